@@ -1,0 +1,57 @@
+package cloudinit
+
+import "fmt"
+
+// Limits on a tenant's input, in bytes.
+const (
+	MaxUserData      = 256 << 10
+	MaxNetworkConfig = 64 << 10
+)
+
+// The fields of an instance that an Error can name.
+const (
+	FieldUserData      = "userData"
+	FieldNetworkConfig = "networkConfig"
+)
+
+// Error says which field is unusable and what to do about it.
+type Error struct {
+	Field    string
+	Problem  string
+	TooLarge bool
+}
+
+func (e *Error) Error() string { return e.Field + ": " + e.Problem }
+
+// Check returns an *Error when cloud-init could not use the input, or when
+// phoneHome is asked for and cannot work with this user data.
+func Check(userData, networkConfig string, phoneHome bool) error {
+	if err := checkSize(FieldUserData, userData, MaxUserData); err != nil {
+		return err
+	}
+	if err := checkSize(FieldNetworkConfig, networkConfig, MaxNetworkConfig); err != nil {
+		return err
+	}
+	if err := checkNetworkConfig(networkConfig); err != nil {
+		return &Error{Field: FieldNetworkConfig, Problem: err.Error()}
+	}
+	var err error
+	if phoneHome {
+		// Doing the real work leaves no gap between what is accepted and what can be served.
+		_, err = addPhoneHome(withoutBOM(userData), "http://reeve.invalid/")
+	} else {
+		_, err = survey(withoutBOM(userData))
+	}
+	if err != nil {
+		return &Error{Field: FieldUserData, Problem: err.Error()}
+	}
+	return nil
+}
+
+func checkSize(field, text string, limit int) error {
+	if len(text) <= limit {
+		return nil
+	}
+	return &Error{Field: field, TooLarge: true, Problem: fmt.Sprintf(
+		"is %d bytes, and the limit is %d; let the machine download large files instead", len(text), limit)}
+}

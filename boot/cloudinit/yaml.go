@@ -1,0 +1,104 @@
+package cloudinit
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// YAML is handled as nodes, never as values: cloud-init reads YAML 1.1, where
+// yes, 0644 and 12:30 mean something else than they do to Go.
+
+var errorLine = regexp.MustCompile(`^yaml: line (\d+):`)
+
+// parse reads a single document. An empty one gives nil.
+func parse(text string) (*yaml.Node, error) {
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	var doc yaml.Node
+	switch err := decoder.Decode(&doc); {
+	case errors.Is(err, io.EOF):
+		return nil, nil
+	case err != nil:
+		// The parser's own words can quote the input.
+		if line := errorLine.FindStringSubmatch(err.Error()); line != nil {
+			return nil, fmt.Errorf("is not valid YAML near line %s; check the indentation and quotes there", line[1])
+		}
+		return nil, errors.New("is not valid YAML; check it with `cloud-init schema --config-file FILE`")
+	}
+	if err := decoder.Decode(new(yaml.Node)); !errors.Is(err, io.EOF) {
+		return nil, errors.New("holds more than one YAML document, which cloud-init does not read; join them into one")
+	}
+	if len(doc.Content) == 0 || isNull(doc.Content[0]) {
+		return nil, nil
+	}
+	return doc.Content[0], nil
+}
+
+func parseMapping(text string) (*yaml.Node, error) {
+	root, err := parse(text)
+	if root != nil && root.Kind != yaml.MappingNode {
+		return nil, errors.New("is not a YAML mapping; write it as `key: value` lines")
+	}
+	return root, err
+}
+
+// entry returns the node written under key, or nil. Of a repeated key cloud-init takes the last.
+func entry(parent *yaml.Node, key string) *yaml.Node {
+	if parent == nil || parent.Kind != yaml.MappingNode {
+		return nil
+	}
+	for i := len(parent.Content) - 2; i >= 0; i -= 2 {
+		if parent.Content[i].Value == key {
+			return parent.Content[i+1]
+		}
+	}
+	return nil
+}
+
+// lookup is entry, following an alias.
+func lookup(parent *yaml.Node, key string) *yaml.Node {
+	node := entry(parent, key)
+	if node != nil && node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
+
+// walk visits the nodes as written. It follows no alias, so it always ends.
+func walk(node *yaml.Node, visit func(*yaml.Node)) {
+	visit(node)
+	for _, child := range node.Content {
+		walk(child, visit)
+	}
+}
+
+func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
+
+func plain(text string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: text} }
+
+func quoted(text string) *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Value: text, Style: yaml.DoubleQuotedStyle}
+}
+
+func mapping(keysAndValues ...*yaml.Node) *yaml.Node {
+	return &yaml.Node{Kind: yaml.MappingNode, Content: keysAndValues}
+}
+
+func sequence(items ...*yaml.Node) *yaml.Node {
+	return &yaml.Node{Kind: yaml.SequenceNode, Content: items}
+}
+
+func cloudConfig(root *yaml.Node) (string, error) {
+	var text strings.Builder
+	text.WriteString("#cloud-config\n")
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	if encoder.Encode(root) != nil || encoder.Close() != nil {
+		return "", errors.New("cannot be written back as YAML with phone-home added; remove unusual tags and keys")
+	}
+	return text.String(), nil
+}
