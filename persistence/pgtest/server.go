@@ -1,0 +1,125 @@
+package pgtest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"os"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"example.com/reeve/persistence/private"
+)
+
+// Server is a PostgreSQL server that a test can stop and start. Its URLs stay the same throughout.
+type Server struct {
+	dir       string
+	socket    *private.Socket
+	databases atomic.Int64
+
+	mu      sync.Mutex
+	running *private.Server
+}
+
+// NewServer starts a server for this test alone.
+func NewServer(t testing.TB) *Server {
+	t.Helper()
+	s := newServer(t)
+	t.Cleanup(func() {
+		if err := s.remove(); err != nil {
+			t.Error(err)
+		}
+	})
+	return s
+}
+
+func newServer(t testing.TB) *Server {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "reeve-pgtest-")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := &Server{dir: dir}
+	if err = s.start(); err == nil {
+		s.socket, err = private.OpenSocket(dir)
+	}
+	if err != nil {
+		t.Fatal(errors.Join(err, s.remove()))
+	}
+	return s
+}
+
+// URL makes an empty database. It is dropped when the test ends.
+func (s *Server) URL(t testing.TB) string {
+	t.Helper()
+	name := fmt.Sprintf("test%d", s.databases.Add(1))
+	if err := s.exec("CREATE DATABASE " + name); err != nil {
+		t.Fatal(err)
+	}
+	// This only frees space early: the server may be stopped by now, and its folder goes in any case.
+	t.Cleanup(func() { _ = s.exec("DROP DATABASE " + name + " WITH (FORCE)") })
+	address, err := url.Parse(s.socket.URL())
+	if err != nil {
+		t.Fatal(err)
+	}
+	address.Path = "/" + name
+	return address.String()
+}
+
+// Stop shuts the server down, ending every connection.
+func (s *Server) Stop(t testing.TB) {
+	t.Helper()
+	if err := s.stop(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Start brings a stopped server back, with its data.
+func (s *Server) Start(t testing.TB) {
+	t.Helper()
+	if err := s.start(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (s *Server) start() (err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.running == nil {
+		s.running, err = private.StartDisposable(context.Background(), s.dir, slog.New(slog.DiscardHandler))
+	}
+	return err
+}
+
+func (s *Server) stop() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.running == nil {
+		return nil
+	}
+	err := s.running.Stop()
+	s.running = nil
+	return err
+}
+
+func (s *Server) remove() error {
+	if s.socket != nil {
+		s.socket.Close()
+	}
+	return errors.Join(s.stop(), os.RemoveAll(s.dir))
+}
+
+func (s *Server) exec(sql string) error {
+	ctx := context.Background()
+	conn, err := pgconn.Connect(ctx, s.socket.URL())
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	return conn.Exec(ctx, sql).Close()
+}
