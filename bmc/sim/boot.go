@@ -1,0 +1,131 @@
+package sim
+
+import (
+	"context"
+	"net"
+	"net/http"
+
+	"example.com/reeve/bmc/sim/internal/ipxe"
+)
+
+// The boot targets of Redfish that a machine knows.
+const (
+	targetNone    = "None"
+	targetNetwork = "Pxe"
+	targetDisk    = "Hdd"
+	targetSetup   = "BiosSetup"
+)
+
+// restart is a warm start: the power stays on, and so do the DPUs.
+func (m *Machine) restart() {
+	m.status.Stage, m.status.Running = StagePOST, ""
+	m.status.Boots++
+	devices := m.bootDevices()
+	post := m.config.Timing.POST
+	if m.bmc.faults.has(RefusedDuringPOST) {
+		post += m.config.Timing.Glitch
+	}
+	m.begin(func(ctx context.Context) {
+		if sleep(ctx, post) {
+			m.boot(ctx, devices)
+		}
+	})
+}
+
+func (m *Machine) bootDevices() []string {
+	target := m.bmc.consumeOverride()
+	switch {
+	case target == targetSetup || m.bmc.faults.strikes(SitsInSetup):
+		return []string{targetSetup}
+	case target == targetNetwork && m.bmc.faults.strikes(OverrideLost):
+		return []string{targetDisk}
+	case target == targetNetwork, target == targetNone && m.config.NetworkFirst:
+		return []string{targetNetwork, targetDisk}
+	default:
+		return []string{targetDisk, targetNetwork}
+	}
+}
+
+func (m *Machine) boot(ctx context.Context, devices []string) {
+	for _, device := range devices {
+		switch {
+		case device == targetSetup:
+			m.enter(ctx, StageSetup, "sitting in firmware setup")
+			return
+		case device == targetDisk && m.bootDisk(ctx), device == targetNetwork && m.bootNetwork(ctx):
+			return
+		}
+	}
+	if m.config.UEFI {
+		m.enter(ctx, StageHalted, "no bootable device: sitting in the UEFI shell")
+	} else {
+		m.enter(ctx, StageHalted, "no bootable device: halted")
+	}
+}
+
+// bootDisk and bootNetwork report false when the firmware should try its next device.
+func (m *Machine) bootDisk(ctx context.Context) bool {
+	var os installation
+	var boots bool
+	m.do(ctx, func() { os, boots = m.disk.os, m.disk.boots() })
+	if boots && m.runOS(ctx, os) {
+		// Like cloud-init, an OS calls on its first boot only.
+		m.do(ctx, func() { m.disk.os.phoneHome, m.disk.os.seed = "", "" })
+	}
+	return boots
+}
+
+func (m *Machine) bootNetwork(ctx context.Context) bool {
+	var hardware ipxe.Machine
+	var linked bool
+	m.do(ctx, func() {
+		linked = m.config.EntryURL != "" && m.hasNetwork() && !m.bmc.faults.strikes(NeverReachesIPXE)
+		hardware = m.hardware(ctx)
+	})
+	if !linked {
+		m.enter(ctx, StagePOST, "PXE: no boot server answered")
+		return false
+	}
+	m.enter(ctx, StageIPXE, "iPXE starting")
+	switch outcome := ipxe.Run(ctx, hardware, m.config.EntryURL); outcome.Ending {
+	case ipxe.Failed:
+		return false
+	case ipxe.Exited:
+		return m.config.UEFI && m.enter(ctx, StageSetup, "iPXE exited with success: sitting in firmware setup")
+	case ipxe.BootedDisk:
+		return m.bootDisk(ctx)
+	case ipxe.BootedKernel:
+		m.runKernel(ctx, parseCommandLine(outcome.Detail))
+	case ipxe.Rebooted:
+		m.do(ctx, m.restart)
+	case ipxe.PoweredOff:
+		m.do(ctx, func() { m.powerOff(CauseOS) })
+	case ipxe.Stuck:
+		m.enter(ctx, StageHalted, outcome.Detail)
+	}
+	return true
+}
+
+func (m *Machine) hardware(ctx context.Context) ipxe.Machine {
+	hardware := ipxe.Machine{
+		Client: m.config.Client,
+		NICs:   []net.HardwareAddr{m.mac(0, 0), m.mac(0, 1)},
+		UUID:   m.bmc.uuid(m.bmc.faults.has(UUIDByteOrder)),
+		Serial: m.bmc.serial(),
+		UEFI:   m.config.UEFI,
+		Second: m.config.Timing.ScriptSecond,
+		Print:  func(line string) { m.enter(ctx, StageIPXE, line) },
+		DiskBoots: func() (boots bool) {
+			m.do(ctx, func() { boots = m.disk.boots() })
+			return boots
+		},
+		RefuseKernel: func() bool { return m.strikes(ctx, KernelFetchFails) },
+	}
+	if m.bmc.faults.has(MultiNIC) {
+		hardware.BootNIC = 1
+	}
+	if m.bmc.faults.has(ProxyOrNAT) {
+		hardware.Header = http.Header{"X-Forwarded-For": {"127.255.0.1"}, "Via": {"1.1 gateway"}}
+	}
+	return hardware
+}

@@ -1,0 +1,71 @@
+package sim
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"strings"
+	"time"
+)
+
+const (
+	requestTimeout = 30 * time.Second
+	maxDownload    = 4 << 20
+)
+
+// loopbackClient keeps a script or image URI meant for real machines from reaching real servers.
+var loopbackClient = &http.Client{Transport: &http.Transport{
+	DialContext:         dialLoopback,
+	MaxIdleConnsPerHost: 256,
+	IdleConnTimeout:     5 * time.Second,
+}}
+
+func dialLoopback(ctx context.Context, network, address string) (net.Conn, error) {
+	target, err := netip.ParseAddrPort(address)
+	if !strings.HasPrefix(address, "localhost:") && (err != nil || !target.Addr().IsLoopback()) {
+		return nil, fmt.Errorf("a simulated machine reaches only loopback, not %s", address)
+	}
+	return new(net.Dialer).DialContext(ctx, network, address)
+}
+
+// request is a call by the machine's OS or BMC. The lock must not be held.
+func (m *Machine) request(ctx context.Context, method, url, form string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(form))
+	if err != nil {
+		return nil, err
+	}
+	if form != "" {
+		req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	}
+	resp, err := m.config.Client.Do(req)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = resp.Body.Close() }()
+	body, err := io.ReadAll(io.LimitReader(resp.Body, maxDownload))
+	if resp.StatusCode >= http.StatusMultipleChoices {
+		return nil, statusError(resp.StatusCode)
+	}
+	return body, err
+}
+
+type statusError int
+
+func (s statusError) Error() string { return fmt.Sprintf("HTTP %d", int(s)) }
+
+// sleep reports whether all of d passed.
+func sleep(ctx context.Context, d time.Duration) bool {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return ctx.Err() == nil
+	case <-ctx.Done():
+		return false
+	}
+}

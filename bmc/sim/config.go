@@ -1,0 +1,99 @@
+package sim
+
+import (
+	"cmp"
+	"net/http"
+	"time"
+)
+
+// Defaults and limits of a [Config].
+const (
+	DefaultUsername = "admin"
+	DefaultPassword = "simulated-password"
+	MaxDPUs         = 8
+)
+
+// UpdateMethod is a way of giving firmware to a BMC.
+type UpdateMethod string
+
+// The update methods of Redfish.
+const (
+	SimpleUpdate  UpdateMethod = "simple"
+	MultipartPush UpdateMethod = "multipart"
+	HTTPPush      UpdateMethod = "push"
+)
+
+// Config describes a machine. The zero value is a BIOS machine that is off, has an empty disk and
+// tries it before the network.
+type Config struct {
+	// Number, below 1<<24, makes the name, MACs, serial and UUID unique.
+	Number int
+	// EntryURL is the script that DHCP names. Without one, a network boot finds nothing.
+	EntryURL string
+
+	UEFI         bool
+	NetworkFirst bool
+	// On starts the machine running its OS, or halted if it has none.
+	On bool
+	// OS names what is on the disk at the start.
+	OS     string
+	Drives int // 2 unless set
+	DPUs   int // at most MaxDPUs
+
+	Username, Password string
+	// OnlyUpdateMethod, if set, is the one method that the BMCs offer.
+	OnlyUpdateMethod UpdateMethod
+	// LogReads adds GET requests to each BMC's log.
+	LogReads bool
+
+	Timing Timing
+	Faults []Fault
+	// Client makes the machine's own requests. The default dials nothing but loopback.
+	Client *http.Client
+}
+
+// Timing says how long things take. A zero field has the default given beside it.
+type Timing struct {
+	PowerChange  time.Duration // 50ms: PoweringOn and PoweringOff
+	POST         time.Duration // 100ms
+	ScriptSecond time.Duration // 100ms: one second of an iPXE script, or between an OS's retries
+	Install      time.Duration // 200ms: also a wipe and a secure erase
+	OSBoot       time.Duration // 100ms
+	Shutdown     time.Duration // 100ms
+	DPUBoot      time.Duration // 50ms: longer than POST leaves a cold boot without network
+	Update       time.Duration // 300ms
+	Drain        time.Duration // 50ms: the time off that makes a power cycle cold
+	Glitch       time.Duration // 500ms: how long a passing fault lasts
+	LateWrite    time.Duration // 2s: the delay of the fault LateWrite
+	SessionIdle  time.Duration // 20m
+	Lockout      time.Duration // 5m
+}
+
+func (t Timing) withDefaults() Timing {
+	const ms = time.Millisecond
+	return Timing{
+		PowerChange:  cmp.Or(t.PowerChange, 50*ms),
+		POST:         cmp.Or(t.POST, 100*ms),
+		ScriptSecond: cmp.Or(t.ScriptSecond, 100*ms),
+		Install:      cmp.Or(t.Install, 200*ms),
+		OSBoot:       cmp.Or(t.OSBoot, 100*ms),
+		Shutdown:     cmp.Or(t.Shutdown, 100*ms),
+		DPUBoot:      cmp.Or(t.DPUBoot, 50*ms),
+		Update:       cmp.Or(t.Update, 300*ms),
+		Drain:        cmp.Or(t.Drain, 50*ms),
+		Glitch:       cmp.Or(t.Glitch, 500*ms),
+		LateWrite:    cmp.Or(t.LateWrite, 2*time.Second),
+		SessionIdle:  cmp.Or(t.SessionIdle, 20*time.Minute),
+		Lockout:      cmp.Or(t.Lockout, 5*time.Minute),
+	}
+}
+
+func (c Config) withDefaults() Config {
+	c.Drives = cmp.Or(c.Drives, 2)
+	c.DPUs = min(c.DPUs, MaxDPUs)
+	c.Username = cmp.Or(c.Username, DefaultUsername)
+	c.Password = cmp.Or(c.Password, DefaultPassword)
+	c.Timing = c.Timing.withDefaults()
+	c.Client = cmp.Or(c.Client, loopbackClient)
+	return c
+}

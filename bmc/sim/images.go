@@ -1,0 +1,57 @@
+package sim
+
+import (
+	"bytes"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Images is an image server, ready at its zero value. It serves
+//
+//	/vmlinuz and /initrd.img
+//	/flaky/N/KEY/vmlinuz, which gives 403 to the first N fetches under each KEY
+//	/firmware/ID/VERSION, a [FirmwareImage]
+type Images struct {
+	mu      sync.Mutex
+	fetches map[string]int
+}
+
+// FirmwareURL is where the image server at base has a version of a component.
+func FirmwareURL(base, id, version string) string {
+	return base + "/firmware/" + url.PathEscape(id) + "/" + url.PathEscape(version)
+}
+
+func (s *Images) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	var image []byte
+	switch parts := strings.Split(strings.TrimPrefix(r.URL.Path, "/"), "/"); {
+	case len(parts) == 4 && parts[0] == "flaky" && s.refuses(r.URL.Path, parts[1]):
+		http.Error(w, "forbidden", http.StatusForbidden)
+		return
+	case parts[len(parts)-1] == "vmlinuz":
+		image = []byte("MZ simulated kernel\n")
+	case parts[len(parts)-1] == "initrd.img":
+		image = []byte("simulated initrd\n")
+	case len(parts) == 3 && parts[0] == "firmware":
+		image = FirmwareImage(parts[1], parts[2])
+	default:
+		http.NotFound(w, r)
+		return
+	}
+	w.Header().Set("Content-Type", "application/octet-stream")
+	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(image))
+}
+
+func (s *Images) refuses(path, first string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.fetches == nil {
+		s.fetches = map[string]int{}
+	}
+	s.fetches[path]++
+	limit, err := strconv.Atoi(first)
+	return err != nil || s.fetches[path] <= limit
+}

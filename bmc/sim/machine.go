@@ -1,0 +1,167 @@
+package sim
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"slices"
+	"sync"
+	"time"
+)
+
+// Stage is what a machine is doing.
+type Stage string
+
+// The stages of a machine.
+const (
+	StageOff        Stage = "off"
+	StagePOST       Stage = "post"
+	StageSetup      Stage = "setup"
+	StageIPXE       Stage = "ipxe"
+	StageInstalling Stage = "installing"
+	StageBooting    Stage = "booting"
+	StageRunning    Stage = "running"
+	StageHalted     Stage = "halted"
+)
+
+// Status is a machine as somebody standing beside it would find it, whatever its BMC claims.
+type Status struct {
+	Power PowerState
+	Stage Stage
+	// Running names the OS in StageRunning.
+	Running string
+	// Boots counts cold and warm starts, and PhoneHomes the calls that were accepted.
+	Boots, PhoneHomes int
+}
+
+// ConsoleLine is a line on a machine's screen.
+type ConsoleLine struct {
+	At   time.Time
+	Text string
+}
+
+// Machine is a simulated server. Its methods are safe for concurrent use.
+type Machine struct {
+	config Config
+	bmc    *BMC
+	dpus   []*BMC
+	alive  context.Context
+	close  context.CancelFunc
+
+	mu        sync.Mutex
+	status    Status
+	lastPower PowerState // the settled state before the current one
+	settledAt time.Time
+	interrupt context.CancelFunc // ends the boot or power change that is under way
+	disk      disk
+	console   []ConsoleLine
+}
+
+// New makes a machine.
+func New(config Config) *Machine {
+	m := &Machine{config: config.withDefaults(), status: Status{Power: Off, Stage: StageOff}}
+	m.alive, m.close = context.WithCancel(context.Background())
+	m.disk.written = make([]bool, m.config.Drives)
+	if config.OS != "" {
+		m.disk.write(installation{name: config.OS})
+	}
+	if config.On {
+		m.status = Status{Power: On, Stage: StageHalted}
+		if config.OS != "" {
+			m.status.Stage, m.status.Running = StageRunning, config.OS
+		}
+	}
+	m.bmc = newBMC(m, 0)
+	for i := range m.config.DPUs {
+		m.dpus = append(m.dpus, newBMC(m, i+1))
+	}
+	m.Inject(config.Faults...)
+	return m
+}
+
+// Close stops whatever the machine is doing, and frees the requests that hang in its BMCs.
+func (m *Machine) Close() { m.close() }
+
+// Name is a host name made from the machine's number.
+func (m *Machine) Name() string { return fmt.Sprintf("sim-%d", m.config.Number) }
+
+// BMC is the host's own BMC.
+func (m *Machine) BMC() *BMC { return m.bmc }
+
+// DPUs gives the BMC of each DPU.
+func (m *Machine) DPUs() []*BMC { return slices.Clone(m.dpus) }
+
+// MACs lists the host's two ports. It boots from the first, or under [MultiNIC] from the second.
+func (m *Machine) MACs() []string {
+	return []string{m.mac(0, 0).String(), m.mac(0, 1).String()}
+}
+
+func (m *Machine) mac(slot, port int) net.HardwareAddr {
+	n := m.config.Number
+	return net.HardwareAddr{0x02, 0x5e, byte((slot<<4 | port) & 0xff), byte(n >> 16 & 0xff), byte(n >> 8 & 0xff), byte(n & 0xff)}
+}
+
+// Status tells what the machine is doing now.
+func (m *Machine) Status() Status {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.status
+}
+
+// Console gives the last lines that the firmware, iPXE and the OS printed.
+func (m *Machine) Console() []ConsoleLine {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.console)
+}
+
+const maxConsoleLines = 200
+
+func (m *Machine) print(text string) {
+	m.console = appendBounded(m.console, ConsoleLine{time.Now(), text}, maxConsoleLines)
+}
+
+func appendBounded[T any](log []T, entry T, limit int) []T {
+	if len(log) == limit {
+		log = log[1:]
+	}
+	return append(log, entry)
+}
+
+// begin interrupts what the machine was doing, and runs activity without the lock.
+func (m *Machine) begin(activity func(context.Context)) {
+	if m.interrupt != nil {
+		m.interrupt()
+	}
+	ctx, cancel := context.WithCancel(m.alive)
+	m.interrupt = cancel
+	go func() {
+		defer cancel()
+		activity(ctx)
+	}()
+}
+
+// do takes the lock for one step of an activity, and reports false if that was interrupted.
+func (m *Machine) do(ctx context.Context, step func()) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if ctx.Err() != nil {
+		return false
+	}
+	step()
+	return true
+}
+
+// enter moves an activity to its next stage.
+func (m *Machine) enter(ctx context.Context, stage Stage, message string) bool {
+	return m.do(ctx, func() {
+		m.status.Stage = stage
+		m.print(message)
+	})
+}
+
+// strikes is [faultSet.strikes] for an activity.
+func (m *Machine) strikes(ctx context.Context, fault Fault) (struck bool) {
+	m.do(ctx, func() { struck = m.bmc.faults.strikes(fault) })
+	return struck
+}

@@ -1,0 +1,155 @@
+package sim
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/netip"
+	"sync"
+	"time"
+)
+
+// NetworkConfig describes a [Network].
+type NetworkConfig struct {
+	TLS bool
+	// OneListener gives each BMC an address of its own from 127.1.0.1 up, all on one socket, so that
+	// an idle BMC costs no file or goroutine. It needs Linux. Otherwise each has a port on 127.0.0.1.
+	OneListener bool
+	// Port is that of the one listener; zero picks a free one.
+	Port int
+}
+
+// Network serves BMCs on loopback.
+type Network struct {
+	config    NetworkConfig
+	server    *http.Server
+	authority *authority
+	shared    net.Listener
+
+	mu   sync.RWMutex
+	bmcs map[netip.AddrPort]*BMC
+}
+
+// Addresses are the URLs of a machine's BMCs.
+type Addresses struct {
+	Host string
+	DPUs []string
+}
+
+// NewNetwork starts a network with no BMCs.
+func NewNetwork(config NetworkConfig) (*Network, error) {
+	n := &Network{config: config, bmcs: map[netip.AddrPort]*BMC{}}
+	n.server = &http.Server{
+		Handler:           http.HandlerFunc(n.route),
+		ReadHeaderTimeout: time.Minute,
+		IdleTimeout:       5 * time.Minute,
+		// Failed handshakes are what several faults are for.
+		ErrorLog: slog.NewLogLogger(slog.DiscardHandler, slog.LevelError),
+	}
+	var err error
+	if config.TLS {
+		if n.authority, err = newAuthority(); err != nil {
+			return nil, err
+		}
+	}
+	if config.OneListener {
+		if n.shared, err = listenOnLoopbackDevice(config.Port); err != nil {
+			return nil, fmt.Errorf("listening for simulated BMCs: %w", err)
+		}
+		n.serve(n.shared)
+	}
+	return n, nil
+}
+
+// Attach gives each BMC of a machine an address.
+func (n *Network) Attach(m *Machine) (Addresses, error) {
+	var urls []string
+	for _, b := range m.bmcs() {
+		address, err := n.attach(b)
+		if err != nil {
+			return Addresses{}, err
+		}
+		scheme := "http://"
+		if n.config.TLS {
+			scheme = "https://"
+		}
+		urls = append(urls, scheme+address.String())
+	}
+	return Addresses{Host: urls[0], DPUs: urls[1:]}, nil
+}
+
+func (n *Network) attach(b *BMC) (netip.AddrPort, error) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	var address netip.AddrPort
+	if n.shared != nil {
+		i := len(n.bmcs)
+		ip := [4]byte{127, byte((1 + i/250/250) & 0xff), byte(i / 250 % 250 & 0xff), byte((1 + i%250) & 0xff)}
+		address = netip.AddrPortFrom(netip.AddrFrom4(ip), addrPort(n.shared.Addr()).Port())
+	} else {
+		listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp4", "127.0.0.1:0")
+		if err != nil {
+			return address, fmt.Errorf("listening for a simulated BMC: %w", err)
+		}
+		address = addrPort(listener.Addr())
+		n.serve(listener)
+	}
+	n.bmcs[address] = b
+	return address, nil
+}
+
+// Close ends every connection, and closes the machines that were attached.
+func (n *Network) Close() {
+	n.mu.RLock()
+	for _, b := range n.bmcs {
+		b.m.Close()
+	}
+	n.mu.RUnlock()
+	_ = n.server.Close() // Nothing is left to do about a socket that fails to close.
+}
+
+func (n *Network) serve(listener net.Listener) {
+	listener = guardedListener{listener, n}
+	if n.config.TLS {
+		listener = tls.NewListener(listener, &tls.Config{GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
+			local := hello.Conn.LocalAddr()
+			return n.authority.configFor(n.find(local), addrPort(local).Addr())
+		}})
+	}
+	go func() { _ = n.server.Serve(listener) }() // It returns when the network is closed.
+}
+
+func (n *Network) find(local net.Addr) *BMC {
+	n.mu.RLock()
+	defer n.mu.RUnlock()
+	return n.bmcs[addrPort(local)]
+}
+
+func (n *Network) route(w http.ResponseWriter, r *http.Request) {
+	local, _ := r.Context().Value(http.LocalAddrContextKey).(net.Addr)
+	n.find(local).ServeHTTP(w, r)
+}
+
+func addrPort(address net.Addr) netip.AddrPort {
+	tcp, _ := address.(*net.TCPAddr)
+	return netip.AddrPortFrom(tcp.AddrPort().Addr().Unmap(), tcp.AddrPort().Port())
+}
+
+// guardedListener accepts only connections from loopback to the address of a BMC.
+type guardedListener struct {
+	net.Listener
+	network *Network
+}
+
+func (l guardedListener) Accept() (net.Conn, error) {
+	for {
+		conn, err := l.Listener.Accept()
+		if err != nil || addrPort(conn.RemoteAddr()).Addr().IsLoopback() && l.network.find(conn.LocalAddr()) != nil {
+			return conn, err
+		}
+		_ = conn.Close()
+	}
+}

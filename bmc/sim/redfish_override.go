@@ -1,0 +1,137 @@
+package sim
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+const (
+	overrideDisabled   = "Disabled"
+	overrideOnce       = "Once"
+	overrideContinuous = "Continuous"
+)
+
+type override struct {
+	Target  string `json:"BootSourceOverrideTarget"`
+	Enabled string `json:"BootSourceOverrideEnabled"`
+}
+
+var noOverride = override{targetNone, overrideDisabled}
+
+// consumeOverride gives the target of the boot that is starting.
+func (b *BMC) consumeOverride() string {
+	if b.pendingOverride != noOverride {
+		b.override, b.pendingOverride = b.pendingOverride, noOverride
+	}
+	current := b.override
+	if current.Enabled == overrideDisabled {
+		return targetNone
+	}
+	if current.Enabled == overrideOnce {
+		b.etag++
+		b.override = noOverride
+		if b.faults.has(OnceVsContinuous) {
+			b.override.Target = current.Target
+		}
+	}
+	return current.Target
+}
+
+func (b *BMC) overrideValues() (targets, enabled []string) {
+	targets, enabled = []string{targetNone, targetNetwork, targetSetup}, []string{overrideDisabled, overrideOnce}
+	if !b.faults.has(BlueFieldDialect) {
+		targets = append(targets, targetDisk)
+	}
+	if !b.faults.has(OnceVsContinuous) {
+		enabled = append(enabled, overrideContinuous)
+	}
+	return targets, enabled
+}
+
+func (b *BMC) bootProperty(o override) object {
+	mode := "Legacy"
+	if b.m.config.UEFI {
+		mode = "UEFI"
+	}
+	targets, enabled := b.overrideValues()
+	return object{
+		"BootSourceOverrideTarget": o.Target, "BootSourceOverrideTarget@Redfish.AllowableValues": targets,
+		"BootSourceOverrideEnabled": o.Enabled, "BootSourceOverrideEnabled@Redfish.AllowableValues": enabled,
+		"BootSourceOverrideMode": mode,
+	}
+}
+
+func (b *BMC) hasSettings() bool {
+	return b.faults.has(SettingsRequired) || b.faults.has(SettingsDecoy)
+}
+
+// strongTag differs between the system and its settings, so that one's tag is no good for the other.
+func (b *BMC) strongTag(c call) string { return fmt.Sprintf(`"%x-%d"`, len(c.path), b.etag) }
+
+func (b *BMC) tagged(c call, body object) reply {
+	tag := b.strongTag(c)
+	if b.faults.has(ETagDialects) {
+		if strings.Contains(c.Header.Get("Accept-Encoding"), "gzip") {
+			tag = strings.TrimSuffix(tag, `"`) + `-gzip"`
+		}
+		tag = "W/" + tag
+	}
+	body["@odata.etag"] = tag
+	return c.read(body).with("ETag", tag)
+}
+
+func notWritable() reply {
+	return refusal(http.StatusBadRequest, "PropertyNotWritable", "The property Boot is read-only and cannot be assigned a value.")
+}
+
+func (b *BMC) patchSystem(c call) reply {
+	if b.faults.has(SettingsRequired) {
+		return refusal(http.StatusBadRequest, "Ami.1.0.OperationSupportedInFutureStateURI", "Support of this operation for Boot is moved to the future state URI.")
+	}
+	return b.patchOverride(c, &b.override)
+}
+
+func (b *BMC) serveSettings(c call) reply {
+	body := resource(c.path, "ComputerSystem.v1_20_0", nil)
+	switch required := b.faults.has(SettingsRequired); {
+	case c.Method == http.MethodPatch && required:
+		return b.patchOverride(c, &b.pendingOverride)
+	case c.Method == http.MethodPatch:
+		return notWritable()
+	case required:
+		body["Boot"] = b.bootProperty(b.pendingOverride)
+	default:
+		body["Boot"] = object{"BootOrder": []string{"Boot0001", "Boot0002"}}
+	}
+	return b.tagged(c, body)
+}
+
+func (b *BMC) patchOverride(c call, stored *override) reply {
+	var patch struct{ Boot override }
+	return c.act(http.MethodPatch, &patch, func() reply {
+		next := override{cmp.Or(patch.Boot.Target, stored.Target), cmp.Or(patch.Boot.Enabled, stored.Enabled)}
+		if patch.Boot.Enabled == "" && b.faults.has(OnceVsContinuous) {
+			next.Enabled = overrideOnce
+		}
+		targets, enabled := b.overrideValues()
+		match, strict := c.Header.Get("If-Match"), b.faults.has(ETagDialects)
+		switch {
+		case b.faults.has(NoBootOverride):
+			return notWritable()
+		case match == "" && strict:
+			return refusal(http.StatusPreconditionRequired, "PreconditionRequired", "An If-Match header is required.")
+		case match != "" && match != b.strongTag(c) && (strict || match != "*"):
+			return refusal(http.StatusPreconditionFailed, "PreconditionFailed", "The ETag does not match that of the resource.")
+		case b.m.status.Stage == StagePOST && b.faults.has(RefusedDuringPOST):
+			return refusal(http.StatusBadRequest, "iLO.2.15.UnableToModifyDuringSystemPOST", "The property cannot be changed while the system is in POST.")
+		case !slices.Contains(targets, next.Target) || !slices.Contains(enabled, next.Enabled):
+			return refusal(http.StatusBadRequest, "PropertyValueNotInList", "A value of Boot is not in the list of acceptable values.")
+		}
+		*stored = next
+		b.etag++
+		return noContent
+	})
+}

@@ -1,0 +1,55 @@
+package sim
+
+import "time"
+
+const (
+	rootPath           = "/redfish/v1"
+	systemsPath        = rootPath + "/Systems"
+	managersPath       = rootPath + "/Managers"
+	sessionServicePath = rootPath + "/SessionService"
+	sessionsPath       = sessionServicePath + "/Sessions"
+	updatePath         = rootPath + "/UpdateService"
+	inventoryPath      = updatePath + "/FirmwareInventory"
+	taskServicePath    = rootPath + "/TaskService"
+	tasksPath          = taskServicePath + "/Tasks"
+	monitorsPath       = taskServicePath + "/TaskMonitors"
+
+	vendor    = "Simulated"
+	managerID = "BMC"
+)
+
+func (b *BMC) serviceRoot() object {
+	root := resource(rootPath+"/", "ServiceRoot.v1_15_0", object{
+		"Id": "RootService", "RedfishVersion": "1.17.0", "Vendor": vendor, "Product": "Simulated BMC",
+		"Systems": link(systemsPath), "Managers": link(managersPath),
+		"UpdateService": link(updatePath), "Tasks": link(taskServicePath),
+	})
+	if !b.faults.has(NoSessionService) {
+		root["SessionService"] = link(sessionServicePath)
+		root["Links"] = object{"Sessions": link(sessionsPath)}
+	}
+	return root
+}
+
+func (b *BMC) serveManagers(c call, rest string) reply {
+	switch rest {
+	case "":
+		return c.read(collection(managersPath, "Manager", managerID))
+	case managerID:
+		return c.read(resource(c.path, "Manager.v1_14_0", object{
+			"ManagerType": "BMC", "DateTime": b.clock(time.Now()), "Status": healthy(),
+			"Links": object{"ManagerForServers": []object{link(b.systemPath())}},
+		}))
+	default:
+		return notFound(c)
+	}
+}
+
+func (b *BMC) clock(t time.Time) string {
+	if b.faults.has(BlueFieldDialect) {
+		t = time.Unix(42, 0)
+	}
+	return t.UTC().Format(time.RFC3339)
+}
+
+func healthy() object { return object{"State": "Enabled", "Health": "OK"} }

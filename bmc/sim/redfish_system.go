@@ -1,0 +1,188 @@
+package sim
+
+import (
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const baseboardID = "HGX_Baseboard_0"
+
+// SystemID is the id of the BMC's ComputerSystem.
+func (b *BMC) SystemID() string {
+	if b.isDPU() {
+		return "Bluefield"
+	}
+	return "1"
+}
+
+func (b *BMC) systemPath() string { return systemsPath + "/" + b.SystemID() }
+
+func (b *BMC) serveSystems(c call, rest string) reply {
+	id, below, _ := strings.Cut(rest, "/")
+	several := b.faults.has(SeveralSystems)
+	switch {
+	case id == "" && several:
+		return c.read(collection(systemsPath, "ComputerSystem", baseboardID, b.SystemID()))
+	case id == "":
+		return c.read(collection(systemsPath, "ComputerSystem", b.SystemID()))
+	case id == baseboardID && several && below == "" && c.Method == http.MethodGet:
+		return c.read(resource(c.path, "ComputerSystem.v1_20_0", object{
+			"SystemType": "Physical", "PowerState": On, "Model": "HGX baseboard", "Bios": link(c.path + "/Bios"),
+		}))
+	case id == baseboardID && several:
+		return internalError()
+	case id == b.SystemID():
+		return b.serveSystem(c, below)
+	default:
+		return notFound(c)
+	}
+}
+
+func (b *BMC) serveSystem(c call, rest string) reply {
+	part, below, _ := strings.Cut(rest, "/")
+	switch {
+	case rest == "" && c.Method == http.MethodPatch:
+		return b.patchSystem(c)
+	case rest == "":
+		return b.tagged(c, b.system())
+	case c.path == b.resetTarget():
+		return b.reset(c)
+	case rest == "ResetActionInfo":
+		return c.read(resource(c.path, "ActionInfo.v1_1_2", object{"Parameters": []object{
+			{"Name": "ResetType", "Required": true, "DataType": "String", "AllowableValues": b.resetTypes()},
+		}}))
+	case rest == "Settings" && b.hasSettings():
+		return b.serveSettings(c)
+	case rest == "Bios" && b.faults.has(BlueFieldDialect):
+		return internalError()
+	case rest == "Bios":
+		return c.read(resource(c.path, "Bios.v1_2_0", object{"Attributes": object{}}))
+	case part == "EthernetInterfaces":
+		return b.serveInterfaces(c, below)
+	case part == "Storage" && !b.isDPU():
+		return b.serveStorage(c, below)
+	default:
+		return notFound(c)
+	}
+}
+
+func internalError() reply {
+	return refusal(http.StatusInternalServerError, "InternalError", "The request failed due to an internal service error.")
+}
+
+func (b *BMC) system() object {
+	uri := b.systemPath()
+	system := resource(uri, "ComputerSystem.v1_20_0", object{
+		"SystemType": "Physical", "Manufacturer": vendor, "Model": "Server 1U", "Status": healthy(),
+		"SerialNumber": b.serial(), "UUID": b.uuid(false),
+		"PowerState": b.reportedPower(), "BootProgress": b.bootProgress(),
+		"Bios": link(uri + "/Bios"), "EthernetInterfaces": link(uri + "/EthernetInterfaces"),
+		"Actions": object{"#ComputerSystem.Reset": b.resetAction()},
+		"Links":   object{"ManagedBy": []object{link(managersPath + "/" + managerID)}},
+	})
+	if b.isDPU() {
+		system["SystemType"], system["Model"] = "DPU", "DPU"
+	} else {
+		system["Storage"] = link(uri + "/Storage")
+	}
+	if !b.faults.has(NoBootOverride) {
+		system["Boot"] = b.bootProperty(b.override)
+	}
+	if b.hasSettings() {
+		system["@Redfish.Settings"] = object{"@odata.type": "#Settings.v1_3_5.Settings", "SettingsObject": link(uri + "/Settings")}
+	}
+	if b.faults.has(UnusableIdentity) {
+		system["SKU"], system["SerialNumber"], system["UUID"] = b.serial(), "", "00000000-0000-0000-0000-000000000000"
+	}
+	return system
+}
+
+// reportedPower is nil where the BMC says null.
+func (b *BMC) reportedPower() *PowerState {
+	m := b.m
+	state := m.status.Power
+	changing := state == PoweringOn || state == PoweringOff
+	switch stale := b.faults.has(StaleState); {
+	case changing && b.faults.has(TransitionalState):
+		state = [...]PowerState{state, "Reset", "Unknown", "Paused", ""}[b.counts.Requests%5]
+	case stale && state == PoweringOn:
+		state = Off
+	case stale && state == PoweringOff:
+		state = On
+	case stale && time.Since(m.settledAt) < m.config.Timing.Glitch:
+		state = m.lastPower
+	}
+	if state == "" {
+		return nil
+	}
+	return &state
+}
+
+var progressStates = map[Stage]string{
+	StageOff:        "None",
+	StagePOST:       "MemoryInitializationStarted",
+	StageSetup:      "SetupEntered",
+	StageIPXE:       "SystemHardwareInitializationComplete",
+	StageHalted:     "SystemHardwareInitializationComplete",
+	StageInstalling: "OSBootStarted",
+	StageBooting:    "OSBootStarted",
+	StageRunning:    "OSRunning",
+}
+
+func (b *BMC) bootProgress() object {
+	stage := b.m.status.Stage
+	if b.isDPU() && stage != StageOff {
+		stage = StagePOST
+		if b.dpuUp() {
+			stage = StageRunning
+		}
+	}
+	progress := object{"LastState": progressStates[stage], "LastStateTime": b.clock(time.Now())}
+	if b.faults.has(BlueFieldDialect) && stage == StageRunning {
+		progress["LastState"], progress["OemLastState"] = "OEM", "OsIsRunning"
+	}
+	return progress
+}
+
+func (b *BMC) board() int {
+	if b.faults.has(SerialSwapped) {
+		return 0x10 + b.slot
+	}
+	return b.slot
+}
+
+func (b *BMC) serial() string { return fmt.Sprintf("SIM%02X%08d", b.board(), b.m.config.Number) }
+
+func (b *BMC) uuid(swapped bool) string {
+	format := "5e1a2b%02x-0102-4304-8506-%012x"
+	if swapped {
+		format = "%02x2b1a5e-0201-0443-8506-%012x"
+	}
+	return fmt.Sprintf(format, b.board(), b.m.config.Number)
+}
+
+func (b *BMC) serveInterfaces(c call, id string) reply {
+	macs := []string{b.m.mac(b.slot, 0).String(), b.m.mac(b.slot, 1).String()}
+	if b.faults.has(UnusableIdentity) {
+		// The first is the link between host and BMC, which is the same in every machine.
+		macs = []string{"be:3a:f2:b6:05:9f", "Not Available", "", "00:00:00:00:00:00"}
+	}
+	var ids []string
+	for i, mac := range macs {
+		ids = append(ids, "NIC"+strconv.Itoa(i+1))
+		if id != ids[i] {
+			continue
+		}
+		if b.faults.has(MACSpellings) {
+			mac = strings.ToUpper(strings.ReplaceAll(mac, ":", "-"))
+		}
+		return c.read(resource(c.path, "EthernetInterface.v1_9_0", object{"MACAddress": mac, "PermanentMACAddress": mac, "Status": healthy()}))
+	}
+	if id != "" {
+		return notFound(c)
+	}
+	return c.read(collection(c.path, "EthernetInterface", ids...))
+}
