@@ -1,0 +1,72 @@
+package datadir
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// Kept names a file whose value is generated once.
+type Kept string
+
+// The values that a data folder keeps.
+const (
+	AdminToken Kept = "admin-token"
+	SecretKey  Kept = "secret-key"
+	NodeName   Kept = "node-name"
+)
+
+// Read returns a kept value without taking the folder. The error is fs.ErrNotExist when there is none.
+func Read(path string, name Kept) (string, error) {
+	file := filepath.Join(path, string(name))
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return "", err
+	}
+	value := strings.TrimSpace(strings.TrimPrefix(string(text), "\ufeff"))
+	if value == "" {
+		return "", fmt.Errorf("%s is empty: put its value back, or delete it", file)
+	}
+	return value, nil
+}
+
+// Ensure returns a kept value, and generates it if the folder has none.
+func (d *Dir) Ensure(name Kept) (string, error) {
+	value, err := Read(d.path, name)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return value, err
+	}
+	if name == NodeName {
+		value = newNodeName()
+	} else {
+		value = randomHex(32)
+	}
+	return value, d.Keep(name, value)
+}
+
+// Keep stores a value in place of a generated one.
+func (d *Dir) Keep(name Kept, value string) error { return d.write(string(name), []byte(value+"\n")) }
+
+var hostLabel = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,39}`)
+
+// newNodeName adds a random part because cloned machines, and several nodes on one machine, share a host name.
+func newNodeName() string {
+	host, _ := os.Hostname()
+	label := hostLabel.FindString(strings.ToLower(host))
+	if label == "" {
+		label = "node"
+	}
+	return label + "-" + randomHex(3)
+}
+
+func randomHex(bytes int) string {
+	random := make([]byte, bytes)
+	_, _ = rand.Read(random) // It never fails.
+	return hex.EncodeToString(random)
+}
