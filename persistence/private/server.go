@@ -144,7 +144,7 @@ func (s *Server) supervise(ctx context.Context, p *process) error {
 				s.logger.Error("private PostgreSQL is down; starting it again", "error", err, "in", wait)
 			}
 			if pause(ctx, wait) != nil {
-				return nil //nolint:nilerr // Stop was called, and the server is down already.
+				return nil // Stop was called, and the server is down already.
 			}
 			wait = min(2*wait, maxRestartPause)
 		}

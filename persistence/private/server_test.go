@@ -147,7 +147,7 @@ func TestRunsInAnAwkwardFolder(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer durable.Stop()
+	defer func() { _ = durable.Stop() }()
 	expect(t, durable.URL(), load, "row")
 	expect(t, durable.URL(), "SHOW fsync", "on")
 }

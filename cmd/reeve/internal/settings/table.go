@@ -24,8 +24,7 @@ type setting struct {
 	example string
 }
 
-func (s setting) flag() string     { return strings.ReplaceAll(s.key, "_", "-") }
-func (s setting) variable() string { return variablePrefix + strings.ToUpper(s.key) }
+func (s setting) flag() string { return strings.ReplaceAll(s.key, "_", "-") }
 
 type section struct {
 	title    string

@@ -1,0 +1,113 @@
+version: "2"
+
+run:
+  build-tags: [e2e, bench]
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+linters:
+  default: standard
+  enable:
+    - bidichk
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - gocheckcompilerdirectives
+    - godox
+    - makezero
+    - misspell
+    - nilnesserr
+    - nolintlint
+    - reassign
+    - unconvert
+    - wastedassign
+
+  exclusions:
+    presets: [std-error-handling]
+
+  settings:
+    errcheck:
+      exclude-functions:
+        - (github.com/jackc/pgx/v5.Tx).Rollback
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    staticcheck:
+      # Errors are sentences for users, and may begin with a name such as Reeve or PostgreSQL.
+      checks: [all, -ST1000, -ST1003, -ST1005, -ST1016, -ST1020, -ST1021, -ST1022, -QF*]
+
+    # Imports run downward only. Tests may wire real parts together.
+    depguard:
+      rules:
+        logging:
+          deny:
+            - {pkg: log$, desc: log with log/slog}
+        actor-library:
+          deny:
+            - {pkg: github.com/asynkron/protoactor-go/cluster, desc: PostgreSQL is the only coordinator}
+            - {pkg: github.com/asynkron/protoactor-go/remote, desc: PostgreSQL is the only coordinator}
+        product:
+          files: ["!$test", "!**/e2e/**", "!**/deploy/**"]
+          deny:
+            - {pkg: example.com/reeve/e2e, desc: test code stays out of the binary}
+            - {pkg: example.com/reeve/persistence/pgtest, desc: test code stays out of the binary}
+            - {pkg: github.com/grafana/grafana-foundation-sdk, desc: the dashboard generator stays out of the binary}
+        lifecycle:
+          files: ["${base-path}/actors/lifecycle/**", "!$test"]
+          list-mode: strict
+          allow: [$gostd, example.com/reeve/actors/lifecycle]
+        lifecycle-is-pure:
+          files: ["${base-path}/actors/lifecycle/**", "!$test"]
+          deny:
+            - {pkg: context, desc: the rules do not wait}
+            - {pkg: sync, desc: the rules start no goroutine}
+            - {pkg: os, desc: the rules do no I/O}
+            - {pkg: syscall, desc: the rules do no I/O}
+            - {pkg: log, desc: the rules do no I/O}
+            - {pkg: net/http, desc: the rules do no I/O}
+            - {pkg: database, desc: the rules do no I/O}
+            - {pkg: math/rand, desc: chance comes in with the message}
+            - {pkg: crypto/rand, desc: chance comes in with the message}
+        actors:
+          files: ["${base-path}/actors/**", "!$test"]
+          list-mode: lax
+          allow: [example.com/reeve/actors]
+          deny:
+            - {pkg: example.com/reeve, desc: actors declares the interfaces that it needs}
+            - {pkg: github.com/jackc/pgx, desc: only persistence talks to PostgreSQL}
+            - {pkg: github.com/stmcginnis/gofish, desc: only bmc talks to a BMC}
+        listeners:
+          files: ["${base-path}/api/**", "${base-path}/boot/**", "!$test"]
+          deny:
+            - {pkg: example.com/reeve/bmc, desc: only the holder of a host's power token reaches its BMC}
+            - {pkg: github.com/stmcginnis/gofish, desc: only the holder of a host's power token reaches its BMC}
+        boot:
+          files: ["${base-path}/boot/**", "!$test"]
+          deny:
+            - {pkg: example.com/reeve/api, desc: imports run downward}
+            - {pkg: example.com/reeve/persistence, desc: boot asks a host's actor}
+        bmc:
+          files: ["${base-path}/bmc/**", "!$test"]
+          deny:
+            - {pkg: example.com/reeve/api, desc: imports run downward}
+            - {pkg: example.com/reeve/boot, desc: imports run downward}
+            - {pkg: example.com/reeve/persistence, desc: bmc stores nothing}
+        simulator:
+          files: ["${base-path}/bmc/sim/**", "!$test"]
+          list-mode: lax
+          allow: [example.com/reeve/bmc/sim]
+          deny:
+            - {pkg: example.com/reeve, desc: simulated machines learn nothing except over the wire}
+        persistence:
+          files: ["${base-path}/persistence/**", "${base-path}/migrations/**", "!$test"]
+          deny:
+            - {pkg: example.com/reeve/api, desc: imports run downward}
+            - {pkg: example.com/reeve/boot, desc: imports run downward}
+            - {pkg: example.com/reeve/bmc, desc: imports run downward}

@@ -1,0 +1,54 @@
+SHELL := bash
+.DEFAULT_GOAL := build
+
+# scripts/setup.sh puts Go into .tools/go when the machine's own is missing or too old.
+export PATH := $(CURDIR)/.tools/go/bin:$(PATH):/usr/local/go/bin:/usr/sbin:/sbin
+
+PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
+
+.PHONY: build demo test lint e2e bench generate install dist clean help
+
+build: ## Build bin/reeve
+	@scripts/setup.sh
+	go build -ldflags "$$(scripts/stamp.sh ldflags)" -o bin/reeve ./cmd/reeve
+
+demo: ## Install what is missing, build, and run a simulated fleet
+	@scripts/setup.sh run
+	@$(MAKE) --no-print-directory build
+	bin/reeve demo
+
+test: ## Install what is missing, and run the tests against real PostgreSQL
+	@scripts/setup.sh run test
+	go test -race ./...
+
+lint: ## Check formatting, static analysis and the import rules
+	@scripts/setup.sh
+	@scripts/lint-tool.sh
+	.tools/golangci-lint run ./...
+
+e2e: build ## Test the built binary, with virtual machines and several nodes
+	@scripts/setup.sh run test e2e
+	scripts/vm-assets.sh
+	go test -tags e2e -count=1 -p 1 -timeout 20m ./e2e/...
+
+bench: build ## Measure the built binary against its baselines; ARGS are passed on
+	@scripts/setup.sh run
+	go run -tags bench ./e2e/bench $(ARGS)
+
+generate: ## Rewrite the files that are generated from the code
+	@scripts/setup.sh
+	go generate ./...
+
+install: build ## Copy the binary to PREFIX/bin (/usr/local for root, else ~/.local)
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 bin/reeve "$(DESTDIR)$(PREFIX)/bin/reeve"
+
+dist: ## Build static archives and Debian packages into dist/; ARCHES narrows "amd64 arm64"
+	@scripts/setup.sh
+	scripts/dist.sh $(ARCHES)
+
+clean: ## Remove what was built
+	rm -rf bin dist
+
+help: ## List the targets
+	@sed -n 's/^\([a-z0-9]*\):.*## /\1|/p' Makefile | while IFS='|' read -r name text; do printf '%-9s %s\n' "$$name" "$$text"; done
