@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 PATH=$PWD/.tools/go/bin:$PATH:/usr/local/go/bin
 
-toolchain=go1.26.8
+toolchain=go1.27.3
 oldest_go=$(sed -n 's/^go //p' go.mod)
 
 fail() {
@@ -78,26 +78,34 @@ set_up_packages() {
 	((${#missing[@]} == 0)) || apt_install "${missing[@]}"
 }
 
-go_is_recent() {
+go_is_at_least() {
 	local found
 	found=$(cd / && go env GOVERSION 2>/dev/null) || return 1
 	found=${found#go}
-	[[ $found == [0-9]* && $(printf '%s\n' "$oldest_go" "$found" | sort -V | head -n 1) == "$oldest_go" ]]
+	[[ $found == [0-9]* && $(printf '%s\n' "$1" "$found" | sort -V | head -n 1) == "$1" ]]
 }
 
-# Go's releases are modules, so any older Go can fetch one and check it against the checksum database.
+# Go's releases are modules, so an older Go can fetch one and check it against the checksum database.
+fetch_toolchain() (
+	cd /
+	if go_is_at_least 1.21; then
+		GOTOOLCHAIN=$toolchain go env GOROOT
+	else
+		module=golang.org/toolchain@v0.0.1-$toolchain.$(go env GOHOSTOS)-$(go env GOHOSTARCH)
+		GO111MODULE=on go mod download "$module" && echo "$(go env GOMODCACHE)/$module"
+	fi
+)
+
 set_up_go() {
-	go_is_recent && return
 	if ! have go; then
 		have apt-get || fail "Reeve is built with Go $oldest_go or later. Install any Go with your package manager, or from https://go.dev/dl/, and try again."
 		apt_install golang-go ca-certificates
 	fi
+	go_is_at_least "$oldest_go" && return
 	echo "Reeve needs Go $oldest_go or later. Fetching $toolchain into .tools/go; the system's Go stays as it is."
-	local module answer folder
-	module=golang.org/toolchain@v0.0.1-$toolchain.$(cd / && go env GOHOSTOS)-$(cd / && go env GOHOSTARCH)
-	answer=$(cd / && GOFLAGS='' GO111MODULE=on go mod download -json "$module") ||
-		fail "$answer" "That failed. Install Go $oldest_go or later from https://go.dev/dl/, and try again."
-	folder=$(sed -n 's/^[[:space:]]*"Dir": "\(.*\)",$/\1/p' <<<"$answer")
+	local folder
+	folder=$(fetch_toolchain) && [[ -d $folder ]] ||
+		fail "That failed. Install Go $oldest_go or later from https://go.dev/dl/, and try again."
 	rm -rf .tools/go.new
 	mkdir -p .tools
 	cp -R "$folder" .tools/go.new
