@@ -15,6 +15,9 @@ type BMC struct {
 	m    *Machine
 	slot int // 0 for the host, then the DPUs
 
+	chassis *BMC   // the BMC that answers for this one, if another does
+	guests  []*BMC // those for which this one answers
+
 	faults faultSet
 	account
 	override, pendingOverride override
@@ -62,6 +65,7 @@ const (
 
 // ServeHTTP answers a Redfish request. It drops a connection by panicking with http.ErrAbortHandler.
 func (b *BMC) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	b = b.front()
 	c := call{Request: r, path: strings.TrimSuffix(r.URL.Path, "/")}
 	if r.Body != nil && r.Body != http.NoBody {
 		var err error

@@ -23,9 +23,14 @@ var loopbackClient = &http.Client{Transport: &http.Transport{
 	IdleConnTimeout:     5 * time.Second,
 }}
 
+// Reaches reports whether a machine with the default client can reach host.
+func Reaches(host string) bool {
+	ip, _ := netip.ParseAddr(host)
+	return host == "localhost" || ip.IsLoopback()
+}
+
 func dialLoopback(ctx context.Context, network, address string) (net.Conn, error) {
-	target, err := netip.ParseAddrPort(address)
-	if !strings.HasPrefix(address, "localhost:") && (err != nil || !target.Addr().IsLoopback()) {
+	if host, _, _ := net.SplitHostPort(address); !Reaches(host) {
 		return nil, fmt.Errorf("a simulated machine reaches only loopback, not %s", address)
 	}
 	return new(net.Dialer).DialContext(ctx, network, address)

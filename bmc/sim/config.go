@@ -40,6 +40,10 @@ type Config struct {
 	Drives int // 2 unless set
 	DPUs   int // at most MaxDPUs
 
+	// Beside puts the machine in the chassis of another, as a further system behind that one's BMC.
+	// The login, the request log and firmware updates are then the other's.
+	Beside *Machine
+
 	Username, Password string
 	// OnlyUpdateMethod, if set, is the one method that the BMCs offer.
 	OnlyUpdateMethod UpdateMethod
@@ -48,6 +52,8 @@ type Config struct {
 
 	Timing Timing
 	Faults []Fault
+	// Screen is given each console line as it is printed. It must not call the machine.
+	Screen func(line string)
 	// Client makes the machine's own requests. The default dials nothing but loopback.
 	Client *http.Client
 }

@@ -2,6 +2,8 @@ package sim
 
 import (
 	"bytes"
+	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -23,6 +25,17 @@ type Images struct {
 // FirmwareURL is where the image server at base has a version of a component.
 func FirmwareURL(base, id, version string) string {
 	return base + "/firmware/" + url.PathEscape(id) + "/" + url.PathEscape(version)
+}
+
+// ServeImages runs an image server on a port of 127.0.0.1, until stop; zero picks a free one.
+func ServeImages(port int) (base string, stop func(), err error) {
+	listener, err := net.Listen("tcp4", "127.0.0.1:"+strconv.Itoa(port))
+	if err != nil {
+		return "", nil, fmt.Errorf("listening for the simulated image server: %w", err)
+	}
+	server := &http.Server{Handler: &Images{}, ReadHeaderTimeout: time.Minute}
+	go func() { _ = server.Serve(listener) }() // It returns at stop.
+	return "http://" + listener.Addr().String(), func() { _ = server.Close() }, nil
 }
 
 func (s *Images) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -110,11 +110,17 @@ func (m *Machine) runOS(ctx context.Context, os installation) bool {
 	m.enter(ctx, StageBooting, "booting "+os.name)
 	sleep(ctx, m.config.Timing.OSBoot)
 	m.do(ctx, func() { m.status.Stage, m.status.Running = StageRunning, os.name })
-	home := phoneHome{url: os.phoneHome, tries: signalTries}
-	if home.url == "" && os.seed != "" {
-		home = m.readSeed(ctx, os.seed)
+	var homes []phoneHome
+	switch {
+	case os.phoneHome != "":
+		homes = []phoneHome{{url: os.phoneHome, tries: signalTries}}
+	case os.seed != "":
+		homes = m.readSeed(ctx, os.seed)
 	}
-	if home.url != "" && !m.strikes(ctx, NeverPhonesHome) {
+	if len(homes) > 0 && m.strikes(ctx, NeverPhonesHome) {
+		homes = nil
+	}
+	for _, home := range homes {
 		form := url.Values{"hostname": {m.Name()}, "instance_id": {cmp.Or(home.instanceID, "N/A")}}
 		if m.call(ctx, home.url, form.Encode(), home.tries) {
 			// Counted even if the power has gone since: the call was made.

@@ -48,7 +48,7 @@ type Machine struct {
 	alive  context.Context
 	close  context.CancelFunc
 
-	mu        sync.Mutex
+	mu        *sync.Mutex // shared by the machines of a chassis
 	status    Status
 	lastPower PowerState // the settled state before the current one
 	settledAt time.Time
@@ -59,7 +59,7 @@ type Machine struct {
 
 // New makes a machine.
 func New(config Config) *Machine {
-	m := &Machine{config: config.withDefaults(), status: Status{Power: Off, Stage: StageOff}}
+	m := &Machine{config: config.withDefaults(), mu: new(sync.Mutex), status: Status{Power: Off, Stage: StageOff}}
 	m.alive, m.close = context.WithCancel(context.Background())
 	m.disk.written = make([]bool, m.config.Drives)
 	if config.OS != "" {
@@ -74,6 +74,9 @@ func New(config Config) *Machine {
 	m.bmc = newBMC(m, 0)
 	for i := range m.config.DPUs {
 		m.dpus = append(m.dpus, newBMC(m, i+1))
+	}
+	if config.Beside != nil {
+		m.joinChassis(config.Beside.bmc.front())
 	}
 	m.Inject(config.Faults...)
 	return m
@@ -119,6 +122,9 @@ const maxConsoleLines = 200
 
 func (m *Machine) print(text string) {
 	m.console = appendBounded(m.console, ConsoleLine{time.Now(), text}, maxConsoleLines)
+	if m.config.Screen != nil {
+		m.config.Screen(text)
+	}
 }
 
 func appendBounded[T any](log []T, entry T, limit int) []T {

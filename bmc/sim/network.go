@@ -29,8 +29,10 @@ type Network struct {
 	authority *authority
 	shared    net.Listener
 
-	mu   sync.RWMutex
-	bmcs map[netip.AddrPort]*BMC
+	mu        sync.RWMutex
+	bmcs      map[netip.AddrPort]*BMC
+	addresses map[*BMC]netip.AddrPort
+	racked    []racked
 }
 
 // Addresses are the URLs of a machine's BMCs.
@@ -41,7 +43,7 @@ type Addresses struct {
 
 // NewNetwork starts a network with no BMCs.
 func NewNetwork(config NetworkConfig) (*Network, error) {
-	n := &Network{config: config, bmcs: map[netip.AddrPort]*BMC{}}
+	n := &Network{config: config, bmcs: map[netip.AddrPort]*BMC{}, addresses: map[*BMC]netip.AddrPort{}}
 	n.server = &http.Server{
 		Handler:           http.HandlerFunc(n.route),
 		ReadHeaderTimeout: time.Minute,
@@ -68,7 +70,7 @@ func NewNetwork(config NetworkConfig) (*Network, error) {
 func (n *Network) Attach(m *Machine) (Addresses, error) {
 	var urls []string
 	for _, b := range m.bmcs() {
-		address, err := n.attach(b)
+		address, err := n.attach(b.front())
 		if err != nil {
 			return Addresses{}, err
 		}
@@ -78,12 +80,19 @@ func (n *Network) Attach(m *Machine) (Addresses, error) {
 		}
 		urls = append(urls, scheme+address.String())
 	}
-	return Addresses{Host: urls[0], DPUs: urls[1:]}, nil
+	addresses := Addresses{Host: urls[0], DPUs: urls[1:]}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.racked = append(n.racked, racked{m, addresses})
+	return addresses, nil
 }
 
 func (n *Network) attach(b *BMC) (netip.AddrPort, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
+	if address, attached := n.addresses[b]; attached {
+		return address, nil
+	}
 	var address netip.AddrPort
 	if n.shared != nil {
 		i := len(n.bmcs)
@@ -97,15 +106,15 @@ func (n *Network) attach(b *BMC) (netip.AddrPort, error) {
 		address = addrPort(listener.Addr())
 		n.serve(listener)
 	}
-	n.bmcs[address] = b
+	n.bmcs[address], n.addresses[b] = b, address
 	return address, nil
 }
 
 // Close ends every connection, and closes the machines that were attached.
 func (n *Network) Close() {
 	n.mu.RLock()
-	for _, b := range n.bmcs {
-		b.m.Close()
+	for _, r := range n.racked {
+		r.machine.Close()
 	}
 	n.mu.RUnlock()
 	_ = n.server.Close() // Nothing is left to do about a socket that fails to close.

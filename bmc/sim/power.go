@@ -68,6 +68,9 @@ func (m *Machine) setPower(state PowerState, cause string) {
 	case PoweringOn, PoweringOff:
 	}
 	m.status.Power = state
+	if state == On || state == Off {
+		m.print("power is " + string(state) + " (" + cause + ")")
+	}
 	m.bmc.powerLog = appendBounded(m.bmc.powerLog, PowerChange{now, state, cause}, maxLogEntries)
 }
 

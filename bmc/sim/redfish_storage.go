@@ -40,7 +40,7 @@ func (b *BMC) secureErase(c call, drive int) reply {
 	if c.Method != http.MethodPost {
 		return notAllowed()
 	}
-	return b.startTask(eraseTask, func(ctx context.Context) (func(), error) {
+	return b.front().startTask(eraseTask, func(ctx context.Context) (func(), error) {
 		sleep(ctx, b.m.config.Timing.Install)
 		if b.m.strikes(ctx, EraseFails) {
 			return nil, errors.New("the drive reported an error during the erase")

@@ -3,6 +3,7 @@ package sim
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -12,30 +13,42 @@ const baseboardID = "HGX_Baseboard_0"
 
 // SystemID is the id of the BMC's ComputerSystem.
 func (b *BMC) SystemID() string {
+	b.m.mu.Lock()
+	defer b.m.mu.Unlock()
+	return b.systemID()
+}
+
+func (b *BMC) systemID() string {
 	if b.isDPU() {
 		return "Bluefield"
 	}
-	return "1"
+	return strconv.Itoa(slices.Index(b.front().guests, b) + 2)
 }
 
-func (b *BMC) systemPath() string { return systemsPath + "/" + b.SystemID() }
+func (b *BMC) systemPath() string { return systemsPath + "/" + b.systemID() }
 
 func (b *BMC) serveSystems(c call, rest string) reply {
 	id, below, _ := strings.Cut(rest, "/")
 	several := b.faults.has(SeveralSystems)
+	var ids []string
+	if several {
+		ids = append(ids, baseboardID)
+	}
+	for _, node := range append([]*BMC{b}, b.guests...) {
+		if id == node.systemID() {
+			return node.serveSystem(c, below)
+		}
+		ids = append(ids, node.systemID())
+	}
 	switch {
-	case id == "" && several:
-		return c.read(collection(systemsPath, "ComputerSystem", baseboardID, b.SystemID()))
 	case id == "":
-		return c.read(collection(systemsPath, "ComputerSystem", b.SystemID()))
+		return c.read(collection(systemsPath, "ComputerSystem", ids...))
 	case id == baseboardID && several && below == "" && c.Method == http.MethodGet:
 		return c.read(resource(c.path, "ComputerSystem.v1_20_0", object{
 			"SystemType": "Physical", "PowerState": On, "Model": "HGX baseboard", "Bios": link(c.path + "/Bios"),
 		}))
 	case id == baseboardID && several:
 		return internalError()
-	case id == b.SystemID():
-		return b.serveSystem(c, below)
 	default:
 		return notFound(c)
 	}

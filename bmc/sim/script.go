@@ -3,6 +3,8 @@ package sim
 import (
 	"cmp"
 	"fmt"
+	"os"
+	"path/filepath"
 )
 
 // Mode is what a simulated kernel does.
@@ -33,14 +35,14 @@ type Script struct {
 
 // String gives the script's text.
 func (s Script) String() string {
-	os, kernel := cmp.Or(s.OS, "linux"), "vmlinuz"
+	name, kernel := cmp.Or(s.OS, "linux"), "vmlinuz"
 	switch {
 	case s.Broken:
 		kernel = "no-such-kernel"
 	case s.Forbidden > 0:
-		kernel = fmt.Sprintf("flaky/%d/%s-${netX/mac:hexraw}/vmlinuz", s.Forbidden, os)
+		kernel = fmt.Sprintf("flaky/%d/%s-${netX/mac:hexraw}/vmlinuz", s.Forbidden, name)
 	}
-	args := fmt.Sprintf("initrd=initrd.img sim.mode=%s sim.os=%s", cmp.Or(s.Mode, Install), os)
+	args := fmt.Sprintf("initrd=initrd.img sim.mode=%s sim.os=%s", cmp.Or(s.Mode, Install), name)
 	if !s.NoSignals {
 		args += " sim.installed=${installed-url} sim.failed=${failed-url}"
 	}
@@ -52,4 +54,22 @@ func (s Script) String() string {
 		args += " sim.phone-home=${phone-home-url}"
 	}
 	return fmt.Sprintf("#!ipxe\nkernel %[1]s/%[2]s %[3]s\ninitrd %[1]s/initrd.img\nboot\n", s.Images, kernel, args)
+}
+
+// WriteScripts puts sample scripts for the image server at images into dir.
+func WriteScripts(dir, images string) error {
+	for name, script := range map[string]Script{
+		"install.ipxe":    {},
+		"cloud-init.ipxe": {CloudInit: true},
+		"flaky.ipxe":      {Forbidden: 1},
+		"broken.ipxe":     {Broken: true},
+		"live.ipxe":       {Mode: Live, OS: "live"},
+		"wipe.ipxe":       {Mode: Wipe, OS: "wiper"},
+	} {
+		script.Images = images
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(script.String()), 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
 }
