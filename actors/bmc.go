@@ -1,0 +1,39 @@
+package actors
+
+import (
+	"context"
+
+	"example.com/reeve/actors/lifecycle"
+)
+
+// BMC is what the actors need of a Redfish client. Every error is a [*lifecycle.Fault]. The rules
+// do the waiting and the retrying, so each call makes one try.
+type BMC interface {
+	BMCReader
+	BMCWriter
+}
+
+// BMCReader changes nothing on a BMC. Each of its requests has the client's own timeout.
+type BMCReader interface {
+	// Identify finds the system behind an endpoint. It is the only call that needs no SystemURI.
+	Identify(ctx context.Context, access lifecycle.Access) (lifecycle.System, error)
+	Read(ctx context.Context, access lifecycle.Access) (lifecycle.Reading, error)
+	// Firmware gives the running versions of the update's components, and whether its image can be taken.
+	Firmware(ctx context.Context, access lifecycle.Access, update *lifecycle.Update) (lifecycle.Inventory, error)
+	// Task looks at a task. With no URI it reports any running update or erase, or else a missing task.
+	Task(ctx context.Context, access lifecycle.Access, uri string) (lifecycle.TaskReport, error)
+	// Drives lists every drive that is present, or fails.
+	Drives(ctx context.Context, access lifecycle.Access) ([]lifecycle.Drive, error)
+}
+
+// BMCWriter sends nothing once its context has ended. A fault says whether the write may have landed.
+type BMCWriter interface {
+	// Reset carries out PowerOn, GracefulOff, ForceOff or WarmRestart.
+	Reset(ctx context.Context, access lifecycle.Access, action lifecycle.Action) error
+	// SetBoot sets a one-time override, BootNetwork or BootDisk, and confirms it by reading.
+	SetBoot(ctx context.Context, access lifecycle.Access, action lifecycle.Action) error
+	// StartUpdate gives the update's task, or nothing when the BMC names none.
+	StartUpdate(ctx context.Context, access lifecycle.Access, imageURI string) (task string, err error)
+	// EraseDrive always gives a URI that Task can follow to a verified end.
+	EraseDrive(ctx context.Context, access lifecycle.Access, driveURI string) (task string, err error)
+}

@@ -1,0 +1,143 @@
+package lifecycle
+
+import "time"
+
+// PowerState is a BMC's word on power.
+type PowerState string
+
+// The power states. Whatever else a BMC says, PoweringOn and PoweringOff included, is Unknown.
+const (
+	On           PowerState = "On"
+	Off          PowerState = "Off"
+	PowerUnknown PowerState = "Unknown"
+)
+
+// BootProgress is how far a machine has come since it was switched on.
+type BootProgress string
+
+// The stages that the rules tell apart.
+const (
+	ProgressUnreported BootProgress = ""
+	ProgressBooting    BootProgress = "booting"
+	ProgressSetup      BootProgress = "setup"
+	ProgressRunning    BootProgress = "running"
+)
+
+// Target is one of a host's BMCs: its own, or from 1 on its DPUs'.
+type Target int
+
+// HostTarget is the host's own BMC.
+const HostTarget Target = 0
+
+// OperationID ties a result to the read or write that it answers.
+type OperationID uint64
+
+// Access is what a BMC client needs to reach one system.
+type Access struct {
+	Endpoint
+	// SystemURI is the path that identification found; empty before it.
+	SystemURI string
+	// Pin is the certificate that trust-on-first-use has seen; empty before the first use.
+	Pin string
+}
+
+// System is what identification finds behind an [Endpoint].
+type System struct {
+	ID  string `json:"id,omitzero"`
+	URI string `json:"uri,omitzero"`
+	// Peer is the IP address and port that answered, which two names of one BMC have in common.
+	Peer   string `json:"peer,omitzero"`
+	Vendor string `json:"vendor,omitzero"`
+	Model  string `json:"model,omitzero"`
+	Serial string `json:"serial,omitzero"`
+	// MACs holds the usable addresses that the BMC reports, normalised.
+	MACs []MAC  `json:"macs,omitzero"`
+	Pin  string `json:"pin,omitzero"`
+
+	NoPowerControl bool `json:"noPowerControl,omitzero"`
+	NoBootOverride bool `json:"noBootOverride,omitzero"`
+}
+
+// Reading is one look at a system.
+type Reading struct {
+	Power    PowerState
+	Progress BootProgress
+	// Serial is found as in [System]; empty when the system's own resource has none.
+	Serial string
+}
+
+// Inventory is the firmware that a BMC reports as running.
+type Inventory struct {
+	// Versions has those of the components asked for that exist, under the names asked by.
+	Versions map[string]string
+	// Known lists all components, for the message about one that does not exist.
+	Known []string
+	// Obstacle says why this BMC cannot take the image that was named; empty when it can.
+	Obstacle string
+}
+
+// TaskState is how far an update or an erase has come.
+type TaskState string
+
+// The task states.
+const (
+	TaskRunning TaskState = "running"
+	TaskDone    TaskState = "done"
+	TaskFailed  TaskState = "failed"
+	// TaskMissing means that the BMC answers, and knows no such task.
+	TaskMissing TaskState = "missing"
+)
+
+// TaskReport is one look at a task.
+type TaskReport struct {
+	// State is empty when the BMC could not be asked.
+	State TaskState
+	// URI names the task that was found, when the one asked for had no name.
+	URI     string
+	Message string
+}
+
+// Drive is a disk that a BMC lists for a system.
+type Drive struct {
+	URI      string `json:"uri"`
+	Name     string `json:"name"`
+	Erasable bool   `json:"erasable"`
+}
+
+// FaultKind sorts BMC errors by what helps.
+type FaultKind string
+
+// The kinds of fault.
+const (
+	Temporary   FaultKind = "temporary"
+	Credentials FaultKind = "credentials"
+	Unsupported FaultKind = "unsupported"
+	Refused     FaultKind = "refused"
+)
+
+// Fault is the only error that a BMC client returns.
+type Fault struct {
+	Kind FaultKind
+	// Message tells an operator what happened, in the BMC's own words too, and what to do.
+	Message string
+	// Unanswered marks a write that left and may have been carried out.
+	Unanswered bool
+	// RetryAfter is the pause that the BMC asked for.
+	RetryAfter time.Duration
+	// NewPin is the certificate that was presented in place of the pinned one.
+	NewPin string
+	// SystemGone says that the system is no longer at the path that identification found.
+	SystemGone bool
+}
+
+func (f *Fault) Error() string { return f.Message }
+
+func (f *Fault) text() string {
+	if f == nil {
+		return ""
+	}
+	return Printable(f.Message, maxMessageBytes)
+}
+
+// harmless says that the write was surely not carried out, and that trying again may work.
+func (f *Fault) harmless() bool { return f != nil && f.Kind == Temporary && !f.Unanswered }

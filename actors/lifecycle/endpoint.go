@@ -1,0 +1,139 @@
+package lifecycle
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"net/url"
+	"strconv"
+	"strings"
+)
+
+// TLSMode is how a BMC's certificate is trusted.
+type TLSMode string
+
+// The TLS modes.
+const (
+	TLSVerify   TLSMode = "verify"
+	TLSFirstUse TLSMode = "trust-on-first-use"
+	TLSInsecure TLSMode = "insecure"
+)
+
+// MaxCredentialLength bounds a BMC's address, user name, password and system id.
+const MaxCredentialLength = 512
+
+// Endpoint is how to reach a BMC.
+type Endpoint struct {
+	// Address is a scheme and a host, with a port unless that is the scheme's own.
+	Address  string  `json:"address"`
+	Username string  `json:"username,omitzero"`
+	Password Secret  `json:"-"`
+	SystemID string  `json:"systemId,omitzero"`
+	TLS      TLSMode `json:"tls"`
+	// LegacyCiphers allows RSA key exchange, for BMCs that offer nothing else.
+	LegacyCiphers bool `json:"legacyCiphers,omitzero"`
+}
+
+// EndpointFields is an [Endpoint], or a change to one, as it was typed.
+type EndpointFields struct {
+	Address       Optional[string]
+	Username      Optional[string]
+	Password      Optional[Secret]
+	SystemID      Optional[string]
+	TLS           Optional[TLSMode]
+	LegacyCiphers Optional[bool]
+}
+
+// NewEndpoint checks and normalises an endpoint on its own.
+func NewEndpoint(fields EndpointFields) (Endpoint, *Refusal) {
+	var refusals refusalList
+	endpoint := Endpoint{}.with("bmc", fields, &refusals)
+	if len(refusals) > 0 {
+		return Endpoint{}, refusals[0]
+	}
+	return endpoint, nil
+}
+
+func (e Endpoint) with(field string, fields EndpointFields, refusals *refusalList) Endpoint {
+	e = Endpoint{
+		Address: fields.Address.or(e.Address), Username: fields.Username.or(e.Username),
+		Password: fields.Password.or(e.Password), SystemID: fields.SystemID.or(e.SystemID),
+		TLS: fields.TLS.or(e.TLS), LegacyCiphers: fields.LegacyCiphers.or(e.LegacyCiphers),
+	}
+	var err error
+	if e.Address, err = parseBMCAddress(e.Address); err != nil {
+		refusals.add(invalid(field+".address", err.Error()))
+	}
+	for _, part := range [...]struct{ name, value string }{{"username", e.Username}, {"password", string(e.Password)}, {"systemId", e.SystemID}} {
+		if len(part.value) > MaxCredentialLength || !isPrintable(part.value) {
+			refusals.add(invalid(field+"."+part.name, fmt.Sprintf("must be at most %d bytes, with no line break or control character", MaxCredentialLength)))
+		}
+	}
+	switch e.TLS {
+	case "":
+		e.TLS = TLSVerify
+	case TLSVerify, TLSFirstUse, TLSInsecure:
+	default:
+		refusals.add(invalid(field+".tls", quoted(string(e.TLS))+" is none of verify, trust-on-first-use and insecure"))
+	}
+	return e
+}
+
+func (e Endpoint) sameSystem(other Endpoint) bool {
+	return e.Address == other.Address && e.SystemID == other.SystemID
+}
+
+// parseBMCAddress never quotes its input, which may hold a password.
+func parseBMCAddress(text string) (string, error) {
+	text = strings.TrimSpace(text)
+	if text == "" {
+		return "", errors.New("is required")
+	}
+	if address, err := netip.ParseAddr(text); err == nil && address.Is6() {
+		text = "[" + text + "]"
+	}
+	if !strings.Contains(text, "://") {
+		text = "https://" + text
+	}
+	parsed, err := url.Parse(text)
+	switch {
+	case strings.Contains(text, "@"):
+		return "", errors.New("must not hold credentials; give them as username and password")
+	case err != nil || len(text) > MaxCredentialLength:
+		return "", errors.New("is not an address; write a name or an IP address, with a port if need be and brackets around IPv6")
+	case parsed.Scheme != "https" && parsed.Scheme != "http":
+		return "", errors.New("must be Redfish over https:// or http://")
+	case parsed.RawQuery != "" || parsed.Fragment != "" || !strings.HasPrefix("/redfish/v1/", strings.TrimSuffix(parsed.Path, "/")+"/"):
+		return "", errors.New("must have no path; to choose one of a BMC's systems, give systemId")
+	case strings.HasSuffix(parsed.Host, ":"):
+		return "", errors.New("ends in a colon with no port")
+	}
+	host, err := parseBMCHost(parsed)
+	if err != nil || parsed.Port() == "" {
+		return parsed.Scheme + "://" + host, err
+	}
+	port, err := strconv.ParseUint(parsed.Port(), 10, 16)
+	switch {
+	case err != nil || port == 0:
+		return "", errors.New("has a port outside 1 to 65535")
+	case port == 443 && parsed.Scheme == "https", port == 80 && parsed.Scheme == "http":
+		return parsed.Scheme + "://" + host, nil
+	}
+	return fmt.Sprintf("%s://%s:%d", parsed.Scheme, host, port), nil
+}
+
+func parseBMCHost(parsed *url.URL) (string, error) {
+	host := strings.ToLower(parsed.Hostname())
+	address, err := netip.ParseAddr(host)
+	switch {
+	case err == nil && address.Is4():
+		return host, nil
+	case err == nil && strings.HasPrefix(parsed.Host, "["):
+		return "[" + strings.Replace(address.String(), "%", "%25", 1) + "]", nil
+	case strings.Contains(host, ":"):
+		return "", errors.New("needs brackets around its IPv6 address, as in https://[2001:db8::1]")
+	case strings.Trim(host, "0123456789.") == "" || checkWord("", host, MaxHostNameLength, "._-") != nil:
+		return "", errors.New("holds neither a host name nor an IP address")
+	}
+	return host, nil
+}

@@ -1,0 +1,115 @@
+package lifecycle
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// DriveErase is the progress of a Redfish secure erase, one drive at a time.
+type DriveErase struct {
+	Drives *[]Drive `json:"drives,omitzero"`
+	// Done counts the drives whose task has ended well. Started says that the next has its command.
+	Done    int    `json:"done,omitzero"`
+	Started bool   `json:"started,omitzero"`
+	Error   string `json:"error,omitzero"`
+}
+
+func (t *turn) beginDriveErase() {
+	t.Erase = DriveErase{}
+	t.enter(ErasingDrives, t.env.ProvisioningDeadline)
+	// Many drives show only while the host has power. It waits in iPXE meanwhile; without an
+	// override it would boot the very OS that is to be erased, so then it stays Off.
+	if !t.Hardware.Of(HostTarget).NoBootOverride {
+		t.Work.Sequence = switchOn(BootNetwork)
+	}
+}
+
+func (t *turn) eraseDrives() {
+	if t.Work.Sequence.running() {
+		done, stuck := t.runInTime()
+		if stuck != nil {
+			t.giveUp(stuck.reason, stuck.message, stuck.detail)
+		}
+		if !done {
+			return
+		}
+	}
+	erase := &t.Erase
+	seen := t.look(Query{Drives: !erase.Started})
+	if seen != nil && !erase.Started && erase.Error == "" && t.Tasks == nil {
+		if t.eraseNext(seen.Drives) {
+			t.erased(fmt.Sprintf("the BMC has erased all %d drives", erase.Done))
+			return
+		}
+	}
+	t.wait(time.Time{}, "the BMC to erase the drives", "switch the host off and return it to the pool")
+	switch {
+	case erase.Error != "":
+		t.giveUp(ReasonErase, "the drives could not be erased", erase.Error)
+	case t.Live.Refusals >= t.env.PowerMaxAttempts:
+		t.giveUp(ReasonBMC, "the drives could not be erased", t.Trouble.BMC)
+	case t.overdue():
+		t.giveUp(ReasonDeadline, "the drives were not erased in time", t.bmcTrouble())
+	}
+}
+
+// eraseNext starts on the next drive, and says whether none is left. The list is read before each
+// drive and after the last, so that one that shows up late is not missed.
+func (t *turn) eraseNext(listed []Drive) bool {
+	erase := &t.Erase
+	var drives []Drive
+	if erase.Drives != nil {
+		drives = *erase.Drives
+	}
+	for _, drive := range listed {
+		drive.Name = Printable(drive.Name, MaxLabelValueLength)
+		if !drive.Erasable {
+			erase.Error = "drive " + drive.Name + " offers no secure erase; use a wipe script, or clean the host and mark it clean"
+			return false
+		}
+		if !slices.ContainsFunc(drives, func(known Drive) bool { return known.URI == drive.URI }) {
+			drives = append(slices.Clone(drives), drive)
+			erase.Drives = &drives
+		}
+	}
+	switch {
+	case len(drives) == 0:
+		// Drives appear some time after power does.
+		if t.now.Sub(t.Live.SeenSince) >= t.env.PowerSettleTimeout {
+			erase.Error = "the BMC lists no drives; if the host has none, mark it clean"
+		}
+	case erase.Done == len(drives):
+		return true
+	case t.send(HostTarget, EraseDrive, drives[erase.Done].URI):
+		erase.Started = true
+		// Each drive has the whole time, or a host with many could never finish.
+		if t.Live.WriteFaults == 0 && erase.Done > 0 {
+			t.Work.Deadline = t.now.Add(t.env.ProvisioningDeadline)
+		}
+	}
+	return false
+}
+
+func (t *turn) eraseAnswered(fault *Fault) {
+	switch {
+	case fault == nil || fault.Unanswered:
+	case fault.harmless():
+		t.Erase.Started = false
+	default:
+		t.Erase.Error = fault.text()
+	}
+}
+
+func (t *turn) eraseEnded(state TaskState, message string) {
+	erase := &t.Erase
+	switch {
+	case !erase.Started || erase.Error != "":
+	case state == TaskDone:
+		erase.Done, erase.Started = erase.Done+1, false
+	case state == TaskFailed:
+		erase.Error = "drive " + (*erase.Drives)[erase.Done].Name + ": " + message
+	default:
+		erase.Error = "the BMC lost the task for drive " + (*erase.Drives)[erase.Done].Name + ", so its outcome is unknown"
+	}
+}

@@ -1,0 +1,163 @@
+package lifecycle
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+)
+
+// Wait is something that a host is waiting for.
+type Wait struct {
+	For string
+	// Until is when Reeve stops waiting; zero when only the thing itself ends the wait.
+	Until time.Time
+	// Then is what Reeve does when the wait ends.
+	Then string
+}
+
+// Explanation says in words what a host is doing.
+type Explanation struct {
+	Summary string
+	// Deferred is what has been asked for and cannot happen yet.
+	Deferred []string
+	// Waits is noted by the very rules that act, the most telling first.
+	Waits     []Wait
+	LastError string
+	// WaysOut are commands for an operator, and TenantWaysOut those for the instance's tenant.
+	WaysOut, TenantWaysOut []WayOut
+}
+
+// WayOut is a command that moves a host on.
+type WayOut struct{ Command, Effect string }
+
+// Explain runs a turn on a copy of the host and reports what its rules wait for.
+func Explain(host Host, env Env) Explanation {
+	explanation := Explanation{Summary: host.summary(), Deferred: host.deferred(env.Paused),
+		LastError: cmp.Or(host.Problem(), host.Live.DPUFault)}
+	trial := turn{Host: host, env: env, now: env.Now, waits: &explanation.Waits}
+	trial.advance()
+	if host.HasInstance() {
+		explanation.TenantWaysOut = waysOut(host, env, tenantCommands(&host))
+	}
+	explanation.WaysOut = append(waysOut(host, env, operatorCommands(&host)), explanation.TenantWaysOut...)
+	if env.Paused {
+		explanation.WaysOut = append([]WayOut{{"reeve site resume", "releases the brake on the whole site"}}, explanation.WaysOut...)
+	}
+	return explanation
+}
+
+var summaries = map[State]string{
+	Registering:            "Reeve is finding the host behind its BMC, and changes no power.",
+	Ready:                  "The host is at rest and has no instance.",
+	PowerCycling:           "An operator's power cycle is under way.",
+	WaitingForReboot:       "An install is armed, and Reeve is restarting the host for it.",
+	WaitingForProvisioning: "The host gets its script on every boot until there is evidence of an install.",
+	AssignedReady:          "The host is at rest with its instance.",
+	Rebooting:              "The instance is being rebooted; nothing is installed.",
+	DPUPoweringOn:          "The DPUs need their host's power before they can be updated.",
+	DPUInstall:             "The DPUs' BMCs are writing the new image.",
+	DPUPoweringOff:         "The image is written, and the host is being switched off.",
+	DPUPowerDown:           "The host is held Off so that the DPUs lose power.",
+	DPUWaiting:             "The host is being switched on, and its DPUs are starting.",
+	DPUVerify:              "Reeve is checking the versions that the DPUs run.",
+	DPURebootHost:          "The DPUs are up, and the host is restarted warm to find its network.",
+	HostInstall:            "The host's BMC is writing the new firmware.",
+	HostPoweringOff:        "The firmware is written, and the host is being switched off.",
+	HostPowerDown:          "The host is held Off so that the new firmware can start.",
+	HostVerify:             "Reeve switches the host on and checks the versions that it runs.",
+	ReleasePoweringOff:     "The instance was deleted, and the host is being switched off.",
+	ErasingDrives:          "The BMC is erasing the last tenant's data.",
+	RebootingToWipe:        "Reeve is restarting the host into the wipe script.",
+	Wiping:                 "The wipe script is erasing the last tenant's data.",
+	ReleaseFinishing:       "The disks are clean, and the host is being switched off.",
+}
+
+func (h *Host) summary() string {
+	if h.State == Failed {
+		return fmt.Sprintf("The host has stopped with %s (%s), and stays so until someone acts.", h.Failure.Cause, h.Failure.Reason)
+	}
+	return summaries[h.State]
+}
+
+func (h *Host) deferred(paused bool) []string {
+	var deferred []string
+	if goal := h.DesiredPower.goal(); goal != "" {
+		keeping := "keeping the host " + string(h.DesiredPower)
+		switch {
+		case paused:
+			deferred = append(deferred, keeping+", until the site is resumed")
+		case h.Holder() != HolderPowerManager:
+			deferred = append(deferred, keeping+", until the power token returns to the power manager")
+		case h.Maintenance:
+			deferred = append(deferred, keeping+", until maintenance ends")
+		}
+	}
+	for _, update := range h.Queue.List() {
+		until := "the host is at rest"
+		if h.HasInstance() && !h.Instance.Deleting {
+			until = "the tenant reboots with applyUpdatesOnReboot"
+		}
+		deferred = append(deferred, "a "+string(update.Kind)+" firmware update, until "+until)
+	}
+	if h.Instance.Deleting && h.State.updating() {
+		deferred = append(deferred, "the delete, until the firmware is written")
+	}
+	if h.Job.Reinstall && h.State.updating() {
+		deferred = append(deferred, "the reinstall, until the firmware is up to date")
+	}
+	return deferred
+}
+
+type command struct {
+	message Message
+	WayOut
+}
+
+// waysOut keeps the commands that the rules would carry out right now.
+func waysOut(host Host, env Env, commands []command) []WayOut {
+	var ways []WayOut
+	for _, command := range commands {
+		trial := turn{Host: host, env: env, now: env.Now}
+		if command.message.apply(&trial) == nil && !trial.SameRecord(&host) {
+			ways = append(ways, command.WayOut)
+		}
+	}
+	return ways
+}
+
+func operatorCommands(h *Host) []command {
+	run := func(verb string) string { return "reeve host " + verb + " " + h.Name }
+	commands := []command{
+		{AcceptHardware{}, WayOut{run("accept-hardware"), "takes the new hardware as this host's"}},
+		{AcceptCertificate{}, WayOut{run("accept-certificate"), "pins the BMC's new certificate"}},
+		{Recover{}, WayOut{run("recover"), "leaves the failure behind and carries on"}},
+		{Abort{}, WayOut{run("abort"), "stops the workflow, and leaves the host Failed"}},
+		{ClearOverride{}, WayOut{run("boot-override") + " --clear", "removes the boot override"}},
+		{Configure{HostFields{Maintenance: Some(false)}}, WayOut{run("maintenance") + " off", "ends maintenance"}},
+		{MarkClean{}, WayOut{run("mark-clean"), "lets any tenant have the host, on your word that its disks are clean"}},
+	}
+	if h.Trouble.BMC != "" {
+		fix := Configure{HostFields{BMC: EndpointFields{Password: Some(h.Spec.BMC.Password + "?")}}}
+		commands = append(commands, command{fix, WayOut{run("update") + " --help", "shows how to correct the BMC's address, credentials or TLS mode"}})
+	}
+	if h.State == Failed || h.Trouble.Power != "" {
+		commands = append(commands, command{PowerCycle{}, WayOut{run("power-cycle"), "forces the host off and on again"}})
+	}
+	return commands
+}
+
+func tenantCommands(h *Host) []command {
+	id := h.Instance.ID
+	run := func(verb string) string { return "reeve instance " + verb + " " + id }
+	var commands []command
+	if h.Queue != nil || h.Failure.Cause == ReprovisioningFailed {
+		commands = append(commands, command{ChangeInstance{InstanceID: id, ApplyUpdates: true}, WayOut{run("reboot") + " --apply-updates", "updates the firmware, and keeps the disks"}})
+	}
+	if h.State == Failed || h.State.provisioning() {
+		commands = append(commands,
+			command{ChangeInstance{InstanceID: id, Reinstall: true}, WayOut{run("reboot") + " --custom-ipxe", "installs again, with a fresh budget"}},
+			command{Accept{id}, WayOut{run("accept"), "calls the instance Ready, if you can see that its OS is fine"}},
+			command{Delete{id}, WayOut{run("delete"), "ends the instance and releases the host"}})
+	}
+	return commands
+}

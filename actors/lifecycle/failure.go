@@ -1,0 +1,147 @@
+package lifecycle
+
+// Cause is the workflow that failed.
+type Cause string
+
+// The causes.
+const (
+	ProvisioningFailed   Cause = "ProvisioningFailed"
+	ReprovisioningFailed Cause = "ReprovisioningFailed"
+	ReleaseFailed        Cause = "ReleaseFailed"
+	RebootFailed         Cause = "RebootFailed"
+	RegistrationFailed   Cause = "RegistrationFailed"
+	// NeverBoots takes a host that fails one instance after another out of the pool.
+	NeverBoots Cause = "NeverBoots"
+)
+
+// Reason is why it failed.
+type Reason string
+
+// The reasons.
+const (
+	ReasonServeBudget Reason = "serve-budget"
+	ReasonNeverBooted Reason = "never-booted"
+	ReasonDeadline    Reason = "deadline"
+	ReasonBMC         Reason = "bmc"
+	ReasonDPU         Reason = "dpu"
+	ReasonAborted     Reason = "aborted"
+	ReasonUpdate      Reason = "update"
+	ReasonVersion     Reason = "version-mismatch"
+	ReasonPoweredOn   Reason = "powered-on"
+	ReasonErase       Reason = "erase"
+)
+
+// Failure says why a host is Failed.
+type Failure struct {
+	Cause  Cause  `json:"cause"`
+	Reason Reason `json:"reason"`
+	// Message is fit for the tenant. Detail, which may name a BMC, is for operators.
+	Message string `json:"message"`
+	Detail  string `json:"detail,omitzero"`
+}
+
+// Full is the failure in words, for operators.
+func (f Failure) Full() string {
+	if f.Detail == "" {
+		return f.Message
+	}
+	return f.Message + ": " + f.Detail
+}
+
+// fail ends the running workflow in Failed.
+func (t *turn) fail(failure Failure) {
+	// A half-flashed host must not lose its mark to a lesser failure on the way.
+	if t.Failure.Cause != ReprovisioningFailed {
+		t.Failure = failure
+	}
+	if t.State.updating() {
+		t.record(Event{Kind: EventUpdateFailed, Message: failure.Full(), Rollout: t.Job.Update.Rollout})
+	}
+	t.Instance.Attempt.Armed = false
+	if t.State.releasing() {
+		t.BootToken, t.Wipe, t.Erase = "", Attempt{}, DriveErase{}
+	}
+	if t.Instance.Deleting && t.State.releasing() {
+		t.endInstance()
+	}
+	t.enter(Failed, 0)
+	t.tell(Event{Kind: EventFailed, Cause: failure.Cause, Reason: failure.Reason, Message: failure.Message, Detail: failure.Detail})
+	if t.Instance.Deleting {
+		t.beginRelease()
+	}
+}
+
+// workflowCause is the cause under which the running workflow fails.
+func (t *turn) workflowCause() Cause {
+	switch t.Holder() {
+	case HolderProvisioning:
+		return ProvisioningFailed
+	case HolderDPUReprovisioning, HolderHostReprovisioning:
+		return ReprovisioningFailed
+	case HolderRelease:
+		return ReleaseFailed
+	case HolderReboot:
+		return RebootFailed
+	}
+	return ""
+}
+
+// giveUp fails the running workflow.
+func (t *turn) giveUp(reason Reason, message, detail string) {
+	t.fail(Failure{Cause: t.workflowCause(), Reason: reason, Message: message, Detail: detail})
+}
+
+// Abort ends the running workflow in Failed.
+type Abort struct{}
+
+// Kind names the message.
+func (Abort) Kind() string { return "abort" }
+
+func (Abort) apply(t *turn) *Refusal {
+	switch {
+	case t.workflowCause() == "":
+		return wrongState("the host is " + string(t.State) + " and runs no workflow to abort")
+	case t.State.updating() && t.writingFirmware():
+		return wrongState("a BMC is writing firmware, which must not be interrupted; abort once its task has ended")
+	case t.State == PowerCycling && t.Failure.Cause != "":
+		t.rest()
+	default:
+		t.giveUp(ReasonAborted, "an operator aborted "+string(t.State), "")
+	}
+	return nil
+}
+
+// Recover leads a host out of Failed. It never arms an install.
+type Recover struct{}
+
+// Kind names the message.
+func (Recover) Kind() string { return "recover" }
+
+func (Recover) apply(t *turn) *Refusal {
+	cause := t.Failure.Cause
+	switch {
+	case t.State == Ready && t.Strikes > 0:
+		t.Strikes = 0
+		return nil
+	case t.State != Failed:
+		return wrongState("the host is " + string(t.State) + "; only a Failed host can be recovered")
+	case cause == ProvisioningFailed:
+		return wrongState("the tenant's install failed, and only the tenant can decide about its disks: " + tenantWaysOut)
+	case t.writingFirmware():
+		return wrongState("a BMC is still at work on a task; recover the host once that has ended")
+	}
+	t.Failure, t.Job = Failure{}, Job{}
+	t.record(Event{Kind: EventRecovered, Message: "recovering from " + string(cause)})
+	switch cause {
+	case RegistrationFailed:
+		t.enter(Registering, registrationDeadline)
+	case NeverBoots:
+		t.Strikes = 0
+		t.rest()
+	default:
+		t.rest()
+	}
+	return nil
+}
+
+const tenantWaysOut = "reboot with rebootWithCustomIpxe to install again, accept the instance if its OS is fine, or delete it"

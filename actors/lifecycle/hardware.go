@@ -1,0 +1,193 @@
+package lifecycle
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Hardware is what has been found behind each of a host's BMCs, indexed by [Target].
+type Hardware []Identity
+
+// Identity is a system as it was first found, and what has been seen in its place.
+type Identity struct {
+	System
+	NewSerial string `json:"newSerial,omitzero"`
+	NewPin    string `json:"newPin,omitzero"`
+}
+
+// Of gives what is known of one target; the zero value before it has been identified.
+func (h *Hardware) Of(target Target) Identity {
+	if h == nil || int(target) >= len(*h) {
+		return Identity{}
+	}
+	return (*h)[target]
+}
+
+func (h *Hardware) with(target Target, identity Identity) *Hardware {
+	next := make(Hardware, target+1)
+	if h != nil {
+		next = append(slices.Clone(*h), next[min(len(*h), len(next)):]...)
+	}
+	next[target] = identity
+	return &next
+}
+
+// carriedOver keeps what a changed registration leaves true. A BMC at a new address is identified
+// again but must show the old serial, so a mistyped address cannot switch off another machine.
+func (h *Hardware) carriedOver(from, to *Spec) *Hardware {
+	if h == nil {
+		return nil
+	}
+	next := make(Hardware, to.Targets())
+	for target := range to.Targets() {
+		old := target
+		if target != HostTarget {
+			old = Target(1 + slices.IndexFunc(from.DPUs, func(d DPU) bool { return d.Name == to.DPUs[target-1].Name }))
+			if old == HostTarget {
+				continue
+			}
+		}
+		next[target] = h.Of(old)
+		if was, is := from.Endpoint(old), to.Endpoint(target); !was.sameSystem(is) || was.TLS != is.TLS {
+			next[target] = Identity{System: System{Serial: h.Of(old).Serial}}
+		}
+	}
+	return &next
+}
+
+// Access gives what a BMC client needs to reach one target.
+func (h *Host) Access(target Target) Access {
+	known := h.Hardware.Of(target)
+	return Access{Endpoint: h.Spec.Endpoint(target), SystemURI: known.URI, Pin: known.Pin}
+}
+
+// checkHardware learns from a read, and turns a sight of the wrong machine into a fault. Every
+// write needs a fresh reading, so that stops all writes.
+func (t *turn) checkHardware(sights []Sight) []Sight {
+	sights = slices.Clone(sights)
+	for i := range sights {
+		sights[i].Fault = t.checkIdentity(Target(i), &sights[i])
+	}
+	return sights
+}
+
+func (t *turn) checkIdentity(target Target, sight *Sight) *Fault {
+	known := t.Hardware.Of(target)
+	serial := sight.Serial
+	if sight.System != nil {
+		serial = sight.System.Serial
+	}
+	serial = Printable(serial, MaxLabelValueLength)
+	next, fault := known, sight.Fault
+	switch {
+	case serial != "" && known.Serial != "" && serial != known.Serial:
+		next.NewSerial = serial
+	case sight.System != nil:
+		next = Identity{System: *sight.System}
+		next.ID, next.Serial = Printable(next.ID, MaxCredentialLength), serial
+		next.Vendor, next.Model = Printable(next.Vendor, MaxLabelValueLength), Printable(next.Model, MaxLabelValueLength)
+		if serial == "" {
+			next.Serial, next.NewSerial = known.Serial, known.NewSerial
+		}
+	case fault == nil:
+		next.NewPin = ""
+		if serial != "" {
+			next.Serial, next.NewSerial = serial, ""
+		}
+	}
+	switch {
+	case fault != nil && fault.NewPin != "":
+		next.NewPin = fault.NewPin
+		fault = &Fault{Kind: Refused, Message: fmt.Sprintf(
+			"the BMC of %s presents certificate %s in place of the pinned %s; if that is expected, run: reeve host accept-certificate %s",
+			t.Spec.targetName(target), next.NewPin, next.Pin, t.Name)}
+	case fault != nil && fault.SystemGone:
+		next.URI = ""
+	case next.NewSerial != "":
+		fault = &Fault{Kind: Refused, Message: fmt.Sprintf(
+			"the BMC of %s reports serial %s in place of %s, so nothing is sent to it; if the hardware was replaced, run: reeve host accept-hardware %s",
+			t.Spec.targetName(target), next.NewSerial, next.Serial, t.Name)}
+	}
+	if next.Serial != known.Serial ||
+		next.NewSerial != known.NewSerial || next.NewPin != known.NewPin || next.URI != known.URI {
+		t.Hardware = t.Hardware.with(target, next)
+	}
+	return fault
+}
+
+// AcceptHardware takes the machines that are now behind the host's BMCs as its own.
+type AcceptHardware struct{}
+
+// Kind names the message.
+func (AcceptHardware) Kind() string { return "accept-hardware" }
+
+func (AcceptHardware) apply(t *turn) *Refusal {
+	return t.acceptChange("serial", func(known Identity) (Identity, string) {
+		return Identity{System: System{Serial: known.NewSerial, Pin: known.Pin}}, known.NewSerial
+	})
+}
+
+// AcceptCertificate pins the certificates that the host's BMCs now present.
+type AcceptCertificate struct{}
+
+// Kind names the message.
+func (AcceptCertificate) Kind() string { return "accept-certificate" }
+
+func (AcceptCertificate) apply(t *turn) *Refusal {
+	return t.acceptChange("certificate", func(known Identity) (Identity, string) {
+		known.Pin, known.NewPin = known.NewPin, ""
+		return known, known.Pin
+	})
+}
+
+func (t *turn) acceptChange(what string, accept func(Identity) (next Identity, value string)) *Refusal {
+	before := t.Hardware
+	for target := range t.Spec.Targets() {
+		if next, value := accept(t.Hardware.Of(target)); value != "" {
+			t.Hardware = t.Hardware.with(target, next)
+			t.record(Event{Kind: EventConfigured, Message: fmt.Sprintf("accepted %s %s for %s", what, value, t.Spec.targetName(target))})
+		}
+	}
+	if t.Hardware == before {
+		return wrongState("no BMC of this host has shown a new " + what)
+	}
+	t.Live = Live{HeardSince: t.Live.HeardSince, Eager: true}
+	t.retryPowerNow()
+	return nil
+}
+
+// Claim is something that only one host may have.
+type Claim struct {
+	Key string
+	// Field is the registered field behind it, and What names it in words.
+	Field, What string
+}
+
+// Claims lists the host's MACs and BMC systems. A system is claimed as it was typed and as it was
+// found, so that two spellings of one system meet.
+func (h *Host) Claims() []Claim {
+	var claims []Claim
+	add := func(key, field, what string) {
+		if !slices.ContainsFunc(claims, func(c Claim) bool { return c.Key == key }) {
+			claims = append(claims, Claim{Key: key, Field: field, What: what})
+		}
+	}
+	for _, mac := range h.Spec.MACs {
+		add(mac.ClaimKey(), "macs", "MAC "+string(mac))
+	}
+	for target := range h.Spec.Targets() {
+		endpoint, found := h.Spec.Endpoint(target), h.Hardware.Of(target)
+		field, what := endpointField(target)+".address", "the system behind "+endpoint.Address
+		add("bmc "+endpoint.Address+" "+endpoint.SystemID, field, what)
+		if found.URI != "" {
+			add("bmc "+endpoint.Address+" "+found.ID, field, what)
+		}
+		if found.URI != "" && found.Peer != "" {
+			add("peer "+found.Peer+" "+found.ID, field, what)
+		}
+	}
+	return claims
+}
+
+// ClaimKey is the key of the claim on a MAC.
+func (m MAC) ClaimKey() string { return "mac " + string(m) }

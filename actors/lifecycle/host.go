@@ -1,0 +1,124 @@
+package lifecycle
+
+import "time"
+
+// Host is all that Reeve knows of one machine.
+type Host struct {
+	Name string
+	Spec *Spec
+	Status
+	// Instance is the zero value while the host is not rented out.
+	Instance Instance
+	// Live is not stored, so changing it costs no commit.
+	Live Live
+}
+
+// Status is the stored part of a host that the rules change. Its JSON form is a stored format.
+type Status struct {
+	State      State     `json:"state"`
+	StateSince time.Time `json:"stateSince"`
+	// Failure stays set through a power cycle or a release, which then end in Failed again.
+	Failure Failure `json:"failure,omitzero"`
+
+	Maintenance bool `json:"maintenance,omitzero"`
+	// MaintenanceChosen is set once an operator has said either way.
+	MaintenanceChosen bool         `json:"maintenanceChosen,omitzero"`
+	DesiredPower      DesiredPower `json:"desiredPower,omitzero"`
+	// Power is On, Off or Unknown.
+	Power    PowerState    `json:"power"`
+	Hardware *Hardware     `json:"hardware,omitzero"`
+	Trouble  Trouble       `json:"trouble,omitzero"`
+	Override *BootOverride `json:"override,omitzero"`
+
+	// DataOwner is the tenant whose data is on the disks.
+	DataOwner string `json:"dataOwner,omitzero"`
+	// ReleaseDue is set from a delete until the release has run to its end.
+	ReleaseDue bool `json:"releaseDue,omitzero"`
+	// Strikes counts the instances in a row that failed without a single boot request.
+	Strikes int `json:"strikes,omitzero"`
+
+	// BootToken belongs to the current attempt, the tenant's or the erase's.
+	BootToken Secret     `json:"-"`
+	Wipe      Attempt    `json:"wipe,omitzero"`
+	Erase     DriveErase `json:"erase,omitzero"`
+
+	Work    Work         `json:"work,omitzero"`
+	Manager PowerManager `json:"manager,omitzero"`
+	Flight  Flight       `json:"flight,omitzero"`
+	Tasks   *Tasks       `json:"tasks,omitzero"`
+	Job     Job          `json:"job,omitzero"`
+	Queue   *UpdateQueue `json:"queue,omitzero"`
+}
+
+// Work is the progress within the current state.
+type Work struct {
+	Deadline time.Time `json:"deadline,omitzero"`
+	// Moved says that an outage has had its one move of the deadline.
+	Moved bool `json:"moved,omitzero"`
+	// HeldAt is when a site pause stopped the deadline's clock.
+	HeldAt   time.Time `json:"heldAt,omitzero"`
+	Sequence Sequence  `json:"sequence,omitzero"`
+}
+
+// Live is what a restart may forget.
+type Live struct {
+	// Wake is when the host next needs a [Tick].
+	Wake time.Time
+	// HeardSince is when this actor began to listen without a gap.
+	HeardSince time.Time
+
+	// Reading is the read that is under way; a result with another id is stale.
+	Reading       OperationID
+	ReadStartedAt time.Time
+	LastReadAt    time.Time
+	// Eager asks for a reading without the usual pause.
+	Eager bool
+	// NotBefore keeps Reeve away from a BMC that is busy.
+	NotBefore time.Time
+
+	// Seen is the latest reading, which has been the same for Streak readings, since SeenSince.
+	Seen      PowerState
+	SeenSince time.Time
+	Streak    int
+	// CameOnAt is when a reading of On last followed any other reading.
+	CameOnAt time.Time
+	// Steady counts the readings in a row in which every BMC that was asked answered.
+	Steady int
+	// ReadFaults and WriteFaults count failures in a row; Refusals those reads that no retry mends.
+	ReadFaults, WriteFaults, Refusals int
+	TroubleAt                         time.Time
+	// DPUFault says why a DPU is not ready.
+	DPUFault string
+}
+
+// HasInstance says whether the host is rented out.
+func (h *Host) HasInstance() bool { return h.Instance.ID != "" }
+
+// SameRecord says whether the two would be stored alike.
+func (h *Host) SameRecord(other *Host) bool {
+	return h.Spec == other.Spec && h.Status == other.Status && h.Instance == other.Instance
+}
+
+// Optional is a field of a change that may be left as it is.
+type Optional[T any] struct {
+	Set   bool
+	Value T
+}
+
+// Some sets a field of a change.
+func Some[T any](value T) Optional[T] { return Optional[T]{Set: true, Value: value} }
+
+// Maybe sets a field of a change unless the pointer is nil.
+func Maybe[T any](value *T) Optional[T] {
+	if value == nil {
+		return Optional[T]{}
+	}
+	return Some(*value)
+}
+
+func (o Optional[T]) or(current T) T {
+	if o.Set {
+		return o.Value
+	}
+	return current
+}

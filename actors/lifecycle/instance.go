@@ -1,0 +1,173 @@
+package lifecycle
+
+import (
+	"fmt"
+	"net/netip"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+// Limits on what a tenant sends.
+const (
+	MaxScriptBytes          = 256 << 10
+	MaxUserDataBytes        = 256 << 10
+	MaxNetworkConfigBytes   = 64 << 10
+	MaxProvisioningDeadline = 7 * 24 * time.Hour
+)
+
+// Instance is a host as its tenant sees it.
+type Instance struct {
+	ID        string    `json:"-"`
+	Tenant    string    `json:"-"`
+	Name      string    `json:"-"`
+	CreatedAt time.Time `json:"-"`
+	Order     *Order    `json:"-"`
+
+	Attempt Attempt `json:"attempt"`
+	// Evidence is why the current attempt counts as done; empty until it does.
+	Evidence        Evidence   `json:"evidence,omitzero"`
+	LastSeenAddress netip.Addr `json:"lastSeenAddress,omitzero"`
+	// Problem is why the last reboot did not happen.
+	Problem  string `json:"problem,omitzero"`
+	Deleting bool   `json:"deleting,omitzero"`
+	// NeverAsked marks an instance that failed before any boot request came for it.
+	NeverAsked bool `json:"neverAsked,omitzero"`
+}
+
+// Order is what a tenant has asked for. It is stored encrypted.
+type Order struct {
+	Labels        Labels     `json:"labels,omitempty"`
+	Script        Script     `json:"script,omitzero"`
+	UserData      Secret     `json:"userData,omitzero"`
+	NetworkConfig Secret     `json:"networkConfig,omitzero"`
+	Completion    Completion `json:"completion,omitzero"`
+	AlwaysPXE     bool       `json:"alwaysPxe,omitzero"`
+	// Deadline replaces the site's provisioning deadline unless it is zero.
+	Deadline time.Duration `json:"deadline,omitzero"`
+}
+
+// Completion is the evidence that a tenant has chosen.
+type Completion string
+
+// The completion modes.
+const (
+	CompletionPhoneHome Completion = "phone-home"
+	CompletionQuiet     Completion = "quiet"
+	CompletionNone      Completion = "none"
+)
+
+// Evidence is what made an instance Ready.
+type Evidence string
+
+// The kinds of evidence.
+const (
+	EvidencePhoneHome Evidence = "phone-home"
+	EvidenceQuiet     Evidence = "quiet-window"
+	EvidenceNone      Evidence = "none"
+	EvidenceManual    Evidence = "manual"
+	EvidenceAdopted   Evidence = "adopted"
+)
+
+// InstanceStatus is a host's state in a tenant's terms.
+type InstanceStatus string
+
+// The statuses. Only the last event of an instance has StatusEnded.
+const (
+	StatusProvisioning InstanceStatus = "Provisioning"
+	StatusReady        InstanceStatus = "Ready"
+	StatusRebooting    InstanceStatus = "Rebooting"
+	StatusUpdating     InstanceStatus = "Updating"
+	StatusTerminating  InstanceStatus = "Terminating"
+	StatusFailed       InstanceStatus = "Failed"
+	StatusEnded        InstanceStatus = "Ended"
+)
+
+// InstanceStatus derives the status of the host's instance.
+func (h *Host) InstanceStatus() InstanceStatus {
+	switch {
+	case h.Instance.Deleting:
+		return StatusTerminating
+	case h.State == Failed, h.State == PowerCycling:
+		return StatusFailed
+	case h.State.updating():
+		return StatusUpdating
+	case h.State == Rebooting:
+		return StatusRebooting
+	case h.Instance.Evidence != "":
+		return StatusReady
+	}
+	return StatusProvisioning
+}
+
+// Script is an iPXE script that starts with its #!ipxe line.
+type Script string
+
+// ParseScript strips what editors put before the first line, which hangs BIOS iPXE for good.
+func ParseScript(field, text string) (Script, *Refusal) {
+	if len(text) > MaxScriptBytes {
+		return "", tooLarge(field, len(text), MaxScriptBytes)
+	}
+	text = strings.TrimLeft(text, "\ufeff \t\r\n")
+	first, _, _ := strings.Cut(text, "\n")
+	words := strings.Fields(first)
+	switch {
+	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
+		return "", invalid(field, "is not UTF-8 text; save the script as UTF-8")
+	case len(words) == 0 || words[0] != "#!ipxe" && words[0] != "#!gpxe":
+		return "", invalid(field, "must start with the line #!ipxe, or iPXE cannot run it")
+	case strings.Contains(strings.TrimRight(first, "\r"), "\r"):
+		return "", invalid(field, "ends its lines with CR alone; save the script with LF or CRLF")
+	}
+	return Script(text), nil
+}
+
+// Check gives the order with its script normalised. What depends on the host is checked when the
+// order is placed on one.
+func (o Order) Check() (*Order, *Refusal) {
+	if o.Script != "" {
+		var refusal *Refusal
+		if o.Script, refusal = ParseScript("ipxeScript", string(o.Script)); refusal != nil {
+			return nil, refusal
+		}
+	}
+	switch {
+	case len(o.UserData) > MaxUserDataBytes:
+		return nil, tooLarge("userData", len(o.UserData), MaxUserDataBytes)
+	case len(o.NetworkConfig) > MaxNetworkConfigBytes:
+		return nil, tooLarge("networkConfig", len(o.NetworkConfig), MaxNetworkConfigBytes)
+	case o.Completion != "" && o.Completion != CompletionPhoneHome && o.Completion != CompletionQuiet && o.Completion != CompletionNone:
+		return nil, invalid("completion", quoted(string(o.Completion))+" is none of phone-home, quiet and none")
+	case o.AlwaysPXE && o.Completion == CompletionQuiet:
+		return nil, invalid("completion", "cannot be quiet with alwaysBootWithCustomIpxe, where every boot asks for the script; choose phone-home or none")
+	case o.AlwaysPXE && o.Script == "":
+		return nil, invalid("ipxeScript", "is required with alwaysBootWithCustomIpxe")
+	case o.Deadline < 0 || o.Deadline > MaxProvisioningDeadline:
+		return nil, invalid("provisioningDeadline", fmt.Sprintf("must be above zero and at most %s", MaxProvisioningDeadline))
+	}
+	return &o, o.Labels.Check("labels")
+}
+
+// withDefaults settles the completion mode, which depends on the host.
+func (o *Order) withDefaults(spec *Spec) *Order {
+	if o.Completion != "" {
+		return o
+	}
+	next := *o
+	next.Completion = CompletionQuiet
+	if o.AlwaysPXE || spec.UnmanagedNetwork {
+		next.Completion = CompletionNone
+	}
+	return &next
+}
+
+// checkArmable says whether an attempt with this order could ever succeed.
+func (o *Order) checkArmable(settings *Settings) *Refusal {
+	switch {
+	case o.Script == "" && o.Completion != CompletionNone:
+		return invalid("ipxeScript", "is required unless completion is none")
+	case o.Completion == CompletionQuiet && o.Deadline != 0 && o.Deadline <= settings.QuietWindow:
+		return invalid("provisioningDeadline", fmt.Sprintf("must be longer than the quiet window of %s", settings.QuietWindow))
+	}
+	return nil
+}

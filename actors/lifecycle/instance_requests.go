@@ -1,0 +1,168 @@
+package lifecycle
+
+import "maps"
+
+// ownInstance refuses a tenant's message once the host has moved on from the instance that it names.
+func (t *turn) ownInstance(id string) *Refusal {
+	if id == "" || id != t.Instance.ID {
+		return &Refusal{Code: CodeNotFound, Message: "the instance has ended"}
+	}
+	t.takeUpInstance()
+	return nil
+}
+
+var errDeleting = wrongState("the instance is being deleted")
+
+// ChangeInstance edits an instance, and reboots it if asked. All of it happens, or none.
+type ChangeInstance struct {
+	InstanceID    string
+	Labels        Optional[Labels]
+	Script        Optional[Script]
+	UserData      Optional[Secret]
+	NetworkConfig Optional[Secret]
+	Completion    Optional[Completion]
+	DesiredPower  Optional[DesiredPower]
+
+	// Reinstall and ApplyUpdates each imply Reboot.
+	Reboot, Reinstall, ApplyUpdates bool
+}
+
+// Kind names the message.
+func (ChangeInstance) Kind() string { return "change-instance" }
+
+func (m ChangeInstance) apply(t *turn) *Refusal {
+	if refusal := t.ownInstance(m.InstanceID); refusal != nil {
+		return refusal
+	}
+	if t.Instance.Deleting {
+		return errDeleting
+	}
+	if refusal := t.changeOrder(m); refusal != nil {
+		return refusal
+	}
+	if m.Reboot || m.Reinstall || m.ApplyUpdates {
+		if refusal := t.requestReboot(m.Reinstall, m.ApplyUpdates); refusal != nil {
+			return refusal
+		}
+	}
+	switch desired := m.DesiredPower.Value; {
+	case !m.DesiredPower.Set:
+	case desired != DesiredOn && desired != DesiredOff:
+		return invalid("desiredPowerState", quoted(string(desired))+" is neither on nor off")
+	case t.DesiredPower == DesiredUnmanaged:
+		return wrongState("an operator has disabled power management for this host")
+	case desired != t.DesiredPower:
+		t.desire(desired)
+		t.tell(Event{Kind: EventInstanceChanged, Message: "the desired power state is " + string(desired)})
+	}
+	return nil
+}
+
+func (t *turn) changeOrder(m ChangeInstance) *Refusal {
+	was := t.Instance.Order
+	next := *was
+	next.Labels, next.Script = m.Labels.or(was.Labels), m.Script.or(was.Script)
+	next.UserData, next.NetworkConfig = m.UserData.or(was.UserData), m.NetworkConfig.or(was.NetworkConfig)
+	next.Completion = m.Completion.or(was.Completion)
+	order, refusal := next.Check()
+	if refusal != nil {
+		return refusal
+	}
+	order = order.withDefaults(t.Spec)
+	if order.Script == "" && was.Script != "" && (t.Instance.Attempt.Armed || t.Job.Reinstall) {
+		return invalid("ipxeScript", "cannot be removed while an install is armed")
+	}
+	if maps.Equal(order.Labels, was.Labels) && order.Script == was.Script && order.UserData == was.UserData &&
+		order.NetworkConfig == was.NetworkConfig && order.Completion == was.Completion {
+		return nil
+	}
+	if t.Job.Reinstall {
+		if refusal := order.checkArmable(t.env.Settings); refusal != nil {
+			return refusal
+		}
+	}
+	t.Instance.Order = order
+	t.tell(Event{Kind: EventInstanceChanged, Message: "the instance was edited"})
+	return nil
+}
+
+func (t *turn) requestReboot(reinstall, applyUpdates bool) *Refusal {
+	if reinstall {
+		if refusal := t.Instance.Order.checkArmable(t.env.Settings); refusal != nil {
+			return refusal
+		}
+	}
+	retryUpdate := t.Failure.Cause == ReprovisioningFailed
+	switch {
+	case t.State.updating():
+		return wrongState("the host is busy with a firmware update (" + string(t.State) + "); ask again when that has ended")
+	case retryUpdate && (!applyUpdates || t.State != Failed):
+		return wrongState("the host's firmware update failed; reboot with applyUpdatesOnReboot to try it again, or ask an operator to recover the host")
+	case reinstall:
+	case t.Instance.Evidence == "":
+		return wrongState("the install has shown no evidence, so a plain reboot cannot make the instance Ready: " + tenantWaysOut)
+	case t.State == Rebooting && (!applyUpdates || t.Queue == nil), t.State == PowerCycling:
+		return wrongState("the instance is already rebooting")
+	}
+	if t.State == PowerCycling && applyUpdates && t.Queue != nil {
+		return wrongState("an operator is power-cycling the host; ask again when that has ended")
+	}
+	t.Failure, t.Instance.Problem = Failure{}, ""
+	t.leaveAt(DesiredOn)
+	switch {
+	case retryUpdate:
+		t.startUpdate(t.Job.Update, reinstall)
+	case applyUpdates && t.startQueuedUpdate(reinstall):
+	case reinstall:
+		t.arm()
+	default:
+		t.beginReboot()
+	}
+	return nil
+}
+
+// Accept makes an instance Ready on its tenant's word.
+type Accept struct{ InstanceID string }
+
+// Kind names the message.
+func (Accept) Kind() string { return "accept" }
+
+func (m Accept) apply(t *turn) *Refusal {
+	if refusal := t.ownInstance(m.InstanceID); refusal != nil {
+		return refusal
+	}
+	switch {
+	case t.Instance.Deleting:
+		return errDeleting
+	case t.State == AssignedReady && t.Instance.Evidence == EvidenceManual:
+	case t.State.provisioning(), t.State == Failed && t.Failure.Cause == ProvisioningFailed:
+		t.Failure = Failure{}
+		t.complete(EvidenceManual)
+	default:
+		return wrongState("the instance is " + string(t.InstanceStatus()) + "; only an install that is waiting or has failed can be accepted")
+	}
+	return nil
+}
+
+// Delete ends an instance and releases its host.
+type Delete struct{ InstanceID string }
+
+// Kind names the message.
+func (Delete) Kind() string { return "delete" }
+
+func (m Delete) apply(t *turn) *Refusal {
+	if refusal := t.ownInstance(m.InstanceID); refusal != nil || t.Instance.Deleting {
+		return refusal
+	}
+	t.Instance.Deleting, t.Instance.Attempt.Armed = true, false
+	t.BootToken, t.ReleaseDue, t.Job.Reinstall = "", true, false
+	t.tell(Event{Kind: EventDeleteAccepted, Message: "the instance is being deleted"})
+	if t.Failure.Cause != ReprovisioningFailed {
+		t.Failure = Failure{}
+	}
+	// An update hands the host over by itself, as soon as no firmware is being written.
+	if !t.State.updating() {
+		t.beginRelease()
+	}
+	return nil
+}

@@ -1,0 +1,71 @@
+package lifecycle
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Limits on names and labels.
+const (
+	MaxNameLength       = 63
+	MaxHostNameLength   = 253
+	MaxLabels           = 128
+	MaxLabelKeyLength   = 253
+	MaxLabelValueLength = 255
+)
+
+// CheckName accepts the name of an instance, a tenant, a DPU or a baseline.
+func CheckName(field, name string) *Refusal { return checkWord(field, name, MaxNameLength, "._-") }
+
+// CheckHostName accepts a host's name, which may be as long as a DNS name.
+func CheckHostName(name string) *Refusal { return checkWord("name", name, MaxHostNameLength, "._-") }
+
+func checkWord(field, word string, limit int, punctuation string) *Refusal {
+	if word == "" {
+		return invalid(field, "is required")
+	}
+	if len(word) > limit {
+		return invalid(field, fmt.Sprintf("is %d characters long, and the limit is %d", len(word), limit))
+	}
+	for i, r := range word {
+		alphanumeric := r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9'
+		if !alphanumeric && (i == 0 || !strings.ContainsRune(punctuation, r)) {
+			return invalid(field, fmt.Sprintf("%s must start with a letter or digit, and hold only letters, digits and any of %q", quoted(word), punctuation))
+		}
+	}
+	return nil
+}
+
+// Labels are the key-value pairs of a host or an instance, or a selector for them.
+type Labels map[string]string
+
+// Check accepts labels or a selector.
+func (l Labels) Check(field string) *Refusal {
+	if len(l) > MaxLabels {
+		return invalid(field, fmt.Sprintf("has %d entries, and the limit is %d", len(l), MaxLabels))
+	}
+	for _, key := range slices.Sorted(maps.Keys(l)) {
+		if key == "" {
+			return invalid(field, "has an empty key")
+		}
+		if refusal := checkWord(field, key, MaxLabelKeyLength, "._-/"); refusal != nil {
+			return refusal
+		}
+		if value := l[key]; len(value) > MaxLabelValueLength || !isPrintable(value) {
+			return invalid(field+"."+key, fmt.Sprintf("must be one line of at most %d bytes of printable text", MaxLabelValueLength))
+		}
+	}
+	return nil
+}
+
+// Selects says whether labels has every pair of the selector.
+func (l Labels) Selects(labels Labels) bool {
+	for key, want := range l {
+		if value, ok := labels[key]; !ok || value != want {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,91 @@
+package lifecycle
+
+import "time"
+
+// EntryPatience is how long the entry script keeps asking a Reeve that does not answer before it
+// boots the disk.
+const EntryPatience = 2 * time.Minute
+
+// answerTime is the most that can pass between committing a serve and its script leaving.
+const answerTime = 15 * time.Second
+
+// Loaded is the first message after a host is read from the store, and after a failed commit.
+type Loaded struct {
+	// DownSince is the last time that Reeve is known to have served this host. It is zero when
+	// there was no gap, as when the host is read again to take up a reservation.
+	DownSince time.Time
+}
+
+// Kind names the message.
+func (Loaded) Kind() string { return "loaded" }
+
+func (m Loaded) apply(t *turn) *Refusal {
+	if m.DownSince.IsZero() && !t.Live.HeardSince.IsZero() {
+		t.forgetReadings()
+		t.Live.NotBefore = time.Time{}
+		return nil
+	}
+	// Hosts at rest keep their place in the poll interval, so a start sends no burst of reads.
+	t.Live = Live{HeardSince: t.now, LastReadAt: t.now, Eager: !t.Work.Deadline.IsZero() || t.Manager.Urgent}
+	if m.DownSince.IsZero() {
+		return nil
+	}
+	t.moveDeadline()
+	t.voidUndelivered(m.DownSince)
+	// An upload ends with the process that streams it, however long it was allowed.
+	if limit := t.now.Add(t.env.BMCTimeout); t.Flight.Answer == unanswered && t.Flight.Expires.After(limit) {
+		t.Flight.Expires, t.Flight.Until = limit, limit.Add(t.env.PowerSettleTimeout)
+	}
+	return nil
+}
+
+// moveDeadline lets a phone-home that has been waiting for Reeve get in before the deadline. It
+// does so once, or a Reeve that keeps restarting would keep a host waiting for ever.
+func (t *turn) moveDeadline() {
+	work := &t.Work
+	earliest := t.now.Add(t.env.QuietWindow)
+	if work.Deadline.IsZero() || work.Moved || !work.HeldAt.IsZero() || !work.Deadline.Before(earliest) {
+		return
+	}
+	work.Deadline, work.Moved = earliest, true
+	t.tell(Event{Kind: EventDeadlineMoved, Message: "Reeve was away, so the deadline is now " + earliest.Format(time.RFC3339)})
+}
+
+// voidUndelivered covers a serve that was committed but whose script may never have left. Once
+// the entry script has given up asking, the machine is on its old disk and silent.
+func (t *turn) voidUndelivered(downSince time.Time) {
+	attempt := t.attempt()
+	servedAsItWentDown := attempt.LastServedAt.After(downSince.Add(-answerTime))
+	if t.serving() && !attempt.Installed && servedAsItWentDown && t.now.Sub(attempt.LastServedAt) > EntryPatience {
+		t.voidServe("Reeve went down as it answered, and the machine may have given up on it")
+	}
+}
+
+// holdForPause stops the deadline's clock while the site is paused, and says whether it is.
+func (t *turn) holdForPause() bool {
+	work := &t.Work
+	if !t.env.Paused {
+		if !work.HeldAt.IsZero() {
+			work.Deadline = work.Deadline.Add(t.now.Sub(work.HeldAt))
+			work.HeldAt, work.Sequence.DPUsSince = time.Time{}, time.Time{}
+			t.Live.HeardSince = t.now
+			t.forgetReadings()
+		}
+		return false
+	}
+	if !work.Deadline.IsZero() && work.HeldAt.IsZero() {
+		work.HeldAt = t.now
+	}
+	// Taking a host in writes nothing, so the brake need not stop it.
+	if t.State == Registering {
+		t.register()
+		if t.State != Registering {
+			return t.holdForPause()
+		}
+	}
+	t.wait(time.Time{}, "the site to be resumed", "carry on where it stopped")
+	return true
+}
+
+// heardSince is the start of the time in which Reeve would have heard any boot request.
+func (t *turn) heardSince() time.Time { return latest(t.Live.HeardSince, t.env.HeardSince) }

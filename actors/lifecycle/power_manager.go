@@ -1,0 +1,153 @@
+package lifecycle
+
+import (
+	"fmt"
+	"time"
+)
+
+// DesiredPower is what the power manager keeps a resting host at. While it is empty, the manager
+// only watches.
+type DesiredPower string
+
+// The desired power states.
+const (
+	DesiredOn        DesiredPower = "on"
+	DesiredOff       DesiredPower = "off"
+	DesiredUnmanaged DesiredPower = "power-manager-disabled"
+)
+
+func (d DesiredPower) check() *Refusal {
+	if d != DesiredOn && d != DesiredOff && d != DesiredUnmanaged {
+		return invalid("desiredPowerState", quoted(string(d))+" is none of on, off and power-manager-disabled")
+	}
+	return nil
+}
+
+func (d DesiredPower) goal() PowerState {
+	switch d {
+	case DesiredOn:
+		return On
+	case DesiredOff:
+		return Off
+	}
+	return ""
+}
+
+// managerRest is how long the power manager leaves a host alone once its budget is spent.
+const managerRest = time.Hour
+
+// PowerManager is the stored part of keeping a host at its desired power.
+type PowerManager struct {
+	// Urgent acts on the first reading, because what is wanted has changed.
+	Urgent bool `json:"urgent,omitzero"`
+	// Attempts counts the corrections since the desired state last held.
+	Attempts int       `json:"attempts,omitzero"`
+	LastAt   time.Time `json:"lastAt,omitzero"`
+	RetryAt  time.Time `json:"retryAt,omitzero"`
+}
+
+// desire stores a desired state. It takes effect whenever the power manager next has the token.
+func (t *turn) desire(desired DesiredPower) {
+	if desired == t.DesiredPower {
+		t.retryPowerNow()
+		return
+	}
+	t.DesiredPower, t.Manager, t.Trouble.Power = desired, PowerManager{Urgent: desired.goal() != ""}, ""
+	if t.Holder() == HolderPowerManager {
+		t.Work = Work{}
+		t.forgetReadings()
+	}
+}
+
+// retryPowerNow ends the manager's rest, because somebody has done something about its problem.
+func (t *turn) retryPowerNow() {
+	if !t.Manager.RetryAt.IsZero() {
+		t.Manager, t.Live.Eager = PowerManager{Urgent: true}, true
+	}
+}
+
+// leaveAt sets the desired state for a workflow, which never undoes power-manager-disabled.
+func (t *turn) leaveAt(desired DesiredPower) {
+	if t.DesiredPower != DesiredUnmanaged {
+		t.DesiredPower, t.Manager, t.Trouble.Power = desired, PowerManager{}, ""
+	}
+}
+
+// managePower runs only while the power manager holds the token.
+func (t *turn) managePower() {
+	goal := t.DesiredPower.goal()
+	if goal == "" || t.Maintenance {
+		t.Work, t.Manager, t.Trouble.Power = Work{}, PowerManager{}, ""
+		return
+	}
+	if !t.Work.Sequence.running() && !t.beginCorrection(goal) {
+		return
+	}
+	done, stuck := t.runInTime()
+	switch {
+	case stuck != nil:
+		t.Work = Work{}
+		t.restManager(stuck.message + ": " + stuck.detail)
+	case done:
+		t.Work, t.Manager.LastAt = Work{}, t.now
+		t.moves++
+	}
+}
+
+// beginCorrection says whether the host has drifted for long enough, and the budget allows a correction.
+func (t *turn) beginCorrection(goal PowerState) bool {
+	manager := &t.Manager
+	if manager.Urgent && t.Live.ReadFaults == 0 {
+		t.look(Query{})
+	}
+	if t.seen == nil || t.seen.power() == PowerUnknown || t.Flight.mayUndo(t.seen.power()) {
+		t.wait(manager.RetryAt, "the host to differ from its desired power state", "correct it")
+		return false
+	}
+	if t.seen.power() == goal {
+		manager.Urgent, t.working = false, false
+		// A correction that something undoes at once has not worked, so the budget is not refilled yet.
+		if t.now.Sub(manager.LastAt) >= t.env.PowerSettleTimeout {
+			*manager, t.Trouble.Power = PowerManager{}, ""
+		}
+		return false
+	}
+	if !manager.Urgent && t.Live.Streak < t.env.PowerMismatchReadings {
+		return false
+	}
+	if manager.Attempts >= t.env.PowerMaxAttempts {
+		if manager.RetryAt.IsZero() {
+			t.restManager("something keeps switching it back")
+		}
+		if t.now.Before(manager.RetryAt) {
+			return false
+		}
+		manager.Attempts = t.env.PowerMaxAttempts - 1
+	}
+	if !manager.Urgent {
+		t.record(Event{Kind: EventPowerDrift, Message: fmt.Sprintf("the host is %s and should be %s", t.seen.power(), goal)})
+	}
+	sequence := switchOff(true)
+	if goal == On {
+		sequence = switchOn(t.restingBoot())
+	}
+	sequence.Spent = manager.Attempts
+	*manager = PowerManager{Attempts: manager.Attempts + 1, LastAt: t.now}
+	t.Work = Work{Deadline: t.now.Add(t.sequenceBudget(sequence)), Sequence: sequence}
+	return true
+}
+
+func (t *turn) restManager(why string) {
+	t.Manager = PowerManager{Attempts: t.env.PowerMaxAttempts, LastAt: t.now, RetryAt: t.now.Add(managerRest)}
+	t.Trouble.Power = fmt.Sprintf("the power manager cannot keep the host %s, and now tries once an hour: %s", t.DesiredPower, why)
+	t.working = false
+	t.record(Event{Kind: EventProblem, Message: t.Trouble.Power})
+}
+
+// restingBoot is the override for a boot that arms nothing.
+func (h *Host) restingBoot() Action {
+	if h.Override != nil || h.HasInstance() && h.Instance.Evidence != "" && (h.alwaysPXE() || h.Instance.Attempt.Armed) {
+		return BootNetwork
+	}
+	return ""
+}

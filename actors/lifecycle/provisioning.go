@@ -1,0 +1,243 @@
+package lifecycle
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+)
+
+// maxRestarts is how often one attempt restarts a host that does not boot or goes Off.
+const maxRestarts = 2
+
+// Attempt is one try at getting a script to do its work: a tenant's install, or the site's wipe.
+type Attempt struct {
+	Number     int        `json:"number,omitzero"`
+	Completion Completion `json:"completion,omitzero"`
+	// SeedID is the cloud-init instance id.
+	SeedID  string    `json:"seedId,omitzero"`
+	ArmedAt time.Time `json:"armedAt,omitzero"`
+
+	// An instance's Armed, Serves and LastServedAt are stored in columns of their own.
+	Armed        bool      `json:"armed,omitzero"`
+	Serves       int       `json:"serves,omitzero"`
+	LastServedAt time.Time `json:"lastServedAt,omitzero"`
+
+	// Standing says that the last serve has not been made void.
+	Standing bool `json:"standing,omitzero"`
+	// Reports counts the failures that have been reported of the last serve.
+	Reports   int    `json:"reports,omitzero"`
+	LastError string `json:"lastError,omitzero"`
+	Installed bool   `json:"installed,omitzero"`
+	// DiskBoots counts the boot requests since the installer said that it was done.
+	DiskBoots  int  `json:"diskBoots,omitzero"`
+	PhonedHome bool `json:"phonedHome,omitzero"`
+
+	// QuietSince is the last boot request or restart.
+	QuietSince time.Time `json:"quietSince,omitzero"`
+	// AwaitingSince is when the wait for a boot request began; zero when none is expected.
+	AwaitingSince time.Time `json:"awaitingSince,omitzero"`
+	Restarts      int       `json:"restarts,omitzero"`
+	// PointAtDisk is a boot override to the disk that is yet to be sent.
+	PointAtDisk bool `json:"pointAtDisk,omitzero"`
+}
+
+// attempt is the one that the host's boot token belongs to.
+func (h *Host) attempt() *Attempt {
+	if h.HasInstance() {
+		return &h.Instance.Attempt
+	}
+	return &h.Wipe
+}
+
+// serving says whether a boot request is the attempt's to answer.
+func (h *Host) serving() bool { return h.State == WaitingForProvisioning || h.State == Wiping }
+
+func (h *Host) attemptStates() (restarting, waiting State) {
+	if h.HasInstance() {
+		return WaitingForReboot, WaitingForProvisioning
+	}
+	return RebootingToWipe, Wiping
+}
+
+// arm starts a new attempt for the instance.
+func (t *turn) arm() {
+	instance := &t.Instance
+	number := instance.Attempt.Number
+	// An allocation has numbered the first attempt before the actor arms it.
+	if number == 0 || !instance.Attempt.ArmedAt.IsZero() {
+		number++
+	}
+	osRunning := instance.Evidence != ""
+	instance.Evidence, instance.Problem = "", ""
+	instance.Attempt = Attempt{Number: number, Completion: instance.Order.Completion, Armed: instance.Order.Script != ""}
+	if t.State == Ready {
+		t.leaveAt(DesiredOn)
+	}
+	t.beginAttempt(cmp.Or(instance.Order.Deadline, t.env.ProvisioningDeadline), osRunning)
+}
+
+func (t *turn) beginAttempt(limit time.Duration, graceful bool) {
+	attempt := t.attempt()
+	attempt.SeedID, attempt.ArmedAt = "iid-"+t.newUUID(), t.now
+	t.BootToken = Secret(fmt.Sprintf("%016x%016x", t.env.Random(), t.env.Random()))
+	restarting, _ := t.attemptStates()
+	t.enter(restarting, limit)
+	t.Work.Sequence = restart(BootNetwork, graceful)
+	t.tell(Event{Kind: EventArmed, Message: fmt.Sprintf("attempt %d is armed, with completion %s", attempt.Number, attempt.Completion)})
+}
+
+// continueIn moves between the two states of an attempt, which share one deadline.
+func (t *turn) continueIn(state State, sequence Sequence) {
+	work := t.Work
+	work.Sequence = sequence
+	t.enterWith(state, work)
+}
+
+// runAttempt judges evidence first, then the restart budget, then the deadline.
+func (t *turn) runAttempt() {
+	moves := t.moves
+	if t.serving() {
+		t.watchAttempt()
+	} else {
+		t.restartForAttempt()
+	}
+	if t.moves == moves && !t.awaitingVerdict() && t.overdue() {
+		t.failAttempt(ReasonDeadline, t.deadlineMessage(), t.bmcTrouble())
+	}
+}
+
+func (t *turn) restartForAttempt() {
+	done, stuck := t.runSequence()
+	if stuck != nil {
+		t.failAttempt(stuck.reason, stuck.message, stuck.detail)
+	}
+	if !done {
+		return
+	}
+	attempt := t.attempt()
+	attempt.QuietSince = t.now
+	if !attempt.Installed {
+		attempt.AwaitingSince = t.now
+	}
+	if attempt.Completion == CompletionNone {
+		t.complete(EvidenceNone)
+		return
+	}
+	_, waiting := t.attemptStates()
+	t.continueIn(waiting, Sequence{})
+}
+
+func (t *turn) watchAttempt() {
+	attempt := t.attempt()
+	seen := t.look(Query{})
+	if seen != nil && seen.power() == Off && !t.Flight.mayUndo(Off) {
+		if !attempt.Installed {
+			t.voidServe("the host was seen Off before its installer had finished")
+		}
+		t.restartAttempt("the host was seen Off")
+		return
+	}
+	if t.quietWindowProves(seen) {
+		t.complete(EvidenceQuiet)
+		return
+	}
+	if t.bootTimedOut("the machine to ask for its script", "restart it into the network, if its budget allows") {
+		t.restartAttempt(fmt.Sprintf("no boot request came within %s", t.env.BootTimeout))
+		return
+	}
+	if attempt.Completion == CompletionPhoneHome && attempt.Serves > 0 {
+		t.wait(time.Time{}, "the machine to phone home", "take that as evidence")
+	}
+	if attempt.PointAtDisk && t.send(HostTarget, BootDisk, "") {
+		attempt.PointAtDisk = false
+	}
+}
+
+func (t *turn) bootTimedOut(what, then string) bool {
+	since := t.attempt().AwaitingSince
+	if since.IsZero() {
+		return false
+	}
+	limit := latest(since, t.heardSince()).Add(t.env.BootTimeout)
+	t.wait(limit, what, then)
+	return !t.now.Before(limit)
+}
+
+func (t *turn) restartAttempt(why string) {
+	attempt := t.attempt()
+	if attempt.Restarts >= maxRestarts {
+		message := fmt.Sprintf("%s, after %d restarts", why, attempt.Restarts)
+		if attempt.LastError != "" {
+			message += "; the last error was: " + attempt.LastError
+		} else if attempt.Serves == 0 {
+			message += "; check that the host boots from the network, and that DHCP points it at Reeve"
+		}
+		t.failAttempt(ReasonNeverBooted, message, t.Trouble.Source)
+		return
+	}
+	attempt.Restarts++
+	attempt.AwaitingSince, attempt.PointAtDisk = time.Time{}, false
+	device, where := BootNetwork, "into the network"
+	if attempt.Installed {
+		device, where = BootDisk, "from its disk"
+	}
+	t.tell(Event{Kind: EventRestarted, Message: fmt.Sprintf("%s; starting it %s (%d of %d)", why, where, attempt.Restarts, maxRestarts)})
+	restarting, _ := t.attemptStates()
+	t.continueIn(restarting, restart(device, false))
+}
+
+func (t *turn) deadlineMessage() string {
+	attempt := t.attempt()
+	message := "the deadline passed "
+	switch {
+	case !t.serving():
+		message += "before the host could be restarted"
+	case attempt.Serves == 0:
+		message += "and the machine never asked for its script"
+	case attempt.Completion == CompletionPhoneHome:
+		message += "and the machine never phoned home"
+	default:
+		message += "before a quiet window had ended with the host On and out of firmware setup"
+	}
+	if attempt.LastError != "" {
+		message += "; the last error was: " + attempt.LastError
+	}
+	return message
+}
+
+func (t *turn) failAttempt(reason Reason, message, detail string) {
+	t.Instance.NeverAsked = t.HasInstance() && t.Instance.Attempt.Serves == 0 && !t.Instance.LastSeenAddress.IsValid()
+	t.giveUp(reason, message, detail)
+}
+
+// complete is the only way to Ready for an instance that Reeve installs, and to clean for a wipe.
+func (t *turn) complete(evidence Evidence) {
+	if !t.HasInstance() {
+		t.erased("the wipe script has phoned home")
+		return
+	}
+	attempt := &t.Instance.Attempt
+	attempt.PointAtDisk = false
+	// Under none, the machine has yet to come for its script.
+	if evidence != EvidenceNone {
+		attempt.Armed, attempt.AwaitingSince = false, time.Time{}
+	}
+	t.Instance.Evidence, t.Instance.NeverAsked = evidence, false
+	t.enter(AssignedReady, 0)
+	t.tell(Event{Kind: EventReady, Evidence: evidence, Took: t.now.Sub(attempt.ArmedAt), Message: "Ready, on evidence " + string(evidence)})
+}
+
+// disarmUnserved keeps a script that was never fetched from installing over a later boot.
+func (t *turn) disarmUnserved() {
+	if t.State == AssignedReady && t.Instance.Attempt.Armed &&
+		t.bootTimedOut("the machine to ask for its script", "disarm the script") {
+		t.disarm()
+	}
+}
+
+func (t *turn) disarm() {
+	if attempt := &t.Instance.Attempt; attempt.Armed {
+		attempt.Armed, attempt.AwaitingSince = false, time.Time{}
+		t.tell(Event{Kind: EventDisarmed, Message: "the script is no longer armed"})
+	}
+}

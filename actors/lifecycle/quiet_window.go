@@ -1,0 +1,46 @@
+package lifecycle
+
+import "time"
+
+// quietWindowEnd is when the current silence will have lasted long enough. There is no such time
+// unless a serve stands and no boot override could explain the silence.
+func (t *turn) quietWindowEnd() (time.Time, bool) {
+	attempt := t.attempt()
+	if !t.serving() || attempt.Completion != CompletionQuiet || !attempt.Standing || t.Override != nil {
+		return time.Time{}, false
+	}
+	start := latest(latest(attempt.QuietSince, t.Live.CameOnAt), t.heardSince())
+	return start.Add(t.env.QuietWindow), true
+}
+
+// quietWindowProves says whether the window has passed and a reading taken after it shows the host
+// On and out of firmware setup.
+func (t *turn) quietWindowProves(seen *Observed) bool {
+	end, running := t.quietWindowEnd()
+	if !running {
+		return false
+	}
+	if t.now.Before(end) {
+		t.wait(end, "the quiet window to pass with no boot request", "read the BMC, and call the instance Ready if the host is On")
+		return false
+	}
+	if t.Live.ReadStartedAt.Before(end) {
+		t.forgetReadings()
+		return false
+	}
+	t.wait(time.Time{}, "a reading that shows the host On and out of firmware setup", "call the instance Ready")
+	return seen != nil && seen.power() == On && seen.Sights[HostTarget].Progress != ProgressSetup
+}
+
+// awaitingVerdict holds the deadline back for the one reading that ends a quiet window, because
+// evidence is judged first.
+func (t *turn) awaitingVerdict() bool {
+	end, running := t.quietWindowEnd()
+	if !running || end.After(t.Work.Deadline) || t.now.Before(t.Work.Deadline) {
+		return false
+	}
+	limit := t.Work.Deadline.Add(2 * t.env.BMCTimeout)
+	t.wakeAt(limit)
+	verdictIn := !t.Live.ReadStartedAt.Before(end) && t.Live.Reading == 0
+	return !verdictIn && t.now.Before(limit)
+}

@@ -1,0 +1,48 @@
+package lifecycle
+
+// beginReboot restarts an instance that has its evidence. It arms nothing.
+func (t *turn) beginReboot() {
+	t.disarm()
+	t.enterSequence(Rebooting, restart(t.restingBoot(), true))
+}
+
+func (t *turn) reboot() {
+	done, stuck := t.runInTime()
+	switch {
+	case stuck != nil:
+		message := "the reboot did not happen: " + stuck.message
+		if t.HasInstance() {
+			t.Instance.Problem = message
+		}
+		t.Trouble.Reboot = message + ": " + stuck.detail
+		t.tell(Event{Kind: EventProblem, Message: message, Detail: stuck.detail})
+		t.rest()
+	case done:
+		t.Instance.Problem, t.Trouble.Reboot = "", ""
+		t.rest()
+	}
+}
+
+// PowerCycle forces a resting or failed host off and switches it on again. A failed host stays Failed.
+type PowerCycle struct{}
+
+// Kind names the message.
+func (PowerCycle) Kind() string { return "power-cycle" }
+
+func (PowerCycle) apply(t *turn) *Refusal {
+	t.takeUpInstance()
+	switch {
+	case t.State != Ready && t.State != AssignedReady && t.State != Failed || t.Failure.Cause == RegistrationFailed:
+		return wrongState("the host is " + string(t.State) + " and the power token is with " + string(t.Holder()) + "; wait for it, or abort its workflow first")
+	case t.writingFirmware():
+		return wrongState("a BMC is still at work on a task, which a power cycle could ruin; ask again once it has ended")
+	}
+	t.leaveAt(DesiredOn)
+	t.disarm()
+	state := PowerCycling
+	if t.State == AssignedReady {
+		state = Rebooting
+	}
+	t.enterSequence(state, restart(t.restingBoot(), false))
+	return nil
+}

@@ -1,0 +1,49 @@
+package lifecycle
+
+import "fmt"
+
+// Code is the stable name of a refusal.
+type Code string
+
+// The codes.
+const (
+	// CodeInvalid is bad input; the refusal names the field.
+	CodeInvalid Code = "invalid"
+	// CodeTooLarge is a field past its stated limit.
+	CodeTooLarge Code = "too-large"
+	CodeNotFound Code = "not-found"
+	// CodeWrongState is a request that the host's state does not allow.
+	CodeWrongState Code = "wrong-state"
+	// CodeTaken is a name, MAC or BMC system that another host or instance has.
+	CodeTaken      Code = "already-taken"
+	CodeNoFreeHost Code = "no-free-host"
+	CodeOverQuota  Code = "over-quota"
+	CodePaused     Code = "site-paused"
+	// CodeStaleToken is a boot token that is not the current attempt's.
+	CodeStaleToken Code = "stale-boot-token"
+)
+
+// Refusal is a request that was not carried out, with the cause and the next step in words.
+type Refusal struct {
+	Code Code
+	// Field is the JSON path of the input at fault, if one is.
+	Field   string
+	Message string
+}
+
+func (r *Refusal) Error() string {
+	if r.Field == "" {
+		return r.Message
+	}
+	return r.Field + ": " + r.Message
+}
+
+func invalid(field, message string) *Refusal {
+	return &Refusal{Code: CodeInvalid, Field: field, Message: message}
+}
+
+func tooLarge(field string, size, limit int) *Refusal {
+	return &Refusal{Code: CodeTooLarge, Field: field, Message: fmt.Sprintf("is %d bytes, and the limit is %d", size, limit)}
+}
+
+func wrongState(message string) *Refusal { return &Refusal{Code: CodeWrongState, Message: message} }

@@ -1,0 +1,167 @@
+package lifecycle
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// registrationDeadline is long, because racks are often listed before they are cabled.
+const registrationDeadline = 24 * time.Hour
+
+// Register makes a new host, or says all that is wrong with the input.
+func Register(name string, fields HostFields, now time.Time) (Outcome, []*Refusal) {
+	spec, refusals := Spec{}.with(fields)
+	if refusal := CheckHostName(name); refusal != nil {
+		refusals = slices.Insert(refusals, 0, refusal)
+	}
+	if len(refusals) > 0 {
+		return Outcome{}, refusals
+	}
+	t := turn{now: now, Host: Host{Name: name, Spec: spec, Status: Status{
+		State: Registering, StateSince: now, Power: PowerUnknown, Work: Work{Deadline: now.Add(registrationDeadline)},
+		Maintenance: fields.Maintenance.Value, MaintenanceChosen: fields.Maintenance.Set,
+	}}}
+	t.desire(fields.DesiredPower.Value)
+	t.record(Event{Kind: EventRegistered, Message: "registered"})
+	return t.outcome(&Host{}), nil
+}
+
+// register waits for the first reading of On or Off. It changes no power.
+func (t *turn) register() {
+	seen := t.look(Query{DPUs: len(t.Spec.DPUs) > 0})
+	if seen != nil && seen.power() != PowerUnknown {
+		if seen.power() == On && !t.MaintenanceChosen {
+			t.Maintenance = true
+			t.record(Event{Kind: EventConfigured, Message: "first seen On, so it may be somebody's running server: it starts in maintenance"})
+		}
+		t.rest()
+		return
+	}
+	t.wait(time.Time{}, "the BMC to say whether the host is On or Off", "take the host in")
+	if !t.env.Paused && t.overdue() {
+		t.fail(Failure{Cause: RegistrationFailed, Reason: ReasonBMC, Message: "the BMC gave no power reading in a day", Detail: t.Trouble.BMC})
+	}
+}
+
+// Configure changes a host's registration.
+type Configure struct{ HostFields }
+
+// Kind names the message.
+func (Configure) Kind() string { return "configure" }
+
+func (Configure) reservable() {}
+
+func (m Configure) apply(t *turn) *Refusal {
+	spec, refusals := t.Spec.with(m.HostFields)
+	if len(refusals) > 0 {
+		return refusals[0]
+	}
+	sameDPUs := slices.EqualFunc(spec.DPUs, t.Spec.DPUs, func(a, b DPU) bool { return a.Name == b.Name })
+	if !sameDPUs && (t.State.updating() || t.writingFirmware() || t.Queue.has(UpdateDPUs)) {
+		return wrongState("DPUs cannot be added, removed or renamed while a firmware update is running or pending")
+	}
+	before := t.Host
+	if len(specChanges(t.Spec, spec)) > 0 {
+		t.adoptSpec(spec)
+	}
+	if m.Maintenance.Set {
+		t.setMaintenance(m.Maintenance.Value)
+	}
+	if m.DesiredPower.Set {
+		t.desire(m.DesiredPower.Value)
+	}
+	if changes := Changes(&before, &t.Host); len(changes) > 0 {
+		t.record(Event{Kind: EventConfigured, Message: "changed " + strings.Join(changes, ", ")})
+	}
+	return nil
+}
+
+func (t *turn) adoptSpec(spec *Spec) {
+	reachable := spec.BMC != t.Spec.BMC
+	t.Hardware = t.Hardware.carriedOver(t.Spec, spec)
+	t.Spec, t.Trouble.Source = spec, ""
+	t.forgetReadings()
+	if !reachable {
+		return
+	}
+	t.Live.NotBefore, t.Live.ReadFaults, t.Live.Refusals, t.Live.TroubleAt = time.Time{}, 0, 0, time.Time{}
+	t.retryPowerNow()
+	if t.State == Failed && t.Failure.Cause == RegistrationFailed {
+		t.Failure = Failure{}
+		t.enter(Registering, registrationDeadline)
+	}
+}
+
+func (t *turn) setMaintenance(on bool) {
+	if t.State == Registering || t.Failure.Cause == RegistrationFailed {
+		t.MaintenanceChosen = true
+	}
+	if t.Maintenance && !on {
+		t.Manager.Urgent = true
+		t.forgetReadings()
+	}
+	t.Maintenance = on
+}
+
+// Changes names the registered fields in which two versions of a host differ. It gives no values.
+func Changes(before, after *Host) []string {
+	changes := specChanges(before.Spec, after.Spec)
+	if before.Maintenance != after.Maintenance {
+		changes = append(changes, "maintenance")
+	}
+	if before.DesiredPower != after.DesiredPower {
+		changes = append(changes, "desiredPowerState")
+	}
+	return changes
+}
+
+func specChanges(a, b *Spec) []string {
+	var changes []string
+	for _, field := range [...]struct {
+		name string
+		same bool
+	}{
+		{"macs", slices.Equal(a.MACs, b.MACs)},
+		{"labels", maps.Equal(a.Labels, b.Labels)},
+		{"bmc.address", a.BMC.Address == b.BMC.Address},
+		{"bmc.username", a.BMC.Username == b.BMC.Username},
+		{"bmc.password", a.BMC.Password == b.BMC.Password},
+		{"bmc.systemId", a.BMC.SystemID == b.BMC.SystemID},
+		{"bmc.tls", a.BMC.TLS == b.BMC.TLS},
+		{"bmc.legacyCiphers", a.BMC.LegacyCiphers == b.BMC.LegacyCiphers},
+		{"dpus", slices.Equal(a.DPUs, b.DPUs)},
+		{"bootAddresses", slices.Equal(a.BootAddresses, b.BootAddresses)},
+		{"unmanagedNetwork", a.UnmanagedNetwork == b.UnmanagedNetwork},
+	} {
+		if !field.same {
+			changes = append(changes, field.name)
+		}
+	}
+	return changes
+}
+
+// Remove makes Reeve forget a host. It changes no power.
+type Remove struct{ Force bool }
+
+// Kind names the message.
+func (Remove) Kind() string { return "remove" }
+
+func (m Remove) apply(t *turn) *Refusal {
+	switch {
+	case m.Force:
+	case t.HasInstance():
+		return wrongState("the host has instance " + t.Instance.ID + "; delete that first, or remove the host with force")
+	case t.DataOwner != "":
+		return wrongState("the host's disks hold data of tenant " + t.DataOwner + "; mark it clean first, or remove it with force")
+	case t.workflowCause() != "" || t.writingFirmware():
+		return wrongState("the host is busy in " + string(t.State) + "; wait for that to end, or remove it with force")
+	}
+	if t.HasInstance() {
+		t.endInstance()
+	}
+	t.record(Event{Kind: EventRemoved, Message: "removed"})
+	t.removed = true
+	return nil
+}

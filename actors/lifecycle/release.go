@@ -1,0 +1,97 @@
+package lifecycle
+
+import (
+	"fmt"
+	"slices"
+)
+
+// maxStrikes is how many instances in a row may fail without a boot request before the host is blamed.
+const maxStrikes = 3
+
+func (t *turn) beginRelease() {
+	t.Override, t.Trouble.Reboot = nil, ""
+	t.leaveAt(DesiredOff)
+	// A baseline waits for tenants only; a free host must have a slot of its roll-out.
+	t.setQueue(slices.DeleteFunc(slices.Clone(t.Queue.List()), (*Update).offered))
+	t.enterSequence(ReleasePoweringOff, switchOff(t.Instance.Evidence != ""))
+}
+
+func (t *turn) release() {
+	switch t.State {
+	case RebootingToWipe, Wiping:
+		t.runAttempt()
+		return
+	case ErasingDrives:
+		t.eraseDrives()
+		return
+	}
+	done, stuck := t.runInTime()
+	if stuck != nil {
+		t.giveUp(stuck.reason, "the host could not be switched off", stuck.message+": "+stuck.detail)
+	}
+	if !done {
+		return
+	}
+	if t.HasInstance() {
+		t.endInstance()
+	}
+	switch {
+	case t.Failure.Cause != "":
+		// The rest of the release waits for the host to be recovered.
+		t.rest()
+	case t.DataOwner != "" && t.env.ReleaseErase == EraseRedfish:
+		t.beginDriveErase()
+	case t.DataOwner != "" && t.env.ReleaseErase == EraseScript:
+		t.Wipe = Attempt{Number: 1, Completion: CompletionPhoneHome, Armed: true}
+		t.beginAttempt(t.env.ProvisioningDeadline, false)
+	default:
+		t.finishRelease()
+	}
+}
+
+func (t *turn) endInstance() {
+	t.tell(Event{Kind: EventInstanceEnded, Status: StatusEnded, Message: "the instance has ended"})
+	if t.Instance.NeverAsked {
+		t.Strikes++
+	}
+	t.Instance, t.BootToken = Instance{}, ""
+}
+
+// erased is the only way, beside an operator's word, by which a host loses its data owner.
+func (t *turn) erased(how string) {
+	t.record(Event{Kind: EventErased, Message: fmt.Sprintf("the data of tenant %s is gone: %s", t.DataOwner, how)})
+	t.DataOwner, t.BootToken, t.Wipe, t.Erase = "", "", Attempt{}, DriveErase{}
+	t.enterSequence(ReleaseFinishing, switchOff(false))
+}
+
+func (t *turn) finishRelease() {
+	t.ReleaseDue = false
+	if t.env.ReleaseHold {
+		t.Maintenance = true
+	}
+	if t.Strikes >= maxStrikes {
+		t.fail(Failure{Cause: NeverBoots, Reason: ReasonNeverBooted, Message: fmt.Sprintf(
+			"%d instances in a row failed without one boot request; check the host's cabling, boot order and MACs, then recover it", t.Strikes)})
+		return
+	}
+	t.rest()
+}
+
+// MarkClean is an operator's word that a host's disks hold no tenant's data.
+type MarkClean struct{}
+
+// Kind names the message.
+func (MarkClean) Kind() string { return "mark-clean" }
+
+func (MarkClean) apply(t *turn) *Refusal {
+	switch {
+	case t.HasInstance():
+		return wrongState("the host has instance " + t.Instance.ID + ", whose data is on its disks; delete that first")
+	case t.State.releasing():
+		return wrongState("the host is being released; wait for that, or abort it first")
+	case t.DataOwner != "":
+		t.record(Event{Kind: EventErased, Message: "an operator marked the disks clean of the data of tenant " + t.DataOwner})
+		t.DataOwner = ""
+	}
+	return nil
+}

@@ -1,0 +1,148 @@
+package lifecycle
+
+import "fmt"
+
+// Reservation is a decision that spans hosts, and so is stored for all of them in one transaction.
+type Reservation interface {
+	Message
+	reservable()
+}
+
+// Reserve records a reservation on a stored host. It starts no workflow and has no effects: the
+// host's actor takes it up once it has read the host again.
+func Reserve(host Host, reservation Reservation, env Env) Outcome {
+	t := &turn{Host: host, env: env, now: env.Now}
+	if refusal := reservation.apply(t); refusal != nil {
+		return Outcome{Host: host, Refusal: refusal}
+	}
+	return t.outcome(&host)
+}
+
+// takeUpWork starts what is waiting for a free host, and says whether there was anything.
+func (t *turn) takeUpWork() bool {
+	switch {
+	case t.State != Ready:
+		return false
+	case t.Instance.Evidence == EvidenceAdopted:
+		t.rest()
+	case t.HasInstance():
+		t.arm()
+	default:
+		return t.startQueuedUpdate(false)
+	}
+	return true
+}
+
+// takeUpInstance lets a request that overtook the reservation find the instance in its state.
+func (t *turn) takeUpInstance() {
+	if t.HasInstance() {
+		t.takeUpWork()
+	}
+}
+
+// Availability says whether a host can be allocated, or the first reason why not.
+type Availability string
+
+// The availabilities.
+const (
+	Free             Availability = "free"
+	InUse            Availability = "in-use"
+	Unregistered     Availability = "registering"
+	BeingCleaned     Availability = "being-cleaned"
+	Broken           Availability = "failed"
+	Busy             Availability = "busy"
+	InMaintenance    Availability = "maintenance"
+	Overridden       Availability = "boot-override"
+	Unreachable      Availability = "unreachable"
+	PowerUnavailable Availability = "no-power-control"
+)
+
+// Availability leaves out whose data is on the disks, which depends on who asks.
+func (h *Host) Availability() Availability {
+	switch {
+	case h.State.releasing() || h.Instance.Deleting:
+		return BeingCleaned
+	case h.HasInstance():
+		return InUse
+	case h.State == Registering:
+		return Unregistered
+	case h.State == Failed:
+		return Broken
+	case h.State != Ready || h.Queue != nil || h.writingFirmware():
+		return Busy
+	case h.Maintenance:
+		return InMaintenance
+	case h.Override != nil:
+		return Overridden
+	case h.Trouble.BMC != "":
+		return Unreachable
+	case h.Hardware.Of(HostTarget).NoPowerControl:
+		return PowerUnavailable
+	}
+	return Free
+}
+
+// Allocate gives a free host to a new instance.
+type Allocate struct {
+	Tenant, Name string
+	// Order has passed [Order.Check].
+	Order *Order
+}
+
+// Kind names the message.
+func (Allocate) Kind() string { return "allocate" }
+
+func (Allocate) reservable() {}
+
+func (m Allocate) apply(t *turn) *Refusal {
+	order := m.Order.withDefaults(t.Spec)
+	if refusal := order.checkArmable(t.env.Settings); refusal != nil {
+		return refusal
+	}
+	if availability := t.Availability(); availability != Free {
+		return &Refusal{Code: CodeNoFreeHost, Message: fmt.Sprintf("host %s is not free: %s", t.Name, availability)}
+	}
+	return t.rentOut(Instance{Tenant: m.Tenant, Name: m.Name, Order: order,
+		Attempt: Attempt{Number: 1, Armed: order.Script != "", Completion: order.Completion}}, "created")
+}
+
+// Adopt makes an instance of a host that is already running. It sends nothing to the BMC.
+type Adopt struct{ Tenant, Name string }
+
+// Kind names the message.
+func (Adopt) Kind() string { return "adopt" }
+
+func (Adopt) reservable() {}
+
+func (m Adopt) apply(t *turn) *Refusal {
+	switch {
+	case t.HasInstance():
+		return wrongState("the host already has instance " + t.Instance.ID)
+	case t.State != Ready || t.Queue != nil:
+		return wrongState("the host is " + string(t.State) + " or about to be updated; only a host at rest in Ready can be adopted")
+	case t.Power != On || t.Flight.mayUndo(On):
+		return wrongState("the host is not running, so there is nothing to adopt; create an instance on it instead")
+	}
+	if t.DesiredPower == DesiredOff {
+		t.desire(DesiredOn)
+	}
+	return t.rentOut(Instance{Tenant: m.Tenant, Name: m.Name, Order: new(Order).withDefaults(t.Spec), Evidence: EvidenceAdopted}, "adopted")
+}
+
+func (t *turn) rentOut(instance Instance, how string) *Refusal {
+	if refusal := CheckName("name", instance.Name); refusal != nil {
+		return refusal
+	}
+	if t.DataOwner != "" && t.DataOwner != instance.Tenant {
+		return &Refusal{Code: CodeNoFreeHost, Message: "host " + t.Name + " holds another tenant's data until it is erased or marked clean"}
+	}
+	instance.ID, instance.CreatedAt = t.newUUID(), t.now
+	t.Instance, t.DataOwner = instance, instance.Tenant
+	t.tell(Event{Kind: EventInstanceCreated, Evidence: instance.Evidence, Message: fmt.Sprintf("%s %s on host %s", instance.Name, how, t.Name)})
+	return nil
+}
+
+func (t *turn) newUUID() string {
+	high, low := t.env.Random(), t.env.Random()
+	return fmt.Sprintf("%08x-%04x-4%03x-%04x-%012x", high>>32, high>>16&0xffff, high&0xfff, low>>48&0x3fff|0x8000, low&0xffffffffffff)
+}

@@ -1,0 +1,106 @@
+package lifecycle
+
+import (
+	"fmt"
+	"net/netip"
+	"time"
+)
+
+// maxDiskBoots is how often an installed host is sent to its disk before that counts as not booting.
+const maxDiskBoots = 3
+
+// answerAttempt answers a boot request while an attempt waits for evidence.
+func (t *turn) answerAttempt(source netip.Addr) BootAnswer {
+	attempt := t.attempt()
+	attempt.QuietSince = t.now
+	if attempt.Installed && attempt.DiskBoots < maxDiskBoots {
+		attempt.DiskBoots++
+		t.seenAt(source)
+		t.tell(Event{Kind: EventSentToDisk, Message: "the OS is installed, so the machine was sent to its disk"})
+		return toDisk("the OS is installed")
+	}
+	if attempt.Installed {
+		attempt.LastError = fmt.Sprintf("the installed disk does not boot: the machine came back %d times", maxDiskBoots)
+	}
+	switch {
+	case attempt.Serves >= t.env.MaxServes && !t.alwaysPXE():
+		t.failAttempt(ReasonServeBudget, serveBudgetMessage(attempt), "")
+	case !t.now.Before(t.Work.Deadline):
+		t.failAttempt(ReasonDeadline, t.deadlineMessage(), "")
+	default:
+		// Under phone-home the wrong disk cannot fake success, so pointing at the disk is safe.
+		attempt.PointAtDisk = attempt.Completion == CompletionPhoneHome && t.HasInstance() && !t.alwaysPXE() &&
+			!t.Hardware.Of(HostTarget).NoBootOverride
+		if attempt.PointAtDisk {
+			t.Live.Eager = true
+		}
+		return t.serve(source)
+	}
+	return t.answerFailed()
+}
+
+func (h *Host) alwaysPXE() bool { return h.HasInstance() && h.Instance.Order.AlwaysPXE }
+
+func serveBudgetMessage(attempt *Attempt) string {
+	message := fmt.Sprintf("the script was served %d times and the machine came back for more; ", attempt.Serves)
+	if attempt.LastError != "" {
+		return message + "the last error was: " + attempt.LastError
+	}
+	return message + "no error was reported, so it is probably reinstalling in a loop: have the installer call the installed-url before it reboots, or use completion phone-home"
+}
+
+// maxDoublings stops the retry delay from growing without end where serves have no budget.
+const maxDoublings = 4
+
+// serve counts a serve and gives the script.
+func (t *turn) serve(source netip.Addr) BootAnswer {
+	attempt := t.attempt()
+	attempt.Serves++
+	attempt.LastServedAt, attempt.AwaitingSince = t.now, time.Time{}
+	attempt.Standing, attempt.Reports, attempt.Installed, attempt.DiskBoots = true, 0, false, 0
+	t.Strikes = 0
+	t.seenAt(source)
+
+	note := fmt.Sprintf("serve %d", attempt.Serves)
+	if t.serving() && !t.alwaysPXE() {
+		note += fmt.Sprintf(" of %d", t.env.MaxServes)
+	}
+	t.tell(Event{Kind: EventServed, Message: "the script was served: " + note})
+	script := t.env.EraseScript
+	if t.HasInstance() {
+		script = t.Instance.Order.Script
+	}
+	return BootAnswer{Kind: RunScript, Script: script, Token: t.BootToken, Note: note,
+		Delay: t.env.RetryDelay << min(attempt.Serves-1, maxDoublings)}
+}
+
+func (t *turn) seenAt(source netip.Addr) {
+	if t.HasInstance() && source.IsValid() {
+		t.Instance.LastSeenAddress = source.Unmap()
+	}
+}
+
+// voidServe takes away the ground for a quiet window, and starts the wait for a new boot request.
+func (t *turn) voidServe(why string) {
+	attempt := t.attempt()
+	if attempt.Standing {
+		attempt.AwaitingSince = t.now
+		t.tell(Event{Kind: EventServeVoid, Message: "the last serve no longer counts: " + why})
+	}
+	attempt.Standing, attempt.Installed, attempt.PointAtDisk = false, false, false
+}
+
+// divertedFromAttempt accounts for a boot request that got something other than the attempt's answer.
+func (t *turn) divertedFromAttempt(why string) {
+	if !t.serving() {
+		return
+	}
+	attempt := t.attempt()
+	attempt.QuietSince = t.now
+	// Its disk is where an installed host belongs anyway.
+	if attempt.Installed && t.env.Paused {
+		return
+	}
+	t.voidServe(why)
+	attempt.AwaitingSince = t.now
+}

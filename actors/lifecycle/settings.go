@@ -1,0 +1,63 @@
+package lifecycle
+
+import "time"
+
+// EraseMode is how disks are cleaned between tenants.
+type EraseMode string
+
+// The erase modes.
+const (
+	EraseNone    EraseMode = "none"
+	EraseRedfish EraseMode = "redfish"
+	EraseScript  EraseMode = "script"
+)
+
+// Settings are the site's choices that the rules depend on.
+type Settings struct {
+	QuietWindow          time.Duration
+	ProvisioningDeadline time.Duration
+	MaxServes            int
+	RetryDelay           time.Duration
+	BootTimeout          time.Duration
+
+	PowerPollInterval       time.Duration
+	PowerMismatchReadings   int
+	PowerMaxAttempts        int
+	PowerSettleTimeout      time.Duration
+	GracefulShutdownTimeout time.Duration
+
+	PowerDownWait time.Duration
+	StepTimeout   time.Duration
+
+	BMCTimeout       time.Duration
+	BMCRetryInterval time.Duration
+
+	ReleaseErase EraseMode
+	// EraseScript is the wipe script of [EraseScript], as [ParseScript] gives it.
+	EraseScript Script
+	ReleaseHold bool
+}
+
+// Env is the world as one turn sees it.
+type Env struct {
+	*Settings
+	Now time.Time
+	// Paused is the site's brake.
+	Paused bool
+	// HeardSince is the last time that Reeve turned away a request that may have been this host's.
+	HeardSince time.Time
+	// Random makes ids and boot tokens, so outside tests it must be unpredictable.
+	Random func() uint64
+}
+
+// commandBudget is how long one step of a power sequence may take with all its tries.
+func (s *Settings) commandBudget() time.Duration {
+	return time.Duration(s.PowerMaxAttempts+1) * (s.PowerSettleTimeout + s.BMCTimeout + s.BMCRetryInterval)
+}
+
+func latest(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

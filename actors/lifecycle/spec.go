@@ -1,0 +1,192 @@
+package lifecycle
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+)
+
+// Limits on a host's registration.
+const (
+	MaxMACs          = 64
+	MaxDPUs          = 8
+	MaxBootAddresses = 64
+)
+
+// Spec is what an operator has said about a host, checked and normalised.
+type Spec struct {
+	MACs   []MAC    `json:"macs"`
+	Labels Labels   `json:"labels,omitempty"`
+	BMC    Endpoint `json:"bmc"`
+	DPUs   []DPU    `json:"dpus,omitempty"`
+	// BootAddresses, when there are any, are the only sources of this host's boot requests.
+	BootAddresses    []netip.Prefix `json:"bootAddresses,omitempty"`
+	UnmanagedNetwork bool           `json:"unmanagedNetwork,omitzero"`
+}
+
+// DPU is a card in a host that has a BMC of its own.
+type DPU struct {
+	Name string   `json:"name"`
+	BMC  Endpoint `json:"bmc"`
+}
+
+// Endpoint gives one of the host's BMCs.
+func (s *Spec) Endpoint(target Target) Endpoint {
+	if target == HostTarget {
+		return s.BMC
+	}
+	return s.DPUs[target-1].BMC
+}
+
+// Targets is how many BMCs the host has.
+func (s *Spec) Targets() Target { return Target(1 + len(s.DPUs)) }
+
+func (s *Spec) targetName(target Target) string {
+	if target == HostTarget || target >= s.Targets() {
+		return "the host"
+	}
+	return s.DPUs[target-1].Name
+}
+
+func (s *Spec) bootsFrom(source netip.Addr) bool {
+	source = source.Unmap().WithZone("")
+	return len(s.BootAddresses) == 0 ||
+		slices.ContainsFunc(s.BootAddresses, func(p netip.Prefix) bool { return p.Contains(source) })
+}
+
+// HostFields is a registration, or a change to one, as it was typed.
+type HostFields struct {
+	MACs   Optional[[]string]
+	Labels Optional[Labels]
+	BMC    EndpointFields
+	// DPUs replaces the list. A DPU that keeps its name keeps the fields that are not given.
+	DPUs             Optional[[]DPUFields]
+	BootAddresses    Optional[[]string]
+	UnmanagedNetwork Optional[bool]
+	Maintenance      Optional[bool]
+	DesiredPower     Optional[DesiredPower]
+}
+
+// DPUFields is a DPU as it was typed. Without a name it is called dpu0, dpu1 and so on.
+type DPUFields struct {
+	Name string
+	BMC  EndpointFields
+}
+
+// with gives the spec that the fields make of this one, and all that is wrong with them.
+func (s Spec) with(fields HostFields) (*Spec, []*Refusal) {
+	var refusals refusalList
+	if fields.MACs.Set || len(s.MACs) == 0 {
+		s.MACs = parseMACs(fields.MACs.Value, &refusals)
+	}
+	s.Labels = fields.Labels.or(s.Labels)
+	refusals.add(s.Labels.Check("labels"))
+	s.BMC = s.BMC.with("bmc", fields.BMC, &refusals)
+	if fields.DPUs.Set {
+		s.DPUs = parseDPUs(s.DPUs, fields.DPUs.Value, &refusals)
+	}
+	if fields.BootAddresses.Set {
+		s.BootAddresses = parseBootAddresses(fields.BootAddresses.Value, &refusals)
+	}
+	s.UnmanagedNetwork = fields.UnmanagedNetwork.or(s.UnmanagedNetwork)
+	if fields.DesiredPower.Set {
+		refusals.add(fields.DesiredPower.Value.check())
+	}
+	if len(refusals) == 0 {
+		refusals.add(s.checkDistinctBMCs())
+	}
+	return &s, refusals
+}
+
+type refusalList []*Refusal
+
+func (l *refusalList) add(refusal *Refusal) {
+	if refusal != nil {
+		*l = append(*l, refusal)
+	}
+}
+
+func parseMACs(texts []string, refusals *refusalList) []MAC {
+	if len(texts) == 0 || len(texts) > MaxMACs {
+		refusals.add(invalid("macs", fmt.Sprintf("must list 1 to %d addresses: those of the interfaces that the host boots from", MaxMACs)))
+		return nil
+	}
+	macs := make([]MAC, 0, len(texts))
+	for i, text := range texts {
+		mac, err := ParseMAC(text)
+		switch {
+		case err != nil:
+			refusals.add(invalid(fmt.Sprintf("macs[%d]", i), quoted(text)+" "+err.Error()))
+		case slices.Contains(macs, mac):
+			refusals.add(invalid(fmt.Sprintf("macs[%d]", i), string(mac)+" is listed twice"))
+		default:
+			macs = append(macs, mac)
+		}
+	}
+	return macs
+}
+
+func parseDPUs(current []DPU, typed []DPUFields, refusals *refusalList) []DPU {
+	if len(typed) > MaxDPUs {
+		refusals.add(invalid("dpus", fmt.Sprintf("has %d entries, and the limit is %d", len(typed), MaxDPUs)))
+		return nil
+	}
+	var dpus []DPU
+	for i, fields := range typed {
+		field := fmt.Sprintf("dpus[%d]", i)
+		dpu := DPU{Name: fields.Name}
+		if dpu.Name == "" {
+			dpu.Name = fmt.Sprintf("dpu%d", i)
+		}
+		named := func(other DPU) bool { return other.Name == dpu.Name }
+		refusals.add(CheckName(field+".name", dpu.Name))
+		if slices.ContainsFunc(dpus, named) {
+			refusals.add(invalid(field+".name", quoted(dpu.Name)+" is listed twice"))
+		}
+		if known := slices.IndexFunc(current, named); known >= 0 {
+			dpu.BMC = current[known].BMC
+		}
+		dpu.BMC = dpu.BMC.with(field+".bmc", fields.BMC, refusals)
+		dpus = append(dpus, dpu)
+	}
+	return dpus
+}
+
+func parseBootAddresses(texts []string, refusals *refusalList) []netip.Prefix {
+	if len(texts) > MaxBootAddresses {
+		refusals.add(invalid("bootAddresses", fmt.Sprintf("has %d entries, and the limit is %d", len(texts), MaxBootAddresses)))
+		return nil
+	}
+	var prefixes []netip.Prefix
+	for i, text := range texts {
+		text = strings.TrimSpace(text)
+		prefix, err := netip.ParsePrefix(text)
+		if address, single := netip.ParseAddr(text); single == nil {
+			prefix, err = address.Unmap().Prefix(address.Unmap().BitLen())
+		}
+		if err != nil {
+			refusals.add(invalid(fmt.Sprintf("bootAddresses[%d]", i), quoted(text)+" is neither an IP address nor a range such as 198.51.100.0/24"))
+		}
+		prefixes = append(prefixes, prefix.Masked())
+	}
+	return prefixes
+}
+
+func (s *Spec) checkDistinctBMCs() *Refusal {
+	for target := Target(1); target < s.Targets(); target++ {
+		for earlier := range target {
+			if s.Endpoint(target).sameSystem(s.Endpoint(earlier)) {
+				return invalid(endpointField(target)+".address", "is also the BMC of "+s.targetName(earlier)+"; each DPU has its own")
+			}
+		}
+	}
+	return nil
+}
+
+func endpointField(target Target) string {
+	if target == HostTarget {
+		return "bmc"
+	}
+	return fmt.Sprintf("dpus[%d].bmc", target-1)
+}

@@ -1,0 +1,58 @@
+package lifecycle
+
+import (
+	"log/slog"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Secret is text that prints as a placeholder, so that it cannot slip into a log or a message.
+type Secret string
+
+const redacted = "[redacted]"
+
+func (Secret) String() string { return redacted }
+
+// GoString hides the secret from %#v.
+func (Secret) GoString() string { return redacted }
+
+// LogValue hides the secret from slog.
+func (Secret) LogValue() slog.Value { return slog.StringValue(redacted) }
+
+// maxMessageBytes bounds text from a BMC or a machine that is kept in a problem or an event.
+const maxMessageBytes = 1000
+
+// Printable makes foreign text one line of at most limit bytes, with nothing that a terminal obeys.
+func Printable(text string, limit int) string {
+	text = strings.TrimSpace(strings.Map(printableRune, text))
+	if len(text) <= limit {
+		return text
+	}
+	cut := limit - len("...")
+	for cut > 0 && !utf8.RuneStart(text[cut]) {
+		cut--
+	}
+	return text[:cut] + "..."
+}
+
+func printableRune(r rune) rune {
+	if unicode.IsGraphic(r) {
+		return r
+	}
+	return ' '
+}
+
+// quoted shows a user's value in an error, however long or strange it is.
+func quoted(value string) string {
+	const shown = 80
+	if len(value) > shown {
+		return strconv.Quote(value[:shown]) + "..."
+	}
+	return strconv.Quote(value)
+}
+
+func isPrintable(text string) bool {
+	return utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsGraphic(r) })
+}

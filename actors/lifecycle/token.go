@@ -1,0 +1,91 @@
+package lifecycle
+
+import "time"
+
+// Holder is who may change a host's power, boot device and firmware.
+type Holder string
+
+// The holders.
+const (
+	HolderNone               Holder = "none"
+	HolderPowerManager       Holder = "power-manager"
+	HolderProvisioning       Holder = "provisioning"
+	HolderReboot             Holder = "reboot"
+	HolderDPUReprovisioning  Holder = "dpu-reprovisioning"
+	HolderHostReprovisioning Holder = "host-reprovisioning"
+	HolderRelease            Holder = "release"
+)
+
+// Holders gives every holder.
+func Holders() []Holder {
+	return []Holder{HolderNone, HolderPowerManager, HolderProvisioning, HolderReboot,
+		HolderDPUReprovisioning, HolderHostReprovisioning, HolderRelease}
+}
+
+// Holder derives who holds the power token. The power manager has it only in the states named
+// here, so a new workflow is safe from it without being exempted anywhere.
+func (s *Status) Holder() Holder {
+	switch {
+	case s.State == Ready, s.State == AssignedReady, s.State == Failed && s.Failure.Cause == ProvisioningFailed:
+		return HolderPowerManager
+	case s.State.provisioning():
+		return HolderProvisioning
+	case s.State == Rebooting, s.State == PowerCycling:
+		return HolderReboot
+	case s.State.updatingDPUs():
+		return HolderDPUReprovisioning
+	case s.State.updatingHost():
+		return HolderHostReprovisioning
+	case s.State.releasing():
+		return HolderRelease
+	}
+	return HolderNone
+}
+
+// Action is what a BMC write does.
+type Action string
+
+// The actions.
+const (
+	PowerOn     Action = "on"
+	GracefulOff Action = "graceful-off"
+	ForceOff    Action = "force-off"
+	WarmRestart Action = "restart"
+	BootNetwork Action = "boot-network"
+	BootDisk    Action = "boot-disk"
+	StartUpdate Action = "update-firmware"
+	EraseDrive  Action = "erase-drive"
+)
+
+// goal is the reading that shows that a power command has landed.
+func (a Action) goal() PowerState {
+	switch a {
+	case PowerOn:
+		return On
+	case GracefulOff, ForceOff:
+		return Off
+	}
+	return ""
+}
+
+// Write is a command for a BMC. Only this package can name its holder, so a Write made anywhere
+// else is permitted by no host.
+type Write struct {
+	ID     OperationID
+	Target Target
+	Action Action
+	// Argument is the image of an update, or the drive of an erase.
+	Argument string
+	// Expires is when the sender must have given up.
+	Expires time.Time
+	holder  Holder
+}
+
+// Holder is whose token the write was built from.
+func (w *Write) Holder() Holder { return w.holder }
+
+// Permits says whether the write comes from the token's holder and is the one on record.
+func (s *Status) Permits(w *Write) bool {
+	return w.holder != HolderNone && w.holder == s.Holder() &&
+		s.Flight.ID == w.ID && s.Flight.Action == w.Action && s.Flight.Answer == unanswered
+}

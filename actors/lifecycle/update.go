@@ -1,0 +1,172 @@
+package lifecycle
+
+import (
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// UpdateKind is whose firmware an update replaces.
+type UpdateKind string
+
+// The kinds of update.
+const (
+	UpdateDPUs UpdateKind = "dpu"
+	UpdateHost UpdateKind = "host"
+)
+
+// Limits on updates.
+const (
+	MaxComponents     = 64
+	MaxImageURILength = 4096
+	MaxQueuedUpdates  = 8
+)
+
+// Rollout names the revision of a baseline that an update belongs to.
+type Rollout struct {
+	Baseline string `json:"baseline"`
+	Revision int64  `json:"revision"`
+}
+
+// Update is one image, and the versions that must run once it is in.
+type Update struct {
+	Kind     UpdateKind        `json:"kind"`
+	ImageURI string            `json:"imageUri"`
+	Versions map[string]string `json:"versions"`
+	// Rollout is zero for an update that an operator asked for.
+	Rollout Rollout `json:"rollout,omitzero"`
+	// Slot says that the update holds one of its roll-out's slots while it is queued.
+	Slot bool `json:"slot,omitzero"`
+	// Staged says that the image is written, and only the cold cycle and the check are left.
+	Staged bool `json:"staged,omitzero"`
+}
+
+// offered says that a baseline has queued the update for a tenant to apply.
+func (u *Update) offered() bool { return u.Rollout.Baseline != "" && !u.Slot }
+
+// Check accepts what can be judged without a host.
+func (u *Update) Check() *Refusal {
+	if u.Kind != UpdateDPUs && u.Kind != UpdateHost {
+		return invalid("kind", quoted(string(u.Kind))+" is neither dpu nor host")
+	}
+	image, err := url.Parse(u.ImageURI)
+	switch {
+	case u.ImageURI == "":
+		return invalid("imageUri", "is required")
+	case err != nil || len(u.ImageURI) > MaxImageURILength || image.Hostname() == "" || !isPrintable(u.ImageURI) || strings.Contains(u.ImageURI, " "):
+		return invalid("imageUri", "is not a URL that a BMC can fetch, such as http://images.example/nic.bin")
+	case !slices.Contains([]string{"http", "https", "ftp", "sftp", "tftp", "scp", "nfs", "cifs"}, image.Scheme):
+		return invalid("imageUri", "must use http, https, ftp, sftp, tftp, scp, nfs or cifs")
+	case image.User != nil:
+		return invalid("imageUri", "must not hold credentials, because operators and BMCs both see it")
+	case len(u.Versions) == 0 || len(u.Versions) > MaxComponents:
+		return invalid("versions", fmt.Sprintf("must name 1 to %d components, because only a running version shows success", MaxComponents))
+	}
+	for component, version := range u.Versions {
+		for _, text := range [...]string{component, version} {
+			if text == "" || len(text) > MaxLabelValueLength || !isPrintable(text) {
+				return invalid("versions", fmt.Sprintf("components and versions must be 1 to %d bytes of printable text", MaxLabelValueLength))
+			}
+		}
+	}
+	return nil
+}
+
+// Components lists the update's components in order.
+func (u *Update) Components() []string { return slices.Sorted(maps.Keys(u.Versions)) }
+
+// Targets lists the BMCs of a host that take the image.
+func (u *Update) Targets(spec *Spec) []Target {
+	if u.Kind == UpdateHost {
+		return []Target{HostTarget}
+	}
+	var targets []Target
+	for target := Target(1); target < spec.Targets(); target++ {
+		targets = append(targets, target)
+	}
+	return targets
+}
+
+// Disagrees names a component of which the two updates want different versions.
+func (u *Update) Disagrees(other *Update) (component string, found bool) {
+	for _, component := range u.Components() {
+		if version, ok := other.Versions[component]; ok && u.Kind == other.Kind && version != u.Versions[component] {
+			return component, true
+		}
+	}
+	return "", false
+}
+
+func (u *Update) same(other *Update) bool {
+	return u.Kind == other.Kind && u.ImageURI == other.ImageURI && maps.Equal(u.Versions, other.Versions)
+}
+
+// describe leaves out the image's URI, whose query may be a signature.
+func (u *Update) describe() string {
+	var parts []string
+	for _, component := range u.Components() {
+		parts = append(parts, component+" "+u.Versions[component])
+	}
+	text := string(u.Kind) + " update to " + strings.Join(parts, ", ")
+	if u.Rollout.Baseline != "" {
+		text += " of baseline " + u.Rollout.Baseline
+	}
+	return text
+}
+
+// Comparison is how a host's firmware stands against an update.
+type Comparison struct {
+	// Refusal says why the update cannot work on this host.
+	Refusal *Refusal
+	// Unread says why a BMC could not be asked.
+	Unread string
+	// Differences gives expected and actual, for each component that runs another version.
+	Differences []string
+	// Differing is the targets that have a difference.
+	Differing TargetSet
+}
+
+// Compare judges sights, indexed by [Target], that were read with the update's components.
+func (u *Update) Compare(spec *Spec, sights []Sight) Comparison {
+	var result Comparison
+	if u.Kind == UpdateDPUs && len(spec.DPUs) == 0 {
+		result.Refusal = invalid("kind", "the host has no DPUs; register them first, or use kind host")
+	}
+	for _, target := range u.Targets(spec) {
+		name := spec.targetName(target)
+		if int(target) >= len(sights) {
+			result.Unread = name + " has not been read"
+			continue
+		}
+		sight := sights[target]
+		if sight.Fault != nil {
+			result.Unread = name + ": " + sight.Fault.text()
+			continue
+		}
+		if sight.Inventory.Obstacle != "" {
+			result.Refusal = invalid("imageUri", name+": "+Printable(sight.Inventory.Obstacle, maxMessageBytes))
+		}
+		for _, component := range u.Components() {
+			running, known := sight.Inventory.Versions[component]
+			if !known {
+				running = "nothing"
+				result.Refusal = invalid("versions", fmt.Sprintf("%s has no component %s; it has: %s",
+					name, quoted(component), Printable(strings.Join(sight.Inventory.Known, ", "), maxMessageBytes)))
+			}
+			if !known || running != u.Versions[component] {
+				result.Differing = result.Differing.with(target)
+				result.Differences = append(result.Differences, fmt.Sprintf("%s of %s: expected %s, actual %s",
+					component, name, u.Versions[component], Printable(running, MaxLabelValueLength)))
+			}
+		}
+	}
+	return result
+}
+
+// TargetSet is a set of a host's BMCs.
+type TargetSet uint16
+
+func (s TargetSet) has(target Target) bool       { return s&(1<<target) != 0 }
+func (s TargetSet) with(target Target) TargetSet { return s | 1<<target }

@@ -1,0 +1,154 @@
+package lifecycle
+
+import (
+	"fmt"
+	"slices"
+)
+
+// UpdateQueue is the updates that wait for a host; the pointer is nil when none does.
+type UpdateQueue []*Update
+
+// List gives the waiting updates, oldest first.
+func (q *UpdateQueue) List() []*Update {
+	if q == nil {
+		return nil
+	}
+	return *q
+}
+
+func (q *UpdateQueue) has(kind UpdateKind) bool {
+	return slices.ContainsFunc(q.List(), func(u *Update) bool { return u.Kind == kind })
+}
+
+func (t *turn) setQueue(queue UpdateQueue) {
+	switch {
+	case len(queue) == 0:
+		t.Queue = nil
+	case !slices.Equal(queue, t.Queue.List()):
+		t.Queue = &queue
+	}
+}
+
+// RolloutSlot names the baseline of which the host holds a slot: while it runs that update, or is
+// about to.
+func (h *Host) RolloutSlot() string {
+	if h.State.updating() {
+		return h.Job.Update.Rollout.Baseline
+	}
+	for _, update := range h.Queue.List() {
+		if update.Slot {
+			return update.Rollout.Baseline
+		}
+	}
+	return ""
+}
+
+// Reprovision asks for an update. It starts at once on a free host and is queued on a busy one;
+// on a host with a tenant it waits for the tenant. A baseline's update is taken only by a host with a tenant.
+type Reprovision struct{ Update *Update }
+
+// Kind names the message.
+func (Reprovision) Kind() string { return "reprovision" }
+
+func (m Reprovision) apply(t *turn) *Refusal {
+	t.takeUpInstance()
+	if refusal := t.checkUpdate(m.Update); refusal != nil {
+		return refusal
+	}
+	askedAgain := t.State == Failed && t.Failure.Cause == ReprovisioningFailed
+	switch {
+	case m.Update.offered() && (!t.HasInstance() || t.Instance.Deleting || t.Maintenance || t.Failure.Cause == ReprovisioningFailed):
+		return wrongState("only a host that is in a tenant's use waits for a baseline's update without a slot")
+	case t.State == Registering:
+		return wrongState("the host is still Registering; ask again once it is Ready")
+	case askedAgain:
+		t.Failure = Failure{}
+		t.startUpdate(m.Update, false)
+		return nil
+	case t.Failure.Cause != "" && !t.HasInstance():
+		return wrongState("the host has failed with " + string(t.Failure.Cause) + "; recover it first")
+	}
+	return t.enqueue(m.Update)
+}
+
+func (t *turn) checkUpdate(update *Update) *Refusal {
+	if refusal := update.Check(); refusal != nil {
+		return refusal
+	}
+	return update.Compare(t.Spec, nil).Refusal
+}
+
+func (t *turn) enqueue(update *Update) *Refusal {
+	if t.State.updating() && t.Job.Update.same(update) {
+		return nil
+	}
+	for _, queued := range t.Queue.List() {
+		if queued.same(update) && (update.offered() || !queued.offered()) {
+			return nil
+		}
+		if component, found := queued.Disagrees(update); found {
+			return wrongState(fmt.Sprintf("a %s is pending and wants another version of %s; withdraw it first", queued.describe(), component))
+		}
+	}
+	// An operator's request takes the place of a baseline's offer of the same, which could be withdrawn.
+	queue := slices.DeleteFunc(slices.Clone(t.Queue.List()), update.same)
+	if len(queue) >= MaxQueuedUpdates {
+		return wrongState(fmt.Sprintf("the host has %d updates pending, which is the limit", MaxQueuedUpdates))
+	}
+	t.setQueue(append(queue, update))
+	t.tell(Event{Kind: EventUpdateQueued, Message: "a firmware update is pending", Detail: update.describe()})
+	return nil
+}
+
+// GrantSlot gives a free host one of a roll-out's slots.
+type GrantSlot struct{ Update *Update }
+
+// Kind names the message.
+func (GrantSlot) Kind() string { return "grant-slot" }
+
+func (GrantSlot) reservable() {}
+
+func (m GrantSlot) apply(t *turn) *Refusal {
+	if refusal := t.checkUpdate(m.Update); refusal != nil {
+		return refusal
+	}
+	if availability := t.Availability(); availability != Free {
+		return wrongState("the host is not free: " + string(availability))
+	}
+	update := *m.Update
+	update.Slot = true
+	return t.enqueue(&update)
+}
+
+// WithdrawUpdates takes back updates that have not begun: one baseline's, or with no name all.
+type WithdrawUpdates struct{ Baseline string }
+
+// Kind names the message.
+func (WithdrawUpdates) Kind() string { return "withdraw-updates" }
+
+func (m WithdrawUpdates) apply(t *turn) *Refusal {
+	var kept, withdrawn UpdateQueue
+	for _, update := range t.Queue.List() {
+		if update.Staged || m.Baseline != "" && update.Rollout.Baseline != m.Baseline {
+			kept = append(kept, update)
+		} else {
+			withdrawn = append(withdrawn, update)
+		}
+	}
+	t.setQueue(kept)
+	for _, update := range withdrawn {
+		t.tell(Event{Kind: EventUpdateWithdrawn, Message: "a pending firmware update was withdrawn", Detail: update.describe()})
+	}
+	return nil
+}
+
+// startQueuedUpdate starts the oldest waiting update, and says whether there was one.
+func (t *turn) startQueuedUpdate(reinstall bool) bool {
+	queue := t.Queue.List()
+	if len(queue) == 0 {
+		return false
+	}
+	t.setQueue(queue[1:])
+	t.startUpdate(queue[0], reinstall)
+	return true
+}

@@ -1,0 +1,151 @@
+package actors
+
+import (
+	"context"
+	"errors"
+	"hash/fnv"
+	"net/netip"
+	"time"
+
+	"example.com/reeve/actors/lifecycle"
+)
+
+// Store is what the actors need of the database.
+type Store interface {
+	HostStore
+	LeaseStore
+}
+
+// HostStore keeps the hosts.
+type HostStore interface {
+	// Reload reads one host, after any commit of it that is still under way. A host that is not
+	// there gives a refusal with [lifecycle.CodeNotFound].
+	Reload(ctx context.Context, name string) (Record, error)
+	// Load reads the hosts of some shards, or of those only the ones with a reservation, which it
+	// then counts as taken up.
+	Load(ctx context.Context, shards []Shard, onlyReserved bool, each func(Record)) error
+	// Commit stores one turn. It gives [ErrStale], [ErrRepeated] or a [*lifecycle.Refusal] when it
+	// surely stored nothing; after any other error the outcome is unknown.
+	Commit(change *Change) error
+	// HostByMAC gives the host that has a MAC, or nothing.
+	HostByMAC(ctx context.Context, mac lifecycle.MAC) (string, error)
+	RecordUnknownMachines(ctx context.Context, machines []UnknownMachine) error
+}
+
+// LeaseStore shares the shards among the nodes, on the database's clock.
+type LeaseStore interface {
+	// Join enters a node, in place of any earlier process of its name.
+	Join(ctx context.Context, node Node) error
+	// Renew extends the node's lease. It gives [ErrExpelled] or [ErrReplaced] when there is none.
+	Renew(ctx context.Context, node Node, report Heartbeat) (Site, error)
+	// ExpelDead frees the shards of the nodes whose leases have run out.
+	ExpelDead(ctx context.Context) error
+	// Acquire takes up to n free shards, and raises their epochs.
+	Acquire(ctx context.Context, node Node, n int) error
+	Release(ctx context.Context, node Node, shards []Shard) error
+	// Leave frees all of the node's shards, and takes it off the list.
+	Leave(ctx context.Context, node Node) error
+	// SiteChanged delivers when another look at the site is worth taking before the next renewal.
+	SiteChanged() <-chan struct{}
+}
+
+// Errors of a [Store].
+var (
+	ErrStale    = errors.New("the host's row or its shard's epoch has changed")
+	ErrRepeated = errors.New("the idempotency key has been used")
+	ErrExpelled = errors.New("this node's lease ran out, and other nodes have taken its hosts")
+	ErrReplaced = errors.New("another process has started under this node's name; give each node its own node_name")
+)
+
+// Record is a stored host.
+type Record struct {
+	Host lifecycle.Host
+	// Version rises with every commit and reservation. A new host starts above all earlier ones.
+	Version int64
+}
+
+// Change is one turn to commit.
+type Change struct {
+	// Before is the stored host that the turn began with; nil for a new host.
+	Before  *lifecycle.Host
+	Outcome *lifecycle.Outcome
+	Version int64
+	Epoch   int64
+	// By is who asked, for the events.
+	By      string
+	Receipt *Receipt
+}
+
+// Receipt is an idempotency key, committed with the change that it stands for.
+type Receipt struct {
+	// Scope is whose key it is. Fingerprint tells a retry from another request with the same key.
+	Scope, Key  string
+	Fingerprint []byte
+}
+
+// UnknownMachine is a MAC that asked what to boot and belongs to no host.
+type UnknownMachine struct {
+	MAC      lifecycle.MAC
+	Address  netip.Addr
+	LastSeen time.Time
+	Requests int64
+}
+
+// MaxUnknownMachines bounds the list of them.
+const MaxUnknownMachines = 1000
+
+// Shard is a fixed share of the hosts, the unit that nodes lease.
+type Shard int16
+
+// Shards is their number. It is part of the stored format, as is [ShardOf].
+const Shards = 256
+
+// ShardOf gives a host's shard.
+func ShardOf(host string) Shard {
+	hash := fnv.New32a()
+	_, _ = hash.Write([]byte(host))
+	return Shard(hash.Sum32() * 0x9e3779b1 >> 24)
+}
+
+// Node is one running Reeve.
+type Node struct {
+	Name string
+	// Process tells this run from others of the same name.
+	Process string
+	URL     string
+	Lease   time.Duration
+}
+
+// Heartbeat is what a node tells the others with each renewal.
+type Heartbeat struct {
+	// Paused says that the node has stopped for the site's pause.
+	Paused bool
+	// Leaving asks the others to take the node's share.
+	Leaving bool
+	// Deaf says that it has turned away a boot request for another node's host since the last renewal.
+	Deaf bool
+}
+
+// Site is the database's view at a renewal.
+type Site struct {
+	Paused bool
+	Nodes  []Member
+	Leases [Shards]Lease
+}
+
+// Member is a node on the list.
+type Member struct {
+	Name, URL        string
+	Expired, Leaving bool
+	// Deafness counts the renewals in which it said that it was deaf.
+	Deafness int64
+}
+
+// Lease is who has a shard.
+type Lease struct {
+	// Owner is empty while the shard is free.
+	Owner string
+	Epoch int64
+	// Unserved is how long ago an earlier owner was last known to serve the shard.
+	Unserved time.Duration
+}
