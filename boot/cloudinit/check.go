@@ -1,11 +1,15 @@
 package cloudinit
 
-import "fmt"
+import (
+	"fmt"
+
+	"example.com/reeve/actors/lifecycle"
+)
 
 // Limits on a tenant's input, in bytes.
 const (
-	MaxUserData      = 256 << 10
-	MaxNetworkConfig = 64 << 10
+	MaxUserData      = lifecycle.MaxUserDataBytes
+	MaxNetworkConfig = lifecycle.MaxNetworkConfigBytes
 )
 
 // The fields of an instance that an Error can name.

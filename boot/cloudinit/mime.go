@@ -17,7 +17,7 @@ import (
 )
 
 // maxUnpacked bounds all parts of one MIME message together, after gzip.
-const maxUnpacked = 16 * MaxUserData
+const maxUnpacked = 4 * MaxUserData
 
 var errBadMIME = errors.New("is not a complete MIME message; build it with `cloud-init devel make-mime`")
 

@@ -33,7 +33,7 @@ type Binaries string
 func (b Binaries) Open(name string) (*os.File, error) {
 	if slices.ContainsFunc(firmwares, func(f *firmware) bool { return slices.Contains(f.files, name) }) {
 		if path := b.find(name); path != "" {
-			return os.Open(path) //nolint:gosec // the name is one of the constants above
+			return os.Open(path)
 		}
 	}
 	return nil, fs.ErrNotExist

@@ -89,11 +89,11 @@ func TestOnlyRegisteredMachinesAreAnswered(t *testing.T) {
 func TestProxyOutlivesMalformedPackets(t *testing.T) {
 	_, open := startOnLoopback(t, folderWith(t, "undionly.kpxe"))
 	good := request(t, dhcpv4.MessageTypeRequest, classPXE, dhcpv4.OptClientArch(0), dhcpv4.OptUserClass("x")).ToBytes()
-	random, client := rand.New(rand.NewPCG(1, 2)), socket(t) //nolint:gosec // a seeded test
+	random, client := rand.New(rand.NewPCG(1, 2)), socket(t)
 	for length := range good {
 		damaged := bytes.Clone(good)
 		for range 3 {
-			damaged[240+random.IntN(25)] = byte(random.IntN(256)) //nolint:gosec // below 256
+			damaged[240+random.IntN(25)] = byte(random.IntN(256))
 		}
 		send(t, client, open.proxy, good[:length])
 		send(t, client, open.proxy, damaged)

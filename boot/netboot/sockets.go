@@ -65,7 +65,7 @@ func listenIfFree(address net.IP) (*net.UDPConn, error) {
 		return conn, err
 	}
 	controlErr := raw.Control(func(fd uintptr) {
-		err = syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1) //nolint:gosec // a descriptor fits
+		err = syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1)
 	})
 	return conn, errors.Join(controlErr, err)
 }

@@ -1,0 +1,51 @@
+package boot
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"example.com/reeve/actors/lifecycle"
+)
+
+func (h *handler) boot(c *gin.Context) {
+	r := c.Request
+	// Before the actor is asked, so that a request that cannot be answered spends no serve.
+	if !h.checkHost(c) {
+		return
+	}
+	mac, err := lifecycle.ParseMAC(queryValue(r.URL.RawQuery, "mac"))
+	if err != nil {
+		refuse(c, http.StatusBadRequest, "the mac parameter "+err.Error())
+		return
+	}
+	peek := r.Method == http.MethodHead
+	answer, err := h.Fleet.Boot(r.Context(), mac, lifecycle.BootRequest{Source: h.source(r), Peek: peek})
+	switch {
+	case err != nil:
+		refuseFor(c, err)
+	case peek:
+		send(c, http.StatusOK, "")
+	case answer.Kind == lifecycle.RunScript:
+		send(c, http.StatusOK, withURLs(answer.Script, urlsOf(h.base(r), answer.Host, answer.Token)))
+	case answer.Kind == lifecycle.RunOverride:
+		send(c, http.StatusOK, string(answer.Script))
+	case answer.Kind == lifecycle.AskAgain:
+		send(c, http.StatusOK, waitScript(answer, h.base(r)))
+	default:
+		send(c, http.StatusOK, diskScript(answer))
+	}
+}
+
+// queryValue finds one parameter without building a map of them all.
+func queryValue(query, key string) string {
+	for pair := range strings.SplitSeq(query, "&") {
+		if name, value, _ := strings.Cut(pair, "="); name == key {
+			value, _ = url.QueryUnescape(value) // a bad escape reads as no value
+			return value
+		}
+	}
+	return ""
+}

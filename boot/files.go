@@ -1,0 +1,78 @@
+package boot
+
+import (
+	"io/fs"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"example.com/reeve/boot/netboot"
+)
+
+// stallTimeout ends a download that makes no progress. One that does may take any time.
+const stallTimeout = time.Minute
+
+func (h *handler) file(c *gin.Context) {
+	if h.FilesDir == "" {
+		refuse(c, http.StatusNotFound, "this Reeve serves no files; set boot_files_dir")
+		return
+	}
+	file, err := openRegular(h.FilesDir, strings.TrimPrefix(c.Param("name"), "/"))
+	if err != nil {
+		refuse(c, http.StatusNotFound, "boot_files_dir holds no such readable file")
+		return
+	}
+	sendFile(c, file, "application/octet-stream")
+}
+
+// ipxeBuild serves firmware that boots over HTTP.
+func (h *handler) ipxeBuild(c *gin.Context) {
+	file, err := netboot.Binaries(h.IPXEDir).Open(strings.TrimPrefix(c.Param("name"), "/"))
+	if err != nil {
+		refuse(c, http.StatusNotFound, "no such iPXE build; install the ipxe package, or set ipxe_dir")
+		return
+	}
+	sendFile(c, file, "application/efi")
+}
+
+// openRegular follows no path or link out of dir. It opens dir anew, so that the folder can be replaced.
+func openRegular(dir, name string) (*os.File, error) {
+	if !fs.ValidPath(name) {
+		return nil, fs.ErrInvalid
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	// Opening a named pipe would block.
+	if info, err := root.Stat(name); err != nil || !info.Mode().IsRegular() {
+		return nil, fs.ErrNotExist
+	}
+	return root.Open(name)
+}
+
+func sendFile(c *gin.Context, file *os.File, contentType string) {
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		refuse(c, http.StatusInternalServerError, "the file cannot be read")
+		return
+	}
+	c.Header("Content-Type", contentType)
+	http.ServeContent(patientWriter{c.Writer, http.NewResponseController(c.Writer)}, c.Request, "", info.ModTime(), file)
+}
+
+// patientWriter moves the server's write deadline along with the download.
+type patientWriter struct {
+	http.ResponseWriter
+	control *http.ResponseController
+}
+
+func (w patientWriter) Write(p []byte) (int, error) {
+	_ = w.control.SetWriteDeadline(time.Now().Add(stallTimeout)) // a writer without deadlines needs none moved
+	return w.ResponseWriter.Write(p)
+}

@@ -1,0 +1,108 @@
+package boot
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/netip"
+	"strings"
+	"time"
+
+	"github.com/gin-gonic/gin"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"example.com/reeve/actors/lifecycle"
+)
+
+// Fleet takes a machine's request to its host's actor. An error is a
+// *lifecycle.Refusal, or else means that the machine should try again.
+type Fleet interface {
+	// Boot also answers for a MAC that no host has.
+	Boot(ctx context.Context, mac lifecycle.MAC, request lifecycle.BootRequest) (lifecycle.BootAnswer, error)
+	Signal(ctx context.Context, host string, signal lifecycle.Signal) error
+	Seed(ctx context.Context, host string, token lifecycle.Secret) (lifecycle.Seed, error)
+}
+
+// Options configure the boot listener's handler. Only Fleet is required.
+type Options struct {
+	Fleet Fleet
+	// BootURL is the base of the URLs in scripts. Empty takes it from each request's Host.
+	BootURL string
+	// TrustedProxies are the peers whose X-Forwarded-For is believed.
+	TrustedProxies []netip.Prefix
+	// RetryDelay is the entry script's first pause after a script has failed.
+	RetryDelay time.Duration
+	// FilesDir is served under /files/.
+	FilesDir string
+	// IPXEDir holds the iPXE builds served under /ipxe/. Empty means the system's.
+	IPXEDir    string
+	Registerer prometheus.Registerer
+}
+
+type handler struct{ Options }
+
+// New returns the handler of the boot listener.
+func New(options Options) http.Handler {
+	options.BootURL = strings.TrimRight(options.BootURL, "/")
+	h := &handler{options}
+
+	gin.SetMode(gin.ReleaseMode)
+	// Without gin's logger and recovery, both of which print request paths.
+	router := gin.New()
+	router.RedirectTrailingSlash = false
+	router.HandleMethodNotAllowed = true
+
+	m := newMetrics(options.Registerer)
+	read := []string{http.MethodGet, http.MethodHead}
+	router.Match(read, entryPath, m.measured("entry", h.entry()))
+	router.Match(read, "/api/v0/pxe/boot", m.measured("boot", h.boot))
+	router.Match(read, attemptRoute+seedFolder+":document", m.measured("cloud-init", h.seed))
+	router.Match(read, "/files/*name", m.measured("files", h.file))
+	router.Match(read, "/ipxe/*name", m.measured("ipxe", h.ipxeBuild))
+	for _, kind := range []lifecycle.SignalKind{lifecycle.SignalPhoneHome, lifecycle.SignalInstalled, lifecycle.SignalFailed} {
+		router.Match([]string{http.MethodGet, http.MethodPost}, attemptRoute+string(kind), m.measured(string(kind), h.signal(kind)))
+	}
+	router.NoRoute(m.measured("other", func(c *gin.Context) {
+		refuse(c, http.StatusNotFound, "this is Reeve's boot listener, where machines start at "+entryPath+"; the API has a listener of its own")
+	}))
+	router.NoMethod(m.measured("other", func(c *gin.Context) {
+		refuse(c, http.StatusMethodNotAllowed, "use one of "+c.Writer.Header().Get("Allow"))
+	}))
+	return router
+}
+
+// Header values are shared by all replies, to spare each one an allocation.
+var (
+	plainText = []string{"text/plain; charset=utf-8"}
+	noStore   = []string{"no-store"}
+)
+
+// send forbids caching: a stored script would be a serve that Reeve never counted.
+func send(c *gin.Context, status int, text string) {
+	header := c.Writer.Header()
+	header["Content-Type"], header["Cache-Control"] = plainText, noStore
+	c.Writer.WriteHeader(status)
+	_, _ = c.Writer.WriteString(text) // a machine that hung up will ask again
+}
+
+func refuse(c *gin.Context, status int, why string) { send(c, status, why+"\n") }
+
+// refuseFor answers with the fleet's error.
+func refuseFor(c *gin.Context, err error) {
+	var refusal *lifecycle.Refusal
+	switch {
+	case !errors.As(err, &refusal):
+		// With Retry-After, iPXE would repeat the request by itself, without end.
+		refuse(c, http.StatusServiceUnavailable, "Reeve cannot answer now; try again")
+	case isStale(err):
+		// The same for a host that does not exist, so that names cannot be probed.
+		refuse(c, http.StatusForbidden, "this URL does not belong to the host's current attempt")
+	default:
+		refuse(c, http.StatusConflict, refusal.Message)
+	}
+}
+
+func isStale(err error) bool {
+	var refusal *lifecycle.Refusal
+	return errors.As(err, &refusal) && (refusal.Code == lifecycle.CodeStaleToken || refusal.Code == lifecycle.CodeNotFound)
+}

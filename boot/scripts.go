@@ -1,0 +1,65 @@
+package boot
+
+import (
+	"strconv"
+	"strings"
+
+	"example.com/reeve/actors/lifecycle"
+)
+
+// maxConsoleText bounds a name or a note on the machine's console.
+const maxConsoleText = 400
+
+// withURLs is the tenant's script with the attempt's URLs set after its first line.
+func withURLs(script lifecycle.Script, urls attemptURLs) string {
+	first, rest, _ := strings.Cut(string(script), "\n")
+	// A backslash at its end would join the first URL's line to the comment.
+	return strings.ReplaceAll(first, `\`, "") + "\n" +
+		"set phone-home-url " + urls.signal(lifecycle.SignalPhoneHome) + "\n" +
+		"set installed-url " + urls.signal(lifecycle.SignalInstalled) + "\n" +
+		"set failed-url " + urls.signal(lifecycle.SignalFailed) + "\n" +
+		"set cloudinit-url " + urls.seed() + "\n" +
+		rest
+}
+
+// waitScript returns to the entry script, or else moves to it, which leaves no image behind.
+func waitScript(answer lifecycle.BootAnswer, base string) string {
+	return "#!ipxe\necho Reeve: " + caption(answer) + "\n" +
+		"sleep " + strconv.Itoa(wholeSeconds(answer.Delay)) + "\n" +
+		"set reeve-next ask\n" +
+		"isset ${reeve-entry} || chain --replace --autofree " + base + entryPath + "\n"
+}
+
+// diskScript ends in `exit 1` because UEFI cannot sanboot, and stops in its setup menu after a plain exit.
+func diskScript(answer lifecycle.BootAnswer) string {
+	return "#!ipxe\necho Reeve: " + caption(answer) + "\n" +
+		"set reeve-next disk\n" +
+		"iseq ${platform} pcbios && sanboot --no-describe --drive 0x80 ||\n" +
+		"exit 1\n"
+}
+
+func caption(answer lifecycle.BootAnswer) string {
+	if answer.Host == "" {
+		return consoleText(answer.Note)
+	}
+	return consoleText(answer.Host + ": " + answer.Note)
+}
+
+// consoleText makes text safe after `echo`. iPXE has no quoting, so whatever it would obey is replaced.
+func consoleText(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch r {
+		case ';':
+			return ','
+		case '$', '&', '|', '#', '\\':
+			return '?'
+		}
+		switch {
+		case r < ' ':
+			return ' '
+		case r > '~':
+			return '?'
+		}
+		return r
+	}, text[:min(len(text), maxConsoleText)])
+}

@@ -1,0 +1,68 @@
+package boot
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"example.com/reeve/actors/lifecycle"
+)
+
+const (
+	// maxSignalBody and bodyTimeout bound what is read of a signal's body. The signal counts even so.
+	maxSignalBody = 64 << 20
+	bodyTimeout   = 30 * time.Second
+	signalTimeout = 10 * time.Second
+	// logWindow is more than the rules keep, so that they cut the log after removing the token from it.
+	logWindow = 2 * lifecycle.MaxLogBytes
+	// maxErrno is longer than any number that iPXE prints.
+	maxErrno = 32
+)
+
+func (h *handler) signal(kind lifecycle.SignalKind) gin.HandlerFunc {
+	return func(c *gin.Context) {
+		r := c.Request
+		signal := lifecycle.Signal{What: kind, Token: lifecycle.Secret(c.Param("token")), Source: h.source(r)}
+		body := bodyTail(c)
+		if kind == lifecycle.SignalFailed {
+			errno := queryValue(r.URL.RawQuery, "errno")
+			signal.Errno, signal.Log = errno[:min(len(errno), maxErrno)], body
+		}
+		// What a machine has said stays true when it reboots without waiting for the answer.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), signalTimeout)
+		defer cancel()
+		switch err := h.Fleet.Signal(ctx, c.Param("host"), signal); {
+		case err == nil:
+			send(c, http.StatusOK, "stored\n")
+		case kind == lifecycle.SignalFailed && isStale(err) && queryValue(r.URL.RawQuery, "stale") == "ok":
+			// iPXE cannot tell one failure from another, and the entry script would report for ever.
+			send(c, http.StatusOK, "dropped: the attempt is over\n")
+		default:
+			refuseFor(c, err)
+		}
+	}
+}
+
+func bodyTail(c *gin.Context) string {
+	if c.Request.ContentLength == 0 {
+		return ""
+	}
+	_ = http.NewResponseController(c.Writer).SetReadDeadline(time.Now().Add(bodyTimeout))
+	var end tail
+	_, _ = io.Copy(&end, io.LimitReader(c.Request.Body, maxSignalBody)) // half a log is better than none
+	return string(end)
+}
+
+// tail keeps the last logWindow bytes written to it.
+type tail []byte
+
+func (t *tail) Write(p []byte) (int, error) {
+	*t = append(*t, p...)
+	if excess := len(*t) - logWindow; excess > 0 {
+		*t = (*t)[:copy(*t, (*t)[excess:])]
+	}
+	return len(p), nil
+}

@@ -1,0 +1,65 @@
+package boot
+
+import (
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"example.com/reeve/actors/lifecycle"
+)
+
+const (
+	entryPath    = "/boot.ipxe"
+	attemptsPath = "/api/v0/attempts/"
+	// attemptRoute names the host, so that any node finds the token's owner without a table of tokens.
+	attemptRoute = attemptsPath + ":host/:token/"
+	seedFolder   = "cloud-init/"
+)
+
+// maxHostHeader is the longest DNS name, and a port.
+const maxHostHeader = 253 + len(":65535")
+
+// attemptURLs is the common start of one attempt's URLs.
+type attemptURLs string
+
+// urlsOf needs no escaping: a host's name and a token hold only characters that are safe in a path.
+func urlsOf(base, host string, token lifecycle.Secret) attemptURLs {
+	return attemptURLs(base + attemptsPath + host + "/" + string(token) + "/")
+}
+
+func (u attemptURLs) signal(kind lifecycle.SignalKind) string { return string(u) + string(kind) }
+
+func (u attemptURLs) seed() string { return string(u) + seedFolder }
+
+// checkHost refuses a request whose Host would be needed in a script and is not fit for one.
+func (h *handler) checkHost(c *gin.Context) bool {
+	if h.BootURL != "" || isHostAndPort(c.Request.Host) {
+		return true
+	}
+	refuse(c, http.StatusBadRequest, "the Host header is not a name or an address; send one, or set boot_url")
+	return false
+}
+
+// base is the start of every URL given to this machine. It follows checkHost.
+func (h *handler) base(r *http.Request) string {
+	if h.BootURL != "" {
+		return h.BootURL
+	}
+	if r.Header.Get("X-Forwarded-Proto") == "https" && h.isProxy(parseAddress(r.RemoteAddr)) {
+		return "https://" + r.Host
+	}
+	return "http://" + r.Host
+}
+
+func isHostAndPort(host string) bool {
+	for _, b := range []byte(host) {
+		if !isAlphanumeric(b) && b != '.' && b != ':' && b != '-' && b != '_' && b != '[' && b != ']' {
+			return false
+		}
+	}
+	return host != "" && len(host) <= maxHostHeader
+}
+
+func isAlphanumeric(b byte) bool {
+	return b >= '0' && b <= '9' || b >= 'a' && b <= 'z' || b >= 'A' && b <= 'Z'
+}
