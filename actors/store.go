@@ -18,13 +18,15 @@ type Store interface {
 
 // HostStore keeps the hosts.
 type HostStore interface {
-	// Reload reads one host, after any commit of it that is still under way. A host that is not
-	// there gives a refusal with [lifecycle.CodeNotFound].
-	Reload(ctx context.Context, name string) (Record, error)
-	// Load reads the hosts of some shards, or of those only the ones with a reservation, which it
-	// then counts as taken up.
-	Load(ctx context.Context, shards []Shard, onlyReserved bool, each func(Record)) error
-	// Commit stores one turn. It gives [ErrStale], [ErrRepeated] or a [*lifecycle.Refusal] when it
+	// Host reads one host. One that is not there gives a refusal with [lifecycle.CodeNotFound].
+	Host(ctx context.Context, name string) (Record, error)
+	// Fence raises a host's version, so that a commit whose outcome is unknown can no longer land.
+	Fence(ctx context.Context, name string, epoch int64) error
+	// Load reads the hosts of some shards.
+	Load(ctx context.Context, shards []Shard, each func(Record)) error
+	// TakeReservations reads the hosts of some shards that were reserved since it last succeeded.
+	TakeReservations(ctx context.Context, shards []Shard, each func(Record)) error
+	// Commit stores one turn. It gives [ErrStale], [ErrRepeated] or a [*TakenError] when it
 	// surely stored nothing; after any other error the outcome is unknown.
 	Commit(change *Change) error
 	// HostByMAC gives the host that has a MAC, or nothing.
@@ -56,6 +58,25 @@ var (
 	ErrExpelled = errors.New("this node's lease ran out, and other nodes have taken its hosts")
 	ErrReplaced = errors.New("another process has started under this node's name; give each node its own node_name")
 )
+
+// TakenError is a claim that another host has. It unwraps to a refusal.
+type TakenError struct {
+	Claim lifecycle.Claim
+	Owner string
+}
+
+func (e *TakenError) Error() string { return e.Refusal().Error() }
+func (e *TakenError) Unwrap() error { return e.Refusal() }
+
+// Refusal says it to the caller.
+func (e *TakenError) Refusal() *lifecycle.Refusal {
+	return &lifecycle.Refusal{Code: lifecycle.CodeTaken, Field: e.Claim.Field, Message: e.Claim.What + " already belongs to host " + e.Owner}
+}
+
+// NoSuchHost is the refusal for a name that no host has.
+func NoSuchHost(name string) *lifecycle.Refusal {
+	return &lifecycle.Refusal{Code: lifecycle.CodeNotFound, Message: "there is no host " + lifecycle.Printable(name, lifecycle.MaxHostNameLength)}
+}
 
 // Record is a stored host.
 type Record struct {

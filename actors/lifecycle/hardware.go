@@ -158,7 +158,8 @@ func (t *turn) acceptChange(what string, accept func(Identity) (next Identity, v
 
 // Claim is something that only one host may have.
 type Claim struct {
-	Key string
+	Key    string
+	Target Target
 	// Field is the registered field behind it, and What names it in words.
 	Field, What string
 }
@@ -167,23 +168,23 @@ type Claim struct {
 // found, so that two spellings of one system meet.
 func (h *Host) Claims() []Claim {
 	var claims []Claim
-	add := func(key, field, what string) {
+	add := func(key string, target Target, field, what string) {
 		if !slices.ContainsFunc(claims, func(c Claim) bool { return c.Key == key }) {
-			claims = append(claims, Claim{Key: key, Field: field, What: what})
+			claims = append(claims, Claim{Key: key, Target: target, Field: field, What: what})
 		}
 	}
 	for _, mac := range h.Spec.MACs {
-		add(mac.ClaimKey(), "macs", "MAC "+string(mac))
+		add(mac.ClaimKey(), HostTarget, "macs", "MAC "+string(mac))
 	}
 	for target := range h.Spec.Targets() {
 		endpoint, found := h.Spec.Endpoint(target), h.Hardware.Of(target)
 		field, what := endpointField(target)+".address", "the system behind "+endpoint.Address
-		add("bmc "+endpoint.Address+" "+endpoint.SystemID, field, what)
+		add("bmc "+endpoint.Address+" "+endpoint.SystemID, target, field, what)
 		if found.URI != "" {
-			add("bmc "+endpoint.Address+" "+found.ID, field, what)
+			add("bmc "+endpoint.Address+" "+found.ID, target, field, what)
 		}
 		if found.URI != "" && found.Peer != "" {
-			add("peer "+found.Peer+" "+found.ID, field, what)
+			add("peer "+found.Peer+" "+found.ID, target, field, what)
 		}
 	}
 	return claims

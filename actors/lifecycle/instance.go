@@ -161,8 +161,8 @@ func (o *Order) withDefaults(spec *Spec) *Order {
 	return &next
 }
 
-// checkArmable says whether an attempt with this order could ever succeed.
-func (o *Order) checkArmable(settings *Settings) *Refusal {
+// CheckArmable says whether an attempt with this order could ever succeed.
+func (o *Order) CheckArmable(settings *Settings) *Refusal {
 	switch {
 	case o.Script == "" && o.Completion != CompletionNone:
 		return invalid("ipxeScript", "is required unless completion is none")

@@ -77,7 +77,7 @@ func (t *turn) changeOrder(m ChangeInstance) *Refusal {
 		return nil
 	}
 	if t.Job.Reinstall {
-		if refusal := order.checkArmable(t.env.Settings); refusal != nil {
+		if refusal := order.CheckArmable(t.env.Settings); refusal != nil {
 			return refusal
 		}
 	}
@@ -88,7 +88,7 @@ func (t *turn) changeOrder(m ChangeInstance) *Refusal {
 
 func (t *turn) requestReboot(reinstall, applyUpdates bool) *Refusal {
 	if reinstall {
-		if refusal := t.Instance.Order.checkArmable(t.env.Settings); refusal != nil {
+		if refusal := t.Instance.Order.CheckArmable(t.env.Settings); refusal != nil {
 			return refusal
 		}
 	}

@@ -96,7 +96,7 @@ func (Allocate) reservable() {}
 
 func (m Allocate) apply(t *turn) *Refusal {
 	order := m.Order.withDefaults(t.Spec)
-	if refusal := order.checkArmable(t.env.Settings); refusal != nil {
+	if refusal := order.CheckArmable(t.env.Settings); refusal != nil {
 		return refusal
 	}
 	if availability := t.Availability(); availability != Free {

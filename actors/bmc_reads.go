@@ -1,0 +1,158 @@
+package actors
+
+import (
+	"context"
+	"sync"
+
+	"example.com/reeve/actors/lifecycle"
+)
+
+// readers keeps kinds of read apart, so that hanging BMCs and a large import hold up neither a
+// workflow nor the polls of healthy hosts.
+type readers struct{ workflows, polls, registrations, troubled *lane }
+
+func newReaders() readers {
+	return readers{workflows: &lane{width: 4096}, polls: &lane{width: 2048}, registrations: &lane{width: 256}, troubled: &lane{width: 1024}}
+}
+
+func (r readers) laneFor(host *lifecycle.Host) *lane {
+	switch {
+	case host.State != lifecycle.Registering && !host.Work.Deadline.IsZero():
+		return r.workflows
+	case host.Live.ReadFaults > 0 || host.Trouble.BMC != "":
+		return r.troubled
+	case host.State == lifecycle.Registering:
+		return r.registrations
+	}
+	return r.polls
+}
+
+// lane runs up to width jobs at once. It has no goroutine while it is idle.
+type lane struct {
+	width   int
+	mu      sync.Mutex
+	running int
+	queue   []func()
+}
+
+func (l *lane) run(job func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.running == l.width {
+		l.queue = append(l.queue, job)
+		return
+	}
+	l.running++
+	go func() {
+		for ; job != nil; job = l.next() {
+			job()
+		}
+	}()
+}
+
+func (l *lane) next() func() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.queue) == 0 {
+		l.queue = nil
+		l.running--
+		return nil
+	}
+	job := l.queue[0]
+	l.queue[0], l.queue = nil, l.queue[1:]
+	return job
+}
+
+// survey is the immutable parts of a host that a read needs.
+type survey struct {
+	spec     *lifecycle.Spec
+	hardware *lifecycle.Hardware
+	tasks    *lifecycle.Tasks
+	update   *lifecycle.Update
+}
+
+func (s survey) access(target lifecycle.Target) lifecycle.Access {
+	host := lifecycle.Host{Spec: s.spec, Status: lifecycle.Status{Hardware: s.hardware}}
+	return host.Access(target)
+}
+
+func (f *Fleet) startRead(box *mailbox, host *lifecycle.Host, read lifecycle.Read) {
+	survey := survey{spec: host.Spec, hardware: host.Hardware, tasks: host.Tasks, update: host.Job.Update}
+	box.reading.Store(uint64(read.ID))
+	f.readers.laneFor(host).run(func() {
+		if box.reading.Load() == uint64(read.ID) && !box.tenure.closed.Load() {
+			post(box, f.observe(box.tenure.ctx, survey, read))
+		}
+	})
+}
+
+// observe reads the host's own power last, so that it is fresh however long the rest has taken.
+func (f *Fleet) observe(ctx context.Context, survey survey, read lifecycle.Read) lifecycle.Observed {
+	observed := lifecycle.Observed{Read: read, Sights: make([]lifecycle.Sight, 1), Tasks: make([]lifecycle.TaskReport, len(survey.tasks.List()))}
+	if read.DPUs {
+		observed.Sights = make([]lifecycle.Sight, survey.spec.Targets())
+	}
+	var others sync.WaitGroup
+	for i, task := range survey.tasks.List() {
+		others.Go(func() { observed.Tasks[i] = f.readTask(ctx, survey.access(task.Target), task.URI) })
+	}
+	for target := lifecycle.Target(1); int(target) < len(observed.Sights); target++ {
+		others.Go(func() { observed.Sights[target] = f.look(ctx, survey, target, read.Query, nil) })
+	}
+	others.Wait()
+	observed.Sights[lifecycle.HostTarget] = f.look(ctx, survey, lifecycle.HostTarget, read.Query, &observed.Drives)
+	return observed
+}
+
+func (f *Fleet) readTask(ctx context.Context, access lifecycle.Access, uri string) (report lifecycle.TaskReport) {
+	if f.callBMC("task", func() (err error) {
+		report, err = f.bmc.Task(ctx, access, uri)
+		return err
+	}) != nil {
+		return lifecycle.TaskReport{}
+	}
+	return report
+}
+
+// look reads one BMC, and stops at its first fault.
+func (f *Fleet) look(ctx context.Context, survey survey, target lifecycle.Target, query lifecycle.Query, drives *[]lifecycle.Drive) (sight lifecycle.Sight) {
+	access := survey.access(target)
+	ask := func(needed bool, operation string, call func() error) {
+		if needed && sight.Fault == nil {
+			sight.Fault = f.callBMC(operation, call)
+		}
+	}
+	ask(access.SystemURI == "", "identify", func() error {
+		system, err := f.bmc.Identify(ctx, access)
+		if err == nil {
+			sight.System, access.SystemURI, access.Pin = &system, system.URI, system.Pin
+		}
+		return err
+	})
+	ask(query.Firmware && (survey.update.Kind == lifecycle.UpdateHost) == (target == lifecycle.HostTarget), "firmware", func() (err error) {
+		sight.Inventory, err = f.bmc.Firmware(ctx, access, survey.update)
+		return err
+	})
+	ask(query.Drives && drives != nil, "drives", func() (err error) {
+		*drives, err = f.bmc.Drives(ctx, access)
+		return err
+	})
+	ask(true, "power", func() (err error) {
+		sight.Reading, err = f.bmc.Read(ctx, access)
+		return err
+	})
+	return sight
+}
+
+func (f *Fleet) compareFirmware(ctx context.Context, host *lifecycle.Host, update *lifecycle.Update) lifecycle.Comparison {
+	ctx, cancel := context.WithTimeout(ctx, f.settings.BMCTimeout)
+	defer cancel()
+	survey := survey{spec: host.Spec, hardware: host.Hardware, update: update}
+	sights := make([]lifecycle.Sight, host.Spec.Targets())
+	var reads sync.WaitGroup
+	for _, target := range update.Targets(host.Spec) {
+		reads.Go(func() { sights[target] = f.look(ctx, survey, target, lifecycle.Query{Firmware: true}, nil) })
+	}
+	reads.Wait()
+	return update.Compare(host.Spec, sights)
+}

@@ -1,0 +1,210 @@
+package actors
+
+import (
+	"errors"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"example.com/reeve/actors/lifecycle"
+)
+
+// hostActor owns one host. A restart makes a new one, which reads the host from the store.
+type hostActor struct {
+	*mailbox
+	// host is nil until it has been read, and again whenever the store may know better.
+	host    *lifecycle.Host
+	version int64
+	// outage is the node's last outage that this actor has accounted for.
+	outage *outage
+	// wake is when the timer fires; zero when it is not set.
+	wake time.Time
+	// setbacks counts failures of the store in a row, after which it is left alone until retryAt.
+	setbacks int
+	retryAt  time.Time
+	removed  bool
+}
+
+// Receive takes one message.
+func (a *hostActor) Receive(ctx actor.Context) {
+	defer a.answerPanic(ctx.Message())
+	switch message := ctx.Message().(type) {
+	case *call:
+		a.requests.Add(-1)
+		defer a.fleet.metrics.handled(message.kind(), message.posted, time.Now())
+		message.answer(a.serve(message))
+	case letter[tick]:
+		defer a.fleet.metrics.handled(lifecycle.Tick{}.Kind(), message.posted, time.Now())
+		a.ticking.Store(false)
+		a.wake = time.Time{}
+		a.work(lifecycle.Tick{})
+	case letter[lifecycle.Observed]:
+		defer a.fleet.metrics.handled(message.body.Kind(), message.posted, time.Now())
+		a.observed(message.body)
+	case letter[lifecycle.Written]:
+		defer a.fleet.metrics.handled(message.body.Kind(), message.posted, time.Now())
+		defer a.tenure.writing.Add(-1)
+		a.written = append(a.written, message.body)
+		a.work(lifecycle.Tick{})
+	case letter[*Record]:
+		defer a.fleet.metrics.handled(string(PurposeTakeUp), message.posted, time.Now())
+		a.reserved(message.body)
+	case *actor.Restarting:
+		a.loseTrack()
+		a.tick()
+		return
+	case *actor.Stopped:
+		a.stopped()
+		return
+	default:
+		return
+	}
+	a.setTimer()
+}
+
+func (c *call) kind() string {
+	if c.Message != nil {
+		return c.Message.Kind()
+	}
+	return string(c.Purpose)
+}
+
+// answerPanic does what the library does not: it logs the stack and answers the caller. The
+// supervisor then restarts the actor.
+func (a *hostActor) answerPanic(message any) {
+	reason := recover()
+	if reason == nil {
+		return
+	}
+	a.fleet.logPanic("a host's actor panicked, and restarts from the database", reason, "host", a.name)
+	a.fleet.metrics.restarts.Inc()
+	// The answer may be what it panicked on. Its write is then waited out like any unanswered one.
+	a.written = nil
+	if c, ok := message.(*call); ok {
+		c.answer(Answer{Err: ErrUnavailable})
+	}
+	panic(reason)
+}
+
+func (a *hostActor) serve(c *call) Answer {
+	if c.ctx.Err() != nil || time.Since(c.posted) > requestPatience {
+		a.fleet.metrics.refusals.WithLabelValues(refusedLate).Inc()
+		return Answer{Err: ErrUnavailable}
+	}
+	if err := a.prepare(); err != nil {
+		return Answer{Err: err}
+	}
+	var answer Answer
+	switch c.Purpose {
+	case PurposeAsk, PurposeMachine:
+		answer.Boot, answer.Err = a.turn(c.Errand)
+	case PurposeSeed:
+		seed, refusal := a.host.Seed(c.Token)
+		if refusal != nil {
+			return Answer{Err: refusal}
+		}
+		answer.Seed = &seed
+	case PurposeExplain:
+		answer.Explanation = new(lifecycle.Explain(*a.host, a.env()))
+	case PurposeCompare, PurposeTakeUp:
+	}
+	switch {
+	case answer.Err != nil:
+		return Answer{Err: answer.Err}
+	case !a.fleet.lease.valid():
+		// Another node may have moved the host on, and an old script could reinstall it.
+		return Answer{Err: errNoLease}
+	case !c.fromMachine() && c.Purpose != PurposeTakeUp:
+		answer.Host = new(*a.host)
+	}
+	return answer
+}
+
+// work takes a turn that nobody waits for. If it fails, the timer brings another.
+func (a *hostActor) work(message lifecycle.Message) {
+	if a.prepare() == nil {
+		_, _ = a.turn(&Errand{Message: message})
+	}
+}
+
+// observed is the only turn that can lead to a BMC write, so it is what a hand-over stops.
+func (a *hostActor) observed(observed lifecycle.Observed) {
+	a.tenure.writing.Add(1)
+	defer a.tenure.writing.Add(-1)
+	if a.tenure.draining.Load() || a.prepare() != nil {
+		return
+	}
+	for range observed.Sights {
+		_, err := a.turn(&Errand{Message: observed})
+		taken, shared := errors.AsType[*TakenError](err)
+		if !shared {
+			return
+		}
+		observed.Sights[taken.Claim.Target] = lifecycle.Sight{Fault: &lifecycle.Fault{Kind: lifecycle.Refused,
+			Message: taken.Refusal().Message + "; two hosts cannot share one, so correct the address or systemId"}}
+	}
+	a.work(observed)
+}
+
+// reserved takes up a host that was changed in the store.
+func (a *hostActor) reserved(record *Record) {
+	if a.removed {
+		// A new host has been registered under the old name.
+		a.fleet.adopt(a.tenure, *record)
+		return
+	}
+	if a.prepare() == nil && record.Version > a.version {
+		_ = a.takeUp(record)
+	}
+}
+
+func (a *hostActor) env() lifecycle.Env {
+	env := a.fleet.Env()
+	env.HeardSince = a.heardSince.get()
+	if elsewhere := a.fleet.lease.heardSince.get(); elsewhere.After(env.HeardSince) {
+		env.HeardSince = elsewhere
+	}
+	return env
+}
+
+// setTimer keeps the one timer, also after a failure, so that a host is never left unattended.
+func (a *hostActor) setTimer() {
+	wake := a.retryAt
+	if a.host != nil && !a.removed {
+		wake = a.host.Live.Wake
+		if overdue := a.recount(); !overdue.IsZero() && (wake.IsZero() || overdue.Before(wake)) {
+			wake = overdue
+		}
+	}
+	// Without a lease nothing can be done, and every host is woken when the lease is back.
+	if wake.Equal(a.wake) || wake.IsZero() || a.removed || a.tenure.closed.Load() || !a.fleet.lease.valid() {
+		return
+	}
+	a.wake = wake
+	if a.timer == nil {
+		a.timer = time.AfterFunc(time.Until(wake), a.mailbox.tick)
+	} else {
+		a.timer.Reset(time.Until(wake))
+	}
+}
+
+// recount keeps the host's part of the gauges true, and gives the time at which it will change by itself.
+func (a *hostActor) recount() time.Time {
+	overdueAt := a.host.OverdueAt(a.fleet.settings)
+	overdue := !overdueAt.IsZero() && !time.Now().Before(overdueAt)
+	a.fleet.metrics.recount(&a.counted, censusOf(a.host, overdue))
+	if overdue {
+		return time.Time{}
+	}
+	return overdueAt
+}
+
+func (a *hostActor) stopped() {
+	if a.timer != nil {
+		a.timer.Stop()
+	}
+	a.index(nil)
+	a.fleet.metrics.recount(&a.counted, census{})
+	a.fleet.metrics.actors.Dec()
+	close(a.gone)
+}

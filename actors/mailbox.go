@@ -1,0 +1,145 @@
+package actors
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"example.com/reeve/actors/lifecycle"
+)
+
+// mailbox is the way to one host's actor, and what outlives the actor's restarts.
+type mailbox struct {
+	fleet  *Fleet
+	tenure *tenure
+	name   string
+	pid    *actor.PID
+	// gone is closed once the actor has stopped.
+	gone chan struct{}
+
+	// requests counts the calls in the queue, which is itself unbounded.
+	requests atomic.Int32
+	ticking  atomic.Bool
+	// heardSince is when a request from the host was last turned away.
+	heardSince stamp
+	// reading is the only read whose result the actor would still take.
+	reading atomic.Uint64
+
+	// Only the actor touches the rest.
+	first *Record
+	timer *time.Timer
+	// written holds BMC answers until they are committed; one may name a task that nobody else knows.
+	written []lifecycle.Written
+	macs    []lifecycle.MAC
+	counted census
+	// downSince is when the actor lost track of what is stored; zero while it knows.
+	downSince time.Time
+}
+
+// letter is anything in a mailbox but a call.
+type letter[T any] struct {
+	body   T
+	posted time.Time
+}
+
+type tick struct{}
+
+// call is an errand whose caller waits.
+type call struct {
+	*Errand
+	ctx    context.Context
+	posted time.Time
+	// reply has room for the one answer, so the actor never waits for a caller.
+	reply    chan Answer
+	answered bool
+}
+
+func (c *call) answer(answer Answer) {
+	if !c.answered {
+		c.answered = true
+		c.reply <- answer
+	}
+}
+
+func (f *Fleet) spawn(t *tenure, record *Record) *mailbox {
+	box := &mailbox{fleet: f, tenure: t, name: record.Host.Name, gone: make(chan struct{}), first: record}
+	box.index(record.Host.Spec.MACs)
+	// From the root and under a guardian, so that no host is another's parent.
+	props := actor.PropsFromProducer(func() actor.Actor { return &hostActor{mailbox: box} }, actor.WithGuardian(f.supervisor))
+	box.pid = f.system.Root.Spawn(props)
+	f.metrics.actors.Inc()
+	box.tick()
+	return box
+}
+
+func post[T any](box *mailbox, body T) {
+	box.fleet.system.Root.Send(box.pid, letter[T]{body, time.Now()})
+}
+
+// tick always gets in, and many are as good as one.
+func (b *mailbox) tick() {
+	if !b.ticking.Swap(true) {
+		post(b, tick{})
+	}
+}
+
+func (b *mailbox) call(ctx context.Context, errand *Errand) Answer {
+	if b.requests.Add(1) > MaxRequestsPerHost {
+		b.requests.Add(-1)
+		b.fleet.metrics.refusals.WithLabelValues(refusedPerHost).Inc()
+		return Answer{Err: ErrOverloaded}
+	}
+	c := &call{Errand: errand, ctx: ctx, posted: time.Now(), reply: make(chan Answer, 1)}
+	b.fleet.system.Root.Send(b.pid, c)
+	select {
+	case answer := <-c.reply:
+		return answer
+	case <-ctx.Done():
+		return Answer{Err: ErrUnavailable}
+	case <-b.gone:
+	}
+	select {
+	case answer := <-c.reply:
+		return answer
+	default:
+		return Answer{Err: ErrMoved}
+	}
+}
+
+// index points the host's MACs, and no others, at this mailbox.
+func (b *mailbox) index(macs []lifecycle.MAC) {
+	b.fleet.macs.replace(b, b.macs, macs)
+	b.macs = macs
+}
+
+// macIndex finds this node's hosts by MAC.
+type macIndex struct {
+	mu    sync.RWMutex
+	boxes map[lifecycle.MAC]*mailbox
+}
+
+func (i *macIndex) find(mac lifecycle.MAC) *mailbox {
+	i.mu.RLock()
+	defer i.mu.RUnlock()
+	return i.boxes[mac]
+}
+
+func (i *macIndex) replace(box *mailbox, old, current []lifecycle.MAC) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	if i.boxes == nil {
+		i.boxes = map[lifecycle.MAC]*mailbox{}
+	}
+	for _, mac := range old {
+		// The MAC may have gone to another host, or to this host's next actor, already.
+		if i.boxes[mac] == box {
+			delete(i.boxes, mac)
+		}
+	}
+	for _, mac := range current {
+		i.boxes[mac] = box
+	}
+}

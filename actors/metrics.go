@@ -1,0 +1,213 @@
+package actors
+
+import (
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"example.com/reeve/actors/lifecycle"
+)
+
+// Why a request was refused.
+const (
+	refusedPerHost = "host-limit"
+	refusedOverall = "node-limit"
+	refusedLate    = "caller-gone"
+)
+
+// metrics are kept up to date as things happen, so a scrape costs the same for any fleet.
+type metrics struct {
+	actors                   prometheus.Gauge
+	messages                 *prometheus.CounterVec
+	messagesByKind           sync.Map
+	mailboxTime, handlerTime prometheus.Observer
+	refusals                 *prometheus.CounterVec
+	restarts                 prometheus.Counter
+
+	hosts, overdue, failed, holders, bmcProblems *prometheus.GaugeVec
+	powerProblems                                prometheus.Gauge
+	stateTime, timeToReady                       *prometheus.HistogramVec
+
+	commands, completions, failures                *prometheus.CounterVec
+	drifts, serves, reportedFailures, unknownBoots prometheus.Counter
+	bmcLatency                                     *prometheus.HistogramVec
+	bmcErrors                                      *prometheus.CounterVec
+
+	takeovers, renewalFailures prometheus.Counter
+	forwards                   *prometheus.CounterVec
+}
+
+func newMetrics(registerer prometheus.Registerer, f *Fleet) *metrics {
+	with := promauto.With(registerer)
+	counters := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return with.NewCounterVec(prometheus.CounterOpts{Namespace: "reeve", Name: name, Help: help}, labels)
+	}
+	gauges := func(name, help string, labels ...string) *prometheus.GaugeVec {
+		return with.NewGaugeVec(prometheus.GaugeOpts{Namespace: "reeve", Name: name, Help: help}, labels)
+	}
+	histograms := func(name, help string, buckets []float64, labels ...string) *prometheus.HistogramVec {
+		return with.NewHistogramVec(prometheus.HistogramOpts{Namespace: "reeve", Name: name, Help: help, Buckets: buckets}, labels)
+	}
+	turnBuckets := prometheus.ExponentialBuckets(0.00001, 4, 11)
+	lifeBuckets := []float64{1, 5, 15, 30, 60, 120, 300, 600, 900, 1200, 1800, 2700, 3600, 7200, 86400}
+	m := &metrics{
+		actors:      gauges("actors", "Host actors alive on this node.").WithLabelValues(),
+		messages:    counters("actor_messages_total", "Messages handled by host actors.", "kind"),
+		mailboxTime: histograms("actor_mailbox_wait_seconds", "Time that a message waits in its mailbox.", turnBuckets).WithLabelValues(),
+		handlerTime: histograms("actor_handler_duration_seconds", "Time that an actor takes over a message, its commit included.", turnBuckets).WithLabelValues(),
+		refusals:    counters("actor_refusals_total", "Requests turned away before an actor handled them.", "reason"),
+		restarts:    counters("actor_restarts_total", "Restarts of host actors after a panic.").WithLabelValues(),
+
+		hosts:         gauges("hosts", "Hosts on this node.", "state"),
+		overdue:       gauges("hosts_overdue", "Hosts that have been in their state for longer than its time budget.", "state"),
+		failed:        gauges("hosts_failed", "Hosts in Failed.", "cause"),
+		holders:       gauges("power_token_holders", "Hosts by the holder of their power token.", "holder"),
+		bmcProblems:   gauges("hosts_with_bmc_problem", "Hosts whose BMC cannot be read.", "kind"),
+		powerProblems: gauges("hosts_with_power_problem", "Hosts that the power manager cannot keep at their desired state.").WithLabelValues(),
+		stateTime:     histograms("host_state_duration_seconds", "Time that hosts spent in a state, taken as they leave it.", lifeBuckets, "state"),
+		timeToReady:   histograms("time_to_ready_seconds", "Time from arming an attempt to Ready.", lifeBuckets, "evidence"),
+
+		commands:         counters("power_commands_total", "BMC writes.", "holder", "action", "result"),
+		drifts:           counters("power_drifts_total", "Times that a host was found in the wrong power state and corrected.").WithLabelValues(),
+		serves:           counters("serves_total", "Scripts served and counted.").WithLabelValues(),
+		reportedFailures: counters("reported_failures_total", "Failures that machines reported of a served script.").WithLabelValues(),
+		unknownBoots:     counters("unknown_boot_requests_total", "Boot requests from MACs that no host has.").WithLabelValues(),
+		completions:      counters("completions_total", "Attempts that became Ready.", "evidence"),
+		failures:         counters("failures_total", "Workflows that ended in Failed.", "cause", "reason"),
+		bmcLatency:       histograms("bmc_request_duration_seconds", "Time of one operation on a BMC.", prometheus.ExponentialBuckets(0.005, 2.5, 11), "operation"),
+		bmcErrors:        counters("bmc_errors_total", "Operations on a BMC that failed.", "kind"),
+
+		takeovers:       counters("shard_takeovers_total", "Shards that this node has taken.").WithLabelValues(),
+		renewalFailures: counters("lease_renewal_failures_total", "Renewals of this node's lease that failed.").WithLabelValues(),
+		forwards:        counters("forwarded_requests_total", "Requests sent on to the node that owns their host.", "result"),
+	}
+	readGauges(with, f)
+	m.startAtZero()
+	return m
+}
+
+func readGauges(with promauto.Factory, f *Fleet) {
+	gauge := func(name, help string, value func() int) {
+		with.NewGaugeFunc(prometheus.GaugeOpts{Namespace: "reeve", Name: name, Help: help}, func() float64 { return float64(value()) })
+	}
+	flag := func(name, help string, set func() bool) {
+		gauge(name, help, func() int {
+			if set() {
+				return 1
+			}
+			return 0
+		})
+	}
+	gauge("actor_mailbox_depth", "Requests that wait in or are being handled from this node's mailboxes.", func() int { return int(f.admitted.Load()) })
+	gauge("shards_owned", "Shards that this node serves, of 256.", func() int { return int(f.loaded.Load()) })
+	gauge("nodes", "Nodes in the site, as this node last saw it.", func() int {
+		if site := f.lease.site.Load(); site != nil {
+			return len(site.Nodes)
+		}
+		return 0
+	})
+	flag("lease_valid", "Whether this node holds a lease, and so can serve.", f.lease.valid)
+	flag("site_paused", "Whether the site is paused.", f.lease.paused.Load)
+}
+
+// startAtZero makes the series that alerts watch exist, because a rate misses a series' first event.
+func (m *metrics) startAtZero() {
+	for _, state := range lifecycle.States() {
+		m.hosts.WithLabelValues(string(state))
+		m.overdue.WithLabelValues(string(state))
+	}
+	for _, holder := range lifecycle.Holders() {
+		m.holders.WithLabelValues(string(holder))
+	}
+	for _, kind := range []lifecycle.FaultKind{lifecycle.Temporary, lifecycle.Credentials, lifecycle.Unsupported, lifecycle.Refused} {
+		m.bmcProblems.WithLabelValues(string(kind))
+		m.bmcErrors.WithLabelValues(string(kind))
+	}
+	for _, evidence := range []lifecycle.Evidence{lifecycle.EvidencePhoneHome, lifecycle.EvidenceQuiet, lifecycle.EvidenceNone, lifecycle.EvidenceManual} {
+		m.completions.WithLabelValues(string(evidence))
+	}
+	for _, reason := range []lifecycle.Reason{lifecycle.ReasonServeBudget, lifecycle.ReasonNeverBooted, lifecycle.ReasonDeadline, lifecycle.ReasonBMC, lifecycle.ReasonDPU} {
+		m.failures.WithLabelValues(string(lifecycle.ProvisioningFailed), string(reason))
+	}
+	for _, cause := range []lifecycle.Cause{lifecycle.ProvisioningFailed, lifecycle.ReprovisioningFailed, lifecycle.ReleaseFailed,
+		lifecycle.RebootFailed, lifecycle.RegistrationFailed, lifecycle.NeverBoots} {
+		m.failed.WithLabelValues(string(cause))
+	}
+	for _, reason := range []string{refusedPerHost, refusedOverall, refusedLate} {
+		m.refusals.WithLabelValues(reason)
+	}
+	m.forwards.WithLabelValues("answered")
+	m.forwards.WithLabelValues("failed")
+}
+
+func (m *metrics) handled(kind string, posted, began time.Time) {
+	counter, known := m.messagesByKind.Load(kind)
+	if !known {
+		counter, _ = m.messagesByKind.LoadOrStore(kind, m.messages.WithLabelValues(kind))
+	}
+	counter.(prometheus.Counter).Inc()
+	m.mailboxTime.Observe(began.Sub(posted).Seconds())
+	m.handlerTime.Observe(time.Since(began).Seconds())
+}
+
+func (m *metrics) count(event *lifecycle.Event) {
+	switch event.Kind {
+	case lifecycle.EventStateChanged:
+		m.stateTime.WithLabelValues(string(event.From)).Observe(event.Took.Seconds())
+	case lifecycle.EventServed:
+		m.serves.Inc()
+	case lifecycle.EventFailureReported:
+		m.reportedFailures.Inc()
+	case lifecycle.EventPowerDrift:
+		m.drifts.Inc()
+	case lifecycle.EventReady:
+		m.completions.WithLabelValues(string(event.Evidence)).Inc()
+		m.timeToReady.WithLabelValues(string(event.Evidence)).Observe(event.Took.Seconds())
+	case lifecycle.EventFailed:
+		m.failures.WithLabelValues(string(event.Cause), string(event.Reason)).Inc()
+	}
+}
+
+// census is what one host adds to the gauges.
+type census struct {
+	state                 lifecycle.State
+	holder                lifecycle.Holder
+	cause                 lifecycle.Cause
+	bmcProblem            lifecycle.FaultKind
+	overdue, powerProblem bool
+}
+
+func censusOf(host *lifecycle.Host, overdue bool) census {
+	return census{state: host.State, holder: host.Holder(), cause: host.Failure.Cause, bmcProblem: host.Trouble.BMCKind,
+		overdue: overdue, powerProblem: host.Trouble.Power != ""}
+}
+
+func (m *metrics) recount(counted *census, now census) {
+	if *counted != now {
+		m.add(*counted, -1)
+		m.add(now, 1)
+		*counted = now
+	}
+}
+
+func (m *metrics) add(c census, n float64) {
+	if c.state == "" {
+		return
+	}
+	m.hosts.WithLabelValues(string(c.state)).Add(n)
+	m.holders.WithLabelValues(string(c.holder)).Add(n)
+	if c.overdue {
+		m.overdue.WithLabelValues(string(c.state)).Add(n)
+	}
+	if c.state == lifecycle.Failed {
+		m.failed.WithLabelValues(string(c.cause)).Add(n)
+	}
+	if c.bmcProblem != "" {
+		m.bmcProblems.WithLabelValues(string(c.bmcProblem)).Add(n)
+	}
+	if c.powerProblem {
+		m.powerProblems.Add(n)
+	}
+}

@@ -1,0 +1,45 @@
+package actors
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+
+	"example.com/reeve/actors/lifecycle"
+)
+
+// report logs and counts events once they are committed.
+func (f *Fleet) report(host, by string, events []lifecycle.Event) {
+	for i := range events {
+		event := &events[i]
+		f.metrics.count(event)
+		level := levelOf(event.Kind)
+		if !f.log.Enabled(context.Background(), level) {
+			continue
+		}
+		attributes := []slog.Attr{slog.String("host", host), slog.String("event", string(event.Kind))}
+		for _, optional := range []slog.Attr{slog.String("instance", event.InstanceID), slog.String("by", by), slog.String("detail", event.Detail)} {
+			if optional.Value.String() != "" {
+				attributes = append(attributes, optional)
+			}
+		}
+		f.log.LogAttrs(context.Background(), level, event.Message, attributes...)
+	}
+}
+
+// levelOf keeps the default log to what an operator would look for; the events have the rest.
+func levelOf(kind lifecycle.EventKind) slog.Level {
+	switch kind {
+	case lifecycle.EventFailed, lifecycle.EventProblem, lifecycle.EventCommandFailed, lifecycle.EventFailureReported:
+		return slog.LevelWarn
+	case lifecycle.EventPowerCommand, lifecycle.EventReady, lifecycle.EventInstanceEnded, lifecycle.EventUpdateFinished,
+		lifecycle.EventErased, lifecycle.EventRecovered, lifecycle.EventRemoved, lifecycle.EventProblemCleared:
+		return slog.LevelInfo
+	}
+	return slog.LevelDebug
+}
+
+func (f *Fleet) logPanic(message string, reason any, key, value string) {
+	f.log.Error(message, key, value, "panic", fmt.Sprint(reason), "stack", string(debug.Stack()))
+}

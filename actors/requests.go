@@ -1,0 +1,111 @@
+package actors
+
+import (
+	"context"
+	"errors"
+
+	"example.com/reeve/actors/lifecycle"
+)
+
+// Request is a message for one host.
+type Request struct {
+	Host    string
+	Message lifecycle.Message
+	// By is who asked, for the events.
+	By      string
+	Receipt *Receipt
+}
+
+// Ask gives the host as it is once the message is committed. A [*lifecycle.Refusal] or
+// [ErrRepeated] means that nothing changed; any other error is worth a retry.
+func (f *Fleet) Ask(ctx context.Context, request Request) (lifecycle.Host, error) {
+	answer := f.route(ctx, &Errand{Host: request.Host, Purpose: PurposeAsk, Message: request.Message, By: request.By, Receipt: request.Receipt})
+	if answer.Err != nil {
+		return lifecycle.Host{}, answer.Err
+	}
+	return *answer.Host, nil
+}
+
+// Boot answers a machine that asks what to boot. An unknown one is sent to its disk.
+func (f *Fleet) Boot(ctx context.Context, mac lifecycle.MAC, request lifecycle.BootRequest) (lifecycle.BootAnswer, error) {
+	host, err := f.hostByMAC(ctx, mac)
+	if err != nil {
+		f.lease.deaf.Store(true)
+		return lifecycle.BootAnswer{}, err
+	}
+	if host != "" {
+		answer := f.route(ctx, &Errand{Host: host, Purpose: PurposeMachine, Message: request})
+		if !isNotFound(answer.Err) {
+			return answer.Boot, answer.Err
+		}
+	}
+	if !request.Peek {
+		f.unknown.note(mac, request.Source)
+		f.metrics.unknownBoots.Inc()
+	}
+	return lifecycle.BootAnswer{Kind: lifecycle.GoToDisk, Note: "no host has the MAC " + string(mac)}, nil
+}
+
+// Knows says whether a MAC is a registered host's.
+func (f *Fleet) Knows(ctx context.Context, mac lifecycle.MAC) (bool, error) {
+	host, err := f.hostByMAC(ctx, mac)
+	return host != "", err
+}
+
+// hostByMAC asks the database only about a host that another node may own.
+func (f *Fleet) hostByMAC(ctx context.Context, mac lifecycle.MAC) (string, error) {
+	complete := f.loaded.Load() == Shards
+	if !f.lease.valid() {
+		return "", errNoLease
+	}
+	if box := f.macs.find(mac); box != nil && !box.tenure.closed.Load() {
+		return box.name, nil
+	}
+	if complete && f.loaded.Load() == Shards {
+		return "", nil
+	}
+	if !f.admit() {
+		return "", ErrOverloaded
+	}
+	defer f.admitted.Add(-1)
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	return f.store.HostByMAC(ctx, mac)
+}
+
+// Signal stores a call to one of an attempt's URLs.
+func (f *Fleet) Signal(ctx context.Context, host string, signal lifecycle.Signal) error {
+	return f.route(ctx, &Errand{Host: host, Purpose: PurposeMachine, Message: signal}).Err
+}
+
+// Seed gives an attempt's cloud-init seed to the holder of its token.
+func (f *Fleet) Seed(ctx context.Context, host string, token lifecycle.Secret) (lifecycle.Seed, error) {
+	answer := f.route(ctx, &Errand{Host: host, Purpose: PurposeSeed, Token: token})
+	if answer.Err != nil {
+		return lifecycle.Seed{}, answer.Err
+	}
+	return *answer.Seed, nil
+}
+
+// Explain says what a host is doing, as its actor sees it.
+func (f *Fleet) Explain(ctx context.Context, host string) (lifecycle.Host, lifecycle.Explanation, error) {
+	answer := f.route(ctx, &Errand{Host: host, Purpose: PurposeExplain})
+	if answer.Err != nil {
+		return lifecycle.Host{}, lifecycle.Explanation{}, answer.Err
+	}
+	return *answer.Host, *answer.Explanation, nil
+}
+
+// CompareFirmware reads a host's running versions, on the node that has its BMC sessions.
+func (f *Fleet) CompareFirmware(ctx context.Context, host string, update *lifecycle.Update) (lifecycle.Comparison, error) {
+	if refusal := update.Check(); refusal != nil {
+		return lifecycle.Comparison{Refusal: refusal}, nil
+	}
+	answer := f.route(ctx, &Errand{Host: host, Purpose: PurposeCompare, Update: update})
+	return answer.Comparison, answer.Err
+}
+
+func isNotFound(err error) bool {
+	refusal, ok := errors.AsType[*lifecycle.Refusal](err)
+	return ok && refusal.Code == lifecycle.CodeNotFound
+}

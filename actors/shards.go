@@ -1,0 +1,205 @@
+package actors
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+)
+
+// keepTending follows each renewal. It is apart from the renewals because a load can outlast a lease.
+func (f *Fleet) keepTending(ctx context.Context) {
+	flush := time.NewTicker(time.Second)
+	defer flush.Stop()
+	for nudge(f.tendNow); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-flush.C:
+			f.flushUnknown(ctx)
+		case <-f.tendNow:
+			if err := f.tend(ctx); err != nil && ctx.Err() == nil {
+				f.log.Warn("could not look after this node's shards; trying again", "error", err)
+			}
+		}
+	}
+}
+
+func (f *Fleet) tend(ctx context.Context) error {
+	f.tending.Lock()
+	defer f.tending.Unlock()
+	if f.leaving.Load() {
+		return nil
+	}
+	balancing, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	if err := errors.Join(f.balance(balancing), f.loadTenures(ctx)); err != nil {
+		return err
+	}
+	if site := f.lease.site.Load(); f.loaded.Load() > 0 || site.share(f.node.Name) == 0 {
+		f.started.Store(true)
+	}
+	return f.takeReservations(ctx)
+}
+
+// share is how many shards a node should hold. Every node computes the same from the same list.
+func (s *Site) share(name string) int {
+	var names []string
+	for _, member := range s.Nodes {
+		if !member.Leaving {
+			names = append(names, member.Name)
+		}
+	}
+	slices.Sort(names)
+	rank, found := slices.BinarySearch(names, name)
+	if !found {
+		return 0
+	}
+	if rank < Shards%len(names) {
+		return Shards/len(names) + 1
+	}
+	return Shards / len(names)
+}
+
+// balance moves this node towards its share.
+func (f *Fleet) balance(ctx context.Context) error {
+	site := f.lease.site.Load()
+	if slices.ContainsFunc(site.Nodes, func(m Member) bool { return m.Expired }) {
+		if !f.steady() {
+			return nil
+		}
+		if err := errors.Join(f.store.ExpelDead(ctx), f.renew(ctx)); err != nil {
+			return err
+		}
+		site = f.lease.site.Load()
+	}
+	held := f.heldTenures()
+	if unreleased := slices.DeleteFunc(slices.Clone(held), func(t *tenure) bool { return !t.closed.Load() }); len(unreleased) > 0 {
+		return f.handOver(ctx, unreleased)
+	}
+	missing := site.share(f.node.Name) - len(held)
+	switch {
+	case missing < 0:
+		return f.handOver(ctx, idleTenures(held, -missing))
+	case missing > 0 && slices.ContainsFunc(site.Leases[:], func(l Lease) bool { return l.Owner == "" }):
+		return errors.Join(f.store.Acquire(ctx, f.node, missing), f.renew(ctx))
+	}
+	return nil
+}
+
+// idleTenures stops up to n tenures that have no BMC write under way. A successor would have to
+// wait such a write out, so a busy shard moves in a later round.
+func idleTenures(held []*tenure, n int) []*tenure {
+	var idle []*tenure
+	for _, t := range slices.Backward(held) {
+		if len(idle) == n {
+			break
+		}
+		if t.writing.Load() == 0 {
+			t.draining.Store(true)
+			idle = append(idle, t)
+		}
+	}
+	return idle
+}
+
+// quiesce stops new BMC writes, and waits until those under way are answered and committed.
+func quiesce(ctx context.Context, tenures []*tenure) {
+	for _, t := range tenures {
+		t.draining.Store(true)
+	}
+	for _, t := range tenures {
+		for t.writing.Load() > 0 && !t.closed.Load() && pause(ctx, 10*time.Millisecond) {
+		}
+	}
+}
+
+// pause says whether it waited for the whole time.
+func pause(ctx context.Context, d time.Duration) bool {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (f *Fleet) handOver(ctx context.Context, tenures []*tenure) error {
+	if len(tenures) == 0 {
+		return nil
+	}
+	brief, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	quiesce(brief, tenures)
+	for _, t := range tenures {
+		f.closeTenure(t)
+	}
+	return errors.Join(f.store.Release(ctx, f.node, shardsOf(tenures)), f.renew(ctx))
+}
+
+func shardsOf(tenures []*tenure) []Shard {
+	shards := make([]Shard, len(tenures))
+	for i, t := range tenures {
+		shards[i] = t.shard
+	}
+	return shards
+}
+
+// loadTimeout bounds reading a node's hosts, so that a connection that died in silence is noticed.
+const loadTimeout = 2 * time.Minute
+
+// readInto gives each host that is read to its actor. The tenures are fixed before the read
+// begins, so a host never reaches a later tenure in a state from before it.
+func (f *Fleet) readInto(ctx context.Context, tenures []*tenure, read func(context.Context, []Shard, func(Record)) error) error {
+	if len(tenures) == 0 {
+		return nil
+	}
+	var byShard [Shards]*tenure
+	for _, t := range tenures {
+		byShard[t.shard] = t
+	}
+	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
+	defer cancel()
+	return read(ctx, shardsOf(tenures), func(record Record) { f.adopt(byShard[ShardOf(record.Host.Name)], record) })
+}
+
+func (f *Fleet) loadTenures(ctx context.Context) error {
+	fresh := slices.DeleteFunc(f.heldTenures(), func(t *tenure) bool { return t.loaded.Load() || t.closed.Load() })
+	if err := f.readInto(ctx, fresh, f.store.Load); err != nil || len(fresh) == 0 {
+		return err
+	}
+	for _, t := range fresh {
+		f.markLoaded(t)
+	}
+	f.log.Info("took over shards", "taken", len(fresh), "held", f.loaded.Load())
+	return nil
+}
+
+// takeReservations also finds those whose node died before it could say so.
+func (f *Fleet) takeReservations(ctx context.Context) error {
+	serving := slices.DeleteFunc(f.heldTenures(), func(t *tenure) bool { return !t.serving() })
+	for _, t := range serving {
+		t.mu.Lock()
+		clear(t.removed)
+		t.mu.Unlock()
+	}
+	return f.readInto(ctx, serving, f.store.TakeReservations)
+}
+
+// TakeUp has the actors of hosts act on a reservation now. If it fails, they do at the next renewal.
+func (f *Fleet) TakeUp(ctx context.Context, hosts []string) {
+	var err error
+	if len(hosts) == 1 {
+		err = f.route(ctx, &Errand{Host: hosts[0], Purpose: PurposeTakeUp}).Err
+	} else if len(hosts) > 1 {
+		// The reservation has told the other nodes.
+		f.tending.Lock()
+		defer f.tending.Unlock()
+		err = f.takeReservations(ctx)
+	}
+	if err != nil {
+		f.log.Debug("a reservation waits for the next renewal", "error", err)
+	}
+}

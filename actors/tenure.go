@@ -1,0 +1,131 @@
+package actors
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// tenure is one shard under one epoch, with the actors of its hosts.
+type tenure struct {
+	shard Shard
+	epoch int64
+	// downSince is when the shard was last served before this tenure.
+	openedAt, downSince time.Time
+	// ctx ends with the tenure, and with it every BMC call.
+	ctx    context.Context
+	cancel context.CancelFunc
+
+	loaded, closed atomic.Bool
+	// draining stops new BMC writes, and writing counts those that are or may be about to be under way.
+	draining atomic.Bool
+	writing  atomic.Int32
+
+	mu    sync.RWMutex
+	hosts map[string]*mailbox
+	// removed holds the last versions of removed hosts, against a read that was under way.
+	removed map[string]int64
+}
+
+func (t *tenure) serving() bool { return t != nil && t.loaded.Load() && !t.closed.Load() }
+
+func (t *tenure) find(name string) *mailbox {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return t.hosts[name]
+}
+
+// matchTenures opens a tenure for each shard that the site gives this node, and closes all others.
+func (f *Fleet) matchTenures(site *Site) {
+	for shard, lease := range site.Leases {
+		held, mine := f.tenures[shard].Load(), lease.Owner == f.node.Name
+		if held != nil && (!mine || held.epoch != lease.Epoch) {
+			f.closeTenure(held)
+			f.tenures[shard].Store(nil)
+			held = nil
+		}
+		if mine && held == nil {
+			now := time.Now().UTC()
+			opened := &tenure{shard: Shard(shard), epoch: lease.Epoch, openedAt: now, downSince: now.Add(-lease.Unserved),
+				hosts: map[string]*mailbox{}, removed: map[string]int64{}}
+			opened.ctx, opened.cancel = context.WithCancel(context.Background())
+			f.tenures[shard].Store(opened)
+			f.metrics.takeovers.Inc()
+		}
+	}
+}
+
+func (f *Fleet) dropTenures() { f.matchTenures(&Site{}) }
+
+func (f *Fleet) markLoaded(t *tenure) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !t.closed.Load() && !t.loaded.Swap(true) {
+		f.loaded.Add(1)
+	}
+}
+
+func (f *Fleet) closeTenure(t *tenure) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.closed.Swap(true) {
+		return
+	}
+	if t.loaded.Load() {
+		f.loaded.Add(-1)
+	}
+	t.cancel()
+	for _, box := range t.hosts {
+		f.system.Root.Poison(box.pid)
+	}
+	t.hosts = nil
+}
+
+func (f *Fleet) heldTenures() []*tenure {
+	var held []*tenure
+	for shard := range f.tenures {
+		if t := f.tenures[shard].Load(); t != nil {
+			held = append(held, t)
+		}
+	}
+	return held
+}
+
+// adopt gives a stored host to its actor, starting one if there is none.
+func (f *Fleet) adopt(t *tenure, record Record) *mailbox {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	name := record.Host.Name
+	if t.closed.Load() || record.Version <= t.removed[name] {
+		return nil
+	}
+	if box := t.hosts[name]; box != nil {
+		post(box, &record)
+		return box
+	}
+	t.hosts[name] = f.spawn(t, &record)
+	return t.hosts[name]
+}
+
+// retire stops the actor of a host that is gone.
+func (f *Fleet) retire(box *mailbox, version int64) {
+	t := box.tenure
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.hosts[box.name] == box {
+		delete(t.hosts, box.name)
+		t.removed[box.name] = version
+		f.system.Root.Poison(box.pid)
+	}
+}
+
+func (f *Fleet) tickAll() {
+	for _, t := range f.heldTenures() {
+		t.mu.RLock()
+		for _, box := range t.hosts {
+			box.tick()
+		}
+		t.mu.RUnlock()
+	}
+}

@@ -1,0 +1,201 @@
+package actors
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"example.com/reeve/actors/lifecycle"
+)
+
+// maxRereads is how often one message is tried again on a host that was reserved under it.
+const maxRereads = 3
+
+// turn steps the host, and commits before anything leaves.
+func (a *hostActor) turn(errand *Errand) (lifecycle.BootAnswer, error) {
+	for range maxRereads {
+		boot, err := a.step(errand)
+		if err == nil {
+			return boot, nil
+		}
+		_, refused := errors.AsType[*lifecycle.Refusal](err)
+		stale := errors.Is(err, ErrStale)
+		// A caller of the API may know of a reservation that has not reached this actor yet.
+		if !stale && (!refused || errand.Purpose != PurposeAsk) {
+			return boot, err
+		}
+		newer, rereadErr := a.reread()
+		switch {
+		case rereadErr != nil:
+			return boot, rereadErr
+		case !newer && stale:
+			// The row is as it was, so it is the epoch that has changed.
+			nudge(a.fleet.renewNow)
+			a.setBack()
+			return boot, ErrMoved
+		case !newer:
+			return boot, err
+		}
+	}
+	a.setBack()
+	return lifecycle.BootAnswer{}, ErrUnavailable
+}
+
+func (a *hostActor) step(errand *Errand) (lifecycle.BootAnswer, error) {
+	outcome := lifecycle.Step(*a.host, errand.Message, a.env())
+	if outcome.Refusal != nil {
+		return lifecycle.BootAnswer{}, outcome.Refusal
+	}
+	if outcome.Changed || errand.Receipt != nil {
+		if err := a.commit(outcome, errand); err != nil {
+			return lifecycle.BootAnswer{}, err
+		}
+	}
+	if outcome.Host.Spec != a.host.Spec {
+		a.index(outcome.Host.Spec.MACs)
+	}
+	*a.host = outcome.Host
+	if outcome.Removed {
+		a.retire()
+	}
+	if outcome.Write != nil {
+		a.fleet.startWrite(a.mailbox, a.host, outcome.Write)
+	}
+	if outcome.Read != nil {
+		a.fleet.startRead(a.mailbox, a.host, *outcome.Read)
+	}
+	return outcome.Boot, nil
+}
+
+func (a *hostActor) commit(outcome lifecycle.Outcome, errand *Errand) error {
+	err := a.fleet.store.Commit(&Change{Before: a.host, Outcome: &outcome, Version: a.version, Epoch: a.tenure.epoch,
+		By: errand.By, Receipt: errand.Receipt})
+	_, taken := errors.AsType[*TakenError](err)
+	switch {
+	case err == nil:
+		a.version++
+		a.setbacks = 0
+		a.fleet.report(a.name, errand.By, outcome.Events)
+	case !taken && !errors.Is(err, ErrStale) && !errors.Is(err, ErrRepeated):
+		a.setBack()
+		return ErrUnavailable
+	}
+	return err
+}
+
+// prepare makes sure that the actor may act, and knows what is stored.
+func (a *hostActor) prepare() error {
+	switch {
+	case a.removed:
+		return NoSuchHost(a.name)
+	case a.tenure.closed.Load():
+		return ErrMoved
+	case !a.fleet.lease.valid():
+		return errNoLease
+	}
+	if err := a.resume(); err != nil {
+		return err
+	}
+	for len(a.written) > 0 {
+		if _, err := a.turn(&Errand{Message: a.written[0]}); err != nil {
+			return err
+		}
+		a.written = a.written[1:]
+	}
+	a.written = nil
+	return nil
+}
+
+// resume accounts for any time in which this host was not served.
+func (a *hostActor) resume() error {
+	outage := a.fleet.lease.outage.Load()
+	if a.host != nil && a.outage == outage {
+		return nil
+	}
+	switch {
+	case a.first != nil:
+		a.host, a.version, a.first = &a.first.Host, a.first.Version, nil
+		// A host that is younger than the tenure has missed nothing.
+		if !a.host.StateSince.After(a.tenure.openedAt) {
+			a.downSince = a.tenure.downSince
+		}
+	case a.host != nil:
+		a.downSince = outage.since
+	case time.Now().Before(a.retryAt):
+		return ErrUnavailable
+	default:
+		record, err := a.read(true)
+		if err != nil {
+			return err
+		}
+		a.host, a.version = &record.Host, record.Version
+		a.index(a.host.Spec.MACs)
+	}
+	a.outage, a.retryAt = outage, time.Time{}
+	if _, err := a.turn(&Errand{Message: lifecycle.Loaded{DownSince: a.downSince}}); err != nil {
+		return err
+	}
+	a.downSince = time.Time{}
+	return nil
+}
+
+// read gives the stored host. With fence, no earlier commit can land after it.
+func (a *hostActor) read(fence bool) (record Record, err error) {
+	ctx, cancel := context.WithTimeout(a.tenure.ctx, storeTimeout)
+	defer cancel()
+	if fence {
+		err = a.fleet.store.Fence(ctx, a.name, a.tenure.epoch)
+	}
+	if err == nil {
+		record, err = a.fleet.store.Host(ctx, a.name)
+	}
+	switch {
+	case isNotFound(err):
+		a.retire()
+	case errors.Is(err, ErrStale) || err != nil && a.tenure.closed.Load():
+		a.setBack()
+		err = ErrMoved
+	case err != nil:
+		a.setBack()
+		err = ErrUnavailable
+	}
+	return record, err
+}
+
+// reread takes up the stored host if it is newer, and says whether it was.
+func (a *hostActor) reread() (bool, error) {
+	record, err := a.read(false)
+	if err != nil || record.Version == a.version {
+		return false, err
+	}
+	return true, a.takeUp(&record)
+}
+
+func (a *hostActor) takeUp(record *Record) error {
+	record.Host.Live = a.host.Live
+	a.host, a.version = &record.Host, record.Version
+	a.index(a.host.Spec.MACs)
+	_, err := a.turn(&Errand{Message: lifecycle.Loaded{}})
+	return err
+}
+
+// loseTrack forgets the host, so that the next turn reads it from the store.
+func (a *hostActor) loseTrack() {
+	a.host, a.first = nil, nil
+	if a.downSince.IsZero() {
+		a.downSince = time.Now().UTC()
+	}
+}
+
+// setBack follows a failure of the store. The pause is jittered, so that hosts do not come back all at once.
+func (a *hostActor) setBack() {
+	a.loseTrack()
+	a.setbacks++
+	a.retryAt = time.Now().Add(backOff(a.setbacks))
+}
+
+func (a *hostActor) retire() {
+	a.removed = true
+	a.index(nil)
+	a.fleet.retire(a.mailbox, a.version)
+}
