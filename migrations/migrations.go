@@ -1,0 +1,10 @@
+// Package migrations embeds the numbered SQL files that make and upgrade Reeve's schema. A file
+// that has been released is never edited.
+package migrations
+
+import "embed"
+
+// Files holds the migrations, in goose's format.
+//
+//go:embed *.sql
+var Files embed.FS

@@ -1,0 +1,188 @@
+package persistence
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"golang.org/x/time/rate"
+
+	"example.com/reeve/actors"
+)
+
+const (
+	// maxBatch is how many hosts' turns share one transaction.
+	maxBatch = 512
+	// commitTimeout bounds a commit, its time in the queue included.
+	commitTimeout = 10 * time.Second
+)
+
+// pendingCommit is a change whose actor waits.
+type pendingCommit struct {
+	*encoded
+	deadline time.Time
+	done     chan error
+}
+
+// errAlone sends a change out of the shared transaction, because its row is locked or stale.
+var errAlone = errors.New("commit alone")
+
+// Commit stores one turn, in a transaction that it shares with whatever else is waiting.
+func (s *Store) Commit(change *actors.Change) error {
+	began := time.Now()
+	e, err := s.encode(change)
+	if err != nil {
+		return err
+	}
+	pending := &pendingCommit{encoded: e, deadline: began.Add(commitTimeout), done: make(chan error, 1)}
+	select {
+	case s.commits <- pending:
+	case <-s.closed.Done():
+	}
+	select {
+	case err = <-pending.done:
+	case <-s.closed.Done():
+		return s.closed.Err()
+	}
+	if err != nil {
+		err = s.settle(pending, err)
+	}
+	s.metrics.latency.Observe(time.Since(began).Seconds())
+	return err
+}
+
+// settle finds out, in the actor's own goroutine, what is wrong with one change.
+func (s *Store) settle(pending *pendingCommit, err error) error {
+	ctx, cancel := context.WithDeadline(s.closed, pending.deadline)
+	defer cancel()
+	if errors.Is(err, errAlone) {
+		batch := &pgx.Batch{}
+		batch.Queue(`SELECT FROM hosts WHERE name = $1 FOR NO KEY UPDATE`, pending.host.Name)
+		err = s.commitTogether(ctx, s.pool, batch, []*encoded{pending.encoded})
+	}
+	switch refusal := serverError(err); {
+	case err == nil:
+		return nil
+	case refusal.Code == staleWrite:
+		return actors.ErrStale
+	case refusal.ConstraintName == "receipt_keys":
+		return actors.ErrRepeated
+	case refusal.ConstraintName == "claims_pkey":
+		if taken, lookErr := takenClaims(ctx, s.pool, []*encoded{pending.encoded}); lookErr == nil && len(taken) > 0 {
+			return taken[0].TakenError
+		}
+	}
+	s.metrics.errors.Inc()
+	s.metrics.complaints.Do(func() { s.log.Error("a commit failed", "host", pending.host.Name, "error", err) })
+	return fmt.Errorf("committing host %s: %w", pending.host.Name, err)
+}
+
+// commitBatches takes whatever has queued up during the last transaction, so a lone commit never waits.
+func (s *Store) commitBatches() {
+	for {
+		var batch []*pendingCommit
+		select {
+		case first := <-s.commits:
+			batch = append(batch, first)
+		case <-s.closed.Done():
+			return
+		}
+		for len(batch) < maxBatch && len(s.commits) > 0 {
+			batch = append(batch, <-s.commits)
+		}
+		s.commitBatch(batch)
+	}
+}
+
+// commitBatch answers every change, and lets a bad one fail only itself.
+func (s *Store) commitBatch(batch []*pendingCommit) {
+	batch = answer(batch, context.DeadlineExceeded, func(p *pendingCommit) bool { return time.Now().After(p.deadline) })
+	if len(batch) == 0 {
+		return
+	}
+	ctx, cancel := context.WithDeadline(s.closed, batch[len(batch)-1].deadline)
+	err := s.commitTogether(ctx, s.commitPool, &pgx.Batch{}, column(batch, func(p *pendingCommit) *encoded { return p.encoded }))
+	cancel()
+	switch refusal := serverError(err); {
+	case refusal.Code == staleWrite:
+		stale := strings.Fields(refusal.Detail)
+		s.commitBatch(answer(batch, errAlone, func(p *pendingCommit) bool { return slices.Contains(stale, p.host.Name) }))
+	case refusal.Code != "" && len(batch) > 1:
+		s.commitBatch(batch[:len(batch)/2])
+		s.commitBatch(batch[len(batch)/2:])
+	default:
+		answer(batch, err, func(*pendingCommit) bool { return true })
+	}
+}
+
+// answer answers the changes that are picked, and gives the others.
+func answer(batch []*pendingCommit, err error, picked func(*pendingCommit) bool) []*pendingCommit {
+	return slices.DeleteFunc(batch, func(p *pendingCommit) bool {
+		if !picked(p) {
+			return false
+		}
+		p.done <- err
+		return true
+	})
+}
+
+// commitTogether sends one pipeline, which is one transaction and one round trip. So a node that
+// freezes is not left holding locks between statements.
+func (s *Store) commitTogether(ctx context.Context, pool *pgxpool.Pool, batch *pgx.Batch, changes []*encoded) error {
+	// The share lock makes a takeover wait for this transaction, and every later one see the new epoch.
+	batch.Queue(`
+		WITH held AS MATERIALIZED (SELECT id, epoch FROM shards WHERE id = ANY($2) ORDER BY id FOR SHARE)
+		SELECT refuse_stale(array(
+			SELECT name FROM unnest($1::text[], $2::smallint[], $3::bigint[]) AS c (name, shard, epoch)
+			WHERE (shard, epoch) NOT IN (SELECT id, epoch FROM held)))`,
+		column(changes, hostName), column(changes, hostShard), column(changes, func(e *encoded) int64 { return e.Epoch }))
+	queueChanges(batch, changes)
+	queueEvents(batch, changes)
+	if err := pool.SendBatch(ctx, batch).Close(); err != nil {
+		return err
+	}
+	s.metrics.batchSize.Observe(float64(len(changes)))
+	signal(s.events)
+	return nil
+}
+
+// Fence raises a host's version, so that a commit whose outcome is unknown can no longer land.
+func (s *Store) Fence(ctx context.Context, name string, epoch int64) error {
+	var held bool
+	err := s.pool.QueryRow(ctx, `
+		WITH held AS (SELECT FROM shards WHERE id = $2 AND epoch = $3 FOR SHARE),
+		raised AS (UPDATE hosts SET version = version + 1 WHERE name = $1 AND EXISTS (SELECT FROM held))
+		SELECT EXISTS (SELECT FROM held)`, name, actors.ShardOf(name), epoch).Scan(&held)
+	if err != nil {
+		return fmt.Errorf("fencing host %s: %w", name, err)
+	}
+	if !held {
+		return actors.ErrStale
+	}
+	return nil
+}
+
+type commitMetrics struct {
+	latency, batchSize prometheus.Histogram
+	errors             prometheus.Counter
+	complaints         *rate.Sometimes
+}
+
+func newCommitMetrics(registerer prometheus.Registerer) commitMetrics {
+	with := promauto.With(registerer)
+	return commitMetrics{
+		latency: with.NewHistogram(prometheus.HistogramOpts{Name: "reeve_commit_duration_seconds",
+			Help: "Time that an actor waits for its commit.", Buckets: prometheus.ExponentialBuckets(0.0005, 2.5, 12)}),
+		batchSize: with.NewHistogram(prometheus.HistogramOpts{Name: "reeve_commit_batch_size",
+			Help: "Hosts whose turns shared one transaction.", Buckets: prometheus.ExponentialBuckets(1, 2, 10)}),
+		errors:     with.NewCounter(prometheus.CounterOpts{Name: "reeve_commit_errors_total", Help: "Commits that the database failed."}),
+		complaints: &rate.Sometimes{Interval: 5 * time.Second},
+	}
+}

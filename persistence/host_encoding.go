@@ -1,0 +1,113 @@
+package persistence
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"example.com/reeve/actors"
+	"example.com/reeve/actors/lifecycle"
+)
+
+// encoded is a change as the columns that it writes. What has not changed is nil.
+type encoded struct {
+	*actors.Change
+	host *lifecycle.Host
+
+	status, spec, labels, passwords []byte
+	// bootToken is empty, not nil, when the token is revoked.
+	bootToken  []byte
+	hasProblem bool
+
+	claimed  []lifecycle.Claim
+	released []string
+
+	progress, order, instanceLabels []byte
+	result                          []byte
+}
+
+func (e *encoded) isNew() bool { return e.Before == nil }
+
+func (e *encoded) instanceBefore() string {
+	if e.isNew() {
+		return ""
+	}
+	return e.Before.Instance.ID
+}
+
+// encode runs in the caller's goroutine, which keeps that work out of the one that commits.
+func (s *Store) encode(change *actors.Change) (*encoded, error) {
+	host, before := &change.Outcome.Host, change.Before
+	if before == nil {
+		before = &lifecycle.Host{}
+	}
+	e := &encoded{Change: change, host: host, hasProblem: host.Problem() != ""}
+	var errs []error
+	marshal := func(value any) []byte {
+		data, err := json.Marshal(value)
+		if err != nil {
+			errs = append(errs, err)
+		}
+		return data
+	}
+	e.status = marshal(&host.Status)
+	if host.Spec != before.Spec {
+		passwords := make([]lifecycle.Secret, host.Spec.Targets())
+		for target := range host.Spec.Targets() {
+			passwords[target] = host.Spec.Endpoint(target).Password
+		}
+		e.spec, e.labels = marshal(host.Spec), marshal(orEmpty(host.Spec.Labels))
+		e.passwords = s.sealer.seal(passwordsOf(host.Name), marshal(passwords))
+	}
+	if host.Spec != before.Spec || host.Hardware != before.Hardware {
+		e.compareClaims()
+	}
+	if host.BootToken != before.BootToken {
+		if e.bootToken = []byte{}; host.BootToken != "" {
+			e.bootToken = s.sealer.seal(bootTokenOf(host.Name), []byte(host.BootToken))
+		}
+	}
+	if instance := host.Instance; host.HasInstance() {
+		if instance.Order != before.Instance.Order {
+			e.order = s.sealer.seal(orderOf(instance.ID), marshal(instance.Order))
+			e.instanceLabels = marshal(orEmpty(instance.Order.Labels))
+		}
+		if instance != before.Instance || host.InstanceStatus() != before.InstanceStatus() {
+			// These three have columns of their own, which are their only copy.
+			instance.Attempt.Armed, instance.Attempt.Serves, instance.Attempt.LastServedAt = false, 0, time.Time{}
+			e.progress = marshal(&instance)
+		}
+	}
+	if change.Receipt != nil {
+		var err error
+		e.result, err = s.sealResult(change.Receipt, []lifecycle.Host{*host})
+		errs = append(errs, err)
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, fmt.Errorf("encoding host %s: %w", host.Name, err)
+	}
+	return e, nil
+}
+
+func (e *encoded) compareClaims() {
+	e.claimed = e.host.Claims()
+	if e.isNew() {
+		return
+	}
+	for _, old := range e.Before.Claims() {
+		if kept := slices.IndexFunc(e.claimed, func(c lifecycle.Claim) bool { return c.Key == old.Key }); kept >= 0 {
+			e.claimed = slices.Delete(e.claimed, kept, kept+1)
+		} else {
+			e.released = append(e.released, old.Key)
+		}
+	}
+}
+
+func orEmpty(labels lifecycle.Labels) lifecycle.Labels {
+	if labels == nil {
+		return lifecycle.Labels{}
+	}
+	return labels
+}

@@ -1,0 +1,181 @@
+package persistence
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/reeve/actors"
+	"example.com/reeve/actors/lifecycle"
+)
+
+// selectHosts reads whole hosts, as h, with their instances, as i. A query adds its own WHERE.
+const selectHosts = `
+	SELECT h.name, h.version, h.spec, h.status, h.bmc_passwords, h.boot_token,
+	       i.id, i.tenant, i.name, i.created_at, i.sealed_order, i.progress,
+	       i.use_custom_pxe_on_boot, i.custom_pxe_serve_count, i.custom_pxe_last_served_at
+	FROM hosts h LEFT JOIN instances i ON i.host = h.name `
+
+// hostRow is one row of selectHosts.
+type hostRow struct {
+	name                               string
+	version                            int64
+	spec, status, passwords, bootToken []byte
+
+	id, tenant, instanceName *string
+	createdAt, lastServedAt  *time.Time
+	order, progress          []byte
+	armed                    *bool
+	serves                   *int
+}
+
+// orders lets the instances of a batch share one copy of their script and user data.
+type orders map[[sha256.Size]byte]*lifecycle.Order
+
+// eachHost runs selectHosts with a query's own ending. A row that cannot be read goes to broken.
+func (s *Store) eachHost(ctx context.Context, db querier, ending string, args []any, each func(actors.Record), broken func(error) error) error {
+	rows, err := db.Query(ctx, selectHosts+ending, args...)
+	if err != nil {
+		return fmt.Errorf("reading hosts: %w", err)
+	}
+	var r hostRow
+	shared := orders{}
+	_, err = pgx.ForEachRow(rows, []any{&r.name, &r.version, &r.spec, &r.status, &r.passwords, &r.bootToken,
+		&r.id, &r.tenant, &r.instanceName, &r.createdAt, &r.order, &r.progress, &r.armed, &r.serves, &r.lastServedAt}, func() error {
+		record := actors.Record{Version: r.version}
+		if err := s.decodeHost(&r, shared, &record.Host); err != nil {
+			return broken(fmt.Errorf("the stored host %s cannot be read: %w", r.name, err))
+		}
+		each(record)
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("reading hosts: %w", err)
+	}
+	return nil
+}
+
+// queryHosts runs selectHosts with a query's own ending.
+func (s *Store) queryHosts(ctx context.Context, db querier, ending string, args ...any) ([]actors.Record, error) {
+	var records []actors.Record
+	err := s.eachHost(ctx, db, ending, args, func(r actors.Record) { records = append(records, r) }, func(err error) error { return err })
+	return records, err
+}
+
+func (s *Store) decodeHost(r *hostRow, shared orders, host *lifecycle.Host) error {
+	host.Name, host.Spec = r.name, new(lifecycle.Spec)
+	var passwords []lifecycle.Secret
+	if err := errors.Join(json.Unmarshal(r.spec, host.Spec), json.Unmarshal(r.status, &host.Status),
+		s.openJSON(passwordsOf(r.name), r.passwords, &passwords)); err != nil {
+		return err
+	}
+	if len(passwords) != int(host.Spec.Targets()) {
+		return errors.New("it has another number of passwords than of BMCs")
+	}
+	host.Spec.BMC.Password = passwords[0]
+	for i := range host.Spec.DPUs {
+		host.Spec.DPUs[i].BMC.Password = passwords[i+1]
+	}
+	if r.bootToken != nil {
+		token, err := s.sealer.open(bootTokenOf(r.name), r.bootToken)
+		if err != nil {
+			return err
+		}
+		host.BootToken = lifecycle.Secret(token)
+	}
+	if r.id == nil {
+		return nil
+	}
+	return s.decodeInstance(r, shared, &host.Instance)
+}
+
+func (s *Store) decodeInstance(r *hostRow, shared orders, instance *lifecycle.Instance) error {
+	order, err := s.sealer.open(orderOf(*r.id), r.order)
+	if err := errors.Join(err, json.Unmarshal(r.progress, instance)); err != nil {
+		return err
+	}
+	instance.ID, instance.Tenant, instance.Name, instance.CreatedAt = *r.id, *r.tenant, *r.instanceName, r.createdAt.UTC()
+	instance.Attempt.Armed, instance.Attempt.Serves = *r.armed, *r.serves
+	if r.lastServedAt != nil {
+		instance.Attempt.LastServedAt = r.lastServedAt.UTC()
+	}
+	digest := sha256.Sum256(order)
+	if instance.Order = shared[digest]; instance.Order != nil {
+		return nil
+	}
+	if err := json.Unmarshal(order, &instance.Order); err != nil {
+		return err
+	}
+	shared[digest] = instance.Order
+	return nil
+}
+
+func (s *Store) openJSON(place purpose, sealed []byte, into any) error {
+	plain, err := s.sealer.open(place, sealed)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(plain, into)
+}
+
+// Host reads one host.
+func (s *Store) Host(ctx context.Context, name string) (actors.Record, error) {
+	if lifecycle.CheckHostName(name) != nil {
+		return actors.Record{}, actors.NoSuchHost(name)
+	}
+	records, err := s.queryHosts(ctx, s.pool, `WHERE h.name = $1`, name)
+	if err != nil {
+		return actors.Record{}, err
+	}
+	if len(records) == 0 {
+		return actors.Record{}, actors.NoSuchHost(name)
+	}
+	return records[0], nil
+}
+
+// Load reads the hosts of some shards.
+func (s *Store) Load(ctx context.Context, shards []actors.Shard, each func(actors.Record)) error {
+	return s.eachHost(ctx, s.pool, `WHERE h.shard = ANY($1)`, []any{shards}, each, s.leaveOut)
+}
+
+// leaveOut keeps one damaged row from taking all other hosts down with it.
+func (s *Store) leaveOut(err error) error {
+	s.log.Error("a host is left out until its row is repaired", "error", err)
+	return nil
+}
+
+// TakeReservations reads the reserved hosts of some shards, and only then forgets that they were.
+func (s *Store) TakeReservations(ctx context.Context, shards []actors.Shard, each func(actors.Record)) error {
+	var names []string
+	var versions []int64
+	err := s.eachHost(ctx, s.pool, `JOIN reservations r ON r.host = h.name WHERE r.shard = ANY($1)`, []any{shards}, func(record actors.Record) {
+		names, versions = append(names, record.Host.Name), append(versions, record.Version)
+		each(record)
+	}, s.leaveOut)
+	if err != nil || len(names) == 0 {
+		return err
+	}
+	_, err = s.pool.Exec(ctx, `
+		DELETE FROM reservations WHERE host IN (
+			SELECT r.host FROM reservations r JOIN unnest($1::text[], $2::bigint[]) AS taken (host, version)
+			ON r.host = taken.host AND r.version <= taken.version FOR UPDATE OF r SKIP LOCKED)`, pgx.QueryExecModeExec, names, versions)
+	if err != nil {
+		return fmt.Errorf("clearing reservations: %w", err)
+	}
+	return nil
+}
+
+// HostByMAC gives the host that has a MAC, or nothing.
+func (s *Store) HostByMAC(ctx context.Context, mac lifecycle.MAC) (string, error) {
+	var host string
+	err := s.pool.QueryRow(ctx, `SELECT host FROM claims WHERE key = $1`, mac.ClaimKey()).Scan(&host)
+	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
+		return "", fmt.Errorf("looking up a MAC: %w", err)
+	}
+	return host, nil
+}

@@ -1,0 +1,139 @@
+package persistence
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/reeve/actors"
+)
+
+// applicationPrefix starts the application_name of a node's connections.
+const applicationPrefix = "reeve "
+
+// changeSite runs statements in one transaction, and has every node look at the site.
+func (s *Store) changeSite(ctx context.Context, doing string, queue func(*pgx.Batch)) error {
+	batch := &pgx.Batch{}
+	queue(batch)
+	batch.Queue(notifySite)
+	if err := s.leasePool.SendBatch(ctx, batch).Close(); err != nil {
+		return fmt.Errorf("%s: %w", doing, err)
+	}
+	return nil
+}
+
+// Join enters a node. An earlier process of its name loses its epochs, and need not be waited for.
+func (s *Store) Join(ctx context.Context, node actors.Node) error {
+	return s.changeSite(ctx, "entering this node", func(batch *pgx.Batch) {
+		batch.Queue(`SELECT FROM nodes WHERE name = $1 FOR UPDATE`, node.Name)
+		batch.Queue(`
+			UPDATE shards SET epoch = epoch + 1, served_until = (SELECT renewed_at FROM nodes WHERE name = $1)
+			WHERE id IN (SELECT id FROM shards WHERE owner = $1 ORDER BY id FOR NO KEY UPDATE)`, node.Name)
+		batch.Queue(`
+			INSERT INTO nodes (name, process, url, started_at, renewed_at, expires_at) VALUES ($1, $2, $3, now(), now(), clock_timestamp() + $4)
+			ON CONFLICT (name) DO UPDATE SET process = $2, url = $3, started_at = now(), renewed_at = now(),
+				expires_at = clock_timestamp() + $4, leaving = false`, node.Name, node.Process, node.URL, node.Lease)
+	})
+}
+
+// Renew extends a node's lease. One that has run out but was not taken is as good as new: whoever
+// expels a node deletes this very row first.
+func (s *Store) Renew(ctx context.Context, node actors.Node, report actors.Heartbeat) (actors.Site, error) {
+	var site actors.Site
+	var process string
+	batch := &pgx.Batch{}
+	batch.Queue(`
+		UPDATE nodes SET renewed_at = now(), expires_at = clock_timestamp() + $3, paused = $4, leaving = $5, deafness = deafness + $6::boolean::integer
+		WHERE name = $1 AND process = $2`, node.Name, node.Process, node.Lease, report.Paused, report.Leaving, report.Deaf)
+	batch.Queue(`SELECT paused, coalesce((SELECT process FROM nodes WHERE name = $1), '') FROM site`, node.Name).
+		QueryRow(func(row pgx.Row) error { return row.Scan(&site.Paused, &process) })
+	batch.Queue(`SELECT name, url, expires_at < clock_timestamp(), leaving, deafness FROM nodes`).Query(func(rows pgx.Rows) (err error) {
+		site.Nodes, err = pgx.CollectRows(rows, pgx.RowToStructByPos[actors.Member])
+		return err
+	})
+	batch.Queue(`SELECT coalesce(owner, ''), epoch, greatest(clock_timestamp() - served_until, '0') FROM shards ORDER BY id`).Query(func(rows pgx.Rows) error {
+		leases, err := pgx.CollectRows(rows, pgx.RowToStructByPos[actors.Lease])
+		copy(site.Leases[:], leases)
+		return err
+	})
+	switch err := s.leasePool.SendBatch(ctx, batch).Close(); {
+	case err != nil:
+		return actors.Site{}, fmt.Errorf("renewing the lease: %w", err)
+	case process == "":
+		return actors.Site{}, actors.ErrExpelled
+	case process != node.Process:
+		return actors.Site{}, actors.ErrReplaced
+	}
+	return site, nil
+}
+
+// freeShardsOf frees the shards of the nodes in a query named gone, which has their names and last signs of life.
+const freeShardsOf = `
+	UPDATE shards s SET owner = NULL, epoch = epoch + 1, served_until = freed.served_until
+	FROM (SELECT id, gone.served_until FROM shards JOIN gone ON owner = gone.name ORDER BY id FOR NO KEY UPDATE OF shards) freed
+	WHERE s.id = freed.id`
+
+// ExpelDead frees the shards of the nodes whose leases have run out.
+func (s *Store) ExpelDead(ctx context.Context) error {
+	return s.changeSite(ctx, "expelling dead nodes", func(batch *pgx.Batch) {
+		// A node that froze or was cut off in mid-transaction would hold its locks for minutes.
+		batch.Queue(`
+			SELECT pg_terminate_backend(pid) FROM pg_stat_activity a JOIN nodes n ON a.application_name = left($1 || n.name, 63)
+			WHERE n.expires_at < clock_timestamp() AND a.xact_start IS NOT NULL AND a.pid <> pg_backend_pid()
+			  AND a.datname = current_database() AND a.usename = current_user`, applicationPrefix)
+		batch.Queue(`WITH gone AS (DELETE FROM nodes WHERE expires_at < clock_timestamp() RETURNING name, renewed_at AS served_until)` + freeShardsOf)
+	})
+}
+
+// Leave frees a node's shards and takes it off the list.
+func (s *Store) Leave(ctx context.Context, node actors.Node) error {
+	return s.changeSite(ctx, "leaving the site", func(batch *pgx.Batch) {
+		batch.Queue(`WITH gone AS (DELETE FROM nodes WHERE name = $1 AND process = $2 RETURNING name, renewed_at AS served_until)`+freeShardsOf,
+			node.Name, node.Process)
+	})
+}
+
+// Acquire takes up to n free shards.
+func (s *Store) Acquire(ctx context.Context, node actors.Node, n int) error {
+	return s.changeSite(ctx, "taking shards", func(batch *pgx.Batch) {
+		batch.Queue(`
+			WITH free AS MATERIALIZED (SELECT id FROM shards WHERE owner IS NULL ORDER BY id LIMIT $3 FOR NO KEY UPDATE SKIP LOCKED)
+			UPDATE shards SET owner = $1, epoch = epoch + 1
+			WHERE id IN (SELECT id FROM free) AND EXISTS (SELECT FROM nodes WHERE name = $1 AND process = $2 FOR KEY SHARE)`, node.Name, node.Process, n)
+	})
+}
+
+// Release frees some of a node's shards. It waits for their commits that are under way.
+func (s *Store) Release(ctx context.Context, node actors.Node, shards []actors.Shard) error {
+	return s.changeSite(ctx, "releasing shards", func(batch *pgx.Batch) {
+		batch.Queue(`
+			UPDATE shards SET owner = NULL, epoch = epoch + 1, served_until = now()
+			WHERE id IN (SELECT id FROM shards WHERE id = ANY($3) AND owner = $1 ORDER BY id FOR NO KEY UPDATE)
+			  AND EXISTS (SELECT FROM nodes WHERE name = $1 AND process = $2)`, node.Name, node.Process, shards)
+	})
+}
+
+// NodeStatus is one node of the site.
+type NodeStatus struct {
+	Name, URL            string
+	StartedAt, RenewedAt time.Time
+	// Alive is false once the lease has run out, until another node takes over.
+	Alive, Leaving bool
+	Shards, Hosts  int
+}
+
+// Nodes lists the site's nodes by name.
+func (s *Store) Nodes(ctx context.Context) ([]NodeStatus, error) {
+	rows, _ := s.pool.Query(ctx, `
+		SELECT name, url, started_at, renewed_at, expires_at >= clock_timestamp(), leaving,
+		       (SELECT count(*) FROM shards WHERE owner = n.name),
+		       (SELECT count(*) FROM hosts h JOIN shards s ON s.id = h.shard WHERE s.owner = n.name)
+		FROM nodes n ORDER BY name`)
+	nodes, err := pgx.CollectRows(rows, pgx.RowToStructByPos[NodeStatus])
+	if err != nil {
+		return nil, fmt.Errorf("listing nodes: %w", err)
+	}
+	return nodes, nil
+}

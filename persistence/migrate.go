@@ -1,0 +1,48 @@
+package persistence
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+
+	"example.com/reeve/migrations"
+)
+
+const (
+	latestSchema = math.MaxInt64
+	// migrationLock is the advisory lock under which nodes that start together migrate once.
+	migrationLock = 0x7265657665
+)
+
+// migrate brings the schema up to a version, and refuses one that a later release has made.
+func migrate(ctx context.Context, config *pgx.ConnConfig, upTo int64) error {
+	lock, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return fmt.Errorf("cannot reach the database; check database_url: %w", err)
+	}
+	defer func() { _ = lock.Close(context.WithoutCancel(ctx)) }()
+	if _, err := lock.Exec(ctx, `SELECT pg_advisory_lock($1)`, migrationLock); err != nil {
+		return fmt.Errorf("waiting for another node's migration: %w", err)
+	}
+	db := stdlib.OpenDB(*config)
+	defer func() { _ = db.Close() }()
+	provider, err := goose.NewProvider(goose.DialectPostgres, db, migrations.Files, goose.WithDisableGlobalRegistry(true))
+	if err != nil {
+		return fmt.Errorf("reading the migrations: %w", err)
+	}
+	stored, known, err := provider.GetVersions(ctx)
+	if err != nil {
+		return fmt.Errorf("reading the schema's version: %w", err)
+	}
+	if stored > known {
+		return fmt.Errorf("the database has schema version %d, and this Reeve knows only up to %d; run the newer release that wrote it", stored, known)
+	}
+	if _, err := provider.UpTo(ctx, upTo); err != nil {
+		return fmt.Errorf("migrating the database: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,75 @@
+package persistence
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Notifications only hurry things up. Whoever listens also looks for itself now and then.
+const (
+	eventsChannel = "reeve_events"
+	siteChannel   = "reeve_site"
+	notifySite    = `NOTIFY ` + siteChannel
+)
+
+// EventsCommitted delivers, to one reader, when any node may have committed events.
+func (s *Store) EventsCommitted() <-chan struct{} { return s.events }
+
+// SiteChanged delivers, to one reader, when nodes, shards, reservations or the pause may have changed.
+func (s *Store) SiteChanged() <-chan struct{} { return s.siteChanges }
+
+func signal(to chan struct{}) {
+	select {
+	case to <- struct{}{}:
+	default:
+	}
+}
+
+func (s *Store) listen() {
+	const reconnectAfter = 250 * time.Millisecond
+	for {
+		err := s.relayNotifications(s.closed)
+		select {
+		case <-s.closed.Done():
+			return
+		case <-time.After(reconnectAfter):
+			s.log.Debug("listening for notifications again", "error", err)
+		}
+	}
+}
+
+func (s *Store) relayNotifications(ctx context.Context) error {
+	conn, err := pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close(ctx) }()
+	if _, err := conn.Exec(ctx, `LISTEN `+eventsChannel+`; LISTEN `+siteChannel); err != nil {
+		return err
+	}
+	// Anything may have happened while nobody listened.
+	signal(s.events)
+	signal(s.siteChanges)
+	for {
+		notification, err := conn.WaitForNotification(ctx)
+		switch {
+		case err != nil:
+			s.dropConnections()
+			return err
+		case notification.Channel == eventsChannel:
+			signal(s.events)
+		default:
+			signal(s.siteChanges)
+		}
+	}
+}
+
+// dropConnections follows a lost connection. The pooled ones are most likely dead too, and each
+// would otherwise fail one request to show it.
+func (s *Store) dropConnections() {
+	s.pool.Reset()
+	s.commitPool.Reset()
+	s.leasePool.Reset()
+}

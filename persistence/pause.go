@@ -1,0 +1,36 @@
+package persistence
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// SetPaused pulls or releases the site's brake. It returns once every node with a lease has
+// followed, which for one that hangs is when its lease runs out.
+func (s *Store) SetPaused(ctx context.Context, paused bool, by string) error {
+	err := s.changeSite(ctx, "changing the pause", func(batch *pgx.Batch) {
+		batch.Queue(`UPDATE site SET paused = $1, paused_by = CASE WHEN $1 THEN $2 ELSE '' END, paused_at = CASE WHEN $1 THEN now() END
+			WHERE paused <> $1`, paused, by)
+	})
+	if err != nil {
+		return err
+	}
+	s.log.Warn("the site's pause has changed", "paused", paused, "by", by)
+	poll := time.NewTicker(10 * time.Millisecond)
+	defer poll.Stop()
+	for {
+		var behind bool
+		err := s.pool.QueryRow(ctx, `
+			SELECT EXISTS (SELECT FROM nodes n, site WHERE n.paused <> site.paused AND n.expires_at >= clock_timestamp())`).Scan(&behind)
+		if err != nil {
+			return fmt.Errorf("the change is stored, but not every node is known to have followed: %w", err)
+		}
+		if !behind {
+			return nil
+		}
+		<-poll.C
+	}
+}

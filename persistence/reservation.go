@@ -1,0 +1,150 @@
+package persistence
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/reeve/actors"
+	"example.com/reeve/actors/lifecycle"
+)
+
+// Asker is who asks for a reservation, and when.
+type Asker struct {
+	// Env comes from the fleet.
+	Env     lifecycle.Env
+	By      string
+	Receipt *actors.Receipt
+}
+
+// reservation is one transaction that changes hosts outside their actors.
+type reservation struct {
+	pgx.Tx
+	store   *Store
+	asker   Asker
+	changes []*encoded
+}
+
+// errRaced has a reservation run again, so that its checks can name what got in its way.
+var errRaced = errors.New("another request changed the same hosts at the same moment; try again")
+
+const reservationTries = 4
+
+// reserve stores what decide has added, all or nothing, and gives those hosts. The caller then
+// tells the fleet to take them up; if it dies first, their owners find them by themselves.
+func (s *Store) reserve(ctx context.Context, asker Asker, decide func(*reservation) error) (hosts []lifecycle.Host, err error) {
+	for range reservationTries {
+		hosts, err = s.reserveOnce(ctx, asker, decide)
+		if code := serverError(err).Code; code == uniqueViolation || code == deadlock {
+			err = errRaced
+		}
+		if !errors.Is(err, errRaced) {
+			break
+		}
+	}
+	return hosts, err
+}
+
+func (s *Store) reserveOnce(ctx context.Context, asker Asker, decide func(*reservation) error) ([]lifecycle.Host, error) {
+	tx, err := s.pool.Begin(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("beginning a reservation: %w", err)
+	}
+	committed := false
+	defer func() {
+		// After the COMMIT below, this only gives the connection back.
+		ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), connectTimeout)
+		defer cancel()
+		if _ = tx.Rollback(ending); committed {
+			signal(s.events)
+		}
+	}()
+	r := &reservation{Tx: tx, store: s, asker: asker}
+	if err := r.claimReceipt(ctx); err != nil {
+		return nil, err
+	}
+	if err := decide(r); err != nil {
+		return nil, err
+	}
+	hosts := column(r.changes, func(e *encoded) lifecycle.Host { return *e.host })
+	batch := &pgx.Batch{}
+	queueChanges(batch, r.changes)
+	queueReservations(batch, r.changes)
+	if asker.Receipt != nil {
+		result, err := s.sealResult(asker.Receipt, hosts)
+		if err != nil {
+			return nil, err
+		}
+		queueReceipt(batch, asker.Receipt, result)
+	}
+	queueEvents(batch, r.changes)
+	// In the same pipeline as the events, so that the event clock is never held across a round trip.
+	// The new transaction is the one that the deferred rollback ends.
+	batch.Queue(`COMMIT AND CHAIN`)
+	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
+		return nil, fmt.Errorf("storing a reservation: %w", err)
+	}
+	committed = true
+	return hosts, nil
+}
+
+func queueReservations(batch *pgx.Batch, changes []*encoded) {
+	queueFor(changes, func(*encoded) bool { return true }, func(changes []*encoded) {
+		batch.Queue(`
+			INSERT INTO reservations (host, shard, version) SELECT * FROM unnest($1::text[], $2::smallint[], $3::bigint[])
+			ON CONFLICT (host) DO UPDATE SET version = excluded.version`,
+			column(changes, hostName), column(changes, hostShard), column(changes, func(e *encoded) int64 {
+				if e.isNew() {
+					return e.Version
+				}
+				return e.Version + 1
+			}))
+	})
+	// One host's actor is told directly.
+	if len(changes) > 1 {
+		batch.Queue(notifySite)
+	}
+}
+
+// lockHosts locks the hosts that a query picks, given as what follows FROM hosts, and reads them.
+// The read is a statement of its own, so that it sees what the lock has waited for.
+func (r *reservation) lockHosts(ctx context.Context, picking string, args ...any) ([]actors.Record, error) {
+	rows, _ := r.Query(ctx, `SELECT name FROM hosts `+picking, args...)
+	names, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	if err != nil {
+		return nil, fmt.Errorf("locking hosts: %w", err)
+	}
+	if len(names) == 0 {
+		return nil, nil
+	}
+	return r.store.queryHosts(ctx, r, `WHERE h.name = ANY($1) ORDER BY h.name`, names)
+}
+
+// apply adds a reservation on a locked host, unless it changes nothing. Its error may be a refusal.
+func (r *reservation) apply(record *actors.Record, what lifecycle.Reservation) error {
+	outcome := lifecycle.Reserve(record.Host, what, r.asker.Env)
+	if outcome.Refusal != nil {
+		return outcome.Refusal
+	}
+	if !outcome.Changed {
+		return nil
+	}
+	return r.add(&actors.Change{Before: &record.Host, Outcome: &outcome, Version: record.Version})
+}
+
+// register adds a new host. Its first version is the time, and so above that of any earlier host of its name.
+func (r *reservation) register(outcome *lifecycle.Outcome) error {
+	return r.add(&actors.Change{Outcome: outcome, Version: time.Now().UnixMicro()})
+}
+
+func (r *reservation) add(change *actors.Change) error {
+	change.By = r.asker.By
+	e, err := r.store.encode(change)
+	if err == nil {
+		r.changes = append(r.changes, e)
+	}
+	return err
+}
