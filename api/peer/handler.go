@@ -1,0 +1,91 @@
+package peer
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+
+	"example.com/reeve/actors"
+)
+
+// MaxClockSkew is how far the clocks of two nodes may differ. An older errand is refused, so only
+// the ids of recent ones need remembering.
+const MaxClockSkew = 30 * time.Second
+
+// maxReading bounds the memory that callers can take before they are authenticated.
+const maxReading = 256
+
+// Fleet answers errands for this node's hosts.
+type Fleet interface {
+	Deliver(ctx context.Context, errand *actors.Errand) actors.Answer
+}
+
+type handler struct {
+	fleet   Fleet
+	key     key
+	reading chan struct{}
+
+	mu sync.Mutex
+	// An id moves from recent to older, and is forgotten only when its errand would be too old.
+	recent, older map[string]bool
+	turnedAt      time.Time
+}
+
+// NewHandler serves [Path].
+func NewHandler(fleet Fleet, secretKey string) http.Handler {
+	return &handler{fleet: fleet, key: key(secretKey), reading: make(chan struct{}, maxReading)}
+}
+
+func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	id := r.Header.Get(idHeader)
+	opened, err := h.read(w, r, id)
+	switch {
+	case err != nil:
+		http.Error(w, "only Reeve's own nodes, with the same secret_key and a compatible release, may call this", http.StatusUnauthorized)
+		return
+	case time.Since(opened.SentAt).Abs() > MaxClockSkew:
+		http.Error(w, "the errand is too old, or the two nodes' clocks differ by more than "+MaxClockSkew.String(), http.StatusBadRequest)
+		return
+	case !h.firstUse(id):
+		http.Error(w, "the errand has been delivered before", http.StatusConflict)
+		return
+	}
+	sealed, err := seal(h.key, id, homeward, new(responseTo(h.fleet.Deliver(r.Context(), opened.Errand))))
+	if err != nil {
+		http.Error(w, "the answer cannot be encoded", http.StatusInternalServerError)
+		return
+	}
+	_, _ = w.Write(sealed) // the sender treats silence as an unknown outcome
+}
+
+func (h *handler) read(w http.ResponseWriter, r *http.Request, id string) (*request, error) {
+	select {
+	case h.reading <- struct{}{}:
+		defer func() { <-h.reading }()
+	case <-r.Context().Done():
+		return nil, r.Context().Err()
+	}
+	control := http.NewResponseController(w)
+	_ = control.SetReadDeadline(time.Now().Add(2 * time.Second))
+	defer func() { _ = control.SetReadDeadline(time.Time{}) }()
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxEnvelopeBytes))
+	if err != nil {
+		return nil, err
+	}
+	return open[request](h.key, id, outward, body)
+}
+
+func (h *handler) firstUse(id string) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if time.Since(h.turnedAt) > 2*MaxClockSkew {
+		h.recent, h.older, h.turnedAt = map[string]bool{}, h.recent, time.Now()
+	}
+	if h.recent[id] || h.older[id] {
+		return false
+	}
+	h.recent[id] = true
+	return true
+}
