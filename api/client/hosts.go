@@ -1,0 +1,136 @@
+package client
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net/http"
+	"time"
+
+	"example.com/reeve/api/wire"
+)
+
+// AddHost registers a host.
+func (c *Client) AddHost(ctx context.Context, host wire.NewHost) (wire.Host, error) {
+	return call[wire.Host](ctx, c, request{method: http.MethodPost, path: "/hosts", body: host, keyed: true})
+}
+
+// HostFilter picks hosts. Its zero value picks all.
+type HostFilter struct {
+	// State is a state, or a family of them such as Reprovisioning. Status is the instance's.
+	Name, State, Status, Tenant string
+	Labels                      map[string]string
+	// Problem picks the hosts that have one.
+	Problem bool
+	// Limit is the most hosts to give; zero is all.
+	Limit int
+}
+
+// Hosts lists hosts by name, through all pages.
+func (c *Client) Hosts(ctx context.Context, f HostFilter) (wire.List[wire.Host], error) {
+	return list[wire.Host](ctx, c, "/hosts", parameters(map[string]string{
+		"name": f.Name, "state": f.State, "status": f.Status, "tenant": f.Tenant, "problem": flag(f.Problem)}, f.Labels), f.Limit)
+}
+
+// Host reads one host.
+func (c *Client) Host(ctx context.Context, name string) (wire.Host, error) {
+	return call[wire.Host](ctx, c, request{method: http.MethodGet, path: at("/hosts", name, "")})
+}
+
+// UpdateHost changes the fields that are given.
+func (c *Client) UpdateHost(ctx context.Context, name string, fields wire.HostFields) (wire.Host, error) {
+	return call[wire.Host](ctx, c, request{method: http.MethodPatch, path: at("/hosts", name, ""), body: fields, keyed: true})
+}
+
+// RemoveHost makes Reeve forget a host. One with an instance or a tenant's data needs force.
+func (c *Client) RemoveHost(ctx context.Context, name string, force bool) error {
+	return do(ctx, c, request{method: http.MethodDelete, path: at("/hosts", name, ""),
+		query: parameters(map[string]string{"force": flag(force)}, nil), keyed: true})
+}
+
+// HostAction is a request to a host that needs no more than its name.
+type HostAction string
+
+// The actions.
+const (
+	Recover           HostAction = "recover"
+	Abort             HostAction = "abort"
+	PowerCycle        HostAction = "power-cycle"
+	MarkClean         HostAction = "mark-clean"
+	AcceptHardware    HostAction = "accept-hardware"
+	AcceptCertificate HostAction = "accept-certificate"
+)
+
+// ActOnHost sends one of the actions.
+func (c *Client) ActOnHost(ctx context.Context, name string, action HostAction) (wire.Host, error) {
+	return call[wire.Host](ctx, c, request{method: http.MethodPost, path: at("/hosts", name, "/"+string(action)), keyed: true})
+}
+
+// Reprovision starts or queues a firmware update.
+func (c *Client) Reprovision(ctx context.Context, name string, update wire.Reprovision) (wire.Host, error) {
+	return call[wire.Host](ctx, c, request{method: http.MethodPost, path: at("/hosts", name, "/reprovision"), body: update, keyed: true})
+}
+
+// WithdrawUpdates takes back the firmware updates that have not begun.
+func (c *Client) WithdrawUpdates(ctx context.Context, name string) (wire.Host, error) {
+	return call[wire.Host](ctx, c, request{method: http.MethodDelete, path: at("/hosts", name, "/reprovision"), keyed: true})
+}
+
+// Adopt makes an instance of a running host.
+func (c *Client) Adopt(ctx context.Context, name string, adoption wire.Adoption) (wire.Instance, error) {
+	return call[wire.Instance](ctx, c, request{method: http.MethodPost, path: at("/hosts", name, "/adopt"), body: adoption, keyed: true})
+}
+
+// SetBootOverride gives a host a script that wins in every state.
+func (c *Client) SetBootOverride(ctx context.Context, name string, override wire.BootOverride) (wire.Host, error) {
+	return call[wire.Host](ctx, c, request{method: http.MethodPut, path: at("/hosts", name, "/boot-override"), body: override, keyed: true})
+}
+
+// ClearBootOverride removes a host's boot override.
+func (c *Client) ClearBootOverride(ctx context.Context, name string) (wire.Host, error) {
+	return call[wire.Host](ctx, c, request{method: http.MethodDelete, path: at("/hosts", name, "/boot-override"), keyed: true})
+}
+
+// ExplainHost says what a host is doing, and how to move it on.
+func (c *Client) ExplainHost(ctx context.Context, name string) (wire.Explanation, error) {
+	return call[wire.Explanation](ctx, c, request{method: http.MethodGet, path: at("/hosts", name, "/explain")})
+}
+
+// Import is an inventory to register.
+type Import struct {
+	// File is sent as it was saved. It is CSV unless JSON is set.
+	File []byte
+	JSON bool
+
+	DryRun bool
+	// Update changes known hosts. Available takes new hosts as free to use even if they are On.
+	Update, Available bool
+	// Sent, if not nil, hears how many bytes have left, from another goroutine.
+	Sent func(bytes int)
+}
+
+// ImportHosts registers an inventory, all or nothing. A refusal lists each error with its line.
+func (c *Client) ImportHosts(ctx context.Context, in Import) (wire.Imported, error) {
+	contentType := "text/csv"
+	if in.JSON {
+		contentType = "application/json"
+	}
+	return call[wire.Imported](ctx, c, request{method: http.MethodPost, path: "/hosts/import", keyed: !in.DryRun, patience: 15 * time.Minute,
+		query:  parameters(map[string]string{"dryRun": flag(in.DryRun), "update": flag(in.Update), "available": flag(in.Available)}, nil),
+		header: http.Header{"Content-Type": {contentType}, "Expect": {"100-continue"}},
+		upload: func() (io.Reader, int64) {
+			return io.TeeReader(bytes.NewReader(in.File), &meter{report: in.Sent}), int64(len(in.File))
+		}})
+}
+
+type meter struct {
+	total  int
+	report func(int)
+}
+
+func (m *meter) Write(p []byte) (int, error) {
+	if m.total += len(p); m.report != nil {
+		m.report(m.total)
+	}
+	return len(p), nil
+}

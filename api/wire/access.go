@@ -1,0 +1,54 @@
+package wire
+
+import "time"
+
+// Role is what a token may do.
+type Role string
+
+// The roles.
+const (
+	RoleOperator Role = "operator"
+	RoleReadOnly Role = "read-only"
+	RoleTenant   Role = "tenant"
+)
+
+// Identity is whose token a request carried.
+type Identity struct {
+	Role Role   `json:"role" enum:"operator,read-only,tenant"`
+	Name string `json:"name" doc:"The tenant, or the operator token's name." example:"admin"`
+}
+
+// NewTenant creates a tenant.
+type NewTenant struct {
+	Name      string `json:"name" example:"blue"`
+	HostQuota *int   `json:"hostQuota,omitzero" minimum:"0" maximum:"1000000000" doc:"The most hosts that it may have. The default is no limit." example:"100"`
+}
+
+// Quota sets a tenant's limit.
+type Quota struct {
+	HostQuota *int `json:"hostQuota" minimum:"0" maximum:"1000000000" doc:"Null is no limit. A quota below the tenant's use ends no instance." example:"100"`
+}
+
+// Tenant is a tenant as it is read.
+type Tenant struct {
+	Name      string    `json:"name" example:"blue"`
+	HostQuota *int      `json:"hostQuota" doc:"Null is no limit."`
+	Instances int       `json:"instances"`
+	HasToken  bool      `json:"hasToken"`
+	CreatedAt time.Time `json:"createdAt"`
+	Token     string    `json:"token,omitempty" doc:"Shown once, when it is made."`
+}
+
+// NewOperatorToken makes a named token for an operator.
+type NewOperatorToken struct {
+	Name     string `json:"name" example:"dashboard"`
+	ReadOnly bool   `json:"readOnly,omitzero"`
+}
+
+// OperatorToken is an operator's token as it is read.
+type OperatorToken struct {
+	Name      string    `json:"name" example:"dashboard"`
+	ReadOnly  bool      `json:"readOnly"`
+	CreatedAt time.Time `json:"createdAt"`
+	Token     string    `json:"token,omitempty" doc:"Shown once, when it is made."`
+}

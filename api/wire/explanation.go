@@ -1,0 +1,32 @@
+package wire
+
+import "time"
+
+// Explanation says in words what a host or an instance is doing.
+type Explanation struct {
+	Host       string     `json:"host"`
+	InstanceID string     `json:"instanceId,omitempty"`
+	Status     Status     `json:"status,omitempty"`
+	State      string     `json:"state"`
+	StateSince time.Time  `json:"stateSince"`
+	Overdue    bool       `json:"overdue" doc:"The host has been in its state for longer than a healthy one is."`
+	PowerToken PowerToken `json:"powerToken"`
+	Summary    string     `json:"summary"`
+	Deferred   []string   `json:"deferred" nullable:"false" doc:"What has been asked for and cannot happen yet."`
+	Waits      []Wait     `json:"waits" nullable:"false" doc:"What Reeve waits for, the most telling first."`
+	LastError  string     `json:"lastError"`
+	WaysOut    []WayOut   `json:"waysOut" nullable:"false" doc:"Commands that would be carried out right now."`
+}
+
+// Wait is something that Reeve is waiting for.
+type Wait struct {
+	For   string     `json:"for"`
+	Until *time.Time `json:"until,omitempty" doc:"When Reeve stops waiting."`
+	Then  string     `json:"then" doc:"What it does next."`
+}
+
+// WayOut is a command that moves a host on.
+type WayOut struct {
+	Command string `json:"command" example:"reeve host recover r1-n1"`
+	Effect  string `json:"effect"`
+}

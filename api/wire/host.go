@@ -1,0 +1,130 @@
+package wire
+
+import "time"
+
+// NewHost registers a host.
+type NewHost struct {
+	Name string `json:"name" example:"r1-n1"`
+	HostFields
+}
+
+// HostFields is what can be said of a host. A registration needs MACs and the BMC's address.
+type HostFields struct {
+	MACs              []string          `json:"macs,omitzero" doc:"The interfaces that the host boots from, in any common spelling. Required to register." example:"[\"02:00:00:00:00:01\"]"`
+	Labels            map[string]string `json:"labels,omitzero" doc:"Replaces all labels." example:"{\"gpu\":\"h100\"}"`
+	DesiredPowerState *string           `json:"desiredPowerState,omitzero" enum:"on,off,power-manager-disabled" doc:"Until one is set, Reeve only watches the host's power."`
+	BMC               BMCFields         `json:"bmc,omitzero" doc:"Fields that are not given stay as they are."`
+	DPUs              []DPUFields       `json:"dpus,omitzero" doc:"Replaces the list. A DPU that keeps its name keeps the fields that are not given."`
+	BootAddresses     []string          `json:"bootAddresses,omitzero" doc:"When set, the only sources whose boot requests count as this host's." example:"[\"198.51.100.7/32\"]"`
+	Maintenance       *bool             `json:"maintenance,omitzero" doc:"Unless this is given, a host that is first seen On starts in maintenance."`
+	UnmanagedNetwork  *bool             `json:"unmanagedNetwork,omitzero" doc:"The host leaves for a network where Reeve never sees it again."`
+}
+
+// BMCFields is how to reach a BMC.
+type BMCFields struct {
+	Address       *string `json:"address,omitzero" doc:"HTTPS unless http:// is written out. Required to register." example:"https://192.0.2.10"`
+	Username      *string `json:"username,omitzero" example:"admin"`
+	Password      *string `json:"password,omitzero" format:"password" doc:"Never read back."`
+	SystemID      *string `json:"systemId,omitzero" doc:"Chooses one of several systems behind the BMC."`
+	TLS           *string `json:"tls,omitzero" enum:"verify,trust-on-first-use,insecure" doc:"The default is verify."`
+	LegacyCiphers *bool   `json:"legacyCiphers,omitzero" doc:"Allows RSA key exchange, for a BMC that offers nothing else."`
+}
+
+// DPUFields is a card with a BMC of its own.
+type DPUFields struct {
+	Name string    `json:"name,omitzero" doc:"The default is dpu0, dpu1 and so on." example:"dpu0"`
+	BMC  BMCFields `json:"bmc,omitzero"`
+}
+
+// Host is a host as it is read.
+type Host struct {
+	Name              string            `json:"name" example:"r1-n1"`
+	MACs              []string          `json:"macs" nullable:"false" example:"[\"02:00:00:00:00:01\"]"`
+	Labels            map[string]string `json:"labels" example:"{\"gpu\":\"h100\"}"`
+	DesiredPowerState string            `json:"desiredPowerState" doc:"Empty while Reeve only watches." example:"on"`
+	BMC               BMC               `json:"bmc"`
+	DPUs              []DPU             `json:"dpus" nullable:"false"`
+	BootAddresses     []string          `json:"bootAddresses" nullable:"false"`
+	Maintenance       bool              `json:"maintenance"`
+	UnmanagedNetwork  bool              `json:"unmanagedNetwork"`
+
+	State        string     `json:"state" example:"Assigned/Ready"`
+	StateSince   time.Time  `json:"stateSince"`
+	Overdue      bool       `json:"overdue" doc:"The host has been in its state for longer than a healthy one is."`
+	Availability string     `json:"availability" doc:"free, or the first reason why the host cannot be allocated." example:"in-use"`
+	PowerState   string     `json:"powerState" enum:"On,Off,Unknown"`
+	PowerToken   PowerToken `json:"powerToken"`
+	InstanceID   string     `json:"instanceId" doc:"Empty without an instance."`
+	Tenant       string     `json:"tenant" doc:"The instance's tenant."`
+	DataOwner    string     `json:"dataOwner" doc:"The tenant whose data is on the disks. Empty when they are clean."`
+	Node         string     `json:"node" doc:"The Reeve node that runs the host."`
+	System       System     `json:"system"`
+	Problem      string     `json:"problem" doc:"What is wrong now, in words. Empty when nothing is."`
+	Failure      *Failure   `json:"failure,omitempty"`
+
+	BootOverride   *BootOverride `json:"bootOverride,omitempty"`
+	Update         *Update       `json:"update,omitempty" doc:"The firmware update that is running, or that failed."`
+	PendingUpdates []Update      `json:"pendingUpdates" nullable:"false"`
+}
+
+// BMC is a BMC as it is read.
+type BMC struct {
+	Address       string `json:"address" example:"https://192.0.2.10"`
+	Username      string `json:"username" example:"admin"`
+	SystemID      string `json:"systemId"`
+	TLS           string `json:"tls" example:"verify"`
+	LegacyCiphers bool   `json:"legacyCiphers"`
+	Certificate   string `json:"certificate,omitempty" doc:"The fingerprint that trust-on-first-use has pinned."`
+}
+
+// DPU is a DPU as it is read.
+type DPU struct {
+	Name   string `json:"name" example:"dpu0"`
+	BMC    BMC    `json:"bmc"`
+	System System `json:"system"`
+}
+
+// System is what was found behind a BMC. Its fields are empty until then.
+type System struct {
+	ID     string `json:"id"`
+	Vendor string `json:"vendor"`
+	Model  string `json:"model"`
+	Serial string `json:"serial"`
+}
+
+// PowerToken says who may change a host's power, boot device and firmware.
+type PowerToken struct {
+	Holder string `json:"holder" example:"power-manager"`
+}
+
+// Failure says why a host or an instance is Failed.
+type Failure struct {
+	Cause   string `json:"cause" example:"ProvisioningFailed"`
+	Reason  string `json:"reason" example:"serve-budget"`
+	Message string `json:"message"`
+}
+
+// BootOverride is an operator's script, which wins in every state.
+type BootOverride struct {
+	IPXEScript string `json:"ipxeScript" doc:"Left empty in lists." example:"#!ipxe\nchain http://images.example/rescue.ipxe\n"`
+	Once       bool   `json:"once" required:"false" doc:"Removes the override when it has been served."`
+}
+
+// Reprovision asks for a firmware update.
+type Reprovision struct {
+	Kind     string            `json:"kind" enum:"dpu,host"`
+	ImageURI string            `json:"imageUri" example:"http://images.example/nic.bin"`
+	Versions map[string]string `json:"versions" doc:"The versions that must run afterwards, by firmware inventory id." example:"{\"DPU_NIC\":\"32.43.1014\"}"`
+}
+
+// Update is a firmware update that has been asked for. Its image URI is without the query, which may be a signature.
+type Update struct {
+	Reprovision
+	Baseline string `json:"baseline,omitempty" doc:"The firmware baseline that asked."`
+}
+
+// Adoption makes an instance of a running host.
+type Adoption struct {
+	Name   string `json:"name" doc:"The instance's name." example:"db-1"`
+	Tenant string `json:"tenant,omitzero" doc:"The default is the tenant named default."`
+}

@@ -1,0 +1,101 @@
+package wire
+
+import "time"
+
+// Status is an instance's state in a tenant's terms.
+type Status string
+
+// The statuses. Only the last event of an instance has StatusEnded.
+const (
+	StatusProvisioning Status = "Provisioning"
+	StatusReady        Status = "Ready"
+	StatusRebooting    Status = "Rebooting"
+	StatusUpdating     Status = "Updating"
+	StatusTerminating  Status = "Terminating"
+	StatusFailed       Status = "Failed"
+	StatusEnded        Status = "Ended"
+)
+
+// Settled says whether the status is one that a wait ends on.
+func (s Status) Settled() bool { return s == StatusReady || s == StatusFailed || s == StatusEnded }
+
+// Limits on requests for instances.
+const (
+	MaxBatch = 10_000
+	MaxWait  = time.Hour
+)
+
+// NewInstance asks for one host.
+type NewInstance struct {
+	Name string `json:"name" doc:"Unique within the tenant." example:"web-1"`
+	InstanceFields
+}
+
+// NewBatch asks for several hosts, all or nothing.
+type NewBatch struct {
+	NamePrefix string `json:"namePrefix" doc:"The instances are named PREFIX-1, PREFIX-2 and so on." example:"web"`
+	Count      int    `json:"count" minimum:"1" maximum:"10000" example:"8"`
+	InstanceFields
+}
+
+// InstanceFields is what one instance and a batch have in common.
+type InstanceFields struct {
+	Tenant                   string            `json:"tenant,omitzero" doc:"For operators, whose default is the tenant named default."`
+	Host                     string            `json:"host,omitzero" doc:"The one host that will do. Give this, a selector, or neither for any free host."`
+	Selector                 map[string]string `json:"selector,omitzero" doc:"Labels that the host must have." example:"{\"gpu\":\"h100\"}"`
+	Labels                   map[string]string `json:"labels,omitzero" example:"{\"role\":\"web\"}"`
+	IPXEScript               string            `json:"ipxeScript,omitzero" doc:"Required unless completion is none." example:"#!ipxe\nchain http://images.example/install.ipxe\n"`
+	UserData                 string            `json:"userData,omitzero" doc:"For cloud-init. Never read back." example:"#cloud-config\ntimezone: UTC\n"`
+	NetworkConfig            string            `json:"networkConfig,omitzero" doc:"For cloud-init. Never read back."`
+	Completion               string            `json:"completion,omitzero" enum:"phone-home,quiet,none" doc:"The evidence that makes the instance Ready. The default is quiet, or none with alwaysBootWithCustomIpxe or on a host with unmanagedNetwork." example:"phone-home"`
+	AlwaysBootWithCustomIPXE bool              `json:"alwaysBootWithCustomIpxe,omitzero" doc:"Serves the script on every boot."`
+	ProvisioningDeadline     string            `json:"provisioningDeadline,omitzero" doc:"A Go duration that replaces the site's deadline." example:"90m"`
+}
+
+// InstanceChange edits an instance, and reboots it if asked. All of it happens, or none.
+type InstanceChange struct {
+	Labels            map[string]string `json:"labels,omitzero" doc:"Replaces all labels."`
+	IPXEScript        *string           `json:"ipxeScript,omitzero"`
+	UserData          *string           `json:"userData,omitzero"`
+	NetworkConfig     *string           `json:"networkConfig,omitzero"`
+	Completion        *string           `json:"completion,omitzero" enum:"phone-home,quiet,none" doc:"Counts from the next attempt."`
+	DesiredPowerState *string           `json:"desiredPowerState,omitzero" enum:"on,off"`
+
+	TriggerReboot        bool `json:"triggerReboot,omitzero" doc:"Reboots, and installs nothing."`
+	RebootWithCustomIPXE bool `json:"rebootWithCustomIpxe,omitzero" doc:"Reboots into the script, which installs again."`
+	ApplyUpdatesOnReboot bool `json:"applyUpdatesOnReboot,omitzero" doc:"Reboots, and applies pending firmware updates on the way."`
+}
+
+// Instance is an instance as it is read.
+type Instance struct {
+	ID        string            `json:"id" example:"3f6c1c1e-8a52-4c0b-9d57-0b1f6f2f7a10"`
+	Name      string            `json:"name" example:"web-1"`
+	Tenant    string            `json:"tenant" example:"default"`
+	Host      string            `json:"host" example:"r1-n1"`
+	CreatedAt time.Time         `json:"createdAt"`
+	Labels    map[string]string `json:"labels"`
+
+	IPXEScript               string `json:"ipxeScript,omitempty" doc:"Left out of lists."`
+	HasUserData              bool   `json:"hasUserData"`
+	HasNetworkConfig         bool   `json:"hasNetworkConfig"`
+	Completion               string `json:"completion" example:"phone-home"`
+	AlwaysBootWithCustomIPXE bool   `json:"alwaysBootWithCustomIpxe"`
+	ProvisioningDeadline     string `json:"provisioningDeadline,omitempty" doc:"The instance's own, if it has one."`
+
+	Status                Status     `json:"status" enum:"Provisioning,Ready,Rebooting,Updating,Terminating,Failed"`
+	Evidence              string     `json:"evidence" doc:"What made it Ready: phone-home, quiet-window, none, manual or adopted. Empty until then." example:"phone-home"`
+	Attempt               int        `json:"attempt" doc:"Counts the installs that have been armed." example:"1"`
+	UseCustomPXEOnBoot    bool       `json:"useCustomPxeOnBoot" doc:"The script is armed."`
+	CustomPXEServeCount   int        `json:"customPxeServeCount" example:"2"`
+	CustomPXEServeLimit   int        `json:"customPxeServeLimit" doc:"The serves that one attempt may have." example:"4"`
+	CustomPXELastServedAt *time.Time `json:"customPxeLastServedAt"`
+	Deadline              *time.Time `json:"deadline,omitempty" doc:"When the running install fails unless there is evidence."`
+
+	MACs              []string `json:"macs" nullable:"false"`
+	PowerState        string   `json:"powerState" enum:"On,Off,Unknown"`
+	DesiredPowerState string   `json:"desiredPowerState" example:"on"`
+	LastSeenAddress   string   `json:"lastSeenAddress" doc:"Where the machine last called Reeve from."`
+	UpdatePending     bool     `json:"updatePending" doc:"A firmware update waits for a reboot with applyUpdatesOnReboot."`
+	Problem           string   `json:"problem" doc:"What is wrong now, in words, such as the last error of an install. Empty when nothing is."`
+	Failure           *Failure `json:"failure,omitempty"`
+}

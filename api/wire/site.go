@@ -1,0 +1,40 @@
+package wire
+
+import "time"
+
+// Site is the whole installation.
+type Site struct {
+	Version  string         `json:"version" doc:"Of the node that answered."`
+	Paused   bool           `json:"paused"`
+	PausedBy string         `json:"pausedBy,omitempty"`
+	PausedAt *time.Time     `json:"pausedAt,omitempty"`
+	Hosts    map[string]int `json:"hosts" doc:"How many hosts are in each state."`
+	Warnings []Warning      `json:"warnings" nullable:"false"`
+}
+
+// Warning is a standing risk, which lasts until an operator removes its cause.
+type Warning struct {
+	Code    string `json:"code" example:"no-boot-addresses"`
+	Message string `json:"message"`
+}
+
+// Node is one Reeve process.
+type Node struct {
+	Name      string    `json:"name"`
+	URL       string    `json:"url"`
+	StartedAt time.Time `json:"startedAt"`
+	RenewedAt time.Time `json:"renewedAt"`
+	Alive     bool      `json:"alive" doc:"Its lease has not run out."`
+	Leaving   bool      `json:"leaving" doc:"It is handing its hosts over."`
+	Shards    int       `json:"shards"`
+	Hosts     int       `json:"hosts"`
+}
+
+// UnknownMachine is a MAC that asked what to boot and belongs to no host.
+type UnknownMachine struct {
+	MAC       string    `json:"mac" example:"02:00:00:00:00:09"`
+	Address   string    `json:"address" example:"198.51.100.9"`
+	FirstSeen time.Time `json:"firstSeen"`
+	LastSeen  time.Time `json:"lastSeen"`
+	Requests  int64     `json:"requests"`
+}
