@@ -28,7 +28,7 @@ type BootAnswer struct {
 	Host   string
 	Script Script
 	Token  Secret
-	// Delay is the pause before asking again: after a wait, or after the script has failed.
+	// Delay is the pause of [AskAgain].
 	Delay time.Duration
 	// Note is for the machine's console. It is plain text, and may hold anything.
 	Note string
@@ -125,7 +125,7 @@ func (t *turn) serveOverride() BootAnswer {
 	}
 	t.record(Event{Kind: EventOverrideServed, Message: "served the boot override"})
 	t.divertedFromAttempt("the machine booted an operator's override")
-	return BootAnswer{Kind: RunOverride, Script: override.Script, Delay: t.env.RetryDelay, Note: "an operator's boot override"}
+	return BootAnswer{Kind: RunOverride, Script: override.Script, Note: "an operator's boot override"}
 }
 
 // SetOverride gives a host a boot override.

@@ -35,6 +35,7 @@ func Explain(host Host, env Env) Explanation {
 	explanation := Explanation{Summary: host.summary(), Deferred: host.deferred(env.Paused),
 		LastError: cmp.Or(host.Problem(), host.Live.DPUFault)}
 	trial := turn{Host: host, env: env, now: env.Now, waits: &explanation.Waits}
+	trial.resumeClock()
 	trial.advance()
 	if host.HasInstance() {
 		explanation.TenantWaysOut = waysOut(host, env, tenantCommands(&host))
@@ -133,8 +134,10 @@ func operatorCommands(h *Host) []command {
 		{Recover{}, WayOut{run("recover"), "leaves the failure behind and carries on"}},
 		{Abort{}, WayOut{run("abort"), "stops the workflow, and leaves the host Failed"}},
 		{ClearOverride{}, WayOut{run("boot-override") + " --clear", "removes the boot override"}},
-		{Configure{HostFields{Maintenance: Some(false)}}, WayOut{run("maintenance") + " off", "ends maintenance"}},
 		{MarkClean{}, WayOut{run("mark-clean"), "lets any tenant have the host, on your word that its disks are clean"}},
+	}
+	if h.Maintenance {
+		commands = append(commands, command{Configure{HostFields{Maintenance: Some(false)}}, WayOut{run("maintenance") + " off", "ends maintenance"}})
 	}
 	if h.Trouble.BMC != "" {
 		fix := Configure{HostFields{BMC: EndpointFields{Password: Some(h.Spec.BMC.Password + "?")}}}

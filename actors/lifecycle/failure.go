@@ -54,10 +54,10 @@ func (t *turn) fail(failure Failure) {
 	if t.Failure.Cause != ReprovisioningFailed {
 		t.Failure = failure
 	}
-	if t.State.updating() {
+	if failure.Cause == ReprovisioningFailed {
 		t.record(Event{Kind: EventUpdateFailed, Message: failure.Full(), Rollout: t.Job.Update.Rollout})
 	}
-	t.Instance.Attempt.Armed = false
+	t.Instance.Attempt.Armed, t.Job.Reinstall = false, false
 	if t.State.releasing() {
 		t.BootToken, t.Wipe, t.Erase = "", Attempt{}, DriveErase{}
 	}

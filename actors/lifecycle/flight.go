@@ -37,6 +37,10 @@ func (t *turn) mayWrite(action Action) bool {
 	if t.env.Paused || t.seen == nil || t.Holder() == HolderNone {
 		return false
 	}
+	// The step is about to be given up, and its holder with it.
+	if !t.now.Before(t.Work.Deadline) {
+		return false
+	}
 	if t.Tasks != nil && action != StartUpdate {
 		return false
 	}

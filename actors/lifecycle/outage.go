@@ -14,6 +14,8 @@ type Loaded struct {
 	// DownSince is the last time that Reeve is known to have served this host. It is zero when
 	// there was no gap, as when the host is read again to take up a reservation.
 	DownSince time.Time
+	// StillSending says that this process has yet to hear the end of a write that it began.
+	StillSending bool
 }
 
 // Kind names the message.
@@ -22,7 +24,7 @@ func (Loaded) Kind() string { return "loaded" }
 func (m Loaded) apply(t *turn) *Refusal {
 	if m.DownSince.IsZero() && !t.Live.HeardSince.IsZero() {
 		t.forgetReadings()
-		t.Live.NotBefore = time.Time{}
+		t.Live.NotBefore, t.Live.Refusals = time.Time{}, 0
 		return nil
 	}
 	// Hosts at rest keep their place in the poll interval, so a start sends no burst of reads.
@@ -33,7 +35,7 @@ func (m Loaded) apply(t *turn) *Refusal {
 	t.moveDeadline()
 	t.voidUndelivered(m.DownSince)
 	// An upload ends with the process that streams it, however long it was allowed.
-	if limit := t.now.Add(t.env.BMCTimeout); t.Flight.Answer == unanswered && t.Flight.Expires.After(limit) {
+	if limit := t.now.Add(t.env.BMCTimeout); !m.StillSending && t.Flight.Answer == unanswered && t.Flight.Expires.After(limit) {
 		t.Flight.Expires, t.Flight.Until = limit, limit.Add(t.env.PowerSettleTimeout)
 	}
 	return nil
@@ -54,9 +56,18 @@ func (t *turn) moveDeadline() {
 // voidUndelivered covers a serve that was committed but whose script may never have left. Once
 // the entry script has given up asking, the machine is on its old disk and silent.
 func (t *turn) voidUndelivered(downSince time.Time) {
+	if !t.attempting() {
+		return
+	}
 	attempt := t.attempt()
-	servedAsItWentDown := attempt.LastServedAt.After(downSince.Add(-answerTime))
-	if t.serving() && !attempt.Installed && servedAsItWentDown && t.now.Sub(attempt.LastServedAt) > EntryPatience {
+	// A machine may not get through between two outages that are close together, so they count as one.
+	if downSince.Sub(attempt.OutageUntil) > answerTime {
+		attempt.OutageSince = downSince
+	}
+	attempt.OutageUntil = t.now
+	servedAsItWentDown := attempt.LastServedAt.After(attempt.OutageSince.Add(-answerTime))
+	askingFor := max(t.now.Sub(attempt.OutageSince), t.now.Sub(attempt.LastServedAt))
+	if !attempt.Installed && servedAsItWentDown && askingFor >= EntryPatience {
 		t.voidServe("Reeve went down as it answered, and the machine may have given up on it")
 	}
 }
@@ -65,12 +76,6 @@ func (t *turn) voidUndelivered(downSince time.Time) {
 func (t *turn) holdForPause() bool {
 	work := &t.Work
 	if !t.env.Paused {
-		if !work.HeldAt.IsZero() {
-			work.Deadline = work.Deadline.Add(t.now.Sub(work.HeldAt))
-			work.HeldAt, work.Sequence.DPUsSince = time.Time{}, time.Time{}
-			t.Live.HeardSince = t.now
-			t.forgetReadings()
-		}
 		return false
 	}
 	if !work.Deadline.IsZero() && work.HeldAt.IsZero() {
@@ -85,6 +90,19 @@ func (t *turn) holdForPause() bool {
 	}
 	t.wait(time.Time{}, "the site to be resumed", "carry on where it stopped")
 	return true
+}
+
+// resumeClock gives back the time that a pause took. It runs before any message is judged, because
+// a request may overtake the tick that announces the end of the pause.
+func (t *turn) resumeClock() {
+	work := &t.Work
+	if t.env.Paused || work.HeldAt.IsZero() {
+		return
+	}
+	work.Deadline = work.Deadline.Add(t.now.Sub(work.HeldAt))
+	work.HeldAt, work.Sequence.DPUsSince = time.Time{}, time.Time{}
+	t.Live.HeardSince = t.now
+	t.forgetReadings()
 }
 
 // heardSince is the start of the time in which Reeve would have heard any boot request.

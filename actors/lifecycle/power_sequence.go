@@ -223,7 +223,7 @@ func (t *turn) dpusReady(seen *Observed) bool {
 			t.Live.DPUFault = name + ": " + sight.Fault.text()
 		case sight.Power != On:
 			t.Live.DPUFault = name + " is not On"
-		case sight.Progress != ProgressRunning && sight.Progress != ProgressUnreported:
+		case sight.Progress != ProgressRunning && sight.Progress != ProgressUnreported && t.needsDPUOS():
 			t.Live.DPUFault = name + " has not booted its OS"
 		default:
 			continue
@@ -232,6 +232,13 @@ func (t *turn) dpusReady(seen *Observed) bool {
 	}
 	t.Live.DPUFault = ""
 	return true
+}
+
+// needsDPUOS lets an install go ahead, after a while, on a DPU whose OS does not boot: a new image
+// is the cure for that.
+func (t *turn) needsDPUOS() bool {
+	since := t.Work.Sequence.DPUsSince
+	return t.State != DPUPoweringOn || since.IsZero() || t.now.Sub(since) < t.env.StepTimeout/4
 }
 
 func (t *turn) stepWarm() *impasse {

@@ -37,6 +37,9 @@ type Attempt struct {
 	// AwaitingSince is when the wait for a boot request began; zero when none is expected.
 	AwaitingSince time.Time `json:"awaitingSince,omitzero"`
 	Restarts      int       `json:"restarts,omitzero"`
+	// OutageSince and OutageUntil span the last time in which Reeve could not answer the machine.
+	OutageSince time.Time `json:"outageSince,omitzero"`
+	OutageUntil time.Time `json:"outageUntil,omitzero"`
 	// PointAtDisk is a boot override to the disk that is yet to be sent.
 	PointAtDisk bool `json:"pointAtDisk,omitzero"`
 }
@@ -131,9 +134,6 @@ func (t *turn) watchAttempt() {
 	attempt := t.attempt()
 	seen := t.look(Query{})
 	if seen != nil && seen.power() == Off && !t.Flight.mayUndo(Off) {
-		if !attempt.Installed {
-			t.voidServe("the host was seen Off before its installer had finished")
-		}
 		t.restartAttempt("the host was seen Off")
 		return
 	}
@@ -141,7 +141,7 @@ func (t *turn) watchAttempt() {
 		t.complete(EvidenceQuiet)
 		return
 	}
-	if t.bootTimedOut("the machine to ask for its script", "restart it into the network, if its budget allows") {
+	if t.bootTimedOut() {
 		t.restartAttempt(fmt.Sprintf("no boot request came within %s", t.env.BootTimeout))
 		return
 	}
@@ -153,13 +153,13 @@ func (t *turn) watchAttempt() {
 	}
 }
 
-func (t *turn) bootTimedOut(what, then string) bool {
+func (t *turn) bootTimedOut() bool {
 	since := t.attempt().AwaitingSince
 	if since.IsZero() {
 		return false
 	}
 	limit := latest(since, t.heardSince()).Add(t.env.BootTimeout)
-	t.wait(limit, what, then)
+	t.wait(limit, "the machine to ask for its script", "restart it into the network, if its budget allows")
 	return !t.now.Before(limit)
 }
 
@@ -206,7 +206,12 @@ func (t *turn) deadlineMessage() string {
 }
 
 func (t *turn) failAttempt(reason Reason, message, detail string) {
-	t.Instance.NeverAsked = t.HasInstance() && t.Instance.Attempt.Serves == 0 && !t.Instance.LastSeenAddress.IsValid()
+	if instance := &t.Instance; t.HasInstance() && instance.Attempt.Serves == 0 && !instance.LastSeenAddress.IsValid() {
+		// A tenant must not be able to take hosts out of the pool by giving them no time to boot.
+		limit := instance.Order.Deadline
+		rushed := reason == ReasonDeadline && limit != 0 && limit < min(t.env.BootTimeout, t.env.ProvisioningDeadline)
+		instance.NeverAsked = instance.NeverAsked || !rushed
+	}
 	t.giveUp(reason, message, detail)
 }
 
@@ -229,8 +234,13 @@ func (t *turn) complete(evidence Evidence) {
 
 // disarmUnserved keeps a script that was never fetched from installing over a later boot.
 func (t *turn) disarmUnserved() {
-	if t.State == AssignedReady && t.Instance.Attempt.Armed &&
-		t.bootTimedOut("the machine to ask for its script", "disarm the script") {
+	if t.State != AssignedReady || !t.Instance.Attempt.Armed {
+		return
+	}
+	// No outage extends this wait: by then the machine has given up asking, and runs its old disk.
+	if limit := t.Instance.Attempt.AwaitingSince.Add(t.env.BootTimeout); t.now.Before(limit) {
+		t.wait(limit, "the machine to ask for its script", "disarm the script")
+	} else {
 		t.disarm()
 	}
 }

@@ -90,6 +90,9 @@ func (t *turn) readSucceeded(power PowerState) {
 		t.record(Event{Kind: EventProblemCleared, Message: "the BMC answers again"})
 	}
 	t.setPower(power)
+	if power == Off {
+		t.seenOff()
+	}
 }
 
 // troubleRefresh limits how often a BMC that keeps failing in new words costs a commit.

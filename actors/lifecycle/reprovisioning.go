@@ -49,12 +49,15 @@ func (t *turn) startUpdate(update *Update, reinstall bool) {
 	t.Job = Job{Update: update, Reinstall: reinstall}
 	t.enter(t.steps().first, t.env.StepTimeout)
 	if t.State == DPUPoweringOn {
-		t.Work.Sequence = switchOnForDPUs()
+		t.switchOnForUpdate()
 	}
 }
 
-// switchOnForDPUs leaves out the warm restart, which is a later step of the DPU workflow.
-func switchOnForDPUs() Sequence { return Sequence{Step: stepOn, NoWarmRestart: true} }
+// switchOnForUpdate leaves the warm restart out of the DPU workflow, where it is a step of its own.
+func (t *turn) switchOnForUpdate() {
+	t.Work.Sequence = switchOn(t.restingBoot())
+	t.Work.Sequence.NoWarmRestart = t.State.updatingDPUs()
+}
 
 func (t *turn) reprovision() {
 	if t.Instance.Deleting && !t.writingFirmware() && t.Job.Error == "" {
@@ -201,8 +204,7 @@ func (t *turn) powerDown() {
 		t.wait(end, "the host to stay Off for the whole power-down wait", "switch it on")
 	default:
 		t.enter(t.steps().poweringOn, t.env.StepTimeout)
-		t.Work.Sequence = switchOn(t.restingBoot())
-		t.Work.Sequence.NoWarmRestart = t.State == DPUWaiting
+		t.switchOnForUpdate()
 	}
 }
 
@@ -251,7 +253,7 @@ func (t *turn) yieldToRelease() {
 	if t.Job.Started != 0 || update.Staged {
 		unsent := slices.ContainsFunc(update.Targets(t.Spec), func(target Target) bool { return !t.Job.Started.has(target) })
 		update.Staged = update.Staged || !unsent && t.Job.Unsure == 0
-		update.Slot = update.Rollout.Baseline != ""
+		update.Begun, update.Slot = true, update.Rollout.Baseline != ""
 	}
 	t.setQueue(slices.Insert(slices.Clone(t.Queue.List()), 0, &update))
 	t.Job = Job{}

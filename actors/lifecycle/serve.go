@@ -49,16 +49,13 @@ func serveBudgetMessage(attempt *Attempt) string {
 	return message + "no error was reported, so it is probably reinstalling in a loop: have the installer call the installed-url before it reboots, or use completion phone-home"
 }
 
-// maxDoublings stops the retry delay from growing without end where serves have no budget.
-const maxDoublings = 4
-
 // serve counts a serve and gives the script.
 func (t *turn) serve(source netip.Addr) BootAnswer {
 	attempt := t.attempt()
 	attempt.Serves++
 	attempt.LastServedAt, attempt.AwaitingSince = t.now, time.Time{}
 	attempt.Standing, attempt.Reports, attempt.Installed, attempt.DiskBoots = true, 0, false, 0
-	t.Strikes = 0
+	t.Strikes, t.Instance.NeverAsked = 0, false
 	t.seenAt(source)
 
 	note := fmt.Sprintf("serve %d", attempt.Serves)
@@ -70,8 +67,7 @@ func (t *turn) serve(source netip.Addr) BootAnswer {
 	if t.HasInstance() {
 		script = t.Instance.Order.Script
 	}
-	return BootAnswer{Kind: RunScript, Script: script, Token: t.BootToken, Note: note,
-		Delay: t.env.RetryDelay << min(attempt.Serves-1, maxDoublings)}
+	return BootAnswer{Kind: RunScript, Script: script, Token: t.BootToken, Note: note}
 }
 
 func (t *turn) seenAt(source netip.Addr) {
@@ -88,6 +84,13 @@ func (t *turn) voidServe(why string) {
 		t.tell(Event{Kind: EventServeVoid, Message: "the last serve no longer counts: " + why})
 	}
 	attempt.Standing, attempt.Installed, attempt.PointAtDisk = false, false, false
+}
+
+// seenOff runs on every reading of Off, also while a pause or a write in flight holds the attempt back.
+func (t *turn) seenOff() {
+	if t.serving() && !t.attempt().Installed {
+		t.voidServe("the host was seen Off before its installer had finished")
+	}
 }
 
 // divertedFromAttempt accounts for a boot request that got something other than the attempt's answer.

@@ -74,7 +74,7 @@ var transitions = []Transition{
 	{RebootingToWipe, []State{Wiping, ReleaseFinishing, Failed}},
 	{Wiping, []State{RebootingToWipe, ReleaseFinishing, Failed}},
 	{ReleaseFinishing, []State{Ready, Failed}},
-	{Failed, []State{Registering, Ready, PowerCycling, WaitingForReboot, AssignedReady, DPUPoweringOn, HostInstall, ReleasePoweringOff, Failed}},
+	{Failed, []State{Registering, Ready, PowerCycling, WaitingForReboot, AssignedReady, Rebooting, DPUPoweringOn, HostInstall, ReleasePoweringOff, Failed}},
 }
 
 // Transitions gives every state, in the order of a host's life, with the moves out of it.

@@ -57,6 +57,7 @@ type turn struct {
 // Step applies a message to a host, and then does whatever is due.
 func Step(host Host, message Message, env Env) Outcome {
 	t := &turn{Host: host, env: env, now: env.Now}
+	t.resumeClock()
 	if refusal := message.apply(t); refusal != nil {
 		return Outcome{Host: host, Refusal: refusal}
 	}

@@ -129,7 +129,7 @@ func (WithdrawUpdates) Kind() string { return "withdraw-updates" }
 func (m WithdrawUpdates) apply(t *turn) *Refusal {
 	var kept, withdrawn UpdateQueue
 	for _, update := range t.Queue.List() {
-		if update.Staged || m.Baseline != "" && update.Rollout.Baseline != m.Baseline {
+		if update.Begun || m.Baseline != "" && update.Rollout.Baseline != m.Baseline {
 			kept = append(kept, update)
 		} else {
 			withdrawn = append(withdrawn, update)
