@@ -52,7 +52,9 @@ CREATE TABLE hosts (
     state         text COLLATE "C" NOT NULL,
     availability  text NOT NULL,
     data_owner    text COLLATE "C" NOT NULL,
+    -- The baseline of which the host holds a slot, and the revision of each whose update it has queued.
     rollout_slot  text NOT NULL,
+    queued        jsonb NOT NULL,
     has_problem   boolean NOT NULL
 ) WITH (fillfactor = 70);
 CREATE INDEX hosts_by_shard ON hosts (shard);
@@ -61,6 +63,7 @@ CREATE INDEX hosts_by_label ON hosts USING gin (labels jsonb_path_ops);
 CREATE INDEX hosts_free ON hosts (data_owner DESC, name) WHERE availability = 'free';
 CREATE INDEX hosts_with_problem ON hosts (name) WHERE has_problem;
 CREATE INDEX hosts_in_rollout ON hosts (rollout_slot) WHERE rollout_slot <> '';
+CREATE INDEX hosts_with_queued ON hosts (name) WHERE queued <> '{}';
 
 -- What only one host may have: a MAC, or a system behind a BMC.
 CREATE TABLE claims (
@@ -134,16 +137,28 @@ CREATE TABLE receipts (
 );
 CREATE INDEX receipts_by_age ON receipts (created_at);
 
--- How each host's update under a baseline ended, committed with the release of its slot.
-CREATE TABLE rollout_results (
+-- A revision names one image and set of versions. It is a time, so no later baseline repeats it.
+CREATE TABLE baselines (
+    name           text COLLATE "C" PRIMARY KEY,
+    revision       bigint NOT NULL,
+    firmware       json NOT NULL,
+    selector       jsonb NOT NULL,
+    max_concurrent integer NOT NULL,
+    max_failures   integer NOT NULL,
+    paused         boolean NOT NULL
+);
+
+-- How each host stands against a baseline. The end of an update is written with the release of its slot.
+CREATE TABLE rollout_verdicts (
     baseline text COLLATE "C" NOT NULL,
     host     text COLLATE "C" NOT NULL,
     revision bigint NOT NULL,
-    failed   boolean NOT NULL,
+    verdict  text NOT NULL,
     message  text NOT NULL,
     at       timestamptz NOT NULL,
-    PRIMARY KEY (baseline, host)
+    PRIMARY KEY (host, baseline)
 );
+CREATE INDEX rollout_verdicts_by_revision ON rollout_verdicts (revision, verdict, host);
 
 CREATE TABLE unknown_machines (
     mac        text COLLATE "C" PRIMARY KEY,

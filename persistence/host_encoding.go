@@ -16,7 +16,7 @@ type encoded struct {
 	*actors.Change
 	host *lifecycle.Host
 
-	status, spec, labels, passwords []byte
+	status, queued, spec, labels, passwords []byte
 	// bootToken is empty, not nil, when the token is revoked.
 	bootToken  []byte
 	hasProblem bool
@@ -52,7 +52,13 @@ func (s *Store) encode(change *actors.Change) (*encoded, error) {
 		}
 		return data
 	}
-	e.status = marshal(&host.Status)
+	queued := map[string]int64{}
+	for _, update := range host.Queue.List() {
+		if update.Rollout.Baseline != "" && !update.Staged {
+			queued[update.Rollout.Baseline] = update.Rollout.Revision
+		}
+	}
+	e.status, e.queued = marshal(&host.Status), marshal(queued)
 	if host.Spec != before.Spec {
 		passwords := make([]lifecycle.Secret, host.Spec.Targets())
 		for target := range host.Spec.Targets() {

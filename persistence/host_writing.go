@@ -8,6 +8,7 @@ import (
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/rollout"
 )
 
 // column gives one value of each row, for a statement that unnests its arguments.
@@ -39,7 +40,7 @@ func hostName(e *encoded) string   { return e.host.Name }
 func hostShard(e *encoded) int16   { return int16(actors.ShardOf(e.host.Name)) }
 func instanceID(e *encoded) string { return e.host.Instance.ID }
 
-// statusColumns are the arguments $1 to $9 of the statements that write a host's row.
+// statusColumns are the arguments $1 to $10 of the statements that write a host's row.
 func statusColumns(changes []*encoded) []any {
 	return []any{column(changes, hostName),
 		column(changes, func(e *encoded) int64 { return e.Version }),
@@ -49,7 +50,8 @@ func statusColumns(changes []*encoded) []any {
 		column(changes, func(e *encoded) string { return string(e.host.Availability()) }),
 		column(changes, func(e *encoded) string { return e.host.DataOwner }),
 		column(changes, func(e *encoded) string { return e.host.RolloutSlot() }),
-		column(changes, func(e *encoded) bool { return e.hasProblem })}
+		column(changes, func(e *encoded) bool { return e.hasProblem }),
+		column(changes, func(e *encoded) []byte { return e.queued })}
 }
 
 func specColumns(changes []*encoded) []any {
@@ -58,24 +60,25 @@ func specColumns(changes []*encoded) []any {
 		column(changes, func(e *encoded) []byte { return e.passwords })}
 }
 
-const statusTypes = `$1::text[], $2::bigint[], $3::json[], $4::bytea[], $5::text[], $6::text[], $7::text[], $8::text[], $9::boolean[]`
+const statusTypes = `$1::text[], $2::bigint[], $3::json[], $4::bytea[], $5::text[], $6::text[], $7::text[], $8::text[], $9::boolean[], $10::jsonb[]`
 
 // queueChanges writes everything but the events. It fails as stale unless each row has its version.
 func queueChanges(batch *pgx.Batch, changes []*encoded) {
 	queueFor(changes, (*encoded).isNew, func(changes []*encoded) {
 		batch.Queue(`
-			INSERT INTO hosts (name, version, status, boot_token, state, availability, data_owner, rollout_slot, has_problem, spec, labels, bmc_passwords, shard)
-			SELECT * FROM unnest(`+statusTypes+`, $10::json[], $11::jsonb[], $12::bytea[], $13::smallint[])`,
+			INSERT INTO hosts (name, version, status, boot_token, state, availability, data_owner, rollout_slot, has_problem, queued, spec, labels, bmc_passwords, shard)
+			SELECT * FROM unnest(`+statusTypes+`, $11::json[], $12::jsonb[], $13::bytea[], $14::smallint[])`,
 			slices.Concat(statusColumns(changes), specColumns(changes), []any{column(changes, hostShard)})...)
 	})
 	queueFor(changes, func(e *encoded) bool { return !e.isNew() }, func(changes []*encoded) {
 		// A row that someone else holds is skipped, so that it cannot hold up the other hosts.
 		batch.Queue(`
 			WITH c AS (SELECT * FROM unnest(`+statusTypes+`)
-			           AS c (name, version, status, boot_token, state, availability, data_owner, rollout_slot, has_problem)),
+			           AS c (name, version, status, boot_token, state, availability, data_owner, rollout_slot, has_problem, queued)),
 			written AS (
 				UPDATE hosts h SET version = c.version + 1, status = c.status, boot_token = nullif(coalesce(c.boot_token, h.boot_token), ''),
-					state = c.state, availability = c.availability, data_owner = c.data_owner, rollout_slot = c.rollout_slot, has_problem = c.has_problem
+					state = c.state, availability = c.availability, data_owner = c.data_owner,
+					rollout_slot = c.rollout_slot, has_problem = c.has_problem, queued = c.queued
 				FROM c, LATERAL (SELECT name FROM hosts WHERE name = c.name AND version = c.version FOR NO KEY UPDATE SKIP LOCKED) locked
 				WHERE h.name = locked.name RETURNING h.name)
 			SELECT refuse_stale(array(SELECT unnest($1::text[]) COLLATE "C" EXCEPT SELECT name FROM written))`, statusColumns(changes)...)
@@ -90,12 +93,14 @@ func queueChanges(batch *pgx.Batch, changes []*encoded) {
 	queueInstances(batch, changes)
 	queueFor(changes, func(e *encoded) bool { return e.Outcome.Removed }, func(changes []*encoded) {
 		batch.Queue(`DELETE FROM hosts WHERE name = ANY($1)`, column(changes, hostName))
+		// A failure goes on counting against its roll-out when its host is taken away for repair.
+		batch.Queue(`DELETE FROM rollout_verdicts WHERE host = ANY($1) AND verdict <> 'failed'`, column(changes, hostName))
 	})
 	for _, change := range changes {
 		if change.Receipt != nil {
 			queueReceipt(batch, change.Receipt, change.result)
 		}
-		queueRolloutResults(batch, change)
+		queueRolloutVerdicts(batch, change)
 	}
 }
 
@@ -158,14 +163,20 @@ func queueInstances(batch *pgx.Batch, changes []*encoded) {
 	})
 }
 
-func queueRolloutResults(batch *pgx.Batch, change *encoded) {
+func queueRolloutVerdicts(batch *pgx.Batch, change *encoded) {
 	for i := range change.Outcome.Events {
-		if event := &change.Outcome.Events[i]; event.Rollout.Baseline != "" {
-			batch.Queue(`
-				INSERT INTO rollout_results (baseline, host, revision, failed, message, at) VALUES ($1, $2, $3, $4, $5, $6)
-				ON CONFLICT (baseline, host) DO UPDATE SET revision = $3, failed = $4, message = $5, at = $6`,
-				event.Rollout.Baseline, change.host.Name, event.Rollout.Revision, event.Kind == lifecycle.EventUpdateFailed, event.Message, event.Time)
+		event := &change.Outcome.Events[i]
+		if event.Rollout.Baseline == "" {
+			continue
 		}
+		verdict := rollout.UpToDate
+		if event.Kind == lifecycle.EventUpdateFailed {
+			verdict = rollout.Failed
+		}
+		batch.Queue(`
+			INSERT INTO rollout_verdicts (baseline, host, revision, verdict, message, at) VALUES ($1, $2, $3, $4, $5, $6)
+			ON CONFLICT (host, baseline) DO UPDATE SET revision = $3, verdict = $4, message = $5, at = $6`,
+			event.Rollout.Baseline, change.host.Name, event.Rollout.Revision, verdict, event.Message, event.Time)
 	}
 }
 
