@@ -61,7 +61,7 @@ func TestValuesAreMadeOnceAndPrivate(t *testing.T) {
 
 func TestAnEmptiedKeyIsNotReplaced(t *testing.T) {
 	d := mustOpen(t, t.TempDir())
-	if err := d.Keep(SecretKey, ""); err != nil {
+	if err := d.write(string(SecretKey), nil); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := d.Ensure(SecretKey); err == nil || !strings.Contains(err.Error(), "secret-key is empty") {

@@ -47,11 +47,8 @@ func (d *Dir) Ensure(name Kept) (string, error) {
 	} else {
 		value = randomHex(32)
 	}
-	return value, d.Keep(name, value)
+	return value, d.write(string(name), []byte(value+"\n"))
 }
-
-// Keep stores a value in place of a generated one.
-func (d *Dir) Keep(name Kept, value string) error { return d.write(string(name), []byte(value+"\n")) }
 
 var hostLabel = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,39}`)
 

@@ -1,7 +1,6 @@
 package settings
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -14,10 +13,7 @@ func AddFlags(flags *pflag.FlagSet, keys ...string) {
 	flags.SortFlags = false
 	flags.String(configFlag, "", "A TOML `file` of settings. Variables win over it, and flags over both.")
 	defaults := Defaults()
-	for _, row := range defaults.table() {
-		if len(keys) > 0 && !slices.Contains(keys, row.key) {
-			continue
-		}
+	for _, row := range defaults.rows(keys) {
 		help := row.help
 		if row.unset != "" && row.value.show() == "" {
 			help += " (default: " + row.unset + ")"

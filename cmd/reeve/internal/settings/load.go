@@ -35,8 +35,18 @@ type entry struct {
 	err    error
 }
 
-// Load reads the settings file, then the variables of environ, then the flags that AddFlags added, and validates the result.
+// Load is Read and Validate.
 func Load(flags *pflag.FlagSet, environ []string) (Settings, error) {
+	s, err := Read(flags, environ)
+	if err != nil {
+		return Settings{}, err
+	}
+	return s, s.Validate()
+}
+
+// Read reads the settings file, then the variables of environ, then the flags that AddFlags added.
+// It is for commands that use only a few settings, and so need not have the rest in order.
+func Read(flags *pflag.FlagSet, environ []string) (Settings, error) {
 	s := Defaults()
 	variables, file := readVariables(environ)
 	if flags.Changed(configFlag) {
@@ -58,7 +68,7 @@ func Load(flags *pflag.FlagSet, environ []string) (Settings, error) {
 	if problems = append(problems, s.apply(variables, ".")...); len(problems) > 0 {
 		return Settings{}, errors.Join(problems...)
 	}
-	return s, s.Validate()
+	return s, nil
 }
 
 // readVariables returns the settings among the variables, and the settings file that they name.

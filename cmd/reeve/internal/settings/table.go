@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
@@ -141,4 +142,9 @@ func (s *Settings) table() []setting {
 		all = append(all, section.settings...)
 	}
 	return all
+}
+
+// rows gives the rows of the keys or, without any, all.
+func (s *Settings) rows(keys []string) []setting {
+	return slices.DeleteFunc(s.table(), func(row setting) bool { return len(keys) > 0 && !slices.Contains(keys, row.key) })
 }

@@ -16,17 +16,23 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// Validate reports every senseless value, each under its setting's name.
-func (s *Settings) Validate() error {
+// Check reports the senseless values among the keys or, without any, among all settings, each taken by itself.
+func (s *Settings) Check(keys ...string) error {
 	var problems []error
-	for _, row := range s.table() {
+	for _, row := range s.rows(keys) {
 		if err := row.value.check(); err != nil {
 			problems = append(problems, fmt.Errorf("%s: %w", row.key, err))
 		}
 	}
-	if len(problems) > 0 {
-		return errors.Join(problems...)
+	return errors.Join(problems...)
+}
+
+// Validate reports every senseless value or combination, each under its setting's name.
+func (s *Settings) Validate() error {
+	if err := s.Check(); err != nil {
+		return err
 	}
+	var problems []error
 	if s.ProvisioningQuietWindow >= s.ProvisioningDeadline {
 		problems = append(problems, fmt.Errorf("provisioning_quiet_window (%s) must be shorter than provisioning_deadline (%s), "+
 			"or no quiet install could finish", showDuration(s.ProvisioningQuietWindow), showDuration(s.ProvisioningDeadline)))

@@ -1,0 +1,71 @@
+package persistence
+
+import (
+	"context"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/pressly/goose/v3"
+)
+
+// connectForBackup opens a connection on which rows are written and read alike on any server, however long that takes.
+func connectForBackup(ctx context.Context, url string) (*pgx.Conn, error) {
+	config, err := parseURL(url)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := pgx.ConnectConfig(ctx, config.ConnConfig)
+	if err != nil {
+		return nil, err
+	}
+	_, err = conn.Exec(ctx, `
+		SET client_encoding = 'UTF8'; SET DateStyle = ISO; SET IntervalStyle = postgres; SET TimeZone = 'UTC';
+		SET bytea_output = hex; SET extra_float_digits = 3;
+		SET statement_timeout = 0; SET lock_timeout = 0; SET idle_in_transaction_session_timeout = 0`)
+	if err != nil {
+		_ = conn.Close(ctx)
+		return nil, err
+	}
+	return conn, nil
+}
+
+// catalogTables asks the catalog for the tables, so that no migration can add one that backups miss.
+// The version table is left out: a restore makes its own.
+func catalogTables(ctx context.Context, tx pgx.Tx) ([]backupTable, error) {
+	rows, _ := tx.Query(ctx, `
+		SELECT relname, ARRAY(
+			SELECT attname::text FROM pg_attribute
+			WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND attgenerated = '' ORDER BY attnum)
+		FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+		WHERE nspname = current_schema() AND relkind = 'r' AND relname <> $1
+		  AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')
+		ORDER BY relname`, goose.DefaultTablename)
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[backupTable])
+}
+
+// catalogSequences gives the last value of each sequence that has been used.
+func catalogSequences(ctx context.Context, tx pgx.Tx) (map[string]int64, error) {
+	var sequences map[string]int64
+	err := tx.QueryRow(ctx, `
+		SELECT coalesce(json_object_agg(sequencename, last_value), '{}') FROM pg_sequences
+		WHERE schemaname = current_schema() AND last_value IS NOT NULL AND NOT starts_with(sequencename, $1)`,
+		goose.DefaultTablename).Scan(&sequences)
+	return sequences, err
+}
+
+// copyTarget names the table and its columns for COPY.
+func (t backupTable) copyTarget() string {
+	columns := make([]string, len(t.Columns))
+	for i, column := range t.Columns {
+		columns[i] = pgx.Identifier{column}.Sanitize()
+	}
+	return pgx.Identifier{t.Name}.Sanitize() + " (" + strings.Join(columns, ", ") + ")"
+}
+
+func backupTableList(tables []backupTable) string {
+	names := make([]string, len(tables))
+	for i, table := range tables {
+		names[i] = pgx.Identifier{table.Name}.Sanitize()
+	}
+	return strings.Join(names, ", ")
+}

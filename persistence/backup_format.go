@@ -1,0 +1,158 @@
+package persistence
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A backup is gzip, whose checksum finds damage, around lines of text: the signature and the format's number,
+// the manifest in JSON, and then for each table of the manifest its rows, as COPY writes them, and an end mark.
+const (
+	backupSignature = "reeve-backup "
+	backupFormat    = 1
+	backupTableEnd  = "\\.\n"
+
+	maxManifestBytes = 1 << 20
+)
+
+var errNotABackup = errors.New("this is not a Reeve backup: give the file just as `reeve backup` wrote it, without unpacking it")
+
+// BackupInfo describes a backup.
+type BackupInfo struct {
+	CreatedAt time.Time `json:"createdAt"`
+	// Release is the version of the Reeve that made it.
+	Release   string `json:"release"`
+	Schema    int64  `json:"schema"`
+	Hosts     int    `json:"hosts"`
+	Instances int    `json:"instances"`
+}
+
+type backupManifest struct {
+	BackupInfo
+	// KeyCheck tells a wrong secret_key before anything is restored.
+	KeyCheck  []byte           `json:"keyCheck"`
+	Tables    []backupTable    `json:"tables"`
+	Sequences map[string]int64 `json:"sequences"`
+}
+
+type backupTable struct {
+	Name    string   `json:"name"`
+	Columns []string `json:"columns"`
+}
+
+// writeBackup writes the manifest, and has rows write each of its tables.
+func writeBackup(w io.Writer, manifest *backupManifest, rows func(backupTable, io.Writer) error) error {
+	// Much of the data is encrypted, so harder compression gains little.
+	packed, err := gzip.NewWriterLevel(w, gzip.BestSpeed)
+	if err != nil {
+		return err
+	}
+	if _, err := fmt.Fprintf(packed, "%s%d\n", backupSignature, backupFormat); err != nil {
+		return err
+	}
+	if err := json.NewEncoder(packed).Encode(manifest); err != nil {
+		return err
+	}
+	for _, table := range manifest.Tables {
+		if err := rows(table, packed); err != nil {
+			return err
+		}
+		if _, err := io.WriteString(packed, backupTableEnd); err != nil {
+			return err
+		}
+	}
+	return packed.Close()
+}
+
+// backupReader reads a backup from front to back.
+type backupReader struct {
+	manifest backupManifest
+	lines    *bufio.Reader
+}
+
+func newBackupReader(r io.Reader) (*backupReader, error) {
+	unpacked, err := gzip.NewReader(r)
+	if errors.Is(err, gzip.ErrHeader) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, errNotABackup
+	}
+	if err != nil {
+		return nil, err
+	}
+	b := &backupReader{lines: bufio.NewReaderSize(unpacked, maxManifestBytes)}
+	line, err := b.lines.ReadSlice('\n')
+	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull) {
+		return nil, damagedBackup(err)
+	}
+	number, signed := strings.CutPrefix(strings.TrimSpace(string(line)), backupSignature)
+	format, err := strconv.Atoi(number)
+	if !signed || err != nil {
+		return nil, errNotABackup
+	}
+	if format != backupFormat {
+		return nil, fmt.Errorf("the backup has format %d, and this Reeve reads only %d: restore it with the release that made it", format, backupFormat)
+	}
+	if line, err = b.lines.ReadSlice('\n'); err == nil {
+		err = json.Unmarshal(line, &b.manifest)
+	}
+	if err != nil {
+		return nil, damagedBackup(err)
+	}
+	return b, nil
+}
+
+// eachTable hands over each table's rows, and then checks the checksum. What each leaves unread is skipped.
+func (b *backupReader) eachTable(each func(backupTable, io.Reader) error) error {
+	for _, table := range b.manifest.Tables {
+		rows := &backupRows{lines: b.lines}
+		if err := each(table, rows); err != nil {
+			return err
+		}
+		if _, err := io.Copy(io.Discard, rows); err != nil {
+			return err
+		}
+	}
+	switch _, err := b.lines.ReadByte(); {
+	case err == nil:
+		return damagedBackup(errors.New("it goes on after its last table"))
+	case !errors.Is(err, io.EOF):
+		return damagedBackup(err)
+	}
+	return nil
+}
+
+// backupRows reads up to the end mark, which no row can look like because COPY escapes backslashes.
+type backupRows struct {
+	lines          *bufio.Reader
+	unread         []byte
+	midLine, ended bool
+}
+
+func (r *backupRows) Read(p []byte) (int, error) {
+	if len(r.unread) == 0 && !r.ended {
+		part, err := r.lines.ReadSlice('\n')
+		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+			return 0, damagedBackup(err)
+		}
+		r.ended = !r.midLine && bytes.Equal(part, []byte(backupTableEnd))
+		r.unread, r.midLine = part, err != nil
+	}
+	if r.ended {
+		return 0, io.EOF
+	}
+	n := copy(p, r.unread)
+	r.unread = r.unread[n:]
+	return n, nil
+}
+
+// damagedBackup does not wrap its cause, since a reader's caller would take io.EOF for a good end.
+func damagedBackup(cause error) error {
+	return fmt.Errorf("the backup is cut short or damaged (%s): copy it again, or use another", cause.Error())
+}

@@ -1,0 +1,179 @@
+package persistence
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/reeve/actors"
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/migrations"
+)
+
+// BackupFile is a backup that has been read through once, and is whole, of a known schema, and opened by the key.
+type BackupFile struct {
+	BackupInfo
+	file   io.ReadSeeker
+	sealer sealer
+	steps  []schemaStep
+}
+
+// Restored is what a restore has put into the database.
+type Restored struct {
+	Hosts []lifecycle.Host
+	// Warnings name what was in the backup and is not in use now.
+	Warnings []string
+}
+
+// OpenBackup checks a backup without touching any database.
+func OpenBackup(file io.ReadSeeker, secretKey string) (*BackupFile, error) {
+	steps, err := readSchemaSteps(migrations.Files)
+	if err != nil {
+		return nil, fmt.Errorf("reading the migrations: %w", err)
+	}
+	reader, err := newBackupReader(file)
+	if err != nil {
+		return nil, err
+	}
+	if err := reader.eachTable(func(backupTable, io.Reader) error { return nil }); err != nil {
+		return nil, err
+	}
+	b := &BackupFile{BackupInfo: reader.manifest.BackupInfo, file: file, sealer: newSealer(secretKey), steps: steps}
+	if !slices.ContainsFunc(steps, func(step schemaStep) bool { return step.version == b.Schema }) {
+		return nil, fmt.Errorf("the backup has schema version %d, and this Reeve knows only up to %d: restore it with Reeve %q or later",
+			b.Schema, steps[len(steps)-1].version, b.Release)
+	}
+	if _, err := b.sealer.open(keyCheck, reader.manifest.KeyCheck); err != nil {
+		return nil, errors.New("the backup needs the secret_key of the site that it was made from, and this is missing or another: " +
+			"give that key (REEVE_SECRET_KEY), or copy the site's file secret-key into data_dir")
+	}
+	return b, nil
+}
+
+// Restore fills an empty database, migrates it, and leaves the site paused and without nodes. It does all or nothing.
+func (b *BackupFile) Restore(ctx context.Context, url string) (Restored, error) {
+	conn, err := connectForBackup(ctx, url)
+	if err != nil {
+		return Restored{}, fmt.Errorf("cannot reach the database: %w", err)
+	}
+	defer conn.Close(context.WithoutCancel(ctx))
+	tx, err := conn.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.ReadCommitted})
+	if err != nil {
+		return Restored{}, err
+	}
+	var restored Restored
+	if err := b.restore(ctx, tx, &restored); err != nil {
+		return Restored{}, fmt.Errorf("nothing was restored: %w", err)
+	}
+	if err := tx.Commit(ctx); err != nil {
+		return Restored{}, fmt.Errorf("committing the restore: %w; run it again, and it is refused if this one did get through", err)
+	}
+	return restored, nil
+}
+
+func (b *BackupFile) restore(ctx context.Context, tx pgx.Tx, restored *Restored) error {
+	// A node that starts meanwhile waits here, and then finds the restored site.
+	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, migrationLock); err != nil {
+		return err
+	}
+	if tables, err := catalogTables(ctx, tx); err != nil {
+		return err
+	} else if len(tables) > 0 {
+		return fmt.Errorf("the database is not empty (it has the table %s): restore into a new data_dir or a new database, "+
+			"before any `reeve serve` has used it", backupTableList(tables[:1]))
+	}
+	known := 1 + slices.IndexFunc(b.steps, func(step schemaStep) bool { return step.version == b.Schema })
+	if err := runSchemaSteps(ctx, tx, b.steps[:known]); err != nil {
+		return err
+	}
+	if err := withoutForeignKeys(ctx, tx, func() error { return b.fill(ctx, tx, restored) }); err != nil {
+		return err
+	}
+	if err := runSchemaSteps(ctx, tx, b.steps[known:]); err != nil {
+		return err
+	}
+	if err := recordSchemaSteps(ctx, tx, b.steps); err != nil {
+		return err
+	}
+	_, err := tx.Exec(ctx, `
+		UPDATE site SET paused = true, paused_by = 'restore', paused_at = now();
+		UPDATE shards SET owner = NULL, epoch = epoch + 1, served_until = nodes.renewed_at FROM nodes WHERE owner = nodes.name;
+		DELETE FROM nodes;
+		ANALYZE hosts, instances, claims, events`)
+	if err != nil {
+		return fmt.Errorf("pausing the site: %w", err)
+	}
+	return (&Store{sealer: b.sealer}).eachHost(ctx, tx, `ORDER BY h.name`, nil,
+		func(record actors.Record) { restored.Hosts = append(restored.Hosts, record.Host) },
+		func(err error) error {
+			restored.Warnings = append(restored.Warnings, err.Error())
+			return nil
+		})
+}
+
+// fill replaces the rows that the migrations made with the backup's.
+func (b *BackupFile) fill(ctx context.Context, tx pgx.Tx, restored *Restored) error {
+	if _, err := b.file.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	reader, err := newBackupReader(b.file)
+	if err != nil {
+		return err
+	}
+	unfilled, err := catalogTables(ctx, tx)
+	if err != nil {
+		return err
+	}
+	if _, err := tx.Exec(ctx, `TRUNCATE `+backupTableList(unfilled)); err != nil {
+		return err
+	}
+	err = reader.eachTable(func(table backupTable, rows io.Reader) error {
+		i := slices.IndexFunc(unfilled, func(t backupTable) bool { return t.Name == table.Name })
+		if i < 0 {
+			restored.Warnings = append(restored.Warnings, fmt.Sprintf("the table %q is not Reeve's, and was left out", table.Name))
+			return nil
+		}
+		unfilled = slices.Delete(unfilled, i, i+1)
+		if _, err := tx.Conn().PgConn().CopyFrom(ctx, rows, `COPY `+table.copyTarget()+` FROM STDIN`); err != nil {
+			return fmt.Errorf("table %s: %w", table.Name, err)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if len(unfilled) > 0 {
+		return fmt.Errorf("the backup lacks %s of schema version %d", backupTableList(unfilled), b.Schema)
+	}
+	for name, last := range reader.manifest.Sequences {
+		if _, err := tx.Exec(ctx, `SELECT setval(to_regclass(quote_ident($1)), $2)`, name, last); err != nil {
+			return fmt.Errorf("sequence %q: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// withoutForeignKeys lets tables be filled in any order, and then checks each key in one pass.
+func withoutForeignKeys(ctx context.Context, tx pgx.Tx, fill func() error) error {
+	var drop, add string
+	err := tx.QueryRow(ctx, `
+		SELECT coalesce(string_agg(format('ALTER TABLE %s DROP CONSTRAINT %I;', conrelid::regclass, conname), ''), ''),
+		       coalesce(string_agg(format('ALTER TABLE %s ADD CONSTRAINT %I %s;', conrelid::regclass, conname, pg_get_constraintdef(c.oid)), ''), '')
+		FROM pg_constraint c JOIN pg_namespace n ON n.oid = c.connamespace
+		WHERE contype = 'f' AND nspname = current_schema()`).Scan(&drop, &add)
+	if err != nil {
+		return err
+	}
+	if _, err := tx.Exec(ctx, drop); err != nil {
+		return err
+	}
+	if err := fill(); err != nil {
+		return err
+	}
+	_, err = tx.Exec(ctx, add)
+	return err
+}
