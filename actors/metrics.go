@@ -27,11 +27,14 @@ type metrics struct {
 	restarts                 prometheus.Counter
 
 	hosts, overdue, failed, holders, bmcProblems *prometheus.GaugeVec
+	retrying                                     *prometheus.GaugeVec
 	powerProblems                                prometheus.Gauge
 	stateTime, timeToReady                       *prometheus.HistogramVec
 
 	commands, completions, failures                *prometheus.CounterVec
 	drifts, serves, reportedFailures, unknownBoots prometheus.Counter
+	flaps                                          prometheus.Counter
+	recentDrifts                                   recentDrifts
 	bmcLatency                                     *prometheus.HistogramVec
 	bmcErrors                                      *prometheus.CounterVec
 
@@ -62,6 +65,7 @@ func newMetrics(registerer prometheus.Registerer, f *Fleet) *metrics {
 
 		hosts:         gauges("hosts", "Hosts on this node.", "state"),
 		overdue:       gauges("hosts_overdue", "Hosts that have been in their state for longer than its time budget.", "state"),
+		retrying:      gauges("hosts_retrying", "Hosts whose install or wipe is going round, and has not failed yet.", "reason"),
 		failed:        gauges("hosts_failed", "Hosts in Failed.", "cause"),
 		holders:       gauges("power_token_holders", "Hosts by the holder of their power token.", "holder"),
 		bmcProblems:   gauges("hosts_with_bmc_problem", "Hosts whose BMC cannot be read.", "kind"),
@@ -69,8 +73,9 @@ func newMetrics(registerer prometheus.Registerer, f *Fleet) *metrics {
 		stateTime:     histograms("host_state_duration_seconds", "Time that hosts spent in a state, taken as they leave it.", lifeBuckets, "state"),
 		timeToReady:   histograms("time_to_ready_seconds", "Time from arming an attempt to Ready.", lifeBuckets, "evidence"),
 
-		commands:         counters("power_commands_total", "BMC writes.", "holder", "action", "result"),
+		commands:         counters("power_commands_total", "BMC writes: power, boot device, firmware and erase.", "holder", "action", "result"),
 		drifts:           counters("power_drifts_total", "Times that a host was found in the wrong power state and corrected.").WithLabelValues(),
+		flaps:            counters("power_flaps_total", "Drifts that were at least the third of their host in half an hour.").WithLabelValues(),
 		serves:           counters("serves_total", "Scripts served and counted.").WithLabelValues(),
 		reportedFailures: counters("reported_failures_total", "Failures that machines reported of a served script.").WithLabelValues(),
 		unknownBoots:     counters("unknown_boot_requests_total", "Boot requests from MACs that no host has.").WithLabelValues(),
@@ -112,29 +117,46 @@ func readGauges(with promauto.Factory, f *Fleet) {
 	flag("site_paused", "Whether the site is paused.", f.lease.paused.Load)
 }
 
-// startAtZero makes the series that alerts watch exist, because a rate misses a series' first event.
+// startAtZero makes the series of rare events exist, because a rate misses a series' first event.
 func (m *metrics) startAtZero() {
 	for _, state := range lifecycle.States() {
 		m.hosts.WithLabelValues(string(state))
 		m.overdue.WithLabelValues(string(state))
+		m.stateTime.WithLabelValues(string(state))
 	}
-	for _, holder := range lifecycle.Holders() {
-		m.holders.WithLabelValues(string(holder))
-	}
+	results := []string{commandResult(nil), commandResult(&lifecycle.Fault{Unanswered: true})}
 	for _, kind := range []lifecycle.FaultKind{lifecycle.Temporary, lifecycle.Credentials, lifecycle.Unsupported, lifecycle.Refused} {
 		m.bmcProblems.WithLabelValues(string(kind))
 		m.bmcErrors.WithLabelValues(string(kind))
+		results = append(results, commandResult(&lifecycle.Fault{Kind: kind}))
+	}
+	for _, holder := range lifecycle.Holders() {
+		m.holders.WithLabelValues(string(holder))
+		if holder == lifecycle.HolderNone {
+			continue
+		}
+		for _, action := range []lifecycle.Action{lifecycle.PowerOn, lifecycle.GracefulOff, lifecycle.ForceOff, lifecycle.WarmRestart,
+			lifecycle.BootNetwork, lifecycle.BootDisk, lifecycle.StartUpdate, lifecycle.EraseDrive} {
+			for _, result := range results {
+				m.commands.WithLabelValues(string(holder), string(action), result)
+			}
+		}
 	}
 	for _, evidence := range []lifecycle.Evidence{lifecycle.EvidencePhoneHome, lifecycle.EvidenceQuiet, lifecycle.EvidenceNone, lifecycle.EvidenceManual} {
 		m.completions.WithLabelValues(string(evidence))
-	}
-	for _, reason := range []lifecycle.Reason{lifecycle.ReasonServeBudget, lifecycle.ReasonNeverBooted, lifecycle.ReasonDeadline, lifecycle.ReasonBMC, lifecycle.ReasonDPU} {
-		m.failures.WithLabelValues(string(lifecycle.ProvisioningFailed), string(reason))
+		m.timeToReady.WithLabelValues(string(evidence))
 	}
 	for _, cause := range []lifecycle.Cause{lifecycle.ProvisioningFailed, lifecycle.ReprovisioningFailed, lifecycle.ReleaseFailed,
 		lifecycle.RebootFailed, lifecycle.RegistrationFailed, lifecycle.NeverBoots} {
 		m.failed.WithLabelValues(string(cause))
+		for _, reason := range []lifecycle.Reason{lifecycle.ReasonServeBudget, lifecycle.ReasonNeverBooted, lifecycle.ReasonDeadline,
+			lifecycle.ReasonBMC, lifecycle.ReasonDPU, lifecycle.ReasonAborted, lifecycle.ReasonUpdate, lifecycle.ReasonVersion,
+			lifecycle.ReasonPoweredOn, lifecycle.ReasonErase} {
+			m.failures.WithLabelValues(string(cause), string(reason))
+		}
 	}
+	m.retrying.WithLabelValues(retryingLooping)
+	m.retrying.WithLabelValues(retryingSilent)
 	for _, reason := range []string{refusedPerHost, refusedOverall, refusedLate} {
 		m.refusals.WithLabelValues(reason)
 	}
@@ -167,47 +189,5 @@ func (m *metrics) count(event *lifecycle.Event) {
 		m.timeToReady.WithLabelValues(string(event.Evidence)).Observe(event.Took.Seconds())
 	case lifecycle.EventFailed:
 		m.failures.WithLabelValues(string(event.Cause), string(event.Reason)).Inc()
-	}
-}
-
-// census is what one host adds to the gauges.
-type census struct {
-	state                 lifecycle.State
-	holder                lifecycle.Holder
-	cause                 lifecycle.Cause
-	bmcProblem            lifecycle.FaultKind
-	overdue, powerProblem bool
-}
-
-func censusOf(host *lifecycle.Host, overdue bool) census {
-	return census{state: host.State, holder: host.Holder(), cause: host.Failure.Cause, bmcProblem: host.Trouble.BMCKind,
-		overdue: overdue, powerProblem: host.Trouble.Power != ""}
-}
-
-func (m *metrics) recount(counted *census, now census) {
-	if *counted != now {
-		m.add(*counted, -1)
-		m.add(now, 1)
-		*counted = now
-	}
-}
-
-func (m *metrics) add(c census, n float64) {
-	if c.state == "" {
-		return
-	}
-	m.hosts.WithLabelValues(string(c.state)).Add(n)
-	m.holders.WithLabelValues(string(c.holder)).Add(n)
-	if c.overdue {
-		m.overdue.WithLabelValues(string(c.state)).Add(n)
-	}
-	if c.state == lifecycle.Failed {
-		m.failed.WithLabelValues(string(c.cause)).Add(n)
-	}
-	if c.bmcProblem != "" {
-		m.bmcProblems.WithLabelValues(string(c.bmcProblem)).Add(n)
-	}
-	if c.powerProblem {
-		m.powerProblems.Add(n)
 	}
 }

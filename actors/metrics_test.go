@@ -1,0 +1,57 @@
+package actors
+
+import (
+	"testing"
+	"time"
+
+	"example.com/reeve/actors/lifecycle"
+)
+
+func TestOnlyAHostsThirdDriftInHalfAnHourIsAFlap(t *testing.T) {
+	start := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	var drifts recentDrifts
+	for _, drift := range []struct {
+		host   string
+		minute time.Duration
+		flap   bool
+	}{
+		{"a", 0, false}, {"b", 1, false}, {"c", 2, false},
+		{"a", 3, false}, {"a", 6, true}, {"a", 9, true},
+		{"b", 20, false}, {"b", 40, false}, {"b", 45, true},
+		{"a", 120, false},
+	} {
+		if flap := drifts.note(drift.host, start.Add(drift.minute*time.Minute)); flap != drift.flap {
+			t.Errorf("drift of %s in minute %d: flap is %t", drift.host, drift.minute, flap)
+		}
+	}
+	if len(drifts.byHost) != 1 {
+		t.Errorf("hosts that stopped drifting are still remembered: %v", drifts.byHost)
+	}
+}
+
+func TestWhichAttemptsCountAsRetrying(t *testing.T) {
+	for name, test := range map[string]struct {
+		state   lifecycle.State
+		attempt lifecycle.Attempt
+		want    string
+	}{
+		"one failed download":        {lifecycle.WaitingForProvisioning, lifecycle.Attempt{Serves: 2, Standing: true}, ""},
+		"a third serve":              {lifecycle.WaitingForProvisioning, lifecycle.Attempt{Serves: 3, Standing: true}, retryingLooping},
+		"installed at the third try": {lifecycle.WaitingForProvisioning, lifecycle.Attempt{Serves: 3, Installed: true}, ""},
+		"Ready at the third try":     {lifecycle.AssignedReady, lifecycle.Attempt{Serves: 3}, ""},
+		"restarted in vain":          {lifecycle.WaitingForProvisioning, lifecycle.Attempt{Restarts: 1}, retryingSilent},
+		"served after a restart":     {lifecycle.WaitingForProvisioning, lifecycle.Attempt{Restarts: 1, Serves: 1, Standing: true}, ""},
+		"a wipe that loops":          {lifecycle.Wiping, lifecycle.Attempt{Serves: 3}, retryingLooping},
+	} {
+		var host lifecycle.Host
+		host.State = test.state
+		if test.state == lifecycle.Wiping {
+			host.Wipe = test.attempt
+		} else {
+			host.Instance.Attempt = test.attempt
+		}
+		if got := retryingOf(&host); got != test.want {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+	}
+}
