@@ -1,0 +1,7 @@
+apiVersion: 1
+providers:
+  - name: reeve
+    folder: Reeve
+    type: file
+    options:
+      path: /etc/grafana/reeve
