@@ -1,0 +1,120 @@
+package persistence
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+
+	"example.com/reeve/actors"
+	"example.com/reeve/actors/lifecycle"
+)
+
+// race runs n allocations at once, and counts how they end.
+func (b *bench) race(n int, allocation func(i int) Allocation) map[string]int {
+	ends := map[string]int{}
+	var mu sync.Mutex
+	var requests sync.WaitGroup
+	for i := range n {
+		requests.Go(func() {
+			_, err := b.Allocate(b.t.Context(), allocation(i))
+			end := string(refusalCode(err))
+			if end == "" {
+				end = fmt.Sprint(err)
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			ends[end]++
+		})
+	}
+	requests.Wait()
+	return ends
+}
+
+func TestConcurrentAllocations(t *testing.T) {
+	const succeeded = "<nil>"
+	for _, c := range []struct {
+		name, setUp string
+		allocation  func(b *bench, i int) Allocation
+		want        int
+		others      string
+	}{
+		{"each host goes once", ``, func(b *bench, i int) Allocation { return b.allocation("default", fmt.Sprint("i", i)) }, 10, "no-free-host"},
+		{"batches are whole", ``, func(b *bench, i int) Allocation {
+			return b.allocation("default", fmt.Sprint("a", i), fmt.Sprint("b", i), fmt.Sprint("c", i))
+		}, 3, "no-free-host"},
+		{"a name goes once", ``, func(b *bench, _ int) Allocation { return b.allocation("default", "web") }, 1, "already-taken"},
+		{"a quota holds", `UPDATE tenants SET host_quota = 4`, func(b *bench, i int) Allocation { return b.allocation("default", fmt.Sprint("i", i)) }, 4, "over-quota"},
+		{"a key goes once", ``, func(b *bench, _ int) Allocation {
+			a := b.allocation("default", "web")
+			a.Receipt = &actors.Receipt{Scope: "default", Key: "k", Fingerprint: []byte{1}}
+			return a
+		}, 1, actors.ErrRepeated.Error()},
+		{"a paused site gives nothing", `UPDATE site SET paused = true`, func(b *bench, i int) Allocation { return b.allocation("default", fmt.Sprint("i", i)) }, 0, "site-paused"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			b := newBench(t)
+			b.readyHosts(10)
+			b.exec(c.setUp)
+			ends := b.race(24, func(i int) Allocation { return c.allocation(b, i) })
+			if ends[succeeded] != c.want || ends[c.others] != 24-c.want {
+				t.Errorf("the requests ended as %v", ends)
+			}
+			if n := b.count(`instances`); n != c.want*len(c.allocation(b, 0).Names) {
+				t.Errorf("there are %d instances", n)
+			}
+		})
+	}
+}
+
+func TestNothingFitsSaysWhy(t *testing.T) {
+	b := newBench(t)
+	b.readyHosts(3)
+	b.must(b.Commit(b.turn("h0", setMaintenance())))
+	b.exec(`INSERT INTO tenants (name) VALUES ('other')`)
+	hosts, err := b.Allocate(t.Context(), b.allocation("other", "one", "two"))
+	b.must(err)
+	b.must(b.Commit(b.turn("h1", lifecycle.Delete{InstanceID: hosts[0].Instance.ID})))
+	b.must(b.Commit(b.turn("h1", seen(lifecycle.Off))))
+
+	a := b.allocation("default", "web")
+	_, err = b.Allocate(t.Context(), a)
+	for _, reason := range []string{"1 in maintenance", "1 in use", "1 holding another tenant's data"} {
+		if !strings.Contains(fmt.Sprint(err), reason) {
+			t.Errorf("%q is not in: %v", reason, err)
+		}
+	}
+	a.ShowCounts = false
+	if _, err = b.Allocate(t.Context(), a); strings.ContainsAny(fmt.Sprint(err), "0123456789") {
+		t.Errorf("a tenant learns of other hosts: %v", err)
+	}
+	a.Selector = lifecycle.Labels{"half": "neither"}
+	if _, err = b.Allocate(t.Context(), a); !strings.Contains(fmt.Sprint(err), "selector") {
+		t.Errorf("a selector that matches nothing gives %v", err)
+	}
+	if again, err := b.Allocate(t.Context(), b.allocation("other", "three")); err != nil || again[0].Name != "h1" {
+		t.Errorf("the data's owner does not get the host back: %v", err)
+	}
+}
+
+func TestAReservationWaitsUntilItIsTakenUp(t *testing.T) {
+	b := newBench(t)
+	b.readyHosts(2)
+	take := func() (names []string) {
+		b.must(b.TakeReservations(t.Context(), []actors.Shard{actors.ShardOf("h0"), actors.ShardOf("h1")}, func(r actors.Record) {
+			names = append(names, r.Host.Name+r.Host.Instance.Name)
+		}))
+		return names
+	}
+	take()
+	overtaken := b.turn("h0", setMaintenance())
+	_, err := b.Allocate(t.Context(), b.allocation("default", "web"))
+	b.must(err)
+	if err := b.Commit(overtaken); !errors.Is(err, actors.ErrStale) {
+		t.Errorf("an actor's commit went over a reservation: %v", err)
+	}
+	if first, second := take(), take(); len(first) != 1 || first[0] != "h0web" || len(second) != 0 {
+		t.Errorf("took %v, then %v", first, second)
+	}
+}

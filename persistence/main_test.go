@@ -1,0 +1,9 @@
+package persistence
+
+import (
+	"testing"
+
+	"example.com/reeve/persistence/pgtest"
+)
+
+func TestMain(m *testing.M) { pgtest.Main(m) }
