@@ -1,0 +1,59 @@
+package persistence
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/reeve/actors/lifecycle"
+)
+
+// storedAnswer is the result of a request that does not answer with hosts. It is a stored format.
+type storedAnswer struct {
+	Answer any `json:"answer"`
+}
+
+// reserveAnswered is reserve, with a receipt that keeps what answer gives in place of the hosts.
+func (s *Store) reserveAnswered(ctx context.Context, asker Asker, answer func() any, decide func(*reservation) error) ([]lifecycle.Host, error) {
+	receipt := asker.Receipt
+	if receipt == nil || answer == nil {
+		return s.reserve(ctx, asker, decide)
+	}
+	asker.Receipt = nil
+	return s.reserve(ctx, asker, func(r *reservation) error {
+		r.asker.Receipt = receipt
+		if err := r.claimReceipt(ctx); err != nil {
+			return err
+		}
+		if err := decide(r); err != nil {
+			return err
+		}
+		plain, err := json.Marshal(storedAnswer{answer()})
+		if err != nil {
+			return fmt.Errorf("encoding an answer: %w", err)
+		}
+		batch := &pgx.Batch{}
+		queueReceipt(batch, receipt, s.sealer.seal(resultOf(receipt.Scope, receipt.Key), plain))
+		return r.SendBatch(ctx, batch).Close()
+	})
+}
+
+// ReplayAnswer looks up an idempotency key, and gives its fingerprint, or nil if it is unused. What
+// its request was answered goes into answer, if it is of that type.
+func (s *Store) ReplayAnswer(ctx context.Context, scope, key string, answer any) (fingerprint []byte, err error) {
+	var sealed []byte
+	err = s.pool.QueryRow(ctx, `SELECT fingerprint, sealed_result FROM receipts WHERE scope = $1 AND key = $2`, scope, key).Scan(&fingerprint, &sealed)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, nil
+	}
+	if err == nil {
+		err = s.openJSON(resultOf(scope, key), sealed, &storedAnswer{answer})
+	}
+	if _, otherType := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !otherType {
+		return nil, fmt.Errorf("reading an idempotency key: %w", err)
+	}
+	return fingerprint, nil
+}

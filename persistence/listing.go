@@ -1,0 +1,167 @@
+package persistence
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/reeve/actors"
+	"example.com/reeve/actors/lifecycle"
+)
+
+// conditions is a WHERE clause in the making. A list names only the filters that it was given, and
+// is planned with their values, so that it gets the index that suits them.
+type conditions struct {
+	clauses []string
+	args    []any
+}
+
+// add takes a clause with a ? for each argument.
+func (c *conditions) add(clause string, args ...any) {
+	for _, arg := range args {
+		c.args = append(c.args, arg)
+		clause = strings.Replace(clause, "?", "$"+strconv.Itoa(len(c.args)), 1)
+	}
+	c.clauses = append(c.clauses, clause)
+}
+
+// equal adds a filter unless its value is empty.
+func (c *conditions) equal(column, value string) {
+	if value != "" {
+		c.add(column+" = ?", value)
+	}
+}
+
+func (c *conditions) query(ctx context.Context, db querier, selecting, order string, limit int) pgx.Rows {
+	sql := fmt.Sprintf("%s WHERE %s ORDER BY %s LIMIT %d", selecting, strings.Join(c.clauses, " AND "), order, limit)
+	rows, _ := db.Query(ctx, sql, append([]any{pgx.QueryExecModeCacheDescribe}, c.args...)...)
+	return rows
+}
+
+// Page is a part of a list: at most Limit items, from after the key After.
+type Page struct {
+	After string
+	Limit int
+}
+
+// Filter picks hosts or instances. An empty field picks all.
+type Filter struct {
+	// Name and Labels are those of what is listed.
+	Name   string
+	Labels lifecycle.Labels
+
+	Host, Tenant string
+	States       []lifecycle.State
+	Status       lifecycle.InstanceStatus
+	WithProblem  bool
+}
+
+func (f *Filter) conditions(listed string) *conditions {
+	c := &conditions{}
+	c.equal(listed+".name", f.Name)
+	c.equal("h.name", f.Host)
+	c.equal("i.tenant", f.Tenant)
+	c.equal("i.status", string(f.Status))
+	if len(f.Labels) > 0 {
+		c.add(listed+".labels @> ?", f.Labels)
+	}
+	if len(f.States) == 1 {
+		c.equal("h.state", string(f.States[0]))
+	} else if len(f.States) > 1 {
+		c.add("h.state = ANY(?)", f.States)
+	}
+	if f.WithProblem {
+		c.add("h.has_problem")
+	}
+	return c
+}
+
+// ListHosts reads a page of hosts by name, and gives the key to go on from if there are more.
+func (s *Store) ListHosts(ctx context.Context, filter Filter, page Page, each func(*lifecycle.Host)) (next string, err error) {
+	c := filter.conditions("h")
+	c.add("h.name > ?", page.After)
+	return s.readPage(c.query(ctx, s.pool, selectHosts, "h.name", page.Limit+1), page.Limit, each,
+		func(r *hostRow) string { return r.name })
+}
+
+// ListInstances reads a page of hosts that have instances, by the instances' tenants and names.
+func (s *Store) ListInstances(ctx context.Context, filter Filter, page Page, each func(*lifecycle.Host)) (next string, err error) {
+	c := filter.conditions("i")
+	tenant, name, _ := strings.Cut(page.After, "/")
+	c.add("(i.tenant, i.name) > (?, ?) AND i.id IS NOT NULL", tenant, name)
+	return s.readPage(c.query(ctx, s.pool, selectHosts, "i.tenant, i.name", page.Limit+1), page.Limit, each,
+		func(r *hostRow) string { return *r.tenant + "/" + *r.instanceName })
+}
+
+// readPage keeps only a few orders at a time, since a page of large ones would fill the memory.
+func (s *Store) readPage(rows pgx.Rows, limit int, each func(*lifecycle.Host), key func(*hostRow) string) (next string, err error) {
+	const keptOrders = 8
+	var r hostRow
+	var last string
+	shared := orders{}
+	_, err = pgx.ForEachRow(rows, []any{&r.name, &r.version, &r.spec, &r.status, &r.passwords, &r.bootToken,
+		&r.id, &r.tenant, &r.instanceName, &r.createdAt, &r.order, &r.progress, &r.armed, &r.serves, &r.lastServedAt}, func() error {
+		if limit--; limit < 0 {
+			next = last
+			return nil
+		}
+		if last = key(&r); len(shared) > keptOrders {
+			clear(shared)
+		}
+		var host lifecycle.Host
+		if err := s.decodeHost(&r, shared, &host); err != nil {
+			return s.leaveOut(fmt.Errorf("the stored host %s cannot be read: %w", r.name, err))
+		}
+		each(&host)
+		return nil
+	})
+	if err != nil {
+		return "", fmt.Errorf("listing hosts: %w", err)
+	}
+	return next, nil
+}
+
+// NoSuchInstance is the refusal for an instance that has ended, never was, or is another tenant's.
+func NoSuchInstance() *lifecycle.Refusal {
+	return &lifecycle.Refusal{Code: lifecycle.CodeNotFound, Message: "there is no instance with this id, or it has ended"}
+}
+
+// Instance reads the host that has an instance. A tenant that is not empty must be the instance's.
+func (s *Store) Instance(ctx context.Context, id, tenant string) (lifecycle.Host, error) {
+	if lifecycle.CheckName("id", id) != nil {
+		return lifecycle.Host{}, NoSuchInstance()
+	}
+	records, err := s.queryHosts(ctx, s.pool, `WHERE i.id = $1 AND $2 IN ('', i.tenant)`, id, tenant)
+	if err != nil {
+		return lifecycle.Host{}, err
+	}
+	if len(records) == 0 {
+		return lifecycle.Host{}, NoSuchInstance()
+	}
+	return records[0].Host, nil
+}
+
+// Specs reads the registrations of those of the named hosts that there are.
+func (s *Store) Specs(ctx context.Context, names []string) (map[string]*lifecycle.Spec, error) {
+	specs := map[string]*lifecycle.Spec{}
+	err := s.eachHost(ctx, s.pool, `WHERE h.name = ANY($1)`, []any{pgx.QueryExecModeCacheDescribe, names},
+		func(r actors.Record) { specs[r.Host.Name] = r.Host.Spec }, func(err error) error { return err })
+	return specs, err
+}
+
+// listByKey reads a page of a small table, whose rows are the fields of T in order.
+func listByKey[T any](ctx context.Context, db querier, selecting, keyColumn, only string, page Page, key func(T) string) (items []T, next string, err error) {
+	c := &conditions{}
+	c.add(keyColumn+" > ?", page.After)
+	c.equal(keyColumn, only)
+	if items, err = pgx.CollectRows(c.query(ctx, db, selecting, keyColumn, page.Limit+1), pgx.RowToStructByPos[T]); err != nil {
+		return nil, "", fmt.Errorf("reading a list: %w", err)
+	}
+	if len(items) > page.Limit {
+		items, next = items[:page.Limit], key(items[page.Limit-1])
+	}
+	return items, next, nil
+}

@@ -1,0 +1,57 @@
+package persistence
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Overview is the site at a glance.
+type Overview struct {
+	Paused       bool
+	PausedBy     string
+	PausedAt     *time.Time
+	HostsByState map[string]int
+}
+
+// Overview reads the pause and counts the hosts.
+func (s *Store) Overview(ctx context.Context) (Overview, error) {
+	rows, _ := s.pool.Query(ctx, `
+		SELECT paused, paused_by, paused_at,
+		       (SELECT coalesce(json_object_agg(state, n), '{}') FROM (SELECT state, count(*) AS n FROM hosts GROUP BY state) counts)
+		FROM site`)
+	overview, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Overview])
+	if err != nil {
+		return Overview{}, fmt.Errorf("reading the site: %w", err)
+	}
+	return overview, nil
+}
+
+// ExposedHosts counts the hosts that any source may boot as, on a site where several tenants have
+// a token or an instance. On any other site it is zero.
+func (s *Store) ExposedHosts(ctx context.Context) (hosts int, err error) {
+	err = s.pool.QueryRow(ctx, `
+		SELECT count(*) FROM hosts WHERE spec -> 'bootAddresses' IS NULL AND 1 < (
+			SELECT count(*) FROM tenants t WHERE token_hash IS NOT NULL OR EXISTS (SELECT FROM instances WHERE tenant = t.name))`).Scan(&hosts)
+	if err != nil {
+		return 0, fmt.Errorf("counting hosts without boot addresses: %w", err)
+	}
+	return hosts, nil
+}
+
+// UnknownMachine is a MAC that asked what to boot and belongs to no host.
+type UnknownMachine struct {
+	MAC, Address        string
+	FirstSeen, LastSeen time.Time
+	Requests            int64
+}
+
+// UnknownMachines reads a page of them by MAC, without those that have been registered since.
+func (s *Store) UnknownMachines(ctx context.Context, page Page) (machines []UnknownMachine, next string, err error) {
+	return listByKey(ctx, s.pool, `
+		SELECT * FROM (SELECT mac, address, first_seen, last_seen, requests FROM unknown_machines
+		               WHERE NOT EXISTS (SELECT FROM claims WHERE key = 'mac ' || mac)) strangers`,
+		"mac", "", page, func(m UnknownMachine) string { return m.MAC })
+}
