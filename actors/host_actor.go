@@ -44,6 +44,7 @@ func (a *hostActor) Receive(ctx actor.Context) {
 	case letter[lifecycle.Written]:
 		defer a.fleet.metrics.handled(message.body.Kind(), message.posted, time.Now())
 		defer a.tenure.writing.Add(-1)
+		a.sending--
 		a.written = append(a.written, message.body)
 		a.work(lifecycle.Tick{})
 	case letter[*Record]:
@@ -181,10 +182,11 @@ func (a *hostActor) setTimer() {
 		return
 	}
 	a.wake = wake
-	if a.timer == nil {
-		a.timer = time.AfterFunc(time.Until(wake), a.mailbox.tick)
+	// The rules' clock is cut to microseconds, and must have reached the time.
+	if after := time.Until(wake) + time.Microsecond; a.timer == nil {
+		a.timer = time.AfterFunc(after, a.mailbox.tick)
 	} else {
-		a.timer.Reset(time.Until(wake))
+		a.timer.Reset(after)
 	}
 }
 

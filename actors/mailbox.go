@@ -31,6 +31,8 @@ type mailbox struct {
 	// Only the actor touches the rest.
 	first *Record
 	timer *time.Timer
+	// sending counts the BMC writes that have not been answered.
+	sending int
 	// written holds BMC answers until they are committed; one may name a task that nobody else knows.
 	written []lifecycle.Written
 	macs    []lifecycle.MAC

@@ -13,7 +13,7 @@ import (
 func (f *Fleet) report(host, by string, events []lifecycle.Event) {
 	for i := range events {
 		event := &events[i]
-		f.metrics.count(event)
+		f.count(host, event)
 		level := levelOf(event.Kind)
 		if !f.log.Enabled(context.Background(), level) {
 			continue

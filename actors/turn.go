@@ -59,6 +59,7 @@ func (a *hostActor) step(errand *Errand) (lifecycle.BootAnswer, error) {
 		a.retire()
 	}
 	if outcome.Write != nil {
+		a.sending++
 		a.fleet.startWrite(a.mailbox, a.host, outcome.Write)
 	}
 	if outcome.Read != nil {
@@ -132,7 +133,7 @@ func (a *hostActor) resume() error {
 		a.index(a.host.Spec.MACs)
 	}
 	a.outage, a.retryAt = outage, time.Time{}
-	if _, err := a.turn(&Errand{Message: lifecycle.Loaded{DownSince: a.downSince}}); err != nil {
+	if _, err := a.turn(&Errand{Message: lifecycle.Loaded{DownSince: a.downSince, StillSending: a.sending > 0}}); err != nil {
 		return err
 	}
 	a.downSince = time.Time{}

@@ -1,0 +1,327 @@
+package actors_test
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"example.com/reeve/actors"
+	"example.com/reeve/actors/lifecycle"
+)
+
+// bubble is one node on fake time.
+type bubble struct {
+	*actors.Fleet
+	t     *testing.T
+	store *memory
+	bmc   *switches
+}
+
+func inBubble(t *testing.T, hosts int, test func(b *bubble)) {
+	synctest.Test(t, func(t *testing.T) {
+		b := &bubble{t: t, store: &memory{records: map[string]actors.Record{}, renewedAt: time.Now()}, bmc: newSwitches()}
+		for n := range hosts {
+			outcome, refusals := lifecycle.Register(hostName(n), fieldsOf(n), time.Now())
+			if len(refusals) > 0 {
+				t.Fatal(refusals)
+			}
+			b.store.put(outcome.Host)
+		}
+		b.start()
+		defer func() {
+			b.Close(t.Context())
+			time.Sleep(time.Minute)
+		}()
+		test(b)
+	})
+}
+
+func (b *bubble) start() {
+	var err error
+	b.Fleet, err = actors.Start(b.t.Context(), actors.Options{Store: b.store, BMC: b.bmc, Settings: testSettings(),
+		Node: actors.Node{Name: "only", Lease: time.Minute}, Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	b.pass(time.Second)
+}
+
+func (b *bubble) pass(d time.Duration) {
+	time.Sleep(d)
+	synctest.Wait()
+}
+
+func (b *bubble) stored(n int) (host lifecycle.Host) {
+	b.store.set(func() { host = b.store.records[hostName(n)].Host })
+	return host
+}
+
+func (b *bubble) want(n int, state lifecycle.State) {
+	b.t.Helper()
+	if host := b.stored(n); host.State != state {
+		b.t.Fatalf("%s is %s (%s), want %s", host.Name, host.State, host.Problem(), state)
+	}
+}
+
+// reserve gives a host an instance behind its actor's back.
+func (b *bubble) reserve(n int, completion lifecycle.Completion) {
+	order := &lifecycle.Order{Script: "#!ipxe\nboot", Completion: completion}
+	outcome := lifecycle.Reserve(b.stored(n), lifecycle.Allocate{Tenant: "a", Name: "web", Order: order}, b.Env())
+	if outcome.Refusal != nil {
+		b.t.Fatal(outcome.Refusal)
+	}
+	b.store.set(func() { b.store.put(outcome.Host) })
+}
+
+func (b *bubble) provision(n int, completion lifecycle.Completion) {
+	b.t.Helper()
+	b.reserve(n, completion)
+	b.TakeUp(b.t.Context(), []string{hostName(n)})
+	b.pass(time.Second)
+	b.want(n, lifecycle.WaitingForProvisioning)
+}
+
+func (b *bubble) boot(n int) (lifecycle.BootAnswer, error) {
+	return b.Boot(b.t.Context(), macOf(n), lifecycle.BootRequest{})
+}
+
+func (b *bubble) served(n int) lifecycle.Secret {
+	b.t.Helper()
+	answer, err := b.boot(n)
+	if err != nil || answer.Kind != lifecycle.RunScript {
+		b.t.Fatalf("the boot answer is %+v, %v", answer, err)
+	}
+	return answer.Token
+}
+
+func (b *bubble) aroundCommits(around func(*actors.Change, func() error) error) {
+	b.store.set(func() { b.store.around = around })
+}
+
+func TestTheTimerEndsAQuietWindowWithNoRequest(t *testing.T) {
+	inBubble(t, 1, func(b *bubble) {
+		b.provision(0, lifecycle.CompletionQuiet)
+		b.served(0)
+		b.pass(15*time.Minute - time.Second)
+		b.want(0, lifecycle.WaitingForProvisioning)
+		b.pass(2 * time.Second)
+		b.want(0, lifecycle.AssignedReady)
+	})
+}
+
+func TestSilenceThatReeveCouldNotHaveHeardIsNoEvidence(t *testing.T) {
+	for name, deafness := range map[string]func(*bubble){
+		"a restart": func(b *bubble) {
+			b.Close(b.t.Context())
+			b.start()
+		},
+		"a database outage": func(b *bubble) {
+			b.store.set(func() { b.store.away = true })
+			b.pass(10 * time.Minute)
+			b.store.set(func() { b.store.away = false })
+		},
+		"a failed commit": func(b *bubble) {
+			b.aroundCommits(func(*actors.Change, func() error) error { return errAway })
+			if answer, err := b.boot(0); err == nil {
+				b.t.Errorf("a serve that was not stored gave %+v", answer)
+			}
+			b.aroundCommits(nil)
+		},
+		"a dropped request": func(b *bubble) {
+			gone, cancel := context.WithCancel(b.t.Context())
+			cancel()
+			if _, err := b.Boot(gone, macOf(0), lifecycle.BootRequest{}); err == nil {
+				b.t.Error("a request whose caller had gone was answered")
+			}
+		},
+		"a pause": func(b *bubble) {
+			b.store.set(func() { b.store.paused = true })
+			b.pass(2 * time.Hour)
+			b.store.set(func() { b.store.paused = false })
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inBubble(t, 1, func(b *bubble) {
+				b.provision(0, lifecycle.CompletionQuiet)
+				b.served(0)
+				b.pass(10 * time.Minute)
+				deafness(b)
+				b.pass(14 * time.Minute)
+				b.want(0, lifecycle.WaitingForProvisioning)
+				b.pass(2 * time.Minute)
+				b.want(0, lifecycle.AssignedReady)
+				if serves := b.stored(0).Instance.Attempt.Serves; serves != 1 {
+					b.t.Errorf("%d serves were counted", serves)
+				}
+			})
+		})
+	}
+}
+
+func TestNoBMCWriteLeavesBeforeItsIntentIsStored(t *testing.T) {
+	inBubble(t, 1, func(b *bubble) {
+		b.aroundCommits(func(change *actors.Change, commit func() error) error {
+			if change.Outcome.Write != nil {
+				return errAway
+			}
+			return commit()
+		})
+		b.reserve(0, lifecycle.CompletionQuiet)
+		b.TakeUp(b.t.Context(), []string{"h0"})
+		if b.pass(time.Minute); b.bmc.written("h0") != "[]" {
+			b.t.Fatalf("the BMC got %s", b.bmc.written("h0"))
+		}
+		b.aroundCommits(nil)
+		b.pass(time.Minute)
+		b.want(0, lifecycle.WaitingForProvisioning)
+	})
+}
+
+func TestACommitWhoseAnswerWasLostIsFoundByReadingAgain(t *testing.T) {
+	inBubble(t, 1, func(b *bubble) {
+		b.provision(0, lifecycle.CompletionPhoneHome)
+		b.aroundCommits(func(_ *actors.Change, commit func() error) error { return errors.Join(commit(), errAway) })
+		_, err := b.Ask(b.t.Context(), actors.Request{Host: "h0", Message: lifecycle.Delete{InstanceID: b.stored(0).Instance.ID}})
+		if !errors.Is(err, actors.ErrUnavailable) {
+			b.t.Errorf("the caller got %v", err)
+		}
+		b.aroundCommits(nil)
+		b.pass(time.Minute)
+		b.want(0, lifecycle.Ready)
+	})
+}
+
+func TestABMCAnswerIsKeptUntilItCanBeStored(t *testing.T) {
+	inBubble(t, 1, func(b *bubble) {
+		var failed atomic.Int32
+		b.aroundCommits(func(change *actors.Change, commit func() error) error {
+			if change.Before.Flight.ID != 0 && failed.Add(1) <= 3 {
+				return errAway
+			}
+			return commit()
+		})
+		// Were the answer lost, the write would be waited out for minutes.
+		b.provision(0, lifecycle.CompletionQuiet)
+		if got := b.bmc.written("h0"); got != "[boot-network on]" || failed.Load() < 3 {
+			b.t.Errorf("the BMC got %s", got)
+		}
+	})
+}
+
+func TestWithoutTheDatabaseNothingIsAnsweredOrSent(t *testing.T) {
+	inBubble(t, 2, func(b *bubble) {
+		b.provision(0, lifecycle.CompletionPhoneHome)
+		token := b.served(0)
+		b.pass(time.Minute)
+		sent := b.bmc.written("h0")
+		b.store.set(func() { b.store.away = true })
+		b.pass(2 * time.Hour)
+		if _, err := b.boot(1); err == nil || b.Ready() == nil || b.bmc.written("h0") != sent {
+			b.t.Errorf("boot gives %v, ready %v, and the BMC got %s", err, b.Ready(), b.bmc.written("h0"))
+		}
+		b.store.set(func() { b.store.away = false })
+		b.pass(time.Minute)
+		if err := b.Signal(b.t.Context(), "h0", lifecycle.Signal{What: lifecycle.SignalPhoneHome, Token: token}); err != nil {
+			b.t.Fatal(err)
+		}
+		b.want(0, lifecycle.AssignedReady)
+	})
+}
+
+func TestAReservationThatOvertakesAnActorIsNotLost(t *testing.T) {
+	inBubble(t, 2, func(b *bubble) {
+		b.reserve(0, lifecycle.CompletionQuiet)
+		b.reserve(1, lifecycle.CompletionQuiet)
+		edit := lifecycle.Configure{HostFields: lifecycle.HostFields{Labels: lifecycle.Some(lifecycle.Labels{"a": "b"})}}
+		if host, err := b.Ask(b.t.Context(), actors.Request{Host: "h0", Message: edit}); err != nil || !host.HasInstance() || host.Spec.Labels["a"] != "b" {
+			b.t.Errorf("an edit gave %+v, %v", host, err)
+		}
+		if _, err := b.Ask(b.t.Context(), actors.Request{Host: "h1", Message: lifecycle.Delete{InstanceID: b.stored(1).Instance.ID}}); err != nil {
+			b.t.Errorf("a delete gave %v", err)
+		}
+	})
+}
+
+func TestABMCThatHangsOrPanicsHoldsUpNoAnswerAndNoOtherHost(t *testing.T) {
+	inBubble(t, 3, func(b *bubble) {
+		b.provision(0, lifecycle.CompletionQuiet)
+		b.bmc.misbehave(func(ctx context.Context, host string) error {
+			switch host {
+			case "h0":
+				<-ctx.Done()
+			case "h1":
+				panic("a reply that the client cannot handle")
+			}
+			return ctx.Err()
+		})
+		b.pass(3 * time.Minute)
+		began := time.Now()
+		if b.served(0); time.Since(began) > 0 {
+			b.t.Error("the boot answer waited")
+		}
+		b.provision(2, lifecycle.CompletionQuiet)
+		if b.stored(1).Trouble.BMC == "" {
+			b.t.Error("the host whose BMC call panics shows no problem")
+		}
+	})
+}
+
+func TestAFloodForOneHostIsRefusedAtOnceAndSparesTheOthers(t *testing.T) {
+	inBubble(t, 2, func(b *bubble) {
+		b.provision(0, lifecycle.CompletionQuiet)
+		b.provision(1, lifecycle.CompletionQuiet)
+		stuck := make(chan struct{})
+		b.aroundCommits(func(change *actors.Change, commit func() error) error {
+			if change.Before.Name == "h0" {
+				<-stuck
+			}
+			return commit()
+		})
+		const flood = 10 * actors.MaxRequestsPerHost
+		var refused atomic.Int32
+		var callers sync.WaitGroup
+		for range flood {
+			callers.Go(func() {
+				if _, err := b.boot(0); errors.Is(err, actors.ErrOverloaded) {
+					refused.Add(1)
+				}
+			})
+			synctest.Wait()
+		}
+		if waiting := flood - refused.Load(); waiting != actors.MaxRequestsPerHost+1 {
+			b.t.Errorf("%d requests wait", waiting)
+		}
+		b.served(1)
+		close(stuck)
+		callers.Wait()
+		if _, err := b.boot(0); err != nil {
+			b.t.Errorf("after the flood: %v", err)
+		}
+	})
+}
+
+func TestIdleHostsCostNoGoroutineAndNoCommit(t *testing.T) {
+	const hosts = 200
+	before := runtime.NumGoroutine()
+	inBubble(t, hosts, func(b *bubble) {
+		var commits int
+		b.store.set(func() { commits = b.store.commits })
+		b.pass(5 * time.Minute)
+		for n := range hosts {
+			if answer, err := b.boot(n); err != nil || answer.Kind != lifecycle.AskAgain {
+				b.t.Fatalf("host %d answers %+v, %v", n, answer, err)
+			}
+		}
+		synctest.Wait()
+		b.store.set(func() { commits = b.store.commits - commits })
+		if grown := runtime.NumGoroutine() - before; commits != 0 || grown > hosts/10 {
+			b.t.Errorf("%d commits, and %d more goroutines", commits, grown)
+		}
+	})
+}

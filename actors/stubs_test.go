@@ -1,0 +1,201 @@
+package actors_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"example.com/reeve/actors"
+	"example.com/reeve/actors/lifecycle"
+)
+
+func testSettings() *lifecycle.Settings {
+	return &lifecycle.Settings{
+		QuietWindow: 15 * time.Minute, ProvisioningDeadline: time.Hour, MaxServes: 4, RetryDelay: 30 * time.Second, BootTimeout: 15 * time.Minute,
+		PowerPollInterval: time.Minute, PowerMismatchReadings: 2, PowerMaxAttempts: 3, PowerSettleTimeout: 2 * time.Minute,
+		GracefulShutdownTimeout: 5 * time.Minute, PowerDownWait: 2 * time.Minute, StepTimeout: 30 * time.Minute,
+		BMCTimeout: 30 * time.Second, BMCRetryInterval: 5 * time.Second, ReleaseErase: lifecycle.EraseNone}
+}
+
+func hostName(n int) string     { return fmt.Sprint("h", n) }
+func macOf(n int) lifecycle.MAC { return lifecycle.MAC(fmt.Sprintf("02:00:00:00:01:%02x", n)) }
+
+func fieldsOf(n int) lifecycle.HostFields {
+	return lifecycle.HostFields{MACs: lifecycle.Some([]string{string(macOf(n))}), BMC: lifecycle.EndpointFields{
+		Address: lifecycle.Some("127.0.0.1:1"), SystemID: lifecycle.Some(hostName(n))}}
+}
+
+// switches is a rack of BMCs that obey at once, by system id. It dials nothing.
+type switches struct {
+	actors.BMC
+	mu     sync.Mutex
+	on     map[string]bool
+	writes map[string][]lifecycle.Action
+	// before runs ahead of every call, and may hang, fail or panic.
+	before func(ctx context.Context, host string) error
+}
+
+func newSwitches() *switches {
+	return &switches{on: map[string]bool{}, writes: map[string][]lifecycle.Action{}}
+}
+
+func (s *switches) misbehave(before func(context.Context, string) error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.before = before
+}
+
+func (s *switches) do(ctx context.Context, access lifecycle.Access, work func(host string)) error {
+	s.mu.Lock()
+	before := s.before
+	s.mu.Unlock()
+	if before != nil {
+		if err := before(ctx, access.SystemID); err != nil {
+			return err
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	work(access.SystemID)
+	return nil
+}
+
+func (s *switches) Identify(ctx context.Context, access lifecycle.Access) (system lifecycle.System, err error) {
+	err = s.do(ctx, access, func(host string) { system = lifecycle.System{ID: host, URI: "/" + host} })
+	return system, err
+}
+
+func (s *switches) Read(ctx context.Context, access lifecycle.Access) (reading lifecycle.Reading, err error) {
+	err = s.do(ctx, access, func(host string) {
+		if reading.Power = lifecycle.Off; s.on[host] {
+			reading.Power = lifecycle.On
+		}
+	})
+	return reading, err
+}
+
+func (s *switches) Reset(ctx context.Context, access lifecycle.Access, action lifecycle.Action) error {
+	return s.do(ctx, access, func(host string) {
+		s.on[host], s.writes[host] = action == lifecycle.PowerOn, append(s.writes[host], action)
+	})
+}
+
+func (s *switches) SetBoot(ctx context.Context, access lifecycle.Access, action lifecycle.Action) error {
+	return s.do(ctx, access, func(host string) { s.writes[host] = append(s.writes[host], action) })
+}
+
+func (s *switches) written(host string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return fmt.Sprint(s.writes[host])
+}
+
+var errAway = errors.New("the database is away")
+
+// memory is a store for one node that works on fake time, which PostgreSQL cannot.
+type memory struct {
+	actors.Store
+	mu        sync.Mutex
+	records   map[string]actors.Record
+	commits   int
+	owner     string
+	renewedAt time.Time
+	unserved  time.Duration
+	paused    bool
+	away      bool
+	// around stands in for each commit, which it may carry out, fail, or both.
+	around func(change *actors.Change, commit func() error) error
+}
+
+// locked runs work on the store's data, and fails while the database is away.
+func (m *memory) locked(work func() error) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.away {
+		return errAway
+	}
+	return work()
+}
+
+func (m *memory) set(change func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	change()
+}
+
+func (m *memory) Host(_ context.Context, name string) (record actors.Record, err error) {
+	err = m.locked(func() error {
+		var found bool
+		if record, found = m.records[name]; !found {
+			return actors.NoSuchHost(name)
+		}
+		return nil
+	})
+	return record, err
+}
+
+func (m *memory) Fence(_ context.Context, name string, _ int64) error {
+	return m.locked(func() error { m.put(m.records[name].Host); return nil })
+}
+
+func (m *memory) put(host lifecycle.Host) {
+	host.Live = lifecycle.Live{}
+	m.records[host.Name] = actors.Record{Host: host, Version: m.records[host.Name].Version + 1}
+}
+
+func (m *memory) Load(_ context.Context, _ []actors.Shard, each func(actors.Record)) error {
+	var records []actors.Record
+	err := m.locked(func() error {
+		for _, record := range m.records {
+			records = append(records, record)
+		}
+		return nil
+	})
+	for _, record := range records {
+		each(record)
+	}
+	return err
+}
+
+func (m *memory) Commit(change *actors.Change) error {
+	commit := func() error {
+		return m.locked(func() error {
+			if m.records[change.Before.Name].Version != change.Version {
+				return actors.ErrStale
+			}
+			m.commits++
+			m.put(change.Outcome.Host)
+			return nil
+		})
+	}
+	var around func(*actors.Change, func() error) error
+	if m.set(func() { around = m.around }); around != nil {
+		return around(change, commit)
+	}
+	return commit()
+}
+
+func (m *memory) Join(_ context.Context, node actors.Node) error {
+	return m.locked(func() error { m.owner, m.unserved = node.Name, time.Since(m.renewedAt); return nil })
+}
+
+func (m *memory) Renew(context.Context, actors.Node, actors.Heartbeat) (site actors.Site, err error) {
+	err = m.locked(func() error {
+		m.renewedAt = time.Now()
+		site.Paused, site.Nodes = m.paused, []actors.Member{{Name: m.owner}}
+		for i := range site.Leases {
+			site.Leases[i] = actors.Lease{Owner: m.owner, Unserved: m.unserved}
+		}
+		return nil
+	})
+	return site, err
+}
+
+func (*memory) TakeReservations(context.Context, []actors.Shard, func(actors.Record)) error {
+	return nil
+}
+func (*memory) RecordUnknownMachines(context.Context, []actors.UnknownMachine) error { return nil }
+func (*memory) Leave(context.Context, actors.Node) error                             { return nil }
+func (*memory) SiteChanged() <-chan struct{}                                         { return nil }

@@ -1,0 +1,118 @@
+package peer
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"testing"
+	"time"
+
+	"example.com/reeve/actors"
+	"example.com/reeve/actors/lifecycle"
+)
+
+const siteKey = "the secret key of this site"
+
+type recorder struct {
+	errands []*actors.Errand
+	answer  actors.Answer
+}
+
+func (r *recorder) Deliver(_ context.Context, errand *actors.Errand) actors.Answer {
+	r.errands = append(r.errands, errand)
+	return r.answer
+}
+
+func forward(t *testing.T, fleet *recorder, key string, errand *actors.Errand) (actors.Answer, error) {
+	server, client := httptest.NewServer(NewHandler(fleet, siteKey)), NewClient(key)
+	defer server.Close()
+	defer client.Close()
+	return client.Forward(t.Context(), server.URL, errand)
+}
+
+func TestErrandsArriveWhole(t *testing.T) {
+	for _, message := range append(slices.Clone(messages),
+		lifecycle.BootRequest{Source: netip.MustParseAddr("192.0.2.7")},
+		lifecycle.Configure{HostFields: lifecycle.HostFields{Maintenance: lifecycle.Some(false)}},
+	) {
+		fleet, errand := &recorder{}, &actors.Errand{Host: "h", Message: message, By: "someone"}
+		if _, err := forward(t, fleet, siteKey, errand); err != nil || !reflect.DeepEqual(fleet.errands, []*actors.Errand{errand}) {
+			t.Errorf("%s: %v, %+v", message.Kind(), err, fleet.errands)
+		}
+	}
+}
+
+func TestEveryRequestOfTheLifecycleCanTravel(t *testing.T) {
+	// An actor makes these itself, or they are stored as reservations.
+	covered := []string{"Tick", "Loaded", "Observed", "Written", "Allocate", "Adopt", "GrantSlot"}
+	for _, message := range messages {
+		covered = append(covered, reflect.TypeOf(message).Name())
+	}
+	files, _ := filepath.Glob("../../actors/lifecycle/*.go")
+	found := 0
+	for _, name := range files {
+		file, err := parser.ParseFile(token.NewFileSet(), name, nil, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, declaration := range file.Decls {
+			if method, ok := declaration.(*ast.FuncDecl); ok && method.Recv != nil && method.Name.Name == "apply" && file.Name.Name == "lifecycle" {
+				found++
+				if message := method.Recv.List[0].Type.(*ast.Ident).Name; !slices.Contains(covered, message) {
+					t.Errorf("lifecycle.%s is not in the list of messages", message)
+				}
+			}
+		}
+	}
+	if found < len(covered) {
+		t.Errorf("found only %d messages", found)
+	}
+}
+
+func TestErrorsKeepTheirMeaning(t *testing.T) {
+	for _, want := range []error{actors.ErrMoved, actors.ErrOverloaded, actors.ErrRepeated} {
+		if answer, err := forward(t, &recorder{answer: actors.Answer{Err: want}}, siteKey, &actors.Errand{Host: "h"}); err != nil || !errors.Is(answer.Err, want) {
+			t.Errorf("%v arrives as %v, %v", want, answer.Err, err)
+		}
+	}
+	gone := httptest.NewServer(nil)
+	gone.Close()
+	if _, err := NewClient(siteKey).Forward(t.Context(), gone.URL, &actors.Errand{Host: "h"}); !errors.Is(err, actors.ErrMoved) {
+		t.Errorf("a node that is gone gives %v", err)
+	}
+}
+
+func TestOnlyFreshErrandsOfThisSiteAreDeliveredAndOnlyOnce(t *testing.T) {
+	fleet := &recorder{}
+	if _, err := forward(t, fleet, "another site's key", &actors.Errand{Host: "h"}); err == nil {
+		t.Error("another key was accepted")
+	}
+	handler := NewHandler(fleet, siteKey)
+	for _, c := range []struct {
+		id   string
+		age  time.Duration
+		want int
+	}{{"old", time.Hour, http.StatusBadRequest}, {"fresh", 0, http.StatusOK}, {"fresh", 0, http.StatusConflict}} {
+		sealed, err := seal(key(siteKey), c.id, outward, &request{SentAt: time.Now().Add(-c.age), Errand: &actors.Errand{Token: "hunter2"}})
+		if err != nil || bytes.Contains(sealed, []byte("hunter2")) {
+			t.Fatalf("the envelope is not sealed (%v)", err)
+		}
+		post, reply := httptest.NewRequestWithContext(t.Context(), http.MethodPost, Path, bytes.NewReader(sealed)), httptest.NewRecorder()
+		post.Header.Set(idHeader, c.id)
+		if handler.ServeHTTP(reply, post); reply.Code != c.want {
+			t.Errorf("%s gives %d, want %d", c.id, reply.Code, c.want)
+		}
+	}
+	if len(fleet.errands) != 1 {
+		t.Errorf("%d errands were delivered", len(fleet.errands))
+	}
+}
