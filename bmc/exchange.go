@@ -1,0 +1,191 @@
+package bmc
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/httptrace"
+	"strconv"
+	"time"
+
+	"example.com/reeve/actors/lifecycle"
+)
+
+const (
+	// maxReplyBytes bounds the body of a BMC's reply.
+	maxReplyBytes = 4 << 20
+	maxRedirects  = 3
+)
+
+type request struct {
+	method, path string
+	header       map[string]string
+	body         []byte
+	// upload opens a body that is streamed, and that has no time limit but the context's.
+	upload func() (*upload, *failure)
+	// changesMachine is true of a request that must never be repeated unawares.
+	changesMachine bool
+}
+
+func jsonRequest[T any](method, path string, payload T) request {
+	body, _ := json.Marshal(payload) // Payloads are structs of strings.
+	return request{method: method, path: path, body: body, changesMachine: true}
+}
+
+func (r request) with(name, value string) request {
+	header := map[string]string{name: value}
+	maps.Copy(header, r.header)
+	r.header = header
+	return r
+}
+
+type reply struct {
+	path   string // after redirects
+	status int
+	header http.Header
+	body   []byte
+}
+
+// exchange sends a request as it is, and follows redirects that stay on the BMC.
+func (v *conversation) exchange(r request) (*reply, *failure) {
+	for range maxRedirects + 1 {
+		answer, f := v.roundTrip(r)
+		switch {
+		case f != nil:
+			return nil, f
+		case answer.status/100 == 2:
+			return answer, nil
+		case answer.status/100 != 3 || answer.header.Get("Location") == "":
+			return nil, v.refusal(r, answer)
+		case r.changesMachine && (answer.status == http.StatusFound || answer.status == http.StatusSeeOther):
+			// These two may mean "done; now look here".
+			f := fail(lifecycle.Temporary, "the BMC answered %s %s with a redirect, so its outcome is unknown", r.method, v.quote(r.path))
+			f.Unanswered = true
+			return nil, f
+		}
+		if r.path, f = v.resolve(answer.header.Get("Location")); f != nil {
+			return nil, f
+		}
+	}
+	return nil, fail(lifecycle.Refused, "the BMC redirects %s more than %d times; check that the address is that of a Redfish service", v.quote(r.path), maxRedirects)
+}
+
+func (v *conversation) roundTrip(r request) (*reply, *failure) {
+	ctx := v.ctx
+	var body io.ReadSeeker
+	var contentType string
+	var image *upload
+	if r.upload == nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, v.client.timeout)
+		defer cancel()
+	} else {
+		var f *failure
+		if image, f = r.upload(); f != nil {
+			return nil, f
+		}
+		defer image.close()
+		body, contentType, r = image, image.contentType, r.with("Content-Length", strconv.FormatInt(image.length, 10))
+	}
+	if r.body != nil {
+		body, contentType = bytes.NewReader(r.body), "application/json"
+	}
+
+	trip := &trip{conversation: v, transport: v.client.transports[routeFor(v.access, r.changesMachine)]}
+	api := v.service.api.WithContext(ctx)
+	api.HTTPClient = &http.Client{Transport: trip}
+	response, err := api.RunRawRequestWithHeaders(r.method, r.path, body, contentType, r.header)
+	if err == nil {
+		_ = response.Body.Close()
+	}
+	switch {
+	case trip.newPin != "":
+		return nil, v.pinChanged(trip.newPin)
+	case trip.answer != nil:
+		trip.answer.path = r.path
+		return trip.answer, nil
+	case image != nil && image.broken() != nil:
+		return nil, image.broken()
+	}
+	f := v.transportFailure(r, err)
+	f.left, f.Unanswered = trip.left, trip.left && r.changesMachine
+	return nil, f
+}
+
+// trip is the transport under gofish for one request. It keeps the reply for itself, because
+// gofish drops the headers of a refusal, and net/http would follow a redirect anywhere.
+type trip struct {
+	*conversation
+	transport *http.Transport
+
+	left   bool
+	newPin string
+	answer *reply
+}
+
+var errReplyTooLarge = errors.New("the reply is too large")
+
+func (t *trip) RoundTrip(original *http.Request) (*http.Response, error) {
+	ctx := context.WithValue(original.Context(), ticketKey{}, &t.service.ticket)
+	r := original.Clone(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) {
+		if t.admits(ctx, info) {
+			t.left, t.peer = true, info.Conn.RemoteAddr()
+		} else {
+			// net/http writes the request only after this hook has returned.
+			_ = info.Conn.Close()
+		}
+	}}))
+	r.Header.Del("Connection")
+	r.Header.Set("OData-Version", "4.0")
+	response, err := t.transport.RoundTrip(r)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	var body bytes.Buffer
+	body.Grow(int(min(max(response.ContentLength, 0), 64<<10)) + bytes.MinRead)
+	if _, err = body.ReadFrom(io.LimitReader(response.Body, maxReplyBytes+1)); body.Len() > maxReplyBytes {
+		err = errReplyTooLarge
+	}
+	if err != nil {
+		// The status alone is a definite answer, except to a read that succeeded.
+		if r.Method == http.MethodGet && response.StatusCode/100 == 2 {
+			return nil, err
+		}
+		body.Reset()
+	}
+	t.answer = &reply{status: response.StatusCode, header: response.Header, body: body.Bytes()}
+	return &http.Response{StatusCode: http.StatusNoContent, Body: http.NoBody}, nil
+}
+
+// admits is the last check before a request's first byte.
+func (t *trip) admits(ctx context.Context, info httptrace.GotConnInfo) bool {
+	// After a freeze of the process, the context's timer may not have fired yet.
+	if deadline, limited := ctx.Deadline(); ctx.Err() != nil || limited && !time.Now().Before(deadline) {
+		return false
+	}
+	if t.access.TLS != lifecycle.TLSFirstUse {
+		return true
+	}
+	pin := pinOf(info.Conn)
+	t.service.mu.Lock()
+	if !info.Reused {
+		t.service.pin = pin
+	}
+	outdated := pin != t.service.pin
+	t.service.mu.Unlock()
+	switch {
+	case outdated:
+		return false
+	case t.access.Pin == "":
+		t.access.Pin = pin
+	case pin != "" && pin != t.access.Pin:
+		t.newPin = pin
+		return false
+	}
+	return true
+}

@@ -1,0 +1,147 @@
+package bmc
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"mime/multipart"
+	"net/http"
+	"net/textproto"
+	"net/url"
+	"path"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"example.com/reeve/actors/lifecycle"
+)
+
+// newImageClient shares nothing with the BMCs' transports, so no credential can reach an image's server.
+func newImageClient(timeout time.Duration) *http.Client {
+	return &http.Client{Transport: &http.Transport{DisableKeepAlives: true, DisableCompression: true, TLSHandshakeTimeout: timeout}}
+}
+
+// upload is a firmware image on its way from its server to a BMC.
+type upload struct {
+	io.Reader
+	contentType string
+	length      int64 // -1 if the image's server does not say
+	source      *download
+}
+
+// Seek is demanded by gofish, which never calls it.
+func (*upload) Seek(int64, int) (int64, error) { return 0, errors.ErrUnsupported }
+
+func (u *upload) close() { u.source.cancel(nil) }
+
+// broken says why the download failed, if it did. The BMC then got a body that was cut short.
+func (u *upload) broken() *failure { return u.source.failure.Load() }
+
+// download gives up on a server that stalls, however long the whole transfer may take.
+type download struct {
+	ctx      context.Context
+	cancel   context.CancelCauseFunc
+	patience time.Duration
+	name     string
+	body     io.Reader
+	failure  atomic.Pointer[failure]
+}
+
+var errStalled = errors.New("its server stopped answering")
+
+func (d *download) watch() (stop func() bool) {
+	return time.AfterFunc(d.patience, func() { d.cancel(errStalled) }).Stop
+}
+
+func (d *download) Read(p []byte) (int, error) {
+	defer d.watch()()
+	n, err := d.body.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		d.failure.Store(d.failed(err))
+	}
+	return n, err
+}
+
+func (d *download) failed(err error) *failure {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err
+	}
+	switch cause := context.Cause(d.ctx); {
+	case errors.Is(cause, errStalled):
+		err = cause
+	case cause != nil:
+		return fail(lifecycle.Temporary, "the transfer of the image %s was broken off", d.name)
+	}
+	return fail(lifecycle.Refused, "Reeve cannot fetch the image %s to push it to the BMC: %s", d.name, lifecycle.Printable(err.Error(), maxQuoteBytes))
+}
+
+func (v *conversation) openImage(imageURI string, method UpdateMethod, maxBytes int64) (*upload, *failure) {
+	address, err := url.Parse(imageURI)
+	if err != nil {
+		return nil, fail(lifecycle.Refused, "the image's URI is not a URL")
+	}
+	d := &download{patience: v.client.timeout, name: address.Scheme + "://" + address.Host + address.EscapedPath()}
+	d.ctx, d.cancel = context.WithCancelCause(v.ctx)
+	length, err := d.start(v.client.images, imageURI)
+	var f *failure
+	switch {
+	case err != nil:
+		f = d.failed(err)
+	case length == 0:
+		f = fail(lifecycle.Refused, "the image %s is empty", d.name)
+	case maxBytes > 0 && length > maxBytes:
+		f = fail(lifecycle.Refused, "the image %s has %d bytes, and the BMC takes at most %d", d.name, length, maxBytes)
+	}
+	if f != nil {
+		d.cancel(nil)
+		return nil, f
+	}
+	image := &upload{Reader: d, contentType: "application/octet-stream", length: length, source: d}
+	if method == MultipartPush {
+		image.wrapInForm(path.Base(address.Path))
+	}
+	return image, nil
+}
+
+func (d *download) start(client *http.Client, uri string) (length int64, err error) {
+	r, err := http.NewRequestWithContext(d.ctx, http.MethodGet, uri, nil)
+	if err != nil {
+		return 0, err
+	}
+	defer d.watch()()
+	response, err := client.Do(r) //nolint:bodyclose // It is closed when the download's context ends.
+	if err != nil {
+		return 0, err
+	}
+	context.AfterFunc(d.ctx, func() { _ = response.Body.Close() })
+	if response.StatusCode != http.StatusOK {
+		return 0, errors.New("its server answered " + response.Status)
+	}
+	d.body = response.Body
+	return response.ContentLength, nil
+}
+
+// wrapInForm keeps the length known, because many BMCs refuse a chunked body. The file keeps its
+// name, by which some tell its format.
+func (u *upload) wrapInForm(name string) {
+	if name = lifecycle.Printable(name, maxQuoteBytes); strings.Trim(name, "./") == "" {
+		name = "firmware.bin"
+	}
+	// Nothing fails in writing to a buffer.
+	var frame bytes.Buffer
+	form := multipart.NewWriter(&frame)
+	parameters, _ := form.CreatePart(textproto.MIMEHeader{
+		"Content-Disposition": {`form-data; name="UpdateParameters"`}, "Content-Type": {"application/json"},
+	})
+	_, _ = io.WriteString(parameters, "{}")
+	_, _ = form.CreateFormFile("UpdateFile", name)
+	head := frame.Len()
+	_ = form.Close()
+
+	u.Reader = io.MultiReader(bytes.NewReader(frame.Bytes()[:head]), u.Reader, bytes.NewReader(frame.Bytes()[head:]))
+	u.contentType = form.FormDataContentType()
+	if u.length >= 0 {
+		u.length += int64(frame.Len())
+	}
+}

@@ -1,0 +1,123 @@
+package bmc
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"example.com/reeve/actors/lifecycle"
+)
+
+const (
+	// maxQuoteBytes bounds a BMC's text within a message.
+	maxQuoteBytes = 400
+	maxRetryAfter = 5 * time.Minute
+)
+
+type message struct {
+	ID      string `json:"MessageId"`
+	Message string
+	Args    []string `json:"MessageArgs"`
+}
+
+// messages is a list of Redfish messages, which some BMCs send as a single object.
+type messages []message
+
+func (m *messages) UnmarshalJSON(data []byte) error {
+	if bytes.HasPrefix(data, []byte("{")) {
+		data = slices.Concat([]byte("["), data, []byte("]"))
+	}
+	_ = json.Unmarshal(data, (*[]message)(m)) // What is mistyped stays empty.
+	return nil
+}
+
+// ids leaves out each id's registry and version.
+func (m messages) ids() []string {
+	var ids []string
+	for _, one := range m {
+		if one.ID != "" {
+			ids = append(ids, one.ID[strings.LastIndex(one.ID, ".")+1:])
+		}
+	}
+	return ids
+}
+
+func (m messages) text() string {
+	var parts []string
+	for _, one := range m {
+		if part := cmp.Or(one.Message, one.ID); part != "" && !slices.Contains(parts, part) {
+			parts = append(parts, part)
+		}
+	}
+	return strings.Join(parts, " ")
+}
+
+var pageTitle = regexp.MustCompile(`(?is)<(?:title|h1)[^>]*>([^<]*)<`)
+
+// readMessages finds what a BMC has said in a refusal, whatever its form.
+func readMessages(answer *reply) messages {
+	var body struct {
+		Error struct {
+			Code, Message string
+			Info          messages `json:"@Message.ExtendedInfo"`
+		}
+		Info    messages `json:"@Message.ExtendedInfo"`
+		Message string
+	}
+	if answer.decode(&body) == nil {
+		said := append(body.Error.Info, body.Info...)
+		general := message{ID: body.Error.Code, Message: cmp.Or(body.Error.Message, body.Message)}
+		if len(said) == 0 || general.ID != "" && !strings.HasSuffix(general.ID, "GeneralError") && !strings.HasSuffix(general.ID, "ExtendedInfo") {
+			said = append(said, general)
+		}
+		return said
+	}
+	if title := pageTitle.FindSubmatch(answer.body); title != nil {
+		return messages{{Message: string(title[1])}}
+	}
+	if bytes.ContainsAny(answer.body, "<{") {
+		return nil
+	}
+	return messages{{Message: string(answer.body)}}
+}
+
+func retryAfter(header http.Header, said messages, now time.Time) time.Duration {
+	value := header.Get("Retry-After")
+	for _, one := range said {
+		if value == "" && strings.HasSuffix(one.ID, "ServiceTemporarilyUnavailable") && len(one.Args) > 0 {
+			value = one.Args[0]
+		}
+	}
+	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
+		return min(time.Duration(seconds)*time.Second, maxRetryAfter)
+	}
+	date, err := http.ParseTime(value)
+	if err != nil {
+		return 0
+	}
+	// A BMC's clock can be decades off, so its dates are compared with each other.
+	if sent, err := http.ParseTime(header.Get("Date")); err == nil {
+		now = sent
+	}
+	return min(max(date.Sub(now), 0), maxRetryAfter)
+}
+
+// quote makes a BMC's text fit for a message. BMCs repeat what they were sent, passwords too.
+func (v *conversation) quote(text string, secrets ...string) string {
+	if password := string(v.access.Password); password != "" {
+		escaped, _ := json.Marshal(password) // A string always can be.
+		secrets = append(secrets, v.basicCredentials(), string(escaped[1:len(escaped)-1]), password)
+	}
+	for _, secret := range secrets {
+		if secret != "" {
+			text = strings.ReplaceAll(text, secret, "***")
+		}
+	}
+	return lifecycle.Printable(text, maxQuoteBytes)
+}

@@ -1,0 +1,131 @@
+package bmc
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/stmcginnis/gofish/schemas"
+
+	"example.com/reeve/actors/lifecycle"
+)
+
+// plainOff is not in the schema. The BMCs that list it mean a graceful shutdown.
+const plainOff schemas.ResetType = "Off"
+
+// resetTypes lists what carries out each action, best first. The power button toggles, so it is no
+// way to force a host off: that follows a shutdown, which may end at any moment.
+var resetTypes = map[lifecycle.Action][]schemas.ResetType{
+	lifecycle.PowerOn:     {schemas.OnResetType, schemas.ForceOnResetType, schemas.PushPowerButtonResetType},
+	lifecycle.GracefulOff: {schemas.GracefulShutdownResetType, plainOff, schemas.PushPowerButtonResetType},
+	lifecycle.ForceOff:    {schemas.ForceOffResetType, plainOff, schemas.GracefulShutdownResetType},
+	lifecycle.WarmRestart: {schemas.ForceRestartResetType, schemas.GracefulRestartResetType},
+}
+
+var resetGoals = map[lifecycle.Action]lifecycle.PowerState{
+	lifecycle.PowerOn: lifecycle.On, lifecycle.GracefulOff: lifecycle.Off, lifecycle.ForceOff: lifecycle.Off,
+}
+
+// resetOffer is a system's Reset action. It has no target if there is none, and no types if they are unknown.
+type resetOffer struct {
+	target string
+	types  []schemas.ResetType
+}
+
+func (v *conversation) resetOffer(s *system) resetOffer {
+	reset := s.Actions.Reset
+	if reset == nil {
+		return resetOffer{}
+	}
+	return resetOffer{
+		target: cmp.Or(reset.Target, strings.TrimSuffix(s.path, "/")+"/Actions/ComputerSystem.Reset"),
+		types:  allowedValues(v, reset, "ResetType", reset.ResetTypes),
+	}
+}
+
+func (o resetOffer) candidates(action lifecycle.Action) []schemas.ResetType {
+	return slices.DeleteFunc(slices.Clone(resetTypes[action]), func(kind schemas.ResetType) bool {
+		if len(o.types) == 0 {
+			return o.target == "" || kind == plainOff || kind == schemas.PushPowerButtonResetType
+		}
+		return !slices.Contains(o.types, kind)
+	})
+}
+
+func (o resetOffer) controlsPower() bool {
+	return len(o.candidates(lifecycle.PowerOn)) > 0 && len(o.candidates(lifecycle.ForceOff))+len(o.candidates(lifecycle.GracefulOff)) > 0
+}
+
+// Reset carries out PowerOn, GracefulOff, ForceOff or WarmRestart.
+func (c *Client) Reset(ctx context.Context, access lifecycle.Access, action lifecycle.Action) error {
+	_, err := call(ctx, c, access, func(v *conversation) (struct{}, *failure) { return struct{}{}, v.reset(action) })
+	return err
+}
+
+func (v *conversation) reset(action lifecycle.Action) *failure {
+	s, f := v.ownSystem()
+	if f != nil {
+		return f
+	}
+	goal := resetGoals[action]
+	if s.power() == goal {
+		return nil
+	}
+	offer := v.resetOffer(s)
+	refused := fail(lifecycle.Unsupported, "the BMC offers no reset type for %s; it lists: %s", action, v.quote(cmp.Or(join(offer.types), "none")))
+	for i, kind := range offer.candidates(action) {
+		switch {
+		case action == lifecycle.WarmRestart && s.power() != lifecycle.On:
+			return fail(lifecycle.Temporary, "the host is not On, so it cannot be restarted")
+		case kind == schemas.PushPowerButtonResetType && s.power() == lifecycle.PowerUnknown:
+			return fail(lifecycle.Temporary, "the host is neither On nor Off, so its power button is not pressed")
+		}
+		f := v.sendReset(s, offer.target, kind)
+		if f == nil || f.status == 0 || f.Kind == lifecycle.Credentials {
+			return f
+		}
+		// An earlier command, or somebody else's, may have got there first.
+		var unread *failure
+		if s, unread = v.ownSystem(); unread != nil {
+			return f
+		}
+		switch {
+		case s.power() == goal:
+			return nil
+		case f.Kind == lifecycle.Refused && (s.power() == lifecycle.PowerUnknown || f.mentions("already")):
+			f.Kind = lifecycle.Temporary
+			return f
+		case f.Kind != lifecycle.Unsupported && (f.Kind != lifecycle.Refused || f.status != http.StatusBadRequest):
+			return f
+		case i == 0:
+			refused = f
+		}
+	}
+	if action == lifecycle.WarmRestart {
+		// The rules then restart by Off and On.
+		refused.Kind = lifecycle.Unsupported
+	}
+	return refused
+}
+
+func (v *conversation) sendReset(s *system, target string, kind schemas.ResetType) *failure {
+	path, f := v.resolve(target)
+	if f != nil {
+		return f
+	}
+	r := jsonRequest(http.MethodPost, path, struct{ ResetType schemas.ResetType }{kind})
+	if _, f = v.send(r); f != nil && f.wantsOtherETag() {
+		return v.sendWithETag(s, r)
+	}
+	return f
+}
+
+func join[T ~string](values []T) string {
+	texts := make([]string, len(values))
+	for i, value := range values {
+		texts[i] = string(value)
+	}
+	return strings.Join(texts, ", ")
+}

@@ -1,0 +1,173 @@
+package bmc
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/stmcginnis/gofish"
+	"golang.org/x/sync/errgroup"
+
+	"example.com/reeve/actors/lifecycle"
+)
+
+const (
+	// maxRequestsPerBMC is how many requests may be on their way to one address.
+	maxRequestsPerBMC = 64
+	// idleLogin is how long a login may go unused before it is closed and forgotten.
+	idleLogin     = 10 * time.Minute
+	sweepInterval = time.Minute
+	// A logout is a courtesy, so a hanging BMC gets little time for it.
+	logoutTimeout   = 5 * time.Second
+	parallelLogouts = 256
+)
+
+// service is all that is kept of one BMC.
+type service struct {
+	api    *gofish.APIClient
+	ticket ticket
+	// gate is held by whoever shows a password to the BMC or logs out, so that every refusal is
+	// counted before the next try.
+	gate chan struct{}
+
+	mu      sync.Mutex // guards the fields below, and those of every login
+	logins  []*login
+	retired []*login // superseded or idle, and perhaps not yet logged out
+	budget  loginBudget
+	pin     string // of the newest connection
+}
+
+func newService(address string) (*service, error) {
+	api, err := gofish.Connect(gofish.ClientConfig{
+		Endpoint: address, HTTPClient: &http.Client{Transport: emptyRoot{}},
+		NoModifyTransport: true, ReuseConnections: true, MaxConcurrentRequests: maxRequestsPerBMC,
+	})
+	if err != nil {
+		return nil, err
+	}
+	api.Service, api.HTTPClient = nil, nil
+	return &service{api: api, gate: make(chan struct{}, 1)}, nil
+}
+
+// emptyRoot answers the read of the service root on which gofish insists when it makes a client.
+// The real root is read when it is needed, and may then be malformed or demand a login.
+type emptyRoot struct{}
+
+func (emptyRoot) RoundTrip(*http.Request) (*http.Response, error) {
+	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader("{}"))}, nil
+}
+
+func (s *service) enter(ctx context.Context) bool {
+	select {
+	case s.gate <- struct{}{}:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (s *service) leave() { <-s.gate }
+
+// loginFor finds the login for a host's credentials, and retires the one that the host used
+// before unless another host still does.
+func (s *service) loginFor(access lifecycle.Access, now time.Time) *login {
+	s.mu.Lock()
+	at := slices.IndexFunc(s.logins, func(l *login) bool {
+		return l.access.Username == access.Username && l.access.Password == access.Password
+	})
+	if at < 0 {
+		at, s.logins = len(s.logins), append(s.logins, &login{})
+	}
+	found := s.logins[at]
+	found.access, found.used = access, now
+	isNew := !slices.Contains(found.systems, access.SystemID)
+	if isNew {
+		for _, other := range s.logins {
+			other.systems = slices.DeleteFunc(other.systems, func(id string) bool { return id == access.SystemID })
+		}
+		found.systems = append(found.systems, access.SystemID)
+	}
+	s.mu.Unlock()
+	if isNew {
+		s.retire(func(l *login) bool { return len(l.systems) == 0 })
+	}
+	return found
+}
+
+func (s *service) retire(unwanted func(*login) bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.logins = slices.DeleteFunc(s.logins, func(l *login) bool {
+		if l.retired = unwanted(l); l.retired {
+			s.retired = append(s.retired, l)
+		}
+		return l.retired
+	})
+}
+
+func (c *Client) keepSweeping(ctx context.Context) {
+	ticker := time.NewTicker(sweepInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			c.sweep(ctx)
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// sweep closes the sessions that nobody uses, and forgets the BMCs of which nothing is left.
+func (c *Client) sweep(ctx context.Context) {
+	now := c.now()
+	var untidy []*service
+	c.mu.Lock()
+	for address, s := range c.services {
+		s.retire(func(l *login) bool { return now.Sub(l.used) >= idleLogin && now.After(l.heldUntil) })
+		s.mu.Lock()
+		switch {
+		case len(s.retired) > 0:
+			untidy = append(untidy, s)
+		case len(s.logins) == 0 && s.budget.spent(now) == 0:
+			delete(c.services, address)
+		}
+		s.mu.Unlock()
+	}
+	c.mu.Unlock()
+	c.logOutOf(ctx, untidy)
+}
+
+func (c *Client) logOutOf(ctx context.Context, services []*service) {
+	var group errgroup.Group
+	group.SetLimit(parallelLogouts)
+	for _, s := range services {
+		group.Go(func() error {
+			if ctx.Err() == nil && s.enter(ctx) {
+				defer s.leave()
+				c.logOutRetired(ctx, s)
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // No function of the group fails.
+}
+
+// logOutRetired needs the gate.
+func (c *Client) logOutRetired(ctx context.Context, s *service) {
+	s.mu.Lock()
+	retired := s.retired
+	s.retired = nil
+	s.mu.Unlock()
+	for _, l := range retired {
+		s.mu.Lock()
+		v, open := conversation{ctx: ctx, client: c, service: s, login: l, access: l.access}, l.session
+		l.session = session{}
+		s.mu.Unlock()
+		v.logOut(open)
+	}
+}

@@ -1,0 +1,121 @@
+package bmc
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/stmcginnis/gofish/schemas"
+
+	"example.com/reeve/actors/lifecycle"
+)
+
+// systemState is the part of a ComputerSystem that a poll needs.
+type systemState struct {
+	PowerState   schemas.PowerState
+	SerialNumber string
+	BootProgress struct {
+		LastState    schemas.BootProgressTypes
+		OemLastState string
+	}
+}
+
+// system is a ComputerSystem, or the settings resource of one.
+type system struct {
+	systemState
+	ID                          string `json:"Id"`
+	Manufacturer, Model         string
+	Boot                        *bootSettings
+	EthernetInterfaces, Storage link
+	Actions                     struct {
+		Reset *action `json:"#ComputerSystem.Reset"`
+	}
+	Settings struct{ SettingsObject link } `json:"@Redfish.Settings"`
+	BodyETag string                        `json:"@odata.etag"`
+
+	path, headerETag string
+}
+
+// Read looks at a system with one GET.
+func (c *Client) Read(ctx context.Context, access lifecycle.Access) (lifecycle.Reading, error) {
+	return call(ctx, c, access, func(v *conversation) (lifecycle.Reading, *failure) {
+		var state systemState
+		_, f := v.get(access.SystemURI, &state)
+		return state.reading(), markGone(f)
+	})
+}
+
+func markGone(f *failure) *failure {
+	if f != nil && (f.status == http.StatusNotFound || f.status == http.StatusGone) {
+		f.Kind, f.SystemGone = lifecycle.Temporary, true
+	}
+	return f
+}
+
+func (v *conversation) readSystem(uri string) (*system, *failure) {
+	var s system
+	answer, f := v.get(uri, &s)
+	if f != nil {
+		return nil, f
+	}
+	s.path, s.headerETag = answer.path, answer.header.Get("ETag")
+	return &s, nil
+}
+
+// ownSystem reads the system that identification found.
+func (v *conversation) ownSystem() (*system, *failure) {
+	s, f := v.readSystem(v.access.SystemURI)
+	return s, markGone(f)
+}
+
+func (s systemState) reading() lifecycle.Reading {
+	return lifecycle.Reading{Power: s.power(), Progress: s.progress(), Serial: s.serial()}
+}
+
+func (s systemState) power() lifecycle.PowerState {
+	switch {
+	case strings.EqualFold(string(s.PowerState), string(schemas.OnPowerState)):
+		return lifecycle.On
+	case strings.EqualFold(string(s.PowerState), string(schemas.OffPowerState)):
+		return lifecycle.Off
+	}
+	return lifecycle.PowerUnknown
+}
+
+func (s systemState) progress() lifecycle.BootProgress {
+	switch s.BootProgress.LastState {
+	case "":
+		return lifecycle.ProgressUnreported
+	case schemas.OSRunningBootProgressTypes:
+		return lifecycle.ProgressRunning
+	case schemas.SetupEnteredBootProgressTypes:
+		return lifecycle.ProgressSetup
+	case schemas.OEMBootProgressTypes:
+		switch strings.ToLower(s.BootProgress.OemLastState) {
+		case "":
+			return lifecycle.ProgressUnreported
+		case "osisrunning", "osrunning":
+			return lifecycle.ProgressRunning
+		}
+	}
+	return lifecycle.ProgressBooting
+}
+
+// placeholders are what boards say when nobody has given them a serial, in lower case.
+var placeholders = []string{
+	"n/a", "na", "none", "null", "unknown", "undefined", "invalid", "empty", "default", "default string", "not available",
+	"not specified", "not applicable", "not present", "unavailable", "to be filled by o.e.m.", "system serial number",
+	"chassis serial number", "serial number", "serialnumber", "0123456789", "123456789", "1234567890", "0123456789abcdef",
+}
+
+// serial never falls back on SKU or UUID: a serial that is blank for a moment, as during POST,
+// would then look like other hardware.
+func (s systemState) serial() string {
+	serial := lifecycle.Printable(s.SerialNumber, maxQuoteBytes)
+	lower := strings.ToLower(serial)
+	if strings.Trim(lower, "0fx.-_? ") == "" || slices.Contains(placeholders, lower) {
+		return ""
+	}
+	return serial
+}
