@@ -1,0 +1,47 @@
+package wire
+
+// BaselineFields is the firmware that the hosts with some labels should run.
+type BaselineFields struct {
+	Reprovision
+	Selector      map[string]string `json:"selector,omitzero" doc:"Labels that pick the hosts. Without any, all hosts are picked." example:"{\"gpu\":\"h100\"}"`
+	MaxConcurrent *int              `json:"maxConcurrent,omitzero" minimum:"1" maximum:"10000" doc:"How many free hosts are updated at a time. The default is 1."`
+	MaxFailures   *int              `json:"maxFailures,omitzero" minimum:"1" maximum:"10000" doc:"How many failed hosts halt the roll-out. The default is 1."`
+	Paused        *bool             `json:"paused,omitzero" doc:"An explicit false also resumes a halted roll-out. Without it, a halted one stays halted until its firmware changes."`
+}
+
+// Baseline is a firmware baseline and its progress.
+type Baseline struct {
+	Name string `json:"name" example:"nic"`
+	Reprovision
+	Selector      map[string]string `json:"selector" example:"{\"gpu\":\"h100\"}"`
+	MaxConcurrent int               `json:"maxConcurrent" example:"1"`
+	MaxFailures   int               `json:"maxFailures" example:"1"`
+	Paused        bool              `json:"paused"`
+
+	DryRun   bool             `json:"dryRun" doc:"Nothing was stored, and the progress is what the BMCs say now."`
+	Phase    string           `json:"phase" enum:"rolling,waiting,complete,paused,halted"`
+	Halted   bool             `json:"halted" doc:"As many hosts have failed as maxFailures allows."`
+	Progress BaselineProgress `json:"progress"`
+	Hosts    []BaselineHost   `json:"hosts" nullable:"false" doc:"Up to 1000 of the hosts that are not up to date, failed ones first. Empty in lists."`
+}
+
+// BaselineProgress counts a baseline's hosts by verdict.
+type BaselineProgress struct {
+	Selected         int `json:"selected" doc:"All hosts that the selector picks."`
+	UpToDate         int `json:"upToDate"`
+	Updating         int `json:"updating"`
+	Pending          int `json:"pending" doc:"They differ, and wait for a slot."`
+	WaitingForTenant int `json:"waitingForTenant" doc:"They differ, and wait for a reboot with applyUpdatesOnReboot."`
+	Failed           int `json:"failed"`
+	Unchecked        int `json:"unchecked" doc:"Their versions have not been asked for yet."`
+	Unread           int `json:"unread" doc:"Their versions could not be read."`
+	Unsuitable       int `json:"unsuitable" doc:"The update cannot work on them."`
+	Disputed         int `json:"disputed" doc:"Another baseline wants other versions of them, so none touches them."`
+}
+
+// BaselineHost is how one host stands against a baseline.
+type BaselineHost struct {
+	Name    string `json:"name" example:"r1-n1"`
+	Verdict string `json:"verdict" enum:"updating,pending,waiting-for-tenant,failed,unchecked,unread,unsuitable,disputed"`
+	Message string `json:"message"`
+}
