@@ -1,0 +1,138 @@
+package inventory
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/api/wire"
+)
+
+// Limits on one file.
+const (
+	MaxHosts = 200_000
+	MaxBytes = 256 << 20
+)
+
+// Format is the kind of file.
+type Format string
+
+// The formats.
+const (
+	CSV  Format = "csv"
+	JSON Format = "json"
+)
+
+// Row is what a file says of one host. What it does not say is nil.
+type Row struct {
+	// Line is where the host begins, counted from 1.
+	Line int
+	Host wire.NewHost
+
+	format Format
+}
+
+// Read gives the hosts of a file. Its error is the reader's own, or an *Error, which comes with
+// the rows that could be read so that the caller can report their faults in the same answer.
+func Read(r io.Reader, format Format) ([]Row, error) {
+	var raw strings.Builder
+	if _, err := io.Copy(&raw, io.LimitReader(r, MaxBytes+1)); err != nil {
+		return nil, fmt.Errorf("reading the inventory: %w", err)
+	}
+	if raw.Len() > MaxBytes {
+		return nil, tooLarge(fmt.Sprintf("the file is larger than %d MiB; split it, and import each part", MaxBytes>>20))
+	}
+	var rows []Row
+	faults := &Error{}
+	switch text, err := decode(raw.String()); {
+	case err != nil:
+		faults.add(0, "", err.Error())
+	case format == JSON:
+		rows = readJSON(text, faults)
+	case startsLikeJSON(text):
+		faults.add(0, "", "the file is JSON, but was sent as CSV; send it as application/json")
+	default:
+		rows = readCSV(text, faults)
+	}
+	if len(rows) == 0 && faults.Count == 0 {
+		faults.add(0, "", "the file lists no hosts")
+	}
+	switch {
+	case faults.TooLarge:
+		return nil, faults
+	case faults.Count > 0:
+		return rows, faults
+	}
+	return rows, nil
+}
+
+// Detect tells the format from the start of a file, whatever its name and encoding.
+func Detect(file []byte) Format {
+	const enough = 1024
+	// Without zeros and byte order marks, the start of JSON is the same in every encoding.
+	start := strings.ReplaceAll(string(file[:min(len(file), enough)]), "\x00", "")
+	if startsLikeJSON(strings.TrimLeft(start, "\xff\xfe"+byteOrderMark)) {
+		return JSON
+	}
+	return CSV
+}
+
+// startsLikeJSON does not take a title such as "[draft] Hall 2" for a list.
+func startsLikeJSON(text string) bool {
+	text, list := strings.CutPrefix(strings.TrimLeft(text, jsonSpace), "[")
+	text = strings.TrimLeft(text, jsonSpace)
+	return strings.HasPrefix(text, "{") || list && strings.HasPrefix(text, "]")
+}
+
+// Over gives the row as a change to a known host. A change replaces all labels and all DPUs, while
+// a CSV cell speaks of one only, so the host's others are added to the row.
+func (r Row) Over(known *lifecycle.Spec) Row {
+	if known == nil || r.format != CSV {
+		return r
+	}
+	if given := r.Host.Labels; given != nil {
+		r.Host.Labels = make(map[string]string, len(known.Labels)+len(given))
+		maps.Copy(r.Host.Labels, known.Labels)
+		maps.Copy(r.Host.Labels, given)
+	}
+	if given := r.Host.DPUs; given != nil {
+		r.Host.DPUs = make([]wire.DPUFields, len(known.DPUs))
+		for i, dpu := range known.DPUs {
+			r.Host.DPUs[i].Name = dpu.Name
+		}
+		for _, dpu := range given {
+			if i := slices.IndexFunc(known.DPUs, func(k lifecycle.DPU) bool { return k.Name == dpu.Name }); i >= 0 {
+				r.Host.DPUs[i] = dpu
+			} else {
+				r.Host.DPUs = append(r.Host.DPUs, dpu)
+			}
+		}
+	}
+	return r
+}
+
+// Column names a field of the row's host, such as dpus[1].bmc.address, as the file does.
+func (r Row) Column(path string) string {
+	if r.format != CSV {
+		return path
+	}
+	if key, ok := strings.CutPrefix(path, "labels."); ok {
+		return labelPrefix + key
+	}
+	prefix := ""
+	for i, dpu := range r.Host.DPUs {
+		if rest, ok := strings.CutPrefix(path, fmt.Sprintf("dpus[%d].", i)); ok {
+			prefix, path = dpu.Name+"_", rest
+		}
+	}
+	list, _, _ := strings.Cut(path, "[")
+	for _, f := range fields {
+		if f.path == list {
+			return prefix + f.name
+		}
+	}
+	return prefix + path
+}

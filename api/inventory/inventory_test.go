@@ -1,0 +1,139 @@
+package inventory
+
+import (
+	"encoding/csv"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"unicode/utf8"
+
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/api/wire"
+)
+
+func TestARowChangesOnlyWhatItNames(t *testing.T) {
+	known := &lifecycle.Spec{Labels: lifecycle.Labels{"gpu": "h100", "rack": "r1"}, DPUs: []lifecycle.DPU{{Name: "dpu0"}, {Name: "dpu1"}}}
+	for file, want := range map[string]string{
+		"name,bmc_password\na,x":                   `{"name":"a","bmc":{"password":"x"}}`,
+		"name,label.rack,label.gpu\na,r2,":         `{"name":"a","labels":{"gpu":"h100","rack":"r2"}}`,
+		"name,dpu1_bmc_password\na,x":              `{"name":"a","dpus":[{"name":"dpu0"},{"name":"dpu1","bmc":{"password":"x"}}]}`,
+		"name,dpu2_bmc_address\na,x":               `{"name":"a","dpus":[{"name":"dpu0"},{"name":"dpu1"},{"name":"dpu2","bmc":{"address":"x"}}]}`,
+		`[{"name":"a","labels":{"rack":"r2"}}]   `: `{"name":"a","labels":{"rack":"r2"}}`,
+	} {
+		if got := asJSON(t, mustRead(t, file)[0].Over(known)); got != want {
+			t.Errorf("%q: got %s, want %s", file, got, want)
+		}
+	}
+	if known.Labels["rack"] != "r1" {
+		t.Error("the known host was changed")
+	}
+}
+
+func TestFieldsAreNamedAsInTheFile(t *testing.T) {
+	row := mustRead(t, "name,dpu3_bmc_address\na,x")[0].Over(&lifecycle.Spec{DPUs: []lifecycle.DPU{{Name: "dpu1"}}})
+	for path, want := range map[string]string{
+		"macs[2]": "mac", "bmc.systemId": "bmc_system_id", "labels.a.b": "label.a.b", "bootAddresses[0]": "boot_addresses",
+		"dpus[1].bmc.address": "dpu3_bmc_address", "desiredPowerState": "desired_power_state", "dpus": "dpus",
+	} {
+		if got := row.Column(path); got != want {
+			t.Errorf("%s: got %s, want %s", path, got, want)
+		}
+	}
+}
+
+func TestGoodRowsComeWithTheFaults(t *testing.T) {
+	rows, err := Read(strings.NewReader("name,maintenance\n"+strings.Repeat("a,maybe\n", maxProblems+5)+"b,no\n"), CSV)
+	faults, _ := errors.AsType[*Error](err)
+	if len(rows) != 1 || faults == nil || faults.Count != maxProblems+5 || len(faults.Problems) != maxProblems {
+		t.Errorf("got %d rows and %v", len(rows), err)
+	}
+}
+
+func TestHostLimit(t *testing.T) {
+	for format, file := range map[Format]func(int) string{
+		CSV:  func(n int) string { return "name,mac\n\n" + strings.Repeat("a\n", n) },
+		JSON: func(n int) string { return `{"hosts":[{"bmc":{}}` + strings.Repeat(",{}", n-1) + "]}" },
+	} {
+		if rows, err := Read(strings.NewReader(file(MaxHosts)), format); len(rows) != MaxHosts || err != nil {
+			t.Errorf("%s at the limit: %d rows, %v", format, len(rows), err)
+		}
+		_, err := Read(strings.NewReader(file(MaxHosts+1)), format)
+		if faults, ok := errors.AsType[*Error](err); !ok || !faults.TooLarge {
+			t.Errorf("%s past the limit: %v", format, err)
+		}
+	}
+}
+
+func TestAReadersErrorIsPassedOn(t *testing.T) {
+	broken := errors.New("connection lost")
+	if _, err := Read(iotest.ErrReader(broken), CSV); !errors.Is(err, broken) {
+		t.Errorf("got %v", err)
+	}
+}
+
+// FuzzRead checks that a file is either refused with a cause, or read into hosts that mean the same as JSON.
+func FuzzRead(f *testing.F) {
+	for _, seed := range []string{
+		twoRows, "sep=;\r\nName;LABEL.X;dpu1_bmc_password\r\n\"a\";\xfc;\" \"\"\"\r\n", "\xff\xfen\x00",
+		`{"hosts":[{"name":"a","macs":["1"],"labels":{"a":"\"{"},"dpus":[{"bmc":{"tls":"x"}}]},null]}`,
+	} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, file []byte) {
+		rows, err := Read(strings.NewReader(string(file)), Detect(file))
+		if err != nil {
+			if faults, ok := errors.AsType[*Error](err); !ok || faults.Problems[0].Message == "" {
+				t.Fatalf("no cause: %v", err)
+			}
+			return
+		}
+		line := 1
+		for _, row := range rows {
+			if row.Line < line || row.Line > len(file) {
+				t.Fatalf("line %d follows %d in %d bytes", row.Line, line, len(file))
+			}
+			if password := row.Host.BMC.Password; password != nil && !utf8.ValidString(*password) {
+				t.Fatalf("password %q", *password)
+			}
+			line = row.Line
+		}
+		if hosts := asJSON(t, rows...); !strings.Contains(hosts, `\ufffd`) && asJSON(t, mustRead(t, "["+hosts+"]")...) != hosts {
+			t.Fatalf("%s is read back as something else", hosts)
+		}
+	})
+}
+
+// BenchmarkRead reads 100,000 hosts, beside the standard library merely splitting or decoding the same bytes.
+func BenchmarkRead(b *testing.B) {
+	var table strings.Builder
+	table.WriteString(header + ",maintenance,label.rack\n")
+	for i := range 100_000 {
+		fmt.Fprintf(&table, "host-%d,02:00:00:%02x:%02x:%02x,bmc-%d.example,admin,password-%d,false,r%d\n", i, i>>16, i>>8&255, i&255, i, i, i/40)
+	}
+	rows, err := Read(strings.NewReader(table.String()), CSV)
+	var inventory wire.Inventory
+	for _, row := range rows {
+		inventory.Hosts = append(inventory.Hosts, row.Host)
+	}
+	document, encodeErr := json.Marshal(inventory)
+	if err := errors.Join(err, encodeErr); err != nil {
+		b.Fatal(err)
+	}
+	run := func(name string, read func() error) {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if err := read(); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+	text := string(document)
+	run("csv", func() error { _, err := Read(strings.NewReader(table.String()), CSV); return err })
+	run("csv-baseline", func() error { _, err := csv.NewReader(strings.NewReader(table.String())).ReadAll(); return err })
+	run("json", func() error { _, err := Read(strings.NewReader(text), JSON); return err })
+	run("json-baseline", func() error { return json.Unmarshal(document, new(wire.Inventory)) })
+}
