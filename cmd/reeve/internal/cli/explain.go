@@ -1,0 +1,37 @@
+package cli
+
+import "example.com/reeve/api/wire"
+
+func (s *session) explain(e wire.Explanation) {
+	result(s, e, func() {
+		s.out.write(s.out.paint(plain(e.Summary), strong) + "\n\n")
+		fields := []field{
+			fact("Host", e.Host),
+			fact("Instance", e.InstanceID+when(e.Status != "", " ("+string(e.Status)+")")),
+			fact("State", e.State+when(e.Overdue, overdueNote)).in(stateTone(e.State)),
+			fact("Since", moment(e.StateSince)),
+			fact("Power token", e.PowerToken.Holder),
+			fact("Deferred", e.Deferred...),
+		}
+		for _, wait := range e.Waits {
+			fields = append(fields, fact("Waiting for", wait.For), fact("  until", optionalMoment(wait.Until)), fact("  then", wait.Then))
+		}
+		printFields(s.out, append(fields, fact("Last error", e.LastError).in(bad))...)
+		if len(e.WaysOut) > 0 {
+			s.out.write("\n" + s.out.paint("What you can do:", strong) + "\n")
+		}
+		for _, way := range e.WaysOut {
+			s.out.say("  %s", way.Command)
+			s.out.say("      %s", way.Effect)
+		}
+	})
+}
+
+const overdueNote = " (for longer than it should be)"
+
+func failureInWords(failure *wire.Failure) string {
+	if failure == nil {
+		return ""
+	}
+	return failure.Cause + " (" + failure.Reason + "): " + failure.Message
+}

@@ -1,0 +1,169 @@
+package cli
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/api/client"
+	"example.com/reeve/api/wire"
+)
+
+func hostCommand() *cobra.Command {
+	cmd := Group(&cobra.Command{Use: "host", Aliases: []string{"hosts"}, Short: "Register, inspect and repair hosts (operators)"},
+		hostListCommand(), hostShowCommand(), hostExplainCommand(), hostEventsCommand(), hostUnknownCommand(),
+		hostAddCommand(), hostImportCommand(), hostUpdateCommand(), hostRemoveCommand(), hostAdoptCommand(),
+		maintenanceCommand(), powerOptionsCommand(), bootOverrideCommand(), reprovisionCommand(), recoverCommand(), markCleanCommand())
+	cmd.AddCommand(hostActionCommands()...)
+	return cmd
+}
+
+var hostColumns = []column[wire.Host]{
+	{title: "NAME", value: func(h wire.Host) string { return h.Name }},
+	{title: "STATE", value: func(h wire.Host) string { return h.State }, tone: stateTone},
+	{title: "FOR", value: func(h wire.Host) string { return age(h.StateSince) }},
+	{title: "POWER", value: func(h wire.Host) string { return h.PowerState }},
+	{title: "DESIRED", value: func(h wire.Host) string { return h.DesiredPowerState }, wide: true},
+	{title: "TOKEN", value: func(h wire.Host) string { return h.PowerToken.Holder }, wide: true},
+	{title: "AVAILABILITY", value: func(h wire.Host) string { return h.Availability }},
+	{title: "TENANT", value: func(h wire.Host) string { return cmp.Or(h.Tenant, h.DataOwner) }, optional: true},
+	{title: "BMC", value: func(h wire.Host) string { return h.BMC.Address }, wide: true},
+	{title: "LABELS", value: func(h wire.Host) string { return strings.Join(pairs(h.Labels), ",") }, wide: true},
+	{title: "PROBLEM", value: func(h wire.Host) string { return h.Problem }, optional: true, prose: true},
+}
+
+func hostListCommand() *cobra.Command {
+	var filter client.HostFilter
+	var selector pairsFlag
+	var limit uint32
+	cmd := command("list", "List hosts", func(s *session, _ []string) error {
+		filter.Labels, filter.Limit = selector, int(limit)
+		hosts, err := s.api.Hosts(s.ctx, filter)
+		if err != nil {
+			return err
+		}
+		empty := "No hosts yet. Register some with: reeve host import FILE"
+		if filter.State+filter.Tenant != "" || filter.Problem || len(selector) > 0 {
+			empty = "No host matches."
+		}
+		listing(s, hosts, hostColumns, empty)
+		return nil
+	})
+	cmd.Example = "  reeve host list --problem\n  reeve host list --state Reprovisioning --selector rack=r1 -o wide"
+	flags := cmd.Flags()
+	flags.StringVar(&filter.State, "state", "", "Only hosts in `STATE`, or in a family such as Reprovisioning.")
+	flags.VarP(&selector, "selector", "l", "Only hosts with these labels.")
+	flags.StringVar(&filter.Tenant, "tenant", "", "Only hosts with an instance of the tenant `NAME`.")
+	flags.BoolVar(&filter.Problem, "problem", false, "Only hosts that have a problem.")
+	flags.Uint32Var(&limit, "limit", 0, "List at most `N`.")
+	var states []string
+	for _, state := range lifecycle.States() {
+		states = append(states, string(state))
+	}
+	suggest(cmd, "state", states...)
+	completeFlag(cmd, "tenant", names(tenantNames).complete)
+	return aliased(cmd, "ls")
+}
+
+func hostShowCommand() *cobra.Command {
+	return aliased(naming(hostNames, command("show NAME", "Show all that is known of a host", func(s *session, args []string) error {
+		host, err := s.api.Host(s.ctx, args[0])
+		if err == nil {
+			result(s, host, func() { printFields(s.out, hostFacts(host)...) })
+		}
+		return err
+	})), "get")
+}
+
+func hostFacts(h wire.Host) []field {
+	facts := []field{
+		fact("Name", h.Name),
+		fact("State", h.State+when(h.Overdue, overdueNote)).in(stateTone(h.State)),
+		fact("Since", moment(h.StateSince)),
+		fact("Failure", failureInWords(h.Failure)).in(bad),
+		fact("Problem", problemBeside(h.Problem, h.Failure)).in(bad),
+		fact("Availability", h.Availability),
+		fact("Maintenance", when(h.Maintenance, "on")),
+		fact("Power", h.PowerState),
+		fact("Desired power", cmp.Or(h.DesiredPowerState, "none; Reeve only watches")),
+		fact("Power token", h.PowerToken.Holder),
+		fact("Instance", when(h.InstanceID != "", h.InstanceID+" of tenant "+h.Tenant)),
+		fact("Disks", when(h.DataOwner != "", "hold data of tenant "+h.DataOwner)),
+		fact("Labels", pairs(h.Labels)...),
+		fact("MACs", h.MACs...),
+		fact("Boot addresses", h.BootAddresses...),
+		fact("Network", when(h.UnmanagedNetwork, "unmanaged")),
+		fact("System", systemInWords(h.System)),
+		fact("BMC", bmcInWords(h.BMC)...),
+	}
+	for _, dpu := range h.DPUs {
+		facts = append(facts, fact("DPU "+dpu.Name, append(bmcInWords(dpu.BMC), systemInWords(dpu.System))...))
+	}
+	if h.BootOverride != nil {
+		facts = append(facts, fact("Boot override", "set"+when(h.BootOverride.Once, ", for one boot")).in(busy))
+	}
+	if h.Update != nil {
+		facts = append(facts, fact("Update", updateInWords(*h.Update)))
+	}
+	for _, update := range h.PendingUpdates {
+		facts = append(facts, fact("Pending update", updateInWords(update)))
+	}
+	return append(facts, fact("Node", h.Node))
+}
+
+// problemBeside leaves out a problem that only repeats the failure.
+func problemBeside(problem string, failure *wire.Failure) string {
+	return when(failure == nil || !strings.HasSuffix(problem, failure.Message), problem)
+}
+
+func systemInWords(s wire.System) string {
+	return join(", ", join(" ", s.Vendor, s.Model), when(s.Serial != "", "serial "+s.Serial), when(s.ID != "", "id "+s.ID))
+}
+
+func bmcInWords(b wire.BMC) []string {
+	return []string{
+		join(", ", b.Address, when(b.Username != "", "user "+b.Username), when(b.SystemID != "", "system "+b.SystemID),
+			when(strings.HasPrefix(b.Address, "https:"), "TLS "+b.TLS), when(b.LegacyCiphers, "legacy ciphers")),
+		when(b.Certificate != "", "pinned "+b.Certificate),
+	}
+}
+
+func updateInWords(u wire.Update) string {
+	return u.Kind + " firmware to " + strings.Join(pairs(u.Versions), ", ") + when(u.Baseline != "", ", by baseline "+u.Baseline)
+}
+
+func hostExplainCommand() *cobra.Command {
+	return naming(hostNames, command("explain NAME", "Say what a host is waiting for, and how to move it on", func(s *session, args []string) error {
+		explanation, err := s.api.ExplainHost(s.ctx, args[0])
+		if err == nil {
+			s.explain(explanation)
+		}
+		return err
+	}))
+}
+
+func hostEventsCommand() *cobra.Command {
+	return naming(hostNames, historyCommand("Print a host's history", func(s *session, name string, last int) (wire.List[wire.Event], client.Watch, error) {
+		events, err := s.api.HostEvents(s.ctx, name, last)
+		return events, client.Watch{Host: name}, err
+	}))
+}
+
+func hostUnknownCommand() *cobra.Command {
+	return command("unknown", "List machines that tried to boot and are not registered", func(s *session, _ []string) error {
+		machines, err := s.api.UnknownMachines(s.ctx)
+		if err != nil {
+			return err
+		}
+		listing(s, machines, []column[wire.UnknownMachine]{
+			{title: "MAC", value: func(m wire.UnknownMachine) string { return m.MAC }},
+			{title: "ADDRESS", value: func(m wire.UnknownMachine) string { return m.Address }},
+			{title: "REQUESTS", value: func(m wire.UnknownMachine) string { return number(m.Requests) }},
+			{title: "FIRST-SEEN", value: func(m wire.UnknownMachine) string { return age(m.FirstSeen) }},
+			{title: "LAST-SEEN", value: func(m wire.UnknownMachine) string { return age(m.LastSeen) }},
+		}, "No unknown machine has tried to boot.")
+		return nil
+	})
+}

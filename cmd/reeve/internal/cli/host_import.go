@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/spf13/cobra"
+
+	"example.com/reeve/api/client"
+	"example.com/reeve/api/inventory"
+	"example.com/reeve/api/wire"
+)
+
+func hostImportCommand() *cobra.Command {
+	var in client.Import
+	cmd := command("import FILE", "Register the hosts of a CSV or JSON inventory, all or nothing", func(s *session, args []string) (err error) {
+		if err := s.exclude("dry-run", "wait", "timeout"); err != nil {
+			return err
+		}
+		if in.File, err = s.readFile("FILE", args[0], inventory.MaxBytes); err != nil {
+			return err
+		}
+		format := inventory.Detect(in.File)
+		in.JSON = format == inventory.JSON
+		imported, err := s.upload(in)
+		if err != nil {
+			return s.importRefusal(args[0], err)
+		}
+		result(s, imported, func() { printImported(s.out, imported) })
+		if !s.waits() {
+			if imported.Created > 0 && !in.DryRun {
+				s.hint("Reeve is now contacting their BMCs; see: reeve host list")
+			}
+			return nil
+		}
+		rows, err := inventory.Read(bytes.NewReader(in.File), format)
+		if err != nil {
+			return err
+		}
+		hosts := make([]string, len(rows))
+		for i, row := range rows {
+			hosts[i] = row.Host.Name
+		}
+		return s.awaitRegistration(hosts)
+	})
+	cmd.Long = "Register the hosts of a CSV or JSON inventory, or of standard input for -. Either\n" +
+		"all are taken or none, no power changes, and a repeat changes nothing.\n\n" +
+		"A CSV file has the columns name, mac, bmc_address, bmc_username and bmc_password,\n" +
+		"and may have bmc_system_id, bmc_tls, boot_addresses, maintenance, label.KEY,\n" +
+		"desired_power_state, dpuN_bmc_address, dpuN_bmc_username and dpuN_bmc_password.\n\n" + firstSeenOn
+	cmd.Example = "  reeve host import rack-1.csv --dry-run\n  reeve host import rack-1.csv --available --wait\n  reeve host import new-passwords.csv --update"
+	cmd.ValidArgsFunction = nil
+	flags := cmd.Flags()
+	flags.BoolVar(&in.DryRun, "dry-run", false, "Check the file and show what would change, but change nothing.")
+	flags.BoolVar(&in.Available, "available", false, "Let tenants have the new hosts even if they are On now.")
+	flags.BoolVar(&in.Update, "update", false, "Change known hosts. What the file does not say stays as it is.")
+	addWaitFlags(cmd, "every BMC has answered")
+	return cmd
+}
+
+func (s *session) upload(in client.Import) (wire.Imported, error) {
+	var sent atomic.Int64
+	in.Sent = func(n int) { sent.Store(int64(n)) }
+	p := startProgress(s.log)
+	defer p.stop()
+	p.show(func() string {
+		n := int(sent.Load())
+		if n < len(in.File) {
+			return bar(n, len(in.File)) + "  sending the file"
+		}
+		return bar(n, n) + "  sent; Reeve is checking " + when(!in.DryRun, "and storing ") + "every host, " + age(p.started)
+	})
+	return s.api.ImportHosts(s.ctx, in)
+}
+
+// importRefusal lists the faults as FILE:LINE, which editors jump to. With -o json they are the result.
+func (s *session) importRefusal(file string, err error) error {
+	problem, ok := errors.AsType[*wire.Problem](err)
+	if !ok || len(problem.Errors) == 0 {
+		return err
+	}
+	if file == standardInput {
+		file = "stdin"
+	}
+	if s.format == formatJSON {
+		printJSON(s.out, problem, "  ")
+	}
+	refusal := exitf(ExitCode(err), "%s", problem.Detail)
+	for _, fault := range problem.Errors {
+		refusal.with(join(": ", file+when(fault.Line > 0, fmt.Sprintf(":%d", fault.Line)), fault.Host, fault.Field, fault.Message))
+	}
+	return refusal
+}
+
+func printImported(c *console, imported wire.Imported) {
+	type change struct {
+		host string
+		wire.FieldChange
+	}
+	var changes []change
+	for _, host := range imported.Changes {
+		for _, field := range host.Fields {
+			if field.From == "" && field.To == "" {
+				field.From, field.To = "(hidden)", "(hidden)"
+			}
+			changes = append(changes, change{host.Name, field})
+		}
+	}
+	if len(changes) > 0 && (imported.DryRun || c.wide) {
+		printTable(c, []column[change]{
+			{title: "HOST", value: func(c change) string { return c.host }},
+			{title: "FIELD", value: func(c change) string { return c.Field }},
+			{title: "FROM", value: func(c change) string { return c.From }},
+			{title: "TO", value: func(c change) string { return c.To }},
+		}, changes)
+		c.say("")
+	}
+	c.say("%s %s: %d new, %d updated, %d unchanged.%s", cmp.Or(when(imported.DryRun, "Would import"), "Imported"),
+		count(imported.Created+imported.Updated+imported.Unchanged, "host"), imported.Created, imported.Updated, imported.Unchanged,
+		when(imported.DryRun, " This dry run changed nothing."))
+}

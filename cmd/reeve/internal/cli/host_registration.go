@@ -1,0 +1,234 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.com/reeve/api/wire"
+)
+
+var (
+	tlsModes    = []string{"verify", "trust-on-first-use", "insecure"}
+	powerStates = []string{"on", "off", "power-manager-disabled"}
+)
+
+// registrationFlags are what `host add` and `host update` share.
+type registrationFlags struct {
+	macs, bootAddresses, dpus, removeDPUs []string
+	labels                                labelFlags
+}
+
+func (f *registrationFlags) add(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringSliceVar(&f.macs, "mac", nil, "The `MAC` of each interface that the host boots from.")
+	flags.String("bmc-address", "", "The BMC's `ADDRESS`; HTTPS unless http:// is written out.")
+	flags.String("bmc-username", "", "The BMC's user `NAME`.")
+	flags.String("bmc-password-file", "", "Read the BMC's password from `FILE`, or - for standard input.")
+	flags.String("bmc-system-id", "", "The host's `ID` among several systems behind the BMC.")
+	choice(cmd, "bmc-tls", "The `MODE` of trusting the BMC", tlsModes...)
+	flags.Bool("bmc-legacy-ciphers", false, "Allow RSA key exchange, for a BMC that has nothing else.")
+	flags.StringArrayVar(&f.dpus, "dpu", nil, "A DPU and its BMC, as `[NAME=]ADDRESS`. May be repeated.")
+	flags.String("dpu-username", "", "The user `NAME` of the DPUs' BMCs.")
+	flags.String("dpu-password-file", "", "Read the DPUs' password from `FILE`, or - for standard input.")
+	choice(cmd, "dpu-tls", "The `MODE` of trusting the DPUs' BMCs", tlsModes...)
+	flags.StringSliceVar(&f.bootAddresses, "boot-address", nil, "Take boot requests only from each `ADDRESS` or range; \"\" for any.")
+	choice(cmd, "desired-power-state", "The power `STATE` to keep", powerStates...)
+	flags.Bool("maintenance", false, "Keep the host from allocation and the power manager.")
+	flags.Bool("unmanaged-network", false, "The host leaves for a network where Reeve never sees it.")
+}
+
+func (f *registrationFlags) fields(s *session, current wire.Host) (wire.HostFields, error) {
+	fields := wire.HostFields{
+		MACs: f.macs, BootAddresses: f.bootAddresses, Labels: f.labels.over(current.Labels),
+		DesiredPowerState: s.optional("desired-power-state"),
+		Maintenance:       s.optionalBool("maintenance"), UnmanagedNetwork: s.optionalBool("unmanaged-network"),
+		BMC: wire.BMCFields{
+			Address: s.optional("bmc-address"), Username: s.optional("bmc-username"), SystemID: s.optional("bmc-system-id"),
+			TLS: s.optional("bmc-tls"), LegacyCiphers: s.optionalBool("bmc-legacy-ciphers"),
+		},
+	}
+	var err error
+	if fields.BMC.Password, err = s.optionalPassword("bmc-password-file", "BMC password"); err != nil {
+		return fields, err
+	}
+	fields.DPUs, err = f.dpuFields(s, current)
+	return fields, err
+}
+
+// dpuFields gives the whole list, which the API replaces. The --dpu-* flags are for the DPUs that
+// --dpu names, or else for all.
+func (f *registrationFlags) dpuFields(s *session, current wire.Host) ([]wire.DPUFields, error) {
+	password, err := s.optionalPassword("dpu-password-file", "DPU password")
+	login := wire.BMCFields{Username: s.optional("dpu-username"), Password: password, TLS: s.optional("dpu-tls")}
+	if err != nil || len(f.dpus)+len(f.removeDPUs) == 0 && login == (wire.BMCFields{}) {
+		return nil, err
+	}
+	dpus := []wire.DPUFields{}
+	find := func(name string) int {
+		return slices.IndexFunc(dpus, func(dpu wire.DPUFields) bool { return dpu.Name == name })
+	}
+	for _, dpu := range current.DPUs {
+		dpus = append(dpus, wire.DPUFields{Name: dpu.Name})
+		if len(f.dpus) == 0 {
+			dpus[len(dpus)-1].BMC = login
+		}
+	}
+	if len(dpus)+len(f.dpus) == 0 {
+		return nil, usagef("the host has no DPU; add one with --dpu ADDRESS")
+	}
+	for _, name := range f.removeDPUs {
+		if find(name) < 0 {
+			return nil, usagef("--remove-dpu: the host has no DPU %q", name)
+		}
+		dpus = slices.Delete(dpus, find(name), find(name)+1)
+	}
+	for _, given := range f.dpus {
+		dpu := wire.DPUFields{Name: given, BMC: login}
+		if name, address, named := strings.Cut(given, "="); named {
+			dpu.Name, dpu.BMC.Address = name, &address
+		} else if find(given) < 0 {
+			dpu.Name, dpu.BMC.Address = "dpu0", &given
+			for n := 1; find(dpu.Name) >= 0; n++ {
+				dpu.Name = fmt.Sprintf("dpu%d", n)
+			}
+		}
+		if i := find(dpu.Name); i >= 0 {
+			dpus[i] = dpu
+			continue
+		}
+		// As in an inventory, a new DPU is trusted the way its host is.
+		if mode := cmp.Or(s.flag("dpu-tls"), s.flag("bmc-tls"), current.BMC.TLS); mode != "" {
+			dpu.BMC.TLS = &mode
+		}
+		dpus = append(dpus, dpu)
+	}
+	return dpus, nil
+}
+
+func hostAddCommand() *cobra.Command {
+	var f registrationFlags
+	var available bool
+	cmd := command("add NAME", "Register a host; this changes no power", func(s *session, args []string) error {
+		if err := cmp.Or(s.require("mac", "bmc-address"), s.exclude("available", "maintenance")); err != nil {
+			return err
+		}
+		fields, err := f.fields(s, wire.Host{})
+		if err != nil {
+			return err
+		}
+		fields.BMC.Username = cmp.Or(fields.BMC.Username, variable("REEVE_BMC_USERNAME"))
+		fields.BMC.Password = cmp.Or(fields.BMC.Password, variable("REEVE_BMC_PASSWORD"))
+		if available {
+			fields.Maintenance = new(false)
+		}
+		host, err := s.api.AddHost(s.ctx, wire.NewHost{Name: args[0], HostFields: fields})
+		if err != nil {
+			return err
+		}
+		if s.waits() {
+			if err := s.awaitRegistration(args); err != nil {
+				return err
+			}
+			if host, err = s.api.Host(s.ctx, host.Name); err != nil {
+				return err
+			}
+		}
+		done(s, host, "Host %s is registered, and is %s%s.", host.Name, host.State, when(host.Maintenance, ", in maintenance"))
+		return nil
+	})
+	cmd.Long = "Register a host. This changes no power.\n\n" + firstSeenOn +
+		"\nThe BMC's login may also come from REEVE_BMC_USERNAME and REEVE_BMC_PASSWORD."
+	cmd.Example = "  reeve host add r1-n1 --mac 02:00:5e:10:00:01 --bmc-address 192.0.2.10 \\\n" +
+		"      --bmc-username admin --bmc-password-file - --label gpu=h100 --wait"
+	f.add(cmd)
+	cmd.Flags().Var(&f.labels.set, "label", "A label. May be repeated.")
+	cmd.Flags().BoolVar(&available, "available", false, "Let tenants have the host even if it is On now.")
+	addWaitFlags(cmd, "its BMC has answered")
+	return cmd
+}
+
+const firstSeenOn = "A host that is first seen On may be somebody's running server, so it starts in\nmaintenance unless you say --available."
+
+func variable(name string) *string {
+	if value := os.Getenv(name); value != "" {
+		return &value
+	}
+	return nil
+}
+
+func hostUpdateCommand() *cobra.Command {
+	var f registrationFlags
+	cmd := command("update NAME", "Change a host's MACs, labels, BMC or DPUs", func(s *session, args []string) error {
+		host, err := s.api.Host(s.ctx, args[0])
+		if err != nil {
+			return err
+		}
+		fields, err := f.fields(s, host)
+		if err != nil {
+			return err
+		}
+		if reflect.ValueOf(fields).IsZero() {
+			return misuse(s.cmd, errors.New("no flag says what to change"))
+		}
+		if host, err = s.api.UpdateHost(s.ctx, host.Name, fields); err == nil {
+			done(s, host, "Host %s is updated.", host.Name)
+		}
+		return err
+	})
+	cmd.Long = "Change what is registered of a host. What no flag names stays as it is.\n\n" +
+		"--mac and --boot-address replace their lists. The --dpu-* flags change every DPU,\nor those that --dpu NAME picks."
+	cmd.Example = "  reeve host update r1-n1 --bmc-username admin --bmc-password-file -\n" +
+		"  reeve host update r1-n1 --bmc-address 192.0.2.20 --bmc-tls trust-on-first-use\n" +
+		"  reeve host update r1-n1 --dpu dpu1 --dpu-password-file dpu-password.txt"
+	f.add(cmd)
+	f.labels.add(cmd)
+	cmd.Flags().StringSliceVar(&f.removeDPUs, "remove-dpu", nil, "Forget the DPU `NAME`.")
+	return naming(hostNames, cmd)
+}
+
+func hostRemoveCommand() *cobra.Command {
+	var force bool
+	cmd := command("remove NAME", "Make Reeve forget a host; this changes no power", func(s *session, args []string) error {
+		name := args[0]
+		if force {
+			host, err := s.api.Host(s.ctx, name)
+			if err != nil {
+				return err
+			}
+			if err := s.confirm("%s", join(" ", "This removes host "+name+", which is "+host.State+".",
+				when(host.InstanceID != "", "An instance of tenant "+host.Tenant+" ends with it."),
+				when(host.DataOwner != "", "Reeve forgets that its disks hold data of tenant "+host.DataOwner+"."))); err != nil {
+				return err
+			}
+		}
+		err := s.api.RemoveHost(s.ctx, name, force)
+		if err == nil {
+			done(s, removal{Name: name, Removed: true}, "Host %s is removed.", name)
+		}
+		return err
+	})
+	cmd.Flags().BoolVar(&force, "force", false, "Remove it even if it is busy, or has an instance or a tenant's data.")
+	return aliased(naming(hostNames, cmd), "rm", "delete")
+}
+
+func hostAdoptCommand() *cobra.Command {
+	var name string
+	cmd := command("adopt NAME", "Make an instance of a running host, without touching it", func(s *session, args []string) error {
+		instance, err := s.api.Adopt(s.ctx, args[0], wire.Adoption{Name: cmp.Or(name, args[0]), Tenant: s.tenant()})
+		if err == nil {
+			done(s, instance, "Host %s is now instance %s of tenant %s, with id %s.", instance.Host, instance.Name, instance.Tenant, instance.ID)
+		}
+		return err
+	})
+	cmd.Flags().StringVar(&name, "name", "", "The instance's `NAME`. The default is the host's.")
+	addTenantFlag(cmd)
+	return naming(hostNames, cmd)
+}

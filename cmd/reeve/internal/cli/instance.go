@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.com/reeve/api/client"
+	"example.com/reeve/api/wire"
+)
+
+func instanceCommand() *cobra.Command {
+	cmd := Group(&cobra.Command{
+		Use: "instance", Aliases: []string{"instances"}, Short: "Rent, install, reboot and release hosts",
+		Long: "Rent, install, reboot and release hosts.\n\nNAME is an instance's name, TENANT/NAME, or its id.",
+	}, instanceCreateCommand(), instanceListCommand(), instanceShowCommand(), instanceExplainCommand(), instanceEventsCommand(),
+		instanceWaitCommand(), instanceUpdateCommand(), instanceRebootCommand(), instanceAcceptCommand(), instanceDeleteCommand())
+	addTenantFlag(cmd)
+	return cmd
+}
+
+var instanceColumns = []column[wire.Instance]{
+	{title: "NAME", value: func(i wire.Instance) string { return i.Name }},
+	{title: "TENANT", value: func(i wire.Instance) string { return i.Tenant }},
+	{title: "STATUS", value: func(i wire.Instance) string { return string(i.Status) }, tone: stateTone},
+	{title: "EVIDENCE", value: func(i wire.Instance) string { return i.Evidence }},
+	{title: "SERVES", value: func(i wire.Instance) string { return number(i.CustomPXEServeCount) }},
+	{title: "HOST", value: func(i wire.Instance) string { return i.Host }},
+	{title: "POWER", value: func(i wire.Instance) string { return i.PowerState }},
+	{title: "AGE", value: func(i wire.Instance) string { return age(i.CreatedAt) }},
+	{title: "UPDATE", value: func(i wire.Instance) string { return when(i.UpdatePending, "pending") }, optional: true},
+	{title: "ADDRESS", value: func(i wire.Instance) string { return i.LastSeenAddress }, wide: true},
+	{title: "ID", value: func(i wire.Instance) string { return i.ID }, wide: true},
+	{title: "LABELS", value: func(i wire.Instance) string { return strings.Join(pairs(i.Labels), ",") }, wide: true},
+	{title: "PROBLEM", value: func(i wire.Instance) string { return i.Problem }, optional: true, prose: true},
+}
+
+func instanceListCommand() *cobra.Command {
+	var selector pairsFlag
+	var limit uint32
+	cmd := command("list", "List instances", func(s *session, _ []string) error {
+		filter := client.InstanceFilter{Status: s.flag("status"), Host: s.flag("host"), Tenant: s.tenant(), Labels: selector, Limit: int(limit)}
+		instances, err := s.api.Instances(s.ctx, filter)
+		if err != nil {
+			return err
+		}
+		empty := "No instances. Make one with: reeve instance create --ipxe-script FILE"
+		if filter.Status+filter.Host+filter.Tenant != "" || len(selector) > 0 {
+			empty = "No instance matches."
+		}
+		listing(s, instances, instanceColumns, empty)
+		return nil
+	})
+	choice(cmd, "status", "Only instances in `STATUS`", string(wire.StatusProvisioning), string(wire.StatusReady),
+		string(wire.StatusRebooting), string(wire.StatusUpdating), string(wire.StatusTerminating), string(wire.StatusFailed))
+	cmd.Flags().VarP(&selector, "selector", "l", "Only instances with these labels.")
+	cmd.Flags().String("host", "", "Only the instance on the host `NAME`.")
+	cmd.Flags().Uint32Var(&limit, "limit", 0, "List at most `N`.")
+	completeFlag(cmd, "host", names(hostNames).complete)
+	return aliased(cmd, "ls")
+}
+
+func instanceShowCommand() *cobra.Command {
+	return aliased(naming(instanceNames, command("show NAME", "Show all that is known of an instance", func(s *session, args []string) error {
+		instance, err := s.findInstance(args[0])
+		if err != nil {
+			return err
+		}
+		// A list leaves out the script.
+		if instance, err = s.api.Instance(s.ctx, instance.ID); err == nil {
+			result(s, instance, func() { printFields(s.out, instanceFacts(instance)...) })
+		}
+		return err
+	})), "get")
+}
+
+func instanceFacts(i wire.Instance) []field {
+	return []field{
+		fact("Name", i.Name),
+		fact("Id", i.ID),
+		fact("Tenant", i.Tenant),
+		fact("Status", string(i.Status)).in(stateTone(string(i.Status))),
+		fact("Evidence", i.Evidence),
+		fact("Failure", failureInWords(i.Failure)).in(bad),
+		fact("Problem", problemBeside(i.Problem, i.Failure)).in(bad),
+		fact("Firmware", when(i.UpdatePending, "an update waits for: reeve instance reboot "+i.ID+" --apply-updates")).in(busy),
+		fact("Host", i.Host),
+		fact("Power", i.PowerState+when(i.DesiredPowerState != "", ", desired "+i.DesiredPowerState)),
+		fact("MACs", i.MACs...),
+		fact("Last seen at", i.LastSeenAddress),
+		fact("Labels", pairs(i.Labels)...),
+		fact("Created", moment(i.CreatedAt)),
+		fact("Completion", i.Completion),
+		fact("Attempt", number(i.Attempt)),
+		fact("Script", join(", ", when(i.AlwaysBootWithCustomIPXE, "on every boot"), when(i.UseCustomPXEOnBoot, "armed"), servesInWords(i))),
+		fact("Last served", optionalMoment(i.CustomPXELastServedAt)),
+		fact("Deadline", optionalMoment(i.Deadline)),
+		fact("Cloud-init", join(", ", when(i.HasUserData, "user data"), when(i.HasNetworkConfig, "network configuration"))),
+	}
+}
+
+func servesInWords(i wire.Instance) string {
+	switch {
+	case i.CustomPXEServeCount == 0:
+		return cmp.Or(when(i.Status == wire.StatusProvisioning, "not served yet"), "not served")
+	case i.AlwaysBootWithCustomIPXE:
+		return count(i.CustomPXEServeCount, "serve")
+	}
+	return fmt.Sprintf("serve %d of %d", i.CustomPXEServeCount, i.CustomPXEServeLimit)
+}
+
+func instanceExplainCommand() *cobra.Command {
+	return naming(instanceNames, command("explain NAME", "Say what an instance is waiting for, and how to move it on", func(s *session, args []string) error {
+		instance, err := s.findInstance(args[0])
+		if err != nil {
+			return err
+		}
+		explanation, err := s.api.ExplainInstance(s.ctx, instance.ID)
+		if err == nil {
+			s.explain(explanation)
+		}
+		return err
+	}))
+}
+
+func instanceEventsCommand() *cobra.Command {
+	return naming(instanceNames, historyCommand("Print an instance's history", func(s *session, name string, last int) (wire.List[wire.Event], client.Watch, error) {
+		instance, err := s.findInstance(name)
+		if err != nil {
+			return wire.List[wire.Event]{}, client.Watch{}, err
+		}
+		events, err := s.api.InstanceEvents(s.ctx, instance.ID, last)
+		return events, client.Watch{InstanceID: instance.ID}, err
+	}))
+}

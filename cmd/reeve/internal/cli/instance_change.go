@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"reflect"
+
+	"github.com/spf13/cobra"
+
+	"example.com/reeve/api/wire"
+)
+
+func instanceUpdateCommand() *cobra.Command {
+	var labels labelFlags
+	cmd := command("update NAME", "Change an instance's script, user data, labels or power; this installs nothing", func(s *session, args []string) error {
+		change, err := s.order()
+		if err != nil {
+			return err
+		}
+		instance, err := s.findInstanceToChange(args[0])
+		if err != nil {
+			return err
+		}
+		change.Labels, change.DesiredPowerState = labels.over(instance.Labels), s.optional("desired-power-state")
+		if reflect.ValueOf(change).IsZero() {
+			return misuse(s.cmd, errors.New("no flag says what to change"))
+		}
+		if instance, err = s.api.UpdateInstance(s.ctx, instance.ID, change); err != nil {
+			return err
+		}
+		done(s, instance, "Instance %s is updated.", instance.Name)
+		if change.IPXEScript != nil && !instance.UseCustomPXEOnBoot && !instance.AlwaysBootWithCustomIPXE {
+			s.hint("To install with the new script: reeve instance reboot %s --custom-ipxe", handle(instance))
+		}
+		return nil
+	})
+	addOrderFlags(cmd)
+	labels.add(cmd)
+	choice(cmd, "desired-power-state", "The power `STATE` to keep", "on", "off")
+	return naming(instanceNames, cmd)
+}
+
+func instanceRebootCommand() *cobra.Command {
+	var reinstall, applyUpdates bool
+	cmd := command("reboot NAME", "Reboot an instance, and install it again or update its firmware if asked", func(s *session, args []string) error {
+		change, err := s.order()
+		if err != nil {
+			return err
+		}
+		instance, err := s.findInstanceToChange(args[0])
+		if err != nil {
+			return err
+		}
+		if change.IPXEScript != nil && !reinstall && !instance.AlwaysBootWithCustomIPXE {
+			return usagef("a plain reboot runs no script; add --custom-ipxe to install again, or store the script with: reeve instance update")
+		}
+		if reinstall {
+			if err := s.confirm("This installs instance %s of tenant %s again. Its script may overwrite the disks of host %s.", instance.Name, instance.Tenant, instance.Host); err != nil {
+				return err
+			}
+		}
+		change.TriggerReboot, change.RebootWithCustomIPXE, change.ApplyUpdatesOnReboot = !reinstall && !applyUpdates, reinstall, applyUpdates
+		n, err := s.narratorFromNow(instance)
+		if err != nil {
+			return err
+		}
+		s.useIdempotencyKey()
+		if instance, err = s.api.UpdateInstance(s.ctx, instance.ID, change); err != nil {
+			return err
+		}
+		return s.afterRequest(instance, n, "is "+cmp.Or(when(instance.Status == wire.StatusUpdating, "getting its firmware update"), when(reinstall, "being installed again"), "rebooting"))
+	})
+	cmd.Example = "  reeve instance reboot web-1\n  reeve instance reboot web-1 --custom-ipxe --ipxe-script corrected.ipxe --wait\n  reeve instance reboot web-1 --apply-updates"
+	cmd.Flags().SortFlags = false
+	cmd.Flags().BoolVar(&reinstall, "custom-ipxe", false, "Boot into the script, which installs again.")
+	cmd.Flags().BoolVar(&applyUpdates, "apply-updates", false, "Apply pending firmware updates on the way. Disks are kept.")
+	addOrderFlags(cmd)
+	addIdempotencyFlag(cmd)
+	addWaitFlags(cmd, "it is Ready or Failed")
+	return naming(instanceNames, cmd)
+}
+
+func instanceAcceptCommand() *cobra.Command {
+	return naming(instanceNames, command("accept NAME", "Call an instance Ready, on your word that its OS is fine", func(s *session, args []string) error {
+		instance, err := s.findInstanceToChange(args[0])
+		if err != nil {
+			return err
+		}
+		if instance, err = s.api.AcceptInstance(s.ctx, instance.ID); err == nil {
+			done(s, instance, "Instance %s %s.", instance.Name, outcomeInWords(instance))
+		}
+		return err
+	}))
+}
+
+func instanceDeleteCommand() *cobra.Command {
+	cmd := command("delete NAME...", "End instances, and release their hosts", func(s *session, args []string) error {
+		instances, err := findInstances(args, s.findInstanceToChange)
+		if err != nil {
+			return err
+		}
+		var handles []string
+		for _, instance := range instances {
+			handles = append(handles, handle(instance))
+		}
+		if err := s.confirm("This ends %s: %s. Each host is switched off, and its disks may be erased.", count(len(handles), "instance"), some(handles)); err != nil {
+			return err
+		}
+		if len(args) == 1 {
+			return s.deleteInstance(instances[0])
+		}
+		deleted, err := changeEach(s, handles, func(i int) (wire.Instance, error) { return s.api.DeleteInstance(s.ctx, instances[i].ID) })
+		if s.waits() && err == nil {
+			return s.awaitInstances(deleted)
+		}
+		result(s, wire.List[wire.Instance]{Items: deleted}, func() {
+			for _, instance := range deleted {
+				s.out.say("Instance %s is being deleted.", instance.Name)
+			}
+		})
+		return err
+	})
+	addWaitFlags(cmd, "they have ended")
+	return aliased(naming(instanceNames, cmd), "rm")
+}
+
+func (s *session) deleteInstance(instance wire.Instance) error {
+	n, err := s.narratorFromNow(instance)
+	if err != nil {
+		return err
+	}
+	if instance, err = s.api.DeleteInstance(s.ctx, instance.ID); err != nil {
+		return err
+	}
+	return s.afterRequest(instance, n, "is being deleted")
+}

@@ -1,0 +1,171 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"example.com/reeve/api/client"
+	"example.com/reeve/api/wire"
+)
+
+func instanceWaitCommand() *cobra.Command {
+	cmd := command("wait NAME...", "Show progress until instances are Ready, Failed or ended", func(s *session, args []string) error {
+		instances, err := findInstances(args, s.findInstance)
+		if err != nil {
+			return err
+		}
+		if len(args) > 1 {
+			return s.awaitInstances(instances)
+		}
+		n, err := s.narratorFromNow(instances[0])
+		if err != nil {
+			return err
+		}
+		return s.awaitInstance(instances[0], n)
+	})
+	addTimeoutFlag(cmd)
+	return naming(instanceNames, cmd)
+}
+
+func (s *session) narratorFromNow(instance wire.Instance) (narrator, error) {
+	history, err := s.api.InstanceEvents(s.ctx, instance.ID, 1)
+	return narrator{after: history.Position}, err
+}
+
+// afterRequest says what has been started, and with --wait follows it to its end.
+func (s *session) afterRequest(instance wire.Instance, n narrator, started string) error {
+	if s.waits() {
+		s.log.say("Instance %s %s.", instance.Name, started)
+		return s.awaitInstance(instance, n)
+	}
+	done(s, instance, "Instance %s %s.", instance.Name, started)
+	if instance.Status != wire.StatusTerminating {
+		s.hint("To watch it: reeve instance wait %s", handle(instance))
+	}
+	return nil
+}
+
+func (s *session) awaitInstance(before wire.Instance, n narrator) error {
+	instance := before
+	err := s.poll("reeve instance wait "+handle(before), func(ctx context.Context, p *progress) (bool, error) {
+		latest, err := s.api.Instance(ctx, before.ID)
+		if client.CodeOf(err) == wire.CodeNotFound {
+			instance.Status = wire.StatusEnded
+			return true, nil
+		}
+		if err != nil {
+			return false, err
+		}
+		events, err := s.api.InstanceEvents(ctx, before.ID, eventsPerPoll)
+		if client.CodeOf(err) == wire.CodeNotFound {
+			return false, nil
+		}
+		n.tell(p, events)
+		p.show(func() string { return liveStatus(latest) })
+		instance = latest
+		return instance.Status.Settled(), err
+	})
+	if err != nil {
+		return err
+	}
+	done(s, instance, "Instance %s %s.", instance.Name, outcomeInWords(instance))
+	if trouble := disappointment(before, instance); trouble != "" {
+		return exitf(exitFailed, "%s", trouble).with(when(instance.Status != wire.StatusEnded, "For the ways out: reeve instance explain "+handle(instance)))
+	}
+	return nil
+}
+
+func liveStatus(i wire.Instance) string {
+	if i.Status != wire.StatusProvisioning {
+		return join(" · ", string(i.Status), "power "+i.PowerState, i.Problem)
+	}
+	left := ""
+	if i.Deadline != nil {
+		left = span(time.Until(*i.Deadline)) + " left"
+	}
+	return join(" · ", string(i.Status), servesInWords(i), left, when(i.Problem != "", "last error: "+i.Problem))
+}
+
+func outcomeInWords(i wire.Instance) string {
+	switch i.Status {
+	case wire.StatusEnded:
+		return "has ended"
+	case wire.StatusReady:
+		return "is Ready on host " + i.Host + ", with evidence " + i.Evidence
+	}
+	return "is " + string(i.Status)
+}
+
+// disappointment says why a wait did not end as its request meant it to, if it did not.
+func disappointment(before, after wire.Instance) string {
+	switch {
+	case after.Status == wire.StatusFailed:
+		return failureInWords(after.Failure) + when(after.Failure == nil, "the instance is Failed")
+	case after.Status == wire.StatusEnded && before.Status != wire.StatusTerminating:
+		return "the instance was deleted during the wait"
+	// A reboot that the BMC fails leaves the instance Ready, with a problem.
+	case before.Status == wire.StatusRebooting && after.Problem != "":
+		return after.Problem
+	}
+	return ""
+}
+
+// awaitInstances reads one list a poll, however many instances there are.
+func (s *session) awaitInstances(before []wire.Instance) error {
+	instances := slices.Clone(before)
+	filter := client.InstanceFilter{Tenant: before[0].Tenant}
+	if slices.ContainsFunc(before, func(i wire.Instance) bool { return i.Tenant != filter.Tenant }) {
+		filter.Tenant = ""
+	}
+	err := s.poll("reeve instance list", func(ctx context.Context, p *progress) (bool, error) {
+		list, err := s.api.Instances(ctx, filter)
+		if err != nil {
+			return false, err
+		}
+		byID := make(map[string]wire.Instance, len(list.Items))
+		for _, instance := range list.Items {
+			byID[instance.ID] = instance
+		}
+		settled, failed := 0, 0
+		for i, last := range instances {
+			latest, exists := byID[last.ID]
+			if !exists {
+				latest = last
+				latest.Status = wire.StatusEnded
+			}
+			if latest.Status != last.Status {
+				p.note(latest.Name + " " + outcomeInWords(latest))
+			} else if latest.Problem != last.Problem && latest.Problem != "" {
+				p.note(latest.Name + ": " + servesInWords(latest) + ": " + latest.Problem)
+			}
+			if instances[i] = latest; latest.Status.Settled() {
+				settled++
+			}
+			if latest.Status == wire.StatusFailed {
+				failed++
+			}
+		}
+		p.show(func() string {
+			return fmt.Sprintf("%s  %d of %d done%s", bar(settled, len(before)), settled, len(before), when(failed > 0, fmt.Sprintf(", %d Failed", failed)))
+		})
+		return settled == len(before), nil
+	})
+	if err != nil {
+		return err
+	}
+	var troubles []string
+	for i, instance := range instances {
+		if trouble := disappointment(before[i], instance); trouble != "" {
+			troubles = append(troubles, instance.Name+": "+trouble)
+		}
+	}
+	listing(s, wire.List[wire.Instance]{Items: instances}, instanceColumns, "")
+	if len(troubles) > 0 {
+		return exitf(exitFailed, "%d of %s failed:", len(troubles), count(len(before), "instance")).with(troubles...)
+	}
+	return nil
+}

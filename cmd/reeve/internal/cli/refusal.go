@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"example.com/reeve/api/client"
+	"example.com/reeve/api/wire"
+)
+
+// flagOfField names the flag behind a field of the API.
+var flagOfField = map[string]string{
+	"macs": "mac", "labels": "label", "selector": "selector", "bootAddresses": "boot-address", "dpus": "dpu",
+	"bmc.address": "bmc-address", "bmc.username": "bmc-username", "bmc.password": "bmc-password-file",
+	"bmc.systemId": "bmc-system-id", "bmc.tls": "bmc-tls", "desiredPowerState": "desired-power-state",
+	"ipxeScript": "ipxe-script", "userData": "user-data", "networkConfig": "network-config", "completion": "completion",
+	"provisioningDeadline": "provisioning-deadline", "host": "host", "tenant": "tenant", "count": "count",
+	"kind": "kind", "imageUri": "image-uri", "versions": "version", "state": "state", "status": "status",
+}
+
+// inWords puts the client's errors in the command line's terms, with the next step.
+func (s *session) inWords(err error) error {
+	if _, own := errors.AsType[*exitError](err); own || err == nil {
+		return err
+	}
+	worded := exitf(ExitCode(err), "%v", err)
+	problem, refused := errors.AsType[*wire.Problem](err)
+	_, unreachable := errors.AsType[*client.UnreachableError](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	switch {
+	case errors.Is(err, context.Canceled):
+		worded.message = "interrupted; a request that had been sent may still be carried out"
+	case refused && problem.Status == http.StatusUnauthorized:
+		worded.with("The token came from " + s.tokenSource + ".")
+	case refused && len(problem.Errors) == 1:
+		worded.message = s.fieldInWords(problem.Errors[0])
+	case refused && len(problem.Errors) > 1:
+		worded.message = fmt.Sprintf("%d things are wrong, and nothing was changed:", len(problem.Errors))
+		for _, fault := range problem.Errors {
+			worded.with(s.fieldInWords(fault))
+		}
+	case untrusted:
+		worded.code = exitOther
+		worded.with("If the site has a CA of its own, give its certificate with --ca-file or REEVE_CA_FILE.")
+	case unreachable:
+		worded.with("Check that `reeve serve` is running there, or name another server with --server or REEVE_SERVER.")
+	}
+	return worded
+}
+
+func (s *session) fieldInWords(fault wire.FieldError) string {
+	name := fault.Field
+	list, inner, _ := strings.Cut(name, "[")
+	if flag := flagOfField[list]; s.cmd.Flags().Lookup(flag) != nil && !strings.Contains(inner, ".") {
+		name = "--" + flag
+	}
+	return join(": ", name, fault.Message)
+}

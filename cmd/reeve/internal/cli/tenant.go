@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"cmp"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"example.com/reeve/api/wire"
+)
+
+const noQuota = "none"
+
+func tenantCommand() *cobra.Command {
+	return Group(&cobra.Command{Use: "tenant", Aliases: []string{"tenants"}, Short: "Manage tenants, their tokens and their quotas (operators)"},
+		tenantCreateCommand(), tenantListCommand(), tenantShowCommand(), tenantUpdateCommand(),
+		tenantRotateCommand(), tenantRevokeCommand(), tenantDeleteCommand())
+}
+
+func addQuotaFlag(cmd *cobra.Command) {
+	cmd.Flags().String("host-quota", noQuota, "Let the tenant have at most `N` hosts; none is no limit.")
+}
+
+func (s *session) quota() (*int, error) {
+	text := s.flag("host-quota")
+	if text == noQuota {
+		return nil, nil
+	}
+	hosts, err := strconv.Atoi(text)
+	if err != nil || hosts < 0 {
+		return nil, usagef("--host-quota: %q is neither a number of hosts nor none", text)
+	}
+	return &hosts, nil
+}
+
+func quotaInWords(t wire.Tenant) string {
+	if t.HostQuota == nil {
+		return noQuota
+	}
+	return number(*t.HostQuota)
+}
+
+func tokenInWords(t wire.Tenant) string { return cmp.Or(when(t.HasToken, "active"), "none") }
+
+// revealToken prints a new token alone on standard output, so that a script can keep it.
+func revealToken[Document any](s *session, document Document, token, owner string) {
+	result(s, document, func() {
+		s.log.say("This is the token of %s. It is shown only now.", owner)
+		s.out.say("%s", token)
+	})
+}
+
+func tenantCreateCommand() *cobra.Command {
+	cmd := command("create NAME", "Create a tenant, and print its token once", func(s *session, args []string) error {
+		quota, err := s.quota()
+		if err != nil {
+			return err
+		}
+		tenant, err := s.api.CreateTenant(s.ctx, wire.NewTenant{Name: args[0], HostQuota: quota})
+		if err == nil {
+			revealToken(s, tenant, tenant.Token, "the new tenant "+tenant.Name)
+		}
+		return err
+	})
+	cmd.Example = "  reeve tenant create blue --host-quota 100 > blue.token"
+	addQuotaFlag(cmd)
+	return aliased(cmd, "add")
+}
+
+func tenantListCommand() *cobra.Command {
+	return aliased(command("list", "List tenants", func(s *session, _ []string) error {
+		tenants, err := s.api.Tenants(s.ctx)
+		if err != nil {
+			return err
+		}
+		listing(s, tenants, []column[wire.Tenant]{
+			{title: "NAME", value: func(t wire.Tenant) string { return t.Name }},
+			{title: "INSTANCES", value: func(t wire.Tenant) string { return number(t.Instances) }},
+			{title: "QUOTA", value: quotaInWords},
+			{title: "TOKEN", value: tokenInWords},
+			{title: "AGE", value: func(t wire.Tenant) string { return age(t.CreatedAt) }},
+		}, "No tenants. Make one with: reeve tenant create NAME")
+		return nil
+	}), "ls")
+}
+
+func tenantShowCommand() *cobra.Command {
+	return aliased(naming(tenantNames, command("show NAME", "Show a tenant's quota and use; a tenant may see its own", func(s *session, args []string) error {
+		t, err := s.api.Tenant(s.ctx, args[0])
+		if err != nil {
+			return err
+		}
+		result(s, t, func() {
+			printFields(s.out, fact("Name", t.Name), fact("Instances", number(t.Instances)), fact("Host quota", quotaInWords(t)),
+				fact("Token", tokenInWords(t)), fact("Created", moment(t.CreatedAt)))
+		})
+		return nil
+	})), "get")
+}
+
+func tenantUpdateCommand() *cobra.Command {
+	cmd := command("update NAME", "Change a tenant's quota; this ends no instance", func(s *session, args []string) error {
+		quota, err := s.quota()
+		if err := cmp.Or(err, s.require("host-quota")); err != nil {
+			return err
+		}
+		tenant, err := s.api.SetQuota(s.ctx, args[0], quota)
+		if err == nil {
+			done(s, tenant, "The host quota of tenant %s is %s. It has %s.", tenant.Name, quotaInWords(tenant), count(tenant.Instances, "instance"))
+		}
+		return err
+	})
+	addQuotaFlag(cmd)
+	return naming(tenantNames, cmd)
+}
+
+func tenantRotateCommand() *cobra.Command {
+	return naming(tenantNames, command("rotate-token NAME", "Print a new token for a tenant, and end its old one", func(s *session, args []string) error {
+		tenant, err := s.api.RotateTenantToken(s.ctx, args[0])
+		if err == nil {
+			revealToken(s, tenant, tenant.Token, "tenant "+tenant.Name+", in place of its old one")
+		}
+		return err
+	}))
+}
+
+func tenantRevokeCommand() *cobra.Command {
+	return naming(tenantNames, command("revoke-token NAME", "Leave a tenant without a token; its instances run on", func(s *session, args []string) error {
+		tenant, err := s.api.RevokeTenantToken(s.ctx, args[0])
+		if err == nil {
+			done(s, tenant, "The token of tenant %s is revoked.", tenant.Name)
+			s.hint("For a new one: reeve tenant rotate-token %s", tenant.Name)
+		}
+		return err
+	}))
+}
+
+func tenantDeleteCommand() *cobra.Command {
+	return aliased(naming(tenantNames, command("delete NAME", "Delete a tenant that has no instance, and no data on any host", func(s *session, args []string) error {
+		err := s.api.DeleteTenant(s.ctx, args[0])
+		if err == nil {
+			done(s, removal{Name: args[0], Removed: true}, "Tenant %s is deleted.", args[0])
+		}
+		return err
+	})), "rm", "remove")
+}
