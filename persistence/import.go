@@ -31,6 +31,8 @@ type Import struct {
 	Rows   []ImportRow
 	Known  Known
 	DryRun bool
+	// Answer, if not nil, gives what the receipt keeps in place of all the hosts.
+	Answer func(*Imported) any
 }
 
 // ImportRow is one host of an import.
@@ -71,7 +73,11 @@ const largeImport = 1000
 // Import registers or updates hosts. Its error is never about the rows.
 func (s *Store) Import(ctx context.Context, in Import) (Imported, error) {
 	var out Imported
-	hosts, err := s.reserve(ctx, in.Asker, func(r *reservation) error {
+	var answer func() any
+	if in.Answer != nil {
+		answer = func() any { return in.Answer(&out) }
+	}
+	hosts, err := s.reserveAnswered(ctx, in.Asker, answer, func(r *reservation) error {
 		out = Imported{}
 		if err := in.plan(ctx, r, &out); err != nil {
 			return err

@@ -25,8 +25,7 @@ type Tenant struct {
 
 const tenantColumns = ` name, host_quota, (SELECT count(*) FROM instances i WHERE i.tenant = tenants.name), token_hash IS NOT NULL, created_at `
 
-// NoSuchTenant is the refusal for a name that no tenant has.
-func NoSuchTenant() *lifecycle.Refusal {
+func noSuchTenant() *lifecycle.Refusal {
 	return &lifecycle.Refusal{Code: lifecycle.CodeNotFound, Message: "there is no tenant of this name"}
 }
 
@@ -49,7 +48,7 @@ func (s *Store) CreateTenant(ctx context.Context, asker Asker, name string, quot
 
 // Tenant reads one tenant.
 func (s *Store) Tenant(ctx context.Context, name string) (Tenant, error) {
-	return oneRow[Tenant](ctx, s.pool, NoSuchTenant(), `SELECT`+tenantColumns+`FROM tenants WHERE name = $1`, name)
+	return oneRow[Tenant](ctx, s.pool, noSuchTenant(), `SELECT`+tenantColumns+`FROM tenants WHERE name = $1`, name)
 }
 
 // Tenants reads a page of tenants, or only the one with a name.
@@ -61,7 +60,7 @@ func (s *Store) Tenants(ctx context.Context, name string, page Page) (tenants []
 func (s *Store) SetQuota(ctx context.Context, name string, quota *int) (tenant Tenant, err error) {
 	_, err = s.reserve(ctx, Asker{}, func(r *reservation) (err error) {
 		if err = r.lockTenant(ctx, name); err == nil {
-			tenant, err = oneRow[Tenant](ctx, r, NoSuchTenant(), `UPDATE tenants SET host_quota = $2 WHERE name = $1 RETURNING`+tenantColumns, name, quota)
+			tenant, err = oneRow[Tenant](ctx, r, noSuchTenant(), `UPDATE tenants SET host_quota = $2 WHERE name = $1 RETURNING`+tenantColumns, name, quota)
 		}
 		return err
 	})
@@ -69,7 +68,7 @@ func (s *Store) SetQuota(ctx context.Context, name string, quota *int) (tenant T
 }
 
 func (r *reservation) lockTenant(ctx context.Context, name string) error {
-	_, err := oneRow[struct{ Name string }](ctx, r, NoSuchTenant(), `SELECT name FROM tenants WHERE name = $1 FOR UPDATE`, name)
+	_, err := oneRow[struct{ Name string }](ctx, r, noSuchTenant(), `SELECT name FROM tenants WHERE name = $1 FOR UPDATE`, name)
 	return err
 }
 
@@ -86,7 +85,7 @@ func (s *Store) RevokeTenantToken(ctx context.Context, name string) (Tenant, err
 
 func (s *Store) replaceTenantToken(ctx context.Context, asker Asker, name string, token lifecycle.Secret, hash []byte) (tenant Tenant, err error) {
 	_, err = s.reserveAnswered(ctx, asker, func() any { return tenant }, func(r *reservation) (err error) {
-		if tenant, err = oneRow[Tenant](ctx, r, NoSuchTenant(), `UPDATE tenants SET token_hash = $2 WHERE name = $1 RETURNING`+tenantColumns, name, hash); err != nil {
+		if tenant, err = oneRow[Tenant](ctx, r, noSuchTenant(), `UPDATE tenants SET token_hash = $2 WHERE name = $1 RETURNING`+tenantColumns, name, hash); err != nil {
 			return err
 		}
 		tenant.Token = token

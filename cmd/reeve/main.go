@@ -23,6 +23,6 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(serveCommand(), simulateCommand(), versionCommand())
+	root.AddCommand(serveCommand(), demoCommand(), simulateCommand(), versionCommand())
 	return cli.Group(root, cli.Commands()...)
 }

@@ -1,0 +1,62 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"example.com/reeve/actors"
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/api/wire"
+	"example.com/reeve/persistence"
+)
+
+func (s *Server) addExplanationRoutes() {
+	handle(s, route{id: "explainHost", method: http.MethodGet, path: "/hosts/{name}/explain", who: operators,
+		summary: "Say what a host is doing, and how to move it on"}, s.explainHost)
+	handle(s, route{id: "explainInstance", method: http.MethodGet, path: "/instances/{id}/explain", who: tenants,
+		summary: "Say what an instance is doing, and how to move it on"}, s.explainInstance)
+}
+
+func (s *Server) explainHost(ctx context.Context, _ *call, in *named) (wire.Explanation, error) {
+	if lifecycle.CheckHostName(in.Name) != nil {
+		return wire.Explanation{}, actors.NoSuchHost(in.Name)
+	}
+	host, explanation, err := s.fleet.Explain(ctx, in.Name)
+	if err != nil {
+		return wire.Explanation{}, err
+	}
+	return s.showExplanation(&host, explanation), nil
+}
+
+func (s *Server) explainInstance(ctx context.Context, c *call, in *identified) (wire.Explanation, error) {
+	stored, err := s.store.Instance(ctx, in.ID, c.confinedTo())
+	if err != nil {
+		return wire.Explanation{}, err
+	}
+	host, explanation, err := s.fleet.Explain(ctx, stored.Name)
+	switch {
+	case err != nil:
+		return wire.Explanation{}, err
+	case host.Instance.ID != in.ID:
+		return wire.Explanation{}, persistence.NoSuchInstance()
+	}
+	explanation.LastError, explanation.WaysOut = host.InstanceProblem(), explanation.TenantWaysOut
+	// The rules word their waits without any host's data, but those for a BMC mean nothing to a tenant.
+	explanation.Waits = slices.DeleteFunc(explanation.Waits, func(wait lifecycle.Wait) bool { return strings.Contains(wait.For, "BMC") })
+	return s.showExplanation(&host, explanation), nil
+}
+
+func (s *Server) showExplanation(h *lifecycle.Host, e lifecycle.Explanation) wire.Explanation {
+	shown := wire.Explanation{
+		Host: h.Name, InstanceID: h.Instance.ID, State: string(h.State), StateSince: h.StateSince, Overdue: s.overdue(h),
+		PowerToken: wire.PowerToken{Holder: string(h.Holder())}, Summary: e.Summary, Deferred: orEmpty(e.Deferred), LastError: e.LastError,
+		Waits:   each(e.Waits, func(w lifecycle.Wait) wire.Wait { return wire.Wait{For: w.For, Until: showTime(w.Until), Then: w.Then} }),
+		WaysOut: each(e.WaysOut, func(way lifecycle.WayOut) wire.WayOut { return wire.WayOut(way) }),
+	}
+	if h.HasInstance() {
+		shown.Status = wire.Status(h.InstanceStatus())
+	}
+	return shown
+}

@@ -1,0 +1,92 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"example.com/reeve/actors"
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/api/wire"
+	"example.com/reeve/persistence"
+)
+
+func (s *Server) addHistoryRoutes() {
+	handle(s, route{id: "listHostEvents", method: http.MethodGet, path: "/hosts/{name}/events", who: operators, weight: weightOfPage,
+		summary: "List a host's events", description: "They outlast the host, until their retention ends."}, s.hostEvents)
+	handle(s, route{id: "listInstanceEvents", method: http.MethodGet, path: "/instances/{id}/events", who: tenants, weight: weightOfPage,
+		summary: "List an instance's events", description: "Once the instance has ended, only the event stream has them."}, s.instanceEvents)
+}
+
+// HistoryPaging picks a page of events.
+type HistoryPaging struct {
+	Order string `query:"order" enum:"oldest,newest" default:"oldest" doc:"Which come first."`
+	Paging
+}
+
+type hostHistory struct {
+	Name string `path:"name"`
+	HistoryPaging
+}
+
+func (s *Server) hostEvents(ctx context.Context, c *call, in *hostHistory) (wire.List[wire.Event], error) {
+	if lifecycle.CheckHostName(in.Name) != nil {
+		return wire.List[wire.Event]{}, actors.NoSuchHost(in.Name)
+	}
+	events, err := s.history(ctx, c, persistence.EventFilter{Host: in.Name}, in.HistoryPaging)
+	if err == nil && len(events.Items) == 0 {
+		_, err = s.store.Host(ctx, in.Name)
+	}
+	return events, err
+}
+
+type instanceHistory struct {
+	ID string `path:"id"`
+	HistoryPaging
+}
+
+func (s *Server) instanceEvents(ctx context.Context, c *call, in *instanceHistory) (wire.List[wire.Event], error) {
+	if _, err := s.store.Instance(ctx, in.ID, c.confinedTo()); err != nil {
+		return wire.List[wire.Event]{}, err
+	}
+	return s.history(ctx, c, persistence.EventFilter{InstanceID: in.ID}, in.HistoryPaging)
+}
+
+// history ends at the list's position, so that the stream goes on from there with no repeat.
+func (s *Server) history(ctx context.Context, c *call, filter persistence.EventFilter, in HistoryPaging) (wire.List[wire.Event], error) {
+	return page(ctx, s, in.Order, in.Paging, func(page persistence.Page, position int64) (shown []wire.Event, next string, err error) {
+		span := persistence.EventRange{Until: position, Limit: page.Limit + 1, NewestFirst: in.Order == "newest"}
+		switch last, err := strconv.ParseInt(page.After, 10, 64); {
+		case page.After == "":
+		case err != nil:
+			return nil, "", badCursor()
+		case span.NewestFirst:
+			span.Until = last - 1
+		default:
+			span.After = last
+		}
+		events, err := s.store.Events(ctx, filter, span)
+		if len(events) > page.Limit {
+			events, next = events[:page.Limit], strconv.FormatInt(events[page.Limit-1].ID, 10)
+		}
+		for i := range events {
+			shown = append(shown, showEvent(&c.caller, &events[i]))
+		}
+		return shown, next, err
+	})
+}
+
+func showEvent(to *caller, e *persistence.Event) wire.Event {
+	shown := wire.Event{ID: e.ID, Time: e.Time.UTC(), Kind: string(e.Kind), Message: e.Message, Log: e.Log, By: e.By,
+		Host: e.Host, State: string(e.State), Holder: string(e.Holder), Evidence: string(e.Evidence),
+		InstanceID: e.InstanceID, Tenant: e.Tenant, Status: wire.Status(e.Status)}
+	switch {
+	case !to.Tenant:
+		shown.Detail, shown.Action = e.Detail, string(e.Action)
+	case e.By != to.Label():
+		// A tenant learns that an operator asked, but not which.
+		shown.By, _, _ = strings.Cut(e.By, ":")
+	}
+	return shown
+}

@@ -1,0 +1,97 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"example.com/reeve/actors"
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/api/wire"
+)
+
+func (s *Server) addHostActionRoutes() {
+	for _, action := range []struct {
+		id, method, path string
+		status           int
+		message          lifecycle.Message
+		summary          string
+	}{
+		{"recoverHost", http.MethodPost, "recover", http.StatusAccepted, lifecycle.Recover{}, "Lead a host out of Failed, without installing anything"},
+		{"abortHost", http.MethodPost, "abort", http.StatusAccepted, lifecycle.Abort{}, "End the running workflow in Failed"},
+		{"powerCycleHost", http.MethodPost, "power-cycle", http.StatusAccepted, lifecycle.PowerCycle{}, "Force a resting or failed host off and on"},
+		{"markHostClean", http.MethodPost, "mark-clean", http.StatusOK, lifecycle.MarkClean{}, "Vouch that a host's disks hold no tenant's data"},
+		{"acceptHardware", http.MethodPost, "accept-hardware", http.StatusOK, lifecycle.AcceptHardware{}, "Take the machine with a new serial as this host"},
+		{"acceptCertificate", http.MethodPost, "accept-certificate", http.StatusOK, lifecycle.AcceptCertificate{}, "Pin the new certificate of a host's BMC"},
+		{"withdrawUpdates", http.MethodDelete, "reprovision", http.StatusOK, lifecycle.WithdrawUpdates{}, "Take back the firmware updates that have not begun"},
+		{"clearBootOverride", http.MethodDelete, "boot-override", http.StatusOK, lifecycle.ClearOverride{}, "Remove a host's boot override"},
+	} {
+		handle(s, route{id: action.id, method: action.method, path: "/hosts/{name}/" + action.path, who: operators, status: action.status, keyed: true,
+			summary: action.summary}, func(ctx context.Context, c *call, in *named) (wire.Host, error) {
+			return s.tellHost(ctx, c, in.Name, action.message)
+		})
+	}
+	handle(s, route{id: "setBootOverride", method: http.MethodPut, path: "/hosts/{name}/boot-override", who: operators, keyed: true,
+		summary: "Give a host a script that wins in every state"}, s.setBootOverride)
+	handle(s, route{id: "reprovisionHost", method: http.MethodPost, path: "/hosts/{name}/reprovision", who: operators, status: http.StatusAccepted, keyed: true,
+		summary:     "Update the firmware of a host or of its DPUs",
+		description: "Starts at once on a free host, and is queued on a busy one. On a host with an instance it waits for a reboot with applyUpdatesOnReboot."}, s.reprovision)
+	handle(s, route{id: "adoptHost", method: http.MethodPost, path: "/hosts/{name}/adopt", who: operators, status: http.StatusCreated, keyed: true,
+		summary: "Make an instance of a host that is already running", description: "Sends nothing to the BMC."}, s.adopt)
+}
+
+func (s *Server) setBootOverride(ctx context.Context, c *call, in *namedWith[wire.BootOverride]) (wire.Host, error) {
+	return s.tellHost(ctx, c, in.Name, lifecycle.SetOverride{Script: in.Body.IPXEScript, Once: in.Body.Once})
+}
+
+func (s *Server) reprovision(ctx context.Context, c *call, in *namedWith[wire.Reprovision]) (wire.Host, error) {
+	update := &lifecycle.Update{Kind: lifecycle.UpdateKind(in.Body.Kind), ImageURI: in.Body.ImageURI, Versions: in.Body.Versions}
+	host, err := s.onceForHost(ctx, c, func() (lifecycle.Host, error) {
+		if err := s.checkFirmware(ctx, in.Name, update); err != nil {
+			return lifecycle.Host{}, err
+		}
+		return s.ask(ctx, c, in.Name, lifecycle.Reprovision{Update: update})
+	})
+	if err != nil {
+		return wire.Host{}, err
+	}
+	return s.showHost(host), nil
+}
+
+// checkFirmware refuses an update that the BMCs say cannot work. One that does not answer is no
+// refusal: the workflow checks again before it changes any power.
+func (s *Server) checkFirmware(ctx context.Context, host string, update *lifecycle.Update) error {
+	const patience = 15 * time.Second
+	if lifecycle.CheckHostName(host) != nil {
+		return actors.NoSuchHost(host)
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	comparison, err := s.fleet.CompareFirmware(ctx, host, update)
+	switch {
+	case comparison.Refusal != nil:
+		return comparison.Refusal
+	case ctx.Err() != nil:
+		return nil
+	}
+	return err
+}
+
+func (s *Server) adopt(ctx context.Context, c *call, in *namedWith[wire.Adoption]) (wire.Instance, error) {
+	tenant, err := c.actingFor(in.Body.Tenant)
+	if err != nil {
+		return wire.Instance{}, err
+	}
+	host, err := s.onceForHost(ctx, c, func() (lifecycle.Host, error) {
+		host, err := s.store.Adopt(ctx, s.asker(c), in.Name, lifecycle.Adopt{Tenant: tenant, Name: in.Body.Name})
+		if err == nil {
+			s.fleet.TakeUp(ctx, []string{host.Name})
+		}
+		return host, err
+	})
+	if err != nil {
+		return wire.Instance{}, err
+	}
+	c.created("/instances/" + host.Instance.ID)
+	return s.showInstance(host), nil
+}

@@ -1,0 +1,148 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/api/inventory"
+	"example.com/reeve/api/wire"
+	"example.com/reeve/persistence"
+)
+
+const (
+	importTimeout = 10 * time.Minute
+	// maxImportErrors is how many of an inventory's errors are listed. The detail counts all.
+	maxImportErrors = 1000
+)
+
+func (s *Server) addImportRoute() {
+	handle(s, route{id: "importHosts", method: http.MethodPost, path: "/hosts/import", who: operators, keyed: true,
+		patience: importTimeout, maxBody: inventory.MaxBytes, weight: func(*http.Request) int { return 1 },
+		summary: "Register an inventory", description: "All or nothing. A refusal lists every error with its line, and a repeat changes nothing.",
+		document: func(operation *huma.Operation) {
+			operation.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{
+				jsonType: {Schema: schemaOf[wire.Inventory](s)},
+				"text/csv": {Schema: &huma.Schema{Type: huma.TypeString},
+					Example: "name,mac,bmc_address,bmc_username,bmc_password\nr1-n1,02:00:00:00:00:01,192.0.2.10,admin,secret\n"},
+			}}
+		}}, s.importHosts)
+}
+
+type importOptions struct {
+	DryRun    bool `query:"dryRun" doc:"Says what would happen, and stores nothing."`
+	Update    bool `query:"update" doc:"Changes known hosts. Without it, a known host that differs from its row is an error."`
+	Available bool `query:"available" doc:"Keeps new hosts out of maintenance even if they are On, unless their row says otherwise."`
+}
+
+func (s *Server) importHosts(ctx context.Context, c *call, in *importOptions) (wire.Imported, error) {
+	select {
+	case s.importing <- struct{}{}:
+		defer func() { <-s.importing }()
+	case <-ctx.Done():
+		return wire.Imported{}, ctx.Err()
+	}
+	rows, faults, err := s.readInventory(c)
+	if err != nil {
+		return wire.Imported{}, err
+	}
+	// Nothing is stored of a file with faults, but the rest of it is still checked.
+	plan := persistence.Import{Known: persistence.KnownKept, DryRun: in.DryRun || faults.Count > 0,
+		Answer: func(imported *persistence.Imported) any { return showImported(imported, false) }}
+	if in.Update {
+		plan.Known = persistence.KnownUpdated
+	}
+	return onceAnswered(ctx, s, c, func() (wire.Imported, error) {
+		if plan.Rows, err = s.importRows(ctx, rows, in.Available); err != nil {
+			return wire.Imported{}, err
+		}
+		plan.Asker = s.asker(c)
+		imported, err := s.store.Import(ctx, plan)
+		if err != nil {
+			return wire.Imported{}, err
+		}
+		if faults.Count > 0 || len(imported.Refusals) > 0 {
+			return wire.Imported{}, importProblem(rows, faults, imported.Refusals)
+		}
+		s.takeUp(ctx, imported.Hosts)
+		return showImported(&imported, in.DryRun), nil
+	})
+}
+
+func (s *Server) readInventory(c *call) ([]inventory.Row, *inventory.Error, error) {
+	format := inventory.CSV
+	if strings.Contains(strings.ToLower(c.request.Header.Get("Content-Type")), "json") {
+		format = inventory.JSON
+	}
+	digest := sha256.New()
+	rows, err := inventory.Read(io.TeeReader(steadyBody{c}, digest), format)
+	faults, ofTheFile := errors.AsType[*inventory.Error](err)
+	switch {
+	case err == nil:
+		faults = &inventory.Error{}
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return nil, nil, newProblem(wire.CodeTimeout, "the inventory stopped arriving; send it again")
+	case !ofTheFile:
+		return nil, nil, newProblem(wire.CodeMalformed, "the inventory was cut short; send it again")
+	case faults.TooLarge:
+		return nil, nil, newProblem(wire.CodeTooLarge, faults.Error())
+	}
+	return rows, faults, s.fingerprint(c, digest.Sum(nil))
+}
+
+// steadyBody may be as long as it likes, but may not stall: other imports wait for it.
+type steadyBody struct{ call *call }
+
+func (b steadyBody) Read(p []byte) (int, error) {
+	b.call.readWithin(requestTimeout)
+	n, err := b.call.request.Body.Read(p)
+	if errors.Is(err, io.EOF) {
+		// From here on, a read that times out would cancel the request.
+		b.call.readWithin(importTimeout)
+	}
+	return n, err
+}
+
+// importRows lays each row over what is known of its host.
+func (s *Server) importRows(ctx context.Context, rows []inventory.Row, available bool) ([]persistence.ImportRow, error) {
+	names := slices.DeleteFunc(each(rows, func(row inventory.Row) string { return row.Host.Name }),
+		func(name string) bool { return lifecycle.CheckHostName(name) != nil })
+	known, err := s.store.Specs(ctx, names)
+	if err != nil {
+		return nil, err
+	}
+	planned := make([]persistence.ImportRow, len(rows))
+	for i := range rows {
+		spec := known[rows[i].Host.Name]
+		rows[i] = rows[i].Over(spec)
+		planned[i] = persistence.ImportRow{Name: rows[i].Host.Name, Fields: hostFields(&rows[i].Host.HostFields)}
+		// A known host's maintenance may have a reason that the file knows nothing of.
+		if maintenance := &planned[i].Fields.Maintenance; available && spec == nil && !maintenance.Set {
+			*maintenance = lifecycle.Some(false)
+		}
+	}
+	return planned, nil
+}
+
+func importProblem(rows []inventory.Row, faults *inventory.Error, refusals []persistence.RowRefusal) *problem {
+	fields := each(faults.Problems, func(p inventory.Problem) wire.FieldError {
+		return wire.FieldError{Line: p.Line, Field: p.Column, Message: p.Message}
+	})
+	for _, refusal := range refusals[:min(len(refusals), maxImportErrors)] {
+		row := rows[refusal.Row]
+		fields = append(fields, wire.FieldError{Line: row.Line, Host: lifecycle.Printable(row.Host.Name, lifecycle.MaxHostNameLength),
+			Field: row.Column(refusal.Field), Message: refusal.Message})
+	}
+	slices.SortStableFunc(fields, func(a, b wire.FieldError) int { return cmp.Compare(a.Line, b.Line) })
+	return fieldsProblem(wire.CodeInvalid, fields[:min(len(fields), maxImportErrors)], faults.Count+len(refusals))
+}

@@ -1,0 +1,71 @@
+package api
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/api/wire"
+	"example.com/reeve/persistence"
+)
+
+func showImported(imported *persistence.Imported, dryRun bool) wire.Imported {
+	return wire.Imported{DryRun: dryRun, Created: len(imported.Created), Updated: len(imported.Updated), Unchanged: imported.Unchanged,
+		Changes: each(imported.Updated, func(change persistence.HostChange) wire.HostChange {
+			return wire.HostChange{Name: change.Name, Fields: difference(change.Before, change.After)}
+		})}
+}
+
+// difference lists the registered fields that differ, with their values unless they are passwords.
+func difference(before, after *lifecycle.Host) []wire.FieldChange {
+	from, to := flatten(before), flatten(after)
+	both := maps.Clone(from)
+	maps.Copy(both, to)
+	changes := []wire.FieldChange{}
+	for _, field := range slices.Sorted(maps.Keys(both)) {
+		was, had := from[field]
+		is, has := to[field]
+		switch {
+		case was == is && had == has:
+		case was.secret || is.secret:
+			changes = append(changes, wire.FieldChange{Field: field})
+		default:
+			changes = append(changes, wire.FieldChange{Field: field, From: was.text, To: is.text})
+		}
+	}
+	return changes
+}
+
+type fieldValue struct {
+	text   string
+	secret bool
+}
+
+func flatten(h *lifecycle.Host) map[string]fieldValue {
+	fields := map[string]fieldValue{
+		"macs":              {text: strings.Join(showMACs(h), " ")},
+		"bootAddresses":     {text: strings.Join(showBootAddresses(h), " ")},
+		"dpus":              {text: strings.Join(each(h.Spec.DPUs, func(dpu lifecycle.DPU) string { return dpu.Name }), " ")},
+		"maintenance":       {text: strconv.FormatBool(h.Maintenance)},
+		"unmanagedNetwork":  {text: strconv.FormatBool(h.Spec.UnmanagedNetwork)},
+		"desiredPowerState": {text: string(h.DesiredPower)},
+	}
+	for key, value := range h.Spec.Labels {
+		fields["labels."+key] = fieldValue{text: value}
+	}
+	addBMC := func(prefix string, bmc lifecycle.Endpoint) {
+		fields[prefix+"address"] = fieldValue{text: bmc.Address}
+		fields[prefix+"username"] = fieldValue{text: bmc.Username}
+		fields[prefix+"password"] = fieldValue{text: string(bmc.Password), secret: true}
+		fields[prefix+"systemId"] = fieldValue{text: bmc.SystemID}
+		fields[prefix+"tls"] = fieldValue{text: string(bmc.TLS)}
+		fields[prefix+"legacyCiphers"] = fieldValue{text: strconv.FormatBool(bmc.LegacyCiphers)}
+	}
+	addBMC("bmc.", h.Spec.BMC)
+	for _, dpu := range h.Spec.DPUs {
+		addBMC("dpus."+dpu.Name+".bmc.", dpu.BMC)
+	}
+	return fields
+}

@@ -1,0 +1,119 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/api/wire"
+	"example.com/reeve/persistence"
+)
+
+func (s *Server) addHostRoutes() {
+	handle(s, route{id: "addHost", method: http.MethodPost, path: "/hosts", who: operators, status: http.StatusCreated, keyed: true,
+		summary: "Register a host", description: "Changes no power. A host that is first seen On starts in maintenance, unless maintenance is false."}, s.addHost)
+	handle(s, route{id: "listHosts", method: http.MethodGet, path: "/hosts", who: operators, weight: weightOfPage,
+		summary: "List hosts by name"}, s.listHosts)
+	handle(s, route{id: "getHost", method: http.MethodGet, path: "/hosts/{name}", who: operators,
+		summary: "Read a host"}, s.getHost)
+	handle(s, route{id: "updateHost", method: http.MethodPatch, path: "/hosts/{name}", who: operators, keyed: true,
+		summary: "Change a host's registration"}, s.updateHost)
+	handleRaw(s, route{id: "removeHost", method: http.MethodDelete, path: "/hosts/{name}", who: operators, status: http.StatusNoContent, keyed: true,
+		summary: "Forget a host", description: "Changes no power."}, s.removeHost)
+}
+
+func (s *Server) addHost(ctx context.Context, c *call, in *posted[wire.NewHost]) (wire.Host, error) {
+	host, err := s.onceForHost(ctx, c, func() (lifecycle.Host, error) {
+		imported, err := s.store.Import(ctx, persistence.Import{Asker: s.asker(c), Known: persistence.KnownRefused,
+			Rows: []persistence.ImportRow{{Name: in.Body.Name, Fields: hostFields(&in.Body.HostFields)}}})
+		if err != nil {
+			return lifecycle.Host{}, err
+		}
+		if refusals := imported.Refusals; len(refusals) > 0 {
+			return lifecycle.Host{}, fieldsProblem(codeOfAll(refusals), each(refusals, func(r persistence.RowRefusal) wire.FieldError {
+				return wire.FieldError{Field: r.Field, Message: r.Message}
+			}), len(refusals))
+		}
+		s.takeUp(ctx, imported.Hosts)
+		return imported.Hosts[0], nil
+	})
+	if err != nil {
+		return wire.Host{}, err
+	}
+	c.created("/hosts/" + host.Name)
+	return s.showHost(host), nil
+}
+
+// codeOfAll is the code that the refusals share. Where they differ, the input is simply invalid.
+func codeOfAll(refusals []persistence.RowRefusal) wire.Code {
+	for _, refusal := range refusals {
+		if refusal.Code != refusals[0].Code {
+			return wire.CodeInvalid
+		}
+	}
+	return wire.Code(refusals[0].Code)
+}
+
+// takeUp tells the actors of a reservation. If it fails, they find the reservation by themselves.
+func (s *Server) takeUp(ctx context.Context, hosts []lifecycle.Host) {
+	names := make([]string, len(hosts))
+	for i := range hosts {
+		names[i] = hosts[i].Name
+	}
+	s.fleet.TakeUp(ctx, names)
+}
+
+type hostListing struct {
+	Filters
+	Problem bool `query:"problem" doc:"Only hosts that have a problem."`
+	Paging
+}
+
+func (s *Server) listHosts(ctx context.Context, c *call, in *hostListing) (wire.List[wire.Host], error) {
+	filter, err := in.parse(c)
+	if err != nil {
+		return wire.List[wire.Host]{}, err
+	}
+	filter.WithProblem = in.Problem
+	return page(ctx, s, "hosts", in.Paging, func(page persistence.Page, _ int64) (hosts []wire.Host, next string, err error) {
+		next, err = s.store.ListHosts(ctx, filter, page, func(host *lifecycle.Host) {
+			shown := s.showHost(host)
+			if shown.BootOverride != nil {
+				shown.BootOverride.IPXEScript = ""
+			}
+			hosts = append(hosts, shown)
+		})
+		return hosts, next, err
+	})
+}
+
+func (s *Server) getHost(ctx context.Context, _ *call, in *named) (wire.Host, error) {
+	record, err := s.store.Host(ctx, in.Name)
+	if err != nil {
+		return wire.Host{}, err
+	}
+	return s.showHost(&record.Host), nil
+}
+
+func (s *Server) updateHost(ctx context.Context, c *call, in *namedWith[wire.HostFields]) (wire.Host, error) {
+	return s.tellHost(ctx, c, in.Name, lifecycle.Configure{HostFields: hostFields(&in.Body)})
+}
+
+type hostRemoval struct {
+	Name  string `path:"name"`
+	Force bool   `query:"force" doc:"Also when it has an instance, a tenant's data or a running workflow."`
+}
+
+func (s *Server) removeHost(ctx context.Context, c *call, in *hostRemoval) (*noContent, error) {
+	_, err := s.tellHost(ctx, c, in.Name, lifecycle.Remove{Force: in.Force})
+	return nil, err
+}
+
+// tellHost sends one message, once, and gives the host as that left it.
+func (s *Server) tellHost(ctx context.Context, c *call, name string, message lifecycle.Message) (wire.Host, error) {
+	host, err := s.onceForHost(ctx, c, func() (lifecycle.Host, error) { return s.ask(ctx, c, name, message) })
+	if err != nil {
+		return wire.Host{}, err
+	}
+	return s.showHost(host), nil
+}

@@ -1,0 +1,109 @@
+package api
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"example.com/reeve/actors"
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/api/wire"
+)
+
+const (
+	keyHeader    = "Idempotency-Key"
+	replayHeader = "Idempotency-Replayed"
+	maxKeyLength = 255
+	keyRetention = 24 * time.Hour
+)
+
+func receiptOf(c *call) (*actors.Receipt, error) {
+	keys := c.request.Header.Values(keyHeader)
+	if len(keys) == 0 {
+		return nil, nil
+	}
+	if key := keys[0]; len(keys) > 1 || key == "" || len(key) > maxKeyLength || strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return nil, invalid(keyHeader, fmt.Sprintf("must be given once, as 1 to %d printable ASCII characters, such as a UUID", maxKeyLength))
+	}
+	return &actors.Receipt{Scope: c.Label(), Key: keys[0]}, nil
+}
+
+// fingerprint adds to what a key stands for. It takes the input as parsed, so a retry may order
+// and space its JSON differently.
+func (s *Server) fingerprint(c *call, parts ...any) error {
+	if c.receipt == nil {
+		return nil
+	}
+	mac := hmac.New(sha256.New, []byte(s.options.SecretKey))
+	mac.Write(c.receipt.Fingerprint)
+	if err := json.NewEncoder(mac).Encode(parts); err != nil {
+		return fmt.Errorf("fingerprinting a request: %w", err)
+	}
+	c.receipt.Fingerprint = mac.Sum(nil)
+	return nil
+}
+
+// once carries out a change that commits the call's receipt with its hosts, unless it has been carried out before.
+func (s *Server) once(ctx context.Context, c *call, change func() ([]lifecycle.Host, error)) ([]lifecycle.Host, error) {
+	return replayOr(c, change, func() ([]lifecycle.Host, []byte, error) {
+		replay, _, err := s.store.Replay(ctx, c.receipt.Scope, c.receipt.Key)
+		return replay.Hosts, replay.Fingerprint, err
+	})
+}
+
+// onceAnswered is once for a change that commits its answer.
+func onceAnswered[T any](ctx context.Context, s *Server, c *call, change func() (T, error)) (T, error) {
+	return replayOr(c, change, func() (answer T, fingerprint []byte, err error) {
+		fingerprint, err = s.store.ReplayAnswer(ctx, c.receipt.Scope, c.receipt.Key, &answer)
+		return answer, fingerprint, err
+	})
+}
+
+func replayOr[T any](c *call, change func() (T, error), lookUp func() (T, []byte, error)) (T, error) {
+	if c.receipt == nil {
+		return change()
+	}
+	first, fingerprint, err := lookUp()
+	if err == nil && fingerprint == nil {
+		result, changeErr := change()
+		if changeErr == nil {
+			return result, nil
+		}
+		// A twin may have got in first, and be the very reason for a refusal.
+		if first, fingerprint, err = lookUp(); err == nil && fingerprint == nil {
+			err = changeErr
+		}
+	}
+	switch {
+	case err != nil:
+		return *new(T), err
+	case !hmac.Equal(fingerprint, c.receipt.Fingerprint):
+		return *new(T), fieldProblem(wire.CodeKeyReused, keyHeader, "has been used for another request; make a new key for each new request")
+	}
+	c.response.Header().Set(replayHeader, "true")
+	return first, nil
+}
+
+// onceForHost is once for a change of one host.
+func (s *Server) onceForHost(ctx context.Context, c *call, change func() (lifecycle.Host, error)) (*lifecycle.Host, error) {
+	hosts, err := s.once(ctx, c, func() ([]lifecycle.Host, error) {
+		host, err := change()
+		return []lifecycle.Host{host}, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &hosts[0], nil
+}
+
+// ask sends a message to a host's actor in the caller's name.
+func (s *Server) ask(ctx context.Context, c *call, host string, message lifecycle.Message) (lifecycle.Host, error) {
+	if lifecycle.CheckHostName(host) != nil {
+		return lifecycle.Host{}, actors.NoSuchHost(host)
+	}
+	return s.fleet.Ask(ctx, actors.Request{Host: host, Message: message, By: c.Label(), Receipt: c.receipt})
+}

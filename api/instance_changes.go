@@ -1,0 +1,92 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/api/wire"
+)
+
+func (s *Server) addInstanceChangeRoutes() {
+	handle(s, route{id: "updateInstance", method: http.MethodPatch, path: "/instances/{id}", who: tenants, keyed: true,
+		summary: "Edit, reboot or reinstall an instance", description: "All of it happens, or none."}, s.updateInstance)
+	handle(s, route{id: "acceptInstance", method: http.MethodPost, path: "/instances/{id}/accept", who: tenants, keyed: true,
+		summary: "Call an instance Ready on your own word"}, s.acceptInstance)
+	handle(s, route{id: "deleteInstance", method: http.MethodDelete, path: "/instances/{id}", who: tenants, status: http.StatusAccepted, keyed: true,
+		summary: "End an instance, and release its host", description: "The instance is Terminating until its host is off, and then gone."}, s.deleteInstance)
+}
+
+type identified struct {
+	ID string `path:"id"`
+}
+
+type instanceUpdate struct {
+	ID   string `path:"id"`
+	Body wire.InstanceChange
+}
+
+func (s *Server) updateInstance(ctx context.Context, c *call, in *instanceUpdate) (wire.Instance, error) {
+	change := lifecycle.ChangeInstance{
+		InstanceID: in.ID, Labels: maybeLabels(in.Body.Labels), Script: maybe[lifecycle.Script](in.Body.IPXEScript),
+		UserData: maybe[lifecycle.Secret](in.Body.UserData), NetworkConfig: maybe[lifecycle.Secret](in.Body.NetworkConfig),
+		Completion: maybe[lifecycle.Completion](in.Body.Completion), DesiredPower: maybe[lifecycle.DesiredPower](in.Body.DesiredPowerState),
+		Reboot: in.Body.TriggerReboot, Reinstall: in.Body.RebootWithCustomIPXE, ApplyUpdates: in.Body.ApplyUpdatesOnReboot,
+	}
+	return s.tellInstance(ctx, c, in.ID, change, func(instance *lifecycle.Instance) error { return checkChangedCloudInit(instance, &change) })
+}
+
+// checkChangedCloudInit judges what the instance would have after the change.
+func checkChangedCloudInit(instance *lifecycle.Instance, change *lifecycle.ChangeInstance) error {
+	if !change.UserData.Set && !change.NetworkConfig.Set && !change.Completion.Set {
+		return nil
+	}
+	order := *instance.Order
+	if change.UserData.Set {
+		order.UserData = change.UserData.Value
+	}
+	if change.NetworkConfig.Set {
+		order.NetworkConfig = change.NetworkConfig.Value
+	}
+	if change.Completion.Set {
+		order.Completion = change.Completion.Value
+	}
+	// A new completion counts from the next attempt, but the running one is served the new user data.
+	awaited := !change.Reinstall && instance.Attempt.Armed && instance.Attempt.Completion == lifecycle.CompletionPhoneHome
+	return checkCloudInit(order.UserData, order.NetworkConfig, awaited || order.Completion == lifecycle.CompletionPhoneHome)
+}
+
+func (s *Server) acceptInstance(ctx context.Context, c *call, in *identified) (wire.Instance, error) {
+	return s.tellInstance(ctx, c, in.ID, lifecycle.Accept{InstanceID: in.ID}, nil)
+}
+
+func (s *Server) deleteInstance(ctx context.Context, c *call, in *identified) (wire.Instance, error) {
+	return s.tellInstance(ctx, c, in.ID, lifecycle.Delete{InstanceID: in.ID}, nil)
+}
+
+// tellInstance sends one message, once, to the host of an instance that the caller may see.
+func (s *Server) tellInstance(ctx context.Context, c *call, id string, message lifecycle.Message, check func(*lifecycle.Instance) error) (wire.Instance, error) {
+	var before lifecycle.Host
+	after, err := s.onceForHost(ctx, c, func() (_ lifecycle.Host, err error) {
+		if before, err = s.store.Instance(ctx, id, c.confinedTo()); err == nil && check != nil {
+			err = check(&before.Instance)
+		}
+		if err != nil {
+			return lifecycle.Host{}, err
+		}
+		return s.ask(ctx, c, before.Name, message)
+	})
+	switch {
+	case err != nil:
+		return wire.Instance{}, err
+	case after.Instance.ID == id:
+		return s.showInstance(after), nil
+	}
+	// A delete can end the instance within its own turn.
+	after.Instance = before.Instance
+	after.Instance.ID, after.Instance.Deleting, after.Instance.Attempt.Armed, after.Failure = id, true, false, lifecycle.Failure{}
+	if after.Instance.Order == nil {
+		after.Instance.Order = &lifecycle.Order{}
+	}
+	return s.showInstance(after), nil
+}

@@ -1,0 +1,41 @@
+package api
+
+import (
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/api/wire"
+)
+
+// showInstance gives the tenant's part of a host, which has nothing of its BMC.
+func (s *Server) showInstance(h *lifecycle.Host) wire.Instance {
+	instance, order := &h.Instance, h.Instance.Order
+	shown := wire.Instance{
+		ID: instance.ID, Name: instance.Name, Tenant: instance.Tenant, Host: h.Name, CreatedAt: instance.CreatedAt, Labels: showLabels(order.Labels),
+
+		IPXEScript: string(order.Script), HasUserData: order.UserData != "", HasNetworkConfig: order.NetworkConfig != "",
+		Completion: string(order.Completion), AlwaysBootWithCustomIPXE: order.AlwaysPXE,
+
+		Status: wire.Status(h.InstanceStatus()), Evidence: string(instance.Evidence), Attempt: instance.Attempt.Number,
+		UseCustomPXEOnBoot: instance.Attempt.Armed, CustomPXEServeCount: instance.Attempt.Serves,
+		CustomPXEServeLimit: s.fleet.Env().MaxServes, CustomPXELastServedAt: showTime(instance.Attempt.LastServedAt),
+
+		MACs: showMACs(h), PowerState: string(h.Power), DesiredPowerState: string(h.DesiredPower), UpdatePending: h.Queue != nil,
+		Problem: h.InstanceProblem(), Failure: showFailure(h.Failure, h.Failure.Message),
+	}
+	if order.Deadline != 0 {
+		shown.ProvisioningDeadline = order.Deadline.String()
+	}
+	if h.Holder() == lifecycle.HolderProvisioning {
+		shown.Deadline = showTime(h.Work.Deadline)
+	}
+	if instance.LastSeenAddress.IsValid() {
+		shown.LastSeenAddress = instance.LastSeenAddress.String()
+	}
+	return shown
+}
+
+// showInstanceInList leaves out the script, which would make a page of any size.
+func (s *Server) showInstanceInList(h *lifecycle.Host) wire.Instance {
+	shown := s.showInstance(h)
+	shown.IPXEScript = ""
+	return shown
+}

@@ -1,0 +1,132 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"math"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/api/wire"
+	"example.com/reeve/boot/cloudinit"
+	"example.com/reeve/persistence"
+)
+
+const batchTimeout = 5 * time.Minute
+
+func (s *Server) addInstanceRoutes() {
+	// A batch's size is known only once it has been let in.
+	const batchWeight = 16
+	handle(s, route{id: "createInstance", method: http.MethodPost, path: "/instances", who: tenants, status: http.StatusCreated, keyed: true,
+		summary: "Rent a host, and install it"}, s.createInstance)
+	handle(s, route{id: "createInstances", method: http.MethodPost, path: "/instances/batch", who: tenants, status: http.StatusCreated, keyed: true,
+		patience: batchTimeout, weight: func(r *http.Request) int { return batchWeight + weightOfBody(r) },
+		summary: "Rent several hosts, all or nothing"}, s.createBatch)
+	handle(s, route{id: "listInstances", method: http.MethodGet, path: "/instances", who: tenants, weight: weightOfPage,
+		summary: "List instances by tenant and name"}, s.listInstances)
+	handle(s, route{id: "getInstance", method: http.MethodGet, path: "/instances/{id}", who: tenants,
+		summary: "Read an instance, or wait for it"}, s.getInstance)
+}
+
+func (s *Server) createInstance(ctx context.Context, c *call, in *posted[wire.NewInstance]) (wire.Instance, error) {
+	hosts, err := s.allocate(ctx, c, []string{in.Body.Name}, &in.Body.InstanceFields)
+	if err != nil {
+		return wire.Instance{}, err
+	}
+	c.created("/instances/" + hosts[0].Instance.ID)
+	return s.showInstance(&hosts[0]), nil
+}
+
+func (s *Server) createBatch(ctx context.Context, c *call, in *posted[wire.NewBatch]) (wire.List[wire.Instance], error) {
+	var batch wire.List[wire.Instance]
+	names := make([]string, in.Body.Count)
+	for i := range names {
+		names[i] = strings.TrimSuffix(in.Body.NamePrefix, "-") + "-" + strconv.Itoa(i+1)
+	}
+	for _, name := range []string{in.Body.NamePrefix, names[len(names)-1]} {
+		if refusal := lifecycle.CheckName("namePrefix", name); refusal != nil {
+			return batch, refusal
+		}
+	}
+	hosts, err := s.allocate(ctx, c, names, &in.Body.InstanceFields)
+	if err != nil {
+		return batch, err
+	}
+	for i := range hosts {
+		batch.Items = append(batch.Items, s.showInstanceInList(&hosts[i]))
+	}
+	// The list shows the instances as they were created, also when it is replayed. If this read
+	// fails, position 0 is still one that misses nothing.
+	created, _ := s.store.Events(ctx, persistence.EventFilter{InstanceID: hosts[0].Instance.ID}, persistence.EventRange{Until: math.MaxInt64, Limit: 1})
+	if len(created) > 0 {
+		batch.Position = created[0].ID - 1
+	}
+	return batch, nil
+}
+
+func (s *Server) allocate(ctx context.Context, c *call, names []string, in *wire.InstanceFields) ([]lifecycle.Host, error) {
+	return s.once(ctx, c, func() ([]lifecycle.Host, error) {
+		tenant, err := c.actingFor(in.Tenant)
+		if err != nil {
+			return nil, err
+		}
+		order, err := orderOf(in)
+		if err != nil {
+			return nil, err
+		}
+		hosts, err := s.store.Allocate(ctx, persistence.Allocation{Asker: s.asker(c), Tenant: tenant, Names: names,
+			Host: in.Host, Selector: in.Selector, Order: order, ShowCounts: !c.Tenant})
+		if err == nil {
+			s.takeUp(ctx, hosts)
+		}
+		return hosts, err
+	})
+}
+
+func orderOf(in *wire.InstanceFields) (lifecycle.Order, error) {
+	order := lifecycle.Order{Labels: in.Labels, Script: lifecycle.Script(in.IPXEScript), UserData: lifecycle.Secret(in.UserData),
+		NetworkConfig: lifecycle.Secret(in.NetworkConfig), Completion: lifecycle.Completion(in.Completion), AlwaysPXE: in.AlwaysBootWithCustomIPXE}
+	if in.ProvisioningDeadline != "" {
+		var err error
+		if order.Deadline, err = time.ParseDuration(in.ProvisioningDeadline); err != nil || order.Deadline <= 0 {
+			return order, invalid("provisioningDeadline", "must be a duration above zero, such as 90m or 2h")
+		}
+	}
+	return order, checkCloudInit(order.UserData, order.NetworkConfig, order.Completion == lifecycle.CompletionPhoneHome)
+}
+
+// checkCloudInit refuses now what would otherwise show only when the install's deadline has passed.
+func checkCloudInit(userData, networkConfig lifecycle.Secret, phoneHome bool) error {
+	err := cloudinit.Check(string(userData), string(networkConfig), phoneHome)
+	fault, ok := errors.AsType[*cloudinit.Error](err)
+	switch {
+	case !ok:
+		return err
+	case fault.TooLarge:
+		return fieldProblem(wire.CodeTooLarge, fault.Field, fault.Problem)
+	}
+	return invalid(fault.Field, fault.Problem)
+}
+
+type instanceListing struct {
+	Filters
+	Host string `query:"host" doc:"The instance's host."`
+	Paging
+}
+
+func (s *Server) listInstances(ctx context.Context, c *call, in *instanceListing) (wire.List[wire.Instance], error) {
+	filter, err := in.parse(c)
+	if err == nil {
+		filter.Host, err = in.Host, checkFilters("host", in.Host)
+	}
+	if err != nil {
+		return wire.List[wire.Instance]{}, err
+	}
+	return page(ctx, s, "instances", in.Paging, func(page persistence.Page, _ int64) (instances []wire.Instance, next string, err error) {
+		next, err = s.store.ListInstances(ctx, filter, page, func(host *lifecycle.Host) { instances = append(instances, s.showInstanceInList(host)) })
+		return instances, next, err
+	})
+}

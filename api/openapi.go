@@ -1,0 +1,96 @@
+package api
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"reflect"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/gin-gonic/gin"
+
+	"example.com/reeve/api/wire"
+)
+
+const securityScheme = "token"
+
+func humaConfig() huma.Config {
+	format := huma.Format{Marshal: writeJSON, Unmarshal: readJSON}
+	return huma.Config{
+		OpenAPI: &huma.OpenAPI{
+			OpenAPI: "3.1.0",
+			Info: &huma.Info{Title: "Reeve", Version: "1", Description: "Rents out and looks after physical servers.\n\n" +
+				"`x-role` says who may use an operation. An operator may also do all that a tenant may, across tenants. " +
+				"A read-only operator token may use every GET and nothing else."},
+			Servers:  []*huma.Server{{URL: "/"}},
+			Security: []map[string][]string{{securityScheme: {}}},
+			Components: &huma.Components{
+				Schemas: huma.NewMapRegistry("#/components/schemas/", schemaName),
+				SecuritySchemes: map[string]*huma.SecurityScheme{securityScheme: {Type: "http", Scheme: "bearer",
+					Description: "The admin token, an operator token or a tenant's token."}},
+			},
+		},
+		Formats: map[string]huma.Format{jsonType: format, "json": format}, DefaultFormat: jsonType,
+		RejectUnknownQueryParameters: true,
+		Transformers:                 []huma.Transformer{restateErrors},
+	}
+}
+
+// schemaName calls a List[Host] a HostList.
+func schemaName(t reflect.Type, hint string) string {
+	name := huma.DefaultSchemaNamer(t, hint)
+	if item, ok := strings.CutPrefix(name, "List"); ok {
+		return item + "List"
+	}
+	return name
+}
+
+func schemaOf[T any](s *Server) *huma.Schema {
+	return s.huma.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")
+}
+
+func (s *Server) describe(r *route) huma.Operation {
+	if r.who == "" {
+		panic("api: route " + r.id + " does not say who may use it")
+	}
+	operation := huma.Operation{
+		OperationID: r.id, Method: r.method, Path: wire.BasePath + r.path, Summary: r.summary, Description: r.description,
+		Tags: []string{strings.Split(r.path, "/")[1]}, DefaultStatus: cmp.Or(r.status, http.StatusOK),
+		MaxBodyBytes: cmp.Or(r.maxBody, maxBodyBytes), BodyReadTimeout: requestTimeout,
+		Extensions: map[string]any{"x-role": r.who},
+		Responses: map[string]*huma.Response{"default": {Description: "A problem document, whose code names the error.",
+			Content: map[string]*huma.MediaType{problemType: {Schema: schemaOf[wire.Problem](s)}}}},
+	}
+	if r.keyed {
+		operation.Parameters = []*huma.Param{{Name: keyHeader, In: "header", Schema: &huma.Schema{Type: huma.TypeString, MaxLength: new(maxKeyLength)},
+			Description: fmt.Sprintf("Makes a retry safe: for %.0f hours, the same request with the same key gets the first result.", keyRetention.Hours())}}
+	}
+	if r.document != nil {
+		r.document(&operation)
+	}
+	return operation
+}
+
+// addDocument comes after every route.
+func (s *Server) addDocument() error {
+	document := s.huma.OpenAPI()
+	schemas := document.Components.Schemas.Map()
+	// huma adds its own error types, which restateErrors keeps from ever being sent.
+	delete(schemas, "ErrorModel")
+	delete(schemas, "ErrorDetail")
+	code := schemas["Problem"].Properties["code"]
+	code.Description += "\n"
+	for _, known := range codes {
+		code.Enum = append(code.Enum, known.code)
+		code.Description += fmt.Sprintf("\n- `%s` (%d): %s", known.code, known.status, known.meaning)
+	}
+	text, err := json.MarshalIndent(document, "", "  ")
+	if err != nil {
+		return fmt.Errorf("making the OpenAPI document: %w", err)
+	}
+	text = append(text, '\n')
+	s.router.GET("/openapi.json", func(c *gin.Context) { c.Data(http.StatusOK, jsonType, text) })
+	return nil
+}

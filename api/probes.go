@@ -1,0 +1,25 @@
+package api
+
+import (
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"example.com/reeve/api/wire"
+)
+
+// addProbes adds the routes for load balancers and Prometheus. They need no token, and so cause no query.
+func (s *Server) addProbes() {
+	const maxScrapes = 16
+	methods := []string{http.MethodGet, http.MethodHead}
+	s.router.Match(methods, "/healthz", func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
+	s.router.Match(methods, "/readyz", func(c *gin.Context) {
+		if err := s.fleet.Ready(); err != nil {
+			writeProblem(c.Writer, newProblem(wire.CodeUnavailable, err.Error()))
+			return
+		}
+		c.String(http.StatusOK, "ok\n")
+	})
+	s.router.GET("/metrics", gin.WrapH(promhttp.HandlerFor(s.options.Registry, promhttp.HandlerOpts{MaxRequestsInFlight: maxScrapes})))
+}

@@ -1,0 +1,77 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"example.com/reeve/api/wire"
+)
+
+type instanceReading struct {
+	ID   string `path:"id"`
+	Wait string `query:"wait" doc:"Answers once the instance is Ready or Failed, with 404 once it has ended, and otherwise as it is after this Go duration. At most 1h." example:"60s"`
+}
+
+func (s *Server) getInstance(ctx context.Context, c *call, in *instanceReading) (wire.Instance, error) {
+	if in.Wait == "" {
+		return s.readInstance(ctx, c, in.ID)
+	}
+	patience, err := time.ParseDuration(in.Wait)
+	if err != nil || patience < 0 || patience > wire.MaxWait {
+		return wire.Instance{}, invalid("wait", fmt.Sprintf("must be a duration such as 60s or 10m, and at most %s", wire.MaxWait))
+	}
+	// Listen before looking, so that no change falls between the two.
+	settled, stop := s.tail.await(in.ID)
+	defer stop()
+	instance, err := s.readInstance(ctx, c, in.ID)
+	if err != nil || instance.Status.Settled() {
+		return instance, err
+	}
+	if err := s.beginWatching(c); err != nil {
+		return wire.Instance{}, err
+	}
+	c.writeWithin(patience + requestTimeout + answerTimeout)
+	return s.waitFor(c, in.ID, settled, patience)
+}
+
+// waitFor holds no connection to the database, and outlasts the time limit of other requests.
+func (s *Server) waitFor(c *call, id string, settled <-chan struct{}, patience time.Duration) (wire.Instance, error) {
+	timer := time.NewTimer(patience)
+	defer timer.Stop()
+	for timeUp := false; ; {
+		select {
+		case <-settled:
+		case <-timer.C:
+			timeUp = true
+		case <-c.request.Context().Done():
+			return wire.Instance{}, c.request.Context().Err()
+		case <-s.closing.Done():
+			return wire.Instance{}, shuttingDown()
+		}
+		if instance, err := s.readInstanceAgain(c, id); err != nil || timeUp || instance.Status.Settled() {
+			return instance, err
+		}
+	}
+}
+
+func shuttingDown() *problem {
+	return newProblem(wire.CodeUnavailable, "this node is shutting down; ask again")
+}
+
+func (s *Server) readInstanceAgain(c *call, id string) (wire.Instance, error) {
+	ctx, cancel := context.WithTimeout(c.request.Context(), requestTimeout)
+	defer cancel()
+	if err := s.checkAgain(ctx, c); err != nil {
+		return wire.Instance{}, err
+	}
+	return s.readInstance(ctx, c, id)
+}
+
+func (s *Server) readInstance(ctx context.Context, c *call, id string) (wire.Instance, error) {
+	host, err := s.store.Instance(ctx, id, c.confinedTo())
+	if err != nil {
+		return wire.Instance{}, err
+	}
+	return s.showInstance(&host), nil
+}

@@ -1,0 +1,2 @@
+// Package node wires one running Reeve by hand: database, BMC client, fleet and listeners.
+package node
