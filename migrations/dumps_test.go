@@ -1,0 +1,97 @@
+package migrations_test
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/persistence"
+	"example.com/reeve/persistence/pgtest"
+)
+
+// A dump in testdata is never made again: when this fails, a migration or a decoder is missing.
+func TestTheDumpOfEveryReleaseCarriesOn(t *testing.T) {
+	names, err := filepath.Glob("testdata/*.backup")
+	if err != nil || len(names) == 0 {
+		t.Fatal("no dumps", err)
+	}
+	for _, name := range names {
+		t.Run(filepath.Base(name), func(t *testing.T) {
+			dump, err := os.ReadFile(name)
+			must(t, err)
+			carryOn(t, dump)
+		})
+	}
+}
+
+// carryOn restores a dump that has one host in each state, and sees each host's work through to its end.
+func carryOn(t *testing.T, dump []byte) {
+	backup, err := persistence.OpenBackup(bytes.NewReader(dump), secretKey)
+	must(t, err)
+	url := pgtest.URL(t)
+	restored, err := backup.Restore(t.Context(), url)
+	must(t, err)
+	if len(restored.Hosts) == 0 || len(restored.Hosts) != backup.Hosts || len(restored.Warnings) > 0 {
+		t.Fatalf("%d of %d hosts were restored: %v", len(restored.Hosts), backup.Hosts, restored.Warnings)
+	}
+	s := openSite(t, url)
+	bearer, known, err := s.Bearer(t.Context(), lifecycle.Secret(restored.Hosts[0].Spec.Labels[tokenLabel]))
+	if err != nil || !known || bearer.Tenant != tenant {
+		t.Errorf("the tenant's token gives %+v, %v", bearer, err)
+	}
+	for _, host := range restored.Hosts {
+		checkStored(t, &host)
+		was := stateOf(host.Name)
+		m := s.machine(eraseFor(was), backup.CreatedAt.Add(24*time.Hour))
+		if host.Power == lifecycle.On {
+			m.power = lifecycle.On
+		}
+		if !slices.Contains([]lifecycle.State{lifecycle.DPUPoweringOn, lifecycle.DPUInstall, lifecycle.HostInstall}, was) {
+			m.firmware = newFirmware
+		}
+		m.load(host.Name, backup.CreatedAt)
+		m.send(m.inbox[0])
+		m.inbox = m.inbox[1:]
+		if was == lifecycle.Failed {
+			m.send(lifecycle.ChangeInstance{InstanceID: host.Instance.ID, Reinstall: true})
+		}
+		if was == lifecycle.WaitingForProvisioning {
+			m.send(lifecycle.Signal{What: lifecycle.SignalPhoneHome, Token: host.BootToken})
+		}
+		m.runUntil(func(h *lifecycle.Host) bool { return h.State == lifecycle.Ready || h.State == lifecycle.AssignedReady })
+		m.checkOutcome(was, &host)
+	}
+}
+
+func checkStored(t *testing.T, host *lifecycle.Host) {
+	if host.State != stateOf(host.Name) {
+		t.Errorf("%s is in %s", host.Name, host.State)
+	}
+	if host.Spec.BMC.Password != bmcPassword || host.Spec.DPUs[0].BMC.Password != bmcPassword || host.Spec.Labels["rack"] != "r1" {
+		t.Errorf("%s has lost part of its registration", host.Name)
+	}
+	if order := host.Instance.Order; host.HasInstance() && (order.Script != script || order.UserData != userData) {
+		t.Errorf("%s has lost its script or user data", host.Name)
+	}
+}
+
+func (m *machine) checkOutcome(was lifecycle.State, before *lifecycle.Host) {
+	t, host := m.site.t, m.host()
+	rented := was == lifecycle.Failed || strings.HasPrefix(string(was), "Assigned/")
+	switch {
+	case rented && (host.Instance.ID != before.Instance.ID || host.Instance.Evidence != lifecycle.EvidencePhoneHome || host.Instance.Attempt.Serves != 1):
+		t.Errorf("%s ended with the instance %+v", host.Name, host.Instance)
+	case !rented && (host.HasInstance() || host.DataOwner != ""):
+		t.Errorf("%s ended with an instance, or the data of %q", host.Name, host.DataOwner)
+	case strings.Contains(string(was), "Reprovisioning/") && m.firmware != newFirmware:
+		t.Errorf("%s ended without its update", host.Name)
+	case !strings.HasPrefix(string(was), "Releasing/") && slices.Contains(m.writes, lifecycle.EraseDrive),
+		before.Instance.Evidence != "" && rented && slices.Contains(m.writes, lifecycle.BootNetwork):
+		t.Errorf("%s was erased or installed unasked: %v", host.Name, m.writes)
+	}
+}

@@ -1,0 +1,112 @@
+package migrations_test
+
+import (
+	"bytes"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/persistence"
+	"example.com/reeve/persistence/pgtest"
+)
+
+var keepAs = flag.String("keep-dump", "", "keep today's dump in testdata as that of this `release`")
+
+// hostFor names the host that a dump has in a state, and stateOf is the way back.
+func hostFor(state lifecycle.State) string { return strings.ReplaceAll(string(state), "/", ".") }
+func stateOf(host string) lifecycle.State  { return lifecycle.State(strings.ReplaceAll(host, ".", "/")) }
+
+func eraseFor(state lifecycle.State) lifecycle.EraseMode {
+	if state == lifecycle.ErasingDrives {
+		return lifecycle.EraseRedfish
+	}
+	return lifecycle.EraseScript
+}
+
+func TestTodaysDumpCarriesOn(t *testing.T) {
+	url := pgtest.URL(t)
+	s := openSite(t, url)
+	owner, err := s.CreateTenant(t.Context(), persistence.Asker{}, tenant, new(100))
+	must(t, err)
+	// The dump has only the token's hash, so a label carries the token to the test that opens it.
+	labels := lifecycle.Labels{"rack": "r1", tokenLabel: string(owner.Token)}
+	for i, state := range lifecycle.States() {
+		m := s.machine(eraseFor(state), time.Now().UTC().Add(-time.Hour).Truncate(time.Second))
+		m.register(hostFor(state), i, labels)
+		m.leadTo(state)
+		m.reach(state)
+	}
+	var dump bytes.Buffer
+	_, err = persistence.Backup(t.Context(), url, *keepAs, &dump)
+	must(t, err)
+	carryOn(t, dump.Bytes())
+	if *keepAs != "" && !t.Failed() {
+		must(t, os.WriteFile(filepath.Join("testdata", *keepAs+".backup"), dump.Bytes(), 0o644))
+	}
+}
+
+func (m *machine) register(name string, number int, labels lifecycle.Labels) {
+	endpoint := func(system string) lifecycle.EndpointFields {
+		return lifecycle.EndpointFields{Address: lifecycle.Some("https://127.0.0.1:1"), SystemID: lifecycle.Some(fmt.Sprint(system, number)),
+			Username: lifecycle.Some("admin"), Password: lifecycle.Some[lifecycle.Secret](bmcPassword)}
+	}
+	imported, err := m.site.Import(m.site.t.Context(), persistence.Import{Asker: persistence.Asker{Env: m.env}, Rows: []persistence.ImportRow{{
+		Name: name, Fields: lifecycle.HostFields{
+			MACs: lifecycle.Some([]string{fmt.Sprintf("02:00:00:00:00:%02x", number+1)}), Labels: lifecycle.Some(labels),
+			BMC: endpoint("host"), DPUs: lifecycle.Some([]lifecycle.DPUFields{{Name: "dpu0", BMC: endpoint("dpu")}}),
+		}}}})
+	if err != nil || len(imported.Refusals) > 0 {
+		m.site.t.Fatal(err, imported.Refusals)
+	}
+	m.load(name, time.Time{})
+}
+
+// leadTo asks for what takes a new host through the state.
+func (m *machine) leadTo(state lifecycle.State) {
+	if state == lifecycle.Registering {
+		return
+	}
+	m.reach(lifecycle.Ready)
+	update := &lifecycle.Update{Kind: lifecycle.UpdateHost, ImageURI: "http://127.0.0.1:1/image", Versions: map[string]string{component: newFirmware}}
+	switch family, _, _ := strings.Cut(string(state), "/"); family {
+	case "PowerCycling":
+		m.send(lifecycle.PowerCycle{})
+	case "Reprovisioning":
+		update.Kind = lifecycle.UpdateDPUs
+		m.send(lifecycle.Reprovision{Update: update})
+	case "HostReprovisioning":
+		m.power = lifecycle.On
+		m.send(lifecycle.Reprovision{Update: update})
+	case "Assigned":
+		m.allocate()
+		if state == lifecycle.Rebooting {
+			m.reach(lifecycle.AssignedReady)
+			m.send(lifecycle.ChangeInstance{InstanceID: m.host().Instance.ID, Reboot: true})
+		}
+		if state == lifecycle.WaitingForProvisioning {
+			m.runUntil(func(host *lifecycle.Host) bool { return host.Instance.Attempt.Serves == 1 })
+		}
+	case "Releasing":
+		m.allocate()
+		m.reach(lifecycle.AssignedReady)
+		m.send(lifecycle.Delete{InstanceID: m.host().Instance.ID})
+	case "Failed":
+		m.allocate()
+		m.reach(lifecycle.WaitingForProvisioning)
+		m.send(lifecycle.Abort{})
+	}
+}
+
+func (m *machine) allocate() {
+	name := m.host().Name
+	_, err := m.site.Allocate(m.site.t.Context(), persistence.Allocation{Asker: persistence.Asker{Env: m.env}, Tenant: tenant,
+		Names: []string{strings.ToLower(strings.ReplaceAll(name, ".", "-"))}, Host: name,
+		Order: lifecycle.Order{Script: script, UserData: userData, Completion: lifecycle.CompletionPhoneHome}})
+	must(m.site.t, err)
+	m.load(name, time.Time{})
+}
