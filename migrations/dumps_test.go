@@ -41,7 +41,7 @@ func carryOn(t *testing.T, dump []byte) {
 	}
 	s := openSite(t, url)
 	bearer, known, err := s.Bearer(t.Context(), lifecycle.Secret(restored.Hosts[0].Spec.Labels[tokenLabel]))
-	if err != nil || !known || bearer.Tenant != tenant {
+	if err != nil || !known || !bearer.Tenant || bearer.Name != tenant {
 		t.Errorf("the tenant's token gives %+v, %v", bearer, err)
 	}
 	for _, host := range restored.Hosts {
