@@ -48,7 +48,7 @@ var (
 	sessionsFull = []string{"sessionlimit", "rac0218", "maximum number of user sessions", "maximum number of sessions", "too many sessions"}
 	badLogin     = []string{"unauthorized", "novalidsession", "invalidcredentials", "invalid credentials", "invalid username", "loginfailed"}
 	busy         = []string{
-		"temporarilyunavailable", "temporarily unavailable", "notready", "not ready", "duringsystempost", "during post", "in post",
+		"temporarilyunavailable", "temporarily unavailable", "notready", "not ready", "duringsystempost", "during post", "is in post",
 		"inprogress", "in progress", "resourceinuse", "resourceinstandby", "serviceshuttingdown", "serviceinunknownstate",
 		"busy", "swc0700", "sys518",
 	}

@@ -1,0 +1,77 @@
+package bmc
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/bmc/sim"
+)
+
+func TestEraseEveryDrive(t *testing.T) {
+	s := simulate(t, sim.Config{OS: "tenant", Drives: 3, Faults: []sim.Fault{sim.EraseFails}, Timing: sim.Timing{Install: time.Millisecond}})
+	drives, err := s.Drives(t.Context(), s.access)
+	ok(t, err)
+	equal(t, "drives", len(drives), 3)
+	erase := func(drive lifecycle.Drive) lifecycle.TaskState {
+		task, err := s.EraseDrive(t.Context(), s.access, drive.URI)
+		ok(t, err)
+		return awaitTask(t, s.testClient, s.access, task).State
+	}
+	equal(t, "the erase that fails", erase(drives[0]), lifecycle.TaskFailed)
+	for _, drive := range drives {
+		equal(t, "erase", erase(drive), lifecycle.TaskDone)
+	}
+	equal(t, "blank", s.machine.Disk().Blank, true)
+}
+
+func TestDrivesFailsRatherThanMissOne(t *testing.T) {
+	p, ctx := newPlain(t), t.Context()
+	wantFault(t, errorOf(p.Drives(ctx, p.access)), lifecycle.Unsupported, "no storage")
+	p.system("On", `, "Storage": {"@odata.id": "/storage"}`)
+	p.collection("/storage", "a", "b")
+	p.resource("/storage/a", `{"Drives": [{"@odata.id": "/disk"}, {"@odata.id": "/bay"}]}`)
+	p.resource("/disk", `{"Name": "Disk", "SerialNumber": "S1"}`)
+	p.resource("/bay", `{"Status": {"State": "Absent"}}`)
+	for _, controller := range []string{`{"Drives": {"@odata.id": "/disks"}}`, `{"Drives": [], "Drives@odata.count": 1}`, `{"Drives": [{"@odata.id": "/gone"}]}`} {
+		p.resource("/storage/b", controller)
+		wantFault(t, errorOf(p.Drives(ctx, p.access)), lifecycle.Temporary, "")
+	}
+	p.resource("/storage/b", `{"Drives": [{"@odata.id": "/disk"}]}`)
+	drives, err := p.Drives(ctx, p.access)
+	ok(t, err)
+	equal(t, "drives", len(drives), 1)
+	equal(t, "drive", drives[0], lifecycle.Drive{URI: "/disk", Name: "Disk (S1)"})
+}
+
+func TestEraseIsDoneOnlyWhenVerified(t *testing.T) {
+	tracked := respond(202, "", "Location", "/task")
+	for name, row := range map[string]struct {
+		answer      http.HandlerFunc
+		task, drive string
+		want        lifecycle.TaskState
+	}{
+		"at once":             {respond(204, ""), "", `{}`, lifecycle.TaskDone},
+		"drive still at work": {respond(204, ""), "", `{"Operations": [{"OperationName": "Sanitize", "PercentageComplete": 5}]}`, lifecycle.TaskRunning},
+		"promised, no task":   {respond(202, ""), "", `{}`, lifecycle.TaskMissing},
+		"task vanished":       {tracked, "", `{}`, lifecycle.TaskMissing},
+		"task warns":          {tracked, `{"TaskState": "Completed", "TaskStatus": "Warning"}`, `{}`, lifecycle.TaskFailed},
+		"awaits a restart":    {tracked, `{"TaskState": "Pending", "Messages": [{"MessageId": "ResetRequired"}]}`, `{}`, lifecycle.TaskRunning},
+		"drive broke":         {tracked, `{"TaskState": "Completed"}`, `{"Status": {"Health": "Critical"}}`, lifecycle.TaskFailed},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newPlain(t)
+			p.resource("/disk", `{"Actions": {"#Drive.SecureErase": {"target": "/erase"}}}`)
+			p.on("POST /erase", row.answer)
+			uri, err := p.EraseDrive(t.Context(), p.access, "/disk")
+			ok(t, err)
+			if p.resource("/disk", row.drive); row.task != "" {
+				p.resource("/task", row.task)
+			}
+			report, err := p.Task(t.Context(), p.access, uri)
+			ok(t, err)
+			equal(t, "state", report.State, row.want)
+		})
+	}
+}

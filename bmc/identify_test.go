@@ -1,0 +1,97 @@
+package bmc
+
+import (
+	"net/http"
+	"testing"
+
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/bmc/sim"
+)
+
+func TestIdentifyThroughFaults(t *testing.T) {
+	for _, fault := range []sim.Fault{sim.SeveralSystems, sim.MACSpellings, sim.BlueFieldDialect, sim.NoSessionService, sim.NoBootOverride, sim.UnusableIdentity} {
+		t.Run(string(fault), func(t *testing.T) {
+			s := simulate(t, sim.Config{Faults: []sim.Fault{fault}})
+			found, err := s.Identify(t.Context(), s.access)
+			ok(t, err)
+			equal(t, "URI", found.URI, systemPath)
+			equal(t, "no override", found.NoBootOverride, fault == sim.NoBootOverride)
+			macs := join(s.machine.MACs())
+			if fault == sim.UnusableIdentity {
+				macs = ""
+			}
+			equal(t, "MACs", join(found.MACs), macs)
+		})
+	}
+}
+
+func TestBMCThatIsNotReadyOnlyEverFailsForNow(t *testing.T) {
+	s := simulate(t, sim.Config{Faults: []sim.Fault{sim.NotReady}})
+	for s.machine.BMC().Pending(sim.NotReady) {
+		wantFault(t, errorOf(s.Identify(t.Context(), s.access)), lifecycle.Temporary, "the BMC")
+	}
+	ok(t, errorOf(s.Identify(t.Context(), s.access)))
+}
+
+func TestChoosingASystem(t *testing.T) {
+	p, ctx := newPlain(t), t.Context()
+	p.collection("/redfish/v1/Systems")
+	wantFault(t, errorOf(p.Identify(ctx, p.access)), lifecycle.Temporary, "lists no systems")
+
+	p.resource("/redfish/v1/Systems", `{"Members": [{"@odata.id": "`+systemPath+`"}], "Members@odata.nextLink": "/page?n=2"}`)
+	p.resource("/page?n=2", `{"Members": [{"@odata.id": "/second"}]}`)
+	// The system that cannot be read might be the host.
+	wantFault(t, errorOf(p.Identify(ctx, p.access)), lifecycle.Temporary, "several systems")
+
+	p.resource("/second", `{"Id": "B", "Actions": {"#ComputerSystem.Reset": {}}}`)
+	wantFault(t, errorOf(p.Identify(ctx, p.access)), lifecycle.Refused, "systemId: 1, B")
+	p.access.SystemID = "C"
+	wantFault(t, errorOf(p.Identify(ctx, p.access)), lifecycle.Refused, `no system "C"`)
+	p.access.SystemID = "B"
+	found, err := p.Identify(ctx, p.access)
+	ok(t, err)
+	equal(t, "URI", found.URI, "/second")
+}
+
+func TestSystemThatCanOnlyBeWatched(t *testing.T) {
+	p := newPlain(t)
+	p.resource(systemPath, `{"PowerState": "On", "EthernetInterfaces": {"@odata.id": "/dangling"}}`)
+	found, err := p.Identify(t.Context(), p.access)
+	ok(t, err)
+	equal(t, "lacks both", found.NoPowerControl && found.NoBootOverride, true)
+	wantFault(t, p.Reset(t.Context(), p.access, lifecycle.ForceOff), lifecycle.Unsupported, "offers no reset")
+	wantFault(t, p.SetBoot(t.Context(), p.access, lifecycle.BootNetwork), lifecycle.Unsupported, "offers no boot override")
+	equal(t, "writes", len(p.written()), 0)
+}
+
+func TestOnlyTheSystemsOwn404MeansGone(t *testing.T) {
+	p := newPlain(t)
+	p.on("GET "+systemPath, http.NotFound)
+	equal(t, "gone", wantFault(t, errorOf(p.Read(t.Context(), p.access)), lifecycle.Temporary, "404").SystemGone, true)
+
+	p = newPlain(t)
+	p.on("GET "+rootPath, http.NotFound)
+	equal(t, "gone", wantFault(t, errorOf(p.Read(t.Context(), p.access)), lifecycle.Temporary, "no Redfish service").SystemGone, false)
+}
+
+func TestReadings(t *testing.T) {
+	const unknown = lifecycle.PowerUnknown
+	p := newPlain(t)
+	for body, want := range map[string]lifecycle.Reading{
+		`{}`:                           {Power: unknown},
+		`{"PowerState": null}`:         {Power: unknown},
+		`{"PowerState": "PoweringOn"}`: {Power: unknown},
+		"\ufeff" + `{"SerialNumber": 7, "BootProgress": "x", "PowerState": "on"}`: {Power: lifecycle.On},
+		`{"PowerState": "Off", "SerialNumber": " AB12 "}`:                         {Power: lifecycle.Off, Serial: "AB12"},
+		`{"SerialNumber": "To Be Filled By O.E.M.", "SKU": "X1"}`:                 {Power: unknown},
+		`{"SerialNumber": "00000000"}`:                                            {Power: unknown},
+		`{"BootProgress": {"LastState": "SetupEntered"}}`:                         {Power: unknown, Progress: lifecycle.ProgressSetup},
+		`{"BootProgress": {"LastState": "OEM", "OemLastState": "OsIsRunning"}}`:   {Power: unknown, Progress: lifecycle.ProgressRunning},
+		`{"BootProgress": {"LastState": "OEM", "OemLastState": "OsStarting"}}`:    {Power: unknown, Progress: lifecycle.ProgressBooting},
+	} {
+		p.resource(systemPath, body)
+		got, err := p.Read(t.Context(), p.access)
+		ok(t, err)
+		equal(t, body, got, want)
+	}
+}

@@ -1,0 +1,104 @@
+package bmc
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/bmc/redfishtest"
+)
+
+func publishedAccess(tree *redfishtest.Tree) lifecycle.Access {
+	return lifecycle.Access{Endpoint: lifecycle.Endpoint{
+		Address: tree.URL, Username: redfishtest.Username, Password: redfishtest.Password, TLS: lifecycle.TLSFirstUse,
+	}}
+}
+
+func TestPublishedTrees(t *testing.T) {
+	for _, want := range redfishtest.Systems {
+		t.Run(want.Tree+"/"+want.ID, func(t *testing.T) {
+			tree, ctx := redfishtest.Serve(t, "..", want.Tree), t.Context()
+			c, access := newClient(t, Options{}), publishedAccess(tree)
+			if want.NeedsID {
+				wantFault(t, errorOf(c.Identify(ctx, access)), lifecycle.Refused, want.ID)
+				access.SystemID = want.ID
+			}
+			found, err := c.Identify(ctx, access)
+			ok(t, err)
+			equal(t, "id", found.ID, want.ID)
+			equal(t, "serial", found.Serial, want.Serial)
+			equal(t, "peer", "https://"+found.Peer, tree.URL)
+			equal(t, "no power control", found.NoPowerControl, false)
+			equal(t, "no override", found.NoBootOverride, want.NoBootOverride)
+			equal(t, "has its MAC", slices.Contains(found.MACs, lifecycle.MAC(want.MAC)), want.MAC != "")
+			access.SystemURI, access.Pin = found.URI, found.Pin
+
+			report, err := c.Check(ctx, access.Endpoint)
+			ok(t, err)
+			equal(t, "usable", report.Usable && report.Systems[0].Chosen && report.Systems[0].ID == want.ID, true)
+			equal(t, "writes of a check", tree.Writes(), 0)
+
+			inventory, err := c.Firmware(ctx, access, &lifecycle.Update{ImageURI: "https://images.example/a", Versions: map[string]string{want.Component: ""}})
+			ok(t, err)
+			equal(t, "version", inventory.Versions[want.Component], want.Version)
+			equal(t, "obstacle", inventory.Obstacle, "")
+
+			reset := func(action lifecycle.Action, power lifecycle.PowerState) {
+				t.Helper()
+				ok(t, c.Reset(ctx, access, action))
+				reading, err := c.Read(ctx, access)
+				ok(t, err)
+				equal(t, "power after "+string(action), reading.Power, power)
+				equal(t, "serial of a reading", reading.Serial, want.Serial)
+			}
+			unless := func(lacks bool, err error) {
+				t.Helper()
+				if lacks {
+					wantFault(t, err, lifecycle.Unsupported, "offers no")
+				} else {
+					ok(t, err)
+				}
+			}
+			reset(lifecycle.ForceOff, lifecycle.Off)
+			unless(want.NoBootOverride, c.SetBoot(ctx, access, lifecycle.BootNetwork))
+			reset(lifecycle.PowerOn, lifecycle.On)
+			unless(want.NoDiskOverride, c.SetBoot(ctx, access, lifecycle.BootDisk))
+			unless(want.NoWarmRestart, c.Reset(ctx, access, lifecycle.WarmRestart))
+			reset(lifecycle.GracefulOff, lifecycle.Off)
+			boots := "Pxe Hdd"
+			switch {
+			case want.NoBootOverride:
+				boots = "None"
+			case want.NoDiskOverride:
+				boots = "Pxe None"
+			}
+			equal(t, "boots", strings.Join(tree.Boots(want.ID), " "), boots)
+
+			c.Close(ctx)
+			equal(t, "sessions left open", tree.OpenSessions(), 0)
+		})
+	}
+}
+
+func TestPublishedFirmwareNames(t *testing.T) {
+	for _, row := range []struct{ tree, key, version string }{
+		{"dell-idrac9-r750", "BIOS", "1.13.2"},
+		{"dell-idrac9-r750", "Installed-159-1.6.5__BIOS.Setup.1-1", "1.13.2"},
+		{"dell-idrac9-r750", "Previous-159-1.6.5__BIOS.Setup.1-1", ""},
+		{"dell-idrac9-r750", "iDRAC.Embedded.1-1", "7.10.30.00"},
+		{"dell-idrac9-r750", "NIC", "22.00.6 and 32.41.1000"},
+		{"hpe-ilo5-dl385", "System ROM", "A42 v2.60 (08/11/2022)"},
+		{"supermicro-sys821ge", "Golden_BMC", "01.00.26"},
+		{"openbmc-stock", "5d0869c4", "2.15.0-dev-686-g100c36de90"},
+		{"nvidia-bluefield3", "DPU", ""},
+	} {
+		t.Run(row.tree+"/"+row.key, func(t *testing.T) {
+			access := publishedAccess(redfishtest.Serve(t, "..", row.tree))
+			inventory, err := newClient(t, Options{}).Firmware(t.Context(), access, &lifecycle.Update{Versions: map[string]string{row.key: ""}})
+			ok(t, err)
+			equal(t, "version", inventory.Versions[row.key], row.version)
+			equal(t, "spare slots listed", slices.ContainsFunc(inventory.Known, spareSlot.MatchString), false)
+		})
+	}
+}

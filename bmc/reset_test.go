@@ -1,0 +1,95 @@
+package bmc
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/bmc/sim"
+)
+
+func (p *plain) resetsSent() string {
+	return strings.NewReplacer(`{"ResetType":"`, "", `"}`, "").Replace(strings.Join(p.written(), " "))
+}
+
+func TestResetTypeChoice(t *testing.T) {
+	for _, row := range []struct {
+		action         lifecycle.Action
+		power, offered string
+		sent           string
+		fault          lifecycle.FaultKind
+	}{
+		{lifecycle.PowerOn, "Off", "", "On", ""},
+		{lifecycle.PowerOn, "On", "", "", ""},
+		{lifecycle.PowerOn, "Off", "PushPowerButton ForceOn", "ForceOn", ""},
+		{lifecycle.PowerOn, "Off", "PushPowerButton", "PushPowerButton", ""},
+		{lifecycle.PowerOn, "PoweringOn", "PushPowerButton", "", lifecycle.Temporary},
+		{lifecycle.GracefulOff, "On", "On Off ForceOff", "Off", ""},
+		{lifecycle.GracefulOff, "On", "On ForceOff", "", lifecycle.Unsupported},
+		{lifecycle.GracefulOff, "Off", "PushPowerButton", "", ""},
+		{lifecycle.ForceOff, "PoweringOff", "Off ForceOff", "ForceOff", ""},
+		{lifecycle.ForceOff, "On", "PushPowerButton", "", lifecycle.Unsupported},
+		{lifecycle.WarmRestart, "On", "GracefulRestart ForceRestart", "ForceRestart", ""},
+		{lifecycle.WarmRestart, "On", "GracefulRestart PowerCycle", "GracefulRestart", ""},
+		{lifecycle.WarmRestart, "On", "PowerCycle", "", lifecycle.Unsupported},
+		{lifecycle.WarmRestart, "Off", "ForceRestart", "", lifecycle.Temporary},
+	} {
+		t.Run(fmt.Sprint(row), func(t *testing.T) {
+			p := newPlain(t)
+			p.system(row.power, "", strings.Fields(row.offered)...)
+			if err := p.Reset(t.Context(), p.access, row.action); row.fault == "" {
+				ok(t, err)
+			} else {
+				wantFault(t, err, row.fault, "")
+			}
+			equal(t, "sent", p.resetsSent(), row.sent)
+		})
+	}
+}
+
+func TestRefusedResetTypeGivesWayToTheNext(t *testing.T) {
+	p := newPlain(t)
+	p.on("POST "+resetPath, refuse(400, "ActionParameterUnknown", "Not that."))
+	wantFault(t, p.Reset(t.Context(), p.access, lifecycle.WarmRestart), lifecycle.Unsupported, "Not that.")
+	equal(t, "sent", p.resetsSent(), "ForceRestart GracefulRestart")
+}
+
+func TestRefusalIsSuccessOnlyIfAFreshReadAgrees(t *testing.T) {
+	for _, status := range []int{400, 409, 500} {
+		p := newPlain(t)
+		p.on("POST "+resetPath, func(w http.ResponseWriter, _ *http.Request) {
+			p.system("Off", "")
+			w.WriteHeader(status)
+		})
+		ok(t, p.Reset(t.Context(), p.access, lifecycle.ForceOff))
+		equal(t, "sent", p.resetsSent(), "ForceOff")
+	}
+	p := newPlain(t)
+	p.on("POST "+resetPath, refuse(409, "PSU501", "The server is already powered off."))
+	wantFault(t, p.Reset(t.Context(), p.access, lifecycle.ForceOff), lifecycle.Temporary, "already")
+}
+
+func TestPowerThroughFaults(t *testing.T) {
+	for _, fault := range []sim.Fault{sim.AlreadyInState, sim.TransitionalState, sim.StaleState, sim.ResetTypeMissing, sim.ActionInfoOnly, sim.RestartWhileOff} {
+		t.Run(string(fault), func(t *testing.T) {
+			t.Parallel()
+			s := simulate(t, sim.Config{Faults: []sim.Fault{fault}})
+			for _, action := range []lifecycle.Action{lifecycle.PowerOn, lifecycle.PowerOn, lifecycle.ForceOff, lifecycle.GracefulOff} {
+				ok(t, s.Reset(t.Context(), s.access, action))
+				eventually(t, string(action), func() bool {
+					reading, err := s.Read(t.Context(), s.access)
+					return err == nil && reading.Power == resetGoals[action]
+				})
+			}
+			equal(t, "writes", s.machine.BMC().Counts().Writes, 2)
+		})
+	}
+}
+
+func TestLostReplyIsNotRepeated(t *testing.T) {
+	s := simulate(t, sim.Config{On: true, Faults: []sim.Fault{sim.LostReply}})
+	equal(t, "unanswered", wantFault(t, s.Reset(t.Context(), s.access, lifecycle.WarmRestart), lifecycle.Temporary, "dropped").Unanswered, true)
+	equal(t, "writes", s.machine.BMC().Counts().Writes, 1)
+}

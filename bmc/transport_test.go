@@ -1,0 +1,253 @@
+package bmc
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/pem"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/bmc/sim"
+)
+
+func writeCAFile(t testing.TB, certificates []byte) string {
+	file := filepath.Join(t.TempDir(), "ca.pem")
+	ok(t, os.WriteFile(file, certificates, 0o600))
+	return file
+}
+
+func simulateTLS(t testing.TB, faults ...sim.Fault) *simulated {
+	network, err := sim.NewNetwork(sim.NetworkConfig{TLS: true})
+	ok(t, err)
+	t.Cleanup(network.Close)
+	machine := sim.New(sim.Config{Faults: faults})
+	addresses, err := network.Attach(machine)
+	ok(t, err)
+	return &simulated{testClient: newClient(t, Options{CAFile: writeCAFile(t, network.CACertificate())}), machine: machine, access: accessTo(addresses.Host)}
+}
+
+func (c *testClient) hangUp() {
+	for _, transport := range c.transports {
+		transport.CloseIdleConnections()
+	}
+}
+
+func TestVerifyNeedsTheAuthority(t *testing.T) {
+	ok(t, simulateTLS(t).read(t))
+
+	s := simulateTLS(t, sim.SelfSigned)
+	s.access.TLS = lifecycle.TLSInsecure
+	ok(t, s.read(t))
+	// Neither the open connection nor the session of the insecure host may serve one that verifies.
+	s.access.TLS = lifecycle.TLSVerify
+	wantFault(t, s.read(t), lifecycle.Refused, "trust-on-first-use")
+}
+
+func TestUnusableCAFile(t *testing.T) {
+	if _, err := New(Options{CAFile: writeCAFile(t, []byte("text"))}); err == nil || !strings.Contains(err.Error(), "holds no certificate") {
+		t.Fatal(err)
+	}
+}
+
+func TestChangedCertificateGetsNothing(t *testing.T) {
+	s := simulateTLS(t)
+	s.access.TLS = lifecycle.TLSFirstUse
+	found, err := s.Identify(t.Context(), s.access)
+	ok(t, err)
+	s.access.Pin = found.Pin
+	ok(t, s.read(t))
+
+	s.machine.Inject(sim.SelfSigned)
+	fault := wantFault(t, s.Reset(t.Context(), s.access, lifecycle.PowerOn), lifecycle.Refused, "in place of the pinned "+found.Pin)
+	equal(t, "unanswered", fault.Unanswered, false)
+	equal(t, "writes", s.machine.BMC().Counts().Writes, 0)
+	before := s.machine.BMC().Counts().Requests
+	equal(t, "the pin that a poll sees", wantFault(t, s.read(t), lifecycle.Refused, "pinned").NewPin, fault.NewPin)
+	wantFault(t, errorOf(newClient(t, Options{}).Read(t.Context(), s.access)), lifecycle.Refused, "pinned")
+	equal(t, "requests under the wrong certificate", s.machine.BMC().Counts().Requests, before)
+
+	s.access.Pin = fault.NewPin
+	ok(t, s.read(t))
+}
+
+func TestLegacyCiphers(t *testing.T) {
+	s := simulateTLS(t, sim.TLS)
+	s.access.TLS = lifecycle.TLSInsecure
+	wantFault(t, s.read(t), lifecycle.Refused, "legacyCiphers")
+	s.access.LegacyCiphers = true
+	ok(t, s.read(t))
+}
+
+func TestWrongScheme(t *testing.T) {
+	p := newPlain(t)
+	p.access.Address = strings.Replace(p.access.Address, "http:", "https:", 1)
+	wantFault(t, errorOf(p.Read(t.Context(), p.access)), lifecycle.Refused, "does not speak TLS")
+}
+
+func TestTLSSessionsAreResumed(t *testing.T) {
+	for _, version := range []uint16{tls.VersionTLS12, tls.VersionTLS13} {
+		var resumed atomic.Bool
+		server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			resumed.Store(r.TLS.DidResume)
+			respond(http.StatusOK, "{}")(w, r)
+		}))
+		server.TLS = &tls.Config{MaxVersion: version}
+		server.StartTLS()
+		t.Cleanup(server.Close)
+		c := newClient(t, Options{CAFile: writeCAFile(t, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))})
+		for _, want := range []bool{false, true, true} {
+			ok(t, errorOf(c.Read(t.Context(), accessTo(server.URL))))
+			equal(t, "resumed", resumed.Load(), want)
+			c.hangUp()
+		}
+	}
+}
+
+func TestHangingBMCHoldsUpNoOther(t *testing.T) {
+	healthy, hanging := simulate(t, sim.Config{}), simulate(t, sim.Config{Faults: []sim.Fault{sim.Hang}})
+	ctx, cancel := context.WithCancel(t.Context())
+	done := make(chan error)
+	go func() { done <- errorOf(healthy.Read(ctx, hanging.access)) }()
+	eventually(t, "the hanging request", func() bool { return hanging.machine.BMC().Counts().Requests > 0 })
+	ok(t, healthy.read(t))
+	cancel()
+	wantFault(t, <-done, lifecycle.Temporary, "did not answer")
+
+	impatient := newClient(t, Options{Timeout: 10 * time.Millisecond})
+	wantFault(t, errorOf(impatient.Read(t.Context(), hanging.access)), lifecycle.Temporary, "in time")
+	hanging.machine.Close()
+}
+
+func TestOddReplies(t *testing.T) {
+	for name, row := range map[string]struct {
+		handler http.HandlerFunc
+		kind    lifecycle.FaultKind
+		words   string
+		after   time.Duration
+	}{
+		"huge":          {respond(200, strings.Repeat(" ", maxReplyBytes+1)), lifecycle.Refused, "larger than 4 MiB", 0},
+		"web page":      {respond(200, "<html>"), lifecycle.Temporary, "not Redfish", 0},
+		"cut short":     {respond(200, "{", "Content-Length", "9"), lifecycle.Temporary, "dropped the connection", 0},
+		"redirect loop": {respond(302, "", "Location", systemPath), lifecycle.Refused, "more than 3 times", 0},
+		"gateway":       {respond(504, "<h1>Time-out</h1>"), lifecycle.Temporary, "says: Time-out", 0},
+		"XHTML 403":     {respond(403, "<html><title>Denied</title>"), lifecycle.Credentials, "says: Denied", 0},
+		"400 not ready": {refuse(400, "SWC0700", "Later."), lifecycle.Temporary, "says: Later.", 0},
+		"seconds":       {respond(429, "", "Retry-After", "7"), lifecycle.Temporary, "busy", 7 * time.Second},
+		"capped":        {respond(503, "", "Retry-After", "86400"), lifecycle.Temporary, "busy", maxRetryAfter},
+		"date in 1970": {respond(503, "", "Date", "Thu, 01 Jan 1970 00:00:10 GMT", "Retry-After", "Thu, 01 Jan 1970 00:00:30 GMT"),
+			lifecycle.Temporary, "busy", 20 * time.Second},
+		"delay in a lone message": {respond(503, `{"error": {"@Message.ExtendedInfo": {"MessageId": "Base.1.ServiceTemporarilyUnavailable", "MessageArgs": ["30"]}}}`),
+			lifecycle.Temporary, "busy", 30 * time.Second},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newPlain(t)
+			p.on("GET "+systemPath, row.handler)
+			fault := wantFault(t, errorOf(p.Read(t.Context(), p.access)), row.kind, row.words)
+			equal(t, "retry after", fault.RetryAfter, row.after)
+			equal(t, "unanswered", fault.Unanswered, false)
+		})
+	}
+}
+
+func TestUnansweredIsExact(t *testing.T) {
+	for name, row := range map[string]struct {
+		handler    http.HandlerFunc
+		kind       lifecycle.FaultKind
+		unanswered bool
+	}{
+		"dropped":            {drop, lifecycle.Temporary, true},
+		"500":                {refuse(500, "InternalError", "Failed."), lifecycle.Temporary, true},
+		"502":                {respond(502, ""), lifecycle.Temporary, true},
+		"504 that says busy": {respond(504, "busy"), lifecycle.Temporary, true},
+		"303":                {respond(303, "", "Location", systemPath), lifecycle.Temporary, true},
+		"500 not ready":      {refuse(500, "ServiceTemporarilyUnavailable", "Later."), lifecycle.Temporary, false},
+		"500 refusal":        {refuse(500, "ActionParameterMissing", "No."), lifecycle.Refused, false},
+		"503":                {respond(503, ""), lifecycle.Temporary, false},
+		"403":                {respond(403, ""), lifecycle.Credentials, false},
+		"409":                {respond(409, ""), lifecycle.Refused, false},
+		"409 cut short":      {respond(409, "{", "Content-Length", "9"), lifecycle.Refused, false},
+		"501":                {respond(501, ""), lifecycle.Unsupported, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newPlain(t)
+			p.on("POST "+resetPath, row.handler)
+			equal(t, "unanswered", wantFault(t, p.Reset(t.Context(), p.access, lifecycle.GracefulOff), row.kind, "").Unanswered, row.unanswered)
+			equal(t, "writes", len(p.written()), 1)
+		})
+	}
+}
+
+func TestWriteThatNeverLeftIsNotUnanswered(t *testing.T) {
+	for name, sabotage := range map[string]func(*plain, context.CancelFunc){
+		"the context has ended":  func(_ *plain, cancel context.CancelFunc) { cancel() },
+		"the BMC has gone since": func(p *plain, _ context.CancelFunc) { _ = p.server.Listener.Close() },
+		"the read before failed": func(p *plain, _ context.CancelFunc) { p.on("GET "+systemPath, drop) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newPlain(t)
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			ok(t, errorOf(p.Read(ctx, p.access)))
+			sabotage(p, cancel)
+			equal(t, "unanswered", wantFault(t, p.Reset(ctx, p.access, lifecycle.ForceOff), lifecycle.Temporary, "").Unanswered, false)
+			equal(t, "writes", len(p.written()), 0)
+		})
+	}
+}
+
+func TestAbandonedWriteIsUnanswered(t *testing.T) {
+	p := newPlain(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	p.on("POST "+resetPath, func(_ http.ResponseWriter, r *http.Request) { cancel(); <-r.Context().Done() })
+	equal(t, "unanswered", wantFault(t, p.Reset(ctx, p.access, lifecycle.ForceOff), lifecycle.Temporary, "").Unanswered, true)
+}
+
+func TestWriteUsesNoOldConnection(t *testing.T) {
+	p := newPlain(t)
+	seen := make(chan string, 2)
+	note := func(next http.HandlerFunc) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) { seen <- r.RemoteAddr; next(w, r) }
+	}
+	p.on("GET "+systemPath, note(respond(200, `{"PowerState": "On", "Actions": {"#ComputerSystem.Reset": {}}}`)))
+	p.on("POST "+resetPath, note(respond(204, "")))
+	ok(t, p.Reset(t.Context(), p.access, lifecycle.ForceOff))
+	read, write := <-seen, <-seen
+	equal(t, "same connection", read == write, false)
+}
+
+// BenchmarkRead sets a reading against a bare GET of the same resource from the same simulated BMC.
+func BenchmarkRead(b *testing.B) {
+	s := simulateTLS(b)
+	ok(b, s.read(b))
+	b.Run("bare", func(b *testing.B) {
+		client := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
+		r, err := http.NewRequest(http.MethodGet, s.access.Address+systemPath, nil)
+		ok(b, err)
+		r.SetBasicAuth(sim.DefaultUsername, sim.DefaultPassword)
+		for b.Loop() {
+			response, err := client.Do(r)
+			ok(b, err)
+			ok(b, response.Write(&strings.Builder{}))
+			ok(b, response.Body.Close())
+		}
+	})
+	b.Run("open", func(b *testing.B) {
+		for b.Loop() {
+			ok(b, s.read(b))
+		}
+	})
+	b.Run("reconnecting", func(b *testing.B) {
+		for b.Loop() {
+			s.hangUp()
+			ok(b, s.read(b))
+		}
+	})
+}
