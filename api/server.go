@@ -104,6 +104,7 @@ func (s *Server) addRoutes() error {
 	s.addStreamRoute()
 	s.addTenantRoutes()
 	s.addTokenRoutes()
+	s.addBaselineRoutes()
 	s.addSiteRoutes()
 	s.addProbes()
 	return s.addDocument()

@@ -10,12 +10,15 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/rollout"
 )
 
 // failuresOfBaseline counts the failures of the baseline b.
 const failuresOfBaseline = `(SELECT count(*) FROM rollout_verdicts f WHERE f.revision = b.revision AND f.verdict = 'failed')`
+
+const triedAgainOnResume = `verdict IN ('failed', 'unread', 'unsuitable')`
 
 // Baselines lists the firmware baselines by name.
 func (s *Store) Baselines(ctx context.Context) ([]rollout.Baseline, error) {
@@ -70,7 +73,7 @@ func (s *Store) PutBaseline(ctx context.Context, change BaselineChange) error {
 		if unchanged {
 			b.Revision = all[known].Revision
 		}
-		// A dispute that labels have brought about since must not stand in the way of the brake.
+		// A dispute that labels have brought about since must not stand in the way of a pause.
 		if !unchanged || !b.Paused || !maps.Equal(all[known].Selector, b.Selector) {
 			err = refuseDispute(ctx, tx, &b, b.Rivals(all))
 		}
@@ -82,7 +85,7 @@ func (s *Store) PutBaseline(ctx context.Context, change BaselineChange) error {
 			INSERT INTO baselines (name, revision, firmware, selector, max_concurrent, max_failures, paused) VALUES ($1, $2, $3, $4, $5, $6, $7)
 			ON CONFLICT (name) DO UPDATE SET revision = $2, firmware = $3, selector = $4, max_concurrent = $5, max_failures = $6, paused = $7`,
 			b.Name, b.Revision, b.Firmware, orEmpty(b.Selector), b.MaxConcurrent, b.MaxFailures, b.Paused)
-		batch.Queue(`DELETE FROM rollout_verdicts WHERE baseline = $1 AND (revision <> $2 OR $3 AND verdict IN ('failed', 'unread', 'unsuitable'))`,
+		batch.Queue(`DELETE FROM rollout_verdicts WHERE baseline = $1 AND (revision <> $2 OR $3 AND `+triedAgainOnResume+`)`,
 			b.Name, b.Revision, change.Resume)
 		return tx.SendBatch(ctx, batch).Close()
 	})
@@ -112,26 +115,36 @@ func refuseDispute(ctx context.Context, db querier, b *rollout.Baseline, rivals 
 
 // DeleteBaseline ends a roll-out. Updates that are running finish, and pending ones are withdrawn.
 func (s *Store) DeleteBaseline(ctx context.Context, name string) error {
-	if lifecycle.CheckName("name", name) != nil {
-		return NoSuchBaseline(name)
-	}
-	deleted, err := s.pool.Exec(ctx, `WITH forgotten AS (DELETE FROM rollout_verdicts WHERE baseline = $1) DELETE FROM baselines WHERE name = $1`, name)
-	if err != nil {
-		return fmt.Errorf("deleting a baseline: %w", err)
-	}
-	if deleted.RowsAffected() == 0 {
-		return NoSuchBaseline(name)
-	}
-	return nil
+	return s.changeBaseline(ctx, name, `WITH forgotten AS (DELETE FROM rollout_verdicts WHERE baseline = $1) DELETE FROM baselines WHERE name = $1`)
 }
 
 // SelectedHosts gives the first of the hosts that have a selector's labels, and how many there are.
-func (s *Store) SelectedHosts(ctx context.Context, selector lifecycle.Labels, limit int) (names []string, all int, err error) {
-	err = s.pool.QueryRow(ctx, `
-		SELECT array(SELECT name FROM hosts WHERE labels @> $1 ORDER BY name LIMIT $2), (SELECT count(*) FROM hosts WHERE labels @> $1)`,
-		orEmpty(selector), limit).Scan(&names, &all)
-	if err != nil {
-		return nil, 0, fmt.Errorf("selecting hosts: %w", err)
+func (s *Store) SelectedHosts(ctx context.Context, selector lifecycle.Labels, limit int) (first []lifecycle.Host, all int, err error) {
+	if err := s.pool.QueryRow(ctx, `SELECT count(*) FROM hosts WHERE labels @> $1`, orEmpty(selector)).Scan(&all); err != nil {
+		return nil, 0, fmt.Errorf("counting hosts: %w", err)
 	}
-	return names, all, nil
+	records, err := s.queryHosts(ctx, s.pool, `WHERE h.labels @> $1 ORDER BY h.name LIMIT $2`, orEmpty(selector), min(limit, all))
+	return column(records, func(r actors.Record) lifecycle.Host { return r.Host }), all, err
+}
+
+// SetBaselinePaused pauses a roll-out, or resumes it and forgives its failures.
+func (s *Store) SetBaselinePaused(ctx context.Context, name string, paused bool) error {
+	return s.changeBaseline(ctx, name, `
+		WITH forgiven AS (DELETE FROM rollout_verdicts WHERE baseline = $1 AND NOT $2 AND `+triedAgainOnResume+`)
+		UPDATE baselines SET paused = $2 WHERE name = $1`, paused)
+}
+
+// changeBaseline runs a statement on the baseline whose name is $1.
+func (s *Store) changeBaseline(ctx context.Context, name, statement string, args ...any) error {
+	if lifecycle.CheckName("name", name) != nil {
+		return NoSuchBaseline(name)
+	}
+	changed, err := s.pool.Exec(ctx, statement, append([]any{name}, args...)...)
+	if err != nil {
+		return fmt.Errorf("changing a baseline: %w", err)
+	}
+	if changed.RowsAffected() == 0 {
+		return NoSuchBaseline(name)
+	}
+	return nil
 }

@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"fmt"
-	"strings"
 
 	"example.com/reeve/actors/lifecycle"
 )
@@ -99,20 +98,6 @@ type Standing struct {
 	Host    string
 	Verdict Verdict
 	Message string
-}
-
-func standingOf(host string, comparison lifecycle.Comparison, err error) Standing {
-	switch {
-	case err != nil:
-		return Standing{host, Unread, err.Error()}
-	case comparison.Refusal != nil:
-		return Standing{host, Unsuitable, comparison.Refusal.Message}
-	case comparison.Unread != "":
-		return Standing{host, Unread, comparison.Unread}
-	case len(comparison.Differences) > 0:
-		return Standing{host, Pending, strings.Join(comparison.Differences, "; ")}
-	}
-	return Standing{Host: host, Verdict: UpToDate}
 }
 
 // MaxListed is how many hosts a baseline's progress or preview lists.

@@ -4,9 +4,8 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
@@ -40,11 +39,10 @@ type Store interface {
 type Offer struct{ Host, Baseline string }
 
 const (
-	// RecheckAfter is how long a reading of a host's versions is believed.
-	RecheckAfter = 6 * time.Hour
-	// hostsPerPass bounds each part of a pass, and readsAtOnce the BMCs that it asks at once.
+	// recheckAfter is how long a reading of a host's versions is believed.
+	recheckAfter = 6 * time.Hour
+	// hostsPerPass bounds each part of a pass.
 	hostsPerPass = 256
-	readsAtOnce  = 64
 	// idleFactor keeps passes that find nothing to a small share of the database's time.
 	idleFactor = 20
 )
@@ -59,10 +57,10 @@ type Roller struct {
 // Run returns when the context ends. Versions are read apart from the rest, so that a hanging BMC
 // delays no slot and no withdrawal.
 func (r *Roller) Run(ctx context.Context) {
-	var loops errgroup.Group
-	loops.Go(func() error { r.repeat(ctx, r.check); return nil })
+	var checking sync.WaitGroup
+	checking.Go(func() { r.repeat(ctx, r.check) })
 	r.repeat(ctx, r.roll)
-	_ = loops.Wait()
+	checking.Wait()
 }
 
 // repeat runs a pass, which says how many hosts it has dealt with, again and again.
@@ -95,30 +93,11 @@ func (r *Roller) repeat(ctx context.Context, pass func(context.Context, []Baseli
 func (r *Roller) check(ctx context.Context, baselines []Baseline) (checked int, err error) {
 	for _, b := range baselines {
 		env := r.Fleet.Env()
-		hosts, listErr := r.Store.HostsToCheck(ctx, &b, env.Now.Add(-5*env.PowerPollInterval), env.Now.Add(-RecheckAfter), hostsPerPass)
+		hosts, listErr := r.Store.HostsToCheck(ctx, &b, env.Now.Add(-5*env.PowerPollInterval), env.Now.Add(-recheckAfter), hostsPerPass)
 		checked += len(hosts)
-		err = errors.Join(err, listErr, r.Store.RecordStandings(ctx, &b, Survey(ctx, r.Fleet, &b, hosts), env.Now))
+		err = errors.Join(err, listErr, r.Store.RecordStandings(ctx, &b, survey(ctx, r.Fleet, &b, hosts), env.Now))
 	}
 	return checked, err
-}
-
-// Survey reads hosts' versions and judges them. Those that it has no time for stay unchecked.
-func Survey(ctx context.Context, fleet Fleet, b *Baseline, hosts []string) []Standing {
-	standings := make([]Standing, len(hosts))
-	var reads errgroup.Group
-	reads.SetLimit(readsAtOnce)
-	for i, host := range hosts {
-		reads.Go(func() error {
-			standings[i] = Standing{Host: host, Verdict: Unchecked}
-			if ctx.Err() == nil {
-				comparison, err := fleet.CompareFirmware(ctx, host, &b.Firmware)
-				standings[i] = standingOf(host, comparison, err)
-			}
-			return nil
-		})
-	}
-	_ = reads.Wait()
-	return standings
 }
 
 func (r *Roller) roll(ctx context.Context, baselines []Baseline) (int, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/actors/rollout"
 	"example.com/reeve/api/peer"
 	"example.com/reeve/bmc"
 	"example.com/reeve/cmd/reeve/internal/settings"
@@ -88,6 +89,7 @@ func (n *Node) start(ctx context.Context, version string) error {
 	}
 	// The hosts go to other nodes while the listeners still answer.
 	n.onClose(func(ctx context.Context) error { n.fleet.Drain(ctx); return nil })
+	n.runRollouts(ctx)
 
 	announcement := s.Announcement(apiListener.Addr())
 	n.APIURL, n.BootURL, n.AdminToken = announcement.URL, localURL(bootListener.Addr()), s.AdminToken
@@ -110,6 +112,13 @@ func (n *Node) openStore(ctx context.Context) (err error) {
 		n.onClose(func(context.Context) error { n.store.Close(); return nil })
 	}
 	return err
+}
+
+func (n *Node) runRollouts(ctx context.Context) {
+	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var running sync.WaitGroup
+	running.Go(func() { (&rollout.Roller{Fleet: n.fleet, Store: n.store, Logger: n.log}).Run(ctx) })
+	n.onClose(func(context.Context) error { stop(); running.Wait(); return nil })
 }
 
 func localURL(address net.Addr) string {

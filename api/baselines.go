@@ -1,0 +1,132 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/rollout"
+	"example.com/reeve/api/wire"
+	"example.com/reeve/persistence"
+)
+
+// previewTime is how long a dry run reads BMCs. The hosts that it does not get to are unchecked.
+const previewTime = 20 * time.Second
+
+func (s *Server) addBaselineRoutes() {
+	const one = "/firmware-baselines/{name}"
+	handle(s, route{id: "listBaselines", method: http.MethodGet, path: "/firmware-baselines", who: operators,
+		summary: "List the firmware baselines and their progress"}, s.listBaselines)
+	handle(s, route{id: "putBaseline", method: http.MethodPut, path: one, who: operators, patience: previewTime + requestTimeout,
+		summary:     "Create or replace a firmware baseline",
+		description: "Free hosts that differ are updated, maxConcurrent at a time. Hosts with an instance wait for a reboot with applyUpdatesOnReboot."}, s.putBaseline)
+	handle(s, route{id: "getBaseline", method: http.MethodGet, path: one, who: operators,
+		summary: "Read a firmware baseline, with the hosts that are left"}, s.getBaseline)
+	handle(s, route{id: "pauseBaseline", method: http.MethodPost, path: one + "/pause", who: operators,
+		summary: "Pause a roll-out", description: "Running updates finish, and pending ones are withdrawn."}, s.setBaselinePaused(true))
+	handle(s, route{id: "resumeBaseline", method: http.MethodPost, path: one + "/resume", who: operators,
+		summary: "Resume a paused or halted roll-out", description: "Its failures so far no longer count."}, s.setBaselinePaused(false))
+	handleRaw(s, route{id: "deleteBaseline", method: http.MethodDelete, path: one, who: operators, status: http.StatusNoContent,
+		summary: "Delete a firmware baseline", description: "Running updates finish, and pending ones are withdrawn."},
+		func(ctx context.Context, _ *call, in *named) (*noContent, error) {
+			return nil, s.store.DeleteBaseline(ctx, in.Name)
+		})
+}
+
+type baselinePut struct {
+	Name   string `path:"name"`
+	DryRun bool   `query:"dryRun" doc:"Stores nothing, and reads the versions of the first 1000 hosts."`
+	Body   wire.BaselineFields
+}
+
+func (s *Server) putBaseline(ctx context.Context, c *call, in *baselinePut) (wire.Baseline, error) {
+	body, paused := &in.Body, lifecycle.Maybe(in.Body.Paused)
+	baseline := rollout.Baseline{Name: in.Name, Selector: body.Selector, Paused: paused.Value,
+		Firmware:      lifecycle.Update{Kind: lifecycle.UpdateKind(body.Kind), ImageURI: body.ImageURI, Versions: body.Versions},
+		MaxConcurrent: cmp.Or(lifecycle.Maybe(body.MaxConcurrent).Value, 1), MaxFailures: cmp.Or(lifecycle.Maybe(body.MaxFailures).Value, 1)}
+	if err := s.store.PutBaseline(ctx, persistence.BaselineChange{Baseline: baseline, Resume: paused.Set && !paused.Value, DryRun: in.DryRun}); err != nil {
+		return wire.Baseline{}, err
+	}
+	if in.DryRun {
+		return s.previewBaseline(ctx, &baseline)
+	}
+	s.log.Info("a firmware baseline was set", "baseline", in.Name, "by", c.Label())
+	return s.getBaseline(ctx, c, &named{in.Name})
+}
+
+func (s *Server) previewBaseline(ctx context.Context, baseline *rollout.Baseline) (wire.Baseline, error) {
+	hosts, selected, err := s.store.SelectedHosts(ctx, baseline.Selector, rollout.MaxListed)
+	if err != nil {
+		return wire.Baseline{}, err
+	}
+	reading, cancel := context.WithTimeout(ctx, previewTime)
+	defer cancel()
+	shown := showBaseline(baseline, rollout.Preview(reading, s.fleet, baseline, hosts, selected))
+	shown.DryRun = true
+	return shown, nil
+}
+
+func (s *Server) getBaseline(ctx context.Context, _ *call, in *named) (wire.Baseline, error) {
+	all, err := s.store.Baselines(ctx)
+	if err != nil {
+		return wire.Baseline{}, err
+	}
+	i := slices.IndexFunc(all, func(b rollout.Baseline) bool { return b.Name == in.Name })
+	if i < 0 {
+		return wire.Baseline{}, persistence.NoSuchBaseline(in.Name)
+	}
+	progress, err := s.store.Progress(ctx, &all[i], all[i].Rivals(all), rollout.MaxListed)
+	return showBaseline(&all[i], progress), err
+}
+
+func (s *Server) listBaselines(ctx context.Context, _ *call, in *Paging) (wire.List[wire.Baseline], error) {
+	return page(ctx, s, "firmware-baselines", *in, func(page persistence.Page, _ int64) (shown []wire.Baseline, next string, err error) {
+		all, err := s.store.Baselines(ctx)
+		for _, baseline := range all {
+			if baseline.Name <= page.After {
+				continue
+			}
+			if len(shown) == page.Limit {
+				return shown, shown[len(shown)-1].Name, nil
+			}
+			progress, err := s.store.Progress(ctx, &baseline, baseline.Rivals(all), 0)
+			if err != nil {
+				return nil, "", err
+			}
+			shown = append(shown, showBaseline(&baseline, progress))
+		}
+		return shown, "", err
+	})
+}
+
+func (s *Server) setBaselinePaused(paused bool) func(context.Context, *call, *named) (wire.Baseline, error) {
+	return func(ctx context.Context, c *call, in *named) (wire.Baseline, error) {
+		if err := s.store.SetBaselinePaused(ctx, in.Name, paused); err != nil {
+			return wire.Baseline{}, err
+		}
+		s.log.Info("a firmware baseline's pause has changed", "baseline", in.Name, "paused", paused, "by", c.Label())
+		return s.getBaseline(ctx, c, in)
+	}
+}
+
+func showBaseline(b *rollout.Baseline, progress rollout.Progress) wire.Baseline {
+	counts := progress.Counts
+	shown := wire.Baseline{Name: b.Name, Reprovision: showUpdate(&b.Firmware).Reprovision, Selector: b.Selector,
+		MaxConcurrent: b.MaxConcurrent, MaxFailures: b.MaxFailures, Paused: b.Paused, Halted: b.Halted(), Phase: string(b.Phase(progress)),
+		Progress: wire.BaselineProgress{UpToDate: counts[rollout.UpToDate], Updating: counts[rollout.Updating], Pending: counts[rollout.Pending],
+			WaitingForTenant: counts[rollout.WaitingForTenant], Failed: counts[rollout.Failed], Unchecked: counts[rollout.Unchecked],
+			Unread: counts[rollout.Unread], Unsuitable: counts[rollout.Unsuitable], Disputed: counts[rollout.Disputed]},
+		Hosts: each(progress.Hosts, func(s rollout.Standing) wire.BaselineHost {
+			return wire.BaselineHost{Name: s.Host, Verdict: string(s.Verdict), Message: s.Message}
+		})}
+	if shown.Selector == nil {
+		shown.Selector = map[string]string{}
+	}
+	for _, n := range counts {
+		shown.Progress.Selected += n
+	}
+	return shown
+}
