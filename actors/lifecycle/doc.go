@@ -8,3 +8,5 @@
 // Whatever a Host points to is immutable and is replaced, never edited. That makes a Host safe to
 // copy and share, and lets == tell whether a turn changed anything.
 package lifecycle
+
+//go:generate go test -run TestStatesPage . -update

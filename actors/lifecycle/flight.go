@@ -148,7 +148,7 @@ func (t *turn) expireFlight() {
 	t.forgetReadings()
 	if flight.Action == StartUpdate || flight.Action == EraseDrive {
 		// The BMC may be at work on a task whose name never got here.
-		t.addTask(Task{Target: flight.Target, MissingSince: flight.Expires})
+		t.addTask(Task{Target: flight.Target, MissingSince: flight.Until.Add(-t.env.PowerSettleTimeout)})
 		t.lostAnswer(flight)
 	}
 }

@@ -1,0 +1,76 @@
+package lifecycle_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	. "example.com/reeve/actors/lifecycle"
+)
+
+func (s *scene) explain() Explanation { return Explain(s.host, s.env()) }
+
+func (s *scene) offers(want ...string) {
+	s.t.Helper()
+	var commands []string
+	for _, way := range s.explain().WaysOut {
+		commands = append(commands, strings.NewReplacer("reeve ", "", " n1", "", " "+s.id()+" ", " ").Replace(way.Command+" "))
+	}
+	equal(s, strings.Join(strings.Fields(strings.Join(commands, ", ")), " "), strings.TrimSpace(strings.Join(want, " , ")))
+}
+
+func TestExplain(t *testing.T) {
+	for _, row := range everyState {
+		play(t, []scenario{{row.name + " has a summary and a wait", func(s *scene) {
+			row.reach(s)
+			s.pass(time.Second)
+			explanation := s.explain()
+			equal(s, explanation.Summary != "" && len(explanation.Waits) > 0, true)
+			equal(s, s.stored.OverdueAt(&s.Settings).IsZero(), atRest(s.stored.State))
+		}}})
+	}
+	play(t, []scenario{
+		{"the time that it names is when the rules act", func(s *scene) {
+			s.served(CompletionQuiet)
+			s.pass(time.Minute)
+			wait := s.explain().Waits[0]
+			s.says(wait.For, "quiet window")
+			s.reach(AssignedReady)
+			equal(s, s.now(), wait.Until.Add(bmcLatency))
+		}},
+		{"says what the token defers", func(s *scene) {
+			s.updating(UpdateDPUs, false)
+			s.reach(DPUPowerDown)
+			s.pass(soon)
+			s.says(fmt.Sprint(s.explain().Deferred), "keeping the host on, until the power token returns")
+			s.says(s.explain().Waits[0].For, "stay Off")
+			s.offers("host abort")
+		}},
+		{"offers no abort during a firmware write", func(s *scene) {
+			s.updating(UpdateHost, false)
+			s.writing()
+			s.offers()
+		}},
+		{"gives a failed install's error and ways out", func(s *scene) {
+			s.failedInstall()
+			s.says(s.explain().LastError, "HTTP 403")
+			s.offers("host power-cycle", "instance reboot --custom-ipxe", "instance accept", "instance delete")
+			equal(s, len(s.explain().TenantWaysOut), 3)
+		}},
+		{"gives a failed update's ways out", func(s *scene) {
+			s.failedUpdate(true)
+			s.offers("host recover", "host power-cycle", "instance reboot --apply-updates", "instance delete")
+		}},
+		{"offers nothing for a host that is being registered", func(s *scene) {
+			s.enrol(HostFields{})
+			s.offers()
+		}},
+		{"names the pause", func(s *scene) {
+			s.running()
+			s.setPaused(true)
+			s.says(s.explain().Waits[0].For, "resumed")
+			s.offers("site resume")
+		}},
+	})
+}

@@ -1,0 +1,163 @@
+package lifecycle_test
+
+import (
+	"net"
+	"slices"
+	"strings"
+	"testing"
+
+	. "example.com/reeve/actors/lifecycle"
+)
+
+var (
+	macSpellings = []string{"02:0a:5e:10:00:01", "02-0A-5E-10-00-01", "020a.5e10.0001", "020a5e100001", " 02 0a 5e 10 00 01\n",
+		"02%3A0a%3a5e%3A10%3A00%3A01", "01-02-0a-5e-10-00-01", "2:a:5e:10:0:1", "020a5e-100001"}
+	notMACs = []string{"", "02:0a:5e:10:00", "02:0a:5e:10:00:01:02", "02:0a-5e:10:00:01", "02:0a:5e:10:00:0g", "20a5e100001",
+		"020:a5e:100:001", "00:00:00:00:00:00", "ff:ff:ff:ff:ff:ff", "02:0a:5e:10::01", "Not Available"}
+)
+
+func TestParseMAC(t *testing.T) {
+	for _, text := range macSpellings {
+		if mac, err := ParseMAC(text); mac != "02:0a:5e:10:00:01" {
+			t.Errorf("%q gives %q, %v", text, mac, err)
+		}
+	}
+	for _, text := range notMACs {
+		if mac, err := ParseMAC(text); err == nil {
+			t.Errorf("%q is read as %s", text, mac)
+		}
+	}
+}
+
+func FuzzParseMAC(f *testing.F) {
+	for _, text := range slices.Concat(macSpellings, notMACs) {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		mac, err := ParseMAC(text)
+		if err != nil {
+			return
+		}
+		if address, err := net.ParseMAC(string(mac)); err != nil || len(address) != 6 || address.String() != string(mac) {
+			t.Fatalf("%q gives %q, which is not the one spelling", text, mac)
+		}
+		if again, _ := ParseMAC(string(mac)); again != mac {
+			t.Fatalf("%q gives %q, and that gives %q", text, mac, again)
+		}
+		if address, err := net.ParseMAC(text); err == nil && address.String() != string(mac) {
+			t.Fatalf("%q gives %q, and the standard library reads %s", text, mac, address)
+		}
+	})
+}
+
+func TestParseScript(t *testing.T) {
+	for text, want := range map[string]Script{
+		"#!ipxe":                           "#!ipxe",
+		"\ufeff\r\n\n  #!ipxe\r\nboot\r\n": "#!ipxe\r\nboot\r\n",
+		"":                                 "",
+		"boot\n#!ipxe":                     "",
+		"#!ipxeboot":                       "",
+		"#!ipxe\rboot\r":                   "",
+		"#!ipxe\n\xff":                     "",
+		"#!ipxe\n\x00":                     "",
+	} {
+		if script, refusal := ParseScript("field", text); script != want || (refusal == nil) != (want != "") {
+			t.Errorf("%q gives %q, %v", text, script, refusal)
+		}
+	}
+}
+
+func checkRefusal(t *testing.T, refusal *Refusal, code Code, field string) {
+	t.Helper()
+	if refusal == nil || refusal.Code != code || refusal.Field != field {
+		t.Errorf("got %+v, want %s of %s", refusal, code, field)
+	}
+}
+
+func TestBadOrders(t *testing.T) {
+	for _, row := range []struct {
+		order Order
+		code  Code
+		field string
+	}{
+		{Order{Script: "boot"}, CodeInvalid, "ipxeScript"},
+		{Order{Script: tenantScript + Script(strings.Repeat("x", MaxScriptBytes))}, CodeTooLarge, "ipxeScript"},
+		{Order{UserData: Secret(strings.Repeat("x", MaxUserDataBytes+1))}, CodeTooLarge, "userData"},
+		{Order{NetworkConfig: Secret(strings.Repeat("x", MaxNetworkConfigBytes+1))}, CodeTooLarge, "networkConfig"},
+		{Order{Completion: "soon"}, CodeInvalid, "completion"},
+		{Order{Script: tenantScript, AlwaysPXE: true, Completion: CompletionQuiet}, CodeInvalid, "completion"},
+		{Order{AlwaysPXE: true}, CodeInvalid, "ipxeScript"},
+		{Order{Deadline: -1}, CodeInvalid, "provisioningDeadline"},
+		{Order{Deadline: MaxProvisioningDeadline + 1}, CodeInvalid, "provisioningDeadline"},
+		{Order{Labels: Labels{"a b": "c"}}, CodeInvalid, "labels"},
+		{Order{Labels: Labels{"a": "b\nc"}}, CodeInvalid, "labels.a"},
+	} {
+		_, refusal := row.order.Check()
+		checkRefusal(t, refusal, row.code, row.field)
+	}
+}
+
+func TestBadUpdates(t *testing.T) {
+	versions := map[string]string{component: "2"}
+	checkRefusal(t, (&Update{Kind: "bios", ImageURI: imageBase, Versions: versions}).Check(), CodeInvalid, "kind")
+	for _, uri := range []string{"", "nic.bin", "file:///nic.bin", "gopher://a/b", "http://user:pass@a/b", "http://a/b c", "http://a/\n"} {
+		checkRefusal(t, (&Update{Kind: UpdateHost, ImageURI: uri, Versions: versions}).Check(), CodeInvalid, "imageUri")
+	}
+	for _, versions := range []map[string]string{nil, {"": "2"}, {component: ""}, {component: "2\n"}} {
+		checkRefusal(t, (&Update{Kind: UpdateHost, ImageURI: imageBase, Versions: versions}).Check(), CodeInvalid, "versions")
+	}
+}
+
+func TestBMCAddresses(t *testing.T) {
+	for text, want := range map[string]string{
+		" 192.0.2.10 ":                       "https://192.0.2.10",
+		"HTTPS://BMC.example:443/redfish/v1": "https://bmc.example",
+		"http://192.0.2.10:8000/":            "http://192.0.2.10:8000",
+		"2001:db8::1":                        "https://[2001:db8::1]",
+		"[2001:DB8:0::1]:8443":               "https://[2001:db8::1]:8443",
+		"":                                   "",
+		"192.0.2.10:":                        "",
+		"192.0.2.10:70000":                   "",
+		"192.0.2":                            "",
+		"https://2001:db8::1":                "",
+		"ipmi://192.0.2.10":                  "",
+		"192.0.2.10/redfish/v1/Systems/1":    "",
+		"https://root:hunter2@192.0.2.10":    "",
+	} {
+		endpoint, refusal := NewEndpoint(EndpointFields{Address: Some(text)})
+		if endpoint.Address != want || want == "" && strings.Contains(refusal.Error(), "hunter2") {
+			t.Errorf("%q gives %q, %v", text, endpoint.Address, refusal)
+		}
+	}
+}
+
+func TestRegistrationNamesEveryBadField(t *testing.T) {
+	address := EndpointFields{Address: Some("192.0.2.10")}
+	mac := Some([]string{"020000000001"})
+	for want, fields := range map[string]HostFields{
+		"name macs bmc.address": {},
+		"name macs[1] macs[2] bmc.password bmc.tls dpus[1].name dpus[1].bmc.address bootAddresses[0] desiredPowerState": {
+			MACs:          Some([]string{"020000000001", "02:00:00:00:00:01", "x"}),
+			BMC:           EndpointFields{Address: address.Address, Password: Some[Secret]("a\n"), TLS: Some[TLSMode]("maybe")},
+			DPUs:          Some([]DPUFields{{BMC: address}, {Name: "dpu0"}}),
+			BootAddresses: Some([]string{"here"}), DesiredPower: Some[DesiredPower]("up"),
+		},
+		"name dpus[0].bmc.address": {MACs: mac, BMC: address, DPUs: Some([]DPUFields{{BMC: address}})},
+		"name dpus":                {MACs: mac, BMC: address, DPUs: Some(make([]DPUFields, MaxDPUs+1))},
+	} {
+		_, refusals := Register("n1 && shell", fields, dawn)
+		var got []string
+		for _, refusal := range refusals {
+			got = append(got, refusal.Field)
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("got %v, want %s", got, want)
+		}
+	}
+}
+
+func TestPrintable(t *testing.T) {
+	if got := Printable(" a\x1b[0m\nb ééé", 13); got != "a [0m b é..." {
+		t.Errorf("got %q", got)
+	}
+}

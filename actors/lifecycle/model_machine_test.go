@@ -1,0 +1,235 @@
+package lifecycle_test
+
+import (
+	"errors"
+	"net/netip"
+	"time"
+
+	. "example.com/reeve/actors/lifecycle"
+)
+
+const (
+	tenantScript   Script = "#!ipxe\nchain install\n"
+	wipeScript     Script = "#!ipxe\nchain wipe\n"
+	overrideScript        = "#!ipxe\nshell\n"
+
+	postTime    = 12 * time.Second
+	installTime = 25 * time.Second
+	// askInterval is how often the entry script tries a Reeve that does not answer.
+	askInterval = 10 * time.Second
+	forbidden   = "0x410c613b"
+)
+
+var (
+	machineAddress  = netip.MustParseAddr("198.51.100.7")
+	strangerAddress = netip.MustParseAddr("203.0.113.9")
+)
+
+// installer is what a served script does to the machine.
+type installer int
+
+const (
+	installs installer = iota
+	installsSilently
+	installsAndPowersOff
+	installsUnbootable
+	runsLive
+	hangs
+	failsToDownload
+	installerKinds
+)
+
+// machine is a server as it really is. Reeve learns of it only through messages.
+type machine struct {
+	power PowerState
+	// switching is a power command that the BMC has taken and that has yet to show.
+	switching PowerState
+	// life counts boots and power changes; whatever an earlier life had planned is dropped.
+	life           int
+	onAt, offAt    time.Duration
+	nextBoot       Action
+	networkFirst   bool
+	osRunning      bool
+	ignoresGrace   bool
+	inSetup        bool
+	dpus           int
+	dpusKeepPower  bool
+	dpuBootTime    time.Duration
+	bootsByItself  bool
+	nextInstaller  func() installer
+	diskBoots      bool
+	diskToken      Secret
+	dataOn         [2]string
+	running, ready [1 + MaxDPUs]string
+	// coldCyclesNeeded is how many more losses of power written firmware will sit out.
+	coldCyclesNeeded int
+}
+
+func newMachine() machine {
+	m := machine{power: Off, dpuBootTime: 20 * time.Second, nextInstaller: func() installer { return installs }}
+	for i := range m.running {
+		m.running[i] = "1"
+	}
+	return m
+}
+
+// plan is after, for something that a reset or a loss of power cuts short.
+func (w *world) plan(delay time.Duration, do func()) {
+	life := w.life
+	w.after(delay, func() {
+		if w.life == life {
+			do()
+		}
+	})
+}
+
+func (w *world) setPower(power PowerState) {
+	w.switching = ""
+	if power == w.power {
+		return
+	}
+	w.power = power
+	if power == Off {
+		w.life++
+		w.offAt, w.osRunning = w.clock, false
+		w.referee.machineReset()
+		return
+	}
+	w.onAt = w.clock
+	if w.clock-w.offAt >= w.PowerDownWait {
+		w.activateFirmware()
+	}
+	w.reset()
+}
+
+func (w *world) activateFirmware() {
+	if w.coldCyclesNeeded > 0 {
+		w.coldCyclesNeeded--
+		return
+	}
+	for target, version := range w.ready {
+		if version != "" {
+			w.running[target], w.ready[target] = version, ""
+		}
+	}
+}
+
+func (w *world) pressButton() {
+	w.note("power button")
+	switch {
+	case w.switching != "":
+	case w.power == On:
+		w.setPower(Off)
+	default:
+		w.setPower(On)
+	}
+}
+
+func (w *world) dpusUp() bool {
+	return w.dpus == 0 || w.dpusKeepPower || w.power == On && w.clock-w.onAt >= w.dpuBootTime
+}
+
+// reset starts a boot. A machine that does not boot by itself leaves its requests to the test.
+func (w *world) reset() {
+	w.life++
+	w.osRunning = false
+	w.referee.machineReset()
+	device := w.nextBoot
+	w.nextBoot = ""
+	if !w.bootsByItself {
+		return
+	}
+	w.plan(postTime, func() {
+		network := device == BootNetwork || device == "" && w.networkFirst || !w.diskBoots
+		if network && w.dpusUp() {
+			w.runEntryScript(w.clock, false)
+		} else {
+			w.bootDisk()
+		}
+	})
+}
+
+func (w *world) bootDisk() {
+	if !w.diskBoots {
+		return
+	}
+	w.osRunning = true
+	if token := w.diskToken; token != "" {
+		w.diskToken = ""
+		w.plan(time.Second, func() { w.insist(Signal{What: SignalPhoneHome, Token: token}, func() {}) })
+	}
+}
+
+// ask is one boot request from the machine.
+func (w *world) ask() (BootAnswer, error) {
+	w.referee.machineAsked(w)
+	answer, err := w.deliver(BootRequest{Source: machineAddress})
+	if answer.Kind == RunScript {
+		w.referee.scriptArrived(w, answer)
+	}
+	return answer, err
+}
+
+func (w *world) runEntryScript(unansweredSince time.Duration, served bool) {
+	answer, err := w.ask()
+	switch {
+	case err != nil && (served || w.clock-unansweredSince < EntryPatience):
+		w.plan(askInterval, func() { w.runEntryScript(unansweredSince, served) })
+	case err != nil, answer.Kind == GoToDisk:
+		w.bootDisk()
+	case answer.Kind == AskAgain:
+		w.plan(answer.Delay, func() { w.runEntryScript(w.clock, served) })
+	case answer.Kind == RunScript:
+		w.runScript(answer)
+	}
+}
+
+func (w *world) runScript(answer BootAnswer) {
+	signal := func(what SignalKind, then func()) { w.insist(Signal{What: what, Token: answer.Token}, then) }
+	kind := w.nextInstaller()
+	switch {
+	case kind == hangs:
+	case kind == failsToDownload:
+		w.plan(time.Second, func() {
+			w.insist(Signal{What: SignalFailed, Token: answer.Token, Errno: forbidden}, func() {
+				w.plan(w.RetryDelay, func() { w.runEntryScript(w.clock, true) })
+			})
+		})
+	case answer.Script == wipeScript:
+		w.plan(installTime, func() {
+			w.dataOn, w.diskBoots = [2]string{}, false
+			signal(SignalPhoneHome, func() {})
+		})
+	case kind == runsLive:
+		w.osRunning = true
+		w.plan(installTime, func() { signal(SignalPhoneHome, func() {}) })
+	default:
+		w.plan(installTime, func() {
+			w.diskBoots, w.diskToken = kind != installsUnbootable, answer.Token
+			switch kind {
+			case installsSilently:
+				w.rebootItself()
+			case installsAndPowersOff:
+				signal(SignalInstalled, func() { w.plan(time.Second, func() { w.setPower(Off) }) })
+			default:
+				signal(SignalInstalled, w.rebootItself)
+			}
+		})
+	}
+}
+
+func (w *world) rebootItself() {
+	if w.power == On && w.switching == "" {
+		w.reset()
+	}
+}
+
+// insist repeats a signal until Reeve has stored or refused it.
+func (w *world) insist(signal Signal, then func()) {
+	signal.Source = machineAddress
+	if _, err := w.deliver(signal); errors.Is(err, errUnavailable) {
+		w.plan(askInterval, func() { w.insist(signal, then) })
+		return
+	}
+	then()
+}

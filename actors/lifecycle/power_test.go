@@ -1,0 +1,305 @@
+package lifecycle_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	. "example.com/reeve/actors/lifecycle"
+)
+
+func TestPowerManager(t *testing.T) {
+	play(t, []scenario{
+		{"only watches until a desired state is set", func(s *scene) {
+			s.free()
+			s.pressButton()
+			s.pass(time.Hour)
+			s.wrote()
+			equal(s, s.stored.Power, On)
+		}},
+		{"applies a changed desired state at once", func(s *scene) {
+			s.free()
+			s.do(desire(DesiredOn))
+			s.pass(time.Second)
+			s.wrote(PowerOn)
+		}},
+		{"corrects drift after two readings in a row, and not after one", func(s *scene) {
+			s.running()
+			for range 2 {
+				s.pass(5 * time.Minute)
+				s.pressButton()
+				s.await("a reading of Off", func() bool { return s.stored.Power == Off })
+				s.pressButton()
+			}
+			s.pass(5 * time.Minute)
+			s.wrote()
+			s.pressButton()
+			s.await("a reading of Off", func() bool { return s.stored.Power == Off })
+			s.about(s.awaitWrite(PowerOn), s.PowerPollInterval)
+		}},
+		{"takes an unknown power state for neither On nor Off", func(s *scene) {
+			s.running()
+			s.readsUnknown = true
+			s.pressButton()
+			s.pass(time.Hour)
+			s.wrote()
+			equal(s, s.stored.Problem(), "")
+		}},
+		{"switches off gracefully, and by force after the timeout", func(s *scene) {
+			s.running()
+			s.ignoresGrace = true
+			s.do(ChangeInstance{InstanceID: s.id(), DesiredPower: Some(DesiredOff)})
+			s.about(s.awaitWrite(ForceOff), s.GracefulShutdownTimeout)
+			s.pass(time.Hour)
+			s.wrote(GracefulOff, ForceOff)
+		}},
+		{"forces at once where the BMC has no graceful shutdown", func(s *scene) {
+			s.running()
+			s.spoil(GracefulOff, -1, writeFate{fault: unsupported})
+			s.do(desire(DesiredOff))
+			s.about(s.awaitWrite(ForceOff), 0)
+		}},
+		{"reports commands that do nothing, and then tries hourly", func(s *scene) {
+			s.free()
+			s.spoil(PowerOn, 4, writeFate{ignored: true})
+			s.do(desire(DesiredOn))
+			s.await("a problem", func() bool { return s.stored.Problem() != "" })
+			equal(s, s.count(EventPowerCommand), s.PowerMaxAttempts)
+			s.pass(time.Hour - time.Second)
+			equal(s, s.count(EventPowerCommand), s.PowerMaxAttempts)
+			s.pass(time.Hour)
+			equal(s, s.count(EventPowerCommand), s.PowerMaxAttempts+1)
+			s.pass(time.Hour)
+			equal(s, s.power, On)
+			equal(s, s.stored.Problem(), "")
+		}},
+		{"does not fight for ever with something that switches back", func(s *scene) {
+			s.running()
+			s.pressButton()
+			for s.runUntil(10*time.Minute, func() bool { return s.power == On }) && len(s.log) < 10 {
+				s.pass(soon)
+				s.pressButton()
+			}
+			s.wrote(PowerOn, PowerOn, PowerOn)
+			s.says(s.stored.Problem(), "keeps switching it back")
+			s.do(desire(DesiredOn))
+			s.about(s.awaitWrite(PowerOn), 0)
+		}},
+		{"power-manager-disabled outlasts allocation, reboot and release", func(s *scene) {
+			s.free()
+			s.do(desire(DesiredUnmanaged))
+			s.running()
+			s.refuses(ChangeInstance{InstanceID: s.id(), DesiredPower: Some(DesiredOn)}, CodeWrongState)
+			s.do(s.reboot())
+			s.reach(AssignedReady)
+			s.do(s.delete())
+			s.reach(Ready)
+			s.log = nil
+			s.pressButton()
+			s.pass(time.Hour)
+			s.wrote()
+			equal(s, s.stored.DesiredPower, DesiredUnmanaged)
+		}},
+		{"a tenant cannot disable it", func(s *scene) {
+			s.running()
+			s.refuses(ChangeInstance{InstanceID: s.id(), DesiredPower: Some(DesiredUnmanaged)}, CodeInvalid)
+		}},
+		{"a reboot sets on", func(s *scene) {
+			s.running()
+			s.do(desire(DesiredOff))
+			s.pass(time.Minute)
+			s.do(s.reboot())
+			equal(s, s.stored.DesiredPower, DesiredOn)
+		}},
+		{"a desired state set in a workflow waits for the token", func(s *scene) {
+			s.served(CompletionQuiet)
+			s.do(desire(DesiredOff))
+			s.reach(AssignedReady)
+			s.wrote()
+			s.pass(time.Second)
+			s.wrote(GracefulOff)
+		}},
+		{"maintenance holds it back until it ends", func(s *scene) {
+			s.running()
+			s.do(maintenance(true))
+			s.pressButton()
+			s.pass(time.Hour)
+			s.wrote()
+			s.do(maintenance(false))
+			s.pass(time.Second)
+			s.wrote(PowerOn)
+		}},
+		{"keeps the power of a failed install", func(s *scene) {
+			s.failedInstall()
+			s.pressButton()
+			s.pass(5 * time.Minute)
+			s.wrote(PowerOn)
+		}},
+		{"a resting host's polls and boot answers store nothing", func(s *scene) {
+			s.running()
+			s.pass(5 * time.Minute)
+			commits, reads := s.commits, s.reads
+			for range 60 {
+				s.boots(GoToDisk)
+				s.pass(s.PowerPollInterval)
+			}
+			equal(s, s.commits, commits)
+			equal(s, s.reads, reads+60)
+		}},
+		{"a dead BMC costs one commit, and one more when it is back", func(s *scene) {
+			s.free()
+			commits := s.commits
+			s.readFault = busy
+			s.pass(5 * time.Hour)
+			equal(s, s.stored.Availability(), Unreachable)
+			equal(s, s.stored.Power, PowerUnknown)
+			s.readFault = nil
+			s.pass(5 * time.Minute)
+			equal(s, s.stored.Availability(), Free)
+			equal(s, s.commits, commits+2)
+		}},
+	})
+}
+
+func TestPollsAreSpreadEvenly(t *testing.T) {
+	w := newWorld(1)
+	const hosts, slots = 12_000, 60
+	var polls [slots]int
+	for i := range hosts {
+		host := Host{Name: fmt.Sprintf("r%d-n%d", i/40, i%40), Spec: &Spec{}, Status: Status{State: Ready}}
+		outcome := Step(host, Loaded{DownSince: dawn.Add(-time.Hour)}, w.env())
+		if outcome.Read != nil || outcome.Changed {
+			t.Fatalf("loading resting host %s reads or stores at once", host.Name)
+		}
+		polls[(outcome.Host.Live.Wake.Sub(dawn)-1)*slots/w.PowerPollInterval]++
+	}
+	if least, most := slices.Min(polls[:]), slices.Max(polls[:]); least < hosts/slots*7/10 || most > hosts/slots*13/10 {
+		t.Errorf("a second has %d to %d polls, want about %d", least, most, hosts/slots)
+	}
+}
+
+func TestToken(t *testing.T) {
+	play(t, []scenario{
+		{"a write made outside the rules is not permitted", func(s *scene) {
+			s.free()
+			s.do(desire(DesiredOn))
+			s.awaitWrite(PowerOn)
+			equal(s, s.stored.Permits(&Write{ID: s.stored.Flight.ID, Action: PowerOn}), false)
+		}},
+		{"a write is permitted only while its holder has the token", func(s *scene) {
+			var write *Write
+			s.nextWrite = func(w *Write) writeFate { write = w; return writeFate{} }
+			s.free()
+			s.do(desire(DesiredOn))
+			s.awaitWrite(PowerOn)
+			equal(s, s.stored.Permits(write), true)
+			s.do(PowerCycle{})
+			equal(s, s.stored.Permits(write), false)
+		}},
+		{"a command that times out and lands later is waited out", func(s *scene) {
+			s.running()
+			s.spoil(GracefulOff, 1, writeFate{fault: silence, replies: s.BMCTimeout - time.Second, lands: s.PowerSettleTimeout})
+			s.do(desire(DesiredOff))
+			s.awaitWrite(GracefulOff)
+			s.do(s.reinstall())
+			s.is(WaitingForReboot)
+			s.about(s.awaitWrite(BootNetwork), s.BMCTimeout+s.PowerSettleTimeout)
+			s.reach(WaitingForProvisioning)
+			s.wrote(GracefulOff, BootNetwork, PowerOn)
+		}},
+		{"a stale result is dropped", func(s *scene) {
+			s.free()
+			s.do(desire(DesiredOn))
+			commits := s.commits
+			s.do(Observed{Read: Read{ID: s.host.Live.Reading + 2}, Sights: []Sight{{Reading: Reading{Power: On}}}})
+			equal(s, s.commits, commits)
+			s.awaitWrite(PowerOn)
+			s.do(Written{ID: s.stored.Flight.ID + 2, Fault: refusal})
+			equal(s, s.commits, commits+1)
+		}},
+		{"a command that is accepted and ignored is sent again", func(s *scene) {
+			s.spoil(PowerOn, 1, writeFate{ignored: true})
+			s.free()
+			s.do(allocate("a", noneOrder))
+			s.about(s.reach(AssignedReady), s.PowerSettleTimeout)
+		}},
+		{"no write leaves in the turn that gives its step up", func(s *scene) {
+			s.free()
+			s.do(allocate("a", Order{Script: tenantScript, Completion: CompletionPhoneHome, Deadline: bmcLatency}))
+			s.clock += bmcLatency
+			s.do(s.sample(Read{ID: s.host.Live.Reading}, nil))
+			s.is(Failed)
+			equal(s, s.count(EventPowerCommand), 0)
+		}},
+	})
+}
+
+func TestPowerOnStep(t *testing.T) {
+	play(t, []scenario{
+		{"waits for DPUs that were down, sets the override again and restarts warm", func(s *scene) {
+			s.dpus, s.dpuBootTime = 2, 5*time.Minute
+			s.free()
+			s.do(allocate("a", Order{Script: tenantScript}))
+			s.about(s.awaitWrite(WarmRestart), s.dpuBootTime)
+			s.reach(WaitingForProvisioning)
+			s.wrote(BootNetwork, PowerOn, BootNetwork, WarmRestart)
+		}},
+		{"notices DPUs that are up again before the host reads On", func(s *scene) {
+			s.dpus, s.dpuBootTime = 1, 0
+			s.free()
+			s.do(desire(DesiredOn))
+			s.pass(time.Minute)
+			s.wrote(PowerOn, WarmRestart)
+		}},
+		{"does not restart for DPUs that kept their power", func(s *scene) {
+			s.dpus, s.dpusKeepPower = 2, true
+			s.readyOnNone(noneOrder)
+		}},
+		{"gives up on a DPU that stays down, and names it", func(s *scene) {
+			s.dpus, s.dpuBootTime = 1, 100*time.Hour
+			s.free()
+			s.do(allocate("a", Order{Script: tenantScript}))
+			s.about(s.fails(ProvisioningFailed, ReasonDPU), s.StepTimeout)
+			s.says(s.stored.Problem(), "dpu0")
+		}},
+		{"sets the override again after a warm restart whose answer was lost", func(s *scene) {
+			s.dpus = 1
+			s.spoil(WarmRestart, 1, writeFate{fault: silence})
+			s.free()
+			s.do(allocate("a", Order{Script: tenantScript}))
+			s.reach(WaitingForProvisioning)
+			s.wrote(BootNetwork, PowerOn, BootNetwork, WarmRestart, BootNetwork, WarmRestart)
+		}},
+		{"leaves the boot order to a host whose BMC has no override", func(s *scene) {
+			s.noBootOverride = true
+			s.served(CompletionPhoneHome)
+			s.pass(time.Minute)
+			equal(s, s.count(EventPowerCommand), 1)
+			s.says(s.stored.Problem(), "no boot override")
+		}},
+	})
+}
+
+func TestOperatorsPower(t *testing.T) {
+	play(t, []scenario{
+		{"abort ends a workflow in Failed, and needs one", func(s *scene) {
+			s.free()
+			s.refuses(Abort{}, CodeWrongState)
+			s.waiting(CompletionQuiet)
+			s.do(Abort{})
+			s.fails(ProvisioningFailed, ReasonAborted)
+		}},
+		{"power-cycle is refused while a workflow has the token", func(s *scene) {
+			s.waiting(CompletionQuiet)
+			s.says(s.refuses(PowerCycle{}, CodeWrongState), string(HolderProvisioning))
+		}},
+		{"a power-cycled failed host is still Failed", func(s *scene) {
+			s.failedInstall()
+			s.do(PowerCycle{})
+			s.boots(GoToDisk)
+			s.fails(ProvisioningFailed, ReasonServeBudget)
+			s.wrote(ForceOff, PowerOn)
+		}},
+	})
+}

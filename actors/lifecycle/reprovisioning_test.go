@@ -1,0 +1,246 @@
+package lifecycle_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	. "example.com/reeve/actors/lifecycle"
+)
+
+// updating starts an update to version 2 on a running host whose desired power is on.
+func (s *scene) updating(kind UpdateKind, tenant bool) {
+	s.t.Helper()
+	s.dpus, s.taskTime = 2, max(s.taskTime, time.Minute)
+	if tenant {
+		s.running()
+	} else {
+		s.free()
+		s.do(desire(DesiredOn))
+		s.pass(5 * time.Minute)
+	}
+	s.log, s.events = nil, nil
+	s.do(Reprovision{Update: update(kind, "2")})
+	if tenant {
+		s.do(s.applyUpdates())
+	}
+}
+
+func (s *scene) failedUpdate(tenant bool) {
+	s.t.Helper()
+	s.taskEnd = TaskFailed
+	s.updating(UpdateDPUs, tenant)
+	s.fails(ReprovisioningFailed, ReasonUpdate)
+	s.taskEnd, s.log = TaskDone, nil
+}
+
+func (s *scene) writing() {
+	s.t.Helper()
+	s.await("a task", func() bool { return s.stored.Tasks != nil })
+}
+
+func (s *scene) updated(kind UpdateKind) {
+	s.t.Helper()
+	s.await("the end of the update", func() bool { return s.count(EventUpdateFinished) > 0 })
+	for _, target := range update(kind, "2").Targets(s.stored.Spec) {
+		equal(s, s.machine.running[target], "2")
+	}
+}
+
+func (s *scene) path() (states []State) {
+	for _, event := range s.events {
+		if event.Kind == EventStateChanged {
+			states = append(states, event.State)
+		}
+	}
+	return states
+}
+
+var workflows = map[UpdateKind][]State{
+	UpdateDPUs: {DPUPoweringOn, DPUInstall, DPUPoweringOff, DPUPowerDown, DPUWaiting, DPUVerify, DPURebootHost},
+	UpdateHost: {HostInstall, HostPoweringOff, HostPowerDown, HostVerify},
+}
+
+func TestPowerManagerStaysOutOfPowerDown(t *testing.T) {
+	for kind, states := range workflows {
+		for tenant, home := range map[bool]State{false: Ready, true: AssignedReady} {
+			play(t, []scenario{{fmt.Sprintf("%s, tenant %t", kind, tenant), func(s *scene) {
+				s.PowerPollInterval, s.PowerMismatchReadings = time.Second, 1
+				s.updating(kind, tenant)
+				instance := s.stored.Instance
+				s.updated(kind)
+				equal(s, fmt.Sprint(s.path()), fmt.Sprint(append(slices.Clone(states), home)))
+				equal(s, s.stored.Instance, instance)
+
+				on := slices.IndexFunc(s.log, func(c command) bool { return c.action == PowerOn })
+				equal(s, s.log[on].at-s.offAt >= s.PowerDownWait, true)
+				off := map[bool]Action{false: ForceOff, true: GracefulOff}[tenant]
+				if kind == UpdateDPUs {
+					s.wrote(StartUpdate, StartUpdate, off, PowerOn, WarmRestart)
+				} else {
+					s.wrote(StartUpdate, off, PowerOn, WarmRestart)
+				}
+
+				s.pressButton()
+				s.awaitWrite(PowerOn)
+				equal(s, s.stored.Flight.Holder, HolderPowerManager)
+			}}})
+		}
+	}
+}
+
+func TestUpdateSteps(t *testing.T) {
+	for kind, states := range workflows {
+		powerDown := states[slices.IndexFunc(states, inPowerDown)]
+		scenarios := []scenario{
+			{"the manager's On is still in flight", func(s *scene) {
+				s.dpus = 1
+				s.free()
+				s.spoil(PowerOn, 1, writeFate{fault: silence, lands: s.PowerSettleTimeout - soon})
+				s.do(desire(DesiredOn))
+				s.awaitWrite(PowerOn)
+				s.do(Reprovision{Update: update(kind, "2")})
+				s.is(states[0])
+				s.about(s.awaitWrite(StartUpdate), s.PowerSettleTimeout)
+				s.updated(kind)
+			}},
+			{"the power-off times out and lands later", func(s *scene) {
+				s.updating(kind, false)
+				s.spoil(ForceOff, 1, writeFate{fault: silence, lands: time.Minute})
+				s.awaitWrite(ForceOff)
+				s.about(s.reach(powerDown), time.Minute)
+				s.updated(kind)
+			}},
+			{"the desired state changes in the middle", func(s *scene) {
+				s.updating(kind, false)
+				s.reach(powerDown)
+				s.do(desire(DesiredOff))
+				s.updated(kind)
+				equal(s, s.power, On)
+				s.about(s.awaitWrite(GracefulOff), 0)
+			}},
+			{"the host is Off at the start", func(s *scene) {
+				s.dpus = 1
+				s.free()
+				s.do(Reprovision{Update: update(kind, "2")})
+				s.updated(kind)
+				equal(s, s.log[0].action, map[UpdateKind]Action{UpdateDPUs: PowerOn, UpdateHost: StartUpdate}[kind])
+			}},
+			{"the button is pressed during PowerDown", func(s *scene) {
+				s.updating(kind, false)
+				for range 3 {
+					s.reach(powerDown)
+					s.pass(time.Minute)
+					s.pressButton()
+					s.about(s.awaitWrite(ForceOff), 0)
+				}
+				s.about(s.awaitWrite(PowerOn), s.PowerDownWait)
+				s.updated(kind)
+			}},
+			{"it is pressed a fourth time", func(s *scene) {
+				s.updating(kind, false)
+				s.reach(powerDown)
+				for range 4 {
+					s.pass(time.Minute)
+					s.pressButton()
+				}
+				s.fails(ReprovisioningFailed, ReasonPoweredOn)
+			}},
+			{"PowerDown starts again after a gap in the readings", func(s *scene) {
+				s.updating(kind, false)
+				s.reach(powerDown)
+				s.pass(time.Minute)
+				s.readFault = busy
+				s.pass(soon)
+				s.readFault = nil
+				s.about(s.awaitWrite(PowerOn), s.PowerDownWait+soon)
+			}},
+			{"a step times out while firmware is being written", func(s *scene) {
+				s.taskTime = 2 * s.StepTimeout
+				s.updating(kind, false)
+				s.writing()
+				s.refuses(Abort{}, CodeWrongState)
+				s.about(s.fails(ReprovisioningFailed, ReasonDeadline), s.StepTimeout)
+				s.log = nil
+				s.refuses(PowerCycle{}, CodeWrongState)
+				s.refuses(Recover{}, CodeWrongState)
+				s.refuses(Remove{}, CodeWrongState)
+				s.pass(2 * s.StepTimeout)
+				s.wrote()
+				s.do(Recover{})
+				s.is(Ready)
+			}},
+			{"a mismatch gets one more cold cycle", func(s *scene) {
+				s.updating(kind, false)
+				s.coldCyclesNeeded = 1
+				s.updated(kind)
+			}},
+			{"a second mismatch fails with expected and actual", func(s *scene) {
+				s.updating(kind, false)
+				s.coldCyclesNeeded = 2
+				s.fails(ReprovisioningFailed, ReasonVersion)
+				s.says(s.stored.Failure.Message, "expected 2, actual 1")
+			}},
+			{"a task that vanishes is judged by the running version", func(s *scene) {
+				s.taskEnd = TaskMissing
+				s.updating(kind, false)
+				s.about(s.awaitWrite(ForceOff), s.taskTime+s.PowerSettleTimeout)
+				s.updated(kind)
+			}},
+			{"an update whose answer is lost is found, and not sent twice", func(s *scene) {
+				s.taskTime = 10 * time.Minute
+				s.spoil(StartUpdate, 1, writeFate{fault: silence})
+				s.updating(kind, false)
+				s.updated(kind)
+				equal(s, len(slices.DeleteFunc(s.log, func(c command) bool { return c.action != StartUpdate })), len(update(kind, "2").Targets(s.stored.Spec)))
+			}},
+			{"an update that never arrived is sent again", func(s *scene) {
+				s.spoil(StartUpdate, 1, writeFate{fault: silence, ignored: true})
+				s.updating(kind, false)
+				s.updated(kind)
+			}},
+			{"an upload outlasts an outage of the store", func(s *scene) {
+				s.spoil(StartUpdate, 1, writeFate{lands: 10 * time.Minute, replies: 10 * time.Minute})
+				s.updating(kind, false)
+				s.awaitWrite(StartUpdate)
+				s.goDown(time.Second)
+				s.updated(kind)
+			}},
+			{"an unknown component fails before the image is sent", func(s *scene) {
+				s.dpus, s.power = 1, On
+				s.free()
+				s.do(Reprovision{Update: &Update{Kind: kind, ImageURI: imageBase, Versions: map[string]string{"other": "2"}}})
+				s.fails(ReprovisioningFailed, ReasonUpdate)
+				s.says(s.stored.Problem(), "it has: "+component)
+				s.wrote()
+			}},
+		}
+		for _, state := range states {
+			scenarios = append(scenarios, scenario{"Reeve restarts in " + string(state), func(s *scene) {
+				s.updating(kind, true)
+				s.await(string(state), func() bool { return slices.Contains(s.path(), state) })
+				s.restart(time.Minute)
+				s.updated(kind)
+				s.readyOn(EvidencePhoneHome)
+			}})
+		}
+		t.Run(string(kind), func(t *testing.T) { play(t, scenarios) })
+	}
+	play(t, []scenario{
+		{"a DPU whose OS does not boot can be reinstalled", func(s *scene) {
+			s.dpus, s.dpuBootTime = 1, 100*time.Hour
+			s.free()
+			s.do(Reprovision{Update: update(UpdateDPUs, "2")})
+			s.about(s.awaitWrite(StartUpdate), s.StepTimeout/4)
+		}},
+		{"a host without DPUs refuses a DPU update", func(s *scene) {
+			s.free()
+			s.says(s.refuses(Reprovision{Update: update(UpdateDPUs, "2")}, CodeInvalid), "no DPUs")
+		}},
+		{"DPUs cannot be changed under an update", func(s *scene) {
+			s.updating(UpdateDPUs, false)
+			s.refuses(Configure{HostFields{DPUs: Some([]DPUFields{})}}, CodeWrongState)
+		}},
+	})
+}
