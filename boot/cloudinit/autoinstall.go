@@ -37,7 +37,7 @@ func addToAutoinstall(userData, url string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		commands.Content = append(commands.Content, sequence(plain("sh"), plain("-c"), quoted(phoneHomeScript(url))))
+		commands.Content = append(commands.Content, sequence(plain("sh"), plain("-c"), quoted(callCommands(url))))
 	default:
 		return "", errNoModule
 	}

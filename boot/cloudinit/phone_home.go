@@ -56,12 +56,16 @@ func phoneHomeModule(url string) *yaml.Node {
 }
 
 // phoneHomeScript stands in for the module, which can call only one URL.
-// Python is the last resort because cloud-init itself needs it.
 func phoneHomeScript(url string) string {
-	return fmt.Sprintf(`#!/bin/sh
+	return `#!/bin/sh
 # Tells Reeve that the installed OS is running. An installer must not say so.
 grep -qw autoinstall /proc/cmdline && exit 0
-url='%s'
+` + callCommands(url)
+}
+
+// callCommands fall back on Python, because cloud-init itself needs it.
+func callCommands(url string) string {
+	return fmt.Sprintf(`url='%s'
 call() {
   if command -v curl; then curl -fsS -m 10 -d '' "$url"
   elif command -v wget; then wget -q -T 10 -O - "$url"

@@ -141,7 +141,7 @@ autoinstall:
 	installed := lookup(lookup(root, "autoinstall"), "user-data")
 	commands := lookup(installed, "runcmd").Content
 	if lookup(lookup(installed, "phone_home"), "url").Value != "own" || commands[0].Value != "first" ||
-		commands[1].Content[2].Value != phoneHomeScript(testURL) {
+		commands[1].Content[2].Value != callCommands(testURL) {
 		t.Errorf("user-data:\n%s", document(t, seed, UserData))
 	}
 }
