@@ -30,13 +30,13 @@ func (s *Server) addImportRoute() {
 	handle(s, route{id: "importHosts", method: http.MethodPost, path: "/hosts/import", who: operators, keyed: true,
 		patience: importTimeout, maxBody: inventory.MaxBytes, weight: func(*http.Request) int { return 1 },
 		summary: "Register an inventory", description: "All or nothing. A refusal lists every error with its line, and a repeat changes nothing.",
-		document: func(operation *huma.Operation) {
-			operation.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{
-				jsonType: {Schema: schemaOf[wire.Inventory](s)},
-				"text/csv": {Schema: &huma.Schema{Type: huma.TypeString},
-					Example: "name,mac,bmc_address,bmc_username,bmc_password\nr1-n1,02:00:00:00:00:01,192.0.2.10,admin,secret\n"},
-			}}
-		}}, s.importHosts)
+	}, s.importHosts)
+	// Only now, or huma would read and parse the body itself.
+	s.huma.OpenAPI().Paths[wire.BasePath+"/hosts/import"].Post.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{
+		jsonType: {Schema: schemaOf[wire.Inventory](s)},
+		"text/csv": {Schema: &huma.Schema{Type: huma.TypeString},
+			Example: "name,mac,bmc_address,bmc_username,bmc_password\nr1-n1,02:00:00:00:00:01,192.0.2.10,admin,secret\n"},
+	}}
 }
 
 type importOptions struct {
