@@ -106,6 +106,7 @@ func (s *Server) addRoutes() error {
 	s.addTokenRoutes()
 	s.addBaselineRoutes()
 	s.addSiteRoutes()
+	s.addConsole()
 	s.addProbes()
 	return s.addDocument()
 }

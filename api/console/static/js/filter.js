@@ -8,7 +8,7 @@ export function matcher(text) {
   if (!words.length) return () => true;
   return (host) => {
     const labels = Object.entries(host.labels ?? {}).map(([key, value]) => `${key}=${value}`.toLowerCase());
-    const all = [host.name, host.state, host.tenant, host.instance, host.problem, ...labels].join('\n').toLowerCase();
+    const all = [host.name, host.state, host.tenant, host.instanceName, host.problem, ...labels].join('\n').toLowerCase();
     return words.every((word) => (word.includes('=') ? labels.includes(word) : all.includes(word)));
   };
 }

@@ -14,7 +14,7 @@ let current = null;
 
 const describe = (host) =>
   [host.name, looks.get(lookOf(host)), host.state !== looks.get(lookOf(host)) && host.state, `power ${host.powerState}`,
-    host.tenant && `${host.tenant}/${host.instance}`, problemOf(host)].filter(Boolean).join(' · ');
+    host.tenant && `${host.tenant}/${host.instanceName}`, problemOf(host)].filter(Boolean).join(' · ');
 
 function paint(cell, host, asCard) {
   const look = lookOf(host);
@@ -22,7 +22,7 @@ function paint(cell, host, asCard) {
   Object.assign(cell, { host, look, asCard });
   cell.link.className = `cell ${look}`;
   cell.link.setAttribute('aria-label', describe(host));
-  const detail = [looks.get(look), host.instance ?? host.powerState].join(' · ');
+  const detail = [looks.get(look), host.instanceName ?? host.powerState].join(' · ');
   cell.link.replaceChildren(...(asCard ? [el('b', {}, host.name), el('span', {}, detail)] : []));
 }
 

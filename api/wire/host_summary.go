@@ -1,0 +1,17 @@
+package wire
+
+import "time"
+
+// HostSummary is enough of a host to draw a whole fleet. What is empty is left out.
+type HostSummary struct {
+	Name         string            `json:"name" example:"r1-n1"`
+	State        string            `json:"state" example:"Assigned/Ready"`
+	StateSince   time.Time         `json:"stateSince"`
+	OverdueAt    time.Time         `json:"overdueAt,omitzero" doc:"When the host will have been in its state for longer than a healthy one is. No event tells of that."`
+	PowerState   string            `json:"powerState" enum:"On,Off,Unknown"`
+	Maintenance  bool              `json:"maintenance,omitempty"`
+	Labels       map[string]string `json:"labels,omitempty" example:"{\"gpu\":\"h100\"}"`
+	Tenant       string            `json:"tenant,omitempty" doc:"The instance's tenant."`
+	InstanceName string            `json:"instanceName,omitempty" example:"web-1"`
+	Problem      string            `json:"problem,omitempty" doc:"What is wrong now, in words."`
+}
