@@ -31,14 +31,13 @@ func (c *Client) Identify(ctx context.Context, access lifecycle.Access) (lifecyc
 		if f != nil {
 			return lifecycle.System{}, f
 		}
-		overrides, f := v.overrideResource(s)
-		if f != nil {
-			return lifecycle.System{}, f
-		}
+		// Settings that cannot be read must not block power control; SetBoot will tell.
+		overrides, unread := v.overrideResource(s)
 		found := lifecycle.System{
 			ID: s.id(), URI: s.path, Peer: v.peer.String(), Vendor: cmp.Or(strings.TrimSpace(s.Manufacturer), root.Vendor), Model: s.Model,
 			Serial: s.serial(), MACs: v.macs(s),
-			NoPowerControl: !v.resetOffer(s).controlsPower(), NoBootOverride: overrides.Boot.choose(lifecycle.BootNetwork) == override{},
+			NoPowerControl: !v.resetOffer(s).controlsPower(),
+			NoBootOverride: unread == nil && overrides.Boot.choose(lifecycle.BootNetwork) == override{},
 		}
 		if access.TLS == lifecycle.TLSFirstUse {
 			found.Pin = v.access.Pin

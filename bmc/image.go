@@ -45,6 +45,7 @@ type download struct {
 	patience time.Duration
 	name     string
 	body     io.Reader
+	ended    bool
 	failure  atomic.Pointer[failure]
 }
 
@@ -55,9 +56,13 @@ func (d *download) watch() (stop func() bool) {
 }
 
 func (d *download) Read(p []byte) (int, error) {
+	// Once the BMC may have the whole image, nothing may call it cut short.
+	if d.ended {
+		return 0, io.EOF
+	}
 	defer d.watch()()
 	n, err := d.body.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
+	if d.ended = errors.Is(err, io.EOF); err != nil && !d.ended {
 		d.failure.Store(d.failed(err))
 	}
 	return n, err

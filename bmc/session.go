@@ -49,13 +49,17 @@ func (v *conversation) send(r request) (*reply, *failure) {
 			return v.sendBasic(r)
 		}
 		answer, f := v.exchange(r.with("X-Auth-Token", current.token))
-		if f == nil || f.status != http.StatusUnauthorized {
+		// Some BMCs answer a dead token with 403, which shows on a system that the user could read before.
+		forbidden := f != nil && f.status == http.StatusForbidden && r.method == http.MethodGet && r.path == v.access.SystemURI
+		if f == nil || f.mentions(passwordChangeRequired) || f.status != http.StatusUnauthorized && (!forbidden || renewed) {
 			return answer, v.holdForPasswordChange(f)
 		}
 		v.discard(current)
-		if renewed {
+		if renewed || forbidden {
 			// The BMC may have kept the session that it does not honour.
 			v.logOut(current)
+		}
+		if renewed {
 			return nil, fail(lifecycle.Temporary, "the BMC accepted the login and then refused its own session; check the user's role if this goes on%s", f.words)
 		}
 	}
@@ -138,6 +142,9 @@ func (v *conversation) logIn() (session, *failure) {
 	v.service.mu.Lock()
 	defer v.service.mu.Unlock()
 	v.login.session, v.login.access = opened, v.access
+	if v.login.retired {
+		v.service.retired = append(v.service.retired, v.login)
+	}
 	return opened, nil
 }
 

@@ -198,3 +198,20 @@ func TestEchoedSecretsAreHidden(t *testing.T) {
 	})
 	wantFault(t, errorOf(p.Read(t.Context(), p.access)), lifecycle.Refused, "the BMC says: ***  [2J Basic ***)")
 }
+
+func TestDeadTokenThatGets403IsRenewed(t *testing.T) {
+	p := newPlain(t)
+	p.resource(rootPath, `{"Links": {"Sessions": {"@odata.id": "/sessions"}}}`)
+	for _, token := range []string{"first", "second"} {
+		p.on("POST /sessions", respond(http.StatusCreated, "", "X-Auth-Token", token))
+		p.on("GET "+systemPath, func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("X-Auth-Token") != token {
+				w.WriteHeader(http.StatusForbidden)
+			}
+			_, _ = w.Write([]byte("{}"))
+		})
+		ok(t, errorOf(p.Read(t.Context(), p.access)))
+	}
+	p.on("GET "+systemPath, respond(http.StatusForbidden, ""))
+	wantFault(t, errorOf(p.Read(t.Context(), p.access)), lifecycle.Credentials, "the user's role")
+}

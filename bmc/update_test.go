@@ -183,3 +183,19 @@ func TestTaskStates(t *testing.T) {
 		equal(t, "failed", err != nil, row.want == "")
 	}
 }
+
+func TestPushOutlastsTheTimeoutButAStalledImageDoesNot(t *testing.T) {
+	p := newPlain(t)
+	v, _ := p.converse(t.Context(), lifecycle.Access{Endpoint: lifecycle.Endpoint{Address: p.access.Address}})
+	image, f := v.openImage(serve(t, respond(200, "image")).URL, PlainPush, 0)
+	equal(t, "failure", f, nil)
+	// From here on every request with the client's own limit would fail at once.
+	p.timeout = time.Nanosecond
+	p.on("POST /push", respond(204, ""))
+	_, f = v.send(request{method: http.MethodPost, path: "/push", changesMachine: true, upload: func() (*upload, *failure) { return image, nil }})
+	equal(t, "failure of the push", f, nil)
+
+	stalled := serve(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
+	_, f = v.openImage(stalled.URL, PlainPush, 0)
+	wantFault(t, &f.Fault, lifecycle.Refused, "stopped answering")
+}

@@ -140,7 +140,8 @@ func (t *Tree) reset(id string, system, action object, kind any) (status int) {
 	allowed := action["ResetType@Redfish.AllowableValues"]
 	if info, ok := action["@Redfish.ActionInfo"].(string); ok {
 		parameters, _ := t.load(info)["Parameters"].([]any)
-		allowed = child(object{"first": parameters[0]}, "first")["AllowableValues"]
+		resetType, _ := parameters[0].(object)
+		allowed = resetType["AllowableValues"]
 	}
 	power := "On"
 	if kind == "ForceOff" || kind == "GracefulShutdown" || kind == "Off" {

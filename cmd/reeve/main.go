@@ -23,6 +23,6 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(serveCommand(), demoCommand(), simulateCommand(), versionCommand())
+	root.AddCommand(serveCommand(), demoCommand(), simulateCommand(), bmcCommand(), backupCommand(), restoreCommand(), versionCommand())
 	return cli.Group(root, cli.Commands()...)
 }
