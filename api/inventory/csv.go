@@ -54,13 +54,17 @@ func columnName(columns []*column, i int) string {
 	return columns[i].name
 }
 
-// isFiller knows empty rows, comments, and the header again where files have been joined.
+// isFiller knows empty rows, comments, the end of a pasted Markdown block, and the header again
+// where files have been joined.
 func isFiller(cells []cell, columns []*column) bool {
 	first := slices.IndexFunc(cells, func(c cell) bool { return c.value() != "" })
 	if first < 0 {
 		return true
 	}
 	text := cells[first].value()
+	if text == "```" && len(cells) == 1 {
+		return true
+	}
 	if first == 0 && columnName(columns, 0) == "name" && strings.HasPrefix(text, "#") {
 		return !slices.Contains(spreadsheetErrors, text)
 	}

@@ -107,6 +107,7 @@ func TestWaysOfSavingGiveTheSameHosts(t *testing.T) {
 		"empty columns":         {"," + with(twoRows, "\n", ",,\n,"), 3},
 		"separator ends rows":   {with(twoRows, "hunter2", "hunter2,"), 3},
 		"short rows":            {with(twoRows, header, header+",maintenance,label.x"), 3},
+		"pasted from Markdown":  {"```csv\n" + twoRows + "```\n", 4},
 		"joined files":          {header + "\n" + rowA + "\n\ufeff" + header + "\n" + rowB, 4},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -157,6 +158,7 @@ func TestCSVRefusalsNameTheCause(t *testing.T) {
 		"the file is JSON":                           ` {"hosts": []}`,
 		"the file is damaged":                        "\xff\xfen\x00a",
 		"the file holds zero bytes":                  twoRows + "b\x00,\x00",
+		"line 2: looks like JSON":                    "// hall 2\n{\"hosts\": []}",
 		"line 1: the file has no header":             rowA + "\n" + rowB,
 		"line 1: looks like a host":                  rowA + "\n" + header + "\n" + rowB,
 		"line 2: looks like a host":                  "Exported: today,ops\na,hunter2\nname,bmc_password\nz,hunter2",

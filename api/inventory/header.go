@@ -34,9 +34,12 @@ func findHeader(r *records, faults *Error) []*column {
 		}
 		titles = append(titles, line)
 	}
-	if len(titles) == 0 {
+	switch json := slices.IndexFunc(titles, func(t title) bool { return startsLikeJSON(t.text) }); {
+	case len(titles) == 0:
 		faults.add(0, "", "the file is empty")
-	} else {
+	case json >= 0:
+		faults.add(titles[json].line, "", "looks like JSON, which allows no comment or other text; remove what stands above this line")
+	default:
 		faults.add(titles[0].line, "", "the file has no header; above the hosts, name the columns, split by commas, semicolons or tabs: name,mac,bmc_address,bmc_username,bmc_password")
 	}
 	return nil

@@ -11,7 +11,9 @@ func (s *session) explain(e wire.Explanation) {
 			fact("State", e.State+when(e.Overdue, overdueNote)).in(stateTone(e.State)),
 			fact("Since", moment(e.StateSince)),
 			fact("Power token", e.PowerToken.Holder),
-			fact("Deferred", e.Deferred...),
+		}
+		for _, deferred := range e.Deferred {
+			fields = append(fields, fact("Deferred", asFlags(deferred)))
 		}
 		for _, wait := range e.Waits {
 			fields = append(fields, fact("Waiting for", wait.For), fact("  until", optionalMoment(wait.Until)), fact("  then", wait.Then))

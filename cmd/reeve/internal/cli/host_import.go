@@ -88,11 +88,13 @@ func (s *session) importRefusal(file string, err error) error {
 	if s.format == formatJSON {
 		printJSON(s.out, problem, "  ")
 	}
-	refusal := exitf(ExitCode(err), "%s", problem.Detail)
+	refusal := exitf(ExitCode(err), "nothing was imported; correct the file, and import it again:")
 	for _, fault := range problem.Errors {
-		refusal.with(join(": ", file+when(fault.Line > 0, fmt.Sprintf(":%d", fault.Line)), fault.Host, fault.Field, fault.Message))
+		refusal.with(join(": ", file+when(fault.Line > 0, fmt.Sprintf(":%d", fault.Line)), fault.Host, fault.Field, asFlags(fault.Message)))
 	}
-	return refusal
+	// Only the detail counts the faults that are not listed.
+	const listed = 1000
+	return refusal.with(when(len(problem.Errors) >= listed, "The list stops here. In all: "+problem.Detail))
 }
 
 func printImported(c *console, imported wire.Imported) {

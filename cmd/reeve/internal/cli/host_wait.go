@@ -17,7 +17,7 @@ const troubleGrace = 15 * time.Second
 
 // startHostWork sends a request that starts a workflow, and with --wait follows it to its end.
 func (s *session) startHostWork(name string, start func() (wire.Host, error)) error {
-	var n narrator
+	n := narrator{states: true}
 	if s.waits() {
 		history, err := s.api.HostEvents(s.ctx, name, 1)
 		if err != nil {

@@ -22,12 +22,19 @@ var flagOfField = map[string]string{
 	"kind": "kind", "imageUri": "image-uri", "versions": "version", "state": "state", "status": "status",
 }
 
+// asFlags rewrites the server's advice, which is in the API's terms.
+var asFlags = strings.NewReplacer(
+	"rebootWithCustomIpxe", "--custom-ipxe", "applyUpdatesOnReboot", "--apply-updates",
+	"alwaysBootWithCustomIpxe", "--always-boot-with-custom-ipxe", "with force", "with --force",
+	"with update", "with --update", "update=true", "--update",
+).Replace
+
 // inWords puts the client's errors in the command line's terms, with the next step.
 func (s *session) inWords(err error) error {
 	if _, own := errors.AsType[*exitError](err); own || err == nil {
 		return err
 	}
-	worded := exitf(ExitCode(err), "%v", err)
+	worded := exitf(ExitCode(err), "%s", asFlags(err.Error()))
 	problem, refused := errors.AsType[*wire.Problem](err)
 	_, unreachable := errors.AsType[*client.UnreachableError](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
@@ -43,6 +50,9 @@ func (s *session) inWords(err error) error {
 		for _, fault := range problem.Errors {
 			worded.with(s.fieldInWords(fault))
 		}
+	case refused && problem.Code == wire.CodeNotFound && s.cmd.Parent().HasParent():
+		family := strings.Fields(s.cmd.CommandPath())[1]
+		worded.message += "; see: reeve " + family + " list"
 	case untrusted:
 		worded.code = exitOther
 		worded.with("If the site has a CA of its own, give its certificate with --ca-file or REEVE_CA_FILE.")
@@ -58,5 +68,5 @@ func (s *session) fieldInWords(fault wire.FieldError) string {
 	if flag := flagOfField[list]; s.cmd.Flags().Lookup(flag) != nil && !strings.Contains(inner, ".") {
 		name = "--" + flag
 	}
-	return join(": ", name, fault.Message)
+	return join(": ", name, asFlags(fault.Message))
 }

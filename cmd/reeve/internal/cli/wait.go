@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/api/wire"
 )
 
@@ -76,13 +77,17 @@ func (s *session) poll(again string, check func(context.Context, *progress) (fin
 type narrator struct {
 	// after is the id of the last event that has been told, or that is old news.
 	after int64
+	// states asks for the host's states too, which tell an instance's owner nothing more.
+	states bool
 }
 
 func (n *narrator) tell(p *progress, events wire.List[wire.Event]) {
 	for _, event := range events.Items {
 		if event.ID > n.after {
 			n.after = event.ID
-			p.note(join(": ", event.Message, event.Detail))
+			if n.states || event.Kind != string(lifecycle.EventStateChanged) {
+				p.note(join(": ", event.Message, event.Detail))
+			}
 		}
 	}
 }
