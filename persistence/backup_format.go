@@ -20,7 +20,8 @@ const (
 	backupFormat    = 1
 	backupTableEnd  = "\\.\n"
 
-	maxManifestBytes = 1 << 20
+	maxManifestBytes  = 1 << 20
+	backupBufferBytes = 64 << 10
 )
 
 var errNotABackup = errors.New("this is not a Reeve backup: give the file just as `reeve backup` wrote it, without unpacking it")
@@ -50,8 +51,9 @@ type backupTable struct {
 
 // writeBackup writes the manifest, and has rows write each of its tables.
 func writeBackup(w io.Writer, manifest *backupManifest, rows func(backupTable, io.Writer) error) error {
+	buffered := bufio.NewWriterSize(w, backupBufferBytes)
 	// Much of the data is encrypted, so harder compression gains little.
-	packed, err := gzip.NewWriterLevel(w, gzip.BestSpeed)
+	packed, err := gzip.NewWriterLevel(buffered, gzip.BestSpeed)
 	if err != nil {
 		return err
 	}
@@ -59,6 +61,10 @@ func writeBackup(w io.Writer, manifest *backupManifest, rows func(backupTable, i
 		return err
 	}
 	if err := json.NewEncoder(packed).Encode(manifest); err != nil {
+		return err
+	}
+	// A destination that takes nothing should fail before the tables are read.
+	if err := buffered.Flush(); err != nil {
 		return err
 	}
 	for _, table := range manifest.Tables {
@@ -69,7 +75,10 @@ func writeBackup(w io.Writer, manifest *backupManifest, rows func(backupTable, i
 			return err
 		}
 	}
-	return packed.Close()
+	if err := packed.Close(); err != nil {
+		return err
+	}
+	return buffered.Flush()
 }
 
 // backupReader reads a backup from front to back.
@@ -135,20 +144,23 @@ type backupRows struct {
 	midLine, ended bool
 }
 
-func (r *backupRows) Read(p []byte) (int, error) {
-	if len(r.unread) == 0 && !r.ended {
-		part, err := r.lines.ReadSlice('\n')
-		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
-			return 0, damagedBackup(err)
+// Read fills p, because each read becomes one message to the server.
+func (r *backupRows) Read(p []byte) (n int, err error) {
+	for n < len(p) {
+		if len(r.unread) == 0 && !r.ended {
+			part, err := r.lines.ReadSlice('\n')
+			if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+				return n, damagedBackup(err)
+			}
+			r.ended = !r.midLine && bytes.Equal(part, []byte(backupTableEnd))
+			r.unread, r.midLine = part, err != nil
 		}
-		r.ended = !r.midLine && bytes.Equal(part, []byte(backupTableEnd))
-		r.unread, r.midLine = part, err != nil
+		if r.ended {
+			return n, io.EOF
+		}
+		copied := copy(p[n:], r.unread)
+		n, r.unread = n+copied, r.unread[copied:]
 	}
-	if r.ended {
-		return 0, io.EOF
-	}
-	n := copy(p, r.unread)
-	r.unread = r.unread[n:]
 	return n, nil
 }
 

@@ -104,7 +104,7 @@ set_up_go() {
 	go_is_at_least "$oldest_go" && return
 	echo "Reeve needs Go $oldest_go or later. Fetching $toolchain into .tools/go; the system's Go stays as it is."
 	local folder
-	folder=$(fetch_toolchain) && [[ -d $folder ]] ||
+	folder=$(fetch_toolchain) ||
 		fail "That failed. Install Go $oldest_go or later from https://go.dev/dl/, and try again."
 	rm -rf .tools/go.new
 	mkdir -p .tools

@@ -62,7 +62,8 @@ func backupCommand() *cobra.Command {
 		if *output == outputJSON {
 			return json.NewEncoder(summary).Encode(info)
 		}
-		_, err = fmt.Fprintf(summary, "Backed up %s.\nA restore also needs the site's secret key, which is not in the backup.\n", backup.Describe(info))
+		_, err = fmt.Fprintf(summary, "Backed up %s, from %s.\nA restore also needs the site's secret key, which is not in the backup.\n",
+			backup.Describe(info), backup.Place(&s))
 		return err
 	}
 	return cmd

@@ -60,7 +60,7 @@ func restoreCommand() *cobra.Command {
 			return err
 		}
 		if *output != outputJSON {
-			fmt.Fprintf(cmd.OutOrStdout(), "Restored %s. The site is paused.\n", backup.Describe(report.Backup))
+			fmt.Fprintf(cmd.OutOrStdout(), "Restored %s, into %s. The site is paused.\n", backup.Describe(report.Backup), backup.Place(&s))
 		}
 		if !*skipPower {
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)

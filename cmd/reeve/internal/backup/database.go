@@ -50,3 +50,11 @@ func withOwnDatabase(ctx context.Context, s *settings.Settings, use func(url str
 	}
 	return errors.Join(err, dir.Close())
 }
+
+// Place says which database the settings lead to, so that a forgotten --config shows.
+func Place(s *settings.Settings) string {
+	if s.DatabaseURL != "" {
+		return "the database of database_url"
+	}
+	return "the private database in " + s.DataDir
+}
