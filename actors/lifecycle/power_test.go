@@ -46,6 +46,14 @@ func TestPowerManager(t *testing.T) {
 			s.wrote()
 			equal(s, s.stored.Problem(), "")
 		}},
+		{"reports no unknown power on the way from Off to On", func(s *scene) {
+			s.showsSwitching = true
+			s.free()
+			s.events = nil
+			s.do(desire(DesiredOn))
+			s.pass(time.Minute)
+			equal(s, s.count(EventPowerChanged), 1)
+		}},
 		{"switches off gracefully, and by force after the timeout", func(s *scene) {
 			s.running()
 			s.ignoresGrace = true

@@ -68,6 +68,13 @@ func TestQuietWindow(t *testing.T) {
 			s.do(SetOverride{Script: overrideScript, Once: true})
 			s.boots(RunOverride)
 		}),
+		voids("when it boots one while Reeve is starting it from its disk", func(s *scene) {
+			s.signal(SignalInstalled)
+			s.pressButton()
+			s.reach(WaitingForReboot)
+			s.do(SetOverride{Script: overrideScript, Once: true})
+			s.boots(RunOverride)
+		}),
 		voids("when Reeve went down as it answered, for longer than the machine asks", func(s *scene) {
 			s.restart(EntryPatience + time.Second)
 		}),

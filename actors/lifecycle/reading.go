@@ -122,10 +122,12 @@ func (t *turn) readFailed(fault *Fault) {
 }
 
 func (t *turn) setPower(power PowerState) {
-	if power != t.Power {
-		t.Power = power
+	// A host is neither On nor Off on its way from one to the other, which is no news.
+	switching := power == PowerUnknown && t.Flight.Action.goal() != ""
+	if power != t.Power && !switching {
 		t.tell(Event{Kind: EventPowerChanged, Message: "power is " + string(power)})
 	}
+	t.Power = power
 }
 
 // maxRetryAfter caps the pause that a BMC may ask for.

@@ -84,6 +84,10 @@ func (t *turn) voidServe(why string) {
 		t.tell(Event{Kind: EventServeVoid, Message: "the last serve no longer counts: " + why})
 	}
 	attempt.Standing, attempt.Installed, attempt.PointAtDisk = false, false, false
+	// A restart that was meant for an installed disk now has to fetch the script.
+	if t.Work.Sequence.running() {
+		t.Work.Sequence.Boot = BootNetwork
+	}
 }
 
 // seenOff runs on every reading of Off, also while a pause or a write in flight holds the attempt back.
@@ -95,7 +99,7 @@ func (t *turn) seenOff() {
 
 // divertedFromAttempt accounts for a boot request that got something other than the attempt's answer.
 func (t *turn) divertedFromAttempt(why string) {
-	if !t.serving() {
+	if !t.attempting() {
 		return
 	}
 	attempt := t.attempt()

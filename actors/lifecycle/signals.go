@@ -111,9 +111,6 @@ func (t *turn) failureReported(m Signal) {
 	if t.attempting() {
 		t.voidServe("a failure was reported")
 	}
-	if t.State == WaitingForReboot {
-		t.Work.Sequence.Boot = BootNetwork
-	}
 }
 
 // logTail keeps the end of a log, as text, without the token that a kernel line shows in it.

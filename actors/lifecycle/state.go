@@ -46,8 +46,8 @@ type Transition struct {
 	To   []State
 }
 
-// afterUpdate is where a finished or interrupted update may leave a host.
-var afterUpdate = []State{Ready, AssignedReady, WaitingForReboot, ReleasePoweringOff, Failed}
+// afterUpdate is where the last step of an update may leave a host, the next update included.
+var afterUpdate = []State{Ready, AssignedReady, WaitingForReboot, DPUPoweringOn, HostInstall, ReleasePoweringOff, Failed}
 
 // transitions is every move that a host may make; [turn.enter] refuses any other.
 var transitions = []Transition{
@@ -59,16 +59,16 @@ var transitions = []Transition{
 	{AssignedReady, []State{Rebooting, WaitingForReboot, DPUPoweringOn, HostInstall, ReleasePoweringOff}},
 	{Rebooting, []State{AssignedReady, WaitingForReboot, DPUPoweringOn, HostInstall, ReleasePoweringOff, Failed}},
 	{DPUPoweringOn, []State{DPUInstall, DPUPoweringOff, ReleasePoweringOff, Failed}},
-	{DPUInstall, slices.Concat([]State{DPUPoweringOff, DPUPoweringOn, HostInstall}, afterUpdate)},
+	{DPUInstall, []State{DPUPoweringOff, Ready, ReleasePoweringOff, Failed}},
 	{DPUPoweringOff, []State{DPUPowerDown, ReleasePoweringOff, Failed}},
 	{DPUPowerDown, []State{DPUWaiting, ReleasePoweringOff, Failed}},
 	{DPUWaiting, []State{DPUVerify, ReleasePoweringOff, Failed}},
 	{DPUVerify, []State{DPURebootHost, DPUPoweringOff, DPUInstall, ReleasePoweringOff, Failed}},
-	{DPURebootHost, slices.Concat([]State{DPUPoweringOn, HostInstall}, afterUpdate)},
-	{HostInstall, slices.Concat([]State{HostPoweringOff, DPUPoweringOn, HostInstall}, afterUpdate)},
+	{DPURebootHost, afterUpdate},
+	{HostInstall, []State{HostPoweringOff, Ready, ReleasePoweringOff, Failed}},
 	{HostPoweringOff, []State{HostPowerDown, ReleasePoweringOff, Failed}},
 	{HostPowerDown, []State{HostVerify, ReleasePoweringOff, Failed}},
-	{HostVerify, slices.Concat([]State{HostPoweringOff, DPUPoweringOn, HostInstall}, afterUpdate)},
+	{HostVerify, slices.Concat([]State{HostPoweringOff}, afterUpdate)},
 	{ReleasePoweringOff, []State{ErasingDrives, RebootingToWipe, Ready, Failed}},
 	{ErasingDrives, []State{ReleaseFinishing, Failed}},
 	{RebootingToWipe, []State{Wiping, ReleaseFinishing, Failed}},
