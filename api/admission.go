@@ -3,7 +3,6 @@ package api
 import (
 	"crypto/sha256"
 	"fmt"
-	"net/http"
 	"sync"
 
 	"golang.org/x/time/rate"
@@ -59,28 +58,25 @@ func (b *budget) inUse() float64 {
 	return float64(b.used)
 }
 
-// occupy moves the call to a share of this budget.
+// occupy adds to the call's shares.
 func (c *call) occupy(b *budget, weight int) error {
 	release, ok := b.take(c.confinedTo(), weight)
 	if !ok {
 		return overloaded()
 	}
-	c.release()
-	c.release = release
+	c.shares = append(c.shares, release)
 	return nil
+}
+
+func (c *call) releaseShares() {
+	for _, release := range c.shares {
+		release()
+	}
+	c.shares = nil
 }
 
 func overloaded() *problem {
 	return newProblem(wire.CodeUnavailable, "too many requests are under way; try again shortly")
-}
-
-func weightOfBody(r *http.Request) int {
-	// Many clients send small bodies without a length, so these count for less than they could be.
-	const unknownLength = 8
-	if r.ContentLength < 0 {
-		return unknownLength
-	}
-	return 1 + int(r.ContentLength/bytesPerUnit)
 }
 
 // burstSeconds is how many seconds of its rate a token may spend at once.
@@ -121,6 +117,7 @@ func (r *rates) forgetIdle() {
 
 // beginWatching trades the call's share of the work for one of the watches, which last and cost little.
 func (s *Server) beginWatching(c *call) error {
+	c.releaseShares()
 	c.watching = true
 	return c.occupy(s.watches, 1)
 }

@@ -3,8 +3,6 @@ package api
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"time"
@@ -16,8 +14,6 @@ import (
 )
 
 const (
-	// maxBodyBytes holds a script, user data and a network config at their limits, escaped as JSON.
-	maxBodyBytes = 4 << 20
 	// requestTimeout bounds the reading of a request, and the work on it.
 	requestTimeout = 30 * time.Second
 	// answerTimeout is how long a caller may take to read its answer.
@@ -29,8 +25,8 @@ func (s *Server) gate(r *route) func(huma.Context, func(huma.Context)) {
 	patience := cmp.Or(r.patience, requestTimeout)
 	return func(humaContext huma.Context, next func(huma.Context)) {
 		g := humagin.Unwrap(humaContext)
-		c := &call{request: g.Request, response: g.Writer, release: func() {}}
-		defer func() { c.release() }()
+		c := &call{request: g.Request, response: g.Writer}
+		defer c.releaseShares()
 		c.response.Header().Set("Cache-Control", "no-store")
 		c.response.Header().Set("X-Content-Type-Options", "nosniff")
 		c.writeWithin(patience + answerTimeout)
@@ -57,7 +53,7 @@ func (s *Server) admit(ctx context.Context, c *call, r *route, operation *huma.O
 	if err := c.authorize(r); err != nil {
 		return err
 	}
-	if limit := operation.MaxBodyBytes; c.request.ContentLength > limit {
+	if limit := cmp.Or(r.ownBodyLimit, maxBodyBytes); c.request.ContentLength > limit {
 		return bodyTooLarge(limit)
 	}
 	if err := checkQuery(c.request.URL, operation); err != nil {
@@ -68,19 +64,14 @@ func (s *Server) admit(ctx context.Context, c *call, r *route, operation *huma.O
 			return err
 		}
 	}
-	if r.maxBody == 0 && operation.RequestBody != nil {
-		// Such a route takes only JSON, and curl calls whatever it posts a form.
-		c.request.Header.Set("Content-Type", jsonType)
-	}
-	weight := weightOfBody
+	weight := 1
 	if r.weight != nil {
-		weight = r.weight
+		weight = r.weight(c.request)
 	}
-	return c.occupy(s.work, weight(c.request))
-}
-
-func bodyTooLarge(limit int64) *problem {
-	return fieldProblem(wire.CodeTooLarge, "body", fmt.Sprintf("is larger than the limit of %d MiB", limit>>20))
+	if err := c.occupy(s.work, weight); err != nil || operation.RequestBody == nil || r.ownBodyLimit != 0 {
+		return err
+	}
+	return s.bufferJSON(c)
 }
 
 // checkQuery refuses what would otherwise be passed over in silence, and so could turn a dry run into a real one.
@@ -102,14 +93,6 @@ func checkQuery(address *url.URL, operation *huma.Operation) error {
 		}
 	}
 	return nil
-}
-
-// discardBody lets a client that reads only once it has sent everything see why it was refused.
-func (c *call) discardBody() {
-	const patience = 5 * time.Second
-	if c.request.Header.Get("Expect") == "" && c.readWithin(patience) {
-		_, _ = io.Copy(io.Discard, c.request.Body)
-	}
 }
 
 func (c *call) readWithin(d time.Duration) (bounded bool) {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -28,7 +27,7 @@ const (
 
 func (s *Server) addImportRoute() {
 	handle(s, route{id: "importHosts", method: http.MethodPost, path: "/hosts/import", who: operators, keyed: true,
-		patience: importTimeout, maxBody: inventory.MaxBytes, weight: func(*http.Request) int { return 1 },
+		patience: importTimeout, ownBodyLimit: inventory.MaxBytes,
 		summary: "Register an inventory", description: "All or nothing. A refusal lists every error with its line, and a repeat changes nothing.",
 	}, s.importHosts)
 	// Only now, or huma would read and parse the body itself.
@@ -90,10 +89,8 @@ func (s *Server) readInventory(c *call) ([]inventory.Row, *inventory.Error, erro
 	switch {
 	case err == nil:
 		faults = &inventory.Error{}
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		return nil, nil, newProblem(wire.CodeTimeout, "the inventory stopped arriving; send it again")
 	case !ofTheFile:
-		return nil, nil, newProblem(wire.CodeMalformed, "the inventory was cut short; send it again")
+		return nil, nil, unreadBody(err)
 	case faults.TooLarge:
 		return nil, nil, newProblem(wire.CodeTooLarge, faults.Error())
 	}

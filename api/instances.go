@@ -23,7 +23,7 @@ func (s *Server) addInstanceRoutes() {
 	handle(s, route{id: "createInstance", method: http.MethodPost, path: "/instances", who: tenants, status: http.StatusCreated, keyed: true,
 		summary: "Rent a host, and install it"}, s.createInstance)
 	handle(s, route{id: "createInstances", method: http.MethodPost, path: "/instances/batch", who: tenants, status: http.StatusCreated, keyed: true,
-		patience: batchTimeout, weight: func(r *http.Request) int { return batchWeight + weightOfBody(r) },
+		patience: batchTimeout, weight: func(*http.Request) int { return batchWeight },
 		summary: "Rent several hosts, all or nothing"}, s.createBatch)
 	handle(s, route{id: "listInstances", method: http.MethodGet, path: "/instances", who: tenants, weight: weightOfPage,
 		summary: "List instances by tenant and name"}, s.listInstances)

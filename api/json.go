@@ -50,7 +50,7 @@ func readJSON(body []byte, into any) error {
 }
 
 // restateErrors turns huma's own errors into problems, without the values that huma would echo.
-func restateErrors(ctx huma.Context, _ string, body any) (any, error) {
+func restateErrors(_ huma.Context, _ string, body any) (any, error) {
 	const maxListed = 100
 	model, ok := body.(*huma.ErrorModel)
 	if !ok {
@@ -58,10 +58,6 @@ func restateErrors(ctx huma.Context, _ string, body any) (any, error) {
 	}
 	code := wire.CodeInternal
 	switch model.Status {
-	case http.StatusRequestEntityTooLarge:
-		return bodyTooLarge(ctx.Operation().MaxBodyBytes), nil
-	case http.StatusRequestTimeout:
-		code = wire.CodeTimeout
 	case http.StatusBadRequest:
 		code = wire.CodeMalformed
 	case http.StatusUnprocessableEntity:

@@ -16,6 +16,9 @@ import (
 
 const securityScheme = "token"
 
+// encoding/json reads "Count" as "count". Unless huma refuses such a twin, it is decoded unchecked.
+func init() { huma.ValidateStrictCasing = true }
+
 func humaConfig() huma.Config {
 	format := huma.Format{Marshal: writeJSON, Unmarshal: readJSON}
 	return huma.Config{
@@ -58,7 +61,8 @@ func (s *Server) describe(r *route) huma.Operation {
 	operation := huma.Operation{
 		OperationID: r.id, Method: r.method, Path: wire.BasePath + r.path, Summary: r.summary, Description: r.description,
 		Tags: []string{strings.Split(r.path, "/")[1]}, DefaultStatus: cmp.Or(r.status, http.StatusOK),
-		MaxBodyBytes: cmp.Or(r.maxBody, maxBodyBytes), BodyReadTimeout: requestTimeout,
+		// The gate has read the body within its own limits. This also lifts the gate's deadline.
+		MaxBodyBytes: -1, BodyReadTimeout: -1,
 		Extensions: map[string]any{"x-role": r.who},
 		Responses: map[string]*huma.Response{"default": {Description: "A problem document, whose code names the error.",
 			Content: map[string]*huma.MediaType{problemType: {Schema: schemaOf[wire.Problem](s)}}}},

@@ -22,10 +22,11 @@ type route struct {
 	status int
 	// keyed takes an Idempotency-Key. The handler then goes through [once] or [onceAnswered].
 	keyed bool
-	// patience and maxBody replace requestTimeout and maxBodyBytes.
+	// patience replaces requestTimeout.
 	patience time.Duration
-	maxBody  int64
-	// weight is the request's share of maxWork, where it is not told by the size of its body.
+	// ownBodyLimit replaces maxBodyBytes, for a handler that reads the body itself.
+	ownBodyLimit int64
+	// weight is the request's share of maxWork apart from its body, where that is more than one.
 	weight func(*http.Request) int
 	// document adds to the OpenAPI operation what the Go types cannot say.
 	document func(*huma.Operation)
@@ -38,8 +39,8 @@ type call struct {
 	response http.ResponseWriter
 	// receipt is nil without an Idempotency-Key.
 	receipt *actors.Receipt
-	// release gives back the request's share of whichever budget it holds.
-	release func()
+	// shares give back what the request holds of the budgets.
+	shares []func()
 	// watching says that the request has become a wait or a stream.
 	watching bool
 }

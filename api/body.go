@@ -1,0 +1,79 @@
+package api
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"example.com/reeve/api/wire"
+)
+
+const (
+	// maxBodyBytes holds a script, user data and a network config at their limits, escaped as JSON.
+	maxBodyBytes = 4 << 20
+	// maxBodyValues is far above any real request. Each value costs much more memory than its bytes.
+	maxBodyValues = 4096
+)
+
+func bodyTooLarge(limit int64) *problem {
+	return fieldProblem(wire.CodeTooLarge, "body", fmt.Sprintf("is larger than the limit of %d MiB", limit>>20))
+}
+
+// bufferJSON reads the body for huma. The call's weight grows with what arrives, whatever length was announced.
+func (s *Server) bufferJSON(c *call) error {
+	c.readWithin(requestTimeout)
+	var body bytes.Buffer
+	for more := true; more; {
+		_, err := io.CopyN(&body, c.request.Body, bytesPerUnit)
+		switch more = err == nil; {
+		case body.Len() > maxBodyBytes:
+			return bodyTooLarge(maxBodyBytes)
+		case more:
+			if err := c.occupy(s.work, 1); err != nil {
+				return err
+			}
+		case !errors.Is(err, io.EOF):
+			return unreadBody(err)
+		}
+	}
+	if countValues(body.Bytes()) > maxBodyValues {
+		return fieldProblem(wire.CodeTooLarge, "body", fmt.Sprintf("has more than the limit of %d values", maxBodyValues))
+	}
+	c.request.Body = io.NopCloser(&body)
+	// These routes take only JSON, and curl calls whatever it posts a form.
+	c.request.Header.Set("Content-Type", jsonType)
+	return nil
+}
+
+func unreadBody(err error) *problem {
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return newProblem(wire.CodeTimeout, "the body did not arrive in time; send it again")
+	}
+	return newProblem(wire.CodeMalformed, "the body was cut short; send it again")
+}
+
+// countValues counts the members and elements of JSON, give or take one for each list or object.
+func countValues(json []byte) (values int) {
+	for i, quoted := 0, false; i < len(json); i++ {
+		switch c := json[i]; {
+		case c == '"':
+			quoted = !quoted
+		case quoted && c == '\\':
+			i++
+		case !quoted && (c == ',' || c == '[' || c == '{'):
+			values++
+		}
+	}
+	return values
+}
+
+// discardBody lets a client that reads only once it has sent everything see why it was refused.
+func (c *call) discardBody() {
+	const patience = 5 * time.Second
+	if c.request.Header.Get("Expect") == "" && c.readWithin(patience) {
+		_, _ = io.Copy(io.Discard, c.request.Body)
+	}
+}

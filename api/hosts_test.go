@@ -1,0 +1,168 @@
+package api
+
+import (
+	"fmt"
+	"net/http"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"example.com/reeve/api/client"
+	"example.com/reeve/api/wire"
+	"example.com/reeve/bmc/sim"
+)
+
+func (n *node) awaitHost(name, what string, condition func(wire.Host) bool) (host wire.Host) {
+	n.t.Helper()
+	eventually(n.t, "the host to be "+what, func() bool {
+		host = must(n.admin.Host(n.t.Context(), name))(n.t)
+		return condition(host)
+	})
+	return host
+}
+
+func inState(state string) func(wire.Host) bool {
+	return func(host wire.Host) bool { return host.State == state }
+}
+
+func TestOperatorLooksAfterAHost(t *testing.T) {
+	t.Parallel()
+	s, ctx := newSite(t, Options{}), t.Context()
+	night := s.as(must(s.admin.CreateOperatorToken(ctx, wire.NewOperatorToken{Name: "night"}))(t).Token)
+	machine, registration := s.machine(sim.Config{On: true, OS: "old", DPUs: 1})
+	// The name of a route is still a good name for a host.
+	const name = "import"
+	registration.Name, registration.Labels = name, map[string]string{"a": "1", "b": "2"}
+	must(night.AddHost(ctx, registration))(t)
+	host := s.awaitHost(name, "taken in", inState("Ready"))
+	if !host.Maintenance || host.PowerState != "On" || host.System.Serial == "" || host.Node != "first" || host.PowerToken.Holder != "power-manager" || host.DPUs[0].Name != "dpu0" {
+		t.Errorf("a running host was taken in as %+v", host)
+	}
+	host = must(night.UpdateHost(ctx, name, wire.HostFields{Labels: map[string]string{"c": "3"}, Maintenance: new(false), BMC: wire.BMCFields{LegacyCiphers: new(true)}}))(t)
+	if len(host.Labels) != 1 || host.Maintenance || !host.BMC.LegacyCiphers || host.BMC.Address != *registration.BMC.Address || len(host.DPUs) != 1 {
+		t.Errorf("after a change: %+v", host)
+	}
+	if host = must(night.SetBootOverride(ctx, name, wire.BootOverride{IPXEScript: idleScript}))(t); host.BootOverride.IPXEScript != idleScript || host.Availability != "boot-override" {
+		t.Errorf("under an override: %+v", host)
+	}
+	if ways := must(night.ExplainHost(ctx, name))(t).WaysOut; len(ways) != 1 || !strings.Contains(ways[0].Command, "boot-override") {
+		t.Errorf("the ways out are %+v", ways)
+	}
+	must(night.ClearBootOverride(ctx, name))(t)
+	for _, action := range []client.HostAction{client.Abort, client.Recover, client.AcceptHardware, client.AcceptCertificate} {
+		refused(night.ActOnHost(ctx, name, action))(t, wire.CodeWrongState)
+	}
+
+	instance := must(night.Adopt(ctx, name, wire.Adoption{Name: "db"}))(t)
+	if instance.Status != wire.StatusReady || instance.Evidence != "adopted" || instance.Tenant != "default" || len(machine.BMC().Writes()) > 0 {
+		t.Errorf("adopted as %+v, with the writes %v", instance, machine.BMC().Writes())
+	}
+	firmware := wire.Reprovision{Kind: "dpu", ImageURI: sim.FirmwareURL(s.images(), sim.DPUFirmware, "2.0") + "?signature=secret", Versions: map[string]string{sim.DPUFirmware: "2.0"}}
+	if pending := must(night.Reprovision(ctx, name, firmware))(t).PendingUpdates; len(pending) != 1 || strings.Contains(pending[0].ImageURI, "secret") {
+		t.Errorf("pending: %+v", pending)
+	}
+	if pending := must(night.WithdrawUpdates(ctx, name))(t).PendingUpdates; len(pending) != 0 {
+		t.Errorf("after a withdrawal: %+v", pending)
+	}
+	must(night.Reprovision(ctx, name, firmware))(t)
+	if !must(night.Instance(ctx, instance.ID))(t).UpdatePending {
+		t.Error("the tenant is not told of the update")
+	}
+	must(night.UpdateInstance(ctx, instance.ID, wire.InstanceChange{ApplyUpdatesOnReboot: true}))(t)
+	if instance = must(night.WaitForInstance(ctx, instance.ID))(t); instance.Status != wire.StatusReady || machine.DPUs()[0].Firmware()[sim.DPUFirmware] != "2.0" {
+		t.Errorf("after the update: %+v", instance)
+	}
+
+	refused(0, night.RemoveHost(ctx, name, false))(t, wire.CodeWrongState)
+	check(t, night.RemoveHost(ctx, name, true))
+	refused(night.Host(ctx, name))(t, wire.CodeNotFound)
+	if last := must(night.HostEvents(ctx, name, 1))(t).Items; len(last) != 1 || last[0].Kind != "host-removed" || last[0].By != "operator:night" {
+		t.Errorf("the last event is %+v", last)
+	}
+}
+
+const inventoryHeader = "name,mac,bmc_address,bmc_username,bmc_password,label.rack\n"
+
+func TestImport(t *testing.T) {
+	t.Parallel()
+	s, ctx := newSite(t, Options{}), t.Context()
+	machine, registration := s.machine(sim.Config{On: true, OS: "old"})
+	row := fmt.Sprintf("a,%s,%s,%s,%s,r1\n", machine.MACs()[0], *registration.BMC.Address, sim.DefaultUsername, sim.DefaultPassword)
+	file := []byte(inventoryHeader + row)
+
+	faulty := inventoryHeader + row + "b,not-a-mac,http://127.0.0.1:1,u,p,\n" + strings.Replace(row, "a,", "c,", 1)
+	var found []string
+	for _, fault := range refused(s.admin.ImportHosts(ctx, client.Import{File: []byte(faulty)}))(t, wire.CodeInvalid).Errors {
+		found = append(found, fmt.Sprint(fault.Line, " ", fault.Field))
+	}
+	if !slices.Contains(found, "3 mac") || !slices.Contains(found, "4 mac") {
+		t.Errorf("the errors are at %q", found)
+	}
+	if got := must(s.admin.ImportHosts(ctx, client.Import{File: file, DryRun: true}))(t); got.Created != 1 || !got.DryRun || s.count(`SELECT count(*) FROM hosts`) != 0 {
+		t.Fatalf("a refused import or a dry run stored something, or got %+v", got)
+	}
+
+	must(s.admin.ImportHosts(ctx, client.Import{File: file, Available: true}))(t)
+	if s.awaitHost("a", "taken in", inState("Ready")).Maintenance {
+		t.Error("a host that was imported as available is in maintenance")
+	}
+	must(s.admin.UpdateHost(ctx, "a", wire.HostFields{Maintenance: new(true), Labels: map[string]string{"rack": "r1", "gpu": "none"}}))(t)
+	if got := must(s.admin.ImportHosts(ctx, client.Import{File: file, Available: true, Update: true}))(t); got.Unchanged != 1 {
+		t.Errorf("a repeat got %+v", got)
+	}
+
+	changed := []byte(strings.NewReplacer(sim.DefaultPassword, "next", ",r1", ",r2").Replace(string(file)))
+	refused(s.admin.ImportHosts(ctx, client.Import{File: changed}))(t, wire.CodeInvalid)
+	want := []wire.HostChange{{Name: "a", Fields: []wire.FieldChange{{Field: "bmc.password"}, {Field: "labels.rack", From: "r1", To: "r2"}}}}
+	for _, dryRun := range []bool{true, false} {
+		if got := must(s.admin.ImportHosts(ctx, client.Import{File: changed, Update: true, DryRun: dryRun}))(t); !reflect.DeepEqual(got.Changes, want) {
+			t.Errorf("the difference is %+v", got.Changes)
+		}
+	}
+	if labels := must(s.admin.Host(ctx, "a"))(t).Labels; labels["rack"] != "r2" || labels["gpu"] != "none" {
+		t.Errorf("the labels are %v", labels)
+	}
+
+	padded := append(slices.Clone(changed), strings.Repeat(strings.Repeat(" ", 1<<10)+"\n", maxBodyBytes>>10)...)
+	if got := must(s.admin.ImportHosts(ctx, client.Import{File: padded}))(t); got.Unchanged != 1 {
+		t.Errorf("a file that is larger than other bodies may be got %+v", got)
+	}
+}
+
+func TestSitePauseWarningsAndStrangers(t *testing.T) {
+	t.Parallel()
+	s, ctx := newSite(t, Options{}), t.Context()
+	machine := s.rack(1, sim.Config{})[0]
+	if site := must(s.admin.PauseSite(ctx))(t); !site.Paused || site.PausedBy != "operator:admin" || site.Hosts["Ready"] != 1 {
+		t.Errorf("got %+v", site)
+	}
+	refused(s.admin.CreateInstance(ctx, idle("web")))(t, wire.CodePaused)
+	must(s.admin.ResumeSite(ctx))(t)
+	must(s.admin.CreateInstance(ctx, idle("web")))(t)
+
+	warnings := func() int { return len(must(s.admin.Site(ctx))(t).Warnings) }
+	alone := warnings()
+	s.newTenant("a")
+	shared := warnings()
+	must(s.admin.UpdateHost(ctx, machine.Name(), wire.HostFields{BootAddresses: []string{"127.0.0.1"}}))(t)
+	if guarded := warnings(); alone != 0 || shared != 1 || guarded != 0 {
+		t.Errorf("warnings: %d with one tenant, %d with two, %d with boot addresses", alone, shared, guarded)
+	}
+
+	stranger, registration := s.machine(sim.Config{})
+	response, err := http.Get(s.bootURL + "/api/v0/pxe/boot?mac=" + stranger.MACs()[0])
+	check(t, err)
+	response.Body.Close()
+	s.restart()
+	if got := must(s.admin.UnknownMachines(ctx))(t).Items; len(got) != 1 || got[0].MAC != stranger.MACs()[0] {
+		t.Errorf("the unknown machines are %+v", got)
+	}
+	must(s.admin.AddHost(ctx, registration))(t)
+	if got := must(s.admin.UnknownMachines(ctx))(t).Items; len(got) != 0 {
+		t.Errorf("a registered machine is still unknown: %+v", got)
+	}
+	if nodes := must(s.admin.Nodes(ctx))(t).Items; len(nodes) != 1 || nodes[0].Hosts != 2 || !nodes[0].Alive {
+		t.Errorf("the nodes are %+v", nodes)
+	}
+}
