@@ -26,7 +26,10 @@ func TestUpdateByEachMethod(t *testing.T) {
 			update := &lifecycle.Update{ImageURI: images.URL + "/bios.bin", Versions: map[string]string{"BIOS": "", oldID: ""}}
 			runs := func(version string) bool {
 				inventory, err := s.Firmware(ctx, s.access, update)
-				ok(t, err)
+				if err != nil {
+					// The ids changed between the list and its member.
+					wantFault(t, err, lifecycle.Temporary, "404")
+				}
 				return inventory.Versions["BIOS"] == version && inventory.Versions[oldID] == version && inventory.Obstacle == ""
 			}
 			equal(t, "runs the old version", runs(sim.FactoryHostVersion), true)
