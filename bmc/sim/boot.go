@@ -56,9 +56,13 @@ func (m *Machine) boot(ctx context.Context, devices []string) {
 			return
 		}
 	}
-	if m.config.UEFI {
+	switch {
+	case m.config.RetriesBoot:
+		m.enter(ctx, StagePOST, "no bootable device: starting again")
+		m.do(ctx, m.restart)
+	case m.config.UEFI:
 		m.enter(ctx, StageHalted, "no bootable device: sitting in the UEFI shell")
-	} else {
+	default:
 		m.enter(ctx, StageHalted, "no bootable device: halted")
 	}
 }

@@ -62,6 +62,12 @@ func TestBootOrder(t *testing.T) {
 		settle()
 		expect(b, "running", b.Status().Running, "linux")
 	})
+	onRig(t, "firmware that retries finds a late script", Config{RetriesBoot: true}, func(b *rig) {
+		b.netBoot()
+		b.serve(Script{})
+		settle()
+		expect(b, "running", b.Status().Running, "linux")
+	})
 	for name, uefi := range map[string]bool{"OSRunning": false, "SetupEntered": true} {
 		onRig(t, "exit leads to "+name, Config{OS: "old", UEFI: uefi}, func(b *rig) {
 			b.put("/boot.ipxe", "#!ipxe\nexit")

@@ -33,6 +33,8 @@ type Config struct {
 
 	UEFI         bool
 	NetworkFirst bool
+	// RetriesBoot has the firmware start again when nothing boots, instead of halting.
+	RetriesBoot bool
 	// On starts the machine running its OS, or halted if it has none.
 	On bool
 	// OS names what is on the disk at the start.

@@ -63,14 +63,13 @@ func (m *Machine) setPower(state PowerState, cause string) {
 	switch state {
 	case On:
 		m.lastPower, m.settledAt = Off, now
+		m.print("powered on")
 	case Off:
 		m.lastPower, m.settledAt = On, now
+		m.print("powered off")
 	case PoweringOn, PoweringOff:
 	}
 	m.status.Power = state
-	if state == On || state == Off {
-		m.print("power is " + string(state) + " (" + cause + ")")
-	}
 	m.bmc.powerLog = appendBounded(m.bmc.powerLog, PowerChange{now, state, cause}, maxLogEntries)
 }
 

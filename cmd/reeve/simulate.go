@@ -64,6 +64,7 @@ func simulateCommand() *cobra.Command {
 	flags.IntVar(&s.machine.DPUs, "dpus", 0, "DPUs in each machine, each behind its own BMC.")
 	flags.BoolVar(&s.machine.UEFI, "uefi", false, "Boot with UEFI instead of BIOS.")
 	flags.BoolVar(&s.machine.NetworkFirst, "network-first", false, "Try the network before the disk.")
+	flags.BoolVar(&s.machine.RetriesBoot, "retry-boot", false, "Start again when nothing boots, instead of halting.")
 	flags.BoolVar(&s.machine.On, "on", false, "Start switched on.")
 	flags.StringVar(&s.machine.OS, "os", "", "Start with an OS of this name on each disk.")
 	flags.StringVar(&s.updateMethod, "update-method", "", "Offer only this way to update firmware: simple, multipart or push.")
@@ -188,8 +189,8 @@ Kernels and firmware: %s, such as %s
 
 With "reeve serve" running, try:
 
-  reeve host import %s --available
-  reeve instance create --name web-1 --ipxe-script %s --completion phone-home --wait
+  reeve host import %s --available --wait
+  reeve instance create web-1 --ipxe-script %s --completion phone-home --wait
 
 Press Ctrl-C to stop.
 `, s.machines, s.bootURL, images, sim.FirmwareURL(images, sim.HostFirmware, "2.0.0"),

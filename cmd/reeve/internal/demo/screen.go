@@ -1,0 +1,141 @@
+package demo
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/term"
+)
+
+// style is an ANSI escape sequence.
+type style string
+
+const (
+	bold   style = "\x1b[1m"
+	dim    style = "\x1b[2m"
+	red    style = "\x1b[31m"
+	green  style = "\x1b[32m"
+	yellow style = "\x1b[33m"
+	cyan   style = "\x1b[36m"
+	reset  style = "\x1b[0m"
+)
+
+type speaker string
+
+const (
+	you     speaker = "you"
+	reeve   speaker = "reeve"
+	machine speaker = "machine"
+)
+
+// moment is a line of a story's timeline.
+type moment struct {
+	at    time.Time
+	who   speaker
+	text  string
+	style style
+	// holder is who has the power token, on a line that shows a new state.
+	holder string
+}
+
+const (
+	minWidth, maxWidth = 60, 100
+	// margin is the width of a moment's time and speaker, and stateWidth that of the longest state.
+	margin, stateWidth = 18, 41
+)
+
+// screen only ever appends, so it reads the same on a terminal, in a pipe and in a log.
+type screen struct {
+	w      io.Writer
+	colour bool
+	width  int
+	// gone is called when nobody reads any more.
+	gone func()
+}
+
+func newScreen(w io.Writer, gone func()) *screen {
+	s := &screen{w: w, width: maxWidth, gone: gone}
+	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		s.colour = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
+			s.width = min(max(width, minWidth), maxWidth)
+		}
+	}
+	return s
+}
+
+func (s *screen) line(format string, args ...any) {
+	if _, err := fmt.Fprintf(s.w, format+"\n", args...); err != nil {
+		s.gone()
+	}
+}
+
+func (s *screen) paint(with style, text string) string {
+	if !s.colour || with == "" {
+		return text
+	}
+	return string(with) + text + string(reset)
+}
+
+func (s *screen) title(title, summary string) {
+	rule := strings.Repeat("─", max(0, s.width-utf8.RuneCountInString(title)-1))
+	s.line("\n%s %s", s.paint(bold, title), s.paint(dim, rule))
+	for sentence := range strings.Lines(summary) {
+		s.line("%s", s.wrap(sentence, 0))
+	}
+}
+
+type fact struct{ name, value string }
+
+func (s *screen) facts(facts []fact) {
+	s.line("")
+	for _, f := range facts {
+		s.line("  %s %s", s.paint(dim, fmt.Sprintf("%-8s", f.name)), f.value)
+	}
+}
+
+func (s *screen) moment(began time.Time, m moment) {
+	text := s.paint(m.style, s.wrap(m.text, margin))
+	if m.holder != "" {
+		const label = " token: "
+		length, room := utf8.RuneCountInString(m.text), s.width-margin-len(label)-len(m.holder)
+		if length > room {
+			text, length = text+"\n"+strings.Repeat(" ", margin), 0
+		}
+		text += strings.Repeat(" ", max(0, min(stateWidth, room)-length)) + s.paint(dim, label) + s.paint(bold, m.holder)
+	}
+	s.line("%s  %s", s.paint(dim, fmt.Sprintf("%6.1fs  %-7s", m.at.Sub(began).Seconds(), m.who)), text)
+}
+
+func (s *screen) verdict(c check) {
+	if c.ok {
+		s.line("  %s %s", s.paint(green, "✓"), s.wrap(c.claim, 4))
+	} else {
+		s.line("  %s", s.paint(red, "✗ "+s.wrap("not true: "+c.claim, 4)))
+	}
+}
+
+// wrap breaks text that starts in the column indent.
+func (s *screen) wrap(text string, indent int) string {
+	var wrapped strings.Builder
+	column := indent
+	for i, word := range strings.Fields(text) {
+		length := utf8.RuneCountInString(word)
+		switch {
+		case i == 0:
+		case column+1+length > s.width:
+			wrapped.WriteString("\n" + strings.Repeat(" ", indent))
+			column = indent
+		default:
+			wrapped.WriteByte(' ')
+			column++
+		}
+		wrapped.WriteString(word)
+		column += length
+	}
+	return wrapped.String()
+}
