@@ -44,6 +44,10 @@ func carryOn(t *testing.T, dump []byte) {
 	if err != nil || !known || !bearer.Tenant || bearer.Name != tenant {
 		t.Errorf("the tenant's token gives %+v, %v", bearer, err)
 	}
+	baselines, err := s.Baselines(t.Context())
+	if err != nil || len(baselines) != 1 || baselines[0].Firmware.Versions[component] != newFirmware || baselines[0].MaxConcurrent != 2 {
+		t.Errorf("the baselines are %+v, %v", baselines, err)
+	}
 	for _, host := range restored.Hosts {
 		checkStored(t, &host)
 		was := stateOf(host.Name)
@@ -74,6 +78,9 @@ func checkStored(t *testing.T, host *lifecycle.Host) {
 	}
 	if host.Spec.BMC.Password != bmcPassword || host.Spec.DPUs[0].BMC.Password != bmcPassword || host.Spec.Labels["rack"] != "r1" {
 		t.Errorf("%s has lost part of its registration", host.Name)
+	}
+	if host.State == lifecycle.AssignedReady && host.Queue == nil {
+		t.Errorf("%s has lost its pending update", host.Name)
 	}
 	if order := host.Instance.Order; host.HasInstance() && (order.Script != script || order.UserData != userData) {
 		t.Errorf("%s has lost its script or user data", host.Name)

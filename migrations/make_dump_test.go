@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/rollout"
 	"example.com/reeve/persistence"
 	"example.com/reeve/persistence/pgtest"
 )
@@ -41,6 +42,8 @@ func TestTodaysDumpCarriesOn(t *testing.T) {
 		m.leadTo(state)
 		m.reach(state)
 	}
+	must(t, s.PutBaseline(t.Context(), persistence.BaselineChange{Baseline: rollout.Baseline{Name: "nics",
+		Firmware: *newUpdate(lifecycle.UpdateDPUs), Selector: lifecycle.Labels{"rack": "r1"}, MaxConcurrent: 2, MaxFailures: 1}}))
 	var dump bytes.Buffer
 	_, err = persistence.Backup(t.Context(), url, *keepAs, &dump)
 	must(t, err)
@@ -72,18 +75,20 @@ func (m *machine) leadTo(state lifecycle.State) {
 		return
 	}
 	m.reach(lifecycle.Ready)
-	update := &lifecycle.Update{Kind: lifecycle.UpdateHost, ImageURI: "http://127.0.0.1:1/image", Versions: map[string]string{component: newFirmware}}
 	switch family, _, _ := strings.Cut(string(state), "/"); family {
 	case "PowerCycling":
 		m.send(lifecycle.PowerCycle{})
 	case "Reprovisioning":
-		update.Kind = lifecycle.UpdateDPUs
-		m.send(lifecycle.Reprovision{Update: update})
+		m.send(lifecycle.Reprovision{Update: newUpdate(lifecycle.UpdateDPUs)})
 	case "HostReprovisioning":
 		m.power = lifecycle.On
-		m.send(lifecycle.Reprovision{Update: update})
+		m.send(lifecycle.Reprovision{Update: newUpdate(lifecycle.UpdateHost)})
 	case "Assigned":
 		m.allocate()
+		if state == lifecycle.AssignedReady {
+			m.reach(state)
+			m.send(lifecycle.Reprovision{Update: newUpdate(lifecycle.UpdateDPUs)})
+		}
 		if state == lifecycle.Rebooting {
 			m.reach(lifecycle.AssignedReady)
 			m.send(lifecycle.ChangeInstance{InstanceID: m.host().Instance.ID, Reboot: true})
@@ -100,6 +105,10 @@ func (m *machine) leadTo(state lifecycle.State) {
 		m.reach(lifecycle.WaitingForProvisioning)
 		m.send(lifecycle.Abort{})
 	}
+}
+
+func newUpdate(kind lifecycle.UpdateKind) *lifecycle.Update {
+	return &lifecycle.Update{Kind: kind, ImageURI: "http://127.0.0.1:1/image", Versions: map[string]string{component: newFirmware}}
 }
 
 func (m *machine) allocate() {
