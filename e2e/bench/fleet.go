@@ -1,0 +1,84 @@
+//go:build bench
+
+package main
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"example.com/reeve/api/wire"
+)
+
+// startUp is how long a fleet takes to be imported, to be identified, and to be served after a start.
+type startUp struct{ imported, identified, started time.Duration }
+
+func (s *site) measureStartUp() (times startUp) {
+	times.imported, times.identified = s.register()
+	times.started = s.restart()
+	return times
+}
+
+// restart is after a kill, which spares the simulator a logout for each BMC.
+func (s *site) restart() time.Duration {
+	s.Kill()
+	return timed(func() { must(s.Start(s.ctx)) })
+}
+
+// benchFleet measures what must not grow with the fleet: start-up, boot answers and memory.
+func benchFleet(ctx context.Context) {
+	large := scaled(100_000)
+	var tenth startUp
+	withSite(ctx, siteOptions{settings: unpolled, hosts: large / 10}, func(s *site) { tenth = s.measureStartUp() })
+	withSite(ctx, siteOptions{settings: unpolled, hosts: large}, func(s *site) {
+		whole := s.measureStartUp()
+		atMost("import, against a tenth of the hosts", whole.imported.Seconds()/tenth.imported.Seconds(), 12,
+			"%s for %d hosts, %s for %d; every BMC identified after %s and %s", whole.imported, large, tenth.imported, large/10, whole.identified, tenth.identified)
+		atMost("start to ready, against a tenth of the hosts", whole.started.Seconds()/tenth.started.Seconds(), 12, "%s and %s", whole.started, tenth.started)
+		withSite(ctx, siteOptions{settings: unpolled, hosts: large / 100}, func(small *site) {
+			small.register()
+			s.measureBootAnswers(small)
+		})
+		s.measureMemory()
+	})
+}
+
+func (s *site) measureBootAnswers(small *site) {
+	paths := s.bootPaths()
+	bare := s.startBaselines(got(fetch(s.ctx, s.BootURL+paths[0])))
+	on := func(url string, paths []string) load {
+		return load{url: url, paths: paths, clients: 64, lasting: 3 * time.Second}
+	}
+	// The server reports its counts up to ten seconds late.
+	const transactions = `SELECT sum(xact_commit + xact_rollback)::float8 FROM pg_stat_database`
+	rest(s.ctx, 11*time.Second)
+	before, asked := s.number(transactions), s.metric(`reeve_actor_messages_total{kind="boot"}`)
+	rates := compare(s.ctx, on(s.BootURL, paths), on(bare, paths), on(small.BootURL, small.bootPaths()))
+	queries, answers := s.number(transactions)-before, s.metric(`reeve_actor_messages_total{kind="boot"}`)-asked
+
+	atLeast("boot answers, against bare gin", rates[0]/rates[1], 0.8, "%.0f and %.0f a second, at %d hosts", rates[0], rates[1], len(paths))
+	atLeast("boot answers, against a hundredth of the hosts", rates[0]/rates[2], 0.9, "%.0f and %.0f a second", rates[0], rates[2])
+	atMost("database transactions for each boot answer", queries/answers, 0.001, "%.0f, of leases and chores, during %.0f answers", queries, answers)
+}
+
+func (s *site) measureMemory() {
+	half := len(s.machines) / 2
+	for created := 0; created < half; {
+		// Each batch has its own user data, of a usual size.
+		name := "m" + time.Now().Format("150405.000")
+		created += len(s.create(name, min(half-created, wire.MaxBatch), wire.InstanceFields{IPXEScript: plainScript, Completion: "none",
+			UserData: "#cloud-config\n" + strings.Repeat("# "+name+"\n", 300)}))
+		s.awaitHosts("Assigned/Ready", created)
+	}
+	rest(s.ctx, 5*time.Second)
+	working, goroutines := s.mebibytes("VmHWM"), s.metric("go_goroutines")
+
+	delete(s.Settings, "power_poll_interval")
+	started := s.restart()
+	rest(s.ctx, 75*time.Second)
+	polling := s.mebibytes("VmHWM")
+	atMost("peak resident memory in GiB", max(working, polling)/1024, 1,
+		"%.0f MiB while %d of %d hosts got instances; %.0f MiB after a start in %s and %.0f readings at the default interval",
+		working, half, len(s.machines), polling, started, s.metric(powerReadings))
+	atMost("goroutines for each idle host", goroutines/float64(len(s.machines)), 0.05, "%.0f in all, most for kept BMC connections", goroutines)
+}

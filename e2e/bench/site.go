@@ -1,0 +1,181 @@
+//go:build bench
+
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"log/slog"
+	"maps"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/reeve/api/client"
+	"example.com/reeve/api/wire"
+	"example.com/reeve/bmc/sim"
+	"example.com/reeve/e2e/rig"
+	"example.com/reeve/persistence/private"
+)
+
+// site is one node, on a PostgreSQL of its own with fsync on, and its simulated machines.
+type site struct {
+	*rig.Node
+	ctx      context.Context
+	api      *client.Client
+	database *private.Server
+	network  *sim.Network
+	machines []*sim.Machine
+	undo     []func()
+}
+
+type siteOptions struct {
+	settings map[string]string
+	hosts    int
+	tls      bool
+	// booting machines follow Reeve's scripts. The others only have a BMC, and the benchmark asks for them.
+	booting bool
+}
+
+// unpolled keeps the simulator, which shares the cores, out of a measurement that is not about BMCs.
+var unpolled = map[string]string{"power_poll_interval": "24h"}
+
+func withSite(ctx context.Context, options siteOptions, use func(*site)) {
+	s := &site{ctx: ctx}
+	defer func() {
+		for _, undo := range slices.Backward(s.undo) {
+			undo()
+		}
+	}()
+	folder := got(os.MkdirTemp("", "reeve-bench-"))
+	s.undo = append(s.undo, func() { _ = os.RemoveAll(folder) })
+	s.database = got(private.Start(ctx, folder, slog.New(slog.DiscardHandler)))
+	s.undo = append(s.undo, func() { _ = s.database.Stop() })
+	s.network = got(sim.NewNetwork(sim.NetworkConfig{TLS: options.tls, OneListener: true}))
+	s.undo = append(s.undo, s.network.Close)
+
+	settings := map[string]string{"api_rate_limit": "0"}
+	maps.Copy(settings, options.settings)
+	if options.tls {
+		settings["bmc_ca_file"] = filepath.Join(folder, "ca.pem")
+		must(os.WriteFile(settings["bmc_ca_file"], s.network.CACertificate(), 0o600))
+	}
+	s.Node = got(rig.Start(ctx, rig.Options{DatabaseURL: s.database.URL(), Settings: settings}))
+	s.undo = append(s.undo, func() { _ = s.Close() })
+	s.api = got(client.New(client.Options{Server: s.APIURL, Token: s.Token()}))
+	for n := range options.hosts {
+		config := sim.Config{Number: n + 1}
+		if options.booting {
+			config.EntryURL, config.Timing.ScriptSecond = s.BootURL+"/boot.ipxe", time.Second
+		}
+		s.machines = append(s.machines, sim.New(config))
+		got(s.network.Attach(s.machines[n]))
+	}
+	use(s)
+}
+
+// register says how long the import took, and how long it was until every host was Ready.
+func (s *site) register() (imported, identified time.Duration) {
+	var inventory bytes.Buffer
+	must(s.network.WriteInventory(&inventory))
+	identified = timed(func() {
+		imported = timed(func() { got(s.api.ImportHosts(s.ctx, client.Import{File: inventory.Bytes()})) })
+		s.awaitHosts("Ready", len(s.machines))
+	})
+	return imported, identified
+}
+
+func (s *site) awaitHosts(state string, n int) {
+	name := fmt.Sprintf("reeve_hosts{state=%q}", state)
+	for began, told := time.Now(), time.Now(); ; rest(s.ctx, 200*time.Millisecond) {
+		have := int(s.metric(name))
+		if have >= n {
+			return
+		}
+		if time.Since(told) > 30*time.Second {
+			told = time.Now()
+			log.Printf("%d of %d hosts are %s", have, n, state)
+		}
+		if failed := s.metric(`reeve_hosts{state="Failed"}`); failed > 0 || time.Since(began) > 20*time.Minute {
+			problems := got(s.api.Hosts(s.ctx, client.HostFilter{Problem: true, Limit: 1}))
+			must(fmt.Errorf("%d of %d hosts became %s, and %g failed: %+v", have, n, state, failed, problems.Items))
+		}
+	}
+}
+
+// create makes instances in batches of the largest size.
+func (s *site) create(prefix string, n int, fields wire.InstanceFields) (instances []wire.Instance) {
+	for len(instances) < n {
+		batch := wire.NewBatch{NamePrefix: fmt.Sprint(prefix, len(instances)), Count: min(wire.MaxBatch, n-len(instances)), InstanceFields: fields}
+		instances = append(instances, got(s.api.CreateBatch(s.ctx, batch)).Items...)
+	}
+	return instances
+}
+
+const plainScript = "#!ipxe\nkernel http://images.example/vmlinuz initrd=initrd.img ds=nocloud-net;s=${cloudinit-url}\ninitrd http://images.example/initrd.img\nboot\n"
+
+func fetch(ctx context.Context, url string) (string, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return "", err
+	}
+	response, err := manyConnections.Do(request)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if response.StatusCode != http.StatusOK {
+		err = errors.Join(err, fmt.Errorf("%s: %s", response.Status, body))
+	}
+	return string(body), err
+}
+
+var manyConnections = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 4096}}
+
+// metric sums the series whose name and labels start with the prefix.
+func (s *site) metric(prefix string) (sum float64) {
+	for line := range strings.Lines(got(fetch(s.ctx, s.APIURL+"/metrics"))) {
+		if strings.HasPrefix(line, prefix) {
+			sum += got(strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndexByte(line, ' '):]), 64))
+		}
+	}
+	return sum
+}
+
+// mebibytes reads a field of the node's /proc status: VmRSS is resident memory now, and VmHWM its peak.
+func (s *site) mebibytes(field string) float64 {
+	_, after, _ := strings.Cut(string(got(os.ReadFile(fmt.Sprintf("/proc/%d/status", s.PID())))), field+":")
+	return got(strconv.ParseFloat(strings.Fields(after)[0], 64)) / 1024
+}
+
+func (s *site) connect() *pgx.Conn { return got(pgx.Connect(s.ctx, s.database.URL())) }
+
+func (s *site) number(query string) (n float64) {
+	conn := s.connect()
+	defer conn.Close(s.ctx)
+	must(conn.QueryRow(s.ctx, query).Scan(&n))
+	return n
+}
+
+func (s *site) bootPaths() []string {
+	paths := make([]string, len(s.machines))
+	for i, machine := range s.machines {
+		paths[i] = bootPath(machine.MACs()[0])
+	}
+	return paths
+}
+
+func bootPath(mac string) string {
+	return "/api/v0/pxe/boot?mac=" + strings.ReplaceAll(mac, ":", "-") + "&platform=efi&buildarch=x86_64"
+}
