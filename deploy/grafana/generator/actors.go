@@ -40,8 +40,10 @@ func actors() board {
 				series: present("{{method}} {{route}}", nodes.rate("reeve_api_http_requests_total", "method", "route"))},
 			graph{title: "API requests by status", description: "503 is overload, or no database.", unit: requestsPerSecond, stacked: true,
 				series: present("{{code}}", nodes.rate("reeve_api_http_requests_total", "code"))},
-			graph{title: "API latency", description: "95th percentile. Requests that wait and event streams are long by design.", unit: seconds,
+			graph{title: "API latency", description: "95th percentile. Event streams and requests that wait are left out.", unit: seconds,
 				series: []series{{"{{method}} {{route}}", nodes.quantile(0.95, "reeve_api_http_request_duration_seconds", busy, "method", "route")}}},
+			graph{title: "Watches", description: "Open event streams and requests that wait. A reader that stalls is dropped, and can resume.", unit: count,
+				series: []series{{"open", "sum(" + nodes.of("reeve_api_watches") + ")"}, {"dropped a minute", nodes.perMinute("reeve_api_slow_readers_dropped_total")}}},
 		}}},
 		{"Process", []line{{
 			graph{title: "CPU", description: "100% is one core.", unit: fraction, series: []series{{"{{instance}}", nodes.rate("process_cpu_seconds_total", "instance")}}},

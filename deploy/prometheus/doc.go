@@ -1,0 +1,2 @@
+// Package prometheus holds Reeve's alert rules and a configuration for Prometheus. Its only code tests them.
+package prometheus

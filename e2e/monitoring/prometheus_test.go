@@ -1,0 +1,209 @@
+//go:build e2e
+
+package monitoring
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"example.com/reeve/e2e/rig"
+)
+
+const (
+	root     = "../.."
+	patience = 2 * time.Minute
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	must(t, err)
+	return string(content)
+}
+
+func await(t *testing.T, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); !done(); time.Sleep(100 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
+
+// tool is Debian's prometheus or promtool.
+func tool(t *testing.T, name string) string {
+	t.Helper()
+	if out, err := exec.Command(root + "/scripts/prometheus.sh").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	return root + "/.cache/prometheus/" + name
+}
+
+func promtool(t *testing.T, input string, args ...string) {
+	t.Helper()
+	cmd := exec.Command(tool(t, "promtool"), args...)
+	cmd.Stdin = strings.NewReader(input)
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Errorf("promtool %s: %v\n%s", strings.Join(args, " "), err, out)
+	}
+}
+
+// background runs a program until the test ends.
+func background(t *testing.T, cmd *exec.Cmd) {
+	t.Helper()
+	var complaints strings.Builder
+	cmd.Stderr, cmd.SysProcAttr = &complaints, &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
+	must(t, cmd.Start())
+	t.Cleanup(func() {
+		_ = cmd.Process.Signal(syscall.SIGTERM) // It may have ended already.
+		if err := cmd.Wait(); t.Failed() {
+			t.Logf("%s ended with %v:\n%s", cmd.Path, err, complaints.String())
+		}
+	})
+}
+
+func fetch(address string) (string, error) {
+	response, err := http.Get(address)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	return string(body), err
+}
+
+// relay stands between Prometheus and the demo, which chooses its own port. So Prometheus can be
+// scraping before the demo starts, and misses none of it.
+type relay struct {
+	metricsURL atomic.Pointer[string]
+	scraped    atomic.Bool
+}
+
+func (r *relay) listen(t *testing.T, alter func(string) string) string {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		r.scraped.Store(true)
+		if address := r.metricsURL.Load(); address != nil {
+			if metrics, err := fetch(*address); err == nil {
+				w.Header().Set("Content-Type", "text/plain; version=0.0.4")
+				_, _ = io.WriteString(w, alter(metrics))
+				return
+			}
+		}
+		w.WriteHeader(http.StatusServiceUnavailable)
+	}))
+	t.Cleanup(server.Close)
+	return server.Listener.Addr().String()
+}
+
+// prometheus is a server that has watched the demo from began to ended.
+type prometheus struct {
+	url, metricsURL string
+	began, ended    time.Time
+}
+
+// watchDemo uses the committed configuration, with a short interval. Beside the demo it scrapes a
+// copy that has no lease, as a node does whose hosts have been taken over.
+func watchDemo(t *testing.T) *prometheus {
+	var relay relay
+	node := relay.listen(t, func(metrics string) string { return metrics })
+	cutOff := relay.listen(t, strings.NewReplacer("\nreeve_lease_valid 1\n", "\nreeve_lease_valid 0\n").Replace)
+	rules, err := filepath.Abs(root + "/deploy/prometheus/alerts.yaml")
+	must(t, err)
+	config := strings.NewReplacer("15s", "1s", "alerts.yaml", rules, `"127.0.0.1:8470"`, fmt.Sprintf("%q, %q", node, cutOff)).
+		Replace(read(t, root+"/deploy/prometheus/prometheus.yaml"))
+	if !strings.Contains(config, node) {
+		t.Fatal("the configuration's target is not the one that this test replaces")
+	}
+	folder := t.TempDir()
+	must(t, os.WriteFile(folder+"/prometheus.yaml", []byte(config), 0o600))
+	address, err := rig.FreeAddress()
+	must(t, err)
+	background(t, exec.Command(tool(t, "prometheus"), "--config.file", folder+"/prometheus.yaml",
+		"--storage.tsdb.path", folder+"/data", "--web.listen-address", address))
+	await(t, "the first scrape", relay.scraped.Load)
+
+	p := &prometheus{url: "http://" + address, began: time.Now()}
+	playDemo(t, func(metricsURL string) { relay.metricsURL.Store(&metricsURL) })
+	p.metricsURL = *relay.metricsURL.Load()
+	last := fmt.Sprintf("count(timestamp(reeve_lease_valid) > %d) == 2", time.Now().Unix()+1)
+	await(t, "a scrape after the last story", func() bool { return len(p.instant(t, last, time.Now())) > 0 })
+	p.ended = time.Now()
+	return p
+}
+
+// playDemo returns when the stories are over. The demo goes on running.
+func playDemo(t *testing.T, announced func(metricsURL string)) {
+	binary, err := rig.Binary()
+	must(t, err)
+	output, input, err := os.Pipe()
+	must(t, err)
+	t.Cleanup(func() { _ = output.Close() })
+	demo := exec.Command(binary, "demo")
+	demo.Stdout = input
+	background(t, demo)
+	must(t, input.Close())
+	metricsURL := regexp.MustCompile(`http://127\.0\.0\.1:\d+/metrics`)
+	for lines := bufio.NewScanner(output); lines.Scan(); {
+		if address := metricsURL.FindString(lines.Text()); address != "" {
+			announced(address)
+		}
+		if strings.Contains(lines.Text(), "Ctrl-C") {
+			return
+		}
+	}
+	t.Fatal("the demo ended early")
+}
+
+// series is one result of a query. Each sample is a time and a value, and the value is a string.
+type series struct {
+	Metric map[string]string
+	Value  [2]json.Number
+	Values [][2]json.Number
+}
+
+func (p *prometheus) ask(t *testing.T, route string, parameters url.Values) []series {
+	t.Helper()
+	body, err := fetch(p.url + "/api/v1/" + route + "?" + parameters.Encode())
+	must(t, err)
+	var answer struct {
+		Status string
+		Data   struct{ Result []series }
+	}
+	// NaN and Inf are no JSON numbers, so they fail here too.
+	if err := json.Unmarshal([]byte(body), &answer); err != nil || answer.Status != "success" {
+		t.Errorf("%s\ngave %.300s (%v)", parameters.Get("query"), body, err)
+	}
+	return answer.Data.Result
+}
+
+func (p *prometheus) instant(t *testing.T, query string, at time.Time) []series {
+	t.Helper()
+	return p.ask(t, "query", url.Values{"query": {query}, "time": {at.Format(time.RFC3339Nano)}})
+}
+
+func (p *prometheus) throughout(t *testing.T, query string) []series {
+	t.Helper()
+	return p.ask(t, "query_range", url.Values{"query": {query}, "step": {"0.5"},
+		"start": {p.began.Format(time.RFC3339Nano)}, "end": {p.ended.Format(time.RFC3339Nano)}})
+}
