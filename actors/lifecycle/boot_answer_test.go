@@ -87,6 +87,7 @@ func TestCompletionNone(t *testing.T) {
 			s.readyOnNone(noneOrder)
 			s.boots(RunScript)
 			s.boots(GoToDisk)
+			equal(s, s.count(EventDisarmed), 0)
 		}},
 		{"a host that is never seen again stays Ready, and is disarmed", func(s *scene) {
 			s.readyOnNone(noneOrder)

@@ -216,6 +216,31 @@ func TestToken(t *testing.T) {
 			s.reach(WaitingForProvisioning)
 			s.wrote(GracefulOff, BootNetwork, PowerOn)
 		}},
+		{"an unanswered graceful shutdown is not overtaken by a forced one", func(s *scene) {
+			s.GracefulShutdownTimeout, s.ignoresGrace = soon, true
+			s.running()
+			s.spoil(GracefulOff, 1, writeFate{fault: silence, lands: time.Minute})
+			s.do(desire(DesiredOff))
+			s.about(s.awaitWrite(ForceOff), s.PowerSettleTimeout)
+		}},
+		{"a reading of Off ends no step while an On may still land", func(s *scene) {
+			s.running()
+			s.spoil(PowerOn, 1, writeFate{fault: silence, lands: time.Minute})
+			s.pressButton()
+			s.awaitWrite(PowerOn)
+			s.do(s.delete())
+			s.reach(Ready)
+			s.wrote(PowerOn, GracefulOff)
+		}},
+		{"a changed desired state stays urgent while the old one's command may land", func(s *scene) {
+			s.PowerMismatchReadings = 10
+			s.running()
+			s.spoil(GracefulOff, 1, writeFate{fault: silence, lands: time.Minute})
+			s.do(desire(DesiredOff))
+			s.awaitWrite(GracefulOff)
+			s.do(desire(DesiredOn))
+			s.about(s.awaitWrite(PowerOn), s.PowerSettleTimeout)
+		}},
 		{"a stale result is dropped", func(s *scene) {
 			s.free()
 			s.do(desire(DesiredOn))

@@ -163,6 +163,25 @@ func TestInstalled(t *testing.T) {
 			s.about(s.reach(AssignedReady), s.QuietWindow+switchTime)
 			s.wrote(BootDisk, PowerOn)
 		}},
+		{"that comes during a restart turns it to the disk", func(s *scene) {
+			s.served(CompletionQuiet)
+			s.spoil(BootNetwork, -1, writeFate{fault: busy})
+			s.pressButton()
+			s.pass(soon)
+			s.signal(SignalInstalled)
+			s.reach(WaitingForProvisioning)
+			s.wrote(BootDisk, PowerOn)
+		}},
+		{"a failure that comes during that restart turns it back to the network", func(s *scene) {
+			s.served(CompletionQuiet)
+			s.signal(SignalInstalled)
+			s.spoil(BootDisk, -1, writeFate{fault: busy})
+			s.pressButton()
+			s.pass(soon)
+			s.signal(SignalFailed)
+			s.reach(WaitingForProvisioning)
+			s.wrote(BootNetwork, PowerOn)
+		}},
 		{"a log is cut to its end, and loses the token", func(s *scene) {
 			s.served(CompletionQuiet)
 			s.do(Signal{What: SignalFailed, Token: s.token, Log: strings.Repeat("x", 2*MaxLogBytes) + "\x1b[2J\n" + string(s.token) + " end"})

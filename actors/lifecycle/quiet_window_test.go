@@ -215,6 +215,14 @@ func TestPause(t *testing.T) {
 			s.setPaused(false)
 			s.reach(Ready)
 		}},
+		{"leaves an installed host's serve standing", func(s *scene) {
+			s.served(CompletionQuiet)
+			s.signal(SignalInstalled)
+			s.setPaused(true)
+			s.boots(GoToDisk)
+			s.setPaused(false)
+			s.about(s.reach(AssignedReady), s.QuietWindow)
+		}},
 		{"stops the power manager", func(s *scene) {
 			s.running()
 			s.setPaused(true)

@@ -207,6 +207,45 @@ func TestUpdateSteps(t *testing.T) {
 				s.goDown(time.Second)
 				s.updated(kind)
 			}},
+			{"an upload that ends with Reeve is sent again", func(s *scene) {
+				s.spoil(StartUpdate, 1, writeFate{lands: 10 * time.Minute, replies: 10 * time.Minute})
+				s.updating(kind, false)
+				s.awaitWrite(StartUpdate)
+				s.restart(time.Second)
+				s.updated(kind)
+			}},
+			{"a delete after a timeout leaves the power alone while firmware is being written", func(s *scene) {
+				s.taskTime = s.StepTimeout + 5*time.Minute
+				s.updating(kind, true)
+				s.fails(ReprovisioningFailed, ReasonDeadline)
+				s.do(s.delete())
+				s.about(s.awaitWrite(GracefulOff), 5*time.Minute)
+			}},
+			{"a BMC that is back from its own update must answer three times", func(s *scene) {
+				s.updating(kind, false)
+				s.pass(soon)
+				s.readFault = busy
+				s.pass(5 * time.Minute)
+				s.readFault = nil
+				reads := s.reads
+				s.awaitWrite(ForceOff)
+				equal(s, s.reads-reads, 3)
+			}},
+			{"a version that shows late costs no second cold cycle", func(s *scene) {
+				s.updating(kind, false)
+				s.coldCyclesNeeded = 2
+				s.reach(states[slices.Index(states, powerDown)+1])
+				s.pass(s.PowerSettleTimeout - soon)
+				s.coldCyclesNeeded = 0
+				s.activateFirmware()
+				s.updated(kind)
+				equal(s, len(s.path()), len(states)+1)
+			}},
+			{"an update that never arrives is sent only twice", func(s *scene) {
+				s.spoil(StartUpdate, -1, writeFate{fault: silence, ignored: true})
+				s.updating(kind, false)
+				s.fails(ReprovisioningFailed, ReasonVersion)
+			}},
 			{"an unknown component fails before the image is sent", func(s *scene) {
 				s.dpus, s.power = 1, On
 				s.free()
@@ -233,6 +272,14 @@ func TestUpdateSteps(t *testing.T) {
 			s.free()
 			s.do(Reprovision{Update: update(UpdateDPUs, "2")})
 			s.about(s.awaitWrite(StartUpdate), s.StepTimeout/4)
+		}},
+		{"one DPU's failure waits for the other's write", func(s *scene) {
+			s.taskEnd = TaskFailed
+			s.updating(UpdateDPUs, false)
+			s.writing()
+			s.taskEnd, s.taskTime = TaskDone, 10*time.Minute
+			s.about(s.fails(ReprovisioningFailed, ReasonUpdate), s.taskTime)
+			s.says(s.stored.Problem(), "dpu0")
 		}},
 		{"a host without DPUs refuses a DPU update", func(s *scene) {
 			s.free()

@@ -84,6 +84,12 @@ func TestBaselineUpdates(t *testing.T) {
 			s.reach(Ready)
 			s.wrote()
 		}},
+		{"a host that has a slot is not allocated before its actor takes it up", func(s *scene) {
+			s.free()
+			s.goDown(time.Minute)
+			s.do(GrantSlot{Update: baseline})
+			s.refuses(allocate("a", noneOrder), CodeNoFreeHost)
+		}},
 		{"maintenance keeps a host out", func(s *scene) {
 			s.free()
 			s.do(maintenance(true))
@@ -143,9 +149,18 @@ func TestFailedUpdate(t *testing.T) {
 			s.do(s.delete())
 			s.fails(ReprovisioningFailed, ReasonUpdate)
 			equal(s, s.stored.HasInstance(), false)
+			s.wrote(GracefulOff)
 			s.do(Recover{})
 			s.reach(Ready)
 			equal(s, s.stored.DataOwner, "")
+		}},
+		{"a delete that was waiting for the write is still carried out", func(s *scene) {
+			s.taskEnd = TaskFailed
+			s.updating(UpdateHost, true)
+			s.writing()
+			s.do(s.delete())
+			s.fails(ReprovisioningFailed, ReasonUpdate)
+			equal(s, s.stored.HasInstance(), false)
 		}},
 		{"it outlives a release that fails", func(s *scene) {
 			s.failedUpdate(true)
