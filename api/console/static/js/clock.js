@@ -16,7 +16,7 @@ export function duration(milliseconds) {
   const [minutes, hours, days] = [60, 3600, 86400].map((unit) => Math.floor(seconds / unit));
   if (days >= 2) return `${days} d`;
   if (hours >= 1) return `${hours} h ${minutes % 60} min`;
-  return minutes >= 1 ? `${minutes} min` : `${seconds} s`;
+  return minutes >= 1 ? `${minutes} min` : `${seconds || '<1'} s`;
 }
 
 const distance = (time) => duration(Math.abs(now() - Date.parse(time)));

@@ -72,13 +72,16 @@ function wait({ for: awaited, until, then }) {
   return [awaited, then && el('p', { class: 'muted' }, when || 'Then', `: ${then}`)];
 }
 
+// commandLine wraps between words, and never inside a flag.
+const commandLine = (command) => el('code', {}, command.split(' ').flatMap((word, i) => [i && ' ', el('span', {}, word)]));
+
 const explain = (explanation) => [
   el('p', { class: 'summary' }, explanation.summary),
   explanation.overdue && el('p', { class: 'error' }, mark('problem'), 'It has been in this state for longer than a healthy host is.'),
   explanation.lastError && el('p', { class: 'error' }, mark('problem'), explanation.lastError),
   part('Waiting for', explanation.waits.map(wait)),
   part('Deferred', explanation.deferred),
-  part('What you can do', explanation.waysOut.map(({ command, effect }) => [el('code', {}, command), el('p', { class: 'muted' }, effect)])),
+  part('What you can do', explanation.waysOut.map(({ command, effect }) => [commandLine(command), el('p', { class: 'muted' }, effect)])),
 ];
 
 const joined = (...parts) => parts.filter(Boolean).join(' · ');

@@ -22,7 +22,7 @@ function paint(cell, host, asCard) {
   Object.assign(cell, { host, look, asCard });
   cell.link.className = `cell ${look}`;
   cell.link.setAttribute('aria-label', describe(host));
-  const detail = [looks.get(look), host.instanceName ?? host.powerState].join(' · ');
+  const detail = [looks.get(look), host.instanceName ?? `power ${host.powerState.toLowerCase()}`].join(' · ');
   cell.link.replaceChildren(...(asCard ? [el('b', {}, host.name), el('span', {}, detail)] : []));
 }
 

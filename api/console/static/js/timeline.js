@@ -4,7 +4,7 @@ import { byId, el, fill } from './dom.js';
 import { lookOfState, mark } from './looks.js';
 
 const lanes = new Map([
-  ['State', ['state-changed']],
+  ['State', ['state-changed', 'failed', 'recovered']],
   ['Token', []],
   ['Power', ['power-command', 'power-changed', 'power-drift', 'command-failed']],
   ['Boot', ['attempt-armed', 'attempt-disarmed', 'attempt-restarted', 'script-served', 'serve-void', 'sent-to-disk', 'installed',
@@ -42,15 +42,15 @@ function entriesOf(events) {
     }
     const stay = leftAt && el('span', { class: 'muted' }, ` for ${duration(Date.parse(leftAt) - Date.parse(event.time))}`);
     leftAt = event.time;
-    return [...entries, { event, lane: 'State', text: [el('b', {}, event.state), stay], full: true }];
+    return [...entries, { event, lane: 'State', begins: true, text: [el('b', {}, event.state), stay], full: true }];
   });
 }
 
-function row({ event, lane, trouble, text, full }) {
+function row({ event, lane, trouble, begins, text, full }) {
   const look = lookOfState(event.state);
-  return el('li', { class: `${look} lane-${lane.toLowerCase()}` },
+  return el('li', { class: `${look} ${begins ? 'begins' : ''}` },
     el('time', { class: 'muted', datetime: event.time, title: event.time }, clockTime(event.time)),
-    el('span', { class: 'rail' }, lane === 'State' && mark(look)),
+    el('span', { class: 'rail' }, begins && mark(look)),
     el('span', { class: 'lane muted' }, lane),
     el('div', {}, trouble && mark('problem'), text,
       full && event.by && el('span', { class: 'muted' }, ` · by ${event.by}`),
