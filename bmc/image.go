@@ -115,7 +115,7 @@ func (d *download) start(client *http.Client, uri string) (length int64, err err
 		return 0, err
 	}
 	defer d.watch()()
-	response, err := client.Do(r) //nolint:bodyclose // It is closed when the download's context ends.
+	response, err := client.Do(r)
 	if err != nil {
 		return 0, err
 	}

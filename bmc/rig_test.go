@@ -58,13 +58,13 @@ func equal[T comparable](t testing.TB, what string, got, want T) {
 	}
 }
 
-func wantFault(t testing.TB, err error, kind lifecycle.FaultKind, words string) *lifecycle.Fault {
+func wantFault(t testing.TB, err error, kind lifecycle.FaultKind, words string) lifecycle.Fault {
 	t.Helper()
 	fault, isFault := errors.AsType[*lifecycle.Fault](err)
 	if !isFault || fault.Kind != kind || !strings.Contains(fault.Message, words) {
 		t.Fatalf("got %#v, want a %s fault that says %q", err, kind, words)
 	}
-	return fault
+	return *fault
 }
 
 func errorOf[T any](_ T, err error) error { return err }
