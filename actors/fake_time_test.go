@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/netip"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -323,5 +324,33 @@ func TestIdleHostsCostNoGoroutineAndNoCommit(t *testing.T) {
 		if grown := runtime.NumGoroutine() - before; commits != 0 || grown > hosts/10 {
 			b.t.Errorf("%d commits, and %d more goroutines", commits, grown)
 		}
+	})
+}
+
+func TestNoStandingAnswerOutlivesWhatItStandsOn(t *testing.T) {
+	inBubble(t, 1, func(b *bubble) {
+		want := func(when string, source string, kind lifecycle.BootKind) {
+			answer, err := b.Boot(b.t.Context(), macOf(0), lifecycle.BootRequest{Source: netip.MustParseAddr(source)})
+			if answer.Kind != kind || (err != nil) != (kind == "") {
+				b.t.Errorf("%s the answer is %+v, %v", when, answer, err)
+			}
+		}
+		configure := func(fields lifecycle.HostFields) {
+			_, _ = b.Ask(b.t.Context(), actors.Request{Host: "h0", Message: lifecycle.Configure{HostFields: fields}})
+		}
+		configure(lifecycle.HostFields{BootAddresses: lifecycle.Some([]string{"192.0.2.1"})})
+		want("at rest", "192.0.2.1", lifecycle.AskAgain)
+		want("for a stranger", "192.0.2.2", lifecycle.GoToDisk)
+
+		for _, paused := range []bool{true, false} {
+			b.store.set(func() { b.store.paused = paused })
+			b.pass(time.Minute)
+			want("around a pause", "192.0.2.1", map[bool]lifecycle.BootKind{true: lifecycle.GoToDisk, false: lifecycle.AskAgain}[paused])
+		}
+		b.aroundCommits(func(_ *actors.Change, commit func() error) error { return errors.Join(commit(), errAway) })
+		configure(lifecycle.HostFields{Maintenance: lifecycle.Some(true)})
+		want("while a commit's outcome is unknown", "192.0.2.1", "")
+		b.pass(time.Second)
+		want("in maintenance", "192.0.2.1", lifecycle.GoToDisk)
 	})
 }

@@ -25,6 +25,8 @@ type mailbox struct {
 	ticking  atomic.Bool
 	// heardSince is when a request from the host was last turned away.
 	heardSince stamp
+	// standing is nil whenever a boot request needs a turn, and from before each commit until after it.
+	standing atomic.Pointer[lifecycle.StandingAnswer]
 	// reading is the only read whose result the actor would still take.
 	reading atomic.Uint64
 

@@ -28,6 +28,9 @@ func (f *Fleet) Ask(ctx context.Context, request Request) (lifecycle.Host, error
 
 // Boot answers a machine that asks what to boot. An unknown one is sent to its disk.
 func (f *Fleet) Boot(ctx context.Context, mac lifecycle.MAC, request lifecycle.BootRequest) (lifecycle.BootAnswer, error) {
+	if answer, stands := f.standingAnswer(mac, request); stands {
+		return answer, nil
+	}
 	host, err := f.hostByMAC(ctx, mac)
 	if err != nil {
 		f.lease.deaf.Store(true)
@@ -44,6 +47,17 @@ func (f *Fleet) Boot(ctx context.Context, mac lifecycle.MAC, request lifecycle.B
 		f.metrics.unknownBoots.Inc()
 	}
 	return lifecycle.BootAnswer{Kind: lifecycle.GoToDisk, Note: "no host has the MAC " + string(mac)}, nil
+}
+
+// standingAnswer spares the actor a request that would change nothing. The lease is checked last,
+// as it is before any reply.
+func (f *Fleet) standingAnswer(mac lifecycle.MAC, request lifecycle.BootRequest) (lifecycle.BootAnswer, bool) {
+	box := f.macs.find(mac)
+	if box == nil {
+		return lifecycle.BootAnswer{}, false
+	}
+	answer, stands := box.standing.Load().For(request.Source, f.lease.paused.Load())
+	return answer, stands && f.lease.valid() && !box.tenure.closed.Load()
 }
 
 // Knows says whether a MAC is a registered host's.

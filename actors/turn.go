@@ -42,7 +42,8 @@ func (a *hostActor) turn(errand *Errand) (lifecycle.BootAnswer, error) {
 }
 
 func (a *hostActor) step(errand *Errand) (lifecycle.BootAnswer, error) {
-	outcome := lifecycle.Step(*a.host, errand.Message, a.env())
+	env := a.env()
+	outcome := lifecycle.Step(*a.host, errand.Message, env)
 	if outcome.Refusal != nil {
 		return lifecycle.BootAnswer{}, outcome.Refusal
 	}
@@ -57,6 +58,8 @@ func (a *hostActor) step(errand *Errand) (lifecycle.BootAnswer, error) {
 	*a.host = outcome.Host
 	if outcome.Removed {
 		a.retire()
+	} else if !a.standing.Load().Holds(env.Paused) {
+		a.standing.Store(lifecycle.Standing(a.host, env))
 	}
 	if outcome.Write != nil {
 		a.sending++
@@ -69,6 +72,7 @@ func (a *hostActor) step(errand *Errand) (lifecycle.BootAnswer, error) {
 }
 
 func (a *hostActor) commit(outcome lifecycle.Outcome, errand *Errand) error {
+	a.standing.Store(nil)
 	err := a.fleet.store.Commit(&Change{Before: a.host, Outcome: &outcome, Version: a.version, Epoch: a.tenure.epoch,
 		By: errand.By, Receipt: errand.Receipt})
 	_, taken := errors.AsType[*TakenError](err)
@@ -173,6 +177,7 @@ func (a *hostActor) reread() (bool, error) {
 }
 
 func (a *hostActor) takeUp(record *Record) error {
+	a.standing.Store(nil)
 	record.Host.Live = a.host.Live
 	a.host, a.version = &record.Host, record.Version
 	a.index(a.host.Spec.MACs)
@@ -182,6 +187,7 @@ func (a *hostActor) takeUp(record *Record) error {
 
 // loseTrack forgets the host, so that the next turn reads it from the store.
 func (a *hostActor) loseTrack() {
+	a.standing.Store(nil)
 	a.host, a.first = nil, nil
 	if a.downSince.IsZero() {
 		a.downSince = time.Now().UTC()
@@ -197,6 +203,7 @@ func (a *hostActor) setBack() {
 
 func (a *hostActor) retire() {
 	a.removed = true
+	a.standing.Store(nil)
 	a.index(nil)
 	a.fleet.retire(a.mailbox, a.version)
 }

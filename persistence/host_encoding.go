@@ -54,7 +54,7 @@ func (s *Store) encode(change *actors.Change) (*encoded, error) {
 	}
 	queued := map[string]int64{}
 	for _, update := range host.Queue.List() {
-		if update.Rollout.Baseline != "" && !update.Staged {
+		if update.Rollout.Baseline != "" && !update.Begun {
 			queued[update.Rollout.Baseline] = update.Rollout.Revision
 		}
 	}

@@ -60,6 +60,11 @@ func (t *turn) answerBoot(source netip.Addr) BootAnswer {
 	if !t.Spec.bootsFrom(source) {
 		return t.turnAway(source)
 	}
+	return t.answerHost(source)
+}
+
+// answerHost answers a request that comes from the host itself.
+func (t *turn) answerHost(source netip.Addr) BootAnswer {
 	t.Trouble.Source = ""
 	switch {
 	case t.env.Paused:

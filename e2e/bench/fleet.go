@@ -52,9 +52,9 @@ func (s *site) measureBootAnswers(small *site) {
 	// The server reports its counts up to ten seconds late.
 	const transactions = `SELECT sum(xact_commit + xact_rollback)::float8 FROM pg_stat_database`
 	rest(s.ctx, 11*time.Second)
-	before, asked := s.number(transactions), s.metric(`reeve_actor_messages_total{kind="boot"}`)
+	before, asked := s.number(transactions), s.metric(bootAnswers)
 	rates := compare(s.ctx, on(s.BootURL, paths), on(bare, paths), on(small.BootURL, small.bootPaths()))
-	queries, answers := s.number(transactions)-before, s.metric(`reeve_actor_messages_total{kind="boot"}`)-asked
+	queries, answers := s.number(transactions)-before, s.metric(bootAnswers)-asked
 
 	atLeast("boot answers, against bare gin", rates[0]/rates[1], 0.8, "%.0f and %.0f a second, at %d hosts", rates[0], rates[1], len(paths))
 	atLeast("boot answers, against a hundredth of the hosts", rates[0]/rates[2], 0.9, "%.0f and %.0f a second", rates[0], rates[2])

@@ -10,6 +10,8 @@ import (
 	"example.com/reeve/api/wire"
 )
 
+const bootAnswers = `reeve_boot_http_requests_total{code="200",route="boot"}`
+
 // withCountedServes gives a site on which every boot request is a serve, with no budget to end them.
 func withCountedServes(ctx context.Context, use func(*site)) {
 	withSite(ctx, siteOptions{settings: unpolled, hosts: scaled(5000)}, func(s *site) {
@@ -29,7 +31,7 @@ func benchServes(ctx context.Context) {
 		}
 		const clients, lasting = 256, 4 * time.Second
 		rates := compare(ctx, load{url: s.BootURL, paths: paths, clients: clients, lasting: lasting}, load{url: plain, paths: plainPaths, clients: clients, lasting: lasting})
-		answered := s.metric(`reeve_boot_http_requests_total{code="200",route="boot"}`)
+		answered := s.metric(bootAnswers)
 		if stored := s.number(`SELECT sum(custom_pxe_serve_count)::float8 FROM instances`); stored != answered {
 			must(errors.New("the stored serve counts differ from the scripts that were served"))
 		}
