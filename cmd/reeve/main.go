@@ -20,6 +20,7 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "reeve",
 		Short:         "Reeve rents out and looks after physical servers",
+		Version:       thisBuild().Version,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}

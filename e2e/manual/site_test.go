@@ -82,7 +82,7 @@ func (s *site) shell(script string) *exec.Cmd {
 	must(s.t, os.Symlink(reeve.Path, filepath.Join(bin, "reeve")))
 	cmd := exec.CommandContext(ctx, "bash", "-euo", "pipefail", "-c", script)
 	cmd.Dir, cmd.WaitDelay = s.folder, time.Second
-	cmd.Env = append(reeve.Env, "PATH="+bin+":"+os.Getenv("PATH"), "TERM=xterm")
+	cmd.Env = append(reeve.Env, "PATH="+bin+":"+os.Getenv("PATH"), "TERM=xterm", "NO_COLOR=")
 	return cmd
 }
 

@@ -82,6 +82,7 @@ func TestOnATerminal(t *testing.T) {
 	const ctrlC = "\x03"
 	s.onTerminal(create + "web --wait").expect("serve 1 of 4 · ").expect(" left").send(ctrlC).expect("the work goes on").exits(130)
 
+	s.onTerminal("reeve instance list").expect("\x1b[33mProvisioning").exits(0)
 	s.onTerminal("reeve instance delete web").expect("[y/N]").send("\n").expect("nothing was changed").exits(1)
 	s.onTerminal("reeve instance reboot web --custom-ipxe").expect("[y/N]").send(ctrlC).expect("nothing was changed").exits(130)
 	s.run("reeve instance show web -o json | jq -c '[.status, .attempt]'", `["Provisioning",1]`)

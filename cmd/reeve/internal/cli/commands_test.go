@@ -134,7 +134,7 @@ func TestSecretFiles(t *testing.T) {
 		answer(w, 201, wire.Host{})
 	})
 	for file, want := range map[string]string{
-		"pä": "pä", "pä\n": "pä", "\ufeffpä\r\n\r\n": "pä", "\xff\xfep\x00\xe4\x00\r\x00\n\x00": "pä", " p \n": " p ",
+		"pä": "pä", "pä\n": "pä", "\npä\n  \n": "pä", "\ufeffpä\r\n\r\n": "pä", "\xff\xfep\x00\xe4\x00\r\x00\n\x00": "pä", " p \n": " p ",
 		"": "", "\n": "", "p\nq\n": "", "p\xe4": "", "\ufeffp\xe4": "", "p\x00q\x00": "",
 	} {
 		sent = wire.NewHost{}

@@ -1,10 +1,14 @@
 package cli
 
-import "example.com/reeve/api/wire"
+import (
+	"strings"
+
+	"example.com/reeve/api/wire"
+)
 
 func (s *session) explain(e wire.Explanation) {
 	result(s, e, func() {
-		s.out.write(s.out.paint(plain(e.Summary), strong) + "\n\n")
+		s.out.write(s.out.paint(strings.Join(wrap(plain(e.Summary), s.out.width()), "\n"), strong) + "\n\n")
 		fields := []field{
 			fact("Host", e.Host),
 			fact("Instance", e.InstanceID+when(e.Status != "", " ("+string(e.Status)+")")),

@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -118,15 +119,16 @@ func (s *session) readSecret(flag, prompt string) (secret string, err error) {
 	} else {
 		secret, err = s.readText(flag)
 	}
-	switch secret = strings.Trim(secret, "\r\n"); {
+	lines := strings.FieldsFunc(secret, func(r rune) bool { return r == '\r' || r == '\n' })
+	switch lines = slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" }); {
 	case err != nil:
 		return "", err
-	case secret == "":
+	case len(lines) == 0:
 		return "", usagef("--%s: the secret is empty", flag)
-	case strings.ContainsAny(secret, "\r\n"):
+	case len(lines) > 1:
 		return "", usagef("--%s: the file has more than one line; it must hold the secret and nothing else", flag)
 	}
-	return secret, nil
+	return lines[0], nil
 }
 
 // optionalPassword is nil unless the flag is given.

@@ -56,8 +56,8 @@ func (p *progress) draw(symbol rune) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.status != nil {
-		// A line that wraps cannot be taken back.
-		line := cut(plain(p.status()), max(p.console.width(), narrowest)-3)
+		// A line that wraps cannot be taken back, and the terminal's echo of Ctrl-C needs room too.
+		line := cut(plain(p.status()), max(p.console.width(), narrowest)-len("* ^C "))
 		p.console.write(clearLine + p.console.paint(string(symbol), busy) + " " + line)
 	}
 }
@@ -76,7 +76,11 @@ func (p *progress) note(text string) {
 	if p.console.terminal != nil {
 		p.console.write(clearLine)
 	}
-	p.console.say("%6s  %s", age(p.started), text)
+	elapsed := age(p.started)
+	for _, line := range wrap(plain(text), p.console.width()-len("12m34s  ")) {
+		p.console.say("%6s  %s", elapsed, line)
+		elapsed = ""
+	}
 }
 
 func bar(done, total int) string {

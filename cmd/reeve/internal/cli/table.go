@@ -10,7 +10,7 @@ import (
 
 const (
 	columnGap = "   "
-	// narrowest is what is left of a column of words on a terminal that is too small.
+	// narrowest is the least room in which words are worth showing.
 	narrowest = 24
 )
 
@@ -25,7 +25,7 @@ type column[Item any] struct {
 	optional bool
 	// wide columns are printed only with -o wide.
 	wide bool
-	// prose marks a last column that is cut to the terminal's width.
+	// prose marks a last column of problems, which is cut to the terminal's width.
 	prose bool
 }
 
@@ -47,10 +47,16 @@ func printTable[Item any](c *console, columns []column[Item], items []Item) {
 			shown, cells, widths = append(shown, col), append(cells, texts), append(widths, widest)
 		}
 	}
+	last, room := len(shown)-1, c.width()
+	fitted := shown[last].prose && room > 0 && !c.wide
+	for _, taken := range widths[:last] {
+		room -= taken + len(columnGap)
+	}
+	// Where little of it would fit beside its row, prose stands below.
+	below := fitted && room < min(narrowest, widths[last])
 	var table strings.Builder
-	room := c.width()
 	for row := range len(items) + 1 {
-		taken := 0
+		line := ""
 		for i, col := range shown {
 			text, t := cells[i][row], normal
 			if row == 0 {
@@ -58,16 +64,18 @@ func printTable[Item any](c *console, columns []column[Item], items []Item) {
 			} else if col.tone != nil {
 				t = col.tone(text)
 			}
-			if col.prose && room > 0 && !c.wide {
-				text = cut(text, max(room-taken, narrowest))
+			switch {
+			case i < last:
+				line += c.paint(text, t) + strings.Repeat(" ", widths[i]-displayWidth(text)) + columnGap
+			case below:
+				line = strings.TrimRight(line, " ") + when(row > 0 && text != "-", "\n  "+c.paint(cut(text, c.width()-2), bad))
+			case fitted:
+				line += c.paint(cut(text, room), t)
+			default:
+				line += c.paint(text, t)
 			}
-			table.WriteString(c.paint(text, t))
-			if i < len(shown)-1 {
-				table.WriteString(strings.Repeat(" ", widths[i]-displayWidth(text)) + columnGap)
-			}
-			taken += widths[i] + len(columnGap)
 		}
-		table.WriteByte('\n')
+		table.WriteString(line + "\n")
 	}
 	c.write(table.String())
 }
