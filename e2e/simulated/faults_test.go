@@ -1,0 +1,232 @@
+//go:build e2e
+
+package simulated
+
+import (
+	"net/http"
+	"testing"
+
+	"example.com/reeve/bmc/sim"
+)
+
+// A journey takes a machine through one fault. The machine starts as somebody's running server.
+type journey struct {
+	dpus int
+	run  func(m *subject, fault sim.FaultInfo)
+}
+
+var journeys = map[sim.Fault]journey{
+	sim.AlreadyInState: installs(1), sim.TransitionalState: installs(1), sim.StaleState: installs(1),
+	sim.AcceptedButIgnored: installs(1), sim.ResetTypeMissing: both(), sim.ActionInfoOnly: both(),
+	sim.GracefulIgnored: installs(1), sim.RestartWhileOff: both(),
+
+	sim.ETagDialects: installs(1), sim.SettingsRequired: installs(1), sim.SettingsDecoy: installs(1),
+	sim.RefusedDuringPOST: both(), sim.OverrideLost: installs(1), sim.OnceVsContinuous: installs(1),
+	sim.NoBootOverride: {run: bootsInItsOwnOrder},
+
+	sim.SessionExhaustion: installs(1), sim.SessionExpiry: both(), sim.NoSessionService: both(),
+	sim.GoodLoginRefused: {run: loginIsRefusedOnce}, sim.NotReady: installs(1), sim.HangOrReset: installs(1),
+	sim.LateWrite: installs(1), sim.LostReply: both(),
+	sim.Lockout: {run: wrongPasswordLocksNothing}, sim.PasswordChangeRequired: {run: passwordIsChanged},
+	sim.Hang: {run: outlastsAnOutage}, sim.Unreachable: {run: outlastsAnOutage},
+	sim.TLS:        needsTrust("legacy", object{"tls": "insecure", "legacyCiphers": true}),
+	sim.SelfSigned: needsTrust("certificate", object{"tls": "trust-on-first-use"}),
+
+	sim.SeveralSystems: both(), sim.UnusableIdentity: installs(1), sim.SerialSwapped: {run: hardwareIsAccepted},
+
+	sim.BMCReboots: updates(), sim.TaskVanishes: updates(), sim.VersionMatching: updates(),
+	sim.ColdCycleNeeded: updates(), sim.HostBootsBeforeDPU: both(), sim.BlueFieldDialect: both(),
+	sim.DPUBMCUnpowered: both(), sim.UpdateFails: {1, updateIsAskedAgain}, sim.UpdateHangs: {1, updateTimesOut},
+
+	sim.MultiNIC: installs(1), sim.MACSpellings: installs(1), sim.UUIDByteOrder: installs(1), sim.ProxyOrNAT: installs(1),
+	sim.KernelFetchFails: installs(2), sim.InstallerFails: installs(2), sim.NeverReachesIPXE: installs(1),
+	sim.SitsInSetup: installs(1), sim.PowersOffAfterInstall: installs(1), sim.DiskDoesNotBoot: installs(2),
+	sim.InstallerHangs: {run: isInstalledAgain}, sim.NeverPhonesHome: {run: isInstalledAgain},
+	sim.EraseFails: {run: eraseIsRepeated},
+}
+
+func TestEveryFault(t *testing.T) {
+	site := newSite(t, map[string]string{"release_erase": "redfish"})
+	tests := map[string]func(*testing.T){}
+	for i, fault := range sim.Faults() {
+		tests[string(fault.Fault)] = func(t *testing.T) {
+			journey, found := journeys[fault.Fault]
+			if !found {
+				t.Fatal("this fault has no journey")
+			}
+			journey.run(site.rack(t, sim.Config{
+				On: true, OS: "old", DPUs: journey.dpus, UEFI: i%2 == 1,
+				NetworkFirst: fault.Fault == sim.NoBootOverride, RetriesBoot: fault.Fault == sim.DiskDoesNotBoot,
+			}), fault)
+		}
+	}
+	together(t, tests)
+}
+
+// through registers the machine and does work. A lasting fault is there from the start; a passing
+// one is kept for the work, and must have struck by its end.
+func (m *subject) through(fault sim.FaultInfo, work func()) {
+	m.t.Helper()
+	if fault.Times == sim.Always {
+		m.Inject(fault.Fault)
+		m.register()
+		work()
+		return
+	}
+	m.register()
+	m.Inject(fault.Fault)
+	work()
+	m.expect(!m.BMC().Pending(fault.Fault), "the fault never struck")
+}
+
+func installs(serves int) journey {
+	return journey{run: func(m *subject, fault sim.FaultInfo) {
+		m.through(fault, func() { m.provision(serves) })
+		m.release()
+	}}
+}
+
+func updates() journey {
+	return journey{2, func(m *subject, fault sim.FaultInfo) {
+		m.through(fault, func() {
+			m.update(dpuWorkflow)
+			m.update(hostWorkflow)
+		})
+	}}
+}
+
+func both() journey {
+	return journey{2, func(m *subject, fault sim.FaultInfo) {
+		m.through(fault, func() {
+			m.update(dpuWorkflow)
+			m.provision(1)
+		})
+	}}
+}
+
+func bootsInItsOwnOrder(m *subject, fault sim.FaultInfo) {
+	m.through(fault, func() {
+		m.awaitProblem("boot override")
+		m.provision(1)
+	})
+}
+
+func loginIsRefusedOnce(m *subject, fault sim.FaultInfo) {
+	m.Inject(fault.Fault)
+	m.register()
+	m.expect(m.BMC().Counts().FailedLogins == 1, "the fault never struck")
+	m.provision(1)
+}
+
+func needsTrust(problem string, trust object) journey {
+	return journey{run: func(m *subject, fault sim.FaultInfo) {
+		m.Inject(fault.Fault)
+		m.submit()
+		m.awaitProblem(problem)
+		m.expect(m.BMC().Counts().Requests == 0, "a request went to a BMC that is not trusted")
+		m.login = trust
+		m.reconnect()
+	}}
+}
+
+// reconnect gives Reeve the changed login, and installs.
+func (m *subject) reconnect() {
+	m.t.Helper()
+	m.call(http.MethodPatch, m.hostPath(), object{"bmc": m.endpoint(m.addresses.Host)})
+	m.awaitState("Ready")
+	m.provision(1)
+}
+
+func wrongPasswordLocksNothing(m *subject, fault sim.FaultInfo) {
+	m.Inject(fault.Fault)
+	m.login = object{"password": "not-the-password"}
+	m.submit()
+	m.awaitProblem("password")
+	// Another machine's install is the clock: time enough for many polls.
+	other := m.site.rack(m.t, sim.Config{})
+	other.register()
+	other.provision(1)
+	m.expect(!m.BMC().Locked(), "Reeve locked the account: %+v", m.BMC().Counts())
+	m.login = object{}
+	m.reconnect()
+}
+
+func passwordIsChanged(m *subject, fault sim.FaultInfo) {
+	m.Inject(fault.Fault)
+	m.submit()
+	m.awaitProblem("change")
+	m.BMC().SetPassword("a-changed-password")
+	m.login = object{"password": "a-changed-password"}
+	m.reconnect()
+}
+
+func outlastsAnOutage(m *subject, fault sim.FaultInfo) {
+	m.register()
+	m.create(sim.Script{}, nil)
+	m.Inject(fault.Fault)
+	m.awaitProblem("bmc")
+	m.Clear(fault.Fault)
+	m.awaitInstalled(1)
+}
+
+func hardwareIsAccepted(m *subject, fault sim.FaultInfo) {
+	m.register()
+	m.Inject(fault.Fault)
+	m.call(http.MethodPatch, m.hostPath(), object{"desiredPowerState": "off"})
+	m.awaitProblem("serial")
+	m.awaitReadings(2)
+	m.expect(len(m.BMC().Writes()) == 0, "the wrong machine was written to")
+	m.cli("host", "accept-hardware", m.Name())
+	m.await("the desired power state", func() bool { return m.Status().Power == sim.Off })
+	m.provision(1)
+}
+
+func (m *subject) awaitFailure(cause, reason string) {
+	m.t.Helper()
+	failure := m.awaitState("Failed").Failure
+	m.expect(failure.Cause == cause && (reason == "" || failure.Reason == reason), "failed with %+v, want %s %s", failure, cause, reason)
+}
+
+func updateIsAskedAgain(m *subject, fault sim.FaultInfo) {
+	m.register()
+	m.Inject(fault.Fault)
+	m.askForUpdate(dpuWorkflow)
+	m.awaitFailure("ReprovisioningFailed", "")
+	m.expect(len(m.BMC().PowerLog()) == 0, "the power changed around a failed update")
+	m.update(dpuWorkflow)
+}
+
+func updateTimesOut(m *subject, fault sim.FaultInfo) {
+	m.register()
+	m.Inject(fault.Fault)
+	m.askForUpdate(dpuWorkflow)
+	m.awaitFailure("ReprovisioningFailed", "deadline")
+	m.expect(len(m.BMC().PowerLog()) == 0, "the power changed while firmware was being written")
+	// The task ends with the DPU's power, which only somebody at the rack will cut.
+	m.PressPowerButton()
+	m.await("the host to be off", func() bool { return m.Status().Power == sim.Off })
+	m.update(dpuWorkflow)
+}
+
+func isInstalledAgain(m *subject, fault sim.FaultInfo) {
+	m.through(fault, func() {
+		m.create(sim.Script{}, nil)
+		m.await("the fault to strike", func() bool { return !m.BMC().Pending(fault.Fault) })
+	})
+	m.awaitReadings(3)
+	m.expect(m.instanceView().Status == "Provisioning", "the instance did not wait for its evidence")
+	m.call(http.MethodPatch, m.instancePath(), object{"rebootWithCustomIpxe": true})
+	m.awaitInstalled(1)
+}
+
+func eraseIsRepeated(m *subject, fault sim.FaultInfo) {
+	m.through(fault, func() {
+		m.provision(1)
+		m.call(http.MethodDelete, m.instancePath(), nil)
+		m.awaitFailure("ReleaseFailed", "")
+	})
+	m.expect(!m.Disk().Blank, "the erase did not fail")
+	m.call(http.MethodPost, m.hostPath()+"/recover", nil)
+	m.awaitState("Ready")
+	m.expect(m.Disk().Blank, "the host is back in the pool with data on its drives")
+}
