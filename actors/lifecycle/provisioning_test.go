@@ -213,7 +213,12 @@ func TestBounds(t *testing.T) {
 			s.MaxServes = 1
 			s.served(CompletionQuiet)
 			s.boots(GoToDisk)
-			s.says(s.stored.Failure.Message, "installed-url")
+			s.says(s.stored.Failure.Message, "installed-url before it reboots, or use completion phone-home")
+			s.do(ChangeInstance{InstanceID: s.id(), Completion: Some(CompletionPhoneHome), Reinstall: true})
+			s.reach(WaitingForProvisioning)
+			s.boots(RunScript)
+			s.boots(GoToDisk)
+			s.says(s.stored.Failure.Message, "call the phone-home-url")
 		}},
 		{"the budget is judged before the deadline", func(s *scene) {
 			s.MaxServes = 1

@@ -255,8 +255,8 @@ func (s *schedule) mishap() {
 // outage, a task, the queued updates with their steps, and an install or a release.
 func (s *schedule) restLimit() time.Duration {
 	const stepsOfAnUpdate = 12
-	updates := time.Duration(1 + len(s.stored.Queue.List()))
-	return 2*EntryPatience + (2+updates*stepsOfAnUpdate)*s.StepTimeout + 3*s.ProvisioningDeadline
+	steps := 2 + stepsOfAnUpdate*(1+len(s.stored.Queue.List()))
+	return 2*EntryPatience + time.Duration(steps)*s.StepTimeout + 3*s.ProvisioningDeadline
 }
 
 // comeToRest stops the faults. The host must then settle, at its desired power or with a way out.

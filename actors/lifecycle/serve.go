@@ -46,7 +46,11 @@ func serveBudgetMessage(attempt *Attempt) string {
 	if attempt.LastError != "" {
 		return message + "the last error was: " + attempt.LastError
 	}
-	return message + "no error was reported, so it is probably reinstalling in a loop: have the installer call the installed-url before it reboots, or use completion phone-home"
+	message += "no error was reported, so it is probably running the script in a loop: have the script call the "
+	if attempt.Completion == CompletionPhoneHome {
+		return message + "phone-home-url when it is done, or an installer the installed-url before it reboots"
+	}
+	return message + "installed-url before it reboots, or use completion phone-home"
 }
 
 // serve counts a serve and gives the script.

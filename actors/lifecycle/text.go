@@ -1,7 +1,7 @@
 package lifecycle
 
 import (
-	"log/slog"
+	"log/slog" //nolint:depguard // Only for the value that hides a secret; nothing is logged here.
 	"strconv"
 	"strings"
 	"unicode"

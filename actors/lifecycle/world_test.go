@@ -44,6 +44,7 @@ type world struct {
 
 	// host is the actor's copy, and stored the row.
 	host, stored Host
+	standing     *StandingAnswer
 	removed      bool
 	paused       bool
 	refusedAt    time.Time
@@ -143,6 +144,7 @@ func (w *world) deliver(message Message) (BootAnswer, error) {
 	line := w.note(message.Kind())
 	outcome := w.step(w.host, message, w.env())
 	w.referee.checkTurn(w, &outcome)
+	w.checkStanding(message, outcome.Boot)
 	if outcome.Refusal != nil {
 		line.result = "refused"
 		return BootAnswer{}, outcome.Refusal
@@ -160,6 +162,9 @@ func (w *world) deliver(message Message) (BootAnswer, error) {
 		return BootAnswer{}, errUnavailable
 	}
 	w.host, line.result = outcome.Host, string(outcome.Boot.Kind)
+	if !w.removed && !w.standing.Holds(w.paused) {
+		w.standing = Standing(&w.host, w.env())
+	}
 	if outcome.Write != nil {
 		line.result = string(outcome.Write.Action)
 		w.referee.checkWrite(w, message, outcome.Write)
@@ -171,12 +176,22 @@ func (w *world) deliver(message Message) (BootAnswer, error) {
 	return outcome.Boot, nil
 }
 
+// checkStanding holds the answer that the fleet would give without a turn to the one that the turn gave.
+func (w *world) checkStanding(message Message, answer BootAnswer) {
+	request, isBoot := message.(BootRequest)
+	if standing, stands := w.standing.For(request.Source, w.paused); isBoot && stands {
+		promise(5, standing == answer || request.Peek && standing.Kind == answer.Kind, "a standing boot answer differs from the rules' own")
+		promise(4, standing.Kind != RunScript && standing.Kind != RunOverride, "a script would leave without its serve being stored")
+	}
+}
+
 func (w *world) store(message Message, outcome *Outcome) {
 	w.referee.checkChange(w, message, outcome)
 	if !outcome.Changed {
 		return
 	}
 	w.commits++
+	w.standing = nil
 	w.stored, w.removed = outcome.Host, outcome.Removed
 	w.stored.Live = Live{}
 	for i := range outcome.Events {
@@ -207,7 +222,7 @@ func (w *world) goDown(length time.Duration) {
 	if !w.downSince.IsZero() {
 		return
 	}
-	w.downSince = w.now()
+	w.downSince, w.standing = w.now(), nil
 	w.after(length, w.comeUp)
 }
 
