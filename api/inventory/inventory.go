@@ -74,7 +74,10 @@ func Detect(file []byte) Format {
 	const enough = 1024
 	// Without zeros and byte order marks, the start of JSON is the same in every encoding.
 	start := strings.ReplaceAll(string(file[:min(len(file), enough)]), "\x00", "")
-	if startsLikeJSON(strings.TrimLeft(start, "\xff\xfe"+byteOrderMark)) {
+	for _, mark := range [...]string{"\xff\xfe", "\xfe\xff", byteOrderMark} {
+		start = strings.TrimPrefix(start, mark)
+	}
+	if startsLikeJSON(start) {
 		return JSON
 	}
 	return CSV

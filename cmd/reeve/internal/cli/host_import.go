@@ -90,7 +90,7 @@ func (s *session) importRefusal(file string, err error) error {
 	}
 	refusal := exitf(ExitCode(err), "nothing was imported; correct the file, and import it again:")
 	for _, fault := range problem.Errors {
-		refusal.with(join(": ", file+when(fault.Line > 0, fmt.Sprintf(":%d", fault.Line)), fault.Host, fault.Field, asFlags(fault.Message)))
+		refusal = refusal.with(join(": ", file+when(fault.Line > 0, fmt.Sprintf(":%d", fault.Line)), fault.Host, fault.Field, asFlags(fault.Message)))
 	}
 	// Only the detail counts the faults that are not listed.
 	const listed = 1000

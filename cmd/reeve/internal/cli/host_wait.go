@@ -107,7 +107,7 @@ func (s *session) awaitRegistration(hosts []string) error {
 	}
 	failure := exitf(exitFailed, "%s registered, but not ready; Reeve keeps trying:", count(len(left), "host"))
 	for _, host := range left {
-		failure.with(host.Name + ": " + host.Problem)
+		failure = failure.with(host.Name + ": " + host.Problem)
 	}
 	return failure
 }

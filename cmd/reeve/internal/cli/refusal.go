@@ -42,22 +42,22 @@ func (s *session) inWords(err error) error {
 	case errors.Is(err, context.Canceled):
 		worded.message = "interrupted; a request that had been sent may still be carried out"
 	case refused && problem.Status == http.StatusUnauthorized:
-		worded.with("The token came from " + s.tokenSource + ".")
+		worded = worded.with("The token came from " + s.tokenSource + ".")
 	case refused && len(problem.Errors) == 1:
 		worded.message = s.fieldInWords(problem.Errors[0])
 	case refused && len(problem.Errors) > 1:
 		worded.message = fmt.Sprintf("%d things are wrong, and nothing was changed:", len(problem.Errors))
 		for _, fault := range problem.Errors {
-			worded.with(s.fieldInWords(fault))
+			worded = worded.with(s.fieldInWords(fault))
 		}
 	case refused && problem.Code == wire.CodeNotFound && s.cmd.Parent().HasParent():
 		family := strings.Fields(s.cmd.CommandPath())[1]
 		worded.message += "; see: reeve " + family + " list"
 	case untrusted:
 		worded.code = exitOther
-		worded.with("If the site has a CA of its own, give its certificate with --ca-file or REEVE_CA_FILE.")
+		worded = worded.with("If the site has a CA of its own, give its certificate with --ca-file or REEVE_CA_FILE.")
 	case unreachable:
-		worded.with("Check that `reeve serve` is running there, or name another server with --server or REEVE_SERVER.")
+		worded = worded.with("Check that `reeve serve` is running there, or name another server with --server or REEVE_SERVER.")
 	}
 	return worded
 }
