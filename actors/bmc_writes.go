@@ -23,6 +23,12 @@ func (f *Fleet) startWrite(box *mailbox, host *lifecycle.Host, write *lifecycle.
 		default:
 			ctx, cancel := context.WithDeadline(box.tenure.ctx, write.Expires)
 			defer cancel()
+			// A successor takes the write for ended, however long it was allowed.
+			defer f.lease.held.whenClosed(cancel)()
+			// An update or an erase that is cut short leaves more doubt than a pause is worth.
+			if write.Action != lifecycle.StartUpdate && write.Action != lifecycle.EraseDrive {
+				defer f.lease.running.whenClosed(cancel)()
+			}
 			result.Fault = f.callBMC(string(write.Action), func() (err error) {
 				result.Task, err = f.send(ctx, access, write)
 				return err

@@ -26,7 +26,7 @@ type bubble struct {
 
 func inBubble(t *testing.T, hosts int, test func(b *bubble)) {
 	synctest.Test(t, func(t *testing.T) {
-		b := &bubble{t: t, store: &memory{records: map[string]actors.Record{}, renewedAt: time.Now()}, bmc: newSwitches()}
+		b := &bubble{t: t, store: &memory{records: map[string]actors.Record{}, other: actors.Member{Name: "other", Leaving: true}, renewedAt: time.Now()}, bmc: newSwitches()}
 		for n := range hosts {
 			outcome, refusals := lifecycle.Register(hostName(n), fieldsOf(n), time.Now())
 			if len(refusals) > 0 {

@@ -48,6 +48,8 @@ type Fleet struct {
 	loaded  atomic.Int32
 	macs    macIndex
 	unknown unknownMachines
+	unheard unheard
+	remote  remoteLoad
 	// admitted counts the callers that wait for an answer.
 	admitted atomic.Int32
 

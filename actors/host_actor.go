@@ -154,7 +154,12 @@ func (a *hostActor) reserved(record *Record) {
 		a.fleet.adopt(a.tenure, *record)
 		return
 	}
-	if a.prepare() == nil && record.Version > a.version {
+	switch err := a.prepare(); {
+	case record.Version <= a.version:
+	case err != nil:
+		// Nobody will bring this record again, so the next turn must read it.
+		a.loseTrack()
+	default:
 		_ = a.takeUp(record)
 	}
 }
@@ -162,7 +167,7 @@ func (a *hostActor) reserved(record *Record) {
 func (a *hostActor) env() lifecycle.Env {
 	env := a.fleet.Env()
 	env.HeardSince = a.heardSince.get()
-	if elsewhere := a.fleet.lease.heardSince.get(); elsewhere.After(env.HeardSince) {
+	if elsewhere := a.fleet.unheard.anyHost.get(); elsewhere.After(env.HeardSince) {
 		env.HeardSince = elsewhere
 	}
 	return env
@@ -205,6 +210,8 @@ func (a *hostActor) stopped() {
 	if a.timer != nil {
 		a.timer.Stop()
 	}
+	// Their answers will find no actor.
+	a.tenure.writing.Add(int32(-a.sending))
 	a.index(nil)
 	a.fleet.metrics.recount(&a.counted, census{})
 	a.fleet.metrics.actors.Dec()

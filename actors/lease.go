@@ -3,6 +3,7 @@ package actors
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,9 +25,9 @@ type lease struct {
 	paused atomic.Bool
 	// outage is the last stretch without a lease. An actor that finds a new one accounts for it.
 	outage atomic.Pointer[outage]
-	// deaf is to be told to the others; heardSince is when one of them last said so.
-	deaf       atomic.Bool
-	heardSince stamp
+	// held is open until the lease runs out, and running until the site is paused.
+	held, running permit
+	expiry        *time.Timer
 
 	renewing sync.Mutex
 	// renewedAt is the start of the last good renewal, and steadySince that of the first in a row.
@@ -36,6 +37,39 @@ type lease struct {
 type outage struct{ since time.Time }
 
 func (l *lease) valid() bool { return time.Since(l.origin) < time.Duration(l.until.Load()) }
+
+func (l *lease) holdUntil(end time.Time) {
+	if l.expiry != nil {
+		l.expiry.Stop()
+	}
+	l.held.set(true)
+	l.expiry = time.AfterFunc(time.Until(end), func() { l.held.set(false) })
+}
+
+// permit is a condition that BMC writes need for as long as they are under way.
+type permit struct {
+	mu     sync.Mutex
+	ctx    context.Context
+	cancel context.CancelFunc
+}
+
+func (p *permit) set(open bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.ctx == nil || open && p.ctx.Err() != nil {
+		p.ctx, p.cancel = context.WithCancel(context.Background())
+	}
+	if !open {
+		p.cancel()
+	}
+}
+
+// whenClosed calls end once the permit is withdrawn, unless stop is called first.
+func (p *permit) whenClosed(end func()) (stop func() bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return context.AfterFunc(p.ctx, end)
+}
 
 // stamp is a time that many goroutines share.
 type stamp struct{ micros atomic.Int64 }
@@ -94,13 +128,11 @@ func (f *Fleet) renew(ctx context.Context) error {
 
 	// The lease is counted from before the request, so it ends here before it does in the database.
 	began := time.Now()
-	report := Heartbeat{Paused: l.paused.Load(), Leaving: f.leaving.Load(), Deaf: l.deaf.Swap(false)}
+	loaded := slices.DeleteFunc(f.heldTenures(), func(t *tenure) bool { return !t.loaded.Load() })
+	report := Heartbeat{Paused: l.paused.Load(), Leaving: f.leaving.Load(), Serving: shardsOf(loaded), Unheard: f.unheard.report()}
 	site, err := f.store.Renew(ctx, f.node, report)
 	if err != nil {
 		l.steadySince = time.Time{}
-		if report.Deaf {
-			l.deaf.Store(true)
-		}
 		if errors.Is(err, ErrExpelled) || errors.Is(err, ErrReplaced) {
 			l.until.Store(0)
 			f.dropTenures()
@@ -109,9 +141,8 @@ func (f *Fleet) renew(ctx context.Context) error {
 		return err
 	}
 	f.matchTenures(&site)
-	if f.othersWereDeaf(l.site.Swap(&site), &site) {
-		l.heardSince.touch()
-	}
+	f.hearOfUnheard(l.site.Swap(&site), &site)
+	l.running.set(!site.Paused)
 	wake := l.paused.Swap(site.Paused) != site.Paused
 	if wake {
 		// The pause is not complete until every node has said that it has stopped.
@@ -124,21 +155,13 @@ func (f *Fleet) renew(ctx context.Context) error {
 	if l.renewedAt = began; l.steadySince.IsZero() {
 		l.steadySince = began
 	}
+	l.holdUntil(began.Add(f.node.Lease))
 	// An actor that found no lease, however briefly, has set no timer.
 	ended := time.Duration(l.until.Swap(int64(began.Sub(l.origin) + f.node.Lease)))
 	if wake || time.Since(l.origin) >= ended {
 		f.tickAll()
 	}
 	return nil
-}
-
-func (f *Fleet) othersWereDeaf(before, now *Site) bool {
-	for _, member := range now.Nodes {
-		if member.Name != f.node.Name && before != nil && member.Deafness > before.member(member.Name).Deafness {
-			return true
-		}
-	}
-	return false
 }
 
 func (s *Site) member(name string) Member {

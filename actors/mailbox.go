@@ -68,11 +68,14 @@ func (c *call) answer(answer Answer) {
 	}
 }
 
+// smallMailbox takes no room while it is empty.
+var smallMailbox = actor.UnboundedLockfree()
+
 func (f *Fleet) spawn(t *tenure, record *Record) *mailbox {
 	box := &mailbox{fleet: f, tenure: t, name: record.Host.Name, gone: make(chan struct{}), first: record}
 	box.index(record.Host.Spec.MACs)
 	// From the root and under a guardian, so that no host is another's parent.
-	props := actor.PropsFromProducer(func() actor.Actor { return &hostActor{mailbox: box} }, actor.WithGuardian(f.supervisor))
+	props := actor.PropsFromProducer(func() actor.Actor { return &hostActor{mailbox: box} }, actor.WithGuardian(f.supervisor), actor.WithMailbox(smallMailbox))
 	box.pid = f.system.Root.Spawn(props)
 	f.metrics.actors.Inc()
 	box.tick()
@@ -91,10 +94,8 @@ func (b *mailbox) tick() {
 }
 
 func (b *mailbox) call(ctx context.Context, errand *Errand) Answer {
-	if b.requests.Add(1) > MaxRequestsPerHost {
-		b.requests.Add(-1)
-		b.fleet.metrics.refusals.WithLabelValues(refusedPerHost).Inc()
-		return Answer{Err: ErrOverloaded}
+	if !take(&b.requests, MaxRequestsPerHost) {
+		return Answer{Err: b.fleet.overloaded(refusedPerHost)}
 	}
 	c := &call{Errand: errand, ctx: ctx, posted: time.Now(), reply: make(chan Answer, 1)}
 	b.fleet.system.Root.Send(b.pid, c)

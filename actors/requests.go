@@ -33,7 +33,9 @@ func (f *Fleet) Boot(ctx context.Context, mac lifecycle.MAC, request lifecycle.B
 	}
 	host, err := f.hostByMAC(ctx, mac)
 	if err != nil {
-		f.lease.deaf.Store(true)
+		if !f.touchUnheard(string(mac)) {
+			f.unheard.note(string(mac))
+		}
 		return lifecycle.BootAnswer{}, err
 	}
 	if host != "" {
@@ -78,13 +80,7 @@ func (f *Fleet) hostByMAC(ctx context.Context, mac lifecycle.MAC) (string, error
 	if complete && f.loaded.Load() == Shards {
 		return "", nil
 	}
-	if !f.admit() {
-		return "", ErrOverloaded
-	}
-	defer f.admitted.Add(-1)
-	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
-	defer cancel()
-	return f.store.HostByMAC(ctx, mac)
+	return f.lookUpMAC(ctx, mac)
 }
 
 // Signal stores a call to one of an attempt's URLs.

@@ -3,7 +3,6 @@ package actors
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"example.com/reeve/actors/lifecycle"
@@ -73,13 +72,10 @@ type Answer struct {
 	Comparison  lifecycle.Comparison
 }
 
-func (f *Fleet) admit() bool {
-	if f.admitted.Add(1) > MaxRequests {
-		f.admitted.Add(-1)
-		f.metrics.refusals.WithLabelValues(refusedOverall).Inc()
-		return false
-	}
-	return true
+// overloaded counts a refusal, and gives its error.
+func (f *Fleet) overloaded(reason string) error {
+	f.metrics.refusals.WithLabelValues(reason).Inc()
+	return ErrOverloaded
 }
 
 // Deliver answers an errand from another node. It never forwards.
@@ -90,10 +86,12 @@ func (f *Fleet) Deliver(ctx context.Context, errand *Errand) Answer {
 func (f *Fleet) route(ctx context.Context, errand *Errand) Answer { return f.carry(ctx, errand, true) }
 
 func (f *Fleet) carry(ctx context.Context, errand *Errand, mayForward bool) Answer {
-	answer := Answer{Err: ErrOverloaded}
-	if f.admit() {
+	var answer Answer
+	if take(&f.admitted, MaxRequests) {
 		answer = f.pursue(ctx, errand, mayForward)
 		f.admitted.Add(-1)
+	} else {
+		answer.Err = f.overloaded(refusedOverall)
 	}
 	if answer.Err != nil && errand.Purpose == PurposeMachine {
 		f.noteUnheard(errand.Host, answer.Err, mayForward)
@@ -101,32 +99,11 @@ func (f *Fleet) carry(ctx context.Context, errand *Errand, mayForward bool) Answ
 	return answer
 }
 
-// noteUnheard keeps a request that was turned away from counting as silence.
-func (f *Fleet) noteUnheard(host string, err error, first bool) {
-	if _, heard := errors.AsType[*lifecycle.Refusal](err); heard {
-		return
-	}
-	if t := f.tenures[ShardOf(host)].Load(); t != nil {
-		if box := t.find(host); box != nil {
-			box.heardSince.touch()
-			return
-		}
-	}
-	// An owner that has refused the request itself knows, and the others need not be told.
-	if _, ownerKnows := errors.AsType[remoteError](err); first && !ownerKnows {
-		f.lease.deaf.Store(true)
-	}
-}
-
-type remoteError struct{ error }
-
-func (e remoteError) Unwrap() error { return e.error }
-
 // pursue follows a host whose shard is changing hands. It tries again only what reached no actor.
 func (f *Fleet) pursue(ctx context.Context, errand *Errand, mayForward bool) Answer {
 	const interval = 50 * time.Millisecond
 	shard := ShardOf(errand.Host)
-	for waited := time.Duration(0); ; waited += interval {
+	for began := time.Now(); ; {
 		if !f.lease.valid() {
 			return Answer{Err: errNoLease}
 		}
@@ -138,34 +115,10 @@ func (f *Fleet) pursue(ctx context.Context, errand *Errand, mayForward bool) Ans
 		case t == nil && mayForward:
 			answer = f.forward(ctx, shard, errand)
 		}
-		if !errors.Is(answer.Err, ErrMoved) || !mayForward || waited >= handOverPatience || !pause(ctx, interval) {
+		if !errors.Is(answer.Err, ErrMoved) || !mayForward || time.Since(began) >= handOverPatience || !pause(ctx, interval) {
 			return answer
 		}
 	}
-}
-
-func (f *Fleet) forward(ctx context.Context, shard Shard, errand *Errand) Answer {
-	site := f.lease.site.Load()
-	owner := site.member(site.Leases[shard].Owner)
-	if owner.URL == "" || owner.Name == f.node.Name || f.peers == nil {
-		return Answer{Err: ErrMoved}
-	}
-	patience := requestPatience
-	if errand.Purpose == PurposeCompare {
-		patience += f.settings.BMCTimeout
-	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	answer, err := f.peers.Forward(ctx, owner.URL, errand)
-	if err != nil {
-		f.metrics.forwards.WithLabelValues("failed").Inc()
-		return Answer{Err: fmt.Errorf("node %s, which owns the host, did not answer: %w", owner.Name, err)}
-	}
-	f.metrics.forwards.WithLabelValues("answered").Inc()
-	if answer.Err != nil && !errors.Is(answer.Err, ErrMoved) {
-		answer.Err = remoteError{answer.Err}
-	}
-	return answer
 }
 
 func (f *Fleet) callActor(ctx context.Context, t *tenure, errand *Errand) Answer {

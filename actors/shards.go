@@ -173,6 +173,7 @@ func (f *Fleet) loadTenures(ctx context.Context) error {
 	for _, t := range fresh {
 		f.markLoaded(t)
 	}
+	nudge(f.renewNow)
 	f.log.Info("took over shards", "taken", len(fresh), "held", f.loaded.Load())
 	return nil
 }
@@ -180,12 +181,16 @@ func (f *Fleet) loadTenures(ctx context.Context) error {
 // takeReservations also finds those whose node died before it could say so.
 func (f *Fleet) takeReservations(ctx context.Context) error {
 	serving := slices.DeleteFunc(f.heldTenures(), func(t *tenure) bool { return !t.serving() })
-	for _, t := range serving {
+	epochs := make([]int64, len(serving))
+	for i, t := range serving {
+		epochs[i] = t.epoch
 		t.mu.Lock()
 		clear(t.removed)
 		t.mu.Unlock()
 	}
-	return f.readInto(ctx, serving, f.store.TakeReservations)
+	return f.readInto(ctx, serving, func(ctx context.Context, shards []Shard, each func(Record)) error {
+		return f.store.TakeReservations(ctx, shards, epochs, each)
+	})
 }
 
 // TakeUp has the actors of hosts act on a reservation now. If it fails, they do at the next renewal.

@@ -24,8 +24,9 @@ type HostStore interface {
 	Fence(ctx context.Context, name string, epoch int64) error
 	// Load reads the hosts of some shards.
 	Load(ctx context.Context, shards []Shard, each func(Record)) error
-	// TakeReservations reads the hosts of some shards that were reserved since it last succeeded.
-	TakeReservations(ctx context.Context, shards []Shard, each func(Record)) error
+	// TakeReservations reads the hosts of some shards that were reserved since it last succeeded
+	// under the shard's current epoch.
+	TakeReservations(ctx context.Context, shards []Shard, epochs []int64, each func(Record)) error
 	// Commit stores one turn. It gives [ErrStale], [ErrRepeated] or a [*TakenError] when it
 	// surely stored nothing; after any other error the outcome is unknown.
 	Commit(change *Change) error
@@ -143,8 +144,16 @@ type Heartbeat struct {
 	Paused bool
 	// Leaving asks the others to take the node's share.
 	Leaving bool
-	// Deaf says that it has turned away a boot request for another node's host since the last renewal.
-	Deaf bool
+	// Serving is the shards whose hosts it has loaded.
+	Serving []Shard
+	Unheard
+}
+
+// Unheard tells of the requests that a node has turned away before their host's owner heard them.
+type Unheard struct {
+	// Count only rises, and Latest has the host or the MAC of the last few.
+	Count  int64
+	Latest []string
 }
 
 // Site is the database's view at a renewal.
@@ -158,8 +167,7 @@ type Site struct {
 type Member struct {
 	Name, URL        string
 	Expired, Leaving bool
-	// Deafness counts the renewals in which it said that it was deaf.
-	Deafness int64
+	Unheard
 }
 
 // Lease is who has a shard.

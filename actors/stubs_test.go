@@ -99,12 +99,15 @@ type memory struct {
 	actors.Store
 	mu        sync.Mutex
 	records   map[string]actors.Record
+	reserved  []actors.Record
+	other     actors.Member
 	commits   int
 	owner     string
 	renewedAt time.Time
 	unserved  time.Duration
 	paused    bool
-	away      bool
+	// away fails everything, and unrenewable only the lease.
+	away, unrenewable bool
 	// around stands in for each commit, which it may carry out, fail, or both.
 	around func(change *actors.Change, commit func() error) error
 }
@@ -183,8 +186,11 @@ func (m *memory) Join(_ context.Context, node actors.Node) error {
 
 func (m *memory) Renew(context.Context, actors.Node, actors.Heartbeat) (site actors.Site, err error) {
 	err = m.locked(func() error {
+		if m.unrenewable {
+			return errAway
+		}
 		m.renewedAt = time.Now()
-		site.Paused, site.Nodes = m.paused, []actors.Member{{Name: m.owner}}
+		site.Paused, site.Nodes = m.paused, []actors.Member{{Name: m.owner}, m.other}
 		for i := range site.Leases {
 			site.Leases[i] = actors.Lease{Owner: m.owner, Unserved: m.unserved}
 		}
@@ -193,9 +199,16 @@ func (m *memory) Renew(context.Context, actors.Node, actors.Heartbeat) (site act
 	return site, err
 }
 
-func (*memory) TakeReservations(context.Context, []actors.Shard, func(actors.Record)) error {
+func (m *memory) TakeReservations(_ context.Context, _ []actors.Shard, _ []int64, each func(actors.Record)) error {
+	var reserved []actors.Record
+	m.set(func() { reserved, m.reserved = m.reserved, nil })
+	for _, record := range reserved {
+		each(record)
+	}
 	return nil
 }
+
 func (*memory) RecordUnknownMachines(context.Context, []actors.UnknownMachine) error { return nil }
+func (*memory) Release(context.Context, actors.Node, []actors.Shard) error           { return nil }
 func (*memory) Leave(context.Context, actors.Node) error                             { return nil }
 func (*memory) SiteChanged() <-chan struct{}                                         { return nil }

@@ -14,14 +14,13 @@ const maxRereads = 3
 // turn steps the host, and commits before anything leaves.
 func (a *hostActor) turn(errand *Errand) (lifecycle.BootAnswer, error) {
 	for range maxRereads {
+		version := a.version
 		boot, err := a.step(errand)
-		if err == nil {
-			return boot, nil
-		}
 		_, refused := errors.AsType[*lifecycle.Refusal](err)
-		stale := errors.Is(err, ErrStale)
-		// A caller of the API may know of a reservation that has not reached this actor yet.
-		if !stale && (!refused || errand.Purpose != PurposeAsk) {
+		stale, unchecked := errors.Is(err, ErrStale), refused || err == nil && a.version == version
+		// A caller of the API may know of a reservation that has not reached this actor yet. A commit
+		// would have found that out; a turn without one has to look.
+		if !stale && (!unchecked || errand.Purpose != PurposeAsk) {
 			return boot, err
 		}
 		newer, rereadErr := a.reread()
@@ -137,10 +136,10 @@ func (a *hostActor) resume() error {
 		a.index(a.host.Spec.MACs)
 	}
 	a.outage, a.retryAt = outage, time.Time{}
-	if _, err := a.turn(&Errand{Message: lifecycle.Loaded{DownSince: a.downSince, StillSending: a.sending > 0}}); err != nil {
+	if _, err := a.turn(&Errand{Message: lifecycle.Loaded{DownSince: a.downSince, StillSending: a.sending > 0, Held: a.written}}); err != nil {
 		return err
 	}
-	a.downSince = time.Time{}
+	a.downSince, a.written = time.Time{}, nil
 	return nil
 }
 

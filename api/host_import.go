@@ -73,7 +73,7 @@ func (s *Server) importHosts(ctx context.Context, c *call, in *importOptions) (w
 		if faults.Count > 0 || len(imported.Refusals) > 0 {
 			return wire.Imported{}, importProblem(rows, faults, imported.Refusals)
 		}
-		s.takeUp(ctx, imported.Hosts)
+		s.fleet.TakeUp(ctx, imported.Stored)
 		return showImported(&imported, in.DryRun), nil
 	})
 }

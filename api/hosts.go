@@ -34,8 +34,8 @@ func (s *Server) addHost(ctx context.Context, c *call, in *posted[wire.NewHost])
 				return wire.FieldError{Field: r.Field, Message: r.Message}
 			}), len(refusals))
 		}
-		s.takeUp(ctx, imported.Hosts)
-		return imported.Hosts[0], nil
+		s.fleet.TakeUp(ctx, imported.Stored)
+		return *imported.First, nil
 	})
 	if err != nil {
 		return wire.Host{}, err

@@ -20,7 +20,11 @@ CREATE TABLE nodes (
     expires_at timestamptz NOT NULL,
     paused     boolean NOT NULL DEFAULT false,
     leaving    boolean NOT NULL DEFAULT false,
-    deafness   bigint NOT NULL DEFAULT 0
+    -- The shards whose hosts it had loaded at its last renewal.
+    serving    smallint[] NOT NULL DEFAULT '{}',
+    -- How many requests for other nodes' hosts it has turned away, and whose the last ones were.
+    unheard    bigint NOT NULL DEFAULT 0,
+    unheard_of text[] NOT NULL DEFAULT '{}'
 );
 
 CREATE TABLE shards (

@@ -34,7 +34,7 @@ func (s *Store) Allocate(ctx context.Context, a Allocation) ([]lifecycle.Host, e
 	// Requests pass each other's locks, so as not to queue for one host. But a locked host may yet
 	// turn out to be free, so a request that comes up short tries again and waits.
 	locking := `FOR NO KEY UPDATE SKIP LOCKED`
-	return s.reserve(ctx, a.Asker, func(r *reservation) error {
+	hosts, err := s.reserve(ctx, a.Asker, func(r *reservation) error {
 		if err := r.admitInstances(ctx, a.Tenant, a.Names, true); err != nil {
 			return err
 		}
@@ -58,6 +58,7 @@ func (s *Store) Allocate(ctx context.Context, a Allocation) ([]lifecycle.Host, e
 		}
 		return nil
 	})
+	return column(hosts, func(host *lifecycle.Host) lifecycle.Host { return *host }), err
 }
 
 func (a *Allocation) check() (*lifecycle.Order, *lifecycle.Refusal) {
@@ -212,5 +213,5 @@ func (s *Store) Adopt(ctx context.Context, asker Asker, host string, adopt lifec
 	if err != nil {
 		return lifecycle.Host{}, err
 	}
-	return hosts[0], nil
+	return *hosts[0], nil
 }

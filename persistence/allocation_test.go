@@ -101,20 +101,21 @@ func TestNothingFitsSaysWhy(t *testing.T) {
 func TestAReservationWaitsUntilItIsTakenUp(t *testing.T) {
 	b := newBench(t)
 	b.readyHosts(2)
-	take := func() (names []string) {
-		b.must(b.TakeReservations(t.Context(), []actors.Shard{actors.ShardOf("h0"), actors.ShardOf("h1")}, func(r actors.Record) {
+	take := func(epoch int64) (names []string) {
+		b.must(b.TakeReservations(t.Context(), []actors.Shard{actors.ShardOf("h0"), actors.ShardOf("h1")}, []int64{epoch, epoch}, func(r actors.Record) {
 			names = append(names, r.Host.Name+r.Host.Instance.Name)
 		}))
 		return names
 	}
-	take()
+	take(0)
 	overtaken := b.turn("h0", setMaintenance())
 	_, err := b.Allocate(t.Context(), b.allocation("default", "web"))
 	b.must(err)
 	if err := b.Commit(overtaken); !errors.Is(err, actors.ErrStale) {
 		t.Errorf("an actor's commit went over a reservation: %v", err)
 	}
-	if first, second := take(), take(); len(first) != 1 || first[0] != "h0web" || len(second) != 0 {
+	take(-1) // a node that has lost the shard must leave the reservation for its successor
+	if first, second := take(0), take(0); len(first) != 1 || first[0] != "h0web" || len(second) != 0 {
 		t.Errorf("took %v, then %v", first, second)
 	}
 }

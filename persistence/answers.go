@@ -17,7 +17,7 @@ type storedAnswer struct {
 }
 
 // reserveAnswered is reserve, with a receipt that keeps what answer gives in place of the hosts.
-func (s *Store) reserveAnswered(ctx context.Context, asker Asker, answer func() any, decide func(*reservation) error) ([]lifecycle.Host, error) {
+func (s *Store) reserveAnswered(ctx context.Context, asker Asker, answer func() any, decide func(*reservation) error) ([]*lifecycle.Host, error) {
 	receipt := asker.Receipt
 	if receipt == nil || answer == nil {
 		return s.reserve(ctx, asker, decide)

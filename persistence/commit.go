@@ -63,9 +63,7 @@ func (s *Store) settle(pending *pendingCommit, err error) error {
 	ctx, cancel := context.WithDeadline(s.closed, pending.deadline)
 	defer cancel()
 	if errors.Is(err, errAlone) {
-		batch := &pgx.Batch{}
-		batch.Queue(`SELECT FROM hosts WHERE name = $1 FOR NO KEY UPDATE`, pending.host.Name)
-		err = s.commitTogether(ctx, s.pool, batch, []*encoded{pending.encoded})
+		err = s.commitAlone(ctx, pending.encoded)
 	}
 	switch refusal := serverError(err); {
 	case err == nil:
@@ -82,6 +80,18 @@ func (s *Store) settle(pending *pendingCommit, err error) error {
 	s.metrics.errors.Inc()
 	s.metrics.complaints.Do(func() { s.log.Error("a commit failed", "host", pending.host.Name, "error", err) })
 	return fmt.Errorf("committing host %s: %w", pending.host.Name, err)
+}
+
+// commitAlone waits for the row's lock. Few may at a time, or the hosts of one large import would
+// take every connection.
+func (s *Store) commitAlone(ctx context.Context, change *encoded) error {
+	if err := s.alone.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer s.alone.Release(1)
+	batch := &pgx.Batch{}
+	batch.Queue(`SELECT FROM hosts WHERE name = $1 FOR NO KEY UPDATE`, change.host.Name)
+	return s.commitTogether(ctx, s.pool, batch, []*encoded{change})
 }
 
 // commitBatches takes whatever has queued up during the last transaction, so a lone commit never waits.

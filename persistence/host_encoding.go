@@ -88,7 +88,7 @@ func (s *Store) encode(change *actors.Change) (*encoded, error) {
 	}
 	if change.Receipt != nil {
 		var err error
-		e.result, err = s.sealResult(change.Receipt, []lifecycle.Host{*host})
+		e.result, err = s.sealResult(change.Receipt, []*lifecycle.Host{host})
 		errs = append(errs, err)
 	}
 	if err := errors.Join(errs...); err != nil {

@@ -150,7 +150,7 @@ func (s *Store) leaveOut(err error) error {
 }
 
 // TakeReservations reads the reserved hosts of some shards, and only then forgets that they were.
-func (s *Store) TakeReservations(ctx context.Context, shards []actors.Shard, each func(actors.Record)) error {
+func (s *Store) TakeReservations(ctx context.Context, shards []actors.Shard, epochs []int64, each func(actors.Record)) error {
 	var names []string
 	var versions []int64
 	err := s.eachHost(ctx, s.pool, `JOIN reservations r ON r.host = h.name WHERE r.shard = ANY($1)`, []any{shards}, func(record actors.Record) {
@@ -163,7 +163,9 @@ func (s *Store) TakeReservations(ctx context.Context, shards []actors.Shard, eac
 	_, err = s.pool.Exec(ctx, `
 		DELETE FROM reservations WHERE host IN (
 			SELECT r.host FROM reservations r JOIN unnest($1::text[], $2::bigint[]) AS taken (host, version)
-			ON r.host = taken.host AND r.version <= taken.version FOR UPDATE OF r SKIP LOCKED)`, pgx.QueryExecModeExec, names, versions)
+			ON r.host = taken.host AND r.version <= taken.version
+			WHERE r.shard IN (SELECT id FROM shards JOIN unnest($3::smallint[], $4::bigint[]) AS held (id, epoch) USING (id, epoch))
+			FOR UPDATE OF r SKIP LOCKED)`, pgx.QueryExecModeCacheDescribe, names, versions, shards, epochs)
 	if err != nil {
 		return fmt.Errorf("clearing reservations: %w", err)
 	}

@@ -47,8 +47,9 @@ type Imported struct {
 	Updated   []HostChange
 	Unchanged int
 	Refusals  []RowRefusal
-	// Hosts are those that were created or updated.
-	Hosts []lifecycle.Host
+	// Stored names the hosts that were created or updated, and First is the first of them.
+	Stored []string
+	First  *lifecycle.Host
 }
 
 // HostChange names the fields of a known host that an import changes.
@@ -90,7 +91,10 @@ func (s *Store) Import(ctx context.Context, in Import) (Imported, error) {
 	if err != nil && !errors.Is(err, errNothingStored) {
 		return Imported{}, err
 	}
-	if out.Hosts = hosts; len(hosts) >= largeImport {
+	if out.Stored = column(hosts, func(host *lifecycle.Host) string { return host.Name }); len(hosts) > 0 {
+		out.First = hosts[0]
+	}
+	if len(out.Stored) >= largeImport {
 		if _, err := s.pool.Exec(ctx, `ANALYZE hosts, claims, reservations`); err != nil {
 			s.log.Warn("could not refresh the planner's statistics after an import", "error", err)
 		}

@@ -29,12 +29,12 @@ func (s *Store) Join(ctx context.Context, node actors.Node) error {
 	return s.changeSite(ctx, "entering this node", func(batch *pgx.Batch) {
 		batch.Queue(`SELECT FROM nodes WHERE name = $1 FOR UPDATE`, node.Name)
 		batch.Queue(`
-			UPDATE shards SET epoch = epoch + 1, served_until = (SELECT renewed_at FROM nodes WHERE name = $1)
+			UPDATE shards SET epoch = epoch + 1, served_until = coalesce((SELECT renewed_at FROM nodes WHERE name = $1 AND id = ANY(serving)), served_until)
 			WHERE id IN (SELECT id FROM shards WHERE owner = $1 ORDER BY id FOR NO KEY UPDATE)`, node.Name)
 		batch.Queue(`
 			INSERT INTO nodes (name, process, url, started_at, renewed_at, expires_at) VALUES ($1, $2, $3, now(), now(), clock_timestamp() + $4)
 			ON CONFLICT (name) DO UPDATE SET process = $2, url = $3, started_at = now(), renewed_at = now(),
-				expires_at = clock_timestamp() + $4, leaving = false`, node.Name, node.Process, node.URL, node.Lease)
+				expires_at = clock_timestamp() + $4, leaving = false, serving = '{}', unheard = 0, unheard_of = '{}'`, node.Name, node.Process, node.URL, node.Lease)
 	})
 }
 
@@ -45,11 +45,12 @@ func (s *Store) Renew(ctx context.Context, node actors.Node, report actors.Heart
 	var process string
 	batch := &pgx.Batch{}
 	batch.Queue(`
-		UPDATE nodes SET renewed_at = now(), expires_at = clock_timestamp() + $3, paused = $4, leaving = $5, deafness = deafness + $6::boolean::integer
-		WHERE name = $1 AND process = $2`, node.Name, node.Process, node.Lease, report.Paused, report.Leaving, report.Deaf)
+		UPDATE nodes SET renewed_at = now(), expires_at = clock_timestamp() + $3, paused = $4, leaving = $5,
+			serving = coalesce($6::smallint[], '{}'), unheard = $7, unheard_of = coalesce($8::text[], '{}')
+		WHERE name = $1 AND process = $2`, node.Name, node.Process, node.Lease, report.Paused, report.Leaving, report.Serving, report.Count, report.Latest)
 	batch.Queue(`SELECT paused, coalesce((SELECT process FROM nodes WHERE name = $1), '') FROM site`, node.Name).
 		QueryRow(func(row pgx.Row) error { return row.Scan(&site.Paused, &process) })
-	batch.Queue(`SELECT name, url, expires_at < clock_timestamp(), leaving, deafness FROM nodes`).Query(func(rows pgx.Rows) (err error) {
+	batch.Queue(`SELECT name, url, expires_at < clock_timestamp(), leaving, unheard, unheard_of FROM nodes`).Query(func(rows pgx.Rows) (err error) {
 		site.Nodes, err = pgx.CollectRows(rows, pgx.RowToStructByPos[actors.Member])
 		return err
 	})
@@ -69,10 +70,11 @@ func (s *Store) Renew(ctx context.Context, node actors.Node, report actors.Heart
 	return site, nil
 }
 
-// freeShardsOf frees the shards of the nodes in a query named gone, which has their names and last signs of life.
+// freeShardsOf frees the shards of the nodes in a query named gone, which has their rows. A shard that
+// its node never got to load has been unserved since before that node took it.
 const freeShardsOf = `
-	UPDATE shards s SET owner = NULL, epoch = epoch + 1, served_until = freed.served_until
-	FROM (SELECT id, gone.served_until FROM shards JOIN gone ON owner = gone.name ORDER BY id FOR NO KEY UPDATE OF shards) freed
+	UPDATE shards s SET owner = NULL, epoch = epoch + 1, served_until = CASE WHEN s.id = ANY(serving) THEN renewed_at ELSE served_until END
+	FROM (SELECT id, renewed_at, serving FROM shards JOIN gone ON owner = gone.name ORDER BY id FOR NO KEY UPDATE OF shards) freed
 	WHERE s.id = freed.id`
 
 // ExpelDead frees the shards of the nodes whose leases have run out.
@@ -83,14 +85,14 @@ func (s *Store) ExpelDead(ctx context.Context) error {
 			SELECT pg_terminate_backend(pid) FROM pg_stat_activity a JOIN nodes n ON a.application_name = left($1 || n.name, 63)
 			WHERE n.expires_at < clock_timestamp() AND a.xact_start IS NOT NULL AND a.pid <> pg_backend_pid()
 			  AND a.datname = current_database() AND a.usename = current_user`, applicationPrefix)
-		batch.Queue(`WITH gone AS (DELETE FROM nodes WHERE expires_at < clock_timestamp() RETURNING name, renewed_at AS served_until)` + freeShardsOf)
+		batch.Queue(`WITH gone AS (DELETE FROM nodes WHERE expires_at < clock_timestamp() RETURNING *)` + freeShardsOf)
 	})
 }
 
 // Leave frees a node's shards and takes it off the list.
 func (s *Store) Leave(ctx context.Context, node actors.Node) error {
 	return s.changeSite(ctx, "leaving the site", func(batch *pgx.Batch) {
-		batch.Queue(`WITH gone AS (DELETE FROM nodes WHERE name = $1 AND process = $2 RETURNING name, renewed_at AS served_until)`+freeShardsOf,
+		batch.Queue(`WITH gone AS (DELETE FROM nodes WHERE name = $1 AND process = $2 RETURNING *)`+freeShardsOf,
 			node.Name, node.Process)
 	})
 }
@@ -109,7 +111,8 @@ func (s *Store) Acquire(ctx context.Context, node actors.Node, n int) error {
 func (s *Store) Release(ctx context.Context, node actors.Node, shards []actors.Shard) error {
 	return s.changeSite(ctx, "releasing shards", func(batch *pgx.Batch) {
 		batch.Queue(`
-			UPDATE shards SET owner = NULL, epoch = epoch + 1, served_until = now()
+			UPDATE shards SET owner = NULL, epoch = epoch + 1,
+				served_until = coalesce((SELECT now() FROM nodes WHERE name = $1 AND id = ANY(serving)), served_until)
 			WHERE id IN (SELECT id FROM shards WHERE id = ANY($3) AND owner = $1 ORDER BY id FOR NO KEY UPDATE)
 			  AND EXISTS (SELECT FROM nodes WHERE name = $1 AND process = $2)`, node.Name, node.Process, shards)
 	})

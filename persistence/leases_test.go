@@ -34,7 +34,7 @@ func TestAShardChangesHandsOnlyAfterItsLeaseHasRunOut(t *testing.T) {
 	if lease := takeOver(); lease.Owner != "a" || lease.Epoch != before.Epoch {
 		t.Fatalf("a live node's shard became %+v", lease)
 	}
-	b.exec(`UPDATE nodes SET renewed_at = now() - interval '1 hour', expires_at = now() WHERE name = 'a'`)
+	b.exec(`UPDATE nodes SET serving = '{0}', renewed_at = now() - interval '1 hour', expires_at = now() WHERE name = 'a'`)
 	if lease := takeOver(); lease.Owner != "b" || lease.Epoch <= before.Epoch || lease.Unserved < time.Hour {
 		t.Errorf("a dead node's shard became %+v", lease)
 	}
@@ -73,4 +73,17 @@ func TestAPauseReturnsOnceEveryNodeHasStopped(t *testing.T) {
 	}
 	_, err := b.Renew(t.Context(), node, actors.Heartbeat{Paused: true})
 	b.must(errors.Join(err, <-done))
+}
+
+func TestAStartThatLoadedNothingDoesNotHideAnOutage(t *testing.T) {
+	b := newBench(t)
+	b.exec(`UPDATE shards SET served_until = now() - interval '1 hour'`)
+	b.must(b.Acquire(t.Context(), b.joined("a", "killed"), 2))
+	failed := b.joined("a", "failed")
+	_, err := b.Renew(t.Context(), failed, actors.Heartbeat{Serving: []actors.Shard{1}})
+	b.must(errors.Join(err, b.Leave(t.Context(), failed)))
+	site, err := b.Renew(t.Context(), b.joined("a", "third"), actors.Heartbeat{})
+	if err != nil || site.Leases[0].Unserved < time.Hour || site.Leases[1].Unserved >= time.Hour {
+		t.Errorf("the shards are %+v (%v)", site.Leases[:2], err)
+	}
 }

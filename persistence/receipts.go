@@ -36,10 +36,10 @@ type resultHost struct {
 
 func resultOf(scope, key string) purpose { return purpose("result of " + scope + " " + key) }
 
-func (s *Store) sealResult(receipt *actors.Receipt, hosts []lifecycle.Host) ([]byte, error) {
+func (s *Store) sealResult(receipt *actors.Receipt, hosts []*lifecycle.Host) ([]byte, error) {
 	var r result
-	for i := range hosts {
-		host, instance := &hosts[i], &hosts[i].Instance
+	for _, host := range hosts {
+		instance := &host.Instance
 		// The orders of one request differ at most in the completion that each host's default gave.
 		order := slices.IndexFunc(r.Orders, func(o *lifecycle.Order) bool {
 			return o == instance.Order || o != nil && instance.Order != nil && o.Completion == instance.Order.Completion

@@ -35,7 +35,7 @@ const reservationTries = 4
 
 // reserve stores what decide has added, all or nothing, and gives those hosts. The caller then
 // tells the fleet to take them up; if it dies first, their owners find them by themselves.
-func (s *Store) reserve(ctx context.Context, asker Asker, decide func(*reservation) error) (hosts []lifecycle.Host, err error) {
+func (s *Store) reserve(ctx context.Context, asker Asker, decide func(*reservation) error) (hosts []*lifecycle.Host, err error) {
 	for range reservationTries {
 		hosts, err = s.reserveOnce(ctx, asker, decide)
 		if code := serverError(err).Code; code == uniqueViolation || code == deadlock {
@@ -48,7 +48,7 @@ func (s *Store) reserve(ctx context.Context, asker Asker, decide func(*reservati
 	return hosts, err
 }
 
-func (s *Store) reserveOnce(ctx context.Context, asker Asker, decide func(*reservation) error) ([]lifecycle.Host, error) {
+func (s *Store) reserveOnce(ctx context.Context, asker Asker, decide func(*reservation) error) ([]*lifecycle.Host, error) {
 	tx, err := s.pool.Begin(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("beginning a reservation: %w", err)
@@ -69,7 +69,7 @@ func (s *Store) reserveOnce(ctx context.Context, asker Asker, decide func(*reser
 	if err := decide(r); err != nil {
 		return nil, err
 	}
-	hosts := column(r.changes, func(e *encoded) lifecycle.Host { return *e.host })
+	hosts := column(r.changes, func(e *encoded) *lifecycle.Host { return e.host })
 	batch := &pgx.Batch{}
 	queueChanges(batch, r.changes)
 	queueReservations(batch, r.changes)
@@ -79,6 +79,12 @@ func (s *Store) reserveOnce(ctx context.Context, asker Asker, decide func(*reser
 			return nil, err
 		}
 		queueReceipt(batch, asker.Receipt, result)
+	}
+	// A pipeline is buffered whole, so a large one goes statement by statement.
+	for ; len(r.changes) > rowsPerStatement && batch.Len() > 0; batch.QueuedQueries = batch.QueuedQueries[1:] {
+		if _, err := tx.Exec(ctx, batch.QueuedQueries[0].SQL, batch.QueuedQueries[0].Arguments...); err != nil {
+			return nil, fmt.Errorf("storing a reservation: %w", err)
+		}
 	}
 	queueEvents(batch, r.changes)
 	// In the same pipeline as the events, so that the event clock is never held across a round trip.

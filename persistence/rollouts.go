@@ -122,7 +122,7 @@ func (s *Store) GrantSlots(ctx context.Context, b *rollout.Baseline, rivals []ro
 	if errors.Is(err, errNothingStored) {
 		return nil, nil
 	}
-	return column(hosts, func(host lifecycle.Host) string { return host.Name }), err
+	return column(hosts, func(host *lifecycle.Host) string { return host.Name }), err
 }
 
 // Progress says how far a baseline has come, and lists up to limit of the hosts that are left.

@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/semaphore"
 )
 
 // Options say which database to open.
@@ -34,6 +35,7 @@ type Store struct {
 	metrics                     commitMetrics
 
 	commits             chan *pendingCommit
+	alone               *semaphore.Weighted
 	events, siteChanges chan struct{}
 	// closed ends with Close.
 	closed context.Context
@@ -63,7 +65,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	parameters["jit"] = "off"
 
 	s := &Store{sealer: newSealer(options.SecretKey), log: options.Logger, metrics: newCommitMetrics(options.Registerer),
-		commits: make(chan *pendingCommit, maxBatch), events: make(chan struct{}, 1), siteChanges: make(chan struct{}, 1)}
+		alone: semaphore.NewWeighted(queryConnections / 3), commits: make(chan *pendingCommit, maxBatch), events: make(chan struct{}, 1), siteChanges: make(chan struct{}, 1)}
 	s.closed, s.close = context.WithCancel(context.WithoutCancel(ctx))
 	var errs [3]error
 	s.pool, errs[0] = newPool(ctx, config, queryConnections)

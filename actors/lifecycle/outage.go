@@ -16,12 +16,17 @@ type Loaded struct {
 	DownSince time.Time
 	// StillSending says that this process has yet to hear the end of a write that it began.
 	StillSending bool
+	// Held is the BMC answers that could not be committed. They count before their flights expire.
+	Held []Written
 }
 
 // Kind names the message.
 func (Loaded) Kind() string { return "loaded" }
 
 func (m Loaded) apply(t *turn) *Refusal {
+	for _, written := range m.Held {
+		_ = written.apply(t) // it is never refused
+	}
 	if m.DownSince.IsZero() && !t.Live.HeardSince.IsZero() {
 		t.forgetReadings()
 		t.Live.NotBefore, t.Live.Refusals = time.Time{}, 0
