@@ -1,0 +1,36 @@
+package main
+
+import (
+	"context"
+	"os"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+)
+
+const (
+	// comfortableMemory is what the collector may use freely.
+	comfortableMemory = 896 << 20
+	// outsideHeap is room for stacks and the runtime's own tables.
+	outsideHeap = 128 << 20
+)
+
+// paceCollector keeps a large fleet's heap from doubling between collections, as Go's default
+// lets it. The limit follows the live heap, so that a larger fleet never makes the collector thrash.
+func paceCollector(ctx context.Context) {
+	if os.Getenv("GOMEMLIMIT") != "" || os.Getenv("GOGC") != "" {
+		return
+	}
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	ticker := time.NewTicker(100 * time.Millisecond)
+	defer ticker.Stop()
+	for {
+		metrics.Read(live)
+		debug.SetMemoryLimit(max(comfortableMemory, int64(live[0].Value.Uint64())*5/4+outsideHeap))
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+	}
+}
