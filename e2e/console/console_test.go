@@ -140,7 +140,7 @@ func (v visit) readMarkup() {
 	}
 	v.sees("#attention", bmcMarkup)
 	v.tabTo("#group")
-	v.press("label note")
+	v.press(kb.End, kb.ArrowUp)
 	v.sees("#map h3", labelMarkup)
 	onlyText()
 	v.tabTo(`#attention a[href$="z-complains"]`)

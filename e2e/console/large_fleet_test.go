@@ -64,7 +64,7 @@ func BenchmarkLargeFleet(b *testing.B) {
 	page.photograph("large")
 	page.await("document.documentElement.dataset.theme = 'dark'")
 	page.tabTo("#group")
-	page.press("label row", kb.Tab)
+	page.press(kb.End, kb.Tab)
 	page.sees("#map h3")
 	page.photograph("large-grouped")
 }
@@ -76,15 +76,19 @@ func (s *site) addLargeFleet() {
 		hosts = append(hosts, s.rack(number, object{"row": fmt.Sprint("row-", (number-1)/perRow+1), "gpu": "h100"}))
 	}
 	s.call(http.MethodPost, "/hosts/import", object{"hosts": hosts})
-	for s.count("Registering") > 0 {
-		time.Sleep(time.Second)
-	}
+	s.await("the hosts to be registered", func() bool { return s.count("Registering") == 0 })
 	s.call(http.MethodPost, "/instances/batch", object{"namePrefix": "job", "count": inUse, "completion": "none"})
 	for i := range broken {
 		s.install(fmt.Sprint("broken-", i), fmt.Sprint("sim-", 2100+1777*i), sim.Script{Broken: true})
 	}
-	for s.count("Assigned/Ready")+s.count("Failed") < inUse+broken {
-		time.Sleep(time.Second)
+	s.await("the installs to end", func() bool { return s.count("Assigned/Ready")+s.count("Failed") == inUse+broken })
+}
+
+func (s *site) await(what string, done func() bool) {
+	for deadline := time.Now().Add(10 * patience); !done(); time.Sleep(time.Second) {
+		if time.Now().After(deadline) {
+			s.t.Fatalf("gave up waiting for %s", what)
+		}
 	}
 }
 

@@ -2,7 +2,7 @@
 import { clockTime, ticking } from './clock.js';
 import { byId, el, fill, number, say, setText } from './dom.js';
 import { grouped, groupings, matcher } from './filter.js';
-import { isOverdue, lookOf, lookOfState, looks, mark, problemOf } from './looks.js';
+import { lookOf, lookOfState, looks, mark, problemOf } from './looks.js';
 import { drawMap, mostCells } from './map.js';
 import { filterAddress, hostAddress, routedFilter } from './route.js';
 
@@ -60,7 +60,7 @@ function drawAttention(hosts, filtered) {
   byId('attention-more').hidden = troubled.length <= shownProblems;
   const entries = troubled.slice(0, shownProblems).map((host) => el('li', {},
     el('div', { class: 'line' }, mark(lookOf(host)), hostLink(host.name),
-      el('span', { class: 'muted end' }, `${host.state}${isOverdue(host) ? ', overdue,' : ''} for `, ticking(host.stateSince))),
+      el('span', { class: 'muted end' }, `${looks.get(lookOfState(host.state))} for `, ticking(host.stateSince))),
     el('p', { class: 'brief' }, problemOf(host))));
   const none = filtered ? 'No host that matches has a problem.' : 'No host has a problem.';
   fill(byId('attention-list'), entries.length ? entries : [nothing(fleet.site ? none : 'Loading…')]);

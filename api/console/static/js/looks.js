@@ -26,7 +26,7 @@ export function lookOfState(state) {
 }
 
 // A whole host says whether it is overdue. A summary says when it will be, as no event tells of that.
-export const isOverdue = (host) => host.overdue ?? Date.parse(host.overdueAt) <= now();
+const isOverdue = (host) => host.overdue ?? Date.parse(host.overdueAt) <= now();
 
 export function lookOf(host) {
   const look = lookOfState(host.state);
@@ -37,4 +37,4 @@ export function lookOf(host) {
 
 export const mark = (look) => el('i', { class: `mark ${look}`, 'aria-hidden': 'true' });
 
-export const problemOf = (host) => host.problem || (isOverdue(host) ? 'It has been in this state for longer than a healthy host is.' : '');
+export const problemOf = (host) => [isOverdue(host) && `overdue in ${host.state}`, host.problem].filter(Boolean).join('; ');

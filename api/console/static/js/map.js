@@ -1,5 +1,5 @@
 // The map has a link for each host. Only the cells whose host has changed are touched.
-import { byId, el, number, setText } from './dom.js';
+import { byId, counted, el, setText } from './dom.js';
 import { lookOf, looks, problemOf } from './looks.js';
 import { hostAddress } from './route.js';
 
@@ -22,7 +22,7 @@ function paint(cell, host, asCard) {
   Object.assign(cell, { host, look, asCard });
   cell.link.className = `cell ${look}`;
   cell.link.setAttribute('aria-label', describe(host));
-  const detail = [looks.get(look), host.instanceName ?? `power ${host.powerState.toLowerCase()}`].join(' · ');
+  const detail = [looks.get(look), host.instanceName ?? (host.powerState !== 'Unknown' && host.powerState)].filter(Boolean).join(' · ');
   cell.link.replaceChildren(...(asCard ? [el('b', {}, host.name), el('span', {}, detail)] : []));
 }
 
@@ -39,17 +39,19 @@ function arrange(parent, children) {
 
 function layOut(groups, total) {
   const focused = document.activeElement === current;
+  const width = map.clientWidth;
   const old = new Map([...map.children].map((section) => [section.dataset.title, section]));
   arrange(map, groups.map(({ title, members }) => {
     const section = old.get(title) ?? el('section', { 'data-title': title }, el('h3', {}), el('div', { class: 'cells' }));
     section.firstChild.hidden = !title;
-    section.firstChild.replaceChildren(title, ' ', el('span', { class: 'muted' }, number(members.length)));
+    section.firstChild.replaceChildren(title, ' ', el('span', { class: 'muted' }, counted(members.length, 'host')));
     arrange(section.lastChild, members.map((host) => cells.get(host.name).link));
     return section;
   }));
   // The cells shrink so that the fleet fits on about one screen.
-  const pitch = Math.floor(Math.sqrt((map.clientWidth * innerHeight * 0.62) / total));
-  map.style.setProperty('--pitch', `${Math.min(32, Math.max(9, pitch))}px`);
+  const pitch = Math.floor(Math.sqrt((width * innerHeight * (groups.length > 1 ? 0.55 : 0.7)) / total));
+  map.style.setProperty('--pitch', `${Math.min(32, Math.max(7, pitch))}px`);
+  map.style.setProperty('--group-columns', Math.ceil(Math.sqrt(total / groups.length)));
   map.classList.toggle('cards', total <= mostCards);
   map.classList.toggle('many-groups', total > mostCards && groups.length > 8);
   makeCurrent(current?.isConnected ? current : map.querySelector('.cell'));
