@@ -76,9 +76,6 @@ func newSiteOn(t *testing.T, database string, options Options) *site {
 	return s
 }
 
-// starting keeps nodes from racing for gin's global mode.
-var starting sync.Mutex
-
 func (s *site) startNode(t *testing.T, name string) *node {
 	t.Helper()
 	logger := slog.New(slog.NewTextHandler(&s.log, &slog.HandlerOptions{Level: slog.LevelDebug}))
@@ -89,11 +86,8 @@ func (s *site) startNode(t *testing.T, name string) *node {
 	options.Fleet = must(actors.Start(t.Context(), actors.Options{Store: options.Store, BMC: redfish, Settings: &rules, Peers: peers,
 		Logger: logger, Registerer: options.Registry, Node: actors.Node{Name: name, URL: listener.URL, Lease: time.Minute}}))(t)
 
-	starting.Lock()
-	server, err := New(options)
+	server := must(New(options))(t)
 	booting := httptest.NewServer(boot.New(boot.Options{Fleet: options.Fleet, RetryDelay: rules.RetryDelay, Registerer: options.Registry}))
-	starting.Unlock()
-	check(t, err)
 	mux.Handle(peer.Path, peer.NewHandler(options.Fleet, secretKey))
 	mux.Handle("/", server)
 
@@ -253,14 +247,14 @@ func must[T any](value T, err error) func(*testing.T) T {
 }
 
 // refused checks that a call failed with a code, and gives the problem.
-func refused[T any](_ T, err error) func(*testing.T, wire.Code) *wire.Problem {
-	return func(t *testing.T, code wire.Code) *wire.Problem {
+func refused[T any](_ T, err error) func(*testing.T, wire.Code) wire.Problem {
+	return func(t *testing.T, code wire.Code) wire.Problem {
 		t.Helper()
 		problem, _ := errors.AsType[*wire.Problem](err)
 		if problem == nil || problem.Code != code {
 			t.Fatalf("got %q (%v), want %q", client.CodeOf(err), err, code)
 		}
-		return problem
+		return *problem
 	}
 }
 

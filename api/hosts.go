@@ -105,7 +105,7 @@ type hostRemoval struct {
 }
 
 func (s *Server) removeHost(ctx context.Context, c *call, in *hostRemoval) (*noContent, error) {
-	_, err := s.tellHost(ctx, c, in.Name, lifecycle.Remove{Force: in.Force})
+	_, err := s.onceForHost(ctx, c, func() (lifecycle.Host, error) { return s.ask(ctx, c, in.Name, lifecycle.Remove{Force: in.Force}) })
 	return nil, err
 }
 

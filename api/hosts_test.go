@@ -82,6 +82,22 @@ func TestOperatorLooksAfterAHost(t *testing.T) {
 	}
 }
 
+func TestForcedRemovalEndsAnInstallAndItsWaits(t *testing.T) {
+	t.Parallel()
+	s, ctx := newSite(t, Options{}), t.Context()
+	s.rack(1, sim.Config{})
+	instance := must(s.admin.CreateInstance(ctx, idle("web")))(t)
+	s.awaitHost(instance.Host, "installing", inState("Assigned/WaitingForProvisioningComplete"))
+	waits := s.beginWaits(1, adminToken, instance.ID)
+	// The second is a retry of the first.
+	for range 2 {
+		check(t, s.admin.RemoveHost(client.WithIdempotencyKey(ctx, "k"), instance.Host, true))
+	}
+	if got := (<-waits)[0]; got.status != http.StatusNotFound {
+		t.Errorf("the wait got %d %s", got.status, got.body)
+	}
+}
+
 const inventoryHeader = "name,mac,bmc_address,bmc_username,bmc_password,label.rack\n"
 
 func TestImport(t *testing.T) {

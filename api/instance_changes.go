@@ -6,6 +6,7 @@ import (
 
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/api/wire"
+	"example.com/reeve/persistence"
 )
 
 func (s *Server) addInstanceChangeRoutes() {
@@ -66,27 +67,22 @@ func (s *Server) deleteInstance(ctx context.Context, c *call, in *identified) (w
 
 // tellInstance sends one message, once, to the host of an instance that the caller may see.
 func (s *Server) tellInstance(ctx context.Context, c *call, id string, message lifecycle.Message, check func(*lifecycle.Instance) error) (wire.Instance, error) {
-	var before lifecycle.Host
-	after, err := s.onceForHost(ctx, c, func() (_ lifecycle.Host, err error) {
-		if before, err = s.store.Instance(ctx, id, c.confinedTo()); err == nil && check != nil {
-			err = check(&before.Instance)
+	host, err := s.onceForHost(ctx, c, func() (lifecycle.Host, error) {
+		stored, err := s.store.Instance(ctx, id, c.confinedTo())
+		if err == nil && check != nil {
+			err = check(&stored.Instance)
 		}
 		if err != nil {
 			return lifecycle.Host{}, err
 		}
-		return s.ask(ctx, c, before.Name, message)
+		return s.ask(ctx, c, stored.Name, message)
 	})
 	switch {
 	case err != nil:
 		return wire.Instance{}, err
-	case after.Instance.ID == id:
-		return s.showInstance(after), nil
+	case host.Instance.ID != id:
+		// The turn that took the message also ended the instance.
+		return wire.Instance{}, persistence.NoSuchInstance()
 	}
-	// A delete can end the instance within its own turn.
-	after.Instance = before.Instance
-	after.Instance.ID, after.Instance.Deleting, after.Instance.Attempt.Armed, after.Failure = id, true, false, lifecycle.Failure{}
-	if after.Instance.Order == nil {
-		after.Instance.Order = &lifecycle.Order{}
-	}
-	return s.showInstance(after), nil
+	return s.showInstance(host), nil
 }

@@ -28,7 +28,8 @@ type route struct {
 	ownBodyLimit int64
 	// weight is the request's share of maxWork apart from its body, where that is more than one.
 	weight func(*http.Request) int
-	// document adds to the OpenAPI operation what the Go types cannot say.
+	// document adds to the OpenAPI operation what the Go types cannot say. A request body given here
+	// would make huma parse it.
 	document func(*huma.Operation)
 }
 

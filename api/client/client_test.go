@@ -22,16 +22,18 @@ import (
 
 // script answers requests in turn, and repeats its last answer. The api package tests the client against the real server.
 type script struct {
-	answers  []func() (*http.Response, error)
+	answers  []canned
 	requests []*http.Request
 }
 
 func (s *script) RoundTrip(r *http.Request) (*http.Response, error) {
 	s.requests = append(s.requests, r)
-	return s.answers[min(len(s.requests), len(s.answers))-1]()
+	next := s.answers[min(len(s.requests), len(s.answers))-1]
+	return &http.Response{StatusCode: next.status, Header: http.Header{"Retry-After": {"1"}},
+		Body: io.NopCloser(io.MultiReader(strings.NewReader(next.body), iotest.ErrReader(next.end)))}, nil
 }
 
-func scripted(t *testing.T, answers ...func() (*http.Response, error)) (*Client, *script) {
+func scripted(t *testing.T, answers ...canned) (*Client, *script) {
 	c, err := New(Options{Server: "reeve.invalid"})
 	if err != nil {
 		t.Fatal(err)
@@ -41,17 +43,14 @@ func scripted(t *testing.T, answers ...func() (*http.Response, error)) (*Client,
 	return c, s
 }
 
-func answer(status int, body string) func() (*http.Response, error) {
-	return func() (*http.Response, error) {
-		return &http.Response{StatusCode: status, Header: http.Header{"Retry-After": {"1"}}, Body: io.NopCloser(strings.NewReader(body))}, nil
-	}
+type canned struct {
+	status int
+	body   string
+	end    error
 }
 
-func cutOff(body string) func() (*http.Response, error) {
-	return func() (*http.Response, error) {
-		return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(io.MultiReader(strings.NewReader(body), iotest.ErrReader(io.ErrUnexpectedEOF)))}, nil
-	}
-}
+func answer(status int, body string) canned { return canned{status, body, io.EOF} }
+func cutOff(body string) canned             { return canned{http.StatusOK, body, io.ErrUnexpectedEOF} }
 
 var busy = answer(503, `{"code": "unavailable", "detail": "busy"}`)
 

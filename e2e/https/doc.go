@@ -1,0 +1,2 @@
+// Package https tests the API listener's own TLS.
+package https
