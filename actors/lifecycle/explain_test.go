@@ -55,6 +55,7 @@ func TestExplain(t *testing.T) {
 		{"gives a failed install's error and ways out", func(s *scene) {
 			s.failedInstall()
 			s.says(s.explain().LastError, "HTTP 403")
+			s.says(s.explain().Waits[0].For, "ways out")
 			s.offers("host power-cycle", "instance reboot --custom-ipxe", "instance accept", "instance delete")
 			equal(s, len(s.explain().TenantWaysOut), 3)
 		}},

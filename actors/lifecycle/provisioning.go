@@ -190,7 +190,9 @@ func (t *turn) deadlineMessage() string {
 	attempt := t.attempt()
 	message := "the deadline passed "
 	switch {
-	case !t.serving():
+	case !t.serving() && cmp.Or(t.Trouble.BMC, t.Work.Sequence.Fault) != "":
+		message += "while the host's BMC was busy or failing, so the host could not be restarted"
+	case !t.serving() && attempt.Restarts == 0:
 		message += "before the host could be restarted"
 	case attempt.Serves == 0:
 		message += "and the machine never asked for its script"

@@ -162,6 +162,7 @@ func (m Remove) apply(t *turn) *Refusal {
 		t.endInstance()
 	}
 	t.record(Event{Kind: EventRemoved, Message: "removed"})
-	t.removed = true
+	// Whoever still reads the host must not find a state that needs the instance that has ended.
+	t.State, t.Work, t.removed = Ready, Work{}, true
 	return nil
 }

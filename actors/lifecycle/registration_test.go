@@ -100,8 +100,9 @@ func TestTakingInHosts(t *testing.T) {
 			equal(s, s.removed, true)
 		}},
 		{"a forced removal ends the instance and changes no power", func(s *scene) {
-			s.running()
+			s.waiting(CompletionQuiet)
 			s.do(Remove{Force: true})
+			equal(s, s.stored.OverdueAt(&s.Settings), time.Time{})
 			s.pass(time.Hour)
 			s.wrote()
 			equal(s, s.count(EventInstanceEnded), 1)

@@ -97,6 +97,12 @@ func TestRedfishErase(t *testing.T) {
 		spoiled("a refused command", ReasonErase, func(s *scene) { s.spoil(EraseDrive, 1, writeFate{fault: refusal}) }),
 		spoiled("a drive without secure erase", ReasonErase, func(s *scene) { s.drivesUnerasable = true }),
 		spoiled("an empty list of drives", ReasonErase, func(s *scene) { s.noDrives = true }),
+		{"an answer that came while the store was away still counts", func(s *scene) {
+			s.released(EraseRedfish)
+			s.awaitWrite(EraseDrive)
+			s.goDown(10 * time.Minute)
+			s.reach(Ready)
+		}},
 		{"a busy BMC is asked again", func(s *scene) {
 			s.spoil(EraseDrive, 2, writeFate{fault: busy})
 			s.released(EraseRedfish)
@@ -128,6 +134,14 @@ func TestWipeScript(t *testing.T) {
 			s.refuses(Signal{What: SignalPhoneHome, Token: tenants}, CodeStaleToken)
 			seed, _ := s.stored.Seed(s.token)
 			equal(s, seed, Seed{InstanceID: s.stored.Wipe.SeedID, Hostname: "n1"})
+		}},
+		{"a phone-home counts while the host is being restarted", func(s *scene) {
+			s.wiping()
+			s.boots(RunScript)
+			s.pressButton()
+			s.reach(RebootingToWipe)
+			s.signal(SignalPhoneHome)
+			s.is(ReleaseFinishing)
 		}},
 		{"silence and installed prove nothing", func(s *scene) {
 			s.wiping()

@@ -92,6 +92,10 @@ func (t *turn) runUpdateStep() {
 		t.install()
 	case DPUPoweringOff, HostPoweringOff:
 		t.enter(t.steps().powerDown, t.env.StepTimeout+t.env.PowerDownWait)
+		if t.seen != nil && t.seen.power() == Off {
+			// The reading that ended the step before is the first of the wait.
+			t.Live.Streak, t.Live.SeenSince = 1, t.now
+		}
 	case DPUPowerDown, HostPowerDown:
 		t.powerDown()
 	case DPUWaiting:
@@ -201,6 +205,9 @@ func (t *turn) powerDown() {
 	case t.Live.Seen != Off || t.Live.Streak == 0:
 		t.wait(time.Time{}, "a reading of Off to start the power-down wait", "hold the host Off")
 	case seen == nil || t.now.Before(end):
+		if !t.now.Before(end) && t.Live.Reading == 0 {
+			t.Live.Eager = true
+		}
 		t.wait(end, "the host to stay Off for the whole power-down wait", "switch it on")
 	default:
 		t.enter(t.steps().poweringOn, t.env.StepTimeout)

@@ -291,3 +291,14 @@ func TestUpdateSteps(t *testing.T) {
 		}},
 	})
 }
+
+func TestPowerDownEndsOnTimeBetweenRareReadings(t *testing.T) {
+	for kind, states := range workflows {
+		play(t, []scenario{{string(kind), func(s *scene) {
+			s.BMCRetryInterval, s.PowerDownWait = time.Minute, 10*time.Second
+			s.updating(kind, false)
+			s.reach(states[slices.IndexFunc(states, inPowerDown)])
+			s.about(s.awaitWrite(PowerOn), s.PowerDownWait)
+		}}})
+	}
+}

@@ -100,6 +100,9 @@ func (t *turn) advance() {
 
 // act hands the turn to the token's holder.
 func (t *turn) act() {
+	if t.State == Failed {
+		t.wait(time.Time{}, "someone to take one of the ways out", "do as asked")
+	}
 	switch t.Holder() {
 	case HolderPowerManager:
 		if !t.takeUpWork() {

@@ -162,7 +162,7 @@ func (w *world) deliver(message Message) (BootAnswer, error) {
 		return BootAnswer{}, errUnavailable
 	}
 	w.host, line.result = outcome.Host, string(outcome.Boot.Kind)
-	if !w.removed && !w.standing.Holds(w.paused) {
+	if !w.standing.Holds(w.paused) {
 		w.standing = Standing(&w.host, w.env())
 	}
 	if outcome.Write != nil {
@@ -237,10 +237,11 @@ func (w *world) crash(length time.Duration) {
 func (w *world) comeUp() {
 	since := w.downSince
 	w.host, w.downSince = w.stored, time.Time{}
-	if _, err := w.deliver(Loaded{DownSince: since, StillSending: w.sending > 0}); err != nil {
+	if _, err := w.deliver(Loaded{DownSince: since, StillSending: w.sending > 0, Held: w.uncommitted}); err != nil {
 		w.downSince = since
+		return
 	}
-	w.storeResults()
+	w.uncommitted = nil
 }
 
 func (w *world) storeResults() {
