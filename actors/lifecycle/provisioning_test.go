@@ -264,6 +264,21 @@ func TestBounds(t *testing.T) {
 			s.do(allocate("a", Order{Script: tenantScript, Completion: CompletionPhoneHome, Deadline: time.Minute}))
 			s.about(s.fails(ProvisioningFailed, ReasonDeadline), time.Minute)
 		}},
+		{"a BMC that stays busy until the deadline is named to the tenant", func(s *scene) {
+			s.free()
+			s.spoil(PowerOn, -1, writeFate{fault: busy})
+			s.do(allocate("a", Order{Script: tenantScript}))
+			s.fails(ProvisioningFailed, ReasonDeadline)
+			s.says(s.stored.Failure.Message, "BMC was busy or failing")
+		}},
+		{"a deadline in the middle of a further restart names what the attempt waited for", func(s *scene) {
+			s.waiting(CompletionQuiet)
+			s.reach(WaitingForReboot)
+			s.clock = s.stored.Work.Deadline.Sub(dawn)
+			s.do(Tick{})
+			s.fails(ProvisioningFailed, ReasonDeadline)
+			s.says(s.stored.Failure.Message, "never asked for its script")
+		}},
 		{"a BMC that refuses a command for good", func(s *scene) {
 			s.free()
 			s.spoil(PowerOn, -1, writeFate{fault: refusal})

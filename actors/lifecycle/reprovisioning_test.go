@@ -154,7 +154,9 @@ func TestUpdateSteps(t *testing.T) {
 				s.readFault = busy
 				s.pass(soon)
 				s.readFault = nil
-				s.about(s.awaitWrite(PowerOn), s.PowerDownWait+soon)
+				equal(s, s.stored.Power, PowerUnknown)
+				s.await("a reading of Off", func() bool { return s.stored.Power == Off })
+				s.about(s.awaitWrite(PowerOn), s.PowerDownWait)
 			}},
 			{"a step times out while firmware is being written", func(s *scene) {
 				s.taskTime = 2 * s.StepTimeout
