@@ -28,6 +28,7 @@ type bootSettings struct {
 	// Target is raw so that null, an override that is not set, differs from none at all.
 	Target    json.RawMessage                     `json:"BootSourceOverrideTarget"`
 	Enabled   schemas.BootSourceOverrideEnabled   `json:"BootSourceOverrideEnabled"`
+	Mode      string                              `json:"BootSourceOverrideMode"`
 	Targets   []schemas.BootSource                `json:"BootSourceOverrideTarget@Redfish.AllowableValues"`
 	Durations []schemas.BootSourceOverrideEnabled `json:"BootSourceOverrideEnabled@Redfish.AllowableValues"`
 }
@@ -141,8 +142,25 @@ func (v *conversation) setBoot(action lifecycle.Action) *failure {
 	return refused
 }
 
+// patchOverride repeats the present boot mode only to a BMC that demands it, since others refuse it.
+func (v *conversation) patchOverride(s *system, wanted override) *failure {
+	var patch struct {
+		Boot struct {
+			override
+			Mode string `json:"BootSourceOverrideMode,omitempty"`
+		}
+	}
+	patch.Boot.override = wanted
+	f := v.sendWithETag(s, jsonRequest(http.MethodPatch, s.path, patch))
+	if f == nil || !f.final() || !f.mentions("bootsourceoverridemode") || s.Boot == nil || s.Boot.Mode == "" {
+		return f
+	}
+	patch.Boot.Mode = s.Boot.Mode
+	return v.sendWithETag(s, jsonRequest(http.MethodPatch, s.path, patch))
+}
+
 func (v *conversation) writeOverride(s *system, wanted override) *failure {
-	if f := v.sendWithETag(s, jsonRequest(http.MethodPatch, s.path, struct{ Boot override }{wanted})); f != nil {
+	if f := v.patchOverride(s, wanted); f != nil {
 		return f
 	}
 	for try := 1; ; try++ {

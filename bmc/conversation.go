@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"strconv"
 	"strings"
 
 	"github.com/stmcginnis/gofish/schemas"
@@ -76,7 +77,7 @@ var errNotAnObject = errors.New("not a JSON object")
 
 // decodeStrictly is for lists whose misreading would do harm.
 func (r *reply) decodeStrictly(into any) error {
-	body := bytes.TrimSpace(bytes.TrimPrefix(r.body, []byte("\ufeff")))
+	body := bytes.Trim(r.body, "\ufeff\x00 \t\r\n")
 	if !bytes.HasPrefix(body, []byte("{")) {
 		return errNotAnObject
 	}
@@ -135,21 +136,31 @@ func post[T any](v *conversation, target string, payload T) (*reply, *failure) {
 
 // members lists a whole collection. Its count is ignored, since BMCs get it wrong.
 func (v *conversation) members(uri string) ([]link, *failure) {
+	all, _, f := v.countedMembers(uri)
+	return all, f
+}
+
+// countedMembers also gives the number of members that the BMC claims.
+func (v *conversation) countedMembers(uri string) ([]link, int, *failure) {
 	var all []link
+	count := 0
 	for range maxPages {
 		var page struct {
 			Members []link
-			Next    string `json:"Members@odata.nextLink"`
+			Next    string          `json:"Members@odata.nextLink"`
+			Count   json.RawMessage `json:"Members@odata.count"`
 		}
 		if f := v.getStrictly(uri, &page); f != nil {
-			return nil, f
+			return nil, 0, f
 		}
-		if all = append(all, page.Members...); page.Next == "" || len(page.Members) == 0 {
-			return all, nil
+		claimed, _ := strconv.Atoi(strings.Trim(string(page.Count), `"`)) // What is no number claims nothing.
+		all, count = append(all, page.Members...), max(count, claimed)
+		if page.Next == "" || len(page.Members) == 0 && (len(all) >= count || page.Next == uri) {
+			return all, count, nil
 		}
 		uri = page.Next
 	}
-	return nil, fail(lifecycle.Refused, "the BMC's list at %s has more than %d pages", v.quote(uri), maxPages)
+	return nil, 0, fail(lifecycle.Refused, "the BMC's list at %s has more than %d pages", v.quote(uri), maxPages)
 }
 
 type serviceRoot struct {
@@ -186,10 +197,11 @@ func (v *conversation) readRoot(send func(request) (*reply, *failure)) (serviceR
 
 // action is an entry of a resource's Actions.
 type action struct {
-	Target     string              `json:"target"`
-	Info       string              `json:"@Redfish.ActionInfo"`
-	ResetTypes []schemas.ResetType `json:"ResetType@Redfish.AllowableValues"`
-	Protocols  []string            `json:"TransferProtocol@Redfish.AllowableValues"`
+	Target        string              `json:"target"`
+	Info          string              `json:"@Redfish.ActionInfo"`
+	ResetTypes    []schemas.ResetType `json:"ResetType@Redfish.AllowableValues"`
+	Protocols     []string            `json:"TransferProtocol@Redfish.AllowableValues"`
+	Sanitizations []string            `json:"SanitizationType@Redfish.AllowableValues"`
 }
 
 // allowedValues gives the inline list, or else that of the ActionInfo. Empty means unknown.

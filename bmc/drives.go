@@ -78,18 +78,25 @@ func (v *conversation) driveLinks(s *system) ([]link, *failure) {
 	if s.Storage.URI == "" {
 		return nil, fail(lifecycle.Unsupported, "the BMC shows no storage that it could erase; use a wipe script, or clean the host and mark it clean")
 	}
-	controllers, f := v.members(s.Storage.URI)
+	controllers, count, f := v.countedMembers(s.Storage.URI)
 	if f != nil {
 		return nil, f
+	}
+	if count > len(controllers) {
+		return nil, fail(lifecycle.Temporary, "the BMC counts %d storage controllers, and lists only %d", count, len(controllers))
 	}
 	var links []link
 	for _, controller := range controllers {
 		var storage struct {
 			Drives []link
-			Count  int `json:"Drives@odata.count"`
+			Count  int    `json:"Drives@odata.count"`
+			Next   string `json:"Drives@odata.nextLink"`
 		}
 		if f := v.getStrictly(controller.URI, &storage); f != nil {
 			return nil, f
+		}
+		if storage.Next != "" {
+			return nil, fail(lifecycle.Unsupported, "the BMC lists only a part of the drives on %s; use a wipe script", v.quote(controller.id()))
 		}
 		if storage.Count > len(storage.Drives) {
 			return nil, fail(lifecycle.Temporary, "the BMC counts %d drives on %s, and lists only %d", storage.Count, v.quote(controller.id()), len(storage.Drives))
@@ -144,16 +151,39 @@ func (c *Client) EraseDrive(ctx context.Context, access lifecycle.Access, driveU
 			return "", fail(lifecycle.Unsupported, "drive %s offers no secure erase; use a wipe script", v.quote(link{driveURI}.id()))
 		}
 		answer, f := post(v, d.Actions.Erase.Target, struct{}{})
+		if f != nil && f.final() && f.mentions("sanitizationtype") {
+			erase := &d.Actions.Erase
+			if kind := firstAllowed(sanitizations, allowedValues(v, erase, "SanitizationType", erase.Sanitizations)); kind != "" {
+				answer, f = post(v, erase.Target, struct{ SanitizationType string }{kind})
+			}
+		}
 		if f != nil {
 			return "", f
 		}
-		e := erasure{drive: driveURI, task: v.taskOf(answer)}
-		if e.task == driveURI {
-			e.task = ""
-		}
-		e.finished = e.task == "" && answer.status != http.StatusAccepted
-		return e.uri(), nil
+		e, f := v.erasureOf(driveURI, answer)
+		return e.uri(), f
 	})
+}
+
+// sanitizations are for a BMC that will not choose by itself, best first.
+var sanitizations = []string{"CryptographicErase", "BlockErase", "Overwrite"}
+
+// erasureOf does not go by the status alone: a 200 may hold an error, or a task that has not ended.
+func (v *conversation) erasureOf(driveURI string, answer *reply) (erasure, *failure) {
+	e := erasure{drive: driveURI, task: v.taskOf(answer)}
+	if e.task != "" && e.task != driveURI {
+		return e, nil
+	}
+	var t task
+	_ = answer.decode(&t) // The body is optional.
+	said := readMessages(answer)
+	if t.phase() != "" && t.state(true) == lifecycle.TaskFailed || answer.status != http.StatusAccepted && slices.ContainsFunc(said, message.doubtful) {
+		return e, fail(lifecycle.Refused, "the BMC took the erase of drive %s, but did not confirm it (the BMC says: %s)",
+			v.quote(link{driveURI}.id()), v.quote(cmp.Or(said.text(), t.Messages.text(), string(t.phase()))))
+	}
+	taskOutOfReach := e.task == "" && cmp.Or(answer.header.Get("Location"), t.TaskMonitor) != ""
+	finished := answer.status != http.StatusAccepted && !taskOutOfReach && (t.phase() == "" || t.state(true) == lifecycle.TaskDone)
+	return erasure{drive: driveURI, finished: finished}, nil
 }
 
 // followErasure calls an erase done only when the BMC has said so and the drive agrees.

@@ -38,6 +38,12 @@ func TestDrivesFailsRatherThanMissOne(t *testing.T) {
 		p.resource("/storage/b", controller)
 		wantFault(t, errorOf(p.Drives(ctx, p.access)), lifecycle.Temporary, "")
 	}
+	p.resource("/storage/b", `{"Drives": [], "Drives@odata.nextLink": "/more"}`)
+	wantFault(t, errorOf(p.Drives(ctx, p.access)), lifecycle.Unsupported, "only a part")
+	p.resource("/storage", `{"Members": [{"@odata.id": "/storage/a"}], "Members@odata.count": 2}`)
+	wantFault(t, errorOf(p.Drives(ctx, p.access)), lifecycle.Temporary, "counts 2 storage controllers")
+	p.resource("/storage", `{"Members": [], "Members@odata.count": 2, "Members@odata.nextLink": "/rest"}`)
+	p.resource("/rest", `{"Members": [{"@odata.id": "/storage/a"}, {"@odata.id": "/storage/b"}]}`)
 	p.resource("/storage/b", `{"Drives": [{"@odata.id": "/disk"}]}`)
 	drives, err := p.Drives(ctx, p.access)
 	ok(t, err)
@@ -55,6 +61,10 @@ func TestEraseIsDoneOnlyWhenVerified(t *testing.T) {
 		"at once":             {respond(204, ""), "", `{}`, lifecycle.TaskDone},
 		"drive still at work": {respond(204, ""), "", `{"Operations": [{"OperationName": "Sanitize", "PercentageComplete": 5}]}`, lifecycle.TaskRunning},
 		"promised, no task":   {respond(202, ""), "", `{}`, lifecycle.TaskMissing},
+		"success in an error": {refuse(200, "Success", ""), "", `{}`, lifecycle.TaskDone},
+		"200, task running":   {respond(200, `{"TaskState": "Running"}`), "", `{}`, lifecycle.TaskMissing},
+		"task out of reach":   {respond(201, "", "Location", "https://localhost:1/task"), "", `{}`, lifecycle.TaskMissing},
+		"monitor ends badly":  {tracked, `{"error": {"code": "Base.1.8.GeneralError"}}`, `{}`, lifecycle.TaskFailed},
 		"task vanished":       {tracked, "", `{}`, lifecycle.TaskMissing},
 		"task warns":          {tracked, `{"TaskState": "Completed", "TaskStatus": "Warning"}`, `{}`, lifecycle.TaskFailed},
 		"awaits a restart":    {tracked, `{"TaskState": "Pending", "Messages": [{"MessageId": "ResetRequired"}]}`, `{}`, lifecycle.TaskRunning},
@@ -73,5 +83,19 @@ func TestEraseIsDoneOnlyWhenVerified(t *testing.T) {
 			ok(t, err)
 			equal(t, "state", report.State, row.want)
 		})
+	}
+}
+
+func TestEraseThatIsRefusedUnderA200(t *testing.T) {
+	p := newPlain(t)
+	p.resource("/disk", `{"Actions": {"#Drive.SecureErase": {"target": "/erase"}}}`)
+	for words, answer := range map[string]http.HandlerFunc{
+		"frozen":              refuse(200, "OperationFailed", "The drive is frozen."),
+		"SystemResetRequired": refuse(200, "SystemResetRequired", ""),
+		"Nothing":             respond(200, `{"@Message.ExtendedInfo": [{"Message": "Nothing was done.", "MessageSeverity": "Warning"}]}`),
+		"Exception":           respond(200, `{"TaskState": "Exception"}`),
+	} {
+		p.on("POST /erase", answer)
+		wantFault(t, errorOf(p.EraseDrive(t.Context(), p.access, "/disk")), lifecycle.Refused, words)
 	}
 }

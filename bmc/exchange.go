@@ -141,6 +141,8 @@ func (t *trip) RoundTrip(original *http.Request) (*http.Response, error) {
 	}}))
 	r.Header.Del("Connection")
 	r.Header.Set("OData-Version", "4.0")
+	// Without this header, HTTP lets a server choose any encoding.
+	r.Header.Set("Accept-Encoding", "identity")
 	response, err := t.transport.RoundTrip(r)
 	if err != nil {
 		return nil, err

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"html"
 	"net/http"
+	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
@@ -24,6 +26,22 @@ type message struct {
 	ID      string `json:"MessageId"`
 	Message string
 	Args    []string `json:"MessageArgs"`
+	// Severity is the older name of MessageSeverity.
+	Severity, MessageSeverity string
+}
+
+var soundsGood = regexp.MustCompile(`(?i)\bsuccess|\bcreated\b|TaskCompletedOK|^\s*(ok)?\s*$`)
+
+// doubtful is true of a message that takes back the success of the status it came with.
+func (m message) doubtful() bool {
+	said := m.ID + " " + m.Message
+	switch strings.ToLower(cmp.Or(m.MessageSeverity, m.Severity)) {
+	case "ok", "informational":
+		return awaitsRestart.MatchString(said)
+	case "":
+		return awaitsRestart.MatchString(said) || !soundsGood.MatchString(said)
+	}
+	return true
 }
 
 // messages is a list of Redfish messages, which some BMCs send as a single object.
@@ -108,11 +126,21 @@ func retryAfter(header http.Header, said messages, now time.Time) time.Duration 
 	return min(max(date.Sub(now), 0), maxRetryAfter)
 }
 
+// spellings gives a password as the encoders of JSON, URLs and HTML write it, and last as it is.
+func spellings(password string) []string {
+	sent, _ := json.Marshal(password) // A string always can be.
+	var forms []string
+	for _, quoted := range []string{string(sent), strconv.Quote(password), strconv.QuoteToASCII(password)} {
+		inner := quoted[1 : len(quoted)-1]
+		forms = append(forms, inner, strings.ReplaceAll(inner, "/", `\/`))
+	}
+	return append(forms, url.QueryEscape(password), html.EscapeString(password), password)
+}
+
 // quote makes a BMC's text fit for a message. BMCs repeat what they were sent, passwords too.
 func (v *conversation) quote(text string, secrets ...string) string {
 	if password := string(v.access.Password); password != "" {
-		escaped, _ := json.Marshal(password) // A string always can be.
-		secrets = append(secrets, v.basicCredentials(), string(escaped[1:len(escaped)-1]), password)
+		secrets = append(append(secrets, v.basicCredentials()), spellings(password)...)
 	}
 	for _, secret := range secrets {
 		if secret != "" {

@@ -172,6 +172,11 @@ func (v *conversation) createSession(path string) (session, *failure) {
 	r := jsonRequest(http.MethodPost, path, credentials)
 	r.changesMachine = false
 	answer, f := v.exchange(r)
+	if f == nil && answer.header.Get("X-Auth-Token") == "" && v.refusal(r, answer).mentions(badLogin...) {
+		// A refusal under a status of success; Basic authentication would only repeat it.
+		answer.status = http.StatusUnauthorized
+		f = v.refusal(r, answer)
+	}
 	switch {
 	case f == nil && answer.header.Get("X-Auth-Token") != "":
 		v.judge(nil)

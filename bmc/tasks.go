@@ -114,6 +114,9 @@ func (v *conversation) readTask(uri string, erase bool) (lifecycle.TaskReport, *
 	isTask := strings.Contains(t.Type, "Task") || strings.HasSuffix(strings.TrimSuffix(uri, link{uri}.id()), "/Tasks/") && answer.status == http.StatusOK
 	if t.phase() == "" && answer.status != http.StatusAccepted && !isTask {
 		report.State = lifecycle.TaskDone
+		if said := readMessages(answer); erase && slices.ContainsFunc(said, message.doubtful) {
+			report = lifecycle.TaskReport{State: lifecycle.TaskFailed, Message: v.quote(said.text())}
+		}
 	}
 	return report, nil
 }
