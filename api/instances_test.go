@@ -112,6 +112,10 @@ func TestQuotaHoldsUnderConcurrentCreates(t *testing.T) {
 	}
 	must(s.admin.SetQuota(ctx, "a", nil))(t)
 	must(tenant.CreateInstance(ctx, idle("more")))(t)
+	batch := wire.NewBatch{NamePrefix: "web", Count: 2, InstanceFields: wire.InstanceFields{IPXEScript: idleScript}}
+	if problem := refused(tenant.CreateBatch(ctx, batch))(t, wire.CodeNoFreeHost); !strings.Contains(problem.Detail, "too few are free") {
+		t.Errorf("with one host free, a batch of two is told: %s", problem.Detail)
+	}
 }
 
 func TestBatchIsAllOrNothing(t *testing.T) {

@@ -175,6 +175,8 @@ func (a *Allocation) whyNothingFits(ctx context.Context, db querier, free int) e
 	switch {
 	case len(reasons) > 0 && a.Host != "":
 		message += ": " + a.Host + " is " + reasons[0]
+	case len(reasons) > 0 && free > 0 && !a.ShowCounts:
+		message += ": too few are free, and the other hosts that match are: " + strings.Join(reasons, "; ")
 	case len(reasons) > 0:
 		message += "; the hosts that match are: " + strings.Join(reasons, "; ")
 	case free > 0:
