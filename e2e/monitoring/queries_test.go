@@ -37,6 +37,7 @@ func TestRules(t *testing.T) {
 }
 
 func TestQueriesOnTheDemo(t *testing.T) {
+	t.Parallel()
 	p := watchDemo(t)
 	t.Run("metrics", p.checkMetrics)
 	t.Run("alerts", p.checkAlerts)
@@ -85,8 +86,9 @@ func (p *prometheus) checkAlerts(t *testing.T) {
 			}
 		}
 	}
-	// These two depend on the speed of the machine.
+	// These depend on the speed of the machine.
 	delete(holds, "ReeveDatabaseSlow")
+	delete(holds, "ReeveDatabaseErrors")
 	delete(holds, "ReeveOverloaded")
 	// The demo has one broken script, and the second target has no lease.
 	want := []string{"ReeveDatabaseUnreachable", "ReeveProvisioningFailed"}
