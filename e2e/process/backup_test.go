@@ -57,12 +57,15 @@ func TestARestoreOnAnotherDatabaseStartsPausedAndListsWhatHasChanged(t *testing.
 	storeTenant(t, old)
 	addMachine(t, old, network, 1)
 	changed := addMachine(t, old, network, 2)
+	rented := addMachine(t, old, network, 3)
 	file := filepath.Join(t.TempDir(), "site.backup")
-	if out := cli(t, old, "backup", file); !strings.Contains(out, "2 hosts") {
+	if out := cli(t, old, "backup", file); !strings.Contains(out, "3 hosts") {
 		t.Errorf("got %q", out)
 	}
-	call(t, old, http.MethodPatch, "/hosts/"+changed.Name(), wire.HostFields{DesiredPowerState: new("on")}, nil)
-	waitForPower(t, old, changed, "On")
+	for _, machine := range []*sim.Machine{changed, rented} {
+		call(t, old, http.MethodPatch, "/hosts/"+machine.Name(), wire.HostFields{DesiredPowerState: new("on")}, nil)
+		waitForPower(t, old, machine, "On")
+	}
 	must(t, old.Stop(t.Context()))
 	changes := len(changed.BMC().PowerLog())
 
@@ -72,7 +75,7 @@ func TestARestoreOnAnotherDatabaseStartsPausedAndListsWhatHasChanged(t *testing.
 		PowerDiffers, Unread []struct{ Host, PowerInBackup, PowerNow string }
 	}
 	must(t, json.Unmarshal([]byte(cli(t, next, "restore", file, "-o", "json")), &report))
-	if d := report.PowerDiffers; len(d) != 1 || d[0].Host != changed.Name() || d[0].PowerInBackup != "Off" || d[0].PowerNow != "On" || len(report.Unread) > 0 {
+	if d := report.PowerDiffers; len(d) != 2 || d[0].Host != changed.Name() || d[0].PowerInBackup != "Off" || d[0].PowerNow != "On" || len(report.Unread) > 0 {
 		t.Errorf("got %+v", report)
 	}
 	if open := changed.BMC().Counts().OpenSessions; open > 0 {
@@ -86,8 +89,15 @@ func TestARestoreOnAnotherDatabaseStartsPausedAndListsWhatHasChanged(t *testing.
 	if !site.Paused || len(changed.BMC().PowerLog()) != changes {
 		t.Fatalf("the restored site is not holding still: %+v", site)
 	}
+	waitForPower(t, next, rented, "On")
+	call(t, next, http.MethodPost, "/hosts/"+rented.Name()+"/adopt", map[string]string{"name": "since", "tenant": "kept"}, nil)
 	cli(t, next, "site", "resume")
 	eventually(t, "the restored site is in charge of power", func() bool { return len(changed.BMC().PowerLog()) > changes })
+	var adopted struct{ State, DesiredPowerState string }
+	call(t, next, http.MethodGet, "/hosts/"+rented.Name(), nil, &adopted)
+	if adopted.State != "Assigned/Ready" || adopted.DesiredPowerState == "off" || len(rented.BMC().PowerLog()) != changes {
+		t.Errorf("the host that was adopted during the pause is not left running: %+v", adopted)
+	}
 }
 
 func TestAStoppedSiteMovesToANewFolderAndBadRestoresChangeNothing(t *testing.T) {
