@@ -86,7 +86,7 @@ type Live struct {
 	Steady int
 	// ReadFaults and WriteFaults count failures in a row; Refusals those reads that no retry mends.
 	ReadFaults, WriteFaults, Refusals int
-	TroubleAt                         time.Time
+	UnreadSince, TroubleAt            time.Time
 	// DPUFault says why a DPU is not ready.
 	DPUFault string
 }

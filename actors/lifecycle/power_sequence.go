@@ -249,8 +249,20 @@ func (t *turn) enterSequence(state State, sequence Sequence) {
 // runInTime runs a sequence against the state's deadline.
 func (t *turn) runInTime() (done bool, stuck *impasse) {
 	done, stuck = t.runSequence()
-	if !done && stuck == nil && t.overdue() {
+	switch {
+	case done || stuck != nil:
+	case t.Holder() != HolderPowerManager && t.bmcStaysAway():
+		stuck = &impasse{ReasonBMC, "the host's BMC does not answer", t.bmcTrouble()}
+	case t.overdue():
 		stuck = &impasse{ReasonDeadline, "the host's power could not be switched in time", t.bmcTrouble()}
 	}
 	return done, stuck
+}
+
+// bmcStaysAway spares someone who waits for a reboot or a delete the time of commands and of a
+// shutdown that were never sent. A BMC that is only restarting is back well before.
+func (t *turn) bmcStaysAway() bool {
+	tries := t.env.PowerMaxAttempts
+	away := t.now.Sub(latest(t.Live.UnreadSince, t.StateSince))
+	return t.Live.ReadFaults >= tries && away >= time.Duration(tries)*t.env.PowerSettleTimeout
 }

@@ -100,7 +100,9 @@ const troubleRefresh = 10 * time.Minute
 
 func (t *turn) readFailed(fault *Fault) {
 	live := &t.Live
-	live.ReadFaults++
+	if live.ReadFaults++; live.ReadFaults == 1 {
+		live.UnreadSince = t.now
+	}
 	live.Streak = 0
 	live.NotBefore = t.now.Add(t.pause(live.ReadFaults, fault))
 	if live.Refusals++; fault.Kind == Temporary {

@@ -46,7 +46,7 @@ func TestRelease(t *testing.T) {
 			s.running()
 			s.readFault = busy
 			s.do(s.delete())
-			s.staysDirty(ReasonDeadline)
+			s.staysDirty(ReasonBMC)
 			s.readFault = nil
 			s.do(Recover{})
 			s.reach(Ready)
