@@ -20,7 +20,7 @@ func hostImportCommand() *cobra.Command {
 		if err := s.exclude("dry-run", "wait", "timeout"); err != nil {
 			return err
 		}
-		if in.File, err = s.readFile("FILE", args[0], inventory.MaxBytes); err != nil {
+		if in.File, err = s.readFile("the inventory", args[0], inventory.MaxBytes); err != nil {
 			return err
 		}
 		format := inventory.Detect(in.File)
