@@ -13,7 +13,9 @@ import (
 type hostActor struct {
 	*mailbox
 	// host is nil until it has been read, and again whenever the store may know better.
+	// Between messages it is parked.
 	host    *lifecycle.Host
+	parked  parked
 	version int64
 	// outage is the node's last outage that this actor has accounted for.
 	outage *outage
@@ -28,6 +30,13 @@ type hostActor struct {
 // Receive takes one message.
 func (a *hostActor) Receive(ctx actor.Context) {
 	defer a.answerPanic(ctx.Message())
+	a.host = a.parked.unpark()
+	a.handle(ctx)
+	a.parked.park(a.host)
+	a.host = nil
+}
+
+func (a *hostActor) handle(ctx actor.Context) {
 	switch message := ctx.Message().(type) {
 	case *call:
 		a.requests.Add(-1)

@@ -16,14 +16,14 @@ import (
 
 // selectHosts reads whole hosts, as h, with their instances, as i. A query adds its own WHERE.
 const selectHosts = `
-	SELECT h.name, h.version, h.spec, h.status, h.bmc_passwords, h.boot_token,
+	SELECT h.name, h.version, h.labels::text, h.spec, h.status, h.bmc_passwords, h.boot_token,
 	       i.id, i.tenant, i.name, i.created_at, i.sealed_order, i.progress,
 	       i.use_custom_pxe_on_boot, i.custom_pxe_serve_count, i.custom_pxe_last_served_at
 	FROM hosts h LEFT JOIN instances i ON i.host = h.name `
 
 // hostRow is one row of selectHosts.
 type hostRow struct {
-	name                               string
+	name, labels                       string
 	version                            int64
 	spec, status, passwords, bootToken []byte
 
@@ -34,8 +34,21 @@ type hostRow struct {
 	serves                   *int
 }
 
-// orders lets the instances of a batch share one copy of their script and user data.
-type orders map[[sha256.Size]byte]*lifecycle.Order
+func (r *hostRow) columns() []any {
+	return []any{&r.name, &r.version, &r.labels, &r.spec, &r.status, &r.passwords, &r.bootToken,
+		&r.id, &r.tenant, &r.instanceName, &r.createdAt, &r.order, &r.progress, &r.armed, &r.serves, &r.lastServedAt}
+}
+
+// copies lets the hosts of one read share what they have in common: a batch its script and user
+// data, and a rack its labels.
+type copies struct {
+	orders map[[sha256.Size]byte]*lifecycle.Order
+	labels map[string]lifecycle.Labels
+}
+
+func newCopies() copies {
+	return copies{orders: map[[sha256.Size]byte]*lifecycle.Order{}, labels: map[string]lifecycle.Labels{}}
+}
 
 // eachHost runs selectHosts with a query's own ending. A row that cannot be read goes to broken.
 func (s *Store) eachHost(ctx context.Context, db querier, ending string, args []any, each func(actors.Record), broken func(error) error) error {
@@ -44,9 +57,8 @@ func (s *Store) eachHost(ctx context.Context, db querier, ending string, args []
 		return fmt.Errorf("reading hosts: %w", err)
 	}
 	var r hostRow
-	shared := orders{}
-	_, err = pgx.ForEachRow(rows, []any{&r.name, &r.version, &r.spec, &r.status, &r.passwords, &r.bootToken,
-		&r.id, &r.tenant, &r.instanceName, &r.createdAt, &r.order, &r.progress, &r.armed, &r.serves, &r.lastServedAt}, func() error {
+	shared := newCopies()
+	_, err = pgx.ForEachRow(rows, r.columns(), func() error {
 		record := actors.Record{Version: r.version}
 		if err := s.decodeHost(&r, shared, &record.Host); err != nil {
 			return broken(fmt.Errorf("the stored host %s cannot be read: %w", r.name, err))
@@ -67,7 +79,7 @@ func (s *Store) queryHosts(ctx context.Context, db querier, ending string, args 
 	return records, err
 }
 
-func (s *Store) decodeHost(r *hostRow, shared orders, host *lifecycle.Host) error {
+func (s *Store) decodeHost(r *hostRow, shared copies, host *lifecycle.Host) error {
 	host.Name, host.Spec = r.name, new(lifecycle.Spec)
 	var passwords []lifecycle.Secret
 	if err := errors.Join(json.Unmarshal(r.spec, host.Spec), json.Unmarshal(r.status, &host.Status),
@@ -76,6 +88,11 @@ func (s *Store) decodeHost(r *hostRow, shared orders, host *lifecycle.Host) erro
 	}
 	if len(passwords) != int(host.Spec.Targets()) {
 		return errors.New("it has another number of passwords than of BMCs")
+	}
+	if labels, known := shared.labels[r.labels]; known {
+		host.Spec.Labels = labels
+	} else {
+		shared.labels[r.labels] = host.Spec.Labels
 	}
 	host.Spec.BMC.Password = passwords[0]
 	for i := range host.Spec.DPUs {
@@ -94,7 +111,7 @@ func (s *Store) decodeHost(r *hostRow, shared orders, host *lifecycle.Host) erro
 	return s.decodeInstance(r, shared, &host.Instance)
 }
 
-func (s *Store) decodeInstance(r *hostRow, shared orders, instance *lifecycle.Instance) error {
+func (s *Store) decodeInstance(r *hostRow, shared copies, instance *lifecycle.Instance) error {
 	order, err := s.sealer.open(orderOf(*r.id), r.order)
 	if err := errors.Join(err, json.Unmarshal(r.progress, instance)); err != nil {
 		return err
@@ -105,13 +122,13 @@ func (s *Store) decodeInstance(r *hostRow, shared orders, instance *lifecycle.In
 		instance.Attempt.LastServedAt = r.lastServedAt.UTC()
 	}
 	digest := sha256.Sum256(order)
-	if instance.Order = shared[digest]; instance.Order != nil {
+	if instance.Order = shared.orders[digest]; instance.Order != nil {
 		return nil
 	}
 	if err := json.Unmarshal(order, &instance.Order); err != nil {
 		return err
 	}
-	shared[digest] = instance.Order
+	shared.orders[digest] = instance.Order
 	return nil
 }
 

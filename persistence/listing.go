@@ -101,15 +101,14 @@ func (s *Store) readPage(rows pgx.Rows, limit int, each func(*lifecycle.Host), k
 	const keptOrders = 8
 	var r hostRow
 	var last string
-	shared := orders{}
-	_, err = pgx.ForEachRow(rows, []any{&r.name, &r.version, &r.spec, &r.status, &r.passwords, &r.bootToken,
-		&r.id, &r.tenant, &r.instanceName, &r.createdAt, &r.order, &r.progress, &r.armed, &r.serves, &r.lastServedAt}, func() error {
+	shared := newCopies()
+	_, err = pgx.ForEachRow(rows, r.columns(), func() error {
 		if limit--; limit < 0 {
 			next = last
 			return nil
 		}
-		if last = key(&r); len(shared) > keptOrders {
-			clear(shared)
+		if last = key(&r); len(shared.orders) > keptOrders {
+			clear(shared.orders)
 		}
 		var host lifecycle.Host
 		if err := s.decodeHost(&r, shared, &host); err != nil {

@@ -16,40 +16,41 @@ func ParseMAC(text string) (MAC, error) {
 	if len(text) == len("01-aa-bb-cc-dd-ee-ff") && strings.HasPrefix(text, "01-") {
 		text = text[len("01-"):]
 	}
-	var address [6]byte
-	digits := macDigits(strings.ReplaceAll(text, "%3a", ":"))
-	if len(digits) != 2*len(address) {
-		return "", errMACShape
-	}
-	if _, err := hex.Decode(address[:], []byte(digits)); err != nil {
-		return "", errMACShape
-	}
+	address, ok := macBytes(strings.ReplaceAll(text, "%3a", ":"))
 	switch {
+	case !ok:
+		return "", errMACShape
 	case address == [6]byte{}:
 		return "", errors.New("is all zeros, which is no interface's address")
 	case address == [6]byte{0xff, 0xff, 0xff, 0xff, 0xff, 0xff}:
 		return "", errors.New("is the broadcast address, which is no interface's")
 	}
-	return MAC(digits[0:2] + ":" + digits[2:4] + ":" + digits[4:6] + ":" + digits[6:8] + ":" + digits[8:10] + ":" + digits[10:12]), nil
+	spelled := []byte("00:00:00:00:00:00")
+	for i := range address {
+		hex.Encode(spelled[3*i:], address[i:i+1])
+	}
+	return MAC(spelled), nil
 }
 
 var errMACShape = errors.New("is not a MAC address; write twelve hex digits, such as 02:00:5e:10:00:01")
 
-// macDigits joins groups that are all of one size. Six groups may lack their leading zeros, as
-// the BSDs print them.
-func macDigits(text string) string {
-	at := strings.IndexAny(text, ":-. ")
-	if at < 0 {
-		return text
+// macBytes reads groups that are all of one size. Six groups may lack their leading zeros, as the
+// BSDs print them.
+func macBytes(text string) (address [6]byte, ok bool) {
+	separator := ":"
+	if at := strings.IndexAny(text, ":-. "); at >= 0 {
+		separator = text[at : at+1]
 	}
-	groups := strings.Split(text, text[at:at+1])
-	for i, group := range groups {
-		if len(groups) == 6 && len(group) == 1 {
-			groups[i] = "0" + group
+	groups := strings.Count(text, separator) + 1
+	digits := make([]byte, 0, 2*len(address))
+	for group := range strings.SplitSeq(text, separator) {
+		if groups == len(address) && len(group) == 1 {
+			digits = append(digits, '0')
+		} else if len(group)*groups != cap(digits) || len(group)%2 != 0 {
+			return address, false
 		}
-		if len(groups[i])*len(groups) != 12 || len(groups[i])%2 != 0 {
-			return ""
-		}
+		digits = append(digits, group...)
 	}
-	return strings.Join(groups, "")
+	_, err := hex.Decode(address[:], digits)
+	return address, err == nil
 }

@@ -1,0 +1,81 @@
+package actors
+
+import (
+	"sync"
+	"time"
+
+	"example.com/reeve/actors/lifecycle"
+)
+
+// parked is a host between two messages. Most of a resting host is zero, and leaving that out takes
+// a quarter of the room. It names only what every host has, so a new field cannot be forgotten.
+type parked struct {
+	name     string
+	spec     *lifecycle.Spec
+	live     lifecycle.Live
+	instance *lifecycle.Instance
+
+	usual usualStatus
+	// rest is the whole status, when that has more than the usual.
+	rest *lifecycle.Status
+}
+
+type usualStatus struct {
+	state                          lifecycle.State
+	since                          time.Time
+	desired                        lifecycle.DesiredPower
+	power                          lifecycle.PowerState
+	hardware                       *lifecycle.Hardware
+	dataOwner                      string
+	bootToken                      lifecycle.Secret
+	maintenance, maintenanceChosen bool
+}
+
+func (u *usualStatus) status() lifecycle.Status {
+	return lifecycle.Status{State: u.state, StateSince: u.since, DesiredPower: u.desired, Power: u.power, Hardware: u.hardware,
+		DataOwner: u.dataOwner, BootToken: u.bootToken, Maintenance: u.maintenance, MaintenanceChosen: u.maintenanceChosen}
+}
+
+var unparkedHosts = sync.Pool{New: func() any { return new(lifecycle.Host) }}
+
+// park takes over a host that nothing else points to. Nil leaves the place empty.
+func (p *parked) park(host *lifecycle.Host) {
+	if host == nil {
+		*p = parked{}
+		return
+	}
+	p.name, p.spec, p.live = host.Name, host.Spec, host.Live
+	p.usual = usualStatus{host.State, host.StateSince, host.DesiredPower, host.Power, host.Hardware,
+		host.DataOwner, host.BootToken, host.Maintenance, host.MaintenanceChosen}
+	p.rest = keep(p.rest, &host.Status, host.Status != p.usual.status())
+	p.instance = keep(p.instance, &host.Instance, host.Instance != lifecycle.Instance{})
+	unparkedHosts.Put(host)
+}
+
+// keep copies a value into its old place, or a new one, if it is needed.
+func keep[T any](place, value *T, needed bool) *T {
+	if !needed {
+		return nil
+	}
+	if place == nil {
+		place = new(T)
+	}
+	*place = *value
+	return place
+}
+
+// unpark gives nil for an empty place.
+func (p *parked) unpark() *lifecycle.Host {
+	if p.spec == nil {
+		return nil
+	}
+	host := unparkedHosts.Get().(*lifecycle.Host)
+	*host = lifecycle.Host{Name: p.name, Spec: p.spec, Status: p.usual.status(), Live: p.live}
+	if p.rest != nil {
+		host.Status = *p.rest
+	}
+	if p.instance != nil {
+		host.Instance = *p.instance
+	}
+	return host
+}
