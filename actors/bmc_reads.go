@@ -27,42 +27,6 @@ func (r readers) laneFor(host *lifecycle.Host) *lane {
 	return r.polls
 }
 
-// lane runs up to width jobs at once. It has no goroutine while it is idle.
-type lane struct {
-	width   int
-	mu      sync.Mutex
-	running int
-	queue   []func()
-}
-
-func (l *lane) run(job func()) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.running == l.width {
-		l.queue = append(l.queue, job)
-		return
-	}
-	l.running++
-	go func() {
-		for ; job != nil; job = l.next() {
-			job()
-		}
-	}()
-}
-
-func (l *lane) next() func() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if len(l.queue) == 0 {
-		l.queue = nil
-		l.running--
-		return nil
-	}
-	job := l.queue[0]
-	l.queue[0], l.queue = nil, l.queue[1:]
-	return job
-}
-
 // survey is the immutable parts of a host that a read needs.
 type survey struct {
 	spec     *lifecycle.Spec

@@ -162,6 +162,8 @@ func (f *Fleet) readInto(ctx context.Context, tenures []*tenure, read func(conte
 	}
 	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
 	defer cancel()
+	// Identifying the first hosts of an import would take the cores from reading the rest.
+	defer f.readers.registrations.hold()()
 	return read(ctx, shardsOf(tenures), func(record Record) { f.adopt(byShard[ShardOf(record.Host.Name)], record) })
 }
 
