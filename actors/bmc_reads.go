@@ -9,18 +9,25 @@ import (
 
 // readers keeps kinds of read apart, so that hanging BMCs and a large import hold up neither a
 // workflow nor the polls of healthy hosts.
-type readers struct{ workflows, polls, registrations, troubled *lane }
+type readers struct{ workflows, troubledWorkflows, polls, troubledPolls, registrations *lane }
 
+// newReaders sets widths that suit BMCs that take seconds. More would only add connections and
+// stacks once the cores are busy.
 func newReaders() readers {
-	return readers{workflows: &lane{width: 4096}, polls: &lane{width: 2048}, registrations: &lane{width: 256}, troubled: &lane{width: 1024}}
+	return readers{workflows: &lane{width: 768}, troubledWorkflows: &lane{width: 1024},
+		polls: &lane{width: 1536}, troubledPolls: &lane{width: 1024}, registrations: &lane{width: 256}}
 }
 
 func (r readers) laneFor(host *lifecycle.Host) *lane {
+	working := host.State != lifecycle.Registering && !host.Work.Deadline.IsZero()
+	troubled := host.Live.ReadFaults > 0 || host.Trouble.BMC != ""
 	switch {
-	case host.State != lifecycle.Registering && !host.Work.Deadline.IsZero():
+	case working && troubled:
+		return r.troubledWorkflows
+	case working:
 		return r.workflows
-	case host.Live.ReadFaults > 0 || host.Trouble.BMC != "":
-		return r.troubled
+	case troubled:
+		return r.troubledPolls
 	case host.State == lifecycle.Registering:
 		return r.registrations
 	}
