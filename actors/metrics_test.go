@@ -12,7 +12,7 @@ func TestOnlyAHostsThirdDriftInHalfAnHourIsAFlap(t *testing.T) {
 	var drifts recentDrifts
 	for _, drift := range []struct {
 		host   string
-		minute time.Duration
+		minute int
 		flap   bool
 	}{
 		{"a", 0, false}, {"b", 1, false}, {"c", 2, false},
@@ -20,7 +20,7 @@ func TestOnlyAHostsThirdDriftInHalfAnHourIsAFlap(t *testing.T) {
 		{"b", 20, false}, {"b", 40, false}, {"b", 45, true},
 		{"a", 120, false},
 	} {
-		if flap := drifts.note(drift.host, start.Add(drift.minute*time.Minute)); flap != drift.flap {
+		if flap := drifts.note(drift.host, start.Add(time.Duration(drift.minute)*time.Minute)); flap != drift.flap {
 			t.Errorf("drift of %s in minute %d: flap is %t", drift.host, drift.minute, flap)
 		}
 	}

@@ -31,7 +31,7 @@ func NewClient(secretKey string) *Client {
 		MaxIdleConnsPerHost: 256,
 		IdleConnTimeout:     30 * time.Second,
 		// The envelope proves who is at the other end, and a node's certificate names the site, not the node.
-		TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, //nolint:gosec
+		TLSClientConfig: &tls.Config{InsecureSkipVerify: true},
 	}}
 }
 

@@ -5,7 +5,6 @@ package main
 import (
 	"context"
 	"io"
-	"log"
 	"net/http"
 	"os"
 	"os/exec"
@@ -88,7 +87,7 @@ func serveBaselines(address string) {
 		<-b.waiter(c.Param("id"))
 		b.answer(c)
 	})
-	log.Fatal(router.Run(address))
+	must(router.Run(address))
 }
 
 func (b *baselines) answer(c *gin.Context) {

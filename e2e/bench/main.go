@@ -8,7 +8,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"log"
+	"log/slog"
 	"os"
 	"os/signal"
 	"runtime"
@@ -40,24 +40,27 @@ var benchmarks = []benchmark{
 
 func main() {
 	flag.Parse()
-	log.SetFlags(log.Ltime)
 	if *baseline != "" {
 		serveBaselines(*baseline)
 	}
-	chosen := slices.Clone(benchmarks)
-	if *only != "" {
-		chosen = nil
-		for name := range strings.SplitSeq(*only, ",") {
-			i := slices.IndexFunc(benchmarks, func(b benchmark) bool { return b.name == name })
-			if i < 0 {
-				log.Fatalf("there is no benchmark %q; there are fleet, serves, polling, phone-home, provisioning and overload", name)
-			}
-			chosen = append(chosen, benchmarks[i])
+	if err := runAll(); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func chosen() (chosen []benchmark) {
+	if *only == "" {
+		return benchmarks
+	}
+	for name := range strings.SplitSeq(*only, ",") {
+		i := slices.IndexFunc(benchmarks, func(b benchmark) bool { return b.name == name })
+		if i < 0 {
+			must(fmt.Errorf("there is no benchmark %q; there are fleet, serves, polling, phone-home, provisioning and overload", name))
 		}
+		chosen = append(chosen, benchmarks[i])
 	}
-	if err := runAll(chosen); err != nil {
-		log.Fatal(err)
-	}
+	return chosen
 }
 
 // failure ends a benchmark through its deferred clean-ups.
@@ -74,7 +77,7 @@ func got[T any](value T, err error) T {
 	return value
 }
 
-func runAll(chosen []benchmark) (err error) {
+func runAll() (err error) {
 	defer func() {
 		reason := recover()
 		if failed, ok := reason.(failure); ok {
@@ -86,8 +89,8 @@ func runAll(chosen []benchmark) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	fmt.Printf("%d cores, %s, hosts simulated, scale %g\n", runtime.NumCPU(), runtime.Version(), *scale)
-	for _, b := range chosen {
-		log.Print("running ", b.name)
+	for _, b := range chosen() {
+		slog.Info("running", "benchmark", b.name)
 		b.run(ctx)
 	}
 	return nil

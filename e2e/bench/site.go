@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log"
 	"log/slog"
 	"maps"
 	"net/http"
@@ -104,7 +103,7 @@ func (s *site) awaitHosts(state string, n int) {
 		}
 		if time.Since(told) > 30*time.Second {
 			told = time.Now()
-			log.Printf("%d of %d hosts are %s", have, n, state)
+			slog.Info("waiting for hosts", "state", state, "have", have, "want", n)
 		}
 		if failed := s.metric(`reeve_hosts{state="Failed"}`); failed > 0 || time.Since(began) > 20*time.Minute {
 			problems := got(s.api.Hosts(s.ctx, client.HostFilter{Problem: true, Limit: 1}))

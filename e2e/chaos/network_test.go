@@ -7,7 +7,7 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"log"
+	"log/slog"
 	"math/rand/v2"
 	"net"
 	"net/http"
@@ -85,7 +85,7 @@ func balance(t *testing.T, nodes func() []string, patience time.Duration, watch 
 		},
 		Transport:      &http.Transport{ResponseHeaderTimeout: patience, MaxIdleConnsPerHost: 64},
 		ModifyResponse: watch,
-		ErrorLog:       log.New(io.Discard, "", 0),
+		ErrorLog:       slog.NewLogLogger(slog.DiscardHandler, slog.LevelError),
 		ErrorHandler:   func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusServiceUnavailable) },
 	})
 	t.Cleanup(func() {
