@@ -214,6 +214,9 @@ func (t *turn) failAttempt(reason Reason, message, detail string) {
 		rushed := reason == ReasonDeadline && limit != 0 && limit < min(t.env.BootTimeout, t.env.ProvisioningDeadline)
 		instance.NeverAsked = instance.NeverAsked || !rushed
 	}
+	if !t.HasInstance() {
+		message = "the wipe script did not finish: " + message
+	}
 	t.giveUp(reason, message, detail)
 }
 

@@ -60,12 +60,13 @@ func (t *turn) endInstance() {
 // erased is the only way, beside an operator's word, by which a host loses its data owner.
 func (t *turn) erased(how string) {
 	t.record(Event{Kind: EventErased, Message: fmt.Sprintf("the data of tenant %s is gone: %s", t.DataOwner, how)})
-	t.DataOwner, t.BootToken, t.Wipe, t.Erase = "", "", Attempt{}, DriveErase{}
+	t.DataOwner, t.Erase = "", DriveErase{}
 	t.enterSequence(ReleaseFinishing, switchOff(false))
 }
 
 func (t *turn) finishRelease() {
-	t.ReleaseDue = false
+	// Until the host was off, a wipe script could still repeat its phone-home.
+	t.ReleaseDue, t.BootToken, t.Wipe = false, "", Attempt{}
 	if t.env.ReleaseHold {
 		t.Maintenance = true
 	}

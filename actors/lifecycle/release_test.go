@@ -143,6 +143,14 @@ func TestWipeScript(t *testing.T) {
 			s.signal(SignalPhoneHome)
 			s.is(ReleaseFinishing)
 		}},
+		{"may repeat its phone-home until the host is off", func(s *scene) {
+			s.wiping()
+			s.boots(RunScript)
+			s.signal(SignalPhoneHome)
+			s.signal(SignalPhoneHome)
+			s.reach(Ready)
+			s.refuses(Signal{What: SignalPhoneHome, Token: s.token}, CodeStaleToken)
+		}},
 		{"silence and installed prove nothing", func(s *scene) {
 			s.wiping()
 			s.boots(RunScript)
@@ -165,6 +173,7 @@ func TestWipeScript(t *testing.T) {
 			}
 			s.boots(AskAgain)
 			s.staysDirty(ReasonServeBudget)
+			s.says(s.stored.Problem(), "the wipe script did not finish")
 			s.do(Recover{})
 			s.reach(Wiping)
 			s.boots(RunScript)
