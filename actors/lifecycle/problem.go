@@ -64,6 +64,13 @@ func (h *Host) attemptProblem() string {
 	return ""
 }
 
+// joinProblems leaves out a part that an earlier one has said already.
 func joinProblems(parts []string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; ")
+	var joined string
+	for _, part := range parts {
+		if !strings.Contains(joined, part) {
+			joined += "; " + part
+		}
+	}
+	return strings.TrimPrefix(joined, "; ")
 }

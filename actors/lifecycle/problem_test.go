@@ -1,0 +1,18 @@
+package lifecycle_test
+
+import (
+	"testing"
+
+	. "example.com/reeve/actors/lifecycle"
+)
+
+func TestAProblemSaysEachThingOnce(t *testing.T) {
+	host := Host{Name: "n1", Spec: &Spec{}, Status: Status{
+		Failure: Failure{Message: "the host could not be switched off", Detail: "the BMC is busy"},
+		Trouble: Trouble{BMC: "the BMC is busy", Power: "it does not stay on"},
+	}}
+	const want = "the host could not be switched off: the BMC is busy; it does not stay on"
+	if got := host.Problem(); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
