@@ -23,7 +23,7 @@ func hostCommand() *cobra.Command {
 var hostColumns = []column[wire.Host]{
 	{title: "NAME", value: func(h wire.Host) string { return h.Name }},
 	{title: "STATE", value: func(h wire.Host) string { return h.State }, tone: stateTone},
-	{title: "FOR", value: func(h wire.Host) string { return age(h.StateSince) }},
+	{title: "FOR", value: func(h wire.Host) string { return age(h.StateSince) + when(h.Overdue, " (overdue)") }},
 	{title: "POWER", value: func(h wire.Host) string { return h.PowerState }},
 	{title: "DESIRED", value: func(h wire.Host) string { return h.DesiredPowerState }, wide: true},
 	{title: "TOKEN", value: func(h wire.Host) string { return h.PowerToken.Holder }, wide: true},
