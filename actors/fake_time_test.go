@@ -116,6 +116,25 @@ func TestTheTimerEndsAQuietWindowWithNoRequest(t *testing.T) {
 	})
 }
 
+func TestAServeWhoseMachineHungUpDuringTheCommitIsNoEvidence(t *testing.T) {
+	inBubble(t, 1, func(b *bubble) {
+		b.provision(0, lifecycle.CompletionQuiet)
+		asking, hangUp := context.WithCancel(b.t.Context())
+		b.aroundCommits(func(_ *actors.Change, commit func() error) error {
+			hangUp()
+			return commit()
+		})
+		if answer, err := b.Boot(asking, macOf(0), lifecycle.BootRequest{}); err == nil {
+			b.t.Errorf("a machine that hung up got %+v", answer)
+		}
+		b.pass(16 * time.Minute)
+		b.want(0, lifecycle.WaitingForProvisioning)
+		b.served(0)
+		b.pass(16 * time.Minute)
+		b.want(0, lifecycle.AssignedReady)
+	})
+}
+
 func TestSilenceThatReeveCouldNotHaveHeardIsNoEvidence(t *testing.T) {
 	for name, deafness := range map[string]func(*bubble){
 		"a restart": func(b *bubble) {

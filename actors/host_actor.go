@@ -108,6 +108,10 @@ func (a *hostActor) serve(c *call) Answer {
 	switch c.Purpose {
 	case PurposeAsk, PurposeMachine:
 		answer.Boot, answer.Err = a.turn(c.Errand)
+		if answer.Boot.Kind == lifecycle.RunScript && c.ctx.Err() != nil {
+			a.work(lifecycle.Undelivered{})
+			return Answer{Err: ErrUnavailable}
+		}
 	case PurposeSeed:
 		seed, refusal := a.host.Seed(c.Token)
 		if refusal != nil {

@@ -77,6 +77,20 @@ func (t *turn) voidUndelivered(downSince time.Time) {
 	}
 }
 
+// Undelivered follows a serve whose machine hung up before the commit had ended. It asks again, but
+// if Reeve stays too busy to answer, it ends up on its old disk and silent.
+type Undelivered struct{}
+
+// Kind names the message.
+func (Undelivered) Kind() string { return "undelivered" }
+
+func (Undelivered) apply(t *turn) *Refusal {
+	if t.attempting() {
+		t.voidServe("the machine hung up before its script was sent")
+	}
+	return nil
+}
+
 // holdForPause stops the deadline's clock while the site is paused, and says whether it is.
 func (t *turn) holdForPause() bool {
 	work := &t.Work
