@@ -47,12 +47,25 @@ func (s survey) access(target lifecycle.Target) lifecycle.Access {
 	return host.Access(target)
 }
 
+// sighting is a read's result. Its place in the lane is kept until the actor has taken it, commit
+// and all, or a fleet's reads would fill the commit queue faster than it empties, ahead of every request.
+type sighting struct {
+	lifecycle.Observed
+	taken chan struct{}
+}
+
 func (f *Fleet) startRead(box *mailbox, host *lifecycle.Host, read lifecycle.Read) {
 	survey := survey{spec: host.Spec, hardware: host.Hardware, tasks: host.Tasks, update: host.Job.Update}
 	box.reading.Store(uint64(read.ID))
 	f.readers.laneFor(host).run(func() {
-		if box.reading.Load() == uint64(read.ID) && !box.tenure.closed.Load() {
-			post(box, f.observe(box.tenure.ctx, survey, read))
+		if box.reading.Load() != uint64(read.ID) || box.tenure.closed.Load() {
+			return
+		}
+		taken := make(chan struct{})
+		post(box, sighting{f.observe(box.tenure.ctx, survey, read), taken})
+		select {
+		case <-taken:
+		case <-box.gone:
 		}
 	})
 }

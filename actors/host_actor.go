@@ -47,9 +47,10 @@ func (a *hostActor) handle(ctx actor.Context) {
 		a.ticking.Store(false)
 		a.wake = time.Time{}
 		a.work(lifecycle.Tick{})
-	case letter[lifecycle.Observed]:
+	case letter[sighting]:
 		defer a.fleet.metrics.handled(message.body.Kind(), message.posted, time.Now())
-		a.observed(message.body)
+		defer close(message.body.taken)
+		a.observed(message.body.Observed)
 	case letter[lifecycle.Written]:
 		defer a.fleet.metrics.handled(message.body.Kind(), message.posted, time.Now())
 		defer a.tenure.writing.Add(-1)

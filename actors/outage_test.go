@@ -132,3 +132,32 @@ func TestWhatAnotherNodeTurnedAwayRestartsOnlyThatHostsWindow(t *testing.T) {
 		})
 	}
 }
+
+func TestReadsWaitForASlowDatabase(t *testing.T) {
+	const hosts = 2000
+	inBubble(t, hosts, func(b *bubble) {
+		var waiting atomic.Int32
+		caughtUp := make(chan struct{})
+		b.aroundCommits(func(_ *actors.Change, commit func() error) error {
+			waiting.Add(1)
+			<-caughtUp
+			return commit()
+		})
+		b.bmc.mu.Lock()
+		for n := range hosts {
+			b.bmc.on[hostName(n)] = true
+		}
+		b.bmc.mu.Unlock()
+		b.pass(2 * time.Minute)
+		if n := waiting.Load(); n == 0 || n == hosts {
+			b.t.Errorf("%d of %d readings wait for their commit", n, hosts)
+		}
+		close(caughtUp)
+		b.pass(time.Second)
+		for n := range hosts {
+			if power := b.stored(n).Power; power != lifecycle.On {
+				b.t.Fatalf("%s is stored as %s", hostName(n), power)
+			}
+		}
+	})
+}

@@ -19,8 +19,11 @@ func testSettings() *lifecycle.Settings {
 		BMCTimeout: 30 * time.Second, BMCRetryInterval: 5 * time.Second, ReleaseErase: lifecycle.EraseNone}
 }
 
-func hostName(n int) string     { return fmt.Sprint("h", n) }
-func macOf(n int) lifecycle.MAC { return lifecycle.MAC(fmt.Sprintf("02:00:00:00:01:%02x", n)) }
+func hostName(n int) string { return fmt.Sprint("h", n) }
+
+func macOf(n int) lifecycle.MAC {
+	return lifecycle.MAC(fmt.Sprintf("02:00:00:00:%02x:%02x", 1+n/256, n%256))
+}
 
 func fieldsOf(n int) lifecycle.HostFields {
 	return lifecycle.HostFields{MACs: lifecycle.Some([]string{string(macOf(n))}), BMC: lifecycle.EndpointFields{
