@@ -2,7 +2,6 @@ package actors
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -75,7 +74,7 @@ func (f *Fleet) spawn(t *tenure, record *Record) *mailbox {
 	box := &mailbox{fleet: f, tenure: t, name: record.Host.Name, gone: make(chan struct{}), first: record}
 	box.index(record.Host.Spec.MACs)
 	// From the root and under a guardian, so that no host is another's parent.
-	props := actor.PropsFromProducer(func() actor.Actor { return &hostActor{mailbox: box} }, actor.WithGuardian(f.supervisor), actor.WithMailbox(smallMailbox))
+	props := actor.PropsFromProducer(func() actor.Actor { return &hostActor{mailbox: box} }, actor.WithGuardian(f.supervisor), actor.WithMailbox(smallMailbox), actor.WithDispatcher(dispatcher{}))
 	box.pid = f.system.Root.Spawn(props)
 	f.metrics.actors.Inc()
 	box.tick()
@@ -118,33 +117,4 @@ func (b *mailbox) call(ctx context.Context, errand *Errand) Answer {
 func (b *mailbox) index(macs []lifecycle.MAC) {
 	b.fleet.macs.replace(b, b.macs, macs)
 	b.macs = macs
-}
-
-// macIndex finds this node's hosts by MAC.
-type macIndex struct {
-	mu    sync.RWMutex
-	boxes map[lifecycle.MAC]*mailbox
-}
-
-func (i *macIndex) find(mac lifecycle.MAC) *mailbox {
-	i.mu.RLock()
-	defer i.mu.RUnlock()
-	return i.boxes[mac]
-}
-
-func (i *macIndex) replace(box *mailbox, old, current []lifecycle.MAC) {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	if i.boxes == nil {
-		i.boxes = map[lifecycle.MAC]*mailbox{}
-	}
-	for _, mac := range old {
-		// The MAC may have gone to another host, or to this host's next actor, already.
-		if i.boxes[mac] == box {
-			delete(i.boxes, mac)
-		}
-	}
-	for _, mac := range current {
-		i.boxes[mac] = box
-	}
 }
