@@ -168,6 +168,10 @@ func (f *Fleet) readInto(ctx context.Context, tenures []*tenure, read func(conte
 }
 
 func (f *Fleet) loadTenures(ctx context.Context) error {
+	if !f.started.Load() {
+		// Nothing is served until the last host is read, so the first ones' polls can wait.
+		defer f.readers.polls.hold()()
+	}
 	fresh := slices.DeleteFunc(f.heldTenures(), func(t *tenure) bool { return t.loaded.Load() || t.closed.Load() })
 	if err := f.readInto(ctx, fresh, f.store.Load); err != nil || len(fresh) == 0 {
 		return err
