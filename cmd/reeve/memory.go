@@ -13,14 +13,17 @@ const (
 	comfortableMemory = 896 << 20
 	// outsideHeap is room for stacks and the runtime's own tables.
 	outsideHeap = 128 << 20
+	// growth is how far, in percent, the heap may grow between collections while it is below the limit.
+	growth = 400
 )
 
-// paceCollector keeps a large fleet's heap from doubling between collections, as Go's default
-// lets it. The limit follows the live heap, so that a larger fleet never makes the collector thrash.
+// paceCollector collects a small fleet's heap less often than Go's default does, and keeps a large one's
+// from doubling. The limit follows the live heap, so that a larger fleet never makes the collector thrash.
 func paceCollector(ctx context.Context) {
 	if os.Getenv("GOMEMLIMIT") != "" || os.Getenv("GOGC") != "" {
 		return
 	}
+	debug.SetGCPercent(growth)
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	ticker := time.NewTicker(100 * time.Millisecond)
 	defer ticker.Stop()
