@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -20,10 +21,10 @@ import (
 )
 
 // startBaselines runs the baselines in a process of their own, as Reeve is, on the site's database.
-func (s *site) startBaselines(reply string) string {
+func (s *site) startBaselines(reply string, environment ...string) string {
 	address := got(rig.FreeAddress())
 	command := exec.CommandContext(s.ctx, got(os.Executable()), "-baseline", address)
-	command.Env = append(os.Environ(), "BENCH_DATABASE="+s.database.URL(), "BENCH_REPLY="+reply)
+	command.Env = slices.Concat(os.Environ(), environment, []string{"BENCH_DATABASE=" + s.database.URL(), "BENCH_REPLY=" + reply})
 	command.Stderr = os.Stderr
 	lifeline := got(command.StdinPipe())
 	must(command.Start())

@@ -119,6 +119,7 @@ func readAnswer(reader *bufio.Reader) (status int, err error) {
 // each one's median rate.
 func compare(ctx context.Context, loads ...load) []float64 {
 	const rounds = 5
+	defer holdCollector()()
 	rates := make([][]float64, len(loads))
 	for range rounds {
 		for i, l := range loads {

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -113,6 +114,13 @@ func report(what string, met bool, figure, detail string, args ...any) {
 		verdict = "MISSED"
 	}
 	fmt.Printf("%s %s: %s; %s\n", verdict, what, figure, fmt.Sprintf(detail, args...))
+}
+
+// holdCollector keeps this process, whose heap holds every simulated machine, from pausing a measurement.
+func holdCollector() (release func()) {
+	runtime.GC()
+	percent := debug.SetGCPercent(-1)
+	return func() { debug.SetGCPercent(percent) }
 }
 
 func timed(work func()) time.Duration {

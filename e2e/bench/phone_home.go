@@ -27,7 +27,8 @@ func benchPhoneHome(ctx context.Context) {
 		s.register()
 		instances := s.create("wait", len(s.machines)*2/3, wire.InstanceFields{IPXEScript: plainScript, Completion: "phone-home"})
 		s.awaitHosts("Assigned/WaitingForProvisioningComplete", len(instances))
-		plain := s.startBaselines("{}")
+		// One collection in the baseline would be its p99, and flatter Reeve.
+		plain := s.startBaselines("{}", "GOGC=off")
 		var ours, bare []relay
 		for _, instance := range instances {
 			script := got(fetch(ctx, s.BootURL+bootPath(instance.MACs[0])))
@@ -64,6 +65,7 @@ func benchPhoneHome(ctx context.Context) {
 
 // relayAll has every client wait, sends 200 signals a second, and times each until its client knows.
 func relayAll(ctx context.Context, relays []relay) []time.Duration {
+	defer holdCollector()()
 	sent, heard := make([]time.Time, len(relays)), make([]time.Time, len(relays))
 	var calls errgroup.Group
 	for i, r := range relays {

@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"log/slog"
 	"time"
 
 	"example.com/reeve/api/client"
@@ -41,7 +42,10 @@ func provisionAll(ctx context.Context, n int) (took time.Duration, wrong int) {
 		})
 		for _, instance := range got(s.api.Instances(ctx, client.InstanceFilter{})).Items {
 			if instance.CustomPXEServeCount != serves[instance.Host] || machines[instance.Host].Disk().Installs != 1 {
-				wrong++
+				if wrong++; wrong == 1 {
+					slog.Error("an instance ended wrongly", "host", instance.Host, "serves", instance.CustomPXEServeCount, "want", serves[instance.Host],
+						"installs", machines[instance.Host].Disk().Installs)
+				}
 			}
 		}
 	})
