@@ -39,17 +39,6 @@ func (r *hostRow) columns() []any {
 		&r.id, &r.tenant, &r.instanceName, &r.createdAt, &r.order, &r.progress, &r.armed, &r.serves, &r.lastServedAt}
 }
 
-// copies lets the hosts of one read share what they have in common: a batch its script and user
-// data, and a rack its labels.
-type copies struct {
-	orders map[[sha256.Size]byte]*lifecycle.Order
-	labels map[string]lifecycle.Labels
-}
-
-func newCopies() copies {
-	return copies{orders: map[[sha256.Size]byte]*lifecycle.Order{}, labels: map[string]lifecycle.Labels{}}
-}
-
 // eachHost runs selectHosts with a query's own ending. A row that cannot be read goes to broken.
 func (s *Store) eachHost(ctx context.Context, db querier, ending string, args []any, each func(actors.Record), broken func(error) error) error {
 	rows, err := db.Query(ctx, selectHosts+ending, args...)
@@ -89,15 +78,11 @@ func (s *Store) decodeHost(r *hostRow, shared copies, host *lifecycle.Host) erro
 	if len(passwords) != int(host.Spec.Targets()) {
 		return errors.New("it has another number of passwords than of BMCs")
 	}
-	if labels, known := shared.labels[r.labels]; known {
-		host.Spec.Labels = labels
-	} else {
-		shared.labels[r.labels] = host.Spec.Labels
-	}
 	host.Spec.BMC.Password = passwords[0]
 	for i := range host.Spec.DPUs {
 		host.Spec.DPUs[i].BMC.Password = passwords[i+1]
 	}
+	shared.shareHost(host, r.labels)
 	if r.bootToken != nil {
 		token, err := s.sealer.open(bootTokenOf(r.name), r.bootToken)
 		if err != nil {
@@ -121,6 +106,7 @@ func (s *Store) decodeInstance(r *hostRow, shared copies, instance *lifecycle.In
 	if r.lastServedAt != nil {
 		instance.Attempt.LastServedAt = r.lastServedAt.UTC()
 	}
+	shared.shareInstance(instance)
 	digest := sha256.Sum256(order)
 	if instance.Order = shared.orders[digest]; instance.Order != nil {
 		return nil

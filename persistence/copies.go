@@ -1,0 +1,64 @@
+package persistence
+
+import (
+	"crypto/sha256"
+	"slices"
+
+	"example.com/reeve/actors/lifecycle"
+)
+
+// copies lets the hosts of one read share what they have in common: a batch its script and user
+// data, a rack its labels, and a fleet its few vendors and states. Every object that a host keeps
+// for itself is one more for each collection to visit.
+type copies struct {
+	orders map[[sha256.Size]byte]*lifecycle.Order
+	labels map[string]lifecycle.Labels
+	words  map[string]string
+}
+
+// maxWords bounds the table on a site where each host has, say, its own system id.
+const maxWords = 4096
+
+func newCopies() copies {
+	return copies{orders: map[[sha256.Size]byte]*lifecycle.Order{}, labels: map[string]lifecycle.Labels{}, words: map[string]string{}}
+}
+
+func share[T ~string](c copies, words ...*T) {
+	for _, word := range words {
+		if known, found := c.words[string(*word)]; found {
+			*word = T(known)
+		} else if len(c.words) < maxWords {
+			c.words[string(*word)] = string(*word)
+		}
+	}
+}
+
+func (c copies) shareHost(host *lifecycle.Host, storedLabels string) {
+	spec := host.Spec
+	if labels, known := c.labels[storedLabels]; known {
+		spec.Labels = labels
+	} else {
+		c.labels[storedLabels] = spec.Labels
+	}
+	share(c, &host.State)
+	share(c, &host.Power)
+	share(c, &host.DesiredPower)
+	share(c, &spec.BMC.TLS)
+	share(c, &spec.BMC.Username, &spec.BMC.SystemID, &host.DataOwner)
+	if host.Hardware == nil {
+		return
+	}
+	for i := range *host.Hardware {
+		system := &(*host.Hardware)[i]
+		share(c, &system.ID, &system.URI, &system.Vendor, &system.Model)
+		if slices.Equal(system.MACs, spec.MACs) {
+			system.MACs = spec.MACs
+		}
+	}
+}
+
+func (c copies) shareInstance(instance *lifecycle.Instance) {
+	share(c, &instance.Tenant)
+	share(c, &instance.Evidence)
+	share(c, &instance.Attempt.Completion)
+}
