@@ -45,11 +45,12 @@ type Fleet struct {
 	readers    readers
 	tenures    [Shards]atomic.Pointer[tenure]
 	// loaded counts the tenures that can answer.
-	loaded  atomic.Int32
-	macs    macIndex
-	unknown unknownMachines
-	unheard unheard
-	remote  remoteLoad
+	loaded    atomic.Int32
+	macs      macIndex
+	standings standings
+	unknown   unknownMachines
+	unheard   unheard
+	remote    remoteLoad
 	// admitted counts the callers that wait for an answer.
 	admitted atomic.Int32
 

@@ -58,7 +58,7 @@ func (a *hostActor) step(errand *Errand) (lifecycle.BootAnswer, error) {
 	if outcome.Removed {
 		a.retire()
 	} else if !a.standing.Load().Holds(env.Paused) {
-		a.standing.Store(lifecycle.Standing(a.host, env))
+		a.standing.Store(a.fleet.standings.share(lifecycle.Standing(a.host, env)))
 	}
 	if outcome.Write != nil {
 		a.sending++

@@ -24,7 +24,8 @@ func withURLs(script lifecycle.Script, urls attemptURLs) string {
 
 // waitScript returns to the entry script, or else moves to it, which leaves no image behind.
 func waitScript(answer lifecycle.BootAnswer, base string) string {
-	return "#!ipxe\necho Reeve: " + caption(answer) + "\n" +
+	host, colon, note := caption(answer)
+	return "#!ipxe\necho Reeve: " + host + colon + note + "\n" +
 		"sleep " + strconv.Itoa(wholeSeconds(answer.Delay)) + "\n" +
 		"set reeve-next ask\n" +
 		"isset ${reeve-entry} || chain --replace --autofree " + base + entryPath + "\n"
@@ -32,17 +33,19 @@ func waitScript(answer lifecycle.BootAnswer, base string) string {
 
 // diskScript ends in `exit 1` because UEFI cannot sanboot, and stops in its setup menu after a plain exit.
 func diskScript(answer lifecycle.BootAnswer) string {
-	return "#!ipxe\necho Reeve: " + caption(answer) + "\n" +
+	host, colon, note := caption(answer)
+	return "#!ipxe\necho Reeve: " + host + colon + note + "\n" +
 		"set reeve-next disk\n" +
 		"iseq ${platform} pcbios && sanboot --no-describe --drive 0x80 ||\n" +
 		"exit 1\n"
 }
 
-func caption(answer lifecycle.BootAnswer) string {
-	if answer.Host == "" {
-		return consoleText(answer.Note)
+// caption comes in parts, so that a script is put together in one allocation.
+func caption(answer lifecycle.BootAnswer) (host, colon, note string) {
+	if answer.Host != "" {
+		colon = ": "
 	}
-	return consoleText(answer.Host + ": " + answer.Note)
+	return consoleText(answer.Host), colon, consoleText(answer.Note)
 }
 
 // consoleText makes text safe after `echo`. iPXE has no quoting, so whatever it would obey is replaced.

@@ -3,6 +3,7 @@ package lifecycle
 import "net/netip"
 
 // StandingAnswer is what every boot request of a host gets until its record or the pause changes.
+// It does not name the host, so that hosts can share one.
 type StandingAnswer struct {
 	answer BootAnswer
 	// restricted is the host's spec, if that limits where requests may come from.
@@ -20,7 +21,6 @@ func Standing(host *Host, env Env) *StandingAnswer {
 	if len(trial.events) > 0 || !trial.SameRecord(host) {
 		return nil
 	}
-	answer.Host = host.Name
 	standing := &StandingAnswer{answer: answer, paused: env.Paused}
 	if len(host.Spec.BootAddresses) > 0 {
 		standing.restricted = host.Spec
@@ -32,9 +32,11 @@ func Standing(host *Host, env Env) *StandingAnswer {
 func (s *StandingAnswer) Holds(paused bool) bool { return s != nil && s.paused == paused }
 
 // For gives the answer to one request, unless that needs a turn.
-func (s *StandingAnswer) For(source netip.Addr, paused bool) (BootAnswer, bool) {
+func (s *StandingAnswer) For(host string, source netip.Addr, paused bool) (BootAnswer, bool) {
 	if !s.Holds(paused) || s.restricted != nil && !s.restricted.bootsFrom(source) {
 		return BootAnswer{}, false
 	}
-	return s.answer, true
+	answer := s.answer
+	answer.Host = host
+	return answer, true
 }

@@ -179,7 +179,7 @@ func (w *world) deliver(message Message) (BootAnswer, error) {
 // checkStanding holds the answer that the fleet would give without a turn to the one that the turn gave.
 func (w *world) checkStanding(message Message, answer BootAnswer) {
 	request, isBoot := message.(BootRequest)
-	if standing, stands := w.standing.For(request.Source, w.paused); isBoot && stands {
+	if standing, stands := w.standing.For(w.host.Name, request.Source, w.paused); isBoot && stands {
 		promise(5, standing == answer || request.Peek && standing.Kind == answer.Kind, "a standing boot answer differs from the rules' own")
 		promise(4, standing.Kind != RunScript && standing.Kind != RunOverride, "a script would leave without its serve being stored")
 	}
