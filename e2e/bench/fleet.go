@@ -15,7 +15,7 @@ type startUp struct{ imported, identified, started time.Duration }
 
 func (s *site) measureStartUp() (times startUp) {
 	times.imported, times.identified = s.register()
-	times.started = s.restart()
+	times.started = quantile([]time.Duration{s.restart(), s.restart(), s.restart()}, 0.5)
 	return times
 }
 
@@ -47,7 +47,7 @@ func (s *site) measureBootAnswers(small *site) {
 	paths := s.bootPaths()
 	bare := s.startBaselines(got(fetch(s.ctx, s.BootURL+paths[0])))
 	on := func(url string, paths []string) load {
-		return load{url: url, paths: paths, clients: 64, lasting: 3 * time.Second}
+		return load{url: url, paths: paths, clients: 64, lasting: 2 * time.Second}
 	}
 	// The server reports its counts up to ten seconds late.
 	const transactions = `SELECT sum(xact_commit + xact_rollback)::float8 FROM pg_stat_database`

@@ -115,24 +115,20 @@ func readAnswer(reader *bufio.Reader) (status int, err error) {
 	}
 }
 
-// compare runs loads in turns, so that a drift in the machine's speed meets them all, and gives
-// each one's median rate.
+// compare runs loads in short turns, so that a drift in the machine's speed meets them all, and gives
+// each one's mean rate. A median would leave out the turns in which a large heap is collected.
 func compare(ctx context.Context, loads ...load) []float64 {
-	const rounds = 5
+	const rounds = 12
 	defer holdCollector()()
-	rates := make([][]float64, len(loads))
+	means := make([]float64, len(loads))
 	for range rounds {
 		for i, l := range loads {
 			result := l.run(ctx)
-			if result.others(200) > 0 {
+			if result.others(ok) > 0 {
 				must(errors.New("some requests to " + l.url + " failed"))
 			}
-			rates[i] = append(rates[i], result.rate(200))
+			means[i] += result.rate(ok) / rounds
 		}
 	}
-	medians := make([]float64, len(loads))
-	for i := range loads {
-		medians[i] = quantile(rates[i], 0.5)
-	}
-	return medians
+	return means
 }
