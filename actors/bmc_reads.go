@@ -9,12 +9,12 @@ import (
 
 // readers keeps kinds of read apart, so that hanging BMCs and a large import hold up neither a
 // workflow nor the polls of healthy hosts.
-type readers struct{ workflows, troubledWorkflows, polls, troubledPolls, registrations *lane }
+type readers struct{ starts, workflows, troubledWorkflows, polls, troubledPolls, registrations *lane }
 
 // newReaders sets widths that suit BMCs that take seconds. More would only add connections and
 // stacks once the cores are busy.
 func newReaders() readers {
-	return readers{workflows: &lane{width: 768}, troubledWorkflows: &lane{width: 1024},
+	return readers{starts: &lane{width: 128}, workflows: &lane{width: 768}, troubledWorkflows: &lane{width: 1024},
 		polls: &lane{width: 1536}, troubledPolls: &lane{width: 1024}, registrations: &lane{width: 256}}
 }
 
@@ -24,6 +24,9 @@ func (r readers) laneFor(host *lifecycle.Host) *lane {
 	switch {
 	case working && troubled:
 		return r.troubledWorkflows
+	case working && host.Live.LastReadAt.Before(host.StateSince):
+		// When thousands begin at once, those that have begun keep most of the cores, and finish.
+		return r.starts
 	case working:
 		return r.workflows
 	case troubled:
