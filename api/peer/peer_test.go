@@ -53,7 +53,7 @@ func TestErrandsArriveWhole(t *testing.T) {
 
 func TestEveryRequestOfTheLifecycleCanTravel(t *testing.T) {
 	// An actor makes these itself, or they are stored as reservations.
-	covered := []string{"Tick", "Loaded", "Observed", "Written", "Allocate", "Adopt", "GrantSlot"}
+	covered := []string{"Tick", "Loaded", "Undelivered", "Observed", "Written", "Allocate", "Adopt", "GrantSlot"}
 	for _, message := range messages {
 		covered = append(covered, reflect.TypeOf(message).Name())
 	}
