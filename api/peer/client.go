@@ -9,9 +9,7 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/http/httptrace"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"example.com/reeve/actors"
@@ -30,6 +28,8 @@ func NewClient(secretKey string) *Client {
 		DialContext:         (&net.Dialer{Timeout: 2 * time.Second}).DialContext,
 		MaxIdleConnsPerHost: 256,
 		IdleConnTimeout:     30 * time.Second,
+		// Longer than any caller waits, so that an errand is never sent unasked.
+		ExpectContinueTimeout: time.Hour,
 		// The envelope proves who is at the other end, and a node's certificate names the site, not the node.
 		TLSClientConfig: &tls.Config{InsecureSkipVerify: true},
 	}}
@@ -38,22 +38,25 @@ func NewClient(secretKey string) *Client {
 // Close drops idle connections.
 func (c *Client) Close() { c.transport.CloseIdleConnections() }
 
-// Forward takes an errand to another node, once.
+// Forward takes an errand to another node, once. It sends it only when that node's handler asks for
+// it: a node that stops closes its kept connections, and an errand that was written to one just
+// then could be neither repeated nor called done.
 func (c *Client) Forward(ctx context.Context, nodeURL string, errand *actors.Errand) (actors.Answer, error) {
 	id := rand.Text()
 	sealed, err := seal(c.key, id, outward, &request{SentAt: time.Now(), Errand: errand})
 	if err != nil {
 		return actors.Answer{}, fmt.Errorf("encoding an errand: %w", err)
 	}
-	var connected atomic.Bool
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimRight(nodeURL, "/")+Path, bytes.NewReader(sealed))
+	outgoing := &parcel{sealed: bytes.NewReader(sealed)}
+	post, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimRight(nodeURL, "/")+Path, outgoing)
 	if err != nil {
 		return actors.Answer{}, fmt.Errorf("its advertise_url is unusable: %w", err)
 	}
+	post.ContentLength = int64(len(sealed))
 	post.Header.Set(idHeader, id)
+	post.Header.Set("Expect", "100-continue")
 	reply, err := c.transport.RoundTrip(post)
-	if err != nil && !connected.Load() {
+	if err != nil && outgoing.withdraw() {
 		return actors.Answer{}, actors.ErrMoved
 	}
 	if err != nil {

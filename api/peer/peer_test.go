@@ -7,6 +7,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
@@ -84,10 +85,43 @@ func TestErrorsKeepTheirMeaning(t *testing.T) {
 			t.Errorf("%v arrives as %v, %v", want, answer.Err, err)
 		}
 	}
+}
+
+func TestOnlyAnErrandThatLeftHasAnUnknownOutcome(t *testing.T) {
 	gone := httptest.NewServer(nil)
 	gone.Close()
 	if _, err := NewClient(siteKey).Forward(t.Context(), gone.URL, &actors.Errand{Host: "h"}); !errors.Is(err, actors.ErrMoved) {
 		t.Errorf("a node that is gone gives %v", err)
+	}
+	for name, c := range map[string]struct {
+		reads bool
+		want  error
+	}{
+		"as a node does that is shutting down": {false, actors.ErrMoved},
+		"with the errand in hand":              {true, actors.ErrUnavailable},
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if c.reads {
+				_, _ = io.Copy(io.Discard, r.Body)
+			}
+			if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
+				_ = conn.Close()
+			}
+		}))
+		if _, err := NewClient(siteKey).Forward(t.Context(), server.URL, &actors.Errand{Host: "h"}); !errors.Is(err, c.want) {
+			t.Errorf("hanging up %s gives %v, want %v", name, err, c.want)
+		}
+		server.Close()
+	}
+}
+
+func TestAWithdrawnErrandCannotLeaveLate(t *testing.T) {
+	body := &parcel{sealed: bytes.NewReader([]byte("errand"))}
+	if !body.withdraw() {
+		t.Fatal("an unread errand could not be withdrawn")
+	}
+	if sent, err := io.ReadAll(body); err == nil || len(sent) > 0 {
+		t.Errorf("%q left after all (%v)", sent, err)
 	}
 }
 

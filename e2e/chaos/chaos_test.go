@@ -85,11 +85,13 @@ func TestARollingRestartFailsNoRequestThatIsRetriedOnce(t *testing.T) {
 						wire.HostFields{Labels: map[string]string{"call": fmt.Sprint(call)}}, nil)
 				}
 				restarting.RLock()
-				if _, err := patch(call); err != nil {
+				_, err := patch(call)
+				if err != nil && call%len(s.nodes) == down {
 					// The retry goes to a node that is up, as a load balancer's would.
-					if _, again := patch(down + 1); again != nil {
-						t.Errorf("%v, and on the retry %v", err, again)
-					}
+					_, err = patch(down + 1)
+				}
+				if err != nil {
+					t.Errorf("a node that stayed up failed a request: %v", err)
 				}
 				restarting.RUnlock()
 				time.Sleep(20 * time.Millisecond)
