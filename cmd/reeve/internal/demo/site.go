@@ -6,10 +6,10 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 
 	"example.com/reeve/api/client"
@@ -24,6 +24,7 @@ const (
 	serveBudget   = 3
 	powerDownWait = 3 * time.Second
 	pollInterval  = 250 * time.Millisecond
+	anyFreePort   = "127.0.0.1:0"
 	// patience bounds each wait. It is long, so that a slow computer is not taken for a wrong outcome.
 	patience = 2 * time.Minute
 )
@@ -60,7 +61,13 @@ func (s *site) startReeve(ctx context.Context, version string) error {
 	}
 	s.undo = append(s.undo, log.Close)
 	config := demoSettings(filepath.Join(s.folder, "data"))
-	if s.node, err = node.Start(ctx, config, version, config.Logger(log)); err != nil {
+	s.node, err = node.Start(ctx, config, version, config.Logger(log))
+	if errors.Is(err, syscall.EADDRINUSE) {
+		// Only binding tells: a port that was free at a look beforehand may be taken by now.
+		config.APIListen, config.BootListen = anyFreePort, anyFreePort
+		s.node, err = node.Start(ctx, config, version, config.Logger(log))
+	}
+	if err != nil {
 		return err
 	}
 	s.undo = append(s.undo, s.node.Close)
@@ -73,7 +80,7 @@ func (s *site) startReeve(ctx context.Context, version string) error {
 
 func demoSettings(dataDir string) settings.Settings {
 	s := settings.Defaults()
-	s.DataDir, s.APIListen, s.BootListen = dataDir, orFreePort(s.APIListen), orFreePort(s.BootListen)
+	s.DataDir = dataDir
 	// Shorter than a generated one, so that the console's link fits on a line.
 	s.AdminToken = rand.Text()
 	s.MaxProvisioningServes, s.ProvisioningRetryDelay = serveBudget, time.Second
@@ -83,14 +90,6 @@ func demoSettings(dataDir string) settings.Settings {
 	s.BMCTimeout, s.BMCRetryInterval = 10*time.Second, 100*time.Millisecond
 	s.ReleaseErase = settings.EraseRedfish
 	return s
-}
-
-func orFreePort(address string) string {
-	listener, err := net.Listen("tcp", address)
-	if err != nil || listener.Close() != nil {
-		return "127.0.0.1:0"
-	}
-	return address
 }
 
 func (s *site) startFleet(ctx context.Context) error {
