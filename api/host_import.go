@@ -56,16 +56,13 @@ func (s *Server) importHosts(ctx context.Context, c *call, in *importOptions) (w
 		return wire.Imported{}, err
 	}
 	// Nothing is stored of a file with faults, but the rest of it is still checked.
-	plan := persistence.Import{Known: persistence.KnownKept, DryRun: in.DryRun || faults.Count > 0,
+	plan := persistence.Import{Known: persistence.KnownKept, Available: in.Available, DryRun: in.DryRun || faults.Count > 0,
 		Answer: func(imported *persistence.Imported) any { return showImported(imported, false) }}
 	if in.Update {
 		plan.Known = persistence.KnownUpdated
 	}
 	return onceAnswered(ctx, s, c, func() (wire.Imported, error) {
-		if plan.Rows, err = s.importRows(ctx, rows, in.Available); err != nil {
-			return wire.Imported{}, err
-		}
-		plan.Asker = s.asker(c)
+		plan.Asker, plan.Rows = s.asker(c), each(rows, importRow)
 		imported, err := s.store.Import(ctx, plan)
 		if err != nil {
 			return wire.Imported{}, err
@@ -110,25 +107,12 @@ func (b steadyBody) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// importRows lays each row over what is known of its host.
-func (s *Server) importRows(ctx context.Context, rows []inventory.Row, available bool) ([]persistence.ImportRow, error) {
-	names := slices.DeleteFunc(each(rows, func(row inventory.Row) string { return row.Host.Name }),
-		func(name string) bool { return lifecycle.CheckHostName(name) != nil })
-	known, err := s.store.Specs(ctx, names)
-	if err != nil {
-		return nil, err
+func importRow(row inventory.Row) persistence.ImportRow {
+	fields := hostFields(&row.Host.HostFields)
+	if row.Partial() {
+		fields.LabelEdit.Set, fields.Labels, fields.KeepOtherDPUs = fields.Labels.Value, lifecycle.Optional[lifecycle.Labels]{}, true
 	}
-	planned := make([]persistence.ImportRow, len(rows))
-	for i := range rows {
-		spec := known[rows[i].Host.Name]
-		rows[i] = rows[i].Over(spec)
-		planned[i] = persistence.ImportRow{Name: rows[i].Host.Name, Fields: hostFields(&rows[i].Host.HostFields)}
-		// A known host's maintenance may have a reason that the file knows nothing of.
-		if maintenance := &planned[i].Fields.Maintenance; available && spec == nil && !maintenance.Set {
-			*maintenance = lifecycle.Some(false)
-		}
-	}
-	return planned, nil
+	return persistence.ImportRow{Name: row.Host.Name, Fields: fields}
 }
 
 func importProblem(rows []inventory.Row, faults *inventory.Error, refusals []persistence.RowRefusal) *problem {
@@ -138,7 +122,7 @@ func importProblem(rows []inventory.Row, faults *inventory.Error, refusals []per
 	for _, refusal := range refusals[:min(len(refusals), maxImportErrors)] {
 		row := rows[refusal.Row]
 		fields = append(fields, wire.FieldError{Line: row.Line, Host: lifecycle.Printable(row.Host.Name, lifecycle.MaxHostNameLength),
-			Field: row.Column(refusal.Field), Message: refusal.Message})
+			Field: row.Column(refusal.Field, refusal.DPUs), Message: refusal.Message})
 	}
 	slices.SortStableFunc(fields, func(a, b wire.FieldError) int { return cmp.Compare(a.Line, b.Line) })
 	return fieldsProblem(wire.CodeInvalid, fields[:min(len(fields), maxImportErrors)], faults.Count+len(refusals))

@@ -45,6 +45,10 @@ func maybeLabels(labels map[string]string) lifecycle.Optional[lifecycle.Labels] 
 	return lifecycle.Optional[lifecycle.Labels]{Set: labels != nil, Value: labels}
 }
 
+func labelEdit(in wire.LabelEdit) lifecycle.LabelEdit {
+	return lifecycle.LabelEdit{Set: in.SetLabels, Remove: in.RemoveLabels}
+}
+
 // showHost is for operators only.
 func (s *Server) showHost(h *lifecycle.Host) wire.Host {
 	shown := wire.Host{

@@ -95,8 +95,10 @@ func (s *Server) getHost(ctx context.Context, _ *call, in *named) (wire.Host, er
 	return s.showHost(&record.Host), nil
 }
 
-func (s *Server) updateHost(ctx context.Context, c *call, in *namedWith[wire.HostFields]) (wire.Host, error) {
-	return s.tellHost(ctx, c, in.Name, lifecycle.Configure{HostFields: hostFields(&in.Body)})
+func (s *Server) updateHost(ctx context.Context, c *call, in *namedWith[wire.HostUpdate]) (wire.Host, error) {
+	fields := hostFields(&in.Body.HostFields)
+	fields.LabelEdit = labelEdit(in.Body.LabelEdit)
+	return s.tellHost(ctx, c, in.Name, lifecycle.Configure{HostFields: fields})
 }
 
 type hostRemoval struct {

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"reflect"
@@ -39,7 +40,7 @@ func TestOperatorLooksAfterAHost(t *testing.T) {
 	if !host.Maintenance || host.PowerState != "On" || host.System.Serial == "" || host.Node != "first" || host.PowerToken.Holder != "power-manager" || host.DPUs[0].Name != "dpu0" {
 		t.Errorf("a running host was taken in as %+v", host)
 	}
-	host = must(night.UpdateHost(ctx, name, wire.HostFields{Labels: map[string]string{"c": "3"}, Maintenance: new(false), BMC: wire.BMCFields{LegacyCiphers: new(true)}}))(t)
+	host = must(night.UpdateHost(ctx, name, wire.HostUpdate{HostFields: wire.HostFields{Labels: map[string]string{"c": "3"}, Maintenance: new(false), BMC: wire.BMCFields{LegacyCiphers: new(true)}}}))(t)
 	if len(host.Labels) != 1 || host.Maintenance || !host.BMC.LegacyCiphers || host.BMC.Address != *registration.BMC.Address || len(host.DPUs) != 1 {
 		t.Errorf("after a change: %+v", host)
 	}
@@ -123,7 +124,7 @@ func TestImport(t *testing.T) {
 	if s.awaitHost("a", "taken in", inState("Ready")).Maintenance {
 		t.Error("a host that was imported as available is in maintenance")
 	}
-	must(s.admin.UpdateHost(ctx, "a", wire.HostFields{Maintenance: new(true), Labels: map[string]string{"rack": "r1", "gpu": "none"}}))(t)
+	must(s.admin.UpdateHost(ctx, "a", wire.HostUpdate{HostFields: wire.HostFields{Maintenance: new(true), Labels: map[string]string{"rack": "r1", "gpu": "none"}}}))(t)
 	if got := must(s.admin.ImportHosts(ctx, client.Import{File: file, Available: true, Update: true}))(t); got.Unchanged != 1 {
 		t.Errorf("a repeat got %+v", got)
 	}
@@ -146,6 +147,69 @@ func TestImport(t *testing.T) {
 	}
 }
 
+func TestAnImportedRowChangesOnlyWhatItNames(t *testing.T) {
+	t.Parallel()
+	s, ctx := newSite(t, Options{}), t.Context()
+	_, registration := s.machine(sim.Config{DPUs: 2})
+	registration.Name, registration.Labels = "a", map[string]string{"gpu": "h100", "rack": "r1"}
+	must(s.admin.AddHost(ctx, registration))(t)
+	preview := func(file string, json bool) (wire.Imported, error) {
+		return s.admin.ImportHosts(ctx, client.Import{File: []byte(file), JSON: json, Update: true, DryRun: true})
+	}
+	for file, want := range map[string]string{
+		"name,label.rack,label.gpu\na,r2,":      "labels.rack",
+		"name,dpu1_bmc_password\na,x":           "dpus.dpu1.bmc.password",
+		`[{"name":"a","labels":{"rack":"r2"}}]`: "labels.gpu labels.rack",
+	} {
+		fields := must(preview(file, file[0] == '['))(t).Changes[0].Fields
+		if got := strings.Join(each(fields, func(f wire.FieldChange) string { return f.Field }), " "); got != want {
+			t.Errorf("%q changes %s, want %s", file, got, want)
+		}
+	}
+	added := must(preview("name,dpu5_bmc_address\na,http://127.0.0.1:1", false))(t).Changes[0].Fields[0]
+	if added.To != "dpu0 dpu1 dpu5" {
+		t.Errorf("a new DPU gives %+v", added)
+	}
+	for file, want := range map[string]string{
+		"name,dpu1_bmc_address\na," + *registration.BMC.Address: "dpu1_bmc_address",
+		"name,dpu5_bmc_address\na,not an address":               "dpu5_bmc_address",
+		"name,label.rack\na," + strings.Repeat("x", 256):        "label.rack",
+	} {
+		if got := refused(preview(file, false))(t, wire.CodeInvalid).Errors[0].Field; got != want {
+			t.Errorf("%q is refused for %s, want %s", file, got, want)
+		}
+	}
+}
+
+func TestLabelEditsThatCrossLoseNothing(t *testing.T) {
+	t.Parallel()
+	s, ctx := newSite(t, Options{}), t.Context()
+	name := s.rack(1, sim.Config{})[0].Name()
+	id := must(s.admin.CreateInstance(ctx, idle("a")))(t).ID
+	const editors = 6
+	failures := make(chan error)
+	for i := range editors {
+		key := fmt.Sprint("k", i)
+		edit := wire.LabelEdit{SetLabels: map[string]string{key: "v"}}
+		go func() {
+			_, ofHost := s.admin.UpdateHost(ctx, name, wire.HostUpdate{LabelEdit: edit})
+			_, ofInstance := s.admin.UpdateInstance(ctx, id, wire.InstanceChange{LabelEdit: edit})
+			_, ofImport := s.admin.ImportHosts(ctx, client.Import{File: []byte("name,label.row-" + key + "\n" + name + ",v"), Update: true})
+			failures <- errors.Join(ofHost, ofInstance, ofImport)
+		}()
+	}
+	for range editors {
+		check(t, <-failures)
+	}
+	removal := wire.LabelEdit{RemoveLabels: []string{"k0", "absent"}}
+	if labels := must(s.admin.UpdateHost(ctx, name, wire.HostUpdate{LabelEdit: removal}))(t).Labels; len(labels) != 2*editors-1 || labels["k0"] != "" {
+		t.Errorf("the host has %v", labels)
+	}
+	if labels := must(s.admin.UpdateInstance(ctx, id, wire.InstanceChange{LabelEdit: removal}))(t).Labels; len(labels) != editors-1 || labels["k0"] != "" {
+		t.Errorf("the instance has %v", labels)
+	}
+}
+
 func TestSitePauseWarningsAndStrangers(t *testing.T) {
 	t.Parallel()
 	s, ctx := newSite(t, Options{}), t.Context()
@@ -161,7 +225,7 @@ func TestSitePauseWarningsAndStrangers(t *testing.T) {
 	alone := warnings()
 	s.newTenant("a")
 	shared := warnings()
-	must(s.admin.UpdateHost(ctx, machine.Name(), wire.HostFields{BootAddresses: []string{"127.0.0.1"}}))(t)
+	must(s.admin.UpdateHost(ctx, machine.Name(), wire.HostUpdate{HostFields: wire.HostFields{BootAddresses: []string{"127.0.0.1"}}}))(t)
 	if guarded := warnings(); alone != 0 || shared != 1 || guarded != 0 {
 		t.Errorf("warnings: %d with one tenant, %d with two, %d with boot addresses", alone, shared, guarded)
 	}

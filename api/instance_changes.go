@@ -29,49 +29,45 @@ type instanceUpdate struct {
 
 func (s *Server) updateInstance(ctx context.Context, c *call, in *instanceUpdate) (wire.Instance, error) {
 	change := lifecycle.ChangeInstance{
-		InstanceID: in.ID, Labels: maybeLabels(in.Body.Labels), Script: maybe[lifecycle.Script](in.Body.IPXEScript),
+		InstanceID: in.ID, Labels: maybeLabels(in.Body.Labels), LabelEdit: labelEdit(in.Body.LabelEdit),
+		Script:   maybe[lifecycle.Script](in.Body.IPXEScript),
 		UserData: maybe[lifecycle.Secret](in.Body.UserData), NetworkConfig: maybe[lifecycle.Secret](in.Body.NetworkConfig),
 		Completion: maybe[lifecycle.Completion](in.Body.Completion), DesiredPower: maybe[lifecycle.DesiredPower](in.Body.DesiredPowerState),
 		Reboot: in.Body.TriggerReboot, Reinstall: in.Body.RebootWithCustomIPXE, ApplyUpdates: in.Body.ApplyUpdatesOnReboot,
 	}
-	return s.tellInstance(ctx, c, in.ID, change, func(instance *lifecycle.Instance) error { return checkChangedCloudInit(instance, &change) })
-}
-
-// checkChangedCloudInit judges what the instance would have after the change.
-func checkChangedCloudInit(instance *lifecycle.Instance, change *lifecycle.ChangeInstance) error {
-	if !change.UserData.Set && !change.NetworkConfig.Set && !change.Completion.Set {
-		return nil
-	}
-	order := *instance.Order
-	if change.UserData.Set {
-		order.UserData = change.UserData.Value
-	}
-	if change.NetworkConfig.Set {
-		order.NetworkConfig = change.NetworkConfig.Value
-	}
-	if change.Completion.Set {
-		order.Completion = change.Completion.Value
-	}
-	// A new completion counts from the next attempt, but the running one is served the new user data.
-	awaited := !change.Reinstall && instance.Attempt.Armed && instance.Attempt.Completion == lifecycle.CompletionPhoneHome
-	return checkCloudInit(order.UserData, order.NetworkConfig, awaited || order.Completion == lifecycle.CompletionPhoneHome)
+	return s.tellInstance(ctx, c, in.ID, func(instance *lifecycle.Instance) (lifecycle.Message, error) {
+		if !change.UserData.Set && !change.NetworkConfig.Set && !change.Completion.Set {
+			return change, nil
+		}
+		seed := change.SeedOf(instance)
+		change.Vetted = seed.Digest()
+		return change, checkCloudInit(seed.UserData, change.NetworkConfig.Value, seed.PhoneHome)
+	})
 }
 
 func (s *Server) acceptInstance(ctx context.Context, c *call, in *identified) (wire.Instance, error) {
-	return s.tellInstance(ctx, c, in.ID, lifecycle.Accept{InstanceID: in.ID}, nil)
+	return s.tellInstance(ctx, c, in.ID, always(lifecycle.Accept{InstanceID: in.ID}))
 }
 
 func (s *Server) deleteInstance(ctx context.Context, c *call, in *identified) (wire.Instance, error) {
-	return s.tellInstance(ctx, c, in.ID, lifecycle.Delete{InstanceID: in.ID}, nil)
+	return s.tellInstance(ctx, c, in.ID, always(lifecycle.Delete{InstanceID: in.ID}))
+}
+
+// composer makes a message for an instance as it is stored.
+type composer func(*lifecycle.Instance) (lifecycle.Message, error)
+
+func always(message lifecycle.Message) composer {
+	return func(*lifecycle.Instance) (lifecycle.Message, error) { return message, nil }
 }
 
 // tellInstance sends one message, once, to the host of an instance that the caller may see.
-func (s *Server) tellInstance(ctx context.Context, c *call, id string, message lifecycle.Message, check func(*lifecycle.Instance) error) (wire.Instance, error) {
+func (s *Server) tellInstance(ctx context.Context, c *call, id string, compose composer) (wire.Instance, error) {
 	host, err := s.onceForHost(ctx, c, func() (lifecycle.Host, error) {
 		stored, err := s.store.Instance(ctx, id, c.confinedTo())
-		if err == nil && check != nil {
-			err = check(&stored.Instance)
+		if err != nil {
+			return lifecycle.Host{}, err
 		}
+		message, err := compose(&stored.Instance)
 		if err != nil {
 			return lifecycle.Host{}, err
 		}

@@ -72,9 +72,9 @@ func TestTenantLearnsNothingOfBMCsOrOtherHosts(t *testing.T) {
 	t.Parallel()
 	s, ctx := newSite(t, Options{}), t.Context()
 	machines, tenant := s.rack(2, sim.Config{}), s.newTenant("a")
-	must(s.admin.UpdateHost(ctx, machines[0].Name(), wire.HostFields{Labels: map[string]string{"rack": "operators-label"}}))(t)
+	must(s.admin.UpdateHost(ctx, machines[0].Name(), wire.HostUpdate{HostFields: wire.HostFields{Labels: map[string]string{"rack": "operators-label"}}}))(t)
 	instance := must(s.as(tenant).CreateInstance(ctx, idle("web")))(t)
-	host := must(s.admin.UpdateHost(ctx, instance.Host, wire.HostFields{BMC: wire.BMCFields{Username: new("bmc-user"), Password: new("wrong")}}))(t)
+	host := must(s.admin.UpdateHost(ctx, instance.Host, wire.HostUpdate{HostFields: wire.HostFields{BMC: wire.BMCFields{Username: new("bmc-user"), Password: new("wrong")}}}))(t)
 	must(s.as(tenant).UpdateInstance(ctx, instance.ID, wire.InstanceChange{RebootWithCustomIPXE: true}))(t)
 	if failed := must(s.as(tenant).WaitForInstance(ctx, instance.ID))(t); failed.Failure == nil || failed.Failure.Reason != "bmc" {
 		t.Fatalf("got %+v", failed)

@@ -40,8 +40,8 @@ func follow(t *testing.T, c *client.Client, watch client.Watch) func() wire.Even
 	}
 }
 
-func label(value int) wire.HostFields {
-	return wire.HostFields{Labels: map[string]string{"n": fmt.Sprint(value)}}
+func label(value int) wire.HostUpdate {
+	return wire.HostUpdate{HostFields: wire.HostFields{Labels: map[string]string{"n": fmt.Sprint(value)}}}
 }
 
 func TestStreamResumesWithNoGapAndNoRepeat(t *testing.T) {

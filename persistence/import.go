@@ -28,9 +28,11 @@ const (
 // Import registers hosts, all or nothing.
 type Import struct {
 	Asker
-	Rows   []ImportRow
-	Known  Known
-	DryRun bool
+	Rows  []ImportRow
+	Known Known
+	// Available keeps new hosts out of maintenance. A known host's may have a reason that the rows know nothing of.
+	Available bool
+	DryRun    bool
 	// Answer, if not nil, gives what the receipt keeps in place of all the hosts.
 	Answer func(*Imported) any
 }
@@ -63,6 +65,8 @@ type HostChange struct {
 type RowRefusal struct {
 	Row int
 	*lifecycle.Refusal
+	// DPUs is the list that the refusal's field may point into.
+	DPUs []lifecycle.DPUFields
 }
 
 // errNothingStored ends an import's transaction when there is nothing to store.
@@ -107,6 +111,13 @@ func (in *Import) plan(ctx context.Context, r *reservation, out *Imported) error
 	if err != nil {
 		return err
 	}
+	refuse := func(i int, refusal *lifecycle.Refusal) {
+		var dpus []lifecycle.DPU
+		if record := known[in.Rows[i].Name]; record != nil {
+			dpus = record.Host.Spec.DPUs
+		}
+		out.Refusals = append(out.Refusals, RowRefusal{Row: i, Refusal: refusal, DPUs: in.Rows[i].Fields.DPUsOver(dpus)})
+	}
 	rowOf := make(map[string]int, len(in.Rows))
 	for i, row := range in.Rows {
 		var refusals []*lifecycle.Refusal
@@ -121,12 +132,12 @@ func (in *Import) plan(ctx context.Context, r *reservation, out *Imported) error
 			return err
 		}
 		for _, refusal := range refusals {
-			out.Refusals = append(out.Refusals, RowRefusal{i, refusal})
+			refuse(i, refusal)
 		}
 	}
 	taken, err := takenClaims(ctx, r, r.changes)
 	for _, claim := range taken {
-		out.Refusals = append(out.Refusals, RowRefusal{rowOf[claim.host], claim.Refusal()})
+		refuse(rowOf[claim.host], claim.Refusal())
 	}
 	slices.SortStableFunc(out.Refusals, func(a, b RowRefusal) int { return cmp.Compare(a.Row, b.Row) })
 	return err
@@ -162,6 +173,9 @@ func (in *Import) readKnown(ctx context.Context, r *reservation) (map[string]*ac
 }
 
 func (in *Import) planNew(r *reservation, row ImportRow, out *Imported) ([]*lifecycle.Refusal, error) {
+	if in.Available && !row.Fields.Maintenance.Set {
+		row.Fields.Maintenance = lifecycle.Some(false)
+	}
 	outcome, refusals := lifecycle.Register(row.Name, row.Fields, in.Env.Now)
 	if len(refusals) > 0 {
 		return refusals, nil

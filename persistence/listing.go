@@ -8,7 +8,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 )
 
@@ -141,14 +140,6 @@ func (s *Store) Instance(ctx context.Context, id, tenant string) (lifecycle.Host
 		return lifecycle.Host{}, NoSuchInstance()
 	}
 	return records[0].Host, nil
-}
-
-// Specs reads the registrations of those of the named hosts that there are.
-func (s *Store) Specs(ctx context.Context, names []string) (map[string]*lifecycle.Spec, error) {
-	specs := map[string]*lifecycle.Spec{}
-	err := s.eachHost(ctx, s.pool, `WHERE h.name = ANY($1)`, []any{pgx.QueryExecModeCacheDescribe, names},
-		func(r actors.Record) { specs[r.Host.Name] = r.Host.Spec }, func(err error) error { return err })
-	return specs, err
 }
 
 // listByKey reads a page of a small table, whose rows are the fields of T in order.

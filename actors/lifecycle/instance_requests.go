@@ -1,6 +1,10 @@
 package lifecycle
 
-import "maps"
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+)
 
 // ownInstance refuses a tenant's message once the host has moved on from the instance that it names.
 func (t *turn) ownInstance(id string) *Refusal {
@@ -17,6 +21,7 @@ var errDeleting = wrongState("the instance is being deleted")
 type ChangeInstance struct {
 	InstanceID    string
 	Labels        Optional[Labels]
+	LabelEdit     LabelEdit
 	Script        Optional[Script]
 	UserData      Optional[Secret]
 	NetworkConfig Optional[Secret]
@@ -25,6 +30,28 @@ type ChangeInstance struct {
 
 	// Reinstall and ApplyUpdates each imply Reboot.
 	Reboot, Reinstall, ApplyUpdates bool
+
+	// Vetted is the [SeedPlan.Digest] of what the sender found fit for cloud-init, if it looked.
+	Vetted string
+}
+
+// SeedPlan is an instance's user data, and whether that must be able to phone home.
+type SeedPlan struct {
+	UserData  Secret
+	PhoneHome bool
+}
+
+// SeedOf gives what the instance would have after the change.
+func (m ChangeInstance) SeedOf(instance *Instance) SeedPlan {
+	// A new completion counts from the next attempt, but the running one is served the new user data.
+	awaited := !m.Reinstall && instance.Attempt.Armed && instance.Attempt.Completion == CompletionPhoneHome
+	return SeedPlan{UserData: m.UserData.or(instance.Order.UserData),
+		PhoneHome: awaited || m.Completion.or(instance.Order.Completion) == CompletionPhoneHome}
+}
+
+// Digest names the plan without holding the user data.
+func (s SeedPlan) Digest() string {
+	return fmt.Sprintf("%t %x", s.PhoneHome, sha256.Sum256([]byte(s.UserData)))
 }
 
 // Kind names the message.
@@ -36,6 +63,9 @@ func (m ChangeInstance) apply(t *turn) *Refusal {
 	}
 	if t.Instance.Deleting {
 		return errDeleting
+	}
+	if seed := m.SeedOf(&t.Instance); m.Vetted != "" && seed.PhoneHome && seed.Digest() != m.Vetted {
+		return wrongState("the instance's user data, completion or attempt changed while this request was being checked; send it again")
 	}
 	if refusal := t.changeOrder(m); refusal != nil {
 		return refusal
@@ -61,7 +91,11 @@ func (m ChangeInstance) apply(t *turn) *Refusal {
 func (t *turn) changeOrder(m ChangeInstance) *Refusal {
 	was := t.Instance.Order
 	next := *was
-	next.Labels, next.Script = m.Labels.or(was.Labels), m.Script.or(was.Script)
+	labels, refusal := m.LabelEdit.over(m.Labels.or(was.Labels))
+	if refusal != nil {
+		return refusal
+	}
+	next.Labels, next.Script = labels, m.Script.or(was.Script)
 	next.UserData, next.NetworkConfig = m.UserData.or(was.UserData), m.NetworkConfig.or(was.NetworkConfig)
 	next.Completion = m.Completion.or(was.Completion)
 	order, refusal := next.Check()

@@ -69,3 +69,26 @@ func (l Labels) Selects(labels Labels) bool {
 	}
 	return true
 }
+
+// LabelEdit changes some labels and keeps the others, so that edits which cross lose nothing.
+type LabelEdit struct {
+	Set    Labels
+	Remove []string
+}
+
+// over removes first, and then sets.
+func (e LabelEdit) over(labels Labels) (Labels, *Refusal) {
+	if len(e.Set)+len(e.Remove) == 0 {
+		return labels, nil
+	}
+	if refusal := e.Set.Check("setLabels"); refusal != nil {
+		return labels, refusal
+	}
+	edited := Labels{}
+	maps.Copy(edited, labels)
+	for _, key := range e.Remove {
+		delete(edited, key)
+	}
+	maps.Copy(edited, e.Set)
+	return edited, nil
+}

@@ -302,6 +302,34 @@ func TestBounds(t *testing.T) {
 	})
 }
 
+func TestChangesThatCross(t *testing.T) {
+	vetted := func(s *scene, change ChangeInstance) ChangeInstance {
+		change.InstanceID = s.id()
+		change.Vetted = change.SeedOf(&s.stored.Instance).Digest()
+		return change
+	}
+	userData, phoneHome := ChangeInstance{UserData: Some[Secret]("new")}, ChangeInstance{Completion: Some(CompletionPhoneHome)}
+	crossing := func(first, second ChangeInstance) func(*scene) {
+		return func(s *scene) {
+			s.waiting(CompletionQuiet)
+			late := vetted(s, second)
+			s.do(vetted(s, first))
+			s.says(s.refuses(late, CodeWrongState), "send it again")
+			s.do(vetted(s, second))
+		}
+	}
+	play(t, []scenario{
+		{"user data that was not checked for phone-home is refused", crossing(phoneHome, userData)},
+		{"phone-home that was checked against other user data is refused", crossing(userData, phoneHome)},
+		{"two changes of user data alone both pass", func(s *scene) {
+			s.waiting(CompletionPhoneHome)
+			late := vetted(s, userData)
+			s.do(vetted(s, ChangeInstance{UserData: Some[Secret]("other")}))
+			s.do(late)
+		}},
+	})
+}
+
 func TestWaysOutOfAnInstall(t *testing.T) {
 	for name, begin := range map[string]func(*scene){
 		"restarting": func(s *scene) { s.free(); s.do(allocate("a", Order{Script: tenantScript})) },

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -57,11 +58,13 @@ func (s *Spec) bootsFrom(source netip.Addr) bool {
 
 // HostFields is a registration, or a change to one, as it was typed.
 type HostFields struct {
-	MACs   Optional[[]string]
-	Labels Optional[Labels]
-	BMC    EndpointFields
-	// DPUs replaces the list. A DPU that keeps its name keeps the fields that are not given.
+	MACs      Optional[[]string]
+	Labels    Optional[Labels]
+	LabelEdit LabelEdit
+	BMC       EndpointFields
+	// DPUs replaces the list, unless KeepOtherDPUs. A DPU that keeps its name keeps the fields that are not given.
 	DPUs             Optional[[]DPUFields]
+	KeepOtherDPUs    bool
 	BootAddresses    Optional[[]string]
 	UnmanagedNetwork Optional[bool]
 	Maintenance      Optional[bool]
@@ -74,17 +77,37 @@ type DPUFields struct {
 	BMC  EndpointFields
 }
 
+// DPUsOver gives the list that the fields make of a host's DPUs, to which dpus[N] in a refusal points.
+func (f *HostFields) DPUsOver(current []DPU) []DPUFields {
+	if !f.KeepOtherDPUs {
+		return f.DPUs.Value
+	}
+	dpus := make([]DPUFields, len(current))
+	for i, dpu := range current {
+		dpus[i].Name = dpu.Name
+	}
+	for _, dpu := range f.DPUs.Value {
+		if i := slices.IndexFunc(current, func(known DPU) bool { return known.Name == dpu.Name }); i >= 0 {
+			dpus[i] = dpu
+		} else {
+			dpus = append(dpus, dpu)
+		}
+	}
+	return dpus
+}
+
 // with gives the spec that the fields make of this one, and all that is wrong with them.
 func (s Spec) with(fields HostFields) (*Spec, []*Refusal) {
 	var refusals refusalList
 	if fields.MACs.Set || len(s.MACs) == 0 {
 		s.MACs = parseMACs(fields.MACs.Value, &refusals)
 	}
-	s.Labels = fields.Labels.or(s.Labels)
-	refusals.add(s.Labels.Check("labels"))
+	labels, refusal := fields.LabelEdit.over(fields.Labels.or(s.Labels))
+	s.Labels = labels
+	refusals.add(cmp.Or(refusal, labels.Check("labels")))
 	s.BMC = s.BMC.with("bmc", fields.BMC, &refusals)
 	if fields.DPUs.Set {
-		s.DPUs = parseDPUs(s.DPUs, fields.DPUs.Value, &refusals)
+		s.DPUs = parseDPUs(s.DPUs, fields.DPUsOver(s.DPUs), &refusals)
 	}
 	if fields.BootAddresses.Set {
 		s.BootAddresses = parseBootAddresses(fields.BootAddresses.Value, &refusals)

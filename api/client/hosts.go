@@ -38,8 +38,8 @@ func (c *Client) Host(ctx context.Context, name string) (wire.Host, error) {
 }
 
 // UpdateHost changes the fields that are given.
-func (c *Client) UpdateHost(ctx context.Context, name string, fields wire.HostFields) (wire.Host, error) {
-	return call[wire.Host](ctx, c, request{method: http.MethodPatch, path: at("/hosts", name, ""), body: fields, keyed: true})
+func (c *Client) UpdateHost(ctx context.Context, name string, update wire.HostUpdate) (wire.Host, error) {
+	return call[wire.Host](ctx, c, request{method: http.MethodPatch, path: at("/hosts", name, ""), body: update, keyed: true})
 }
 
 // RemoveHost makes Reeve forget a host. One with an instance or a tenant's data needs force.

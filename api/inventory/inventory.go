@@ -3,8 +3,6 @@ package inventory
 import (
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strings"
 
 	"example.com/reeve/actors/lifecycle"
@@ -90,43 +88,23 @@ func startsLikeJSON(text string) bool {
 	return strings.HasPrefix(text, "{") || list && strings.HasPrefix(text, "]")
 }
 
-// Over gives the row as a change to a known host. A change replaces all labels and all DPUs, while
-// a CSV cell speaks of one only, so the host's others are added to the row.
-func (r Row) Over(known *lifecycle.Spec) Row {
-	if known == nil || r.format != CSV {
-		return r
-	}
-	if given := r.Host.Labels; given != nil {
-		r.Host.Labels = make(map[string]string, len(known.Labels)+len(given))
-		maps.Copy(r.Host.Labels, known.Labels)
-		maps.Copy(r.Host.Labels, given)
-	}
-	if given := r.Host.DPUs; given != nil {
-		r.Host.DPUs = make([]wire.DPUFields, len(known.DPUs))
-		for i, dpu := range known.DPUs {
-			r.Host.DPUs[i].Name = dpu.Name
-		}
-		for _, dpu := range given {
-			if i := slices.IndexFunc(known.DPUs, func(k lifecycle.DPU) bool { return k.Name == dpu.Name }); i >= 0 {
-				r.Host.DPUs[i] = dpu
-			} else {
-				r.Host.DPUs = append(r.Host.DPUs, dpu)
-			}
-		}
-	}
-	return r
-}
+// Partial says that a known host keeps the labels and DPUs that the row does not name. A JSON row
+// replaces them all, as a PATCH does, but a CSV cell speaks of one only.
+func (r Row) Partial() bool { return r.format == CSV }
 
 // Column names a field of the row's host, such as dpus[1].bmc.address, as the file does.
-func (r Row) Column(path string) string {
+func (r Row) Column(path string, dpus []lifecycle.DPUFields) string {
 	if r.format != CSV {
 		return path
 	}
-	if key, ok := strings.CutPrefix(path, "labels."); ok {
+	if key, ok := strings.CutPrefix(path, "setLabels."); ok {
 		return labelPrefix + key
 	}
+	if path == "setLabels" {
+		return "labels"
+	}
 	prefix := ""
-	for i, dpu := range r.Host.DPUs {
+	for i, dpu := range dpus {
 		if rest, ok := strings.CutPrefix(path, fmt.Sprintf("dpus[%d].", i)); ok {
 			prefix, path = dpu.Name+"_", rest
 		}

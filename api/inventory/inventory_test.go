@@ -14,31 +14,13 @@ import (
 	"example.com/reeve/api/wire"
 )
 
-func TestARowChangesOnlyWhatItNames(t *testing.T) {
-	known := &lifecycle.Spec{Labels: lifecycle.Labels{"gpu": "h100", "rack": "r1"}, DPUs: []lifecycle.DPU{{Name: "dpu0"}, {Name: "dpu1"}}}
-	for file, want := range map[string]string{
-		"name,bmc_password\na,x":                   `{"name":"a","bmc":{"password":"x"}}`,
-		"name,label.rack,label.gpu\na,r2,":         `{"name":"a","labels":{"gpu":"h100","rack":"r2"}}`,
-		"name,dpu1_bmc_password\na,x":              `{"name":"a","dpus":[{"name":"dpu0"},{"name":"dpu1","bmc":{"password":"x"}}]}`,
-		"name,dpu2_bmc_address\na,x":               `{"name":"a","dpus":[{"name":"dpu0"},{"name":"dpu1"},{"name":"dpu2","bmc":{"address":"x"}}]}`,
-		`[{"name":"a","labels":{"rack":"r2"}}]   `: `{"name":"a","labels":{"rack":"r2"}}`,
-	} {
-		if got := asJSON(t, mustRead(t, file)[0].Over(known)); got != want {
-			t.Errorf("%q: got %s, want %s", file, got, want)
-		}
-	}
-	if known.Labels["rack"] != "r1" {
-		t.Error("the known host was changed")
-	}
-}
-
 func TestFieldsAreNamedAsInTheFile(t *testing.T) {
-	row := mustRead(t, "name,dpu3_bmc_address\na,x")[0].Over(&lifecycle.Spec{DPUs: []lifecycle.DPU{{Name: "dpu1"}}})
+	row := mustRead(t, "name,dpu3_bmc_address\na,x")[0]
 	for path, want := range map[string]string{
-		"macs[2]": "mac", "bmc.systemId": "bmc_system_id", "labels.a.b": "label.a.b", "bootAddresses[0]": "boot_addresses",
+		"macs[2]": "mac", "bmc.systemId": "bmc_system_id", "setLabels.a.b": "label.a.b", "bootAddresses[0]": "boot_addresses",
 		"dpus[1].bmc.address": "dpu3_bmc_address", "desiredPowerState": "desired_power_state", "dpus": "dpus",
 	} {
-		if got := row.Column(path); got != want {
+		if got := row.Column(path, []lifecycle.DPUFields{{Name: "dpu1"}, {Name: "dpu3"}}); got != want {
 			t.Errorf("%s: got %s, want %s", path, got, want)
 		}
 	}

@@ -8,6 +8,12 @@ type NewHost struct {
 	HostFields
 }
 
+// HostUpdate changes a host's registration.
+type HostUpdate struct {
+	HostFields
+	LabelEdit
+}
+
 // HostFields is what can be said of a host. A registration needs MACs and the BMC's address.
 type HostFields struct {
 	MACs              []string          `json:"macs,omitzero" doc:"The interfaces that the host boots from, in any common spelling. Required to register." example:"[\"02:00:00:00:00:01\"]"`

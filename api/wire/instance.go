@@ -54,6 +54,7 @@ type InstanceFields struct {
 
 // InstanceChange edits an instance, and reboots it if asked. All of it happens, or none.
 type InstanceChange struct {
+	LabelEdit
 	Labels            map[string]string `json:"labels,omitzero" doc:"Replaces all labels."`
 	IPXEScript        *string           `json:"ipxeScript,omitzero"`
 	UserData          *string           `json:"userData,omitzero"`

@@ -73,7 +73,7 @@ func (s *site) await(what string, done func() bool) {
 }
 
 func (s *site) label(i int, rack string) {
-	_, err := s.api.UpdateHost(s.t.Context(), s.machines[i].Name(), wire.HostFields{Labels: map[string]string{"rack": rack}})
+	_, err := s.api.UpdateHost(s.t.Context(), s.machines[i].Name(), wire.HostUpdate{HostFields: wire.HostFields{Labels: map[string]string{"rack": rack}}})
 	s.must(err)
 }
 
@@ -212,7 +212,7 @@ func TestBaselinesThatDisagreeAboutAHostAreRefusedOrLeaveItAlone(t *testing.T) {
 	_, err = s.api.PutBaseline(t.Context(), "other", wire.BaselineFields{Selector: map[string]string{"row": "1"}, Reprovision: wire.Reprovision{
 		Kind: "dpu", ImageURI: sim.FirmwareURL(s.images, sim.DPUFirmware, "34.0"), Versions: map[string]string{sim.DPUFirmware: "34.0"}}}, false)
 	s.must(err)
-	_, err = s.api.UpdateHost(t.Context(), s.machines[0].Name(), wire.HostFields{Labels: map[string]string{"rack": "a", "row": "1"}})
+	_, err = s.api.UpdateHost(t.Context(), s.machines[0].Name(), wire.HostUpdate{HostFields: wire.HostFields{Labels: map[string]string{"rack": "a", "row": "1"}}})
 	s.must(err)
 	s.label(1, "a")
 	s.run("firmware", "resume", "nic", "--wait")

@@ -3,13 +3,13 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"example.com/reeve/api/client"
+	"example.com/reeve/api/wire"
 )
 
 // pairsFlag is KEY=VALUE, repeated or split by commas.
@@ -40,7 +40,7 @@ func (p *pairsFlag) Set(text string) error {
 	return nil
 }
 
-// labelFlags edit some labels, where the API replaces them all.
+// labelFlags edit some labels.
 type labelFlags struct {
 	set    pairsFlag
 	remove []string
@@ -51,18 +51,8 @@ func (f *labelFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&f.remove, "remove-label", nil, "Remove the label `KEY`.")
 }
 
-// over is nil when no label is to change.
-func (f *labelFlags) over(current map[string]string) map[string]string {
-	if len(f.set)+len(f.remove) == 0 {
-		return nil
-	}
-	labels := map[string]string{}
-	maps.Copy(labels, current)
-	for _, key := range f.remove {
-		delete(labels, key)
-	}
-	maps.Copy(labels, f.set)
-	return labels
+func (f *labelFlags) edit() wire.LabelEdit {
+	return wire.LabelEdit{SetLabels: f.set, RemoveLabels: f.remove}
 }
 
 // choice adds a flag with a few possible values, which the shell completes. The server checks them.

@@ -64,7 +64,7 @@ func maintenanceCommand() *cobra.Command {
 		if args[1] != "on" && args[1] != "off" {
 			return usagef("%q is neither on nor off; write: reeve host maintenance NAME on|off", args[1])
 		}
-		host, err := s.api.UpdateHost(s.ctx, args[0], wire.HostFields{Maintenance: new(args[1] == "on")})
+		host, err := s.api.UpdateHost(s.ctx, args[0], wire.HostUpdate{HostFields: wire.HostFields{Maintenance: new(args[1] == "on")}})
 		if err == nil {
 			done(s, host, "Host %s is %s maintenance.", host.Name, cmp.Or(when(host.Maintenance, "in"), "out of"))
 		}

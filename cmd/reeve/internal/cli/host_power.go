@@ -26,7 +26,7 @@ func powerOptionsCommand() *cobra.Command {
 		case len(selector) > 0:
 			return s.desirePowerOfAll(selector, desired)
 		}
-		host, err := s.api.UpdateHost(s.ctx, args[0], wire.HostFields{DesiredPowerState: &desired})
+		host, err := s.api.UpdateHost(s.ctx, args[0], wire.HostUpdate{HostFields: wire.HostFields{DesiredPowerState: &desired}})
 		if err == nil {
 			result(s, host, func() { s.sayDesiredPower(host) })
 		}
@@ -73,7 +73,7 @@ func (s *session) desirePowerOfAll(selector pairsFlag, desired string) error {
 		}
 	}
 	changed, err := changeEach(s, all, func(i int) (wire.Host, error) {
-		return s.api.UpdateHost(s.ctx, all[i], wire.HostFields{DesiredPowerState: &desired})
+		return s.api.UpdateHost(s.ctx, all[i], wire.HostUpdate{HostFields: wire.HostFields{DesiredPowerState: &desired}})
 	})
 	result(s, wire.List[wire.Host]{Items: changed, Position: hosts.Position}, func() {
 		for _, host := range changed {

@@ -47,9 +47,8 @@ func (f *registrationFlags) add(cmd *cobra.Command) {
 
 func (f *registrationFlags) fields(s *session, current wire.Host) (wire.HostFields, error) {
 	fields := wire.HostFields{
-		MACs: f.macs, BootAddresses: f.bootAddresses, Labels: f.labels.over(current.Labels),
-		DesiredPowerState: s.optional("desired-power-state"),
-		Maintenance:       s.optionalBool("maintenance"), UnmanagedNetwork: s.optionalBool("unmanaged-network"),
+		MACs: f.macs, BootAddresses: f.bootAddresses, DesiredPowerState: s.optional("desired-power-state"),
+		Maintenance: s.optionalBool("maintenance"), UnmanagedNetwork: s.optionalBool("unmanaged-network"),
 		BMC: wire.BMCFields{
 			Address: s.optional("bmc-address"), Username: s.optional("bmc-username"), SystemID: s.optional("bmc-system-id"),
 			TLS: s.optional("bmc-tls"), LegacyCiphers: s.optionalBool("bmc-legacy-ciphers"),
@@ -124,6 +123,7 @@ func hostAddCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		fields.Labels = f.labels.set
 		fields.BMC.Username = cmp.Or(fields.BMC.Username, variable("REEVE_BMC_USERNAME"))
 		fields.BMC.Password = cmp.Or(fields.BMC.Password, variable("REEVE_BMC_PASSWORD"))
 		if available {
@@ -175,10 +175,11 @@ func hostUpdateCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if reflect.ValueOf(fields).IsZero() {
+		update := wire.HostUpdate{HostFields: fields, LabelEdit: f.labels.edit()}
+		if reflect.ValueOf(update).IsZero() {
 			return misuse(s.cmd, errors.New("no flag says what to change"))
 		}
-		if host, err = s.api.UpdateHost(s.ctx, host.Name, fields); err == nil {
+		if host, err = s.api.UpdateHost(s.ctx, host.Name, update); err == nil {
 			done(s, host, "Host %s is updated.", host.Name)
 		}
 		return err

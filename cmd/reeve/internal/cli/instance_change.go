@@ -21,7 +21,7 @@ func instanceUpdateCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		change.Labels, change.DesiredPowerState = labels.over(instance.Labels), s.optional("desired-power-state")
+		change.LabelEdit, change.DesiredPowerState = labels.edit(), s.optional("desired-power-state")
 		if reflect.ValueOf(change).IsZero() {
 			return misuse(s.cmd, errors.New("no flag says what to change"))
 		}
