@@ -21,6 +21,7 @@ func (s *Server) addHostActionRoutes() {
 		{"abortHost", http.MethodPost, "abort", http.StatusAccepted, lifecycle.Abort{}, "End the running workflow in Failed"},
 		{"powerCycleHost", http.MethodPost, "power-cycle", http.StatusAccepted, lifecycle.PowerCycle{}, "Force a resting or failed host off and on"},
 		{"markHostClean", http.MethodPost, "mark-clean", http.StatusOK, lifecycle.MarkClean{}, "Vouch that a host's disks hold no tenant's data"},
+		{"forgetTasks", http.MethodPost, "forget-tasks", http.StatusOK, lifecycle.ForgetTasks{}, "Stop waiting for a failed host's BMC tasks, which block its power"},
 		{"acceptHardware", http.MethodPost, "accept-hardware", http.StatusOK, lifecycle.AcceptHardware{}, "Take the machine with a new serial as this host"},
 		{"acceptCertificate", http.MethodPost, "accept-certificate", http.StatusOK, lifecycle.AcceptCertificate{}, "Pin the new certificate of a host's BMC"},
 		{"withdrawUpdates", http.MethodDelete, "reprovision", http.StatusOK, lifecycle.WithdrawUpdates{}, "Take back the firmware updates that have not begun"},

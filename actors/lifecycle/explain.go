@@ -132,6 +132,7 @@ func operatorCommands(h *Host) []command {
 		{AcceptHardware{}, WayOut{run("accept-hardware"), "takes the new hardware as this host's"}},
 		{AcceptCertificate{}, WayOut{run("accept-certificate"), "pins the BMC's new certificate"}},
 		{Recover{}, WayOut{run("recover"), "leaves the failure behind and carries on"}},
+		{ForgetTasks{}, WayOut{run("forget-tasks"), "allows power commands again, on your word that the BMC has stopped writing"}},
 		{Abort{}, WayOut{run("abort"), "stops the workflow, and leaves the host Failed"}},
 		{ClearOverride{}, WayOut{run("boot-override") + " --clear", "removes the boot override"}},
 		{MarkClean{}, WayOut{run("mark-clean"), "lets any tenant have the host, on your word that its disks are clean"}},

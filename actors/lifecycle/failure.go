@@ -128,7 +128,7 @@ func (Recover) apply(t *turn) *Refusal {
 	case cause == ProvisioningFailed:
 		return wrongState("the tenant's install failed, and only the tenant can decide about its disks: " + tenantWaysOut)
 	case t.writingFirmware():
-		return wrongState("a BMC is still at work on a task; recover the host once that has ended")
+		return wrongState("a BMC is still at work on a task; recover the host once that has ended" + unlessForgotten)
 	}
 	t.Failure, t.Job = Failure{}, Job{}
 	t.record(Event{Kind: EventRecovered, Message: "recovering from " + string(cause)})

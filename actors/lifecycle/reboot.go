@@ -35,7 +35,7 @@ func (PowerCycle) apply(t *turn) *Refusal {
 	case t.State != Ready && t.State != AssignedReady && t.State != Failed || t.Failure.Cause == RegistrationFailed:
 		return wrongState("the host is " + string(t.State) + " and the power token is with " + string(t.Holder()) + "; wait for it, or abort its workflow first")
 	case t.writingFirmware():
-		return wrongState("a BMC is still at work on a task, which a power cycle could ruin; ask again once it has ended")
+		return wrongState("a BMC is still at work on a task, which a power cycle could ruin; ask again once it has ended" + unlessForgotten)
 	}
 	t.leaveAt(DesiredOn)
 	t.disarm()

@@ -223,6 +223,29 @@ func TestUpdateSteps(t *testing.T) {
 				s.do(s.delete())
 				s.about(s.awaitWrite(GracefulOff), 5*time.Minute)
 			}},
+			{"a task that never ends blocks the power until an operator forgets it", func(s *scene) {
+				s.taskTime = 1000 * time.Hour
+				s.updating(kind, true)
+				s.writing()
+				s.says(s.refuses(ForgetTasks{}, CodeWrongState), "still has time")
+				s.fails(ReprovisioningFailed, ReasonDeadline)
+				s.log = nil
+				s.stays(Failed, time.Hour)
+				s.says(s.refuses(Recover{}, CodeWrongState), "forget-tasks")
+				s.says(s.refuses(PowerCycle{}, CodeWrongState), "forget-tasks")
+				s.says(Explain(s.host, s.env()).WaysOut[0].Command, "forget-tasks")
+				s.do(ForgetTasks{})
+				s.stays(Failed, time.Hour)
+				s.wrote()
+				s.says(s.refuses(ForgetTasks{}, CodeWrongState), "no task")
+				// The operator was right, so the referee may let power commands pass.
+				clear(s.tasks[:])
+				s.do(PowerCycle{})
+				s.awaitWrite(PowerOn)
+				s.reach(Failed)
+				s.do(Recover{})
+				s.is(AssignedReady)
+			}},
 			{"a BMC that is back from its own update must answer three times", func(s *scene) {
 				s.updating(kind, false)
 				s.pass(soon)

@@ -83,6 +83,30 @@ func (t *turn) taskEnded(task Task, report TaskReport) {
 	}
 }
 
+// ForgetTasks is an operator's word that a BMC's tasks will never end. It is taken only once the
+// workflow that started them has failed, and it changes no power.
+type ForgetTasks struct{}
+
+// Kind names the message.
+func (ForgetTasks) Kind() string { return "forget-tasks" }
+
+func (ForgetTasks) apply(t *turn) *Refusal {
+	switch {
+	case t.Tasks == nil:
+		return wrongState("Reeve is waiting for no task of this host's BMCs")
+	case t.State != Failed:
+		return wrongState("the host is " + string(t.State) + ", and its task still has time; ask again if the host fails with the task running")
+	}
+	for _, task := range t.Tasks.List() {
+		t.record(Event{Kind: EventTaskEnded, Message: "an operator gave up the task on " + t.Spec.targetName(task.Target)})
+	}
+	t.Tasks = nil
+	t.forgetReadings()
+	return nil
+}
+
+const unlessForgotten = "; if it never will, reset that BMC, or use forget-tasks"
+
 // writingFirmware says whether a BMC may be writing firmware or erasing a drive right now.
 func (s *Status) writingFirmware() bool {
 	return s.Tasks != nil || s.Flight.Action == StartUpdate || s.Flight.Action == EraseDrive

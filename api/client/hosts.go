@@ -57,6 +57,7 @@ const (
 	Abort             HostAction = "abort"
 	PowerCycle        HostAction = "power-cycle"
 	MarkClean         HostAction = "mark-clean"
+	ForgetTasks       HostAction = "forget-tasks"
 	AcceptHardware    HostAction = "accept-hardware"
 	AcceptCertificate HostAction = "accept-certificate"
 )

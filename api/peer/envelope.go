@@ -24,7 +24,7 @@ const maxEnvelopeBytes = 4 << 20
 var messages = []lifecycle.Message{
 	lifecycle.Abort{}, lifecycle.Accept{}, lifecycle.AcceptCertificate{}, lifecycle.AcceptHardware{},
 	lifecycle.BootRequest{}, lifecycle.ChangeInstance{}, lifecycle.ClearOverride{}, lifecycle.Configure{},
-	lifecycle.Delete{}, lifecycle.MarkClean{}, lifecycle.PowerCycle{}, lifecycle.Recover{}, lifecycle.Remove{},
+	lifecycle.Delete{}, lifecycle.ForgetTasks{}, lifecycle.MarkClean{}, lifecycle.PowerCycle{}, lifecycle.Recover{}, lifecycle.Remove{},
 	lifecycle.Reprovision{}, lifecycle.SetOverride{}, lifecycle.Signal{What: "signal"}, lifecycle.WithdrawUpdates{},
 }
 

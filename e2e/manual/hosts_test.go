@@ -107,6 +107,18 @@ func TestPowerAndFirmware(t *testing.T) {
 	}
 }
 
+func TestATaskThatNeverEndsHasAWayOut(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, map[string]string{"reprovisioning_step_timeout": "12s"})
+	s.rack(".", sim.Config{Faults: []sim.Fault{sim.UpdateHangs}})
+	s.run("reeve host import inventory.csv --available --wait")
+	s.exits(7, "reeve host reprovision sim-1 --wait --kind host --version BIOS=9.9 --image-uri "+sim.FirmwareURL(s.images, sim.HostFirmware, "9.9"), "timed out")
+	s.exits(4, "reeve host recover sim-1", "forget-tasks")
+	s.exits(2, "reeve host forget-tasks sim-1", "--yes")
+	s.wayOut("sim-1", "host forget-tasks", " --yes")
+	s.wayOut("sim-1", "host recover", " --wait")
+}
+
 func TestWaysOutWorkAsPrinted(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, nil)

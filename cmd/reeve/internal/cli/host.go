@@ -15,7 +15,8 @@ func hostCommand() *cobra.Command {
 	cmd := Group(&cobra.Command{Use: "host", Aliases: []string{"hosts"}, Short: "Register, inspect and repair hosts (operators)"},
 		hostListCommand(), hostShowCommand(), hostExplainCommand(), hostEventsCommand(), hostUnknownCommand(),
 		hostAddCommand(), hostImportCommand(), hostUpdateCommand(), hostRemoveCommand(), hostAdoptCommand(),
-		maintenanceCommand(), powerOptionsCommand(), bootOverrideCommand(), reprovisionCommand(), recoverCommand(), markCleanCommand())
+		maintenanceCommand(), powerOptionsCommand(), bootOverrideCommand(), reprovisionCommand(), recoverCommand(), markCleanCommand(),
+		forgetTasksCommand())
 	cmd.AddCommand(hostActionCommands()...)
 	return cmd
 }

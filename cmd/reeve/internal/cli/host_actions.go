@@ -59,6 +59,21 @@ func markCleanCommand() *cobra.Command {
 	}))
 }
 
+func forgetTasksCommand() *cobra.Command {
+	return naming(hostNames, command("forget-tasks NAME", "Stop waiting for a BMC task that never ends", func(s *session, args []string) error {
+		err := s.confirm("This lets Reeve switch host %s again. A loss of power ruins firmware that is still being written.", args[0])
+		if err != nil {
+			return err
+		}
+		host, err := s.api.ActOnHost(s.ctx, args[0], client.ForgetTasks)
+		if err == nil {
+			done(s, host, "Reeve no longer waits for the tasks of host %s, which stays Failed.", host.Name)
+			s.hint("Next: reeve host explain %s", host.Name)
+		}
+		return err
+	}))
+}
+
 func maintenanceCommand() *cobra.Command {
 	cmd := command("maintenance NAME on|off", "Keep a host from allocation, the power manager and roll-outs, or end that", func(s *session, args []string) error {
 		if args[1] != "on" && args[1] != "off" {
