@@ -33,7 +33,7 @@ type BMCWriter interface {
 	// SetBoot sets a one-time override, BootNetwork or BootDisk, and confirms it by reading.
 	SetBoot(ctx context.Context, access lifecycle.Access, action lifecycle.Action) error
 	// StartUpdate gives the update's task, or nothing when the BMC names none.
-	StartUpdate(ctx context.Context, access lifecycle.Access, imageURI string) (task string, err error)
+	StartUpdate(ctx context.Context, access lifecycle.Access, update *lifecycle.Update) (task string, err error)
 	// EraseDrive always gives a URI that Task can follow to a verified end.
 	EraseDrive(ctx context.Context, access lifecycle.Access, driveURI string) (task string, err error)
 }

@@ -44,9 +44,9 @@ func (f *Fleet) send(ctx context.Context, access lifecycle.Access, write *lifecy
 	case lifecycle.BootNetwork, lifecycle.BootDisk:
 		return "", f.bmc.SetBoot(ctx, access, write.Action)
 	case lifecycle.StartUpdate:
-		return f.bmc.StartUpdate(ctx, access, write.Argument)
+		return f.bmc.StartUpdate(ctx, access, write.Update)
 	case lifecycle.EraseDrive:
-		return f.bmc.EraseDrive(ctx, access, write.Argument)
+		return f.bmc.EraseDrive(ctx, access, write.Drive)
 	default:
 		return "", f.bmc.Reset(ctx, access, write.Action)
 	}

@@ -50,6 +50,7 @@ func TestBadInputIsNamedAndStoresNothing(t *testing.T) {
 		{"PATCH /hosts/HOST", `{"macs": []}`, 422, "macs"},
 		{"PATCH /hosts/HOST", `{"desiredPowerState": "asleep"}`, 422, "desiredPowerState"},
 		{"PUT /hosts/HOST/boot-override", `{"ipxeScript": "boot"}`, 422, "ipxeScript"},
+		{"POST /hosts/HOST/reprovision", `{"kind": "host", "imageUri": "http://127.0.0.1:1/x", "versions": {"BIOS": "2"}, "targets": ["BIOS"]}`, 422, "targets[0]"},
 		{"POST /hosts/HOST/reprovision", `{"kind": "dpu", "imageUri": "http://127.0.0.1:1/x", "versions": {"DPU_NIC": "2"}}`, 422, "kind"},
 		{"POST /hosts/HOST/reprovision", `{"kind": "host", "imageUri": "http://127.0.0.1:1/x", "versions": {"TOASTER": "2"}}`, 422, "versions"},
 		{"POST /hosts/HOST/reprovision", `{"kind": "host", "imageUri": "http://a:SECRET@127.0.0.1:1/x", "versions": {"BIOS": "2"}}`, 422, "imageUri"},

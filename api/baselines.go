@@ -45,7 +45,7 @@ type baselinePut struct {
 func (s *Server) putBaseline(ctx context.Context, c *call, in *baselinePut) (wire.Baseline, error) {
 	body, paused := &in.Body, lifecycle.Maybe(in.Body.Paused)
 	baseline := rollout.Baseline{Name: in.Name, Selector: body.Selector, Paused: paused.Value,
-		Firmware:      lifecycle.Update{Kind: lifecycle.UpdateKind(body.Kind), ImageURI: body.ImageURI, Versions: body.Versions},
+		Firmware:      updateOf(body.Reprovision),
 		MaxConcurrent: cmp.Or(lifecycle.Maybe(body.MaxConcurrent).Value, 1), MaxFailures: cmp.Or(lifecycle.Maybe(body.MaxFailures).Value, 1)}
 	if err := s.store.PutBaseline(ctx, persistence.BaselineChange{Baseline: baseline, Resume: paused.Set && !paused.Value, DryRun: in.DryRun}); err != nil {
 		return wire.Baseline{}, err

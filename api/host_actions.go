@@ -46,7 +46,7 @@ func (s *Server) setBootOverride(ctx context.Context, c *call, in *namedWith[wir
 }
 
 func (s *Server) reprovision(ctx context.Context, c *call, in *namedWith[wire.Reprovision]) (wire.Host, error) {
-	update := &lifecycle.Update{Kind: lifecycle.UpdateKind(in.Body.Kind), ImageURI: in.Body.ImageURI, Versions: in.Body.Versions}
+	update := new(updateOf(in.Body))
 	host, err := s.onceForHost(ctx, c, func() (lifecycle.Host, error) {
 		if err := s.checkFirmware(ctx, in.Name, update); err != nil {
 			return lifecycle.Host{}, err

@@ -114,10 +114,14 @@ func showFailure(failure lifecycle.Failure, message string) *wire.Failure {
 	return &wire.Failure{Cause: string(failure.Cause), Reason: string(failure.Reason), Message: message}
 }
 
+func updateOf(in wire.Reprovision) lifecycle.Update {
+	return lifecycle.Update{Kind: lifecycle.UpdateKind(in.Kind), ImageURI: in.ImageURI, Versions: in.Versions, Destinations: in.Targets}
+}
+
 func showUpdate(update *lifecycle.Update) wire.Update {
 	image, _, _ := strings.Cut(update.ImageURI, "?")
 	return wire.Update{Baseline: update.Rollout.Baseline,
-		Reprovision: wire.Reprovision{Kind: string(update.Kind), ImageURI: image, Versions: update.Versions}}
+		Reprovision: wire.Reprovision{Kind: string(update.Kind), ImageURI: image, Versions: update.Versions, Targets: update.Destinations}}
 }
 
 func showTime(at time.Time) *time.Time {

@@ -151,7 +151,7 @@ func (c *Client) Firmware(ctx context.Context, access lifecycle.Access, update *
 		if f != nil {
 			return result, f
 		}
-		_, result.Obstacle = service.methodsFor(update.ImageURI)
+		_, result.Obstacle = service.methodsFor(update)
 		for _, s := range inv.running {
 			result.Known = append(result.Known, s.name)
 		}

@@ -3,6 +3,7 @@ package bmc
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"mime/multipart"
@@ -81,14 +82,14 @@ func (d *download) failed(err error) *failure {
 	return fail(lifecycle.Refused, "Reeve cannot fetch the image %s to push it to the BMC: %s", d.name, lifecycle.Printable(err.Error(), maxQuoteBytes))
 }
 
-func (v *conversation) openImage(imageURI string, method UpdateMethod, maxBytes int64) (*upload, *failure) {
-	address, err := url.Parse(imageURI)
+func (v *conversation) openImage(update *lifecycle.Update, method UpdateMethod, maxBytes int64) (*upload, *failure) {
+	address, err := url.Parse(update.ImageURI)
 	if err != nil {
 		return nil, fail(lifecycle.Refused, "the image's URI is not a URL")
 	}
 	d := &download{patience: v.client.timeout, name: address.Scheme + "://" + address.Host + address.EscapedPath()}
 	d.ctx, d.cancel = context.WithCancelCause(v.ctx)
-	length, err := d.start(v.client.images, imageURI)
+	length, err := d.start(v.client.images, update.ImageURI)
 	var f *failure
 	switch {
 	case err != nil:
@@ -104,7 +105,7 @@ func (v *conversation) openImage(imageURI string, method UpdateMethod, maxBytes 
 	}
 	image := &upload{Reader: d, contentType: "application/octet-stream", length: length, source: d}
 	if method == MultipartPush {
-		image.wrapInForm(path.Base(address.Path))
+		image.wrapInForm(path.Base(address.Path), update.Destinations)
 	}
 	return image, nil
 }
@@ -129,7 +130,7 @@ func (d *download) start(client *http.Client, uri string) (length int64, err err
 
 // wrapInForm keeps the length known, because many BMCs refuse a chunked body. The file keeps its
 // name, by which some tell its format.
-func (u *upload) wrapInForm(name string) {
+func (u *upload) wrapInForm(name string, targets []string) {
 	if name = lifecycle.Printable(name, maxQuoteBytes); strings.Trim(name, "./") == "" {
 		name = "firmware.bin"
 	}
@@ -139,7 +140,9 @@ func (u *upload) wrapInForm(name string) {
 	parameters, _ := form.CreatePart(textproto.MIMEHeader{
 		"Content-Disposition": {`form-data; name="UpdateParameters"`}, "Content-Type": {"application/json"},
 	})
-	_, _ = io.WriteString(parameters, "{}")
+	_ = json.NewEncoder(parameters).Encode(struct {
+		Targets []string `json:",omitempty"`
+	}{targets})
 	_, _ = form.CreateFormFile("UpdateFile", name)
 	head := frame.Len()
 	_ = form.Close()

@@ -72,9 +72,14 @@ func (s *updateService) methods() (methods []UpdateMethod, obstacle string) {
 }
 
 // methodsFor gives the methods that can carry an image, or the reason why none can.
-func (s *updateService) methodsFor(imageURI string) (methods []UpdateMethod, obstacle string) {
+func (s *updateService) methodsFor(update *lifecycle.Update) (methods []UpdateMethod, obstacle string) {
 	offered, obstacle := s.methods()
-	scheme := schemeOf(imageURI)
+	if len(update.Destinations) > 0 && obstacle == "" {
+		if offered = slices.DeleteFunc(offered, func(method UpdateMethod) bool { return method == PlainPush }); len(offered) == 0 {
+			return nil, "the BMC takes an image only by HttpPushUri, which carries no targets; leave them out"
+		}
+	}
+	scheme := schemeOf(update.ImageURI)
 	var usable []string
 	for _, method := range offered {
 		protocols := []string{"HTTP", "HTTPS"}
@@ -99,20 +104,20 @@ func schemeOf(uri string) string {
 }
 
 // StartUpdate gives the update's task, or nothing when the BMC names none.
-func (c *Client) StartUpdate(ctx context.Context, access lifecycle.Access, imageURI string) (string, error) {
+func (c *Client) StartUpdate(ctx context.Context, access lifecycle.Access, update *lifecycle.Update) (string, error) {
 	return call(ctx, c, access, func(v *conversation) (string, *failure) {
 		service, f := v.updateService()
 		if f != nil {
 			return "", f
 		}
-		methods, obstacle := service.methodsFor(imageURI)
+		methods, obstacle := service.methodsFor(update)
 		refused := fail(lifecycle.Unsupported, "%s", obstacle)
 		for i, method := range methods {
-			answer, f := v.sendUpdate(service, method, imageURI)
+			answer, f := v.sendUpdate(service, method, update)
 			if f == nil {
 				return v.taskOf(answer), nil
 			}
-			f.Message = withoutSecretsOf(imageURI, f.Message)
+			f.Message = withoutSecretsOf(update.ImageURI, f.Message)
 			// The next method gets its turn only if this one surely does not exist after all.
 			if !f.final() || f.Kind != lifecycle.Unsupported && f.status != http.StatusNotFound {
 				return "", f
@@ -125,14 +130,15 @@ func (c *Client) StartUpdate(ctx context.Context, access lifecycle.Access, image
 	})
 }
 
-func (v *conversation) sendUpdate(service *updateService, method UpdateMethod, imageURI string) (*reply, *failure) {
+func (v *conversation) sendUpdate(service *updateService, method UpdateMethod, update *lifecycle.Update) (*reply, *failure) {
 	if method == SimpleUpdate {
 		parameters := struct {
 			ImageURI         string
-			TransferProtocol string `json:",omitempty"`
-		}{ImageURI: imageURI}
+			TransferProtocol string   `json:",omitempty"`
+			Targets          []string `json:",omitempty"`
+		}{ImageURI: update.ImageURI, Targets: update.Destinations}
 		// The URI names the protocol already, yet some of the BMCs that list theirs require it.
-		if at := slices.IndexFunc(service.protocols, func(p string) bool { return strings.EqualFold(p, schemeOf(imageURI)) }); at >= 0 {
+		if at := slices.IndexFunc(service.protocols, func(p string) bool { return strings.EqualFold(p, schemeOf(update.ImageURI)) }); at >= 0 {
 			parameters.TransferProtocol = service.protocols[at]
 		}
 		return post(v, service.Actions.Simple.Target, parameters)
@@ -146,7 +152,7 @@ func (v *conversation) sendUpdate(service *updateService, method UpdateMethod, i
 		return nil, f
 	}
 	return v.send(request{method: http.MethodPost, path: path, changesMachine: true, upload: func() (*upload, *failure) {
-		return v.openImage(imageURI, method, service.MaxImageSizeBytes)
+		return v.openImage(update, method, service.MaxImageSizeBytes)
 	}})
 }
 

@@ -11,6 +11,8 @@ import (
 	"example.com/reeve/bmc/sim"
 )
 
+func from(imageURI string) *lifecycle.Update { return &lifecycle.Update{ImageURI: imageURI} }
+
 func TestUpdateByEachMethod(t *testing.T) {
 	for _, method := range []sim.UpdateMethod{sim.SimpleUpdate, sim.MultipartPush, sim.HTTPPush} {
 		t.Run(string(method), func(t *testing.T) {
@@ -33,7 +35,7 @@ func TestUpdateByEachMethod(t *testing.T) {
 				return inventory.Versions["BIOS"] == version && inventory.Versions[oldID] == version && inventory.Obstacle == ""
 			}
 			equal(t, "runs the old version", runs(sim.FactoryHostVersion), true)
-			task, err := s.StartUpdate(ctx, s.access, update.ImageURI)
+			task, err := s.StartUpdate(ctx, s.access, update)
 			ok(t, err)
 			equal(t, "task", awaitTask(t, s.testClient, s.access, task).State, lifecycle.TaskDone)
 			ok(t, s.Reset(ctx, s.access, lifecycle.PowerOn))
@@ -46,7 +48,7 @@ func TestUpdateTasksThroughFaults(t *testing.T) {
 	image := sim.FirmwareURL(serve(t, &sim.Images{}).URL, sim.HostFirmware, "2.0")
 	start := func(fault sim.Fault) (*simulated, string) {
 		s := simulate(t, sim.Config{Faults: []sim.Fault{fault}, Timing: sim.Timing{Update: time.Millisecond, Glitch: 50 * time.Millisecond}})
-		task, err := s.StartUpdate(t.Context(), s.access, image)
+		task, err := s.StartUpdate(t.Context(), s.access, from(image))
 		ok(t, err)
 		return s, task
 	}
@@ -63,7 +65,7 @@ func TestUpdateTasksThroughFaults(t *testing.T) {
 	report, err := s.Task(t.Context(), s.access, "")
 	ok(t, err)
 	equal(t, "any running task", report, lifecycle.TaskReport{State: lifecycle.TaskRunning, URI: task})
-	equal(t, "unanswered", wantFault(t, errorOf(s.StartUpdate(t.Context(), s.access, image)), lifecycle.Temporary, "in progress").Unanswered, false)
+	equal(t, "unanswered", wantFault(t, errorOf(s.StartUpdate(t.Context(), s.access, from(image))), lifecycle.Temporary, "in progress").Unanswered, false)
 }
 
 func TestImageThatCannotBeFetchedIsRefused(t *testing.T) {
@@ -76,7 +78,7 @@ func TestImageThatCannotBeFetchedIsRefused(t *testing.T) {
 		t.Run(words, func(t *testing.T) {
 			p := newPlain(t)
 			p.resource("/update", `{"HttpPushUri": "/push", "MaxImageSizeBytes": 70000}`)
-			fault := wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, serve(t, handler).URL+"/a?signature=s3cret")), lifecycle.Refused, words)
+			fault := wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, from(serve(t, handler).URL+"/a?signature=s3cret"))), lifecycle.Refused, words)
 			equal(t, "unanswered", fault.Unanswered, false)
 			equal(t, "shows the signature", strings.Contains(fault.Message, "s3cret"), false)
 			equal(t, "whole bodies received", len(p.written()), 0)
@@ -106,7 +108,7 @@ func TestPushIsStreamed(t *testing.T) {
 			t.Errorf("got %+v in %d bytes, %v", file, r.ContentLength, err)
 		}
 	}))
-	ok(t, errorOf(p.StartUpdate(t.Context(), accessTo(front.URL), images.URL+"/a.bin")))
+	ok(t, errorOf(p.StartUpdate(t.Context(), accessTo(front.URL), from(images.URL+"/a.bin"))))
 }
 
 func TestSimpleUpdateThatDoesNotExistGivesWayToAPush(t *testing.T) {
@@ -116,13 +118,34 @@ func TestSimpleUpdateThatDoesNotExistGivesWayToAPush(t *testing.T) {
 	image := serve(t, respond(200, "image")).URL
 
 	p.on("POST /simple", drop)
-	equal(t, "unanswered", wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, image)), lifecycle.Temporary, "").Unanswered, true)
+	equal(t, "unanswered", wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, from(image))), lifecycle.Temporary, "").Unanswered, true)
 	equal(t, "writes", len(p.written()), 1)
 
 	p.on("POST /simple", respond(501, ""))
-	task, err := p.StartUpdate(t.Context(), p.access, image)
+	task, err := p.StartUpdate(t.Context(), p.access, from(image))
 	ok(t, err)
 	equal(t, "task and body", task+" "+p.written()[2], "/monitor/1 image")
+}
+
+func TestTargetsAreSentAsTheyWereGiven(t *testing.T) {
+	const target = "redfish/v1/UpdateService/FirmwareInventory/DPU_OS"
+	image := serve(t, respond(200, "firmware")).URL
+	aimed := &lifecycle.Update{ImageURI: image, Destinations: []string{target}}
+	for _, service := range []string{`{"Actions": {"#UpdateService.SimpleUpdate": {"target": "/take"}}}`, `{"MultipartHttpPushUri": "/take"}`} {
+		p := newPlain(t)
+		p.resource("/update", service)
+		p.on("POST /take", respond(http.StatusNoContent, ""))
+		ok(t, errorOf(p.StartUpdate(t.Context(), p.access, aimed)))
+		ok(t, errorOf(p.StartUpdate(t.Context(), p.access, from(image))))
+		if bodies := p.written(); !strings.Contains(bodies[0], `"Targets":["`+target+`"]`) || strings.Contains(bodies[1], "Targets") {
+			t.Errorf("%s got %q", service, bodies)
+		}
+	}
+
+	p := newPlain(t)
+	p.resource("/update", `{"HttpPushUri": "/take"}`)
+	wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, aimed)), lifecycle.Unsupported, "carries no targets")
+	equal(t, "writes", len(p.written()), 0)
 }
 
 func TestObstacles(t *testing.T) {
@@ -190,7 +213,7 @@ func TestTaskStates(t *testing.T) {
 func TestPushOutlastsTheTimeoutButAStalledImageDoesNot(t *testing.T) {
 	p := newPlain(t)
 	v, _ := p.converse(t.Context(), lifecycle.Access{Endpoint: lifecycle.Endpoint{Address: p.access.Address}})
-	image, f := v.openImage(serve(t, respond(200, "image")).URL, PlainPush, 0)
+	image, f := v.openImage(from(serve(t, respond(200, "image")).URL), PlainPush, 0)
 	equal(t, "failure", f, nil)
 	// From here on every request with the client's own limit would fail at once.
 	p.timeout = time.Nanosecond
@@ -199,6 +222,6 @@ func TestPushOutlastsTheTimeoutButAStalledImageDoesNot(t *testing.T) {
 	equal(t, "failure of the push", f, nil)
 
 	stalled := serve(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
-	_, f = v.openImage(stalled.URL, PlainPush, 0)
+	_, f = v.openImage(from(stalled.URL), PlainPush, 0)
 	wantFault(t, &f.Fault, lifecycle.Refused, "stopped answering")
 }

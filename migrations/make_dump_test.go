@@ -108,7 +108,8 @@ func (m *machine) leadTo(state lifecycle.State) {
 }
 
 func newUpdate(kind lifecycle.UpdateKind) *lifecycle.Update {
-	return &lifecycle.Update{Kind: kind, ImageURI: "http://127.0.0.1:1/image", Versions: map[string]string{component: newFirmware}}
+	return &lifecycle.Update{Kind: kind, ImageURI: "http://127.0.0.1:1/image", Versions: map[string]string{component: newFirmware},
+		Destinations: []string{"/redfish/v1/UpdateService/FirmwareInventory/" + component}}
 }
 
 func (m *machine) allocate() {

@@ -69,7 +69,7 @@ func (s *Store) PutBaseline(ctx context.Context, change BaselineChange) error {
 			return &lifecycle.Refusal{Code: lifecycle.CodeWrongState, Message: fmt.Sprintf("there are %d baselines, which is the limit; delete one first", len(all))}
 		}
 		b.Revision = time.Now().UnixMicro()
-		unchanged := known >= 0 && sameFirmware(&all[known].Firmware, &b.Firmware)
+		unchanged := known >= 0 && all[known].Firmware.Same(&b.Firmware)
 		if unchanged {
 			b.Revision = all[known].Revision
 		}
@@ -89,10 +89,6 @@ func (s *Store) PutBaseline(ctx context.Context, change BaselineChange) error {
 			b.Name, b.Revision, change.Resume)
 		return tx.SendBatch(ctx, batch).Close()
 	})
-}
-
-func sameFirmware(a, b *lifecycle.Update) bool {
-	return a.Kind == b.Kind && a.ImageURI == b.ImageURI && maps.Equal(a.Versions, b.Versions)
 }
 
 func refuseDispute(ctx context.Context, db querier, b *rollout.Baseline, rivals []rollout.Baseline) error {

@@ -81,8 +81,8 @@ func (t *turn) eraseNext(listed []Drive) bool {
 		}
 	case erase.Done == len(drives):
 		return true
-	case t.send(HostTarget, EraseDrive, drives[erase.Done].URI):
-		erase.Started = true
+	case t.send(HostTarget, EraseDrive):
+		t.write.Drive, erase.Started = drives[erase.Done].URI, true
 		// Each drive has the whole time, or a host with many could never finish.
 		if t.Live.WriteFaults == 0 && erase.Done > 0 {
 			t.Work.Deadline = t.now.Add(t.env.ProvisioningDeadline)

@@ -49,7 +49,7 @@ func (t *turn) mayWrite(action Action) bool {
 }
 
 // send builds a write from the token and records its intent. It says whether the write may go.
-func (t *turn) send(target Target, action Action, argument string) bool {
+func (t *turn) send(target Target, action Action) bool {
 	if !t.mayWrite(action) {
 		return false
 	}
@@ -58,7 +58,7 @@ func (t *turn) send(target Target, action Action, argument string) bool {
 		// A pushed image can take as long as its step.
 		expires = latest(expires, t.Work.Deadline)
 	}
-	t.write = &Write{ID: t.newOperation(), Target: target, Action: action, Argument: argument, Expires: expires, holder: t.Holder()}
+	t.write = &Write{ID: t.newOperation(), Target: target, Action: action, Expires: expires, holder: t.Holder()}
 	t.Flight = Flight{ID: t.write.ID, Holder: t.write.holder, Target: target, Action: action,
 		Expires: expires, Until: expires.Add(t.env.PowerSettleTimeout)}
 	t.Work.Sequence.Sent = t.write.ID

@@ -186,9 +186,9 @@ func (w *world) carryOut(write *Write) (task string) {
 	case BootNetwork, BootDisk:
 		w.nextBoot = write.Action
 	case StartUpdate:
-		return w.startTask(write.Target, func() { w.ready[write.Target] = write.Argument[len(imageBase):] })
+		return w.startTask(write.Target, func() { w.ready[write.Target] = write.Update.ImageURI[len(imageBase):] })
 	case EraseDrive:
-		return w.startTask(write.Target, func() { w.dataOn[write.Argument[0]-'0'], w.diskBoots = "", false })
+		return w.startTask(write.Target, func() { w.dataOn[write.Drive[0]-'0'], w.diskBoots = "", false })
 	}
 	return ""
 }

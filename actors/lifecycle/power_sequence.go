@@ -117,7 +117,7 @@ func (t *turn) try(action Action) *impasse {
 			cmp.Or(sequence.Fault, "it accepted the command, and nothing happened")}
 	}
 	sequence.Tries++
-	t.send(HostTarget, action, "")
+	t.send(HostTarget, action)
 	return nil
 }
 
@@ -143,7 +143,7 @@ func (t *turn) stepOff() *impasse {
 	if !inGrace {
 		return t.try(ForceOff)
 	}
-	if t.send(HostTarget, GracefulOff, "") {
+	if t.send(HostTarget, GracefulOff) {
 		sequence.GracefulSent = true
 		if sequence.GracefulSince.IsZero() {
 			sequence.GracefulSince = t.now

@@ -148,7 +148,7 @@ func (t *turn) watchAttempt() {
 	if attempt.Completion == CompletionPhoneHome && attempt.Serves > 0 {
 		t.wait(time.Time{}, "the machine to phone home", "take that as evidence")
 	}
-	if attempt.PointAtDisk && t.send(HostTarget, BootDisk, "") {
+	if attempt.PointAtDisk && t.send(HostTarget, BootDisk) {
 		attempt.PointAtDisk = false
 	}
 }

@@ -140,8 +140,8 @@ func (t *turn) install() {
 		target := targets[next]
 		if fault := seen.Sights[target].Fault; fault != nil {
 			t.Live.DPUFault = t.Spec.targetName(target) + ": " + fault.text()
-		} else if t.send(target, StartUpdate, job.Update.ImageURI) {
-			job.Started = job.Started.with(target)
+		} else if t.send(target, StartUpdate) {
+			t.write.Update, job.Started = job.Update, job.Started.with(target)
 		}
 	case !t.writingFirmware() && t.Live.Steady >= steadyReadings:
 		t.beginColdCycle()

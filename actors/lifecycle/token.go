@@ -74,8 +74,9 @@ type Write struct {
 	ID     OperationID
 	Target Target
 	Action Action
-	// Argument is the image of an update, or the drive of an erase.
-	Argument string
+	// Update is what StartUpdate sends, and Drive what EraseDrive erases.
+	Update *Update
+	Drive  string
 	// Expires is when the sender must have given up.
 	Expires time.Time
 	holder  Holder

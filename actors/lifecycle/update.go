@@ -21,6 +21,7 @@ const (
 const (
 	MaxComponents     = 64
 	MaxImageURILength = 4096
+	MaxDestinations   = 64
 	MaxQueuedUpdates  = 8
 )
 
@@ -35,6 +36,8 @@ type Update struct {
 	Kind     UpdateKind        `json:"kind"`
 	ImageURI string            `json:"imageUri"`
 	Versions map[string]string `json:"versions"`
+	// Destinations are Redfish's Targets: the resources that take the image, for a BMC that must be told.
+	Destinations []string `json:"targets,omitempty"`
 	// Rollout is zero for an update that an operator asked for.
 	Rollout Rollout `json:"rollout,omitzero"`
 	// Slot says that the update holds one of its roll-out's slots while it is queued.
@@ -73,6 +76,20 @@ func (u *Update) Check() *Refusal {
 			}
 		}
 	}
+	return checkDestinations(u.Destinations)
+}
+
+// checkDestinations allows a path without its first slash, which is how BlueField's BMC is commonly given it.
+func checkDestinations(paths []string) *Refusal {
+	if len(paths) > MaxDestinations {
+		return invalid("targets", fmt.Sprintf("has %d entries, and the limit is %d", len(paths), MaxDestinations))
+	}
+	for i, path := range paths {
+		if !strings.HasPrefix(strings.TrimPrefix(path, "/"), "redfish/v1/") || len(path) > MaxLabelValueLength || !isPrintable(path) {
+			return invalid(fmt.Sprintf("targets[%d]", i), fmt.Sprintf(
+				"must be a path on the BMC of at most %d bytes, such as /redfish/v1/UpdateService/FirmwareInventory/BIOS", MaxLabelValueLength))
+		}
+	}
 	return nil
 }
 
@@ -101,8 +118,10 @@ func (u *Update) Disagrees(other *Update) (component string, found bool) {
 	return "", false
 }
 
-func (u *Update) same(other *Update) bool {
-	return u.Kind == other.Kind && u.ImageURI == other.ImageURI && maps.Equal(u.Versions, other.Versions)
+// Same says whether the two ask for the same, whoever asked.
+func (u *Update) Same(other *Update) bool {
+	return u.Kind == other.Kind && u.ImageURI == other.ImageURI && maps.Equal(u.Versions, other.Versions) &&
+		slices.Equal(u.Destinations, other.Destinations)
 }
 
 // describe leaves out the image's URI, whose query may be a signature.

@@ -79,11 +79,11 @@ func (t *turn) checkUpdate(update *Update) *Refusal {
 }
 
 func (t *turn) enqueue(update *Update) *Refusal {
-	if t.State.updating() && t.Job.Update.same(update) {
+	if t.State.updating() && t.Job.Update.Same(update) {
 		return nil
 	}
 	for _, queued := range t.Queue.List() {
-		if queued.same(update) && (update.offered() || !queued.offered()) {
+		if queued.Same(update) && (update.offered() || !queued.offered()) {
 			return nil
 		}
 		if component, found := queued.Disagrees(update); found {
@@ -91,7 +91,7 @@ func (t *turn) enqueue(update *Update) *Refusal {
 		}
 	}
 	// An operator's request takes the place of a baseline's offer of the same, which could be withdrawn.
-	queue := slices.DeleteFunc(slices.Clone(t.Queue.List()), update.same)
+	queue := slices.DeleteFunc(slices.Clone(t.Queue.List()), update.Same)
 	if len(queue) >= MaxQueuedUpdates {
 		return wrongState(fmt.Sprintf("the host has %d updates pending, which is the limit", MaxQueuedUpdates))
 	}

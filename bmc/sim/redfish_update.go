@@ -3,6 +3,7 @@ package sim
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"mime/multipart"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -32,9 +34,12 @@ func (b *BMC) serveUpdates(c call, rest string) reply {
 	case c.path == simpleUpdatePath && b.offers(SimpleUpdate):
 		return b.simpleUpdate(c)
 	case c.path == multipartPushPath && b.offers(MultipartPush):
-		image, ok := multipartImage(c)
+		image, targets, ok := multipartImage(c)
 		if !ok {
 			return refusal(http.StatusBadRequest, "MissingOrMalformedPart", "The parts UpdateParameters and UpdateFile are required.")
+		}
+		if slices.ContainsFunc(targets, b.lacksComponentAt) {
+			return unknownTarget()
 		}
 		return b.push(c, image)
 	case c.path == httpPushPath && b.offers(HTTPPush):
@@ -88,31 +93,52 @@ func (b *BMC) serveInventory(c call) reply {
 	return c.read(collection(inventoryPath, "SoftwareInventory", ids...))
 }
 
-func multipartImage(c call) ([]byte, bool) {
+func multipartImage(c call) (image []byte, targets []string, ok bool) {
 	_, params, _ := mime.ParseMediaType(c.Header.Get("Content-Type"))
 	reader := multipart.NewReader(bytes.NewReader(c.body), params["boundary"])
 	parts := map[string][]byte{}
 	for {
 		part, err := reader.NextPart()
 		if err != nil {
-			return parts["UpdateFile"], errors.Is(err, io.EOF) && parts["UpdateFile"] != nil && parts["UpdateParameters"] != nil
+			var parameters struct{ Targets []string }
+			ok = errors.Is(err, io.EOF) && parts["UpdateFile"] != nil && json.Unmarshal(parts["UpdateParameters"], &parameters) == nil
+			return parts["UpdateFile"], parameters.Targets, ok
 		}
 		if parts[part.FormName()], err = io.ReadAll(part); err != nil {
-			return nil, false
+			return nil, nil, false
 		}
 	}
 }
 
 func (b *BMC) simpleUpdate(c call) reply {
-	var params struct{ ImageURI string }
+	var params struct {
+		ImageURI string
+		Targets  []string
+	}
 	return c.act(http.MethodPost, &params, func() reply {
 		if params.ImageURI == "" {
 			return refusal(http.StatusBadRequest, "ActionParameterMissing", "The action requires the parameter ImageURI.")
+		}
+		if slices.ContainsFunc(params.Targets, b.lacksComponentAt) {
+			return unknownTarget()
 		}
 		return b.startUpdate(func(ctx context.Context) ([]byte, error) {
 			return b.m.request(ctx, http.MethodGet, params.ImageURI, "")
 		})
 	})
+}
+
+func (b *BMC) lacksComponentAt(path string) bool {
+	for _, part := range b.firmware {
+		if "/"+strings.TrimPrefix(path, "/") == inventoryPath+"/"+part.id {
+			return false
+		}
+	}
+	return true
+}
+
+func unknownTarget() reply {
+	return refusal(http.StatusBadRequest, "ActionParameterValueNotInList", "The parameter Targets names no firmware of this BMC.")
 }
 
 func (b *BMC) push(c call, image []byte) reply {

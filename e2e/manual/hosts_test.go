@@ -89,7 +89,10 @@ func TestPowerAndFirmware(t *testing.T) {
 	s.await(powers, `["On","Off"]`)
 
 	update := "reeve host reprovision sim-1 --kind dpu --version DPU_NIC=9.9 --image-uri " + sim.FirmwareURL(s.images, sim.DPUFirmware, "9.9")
-	s.run(update+" --wait", "PowerDown", "Host sim-1 is Ready.")
+	const inventory = " --target redfish/v1/UpdateService/FirmwareInventory/"
+	s.exits(2, update+" --target DPU_NIC", "--target: must be a path")
+	s.exits(7, update+inventory+"TOASTER --wait", "Targets names no firmware")
+	s.run(update+inventory+"DPU_NIC --wait", "PowerDown", "Host sim-1 is Ready.")
 	s.machines[0].DPUs()[0].Inject(sim.UpdateFails)
 	update = "reeve host reprovision sim-1 --kind dpu --version DPU_NIC=10.0 --image-uri " + sim.FirmwareURL(s.images, sim.DPUFirmware, "10.0")
 	s.exits(7, update+" --wait", "ReprovisioningFailed")

@@ -149,7 +149,7 @@ func (s *session) showBaseline(b wire.Baseline) error {
 
 func (s *session) printBaseline(b wire.Baseline) {
 	printFields(s.out, fact("Name", b.Name), fact("Kind", b.Kind), fact("Image", b.ImageURI), fact("Versions", pairs(b.Versions)...),
-		fact("Selector", cmp.Or(strings.Join(pairs(b.Selector), ","), "all hosts")),
+		fact("Targets", b.Targets...), fact("Selector", cmp.Or(strings.Join(pairs(b.Selector), ","), "all hosts")),
 		fact("Pace", fmt.Sprintf("%d at a time, halting after %s", b.MaxConcurrent, count(b.MaxFailures, "failure"))),
 		fact("Phase", cmp.Or(when(b.DryRun, "dry run; nothing was stored"), b.Phase)).in(phaseTone(b.Phase)),
 		fact("Progress", join(", ", fmt.Sprintf("%d of %d up to date", b.Progress.UpToDate, b.Progress.Selected), leftInWords(b.Progress))))

@@ -126,23 +126,28 @@ func bootOverrideCommand() *cobra.Command {
 }
 
 // firmwareFlags say which image to write, and what must run afterwards.
-type firmwareFlags struct{ versions pairsFlag }
+type firmwareFlags struct {
+	versions pairsFlag
+	targets  []string
+}
 
 func (f *firmwareFlags) add(cmd *cobra.Command) {
 	choice(cmd, "kind", "The `KIND` of firmware", "dpu", "host")
 	cmd.Flags().String("image-uri", "", "The `URL` of the image.")
 	cmd.Flags().Var(&f.versions, "version", "A firmware inventory id, and the version that must run. May be repeated.")
+	cmd.Flags().StringArrayVar(&f.targets, "target", nil, "The Redfish `PATH` of what takes the image, for a BMC that must be told.")
 }
 
 func (f *firmwareFlags) request(s *session) (wire.Reprovision, error) {
-	return wire.Reprovision{Kind: s.flag("kind"), ImageURI: s.flag("image-uri"), Versions: f.versions}, s.require("kind", "image-uri", "version")
+	return wire.Reprovision{Kind: s.flag("kind"), ImageURI: s.flag("image-uri"), Versions: f.versions, Targets: f.targets},
+		s.require("kind", "image-uri", "version")
 }
 
 func reprovisionCommand() *cobra.Command {
 	var firmware firmwareFlags
 	var withdraw bool
 	cmd := command("reprovision NAME", "Update the firmware of a host or of its DPUs", func(s *session, args []string) error {
-		if err := s.exclude("withdraw", "kind", "image-uri", "version", "wait", "timeout"); err != nil {
+		if err := s.exclude("withdraw", "kind", "image-uri", "version", "target", "wait", "timeout"); err != nil {
 			return err
 		}
 		s.useIdempotencyKey()

@@ -19,7 +19,7 @@ var flagOfField = map[string]string{
 	"bmc.systemId": "bmc-system-id", "bmc.tls": "bmc-tls", "desiredPowerState": "desired-power-state",
 	"ipxeScript": "ipxe-script", "userData": "user-data", "networkConfig": "network-config", "completion": "completion",
 	"provisioningDeadline": "provisioning-deadline", "host": "host", "tenant": "tenant", "count": "count",
-	"kind": "kind", "imageUri": "image-uri", "versions": "version", "state": "state", "status": "status",
+	"kind": "kind", "imageUri": "image-uri", "versions": "version", "targets": "target", "state": "state", "status": "status",
 }
 
 // asFlags rewrites the server's advice, which is in the API's terms.
