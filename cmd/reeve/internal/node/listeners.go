@@ -55,8 +55,10 @@ func (n *Node) bind(ctx context.Context, setting, address string) (net.Listener,
 
 // serve has no write timeout, because event streams and images are slow by nature.
 func (n *Node) serve(listener net.Listener, handler http.Handler) *http.Server {
+	var unused unusedConnections
 	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
-		MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(n.log.Handler(), slog.LevelWarn)}
+		MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(n.log.Handler(), slog.LevelWarn), ConnState: unused.track}
+	server.RegisterOnShutdown(unused.close)
 	go func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			n.failed <- fmt.Errorf("listening on %s: %w", listener.Addr(), err)
