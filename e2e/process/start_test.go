@@ -48,6 +48,9 @@ func TestConcurrentStartsMigrateOnceAndANewerSchemaIsRefused(t *testing.T) {
 	}
 	for _, n := range nodes {
 		must(t, n.WaitReady(t.Context()))
+		if _, err := os.Stat(filepath.Join(n.DataDir, "server.json")); err != nil {
+			t.Errorf("a node is ready before commands can find it: %v", err)
+		}
 	}
 	files, err := fs.Glob(migrations.Files, "*.sql")
 	must(t, err)

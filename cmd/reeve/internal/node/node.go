@@ -84,16 +84,22 @@ func (n *Node) start(ctx context.Context, version string) error {
 		return err
 	}
 	n.onClose(func(ctx context.Context) error { n.fleet.Close(ctx); return nil })
-	if err := errors.Join(n.serveAPI(apiListener, version), n.serveBoot(ctx, bootListener)); err != nil {
+	announcement := s.Announcement(apiListener.Addr())
+	n.APIURL, n.BootURL, n.AdminToken = announcement.URL, localURL(bootListener.Addr()), s.AdminToken
+	if err := dir.Announce(announcement); err != nil {
+		return err
+	}
+	if err := n.serveBoot(ctx, bootListener); err != nil {
+		return err
+	}
+	// Last, because whoever gets 200 from /readyz counts on all of the above.
+	if err := n.serveAPI(apiListener, version); err != nil {
 		return err
 	}
 	// The hosts go to other nodes while the listeners still answer.
 	n.onClose(func(ctx context.Context) error { n.fleet.Drain(ctx); return nil })
 	n.runRollouts(ctx)
-
-	announcement := s.Announcement(apiListener.Addr())
-	n.APIURL, n.BootURL, n.AdminToken = announcement.URL, localURL(bootListener.Addr()), s.AdminToken
-	return dir.Announce(announcement)
+	return nil
 }
 
 func (n *Node) openStore(ctx context.Context) (err error) {
