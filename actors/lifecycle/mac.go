@@ -12,11 +12,10 @@ type MAC string
 // ParseMAC reads an address with colons, hyphens, dots, spaces or nothing between its digits,
 // with URL-escaped colons, and with the 01- that PXELINUX's BOOTIF puts in front.
 func ParseMAC(text string) (MAC, error) {
-	text = strings.ToLower(strings.TrimSpace(text))
-	if len(text) == len("01-aa-bb-cc-dd-ee-ff") && strings.HasPrefix(text, "01-") {
-		text = text[len("01-"):]
+	address, ok := sixPairs(text)
+	if !ok {
+		address, ok = macBytes(text)
 	}
-	address, ok := macBytes(strings.ReplaceAll(text, "%3a", ":"))
 	switch {
 	case !ok:
 		return "", errMACShape
@@ -34,9 +33,30 @@ func ParseMAC(text string) (MAC, error) {
 
 var errMACShape = errors.New("is not a MAC address; write twelve hex digits, such as 02:00:5e:10:00:01")
 
+// sixPairs reads in one pass the two spellings that iPXE has, and so nearly every boot request.
+func sixPairs(text string) (address [6]byte, ok bool) {
+	if len(text) != len("aa-bb-cc-dd-ee-ff") || text[2] != '-' && text[2] != ':' {
+		return address, false
+	}
+	var digits [2 * len(address)]byte
+	for i := range address {
+		if i > 0 && text[3*i-1] != text[2] {
+			return address, false
+		}
+		digits[2*i], digits[2*i+1] = text[3*i], text[3*i+1]
+	}
+	_, err := hex.Decode(address[:], digits[:])
+	return address, err == nil
+}
+
 // macBytes reads groups that are all of one size. Six groups may lack their leading zeros, as the
 // BSDs print them.
 func macBytes(text string) (address [6]byte, ok bool) {
+	text = strings.ToLower(strings.TrimSpace(text))
+	if len(text) == len("01-aa-bb-cc-dd-ee-ff") {
+		text = strings.TrimPrefix(text, "01-")
+	}
+	text = strings.ReplaceAll(text, "%3a", ":")
 	separator := ":"
 	if at := strings.IndexAny(text, ":-. "); at >= 0 {
 		separator = text[at : at+1]
