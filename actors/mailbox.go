@@ -12,10 +12,15 @@ import (
 
 // mailbox is the way to one host's actor, and what outlives the actor's restarts.
 type mailbox struct {
-	fleet  *Fleet
-	tenure *tenure
-	name   string
-	pid    *actor.PID
+	// A standing answer reads only these three, which lie together to cost it one cache miss.
+	// standing is nil whenever a boot request needs a turn, and from before each commit until after it.
+	standing atomic.Pointer[lifecycle.StandingAnswer]
+	tenure   *tenure
+	short    shortName
+
+	fleet *Fleet
+	name  string
+	pid   *actor.PID
 	// gone is closed once the actor has stopped.
 	gone chan struct{}
 
@@ -24,8 +29,6 @@ type mailbox struct {
 	ticking  atomic.Bool
 	// heardSince is when a request from the host was last turned away.
 	heardSince stamp
-	// standing is nil whenever a boot request needs a turn, and from before each commit until after it.
-	standing atomic.Pointer[lifecycle.StandingAnswer]
 	// reading is the only read whose result the actor would still take.
 	reading atomic.Uint64
 
@@ -71,7 +74,7 @@ func (c *call) answer(answer Answer) {
 var smallMailbox = actor.UnboundedLockfree()
 
 func (f *Fleet) spawn(t *tenure, record *Record) *mailbox {
-	box := &mailbox{fleet: f, tenure: t, name: record.Host.Name, gone: make(chan struct{}), first: record}
+	box := &mailbox{fleet: f, tenure: t, name: record.Host.Name, short: shorten(record.Host.Name), gone: make(chan struct{}), first: record}
 	box.index(record.Host.Spec.MACs)
 	// From the root and under a guardian, so that no host is another's parent.
 	props := actor.PropsFromProducer(func() actor.Actor { return &hostActor{mailbox: box} }, actor.WithGuardian(f.supervisor), actor.WithMailbox(smallMailbox), actor.WithDispatcher(dispatcher{}))

@@ -58,7 +58,7 @@ func (f *Fleet) standingAnswer(mac lifecycle.MAC, request lifecycle.BootRequest)
 	if box == nil {
 		return lifecycle.BootAnswer{}, false
 	}
-	answer, stands := box.standing.Load().For(box.name, request.Source, f.lease.paused.Load())
+	answer, stands := box.standing.Load().For(box.nameAtHand(), request.Source, f.lease.paused.Load())
 	return answer, stands && f.lease.valid() && !box.tenure.closed.Load()
 }
 
