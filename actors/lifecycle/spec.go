@@ -82,9 +82,9 @@ func (f *HostFields) DPUsOver(current []DPU) []DPUFields {
 	if !f.KeepOtherDPUs {
 		return f.DPUs.Value
 	}
-	dpus := make([]DPUFields, len(current))
-	for i, dpu := range current {
-		dpus[i].Name = dpu.Name
+	var dpus []DPUFields
+	for _, dpu := range current {
+		dpus = append(dpus, DPUFields{Name: dpu.Name})
 	}
 	for _, dpu := range f.DPUs.Value {
 		if i := slices.IndexFunc(current, func(known DPU) bool { return known.Name == dpu.Name }); i >= 0 {
