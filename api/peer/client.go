@@ -67,6 +67,9 @@ func (c *Client) Forward(ctx context.Context, nodeURL string, errand *actors.Err
 	if err != nil {
 		return actors.Answer{}, actors.ErrUnavailable
 	}
+	if reply.StatusCode == http.StatusRequestTimeout {
+		return actors.Answer{}, actors.ErrMoved
+	}
 	if reply.StatusCode != http.StatusOK {
 		return actors.Answer{}, fmt.Errorf("HTTP %d: %s", reply.StatusCode, lifecycle.Printable(string(body), 200))
 	}

@@ -2,8 +2,10 @@ package peer
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
+	"os"
 	"sync"
 	"time"
 
@@ -42,6 +44,9 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	id := r.Header.Get(idHeader)
 	opened, err := h.read(w, r, id)
 	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		http.Error(w, "the errand did not arrive in time", http.StatusRequestTimeout)
+		return
 	case err != nil:
 		http.Error(w, "only Reeve's own nodes, with the same secret_key and a compatible release, may call this", http.StatusUnauthorized)
 		return
@@ -69,11 +74,12 @@ func (h *handler) read(w http.ResponseWriter, r *http.Request, id string) (*requ
 	}
 	control := http.NewResponseController(w)
 	_ = control.SetReadDeadline(time.Now().Add(2 * time.Second))
-	defer func() { _ = control.SetReadDeadline(time.Time{}) }()
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxEnvelopeBytes))
 	if err != nil {
+		// The deadline stays, or the server would wait for the rest of the body without end.
 		return nil, err
 	}
+	_ = control.SetReadDeadline(time.Time{})
 	return open[request](h.key, id, outward, body)
 }
 

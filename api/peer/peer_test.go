@@ -11,10 +11,12 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
+	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"example.com/reeve/actors"
@@ -122,6 +124,21 @@ func TestAWithdrawnErrandCannotLeaveLate(t *testing.T) {
 	}
 	if sent, err := io.ReadAll(body); err == nil || len(sent) > 0 {
 		t.Errorf("%q left after all (%v)", sent, err)
+	}
+}
+
+func TestAnErrandThatWasNotReadInTimeIsTriedAgain(t *testing.T) {
+	fleet := &recorder{}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		late := r.Clone(r.Context())
+		late.Body = io.NopCloser(iotest.ErrReader(os.ErrDeadlineExceeded))
+		NewHandler(fleet, siteKey).ServeHTTP(w, late)
+	}))
+	defer server.Close()
+	client := NewClient(siteKey)
+	defer client.Close()
+	if _, err := client.Forward(t.Context(), server.URL, &actors.Errand{Host: "h"}); !errors.Is(err, actors.ErrMoved) || len(fleet.errands) > 0 {
+		t.Errorf("got %v, and %d errands were delivered", err, len(fleet.errands))
 	}
 }
 
