@@ -82,11 +82,8 @@ func Start(ctx context.Context, options Options) (*Fleet, error) {
 	f.system = actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger {
 		return slog.New(slog.DiscardHandler)
 	}))
-	if err := f.store.Join(ctx, f.node); err != nil {
+	if err := f.join(ctx); err != nil {
 		return nil, fmt.Errorf("joining the site: %w", err)
-	}
-	if err := f.renew(ctx); err != nil {
-		return nil, fmt.Errorf("taking a lease: %w", err)
 	}
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	f.stop = stop

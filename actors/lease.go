@@ -109,6 +109,20 @@ func (f *Fleet) keepLease(ctx context.Context) {
 	}
 }
 
+// join outlasts a slow answer, and another node that expels this one's dead forerunner at that moment.
+func (f *Fleet) join(ctx context.Context) (err error) {
+	const tries = 3
+	for range tries {
+		if err = f.store.Join(ctx, f.node); err == nil {
+			err = f.renew(ctx)
+		}
+		if err == nil || errors.Is(err, ErrReplaced) {
+			break
+		}
+	}
+	return err
+}
+
 func (f *Fleet) rejoin(ctx context.Context) error {
 	joining, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
