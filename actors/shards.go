@@ -16,7 +16,8 @@ func (f *Fleet) keepTending(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-flush.C:
-			f.flushUnknown(ctx)
+			// A stop must not lose the machines that this write has taken from the list.
+			f.flushUnknown(context.WithoutCancel(ctx))
 		case <-f.tendNow:
 			if err := f.tend(ctx); err != nil && ctx.Err() == nil {
 				f.log.Warn("could not look after this node's shards; trying again", "error", err)
