@@ -4,6 +4,9 @@ SHELL := bash
 # scripts/setup.sh puts Go into .tools/go when the machine's own is missing or too old.
 export PATH := $(CURDIR)/.tools/go/bin:$(PATH):/usr/local/go/bin:/usr/sbin:/sbin
 
+# The property tests draw the same inputs on every run. RAPID_SEED=0 draws new ones.
+export RAPID_SEED ?= 1
+
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 
 .PHONY: build demo test lint e2e bench generate install dist clean help

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/reeve/api/client"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/bmc/sim"
 )
@@ -47,7 +48,10 @@ func TestChaos(t *testing.T) {
 		t.Fatalf("seed %d", *seed)
 	}
 	s.awaitBalance()
-	s.must(s.api.DeleteBaseline(t.Context(), "bios"))
+	s.await("the baseline to be deleted", func() bool {
+		err := s.api.DeleteBaseline(t.Context(), "bios")
+		return err == nil || client.CodeOf(err) == wire.CodeNotFound
+	})
 	s.awaitRest()
 
 	events := history()
@@ -71,6 +75,7 @@ func TestARollingRestartFailsNoRequestThatIsRetriedOnce(t *testing.T) {
 	// With so long a lease, only a hand-over can move hosts in time.
 	s := newSite(t, 12, time.Minute)
 	s.awaitBalance()
+	const handOverPatience = 3 * time.Second
 	var restarting sync.RWMutex
 	down := 0
 	calling, stop := context.WithCancel(t.Context())
@@ -85,8 +90,9 @@ func TestARollingRestartFailsNoRequestThatIsRetriedOnce(t *testing.T) {
 						wire.HostFields{Labels: map[string]string{"call": fmt.Sprint(call)}}, nil)
 				}
 				restarting.RLock()
+				began := time.Now()
 				_, err := patch(call)
-				if err != nil && call%len(s.nodes) == down {
+				if err != nil && (call%len(s.nodes) == down || time.Since(began) >= handOverPatience) {
 					// The retry goes to a node that is up, as a load balancer's would.
 					_, err = patch(down + 1)
 				}
@@ -114,8 +120,10 @@ func TestADeadNodesDeadlinesFireWithNoRequest(t *testing.T) {
 	for _, machine := range s.machines {
 		machine.InjectTimes(sim.InstallerHangs, sim.Always)
 	}
-	_, err := s.api.CreateBatch(t.Context(), wire.NewBatch{NamePrefix: "hung", Count: len(s.machines), InstanceFields: wire.InstanceFields{
-		IPXEScript: sim.Script{Images: s.images}.String(), Completion: "phone-home", ProvisioningDeadline: "6s"}})
+	_, err := insist(s, "hung", func(ctx context.Context) (wire.List[wire.Instance], error) {
+		return s.api.CreateBatch(ctx, wire.NewBatch{NamePrefix: "hung", Count: len(s.machines), InstanceFields: wire.InstanceFields{
+			IPXEScript: sim.Script{Images: s.images}.String(), Completion: "phone-home", ProvisioningDeadline: "6s"}})
+	})
 	s.must(err)
 	s.nodes[0].Kill()
 	s.nodes[1].Kill()

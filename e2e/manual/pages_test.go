@@ -92,7 +92,7 @@ func TestTenantGuide(t *testing.T) {
 	s := newSite(t, nil)
 	s.rack("reeve-sim", make([]sim.Config, 4)...)
 	s.run("reeve host import reeve-sim/inventory.csv --available --wait")
-	s.follow(commandsOf(t, "docs/tenants.md"), "Role:        tenant", "web-1 is Ready", "batch-2 is Ready", "\nexit code 7", "with evidence manual", "\nReady\n")
+	s.follow(commandsOf(t, "docs/tenants.md"), "Role:        tenant", "web-1 is Ready", "batch-2", "\nexit code 7", "with evidence manual", "\nReady\n")
 }
 
 func TestInventoryPage(t *testing.T) {

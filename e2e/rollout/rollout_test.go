@@ -187,7 +187,9 @@ func TestARolloutHaltsAndWithdrawsUntilItIsResumed(t *testing.T) {
 	s.await("the hosts to be read", func() bool { return s.baseline().Progress.Unchecked == 0 })
 	s.machines[1].InjectTimes(sim.UpdateFails, 1)
 	s.run("firmware", "resume", "nic")
-	s.await("the update to be offered", func() bool { return len(s.host(3).PendingUpdates) == 1 })
+	s.await("the update to have been offered", func() bool {
+		return strings.Contains(s.run("host", "events", s.machines[3].Name(), "-o", "json"), "update-queued")
+	})
 	s.await("the halt to withdraw the offer", func() bool { return s.baseline().Halted && len(s.host(3).PendingUpdates) == 0 })
 
 	s.run("host", "recover", s.machines[1].Name())

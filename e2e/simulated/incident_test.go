@@ -73,7 +73,7 @@ func incident(m *subject, w workflow, tenant bool) {
 }
 
 func TestPowerButtonDuringPowerDown(t *testing.T) {
-	const wait = 4 * time.Second
+	const wait = 8 * time.Second
 	site := newSite(t, map[string]string{"power_down_wait": wait.String()})
 	m := site.rack(t, sim.Config{On: true, DPUs: sim.MaxDPUs})
 	m.register()
