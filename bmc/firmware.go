@@ -152,6 +152,8 @@ func (c *Client) Firmware(ctx context.Context, access lifecycle.Access, update *
 			return result, f
 		}
 		_, result.Obstacle = service.methodsFor(update)
+		_, ofImage := service.methodsFor(&lifecycle.Update{ImageURI: update.ImageURI})
+		result.OfTargets = result.Obstacle != "" && ofImage == ""
 		for _, s := range inv.running {
 			result.Known = append(result.Known, s.name)
 		}

@@ -146,6 +146,10 @@ func TestTargetsAreSentAsTheyWereGiven(t *testing.T) {
 	p.resource("/update", `{"HttpPushUri": "/take"}`)
 	wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, aimed)), lifecycle.Unsupported, "carries no targets")
 	equal(t, "writes", len(p.written()), 0)
+	inventory, err := p.Firmware(t.Context(), p.access, aimed)
+	ok(t, err)
+	aimed.Kind = lifecycle.UpdateHost
+	equal(t, "field at fault", aimed.Compare(&lifecycle.Spec{}, []lifecycle.Sight{{Inventory: inventory}}).Refusal.Field, "targets")
 }
 
 func TestObstacles(t *testing.T) {

@@ -74,6 +74,8 @@ type Inventory struct {
 	Known []string
 	// Obstacle says why this BMC cannot take the image that was named; empty when it can.
 	Obstacle string
+	// OfTargets says that it could take the image without the update's targets.
+	OfTargets bool
 }
 
 // TaskState is how far an update or an erase has come.

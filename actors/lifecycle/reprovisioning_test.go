@@ -246,6 +246,12 @@ func TestUpdateSteps(t *testing.T) {
 				s.do(Recover{})
 				s.is(AssignedReady)
 			}},
+			{"tasks cannot be forgotten while an upload may still start one", func(s *scene) {
+				s.spoil(StartUpdate, 1, writeFate{lands: s.StepTimeout + time.Minute, replies: s.StepTimeout + time.Minute})
+				s.updating(kind, false)
+				s.fails(ReprovisioningFailed, ReasonDeadline)
+				s.says(s.refuses(ForgetTasks{}, CodeWrongState), "may still reach")
+			}},
 			{"a BMC that is back from its own update must answer three times", func(s *scene) {
 				s.updating(kind, false)
 				s.pass(soon)

@@ -92,6 +92,8 @@ func (ForgetTasks) Kind() string { return "forget-tasks" }
 
 func (ForgetTasks) apply(t *turn) *Refusal {
 	switch {
+	case t.startingTask():
+		return wrongState("a command that starts a task may still reach the BMC; ask again after " + t.Flight.Until.UTC().Format(time.RFC3339))
 	case t.Tasks == nil:
 		return wrongState("Reeve is waiting for no task of this host's BMCs")
 	case t.State != Failed:
@@ -109,5 +111,9 @@ const unlessForgotten = "; if it never will, reset that BMC, or use forget-tasks
 
 // writingFirmware says whether a BMC may be writing firmware or erasing a drive right now.
 func (s *Status) writingFirmware() bool {
-	return s.Tasks != nil || s.Flight.Action == StartUpdate || s.Flight.Action == EraseDrive
+	return s.Tasks != nil || s.startingTask()
+}
+
+func (s *Status) startingTask() bool {
+	return s.Flight.Action == StartUpdate || s.Flight.Action == EraseDrive
 }

@@ -168,6 +168,9 @@ func (u *Update) Compare(spec *Spec, sights []Sight) Comparison {
 		}
 		if sight.Inventory.Obstacle != "" {
 			result.Refusal = invalid("imageUri", name+": "+Printable(sight.Inventory.Obstacle, maxMessageBytes))
+			if sight.Inventory.OfTargets {
+				result.Refusal.Field = "targets"
+			}
 		}
 		for _, component := range u.Components() {
 			running, known := sight.Inventory.Versions[component]

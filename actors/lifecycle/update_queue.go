@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 )
 
@@ -85,6 +86,9 @@ func (t *turn) enqueue(update *Update) *Refusal {
 	for _, queued := range t.Queue.List() {
 		if queued.Same(update) && (update.offered() || !queued.offered()) {
 			return nil
+		}
+		if queued.Rollout == update.Rollout && queued.Kind == update.Kind && maps.Equal(queued.Versions, update.Versions) && !queued.Begun {
+			return wrongState(fmt.Sprintf("a %s is pending with another image or other targets; withdraw it first", queued.describe()))
 		}
 		if component, found := queued.Disagrees(update); found {
 			return wrongState(fmt.Sprintf("a %s is pending and wants another version of %s; withdraw it first", queued.describe(), component))

@@ -51,6 +51,9 @@ func TestUpdatesAndTenants(t *testing.T) {
 			s.do(Reprovision{Update: update(UpdateHost, "2")})
 			s.do(Reprovision{Update: update(UpdateHost, "2")})
 			s.says(s.refuses(Reprovision{Update: update(UpdateHost, "3")}, CodeWrongState), component)
+			aimed := update(UpdateHost, "2")
+			aimed.Destinations = []string{"/redfish/v1/Systems/1"}
+			s.says(s.refuses(Reprovision{Update: aimed}, CodeWrongState), "other targets; withdraw it first")
 			equal(s, len(s.stored.Queue.List()), 1)
 			s.updated(UpdateHost)
 		}},
