@@ -97,7 +97,7 @@ func (s *Server) getHost(ctx context.Context, _ *call, in *named) (wire.Host, er
 
 func (s *Server) updateHost(ctx context.Context, c *call, in *namedWith[wire.HostUpdate]) (wire.Host, error) {
 	fields := hostFields(&in.Body.HostFields)
-	fields.LabelEdit = labelEdit(in.Body.LabelEdit)
+	fields.LabelEdit, fields.KeepOtherDPUs, fields.RemoveDPUs = labelEdit(in.Body.LabelEdit), in.Body.KeepOtherDPUs, in.Body.RemoveDPUs
 	return s.tellHost(ctx, c, in.Name, lifecycle.Configure{HostFields: fields})
 }
 

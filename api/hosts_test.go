@@ -210,6 +210,19 @@ func TestLabelEditsThatCrossLoseNothing(t *testing.T) {
 	}
 }
 
+func TestADPUEditKeepsTheDPUsThatItDoesNotName(t *testing.T) {
+	t.Parallel()
+	s, ctx := newSite(t, Options{}), t.Context()
+	_, registration := s.machine(sim.Config{DPUs: 3})
+	name := must(s.admin.AddHost(ctx, registration))(t).Name
+	update := wire.HostUpdate{KeepOtherDPUs: true, RemoveDPUs: []string{"dpu0"},
+		HostFields: wire.HostFields{DPUs: []wire.DPUFields{{Name: "dpu2", BMC: wire.BMCFields{Username: new("other")}}}}}
+	got := each(must(s.admin.UpdateHost(ctx, name, update))(t).DPUs, func(dpu wire.DPU) string { return dpu.Name + " " + dpu.BMC.Username })
+	if want := []string{"dpu1 " + sim.DefaultUsername, "dpu2 other"}; !slices.Equal(got, want) {
+		t.Errorf("the DPUs are %q, want %q", got, want)
+	}
+}
+
 func TestSitePauseWarningsAndStrangers(t *testing.T) {
 	t.Parallel()
 	s, ctx := newSite(t, Options{}), t.Context()

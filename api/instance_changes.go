@@ -36,8 +36,8 @@ func (s *Server) updateInstance(ctx context.Context, c *call, in *instanceUpdate
 		Reboot: in.Body.TriggerReboot, Reinstall: in.Body.RebootWithCustomIPXE, ApplyUpdates: in.Body.ApplyUpdatesOnReboot,
 	}
 	return s.tellInstance(ctx, c, in.ID, func(instance *lifecycle.Instance) (lifecycle.Message, error) {
-		if !change.UserData.Set && !change.NetworkConfig.Set && !change.Completion.Set {
-			return change, nil
+		if !change.UserData.Set && !change.Completion.Set {
+			return change, checkCloudInit("", change.NetworkConfig.Value, false)
 		}
 		seed := change.SeedOf(instance)
 		change.Vetted = seed.Digest()

@@ -65,6 +65,7 @@ type HostFields struct {
 	// DPUs replaces the list, unless KeepOtherDPUs. A DPU that keeps its name keeps the fields that are not given.
 	DPUs             Optional[[]DPUFields]
 	KeepOtherDPUs    bool
+	RemoveDPUs       []string
 	BootAddresses    Optional[[]string]
 	UnmanagedNetwork Optional[bool]
 	Maintenance      Optional[bool]
@@ -106,6 +107,7 @@ func (s Spec) with(fields HostFields) (*Spec, []*Refusal) {
 	s.Labels = labels
 	refusals.add(cmp.Or(refusal, labels.Check("labels")))
 	s.BMC = s.BMC.with("bmc", fields.BMC, &refusals)
+	s.DPUs = slices.DeleteFunc(slices.Clone(s.DPUs), func(dpu DPU) bool { return slices.Contains(fields.RemoveDPUs, dpu.Name) })
 	if fields.DPUs.Set {
 		s.DPUs = parseDPUs(s.DPUs, fields.DPUsOver(s.DPUs), &refusals)
 	}

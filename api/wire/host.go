@@ -12,6 +12,8 @@ type NewHost struct {
 type HostUpdate struct {
 	HostFields
 	LabelEdit
+	KeepOtherDPUs bool     `json:"keepOtherDpus,omitzero" doc:"Makes dpus change or add the DPUs that it names, and keep the others. An error then counts in the host's whole list."`
+	RemoveDPUs    []string `json:"removeDpus,omitzero" doc:"Removes the DPUs with these names, before dpus is applied." example:"[\"dpu1\"]"`
 }
 
 // HostFields is what can be said of a host. A registration needs MACs and the BMC's address.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"strings"
 	"testing"
 
 	"example.com/reeve/api/wire"
@@ -34,6 +35,7 @@ func TestRegistration(t *testing.T) {
 		len(host.DPUs) != 1 || host.DPUs[0].BMC.Address != bmc.DPUs[1] || host.DPUs[0].BMC.TLS != "insecure" {
 		t.Errorf("after the updates: %+v", host)
 	}
+	s.exits(2, "reeve host update one --label rack="+strings.Repeat("x", 256), "--label rack: must be one line")
 	s.exits(2, "reeve host update one", "no flag says what to change")
 
 	s.run("reeve host adopt one --name db", "instance db")

@@ -62,50 +62,46 @@ func (f *registrationFlags) fields(s *session, current wire.Host) (wire.HostFiel
 	return fields, err
 }
 
-// dpuFields gives the whole list, which the API replaces. The --dpu-* flags are for the DPUs that
-// --dpu names, or else for all.
+// dpuFields gives the DPUs that change. The --dpu-* flags are for those that --dpu names, or else for all.
 func (f *registrationFlags) dpuFields(s *session, current wire.Host) ([]wire.DPUFields, error) {
 	password, err := s.optionalPassword("dpu-password-file", "DPU password")
-	login := wire.BMCFields{Username: s.optional("dpu-username"), Password: password, TLS: s.optional("dpu-tls")}
-	if err != nil || len(f.dpus)+len(f.removeDPUs) == 0 && login == (wire.BMCFields{}) {
+	if err != nil {
 		return nil, err
 	}
-	dpus := []wire.DPUFields{}
-	find := func(name string) int {
-		return slices.IndexFunc(dpus, func(dpu wire.DPUFields) bool { return dpu.Name == name })
-	}
+	login := wire.BMCFields{Username: s.optional("dpu-username"), Password: password, TLS: s.optional("dpu-tls")}
+	var names []string
 	for _, dpu := range current.DPUs {
-		dpus = append(dpus, wire.DPUFields{Name: dpu.Name})
-		if len(f.dpus) == 0 {
-			dpus[len(dpus)-1].BMC = login
-		}
-	}
-	if len(dpus)+len(f.dpus) == 0 {
-		return nil, usagef("the host has no DPU; add one with --dpu ADDRESS")
+		names = append(names, dpu.Name)
 	}
 	for _, name := range f.removeDPUs {
-		if find(name) < 0 {
+		if !slices.Contains(names, name) {
 			return nil, usagef("--remove-dpu: the host has no DPU %q", name)
 		}
-		dpus = slices.Delete(dpus, find(name), find(name)+1)
+		names = slices.DeleteFunc(names, func(other string) bool { return other == name })
 	}
-	for _, given := range f.dpus {
+	picked := f.dpus
+	if len(picked) == 0 && login != (wire.BMCFields{}) {
+		if picked = names; len(picked) == 0 {
+			return nil, usagef("the host has no DPU; add one with --dpu ADDRESS")
+		}
+	}
+	var dpus []wire.DPUFields
+	for _, given := range picked {
 		dpu := wire.DPUFields{Name: given, BMC: login}
 		if name, address, named := strings.Cut(given, "="); named {
 			dpu.Name, dpu.BMC.Address = name, &address
-		} else if find(given) < 0 {
+		} else if !slices.Contains(names, given) {
 			dpu.Name, dpu.BMC.Address = "dpu0", &given
-			for n := 1; find(dpu.Name) >= 0; n++ {
+			for n := 1; slices.Contains(names, dpu.Name); n++ {
 				dpu.Name = fmt.Sprintf("dpu%d", n)
 			}
 		}
-		if i := find(dpu.Name); i >= 0 {
-			dpus[i] = dpu
-			continue
-		}
-		// As in an inventory, a new DPU is trusted the way its host is.
-		if mode := cmp.Or(s.flag("dpu-tls"), s.flag("bmc-tls"), current.BMC.TLS); mode != "" {
-			dpu.BMC.TLS = &mode
+		if !slices.Contains(names, dpu.Name) {
+			names = append(names, dpu.Name)
+			// As in an inventory, a new DPU is trusted the way its host is.
+			if mode := cmp.Or(s.flag("dpu-tls"), s.flag("bmc-tls"), current.BMC.TLS); mode != "" {
+				dpu.BMC.TLS = &mode
+			}
 		}
 		dpus = append(dpus, dpu)
 	}
@@ -175,7 +171,7 @@ func hostUpdateCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		update := wire.HostUpdate{HostFields: fields, LabelEdit: f.labels.edit()}
+		update := wire.HostUpdate{HostFields: fields, LabelEdit: f.labels.edit(), KeepOtherDPUs: fields.DPUs != nil, RemoveDPUs: f.removeDPUs}
 		if reflect.ValueOf(update).IsZero() {
 			return misuse(s.cmd, errors.New("no flag says what to change"))
 		}

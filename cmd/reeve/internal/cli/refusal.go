@@ -68,5 +68,8 @@ func (s *session) fieldInWords(fault wire.FieldError) string {
 	if flag := flagOfField[list]; s.cmd.Flags().Lookup(flag) != nil && !strings.Contains(inner, ".") {
 		name = "--" + flag
 	}
+	if labels, key, ok := strings.Cut(name, "."); ok && flagOfField[labels] == "label" {
+		name = "--label " + key
+	}
 	return join(": ", name, asFlags(fault.Message))
 }
