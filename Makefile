@@ -32,7 +32,8 @@ lint: ## Check formatting, static analysis and the import rules
 e2e: build ## Test the built binary, with virtual machines and several nodes
 	@scripts/setup.sh run test e2e
 	scripts/vm-assets.sh
-	go test -tags e2e -count=1 -p 1 -timeout 20m ./e2e/...
+	@# The virtual machines take longest, so they start first.
+	go test -tags e2e -count=1 -p 2 -timeout 20m ./e2e/vm ./e2e/...
 
 bench: build ## Measure the built binary against its baselines; ARGS are passed on
 	@scripts/setup.sh run

@@ -12,17 +12,19 @@ import (
 // The ports lie below the kernel's own range, so that no outgoing connection takes one while its node is down.
 const firstPort, portCount = 12000, 18000
 
-var handedOut sync.Map
+// claims keeps an abstract socket open for each address handed out, which no process can then bind again.
+var claims sync.Map
 
-// FreeAddress returns a loopback address that nothing listens on, and never the same one twice.
+// FreeAddress returns a loopback address that nothing listens on, and that no running test has been given.
 func FreeAddress() (string, error) {
 	var err error
 	for range 1000 {
 		address := fmt.Sprintf("127.0.0.1:%d", firstPort+rand.IntN(portCount))
-		if _, taken := handedOut.LoadOrStore(address, true); taken {
+		var claim, listener net.Listener
+		if claim, err = net.Listen("unix", "@reeve-rig-"+address); err != nil {
 			continue
 		}
-		var listener net.Listener
+		claims.Store(address, claim)
 		if listener, err = net.Listen("tcp", address); err == nil {
 			return address, listener.Close()
 		}
