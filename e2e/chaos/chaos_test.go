@@ -25,8 +25,12 @@ var (
 )
 
 func TestChaos(t *testing.T) {
-	const hosts, tenants = 16, 14
+	const hosts, tenants = 17, 14
 	s := newSite(t, hosts, lease)
+	_, err := insist(s, "maintenance", func(ctx context.Context) (wire.Host, error) {
+		return s.api.UpdateHost(ctx, bystander, wire.HostUpdate{HostFields: wire.HostFields{Maintenance: new(true)}})
+	})
+	s.must(err)
 	s.witnessCommits()
 	history := s.follow()
 	told := &ledger{installs: map[string]int{}, holders: map[string]string{}}

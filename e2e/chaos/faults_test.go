@@ -3,12 +3,19 @@
 package chaos
 
 import (
+	"context"
 	"math/rand/v2"
 	"net/http"
+	"slices"
+	"sync"
 	"time"
 
+	"example.com/reeve/api/wire"
 	"example.com/reeve/e2e/rig"
 )
+
+// bystander is a host in maintenance, which no tenant or roll-out changes.
+const bystander = "sim-1"
 
 // span is a stretch of time.
 type span struct{ from, to time.Time }
@@ -34,6 +41,7 @@ var faults = []fault{
 		defer s.links[node].cut.Unlock()
 		s.linger()
 	}},
+	{"cut off in mid-commit, taken over", func(s *saboteur, _ int) { s.delayCommitPastTakeOver() }},
 	{"freeze", func(s *saboteur, node int) {
 		began := time.Now()
 		s.must(s.nodes[node].Freeze())
@@ -78,13 +86,43 @@ func (s *saboteur) linger() { time.Sleep(lease/2 + time.Duration(s.random.Int64N
 func (s *saboteur) killAndTakeOver(node int) {
 	s.awaitBalance()
 	s.nodes[node].Kill()
-	killed, survivor := time.Now(), s.nodes[(node+1)%len(s.nodes)]
-	s.await("the dead node's hosts to be served again", func() bool {
+	killed := time.Now()
+	s.awaitTakeOver(node)
+	s.takeOvers = append(s.takeOvers, time.Since(killed))
+	s.must(s.nodes[node].Start(s.t.Context()))
+}
+
+// delayCommitPastTakeOver holds back an edit of the bystander until its owner has been replaced. A
+// busy host's successor soon changes the row's version, but here only the epoch can refuse the commit.
+func (s *saboteur) delayCommitPastTakeOver() {
+	s.awaitBalance()
+	node := -1
+	if !s.await("the bystander to have an owner", func() bool {
+		host, err := insist(s.site, "bystander", func(ctx context.Context) (wire.Host, error) { return s.api.Host(ctx, bystander) })
+		s.must(err)
+		node = slices.IndexFunc(s.nodes, func(n *rig.Node) bool { return n.Settings["node_name"] == host.Node })
+		return node >= 0
+	}) {
+		return
+	}
+	var edit sync.WaitGroup
+	defer edit.Wait()
+	s.links[node].cut.Lock()
+	defer s.links[node].cut.Unlock()
+	edit.Go(func() {
+		// The audit judges what reaches the database; the answer may rightly come from the successor.
+		_, _ = s.nodes[node].Call(s.t.Context(), http.MethodPatch, "/api/v1/hosts/"+bystander,
+			wire.HostFields{Labels: map[string]string{"edited": time.Now().Format(time.RFC3339Nano)}}, nil)
+	})
+	s.awaitTakeOver(node)
+}
+
+func (s *saboteur) awaitTakeOver(node int) {
+	survivor := s.nodes[(node+1)%len(s.nodes)]
+	s.await("the lost node's hosts to be served again", func() bool {
 		_, listed := s.shares(survivor)[nodeName(node)]
 		return !listed && s.servesAll(survivor)
 	})
-	s.takeOvers = append(s.takeOvers, time.Since(killed))
-	s.must(s.nodes[node].Start(s.t.Context()))
 }
 
 // servesAll asks with HEAD, which changes nothing.
