@@ -223,6 +223,25 @@ func TestADPUEditKeepsTheDPUsThatItDoesNotName(t *testing.T) {
 	}
 }
 
+func TestADPUWithoutANameGetsAFreeOne(t *testing.T) {
+	t.Parallel()
+	s, ctx := newSite(t, Options{}), t.Context()
+	_, registration := s.machine(sim.Config{DPUs: 3})
+	cards := registration.DPUs
+	registration.DPUs = []wire.DPUFields{{Name: "dpu1", BMC: cards[1].BMC}}
+	name := must(s.admin.AddHost(ctx, registration))(t).Name
+	var host wire.Host
+	for _, card := range []wire.DPUFields{cards[0], cards[2]} {
+		added := wire.HostFields{DPUs: []wire.DPUFields{{BMC: card.BMC}}}
+		host = must(s.admin.UpdateHost(ctx, name, wire.HostUpdate{KeepOtherDPUs: true, HostFields: added}))(t)
+	}
+	got := each(host.DPUs, func(dpu wire.DPU) string { return dpu.Name + " " + dpu.BMC.Address })
+	want := []string{"dpu1 " + *cards[1].BMC.Address, "dpu0 " + *cards[0].BMC.Address, "dpu2 " + *cards[2].BMC.Address}
+	if !slices.Equal(got, want) {
+		t.Errorf("the DPUs are %q, want %q", got, want)
+	}
+}
+
 func TestSitePauseWarningsAndStrangers(t *testing.T) {
 	t.Parallel()
 	s, ctx := newSite(t, Options{}), t.Context()

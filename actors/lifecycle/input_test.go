@@ -139,7 +139,7 @@ func TestRegistrationNamesEveryBadField(t *testing.T) {
 		"name macs[1] macs[2] bmc.password bmc.tls dpus[1].name dpus[1].bmc.address bootAddresses[0] desiredPowerState": {
 			MACs:          Some([]string{"020000000001", "02:00:00:00:00:01", "x"}),
 			BMC:           EndpointFields{Address: address.Address, Password: Some[Secret]("a\n"), TLS: Some[TLSMode]("maybe")},
-			DPUs:          Some([]DPUFields{{BMC: address}, {Name: "dpu0"}}),
+			DPUs:          Some([]DPUFields{{Name: "dpu0", BMC: address}, {Name: "dpu0"}}),
 			BootAddresses: Some([]string{"here"}), DesiredPower: Some[DesiredPower]("up"),
 		},
 		"name dpus[0].bmc.address": {MACs: mac, BMC: address, DPUs: Some([]DPUFields{{BMC: address}})},

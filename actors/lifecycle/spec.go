@@ -72,7 +72,7 @@ type HostFields struct {
 	DesiredPower     Optional[DesiredPower]
 }
 
-// DPUFields is a DPU as it was typed. Without a name it is called dpu0, dpu1 and so on.
+// DPUFields is a DPU as it was typed. Without a name it gets one from nameDPUs.
 type DPUFields struct {
 	Name string
 	BMC  EndpointFields
@@ -158,12 +158,9 @@ func parseDPUs(current []DPU, typed []DPUFields, refusals *refusalList) []DPU {
 		return nil
 	}
 	var dpus []DPU
-	for i, fields := range typed {
+	for i, fields := range nameDPUs(typed) {
 		field := fmt.Sprintf("dpus[%d]", i)
 		dpu := DPU{Name: fields.Name}
-		if dpu.Name == "" {
-			dpu.Name = fmt.Sprintf("dpu%d", i)
-		}
 		named := func(other DPU) bool { return other.Name == dpu.Name }
 		refusals.add(CheckName(field+".name", dpu.Name))
 		if slices.ContainsFunc(dpus, named) {
@@ -174,6 +171,25 @@ func parseDPUs(current []DPU, typed []DPUFields, refusals *refusalList) []DPU {
 		}
 		dpu.BMC = dpu.BMC.with(field+".bmc", fields.BMC, refusals)
 		dpus = append(dpus, dpu)
+	}
+	return dpus
+}
+
+// nameDPUs calls a DPU without a name after its place in the list or, where that name is taken, by the first free one.
+func nameDPUs(typed []DPUFields) []DPUFields {
+	dpus := slices.Clone(typed)
+	taken := func(name string) bool {
+		return slices.ContainsFunc(dpus, func(dpu DPUFields) bool { return dpu.Name == name })
+	}
+	for i := range dpus {
+		if dpus[i].Name != "" {
+			continue
+		}
+		name := fmt.Sprintf("dpu%d", i)
+		for n := 0; taken(name); n++ {
+			name = fmt.Sprintf("dpu%d", n)
+		}
+		dpus[i].Name = name
 	}
 	return dpus
 }

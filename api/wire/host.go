@@ -40,7 +40,7 @@ type BMCFields struct {
 
 // DPUFields is a card with a BMC of its own.
 type DPUFields struct {
-	Name string    `json:"name,omitzero" doc:"The default is dpu0, dpu1 and so on." example:"dpu0"`
+	Name string    `json:"name,omitzero" doc:"The default is dpu0, dpu1 and so on, by its place in the list; where that is taken, the first that is free." example:"dpu0"`
 	BMC  BMCFields `json:"bmc,omitzero"`
 }
 

@@ -35,6 +35,8 @@ func TestRegistration(t *testing.T) {
 		len(host.DPUs) != 1 || host.DPUs[0].BMC.Address != bmc.DPUs[1] || host.DPUs[0].BMC.TLS != "insecure" {
 		t.Errorf("after the updates: %+v", host)
 	}
+	s.run("reeve host update one --dpu-username admin --dpu-password-file password --dpu " + bmc.DPUs[0])
+	s.run("reeve host show one", "DPU left:", "DPU dpu1:")
 	s.exits(2, "reeve host update one --label rack="+strings.Repeat("x", 256), "--label rack: must be one line")
 	s.exits(2, "reeve host update one", "no flag says what to change")
 

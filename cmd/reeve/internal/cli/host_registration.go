@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"reflect"
 	"slices"
@@ -91,12 +90,10 @@ func (f *registrationFlags) dpuFields(s *session, current wire.Host) ([]wire.DPU
 		if name, address, named := strings.Cut(given, "="); named {
 			dpu.Name, dpu.BMC.Address = name, &address
 		} else if !slices.Contains(names, given) {
-			dpu.Name, dpu.BMC.Address = "dpu0", &given
-			for n := 1; slices.Contains(names, dpu.Name); n++ {
-				dpu.Name = fmt.Sprintf("dpu%d", n)
-			}
+			// Reeve picks the name, so that two commands at once cannot pick the same.
+			dpu.Name, dpu.BMC.Address = "", &given
 		}
-		if !slices.Contains(names, dpu.Name) {
+		if dpu.Name == "" || !slices.Contains(names, dpu.Name) {
 			names = append(names, dpu.Name)
 			// As in an inventory, a new DPU is trusted the way its host is.
 			if mode := cmp.Or(s.flag("dpu-tls"), s.flag("bmc-tls"), current.BMC.TLS); mode != "" {
