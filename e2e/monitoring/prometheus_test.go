@@ -146,10 +146,23 @@ func watchDemo(t *testing.T) *prometheus {
 	p := &prometheus{url: "http://" + address, began: time.Now()}
 	playDemo(t, func(metricsURL string) { relay.metricsURL.Store(&metricsURL) })
 	p.metricsURL = *relay.metricsURL.Load()
-	last := fmt.Sprintf("count(timestamp(reeve_lease_valid) > %d) == 2", time.Now().Unix()+1)
-	await(t, "a scrape after the last story", func() bool { return len(p.instant(t, last, time.Now())) > 0 })
-	p.ended = time.Now()
+	p.ended = p.settledAfter(t, time.Now())
 	return p
+}
+
+// settledAfter gives an instant at which both targets show all that happened before since, and
+// whose answers can no longer change: a scrape is stored under the time at which it began, so one
+// that is still under way may yet fail and make the series stale in the past.
+func (p *prometheus) settledAfter(t *testing.T, since time.Time) (instant time.Time) {
+	scraped := func(after, at time.Time) bool {
+		return len(p.instant(t, fmt.Sprintf("count(timestamp(reeve_lease_valid) * 1000 > %d) == 2", after.UnixMilli()+1), at)) > 0
+	}
+	await(t, "a good scrape of both targets", func() bool {
+		instant = time.Now()
+		await(t, "the next scrape", func() bool { return scraped(instant, time.Now()) })
+		return scraped(since, instant)
+	})
+	return instant
 }
 
 // playDemo returns when the stories are over. The demo goes on running.
@@ -202,8 +215,11 @@ func (p *prometheus) instant(t *testing.T, query string, at time.Time) []series 
 	return p.ask(t, "query", url.Values{"query": {query}, "time": {at.Format(time.RFC3339Nano)}})
 }
 
+// throughout counts its steps back from the end, so that the last one sees the last scrape.
 func (p *prometheus) throughout(t *testing.T, query string) []series {
 	t.Helper()
-	return p.ask(t, "query_range", url.Values{"query": {query}, "step": {"0.5"},
-		"start": {p.began.Format(time.RFC3339Nano)}, "end": {p.ended.Format(time.RFC3339Nano)}})
+	const step = 500 * time.Millisecond
+	start := p.ended.Add(-p.ended.Sub(p.began).Truncate(step))
+	return p.ask(t, "query_range", url.Values{"query": {query}, "step": {step.String()},
+		"start": {start.Format(time.RFC3339Nano)}, "end": {p.ended.Format(time.RFC3339Nano)}})
 }
