@@ -75,6 +75,7 @@ func (m *subject) through(fault sim.FaultInfo, work func()) {
 	}
 	m.register()
 	m.Inject(fault.Fault)
+	m.glitching = true
 	work()
 	m.expect(!m.BMC().Pending(fault.Fault), "the fault never struck")
 }

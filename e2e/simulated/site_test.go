@@ -95,6 +95,8 @@ type subject struct {
 	// login is added to each BMC's registration.
 	login    object
 	instance string
+	// glitching says that a passing fault has been injected, which Reeve's own polls may meet.
+	glitching bool
 }
 
 func (s *site) rack(t *testing.T, config sim.Config) *subject {
