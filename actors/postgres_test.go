@@ -74,7 +74,7 @@ func startNode(t *testing.T, url, name string, bmc *switches) *node {
 	n.store = &trippedStore{Store: store}
 	server, peers := httptest.NewUnstartedServer(nil), peer.NewClient(siteKey)
 	n.Fleet, err = actors.Start(t.Context(), actors.Options{Store: n.store, BMC: bmc, Settings: testSettings(), Peers: peers, Logger: log,
-		Node: actors.Node{Name: name, URL: "http://" + server.Listener.Addr().String(), Lease: 30 * time.Second}})
+		Node: actors.Node{Name: name, URL: "http://" + server.Listener.Addr().String(), Lease: time.Minute}})
 	n.must(err)
 	server.Config.Handler = peer.NewHandler(n.Fleet, siteKey)
 	server.Start()
@@ -173,6 +173,18 @@ func TestAPanicRestartsOneActorFromPostgreSQLHoweverOften(t *testing.T) {
 	}
 }
 
+// despiteStall repeats, once, a request that has waited out a hand-over and so reached no actor.
+// Both tries together are shorter than the time between two renewals, for which no hand-over may wait.
+func despiteStall(request func() error) error {
+	const handOverPatience = 3 * time.Second
+	began := time.Now()
+	err := request()
+	if errors.Is(err, actors.ErrMoved) && time.Since(began) >= handOverPatience {
+		return request()
+	}
+	return err
+}
+
 func TestAnyNodeAnswersForAnyHostThroughJoinsAndLeaves(t *testing.T) {
 	const hosts = 12
 	url, bmc := pgtest.URL(t), newSwitches()
@@ -187,23 +199,42 @@ func TestAnyNodeAnswersForAnyHostThroughJoinsAndLeaves(t *testing.T) {
 	tokens := make([]lifecycle.Secret, hosts)
 	for i := range hosts {
 		for _, asked := range []*node{a, b, c} {
-			answer, err := asked.Boot(t.Context(), macOf(i), lifecycle.BootRequest{})
+			var answer lifecycle.BootAnswer
+			err := despiteStall(func() (err error) {
+				answer, err = asked.Boot(t.Context(), macOf(i), lifecycle.BootRequest{})
+				return err
+			})
 			if tokens[i] = answer.Token; err != nil || answer.Kind != lifecycle.RunScript {
 				t.Fatalf("%s answers %+v, %v", hostName(i), answer, err)
 			}
-			if seed, err := asked.Seed(t.Context(), hostName(i), answer.Token); err != nil || seed.UserData != "mine" {
+			var seed lifecycle.Seed
+			err = despiteStall(func() (err error) {
+				seed, err = asked.Seed(t.Context(), hostName(i), answer.Token)
+				return err
+			})
+			if err != nil || seed.UserData != "mine" {
 				t.Fatalf("the seed of %s: %v", hostName(i), err)
 			}
+			err = despiteStall(func() error {
+				_, err := asked.Ask(t.Context(), actors.Request{Host: hostName(i), Message: lifecycle.Recover{}})
+				return err
+			})
 			var refusal *lifecycle.Refusal
-			if _, err := asked.Ask(t.Context(), actors.Request{Host: hostName(i), Message: lifecycle.Recover{}}); !errors.As(err, &refusal) {
+			if !errors.As(err, &refusal) {
 				t.Fatalf("a refusal arrives as %v", err)
 			}
 		}
 	}
 	a.stop()
 	for i := range hosts {
-		b.must(b.Signal(t.Context(), hostName(i), lifecycle.Signal{What: lifecycle.SignalPhoneHome, Token: tokens[i]}))
-		host, _, err := c.Explain(t.Context(), hostName(i))
+		b.must(despiteStall(func() error {
+			return b.Signal(t.Context(), hostName(i), lifecycle.Signal{What: lifecycle.SignalPhoneHome, Token: tokens[i]})
+		}))
+		var host lifecycle.Host
+		err := despiteStall(func() (err error) {
+			host, _, err = c.Explain(t.Context(), hostName(i))
+			return err
+		})
 		if err != nil || host.State != lifecycle.AssignedReady || host.Instance.Attempt.Serves != 3 {
 			t.Errorf("%s is %s after %d serves (%v)", hostName(i), host.State, host.Instance.Attempt.Serves, err)
 		}
