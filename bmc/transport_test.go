@@ -93,9 +93,10 @@ func TestWrongScheme(t *testing.T) {
 
 func TestTLSSessionsAreResumed(t *testing.T) {
 	for _, version := range []uint16{tls.VersionTLS12, tls.VersionTLS13} {
-		var resumed atomic.Bool
+		// Only a reading's first request counts: net/http may give a later one a new connection, which resumes.
+		var resumed atomic.Pointer[bool]
 		server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			resumed.Store(r.TLS.DidResume)
+			resumed.CompareAndSwap(nil, new(r.TLS.DidResume))
 			respond(http.StatusOK, "{}")(w, r)
 		}))
 		server.TLS = &tls.Config{MaxVersion: version}
@@ -104,7 +105,7 @@ func TestTLSSessionsAreResumed(t *testing.T) {
 		c := newClient(t, Options{CAFile: writeCAFile(t, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))})
 		for _, want := range []bool{false, true, true} {
 			ok(t, errorOf(c.Read(t.Context(), accessTo(server.URL))))
-			equal(t, "resumed", resumed.Load(), want)
+			equal(t, "resumed", *resumed.Swap(nil), want)
 			c.hangUp()
 		}
 	}
