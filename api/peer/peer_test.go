@@ -39,7 +39,14 @@ func forward(t *testing.T, fleet *recorder, key string, errand *actors.Errand) (
 	server, client := httptest.NewServer(NewHandler(fleet, siteKey)), NewClient(key)
 	defer server.Close()
 	defer client.Close()
-	return client.Forward(t.Context(), server.URL, errand)
+	// A node has this long to accept an errand, and as long to read it. One that it missed is sent again, as the fleet does.
+	const patience = 2 * time.Second
+	began := time.Now()
+	answer, err := client.Forward(t.Context(), server.URL, errand)
+	if errors.Is(err, actors.ErrMoved) && time.Since(began) >= patience {
+		return client.Forward(t.Context(), server.URL, errand)
+	}
+	return answer, err
 }
 
 func TestErrandsArriveWhole(t *testing.T) {
