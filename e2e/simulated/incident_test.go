@@ -15,7 +15,9 @@ import (
 // The incident: reprovisioning switches a host off, and the power manager switches it back on.
 // Here the power manager is as eager as it can be made.
 func TestPowerManagerLeavesPowerDownAlone(t *testing.T) {
-	site := newSite(t, map[string]string{"power_poll_interval": "100ms", "power_mismatch_readings": "1"})
+	site := newSite(t, map[string]string{"power_poll_interval": "100ms", "power_mismatch_readings": "1",
+		// A forced off that follows a slow shutdown could land just after the host has gone off.
+		"graceful_shutdown_timeout": "1m"})
 	tests := map[string]func(*testing.T){}
 	for _, w := range []workflow{dpuWorkflow, hostWorkflow} {
 		for _, tenant := range []bool{false, true} {
