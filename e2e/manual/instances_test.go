@@ -27,8 +27,9 @@ func TestTenantsTokensAndNames(t *testing.T) {
 	s.run("reeve instance show web", "blue")
 	s.exits(3, "reeve instance delete web --yes", "blue/web")
 	own := decoded[wire.Instance](s, create+"web")
-	s.run("reeve __complete instance show ''", "blue/web\n", "\nweb\n")
-	s.run("reeve __complete host show sim-", "sim-3\n")
+	// Completion offers nothing when the server is slow to answer.
+	s.await("reeve __complete instance show ''", "blue/web\nweb\n")
+	s.await("reeve __complete host show sim-", "sim-3\n")
 	s.exits(3, "reeve instance show --token-file blue "+own.ID)
 	s.exits(3, "reeve instance show --token-file blue default/web")
 	s.exits(3, "reeve instance delete web nothing --yes")
