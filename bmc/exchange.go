@@ -2,6 +2,7 @@ package bmc
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -145,7 +146,8 @@ func (t *trip) RoundTrip(original *http.Request) (*http.Response, error) {
 	r.Header.Set("Accept-Encoding", "identity")
 	response, err := t.transport.RoundTrip(r)
 	if err != nil {
-		return nil, err
+		// A late request fails on the connection that was closed to stop it, which is not the cause.
+		return nil, cmp.Or(ended(ctx), err)
 	}
 	defer response.Body.Close()
 	var body bytes.Buffer
@@ -164,10 +166,18 @@ func (t *trip) RoundTrip(original *http.Request) (*http.Response, error) {
 	return &http.Response{StatusCode: http.StatusNoContent, Body: http.NoBody}, nil
 }
 
+// ended is ctx.Err, but also reads the clock: after a freeze of the process, the context's timer
+// may not have fired yet.
+func ended(ctx context.Context) error {
+	if deadline, limited := ctx.Deadline(); limited && !time.Now().Before(deadline) {
+		return context.DeadlineExceeded
+	}
+	return ctx.Err()
+}
+
 // admits is the last check before a request's first byte.
 func (t *trip) admits(ctx context.Context, info httptrace.GotConnInfo) bool {
-	// After a freeze of the process, the context's timer may not have fired yet.
-	if deadline, limited := ctx.Deadline(); ctx.Err() != nil || limited && !time.Now().Before(deadline) {
+	if ended(ctx) != nil {
 		return false
 	}
 	if t.access.TLS != lifecycle.TLSFirstUse {

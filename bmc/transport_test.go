@@ -126,6 +126,27 @@ func TestHangingBMCHoldsUpNoOther(t *testing.T) {
 	hanging.machine.Close()
 }
 
+// overslept is a context whose deadline can pass without its timer firing, as in a frozen process.
+type overslept struct {
+	context.Context
+	passed atomic.Bool
+}
+
+func (o *overslept) Deadline() (time.Time, bool) { return time.Unix(1, 0), o.passed.Load() }
+
+func TestWritePastItsDeadlineIsNotSent(t *testing.T) {
+	p, ctx := newPlain(t), &overslept{Context: t.Context()}
+	p.system("Off", "")
+	system := p.routes["GET "+systemPath]
+	p.on("GET "+systemPath, func(w http.ResponseWriter, r *http.Request) {
+		ctx.passed.Store(true)
+		system(w, r)
+	})
+	fault := wantFault(t, p.Reset(ctx, p.access, lifecycle.PowerOn), lifecycle.Temporary, "in time")
+	equal(t, "outcome unknown", fault.Unanswered, false)
+	equal(t, "sent", p.resetsSent(), "")
+}
+
 func TestOddReplies(t *testing.T) {
 	for name, row := range map[string]struct {
 		handler http.HandlerFunc
