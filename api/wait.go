@@ -59,13 +59,15 @@ func shuttingDown() *problem {
 	return newProblem(wire.CodeUnavailable, "this node is shutting down; ask again")
 }
 
+// readInstanceAgain checks the token second, so that an ended one learns nothing from after its end.
 func (s *Server) readInstanceAgain(c *call, id string) (wire.Instance, error) {
 	ctx, cancel := context.WithTimeout(c.request.Context(), requestTimeout)
 	defer cancel()
-	if err := s.checkAgain(ctx, c); err != nil {
-		return wire.Instance{}, err
+	instance, err := s.readInstance(ctx, c, id)
+	if refusal := s.checkAgain(ctx, c); refusal != nil {
+		return wire.Instance{}, refusal
 	}
-	return s.readInstance(ctx, c, id)
+	return instance, err
 }
 
 func (s *Server) readInstance(ctx context.Context, c *call, id string) (wire.Instance, error) {

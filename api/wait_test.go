@@ -63,9 +63,9 @@ func TestEndedTokenStopsAtOnceOnEveryNode(t *testing.T) {
 	second, old := s.startNode(t, "second"), s.newTenant("a")
 	tenant := second.as(old)
 	id := must(tenant.CreateInstance(ctx, idle("web")))(t).ID
+	waits := second.beginWaits(1, old, id)
 
 	var renewed string
-	var waits <-chan []reply
 	for event, err := range tenant.Events(ctx, client.Watch{After: new(int64(0))}) {
 		switch {
 		case err != nil:
@@ -73,16 +73,10 @@ func TestEndedTokenStopsAtOnceOnEveryNode(t *testing.T) {
 		case event.Status == wire.StatusReady:
 			t.Fatalf("the old token's stream got %+v", event)
 		case renewed == "":
-			// By now the node follows the events. When it begins to, it has every wait look again, and
-			// a look that passed its token's check before the rotation could still see the accept.
-			waits = second.beginWaits(1, old, id)
 			renewed = must(s.admin.RotateTenantToken(ctx, "a"))(t).Token
 			refused(tenant.WhoAmI(ctx))(t, wire.CodeUnauthenticated)
 			must(second.as(renewed).AcceptInstance(ctx, id))(t)
 		}
-	}
-	if waits == nil {
-		t.Fatal("the stream was refused before its token had ended")
 	}
 	if got := (<-waits)[0]; got.status != http.StatusUnauthorized {
 		t.Errorf("the old token's wait got %d %s", got.status, got.body)
