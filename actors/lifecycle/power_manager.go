@@ -62,7 +62,7 @@ func (t *turn) desire(desired DesiredPower) {
 // retryPowerNow ends the manager's rest, because somebody has done something about its problem.
 func (t *turn) retryPowerNow() {
 	if !t.Manager.RetryAt.IsZero() {
-		t.Manager, t.Live.Eager = PowerManager{Urgent: true}, true
+		t.Manager, t.Trouble.Power, t.Live.Eager = PowerManager{Urgent: true}, "", true
 	}
 }
 

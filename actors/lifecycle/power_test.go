@@ -92,6 +92,7 @@ func TestPowerManager(t *testing.T) {
 			s.wrote(PowerOn, PowerOn, PowerOn)
 			s.says(s.stored.Problem(), "keeps switching it back")
 			s.do(desire(DesiredOn))
+			equal(s, s.stored.Problem(), "")
 			s.about(s.awaitWrite(PowerOn), 0)
 		}},
 		{"power-manager-disabled outlasts allocation, reboot and release", func(s *scene) {

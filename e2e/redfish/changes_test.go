@@ -15,9 +15,7 @@ func TestWhatChangesBehindAnAddress(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(network.Close)
-	// The power manager may give up before a change is accepted. Its problem then stands until a
-	// correction has held for power_settle_timeout.
-	node := startReeve(t, map[string]string{"power_settle_timeout": "3s"})
+	node := startReeve(t)
 	rack := func(t *testing.T, number int, password, mac string) (*sim.Machine, host) {
 		machine := sim.New(sim.Config{Number: number, Faults: []sim.Fault{sim.Lockout}})
 		addresses, err := network.Attach(machine)

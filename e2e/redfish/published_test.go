@@ -21,7 +21,7 @@ func TestPublishedTrees(t *testing.T) {
 			trees[system.Tree] = redfishtest.Serve(t, "../..", system.Tree)
 		}
 	}
-	node := startReeve(t, nil)
+	node := startReeve(t)
 	for i, want := range redfishtest.Systems {
 		t.Run(want.Tree+"/"+want.ID, func(t *testing.T) {
 			tree, mac := trees[want.Tree], cmp.Or(want.MAC, fmt.Sprintf("02:00:00:00:00:%02x", i))

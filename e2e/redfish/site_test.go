@@ -3,7 +3,6 @@
 package redfish
 
 import (
-	"maps"
 	"net/http"
 	"strings"
 	"testing"
@@ -14,10 +13,10 @@ import (
 
 const patience = 90 * time.Second
 
-func startReeve(t *testing.T, more map[string]string) *rig.Node {
-	settings := map[string]string{"power_poll_interval": "200ms", "bmc_retry_interval": "100ms", "api_rate_limit": "100000"}
-	maps.Copy(settings, more)
-	return rig.Run(t, rig.Options{Settings: settings})
+func startReeve(t *testing.T) *rig.Node {
+	return rig.Run(t, rig.Options{Settings: map[string]string{
+		"power_poll_interval": "200ms", "bmc_retry_interval": "100ms", "api_rate_limit": "100000",
+	}})
 }
 
 type object map[string]any
