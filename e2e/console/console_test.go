@@ -79,10 +79,25 @@ func (v visit) watchChanges() {
 	v.sees("#attention-list li:first-child", "sim-3")
 	v.sees("#activity", "sim-1")
 	v.sees("#unknown", stranger)
-	v.site.call(http.MethodDelete, "/hosts/sim-12", nil)
+	v.keepsPlace(func() {
+		v.site.call(http.MethodDelete, "/hosts/sim-12", nil)
+		v.sees("#activity", "sim-12")
+	})
 	v.sees("#shown", "12")
 	v.await("window.sameLoad && document.title.startsWith('(2)')")
 	v.photograph("fleet")
+}
+
+// keepsPlace stands on the second of a host's entries while news pushes it down the list.
+func (v visit) keepsPlace(news func()) {
+	const (
+		second = `document.querySelectorAll('#activity a[href$="/sim-3"]')[1]`
+		entry  = `document.activeElement.closest('#activity li').textContent`
+	)
+	v.sees("#activity .failed")
+	v.await("(%s.focus(), window.place = %s)", second, entry)
+	news()
+	v.await("window.place == %s", entry)
 }
 
 func (v visit) openTimeline() {

@@ -13,15 +13,21 @@ export function el(tag, attributes, ...children) {
 // fill gives a container new children. It keeps those that are as they were, and the keyboard's
 // place, so that a live page can be read, copied from and tabbed through.
 export function fill(container, children) {
-  const focused = container.contains(document.activeElement) && document.activeElement.getAttribute('href');
+  const focused = document.activeElement;
   const wanted = children.flat().filter(Boolean);
   const old = [...container.children];
+  const place = old.find((child) => child.contains(focused));
   wanted.forEach((child, i) => {
     if (!old[i]) container.append(child);
     else if (!old[i].isEqualNode(child)) old[i].replaceWith(child);
   });
   old.slice(wanted.length).forEach((child) => child.remove());
-  if (focused) container.querySelector(`[href="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
+  if (place && !focused.isConnected && focused.hasAttribute('href')) {
+    // Several children may hold the same link, so one that has only moved comes first.
+    const link = `[href="${CSS.escape(focused.getAttribute('href'))}"]`;
+    const moved = [...container.children].find((child) => child.isEqualNode(place));
+    (moved?.querySelector(link) ?? container.querySelector(link))?.focus({ preventScroll: true });
+  }
 }
 
 // setText leaves an unchanged text alone, which a screen reader would otherwise announce again.
