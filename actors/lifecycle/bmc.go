@@ -12,15 +12,30 @@ const (
 	PowerUnknown PowerState = "Unknown"
 )
 
+// OtherPower is a BMC's own word for a power state that is neither On nor Off.
+type OtherPower string
+
+// The words that the rules tell apart.
+const (
+	PoweringOff OtherPower = "PoweringOff"
+	// PowerPaused is what a DPU without an OS shows.
+	PowerPaused OtherPower = "Paused"
+)
+
+// BootMode is a BMC's word for how an override boots, such as UEFI or Legacy.
+type BootMode string
+
 // BootProgress is how far a machine has come since it was switched on.
 type BootProgress string
 
 // The stages that the rules tell apart.
 const (
 	ProgressUnreported BootProgress = ""
-	ProgressBooting    BootProgress = "booting"
-	ProgressSetup      BootProgress = "setup"
-	ProgressRunning    BootProgress = "running"
+	// ProgressPOST is firmware that is still setting up the hardware.
+	ProgressPOST    BootProgress = "post"
+	ProgressBooting BootProgress = "booting"
+	ProgressSetup   BootProgress = "setup"
+	ProgressRunning BootProgress = "running"
 )
 
 // Target is one of a host's BMCs: its own, or from 1 on its DPUs'.
@@ -39,6 +54,8 @@ type Access struct {
 	SystemURI string
 	// Pin is the certificate that trust-on-first-use has seen; empty before the first use.
 	Pin string
+	// RetryLogin is an operator's word that a refused password is worth one more try now.
+	RetryLogin bool
 }
 
 // System is what identification finds behind an [Endpoint].
@@ -60,8 +77,13 @@ type System struct {
 
 // Reading is one look at a system.
 type Reading struct {
-	Power    PowerState
-	Progress BootProgress
+	Power PowerState
+	// OtherPower is set when Power is Unknown and the BMC has a word for it.
+	OtherPower OtherPower
+	Progress   BootProgress
+	// ProgressName is the BMC's own word for Progress, such as SetupEntered.
+	ProgressName string
+	BootMode     BootMode
 	// Serial is found as in [System]; empty when the system's own resource has none.
 	Serial string
 }
@@ -76,7 +98,12 @@ type Inventory struct {
 	Obstacle string
 	// OfTargets says that it could take the image without the update's targets.
 	OfTargets bool
+	// OfBMC says that every component asked for is the BMC's own firmware, which a restart of the host cannot activate.
+	OfBMC bool
 }
+
+// Component is one entry of a BMC's firmware inventory.
+type Component struct{ ID, Name, Version string }
 
 // TaskState is how far an update or an erase has come.
 type TaskState string
@@ -84,8 +111,10 @@ type TaskState string
 // The task states.
 const (
 	TaskRunning TaskState = "running"
-	TaskDone    TaskState = "done"
-	TaskFailed  TaskState = "failed"
+	// TaskScheduled writes nothing now, and will during the host's next boot.
+	TaskScheduled TaskState = "scheduled"
+	TaskDone      TaskState = "done"
+	TaskFailed    TaskState = "failed"
 	// TaskMissing means that the BMC answers, and knows no such task.
 	TaskMissing TaskState = "missing"
 )
@@ -94,9 +123,13 @@ const (
 type TaskReport struct {
 	// State is empty when the BMC could not be asked.
 	State TaskState
-	// URI names the task that was found, when the one asked for had no name.
+	// URI is where to look from now on, when the work was found or has moved to a job.
 	URI     string
 	Message string
+	// NeedsBMCRestart and NeedsHostRestart are what a task that is done says will activate its image.
+	NeedsBMCRestart, NeedsHostRestart bool
+	// Unexplained marks work that was found and says nothing of what it does.
+	Unexplained bool
 }
 
 // Drive is a disk that a BMC lists for a system.
@@ -124,6 +157,8 @@ type Fault struct {
 	Message string
 	// Unanswered marks a write that left and may have been carried out.
 	Unanswered bool
+	// Permanent marks a refusal that no retry mends, such as for a missing licence.
+	Permanent bool
 	// RetryAfter is the pause that the BMC asked for.
 	RetryAfter time.Duration
 	// NewPin is the certificate that was presented in place of the pinned one.
