@@ -21,6 +21,7 @@ type BMC struct {
 	faults faultSet
 	account
 	override, pendingOverride override
+	otherMode                 bool // an override starts a UEFI machine in Legacy mode, or the reverse
 	etag                      int
 	firmware                  []component
 	tasks                     []*task
@@ -28,9 +29,10 @@ type BMC struct {
 	upAt                      time.Time // when a DPU's OS runs
 	backAt                    time.Time // when the BMC has rebooted
 
-	counts   Counts
-	log      []Request
-	powerLog []PowerChange
+	counts        Counts
+	log           []Request
+	powerLog      []PowerChange
+	interruptions []Interruption
 }
 
 func newBMC(m *Machine, slot int) *BMC {
@@ -75,6 +77,11 @@ func (b *BMC) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	fate := b.receive(c)
+	slow := b.Pending(SlowReplies)
+	// Half of a slow reply's time passes before the request takes effect, and half after.
+	if slow {
+		sleep(b.m.alive, b.m.config.Timing.SlowReply/2)
+	}
 	if fate == delayed {
 		sleep(b.m.alive, b.m.config.Timing.LateWrite)
 	}
@@ -93,6 +100,9 @@ func (b *BMC) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if fate != delivered && fate != delayed {
 		panic(http.ErrAbortHandler)
+	}
+	if slow {
+		sleep(r.Context(), b.m.config.Timing.SlowReply/2)
 	}
 	answer.write(w)
 }
@@ -148,13 +158,15 @@ func (b *BMC) answer(c call) reply {
 	case "Systems":
 		return b.serveSystems(c, rest)
 	case "Managers":
-		return b.serveManagers(c, rest)
+		return b.serveManagers(c)
 	case "SessionService":
 		return b.serveSessions(c, rest)
 	case "UpdateService":
 		return b.serveUpdates(c, rest)
 	case "TaskService":
 		return b.serveTasks(c, rest)
+	case "JobService":
+		return b.serveJobs(c, rest)
 	default:
 		return notFound(c)
 	}

@@ -20,6 +20,10 @@ const (
 func (m *Machine) restart() {
 	m.status.Stage, m.status.Running = StagePOST, ""
 	m.status.Boots++
+	if tasks := m.scheduledTasks(); len(tasks) > 0 {
+		m.begin(func(ctx context.Context) { m.runScheduled(ctx, tasks) })
+		return
+	}
 	devices := m.bootDevices()
 	post := m.config.Timing.POST
 	if m.bmc.faults.has(RefusedDuringPOST) {
@@ -37,6 +41,9 @@ func (m *Machine) bootDevices() []string {
 	switch {
 	case target == targetSetup || m.bmc.faults.strikes(SitsInSetup):
 		return []string{targetSetup}
+	case target != targetNone && m.bmc.otherMode:
+		m.print("starting in " + m.bmc.overrideMode() + " mode, in which no device of this machine boots")
+		return nil
 	case target == targetNetwork && m.bmc.faults.strikes(OverrideLost):
 		return []string{targetDisk}
 	case target == targetNetwork, target == targetNone && m.config.NetworkFirst:

@@ -6,9 +6,11 @@ import (
 	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/rsa"
+	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
+	"encoding/asn1"
 	"encoding/pem"
 	"fmt"
 	"net"
@@ -28,8 +30,8 @@ type authority struct {
 }
 
 type identity struct {
-	bmc                 *BMC
-	selfSigned, rsaOnly bool
+	bmc                                 *BMC
+	selfSigned, rsaOnly, negativeSerial bool
 }
 
 var rsaKey = sync.OnceValues(func() (*rsa.PrivateKey, error) { return rsa.GenerateKey(rand.Reader, 2048) })
@@ -65,7 +67,8 @@ func newAuthority() (*authority, error) {
 }
 
 func (a *authority) configFor(b *BMC, ip netip.Addr) (*tls.Config, error) {
-	id := identity{bmc: b, selfSigned: b.Pending(SelfSigned), rsaOnly: b.Pending(TLS)}
+	id := identity{bmc: b, rsaOnly: b.Pending(TLS), negativeSerial: b.Pending(NegativeSerial)}
+	id.selfSigned = b.Pending(SelfSigned) || id.negativeSerial
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.issued[id] == nil {
@@ -101,9 +104,37 @@ func (a *authority) issue(id identity, ip netip.Addr) (*tls.Config, error) {
 		parent = leaf
 	}
 	der, err := x509.CreateCertificate(rand.Reader, leaf, parent, key.Public(), key)
+	if err == nil && id.negativeSerial {
+		der, err = negateSerial(der, key)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("making a simulated BMC's certificate: %w", err)
 	}
 	config.Certificates = []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: key}}
 	return config, nil
+}
+
+// negateSerial sets the sign bit of a certificate's serial and signs it again, as crypto/x509 refuses
+// to make such a certificate.
+func negateSerial(der []byte, key crypto.Signer) ([]byte, error) {
+	var certificate struct {
+		Content, Algorithm asn1.RawValue
+		Signature          asn1.BitString
+	}
+	if _, err := asn1.Unmarshal(der, &certificate); err != nil {
+		return nil, err
+	}
+	var content struct{ Version, Serial asn1.RawValue }
+	if _, err := asn1.Unmarshal(certificate.Content.FullBytes, &content); err != nil {
+		return nil, err
+	}
+	// The serial's bytes are a part of the content's, so this changes both.
+	content.Serial.Bytes[0] = 0x80
+	digest := sha256.Sum256(certificate.Content.FullBytes)
+	signature, err := key.Sign(rand.Reader, digest[:], crypto.SHA256)
+	if err != nil {
+		return nil, err
+	}
+	certificate.Signature = asn1.BitString{Bytes: signature, BitLength: 8 * len(signature)}
+	return asn1.Marshal(certificate)
 }

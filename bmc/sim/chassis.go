@@ -8,6 +8,9 @@ func (b *BMC) front() *BMC {
 	return b
 }
 
+// systems gives b, and those for which it answers.
+func (b *BMC) systems() []*BMC { return append([]*BMC{b}, b.guests...) }
+
 func (m *Machine) joinChassis(front *BMC) {
 	m.mu = front.m.mu
 	m.mu.Lock()

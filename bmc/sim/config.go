@@ -10,7 +10,9 @@ import (
 const (
 	DefaultUsername = "admin"
 	DefaultPassword = "simulated-password"
-	MaxDPUs         = 8
+	// OtherPassword is that of a DPU's BMC under [DPUOtherPassword].
+	OtherPassword = "another-simulated-password"
+	MaxDPUs       = 8
 )
 
 // UpdateMethod is a way of giving firmware to a BMC.
@@ -70,9 +72,12 @@ type Timing struct {
 	Shutdown     time.Duration // 100ms
 	DPUBoot      time.Duration // 50ms: longer than POST leaves a cold boot without network
 	Update       time.Duration // 300ms
+	LongWrite    time.Duration // 3s: what a flash or erase takes on top, if it is scheduled, in a job or without a task
 	Drain        time.Duration // 50ms: the time off that makes a power cycle cold
-	Glitch       time.Duration // 500ms: how long a passing fault lasts
+	Glitch       time.Duration // 500ms: how long a passing fault lasts, and the restart of a BMC
 	LateWrite    time.Duration // 2s: the delay of the fault LateWrite
+	SlowReply    time.Duration // 11s: each reply under SlowReplies
+	PowerLag     time.Duration // 1s: the delay of PowerLags, and the shortest of PowerPending
 	SessionIdle  time.Duration // 20m
 	Lockout      time.Duration // 5m
 }
@@ -88,9 +93,12 @@ func (t Timing) withDefaults() Timing {
 		Shutdown:     cmp.Or(t.Shutdown, 100*ms),
 		DPUBoot:      cmp.Or(t.DPUBoot, 50*ms),
 		Update:       cmp.Or(t.Update, 300*ms),
+		LongWrite:    cmp.Or(t.LongWrite, 3*time.Second),
 		Drain:        cmp.Or(t.Drain, 50*ms),
 		Glitch:       cmp.Or(t.Glitch, 500*ms),
 		LateWrite:    cmp.Or(t.LateWrite, 2*time.Second),
+		SlowReply:    cmp.Or(t.SlowReply, 11*time.Second),
+		PowerLag:     cmp.Or(t.PowerLag, time.Second),
 		SessionIdle:  cmp.Or(t.SessionIdle, 20*time.Minute),
 		Lockout:      cmp.Or(t.Lockout, 5*time.Minute),
 	}

@@ -9,7 +9,7 @@ func (b *BMC) isDPU() bool { return b.slot > 0 }
 
 func (b *BMC) gainPower(cold bool) {
 	if cold {
-		b.activateFirmware()
+		b.activateAfterColdCycle()
 	}
 	if b.isDPU() {
 		b.restartDPU()
@@ -25,17 +25,14 @@ func (b *BMC) restartDPU() {
 }
 
 func (b *BMC) losePower() {
-	for _, t := range b.tasks {
-		if t.running() {
-			t.finish("the DPU lost power during the update")
-		}
-	}
 	if b.faults.has(DPUBMCUnpowered) {
 		b.sessions = nil
 	}
 }
 
 func (b *BMC) dpuUp() bool { return b.m.status.Power == On && !time.Now().Before(b.upAt) }
+
+func (b *BMC) lacksOS() bool { return b.isDPU() && b.faults.has(DPUWithoutOS) }
 
 // hasNetwork is false while a DPU, through which the host's ports run, is still starting.
 func (m *Machine) hasNetwork() bool {

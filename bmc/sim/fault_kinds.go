@@ -13,6 +13,12 @@ const (
 	ActionInfoOnly     Fault = "actioninfo-only"
 	GracefulIgnored    Fault = "graceful-ignored"
 	RestartWhileOff    Fault = "restart-while-off"
+	PowerLags          Fault = "power-lags"
+	PowerPending       Fault = "power-pending"
+	ResetTask          Fault = "reset-task"
+	ResetTaskFails     Fault = "reset-task-fails"
+	StuckPoweringOff   Fault = "stuck-powering-off"
+	NoResetAction      Fault = "no-reset-action"
 )
 
 // Faults of the boot override.
@@ -24,6 +30,8 @@ const (
 	OverrideLost      Fault = "override-lost"
 	OnceVsContinuous  Fault = "once-vs-continuous"
 	NoBootOverride    Fault = "no-boot-override"
+	OverrideStays     Fault = "override-stays"
+	LegacyFallback    Fault = "legacy-fallback"
 )
 
 // Faults of sessions and transport.
@@ -43,6 +51,8 @@ const (
 	LostReply              Fault = "lost-reply"
 	TLS                    Fault = "tls"
 	SelfSigned             Fault = "self-signed"
+	NegativeSerial         Fault = "negative-serial"
+	SlowReplies            Fault = "slow-replies"
 )
 
 // Faults of discovery.
@@ -50,19 +60,30 @@ const (
 	SeveralSystems   Fault = "several-systems"
 	UnusableIdentity Fault = "unusable-identity"
 	SerialSwapped    Fault = "serial-swapped"
+	NoSerial         Fault = "no-serial"
+	NoBootProgress   Fault = "no-boot-progress"
+	SushyTools       Fault = "sushy-tools"
 )
 
 // Faults of firmware and DPUs.
 const (
-	BMCReboots         Fault = "bmc-reboots"
-	TaskVanishes       Fault = "task-vanishes"
-	VersionMatching    Fault = "version-matching"
-	ColdCycleNeeded    Fault = "cold-cycle-needed"
-	HostBootsBeforeDPU Fault = "host-boots-before-dpu"
-	BlueFieldDialect   Fault = "bluefield-dialect"
-	DPUBMCUnpowered    Fault = "dpu-bmc-unpowered"
-	UpdateFails        Fault = "update-fails"
-	UpdateHangs        Fault = "update-hangs"
+	BMCReboots          Fault = "bmc-reboots"
+	TaskVanishes        Fault = "task-vanishes"
+	VersionMatching     Fault = "version-matching"
+	ColdCycleNeeded     Fault = "cold-cycle-needed"
+	HostBootsBeforeDPU  Fault = "host-boots-before-dpu"
+	BlueFieldDialect    Fault = "bluefield-dialect"
+	DPUBMCUnpowered     Fault = "dpu-bmc-unpowered"
+	UpdateFails         Fault = "update-fails"
+	UpdateHangs         Fault = "update-hangs"
+	UpdateScheduled     Fault = "update-scheduled"
+	UpdateInJob         Fault = "update-in-job"
+	UpdateJobFails      Fault = "update-job-fails"
+	UpdateWithoutTask   Fault = "update-without-task"
+	UpdateUnseen        Fault = "update-unseen"
+	BMCUpdateNeedsReset Fault = "bmc-update-needs-reset"
+	DPUWithoutOS        Fault = "dpu-without-os"
+	DPUOtherPassword    Fault = "dpu-other-password"
 )
 
 // Faults of booting, installing and erasing.
@@ -80,7 +101,11 @@ const (
 	PowersOffAfterInstall Fault = "powers-off-after-install"
 	NeverPhonesHome       Fault = "never-phones-home"
 	EraseFails            Fault = "erase-fails"
+	EraseScheduled        Fault = "erase-scheduled"
 )
+
+// sushyToolsFaults are the ways in which OpenStack's emulator differs from the plain simulated BMC.
+var sushyToolsFaults = []Fault{PowerPending, OverrideStays, NoSessionService, NoSerial, NoBootProgress}
 
 // Always is the number of times of a fault that stays until it is cleared.
 const Always = -1
@@ -102,6 +127,12 @@ var catalogue = []FaultInfo{
 	{ActionInfoOnly, Always, "reset types are behind ActionInfo, and the action has an unusual target"},
 	{GracefulIgnored, Always, "the OS ignores a graceful shutdown or restart"},
 	{RestartWhileOff, Always, "a restart of a host that is off gets 500"},
+	{PowerLags, Always, "each power command shows after 1 s"},
+	{PowerPending, Always, "a power command shows after 1 to 11 s, unless a later one replaces it; a restart reads Off first"},
+	{ResetTask, Always, "a reset gets 202, and is carried out when its task ends"},
+	{ResetTaskFails, 1, "a reset gets 202, its task ends in Exception, and nothing happens"},
+	{StuckPoweringOff, 1, "a host whose OS runs reads PoweringOff, and obeys nothing but ForceOff"},
+	{NoResetAction, Always, "the system has no reset action"},
 	{ETagDialects, Always, "PATCH needs If-Match, in the strong form of the weak tag that was sent"},
 	{SettingsRequired, Always, "the boot override can be written only to the settings resource"},
 	{SettingsDecoy, Always, "a settings resource exists, and refuses the boot override"},
@@ -109,6 +140,8 @@ var catalogue = []FaultInfo{
 	{OverrideLost, 1, "a network override is accepted, and only the disk is tried"},
 	{OnceVsContinuous, Always, "there is no Continuous, and a used override keeps its target"},
 	{NoBootOverride, Always, "the system has no boot override"},
+	{OverrideStays, Always, "every override reads back Continuous and stays; there is no None, and no list of values for Enabled"},
+	{LegacyFallback, Always, "an override that names no mode is in Legacy mode, in which a UEFI machine does not boot"},
 	{SessionExhaustion, Always, "leaked sessions leave one free place in the table"},
 	{SessionExpiry, Always, "a session is forgotten after 20 requests"},
 	{NoSessionService, Always, "only Basic authentication is offered"},
@@ -123,9 +156,14 @@ var catalogue = []FaultInfo{
 	{LostReply, 1, "a write lands, and its connection is dropped"},
 	{TLS, Always, "the certificate is self-signed, and only RSA key exchange is offered"},
 	{SelfSigned, Always, "the certificate is replaced by a self-signed one"},
+	{NegativeSerial, Always, "the certificate is self-signed, and its serial number is negative"},
+	{SlowReplies, Always, "every reply takes 11 s"},
 	{SeveralSystems, Always, "a baseboard that cannot be reset is listed before the host"},
 	{UnusableIdentity, Always, "the UUID is zero, the serial is in SKU, and the MACs are junk"},
 	{SerialSwapped, Always, "another serial and UUID are behind the address"},
+	{NoSerial, Always, "the system has no serial number"},
+	{NoBootProgress, Always, "the system has no BootProgress"},
+	{SushyTools, Always, "all of power-pending, override-stays, no-session-service, no-serial and no-boot-progress"},
 	{BMCReboots, 1, "the BMC goes away during an update, and returns without its sessions"},
 	{TaskVanishes, Always, "an update's task gives 404"},
 	{VersionMatching, Always, "firmware is listed as Previous, Current and Installed, with the version in the id"},
@@ -135,6 +173,14 @@ var catalogue = []FaultInfo{
 	{DPUBMCUnpowered, Always, "a DPU's BMC is unreachable until the DPU is up"},
 	{UpdateFails, 1, "an update's task ends in Exception"},
 	{UpdateHangs, 1, "an update's task never ends"},
+	{UpdateScheduled, Always, "a host's update reads Pending until the next boot, which writes it and then restarts the host"},
+	{UpdateInJob, Always, "an update's task completes early, and names the job that does the writing"},
+	{UpdateJobFails, 1, "an update is moved to a job, which ends in Exception"},
+	{UpdateWithoutTask, Always, "an update gets 200 and no task; only the update service's Oem.Hpe.State shows it"},
+	{UpdateUnseen, Always, "an update gets 200 and no task, and nothing shows that it is being written"},
+	{BMCUpdateNeedsReset, Always, "a BMC's own update ends with ResetRequired, and runs only after Manager.Reset"},
+	{DPUWithoutOS, Always, "a DPU reads Paused until a DPU_OS image has been written and runs"},
+	{DPUOtherPassword, Always, "a DPU's BMC has the password another-simulated-password"},
 	{MultiNIC, Always, "the host boots from its second port"},
 	{MACSpellings, Always, "the BMC writes MACs in upper case with hyphens"},
 	{UUIDByteOrder, Always, "iPXE and Redfish disagree about the UUID's byte order"},
@@ -148,4 +194,5 @@ var catalogue = []FaultInfo{
 	{PowersOffAfterInstall, 1, "the installer powers off instead of rebooting"},
 	{NeverPhonesHome, 1, "the OS starts, and does not call"},
 	{EraseFails, 1, "a secure erase or wipe fails, and leaves the data"},
+	{EraseScheduled, Always, "a secure erase reads Pending until the next boot, which does it and then restarts the host"},
 }

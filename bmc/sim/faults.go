@@ -82,6 +82,15 @@ func (b *BMC) InjectTimes(fault Fault, times int) {
 		b.faults = faultSet{}
 	}
 	b.faults[fault] = &faultCount{left: times}
+	switch {
+	case fault == SushyTools:
+		for _, part := range sushyToolsFaults {
+			b.faults[part] = &faultCount{left: times}
+		}
+	case fault == DPUOtherPassword && b.isDPU():
+		// A change of password ends every session.
+		b.sessions = nil
+	}
 }
 
 // Pending reports whether a fault is still switched on, so a test can tell that a passing one struck.

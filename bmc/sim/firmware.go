@@ -14,21 +14,30 @@ const (
 	FactoryDPUVersion  = "32.41.1000"
 )
 
+// The firmware of a host's BMC and of a DPU's, and a DPU's operating system.
+const (
+	BMCFirmware    = "BMC"
+	DPUBMCFirmware = "BMC_Firmware"
+	DPUOS          = "DPU_OS"
+)
+
 const firmwareMagic = "SIMULATED FIRMWARE\n"
 
 type component struct{ id, running, previous, staged string }
 
+func (c component) ofBMC() bool { return c.id == BMCFirmware || c.id == DPUBMCFirmware }
+
 func factoryFirmware(dpu bool) []component {
 	if dpu {
 		return []component{
-			{id: "BMC_Firmware", running: "BF-24.04-5", previous: "BF-23.10-5"},
+			{id: DPUBMCFirmware, running: "BF-24.04-5", previous: "BF-23.10-5"},
 			{id: DPUFirmware, running: FactoryDPUVersion, previous: "32.39.2048"},
-			{id: "DPU_OS", running: "2.7.0", previous: "2.5.0"},
+			{id: DPUOS, running: "2.7.0", previous: "2.5.0"},
 		}
 	}
 	return []component{
 		{id: HostFirmware, running: FactoryHostVersion, previous: "0.9.0"},
-		{id: "BMC", running: "7.00.00", previous: "6.10.30"},
+		{id: BMCFirmware, running: "7.00.00", previous: "6.10.30"},
 	}
 }
 
@@ -75,13 +84,25 @@ func (b *BMC) stageFirmware(versions map[string]string) {
 	}
 }
 
-func (b *BMC) activateFirmware() {
-	if !slices.ContainsFunc(b.firmware, func(c component) bool { return c.staged != "" }) || b.faults.strikes(ColdCycleNeeded) {
-		return
+func (b *BMC) waitsForBMCReset(c component) bool {
+	return c.ofBMC() && b.faults.has(BMCUpdateNeedsReset)
+}
+
+func (b *BMC) activateAfterColdCycle() {
+	due := func(c component) bool { return c.staged != "" && !b.waitsForBMCReset(c) }
+	if slices.ContainsFunc(b.firmware, due) && !b.faults.strikes(ColdCycleNeeded) {
+		b.activateFirmware(due)
 	}
+}
+
+func (b *BMC) activateFirmware(chosen func(component) bool) {
 	for i, part := range b.firmware {
-		if part.staged != "" {
-			b.firmware[i] = component{id: part.id, running: part.staged, previous: part.running}
+		if part.staged == "" || !chosen(part) {
+			continue
+		}
+		b.firmware[i] = component{id: part.id, running: part.staged, previous: part.running}
+		if part.id == DPUOS {
+			delete(b.faults, DPUWithoutOS)
 		}
 	}
 }

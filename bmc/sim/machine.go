@@ -22,6 +22,8 @@ const (
 	StageBooting    Stage = "booting"
 	StageRunning    Stage = "running"
 	StageHalted     Stage = "halted"
+	// StageScheduledWork is the firmware doing a flash or an erase that waited for this boot.
+	StageScheduledWork Stage = "scheduled-work"
 )
 
 // Status is a machine as somebody standing beside it would find it, whatever its BMC claims.
@@ -48,13 +50,14 @@ type Machine struct {
 	alive  context.Context
 	close  context.CancelFunc
 
-	mu        *sync.Mutex // shared by the machines of a chassis
-	status    Status
-	lastPower PowerState // the settled state before the current one
-	settledAt time.Time
-	interrupt context.CancelFunc // ends the boot or power change that is under way
-	disk      disk
-	console   []ConsoleLine
+	mu          *sync.Mutex // shared by the machines of a chassis
+	status      Status
+	lastPower   PowerState // the settled state before the current one
+	settledAt   time.Time
+	interrupt   context.CancelFunc // ends the boot or power change that is under way
+	dropPending context.CancelFunc // withdraws the command that waits under PowerPending
+	disk        disk
+	console     []ConsoleLine
 }
 
 // New makes a machine.
@@ -144,6 +147,14 @@ func (m *Machine) begin(activity func(context.Context)) {
 	go func() {
 		defer cancel()
 		activity(ctx)
+	}()
+}
+
+// after takes the lock for step once wait has passed, whatever the machine is doing by then.
+func (m *Machine) after(wait time.Duration, step func()) {
+	go func() {
+		sleep(m.alive, wait)
+		m.do(m.alive, step)
 	}()
 }
 

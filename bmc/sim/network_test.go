@@ -3,6 +3,7 @@ package sim
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"fmt"
 	"io"
 	"net/http"
 	"runtime"
@@ -89,6 +90,21 @@ func TestTLSFaults(t *testing.T) {
 	} {
 		if got := readSystem(t, tt.address, tt.config); !strings.Contains(got, tt.want) {
 			t.Errorf("got %s, want %s", got, tt.want)
+		}
+	}
+}
+
+func TestNegativeSerial(t *testing.T) {
+	n := network(t, NetworkConfig{TLS: true})
+	config := &tls.Config{InsecureSkipVerify: true, CipherSuites: []uint16{tls.TLS_RSA_WITH_AES_128_GCM_SHA256}}
+	for _, machine := range []Config{faulty(NegativeSerial), faulty(NegativeSerial, TLS)} {
+		address := attach(t, n, machine).Host
+		// The refusal comes first, because crypto/tls remembers a certificate that it has parsed.
+		for setting, want := range []string{"negative serial number", "PowerState"} {
+			t.Setenv("GODEBUG", fmt.Sprint("x509negativeserial=", setting))
+			if got := readSystem(t, address, config); !strings.Contains(got, want) {
+				t.Errorf("%v: got %s, want %s", machine.Faults, got, want)
+			}
 		}
 	}
 }

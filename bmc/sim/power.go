@@ -53,7 +53,7 @@ func (m *Machine) PressPowerButton() {
 func (m *Machine) Reboot() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.status.Power == On {
+	if m.status.Power == On && m.status.Stage != StageScheduledWork {
 		m.restart()
 	}
 }
@@ -74,10 +74,14 @@ func (m *Machine) setPower(state PowerState, cause string) {
 }
 
 func (m *Machine) changeTime() time.Duration {
-	if m.bmc.faults.has(TransitionalState) {
+	switch {
+	case m.bmc.faults.has(TransitionalState):
 		return m.config.Timing.PowerChange + m.config.Timing.Glitch
+	case m.lags():
+		return 0
+	default:
+		return m.config.Timing.PowerChange
 	}
-	return m.config.Timing.PowerChange
 }
 
 func (m *Machine) powerOn(cause string) {
@@ -105,6 +109,10 @@ func (m *Machine) powerOffThen(cause string, then func()) {
 	if m.status.Power == Off || m.status.Power == PoweringOff {
 		return
 	}
+	if m.stuckPoweringOff() {
+		m.bmc.faults.strikes(StuckPoweringOff)
+	}
+	m.spoilWrites(cause)
 	m.setPower(PoweringOff, cause)
 	m.status.Stage, m.status.Running = StageOff, ""
 	for _, dpu := range m.dpus {
@@ -118,6 +126,11 @@ func (m *Machine) powerOffThen(cause string, then func()) {
 			then()
 		})
 	})
+}
+
+// stuckPoweringOff is true of an OS that began a shutdown of its own, and will never finish it.
+func (m *Machine) stuckPoweringOff() bool {
+	return m.status.Stage == StageRunning && m.bmc.faults.has(StuckPoweringOff)
 }
 
 // shutDown asks the OS to stop. Firmware, iPXE and installers do not listen.

@@ -21,12 +21,37 @@ type override struct {
 
 var noOverride = override{targetNone, overrideDisabled}
 
+// The values of BootSourceOverrideMode.
+const (
+	modeLegacy = "Legacy"
+	modeUEFI   = "UEFI"
+)
+
+func (b *BMC) overrideMode() string {
+	if b.m.config.UEFI != b.otherMode {
+		return modeUEFI
+	}
+	return modeLegacy
+}
+
+// currentOverride is the override in force. Under OverrideStays there always is one, for every boot.
+func (b *BMC) currentOverride() override {
+	switch {
+	case !b.faults.has(OverrideStays):
+		return b.override
+	case b.override.Target == targetNone:
+		return override{targetDisk, overrideContinuous}
+	default:
+		return override{b.override.Target, overrideContinuous}
+	}
+}
+
 // consumeOverride gives the target of the boot that is starting.
 func (b *BMC) consumeOverride() string {
 	if b.pendingOverride != noOverride {
 		b.override, b.pendingOverride = b.pendingOverride, noOverride
 	}
-	current := b.override
+	current := b.currentOverride()
 	if current.Enabled == overrideDisabled {
 		return targetNone
 	}
@@ -41,6 +66,9 @@ func (b *BMC) consumeOverride() string {
 }
 
 func (b *BMC) overrideValues() (targets, enabled []string) {
+	if b.faults.has(OverrideStays) {
+		return []string{targetNetwork, targetDisk}, nil
+	}
 	targets, enabled = []string{targetNone, targetNetwork, targetSetup}, []string{overrideDisabled, overrideOnce}
 	if !b.faults.has(BlueFieldDialect) {
 		targets = append(targets, targetDisk)
@@ -52,16 +80,15 @@ func (b *BMC) overrideValues() (targets, enabled []string) {
 }
 
 func (b *BMC) bootProperty(o override) object {
-	mode := "Legacy"
-	if b.m.config.UEFI {
-		mode = "UEFI"
-	}
 	targets, enabled := b.overrideValues()
-	return object{
+	boot := object{
 		"BootSourceOverrideTarget": o.Target, "BootSourceOverrideTarget@Redfish.AllowableValues": targets,
-		"BootSourceOverrideEnabled": o.Enabled, "BootSourceOverrideEnabled@Redfish.AllowableValues": enabled,
-		"BootSourceOverrideMode": mode,
+		"BootSourceOverrideEnabled": o.Enabled, "BootSourceOverrideMode": b.overrideMode(),
 	}
+	if enabled != nil {
+		boot["BootSourceOverrideEnabled@Redfish.AllowableValues"] = enabled
+	}
+	return boot
 }
 
 func (b *BMC) hasSettings() bool {
@@ -110,13 +137,27 @@ func (b *BMC) serveSettings(c call) reply {
 }
 
 func (b *BMC) patchOverride(c call, stored *override) reply {
-	var patch struct{ Boot override }
+	var patch struct {
+		Boot struct {
+			override
+			Mode string `json:"BootSourceOverrideMode"`
+		}
+	}
 	return c.act(http.MethodPatch, &patch, func() reply {
 		next := override{cmp.Or(patch.Boot.Target, stored.Target), cmp.Or(patch.Boot.Enabled, stored.Enabled)}
 		if patch.Boot.Enabled == "" && b.faults.has(OnceVsContinuous) {
 			next.Enabled = overrideOnce
 		}
 		targets, enabled := b.overrideValues()
+		known := slices.Contains(targets, next.Target) && slices.Contains(enabled, next.Enabled)
+		if b.faults.has(OverrideStays) {
+			// Only the target and the mode are looked at, and one of them must be there.
+			known = slices.Contains(targets, patch.Boot.Target) || patch.Boot.Target == "" && patch.Boot.Mode != ""
+		}
+		mode := cmp.Or(patch.Boot.Mode, b.overrideMode())
+		if patch.Boot.Mode == "" && b.faults.has(LegacyFallback) {
+			mode = modeLegacy
+		}
 		match, strict := c.Header.Get("If-Match"), b.faults.has(ETagDialects)
 		switch {
 		case b.faults.has(NoBootOverride):
@@ -127,10 +168,10 @@ func (b *BMC) patchOverride(c call, stored *override) reply {
 			return refusal(http.StatusPreconditionFailed, "PreconditionFailed", "The ETag does not match that of the resource.")
 		case b.m.status.Stage == StagePOST && b.faults.has(RefusedDuringPOST):
 			return refusal(http.StatusBadRequest, "iLO.2.15.UnableToModifyDuringSystemPOST", "The property cannot be changed while the system is in POST.")
-		case !slices.Contains(targets, next.Target) || !slices.Contains(enabled, next.Enabled):
+		case !known || mode != modeLegacy && mode != modeUEFI:
 			return refusal(http.StatusBadRequest, "PropertyValueNotInList", "A value of Boot is not in the list of acceptable values.")
 		}
-		*stored = next
+		*stored, b.otherMode = next, (mode == modeUEFI) != b.m.config.UEFI
 		b.etag++
 		return noContent
 	})

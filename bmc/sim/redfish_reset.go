@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"context"
+	"errors"
 	"net/http"
 	"slices"
 )
@@ -22,6 +24,8 @@ func (b *BMC) resetTypes() []string {
 		return []string{resetForceRestart, resetGracefulRestart}
 	case b.faults.has(ResetTypeMissing):
 		return []string{resetOn, resetOff, resetForceOff}
+	case b.faults.has(PowerPending):
+		return []string{resetOn, resetForceOff, resetShutdown, resetForceRestart, resetGracefulRestart}
 	default:
 		return []string{resetOn, resetForceOff, resetShutdown, resetForceRestart, resetGracefulRestart, resetPowerCycle}
 	}
@@ -41,39 +45,62 @@ func (b *BMC) resetAction() object {
 	return object{"target": b.resetTarget(), "ResetType@Redfish.AllowableValues": b.resetTypes()}
 }
 
+func stops(kind string) bool {
+	return kind == resetOff || kind == resetForceOff || kind == resetShutdown
+}
+
+func unknownResetType(kind string) reply {
+	return refusal(http.StatusBadRequest, "ActionParameterUnknown", "The action was submitted with the invalid ResetType "+kind+".")
+}
+
 func (b *BMC) reset(c call) reply {
 	var params struct{ ResetType string }
 	return c.act(http.MethodPost, &params, func() reply {
 		kind, power := params.ResetType, b.m.status.Power
-		stops := kind == resetOff || kind == resetForceOff || kind == resetShutdown
 		switch {
 		case !slices.Contains(b.resetTypes(), kind):
-			return refusal(http.StatusBadRequest, "ActionParameterUnknown", "The action was submitted with the invalid ResetType "+kind+".")
+			return unknownResetType(kind)
 		case b.isDPU():
+			b.spoilWrites(kind)
 			b.restartDPU()
-		case (stops && power == Off || kind == resetOn && power == On) && b.faults.has(AlreadyInState):
+		case (stops(kind) && power == Off || kind == resetOn && power == On) && b.faults.has(AlreadyInState):
 			return refusal(http.StatusConflict, "IDRAC.2.8.PSU501", "The server is already powered "+string(power)+".")
-		case !stops && kind != resetOn && power != On && b.faults.has(RestartWhileOff):
+		case !stops(kind) && kind != resetOn && power != On && b.faults.has(RestartWhileOff):
 			return internalError()
-		case !stops && b.faults.strikes(AcceptedButIgnored):
+		case !stops(kind) && b.faults.strikes(AcceptedButIgnored):
+		case b.faults.has(ResetTask) || b.faults.has(ResetTaskFails):
+			return b.resetInTask(kind)
 		default:
-			b.m.reset(kind, stops)
+			b.m.command(kind)
 		}
 		return noContent
 	})
 }
 
-func (m *Machine) reset(kind string, stops bool) {
+func (b *BMC) resetInTask(kind string) reply {
+	fails := b.faults.strikes(ResetTaskFails)
+	return b.front().startTask(&task{kind: resetTask, machine: b.m}, func(ctx context.Context) (func(), error) {
+		sleep(ctx, b.m.config.Timing.Glitch)
+		if fails {
+			return nil, errors.New("the power controller did not carry out the reset")
+		}
+		return func() { b.m.command(kind) }, nil
+	})
+}
+
+func (m *Machine) reset(kind string) {
 	switch {
 	case kind == resetForceOff:
 		m.powerOff(kind)
-	case stops:
+	case m.stuckPoweringOff():
+	case stops(kind):
 		m.shutDown(func() { m.powerOff(kind) })
 	case kind == resetOn || m.status.Power != On:
 		m.powerOn(kind)
 	case kind == resetGracefulRestart:
 		m.shutDown(m.restart)
 	case kind == resetForceRestart:
+		m.spoilWrites(kind)
 		m.restart()
 	default:
 		m.powerOffThen(kind, func() { m.powerOn(kind) })

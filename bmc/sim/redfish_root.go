@@ -13,9 +13,10 @@ const (
 	taskServicePath    = rootPath + "/TaskService"
 	tasksPath          = taskServicePath + "/Tasks"
 	monitorsPath       = taskServicePath + "/TaskMonitors"
+	jobServicePath     = rootPath + "/JobService"
+	jobsPath           = jobServicePath + "/Jobs"
 
-	vendor    = "Simulated"
-	managerID = "BMC"
+	vendor = "Simulated"
 )
 
 func (b *BMC) serviceRoot() object {
@@ -28,21 +29,10 @@ func (b *BMC) serviceRoot() object {
 		root["SessionService"] = link(sessionServicePath)
 		root["Links"] = object{"Sessions": link(sessionsPath)}
 	}
-	return root
-}
-
-func (b *BMC) serveManagers(c call, rest string) reply {
-	switch rest {
-	case "":
-		return c.read(collection(managersPath, "Manager", managerID))
-	case managerID:
-		return c.read(resource(c.path, "Manager.v1_14_0", object{
-			"ManagerType": "BMC", "DateTime": b.clock(time.Now()), "Status": healthy(),
-			"Links": object{"ManagerForServers": []object{link(b.systemPath())}},
-		}))
-	default:
-		return notFound(c)
+	if b.hasJobService() {
+		root["JobService"] = link(jobServicePath)
 	}
+	return root
 }
 
 func (b *BMC) clock(t time.Time) string {

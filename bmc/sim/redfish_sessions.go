@@ -33,6 +33,7 @@ func (b *BMC) SetPassword(password string) {
 	defer b.m.mu.Unlock()
 	b.password, b.sessions = password, nil
 	delete(b.faults, PasswordChangeRequired)
+	delete(b.faults, DPUOtherPassword)
 }
 
 // Locked reports whether bad logins have locked the account.
@@ -50,7 +51,11 @@ func unauthorized() reply {
 func (b *BMC) checkPassword(username, password string) bool {
 	now := time.Now()
 	locked := now.Before(b.lockedUntil)
-	if !locked && username == b.m.config.Username && password == b.password && !b.faults.strikes(GoodLoginRefused) {
+	right := b.password
+	if b.isDPU() && b.faults.has(DPUOtherPassword) {
+		right = OtherPassword
+	}
+	if !locked && username == b.m.config.Username && password == right && !b.faults.strikes(GoodLoginRefused) {
 		b.badLogins = 0
 		return true
 	}

@@ -40,7 +40,15 @@ func (b *BMC) secureErase(c call, drive int) reply {
 	if c.Method != http.MethodPost {
 		return notAllowed()
 	}
-	return b.front().startTask(eraseTask, func(ctx context.Context) (func(), error) {
+	t := &task{kind: eraseTask, machine: b.m}
+	if b.faults.has(EraseScheduled) {
+		t.style, t.phase = atNextBoot, scheduled
+	}
+	return b.front().startTask(t, func(ctx context.Context) (func(), error) {
+		if t.style == atNextBoot {
+			t.awaitBoot(ctx)
+			sleep(ctx, b.m.config.Timing.LongWrite)
+		}
 		sleep(ctx, b.m.config.Timing.Install)
 		if b.m.strikes(ctx, EraseFails) {
 			return nil, errors.New("the drive reported an error during the erase")

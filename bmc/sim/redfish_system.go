@@ -34,7 +34,7 @@ func (b *BMC) serveSystems(c call, rest string) reply {
 	if several {
 		ids = append(ids, baseboardID)
 	}
-	for _, node := range append([]*BMC{b}, b.guests...) {
+	for _, node := range b.systems() {
 		if id == node.systemID() {
 			return node.serveSystem(c, below)
 		}
@@ -61,7 +61,7 @@ func (b *BMC) serveSystem(c call, rest string) reply {
 		return b.patchSystem(c)
 	case rest == "":
 		return b.tagged(c, b.system())
-	case c.path == b.resetTarget():
+	case c.path == b.resetTarget() && !b.faults.has(NoResetAction):
 		return b.reset(c)
 	case rest == "ResetActionInfo":
 		return c.read(resource(c.path, "ActionInfo.v1_1_2", object{"Parameters": []object{
@@ -94,7 +94,7 @@ func (b *BMC) system() object {
 		"PowerState": b.reportedPower(), "BootProgress": b.bootProgress(),
 		"Bios": link(uri + "/Bios"), "EthernetInterfaces": link(uri + "/EthernetInterfaces"),
 		"Actions": object{"#ComputerSystem.Reset": b.resetAction()},
-		"Links":   object{"ManagedBy": []object{link(managersPath + "/" + managerID)}},
+		"Links":   object{"ManagedBy": []object{link(managerPath)}},
 	})
 	if b.isDPU() {
 		system["SystemType"], system["Model"] = "DPU", "DPU"
@@ -102,7 +102,16 @@ func (b *BMC) system() object {
 		system["Storage"] = link(uri + "/Storage")
 	}
 	if !b.faults.has(NoBootOverride) {
-		system["Boot"] = b.bootProperty(b.override)
+		system["Boot"] = b.bootProperty(b.currentOverride())
+	}
+	if b.faults.has(NoResetAction) {
+		system["Actions"] = object{}
+	}
+	if b.faults.has(NoSerial) {
+		delete(system, "SerialNumber")
+	}
+	if b.faults.has(NoBootProgress) {
+		delete(system, "BootProgress")
 	}
 	if b.hasSettings() {
 		system["@Redfish.Settings"] = object{"@odata.type": "#Settings.v1_3_5.Settings", "SettingsObject": link(uri + "/Settings")}
@@ -119,11 +128,15 @@ func (b *BMC) reportedPower() *PowerState {
 	state := m.status.Power
 	changing := state == PoweringOn || state == PoweringOff
 	switch stale := b.faults.has(StaleState); {
+	case state == On && b.lacksOS():
+		state = "Paused"
+	case !b.isDPU() && m.stuckPoweringOff():
+		state = PoweringOff
 	case changing && b.faults.has(TransitionalState):
 		state = [...]PowerState{state, "Reset", "Unknown", "Paused", ""}[b.counts.Requests%5]
-	case stale && state == PoweringOn:
+	case (stale || m.lags()) && state == PoweringOn:
 		state = Off
-	case stale && state == PoweringOff:
+	case (stale || m.lags()) && state == PoweringOff:
 		state = On
 	case stale && time.Since(m.settledAt) < m.config.Timing.Glitch:
 		state = m.lastPower
@@ -143,13 +156,15 @@ var progressStates = map[Stage]string{
 	StageInstalling: "OSBootStarted",
 	StageBooting:    "OSBootStarted",
 	StageRunning:    "OSRunning",
+
+	StageScheduledWork: "SystemHardwareInitializationComplete",
 }
 
 func (b *BMC) bootProgress() object {
 	stage := b.m.status.Stage
 	if b.isDPU() && stage != StageOff {
 		stage = StagePOST
-		if b.dpuUp() {
+		if b.dpuUp() && !b.lacksOS() {
 			stage = StageRunning
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"mime"
@@ -13,7 +12,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 )
 
 const (
@@ -64,7 +62,28 @@ func (b *BMC) updateService() object {
 	if b.offers(HTTPPush) {
 		service["HttpPushUri"] = httpPushPath
 	}
+	if b.faults.has(UpdateWithoutTask) {
+		service["Oem"] = object{"Hpe": b.flashState()}
+	}
 	return service
+}
+
+// flashState is an iLO's account of its latest update, which stays until the next one.
+func (b *BMC) flashState() object {
+	for _, t := range slices.Backward(b.tasks) {
+		switch {
+		case t.kind != updateTask:
+		case t.phase == preparing:
+			return object{"State": "Uploading", "FlashProgressPercent": 0}
+		case t.phase != ended:
+			return object{"State": "Writing", "FlashProgressPercent": 50}
+		case t.failure != "":
+			return object{"State": "Error", "Result": message("iLO.2.15.UpdateFailed", t.failure)}
+		default:
+			return object{"State": "Complete", "FlashProgressPercent": 100}
+		}
+	}
+	return object{"State": "Idle"}
 }
 
 func (b *BMC) serveInventory(c call) reply {
@@ -146,38 +165,4 @@ func (b *BMC) push(c call, image []byte) reply {
 		return notAllowed()
 	}
 	return b.startUpdate(func(context.Context) ([]byte, error) { return image, nil })
-}
-
-func (b *BMC) startUpdate(transfer func(context.Context) ([]byte, error)) reply {
-	switch {
-	case slices.ContainsFunc(b.tasks, func(t *task) bool { return t.kind == updateTask && t.running() }):
-		return refusal(http.StatusServiceUnavailable, "Update.1.0.UpdateInProgress", "An update is already in progress.")
-	case b.isDPU() && b.m.status.Power != On:
-		return refusal(http.StatusConflict, "ResourceInStandby", "The DPU has no power.")
-	}
-	fails, hangs, reboots := b.faults.strikes(UpdateFails), b.faults.strikes(UpdateHangs), b.faults.strikes(BMCReboots)
-	timing, known := b.m.config.Timing, slices.Clone(b.firmware)
-	return b.startTask(updateTask, func(ctx context.Context) (func(), error) {
-		image, err := transfer(ctx)
-		if err != nil {
-			return nil, fmt.Errorf("the transfer of the image failed: %w", err)
-		}
-		versions, err := parseFirmwareImage(image, known)
-		if err != nil {
-			return nil, err
-		}
-		sleep(ctx, timing.Update)
-		if hangs {
-			<-ctx.Done()
-		}
-		if fails {
-			return nil, errors.New("writing the flash failed")
-		}
-		return func() {
-			b.stageFirmware(versions)
-			if reboots {
-				b.backAt, b.sessions = time.Now().Add(timing.Glitch), nil
-			}
-		}, nil
-	})
 }

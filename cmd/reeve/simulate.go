@@ -152,6 +152,7 @@ func (s *simulation) config(number int, out io.Writer) sim.Config {
 	config.Timing = sim.Timing{
 		PowerChange: second / 2, POST: second, ScriptSecond: second, Install: 3 * second, OSBoot: second,
 		Shutdown: second, DPUBoot: second / 2, Update: 3 * second, Drain: second / 2, Glitch: 5 * second,
+		LongWrite: 300 * second, SlowReply: 11 * second, PowerLag: second,
 	}
 	if s.console {
 		// Quoted, because a tenant's script chooses the text.

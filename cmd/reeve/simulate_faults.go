@@ -39,7 +39,7 @@ func (s *simulation) parseFault(text string) (plannedFault, error) {
 	if err != nil {
 		return plannedFault{}, fmt.Errorf("%w; `reeve simulate --list-faults` lists them", err)
 	}
-	if (info.Fault == sim.TLS || info.Fault == sim.SelfSigned) && !s.network.TLS {
+	if (info.Fault == sim.TLS || info.Fault == sim.SelfSigned || info.Fault == sim.NegativeSerial) && !s.network.TLS {
 		return plannedFault{}, fmt.Errorf("%s does nothing without --tls", info.Fault)
 	}
 	number := func(digits string, otherwise int) int {

@@ -22,6 +22,7 @@ func TestSimulateRefusesBadFlags(t *testing.T) {
 		"--fault hang@5":                "from 1 to 4",
 		"--fault hang@3-2":              "from 1 to 4",
 		"--fault tls":                   "without --tls",
+		"--fault negative-serial":       "without --tls",
 		"--dir " + os.DevNull + "/here": "--dir",
 	} {
 		cmd := simulateCommand()
