@@ -173,6 +173,15 @@ func (s *site) auditScripts() {
 	}
 }
 
+// auditWrites ends every test: no flash and no erase may have lost its power.
+func (s *site) auditWrites() {
+	for name, machine := range s.machines {
+		for _, interruption := range machine.Interruptions() {
+			s.t.Errorf("%s: %s", name, interruption)
+		}
+	}
+}
+
 var actions = map[string]string{"On": "on", "ForceOff": "force-off", "GracefulShutdown": "graceful-off", "ForceRestart": "restart",
 	"Pxe": "boot-network", "Hdd": "boot-disk"}
 

@@ -89,6 +89,7 @@ func (s *site) addRack(hosts int, bootURL string) {
 		s.must(err)
 		s.machines[machine.Name()] = machine
 	}
+	s.t.Cleanup(s.auditWrites)
 	var inventory bytes.Buffer
 	s.must(network.WriteInventory(&inventory))
 	command := s.nodes[0].Command(s.t.Context(), "host", "import", "-", "--available")

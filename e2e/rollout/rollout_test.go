@@ -42,6 +42,7 @@ func newSite(t *testing.T, hosts int, faults ...sim.Fault) *site {
 		_, err = network.Attach(s.machines[i])
 		s.must(err)
 	}
+	t.Cleanup(s.expectNoInterruptions)
 	s.images = images.URL
 	s.api, err = client.New(client.Options{Server: s.APIURL, Token: s.Token()})
 	s.must(err)
@@ -54,6 +55,14 @@ func newSite(t *testing.T, hosts int, faults ...sim.Fault) *site {
 		s.await("the host to be Ready", func() bool { return s.host(i).State == "Ready" })
 	}
 	return s
+}
+
+func (s *site) expectNoInterruptions() {
+	for _, machine := range s.machines {
+		if lost := machine.Interruptions(); len(lost) > 0 {
+			s.t.Errorf("%s lost power while it was written to: %v", machine.Name(), lost)
+		}
+	}
 }
 
 func (s *site) must(err error) {

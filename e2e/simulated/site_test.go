@@ -107,7 +107,17 @@ func (s *site) rack(t *testing.T, config sim.Config) *subject {
 	var err error
 	m.addresses, err = s.network.Attach(m.Machine)
 	must(t, err)
+	t.Cleanup(m.expectNoInterruptions)
 	return m
+}
+
+// expectNoInterruptions ends every test. The power button is the test's own doing, and not Reeve's.
+func (m *subject) expectNoInterruptions() {
+	for _, interruption := range m.Interruptions() {
+		if interruption.Cause != sim.CauseButton {
+			m.t.Errorf("%s: %s", m.Name(), interruption)
+		}
+	}
 }
 
 func (m *subject) hostPath() string     { return "/hosts/" + m.Name() }
