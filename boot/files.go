@@ -1,6 +1,7 @@
 package boot
 
 import (
+	"cmp"
 	"io/fs"
 	"net/http"
 	"os"
@@ -22,7 +23,7 @@ func (h *handler) file(c *gin.Context) {
 	}
 	file, err := openRegular(h.FilesDir, strings.TrimPrefix(c.Param("name"), "/"))
 	if err != nil {
-		refuse(c, http.StatusNotFound, "boot_files_dir holds no such readable file")
+		refuseFile(c, err, "boot_files_dir holds no such readable file")
 		return
 	}
 	sendFile(c, file, "application/octet-stream")
@@ -32,10 +33,19 @@ func (h *handler) file(c *gin.Context) {
 func (h *handler) ipxeBuild(c *gin.Context) {
 	file, err := netboot.Binaries(h.IPXEDir).Open(strings.TrimPrefix(c.Param("name"), "/"))
 	if err != nil {
-		refuse(c, http.StatusNotFound, "no such iPXE build; install the ipxe package, or set ipxe_dir")
+		refuseFile(c, err, "no such iPXE build; install the ipxe package, or set ipxe_dir")
 		return
 	}
 	sendFile(c, file, "application/efi")
+}
+
+// refuseFile never calls a file missing because Reeve is busy.
+func refuseFile(c *gin.Context, err error, missing string) {
+	if netboot.OutOfFiles(err) {
+		refuse(c, http.StatusServiceUnavailable, "Reeve has too many files open; try again")
+		return
+	}
+	refuse(c, http.StatusNotFound, missing)
 }
 
 // openRegular follows no path or link out of dir. It opens dir anew, so that the folder can be replaced.
@@ -50,7 +60,7 @@ func openRegular(dir, name string) (*os.File, error) {
 	defer root.Close()
 	// Opening a named pipe would block.
 	if info, err := root.Stat(name); err != nil || !info.Mode().IsRegular() {
-		return nil, fs.ErrNotExist
+		return nil, cmp.Or(err, fs.ErrNotExist)
 	}
 	return root.Open(name)
 }

@@ -1,10 +1,12 @@
 package netboot
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 )
 
 // firmware is a kind of boot firmware, and the iPXE builds that it can run.
@@ -37,6 +39,11 @@ func (b Binaries) Open(name string) (*os.File, error) {
 		}
 	}
 	return nil, fs.ErrNotExist
+}
+
+// OutOfFiles says that a file could not be opened only because too many are open now.
+func OutOfFiles(err error) bool {
+	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)
 }
 
 // fileFor names the best build that is present, or is empty.

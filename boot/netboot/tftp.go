@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"net"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/pin/tftp/v3"
@@ -19,7 +21,15 @@ const (
 
 func (s *Server) serveTFTP(ctx context.Context, conn *net.UDPConn) {
 	// Without a handler for writes, the library refuses them.
-	server := tftp.NewServer(func(name string, to io.ReaderFrom) error { return s.send(ctx, name, to) }, nil)
+	var server *tftp.Server
+	server = tftp.NewServer(func(name string, to io.ReaderFrom) error {
+		// The library sends every error as "file not found", on which firmware gives up. No error is silence.
+		if !s.awaitTurn(ctx, server) {
+			return nil
+		}
+		defer func() { <-s.transfers }()
+		return s.send(ctx, name, to)
+	}, nil)
 	server.SetTimeout(tftpTimeout)
 	s.running.Go(func() {
 		<-ctx.Done()
@@ -30,6 +40,20 @@ func (s *Server) serveTFTP(ctx context.Context, conn *net.UDPConn) {
 	}
 }
 
+// awaitTurn takes a place among the transfers, and is false when the service stops first.
+// The library needs intake to accept a request, and opens a socket for each. So while that is held,
+// later requests stay in the kernel's buffer, which drops what does not fit, and firmware repeats those.
+func (s *Server) awaitTurn(ctx context.Context, intake sync.Locker) bool {
+	intake.Lock()
+	defer intake.Unlock()
+	select {
+	case s.transfers <- struct{}{}:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
 func (s *Server) send(ctx context.Context, name string, to io.ReaderFrom) (err error) {
 	defer func() {
 		// The library runs this on a goroutine of its own, where a panic over a peer's packet would end Reeve.
@@ -37,16 +61,17 @@ func (s *Server) send(ctx context.Context, name string, to io.ReaderFrom) (err e
 			err = errors.New("malformed request")
 		}
 	}()
-	select {
-	case s.transfers <- struct{}{}:
-		defer func() { <-s.transfers }()
-	default:
-		return errors.New("too many transfers; try again")
-	}
 	// Some firmware adds a slash in front, or the end mark of a DHCP option behind.
 	file, err := s.offers.binaries.Open(strings.TrimSuffix(strings.TrimPrefix(name, "/"), "\xff"))
-	if err != nil {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return errors.New("no such file: only iPXE builds are served")
+	case err != nil:
+		s.warnings.Do(func() { s.log.Warn("TFTP cannot open an iPXE build", "error", err) })
+		if OutOfFiles(err) {
+			return nil
+		}
+		return errors.New("the file cannot be read; see Reeve's log")
 	}
 	defer func() { _ = file.Close() }()
 	// Closing the file ends a slow transfer, which would otherwise hold up a shutdown.
