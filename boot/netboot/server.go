@@ -52,7 +52,7 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	open, err := listen(options.Interface, address)
+	open, err := listen(ctx, options.Interface, address)
 	if err != nil {
 		return nil, err
 	}

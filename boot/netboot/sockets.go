@@ -1,6 +1,7 @@
 package netboot
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -8,7 +9,7 @@ import (
 	"syscall"
 
 	"github.com/insomniacslk/dhcp/dhcpv4"
-	"github.com/insomniacslk/dhcp/dhcpv4/server4"
+	"golang.org/x/sys/unix"
 )
 
 const (
@@ -24,16 +25,18 @@ type sockets struct {
 
 // listen never binds the wildcard address, where it could take unicast
 // messages away from a DHCP server on the same machine.
-func listen(device string, address net.IP) (sockets, error) {
+func listen(ctx context.Context, device string, address net.IP) (sockets, error) {
 	var s sockets
 	var err error
 	fail := func(port int) (sockets, error) {
 		s.close()
-		advice := "stop the other service on that port"
-		if errors.Is(err, os.ErrPermission) || !errors.Is(err, syscall.EADDRINUSE) && os.Geteuid() != 0 {
-			advice = "run Reeve with CAP_NET_BIND_SERVICE and CAP_NET_RAW"
-		}
-		return sockets{}, fmt.Errorf("proxy_dhcp_interface: cannot listen on UDP port %d of %s (%w); %s", port, device, err, advice)
+		return sockets{}, fmt.Errorf("proxy_dhcp_interface: cannot listen on UDP port %d of %s (%w)%s", port, device, err, bindAdvice(port, err))
+	}
+	if s.relayed, err = listenIfFree(address); err != nil {
+		return fail(dhcpv4.ServerPort)
+	}
+	if s.broadcast, err = listenToBroadcasts(ctx, device); err != nil {
+		return fail(dhcpv4.ServerPort)
 	}
 	if s.tftp, err = net.ListenUDP("udp4", &net.UDPAddr{IP: address, Port: tftpPort}); err != nil {
 		return fail(tftpPort)
@@ -41,13 +44,41 @@ func listen(device string, address net.IP) (sockets, error) {
 	if s.proxy, err = net.ListenUDP("udp4", &net.UDPAddr{IP: address, Port: proxyPort}); err != nil {
 		return fail(proxyPort)
 	}
-	if s.relayed, err = listenIfFree(address); err != nil {
-		return fail(dhcpv4.ServerPort)
-	}
-	if s.broadcast, err = server4.NewIPv4UDPConn(device, &net.UDPAddr{IP: net.IPv4bcast, Port: dhcpv4.ServerPort}); err != nil {
-		return fail(dhcpv4.ServerPort)
-	}
 	return s, nil
+}
+
+// whenTaken names the usual holder of each port, and how to make room for Reeve.
+var whenTaken = map[int]string{
+	dhcpv4.ServerPort: "a DHCP server on this machine does not share the port: if it is dnsmasq, restart it with --bind-interfaces " +
+		"(the line bind-interfaces in its configuration)",
+	tftpPort:  "another TFTP server has it: stop that one, or remove enable-tftp from dnsmasq",
+	proxyPort: "another proxyDHCP server has it: stop that one, or remove pxe-service, pxe-prompt and any proxy range from dnsmasq",
+}
+
+// bindAdvice is empty where the system's own words are all that is known.
+func bindAdvice(port int, err error) string {
+	switch {
+	case errors.Is(err, syscall.EADDRINUSE):
+		return "; " + whenTaken[port] + "; or leave proxy_dhcp_interface unset, and let that server boot the machines"
+	case errors.Is(err, os.ErrPermission):
+		return "; run Reeve with CAP_NET_BIND_SERVICE and CAP_NET_RAW"
+	}
+	return ""
+}
+
+// listenToBroadcasts shares the port with a DHCP server that allows it.
+// The DHCP library's own listener turns errors into text, which hides their cause.
+func listenToBroadcasts(ctx context.Context, device string) (*net.UDPConn, error) {
+	config := net.ListenConfig{Control: func(_, _ string, raw syscall.RawConn) error {
+		return configure(raw, func(fd int) error {
+			return errors.Join(enable(fd, unix.SO_REUSEADDR), enable(fd, unix.SO_REUSEPORT), dhcpv4.BindToInterface(fd, device))
+		})
+	}}
+	conn, err := config.ListenPacket(ctx, "udp4", (&net.UDPAddr{IP: net.IPv4bcast, Port: dhcpv4.ServerPort}).String())
+	if err != nil {
+		return nil, err
+	}
+	return conn.(*net.UDPConn), nil
 }
 
 // listenIfFree binds exclusively, to learn whether the port is taken, and then
@@ -64,11 +95,16 @@ func listenIfFree(address net.IP) (*net.UDPConn, error) {
 	if err != nil {
 		return conn, err
 	}
-	controlErr := raw.Control(func(fd uintptr) {
-		err = syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1)
-	})
-	return conn, errors.Join(controlErr, err)
+	return conn, configure(raw, func(fd int) error { return enable(fd, unix.SO_REUSEADDR) })
 }
+
+func configure(raw syscall.RawConn, set func(fd int) error) error {
+	var err error
+	controlErr := raw.Control(func(fd uintptr) { err = set(int(fd)) })
+	return errors.Join(controlErr, err)
+}
+
+func enable(fd, option int) error { return unix.SetsockoptInt(fd, unix.SOL_SOCKET, option, 1) }
 
 func (s sockets) close() {
 	for _, conn := range []*net.UDPConn{s.broadcast, s.relayed, s.proxy, s.tftp} {

@@ -62,6 +62,12 @@ func isolated(t *testing.T, body func(t *testing.T)) {
 // startNetwork makes the bridge and the site's DHCP server, with any further dnsmasq options.
 func startNetwork(t *testing.T, options ...string) {
 	t.Helper()
+	makeBridge(t)
+	startDnsmasq(t, append(options, "--bind-interfaces")...)
+}
+
+func makeBridge(t *testing.T) {
+	t.Helper()
 	// Duplicate address detection would hold back the first router advertisement.
 	if err := os.WriteFile("/proc/sys/net/ipv6/conf/default/accept_dad", []byte("0"), 0o600); err != nil {
 		t.Log("boots may be slower:", err)
@@ -76,10 +82,14 @@ func startNetwork(t *testing.T, options ...string) {
 	} {
 		run(t, "ip", strings.Fields(command)...)
 	}
+}
+
+func startDnsmasq(t *testing.T, options ...string) {
+	t.Helper()
 	log := newTranscript(t, "dnsmasq")
 	dnsmasq := exec.CommandContext(t.Context(), "dnsmasq", append([]string{
 		"--no-daemon", "--conf-file=/dev/null", "--port=0", "--leasefile-ro", "--no-ping",
-		"--interface=" + bridge, "--except-interface=lo", "--bind-interfaces",
+		"--interface=" + bridge, "--except-interface=lo",
 		"--dhcp-range=" + guestIP + "," + guestIP, "--dhcp-host=" + guestMAC + "," + guestIP, "--dhcp-authoritative",
 		// iPXE waits 13 seconds for an IPv6 router if none speaks up.
 		"--enable-ra", "--dhcp-range=2001:db8::,ra-only", "--quiet-ra",

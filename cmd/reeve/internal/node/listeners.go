@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"syscall"
 	"time"
 
 	"example.com/reeve/actors/lifecycle"
@@ -44,13 +45,25 @@ func (n *Node) listen(ctx context.Context) (apiListener, bootListener net.Listen
 func (n *Node) bind(ctx context.Context, setting, address string) (net.Listener, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w; choose another address, or stop what has this one", setting, err)
+		return nil, fmt.Errorf("%s: %w; %s", setting, err, bindAdvice(err))
 	}
 	n.onClose(func(context.Context) error {
 		_ = listener.Close() // its server has done so already, if it got one
 		return nil
 	})
 	return listener, nil
+}
+
+func bindAdvice(err error) string {
+	switch {
+	case errors.Is(err, syscall.EADDRINUSE):
+		return "choose another address, or stop what has this one"
+	case errors.Is(err, syscall.EADDRNOTAVAIL):
+		return "no interface of this machine has that address; `ip address` lists those that it has"
+	case errors.Is(err, syscall.EACCES):
+		return "choose a port from 1024 up, or run Reeve with CAP_NET_BIND_SERVICE"
+	}
+	return "choose another address"
 }
 
 // serve has no write timeout, because event streams and images are slow by nature.
