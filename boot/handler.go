@@ -102,6 +102,12 @@ func refuseFor(c *gin.Context, err error) {
 	}
 }
 
+// isOutage says that the fleet failed to answer, and did not refuse.
+func isOutage(err error) bool {
+	var refusal *lifecycle.Refusal
+	return err != nil && !errors.As(err, &refusal)
+}
+
 func isStale(err error) bool {
 	var refusal *lifecycle.Refusal
 	return errors.As(err, &refusal) && (refusal.Code == lifecycle.CodeStaleToken || refusal.Code == lifecycle.CodeNotFound)

@@ -69,7 +69,7 @@ func want(t *testing.T, reply *httptest.ResponseRecorder, status int, body strin
 }
 
 func TestAnUnavailableFleetGives503WithoutRetryAfter(t *testing.T) {
-	for _, path := range []string{bootPath, attemptPath + "phone-home", attemptPath + "failed?stale=ok", attemptPath + "cloud-init/user-data"} {
+	for _, path := range []string{bootPath, attemptPath + "phone-home", attemptPath + "failed?stale=ok"} {
 		reply := ask(Options{Fleet: &fakeFleet{err: errors.New("database at 10.0.0.1")}}, http.MethodGet, path, "")
 		want(t, reply, http.StatusServiceUnavailable, "Reeve cannot answer now; try again\n")
 		if reply.Header().Get("Retry-After") != "" || reply.Header().Get("Cache-Control") != "no-store" {

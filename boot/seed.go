@@ -1,8 +1,10 @@
 package boot
 
 import (
+	"context"
 	"errors"
 	"net/http"
+	"time"
 
 	"github.com/gin-gonic/gin"
 
@@ -10,13 +12,25 @@ import (
 	"example.com/reeve/boot/cloudinit"
 )
 
+const (
+	// seedPatience is how long a request waits out an outage. cloud-init asks 11 times, a second apart, so a
+	// first boot outlasts about 100 s. It is less than the time that a stopping node gives its requests.
+	seedPatience      = 8 * time.Second
+	seedRetryInterval = 500 * time.Millisecond
+)
+
 func (h *handler) seed(c *gin.Context) {
 	if !h.checkHost(c) {
 		return
 	}
 	host, token := c.Param("host"), lifecycle.Secret(c.Param("token"))
-	seed, err := h.Fleet.Seed(c.Request.Context(), host, token)
-	if err != nil {
+	seed, err := h.awaitSeed(c.Request.Context(), host, token)
+	switch {
+	case isOutage(err):
+		// Never 503, which cloud-init 24.4.1 and later repeat without end, before sshd starts.
+		refuse(c, http.StatusGatewayTimeout, "Reeve cannot reach the seed now; try again")
+		return
+	case err != nil:
 		refuseFor(c, err)
 		return
 	}
@@ -38,5 +52,22 @@ func (h *handler) seed(c *gin.Context) {
 		refuse(c, http.StatusConflict, "the instance's userData "+err.Error())
 	default:
 		send(c, http.StatusOK, document)
+	}
+}
+
+// awaitSeed asks again through overload, a hand-over or a lost database, for at most seedPatience.
+func (h *handler) awaitSeed(ctx context.Context, host string, token lifecycle.Secret) (lifecycle.Seed, error) {
+	ctx, cancel := context.WithTimeout(ctx, seedPatience)
+	defer cancel()
+	for {
+		seed, err := h.Fleet.Seed(ctx, host, token)
+		if !isOutage(err) {
+			return seed, err
+		}
+		select {
+		case <-ctx.Done():
+			return seed, err
+		case <-time.After(seedRetryInterval):
+		}
 	}
 }
