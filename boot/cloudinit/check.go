@@ -1,6 +1,8 @@
 package cloudinit
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 
 	"example.com/reeve/actors/lifecycle"
@@ -39,17 +41,23 @@ func Check(userData, networkConfig string, phoneHome bool) error {
 	if err := checkNetworkConfig(networkConfig); err != nil {
 		return &Error{Field: FieldNetworkConfig, Problem: err.Error()}
 	}
-	var err error
-	if phoneHome {
-		// Doing the real work leaves no gap between what is accepted and what can be served.
-		_, err = addPhoneHome(withoutBOM(userData), "http://reeve.invalid/")
-	} else {
-		_, err = survey(withoutBOM(userData))
-	}
-	if err != nil {
-		return &Error{Field: FieldUserData, Problem: err.Error()}
+	if err := checkUserData(userData, phoneHome); err != nil {
+		return &Error{Field: FieldUserData, Problem: err.Error(), TooLarge: errors.Is(err, errUnpacksTooLarge)}
 	}
 	return nil
+}
+
+func checkUserData(userData string, phoneHome bool) error {
+	text, err := decode(userData)
+	if err != nil {
+		return err
+	}
+	found, err := survey(text)
+	if err = cmp.Or(err, found.ignored); err == nil && phoneHome {
+		// Doing the real work leaves no gap between what is accepted and what can be served.
+		_, err = addPhoneHome(text, "http://reeve.invalid/")
+	}
+	return err
 }
 
 func checkSize(field, text string, limit int) error {

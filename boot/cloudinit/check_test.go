@@ -8,6 +8,8 @@ import (
 
 func TestCheckNamesTheFieldAndQuotesNothing(t *testing.T) {
 	const autoinstall = "#cloud-config\nautoinstall: {SECRET: 1}\n"
+	const config = "#cloud-config\nruncmd: [SECRET]\n"
+	utf16 := strings.Join(strings.Split(config, ""), "\x00") + "\x00"
 	for name, c := range map[string]struct {
 		userData, network, want string
 		onlyForPhoneHome        bool
@@ -23,7 +25,29 @@ func TestCheckNamesTheFieldAndQuotesNothing(t *testing.T) {
 		"cut-off MIME":        {userData: strings.TrimSuffix(message("X: y", "SECRET"), "--b--\n"), want: "not a complete MIME message"},
 		"huge when unpacked":  {userData: gzipped(strings.Repeat(" ", maxUnpacked+1)), want: "unpacks to more than"},
 		"network version":     {network: "ethernets: {SECRET: {}}", want: "networkConfig: names no format"},
+		"network too deep":    {network: "version: 2\nx: " + strings.Repeat("[", 17) + strings.Repeat("]", 17), want: "more than 16 deep"},
 		"MAC read as number":  {network: "version: 2\nmac: 52:54:00:12:34:56", want: "on line 2 that cloud-init would read as a number"},
+
+		"unpacked too large":   {userData: encoded(packed(config + strings.Repeat(" ", 20<<20))), want: "more than the limit of 262144 bytes"},
+		"cut-off gzip":         {userData: encoded(packed(config)[:30]), want: "gzip that is cut off"},
+		"damaged base64":       {userData: encoded(config)[:24] + "…", want: "base64 that is cut off"},
+		"encoded five times":   {userData: encoded(encoded(encoded(encoded(encoded(config))))), want: "more than 4 times"},
+		"encoded broken YAML":  {userData: encoded("#cloud-config\n[SECRET"), want: "is not valid YAML"},
+		"encoded Latin-1":      {userData: encoded(config + "# \xe9\n"), want: "not UTF-8"},
+		"encoded UTF-16":       {userData: encoded("\xff\xfe" + utf16), want: "not UTF-8"},
+		"encoded, no header":   {userData: encoded("runcmd: [SECRET]\n"), want: "`#cloud-config` the first line"},
+		"UTF-16":               {userData: utf16, want: "is UTF-16"},
+		"raw gzip":             {userData: strings.ToValidUTF8(packed(config), "\ufffd"), want: "encode it as base64"},
+		"no header":            {userData: "packages: [SECRET]\nusers: []\n", want: "`#cloud-config` the first line"},
+		"misspelt header":      {userData: "# cloud-config\nx: SECRET\n", want: "`#cloud-config` the first line"},
+		"late header":          {userData: "---\n# note\n#cloud-config\nx: SECRET\n", want: "`#cloud-config` the first line"},
+		"escaped twice":        {userData: `#cloud-config\nx: SECRET\n`, want: "all on one line"},
+		"lines joined":         {userData: "#cloud-config runcmd: - SECRET\n", want: "all on one line"},
+		"code fence":           {userData: "```yaml\n" + config + "```\n", want: "is wrapped in"},
+		"heredoc":              {userData: "<<EOT\n" + encoded(packed(config)) + "\nEOT\n", want: "is wrapped in"},
+		"no MIME-Version":      {userData: strings.Replace(message("X: y", config), "MIME-Version: 1.0\n", "", 1), want: "add the header"},
+		"part of unknown type": {userData: message("Content-Type: text/yaml", config), want: "whose type cloud-init would ignore"},
+		"part in base64":       {userData: message("Content-Type: text/x-shellscript", encoded("#!/bin/SECRET\n")), want: "would not decode"},
 
 		"no module left":       {userData: "#cloud-config\ncloud_final_modules: [SECRET]\n", want: "nothing can phone home", onlyForPhoneHome: true},
 		"autoinstall in jinja": {userData: "## template: jinja\n" + autoinstall, want: "one plain #cloud-config", onlyForPhoneHome: true},

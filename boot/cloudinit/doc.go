@@ -1,6 +1,6 @@
 // Package cloudinit writes the four documents of a NoCloud seed, and checks a
 // tenant's input for them when an instance is created.
 //
-// The tenant's user data is served as written wherever phone-home can be added
-// beside it. The package does no I/O, and its errors never quote user data.
+// The tenant's user data is decoded, and then served as written wherever what Reeve
+// adds can go beside it. The package does no I/O, and its errors never quote user data.
 package cloudinit

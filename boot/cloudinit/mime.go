@@ -97,7 +97,7 @@ func isCompressed(contentType string) bool {
 }
 
 // withPart returns a MIME message of the tenant's user data, unchanged, and one more part after it.
-func withPart(userData, contentType, content string) string {
+func withPart(userData, name, contentType, content string) string {
 	// Text cannot hold its own hash, and the same input gives the same message on every node.
 	boundary := fmt.Sprintf("reeve-%.16x", sha256.Sum256([]byte(userData)))
 	var out bytes.Buffer
@@ -114,8 +114,7 @@ func withPart(userData, contentType, content string) string {
 	default:
 		out.WriteString("Content-Type: text/plain\n\n" + userData)
 	}
-	// Scripts run in the order of their names, and this one should follow runcmd.
-	fmt.Fprintf(&out, "\n--%s\nContent-Type: %s\nContent-Disposition: attachment; filename=\"zz-reeve-phone-home\"\n\n%s\n--%s--\n",
-		boundary, contentType, content, boundary)
+	fmt.Fprintf(&out, "\n--%s\nContent-Type: %s\nContent-Disposition: attachment; filename=%q\n\n%s\n--%s--\n",
+		boundary, contentType, name, content, boundary)
 	return out.String()
 }

@@ -13,6 +13,9 @@ import (
 // its last try cloud-init never calls again for that instance id.
 const phoneHomeTries = 1200
 
+// phoneHomePart is named to follow runcmd, because scripts run in the order of their names.
+const phoneHomePart = "zz-reeve-phone-home"
+
 type documents struct{ user, vendor string }
 
 // addPhoneHome takes the first way of calling url that the user data leaves
@@ -37,9 +40,9 @@ func addPhoneHome(userData, url string) (documents, error) {
 	case !found.vendorDataOff && found.runs("scripts_vendor"):
 		return documents{user: userData, vendor: phoneHomeScript(url)}, nil
 	case moduleIsFree:
-		return documents{user: withPart(userData, typeCloudConfig, module)}, nil
+		return documents{user: withPart(userData, phoneHomePart, typeCloudConfig, module)}, nil
 	case found.runs("scripts_user"):
-		return documents{user: withPart(userData, typeScript, phoneHomeScript(url))}, nil
+		return documents{user: withPart(userData, phoneHomePart, typeScript, phoneHomeScript(url))}, nil
 	}
 	return documents{}, errNoModule
 }

@@ -2,7 +2,6 @@ package cloudinit
 
 import (
 	"errors"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -38,21 +37,38 @@ func (s Seed) Document(name string) (string, error) {
 		return s.metaData()
 	case NetworkConfig:
 		return withoutBOM(s.NetworkConfig), nil
-	case UserData:
-		docs, err := s.userAndVendorData()
-		return docs.user, err
-	case VendorData:
-		docs, err := s.userAndVendorData()
-		return docs.vendor, err
+	case UserData, VendorData:
+		return s.userOrVendorData(name)
 	}
 	return "", ErrNoDocument
 }
 
-func (s Seed) userAndVendorData() (documents, error) {
-	if !s.PhoneHome {
-		return documents{user: withoutBOM(s.UserData)}, nil
+func (s Seed) userOrVendorData(name string) (string, error) {
+	docs, err := s.userAndVendorData()
+	switch {
+	case name == VendorData && !s.PhoneHome:
+		return "", nil
+	case name == VendorData:
+		return docs.vendor, err
+	case err != nil:
+		// Only an earlier release can have stored this. Without vendor data no new install becomes Ready,
+		// but without user data a running OS would lose its seed, and with that its SSH host keys.
+		return withoutBOM(s.UserData), nil
 	}
-	return addPhoneHome(withoutBOM(s.UserData), s.PhoneHomeURL)
+	return docs.user, nil
+}
+
+func (s Seed) userAndVendorData() (docs documents, err error) {
+	if docs.user, err = decode(s.UserData); err != nil {
+		return documents{}, err
+	}
+	if s.PhoneHome {
+		if docs, err = addPhoneHome(docs.user, s.PhoneHomeURL); err != nil {
+			return documents{}, err
+		}
+	}
+	docs.user, err = withNetwork(docs.user, s.NetworkConfig)
+	return docs, err
 }
 
 func (s Seed) metaData() (string, error) {
@@ -66,6 +82,3 @@ func (s Seed) metaData() (string, error) {
 	))
 	return string(text), err
 }
-
-// withoutBOM drops the mark that would hide the first line from cloud-init.
-func withoutBOM(text string) string { return strings.TrimPrefix(text, "\ufeff") }

@@ -22,12 +22,18 @@ func message(header, body string) string {
 	return "Content-Type: multipart/mixed; boundary=b\nMIME-Version: 1.0\n\n--b\n" + header + "\n\n" + body + "\n--b--\n"
 }
 
-func gzipped(text string) string {
-	var packed bytes.Buffer
-	w := gzip.NewWriter(&packed)
+func packed(text string) string {
+	var out bytes.Buffer
+	w := gzip.NewWriter(&out)
 	_, _ = w.Write([]byte(text))
 	_ = w.Close()
-	return message("Content-Type: application/x-gzip\nContent-Transfer-Encoding: base64", base64.StdEncoding.EncodeToString(packed.Bytes()))
+	return out.String()
+}
+
+func encoded(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+
+func gzipped(text string) string {
+	return message("Content-Type: application/x-gzip\nContent-Transfer-Encoding: base64", encoded(packed(text)))
 }
 
 func document(t *testing.T, seed Seed, name string) string {

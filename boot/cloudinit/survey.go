@@ -22,6 +22,8 @@ const (
 	typeInclude     = "text/x-include-url"
 	typeIncludeOnce = "text/x-include-once-url"
 	typeScript      = "text/x-shellscript"
+	typeBoothook    = "text/cloud-boothook"
+	typePartHandler = "text/part-handler"
 	typePlain       = "text/plain"
 )
 
@@ -32,8 +34,8 @@ var firstLines = []struct{ prefix, contentType string }{
 	{"#cloud-config", typeCloudConfig},
 	{"## template: jinja", typeJinja},
 	{"#include", typeInclude},
-	{"#cloud-boothook", "text/cloud-boothook"},
-	{"#part-handler", "text/part-handler"},
+	{"#cloud-boothook", typeBoothook},
+	{"#part-handler", typePartHandler},
 	{"#!", typeScript},
 }
 
@@ -48,13 +50,18 @@ func sniff(text, fallback string) string {
 	return fallback
 }
 
-// findings are the things in user data that get in the way of phone-home.
+// findings are the things in user data that get in the way of phone-home, or of cloud-init.
 type findings struct {
 	ownPhoneHome  bool
 	vendorDataOff bool
 	autoinstall   bool
 	// finalModules holds each cloud_final_modules list, which replaces the image's own.
 	finalModules [][]string
+
+	// partHandler is set once a part may have taught cloud-init more content types.
+	partHandler bool
+	// ignored says why cloud-init would pass over a part. It stops a new order, and no stored one from being served.
+	ignored error
 }
 
 func survey(userData string) (findings, error) {
@@ -75,7 +82,12 @@ func (f *findings) read(text, contentType string, depth int) error {
 	if contentType == typePlain || contentType == typeScript {
 		contentType = sniff(text, contentType)
 	}
+	if f.ignored == nil {
+		f.ignored = f.whyPartIgnored(text, contentType)
+	}
 	switch contentType {
+	case typePartHandler:
+		f.partHandler = true
 	case typeCloudConfig:
 		root, err := parseMapping(text)
 		f.readConfig(root)

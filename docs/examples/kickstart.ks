@@ -1,4 +1,4 @@
-# Erases every disk.
+# Erases every disk. Set the network below: the OS has no cloud-init to read the instance's networkConfig.
 text --non-interactive
 lang en_US.UTF-8
 keyboard us

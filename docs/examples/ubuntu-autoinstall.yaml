@@ -1,5 +1,6 @@
 #cloud-config
-# Erases the largest disk. Reeve adds phone_home under autoinstall.user-data.
+# Erases the largest disk. Reeve adds phone_home under autoinstall.user-data,
+# and the instance's networkConfig as autoinstall.network.
 autoinstall:
   version: 1
   storage:

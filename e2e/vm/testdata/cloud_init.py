@@ -34,13 +34,20 @@ seed.persist_instance_data()  # what jinja templates are filled from
 init.consume_data()
 
 config = helpers.ConfigMerger(paths=init.paths, datasource=seed).cfg
-if "autoinstall" in config:
+installer = config.get("autoinstall", {})
+if installer:
     assert "phone_home" not in config, "the installer would phone home"
-    config = config["autoinstall"]["user-data"]
+    config = installer["user-data"]
 schema.validate_cloudconfig_schema(config, schema.get_schema(), strict=True)
 
 for script in sorted(glob.glob(init.paths.get_ipath_cur("scripts") + "/**/*", recursive=True)):
     if not script.endswith("/vendor"):
         subprocess.run([script], check=True, stdout=sys.stderr, cwd=folder)
 cc_phone_home.handle("phone_home", config, init.cloudify(), logging.getLogger(), [])
-print(json.dumps({"hostname": seed.get_hostname().hostname, "id": seed.get_instance_id(), "message": config.get("final_message", "")}))
+print(json.dumps({
+    "hostname": seed.get_hostname().hostname,
+    "id": seed.get_instance_id(),
+    "message": config.get("final_message", ""),
+    "network": installer.get("network"),
+    "lateCommands": installer.get("late-commands"),
+}, sort_keys=True))
