@@ -39,21 +39,6 @@ func copySeed(t *testing.T, seedURL, root string) {
 	run(t, "env", "seed="+seedURL, "root="+root, "sh", "-c", commands)
 }
 
-func rootWith(t *testing.T, files map[string]string) string {
-	t.Helper()
-	root := t.TempDir()
-	for name, content := range files {
-		path := filepath.Join(root, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return root
-}
-
 func TestAnOSWithACopyOfTheSeedRebootsWithoutReeve(t *testing.T) {
 	isolated(t, func(t *testing.T) {
 		makeBridge(t)
@@ -68,7 +53,7 @@ func TestAnOSWithACopyOfTheSeedRebootsWithoutReeve(t *testing.T) {
 			t.Errorf("the first boot found %+v", first)
 		}
 		// This one was installed with seedfrom, and is mended as the upgrade notes say.
-		mended := rootWith(t, map[string]string{"etc/cloud/cloud.cfg.d/90-reeve.cfg": "datasource_list: [NoCloud]\n" +
+		mended := folderWith(t, map[string]string{"etc/cloud/cloud.cfg.d/90-reeve.cfg": "datasource_list: [NoCloud]\n" +
 			"datasource: {NoCloud: {seedfrom: '" + seedURL + "'}}\nnetwork: {config: disabled}\n"})
 		bootFromDisk(t, mended)
 		copySeed(t, seedURL, mended)
@@ -101,7 +86,7 @@ func TestNetworkConfigReachesUbuntusInstaller(t *testing.T) {
 		if len(commands) != 2 || json.Unmarshal(commands[0], &first) != nil || !strings.Contains(string(commands[1]), "reeve.installed") {
 			t.Fatalf("want Reeve's late command, and then the example's: %s", commands)
 		}
-		target := rootWith(t, map[string]string{
+		target := folderWith(t, map[string]string{
 			"etc/netplan/00-installer-config.yaml":                             "network: {version: 2}\n",
 			"etc/cloud/cloud.cfg.d/subiquity-disable-cloudinit-networking.cfg": "network: {config: disabled}\n",
 		})

@@ -126,15 +126,24 @@ func readFile(t *testing.T, path string) string {
 // filesFolder makes a boot_files_dir, from names in it to the files that they copy.
 func filesFolder(t *testing.T, files map[string]string) string {
 	t.Helper()
-	dir := t.TempDir()
+	contents := map[string]string{}
 	for name, source := range files {
-		path := filepath.Join(dir, name)
+		contents[name] = readFile(t, source)
+	}
+	return folderWith(t, contents)
+}
+
+func folderWith(t *testing.T, files map[string]string) string {
+	t.Helper()
+	root := t.TempDir()
+	for name, content := range files {
+		path := filepath.Join(root, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 			t.Fatal(err)
 		}
-		if err := os.WriteFile(path, []byte(readFile(t, source)), 0o600); err != nil {
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
-	return dir
+	return root
 }
