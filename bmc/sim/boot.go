@@ -79,6 +79,9 @@ func (m *Machine) bootDisk(ctx context.Context) bool {
 	var os installation
 	var boots bool
 	m.do(ctx, func() { os, boots = m.disk.os, m.disk.boots() })
+	if os.halfWritten {
+		return m.enter(ctx, StageHalted, "the boot loader finds no kernel: halted")
+	}
 	if boots && m.runOS(ctx, os) {
 		// Like cloud-init, an OS calls on its first boot only.
 		m.do(ctx, func() { m.disk.os.phoneHome, m.disk.os.seed = "", "" })

@@ -142,3 +142,17 @@ func TestDPUDialects(t *testing.T) {
 		expect(b, "DPU with its own password", login.status, 201)
 	})
 }
+
+func TestInstallerCrashes(t *testing.T) {
+	onRig(t, "the firmware stops at the disk", faulty(InstallerCrashes), func(b *rig) {
+		b.serve(Script{})
+		b.netBoot()
+		expect(b, "calls", b.signals(), "")
+		b.serve(Script{})
+		b.Reboot()
+		settle()
+		expect(b, "from the disk", b.Status().Stage, StageHalted)
+		b.netBoot()
+		expect(b, "from the network", b.Status().Running, "linux")
+	})
+}

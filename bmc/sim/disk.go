@@ -22,6 +22,8 @@ type disk struct {
 type installation struct {
 	name, phoneHome, seed string
 	broken                bool
+	// halfWritten has a boot loader and nothing to load, so the firmware tries no further device.
+	halfWritten bool
 }
 
 // Disk tells what is on the machine's drives.

@@ -95,6 +95,7 @@ const (
 	KernelFetchFails      Fault = "kernel-fetch-fails"
 	InstallerHangs        Fault = "installer-hangs"
 	InstallerFails        Fault = "installer-fails"
+	InstallerCrashes      Fault = "installer-crashes"
 	NeverReachesIPXE      Fault = "never-reaches-ipxe"
 	DiskDoesNotBoot       Fault = "disk-does-not-boot"
 	SitsInSetup           Fault = "sits-in-setup"
@@ -188,6 +189,7 @@ var catalogue = []FaultInfo{
 	{KernelFetchFails, 1, "the kernel's download gets 403"},
 	{InstallerHangs, 1, "the installer or wiper never finishes"},
 	{InstallerFails, 1, "the installer reports a failure and reboots"},
+	{InstallerCrashes, 1, "the installer reboots without a call, and leaves a disk at which the firmware stops"},
 	{NeverReachesIPXE, 1, "a network boot finds no server"},
 	{DiskDoesNotBoot, 1, "an install succeeds, and its disk does not boot"},
 	{SitsInSetup, 1, "the host stops in firmware setup"},

@@ -61,6 +61,14 @@ func (m *Machine) install(ctx context.Context, line commandLine) {
 	if m.strikes(ctx, InstallerHangs) || !sleep(ctx, m.config.Timing.Install) {
 		return
 	}
+	if m.strikes(ctx, InstallerCrashes) {
+		m.do(ctx, func() {
+			m.disk.write(installation{halfWritten: true})
+			m.print("installer: kernel panic")
+			m.restart()
+		})
+		return
+	}
 	if m.strikes(ctx, InstallerFails) {
 		m.fail(ctx, line, "installer: cannot unpack the root file system")
 		return
