@@ -2,6 +2,9 @@ module example.com/reeve
 
 go 1.26.0
 
+// Some BMCs make themselves a certificate with a negative serial, which Go otherwise refuses to parse.
+godebug x509negativeserial=1
+
 require (
 	github.com/asynkron/protoactor-go v0.0.0-20250909165758-e952b3c0850e
 	github.com/chromedp/cdproto v0.160.1
