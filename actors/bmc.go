@@ -28,10 +28,11 @@ type BMCReader interface {
 
 // BMCWriter sends nothing once its context has ended. A fault says whether the write may have landed.
 type BMCWriter interface {
-	// Reset carries out PowerOn, GracefulOff, ForceOff or WarmRestart.
-	Reset(ctx context.Context, access lifecycle.Access, action lifecycle.Action) error
-	// SetBoot sets a one-time override, BootNetwork or BootDisk, and confirms it by reading.
-	SetBoot(ctx context.Context, access lifecycle.Access, action lifecycle.Action) error
+	// Reset carries out PowerOn, GracefulOff, ForceOff or WarmRestart, and gives the task that the BMC started for it, if any.
+	Reset(ctx context.Context, access lifecycle.Access, action lifecycle.Action) (task string, err error)
+	// SetBoot sets an override, BootNetwork or BootDisk, and confirms by reading that it is in force in the given mode.
+	// It stays when it holds for every boot and not only the next.
+	SetBoot(ctx context.Context, access lifecycle.Access, action lifecycle.Action, mode lifecycle.BootMode) (stays bool, err error)
 	// StartUpdate gives the update's task, or nothing when the BMC names none.
 	StartUpdate(ctx context.Context, access lifecycle.Access, update *lifecycle.Update) (task string, err error)
 	// EraseDrive always gives a URI that Task can follow to a verified end.

@@ -42,13 +42,15 @@ func (f *Fleet) startWrite(box *mailbox, host *lifecycle.Host, write *lifecycle.
 func (f *Fleet) send(ctx context.Context, access lifecycle.Access, write *lifecycle.Write) (task string, err error) {
 	switch write.Action {
 	case lifecycle.BootNetwork, lifecycle.BootDisk:
-		return "", f.bmc.SetBoot(ctx, access, write.Action)
+		_, err := f.bmc.SetBoot(ctx, access, write.Action, "")
+		return "", err
 	case lifecycle.StartUpdate:
 		return f.bmc.StartUpdate(ctx, access, write.Update)
 	case lifecycle.EraseDrive:
 		return f.bmc.EraseDrive(ctx, access, write.Drive)
 	default:
-		return "", f.bmc.Reset(ctx, access, write.Action)
+		_, err := f.bmc.Reset(ctx, access, write.Action)
+		return "", err
 	}
 }
 

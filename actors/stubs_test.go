@@ -79,14 +79,14 @@ func (s *switches) Read(ctx context.Context, access lifecycle.Access) (reading l
 	return reading, err
 }
 
-func (s *switches) Reset(ctx context.Context, access lifecycle.Access, action lifecycle.Action) error {
-	return s.do(ctx, access, func(host string) {
+func (s *switches) Reset(ctx context.Context, access lifecycle.Access, action lifecycle.Action) (string, error) {
+	return "", s.do(ctx, access, func(host string) {
 		s.on[host], s.writes[host] = action == lifecycle.PowerOn, append(s.writes[host], action)
 	})
 }
 
-func (s *switches) SetBoot(ctx context.Context, access lifecycle.Access, action lifecycle.Action) error {
-	return s.do(ctx, access, func(host string) { s.writes[host] = append(s.writes[host], action) })
+func (s *switches) SetBoot(ctx context.Context, access lifecycle.Access, action lifecycle.Action, _ lifecycle.BootMode) (bool, error) {
+	return false, s.do(ctx, access, func(host string) { s.writes[host] = append(s.writes[host], action) })
 }
 
 func (s *switches) written(host string) string {

@@ -145,11 +145,11 @@ func (v *conversation) checkSystem(s *system) (found SystemReport, controlsPower
 
 	if resource, f := v.overrideResource(s); f != nil {
 		note(true, f.Message)
-	} else if network := resource.Boot.choose(lifecycle.BootNetwork); network == (override{}) {
+	} else if network := resource.Boot.offered(lifecycle.BootNetwork); len(network) == 0 {
 		note(true, "it has no boot override, so its own boot order must put the network first")
 	} else {
-		found.BootOverride = fmt.Sprintf("%s/%s", network.Target, network.Enabled)
-		note(resource.Boot.choose(lifecycle.BootDisk) == override{}, "it has no override to the disk, so its own boot order decides after an install")
+		found.BootOverride = network[0].String()
+		note(len(resource.Boot.offered(lifecycle.BootDisk)) == 0, "it has no override to the disk, so its own boot order decides after an install")
 	}
 	note(found.Serial == "", "it reports no serial, so a swap of the hardware will go unnoticed")
 	note(len(found.MACs) == 0, "it reports no usable MACs, so nothing confirms that this BMC is the host's")

@@ -15,7 +15,7 @@ const defaultTimeout = 30 * time.Second
 
 // Options configures a [Client].
 type Options struct {
-	// Timeout bounds each request but the push of a firmware image.
+	// Timeout bounds the making of each connection, and then each request but the push of a firmware image.
 	Timeout time.Duration
 	// CAFile holds the authorities, in PEM, for the TLS mode verify; empty means the system's.
 	CAFile string
@@ -79,6 +79,7 @@ func call[T any](ctx context.Context, c *Client, access lifecycle.Access, operat
 	if f != nil {
 		return none, &f.Fault
 	}
+	defer func() { v.service.release(v.login, c.now()) }()
 	result, f := operation(v)
 	if f != nil {
 		return none, &f.Fault
@@ -100,5 +101,5 @@ func (c *Client) converse(ctx context.Context, access lifecycle.Access) (*conver
 		}
 		c.services[access.Address] = s
 	}
-	return &conversation{ctx: ctx, client: c, service: s, login: s.loginFor(access, c.now()), access: access}, nil
+	return &conversation{ctx: ctx, client: c, service: s, login: s.loginFor(access), access: access}, nil
 }

@@ -25,7 +25,7 @@ func TestOverrideRepeatsTheModeOnDemand(t *testing.T) {
 	p.on("PATCH "+systemPath, p.demand("BootSourceOverrideMode", func() {
 		p.system("On", `, "Boot": {"BootSourceOverrideTarget": "Pxe", "BootSourceOverrideEnabled": "Once"}`)
 	}))
-	ok(t, p.SetBoot(t.Context(), p.access, lifecycle.BootNetwork))
+	ok(t, errorOf(p.SetBoot(t.Context(), p.access, lifecycle.BootNetwork, "")))
 	equal(t, "second write", p.written()[1], `{"Boot":{"BootSourceOverrideTarget":"Pxe","BootSourceOverrideEnabled":"Once","BootSourceOverrideMode":"Legacy"}}`)
 }
 

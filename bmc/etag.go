@@ -39,7 +39,7 @@ func (f *failure) wantsOtherETag() bool {
 
 // sendWithETag writes under the tag of a resource that has just been read. It goes on to the next
 // form only after a sure refusal.
-func (v *conversation) sendWithETag(s *system, r request) *failure {
+func (v *conversation) sendWithETag(s *system, r request) (*reply, *failure) {
 	var tried []string
 	var refused *failure
 	for _, form := range etagForms {
@@ -52,13 +52,14 @@ func (v *conversation) sendWithETag(s *system, r request) *failure {
 		if tag != "" {
 			conditional = r.with("If-Match", tag)
 		}
-		if _, refused = v.send(conditional); refused == nil || !refused.wantsOtherETag() {
-			return refused
+		answer, f := v.send(conditional)
+		if f == nil || !f.wantsOtherETag() {
+			return answer, f
 		}
-		var f *failure
+		refused = f
 		if s, f = v.readSystem(s.path); f != nil {
-			return f
+			return nil, f
 		}
 	}
-	return refused
+	return nil, refused
 }

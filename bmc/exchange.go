@@ -8,9 +8,11 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"net"
 	"net/http"
 	"net/http/httptrace"
 	"strconv"
+	"syscall"
 	"time"
 
 	"example.com/reeve/actors/lifecycle"
@@ -76,14 +78,15 @@ func (v *conversation) exchange(r request) (*reply, *failure) {
 }
 
 func (v *conversation) roundTrip(r request) (*reply, *failure) {
-	ctx := v.ctx
+	ctx, cancel := context.WithCancelCause(v.ctx)
+	defer cancel(nil)
+	trip := &trip{conversation: v, transport: v.client.transports[routeFor(v.access, r.changesMachine)]}
 	var body io.ReadSeeker
 	var contentType string
 	var image *upload
 	if r.upload == nil {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, v.client.timeout)
-		defer cancel()
+		trip.limit = time.AfterFunc(v.client.timeout, func() { cancel(errTimedOut) })
+		defer trip.limit.Stop()
 	} else {
 		var f *failure
 		if image, f = r.upload(); f != nil {
@@ -96,7 +99,7 @@ func (v *conversation) roundTrip(r request) (*reply, *failure) {
 		body, contentType = bytes.NewReader(r.body), "application/json"
 	}
 
-	trip := &trip{conversation: v, transport: v.client.transports[routeFor(v.access, r.changesMachine)]}
+	began := time.Now()
 	api := v.service.api.WithContext(ctx)
 	api.HTTPClient = &http.Client{Transport: trip}
 	response, err := api.RunRawRequestWithHeaders(r.method, r.path, body, contentType, r.header)
@@ -108,9 +111,18 @@ func (v *conversation) roundTrip(r request) (*reply, *failure) {
 		return nil, v.pinChanged(trip.newPin)
 	case trip.answer != nil:
 		trip.answer.path = r.path
+		if image == nil {
+			v.service.noteReply(time.Since(began))
+		}
 		return trip.answer, nil
 	case image != nil && image.broken() != nil:
 		return nil, image.broken()
+	}
+	if errors.Is(context.Cause(ctx), errTimedOut) {
+		err = errTimedOut
+	}
+	if isTimeout(err) && ended(v.ctx) == nil {
+		v.service.noteSilence()
 	}
 	f := v.transportFailure(r, err)
 	f.left, f.Unanswered = trip.left, trip.left && r.changesMachine
@@ -122,22 +134,40 @@ func (v *conversation) roundTrip(r request) (*reply, *failure) {
 type trip struct {
 	*conversation
 	transport *http.Transport
+	// limit starts again once there is a connection, since a slow BMC is slow at the handshake too.
+	// An upload has none.
+	limit *time.Timer
 
 	left   bool
 	newPin string
 	answer *reply
 }
 
-var errReplyTooLarge = errors.New("the reply is too large")
+var (
+	errReplyTooLarge = errors.New("the reply is too large")
+	errTimedOut      = errors.New("the request ran out of time")
+)
+
+func isTimeout(err error) bool {
+	network, isNetwork := errors.AsType[net.Error](err)
+	return errors.Is(err, errTimedOut) || isNetwork && network.Timeout()
+}
+
+func isDropped(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
+}
 
 func (t *trip) RoundTrip(original *http.Request) (*http.Response, error) {
 	ctx := context.WithValue(original.Context(), ticketKey{}, &t.service.ticket)
 	r := original.Clone(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) {
-		if t.admits(ctx, info) {
-			t.left, t.peer = true, info.Conn.RemoteAddr()
-		} else {
+		if !t.admits(ctx, info) {
 			// net/http writes the request only after this hook has returned.
 			_ = info.Conn.Close()
+			return
+		}
+		t.left, t.peer = true, info.Conn.RemoteAddr()
+		if t.limit != nil {
+			t.limit.Reset(t.client.timeout)
 		}
 	}}))
 	r.Header.Del("Connection")
@@ -147,7 +177,7 @@ func (t *trip) RoundTrip(original *http.Request) (*http.Response, error) {
 	response, err := t.transport.RoundTrip(r)
 	if err != nil {
 		// A late request fails on the connection that was closed to stop it, which is not the cause.
-		return nil, cmp.Or(ended(ctx), err)
+		return nil, cmp.Or(ended(t.ctx), ctx.Err(), err)
 	}
 	defer response.Body.Close()
 	var body bytes.Buffer
@@ -175,9 +205,10 @@ func ended(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// admits is the last check before a request's first byte.
+// admits is the last check before a request's first byte. It asks the call's own context too, whose
+// Err may know more than a derived one hears of, such as that a lease has run out.
 func (t *trip) admits(ctx context.Context, info httptrace.GotConnInfo) bool {
-	if ended(ctx) != nil {
+	if ended(t.ctx) != nil || ctx.Err() != nil {
 		return false
 	}
 	if t.access.TLS != lifecycle.TLSFirstUse {

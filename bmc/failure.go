@@ -2,10 +2,8 @@ package bmc
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -109,32 +107,22 @@ func (v *conversation) transportFailure(r request, err error) *failure {
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err
 	}
-	if invalid, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return fail(lifecycle.Refused, "the certificate of %s is not trusted (%s); give its authority in bmc_ca_file, or set the BMC's tls to trust-on-first-use",
-			at, v.quote(invalid.Err.Error()))
-	}
-	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok || errors.Is(err, http.ErrSchemeMismatch) {
-		return fail(lifecycle.Refused, "%s does not speak TLS; if it is meant to be plain HTTP, write the address with http://", at)
+	if f := v.tlsFailure(err); f != nil {
+		return f
 	}
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
 		return fail(lifecycle.Temporary, "the name of %s cannot be resolved (%s); check the address", at, lookup.Err)
 	}
-	timeout, isNet := errors.AsType[net.Error](err)
-	switch text := err.Error(); {
+	switch {
 	case errors.Is(err, errReplyTooLarge):
 		return fail(lifecycle.Refused, "the reply to GET %s is larger than %d MiB; check that %s is a BMC", v.quote(r.path), maxReplyBytes>>20, v.access.Address)
-	case strings.Contains(text, "tls: handshake failure"), strings.Contains(text, "protocol version"), strings.Contains(text, "tls: insufficient security"):
-		if v.access.LegacyCiphers {
-			return fail(lifecycle.Refused, "%s shares no TLS version or cipher with Reeve, not even a legacy one (%s); update its firmware", at, v.quote(text))
-		}
-		return fail(lifecycle.Refused, "%s shares no TLS version or cipher with Reeve (%s); if it offers only RSA key exchange or old TLS, set its legacyCiphers", at, v.quote(text))
-	case errors.Is(err, context.Canceled):
+	case isTimeout(err):
+		return fail(lifecycle.Temporary, "%s did not answer in time; check the network and the BMC, and raise bmc_timeout if it is only slow", at)
+	case errors.Is(err, context.Canceled), v.ctx.Err() != nil:
 		return fail(lifecycle.Temporary, "the request to %s was cancelled", at)
-	case isNet && timeout.Timeout():
-		return fail(lifecycle.Temporary, "%s did not answer in time; check the network and the BMC", at)
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return fail(lifecycle.Temporary, "%s cannot be reached (connection refused); check the address, unless the BMC is restarting", at)
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE):
+	case isDropped(err):
 		return fail(lifecycle.Temporary, "%s dropped the connection, as it does while it restarts", at)
 	}
 	if operation, ok := errors.AsType[*net.OpError](err); ok {

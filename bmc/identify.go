@@ -16,18 +16,15 @@ const (
 	maxInterfaces      = 64
 )
 
-// Identify finds the system behind an endpoint, and what it can do.
+// Identify finds the system behind an endpoint, and what it can do. Once the access has a SystemURI,
+// it reads that system again and chooses no other.
 func (c *Client) Identify(ctx context.Context, access lifecycle.Access) (lifecycle.System, error) {
 	return call(ctx, c, access, func(v *conversation) (lifecycle.System, *failure) {
 		root, f := v.root()
 		if f != nil {
 			return lifecycle.System{}, f
 		}
-		members, f := v.listSystems(root)
-		if f != nil {
-			return lifecycle.System{}, f
-		}
-		s, f := v.chooseSystem(members)
+		s, f := v.findSystem(root)
 		if f != nil {
 			return lifecycle.System{}, f
 		}
@@ -37,13 +34,24 @@ func (c *Client) Identify(ctx context.Context, access lifecycle.Access) (lifecyc
 			ID: s.id(), URI: s.path, Peer: v.peer.String(), Vendor: cmp.Or(strings.TrimSpace(s.Manufacturer), root.Vendor), Model: s.Model,
 			Serial: s.serial(), MACs: v.macs(s),
 			NoPowerControl: !v.resetOffer(s).controlsPower(),
-			NoBootOverride: unread == nil && overrides.Boot.choose(lifecycle.BootNetwork) == override{},
+			NoBootOverride: unread == nil && len(overrides.Boot.offered(lifecycle.BootNetwork)) == 0,
 		}
 		if access.TLS == lifecycle.TLSFirstUse {
 			found.Pin = v.access.Pin
 		}
 		return found, nil
 	})
+}
+
+func (v *conversation) findSystem(root serviceRoot) (*system, *failure) {
+	if v.access.SystemURI != "" {
+		return v.ownSystem()
+	}
+	members, f := v.listSystems(root)
+	if f != nil {
+		return nil, f
+	}
+	return v.chooseSystem(members)
 }
 
 func (s *system) id() string { return cmp.Or(s.ID, link{s.path}.id()) }

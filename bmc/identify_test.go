@@ -2,6 +2,7 @@ package bmc
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"example.com/reeve/actors/lifecycle"
@@ -12,6 +13,7 @@ func TestIdentifyThroughFaults(t *testing.T) {
 	for _, fault := range []sim.Fault{sim.SeveralSystems, sim.MACSpellings, sim.BlueFieldDialect, sim.NoSessionService, sim.NoBootOverride, sim.UnusableIdentity} {
 		t.Run(string(fault), func(t *testing.T) {
 			s := simulate(t, sim.Config{Faults: []sim.Fault{fault}})
+			s.access.SystemURI = ""
 			found, err := s.Identify(t.Context(), s.access)
 			ok(t, err)
 			equal(t, "URI", found.URI, systemPath)
@@ -27,6 +29,7 @@ func TestIdentifyThroughFaults(t *testing.T) {
 
 func TestBMCThatIsNotReadyOnlyEverFailsForNow(t *testing.T) {
 	s := simulate(t, sim.Config{Faults: []sim.Fault{sim.NotReady}})
+	s.access.SystemURI = ""
 	for s.machine.BMC().Pending(sim.NotReady) {
 		wantFault(t, errorOf(s.Identify(t.Context(), s.access)), lifecycle.Temporary, "the BMC")
 	}
@@ -35,6 +38,7 @@ func TestBMCThatIsNotReadyOnlyEverFailsForNow(t *testing.T) {
 
 func TestChoosingASystem(t *testing.T) {
 	p, ctx := newPlain(t), t.Context()
+	p.access.SystemURI = ""
 	p.collection("/redfish/v1/Systems")
 	wantFault(t, errorOf(p.Identify(ctx, p.access)), lifecycle.Temporary, "lists no systems")
 
@@ -53,14 +57,26 @@ func TestChoosingASystem(t *testing.T) {
 	equal(t, "URI", found.URI, "/second")
 }
 
+func TestKnownSystemIsReadAgainAndNoOtherChosen(t *testing.T) {
+	p := newPlain(t)
+	p.collection("/redfish/v1/Systems", "2")
+	p.resource("/redfish/v1/Systems/2", `{}`)
+	found, err := p.Identify(t.Context(), p.access)
+	ok(t, err)
+	equal(t, "URI", found.URI, systemPath)
+
+	p.on("GET "+systemPath, http.NotFound)
+	equal(t, "gone", wantFault(t, errorOf(p.Identify(t.Context(), p.access)), lifecycle.Temporary, "404").SystemGone, true)
+}
+
 func TestSystemThatCanOnlyBeWatched(t *testing.T) {
 	p := newPlain(t)
 	p.resource(systemPath, `{"PowerState": "On", "EthernetInterfaces": {"@odata.id": "/dangling"}}`)
 	found, err := p.Identify(t.Context(), p.access)
 	ok(t, err)
 	equal(t, "lacks both", found.NoPowerControl && found.NoBootOverride, true)
-	wantFault(t, p.Reset(t.Context(), p.access, lifecycle.ForceOff), lifecycle.Unsupported, "offers no reset")
-	wantFault(t, p.SetBoot(t.Context(), p.access, lifecycle.BootNetwork), lifecycle.Unsupported, "offers no boot override")
+	wantFault(t, errorOf(p.Reset(t.Context(), p.access, lifecycle.ForceOff)), lifecycle.Unsupported, "offers no reset")
+	wantFault(t, errorOf(p.SetBoot(t.Context(), p.access, lifecycle.BootNetwork, "")), lifecycle.Unsupported, "offers no boot override")
 	equal(t, "writes", len(p.written()), 0)
 }
 
@@ -80,18 +96,46 @@ func TestReadings(t *testing.T) {
 	for body, want := range map[string]lifecycle.Reading{
 		`{}`:                           {Power: unknown},
 		`{"PowerState": null}`:         {Power: unknown},
-		`{"PowerState": "PoweringOn"}`: {Power: unknown},
+		`{"PowerState": "PoweringOn"}`: {Power: unknown, OtherPower: "PoweringOn"},
 		"\ufeff" + `{"SerialNumber": 7, "BootProgress": "x", "PowerState": "on"}`: {Power: lifecycle.On},
 		`{"PowerState": "Off", "SerialNumber": " AB12 "}`:                         {Power: lifecycle.Off, Serial: "AB12"},
 		`{"SerialNumber": "To Be Filled By O.E.M.", "SKU": "X1"}`:                 {Power: unknown},
 		`{"SerialNumber": "00000000"}`:                                            {Power: unknown},
-		`{"BootProgress": {"LastState": "SetupEntered"}}`:                         {Power: unknown, Progress: lifecycle.ProgressSetup},
-		`{"BootProgress": {"LastState": "OEM", "OemLastState": "OsIsRunning"}}`:   {Power: unknown, Progress: lifecycle.ProgressRunning},
-		`{"BootProgress": {"LastState": "OEM", "OemLastState": "OsStarting"}}`:    {Power: unknown, Progress: lifecycle.ProgressBooting},
+		`{"PowerState": "powering off"}`:                                          {Power: unknown, OtherPower: lifecycle.PoweringOff},
+		`{"PowerState": "PAUSED"}`:                                                {Power: unknown, OtherPower: lifecycle.PowerPaused},
+		`{"PowerState": "\u001b` + sim.DefaultPassword + `"}`:                     {Power: unknown, OtherPower: "***"},
+		`{"PowerState": "` + strings.Repeat("x", 99) + `"}`:                       {Power: unknown, OtherPower: lifecycle.OtherPower(strings.Repeat("x", 61) + "...")},
+		`{"Boot": {"BootSourceOverrideMode": "UEFI"}}`:                            {Power: unknown, BootMode: "UEFI"},
 	} {
 		p.resource(systemPath, body)
 		got, err := p.Read(t.Context(), p.access)
 		ok(t, err)
 		equal(t, body, got, want)
+	}
+}
+
+func TestBootProgress(t *testing.T) {
+	p := newPlain(t)
+	for _, row := range []struct {
+		last, oemLast, postState string
+		want                     lifecycle.BootProgress
+		name                     string
+	}{
+		{"None", "", "", lifecycle.ProgressBooting, "None"},
+		{"MemoryInitializationStarted", "", "", lifecycle.ProgressPOST, "MemoryInitializationStarted"},
+		{"SystemHardwareInitializationComplete", "", "", lifecycle.ProgressBooting, "SystemHardwareInitializationComplete"},
+		{"SetupEntered", "", "InPost", lifecycle.ProgressSetup, "SetupEntered"},
+		{"OEM", "OsIsRunning", "", lifecycle.ProgressRunning, "OsIsRunning"},
+		{"OEM", "OsStarting", "", lifecycle.ProgressBooting, "OsStarting"},
+		{"OEM", "", "", lifecycle.ProgressUnreported, ""},
+		{"", "", "InPost", lifecycle.ProgressPOST, "InPost"},
+		{"None", "", "InPost", lifecycle.ProgressPOST, "InPost"},
+		{"", "", "FinishedPost", lifecycle.ProgressUnreported, "FinishedPost"},
+	} {
+		p.system("On", `, "BootProgress": {"LastState": "`+row.last+`", "OemLastState": "`+row.oemLast+`"},
+			"Oem": {"@odata.type": "#Oem", "Any": {"PostState": "`+row.postState+`"}}`)
+		got, err := p.Read(t.Context(), p.access)
+		ok(t, err)
+		equal(t, "reading", got, lifecycle.Reading{Power: lifecycle.On, Progress: row.want, ProgressName: row.name})
 	}
 }

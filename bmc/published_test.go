@@ -46,7 +46,7 @@ func TestPublishedTrees(t *testing.T) {
 
 			reset := func(action lifecycle.Action, power lifecycle.PowerState) {
 				t.Helper()
-				ok(t, c.Reset(ctx, access, action))
+				ok(t, errorOf(c.Reset(ctx, access, action)))
 				reading, err := c.Read(ctx, access)
 				ok(t, err)
 				equal(t, "power after "+string(action), reading.Power, power)
@@ -61,10 +61,10 @@ func TestPublishedTrees(t *testing.T) {
 				}
 			}
 			reset(lifecycle.ForceOff, lifecycle.Off)
-			unless(want.NoBootOverride, c.SetBoot(ctx, access, lifecycle.BootNetwork))
+			unless(want.NoBootOverride, errorOf(c.SetBoot(ctx, access, lifecycle.BootNetwork, "")))
 			reset(lifecycle.PowerOn, lifecycle.On)
-			unless(want.NoDiskOverride, c.SetBoot(ctx, access, lifecycle.BootDisk))
-			unless(want.NoWarmRestart, c.Reset(ctx, access, lifecycle.WarmRestart))
+			unless(want.NoDiskOverride, errorOf(c.SetBoot(ctx, access, lifecycle.BootDisk, "")))
+			unless(want.NoWarmRestart, errorOf(c.Reset(ctx, access, lifecycle.WarmRestart)))
 			reset(lifecycle.GracefulOff, lifecycle.Off)
 			boots := "Pxe Hdd"
 			switch {

@@ -58,47 +58,50 @@ func (o resetOffer) controlsPower() bool {
 	return len(o.candidates(lifecycle.PowerOn)) > 0 && len(o.candidates(lifecycle.ForceOff))+len(o.candidates(lifecycle.GracefulOff)) > 0
 }
 
-// Reset carries out PowerOn, GracefulOff, ForceOff or WarmRestart.
-func (c *Client) Reset(ctx context.Context, access lifecycle.Access, action lifecycle.Action) error {
-	_, err := call(ctx, c, access, func(v *conversation) (struct{}, *failure) { return struct{}{}, v.reset(action) })
-	return err
+// Reset carries out PowerOn, GracefulOff, ForceOff or WarmRestart. It gives the task that the BMC
+// started for it, if any.
+func (c *Client) Reset(ctx context.Context, access lifecycle.Access, action lifecycle.Action) (task string, err error) {
+	return call(ctx, c, access, func(v *conversation) (string, *failure) { return v.reset(action) })
 }
 
-func (v *conversation) reset(action lifecycle.Action) *failure {
+func (v *conversation) reset(action lifecycle.Action) (string, *failure) {
 	s, f := v.ownSystem()
 	if f != nil {
-		return f
+		return "", f
 	}
 	goal := resetGoals[action]
 	if s.power() == goal {
-		return nil
+		return "", nil
 	}
 	offer := v.resetOffer(s)
 	refused := fail(lifecycle.Unsupported, "the BMC offers no reset type for %s; it lists: %s", action, v.quote(cmp.Or(join(offer.types), "none")))
 	for i, kind := range offer.candidates(action) {
 		switch {
 		case action == lifecycle.WarmRestart && s.power() != lifecycle.On:
-			return fail(lifecycle.Temporary, "the host is not On, so it cannot be restarted")
+			return "", fail(lifecycle.Temporary, "the host is not On, so it cannot be restarted")
 		case kind == schemas.PushPowerButtonResetType && s.power() == lifecycle.PowerUnknown:
-			return fail(lifecycle.Temporary, "the host is neither On nor Off, so its power button is not pressed")
+			return "", fail(lifecycle.Temporary, "the host is neither On nor Off, so its power button is not pressed")
 		}
-		f := v.sendReset(s, offer.target, kind)
-		if f == nil || f.status == 0 || f.Kind == lifecycle.Credentials {
-			return f
+		answer, f := v.sendReset(s, offer.target, kind)
+		if f == nil {
+			return v.startedTask(answer, "the reset "+string(kind))
+		}
+		if f.status == 0 || f.Kind == lifecycle.Credentials {
+			return "", f
 		}
 		// An earlier command, or somebody else's, may have got there first.
 		var unread *failure
 		if s, unread = v.ownSystem(); unread != nil {
-			return f
+			return "", f
 		}
 		switch {
 		case s.power() == goal:
-			return nil
+			return "", nil
 		case f.Kind == lifecycle.Refused && (s.power() == lifecycle.PowerUnknown || f.mentions("already")):
 			f.Kind = lifecycle.Temporary
-			return f
+			return "", f
 		case f.Kind != lifecycle.Unsupported && (f.Kind != lifecycle.Refused || f.status != http.StatusBadRequest):
-			return f
+			return "", f
 		case i == 0:
 			refused = f
 		}
@@ -107,19 +110,20 @@ func (v *conversation) reset(action lifecycle.Action) *failure {
 		// The rules then restart by Off and On.
 		refused.Kind = lifecycle.Unsupported
 	}
-	return refused
+	return "", refused
 }
 
-func (v *conversation) sendReset(s *system, target string, kind schemas.ResetType) *failure {
+func (v *conversation) sendReset(s *system, target string, kind schemas.ResetType) (*reply, *failure) {
 	path, f := v.resolve(target)
 	if f != nil {
-		return f
+		return nil, f
 	}
 	r := jsonRequest(http.MethodPost, path, struct{ ResetType schemas.ResetType }{kind})
-	if _, f = v.send(r); f != nil && f.wantsOtherETag() {
+	answer, f := v.send(r)
+	if f != nil && f.wantsOtherETag() {
 		return v.sendWithETag(s, r)
 	}
-	return f
+	return answer, f
 }
 
 func join[T ~string](values []T) string {

@@ -30,6 +30,8 @@ func TestResetTypeChoice(t *testing.T) {
 		{lifecycle.GracefulOff, "On", "On ForceOff", "", lifecycle.Unsupported},
 		{lifecycle.GracefulOff, "Off", "PushPowerButton", "", ""},
 		{lifecycle.ForceOff, "PoweringOff", "Off ForceOff", "ForceOff", ""},
+		{lifecycle.ForceOff, "Paused", "", "ForceOff", ""},
+		{lifecycle.ForceOff, "", "", "ForceOff", ""},
 		{lifecycle.ForceOff, "On", "PushPowerButton", "", lifecycle.Unsupported},
 		{lifecycle.WarmRestart, "On", "GracefulRestart ForceRestart", "ForceRestart", ""},
 		{lifecycle.WarmRestart, "On", "GracefulRestart PowerCycle", "GracefulRestart", ""},
@@ -39,7 +41,7 @@ func TestResetTypeChoice(t *testing.T) {
 		t.Run(fmt.Sprint(row), func(t *testing.T) {
 			p := newPlain(t)
 			p.system(row.power, "", strings.Fields(row.offered)...)
-			if err := p.Reset(t.Context(), p.access, row.action); row.fault == "" {
+			if err := errorOf(p.Reset(t.Context(), p.access, row.action)); row.fault == "" {
 				ok(t, err)
 			} else {
 				wantFault(t, err, row.fault, "")
@@ -52,7 +54,7 @@ func TestResetTypeChoice(t *testing.T) {
 func TestRefusedResetTypeGivesWayToTheNext(t *testing.T) {
 	p := newPlain(t)
 	p.on("POST "+resetPath, refuse(400, "ActionParameterUnknown", "Not that."))
-	wantFault(t, p.Reset(t.Context(), p.access, lifecycle.WarmRestart), lifecycle.Unsupported, "Not that.")
+	wantFault(t, errorOf(p.Reset(t.Context(), p.access, lifecycle.WarmRestart)), lifecycle.Unsupported, "Not that.")
 	equal(t, "sent", p.resetsSent(), "ForceRestart GracefulRestart")
 }
 
@@ -63,13 +65,38 @@ func TestRefusalIsSuccessOnlyIfAFreshReadAgrees(t *testing.T) {
 			p.system("Off", "")
 			w.WriteHeader(status)
 		})
-		ok(t, p.Reset(t.Context(), p.access, lifecycle.ForceOff))
+		ok(t, errorOf(p.Reset(t.Context(), p.access, lifecycle.ForceOff)))
 		equal(t, "sent", p.resetsSent(), "ForceOff")
 	}
 	p := newPlain(t)
 	p.on("POST "+resetPath, refuse(409, "PSU501", "The server is already powered off."))
-	wantFault(t, p.Reset(t.Context(), p.access, lifecycle.ForceOff), lifecycle.Temporary, "already")
+	wantFault(t, errorOf(p.Reset(t.Context(), p.access, lifecycle.ForceOff)), lifecycle.Temporary, "already")
 }
+
+func TestResetGivesItsTask(t *testing.T) {
+	for _, row := range []struct {
+		answer http.HandlerFunc
+		task   string
+	}{
+		{respond(202, "", "Location", "/m/1"), "/m/1"},
+		{respond(200, `{"@odata.id": "/t/1", "TaskState": "Running"}`), "/t/1"},
+		{respond(204, "", "Location", "/Jobs/1"), "/Jobs/1"},
+		{respond(204, "", "Location", systemPath), ""},
+		{respond(202, ""), ""},
+	} {
+		p := newPlain(t)
+		p.on("POST "+resetPath, row.answer)
+		task, err := p.Reset(t.Context(), p.access, lifecycle.WarmRestart)
+		ok(t, err)
+		equal(t, "task", task, row.task)
+	}
+	p := newPlain(t)
+	p.on("POST "+resetPath, respond(202, failedTask))
+	wantFault(t, errorOf(p.Reset(t.Context(), p.access, lifecycle.WarmRestart)), lifecycle.Refused, "says: It broke.")
+	equal(t, "sent", p.resetsSent(), "ForceRestart")
+}
+
+const failedTask = `{"@odata.id": "/t/1", "TaskState": "Exception", "Messages": [{"Message": "It broke."}]}`
 
 func TestPowerThroughFaults(t *testing.T) {
 	for _, fault := range []sim.Fault{sim.AlreadyInState, sim.TransitionalState, sim.StaleState, sim.ResetTypeMissing, sim.ActionInfoOnly, sim.RestartWhileOff} {
@@ -77,7 +104,7 @@ func TestPowerThroughFaults(t *testing.T) {
 			t.Parallel()
 			s := simulate(t, sim.Config{Faults: []sim.Fault{fault}})
 			for _, action := range []lifecycle.Action{lifecycle.PowerOn, lifecycle.PowerOn, lifecycle.ForceOff, lifecycle.GracefulOff} {
-				ok(t, s.Reset(t.Context(), s.access, action))
+				ok(t, errorOf(s.Reset(t.Context(), s.access, action)))
 				eventually(t, string(action), func() bool {
 					reading, err := s.Read(t.Context(), s.access)
 					return err == nil && reading.Power == resetGoals[action]
@@ -90,6 +117,6 @@ func TestPowerThroughFaults(t *testing.T) {
 
 func TestLostReplyIsNotRepeated(t *testing.T) {
 	s := simulate(t, sim.Config{On: true, Faults: []sim.Fault{sim.LostReply}})
-	equal(t, "unanswered", wantFault(t, s.Reset(t.Context(), s.access, lifecycle.WarmRestart), lifecycle.Temporary, "dropped").Unanswered, true)
+	equal(t, "unanswered", wantFault(t, errorOf(s.Reset(t.Context(), s.access, lifecycle.WarmRestart)), lifecycle.Temporary, "dropped").Unanswered, true)
 	equal(t, "writes", s.machine.BMC().Counts().Writes, 1)
 }

@@ -137,9 +137,14 @@ type plain struct {
 }
 
 func newPlain(t testing.TB) *plain {
-	p := &plain{routes: map[string]http.HandlerFunc{}}
+	p := plainRoutes()
 	p.server = serve(t, p)
 	p.testClient, p.access = newClient(t, Options{}), accessTo(p.server.URL)
+	return p
+}
+
+func plainRoutes() *plain {
+	p := &plain{routes: map[string]http.HandlerFunc{}}
 	p.resource(rootPath, `{"Systems": {"@odata.id": "/redfish/v1/Systems"}, "UpdateService": {"@odata.id": "/update"}, "Tasks": {"@odata.id": "/tasks"}}`)
 	p.collection("/redfish/v1/Systems", "1")
 	p.system("On", "")

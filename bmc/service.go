@@ -21,8 +21,8 @@ const (
 	// idleLogin is how long a login may go unused before it is closed and forgotten.
 	idleLogin     = 10 * time.Minute
 	sweepInterval = time.Minute
-	// A logout is a courtesy, so a hanging BMC gets little time for it.
-	logoutTimeout   = 5 * time.Second
+	// A logout is a courtesy, so it gets little more time than the BMC has been seen to need.
+	logoutGrace     = 5 * time.Second
 	parallelLogouts = 256
 )
 
@@ -39,6 +39,10 @@ type service struct {
 	retired []*login // superseded or idle, and perhaps not yet logged out
 	budget  loginBudget
 	pin     string // of the newest connection
+	// slowest is the longest that a reply has taken.
+	slowest time.Duration
+	// silence is closed, and replaced, whenever a request runs out of time.
+	silence chan struct{}
 }
 
 func newService(address string) (*service, error) {
@@ -50,7 +54,7 @@ func newService(address string) (*service, error) {
 		return nil, err
 	}
 	api.Service, api.HTTPClient = nil, nil
-	return &service{api: api, gate: make(chan struct{}, 1)}, nil
+	return &service{api: api, gate: make(chan struct{}, 1), silence: make(chan struct{})}, nil
 }
 
 // emptyRoot answers the read of the service root on which gofish insists when it makes a client.
@@ -61,10 +65,16 @@ func (emptyRoot) RoundTrip(*http.Request) (*http.Response, error) {
 	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader("{}"))}, nil
 }
 
+// enter waits for the gate for as long as the BMC answers those ahead, however slowly.
 func (s *service) enter(ctx context.Context) bool {
+	s.mu.Lock()
+	silence := s.silence
+	s.mu.Unlock()
 	select {
 	case s.gate <- struct{}{}:
 		return true
+	case <-silence:
+		return false
 	case <-ctx.Done():
 		return false
 	}
@@ -72,9 +82,28 @@ func (s *service) enter(ctx context.Context) bool {
 
 func (s *service) leave() { <-s.gate }
 
+func (s *service) noteSilence() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	close(s.silence)
+	s.silence = make(chan struct{})
+}
+
+func (s *service) noteReply(took time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.slowest = max(s.slowest, took)
+}
+
+func (s *service) logoutTime() time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return logoutGrace + 2*s.slowest
+}
+
 // loginFor finds the login for a host's credentials, and retires the one that the host used
-// before unless another host still does.
-func (s *service) loginFor(access lifecycle.Access, now time.Time) *login {
+// before unless another host still does. The caller must release it.
+func (s *service) loginFor(access lifecycle.Access) *login {
 	s.mu.Lock()
 	at := slices.IndexFunc(s.logins, func(l *login) bool {
 		return l.access.Username == access.Username && l.access.Password == access.Password
@@ -83,7 +112,12 @@ func (s *service) loginFor(access lifecycle.Access, now time.Time) *login {
 		at, s.logins = len(s.logins), append(s.logins, &login{})
 	}
 	found := s.logins[at]
-	found.access, found.used = access, now
+	found.access = access
+	found.calls++
+	if access.RetryLogin {
+		// The next refusal brings the hold back, and the BMC's budget still counts it.
+		found.heldUntil = time.Time{}
+	}
 	isNew := !slices.Contains(found.systems, access.SystemID)
 	if isNew {
 		for _, other := range s.logins {
@@ -96,6 +130,13 @@ func (s *service) loginFor(access lifecycle.Access, now time.Time) *login {
 		s.retire(func(l *login) bool { return len(l.systems) == 0 })
 	}
 	return found
+}
+
+func (s *service) release(l *login, now time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	l.calls--
+	l.used = now
 }
 
 func (s *service) retire(unwanted func(*login) bool) {
@@ -128,7 +169,7 @@ func (c *Client) sweep(ctx context.Context) {
 	var untidy []*service
 	c.mu.Lock()
 	for address, s := range c.services {
-		s.retire(func(l *login) bool { return now.Sub(l.used) >= idleLogin && now.After(l.heldUntil) })
+		s.retire(func(l *login) bool { return l.calls == 0 && now.Sub(l.used) >= idleLogin && now.After(l.heldUntil) })
 		s.mu.Lock()
 		switch {
 		case len(s.retired) > 0:

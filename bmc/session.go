@@ -16,6 +16,7 @@ import (
 type login struct {
 	access  lifecycle.Access // of its last use, for the logout
 	systems []string         // the system ids, as registered, of the hosts that use it
+	calls   int              // that are using it now
 	used    time.Time
 	retired bool
 	session session
@@ -86,11 +87,9 @@ func (v *conversation) standing() (session, *failure) {
 	return v.login.session, nil
 }
 
-// enter takes the BMC's gate, within the time that a request has.
+// enter takes the BMC's gate.
 func (v *conversation) enter() *failure {
-	ctx, cancel := context.WithTimeout(v.ctx, v.client.timeout)
-	defer cancel()
-	if !v.service.enter(ctx) {
+	if !v.service.enter(v.ctx) {
 		return fail(lifecycle.Temporary, "the BMC at %s did not answer an earlier request in time", v.access.Address)
 	}
 	return nil
@@ -270,7 +269,7 @@ func (v *conversation) logOut(open session) {
 	}
 	brief := *v
 	var cancel context.CancelFunc
-	brief.ctx, cancel = context.WithTimeout(v.ctx, logoutTimeout)
+	brief.ctx, cancel = context.WithTimeout(v.ctx, v.service.logoutTime())
 	defer cancel()
 	// On a connection of its own, like a write, since a stale one would lose it.
 	r := request{method: http.MethodDelete, path: open.path, changesMachine: true}

@@ -1,6 +1,7 @@
 package bmc
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"strings"
@@ -25,7 +26,7 @@ func TestHostsShareOneSessionAndPollWithOneRequest(t *testing.T) {
 	t.Cleanup(sim.New(sim.Config{Number: 1, Beside: s.machine}).Close)
 	inParallel(16, func(i int) {
 		access := s.access
-		access.SystemID = fmt.Sprint(1 + i%2)
+		access.SystemID, access.SystemURI = fmt.Sprint(1+i%2), ""
 		if found, err := s.Identify(t.Context(), access); err != nil || found.ID != access.SystemID {
 			t.Errorf("got %+v, %v", found, err)
 		}
@@ -122,6 +123,42 @@ func TestWrongPasswordNeverLocks(t *testing.T) {
 	})
 }
 
+func TestRetryLoginLiftsTheHoldWithinTheBudget(t *testing.T) {
+	withAndWithoutSessions(t, func(t *testing.T, s *simulated) {
+		s.machine.BMC().SetPassword("changed")
+		retry := s.access
+		retry.RetryLogin = true
+		refusedAfter := func(times int, access lifecycle.Access) int {
+			for range times {
+				wantFault(t, errorOf(s.Read(t.Context(), access)), lifecycle.Credentials, "refused")
+			}
+			return s.machine.BMC().Counts().FailedLogins
+		}
+		equal(t, "refused logins", refusedAfter(5, s.access), triesPerPassword)
+		equal(t, "after a retry", refusedAfter(1, retry), triesPerPassword+1)
+		equal(t, "under the new hold", refusedAfter(5, s.access), triesPerPassword+1)
+		equal(t, "after many retries", refusedAfter(5, retry), maxRefusalsPerBMC)
+
+		s.skip(loginPause)
+		s.machine.BMC().SetPassword(sim.DefaultPassword)
+		ok(t, errorOf(s.Read(t.Context(), retry)))
+		ok(t, s.read(t))
+	})
+}
+
+func TestLoginOfALongCallIsNotIdle(t *testing.T) {
+	p := newPlain(t)
+	system := p.routes["GET "+systemPath]
+	p.on("GET "+systemPath, func(w http.ResponseWriter, r *http.Request) {
+		p.skip(idleLogin)
+		ended, cancel := context.WithCancel(t.Context())
+		cancel() // A logout would wait for this very request.
+		p.sweep(ended)
+		system(w, r)
+	})
+	ok(t, errorOf(p.Reset(t.Context(), p.access, lifecycle.ForceOff)))
+}
+
 func TestManyWrongPasswordsShareOneBudget(t *testing.T) {
 	withAndWithoutSessions(t, func(t *testing.T, s *simulated) {
 		inParallel(40, func(i int) {
@@ -179,9 +216,10 @@ func TestCredentialsFollowNothingToAnotherHost(t *testing.T) {
 	p.resource(rootPath, `{"Links": {"Sessions": {"@odata.id": "`+other+`/sessions"}}}`)
 
 	p.on("POST "+resetPath, respond(http.StatusTemporaryRedirect, "", "Location", other+resetPath))
-	equal(t, "unanswered", wantFault(t, p.Reset(ctx, p.access, lifecycle.ForceOff), lifecycle.Refused, "sends no credentials").Unanswered, false)
+	equal(t, "unanswered", wantFault(t, errorOf(p.Reset(ctx, p.access, lifecycle.ForceOff)), lifecycle.Refused, "sends no credentials").Unanswered, false)
 	p.on("GET "+systemPath, respond(http.StatusFound, "", "Location", other+systemPath))
 	wantFault(t, errorOf(p.Read(ctx, p.access)), lifecycle.Refused, "sends no credentials")
+	p.access.SystemURI = ""
 	for _, link := range []string{other + "/x", strings.TrimPrefix(other, "http:") + "/x"} {
 		p.resource("/redfish/v1/Systems", `{"Members": [{"@odata.id": "`+link+`"}]}`)
 		wantFault(t, errorOf(p.Identify(ctx, p.access)), lifecycle.Refused, "sends no credentials")

@@ -11,6 +11,9 @@ import (
 	"example.com/reeve/actors/lifecycle"
 )
 
+// maxWordBytes bounds a BMC's name for a state.
+const maxWordBytes = 64
+
 // systemState is the part of a ComputerSystem that a poll needs.
 type systemState struct {
 	PowerState   schemas.PowerState
@@ -19,6 +22,8 @@ type systemState struct {
 		LastState    schemas.BootProgressTypes
 		OemLastState string
 	}
+	// Oem is keyed by vendor.
+	Oem map[string]struct{ PostState string }
 }
 
 // system is a ComputerSystem, or the settings resource of one.
@@ -40,9 +45,19 @@ type system struct {
 // Read looks at a system with one GET.
 func (c *Client) Read(ctx context.Context, access lifecycle.Access) (lifecycle.Reading, error) {
 	return call(ctx, c, access, func(v *conversation) (lifecycle.Reading, *failure) {
-		var state systemState
-		_, f := v.get(access.SystemURI, &state)
-		return state.reading(), markGone(f)
+		var state struct {
+			systemState
+			Boot struct{ BootSourceOverrideMode string }
+		}
+		if _, f := v.get(access.SystemURI, &state); f != nil {
+			return lifecycle.Reading{}, markGone(f)
+		}
+		progress, name := state.progress()
+		return lifecycle.Reading{
+			Power: state.power(), OtherPower: v.otherPower(state.systemState),
+			Progress: progress, ProgressName: v.word(name),
+			BootMode: lifecycle.BootMode(v.word(state.Boot.BootSourceOverrideMode)), Serial: state.serial(),
+		}, nil
 	})
 }
 
@@ -69,8 +84,12 @@ func (v *conversation) ownSystem() (*system, *failure) {
 	return s, markGone(f)
 }
 
-func (s systemState) reading() lifecycle.Reading {
-	return lifecycle.Reading{Power: s.power(), Progress: s.progress(), Serial: s.serial()}
+// word makes a BMC's name for a state fit to be stored and shown.
+func (v *conversation) word(name string) string {
+	if name == "" {
+		return ""
+	}
+	return lifecycle.Printable(v.quote(name), maxWordBytes)
 }
 
 func (s systemState) power() lifecycle.PowerState {
@@ -83,23 +102,17 @@ func (s systemState) power() lifecycle.PowerState {
 	return lifecycle.PowerUnknown
 }
 
-func (s systemState) progress() lifecycle.BootProgress {
-	switch s.BootProgress.LastState {
-	case "":
-		return lifecycle.ProgressUnreported
-	case schemas.OSRunningBootProgressTypes:
-		return lifecycle.ProgressRunning
-	case schemas.SetupEnteredBootProgressTypes:
-		return lifecycle.ProgressSetup
-	case schemas.OEMBootProgressTypes:
-		switch strings.ToLower(s.BootProgress.OemLastState) {
-		case "":
-			return lifecycle.ProgressUnreported
-		case "osisrunning", "osrunning":
-			return lifecycle.ProgressRunning
+func (v *conversation) otherPower(s systemState) lifecycle.OtherPower {
+	if s.power() != lifecycle.PowerUnknown {
+		return ""
+	}
+	word := v.word(string(s.PowerState))
+	for _, known := range []lifecycle.OtherPower{lifecycle.PoweringOff, lifecycle.PowerPaused} {
+		if strings.EqualFold(strings.ReplaceAll(word, " ", ""), string(known)) {
+			return known
 		}
 	}
-	return lifecycle.ProgressBooting
+	return lifecycle.OtherPower(word)
 }
 
 // placeholders are what boards say when nobody has given them a serial, in lower case.

@@ -104,7 +104,18 @@ func (d tlsDialer) dial(ctx context.Context, network, address string) (net.Conn,
 	if d.route.legacy {
 		config.MinVersion, config.CipherSuites = tls.VersionTLS10, legacySuites()
 	}
-	return (&tls.Dialer{NetDialer: d.dialer, Config: config}).DialContext(ctx, network, address)
+	ctx, cancel := context.WithTimeout(ctx, d.dialer.Timeout)
+	defer cancel()
+	conn, err := d.dialer.DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	secure := tls.Client(conn, config)
+	if err := secure.HandshakeContext(ctx); err != nil {
+		_ = conn.Close()
+		return nil, handshakeError{err}
+	}
+	return secure, nil
 }
 
 func legacySuites() []uint16 {

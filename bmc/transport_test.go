@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/tls"
 	"encoding/pem"
+	"errors"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -65,7 +67,7 @@ func TestChangedCertificateGetsNothing(t *testing.T) {
 	ok(t, s.read(t))
 
 	s.machine.Inject(sim.SelfSigned)
-	fault := wantFault(t, s.Reset(t.Context(), s.access, lifecycle.PowerOn), lifecycle.Refused, "in place of the pinned "+found.Pin)
+	fault := wantFault(t, errorOf(s.Reset(t.Context(), s.access, lifecycle.PowerOn)), lifecycle.Refused, "in place of the pinned "+found.Pin)
 	equal(t, "unanswered", fault.Unanswered, false)
 	equal(t, "writes", s.machine.BMC().Counts().Writes, 0)
 	before := s.machine.BMC().Counts().Requests
@@ -83,6 +85,50 @@ func TestLegacyCiphers(t *testing.T) {
 	wantFault(t, s.read(t), lifecycle.Refused, "legacyCiphers")
 	s.access.LegacyCiphers = true
 	ok(t, s.read(t))
+}
+
+func TestNegativeSerial(t *testing.T) {
+	s := simulateTLS(t, sim.NegativeSerial)
+	wantFault(t, s.read(t), lifecycle.Refused, "trust-on-first-use")
+	for _, s.access.TLS = range []lifecycle.TLSMode{lifecycle.TLSInsecure, lifecycle.TLSFirstUse} {
+		ok(t, s.read(t))
+	}
+}
+
+func TestTLSFailuresAreNamed(t *testing.T) {
+	for words, spoil := range map[string]func(*tls.Config){
+		"cannot be used under any TLS setting (tls: failed to parse": func(c *tls.Config) { c.Certificates[0].Certificate = [][]byte{{0x30, 0}} },
+		"demands a client certificate": func(c *tls.Config) {
+			c.ClientAuth, c.VerifyConnection = tls.RequestClientCert, func(tls.ConnectionState) error { return errors.New("none") }
+		},
+		"failed (tls: internal error)": func(c *tls.Config) {
+			c.GetConfigForClient = func(*tls.ClientHelloInfo) (*tls.Config, error) { return nil, errors.New("no") }
+		},
+		"dropped the connection in the TLS handshake": func(c *tls.Config) {
+			c.GetConfigForClient = func(hello *tls.ClientHelloInfo) (*tls.Config, error) { return nil, hello.Conn.Close() }
+		},
+	} {
+		t.Run(words, func(t *testing.T) {
+			config := &tls.Config{Certificates: someCertificates(), MaxVersion: tls.VersionTLS12}
+			spoil(config)
+			server := httptest.NewUnstartedServer(http.NotFoundHandler())
+			server.Config.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
+			server.Listener = tls.NewListener(server.Listener, config)
+			server.Start()
+			defer server.Close()
+			access := accessTo("https://" + server.Listener.Addr().String())
+			access.TLS = lifecycle.TLSInsecure
+			if err := errorOf(newClient(t, Options{}).Read(t.Context(), access)); err == nil || !strings.Contains(err.Error(), words) {
+				t.Fatal(err)
+			}
+		})
+	}
+}
+
+func someCertificates() []tls.Certificate {
+	server := httptest.NewTLSServer(nil)
+	defer server.Close()
+	return server.TLS.Certificates
 }
 
 func TestWrongScheme(t *testing.T) {
@@ -142,7 +188,32 @@ func TestWritePastItsDeadlineIsNotSent(t *testing.T) {
 		ctx.passed.Store(true)
 		system(w, r)
 	})
-	fault := wantFault(t, p.Reset(ctx, p.access, lifecycle.PowerOn), lifecycle.Temporary, "in time")
+	fault := wantFault(t, errorOf(p.Reset(ctx, p.access, lifecycle.PowerOn)), lifecycle.Temporary, "in time")
+	equal(t, "outcome unknown", fault.Unanswered, false)
+	equal(t, "sent", p.resetsSent(), "")
+}
+
+// unleased is a context that only its Err knows to have ended.
+type unleased struct {
+	context.Context
+	lost atomic.Bool
+}
+
+func (u *unleased) Err() error {
+	if u.lost.Load() {
+		return errors.New("the lease has run out")
+	}
+	return u.Context.Err()
+}
+
+func TestWriteAsksItsOwnContextLast(t *testing.T) {
+	p, ctx := newPlain(t), &unleased{Context: t.Context()}
+	system := p.routes["GET "+systemPath]
+	p.on("GET "+systemPath, func(w http.ResponseWriter, r *http.Request) {
+		ctx.lost.Store(true)
+		system(w, r)
+	})
+	fault := wantFault(t, errorOf(p.Reset(ctx, p.access, lifecycle.ForceOff)), lifecycle.Temporary, "cancelled")
 	equal(t, "outcome unknown", fault.Unanswered, false)
 	equal(t, "sent", p.resetsSent(), "")
 }
@@ -200,7 +271,7 @@ func TestUnansweredIsExact(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := newPlain(t)
 			p.on("POST "+resetPath, row.handler)
-			equal(t, "unanswered", wantFault(t, p.Reset(t.Context(), p.access, lifecycle.GracefulOff), row.kind, "").Unanswered, row.unanswered)
+			equal(t, "unanswered", wantFault(t, errorOf(p.Reset(t.Context(), p.access, lifecycle.GracefulOff)), row.kind, "").Unanswered, row.unanswered)
 			equal(t, "writes", len(p.written()), 1)
 		})
 	}
@@ -218,7 +289,7 @@ func TestWriteThatNeverLeftIsNotUnanswered(t *testing.T) {
 			defer cancel()
 			ok(t, errorOf(p.Read(ctx, p.access)))
 			sabotage(p, cancel)
-			equal(t, "unanswered", wantFault(t, p.Reset(ctx, p.access, lifecycle.ForceOff), lifecycle.Temporary, "").Unanswered, false)
+			equal(t, "unanswered", wantFault(t, errorOf(p.Reset(ctx, p.access, lifecycle.ForceOff)), lifecycle.Temporary, "").Unanswered, false)
 			equal(t, "writes", len(p.written()), 0)
 		})
 	}
@@ -229,7 +300,7 @@ func TestAbandonedWriteIsUnanswered(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	p.on("POST "+resetPath, func(_ http.ResponseWriter, r *http.Request) { cancel(); <-r.Context().Done() })
-	equal(t, "unanswered", wantFault(t, p.Reset(ctx, p.access, lifecycle.ForceOff), lifecycle.Temporary, "").Unanswered, true)
+	equal(t, "unanswered", wantFault(t, errorOf(p.Reset(ctx, p.access, lifecycle.ForceOff)), lifecycle.Temporary, "").Unanswered, true)
 }
 
 func TestWriteUsesNoOldConnection(t *testing.T) {
@@ -240,7 +311,7 @@ func TestWriteUsesNoOldConnection(t *testing.T) {
 	}
 	p.on("GET "+systemPath, note(respond(200, `{"PowerState": "On", "Actions": {"#ComputerSystem.Reset": {}}}`)))
 	p.on("POST "+resetPath, note(respond(204, "")))
-	ok(t, p.Reset(t.Context(), p.access, lifecycle.ForceOff))
+	ok(t, errorOf(p.Reset(t.Context(), p.access, lifecycle.ForceOff)))
 	read, write := <-seen, <-seen
 	equal(t, "same connection", read == write, false)
 }

@@ -38,7 +38,7 @@ func TestUpdateByEachMethod(t *testing.T) {
 			task, err := s.StartUpdate(ctx, s.access, update)
 			ok(t, err)
 			equal(t, "task", awaitTask(t, s.testClient, s.access, task).State, lifecycle.TaskDone)
-			ok(t, s.Reset(ctx, s.access, lifecycle.PowerOn))
+			ok(t, errorOf(s.Reset(ctx, s.access, lifecycle.PowerOn)))
 			eventually(t, "the new version", func() bool { return runs("2.0") })
 		})
 	}
