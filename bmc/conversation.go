@@ -167,6 +167,10 @@ type serviceRoot struct {
 	RedfishVersion, Vendor, Product               string
 	Systems, SessionService, UpdateService, Tasks link
 	Links                                         struct{ Sessions link }
+
+	UUID                              string
+	Managers, JobService, TaskService link
+	ProtocolFeaturesSupported         struct{ ExpandQuery expandSupport }
 }
 
 // root goes without credentials if it can: that an open resource is served must not count as

@@ -3,8 +3,6 @@ package bmc
 import (
 	"cmp"
 	"context"
-	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -33,11 +31,21 @@ type drive struct {
 
 func (d *drive) working() bool {
 	for _, operation := range d.Operations {
-		if operation.PercentageComplete < 100 && changesFlash.MatchString(operation.Operation+operation.OperationName) {
+		name := operation.Operation + " " + operation.OperationName
+		if operation.PercentageComplete < 100 && (namesErase.MatchString(name) || namesFirmware.MatchString(name)) {
 			return true
 		}
 	}
 	return d.Status.State == schemas.UpdatingState
+}
+
+func (d *drive) showsEraseComplete() bool {
+	for _, operation := range d.Operations {
+		if operation.PercentageComplete == 100 && namesErase.MatchString(operation.Operation+" "+operation.OperationName) {
+			return true
+		}
+	}
+	return false
 }
 
 // Drives lists every drive that is present. It fails rather than leave one out.
@@ -112,102 +120,4 @@ func (v *conversation) driveLinks(s *system) ([]link, *failure) {
 		}
 	}
 	return links, nil
-}
-
-// erasure is an erase that a BMC has accepted. The rules store it as the URI of a task.
-type erasure struct {
-	drive, task string
-	// finished says that the BMC answered with the result, not with a promise.
-	finished bool
-}
-
-const erasureScheme = "erase:?"
-
-func (e erasure) uri() string {
-	values := url.Values{"drive": {e.drive}}
-	if e.task != "" {
-		values.Set("task", e.task)
-	}
-	if e.finished {
-		values.Set("finished", "true")
-	}
-	return erasureScheme + values.Encode()
-}
-
-func parseErasure(uri string) (erasure, bool) {
-	query, ok := strings.CutPrefix(uri, erasureScheme)
-	values, err := url.ParseQuery(query)
-	return erasure{drive: values.Get("drive"), task: values.Get("task"), finished: values.Has("finished")}, ok && err == nil
-}
-
-// EraseDrive starts a secure erase, and gives a URI that Task can follow to a verified end.
-func (c *Client) EraseDrive(ctx context.Context, access lifecycle.Access, driveURI string) (string, error) {
-	return call(ctx, c, access, func(v *conversation) (string, *failure) {
-		var d drive
-		if _, f := v.get(driveURI, &d); f != nil {
-			return "", f
-		}
-		if d.Actions.Erase.Target == "" {
-			return "", fail(lifecycle.Unsupported, "drive %s offers no secure erase; use a wipe script", v.quote(link{driveURI}.id()))
-		}
-		answer, f := post(v, d.Actions.Erase.Target, struct{}{})
-		if f != nil && f.final() && f.mentions("sanitizationtype") {
-			erase := &d.Actions.Erase
-			if kind := firstAllowed(sanitizations, allowedValues(v, erase, "SanitizationType", erase.Sanitizations)); kind != "" {
-				answer, f = post(v, erase.Target, struct{ SanitizationType string }{kind})
-			}
-		}
-		if f != nil {
-			return "", f
-		}
-		e, f := v.erasureOf(driveURI, answer)
-		return e.uri(), f
-	})
-}
-
-// sanitizations are for a BMC that will not choose by itself, best first.
-var sanitizations = []string{"CryptographicErase", "BlockErase", "Overwrite"}
-
-// erasureOf does not go by the status alone: a 200 may hold an error, or a task that has not ended.
-func (v *conversation) erasureOf(driveURI string, answer *reply) (erasure, *failure) {
-	e := erasure{drive: driveURI, task: v.taskOf(answer)}
-	if e.task != "" && e.task != driveURI {
-		return e, nil
-	}
-	var t task
-	_ = answer.decode(&t) // The body is optional.
-	said := readMessages(answer)
-	if t.phase() != "" && t.state(true) == lifecycle.TaskFailed || answer.status != http.StatusAccepted && slices.ContainsFunc(said, message.doubtful) {
-		return e, fail(lifecycle.Refused, "the BMC took the erase of drive %s, but did not confirm it (the BMC says: %s)",
-			v.quote(link{driveURI}.id()), v.quote(cmp.Or(said.text(), t.Messages.text(), string(t.phase()))))
-	}
-	taskOutOfReach := e.task == "" && cmp.Or(answer.header.Get("Location"), t.TaskMonitor) != ""
-	finished := answer.status != http.StatusAccepted && !taskOutOfReach && (t.phase() == "" || t.state(true) == lifecycle.TaskDone)
-	return erasure{drive: driveURI, finished: finished}, nil
-}
-
-// followErasure calls an erase done only when the BMC has said so and the drive agrees.
-func (v *conversation) followErasure(e erasure) (lifecycle.TaskReport, *failure) {
-	report := lifecycle.TaskReport{State: lifecycle.TaskDone}
-	var f *failure
-	switch {
-	case e.task != "":
-		report, f = v.readTask(e.task, true)
-	case !e.finished:
-		report, f = v.anyRunningTask()
-	}
-	if f != nil || report.State == lifecycle.TaskRunning || report.State == lifecycle.TaskFailed {
-		return report, f
-	}
-	var d drive
-	if _, f := v.get(e.drive, &d); f != nil {
-		return lifecycle.TaskReport{}, f
-	}
-	switch {
-	case d.working():
-		return lifecycle.TaskReport{State: lifecycle.TaskRunning}, nil
-	case d.Status.Health == schemas.CriticalHealth:
-		return lifecycle.TaskReport{State: lifecycle.TaskFailed, Message: "its health is Critical after the erase, which therefore cannot be trusted"}, nil
-	}
-	return report, nil
 }

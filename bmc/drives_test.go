@@ -67,7 +67,7 @@ func TestEraseIsDoneOnlyWhenVerified(t *testing.T) {
 		"monitor ends badly":  {tracked, `{"error": {"code": "Base.1.8.GeneralError"}}`, `{}`, lifecycle.TaskFailed},
 		"task vanished":       {tracked, "", `{}`, lifecycle.TaskMissing},
 		"task warns":          {tracked, `{"TaskState": "Completed", "TaskStatus": "Warning"}`, `{}`, lifecycle.TaskFailed},
-		"awaits a restart":    {tracked, `{"TaskState": "Pending", "Messages": [{"MessageId": "ResetRequired"}]}`, `{}`, lifecycle.TaskRunning},
+		"awaits a restart":    {tracked, `{"TaskState": "Pending", "Messages": [{"MessageId": "ResetRequired"}]}`, `{}`, lifecycle.TaskScheduled},
 		"drive broke":         {tracked, `{"TaskState": "Completed"}`, `{"Status": {"Health": "Critical"}}`, lifecycle.TaskFailed},
 	} {
 		t.Run(name, func(t *testing.T) {

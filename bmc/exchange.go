@@ -61,6 +61,9 @@ func (v *conversation) exchange(r request) (*reply, *failure) {
 		case f != nil:
 			return nil, f
 		case answer.status/100 == 2:
+			if f := v.refusalUnderSuccess(r, answer); f != nil {
+				return nil, f
+			}
 			return answer, nil
 		case answer.status/100 != 3 || answer.header.Get("Location") == "":
 			return nil, v.refusal(r, answer)

@@ -19,7 +19,8 @@ type failure struct {
 	lifecycle.Fault
 	status int  // 0 without an answer
 	left   bool // the request had been sent when the connection failed
-	ids    []string
+	// ids and args are those of the BMC's messages.
+	ids, args []string
 	// words is the BMC's own message as the end of a sentence; empty when it gave none.
 	words string
 }
@@ -39,6 +40,12 @@ func (f *failure) final() bool {
 	return f.status != 0 && (f.Kind == lifecycle.Refused || f.Kind == lifecycle.Unsupported)
 }
 
+// asksFor says that the BMC refused for the sake of a parameter. It is false of no failure.
+func (f *failure) asksFor(parameter string) bool {
+	return f != nil && f.final() &&
+		(f.mentions(strings.ToLower(parameter)) || strings.Contains(strings.Join(f.args, " "), parameter))
+}
+
 const passwordChangeRequired = "passwordchangerequired"
 
 // What the messages of the Redfish registries, and those that BMCs have made up, show.
@@ -52,15 +59,18 @@ var (
 	}
 	notOffered = []string{
 		"notsupported", "not supported", "unsupported", "notinlist", "notwritable", "propertyunknown", "actionparameterunknown",
-		"actionparametervalue", "operationnotallowed", "futurestateuri", "licenserequired", "licensekeyrequired",
+		"actionparametervalue", "operationnotallowed", "futurestateuri",
 	}
-	badRequest = []string{"actionparameter", "propertyvalue", "propertymissing", "malformedjson", "insufficientprivilege", "precondition"}
+	badRequest = []string{"actionparameter", "propertyvalue", "propertymissing", "malformedjson", "precondition"}
 )
 
 // refusal sorts an answer that is not a success.
 func (v *conversation) refusal(r request, answer *reply) *failure {
 	said := readMessages(answer)
 	f := &failure{status: answer.status, ids: said.ids()}
+	for _, one := range said {
+		f.args = append(f.args, one.Args...)
+	}
 	if text := v.quote(said.text(), r.header["X-Auth-Token"]); text != "" {
 		f.words = " (the BMC says: " + text + ")"
 	}
@@ -69,6 +79,7 @@ func (v *conversation) refusal(r request, answer *reply) *failure {
 		f.Kind, f.Message = kind, fmt.Sprintf(format, args...)+f.words
 		return f
 	}
+	cause, lasting := lastingCauseOf(said)
 	switch status := answer.status; {
 	case f.mentions(passwordChangeRequired):
 		return describe(lifecycle.Credentials, "the BMC demands a new password for user %q; change it on the BMC, and then in Reeve", v.access.Username)
@@ -76,6 +87,10 @@ func (v *conversation) refusal(r request, answer *reply) *failure {
 		return describe(lifecycle.Credentials, "the BMC demands a login; give its user name and password")
 	case status == http.StatusUnauthorized, status == http.StatusBadRequest && !r.changesMachine && f.mentions(badLogin...):
 		return describe(lifecycle.Credentials, "the BMC refused the login of user %q; check the user name and password", v.access.Username)
+	case lasting:
+		f.Permanent = true
+		describe(cause.kind, "%s: %s", cause.what, what).Message += "; " + cause.advice
+		return f
 	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable, status == http.StatusRequestTimeout,
 		status <= http.StatusInternalServerError && f.mentions(busy...):
 		f.RetryAfter = retryAfter(answer.header, said, v.client.now())

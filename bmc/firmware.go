@@ -43,6 +43,7 @@ func slotOf(member link, id string) slot {
 type component struct {
 	Name, Description, Version string
 	Active                     *bool
+	RelatedItem                []link
 	Status                     struct{ State schemas.State }
 }
 
@@ -92,9 +93,8 @@ func (inv *inventory) component(s slot) (component, *failure) {
 	return c, nil
 }
 
-// version finds a component by ever looser readings of the operator's word for it. Where several
-// match and differ, it gives all their versions, which can equal no single one that is expected.
-func (inv *inventory) version(key string) (version string, found bool, f *failure) {
+// find looks for components by ever looser readings of the operator's word for them.
+func (inv *inventory) find(key string) ([]slot, *failure) {
 	asked := slotOf(link{}, key)
 	stem := func(id string) string { return idVersion.ReplaceAllString(id, "") }
 	anyComponent := func(slot, component) bool { return true }
@@ -119,24 +119,35 @@ func (inv *inventory) version(key string) (version string, found bool, f *failur
 				return c.runs() && (strings.EqualFold(c.Name, key) || strings.EqualFold(c.Description, key))
 			}},
 	} {
-		var versions []string
+		var found []slot
 		for _, s := range rule.among {
 			if !rule.id(s) {
 				continue
 			}
 			c, f := inv.component(s)
 			if f != nil {
-				return "", false, f
+				return nil, f
 			}
-			if rule.component(s, c) && !slices.Contains(versions, c.Version) {
-				versions = append(versions, c.Version)
+			if rule.component(s, c) {
+				found = append(found, s)
 			}
 		}
-		if len(versions) > 0 {
-			return strings.Join(versions, " and "), true, nil
+		if len(found) > 0 {
+			return found, nil
 		}
 	}
-	return "", false, nil
+	return nil, nil
+}
+
+// version gives all the versions of components that differ, which can equal no single one that is expected.
+func (inv *inventory) version(slots []slot) string {
+	var versions []string
+	for _, s := range slots {
+		if version := inv.read[s.link].Version; !slices.Contains(versions, version) {
+			versions = append(versions, version)
+		}
+	}
+	return strings.Join(versions, " and ")
 }
 
 // Firmware gives the running versions of the update's components, and whether its image can be taken.
@@ -157,15 +168,17 @@ func (c *Client) Firmware(ctx context.Context, access lifecycle.Access, update *
 		for _, s := range inv.running {
 			result.Known = append(result.Known, s.name)
 		}
+		var asked []slot
 		for _, key := range update.Components() {
-			version, found, f := inv.version(key)
+			found, f := inv.find(key)
 			if f != nil {
 				return result, f
 			}
-			if found {
-				result.Versions[key] = version
+			if len(found) > 0 {
+				result.Versions[key], asked = inv.version(found), append(asked, found...)
 			}
 		}
+		result.OfBMC = len(result.Versions) == len(update.Components()) && inv.allOfBMC(asked)
 		return result, nil
 	})
 }

@@ -1,17 +1,12 @@
 package bmc
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
-	"mime/multipart"
 	"net/http"
-	"net/textproto"
 	"net/url"
 	"path"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -82,14 +77,14 @@ func (d *download) failed(err error) *failure {
 	return fail(lifecycle.Refused, "Reeve cannot fetch the image %s to push it to the BMC: %s", d.name, lifecycle.Printable(err.Error(), maxQuoteBytes))
 }
 
-func (v *conversation) openImage(update *lifecycle.Update, method UpdateMethod, maxBytes int64) (*upload, *failure) {
-	address, err := url.Parse(update.ImageURI)
+func (v *conversation) openImage(uri string, wrapping *form, maxBytes int64) (*upload, *failure) {
+	address, err := url.Parse(uri)
 	if err != nil {
-		return nil, fail(lifecycle.Refused, "the image's URI is not a URL")
+		return nil, failForGood(lifecycle.Refused, "the image's URI is not a URL")
 	}
 	d := &download{patience: v.client.timeout, name: address.Scheme + "://" + address.Host + address.EscapedPath()}
 	d.ctx, d.cancel = context.WithCancelCause(v.ctx)
-	length, err := d.start(v.client.images, update.ImageURI)
+	length, err := d.start(v.client.images, uri)
 	var f *failure
 	switch {
 	case err != nil:
@@ -97,15 +92,15 @@ func (v *conversation) openImage(update *lifecycle.Update, method UpdateMethod, 
 	case length == 0:
 		f = fail(lifecycle.Refused, "the image %s is empty", d.name)
 	case maxBytes > 0 && length > maxBytes:
-		f = fail(lifecycle.Refused, "the image %s has %d bytes, and the BMC takes at most %d", d.name, length, maxBytes)
+		f = failForGood(lifecycle.Refused, "the image %s has %d bytes, and the BMC takes at most %d", d.name, length, maxBytes)
 	}
 	if f != nil {
 		d.cancel(nil)
 		return nil, f
 	}
 	image := &upload{Reader: d, contentType: "application/octet-stream", length: length, source: d}
-	if method == MultipartPush {
-		image.wrapInForm(path.Base(address.Path), update.Destinations)
+	if wrapping != nil {
+		image.wrapIn(wrapping, path.Base(address.Path))
 	}
 	return image, nil
 }
@@ -126,30 +121,4 @@ func (d *download) start(client *http.Client, uri string) (length int64, err err
 	}
 	d.body = response.Body
 	return response.ContentLength, nil
-}
-
-// wrapInForm keeps the length known, because many BMCs refuse a chunked body. The file keeps its
-// name, by which some tell its format.
-func (u *upload) wrapInForm(name string, targets []string) {
-	if name = lifecycle.Printable(name, maxQuoteBytes); strings.Trim(name, "./") == "" {
-		name = "firmware.bin"
-	}
-	// Nothing fails in writing to a buffer.
-	var frame bytes.Buffer
-	form := multipart.NewWriter(&frame)
-	parameters, _ := form.CreatePart(textproto.MIMEHeader{
-		"Content-Disposition": {`form-data; name="UpdateParameters"`}, "Content-Type": {"application/json"},
-	})
-	_ = json.NewEncoder(parameters).Encode(struct {
-		Targets []string `json:",omitempty"`
-	}{targets})
-	_, _ = form.CreateFormFile("UpdateFile", name)
-	head := frame.Len()
-	_ = form.Close()
-
-	u.Reader = io.MultiReader(bytes.NewReader(frame.Bytes()[:head]), u.Reader, bytes.NewReader(frame.Bytes()[head:]))
-	u.contentType = form.FormDataContentType()
-	if u.length >= 0 {
-		u.length += int64(frame.Len())
-	}
 }

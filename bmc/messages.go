@@ -23,23 +23,39 @@ const (
 )
 
 type message struct {
-	ID      string `json:"MessageId"`
-	Message string
-	Args    []string `json:"MessageArgs"`
+	ID                  string `json:"MessageId"`
+	Message, Resolution string
+	Args                []string `json:"MessageArgs"`
 	// Severity is the older name of MessageSeverity.
 	Severity, MessageSeverity string
 }
 
-var soundsGood = regexp.MustCompile(`(?i)\bsuccess|\bcreated\b|TaskCompletedOK|^\s*(ok)?\s*$`)
+// name is the id without its registry and version.
+func (m message) name() string     { return m.ID[strings.LastIndex(m.ID, ".")+1:] }
+func (m message) severity() string { return strings.ToLower(cmp.Or(m.MessageSeverity, m.Severity)) }
+func (m message) critical() bool   { return m.severity() == "critical" }
+
+var (
+	soundsGood   = regexp.MustCompile(`(?i)\bsuccess|\bcreated\b|TaskCompletedOK|^\s*(ok)?\s*$`)
+	soundsFailed = regexp.MustCompile(`(?i)fail(ed|ure)|\bunable to\b|with errors`)
+	countsNone   = regexp.MustCompile(`(?i)\b(0|no|without) (\w+ )?fail|fail\w*: ?0\b`)
+	soundsDenied = regexp.MustCompile(`(?i)^\w+Error\b|denied|invalid|missing|cannot|could not|not ?(supported|allowed|permitted|ready|in ?list)|` +
+		`unsupported|unavailable|ResourceInUse|\bbusy|already (in progress|running)`)
+)
+
+func (m message) tellsOfFailure() bool {
+	said := m.name() + " " + anyPath.ReplaceAllString(m.Message, "")
+	return soundsFailed.MatchString(said) && !countsNone.MatchString(said)
+}
 
 // doubtful is true of a message that takes back the success of the status it came with.
 func (m message) doubtful() bool {
-	said := m.ID + " " + m.Message
-	switch strings.ToLower(cmp.Or(m.MessageSeverity, m.Severity)) {
+	deferred := m.awaitsRestart() || writesInNextBoot.MatchString(m.name()+" "+m.Message)
+	switch m.severity() {
 	case "ok", "informational":
-		return awaitsRestart.MatchString(said)
+		return deferred
 	case "":
-		return awaitsRestart.MatchString(said) || !soundsGood.MatchString(said)
+		return deferred || !soundsGood.MatchString(m.ID+" "+m.Message)
 	}
 	return true
 }
@@ -60,7 +76,7 @@ func (m messages) ids() []string {
 	var ids []string
 	for _, one := range m {
 		if one.ID != "" {
-			ids = append(ids, one.ID[strings.LastIndex(one.ID, ".")+1:])
+			ids = append(ids, one.name())
 		}
 	}
 	return ids
@@ -74,6 +90,33 @@ func (m messages) text() string {
 		}
 	}
 	return strings.Join(parts, " ")
+}
+
+// signs is all that the messages say, for matching and never for showing.
+func (m messages) signs() string { return strings.Join(m.ids(), " ") + " " + m.text() }
+
+func (m messages) last(n int) messages { return m[max(len(m)-n, 0):] }
+
+func (m messages) has(names ...string) bool {
+	return slices.ContainsFunc(m, func(one message) bool { return slices.Contains(names, one.name()) })
+}
+
+func (m messages) fromRegistry(registry string) bool {
+	return slices.ContainsFunc(m, func(one message) bool { return strings.HasPrefix(one.ID, registry+".") })
+}
+
+// tellOfError is true of messages that plainly refuse, whatever status they came with.
+func (m messages) tellOfError() bool {
+	if m.has("Success") && !slices.ContainsFunc(m, message.critical) {
+		return false
+	}
+	return slices.ContainsFunc(m, func(one message) bool {
+		if one.severity() == "ok" || one.severity() == "informational" || one.name() == "NoError" {
+			return false
+		}
+		_, lasting := lastingCauseOf(messages{one})
+		return lasting || one.critical() || one.tellsOfFailure() || soundsDenied.MatchString(one.name()+" "+one.Message)
+	})
 }
 
 var pageTitle = regexp.MustCompile(`(?is)<(?:title|h1)[^>]*>([^<]*)<`)
@@ -137,6 +180,12 @@ func spellings(password string) []string {
 	return append(forms, url.QueryEscape(password), html.EscapeString(password), password)
 }
 
+// A task repeats its image's URI long after the request, when only its form shows what is secret.
+var (
+	urlPassword = regexp.MustCompile(`(://[^/\s:@]*:)[^/\s]+@`)
+	urlQuery    = regexp.MustCompile(`(://[^\s?]+\?)[^\s'"]+`)
+)
+
 // quote makes a BMC's text fit for a message. BMCs repeat what they were sent, passwords too.
 func (v *conversation) quote(text string, secrets ...string) string {
 	if password := string(v.access.Password); password != "" {
@@ -147,5 +196,6 @@ func (v *conversation) quote(text string, secrets ...string) string {
 			text = strings.ReplaceAll(text, secret, "***")
 		}
 	}
+	text = urlQuery.ReplaceAllString(urlPassword.ReplaceAllString(text, "$1***@"), "$1***")
 	return lifecycle.Printable(text, maxQuoteBytes)
 }

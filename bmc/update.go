@@ -1,9 +1,7 @@
 package bmc
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -12,148 +10,137 @@ import (
 	"example.com/reeve/actors/lifecycle"
 )
 
-// UpdateMethod is a way of giving firmware to a BMC.
-type UpdateMethod string
-
-// The update methods, best first.
-const (
-	SimpleUpdate  UpdateMethod = "SimpleUpdate"
-	MultipartPush UpdateMethod = "MultipartHttpPushUri"
-	PlainPush     UpdateMethod = "HttpPushUri"
-)
-
-type updateService struct {
-	ServiceEnabled    *bool
-	FirmwareInventory link
-	MaxImageSizeBytes int64
-	MultipartURI      string `json:"MultipartHttpPushUri"`
-	PushURI           string `json:"HttpPushUri"`
-	Actions           struct {
-		Simple *action `json:"#UpdateService.SimpleUpdate"`
-	}
-
-	protocols []string // that SimpleUpdate takes; empty if unknown
-}
-
-// updateService gives one that offers nothing if the BMC has none.
-func (v *conversation) updateService() (*updateService, *failure) {
-	var service updateService
-	root, f := v.root()
-	if f != nil || root.UpdateService.URI == "" {
-		return &service, f
-	}
-	if _, f := v.get(root.UpdateService.URI, &service); f != nil {
-		return nil, f
-	}
-	if simple := service.Actions.Simple; simple != nil {
-		simple.Target = cmp.Or(simple.Target, strings.TrimSuffix(root.UpdateService.URI, "/")+"/Actions/UpdateService.SimpleUpdate")
-		service.protocols = allowedValues(v, simple, "TransferProtocol", simple.Protocols)
-	}
-	return &service, nil
-}
-
-func (s *updateService) methods() (methods []UpdateMethod, obstacle string) {
-	if s.ServiceEnabled != nil && !*s.ServiceEnabled {
-		return nil, "the BMC's update service is switched off"
-	}
-	if s.Actions.Simple != nil {
-		methods = append(methods, SimpleUpdate)
-	}
-	if s.MultipartURI != "" {
-		methods = append(methods, MultipartPush)
-	}
-	if s.PushURI != "" {
-		methods = append(methods, PlainPush)
-	}
-	if methods == nil {
-		return nil, "the BMC offers no way to update firmware: neither SimpleUpdate nor a push"
-	}
-	return methods, ""
-}
-
-// methodsFor gives the methods that can carry an image, or the reason why none can.
-func (s *updateService) methodsFor(update *lifecycle.Update) (methods []UpdateMethod, obstacle string) {
-	offered, obstacle := s.methods()
-	if len(update.Destinations) > 0 && obstacle == "" {
-		if offered = slices.DeleteFunc(offered, func(method UpdateMethod) bool { return method == PlainPush }); len(offered) == 0 {
-			return nil, "the BMC takes an image only by HttpPushUri, which carries no targets; leave them out"
-		}
-	}
-	scheme := schemeOf(update.ImageURI)
-	var usable []string
-	for _, method := range offered {
-		protocols := []string{"HTTP", "HTTPS"}
-		if method == SimpleUpdate {
-			protocols = s.protocols
-		}
-		if len(protocols) == 0 || slices.ContainsFunc(protocols, func(p string) bool { return strings.EqualFold(p, scheme) }) {
-			methods = append(methods, method)
-		}
-		usable = append(usable, protocols...)
-	}
-	if methods == nil && obstacle == "" {
-		slices.Sort(usable)
-		obstacle = fmt.Sprintf("the BMC cannot take an image over %s; serve it over one of: %s", scheme, join(slices.Compact(usable)))
-	}
-	return methods, obstacle
-}
-
-func schemeOf(uri string) string {
-	scheme, _, _ := strings.Cut(uri, ":")
-	return strings.ToUpper(scheme)
-}
-
-// StartUpdate gives the update's task, or nothing when the BMC names none.
+// StartUpdate gives a URI by which Task can follow the update. It is empty when the BMC names no
+// task and its update service shows no state.
 func (c *Client) StartUpdate(ctx context.Context, access lifecycle.Access, update *lifecycle.Update) (string, error) {
 	return call(ctx, c, access, func(v *conversation) (string, *failure) {
 		service, f := v.updateService()
 		if f != nil {
 			return "", f
 		}
-		methods, obstacle := service.methodsFor(update)
-		refused := fail(lifecycle.Unsupported, "%s", obstacle)
-		for i, method := range methods {
-			answer, f := v.sendUpdate(service, method, update)
-			if f == nil {
-				return v.taskOf(answer), nil
-			}
-			f.Message = withoutSecretsOf(update.ImageURI, f.Message)
-			// The next method gets its turn only if this one surely does not exist after all.
-			if !f.final() || f.Kind != lifecycle.Unsupported && f.status != http.StatusNotFound {
-				return "", f
-			}
-			if i == 0 {
-				refused = f
-			}
+		before := service.progress()
+		// Such a service works on one image at a time, and the other one's end would pass for this one's.
+		if other := v.serviceReport(before, ""); other.State == lifecycle.TaskRunning && !other.Unexplained {
+			return "", fail(lifecycle.Temporary, "the BMC is busy with another update: %s", other.Message)
 		}
-		return "", refused
+		answer, f := v.sendByAnyMethod(service, update)
+		if f != nil {
+			f.Message = withoutSecretsOf(update.ImageURI, f.Message)
+			return "", f
+		}
+		// The Location of a push may be the image that it has stored.
+		if task := v.taskOf(answer); task != "" && !service.holds(task) {
+			return task, nil
+		}
+		if before.state != "" {
+			return before.mark().uri(), nil
+		}
+		return "", nil
 	})
 }
 
-func (v *conversation) sendUpdate(service *updateService, method UpdateMethod, update *lifecycle.Update) (*reply, *failure) {
-	if method == SimpleUpdate {
-		parameters := struct {
-			ImageURI         string
-			TransferProtocol string   `json:",omitempty"`
-			Targets          []string `json:",omitempty"`
-		}{ImageURI: update.ImageURI, Targets: update.Destinations}
-		// The URI names the protocol already, yet some of the BMCs that list theirs require it.
-		if at := slices.IndexFunc(service.protocols, func(p string) bool { return strings.EqualFold(p, schemeOf(update.ImageURI)) }); at >= 0 {
-			parameters.TransferProtocol = service.protocols[at]
+// holds is true of the service's own path and of those in its inventory, none of which is a task.
+func (s *updateService) holds(path string) bool {
+	inventory := strings.TrimSuffix(s.FirmwareInventory.URI, "/")
+	return s.is(link{path}) || inventory != "" && strings.HasPrefix(path+"/", inventory+"/")
+}
+
+func (v *conversation) sendByAnyMethod(service *updateService, update *lifecycle.Update) (*reply, *failure) {
+	methods, obstacle := service.methodsFor(update)
+	refused := failForGood(lifecycle.Unsupported, "%s", obstacle)
+	for i, method := range methods {
+		answer, f := v.sendUpdate(service, method, update)
+		switch {
+		case f == nil || f.Permanent || !f.final():
+			return answer, f
+		case f.asksFor("Targets"):
+			f.Permanent, f.Message = true, f.Message+"; name the paths that the image is for in the update's targets (--target)"
+			return nil, f
+		// The next method gets its turn only if this one surely does not exist after all.
+		case f.Kind != lifecycle.Unsupported && f.status != http.StatusNotFound:
+			f.Permanent = f.status == http.StatusRequestEntityTooLarge || f.mentions("actionparameter", "propertymissing")
+			return nil, f
+		case i == 0:
+			refused, f.Permanent = f, f.Kind == lifecycle.Unsupported
 		}
-		return post(v, service.Actions.Simple.Target, parameters)
 	}
-	target := service.PushURI
-	if method == MultipartPush {
-		target = service.MultipartURI
+	return nil, refused
+}
+
+// applyTimes is an operation's list of the moments at which it can be carried out.
+type applyTimes struct{ SupportedValues []string }
+
+// choice prefers OnReset, because with Immediate some BMCs restart the host by themselves.
+func (a applyTimes) choice() string {
+	if slices.Contains(a.SupportedValues, "OnReset") {
+		return "OnReset"
 	}
+	return "Immediate"
+}
+
+// sendUpdate names an apply time only to a BMC that demands one.
+func (v *conversation) sendUpdate(service *updateService, method UpdateMethod, update *lifecycle.Update) (*reply, *failure) {
+	switch method {
+	case SimpleUpdate:
+		return v.sendSimpleUpdate(service, update)
+	case MultipartPush:
+		// Vendors' tools send the list even when it is empty.
+		parameters := pushParameters{Targets: append([]string{}, update.Destinations...)}
+		answer, f := v.push(service, service.MultipartURI, update, standardForm(parameters))
+		if f.asksFor("ApplyTime") {
+			parameters.ApplyTime = service.MultipartTimes.choice()
+			return v.push(service, service.MultipartURI, update, standardForm(parameters))
+		}
+		return answer, f
+	}
+	if !slices.ContainsFunc(service.extensions(), func(e updateExtension) bool { return e.ComponentRepository.URI != "" }) {
+		return v.push(service, service.PushURI, update, nil)
+	}
+	current, f := v.ownSession()
+	if f != nil {
+		return nil, f
+	}
+	return v.push(service, service.PushURI, update, repositoryForm(current.token))
+}
+
+func (v *conversation) sendSimpleUpdate(service *updateService, update *lifecycle.Update) (*reply, *failure) {
+	simple, scheme := service.Actions.Simple, schemeOf(update.ImageURI)
+	parameters := struct {
+		ImageURI         string
+		TransferProtocol string   `json:",omitempty"`
+		Targets          []string `json:",omitempty"`
+		ApplyTime        string   `json:"@Redfish.OperationApplyTime,omitempty"`
+	}{ImageURI: update.ImageURI, Targets: update.Destinations}
+	// The URI names the protocol already, yet some of the BMCs that list theirs require it.
+	if at := slices.IndexFunc(service.protocols, func(p string) bool { return strings.EqualFold(p, scheme) }); at >= 0 {
+		parameters.TransferProtocol = service.protocols[at]
+	}
+	for {
+		answer, f := post(v, simple.Target, parameters)
+		switch {
+		case parameters.TransferProtocol == "" && f.asksFor("TransferProtocol"):
+			parameters.TransferProtocol = scheme
+		case parameters.ApplyTime == "" && f.asksFor("ApplyTime"):
+			parameters.ApplyTime = simple.Times.choice()
+		default:
+			return answer, f
+		}
+	}
+}
+
+// push sends the image in a form, or bare if that is nil.
+func (v *conversation) push(service *updateService, target string, update *lifecycle.Update, wrapping *form) (*reply, *failure) {
 	path, f := v.resolve(target)
 	if f != nil {
 		return nil, f
 	}
-	return v.send(request{method: http.MethodPost, path: path, changesMachine: true, upload: func() (*upload, *failure) {
-		return v.openImage(update, method, service.MaxImageSizeBytes)
-	}})
+	r := request{method: http.MethodPost, path: path, changesMachine: true, upload: func() (*upload, *failure) {
+		return v.openImage(update.ImageURI, wrapping, service.MaxImageSizeBytes)
+	}}
+	if wrapping != nil && wrapping.cookie != "" {
+		r = r.with("Cookie", wrapping.cookie)
+	}
+	return v.send(r)
 }
 
 // withoutSecretsOf hides the signature or password of an image's URI, which BMCs repeat.

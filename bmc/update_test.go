@@ -64,7 +64,7 @@ func TestUpdateTasksThroughFaults(t *testing.T) {
 	s, task = start(sim.UpdateHangs)
 	report, err := s.Task(t.Context(), s.access, "")
 	ok(t, err)
-	equal(t, "any running task", report, lifecycle.TaskReport{State: lifecycle.TaskRunning, URI: task})
+	equal(t, "any running task", report, lifecycle.TaskReport{State: lifecycle.TaskRunning, URI: task, Message: "Firmware update: The task has started."})
 	equal(t, "unanswered", wantFault(t, errorOf(s.StartUpdate(t.Context(), s.access, from(image))), lifecycle.Temporary, "in progress").Unanswered, false)
 }
 
@@ -137,7 +137,7 @@ func TestTargetsAreSentAsTheyWereGiven(t *testing.T) {
 		p.on("POST /take", respond(http.StatusNoContent, ""))
 		ok(t, errorOf(p.StartUpdate(t.Context(), p.access, aimed)))
 		ok(t, errorOf(p.StartUpdate(t.Context(), p.access, from(image))))
-		if bodies := p.written(); !strings.Contains(bodies[0], `"Targets":["`+target+`"]`) || strings.Contains(bodies[1], "Targets") {
+		if bodies := p.written(); !strings.Contains(bodies[0], `"Targets":["`+target+`"]`) || strings.Contains(bodies[1], `"Targets":[]`) != strings.Contains(service, "Multipart") {
 			t.Errorf("%s got %q", service, bodies)
 		}
 	}
@@ -217,7 +217,7 @@ func TestTaskStates(t *testing.T) {
 func TestPushOutlastsTheTimeoutButAStalledImageDoesNot(t *testing.T) {
 	p := newPlain(t)
 	v, _ := p.converse(t.Context(), lifecycle.Access{Endpoint: lifecycle.Endpoint{Address: p.access.Address}})
-	image, f := v.openImage(from(serve(t, respond(200, "image")).URL), PlainPush, 0)
+	image, f := v.openImage(serve(t, respond(200, "image")).URL, nil, 0)
 	equal(t, "failure", f, nil)
 	// From here on every request with the client's own limit would fail at once.
 	p.timeout = time.Nanosecond
@@ -226,6 +226,6 @@ func TestPushOutlastsTheTimeoutButAStalledImageDoesNot(t *testing.T) {
 	equal(t, "failure of the push", f, nil)
 
 	stalled := serve(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
-	_, f = v.openImage(from(stalled.URL), PlainPush, 0)
+	_, f = v.openImage(stalled.URL, nil, 0)
 	wantFault(t, &f.Fault, lifecycle.Refused, "stopped answering")
 }

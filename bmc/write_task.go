@@ -16,7 +16,7 @@ func (v *conversation) startedTask(answer *reply, what string) (string, *failure
 	var t task
 	_ = answer.decode(&t) // The body is optional.
 	if t.state(false) == lifecycle.TaskFailed {
-		return "", taskRefusal(what, v.quote(cmp.Or(t.lastMessages(3).text(), string(t.phase()))))
+		return "", taskRefusal(what, v.quote(cmp.Or(t.said().last(3).text(), t.phase())))
 	}
 	uri := v.taskOf(answer)
 	// The Location of a write that is done may be the resource that it changed.

@@ -1,0 +1,68 @@
+package bmc
+
+import (
+	"context"
+	"slices"
+
+	"example.com/reeve/actors/lifecycle"
+)
+
+// Activity lists the firmware and erase work that runs or is scheduled, whoever started it. With
+// an error it gives what it found in the parts that it could read.
+func (c *Client) Activity(ctx context.Context, access lifecycle.Access) ([]lifecycle.TaskReport, error) {
+	var reports []lifecycle.TaskReport
+	_, err := call(ctx, c, access, func(v *conversation) (struct{}, *failure) {
+		seen, f := v.survey()
+		for _, w := range v.unfinished(seen.tasks) {
+			reports = append(reports, w.TaskReport)
+		}
+		if service := v.serviceReport(seen.service, ""); service.State == lifecycle.TaskRunning {
+			reports = append(reports, service)
+		}
+		return struct{}{}, f
+	})
+	return reports, err
+}
+
+// work is a task that runs or is scheduled, and may write to a flash or a drive.
+type work struct {
+	lifecycle.TaskReport
+	subject subject
+	task    *task
+}
+
+// unfinished gives work once, however many lists show it.
+func (v *conversation) unfinished(tasks []*task) []work {
+	subjects := map[string]subject{}
+	for _, t := range tasks {
+		if id := t.uniqueID(); id != "" {
+			subjects[id] = max(subjects[id], t.subject())
+		}
+		if job, _ := t.successor(); job != "" {
+			id := link{job}.id()
+			subjects[id] = max(subjects[id], t.subject())
+		}
+	}
+	var works []work
+	for _, t := range tasks {
+		about := max(t.subject(), subjects[t.uniqueID()])
+		w := work{v.report(t, about == subjectErase), about, t}
+		if about == subjectOther || w.State != lifecycle.TaskRunning && w.State != lifecycle.TaskScheduled {
+			continue
+		}
+		w.URI, w.Unexplained, w.Message = t.URI, about == subjectUnexplained, v.quote(t.title())+": "+w.Message
+		if about == subjectErase {
+			w.URI = erasure{task: t.URI}.uri()
+		}
+		switch at := slices.IndexFunc(works, func(other work) bool { return t.uniqueID() != "" && other.task.uniqueID() == t.uniqueID() }); {
+		case at < 0:
+			works = append(works, w)
+		case works[at].State == lifecycle.TaskScheduled && t.stage() == stageActive:
+			works[at] = w
+		// The standard lists may lack the sign that a waiting job is for the next boot.
+		case works[at].task.stage() == stageWaiting && w.State == lifecycle.TaskScheduled:
+			works[at] = w
+		}
+	}
+	return works
+}

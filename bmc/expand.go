@@ -1,0 +1,137 @@
+package bmc
+
+import (
+	"encoding/json"
+	"strings"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"example.com/reeve/actors/lifecycle"
+)
+
+// parallelReads is how many requests one call has on their way at once.
+const parallelReads = 4
+
+// expandSupport is the service root's word on $expand.
+type expandSupport struct{ ExpandAll, NoLinks, Levels bool }
+
+func (e expandSupport) query() string {
+	switch {
+	case e.ExpandAll && e.Levels:
+		return "$expand=*($levels=1)"
+	case e.NoLinks:
+		return "$expand=."
+	case e.ExpandAll:
+		return "$expand=*"
+	}
+	return ""
+}
+
+// member is an entry of a collection. It has a body if the collection held more than its link.
+type member struct {
+	link
+	body json.RawMessage
+}
+
+// expandedMembers lists a collection with its members' bodies where it can, which saves a request
+// for each. With a failure it gives the pages that came before.
+func (v *conversation) expandedMembers(root serviceRoot, uri string) ([]member, *failure) {
+	if query := root.ProtocolFeaturesSupported.ExpandQuery.query(); query != "" && !strings.Contains(uri, "?") {
+		// A BMC may not expand every collection, or not a long one.
+		if members, f := v.pagesOfMembers(uri+"?"+query, true); f == nil || f.Kind == lifecycle.Credentials && !f.lacking() {
+			return members, f
+		}
+	}
+	return v.pagesOfMembers(uri, false)
+}
+
+func (v *conversation) pagesOfMembers(uri string, expanded bool) ([]member, *failure) {
+	var all []member
+	for range maxPages {
+		var page struct {
+			Members []json.RawMessage
+			Next    string `json:"Members@odata.nextLink"`
+		}
+		if f := v.getStrictly(uri, &page); f != nil {
+			return all, f
+		}
+		for _, body := range page.Members {
+			var listed struct {
+				link
+				ID string `json:"Id"`
+			}
+			_ = json.Unmarshal(body, &listed) // A member without a link fails when it is read.
+			// Every resource has an Id, and a mere link has none.
+			if !expanded || listed.ID == "" {
+				body = nil
+			}
+			all = append(all, member{listed.link, body})
+		}
+		if page.Next == "" || page.Next == uri {
+			return all, nil
+		}
+		if uri = page.Next; len(page.Members) == 0 {
+			return all, nil
+		}
+	}
+	return all, fail(lifecycle.Refused, "the BMC's list at %s has more than %d pages", v.quote(uri), maxPages)
+}
+
+func (v *conversation) readMember(m member, into any) *failure {
+	if m.body != nil {
+		answer := &reply{path: m.URI, body: m.body}
+		return v.unreadable(answer, answer.decode(into))
+	}
+	_, f := v.get(m.URI, into)
+	return f
+}
+
+// readMembers gives a resource or a failure for each member. It starts at the end, where the newest
+// usually are, and asks no more of a BMC that has stopped answering.
+func readMembers[T any](v *conversation, members []member) ([]*T, []*failure) {
+	resources, failures := make([]*T, len(members)), make([]*failure, len(members))
+	var silence atomic.Pointer[failure]
+	v.inParallel(len(members), func(v *conversation, n int) {
+		i := len(members) - 1 - n
+		if members[i].body == nil {
+			if failures[i] = silence.Load(); failures[i] != nil {
+				return
+			}
+		}
+		resource := new(T)
+		switch failures[i] = v.readMember(members[i], resource); {
+		case failures[i] == nil:
+			resources[i] = resource
+		case failures[i].left:
+			silence.Store(failures[i])
+		}
+	})
+	return resources, failures
+}
+
+// ownSession logs in, if the BMC has a login.
+func (v *conversation) ownSession() (session, *failure) {
+	if v.access.Username == "" {
+		return session{}, nil
+	}
+	return v.session()
+}
+
+// inParallel gives each read a conversation of its own. Under Basic authentication requests take
+// turns anyway, and would only spend their time in waiting for each other.
+func (v *conversation) inParallel(count int, read func(v *conversation, i int)) {
+	var group errgroup.Group
+	group.SetLimit(parallelReads)
+	if current, _ := v.standing(); current.basic {
+		group.SetLimit(1)
+	}
+	for i := range count {
+		own := *v
+		group.Go(func() error {
+			read(&own, i)
+			return nil
+		})
+	}
+	_ = group.Wait() // No function of the group fails.
+}

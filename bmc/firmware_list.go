@@ -1,0 +1,38 @@
+package bmc
+
+import (
+	"context"
+
+	"example.com/reeve/actors/lifecycle"
+)
+
+// maxComponentsListed bounds what ListFirmware gives.
+const maxComponentsListed = 128
+
+// ListFirmware gives the inventory as the BMC lists it, with its spare and staged slots. A member
+// that cannot be read has only its id.
+func (c *Client) ListFirmware(ctx context.Context, access lifecycle.Access) ([]lifecycle.Component, error) {
+	return call(ctx, c, access, func(v *conversation) ([]lifecycle.Component, *failure) {
+		root, f := v.root()
+		if f != nil {
+			return nil, f
+		}
+		service, f := v.updateServiceAt(root.UpdateService)
+		if f != nil || service.FirmwareInventory.URI == "" {
+			return nil, f
+		}
+		members, f := v.expandedMembers(root, service.FirmwareInventory.URI)
+		if f != nil {
+			return nil, f
+		}
+		members = members[:min(len(members), maxComponentsListed)]
+		read, _ := readMembers[component](v, members)
+		listed := make([]lifecycle.Component, len(members))
+		for i, m := range members {
+			if listed[i].ID = v.quote(m.id()); read[i] != nil {
+				listed[i].Name, listed[i].Version = v.quote(read[i].Name), v.quote(read[i].Version)
+			}
+		}
+		return listed, nil
+	})
+}

@@ -1,0 +1,209 @@
+package bmc
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/stmcginnis/gofish/schemas"
+
+	"example.com/reeve/actors/lifecycle"
+)
+
+// task is a Task, a Job, an entry of a vendor's queue, or whatever a task monitor gives.
+type task struct {
+	link
+	vendorJob
+	Type                  string `json:"@odata.type"`
+	Description           string
+	TaskState             string
+	TaskStatus, JobStatus schemas.Health
+	TaskMonitor           string
+	PercentComplete       json.RawMessage
+	Messages              messages
+	Payload               struct {
+		Target string `json:"TargetUri"`
+		Body   string `json:"JsonBody"`
+	}
+	Oem map[string]vendorJob
+
+	// An entry of an update service's queue has these in place of the standard fields.
+	State, Command string
+	UpdatableBy    []string
+	Result         messages
+}
+
+// vendorJob is a job in a vendor's own queue, which a task may repeat in its Oem section.
+type vendorJob struct {
+	Name, JobState, JobType string
+	Message                 string
+	MessageID               string `json:"MessageId"`
+}
+
+// vendorsView is the job that the task repeats, if any.
+func (t *task) vendorsView() vendorJob {
+	for _, vendor := range slices.Sorted(maps.Keys(t.Oem)) {
+		if t.Oem[vendor].JobState != "" {
+			return t.Oem[vendor]
+		}
+	}
+	return vendorJob{}
+}
+
+func (t *task) phase() string          { return cmp.Or(t.TaskState, t.JobState, t.State) }
+func (t *task) health() schemas.Health { return cmp.Or(t.TaskStatus, t.JobStatus) }
+func (t *task) atFullPercent() bool    { return strings.Trim(string(t.PercentComplete), `"%`) == "100" }
+
+// said gives the task's messages, oldest first, without those that only count its progress.
+func (t *task) said() messages {
+	job := t.vendorsView()
+	all := slices.Concat(t.Messages, t.Result, messages{{ID: t.MessageID, Message: t.Message}})
+	if job.Message != "" && !strings.Contains(all.text(), job.Message) {
+		all = append(all, message{ID: job.MessageID, Message: job.Message})
+	}
+	return slices.DeleteFunc(all, func(m message) bool { return m.ID+m.Message == "" || m.name() == "TaskProgressChanged" })
+}
+
+// stage sorts the many words for a task's state. Where a task and its job differ, the greater one holds.
+type stage int
+
+const (
+	stageCompleted stage = iota
+	stageFailed
+	// stageWaiting may write nothing, but only the task's messages can show that.
+	stageWaiting
+	stageActive
+)
+
+func stageOf(phase string) stage {
+	switch strings.ToLower(phase) {
+	case "completed", "complete", "done", "rebootcompleted":
+		return stageCompleted
+	case "exception", "killed", "cancelled", "canceled", "failed", "completedwitherrors", "rebootfailed", "expired", "aborted", "invalid":
+		return stageFailed
+	case "new", "pending", "queued", "starting", "stopping", "suspended", "interrupted", "paused", "waiting",
+		"scheduled", "staged", "userintervention", "pendingactivation", "rebootpending":
+		return stageWaiting
+	}
+	return stageActive
+}
+
+func (t *task) stage() stage {
+	own := stageOf(t.phase())
+	switch job := t.vendorsView().JobState; {
+	case job == "":
+		return own
+	case own == stageWaiting && stageOf(job) == stageFailed, own == stageFailed && stageOf(job) == stageWaiting:
+		return stageFailed
+	default:
+		return max(own, stageOf(job))
+	}
+}
+
+func (t *task) inPhase(phases ...string) bool {
+	return slices.Contains(phases, t.phase()) || slices.Contains(phases, t.vendorsView().JobState)
+}
+
+// state judges an erase more strictly than an update, whose real proof is the running version.
+func (t *task) state(erase bool) lifecycle.TaskState {
+	switch t.stage() {
+	case stageFailed:
+		return lifecycle.TaskFailed
+	case stageCompleted:
+		if t.endedBadly() || erase && (t.health() == schemas.WarningHealth || t.said().awaitRestart()) {
+			return lifecycle.TaskFailed
+		}
+		return lifecycle.TaskDone
+	case stageWaiting:
+		return t.stateWhileWaiting(erase)
+	}
+	return lifecycle.TaskRunning
+}
+
+// endedBadly is for a task that calls itself completed, which says only that it is over.
+func (t *task) endedBadly() bool {
+	said := t.said()
+	return t.health() == schemas.CriticalHealth || slices.ContainsFunc(said, message.critical) ||
+		slices.ContainsFunc(said.last(1), message.tellsOfFailure) ||
+		said.has("NoTargetsDetermined") && !said.has("TargetDetermined", "UpdateSuccessful")
+}
+
+var (
+	writesInNextBoot = regexp.MustCompile(`(?i)successfully scheduled|scheduled successfully|AwaitToUpdate|` +
+		`next (\w+ )?(boot|reboot|restart|reset|power[ -]?on)|wait\w* for (\w+ ){0,2}(reboot|restart|reset)`)
+	appliesOnReset = regexp.MustCompile(`ApplyTime"\s*:\s*"OnReset"`)
+)
+
+func (t *task) stateWhileWaiting(erase bool) lifecycle.TaskState {
+	last := t.said().last(1)
+	restart := last.restarts()
+	written := last.has("AwaitToActivate") || t.inPhase("PendingActivation") ||
+		t.atFullPercent() && (t.inPhase("UserIntervention") || last.awaitRestart() && !writesInNextBoot.MatchString(last.signs()))
+	switch {
+	case t.inPhase("Interrupted", "Suspended", "UserIntervention") && t.endedBadly():
+		return lifecycle.TaskFailed
+	case restart.ofBMC && !restart.ofHost && erase:
+		return lifecycle.TaskRunning
+	// An image that is written waits for a restart, which would otherwise wait for the task.
+	case !erase && (written || restart.ofBMC && !restart.ofHost):
+		return lifecycle.TaskDone
+	// Such a job reads Scheduled for a moment, and then starts by itself.
+	case strings.Contains(t.JobType+t.vendorsView().JobType, "NoReboot"):
+		return lifecycle.TaskRunning
+	case t.inPhase("Scheduled", "Staged", "RebootPending"), last.awaitRestart(), writesInNextBoot.MatchString(last.signs()),
+		// This is how OpenBMC shows a staged image.
+		t.inPhase("Stopping") && last.has("TaskPaused"),
+		t.inPhase("Pending") && appliesOnReset.MatchString(t.Payload.Body),
+		// The host's firmware or OS works off these entries, not the BMC.
+		t.inPhase("Pending") && len(t.UpdatableBy) > 0 && !slices.Contains(t.UpdatableBy, "Bmc"):
+		return lifecycle.TaskScheduled
+	}
+	return lifecycle.TaskRunning
+}
+
+// successor is the job that has taken over the task's work. It is empty if the task names none,
+// and moved may be true even so.
+func (t *task) successor() (job string, moved bool) {
+	for _, m := range t.Messages {
+		transition := m.name() == "OperationTransitionedToJob"
+		moved = moved || transition
+		for _, word := range slices.Concat(m.Args, strings.Fields(m.Message)) {
+			word = strings.Trim(word, `'".,;()`)
+			if strings.Contains(word, "/Jobs/") && (link{word}).id() != t.id() || transition && strings.HasPrefix(word, "/") {
+				return word, true
+			}
+		}
+	}
+	return "", moved
+}
+
+// report puts the task's state and the BMC's words for it into the rules' terms.
+func (v *conversation) report(t *task, erase bool) lifecycle.TaskReport {
+	said := t.said()
+	report := lifecycle.TaskReport{State: t.state(erase), Message: v.quote(cmp.Or(said.last(3).text(), t.phase()))}
+	switch {
+	case report.State == lifecycle.TaskDone:
+		restart := said.restarts()
+		report.NeedsBMCRestart, report.NeedsHostRestart = restart.ofBMC, restart.ofHost
+	case report.State == lifecycle.TaskFailed && erase && t.state(false) == lifecycle.TaskDone && said.awaitRestart():
+		report.Message += "; the BMC leaves the erase to a restart and would not confirm it, so use a wipe script"
+	case report.State == lifecycle.TaskFailed:
+		report.Message = v.failureInWords(said, t.phase())
+	}
+	return report
+}
+
+// failureInWords picks the messages that give the cause, which a long run of progress may follow.
+func (v *conversation) failureInWords(said messages, state string) string {
+	causes := slices.DeleteFunc(slices.Clone(said), func(m message) bool {
+		return m.name() == "TaskAborted" || !m.critical() && !m.tellsOfFailure()
+	})
+	words := v.quote(cmp.Or(slices.Concat(causes.last(2), said.last(max(3-len(causes), 1))).text(), state))
+	if cause, lasting := lastingCauseOf(said); lasting {
+		return strings.TrimSuffix(words, ".") + "; " + cause.advice
+	}
+	return words
+}
