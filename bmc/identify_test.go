@@ -114,6 +114,15 @@ func TestReadings(t *testing.T) {
 	}
 }
 
+func TestShortPasswordGarblesNoWordThatIsActedOn(t *testing.T) {
+	p := newPlain(t)
+	p.access.Password = "e"
+	p.system("Paused", `, "Boot": {"BootSourceOverrideMode": "Legacy"}`)
+	got, err := p.Read(t.Context(), p.access)
+	ok(t, err)
+	equal(t, "reading", got, lifecycle.Reading{Power: lifecycle.PowerUnknown, OtherPower: lifecycle.PowerPaused, BootMode: "Legacy"})
+}
+
 func TestBootProgress(t *testing.T) {
 	p := newPlain(t)
 	for _, row := range []struct {

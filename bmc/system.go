@@ -56,7 +56,7 @@ func (c *Client) Read(ctx context.Context, access lifecycle.Access) (lifecycle.R
 		return lifecycle.Reading{
 			Power: state.power(), OtherPower: v.otherPower(state.systemState),
 			Progress: progress, ProgressName: v.word(name),
-			BootMode: lifecycle.BootMode(v.word(state.Boot.BootSourceOverrideMode)), Serial: state.serial(),
+			BootMode: v.bootMode(state.Boot.BootSourceOverrideMode), Serial: state.serial(),
 		}, nil
 	})
 }
@@ -106,13 +106,20 @@ func (v *conversation) otherPower(s systemState) lifecycle.OtherPower {
 	if s.power() != lifecycle.PowerUnknown {
 		return ""
 	}
-	word := v.word(string(s.PowerState))
 	for _, known := range []lifecycle.OtherPower{lifecycle.PoweringOff, lifecycle.PowerPaused} {
-		if strings.EqualFold(strings.ReplaceAll(word, " ", ""), string(known)) {
+		if strings.EqualFold(strings.ReplaceAll(string(s.PowerState), " ", ""), string(known)) {
 			return known
 		}
 	}
-	return lifecycle.OtherPower(word)
+	return lifecycle.OtherPower(v.word(string(s.PowerState)))
+}
+
+// bootMode keeps the standard modes from being quoted, which a short password could garble: they are sent back.
+func (v *conversation) bootMode(mode string) lifecycle.BootMode {
+	if strings.EqualFold(mode, "UEFI") || strings.EqualFold(mode, "Legacy") {
+		return lifecycle.BootMode(mode)
+	}
+	return lifecycle.BootMode(v.word(mode))
 }
 
 // placeholders are what boards say when nobody has given them a serial, in lower case.
