@@ -116,6 +116,9 @@ func TestOverrideDialects(t *testing.T) {
 		"refuses the disk": {
 			before: standing, makes: refusing("Hdd", honest), action: lifecycle.BootDisk, sent: "Hdd/Once Hdd/Continuous None/Disabled",
 		},
+		"no disk, and None is refused": {
+			before: standing, fields: noDisk, makes: refusing("None", honest), action: lifecycle.BootDisk, sent: "None/Disabled Pxe/Disabled",
+		},
 		"no disk, and the network sticks": {
 			before: standing, fields: noDisk, makes: shows(standing), action: lifecycle.BootDisk, sent: "None/Disabled", refusal: "switched off",
 		},

@@ -11,7 +11,9 @@ import (
 // SetBoot sets an override, BootNetwork or BootDisk, and confirms it by reading. The override is for
 // one boot where the BMC allows that; otherwise it stays. It is left in the given mode, or without
 // one in the mode that the BMC shows now. After a fault, any override may be in force.
-func (c *Client) SetBoot(ctx context.Context, access lifecycle.Access, action lifecycle.Action, mode lifecycle.BootMode) (stays bool, err error) {
+func (c *Client) SetBoot(
+	ctx context.Context, access lifecycle.Access, action lifecycle.Action, mode lifecycle.BootMode,
+) (stays bool, err error) {
 	return call(ctx, c, access, func(v *conversation) (bool, *failure) {
 		set, f := v.setBoot(action, mode)
 		return set.stays, f
@@ -66,7 +68,7 @@ func (v *conversation) leaveNetwork(s *system, mode lifecycle.BootMode, noDisk *
 		}
 		s = settings
 	}
-	set, f := v.setOverride(s, bootPatch{override: s.Boot.switchedOff()}, mode)
+	set, f := v.setFirstTaken(s, s.Boot.waysOff(), mode)
 	if f != nil && f.final() {
 		// Going on would boot from the network again.
 		f.Kind, f.Message = lifecycle.Refused, "the boot override to the network could not be switched off: "+f.Message
@@ -84,7 +86,7 @@ func (v *conversation) setFirstTaken(s *system, choices []override, mode lifecyc
 			return set, f
 		}
 		refused = cmp.Or(refused, f)
-		if f.mentions("notwritable", "read-only", "read only", "lockdown", "licen") {
+		if f.Permanent || f.mentions("notwritable", "read-only", "read only") {
 			break
 		}
 	}

@@ -83,16 +83,18 @@ func (b *bootSettings) offered(action lifecycle.Action) []override {
 	return overrides
 }
 
-// switchedOff is how this BMC writes no override.
-func (b *bootSettings) switchedOff() override {
-	off := b.current()
-	if allows(b.Targets, schemas.NoneBootSource) {
-		off.Target = schemas.NoneBootSource
+// waysOff lists the writes that may switch the present override off, best first.
+func (b *bootSettings) waysOff() []override {
+	now := b.current()
+	ways := []override{{schemas.NoneBootSource, disabled}, {now.Target, disabled}, {schemas.NoneBootSource, now.Enabled}}
+	offered := slices.DeleteFunc(slices.Clone(ways), func(o override) bool {
+		return o.Target == "" || o.Enabled == "" || !allows(b.Targets, o.Target) || !allows(b.Durations, o.Enabled)
+	})
+	if len(offered) == 0 {
+		// BMCs take more than they list.
+		return ways[:1]
 	}
-	if allows(b.Durations, disabled) || !off.off() {
-		off.Enabled = disabled
-	}
-	return off
+	return slices.Compact(offered)
 }
 
 // allows takes an empty list to allow anything.
@@ -123,11 +125,15 @@ func (b *bootSettings) mode() lifecycle.BootMode {
 	return b.Mode
 }
 
+// entry leaves out the field that the target does not use, in which BMCs keep old values.
 func (b *bootSettings) entry() bootEntry {
-	if b == nil {
-		return bootEntry{}
+	switch b.current().Target {
+	case schemas.UefiTargetBootSource:
+		return bootEntry{Path: b.Path}
+	case schemas.UefiBootNextBootSource:
+		return bootEntry{Next: b.Next}
 	}
-	return b.bootEntry
+	return bootEntry{}
 }
 
 // inOtherMode is false where either mode is unknown.

@@ -22,12 +22,16 @@ type bootPatch struct {
 	bootEntry
 }
 
+func (p bootPatch) request(s *system) request {
+	return jsonRequest(http.MethodPatch, s.path, struct{ Boot bootPatch }{p})
+}
+
 // valuesTaken is true of a failure that came after the BMC had accepted the override.
 func (f *failure) valuesTaken() bool { return f.status == http.StatusOK }
 
 // writeOverride sends one patch and reads until it shows.
 func (v *conversation) writeOverride(s *system, patch bootPatch) (confirmed, *failure) {
-	r := jsonRequest(http.MethodPatch, s.path, struct{ Boot bootPatch }{patch})
+	r := patch.request(s)
 	answer, f := v.sendWithETag(s, r)
 	if f != nil {
 		return confirmed{}, f

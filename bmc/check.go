@@ -3,8 +3,7 @@ package bmc
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"slices"
+	"time"
 
 	"example.com/reeve/actors/lifecycle"
 )
@@ -12,59 +11,22 @@ import (
 // maxComponentsShown bounds the firmware that a check reads.
 const maxComponentsShown = 512
 
-// Report is what a check finds on a BMC. All its text is safe to print.
-type Report struct {
-	Address        string `json:"address"`
-	Vendor         string `json:"vendor"`
-	Product        string `json:"product"`
-	RedfishVersion string `json:"redfishVersion"`
-	// Login is session, basic or none.
-	Login string `json:"login"`
-	// Certificate is the pin that trust-on-first-use would store; other modes have none.
-	Certificate   string            `json:"certificate,omitzero"`
-	Systems       []SystemReport    `json:"systems"`
-	UpdateMethods []UpdateMethod    `json:"updateMethods"`
-	Firmware      []ComponentReport `json:"firmware"`
-	// Usable says that a host registered like this would be identified and could be switched.
-	Usable bool `json:"usable"`
-	// Problems says what will not work.
-	Problems []string `json:"problems"`
+// CheckOptions says how far a check goes, and whom it tells as it goes. The functions may be nil.
+type CheckOptions struct {
+	// Write tries a boot override, and puts back what was there.
+	Write bool
+	// OnSlow hears of the first slow reply.
+	OnSlow func(took time.Duration)
+	// OnWrite hears what the boot override is, just before it is changed. From then on the end of the
+	// context stops nothing.
+	OnWrite func(before string)
 }
 
-// SystemReport is one system behind a BMC.
-type SystemReport struct {
-	ID string `json:"id"`
-	// Chosen marks the system that a host registered like this would get.
-	Chosen     bool                 `json:"chosen"`
-	Vendor     string               `json:"vendor"`
-	Model      string               `json:"model"`
-	Serial     string               `json:"serial"`
-	PowerState lifecycle.PowerState `json:"powerState"`
-	MACs       []lifecycle.MAC      `json:"macs"`
-	ResetTypes []string             `json:"resetTypes"`
-	// BootOverride is what a network boot would be set with, such as Pxe/Once; empty if nothing.
-	BootOverride   string `json:"bootOverride"`
-	Drives         int    `json:"drives"`
-	ErasableDrives int    `json:"erasableDrives"`
-}
-
-// ComponentReport is a piece of running firmware, under the id by which an update names it.
-type ComponentReport struct {
-	ID      string `json:"id"`
-	Name    string `json:"name"`
-	Version string `json:"version"`
-}
-
-func (r *Report) problem(format string, args ...any) {
-	r.Problems = append(r.Problems, fmt.Sprintf(format, args...))
-}
-
-func printable(text string) string { return lifecycle.Printable(text, maxQuoteBytes) }
-
-// Check reads what Reeve would use of a BMC, and changes nothing. It fails only if it cannot get
-// as far as the list of systems.
-func (c *Client) Check(ctx context.Context, endpoint lifecycle.Endpoint) (Report, error) {
+// Check reads what Reeve would use of a BMC, and changes nothing unless it is told to write. It fails
+// only if it cannot get as far as the list of systems, or its context ends before any write.
+func (c *Client) Check(ctx context.Context, endpoint lifecycle.Endpoint, options CheckOptions) (Report, error) {
 	return call(ctx, c, lifecycle.Access{Endpoint: endpoint}, func(v *conversation) (Report, *failure) {
+		v.replies = &replyLog{onSlow: options.OnSlow, timeout: c.timeout}
 		root, f := v.root()
 		if f != nil {
 			return Report{}, f
@@ -75,11 +37,25 @@ func (c *Client) Check(ctx context.Context, endpoint lifecycle.Endpoint) (Report
 		}
 		report := Report{
 			Address: endpoint.Address, Vendor: printable(root.Vendor), Product: printable(root.Product),
-			RedfishVersion: printable(root.RedfishVersion), Login: v.loginKind(), Certificate: v.access.Pin,
-			Systems: []SystemReport{}, UpdateMethods: []UpdateMethod{}, Firmware: []ComponentReport{}, Problems: []string{},
+			RedfishVersion: printable(root.RedfishVersion), Login: v.loginKind(), Certificate: v.access.Pin, Usable: true,
+			Systems: []SystemReport{}, UpdateMethods: []UpdateMethod{}, Firmware: []ComponentReport{},
+			Problems: []string{}, Warnings: []string{}, Unknown: []string{},
 		}
-		v.checkSystems(&report, members)
+		chosen := v.checkSystems(&report, members)
 		v.checkFirmware(&report)
+		if chosen != nil {
+			v.access.SystemURI = chosen.path
+			v.checkManager(&report)
+		}
+		v.checkAccount(&report, root)
+		if ctx.Err() != nil {
+			return Report{}, fail(lifecycle.Temporary, "the check was interrupted, and changed nothing")
+		}
+		if options.Write && chosen != nil {
+			v.checkWrite(&report, options.OnWrite)
+		}
+		v.replies.judge(&report)
+		report.conclude()
 		return report, nil
 	})
 }
@@ -92,79 +68,6 @@ func (v *conversation) loginKind() string {
 		return "session"
 	}
 	return "none"
-}
-
-func (v *conversation) checkSystems(report *Report, members []link) {
-	chosen, f := v.chooseSystem(members)
-	if f != nil {
-		report.problem("%s", f.Message)
-	}
-	var systems []*system
-	for _, member := range members[:min(len(members), maxSystemsCompared)] {
-		if s, f := v.readSystem(member.URI); f == nil && (chosen == nil || s.path != chosen.path) {
-			systems = append(systems, s)
-		}
-	}
-	if chosen != nil {
-		systems = slices.Insert(systems, 0, chosen)
-	}
-	hosts := likelyHosts(systems)
-	for _, s := range systems {
-		found, controlsPower, problems := v.checkSystem(s)
-		found.Chosen = s == chosen
-		report.Systems = append(report.Systems, found)
-		report.Usable = report.Usable || found.Chosen && controlsPower
-		if found.Chosen || chosen == nil && slices.Contains(hosts, s) {
-			for _, problem := range problems {
-				report.problem("system %s: %s", found.ID, problem)
-			}
-		}
-	}
-}
-
-func (v *conversation) checkSystem(s *system) (found SystemReport, controlsPower bool, problems []string) {
-	found = SystemReport{
-		ID: printable(s.id()), Vendor: printable(s.Manufacturer), Model: printable(s.Model), Serial: s.serial(),
-		PowerState: s.power(), MACs: append([]lifecycle.MAC{}, v.macs(s)...), ResetTypes: []string{},
-	}
-	note := func(applies bool, problem string) {
-		if applies {
-			problems = append(problems, problem)
-		}
-	}
-	offer := v.resetOffer(s)
-	for _, kind := range offer.types {
-		found.ResetTypes = append(found.ResetTypes, printable(string(kind)))
-	}
-	controlsPower = offer.controlsPower()
-	note(!controlsPower, "it cannot be switched on and off, so as a host it can only be watched; a DPU needs no switching")
-	note(controlsPower && len(offer.types) == 0, "it lists no reset types, so the standard ones will be tried")
-	note(controlsPower && len(offer.candidates(lifecycle.GracefulOff)) == 0, "it has no graceful shutdown, so it is always forced off")
-	note(controlsPower && len(offer.candidates(lifecycle.ForceOff)) == 0, "it cannot be forced off, so a hung OS keeps it on")
-	note(controlsPower && len(offer.candidates(lifecycle.WarmRestart)) == 0, "it has no warm restart, so with DPUs it may boot before its network is up")
-
-	if resource, f := v.overrideResource(s); f != nil {
-		note(true, f.Message)
-	} else if network := resource.Boot.offered(lifecycle.BootNetwork); len(network) == 0 {
-		note(true, "it has no boot override, so its own boot order must put the network first")
-	} else {
-		found.BootOverride = network[0].String()
-		note(len(resource.Boot.offered(lifecycle.BootDisk)) == 0, "it has no override to the disk, so its own boot order decides after an install")
-	}
-	note(found.Serial == "", "it reports no serial, so a swap of the hardware will go unnoticed")
-	note(len(found.MACs) == 0, "it reports no usable MACs, so nothing confirms that this BMC is the host's")
-
-	drives, f := v.drives(s)
-	found.Drives = len(drives)
-	found.ErasableDrives = len(slices.DeleteFunc(drives, func(d lifecycle.Drive) bool { return !d.Erasable }))
-	const noErase = `release_erase = "redfish" will not work: `
-	if f != nil {
-		note(true, noErase+f.Message)
-	} else {
-		note(found.Drives == 0, noErase+"it lists no drives, though some show only while the host is On")
-		note(found.ErasableDrives < found.Drives, noErase+"not every drive offers a secure erase")
-	}
-	return found, controlsPower, problems
 }
 
 func (v *conversation) checkFirmware(report *Report) {

@@ -33,6 +33,8 @@ type conversation struct {
 	// access gains a Pin on first use, which then holds for the rest of the call.
 	access lifecycle.Access
 	peer   net.Addr
+	// replies is nil except in a check.
+	replies *replyLog
 }
 
 type link struct {
@@ -170,6 +172,7 @@ type serviceRoot struct {
 
 	UUID                              string
 	Managers, JobService, TaskService link
+	AccountService                    link
 	ProtocolFeaturesSupported         struct{ ExpandQuery expandSupport }
 }
 

@@ -1,5 +1,6 @@
 // Package bmc is Reeve's Redfish client. It decides from what a BMC advertises and answers, never
 // from its vendor's name, and makes one try per call: waiting and retrying belong to the rules.
+// Only a boot override is waited for, briefly, because it counts as set once it has been read back.
 //
 // A call passes through three layers. A conversation (conversation.go) speaks for one system and
 // knows resources; its login (session.go, login_budget.go) is shared with the BMC's other hosts;

@@ -116,6 +116,7 @@ func (v *conversation) roundTrip(r request) (*reply, *failure) {
 		trip.answer.path = r.path
 		if image == nil {
 			v.service.noteReply(time.Since(began))
+			v.replies.answered(time.Since(began))
 		}
 		return trip.answer, nil
 	case image != nil && image.broken() != nil:
@@ -126,6 +127,7 @@ func (v *conversation) roundTrip(r request) (*reply, *failure) {
 	}
 	if isTimeout(err) && ended(v.ctx) == nil {
 		v.service.noteSilence()
+		v.replies.timedOut()
 	}
 	f := v.transportFailure(r, err)
 	f.left, f.Unanswered = trip.left, trip.left && r.changesMachine

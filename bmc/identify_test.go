@@ -104,8 +104,10 @@ func TestReadings(t *testing.T) {
 		`{"PowerState": "powering off"}`:                                          {Power: unknown, OtherPower: lifecycle.PoweringOff},
 		`{"PowerState": "PAUSED"}`:                                                {Power: unknown, OtherPower: lifecycle.PowerPaused},
 		`{"PowerState": "\u001b` + sim.DefaultPassword + `"}`:                     {Power: unknown, OtherPower: "***"},
-		`{"PowerState": "` + strings.Repeat("x", 99) + `"}`:                       {Power: unknown, OtherPower: lifecycle.OtherPower(strings.Repeat("x", 61) + "...")},
-		`{"Boot": {"BootSourceOverrideMode": "UEFI"}}`:                            {Power: unknown, BootMode: "UEFI"},
+
+		`{"PowerState": "` + strings.Repeat("x", 99) + `"}`: {Power: unknown, OtherPower: lifecycle.OtherPower(strings.Repeat("x", 61) + "...")},
+
+		`{"Boot": {"BootSourceOverrideMode": "UEFI"}}`: {Power: unknown, BootMode: "UEFI"},
 	} {
 		p.resource(systemPath, body)
 		got, err := p.Read(t.Context(), p.access)

@@ -114,24 +114,33 @@ func (c *Client) ResetBMC(ctx context.Context, access lifecycle.Access) error {
 	return err
 }
 
+// restartsOf gives the reset types to try on a manager, and whether it lists them.
+func (v *conversation) restartsOf(m *manager) (kinds []schemas.ResetType, listed bool, f *failure) {
+	reset := m.Actions.Reset
+	if reset == nil {
+		return nil, false, failForGood(lifecycle.Unsupported, "manager %s offers no reset; restart it by the BMC's own interface", v.quote(m.id()))
+	}
+	offered := allowedValues(v, reset, "ResetType", reset.ResetTypes)
+	kinds = slices.DeleteFunc(slices.Clone(managerRestarts), func(kind schemas.ResetType) bool {
+		return len(offered) > 0 && !slices.Contains(offered, kind)
+	})
+	if len(kinds) == 0 {
+		return nil, false, failForGood(lifecycle.Unsupported, "manager %s offers no plain restart, only: %s; restart it by the BMC's own interface",
+			v.quote(m.id()), v.quote(join(offered)))
+	}
+	return kinds, len(offered) > 0, nil
+}
+
 func (v *conversation) resetManager() *failure {
 	m, f := v.ownManager()
 	if f != nil {
 		return f
 	}
-	reset := m.Actions.Reset
-	if reset == nil {
-		return failForGood(lifecycle.Unsupported, "manager %s offers no reset; restart it by the BMC's own interface", v.quote(m.id()))
+	kinds, listed, f := v.restartsOf(m)
+	if f != nil {
+		return f
 	}
-	offered := allowedValues(v, reset, "ResetType", reset.ResetTypes)
-	kinds := slices.DeleteFunc(slices.Clone(managerRestarts), func(kind schemas.ResetType) bool {
-		return len(offered) > 0 && !slices.Contains(offered, kind)
-	})
-	if len(kinds) == 0 {
-		return failForGood(lifecycle.Unsupported, "manager %s offers no plain restart, only: %s; restart it by the BMC's own interface",
-			v.quote(m.id()), v.quote(join(offered)))
-	}
-	target := cmp.Or(reset.Target, strings.TrimSuffix(m.URI, "/")+"/Actions/Manager.Reset")
+	target := cmp.Or(m.Actions.Reset.Target, strings.TrimSuffix(m.URI, "/")+"/Actions/Manager.Reset")
 	send := func(kind schemas.ResetType) *failure {
 		_, f := post(v, target, struct {
 			ResetType schemas.ResetType `json:",omitempty"`
@@ -148,7 +157,7 @@ func (v *conversation) resetManager() *failure {
 		}
 	}
 	// An older manager has one way to restart, and takes no parameter.
-	if len(offered) == 0 && f.mentions("actionparameterunknown", "actionparameternotsupported", "propertyunknown") {
+	if !listed && f.mentions("actionparameterunknown", "actionparameternotsupported", "propertyunknown") {
 		return send("")
 	}
 	return f

@@ -34,10 +34,14 @@ func TestPublishedTrees(t *testing.T) {
 			equal(t, "has its MAC", slices.Contains(found.MACs, lifecycle.MAC(want.MAC)), want.MAC != "")
 			access.SystemURI, access.Pin = found.URI, found.Pin
 
-			report, err := c.Check(ctx, access.Endpoint)
+			report, err := c.Check(ctx, access.Endpoint, CheckOptions{})
 			ok(t, err)
 			equal(t, "usable", report.Usable && report.Systems[0].Chosen && report.Systems[0].ID == want.ID, true)
 			equal(t, "writes of a check", tree.Writes(), 0)
+			report, err = c.Check(ctx, access.Endpoint, CheckOptions{Write: true})
+			ok(t, err)
+			equal(t, "usable after a write: "+join(report.Problems), report.Usable, true)
+			equal(t, "override taken", report.Write != nil && report.Write.Taken, !want.NoBootOverride)
 
 			inventory, err := c.Firmware(ctx, access, &lifecycle.Update{ImageURI: "https://images.example/a", Versions: map[string]string{want.Component: ""}})
 			ok(t, err)

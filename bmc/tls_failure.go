@@ -33,8 +33,8 @@ func (v *conversation) tlsFailure(err error) *failure {
 	_, inHandshake := errors.AsType[handshakeError](err)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	if invalid, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return fail(lifecycle.Refused, "the certificate of %s is not trusted (%s); give its authority in bmc_ca_file, or set the BMC's tls to trust-on-first-use",
-			at, v.quote(invalid.Err.Error()))
+		return fail(lifecycle.Refused, "the certificate of %s is not trusted (%s); "+
+			"give its authority in bmc_ca_file, or set the BMC's tls to trust-on-first-use", at, v.quote(invalid.Err.Error()))
 	}
 	switch {
 	case !inHandshake && !strings.Contains(text, "tls: "), isTimeout(err):
@@ -44,11 +44,11 @@ func (v *conversation) tlsFailure(err error) *failure {
 	case says(nothingShared) && v.access.LegacyCiphers:
 		return fail(lifecycle.Refused, "%s shares no TLS version or cipher with Reeve, not even a legacy one (%s); update its firmware", at, v.quote(text))
 	case says(nothingShared):
-		return fail(lifecycle.Refused, "%s shares no TLS version or cipher with Reeve (%s); if it offers only RSA key exchange or old TLS, set its legacyCiphers",
-			at, v.quote(text))
+		return fail(lifecycle.Refused, "%s shares no TLS version or cipher with Reeve (%s); "+
+			"if it offers only RSA key exchange or old TLS, set its legacyCiphers", at, v.quote(text))
 	case says(unusableCertificate):
-		return fail(lifecycle.Refused, "the certificate of %s cannot be used under any TLS setting (%s); give the BMC a new one, with an RSA key of 2048 bits",
-			at, v.quote(text))
+		return fail(lifecycle.Refused, "the certificate of %s cannot be used under any TLS setting (%s); "+
+			"give the BMC a new one, with an RSA key of 2048 bits", at, v.quote(text))
 	case says(wantsCertificate):
 		return fail(lifecycle.Refused, "%s demands a client certificate, and Reeve has none; switch that demand off on the BMC", at)
 	case isDropped(err) && !v.access.LegacyCiphers:

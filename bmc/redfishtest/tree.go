@@ -129,7 +129,8 @@ func (t *Tree) write(r *http.Request, uri string, body object) (status int) {
 		return http.StatusPreconditionFailed
 	}
 	boot, wanted := child(system, "Boot"), child(body, "Boot")
-	if len(wanted) != 2 || wanted[enabledField] != "Once" || !holds(boot[targetField+"@Redfish.AllowableValues"], wanted[targetField]) {
+	knownDuration := wanted[enabledField] == "Once" || wanted[enabledField] == "Disabled"
+	if len(wanted) != 2 || !knownDuration || !holds(boot[targetField+"@Redfish.AllowableValues"], wanted[targetField]) {
 		return http.StatusBadRequest
 	}
 	boot[targetField], boot[enabledField] = wanted[targetField], wanted[enabledField]

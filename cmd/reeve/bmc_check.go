@@ -5,20 +5,17 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/bmc"
+	"example.com/reeve/cmd/reeve/internal/cli"
 )
 
 func bmcCommand() *cobra.Command {
@@ -30,7 +27,7 @@ func bmcCommand() *cobra.Command {
 
 type bmcCheck struct {
 	username, password, passwordFile, systemID, tls string
-	passwordStdin, legacyCiphers                    bool
+	passwordStdin, legacyCiphers, write             bool
 	options                                         bmc.Options
 	output                                          *outputFormat
 }
@@ -40,10 +37,12 @@ func bmcCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check ADDRESS",
 		Short: "Show what Reeve finds on a BMC, and what will not work",
-		Long: "Show what Reeve finds on a BMC, and what will not work. It changes nothing and needs no server.\n\n" +
+		Long: "Show what Reeve finds on a BMC, and what will not work. It needs no server, and without --write it\n" +
+			"changes nothing.\n\n" +
 			"The password comes from a flag, else from REEVE_BMC_PASSWORD, else from a prompt. The command fails\n" +
-			"when a host that was registered like this could not be identified, or not be switched on and off.",
-		Example: "  reeve bmc check 192.0.2.10 --username admin --tls trust-on-first-use",
+			"when a host that was registered like this could not be managed, as far as it can tell.",
+		Example: "  reeve bmc check 192.0.2.10 --username admin --tls trust-on-first-use\n" +
+			"  reeve bmc check 192.0.2.10 --username admin --tls trust-on-first-use --write",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return errors.New("give one BMC's address, as in: reeve bmc check 192.0.2.10 --username admin")
@@ -61,7 +60,9 @@ func bmcCheckCommand() *cobra.Command {
 	flags.StringVar(&check.tls, "tls", string(lifecycle.TLSVerify), "How to trust the certificate: verify, trust-on-first-use or insecure.")
 	flags.BoolVar(&check.legacyCiphers, "legacy-ciphers", false, "Allow RSA key exchange and TLS 1.0.")
 	flags.StringVar(&check.options.CAFile, "ca-file", "", "Certificate authorities, in PEM, for --tls verify (or REEVE_BMC_CA_FILE).")
-	flags.DurationVar(&check.options.Timeout, "timeout", 30*time.Second, "How long the BMC has for each answer.")
+	flags.DurationVar(&check.options.Timeout, "timeout", 30*time.Second, "How long the BMC has for each answer, as in the setting bmc_timeout.")
+	flags.BoolVar(&check.write, "write", false, "Also try a boot override, and restore what was there. It asks first, and changes no power.")
+	flags.BoolP("yes", "y", false, "Answer yes to the confirmation of --write.")
 	cmd.MarkFlagsMutuallyExclusive("password", "password-file", "password-stdin")
 	check.output = addOutputFlag(cmd)
 	return cmd
@@ -81,157 +82,63 @@ func (c *bmcCheck) run(cmd *cobra.Command, address string) error {
 		return err
 	}
 	// An interrupted check logs out too.
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
-	defer client.Close(context.WithoutCancel(ctx))
-	defer stop()
-	report, err := client.Check(ctx, endpoint)
-	if err != nil {
-		return errors.New(inFlagTerms(err.Error()))
+	defer client.Close(context.WithoutCancel(cmd.Context()))
+	report, err := c.check(cmd, client, endpoint)
+	if err != nil && report.Write == nil {
+		return err
 	}
-	if *c.output == outputJSON {
-		err = json.NewEncoder(cmd.OutOrStdout()).Encode(report)
-	} else {
-		err = printBMCReport(cmd.OutOrStdout(), report)
-	}
-	if err == nil && !report.Usable {
+	unprinted := c.print(cmd.OutOrStdout(), report)
+	switch {
+	case report.Write != nil && report.Write.Left != "":
+		return errors.New(inFlagTerms(report.Write.Left))
+	case err == nil && !report.Usable:
 		return errors.New("a host behind this BMC could not be managed like this: " + inFlagTerms(report.Problems[0]))
 	}
-	return err
+	return cmp.Or(err, unprinted)
 }
 
-// inFlagTerms rewrites the client's advice, which speaks of a server's settings and fields.
-func inFlagTerms(message string) string {
-	// The next try is the operator's own.
-	message, _, _ = strings.Cut(message, "; to keep the account")
-	return strings.NewReplacer(
-		"in bmc_ca_file", "with --ca-file", "set the BMC's tls to", "use --tls", "set its legacyCiphers", "use --legacy-ciphers",
-		"as systemId", "as --system-id",
-	).Replace(message)
-}
-
-func (c *bmcCheck) endpoint(cmd *cobra.Command, address string) (lifecycle.Endpoint, error) {
-	c.username = cmp.Or(c.username, os.Getenv("REEVE_BMC_USERNAME"))
-	fields := lifecycle.EndpointFields{
-		Address: lifecycle.Some(address), Username: lifecycle.Some(c.username), SystemID: lifecycle.Some(c.systemID),
-		TLS: lifecycle.Some(lifecycle.TLSMode(c.tls)), LegacyCiphers: lifecycle.Some(c.legacyCiphers),
+// check leaves the signals caught until it returns, so that a boot override is put back however the
+// operator's terminal or pipe goes away.
+func (c *bmcCheck) check(cmd *cobra.Command, client *bmc.Client, endpoint lifecycle.Endpoint) (bmc.Report, error) {
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	if c.write {
+		if err := cli.Confirm(ctx, cmd, "This sets a boot override on "+endpoint.Address+", reads it back and restores what was there. "+
+			"It changes no power, but a host that restarts in that moment may boot from the network."); err != nil {
+			return bmc.Report{}, err
+		}
+		// Being caught, the signal turns a write to a closed pipe into an error. A dropped socket raises it too.
+		brokenPipes := make(chan os.Signal, 1)
+		signal.Notify(brokenPipes, syscall.SIGPIPE)
+		defer signal.Stop(brokenPipes)
 	}
-	// Checked once before the prompt, so that nobody types a password for a mistyped address.
-	if _, refusal := lifecycle.NewEndpoint(fields); refusal != nil {
-		return lifecycle.Endpoint{}, refusal
-	}
-	password, err := c.readPassword(cmd)
+	report, err := client.Check(ctx, endpoint, bmc.CheckOptions{
+		Write: c.write,
+		OnSlow: func(took time.Duration) {
+			cmd.PrintErrf("A reply took %s. The check makes some dozens of requests, so it may take minutes.\n", took)
+		},
+		OnWrite: func(before string) {
+			cmd.PrintErrf("Trying a boot override. Even after Ctrl-C, the check goes on until it has put back %s.\n", before)
+		},
+	})
 	switch {
+	case ctx.Err() != nil:
+		return report, interruptedCheck{}
 	case err != nil:
-		return lifecycle.Endpoint{}, err
-	case password != "" && c.username == "":
-		return lifecycle.Endpoint{}, errors.New("a password needs its user; give --username")
+		return report, errors.New(inFlagTerms(err.Error()))
 	}
-	fields.Password = lifecycle.Some(lifecycle.Secret(password))
-	endpoint, refusal := lifecycle.NewEndpoint(fields)
-	if refusal != nil {
-		return endpoint, refusal
-	}
-	return endpoint, nil
+	return report, nil
 }
 
-func (c *bmcCheck) readPassword(cmd *cobra.Command) (string, error) {
-	source := cmd.InOrStdin()
-	terminal, isFile := source.(*os.File)
-	switch {
-	case cmd.Flags().Changed("password"):
-		return c.password, nil
-	case c.passwordStdin || c.passwordFile == "-":
-	case c.passwordFile != "":
-		file, err := os.Open(c.passwordFile)
-		if err != nil {
-			return "", fmt.Errorf("read the password: %w", err)
-		}
-		defer file.Close()
-		source = file
-	case os.Getenv("REEVE_BMC_PASSWORD") != "" || c.username == "":
-		return os.Getenv("REEVE_BMC_PASSWORD"), nil
-	case isFile && term.IsTerminal(int(terminal.Fd())):
-		return promptForBMCPassword(cmd, int(terminal.Fd()), c.username)
-	default:
-		// An empty password would spend one of the account's few tries.
-		return "", errors.New("give the password with --password-file, --password-stdin or REEVE_BMC_PASSWORD")
-	}
-	text, err := io.ReadAll(io.LimitReader(source, 2*lifecycle.MaxCredentialLength))
-	if err != nil {
-		return "", fmt.Errorf("read the password: %w", err)
-	}
-	password := strings.TrimRight(strings.TrimPrefix(string(text), "\ufeff"), "\r\n")
-	if password == "" {
-		return "", errors.New(`the password that was read is empty; if that is right, give --password ""`)
-	}
-	return password, nil
-}
+// interruptedCheck has the exit code of any interrupted command.
+type interruptedCheck struct{}
 
-// promptForBMCPassword gives the terminal its echo back when it is interrupted.
-func promptForBMCPassword(cmd *cobra.Command, terminal int, username string) (string, error) {
-	before, err := term.MakeRaw(terminal)
-	if err != nil {
-		return "", fmt.Errorf("ask for the password: %w", err)
-	}
-	defer func() { _ = term.Restore(terminal, before) }()
-	password, err := term.NewTerminal(struct {
-		io.Reader
-		io.Writer
-	}{cmd.InOrStdin(), cmd.ErrOrStderr()}, "").ReadPassword("Password of " + username + ": ")
-	if err != nil {
-		return "", errors.New("no password was given")
-	}
-	return password, nil
-}
+func (interruptedCheck) Error() string { return "the check was interrupted" }
+func (interruptedCheck) Unwrap() error { return context.Canceled }
 
-func printBMCReport(out io.Writer, report bmc.Report) error {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	// The table keeps its lines until Flush, which reports a failed write.
-	line := func(format string, args ...any) { _, _ = fmt.Fprintf(table, format+"\n", args...) }
-	row := func(name, value string) { line("  %s\t%s", name, cmp.Or(strings.TrimSpace(value), "none")) }
-
-	line("BMC %s", report.Address)
-	row("Product", cmp.Or(strings.TrimSpace(report.Vendor+" "+report.Product), "not named"))
-	row("Redfish", report.RedfishVersion)
-	row("Login", report.Login)
-	if report.Certificate != "" {
-		row("Certificate", report.Certificate)
+func (c *bmcCheck) print(out io.Writer, report bmc.Report) error {
+	if *c.output == outputJSON {
+		return json.NewEncoder(out).Encode(report)
 	}
-	row("Update methods", commaList(report.UpdateMethods))
-	for _, system := range report.Systems {
-		if system.Chosen {
-			system.ID += " (chosen)"
-		}
-		line("\nSystem %s", system.ID)
-		row("Model", cmp.Or(strings.TrimSpace(system.Vendor+" "+system.Model), "not named"))
-		row("Serial", system.Serial)
-		row("Power", string(system.PowerState))
-		row("MACs", commaList(system.MACs))
-		row("Reset types", commaList(system.ResetTypes))
-		row("Boot override", system.BootOverride)
-		row("Drives", fmt.Sprintf("%d, of which %d can be erased", system.Drives, system.ErasableDrives))
-	}
-	if len(report.Firmware) > 0 {
-		line("\nFirmware")
-	}
-	for _, component := range report.Firmware {
-		line("  %s\t%s\t%s", component.ID, component.Version, component.Name)
-	}
-	if len(report.Problems) == 0 {
-		line("\nThe BMC advertises everything that Reeve needs. No write was tried.")
-	} else {
-		line("\nWhat will not work")
-	}
-	for _, problem := range report.Problems {
-		line("  - %s", inFlagTerms(problem))
-	}
-	return table.Flush()
-}
-
-func commaList[T ~string](values []T) string {
-	texts := make([]string, len(values))
-	for i, value := range values {
-		texts[i] = string(value)
-	}
-	return strings.Join(texts, ", ")
+	return printBMCReport(out, report)
 }

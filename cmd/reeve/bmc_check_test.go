@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 
 	"example.com/reeve/bmc"
 	"example.com/reeve/bmc/sim"
+	"example.com/reeve/cmd/reeve/internal/cli"
 )
 
 func runBMCCheck(t *testing.T, input string, args ...string) (string, error) {
@@ -20,6 +22,7 @@ func runBMCCheck(t *testing.T, input string, args ...string) (string, error) {
 	var out strings.Builder
 	cmd.SetIn(strings.NewReader(input))
 	cmd.SetOut(&out)
+	cmd.SetErr(io.Discard)
 	cmd.SetArgs(append([]string{"check"}, args...))
 	err := cmd.ExecuteContext(t.Context())
 	return out.String(), err
@@ -84,5 +87,33 @@ func TestBMCCheckKeepsTextAsText(t *testing.T) {
 	out, err := runBMCCheck(t, "", server.URL, "--password", "secret")
 	if err == nil || !strings.Contains(out, "x [2J") || strings.ContainsAny(out+err.Error(), "\x1b\u009b\u202e\r") {
 		t.Fatalf("%q, %q", out, err)
+	}
+}
+
+func TestBMCCheckWritesOnlyWhenConfirmed(t *testing.T) {
+	machine, address := serveCheckedBMC(t, sim.Config{})
+	_, err := runBMCCheck(t, "y\n", address, "--password", sim.DefaultPassword, "--write")
+	if cli.ExitCode(err) != 2 || !strings.Contains(err.Error(), "--yes") || machine.BMC().Counts().Requests != 0 {
+		t.Fatalf("%v, after %+v", err, machine.BMC().Counts())
+	}
+}
+
+func TestBMCCheckPutsItsOverrideBack(t *testing.T) {
+	for _, fault := range []sim.Fault{sim.ETagDialects, sim.SettingsRequired, sim.SettingsDecoy, sim.SushyTools, sim.LegacyFallback} {
+		t.Run(string(fault), func(t *testing.T) {
+			machine, address := serveCheckedBMC(t, sim.Config{UEFI: true, Faults: []sim.Fault{fault}})
+			out, err := runBMCCheck(t, "", address, "--password", sim.DefaultPassword, "--write", "--yes", "-o", "json")
+			var report bmc.Report
+			if err := cmp.Or(err, json.Unmarshal([]byte(out), &report)); err != nil {
+				t.Fatalf("%v in %s", err, out)
+			}
+			if write := report.Write; !strings.HasPrefix(write.Shown, "Pxe/") || write.After != write.Before || report.Replies.SlowestMs == 0 {
+				t.Fatal(out)
+			}
+			writes := machine.BMC().Writes()
+			if last := writes[len(writes)-1]; last.Status != http.StatusNoContent || last.BootTarget == "Pxe" {
+				t.Fatalf("the last write was %+v", last)
+			}
+		})
 	}
 }

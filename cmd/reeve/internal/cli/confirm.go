@@ -2,9 +2,18 @@ package cli
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"strings"
+
+	"github.com/spf13/cobra"
 )
+
+// Confirm asks as every other command does, for one that needs no server. It must have the flag --yes.
+func Confirm(ctx context.Context, cmd *cobra.Command, consequence string) error {
+	s := &session{ctx: ctx, cmd: cmd, log: newConsole(cmd.ErrOrStderr())}
+	return s.confirm("%s", consequence)
+}
 
 // confirm says what is about to happen, and goes on only with --yes or a person's yes.
 func (s *session) confirm(format string, args ...any) error {
