@@ -144,6 +144,16 @@ func TestOverrideDialects(t *testing.T) {
 	}
 }
 
+func TestBMCThatLostTheModeIsSentItFromThenOn(t *testing.T) {
+	onFakeTime(t, pace{}, func(t *testing.T, p *plain) {
+		p.boots(boot{"None", "Disabled", "UEFI"}, "", time.Second, fallsToLegacy)
+		for range 2 {
+			ok(t, errorOf(p.SetBoot(t.Context(), p.access, lifecycle.BootNetwork, "")))
+		}
+		equal(t, "sent", p.patches(), "Pxe/Once Pxe/Once/UEFI Pxe/Once/UEFI")
+	})
+}
+
 func TestOverrideIsConfirmedSoonAfterItShows(t *testing.T) {
 	for _, lag := range []time.Duration{time.Second, 3 * time.Second, 12 * time.Second} {
 		onFakeTime(t, pace{}, func(t *testing.T, p *plain) {

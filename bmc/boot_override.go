@@ -116,12 +116,21 @@ func (v *conversation) writeInMode(s *system, patch bootPatch, mode lifecycle.Bo
 	if s.Boot.inOtherMode(mode) {
 		return v.restoreMode(s, patch, mode)
 	}
+	if v.service.losesMode.Load() && mode != "" {
+		// Left to the read-back, the loss would be missed where the same override shows already and the BMC lags.
+		named := patch
+		named.Mode = mode
+		if set, f := v.writeOverride(s, named); f == nil || !f.final() || f.valuesTaken() {
+			return set, f
+		}
+	}
 	set, f := v.writeOverride(s, patch)
 	switch {
 	case f != nil && f.final() && f.mentions("bootsourceoverridemode") && mode != "":
 		patch.Mode = mode
 		return v.writeOverride(s, patch)
 	case f == nil && set.on.Boot.inOtherMode(mode):
+		v.service.losesMode.Store(true)
 		if set.on.path == s.path {
 			// It has the newer ETag.
 			s = set.on

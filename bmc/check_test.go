@@ -118,7 +118,7 @@ func TestCheckByWriting(t *testing.T) {
 		"honest":             {before: none, makes: honest, lag: time.Second, sent: "Pxe/Once None/Disabled"},
 		"a disabled target":  {before: boot{"Cd", "Disabled", "Legacy"}, makes: honest, sent: "Pxe/Once Cd/Disabled"},
 		"already to network": {before: boot{"Pxe", "Continuous", "UEFI"}, makes: honest, sent: "Hdd/Once Pxe/Continuous"},
-		"loses the mode":     {before: none, makes: fallsToLegacy, sent: "Pxe/Once Pxe/Once/UEFI None/Disabled None/Disabled/UEFI"},
+		"loses the mode":     {before: none, makes: fallsToLegacy, sent: "Pxe/Once Pxe/Once/UEFI None/Disabled/UEFI"},
 		"refuses":            {before: none, makes: refusing("Pxe", honest), sent: "Pxe/Once Pxe/Continuous", failure: "Not that value."},
 		"shows it too late":  {before: none, makes: honest, lag: time.Minute, sent: "Pxe/Once None/Disabled", failure: "but shows None/Disabled"},
 		"keeps every one": {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/stmcginnis/gofish"
@@ -30,6 +31,8 @@ const (
 type service struct {
 	api    *gofish.APIClient
 	ticket ticket
+	// losesMode is set once a boot override without a mode has left the BMC in another.
+	losesMode atomic.Bool
 	// gate is held by whoever shows a password to the BMC or logs out, so that every refusal is
 	// counted before the next try.
 	gate chan struct{}
