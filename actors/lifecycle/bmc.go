@@ -88,6 +88,8 @@ type Reading struct {
 	Serial string
 }
 
+func (r Reading) otherPower() string { return Printable(string(r.OtherPower), maxBMCWordBytes) }
+
 // Inventory is the firmware that a BMC reports as running.
 type Inventory struct {
 	// Versions has those of the components asked for that exist, under the names asked by.
@@ -178,3 +180,6 @@ func (f *Fault) text() string {
 
 // harmless says that the write was surely not carried out, and that trying again may work.
 func (f *Fault) harmless() bool { return f != nil && f.Kind == Temporary && !f.Unanswered }
+
+// lasting says that sending the same again is of no use.
+func (f *Fault) lasting() bool { return f != nil && (f.Permanent || f.Kind == Unsupported) }

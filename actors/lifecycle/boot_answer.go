@@ -70,6 +70,8 @@ func (t *turn) answerHost(source netip.Addr) BootAnswer {
 	case t.env.Paused:
 		t.divertedFromAttempt("the site was paused, and the machine was sent to its disk")
 		return toDisk("the site is paused")
+	case t.servesOnlyOnce() && t.restartIsComing():
+		return t.askAgainSoon()
 	case t.Override != nil:
 		return t.serveOverride()
 	case t.serving():
@@ -91,6 +93,32 @@ func (t *turn) answerHost(source netip.Addr) BootAnswer {
 	case t.State == Ready:
 		return BootAnswer{Kind: AskAgain, Delay: t.env.RetryDelay, Note: "the host is free, and waits for an instance"}
 	}
+	return t.askAgainSoon()
+}
+
+// servesOnlyOnce says whether the next script to be served is spent by that.
+func (h *Host) servesOnlyOnce() bool {
+	if h.Override != nil {
+		return h.Override.Once
+	}
+	return h.State == AssignedReady && h.Instance.Attempt.Armed
+}
+
+// restartIsComing says whether Reeve may be about to end whatever the machine boots now.
+func (h *Host) restartIsComing() bool {
+	switch sequence := &h.Work.Sequence; sequence.Step {
+	case stepOff, stepWarmBoot, stepWarm:
+		return true
+	case stepBoot, stepOn, stepDPUs:
+		if len(h.Spec.DPUs) > 0 && !sequence.NoWarmRestart {
+			return true
+		}
+	case stepWarmOn, stepDone:
+	}
+	return h.Flight.mayUndo(On) || h.State.updating()
+}
+
+func (t *turn) askAgainSoon() BootAnswer {
 	// The machine is often quicker than the next reading that would let the workflow go on.
 	if t.Work.Sequence.Step == stepOn && t.now.Sub(t.Live.LastReadAt) >= time.Second {
 		t.Live.Eager = true

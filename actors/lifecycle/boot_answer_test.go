@@ -64,10 +64,11 @@ func TestStateTable(t *testing.T) {
 			}},
 			{row.name + " under an override", func(s *scene) {
 				row.reach(s)
-				s.do(SetOverride{Script: overrideScript, Once: true})
+				s.do(SetOverride{Script: overrideScript})
 				serves := s.stored.Instance.Attempt.Serves
 				equal(s, s.boots(RunOverride).Script, overrideScript)
 				equal(s, s.stored.Instance.Attempt.Serves, serves)
+				s.do(ClearOverride{})
 				s.boots(row.answer)
 			}},
 		})

@@ -1,6 +1,9 @@
 package lifecycle
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+)
 
 // stepDPUs waits for the DPUs. A host that booted before them did so without a network.
 func (t *turn) stepDPUs() *impasse {
@@ -18,12 +21,18 @@ func (t *turn) stepDPUs() *impasse {
 		return nil
 	case !t.dpusReady(seen):
 		sequence.DPUWasDown = true
+	case seen.power() != On:
 	case sequence.DPUWasDown && !sequence.NoWarmRestart:
 		sequence.goTo(stepWarmBoot)
 		return nil
 	default:
 		sequence.goTo(stepDone)
 		return nil
+	}
+	for target := Target(1); target < t.Spec.Targets(); target++ {
+		if t.refusesForGood(target) {
+			return &impasse{ReasonDPU, "the BMC of one of the host's DPUs cannot be used", t.bmcTroubleOf(target).Message}
+		}
 	}
 	if sequence.DPUsSince.IsZero() {
 		sequence.DPUsSince = t.now
@@ -38,16 +47,21 @@ func (t *turn) stepDPUs() *impasse {
 
 func (t *turn) dpusReady(seen *Observed) bool {
 	for i, sight := range seen.Sights[1:] {
-		name := t.Spec.targetName(Target(i + 1))
+		target := Target(i + 1)
+		name := t.Spec.targetName(target)
 		switch {
 		case sight.Fault != nil:
 			t.Live.DPUFault = name + ": " + sight.Fault.text()
-		case sight.Power != On:
-			t.Live.DPUFault = name + " is not On"
-		case sight.Progress != ProgressRunning && sight.Progress != ProgressUnreported && t.needsDPUOS():
-			t.Live.DPUFault = name + " has not booted its OS"
-		default:
+		case sight.Power == On && (sight.Progress == ProgressRunning || sight.Progress == ProgressUnreported):
 			continue
+		case t.updatesWithoutOS(target, sight.Reading):
+			continue
+		case sight.OtherPower == PowerPaused:
+			t.Live.DPUFault = name + " reads Paused, as a DPU without an OS does; give it one with reeve host reprovision"
+		case sight.Power != On:
+			t.Live.DPUFault = name + " is not On, but " + cmp.Or(sight.otherPower(), string(sight.Power))
+		default:
+			t.Live.DPUFault = name + " has not booted its OS"
 		}
 		return false
 	}
@@ -55,9 +69,21 @@ func (t *turn) dpusReady(seen *Observed) bool {
 	return true
 }
 
-// needsDPUOS lets an install go ahead, after a while, on a DPU whose OS does not boot: a new image
-// is the cure for that.
-func (t *turn) needsDPUOS() bool {
-	since := t.Work.Sequence.DPUsSince
-	return t.State != DPUPoweringOn || since.IsZero() || t.now.Sub(since) < t.env.StepTimeout/4
+// updatesWithoutOS lets an update go ahead, after a while, on a DPU whose OS does not boot: a new
+// image is the cure for that. One that had no OS before the update need not have one after it.
+func (t *turn) updatesWithoutOS(target Target, reading Reading) bool {
+	since, patience := t.Work.Sequence.DPUsSince, t.env.StepTimeout/4
+	paused := reading.OtherPower == PowerPaused
+	switch {
+	case since.IsZero():
+		return false
+	case t.State == DPUWaiting:
+		return paused && t.Job.WithoutOS.has(target) && t.now.Sub(since) >= patience
+	case t.State != DPUPoweringOn:
+		return false
+	case paused && t.now.Sub(since) >= min(patience, t.env.PowerSettleTimeout):
+		t.Job.WithoutOS = t.Job.WithoutOS.with(target)
+		return true
+	}
+	return t.now.Sub(since) >= patience
 }

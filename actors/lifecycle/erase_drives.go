@@ -13,6 +13,8 @@ type DriveErase struct {
 	Done    int    `json:"done,omitzero"`
 	Started bool   `json:"started,omitzero"`
 	Error   string `json:"error,omitzero"`
+	// Restarts counts the boots that the next drive's erase has been given.
+	Restarts int `json:"restarts,omitzero"`
 }
 
 func (t *turn) beginDriveErase() {
@@ -36,6 +38,10 @@ func (t *turn) eraseDrives() {
 		}
 	}
 	erase := &t.Erase
+	if t.Tasks != nil && !t.writingFirmware() && erase.Error == "" {
+		t.restartForScheduledTask()
+		return
+	}
 	seen := t.look(Query{Drives: !erase.Started})
 	if seen != nil && !erase.Started && erase.Error == "" && t.Tasks == nil {
 		if t.eraseNext(seen.Drives) {
@@ -47,11 +53,22 @@ func (t *turn) eraseDrives() {
 	switch {
 	case erase.Error != "":
 		t.giveUp(ReasonErase, "the drives could not be erased", erase.Error)
-	case t.Live.Refusals >= t.env.PowerMaxAttempts:
+	case t.refusesForGood(HostTarget):
 		t.giveUp(ReasonBMC, "the drives could not be erased", t.Trouble.BMC)
 	case t.overdue():
 		t.giveUp(ReasonDeadline, "the drives were not erased in time", t.bmcTrouble())
 	}
+}
+
+// restartForScheduledTask gives a task the boot that it waits for.
+func (t *turn) restartForScheduledTask() {
+	t.moves++
+	if t.Erase.Restarts >= maxRestarts {
+		t.Erase.Error = fmt.Sprintf("after %d restarts, %s", maxRestarts, t.taskTrouble())
+		return
+	}
+	t.Erase.Restarts++
+	t.Work.Sequence = restart(BootNetwork, false)
 }
 
 // eraseNext starts on the next drive, and says whether none is left. The list is read before each
@@ -101,14 +118,15 @@ func (t *turn) eraseAnswered(fault *Fault) {
 	}
 }
 
-func (t *turn) eraseEnded(state TaskState, message string) {
+func (t *turn) eraseEnded(report TaskReport) {
 	erase := &t.Erase
+	erase.Restarts = 0
 	switch {
 	case !erase.Started || erase.Error != "":
-	case state == TaskDone:
+	case report.State == TaskDone:
 		erase.Done, erase.Started = erase.Done+1, false
-	case state == TaskFailed:
-		erase.Error = "drive " + (*erase.Drives)[erase.Done].Name + ": " + message
+	case report.State == TaskFailed:
+		erase.Error = "drive " + (*erase.Drives)[erase.Done].Name + ": " + report.Message
 	default:
 		erase.Error = "the BMC lost the task for drive " + (*erase.Drives)[erase.Done].Name + ", so its outcome is unknown"
 	}

@@ -21,6 +21,9 @@ const (
 	EventCommandFailed EventKind = "command-failed"
 	EventPowerChanged  EventKind = "power-changed"
 	EventPowerDrift    EventKind = "power-drift"
+	EventTaskFound     EventKind = "task-found"
+	EventTaskScheduled EventKind = "task-scheduled"
+	EventBMCRestarted  EventKind = "bmc-restarted"
 	EventTaskEnded     EventKind = "task-ended"
 
 	EventInstanceCreated EventKind = "instance-created"

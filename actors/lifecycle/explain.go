@@ -65,7 +65,7 @@ var summaries = map[State]string{
 	HostInstall:            "The host's BMC is writing the new firmware.",
 	HostPoweringOff:        "The firmware is written, and the host is being switched off.",
 	HostPowerDown:          "The host is held Off so that the new firmware can start.",
-	HostVerify:             "Reeve switches the host on and checks the versions that it runs.",
+	HostVerify:             "Reeve starts the new firmware and checks the versions that run.",
 	ReleasePoweringOff:     "The instance was deleted, and the host is being switched off.",
 	ErasingDrives:          "The BMC is erasing the last tenant's data.",
 	RebootingToWipe:        "Reeve is restarting the host into the wipe script.",
@@ -77,7 +77,14 @@ func (h *Host) summary() string {
 	if h.State == Failed {
 		return fmt.Sprintf("The host has stopped with %s (%s), and stays so until someone acts.", h.Failure.Cause, h.Failure.Reason)
 	}
-	return summaries[h.State]
+	summary := summaries[h.State]
+	if h.State.updating() && h.BMCRestart.running() && !h.BMCRestart.ByOperator {
+		summary = "The firmware is written, and its BMC is restarted to activate it."
+	}
+	if shown := h.Progress.describe(); shown != "" && (h.workflowCause() != "" || h.Progress.inFirmware()) {
+		summary += " The BMC " + shown + "."
+	}
+	return summary
 }
 
 func (h *Host) deferred(paused bool) []string {
@@ -92,6 +99,9 @@ func (h *Host) deferred(paused bool) []string {
 		case h.Maintenance:
 			deferred = append(deferred, keeping+", until maintenance ends")
 		}
+	}
+	if h.BMCRestart.ByOperator && paused {
+		deferred = append(deferred, "the restart of a BMC, until the site is resumed")
 	}
 	for _, update := range h.Queue.List() {
 		until := "the host is at rest"
@@ -140,7 +150,13 @@ func operatorCommands(h *Host) []command {
 	if h.Maintenance {
 		commands = append(commands, command{Configure{HostFields{Maintenance: Some(false)}}, WayOut{run("maintenance") + " off", "ends maintenance"}})
 	}
-	if h.Trouble.BMC != "" {
+	if len(h.Conditions()) > 0 {
+		commands = append(commands, command{Refresh{}, WayOut{run("refresh"), "reads the BMCs again, and what they can do"}})
+	}
+	if h.Trouble.BMCKind == Temporary || h.Trouble.Power != "" || h.Failure.Reason == ReasonBMC {
+		commands = append(commands, command{ResetBMC{}, WayOut{run("reset-bmc"), "restarts the BMC, and changes no power"}})
+	}
+	if h.bmcIsUnusable() {
 		fix := Configure{HostFields{BMC: EndpointFields{Password: Some(h.Spec.BMC.Password + "?")}}}
 		commands = append(commands, command{fix, WayOut{run("update") + " --help", "shows how to correct the BMC's address, credentials or TLS mode"}})
 	}

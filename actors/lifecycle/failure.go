@@ -42,10 +42,7 @@ type Failure struct {
 
 // Full is the failure in words, for operators.
 func (f Failure) Full() string {
-	if f.Detail == "" {
-		return f.Message
-	}
-	return f.Message + ": " + f.Detail
+	return withDetail(f.Message, f.Detail)
 }
 
 // fail ends the running workflow in Failed.
@@ -58,6 +55,9 @@ func (t *turn) fail(failure Failure) {
 		t.record(Event{Kind: EventUpdateFailed, Message: failure.Full(), Rollout: t.Job.Update.Rollout})
 	}
 	t.Instance.Attempt.Armed, t.Job.Reinstall = false, false
+	if !t.BMCRestart.ByOperator {
+		t.BMCRestart = BMCRestart{}
+	}
 	if t.State.releasing() {
 		t.BootToken, t.Wipe, t.Erase = "", Attempt{}, DriveErase{}
 	}
@@ -72,8 +72,8 @@ func (t *turn) fail(failure Failure) {
 }
 
 // workflowCause is the cause under which the running workflow fails.
-func (t *turn) workflowCause() Cause {
-	switch t.Holder() {
+func (s *Status) workflowCause() Cause {
+	switch s.stateHolder() {
 	case HolderProvisioning:
 		return ProvisioningFailed
 	case HolderDPUReprovisioning, HolderHostReprovisioning:
@@ -121,7 +121,7 @@ func (Recover) apply(t *turn) *Refusal {
 	cause := t.Failure.Cause
 	switch {
 	case t.State == Ready && t.Strikes > 0:
-		t.Strikes = 0
+		t.clearStrikes()
 		return nil
 	case t.State != Failed:
 		return wrongState("the host is " + string(t.State) + "; only a Failed host can be recovered")
@@ -136,7 +136,7 @@ func (Recover) apply(t *turn) *Refusal {
 	case RegistrationFailed:
 		t.enter(Registering, registrationDeadline)
 	case NeverBoots:
-		t.Strikes = 0
+		t.clearStrikes()
 		t.rest()
 	default:
 		t.rest()

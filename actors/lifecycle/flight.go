@@ -13,6 +13,8 @@ type Flight struct {
 	Target Target      `json:"target,omitzero"`
 	Action Action      `json:"action"`
 	Answer answer      `json:"answer,omitzero"`
+	// Task is where the BMC reports on a power command that it has accepted, until that has ended.
+	Task string `json:"task,omitzero"`
 	// Expires is when its sender gives up, and Until when it can no longer land.
 	Expires time.Time `json:"expires"`
 	Until   time.Time `json:"until"`
@@ -32,20 +34,27 @@ func (f *Flight) mayUndo(power PowerState) bool {
 	return f.Action == WarmRestart || goal != "" && goal != power
 }
 
-// mayWrite is the gate before every write: a fresh reading, and nothing earlier in flight.
+// mayWrite is the gate before every write: a fresh reading, nothing earlier in flight, and no flash
+// that the write could cut short.
 func (t *turn) mayWrite(action Action) bool {
-	if t.env.Paused || t.seen == nil || t.Holder() == HolderNone {
+	// A BMC that cannot show its host is the very one that needs a restart.
+	fresh := t.seen != nil || action == RestartBMC && t.observed != nil
+	if t.env.Paused || !fresh || t.Holder() == HolderNone {
 		return false
 	}
 	// The step is about to be given up, and its holder with it.
-	if !t.now.Before(t.Work.Deadline) {
+	if deadline := t.Work.Deadline; !deadline.IsZero() && !t.now.Before(deadline) && t.Holder() != HolderOperator {
 		return false
 	}
-	if t.Tasks != nil && action != StartUpdate {
+	if t.Tasks.has(Task.mayBeWriting) && action != StartUpdate {
 		return false
 	}
-	// Forcing a shutdown that the BMC has accepted only gets to the same place sooner.
-	return t.Flight.ID == 0 || action == ForceOff && t.Flight.Action == GracefulOff && t.Flight.Answer == accepted
+	// ForceOff may overtake an accepted GracefulOff, since both end in Off.
+	overtakes := action == ForceOff && t.Flight.Action == GracefulOff && t.Flight.Answer == accepted
+	if t.Flight.ID != 0 && !overtakes {
+		return false
+	}
+	return !action.interruptsFlash() || t.nothingIsWritten()
 }
 
 // send builds a write from the token and records its intent. It says whether the write may go.
@@ -53,7 +62,7 @@ func (t *turn) send(target Target, action Action) bool {
 	if !t.mayWrite(action) {
 		return false
 	}
-	expires := t.now.Add(t.env.BMCTimeout)
+	expires := t.now.Add(t.env.CallTimeout())
 	if action == StartUpdate {
 		// A pushed image can take as long as its step.
 		expires = latest(expires, t.Work.Deadline)
@@ -61,7 +70,15 @@ func (t *turn) send(target Target, action Action) bool {
 	t.write = &Write{ID: t.newOperation(), Target: target, Action: action, Expires: expires, holder: t.Holder()}
 	t.Flight = Flight{ID: t.write.ID, Holder: t.write.holder, Target: target, Action: action,
 		Expires: expires, Until: expires.Add(t.env.PowerSettleTimeout)}
-	t.Work.Sequence.Sent = t.write.ID
+	if action.setsBootDevice() {
+		t.write.BootMode = t.rememberBootMode()
+	}
+	if action != RestartBMC {
+		t.Work.Sequence.Sent = t.write.ID
+	}
+	if action == StartUpdate || !t.State.updating() {
+		t.Live.UnsureSince = time.Time{}
+	}
 	t.forgetReadings()
 	t.record(Event{Kind: EventPowerCommand, Action: action,
 		Message: fmt.Sprintf("%s sends %s to %s", t.write.holder, action, t.Spec.targetName(target))})
@@ -71,9 +88,11 @@ func (t *turn) send(target Target, action Action) bool {
 // Written is the result of a [Write].
 type Written struct {
 	ID OperationID
-	// Task is where an update or an erase can be followed; empty when the BMC named nothing.
-	Task  string
-	Fault *Fault
+	// Task is where the command can be followed; empty when the BMC named nothing.
+	Task string
+	// Continuous says that a boot override holds for every boot, and not just the next.
+	Continuous bool
+	Fault      *Fault
 }
 
 // Kind names the message.
@@ -85,6 +104,7 @@ func (m Written) apply(t *turn) *Refusal {
 		return nil
 	}
 	t.forgetReadings()
+	t.Live.AnsweredAt = t.now
 	switch {
 	case m.Fault == nil:
 		t.Live.WriteFaults = 0
@@ -101,6 +121,12 @@ func (m Written) apply(t *turn) *Refusal {
 		t.record(Event{Kind: EventCommandFailed, Action: flight.Action,
 			Message: fmt.Sprintf("%s failed: %s", flight.Action, m.Fault.text())})
 	}
+	switch {
+	case flight.Action == RestartBMC:
+		t.bmcRestartAnswered(m.Fault)
+	case flight.Action.setsBootDevice():
+		t.bootDeviceAnswered(flight.Action, m)
+	}
 	if t.Work.Sequence.Sent == m.ID {
 		t.answered(flight, m.Fault)
 	}
@@ -110,15 +136,16 @@ func (m Written) apply(t *turn) *Refusal {
 // accept keeps an accepted write in flight until its effect has had the chance to show.
 func (t *turn) accept(flight Flight, task string) {
 	switch flight.Action {
-	case PowerOn, GracefulOff, ForceOff:
-		t.Flight.Answer, t.Flight.Until = accepted, t.now.Add(t.env.PowerSettleTimeout)
-	case WarmRestart:
-		// It reads On before and after, so no reading can show it.
-		t.Flight.Answer, t.Flight.Until = accepted, t.now.Add(t.env.BMCRetryInterval)
+	case PowerOn, GracefulOff, ForceOff, WarmRestart:
+		t.Flight.Answer, t.Flight.Task, t.Flight.Until = accepted, task, t.now.Add(t.env.PowerSettleTimeout)
+		if flight.Action == WarmRestart && task == "" {
+			// It reads On before and after, so no reading can show it.
+			t.Flight.Until = t.now.Add(t.env.BMCRetryInterval)
+		}
 	case StartUpdate, EraseDrive:
 		t.Flight = Flight{}
 		t.addTask(Task{Target: flight.Target, URI: task})
-	case BootNetwork, BootDisk:
+	case BootNetwork, BootDisk, RestartBMC:
 		t.Flight = Flight{}
 	}
 }
@@ -135,6 +162,7 @@ func (t *turn) answered(flight Flight, fault *Fault) {
 		t.sequenceAnswered(flight.Action, fault)
 	default:
 		t.Work.Sequence = Sequence{}
+		t.nextBootAnswered(flight.Action, fault)
 	}
 }
 
@@ -143,6 +171,9 @@ func (t *turn) expireFlight() {
 	flight := t.Flight
 	if flight.ID == 0 || t.now.Before(flight.Until) {
 		return
+	}
+	if flight.Action == WarmRestart && flight.Task != "" {
+		t.commandFailed(fmt.Sprintf("its task did not end within %s", t.env.PowerSettleTimeout))
 	}
 	t.Flight = Flight{}
 	t.forgetReadings()

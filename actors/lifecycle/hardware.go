@@ -15,6 +15,13 @@ type Identity struct {
 	NewPin    string `json:"newPin,omitzero"`
 }
 
+func (i Identity) equal(other Identity) bool {
+	return i.ID == other.ID && i.URI == other.URI && i.Peer == other.Peer && i.Pin == other.Pin &&
+		i.Vendor == other.Vendor && i.Model == other.Model && i.Serial == other.Serial && slices.Equal(i.MACs, other.MACs) &&
+		i.NoPowerControl == other.NoPowerControl && i.NoBootOverride == other.NoBootOverride &&
+		i.NewSerial == other.NewSerial && i.NewPin == other.NewPin
+}
+
 // Of gives what is known of one target; the zero value before it has been identified.
 func (h *Hardware) Of(target Target) Identity {
 	if h == nil || int(target) >= len(*h) {
@@ -67,6 +74,10 @@ func (t *turn) checkHardware(sights []Sight) []Sight {
 	sights = slices.Clone(sights)
 	for i := range sights {
 		sights[i].Fault = t.checkIdentity(Target(i), &sights[i])
+		if sights[i].System != nil {
+			t.Stale = t.Stale.without(Target(i))
+			t.noteLimits()
+		}
 	}
 	return sights
 }
@@ -89,6 +100,10 @@ func (t *turn) checkIdentity(target Target, sight *Sight) *Fault {
 		if serial == "" {
 			next.Serial, next.NewSerial = known.Serial, known.NewSerial
 		}
+		// Many BMCs list no interfaces while the host is Off.
+		if len(next.MACs) == 0 && next.URI == known.URI {
+			next.MACs = known.MACs
+		}
 	case fault == nil:
 		next.NewPin = ""
 		if serial != "" {
@@ -108,8 +123,7 @@ func (t *turn) checkIdentity(target Target, sight *Sight) *Fault {
 			"the BMC of %s reports serial %s in place of %s, so nothing is sent to it; if the hardware was replaced, run: reeve host accept-hardware %s",
 			t.Spec.targetName(target), next.NewSerial, next.Serial, t.Name)}
 	}
-	if next.Serial != known.Serial ||
-		next.NewSerial != known.NewSerial || next.NewPin != known.NewPin || next.URI != known.URI {
+	if !next.equal(known) {
 		t.Hardware = t.Hardware.with(target, next)
 	}
 	return fault
@@ -152,6 +166,7 @@ func (t *turn) acceptChange(what string, accept func(Identity) (next Identity, v
 		return wrongState("no BMC of this host has shown a new " + what)
 	}
 	t.Live = Live{HeardSince: t.Live.HeardSince, Eager: true}
+	t.doubtDPUTrouble(t.Spec.allTargets())
 	t.retryPowerNow()
 	return nil
 }

@@ -26,7 +26,12 @@ type Status struct {
 	DesiredPower      DesiredPower `json:"desiredPower,omitzero"`
 	// Power is On, Off or Unknown.
 	Power    PowerState    `json:"power"`
+	Progress ShownProgress `json:"progress,omitzero"`
 	Hardware *Hardware     `json:"hardware,omitzero"`
+	// Stale is the BMCs that are to be identified again.
+	Stale    TargetSet     `json:"stale,omitzero"`
+	// Refreshing is set from an operator's refresh until the BMCs have been tried, with whatever result.
+	Refreshing bool `json:"refreshing,omitzero"`
 	Trouble  Trouble       `json:"trouble,omitzero"`
 	Override *BootOverride `json:"override,omitzero"`
 
@@ -36,6 +41,8 @@ type Status struct {
 	ReleaseDue bool `json:"releaseDue,omitzero"`
 	// Strikes counts the instances in a row that failed without a single boot request.
 	Strikes int `json:"strikes,omitzero"`
+	// LastStrike is why the last of them failed.
+	LastStrike string `json:"lastStrike,omitzero"`
 
 	// BootToken belongs to the current attempt, the tenant's or the erase's.
 	BootToken Secret     `json:"-"`
@@ -48,6 +55,11 @@ type Status struct {
 	Tasks   *Tasks       `json:"tasks,omitzero"`
 	Job     Job          `json:"job,omitzero"`
 	Queue   *UpdateQueue `json:"queue,omitzero"`
+
+	// Forgotten is the work that a BMC still lists, and that an operator has given up.
+	Forgotten  *Tasks     `json:"forgotten,omitzero"`
+	BMCRestart BMCRestart `json:"bmcRestart,omitzero"`
+	BootDevice BootDevice `json:"bootDevice,omitzero"`
 }
 
 // Work is the progress within the current state.
@@ -71,6 +83,12 @@ type Live struct {
 	Reading       OperationID
 	ReadStartedAt time.Time
 	LastReadAt    time.Time
+	// AnsweredAt is when the last write came back, and DPUsReadAt when a read last took in the DPUs.
+	AnsweredAt, DPUsReadAt time.Time
+	// ReadRepeats counts how often the read that is under way has been started again.
+	ReadRepeats uint8
+	// NeedsActivity has the next read look for firmware that is being written.
+	NeedsActivity bool
 	// Eager asks for a reading without the usual pause.
 	Eager bool
 	// NotBefore keeps Reeve away from a BMC that is busy.
@@ -87,8 +105,15 @@ type Live struct {
 	// ReadFaults and WriteFaults count failures in a row; Refusals those reads that no retry mends.
 	ReadFaults, WriteFaults, Refusals int
 	UnreadSince, TroubleAt            time.Time
-	// DPUFault says why a DPU is not ready.
+	// DPUFaults counts the failed readings in a row of each DPU.
+	DPUFaults [MaxDPUs]uint8
+	// UnsureSince is when a BMC first could not say whether it is writing firmware.
+	UnsureSince time.Time
+	// DPUFault says why a DPU is not ready, or a BMC holds a workflow up.
 	DPUFault string
+	// OtherPower and TaskSays are the BMC's latest words on power and on a task.
+	OtherPower OtherPower
+	TaskSays   string
 }
 
 // HasInstance says whether the host is rented out.

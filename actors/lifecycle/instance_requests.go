@@ -152,6 +152,7 @@ func (t *turn) requestReboot(reinstall, applyUpdates bool) *Refusal {
 	default:
 		t.beginReboot()
 	}
+	t.Job.Reboot = t.State.updating()
 	return nil
 }
 

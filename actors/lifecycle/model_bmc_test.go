@@ -1,7 +1,7 @@
 package lifecycle_test
 
 import (
-	"strconv"
+	"cmp"
 	"time"
 
 	. "example.com/reeve/actors/lifecycle"
@@ -11,6 +11,8 @@ const (
 	bmcLatency = 100 * time.Millisecond
 	switchTime = 3 * time.Second
 	component  = "NIC"
+	// A BMC that is restarted goes on answering for bmcStopTime, and is back after bmcRestartTime.
+	bmcStopTime, bmcRestartTime = 2 * time.Second, 25 * time.Second
 )
 
 var (
@@ -19,6 +21,7 @@ var (
 	badPassword = &Fault{Kind: Credentials, Message: "the BMC refuses the password"}
 	refusal     = &Fault{Kind: Refused, Message: "the BMC refuses the command"}
 	unsupported = &Fault{Kind: Unsupported, Message: "the BMC does not offer that"}
+	unlicensed  = &Fault{Kind: Refused, Permanent: true, Message: "the BMC needs a licence for that"}
 )
 
 // writeFate is what becomes of one write.
@@ -28,6 +31,8 @@ type writeFate struct {
 	ignored bool
 	// Delays beside the BMC's latency.
 	lands, replies time.Duration
+	// task is what the task reads as, with which a power command is answered.
+	task TaskState
 }
 
 // command is a line of the BMCs' own log.
@@ -38,15 +43,15 @@ type command struct {
 	target Target
 }
 
-type task struct {
-	uri   string
-	state TaskState
-}
-
 // bmc is the machine's BMCs, and the ways in which they misbehave.
 type bmc struct {
 	// readFault fails every read; nextRead and nextWrite decide one call at a time.
 	readFault *Fault
+	// dpuFaults fails the reads of one DPU, and activityFault every look at a BMC's work.
+	dpuFaults     [1 + MaxDPUs]*Fault
+	activityFault *Fault
+	// away is the BMCs that are restarting.
+	away      [1 + MaxDPUs]bool
 	nextRead  func() (*Fault, time.Duration)
 	nextWrite func(*Write) writeFate
 
@@ -55,11 +60,21 @@ type bmc struct {
 	// showsSwitching reads as neither On nor Off while a power command takes effect.
 	showsSwitching, readsUnknown bool
 	drivesUnerasable, noDrives   bool
+	// continuous keeps a boot override for every boot.
+	continuous bool
+	bootMode   BootMode
+	// ofBMC lists the component as the BMC's own firmware.
+	ofBMC bool
 
 	taskTime time.Duration
 	// taskEnd is what a finished task reads as; TaskDone unless it is set.
-	taskEnd TaskState
-	tasks   [1 + MaxDPUs]task
+	taskEnd  TaskState
+	taskKind taskKind
+	// jobDelay is how far into a boot a scheduled task starts, unless boots skip them.
+	jobDelay       time.Duration
+	skipsScheduled bool
+	tasks          [foreignSlot + 1]task
+	commandTask    TaskState
 
 	log []command
 	// sending counts this process's calls, and travelling the writes that can still land.
@@ -91,19 +106,21 @@ func (w *world) sample(read Read, fault *Fault) Observed {
 	}
 	observed := Observed{Read: read, Sights: make([]Sight, targets), Tasks: make([]TaskReport, len(w.host.Tasks.List()))}
 	for target := range observed.Sights {
-		observed.Sights[target] = Sight{Fault: fault}
-		if fault == nil {
-			observed.Sights[target] = w.sight(Target(target), read.Query)
+		observed.Sights[target] = Sight{Fault: cmp.Or(fault, w.faultOf(Target(target)))}
+		if observed.Sights[target].Fault == nil {
+			observed.Sights[target] = w.sight(Target(target), read)
 		}
 	}
 	if fault != nil {
 		return observed
 	}
 	for i, asked := range w.host.Tasks.List() {
-		observed.Tasks[i].State = TaskMissing
-		if known := w.tasks[asked.Target]; known.uri != "" && known.uri == asked.URI || asked.URI == "" && known.state == TaskRunning {
-			observed.Tasks[i] = TaskReport{State: known.state, URI: known.uri, Message: "the task says so"}
+		if w.faultOf(asked.Target) == nil {
+			observed.Tasks[i] = w.report(asked)
 		}
+	}
+	if w.host.Flight.Task != "" {
+		observed.Command = TaskReport{State: w.commandTask, Message: "the command's task says so"}
 	}
 	if read.Drives && !w.noDrives {
 		observed.Drives = []Drive{{URI: "0", Name: "first", Erasable: true}, {URI: "1", Name: "second", Erasable: !w.drivesUnerasable}}
@@ -111,24 +128,43 @@ func (w *world) sample(read Read, fault *Fault) Observed {
 	return observed
 }
 
-func (w *world) sight(target Target, query Query) Sight {
-	sight := Sight{Reading: Reading{Power: w.power, Serial: "S" + w.serial}}
+func (w *world) faultOf(target Target) *Fault {
+	if w.away[target] {
+		return busy
+	}
+	return w.dpuFaults[target]
+}
+
+func (w *world) sight(target Target, read Read) Sight {
+	sight := Sight{Reading: Reading{Power: w.power, Serial: "S" + w.serial, BootMode: w.bootMode}}
 	switch {
+	case target != HostTarget && w.dpusPaused:
+		sight.Reading = Reading{Power: PowerUnknown, OtherPower: PowerPaused}
 	case target != HostTarget && w.dpusUp():
 		sight.Reading = Reading{Power: On, Progress: ProgressRunning}
 	case target != HostTarget:
 		sight.Reading = Reading{Power: w.power, Progress: ProgressBooting}
 	case w.readsUnknown, w.showsSwitching && w.switching != "":
 		sight.Power = PowerUnknown
+	case w.hangsInShutdown && w.power == On:
+		sight.Power, sight.OtherPower = PowerUnknown, PoweringOff
 	case w.inSetup:
-		sight.Progress = ProgressSetup
+		sight.Progress, sight.ProgressName = ProgressSetup, "SetupEntered"
+	case w.inPOST:
+		sight.Progress, sight.ProgressName = ProgressPOST, "MemoryInitializationStarted"
 	}
-	if w.host.Hardware.Of(target).URI == "" {
+	if w.host.Hardware.Of(target).URI == "" || read.Refreshes(target) {
 		sight.System = &System{ID: "1", URI: "/redfish/v1/Systems/1", Serial: sight.Serial,
 			NoBootOverride: w.noBootOverride, NoPowerControl: w.noPowerControl}
 	}
-	if query.Firmware {
-		sight.Inventory = Inventory{Versions: map[string]string{component: w.running[target]}, Known: []string{component}}
+	if read.Firmware {
+		sight.Inventory = Inventory{Versions: map[string]string{component: w.running[target]}, Known: []string{component}, OfBMC: w.ofBMC}
+	}
+	if read.AllFirmware {
+		sight.Components = []Component{{ID: "CPLD", Version: "7"}, {ID: component, Version: w.running[target]}, {ID: "Staged", Version: w.ready[target]}}
+	}
+	if sight.ActivityFault = w.activityFault; read.Activity && w.activityFault == nil {
+		sight.Activity = w.activity(target)
 	}
 	return sight
 }
@@ -138,11 +174,11 @@ func (w *world) startWrite(write *Write) {
 	if w.nextWrite != nil {
 		fate = w.nextWrite(write)
 	}
-	result, process := Written{ID: write.ID, Fault: fate.fault}, w.process
+	result, process := Written{ID: write.ID, Fault: fate.fault, Continuous: w.continuous}, w.process
 	switch {
 	case fate.ignored, fate.fault != nil && !fate.fault.Unanswered:
 	case fate.fault == nil && fate.lands >= w.BMCTimeout:
-		// Only an upload takes this long, and it ends with its process.
+		// Only a call of many requests takes this long, and it ends with its process.
 		w.uploading = true
 		w.after(bmcLatency/2+fate.lands, func() {
 			if process == w.process {
@@ -160,6 +196,9 @@ func (w *world) startWrite(write *Write) {
 	w.after(bmcLatency+fate.replies, func() {
 		if process != w.process {
 			return
+		}
+		if w.commandTask = fate.task; fate.task != "" {
+			result.Task = "command"
 		}
 		if fate.fault != nil {
 			result.Task = ""
@@ -186,9 +225,15 @@ func (w *world) carryOut(write *Write) (task string) {
 	case BootNetwork, BootDisk:
 		w.nextBoot = write.Action
 	case StartUpdate:
-		return w.startTask(write.Target, func() { w.ready[write.Target] = write.Update.ImageURI[len(imageBase):] })
+		return w.startFlash(write.Target, write.Update.ImageURI[len(imageBase):])
 	case EraseDrive:
-		return w.startTask(write.Target, func() { w.dataOn[write.Drive[0]-'0'], w.diskBoots = "", false })
+		kind := plainTask
+		if w.taskKind == scheduledTask {
+			kind = scheduledTask
+		}
+		return w.startTask(write.Target, kind, func() { w.dataOn[write.Drive[0]-'0'], w.diskBoots = "", false })
+	case RestartBMC:
+		w.restartBMC(write.Target)
 	}
 	return ""
 }
@@ -200,27 +245,12 @@ func (w *world) switchTo(power PowerState) {
 	}
 }
 
-func (w *world) startTask(target Target, succeed func()) string {
-	uri, end := strconv.Itoa(len(w.log)), w.taskEnd
-	if end == "" {
-		end = TaskDone
-	}
-	w.tasks[target] = task{uri, TaskRunning}
-	w.after(max(w.taskTime, 15*time.Second), func() {
-		if w.tasks[target].state = end; end != TaskFailed {
-			succeed()
-		}
+func (w *world) restartBMC(target Target) {
+	w.after(bmcStopTime, func() { w.away[target] = true })
+	w.after(bmcRestartTime, func() {
+		w.away[target] = false
+		w.running[target], w.readyForBMC[target] = cmp.Or(w.readyForBMC[target], w.running[target]), ""
 	})
-	return uri
-}
-
-func (w *world) taskRunning() bool {
-	for _, task := range w.tasks[:1+w.dpus] {
-		if task.state == TaskRunning {
-			return true
-		}
-	}
-	return false
 }
 
 const imageBase = "http://images.example/"

@@ -45,22 +45,27 @@ type machine struct {
 	// switching is a power command that the BMC has taken and that has yet to show.
 	switching PowerState
 	// life counts boots and power changes; whatever an earlier life had planned is dropped.
-	life           int
-	onAt, offAt    time.Duration
-	nextBoot       Action
-	networkFirst   bool
-	osRunning      bool
-	ignoresGrace   bool
-	inSetup        bool
-	dpus           int
-	dpusKeepPower  bool
-	dpuBootTime    time.Duration
-	bootsByItself  bool
-	nextInstaller  func() installer
-	diskBoots      bool
-	diskToken      Secret
-	dataOn         [2]string
-	running, ready [1 + MaxDPUs]string
+	life         int
+	onAt, offAt  time.Duration
+	nextBoot     Action
+	networkFirst bool
+	osRunning    bool
+	ignoresGrace bool
+	inSetup      bool
+	inPOST       bool
+	// hangsInShutdown reads PoweringOff until the power is cut.
+	hangsInShutdown bool
+	dpusPaused      bool
+	dpus            int
+	dpusKeepPower   bool
+	dpuBootTime     time.Duration
+	bootsByItself   bool
+	nextInstaller   func() installer
+	diskBoots       bool
+	diskToken       Secret
+	dataOn          [2]string
+	// Firmware that is ready runs after a loss of power, and readyForBMC after a restart of its BMC.
+	running, ready, readyForBMC [1 + MaxDPUs]string
 	// coldCyclesNeeded is how many more losses of power written firmware will sit out.
 	coldCyclesNeeded int
 }
@@ -91,7 +96,7 @@ func (w *world) setPower(power PowerState) {
 	w.power = power
 	if power == Off {
 		w.life++
-		w.offAt, w.osRunning = w.clock, false
+		w.offAt, w.osRunning, w.hangsInShutdown = w.clock, false, false
 		w.referee.machineReset()
 		return
 	}
@@ -135,7 +140,10 @@ func (w *world) reset() {
 	w.osRunning = false
 	w.referee.machineReset()
 	device := w.nextBoot
-	w.nextBoot = ""
+	if !w.continuous {
+		w.nextBoot = ""
+	}
+	w.bootScheduledTasks()
 	if !w.bootsByItself {
 		return
 	}

@@ -32,16 +32,16 @@ func (m Loaded) apply(t *turn) *Refusal {
 		t.Live.NotBefore, t.Live.Refusals = time.Time{}, 0
 		return nil
 	}
+	busy := !t.Work.Deadline.IsZero() || t.Manager.Urgent || t.BMCRestart.running() || t.Refreshing
 	// Hosts at rest keep their place in the poll interval, so a start sends no burst of reads.
-	t.Live = Live{HeardSince: t.now, LastReadAt: t.now, Eager: !t.Work.Deadline.IsZero() || t.Manager.Urgent}
-	if m.DownSince.IsZero() {
-		return nil
-	}
-	t.moveDeadline()
-	t.voidUndelivered(m.DownSince)
-	// An upload ends with the process that streams it, however long it was allowed.
+	t.Live = Live{HeardSince: t.now, LastReadAt: t.now, Eager: busy}
+	// A write ends with the process that sends it, however long it was allowed.
 	if limit := t.now.Add(t.env.BMCTimeout); !m.StillSending && t.Flight.Answer == unanswered && t.Flight.Expires.After(limit) {
 		t.Flight.Expires, t.Flight.Until = limit, limit.Add(t.env.PowerSettleTimeout)
+	}
+	if !m.DownSince.IsZero() {
+		t.moveDeadline()
+		t.voidUndelivered(m.DownSince)
 	}
 	return nil
 }
@@ -100,6 +100,7 @@ func (t *turn) holdForPause() bool {
 	if !work.Deadline.IsZero() && work.HeldAt.IsZero() {
 		work.HeldAt = t.now
 	}
+	t.BMCRestart.Since = time.Time{}
 	// Taking a host in writes nothing, so the brake need not stop it.
 	if t.State == Registering {
 		t.register()

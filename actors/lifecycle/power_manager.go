@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 )
@@ -53,7 +54,7 @@ func (t *turn) desire(desired DesiredPower) {
 		return
 	}
 	t.DesiredPower, t.Manager, t.Trouble.Power = desired, PowerManager{Urgent: desired.goal() != ""}, ""
-	if t.Holder() == HolderPowerManager {
+	if t.stateHolder() == HolderPowerManager {
 		t.Work = Work{}
 		t.forgetReadings()
 	}
@@ -87,7 +88,7 @@ func (t *turn) managePower() {
 	switch {
 	case stuck != nil:
 		t.Work = Work{}
-		t.restManager(stuck.message + ": " + stuck.detail)
+		t.restManager(stuck.full())
 	case done:
 		t.Work, t.Manager.LastAt = Work{}, t.now
 		t.moves++
@@ -100,7 +101,7 @@ func (t *turn) beginCorrection(goal PowerState) bool {
 	if manager.Urgent && t.Live.ReadFaults == 0 {
 		t.look(Query{})
 	}
-	if t.seen == nil || t.seen.power() == PowerUnknown || t.Flight.mayUndo(t.seen.power()) {
+	if t.seen == nil || t.seen.power() == PowerUnknown && !t.hangsInShutdown() || t.Flight.mayUndo(t.seen.power()) {
 		t.wait(manager.RetryAt, "the host to differ from its desired power state", "correct it")
 		return false
 	}
@@ -125,16 +126,25 @@ func (t *turn) beginCorrection(goal PowerState) bool {
 		manager.Attempts = t.env.PowerMaxAttempts - 1
 	}
 	if !manager.Urgent {
-		t.record(Event{Kind: EventPowerDrift, Message: fmt.Sprintf("the host is %s and should be %s", t.seen.power(), goal)})
+		t.record(Event{Kind: EventPowerDrift, Message: fmt.Sprintf("the host is %s and should be %s", cmp.Or(string(t.Live.OtherPower), string(t.seen.power())), goal)})
 	}
 	sequence := switchOff(true)
 	if goal == On {
 		sequence = switchOn(t.restingBoot())
 	}
+	if t.seen.power() == PowerUnknown {
+		sequence.UnsettledSince = t.Live.SeenSince
+	}
 	sequence.Spent = manager.Attempts
 	*manager = PowerManager{Attempts: manager.Attempts + 1, LastAt: t.now}
 	t.Work = Work{Deadline: t.now.Add(t.sequenceBudget(sequence)), Sequence: sequence}
 	return true
+}
+
+// hangsInShutdown says that the host has read PoweringOff for longer than a shutdown may take. Other
+// words that are neither On nor Off may hide a running OS, so the manager leaves those alone.
+func (t *turn) hangsInShutdown() bool {
+	return t.Live.OtherPower == PoweringOff && t.now.Sub(t.Live.SeenSince) >= t.env.GracefulShutdownTimeout
 }
 
 func (t *turn) restManager(why string) {

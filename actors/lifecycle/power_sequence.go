@@ -17,6 +17,10 @@ type Sequence struct {
 	Graceful      bool      `json:"graceful,omitzero"`
 	GracefulSince time.Time `json:"gracefulSince,omitzero"`
 	GracefulSent  bool      `json:"gracefulSent,omitzero"`
+	// GracefulRepeated is set once a shutdown whose task failed has been asked for again.
+	GracefulRepeated bool `json:"gracefulRepeated,omitzero"`
+	// UnsettledSince is when the host, which is to be switched off, began to read neither On nor Off.
+	UnsettledSince time.Time `json:"unsettledSince,omitzero"`
 
 	DPUsSince  time.Time `json:"dpusSince,omitzero"`
 	DPUWasDown bool      `json:"dpuWasDown,omitzero"`
@@ -29,6 +33,8 @@ type Sequence struct {
 	// Sent is the last write made in this state, and Fault what the BMC had against it.
 	Sent  OperationID `json:"sent,omitzero"`
 	Fault string      `json:"fault,omitzero"`
+	// GivenUp is a command that is not worth another try.
+	GivenUp Action `json:"givenUp,omitzero"`
 }
 
 type sequenceStep string
@@ -56,17 +62,39 @@ func (s *Sequence) running() bool { return s.Step != "" }
 
 func (s *Sequence) goTo(step sequenceStep) { s.Step, s.Tries, s.Fault = step, 0, "" }
 
+// repeatBootDevice goes back to the override, if the boot that it is for has not begun.
+func (s *Sequence) repeatBootDevice() {
+	if back, ok := map[sequenceStep]sequenceStep{stepOn: stepBoot, stepWarm: stepWarmBoot}[s.Step]; ok && s.Tries == 0 {
+		s.goTo(back)
+	}
+}
+
 // impasse is why a sequence cannot go on.
 type impasse struct {
 	reason          Reason
 	message, detail string
 }
 
+func (i *impasse) full() string { return withDetail(i.message, i.detail) }
+
+func (s *Sequence) notCarriedOut(action Action) *impasse {
+	return &impasse{ReasonBMC, fmt.Sprintf("the host's BMC did not carry out the command %q", action),
+		cmp.Or(s.Fault, "it accepted the command, and nothing happened")}
+}
+
 // runSequence takes the sequence as far as this turn's reading allows.
 func (t *turn) runSequence() (done bool, stuck *impasse) {
 	sequence := &t.Work.Sequence
-	if t.Live.Refusals >= t.env.PowerMaxAttempts {
+	if t.refusesForGood(HostTarget) {
 		return false, &impasse{ReasonBMC, "the host's BMC cannot be used", t.Trouble.BMC}
+	}
+	if sequence.GivenUp != "" {
+		return false, sequence.notCarriedOut(sequence.GivenUp)
+	}
+	if sequence.Step != stepOff && t.seen != nil && t.Flight.ID == 0 && t.hangsInShutdown() {
+		// Somebody else's shutdown has to end before the host can start.
+		sequence.ThenOn, sequence.Graceful, sequence.UnsettledSince = true, false, t.Live.SeenSince
+		sequence.goTo(stepOff)
 	}
 	for sequence.Step != stepDone {
 		step := sequence.Step
@@ -113,8 +141,7 @@ func (t *turn) try(action Action) *impasse {
 		return nil
 	}
 	if sequence.Tries+sequence.Spent >= t.env.PowerMaxAttempts {
-		return &impasse{ReasonBMC, fmt.Sprintf("the host's BMC did not carry out the command %q", action),
-			cmp.Or(sequence.Fault, "it accepted the command, and nothing happened")}
+		return sequence.notCarriedOut(action)
 	}
 	sequence.Tries++
 	t.send(HostTarget, action)
@@ -136,11 +163,18 @@ func (t *turn) stepOff() *impasse {
 		t.wait(graceEnds, "the OS to shut down", "force the host off")
 		return nil
 	}
-	// A BMC may say PoweringOff for as long as an OS ignores the shutdown.
-	if t.seen == nil || t.seen.power() != On && (t.seen.power() == Off || !sequence.GracefulSent) {
+	unsettled := t.isUnsettled()
+	if unsettled && !sequence.GracefulSent {
+		// Somebody else's shutdown gets the time that Reeve's own would.
+		if forceAt := sequence.UnsettledSince.Add(t.env.GracefulShutdownTimeout); t.now.Before(forceAt) {
+			t.wait(forceAt, "the host to settle at On or Off", "force it off")
+			return nil
+		}
+	}
+	if t.seen == nil || t.seen.power() == Off {
 		return nil
 	}
-	if !inGrace {
+	if !inGrace || unsettled {
 		return t.try(ForceOff)
 	}
 	if t.send(HostTarget, GracefulOff) {
@@ -150,6 +184,20 @@ func (t *turn) stepOff() *impasse {
 		}
 	}
 	return nil
+}
+
+// isUnsettled says whether the host last read neither On nor Off, as it does for as long as an OS
+// ignores a shutdown.
+func (t *turn) isUnsettled() bool {
+	since := &t.Work.Sequence.UnsettledSince
+	switch {
+	case t.seen == nil:
+	case t.seen.power() == PowerUnknown:
+		*since = cmp.Or(*since, t.now)
+	default:
+		*since = time.Time{}
+	}
+	return !since.IsZero()
 }
 
 func (t *turn) stepBootDevice(next sequenceStep) *impasse {
@@ -208,61 +256,14 @@ func (t *turn) sequenceAnswered(action Action, fault *Fault) {
 		sequence.Graceful = fault == nil || fault.Kind == Temporary
 	case fault.harmless():
 		sequence.Tries--
-	case action == BootNetwork || action == BootDisk:
+	case action.setsBootDevice() && (fault == nil || unsupported):
 		// Without an override the host's own boot order decides, and the boot timeout tells.
-		if fault == nil || unsupported {
-			sequence.goTo(map[sequenceStep]sequenceStep{stepBoot: stepOn, stepWarmBoot: stepWarm}[sequence.Step])
-		}
+		sequence.goTo(map[sequenceStep]sequenceStep{stepBoot: stepOn, stepWarmBoot: stepWarm}[sequence.Step])
 	case action == WarmRestart && fault == nil:
 		sequence.goTo(stepWarmOn)
 	case action == WarmRestart && unsupported:
 		*sequence = Sequence{Step: stepOff, ThenOn: true, Boot: sequence.Boot, NoWarmRestart: true}
+	case fault.lasting():
+		sequence.GivenUp = action
 	}
-}
-
-// bmcTrouble is the most recent reason that a workflow has for not getting on.
-func (h *Host) bmcTrouble() string {
-	return cmp.Or(h.Trouble.BMC, h.Work.Sequence.Fault, h.Live.DPUFault)
-}
-
-// sequenceBudget bounds a sequence that no other deadline covers.
-func (t *turn) sequenceBudget(sequence Sequence) time.Duration {
-	budget := t.env.commandBudget()
-	if sequence.Graceful {
-		budget += t.env.GracefulShutdownTimeout
-	}
-	if sequence.ThenOn || sequence.Step != stepOff {
-		budget += t.env.commandBudget()
-		if len(t.Spec.DPUs) > 0 {
-			budget += t.env.StepTimeout + t.env.commandBudget()
-		}
-	}
-	return budget
-}
-
-// enterSequence moves to a state that is one sequence long.
-func (t *turn) enterSequence(state State, sequence Sequence) {
-	t.enter(state, t.sequenceBudget(sequence))
-	t.Work.Sequence = sequence
-}
-
-// runInTime runs a sequence against the state's deadline.
-func (t *turn) runInTime() (done bool, stuck *impasse) {
-	done, stuck = t.runSequence()
-	switch {
-	case done || stuck != nil:
-	case t.Holder() != HolderPowerManager && t.bmcStaysAway():
-		stuck = &impasse{ReasonBMC, "the host's BMC does not answer", t.bmcTrouble()}
-	case t.overdue():
-		stuck = &impasse{ReasonDeadline, "the host's power could not be switched in time", t.bmcTrouble()}
-	}
-	return done, stuck
-}
-
-// bmcStaysAway spares someone who waits for a reboot or a delete the time of commands and of a
-// shutdown that were never sent. A BMC that is only restarting is back well before.
-func (t *turn) bmcStaysAway() bool {
-	tries := t.env.PowerMaxAttempts
-	away := t.now.Sub(latest(t.Live.UnreadSince, t.StateSince))
-	return t.Live.ReadFaults >= tries && away >= time.Duration(tries)*t.env.PowerSettleTimeout
 }

@@ -35,6 +35,8 @@ type referee struct {
 	attempt attemptTruth
 	// heldOffAt is when the host entered PowerDown.
 	heldOffAt time.Duration
+	// resetAsked is an operator's request to restart a BMC, and tasksForgotten their word that nothing is written.
+	resetAsked, tasksForgotten bool
 }
 
 type attemptTruth struct {
@@ -144,6 +146,8 @@ func (r *referee) hear(w *world, message Message, outcome *Outcome) {
 	case Recover, Reprovision:
 		// A reinstall that was waiting for a failed update has to be asked for again.
 		r.asked = r.asked && w.stored.Failure.Cause != ReprovisioningFailed
+	case ResetBMC:
+		r.resetAsked = true
 	case MarkClean:
 		w.dataOn = [2]string{}
 	case BootRequest:
@@ -227,6 +231,8 @@ func inPowerDown(state State) bool { return state == DPUPowerDown || state == Ho
 func rightfulHolder(host *Host) Holder {
 	group, _, _ := strings.Cut(string(host.State), "/")
 	switch {
+	case host.BMCRestart.ByOperator:
+		return HolderOperator
 	case host.State == Ready, host.State == AssignedReady, host.State == Failed && host.Failure.Cause == ProvisioningFailed:
 		return HolderPowerManager
 	case host.State == Rebooting, host.State == PowerCycling:
@@ -251,16 +257,38 @@ func (r *referee) checkWrite(w *world, message Message, write *Write) {
 	promise(4, host.Flight.ID == write.ID, "a write left before its intent was stored")
 	promise(2, !w.paused, "a write left while the site was paused")
 	promise(2, w.travelling == 0 && !w.uploading && w.switching == "", "a write left while an earlier one could still land")
-	promise(2, !w.taskRunning() || write.Action == StartUpdate && w.tasks[write.Target].state != TaskRunning,
-		"a write left while a BMC was writing firmware or erasing")
 	if holder == HolderPowerManager {
-		managed := host.DesiredPower == DesiredOn || host.DesiredPower == DesiredOff
+		managed := host.DesiredPower == DesiredOn || host.DesiredPower == DesiredOff || write.Action == BootDisk
 		promise(2, managed && !host.Maintenance, "the power manager wrote to a host that it only watches")
 	}
+	promise(2, holder != HolderOperator || r.resetAsked && write.Action == RestartBMC, "an operator's token was used for what nobody had asked")
 	observed, _ := message.(Observed)
-	promise(2, len(observed.Sights) > 0 && observed.Sights[HostTarget].Serial == host.Hardware.Of(HostTarget).Serial,
-		"a write left without a fresh reading of the right machine")
+	promise(2, len(observed.Sights) > 0, "a write left without a fresh reading")
+	// A BMC that cannot be read can still be restarted.
+	sight := observed.Sights[HostTarget]
+	unread := write.Action == RestartBMC && (sight.Fault != nil || write.Target != HostTarget)
+	promise(2, unread || sight.Fault == nil && sight.Serial == host.Hardware.Of(HostTarget).Serial, "a write left for another machine")
+	r.checkFlash(w, write, observed.Sights)
 	if write.Action == EraseDrive {
 		promise(5, r.deleted && !host.HasInstance() && w.ReleaseErase == EraseRedfish, "a drive was erased without a delete")
+	}
+}
+
+// checkFlash holds a write to what the BMCs are really doing. Reeve cannot know of work that began
+// after its last look, nor of somebody else's on a BMC that it cannot read.
+func (r *referee) checkFlash(w *world, write *Write, sights []Sight) {
+	if r.tasksForgotten {
+		return
+	}
+	switch write.Action {
+	case GracefulOff, ForceOff, WarmRestart, RestartBMC:
+		since, writing := w.writingSince()
+		unread := write.Holder() == HolderOperator && sights[HostTarget].Fault != nil && w.stored.Tasks == nil
+		promise(2, !writing || since >= w.sampledAt || unread, "a write would cut a flash or an erase short")
+	default:
+		for target, task := range w.tasks[:foreignSlot] {
+			elsewhere := write.Action == StartUpdate && write.Target != Target(target)
+			promise(2, task.state != TaskRunning || task.kind != plainTask || elsewhere, "a write left while a BMC was writing firmware or erasing")
+		}
 	}
 }

@@ -40,8 +40,9 @@ type Attempt struct {
 	// OutageSince and OutageUntil span the last time in which Reeve could not answer the machine.
 	OutageSince time.Time `json:"outageSince,omitzero"`
 	OutageUntil time.Time `json:"outageUntil,omitzero"`
-	// PointAtDisk is a boot override to the disk that is yet to be sent.
-	PointAtDisk bool `json:"pointAtDisk,omitzero"`
+	// PointAtDisk and PointAtNetwork are a boot override that is yet to be sent.
+	PointAtDisk    bool `json:"pointAtDisk,omitzero"`
+	PointAtNetwork bool `json:"pointAtNetwork,omitzero"`
 }
 
 // attempt is the one that the host's boot token belongs to.
@@ -148,9 +149,7 @@ func (t *turn) watchAttempt() {
 	if attempt.Completion == CompletionPhoneHome && attempt.Serves > 0 {
 		t.wait(time.Time{}, "the machine to phone home", "take that as evidence")
 	}
-	if attempt.PointAtDisk && t.send(HostTarget, BootDisk) {
-		attempt.PointAtDisk = false
-	}
+	t.sendNextBoot()
 }
 
 func (t *turn) bootTimedOut() bool {
@@ -166,22 +165,23 @@ func (t *turn) bootTimedOut() bool {
 func (t *turn) restartAttempt(why string) {
 	attempt := t.attempt()
 	if attempt.Restarts >= maxRestarts {
-		message := fmt.Sprintf("%s, after %d restarts", why, attempt.Restarts)
+		message := t.withProgress(fmt.Sprintf("%s, after %d restarts", why, attempt.Restarts))
 		if attempt.LastError != "" {
 			message += "; the last error was: " + attempt.LastError
-		} else if attempt.Serves == 0 {
-			message += "; check that the host boots from the network, and that DHCP points it at Reeve"
+		} else if attempt.Serves == 0 && !t.Progress.inFirmware() {
+			message += "; check the cabling and the MACs, that the host boots from the network, and that DHCP points it at Reeve"
 		}
 		t.failAttempt(ReasonNeverBooted, message, t.Trouble.Source)
 		return
 	}
 	attempt.Restarts++
-	attempt.AwaitingSince, attempt.PointAtDisk = time.Time{}, false
+	attempt.AwaitingSince, attempt.PointAtDisk, attempt.PointAtNetwork = time.Time{}, false, false
 	device, where := BootNetwork, "into the network"
 	if attempt.Installed {
 		device, where = BootDisk, "from its disk"
 	}
-	t.tell(Event{Kind: EventRestarted, Message: fmt.Sprintf("%s; starting it %s (%d of %d)", why, where, attempt.Restarts, maxRestarts)})
+	t.tell(Event{Kind: EventRestarted,
+		Message: fmt.Sprintf("%s; starting it %s (%d of %d)", t.withProgress(why), where, attempt.Restarts, maxRestarts)})
 	restarting, _ := t.attemptStates()
 	t.continueIn(restarting, restart(device, false))
 }
@@ -201,6 +201,9 @@ func (t *turn) deadlineMessage() string {
 	default:
 		message += "before a quiet window had ended with the host On and out of firmware setup"
 	}
+	if t.serving() {
+		message = t.withProgress(message)
+	}
 	if attempt.LastError != "" {
 		message += "; the last error was: " + attempt.LastError
 	}
@@ -212,7 +215,10 @@ func (t *turn) failAttempt(reason Reason, message, detail string) {
 		// A tenant must not be able to take hosts out of the pool by giving them no time to boot.
 		limit := instance.Order.Deadline
 		rushed := reason == ReasonDeadline && limit != 0 && limit < min(t.env.BootTimeout, t.env.ProvisioningDeadline)
-		instance.NeverAsked = instance.NeverAsked || !rushed
+		// A DPU's trouble keeps the host from tenants by itself, and only until it is mended.
+		if !rushed && t.Trouble.DPUs == nil {
+			instance.NeverAsked, t.LastStrike = true, withDetail(message, detail)
+		}
 	}
 	if !t.HasInstance() {
 		message = "the wipe script did not finish: " + message
@@ -227,7 +233,7 @@ func (t *turn) complete(evidence Evidence) {
 		return
 	}
 	attempt := &t.Instance.Attempt
-	attempt.PointAtDisk = false
+	attempt.PointAtDisk, attempt.PointAtNetwork = false, false
 	// Under none, the machine has yet to come for its script.
 	if evidence != EvidenceNone {
 		attempt.Armed, attempt.AwaitingSince = false, time.Time{}

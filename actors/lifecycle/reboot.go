@@ -14,7 +14,7 @@ func (t *turn) reboot() {
 		if t.HasInstance() {
 			t.Instance.Problem = message
 		}
-		t.Trouble.Reboot = message + ": " + stuck.detail
+		t.Trouble.Reboot = withDetail(message, stuck.detail)
 		t.tell(Event{Kind: EventProblem, Message: message, Detail: stuck.detail})
 		t.rest()
 	case done:

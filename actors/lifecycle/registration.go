@@ -31,8 +31,10 @@ func Register(name string, fields HostFields, now time.Time) (Outcome, []*Refusa
 // register waits for the first reading of On or Off. It changes no power.
 func (t *turn) register() {
 	seen := t.look(Query{DPUs: len(t.Spec.DPUs) > 0})
-	if seen != nil && seen.power() != PowerUnknown {
-		if seen.power() == On && !t.MaintenanceChosen {
+	// A host that stays at PoweringOff or Paused has power, and only an operator's command may mend that.
+	stuck := t.Live.OtherPower != "" && t.now.Sub(t.Live.SeenSince) >= t.env.GracefulShutdownTimeout
+	if seen != nil && (seen.power() != PowerUnknown || stuck) {
+		if seen.power() != Off && !t.MaintenanceChosen {
 			t.Maintenance = true
 			t.record(Event{Kind: EventConfigured, Message: "first seen On, so it may be somebody's running server: it starts in maintenance"})
 		}
@@ -41,7 +43,7 @@ func (t *turn) register() {
 	}
 	t.wait(time.Time{}, "the BMC to say whether the host is On or Off", "take the host in")
 	if !t.env.Paused && t.overdue() {
-		t.fail(Failure{Cause: RegistrationFailed, Reason: ReasonBMC, Message: "the BMC gave no power reading in a day", Detail: t.Trouble.BMC})
+		t.fail(Failure{Cause: RegistrationFailed, Reason: ReasonBMC, Message: "the BMC gave no power reading in a day", Detail: t.bmcTrouble()})
 	}
 }
 
@@ -59,8 +61,11 @@ func (m Configure) apply(t *turn) *Refusal {
 		return refusals[0]
 	}
 	sameDPUs := slices.EqualFunc(spec.DPUs, t.Spec.DPUs, func(a, b DPU) bool { return a.Name == b.Name })
-	if !sameDPUs && (t.State.updating() || t.writingFirmware() || t.Queue.has(UpdateDPUs)) {
+	if !sameDPUs && (t.State.updating() || t.startingTask() || t.Tasks != nil || t.Queue.has(UpdateDPUs)) {
 		return wrongState("DPUs cannot be added, removed or renamed while a firmware update is running or pending")
+	}
+	if !sameDPUs && t.BMCRestart.running() {
+		return wrongState("DPUs cannot be added, removed or renamed while a BMC is being restarted")
 	}
 	before := t.Host
 	if len(specChanges(t.Spec, spec)) > 0 {
@@ -79,11 +84,24 @@ func (m Configure) apply(t *turn) *Refusal {
 }
 
 func (t *turn) adoptSpec(spec *Spec) {
-	reachable := spec.BMC != t.Spec.BMC
+	var changed TargetSet
+	for target := range spec.Targets() {
+		if target >= t.Spec.Targets() || spec.Endpoint(target) != t.Spec.Endpoint(target) {
+			changed = changed.with(target)
+		}
+	}
+	if len(spec.DPUs) != len(t.Spec.DPUs) {
+		t.Forgotten = t.Forgotten.without(func(task Task) bool { return task.Target != HostTarget })
+		t.Live.DPUFaults = [MaxDPUs]uint8{}
+	}
 	t.Hardware = t.Hardware.carriedOver(t.Spec, spec)
 	t.Spec, t.Trouble.Source = spec, ""
+	t.Stale &= spec.allTargets()
+	// Another account may be offered more, or less.
+	t.refresh(changed)
+	t.noteLimits()
 	t.forgetReadings()
-	if !reachable {
+	if !changed.has(HostTarget) {
 		return
 	}
 	t.Live.NotBefore, t.Live.ReadFaults, t.Live.Refusals, t.Live.TroubleAt = time.Time{}, 0, 0, time.Time{}

@@ -8,6 +8,8 @@ import (
 // maxStrikes is how many instances in a row may fail without a boot request before the host is blamed.
 const maxStrikes = 3
 
+func (s *Status) clearStrikes() { s.Strikes, s.LastStrike = 0, "" }
+
 func (t *turn) beginRelease() {
 	t.Override, t.Trouble.Reboot = nil, ""
 	t.leaveAt(DesiredOff)
@@ -27,7 +29,7 @@ func (t *turn) release() {
 	}
 	done, stuck := t.runInTime()
 	if stuck != nil {
-		t.giveUp(stuck.reason, "the host could not be switched off", stuck.message+": "+stuck.detail)
+		t.giveUp(stuck.reason, "the host could not be switched off", stuck.full())
 	}
 	if !done {
 		return
@@ -71,8 +73,8 @@ func (t *turn) finishRelease() {
 		t.Maintenance = true
 	}
 	if t.Strikes >= maxStrikes {
-		t.fail(Failure{Cause: NeverBoots, Reason: ReasonNeverBooted, Message: fmt.Sprintf(
-			"%d instances in a row failed without one boot request; check the host's cabling, boot order and MACs, then recover it", t.Strikes)})
+		message := fmt.Sprintf("%d instances in a row failed without one boot request, so the host is kept from tenants until it is recovered", t.Strikes)
+		t.fail(Failure{Cause: NeverBoots, Reason: ReasonNeverBooted, Message: message, Detail: t.LastStrike})
 		return
 	}
 	t.rest()

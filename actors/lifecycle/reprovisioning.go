@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -22,6 +21,8 @@ type Job struct {
 	Update *Update `json:"update,omitzero"`
 	// Reinstall arms an attempt afterwards, because the tenant's request asked for one.
 	Reinstall bool `json:"reinstall,omitzero"`
+	// Reboot is the tenant's reboot, until a cold cycle has served as that.
+	Reboot bool `json:"reboot,omitzero"`
 	// Checked says that the BMCs know the components and can take the image.
 	Checked bool `json:"checked,omitzero"`
 	// Started is the targets that have been sent the image, and Unsure those that never answered.
@@ -32,16 +33,31 @@ type Job struct {
 	Error         string `json:"error,omitzero"`
 	ColdCycles    int    `json:"coldCycles,omitzero"`
 	Interruptions int    `json:"interruptions,omitzero"`
+
+	// Outdated is the targets that ran other versions before, and WithoutOS the DPUs that had no OS.
+	Outdated  TargetSet `json:"outdated,omitzero"`
+	WithoutOS TargetSet `json:"withoutOs,omitzero"`
+	// OfBMC says that the image is the BMCs' own firmware, and NeedsColdCycle that one has asked for a cycle all the same.
+	OfBMC          bool `json:"ofBmc,omitzero"`
+	NeedsColdCycle bool `json:"needsColdCycle,omitzero"`
+	// RestartBMCs is the targets that have asked to be restarted, and Restarted those that have been.
+	RestartBMCs TargetSet `json:"restartBmcs,omitzero"`
+	Restarted   TargetSet `json:"restarted,omitzero"`
+	// ChangedAt is when a task last ended, or a BMC came back from its restart.
+	ChangedAt time.Time `json:"changedAt,omitzero"`
 }
 
+// leavesPowerAlone says that a cold cycle of the host would activate nothing.
+func (j *Job) leavesPowerAlone() bool { return j.OfBMC && !j.NeedsColdCycle }
+
 // updateSteps names the states of the steps that the two workflows share.
-type updateSteps struct{ first, install, poweringOff, powerDown, poweringOn State }
+type updateSteps struct{ first, install, poweringOff, powerDown, poweringOn, verify State }
 
 func (t *turn) steps() updateSteps {
 	if t.Job.Update.Kind == UpdateDPUs {
-		return updateSteps{DPUPoweringOn, DPUInstall, DPUPoweringOff, DPUPowerDown, DPUWaiting}
+		return updateSteps{DPUPoweringOn, DPUInstall, DPUPoweringOff, DPUPowerDown, DPUWaiting, DPUVerify}
 	}
-	return updateSteps{HostInstall, HostInstall, HostPoweringOff, HostPowerDown, HostVerify}
+	return updateSteps{HostInstall, HostInstall, HostPoweringOff, HostPowerDown, HostVerify, HostVerify}
 }
 
 func (t *turn) startUpdate(update *Update, reinstall bool) {
@@ -60,10 +76,15 @@ func (t *turn) switchOnForUpdate() {
 }
 
 func (t *turn) reprovision() {
-	if t.Instance.Deleting && !t.writingFirmware() && t.Job.Error == "" {
+	if t.Job.Error != "" && !t.writingFirmware() {
+		t.giveUp(ReasonUpdate, "the firmware could not be written", t.Job.Error)
+		return
+	}
+	if t.Instance.Deleting && t.mayYield() {
 		t.yieldToRelease()
 		return
 	}
+	t.leaveTimeForMissingTasks()
 	moves := t.moves
 	if t.Work.Sequence.running() {
 		if _, stuck := t.runSequence(); stuck != nil {
@@ -71,11 +92,15 @@ func (t *turn) reprovision() {
 			return
 		}
 	}
-	if !t.Work.Sequence.running() {
+	switch {
+	case t.Work.Sequence.running():
+	case t.BMCRestart.running():
+		t.activateByBMCRestart()
+	default:
 		t.runUpdateStep()
 	}
 	if t.moves == moves && t.overdue() {
-		t.giveUp(ReasonDeadline, "the firmware update timed out in "+string(t.State), cmp.Or(t.Job.Error, t.bmcTrouble()))
+		t.giveUp(ReasonDeadline, t.withProgress("the firmware update timed out in "+string(t.State)), cmp.Or(t.Job.Error, t.bmcTrouble()))
 	}
 }
 
@@ -107,84 +132,12 @@ func (t *turn) runUpdateStep() {
 	}
 }
 
-// compare reads the running versions.
-func (t *turn) compare() (Comparison, bool) {
-	update := t.Job.Update
-	seen := t.look(Query{DPUs: update.Kind == UpdateDPUs, Firmware: true})
-	if seen == nil {
-		return Comparison{}, false
-	}
-	comparison := update.Compare(t.Spec, seen.Sights)
-	t.Live.DPUFault = comparison.Unread
-	return comparison, comparison.Unread == ""
-}
-
-func (t *turn) install() {
-	job := &t.Job
-	if job.Update.Staged {
-		t.beginColdCycle()
-		return
-	}
-	if !job.Checked && !t.checkBeforeInstall() {
-		return
-	}
-	seen := t.look(Query{DPUs: job.Update.Kind == UpdateDPUs})
-	targets := job.Update.Targets(t.Spec)
-	next := slices.IndexFunc(targets, func(target Target) bool { return !job.Started.has(target) })
-	t.wait(time.Time{}, "the BMCs to write the firmware", "switch the host off")
-	switch {
-	case job.Error != "" && !t.writingFirmware():
-		t.giveUp(ReasonUpdate, "the firmware could not be written", job.Error)
-	case seen == nil || job.Error != "":
-	case next >= 0:
-		target := targets[next]
-		if fault := seen.Sights[target].Fault; fault != nil {
-			t.Live.DPUFault = t.Spec.targetName(target) + ": " + fault.text()
-		} else if t.send(target, StartUpdate) {
-			t.write.Update, job.Started = job.Update, job.Started.with(target)
-		}
-	case !t.writingFirmware() && t.Live.Steady >= steadyReadings:
-		t.beginColdCycle()
-	}
-}
-
-// checkBeforeInstall says whether the image may be sent.
-func (t *turn) checkBeforeInstall() bool {
-	comparison, read := t.compare()
-	switch {
-	case !read || t.writingFirmware():
-		t.wait(time.Time{}, "the BMCs to list their firmware", "send the image")
-	case comparison.Refusal != nil:
-		t.giveUp(ReasonUpdate, "the firmware update does not fit this host", comparison.Refusal.Error())
-	case comparison.Differing == 0 && t.Job.Update.Rollout.Baseline != "" && !t.HasInstance():
-		t.finishUpdate()
-	default:
-		t.Job.Checked = true
-		return true
-	}
-	return false
-}
-
-func (t *turn) updateAnswered(target Target, fault *Fault) {
-	switch {
-	case fault == nil || fault.Unanswered:
-	case fault.harmless():
-		t.Job.Started &^= 1 << target
-	default:
-		t.Job.Error = t.Spec.targetName(target) + " refused the update: " + fault.text()
-	}
-}
-
 func (t *turn) beginColdCycle() {
 	// A tenant's OS may have booted again since an earlier cycle, so each is graceful.
 	graceful := t.Instance.Evidence != ""
-	limit := t.env.StepTimeout
-	if graceful {
-		limit += t.env.GracefulShutdownTimeout
-	}
 	t.Job.ColdCycles++
-	t.Job.Interruptions = 0
-	t.enter(t.steps().poweringOff, limit)
+	t.Job.Interruptions, t.Job.Reboot = 0, false
+	t.enter(t.steps().poweringOff, t.env.StepTimeout+t.env.GracefulShutdownTimeout)
 	t.Work.Sequence = switchOff(graceful)
 }
 
@@ -215,42 +168,29 @@ func (t *turn) powerDown() {
 	}
 }
 
-func (t *turn) verify() {
-	job := &t.Job
-	comparison, read := t.compare()
-	// Some firmware reports its new version only well into the boot.
-	patience := latest(t.StateSince, t.Live.CameOnAt).Add(min(t.env.PowerSettleTimeout, t.env.StepTimeout/2))
-	switch {
-	case read && comparison.Differing == 0 && t.State == DPUVerify:
-		t.enter(DPURebootHost, t.env.StepTimeout)
-		t.Work.Sequence = warmRestart(t.restingBoot())
-	case read && comparison.Differing == 0:
-		t.finishUpdate()
-	case !read || t.now.Before(patience) || t.Live.Steady < steadyReadings:
-		t.wait(patience, "the new firmware versions to run", "give the host another cold cycle, or fail with expected and actual")
-	case job.Unsure&comparison.Differing != 0 && !job.Resent:
-		// The command whose answer was lost never arrived.
-		job.Started, job.Resent, job.ColdCycles = ^(job.Unsure & comparison.Differing), true, 0
-		t.enter(t.steps().install, t.env.StepTimeout)
-	case job.ColdCycles < maxColdCycles:
-		t.record(Event{Kind: EventProblem, Message: "the new firmware is not running; one more cold cycle", Detail: strings.Join(comparison.Differences, "; ")})
-		t.beginColdCycle()
-	default:
-		t.giveUp(ReasonVersion, "the new firmware is not running: "+Printable(strings.Join(comparison.Differences, "; "), maxMessageBytes), "")
-	}
-}
-
 func (t *turn) finishUpdate() {
 	job := t.Job
 	t.tell(Event{Kind: EventUpdateFinished, Message: "the firmware is up to date", Detail: job.Update.describe(), Rollout: job.Update.Rollout})
 	t.Job = Job{}
+	// New firmware may offer what the old did not.
+	t.refresh(t.Spec.allTargets())
 	switch {
 	case t.HasInstance() && t.startQueuedUpdate(job.Reinstall):
+		t.Job.Reboot = job.Reboot
 	case job.Reinstall:
 		t.arm()
+	case job.Reboot && t.Instance.Evidence != "" && !t.Instance.Deleting:
+		t.beginReboot()
 	default:
 		t.rest()
 	}
+}
+
+// mayYield says whether what is left of the update is at most a cold cycle, which can follow the release.
+func (t *turn) mayYield() bool {
+	job := &t.Job
+	needsMore := job.OfBMC || job.RestartBMCs != 0 || t.BMCRestart.running() || t.Tasks.has(Task.ours)
+	return !t.writingFirmware() && (job.Started == 0 && !t.BMCRestart.running() || !needsMore)
 }
 
 // yieldToRelease carries out a delete. The update goes back to the head of the queue, which keeps

@@ -187,7 +187,7 @@ func TestUpdateSteps(t *testing.T) {
 			{"a task that vanishes is judged by the running version", func(s *scene) {
 				s.taskEnd = TaskMissing
 				s.updating(kind, false)
-				s.about(s.awaitWrite(ForceOff), s.taskTime+s.PowerSettleTimeout)
+				s.about(s.awaitWrite(ForceOff), s.taskTime+s.StepTimeout/2)
 				s.updated(kind)
 			}},
 			{"an update whose answer is lost is found, and not sent twice", func(s *scene) {
@@ -260,7 +260,8 @@ func TestUpdateSteps(t *testing.T) {
 				s.readFault = nil
 				reads := s.reads
 				s.awaitWrite(ForceOff)
-				equal(s, s.reads-reads, 3)
+				// The fourth is the look for firmware that is being written.
+				equal(s, s.reads-reads, 4)
 			}},
 			{"a version that shows late costs no second cold cycle", func(s *scene) {
 				s.updating(kind, false)

@@ -68,13 +68,13 @@ func (h *Host) Availability() Availability {
 		return Unregistered
 	case h.State == Failed:
 		return Broken
-	case h.State != Ready || h.Queue != nil || h.writingFirmware():
+	case h.State != Ready || h.Queue != nil || h.Tasks != nil || h.startingTask() || h.BMCRestart.running():
 		return Busy
 	case h.Maintenance:
 		return InMaintenance
 	case h.Override != nil:
 		return Overridden
-	case h.Trouble.BMC != "":
+	case h.bmcIsUnusable():
 		return Unreachable
 	case h.Hardware.Of(HostTarget).NoPowerControl:
 		return PowerUnavailable
@@ -120,6 +120,8 @@ func (m Adopt) apply(t *turn) *Refusal {
 		return wrongState("the host already has instance " + t.Instance.ID)
 	case t.State != Ready || t.Queue != nil:
 		return wrongState("the host is " + string(t.State) + " or about to be updated; only a host at rest in Ready can be adopted")
+	case t.Tasks != nil:
+		return wrongState(t.taskTrouble() + "; adopt the host once that has ended" + unlessForgotten)
 	case t.Power != On || t.Flight.mayUndo(On):
 		return wrongState("the host is not running, so there is nothing to adopt; create an instance on it instead")
 	}

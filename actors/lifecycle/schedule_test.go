@@ -1,6 +1,7 @@
 package lifecycle_test
 
 import (
+	"strings"
 	"time"
 
 	. "example.com/reeve/actors/lifecycle"
@@ -11,6 +12,8 @@ type schedule struct {
 	*world
 	// faultRate is the share of calls and commits that go wrong, in percent.
 	faultRate int
+	// usualTask is how this machine's BMCs carry out an update that goes well.
+	usualTask taskKind
 	// Stale ids and tokens come back in late messages.
 	oldInstance string
 	oldToken    Secret
@@ -41,6 +44,10 @@ func newSchedule(seed uint64) *schedule {
 	s.bootsByItself, s.networkFirst, s.diskBoots = s.chance(92), s.chance(50), s.chance(70)
 	s.ignoresGrace, s.showsSwitching, s.noBootOverride = s.chance(25), s.chance(50), s.chance(8)
 	s.coldCyclesNeeded = pick(s, 0, 0, 0, 1, 3)
+	s.continuous = s.chance(15)
+	if s.chance(50) {
+		s.usualTask = taskKind(s.random.IntN(int(taskKinds)))
+	}
 	s.nextInstaller = func() installer { return pick(s, installs, installer(s.random.IntN(int(installerKinds)))) }
 	s.nextRead, s.nextWrite, s.nextCommit = s.readFate, s.writeFate, s.commitFate
 	return s
@@ -54,25 +61,33 @@ func (s *schedule) readFate() (*Fault, time.Duration) {
 }
 
 func (s *schedule) writeFate(write *Write) writeFate {
-	s.taskTime, s.taskEnd = 0, TaskDone
+	s.taskTime, s.taskEnd, s.taskKind = 0, TaskDone, s.usualTask
 	if !s.chance(2 * s.faultRate) {
 		return writeFate{}
 	}
 	slow := s.upTo(s.BMCTimeout - bmcLatency)
-	switch s.random.IntN(8) {
+	switch s.random.IntN(9) {
 	case 0:
-		return writeFate{fault: pick(s, busy, busy, refusal, unsupported)}
+		return writeFate{fault: pick(s, busy, busy, refusal, unsupported, unlicensed)}
 	case 1:
 		return writeFate{fault: pick(s, nil, silence), ignored: true, replies: slow}
 	case 2, 3:
 		return writeFate{fault: silence, replies: slow, lands: s.upTo(slow + s.PowerSettleTimeout - switchTime)}
 	case 4:
 		s.taskTime = s.upTo(3 * s.StepTimeout / 2)
+		if s.taskKind != scheduledTask {
+			s.taskKind = plainTask
+		}
 	case 5:
 		s.taskEnd = pick(s, TaskFailed, TaskMissing)
 	case 6:
 		slow = s.upTo(write.Expires.Sub(s.now()) - bmcLatency)
 		return writeFate{lands: slow, replies: slow}
+	case 7:
+		if write.Action != StartUpdate && write.Action != EraseDrive {
+			task := pick(s, TaskDone, TaskFailed, TaskMissing)
+			return writeFate{task: task, ignored: task == TaskFailed}
+		}
 	}
 	return writeFate{replies: slow}
 }
@@ -154,7 +169,7 @@ func (s *schedule) beginWork() {
 	case roll < 3:
 		_ = s.reserve(pick[Reservation](s, Adopt{Tenant: tenant, Name: "web"}, GrantSlot{Update: baselineUpdate(s.anUpdate().Kind, "2")}))
 	default:
-		order := &Order{Script: tenantScript, Completion: pick(s, "", CompletionQuiet, CompletionPhoneHome, CompletionPhoneHome, CompletionNone)}
+		order := &Order{Script: pick(s, tenantScript, callingScript), Completion: pick(s, "", CompletionQuiet, CompletionPhoneHome, CompletionPhoneHome, CompletionNone)}
 		order.AlwaysPXE = order.Completion != CompletionQuiet && s.chance(15)
 		_ = s.reserve(Allocate{Tenant: tenant, Name: "web", Order: order})
 	}
@@ -184,7 +199,9 @@ func (s *schedule) tenantRequest() {
 }
 
 func (s *schedule) operatorRequest() {
-	switch s.random.IntN(12) {
+	switch s.random.IntN(13) {
+	case 12:
+		s.send(pick[Message](s, Refresh{}, ResetBMC{}, ResetBMC{}, ResetBMC{DPU: "dpu0"}))
 	case 0, 1:
 		s.send(Reprovision{Update: s.anUpdate()})
 	case 2:
@@ -230,7 +247,14 @@ func (s *schedule) strayMessage() {
 }
 
 func (s *schedule) mishap() {
-	switch s.random.IntN(12) {
+	switch s.random.IntN(15) {
+	case 12:
+		s.flashBehindReevesBack()
+	case 13:
+		s.hangsInShutdown = s.power == On
+	case 14:
+		s.dpuFaults[1] = pick(s, busy, badPassword)
+		s.after(s.upTo(2*s.StepTimeout), func() { s.dpuFaults[1] = nil })
 	case 0, 1, 2, 3:
 		s.crash(s.outageLength())
 	case 4, 5, 6:
@@ -261,7 +285,7 @@ func (s *schedule) restLimit() time.Duration {
 
 // comeToRest stops the faults. The host must then settle, at its desired power or with a way out.
 func (s *schedule) comeToRest() {
-	s.faultRate, s.readFault, s.inSetup = 0, nil, false
+	s.faultRate, s.readFault, s.dpuFaults[1], s.inSetup = 0, nil, nil, false
 	if s.paused {
 		s.setPaused(false)
 	}
@@ -270,7 +294,8 @@ func (s *schedule) comeToRest() {
 		if s.removed {
 			return true
 		}
-		if !s.serves() || !atRest(host.State) || host.Flight.ID != 0 || host.Tasks != nil || host.Work.Sequence.Step != "" ||
+		if !s.serves() || !atRest(host.State) || host.Flight.ID != 0 || host.Work.Sequence.Step != "" ||
+			host.Tasks != nil && !s.waitsForABoot() || host.BMCRestart.Targets != 0 ||
 			!s.host.Live.ReadStartedAt.After(calmSince) || s.host.Live.Reading != 0 {
 			return false
 		}
@@ -287,4 +312,10 @@ func (s *schedule) comeToRest() {
 	if host.State == Failed {
 		promise(3, host.Failure.Message != "" && len(Explain(s.host, s.env()).WaysOut) > 0, "a failure has no cause or no way out")
 	}
+}
+
+// waitsForABoot says that the host's only tasks are scheduled ones, and that it says so.
+func (s *schedule) waitsForABoot() bool {
+	_, writing := s.writingSince()
+	return !writing && strings.Contains(s.stored.Problem(), "scheduled for a boot")
 }

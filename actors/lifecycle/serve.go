@@ -28,12 +28,7 @@ func (t *turn) answerAttempt(source netip.Addr) BootAnswer {
 	case !t.now.Before(t.Work.Deadline):
 		t.failAttempt(ReasonDeadline, t.deadlineMessage(), "")
 	default:
-		// Under phone-home the wrong disk cannot fake success, so pointing at the disk is safe.
-		attempt.PointAtDisk = attempt.Completion == CompletionPhoneHome && t.HasInstance() && !t.alwaysPXE() &&
-			!t.Hardware.Of(HostTarget).NoBootOverride
-		if attempt.PointAtDisk {
-			t.Live.Eager = true
-		}
+		t.chooseBootAfterServe()
 		return t.serve(source)
 	}
 	return t.answerFailed()
@@ -59,7 +54,8 @@ func (t *turn) serve(source netip.Addr) BootAnswer {
 	attempt.Serves++
 	attempt.LastServedAt, attempt.AwaitingSince = t.now, time.Time{}
 	attempt.Standing, attempt.Reports, attempt.Installed, attempt.DiskBoots = true, 0, false, 0
-	t.Strikes, t.Instance.NeverAsked = 0, false
+	t.clearStrikes()
+	t.Instance.NeverAsked = false
 	t.seenAt(source)
 
 	note := fmt.Sprintf("serve %d", attempt.Serves)

@@ -50,10 +50,21 @@ type Env struct {
 	Random func() uint64
 }
 
-// commandBudget is how long one step of a power sequence may take with all its tries.
+// requestsPerCall is more requests than one write or one reading of versions needs, with a login
+// and a BMC's dialect to find.
+const requestsPerCall = 20
+
+// CallTimeout bounds a call to a BMC as a whole. BMCTimeout is for each of its requests.
+func (s *Settings) CallTimeout() time.Duration { return requestsPerCall * s.BMCTimeout }
+
+// commandBudget is how long one step of a power sequence may take with all its tries, on a BMC that
+// needs most of its timeout for every request.
 func (s *Settings) commandBudget() time.Duration {
-	return time.Duration(s.PowerMaxAttempts+1) * (s.PowerSettleTimeout + s.BMCTimeout + s.BMCRetryInterval)
+	return time.Duration(s.PowerMaxAttempts+1)*(s.PowerSettleTimeout+s.BMCRetryInterval) + s.CallTimeout()
 }
+
+// blindWait is how long work that nothing shows is taken to go on.
+func (s *Settings) blindWait() time.Duration { return max(s.StepTimeout/2, s.PowerSettleTimeout) }
 
 func latest(a, b time.Time) time.Time {
 	if b.After(a) {

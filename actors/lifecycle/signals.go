@@ -95,6 +95,9 @@ func (t *turn) installed() {
 	if sequence := &t.Work.Sequence; t.State == WaitingForReboot {
 		sequence.Boot = BootDisk
 	}
+	if t.steersBoots() && (t.BootDevice.Network != "" || t.Instance.Order.callsInstalled()) {
+		t.pointNextBoot(BootDisk)
+	}
 	t.tell(Event{Kind: EventInstalled, Message: "the installer has finished"})
 }
 
@@ -110,6 +113,10 @@ func (t *turn) failureReported(m Signal) {
 	t.tell(Event{Kind: EventFailureReported, Message: problem, Log: log})
 	if t.attempting() {
 		t.voidServe("a failure was reported")
+	}
+	// iPXE asks again by itself, but an installer that gives up reboots.
+	if m.Errno == "" && t.steersBoots() {
+		t.pointNextBoot(BootNetwork)
 	}
 }
 

@@ -43,12 +43,17 @@ func (s *Spec) Endpoint(target Target) Endpoint {
 // Targets is how many BMCs the host has.
 func (s *Spec) Targets() Target { return Target(1 + len(s.DPUs)) }
 
-func (s *Spec) targetName(target Target) string {
+func (s *Spec) allTargets() TargetSet { return 1<<s.Targets() - 1 }
+
+// dpuName is empty for the host's own BMC.
+func (s *Spec) dpuName(target Target) string {
 	if target == HostTarget || target >= s.Targets() {
-		return "the host"
+		return ""
 	}
 	return s.DPUs[target-1].Name
 }
+
+func (s *Spec) targetName(target Target) string { return cmp.Or(s.dpuName(target), "the host") }
 
 func (s *Spec) bootsFrom(source netip.Addr) bool {
 	source = source.Unmap().WithZone("")

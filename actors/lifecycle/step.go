@@ -39,6 +39,8 @@ type turn struct {
 
 	// seen is the reading that this turn's message brought, until a write outdates it.
 	seen *Observed
+	// observed is the same, but also when the host's own BMC failed.
+	observed *Observed
 	// need is what the next read must cover, and working that it is a workflow that needs it.
 	need    Query
 	working bool
@@ -92,9 +94,7 @@ func (t *turn) advance() {
 	if t.Flight.ID != 0 {
 		t.wait(t.Flight.Until, "the last BMC command to show", "read the BMC and decide afresh")
 	}
-	if t.Tasks != nil {
-		t.wait(time.Time{}, "a task on the BMC to end", "allow power commands again")
-	}
+	t.waitForTasks()
 	t.scheduleReading()
 }
 
@@ -108,7 +108,11 @@ func (t *turn) act() {
 		if !t.takeUpWork() {
 			t.disarmUnserved()
 			t.managePower()
+			t.takeBackNetworkBoot()
 		}
+	case HolderOperator:
+		t.disarmUnserved()
+		t.resetBMC()
 	case HolderProvisioning:
 		t.runAttempt()
 	case HolderReboot:

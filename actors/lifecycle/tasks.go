@@ -1,20 +1,43 @@
 package lifecycle
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
 
-// Task is an update or an erase that a BMC may still be working on. While a host has one, nobody
-// changes its power, whatever state it is in.
+// Task is an update or an erase that a BMC has not finished. While one may be writing, nobody
+// changes the host's power, whatever state it is in.
 type Task struct {
 	Target Target `json:"target"`
-	// URI is empty when the BMC named no task; a read then looks for any that is running.
-	URI          string    `json:"uri,omitzero"`
+	// URI is empty when the BMC named no task; a read then looks for the work.
+	URI   string    `json:"uri,omitzero"`
+	Phase taskPhase `json:"phase,omitzero"`
+	// Found marks work that turned up in a look at the BMC, and not in the answer to a command.
+	Found bool      `json:"found,omitzero"`
+	Since time.Time `json:"since,omitzero"`
+	// BootedAt is when the host began the boot that the task was scheduled for.
+	BootedAt     time.Time `json:"bootedAt,omitzero"`
 	MissingSince time.Time `json:"missingSince,omitzero"`
 }
 
-// Tasks is a host's running tasks; the pointer is nil when there are none.
+type taskPhase string
+
+// A task that is scheduled for the next boot goes from phaseScheduled through the next two to phaseWriting.
+const (
+	phaseWriting   taskPhase = ""
+	phaseScheduled taskPhase = "scheduled"
+	phaseHostOff   taskPhase = "host-off"
+	// phaseStarting still reads as scheduled, but its boot has begun, so it can write at any moment.
+	phaseStarting taskPhase = "starting"
+)
+
+func (t Task) mayBeWriting() bool { return t.Phase == phaseWriting || t.Phase == phaseStarting }
+func (t Task) awaitsBoot() bool   { return !t.mayBeWriting() }
+func (t Task) missing() bool      { return t.mayBeWriting() && !t.MissingSince.IsZero() }
+func (t Task) ours() bool         { return !t.Found }
+
+// Tasks is a list of tasks; the pointer is nil when there are none.
 type Tasks []Task
 
 // List gives the tasks.
@@ -25,93 +48,152 @@ func (t *Tasks) List() []Task {
 	return *t
 }
 
-func (t *turn) addTask(task Task) {
-	t.setTasks(append(slices.Clone(t.Tasks.List()), task))
-}
+func (t *Tasks) has(match func(Task) bool) bool { return slices.ContainsFunc(t.List(), match) }
 
-func (t *turn) setTasks(tasks Tasks) {
+// replacedBy keeps the pointer if nothing changes, so that the turn needs no commit.
+func (t *Tasks) replacedBy(tasks Tasks) *Tasks {
 	switch {
 	case len(tasks) == 0:
-		t.Tasks = nil
-	case !slices.Equal(tasks, t.Tasks.List()):
-		t.Tasks = &tasks
+		return nil
+	case slices.Equal(tasks, t.List()):
+		return t
 	}
+	return &tasks
 }
 
-// followTasks drops the tasks that have ended. BMCs lose sight of tasks that are still running,
-// so a missing one counts as running for as long as an unanswered write would.
+func (t *Tasks) with(task Task) *Tasks { return t.replacedBy(append(slices.Clone(t.List()), task)) }
+
+func (t *Tasks) without(match func(Task) bool) *Tasks {
+	return t.replacedBy(slices.DeleteFunc(slices.Clone(t.List()), match))
+}
+
+func (t *turn) addTask(task Task) {
+	task.Since = t.now
+	t.Tasks = t.Tasks.with(task)
+}
+
+// followTasks moves each task on by its report, and drops those that have ended.
 func (t *turn) followTasks(reports []TaskReport) {
-	var running Tasks
+	var left Tasks
+	t.Live.TaskSays = ""
 	for i, task := range t.Tasks.List() {
 		var report TaskReport
 		if i < len(reports) {
 			report = reports[i]
 		}
-		ended := report.State == TaskDone || report.State == TaskFailed
-		switch report.State {
-		case TaskRunning:
-			task.MissingSince = time.Time{}
-			if task.URI == "" {
-				task.URI = report.URI
-			}
-		case TaskMissing:
-			if task.MissingSince.IsZero() {
-				task.MissingSince = t.now
-			}
-			ended = t.now.Sub(task.MissingSince) >= t.env.PowerSettleTimeout
-		}
-		if ended {
+		report.Message = Printable(report.Message, maxMessageBytes)
+		task = t.taskAfter(task, report)
+		switch {
+		case task.Found && task.awaitsBoot() && !t.State.updating():
+			// Somebody else's job for a later boot is none of Reeve's business.
+		case report.State == TaskDone, report.State == TaskFailed, report.State == TaskMissing && t.missedLongEnough(task):
 			t.taskEnded(task, report)
-		} else {
-			running = append(running, task)
+		default:
+			left = append(left, task)
+			t.Live.TaskSays = cmp.Or(t.Live.TaskSays, report.Message)
 		}
 	}
-	t.setTasks(running)
+	t.Tasks = t.Tasks.replacedBy(left)
+}
+
+func (t *turn) taskAfter(task Task, report TaskReport) Task {
+	task.URI = cmp.Or(report.URI, task.URI)
+	switch report.State {
+	case TaskRunning:
+		task.Phase, task.MissingSince = phaseWriting, time.Time{}
+	case TaskScheduled:
+		task.MissingSince = time.Time{}
+		switch {
+		case task.Phase == phaseWriting && task.BootedAt.IsZero():
+			task.Phase = phaseScheduled
+			t.record(Event{Kind: EventTaskScheduled, Detail: report.Message,
+				Message: "the task on " + t.Spec.targetName(task.Target) + " is scheduled for the next boot"})
+		case task.Phase == phaseWriting:
+			// A job of several parts restarts the host by itself between them.
+			task.Phase, task.BootedAt = phaseStarting, t.now
+		case task.Phase == phaseStarting && t.now.Sub(task.BootedAt) >= t.env.blindWait():
+			task.Phase, task.BootedAt = phaseScheduled, time.Time{}
+		}
+	case TaskMissing:
+		task.MissingSince = cmp.Or(task.MissingSince, t.now)
+	case TaskDone, TaskFailed:
+	}
+	return task
+}
+
+// missedLongEnough ends a task that its BMC does not show. BMCs lose sight of work that goes on, so
+// that takes long, and a workflow still gives a scheduled task its boot.
+func (t *turn) missedLongEnough(task Task) bool {
+	return t.now.Sub(task.MissingSince) >= t.env.blindWait() && (task.mayBeWriting() || t.workflowCause() == "")
+}
+
+// noteBootForTasks tells scheduled tasks of a reading, because an Off and then an On is their boot.
+func (t *turn) noteBootForTasks(power PowerState) {
+	tasks := slices.Clone(t.Tasks.List())
+	for i := range tasks {
+		switch task := &tasks[i]; {
+		case power == Off && task.Phase != phaseWriting:
+			task.Phase = phaseHostOff
+		case power != Off && task.Phase == phaseHostOff:
+			task.Phase, task.BootedAt, task.MissingSince = phaseStarting, t.now, time.Time{}
+		}
+	}
+	t.Tasks = t.Tasks.replacedBy(tasks)
 }
 
 func (t *turn) taskEnded(task Task, report TaskReport) {
-	message := Printable(report.Message, maxMessageBytes)
-	t.record(Event{Kind: EventTaskEnded, Detail: message,
-		Message: "the task on " + t.Spec.targetName(task.Target) + " is " + string(report.State)})
-	switch t.State {
-	case DPUInstall, HostInstall:
-		if report.State == TaskFailed && t.Job.Started.has(task.Target) {
-			t.Job.Error = "the update failed on " + t.Spec.targetName(task.Target) + ": " + message
-		}
-	case ErasingDrives:
-		t.eraseEnded(report.State, message)
+	message := "the task on " + t.Spec.targetName(task.Target) + " is " + string(report.State)
+	if report.State == TaskMissing {
+		message += ", and nothing has shown its progress for " + t.now.Sub(task.MissingSince).Round(time.Second).String()
 	}
-}
-
-// ForgetTasks is an operator's word that a BMC's tasks will never end. It is taken only once the
-// workflow that started them has failed, and it changes no power.
-type ForgetTasks struct{}
-
-// Kind names the message.
-func (ForgetTasks) Kind() string { return "forget-tasks" }
-
-func (ForgetTasks) apply(t *turn) *Refusal {
+	t.record(Event{Kind: EventTaskEnded, Message: message, Detail: report.Message})
 	switch {
-	case t.startingTask():
-		return wrongState("a command that starts a task may still reach the BMC; ask again after " + t.Flight.Until.UTC().Format(time.RFC3339))
-	case t.Tasks == nil:
-		return wrongState("Reeve is waiting for no task of this host's BMCs")
-	case t.State != Failed:
-		return wrongState("the host is " + string(t.State) + ", and its task still has time; ask again if the host fails with the task running")
+	case t.hasSentImageTo(task.Target):
+		t.updateTaskEnded(task.Target, report)
+	case t.State == ErasingDrives && task.ours():
+		t.eraseEnded(report)
 	}
-	for _, task := range t.Tasks.List() {
-		t.record(Event{Kind: EventTaskEnded, Message: "an operator gave up the task on " + t.Spec.targetName(task.Target)})
-	}
-	t.Tasks = nil
-	t.forgetReadings()
-	return nil
 }
 
-const unlessForgotten = "; if it never will, reset that BMC, or use forget-tasks"
+// waitForTasks notes what the host's tasks hold up.
+func (t *turn) waitForTasks() {
+	for _, task := range t.Tasks.List() {
+		switch {
+		case task.awaitsBoot():
+			t.wait(time.Time{}, "the host's next boot, for which a BMC has scheduled a task", "follow the task to its end")
+		case task.missing():
+			t.wait(task.MissingSince.Add(t.env.blindWait()),
+				"work that its BMC does not show, and that may still be writing", "allow power commands again")
+		case task.Phase == phaseStarting:
+			t.wait(task.BootedAt.Add(t.env.blindWait()), "a BMC to start the task that it scheduled for this boot", "follow the task to its end")
+		default:
+			t.wait(time.Time{}, "a task on the BMC to end", "allow power commands again")
+		}
+	}
+}
+
+func (h *Host) describeTask(task Task) string {
+	text := "the BMC of " + h.Spec.targetName(task.Target)
+	switch {
+	case task.missing():
+		return text + " shows nothing of an update or erase that may still be running"
+	case task.Phase == phaseWriting:
+		return text + " has an update or erase that has not ended"
+	}
+	return text + " has an update or erase that is scheduled for a boot of the host, and has not started"
+}
+
+// taskTrouble says in words, the BMC's too, which task holds the host up.
+func (h *Host) taskTrouble() string {
+	if h.Tasks == nil {
+		return ""
+	}
+	return withDetail(h.describeTask(h.Tasks.List()[0]), h.Live.TaskSays)
+}
 
 // writingFirmware says whether a BMC may be writing firmware or erasing a drive right now.
 func (s *Status) writingFirmware() bool {
-	return s.Tasks != nil || s.startingTask()
+	return s.Tasks.has(Task.mayBeWriting) || s.startingTask() || s.BMCRestart.activatingFirmware()
 }
 
 func (s *Status) startingTask() bool {

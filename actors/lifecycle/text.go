@@ -44,6 +44,14 @@ func printableRune(r rune) rune {
 	return ' '
 }
 
+// withDetail joins a message and its detail, which may be empty.
+func withDetail(message, detail string) string {
+	if detail == "" {
+		return message
+	}
+	return message + ": " + detail
+}
+
 // quoted shows a user's value in an error, however long or strange it is.
 func quoted(value string) string {
 	const shown = 80

@@ -14,17 +14,26 @@ const (
 	HolderDPUReprovisioning  Holder = "dpu-reprovisioning"
 	HolderHostReprovisioning Holder = "host-reprovisioning"
 	HolderRelease            Holder = "release"
+	HolderOperator           Holder = "operator"
 )
 
 // Holders gives every holder.
 func Holders() []Holder {
 	return []Holder{HolderNone, HolderPowerManager, HolderProvisioning, HolderReboot,
-		HolderDPUReprovisioning, HolderHostReprovisioning, HolderRelease}
+		HolderDPUReprovisioning, HolderHostReprovisioning, HolderRelease, HolderOperator}
 }
 
-// Holder derives who holds the power token. The power manager has it only in the states named
-// here, so a new workflow is safe from it without being exempted anywhere.
+// Holder derives who holds the power token: the state's holder, unless an operator has borrowed it.
 func (s *Status) Holder() Holder {
+	if s.BMCRestart.ByOperator {
+		return HolderOperator
+	}
+	return s.stateHolder()
+}
+
+// stateHolder gives the power manager the token only in the states named here, so a new workflow is
+// safe from it without being exempted anywhere.
+func (s *Status) stateHolder() Holder {
 	switch {
 	case s.State == Ready, s.State == AssignedReady, s.State == Failed && s.Failure.Cause == ProvisioningFailed:
 		return HolderPowerManager
@@ -55,7 +64,13 @@ const (
 	BootDisk    Action = "boot-disk"
 	StartUpdate Action = "update-firmware"
 	EraseDrive  Action = "erase-drive"
+	RestartBMC  Action = "restart-bmc"
 )
+
+func (a Action) setsBootDevice() bool { return a == BootNetwork || a == BootDisk }
+
+// interruptsFlash says whether the command would cut short firmware that is being written.
+func (a Action) interruptsFlash() bool { return a.goal() == Off || a == WarmRestart || a == RestartBMC }
 
 // goal is the reading that shows that a power command has landed.
 func (a Action) goal() PowerState {
@@ -77,6 +92,8 @@ type Write struct {
 	// Update is what StartUpdate sends, and Drive what EraseDrive erases.
 	Update *Update
 	Drive  string
+	// BootMode is what a boot override must leave in force; empty when the BMC shows none.
+	BootMode BootMode
 	// Expires is when the sender must have given up.
 	Expires time.Time
 	holder  Holder

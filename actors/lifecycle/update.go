@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"fmt"
 	"maps"
+	"math/bits"
 	"net/url"
 	"slices"
 	"strings"
@@ -147,11 +148,13 @@ type Comparison struct {
 	Differences []string
 	// Differing is the targets that have a difference.
 	Differing TargetSet
+	// OfBMC says that all the components are their BMCs' own firmware.
+	OfBMC bool
 }
 
 // Compare judges sights, indexed by [Target], that were read with the update's components.
 func (u *Update) Compare(spec *Spec, sights []Sight) Comparison {
-	var result Comparison
+	result := Comparison{OfBMC: true}
 	if u.Kind == UpdateDPUs && len(spec.DPUs) == 0 {
 		result.Refusal = invalid("kind", "the host has no DPUs; register them first, or use kind host")
 	}
@@ -166,6 +169,7 @@ func (u *Update) Compare(spec *Spec, sights []Sight) Comparison {
 			result.Unread = name + ": " + sight.Fault.text()
 			continue
 		}
+		result.OfBMC = result.OfBMC && sight.Inventory.OfBMC
 		if sight.Inventory.Obstacle != "" {
 			result.Refusal = invalid("imageUri", name+": "+Printable(sight.Inventory.Obstacle, maxMessageBytes))
 			if sight.Inventory.OfTargets {
@@ -192,5 +196,7 @@ func (u *Update) Compare(spec *Spec, sights []Sight) Comparison {
 // TargetSet is a set of a host's BMCs.
 type TargetSet uint16
 
-func (s TargetSet) has(target Target) bool       { return s&(1<<target) != 0 }
-func (s TargetSet) with(target Target) TargetSet { return s | 1<<target }
+func (s TargetSet) has(target Target) bool          { return s&(1<<target) != 0 }
+func (s TargetSet) with(target Target) TargetSet    { return s | 1<<target }
+func (s TargetSet) without(target Target) TargetSet { return s &^ (1 << target) }
+func (s TargetSet) first() Target                   { return Target(bits.TrailingZeros16(uint16(s))) }

@@ -1,0 +1,97 @@
+package lifecycle
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// nothingIsWritten is asked before anything that would cut a flash short. It needs a look at each
+// BMC's tasks, jobs and update service in this very turn's reading, and asks for one if there is none.
+func (t *turn) nothingIsWritten() bool {
+	if t.writingFirmware() {
+		return false
+	}
+	t.working, t.Live.NeedsActivity = true, true
+	if t.observed == nil {
+		return false
+	}
+	if !t.observed.Activity {
+		t.Live.Eager = true
+		return false
+	}
+	for i, sight := range t.observed.Sights {
+		fault := cmp.Or(sight.Fault, sight.ActivityFault)
+		if fault == nil {
+			continue
+		}
+		if until := t.Live.UnsureSince.Add(t.patienceForActivity(Target(i))); t.now.Before(until) {
+			t.Live.DPUFault = "the BMC of " + t.Spec.targetName(Target(i)) + " does not say whether it is writing firmware: " + fault.text()
+			t.wait(until, "the BMCs to show that no firmware is being written", "go on")
+			return false
+		}
+	}
+	t.Live.NeedsActivity = false
+	return true
+}
+
+// patienceForActivity is how long a BMC that cannot be asked holds the power back. Without an image
+// of Reeve's own on it, a broken task service must not take power control away.
+func (t *turn) patienceForActivity(target Target) time.Duration {
+	switch {
+	case t.hasSentImageTo(target):
+		return t.env.blindWait()
+	case t.bmcTroubleOf(target).Kind != "":
+		return 0
+	}
+	return time.Duration(t.env.PowerMaxAttempts) * t.env.BMCRetryInterval
+}
+
+// noteActivity makes a task of the work that a look has found, whoever started it.
+func (t *turn) noteActivity(sights []Sight) {
+	sure := true
+	for i, sight := range sights {
+		target := Target(i)
+		if sight.Fault != nil || sight.ActivityFault != nil {
+			sure = false
+		} else {
+			t.keepForgotten(target, sight.Activity)
+		}
+		// Work that was found counts even if the rest of the read then failed, unless it is another machine's.
+		if t.Hardware.Of(target).NewSerial != "" {
+			continue
+		}
+		for _, report := range sight.Activity {
+			t.noteFound(target, report)
+		}
+	}
+	if sure {
+		t.Live.UnsureSince = time.Time{}
+	} else {
+		t.Live.UnsureSince = cmp.Or(t.Live.UnsureSince, t.now)
+	}
+}
+
+func (t *turn) noteFound(target Target, report TaskReport) {
+	tasks := slices.Clone(t.Tasks.List())
+	if i := slices.IndexFunc(tasks, func(task Task) bool { return task.Target == target && task.URI == report.URI }); i >= 0 {
+		// The look is later than the task's own report, and a scheduled task may have begun in between.
+		if report.State == TaskRunning {
+			tasks[i] = t.taskAfter(tasks[i], report)
+			t.Tasks = t.Tasks.replacedBy(tasks)
+		}
+		return
+	}
+	// Under Reeve's own update, whatever the BMC does or plans may be part of it.
+	matters := t.hasSentImageTo(target) || report.State == TaskRunning && !report.Unexplained
+	if !matters || t.isForgotten(target, report.URI) {
+		return
+	}
+	task := Task{Target: target, URI: report.URI, Found: true}
+	if report.State == TaskScheduled {
+		task.Phase = phaseScheduled
+	}
+	t.addTask(task)
+	t.Live.TaskSays = Printable(report.Message, maxMessageBytes)
+	t.record(Event{Kind: EventTaskFound, Message: t.describeTask(task), Detail: t.Live.TaskSays})
+}

@@ -1,0 +1,161 @@
+package lifecycle
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// BMCRestart is the progress of restarting BMCs, one after another, for an operator or to activate
+// their new firmware. It changes no host's power.
+type BMCRestart struct {
+	// Targets is the BMCs that are not back yet. The rest is about the first of them.
+	Targets TargetSet `json:"targets,omitzero"`
+	// ByOperator takes the power token from whoever has it, until the BMC is back.
+	ByOperator bool      `json:"byOperator,omitzero"`
+	Since      time.Time `json:"since,omitzero"`
+
+	Tries    int       `json:"tries,omitzero"`
+	SentAt   time.Time `json:"sentAt,omitzero"`
+	Accepted bool      `json:"accepted,omitzero"`
+	Refusal  string    `json:"refusal,omitzero"`
+	WentAway bool      `json:"wentAway,omitzero"`
+	// Answers counts the BMC's good readings in a row since the command.
+	Answers int `json:"answers,omitzero"`
+}
+
+func (r *BMCRestart) running() bool { return r.Targets != 0 }
+func (r *BMCRestart) sent() bool    { return !r.SentAt.IsZero() }
+
+// activatingFirmware is true while a BMC restarts into a new image, which some write only then.
+func (r *BMCRestart) activatingFirmware() bool { return r.sent() && !r.ByOperator }
+
+// restartBMCs takes the restart as far as this turn's reading allows.
+func (t *turn) restartBMCs() (done bool, stuck *impasse) {
+	restart := &t.BMCRestart
+	target := restart.Targets.first()
+	name := "the BMC of " + t.Spec.targetName(target)
+	t.look(Query{DPUs: target != HostTarget})
+	// A BMC goes on answering for a while after the command, and a quick one may be back between two readings.
+	unnoticedAt := restart.SentAt.Add(t.env.PowerSettleTimeout)
+	switch {
+	case restart.Refusal != "":
+		return false, &impasse{ReasonBMC, "a BMC could not be restarted", name + ": " + restart.Refusal}
+	case !restart.sent():
+		t.wait(time.Time{}, "the BMC to take the command to restart", "wait for it to come back")
+		if t.Hardware.Of(target).NewSerial != "" {
+			restart.Refusal = "it reports another serial, so it may be another machine's"
+			t.moves++
+		} else if t.send(target, RestartBMC) {
+			restart.Tries, restart.SentAt = restart.Tries+1, t.now
+			// The pauses between readings begin afresh, so that its return is seen soon.
+			t.Live.ReadFaults = 0
+		}
+	case restart.Answers < steadyReadings || t.observed == nil || !restart.WentAway && t.now.Before(unnoticedAt):
+		t.wait(time.Time{}, "the BMC to restart and answer again", "go on")
+	case !restart.WentAway && !restart.Accepted:
+		restart.SentAt, restart.Answers = time.Time{}, 0
+		if restart.Tries >= t.env.PowerMaxAttempts {
+			restart.Refusal = "it did not answer the command, and was not seen to restart"
+		}
+		t.moves++
+	default:
+		message := name + " is back from its restart"
+		if !restart.WentAway {
+			message = name + " took the command to restart, and was not seen to go away"
+		}
+		t.record(Event{Kind: EventBMCRestarted, Message: message})
+		t.refresh(TargetSet(0).with(target))
+		*restart = BMCRestart{Targets: restart.Targets.without(target), ByOperator: restart.ByOperator, Since: restart.Since}
+		t.moves++
+	}
+	return !restart.running(), nil
+}
+
+func (t *turn) bmcRestartAnswered(fault *Fault) {
+	restart := &t.BMCRestart
+	switch {
+	case !restart.sent():
+	case fault == nil || fault.Unanswered:
+		restart.SentAt, restart.Accepted = t.now, fault == nil
+	case fault.harmless():
+		restart.SentAt, restart.Tries = time.Time{}, restart.Tries-1
+	default:
+		restart.SentAt, restart.Refusal = time.Time{}, fault.text()
+	}
+}
+
+// watchBMCRestart sees the BMC go away and come back.
+func (t *turn) watchBMCRestart(sights []Sight) {
+	restart := &t.BMCRestart
+	switch target := restart.Targets.first(); {
+	case !restart.sent() || int(target) >= len(sights):
+	case sights[target].Fault != nil:
+		restart.WentAway, restart.Answers = true, 0
+	default:
+		restart.Answers = min(restart.Answers+1, steadyReadings)
+	}
+}
+
+// ResetBMC restarts the host's BMC, or that of the DPU that it names.
+type ResetBMC struct{ DPU string }
+
+// Kind names the message.
+func (ResetBMC) Kind() string { return "reset-bmc" }
+
+func (m ResetBMC) apply(t *turn) *Refusal {
+	target := Target(1 + slices.IndexFunc(t.Spec.DPUs, func(dpu DPU) bool { return dpu.Name == m.DPU }))
+	targets := TargetSet(0).with(target)
+	switch {
+	case m.DPU != "" && target == HostTarget:
+		return invalid("dpu", "the host has no DPU "+quoted(m.DPU))
+	case t.State.updating() || t.State == ErasingDrives:
+		return wrongState("the host is " + string(t.State) + ", which a restart of a BMC could ruin; ask again once that has ended")
+	case t.writingFirmware():
+		return wrongState("a BMC is still at work on a task, which its restart could ruin; ask again once it has ended" + unlessForgotten)
+	case t.Hardware.Of(target).NewSerial != "":
+		return wrongState("the BMC reports another serial, so it may be another machine's; if it is the right one, use accept-hardware first")
+	case t.BMCRestart.Targets == targets:
+		return nil
+	case t.BMCRestart.running():
+		return wrongState("another BMC of this host is being restarted; ask again once it is back")
+	}
+	t.BMCRestart, t.Trouble.Reset = BMCRestart{Targets: targets, ByOperator: true}, BMCTrouble{}
+	t.Live.NotBefore, t.Live.NeedsActivity = time.Time{}, true
+	t.forgetReadings()
+	t.record(Event{Kind: EventConfigured, Message: "asked for a restart of the BMC of " + t.Spec.targetName(target)})
+	return nil
+}
+
+// resetBMC runs while the operator holds the token, and then hands it back.
+func (t *turn) resetBMC() {
+	restart := &t.BMCRestart
+	restart.Since = cmp.Or(restart.Since, t.now)
+	target, limit := restart.Targets.first(), t.env.commandBudget()
+	done, stuck := t.restartBMCs()
+	deadline := latest(restart.Since, t.Live.HeardSince).Add(limit)
+	switch {
+	case done || stuck != nil:
+	case !restart.sent() && t.writingFirmware():
+		stuck = &impasse{ReasonBMC, "a BMC was not restarted", t.taskTrouble()}
+	case t.now.Before(deadline):
+		t.wait(deadline, "the restart of the BMC to finish before its deadline", "give up and say why")
+		return
+	default:
+		stuck = &impasse{ReasonDeadline, fmt.Sprintf("the restart of the BMC of %s did not finish within %s", t.Spec.targetName(target), limit),
+			t.bmcTroubleOf(target).Message}
+	}
+	// The workflow that had to wait gets its time back, and its boot override, which the BMC may have lost.
+	if work := &t.Work; !work.Deadline.IsZero() {
+		work.Deadline = work.Deadline.Add(t.now.Sub(restart.Since))
+		work.Sequence.repeatBootDevice()
+	}
+	*restart = BMCRestart{}
+	t.Live.Refusals = 0
+	t.moves++
+	if stuck != nil {
+		t.Trouble.Reset = BMCTrouble{DPU: t.Spec.dpuName(target), Message: stuck.full(), Since: t.now}
+		t.record(Event{Kind: EventProblem, Message: stuck.full()})
+	}
+}

@@ -1,0 +1,133 @@
+package lifecycle
+
+import (
+	"cmp"
+	"strings"
+	"time"
+)
+
+// maxDiskTries is how often Reeve tries to take back a network override that it has left on a BMC.
+const maxDiskTries = 10
+
+// BootDevice is what Reeve's boot overrides have left on the host's BMC.
+type BootDevice struct {
+	// Network is set while the BMC may hold a network override that no boot of Reeve's will use up.
+	Network overrideSpan `json:"network,omitzero"`
+	// Tries counts the commands to point such an override at the disk, the last of them at TriedAt.
+	Tries   int       `json:"tries,omitzero"`
+	TriedAt time.Time `json:"triedAt,omitzero"`
+	// Mode is the boot mode from before an override that is not confirmed yet, and may have changed it.
+	Mode BootMode `json:"mode,omitzero"`
+}
+
+type overrideSpan string
+
+const (
+	nextBoot  overrideSpan = "once"
+	everyBoot overrideSpan = "continuous"
+)
+
+// rememberBootMode gives the mode that the host must have after an override.
+func (t *turn) rememberBootMode() BootMode {
+	shown := Printable(string(t.seen.Sights[HostTarget].BootMode), maxBMCWordBytes)
+	t.BootDevice.Mode = cmp.Or(t.BootDevice.Mode, BootMode(shown))
+	return t.BootDevice.Mode
+}
+
+func (t *turn) bootDeviceAnswered(action Action, result Written) {
+	device := &t.BootDevice
+	switch {
+	case result.Fault != nil:
+		if action == BootDisk && device.Tries > 0 && result.Fault.lasting() {
+			device.Tries = maxDiskTries
+		}
+	case action == BootDisk:
+		*device = BootDevice{}
+	case result.Continuous:
+		*device = BootDevice{Network: everyBoot}
+	case t.Work.Sequence.running() && t.Work.Sequence.Sent == result.ID:
+		// The sequence's own boot uses it up.
+		*device = BootDevice{}
+	default:
+		*device = BootDevice{Network: nextBoot}
+	}
+}
+
+// callsInstalled says whether the tenant hands the installed-url on, by the script or by the seed.
+func (o *Order) callsInstalled() bool {
+	for line := range strings.Lines(string(o.Script)) {
+		if strings.Contains(line, "${installed-url") && !strings.HasPrefix(strings.TrimSpace(line), "#") {
+			return true
+		}
+	}
+	return strings.Contains(string(o.UserData), "reeve_installed_url")
+}
+
+// steersBoots says whether Reeve chooses the device of the boots that the attempt's installer starts.
+func (h *Host) steersBoots() bool {
+	return h.State == WaitingForProvisioning && !h.alwaysPXE() && !h.Hardware.Of(HostTarget).NoBootOverride
+}
+
+// chooseBootAfterServe decides where the machine goes when its installer reboots it.
+func (t *turn) chooseBootAfterServe() {
+	switch {
+	case !t.steersBoots():
+	case t.Instance.Order.callsInstalled():
+		// A reboot before the call is a crash, and the disk is empty.
+		t.pointNextBoot(BootNetwork)
+	case t.Instance.Attempt.Completion == CompletionPhoneHome:
+		// The wrong disk cannot fake a phone-home.
+		t.pointNextBoot(BootDisk)
+	case t.BootDevice.Network == everyBoot:
+		// Left as it is, the override would install the host again and again.
+		t.pointNextBoot(BootDisk)
+	}
+}
+
+// pointNextBoot asks for an override beside any power sequence. It replaces one that is yet to be sent.
+func (t *turn) pointNextBoot(device Action) {
+	attempt := t.attempt()
+	attempt.PointAtDisk = device == BootDisk
+	attempt.PointAtNetwork = device == BootNetwork
+	t.Live.Eager = true
+}
+
+func (t *turn) sendNextBoot() {
+	switch attempt := t.attempt(); {
+	case attempt.PointAtDisk && t.send(HostTarget, BootDisk):
+		attempt.PointAtDisk = false
+	case !attempt.PointAtNetwork:
+	case t.BootDevice.Network == everyBoot && t.Flight.ID == 0:
+		attempt.PointAtNetwork = false
+	case t.send(HostTarget, BootNetwork):
+		// It may land even if its answer is lost.
+		attempt.PointAtNetwork, t.BootDevice.Network = false, nextBoot
+	}
+}
+
+// nextBootAnswered asks again after a passing fault, such as a BMC that takes no override during POST.
+func (t *turn) nextBootAnswered(action Action, fault *Fault) {
+	attempt := t.attempt()
+	overtaken := attempt.PointAtDisk || attempt.PointAtNetwork || action == BootDisk && !attempt.Standing
+	if fault != nil && fault.Kind == Temporary && t.steersBoots() && !overtaken {
+		t.pointNextBoot(action)
+	}
+}
+
+// takeBackNetworkBoot points an override that has done its work at the disk, so that a resting host
+// does not need Reeve in order to boot.
+func (t *turn) takeBackNetworkBoot() {
+	device := &t.BootDevice
+	if !t.hasLeftNetworkBoot() || device.Tries >= maxDiskTries || t.Maintenance || t.Work.Sequence.running() {
+		return
+	}
+	t.look(Query{})
+	t.wait(time.Time{}, "the BMC to point its boot override at the disk", "leave it alone")
+	if t.send(HostTarget, BootDisk) {
+		device.Tries, device.TriedAt = device.Tries+1, t.now
+	}
+}
+
+func (h *Host) hasLeftNetworkBoot() bool {
+	return h.BootDevice.Network != "" && (h.State == Ready || h.State == AssignedReady) && h.restingBoot() == ""
+}

@@ -1,0 +1,42 @@
+package lifecycle
+
+// followCommand looks at the task with which a BMC answered a power command. Such an answer is only
+// a promise, and for a warm restart the task is all that there is to see.
+func (t *turn) followCommand(report TaskReport) {
+	flight := &t.Flight
+	if flight.Task == "" {
+		return
+	}
+	switch report.State {
+	case TaskFailed:
+		t.commandFailed("its task failed: " + Printable(report.Message, maxMessageBytes))
+	case TaskDone, TaskMissing:
+		flight.Task = ""
+		if flight.Action == WarmRestart {
+			flight.Until = t.now.Add(t.env.BMCRetryInterval)
+		}
+	case TaskRunning, TaskScheduled:
+	}
+}
+
+// commandFailed ends a flight whose task did not carry it out, and has its step try again.
+func (t *turn) commandFailed(why string) {
+	flight, sequence := t.Flight, &t.Work.Sequence
+	t.Flight = Flight{}
+	t.Live.NotBefore = t.now.Add(t.env.BMCRetryInterval)
+	t.record(Event{Kind: EventCommandFailed, Action: flight.Action, Message: string(flight.Action) + " failed: " + why})
+	if sequence.Sent != flight.ID || !sequence.running() {
+		return
+	}
+	switch {
+	case flight.Action == WarmRestart:
+		sequence.goTo(stepWarmBoot)
+		if sequence.Spent++; sequence.Spent >= t.env.PowerMaxAttempts {
+			sequence.GivenUp = WarmRestart
+		}
+	case flight.Action == GracefulOff && !sequence.GracefulRepeated:
+		// The OS may be on its way down all the same, so it keeps its time.
+		sequence.GracefulSent, sequence.GracefulRepeated = false, true
+	}
+	sequence.Fault = why
+}

@@ -1,0 +1,149 @@
+package lifecycle
+
+import (
+	"slices"
+	"time"
+)
+
+// dpuPolls is how many poll intervals pass between two readings of a resting host's healthy DPUs.
+const dpuPolls = 5
+
+// BMCTrouble is what is wrong with one of a host's BMCs.
+type BMCTrouble struct {
+	// DPU is empty for the host's own BMC.
+	DPU     string    `json:"dpu,omitzero"`
+	Kind    FaultKind `json:"kind,omitzero"`
+	Message string    `json:"message"`
+	Since   time.Time `json:"since"`
+	// Lasting trouble stays while the host is Off, when a DPU's BMC may have no power to answer with.
+	Lasting bool `json:"lasting,omitzero"`
+}
+
+// DPUTroubles has an entry for each DPU whose BMC cannot be used; the pointer is nil when there is none.
+type DPUTroubles []BMCTrouble
+
+func (d *DPUTroubles) list() []BMCTrouble {
+	if d == nil {
+		return nil
+	}
+	return *d
+}
+
+func (t *turn) setDPUTroubles(troubles DPUTroubles) {
+	switch {
+	case len(troubles) == 0:
+		t.Trouble.DPUs = nil
+	case !slices.Equal(troubles, t.Trouble.DPUs.list()):
+		t.Trouble.DPUs = &troubles
+	}
+}
+
+// bmcTroubleOf gives the zero value for a BMC that works.
+func (h *Host) bmcTroubleOf(target Target) BMCTrouble {
+	if target == HostTarget {
+		return BMCTrouble{Kind: h.Trouble.BMCKind, Message: h.Trouble.BMC, Since: h.Trouble.BMCSince}
+	}
+	for _, trouble := range h.Trouble.DPUs.list() {
+		if trouble.DPU == h.Spec.dpuName(target) {
+			return trouble
+		}
+	}
+	return BMCTrouble{}
+}
+
+// BMCTroubleKind is that of the first of the host's BMCs that has trouble; empty when none has.
+func (h *Host) BMCTroubleKind() FaultKind {
+	if h.Trouble.BMCKind == "" && h.Trouble.DPUs != nil {
+		return h.Trouble.DPUs.list()[0].Kind
+	}
+	return h.Trouble.BMCKind
+}
+
+// noteDPUs keeps the trouble of each DPU's BMC up to date with a read that asked them.
+func (t *turn) noteDPUs(sights []Sight) {
+	t.Live.DPUsReadAt = t.now
+	var troubles DPUTroubles
+	for target := Target(1); int(target) < len(sights); target++ {
+		before := t.bmcTroubleOf(target)
+		after := t.dpuTroubleAfter(target, before, sights)
+		switch {
+		case after.Kind == before.Kind:
+		case after.Kind == "":
+			t.record(Event{Kind: EventProblemCleared, Message: "the BMC of " + before.DPU + " no longer fails"})
+		default:
+			t.record(Event{Kind: EventProblem, Message: after.Message})
+		}
+		if after.Kind != "" {
+			troubles = append(troubles, after)
+		}
+	}
+	t.setDPUTroubles(troubles)
+}
+
+func (t *turn) dpuTroubleAfter(target Target, known BMCTrouble, sights []Sight) BMCTrouble {
+	fault, faults := sights[target].Fault, &t.Live.DPUFaults[target-1]
+	if fault == nil {
+		*faults = 0
+		return BMCTrouble{}
+	}
+	*faults = min(*faults+1, maxFaultsCounted)
+	name := t.Spec.dpuName(target)
+	found := BMCTrouble{DPU: name, Kind: fault.Kind, Message: name + ": " + fault.text(), Since: t.now, Lasting: true}
+	if known.Kind != "" {
+		found.Since = known.Since
+	}
+	host, sequence := sights[HostTarget], &t.Work.Sequence
+	switch {
+	case fault.Kind != Temporary:
+		return found
+	case known.Lasting || host.Fault != nil:
+	case host.Power != On:
+		*faults = 0
+		return BMCTrouble{}
+	case sequence.Step == stepDPUs && !sequence.DPUsSince.IsZero() && t.now.Sub(sequence.DPUsSince) >= t.env.StepTimeout/2:
+		return found
+	case known.Kind == Temporary || sequence.running() || t.State.updating() || t.BMCRestart.running():
+		// It is away for a reason, or was away already.
+	case *faults > 1 || t.awaitsFirstReading():
+		found.Lasting = false
+		return found
+	}
+	return known
+}
+
+// maxFaultsCounted keeps a count of failures in a row within its byte.
+const maxFaultsCounted = 200
+
+// doubtDPUTrouble lets the next reading decide afresh, because somebody may have mended these BMCs.
+func (t *turn) doubtDPUTrouble(targets TargetSet) {
+	var troubles DPUTroubles
+	for target := Target(1); target < t.Spec.Targets(); target++ {
+		trouble := t.bmcTroubleOf(target)
+		if targets.has(target) {
+			trouble.Lasting, t.Live.DPUFaults[target-1] = false, 0
+		}
+		if trouble.Kind != "" {
+			troubles = append(troubles, trouble)
+		}
+	}
+	t.setDPUTroubles(troubles)
+}
+
+// refusesForGood says that a BMC has turned down so many readings that waiting will not help.
+func (t *turn) refusesForGood(target Target) bool {
+	if target == HostTarget {
+		return t.Live.Refusals >= t.env.PowerMaxAttempts
+	}
+	if t.seen == nil || int(target) >= len(t.seen.Sights) {
+		return false
+	}
+	fault := t.seen.Sights[target].Fault
+	return fault != nil && fault.Kind != Temporary &&
+		(fault.Permanent || int(t.Live.DPUFaults[target-1]) >= min(t.env.PowerMaxAttempts, maxFaultsCounted))
+}
+
+// dpusAreDue says whether a poll should take in the DPUs.
+func (t *turn) dpusAreDue() bool {
+	suspect := t.Trouble.DPUs != nil || t.Live.DPUFaults != [MaxDPUs]uint8{}
+	return suspect || t.now.Sub(t.Live.DPUsReadAt) >= dpuPolls*t.env.PowerPollInterval
+}

@@ -1,0 +1,281 @@
+package lifecycle_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	. "example.com/reeve/actors/lifecycle"
+)
+
+func (s *scene) sent(action Action) int {
+	return len(slices.DeleteFunc(slices.Clone(s.log), func(c command) bool { return c.action != action }))
+}
+
+func (s *scene) flashing() bool { return s.tasks[HostTarget].state == TaskRunning }
+
+// scheduling starts a host update that is written for five minutes, from four minutes into the next boot.
+func (s *scene) scheduling(tenant bool) {
+	s.t.Helper()
+	s.taskKind, s.jobDelay, s.taskTime, s.dpusKeepPower = scheduledTask, 4*time.Minute, 5*time.Minute, true
+	s.updating(UpdateHost, tenant)
+}
+
+func TestScheduledUpdate(t *testing.T) {
+	play(t, []scenario{
+		{"gets its boot, and is followed to its end", func(s *scene) {
+			s.scheduling(false)
+			s.updated(UpdateHost)
+			s.wrote(StartUpdate, ForceOff, PowerOn)
+		}},
+		{"is followed across a restart of Reeve", func(s *scene) {
+			s.scheduling(false)
+			s.awaitWrite(PowerOn)
+			s.restart(time.Minute)
+			s.updated(UpdateHost)
+			s.wrote(StartUpdate, ForceOff, PowerOn)
+		}},
+		{"fails in the BMC's words, with no second cycle", func(s *scene) {
+			s.taskEnd = TaskFailed
+			s.scheduling(false)
+			s.fails(ReprovisioningFailed, ReasonUpdate)
+			s.says(s.stored.Failure.Detail, "the task says so")
+			s.wrote(StartUpdate, ForceOff, PowerOn)
+		}},
+		{"cannot be aborted or have its BMC reset once its boot has begun", func(s *scene) {
+			s.scheduling(false)
+			s.reach(HostVerify)
+			s.pass(time.Minute)
+			equal(s, s.flashing(), false)
+			s.refuses(Abort{}, CodeWrongState)
+			s.refuses(ResetBMC{}, CodeWrongState)
+		}},
+		{"holds a delete back until it is written", func(s *scene) {
+			s.scheduling(true)
+			s.reach(HostPoweringOff)
+			s.do(s.delete())
+			s.reach(ReleasePoweringOff)
+			equal(s, s.machine.running[HostTarget], "2")
+			s.reach(Ready)
+		}},
+		{"that never starts fails, and keeps the host from tenants until it has had a boot", func(s *scene) {
+			s.skipsScheduled = true
+			s.scheduling(false)
+			s.fails(ReprovisioningFailed, ReasonUpdate)
+			s.says(s.stored.Failure.Detail, "has not started")
+			equal(s, s.sent(PowerOn), 2)
+			s.do(Recover{})
+			equal(s, s.stored.Availability(), Busy)
+			s.says(s.stored.Problem(), "scheduled")
+			s.skipsScheduled = false
+			s.do(PowerCycle{})
+			s.await("a free host", func() bool { return s.stored.Availability() == Free })
+			equal(s, s.machine.running[HostTarget], "2")
+		}},
+		{"that outlives an abort is still safe in a tenant's reboot", func(s *scene) {
+			s.scheduling(true)
+			s.reach(HostPoweringOff)
+			s.do(Abort{})
+			s.pass(time.Minute)
+			s.do(Recover{})
+			s.do(s.reboot())
+			s.reach(AssignedReady)
+			s.do(s.delete())
+			s.reach(Ready)
+			equal(s, s.machine.running[HostTarget], "2")
+		}},
+	})
+}
+
+func TestUpdateWithoutATaskToFollow(t *testing.T) {
+	for name, kind := range map[string]taskKind{"found by a search": unnamedTask, "behind a task that is done": earlyTask} {
+		play(t, []scenario{{name, func(s *scene) {
+			s.taskKind, s.taskTime = kind, 20*time.Minute
+			s.updating(UpdateHost, false)
+			s.about(s.awaitWrite(ForceOff), s.taskTime)
+			s.updated(UpdateHost)
+		}}})
+	}
+	play(t, []scenario{
+		{"shown nowhere, it gets half of the step's time", func(s *scene) {
+			s.taskKind, s.taskTime = hiddenTask, 10*time.Minute
+			s.updating(UpdateHost, false)
+			s.pass(time.Minute)
+			s.says(Explain(s.host, s.env()).Waits[2].For, "does not show")
+			s.about(s.awaitWrite(ForceOff), s.StepTimeout/2-time.Minute)
+			s.updated(UpdateHost)
+		}},
+		{"a task that is lost late gets that time too", func(s *scene) {
+			s.taskEnd, s.taskTime = TaskMissing, s.StepTimeout-time.Minute
+			s.updating(UpdateHost, false)
+			s.updated(UpdateHost)
+		}},
+		{"a BMC that cannot list its work holds the cold cycle back", func(s *scene) {
+			s.updating(UpdateHost, false)
+			s.activityFault = busy
+			s.about(s.awaitWrite(ForceOff), s.taskTime+s.StepTimeout/2)
+		}},
+		{"a host that is still in POST is not cycled again", func(s *scene) {
+			s.updating(UpdateHost, false)
+			s.coldCyclesNeeded, s.inPOST = 1, true
+			s.reach(HostVerify)
+			s.stays(HostVerify, s.StepTimeout/2)
+			s.updated(UpdateHost)
+		}},
+	})
+}
+
+func TestUpdateOfABMC(t *testing.T) {
+	play(t, []scenario{
+		{"restarts the BMC that asks for it, and leaves the power alone", func(s *scene) {
+			s.taskKind = bmcTask
+			s.updating(UpdateHost, false)
+			s.updated(UpdateHost)
+			s.wrote(StartUpdate, RestartBMC)
+		}},
+		{"restarts each DPU's in turn", func(s *scene) {
+			s.taskKind = bmcTask
+			s.updating(UpdateDPUs, false)
+			s.updated(UpdateDPUs)
+			s.wrote(StartUpdate, StartUpdate, RestartBMC, RestartBMC)
+		}},
+		{"restarts one that does not ask, when the inventory says whose firmware it is", func(s *scene) {
+			s.taskKind, s.ofBMC = unnamedTask, true
+			s.updating(UpdateHost, false)
+			s.fails(ReprovisioningFailed, ReasonVersion)
+			s.wrote(StartUpdate, RestartBMC)
+		}},
+		{"still gives a tenant the reboot that it asked for", func(s *scene) {
+			s.taskKind = bmcTask
+			s.updating(UpdateHost, true)
+			s.updated(UpdateHost)
+			s.is(Rebooting)
+		}},
+		{"keeps a delete waiting until the BMC is back", func(s *scene) {
+			s.taskKind = bmcTask
+			s.updating(UpdateHost, true)
+			s.writing()
+			s.do(s.delete())
+			s.reach(ReleasePoweringOff)
+			s.wrote(StartUpdate, RestartBMC)
+			equal(s, s.machine.running[HostTarget], "2")
+		}},
+		{"sends a restart again that never arrived", func(s *scene) {
+			s.taskKind = bmcTask
+			s.spoil(RestartBMC, 1, writeFate{fault: silence, ignored: true})
+			s.updating(UpdateHost, false)
+			s.updated(UpdateHost)
+		}},
+		{"fails at once on a BMC that cannot be restarted", func(s *scene) {
+			s.taskKind = bmcTask
+			s.spoil(RestartBMC, -1, writeFate{fault: unsupported})
+			s.updating(UpdateHost, false)
+			s.about(s.fails(ReprovisioningFailed, ReasonBMC), s.taskTime)
+			s.says(s.stored.Failure.Full(), "the firmware is written")
+			s.says(s.stored.Failure.Full(), unsupported.Message)
+		}},
+	})
+}
+
+func TestUpdateSaysWhyItStops(t *testing.T) {
+	play(t, []scenario{
+		{"a reading that is refused for good ends the step at once", func(s *scene) {
+			s.free()
+			s.readFault = unlicensed
+			s.do(Reprovision{Update: update(UpdateHost, "2")})
+			s.about(s.fails(ReprovisioningFailed, ReasonBMC), 0)
+			s.says(s.stored.Failure.Detail, unlicensed.Message)
+		}},
+		{"a mismatch shows what the BMC lists, what it concerns first", func(s *scene) {
+			s.updating(UpdateHost, false)
+			s.coldCyclesNeeded = 2
+			s.fails(ReprovisioningFailed, ReasonVersion)
+			equal(s, s.stored.Failure.Detail, "the BMC of the host now lists NIC 1, Staged 2, CPLD 7")
+		}},
+		{"a DPU without an OS is updated, and need not have one afterwards", func(s *scene) {
+			s.dpus, s.dpusPaused = 1, true
+			s.free()
+			s.do(Reprovision{Update: update(UpdateDPUs, "2")})
+			s.about(s.awaitWrite(StartUpdate), s.PowerSettleTimeout)
+			s.updated(UpdateDPUs)
+		}},
+		{"a DPU that has lost its OS to the update fails it", func(s *scene) {
+			s.updating(UpdateDPUs, false)
+			s.reach(DPUPowerDown)
+			s.dpusPaused = true
+			s.fails(ReprovisioningFailed, ReasonDeadline)
+			s.says(s.stored.Failure.Detail, "Paused")
+		}},
+	})
+}
+
+func TestSomebodyElsesFlash(t *testing.T) {
+	for name, ask := range map[string]func(*scene) Message{
+		"reboot": (*scene).reboot, "reinstall": (*scene).reinstall, "delete": (*scene).delete,
+		"power cycle": func(*scene) Message { return PowerCycle{} },
+		"desired off": func(*scene) Message { return desire(DesiredOff) },
+	} {
+		play(t, []scenario{{"holds back a " + name, func(s *scene) {
+			s.running()
+			s.taskTime = 8 * time.Minute
+			s.flashBehindReevesBack()
+			s.do(ask(s))
+			s.pass(soon)
+			equal(s, s.stored.Conditions()[0].Code, BMCTaskPending)
+			s.about(s.await("the host to go Off", func() bool { return s.power == Off }), s.taskTime-soon)
+		}}})
+	}
+	play(t, []scenario{
+		{"that never ends can be forgotten, and a new one cannot hide behind it", func(s *scene) {
+			s.running()
+			s.taskTime = 1000 * time.Hour
+			s.flashBehindReevesBack()
+			s.do(PowerCycle{})
+			s.reach(AssignedReady)
+			s.says(s.stored.Problem(), "has not ended")
+			s.do(ForgetTasks{})
+			s.referee.tasksForgotten = true
+			s.do(PowerCycle{})
+			s.about(s.awaitWrite(ForceOff), 0)
+			s.reach(AssignedReady)
+			clear(s.tasks[:])
+			s.pass(2 * s.PowerPollInterval)
+			equal(s, s.stored.Forgotten, nil)
+		}},
+		{"cannot be ruled out on a BMC whose task service is broken, which delays the power only a little", func(s *scene) {
+			s.running()
+			s.activityFault = busy
+			s.do(PowerCycle{})
+			s.about(s.awaitWrite(ForceOff), time.Duration(s.PowerMaxAttempts)*s.BMCRetryInterval)
+		}},
+	})
+}
+
+func TestScheduledErase(t *testing.T) {
+	erasing := func(s *scene) {
+		s.ReleaseErase, s.taskKind = EraseRedfish, scheduledTask
+		s.running()
+		s.do(s.delete())
+		s.reach(ErasingDrives)
+		s.log = nil
+	}
+	play(t, []scenario{
+		{"gets a restart for each drive", func(s *scene) {
+			erasing(s)
+			s.reach(Ready)
+			equal(s, s.dataOn, [2]string{})
+			equal(s, s.stored.DataOwner, "")
+			s.wrote(BootNetwork, PowerOn, EraseDrive, ForceOff, BootNetwork, PowerOn, EraseDrive, ForceOff, BootNetwork, PowerOn, ForceOff)
+		}},
+		{"that never starts fails with a way out", func(s *scene) {
+			s.skipsScheduled = true
+			erasing(s)
+			s.fails(ReleaseFailed, ReasonErase)
+			s.says(s.stored.Failure.Detail, "has not started")
+			s.skipsScheduled = false
+			s.do(Recover{})
+			s.reach(Ready)
+			equal(s, s.dataOn, [2]string{})
+		}},
+	})
+}

@@ -1,0 +1,30 @@
+package lifecycle
+
+import "time"
+
+// Refresh has the host's BMCs identified again, with what they can do. It writes nothing to them.
+type Refresh struct{}
+
+// Kind names the message.
+func (Refresh) Kind() string { return "refresh" }
+
+func (Refresh) apply(t *turn) *Refusal {
+	t.refresh(t.Spec.allTargets())
+	t.Trouble.Reset, t.BootDevice.Tries = BMCTrouble{}, 0
+	if t.Work.Deadline.IsZero() {
+		t.BootDevice.Mode = ""
+	}
+	t.Refreshing = true
+	t.Live.NotBefore, t.Live.TroubleAt = time.Time{}, time.Time{}
+	t.forgetReadings()
+	t.retryPowerNow()
+	t.record(Event{Kind: EventConfigured, Message: "asked for the BMCs to be read again"})
+	return nil
+}
+
+// refresh has the next reading that reaches each of these BMCs identify it again.
+func (t *turn) refresh(targets TargetSet) {
+	t.Stale |= targets
+	t.Live.Eager, t.Live.DPUsReadAt = true, time.Time{}
+	t.doubtDPUTrouble(targets)
+}

@@ -1,0 +1,55 @@
+package lifecycle
+
+import (
+	"cmp"
+	"time"
+)
+
+// bmcTrouble is the most recent reason that a workflow has for not getting on.
+func (h *Host) bmcTrouble() string {
+	var unsettled string
+	if h.Live.Seen == PowerUnknown {
+		unsettled = "the BMC shows the power as " + cmp.Or(string(h.Live.OtherPower), "neither On nor Off")
+	}
+	return cmp.Or(h.Trouble.BMC, h.taskTrouble(), h.Work.Sequence.Fault, h.Live.DPUFault, unsettled)
+}
+
+// sequenceBudget bounds a sequence that no other deadline covers.
+func (t *turn) sequenceBudget(sequence Sequence) time.Duration {
+	// Any sequence may meet a shutdown that somebody else has begun.
+	budget := t.env.commandBudget() + t.env.GracefulShutdownTimeout
+	if sequence.ThenOn || sequence.Step != stepOff {
+		budget += t.env.commandBudget()
+		if len(t.Spec.DPUs) > 0 {
+			budget += t.env.StepTimeout + t.env.commandBudget()
+		}
+	}
+	return budget
+}
+
+// enterSequence moves to a state that is one sequence long.
+func (t *turn) enterSequence(state State, sequence Sequence) {
+	t.enter(state, t.sequenceBudget(sequence))
+	t.Work.Sequence = sequence
+}
+
+// runInTime runs a sequence against the state's deadline.
+func (t *turn) runInTime() (done bool, stuck *impasse) {
+	done, stuck = t.runSequence()
+	switch {
+	case done || stuck != nil:
+	case t.Holder() != HolderPowerManager && t.bmcStaysAway():
+		stuck = &impasse{ReasonBMC, "the host's BMC does not answer", t.bmcTrouble()}
+	case t.overdue():
+		stuck = &impasse{ReasonDeadline, "the host's power could not be switched in time", t.bmcTrouble()}
+	}
+	return done, stuck
+}
+
+// bmcStaysAway spares someone who waits for a reboot or a delete the time of commands and of a
+// shutdown that were never sent. A BMC that is only restarting is back well before.
+func (t *turn) bmcStaysAway() bool {
+	tries := t.env.PowerMaxAttempts
+	away := t.now.Sub(latest(t.Live.UnreadSince, t.StateSince))
+	return t.Live.ReadFaults >= tries && away >= time.Duration(tries)*t.env.PowerSettleTimeout
+}

@@ -1,0 +1,163 @@
+package lifecycle
+
+import (
+	"slices"
+	"time"
+)
+
+// install sends the image, follows the writing to its end, and then starts whatever activates it.
+func (t *turn) install() {
+	job := &t.Job
+	if job.Update.Staged {
+		t.beginColdCycle()
+		return
+	}
+	if !job.Checked && !t.checkBeforeInstall() {
+		return
+	}
+	t.wait(time.Time{}, "the BMCs to write the firmware", "activate it")
+	if job.leavesPowerAlone() {
+		t.endTasksByVersion()
+	}
+	need := t.need
+	need.DPUs = job.Update.Kind == UpdateDPUs
+	seen := t.look(need)
+	targets := job.Update.Targets(t.Spec)
+	next := slices.IndexFunc(targets, func(target Target) bool { return !job.Started.has(target) })
+	switch {
+	case job.Error != "":
+	case next >= 0:
+		t.sendImage(targets[next], seen)
+	case seen == nil || t.Live.Steady < steadyReadings || !t.nothingIsWritten():
+	case job.RestartBMCs != 0:
+		t.beginBMCRestart(job.RestartBMCs)
+	case job.leavesPowerAlone() && !t.Tasks.has(Task.ours):
+		t.enter(t.steps().verify, t.env.StepTimeout)
+	default:
+		t.beginColdCycle()
+	}
+}
+
+// checkBeforeInstall says whether the image may be sent.
+func (t *turn) checkBeforeInstall() bool {
+	comparison, read := t.compare()
+	switch refusal := t.refusalOfTargets(); {
+	case refusal != "":
+		t.giveUp(ReasonBMC, "the firmware could not be read", refusal)
+	case !read || t.writingFirmware():
+		t.wait(time.Time{}, "the BMCs to list their firmware", "send the image")
+	case comparison.Refusal != nil:
+		t.giveUp(ReasonUpdate, "the firmware update does not fit this host", comparison.Refusal.Error())
+	case comparison.Differing == 0 && t.Job.Update.Rollout.Baseline != "" && !t.HasInstance():
+		t.finishUpdate()
+	default:
+		t.Job.Checked, t.Job.Outdated, t.Job.OfBMC = true, comparison.Differing, comparison.OfBMC
+		return true
+	}
+	return false
+}
+
+// refusalOfTargets gives the words of a BMC that takes the image, and turns down every reading.
+func (t *turn) refusalOfTargets() string {
+	for _, target := range append(t.Job.Update.Targets(t.Spec), HostTarget) {
+		if t.refusesForGood(target) {
+			return t.bmcTroubleOf(target).Message
+		}
+	}
+	return ""
+}
+
+func (t *turn) sendImage(target Target, seen *Observed) {
+	job := &t.Job
+	switch {
+	case t.refusesForGood(target):
+		job.Error = t.bmcTroubleOf(target).Message
+		t.moves++
+	case seen == nil:
+	case seen.Sights[target].Fault != nil:
+		t.Live.DPUFault = t.Spec.targetName(target) + ": " + seen.Sights[target].Fault.text()
+	case t.send(target, StartUpdate):
+		t.write.Update, job.Started = job.Update, job.Started.with(target)
+	}
+}
+
+func (t *turn) updateAnswered(target Target, fault *Fault) {
+	switch {
+	case fault == nil || fault.Unanswered:
+	case fault.harmless():
+		t.Job.Started = t.Job.Started.without(target)
+	default:
+		t.Job.Error = t.Spec.targetName(target) + " refused the update: " + fault.text()
+	}
+}
+
+// hasSentImageTo says whether the running update has given a BMC something to write.
+func (h *Host) hasSentImageTo(target Target) bool {
+	return h.State.updating() && slices.Contains(h.Job.Update.Targets(h.Spec), target) &&
+		(h.Job.Started.has(target) || h.Job.Update.Staged)
+}
+
+func (t *turn) updateTaskEnded(target Target, report TaskReport) {
+	job := &t.Job
+	// A BMC may go on to the next part, or restart itself, moments after a task's end.
+	job.ChangedAt, t.Live.Steady = t.now, 0
+	if report.State == TaskFailed {
+		job.Error = "the update failed on " + t.Spec.targetName(target) + ": " + report.Message
+		return
+	}
+	job.NeedsColdCycle = job.NeedsColdCycle || report.NeedsHostRestart
+	if report.NeedsBMCRestart {
+		job.RestartBMCs = job.RestartBMCs.with(target)
+		// Beside the BMC's own firmware, a bundle may hold some that needs the host restarted.
+		job.OfBMC = job.OfBMC || len(job.Update.Versions) == 1
+	}
+}
+
+// endTasksByVersion takes a version that has come to run as the end of a task that its BMC has lost.
+func (t *turn) endTasksByVersion() {
+	if !t.Tasks.has(Task.missing) {
+		return
+	}
+	comparison, read := t.compare()
+	if !read {
+		return
+	}
+	ended := func(task Task) bool {
+		return task.missing() && t.now.Sub(task.MissingSince) >= t.env.PowerSettleTimeout &&
+			t.Job.Outdated.has(task.Target) && !comparison.Differing.has(task.Target)
+	}
+	for _, task := range t.Tasks.List() {
+		if ended(task) {
+			t.taskEnded(task, TaskReport{State: TaskDone, Message: "the BMC has lost the task, and runs the new version"})
+		}
+	}
+	t.Tasks = t.Tasks.without(ended)
+}
+
+// leaveTimeForMissingTasks keeps a long upload or flash from using up the wait that a lost task needs.
+func (t *turn) leaveTimeForMissingTasks() {
+	limit := t.StateSince.Add(2 * t.env.StepTimeout)
+	for _, task := range t.Tasks.List() {
+		if needed := task.MissingSince.Add(t.env.blindWait() + t.env.StepTimeout/4); task.missing() && needed.Before(limit) {
+			t.Work.Deadline = latest(t.Work.Deadline, needed)
+		}
+	}
+}
+
+// beginBMCRestart activates firmware by a restart of its BMCs, which gets a step's time of its own.
+func (t *turn) beginBMCRestart(targets TargetSet) {
+	t.BMCRestart = BMCRestart{Targets: targets}
+	t.Job.RestartBMCs, t.Job.Restarted = 0, t.Job.Restarted|targets
+	t.Work.Deadline = t.now.Add(t.env.StepTimeout)
+	t.moves++
+}
+
+func (t *turn) activateByBMCRestart() {
+	done, stuck := t.restartBMCs()
+	switch {
+	case stuck != nil:
+		t.giveUp(stuck.reason, "the firmware is written, but the BMC could not be restarted to activate it", stuck.detail)
+	case done:
+		t.Job.ChangedAt, t.Work.Deadline = t.now, t.now.Add(t.env.StepTimeout)
+	}
+}

@@ -1,0 +1,125 @@
+package lifecycle
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// compare reads the running versions.
+func (t *turn) compare() (Comparison, bool) {
+	update := t.Job.Update
+	seen := t.look(Query{DPUs: update.Kind == UpdateDPUs, Firmware: true})
+	if seen == nil {
+		return Comparison{}, false
+	}
+	comparison := update.Compare(t.Spec, seen.Sights)
+	t.Live.DPUFault = comparison.Unread
+	return comparison, comparison.Unread == ""
+}
+
+// verify ends the update on the running versions, once whatever was scheduled for this boot is written.
+func (t *turn) verify() {
+	job := &t.Job
+	t.endTasksByVersion()
+	if t.writingFirmware() || job.Error != "" {
+		t.look(t.need)
+		t.wait(time.Time{}, "the BMCs to write the firmware during this boot", "check the versions")
+		return
+	}
+	if job.RestartBMCs&^job.Restarted != 0 {
+		t.beginBMCRestart(job.RestartBMCs &^ job.Restarted)
+		return
+	}
+	comparison, read := t.compare()
+	patience := t.verifyPatience()
+	switch refusal := t.refusalOfTargets(); {
+	case refusal != "" && !job.OfBMC: // A BMC may turn logins down for a while after its own update.
+		t.giveUp(ReasonBMC, "the firmware versions could not be read", refusal)
+	case read && comparison.Differing == 0 && !t.Tasks.has(Task.ours):
+		t.verified()
+	case !read || t.now.Before(patience) || t.Live.Steady < steadyReadings:
+		t.wait(patience, "the new firmware versions to run", "activate it once more, or fail with expected and actual")
+	default:
+		t.mismatched(comparison)
+	}
+}
+
+// verifyPatience is when versions that still differ count as a mismatch. Some firmware reports its
+// new version only well into the boot, and some is written during POST with nothing else to show for it.
+func (t *turn) verifyPatience() time.Time {
+	since := latest(latest(t.StateSince, t.Live.CameOnAt), t.Job.ChangedAt)
+	if t.Progress.Stage == ProgressPOST && t.State == HostVerify && !t.Job.leavesPowerAlone() {
+		return since.Add(t.env.StepTimeout / 2)
+	}
+	return since.Add(min(t.env.PowerSettleTimeout, t.env.StepTimeout/2))
+}
+
+func (t *turn) verified() {
+	if t.State == DPUVerify && t.Job.ColdCycles > 0 {
+		t.enter(DPURebootHost, t.env.StepTimeout)
+		t.Work.Sequence = warmRestart(t.restingBoot())
+		return
+	}
+	t.finishUpdate()
+}
+
+// mismatched tries what is left to try, after a look that shows no firmware being written.
+func (t *turn) mismatched(comparison Comparison) {
+	job := &t.Job
+	differences := strings.Join(comparison.Differences, "; ")
+	scheduled := t.Tasks.has(Task.ours)
+	t.need.AllFirmware = true
+	switch unrestarted := comparison.Differing &^ job.Restarted; {
+	case t.look(t.need) == nil:
+		t.Live.NeedsActivity = true
+	case !t.nothingIsWritten():
+	case job.Unsure&comparison.Differing != 0 && !job.Resent && !scheduled:
+		// The command whose answer was lost never arrived.
+		job.Started, job.Resent = ^(job.Unsure & comparison.Differing), true
+		job.ColdCycles, job.Restarted = 0, 0
+		t.enter(t.steps().install, t.env.StepTimeout)
+	case job.leavesPowerAlone() && unrestarted != 0 && !scheduled:
+		t.record(Event{Kind: EventProblem, Message: "the new firmware is not running; restarting the BMC", Detail: differences})
+		t.beginBMCRestart(unrestarted)
+	case job.ColdCycles < maxColdCycles && (scheduled || !job.leavesPowerAlone()):
+		t.record(Event{Kind: EventProblem, Message: "the new firmware is not running; one more cold cycle", Detail: differences})
+		t.beginColdCycle()
+	case scheduled:
+		t.giveUp(ReasonUpdate, "the firmware was not written", t.taskTrouble())
+	default:
+		t.giveUp(ReasonVersion, "the new firmware is not running: "+Printable(differences, maxMessageBytes), t.listedFirmware(comparison.Differing))
+	}
+}
+
+// listedFirmware shows what the BMCs list, first the entries that have to do with the update: the
+// version may sit in a spare slot, or under another name.
+func (t *turn) listedFirmware(targets TargetSet) string {
+	var lists []string
+	for i, sight := range t.seen.Sights {
+		if !targets.has(Target(i)) || len(sight.Components) == 0 {
+			continue
+		}
+		var related, others []string
+		for _, component := range sight.Components {
+			entry := strings.TrimSpace(component.ID + " " + component.Version)
+			if t.Job.Update.concerns(component) {
+				related = append(related, entry)
+			} else {
+				others = append(others, entry)
+			}
+		}
+		lists = append(lists, "the BMC of "+t.Spec.targetName(Target(i))+" now lists "+strings.Join(slices.Concat(related, others), ", "))
+	}
+	return Printable(strings.Join(lists, "; "), 2*maxMessageBytes)
+}
+
+func (u *Update) concerns(component Component) bool {
+	names := strings.ToLower(component.ID + " " + component.Name)
+	for key, version := range u.Versions {
+		if strings.Contains(names, strings.ToLower(key)) || strings.Contains(component.Version, version) {
+			return true
+		}
+	}
+	return false
+}
