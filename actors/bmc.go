@@ -15,12 +15,16 @@ type BMC interface {
 
 // BMCReader changes nothing on a BMC. Each of its requests has the client's own timeout.
 type BMCReader interface {
-	// Identify finds the system behind an endpoint. It is the only call that needs no SystemURI.
+	// Identify finds the system behind an endpoint. With a SystemURI it reads that system again.
 	Identify(ctx context.Context, access lifecycle.Access) (lifecycle.System, error)
 	Read(ctx context.Context, access lifecycle.Access) (lifecycle.Reading, error)
 	// Firmware gives the running versions of the update's components, and whether its image can be taken.
 	Firmware(ctx context.Context, access lifecycle.Access, update *lifecycle.Update) (lifecycle.Inventory, error)
-	// Task looks at a task. With no URI it reports any running update or erase, or else a missing task.
+	// ListFirmware gives the whole inventory, spare slots too.
+	ListFirmware(ctx context.Context, access lifecycle.Access) ([]lifecycle.Component, error)
+	// Activity lists the updates and erases that run or are scheduled. With an error, the list may be incomplete.
+	Activity(ctx context.Context, access lifecycle.Access) ([]lifecycle.TaskReport, error)
+	// Task looks at a task. With no URI it searches for an update, and reports a missing task if it finds none.
 	Task(ctx context.Context, access lifecycle.Access, uri string) (lifecycle.TaskReport, error)
 	// Drives lists every drive that is present, or fails.
 	Drives(ctx context.Context, access lifecycle.Access) ([]lifecycle.Drive, error)
@@ -33,6 +37,8 @@ type BMCWriter interface {
 	// SetBoot sets an override, BootNetwork or BootDisk, and confirms by reading that it is in force in the given mode.
 	// It stays when it holds for every boot and not only the next.
 	SetBoot(ctx context.Context, access lifecycle.Access, action lifecycle.Action, mode lifecycle.BootMode) (stays bool, err error)
+	// ResetBMC restarts the BMC itself, and needs no SystemURI.
+	ResetBMC(ctx context.Context, access lifecycle.Access) error
 	// StartUpdate gives the update's task, or nothing when the BMC names none.
 	StartUpdate(ctx context.Context, access lifecycle.Access, update *lifecycle.Update) (task string, err error)
 	// EraseDrive always gives a URI that Task can follow to a verified end.

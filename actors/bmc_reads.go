@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -20,7 +21,7 @@ func newReaders() readers {
 
 func (r readers) laneFor(host *lifecycle.Host) *lane {
 	working := host.State != lifecycle.Registering && !host.Work.Deadline.IsZero()
-	troubled := host.Live.ReadFaults > 0 || host.Trouble.BMC != ""
+	troubled := host.Live.ReadFaults > 0 || host.BMCTroubleKind() != ""
 	switch {
 	case working && troubled:
 		return r.troubledWorkflows
@@ -43,6 +44,8 @@ type survey struct {
 	hardware *lifecycle.Hardware
 	tasks    *lifecycle.Tasks
 	update   *lifecycle.Update
+	// command is the task of the write in flight, if it has one.
+	command string
 }
 
 func (s survey) access(target lifecycle.Target) lifecycle.Access {
@@ -58,7 +61,7 @@ type sighting struct {
 }
 
 func (f *Fleet) startRead(box *mailbox, host *lifecycle.Host, read lifecycle.Read) {
-	survey := survey{spec: host.Spec, hardware: host.Hardware, tasks: host.Tasks, update: host.Job.Update}
+	survey := survey{spec: host.Spec, hardware: host.Hardware, tasks: host.Tasks, update: host.Job.Update, command: host.Flight.Task}
 	box.reading.Store(uint64(read.ID))
 	f.readers.laneFor(host).run(func() {
 		if box.reading.Load() != uint64(read.ID) || box.tenure.closed.Load() {
@@ -83,45 +86,66 @@ func (f *Fleet) observe(ctx context.Context, survey survey, read lifecycle.Read)
 	for i, task := range survey.tasks.List() {
 		others.Go(func() { observed.Tasks[i] = f.readTask(ctx, survey.access(task.Target), task.URI) })
 	}
+	if survey.command != "" {
+		others.Go(func() { observed.Command = f.readTask(ctx, survey.access(lifecycle.HostTarget), survey.command) })
+	}
+	// Tasks come first, so that a look at the same BMC's work is no older than they are.
+	others.Wait()
 	for target := lifecycle.Target(1); int(target) < len(observed.Sights); target++ {
-		others.Go(func() { observed.Sights[target] = f.look(ctx, survey, target, read.Query, nil) })
+		others.Go(func() { observed.Sights[target] = f.look(ctx, survey, target, read, nil) })
 	}
 	others.Wait()
-	observed.Sights[lifecycle.HostTarget] = f.look(ctx, survey, lifecycle.HostTarget, read.Query, &observed.Drives)
+	observed.Sights[lifecycle.HostTarget] = f.look(ctx, survey, lifecycle.HostTarget, read, &observed.Drives)
 	return observed
 }
 
 func (f *Fleet) readTask(ctx context.Context, access lifecycle.Access, uri string) (report lifecycle.TaskReport) {
-	if f.callBMC("task", func() (err error) {
+	if fault := f.callBMC("task", func() (err error) {
 		report, err = f.bmc.Task(ctx, access, uri)
 		return err
-	}) != nil {
-		return lifecycle.TaskReport{}
+	}); fault != nil {
+		return lifecycle.TaskReport{Message: "its task cannot be read: " + fault.Message}
 	}
 	return report
 }
 
-// look reads one BMC, and stops at its first fault.
-func (f *Fleet) look(ctx context.Context, survey survey, target lifecycle.Target, query lifecycle.Query, drives *[]lifecycle.Drive) (sight lifecycle.Sight) {
+// look reads one BMC, and stops at the first fault of a call that the rules cannot do without.
+func (f *Fleet) look(ctx context.Context, survey survey, target lifecycle.Target, read lifecycle.Read, drives *[]lifecycle.Drive) (sight lifecycle.Sight) {
 	access := survey.access(target)
-	ask := func(needed bool, operation string, call func() error) {
-		if needed && sight.Fault == nil {
-			sight.Fault = f.callBMC(operation, call)
+	access.RetryLogin = read.RetryLogin
+	try := func(needed bool, operation string, call func() error) *lifecycle.Fault {
+		if !needed || sight.Fault != nil {
+			return nil
 		}
+		defer func() { access.RetryLogin = false }()
+		return f.callBMC(operation, call)
 	}
-	ask(access.SystemURI == "", "identify", func() error {
+	ask := func(needed bool, operation string, call func() error) {
+		sight.Fault = cmp.Or(sight.Fault, try(needed, operation, call))
+	}
+	ask(access.SystemURI == "" || read.Refreshes(target), "identify", func() error {
 		system, err := f.bmc.Identify(ctx, access)
 		if err == nil {
 			sight.System, access.SystemURI, access.Pin = &system, system.URI, system.Pin
 		}
 		return err
 	})
-	ask(query.Firmware && (survey.update.Kind == lifecycle.UpdateHost) == (target == lifecycle.HostTarget), "firmware", func() (err error) {
+	takesImage := read.Firmware && (survey.update.Kind == lifecycle.UpdateHost) == (target == lifecycle.HostTarget)
+	ask(takesImage, "firmware", func() (err error) {
 		sight.Inventory, err = f.bmc.Firmware(ctx, access, survey.update)
 		return err
 	})
-	ask(query.Drives && drives != nil, "drives", func() (err error) {
+	// The list only adds to a message, which can do without it.
+	_ = try(takesImage && read.AllFirmware, "firmware", func() (err error) {
+		sight.Components, err = f.bmc.ListFirmware(ctx, access)
+		return err
+	})
+	ask(read.Drives && drives != nil, "drives", func() (err error) {
 		*drives, err = f.bmc.Drives(ctx, access)
+		return err
+	})
+	sight.ActivityFault = try(read.Activity, "activity", func() (err error) {
+		sight.Activity, err = f.bmc.Activity(ctx, access)
 		return err
 	})
 	ask(true, "power", func() (err error) {
@@ -132,13 +156,15 @@ func (f *Fleet) look(ctx context.Context, survey survey, target lifecycle.Target
 }
 
 func (f *Fleet) compareFirmware(ctx context.Context, host *lifecycle.Host, update *lifecycle.Update) lifecycle.Comparison {
-	ctx, cancel := context.WithTimeout(ctx, f.settings.BMCTimeout)
+	ctx, cancel := context.WithTimeout(ctx, f.settings.CallTimeout())
 	defer cancel()
 	survey := survey{spec: host.Spec, hardware: host.Hardware, update: update}
 	sights := make([]lifecycle.Sight, host.Spec.Targets())
 	var reads sync.WaitGroup
 	for _, target := range update.Targets(host.Spec) {
-		reads.Go(func() { sights[target] = f.look(ctx, survey, target, lifecycle.Query{Firmware: true}, nil) })
+		reads.Go(func() {
+			sights[target] = f.look(ctx, survey, target, lifecycle.Read{Query: lifecycle.Query{Firmware: true}}, nil)
+		})
 	}
 	reads.Wait()
 	return update.Compare(host.Spec, sights)

@@ -29,9 +29,8 @@ func (f *Fleet) startWrite(box *mailbox, host *lifecycle.Host, write *lifecycle.
 			if write.Action != lifecycle.StartUpdate && write.Action != lifecycle.EraseDrive {
 				defer f.lease.running.whenClosed(cancel)()
 			}
-			result.Fault = f.callBMC(string(write.Action), func() (err error) {
-				result.Task, err = f.send(ctx, access, write)
-				return err
+			result.Fault = f.callBMC(string(write.Action), func() error {
+				return f.send(leasedContext{ctx, cancel, &f.lease}, access, write, &result)
 			})
 		}
 		f.metrics.commands.WithLabelValues(string(write.Holder()), string(write.Action), commandResult(result.Fault)).Inc()
@@ -39,19 +38,35 @@ func (f *Fleet) startWrite(box *mailbox, host *lifecycle.Host, write *lifecycle.
 	}()
 }
 
-func (f *Fleet) send(ctx context.Context, access lifecycle.Access, write *lifecycle.Write) (task string, err error) {
+// leasedContext ends as soon as it is asked while the node has no lease. A write is many requests
+// long, and after a freeze of the process the next of them could be quicker than the lease's timer.
+type leasedContext struct {
+	context.Context
+	cancel context.CancelFunc
+	lease  *lease
+}
+
+func (c leasedContext) Err() error {
+	if !c.lease.valid() {
+		c.cancel()
+	}
+	return c.Context.Err()
+}
+
+func (f *Fleet) send(ctx context.Context, access lifecycle.Access, write *lifecycle.Write, result *lifecycle.Written) (err error) {
 	switch write.Action {
 	case lifecycle.BootNetwork, lifecycle.BootDisk:
-		_, err := f.bmc.SetBoot(ctx, access, write.Action, "")
-		return "", err
+		result.Continuous, err = f.bmc.SetBoot(ctx, access, write.Action, write.BootMode)
 	case lifecycle.StartUpdate:
-		return f.bmc.StartUpdate(ctx, access, write.Update)
+		result.Task, err = f.bmc.StartUpdate(ctx, access, write.Update)
 	case lifecycle.EraseDrive:
-		return f.bmc.EraseDrive(ctx, access, write.Drive)
+		result.Task, err = f.bmc.EraseDrive(ctx, access, write.Drive)
+	case lifecycle.RestartBMC:
+		err = f.bmc.ResetBMC(ctx, access)
 	default:
-		_, err := f.bmc.Reset(ctx, access, write.Action)
-		return "", err
+		result.Task, err = f.bmc.Reset(ctx, access, write.Action)
 	}
+	return err
 }
 
 func commandResult(fault *lifecycle.Fault) string {

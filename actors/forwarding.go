@@ -60,7 +60,7 @@ func (f *Fleet) forward(ctx context.Context, shard Shard, errand *Errand) Answer
 
 	patience := requestPatience
 	if errand.Purpose == PurposeCompare {
-		patience += f.settings.BMCTimeout
+		patience += f.settings.CallTimeout()
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()

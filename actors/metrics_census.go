@@ -23,7 +23,7 @@ type census struct {
 }
 
 func censusOf(host *lifecycle.Host, overdue bool) census {
-	return census{state: host.State, holder: host.Holder(), cause: host.Failure.Cause, bmcProblem: host.Trouble.BMCKind,
+	return census{state: host.State, holder: host.Holder(), cause: host.Failure.Cause, bmcProblem: host.BMCTroubleKind(),
 		retrying: retryingOf(host), overdue: overdue, powerProblem: host.Trouble.Power != ""}
 }
 

@@ -34,7 +34,8 @@ func levelOf(kind lifecycle.EventKind) slog.Level {
 	case lifecycle.EventFailed, lifecycle.EventProblem, lifecycle.EventCommandFailed, lifecycle.EventFailureReported:
 		return slog.LevelWarn
 	case lifecycle.EventPowerCommand, lifecycle.EventReady, lifecycle.EventInstanceEnded, lifecycle.EventUpdateFinished,
-		lifecycle.EventErased, lifecycle.EventRecovered, lifecycle.EventRemoved, lifecycle.EventProblemCleared:
+		lifecycle.EventErased, lifecycle.EventRecovered, lifecycle.EventRemoved, lifecycle.EventProblemCleared,
+		lifecycle.EventTaskFound, lifecycle.EventBMCRestarted:
 		return slog.LevelInfo
 	}
 	return slog.LevelDebug

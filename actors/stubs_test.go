@@ -79,6 +79,10 @@ func (s *switches) Read(ctx context.Context, access lifecycle.Access) (reading l
 	return reading, err
 }
 
+func (s *switches) Activity(ctx context.Context, access lifecycle.Access) ([]lifecycle.TaskReport, error) {
+	return nil, s.do(ctx, access, func(string) {})
+}
+
 func (s *switches) Reset(ctx context.Context, access lifecycle.Access, action lifecycle.Action) (string, error) {
 	return "", s.do(ctx, access, func(host string) {
 		s.on[host], s.writes[host] = action == lifecycle.PowerOn, append(s.writes[host], action)

@@ -42,9 +42,10 @@ func (c copies) shareHost(host *lifecycle.Host, storedLabels string) {
 	}
 	share(c, &host.State)
 	share(c, &host.Power)
+	share(c, &host.Progress.Stage)
 	share(c, &host.DesiredPower)
 	share(c, &spec.BMC.TLS)
-	share(c, &spec.BMC.Username, &spec.BMC.SystemID, &host.DataOwner)
+	share(c, &spec.BMC.Username, &spec.BMC.SystemID, &host.DataOwner, &host.Progress.Name)
 	if host.Hardware == nil {
 		return
 	}
