@@ -51,7 +51,8 @@ func (s *Server) explainInstance(ctx context.Context, c *call, in *identified) (
 func (s *Server) showExplanation(h *lifecycle.Host, e lifecycle.Explanation) wire.Explanation {
 	shown := wire.Explanation{
 		Host: h.Name, InstanceID: h.Instance.ID, State: string(h.State), StateSince: h.StateSince, Overdue: s.overdue(h),
-		PowerToken: wire.PowerToken{Holder: string(h.Holder())}, Summary: e.Summary, Deferred: orEmpty(e.Deferred), LastError: e.LastError,
+		PowerToken: wire.PowerToken{Holder: string(h.Holder())}, BootProgress: h.Progress.Name,
+		Summary: e.Summary, Deferred: orEmpty(e.Deferred), LastError: e.LastError,
 		Waits:   each(e.Waits, func(w lifecycle.Wait) wire.Wait { return wire.Wait{For: w.For, Until: showTime(w.Until), Then: w.Then} }),
 		WaysOut: each(e.WaysOut, func(way lifecycle.WayOut) wire.WayOut { return wire.WayOut(way) }),
 	}

@@ -20,8 +20,9 @@ func (s *Server) addHostActionRoutes() {
 		{"recoverHost", http.MethodPost, "recover", http.StatusAccepted, lifecycle.Recover{}, "Lead a host out of Failed, without installing anything"},
 		{"abortHost", http.MethodPost, "abort", http.StatusAccepted, lifecycle.Abort{}, "End the running workflow in Failed"},
 		{"powerCycleHost", http.MethodPost, "power-cycle", http.StatusAccepted, lifecycle.PowerCycle{}, "Force a resting or failed host off and on"},
+		{"refreshHost", http.MethodPost, "refresh", http.StatusAccepted, lifecycle.Refresh{}, "Read the identity and capabilities of a host's BMCs again"},
 		{"markHostClean", http.MethodPost, "mark-clean", http.StatusOK, lifecycle.MarkClean{}, "Vouch that a host's disks hold no tenant's data"},
-		{"forgetTasks", http.MethodPost, "forget-tasks", http.StatusOK, lifecycle.ForgetTasks{}, "Stop waiting for a failed host's BMC tasks, which block its power"},
+		{"forgetTasks", http.MethodPost, "forget-tasks", http.StatusOK, lifecycle.ForgetTasks{}, "Stop waiting for BMC tasks that block a resting or failed host's power"},
 		{"acceptHardware", http.MethodPost, "accept-hardware", http.StatusOK, lifecycle.AcceptHardware{}, "Take the machine with a new serial as this host"},
 		{"acceptCertificate", http.MethodPost, "accept-certificate", http.StatusOK, lifecycle.AcceptCertificate{}, "Pin the new certificate of a host's BMC"},
 		{"withdrawUpdates", http.MethodDelete, "reprovision", http.StatusOK, lifecycle.WithdrawUpdates{}, "Take back the firmware updates that have not begun"},
@@ -37,12 +38,23 @@ func (s *Server) addHostActionRoutes() {
 	handle(s, route{id: "reprovisionHost", method: http.MethodPost, path: "/hosts/{name}/reprovision", who: operators, status: http.StatusAccepted, keyed: true,
 		summary:     "Update the firmware of a host or of its DPUs",
 		description: "Starts at once on a free host, and is queued on a busy one. On a host with an instance it waits for a reboot with applyUpdatesOnReboot."}, s.reprovision)
+	handle(s, route{id: "resetBMC", method: http.MethodPost, path: "/hosts/{name}/reset-bmc", who: operators, status: http.StatusAccepted, keyed: true,
+		summary:     "Restart a host's BMC, or a DPU's",
+		description: "Changes no power. The power token is with the operator until the BMC is back. Refused while firmware or an erase may be written."}, s.resetBMC)
 	handle(s, route{id: "adoptHost", method: http.MethodPost, path: "/hosts/{name}/adopt", who: operators, status: http.StatusCreated, keyed: true,
 		summary: "Make an instance of a host that is already running", description: "Sends nothing to the BMC."}, s.adopt)
 }
 
 func (s *Server) setBootOverride(ctx context.Context, c *call, in *namedWith[wire.BootOverride]) (wire.Host, error) {
 	return s.tellHost(ctx, c, in.Name, lifecycle.SetOverride{Script: in.Body.IPXEScript, Once: in.Body.Once})
+}
+
+func (s *Server) resetBMC(ctx context.Context, c *call, in *namedWith[*wire.BMCReset]) (wire.Host, error) {
+	var reset lifecycle.ResetBMC
+	if in.Body != nil {
+		reset.DPU = in.Body.DPU
+	}
+	return s.tellHost(ctx, c, in.Name, reset)
 }
 
 func (s *Server) reprovision(ctx context.Context, c *call, in *namedWith[wire.Reprovision]) (wire.Host, error) {

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"net/netip"
 	"strings"
 	"time"
@@ -61,6 +62,7 @@ func (s *Server) showHost(h *lifecycle.Host) wire.Host {
 		InstanceID: h.Instance.ID, Tenant: h.Instance.Tenant, DataOwner: h.DataOwner, Node: s.fleet.Owner(h.Name),
 		System: showSystem(h, lifecycle.HostTarget), Problem: h.Problem(), Failure: showFailure(h.Failure, h.Failure.Full()),
 		PendingUpdates: each(h.Queue.List(), showUpdate),
+		BootProgress:   h.Progress.Name, Conditions: each(h.Conditions(), showCondition), Refreshing: h.Refreshing,
 	}
 	for i, dpu := range h.Spec.DPUs {
 		target := lifecycle.Target(i + 1)
@@ -105,6 +107,10 @@ func showBMC(h *lifecycle.Host, target lifecycle.Target) wire.BMC {
 func showSystem(h *lifecycle.Host, target lifecycle.Target) wire.System {
 	found := h.Hardware.Of(target)
 	return wire.System{ID: found.ID, Vendor: found.Vendor, Model: found.Model, Serial: found.Serial}
+}
+
+func showCondition(c lifecycle.Condition) wire.Condition {
+	return wire.Condition{Code: string(c.Code), Target: cmp.Or(c.DPU, "host"), Since: c.Since, Message: c.Message, Blocking: c.Blocking}
 }
 
 func showFailure(failure lifecycle.Failure, message string) *wire.Failure {

@@ -58,6 +58,7 @@ const (
 	PowerCycle        HostAction = "power-cycle"
 	MarkClean         HostAction = "mark-clean"
 	ForgetTasks       HostAction = "forget-tasks"
+	Refresh           HostAction = "refresh"
 	AcceptHardware    HostAction = "accept-hardware"
 	AcceptCertificate HostAction = "accept-certificate"
 )
@@ -65,6 +66,11 @@ const (
 // ActOnHost sends one of the actions.
 func (c *Client) ActOnHost(ctx context.Context, name string, action HostAction) (wire.Host, error) {
 	return call[wire.Host](ctx, c, request{method: http.MethodPost, path: at("/hosts", name, "/"+string(action)), keyed: true})
+}
+
+// ResetBMC restarts one of a host's BMCs.
+func (c *Client) ResetBMC(ctx context.Context, name string, reset wire.BMCReset) (wire.Host, error) {
+	return call[wire.Host](ctx, c, request{method: http.MethodPost, path: at("/hosts", name, "/reset-bmc"), body: reset, keyed: true})
 }
 
 // Reprovision starts or queues a firmware update.

@@ -26,6 +26,7 @@ var messages = []lifecycle.Message{
 	lifecycle.BootRequest{}, lifecycle.ChangeInstance{}, lifecycle.ClearOverride{}, lifecycle.Configure{},
 	lifecycle.Delete{}, lifecycle.ForgetTasks{}, lifecycle.MarkClean{}, lifecycle.PowerCycle{}, lifecycle.Recover{}, lifecycle.Remove{},
 	lifecycle.Reprovision{}, lifecycle.SetOverride{}, lifecycle.Signal{What: "signal"}, lifecycle.WithdrawUpdates{},
+	lifecycle.Refresh{}, lifecycle.ResetBMC{},
 }
 
 func init() {

@@ -4,18 +4,19 @@ import "time"
 
 // Explanation says in words what a host or an instance is doing.
 type Explanation struct {
-	Host       string     `json:"host"`
-	InstanceID string     `json:"instanceId,omitempty"`
-	Status     Status     `json:"status,omitempty"`
-	State      string     `json:"state"`
-	StateSince time.Time  `json:"stateSince"`
-	Overdue    bool       `json:"overdue" doc:"The host has been in its state for longer than a healthy one is."`
-	PowerToken PowerToken `json:"powerToken"`
-	Summary    string     `json:"summary"`
-	Deferred   []string   `json:"deferred" nullable:"false" doc:"What has been asked for and cannot happen yet."`
-	Waits      []Wait     `json:"waits" nullable:"false" doc:"What Reeve waits for, the most telling first."`
-	LastError  string     `json:"lastError"`
-	WaysOut    []WayOut   `json:"waysOut" nullable:"false" doc:"Commands that would be carried out right now."`
+	Host         string     `json:"host"`
+	InstanceID   string     `json:"instanceId,omitempty"`
+	Status       Status     `json:"status,omitempty"`
+	State        string     `json:"state"`
+	StateSince   time.Time  `json:"stateSince"`
+	Overdue      bool       `json:"overdue" doc:"The host has been in its state for longer than a healthy one is."`
+	PowerToken   PowerToken `json:"powerToken"`
+	BootProgress string     `json:"bootProgress,omitempty" doc:"What the BMC last said of the boot, in its own word."`
+	Summary      string     `json:"summary"`
+	Deferred     []string   `json:"deferred" nullable:"false" doc:"What has been asked for and cannot happen yet."`
+	Waits        []Wait     `json:"waits" nullable:"false" doc:"What Reeve waits for, the most telling first."`
+	LastError    string     `json:"lastError"`
+	WaysOut      []WayOut   `json:"waysOut" nullable:"false" doc:"Commands that would be carried out right now."`
 }
 
 // Wait is something that Reeve is waiting for.

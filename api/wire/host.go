@@ -61,6 +61,7 @@ type Host struct {
 	Overdue      bool       `json:"overdue" doc:"The host has been in its state for longer than a healthy one is."`
 	Availability string     `json:"availability" doc:"free, or the first reason why the host cannot be allocated." example:"in-use"`
 	PowerState   string     `json:"powerState" enum:"On,Off,Unknown"`
+	BootProgress string     `json:"bootProgress" doc:"What the BMC last said of the boot, in its own word. Empty when it says nothing, or the host is Off." example:"OSRunning"`
 	PowerToken   PowerToken `json:"powerToken"`
 	InstanceID   string     `json:"instanceId" doc:"Empty without an instance."`
 	Tenant       string     `json:"tenant" doc:"The instance's tenant."`
@@ -70,9 +71,26 @@ type Host struct {
 	Problem      string     `json:"problem" doc:"What is wrong now, in words. Empty when nothing is."`
 	Failure      *Failure   `json:"failure,omitempty"`
 
+	Conditions []Condition `json:"conditions" nullable:"false" doc:"What is wrong now with each of the host's BMCs."`
+	Refreshing bool        `json:"refreshing" doc:"A refresh has been asked for, and the BMCs have yet to be tried."`
+
 	BootOverride   *BootOverride `json:"bootOverride,omitempty"`
 	Update         *Update       `json:"update,omitempty" doc:"The firmware update that is running, or that failed."`
 	PendingUpdates []Update      `json:"pendingUpdates" nullable:"false"`
+}
+
+// Condition is one thing that is wrong with a host.
+type Condition struct {
+	Code     string    `json:"code" example:"bmc-credentials"`
+	Target   string    `json:"target" doc:"host, or a DPU's name." example:"dpu0"`
+	Since    time.Time `json:"since"`
+	Message  string    `json:"message"`
+	Blocking bool      `json:"blocking" doc:"The host is not allocated while this lasts."`
+}
+
+// BMCReset says which of a host's BMCs to restart.
+type BMCReset struct {
+	DPU string `json:"dpu,omitzero" doc:"A DPU's name. The default is the host's own BMC." example:"dpu0"`
 }
 
 // BMC is a BMC as it is read.

@@ -15,6 +15,7 @@ func (s *session) explain(e wire.Explanation) {
 			fact("State", e.State+when(e.Overdue, overdueNote)).in(stateTone(e.State)),
 			fact("Since", moment(e.StateSince)),
 			fact("Power token", e.PowerToken.Holder),
+			fact("Boot progress", e.BootProgress),
 		}
 		for _, deferred := range e.Deferred {
 			fields = append(fields, fact("Deferred", asFlags(deferred)))

@@ -16,7 +16,7 @@ func hostCommand() *cobra.Command {
 		hostListCommand(), hostShowCommand(), hostExplainCommand(), hostEventsCommand(), hostUnknownCommand(),
 		hostAddCommand(), hostImportCommand(), hostUpdateCommand(), hostRemoveCommand(), hostAdoptCommand(),
 		maintenanceCommand(), powerOptionsCommand(), bootOverrideCommand(), reprovisionCommand(), recoverCommand(), markCleanCommand(),
-		forgetTasksCommand())
+		forgetTasksCommand(), refreshCommand(), resetBMCCommand())
 	cmd.AddCommand(hostActionCommands()...)
 	return cmd
 }
@@ -88,6 +88,7 @@ func hostFacts(h wire.Host) []field {
 		fact("Availability", h.Availability),
 		fact("Maintenance", when(h.Maintenance, "on")),
 		fact("Power", h.PowerState),
+		fact("Boot progress", h.BootProgress),
 		fact("Desired power", cmp.Or(h.DesiredPowerState, "none; Reeve only watches")),
 		fact("Power token", h.PowerToken.Holder),
 		fact("Instance", when(h.InstanceID != "", h.InstanceID+" of tenant "+h.Tenant)),

@@ -67,7 +67,7 @@ func forgetTasksCommand() *cobra.Command {
 		}
 		host, err := s.api.ActOnHost(s.ctx, args[0], client.ForgetTasks)
 		if err == nil {
-			done(s, host, "Reeve no longer waits for the tasks of host %s, which stays Failed.", host.Name)
+			done(s, host, "Reeve no longer waits for the tasks of host %s, which stays %s.", host.Name, host.State)
 			s.hint("Next: reeve host explain %s", host.Name)
 		}
 		return err

@@ -17,41 +17,45 @@ const troubleGrace = 15 * time.Second
 
 // startHostWork sends a request that starts a workflow, and with --wait follows it to its end.
 func (s *session) startHostWork(name string, start func() (wire.Host, error)) error {
-	n := narrator{states: true}
-	if s.waits() {
-		history, err := s.api.HostEvents(s.ctx, name, 1)
-		if err != nil {
-			return err
-		}
-		n.after = history.Position
-	}
-	host, err := start()
+	host, err := s.followHost(name, start, atRest)
 	if err != nil {
 		return err
-	}
-	if s.waits() {
-		err = s.poll("reeve host explain "+name, func(ctx context.Context, p *progress) (bool, error) {
-			latest, err := s.api.Host(ctx, name)
-			if err != nil {
-				return false, err
-			}
-			events, err := s.api.HostEvents(ctx, name, eventsPerPoll)
-			n.tell(p, events)
-			p.show(func() string {
-				return join(" · ", latest.State+" for "+age(latest.StateSince), "power "+latest.PowerState, "token with "+latest.PowerToken.Holder, latest.Problem)
-			})
-			host = latest
-			return atRest(host), err
-		})
-		if err != nil {
-			return err
-		}
 	}
 	done(s, host, "Host %s is %s.%s", name, host.State, pendingInWords(host))
 	if s.waits() && host.State == string(lifecycle.Failed) {
 		return exitf(exitFailed, "host %s has failed: %s", name, failureInWords(host.Failure)).with("For the ways out: reeve host explain " + name)
 	}
 	return nil
+}
+
+// followHost sends a request, and with --wait tells the host's events until it has ended.
+func (s *session) followHost(name string, start func() (wire.Host, error), ended func(wire.Host) bool) (wire.Host, error) {
+	if !s.waits() {
+		return start()
+	}
+	history, err := s.api.HostEvents(s.ctx, name, 1)
+	if err != nil {
+		return wire.Host{}, err
+	}
+	n := narrator{states: true, after: history.Position}
+	host, err := start()
+	if err != nil {
+		return host, err
+	}
+	err = s.poll("reeve host explain "+name, func(ctx context.Context, p *progress) (bool, error) {
+		latest, err := s.api.Host(ctx, name)
+		if err != nil {
+			return false, err
+		}
+		events, err := s.api.HostEvents(ctx, name, eventsPerPoll)
+		n.tell(p, events)
+		p.show(func() string {
+			return join(" · ", latest.State+" for "+age(latest.StateSince), "power "+latest.PowerState, "token with "+latest.PowerToken.Holder, latest.Problem)
+		})
+		host = latest
+		return ended(host), err
+	})
+	return host, err
 }
 
 // atRest includes a host whose update waits for its tenant, which may take weeks.
