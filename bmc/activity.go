@@ -33,26 +33,26 @@ type work struct {
 
 // unfinished gives work once, however many lists show it.
 func (v *conversation) unfinished(tasks []*task) []work {
-	subjects := map[string]subject{}
+	// What one list says of some work holds in the others, and for the job that takes it over.
+	subjects, inherited := map[string]subject{}, map[string]subject{}
 	for _, t := range tasks {
 		if id := t.uniqueID(); id != "" {
 			subjects[id] = max(subjects[id], t.subject())
 		}
 		if job, _ := t.successor(); job != "" {
-			id := link{job}.id()
-			subjects[id] = max(subjects[id], t.subject())
+			inherited[pathOf(job)] = t.subject()
 		}
 	}
 	var works []work
 	for _, t := range tasks {
-		about := max(t.subject(), subjects[t.uniqueID()])
+		about := max(t.subject(), subjects[t.uniqueID()], inherited[t.URI])
 		w := work{v.report(t, about == subjectErase), about, t}
 		if about == subjectOther || w.State != lifecycle.TaskRunning && w.State != lifecycle.TaskScheduled {
 			continue
 		}
 		w.URI, w.Unexplained, w.Message = t.URI, about == subjectUnexplained, v.quote(t.title())+": "+w.Message
 		if about == subjectErase {
-			w.URI = erasure{task: t.URI}.uri()
+			w.URI = (&erasure{task: t.URI}).uri()
 		}
 		switch at := slices.IndexFunc(works, func(other work) bool { return t.uniqueID() != "" && other.task.uniqueID() == t.uniqueID() }); {
 		case at < 0:

@@ -77,14 +77,17 @@ func (v *conversation) drives(s *system) ([]lifecycle.Drive, *failure) {
 		if serial := strings.TrimSpace(d.SerialNumber); serial != "" {
 			name += " (" + serial + ")"
 		}
-		drives = append(drives, lifecycle.Drive{URI: member.URI, Name: lifecycle.Printable(name, maxQuoteBytes), Erasable: d.Actions.Erase.Target != ""})
+		drives = append(drives, lifecycle.Drive{
+			URI: member.URI, Name: lifecycle.Printable(name, maxQuoteBytes), Erasable: d.Actions.Erase.Target != "",
+		})
 	}
 	return drives, nil
 }
 
 func (v *conversation) driveLinks(s *system) ([]link, *failure) {
 	if s.Storage.URI == "" {
-		return nil, fail(lifecycle.Unsupported, "the BMC shows no storage that it could erase; use a wipe script, or clean the host and mark it clean")
+		return nil, fail(lifecycle.Unsupported,
+			"the BMC shows no storage that it could erase; use a wipe script, or clean the host and mark it clean")
 	}
 	controllers, count, f := v.countedMembers(s.Storage.URI)
 	if f != nil {
@@ -107,7 +110,8 @@ func (v *conversation) driveLinks(s *system) ([]link, *failure) {
 			return nil, fail(lifecycle.Unsupported, "the BMC lists only a part of the drives on %s; use a wipe script", v.quote(controller.id()))
 		}
 		if storage.Count > len(storage.Drives) {
-			return nil, fail(lifecycle.Temporary, "the BMC counts %d drives on %s, and lists only %d", storage.Count, v.quote(controller.id()), len(storage.Drives))
+			return nil, fail(lifecycle.Temporary, "the BMC counts %d drives on %s, and lists only %d",
+				storage.Count, v.quote(controller.id()), len(storage.Drives))
 		}
 		if len(links)+len(storage.Drives) > maxDrives {
 			return nil, fail(lifecycle.Refused, "the BMC lists more than %d drives", maxDrives)

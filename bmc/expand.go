@@ -91,20 +91,19 @@ func (v *conversation) readMember(m member, into any) *failure {
 // usually are, and asks no more of a BMC that has stopped answering.
 func readMembers[T any](v *conversation, members []member) ([]*T, []*failure) {
 	resources, failures := make([]*T, len(members)), make([]*failure, len(members))
-	var silence atomic.Pointer[failure]
+	var unanswered atomic.Int64
 	v.inParallel(len(members), func(v *conversation, n int) {
 		i := len(members) - 1 - n
-		if members[i].body == nil {
-			if failures[i] = silence.Load(); failures[i] != nil {
-				return
-			}
+		if members[i].body == nil && unanswered.Load() >= parallelReads {
+			failures[i] = fail(lifecycle.Temporary, "the BMC at %s has stopped answering; check the network and the BMC", v.access.Address)
+			return
 		}
 		resource := new(T)
 		switch failures[i] = v.readMember(members[i], resource); {
 		case failures[i] == nil:
 			resources[i] = resource
 		case failures[i].left:
-			silence.Store(failures[i])
+			unanswered.Add(1)
 		}
 	})
 	return resources, failures

@@ -55,7 +55,7 @@ var (
 	busy         = []string{
 		"temporarilyunavailable", "temporarily unavailable", "notready", "not ready", "duringsystempost", "during post", "is in post",
 		"inprogress", "in progress", "resourceinuse", "resourceinstandby", "serviceshuttingdown", "serviceinunknownstate",
-		"busy", "swc0700", "sys518",
+		"busy", "controller in use", "is in use", "already running", "swc0700", "sys518",
 	}
 	notOffered = []string{
 		"notsupported", "not supported", "unsupported", "notinlist", "notwritable", "propertyunknown", "actionparameterunknown",
@@ -87,8 +87,9 @@ func (v *conversation) refusal(r request, answer *reply) *failure {
 		return describe(lifecycle.Credentials, "the BMC demands a login; give its user name and password")
 	case status == http.StatusUnauthorized, status == http.StatusBadRequest && !r.changesMachine && f.mentions(badLogin...):
 		return describe(lifecycle.Credentials, "the BMC refused the login of user %q; check the user name and password", v.access.Username)
-	case lasting:
-		f.Permanent = true
+	case lasting && cause.fits(r):
+		// Some BMCs answer a read with a dead session as they do a missing privilege.
+		f.Permanent = r.changesMachine || cause.kind != lifecycle.Credentials
 		describe(cause.kind, "%s: %s", cause.what, what).Message += "; " + cause.advice
 		return f
 	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable, status == http.StatusRequestTimeout,

@@ -18,7 +18,8 @@ const maxComponentsSearched = 64
 var (
 	// slottedID is an id made of a slot, a kind, a version and perhaps a device.
 	slottedID = regexp.MustCompile(`^(Current|Installed|Previous|Available)-([^-]+)(?:-.*?)?(?:__(.+))?$`)
-	spareSlot = regexp.MustCompile(`(?i)(^|[^a-z])(previous|available|backup|golden|staging|staged|pending|recovery|redundant|inactive|rollback)([^a-z]|$)`)
+	spareSlot = regexp.MustCompile(`(?i)(^|[^a-z])(previous|available|backup|golden|staging|staged|` +
+		`pending|recovery|redundant|inactive|rollback)([^a-z]|$)`)
 	idVersion = regexp.MustCompile(`[-_:]v?\d+(\.\w+)+$`)
 )
 

@@ -74,7 +74,8 @@ func (d *download) failed(err error) *failure {
 	case cause != nil:
 		return fail(lifecycle.Temporary, "the transfer of the image %s was broken off", d.name)
 	}
-	return fail(lifecycle.Refused, "Reeve cannot fetch the image %s to push it to the BMC: %s", d.name, lifecycle.Printable(err.Error(), maxQuoteBytes))
+	return fail(lifecycle.Refused, "Reeve cannot fetch the image %s to push it to the BMC: %s",
+		d.name, lifecycle.Printable(err.Error(), maxQuoteBytes))
 }
 
 func (v *conversation) openImage(uri string, wrapping *form, maxBytes int64) (*upload, *failure) {

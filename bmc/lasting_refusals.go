@@ -1,6 +1,7 @@
 package bmc
 
 import (
+	"bytes"
 	"net/http"
 	"regexp"
 
@@ -14,14 +15,14 @@ type lastingCause struct {
 	unless       *regexp.Regexp
 	kind         lifecycle.FaultKind
 	what, advice string
+	// ofImage marks words that mean something else in the answer to any other write.
+	ofImage bool
 }
 
 const (
-	imageNoun = `(image|package|firmware|file|payload|bundle|component)`
+	imageNoun = `(image|package|firmware|file|bundle|component)`
 	imageFlaw = `(invalid|not valid|corrupt|unsigned|not signed|incompatible|not compatible|not applicable|unsupported|not supported)`
 )
-
-var passes = regexp.MustCompile(`(?i)in ?progress|\bbusy|not ?ready|temporar|\bwait\b|(is|are|currently) running|later\b|initiali[sz]ing`)
 
 // lastingCauses match the names and the texts of a BMC's messages.
 var lastingCauses = []lastingCause{
@@ -32,8 +33,9 @@ var lastingCauses = []lastingCause{
 		advice: "install the licence on the BMC",
 	},
 	{
-		signs: regexp.MustCompile(`(?i)lock(ed)?[ -]?down|(configuration|system) ?(is )?lock(ed)?\b`), unless: passes,
-		kind: lifecycle.Refused, what: "the BMC is locked against changes",
+		signs:  regexp.MustCompile(`(?i)lock(ed)?[ -]?down|(configuration|system) ?(is )?lock(ed)?\b`),
+		unless: regexp.MustCompile(`(?i)temporar|in ?progress`),
+		kind:   lifecycle.Refused, what: "the BMC is locked against changes",
 		advice: "switch off its lockdown mode",
 	},
 	{
@@ -45,7 +47,7 @@ var lastingCauses = []lastingCause{
 	{
 		signs: regexp.MustCompile(`(?i)\bTPM ?(is )?(override|enabled|detected|present|installed)|TPMOverride|trusted platform module`),
 		kind:  lifecycle.Refused, what: "the BMC will not update a host with an active TPM",
-		advice: "suspend whatever seals keys to the TPM, and update with the vendor's tool",
+		advice: "suspend whatever seals keys to the TPM, and update with the vendor's tool", ofImage: true,
 	},
 	{
 		signs: regexp.MustCompile(`(?i)job.{0,40}already (present|exists|scheduled|created)|already committed|job ?queue (is )?full|` +
@@ -58,16 +60,18 @@ var lastingCauses = []lastingCause{
 		signs: regexp.MustCompile(`(?i)downgrade.{0,30}(not |prohibit|denied|prevent|block|polic)|(not|cannot|unable to) downgrade|` +
 			`NoDowngrade|anti-?rollback|version.{0,80}already exists`),
 		kind: lifecycle.Refused, what: "the BMC will not take this version",
-		advice: "use another version, or change what the BMC holds and allows",
+		advice: "use another version, or change what the BMC holds and allows", ofImage: true,
 	},
 	{
-		signs: regexp.MustCompile(`(?i)` + imageFlaw + `\w* ?(\w+ )?` + imageNoun + `|` + imageNoun + ` ?('[^']*' )?(is |was )?` + imageFlaw + `|` +
-			`signature.{0,30}(invalid|not valid|fail|missing|mismatch)|(invalid|bad|missing|no valid|unable to (verify|validate)).{0,30}signature|` +
+		signs: regexp.MustCompile(`(?i)` + imageFlaw + `\w* ?(\w+ )?` + imageNoun + `|` +
+			imageNoun + ` ?('[^']*' )?(is |was )?` + imageFlaw + `|` +
+			`signature.{0,30}(invalid|not valid|fail|missing|mismatch)|` +
+			`(invalid|bad|missing|no valid|unable to (verify|validate)).{0,30}signature|` +
 			`Bad ?Image|InvalidUpload|VerificationFailed|MissingOrMalformedPart|PayloadTooLarge|` +
 			imageNoun + ` (verification|validation|authentication) fail|(verification|validation) of .{0,200} failed`),
-		unless: passes,
+		unless: regexp.MustCompile(`(?i)in ?progress|\bbusy|not ?ready|temporar|\bwait\b|later\b`),
 		kind:   lifecycle.Refused, what: "the BMC rejects the image",
-		advice: "check that the image is whole, signed and meant for this hardware",
+		advice: "check that the image is whole, signed and meant for this hardware", ofImage: true,
 	},
 }
 
@@ -84,22 +88,13 @@ func lastingCauseOf(said messages) (lastingCause, bool) {
 
 var anyPath = regexp.MustCompile(`[^\s']*/[^\s']*/[^\s']*`)
 
+// fits says whether the cause can be that of this request. A read may be of an update's monitor.
+func (c lastingCause) fits(r request) bool {
+	return !c.ofImage || r.method == http.MethodGet || r.upload != nil || bytes.Contains(r.body, []byte(`"ImageURI"`))
+}
+
 func failForGood(kind lifecycle.FaultKind, format string, args ...any) *failure {
 	f := fail(kind, format, args...)
 	f.Permanent = true
 	return f
-}
-
-// refusalUnderSuccess finds the error in the body of an action's 200. It takes a plain sign of one,
-// because some BMCs word every answer as an error, their yes too.
-func (v *conversation) refusalUnderSuccess(r request, answer *reply) *failure {
-	if r.method != http.MethodPost || !r.changesMachine || !readMessages(answer).tellOfError() {
-		return nil
-	}
-	var t task
-	// A task gives its own account.
-	if _ = answer.decode(&t); t.phase() != "" || answer.status == http.StatusAccepted && v.taskOf(answer) != "" {
-		return nil
-	}
-	return v.refusal(r, answer)
 }

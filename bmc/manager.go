@@ -142,9 +142,12 @@ func (v *conversation) resetManager() *failure {
 	}
 	target := cmp.Or(m.Actions.Reset.Target, strings.TrimSuffix(m.URI, "/")+"/Actions/Manager.Reset")
 	send := func(kind schemas.ResetType) *failure {
-		_, f := post(v, target, struct {
+		answer, f := post(v, target, struct {
 			ResetType schemas.ResetType `json:",omitempty"`
 		}{kind})
+		if f == nil {
+			_, f = v.startedTask(answer, "its own restart")
+		}
 		// An iLO may word its yes as this error.
 		if f != nil && f.mentions("resetinprogress") {
 			return nil

@@ -35,29 +35,12 @@ func (m message) name() string     { return m.ID[strings.LastIndex(m.ID, ".")+1:
 func (m message) severity() string { return strings.ToLower(cmp.Or(m.MessageSeverity, m.Severity)) }
 func (m message) critical() bool   { return m.severity() == "critical" }
 
-var (
-	soundsGood   = regexp.MustCompile(`(?i)\bsuccess|\bcreated\b|TaskCompletedOK|^\s*(ok)?\s*$`)
-	soundsFailed = regexp.MustCompile(`(?i)fail(ed|ure)|\bunable to\b|with errors`)
-	countsNone   = regexp.MustCompile(`(?i)\b(0|no|without) (\w+ )?fail|fail\w*: ?0\b`)
-	soundsDenied = regexp.MustCompile(`(?i)^\w+Error\b|denied|invalid|missing|cannot|could not|not ?(supported|allowed|permitted|ready|in ?list)|` +
-		`unsupported|unavailable|ResourceInUse|\bbusy|already (in progress|running)`)
-)
-
-func (m message) tellsOfFailure() bool {
-	said := m.name() + " " + anyPath.ReplaceAllString(m.Message, "")
-	return soundsFailed.MatchString(said) && !countsNone.MatchString(said)
-}
-
-// doubtful is true of a message that takes back the success of the status it came with.
-func (m message) doubtful() bool {
-	deferred := m.awaitsRestart() || writesInNextBoot.MatchString(m.name()+" "+m.Message)
-	switch m.severity() {
-	case "ok", "informational":
-		return deferred
-	case "":
-		return deferred || !soundsGood.MatchString(m.ID+" "+m.Message)
+// words falls back on the id and its arguments, which is all that some BMCs send.
+func (m message) words() string {
+	if m.Message == "" && m.ID != "" && len(m.Args) > 0 {
+		return m.ID + " (" + join(m.Args) + ")"
 	}
-	return true
+	return cmp.Or(m.Message, m.ID)
 }
 
 // messages is a list of Redfish messages, which some BMCs send as a single object.
@@ -85,7 +68,7 @@ func (m messages) ids() []string {
 func (m messages) text() string {
 	var parts []string
 	for _, one := range m {
-		if part := cmp.Or(one.Message, one.ID); part != "" && !slices.Contains(parts, part) {
+		if part := one.words(); part != "" && !slices.Contains(parts, part) {
 			parts = append(parts, part)
 		}
 	}
@@ -105,21 +88,10 @@ func (m messages) fromRegistry(registry string) bool {
 	return slices.ContainsFunc(m, func(one message) bool { return strings.HasPrefix(one.ID, registry+".") })
 }
 
-// tellOfError is true of messages that plainly refuse, whatever status they came with.
-func (m messages) tellOfError() bool {
-	if m.has("Success") && !slices.ContainsFunc(m, message.critical) {
-		return false
-	}
-	return slices.ContainsFunc(m, func(one message) bool {
-		if one.severity() == "ok" || one.severity() == "informational" || one.name() == "NoError" {
-			return false
-		}
-		_, lasting := lastingCauseOf(messages{one})
-		return lasting || one.critical() || one.tellsOfFailure() || soundsDenied.MatchString(one.name()+" "+one.Message)
-	})
-}
-
-var pageTitle = regexp.MustCompile(`(?is)<(?:title|h1)[^>]*>([^<]*)<`)
+var (
+	pageTitle    = regexp.MustCompile(`(?is)<(?:title|h1)[^>]*>([^<]*)<`)
+	pointsInward = regexp.MustCompile(`(?i)Extended ?Info|general error`)
+)
 
 // readMessages finds what a BMC has said in a refusal, whatever its form.
 func readMessages(answer *reply) messages {
@@ -131,11 +103,20 @@ func readMessages(answer *reply) messages {
 		Info    messages `json:"@Message.ExtendedInfo"`
 		Message string
 	}
+	var plain struct{ Error string }
+	if answer.decode(&plain) == nil && plain.Error != "" {
+		return messages{{Message: plain.Error}}
+	}
 	if answer.decode(&body) == nil {
 		said := append(body.Error.Info, body.Info...)
 		general := message{ID: body.Error.Code, Message: cmp.Or(body.Error.Message, body.Message)}
 		if len(said) == 0 || general.ID != "" && !strings.HasSuffix(general.ID, "GeneralError") && !strings.HasSuffix(general.ID, "ExtendedInfo") {
-			said = append(said, general)
+			return append(said, general)
+		}
+		// The only words may be the outer ones.
+		if general.Message != "" && !pointsInward.MatchString(general.Message) &&
+			!slices.ContainsFunc(said, func(m message) bool { return m.Message != "" }) {
+			return append(said, message{Message: general.Message})
 		}
 		return said
 	}

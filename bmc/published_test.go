@@ -106,3 +106,31 @@ func TestPublishedFirmwareNames(t *testing.T) {
 		})
 	}
 }
+
+func TestPublishedManagers(t *testing.T) {
+	for _, row := range []struct{ tree, manager, own, other string }{
+		{"dmtf-rackmount1", "BMC", "BMC", "BIOS"},
+		{"dell-idrac9-r750", "iDRAC.Embedded.1", "iDRAC.Embedded.1-1", "BIOS"},
+		{"hpe-ilo5-dl385", "1", "iLO 5", "System ROM"},
+		{"supermicro-sys821ge", "1", "BMC", "CPLD_Motherboard"},
+		{"nvidia-bluefield3", "Bluefield_BMC", "BMC_Firmware", "DPU_NIC"},
+		{"nvidia-gb200", "BMC_0", "FW_BMC_0", "HGX_FW_BMC_0"},
+		{"cray-ex425", "BMC", "BMC", "Node0.BIOS"},
+		{"openbmc-stock", "bmc", "BMC image", "absent"},
+	} {
+		t.Run(row.tree, func(t *testing.T) {
+			c, access, ctx := newClient(t, Options{}), publishedAccess(redfishtest.Serve(t, "..", row.tree)), t.Context()
+			m, err := call(ctx, c.Client, access, (*conversation).ownManager)
+			ok(t, err)
+			equal(t, "manager", m.id(), row.manager)
+			for key, want := range map[string]bool{row.own: true, row.other: false} {
+				inventory, err := c.Firmware(ctx, access, &lifecycle.Update{Versions: map[string]string{key: ""}})
+				ok(t, err)
+				equal(t, key+" is the BMC's", inventory.OfBMC, want)
+			}
+			work, err := c.Activity(ctx, access)
+			ok(t, err)
+			equal(t, "work", len(work), 0)
+		})
+	}
+}

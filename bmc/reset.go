@@ -97,6 +97,8 @@ func (v *conversation) reset(action lifecycle.Action) (string, *failure) {
 		switch {
 		case s.power() == goal:
 			return "", nil
+		case f.Permanent:
+			return "", f
 		case f.Kind == lifecycle.Refused && (s.power() == lifecycle.PowerUnknown || f.mentions("already")):
 			f.Kind = lifecycle.Temporary
 			return "", f

@@ -35,6 +35,11 @@ func (m message) awaitsRestart() bool {
 		speaksOfRestart.MatchString(said) && demands.MatchString(said) && !deniesRestart.MatchString(said)
 }
 
+// defers is true of a message that leaves work to a restart.
+func (m message) defers() bool {
+	return m.awaitsRestart() || writesInNextBoot.MatchString(m.name()+" "+m.Message)
+}
+
 func (m messages) awaitRestart() bool { return slices.ContainsFunc(m, message.awaitsRestart) }
 
 func (m messages) restarts() restarts {

@@ -2,8 +2,6 @@ package bmc
 
 import (
 	"cmp"
-	"encoding/json"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,60 +10,6 @@ import (
 
 	"example.com/reeve/actors/lifecycle"
 )
-
-// task is a Task, a Job, an entry of a vendor's queue, or whatever a task monitor gives.
-type task struct {
-	link
-	vendorJob
-	Type                  string `json:"@odata.type"`
-	Description           string
-	TaskState             string
-	TaskStatus, JobStatus schemas.Health
-	TaskMonitor           string
-	PercentComplete       json.RawMessage
-	Messages              messages
-	Payload               struct {
-		Target string `json:"TargetUri"`
-		Body   string `json:"JsonBody"`
-	}
-	Oem map[string]vendorJob
-
-	// An entry of an update service's queue has these in place of the standard fields.
-	State, Command string
-	UpdatableBy    []string
-	Result         messages
-}
-
-// vendorJob is a job in a vendor's own queue, which a task may repeat in its Oem section.
-type vendorJob struct {
-	Name, JobState, JobType string
-	Message                 string
-	MessageID               string `json:"MessageId"`
-}
-
-// vendorsView is the job that the task repeats, if any.
-func (t *task) vendorsView() vendorJob {
-	for _, vendor := range slices.Sorted(maps.Keys(t.Oem)) {
-		if t.Oem[vendor].JobState != "" {
-			return t.Oem[vendor]
-		}
-	}
-	return vendorJob{}
-}
-
-func (t *task) phase() string          { return cmp.Or(t.TaskState, t.JobState, t.State) }
-func (t *task) health() schemas.Health { return cmp.Or(t.TaskStatus, t.JobStatus) }
-func (t *task) atFullPercent() bool    { return strings.Trim(string(t.PercentComplete), `"%`) == "100" }
-
-// said gives the task's messages, oldest first, without those that only count its progress.
-func (t *task) said() messages {
-	job := t.vendorsView()
-	all := slices.Concat(t.Messages, t.Result, messages{{ID: t.MessageID, Message: t.Message}})
-	if job.Message != "" && !strings.Contains(all.text(), job.Message) {
-		all = append(all, message{ID: job.MessageID, Message: job.Message})
-	}
-	return slices.DeleteFunc(all, func(m message) bool { return m.ID+m.Message == "" || m.name() == "TaskProgressChanged" })
-}
 
 // stage sorts the many words for a task's state. Where a task and its job differ, the greater one holds.
 type stage int
@@ -113,7 +57,7 @@ func (t *task) state(erase bool) lifecycle.TaskState {
 	case stageFailed:
 		return lifecycle.TaskFailed
 	case stageCompleted:
-		if t.endedBadly() || erase && (t.health() == schemas.WarningHealth || t.said().awaitRestart()) {
+		if t.endedBadly() || erase && t.health() == schemas.WarningHealth {
 			return lifecycle.TaskFailed
 		}
 		return lifecycle.TaskDone
@@ -126,7 +70,9 @@ func (t *task) state(erase bool) lifecycle.TaskState {
 // endedBadly is for a task that calls itself completed, which says only that it is over.
 func (t *task) endedBadly() bool {
 	said := t.said()
-	return t.health() == schemas.CriticalHealth || slices.ContainsFunc(said, message.critical) ||
+	// A task may not count to the end, but Lenovo's tools take a job that has not for a failure.
+	stoppedShort := t.TaskState == "" && t.JobState == "Completed" && t.percent() > 0 && t.percent() < 100
+	return stoppedShort || t.health() == schemas.CriticalHealth || slices.ContainsFunc(said, message.critical) ||
 		slices.ContainsFunc(said.last(1), message.tellsOfFailure) ||
 		said.has("NoTargetsDetermined") && !said.has("TargetDetermined", "UpdateSuccessful")
 }
@@ -138,10 +84,10 @@ var (
 )
 
 func (t *task) stateWhileWaiting(erase bool) lifecycle.TaskState {
-	last := t.said().last(1)
+	last := slices.DeleteFunc(t.said(), func(m message) bool { return m.name() == "TaskPaused" }).last(1)
 	restart := last.restarts()
 	written := last.has("AwaitToActivate") || t.inPhase("PendingActivation") ||
-		t.atFullPercent() && (t.inPhase("UserIntervention") || last.awaitRestart() && !writesInNextBoot.MatchString(last.signs()))
+		t.percent() == 100 && (t.inPhase("UserIntervention") || last.awaitRestart() && !writesInNextBoot.MatchString(last.signs()))
 	switch {
 	case t.inPhase("Interrupted", "Suspended", "UserIntervention") && t.endedBadly():
 		return lifecycle.TaskFailed
@@ -155,7 +101,7 @@ func (t *task) stateWhileWaiting(erase bool) lifecycle.TaskState {
 		return lifecycle.TaskRunning
 	case t.inPhase("Scheduled", "Staged", "RebootPending"), last.awaitRestart(), writesInNextBoot.MatchString(last.signs()),
 		// This is how OpenBMC shows a staged image.
-		t.inPhase("Stopping") && last.has("TaskPaused"),
+		t.inPhase("Stopping") && t.said().last(1).has("TaskPaused"),
 		t.inPhase("Pending") && appliesOnReset.MatchString(t.Payload.Body),
 		// The host's firmware or OS works off these entries, not the BMC.
 		t.inPhase("Pending") && len(t.UpdatableBy) > 0 && !slices.Contains(t.UpdatableBy, "Bmc"):
@@ -164,33 +110,15 @@ func (t *task) stateWhileWaiting(erase bool) lifecycle.TaskState {
 	return lifecycle.TaskRunning
 }
 
-// successor is the job that has taken over the task's work. It is empty if the task names none,
-// and moved may be true even so.
-func (t *task) successor() (job string, moved bool) {
-	for _, m := range t.Messages {
-		transition := m.name() == "OperationTransitionedToJob"
-		moved = moved || transition
-		for _, word := range slices.Concat(m.Args, strings.Fields(m.Message)) {
-			word = strings.Trim(word, `'".,;()`)
-			if strings.Contains(word, "/Jobs/") && (link{word}).id() != t.id() || transition && strings.HasPrefix(word, "/") {
-				return word, true
-			}
-		}
-	}
-	return "", moved
-}
-
 // report puts the task's state and the BMC's words for it into the rules' terms.
 func (v *conversation) report(t *task, erase bool) lifecycle.TaskReport {
 	said := t.said()
 	report := lifecycle.TaskReport{State: t.state(erase), Message: v.quote(cmp.Or(said.last(3).text(), t.phase()))}
-	switch {
-	case report.State == lifecycle.TaskDone:
+	switch report.State {
+	case lifecycle.TaskDone:
 		restart := said.restarts()
 		report.NeedsBMCRestart, report.NeedsHostRestart = restart.ofBMC, restart.ofHost
-	case report.State == lifecycle.TaskFailed && erase && t.state(false) == lifecycle.TaskDone && said.awaitRestart():
-		report.Message += "; the BMC leaves the erase to a restart and would not confirm it, so use a wipe script"
-	case report.State == lifecycle.TaskFailed:
+	case lifecycle.TaskFailed:
 		report.Message = v.failureInWords(said, t.phase())
 	}
 	return report

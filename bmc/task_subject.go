@@ -20,7 +20,7 @@ var (
 	namesErase    = regexp.MustCompile(`(?i)eras[ei]|saniti|\bwip(e|ing)`)
 	namesFirmware = regexp.MustCompile(`(?i)updat(e|ing)|upgrad|firmware|upload|install|flash|rollback|(^|[^a-z])fw([^a-z]|$)`)
 	// A job that configures a storage controller is also how some BMCs erase a drive.
-	namesStorageJob = regexp.MustCompile(`(?i)(raid|storage|NoReboot).*config|config.*(raid|storage)`)
+	namesStorageJob = regexp.MustCompile(`(?i)(raid|storage|disk|drive|NoReboot).*config|config.*(raid|storage|disk|drive)`)
 	namesPlainOther = regexp.MustCompile(`(?i)export|dump|diagnos|volume|virtual ?disk`)
 	namesOther      = regexp.MustCompile(`(?i)reset|reboot|restart|shutdown|power[ _-]?(on|off|up|down|cycle|control|action|state)|` +
 		`\blogs?\b|LogService|collect|initiali[sz]|rebuild|consistency|config|settings|certificate|inventory|virtual ?media|^wait$`)
@@ -29,21 +29,32 @@ var (
 // subject believes what a task calls itself before what its messages mention, and in each the
 // harmful reading before the harmless one.
 func (t *task) subject() subject {
-	job, said := t.vendorsView(), t.said()
-	title := cmp.Or(t.Command, strings.Join([]string{t.Name, t.JobType, job.Name, job.JobType, t.Payload.Target}, " "))
+	said := t.said()
 	details := t.Description + " " + said.signs()
-	switch {
-	case namesErase.MatchString(title):
-		return subjectErase
-	case namesFirmware.MatchString(title), said.fromRegistry("Update"):
-		return subjectFirmware
-	case namesPlainOther.MatchString(title), namesOther.MatchString(title) && !namesStorageJob.MatchString(title):
-		return subjectOther
+	switch declared := t.declaredSubject(); {
+	case said.fromRegistry("Update"):
+		return max(declared, subjectFirmware)
+	case declared != subjectUnexplained:
+		return declared
 	case namesErase.MatchString(details):
 		return subjectErase
 	case namesFirmware.MatchString(details):
 		return subjectFirmware
 	case namesPlainOther.MatchString(said.signs()):
+		return subjectOther
+	}
+	return subjectUnexplained
+}
+
+// declaredSubject goes by the task's name and type, and by the request that started it.
+func (t *task) declaredSubject() subject {
+	job := t.vendorsView()
+	switch names := cmp.Or(t.Command, strings.Join([]string{t.Name, t.JobType, job.Name, job.JobType, t.Payload.Target}, " ")); {
+	case namesErase.MatchString(names):
+		return subjectErase
+	case namesFirmware.MatchString(names):
+		return subjectFirmware
+	case namesPlainOther.MatchString(names), namesOther.MatchString(names) && !namesStorageJob.MatchString(names):
 		return subjectOther
 	}
 	return subjectUnexplained

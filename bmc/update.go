@@ -55,7 +55,10 @@ func (v *conversation) sendByAnyMethod(service *updateService, update *lifecycle
 			return answer, f
 		case f.asksFor("Targets"):
 			f.Permanent, f.Message = true, f.Message+"; name the paths that the image is for in the update's targets (--target)"
-			return nil, f
+			// Another method may do without them, as HttpPushUri does on older OpenBMC.
+			if refused = f; len(update.Destinations) > 0 {
+				return nil, f
+			}
 		// The next method gets its turn only if this one surely does not exist after all.
 		case f.Kind != lifecycle.Unsupported && f.status != http.StatusNotFound:
 			f.Permanent = f.status == http.StatusRequestEntityTooLarge || f.mentions("actionparameter", "propertymissing")

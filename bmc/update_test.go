@@ -68,6 +68,46 @@ func TestUpdateTasksThroughFaults(t *testing.T) {
 	equal(t, "unanswered", wantFault(t, errorOf(s.StartUpdate(t.Context(), s.access, from(image))), lifecycle.Temporary, "in progress").Unanswered, false)
 }
 
+func TestUpdatesInTheSimulatorsDialects(t *testing.T) {
+	images := serve(t, &sim.Images{}).URL
+	for _, row := range []struct {
+		fault     sim.Fault
+		component string
+		want      lifecycle.TaskState
+	}{
+		{sim.UpdateScheduled, sim.HostFirmware, lifecycle.TaskScheduled},
+		{sim.UpdateInJob, sim.HostFirmware, lifecycle.TaskDone},
+		{sim.UpdateJobFails, sim.HostFirmware, lifecycle.TaskFailed},
+		{sim.UpdateWithoutTask, sim.HostFirmware, lifecycle.TaskDone},
+		{sim.UpdateUnseen, sim.HostFirmware, lifecycle.TaskMissing},
+		{sim.BMCUpdateNeedsReset, sim.BMCFirmware, lifecycle.TaskDone},
+	} {
+		t.Run(string(row.fault), func(t *testing.T) {
+			s, ctx := simulate(t, sim.Config{Faults: []sim.Fault{row.fault}}), t.Context()
+			update := &lifecycle.Update{ImageURI: sim.FirmwareURL(images, row.component, "2.0"), Versions: map[string]string{row.component: "2.0"}}
+			ofBMC := row.component == sim.BMCFirmware
+			inventory, err := s.Firmware(ctx, s.access, update)
+			ok(t, err)
+			equal(t, "of the BMC", inventory.OfBMC, ofBMC)
+			task, err := s.StartUpdate(ctx, s.access, update)
+			ok(t, err)
+			report := awaitTask(t, s.testClient, s.access, task)
+			equal(t, "state", report.State, row.want)
+			equal(t, "needs a restart of the BMC", report.NeedsBMCRestart, ofBMC)
+			work, err := s.Activity(ctx, s.access)
+			ok(t, err)
+			equal(t, "lists work", len(work) == 1, row.want == lifecycle.TaskScheduled)
+			if ofBMC {
+				ok(t, s.ResetBMC(ctx, s.access))
+				eventually(t, "the new version", func() bool {
+					inventory, _ := s.Firmware(ctx, s.access, update)
+					return inventory.Versions[row.component] == "2.0"
+				})
+			}
+		})
+	}
+}
+
 func TestImageThatCannotBeFetchedIsRefused(t *testing.T) {
 	for words, handler := range map[string]http.HandlerFunc{
 		"404 Not Found":  http.NotFound,

@@ -1,7 +1,6 @@
 package bmc
 
 import (
-	"cmp"
 	"net/http"
 	"regexp"
 
@@ -16,7 +15,9 @@ func (v *conversation) startedTask(answer *reply, what string) (string, *failure
 	var t task
 	_ = answer.decode(&t) // The body is optional.
 	if t.state(false) == lifecycle.TaskFailed {
-		return "", taskRefusal(what, v.quote(cmp.Or(t.said().last(3).text(), t.phase())))
+		f := taskRefusal(what, v.failureInWords(t.said(), t.phase()))
+		_, f.Permanent = lastingCauseOf(t.said())
+		return "", f
 	}
 	uri := v.taskOf(answer)
 	// The Location of a write that is done may be the resource that it changed.
