@@ -83,7 +83,8 @@ func TestUpdatesInTheSimulatorsDialects(t *testing.T) {
 		{sim.BMCUpdateNeedsReset, sim.BMCFirmware, lifecycle.TaskDone},
 	} {
 		t.Run(string(row.fault), func(t *testing.T) {
-			s, ctx := simulate(t, sim.Config{Faults: []sim.Fault{row.fault}}), t.Context()
+			quick := sim.Timing{Update: time.Millisecond, LongWrite: 50 * time.Millisecond, Glitch: time.Millisecond}
+			s, ctx := simulate(t, sim.Config{Faults: []sim.Fault{row.fault}, Timing: quick}), t.Context()
 			update := &lifecycle.Update{ImageURI: sim.FirmwareURL(images, row.component, "2.0"), Versions: map[string]string{row.component: "2.0"}}
 			ofBMC := row.component == sim.BMCFirmware
 			inventory, err := s.Firmware(ctx, s.access, update)
