@@ -238,15 +238,16 @@ func TestUpdateThatOnlyTheServiceShows(t *testing.T) {
 		before string
 		looks  []look
 	}{
-		"written":            {idle, []look{{idle, missing}, {writing, running}, {complete, done}, {complete, done}}},
-		"old success":        {complete, []look{{complete, missing}, {`"State": "Uploading"`, running}, {complete, done}}},
-		"idle between":       {complete, []look{{idle, missing}, {complete, done}}},
-		"old error":          {oldError, []look{{oldError, missing}, {writing, running}, {oldError, failed}}},
-		"another error":      {oldError, []look{{newError, failed}}},
-		"error at once":      {complete, []look{{newError, failed}}},
-		"gone quiet":         {idle, []look{{writing, running}, {idle, missing}}},
-		"a step is complete": {idle, []look{{`"State": "Upload complete"`, running}, {`"State": "Pondering"`, running}}},
-		"other words":        {`"UpdateStatus": "Idle"`, []look{{`"UpdateStatus": "Flashing"`, running}, {`"UpdateStatus": "Done"`, done}}},
+		"written":               {idle, []look{{idle, missing}, {writing, running}, {complete, done}, {complete, done}}},
+		"old success":           {complete, []look{{complete, missing}, {`"State": "Uploading"`, running}, {complete, done}}},
+		"idle between":          {complete, []look{{idle, missing}, {complete, done}}},
+		"old error":             {oldError, []look{{oldError, missing}, {writing, running}, {oldError, failed}}},
+		"another error":         {oldError, []look{{newError, failed}}},
+		"error at once":         {complete, []look{{newError, failed}}},
+		"idle after writing":    {idle, []look{{writing, running}, {idle, done}}},
+		"idle after the upload": {idle, []look{{`"State": "Uploading"`, running}, {idle, missing}}},
+		"a step is complete":    {idle, []look{{`"State": "Upload complete"`, running}, {`"State": "Pondering"`, running}}},
+		"other words":           {`"UpdateStatus": "Idle"`, []look{{`"UpdateStatus": "Flashing"`, running}, {`"UpdateStatus": "Done"`, done}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newWorkshop(t, "")

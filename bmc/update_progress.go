@@ -49,7 +49,7 @@ func (s *updateService) progress() serviceProgress {
 			found = p
 		}
 	}
-	if s.Status.State == schemas.UpdatingState && found.mark() != markBusy {
+	if found.state == "" && s.Status.State == schemas.EnabledState || s.Status.State == schemas.UpdatingState && found.mark() != markBusy {
 		return serviceProgress{state: string(s.Status.State)}
 	}
 	return found
@@ -59,8 +59,10 @@ func (s *updateService) progress() serviceProgress {
 type serviceMark string
 
 const (
-	markIdle     serviceMark = "idle"
-	markBusy     serviceMark = "busy"
+	markIdle serviceMark = "idle"
+	markBusy serviceMark = "busy"
+	// markWriting is kept in place of markBusy once the work has come as far as the writing.
+	markWriting  serviceMark = "writing"
 	markComplete serviceMark = "complete"
 	// markError is followed by a checksum of the error.
 	markError serviceMark = "error-"
@@ -107,9 +109,16 @@ func (v *conversation) serviceReport(p serviceProgress, was serviceMark) lifecyc
 	words := "the update service reads " + v.quote(p.state)
 	switch {
 	case now == markBusy:
-		return lifecycle.TaskReport{State: lifecycle.TaskRunning, URI: now.uri(), Message: words, Unexplained: !serviceWorks.MatchString(p.state)}
+		explained := serviceWorks.MatchString(p.state)
+		if explained && !serviceStep.MatchString(p.state) {
+			now = markWriting
+		}
+		return lifecycle.TaskReport{State: lifecycle.TaskRunning, URI: now.uri(), Message: words, Unexplained: !explained}
 	case p.state == "":
 		return missingTask
+	case was == markWriting && now == markIdle:
+		// Complete may show for less than the time between two looks. The running version tells the outcome.
+		return lifecycle.TaskReport{State: lifecycle.TaskDone, Message: words}
 	case was == "" || was == now || now == markIdle:
 		return lifecycle.TaskReport{State: lifecycle.TaskMissing, URI: now.uri()}
 	case now == markComplete:
