@@ -87,10 +87,7 @@ func (t *turn) noteFound(target Target, report TaskReport) {
 	if !matters || t.isForgotten(target, report.URI) {
 		return
 	}
-	task := Task{Target: target, URI: report.URI, Found: true}
-	if report.State == TaskScheduled {
-		task.Phase = phaseScheduled
-	}
+	task := t.taskAfter(Task{Target: target, Found: true}, report)
 	t.addTask(task)
 	t.Live.TaskSays = Printable(report.Message, maxMessageBytes)
 	t.record(Event{Kind: EventTaskFound, Message: t.describeTask(task), Detail: t.Live.TaskSays})

@@ -38,6 +38,9 @@ func (t *turn) bootDeviceAnswered(action Action, result Written) {
 	device := &t.BootDevice
 	switch {
 	case result.Fault != nil:
+		if action == BootNetwork && result.Fault.Unanswered {
+			device.Network = cmp.Or(device.Network, nextBoot)
+		}
 		if action == BootDisk && device.Tries > 0 && result.Fault.lasting() {
 			device.Tries = maxDiskTries
 		}
@@ -100,7 +103,7 @@ func (t *turn) sendNextBoot() {
 	case t.BootDevice.Network == everyBoot && t.Flight.ID == 0:
 		attempt.PointAtNetwork = false
 	case t.send(HostTarget, BootNetwork):
-		// It may land even if its answer is lost.
+		// It may land even if Reeve never hears of it.
 		attempt.PointAtNetwork, t.BootDevice.Network = false, nextBoot
 	}
 }

@@ -13,7 +13,7 @@ type ShownProgress struct {
 }
 
 func progressOf(reading Reading) ShownProgress {
-	if reading.Power == Off || reading.Progress == ProgressUnreported {
+	if reading.Power == Off {
 		return ShownProgress{}
 	}
 	return ShownProgress{Stage: reading.Progress, Name: Printable(reading.ProgressName, maxBMCWordBytes)}
@@ -31,11 +31,12 @@ func (p ShownProgress) describe() string {
 		return fmt.Sprintf("shows the host still in POST (%s)", p.Name)
 	case ProgressRunning:
 		return fmt.Sprintf("shows an OS running (%s)", p.Name)
-	case ProgressBooting:
-		return "shows the boot at " + p.Name
-	case ProgressUnreported:
+	case ProgressBooting, ProgressUnreported:
 	}
-	return ""
+	if p.Name == "" {
+		return ""
+	}
+	return "shows the boot at " + p.Name
 }
 
 // withProgress adds what the BMC says of the boot to a failure's message.

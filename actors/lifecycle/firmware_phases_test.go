@@ -28,6 +28,12 @@ func TestScheduledUpdate(t *testing.T) {
 			s.updated(UpdateHost)
 			s.wrote(StartUpdate, ForceOff, PowerOn)
 		}},
+		{"is not believed at its first word", func(s *scene) {
+			s.scheduling(false)
+			s.writing()
+			s.after(2*s.BMCRetryInterval, s.tasks[HostTarget].begin)
+			s.about(s.awaitWrite(ForceOff), s.taskTime+soon)
+		}},
 		{"is followed across a restart of Reeve", func(s *scene) {
 			s.scheduling(false)
 			s.awaitWrite(PowerOn)

@@ -29,11 +29,11 @@ type Status struct {
 	Progress ShownProgress `json:"progress,omitzero"`
 	Hardware *Hardware     `json:"hardware,omitzero"`
 	// Stale is the BMCs that are to be identified again.
-	Stale    TargetSet     `json:"stale,omitzero"`
+	Stale TargetSet `json:"stale,omitzero"`
 	// Refreshing is set from an operator's refresh until the BMCs have been tried, with whatever result.
-	Refreshing bool `json:"refreshing,omitzero"`
-	Trouble  Trouble       `json:"trouble,omitzero"`
-	Override *BootOverride `json:"override,omitzero"`
+	Refreshing bool          `json:"refreshing,omitzero"`
+	Trouble    Trouble       `json:"trouble,omitzero"`
+	Override   *BootOverride `json:"override,omitzero"`
 
 	// DataOwner is the tenant whose data is on the disks.
 	DataOwner string `json:"dataOwner,omitzero"`

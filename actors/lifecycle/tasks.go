@@ -16,6 +16,8 @@ type Task struct {
 	// Found marks work that turned up in a look at the BMC, and not in the answer to a command.
 	Found bool      `json:"found,omitzero"`
 	Since time.Time `json:"since,omitzero"`
+	// ScheduledSince is when the task began to read as scheduled.
+	ScheduledSince time.Time `json:"scheduledSince,omitzero"`
 	// BootedAt is when the host began the boot that the task was scheduled for.
 	BootedAt     time.Time `json:"bootedAt,omitzero"`
 	MissingSince time.Time `json:"missingSince,omitzero"`
@@ -100,10 +102,12 @@ func (t *turn) taskAfter(task Task, report TaskReport) Task {
 	task.URI = cmp.Or(report.URI, task.URI)
 	switch report.State {
 	case TaskRunning:
-		task.Phase, task.MissingSince = phaseWriting, time.Time{}
+		task.Phase, task.ScheduledSince, task.MissingSince = phaseWriting, time.Time{}, time.Time{}
 	case TaskScheduled:
-		task.MissingSince = time.Time{}
+		task.ScheduledSince, task.MissingSince = cmp.Or(task.ScheduledSince, t.now), time.Time{}
 		switch {
+		case t.now.Sub(task.ScheduledSince) < steadyReadings*t.env.BMCRetryInterval:
+			// Work that needs no boot may read as scheduled for a moment on its way to running.
 		case task.Phase == phaseWriting && task.BootedAt.IsZero():
 			task.Phase = phaseScheduled
 			t.record(Event{Kind: EventTaskScheduled, Detail: report.Message,
@@ -177,7 +181,7 @@ func (h *Host) describeTask(task Task) string {
 	switch {
 	case task.missing():
 		return text + " shows nothing of an update or erase that may still be running"
-	case task.Phase == phaseWriting:
+	case task.Phase == phaseWriting && task.ScheduledSince.IsZero():
 		return text + " has an update or erase that has not ended"
 	}
 	return text + " has an update or erase that is scheduled for a boot of the host, and has not started"
