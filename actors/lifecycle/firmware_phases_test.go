@@ -34,6 +34,12 @@ func TestScheduledUpdate(t *testing.T) {
 			s.after(2*s.BMCRetryInterval, s.tasks[HostTarget].begin)
 			s.about(s.awaitWrite(ForceOff), s.taskTime+soon)
 		}},
+		{"is not overdue while it is written", func(s *scene) {
+			s.scheduling(false)
+			s.reach(HostVerify)
+			s.PowerSettleTimeout = time.Second
+			equal(s, s.stored.OverdueAt(&s.Settings).Sub(s.stored.StateSince), s.StepTimeout*3/4)
+		}},
 		{"is followed across a restart of Reeve", func(s *scene) {
 			s.scheduling(false)
 			s.awaitWrite(PowerOn)

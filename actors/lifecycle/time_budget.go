@@ -39,5 +39,9 @@ func (h *Host) OverdueAt(s *Settings) time.Time {
 	case DPUPoweringOn, DPUWaiting, DPURebootHost, DPUVerify, HostVerify:
 		budget = switchOn + command
 	}
+	if h.State.updating() && (h.Tasks != nil || h.Job.ChangedAt.After(h.StateSince)) {
+		// Firmware that was scheduled is written in a later step, which then needs as long as the install.
+		budget = max(budget, s.StepTimeout*3/4)
+	}
 	return h.StateSince.Add(budget)
 }
