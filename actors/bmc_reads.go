@@ -1,7 +1,6 @@
 package actors
 
 import (
-	"cmp"
 	"context"
 	"sync"
 
@@ -113,15 +112,14 @@ func (f *Fleet) readTask(ctx context.Context, access lifecycle.Access, uri strin
 func (f *Fleet) look(ctx context.Context, survey survey, target lifecycle.Target, read lifecycle.Read, drives *[]lifecycle.Drive) (sight lifecycle.Sight) {
 	access := survey.access(target)
 	access.RetryLogin = read.RetryLogin
-	try := func(needed bool, operation string, call func() error) *lifecycle.Fault {
-		if !needed || sight.Fault != nil {
-			return nil
-		}
+	try := func(operation string, call func() error) *lifecycle.Fault {
 		defer func() { access.RetryLogin = false }()
 		return f.callBMC(operation, call)
 	}
 	ask := func(needed bool, operation string, call func() error) {
-		sight.Fault = cmp.Or(sight.Fault, try(needed, operation, call))
+		if needed && sight.Fault == nil {
+			sight.Fault = try(operation, call)
+		}
 	}
 	ask(access.SystemURI == "" || read.Refreshes(target), "identify", func() error {
 		system, err := f.bmc.Identify(ctx, access)
@@ -135,19 +133,24 @@ func (f *Fleet) look(ctx context.Context, survey survey, target lifecycle.Target
 		sight.Inventory, err = f.bmc.Firmware(ctx, access, survey.update)
 		return err
 	})
-	// The list only adds to a message, which can do without it.
-	_ = try(takesImage && read.AllFirmware, "firmware", func() (err error) {
-		sight.Components, err = f.bmc.ListFirmware(ctx, access)
-		return err
-	})
+	if takesImage && read.AllFirmware && sight.Fault == nil {
+		// The list only adds to a message, which can do without it.
+		_ = try("firmware", func() (err error) {
+			sight.Components, err = f.bmc.ListFirmware(ctx, access)
+			return err
+		})
+	}
 	ask(read.Drives && drives != nil, "drives", func() (err error) {
 		*drives, err = f.bmc.Drives(ctx, access)
 		return err
 	})
-	sight.ActivityFault = try(read.Activity, "activity", func() (err error) {
-		sight.Activity, err = f.bmc.Activity(ctx, access)
-		return err
-	})
+	if read.Activity {
+		// A BMC that cannot show its system may still be restarted, and may still be writing.
+		sight.ActivityFault = try("activity", func() (err error) {
+			sight.Activity, err = f.bmc.Activity(ctx, access)
+			return err
+		})
+	}
 	ask(true, "power", func() (err error) {
 		sight.Reading, err = f.bmc.Read(ctx, access)
 		return err

@@ -26,7 +26,7 @@ func (t *turn) nothingIsWritten() bool {
 			continue
 		}
 		if until := t.Live.UnsureSince.Add(t.patienceForActivity(Target(i))); t.now.Before(until) {
-			t.Live.DPUFault = "the BMC of " + t.Spec.targetName(Target(i)) + " does not say whether it is writing firmware: " + fault.text()
+			t.Live.DPUFault = t.Spec.bmcName(Target(i)) + " does not say whether it is writing firmware: " + fault.text()
 			t.wait(until, "the BMCs to show that no firmware is being written", "go on")
 			return false
 		}

@@ -109,7 +109,7 @@ func TestResetBMC(t *testing.T) {
 			s.restarted()
 			s.pass(time.Hour)
 			s.wrote()
-			s.says(s.stored.Problem(), "a BMC was not restarted")
+			s.says(s.stored.Problem(), "the host's BMC was not restarted")
 		}},
 		{"is not sent to another machine", func(s *scene) {
 			s.free()
@@ -198,6 +198,14 @@ func TestTroubleOfADPU(t *testing.T) {
 			s.dpuFaults[2] = nil
 			s.pass(s.PowerPollInterval + time.Second)
 			equal(s, s.stored.Availability(), Free)
+		}},
+		{"a wrong password that an import sets is found at once", func(s *scene) {
+			s.dpus = 2
+			s.free()
+			s.dpuFaults[2] = badPassword
+			s.do(Configure{HostFields{KeepOtherDPUs: true, DPUs: Some([]DPUFields{{Name: "dpu1", BMC: EndpointFields{Password: Some[Secret]("new")}}})}})
+			s.pass(time.Second)
+			blocked(s, BMCCredentials)
 		}},
 		{"a password that changes later is found by the polls", func(s *scene) {
 			s.dpus = 2

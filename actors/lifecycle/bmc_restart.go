@@ -35,13 +35,13 @@ func (r *BMCRestart) activatingFirmware() bool { return r.sent() && !r.ByOperato
 func (t *turn) restartBMCs() (done bool, stuck *impasse) {
 	restart := &t.BMCRestart
 	target := restart.Targets.first()
-	name := "the BMC of " + t.Spec.targetName(target)
+	name := t.Spec.bmcName(target)
 	t.look(Query{DPUs: target != HostTarget})
 	// A BMC goes on answering for a while after the command, and a quick one may be back between two readings.
 	unnoticedAt := restart.SentAt.Add(t.env.PowerSettleTimeout)
 	switch {
 	case restart.Refusal != "":
-		return false, &impasse{ReasonBMC, "a BMC could not be restarted", name + ": " + restart.Refusal}
+		return false, &impasse{ReasonBMC, name + " could not be restarted", restart.Refusal}
 	case !restart.sent():
 		t.wait(time.Time{}, "the BMC to take the command to restart", "wait for it to come back")
 		if t.Hardware.Of(target).NewSerial != "" {
@@ -124,7 +124,7 @@ func (m ResetBMC) apply(t *turn) *Refusal {
 	t.BMCRestart, t.Trouble.Reset = BMCRestart{Targets: targets, ByOperator: true}, BMCTrouble{}
 	t.Live.NotBefore, t.Live.NeedsActivity = time.Time{}, true
 	t.forgetReadings()
-	t.record(Event{Kind: EventConfigured, Message: "asked for a restart of the BMC of " + t.Spec.targetName(target)})
+	t.record(Event{Kind: EventConfigured, Message: "asked for a restart of " + t.Spec.bmcName(target)})
 	return nil
 }
 
@@ -138,12 +138,12 @@ func (t *turn) resetBMC() {
 	switch {
 	case done || stuck != nil:
 	case !restart.sent() && t.writingFirmware():
-		stuck = &impasse{ReasonBMC, "a BMC was not restarted", t.taskTrouble()}
+		stuck = &impasse{ReasonBMC, t.Spec.bmcName(target) + " was not restarted", t.taskTrouble()}
 	case t.now.Before(deadline):
 		t.wait(deadline, "the restart of the BMC to finish before its deadline", "give up and say why")
 		return
 	default:
-		stuck = &impasse{ReasonDeadline, fmt.Sprintf("the restart of the BMC of %s did not finish within %s", t.Spec.targetName(target), limit),
+		stuck = &impasse{ReasonDeadline, fmt.Sprintf("the restart of %s did not finish within %s", t.Spec.bmcName(target), limit),
 			t.bmcTroubleOf(target).Message}
 	}
 	// The workflow that had to wait gets its time back, and its boot override, which the BMC may have lost.

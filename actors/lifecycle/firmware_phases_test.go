@@ -202,7 +202,7 @@ func TestUpdateSaysWhyItStops(t *testing.T) {
 			s.updating(UpdateHost, false)
 			s.coldCyclesNeeded = 2
 			s.fails(ReprovisioningFailed, ReasonVersion)
-			equal(s, s.stored.Failure.Detail, "the BMC of the host now lists NIC 1, Staged 2, CPLD 7")
+			equal(s, s.stored.Failure.Detail, "the host's BMC now lists NIC 1, Staged 2, CPLD 7")
 		}},
 		{"a DPU without an OS is updated, and need not have one afterwards", func(s *scene) {
 			s.dpus, s.dpusPaused = 1, true

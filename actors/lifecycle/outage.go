@@ -30,6 +30,10 @@ func (m Loaded) apply(t *turn) *Refusal {
 	if m.DownSince.IsZero() && !t.Live.HeardSince.IsZero() {
 		t.forgetReadings()
 		t.Live.NotBefore, t.Live.Refusals = time.Time{}, 0
+		// The reservation may have changed credentials.
+		if t.Stale != 0 {
+			t.Live.DPUsReadAt = time.Time{}
+		}
 		return nil
 	}
 	busy := !t.Work.Deadline.IsZero() || t.Manager.Urgent || t.BMCRestart.running() || t.Refreshing

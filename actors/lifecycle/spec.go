@@ -55,6 +55,13 @@ func (s *Spec) dpuName(target Target) string {
 
 func (s *Spec) targetName(target Target) string { return cmp.Or(s.dpuName(target), "the host") }
 
+func (s *Spec) bmcName(target Target) string {
+	if dpu := s.dpuName(target); dpu != "" {
+		return "the BMC of " + dpu
+	}
+	return "the host's BMC"
+}
+
 func (s *Spec) bootsFrom(source netip.Addr) bool {
 	source = source.Unmap().WithZone("")
 	return len(s.BootAddresses) == 0 ||

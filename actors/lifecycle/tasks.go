@@ -177,7 +177,7 @@ func (t *turn) waitForTasks() {
 }
 
 func (h *Host) describeTask(task Task) string {
-	text := "the BMC of " + h.Spec.targetName(task.Target)
+	text := h.Spec.bmcName(task.Target)
 	switch {
 	case task.missing():
 		return text + " shows nothing of an update or erase that may still be running"

@@ -156,7 +156,7 @@ func (t *turn) activateByBMCRestart() {
 	done, stuck := t.restartBMCs()
 	switch {
 	case stuck != nil:
-		t.giveUp(stuck.reason, "the firmware is written, but the BMC could not be restarted to activate it", stuck.detail)
+		t.giveUp(stuck.reason, "the firmware is written, and needs a restart of its BMC", stuck.full())
 	case done:
 		t.Job.ChangedAt, t.Work.Deadline = t.now, t.now.Add(t.env.StepTimeout)
 	}

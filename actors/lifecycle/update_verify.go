@@ -109,7 +109,7 @@ func (t *turn) listedFirmware(targets TargetSet) string {
 				others = append(others, entry)
 			}
 		}
-		lists = append(lists, "the BMC of "+t.Spec.targetName(Target(i))+" now lists "+strings.Join(slices.Concat(related, others), ", "))
+		lists = append(lists, t.Spec.bmcName(Target(i))+" now lists "+strings.Join(slices.Concat(related, others), ", "))
 	}
 	return Printable(strings.Join(lists, "; "), 2*maxMessageBytes)
 }
