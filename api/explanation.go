@@ -27,7 +27,9 @@ func (s *Server) explainHost(ctx context.Context, _ *call, in *named) (wire.Expl
 	if err != nil {
 		return wire.Explanation{}, err
 	}
-	return s.showExplanation(&host, explanation), nil
+	shown := s.showExplanation(&host, explanation)
+	shown.BootProgress = host.Progress.Name
+	return shown, nil
 }
 
 func (s *Server) explainInstance(ctx context.Context, c *call, in *identified) (wire.Explanation, error) {
@@ -51,8 +53,7 @@ func (s *Server) explainInstance(ctx context.Context, c *call, in *identified) (
 func (s *Server) showExplanation(h *lifecycle.Host, e lifecycle.Explanation) wire.Explanation {
 	shown := wire.Explanation{
 		Host: h.Name, InstanceID: h.Instance.ID, State: string(h.State), StateSince: h.StateSince, Overdue: s.overdue(h),
-		PowerToken: wire.PowerToken{Holder: string(h.Holder())}, BootProgress: h.Progress.Name,
-		Summary: e.Summary, Deferred: orEmpty(e.Deferred), LastError: e.LastError,
+		PowerToken: wire.PowerToken{Holder: string(h.Holder())}, Summary: e.Summary, Deferred: orEmpty(e.Deferred), LastError: e.LastError,
 		Waits:   each(e.Waits, func(w lifecycle.Wait) wire.Wait { return wire.Wait{For: w.For, Until: showTime(w.Until), Then: w.Then} }),
 		WaysOut: each(e.WaysOut, func(way lifecycle.WayOut) wire.WayOut { return wire.WayOut(way) }),
 	}

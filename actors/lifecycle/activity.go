@@ -25,7 +25,7 @@ func (t *turn) nothingIsWritten() bool {
 		if fault == nil {
 			continue
 		}
-		if until := t.Live.UnsureSince.Add(t.patienceForActivity(Target(i))); t.now.Before(until) {
+		if until := t.unsureUntil(Target(i)); t.now.Before(until) {
 			t.Live.DPUFault = t.Spec.bmcName(Target(i)) + " does not say whether it is writing firmware: " + fault.text()
 			t.wait(until, "the BMCs to show that no firmware is being written", "go on")
 			return false
@@ -35,27 +35,30 @@ func (t *turn) nothingIsWritten() bool {
 	return true
 }
 
-// patienceForActivity is how long a BMC that cannot be asked holds the power back. Without an image
-// of Reeve's own on it, a broken task service must not take power control away.
-func (t *turn) patienceForActivity(target Target) time.Duration {
+// unsureUntil is when a BMC that cannot be asked stops holding the power back. Without an image of
+// Reeve's own on it, a broken task service must not take power control away.
+func (t *turn) unsureUntil(target Target) time.Time {
 	switch {
 	case t.hasSentImageTo(target):
-		return t.env.blindWait()
+		return t.Job.UnsureSince.Add(t.env.blindWait())
 	case t.bmcTroubleOf(target).Kind != "":
-		return 0
+		return time.Time{}
 	}
-	return time.Duration(t.env.PowerMaxAttempts) * t.env.BMCRetryInterval
+	return t.Live.UnsureSince.Add(time.Duration(t.env.PowerMaxAttempts) * t.env.BMCRetryInterval)
 }
 
 // noteActivity makes a task of the work that a look has found, whoever started it.
 func (t *turn) noteActivity(sights []Sight) {
-	sure := true
+	var updateUnsure, otherUnsure bool
 	for i, sight := range sights {
 		target := Target(i)
-		if sight.Fault != nil || sight.ActivityFault != nil {
-			sure = false
-		} else {
+		switch {
+		case sight.Fault == nil && sight.ActivityFault == nil:
 			t.keepForgotten(target, sight.Activity)
+		case t.hasSentImageTo(target):
+			updateUnsure = true
+		default:
+			otherUnsure = true
 		}
 		// Work that was found counts even if the rest of the read then failed, unless it is another machine's.
 		if t.Hardware.Of(target).NewSerial != "" {
@@ -65,11 +68,8 @@ func (t *turn) noteActivity(sights []Sight) {
 			t.noteFound(target, report)
 		}
 	}
-	if sure {
-		t.Live.UnsureSince = time.Time{}
-	} else {
-		t.Live.UnsureSince = cmp.Or(t.Live.UnsureSince, t.now)
-	}
+	t.Job.UnsureSince = t.sinceWhile(updateUnsure, t.Job.UnsureSince)
+	t.Live.UnsureSince = t.sinceWhile(otherUnsure, t.Live.UnsureSince)
 }
 
 func (t *turn) noteFound(target Target, report TaskReport) {

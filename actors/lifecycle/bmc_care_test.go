@@ -192,7 +192,9 @@ func TestTroubleOfADPU(t *testing.T) {
 			s.dpus, s.dpuFaults[2] = 2, badPassword
 			s.free()
 			blocked(s, BMCCredentials)
+			s.pass(5 * s.PowerPollInterval)
 			commits := s.commits
+			s.dpuFaults[2] = &Fault{Kind: Credentials, Message: "the same in other words"}
 			s.pass(time.Hour)
 			equal(s, s.commits, commits)
 			s.dpuFaults[2] = nil

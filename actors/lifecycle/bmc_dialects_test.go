@@ -88,6 +88,12 @@ func TestContinuousOverride(t *testing.T) {
 			s.pass(soon)
 			equal(s, s.nextBoot, BootDisk)
 		}},
+		{"stays for the boot timeout where another network answers", func(s *scene) {
+			s.continuous = true
+			s.free()
+			s.readyOnNone(Order{Completion: CompletionNone})
+			s.about(s.awaitWrite(BootDisk), s.BootTimeout)
+		}},
 		{"stays under always-PXE, and not after the release", func(s *scene) {
 			s.continuous = true
 			s.free()
@@ -204,6 +210,15 @@ func TestPowerCommandsWithTasks(t *testing.T) {
 			s.spoil(WarmRestart, -1, writeFate{ignored: true, task: TaskRunning})
 			s.reach(AssignedReady)
 			s.says(s.stored.Problem(), "did not end")
+		}},
+		{"a restart whose task ended while Reeve was away is not sent again", func(s *scene) {
+			withDPU(s)
+			s.spoil(WarmRestart, -1, writeFate{task: TaskDone})
+			s.await("the answer", func() bool { return s.stored.Flight.Task != "" })
+			s.restart(10 * time.Minute)
+			s.reach(AssignedReady)
+			equal(s, s.sent(WarmRestart), 1)
+			equal(s, s.stored.Problem(), "")
 		}},
 		{"a power-on whose task fails does not wait to be seen", func(s *scene) {
 			s.free()
@@ -326,6 +341,15 @@ func TestBootProgressIsTold(t *testing.T) {
 			s.waiting(CompletionPhoneHome)
 			s.fails(ProvisioningFailed, ReasonDeadline)
 			s.says(s.stored.Failure.Message, "still in POST (MemoryInitializationStarted)")
+		}},
+		{"a vendor's own word is for operators only", func(s *scene) {
+			s.oemProgress = "Stage 7 at 192.0.2.10"
+			s.waiting(CompletionPhoneHome)
+			s.fails(ProvisioningFailed, ReasonNeverBooted)
+			s.says(s.stored.Failure.Detail, s.oemProgress)
+			for _, event := range s.events {
+				equal(s, strings.Contains(event.Message+Explain(s.host, s.env()).Summary, s.oemProgress), false)
+			}
 		}},
 		{"and so does the host that is taken out of the pool", func(s *scene) {
 			s.inSetup = true

@@ -124,6 +124,11 @@ func (t *turn) takeBackNetworkBoot() {
 	if !t.hasLeftNetworkBoot() || device.Tries >= maxDiskTries || t.Maintenance || t.Work.Sequence.running() {
 		return
 	}
+	// Under none without a script, another network's server answers the boot, which Reeve cannot hear.
+	if until := t.Instance.Attempt.AwaitingSince.Add(t.env.BootTimeout); t.Instance.Evidence == EvidenceNone && t.now.Before(until) {
+		t.wait(until, "the machine to boot from its network", "point its boot override at the disk")
+		return
+	}
 	t.look(Query{})
 	t.wait(time.Time{}, "the BMC to point its boot override at the disk", "leave it alone")
 	if t.send(HostTarget, BootDisk) {

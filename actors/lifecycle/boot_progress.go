@@ -22,7 +22,8 @@ func progressOf(reading Reading) ShownProgress {
 // inFirmware says that the host has not come as far as a boot device.
 func (p ShownProgress) inFirmware() bool { return p.Stage == ProgressSetup || p.Stage == ProgressPOST }
 
-// describe continues a sentence that begins "the BMC"; it is empty when the BMC says nothing.
+// describe continues a sentence that begins "the BMC". Tenants may read it, so it is empty for the
+// stages whose name can be any text of the BMC's.
 func (p ShownProgress) describe() string {
 	switch p.Stage {
 	case ProgressSetup:
@@ -33,10 +34,7 @@ func (p ShownProgress) describe() string {
 		return fmt.Sprintf("shows an OS running (%s)", p.Name)
 	case ProgressBooting, ProgressUnreported:
 	}
-	if p.Name == "" {
-		return ""
-	}
-	return "shows the boot at " + p.Name
+	return ""
 }
 
 // withProgress adds what the BMC says of the boot to a failure's message.
@@ -45,4 +43,12 @@ func (s *Status) withProgress(message string) string {
 		return message + "; the BMC " + shown
 	}
 	return message
+}
+
+// progressDetail is for operators what withProgress has left out.
+func (s *Status) progressDetail() string {
+	if s.Progress.Name == "" || s.Progress.describe() != "" {
+		return ""
+	}
+	return "the BMC shows the boot at " + s.Progress.Name
 }

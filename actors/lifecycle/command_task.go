@@ -1,5 +1,7 @@
 package lifecycle
 
+import "fmt"
+
 // followCommand looks at the task with which a BMC answered a power command. Such an answer is only
 // a promise, and for a warm restart the task is all that there is to see.
 func (t *turn) followCommand(report TaskReport) {
@@ -7,15 +9,18 @@ func (t *turn) followCommand(report TaskReport) {
 	if flight.Task == "" {
 		return
 	}
-	switch report.State {
-	case TaskFailed:
+	late := flight.Action == WarmRestart && !t.Live.ReadStartedAt.Before(flight.Until)
+	switch {
+	case report.State == TaskFailed:
 		t.commandFailed("its task failed: " + Printable(report.Message, maxMessageBytes))
-	case TaskDone, TaskMissing:
+	case report.State == TaskRunning && late:
+		t.commandFailed(fmt.Sprintf("its task did not end within %s", t.env.PowerSettleTimeout))
+	case report.State == TaskDone, report.State == TaskMissing, late:
+		// Without a task to read, the answer is worth what one without a task is.
 		flight.Task = ""
 		if flight.Action == WarmRestart {
 			flight.Until = t.now.Add(t.env.BMCRetryInterval)
 		}
-	case TaskRunning, TaskScheduled:
 	}
 }
 

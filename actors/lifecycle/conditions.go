@@ -86,11 +86,8 @@ func (h *Host) showsOtherMACs() bool {
 // noteLimits keeps the time since which identification has found something amiss.
 func (t *turn) noteLimits() {
 	system := t.Hardware.Of(HostTarget)
-	if system.NoPowerControl || system.NoBootOverride || t.showsOtherMACs() {
-		t.Trouble.LimitedSince = cmp.Or(t.Trouble.LimitedSince, t.now)
-	} else {
-		t.Trouble.LimitedSince = time.Time{}
-	}
+	limited := system.NoPowerControl || system.NoBootOverride || t.showsOtherMACs()
+	t.Trouble.LimitedSince = t.sinceWhile(limited, t.Trouble.LimitedSince)
 }
 
 // changedDPU words a DPU's new serial or certificate, which waits for an operator even while its BMC is away.

@@ -94,6 +94,8 @@ func (t *turn) dpuTroubleAfter(target Target, known BMCTrouble, sights []Sight) 
 	}
 	host, sequence := sights[HostTarget], &t.Work.Sequence
 	switch {
+	case fault.Kind == known.Kind && known.Lasting && int(*faults) > steadyReadings:
+		// A BMC that keeps failing in new words is not worth a commit each time.
 	case fault.Kind != Temporary:
 		return found
 	case known.Lasting || host.Fault != nil:

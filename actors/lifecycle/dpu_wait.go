@@ -26,6 +26,9 @@ func (t *turn) stepDPUs() *impasse {
 		sequence.goTo(stepWarmBoot)
 		return nil
 	default:
+		if t.State == HostVerify {
+			t.Job.BootedWithoutDPUs = sequence.DPUWasDown
+		}
 		sequence.goTo(stepDone)
 		return nil
 	}

@@ -63,12 +63,16 @@ func (t *turn) eraseDrives() {
 // restartForScheduledTask gives a task the boot that it waits for.
 func (t *turn) restartForScheduledTask() {
 	t.moves++
-	if t.Erase.Restarts >= maxRestarts {
-		t.Erase.Error = fmt.Sprintf("after %d restarts, %s", maxRestarts, t.taskTrouble())
-		return
+	switch erase := &t.Erase; {
+	case erase.Restarts >= maxRestarts:
+		erase.Error = fmt.Sprintf("after %d restarts, %s", maxRestarts, t.taskTrouble())
+	case t.Hardware.Of(HostTarget).NoBootOverride && erase.Drives != nil && len(*erase.Drives) > 1:
+		erase.Error = "the BMC erases a drive only during a boot, and without a boot override that could start the old OS from another drive; " +
+			"clean the host, and mark it clean"
+	default:
+		erase.Restarts++
+		t.Work.Sequence = restart(BootNetwork, false)
 	}
-	t.Erase.Restarts++
-	t.Work.Sequence = restart(BootNetwork, false)
 }
 
 // eraseNext starts on the next drive, and says whether none is left. The list is read before each

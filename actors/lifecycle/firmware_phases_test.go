@@ -127,6 +127,48 @@ func TestUpdateWithoutATaskToFollow(t *testing.T) {
 			s.activityFault = busy
 			s.about(s.awaitWrite(ForceOff), s.taskTime+s.StepTimeout/2)
 		}},
+		{"and holds a delete and an abort back for as long", func(s *scene) {
+			s.taskKind, s.taskTime = earlyTask, 10*time.Minute
+			s.updating(UpdateHost, true)
+			s.activityFault = busy
+			s.pass(time.Minute)
+			s.refuses(Abort{}, CodeWrongState)
+			s.do(s.delete())
+			s.about(s.awaitWrite(GracefulOff), s.StepTimeout/2-time.Minute)
+		}},
+		{"and the second cold cycle as long as the first", func(s *scene) {
+			s.updating(UpdateHost, false)
+			s.activityFault, s.coldCyclesNeeded = busy, 1
+			s.awaitWrite(PowerOn)
+			s.stays(HostVerify, s.StepTimeout/2)
+		}},
+		{"a DPU that is away does not hold its host's update back", func(s *scene) {
+			s.dpus, s.dpuFaults[1] = 1, busy
+			s.free()
+			s.do(Reprovision{Update: update(UpdateHost, "2")})
+			s.awaitWrite(PowerOn)
+			s.dpuFaults[1] = nil
+			s.updated(UpdateHost)
+		}},
+		{"an operator's word on old tasks does not cover the next flash", func(s *scene) {
+			s.taskTime = s.StepTimeout + time.Minute
+			s.updating(UpdateHost, false)
+			s.fails(ReprovisioningFailed, ReasonDeadline)
+			s.readFault = busy
+			s.pass(time.Hour)
+			s.do(ForgetTasks{})
+			s.taskKind, s.taskTime = earlyTask, 10*time.Minute
+			s.do(Reprovision{Update: update(UpdateHost, "2")})
+			s.readFault = nil
+			s.awaitWrite(StartUpdate)
+			s.about(s.awaitWrite(ForceOff), s.taskTime)
+		}},
+		{"a host with DPUs is restarted warm only once the new version runs", func(s *scene) {
+			s.updating(UpdateHost, false)
+			s.coldCyclesNeeded = 1
+			s.updated(UpdateHost)
+			s.wrote(StartUpdate, ForceOff, PowerOn, ForceOff, PowerOn, WarmRestart)
+		}},
 		{"a host that is still in POST is not cycled again", func(s *scene) {
 			s.updating(UpdateHost, false)
 			s.coldCyclesNeeded, s.inPOST = 1, true
@@ -278,6 +320,13 @@ func TestScheduledErase(t *testing.T) {
 			equal(s, s.dataOn, [2]string{})
 			equal(s, s.stored.DataOwner, "")
 			s.wrote(BootNetwork, PowerOn, EraseDrive, ForceOff, BootNetwork, PowerOn, EraseDrive, ForceOff, BootNetwork, PowerOn, ForceOff)
+		}},
+		{"of several drives is not given a boot that could start the old OS", func(s *scene) {
+			s.noBootOverride = true
+			erasing(s)
+			s.fails(ReleaseFailed, ReasonErase)
+			s.wrote(EraseDrive)
+			equal(s, s.stored.DataOwner, "a")
 		}},
 		{"that never starts fails with a way out", func(s *scene) {
 			s.skipsScheduled = true

@@ -76,8 +76,10 @@ func (t *turn) send(target Target, action Action) bool {
 	if action != RestartBMC {
 		t.Work.Sequence.Sent = t.write.ID
 	}
-	if action == StartUpdate || !t.State.updating() {
-		t.Live.UnsureSince = time.Time{}
+	t.Live.UnsureSince = time.Time{}
+	if action == StartUpdate || action == PowerOn {
+		// Either can start a flash, so a BMC that cannot show one gets its long wait again.
+		t.Job.UnsureSince = time.Time{}
 	}
 	t.forgetReadings()
 	t.record(Event{Kind: EventPowerCommand, Action: action,
@@ -173,7 +175,8 @@ func (t *turn) expireFlight() {
 		return
 	}
 	if flight.Action == WarmRestart && flight.Task != "" {
-		t.commandFailed(fmt.Sprintf("its task did not end within %s", t.env.PowerSettleTimeout))
+		// Only a reading can tell how its task stands.
+		return
 	}
 	t.Flight = Flight{}
 	t.forgetReadings()

@@ -100,14 +100,14 @@ type Live struct {
 	Streak    int
 	// CameOnAt is when a reading of On last followed any other reading.
 	CameOnAt time.Time
-	// Steady counts the readings in a row in which every BMC that was asked answered.
+	// Steady counts the readings in a row in which the host's BMC answered, and those that have an image.
 	Steady int
 	// ReadFaults and WriteFaults count failures in a row; Refusals those reads that no retry mends.
 	ReadFaults, WriteFaults, Refusals int
 	UnreadSince, TroubleAt            time.Time
 	// DPUFaults counts the failed readings in a row of each DPU.
 	DPUFaults [MaxDPUs]uint8
-	// UnsureSince is when a BMC first could not say whether it is writing firmware.
+	// UnsureSince is when a BMC without an image of Reeve's first could not say whether it is writing.
 	UnsureSince time.Time
 	// DPUFault says why a DPU is not ready, or a BMC holds a workflow up.
 	DPUFault string

@@ -61,8 +61,9 @@ type bmc struct {
 	showsSwitching, readsUnknown bool
 	drivesUnerasable, noDrives   bool
 	// continuous keeps a boot override for every boot.
-	continuous bool
-	bootMode   BootMode
+	continuous  bool
+	oemProgress string
+	bootMode    BootMode
 	// ofBMC lists the component as the BMC's own firmware.
 	ofBMC bool
 
@@ -150,6 +151,8 @@ func (w *world) sight(target Target, read Read) Sight {
 		sight.Power, sight.OtherPower = PowerUnknown, PoweringOff
 	case w.inSetup:
 		sight.Progress, sight.ProgressName = ProgressSetup, "SetupEntered"
+	case w.oemProgress != "":
+		sight.Progress, sight.ProgressName = ProgressBooting, w.oemProgress
 	case w.inPOST:
 		sight.Progress, sight.ProgressName = ProgressPOST, "MemoryInitializationStarted"
 	}

@@ -190,12 +190,8 @@ func (t *turn) stepOff() *impasse {
 // ignores a shutdown.
 func (t *turn) isUnsettled() bool {
 	since := &t.Work.Sequence.UnsettledSince
-	switch {
-	case t.seen == nil:
-	case t.seen.power() == PowerUnknown:
-		*since = cmp.Or(*since, t.now)
-	default:
-		*since = time.Time{}
+	if t.seen != nil {
+		*since = t.sinceWhile(t.seen.power() == PowerUnknown, *since)
 	}
 	return !since.IsZero()
 }

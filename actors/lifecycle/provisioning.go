@@ -171,7 +171,7 @@ func (t *turn) restartAttempt(why string) {
 		} else if attempt.Serves == 0 && !t.Progress.inFirmware() {
 			message += "; check the cabling and the MACs, that the host boots from the network, and that DHCP points it at Reeve"
 		}
-		t.failAttempt(ReasonNeverBooted, message, t.Trouble.Source)
+		t.failAttempt(ReasonNeverBooted, message, cmp.Or(t.Trouble.Source, t.progressDetail()))
 		return
 	}
 	attempt.Restarts++

@@ -77,8 +77,8 @@ func (m Observed) apply(t *turn) *Refusal {
 		t.noteDPUs(m.Sights)
 	}
 	t.Live.Steady++
-	for _, sight := range m.Sights {
-		if sight.Fault != nil {
+	for target, sight := range m.Sights {
+		if sight.Fault != nil && (Target(target) == HostTarget || t.hasSentImageTo(Target(target))) {
 			t.Live.Steady = 0
 		}
 	}

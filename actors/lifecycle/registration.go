@@ -60,7 +60,7 @@ func (m Configure) apply(t *turn) *Refusal {
 	if len(refusals) > 0 {
 		return refusals[0]
 	}
-	sameDPUs := slices.EqualFunc(spec.DPUs, t.Spec.DPUs, func(a, b DPU) bool { return a.Name == b.Name })
+	sameDPUs := spec.sameDPUs(t.Spec)
 	if !sameDPUs && (t.State.updating() || t.startingTask() || t.Tasks != nil || t.Queue.has(UpdateDPUs)) {
 		return wrongState("DPUs cannot be added, removed or renamed while a firmware update is running or pending")
 	}
@@ -90,7 +90,7 @@ func (t *turn) adoptSpec(spec *Spec) {
 			changed = changed.with(target)
 		}
 	}
-	if len(spec.DPUs) != len(t.Spec.DPUs) {
+	if !spec.sameDPUs(t.Spec) {
 		t.Forgotten = t.Forgotten.without(func(task Task) bool { return task.Target != HostTarget })
 		t.Live.DPUFaults = [MaxDPUs]uint8{}
 	}

@@ -43,6 +43,11 @@ type Job struct {
 	// RestartBMCs is the targets that have asked to be restarted, and Restarted those that have been.
 	RestartBMCs TargetSet `json:"restartBmcs,omitzero"`
 	Restarted   TargetSet `json:"restarted,omitzero"`
+	// UnsureSince is when a BMC that has the image first could not say whether it is writing.
+	UnsureSince time.Time `json:"unsureSince,omitzero"`
+	// BootedWithoutDPUs calls for a warm restart of an updated host, once it is Verified.
+	BootedWithoutDPUs bool `json:"bootedWithoutDpus,omitzero"`
+	Verified          bool `json:"verified,omitzero"`
 	// ChangedAt is when a task last ended, or a BMC came back from its restart.
 	ChangedAt time.Time `json:"changedAt,omitzero"`
 }
@@ -69,10 +74,10 @@ func (t *turn) startUpdate(update *Update, reinstall bool) {
 	}
 }
 
-// switchOnForUpdate leaves the warm restart out of the DPU workflow, where it is a step of its own.
+// switchOnForUpdate leaves the warm restart for after the check, since firmware may be written in this boot.
 func (t *turn) switchOnForUpdate() {
 	t.Work.Sequence = switchOn(t.restingBoot())
-	t.Work.Sequence.NoWarmRestart = t.State.updatingDPUs()
+	t.Work.Sequence.NoWarmRestart = true
 }
 
 func (t *turn) reprovision() {
@@ -189,8 +194,18 @@ func (t *turn) finishUpdate() {
 // mayYield says whether what is left of the update is at most a cold cycle, which can follow the release.
 func (t *turn) mayYield() bool {
 	job := &t.Job
-	needsMore := job.OfBMC || job.RestartBMCs != 0 || t.BMCRestart.running() || t.Tasks.has(Task.ours)
-	return !t.writingFirmware() && (job.Started == 0 && !t.BMCRestart.running() || !needsMore)
+	switch {
+	case t.writingFirmware() || t.BMCRestart.running():
+		return false
+	case job.Started == 0 && t.State != t.steps().verify:
+		return true
+	case job.OfBMC || job.RestartBMCs != 0 || t.Tasks.has(Task.ours):
+		return false
+	case t.State == t.steps().install || t.State == t.steps().verify:
+		// The release would not wait long for a BMC that cannot show its work.
+		return t.Live.Steady >= steadyReadings && t.nothingIsWritten()
+	}
+	return true
 }
 
 // yieldToRelease carries out a delete. The update goes back to the head of the queue, which keeps

@@ -43,6 +43,11 @@ func (s *Spec) Endpoint(target Target) Endpoint {
 // Targets is how many BMCs the host has.
 func (s *Spec) Targets() Target { return Target(1 + len(s.DPUs)) }
 
+// sameDPUs says whether each [Target] means the same DPU in both.
+func (s *Spec) sameDPUs(other *Spec) bool {
+	return slices.EqualFunc(s.DPUs, other.DPUs, func(a, b DPU) bool { return a.Name == b.Name })
+}
+
 func (s *Spec) allTargets() TargetSet { return 1<<s.Targets() - 1 }
 
 // dpuName is empty for the host's own BMC.

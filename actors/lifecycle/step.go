@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 )
@@ -193,6 +194,14 @@ func (t *turn) wakeAt(at time.Time) {
 	if at.After(t.now) && (t.Live.Wake.IsZero() || at.Before(t.Live.Wake)) {
 		t.Live.Wake = at
 	}
+}
+
+// sinceWhile keeps the time at which something became so, and is zero while it is not.
+func (t *turn) sinceWhile(so bool, since time.Time) time.Time {
+	if !so {
+		return time.Time{}
+	}
+	return cmp.Or(since, t.now)
 }
 
 // newOperation is never zero, and fits a JSON number.

@@ -78,6 +78,8 @@ func (t *turn) sendImage(target Target, seen *Observed) {
 		t.Live.DPUFault = t.Spec.targetName(target) + ": " + seen.Sights[target].Fault.text()
 	case t.send(target, StartUpdate):
 		t.write.Update, job.Started = job.Update, job.Started.with(target)
+		// An operator's word was about earlier work, and must not cover this.
+		t.Forgotten = t.Forgotten.without(func(task Task) bool { return task.Target == target && task.URI == "" })
 	}
 }
 

@@ -21,6 +21,10 @@ func (t *turn) compare() (Comparison, bool) {
 // verify ends the update on the running versions, once whatever was scheduled for this boot is written.
 func (t *turn) verify() {
 	job := &t.Job
+	if job.Verified {
+		t.finishUpdate()
+		return
+	}
 	t.endTasksByVersion()
 	if t.writingFirmware() || job.Error != "" {
 		t.look(t.need)
@@ -56,12 +60,18 @@ func (t *turn) verifyPatience() time.Time {
 }
 
 func (t *turn) verified() {
-	if t.State == DPUVerify && t.Job.ColdCycles > 0 {
+	job := &t.Job
+	switch {
+	case t.State == DPUVerify && job.ColdCycles > 0:
 		t.enter(DPURebootHost, t.env.StepTimeout)
-		t.Work.Sequence = warmRestart(t.restingBoot())
+	case job.BootedWithoutDPUs:
+		job.Verified, t.Work.Deadline = true, t.now.Add(t.env.StepTimeout)
+		t.moves++
+	default:
+		t.finishUpdate()
 		return
 	}
-	t.finishUpdate()
+	t.Work.Sequence = warmRestart(t.restingBoot())
 }
 
 // mismatched tries what is left to try, after a look that shows no firmware being written.

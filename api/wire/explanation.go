@@ -11,7 +11,7 @@ type Explanation struct {
 	StateSince   time.Time  `json:"stateSince"`
 	Overdue      bool       `json:"overdue" doc:"The host has been in its state for longer than a healthy one is."`
 	PowerToken   PowerToken `json:"powerToken"`
-	BootProgress string     `json:"bootProgress,omitempty" doc:"What the BMC last said of the boot, in its own word."`
+	BootProgress string     `json:"bootProgress,omitempty" doc:"What the BMC last said of the boot, in its own word. For hosts only."`
 	Summary      string     `json:"summary"`
 	Deferred     []string   `json:"deferred" nullable:"false" doc:"What has been asked for and cannot happen yet."`
 	Waits        []Wait     `json:"waits" nullable:"false" doc:"What Reeve waits for, the most telling first."`
