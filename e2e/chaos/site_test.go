@@ -24,9 +24,14 @@ const (
 	bmcTimeout  = 2 * time.Second
 	quietWindow = 3 * time.Second
 	maxServes   = 4
+	// longWrite outlasts power_settle_timeout, so a node that loses sight of a flash would cut it short.
+	longWrite = 3 * time.Second
 	// patience bounds every wait, so that a slow machine fails no test.
 	patience = 4 * time.Minute
 )
+
+// updateStyles are dealt out to the machines. An update that nothing shows is left out, for its long wait.
+var updateStyles = [][]sim.Fault{nil, {sim.UpdateScheduled}, {sim.UpdateInJob}, {sim.UpdateWithoutTask}, nil}
 
 // site is three nodes behind load balancers, with a rack of simulated machines.
 type site struct {
@@ -84,7 +89,10 @@ func (s *site) addRack(hosts int, bootURL string) {
 	s.must(err)
 	s.t.Cleanup(network.Close)
 	for i := range hosts {
-		machine := sim.New(sim.Config{Number: i + 1, EntryURL: bootURL + "/boot.ipxe", UEFI: i%2 == 0, NetworkFirst: i%3 == 0, DPUs: 1 + i%2})
+		machine := sim.New(sim.Config{
+			Number: i + 1, EntryURL: bootURL + "/boot.ipxe", UEFI: i%2 == 0, NetworkFirst: i%3 == 0, DPUs: 1 + i%2,
+			Faults: updateStyles[i%len(updateStyles)], Timing: sim.Timing{LongWrite: longWrite},
+		})
 		_, err := network.Attach(machine)
 		s.must(err)
 		s.machines[machine.Name()] = machine

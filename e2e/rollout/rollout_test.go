@@ -38,7 +38,11 @@ func newSite(t *testing.T, hosts int, faults ...sim.Fault) *site {
 	s.must(err)
 	t.Cleanup(network.Close)
 	for i := range hosts {
-		s.machines = append(s.machines, sim.New(sim.Config{Number: i + 1, DPUs: 1, EntryURL: s.BootURL + "/boot.ipxe", Faults: faults}))
+		s.machines = append(s.machines, sim.New(sim.Config{
+			Number: i + 1, DPUs: 1, EntryURL: s.BootURL + "/boot.ipxe", Faults: faults,
+			// A long flash outlasts power_settle_timeout.
+			Timing: sim.Timing{LongWrite: 5 * time.Second},
+		}))
 		_, err = network.Attach(s.machines[i])
 		s.must(err)
 	}
@@ -239,5 +243,20 @@ func TestDPUsThatAreOffWithTheirHostAreSwitchedOnToBeRead(t *testing.T) {
 	s.await("the host to be updated", func() bool { return s.baseline().Phase == "complete" })
 	if s.updated() != "yn" {
 		t.Errorf("updated %s", s.updated())
+	}
+}
+
+func TestARolloutWaitsForEachVendorsKindOfFlash(t *testing.T) {
+	kinds := []sim.Fault{sim.UpdateScheduled, sim.UpdateInJob, sim.UpdateWithoutTask}
+	s := newSite(t, len(kinds)+1)
+	for i, kind := range kinds {
+		s.machines[i].Inject(kind)
+	}
+	s.run("firmware", "set", "bios", "--kind", "host", "--selector", "rack=a", "--max-concurrent", "3", "--wait",
+		"--image-uri", sim.FirmwareURL(s.images, sim.HostFirmware, wanted), "--version", sim.HostFirmware+"="+wanted)
+	for i, kind := range kinds {
+		if running := s.machines[i].BMC().Firmware()[sim.HostFirmware]; running != wanted {
+			t.Errorf("the roll-out is over, and the machine with %s runs %s", kind, running)
+		}
 	}
 }

@@ -5,6 +5,7 @@ package simulated
 import (
 	"net/http"
 	"testing"
+	"time"
 
 	"example.com/reeve/bmc/sim"
 )
@@ -12,50 +13,72 @@ import (
 // A journey takes a machine through one fault. The machine starts as somebody's running server.
 type journey struct {
 	dpus int
-	run  func(m *subject, fault sim.FaultInfo)
+	// uefi is for a journey that needs it. The others take turns.
+	uefi   bool
+	timing sim.Timing
+	// settings, if there are any, get the journey a site of its own.
+	settings map[string]string
+	run      func(m *subject, fault sim.FaultInfo)
 }
 
 var journeys = map[sim.Fault]journey{
 	sim.AlreadyInState: installs(1), sim.TransitionalState: installs(1), sim.StaleState: installs(1),
 	sim.AcceptedButIgnored: installs(1), sim.ResetTypeMissing: both(), sim.ActionInfoOnly: both(),
 	sim.GracefulIgnored: installs(1), sim.RestartWhileOff: both(),
+	sim.PowerLags: both(), sim.PowerPending: installs(1), sim.ResetTask: both(),
+	sim.ResetTaskFails:   {dpus: 1, timing: sim.Timing{DPUBoot: 4 * time.Second}, run: failedRestartIsSentAgain},
+	sim.StuckPoweringOff: {run: stuckShutdownIsForced}, sim.NoResetAction: {run: resetActionIsGained},
 
 	sim.ETagDialects: installs(1), sim.SettingsRequired: installs(1), sim.SettingsDecoy: installs(1),
 	sim.RefusedDuringPOST: both(), sim.OverrideLost: installs(1), sim.OnceVsContinuous: installs(1),
 	sim.NoBootOverride: {run: bootsInItsOwnOrder},
+	sim.OverrideStays:  {timing: slowInstall, run: livesAWholeLife}, sim.LegacyFallback: {uefi: true, run: installs(1).run},
 
 	sim.SessionExhaustion: installs(1), sim.SessionExpiry: both(), sim.NoSessionService: both(),
 	sim.GoodLoginRefused: {run: loginIsRefusedOnce}, sim.NotReady: installs(1), sim.HangOrReset: installs(1),
 	sim.LateWrite: installs(1), sim.LostReply: both(),
 	sim.Lockout: {run: wrongPasswordLocksNothing}, sim.PasswordChangeRequired: {run: passwordIsChanged},
 	sim.Hang: {run: outlastsAnOutage}, sim.Unreachable: {run: outlastsAnOutage},
-	sim.TLS:        needsTrust("legacy", object{"tls": "insecure", "legacyCiphers": true}),
-	sim.SelfSigned: needsTrust("certificate", object{"tls": "trust-on-first-use"}),
+	sim.TLS:            needsTrust("legacy", object{"tls": "insecure", "legacyCiphers": true}),
+	sim.SelfSigned:     needsTrust("certificate", object{"tls": "trust-on-first-use"}),
+	sim.NegativeSerial: {run: negativeSerialIsTakenOrNamed},
+	sim.SlowReplies:    {timing: sim.Timing{SlowReply: 800 * time.Millisecond}, settings: slowBMCTimers, run: slowBMCGetsEachCommandOnce},
 
 	sim.SeveralSystems: both(), sim.UnusableIdentity: installs(1), sim.SerialSwapped: {run: hardwareIsAccepted},
+	sim.NoSerial: installs(1), sim.NoBootProgress: both(), sim.SushyTools: {timing: slowInstall, run: livesAWholeLife},
 
 	sim.BMCReboots: updates(), sim.TaskVanishes: updates(), sim.VersionMatching: updates(),
 	sim.ColdCycleNeeded: updates(), sim.HostBootsBeforeDPU: both(), sim.BlueFieldDialect: both(),
-	sim.DPUBMCUnpowered: both(), sim.UpdateFails: {1, updateIsAskedAgain}, sim.UpdateHangs: {1, updateTimesOut},
+	sim.DPUBMCUnpowered: both(), sim.UpdateFails: {dpus: 1, run: updateIsAskedAgain}, sim.UpdateHangs: {dpus: 1, run: updateTimesOut},
+	sim.UpdateScheduled: {run: longFlashIsAwaited(hostWorkflow)}, sim.UpdateUnseen: {run: longFlashIsAwaited(hostWorkflow)},
+	sim.UpdateWithoutTask: {run: longFlashIsAwaited(hostWorkflow)}, sim.UpdateInJob: {dpus: 2, run: longFlashIsAwaited(dpuWorkflow)},
+	sim.UpdateJobFails: {run: jobsErrorIsShown}, sim.BMCUpdateNeedsReset: {run: onlyTheBMCIsRestarted},
+	sim.DPUWithoutOS: {dpus: 1, run: pausedDPUIsUpdated}, sim.DPUOtherPassword: {dpus: 2, run: dpuLoginBlocksTheHost},
 
 	sim.MultiNIC: installs(1), sim.MACSpellings: installs(1), sim.UUIDByteOrder: installs(1), sim.ProxyOrNAT: installs(1),
 	sim.KernelFetchFails: installs(2), sim.InstallerFails: installs(2), sim.NeverReachesIPXE: installs(1),
 	sim.SitsInSetup: installs(1), sim.PowersOffAfterInstall: installs(1), sim.DiskDoesNotBoot: installs(2),
 	sim.InstallerHangs: {run: isInstalledAgain}, sim.NeverPhonesHome: {run: isInstalledAgain},
-	sim.EraseFails: {run: eraseIsRepeated},
+	sim.EraseFails: {run: eraseIsRepeated}, sim.EraseScheduled: installs(1),
+	sim.InstallerCrashes: {timing: slowInstall, run: crashedInstallerIsServedAgain},
 }
 
 func TestEveryFault(t *testing.T) {
-	site := newSite(t, map[string]string{"release_erase": "redfish"})
+	t.Parallel()
+	shared := newSite(t, map[string]string{"release_erase": "redfish"})
 	tests := map[string]func(*testing.T){}
 	for i, fault := range sim.Faults() {
 		tests[string(fault.Fault)] = func(t *testing.T) {
 			journey, found := journeys[fault.Fault]
 			if !found {
-				t.Skip("this fault has no journey")
+				t.Fatal("this fault has no journey")
+			}
+			site := shared
+			if journey.settings != nil {
+				site = newSite(t, journey.settings)
 			}
 			journey.run(site.rack(t, sim.Config{
-				On: true, OS: "old", DPUs: journey.dpus, UEFI: i%2 == 1,
+				On: true, OS: "old", DPUs: journey.dpus, UEFI: journey.uefi || i%2 == 1, Timing: journey.timing,
 				NetworkFirst: fault.Fault == sim.NoBootOverride, RetriesBoot: fault.Fault == sim.DiskDoesNotBoot,
 			}), fault)
 		}
@@ -88,7 +111,7 @@ func installs(serves int) journey {
 }
 
 func updates() journey {
-	return journey{2, func(m *subject, fault sim.FaultInfo) {
+	return journey{dpus: 2, run: func(m *subject, fault sim.FaultInfo) {
 		m.through(fault, func() {
 			m.update(dpuWorkflow)
 			m.update(hostWorkflow)
@@ -97,7 +120,7 @@ func updates() journey {
 }
 
 func both() journey {
-	return journey{2, func(m *subject, fault sim.FaultInfo) {
+	return journey{dpus: 2, run: func(m *subject, fault sim.FaultInfo) {
 		m.through(fault, func() {
 			m.update(dpuWorkflow)
 			m.provision(1)
@@ -203,6 +226,8 @@ func updateTimesOut(m *subject, fault sim.FaultInfo) {
 	m.askForUpdate(dpuWorkflow)
 	m.awaitFailure("ReprovisioningFailed", "deadline")
 	m.expect(len(m.BMC().PowerLog()) == 0, "the power changed while firmware was being written")
+	status := m.status(http.MethodPost, m.hostPath()+"/reset-bmc", object{})
+	m.expect(status == http.StatusConflict, "reset-bmc on a failed host whose flash still runs got %d", status)
 	// The task ends with the DPU's power, which only somebody at the rack will cut.
 	m.PressPowerButton()
 	m.await("the host to be off", func() bool { return m.Status().Power == sim.Off })

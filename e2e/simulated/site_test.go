@@ -24,6 +24,10 @@ const (
 	powerDownWait = 2 * time.Second
 	// lateWrite is past bmc_timeout, and within power_settle_timeout of it.
 	lateWrite = 6 * time.Second
+	// longWrite outlasts power_settle_timeout, and ends within half of reprovisioning_step_timeout.
+	longWrite = 8 * time.Second
+	// powerLag keeps the longest wait of a pending command within power_settle_timeout.
+	powerLag = 200 * time.Millisecond
 )
 
 var shortTimers = map[string]string{
@@ -84,6 +88,14 @@ type view struct {
 	UpdatePending                                    bool
 	PowerToken                                       struct{ Holder string }
 	Failure                                          struct{ Cause, Reason, Message string }
+	BootProgress                                     string
+	Conditions                                       []condition
+}
+
+type condition struct {
+	Code, Target, Message string
+	Since                 time.Time
+	Blocking              bool
 }
 
 // subject is one machine in one test.
@@ -102,7 +114,7 @@ type subject struct {
 func (s *site) rack(t *testing.T, config sim.Config) *subject {
 	t.Helper()
 	config.Number, config.EntryURL = int(s.machines.Add(1)), s.BootURL+"/boot.ipxe"
-	config.Timing.LateWrite = lateWrite
+	config.Timing.LateWrite, config.Timing.LongWrite, config.Timing.PowerLag = lateWrite, longWrite, powerLag
 	m := &subject{Machine: sim.New(config), t: t, site: s, login: object{}}
 	var err error
 	m.addresses, err = s.network.Attach(m.Machine)
@@ -138,10 +150,17 @@ func (m *subject) call(method, path string, body object) (answer view) {
 func (m *subject) host() view         { return m.call(http.MethodGet, m.hostPath(), nil) }
 func (m *subject) instanceView() view { return m.call(http.MethodGet, m.instancePath(), nil) }
 
-func (m *subject) cli(args ...string) {
+// status is for a request whose status is the point.
+func (m *subject) status(method, path string, body object) int {
+	status, _ := m.site.Call(m.t.Context(), method, "/api/v1"+path, body, nil) // The error only repeats the status.
+	return status
+}
+
+func (m *subject) cli(args ...string) string {
 	m.t.Helper()
-	_, err := m.site.CLI(m.t.Context(), args...)
-	must(m.t, err)
+	out, err := m.site.CLI(m.t.Context(), args...)
+	m.expect(err == nil, "%v", err)
+	return out
 }
 
 func (m *subject) await(what string, done func() bool) {

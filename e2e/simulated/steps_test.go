@@ -57,6 +57,14 @@ func (m *subject) awaitProblem(words string) {
 	})
 }
 
+func (m *subject) awaitNoProblem() {
+	m.t.Helper()
+	m.await("the host's problems to clear", func() bool {
+		host := m.host()
+		return host.Problem == "" && len(host.Conditions) == 0
+	})
+}
+
 // awaitReadings gives Reeve the chance to do what it must not.
 func (m *subject) awaitReadings(count int) {
 	m.t.Helper()
@@ -122,13 +130,16 @@ func (m *subject) askForUpdate(w workflow) {
 	})
 }
 
+func (m *subject) targets(w workflow) []*sim.BMC {
+	if w.kind == hostWorkflow.kind {
+		return []*sim.BMC{m.BMC()}
+	}
+	return m.DPUs()
+}
+
 func (m *subject) expectUpdated(w workflow) {
 	m.t.Helper()
-	targets := m.DPUs()
-	if w == hostWorkflow {
-		targets = []*sim.BMC{m.BMC()}
-	}
-	for _, bmc := range targets {
+	for _, bmc := range m.targets(w) {
 		m.expect(bmc.Firmware()[w.component] == newVersion, "the update is over, but this runs: %v", bmc.Firmware())
 	}
 }
