@@ -19,6 +19,9 @@ func (c *Client) Activity(ctx context.Context, access lifecycle.Access) ([]lifec
 		if service := v.serviceReport(seen.service, ""); service.State == lifecycle.TaskRunning {
 			reports = append(reports, service)
 		}
+		if report, busy := seen.busyReport(); busy {
+			reports = append(reports, report)
+		}
 		return struct{}{}, f
 	})
 	return reports, err
@@ -51,6 +54,7 @@ func (v *conversation) unfinished(tasks []*task) []work {
 			continue
 		}
 		w.URI, w.Unexplained, w.Message = t.URI, about == subjectUnexplained, v.quote(t.title())+": "+w.Message
+		w.Idle = w.State == lifecycle.TaskRunning && t.idle()
 		if about == subjectErase {
 			w.URI = (&erasure{task: t.URI}).uri()
 		}

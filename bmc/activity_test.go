@@ -60,7 +60,8 @@ func TestActivityLeavesOutOnlyWhatIsPlainlyOtherWork(t *testing.T) {
 			`"Messages": [{"MessageId": "Base.1.13.ResetRequired"}]`,
 		},
 		"named": {
-			`"Name": "Update and reboot"`, `"Name": "SystemErase"`, `"Messages": [{"Message": "Flashing the CPLD."}]`,
+			`"Name": "Update and reboot"`, `"Name": "SystemErase"`, `"Messages": [{"Message": "Writing BIOS image, 40%"}]`,
+			`"Messages": [{"Message": "Flashing the CPLD."}]`,
 			`"Name": "Reset", "Messages": [{"MessageId": "Update.1.0.ApplyingOnComponent"}]`,
 		},
 	} {
@@ -156,4 +157,60 @@ func TestActivityDoesNotTakeADeadSessionForForbiddenParts(t *testing.T) {
 	p.activity(t, 1)
 	live.Add(1)
 	p.activity(t, 1)
+}
+
+func TestActivityMarksWorkThatOnlyWaits(t *testing.T) {
+	p := newWorkshop(t, "")
+	for state, idle := range map[string]bool{"New": true, "Pending": true, "Interrupted": true, "Starting": false, "Running": false} {
+		p.lists(jobsPath, "1", `{"Name": "Automatic firmware update", "JobState": "`+state+`"}`)
+		equal(t, state+" is idle", p.activity(t, 1)[0].Idle, idle)
+	}
+}
+
+func TestActivityFollowsAJobThatATaskHasCreated(t *testing.T) {
+	p := newWorkshop(t, "")
+	task := p.lists(tasksPath, "1", `{"TaskState": "Completed", "Links": {"CreatedResources": [{"@odata.id": "`+jobsPath+`/5"}]}}`)
+	p.resource(jobsPath+"/5", `{"JobState": "Running"}`)
+	equal(t, "uri", (&follower{p, task}).sees(t, lifecycle.TaskRunning).URI, jobsPath+"/5")
+}
+
+func TestActivityBelievesABMCThatOnlySaysItIsUpdating(t *testing.T) {
+	const updating = `"Status": {"State": "Updating"}`
+	for name, show := range map[string]func(*plain){
+		"the system":  func(p *plain) { p.resource(p.access.SystemURI, `{`+updating+`}`) },
+		"the manager": func(p *plain) { p.resource(managerPath, `{`+updating+`}`) },
+		"a 503": func(p *plain) {
+			p.on("GET "+tasksPath, respond(503, `{"error": {"message": "Firmware update in progress"}}`))
+		},
+	} {
+		p := newWorkshop(t, "")
+		show(p)
+		reports, _ := p.Activity(t.Context(), p.access)
+		equal(t, "work shown by "+name, len(reports), 1)
+		work := &follower{p, ""}
+		equal(t, "uri", work.sees(t, lifecycle.TaskRunning).URI, reports[0].URI)
+		(&follower{newWorkshop(t, ""), work.uri}).sees(t, lifecycle.TaskDone)
+	}
+}
+
+func TestActivityReadsTheEndsOfAListThatTakesTooLong(t *testing.T) {
+	for _, running := range []int{0, 199} {
+		p := newWorkshop(t, "")
+		var ids []string
+		var reads atomic.Int64
+		for n := range 200 {
+			ids = append(ids, strconv.Itoa(n))
+			state := map[bool]string{true: "Running", false: "Completed"}[n == running]
+			p.on("GET "+jobsPath+"/"+ids[n], func(w http.ResponseWriter, r *http.Request) {
+				reads.Add(1)
+				p.skip(defaultTimeout / 2)
+				respond(200, `{"Name": "Firmware update", "JobState": "`+state+`"}`)(w, r)
+			})
+		}
+		p.collection(jobsPath, ids...)
+		reports, err := p.Activity(t.Context(), p.access)
+		wantFault(t, err, lifecycle.Temporary, "old tasks and jobs")
+		equal(t, "found", len(reports), 1)
+		equal(t, "few were read", reads.Load() < 20, true)
+	}
 }

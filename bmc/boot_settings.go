@@ -115,7 +115,19 @@ func (b *bootSettings) current() override {
 	}
 	shown := override{Enabled: b.Enabled}
 	_ = json.Unmarshal(b.Target, &shown.Target) // Anything but a string is no target.
+	shown.Enabled = spelledAs(shown.Enabled, once, continuous, disabled)
+	shown.Target = spelledAs(shown.Target, schemas.PxeBootSource, schemas.UefiHTTPBootSource, schemas.HddBootSource, schemas.NoneBootSource)
 	return shown
+}
+
+// spelledAs gives the schema's spelling of a value that a BMC shows in another case.
+func spelledAs[T ~string](value T, spellings ...T) T {
+	for _, spelling := range spellings {
+		if strings.EqualFold(string(value), string(spelling)) {
+			return spelling
+		}
+	}
+	return value
 }
 
 func (b *bootSettings) mode() lifecycle.BootMode {

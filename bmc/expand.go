@@ -2,6 +2,7 @@ package bmc
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -32,6 +33,8 @@ func (e expandSupport) query() string {
 type member struct {
 	link
 	body json.RawMessage
+	// depth is the distance to the nearer end of its list, where that decides which members are read first.
+	depth int
 }
 
 // expandedMembers lists a collection with its members' bodies where it can, which saves a request
@@ -66,7 +69,7 @@ func (v *conversation) pagesOfMembers(uri string, expanded bool) ([]member, *fai
 			if !expanded || listed.ID == "" {
 				body = nil
 			}
-			all = append(all, member{listed.link, body})
+			all = append(all, member{link: listed.link, body: body})
 		}
 		if page.Next == "" || page.Next == uri {
 			return all, nil
@@ -87,15 +90,30 @@ func (v *conversation) readMember(m member, into any) *failure {
 	return f
 }
 
-// readMembers gives a resource or a failure for each member. It starts at the end, where the newest
-// usually are, and asks no more of a BMC that has stopped answering.
+// timeoutsForMembers is how many request timeouts the members of lists may take together. A slow BMC
+// with a long history would otherwise hold every power-off back until its deadline.
+const timeoutsForMembers = 4
+
+// readMembers gives a resource or a failure for each member. It starts where the newest usually are,
+// and asks no more of a BMC that has stopped answering or used up the time.
 func readMembers[T any](v *conversation, members []member) ([]*T, []*failure) {
 	resources, failures := make([]*T, len(members)), make([]*failure, len(members))
+	order := make([]int, len(members))
+	for n := range order {
+		order[n] = len(members) - 1 - n
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return members[a].depth - members[b].depth })
 	var unanswered atomic.Int64
+	limit := v.client.now().Add(timeoutsForMembers * v.client.timeout)
 	v.inParallel(len(members), func(v *conversation, n int) {
-		i := len(members) - 1 - n
-		if members[i].body == nil && unanswered.Load() >= parallelReads {
+		i := order[n]
+		switch {
+		case members[i].body != nil:
+		case unanswered.Load() >= parallelReads:
 			failures[i] = fail(lifecycle.Temporary, "the BMC at %s has stopped answering; check the network and the BMC", v.access.Address)
+			return
+		case v.client.now().After(limit):
+			failures[i] = fail(lifecycle.Temporary, "the BMC lists more than can be read in time; delete its old tasks and jobs")
 			return
 		}
 		resource := new(T)

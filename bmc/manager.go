@@ -19,6 +19,7 @@ type manager struct {
 	link
 	ManagerType, Model    string
 	ServiceEntryPointUUID string
+	Status                resourceStatus
 	Links                 struct {
 		ManagerForServers, SoftwareImages []link
 		ActiveSoftwareImage               link
@@ -99,10 +100,11 @@ func (v *conversation) managerLinks(root serviceRoot) ([]link, *failure) {
 			return present(s.Links.ManagedBy...), nil
 		}
 	}
-	if root.Managers.URI == "" {
+	managers, f := v.members(cmp.Or(root.Managers.URI, rootPath+"Managers"))
+	if f != nil && f.status == http.StatusNotFound {
 		return nil, nil
 	}
-	return v.members(root.Managers.URI)
+	return managers, f
 }
 
 // managerRestarts leave the BMC's settings and the host's power alone. The best is first.

@@ -15,6 +15,8 @@ type survey struct {
 	// tasks holds tasks, then jobs, then the entries of vendors' queues.
 	tasks   []*task
 	service serviceProgress
+	// busy is the BMC's word that it is updating, where that is in neither of the above.
+	busy string
 	// forbidden says that a part was skipped for a 403.
 	forbidden bool
 }
@@ -65,10 +67,18 @@ func (v *conversation) survey() (survey, *failure) {
 
 func (v *conversation) surveyOnce(root serviceRoot) (survey, *failure) {
 	var seen survey
+	var systemUpdating, managerUpdating bool
 	sources := []func(*conversation) ([]link, *failure){
 		func(v *conversation) ([]link, *failure) { return v.listOf(cmp.Or(root.Tasks, root.TaskService)) },
 		func(v *conversation) ([]link, *failure) { return v.listOf(root.JobService) },
-		func(v *conversation) ([]link, *failure) { return v.managersQueues(root) },
+		func(v *conversation) (queues []link, f *failure) {
+			queues, managerUpdating, f = v.managersQueues(root)
+			return queues, f
+		},
+		func(v *conversation) ([]link, *failure) {
+			systemUpdating = v.systemIsUpdating()
+			return nil, nil
+		},
 		func(v *conversation) ([]link, *failure) {
 			service, f := v.updateServiceAt(root.UpdateService)
 			if f != nil {
@@ -92,9 +102,15 @@ func (v *conversation) surveyOnce(root serviceRoot) (survey, *failure) {
 	jobs, unreadJobs := v.readTasks(unlistedJobs(tasks))
 	seen.tasks = append(tasks, jobs...)
 
+	if systemUpdating || managerUpdating {
+		seen.busy = "the status of the system or its manager is Updating"
+	}
 	var first *failure
 	for _, f := range slices.Concat(slices.Concat(unlisted...), unread, unreadJobs) {
 		seen.forbidden = seen.forbidden || f != nil && f.status == http.StatusForbidden
+		if f.busyWithFirmware() {
+			seen.busy = f.Message
+		}
 		if first == nil && f != nil && !f.lacking() {
 			first = f
 		}
@@ -112,12 +128,11 @@ func (v *conversation) listOf(service link) ([]link, *failure) {
 	return present(lists.Tasks, lists.Jobs), f
 }
 
-func (v *conversation) managersQueues(root serviceRoot) ([]link, *failure) {
+func (v *conversation) managersQueues(root serviceRoot) (queues []link, updating bool, f *failure) {
 	if root.Managers.URI == "" {
-		return nil, nil
+		return nil, false, nil
 	}
 	members, f := v.expandedMembers(root, root.Managers.URI)
-	var queues []link
 	for _, listed := range members[:min(len(members), maxManagers)] {
 		var m manager
 		unread := v.readMember(listed, &m)
@@ -126,8 +141,9 @@ func (v *conversation) managersQueues(root serviceRoot) ([]link, *failure) {
 			continue
 		}
 		queues, f = append(queues, m.queues()...), cmp.Or(f, unread)
+		updating = updating || m.Status.updating()
 	}
-	return present(queues...), f
+	return present(queues...), updating, f
 }
 
 func (s *updateService) queues() []link {
@@ -151,6 +167,9 @@ func present(links ...link) []link {
 
 // bothEnds cuts the middle out of a list that costs too many requests, since the newest member may be first or last.
 func bothEnds(members []member, limit int) []member {
+	for i := range members {
+		members[i].depth = min(i, len(members)-1-i)
+	}
 	if len(members) <= limit || !slices.ContainsFunc(members, func(m member) bool { return m.body == nil }) {
 		return members
 	}

@@ -26,7 +26,8 @@ type task struct {
 		Target string `json:"TargetUri"`
 		Body   string `json:"JsonBody"`
 	}
-	Oem map[string]vendorJob
+	Links struct{ CreatedResources []link }
+	Oem   map[string]vendorJob
 
 	// An entry of an update service's queue has these in place of the standard fields.
 	State, Command string
@@ -81,6 +82,11 @@ func (t *task) successor() (job string, moved bool) {
 			if strings.Contains(word, "/Jobs/") && (link{word}).id() != t.id() || transition && strings.HasPrefix(word, "/") {
 				return word, true
 			}
+		}
+	}
+	for _, created := range t.Links.CreatedResources {
+		if strings.Contains(created.URI, "/Jobs/") && created.id() != t.id() {
+			return created.URI, true
 		}
 	}
 	return "", moved

@@ -40,6 +40,9 @@ func (t *task) stage() stage {
 	switch job := t.vendorsView().JobState; {
 	case job == "":
 		return own
+	// The standard state of a task may be Running from the moment that its job exists.
+	case own == stageActive && job == "Scheduled" && t.percent() == 0:
+		return stageWaiting
 	case own == stageWaiting && stageOf(job) == stageFailed, own == stageFailed && stageOf(job) == stageWaiting:
 		return stageFailed
 	default:
@@ -63,8 +66,17 @@ func (t *task) state(erase bool) lifecycle.TaskState {
 		return lifecycle.TaskDone
 	case stageWaiting:
 		return t.stateWhileWaiting(erase)
+	case stageActive:
+	}
+	if !erase && t.vendorsView().JobState == "" && t.said().last(1).has("AwaitToUpdate") {
+		return lifecycle.TaskScheduled
 	}
 	return lifecycle.TaskRunning
+}
+
+// idle is true of a task that has not begun, or has stopped, and is not on its way from one to the other.
+func (t *task) idle() bool {
+	return t.stage() == stageWaiting && !t.inPhase("Starting", "Stopping", "Scheduled")
 }
 
 // endedBadly is for a task that calls itself completed, which says only that it is over.
@@ -78,7 +90,7 @@ func (t *task) endedBadly() bool {
 }
 
 var (
-	writesInNextBoot = regexp.MustCompile(`(?i)successfully scheduled|scheduled successfully|AwaitToUpdate|` +
+	writesInNextBoot = regexp.MustCompile(`(?i)successfully scheduled|scheduled successfully|AwaitToUpdate|\bJCP001\b|` +
 		`next (\w+ )?(boot|reboot|restart|reset|power[ -]?on)|wait\w* for (\w+ ){0,2}(reboot|restart|reset)`)
 	appliesOnReset = regexp.MustCompile(`ApplyTime"\s*:\s*"OnReset"`)
 )
@@ -120,6 +132,10 @@ func (v *conversation) report(t *task, erase bool) lifecycle.TaskReport {
 		report.NeedsBMCRestart, report.NeedsHostRestart = restart.ofBMC, restart.ofHost
 	case lifecycle.TaskFailed:
 		report.Message = v.failureInWords(said, t.phase())
+	case lifecycle.TaskRunning:
+		if t.idle() {
+			report.Message += "; the task waits, and does not say that it is for a restart"
+		}
 	}
 	return report
 }

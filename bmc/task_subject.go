@@ -18,7 +18,8 @@ const (
 
 var (
 	namesErase    = regexp.MustCompile(`(?i)eras[ei]|saniti|\bwip(e|ing)`)
-	namesFirmware = regexp.MustCompile(`(?i)updat(e|ing)|upgrad|firmware|upload|install|flash|rollback|(^|[^a-z])fw([^a-z]|$)`)
+	namesFirmware = regexp.MustCompile(`(?i)updat(e|ing)|upgrad|firmware|upload|install|flash|rollback|(^|[^a-z])fw([^a-z]|$)|` +
+		`(writ|programm)(e|ing) (\w+ ){0,2}(image|bios|uefi|cpld|rom)\b`)
 	// A job that configures a storage controller is also how some BMCs erase a drive.
 	namesStorageJob = regexp.MustCompile(`(?i)(raid|storage|disk|drive|NoReboot).*config|config.*(raid|storage|disk|drive)`)
 	namesPlainOther = regexp.MustCompile(`(?i)export|dump|diagnos|volume|virtual ?disk`)

@@ -60,6 +60,9 @@ func (v *conversation) follow(uri string) (lifecycle.TaskReport, *failure) {
 	if erase, ok := parseErasure(uri); ok {
 		return v.followErasure(erase)
 	}
+	if uri == busyStatusURI {
+		return v.followBusyStatus()
+	}
 	if was, ok := parseServiceWatch(uri); ok || uri == "" {
 		return v.searchUpdate(was, link{})
 	}

@@ -49,7 +49,11 @@ func (s *updateService) progress() serviceProgress {
 			found = p
 		}
 	}
-	if found.state == "" && s.Status.State == schemas.EnabledState || s.Status.State == schemas.UpdatingState && found.mark() != markBusy {
+	// A client sets this for its update, and may forget to clear it, so it is work that says nothing of itself.
+	if found.state == "" && s.PushReserved && !s.Status.updating() {
+		return serviceProgress{state: "reserved"}
+	}
+	if found.state == "" && s.Status.State == schemas.EnabledState || s.Status.updating() && found.mark() != markBusy {
 		return serviceProgress{state: string(s.Status.State)}
 	}
 	return found

@@ -28,11 +28,14 @@ func (v *conversation) searchUpdate(was serviceMark, vanished link) (lifecycle.T
 	if service.State != lifecycle.TaskMissing {
 		return service, nil
 	}
+	if report, busy := seen.busyReport(); busy {
+		return report, nil
+	}
 	// A verdict on a part of the lists could pass over the work that runs.
 	if f != nil {
 		return lifecycle.TaskReport{}, f
 	}
-	works := v.unfinished(seen.tasks)
+	works := slices.DeleteFunc(v.unfinished(seen.tasks), func(w work) bool { return w.Idle && w.Unexplained })
 	for _, state := range []lifecycle.TaskState{lifecycle.TaskRunning, lifecycle.TaskScheduled} {
 		inState := slices.DeleteFunc(slices.Clone(works), func(w work) bool { return w.State != state })
 		updates := slices.DeleteFunc(slices.Clone(inState), func(w work) bool { return w.subject != subjectFirmware })

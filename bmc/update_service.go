@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stmcginnis/gofish/schemas"
-
 	"example.com/reeve/actors/lifecycle"
 )
 
@@ -30,7 +28,8 @@ type updateService struct {
 	MultipartURI      string     `json:"MultipartHttpPushUri"`
 	PushURI           string     `json:"HttpPushUri"`
 	MultipartTimes    applyTimes `json:"MultipartHttpPushUri@Redfish.OperationApplyTimeSupport"`
-	Status            struct{ State schemas.State }
+	PushReserved      bool       `json:"HttpPushUriTargetsBusy"`
+	Status            resourceStatus
 	Oem               json.RawMessage
 	Actions           struct {
 		Simple *struct {

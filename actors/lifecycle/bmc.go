@@ -132,6 +132,8 @@ type TaskReport struct {
 	NeedsBMCRestart, NeedsHostRestart bool
 	// Unexplained marks work that was found and says nothing of what it does.
 	Unexplained bool
+	// Idle marks work that was found and counts as running only because it does not say what it waits for.
+	Idle bool
 }
 
 // Drive is a disk that a BMC lists for a system.
