@@ -69,7 +69,8 @@ func (t *turn) noteActivity(sights []Sight) {
 		}
 	}
 	t.Job.UnsureSince = t.sinceWhile(updateUnsure, t.Job.UnsureSince)
-	t.Live.UnsureSince = t.sinceWhile(otherUnsure, t.Live.UnsureSince)
+	// A look that has taken long has had its patience.
+	t.Live.UnsureSince = t.sinceWhile(otherUnsure, cmp.Or(t.Live.UnsureSince, t.Live.ReadStartedAt))
 }
 
 func (t *turn) noteFound(target Target, report TaskReport) {
@@ -82,13 +83,18 @@ func (t *turn) noteFound(target Target, report TaskReport) {
 		}
 		return
 	}
-	// Under Reeve's own update, whatever the BMC does or plans may be part of it.
-	matters := t.hasSentImageTo(target) || report.State == TaskRunning && !report.Unexplained
-	if !matters || t.isForgotten(target, report.URI) {
+	writes := report.State == TaskRunning && !report.Unexplained && !report.Idle
+	earlier := t.Job.Earlier.has(func(task Task) bool { return task.Target == target && task.URI == report.URI })
+	switch {
+	case t.isForgotten(target, report.URI):
+		return
+	case writes:
+	case t.hasSentImageTo(target) && !earlier:
+		// Whatever has turned up since the image was sent may be part of the update.
+	default:
 		return
 	}
-	task := t.taskAfter(Task{Target: target, Found: true}, report)
+	task := t.taskAfter(Task{Target: target, Found: true, Name: Printable(report.Message, MaxLabelValueLength)}, report)
 	t.addTask(task)
-	t.Live.TaskSays = Printable(report.Message, maxMessageBytes)
-	t.record(Event{Kind: EventTaskFound, Message: t.describeTask(task), Detail: t.Live.TaskSays})
+	t.record(Event{Kind: EventTaskFound, Message: t.describeTask(task)})
 }

@@ -20,7 +20,9 @@ type BMCRestart struct {
 	SentAt   time.Time `json:"sentAt,omitzero"`
 	Accepted bool      `json:"accepted,omitzero"`
 	Refusal  string    `json:"refusal,omitzero"`
-	WentAway bool      `json:"wentAway,omitzero"`
+	// Delay is why the BMC has not taken the command yet.
+	Delay    string `json:"delay,omitzero"`
+	WentAway bool   `json:"wentAway,omitzero"`
 	// Answers counts the BMC's good readings in a row since the command.
 	Answers int `json:"answers,omitzero"`
 }
@@ -79,8 +81,10 @@ func (t *turn) bmcRestartAnswered(fault *Fault) {
 	case !restart.sent():
 	case fault == nil || fault.Unanswered:
 		restart.SentAt, restart.Accepted = t.now, fault == nil
+		restart.Delay = ""
 	case fault.harmless():
 		restart.SentAt, restart.Tries = time.Time{}, restart.Tries-1
+		restart.Delay = fault.text()
 	default:
 		restart.SentAt, restart.Refusal = time.Time{}, fault.text()
 	}
@@ -144,7 +148,7 @@ func (t *turn) resetBMC() {
 		return
 	default:
 		stuck = &impasse{ReasonDeadline, fmt.Sprintf("the restart of %s did not finish within %s", t.Spec.bmcName(target), limit),
-			t.bmcTroubleOf(target).Message}
+			cmp.Or(t.bmcTroubleOf(target).Message, restart.Delay)}
 	}
 	// The workflow that had to wait gets its time back, and its boot override, which the BMC may have lost.
 	if work := &t.Work; !work.Deadline.IsZero() {

@@ -66,6 +66,9 @@ func (t *turn) answerBoot(source netip.Addr) BootAnswer {
 // answerHost answers a request that comes from the host itself.
 func (t *turn) answerHost(source netip.Addr) BootAnswer {
 	t.Trouble.Source = ""
+	if t.State == HostVerify {
+		t.Job.Booted = true
+	}
 	switch {
 	case t.env.Paused:
 		t.divertedFromAttempt("the site was paused, and the machine was sent to its disk")

@@ -125,7 +125,7 @@ func TestUpdateWithoutATaskToFollow(t *testing.T) {
 		{"a BMC that cannot list its work holds the cold cycle back", func(s *scene) {
 			s.updating(UpdateHost, false)
 			s.activityFault = busy
-			s.about(s.awaitWrite(ForceOff), s.taskTime+s.StepTimeout/2)
+			s.about(s.awaitWrite(ForceOff), soon+s.taskTime+s.StepTimeout/2)
 		}},
 		{"and holds a delete and an abort back for as long", func(s *scene) {
 			s.taskKind, s.taskTime = earlyTask, 10*time.Minute
@@ -134,7 +134,7 @@ func TestUpdateWithoutATaskToFollow(t *testing.T) {
 			s.pass(time.Minute)
 			s.refuses(Abort{}, CodeWrongState)
 			s.do(s.delete())
-			s.about(s.awaitWrite(GracefulOff), s.StepTimeout/2-time.Minute)
+			s.about(s.awaitWrite(GracefulOff), soon+s.StepTimeout/2-time.Minute)
 		}},
 		{"and the second cold cycle as long as the first", func(s *scene) {
 			s.updating(UpdateHost, false)
@@ -169,12 +169,36 @@ func TestUpdateWithoutATaskToFollow(t *testing.T) {
 			s.updated(UpdateHost)
 			s.wrote(StartUpdate, ForceOff, PowerOn, ForceOff, PowerOn, WarmRestart)
 		}},
-		{"a host that is still in POST is not cycled again", func(s *scene) {
+		{"a host that may still be in its firmware is not cycled again", func(s *scene) {
 			s.updating(UpdateHost, false)
-			s.coldCyclesNeeded, s.inPOST = 1, true
+			s.coldCyclesNeeded = 1
 			s.reach(HostVerify)
 			s.stays(HostVerify, s.StepTimeout/2)
 			s.updated(UpdateHost)
+		}},
+		{"one that has asked what to boot is", func(s *scene) {
+			s.updating(UpdateHost, false)
+			s.coldCyclesNeeded = 1
+			s.reach(HostVerify)
+			s.pass(time.Minute)
+			s.boots(AskAgain)
+			s.about(s.reach(HostPoweringOff), s.PowerSettleTimeout-time.Minute)
+		}},
+		{"work that was there before the image, and does nothing, is no part of it", func(s *scene) {
+			s.idleWork = []TaskReport{
+				{State: TaskRunning, URI: "telemetry", Unexplained: true}, {State: TaskRunning, URI: "weekly", Idle: true}, {State: TaskScheduled, URI: "old"},
+			}
+			s.updating(UpdateHost, true)
+			s.updated(UpdateHost)
+			s.do(s.reboot())
+			s.about(s.awaitWrite(GracefulOff), 0)
+			equal(s, s.count(EventTaskFound), 0)
+		}},
+		{"a look that takes long is not overtaken by a quicker read", func(s *scene) {
+			s.running()
+			s.lookTime = 21 * s.BMCTimeout
+			s.do(PowerCycle{})
+			s.about(s.awaitWrite(ForceOff), s.lookTime)
 		}},
 	})
 }

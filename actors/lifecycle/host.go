@@ -85,7 +85,8 @@ type Live struct {
 	LastReadAt    time.Time
 	// AnsweredAt is when the last write came back, and DPUsReadAt when a read last took in the DPUs.
 	AnsweredAt, DPUsReadAt time.Time
-	// ReadRepeats counts how often the read that is under way has been started again.
+	// ReadQuery is what the read that is under way asks, and ReadRepeats how often it has been started again.
+	ReadQuery   Query
 	ReadRepeats uint8
 	// NeedsActivity has the next read look for firmware that is being written.
 	NeedsActivity bool

@@ -49,6 +49,7 @@ type bmc struct {
 	readFault *Fault
 	// dpuFaults fails the reads of one DPU, and activityFault every look at a BMC's work.
 	dpuFaults     [1 + MaxDPUs]*Fault
+	lookTime      time.Duration
 	activityFault *Fault
 	// away is the BMCs that are restarting.
 	away      [1 + MaxDPUs]bool
@@ -75,7 +76,9 @@ type bmc struct {
 	jobDelay       time.Duration
 	skipsScheduled bool
 	tasks          [foreignSlot + 1]task
-	commandTask    TaskState
+	// idleWork is listed by every BMC for good, and never does anything.
+	idleWork    []TaskReport
+	commandTask TaskState
 
 	log []command
 	// sending counts this process's calls, and travelling the writes that can still land.
@@ -89,6 +92,9 @@ func (w *world) startRead(read Read) {
 	fault, late := w.readFault, time.Duration(0)
 	if fault == nil && w.nextRead != nil {
 		fault, late = w.nextRead()
+	}
+	if read.Activity {
+		late += w.lookTime
 	}
 	w.reads++
 	observed, sampledAt, process := w.sample(read, fault), w.clock, w.process

@@ -131,7 +131,7 @@ func (w *world) activity(target Target) (reports []TaskReport) {
 			reports = append(reports, TaskReport{State: known.state, URI: "job-of-" + known.uri, Message: "a job"})
 		}
 	}
-	return reports
+	return append(reports, w.idleWork...)
 }
 
 // writingSince gives the start of the oldest flash or erase that is under way.

@@ -54,12 +54,12 @@ func (m Loaded) apply(t *turn) *Refusal {
 // does so once, or a Reeve that keeps restarting would keep a host waiting for ever.
 func (t *turn) moveDeadline() {
 	work := &t.Work
-	earliest := t.now.Add(t.env.QuietWindow)
-	if work.Deadline.IsZero() || work.Moved || !work.HeldAt.IsZero() || !work.Deadline.Before(earliest) {
+	soonest := t.now.Add(t.env.QuietWindow)
+	if work.Deadline.IsZero() || work.Moved || !work.HeldAt.IsZero() || !work.Deadline.Before(soonest) {
 		return
 	}
-	work.Deadline, work.Moved = earliest, true
-	t.tell(Event{Kind: EventDeadlineMoved, Message: "Reeve was away, so the deadline is now " + earliest.Format(time.RFC3339)})
+	work.Deadline, work.Moved = soonest, true
+	t.tell(Event{Kind: EventDeadlineMoved, Message: "Reeve was away, so the deadline is now " + soonest.Format(time.RFC3339)})
 }
 
 // voidUndelivered covers a serve that was committed but whose script may never have left. Once

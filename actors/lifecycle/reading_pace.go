@@ -32,10 +32,6 @@ func (t *turn) forgetReadings() {
 	t.Live.Reading, t.Live.Eager = 0, true
 }
 
-// readingPatience is how many BMC timeouts a read may take before it is started again. A read is
-// several requests, and may queue behind other hosts'.
-const readingPatience = 10
-
 // scheduleReading starts a read if one is due, and otherwise wakes the host when it is.
 func (t *turn) scheduleReading() {
 	live := &t.Live
@@ -60,6 +56,8 @@ func (t *turn) scheduleReading() {
 		return
 	}
 	live.Reading, live.ReadStartedAt, live.ReadRepeats = t.newOperation(), t.now, 0
+	live.ReadQuery = t.nextQuery()
+	live.Eager, live.NeedsActivity = false, false
 	t.startRead()
 	t.awaitReading()
 }
@@ -70,7 +68,7 @@ func (t *turn) awaitReading() {
 	const maxDoublings = 16
 	live := &t.Live
 	repeatAt := func() time.Time {
-		return live.ReadStartedAt.Add(readingPatience * t.env.BMCTimeout << live.ReadRepeats)
+		return live.ReadStartedAt.Add(t.env.CallTimeout() << live.ReadRepeats)
 	}
 	if !t.now.Before(repeatAt()) {
 		for live.ReadRepeats < maxDoublings && !t.now.Before(repeatAt()) {
@@ -81,15 +79,18 @@ func (t *turn) awaitReading() {
 	t.wakeAt(latest(repeatAt(), t.now.Add(t.env.BMCTimeout)))
 }
 
-func (t *turn) startRead() {
-	query, live := t.need, &t.Live
+func (t *turn) nextQuery() Query {
+	query := t.need
 	// What an operator has given up is watched until it is gone, or new work could hide under its name.
-	query.Activity = live.NeedsActivity || !t.working && t.Forgotten != nil
+	query.Activity = t.Live.NeedsActivity || !t.working && t.Forgotten != nil
 	if len(t.Spec.DPUs) > 0 {
 		query.DPUs = query.DPUs || query.Activity || t.Refreshing || !t.working && t.dpusAreDue()
 	}
-	t.read = &Read{ID: live.Reading, Query: query, RetryLogin: t.Refreshing, stale: t.Stale}
-	live.Eager, live.NeedsActivity = false, false
+	return query
+}
+
+func (t *turn) startRead() {
+	t.read = &Read{ID: t.Live.Reading, Query: t.Live.ReadQuery, RetryLogin: t.Refreshing, stale: t.Stale}
 }
 
 // soonestReading is the pause after a command before the first look for its effect.

@@ -43,6 +43,10 @@ type Job struct {
 	// RestartBMCs is the targets that have asked to be restarted, and Restarted those that have been.
 	RestartBMCs TargetSet `json:"restartBmcs,omitzero"`
 	Restarted   TargetSet `json:"restarted,omitzero"`
+	// Earlier is the work that the BMCs listed before the image was sent, which is no part of the update.
+	Earlier *Tasks `json:"earlier,omitzero"`
+	// Booted says that the machine has asked what to boot since the last cold cycle, so it is through its firmware.
+	Booted bool `json:"booted,omitzero"`
 	// UnsureSince is when a BMC that has the image first could not say whether it is writing.
 	UnsureSince time.Time `json:"unsureSince,omitzero"`
 	// BootedWithoutDPUs calls for a warm restart of an updated host, once it is Verified.
@@ -141,7 +145,8 @@ func (t *turn) beginColdCycle() {
 	// A tenant's OS may have booted again since an earlier cycle, so each is graceful.
 	graceful := t.Instance.Evidence != ""
 	t.Job.ColdCycles++
-	t.Job.Interruptions, t.Job.Reboot = 0, false
+	t.Job.Interruptions = 0
+	t.Job.Reboot, t.Job.Booted = false, false
 	t.enter(t.steps().poweringOff, t.env.StepTimeout+t.env.GracefulShutdownTimeout)
 	t.Work.Sequence = switchOff(graceful)
 }

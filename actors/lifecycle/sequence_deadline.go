@@ -11,7 +11,8 @@ func (h *Host) bmcTrouble() string {
 	if h.Live.Seen == PowerUnknown {
 		unsettled = "the BMC shows the power as " + cmp.Or(string(h.Live.OtherPower), "neither On nor Off")
 	}
-	return cmp.Or(h.Trouble.BMC, h.taskTrouble(), h.Work.Sequence.Fault, h.Live.DPUFault, unsettled, h.progressDetail())
+	return cmp.Or(h.Trouble.BMC, h.taskTrouble(), h.Work.Sequence.Fault, h.BMCRestart.Delay,
+		h.Live.DPUFault, unsettled, h.progressDetail())
 }
 
 // sequenceBudget bounds a sequence that no other deadline covers.

@@ -72,3 +72,10 @@ func latest(a, b time.Time) time.Time {
 	}
 	return a
 }
+
+func earliest(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}

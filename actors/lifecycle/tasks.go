@@ -16,6 +16,8 @@ type Task struct {
 	// Found marks work that turned up in a look at the BMC, and not in the answer to a command.
 	Found bool      `json:"found,omitzero"`
 	Since time.Time `json:"since,omitzero"`
+	// Name is how the BMC described work that was found.
+	Name string `json:"name,omitzero"`
 	// ScheduledSince is when the task began to read as scheduled.
 	ScheduledSince time.Time `json:"scheduledSince,omitzero"`
 	// BootedAt is when the host began the boot that the task was scheduled for.
@@ -177,14 +179,18 @@ func (t *turn) waitForTasks() {
 }
 
 func (h *Host) describeTask(task Task) string {
-	text := h.Spec.bmcName(task.Target)
-	switch {
-	case task.missing():
-		return text + " shows nothing of an update or erase that may still be running"
-	case task.Phase == phaseWriting && task.ScheduledSince.IsZero():
-		return text + " has an update or erase that has not ended"
+	work := "an update or erase"
+	if task.Name != "" {
+		work += " (" + task.Name + ")"
 	}
-	return text + " has an update or erase that is scheduled for a boot of the host, and has not started"
+	switch bmc := h.Spec.bmcName(task.Target); {
+	case task.missing():
+		return bmc + " shows nothing of " + work + " that may still be running"
+	case task.Phase == phaseWriting && task.ScheduledSince.IsZero():
+		return bmc + " has " + work + " that has not ended"
+	default:
+		return bmc + " has " + work + " that is scheduled for a boot of the host, and has not started"
+	}
 }
 
 // taskTrouble says in words, the BMC's too, which task holds the host up.

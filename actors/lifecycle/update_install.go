@@ -50,11 +50,21 @@ func (t *turn) checkBeforeInstall() bool {
 		t.giveUp(ReasonUpdate, "the firmware update does not fit this host", comparison.Refusal.Error())
 	case comparison.Differing == 0 && t.Job.Update.Rollout.Baseline != "" && !t.HasInstance():
 		t.finishUpdate()
+	case !t.nothingIsWritten():
 	default:
+		t.noteEarlierWork()
 		t.Job.Checked, t.Job.Outdated, t.Job.OfBMC = true, comparison.Differing, comparison.OfBMC
 		return true
 	}
 	return false
+}
+
+func (t *turn) noteEarlierWork() {
+	for target, sight := range t.seen.Sights {
+		for _, report := range sight.Activity {
+			t.Job.Earlier = t.Job.Earlier.with(Task{Target: Target(target), URI: report.URI})
+		}
+	}
 }
 
 // refusalOfTargets gives the words of a BMC that takes the image, and turns down every reading.
@@ -103,6 +113,11 @@ func (t *turn) updateTaskEnded(target Target, report TaskReport) {
 	job := &t.Job
 	// A BMC may go on to the next part, or restart itself, moments after a task's end.
 	job.ChangedAt, t.Live.Steady = t.now, 0
+	// The boot goes on from here, or begins again, and the check needs its time after that.
+	job.Booted = false
+	if t.State == t.steps().verify {
+		t.Work.Deadline = latest(t.Work.Deadline, earliest(t.now.Add(t.env.StepTimeout), t.StateSince.Add(2*t.env.StepTimeout)))
+	}
 	if report.State == TaskFailed {
 		job.Error = "the update failed on " + t.Spec.targetName(target) + ": " + report.Message
 		return

@@ -50,10 +50,14 @@ func (t *turn) verify() {
 }
 
 // verifyPatience is when versions that still differ count as a mismatch. Some firmware reports its
-// new version only well into the boot, and some is written during POST with nothing else to show for it.
+// new version only well into the boot, and some is written during POST with nothing to show for it.
+// So a host that may still be in its firmware is not cycled again for a long time.
 func (t *turn) verifyPatience() time.Time {
-	since := latest(latest(t.StateSince, t.Live.CameOnAt), t.Job.ChangedAt)
-	if t.Progress.Stage == ProgressPOST && t.State == HostVerify && !t.Job.leavesPowerAlone() {
+	job := &t.Job
+	since := latest(latest(t.StateSince, t.Live.CameOnAt), job.ChangedAt)
+	booted := job.Booted || t.Progress.Stage == ProgressRunning
+	mayCycle := job.ColdCycles < maxColdCycles && !booted
+	if t.State == HostVerify && !job.leavesPowerAlone() && (mayCycle || t.Progress.Stage == ProgressPOST) {
 		return since.Add(t.env.StepTimeout / 2)
 	}
 	return since.Add(min(t.env.PowerSettleTimeout, t.env.StepTimeout/2))
