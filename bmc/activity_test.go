@@ -208,9 +208,18 @@ func TestActivityReadsTheEndsOfAListThatTakesTooLong(t *testing.T) {
 			})
 		}
 		p.collection(jobsPath, ids...)
-		reports, err := p.Activity(t.Context(), p.access)
-		wantFault(t, err, lifecycle.Temporary, "old tasks and jobs")
-		equal(t, "found", len(reports), 1)
+		p.activity(t, 1)
 		equal(t, "few were read", reads.Load() < 20, true)
+	}
+}
+
+func TestAComponentSaysThatItIsUpdating(t *testing.T) {
+	p := newPlain(t)
+	p.resource("/update", `{"FirmwareInventory": {"@odata.id": "/firmware"}}`)
+	for state, want := range map[string]bool{"Updating": true, "Enabled": false} {
+		p.lists("/firmware", "BIOS", `{"Version": "1", "Status": {"State": "`+state+`"}}`)
+		inventory, err := p.Firmware(t.Context(), p.access, &lifecycle.Update{Versions: map[string]string{"BIOS": "2"}})
+		ok(t, err)
+		equal(t, state, inventory.Updating, want)
 	}
 }

@@ -33,7 +33,7 @@ func (e expandSupport) query() string {
 type member struct {
 	link
 	body json.RawMessage
-	// depth is the distance to the nearer end of its list, where that decides which members are read first.
+	// depth is the distance to the nearer end of its list, or to the start where only that counts.
 	depth int
 }
 
@@ -90,12 +90,16 @@ func (v *conversation) readMember(m member, into any) *failure {
 	return f
 }
 
-// timeoutsForMembers is how many request timeouts the members of lists may take together. A slow BMC
-// with a long history would otherwise hold every power-off back until its deadline.
-const timeoutsForMembers = 4
+const (
+	// timeoutsForMembers is how many request timeouts the members of lists may take together. A slow BMC
+	// with a long history would otherwise hold every power-off back until its deadline.
+	timeoutsForMembers = 4
+	// depthAlwaysRead is how many members at each end of a list are read however long that takes.
+	depthAlwaysRead = 2
+)
 
 // readMembers gives a resource or a failure for each member. It starts where the newest usually are,
-// and asks no more of a BMC that has stopped answering or used up the time.
+// asks no more of a BMC that has stopped answering, and gives neither for those that it has no time for.
 func readMembers[T any](v *conversation, members []member) ([]*T, []*failure) {
 	resources, failures := make([]*T, len(members)), make([]*failure, len(members))
 	order := make([]int, len(members))
@@ -112,8 +116,7 @@ func readMembers[T any](v *conversation, members []member) ([]*T, []*failure) {
 		case unanswered.Load() >= parallelReads:
 			failures[i] = fail(lifecycle.Temporary, "the BMC at %s has stopped answering; check the network and the BMC", v.access.Address)
 			return
-		case v.client.now().After(limit):
-			failures[i] = fail(lifecycle.Temporary, "the BMC lists more than can be read in time; delete its old tasks and jobs")
+		case members[i].depth >= depthAlwaysRead && v.client.now().After(limit):
 			return
 		}
 		resource := new(T)

@@ -45,7 +45,7 @@ type component struct {
 	Name, Description, Version string
 	Active                     *bool
 	RelatedItem                []link
-	Status                     struct{ State schemas.State }
+	Status                     resourceStatus
 }
 
 func (c component) runs() bool {
@@ -179,6 +179,7 @@ func (c *Client) Firmware(ctx context.Context, access lifecycle.Access, update *
 				result.Versions[key], asked = inv.version(found), append(asked, found...)
 			}
 		}
+		result.Updating = slices.ContainsFunc(asked, func(s slot) bool { return inv.read[s.link].Status.updating() })
 		result.OfBMC = len(result.Versions) == len(update.Components()) && inv.allOfBMC(asked)
 		return result, nil
 	})

@@ -26,6 +26,9 @@ func (c *Client) ListFirmware(ctx context.Context, access lifecycle.Access) ([]l
 			return nil, f
 		}
 		members = members[:min(len(members), maxComponentsListed)]
+		for i := range members {
+			members[i].depth = i
+		}
 		read, _ := readMembers[component](v, members)
 		listed := make([]lifecycle.Component, len(members))
 		for i, m := range members {

@@ -68,7 +68,10 @@ func (t *task) state(erase bool) lifecycle.TaskState {
 		return t.stateWhileWaiting(erase)
 	case stageActive:
 	}
-	if !erase && t.vendorsView().JobState == "" && t.said().last(1).has("AwaitToUpdate") {
+	// Some BMCs call a task Running from its creation. Dell's own tools go by the message.
+	last := t.said().last(1)
+	untouched := string(t.PercentComplete) == "0" && isScheduled.MatchString(last.signs())
+	if t.vendorsView().JobState == "" && (untouched || last.has("AwaitToUpdate")) {
 		return lifecycle.TaskScheduled
 	}
 	return lifecycle.TaskRunning
@@ -90,7 +93,8 @@ func (t *task) endedBadly() bool {
 }
 
 var (
-	writesInNextBoot = regexp.MustCompile(`(?i)successfully scheduled|scheduled successfully|AwaitToUpdate|\bJCP001\b|` +
+	isScheduled      = regexp.MustCompile(`(?i)successfully scheduled|scheduled successfully|\bJCP001\b`)
+	writesInNextBoot = regexp.MustCompile(isScheduled.String() + `|AwaitToUpdate|` +
 		`next (\w+ )?(boot|reboot|restart|reset|power[ -]?on)|wait\w* for (\w+ ){0,2}(reboot|restart|reset)`)
 	appliesOnReset = regexp.MustCompile(`ApplyTime"\s*:\s*"OnReset"`)
 )

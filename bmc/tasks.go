@@ -145,6 +145,10 @@ func (v *conversation) readOneTask(uri string, erase bool) (sighting, *failure) 
 		}
 		return found, nil
 	}
+	// A monitor that has ended gives no body, or the operation's own.
+	if string(bytes.Join(bytes.Fields(answer.body), nil)) == "{}" {
+		return sighting{TaskReport: missingTask}, nil
+	}
 	return sighting{TaskReport: v.outcome(readMessages(answer), erase)}, nil
 }
 

@@ -101,6 +101,7 @@ func TestPhasesOfAnUpdate(t *testing.T) {
 			withMessage("Pending", resetRequired, resetPath, "ForceRestart"),
 			withMessage("Stopping", "TaskEvent.1.0.TaskPaused", "0"),
 			`{"JobState": "Scheduled"}`,
+			`{"TaskState": "Running", "PercentComplete": 0, "Messages": [{"Message": "` + scheduledWords + `"}]}`,
 			withMessage("Pending", "IDRAC.2.8.JCP001"),
 			withMessage("Running", "Update.1.0.AwaitToUpdate"),
 			`{"TaskState": "Running", "PercentComplete": 0, "Oem": {"Dell": {"JobState": "Scheduled"}}}`,
@@ -242,16 +243,17 @@ func TestUpdateThatOnlyTheServiceShows(t *testing.T) {
 		before string
 		looks  []look
 	}{
-		"written":               {idle, []look{{idle, missing}, {writing, running}, {complete, done}, {complete, done}}},
-		"old success":           {complete, []look{{complete, missing}, {`"State": "Uploading"`, running}, {complete, done}}},
-		"idle between":          {complete, []look{{idle, missing}, {complete, done}}},
-		"old error":             {oldError, []look{{oldError, missing}, {writing, running}, {oldError, failed}}},
-		"another error":         {oldError, []look{{newError, failed}}},
-		"error at once":         {complete, []look{{newError, failed}}},
-		"idle after writing":    {idle, []look{{writing, running}, {idle, done}}},
-		"idle after the upload": {idle, []look{{`"State": "Uploading"`, running}, {idle, missing}}},
-		"a step is complete":    {idle, []look{{`"State": "Upload complete"`, running}, {`"State": "Pondering"`, running}}},
-		"other words":           {`"UpdateStatus": "Idle"`, []look{{`"UpdateStatus": "Flashing"`, running}, {`"UpdateStatus": "Done"`, done}}},
+		"written":                     {idle, []look{{idle, missing}, {writing, running}, {complete, done}, {complete, done}}},
+		"old success":                 {complete, []look{{complete, missing}, {writing, running}, {complete, done}}},
+		"idle between":                {complete, []look{{idle, missing}, {complete, done}}},
+		"old error":                   {oldError, []look{{oldError, missing}, {writing, running}, {oldError, failed}}},
+		"another error":               {oldError, []look{{newError, failed}}},
+		"error at once":               {complete, []look{{newError, failed}}},
+		"idle after writing":          {idle, []look{{writing, running}, {idle, done}}},
+		"only the upload is complete": {idle, []look{{`"State": "Uploading"`, running}, {complete, missing}, {writing, running}, {complete, done}}},
+		"idle after the upload":       {idle, []look{{`"State": "Uploading"`, running}, {idle, missing}}},
+		"a step is complete":          {idle, []look{{`"State": "Upload complete"`, running}, {`"State": "Pondering"`, running}}},
+		"other words":                 {`"UpdateStatus": "Idle"`, []look{{`"UpdateStatus": "Flashing"`, running}, {`"UpdateStatus": "Done"`, done}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newWorkshop(t, "")
@@ -296,4 +298,12 @@ func TestTaskHidesTheSecretsOfAnImagesURI(t *testing.T) {
 	p := newPlain(t)
 	task := p.lists(tasksPath, "1", saying("Exception", "Transfer of 'sftp://me:hunter2@images.example/a?sig=s3cret' failed."))
 	equal(t, "message", (&follower{p, task}).sees(t, lifecycle.TaskFailed).Message, "Transfer of 'sftp://me:***@images.example/a?***' failed.")
+}
+
+func TestAMonitorThatSaysNothingHasNotEnded(t *testing.T) {
+	p := newWorkshop(t, "")
+	p.resource("/monitor", `{ }`)
+	(&follower{p, "/monitor"}).sees(t, lifecycle.TaskMissing)
+	p.on("GET /monitor", respond(http.StatusNoContent, ""))
+	(&follower{p, "/monitor"}).sees(t, lifecycle.TaskDone)
 }

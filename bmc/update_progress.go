@@ -123,7 +123,8 @@ func (v *conversation) serviceReport(p serviceProgress, was serviceMark) lifecyc
 	case was == markWriting && now == markIdle:
 		// Complete may show for less than the time between two looks. The running version tells the outcome.
 		return lifecycle.TaskReport{State: lifecycle.TaskDone, Message: words}
-	case was == "" || was == now || now == markIdle:
+	// What is complete after an upload may be only the upload.
+	case was == "" || was == now || now == markIdle, was == markBusy && now == markComplete:
 		return lifecycle.TaskReport{State: lifecycle.TaskMissing, URI: now.uri()}
 	case now == markComplete:
 		restart := p.result.restarts()

@@ -102,6 +102,8 @@ type Inventory struct {
 	OfTargets bool
 	// OfBMC says that every component asked for is the BMC's own firmware, which a restart of the host cannot activate.
 	OfBMC bool
+	// Updating says that one of them gives that as its status.
+	Updating bool
 }
 
 // Component is one entry of a BMC's firmware inventory.

@@ -117,6 +117,11 @@ func TestUpdateWithoutATaskToFollow(t *testing.T) {
 			s.about(s.awaitWrite(ForceOff), s.StepTimeout/2-time.Minute)
 			s.updated(UpdateHost)
 		}},
+		{"and longer, while the inventory reads Updating", func(s *scene) {
+			s.taskKind, s.taskTime, s.showsUpdating = hiddenTask, 25*time.Minute, true
+			s.updating(UpdateHost, false)
+			s.about(s.awaitWrite(ForceOff), s.taskTime)
+		}},
 		{"a task that is lost late gets that time too", func(s *scene) {
 			s.taskEnd, s.taskTime = TaskMissing, s.StepTimeout-time.Minute
 			s.updating(UpdateHost, false)
@@ -126,6 +131,12 @@ func TestUpdateWithoutATaskToFollow(t *testing.T) {
 			s.updating(UpdateHost, false)
 			s.activityFault = busy
 			s.about(s.awaitWrite(ForceOff), soon+s.taskTime+s.StepTimeout/2)
+		}},
+		{"also after a flash that took most of the step", func(s *scene) {
+			s.taskTime = s.StepTimeout - 2*time.Minute
+			s.updating(UpdateHost, false)
+			s.activityFault = busy
+			s.updated(UpdateHost)
 		}},
 		{"and holds a delete and an abort back for as long", func(s *scene) {
 			s.taskKind, s.taskTime = earlyTask, 10*time.Minute

@@ -65,6 +65,8 @@ type bmc struct {
 	continuous  bool
 	oemProgress string
 	bootMode    BootMode
+	// showsUpdating gives the component that status while it is written.
+	showsUpdating bool
 	// ofBMC lists the component as the BMC's own firmware.
 	ofBMC bool
 
@@ -167,7 +169,8 @@ func (w *world) sight(target Target, read Read) Sight {
 			NoBootOverride: w.noBootOverride, NoPowerControl: w.noPowerControl}
 	}
 	if read.Firmware {
-		sight.Inventory = Inventory{Versions: map[string]string{component: w.running[target]}, Known: []string{component}, OfBMC: w.ofBMC}
+		sight.Inventory = Inventory{Versions: map[string]string{component: w.running[target]}, Known: []string{component}, OfBMC: w.ofBMC,
+			Updating: w.showsUpdating && w.tasks[target].state == TaskRunning}
 	}
 	if read.AllFirmware {
 		sight.Components = []Component{{ID: "CPLD", Version: "7"}, {ID: component, Version: w.running[target]}, {ID: "Staged", Version: w.ready[target]}}

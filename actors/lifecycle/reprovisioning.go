@@ -45,6 +45,8 @@ type Job struct {
 	Restarted   TargetSet `json:"restarted,omitzero"`
 	// Earlier is the work that the BMCs listed before the image was sent, which is no part of the update.
 	Earlier *Tasks `json:"earlier,omitzero"`
+	// Unseen says that a task was given up for showing nothing, and not seen to end.
+	Unseen bool `json:"unseen,omitzero"`
 	// Booted says that the machine has asked what to boot since the last cold cycle, so it is through its firmware.
 	Booted bool `json:"booted,omitzero"`
 	// UnsureSince is when a BMC that has the image first could not say whether it is writing.
@@ -93,7 +95,7 @@ func (t *turn) reprovision() {
 		t.yieldToRelease()
 		return
 	}
-	t.leaveTimeForMissingTasks()
+	t.leaveTimeForBlindWaits()
 	moves := t.moves
 	if t.Work.Sequence.running() {
 		if _, stuck := t.runSequence(); stuck != nil {

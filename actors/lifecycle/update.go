@@ -150,6 +150,8 @@ type Comparison struct {
 	Differing TargetSet
 	// OfBMC says that all the components are their BMCs' own firmware.
 	OfBMC bool
+	// Updating says that a component gives that as its status.
+	Updating bool
 }
 
 // Compare judges sights, indexed by [Target], that were read with the update's components.
@@ -170,6 +172,7 @@ func (u *Update) Compare(spec *Spec, sights []Sight) Comparison {
 			continue
 		}
 		result.OfBMC = result.OfBMC && sight.Inventory.OfBMC
+		result.Updating = result.Updating || sight.Inventory.Updating
 		if sight.Inventory.Obstacle != "" {
 			result.Refusal = invalid("imageUri", name+": "+Printable(sight.Inventory.Obstacle, maxMessageBytes))
 			if sight.Inventory.OfTargets {

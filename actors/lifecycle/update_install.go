@@ -20,6 +20,7 @@ func (t *turn) install() {
 		t.endTasksByVersion()
 	}
 	need := t.need
+	need.Firmware = need.Firmware || job.Unseen
 	need.DPUs = job.Update.Kind == UpdateDPUs
 	seen := t.look(need)
 	targets := job.Update.Targets(t.Spec)
@@ -28,7 +29,7 @@ func (t *turn) install() {
 	case job.Error != "":
 	case next >= 0:
 		t.sendImage(targets[next], seen)
-	case seen == nil || t.Live.Steady < steadyReadings || !t.nothingIsWritten():
+	case seen == nil || t.Live.Steady < steadyReadings || t.componentMayBeUpdating() || !t.nothingIsWritten():
 	case job.RestartBMCs != 0:
 		t.beginBMCRestart(job.RestartBMCs)
 	case job.leavesPowerAlone() && !t.Tasks.has(Task.ours):
@@ -36,6 +37,20 @@ func (t *turn) install() {
 	default:
 		t.beginColdCycle()
 	}
+}
+
+// componentMayBeUpdating asks the inventory about work that has shown nowhere else. After a task's own
+// end it is not asked, since a staged image may read Updating until it is activated.
+func (t *turn) componentMayBeUpdating() bool {
+	if !t.Job.Unseen {
+		return false
+	}
+	t.Live.NeedsActivity = true
+	comparison, read := t.compare()
+	if read && comparison.Updating {
+		t.Live.DPUFault = "the firmware inventory still reads Updating"
+	}
+	return !read || comparison.Updating
 }
 
 // checkBeforeInstall says whether the image may be sent.
@@ -116,12 +131,13 @@ func (t *turn) updateTaskEnded(target Target, report TaskReport) {
 	// The boot goes on from here, or begins again, and the check needs its time after that.
 	job.Booted = false
 	if t.State == t.steps().verify {
-		t.Work.Deadline = latest(t.Work.Deadline, earliest(t.now.Add(t.env.StepTimeout), t.StateSince.Add(2*t.env.StepTimeout)))
+		t.extendStep(t.now.Add(t.env.StepTimeout))
 	}
 	if report.State == TaskFailed {
 		job.Error = "the update failed on " + t.Spec.targetName(target) + ": " + report.Message
 		return
 	}
+	job.Unseen = job.Unseen || report.State == TaskMissing
 	job.NeedsColdCycle = job.NeedsColdCycle || report.NeedsHostRestart
 	if report.NeedsBMCRestart {
 		job.RestartBMCs = job.RestartBMCs.with(target)
@@ -151,14 +167,20 @@ func (t *turn) endTasksByVersion() {
 	t.Tasks = t.Tasks.without(ended)
 }
 
-// leaveTimeForMissingTasks keeps a long upload or flash from using up the wait that a lost task needs.
-func (t *turn) leaveTimeForMissingTasks() {
-	limit := t.StateSince.Add(2 * t.env.StepTimeout)
+// leaveTimeForBlindWaits keeps a long upload or flash from using up the wait for work that does not show.
+func (t *turn) leaveTimeForBlindWaits() {
+	since := t.Job.UnsureSince
 	for _, task := range t.Tasks.List() {
-		if needed := task.MissingSince.Add(t.env.blindWait() + t.env.StepTimeout/4); task.missing() && needed.Before(limit) {
-			t.Work.Deadline = latest(t.Work.Deadline, needed)
+		if task.missing() {
+			since = latest(since, task.MissingSince)
 		}
 	}
+	t.extendStep(since.Add(t.env.blindWait() + t.env.StepTimeout/4))
+}
+
+// extendStep moves the deadline out, but gives no step more than twice its time.
+func (t *turn) extendStep(needed time.Time) {
+	t.Work.Deadline = latest(t.Work.Deadline, earliest(needed, t.StateSince.Add(2*t.env.StepTimeout)))
 }
 
 // beginBMCRestart activates firmware by a restart of its BMCs, which gets a step's time of its own.
