@@ -25,40 +25,40 @@ func (t *turn) nothingIsWritten() bool {
 		if fault == nil {
 			continue
 		}
-		if until := t.unsureUntil(Target(i)); t.now.Before(until) {
-			t.Live.DPUFault = t.Spec.bmcName(Target(i)) + " does not say whether it is writing firmware: " + fault.text()
+		if until := t.activityUnreadUntil(Target(i)); t.now.Before(until) {
+			t.Live.HeldUpBy = t.Spec.bmcName(Target(i)) + " does not say whether it is writing firmware: " + fault.text()
 			t.wait(until, "the BMCs to show that no firmware is being written", "go on")
 			return false
 		}
 	}
-	t.Live.NeedsActivity = false
+	t.Live.NeedsActivity, t.Live.HeldUpBy = false, ""
 	return true
 }
 
-// unsureUntil is when a BMC that cannot be asked stops holding the power back. Without an image of
+// activityUnreadUntil is when a BMC that cannot be asked stops holding the power back. Without an image of
 // Reeve's own on it, a broken task service must not take power control away.
-func (t *turn) unsureUntil(target Target) time.Time {
+func (t *turn) activityUnreadUntil(target Target) time.Time {
 	switch {
 	case t.hasSentImageTo(target):
-		return t.Job.UnsureSince.Add(t.env.blindWait())
+		return t.Job.ActivityUnreadSince.Add(t.env.unseenWorkTime())
 	case t.bmcTroubleOf(target).Kind != "":
 		return time.Time{}
 	}
-	return t.Live.UnsureSince.Add(time.Duration(t.env.PowerMaxAttempts) * t.env.BMCRetryInterval)
+	return t.Live.ActivityUnreadSince.Add(time.Duration(t.env.PowerMaxAttempts) * t.env.BMCRetryInterval)
 }
 
 // noteActivity makes a task of the work that a look has found, whoever started it.
 func (t *turn) noteActivity(sights []Sight) {
-	var updateUnsure, otherUnsure bool
+	var updateUnread, otherUnread bool
 	for i, sight := range sights {
 		target := Target(i)
 		switch {
 		case sight.Fault == nil && sight.ActivityFault == nil:
 			t.keepForgotten(target, sight.Activity)
 		case t.hasSentImageTo(target):
-			updateUnsure = true
+			updateUnread = true
 		default:
-			otherUnsure = true
+			otherUnread = true
 		}
 		// Work that was found counts even if the rest of the read then failed, unless it is another machine's.
 		if t.Hardware.Of(target).NewSerial != "" {
@@ -68,14 +68,15 @@ func (t *turn) noteActivity(sights []Sight) {
 			t.noteFound(target, report)
 		}
 	}
-	t.Job.UnsureSince = t.sinceWhile(updateUnsure, t.Job.UnsureSince)
+	t.Job.ActivityUnreadSince = t.sinceWhile(updateUnread, t.Job.ActivityUnreadSince)
 	// A look that has taken long has had its patience.
-	t.Live.UnsureSince = t.sinceWhile(otherUnsure, cmp.Or(t.Live.UnsureSince, t.Live.ReadStartedAt))
+	t.Live.ActivityUnreadSince = t.sinceWhile(otherUnread, cmp.Or(t.Live.ActivityUnreadSince, t.Live.ReadStartedAt))
 }
 
 func (t *turn) noteFound(target Target, report TaskReport) {
+	same := func(task Task) bool { return task.Target == target && task.URI == report.URI }
 	tasks := slices.Clone(t.Tasks.List())
-	if i := slices.IndexFunc(tasks, func(task Task) bool { return task.Target == target && task.URI == report.URI }); i >= 0 {
+	if i := slices.IndexFunc(tasks, same); i >= 0 {
 		// The look is later than the task's own report, and a scheduled task may have begun in between.
 		if report.State == TaskRunning {
 			tasks[i] = t.taskAfter(tasks[i], report)
@@ -84,14 +85,9 @@ func (t *turn) noteFound(target Target, report TaskReport) {
 		return
 	}
 	writes := report.State == TaskRunning && !report.Unexplained && !report.Idle
-	earlier := t.Job.Earlier.has(func(task Task) bool { return task.Target == target && task.URI == report.URI })
-	switch {
-	case t.isForgotten(target, report.URI):
-		return
-	case writes:
-	case t.hasSentImageTo(target) && !earlier:
-		// Whatever has turned up since the image was sent may be part of the update.
-	default:
+	// Whatever has turned up since the image was sent may be part of the update.
+	mayBeOurs := t.hasSentImageTo(target) && !t.Job.Earlier.has(same)
+	if !writes && !mayBeOurs || t.isForgotten(target, report.URI) {
 		return
 	}
 	task := t.taskAfter(Task{Target: target, Found: true, Name: Printable(report.Message, MaxLabelValueLength)}, report)

@@ -42,7 +42,7 @@ func (t *turn) stepDPUs() *impasse {
 	}
 	limit := latest(sequence.DPUsSince, t.Live.HeardSince).Add(t.env.StepTimeout)
 	if !t.now.Before(limit) {
-		return &impasse{ReasonDPU, fmt.Sprintf("the host's DPUs did not come up within %s", t.env.StepTimeout), t.Live.DPUFault}
+		return &impasse{ReasonDPU, fmt.Sprintf("the host's DPUs did not come up within %s", t.env.StepTimeout), t.Live.HeldUpBy}
 	}
 	t.wait(limit, "the DPUs to come up", "give up and say which did not")
 	return nil
@@ -54,21 +54,21 @@ func (t *turn) dpusReady(seen *Observed) bool {
 		name := t.Spec.targetName(target)
 		switch {
 		case sight.Fault != nil:
-			t.Live.DPUFault = name + ": " + sight.Fault.text()
+			t.Live.HeldUpBy = name + ": " + sight.Fault.text()
 		case sight.Power == On && (sight.Progress == ProgressRunning || sight.Progress == ProgressUnreported):
 			continue
 		case t.updatesWithoutOS(target, sight.Reading):
 			continue
 		case sight.OtherPower == PowerPaused:
-			t.Live.DPUFault = name + " reads Paused, as a DPU without an OS does; give it one with reeve host reprovision"
+			t.Live.HeldUpBy = name + " reads Paused, as a DPU without an OS does; give it one with reeve host reprovision"
 		case sight.Power != On:
-			t.Live.DPUFault = name + " is not On, but " + cmp.Or(sight.otherPower(), string(sight.Power))
+			t.Live.HeldUpBy = name + " is not On, but " + cmp.Or(sight.otherPower(), string(sight.Power))
 		default:
-			t.Live.DPUFault = name + " has not booted its OS"
+			t.Live.HeldUpBy = name + " has not booted its OS"
 		}
 		return false
 	}
-	t.Live.DPUFault = ""
+	t.Live.HeldUpBy = ""
 	return true
 }
 

@@ -33,7 +33,7 @@ type WayOut struct{ Command, Effect string }
 // Explain runs a turn on a copy of the host and reports what its rules wait for.
 func Explain(host Host, env Env) Explanation {
 	explanation := Explanation{Summary: host.summary(), Deferred: host.deferred(env.Paused),
-		LastError: cmp.Or(host.Problem(), host.Live.DPUFault)}
+		LastError: cmp.Or(host.Problem(), host.Live.HeldUpBy)}
 	trial := turn{Host: host, env: env, now: env.Now, waits: &explanation.Waits}
 	trial.resumeClock()
 	trial.advance()

@@ -76,10 +76,10 @@ func (t *turn) send(target Target, action Action) bool {
 	if action != RestartBMC {
 		t.Work.Sequence.Sent = t.write.ID
 	}
-	t.Live.UnsureSince = time.Time{}
+	t.Live.ActivityUnreadSince = time.Time{}
 	if action == StartUpdate || action == PowerOn {
 		// Either can start a flash, so a BMC that cannot show one gets its long wait again.
-		t.Job.UnsureSince = time.Time{}
+		t.Job.ActivityUnreadSince = time.Time{}
 	}
 	t.forgetReadings()
 	t.record(Event{Kind: EventPowerCommand, Action: action,

@@ -108,10 +108,10 @@ type Live struct {
 	UnreadSince, TroubleAt            time.Time
 	// DPUFaults counts the failed readings in a row of each DPU.
 	DPUFaults [MaxDPUs]uint8
-	// UnsureSince is when a BMC without an image of Reeve's first could not say whether it is writing.
-	UnsureSince time.Time
-	// DPUFault says why a DPU is not ready, or a BMC holds a workflow up.
-	DPUFault string
+	// ActivityUnreadSince is when a BMC without an image of Reeve's first could not say whether it is writing.
+	ActivityUnreadSince time.Time
+	// HeldUpBy says which DPU or BMC a workflow is waiting for, and why.
+	HeldUpBy string
 	// OtherPower and TaskSays are the BMC's latest words on power and on a task.
 	OtherPower OtherPower
 	TaskSays   string

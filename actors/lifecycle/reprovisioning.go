@@ -16,51 +16,6 @@ const (
 	steadyReadings = 3
 )
 
-// Job is the progress of the running update, or of the one that failed.
-type Job struct {
-	Update *Update `json:"update,omitzero"`
-	// Reinstall arms an attempt afterwards, because the tenant's request asked for one.
-	Reinstall bool `json:"reinstall,omitzero"`
-	// Reboot is the tenant's reboot, until a cold cycle has served as that.
-	Reboot bool `json:"reboot,omitzero"`
-	// Checked says that the BMCs know the components and can take the image.
-	Checked bool `json:"checked,omitzero"`
-	// Started is the targets that have been sent the image, and Unsure those that never answered.
-	Started TargetSet `json:"started,omitzero"`
-	Unsure  TargetSet `json:"unsure,omitzero"`
-	// Resent says that the unsure targets have had their second command.
-	Resent        bool   `json:"resent,omitzero"`
-	Error         string `json:"error,omitzero"`
-	ColdCycles    int    `json:"coldCycles,omitzero"`
-	Interruptions int    `json:"interruptions,omitzero"`
-
-	// Outdated is the targets that ran other versions before, and WithoutOS the DPUs that had no OS.
-	Outdated  TargetSet `json:"outdated,omitzero"`
-	WithoutOS TargetSet `json:"withoutOs,omitzero"`
-	// OfBMC says that the image is the BMCs' own firmware, and NeedsColdCycle that one has asked for a cycle all the same.
-	OfBMC          bool `json:"ofBmc,omitzero"`
-	NeedsColdCycle bool `json:"needsColdCycle,omitzero"`
-	// RestartBMCs is the targets that have asked to be restarted, and Restarted those that have been.
-	RestartBMCs TargetSet `json:"restartBmcs,omitzero"`
-	Restarted   TargetSet `json:"restarted,omitzero"`
-	// Earlier is the work that the BMCs listed before the image was sent, which is no part of the update.
-	Earlier *Tasks `json:"earlier,omitzero"`
-	// Unseen says that a task was given up for showing nothing, and not seen to end.
-	Unseen bool `json:"unseen,omitzero"`
-	// Booted says that the machine has asked what to boot since the last cold cycle, so it is through its firmware.
-	Booted bool `json:"booted,omitzero"`
-	// UnsureSince is when a BMC that has the image first could not say whether it is writing.
-	UnsureSince time.Time `json:"unsureSince,omitzero"`
-	// BootedWithoutDPUs calls for a warm restart of an updated host, once it is Verified.
-	BootedWithoutDPUs bool `json:"bootedWithoutDpus,omitzero"`
-	Verified          bool `json:"verified,omitzero"`
-	// ChangedAt is when a task last ended, or a BMC came back from its restart.
-	ChangedAt time.Time `json:"changedAt,omitzero"`
-}
-
-// leavesPowerAlone says that a cold cycle of the host would activate nothing.
-func (j *Job) leavesPowerAlone() bool { return j.OfBMC && !j.NeedsColdCycle }
-
 // updateSteps names the states of the steps that the two workflows share.
 type updateSteps struct{ first, install, poweringOff, powerDown, poweringOn, verify State }
 
@@ -95,7 +50,7 @@ func (t *turn) reprovision() {
 		t.yieldToRelease()
 		return
 	}
-	t.leaveTimeForBlindWaits()
+	t.leaveTimeForUnseenWork()
 	moves := t.moves
 	if t.Work.Sequence.running() {
 		if _, stuck := t.runSequence(); stuck != nil {
@@ -204,7 +159,7 @@ func (t *turn) mayYield() bool {
 	switch {
 	case t.writingFirmware() || t.BMCRestart.running():
 		return false
-	case job.Started == 0 && t.State != t.steps().verify:
+	case job.Started == 0:
 		return true
 	case job.OfBMC || job.RestartBMCs != 0 || t.Tasks.has(Task.ours):
 		return false

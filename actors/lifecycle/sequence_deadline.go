@@ -12,7 +12,7 @@ func (h *Host) bmcTrouble() string {
 		unsettled = "the BMC shows the power as " + cmp.Or(string(h.Live.OtherPower), "neither On nor Off")
 	}
 	return cmp.Or(h.Trouble.BMC, h.taskTrouble(), h.Work.Sequence.Fault, h.BMCRestart.Delay,
-		h.Live.DPUFault, unsettled, h.progressDetail())
+		h.Live.HeldUpBy, unsettled, h.progressDetail())
 }
 
 // sequenceBudget bounds a sequence that no other deadline covers.

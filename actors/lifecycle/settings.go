@@ -63,8 +63,8 @@ func (s *Settings) commandBudget() time.Duration {
 	return time.Duration(s.PowerMaxAttempts+1)*(s.PowerSettleTimeout+s.BMCRetryInterval) + s.CallTimeout()
 }
 
-// blindWait is how long work that nothing shows is taken to go on.
-func (s *Settings) blindWait() time.Duration { return max(s.StepTimeout/2, s.PowerSettleTimeout) }
+// unseenWorkTime is how long work that nothing shows is taken to go on.
+func (s *Settings) unseenWorkTime() time.Duration { return max(s.StepTimeout/2, s.PowerSettleTimeout) }
 
 func latest(a, b time.Time) time.Time {
 	if b.After(a) {

@@ -117,7 +117,7 @@ func (t *turn) taskAfter(task Task, report TaskReport) Task {
 		case task.Phase == phaseWriting:
 			// A job of several parts restarts the host by itself between them.
 			task.Phase, task.BootedAt = phaseStarting, t.now
-		case task.Phase == phaseStarting && t.now.Sub(task.BootedAt) >= t.env.blindWait():
+		case task.Phase == phaseStarting && t.now.Sub(task.BootedAt) >= t.env.unseenWorkTime():
 			task.Phase, task.BootedAt = phaseScheduled, time.Time{}
 		}
 	case TaskMissing:
@@ -130,7 +130,7 @@ func (t *turn) taskAfter(task Task, report TaskReport) Task {
 // missedLongEnough ends a task that its BMC does not show. BMCs lose sight of work that goes on, so
 // that takes long, and a workflow still gives a scheduled task its boot.
 func (t *turn) missedLongEnough(task Task) bool {
-	return t.now.Sub(task.MissingSince) >= t.env.blindWait() && (task.mayBeWriting() || t.workflowCause() == "")
+	return t.now.Sub(task.MissingSince) >= t.env.unseenWorkTime() && (task.mayBeWriting() || t.workflowCause() == "")
 }
 
 // noteBootForTasks tells scheduled tasks of a reading, because an Off and then an On is their boot.
@@ -168,10 +168,10 @@ func (t *turn) waitForTasks() {
 		case task.awaitsBoot():
 			t.wait(time.Time{}, "the host's next boot, for which a BMC has scheduled a task", "follow the task to its end")
 		case task.missing():
-			t.wait(task.MissingSince.Add(t.env.blindWait()),
+			t.wait(task.MissingSince.Add(t.env.unseenWorkTime()),
 				"work that its BMC does not show, and that may still be writing", "allow power commands again")
 		case task.Phase == phaseStarting:
-			t.wait(task.BootedAt.Add(t.env.blindWait()), "a BMC to start the task that it scheduled for this boot", "follow the task to its end")
+			t.wait(task.BootedAt.Add(t.env.unseenWorkTime()), "a BMC to start the task that it scheduled for this boot", "follow the task to its end")
 		default:
 			t.wait(time.Time{}, "a task on the BMC to end", "allow power commands again")
 		}

@@ -48,7 +48,7 @@ func (t *turn) componentMayBeUpdating() bool {
 	t.Live.NeedsActivity = true
 	comparison, read := t.compare()
 	if read && comparison.Updating {
-		t.Live.DPUFault = "the firmware inventory still reads Updating"
+		t.Live.HeldUpBy = "the firmware inventory still reads Updating"
 	}
 	return !read || comparison.Updating
 }
@@ -100,7 +100,7 @@ func (t *turn) sendImage(target Target, seen *Observed) {
 		t.moves++
 	case seen == nil:
 	case seen.Sights[target].Fault != nil:
-		t.Live.DPUFault = t.Spec.targetName(target) + ": " + seen.Sights[target].Fault.text()
+		t.Live.HeldUpBy = t.Spec.targetName(target) + ": " + seen.Sights[target].Fault.text()
 	case t.send(target, StartUpdate):
 		t.write.Update, job.Started = job.Update, job.Started.with(target)
 		// An operator's word was about earlier work, and must not cover this.
@@ -167,15 +167,15 @@ func (t *turn) endTasksByVersion() {
 	t.Tasks = t.Tasks.without(ended)
 }
 
-// leaveTimeForBlindWaits keeps a long upload or flash from using up the wait for work that does not show.
-func (t *turn) leaveTimeForBlindWaits() {
-	since := t.Job.UnsureSince
+// leaveTimeForUnseenWork keeps a long upload or flash from using up the wait for work that does not show.
+func (t *turn) leaveTimeForUnseenWork() {
+	since := t.Job.ActivityUnreadSince
 	for _, task := range t.Tasks.List() {
 		if task.missing() {
 			since = latest(since, task.MissingSince)
 		}
 	}
-	t.extendStep(since.Add(t.env.blindWait() + t.env.StepTimeout/4))
+	t.extendStep(since.Add(t.env.unseenWorkTime() + t.env.StepTimeout/4))
 }
 
 // extendStep moves the deadline out, but gives no step more than twice its time.

@@ -14,7 +14,7 @@ func (t *turn) compare() (Comparison, bool) {
 		return Comparison{}, false
 	}
 	comparison := update.Compare(t.Spec, seen.Sights)
-	t.Live.DPUFault = comparison.Unread
+	t.Live.HeldUpBy = comparison.Unread
 	return comparison, comparison.Unread == ""
 }
 

@@ -1,0 +1,56 @@
+package lifecycle
+
+import "time"
+
+// Job is the progress of the running update, or of the one that failed.
+type Job struct {
+	Update *Update `json:"update,omitzero"`
+	// Reinstall arms an attempt afterwards, because the tenant's request asked for one.
+	Reinstall bool `json:"reinstall,omitzero"`
+	// Reboot is the tenant's reboot, until a cold cycle has served as that.
+	Reboot bool   `json:"reboot,omitzero"`
+	Error  string `json:"error,omitzero"`
+
+	// What was found before the image was sent.
+
+	// Checked says that the BMCs know the components and can take the image.
+	Checked bool `json:"checked,omitzero"`
+	// Outdated is the targets that ran other versions, and WithoutOS the DPUs that had no OS.
+	Outdated  TargetSet `json:"outdated,omitzero"`
+	WithoutOS TargetSet `json:"withoutOs,omitzero"`
+	// Earlier is the work that the BMCs listed, which is no part of the update.
+	Earlier *Tasks `json:"earlier,omitzero"`
+
+	// Writing the image.
+
+	// Started is the targets that have been sent the image, and Unsure those that never answered.
+	Started TargetSet `json:"started,omitzero"`
+	Unsure  TargetSet `json:"unsure,omitzero"`
+	// Resent says that the unsure targets have had their second command.
+	Resent bool `json:"resent,omitzero"`
+	// Unseen says that a task was given up for showing nothing, and not seen to end.
+	Unseen bool `json:"unseen,omitzero"`
+	// ActivityUnreadSince is when a BMC that has the image first could not say whether it is writing.
+	ActivityUnreadSince time.Time `json:"activityUnreadSince,omitzero"`
+	// ChangedAt is when a task last ended, or a BMC came back from its restart.
+	ChangedAt time.Time `json:"changedAt,omitzero"`
+
+	// Activating it.
+
+	// OfBMC says that the image is the BMCs' own firmware, and NeedsColdCycle that one has asked for a cycle all the same.
+	OfBMC          bool `json:"ofBmc,omitzero"`
+	NeedsColdCycle bool `json:"needsColdCycle,omitzero"`
+	// RestartBMCs is the targets that have asked to be restarted, and Restarted those that have been.
+	RestartBMCs   TargetSet `json:"restartBmcs,omitzero"`
+	Restarted     TargetSet `json:"restarted,omitzero"`
+	ColdCycles    int       `json:"coldCycles,omitzero"`
+	Interruptions int       `json:"interruptions,omitzero"`
+	// Booted says that the machine has asked what to boot since the last cold cycle, so it is through its firmware.
+	Booted bool `json:"booted,omitzero"`
+	// BootedWithoutDPUs calls for a warm restart of an updated host, once it is Verified.
+	BootedWithoutDPUs bool `json:"bootedWithoutDpus,omitzero"`
+	Verified          bool `json:"verified,omitzero"`
+}
+
+// leavesPowerAlone says that a cold cycle of the host would activate nothing.
+func (j *Job) leavesPowerAlone() bool { return j.OfBMC && !j.NeedsColdCycle }
