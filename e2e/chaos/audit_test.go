@@ -194,6 +194,9 @@ func (s *site) auditPower(events []wire.Event, freezes []span) {
 		carriedOut := map[int64]bool{}
 		for _, write := range machine.BMC().Writes() {
 			action := actions[write.ResetType+write.BootTarget]
+			if strings.HasSuffix(write.Path, "/Manager.Reset") {
+				action = "restart-bmc"
+			}
 			if action == "" || write.Status >= http.StatusMultipleChoices {
 				continue
 			}
@@ -218,8 +221,11 @@ func countUpTo(events []wire.Event, at time.Time) int {
 
 // holds says whether a command's sender may have the token in its state.
 func holds(command wire.Event) bool {
+	if command.Action == "restart-bmc" {
+		return command.Holder == "operator"
+	}
 	resting := command.State == "Ready" || command.State == "Assigned/Ready" || command.State == "Failed"
-	return command.Holder != "none" && (command.Holder == "power-manager") == resting
+	return command.Holder != "none" && command.Holder != "operator" && (command.Holder == "power-manager") == resting
 }
 
 func frozenSince(commands []wire.Event, action string, write sim.Request, freezes []span) bool {

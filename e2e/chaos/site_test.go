@@ -168,7 +168,7 @@ func (s *site) awaitRest() {
 			power := s.machines[host.Name].Status().Power
 			drifted := host.PowerToken.Holder == "power-manager" &&
 				(host.DesiredPowerState == "on" && power != sim.On || host.DesiredPowerState == "off" && power != sim.Off)
-			if !resting || drifted {
+			if !resting || drifted || host.PowerToken.Holder == "operator" {
 				restless = fmt.Sprintf("%s is %s and %s: %s", host.Name, host.State, power, host.Problem)
 				return false
 			}

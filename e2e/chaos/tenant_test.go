@@ -168,7 +168,7 @@ func (w *tenant) delete() {
 	w.count("acknowledged: delete")
 }
 
-// operate keeps a firmware baseline moving, and recovers what fails, as an operator would.
+// operate keeps a firmware baseline moving, restarts and refreshes BMCs, and recovers what fails, as an operator would.
 func (s *site) operate(stop context.Context) {
 	for round := 0; stop.Err() == nil && !s.t.Failed(); round++ {
 		if version := fmt.Sprint("2.", round); round%20 == 0 {
@@ -178,7 +178,18 @@ func (s *site) operate(stop context.Context) {
 				s.t.Error(err)
 			}
 		}
-		for _, host := range s.hosts() {
+		hosts := s.hosts()
+		if len(hosts) == 0 {
+			return // The failure to list them has been reported.
+		}
+		// Either may be refused or lost; the BMCs' logs judge those that were not.
+		if _, err := s.api.ResetBMC(s.t.Context(), hosts[round%len(hosts)].Name, wire.BMCReset{}); err == nil {
+			s.count("acknowledged: reset-bmc")
+		}
+		if _, err := s.api.ActOnHost(s.t.Context(), hosts[7*round%len(hosts)].Name, client.Refresh); err == nil {
+			s.count("acknowledged: refresh")
+		}
+		for _, host := range hosts {
 			if host.State == "Failed" && host.InstanceID == "" {
 				if _, err := s.api.ActOnHost(s.t.Context(), host.Name, "recover"); err == nil {
 					s.count("recovered: " + host.Failure.Cause + " " + host.Failure.Reason)

@@ -63,6 +63,10 @@ func judgeUpdate(events []wire.Event, log []sim.PowerChange, versions []string) 
 	}}
 }
 
+func judgeFlash(interruptions []sim.Interruption) check {
+	return check{len(interruptions) == 0, "no flash lost its power"}
+}
+
 func judgeCorrection(events []wire.Event) check {
 	return check{
 		slices.ContainsFunc(events, func(e wire.Event) bool { return e.Kind == "power-command" && e.Holder == "power-manager" }),

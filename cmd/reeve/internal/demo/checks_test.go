@@ -34,6 +34,7 @@ func TestWrongOutcomesAreCaught(t *testing.T) {
 		"two power cycles":         {judgeUpdate(powerDown, slices.Concat(good, good), updated), false},
 		"PowerDown twice":          {judgeUpdate(slices.Concat(powerDown, powerDown), good, updated), false},
 		"one DPU left behind":      {judgeUpdate(powerDown, good, []string{newDPUVersion, sim.FactoryDPUVersion}), false},
+		"a flash that was cut":     {[]check{judgeFlash(make([]sim.Interruption, 1))}, false},
 		"no power manager":         {[]check{judgeCorrection(powerDown)}, false},
 	} {
 		if right := !slices.ContainsFunc(tt.checks, func(c check) bool { return !c.ok }); right != tt.right {

@@ -108,7 +108,7 @@ func powerRace(ctx context.Context, s *scene) ([]check, error) {
 	for _, dpu := range s.machine.DPUs() {
 		versions = append(versions, dpu.Firmware()[sim.DPUFirmware])
 	}
-	checks := judgeUpdate(s.events, bmc.PowerLog(), versions)
+	checks := append(judgeUpdate(s.events, bmc.PowerLog(), versions), judgeFlash(s.machine.Interruptions()))
 
 	s.act("press the power button, to see whether the power manager is back at work")
 	before, seen := len(bmc.PowerLog()), len(s.events)
