@@ -291,7 +291,8 @@ func (s *schedule) comeToRest() {
 	}
 	host, calmSince := &s.stored, s.now()
 	rested := s.runUntil(s.restLimit(), func() bool {
-		if s.removed {
+		// A machine that was swapped before it was taken in waits for an operator, for the day that a registration has.
+		if s.removed || host.State == Registering && host.Hardware.Of(HostTarget).NewSerial != "" {
 			return true
 		}
 		if !s.serves() || !atRest(host.State) || host.Flight.ID != 0 || host.Work.Sequence.Step != "" ||
