@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -37,6 +38,8 @@ func Explain(host Host, env Env) Explanation {
 	trial := turn{Host: host, env: env, now: env.Now, waits: &explanation.Waits}
 	trial.resumeClock()
 	trial.advance()
+	// A BMC may list the same work as a task and as a job.
+	explanation.Waits = slices.Compact(explanation.Waits)
 	if host.HasInstance() {
 		explanation.TenantWaysOut = waysOut(host, env, tenantCommands(&host))
 	}

@@ -1,7 +1,9 @@
 package lifecycle_test
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -59,6 +61,8 @@ func TestScheduledUpdate(t *testing.T) {
 			s.reach(HostVerify)
 			s.pass(time.Minute)
 			equal(s, s.flashing(), false)
+			equal(s, len(s.stored.Tasks.List()), 2)
+			equal(s, strings.Count(fmt.Sprint(Explain(s.host, s.env()).Waits), "scheduled for this boot"), 1)
 			s.refuses(Abort{}, CodeWrongState)
 			s.refuses(ResetBMC{}, CodeWrongState)
 		}},
