@@ -80,7 +80,7 @@ func (t *turn) noteFound(target Target, report TaskReport) {
 		// The look is later than the task's own report, and a scheduled task may have begun in between.
 		if report.State == TaskRunning {
 			tasks[i] = t.taskAfter(tasks[i], report)
-			t.Tasks = t.Tasks.replacedBy(tasks)
+			t.Tasks = replaced(t.Tasks, tasks)
 		}
 		return
 	}

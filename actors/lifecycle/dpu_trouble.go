@@ -1,9 +1,6 @@
 package lifecycle
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 // dpuPolls is how many poll intervals pass between two readings of a resting host's healthy DPUs.
 const dpuPolls = 5
@@ -22,28 +19,12 @@ type BMCTrouble struct {
 // DPUTroubles has an entry for each DPU whose BMC cannot be used; the pointer is nil when there is none.
 type DPUTroubles []BMCTrouble
 
-func (d *DPUTroubles) list() []BMCTrouble {
-	if d == nil {
-		return nil
-	}
-	return *d
-}
-
-func (t *turn) setDPUTroubles(troubles DPUTroubles) {
-	switch {
-	case len(troubles) == 0:
-		t.Trouble.DPUs = nil
-	case !slices.Equal(troubles, t.Trouble.DPUs.list()):
-		t.Trouble.DPUs = &troubles
-	}
-}
-
 // bmcTroubleOf gives the zero value for a BMC that works.
 func (h *Host) bmcTroubleOf(target Target) BMCTrouble {
 	if target == HostTarget {
 		return BMCTrouble{Kind: h.Trouble.BMCKind, Message: h.Trouble.BMC, Since: h.Trouble.BMCSince}
 	}
-	for _, trouble := range h.Trouble.DPUs.list() {
+	for _, trouble := range itemsOf(h.Trouble.DPUs) {
 		if trouble.DPU == h.Spec.dpuName(target) {
 			return trouble
 		}
@@ -54,7 +35,7 @@ func (h *Host) bmcTroubleOf(target Target) BMCTrouble {
 // BMCTroubleKind is that of the first of the host's BMCs that has trouble; empty when none has.
 func (h *Host) BMCTroubleKind() FaultKind {
 	if h.Trouble.BMCKind == "" && h.Trouble.DPUs != nil {
-		return h.Trouble.DPUs.list()[0].Kind
+		return itemsOf(h.Trouble.DPUs)[0].Kind
 	}
 	return h.Trouble.BMCKind
 }
@@ -77,7 +58,7 @@ func (t *turn) noteDPUs(sights []Sight) {
 			troubles = append(troubles, after)
 		}
 	}
-	t.setDPUTroubles(troubles)
+	t.Trouble.DPUs = replaced(t.Trouble.DPUs, troubles)
 }
 
 func (t *turn) dpuTroubleAfter(target Target, known BMCTrouble, sights []Sight) BMCTrouble {
@@ -128,7 +109,7 @@ func (t *turn) doubtDPUTrouble(targets TargetSet) {
 			troubles = append(troubles, trouble)
 		}
 	}
-	t.setDPUTroubles(troubles)
+	t.Trouble.DPUs = replaced(t.Trouble.DPUs, troubles)
 }
 
 // refusesForGood says that a BMC has turned down so many readings that waiting will not help.

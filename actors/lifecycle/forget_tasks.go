@@ -43,7 +43,7 @@ func (t *turn) keepForgotten(target Target, listed []TaskReport) {
 		}
 	}
 	slices.SortStableFunc(kept, func(a, b Task) int { return int(a.Target - b.Target) })
-	t.Forgotten = t.Forgotten.replacedBy(kept)
+	t.Forgotten = replaced(t.Forgotten, kept)
 }
 
 func (s *Status) isForgotten(target Target, uri string) bool {

@@ -45,30 +45,14 @@ func (t Task) ours() bool         { return !t.Found }
 type Tasks []Task
 
 // List gives the tasks.
-func (t *Tasks) List() []Task {
-	if t == nil {
-		return nil
-	}
-	return *t
-}
+func (t *Tasks) List() []Task { return itemsOf(t) }
 
 func (t *Tasks) has(match func(Task) bool) bool { return slices.ContainsFunc(t.List(), match) }
 
-// replacedBy keeps the pointer if nothing changes, so that the turn needs no commit.
-func (t *Tasks) replacedBy(tasks Tasks) *Tasks {
-	switch {
-	case len(tasks) == 0:
-		return nil
-	case slices.Equal(tasks, t.List()):
-		return t
-	}
-	return &tasks
-}
-
-func (t *Tasks) with(task Task) *Tasks { return t.replacedBy(append(slices.Clone(t.List()), task)) }
+func (t *Tasks) with(task Task) *Tasks { return replaced(t, append(slices.Clone(t.List()), task)) }
 
 func (t *Tasks) without(match func(Task) bool) *Tasks {
-	return t.replacedBy(slices.DeleteFunc(slices.Clone(t.List()), match))
+	return replaced(t, slices.DeleteFunc(slices.Clone(t.List()), match))
 }
 
 func (t *turn) addTask(task Task) {
@@ -97,7 +81,7 @@ func (t *turn) followTasks(reports []TaskReport) {
 			t.Live.TaskSays = cmp.Or(t.Live.TaskSays, report.Message)
 		}
 	}
-	t.Tasks = t.Tasks.replacedBy(left)
+	t.Tasks = replaced(t.Tasks, left)
 }
 
 func (t *turn) taskAfter(task Task, report TaskReport) Task {
@@ -144,7 +128,7 @@ func (t *turn) noteBootForTasks(power PowerState) {
 			task.Phase, task.BootedAt, task.MissingSince = phaseStarting, t.now, time.Time{}
 		}
 	}
-	t.Tasks = t.Tasks.replacedBy(tasks)
+	t.Tasks = replaced(t.Tasks, tasks)
 }
 
 func (t *turn) taskEnded(task Task, report TaskReport) {

@@ -10,25 +10,13 @@ import (
 type UpdateQueue []*Update
 
 // List gives the waiting updates, oldest first.
-func (q *UpdateQueue) List() []*Update {
-	if q == nil {
-		return nil
-	}
-	return *q
-}
+func (q *UpdateQueue) List() []*Update { return itemsOf(q) }
 
 func (q *UpdateQueue) has(kind UpdateKind) bool {
 	return slices.ContainsFunc(q.List(), func(u *Update) bool { return u.Kind == kind })
 }
 
-func (t *turn) setQueue(queue UpdateQueue) {
-	switch {
-	case len(queue) == 0:
-		t.Queue = nil
-	case !slices.Equal(queue, t.Queue.List()):
-		t.Queue = &queue
-	}
-}
+func (t *turn) setQueue(queue UpdateQueue) { t.Queue = replaced(t.Queue, queue) }
 
 // RolloutSlot names the baseline of which the host holds a slot: while it runs that update, or is
 // about to.
