@@ -40,11 +40,16 @@ func (t *turn) nothingIsWritten() bool {
 func (t *turn) activityUnreadUntil(target Target) time.Time {
 	switch {
 	case t.hasSentImageTo(target):
-		return t.Job.ActivityUnreadSince.Add(t.env.unseenWorkTime())
+		return t.updateUnreadUntil()
 	case t.bmcTroubleOf(target).Kind != "":
 		return time.Time{}
 	}
 	return t.Live.ActivityUnreadSince.Add(time.Duration(t.env.PowerMaxAttempts) * t.env.BMCRetryInterval)
+}
+
+// updateUnreadUntil is that time for a BMC that has the running update's image.
+func (t *turn) updateUnreadUntil() time.Time {
+	return t.Job.ActivityUnreadSince.Add(t.env.unseenWorkTime())
 }
 
 // noteActivity makes a task of the work that a look has found, whoever started it.

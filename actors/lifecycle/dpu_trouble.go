@@ -50,7 +50,7 @@ func (t *turn) noteDPUs(sights []Sight) {
 		switch {
 		case after.Kind == before.Kind:
 		case after.Kind == "":
-			t.record(Event{Kind: EventProblemCleared, Message: "the BMC of " + before.DPU + " no longer fails"})
+			t.record(Event{Kind: EventProblemCleared, Message: t.Spec.bmcName(target) + " no longer fails"})
 		default:
 			t.record(Event{Kind: EventProblem, Message: after.Message})
 		}

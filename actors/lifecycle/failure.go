@@ -105,9 +105,9 @@ func (Abort) apply(t *turn) *Refusal {
 		return wrongState("the host is " + string(t.State) + " and runs no workflow to abort")
 	case t.State.updating() && t.writingFirmware():
 		return wrongState("a BMC is writing firmware, which must not be interrupted; abort once its task has ended")
-	case t.State.updating() && t.now.Before(t.Job.ActivityUnreadSince.Add(t.env.unseenWorkTime())):
+	case t.State.updating() && t.now.Before(t.updateUnreadUntil()):
 		return wrongState("a BMC that has the image does not say whether it is still writing; ask again after " +
-			t.Job.ActivityUnreadSince.Add(t.env.unseenWorkTime()).UTC().Format(time.RFC3339))
+			t.updateUnreadUntil().UTC().Format(time.RFC3339))
 	case t.State == PowerCycling && t.Failure.Cause != "":
 		t.rest()
 	default:

@@ -99,7 +99,9 @@ const soonestReading = 250 * time.Millisecond
 // readingInterval starts short after a command and grows with the time that has passed, so that
 // Reeve adds at most half of a BMC's own delay.
 func (t *turn) readingInterval() time.Duration {
-	if t.Flight.Answer == unanswered && (!t.BMCRestart.sent() || t.BMCRestart.WentAway) {
+	commandToShow := t.Flight.Answer != unanswered
+	bmcToGoAway := t.BMCRestart.sent() && !t.BMCRestart.WentAway
+	if !commandToShow && !bmcToGoAway {
 		return t.env.BMCRetryInterval
 	}
 	return min(max(t.Live.LastReadAt.Sub(t.Live.AnsweredAt)/2, soonestReading), t.env.BMCRetryInterval)
