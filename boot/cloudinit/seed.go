@@ -44,10 +44,11 @@ func (s Seed) Document(name string) (string, error) {
 }
 
 func (s Seed) userOrVendorData(name string) (string, error) {
+	if name == VendorData && !s.PhoneHome {
+		return "", nil
+	}
 	docs, err := s.userAndVendorData()
 	switch {
-	case name == VendorData && !s.PhoneHome:
-		return "", nil
 	case name == VendorData:
 		return docs.vendor, err
 	case err != nil:
