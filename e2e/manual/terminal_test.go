@@ -3,6 +3,7 @@
 package manual
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -45,13 +46,24 @@ func (s *site) onTerminal(line string) *terminal {
 
 func (term *terminal) expect(text string) *terminal {
 	term.t.Helper()
-	for buffer := make([]byte, 4096); !strings.Contains(term.shown, text); {
-		n, err := term.master.Read(buffer)
-		if term.shown += string(buffer[:n]); err != nil {
-			term.t.Fatalf("%q was not shown:\n%s", text, term.shown)
+	for !strings.Contains(term.shown, text) {
+		if err := term.read(); err != nil {
+			term.t.Fatalf("%q was not shown (%v):\n%s", text, err, term.shown)
 		}
 	}
 	return term
+}
+
+// read waits for more output. Linux looks for output first and for a closed terminal second, so it
+// can answer EIO for a command that wrote and ended in between. Only a second EIO is the end.
+func (term *terminal) read() error {
+	buffer := make([]byte, 4096)
+	n, err := term.master.Read(buffer)
+	if errors.Is(err, unix.EIO) {
+		n, err = term.master.Read(buffer)
+	}
+	term.shown += string(buffer[:n])
+	return err
 }
 
 func (term *terminal) send(keys string) *terminal {
