@@ -47,6 +47,8 @@ func changePassword(m *subject) {
 
 func eachBMCIsResetAlone(m *subject) {
 	m.provision(1)
+	// Reeve shows Ready before the machine has had the answer to its call.
+	m.await("the phone-home to be answered", func() bool { return m.Status().PhoneHomes > 0 })
 	before := m.Status()
 	resets := func() [3]int { return [3]int{bmcResets(m.BMC()), bmcResets(m.DPUs()[0]), bmcResets(m.DPUs()[1])} }
 	awaitToken := func() {
