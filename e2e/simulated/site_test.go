@@ -98,6 +98,11 @@ type condition struct {
 	Blocking              bool
 }
 
+type event struct {
+	Time                          time.Time
+	Kind, Action, Message, Detail string
+}
+
 // subject is one machine in one test.
 type subject struct {
 	*sim.Machine
@@ -150,6 +155,12 @@ func (m *subject) call(method, path string, body object) (answer view) {
 func (m *subject) host() view         { return m.call(http.MethodGet, m.hostPath(), nil) }
 func (m *subject) instanceView() view { return m.call(http.MethodGet, m.instancePath(), nil) }
 
+func (m *subject) history() ([]event, error) {
+	var events struct{ Items []event }
+	_, err := m.site.Call(m.t.Context(), http.MethodGet, "/api/v1"+m.hostPath()+"/events", nil, &events)
+	return events.Items, err
+}
+
 // status is for a request whose status is the point.
 func (m *subject) status(method, path string, body object) int {
 	status, _ := m.site.Call(m.t.Context(), method, "/api/v1"+path, body, nil) // The error only repeats the status.
@@ -190,16 +201,11 @@ func (m *subject) fail(format string, args ...any) {
 	for _, write := range m.BMC().Writes() {
 		lines = append(lines, fmt.Sprint(write.At.Format(clock), " BMC    ", write.Path, " ", write.ResetType, write.BootTarget, " ", write.Status))
 	}
-	var events struct {
-		Items []struct {
-			Time            time.Time
-			Message, Detail string
-		}
-	}
-	if _, err := m.site.Call(m.t.Context(), http.MethodGet, "/api/v1"+m.hostPath()+"/events", nil, &events); err != nil {
+	events, err := m.history()
+	if err != nil {
 		lines = append(lines, err.Error())
 	}
-	for _, event := range events.Items {
+	for _, event := range events {
 		lines = append(lines, event.Time.Local().Format(clock)+" Reeve  "+event.Message+" "+event.Detail)
 	}
 	slices.Sort(lines)
