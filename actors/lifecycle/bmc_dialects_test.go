@@ -342,6 +342,15 @@ func TestBootProgressIsTold(t *testing.T) {
 			s.fails(ProvisioningFailed, ReasonDeadline)
 			s.says(s.stored.Failure.Message, "still in POST (MemoryInitializationStarted)")
 		}},
+		{"also when a late turn finds a restart due as well", func(s *scene) {
+			s.inSetup, s.ProvisioningDeadline = true, s.BootTimeout
+			s.waiting(CompletionPhoneHome)
+			s.clock += s.BootTimeout
+			s.do(Tick{})
+			s.fails(ProvisioningFailed, ReasonDeadline)
+			s.says(s.stored.Failure.Message, "firmware setup (SetupEntered)")
+			equal(s, s.count(EventRestarted), 0)
+		}},
 		{"a vendor's own word is for operators only", func(s *scene) {
 			s.oemProgress = "Stage 7 at 192.0.2.10"
 			s.waiting(CompletionPhoneHome)

@@ -174,6 +174,10 @@ func (t *turn) restartAttempt(why string) {
 		t.failAttempt(ReasonNeverBooted, message, cmp.Or(t.Trouble.Source, t.progressDetail()))
 		return
 	}
+	if t.overdue() {
+		// No restart could be carried out now, and the failure should tell what the machine was left doing.
+		return
+	}
 	attempt.Restarts++
 	attempt.AwaitingSince, attempt.PointAtDisk, attempt.PointAtNetwork = time.Time{}, false, false
 	device, where := BootNetwork, "into the network"
