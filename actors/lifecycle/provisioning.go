@@ -106,9 +106,11 @@ func (t *turn) runAttempt() {
 		t.restartForAttempt()
 	}
 	if t.moves == moves && !t.awaitingVerdict() && t.overdue() {
-		t.failAttempt(ReasonDeadline, t.deadlineMessage(), t.bmcTrouble())
+		t.failAtDeadline()
 	}
 }
+
+func (t *turn) failAtDeadline() { t.failAttempt(ReasonDeadline, t.deadlineMessage(), t.bmcTrouble()) }
 
 func (t *turn) restartForAttempt() {
 	done, stuck := t.runSequence()
@@ -174,8 +176,9 @@ func (t *turn) restartAttempt(why string) {
 		t.failAttempt(ReasonNeverBooted, message, cmp.Or(t.Trouble.Source, t.progressDetail()))
 		return
 	}
-	if t.overdue() {
+	if !t.now.Before(t.Work.Deadline) {
 		// No restart could be carried out now, and the failure should tell what the machine was left doing.
+		t.failAtDeadline()
 		return
 	}
 	attempt.Restarts++

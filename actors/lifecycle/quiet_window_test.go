@@ -140,14 +140,30 @@ func TestQuietWindow(t *testing.T) {
 			s.says(s.stored.Failure.Message, "firmware setup")
 		}},
 		{"wins when it ends with the deadline", func(s *scene) {
-			s.served(CompletionQuiet)
-			for s.stored.Work.Deadline.Sub(s.now()) > s.QuietWindow {
-				s.pass(min(s.QuietWindow-time.Minute, s.stored.Work.Deadline.Sub(s.now())-s.QuietWindow))
-				s.refusedAt = s.now()
-			}
+			s.quietUntilTheDeadline()
 			s.reach(AssignedReady)
 		}},
+		{"loses then to a late reading of Off, though the host is On again", func(s *scene) {
+			s.quietUntilTheDeadline()
+			s.pass(s.QuietWindow - soon/2)
+			s.pressButton()
+			s.nextRead = func() (*Fault, time.Duration) { return nil, soon }
+			s.pass(soon / 2)
+			s.pressButton()
+			s.fails(ProvisioningFailed, ReasonDeadline)
+			equal(s, s.count(EventRestarted), 0)
+		}},
 	})
+}
+
+// quietUntilTheDeadline serves a script, and starts a quiet window that ends with the attempt's deadline.
+func (s *scene) quietUntilTheDeadline() {
+	s.t.Helper()
+	s.served(CompletionQuiet)
+	for s.stored.Work.Deadline.Sub(s.now()) > s.QuietWindow {
+		s.pass(min(s.QuietWindow-time.Minute, s.stored.Work.Deadline.Sub(s.now())-s.QuietWindow))
+		s.refusedAt = s.now()
+	}
 }
 
 func TestOutages(t *testing.T) {
