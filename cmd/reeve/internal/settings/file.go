@@ -4,60 +4,75 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
-	tomlparser "github.com/knadh/koanf/parsers/toml/v2"
-	"github.com/knadh/koanf/v2"
 	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"example.com/reeve/api/textfile"
 )
 
 const maxFileSize = 1 << 20
 
-// settingsFile provides koanf with a file's text, as UTF-8 without a byte order mark.
-type settingsFile string
-
-func (f settingsFile) ReadBytes() ([]byte, error) {
-	file, err := os.Open(string(f))
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
-	if len(content) > maxFileSize {
-		return nil, errors.New("it is over 1 MiB, too large for a settings file")
-	}
-	return content, err
-}
-
-func (settingsFile) Read() (map[string]any, error) { return nil, errors.ErrUnsupported }
-
 // readFile returns the entries of a TOML file.
 func readFile(name string) ([]entry, error) {
-	k := koanf.New(".")
-	if err := k.Load(settingsFile(name), tomlparser.Parser()); err != nil {
-		syntax, ok := errors.AsType[*toml.DecodeError](err)
-		if !ok {
-			return nil, fmt.Errorf("settings file %s: %w", name, err)
-		}
-		// The parser's own words may quote a secret.
-		line, column := syntax.Position()
-		if strings.Contains(syntax.Error(), "already") {
-			return nil, fmt.Errorf("%s, line %d: %s is given twice: keep one", name, line, strings.Join(syntax.Key(), "."))
-		}
-		return nil, fmt.Errorf(`%s, line %d, column %d: this is not TOML: write key = "value" in UTF-8, `+
-			`with straight double quotes around text and durations`, name, line, column)
+	text, err := readText(name)
+	if err != nil {
+		return nil, fmt.Errorf("settings file %s: %w", name, err)
 	}
+	var document map[string]any
+	if err := toml.Unmarshal([]byte(text), &document); err != nil {
+		return nil, syntaxError(name, err)
+	}
+	return entriesOf(document, "", name), nil
+}
+
+func readText(name string) (string, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	if err != nil {
+		return "", err
+	}
+	if len(content) > maxFileSize {
+		return "", errors.New("it is over 1 MiB, too large for a settings file")
+	}
+	return textfile.Decode(content, textfile.UTF8)
+}
+
+// syntaxError does not pass on the parser's message, which may quote a secret.
+func syntaxError(name string, err error) error {
+	syntax, ok := errors.AsType[*toml.DecodeError](err)
+	if !ok {
+		return fmt.Errorf("settings file %s: %w", name, err)
+	}
+	line, column := syntax.Position()
+	if strings.Contains(syntax.Error(), "already") {
+		return fmt.Errorf("%s, line %d: %s is given twice: keep one", name, line, strings.Join(syntax.Key(), "."))
+	}
+	return fmt.Errorf(`%s, line %d, column %d: this is not TOML: write key = "value" in UTF-8, `+
+		`with straight double quotes around text and durations`, name, line, column)
+}
+
+// entriesOf names a key inside a [section] as section.key, so that its error can say that there are no sections.
+func entriesOf(table map[string]any, prefix, source string) []entry {
 	var entries []entry
-	for _, key := range k.Keys() {
-		e := entry{key: key, source: name}
-		e.text, e.list, e.err = flatten(k.Get(key))
+	for _, key := range slices.Sorted(maps.Keys(table)) {
+		if section, ok := table[key].(map[string]any); ok && len(section) > 0 {
+			entries = append(entries, entriesOf(section, prefix+key+".", source)...)
+			continue
+		}
+		e := entry{key: prefix + key, source: source}
+		e.text, e.list, e.err = flatten(table[key])
 		entries = append(entries, e)
 	}
-	return entries, nil
+	return entries
 }
 
 // flatten writes a TOML value as a variable would give it.

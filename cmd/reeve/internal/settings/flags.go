@@ -18,14 +18,15 @@ func AddFlags(flags *pflag.FlagSet, keys ...string) {
 		if row.unset != "" && row.value.show() == "" {
 			help += " (default: " + row.unset + ")"
 		}
-		flag := flags.VarPF(&flagText{kind: row.value.kind, text: row.value.show()}, row.flag(), "", strings.ReplaceAll(help, "`", ""))
+		value := &flagText{kind: row.value.kind, text: row.value.show()}
+		flag := flags.VarPF(value, row.flag(), "", strings.ReplaceAll(help, "`", ""))
 		if row.value.kind == kindBool {
 			flag.NoOptDefVal = "true"
 		}
 	}
 }
 
-// flagText takes any text and leaves the judging to Load, because pflag quotes a value that is refused.
+// flagText takes any text, which Load checks later, because pflag would quote a refused value, even a secret.
 type flagText struct {
 	kind string
 	text string

@@ -60,15 +60,21 @@ func Read(flags *pflag.FlagSet, environ []string) (Settings, error) {
 		}
 		problems = s.apply(entries, filepath.Dir(file))
 	}
-	for _, row := range s.table() {
-		if flags.Changed(row.flag()) {
-			variables = append(variables, entry{key: row.key, text: flags.Lookup(row.flag()).Value.String(), source: "--" + row.flag()})
-		}
-	}
-	if problems = append(problems, s.apply(variables, ".")...); len(problems) > 0 {
+	overrides := append(variables, s.readFlags(flags)...)
+	if problems = append(problems, s.apply(overrides, ".")...); len(problems) > 0 {
 		return Settings{}, errors.Join(problems...)
 	}
 	return s, nil
+}
+
+// readFlags returns the settings whose flags were given.
+func (s *Settings) readFlags(flags *pflag.FlagSet) (entries []entry) {
+	for _, row := range s.table() {
+		if name := row.flag(); flags.Changed(name) {
+			entries = append(entries, entry{key: row.key, text: flags.Lookup(name).Value.String(), source: "--" + name})
+		}
+	}
+	return entries
 }
 
 // readVariables returns the settings among the variables, and the settings file that they name.
@@ -135,7 +141,7 @@ func advice(table []setting, key string) string {
 	if strings.Contains(key, ".") {
 		return "the file has no [sections], so write every key at the top"
 	}
-	// Cobra's matcher for mistyped commands does as well for keys.
+	// Cobra's suggestions for mistyped commands work for keys too.
 	known := &cobra.Command{SuggestionsMinimumDistance: 2}
 	for _, row := range table {
 		known.AddCommand(&cobra.Command{Use: row.key, Run: func(*cobra.Command, []string) {}})

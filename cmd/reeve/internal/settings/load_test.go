@@ -101,6 +101,7 @@ func TestRefusalsNameTheSettingAndQuoteNoSecret(t *testing.T) {
 		`colour = "red"`:                                        `unknown setting "colour"`,
 		"[power]\nmax_attempts = 1":                             "no [sections]",
 		"log_level = 'info'\nlog_level = 'warn'":                "line 2: log_level is given twice",
+		"\nnode_name = 'Plze\xf2'":                              "line 2 is not UTF-8",
 		`bmc_timeout = 30`:                                      "a number and a unit",
 		`bmc_timeout = 30s`:                                     "line 1, column",
 		`bmc_timeout = "-1s"`:                                   "bmc_timeout: -1s is out of range",

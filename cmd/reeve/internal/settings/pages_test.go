@@ -28,9 +28,12 @@ Each setting of ´reeve serve´ can be given in three ways. The later wins.
 
 - An unknown key or ´REEVE_´ variable, or a senseless value, stops the start with its name. The variables of the
   client commands, such as ´REEVE_SERVER´ and ´REEVE_TOKEN´, are allowed. An empty variable counts as unset.
-- A duration is a number and a unit (´ms´, ´s´, ´m´, ´h´), from 1ms to ten years. A count of serves, readings or tries is 1 to 1,000.
+- A duration is a number and a unit (´ms´, ´s´, ´m´, ´h´), from 1ms to ten years.
+  A count of serves, readings or tries is 1 to 1,000.
 - A list is a TOML array, or items split by commas. White space around a value is dropped.
-- A relative path in the file starts from the file's folder. The file may have 1 MiB; [deploy/reeve.toml](../deploy/reeve.toml) is a commented one.
+- A relative path in the file starts from the file's folder.
+- The file is UTF-8, or UTF-16 with a byte order mark, and at most 1 MiB.
+  [deploy/reeve.toml](../deploy/reeve.toml) is a commented one.
 - Give secrets in the file or in variables: other users of the machine can read flags.
 - Settings are read once, at the start. Give all nodes the same timers.
 `
@@ -44,7 +47,8 @@ const pageEnd = `
 | ´secret-key´, ´admin-token´, ´node-name´ | the values of those settings when they are not given, each generated once |
 | ´server.json´ | while Reeve runs, its API's URL and admin token, by which commands on this machine find it |
 
-Only the folder's owner can read these. For a server on another folder than the default, set ´REEVE_DATA_DIR´ for the client commands too.
+Only the folder's owner can read these. For a server on another folder than the default,
+set ´REEVE_DATA_DIR´ for the client commands too.
 `
 
 func renderPage() string {
@@ -66,8 +70,10 @@ func renderPage() string {
 
 func renderFile() string {
 	var file strings.Builder
-	file.WriteString("# Settings of `reeve serve --config FILE`. To change one, remove the # before its key, and restart Reeve.\n" +
-		"# The value shown is the default, unless the comment names another. Keep this file private once it holds a secret.\n")
+	file.WriteString("# Settings of `reeve serve --config FILE`. " +
+		"To change one, remove the # before its key, and restart Reeve.\n" +
+		"# The value shown is the default, unless the comment names another. " +
+		"Keep this file private once it holds a secret.\n")
 	defaults := Defaults()
 	for _, section := range defaults.sections() {
 		fmt.Fprintf(&file, "\n### %s\n", section.title)

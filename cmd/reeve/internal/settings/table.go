@@ -54,7 +54,8 @@ func (s *Settings) sections() []section {
 			{key: "admin_token", value: text(&s.AdminToken, "string", checkSecret(minAdminToken)),
 				unset: "generated into `data_dir/admin-token`",
 				help:  "The operator's bearer token, 16 or more characters. Give every node the same."},
-			{key: "api_tls_cert_file", value: path(&s.APITLSCertFile, checkFile), unset: "plain HTTP", example: "/etc/reeve/api.crt",
+			{key: "api_tls_cert_file", value: path(&s.APITLSCertFile, checkFile),
+				unset: "plain HTTP", example: "/etc/reeve/api.crt",
 				help: "The API's certificate chain, in PEM. Needs `api_tls_key_file`."},
 			{key: "api_tls_key_file", value: path(&s.APITLSKeyFile, checkFile), example: "/etc/reeve/api.key",
 				help: "The private key of that certificate, in PEM."},
@@ -65,19 +66,22 @@ func (s *Settings) sections() []section {
 		}},
 		{"Network boot", []setting{
 			{key: "boot_listen", value: text(&s.BootListen, "host:port", checkListen),
-				help: "Where booting machines are answered. Real machines need an address that they can reach. It serves no API route."},
+				help: "Where booting machines are answered. Real machines need an address that they can reach. " +
+					"It serves no API route."},
 			{key: "boot_url", value: baseURL(&s.BootURL), unset: "from the request's `Host`", example: "http://192.0.2.1:8471",
 				help: "The base of the URLs in scripts."},
 			{key: "boot_files_dir", value: path(&s.BootFilesDir, checkFolder), example: "/srv/reeve/files",
 				help: "A folder of kernels and images that the boot listener serves to anyone who asks."},
-			{key: "proxy_dhcp_interface", value: text(&s.ProxyDHCPInterface, "name", checkInterface), unset: "off", example: "eth1",
+			{key: "proxy_dhcp_interface", value: text(&s.ProxyDHCPInterface, "name", checkInterface),
+				unset: "off", example: "eth1",
 				help: "The interface on which to answer proxyDHCP and TFTP, beside your own DHCP server."},
 			{key: "ipxe_dir", value: path(&s.IPXEDir, checkFolder), unset: "the system's iPXE package", example: "/usr/lib/ipxe",
 				help: "The folder of the iPXE programs that proxyDHCP hands to firmware."},
 		}},
 		{"Provisioning", []setting{
 			{key: "provisioning_quiet_window", value: duration(&s.ProvisioningQuietWindow, time.Millisecond),
-				help: "How long a served host must not ask to boot again for completion `quiet`. Shorter than `provisioning_deadline`."},
+				help: "How long a served host must not ask to boot again for completion `quiet`. " +
+					"Shorter than `provisioning_deadline`."},
 			{key: "provisioning_deadline", value: duration(&s.ProvisioningDeadline, time.Millisecond),
 				help: "How long an attempt may take before it fails."},
 			{key: "max_provisioning_serves", value: count(&s.MaxProvisioningServes, 1, maxCount),
@@ -110,19 +114,22 @@ func (s *Settings) sections() []section {
 				help: "How long a BMC has to answer each request."},
 			{key: "bmc_retry_interval", value: duration(&s.BMCRetryInterval, time.Millisecond),
 				help: "The first pause between tries, and the longest pause between readings in a workflow."},
-			{key: "bmc_ca_file", value: path(&s.BMCCAFile, checkFile), unset: "the system's authorities", example: "/etc/reeve/bmc-ca.pem",
+			{key: "bmc_ca_file", value: path(&s.BMCCAFile, checkFile),
+				unset: "the system's authorities", example: "/etc/reeve/bmc-ca.pem",
 				help: "Certificate authorities, in PEM, for BMCs whose `tls` is `verify`."},
 		}},
 		{"Release", []setting{
 			{key: "release_erase", value: choice(&s.ReleaseErase, EraseNone, EraseRedfish, EraseScript),
-				help: "How a released host's disks are erased: `none`, `redfish` or `script`. An unerased host goes only to the same tenant."},
+				help: "How a released host's disks are erased: `none`, `redfish` or `script`. " +
+					"An unerased host goes only to the same tenant."},
 			{key: "release_erase_script", value: path(&s.ReleaseEraseScript, checkFile), example: "/etc/reeve/erase.ipxe",
 				help: "The file of the iPXE script that erases a host, when `release_erase` is `script`."},
 			{key: "release_hold", value: toggle(&s.ReleaseHold),
 				help: "Put released hosts into maintenance, for the site's own checks."},
 		}},
 		{"Several nodes", []setting{
-			{key: "node_name", value: text(&s.NodeName, "name", checkNodeName), unset: "generated into `data_dir/node-name`", example: "node-1",
+			{key: "node_name", value: text(&s.NodeName, "name", checkNodeName),
+				unset: "generated into `data_dir/node-name`", example: "node-1",
 				help: "This node's name, different on every node."},
 			{key: "advertise_url", value: baseURL(&s.AdvertiseURL), unset: "from `api_listen`", example: "http://192.0.2.1:8470",
 				help: "Where other nodes reach this node's API listener."},
@@ -131,7 +138,8 @@ func (s *Settings) sections() []section {
 		}},
 		{"Logging", []setting{
 			{key: "log_level", value: level(&s.LogLevel), help: "The least that is logged: `debug`, `info`, `warn` or `error`."},
-			{key: "log_format", value: choice(&s.LogFormat, LogText, LogJSON), help: "How the log is written: `text` or `json`."},
+			{key: "log_format", value: choice(&s.LogFormat, LogText, LogJSON),
+				help: "How the log is written: `text` or `json`."},
 		}},
 	}
 }

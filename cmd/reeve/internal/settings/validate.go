@@ -16,7 +16,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// Check reports the senseless values among the keys or, without any, among all settings, each taken by itself.
+// Check reports the invalid values among the keys or, without any, among all settings, each taken by itself.
 func (s *Settings) Check(keys ...string) error {
 	var problems []error
 	for _, row := range s.rows(keys) {
@@ -27,15 +27,16 @@ func (s *Settings) Check(keys ...string) error {
 	return errors.Join(problems...)
 }
 
-// Validate reports every senseless value or combination, each under its setting's name.
+// Validate reports every invalid value or combination, each under its setting's name.
 func (s *Settings) Validate() error {
 	if err := s.Check(); err != nil {
 		return err
 	}
 	var problems []error
 	if s.ProvisioningQuietWindow >= s.ProvisioningDeadline {
-		problems = append(problems, fmt.Errorf("provisioning_quiet_window (%s) must be shorter than provisioning_deadline (%s), "+
-			"or no quiet install could finish", showDuration(s.ProvisioningQuietWindow), showDuration(s.ProvisioningDeadline)))
+		problems = append(problems, fmt.Errorf("provisioning_quiet_window (%s) must be shorter than "+
+			"provisioning_deadline (%s), or no quiet install could finish",
+			showDuration(s.ProvisioningQuietWindow), showDuration(s.ProvisioningDeadline)))
 	}
 	if s.DatabaseURL != "" && s.SecretKey == "" {
 		problems = append(problems, errors.New("secret_key: it must be given with database_url, the same on all nodes: "+
@@ -45,10 +46,12 @@ func (s *Settings) Validate() error {
 		problems = append(problems, errors.New("api_tls_cert_file and api_tls_key_file: give both or neither"))
 	}
 	if s.ReleaseErase == EraseScript && s.ReleaseEraseScript == "" {
-		problems = append(problems, errors.New("release_erase_script: name the file of the iPXE script that release_erase = \"script\" runs"))
+		problems = append(problems,
+			errors.New(`release_erase_script: name the file of the iPXE script that release_erase = "script" runs`))
 	}
 	if s.APIListen == s.BootListen && !strings.HasSuffix(s.APIListen, ":0") {
-		problems = append(problems, errors.New("api_listen and boot_listen: give each its own port, so that booting machines cannot reach the API"))
+		problems = append(problems,
+			errors.New("api_listen and boot_listen: give each its own port, so that booting machines cannot reach the API"))
 	}
 	return errors.Join(problems...)
 }
