@@ -2,10 +2,12 @@ package cli
 
 import (
 	"cmp"
+	"slices"
 	"strings"
-	"unicode"
 
-	"golang.org/x/text/width"
+	"github.com/jedib0t/go-pretty/v6/table"
+	prettytext "github.com/jedib0t/go-pretty/v6/text"
+	"github.com/mattn/go-runewidth"
 )
 
 const (
@@ -31,53 +33,63 @@ type column[Item any] struct {
 
 // printTable aligns items under a header. An empty cell is a dash.
 func printTable[Item any](c *console, columns []column[Item], items []Item) {
-	var shown []column[Item]
-	var cells [][]string
-	var widths []int
-	for _, col := range columns {
-		if col.wide && !c.wide {
-			continue
-		}
-		texts, widest, used := []string{col.title}, len(col.title), false
-		for _, item := range items {
-			text := plain(col.value(item))
-			texts, widest, used = append(texts, cmp.Or(text, "-")), max(widest, displayWidth(text)), used || text != ""
-		}
-		if used || !col.optional || c.terminal == nil {
-			shown, cells, widths = append(shown, col), append(cells, texts), append(widths, widest)
-		}
-	}
-	last, room := len(shown)-1, c.width()
-	fitted := shown[last].prose && room > 0 && !c.wide
-	for _, taken := range widths[:last] {
-		room -= taken + len(columnGap)
-	}
+	columns = slices.DeleteFunc(slices.Clone(columns), func(col column[Item]) bool {
+		filled := func(item Item) bool { return col.value(item) != "" }
+		return col.wide && !c.wide || col.optional && c.terminal != nil && !slices.ContainsFunc(items, filled)
+	})
+	// The last column is not padded, and gets the room that the others leave.
+	leading, last := columns[:len(columns)-1], columns[len(columns)-1]
+	lines := alignColumns(c, leading, items)
+	room := c.width() - prettytext.StringWidthWithoutEscSequences(lines[0])
+	fitted := last.prose && c.width() > 0 && !c.wide
+	overflows := func(item Item) bool { return displayWidth(last.cell(item)) > room }
 	// Where little of it would fit beside its row, prose stands below.
-	below := fitted && room < min(narrowest, widths[last])
-	var table strings.Builder
-	for row := range len(items) + 1 {
-		line := ""
-		for i, col := range shown {
-			text, t := cells[i][row], normal
-			if row == 0 {
-				t = strong
-			} else if col.tone != nil {
-				t = col.tone(text)
-			}
-			switch {
-			case i < last:
-				line += c.paint(text, t) + strings.Repeat(" ", widths[i]-displayWidth(text)) + columnGap
-			case below:
-				line = strings.TrimRight(line, " ") + when(row > 0 && text != "-", "\n  "+c.paint(cut(text, c.width()-2), bad))
-			case fitted:
-				line += c.paint(cut(text, room), t)
-			default:
-				line += c.paint(text, t)
-			}
-		}
-		table.WriteString(line + "\n")
+	below := fitted && room < narrowest && (len(last.title) > room || slices.ContainsFunc(items, overflows))
+	if below {
+		lines[0] = strings.TrimRight(lines[0], " ")
+	} else {
+		lines[0] += c.paint(last.title, strong)
 	}
-	c.write(table.String())
+	for i, item := range items {
+		line, cell := &lines[i+1], last.cell(item)
+		switch {
+		case below:
+			*line = strings.TrimRight(*line, " ") + when(cell != "-", "\n  "+c.paint(cut(cell, c.width()-2), bad))
+		case fitted:
+			*line += c.paint(cut(cell, room), last.toneOf(cell))
+		default:
+			*line += c.paint(cell, last.toneOf(cell))
+		}
+	}
+	c.write(strings.Join(lines, "\n") + "\n")
+}
+
+// alignColumns gives the header and a line for each item, all of one width and ending in a gap.
+func alignColumns[Item any](c *console, columns []column[Item], items []Item) []string {
+	if len(columns) == 0 {
+		return make([]string, len(items)+1)
+	}
+	rows := make([]table.Row, len(items)+1)
+	for _, col := range columns {
+		rows[0] = append(rows[0], c.paint(col.title, strong))
+		for i, item := range items {
+			cell := col.cell(item)
+			rows[i+1] = append(rows[i+1], c.paint(cell, col.toneOf(cell)))
+		}
+	}
+	writer := table.NewWriter()
+	writer.SetStyle(table.Style{Box: table.BoxStyle{PaddingRight: columnGap}})
+	writer.AppendRows(rows)
+	return strings.Split(writer.Render(), "\n")
+}
+
+func (col column[Item]) cell(item Item) string { return cmp.Or(plain(col.value(item)), "-") }
+
+func (col column[Item]) toneOf(cell string) tone {
+	if col.tone == nil {
+		return normal
+	}
+	return col.tone(cell)
 }
 
 // field is one fact about a thing. Each of its lines stands on its own, and empty ones are left out.
@@ -133,39 +145,9 @@ func wrap(text string, room int) []string {
 	return append(lines, text)
 }
 
-func pad(text string, to int) string {
-	return text + strings.Repeat(" ", max(0, to-displayWidth(text)))
-}
+// displayWidth counts terminal cells, as do pad and cut: a Chinese character takes two, and an accent none.
+func displayWidth(text string) int { return runewidth.StringWidth(text) }
 
-func cut(text string, room int) string {
-	if displayWidth(text) <= room {
-		return text
-	}
-	for i, r := range text {
-		if room -= runeWidth(r); room < 1 {
-			return text[:i] + "…"
-		}
-	}
-	return text
-}
+func pad(text string, to int) string { return runewidth.FillRight(text, to) }
 
-func displayWidth(text string) int {
-	total := 0
-	for _, r := range text {
-		total += runeWidth(r)
-	}
-	return total
-}
-
-func runeWidth(r rune) int {
-	if r <= unicode.MaxASCII {
-		return 1
-	}
-	switch kind := width.LookupRune(r).Kind(); {
-	case unicode.Is(unicode.Mn, r):
-		return 0
-	case kind == width.EastAsianWide, kind == width.EastAsianFullwidth:
-		return 2
-	}
-	return 1
-}
+func cut(text string, room int) string { return runewidth.Truncate(text, room, "…") }
