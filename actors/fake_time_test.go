@@ -85,7 +85,7 @@ func (b *bubble) provision(n int, completion lifecycle.Completion) {
 	b.reserve(n, completion)
 	b.TakeUp(b.t.Context(), []string{hostName(n)})
 	b.pass(time.Second)
-	b.want(n, lifecycle.WaitingForProvisioning)
+	b.want(n, lifecycle.AssignedWaitingForProvisioningComplete)
 }
 
 func (b *bubble) boot(n int) (lifecycle.BootAnswer, error) {
@@ -110,7 +110,7 @@ func TestTheTimerEndsAQuietWindowWithNoRequest(t *testing.T) {
 		b.provision(0, lifecycle.CompletionQuiet)
 		b.served(0)
 		b.pass(15*time.Minute - time.Second)
-		b.want(0, lifecycle.WaitingForProvisioning)
+		b.want(0, lifecycle.AssignedWaitingForProvisioningComplete)
 		b.pass(2 * time.Second)
 		b.want(0, lifecycle.AssignedReady)
 	})
@@ -128,7 +128,7 @@ func TestAServeWhoseMachineHungUpDuringTheCommitIsNoEvidence(t *testing.T) {
 			b.t.Errorf("a machine that hung up got %+v", answer)
 		}
 		b.pass(16 * time.Minute)
-		b.want(0, lifecycle.WaitingForProvisioning)
+		b.want(0, lifecycle.AssignedWaitingForProvisioningComplete)
 		b.served(0)
 		b.pass(16 * time.Minute)
 		b.want(0, lifecycle.AssignedReady)
@@ -173,7 +173,7 @@ func TestSilenceThatReeveCouldNotHaveHeardIsNoEvidence(t *testing.T) {
 				b.pass(10 * time.Minute)
 				deafness(b)
 				b.pass(14 * time.Minute)
-				b.want(0, lifecycle.WaitingForProvisioning)
+				b.want(0, lifecycle.AssignedWaitingForProvisioningComplete)
 				b.pass(2 * time.Minute)
 				b.want(0, lifecycle.AssignedReady)
 				if serves := b.stored(0).Instance.Attempt.Serves; serves != 1 {
@@ -199,7 +199,7 @@ func TestNoBMCWriteLeavesBeforeItsIntentIsStored(t *testing.T) {
 		}
 		b.aroundCommits(nil)
 		b.pass(time.Minute)
-		b.want(0, lifecycle.WaitingForProvisioning)
+		b.want(0, lifecycle.AssignedWaitingForProvisioningComplete)
 	})
 }
 

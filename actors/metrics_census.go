@@ -30,9 +30,9 @@ func censusOf(host *lifecycle.Host, overdue bool) census {
 func retryingOf(host *lifecycle.Host) string {
 	var attempt *lifecycle.Attempt
 	switch host.State {
-	case lifecycle.WaitingForReboot, lifecycle.WaitingForProvisioning:
+	case lifecycle.AssignedWaitingForRebootToReady, lifecycle.AssignedWaitingForProvisioningComplete:
 		attempt = &host.Instance.Attempt
-	case lifecycle.RebootingToWipe, lifecycle.Wiping:
+	case lifecycle.ReleasingRebootingToErase, lifecycle.ReleasingErasing:
 		attempt = &host.Wipe
 	default:
 		return ""

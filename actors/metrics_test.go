@@ -35,17 +35,17 @@ func TestWhichAttemptsCountAsRetrying(t *testing.T) {
 		attempt lifecycle.Attempt
 		want    string
 	}{
-		"one failed download":        {lifecycle.WaitingForProvisioning, lifecycle.Attempt{Serves: 2, Standing: true}, ""},
-		"a third serve":              {lifecycle.WaitingForProvisioning, lifecycle.Attempt{Serves: 3, Standing: true}, retryingLooping},
-		"installed at the third try": {lifecycle.WaitingForProvisioning, lifecycle.Attempt{Serves: 3, Installed: true}, ""},
+		"one failed download":        {lifecycle.AssignedWaitingForProvisioningComplete, lifecycle.Attempt{Serves: 2, Standing: true}, ""},
+		"a third serve":              {lifecycle.AssignedWaitingForProvisioningComplete, lifecycle.Attempt{Serves: 3, Standing: true}, retryingLooping},
+		"installed at the third try": {lifecycle.AssignedWaitingForProvisioningComplete, lifecycle.Attempt{Serves: 3, Installed: true}, ""},
 		"Ready at the third try":     {lifecycle.AssignedReady, lifecycle.Attempt{Serves: 3}, ""},
-		"restarted in vain":          {lifecycle.WaitingForProvisioning, lifecycle.Attempt{Restarts: 1}, retryingSilent},
-		"served after a restart":     {lifecycle.WaitingForProvisioning, lifecycle.Attempt{Restarts: 1, Serves: 1, Standing: true}, ""},
-		"a wipe that loops":          {lifecycle.Wiping, lifecycle.Attempt{Serves: 3}, retryingLooping},
+		"restarted in vain":          {lifecycle.AssignedWaitingForProvisioningComplete, lifecycle.Attempt{Restarts: 1}, retryingSilent},
+		"served after a restart":     {lifecycle.AssignedWaitingForProvisioningComplete, lifecycle.Attempt{Restarts: 1, Serves: 1, Standing: true}, ""},
+		"a wipe that loops":          {lifecycle.ReleasingErasing, lifecycle.Attempt{Serves: 3}, retryingLooping},
 	} {
 		var host lifecycle.Host
 		host.State = test.state
-		if test.state == lifecycle.Wiping {
+		if test.state == lifecycle.ReleasingErasing {
 			host.Wipe = test.attempt
 		} else {
 			host.Instance.Attempt = test.attempt

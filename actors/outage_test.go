@@ -20,7 +20,7 @@ func TestAReservationThatArrivesWithoutALeaseIsNotLost(t *testing.T) {
 		b.pass(time.Second)
 		b.store.set(func() { b.store.away = false })
 		b.pass(time.Minute)
-		b.want(0, lifecycle.WaitingForProvisioning)
+		b.want(0, lifecycle.AssignedWaitingForProvisioningComplete)
 	})
 }
 
@@ -115,7 +115,7 @@ func TestWhatAnotherNodeTurnedAwayRestartsOnlyThatHostsWindow(t *testing.T) {
 	}{
 		"by name":       {actors.Unheard{Count: 1, Latest: []string{"h0"}}, lifecycle.AssignedReady},
 		"by MAC":        {actors.Unheard{Count: 1, Latest: []string{string(macOf(0))}}, lifecycle.AssignedReady},
-		"beyond naming": {actors.Unheard{Count: 2, Latest: []string{"h9"}}, lifecycle.WaitingForProvisioning},
+		"beyond naming": {actors.Unheard{Count: 2, Latest: []string{"h9"}}, lifecycle.AssignedWaitingForProvisioningComplete},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inBubble(t, 2, func(b *bubble) {
@@ -126,7 +126,7 @@ func TestWhatAnotherNodeTurnedAwayRestartsOnlyThatHostsWindow(t *testing.T) {
 				b.pass(10 * time.Minute)
 				b.store.set(func() { b.store.other.Unheard = c.unheard })
 				b.pass(6 * time.Minute)
-				b.want(0, lifecycle.WaitingForProvisioning)
+				b.want(0, lifecycle.AssignedWaitingForProvisioningComplete)
 				b.want(1, c.other)
 			})
 		})

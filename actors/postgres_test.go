@@ -140,7 +140,7 @@ func (n *node) provision(hosts int) {
 	}
 	_, err := n.store.Allocate(n.t.Context(), a)
 	n.must(err)
-	n.awaitState(hosts, lifecycle.WaitingForProvisioning)
+	n.awaitState(hosts, lifecycle.AssignedWaitingForProvisioningComplete)
 }
 
 func (n *node) label(host, value string) (lifecycle.Host, error) {

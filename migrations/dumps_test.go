@@ -55,7 +55,7 @@ func carryOn(t *testing.T, dump []byte) {
 		if host.Power == lifecycle.On {
 			m.power = lifecycle.On
 		}
-		if !slices.Contains([]lifecycle.State{lifecycle.DPUPoweringOn, lifecycle.DPUInstall, lifecycle.HostInstall}, was) {
+		if !slices.Contains([]lifecycle.State{lifecycle.ReprovisioningPoweringOnHost, lifecycle.ReprovisioningInstallDpuOs, lifecycle.HostReprovisioningInstallFirmware}, was) {
 			m.firmware = newFirmware
 		}
 		m.load(host.Name, backup.CreatedAt)
@@ -64,7 +64,7 @@ func carryOn(t *testing.T, dump []byte) {
 		if was == lifecycle.Failed {
 			m.send(lifecycle.ChangeInstance{InstanceID: host.Instance.ID, Reinstall: true})
 		}
-		if was == lifecycle.WaitingForProvisioning {
+		if was == lifecycle.AssignedWaitingForProvisioningComplete {
 			m.send(lifecycle.Signal{What: lifecycle.SignalPhoneHome, Token: host.BootToken})
 		}
 		m.runUntil(func(h *lifecycle.Host) bool { return h.State == lifecycle.Ready || h.State == lifecycle.AssignedReady })

@@ -23,7 +23,7 @@ func hostFor(state lifecycle.State) string { return strings.ReplaceAll(string(st
 func stateOf(host string) lifecycle.State  { return lifecycle.State(strings.ReplaceAll(host, ".", "/")) }
 
 func eraseFor(state lifecycle.State) lifecycle.EraseMode {
-	if state == lifecycle.ErasingDrives {
+	if state == lifecycle.ReleasingErasingDrives {
 		return lifecycle.EraseRedfish
 	}
 	return lifecycle.EraseScript
@@ -89,11 +89,11 @@ func (m *machine) leadTo(state lifecycle.State) {
 			m.reach(state)
 			m.send(lifecycle.Reprovision{Update: newUpdate(lifecycle.UpdateDPUs)})
 		}
-		if state == lifecycle.Rebooting {
+		if state == lifecycle.AssignedRebooting {
 			m.reach(lifecycle.AssignedReady)
 			m.send(lifecycle.ChangeInstance{InstanceID: m.host().Instance.ID, Reboot: true})
 		}
-		if state == lifecycle.WaitingForProvisioning {
+		if state == lifecycle.AssignedWaitingForProvisioningComplete {
 			m.runUntil(func(host *lifecycle.Host) bool { return host.Instance.Attempt.Serves == 1 })
 		}
 	case "Releasing":
@@ -102,7 +102,7 @@ func (m *machine) leadTo(state lifecycle.State) {
 		m.send(lifecycle.Delete{InstanceID: m.host().Instance.ID})
 	case "Failed":
 		m.allocate()
-		m.reach(lifecycle.WaitingForProvisioning)
+		m.reach(lifecycle.AssignedWaitingForProvisioningComplete)
 		m.send(lifecycle.Abort{})
 	}
 }

@@ -127,7 +127,7 @@ func (m *machine) runUntil(wanted func(*lifecycle.Host) bool) {
 		switch host := m.host(); {
 		case len(m.inbox) > 0:
 			next, m.inbox = m.inbox[0], m.inbox[1:]
-		case host.State == lifecycle.WaitingForProvisioning || host.State == lifecycle.Wiping:
+		case host.State == lifecycle.AssignedWaitingForProvisioningComplete || host.State == lifecycle.ReleasingErasing:
 			next = lifecycle.BootRequest{Source: netip.MustParseAddr("127.0.0.1")}
 		case host.Live.Wake.After(m.env.Now):
 			m.env.Now = host.Live.Wake

@@ -68,7 +68,7 @@ func TestResetBMC(t *testing.T) {
 			s.do(allocate("a", Order{Script: tenantScript}))
 			s.awaitWrite(BootNetwork)
 			s.do(ResetBMC{})
-			s.reach(WaitingForProvisioning)
+			s.reach(AssignedWaitingForProvisioningComplete)
 			s.wrote(BootNetwork, RestartBMC, BootNetwork, PowerOn)
 		}},
 		{"waits out a pause", func(s *scene) {

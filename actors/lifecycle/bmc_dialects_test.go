@@ -14,7 +14,7 @@ func (s *scene) servedScript(script Script, completion Completion) {
 	s.t.Helper()
 	s.free()
 	s.do(allocate("a", Order{Script: script, Completion: completion}))
-	s.reach(WaitingForProvisioning)
+	s.reach(AssignedWaitingForProvisioningComplete)
 	s.log = nil
 	s.boots(RunScript)
 	s.pass(soon)
@@ -320,7 +320,7 @@ func TestPace(t *testing.T) {
 				return writeFate{lands: 5 * s.BMCTimeout, replies: 6 * s.BMCTimeout}
 			}
 			s.do(allocate("a", Order{Script: tenantScript}))
-			s.reach(WaitingForProvisioning)
+			s.reach(AssignedWaitingForProvisioningComplete)
 			s.wrote(BootNetwork, PowerOn)
 		}},
 	})

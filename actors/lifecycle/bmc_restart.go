@@ -114,7 +114,7 @@ func (m ResetBMC) apply(t *turn) *Refusal {
 	switch {
 	case m.DPU != "" && target == HostTarget:
 		return invalid("dpu", "the host has no DPU "+quoted(m.DPU))
-	case t.State.updating() || t.State == ErasingDrives:
+	case t.State.updating() || t.State == ReleasingErasingDrives:
 		return wrongState("the host is " + string(t.State) + ", which a restart of a BMC could ruin; ask again once that has ended")
 	case t.writingFirmware():
 		return wrongState("a BMC is still at work on a task, which its restart could ruin; ask again once it has ended" + unlessForgotten)

@@ -66,7 +66,7 @@ func (t *turn) answerBoot(source netip.Addr) BootAnswer {
 // answerHost answers a request that comes from the host itself.
 func (t *turn) answerHost(source netip.Addr) BootAnswer {
 	t.Trouble.Source = ""
-	if t.State == HostVerify {
+	if t.State == HostReprovisioningVerifyFirmwareVersions {
 		t.Job.Booted = true
 	}
 	switch {
@@ -79,7 +79,7 @@ func (t *turn) answerHost(source netip.Addr) BootAnswer {
 		return t.serveOverride()
 	case t.serving():
 		return t.answerAttempt(source)
-	case t.State == AssignedReady, t.State == Rebooting:
+	case t.State == AssignedReady, t.State == AssignedRebooting:
 		if t.Instance.Order.AlwaysPXE || t.Instance.Attempt.Armed {
 			t.Instance.Attempt.Armed = false
 			return t.serve(source)

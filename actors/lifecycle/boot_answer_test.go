@@ -132,7 +132,7 @@ func TestAlwaysPXE(t *testing.T) {
 		{"under phone-home has no budget, and is never pointed at the disk", func(s *scene) {
 			s.free()
 			s.do(allocate("a", Order{Script: tenantScript, AlwaysPXE: true, Completion: CompletionPhoneHome}))
-			s.reach(WaitingForProvisioning)
+			s.reach(AssignedWaitingForProvisioningComplete)
 			for range 2 * s.MaxServes {
 				s.boots(RunScript)
 				s.signal(SignalInstalled)

@@ -68,7 +68,7 @@ func (o *Order) callsInstalled() bool {
 
 // steersBoots says whether Reeve chooses the device of the boots that the attempt's installer starts.
 func (h *Host) steersBoots() bool {
-	return h.State == WaitingForProvisioning && !h.alwaysPXE() && !h.Hardware.Of(HostTarget).NoBootOverride
+	return h.State == AssignedWaitingForProvisioningComplete && !h.alwaysPXE() && !h.Hardware.Of(HostTarget).NoBootOverride
 }
 
 // chooseBootAfterServe decides where the machine goes when its installer reboots it.

@@ -26,7 +26,7 @@ func (t *turn) stepDPUs() *impasse {
 		sequence.goTo(stepWarmBoot)
 		return nil
 	default:
-		if t.State == HostVerify {
+		if t.State == HostReprovisioningVerifyFirmwareVersions {
 			t.Job.BootedWithoutDPUs = sequence.DPUWasDown
 		}
 		sequence.goTo(stepDone)
@@ -80,9 +80,9 @@ func (t *turn) updatesWithoutOS(target Target, reading Reading) bool {
 	switch {
 	case since.IsZero():
 		return false
-	case t.State == DPUWaiting:
+	case t.State == ReprovisioningWaitingForDpus:
 		return paused && t.Job.WithoutOS.has(target) && t.now.Sub(since) >= patience
-	case t.State != DPUPoweringOn:
+	case t.State != ReprovisioningPoweringOnHost:
 		return false
 	case paused && t.now.Sub(since) >= min(patience, t.env.PowerSettleTimeout):
 		t.Job.WithoutOS = t.Job.WithoutOS.with(target)

@@ -19,7 +19,7 @@ type DriveErase struct {
 
 func (t *turn) beginDriveErase() {
 	t.Erase = DriveErase{}
-	t.enter(ErasingDrives, t.env.ProvisioningDeadline)
+	t.enter(ReleasingErasingDrives, t.env.ProvisioningDeadline)
 	// Many drives show only while the host has power. It waits in iPXE meanwhile; without an
 	// override it would boot the very OS that is to be erased, so then it stays Off.
 	if !t.Hardware.Of(HostTarget).NoBootOverride {

@@ -41,7 +41,7 @@ func TestExplain(t *testing.T) {
 		}},
 		{"says what the token defers", func(s *scene) {
 			s.updating(UpdateDPUs, false)
-			s.reach(DPUPowerDown)
+			s.reach(ReprovisioningPowerDown)
 			s.pass(soon)
 			s.says(fmt.Sprint(s.explain().Deferred), "keeping the host on, until the power token returns")
 			s.says(s.explain().Waits[0].For, "stay Off")

@@ -38,7 +38,7 @@ func TestScheduledUpdate(t *testing.T) {
 		}},
 		{"is not overdue while it is written", func(s *scene) {
 			s.scheduling(false)
-			s.reach(HostVerify)
+			s.reach(HostReprovisioningVerifyFirmwareVersions)
 			s.PowerSettleTimeout = time.Second
 			equal(s, s.stored.OverdueAt(&s.Settings).Sub(s.stored.StateSince), s.StepTimeout*3/4)
 		}},
@@ -58,7 +58,7 @@ func TestScheduledUpdate(t *testing.T) {
 		}},
 		{"cannot be aborted or have its BMC reset once its boot has begun", func(s *scene) {
 			s.scheduling(false)
-			s.reach(HostVerify)
+			s.reach(HostReprovisioningVerifyFirmwareVersions)
 			s.pass(time.Minute)
 			equal(s, s.flashing(), false)
 			equal(s, len(s.stored.Tasks.List()), 2)
@@ -68,9 +68,9 @@ func TestScheduledUpdate(t *testing.T) {
 		}},
 		{"holds a delete back until it is written", func(s *scene) {
 			s.scheduling(true)
-			s.reach(HostPoweringOff)
+			s.reach(HostReprovisioningPoweringOffHost)
 			s.do(s.delete())
-			s.reach(ReleasePoweringOff)
+			s.reach(ReleasingPoweringOff)
 			equal(s, s.machine.running[HostTarget], "2")
 			s.reach(Ready)
 		}},
@@ -90,7 +90,7 @@ func TestScheduledUpdate(t *testing.T) {
 		}},
 		{"that outlives an abort is still safe in a tenant's reboot", func(s *scene) {
 			s.scheduling(true)
-			s.reach(HostPoweringOff)
+			s.reach(HostReprovisioningPoweringOffHost)
 			s.do(Abort{})
 			s.pass(time.Minute)
 			s.do(Recover{})
@@ -155,7 +155,7 @@ func TestUpdateWithoutATaskToFollow(t *testing.T) {
 			s.updating(UpdateHost, false)
 			s.activityFault, s.coldCyclesNeeded = busy, 1
 			s.awaitWrite(PowerOn)
-			s.stays(HostVerify, s.StepTimeout/2)
+			s.stays(HostReprovisioningVerifyFirmwareVersions, s.StepTimeout/2)
 		}},
 		{"a DPU that is away does not hold its host's update back", func(s *scene) {
 			s.dpus, s.dpuFaults[1] = 1, busy
@@ -187,17 +187,17 @@ func TestUpdateWithoutATaskToFollow(t *testing.T) {
 		{"a host that may still be in its firmware is not cycled again", func(s *scene) {
 			s.updating(UpdateHost, false)
 			s.coldCyclesNeeded = 1
-			s.reach(HostVerify)
-			s.stays(HostVerify, s.StepTimeout/2)
+			s.reach(HostReprovisioningVerifyFirmwareVersions)
+			s.stays(HostReprovisioningVerifyFirmwareVersions, s.StepTimeout/2)
 			s.updated(UpdateHost)
 		}},
 		{"one that has asked what to boot is", func(s *scene) {
 			s.updating(UpdateHost, false)
 			s.coldCyclesNeeded = 1
-			s.reach(HostVerify)
+			s.reach(HostReprovisioningVerifyFirmwareVersions)
 			s.pass(time.Minute)
 			s.boots(AskAgain)
-			s.about(s.reach(HostPoweringOff), s.PowerSettleTimeout-time.Minute)
+			s.about(s.reach(HostReprovisioningPoweringOffHost), s.PowerSettleTimeout-time.Minute)
 		}},
 		{"work that was there before the image, and does nothing, is no part of it", func(s *scene) {
 			s.idleWork = []TaskReport{
@@ -242,14 +242,14 @@ func TestUpdateOfABMC(t *testing.T) {
 			s.taskKind = bmcTask
 			s.updating(UpdateHost, true)
 			s.updated(UpdateHost)
-			s.is(Rebooting)
+			s.is(AssignedRebooting)
 		}},
 		{"keeps a delete waiting until the BMC is back", func(s *scene) {
 			s.taskKind = bmcTask
 			s.updating(UpdateHost, true)
 			s.writing()
 			s.do(s.delete())
-			s.reach(ReleasePoweringOff)
+			s.reach(ReleasingPoweringOff)
 			s.wrote(StartUpdate, RestartBMC)
 			equal(s, s.machine.running[HostTarget], "2")
 		}},
@@ -294,7 +294,7 @@ func TestUpdateSaysWhyItStops(t *testing.T) {
 		}},
 		{"a DPU that has lost its OS to the update fails it", func(s *scene) {
 			s.updating(UpdateDPUs, false)
-			s.reach(DPUPowerDown)
+			s.reach(ReprovisioningPowerDown)
 			s.dpusPaused = true
 			s.fails(ReprovisioningFailed, ReasonDeadline)
 			s.says(s.stored.Failure.Detail, "Paused")
@@ -349,7 +349,7 @@ func TestScheduledErase(t *testing.T) {
 		s.ReleaseErase, s.taskKind = EraseRedfish, scheduledTask
 		s.running()
 		s.do(s.delete())
-		s.reach(ErasingDrives)
+		s.reach(ReleasingErasingDrives)
 		s.log = nil
 	}
 	play(t, []scenario{

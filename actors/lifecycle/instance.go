@@ -92,7 +92,7 @@ func (h *Host) InstanceStatus() InstanceStatus {
 		return StatusFailed
 	case h.State.updating():
 		return StatusUpdating
-	case h.State == Rebooting:
+	case h.State == AssignedRebooting:
 		return StatusRebooting
 	case h.Instance.Evidence != "":
 		return StatusReady

@@ -135,7 +135,7 @@ func (t *turn) requestReboot(reinstall, applyUpdates bool) *Refusal {
 	case reinstall:
 	case t.Instance.Evidence == "":
 		return wrongState("the install has shown no evidence, so a plain reboot cannot make the instance Ready: " + tenantWaysOut)
-	case t.State == Rebooting && (!applyUpdates || t.Queue == nil), t.State == PowerCycling:
+	case t.State == AssignedRebooting && (!applyUpdates || t.Queue == nil), t.State == PowerCycling:
 		return wrongState("the instance is already rebooting")
 	}
 	if t.State == PowerCycling && applyUpdates && t.Queue != nil {

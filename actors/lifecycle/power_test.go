@@ -212,9 +212,9 @@ func TestToken(t *testing.T) {
 			s.do(desire(DesiredOff))
 			s.awaitWrite(GracefulOff)
 			s.do(s.reinstall())
-			s.is(WaitingForReboot)
+			s.is(AssignedWaitingForRebootToReady)
 			s.about(s.awaitWrite(BootNetwork), s.BMCTimeout+s.PowerSettleTimeout)
-			s.reach(WaitingForProvisioning)
+			s.reach(AssignedWaitingForProvisioningComplete)
 			s.wrote(GracefulOff, BootNetwork, PowerOn)
 		}},
 		{"an unanswered graceful shutdown is not overtaken by a forced one", func(s *scene) {
@@ -276,7 +276,7 @@ func TestPowerOnStep(t *testing.T) {
 			s.free()
 			s.do(allocate("a", Order{Script: tenantScript}))
 			s.about(s.awaitWrite(WarmRestart), s.dpuBootTime)
-			s.reach(WaitingForProvisioning)
+			s.reach(AssignedWaitingForProvisioningComplete)
 			s.wrote(BootNetwork, PowerOn, BootNetwork, WarmRestart)
 		}},
 		{"notices DPUs that are up again before the host reads On", func(s *scene) {
@@ -302,7 +302,7 @@ func TestPowerOnStep(t *testing.T) {
 			s.spoil(WarmRestart, 1, writeFate{fault: silence})
 			s.free()
 			s.do(allocate("a", Order{Script: tenantScript}))
-			s.reach(WaitingForProvisioning)
+			s.reach(AssignedWaitingForProvisioningComplete)
 			s.wrote(BootNetwork, PowerOn, BootNetwork, WarmRestart, BootNetwork, WarmRestart)
 		}},
 		{"leaves the boot order to a host whose BMC has no override", func(s *scene) {

@@ -119,7 +119,7 @@ func (r *referee) checkChange(w *world, message Message, outcome *Outcome) {
 	if evidence := after.Instance.Evidence; evidence != "" && evidence != before.Instance.Evidence {
 		r.checkEvidence(w, message, evidence)
 	}
-	if after.State == AssignedReady || after.State == Rebooting {
+	if after.State == AssignedReady || after.State == AssignedRebooting {
 		promise(1, after.Instance.Evidence != "", "an instance is Ready without evidence")
 	}
 	if !atRest(after.State) && after.Instance.Evidence != "" || after.State == Failed {
@@ -217,7 +217,7 @@ func (r *referee) checkEvent(w *world, event *Event) {
 	if inPowerDown(event.State) {
 		r.heldOffAt = w.clock
 	}
-	if inPowerDown(event.From) && event.State != Failed && event.State != ReleasePoweringOff {
+	if inPowerDown(event.From) && event.State != Failed && event.State != ReleasingPoweringOff {
 		promise(2, w.clock-r.heldOffAt >= w.PowerDownWait, "PowerDown ended before its wait")
 		for _, command := range w.log {
 			promise(2, command.at < r.heldOffAt || command.action != PowerOn, "the BMC's log shows a power-on during PowerDown")
@@ -225,7 +225,9 @@ func (r *referee) checkEvent(w *world, event *Event) {
 	}
 }
 
-func inPowerDown(state State) bool { return state == DPUPowerDown || state == HostPowerDown }
+func inPowerDown(state State) bool {
+	return state == ReprovisioningPowerDown || state == HostReprovisioningPowerDown
+}
 
 // rightfulHolder is the table of the manual, written out apart from the rules.
 func rightfulHolder(host *Host) Holder {
@@ -235,7 +237,7 @@ func rightfulHolder(host *Host) Holder {
 		return HolderOperator
 	case host.State == Ready, host.State == AssignedReady, host.State == Failed && host.Failure.Cause == ProvisioningFailed:
 		return HolderPowerManager
-	case host.State == Rebooting, host.State == PowerCycling:
+	case host.State == AssignedRebooting, host.State == PowerCycling:
 		return HolderReboot
 	case group == "Assigned":
 		return HolderProvisioning

@@ -54,13 +54,15 @@ func (h *Host) attempt() *Attempt {
 }
 
 // serving says whether a boot request is the attempt's to answer.
-func (h *Host) serving() bool { return h.State == WaitingForProvisioning || h.State == Wiping }
+func (h *Host) serving() bool {
+	return h.State == AssignedWaitingForProvisioningComplete || h.State == ReleasingErasing
+}
 
 func (h *Host) attemptStates() (restarting, waiting State) {
 	if h.HasInstance() {
-		return WaitingForReboot, WaitingForProvisioning
+		return AssignedWaitingForRebootToReady, AssignedWaitingForProvisioningComplete
 	}
-	return RebootingToWipe, Wiping
+	return ReleasingRebootingToErase, ReleasingErasing
 }
 
 // arm starts a new attempt for the instance.

@@ -14,10 +14,10 @@ func TestArming(t *testing.T) {
 			s.power = On
 			s.free()
 			s.do(allocate("a", Order{Script: tenantScript}))
-			s.is(WaitingForReboot)
+			s.is(AssignedWaitingForRebootToReady)
 			equal(s, s.stored.DesiredPower, DesiredOn)
 			s.boots(AskAgain)
-			s.reach(WaitingForProvisioning)
+			s.reach(AssignedWaitingForProvisioningComplete)
 			s.wrote(ForceOff, BootNetwork, PowerOn)
 			equal(s, s.stored.Instance.Attempt.Serves, 0)
 			equal(s, s.stored.Instance.Attempt.Completion, CompletionQuiet)
@@ -41,13 +41,13 @@ func TestArming(t *testing.T) {
 			equal(s, attempt, Attempt{Number: 2, Completion: CompletionPhoneHome, SeedID: attempt.SeedID, ArmedAt: s.now(), Armed: true})
 			equal(s, s.stored.Instance.Evidence, "")
 			equal(s, attempt.SeedID == before.Instance.Attempt.SeedID || s.stored.BootToken == before.BootToken, false)
-			s.reach(WaitingForProvisioning)
+			s.reach(AssignedWaitingForProvisioningComplete)
 			s.wrote(GracefulOff, BootNetwork, PowerOn)
 		}},
 		{"a new completion counts from the next attempt", func(s *scene) {
 			s.served(CompletionPhoneHome)
 			s.do(ChangeInstance{InstanceID: s.id(), Completion: Some(CompletionQuiet)})
-			s.stays(WaitingForProvisioning, 2*s.QuietWindow)
+			s.stays(AssignedWaitingForProvisioningComplete, 2*s.QuietWindow)
 			s.do(s.reinstall())
 			equal(s, s.stored.Instance.Attempt.Completion, CompletionQuiet)
 		}},
@@ -71,7 +71,7 @@ func TestPhoneHome(t *testing.T) {
 	play(t, []scenario{
 		{"makes the instance Ready and disarms it", func(s *scene) {
 			s.served(CompletionPhoneHome)
-			s.stays(WaitingForProvisioning, 2*s.QuietWindow)
+			s.stays(AssignedWaitingForProvisioningComplete, 2*s.QuietWindow)
 			s.signal(SignalPhoneHome)
 			s.readyOn(EvidencePhoneHome)
 			s.boots(GoToDisk)
@@ -87,7 +87,7 @@ func TestPhoneHome(t *testing.T) {
 			s.served(CompletionPhoneHome)
 			old := s.token
 			s.do(s.reinstall())
-			s.reach(WaitingForProvisioning)
+			s.reach(AssignedWaitingForProvisioningComplete)
 			s.boots(RunScript)
 			s.refuses(Signal{What: SignalPhoneHome, Token: old}, CodeStaleToken)
 			_, refusal := s.stored.Seed(old)
@@ -102,7 +102,7 @@ func TestPhoneHome(t *testing.T) {
 		{"is no evidence for a tenant who chose quiet", func(s *scene) {
 			s.served(CompletionQuiet)
 			s.signal(SignalPhoneHome)
-			s.is(WaitingForProvisioning)
+			s.is(AssignedWaitingForProvisioningComplete)
 		}},
 		{"a late one is recorded and heals nothing", func(s *scene) {
 			s.failedInstall()
@@ -123,7 +123,7 @@ func TestPhoneHome(t *testing.T) {
 			s.wrote(BootDisk)
 			s.spoil(BootDisk, -1, writeFate{fault: refusal})
 			s.boots(RunScript)
-			s.stays(WaitingForProvisioning, 10*time.Minute)
+			s.stays(AssignedWaitingForProvisioningComplete, 10*time.Minute)
 			equal(s, s.count(EventCommandFailed), 1)
 		}},
 	})
@@ -169,7 +169,7 @@ func TestInstalled(t *testing.T) {
 			s.pressButton()
 			s.pass(soon)
 			s.signal(SignalInstalled)
-			s.reach(WaitingForProvisioning)
+			s.reach(AssignedWaitingForProvisioningComplete)
 			s.wrote(BootDisk, PowerOn)
 		}},
 		{"a failure that comes during that restart turns it back to the network", func(s *scene) {
@@ -179,7 +179,7 @@ func TestInstalled(t *testing.T) {
 			s.pressButton()
 			s.pass(soon)
 			s.signal(SignalFailed)
-			s.reach(WaitingForProvisioning)
+			s.reach(AssignedWaitingForProvisioningComplete)
 			s.wrote(BootNetwork, PowerOn)
 		}},
 		{"a log is cut to its end, and loses the token", func(s *scene) {
@@ -215,7 +215,7 @@ func TestBounds(t *testing.T) {
 			s.boots(GoToDisk)
 			s.says(s.stored.Failure.Message, "installed-url before it reboots, or use completion phone-home")
 			s.do(ChangeInstance{InstanceID: s.id(), Completion: Some(CompletionPhoneHome), Reinstall: true})
-			s.reach(WaitingForProvisioning)
+			s.reach(AssignedWaitingForProvisioningComplete)
 			s.boots(RunScript)
 			s.boots(GoToDisk)
 			s.says(s.stored.Failure.Message, "call the phone-home-url")
@@ -237,18 +237,18 @@ func TestBounds(t *testing.T) {
 		}},
 		{"never served: two restarts, then never-booted", func(s *scene) {
 			s.waiting(CompletionQuiet)
-			s.about(s.reach(WaitingForReboot), s.BootTimeout)
+			s.about(s.reach(AssignedWaitingForRebootToReady), s.BootTimeout)
 			s.fails(ProvisioningFailed, ReasonNeverBooted)
 			s.wrote(ForceOff, BootNetwork, PowerOn, ForceOff, BootNetwork, PowerOn)
 			s.says(s.stored.Failure.Message, "DHCP")
 		}},
 		{"a host that keeps going Off spends the same budget", func(s *scene) {
 			s.waiting(CompletionQuiet)
-			s.reach(WaitingForReboot)
-			s.reach(WaitingForProvisioning)
+			s.reach(AssignedWaitingForRebootToReady)
+			s.reach(AssignedWaitingForProvisioningComplete)
 			s.pressButton()
-			s.reach(WaitingForReboot)
-			s.reach(WaitingForProvisioning)
+			s.reach(AssignedWaitingForRebootToReady)
+			s.reach(AssignedWaitingForProvisioningComplete)
 			s.pressButton()
 			s.about(s.fails(ProvisioningFailed, ReasonNeverBooted), 0)
 		}},
@@ -273,7 +273,7 @@ func TestBounds(t *testing.T) {
 		}},
 		{"a deadline in the middle of a further restart names what the attempt waited for", func(s *scene) {
 			s.waiting(CompletionQuiet)
-			s.reach(WaitingForReboot)
+			s.reach(AssignedWaitingForRebootToReady)
 			s.clock = s.stored.Work.Deadline.Sub(dawn)
 			s.do(Tick{})
 			s.fails(ProvisioningFailed, ReasonDeadline)
@@ -340,9 +340,9 @@ func TestWaysOutOfAnInstall(t *testing.T) {
 			{name + ": a reinstall acts at once", func(s *scene) {
 				begin(s)
 				s.do(ChangeInstance{InstanceID: s.id(), Script: Some[Script]("#!ipxe\nfixed"), Reinstall: true})
-				s.is(WaitingForReboot)
+				s.is(AssignedWaitingForRebootToReady)
 				equal(s, s.stored.Failure, Failure{})
-				s.reach(WaitingForProvisioning)
+				s.reach(AssignedWaitingForProvisioningComplete)
 				answer := s.boots(RunScript)
 				equal(s, answer.Script, "#!ipxe\nfixed")
 				equal(s, answer.Note, "serve 1 of 4")
@@ -350,7 +350,7 @@ func TestWaysOutOfAnInstall(t *testing.T) {
 			{name + ": a delete acts at once", func(s *scene) {
 				begin(s)
 				s.do(s.delete())
-				s.is(ReleasePoweringOff)
+				s.is(ReleasingPoweringOff)
 				s.reach(Ready)
 			}},
 			{name + ": accept makes it Ready", func(s *scene) {

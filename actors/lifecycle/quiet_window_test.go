@@ -31,7 +31,7 @@ func TestQuietWindow(t *testing.T) {
 	play(t, []scenario{
 		{"passes after a serve, and not a moment earlier", func(s *scene) {
 			s.served(CompletionQuiet)
-			s.stays(WaitingForProvisioning, s.QuietWindow)
+			s.stays(AssignedWaitingForProvisioningComplete, s.QuietWindow)
 			s.pass(time.Second)
 			s.readyOn(EvidenceQuiet)
 			equal(s, s.stored.Instance.Attempt.Armed, false)
@@ -45,7 +45,7 @@ func TestQuietWindow(t *testing.T) {
 		voids("after a reported failure", func(s *scene) {
 			s.pass(time.Minute)
 			s.signal(SignalFailed)
-			s.about(s.reach(WaitingForReboot), s.BootTimeout)
+			s.about(s.reach(AssignedWaitingForRebootToReady), s.BootTimeout)
 		}),
 		voids("when the host is seen Off", func(s *scene) {
 			s.pressButton()
@@ -71,7 +71,7 @@ func TestQuietWindow(t *testing.T) {
 		voids("when it boots one while Reeve is starting it from its disk", func(s *scene) {
 			s.signal(SignalInstalled)
 			s.pressButton()
-			s.reach(WaitingForReboot)
+			s.reach(AssignedWaitingForRebootToReady)
 			s.do(SetOverride{Script: overrideScript, Once: true})
 			s.boots(RunOverride)
 		}),
@@ -109,14 +109,14 @@ func TestQuietWindow(t *testing.T) {
 		}),
 		startsAgain("once an override is cleared", func(s *scene) {
 			s.do(SetOverride{Script: overrideScript})
-			s.stays(WaitingForProvisioning, 10*time.Minute)
+			s.stays(AssignedWaitingForProvisioningComplete, 10*time.Minute)
 			s.do(ClearOverride{})
 		}),
 		{"ends only on a reading", func(s *scene) {
 			s.served(CompletionQuiet)
 			s.pass(s.QuietWindow - time.Minute)
 			s.readFault = busy
-			s.stays(WaitingForProvisioning, 10*time.Minute)
+			s.stays(AssignedWaitingForProvisioningComplete, 10*time.Minute)
 			s.readFault = nil
 			s.reach(AssignedReady)
 		}},
@@ -126,7 +126,7 @@ func TestQuietWindow(t *testing.T) {
 			s.nextRead = func() (*Fault, time.Duration) { return nil, soon }
 			s.pass(soon - time.Second)
 			s.inSetup = true
-			s.stays(WaitingForProvisioning, 10*time.Minute)
+			s.stays(AssignedWaitingForProvisioningComplete, 10*time.Minute)
 		}},
 		{"does not end while the power is unknown", func(s *scene) {
 			s.served(CompletionQuiet)
@@ -172,7 +172,7 @@ func TestOutages(t *testing.T) {
 			s.served(CompletionPhoneHome)
 			s.pass(time.Minute)
 			s.restart(2 * time.Hour)
-			s.stays(WaitingForProvisioning, s.QuietWindow-time.Second)
+			s.stays(AssignedWaitingForProvisioningComplete, s.QuietWindow-time.Second)
 			s.signal(SignalPhoneHome)
 			s.readyOn(EvidencePhoneHome)
 		}},
@@ -192,7 +192,7 @@ func TestOutages(t *testing.T) {
 		{"the boot timeout does not count an outage", func(s *scene) {
 			s.waiting(CompletionQuiet)
 			s.restart(s.BootTimeout)
-			s.about(s.reach(WaitingForReboot), s.BootTimeout)
+			s.about(s.reach(AssignedWaitingForRebootToReady), s.BootTimeout)
 		}},
 		{"a failed commit serves nothing and counts nothing", func(s *scene) {
 			s.waiting(CompletionQuiet)
@@ -208,7 +208,7 @@ func TestOutages(t *testing.T) {
 			s.do(allocate("a", Order{Script: tenantScript}))
 			s.awaitWrite(PowerOn)
 			s.restart(time.Second)
-			s.reach(WaitingForProvisioning)
+			s.reach(AssignedWaitingForProvisioningComplete)
 			s.wrote(BootNetwork, PowerOn)
 		}},
 	})
@@ -226,7 +226,7 @@ func TestPause(t *testing.T) {
 			s.running()
 			s.setPaused(true)
 			s.do(s.delete())
-			s.stays(ReleasePoweringOff, 5*time.Hour)
+			s.stays(ReleasingPoweringOff, 5*time.Hour)
 			s.wrote()
 			s.setPaused(false)
 			s.reach(Ready)

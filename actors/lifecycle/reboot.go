@@ -3,7 +3,7 @@ package lifecycle
 // beginReboot restarts an instance that has its evidence. It arms nothing.
 func (t *turn) beginReboot() {
 	t.disarm()
-	t.enterSequence(Rebooting, restart(t.restingBoot(), true))
+	t.enterSequence(AssignedRebooting, restart(t.restingBoot(), true))
 }
 
 func (t *turn) reboot() {
@@ -41,7 +41,7 @@ func (PowerCycle) apply(t *turn) *Refusal {
 	t.disarm()
 	state := PowerCycling
 	if t.State == AssignedReady {
-		state = Rebooting
+		state = AssignedRebooting
 	}
 	t.enterSequence(state, restart(t.restingBoot(), false))
 	return nil

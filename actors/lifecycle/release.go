@@ -15,15 +15,15 @@ func (t *turn) beginRelease() {
 	t.leaveAt(DesiredOff)
 	// A baseline waits for tenants only; a free host must have a slot of its roll-out.
 	t.setQueue(slices.DeleteFunc(slices.Clone(t.Queue.List()), (*Update).offered))
-	t.enterSequence(ReleasePoweringOff, switchOff(t.Instance.Evidence != ""))
+	t.enterSequence(ReleasingPoweringOff, switchOff(t.Instance.Evidence != ""))
 }
 
 func (t *turn) release() {
 	switch t.State {
-	case RebootingToWipe, Wiping:
+	case ReleasingRebootingToErase, ReleasingErasing:
 		t.runAttempt()
 		return
-	case ErasingDrives:
+	case ReleasingErasingDrives:
 		t.eraseDrives()
 		return
 	}
@@ -63,7 +63,7 @@ func (t *turn) endInstance() {
 func (t *turn) erased(how string) {
 	t.record(Event{Kind: EventErased, Message: fmt.Sprintf("the data of tenant %s is gone: %s", t.DataOwner, how)})
 	t.DataOwner, t.Erase = "", DriveErase{}
-	t.enterSequence(ReleaseFinishing, switchOff(false))
+	t.enterSequence(ReleasingPoweringOffAfterErase, switchOff(false))
 }
 
 func (t *turn) finishRelease() {

@@ -17,7 +17,7 @@ func (s *scene) released(mode EraseMode) {
 func (s *scene) wiping() {
 	s.t.Helper()
 	s.released(EraseScript)
-	s.reach(Wiping)
+	s.reach(ReleasingErasing)
 }
 
 // staysDirty checks that a failed erase keeps the host from everyone.
@@ -83,7 +83,7 @@ func TestRedfishErase(t *testing.T) {
 	play(t, []scenario{
 		{"erases every drive before another tenant gets the host", func(s *scene) {
 			s.released(EraseRedfish)
-			s.reach(ErasingDrives)
+			s.reach(ReleasingErasingDrives)
 			equal(s, s.stored.Availability(), BeingCleaned)
 			s.refuses(MarkClean{}, CodeWrongState)
 			s.reach(Ready)
@@ -139,9 +139,9 @@ func TestWipeScript(t *testing.T) {
 			s.wiping()
 			s.boots(RunScript)
 			s.pressButton()
-			s.reach(RebootingToWipe)
+			s.reach(ReleasingRebootingToErase)
 			s.signal(SignalPhoneHome)
-			s.is(ReleaseFinishing)
+			s.is(ReleasingPoweringOffAfterErase)
 		}},
 		{"may repeat its phone-home until the host is off", func(s *scene) {
 			s.wiping()
@@ -164,7 +164,7 @@ func TestWipeScript(t *testing.T) {
 			s.boots(RunScript)
 			s.signal(SignalFailed)
 			s.signal(SignalPhoneHome)
-			s.is(Wiping)
+			s.is(ReleasingErasing)
 		}},
 		{"has the serve budget, and recover runs it again", func(s *scene) {
 			s.wiping()
@@ -175,7 +175,7 @@ func TestWipeScript(t *testing.T) {
 			s.staysDirty(ReasonServeBudget)
 			s.says(s.stored.Problem(), "the wipe script did not finish")
 			s.do(Recover{})
-			s.reach(Wiping)
+			s.reach(ReleasingErasing)
 			s.boots(RunScript)
 		}},
 	})
@@ -206,7 +206,7 @@ func TestStrikes(t *testing.T) {
 			s.waiting(CompletionQuiet)
 			s.reach(Failed)
 			s.do(s.reinstall())
-			s.reach(WaitingForProvisioning)
+			s.reach(AssignedWaitingForProvisioningComplete)
 			s.boots(RunScript)
 			s.do(s.delete())
 			s.reach(Ready)

@@ -21,16 +21,16 @@ type updateSteps struct{ first, install, poweringOff, powerDown, poweringOn, ver
 
 func (t *turn) steps() updateSteps {
 	if t.Job.Update.Kind == UpdateDPUs {
-		return updateSteps{DPUPoweringOn, DPUInstall, DPUPoweringOff, DPUPowerDown, DPUWaiting, DPUVerify}
+		return updateSteps{ReprovisioningPoweringOnHost, ReprovisioningInstallDpuOs, ReprovisioningPoweringOffHost, ReprovisioningPowerDown, ReprovisioningWaitingForDpus, ReprovisioningVerifyFirmwareVersions}
 	}
-	return updateSteps{HostInstall, HostInstall, HostPoweringOff, HostPowerDown, HostVerify, HostVerify}
+	return updateSteps{HostReprovisioningInstallFirmware, HostReprovisioningInstallFirmware, HostReprovisioningPoweringOffHost, HostReprovisioningPowerDown, HostReprovisioningVerifyFirmwareVersions, HostReprovisioningVerifyFirmwareVersions}
 }
 
 func (t *turn) startUpdate(update *Update, reinstall bool) {
 	t.disarm()
 	t.Job = Job{Update: update, Reinstall: reinstall}
 	t.enter(t.steps().first, t.env.StepTimeout)
-	if t.State == DPUPoweringOn {
+	if t.State == ReprovisioningPoweringOnHost {
 		t.switchOnForUpdate()
 	}
 }
@@ -73,27 +73,27 @@ func (t *turn) reprovision() {
 // runUpdateStep runs once the state's power sequence, if it has one, is done.
 func (t *turn) runUpdateStep() {
 	switch t.State {
-	case DPUPoweringOn:
+	case ReprovisioningPoweringOnHost:
 		if t.Job.Update.Staged {
 			t.beginColdCycle()
 		} else {
-			t.enter(DPUInstall, t.env.StepTimeout)
+			t.enter(ReprovisioningInstallDpuOs, t.env.StepTimeout)
 		}
-	case DPUInstall, HostInstall:
+	case ReprovisioningInstallDpuOs, HostReprovisioningInstallFirmware:
 		t.install()
-	case DPUPoweringOff, HostPoweringOff:
+	case ReprovisioningPoweringOffHost, HostReprovisioningPoweringOffHost:
 		t.enter(t.steps().powerDown, t.env.StepTimeout+t.env.PowerDownWait)
 		if t.seen != nil && t.seen.power() == Off {
 			// The reading that ended the step before is the first of the wait.
 			t.Live.Streak, t.Live.SeenSince = 1, t.now
 		}
-	case DPUPowerDown, HostPowerDown:
+	case ReprovisioningPowerDown, HostReprovisioningPowerDown:
 		t.powerDown()
-	case DPUWaiting:
-		t.enter(DPUVerify, t.env.StepTimeout)
-	case DPUVerify, HostVerify:
+	case ReprovisioningWaitingForDpus:
+		t.enter(ReprovisioningVerifyFirmwareVersions, t.env.StepTimeout)
+	case ReprovisioningVerifyFirmwareVersions, HostReprovisioningVerifyFirmwareVersions:
 		t.verify()
-	case DPURebootHost:
+	case ReprovisioningRebootHost:
 		t.finishUpdate()
 	}
 }

@@ -58,8 +58,8 @@ func (s *scene) path() (states []State) {
 }
 
 var workflows = map[UpdateKind][]State{
-	UpdateDPUs: {DPUPoweringOn, DPUInstall, DPUPoweringOff, DPUPowerDown, DPUWaiting, DPUVerify, DPURebootHost},
-	UpdateHost: {HostInstall, HostPoweringOff, HostPowerDown, HostVerify},
+	UpdateDPUs: {ReprovisioningPoweringOnHost, ReprovisioningInstallDpuOs, ReprovisioningPoweringOffHost, ReprovisioningPowerDown, ReprovisioningWaitingForDpus, ReprovisioningVerifyFirmwareVersions, ReprovisioningRebootHost},
+	UpdateHost: {HostReprovisioningInstallFirmware, HostReprovisioningPoweringOffHost, HostReprovisioningPowerDown, HostReprovisioningVerifyFirmwareVersions},
 }
 
 func TestPowerManagerStaysOutOfPowerDown(t *testing.T) {

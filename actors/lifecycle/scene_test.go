@@ -217,7 +217,7 @@ func (s *scene) waiting(completion Completion) {
 	s.t.Helper()
 	s.free()
 	s.do(allocate("a", Order{Script: tenantScript, Completion: completion}))
-	s.reach(WaitingForProvisioning)
+	s.reach(AssignedWaitingForProvisioningComplete)
 	s.log = nil
 }
 

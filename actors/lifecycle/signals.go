@@ -92,7 +92,7 @@ func (t *turn) installed() {
 	// The call proves that the script arrived, whatever doubt there was about its serve.
 	attempt.Installed, attempt.Standing = true, true
 	attempt.AwaitingSince, attempt.QuietSince = time.Time{}, t.now
-	if sequence := &t.Work.Sequence; t.State == WaitingForReboot {
+	if sequence := &t.Work.Sequence; t.State == AssignedWaitingForRebootToReady {
 		sequence.Boot = BootDisk
 	}
 	if t.steersBoots() && (t.BootDevice.Network != "" || t.Instance.Order.callsInstalled()) {

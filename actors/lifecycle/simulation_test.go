@@ -105,7 +105,7 @@ func TestSimulation(t *testing.T) {
 // readyOnFirstServe is the bug of calling an install done once its script has been served.
 func readyOnFirstServe(host Host, message Message, env Env) Outcome {
 	outcome := Step(host, message, env)
-	if next := &outcome.Host; outcome.Boot.Kind == RunScript && next.State == WaitingForProvisioning {
+	if next := &outcome.Host; outcome.Boot.Kind == RunScript && next.State == AssignedWaitingForProvisioningComplete {
 		next.State, next.Work, next.Instance.Attempt.Armed = AssignedReady, Work{}, false
 		next.Instance.Evidence = EvidenceQuiet
 		if next.Instance.Attempt.Completion == CompletionPhoneHome {
@@ -117,7 +117,7 @@ func readyOnFirstServe(host Host, message Message, env Env) Outcome {
 
 // managerInPowerDown is the bug of a power manager that has not been told to leave a DPU update alone.
 func managerInPowerDown(host Host, message Message, env Env) Outcome {
-	if _, reading := message.(Observed); reading && host.State == DPUPowerDown {
+	if _, reading := message.(Observed); reading && host.State == ReprovisioningPowerDown {
 		// The manager sees a host at rest, and knows nothing of DPUs.
 		resting := host
 		resting.Spec = &Spec{BMC: host.Spec.BMC}

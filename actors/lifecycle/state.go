@@ -15,29 +15,29 @@ const (
 	PowerCycling State = "PowerCycling"
 	Failed       State = "Failed"
 
-	WaitingForReboot       State = "Assigned/WaitingForRebootToReady"
-	WaitingForProvisioning State = "Assigned/WaitingForProvisioningComplete"
-	AssignedReady          State = "Assigned/Ready"
-	Rebooting              State = "Assigned/Rebooting"
+	AssignedWaitingForRebootToReady        State = "Assigned/WaitingForRebootToReady"
+	AssignedWaitingForProvisioningComplete State = "Assigned/WaitingForProvisioningComplete"
+	AssignedReady                          State = "Assigned/Ready"
+	AssignedRebooting                      State = "Assigned/Rebooting"
 
-	DPUPoweringOn  State = "Reprovisioning/PoweringOnHost"
-	DPUInstall     State = "Reprovisioning/InstallDpuOs"
-	DPUPoweringOff State = "Reprovisioning/PoweringOffHost"
-	DPUPowerDown   State = "Reprovisioning/PowerDown"
-	DPUWaiting     State = "Reprovisioning/WaitingForDpus"
-	DPUVerify      State = "Reprovisioning/VerifyFirmwareVersions"
-	DPURebootHost  State = "Reprovisioning/RebootHost"
+	ReprovisioningPoweringOnHost         State = "Reprovisioning/PoweringOnHost"
+	ReprovisioningInstallDpuOs           State = "Reprovisioning/InstallDpuOs"
+	ReprovisioningPoweringOffHost        State = "Reprovisioning/PoweringOffHost"
+	ReprovisioningPowerDown              State = "Reprovisioning/PowerDown"
+	ReprovisioningWaitingForDpus         State = "Reprovisioning/WaitingForDpus"
+	ReprovisioningVerifyFirmwareVersions State = "Reprovisioning/VerifyFirmwareVersions"
+	ReprovisioningRebootHost             State = "Reprovisioning/RebootHost"
 
-	HostInstall     State = "HostReprovisioning/InstallFirmware"
-	HostPoweringOff State = "HostReprovisioning/PoweringOffHost"
-	HostPowerDown   State = "HostReprovisioning/PowerDown"
-	HostVerify      State = "HostReprovisioning/VerifyFirmwareVersions"
+	HostReprovisioningInstallFirmware        State = "HostReprovisioning/InstallFirmware"
+	HostReprovisioningPoweringOffHost        State = "HostReprovisioning/PoweringOffHost"
+	HostReprovisioningPowerDown              State = "HostReprovisioning/PowerDown"
+	HostReprovisioningVerifyFirmwareVersions State = "HostReprovisioning/VerifyFirmwareVersions"
 
-	ReleasePoweringOff State = "Releasing/PoweringOff"
-	ErasingDrives      State = "Releasing/ErasingDrives"
-	RebootingToWipe    State = "Releasing/RebootingToErase"
-	Wiping             State = "Releasing/Erasing"
-	ReleaseFinishing   State = "Releasing/PoweringOffAfterErase"
+	ReleasingPoweringOff           State = "Releasing/PoweringOff"
+	ReleasingErasingDrives         State = "Releasing/ErasingDrives"
+	ReleasingRebootingToErase      State = "Releasing/RebootingToErase"
+	ReleasingErasing               State = "Releasing/Erasing"
+	ReleasingPoweringOffAfterErase State = "Releasing/PoweringOffAfterErase"
 )
 
 // Transition lists the states that may follow one state.
@@ -47,34 +47,34 @@ type Transition struct {
 }
 
 // afterUpdate is where the last step of an update may leave a host, the next update included.
-var afterUpdate = []State{Ready, AssignedReady, WaitingForReboot, DPUPoweringOn, HostInstall, ReleasePoweringOff, Failed}
+var afterUpdate = []State{Ready, AssignedReady, AssignedWaitingForRebootToReady, ReprovisioningPoweringOnHost, HostReprovisioningInstallFirmware, ReleasingPoweringOff, Failed}
 
 // transitions is every move that a host may make; [turn.enter] refuses any other.
 var transitions = []Transition{
 	{Registering, []State{Ready, Failed}},
-	{Ready, []State{WaitingForReboot, AssignedReady, PowerCycling, DPUPoweringOn, HostInstall}},
-	{PowerCycling, []State{Ready, WaitingForReboot, ReleasePoweringOff, Failed}},
-	{WaitingForReboot, []State{WaitingForReboot, WaitingForProvisioning, AssignedReady, DPUPoweringOn, HostInstall, ReleasePoweringOff, Failed}},
-	{WaitingForProvisioning, []State{WaitingForReboot, AssignedReady, DPUPoweringOn, HostInstall, ReleasePoweringOff, Failed}},
-	{AssignedReady, []State{Rebooting, WaitingForReboot, DPUPoweringOn, HostInstall, ReleasePoweringOff}},
-	{Rebooting, []State{AssignedReady, WaitingForReboot, DPUPoweringOn, HostInstall, ReleasePoweringOff, Failed}},
-	{DPUPoweringOn, []State{DPUInstall, DPUPoweringOff, ReleasePoweringOff, Failed}},
-	{DPUInstall, []State{DPUPoweringOff, DPUVerify, Ready, ReleasePoweringOff, Failed}},
-	{DPUPoweringOff, []State{DPUPowerDown, ReleasePoweringOff, Failed}},
-	{DPUPowerDown, []State{DPUWaiting, ReleasePoweringOff, Failed}},
-	{DPUWaiting, []State{DPUVerify, ReleasePoweringOff, Failed}},
-	{DPUVerify, slices.Concat([]State{DPURebootHost, DPUPoweringOff, DPUInstall, Rebooting}, afterUpdate)},
-	{DPURebootHost, afterUpdate},
-	{HostInstall, []State{HostPoweringOff, HostVerify, Ready, ReleasePoweringOff, Failed}},
-	{HostPoweringOff, []State{HostPowerDown, ReleasePoweringOff, Failed}},
-	{HostPowerDown, []State{HostVerify, ReleasePoweringOff, Failed}},
-	{HostVerify, slices.Concat([]State{HostPoweringOff, Rebooting}, afterUpdate)},
-	{ReleasePoweringOff, []State{ErasingDrives, RebootingToWipe, Ready, Failed}},
-	{ErasingDrives, []State{ReleaseFinishing, Failed}},
-	{RebootingToWipe, []State{Wiping, ReleaseFinishing, Failed}},
-	{Wiping, []State{RebootingToWipe, ReleaseFinishing, Failed}},
-	{ReleaseFinishing, []State{Ready, Failed}},
-	{Failed, []State{Registering, Ready, PowerCycling, WaitingForReboot, AssignedReady, Rebooting, DPUPoweringOn, HostInstall, ReleasePoweringOff, Failed}},
+	{Ready, []State{AssignedWaitingForRebootToReady, AssignedReady, PowerCycling, ReprovisioningPoweringOnHost, HostReprovisioningInstallFirmware}},
+	{PowerCycling, []State{Ready, AssignedWaitingForRebootToReady, ReleasingPoweringOff, Failed}},
+	{AssignedWaitingForRebootToReady, []State{AssignedWaitingForRebootToReady, AssignedWaitingForProvisioningComplete, AssignedReady, ReprovisioningPoweringOnHost, HostReprovisioningInstallFirmware, ReleasingPoweringOff, Failed}},
+	{AssignedWaitingForProvisioningComplete, []State{AssignedWaitingForRebootToReady, AssignedReady, ReprovisioningPoweringOnHost, HostReprovisioningInstallFirmware, ReleasingPoweringOff, Failed}},
+	{AssignedReady, []State{AssignedRebooting, AssignedWaitingForRebootToReady, ReprovisioningPoweringOnHost, HostReprovisioningInstallFirmware, ReleasingPoweringOff}},
+	{AssignedRebooting, []State{AssignedReady, AssignedWaitingForRebootToReady, ReprovisioningPoweringOnHost, HostReprovisioningInstallFirmware, ReleasingPoweringOff, Failed}},
+	{ReprovisioningPoweringOnHost, []State{ReprovisioningInstallDpuOs, ReprovisioningPoweringOffHost, ReleasingPoweringOff, Failed}},
+	{ReprovisioningInstallDpuOs, []State{ReprovisioningPoweringOffHost, ReprovisioningVerifyFirmwareVersions, Ready, ReleasingPoweringOff, Failed}},
+	{ReprovisioningPoweringOffHost, []State{ReprovisioningPowerDown, ReleasingPoweringOff, Failed}},
+	{ReprovisioningPowerDown, []State{ReprovisioningWaitingForDpus, ReleasingPoweringOff, Failed}},
+	{ReprovisioningWaitingForDpus, []State{ReprovisioningVerifyFirmwareVersions, ReleasingPoweringOff, Failed}},
+	{ReprovisioningVerifyFirmwareVersions, slices.Concat([]State{ReprovisioningRebootHost, ReprovisioningPoweringOffHost, ReprovisioningInstallDpuOs, AssignedRebooting}, afterUpdate)},
+	{ReprovisioningRebootHost, afterUpdate},
+	{HostReprovisioningInstallFirmware, []State{HostReprovisioningPoweringOffHost, HostReprovisioningVerifyFirmwareVersions, Ready, ReleasingPoweringOff, Failed}},
+	{HostReprovisioningPoweringOffHost, []State{HostReprovisioningPowerDown, ReleasingPoweringOff, Failed}},
+	{HostReprovisioningPowerDown, []State{HostReprovisioningVerifyFirmwareVersions, ReleasingPoweringOff, Failed}},
+	{HostReprovisioningVerifyFirmwareVersions, slices.Concat([]State{HostReprovisioningPoweringOffHost, AssignedRebooting}, afterUpdate)},
+	{ReleasingPoweringOff, []State{ReleasingErasingDrives, ReleasingRebootingToErase, Ready, Failed}},
+	{ReleasingErasingDrives, []State{ReleasingPoweringOffAfterErase, Failed}},
+	{ReleasingRebootingToErase, []State{ReleasingErasing, ReleasingPoweringOffAfterErase, Failed}},
+	{ReleasingErasing, []State{ReleasingRebootingToErase, ReleasingPoweringOffAfterErase, Failed}},
+	{ReleasingPoweringOffAfterErase, []State{Ready, Failed}},
+	{Failed, []State{Registering, Ready, PowerCycling, AssignedWaitingForRebootToReady, AssignedReady, AssignedRebooting, ReprovisioningPoweringOnHost, HostReprovisioningInstallFirmware, ReleasingPoweringOff, Failed}},
 }
 
 // Transitions gives every state, in the order of a host's life, with the moves out of it.
@@ -94,8 +94,10 @@ func (s State) mayBecome(next State) bool {
 	return i >= 0 && slices.Contains(transitions[i].To, next)
 }
 
-func (s State) provisioning() bool { return s == WaitingForReboot || s == WaitingForProvisioning }
-func (s State) wiping() bool       { return s == RebootingToWipe || s == Wiping }
+func (s State) provisioning() bool {
+	return s == AssignedWaitingForRebootToReady || s == AssignedWaitingForProvisioningComplete
+}
+func (s State) wiping() bool       { return s == ReleasingRebootingToErase || s == ReleasingErasing }
 func (s State) releasing() bool    { return strings.HasPrefix(string(s), "Releasing/") }
 func (s State) updatingDPUs() bool { return strings.HasPrefix(string(s), "Reprovisioning/") }
 func (s State) updatingHost() bool { return strings.HasPrefix(string(s), "HostReprovisioning/") }

@@ -140,7 +140,7 @@ func (t *turn) taskEnded(task Task, report TaskReport) {
 	switch {
 	case t.hasSentImageTo(task.Target):
 		t.updateTaskEnded(task.Target, report)
-	case t.State == ErasingDrives && task.ours():
+	case t.State == ReleasingErasingDrives && task.ours():
 		t.eraseEnded(report)
 	}
 }

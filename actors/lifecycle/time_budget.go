@@ -24,19 +24,19 @@ func (h *Host) OverdueAt(s *Settings) time.Time {
 		return time.Time{}
 	case Registering:
 		budget = registrationBudget
-	case WaitingForReboot, Rebooting, PowerCycling, RebootingToWipe:
+	case AssignedWaitingForRebootToReady, AssignedRebooting, PowerCycling, ReleasingRebootingToErase:
 		budget = switchOff + switchOn
-	case WaitingForProvisioning:
+	case AssignedWaitingForProvisioningComplete:
 		budget = cmp.Or(h.Instance.Order.Deadline, s.ProvisioningDeadline) * 3 / 4
-	case Wiping, ErasingDrives:
+	case ReleasingErasing, ReleasingErasingDrives:
 		budget = s.ProvisioningDeadline * 3 / 4
-	case DPUInstall, HostInstall:
+	case ReprovisioningInstallDpuOs, HostReprovisioningInstallFirmware:
 		budget = s.StepTimeout * 3 / 4
-	case DPUPoweringOff, HostPoweringOff, ReleasePoweringOff, ReleaseFinishing:
+	case ReprovisioningPoweringOffHost, HostReprovisioningPoweringOffHost, ReleasingPoweringOff, ReleasingPoweringOffAfterErase:
 		budget = switchOff
-	case DPUPowerDown, HostPowerDown:
+	case ReprovisioningPowerDown, HostReprovisioningPowerDown:
 		budget = s.PowerDownWait + command
-	case DPUPoweringOn, DPUWaiting, DPURebootHost, DPUVerify, HostVerify:
+	case ReprovisioningPoweringOnHost, ReprovisioningWaitingForDpus, ReprovisioningRebootHost, ReprovisioningVerifyFirmwareVersions, HostReprovisioningVerifyFirmwareVersions:
 		budget = switchOn + command
 	}
 	if h.State.updating() && (h.Tasks != nil || h.Job.ChangedAt.After(h.StateSince)) {

@@ -39,7 +39,7 @@ func (s *Status) stateHolder() Holder {
 		return HolderPowerManager
 	case s.State.provisioning():
 		return HolderProvisioning
-	case s.State == Rebooting, s.State == PowerCycling:
+	case s.State == AssignedRebooting, s.State == PowerCycling:
 		return HolderReboot
 	case s.State.updatingDPUs():
 		return HolderDPUReprovisioning

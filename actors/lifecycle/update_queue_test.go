@@ -27,10 +27,10 @@ func TestUpdatesAndTenants(t *testing.T) {
 			s.running()
 			s.do(Reprovision{Update: update(UpdateHost, "2")})
 			s.do(ChangeInstance{InstanceID: s.id(), ApplyUpdates: true, Reinstall: true})
-			s.reach(HostVerify)
+			s.reach(HostReprovisioningVerifyFirmwareVersions)
 			equal(s, s.stored.Instance.Attempt.Number, 1)
 			s.updated(UpdateHost)
-			s.is(WaitingForReboot)
+			s.is(AssignedWaitingForRebootToReady)
 		}},
 		{"a delete during a write is carried out when it has ended", func(s *scene) {
 			s.taskTime = 10 * time.Minute
@@ -39,7 +39,7 @@ func TestUpdatesAndTenants(t *testing.T) {
 			s.do(s.delete())
 			equal(s, s.stored.InstanceStatus(), StatusTerminating)
 			s.refuses(Signal{What: SignalPhoneHome, Token: s.token}, CodeStaleToken)
-			s.about(s.reach(ReleasePoweringOff), s.taskTime)
+			s.about(s.reach(ReleasingPoweringOff), s.taskTime)
 			s.do(WithdrawUpdates{})
 			s.await("a free host", func() bool { return s.stored.Availability() == Free })
 			equal(s, s.machine.running[HostTarget], "2")

@@ -57,7 +57,7 @@ func (t *turn) verifyPatience() time.Time {
 	since := latest(latest(t.StateSince, t.Live.CameOnAt), job.ChangedAt)
 	booted := job.Booted || t.Progress.Stage == ProgressRunning
 	mayCycle := job.ColdCycles < maxColdCycles && !booted
-	if t.State == HostVerify && !job.leavesPowerAlone() && (mayCycle || t.Progress.Stage == ProgressPOST) {
+	if t.State == HostReprovisioningVerifyFirmwareVersions && !job.leavesPowerAlone() && (mayCycle || t.Progress.Stage == ProgressPOST) {
 		return since.Add(t.env.StepTimeout / 2)
 	}
 	return since.Add(min(t.env.PowerSettleTimeout, t.env.StepTimeout/2))
@@ -66,8 +66,8 @@ func (t *turn) verifyPatience() time.Time {
 func (t *turn) verified() {
 	job := &t.Job
 	switch {
-	case t.State == DPUVerify && job.ColdCycles > 0:
-		t.enter(DPURebootHost, t.env.StepTimeout)
+	case t.State == ReprovisioningVerifyFirmwareVersions && job.ColdCycles > 0:
+		t.enter(ReprovisioningRebootHost, t.env.StepTimeout)
 	case job.BootedWithoutDPUs:
 		job.Verified, t.Work.Deadline = true, t.now.Add(t.env.StepTimeout)
 		t.moves++
