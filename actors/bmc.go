@@ -6,7 +6,7 @@ import (
 	"example.com/reeve/actors/lifecycle"
 )
 
-// BMC is what the actors need of a Redfish client. Every error is a [*lifecycle.Fault]. The rules
+// BMC is what the actors need of a Redfish client. Every error is a [*lifecycle.BMCError]. The rules
 // do the waiting and the retrying, so each call makes one try.
 type BMC interface {
 	BMCReader
@@ -33,10 +33,10 @@ type BMCReader interface {
 // BMCWriter sends nothing once its context has ended. A fault says whether the write may have landed.
 type BMCWriter interface {
 	// Reset carries out PowerOn, GracefulOff, ForceOff or WarmRestart, and gives the task that the BMC started for it, if any.
-	Reset(ctx context.Context, access lifecycle.Access, action lifecycle.Action) (task string, err error)
+	Reset(ctx context.Context, access lifecycle.Access, action lifecycle.Command) (task string, err error)
 	// SetBoot sets an override, BootNetwork or BootDisk, and confirms by reading that it is in force in the given mode.
 	// It stays when it holds for every boot and not only the next.
-	SetBoot(ctx context.Context, access lifecycle.Access, action lifecycle.Action, mode lifecycle.BootMode) (stays bool, err error)
+	SetBoot(ctx context.Context, access lifecycle.Access, action lifecycle.Command, mode lifecycle.BootMode) (stays bool, err error)
 	// ResetBMC restarts the BMC itself, and needs no SystemURI.
 	ResetBMC(ctx context.Context, access lifecycle.Access) error
 	// StartUpdate gives the update's task, or nothing when the BMC names none.

@@ -19,8 +19,8 @@ func newReaders() readers {
 }
 
 func (r readers) laneFor(host *lifecycle.Host) *lane {
-	working := host.State != lifecycle.Registering && !host.Work.Deadline.IsZero()
-	troubled := host.Live.ReadFaults > 0 || host.BMCTroubleKind() != ""
+	working := host.State != lifecycle.Registering && !host.StateProgress.Deadline.IsZero()
+	troubled := host.Live.ReadErrors > 0 || host.BMCTroubleKind() != ""
 	switch {
 	case working && troubled:
 		return r.troubledWorkflows
@@ -41,7 +41,7 @@ func (r readers) laneFor(host *lifecycle.Host) *lane {
 type survey struct {
 	spec     *lifecycle.Spec
 	hardware *lifecycle.Hardware
-	tasks    *lifecycle.Tasks
+	tasks    *lifecycle.BMCTasks
 	update   *lifecycle.Update
 	// command is the task of the write in flight, if it has one.
 	command string
@@ -60,7 +60,7 @@ type sighting struct {
 }
 
 func (f *Fleet) startRead(box *mailbox, host *lifecycle.Host, read lifecycle.Read) {
-	survey := survey{spec: host.Spec, hardware: host.Hardware, tasks: host.Tasks, update: host.Job.Update, command: host.Flight.Task}
+	survey := survey{spec: host.Spec, hardware: host.Hardware, tasks: host.Tasks, update: host.FirmwareJob.Update, command: host.PendingWrite.Task}
 	box.reading.Store(uint64(read.ID))
 	f.readers.laneFor(host).run(func() {
 		if box.reading.Load() != uint64(read.ID) || box.tenure.closed.Load() {
@@ -77,24 +77,24 @@ func (f *Fleet) startRead(box *mailbox, host *lifecycle.Host, read lifecycle.Rea
 
 // observe reads the host's own power last, so that it is fresh however long the rest has taken.
 func (f *Fleet) observe(ctx context.Context, survey survey, read lifecycle.Read) lifecycle.Observed {
-	observed := lifecycle.Observed{Read: read, Sights: make([]lifecycle.Sight, 1), Tasks: make([]lifecycle.TaskReport, len(survey.tasks.List()))}
+	observed := lifecycle.Observed{Read: read, BMCs: make([]lifecycle.BMCReading, 1), Tasks: make([]lifecycle.TaskReport, len(survey.tasks.List()))}
 	if read.DPUs {
-		observed.Sights = make([]lifecycle.Sight, survey.spec.Targets())
+		observed.BMCs = make([]lifecycle.BMCReading, survey.spec.Targets())
 	}
 	var others sync.WaitGroup
 	for i, task := range survey.tasks.List() {
 		others.Go(func() { observed.Tasks[i] = f.readTask(ctx, survey.access(task.Target), task.URI) })
 	}
 	if survey.command != "" {
-		others.Go(func() { observed.Command = f.readTask(ctx, survey.access(lifecycle.HostTarget), survey.command) })
+		others.Go(func() { observed.CommandTask = f.readTask(ctx, survey.access(lifecycle.HostTarget), survey.command) })
 	}
 	// Tasks come first, so that a look at the same BMC's work is no older than they are.
 	others.Wait()
-	for target := lifecycle.Target(1); int(target) < len(observed.Sights); target++ {
-		others.Go(func() { observed.Sights[target] = f.look(ctx, survey, target, read, nil) })
+	for target := lifecycle.Target(1); int(target) < len(observed.BMCs); target++ {
+		others.Go(func() { observed.BMCs[target] = f.look(ctx, survey, target, read, nil) })
 	}
 	others.Wait()
-	observed.Sights[lifecycle.HostTarget] = f.look(ctx, survey, lifecycle.HostTarget, read, &observed.Drives)
+	observed.BMCs[lifecycle.HostTarget] = f.look(ctx, survey, lifecycle.HostTarget, read, &observed.Drives)
 	return observed
 }
 
@@ -109,16 +109,16 @@ func (f *Fleet) readTask(ctx context.Context, access lifecycle.Access, uri strin
 }
 
 // look reads one BMC, and stops at the first fault of a call that the rules cannot do without.
-func (f *Fleet) look(ctx context.Context, survey survey, target lifecycle.Target, read lifecycle.Read, drives *[]lifecycle.Drive) (sight lifecycle.Sight) {
+func (f *Fleet) look(ctx context.Context, survey survey, target lifecycle.Target, read lifecycle.Read, drives *[]lifecycle.Drive) (sight lifecycle.BMCReading) {
 	access := survey.access(target)
 	access.RetryLogin = read.RetryLogin
-	try := func(operation string, call func() error) *lifecycle.Fault {
+	try := func(operation string, call func() error) *lifecycle.BMCError {
 		defer func() { access.RetryLogin = false }()
 		return f.callBMC(operation, call)
 	}
 	ask := func(needed bool, operation string, call func() error) {
-		if needed && sight.Fault == nil {
-			sight.Fault = try(operation, call)
+		if needed && sight.Err == nil {
+			sight.Err = try(operation, call)
 		}
 	}
 	ask(access.SystemURI == "" || read.Refreshes(target), "identify", func() error {
@@ -133,7 +133,7 @@ func (f *Fleet) look(ctx context.Context, survey survey, target lifecycle.Target
 		sight.Inventory, err = f.bmc.Firmware(ctx, access, survey.update)
 		return err
 	})
-	if takesImage && read.AllFirmware && sight.Fault == nil {
+	if takesImage && read.AllFirmware && sight.Err == nil {
 		// The list only adds to a message, which can do without it.
 		_ = try("firmware", func() (err error) {
 			sight.Components, err = f.bmc.ListFirmware(ctx, access)
@@ -146,7 +146,7 @@ func (f *Fleet) look(ctx context.Context, survey survey, target lifecycle.Target
 	})
 	if read.Activity {
 		// A BMC that cannot show its system may still be restarted, and may still be writing.
-		sight.ActivityFault = try("activity", func() (err error) {
+		sight.ActivityErr = try("activity", func() (err error) {
 			sight.Activity, err = f.bmc.Activity(ctx, access)
 			return err
 		})
@@ -162,13 +162,13 @@ func (f *Fleet) compareFirmware(ctx context.Context, host *lifecycle.Host, updat
 	ctx, cancel := context.WithTimeout(ctx, f.settings.CallTimeout())
 	defer cancel()
 	survey := survey{spec: host.Spec, hardware: host.Hardware, update: update}
-	sights := make([]lifecycle.Sight, host.Spec.Targets())
+	readings := make([]lifecycle.BMCReading, host.Spec.Targets())
 	var reads sync.WaitGroup
 	for _, target := range update.Targets(host.Spec) {
 		reads.Go(func() {
-			sights[target] = f.look(ctx, survey, target, lifecycle.Read{Query: lifecycle.Query{Firmware: true}}, nil)
+			readings[target] = f.look(ctx, survey, target, lifecycle.Read{Query: lifecycle.Query{Firmware: true}}, nil)
 		})
 	}
 	reads.Wait()
-	return update.Compare(host.Spec, sights)
+	return update.Compare(host.Spec, readings)
 }

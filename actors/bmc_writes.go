@@ -16,24 +16,24 @@ func (f *Fleet) startWrite(box *mailbox, host *lifecycle.Host, write *lifecycle.
 		result := lifecycle.Written{ID: write.ID}
 		switch {
 		case !permitted:
-			f.log.Error("refused a BMC write that does not come from the power token", "host", box.name, "holder", write.Holder(), "action", write.Action)
-			result.Fault = &lifecycle.Fault{Kind: lifecycle.Refused, Message: "the write does not come from the holder of the power token"}
+			f.log.Error("refused a BMC write that does not come from the power token", "host", box.name, "holder", write.Holder(), "action", write.Command)
+			result.Err = &lifecycle.BMCError{Kind: lifecycle.Refused, Message: "the write does not come from the holder of the power token"}
 		case f.lease.paused.Load() || !f.lease.valid() || !time.Now().Before(write.Expires):
-			result.Fault = &lifecycle.Fault{Kind: lifecycle.Temporary, Message: "not sent, because the site was paused or this node fell behind"}
+			result.Err = &lifecycle.BMCError{Kind: lifecycle.Temporary, Message: "not sent, because the site was paused or this node fell behind"}
 		default:
 			ctx, cancel := context.WithDeadline(box.tenure.ctx, write.Expires)
 			defer cancel()
 			// A successor takes the write for ended, however long it was allowed.
 			defer f.lease.held.whenClosed(cancel)()
 			// An update or an erase that is cut short leaves more doubt than a pause is worth.
-			if write.Action != lifecycle.StartUpdate && write.Action != lifecycle.EraseDrive {
+			if write.Command != lifecycle.StartUpdate && write.Command != lifecycle.EraseDrive {
 				defer f.lease.running.whenClosed(cancel)()
 			}
-			result.Fault = f.callBMC(string(write.Action), func() error {
+			result.Err = f.callBMC(string(write.Command), func() error {
 				return f.send(leasedContext{ctx, cancel, &f.lease}, access, write, &result)
 			})
 		}
-		f.metrics.commands.WithLabelValues(string(write.Holder()), string(write.Action), commandResult(result.Fault)).Inc()
+		f.metrics.commands.WithLabelValues(string(write.Holder()), string(write.Command), commandResult(result.Err)).Inc()
 		post(box, result)
 	}()
 }
@@ -54,9 +54,9 @@ func (c leasedContext) Err() error {
 }
 
 func (f *Fleet) send(ctx context.Context, access lifecycle.Access, write *lifecycle.Write, result *lifecycle.Written) (err error) {
-	switch write.Action {
+	switch write.Command {
 	case lifecycle.BootNetwork, lifecycle.BootDisk:
-		result.Continuous, err = f.bmc.SetBoot(ctx, access, write.Action, write.BootMode)
+		result.Continuous, err = f.bmc.SetBoot(ctx, access, write.Command, write.BootMode)
 	case lifecycle.StartUpdate:
 		result.Task, err = f.bmc.StartUpdate(ctx, access, write.Update)
 	case lifecycle.EraseDrive:
@@ -64,12 +64,12 @@ func (f *Fleet) send(ctx context.Context, access lifecycle.Access, write *lifecy
 	case lifecycle.RestartBMC:
 		err = f.bmc.ResetBMC(ctx, access)
 	default:
-		result.Task, err = f.bmc.Reset(ctx, access, write.Action)
+		result.Task, err = f.bmc.Reset(ctx, access, write.Command)
 	}
 	return err
 }
 
-func commandResult(fault *lifecycle.Fault) string {
+func commandResult(fault *lifecycle.BMCError) string {
 	switch {
 	case fault == nil:
 		return "accepted"
@@ -81,12 +81,12 @@ func commandResult(fault *lifecycle.Fault) string {
 
 // callBMC measures one call. A BMC whose reply makes the client panic must harm only its own
 // host, and nothing is known of a write that ends so.
-func (f *Fleet) callBMC(operation string, call func() error) (fault *lifecycle.Fault) {
+func (f *Fleet) callBMC(operation string, call func() error) (fault *lifecycle.BMCError) {
 	began := time.Now()
 	defer func() {
 		if reason := recover(); reason != nil {
 			f.logPanic("a BMC call panicked", reason, "operation", operation)
-			fault = &lifecycle.Fault{Kind: lifecycle.Temporary, Unanswered: true, Message: "the BMC's reply could not be handled; Reeve's log has the details"}
+			fault = &lifecycle.BMCError{Kind: lifecycle.Temporary, Unanswered: true, Message: "the BMC's reply could not be handled; Reeve's log has the details"}
 		}
 		f.metrics.bmcLatency.WithLabelValues(operation).Observe(time.Since(began).Seconds())
 		if fault != nil {
@@ -97,5 +97,5 @@ func (f *Fleet) callBMC(operation string, call func() error) (fault *lifecycle.F
 	if err == nil || errors.As(err, &fault) {
 		return fault
 	}
-	return &lifecycle.Fault{Kind: lifecycle.Temporary, Unanswered: true, Message: err.Error()}
+	return &lifecycle.BMCError{Kind: lifecycle.Temporary, Unanswered: true, Message: err.Error()}
 }

@@ -72,10 +72,10 @@ func (b *bubble) want(n int, state lifecycle.State) {
 
 // reserve gives a host an instance behind its actor's back.
 func (b *bubble) reserve(n int, completion lifecycle.Completion) {
-	order := &lifecycle.Order{Script: "#!ipxe\nboot", Completion: completion}
-	outcome := lifecycle.Reserve(b.stored(n), lifecycle.Allocate{Tenant: "a", Name: "web", Order: order}, b.Env())
-	if outcome.Refusal != nil {
-		b.t.Fatal(outcome.Refusal)
+	order := &lifecycle.InstanceSpec{Script: "#!ipxe\nboot", Completion: completion}
+	outcome := lifecycle.Reserve(b.stored(n), lifecycle.Allocate{Tenant: "a", Name: "web", Spec: order}, b.Env())
+	if outcome.Err != nil {
+		b.t.Fatal(outcome.Err)
 	}
 	b.store.set(func() { b.store.put(outcome.Host) })
 }
@@ -221,7 +221,7 @@ func TestABMCAnswerIsKeptUntilItCanBeStored(t *testing.T) {
 	inBubble(t, 1, func(b *bubble) {
 		var failed atomic.Int32
 		b.aroundCommits(func(change *actors.Change, commit func() error) error {
-			if change.Before.Flight.ID != 0 && failed.Add(1) <= 3 {
+			if change.Before.PendingWrite.ID != 0 && failed.Add(1) <= 3 {
 				return errAway
 			}
 			return commit()

@@ -149,13 +149,13 @@ func (a *hostActor) observed(observed lifecycle.Observed) {
 	if a.tenure.draining.Load() || a.prepare() != nil {
 		return
 	}
-	for range observed.Sights {
+	for range observed.BMCs {
 		_, err := a.turn(&Errand{Message: observed})
 		taken, shared := errors.AsType[*TakenError](err)
 		if !shared {
 			return
 		}
-		observed.Sights[taken.Claim.Target] = lifecycle.Sight{Fault: &lifecycle.Fault{Kind: lifecycle.Refused,
+		observed.BMCs[taken.Claim.Target] = lifecycle.BMCReading{Err: &lifecycle.BMCError{Kind: lifecycle.Refused,
 			Message: taken.Refusal().Message + "; two hosts cannot share one, so correct the address or systemId"}}
 	}
 	a.work(observed)
@@ -180,9 +180,9 @@ func (a *hostActor) reserved(record *Record) {
 
 func (a *hostActor) env() lifecycle.Env {
 	env := a.fleet.Env()
-	env.HeardSince = a.heardSince.get()
-	if elsewhere := a.fleet.unheard.anyHost.get(); elsewhere.After(env.HeardSince) {
-		env.HeardSince = elsewhere
+	env.ListeningSince = a.heardSince.get()
+	if elsewhere := a.fleet.unheard.anyHost.get(); elsewhere.After(env.ListeningSince) {
+		env.ListeningSince = elsewhere
 	}
 	return env
 }

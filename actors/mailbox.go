@@ -14,7 +14,7 @@ import (
 type mailbox struct {
 	// A standing answer reads only these three, which lie together to cost it one cache miss.
 	// standing is nil whenever a boot request needs a turn, and from before each commit until after it.
-	standing atomic.Pointer[lifecycle.StandingAnswer]
+	standing atomic.Pointer[lifecycle.CachedBootAnswer]
 	tenure   *tenure
 	short    shortName
 

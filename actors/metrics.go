@@ -124,18 +124,18 @@ func (m *metrics) startAtZero() {
 		m.overdue.WithLabelValues(string(state))
 		m.stateTime.WithLabelValues(string(state))
 	}
-	results := []string{commandResult(nil), commandResult(&lifecycle.Fault{Unanswered: true})}
-	for _, kind := range []lifecycle.FaultKind{lifecycle.Temporary, lifecycle.Credentials, lifecycle.Unsupported, lifecycle.Refused} {
+	results := []string{commandResult(nil), commandResult(&lifecycle.BMCError{Unanswered: true})}
+	for _, kind := range []lifecycle.BMCErrorKind{lifecycle.Temporary, lifecycle.Credentials, lifecycle.Unsupported, lifecycle.Refused} {
 		m.bmcProblems.WithLabelValues(string(kind))
 		m.bmcErrors.WithLabelValues(string(kind))
-		results = append(results, commandResult(&lifecycle.Fault{Kind: kind}))
+		results = append(results, commandResult(&lifecycle.BMCError{Kind: kind}))
 	}
 	for _, holder := range lifecycle.Holders() {
 		m.holders.WithLabelValues(string(holder))
 		if holder == lifecycle.HolderNone {
 			continue
 		}
-		for _, action := range []lifecycle.Action{lifecycle.PowerOn, lifecycle.GracefulOff, lifecycle.ForceOff, lifecycle.WarmRestart,
+		for _, action := range []lifecycle.Command{lifecycle.PowerOn, lifecycle.GracefulOff, lifecycle.ForceOff, lifecycle.WarmRestart,
 			lifecycle.BootNetwork, lifecycle.BootDisk, lifecycle.StartUpdate, lifecycle.EraseDrive} {
 			for _, result := range results {
 				m.commands.WithLabelValues(string(holder), string(action), result)

@@ -17,7 +17,7 @@ type census struct {
 	state                 lifecycle.State
 	holder                lifecycle.Holder
 	cause                 lifecycle.Cause
-	bmcProblem            lifecycle.FaultKind
+	bmcProblem            lifecycle.BMCErrorKind
 	retrying              string
 	overdue, powerProblem bool
 }
@@ -42,7 +42,7 @@ func retryingOf(host *lifecycle.Host) string {
 		return ""
 	case attempt.Serves >= loopingServes:
 		return retryingLooping
-	case attempt.Restarts > 0 && !attempt.Standing:
+	case attempt.Restarts > 0 && !attempt.ServeValid:
 		return retryingSilent
 	}
 	return ""

@@ -33,7 +33,7 @@ type usualStatus struct {
 }
 
 func (u *usualStatus) status() lifecycle.Status {
-	return lifecycle.Status{State: u.state, StateSince: u.since, DesiredPower: u.desired, Power: u.power, Progress: u.progress, Hardware: u.hardware,
+	return lifecycle.Status{State: u.state, StateSince: u.since, DesiredPower: u.desired, Power: u.power, BootProgress: u.progress, Hardware: u.hardware,
 		DataOwner: u.dataOwner, BootToken: u.bootToken, Maintenance: u.maintenance, MaintenanceChosen: u.maintenanceChosen}
 }
 
@@ -46,7 +46,7 @@ func (p *parked) park(host *lifecycle.Host) {
 		return
 	}
 	p.name, p.spec, p.live = host.Name, host.Spec, host.Live
-	p.usual = usualStatus{host.State, host.StateSince, host.DesiredPower, host.Power, host.Progress, host.Hardware,
+	p.usual = usualStatus{host.State, host.StateSince, host.DesiredPower, host.Power, host.BootProgress, host.Hardware,
 		host.DataOwner, host.BootToken, host.Maintenance, host.MaintenanceChosen}
 	p.rest = keep(p.rest, &host.Status, host.Status != p.usual.status())
 	p.instance = keep(p.instance, &host.Instance, host.Instance != lifecycle.Instance{})

@@ -134,7 +134,7 @@ func (n *node) register(hosts int) {
 func (n *node) provision(hosts int) {
 	n.t.Helper()
 	a := persistence.Allocation{Asker: persistence.Asker{Env: n.Env()}, Tenant: "default",
-		Order: lifecycle.Order{Script: "#!ipxe\nboot", UserData: "mine", Completion: lifecycle.CompletionPhoneHome}}
+		Order: lifecycle.InstanceSpec{Script: "#!ipxe\nboot", UserData: "mine", Completion: lifecycle.CompletionPhoneHome}}
 	for i := range hosts {
 		a.Names = append(a.Names, "on-"+hostName(i))
 	}
@@ -219,7 +219,7 @@ func TestAnyNodeAnswersForAnyHostThroughJoinsAndLeaves(t *testing.T) {
 				_, err := asked.Ask(t.Context(), actors.Request{Host: hostName(i), Message: lifecycle.Recover{}})
 				return err
 			})
-			var refusal *lifecycle.Refusal
+			var refusal *lifecycle.RequestError
 			if !errors.As(err, &refusal) {
 				t.Fatalf("a refusal arrives as %v", err)
 			}

@@ -16,7 +16,7 @@ type Request struct {
 	Receipt *Receipt
 }
 
-// Ask gives the host as it is once the message is committed. A [*lifecycle.Refusal] or
+// Ask gives the host as it is once the message is committed. A [*lifecycle.RequestError] or
 // [ErrRepeated] means that nothing changed; any other error is worth a retry.
 func (f *Fleet) Ask(ctx context.Context, request Request) (lifecycle.Host, error) {
 	answer := f.route(ctx, &Errand{Host: request.Host, Purpose: PurposeAsk, Message: request.Message, By: request.By, Receipt: request.Receipt})
@@ -109,13 +109,13 @@ func (f *Fleet) Explain(ctx context.Context, host string) (lifecycle.Host, lifec
 // CompareFirmware reads a host's running versions, on the node that has its BMC sessions.
 func (f *Fleet) CompareFirmware(ctx context.Context, host string, update *lifecycle.Update) (lifecycle.Comparison, error) {
 	if refusal := update.Check(); refusal != nil {
-		return lifecycle.Comparison{Refusal: refusal}, nil
+		return lifecycle.Comparison{Err: refusal}, nil
 	}
 	answer := f.route(ctx, &Errand{Host: host, Purpose: PurposeCompare, Update: update})
 	return answer.Comparison, answer.Err
 }
 
 func isNotFound(err error) bool {
-	refusal, ok := errors.AsType[*lifecycle.Refusal](err)
+	refusal, ok := errors.AsType[*lifecycle.RequestError](err)
 	return ok && refusal.Code == lifecycle.CodeNotFound
 }

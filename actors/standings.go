@@ -8,10 +8,10 @@ import (
 )
 
 // standings holds recent standing answers. A fleet has few kinds, and a shared one stays in the CPU's cache.
-type standings [256]atomic.Pointer[lifecycle.StandingAnswer]
+type standings [256]atomic.Pointer[lifecycle.CachedBootAnswer]
 
 // share gives an equal answer that other hosts have, if there is one.
-func (s *standings) share(answer *lifecycle.StandingAnswer) *lifecycle.StandingAnswer {
+func (s *standings) share(answer *lifecycle.CachedBootAnswer) *lifecycle.CachedBootAnswer {
 	if answer == nil {
 		return nil
 	}

@@ -70,13 +70,13 @@ func (e *TakenError) Error() string { return e.Refusal().Error() }
 func (e *TakenError) Unwrap() error { return e.Refusal() }
 
 // Refusal says it to the caller.
-func (e *TakenError) Refusal() *lifecycle.Refusal {
-	return &lifecycle.Refusal{Code: lifecycle.CodeTaken, Field: e.Claim.Field, Message: e.Claim.What + " already belongs to host " + e.Owner}
+func (e *TakenError) Refusal() *lifecycle.RequestError {
+	return &lifecycle.RequestError{Code: lifecycle.CodeTaken, Field: e.Claim.Field, Message: e.Claim.What + " already belongs to host " + e.Owner}
 }
 
 // NoSuchHost is the refusal for a name that no host has.
-func NoSuchHost(name string) *lifecycle.Refusal {
-	return &lifecycle.Refusal{Code: lifecycle.CodeNotFound, Message: "there is no host " + lifecycle.Printable(name, lifecycle.MaxHostNameLength)}
+func NoSuchHost(name string) *lifecycle.RequestError {
+	return &lifecycle.RequestError{Code: lifecycle.CodeNotFound, Message: "there is no host " + lifecycle.Printable(name, lifecycle.MaxHostNameLength)}
 }
 
 // Record is a stored host.

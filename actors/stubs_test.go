@@ -35,13 +35,13 @@ type switches struct {
 	actors.BMC
 	mu     sync.Mutex
 	on     map[string]bool
-	writes map[string][]lifecycle.Action
+	writes map[string][]lifecycle.Command
 	// before runs ahead of every call, and may hang, fail or panic.
 	before func(ctx context.Context, host string) error
 }
 
 func newSwitches() *switches {
-	return &switches{on: map[string]bool{}, writes: map[string][]lifecycle.Action{}}
+	return &switches{on: map[string]bool{}, writes: map[string][]lifecycle.Command{}}
 }
 
 func (s *switches) misbehave(before func(context.Context, string) error) {
@@ -83,13 +83,13 @@ func (s *switches) Activity(ctx context.Context, access lifecycle.Access) ([]lif
 	return nil, s.do(ctx, access, func(string) {})
 }
 
-func (s *switches) Reset(ctx context.Context, access lifecycle.Access, action lifecycle.Action) (string, error) {
+func (s *switches) Reset(ctx context.Context, access lifecycle.Access, action lifecycle.Command) (string, error) {
 	return "", s.do(ctx, access, func(host string) {
 		s.on[host], s.writes[host] = action == lifecycle.PowerOn, append(s.writes[host], action)
 	})
 }
 
-func (s *switches) SetBoot(ctx context.Context, access lifecycle.Access, action lifecycle.Action, _ lifecycle.BootMode) (bool, error) {
+func (s *switches) SetBoot(ctx context.Context, access lifecycle.Access, action lifecycle.Command, _ lifecycle.BootMode) (bool, error) {
 	return false, s.do(ctx, access, func(host string) { s.writes[host] = append(s.writes[host], action) })
 }
 

@@ -16,7 +16,7 @@ func (a *hostActor) turn(errand *Errand) (lifecycle.BootAnswer, error) {
 	for range maxRereads {
 		version := a.version
 		boot, err := a.step(errand)
-		_, refused := errors.AsType[*lifecycle.Refusal](err)
+		_, refused := errors.AsType[*lifecycle.RequestError](err)
 		stale, unchecked := errors.Is(err, ErrStale), refused || err == nil && a.version == version
 		// A caller of the API may know of a reservation that has not reached this actor yet. A commit
 		// would have found that out; a turn without one has to look.
@@ -43,8 +43,8 @@ func (a *hostActor) turn(errand *Errand) (lifecycle.BootAnswer, error) {
 func (a *hostActor) step(errand *Errand) (lifecycle.BootAnswer, error) {
 	env := a.env()
 	outcome := lifecycle.Step(*a.host, errand.Message, env)
-	if outcome.Refusal != nil {
-		return lifecycle.BootAnswer{}, outcome.Refusal
+	if outcome.Err != nil {
+		return lifecycle.BootAnswer{}, outcome.Err
 	}
 	if outcome.Changed || errand.Receipt != nil {
 		if err := a.commit(outcome, errand); err != nil {
@@ -58,7 +58,7 @@ func (a *hostActor) step(errand *Errand) (lifecycle.BootAnswer, error) {
 	if outcome.Removed {
 		a.retire()
 	} else if !a.standing.Load().Holds(env.Paused) {
-		a.standing.Store(a.fleet.standings.share(lifecycle.Standing(a.host, env)))
+		a.standing.Store(a.fleet.standings.share(lifecycle.CacheBootAnswer(a.host, env)))
 	}
 	if outcome.Write != nil {
 		a.sending++

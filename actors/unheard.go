@@ -42,7 +42,7 @@ func (u *unheard) report() Unheard {
 
 // noteUnheard follows a machine's request that failed. First says that this is the node that it came to.
 func (f *Fleet) noteUnheard(host string, err error, first bool) {
-	_, refused := errors.AsType[*lifecycle.Refusal](err)
+	_, refused := errors.AsType[*lifecycle.RequestError](err)
 	_, ownerKnows := errors.AsType[remoteError](err)
 	if !refused && !ownerKnows && !f.touchUnheard(host) && first && lifecycle.CheckHostName(host) == nil {
 		f.unheard.note(host)

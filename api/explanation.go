@@ -28,7 +28,7 @@ func (s *Server) explainHost(ctx context.Context, _ *call, in *named) (wire.Expl
 		return wire.Explanation{}, err
 	}
 	shown := s.showExplanation(&host, explanation)
-	shown.BootProgress = host.Progress.Name
+	shown.BootProgress = host.BootProgress.Name
 	return shown, nil
 }
 

@@ -82,8 +82,8 @@ func (s *Server) checkFirmware(ctx context.Context, host string, update *lifecyc
 	defer cancel()
 	comparison, err := s.fleet.CompareFirmware(ctx, host, update)
 	switch {
-	case comparison.Refusal != nil:
-		return comparison.Refusal
+	case comparison.Err != nil:
+		return comparison.Err
 	case ctx.Err() != nil:
 		return nil
 	}

@@ -62,7 +62,7 @@ func (s *Server) showHost(h *lifecycle.Host) wire.Host {
 		InstanceID: h.Instance.ID, Tenant: h.Instance.Tenant, DataOwner: h.DataOwner, Node: s.fleet.Owner(h.Name),
 		System: showSystem(h, lifecycle.HostTarget), Problem: h.Problem(), Failure: showFailure(h.Failure, h.Failure.Full()),
 		PendingUpdates: each(h.Queue.List(), showUpdate),
-		BootProgress:   h.Progress.Name, Conditions: each(h.Conditions(), showCondition), Refreshing: h.Refreshing,
+		BootProgress:   h.BootProgress.Name, Conditions: each(h.Conditions(), showCondition), Refreshing: h.Refreshing,
 	}
 	for i, dpu := range h.Spec.DPUs {
 		target := lifecycle.Target(i + 1)
@@ -71,8 +71,8 @@ func (s *Server) showHost(h *lifecycle.Host) wire.Host {
 	if h.Override != nil {
 		shown.BootOverride = &wire.BootOverride{IPXEScript: string(h.Override.Script), Once: h.Override.Once}
 	}
-	if h.Job.Update != nil {
-		shown.Update = new(showUpdate(h.Job.Update))
+	if h.FirmwareJob.Update != nil {
+		shown.Update = new(showUpdate(h.FirmwareJob.Update))
 	}
 	return shown
 }

@@ -7,7 +7,7 @@ import (
 
 // showInstance gives the tenant's part of a host, which has nothing of its BMC.
 func (s *Server) showInstance(h *lifecycle.Host) wire.Instance {
-	instance, order := &h.Instance, h.Instance.Order
+	instance, order := &h.Instance, h.Instance.Spec
 	shown := wire.Instance{
 		ID: instance.ID, Name: instance.Name, Tenant: instance.Tenant, Host: h.Name, CreatedAt: instance.CreatedAt, Labels: showLabels(order.Labels),
 
@@ -25,7 +25,7 @@ func (s *Server) showInstance(h *lifecycle.Host) wire.Instance {
 		shown.ProvisioningDeadline = order.Deadline.String()
 	}
 	if h.Holder() == lifecycle.HolderProvisioning {
-		shown.Deadline = showTime(h.Work.Deadline)
+		shown.Deadline = showTime(h.StateProgress.Deadline)
 	}
 	if instance.LastSeenAddress.IsValid() {
 		shown.LastSeenAddress = instance.LastSeenAddress.String()

@@ -86,8 +86,8 @@ func (s *Server) allocate(ctx context.Context, c *call, names []string, in *wire
 	})
 }
 
-func orderOf(in *wire.InstanceFields) (lifecycle.Order, error) {
-	order := lifecycle.Order{Labels: in.Labels, Script: lifecycle.Script(in.IPXEScript), UserData: lifecycle.Secret(in.UserData),
+func orderOf(in *wire.InstanceFields) (lifecycle.InstanceSpec, error) {
+	order := lifecycle.InstanceSpec{Labels: in.Labels, Script: lifecycle.Script(in.IPXEScript), UserData: lifecycle.Secret(in.UserData),
 		NetworkConfig: lifecycle.Secret(in.NetworkConfig), Completion: lifecycle.Completion(in.Completion), AlwaysPXE: in.AlwaysBootWithCustomIPXE}
 	if in.ProvisioningDeadline != "" {
 		var err error

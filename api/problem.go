@@ -94,7 +94,7 @@ func (s *Server) problemOf(c *call, err error) *problem {
 	if known, ok := errors.AsType[*problem](err); ok {
 		return known
 	}
-	if refusal, ok := errors.AsType[*lifecycle.Refusal](err); ok {
+	if refusal, ok := errors.AsType[*lifecycle.RequestError](err); ok {
 		if refusal.Field == "" {
 			return newProblem(wire.Code(refusal.Code), refusal.Message)
 		}

@@ -87,7 +87,7 @@ func TestOverrideDialects(t *testing.T) {
 		before boot
 		fields string
 		makes  dialect
-		action lifecycle.Action
+		action lifecycle.Command
 		mode   lifecycle.BootMode
 
 		sent, refusal string

@@ -12,7 +12,7 @@ import (
 // one boot where the BMC allows that; otherwise it stays. It is left in the given mode, or without
 // one in the mode that the BMC shows now. After a fault, any override may be in force.
 func (c *Client) SetBoot(
-	ctx context.Context, access lifecycle.Access, action lifecycle.Action, mode lifecycle.BootMode,
+	ctx context.Context, access lifecycle.Access, action lifecycle.Command, mode lifecycle.BootMode,
 ) (stays bool, err error) {
 	return call(ctx, c, access, func(v *conversation) (bool, *failure) {
 		set, f := v.setBoot(action, mode)
@@ -27,7 +27,7 @@ type confirmed struct {
 	stays bool
 }
 
-func (v *conversation) setBoot(action lifecycle.Action, mode lifecycle.BootMode) (confirmed, *failure) {
+func (v *conversation) setBoot(action lifecycle.Command, mode lifecycle.BootMode) (confirmed, *failure) {
 	s, f := v.ownSystem()
 	if f != nil {
 		return confirmed{}, f

@@ -18,7 +18,7 @@ const (
 	disabled   = schemas.DisabledBootSourceOverrideEnabled
 )
 
-var bootSources = map[lifecycle.Action][]schemas.BootSource{
+var bootSources = map[lifecycle.Command][]schemas.BootSource{
 	lifecycle.BootNetwork: {schemas.PxeBootSource, schemas.UefiHTTPBootSource},
 	lifecycle.BootDisk:    {schemas.HddBootSource},
 }
@@ -69,7 +69,7 @@ func (b *bootSettings) hasOverride() bool {
 }
 
 // offered lists the overrides that the BMC may take for an action, best first.
-func (b *bootSettings) offered(action lifecycle.Action) []override {
+func (b *bootSettings) offered(action lifecycle.Command) []override {
 	if !b.hasOverride() {
 		return nil
 	}

@@ -81,7 +81,7 @@ func (c *systemCheck) resets() {
 	if _, f := c.resolve(offer.target); f != nil {
 		c.note(c.report.block, true, "it cannot be switched on and off: "+f.Message)
 	}
-	lacks := func(action lifecycle.Action) bool { return len(offer.candidates(action)) == 0 }
+	lacks := func(action lifecycle.Command) bool { return len(offer.candidates(action)) == 0 }
 	c.note(c.report.problem, len(offer.types) == 0, "it lists no reset types, so the standard ones will be tried")
 	c.note(c.report.problem, lacks(lifecycle.GracefulOff), "it has no graceful shutdown, so it is always forced off")
 	c.note(c.report.problem, lacks(lifecycle.ForceOff), "it cannot be forced off, so a hung OS keeps it on")

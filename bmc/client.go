@@ -22,7 +22,7 @@ type Options struct {
 	Logger *slog.Logger
 }
 
-// Client talks to any number of BMCs. Every error of its calls is a [*lifecycle.Fault].
+// Client talks to any number of BMCs. Every error of its calls is a [*lifecycle.BMCError].
 type Client struct {
 	timeout    time.Duration
 	log        *slog.Logger
@@ -77,12 +77,12 @@ func call[T any](ctx context.Context, c *Client, access lifecycle.Access, operat
 	var none T
 	v, f := c.converse(ctx, access)
 	if f != nil {
-		return none, &f.Fault
+		return none, &f.BMCError
 	}
 	defer func() { v.service.release(v.login, c.now()) }()
 	result, f := operation(v)
 	if f != nil {
-		return none, &f.Fault
+		return none, &f.BMCError
 	}
 	return result, nil
 }

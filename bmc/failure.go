@@ -16,7 +16,7 @@ import (
 
 // failure is a fault, with what this package needs for deciding what to try next.
 type failure struct {
-	lifecycle.Fault
+	lifecycle.BMCError
 	status int  // 0 without an answer
 	left   bool // the request had been sent when the connection failed
 	// ids and args are those of the BMC's messages.
@@ -25,8 +25,8 @@ type failure struct {
 	words string
 }
 
-func fail(kind lifecycle.FaultKind, format string, args ...any) *failure {
-	return &failure{Fault: lifecycle.Fault{Kind: kind, Message: fmt.Sprintf(format, args...)}}
+func fail(kind lifecycle.BMCErrorKind, format string, args ...any) *failure {
+	return &failure{BMCError: lifecycle.BMCError{Kind: kind, Message: fmt.Sprintf(format, args...)}}
 }
 
 // mentions looks for parts of message ids, and for phrases of the BMC's message, in lower case.
@@ -75,7 +75,7 @@ func (v *conversation) refusal(r request, answer *reply) *failure {
 		f.words = " (the BMC says: " + text + ")"
 	}
 	what := fmt.Sprintf("%s %s got %d", r.method, v.quote(r.path), answer.status)
-	describe := func(kind lifecycle.FaultKind, format string, args ...any) *failure {
+	describe := func(kind lifecycle.BMCErrorKind, format string, args ...any) *failure {
 		f.Kind, f.Message = kind, fmt.Sprintf(format, args...)+f.words
 		return f
 	}

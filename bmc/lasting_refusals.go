@@ -13,7 +13,7 @@ type lastingCause struct {
 	signs *regexp.Regexp
 	// unless matches the words of a BMC that expects the obstacle to pass; nil if there are none.
 	unless       *regexp.Regexp
-	kind         lifecycle.FaultKind
+	kind         lifecycle.BMCErrorKind
 	what, advice string
 	// ofImage marks words that mean something else in the answer to any other write.
 	ofImage bool
@@ -93,7 +93,7 @@ func (c lastingCause) fits(r request) bool {
 	return !c.ofImage || r.method == http.MethodGet || r.upload != nil || bytes.Contains(r.body, []byte(`"ImageURI"`))
 }
 
-func failForGood(kind lifecycle.FaultKind, format string, args ...any) *failure {
+func failForGood(kind lifecycle.BMCErrorKind, format string, args ...any) *failure {
 	f := fail(kind, format, args...)
 	f.Permanent = true
 	return f

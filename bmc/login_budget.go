@@ -41,7 +41,7 @@ func (b *loginBudget) charge(user string, now time.Time) {
 func (b *loginBudget) forbids(l *login, now time.Time) *failure {
 	switch {
 	case now.Before(l.heldUntil):
-		return &failure{Fault: l.refusal.Fault}
+		return &failure{BMCError: l.refusal.BMCError}
 	case b.spent(now) >= maxRefusalsPerBMC && !l.proven:
 		return fail(lifecycle.Credentials,
 			"the BMC has refused %d logins in a row, and one more could lock the account; these credentials will be tried at %s",
@@ -68,7 +68,7 @@ func (b *loginBudget) accepted(l *login) {
 
 func (l *login) hold(f *failure, until time.Time) {
 	f.Message += "; to keep the account from being locked, the next try is at " + clock(until) + ", or as soon as the credentials change"
-	l.refusal, l.heldUntil = &failure{Fault: f.Fault}, until
+	l.refusal, l.heldUntil = &failure{BMCError: f.BMCError}, until
 }
 
 func clock(t time.Time) string { return t.UTC().Format("15:04 UTC") }

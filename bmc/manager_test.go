@@ -53,7 +53,7 @@ func TestResetBMCSendsOnlyAPlainRestart(t *testing.T) {
 		offered []string
 		answer  http.HandlerFunc
 		want    []string
-		fault   lifecycle.FaultKind
+		fault   lifecycle.BMCErrorKind
 	}{
 		{[]string{"ForceRestart", "GracefulRestart"}, done, []string{graceful}, ""},
 		{[]string{"StatefulReset", "ForceRestart"}, done, []string{force}, ""},

@@ -48,7 +48,7 @@ func TestPublishedTrees(t *testing.T) {
 			equal(t, "version", inventory.Versions[want.Component], want.Version)
 			equal(t, "obstacle", inventory.Obstacle, "")
 
-			reset := func(action lifecycle.Action, power lifecycle.PowerState) {
+			reset := func(action lifecycle.Command, power lifecycle.PowerState) {
 				t.Helper()
 				ok(t, errorOf(c.Reset(ctx, access, action)))
 				reading, err := c.Read(ctx, access)

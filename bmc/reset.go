@@ -17,14 +17,14 @@ const plainOff schemas.ResetType = "Off"
 
 // resetTypes lists what carries out each action, best first. The power button toggles, so it is no
 // way to force a host off: that follows a shutdown, which may end at any moment.
-var resetTypes = map[lifecycle.Action][]schemas.ResetType{
+var resetTypes = map[lifecycle.Command][]schemas.ResetType{
 	lifecycle.PowerOn:     {schemas.OnResetType, schemas.ForceOnResetType, schemas.PushPowerButtonResetType},
 	lifecycle.GracefulOff: {schemas.GracefulShutdownResetType, plainOff, schemas.PushPowerButtonResetType},
 	lifecycle.ForceOff:    {schemas.ForceOffResetType, plainOff, schemas.GracefulShutdownResetType},
 	lifecycle.WarmRestart: {schemas.ForceRestartResetType, schemas.GracefulRestartResetType},
 }
 
-var resetGoals = map[lifecycle.Action]lifecycle.PowerState{
+var resetGoals = map[lifecycle.Command]lifecycle.PowerState{
 	lifecycle.PowerOn: lifecycle.On, lifecycle.GracefulOff: lifecycle.Off, lifecycle.ForceOff: lifecycle.Off,
 }
 
@@ -45,7 +45,7 @@ func (v *conversation) resetOffer(s *system) resetOffer {
 	}
 }
 
-func (o resetOffer) candidates(action lifecycle.Action) []schemas.ResetType {
+func (o resetOffer) candidates(action lifecycle.Command) []schemas.ResetType {
 	return slices.DeleteFunc(slices.Clone(resetTypes[action]), func(kind schemas.ResetType) bool {
 		if len(o.types) == 0 {
 			return o.target == "" || kind == plainOff || kind == schemas.PushPowerButtonResetType
@@ -60,11 +60,11 @@ func (o resetOffer) controlsPower() bool {
 
 // Reset carries out PowerOn, GracefulOff, ForceOff or WarmRestart. It gives the task that the BMC
 // started for it, if any.
-func (c *Client) Reset(ctx context.Context, access lifecycle.Access, action lifecycle.Action) (task string, err error) {
+func (c *Client) Reset(ctx context.Context, access lifecycle.Access, action lifecycle.Command) (task string, err error) {
 	return call(ctx, c, access, func(v *conversation) (string, *failure) { return v.reset(action) })
 }
 
-func (v *conversation) reset(action lifecycle.Action) (string, *failure) {
+func (v *conversation) reset(action lifecycle.Command) (string, *failure) {
 	s, f := v.ownSystem()
 	if f != nil {
 		return "", f

@@ -16,10 +16,10 @@ func (p *plain) resetsSent() string {
 
 func TestResetTypeChoice(t *testing.T) {
 	for _, row := range []struct {
-		action         lifecycle.Action
+		action         lifecycle.Command
 		power, offered string
 		sent           string
-		fault          lifecycle.FaultKind
+		fault          lifecycle.BMCErrorKind
 	}{
 		{lifecycle.PowerOn, "Off", "", "On", ""},
 		{lifecycle.PowerOn, "On", "", "", ""},
@@ -103,7 +103,7 @@ func TestPowerThroughFaults(t *testing.T) {
 		t.Run(string(fault), func(t *testing.T) {
 			t.Parallel()
 			s := simulate(t, sim.Config{Faults: []sim.Fault{fault}})
-			for _, action := range []lifecycle.Action{lifecycle.PowerOn, lifecycle.PowerOn, lifecycle.ForceOff, lifecycle.GracefulOff} {
+			for _, action := range []lifecycle.Command{lifecycle.PowerOn, lifecycle.PowerOn, lifecycle.ForceOff, lifecycle.GracefulOff} {
 				ok(t, errorOf(s.Reset(t.Context(), s.access, action)))
 				eventually(t, string(action), func() bool {
 					reading, err := s.Read(t.Context(), s.access)

@@ -58,9 +58,9 @@ func equal[T comparable](t testing.TB, what string, got, want T) {
 	}
 }
 
-func wantFault(t testing.TB, err error, kind lifecycle.FaultKind, words string) lifecycle.Fault {
+func wantFault(t testing.TB, err error, kind lifecycle.BMCErrorKind, words string) lifecycle.BMCError {
 	t.Helper()
-	fault, isFault := errors.AsType[*lifecycle.Fault](err)
+	fault, isFault := errors.AsType[*lifecycle.BMCError](err)
 	if !isFault || fault.Kind != kind || !strings.Contains(fault.Message, words) {
 		t.Fatalf("got %#v, want a %s fault that says %q", err, kind, words)
 	}

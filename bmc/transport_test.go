@@ -221,7 +221,7 @@ func TestWriteAsksItsOwnContextLast(t *testing.T) {
 func TestOddReplies(t *testing.T) {
 	for name, row := range map[string]struct {
 		handler http.HandlerFunc
-		kind    lifecycle.FaultKind
+		kind    lifecycle.BMCErrorKind
 		words   string
 		after   time.Duration
 	}{
@@ -252,7 +252,7 @@ func TestOddReplies(t *testing.T) {
 func TestUnansweredIsExact(t *testing.T) {
 	for name, row := range map[string]struct {
 		handler    http.HandlerFunc
-		kind       lifecycle.FaultKind
+		kind       lifecycle.BMCErrorKind
 		unanswered bool
 	}{
 		"dropped":            {drop, lifecycle.Temporary, true},

@@ -190,7 +190,7 @@ func TestTargetsAreSentAsTheyWereGiven(t *testing.T) {
 	inventory, err := p.Firmware(t.Context(), p.access, aimed)
 	ok(t, err)
 	aimed.Kind = lifecycle.UpdateHost
-	equal(t, "field at fault", aimed.Compare(&lifecycle.Spec{}, []lifecycle.Sight{{Inventory: inventory}}).Refusal.Field, "targets")
+	equal(t, "field at fault", aimed.Compare(&lifecycle.Spec{}, []lifecycle.BMCReading{{Inventory: inventory}}).Err.Field, "targets")
 }
 
 func TestObstacles(t *testing.T) {
@@ -268,5 +268,5 @@ func TestPushOutlastsTheTimeoutButAStalledImageDoesNot(t *testing.T) {
 
 	stalled := serve(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
 	_, f = v.openImage(stalled.URL, nil, 0)
-	wantFault(t, &f.Fault, lifecycle.Refused, "stopped answering")
+	wantFault(t, &f.BMCError, lifecycle.Refused, "stopped answering")
 }

@@ -89,7 +89,7 @@ func refuse(c *gin.Context, status int, why string) { send(c, status, why+"\n") 
 
 // refuseFor answers with the fleet's error.
 func refuseFor(c *gin.Context, err error) {
-	var refusal *lifecycle.Refusal
+	var refusal *lifecycle.RequestError
 	switch {
 	case !errors.As(err, &refusal):
 		// With Retry-After, iPXE would repeat the request by itself, without end.
@@ -104,11 +104,11 @@ func refuseFor(c *gin.Context, err error) {
 
 // isOutage says that the fleet failed to answer, and did not refuse.
 func isOutage(err error) bool {
-	var refusal *lifecycle.Refusal
+	var refusal *lifecycle.RequestError
 	return err != nil && !errors.As(err, &refusal)
 }
 
 func isStale(err error) bool {
-	var refusal *lifecycle.Refusal
+	var refusal *lifecycle.RequestError
 	return errors.As(err, &refusal) && (refusal.Code == lifecycle.CodeStaleToken || refusal.Code == lifecycle.CodeNotFound)
 }

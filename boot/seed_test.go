@@ -61,7 +61,7 @@ func TestASeedWaitsOutAnOutageAndIsNever503(t *testing.T) {
 		"a long outage":  {downFor(time.Hour), http.StatusGatewayTimeout, givenUp, seedPatience},
 		"a frozen owner": {func(ctx context.Context, _ time.Time) error { <-ctx.Done(); return ctx.Err() },
 			http.StatusGatewayTimeout, givenUp, seedPatience},
-		"a stale token": {func(context.Context, time.Time) error { return &lifecycle.Refusal{Code: lifecycle.CodeStaleToken} },
+		"a stale token": {func(context.Context, time.Time) error { return &lifecycle.RequestError{Code: lifecycle.CodeStaleToken} },
 			http.StatusForbidden, "this URL does not belong to the host's current attempt\n", 0},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -38,12 +38,12 @@ func TestSignalsReachTheHost(t *testing.T) {
 
 func TestAStaleTokenIsRefused(t *testing.T) {
 	for _, code := range []lifecycle.Code{lifecycle.CodeStaleToken, lifecycle.CodeNotFound} {
-		options := Options{Fleet: &fakeFleet{err: &lifecycle.Refusal{Code: code}}}
+		options := Options{Fleet: &fakeFleet{err: &lifecycle.RequestError{Code: code}}}
 		for _, path := range []string{"phone-home?stale=ok", "installed", "failed?errno=1", "cloud-init/user-data"} {
 			want(t, ask(options, http.MethodGet, attemptPath+path, ""), http.StatusForbidden, "this URL does not belong to the host's current attempt\n")
 		}
 		want(t, ask(options, http.MethodGet, attemptPath+"failed?errno=1&stale=ok", ""), http.StatusOK, "dropped: the attempt is over\n")
 	}
-	early := Options{Fleet: &fakeFleet{err: &lifecycle.Refusal{Code: lifecycle.CodeWrongState, Message: "not served yet"}}}
+	early := Options{Fleet: &fakeFleet{err: &lifecycle.RequestError{Code: lifecycle.CodeWrongState, Message: "not served yet"}}}
 	want(t, ask(early, http.MethodGet, attemptPath+"phone-home", ""), http.StatusConflict, "not served yet\n")
 }

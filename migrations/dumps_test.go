@@ -82,7 +82,7 @@ func checkStored(t *testing.T, host *lifecycle.Host) {
 	if host.State == lifecycle.AssignedReady && host.Queue == nil {
 		t.Errorf("%s has lost its pending update", host.Name)
 	}
-	if order := host.Instance.Order; host.HasInstance() && (order.Script != script || order.UserData != userData) {
+	if order := host.Instance.Spec; host.HasInstance() && (order.Script != script || order.UserData != userData) {
 		t.Errorf("%s has lost its script or user data", host.Name)
 	}
 }

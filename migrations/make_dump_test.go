@@ -116,7 +116,7 @@ func (m *machine) allocate() {
 	name := m.host().Name
 	_, err := m.site.Allocate(m.site.t.Context(), persistence.Allocation{Asker: persistence.Asker{Env: m.env}, Tenant: tenant,
 		Names: []string{strings.ToLower(strings.ReplaceAll(name, ".", "-"))}, Host: name,
-		Order: lifecycle.Order{Script: script, UserData: userData, Completion: lifecycle.CompletionPhoneHome}})
+		Order: lifecycle.InstanceSpec{Script: script, UserData: userData, Completion: lifecycle.CompletionPhoneHome}})
 	must(m.site.t, err)
 	m.load(name, time.Time{})
 }

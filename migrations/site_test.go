@@ -69,7 +69,7 @@ type machine struct {
 	// inbox is what the hardware has yet to say.
 	inbox []lifecycle.Message
 	// writes is what its BMCs were told.
-	writes []lifecycle.Action
+	writes []lifecycle.Command
 }
 
 func (s *site) machine(erase lifecycle.EraseMode, now time.Time) *machine {
@@ -97,8 +97,8 @@ func (m *machine) send(message lifecycle.Message) {
 	t := m.site.t
 	m.env.Now = m.env.Now.Add(time.Millisecond)
 	outcome := lifecycle.Step(*m.host(), message, m.env)
-	if outcome.Refusal != nil {
-		t.Fatalf("%s in %s refused %s: %v", m.host().Name, m.host().State, message.Kind(), outcome.Refusal)
+	if outcome.Err != nil {
+		t.Fatalf("%s in %s refused %s: %v", m.host().Name, m.host().State, message.Kind(), outcome.Err)
 	}
 	if outcome.Changed {
 		must(t, m.site.Commit(&actors.Change{Before: m.host(), Outcome: &outcome, Version: m.record.Version,
@@ -143,7 +143,7 @@ func (m *machine) reach(state lifecycle.State) {
 
 func (m *machine) write(write *lifecycle.Write) {
 	written := lifecycle.Written{ID: write.ID}
-	switch write.Action {
+	switch write.Command {
 	case lifecycle.PowerOn:
 		m.power = lifecycle.On
 	case lifecycle.GracefulOff, lifecycle.ForceOff:
@@ -153,14 +153,14 @@ func (m *machine) write(write *lifecycle.Write) {
 	case lifecycle.EraseDrive:
 		written.Task = "/redfish/v1/TaskService/Tasks/2"
 	}
-	m.writes, m.inbox = append(m.writes, write.Action), append(m.inbox, written)
+	m.writes, m.inbox = append(m.writes, write.Command), append(m.inbox, written)
 }
 
 func (m *machine) observe(read lifecycle.Read) lifecycle.Observed {
 	host := m.host()
 	observed := lifecycle.Observed{Read: read, Drives: []lifecycle.Drive{{URI: "/redfish/v1/Drives/1", Name: "disk", Erasable: true}}}
 	for target := range host.Spec.Targets() {
-		sight := lifecycle.Sight{Reading: lifecycle.Reading{Power: m.power},
+		sight := lifecycle.BMCReading{Reading: lifecycle.Reading{Power: m.power},
 			Inventory: lifecycle.Inventory{Versions: map[string]string{component: m.firmware}, Known: []string{component}}}
 		if host.Access(target).SystemURI == "" {
 			id := host.Spec.Endpoint(target).SystemID
@@ -170,7 +170,7 @@ func (m *machine) observe(read lifecycle.Read) lifecycle.Observed {
 			sight.Power = lifecycle.On
 		}
 		if target == lifecycle.HostTarget || read.DPUs {
-			observed.Sights = append(observed.Sights, sight)
+			observed.BMCs = append(observed.BMCs, sight)
 		}
 	}
 	for range host.Tasks.List() {

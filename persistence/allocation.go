@@ -20,7 +20,7 @@ type Allocation struct {
 	// Host names the one host that will do; otherwise any with the Selector's labels does.
 	Host     string
 	Selector lifecycle.Labels
-	Order    lifecycle.Order
+	Order    lifecycle.InstanceSpec
 	// ShowCounts lets a refusal say how many hosts are in each condition, which is for operators.
 	ShowCounts bool
 }
@@ -52,7 +52,7 @@ func (s *Store) Allocate(ctx context.Context, a Allocation) ([]lifecycle.Host, e
 			return a.whyNothingFits(ctx, r, len(free))
 		}
 		for i, name := range a.Names {
-			if err := r.apply(&free[i], lifecycle.Allocate{Tenant: a.Tenant, Name: name, Order: order}); err != nil {
+			if err := r.apply(&free[i], lifecycle.Allocate{Tenant: a.Tenant, Name: name, Spec: order}); err != nil {
 				return err
 			}
 		}
@@ -61,7 +61,7 @@ func (s *Store) Allocate(ctx context.Context, a Allocation) ([]lifecycle.Host, e
 	return column(hosts, func(host *lifecycle.Host) lifecycle.Host { return *host }), err
 }
 
-func (a *Allocation) check() (*lifecycle.Order, *lifecycle.Refusal) {
+func (a *Allocation) check() (*lifecycle.InstanceSpec, *lifecycle.RequestError) {
 	for _, name := range a.Names {
 		if refusal := lifecycle.CheckName("name", name); refusal != nil {
 			return nil, refusal
@@ -69,7 +69,7 @@ func (a *Allocation) check() (*lifecycle.Order, *lifecycle.Refusal) {
 	}
 	switch {
 	case a.Host != "" && (len(a.Selector) > 0 || len(a.Names) > 1):
-		return nil, &lifecycle.Refusal{Code: lifecycle.CodeInvalid, Field: "host", Message: "names one host, so it goes with neither a selector nor a count"}
+		return nil, &lifecycle.RequestError{Code: lifecycle.CodeInvalid, Field: "host", Message: "names one host, so it goes with neither a selector nor a count"}
 	case a.Host != "" && lifecycle.CheckHostName(a.Host) != nil:
 		return nil, unknownHost()
 	}
@@ -84,8 +84,8 @@ func (a *Allocation) check() (*lifecycle.Order, *lifecycle.Refusal) {
 	return order, refusal
 }
 
-func unknownHost() *lifecycle.Refusal {
-	return &lifecycle.Refusal{Code: lifecycle.CodeInvalid, Field: "host", Message: "no host has this name"}
+func unknownHost() *lifecycle.RequestError {
+	return &lifecycle.RequestError{Code: lifecycle.CodeInvalid, Field: "host", Message: "no host has this name"}
 }
 
 // matching is the condition on $1 that picks the hosts asked for, and that argument.
@@ -119,15 +119,15 @@ func (r *reservation) admitInstances(ctx context.Context, tenant string, names [
 		QueryRow(func(row pgx.Row) error { return row.Scan(&paused, &quota, &used, &taken) })
 	switch err := r.SendBatch(ctx, batch).Close(); {
 	case errors.Is(err, pgx.ErrNoRows):
-		return &lifecycle.Refusal{Code: lifecycle.CodeInvalid, Field: "tenant", Message: "there is no tenant " + tenant + "; create it first"}
+		return &lifecycle.RequestError{Code: lifecycle.CodeInvalid, Field: "tenant", Message: "there is no tenant " + tenant + "; create it first"}
 	case err != nil:
 		return fmt.Errorf("checking the tenant: %w", err)
 	case paused && allocating:
-		return &lifecycle.Refusal{Code: lifecycle.CodePaused, Message: "the site is paused, and allocates no host until an operator resumes it"}
+		return &lifecycle.RequestError{Code: lifecycle.CodePaused, Message: "the site is paused, and allocates no host until an operator resumes it"}
 	case taken != nil:
-		return &lifecycle.Refusal{Code: lifecycle.CodeTaken, Field: "name", Message: "the tenant already has an instance named " + *taken}
+		return &lifecycle.RequestError{Code: lifecycle.CodeTaken, Field: "name", Message: "the tenant already has an instance named " + *taken}
 	case quota != nil && *used+len(names) > *quota:
-		return &lifecycle.Refusal{Code: lifecycle.CodeOverQuota, Message: fmt.Sprintf(
+		return &lifecycle.RequestError{Code: lifecycle.CodeOverQuota, Message: fmt.Sprintf(
 			"the tenant's quota is %d hosts and it has %d, so %d more do not fit; delete an instance, or ask an operator for more", *quota, *used, len(names))}
 	}
 	return nil
@@ -188,7 +188,7 @@ func (a *Allocation) whyNothingFits(ctx context.Context, db querier, free int) e
 	default:
 		message += ": none is registered"
 	}
-	return &lifecycle.Refusal{Code: lifecycle.CodeNoFreeHost, Message: message}
+	return &lifecycle.RequestError{Code: lifecycle.CodeNoFreeHost, Message: message}
 }
 
 // Adopt makes an instance of a host that is already running.

@@ -36,8 +36,8 @@ func readBaselines(ctx context.Context, db querier) ([]rollout.Baseline, error) 
 }
 
 // NoSuchBaseline is the refusal for a name that no baseline has.
-func NoSuchBaseline(name string) *lifecycle.Refusal {
-	return &lifecycle.Refusal{Code: lifecycle.CodeNotFound, Message: "there is no firmware baseline " + lifecycle.Printable(name, lifecycle.MaxNameLength)}
+func NoSuchBaseline(name string) *lifecycle.RequestError {
+	return &lifecycle.RequestError{Code: lifecycle.CodeNotFound, Message: "there is no firmware baseline " + lifecycle.Printable(name, lifecycle.MaxNameLength)}
 }
 
 // BaselineChange creates or replaces a baseline.
@@ -66,7 +66,7 @@ func (s *Store) PutBaseline(ctx context.Context, change BaselineChange) error {
 		}
 		known := slices.IndexFunc(all, func(other rollout.Baseline) bool { return other.Name == b.Name })
 		if known < 0 && len(all) >= rollout.MaxBaselines {
-			return &lifecycle.Refusal{Code: lifecycle.CodeWrongState, Message: fmt.Sprintf("there are %d baselines, which is the limit; delete one first", len(all))}
+			return &lifecycle.RequestError{Code: lifecycle.CodeWrongState, Message: fmt.Sprintf("there are %d baselines, which is the limit; delete one first", len(all))}
 		}
 		b.Revision = time.Now().UnixMicro()
 		unchanged := known >= 0 && all[known].Firmware.Same(&b.Firmware)
@@ -102,7 +102,7 @@ func refuseDispute(ctx context.Context, db querier, b *rollout.Baseline, rivals 
 			return fmt.Errorf("comparing baselines: %w", err)
 		}
 		component, _ := b.Firmware.Disagrees(&rival.Firmware)
-		return &lifecycle.Refusal{Code: lifecycle.CodeTaken, Field: "selector", Message: fmt.Sprintf(
+		return &lifecycle.RequestError{Code: lifecycle.CodeTaken, Field: "selector", Message: fmt.Sprintf(
 			"baseline %s also selects host %s, and wants %s at %s, not %s; narrow a selector, or change that baseline instead",
 			rival.Name, host, component, rival.Firmware.Versions[component], b.Firmware.Versions[component])}
 	}

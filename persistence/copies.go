@@ -11,7 +11,7 @@ import (
 // data, a rack its labels, and a fleet its few vendors and states. Every object that a host keeps
 // for itself is one more for each collection to visit.
 type copies struct {
-	orders map[[sha256.Size]byte]*lifecycle.Order
+	orders map[[sha256.Size]byte]*lifecycle.InstanceSpec
 	labels map[string]lifecycle.Labels
 	words  map[string]string
 }
@@ -20,7 +20,7 @@ type copies struct {
 const maxWords = 4096
 
 func newCopies() copies {
-	return copies{orders: map[[sha256.Size]byte]*lifecycle.Order{}, labels: map[string]lifecycle.Labels{}, words: map[string]string{}}
+	return copies{orders: map[[sha256.Size]byte]*lifecycle.InstanceSpec{}, labels: map[string]lifecycle.Labels{}, words: map[string]string{}}
 }
 
 func share[T ~string](c copies, words ...*T) {
@@ -42,10 +42,10 @@ func (c copies) shareHost(host *lifecycle.Host, storedLabels string) {
 	}
 	share(c, &host.State)
 	share(c, &host.Power)
-	share(c, &host.Progress.Stage)
+	share(c, &host.BootProgress.Stage)
 	share(c, &host.DesiredPower)
 	share(c, &spec.BMC.TLS)
-	share(c, &spec.BMC.Username, &spec.BMC.SystemID, &host.DataOwner, &host.Progress.Name)
+	share(c, &spec.BMC.Username, &spec.BMC.SystemID, &host.DataOwner, &host.BootProgress.Name)
 	if host.Hardware == nil {
 		return
 	}

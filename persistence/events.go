@@ -19,7 +19,7 @@ type Event struct {
 	Message, Detail, Log, By string
 	State                    lifecycle.State
 	Holder                   lifecycle.Holder
-	Action                   lifecycle.Action
+	Action                   lifecycle.Command
 	Evidence                 lifecycle.Evidence
 	// InstanceID, Tenant and Status are empty on the events that only operators see.
 	InstanceID, Tenant string

@@ -82,7 +82,7 @@ func (b *bench) readyHosts(n int) {
 }
 
 func seen(power lifecycle.PowerState) lifecycle.Observed {
-	return lifecycle.Observed{Read: lifecycle.Read{ID: 1}, Sights: []lifecycle.Sight{{Reading: lifecycle.Reading{Power: power}}}}
+	return lifecycle.Observed{Read: lifecycle.Read{ID: 1}, BMCs: []lifecycle.BMCReading{{Reading: lifecycle.Reading{Power: power}}}}
 }
 
 func (b *bench) record(name string) actors.Record {
@@ -98,15 +98,15 @@ func (b *bench) turn(name string, message lifecycle.Message) *actors.Change {
 	record := b.record(name)
 	record.Host.Live.Reading = 1
 	outcome := lifecycle.Step(record.Host, message, b.asker().Env)
-	if outcome.Refusal != nil {
-		b.t.Fatal(outcome.Refusal)
+	if outcome.Err != nil {
+		b.t.Fatal(outcome.Err)
 	}
 	return &actors.Change{Before: &record.Host, Outcome: &outcome, Version: record.Version}
 }
 
 func (b *bench) allocation(tenant string, names ...string) Allocation {
 	return Allocation{Asker: b.asker(), Tenant: tenant, Names: names, ShowCounts: true,
-		Order: lifecycle.Order{Script: "#!ipxe\nboot my-kernel", UserData: "hunter2-user-data"}}
+		Order: lifecycle.InstanceSpec{Script: "#!ipxe\nboot my-kernel", UserData: "hunter2-user-data"}}
 }
 
 func (b *bench) count(query string, args ...any) (n int) {
@@ -122,7 +122,7 @@ func (b *bench) exec(statement string) {
 }
 
 func refusalCode(err error) lifecycle.Code {
-	if refusal, ok := errors.AsType[*lifecycle.Refusal](err); ok {
+	if refusal, ok := errors.AsType[*lifecycle.RequestError](err); ok {
 		return refusal.Code
 	}
 	return ""

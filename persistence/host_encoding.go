@@ -76,9 +76,9 @@ func (s *Store) encode(change *actors.Change) (*encoded, error) {
 		}
 	}
 	if instance := host.Instance; host.HasInstance() {
-		if instance.Order != before.Instance.Order {
-			e.order = s.sealer.seal(orderOf(instance.ID), marshal(instance.Order))
-			e.instanceLabels = marshal(orEmpty(instance.Order.Labels))
+		if instance.Spec != before.Instance.Spec {
+			e.order = s.sealer.seal(orderOf(instance.ID), marshal(instance.Spec))
+			e.instanceLabels = marshal(orEmpty(instance.Spec.Labels))
 		}
 		if instance != before.Instance || host.InstanceStatus() != before.InstanceStatus() {
 			// These three have columns of their own, which are their only copy.

@@ -108,13 +108,13 @@ func (s *Store) decodeInstance(r *hostRow, shared copies, instance *lifecycle.In
 	}
 	shared.shareInstance(instance)
 	digest := sha256.Sum256(order)
-	if instance.Order = shared.orders[digest]; instance.Order != nil {
+	if instance.Spec = shared.orders[digest]; instance.Spec != nil {
 		return nil
 	}
-	if err := json.Unmarshal(order, &instance.Order); err != nil {
+	if err := json.Unmarshal(order, &instance.Spec); err != nil {
 		return err
 	}
-	shared.orders[digest] = instance.Order
+	shared.orders[digest] = instance.Spec
 	return nil
 }
 

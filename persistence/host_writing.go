@@ -212,7 +212,7 @@ func queueEvents(batch *pgx.Batch, changes []*encoded) {
 			text(func(e hostEvent) string { return e.by }),
 			text(func(e hostEvent) string { return string(e.State) }),
 			text(func(e hostEvent) string { return string(e.Holder) }),
-			text(func(e hostEvent) string { return string(e.Action) }),
+			text(func(e hostEvent) string { return string(e.Command) }),
 			text(func(e hostEvent) string { return string(e.Evidence) }),
 			text(func(e hostEvent) string { return e.InstanceID }),
 			text(func(e hostEvent) string { return e.Tenant }),

@@ -64,7 +64,7 @@ type HostChange struct {
 // RowRefusal is something wrong with one row, counted from zero.
 type RowRefusal struct {
 	Row int
-	*lifecycle.Refusal
+	*lifecycle.RequestError
 	// DPUs is the list that the refusal's field may point into.
 	DPUs []lifecycle.DPUFields
 }
@@ -111,18 +111,18 @@ func (in *Import) plan(ctx context.Context, r *reservation, out *Imported) error
 	if err != nil {
 		return err
 	}
-	refuse := func(i int, refusal *lifecycle.Refusal) {
+	refuse := func(i int, refusal *lifecycle.RequestError) {
 		var dpus []lifecycle.DPU
 		if record := known[in.Rows[i].Name]; record != nil {
 			dpus = record.Host.Spec.DPUs
 		}
-		out.Refusals = append(out.Refusals, RowRefusal{Row: i, Refusal: refusal, DPUs: in.Rows[i].Fields.DPUsOver(dpus)})
+		out.Refusals = append(out.Refusals, RowRefusal{Row: i, RequestError: refusal, DPUs: in.Rows[i].Fields.DPUsOver(dpus)})
 	}
 	rowOf := make(map[string]int, len(in.Rows))
 	for i, row := range in.Rows {
-		var refusals []*lifecycle.Refusal
+		var refusals []*lifecycle.RequestError
 		if _, twice := rowOf[row.Name]; twice && row.Name != "" {
-			refusals = []*lifecycle.Refusal{{Code: lifecycle.CodeTaken, Field: "name", Message: "an earlier row has the same name"}}
+			refusals = []*lifecycle.RequestError{{Code: lifecycle.CodeTaken, Field: "name", Message: "an earlier row has the same name"}}
 		} else if rowOf[row.Name] = i; known[row.Name] != nil {
 			refusals, err = in.planKnown(r, known[row.Name], row, out)
 		} else {
@@ -172,7 +172,7 @@ func (in *Import) readKnown(ctx context.Context, r *reservation) (map[string]*ac
 	return known, remember(r.lockHosts(ctx, `WHERE name = ANY($1) ORDER BY name FOR NO KEY UPDATE`, changing))
 }
 
-func (in *Import) planNew(r *reservation, row ImportRow, out *Imported) ([]*lifecycle.Refusal, error) {
+func (in *Import) planNew(r *reservation, row ImportRow, out *Imported) ([]*lifecycle.RequestError, error) {
 	if in.Available && !row.Fields.Maintenance.Set {
 		row.Fields.Maintenance = lifecycle.Some(false)
 	}
@@ -184,9 +184,9 @@ func (in *Import) planNew(r *reservation, row ImportRow, out *Imported) ([]*life
 	return nil, r.register(&outcome)
 }
 
-func (in *Import) planKnown(r *reservation, record *actors.Record, row ImportRow, out *Imported) ([]*lifecycle.Refusal, error) {
-	taken := func(message string) ([]*lifecycle.Refusal, error) {
-		return []*lifecycle.Refusal{{Code: lifecycle.CodeTaken, Field: "name", Message: "host " + row.Name + " is already registered" + message}}, nil
+func (in *Import) planKnown(r *reservation, record *actors.Record, row ImportRow, out *Imported) ([]*lifecycle.RequestError, error) {
+	taken := func(message string) ([]*lifecycle.RequestError, error) {
+		return []*lifecycle.RequestError{{Code: lifecycle.CodeTaken, Field: "name", Message: "host " + row.Name + " is already registered" + message}}, nil
 	}
 	if in.Known == KnownRefused {
 		return taken("")
@@ -196,8 +196,8 @@ func (in *Import) planKnown(r *reservation, record *actors.Record, row ImportRow
 		row.Fields.Maintenance.Set, row.Fields.DesiredPower.Set = false, false
 	}
 	outcome := lifecycle.Reserve(record.Host, lifecycle.Configure{HostFields: row.Fields}, in.Env)
-	if outcome.Refusal != nil {
-		return []*lifecycle.Refusal{outcome.Refusal}, nil
+	if outcome.Err != nil {
+		return []*lifecycle.RequestError{outcome.Err}, nil
 	}
 	fields := lifecycle.Changes(&record.Host, &outcome.Host)
 	switch {

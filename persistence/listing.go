@@ -123,8 +123,8 @@ func (s *Store) readPage(rows pgx.Rows, limit int, each func(*lifecycle.Host), k
 }
 
 // NoSuchInstance is the refusal for an instance that has ended, never was, or is another tenant's.
-func NoSuchInstance() *lifecycle.Refusal {
-	return &lifecycle.Refusal{Code: lifecycle.CodeNotFound, Message: "there is no instance with this id, or it has ended"}
+func NoSuchInstance() *lifecycle.RequestError {
+	return &lifecycle.RequestError{Code: lifecycle.CodeNotFound, Message: "there is no instance with this id, or it has ended"}
 }
 
 // Instance reads the host that has an instance. A tenant that is not empty must be the instance's.

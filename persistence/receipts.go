@@ -16,8 +16,8 @@ import (
 
 // result is the hosts that a request gave, as they were then. It is a stored format.
 type result struct {
-	Hosts  []resultHost       `json:"hosts"`
-	Orders []*lifecycle.Order `json:"orders"`
+	Hosts  []resultHost              `json:"hosts"`
+	Orders []*lifecycle.InstanceSpec `json:"orders"`
 }
 
 type resultHost struct {
@@ -41,11 +41,11 @@ func (s *Store) sealResult(receipt *actors.Receipt, hosts []*lifecycle.Host) ([]
 	for _, host := range hosts {
 		instance := &host.Instance
 		// The orders of one request differ at most in the completion that each host's default gave.
-		order := slices.IndexFunc(r.Orders, func(o *lifecycle.Order) bool {
-			return o == instance.Order || o != nil && instance.Order != nil && o.Completion == instance.Order.Completion
+		order := slices.IndexFunc(r.Orders, func(o *lifecycle.InstanceSpec) bool {
+			return o == instance.Spec || o != nil && instance.Spec != nil && o.Completion == instance.Spec.Completion
 		})
 		if order < 0 {
-			order, r.Orders = len(r.Orders), append(r.Orders, instance.Order)
+			order, r.Orders = len(r.Orders), append(r.Orders, instance.Spec)
 		}
 		r.Hosts = append(r.Hosts, resultHost{host.Name, host.Spec, host.Status, *instance, instance.ID, instance.Tenant, instance.Name, instance.CreatedAt, order})
 	}
@@ -107,7 +107,7 @@ func (s *Store) Replay(ctx context.Context, scope, key string) (Replay, bool, er
 	for _, stored := range r.Hosts {
 		instance := stored.Progress
 		instance.ID, instance.Tenant, instance.Name = stored.ID, stored.Tenant, stored.InstanceName
-		instance.CreatedAt, instance.Order = stored.CreatedAt, r.Orders[stored.Order]
+		instance.CreatedAt, instance.Spec = stored.CreatedAt, r.Orders[stored.Order]
 		replay.Hosts = append(replay.Hosts, lifecycle.Host{Name: stored.Name, Spec: stored.Spec, Status: stored.Status, Instance: instance})
 	}
 	return replay, true, nil

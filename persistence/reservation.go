@@ -132,8 +132,8 @@ func (r *reservation) lockHosts(ctx context.Context, picking string, args ...any
 // apply adds a reservation on a locked host, unless it changes nothing. Its error may be a refusal.
 func (r *reservation) apply(record *actors.Record, what lifecycle.Reservation) error {
 	outcome := lifecycle.Reserve(record.Host, what, r.asker.Env)
-	if outcome.Refusal != nil {
-		return outcome.Refusal
+	if outcome.Err != nil {
+		return outcome.Err
 	}
 	if !outcome.Changed {
 		return nil

@@ -25,8 +25,8 @@ type Tenant struct {
 
 const tenantColumns = ` name, host_quota, (SELECT count(*) FROM instances i WHERE i.tenant = tenants.name), token_hash IS NOT NULL, created_at `
 
-func noSuchTenant() *lifecycle.Refusal {
-	return &lifecycle.Refusal{Code: lifecycle.CodeNotFound, Message: "there is no tenant of this name"}
+func noSuchTenant() *lifecycle.RequestError {
+	return &lifecycle.RequestError{Code: lifecycle.CodeNotFound, Message: "there is no tenant of this name"}
 }
 
 // CreateTenant makes a tenant and its token.
@@ -34,7 +34,7 @@ func (s *Store) CreateTenant(ctx context.Context, asker Asker, name string, quot
 	if refusal := lifecycle.CheckName("name", name); refusal != nil {
 		return made, refusal
 	}
-	taken := &lifecycle.Refusal{Code: lifecycle.CodeTaken, Field: "name", Message: "there is already a tenant " + name + "; for a new token, rotate its token"}
+	taken := &lifecycle.RequestError{Code: lifecycle.CodeTaken, Field: "name", Message: "there is already a tenant " + name + "; for a new token, rotate its token"}
 	_, err = s.reserveAnswered(ctx, asker, func() any { return made }, func(r *reservation) (err error) {
 		token := newToken()
 		made, err = oneRow[Tenant](ctx, r, taken, `
@@ -98,7 +98,7 @@ func (s *Store) replaceTenantToken(ctx context.Context, asker Asker, name string
 // tenant of that name would be given any that still held its data.
 func (s *Store) DeleteTenant(ctx context.Context, name string) error {
 	refuse := func(format string, args ...any) error {
-		return &lifecycle.Refusal{Code: lifecycle.CodeWrongState, Message: fmt.Sprintf(format, args...)}
+		return &lifecycle.RequestError{Code: lifecycle.CodeWrongState, Message: fmt.Sprintf(format, args...)}
 	}
 	if name == DefaultTenant {
 		return refuse("operators create instances as tenant %s, so it cannot be deleted", name)

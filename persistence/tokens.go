@@ -71,7 +71,7 @@ func (r *reservation) forget(ctx context.Context, bearer Bearer) error {
 }
 
 // oneRow runs a statement about one named row, and gives the refusal when there is none.
-func oneRow[T any](ctx context.Context, db querier, none *lifecycle.Refusal, sql, name string, args ...any) (T, error) {
+func oneRow[T any](ctx context.Context, db querier, none *lifecycle.RequestError, sql, name string, args ...any) (T, error) {
 	if lifecycle.CheckName("name", name) != nil {
 		return *new(T), none
 	}
@@ -94,8 +94,8 @@ type OperatorToken struct {
 
 const operatorTokenColumns = ` name, read_only, created_at `
 
-func noSuchOperatorToken() *lifecycle.Refusal {
-	return &lifecycle.Refusal{Code: lifecycle.CodeNotFound, Message: "there is no operator token of this name"}
+func noSuchOperatorToken() *lifecycle.RequestError {
+	return &lifecycle.RequestError{Code: lifecycle.CodeNotFound, Message: "there is no operator token of this name"}
 }
 
 // CreateOperatorToken makes a named token.
@@ -103,7 +103,7 @@ func (s *Store) CreateOperatorToken(ctx context.Context, asker Asker, name strin
 	if refusal := lifecycle.CheckName("name", name); refusal != nil {
 		return made, refusal
 	}
-	taken := &lifecycle.Refusal{Code: lifecycle.CodeTaken, Field: "name", Message: "there is already an operator token " + name + "; rotate or revoke it"}
+	taken := &lifecycle.RequestError{Code: lifecycle.CodeTaken, Field: "name", Message: "there is already an operator token " + name + "; rotate or revoke it"}
 	_, err = s.reserveAnswered(ctx, asker, func() any { return made }, func(r *reservation) (err error) {
 		token := newToken()
 		made, err = oneRow[OperatorToken](ctx, r, taken, `

@@ -6,9 +6,9 @@ import (
 	"time"
 )
 
-// nothingIsWritten is asked before anything that would cut a flash short. It needs a look at each
+// confirmNothingIsWritten is asked before anything that would cut a flash short. It needs a look at each
 // BMC's tasks, jobs and update service in this very turn's reading, and asks for one if there is none.
-func (t *turn) nothingIsWritten() bool {
+func (t *turn) confirmNothingIsWritten() bool {
 	if t.writingFirmware() {
 		return false
 	}
@@ -20,13 +20,13 @@ func (t *turn) nothingIsWritten() bool {
 		t.Live.Eager = true
 		return false
 	}
-	for i, sight := range t.observed.Sights {
-		fault := cmp.Or(sight.Fault, sight.ActivityFault)
-		if fault == nil {
+	for i, bmc := range t.observed.BMCs {
+		bmcErr := cmp.Or(bmc.Err, bmc.ActivityErr)
+		if bmcErr == nil {
 			continue
 		}
 		if until := t.activityUnreadUntil(Target(i)); t.now.Before(until) {
-			t.Live.HeldUpBy = t.Spec.bmcName(Target(i)) + " does not say whether it is writing firmware: " + fault.text()
+			t.Live.HeldUpBy = t.Spec.bmcName(Target(i)) + " does not say whether it is writing firmware: " + bmcErr.text()
 			t.wait(until, "the BMCs to show that no firmware is being written", "go on")
 			return false
 		}
@@ -49,17 +49,17 @@ func (t *turn) activityUnreadUntil(target Target) time.Time {
 
 // updateUnreadUntil is that time for a BMC that has the running update's image.
 func (t *turn) updateUnreadUntil() time.Time {
-	return t.Job.ActivityUnreadSince.Add(t.env.unseenWorkTime())
+	return t.FirmwareJob.ActivityUnreadSince.Add(t.env.unseenWorkTime())
 }
 
 // noteActivity makes a task of the work that a look has found, whoever started it.
-func (t *turn) noteActivity(sights []Sight) {
+func (t *turn) noteActivity(readings []BMCReading) {
 	var updateUnread, otherUnread bool
-	for i, sight := range sights {
+	for i, bmc := range readings {
 		target := Target(i)
 		switch {
-		case sight.Fault == nil && sight.ActivityFault == nil:
-			t.keepForgotten(target, sight.Activity)
+		case bmc.Err == nil && bmc.ActivityErr == nil:
+			t.keepForgotten(target, bmc.Activity)
 		case t.hasSentImageTo(target):
 			updateUnread = true
 		default:
@@ -69,17 +69,17 @@ func (t *turn) noteActivity(sights []Sight) {
 		if t.Hardware.Of(target).NewSerial != "" {
 			continue
 		}
-		for _, report := range sight.Activity {
+		for _, report := range bmc.Activity {
 			t.noteFound(target, report)
 		}
 	}
-	t.Job.ActivityUnreadSince = t.sinceWhile(updateUnread, t.Job.ActivityUnreadSince)
+	t.FirmwareJob.ActivityUnreadSince = t.sinceWhile(updateUnread, t.FirmwareJob.ActivityUnreadSince)
 	// A look that has taken long has had its patience.
 	t.Live.ActivityUnreadSince = t.sinceWhile(otherUnread, cmp.Or(t.Live.ActivityUnreadSince, t.Live.ReadStartedAt))
 }
 
 func (t *turn) noteFound(target Target, report TaskReport) {
-	same := func(task Task) bool { return task.Target == target && task.URI == report.URI }
+	same := func(task BMCTask) bool { return task.Target == target && task.URI == report.URI }
 	tasks := slices.Clone(t.Tasks.List())
 	if i := slices.IndexFunc(tasks, same); i >= 0 {
 		// The look is later than the task's own report, and a scheduled task may have begun in between.
@@ -91,11 +91,11 @@ func (t *turn) noteFound(target Target, report TaskReport) {
 	}
 	writes := report.State == TaskRunning && !report.Unexplained && !report.Idle
 	// Whatever has turned up since the image was sent may be part of the update.
-	mayBeOurs := t.hasSentImageTo(target) && !t.Job.Earlier.has(same)
+	mayBeOurs := t.hasSentImageTo(target) && !t.FirmwareJob.Earlier.has(same)
 	if !writes && !mayBeOurs || t.isForgotten(target, report.URI) {
 		return
 	}
-	task := t.taskAfter(Task{Target: target, Found: true, Name: Printable(report.Message, MaxLabelValueLength)}, report)
+	task := t.taskAfter(BMCTask{Target: target, Found: true, Name: Printable(report.Message, MaxLabelValueLength)}, report)
 	t.addTask(task)
-	t.record(Event{Kind: EventTaskFound, Message: t.describeTask(task)})
+	t.emitForOperator(Event{Kind: EventTaskFound, Message: t.describeTask(task)})
 }

@@ -145,20 +145,20 @@ type Drive struct {
 	Erasable bool   `json:"erasable"`
 }
 
-// FaultKind sorts BMC errors by what helps.
-type FaultKind string
+// BMCErrorKind sorts BMC errors by what helps.
+type BMCErrorKind string
 
 // The kinds of fault.
 const (
-	Temporary   FaultKind = "temporary"
-	Credentials FaultKind = "credentials"
-	Unsupported FaultKind = "unsupported"
-	Refused     FaultKind = "refused"
+	Temporary   BMCErrorKind = "temporary"
+	Credentials BMCErrorKind = "credentials"
+	Unsupported BMCErrorKind = "unsupported"
+	Refused     BMCErrorKind = "refused"
 )
 
-// Fault is the only error that a BMC client returns.
-type Fault struct {
-	Kind FaultKind
+// BMCError is the only error that a BMC client returns.
+type BMCError struct {
+	Kind BMCErrorKind
 	// Message tells an operator what happened, in the BMC's own words too, and what to do.
 	Message string
 	// Unanswered marks a write that left and may have been carried out.
@@ -173,9 +173,9 @@ type Fault struct {
 	SystemGone bool
 }
 
-func (f *Fault) Error() string { return f.Message }
+func (f *BMCError) Error() string { return f.Message }
 
-func (f *Fault) text() string {
+func (f *BMCError) text() string {
 	if f == nil {
 		return ""
 	}
@@ -183,7 +183,7 @@ func (f *Fault) text() string {
 }
 
 // harmless says that the write was surely not carried out, and that trying again may work.
-func (f *Fault) harmless() bool { return f != nil && f.Kind == Temporary && !f.Unanswered }
+func (f *BMCError) harmless() bool { return f != nil && f.Kind == Temporary && !f.Unanswered }
 
 // lasting says that sending the same again is of no use.
-func (f *Fault) lasting() bool { return f != nil && (f.Permanent || f.Kind == Unsupported) }
+func (f *BMCError) lasting() bool { return f != nil && (f.Permanent || f.Kind == Unsupported) }

@@ -30,7 +30,7 @@ func TestResetBMC(t *testing.T) {
 		{"keeps a free host from tenants meanwhile", func(s *scene) {
 			s.free()
 			s.do(ResetBMC{})
-			s.refuses(allocate("a", Order{Script: tenantScript}), CodeNoFreeHost)
+			s.refuses(allocate("a", InstanceSpec{Script: tenantScript}), CodeNoFreeHost)
 			s.restarted()
 			equal(s, s.stored.Availability(), Free)
 		}},
@@ -57,15 +57,15 @@ func TestResetBMC(t *testing.T) {
 			s.running()
 			s.do(ResetBMC{})
 			s.do(s.delete())
-			deadline := s.stored.Work.Deadline
+			deadline := s.stored.StateProgress.Deadline
 			took := s.restarted()
-			equal(s, s.stored.Work.Deadline.Sub(deadline), took)
+			equal(s, s.stored.StateProgress.Deadline.Sub(deadline), took)
 			s.reach(Ready)
 			s.wrote(RestartBMC, GracefulOff)
 		}},
 		{"has an install set its override again", func(s *scene) {
 			s.free()
-			s.do(allocate("a", Order{Script: tenantScript}))
+			s.do(allocate("a", InstanceSpec{Script: tenantScript}))
 			s.awaitWrite(BootNetwork)
 			s.do(ResetBMC{})
 			s.reach(AssignedWaitingForProvisioningComplete)
@@ -194,7 +194,7 @@ func TestTroubleOfADPU(t *testing.T) {
 			blocked(s, BMCCredentials)
 			s.pass(5 * s.PowerPollInterval)
 			commits := s.commits
-			s.dpuFaults[2] = &Fault{Kind: Credentials, Message: "the same in other words"}
+			s.dpuFaults[2] = &BMCError{Kind: Credentials, Message: "the same in other words"}
 			s.pass(time.Hour)
 			equal(s, s.commits, commits)
 			s.dpuFaults[2] = nil
@@ -228,7 +228,7 @@ func TestTroubleOfADPU(t *testing.T) {
 		{"a wrong password that shows only once the host is On costs one tenant a minute, and no strike", func(s *scene) {
 			s.dpus, s.dpuFaults[2] = 2, busy
 			s.free()
-			s.do(allocate("a", Order{Script: tenantScript}))
+			s.do(allocate("a", InstanceSpec{Script: tenantScript}))
 			s.awaitWrite(PowerOn)
 			s.dpuFaults[2] = badPassword
 			s.about(s.fails(ProvisioningFailed, ReasonDPU), 0)
@@ -238,7 +238,7 @@ func TestTroubleOfADPU(t *testing.T) {
 			s.dpuFaults[2] = busy
 			s.pass(time.Hour)
 			blocked(s, BMCCredentials)
-			equal(s, s.stored.Strikes, 0)
+			equal(s, s.stored.NoBootFailures, 0)
 			s.do(Configure{HostFields{KeepOtherDPUs: true, DPUs: Some([]DPUFields{{Name: "dpu1", BMC: EndpointFields{Password: Some[Secret]("new")}}})}})
 			s.pass(soon)
 			equal(s, s.stored.Availability(), Free)
@@ -246,7 +246,7 @@ func TestTroubleOfADPU(t *testing.T) {
 		{"a BMC that never answers stays a problem after the release, until the DPU is removed", func(s *scene) {
 			s.dpus, s.dpuFaults[2] = 2, busy
 			s.free()
-			s.do(allocate("a", Order{Script: tenantScript}))
+			s.do(allocate("a", InstanceSpec{Script: tenantScript}))
 			s.fails(ProvisioningFailed, ReasonDPU)
 			s.do(s.delete())
 			s.pass(time.Hour)

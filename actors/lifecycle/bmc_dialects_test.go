@@ -13,7 +13,7 @@ const callingScript Script = "#!ipxe\nkernel linux done=${installed-url}\nboot\n
 func (s *scene) servedScript(script Script, completion Completion) {
 	s.t.Helper()
 	s.free()
-	s.do(allocate("a", Order{Script: script, Completion: completion}))
+	s.do(allocate("a", InstanceSpec{Script: script, Completion: completion}))
 	s.reach(AssignedWaitingForProvisioningComplete)
 	s.log = nil
 	s.boots(RunScript)
@@ -81,7 +81,7 @@ func TestContinuousOverride(t *testing.T) {
 		{"stays until a script under none has been fetched", func(s *scene) {
 			s.continuous = true
 			s.free()
-			s.readyOnNone(Order{Script: tenantScript, Completion: CompletionNone})
+			s.readyOnNone(InstanceSpec{Script: tenantScript, Completion: CompletionNone})
 			s.pass(time.Minute)
 			equal(s, s.nextBoot, BootNetwork)
 			s.boots(RunScript)
@@ -91,13 +91,13 @@ func TestContinuousOverride(t *testing.T) {
 		{"stays for the boot timeout where another network answers", func(s *scene) {
 			s.continuous = true
 			s.free()
-			s.readyOnNone(Order{Completion: CompletionNone})
+			s.readyOnNone(InstanceSpec{Completion: CompletionNone})
 			s.about(s.awaitWrite(BootDisk), s.BootTimeout)
 		}},
 		{"stays under always-PXE, and not after the release", func(s *scene) {
 			s.continuous = true
 			s.free()
-			s.readyOnNone(Order{Script: tenantScript, Completion: CompletionNone, AlwaysPXE: true})
+			s.readyOnNone(InstanceSpec{Script: tenantScript, Completion: CompletionNone, AlwaysPXE: true})
 			s.boots(RunScript)
 			s.pass(time.Hour)
 			equal(s, s.nextBoot, BootNetwork)
@@ -132,7 +132,7 @@ func TestBootModeOutlivesALostOverride(t *testing.T) {
 			modes, s.bootMode = append(modes, string(write.BootMode)), "Legacy"
 			return writeFate{}
 		}
-		s.do(allocate("a", Order{Script: tenantScript}))
+		s.do(allocate("a", InstanceSpec{Script: tenantScript}))
 		s.awaitWrite(BootNetwork)
 		s.restart(time.Second)
 		s.awaitWrite(PowerOn)
@@ -169,7 +169,7 @@ func TestOneTimeScriptsSurviveReevesOwnRestart(t *testing.T) {
 		{"a script under none, when the power manager switches the host on", func(s *scene) {
 			s.dpus = 1
 			s.free()
-			s.do(allocate("a", Order{Script: tenantScript, Completion: CompletionNone}))
+			s.do(allocate("a", InstanceSpec{Script: tenantScript, Completion: CompletionNone}))
 			s.reach(AssignedReady)
 			s.log = nil
 			s.pressButton()
@@ -214,7 +214,7 @@ func TestPowerCommandsWithTasks(t *testing.T) {
 		{"a restart whose task ended while Reeve was away is not sent again", func(s *scene) {
 			withDPU(s)
 			s.spoil(WarmRestart, -1, writeFate{task: TaskDone})
-			s.await("the answer", func() bool { return s.stored.Flight.Task != "" })
+			s.await("the answer", func() bool { return s.stored.PendingWrite.Task != "" })
 			s.restart(10 * time.Minute)
 			s.reach(AssignedReady)
 			equal(s, s.sent(WarmRestart), 1)
@@ -236,7 +236,7 @@ func TestPowerCommandsWithTasks(t *testing.T) {
 		{"a refusal that no retry mends is not tried again", func(s *scene) {
 			s.free()
 			s.spoil(PowerOn, -1, writeFate{fault: unlicensed})
-			s.do(allocate("a", Order{Script: tenantScript}))
+			s.do(allocate("a", InstanceSpec{Script: tenantScript}))
 			s.fails(ProvisioningFailed, ReasonBMC)
 			equal(s, s.count(EventCommandFailed), 1)
 			s.says(s.stored.Failure.Detail, unlicensed.Message)
@@ -309,7 +309,7 @@ func TestPace(t *testing.T) {
 			}
 		}},
 		{"a reading of many slow requests counts, however late", func(s *scene) {
-			s.nextRead = func() (*Fault, time.Duration) { return nil, 25 * s.BMCTimeout }
+			s.nextRead = func() (*BMCError, time.Duration) { return nil, 25 * s.BMCTimeout }
 			s.enrol(HostFields{})
 			s.about(s.reach(Ready), 25*s.BMCTimeout)
 		}},
@@ -319,7 +319,7 @@ func TestPace(t *testing.T) {
 				equal(s, write.Expires.Sub(s.now()) > 10*s.BMCTimeout, true)
 				return writeFate{lands: 5 * s.BMCTimeout, replies: 6 * s.BMCTimeout}
 			}
-			s.do(allocate("a", Order{Script: tenantScript}))
+			s.do(allocate("a", InstanceSpec{Script: tenantScript}))
 			s.reach(AssignedWaitingForProvisioningComplete)
 			s.wrote(BootNetwork, PowerOn)
 		}},

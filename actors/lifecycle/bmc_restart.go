@@ -19,7 +19,7 @@ type BMCRestart struct {
 	Tries    int       `json:"tries,omitzero"`
 	SentAt   time.Time `json:"sentAt,omitzero"`
 	Accepted bool      `json:"accepted,omitzero"`
-	Refusal  string    `json:"refusal,omitzero"`
+	Error    string    `json:"refusal,omitzero"`
 	// Delay is why the BMC has not taken the command yet.
 	Delay    string `json:"delay,omitzero"`
 	WentAway bool   `json:"wentAway,omitzero"`
@@ -34,32 +34,32 @@ func (r *BMCRestart) sent() bool    { return !r.SentAt.IsZero() }
 func (r *BMCRestart) activatingFirmware() bool { return r.sent() && !r.ByOperator }
 
 // restartBMCs takes the restart as far as this turn's reading allows.
-func (t *turn) restartBMCs() (done bool, stuck *impasse) {
+func (t *turn) restartBMCs() (done bool, stuck *stepError) {
 	restart := &t.BMCRestart
 	target := restart.Targets.first()
 	name := t.Spec.bmcName(target)
-	t.look(Query{DPUs: target != HostTarget})
+	t.requestReading(Query{DPUs: target != HostTarget})
 	// A BMC goes on answering for a while after the command, and a quick one may be back between two readings.
 	unnoticedAt := restart.SentAt.Add(t.env.PowerSettleTimeout)
 	switch {
-	case restart.Refusal != "":
-		return false, &impasse{ReasonBMC, name + " could not be restarted", restart.Refusal}
+	case restart.Error != "":
+		return false, &stepError{ReasonBMC, name + " could not be restarted", restart.Error}
 	case !restart.sent():
 		t.wait(time.Time{}, "the BMC to take the command to restart", "wait for it to come back")
 		if t.Hardware.Of(target).NewSerial != "" {
-			restart.Refusal = "it reports another serial, so it may be another machine's"
+			restart.Error = "it reports another serial, so it may be another machine's"
 			t.moves++
 		} else if t.send(target, RestartBMC) {
 			restart.Tries, restart.SentAt = restart.Tries+1, t.now
 			// The pauses between readings begin afresh, so that its return is seen soon.
-			t.Live.ReadFaults = 0
+			t.Live.ReadErrors = 0
 		}
 	case restart.Answers < steadyReadings || t.observed == nil || !restart.WentAway && t.now.Before(unnoticedAt):
 		t.wait(time.Time{}, "the BMC to restart and answer again", "go on")
 	case !restart.WentAway && !restart.Accepted:
 		restart.SentAt, restart.Answers = time.Time{}, 0
 		if restart.Tries >= t.env.PowerMaxAttempts {
-			restart.Refusal = "it did not answer the command, and was not seen to restart"
+			restart.Error = "it did not answer the command, and was not seen to restart"
 		}
 		t.moves++
 	default:
@@ -67,7 +67,7 @@ func (t *turn) restartBMCs() (done bool, stuck *impasse) {
 		if !restart.WentAway {
 			message = name + " took the command to restart, and was not seen to go away"
 		}
-		t.record(Event{Kind: EventBMCRestarted, Message: message})
+		t.emitForOperator(Event{Kind: EventBMCRestarted, Message: message})
 		t.refresh(TargetSet(0).with(target))
 		*restart = BMCRestart{Targets: restart.Targets.without(target), ByOperator: restart.ByOperator, Since: restart.Since}
 		t.moves++
@@ -75,27 +75,27 @@ func (t *turn) restartBMCs() (done bool, stuck *impasse) {
 	return !restart.running(), nil
 }
 
-func (t *turn) bmcRestartAnswered(fault *Fault) {
+func (t *turn) bmcRestartAnswered(bmcErr *BMCError) {
 	restart := &t.BMCRestart
 	switch {
 	case !restart.sent():
-	case fault == nil || fault.Unanswered:
-		restart.SentAt, restart.Accepted = t.now, fault == nil
+	case bmcErr == nil || bmcErr.Unanswered:
+		restart.SentAt, restart.Accepted = t.now, bmcErr == nil
 		restart.Delay = ""
-	case fault.harmless():
+	case bmcErr.harmless():
 		restart.SentAt, restart.Tries = time.Time{}, restart.Tries-1
-		restart.Delay = fault.text()
+		restart.Delay = bmcErr.text()
 	default:
-		restart.SentAt, restart.Refusal = time.Time{}, fault.text()
+		restart.SentAt, restart.Error = time.Time{}, bmcErr.text()
 	}
 }
 
 // watchBMCRestart sees the BMC go away and come back.
-func (t *turn) watchBMCRestart(sights []Sight) {
+func (t *turn) watchBMCRestart(readings []BMCReading) {
 	restart := &t.BMCRestart
 	switch target := restart.Targets.first(); {
-	case !restart.sent() || int(target) >= len(sights):
-	case sights[target].Fault != nil:
+	case !restart.sent() || int(target) >= len(readings):
+	case readings[target].Err != nil:
 		restart.WentAway, restart.Answers = true, 0
 	default:
 		restart.Answers = min(restart.Answers+1, steadyReadings)
@@ -108,7 +108,7 @@ type ResetBMC struct{ DPU string }
 // Kind names the message.
 func (ResetBMC) Kind() string { return "reset-bmc" }
 
-func (m ResetBMC) apply(t *turn) *Refusal {
+func (m ResetBMC) apply(t *turn) *RequestError {
 	target := Target(1 + slices.IndexFunc(t.Spec.DPUs, func(dpu DPU) bool { return dpu.Name == m.DPU }))
 	targets := TargetSet(0).with(target)
 	switch {
@@ -128,7 +128,7 @@ func (m ResetBMC) apply(t *turn) *Refusal {
 	t.BMCRestart, t.Trouble.Reset = BMCRestart{Targets: targets, ByOperator: true}, BMCTrouble{}
 	t.Live.NotBefore, t.Live.NeedsActivity = time.Time{}, true
 	t.forgetReadings()
-	t.record(Event{Kind: EventConfigured, Message: "asked for a restart of " + t.Spec.bmcName(target)})
+	t.emitForOperator(Event{Kind: EventConfigured, Message: "asked for a restart of " + t.Spec.bmcName(target)})
 	return nil
 }
 
@@ -138,28 +138,28 @@ func (t *turn) resetBMC() {
 	restart.Since = cmp.Or(restart.Since, t.now)
 	target, limit := restart.Targets.first(), t.env.commandBudget()
 	done, stuck := t.restartBMCs()
-	deadline := latest(restart.Since, t.Live.HeardSince).Add(limit)
+	deadline := latest(restart.Since, t.Live.ListeningSince).Add(limit)
 	switch {
 	case done || stuck != nil:
 	case !restart.sent() && t.writingFirmware():
-		stuck = &impasse{ReasonBMC, t.Spec.bmcName(target) + " was not restarted", t.taskTrouble()}
+		stuck = &stepError{ReasonBMC, t.Spec.bmcName(target) + " was not restarted", t.taskTrouble()}
 	case t.now.Before(deadline):
 		t.wait(deadline, "the restart of the BMC to finish before its deadline", "give up and say why")
 		return
 	default:
-		stuck = &impasse{ReasonDeadline, fmt.Sprintf("the restart of %s did not finish within %s", t.Spec.bmcName(target), limit),
+		stuck = &stepError{ReasonDeadline, fmt.Sprintf("the restart of %s did not finish within %s", t.Spec.bmcName(target), limit),
 			cmp.Or(t.bmcTroubleOf(target).Message, restart.Delay)}
 	}
 	// The workflow that had to wait gets its time back, and its boot override, which the BMC may have lost.
-	if work := &t.Work; !work.Deadline.IsZero() {
-		work.Deadline = work.Deadline.Add(t.now.Sub(restart.Since))
-		work.Sequence.repeatBootDevice()
+	if progress := &t.StateProgress; !progress.Deadline.IsZero() {
+		progress.Deadline = progress.Deadline.Add(t.now.Sub(restart.Since))
+		progress.Sequence.repeatBootDevice()
 	}
 	*restart = BMCRestart{}
-	t.Live.Refusals = 0
+	t.Live.RefusedReads = 0
 	t.moves++
 	if stuck != nil {
 		t.Trouble.Reset = BMCTrouble{DPU: t.Spec.dpuName(target), Message: stuck.full(), Since: t.now}
-		t.record(Event{Kind: EventProblem, Message: stuck.full()})
+		t.emitForOperator(Event{Kind: EventProblem, Message: stuck.full()})
 	}
 }

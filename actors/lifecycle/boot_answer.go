@@ -44,7 +44,7 @@ type BootRequest struct {
 // Kind names the message.
 func (BootRequest) Kind() string { return "boot" }
 
-func (m BootRequest) apply(t *turn) *Refusal {
+func (m BootRequest) apply(t *turn) *RequestError {
 	if m.Peek {
 		trial := *t
 		t.boot = BootAnswer{Host: t.Name, Kind: trial.answerBoot(m.Source).Kind}
@@ -67,7 +67,7 @@ func (t *turn) answerBoot(source netip.Addr) BootAnswer {
 func (t *turn) answerHost(source netip.Addr) BootAnswer {
 	t.Trouble.Source = ""
 	if t.State == HostReprovisioningVerifyFirmwareVersions {
-		t.Job.Booted = true
+		t.FirmwareJob.Booted = true
 	}
 	switch {
 	case t.env.Paused:
@@ -80,7 +80,7 @@ func (t *turn) answerHost(source netip.Addr) BootAnswer {
 	case t.serving():
 		return t.answerAttempt(source)
 	case t.State == AssignedReady, t.State == AssignedRebooting:
-		if t.Instance.Order.AlwaysPXE || t.Instance.Attempt.Armed {
+		if t.Instance.Spec.AlwaysPXE || t.Instance.Attempt.Armed {
 			t.Instance.Attempt.Armed = false
 			return t.serve(source)
 		}
@@ -109,7 +109,7 @@ func (h *Host) servesOnlyOnce() bool {
 
 // restartIsComing says whether Reeve may be about to end whatever the machine boots now.
 func (h *Host) restartIsComing() bool {
-	switch sequence := &h.Work.Sequence; sequence.Step {
+	switch sequence := &h.StateProgress.Sequence; sequence.Step {
 	case stepOff, stepWarmBoot, stepWarm:
 		return true
 	case stepBoot, stepOn, stepDPUs:
@@ -118,12 +118,12 @@ func (h *Host) restartIsComing() bool {
 		}
 	case stepWarmOn, stepDone:
 	}
-	return h.Flight.mayUndo(On) || h.State.updating()
+	return h.PendingWrite.mayUndo(On) || h.State.updating()
 }
 
 func (t *turn) askAgainSoon() BootAnswer {
 	// The machine is often quicker than the next reading that would let the workflow go on.
-	if t.Work.Sequence.Step == stepOn && t.now.Sub(t.Live.LastReadAt) >= time.Second {
+	if t.StateProgress.Sequence.Step == stepOn && t.now.Sub(t.Live.LastReadAt) >= time.Second {
 		t.Live.Eager = true
 	}
 	return BootAnswer{Kind: AskAgain, Delay: min(t.env.RetryDelay, t.env.BMCRetryInterval), Note: string(t.State)}
@@ -143,7 +143,7 @@ func (t *turn) answerFailed() BootAnswer {
 func (t *turn) turnAway(source netip.Addr) BootAnswer {
 	if t.Trouble.Source == "" {
 		t.Trouble.Source = fmt.Sprintf("a boot request with this host's MAC came from %s, which is not in its bootAddresses, and got no script", source)
-		t.record(Event{Kind: EventProblem, Message: t.Trouble.Source})
+		t.emitForOperator(Event{Kind: EventProblem, Message: t.Trouble.Source})
 	}
 	return toDisk("this address may not boot as that host")
 }
@@ -159,7 +159,7 @@ func (t *turn) serveOverride() BootAnswer {
 	if override.Once {
 		t.Override = nil
 	}
-	t.record(Event{Kind: EventOverrideServed, Message: "served the boot override"})
+	t.emitForOperator(Event{Kind: EventOverrideServed, Message: "served the boot override"})
 	t.divertedFromAttempt("the machine booted an operator's override")
 	return BootAnswer{Kind: RunOverride, Script: override.Script, Note: "an operator's boot override"}
 }
@@ -173,13 +173,13 @@ type SetOverride struct {
 // Kind names the message.
 func (SetOverride) Kind() string { return "set-boot-override" }
 
-func (m SetOverride) apply(t *turn) *Refusal {
-	script, refusal := ParseScript("ipxeScript", m.Script)
-	if refusal != nil {
-		return refusal
+func (m SetOverride) apply(t *turn) *RequestError {
+	script, err := ParseScript("ipxeScript", m.Script)
+	if err != nil {
+		return err
 	}
 	t.Override = &BootOverride{Script: script, Once: m.Once}
-	t.record(Event{Kind: EventConfigured, Message: "set a boot override"})
+	t.emitForOperator(Event{Kind: EventConfigured, Message: "set a boot override"})
 	return nil
 }
 
@@ -189,10 +189,10 @@ type ClearOverride struct{}
 // Kind names the message.
 func (ClearOverride) Kind() string { return "clear-boot-override" }
 
-func (ClearOverride) apply(t *turn) *Refusal {
+func (ClearOverride) apply(t *turn) *RequestError {
 	if t.Override != nil {
-		t.Override, t.Live.HeardSince = nil, t.now
-		t.record(Event{Kind: EventConfigured, Message: "cleared the boot override"})
+		t.Override, t.Live.ListeningSince = nil, t.now
+		t.emitForOperator(Event{Kind: EventConfigured, Message: "cleared the boot override"})
 	}
 	return nil
 }

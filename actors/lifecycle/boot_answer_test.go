@@ -8,7 +8,7 @@ import (
 	. "example.com/reeve/actors/lifecycle"
 )
 
-func (s *scene) readyOnNone(order Order) {
+func (s *scene) readyOnNone(order InstanceSpec) {
 	s.t.Helper()
 	s.free()
 	s.do(allocate("a", order))
@@ -18,8 +18,8 @@ func (s *scene) readyOnNone(order Order) {
 }
 
 var (
-	noneOrder   = Order{Script: tenantScript, Completion: CompletionNone}
-	alwaysOrder = Order{Script: tenantScript, AlwaysPXE: true}
+	noneOrder   = InstanceSpec{Script: tenantScript, Completion: CompletionNone}
+	alwaysOrder = InstanceSpec{Script: tenantScript, AlwaysPXE: true}
 )
 
 // everyState has a way to each row of the table of states.
@@ -79,9 +79,9 @@ func TestCompletionNone(t *testing.T) {
 	play(t, []scenario{
 		{"is the default on an unmanaged network, where the script is optional", func(s *scene) {
 			s.free()
-			s.refuses(allocate("a", Order{}), CodeInvalid)
+			s.refuses(allocate("a", InstanceSpec{}), CodeInvalid)
 			s.do(Configure{HostFields{UnmanagedNetwork: Some(true)}})
-			s.readyOnNone(Order{})
+			s.readyOnNone(InstanceSpec{})
 			s.boots(GoToDisk)
 		}},
 		{"the script is consumed by its first serve", func(s *scene) {
@@ -131,7 +131,7 @@ func TestAlwaysPXE(t *testing.T) {
 		}},
 		{"under phone-home has no budget, and is never pointed at the disk", func(s *scene) {
 			s.free()
-			s.do(allocate("a", Order{Script: tenantScript, AlwaysPXE: true, Completion: CompletionPhoneHome}))
+			s.do(allocate("a", InstanceSpec{Script: tenantScript, AlwaysPXE: true, Completion: CompletionPhoneHome}))
 			s.reach(AssignedWaitingForProvisioningComplete)
 			for range 2 * s.MaxServes {
 				s.boots(RunScript)

@@ -29,26 +29,26 @@ const (
 
 // rememberBootMode gives the mode that the host must have after an override.
 func (t *turn) rememberBootMode() BootMode {
-	shown := Printable(string(t.seen.Sights[HostTarget].BootMode), maxBMCWordBytes)
+	shown := Printable(string(t.seen.BMCs[HostTarget].BootMode), maxBMCWordBytes)
 	t.BootDevice.Mode = cmp.Or(t.BootDevice.Mode, BootMode(shown))
 	return t.BootDevice.Mode
 }
 
-func (t *turn) bootDeviceAnswered(action Action, result Written) {
+func (t *turn) bootDeviceAnswered(command Command, result Written) {
 	device := &t.BootDevice
 	switch {
-	case result.Fault != nil:
-		if action == BootNetwork && result.Fault.Unanswered {
+	case result.Err != nil:
+		if command == BootNetwork && result.Err.Unanswered {
 			device.Network = cmp.Or(device.Network, nextBoot)
 		}
-		if action == BootDisk && device.Tries > 0 && result.Fault.lasting() {
+		if command == BootDisk && device.Tries > 0 && result.Err.lasting() {
 			device.Tries = maxDiskTries
 		}
-	case action == BootDisk:
+	case command == BootDisk:
 		*device = BootDevice{}
 	case result.Continuous:
 		*device = BootDevice{Network: everyBoot}
-	case t.Work.Sequence.running() && t.Work.Sequence.Sent == result.ID:
+	case t.StateProgress.Sequence.running() && t.StateProgress.Sequence.Sent == result.ID:
 		// The sequence's own boot uses it up.
 		*device = BootDevice{}
 	default:
@@ -57,7 +57,7 @@ func (t *turn) bootDeviceAnswered(action Action, result Written) {
 }
 
 // callsInstalled says whether the tenant hands the installed-url on, by the script or by the seed.
-func (o *Order) callsInstalled() bool {
+func (o *InstanceSpec) callsInstalled() bool {
 	for line := range strings.Lines(string(o.Script)) {
 		if strings.Contains(line, "${installed-url") && !strings.HasPrefix(strings.TrimSpace(line), "#") {
 			return true
@@ -75,7 +75,7 @@ func (h *Host) steersBoots() bool {
 func (t *turn) chooseBootAfterServe() {
 	switch {
 	case !t.steersBoots():
-	case t.Instance.Order.callsInstalled():
+	case t.Instance.Spec.callsInstalled():
 		// A reboot before the call is a crash, and the disk is empty.
 		t.pointNextBoot(BootNetwork)
 	case t.Instance.Attempt.Completion == CompletionPhoneHome:
@@ -88,7 +88,7 @@ func (t *turn) chooseBootAfterServe() {
 }
 
 // pointNextBoot asks for an override beside any power sequence. It replaces one that is yet to be sent.
-func (t *turn) pointNextBoot(device Action) {
+func (t *turn) pointNextBoot(device Command) {
 	attempt := t.attempt()
 	attempt.PointAtDisk = device == BootDisk
 	attempt.PointAtNetwork = device == BootNetwork
@@ -100,7 +100,7 @@ func (t *turn) sendNextBoot() {
 	case attempt.PointAtDisk && t.send(HostTarget, BootDisk):
 		attempt.PointAtDisk = false
 	case !attempt.PointAtNetwork:
-	case t.BootDevice.Network == everyBoot && t.Flight.ID == 0:
+	case t.BootDevice.Network == everyBoot && t.PendingWrite.ID == 0:
 		attempt.PointAtNetwork = false
 	case t.send(HostTarget, BootNetwork):
 		// It may land even if Reeve never hears of it.
@@ -109,11 +109,11 @@ func (t *turn) sendNextBoot() {
 }
 
 // nextBootAnswered asks again after a passing fault, such as a BMC that takes no override during POST.
-func (t *turn) nextBootAnswered(action Action, fault *Fault) {
+func (t *turn) nextBootAnswered(command Command, bmcErr *BMCError) {
 	attempt := t.attempt()
-	overtaken := attempt.PointAtDisk || attempt.PointAtNetwork || action == BootDisk && !attempt.Standing
-	if fault != nil && fault.Kind == Temporary && t.steersBoots() && !overtaken {
-		t.pointNextBoot(action)
+	overtaken := attempt.PointAtDisk || attempt.PointAtNetwork || command == BootDisk && !attempt.ServeValid
+	if bmcErr != nil && bmcErr.Kind == Temporary && t.steersBoots() && !overtaken {
+		t.pointNextBoot(command)
 	}
 }
 
@@ -121,7 +121,7 @@ func (t *turn) nextBootAnswered(action Action, fault *Fault) {
 // does not need Reeve in order to boot.
 func (t *turn) takeBackNetworkBoot() {
 	device := &t.BootDevice
-	if !t.hasLeftNetworkBoot() || device.Tries >= maxDiskTries || t.Maintenance || t.Work.Sequence.running() {
+	if !t.hasLeftNetworkBoot() || device.Tries >= maxDiskTries || t.Maintenance || t.StateProgress.Sequence.running() {
 		return
 	}
 	// Under none without a script, another network's server answers the boot, which Reeve cannot hear.
@@ -129,7 +129,7 @@ func (t *turn) takeBackNetworkBoot() {
 		t.wait(until, "the machine to boot from its network", "point its boot override at the disk")
 		return
 	}
-	t.look(Query{})
+	t.requestReading(Query{})
 	t.wait(time.Time{}, "the BMC to point its boot override at the disk", "leave it alone")
 	if t.send(HostTarget, BootDisk) {
 		device.Tries, device.TriedAt = device.Tries+1, t.now

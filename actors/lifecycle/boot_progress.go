@@ -39,7 +39,7 @@ func (p ShownProgress) describe() string {
 
 // withProgress adds what the BMC says of the boot to a failure's message.
 func (s *Status) withProgress(message string) string {
-	if shown := s.Progress.describe(); shown != "" {
+	if shown := s.BootProgress.describe(); shown != "" {
 		return message + "; the BMC " + shown
 	}
 	return message
@@ -47,8 +47,8 @@ func (s *Status) withProgress(message string) string {
 
 // progressDetail is for operators what withProgress has left out.
 func (s *Status) progressDetail() string {
-	if s.Progress.Name == "" || s.Progress.describe() != "" {
+	if s.BootProgress.Name == "" || s.BootProgress.describe() != "" {
 		return ""
 	}
-	return "the BMC shows the boot at " + s.Progress.Name
+	return "the BMC shows the boot at " + s.BootProgress.Name
 }

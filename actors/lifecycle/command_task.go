@@ -5,11 +5,11 @@ import "fmt"
 // followCommand looks at the task with which a BMC answered a power command. Such an answer is only
 // a promise, and for a warm restart the task is all that there is to see.
 func (t *turn) followCommand(report TaskReport) {
-	flight := &t.Flight
-	if flight.Task == "" {
+	pending := &t.PendingWrite
+	if pending.Task == "" {
 		return
 	}
-	late := flight.Action == WarmRestart && !t.Live.ReadStartedAt.Before(flight.Until)
+	late := pending.Command == WarmRestart && !t.Live.ReadStartedAt.Before(pending.Until)
 	switch {
 	case report.State == TaskFailed:
 		t.commandFailed("its task failed: " + Printable(report.Message, maxMessageBytes))
@@ -17,31 +17,31 @@ func (t *turn) followCommand(report TaskReport) {
 		t.commandFailed(fmt.Sprintf("its task did not end within %s", t.env.PowerSettleTimeout))
 	case report.State == TaskDone, report.State == TaskMissing, late:
 		// Without a task to read, the answer is worth what one without a task is.
-		flight.Task = ""
-		if flight.Action == WarmRestart {
-			flight.Until = t.now.Add(t.env.BMCRetryInterval)
+		pending.Task = ""
+		if pending.Command == WarmRestart {
+			pending.Until = t.now.Add(t.env.BMCRetryInterval)
 		}
 	}
 }
 
 // commandFailed ends a flight whose task did not carry it out, and has its step try again.
 func (t *turn) commandFailed(why string) {
-	flight, sequence := t.Flight, &t.Work.Sequence
-	t.Flight = Flight{}
+	pending, sequence := t.PendingWrite, &t.StateProgress.Sequence
+	t.PendingWrite = PendingWrite{}
 	t.Live.NotBefore = t.now.Add(t.env.BMCRetryInterval)
-	t.record(Event{Kind: EventCommandFailed, Action: flight.Action, Message: string(flight.Action) + " failed: " + why})
-	if sequence.Sent != flight.ID || !sequence.running() {
+	t.emitForOperator(Event{Kind: EventCommandFailed, Command: pending.Command, Message: string(pending.Command) + " failed: " + why})
+	if sequence.Sent != pending.ID || !sequence.running() {
 		return
 	}
 	switch {
-	case flight.Action == WarmRestart:
+	case pending.Command == WarmRestart:
 		sequence.goTo(stepWarmBoot)
 		if sequence.Spent++; sequence.Spent >= t.env.PowerMaxAttempts {
 			sequence.GivenUp = WarmRestart
 		}
-	case flight.Action == GracefulOff && !sequence.GracefulRepeated:
+	case pending.Command == GracefulOff && !sequence.GracefulRepeated:
 		// The OS may be on its way down all the same, so it keeps its time.
 		sequence.GracefulSent, sequence.GracefulRepeated = false, true
 	}
-	sequence.Fault = why
+	sequence.LastError = why
 }

@@ -34,7 +34,7 @@ type Condition struct {
 	Blocking bool
 }
 
-var troubleCodes = map[FaultKind]ConditionCode{
+var troubleCodes = map[BMCErrorKind]ConditionCode{
 	Temporary: BMCUnreachable, Credentials: BMCCredentials, Refused: BMCRefused, Unsupported: BMCRefused,
 }
 
@@ -61,7 +61,7 @@ func (h *Host) Conditions() []Condition {
 	}
 	reset := h.Trouble.Reset
 	add(reset.Message != "", Condition{BMCResetFailed, reset.DPU, reset.Since, reset.Message, false})
-	if h.hasLeftNetworkBoot() && h.BootDevice.Tries >= maxDiskTries && h.Flight.ID == 0 {
+	if h.hasLeftNetworkBoot() && h.BootDevice.Tries >= maxDiskTries && h.PendingWrite.ID == 0 {
 		add(true, Condition{Code: NetworkBootLeft, Since: h.BootDevice.TriedAt,
 			Message: "the BMC's boot override could not be pointed back at the disk, so the host boots through Reeve; to try again, run: reeve host refresh " + h.Name})
 	}

@@ -8,10 +8,10 @@ const dpuPolls = 5
 // BMCTrouble is what is wrong with one of a host's BMCs.
 type BMCTrouble struct {
 	// DPU is empty for the host's own BMC.
-	DPU     string    `json:"dpu,omitzero"`
-	Kind    FaultKind `json:"kind,omitzero"`
-	Message string    `json:"message"`
-	Since   time.Time `json:"since"`
+	DPU     string       `json:"dpu,omitzero"`
+	Kind    BMCErrorKind `json:"kind,omitzero"`
+	Message string       `json:"message"`
+	Since   time.Time    `json:"since"`
 	// Lasting trouble stays while the host is Off, when a DPU's BMC may have no power to answer with.
 	Lasting bool `json:"lasting,omitzero"`
 }
@@ -33,7 +33,7 @@ func (h *Host) bmcTroubleOf(target Target) BMCTrouble {
 }
 
 // BMCTroubleKind is that of the first of the host's BMCs that has trouble; empty when none has.
-func (h *Host) BMCTroubleKind() FaultKind {
+func (h *Host) BMCTroubleKind() BMCErrorKind {
 	if h.Trouble.BMCKind == "" && h.Trouble.DPUs != nil {
 		return itemsOf(h.Trouble.DPUs)[0].Kind
 	}
@@ -41,18 +41,18 @@ func (h *Host) BMCTroubleKind() FaultKind {
 }
 
 // noteDPUs keeps the trouble of each DPU's BMC up to date with a read that asked them.
-func (t *turn) noteDPUs(sights []Sight) {
+func (t *turn) noteDPUs(readings []BMCReading) {
 	t.Live.DPUsReadAt = t.now
 	var troubles DPUTroubles
-	for target := Target(1); int(target) < len(sights); target++ {
+	for target := Target(1); int(target) < len(readings); target++ {
 		before := t.bmcTroubleOf(target)
-		after := t.dpuTroubleAfter(target, before, sights)
+		after := t.dpuTroubleAfter(target, before, readings)
 		switch {
 		case after.Kind == before.Kind:
 		case after.Kind == "":
-			t.record(Event{Kind: EventProblemCleared, Message: t.Spec.bmcName(target) + " no longer fails"})
+			t.emitForOperator(Event{Kind: EventProblemCleared, Message: t.Spec.bmcName(target) + " no longer fails"})
 		default:
-			t.record(Event{Kind: EventProblem, Message: after.Message})
+			t.emitForOperator(Event{Kind: EventProblem, Message: after.Message})
 		}
 		if after.Kind != "" {
 			troubles = append(troubles, after)
@@ -61,25 +61,25 @@ func (t *turn) noteDPUs(sights []Sight) {
 	t.Trouble.DPUs = replaced(t.Trouble.DPUs, troubles)
 }
 
-func (t *turn) dpuTroubleAfter(target Target, known BMCTrouble, sights []Sight) BMCTrouble {
-	fault, faults := sights[target].Fault, &t.Live.DPUFaults[target-1]
-	if fault == nil {
+func (t *turn) dpuTroubleAfter(target Target, known BMCTrouble, readings []BMCReading) BMCTrouble {
+	bmcErr, faults := readings[target].Err, &t.Live.DPUErrors[target-1]
+	if bmcErr == nil {
 		*faults = 0
 		return BMCTrouble{}
 	}
-	*faults = min(*faults+1, maxFaultsCounted)
+	*faults = min(*faults+1, maxErrorsCounted)
 	name := t.Spec.dpuName(target)
-	found := BMCTrouble{DPU: name, Kind: fault.Kind, Message: name + ": " + fault.text(), Since: t.now, Lasting: true}
+	found := BMCTrouble{DPU: name, Kind: bmcErr.Kind, Message: name + ": " + bmcErr.text(), Since: t.now, Lasting: true}
 	if known.Kind != "" {
 		found.Since = known.Since
 	}
-	host, sequence := sights[HostTarget], &t.Work.Sequence
+	host, sequence := readings[HostTarget], &t.StateProgress.Sequence
 	switch {
-	case fault.Kind == known.Kind && known.Lasting && int(*faults) > steadyReadings:
+	case bmcErr.Kind == known.Kind && known.Lasting && int(*faults) > steadyReadings:
 		// A BMC that keeps failing in new words is not worth a commit each time.
-	case fault.Kind != Temporary:
+	case bmcErr.Kind != Temporary:
 		return found
-	case known.Lasting || host.Fault != nil:
+	case known.Lasting || host.Err != nil:
 	case host.Power != On:
 		*faults = 0
 		return BMCTrouble{}
@@ -94,8 +94,8 @@ func (t *turn) dpuTroubleAfter(target Target, known BMCTrouble, sights []Sight) 
 	return known
 }
 
-// maxFaultsCounted keeps a count of failures in a row within its byte.
-const maxFaultsCounted = 200
+// maxErrorsCounted keeps a count of failures in a row within its byte.
+const maxErrorsCounted = 200
 
 // doubtDPUTrouble lets the next reading decide afresh, because somebody may have mended these BMCs.
 func (t *turn) doubtDPUTrouble(targets TargetSet) {
@@ -103,7 +103,7 @@ func (t *turn) doubtDPUTrouble(targets TargetSet) {
 	for target := Target(1); target < t.Spec.Targets(); target++ {
 		trouble := t.bmcTroubleOf(target)
 		if targets.has(target) {
-			trouble.Lasting, t.Live.DPUFaults[target-1] = false, 0
+			trouble.Lasting, t.Live.DPUErrors[target-1] = false, 0
 		}
 		if trouble.Kind != "" {
 			troubles = append(troubles, trouble)
@@ -115,18 +115,18 @@ func (t *turn) doubtDPUTrouble(targets TargetSet) {
 // refusesForGood says that a BMC has turned down so many readings that waiting will not help.
 func (t *turn) refusesForGood(target Target) bool {
 	if target == HostTarget {
-		return t.Live.Refusals >= t.env.PowerMaxAttempts
+		return t.Live.RefusedReads >= t.env.PowerMaxAttempts
 	}
-	if t.seen == nil || int(target) >= len(t.seen.Sights) {
+	if t.seen == nil || int(target) >= len(t.seen.BMCs) {
 		return false
 	}
-	fault := t.seen.Sights[target].Fault
-	return fault != nil && fault.Kind != Temporary &&
-		(fault.Permanent || int(t.Live.DPUFaults[target-1]) >= min(t.env.PowerMaxAttempts, maxFaultsCounted))
+	bmcErr := t.seen.BMCs[target].Err
+	return bmcErr != nil && bmcErr.Kind != Temporary &&
+		(bmcErr.Permanent || int(t.Live.DPUErrors[target-1]) >= min(t.env.PowerMaxAttempts, maxErrorsCounted))
 }
 
 // dpusAreDue says whether a poll should take in the DPUs.
 func (t *turn) dpusAreDue() bool {
-	suspect := t.Trouble.DPUs != nil || t.Live.DPUFaults != [MaxDPUs]uint8{}
+	suspect := t.Trouble.DPUs != nil || t.Live.DPUErrors != [MaxDPUs]uint8{}
 	return suspect || t.now.Sub(t.Live.DPUsReadAt) >= dpuPolls*t.env.PowerPollInterval
 }

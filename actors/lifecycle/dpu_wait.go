@@ -6,13 +6,13 @@ import (
 )
 
 // stepDPUs waits for the DPUs. A host that booted before them did so without a network.
-func (t *turn) stepDPUs() *impasse {
-	sequence := &t.Work.Sequence
+func (t *turn) stepDPUs() *stepError {
+	sequence := &t.StateProgress.Sequence
 	if len(t.Spec.DPUs) == 0 {
 		sequence.goTo(stepDone)
 		return nil
 	}
-	seen := t.look(Query{DPUs: true})
+	seen := t.requestReading(Query{DPUs: true})
 	switch {
 	case seen == nil:
 	case seen.power() == Off:
@@ -27,42 +27,42 @@ func (t *turn) stepDPUs() *impasse {
 		return nil
 	default:
 		if t.State == HostReprovisioningVerifyFirmwareVersions {
-			t.Job.BootedWithoutDPUs = sequence.DPUWasDown
+			t.FirmwareJob.BootedWithoutDPUs = sequence.DPUWasDown
 		}
 		sequence.goTo(stepDone)
 		return nil
 	}
 	for target := Target(1); target < t.Spec.Targets(); target++ {
 		if t.refusesForGood(target) {
-			return &impasse{ReasonDPU, "the BMC of one of the host's DPUs cannot be used", t.bmcTroubleOf(target).Message}
+			return &stepError{ReasonDPU, "the BMC of one of the host's DPUs cannot be used", t.bmcTroubleOf(target).Message}
 		}
 	}
 	if sequence.DPUsSince.IsZero() {
 		sequence.DPUsSince = t.now
 	}
-	limit := latest(sequence.DPUsSince, t.Live.HeardSince).Add(t.env.StepTimeout)
+	limit := latest(sequence.DPUsSince, t.Live.ListeningSince).Add(t.env.StepTimeout)
 	if !t.now.Before(limit) {
-		return &impasse{ReasonDPU, fmt.Sprintf("the host's DPUs did not come up within %s", t.env.StepTimeout), t.Live.HeldUpBy}
+		return &stepError{ReasonDPU, fmt.Sprintf("the host's DPUs did not come up within %s", t.env.StepTimeout), t.Live.HeldUpBy}
 	}
 	t.wait(limit, "the DPUs to come up", "give up and say which did not")
 	return nil
 }
 
 func (t *turn) dpusReady(seen *Observed) bool {
-	for i, sight := range seen.Sights[1:] {
+	for i, bmc := range seen.BMCs[1:] {
 		target := Target(i + 1)
 		name := t.Spec.targetName(target)
 		switch {
-		case sight.Fault != nil:
-			t.Live.HeldUpBy = name + ": " + sight.Fault.text()
-		case sight.Power == On && (sight.Progress == ProgressRunning || sight.Progress == ProgressUnreported):
+		case bmc.Err != nil:
+			t.Live.HeldUpBy = name + ": " + bmc.Err.text()
+		case bmc.Power == On && (bmc.Progress == ProgressRunning || bmc.Progress == ProgressUnreported):
 			continue
-		case t.updatesWithoutOS(target, sight.Reading):
+		case t.updatesWithoutOS(target, bmc.Reading):
 			continue
-		case sight.OtherPower == PowerPaused:
+		case bmc.OtherPower == PowerPaused:
 			t.Live.HeldUpBy = name + " reads Paused, as a DPU without an OS does; give it one with reeve host reprovision"
-		case sight.Power != On:
-			t.Live.HeldUpBy = name + " is not On, but " + cmp.Or(sight.otherPower(), string(sight.Power))
+		case bmc.Power != On:
+			t.Live.HeldUpBy = name + " is not On, but " + cmp.Or(bmc.otherPower(), string(bmc.Power))
 		default:
 			t.Live.HeldUpBy = name + " has not booted its OS"
 		}
@@ -75,17 +75,17 @@ func (t *turn) dpusReady(seen *Observed) bool {
 // updatesWithoutOS lets an update go ahead, after a while, on a DPU whose OS does not boot: a new
 // image is the cure for that. One that had no OS before the update need not have one after it.
 func (t *turn) updatesWithoutOS(target Target, reading Reading) bool {
-	since, patience := t.Work.Sequence.DPUsSince, t.env.StepTimeout/4
+	since, patience := t.StateProgress.Sequence.DPUsSince, t.env.StepTimeout/4
 	paused := reading.OtherPower == PowerPaused
 	switch {
 	case since.IsZero():
 		return false
 	case t.State == ReprovisioningWaitingForDpus:
-		return paused && t.Job.WithoutOS.has(target) && t.now.Sub(since) >= patience
+		return paused && t.FirmwareJob.WithoutOS.has(target) && t.now.Sub(since) >= patience
 	case t.State != ReprovisioningPoweringOnHost:
 		return false
 	case paused && t.now.Sub(since) >= min(patience, t.env.PowerSettleTimeout):
-		t.Job.WithoutOS = t.Job.WithoutOS.with(target)
+		t.FirmwareJob.WithoutOS = t.FirmwareJob.WithoutOS.with(target)
 		return true
 	}
 	return t.now.Sub(since) >= patience

@@ -45,16 +45,16 @@ type EndpointFields struct {
 }
 
 // NewEndpoint checks and normalises an endpoint on its own.
-func NewEndpoint(fields EndpointFields) (Endpoint, *Refusal) {
-	var refusals refusalList
-	endpoint := Endpoint{}.with("bmc", fields, &refusals)
-	if len(refusals) > 0 {
-		return Endpoint{}, refusals[0]
+func NewEndpoint(fields EndpointFields) (Endpoint, *RequestError) {
+	var errs errorList
+	endpoint := Endpoint{}.with("bmc", fields, &errs)
+	if len(errs) > 0 {
+		return Endpoint{}, errs[0]
 	}
 	return endpoint, nil
 }
 
-func (e Endpoint) with(field string, fields EndpointFields, refusals *refusalList) Endpoint {
+func (e Endpoint) with(field string, fields EndpointFields, errs *errorList) Endpoint {
 	e = Endpoint{
 		Address: fields.Address.or(e.Address), Username: fields.Username.or(e.Username),
 		Password: fields.Password.or(e.Password), SystemID: fields.SystemID.or(e.SystemID),
@@ -62,11 +62,11 @@ func (e Endpoint) with(field string, fields EndpointFields, refusals *refusalLis
 	}
 	var err error
 	if e.Address, err = parseBMCAddress(e.Address); err != nil {
-		refusals.add(invalid(field+".address", err.Error()))
+		errs.add(invalid(field+".address", err.Error()))
 	}
 	for _, part := range [...]struct{ name, value string }{{"username", e.Username}, {"password", string(e.Password)}, {"systemId", e.SystemID}} {
 		if len(part.value) > MaxCredentialLength || !isPrintable(part.value) {
-			refusals.add(invalid(field+"."+part.name, fmt.Sprintf("must be at most %d bytes, with no line break or control character", MaxCredentialLength)))
+			errs.add(invalid(field+"."+part.name, fmt.Sprintf("must be at most %d bytes, with no line break or control character", MaxCredentialLength)))
 		}
 	}
 	switch e.TLS {
@@ -74,7 +74,7 @@ func (e Endpoint) with(field string, fields EndpointFields, refusals *refusalLis
 		e.TLS = TLSVerify
 	case TLSVerify, TLSFirstUse, TLSInsecure:
 	default:
-		refusals.add(invalid(field+".tls", quoted(string(e.TLS))+" is none of verify, trust-on-first-use and insecure"))
+		errs.add(invalid(field+".tls", quoted(string(e.TLS))+" is none of verify, trust-on-first-use and insecure"))
 	}
 	return e
 }

@@ -23,15 +23,15 @@ func (t *turn) beginDriveErase() {
 	// Many drives show only while the host has power. It waits in iPXE meanwhile; without an
 	// override it would boot the very OS that is to be erased, so then it stays Off.
 	if !t.Hardware.Of(HostTarget).NoBootOverride {
-		t.Work.Sequence = switchOn(BootNetwork)
+		t.StateProgress.Sequence = switchOn(BootNetwork)
 	}
 }
 
 func (t *turn) eraseDrives() {
-	if t.Work.Sequence.running() {
+	if t.StateProgress.Sequence.running() {
 		done, stuck := t.runInTime()
 		if stuck != nil {
-			t.giveUp(stuck.reason, stuck.message, stuck.detail)
+			t.failWorkflow(stuck.reason, stuck.message, stuck.detail)
 		}
 		if !done {
 			return
@@ -42,7 +42,7 @@ func (t *turn) eraseDrives() {
 		t.restartForScheduledTask()
 		return
 	}
-	seen := t.look(Query{Drives: !erase.Started})
+	seen := t.requestReading(Query{Drives: !erase.Started})
 	if seen != nil && !erase.Started && erase.Error == "" && t.Tasks == nil {
 		if t.eraseNext(seen.Drives) {
 			t.erased(fmt.Sprintf("the BMC has erased all %d drives", erase.Done))
@@ -52,11 +52,11 @@ func (t *turn) eraseDrives() {
 	t.wait(time.Time{}, "the BMC to erase the drives", "switch the host off and return it to the pool")
 	switch {
 	case erase.Error != "":
-		t.giveUp(ReasonErase, "the drives could not be erased", erase.Error)
+		t.failWorkflow(ReasonErase, "the drives could not be erased", erase.Error)
 	case t.refusesForGood(HostTarget):
-		t.giveUp(ReasonBMC, "the drives could not be erased", t.Trouble.BMC)
-	case t.overdue():
-		t.giveUp(ReasonDeadline, "the drives were not erased in time", t.bmcTrouble())
+		t.failWorkflow(ReasonBMC, "the drives could not be erased", t.Trouble.BMC)
+	case t.awaitDeadline():
+		t.failWorkflow(ReasonDeadline, "the drives were not erased in time", t.bmcTrouble())
 	}
 }
 
@@ -71,7 +71,7 @@ func (t *turn) restartForScheduledTask() {
 			"clean the host, and mark it clean"
 	default:
 		erase.Restarts++
-		t.Work.Sequence = restart(BootNetwork, false)
+		t.StateProgress.Sequence = restart(BootNetwork, false)
 	}
 }
 
@@ -105,20 +105,20 @@ func (t *turn) eraseNext(listed []Drive) bool {
 	case t.send(HostTarget, EraseDrive):
 		t.write.Drive, erase.Started = drives[erase.Done].URI, true
 		// Each drive has the whole time, or a host with many could never finish.
-		if t.Live.WriteFaults == 0 && erase.Done > 0 {
-			t.Work.Deadline = t.now.Add(t.env.ProvisioningDeadline)
+		if t.Live.WriteErrors == 0 && erase.Done > 0 {
+			t.StateProgress.Deadline = t.now.Add(t.env.ProvisioningDeadline)
 		}
 	}
 	return false
 }
 
-func (t *turn) eraseAnswered(fault *Fault) {
+func (t *turn) eraseAnswered(bmcErr *BMCError) {
 	switch {
-	case fault == nil || fault.Unanswered:
-	case fault.harmless():
+	case bmcErr == nil || bmcErr.Unanswered:
+	case bmcErr.harmless():
 		t.Erase.Started = false
 	default:
-		t.Erase.Error = fault.text()
+		t.Erase.Error = bmcErr.text()
 	}
 }
 

@@ -70,7 +70,7 @@ type Event struct {
 	// From is the state that was left. Took is the time spent in it, or the time to Ready.
 	From     State
 	Took     time.Duration
-	Action   Action
+	Command  Command
 	Evidence Evidence
 	Cause    Cause
 	Reason   Reason
@@ -78,19 +78,19 @@ type Event struct {
 	Rollout Rollout
 }
 
-// record adds an event for operators.
-func (t *turn) record(event Event) {
+// emitForOperator adds an event for operators.
+func (t *turn) emitForOperator(event Event) {
 	event.Time, event.State, event.Holder = t.now, t.State, t.Holder()
 	t.events = append(t.events, event)
 }
 
-// tell adds an event that the host's tenant, if it has one, sees too.
-func (t *turn) tell(event Event) {
+// emitForTenant adds an event that the host's tenant, if it has one, sees too.
+func (t *turn) emitForTenant(event Event) {
 	if t.HasInstance() {
 		event.InstanceID, event.Tenant = t.Instance.ID, t.Instance.Tenant
 		if event.Status == "" {
 			event.Status = t.InstanceStatus()
 		}
 	}
-	t.record(event)
+	t.emitForOperator(event)
 }

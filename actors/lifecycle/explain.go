@@ -84,7 +84,7 @@ func (h *Host) summary() string {
 	if h.State.updating() && h.BMCRestart.running() && !h.BMCRestart.ByOperator {
 		summary = "The firmware is written, and its BMC is restarted to activate it."
 	}
-	if shown := h.Progress.describe(); shown != "" && (h.workflowCause() != "" || h.Progress.inFirmware()) {
+	if shown := h.BootProgress.describe(); shown != "" && (h.workflowCause() != "" || h.BootProgress.inFirmware()) {
 		summary += " The BMC " + shown + "."
 	}
 	return summary
@@ -116,19 +116,19 @@ func (h *Host) deferred(paused bool) []string {
 	if h.Instance.Deleting && h.State.updating() {
 		deferred = append(deferred, "the delete, until the firmware is written")
 	}
-	if h.Job.Reinstall && h.State.updating() {
+	if h.FirmwareJob.Reinstall && h.State.updating() {
 		deferred = append(deferred, "the reinstall, until the firmware is up to date")
 	}
 	return deferred
 }
 
-type command struct {
+type candidateWayOut struct {
 	message Message
 	WayOut
 }
 
 // waysOut keeps the commands that the rules would carry out right now.
-func waysOut(host Host, env Env, commands []command) []WayOut {
+func waysOut(host Host, env Env, commands []candidateWayOut) []WayOut {
 	var ways []WayOut
 	for _, command := range commands {
 		trial := turn{Host: host, env: env, now: env.Now}
@@ -139,9 +139,9 @@ func waysOut(host Host, env Env, commands []command) []WayOut {
 	return ways
 }
 
-func operatorCommands(h *Host) []command {
+func operatorCommands(h *Host) []candidateWayOut {
 	run := func(verb string) string { return "reeve host " + verb + " " + h.Name }
-	commands := []command{
+	commands := []candidateWayOut{
 		{AcceptHardware{}, WayOut{run("accept-hardware"), "takes the new hardware as this host's"}},
 		{AcceptCertificate{}, WayOut{run("accept-certificate"), "pins the BMC's new certificate"}},
 		{Recover{}, WayOut{run("recover"), "leaves the failure behind and carries on"}},
@@ -151,36 +151,36 @@ func operatorCommands(h *Host) []command {
 		{MarkClean{}, WayOut{run("mark-clean"), "lets any tenant have the host, on your word that its disks are clean"}},
 	}
 	if h.Maintenance {
-		commands = append(commands, command{Configure{HostFields{Maintenance: Some(false)}}, WayOut{run("maintenance") + " off", "ends maintenance"}})
+		commands = append(commands, candidateWayOut{Configure{HostFields{Maintenance: Some(false)}}, WayOut{run("maintenance") + " off", "ends maintenance"}})
 	}
 	if len(h.Conditions()) > 0 {
-		commands = append(commands, command{Refresh{}, WayOut{run("refresh"), "reads the BMCs again, and what they can do"}})
+		commands = append(commands, candidateWayOut{Refresh{}, WayOut{run("refresh"), "reads the BMCs again, and what they can do"}})
 	}
 	if h.Trouble.BMCKind == Temporary || h.Trouble.Power != "" || h.Failure.Reason == ReasonBMC {
-		commands = append(commands, command{ResetBMC{}, WayOut{run("reset-bmc"), "restarts the BMC, and changes no power"}})
+		commands = append(commands, candidateWayOut{ResetBMC{}, WayOut{run("reset-bmc"), "restarts the BMC, and changes no power"}})
 	}
 	if h.bmcIsUnusable() {
 		fix := Configure{HostFields{BMC: EndpointFields{Password: Some(h.Spec.BMC.Password + "?")}}}
-		commands = append(commands, command{fix, WayOut{run("update") + " --help", "shows how to correct the BMC's address, credentials or TLS mode"}})
+		commands = append(commands, candidateWayOut{fix, WayOut{run("update") + " --help", "shows how to correct the BMC's address, credentials or TLS mode"}})
 	}
 	if h.State == Failed || h.Trouble.Power != "" {
-		commands = append(commands, command{PowerCycle{}, WayOut{run("power-cycle"), "forces the host off and on again"}})
+		commands = append(commands, candidateWayOut{PowerCycle{}, WayOut{run("power-cycle"), "forces the host off and on again"}})
 	}
 	return commands
 }
 
-func tenantCommands(h *Host) []command {
+func tenantCommands(h *Host) []candidateWayOut {
 	id := h.Instance.ID
 	run := func(verb string) string { return "reeve instance " + verb + " " + id }
-	var commands []command
+	var commands []candidateWayOut
 	if h.Queue != nil || h.Failure.Cause == ReprovisioningFailed {
-		commands = append(commands, command{ChangeInstance{InstanceID: id, ApplyUpdates: true}, WayOut{run("reboot") + " --apply-updates", "updates the firmware, and keeps the disks"}})
+		commands = append(commands, candidateWayOut{ChangeInstance{InstanceID: id, ApplyUpdates: true}, WayOut{run("reboot") + " --apply-updates", "updates the firmware, and keeps the disks"}})
 	}
 	if h.State == Failed || h.State.provisioning() {
 		commands = append(commands,
-			command{ChangeInstance{InstanceID: id, Reinstall: true}, WayOut{run("reboot") + " --custom-ipxe", "installs again, with a fresh budget"}},
-			command{Accept{id}, WayOut{run("accept"), "calls the instance Ready, if you can see that its OS is fine"}},
-			command{Delete{id}, WayOut{run("delete"), "ends the instance and releases the host"}})
+			candidateWayOut{ChangeInstance{InstanceID: id, Reinstall: true}, WayOut{run("reboot") + " --custom-ipxe", "installs again, with a fresh budget"}},
+			candidateWayOut{Accept{id}, WayOut{run("accept"), "calls the instance Ready, if you can see that its OS is fine"}},
+			candidateWayOut{Delete{id}, WayOut{run("delete"), "ends the instance and releases the host"}})
 	}
 	return commands
 }

@@ -54,9 +54,9 @@ func (t *turn) fail(failure Failure) {
 		t.Failure = failure
 	}
 	if failure.Cause == ReprovisioningFailed {
-		t.record(Event{Kind: EventUpdateFailed, Message: failure.Full(), Rollout: t.Job.Update.Rollout})
+		t.emitForOperator(Event{Kind: EventUpdateFailed, Message: failure.Full(), Rollout: t.FirmwareJob.Update.Rollout})
 	}
-	t.Instance.Attempt.Armed, t.Job.Reinstall = false, false
+	t.Instance.Attempt.Armed, t.FirmwareJob.Reinstall = false, false
 	if !t.BMCRestart.ByOperator {
 		t.BMCRestart = BMCRestart{}
 	}
@@ -67,7 +67,7 @@ func (t *turn) fail(failure Failure) {
 		t.endInstance()
 	}
 	t.enter(Failed, 0)
-	t.tell(Event{Kind: EventFailed, Cause: failure.Cause, Reason: failure.Reason, Message: failure.Message, Detail: failure.Detail})
+	t.emitForTenant(Event{Kind: EventFailed, Cause: failure.Cause, Reason: failure.Reason, Message: failure.Message, Detail: failure.Detail})
 	if t.Instance.Deleting {
 		t.beginRelease()
 	}
@@ -88,8 +88,8 @@ func (s *Status) workflowCause() Cause {
 	return ""
 }
 
-// giveUp fails the running workflow.
-func (t *turn) giveUp(reason Reason, message, detail string) {
+// failWorkflow fails the running workflow.
+func (t *turn) failWorkflow(reason Reason, message, detail string) {
 	t.fail(Failure{Cause: t.workflowCause(), Reason: reason, Message: message, Detail: detail})
 }
 
@@ -99,7 +99,7 @@ type Abort struct{}
 // Kind names the message.
 func (Abort) Kind() string { return "abort" }
 
-func (Abort) apply(t *turn) *Refusal {
+func (Abort) apply(t *turn) *RequestError {
 	switch {
 	case t.workflowCause() == "":
 		return wrongState("the host is " + string(t.State) + " and runs no workflow to abort")
@@ -109,9 +109,9 @@ func (Abort) apply(t *turn) *Refusal {
 		return wrongState("a BMC that has the image does not say whether it is still writing; ask again after " +
 			t.updateUnreadUntil().UTC().Format(time.RFC3339))
 	case t.State == PowerCycling && t.Failure.Cause != "":
-		t.rest()
+		t.finishWorkflow()
 	default:
-		t.giveUp(ReasonAborted, "an operator aborted "+string(t.State), "")
+		t.failWorkflow(ReasonAborted, "an operator aborted "+string(t.State), "")
 	}
 	return nil
 }
@@ -122,11 +122,11 @@ type Recover struct{}
 // Kind names the message.
 func (Recover) Kind() string { return "recover" }
 
-func (Recover) apply(t *turn) *Refusal {
+func (Recover) apply(t *turn) *RequestError {
 	cause := t.Failure.Cause
 	switch {
-	case t.State == Ready && t.Strikes > 0:
-		t.clearStrikes()
+	case t.State == Ready && t.NoBootFailures > 0:
+		t.clearNoBootFailures()
 		return nil
 	case t.State != Failed:
 		return wrongState("the host is " + string(t.State) + "; only a Failed host can be recovered")
@@ -135,16 +135,16 @@ func (Recover) apply(t *turn) *Refusal {
 	case t.writingFirmware():
 		return wrongState("a BMC is still at work on a task; recover the host once that has ended" + unlessForgotten)
 	}
-	t.Failure, t.Job = Failure{}, Job{}
-	t.record(Event{Kind: EventRecovered, Message: "recovering from " + string(cause)})
+	t.Failure, t.FirmwareJob = Failure{}, FirmwareJob{}
+	t.emitForOperator(Event{Kind: EventRecovered, Message: "recovering from " + string(cause)})
 	switch cause {
 	case RegistrationFailed:
 		t.enter(Registering, registrationDeadline)
 	case NeverBoots:
-		t.clearStrikes()
-		t.rest()
+		t.clearNoBootFailures()
+		t.finishWorkflow()
 	default:
-		t.rest()
+		t.finishWorkflow()
 	}
 	return nil
 }

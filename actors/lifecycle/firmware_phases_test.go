@@ -10,8 +10,8 @@ import (
 	. "example.com/reeve/actors/lifecycle"
 )
 
-func (s *scene) sent(action Action) int {
-	return len(slices.DeleteFunc(slices.Clone(s.log), func(c command) bool { return c.action != action }))
+func (s *scene) sent(command Command) int {
+	return len(slices.DeleteFunc(slices.Clone(s.log), func(c candidateWayOut) bool { return c.action != command }))
 }
 
 func (s *scene) flashing() bool { return s.tasks[HostTarget].state == TaskRunning }

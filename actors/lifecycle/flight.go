@@ -5,14 +5,14 @@ import (
 	"time"
 )
 
-// Flight is the stored intent of a BMC write that may still take effect. Whoever holds the token
+// PendingWrite is the stored intent of a BMC write that may still take effect. Whoever holds the token
 // next waits for it.
-type Flight struct {
-	ID     OperationID `json:"id"`
-	Holder Holder      `json:"holder"`
-	Target Target      `json:"target,omitzero"`
-	Action Action      `json:"action"`
-	Answer answer      `json:"answer,omitzero"`
+type PendingWrite struct {
+	ID      OperationID `json:"id"`
+	Holder  Holder      `json:"holder"`
+	Target  Target      `json:"target,omitzero"`
+	Command Command     `json:"action"`
+	Answer  answer      `json:"answer,omitzero"`
 	// Task is where the BMC reports on a power command that it has accepted, until that has ended.
 	Task string `json:"task,omitzero"`
 	// Expires is when its sender gives up, and Until when it can no longer land.
@@ -29,61 +29,61 @@ const (
 )
 
 // mayUndo says whether the write could still take the host out of the given power state.
-func (f *Flight) mayUndo(power PowerState) bool {
-	goal := f.Action.goal()
-	return f.Action == WarmRestart || goal != "" && goal != power
+func (f *PendingWrite) mayUndo(power PowerState) bool {
+	goal := f.Command.goal()
+	return f.Command == WarmRestart || goal != "" && goal != power
 }
 
 // mayWrite is the gate before every write: a fresh reading, nothing earlier in flight, and no flash
 // that the write could cut short.
-func (t *turn) mayWrite(action Action) bool {
+func (t *turn) mayWrite(command Command) bool {
 	// A BMC that cannot show its host is the very one that needs a restart.
-	fresh := t.seen != nil || action == RestartBMC && t.observed != nil
+	fresh := t.seen != nil || command == RestartBMC && t.observed != nil
 	if t.env.Paused || !fresh || t.Holder() == HolderNone {
 		return false
 	}
 	// The step is about to be given up, and its holder with it.
-	if deadline := t.Work.Deadline; !deadline.IsZero() && !t.now.Before(deadline) && t.Holder() != HolderOperator {
+	if deadline := t.StateProgress.Deadline; !deadline.IsZero() && !t.now.Before(deadline) && t.Holder() != HolderOperator {
 		return false
 	}
-	if t.Tasks.has(Task.mayBeWriting) && action != StartUpdate {
+	if t.Tasks.has(BMCTask.mayBeWriting) && command != StartUpdate {
 		return false
 	}
 	// ForceOff may overtake an accepted GracefulOff, since both end in Off.
-	overtakes := action == ForceOff && t.Flight.Action == GracefulOff && t.Flight.Answer == accepted
-	if t.Flight.ID != 0 && !overtakes {
+	overtakes := command == ForceOff && t.PendingWrite.Command == GracefulOff && t.PendingWrite.Answer == accepted
+	if t.PendingWrite.ID != 0 && !overtakes {
 		return false
 	}
-	return !action.interruptsFlash() || t.nothingIsWritten()
+	return !command.interruptsFlash() || t.confirmNothingIsWritten()
 }
 
 // send builds a write from the token and records its intent. It says whether the write may go.
-func (t *turn) send(target Target, action Action) bool {
-	if !t.mayWrite(action) {
+func (t *turn) send(target Target, command Command) bool {
+	if !t.mayWrite(command) {
 		return false
 	}
 	expires := t.now.Add(t.env.CallTimeout())
-	if action == StartUpdate {
+	if command == StartUpdate {
 		// A pushed image can take as long as its step.
-		expires = latest(expires, t.Work.Deadline)
+		expires = latest(expires, t.StateProgress.Deadline)
 	}
-	t.write = &Write{ID: t.newOperation(), Target: target, Action: action, Expires: expires, holder: t.Holder()}
-	t.Flight = Flight{ID: t.write.ID, Holder: t.write.holder, Target: target, Action: action,
+	t.write = &Write{ID: t.newOperation(), Target: target, Command: command, Expires: expires, holder: t.Holder()}
+	t.PendingWrite = PendingWrite{ID: t.write.ID, Holder: t.write.holder, Target: target, Command: command,
 		Expires: expires, Until: expires.Add(t.env.PowerSettleTimeout)}
-	if action.setsBootDevice() {
+	if command.setsBootDevice() {
 		t.write.BootMode = t.rememberBootMode()
 	}
-	if action != RestartBMC {
-		t.Work.Sequence.Sent = t.write.ID
+	if command != RestartBMC {
+		t.StateProgress.Sequence.Sent = t.write.ID
 	}
 	t.Live.ActivityUnreadSince = time.Time{}
-	if action == StartUpdate || action == PowerOn {
+	if command == StartUpdate || command == PowerOn {
 		// Either can start a flash, so a BMC that cannot show one gets its long wait again.
-		t.Job.ActivityUnreadSince = time.Time{}
+		t.FirmwareJob.ActivityUnreadSince = time.Time{}
 	}
 	t.forgetReadings()
-	t.record(Event{Kind: EventPowerCommand, Action: action,
-		Message: fmt.Sprintf("%s sends %s to %s", t.write.holder, action, t.Spec.targetName(target))})
+	t.emitForOperator(Event{Kind: EventPowerCommand, Command: command,
+		Message: fmt.Sprintf("%s sends %s to %s", t.write.holder, command, t.Spec.targetName(target))})
 	return true
 }
 
@@ -94,104 +94,104 @@ type Written struct {
 	Task string
 	// Continuous says that a boot override holds for every boot, and not just the next.
 	Continuous bool
-	Fault      *Fault
+	Err        *BMCError
 }
 
 // Kind names the message.
 func (Written) Kind() string { return "written" }
 
-func (m Written) apply(t *turn) *Refusal {
-	flight := t.Flight
-	if flight.ID != m.ID || flight.Answer != unanswered {
+func (m Written) apply(t *turn) *RequestError {
+	pending := t.PendingWrite
+	if pending.ID != m.ID || pending.Answer != unanswered {
 		return nil
 	}
 	t.forgetReadings()
 	t.Live.AnsweredAt = t.now
 	switch {
-	case m.Fault == nil:
-		t.Live.WriteFaults = 0
-		t.accept(flight, m.Task)
-	case m.Fault.Unanswered:
-		t.Flight.Answer, t.Flight.Until = lost, t.now.Add(t.env.PowerSettleTimeout)
+	case m.Err == nil:
+		t.Live.WriteErrors = 0
+		t.accept(pending, m.Task)
+	case m.Err.Unanswered:
+		t.PendingWrite.Answer, t.PendingWrite.Until = lost, t.now.Add(t.env.PowerSettleTimeout)
 	default:
-		t.Flight = Flight{}
-		t.Live.WriteFaults++
-		t.Live.NotBefore = t.now.Add(t.pause(t.Live.WriteFaults, m.Fault))
+		t.PendingWrite = PendingWrite{}
+		t.Live.WriteErrors++
+		t.Live.NotBefore = t.now.Add(t.retryDelay(t.Live.WriteErrors, m.Err))
 	}
 	// A busy BMC is retried for as long as the deadline allows; one event says so.
-	if m.Fault != nil && (m.Fault.Kind != Temporary || t.Live.WriteFaults <= 1) {
-		t.record(Event{Kind: EventCommandFailed, Action: flight.Action,
-			Message: fmt.Sprintf("%s failed: %s", flight.Action, m.Fault.text())})
+	if m.Err != nil && (m.Err.Kind != Temporary || t.Live.WriteErrors <= 1) {
+		t.emitForOperator(Event{Kind: EventCommandFailed, Command: pending.Command,
+			Message: fmt.Sprintf("%s failed: %s", pending.Command, m.Err.text())})
 	}
 	switch {
-	case flight.Action == RestartBMC:
-		t.bmcRestartAnswered(m.Fault)
-	case flight.Action.setsBootDevice():
-		t.bootDeviceAnswered(flight.Action, m)
+	case pending.Command == RestartBMC:
+		t.bmcRestartAnswered(m.Err)
+	case pending.Command.setsBootDevice():
+		t.bootDeviceAnswered(pending.Command, m)
 	}
-	if t.Work.Sequence.Sent == m.ID {
-		t.answered(flight, m.Fault)
+	if t.StateProgress.Sequence.Sent == m.ID {
+		t.answered(pending, m.Err)
 	}
 	return nil
 }
 
 // accept keeps an accepted write in flight until its effect has had the chance to show.
-func (t *turn) accept(flight Flight, task string) {
-	switch flight.Action {
+func (t *turn) accept(pending PendingWrite, task string) {
+	switch pending.Command {
 	case PowerOn, GracefulOff, ForceOff, WarmRestart:
-		t.Flight.Answer, t.Flight.Task, t.Flight.Until = accepted, task, t.now.Add(t.env.PowerSettleTimeout)
-		if flight.Action == WarmRestart && task == "" {
+		t.PendingWrite.Answer, t.PendingWrite.Task, t.PendingWrite.Until = accepted, task, t.now.Add(t.env.PowerSettleTimeout)
+		if pending.Command == WarmRestart && task == "" {
 			// It reads On before and after, so no reading can show it.
-			t.Flight.Until = t.now.Add(t.env.BMCRetryInterval)
+			t.PendingWrite.Until = t.now.Add(t.env.BMCRetryInterval)
 		}
 	case StartUpdate, EraseDrive:
-		t.Flight = Flight{}
-		t.addTask(Task{Target: flight.Target, URI: task})
+		t.PendingWrite = PendingWrite{}
+		t.addTask(BMCTask{Target: pending.Target, URI: task})
 	case BootNetwork, BootDisk, RestartBMC:
-		t.Flight = Flight{}
+		t.PendingWrite = PendingWrite{}
 	}
 }
 
 // answered tells the step that sent a write how it went.
-func (t *turn) answered(flight Flight, fault *Fault) {
-	t.Work.Sequence.Fault = fault.text()
+func (t *turn) answered(pending PendingWrite, bmcErr *BMCError) {
+	t.StateProgress.Sequence.LastError = bmcErr.text()
 	switch {
-	case flight.Action == StartUpdate:
-		t.updateAnswered(flight.Target, fault)
-	case flight.Action == EraseDrive:
-		t.eraseAnswered(fault)
-	case t.Work.Sequence.running():
-		t.sequenceAnswered(flight.Action, fault)
+	case pending.Command == StartUpdate:
+		t.updateAnswered(pending.Target, bmcErr)
+	case pending.Command == EraseDrive:
+		t.eraseAnswered(bmcErr)
+	case t.StateProgress.Sequence.running():
+		t.sequenceAnswered(pending.Command, bmcErr)
 	default:
-		t.Work.Sequence = Sequence{}
-		t.nextBootAnswered(flight.Action, fault)
+		t.StateProgress.Sequence = PowerSequence{}
+		t.nextBootAnswered(pending.Command, bmcErr)
 	}
 }
 
-// expireFlight ends a flight that can no longer land.
-func (t *turn) expireFlight() {
-	flight := t.Flight
-	if flight.ID == 0 || t.now.Before(flight.Until) {
+// expirePendingWrite ends a flight that can no longer land.
+func (t *turn) expirePendingWrite() {
+	pending := t.PendingWrite
+	if pending.ID == 0 || t.now.Before(pending.Until) {
 		return
 	}
-	if flight.Action == WarmRestart && flight.Task != "" {
+	if pending.Command == WarmRestart && pending.Task != "" {
 		// Only a reading can tell how its task stands.
 		return
 	}
-	t.Flight = Flight{}
+	t.PendingWrite = PendingWrite{}
 	t.forgetReadings()
-	if flight.Action == StartUpdate || flight.Action == EraseDrive {
+	if pending.Command == StartUpdate || pending.Command == EraseDrive {
 		// The BMC may be at work on a task whose name never got here.
-		t.addTask(Task{Target: flight.Target, MissingSince: flight.Until.Add(-t.env.PowerSettleTimeout)})
-		t.lostAnswer(flight)
+		t.addTask(BMCTask{Target: pending.Target, MissingSince: pending.Until.Add(-t.env.PowerSettleTimeout)})
+		t.lostAnswer(pending)
 	}
 }
 
-func (t *turn) lostAnswer(flight Flight) {
+func (t *turn) lostAnswer(pending PendingWrite) {
 	switch {
-	case t.Work.Sequence.Sent != flight.ID:
-	case flight.Action == StartUpdate:
-		t.Job.Unsure = t.Job.Unsure.with(flight.Target)
+	case t.StateProgress.Sequence.Sent != pending.ID:
+	case pending.Command == StartUpdate:
+		t.FirmwareJob.Unsure = t.FirmwareJob.Unsure.with(pending.Target)
 	default:
 		t.Erase.Error = "the BMC never answered the erase command, so its outcome is unknown"
 	}

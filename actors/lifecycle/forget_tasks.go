@@ -14,19 +14,19 @@ type ForgetTasks struct{}
 // Kind names the message.
 func (ForgetTasks) Kind() string { return "forget-tasks" }
 
-func (ForgetTasks) apply(t *turn) *Refusal {
+func (ForgetTasks) apply(t *turn) *RequestError {
 	switch {
 	case t.startingTask():
-		return wrongState("a command that starts a task may still reach the BMC; ask again after " + t.Flight.Until.UTC().Format(time.RFC3339))
+		return wrongState("a command that starts a task may still reach the BMC; ask again after " + t.PendingWrite.Until.UTC().Format(time.RFC3339))
 	case t.Tasks == nil:
 		return wrongState("Reeve is waiting for no task of this host's BMCs")
 	case t.workflowCause() != "":
 		return wrongState("the host is " + string(t.State) + ", and its task still has time; ask again if the workflow ends with the task running")
 	}
 	for _, task := range t.Tasks.List() {
-		t.record(Event{Kind: EventTaskEnded, Message: "an operator gave up the task on " + t.Spec.targetName(task.Target)})
+		t.emitForOperator(Event{Kind: EventTaskEnded, Message: "an operator gave up the task on " + t.Spec.targetName(task.Target)})
 		// A BMC may list the same work under another name, so its next list is taken as a whole.
-		t.Forgotten = t.Forgotten.with(Task{Target: task.Target})
+		t.Forgotten = t.Forgotten.with(BMCTask{Target: task.Target})
 	}
 	t.Tasks = nil
 	t.forgetReadings()
@@ -36,16 +36,16 @@ func (ForgetTasks) apply(t *turn) *Refusal {
 // keepForgotten holds on to what an operator has given up for as long as its BMC lists it, or every
 // look before a power-off would find it again. An entry without a URI stands for all of a BMC's work.
 func (t *turn) keepForgotten(target Target, listed []TaskReport) {
-	kept := slices.DeleteFunc(slices.Clone(t.Forgotten.List()), func(task Task) bool { return task.Target == target })
+	kept := slices.DeleteFunc(slices.Clone(t.Forgotten.List()), func(task BMCTask) bool { return task.Target == target })
 	for _, report := range listed {
 		if t.isForgotten(target, report.URI) {
-			kept = append(kept, Task{Target: target, URI: report.URI})
+			kept = append(kept, BMCTask{Target: target, URI: report.URI})
 		}
 	}
-	slices.SortStableFunc(kept, func(a, b Task) int { return int(a.Target - b.Target) })
+	slices.SortStableFunc(kept, func(a, b BMCTask) int { return int(a.Target - b.Target) })
 	t.Forgotten = replaced(t.Forgotten, kept)
 }
 
 func (s *Status) isForgotten(target Target, uri string) bool {
-	return s.Forgotten.has(func(task Task) bool { return task.Target == target && (task.URI == uri || task.URI == "") })
+	return s.Forgotten.has(func(task BMCTask) bool { return task.Target == target && (task.URI == uri || task.URI == "") })
 }

@@ -70,31 +70,31 @@ func (h *Host) Access(target Target) Access {
 
 // checkHardware learns from a read, and turns a sight of the wrong machine into a fault. Every
 // write needs a fresh reading, so that stops all writes.
-func (t *turn) checkHardware(sights []Sight) []Sight {
-	sights = slices.Clone(sights)
-	for i := range sights {
-		sights[i].Fault = t.checkIdentity(Target(i), &sights[i])
-		if sights[i].System != nil {
+func (t *turn) checkHardware(readings []BMCReading) []BMCReading {
+	readings = slices.Clone(readings)
+	for i := range readings {
+		readings[i].Err = t.checkIdentity(Target(i), &readings[i])
+		if readings[i].System != nil {
 			t.Stale = t.Stale.without(Target(i))
 			t.noteLimits()
 		}
 	}
-	return sights
+	return readings
 }
 
-func (t *turn) checkIdentity(target Target, sight *Sight) *Fault {
+func (t *turn) checkIdentity(target Target, bmc *BMCReading) *BMCError {
 	known := t.Hardware.Of(target)
-	serial := sight.Serial
-	if sight.System != nil {
-		serial = sight.System.Serial
+	serial := bmc.Serial
+	if bmc.System != nil {
+		serial = bmc.System.Serial
 	}
 	serial = Printable(serial, MaxLabelValueLength)
-	next, fault := known, sight.Fault
+	next, bmcErr := known, bmc.Err
 	switch {
 	case serial != "" && known.Serial != "" && serial != known.Serial:
 		next.NewSerial = serial
-	case sight.System != nil:
-		next = Identity{System: *sight.System}
+	case bmc.System != nil:
+		next = Identity{System: *bmc.System}
 		next.ID, next.Serial = Printable(next.ID, MaxCredentialLength), serial
 		next.Vendor, next.Model = Printable(next.Vendor, MaxLabelValueLength), Printable(next.Model, MaxLabelValueLength)
 		if serial == "" {
@@ -104,29 +104,29 @@ func (t *turn) checkIdentity(target Target, sight *Sight) *Fault {
 		if len(next.MACs) == 0 && next.URI == known.URI {
 			next.MACs = known.MACs
 		}
-	case fault == nil:
+	case bmcErr == nil:
 		next.NewPin = ""
 		if serial != "" {
 			next.Serial, next.NewSerial = serial, ""
 		}
 	}
 	switch {
-	case fault != nil && fault.NewPin != "":
-		next.NewPin = fault.NewPin
-		fault = &Fault{Kind: Refused, Message: fmt.Sprintf(
+	case bmcErr != nil && bmcErr.NewPin != "":
+		next.NewPin = bmcErr.NewPin
+		bmcErr = &BMCError{Kind: Refused, Message: fmt.Sprintf(
 			"the BMC of %s presents certificate %s in place of the pinned %s; if that is expected, run: reeve host accept-certificate %s",
 			t.Spec.targetName(target), next.NewPin, next.Pin, t.Name)}
-	case fault != nil && fault.SystemGone:
+	case bmcErr != nil && bmcErr.SystemGone:
 		next.URI = ""
 	case next.NewSerial != "":
-		fault = &Fault{Kind: Refused, Message: fmt.Sprintf(
+		bmcErr = &BMCError{Kind: Refused, Message: fmt.Sprintf(
 			"the BMC of %s reports serial %s in place of %s, so nothing is sent to it; if the hardware was replaced, run: reeve host accept-hardware %s",
 			t.Spec.targetName(target), next.NewSerial, next.Serial, t.Name)}
 	}
 	if !next.equal(known) {
 		t.Hardware = t.Hardware.with(target, next)
 	}
-	return fault
+	return bmcErr
 }
 
 // AcceptHardware takes the machines that are now behind the host's BMCs as its own.
@@ -135,7 +135,7 @@ type AcceptHardware struct{}
 // Kind names the message.
 func (AcceptHardware) Kind() string { return "accept-hardware" }
 
-func (AcceptHardware) apply(t *turn) *Refusal {
+func (AcceptHardware) apply(t *turn) *RequestError {
 	return t.acceptChange("serial", func(known Identity) (Identity, string) {
 		return Identity{System: System{Serial: known.NewSerial, Pin: known.Pin}}, known.NewSerial
 	})
@@ -147,25 +147,25 @@ type AcceptCertificate struct{}
 // Kind names the message.
 func (AcceptCertificate) Kind() string { return "accept-certificate" }
 
-func (AcceptCertificate) apply(t *turn) *Refusal {
+func (AcceptCertificate) apply(t *turn) *RequestError {
 	return t.acceptChange("certificate", func(known Identity) (Identity, string) {
 		known.Pin, known.NewPin = known.NewPin, ""
 		return known, known.Pin
 	})
 }
 
-func (t *turn) acceptChange(what string, accept func(Identity) (next Identity, value string)) *Refusal {
+func (t *turn) acceptChange(what string, accept func(Identity) (next Identity, value string)) *RequestError {
 	before := t.Hardware
 	for target := range t.Spec.Targets() {
 		if next, value := accept(t.Hardware.Of(target)); value != "" {
 			t.Hardware = t.Hardware.with(target, next)
-			t.record(Event{Kind: EventConfigured, Message: fmt.Sprintf("accepted %s %s for %s", what, value, t.Spec.targetName(target))})
+			t.emitForOperator(Event{Kind: EventConfigured, Message: fmt.Sprintf("accepted %s %s for %s", what, value, t.Spec.targetName(target))})
 		}
 	}
 	if t.Hardware == before {
 		return wrongState("no BMC of this host has shown a new " + what)
 	}
-	t.Live = Live{HeardSince: t.Live.HeardSince, Eager: true}
+	t.Live = Live{ListeningSince: t.Live.ListeningSince, Eager: true}
 	t.doubtDPUTrouble(t.Spec.allTargets())
 	t.retryPowerNow()
 	return nil

@@ -25,9 +25,9 @@ type Status struct {
 	MaintenanceChosen bool         `json:"maintenanceChosen,omitzero"`
 	DesiredPower      DesiredPower `json:"desiredPower,omitzero"`
 	// Power is On, Off or Unknown.
-	Power    PowerState    `json:"power"`
-	Progress ShownProgress `json:"progress,omitzero"`
-	Hardware *Hardware     `json:"hardware,omitzero"`
+	Power        PowerState    `json:"power"`
+	BootProgress ShownProgress `json:"progress,omitzero"`
+	Hardware     *Hardware     `json:"hardware,omitzero"`
 	// Stale is the BMCs that are to be identified again.
 	Stale TargetSet `json:"stale,omitzero"`
 	// Refreshing is set from an operator's refresh until the BMCs have been tried, with whatever result.
@@ -39,45 +39,45 @@ type Status struct {
 	DataOwner string `json:"dataOwner,omitzero"`
 	// ReleaseDue is set from a delete until the release has run to its end.
 	ReleaseDue bool `json:"releaseDue,omitzero"`
-	// Strikes counts the instances in a row that failed without a single boot request.
-	Strikes int `json:"strikes,omitzero"`
-	// LastStrike is why the last of them failed.
-	LastStrike string `json:"lastStrike,omitzero"`
+	// NoBootFailures counts the instances in a row that failed without a single boot request.
+	NoBootFailures int `json:"strikes,omitzero"`
+	// LastNoBootFailure is why the last of them failed.
+	LastNoBootFailure string `json:"lastStrike,omitzero"`
 
 	// BootToken belongs to the current attempt, the tenant's or the erase's.
 	BootToken Secret     `json:"-"`
 	Wipe      Attempt    `json:"wipe,omitzero"`
 	Erase     DriveErase `json:"erase,omitzero"`
 
-	Work    Work         `json:"work,omitzero"`
-	Manager PowerManager `json:"manager,omitzero"`
-	Flight  Flight       `json:"flight,omitzero"`
-	Tasks   *Tasks       `json:"tasks,omitzero"`
-	Job     Job          `json:"job,omitzero"`
-	Queue   *UpdateQueue `json:"queue,omitzero"`
+	StateProgress StateProgress `json:"work,omitzero"`
+	Manager       PowerManager  `json:"manager,omitzero"`
+	PendingWrite  PendingWrite  `json:"flight,omitzero"`
+	Tasks         *BMCTasks     `json:"tasks,omitzero"`
+	FirmwareJob   FirmwareJob   `json:"job,omitzero"`
+	Queue         *UpdateQueue  `json:"queue,omitzero"`
 
 	// Forgotten is the work that a BMC still lists, and that an operator has given up.
-	Forgotten  *Tasks     `json:"forgotten,omitzero"`
+	Forgotten  *BMCTasks  `json:"forgotten,omitzero"`
 	BMCRestart BMCRestart `json:"bmcRestart,omitzero"`
 	BootDevice BootDevice `json:"bootDevice,omitzero"`
 }
 
-// Work is the progress within the current state.
-type Work struct {
+// StateProgress is the progress within the current state.
+type StateProgress struct {
 	Deadline time.Time `json:"deadline,omitzero"`
-	// Moved says that an outage has had its one move of the deadline.
-	Moved bool `json:"moved,omitzero"`
+	// DeadlineExtended says that an outage has had its one move of the deadline.
+	DeadlineExtended bool `json:"moved,omitzero"`
 	// HeldAt is when a site pause stopped the deadline's clock.
-	HeldAt   time.Time `json:"heldAt,omitzero"`
-	Sequence Sequence  `json:"sequence,omitzero"`
+	HeldAt   time.Time     `json:"heldAt,omitzero"`
+	Sequence PowerSequence `json:"sequence,omitzero"`
 }
 
 // Live is what a restart may forget.
 type Live struct {
 	// Wake is when the host next needs a [Tick].
 	Wake time.Time
-	// HeardSince is when this actor began to listen without a gap.
-	HeardSince time.Time
+	// ListeningSince is when this actor began to listen without a gap.
+	ListeningSince time.Time
 
 	// Reading is the read that is under way; a result with another id is stale.
 	Reading       OperationID
@@ -103,11 +103,11 @@ type Live struct {
 	CameOnAt time.Time
 	// Steady counts the readings in a row in which the host's BMC answered, and those that have an image.
 	Steady int
-	// ReadFaults and WriteFaults count failures in a row; Refusals those reads that no retry mends.
-	ReadFaults, WriteFaults, Refusals int
-	UnreadSince, TroubleAt            time.Time
-	// DPUFaults counts the failed readings in a row of each DPU.
-	DPUFaults [MaxDPUs]uint8
+	// ReadErrors and WriteFaults count failures in a row; Refusals those reads that no retry mends.
+	ReadErrors, WriteErrors, RefusedReads int
+	UnreadSince, TroubleAt                time.Time
+	// DPUErrors counts the failed readings in a row of each DPU.
+	DPUErrors [MaxDPUs]uint8
 	// ActivityUnreadSince is when a BMC without an image of Reeve's first could not say whether it is writing.
 	ActivityUnreadSince time.Time
 	// HeldUpBy says which DPU or BMC a workflow is waiting for, and why.

@@ -61,39 +61,39 @@ func TestParseScript(t *testing.T) {
 		"#!ipxe\n\xff":                     "",
 		"#!ipxe\n\x00":                     "",
 	} {
-		if script, refusal := ParseScript("field", text); script != want || (refusal == nil) != (want != "") {
-			t.Errorf("%q gives %q, %v", text, script, refusal)
+		if script, err := ParseScript("field", text); script != want || (err == nil) != (want != "") {
+			t.Errorf("%q gives %q, %v", text, script, err)
 		}
 	}
 }
 
-func checkRefusal(t *testing.T, refusal *Refusal, code Code, field string) {
+func checkRefusal(t *testing.T, err *RequestError, code Code, field string) {
 	t.Helper()
-	if refusal == nil || refusal.Code != code || refusal.Field != field {
-		t.Errorf("got %+v, want %s of %s", refusal, code, field)
+	if err == nil || err.Code != code || err.Field != field {
+		t.Errorf("got %+v, want %s of %s", err, code, field)
 	}
 }
 
 func TestBadOrders(t *testing.T) {
 	for _, row := range []struct {
-		order Order
+		order InstanceSpec
 		code  Code
 		field string
 	}{
-		{Order{Script: "boot"}, CodeInvalid, "ipxeScript"},
-		{Order{Script: tenantScript + Script(strings.Repeat("x", MaxScriptBytes))}, CodeTooLarge, "ipxeScript"},
-		{Order{UserData: Secret(strings.Repeat("x", MaxUserDataBytes+1))}, CodeTooLarge, "userData"},
-		{Order{NetworkConfig: Secret(strings.Repeat("x", MaxNetworkConfigBytes+1))}, CodeTooLarge, "networkConfig"},
-		{Order{Completion: "soon"}, CodeInvalid, "completion"},
-		{Order{Script: tenantScript, AlwaysPXE: true, Completion: CompletionQuiet}, CodeInvalid, "completion"},
-		{Order{AlwaysPXE: true}, CodeInvalid, "ipxeScript"},
-		{Order{Deadline: -1}, CodeInvalid, "provisioningDeadline"},
-		{Order{Deadline: MaxProvisioningDeadline + 1}, CodeInvalid, "provisioningDeadline"},
-		{Order{Labels: Labels{"a b": "c"}}, CodeInvalid, "labels"},
-		{Order{Labels: Labels{"a": "b\nc"}}, CodeInvalid, "labels.a"},
+		{InstanceSpec{Script: "boot"}, CodeInvalid, "ipxeScript"},
+		{InstanceSpec{Script: tenantScript + Script(strings.Repeat("x", MaxScriptBytes))}, CodeTooLarge, "ipxeScript"},
+		{InstanceSpec{UserData: Secret(strings.Repeat("x", MaxUserDataBytes+1))}, CodeTooLarge, "userData"},
+		{InstanceSpec{NetworkConfig: Secret(strings.Repeat("x", MaxNetworkConfigBytes+1))}, CodeTooLarge, "networkConfig"},
+		{InstanceSpec{Completion: "soon"}, CodeInvalid, "completion"},
+		{InstanceSpec{Script: tenantScript, AlwaysPXE: true, Completion: CompletionQuiet}, CodeInvalid, "completion"},
+		{InstanceSpec{AlwaysPXE: true}, CodeInvalid, "ipxeScript"},
+		{InstanceSpec{Deadline: -1}, CodeInvalid, "provisioningDeadline"},
+		{InstanceSpec{Deadline: MaxProvisioningDeadline + 1}, CodeInvalid, "provisioningDeadline"},
+		{InstanceSpec{Labels: Labels{"a b": "c"}}, CodeInvalid, "labels"},
+		{InstanceSpec{Labels: Labels{"a": "b\nc"}}, CodeInvalid, "labels.a"},
 	} {
-		_, refusal := row.order.Check()
-		checkRefusal(t, refusal, row.code, row.field)
+		_, err := row.order.Check()
+		checkRefusal(t, err, row.code, row.field)
 	}
 }
 
@@ -124,9 +124,9 @@ func TestBMCAddresses(t *testing.T) {
 		"192.0.2.10/redfish/v1/Systems/1":    "",
 		"https://root:hunter2@192.0.2.10":    "",
 	} {
-		endpoint, refusal := NewEndpoint(EndpointFields{Address: Some(text)})
-		if endpoint.Address != want || want == "" && strings.Contains(refusal.Error(), "hunter2") {
-			t.Errorf("%q gives %q, %v", text, endpoint.Address, refusal)
+		endpoint, err := NewEndpoint(EndpointFields{Address: Some(text)})
+		if endpoint.Address != want || want == "" && strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%q gives %q, %v", text, endpoint.Address, err)
 		}
 	}
 }
@@ -145,10 +145,10 @@ func TestRegistrationNamesEveryBadField(t *testing.T) {
 		"name dpus[0].bmc.address": {MACs: mac, BMC: address, DPUs: Some([]DPUFields{{BMC: address}})},
 		"name dpus":                {MACs: mac, BMC: address, DPUs: Some(make([]DPUFields, MaxDPUs+1))},
 	} {
-		_, refusals := Register("n1 && shell", fields, dawn)
+		_, errs := Register("n1 && shell", fields, dawn)
 		var got []string
-		for _, refusal := range refusals {
-			got = append(got, refusal.Field)
+		for _, err := range errs {
+			got = append(got, err.Field)
 		}
 		if strings.Join(got, " ") != want {
 			t.Errorf("got %v, want %s", got, want)

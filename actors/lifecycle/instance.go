@@ -18,11 +18,11 @@ const (
 
 // Instance is a host as its tenant sees it.
 type Instance struct {
-	ID        string    `json:"-"`
-	Tenant    string    `json:"-"`
-	Name      string    `json:"-"`
-	CreatedAt time.Time `json:"-"`
-	Order     *Order    `json:"-"`
+	ID        string        `json:"-"`
+	Tenant    string        `json:"-"`
+	Name      string        `json:"-"`
+	CreatedAt time.Time     `json:"-"`
+	Spec      *InstanceSpec `json:"-"`
 
 	Attempt Attempt `json:"attempt"`
 	// Evidence is why the current attempt counts as done; empty until it does.
@@ -35,8 +35,8 @@ type Instance struct {
 	NeverAsked bool `json:"neverAsked,omitzero"`
 }
 
-// Order is what a tenant has asked for. It is stored encrypted.
-type Order struct {
+// InstanceSpec is what a tenant has asked for. It is stored encrypted.
+type InstanceSpec struct {
 	Labels        Labels     `json:"labels,omitempty"`
 	Script        Script     `json:"script,omitzero"`
 	UserData      Secret     `json:"userData,omitzero"`
@@ -104,7 +104,7 @@ func (h *Host) InstanceStatus() InstanceStatus {
 type Script string
 
 // ParseScript strips what editors put before the first line, which hangs BIOS iPXE for good.
-func ParseScript(field, text string) (Script, *Refusal) {
+func ParseScript(field, text string) (Script, *RequestError) {
 	if len(text) > MaxScriptBytes {
 		return "", tooLarge(field, len(text), MaxScriptBytes)
 	}
@@ -124,11 +124,11 @@ func ParseScript(field, text string) (Script, *Refusal) {
 
 // Check gives the order with its script normalised. What depends on the host is checked when the
 // order is placed on one.
-func (o Order) Check() (*Order, *Refusal) {
+func (o InstanceSpec) Check() (*InstanceSpec, *RequestError) {
 	if o.Script != "" {
-		var refusal *Refusal
-		if o.Script, refusal = ParseScript("ipxeScript", string(o.Script)); refusal != nil {
-			return nil, refusal
+		var err *RequestError
+		if o.Script, err = ParseScript("ipxeScript", string(o.Script)); err != nil {
+			return nil, err
 		}
 	}
 	switch {
@@ -149,7 +149,7 @@ func (o Order) Check() (*Order, *Refusal) {
 }
 
 // withDefaults settles the completion mode, which depends on the host.
-func (o *Order) withDefaults(spec *Spec) *Order {
+func (o *InstanceSpec) withDefaults(spec *Spec) *InstanceSpec {
 	if o.Completion != "" {
 		return o
 	}
@@ -162,7 +162,7 @@ func (o *Order) withDefaults(spec *Spec) *Order {
 }
 
 // CheckArmable says whether an attempt with this order could ever succeed.
-func (o *Order) CheckArmable(settings *Settings) *Refusal {
+func (o *InstanceSpec) CheckArmable(settings *Settings) *RequestError {
 	switch {
 	case o.Script == "" && o.Completion != CompletionNone:
 		return invalid("ipxeScript", "is required unless completion is none")

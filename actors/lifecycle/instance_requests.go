@@ -7,11 +7,11 @@ import (
 )
 
 // ownInstance refuses a tenant's message once the host has moved on from the instance that it names.
-func (t *turn) ownInstance(id string) *Refusal {
+func (t *turn) ownInstance(id string) *RequestError {
 	if id == "" || id != t.Instance.ID {
-		return &Refusal{Code: CodeNotFound, Message: "the instance has ended"}
+		return &RequestError{Code: CodeNotFound, Message: "the instance has ended"}
 	}
-	t.takeUpInstance()
+	t.startReservedInstance()
 	return nil
 }
 
@@ -45,8 +45,8 @@ type SeedPlan struct {
 func (m ChangeInstance) SeedOf(instance *Instance) SeedPlan {
 	// A new completion counts from the next attempt, but the running one is served the new user data.
 	awaited := !m.Reinstall && instance.Attempt.Armed && instance.Attempt.Completion == CompletionPhoneHome
-	return SeedPlan{UserData: m.UserData.or(instance.Order.UserData),
-		PhoneHome: awaited || m.Completion.or(instance.Order.Completion) == CompletionPhoneHome}
+	return SeedPlan{UserData: m.UserData.or(instance.Spec.UserData),
+		PhoneHome: awaited || m.Completion.or(instance.Spec.Completion) == CompletionPhoneHome}
 }
 
 // Digest names the plan without holding the user data.
@@ -57,9 +57,9 @@ func (s SeedPlan) Digest() string {
 // Kind names the message.
 func (ChangeInstance) Kind() string { return "change-instance" }
 
-func (m ChangeInstance) apply(t *turn) *Refusal {
-	if refusal := t.ownInstance(m.InstanceID); refusal != nil {
-		return refusal
+func (m ChangeInstance) apply(t *turn) *RequestError {
+	if err := t.ownInstance(m.InstanceID); err != nil {
+		return err
 	}
 	if t.Instance.Deleting {
 		return errDeleting
@@ -67,12 +67,12 @@ func (m ChangeInstance) apply(t *turn) *Refusal {
 	if seed := m.SeedOf(&t.Instance); m.Vetted != "" && seed.PhoneHome && seed.Digest() != m.Vetted {
 		return wrongState("the instance's user data, completion or attempt changed while this request was being checked; send it again")
 	}
-	if refusal := t.changeOrder(m); refusal != nil {
-		return refusal
+	if err := t.changeInstanceSpec(m); err != nil {
+		return err
 	}
 	if m.Reboot || m.Reinstall || m.ApplyUpdates {
-		if refusal := t.requestReboot(m.Reinstall, m.ApplyUpdates); refusal != nil {
-			return refusal
+		if err := t.requestReboot(m.Reinstall, m.ApplyUpdates); err != nil {
+			return err
 		}
 	}
 	switch desired := m.DesiredPower.Value; {
@@ -82,48 +82,48 @@ func (m ChangeInstance) apply(t *turn) *Refusal {
 	case t.DesiredPower == DesiredUnmanaged:
 		return wrongState("an operator has disabled power management for this host")
 	case desired != t.DesiredPower:
-		t.desire(desired)
-		t.tell(Event{Kind: EventInstanceChanged, Message: "the desired power state is " + string(desired)})
+		t.setDesiredPower(desired)
+		t.emitForTenant(Event{Kind: EventInstanceChanged, Message: "the desired power state is " + string(desired)})
 	}
 	return nil
 }
 
-func (t *turn) changeOrder(m ChangeInstance) *Refusal {
-	was := t.Instance.Order
+func (t *turn) changeInstanceSpec(m ChangeInstance) *RequestError {
+	was := t.Instance.Spec
 	next := *was
-	labels, refusal := m.LabelEdit.over(m.Labels.or(was.Labels))
-	if refusal != nil {
-		return refusal
+	labels, err := m.LabelEdit.over(m.Labels.or(was.Labels))
+	if err != nil {
+		return err
 	}
 	next.Labels, next.Script = labels, m.Script.or(was.Script)
 	next.UserData, next.NetworkConfig = m.UserData.or(was.UserData), m.NetworkConfig.or(was.NetworkConfig)
 	next.Completion = m.Completion.or(was.Completion)
-	order, refusal := next.Check()
-	if refusal != nil {
-		return refusal
+	order, err := next.Check()
+	if err != nil {
+		return err
 	}
 	order = order.withDefaults(t.Spec)
-	if order.Script == "" && was.Script != "" && (t.Instance.Attempt.Armed || t.Job.Reinstall) {
+	if order.Script == "" && was.Script != "" && (t.Instance.Attempt.Armed || t.FirmwareJob.Reinstall) {
 		return invalid("ipxeScript", "cannot be removed while an install is armed")
 	}
 	if maps.Equal(order.Labels, was.Labels) && order.Script == was.Script && order.UserData == was.UserData &&
 		order.NetworkConfig == was.NetworkConfig && order.Completion == was.Completion {
 		return nil
 	}
-	if t.Job.Reinstall {
-		if refusal := order.CheckArmable(t.env.Settings); refusal != nil {
-			return refusal
+	if t.FirmwareJob.Reinstall {
+		if err := order.CheckArmable(t.env.Settings); err != nil {
+			return err
 		}
 	}
-	t.Instance.Order = order
-	t.tell(Event{Kind: EventInstanceChanged, Message: "the instance was edited"})
+	t.Instance.Spec = order
+	t.emitForTenant(Event{Kind: EventInstanceChanged, Message: "the instance was edited"})
 	return nil
 }
 
-func (t *turn) requestReboot(reinstall, applyUpdates bool) *Refusal {
+func (t *turn) requestReboot(reinstall, applyUpdates bool) *RequestError {
 	if reinstall {
-		if refusal := t.Instance.Order.CheckArmable(t.env.Settings); refusal != nil {
-			return refusal
+		if err := t.Instance.Spec.CheckArmable(t.env.Settings); err != nil {
+			return err
 		}
 	}
 	retryUpdate := t.Failure.Cause == ReprovisioningFailed
@@ -142,17 +142,17 @@ func (t *turn) requestReboot(reinstall, applyUpdates bool) *Refusal {
 		return wrongState("an operator is power-cycling the host; ask again when that has ended")
 	}
 	t.Failure, t.Instance.Problem = Failure{}, ""
-	t.leaveAt(DesiredOn)
+	t.setPowerAfterWorkflow(DesiredOn)
 	switch {
 	case retryUpdate:
-		t.startUpdate(t.Job.Update, reinstall)
+		t.startUpdate(t.FirmwareJob.Update, reinstall)
 	case applyUpdates && t.startQueuedUpdate(reinstall):
 	case reinstall:
 		t.arm()
 	default:
 		t.beginReboot()
 	}
-	t.Job.Reboot = t.State.updating()
+	t.FirmwareJob.Reboot = t.State.updating()
 	return nil
 }
 
@@ -162,9 +162,9 @@ type Accept struct{ InstanceID string }
 // Kind names the message.
 func (Accept) Kind() string { return "accept" }
 
-func (m Accept) apply(t *turn) *Refusal {
-	if refusal := t.ownInstance(m.InstanceID); refusal != nil {
-		return refusal
+func (m Accept) apply(t *turn) *RequestError {
+	if err := t.ownInstance(m.InstanceID); err != nil {
+		return err
 	}
 	switch {
 	case t.Instance.Deleting:
@@ -185,13 +185,13 @@ type Delete struct{ InstanceID string }
 // Kind names the message.
 func (Delete) Kind() string { return "delete" }
 
-func (m Delete) apply(t *turn) *Refusal {
-	if refusal := t.ownInstance(m.InstanceID); refusal != nil || t.Instance.Deleting {
-		return refusal
+func (m Delete) apply(t *turn) *RequestError {
+	if err := t.ownInstance(m.InstanceID); err != nil || t.Instance.Deleting {
+		return err
 	}
 	t.Instance.Deleting, t.Instance.Attempt.Armed = true, false
-	t.BootToken, t.ReleaseDue, t.Job.Reinstall = "", true, false
-	t.tell(Event{Kind: EventDeleteAccepted, Message: "the instance is being deleted"})
+	t.BootToken, t.ReleaseDue, t.FirmwareJob.Reinstall = "", true, false
+	t.emitForTenant(Event{Kind: EventDeleteAccepted, Message: "the instance is being deleted"})
 	if t.Failure.Cause != ReprovisioningFailed {
 		t.Failure = Failure{}
 	}

@@ -16,17 +16,17 @@ const (
 )
 
 var (
-	busy        = &Fault{Kind: Temporary, Message: "the BMC is busy"}
-	silence     = &Fault{Kind: Temporary, Unanswered: true, Message: "the BMC did not answer"}
-	badPassword = &Fault{Kind: Credentials, Message: "the BMC refuses the password"}
-	refusal     = &Fault{Kind: Refused, Message: "the BMC refuses the command"}
-	unsupported = &Fault{Kind: Unsupported, Message: "the BMC does not offer that"}
-	unlicensed  = &Fault{Kind: Refused, Permanent: true, Message: "the BMC needs a licence for that"}
+	busy        = &BMCError{Kind: Temporary, Message: "the BMC is busy"}
+	silence     = &BMCError{Kind: Temporary, Unanswered: true, Message: "the BMC did not answer"}
+	badPassword = &BMCError{Kind: Credentials, Message: "the BMC refuses the password"}
+	refusal     = &BMCError{Kind: Refused, Message: "the BMC refuses the command"}
+	unsupported = &BMCError{Kind: Unsupported, Message: "the BMC does not offer that"}
+	unlicensed  = &BMCError{Kind: Refused, Permanent: true, Message: "the BMC needs a licence for that"}
 )
 
 // writeFate is what becomes of one write.
 type writeFate struct {
-	fault *Fault
+	fault *BMCError
 	// ignored writes are never carried out, whatever the reply says.
 	ignored bool
 	// Delays beside the BMC's latency.
@@ -35,25 +35,25 @@ type writeFate struct {
 	task TaskState
 }
 
-// command is a line of the BMCs' own log.
-type command struct {
+// candidateWayOut is a line of the BMCs' own log.
+type candidateWayOut struct {
 	at     time.Duration
 	holder Holder
-	action Action
+	action Command
 	target Target
 }
 
 // bmc is the machine's BMCs, and the ways in which they misbehave.
 type bmc struct {
 	// readFault fails every read; nextRead and nextWrite decide one call at a time.
-	readFault *Fault
+	readFault *BMCError
 	// dpuFaults fails the reads of one DPU, and activityFault every look at a BMC's work.
-	dpuFaults     [1 + MaxDPUs]*Fault
+	dpuFaults     [1 + MaxDPUs]*BMCError
 	lookTime      time.Duration
-	activityFault *Fault
+	activityFault *BMCError
 	// away is the BMCs that are restarting.
 	away      [1 + MaxDPUs]bool
-	nextRead  func() (*Fault, time.Duration)
+	nextRead  func() (*BMCError, time.Duration)
 	nextWrite func(*Write) writeFate
 
 	serial                         string
@@ -82,7 +82,7 @@ type bmc struct {
 	idleWork    []TaskReport
 	commandTask TaskState
 
-	log []command
+	log []candidateWayOut
 	// sending counts this process's calls, and travelling the writes that can still land.
 	sending, travelling int
 	uploading           bool
@@ -91,15 +91,15 @@ type bmc struct {
 }
 
 func (w *world) startRead(read Read) {
-	fault, late := w.readFault, time.Duration(0)
-	if fault == nil && w.nextRead != nil {
-		fault, late = w.nextRead()
+	bmcErr, late := w.readFault, time.Duration(0)
+	if bmcErr == nil && w.nextRead != nil {
+		bmcErr, late = w.nextRead()
 	}
 	if read.Activity {
 		late += w.lookTime
 	}
 	w.reads++
-	observed, sampledAt, process := w.sample(read, fault), w.clock, w.process
+	observed, sampledAt, process := w.sample(read, bmcErr), w.clock, w.process
 	w.after(bmcLatency+late, func() {
 		if process == w.process {
 			w.sampledAt = sampledAt
@@ -108,19 +108,19 @@ func (w *world) startRead(read Read) {
 	})
 }
 
-func (w *world) sample(read Read, fault *Fault) Observed {
+func (w *world) sample(read Read, bmcErr *BMCError) Observed {
 	targets := 1
 	if read.DPUs {
 		targets += len(w.host.Spec.DPUs)
 	}
-	observed := Observed{Read: read, Sights: make([]Sight, targets), Tasks: make([]TaskReport, len(w.host.Tasks.List()))}
-	for target := range observed.Sights {
-		observed.Sights[target] = Sight{Fault: cmp.Or(fault, w.faultOf(Target(target)))}
-		if observed.Sights[target].Fault == nil {
-			observed.Sights[target] = w.sight(Target(target), read)
+	observed := Observed{Read: read, BMCs: make([]BMCReading, targets), Tasks: make([]TaskReport, len(w.host.Tasks.List()))}
+	for target := range observed.BMCs {
+		observed.BMCs[target] = BMCReading{Err: cmp.Or(bmcErr, w.faultOf(Target(target)))}
+		if observed.BMCs[target].Err == nil {
+			observed.BMCs[target] = w.sight(Target(target), read)
 		}
 	}
-	if fault != nil {
+	if bmcErr != nil {
 		return observed
 	}
 	for i, asked := range w.host.Tasks.List() {
@@ -128,8 +128,8 @@ func (w *world) sample(read Read, fault *Fault) Observed {
 			observed.Tasks[i] = w.report(asked)
 		}
 	}
-	if w.host.Flight.Task != "" {
-		observed.Command = TaskReport{State: w.commandTask, Message: "the command's task says so"}
+	if w.host.PendingWrite.Task != "" {
+		observed.CommandTask = TaskReport{State: w.commandTask, Message: "the command's task says so"}
 	}
 	if read.Drives && !w.noDrives {
 		observed.Drives = []Drive{{URI: "0", Name: "first", Erasable: true}, {URI: "1", Name: "second", Erasable: !w.drivesUnerasable}}
@@ -137,48 +137,48 @@ func (w *world) sample(read Read, fault *Fault) Observed {
 	return observed
 }
 
-func (w *world) faultOf(target Target) *Fault {
+func (w *world) faultOf(target Target) *BMCError {
 	if w.away[target] {
 		return busy
 	}
 	return w.dpuFaults[target]
 }
 
-func (w *world) sight(target Target, read Read) Sight {
-	sight := Sight{Reading: Reading{Power: w.power, Serial: "S" + w.serial, BootMode: w.bootMode}}
+func (w *world) sight(target Target, read Read) BMCReading {
+	bmc := BMCReading{Reading: Reading{Power: w.power, Serial: "S" + w.serial, BootMode: w.bootMode}}
 	switch {
 	case target != HostTarget && w.dpusPaused:
-		sight.Reading = Reading{Power: PowerUnknown, OtherPower: PowerPaused}
+		bmc.Reading = Reading{Power: PowerUnknown, OtherPower: PowerPaused}
 	case target != HostTarget && w.dpusUp():
-		sight.Reading = Reading{Power: On, Progress: ProgressRunning}
+		bmc.Reading = Reading{Power: On, Progress: ProgressRunning}
 	case target != HostTarget:
-		sight.Reading = Reading{Power: w.power, Progress: ProgressBooting}
+		bmc.Reading = Reading{Power: w.power, Progress: ProgressBooting}
 	case w.readsUnknown, w.showsSwitching && w.switching != "":
-		sight.Power = PowerUnknown
+		bmc.Power = PowerUnknown
 	case w.hangsInShutdown && w.power == On:
-		sight.Power, sight.OtherPower = PowerUnknown, PoweringOff
+		bmc.Power, bmc.OtherPower = PowerUnknown, PoweringOff
 	case w.inSetup:
-		sight.Progress, sight.ProgressName = ProgressSetup, "SetupEntered"
+		bmc.Progress, bmc.ProgressName = ProgressSetup, "SetupEntered"
 	case w.oemProgress != "":
-		sight.Progress, sight.ProgressName = ProgressBooting, w.oemProgress
+		bmc.Progress, bmc.ProgressName = ProgressBooting, w.oemProgress
 	case w.inPOST:
-		sight.Progress, sight.ProgressName = ProgressPOST, "MemoryInitializationStarted"
+		bmc.Progress, bmc.ProgressName = ProgressPOST, "MemoryInitializationStarted"
 	}
 	if w.host.Hardware.Of(target).URI == "" || read.Refreshes(target) {
-		sight.System = &System{ID: "1", URI: "/redfish/v1/Systems/1", Serial: sight.Serial,
+		bmc.System = &System{ID: "1", URI: "/redfish/v1/Systems/1", Serial: bmc.Serial,
 			NoBootOverride: w.noBootOverride, NoPowerControl: w.noPowerControl}
 	}
 	if read.Firmware {
-		sight.Inventory = Inventory{Versions: map[string]string{component: w.running[target]}, Known: []string{component}, OfBMC: w.ofBMC,
+		bmc.Inventory = Inventory{Versions: map[string]string{component: w.running[target]}, Known: []string{component}, OfBMC: w.ofBMC,
 			Updating: w.showsUpdating && w.tasks[target].state == TaskRunning}
 	}
 	if read.AllFirmware {
-		sight.Components = []Component{{ID: "CPLD", Version: "7"}, {ID: component, Version: w.running[target]}, {ID: "Staged", Version: w.ready[target]}}
+		bmc.Components = []Component{{ID: "CPLD", Version: "7"}, {ID: component, Version: w.running[target]}, {ID: "Staged", Version: w.ready[target]}}
 	}
-	if sight.ActivityFault = w.activityFault; read.Activity && w.activityFault == nil {
-		sight.Activity = w.activity(target)
+	if bmc.ActivityErr = w.activityFault; read.Activity && w.activityFault == nil {
+		bmc.Activity = w.activity(target)
 	}
-	return sight
+	return bmc
 }
 
 func (w *world) startWrite(write *Write) {
@@ -186,7 +186,7 @@ func (w *world) startWrite(write *Write) {
 	if w.nextWrite != nil {
 		fate = w.nextWrite(write)
 	}
-	result, process := Written{ID: write.ID, Fault: fate.fault, Continuous: w.continuous}, w.process
+	result, process := Written{ID: write.ID, Err: fate.fault, Continuous: w.continuous}, w.process
 	switch {
 	case fate.ignored, fate.fault != nil && !fate.fault.Unanswered:
 	case fate.fault == nil && fate.lands >= w.BMCTimeout:
@@ -222,8 +222,8 @@ func (w *world) startWrite(write *Write) {
 }
 
 func (w *world) carryOut(write *Write) (task string) {
-	w.log = append(w.log, command{w.clock, write.Holder(), write.Action, write.Target})
-	switch write.Action {
+	w.log = append(w.log, candidateWayOut{w.clock, write.Holder(), write.Command, write.Target})
+	switch write.Command {
 	case PowerOn:
 		w.switchTo(On)
 	case ForceOff:
@@ -235,7 +235,7 @@ func (w *world) carryOut(write *Write) (task string) {
 	case WarmRestart:
 		w.rebootItself()
 	case BootNetwork, BootDisk:
-		w.nextBoot = write.Action
+		w.nextBoot = write.Command
 	case StartUpdate:
 		return w.startFlash(write.Target, write.Update.ImageURI[len(imageBase):])
 	case EraseDrive:

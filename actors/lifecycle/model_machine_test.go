@@ -47,7 +47,7 @@ type machine struct {
 	// life counts boots and power changes; whatever an earlier life had planned is dropped.
 	life         int
 	onAt, offAt  time.Duration
-	nextBoot     Action
+	nextBoot     Command
 	networkFirst bool
 	osRunning    bool
 	ignoresGrace bool

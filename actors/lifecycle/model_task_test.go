@@ -108,7 +108,7 @@ func (t task) listed() bool {
 	return t.kind != hiddenTask && (t.state == TaskRunning || t.state == TaskScheduled)
 }
 
-func (w *world) report(asked Task) TaskReport {
+func (w *world) report(asked BMCTask) TaskReport {
 	for i, known := range w.tasksOf(asked.Target) {
 		report := TaskReport{State: known.state, Message: "the task says so", NeedsBMCRestart: known.kind == bmcTask}
 		switch {

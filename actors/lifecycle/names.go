@@ -17,12 +17,14 @@ const (
 )
 
 // CheckName accepts the name of an instance, a tenant, a DPU or a baseline.
-func CheckName(field, name string) *Refusal { return checkWord(field, name, MaxNameLength, "._-") }
+func CheckName(field, name string) *RequestError { return checkWord(field, name, MaxNameLength, "._-") }
 
 // CheckHostName accepts a host's name, which may be as long as a DNS name.
-func CheckHostName(name string) *Refusal { return checkWord("name", name, MaxHostNameLength, "._-") }
+func CheckHostName(name string) *RequestError {
+	return checkWord("name", name, MaxHostNameLength, "._-")
+}
 
-func checkWord(field, word string, limit int, punctuation string) *Refusal {
+func checkWord(field, word string, limit int, punctuation string) *RequestError {
 	if word == "" {
 		return invalid(field, "is required")
 	}
@@ -42,7 +44,7 @@ func checkWord(field, word string, limit int, punctuation string) *Refusal {
 type Labels map[string]string
 
 // Check accepts labels or a selector.
-func (l Labels) Check(field string) *Refusal {
+func (l Labels) Check(field string) *RequestError {
 	if len(l) > MaxLabels {
 		return invalid(field, fmt.Sprintf("has %d entries, and the limit is %d", len(l), MaxLabels))
 	}
@@ -50,8 +52,8 @@ func (l Labels) Check(field string) *Refusal {
 		if key == "" {
 			return invalid(field, "has an empty key")
 		}
-		if refusal := checkWord(field, key, MaxLabelKeyLength, "._-/"); refusal != nil {
-			return refusal
+		if err := checkWord(field, key, MaxLabelKeyLength, "._-/"); err != nil {
+			return err
 		}
 		if value := l[key]; len(value) > MaxLabelValueLength || !isPrintable(value) {
 			return invalid(field+"."+key, fmt.Sprintf("must be one line of at most %d bytes of printable text", MaxLabelValueLength))
@@ -77,12 +79,12 @@ type LabelEdit struct {
 }
 
 // over removes first, and then sets.
-func (e LabelEdit) over(labels Labels) (Labels, *Refusal) {
+func (e LabelEdit) over(labels Labels) (Labels, *RequestError) {
 	if len(e.Set)+len(e.Remove) == 0 {
 		return labels, nil
 	}
-	if refusal := e.Set.Check("setLabels"); refusal != nil {
-		return labels, refusal
+	if err := e.Set.Check("setLabels"); err != nil {
+		return labels, err
 	}
 	edited := Labels{}
 	maps.Copy(edited, labels)

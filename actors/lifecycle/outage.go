@@ -23,25 +23,25 @@ type Loaded struct {
 // Kind names the message.
 func (Loaded) Kind() string { return "loaded" }
 
-func (m Loaded) apply(t *turn) *Refusal {
+func (m Loaded) apply(t *turn) *RequestError {
 	for _, written := range m.Held {
 		_ = written.apply(t) // it is never refused
 	}
-	if m.DownSince.IsZero() && !t.Live.HeardSince.IsZero() {
+	if m.DownSince.IsZero() && !t.Live.ListeningSince.IsZero() {
 		t.forgetReadings()
-		t.Live.NotBefore, t.Live.Refusals = time.Time{}, 0
+		t.Live.NotBefore, t.Live.RefusedReads = time.Time{}, 0
 		// The reservation may have changed credentials.
 		if t.Stale != 0 {
 			t.Live.DPUsReadAt = time.Time{}
 		}
 		return nil
 	}
-	busy := !t.Work.Deadline.IsZero() || t.Manager.Urgent || t.BMCRestart.running() || t.Refreshing
+	busy := !t.StateProgress.Deadline.IsZero() || t.Manager.Urgent || t.BMCRestart.running() || t.Refreshing
 	// Hosts at rest keep their place in the poll interval, so a start sends no burst of reads.
-	t.Live = Live{HeardSince: t.now, LastReadAt: t.now, Eager: busy}
+	t.Live = Live{ListeningSince: t.now, LastReadAt: t.now, Eager: busy}
 	// A write ends with the process that sends it, however long it was allowed.
-	if limit := t.now.Add(t.env.BMCTimeout); !m.StillSending && t.Flight.Answer == unanswered && t.Flight.Expires.After(limit) {
-		t.Flight.Expires, t.Flight.Until = limit, limit.Add(t.env.PowerSettleTimeout)
+	if limit := t.now.Add(t.env.BMCTimeout); !m.StillSending && t.PendingWrite.Answer == unanswered && t.PendingWrite.Expires.After(limit) {
+		t.PendingWrite.Expires, t.PendingWrite.Until = limit, limit.Add(t.env.PowerSettleTimeout)
 	}
 	if !m.DownSince.IsZero() {
 		t.moveDeadline()
@@ -53,13 +53,13 @@ func (m Loaded) apply(t *turn) *Refusal {
 // moveDeadline lets a phone-home that has been waiting for Reeve get in before the deadline. It
 // does so once, or a Reeve that keeps restarting would keep a host waiting for ever.
 func (t *turn) moveDeadline() {
-	work := &t.Work
+	progress := &t.StateProgress
 	soonest := t.now.Add(t.env.QuietWindow)
-	if work.Deadline.IsZero() || work.Moved || !work.HeldAt.IsZero() || !work.Deadline.Before(soonest) {
+	if progress.Deadline.IsZero() || progress.DeadlineExtended || !progress.HeldAt.IsZero() || !progress.Deadline.Before(soonest) {
 		return
 	}
-	work.Deadline, work.Moved = soonest, true
-	t.tell(Event{Kind: EventDeadlineMoved, Message: "Reeve was away, so the deadline is now " + soonest.Format(time.RFC3339)})
+	progress.Deadline, progress.DeadlineExtended = soonest, true
+	t.emitForTenant(Event{Kind: EventDeadlineMoved, Message: "Reeve was away, so the deadline is now " + soonest.Format(time.RFC3339)})
 }
 
 // voidUndelivered covers a serve that was committed but whose script may never have left. Once
@@ -88,7 +88,7 @@ type Undelivered struct{}
 // Kind names the message.
 func (Undelivered) Kind() string { return "undelivered" }
 
-func (Undelivered) apply(t *turn) *Refusal {
+func (Undelivered) apply(t *turn) *RequestError {
 	if t.attempting() {
 		t.voidServe("the machine hung up before its script was sent")
 	}
@@ -97,12 +97,12 @@ func (Undelivered) apply(t *turn) *Refusal {
 
 // holdForPause stops the deadline's clock while the site is paused, and says whether it is.
 func (t *turn) holdForPause() bool {
-	work := &t.Work
+	progress := &t.StateProgress
 	if !t.env.Paused {
 		return false
 	}
-	if !work.Deadline.IsZero() && work.HeldAt.IsZero() {
-		work.HeldAt = t.now
+	if !progress.Deadline.IsZero() && progress.HeldAt.IsZero() {
+		progress.HeldAt = t.now
 	}
 	t.BMCRestart.Since = time.Time{}
 	// Taking a host in writes nothing, so the brake need not stop it.
@@ -119,15 +119,15 @@ func (t *turn) holdForPause() bool {
 // resumeClock gives back the time that a pause took. It runs before any message is judged, because
 // a request may overtake the tick that announces the end of the pause.
 func (t *turn) resumeClock() {
-	work := &t.Work
-	if t.env.Paused || work.HeldAt.IsZero() {
+	progress := &t.StateProgress
+	if t.env.Paused || progress.HeldAt.IsZero() {
 		return
 	}
-	work.Deadline = work.Deadline.Add(t.now.Sub(work.HeldAt))
-	work.HeldAt, work.Sequence.DPUsSince = time.Time{}, time.Time{}
-	t.Live.HeardSince = t.now
+	progress.Deadline = progress.Deadline.Add(t.now.Sub(progress.HeldAt))
+	progress.HeldAt, progress.Sequence.DPUsSince = time.Time{}, time.Time{}
+	t.Live.ListeningSince = t.now
 	t.forgetReadings()
 }
 
-// heardSince is the start of the time in which Reeve would have heard any boot request.
-func (t *turn) heardSince() time.Time { return latest(t.Live.HeardSince, t.env.HeardSince) }
+// listeningSince is the start of the time in which Reeve would have heard any boot request.
+func (t *turn) listeningSince() time.Time { return latest(t.Live.ListeningSince, t.env.ListeningSince) }

@@ -17,7 +17,7 @@ const (
 	DesiredUnmanaged DesiredPower = "power-manager-disabled"
 )
 
-func (d DesiredPower) check() *Refusal {
+func (d DesiredPower) check() *RequestError {
 	if d != DesiredOn && d != DesiredOff && d != DesiredUnmanaged {
 		return invalid("desiredPowerState", quoted(string(d))+" is none of on, off and power-manager-disabled")
 	}
@@ -34,8 +34,8 @@ func (d DesiredPower) goal() PowerState {
 	return ""
 }
 
-// managerRest is how long the power manager leaves a host alone once its budget is spent.
-const managerRest = time.Hour
+// backOffTime is how long the power manager leaves a host alone once its budget is spent.
+const backOffTime = time.Hour
 
 // PowerManager is the stored part of keeping a host at its desired power.
 type PowerManager struct {
@@ -47,15 +47,15 @@ type PowerManager struct {
 	RetryAt  time.Time `json:"retryAt,omitzero"`
 }
 
-// desire stores a desired state. It takes effect whenever the power manager next has the token.
-func (t *turn) desire(desired DesiredPower) {
+// setDesiredPower stores a desired state. It takes effect whenever the power manager next has the token.
+func (t *turn) setDesiredPower(desired DesiredPower) {
 	if desired == t.DesiredPower {
 		t.retryPowerNow()
 		return
 	}
 	t.DesiredPower, t.Manager, t.Trouble.Power = desired, PowerManager{Urgent: desired.goal() != ""}, ""
 	if t.stateHolder() == HolderPowerManager {
-		t.Work = Work{}
+		t.StateProgress = StateProgress{}
 		t.forgetReadings()
 	}
 }
@@ -67,8 +67,8 @@ func (t *turn) retryPowerNow() {
 	}
 }
 
-// leaveAt sets the desired state for a workflow, which never undoes power-manager-disabled.
-func (t *turn) leaveAt(desired DesiredPower) {
+// setPowerAfterWorkflow sets the desired state for a workflow, which never undoes power-manager-disabled.
+func (t *turn) setPowerAfterWorkflow(desired DesiredPower) {
 	if t.DesiredPower != DesiredUnmanaged {
 		t.DesiredPower, t.Manager, t.Trouble.Power = desired, PowerManager{}, ""
 	}
@@ -78,19 +78,19 @@ func (t *turn) leaveAt(desired DesiredPower) {
 func (t *turn) managePower() {
 	goal := t.DesiredPower.goal()
 	if goal == "" || t.Maintenance {
-		t.Work, t.Manager, t.Trouble.Power = Work{}, PowerManager{}, ""
+		t.StateProgress, t.Manager, t.Trouble.Power = StateProgress{}, PowerManager{}, ""
 		return
 	}
-	if !t.Work.Sequence.running() && !t.beginCorrection(goal) {
+	if !t.StateProgress.Sequence.running() && !t.beginCorrection(goal) {
 		return
 	}
 	done, stuck := t.runInTime()
 	switch {
 	case stuck != nil:
-		t.Work = Work{}
-		t.restManager(stuck.full())
+		t.StateProgress = StateProgress{}
+		t.backOff(stuck.full())
 	case done:
-		t.Work, t.Manager.LastAt = Work{}, t.now
+		t.StateProgress, t.Manager.LastAt = StateProgress{}, t.now
 		t.moves++
 	}
 }
@@ -98,10 +98,10 @@ func (t *turn) managePower() {
 // beginCorrection says whether the host has drifted for long enough, and the budget allows a correction.
 func (t *turn) beginCorrection(goal PowerState) bool {
 	manager := &t.Manager
-	if manager.Urgent && t.Live.ReadFaults == 0 {
-		t.look(Query{})
+	if manager.Urgent && t.Live.ReadErrors == 0 {
+		t.requestReading(Query{})
 	}
-	if t.seen == nil || t.seen.power() == PowerUnknown && !t.hangsInShutdown() || t.Flight.mayUndo(t.seen.power()) {
+	if t.seen == nil || t.seen.power() == PowerUnknown && !t.hangsInShutdown() || t.PendingWrite.mayUndo(t.seen.power()) {
 		t.wait(manager.RetryAt, "the host to differ from its desired power state", "correct it")
 		return false
 	}
@@ -118,7 +118,7 @@ func (t *turn) beginCorrection(goal PowerState) bool {
 	}
 	if manager.Attempts >= t.env.PowerMaxAttempts {
 		if manager.RetryAt.IsZero() {
-			t.restManager("something keeps switching it back")
+			t.backOff("something keeps switching it back")
 		}
 		if t.now.Before(manager.RetryAt) {
 			return false
@@ -126,7 +126,7 @@ func (t *turn) beginCorrection(goal PowerState) bool {
 		manager.Attempts = t.env.PowerMaxAttempts - 1
 	}
 	if !manager.Urgent {
-		t.record(Event{Kind: EventPowerDrift, Message: fmt.Sprintf("the host is %s and should be %s", cmp.Or(string(t.Live.OtherPower), string(t.seen.power())), goal)})
+		t.emitForOperator(Event{Kind: EventPowerDrift, Message: fmt.Sprintf("the host is %s and should be %s", cmp.Or(string(t.Live.OtherPower), string(t.seen.power())), goal)})
 	}
 	sequence := switchOff(true)
 	if goal == On {
@@ -137,7 +137,7 @@ func (t *turn) beginCorrection(goal PowerState) bool {
 	}
 	sequence.Spent = manager.Attempts
 	*manager = PowerManager{Attempts: manager.Attempts + 1, LastAt: t.now}
-	t.Work = Work{Deadline: t.now.Add(t.sequenceBudget(sequence)), Sequence: sequence}
+	t.StateProgress = StateProgress{Deadline: t.now.Add(t.sequenceBudget(sequence)), Sequence: sequence}
 	return true
 }
 
@@ -147,15 +147,15 @@ func (t *turn) hangsInShutdown() bool {
 	return t.Live.OtherPower == PoweringOff && t.now.Sub(t.Live.SeenSince) >= t.env.GracefulShutdownTimeout
 }
 
-func (t *turn) restManager(why string) {
-	t.Manager = PowerManager{Attempts: t.env.PowerMaxAttempts, LastAt: t.now, RetryAt: t.now.Add(managerRest)}
+func (t *turn) backOff(why string) {
+	t.Manager = PowerManager{Attempts: t.env.PowerMaxAttempts, LastAt: t.now, RetryAt: t.now.Add(backOffTime)}
 	t.Trouble.Power = fmt.Sprintf("the power manager cannot keep the host %s, and now tries once an hour: %s", t.DesiredPower, why)
 	t.working = false
-	t.record(Event{Kind: EventProblem, Message: t.Trouble.Power})
+	t.emitForOperator(Event{Kind: EventProblem, Message: t.Trouble.Power})
 }
 
 // restingBoot is the override for a boot that arms nothing.
-func (h *Host) restingBoot() Action {
+func (h *Host) restingBoot() Command {
 	if h.Override != nil || h.HasInstance() && h.Instance.Evidence != "" && (h.alwaysPXE() || h.Instance.Attempt.Armed) {
 		return BootNetwork
 	}

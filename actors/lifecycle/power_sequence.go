@@ -6,13 +6,13 @@ import (
 	"time"
 )
 
-// Sequence is the stored progress of switching a host off, on, or both. Every holder uses it.
+// PowerSequence is the stored progress of switching a host off, on, or both. Every holder uses it.
 // Each step ends on a fresh reading, never on what was sent.
-type Sequence struct {
+type PowerSequence struct {
 	Step sequenceStep `json:"step,omitzero"`
 	// ThenOn goes on from Off to a boot, from the device that Boot names, if it names one.
-	ThenOn bool   `json:"thenOn,omitzero"`
-	Boot   Action `json:"boot,omitzero"`
+	ThenOn bool    `json:"thenOn,omitzero"`
+	Boot   Command `json:"boot,omitzero"`
 
 	Graceful      bool      `json:"graceful,omitzero"`
 	GracefulSince time.Time `json:"gracefulSince,omitzero"`
@@ -31,10 +31,10 @@ type Sequence struct {
 	Tries int `json:"tries,omitzero"`
 	Spent int `json:"spent,omitzero"`
 	// Sent is the last write made in this state, and Fault what the BMC had against it.
-	Sent  OperationID `json:"sent,omitzero"`
-	Fault string      `json:"fault,omitzero"`
+	Sent      OperationID `json:"sent,omitzero"`
+	LastError string      `json:"fault,omitzero"`
 	// GivenUp is a command that is not worth another try.
-	GivenUp Action `json:"givenUp,omitzero"`
+	GivenUp Command `json:"givenUp,omitzero"`
 }
 
 type sequenceStep string
@@ -50,48 +50,48 @@ const (
 	stepDone     sequenceStep = "done"
 )
 
-func switchOff(graceful bool) Sequence { return Sequence{Step: stepOff, Graceful: graceful} }
-func switchOn(boot Action) Sequence    { return Sequence{Step: stepBoot, Boot: boot} }
-func warmRestart(boot Action) Sequence { return Sequence{Step: stepWarmBoot, Boot: boot} }
+func switchOff(graceful bool) PowerSequence  { return PowerSequence{Step: stepOff, Graceful: graceful} }
+func switchOn(boot Command) PowerSequence    { return PowerSequence{Step: stepBoot, Boot: boot} }
+func warmRestart(boot Command) PowerSequence { return PowerSequence{Step: stepWarmBoot, Boot: boot} }
 
-func restart(boot Action, graceful bool) Sequence {
-	return Sequence{Step: stepOff, ThenOn: true, Boot: boot, Graceful: graceful}
+func restart(boot Command, graceful bool) PowerSequence {
+	return PowerSequence{Step: stepOff, ThenOn: true, Boot: boot, Graceful: graceful}
 }
 
-func (s *Sequence) running() bool { return s.Step != "" }
+func (s *PowerSequence) running() bool { return s.Step != "" }
 
-func (s *Sequence) goTo(step sequenceStep) { s.Step, s.Tries, s.Fault = step, 0, "" }
+func (s *PowerSequence) goTo(step sequenceStep) { s.Step, s.Tries, s.LastError = step, 0, "" }
 
 // repeatBootDevice goes back to the override, if the boot that it is for has not begun.
-func (s *Sequence) repeatBootDevice() {
+func (s *PowerSequence) repeatBootDevice() {
 	if back, ok := map[sequenceStep]sequenceStep{stepOn: stepBoot, stepWarm: stepWarmBoot}[s.Step]; ok && s.Tries == 0 {
 		s.goTo(back)
 	}
 }
 
-// impasse is why a sequence cannot go on.
-type impasse struct {
+// stepError is why a sequence cannot go on.
+type stepError struct {
 	reason          Reason
 	message, detail string
 }
 
-func (i *impasse) full() string { return withDetail(i.message, i.detail) }
+func (i *stepError) full() string { return withDetail(i.message, i.detail) }
 
-func (s *Sequence) notCarriedOut(action Action) *impasse {
-	return &impasse{ReasonBMC, fmt.Sprintf("the host's BMC did not carry out the command %q", action),
-		cmp.Or(s.Fault, "it accepted the command, and nothing happened")}
+func (s *PowerSequence) notCarriedOut(command Command) *stepError {
+	return &stepError{ReasonBMC, fmt.Sprintf("the host's BMC did not carry out the command %q", command),
+		cmp.Or(s.LastError, "it accepted the command, and nothing happened")}
 }
 
 // runSequence takes the sequence as far as this turn's reading allows.
-func (t *turn) runSequence() (done bool, stuck *impasse) {
-	sequence := &t.Work.Sequence
+func (t *turn) runSequence() (done bool, stuck *stepError) {
+	sequence := &t.StateProgress.Sequence
 	if t.refusesForGood(HostTarget) {
-		return false, &impasse{ReasonBMC, "the host's BMC cannot be used", t.Trouble.BMC}
+		return false, &stepError{ReasonBMC, "the host's BMC cannot be used", t.Trouble.BMC}
 	}
 	if sequence.GivenUp != "" {
 		return false, sequence.notCarriedOut(sequence.GivenUp)
 	}
-	if sequence.Step != stepOff && t.seen != nil && t.Flight.ID == 0 && t.hangsInShutdown() {
+	if sequence.Step != stepOff && t.seen != nil && t.PendingWrite.ID == 0 && t.hangsInShutdown() {
 		// Somebody else's shutdown has to end before the host can start.
 		sequence.ThenOn, sequence.Graceful, sequence.UnsettledSince = true, false, t.Live.SeenSince
 		sequence.goTo(stepOff)
@@ -112,7 +112,7 @@ func (t *turn) runSequence() (done bool, stuck *impasse) {
 		case stepWarm:
 			stuck = t.stepWarm()
 		case stepWarmOn:
-			if t.sees(On, "the host to be On after its warm restart") {
+			if t.awaitPower(On, "the host to be On after its warm restart") {
 				sequence.goTo(stepDone)
 			}
 		}
@@ -120,14 +120,14 @@ func (t *turn) runSequence() (done bool, stuck *impasse) {
 			return false, stuck
 		}
 	}
-	*sequence = Sequence{}
+	*sequence = PowerSequence{}
 	return true, nil
 }
 
-// sees says whether a fresh reading shows the power state, with nothing in flight against it.
-func (t *turn) sees(power PowerState, what string) bool {
-	seen := t.look(t.need)
-	if seen != nil && seen.power() == power && !t.Flight.mayUndo(power) {
+// awaitPower says whether a fresh reading shows the power state, with nothing in flight against it.
+func (t *turn) awaitPower(power PowerState, what string) bool {
+	seen := t.requestReading(t.need)
+	if seen != nil && seen.power() == power && !t.PendingWrite.mayUndo(power) {
 		return true
 	}
 	t.wait(time.Time{}, what, "go on with the next step")
@@ -135,22 +135,22 @@ func (t *turn) sees(power PowerState, what string) bool {
 }
 
 // try sends a step's command if it may go, within the step's budget.
-func (t *turn) try(action Action) *impasse {
-	sequence := &t.Work.Sequence
-	if !t.mayWrite(action) {
+func (t *turn) try(command Command) *stepError {
+	sequence := &t.StateProgress.Sequence
+	if !t.mayWrite(command) {
 		return nil
 	}
 	if sequence.Tries+sequence.Spent >= t.env.PowerMaxAttempts {
-		return sequence.notCarriedOut(action)
+		return sequence.notCarriedOut(command)
 	}
 	sequence.Tries++
-	t.send(HostTarget, action)
+	t.send(HostTarget, command)
 	return nil
 }
 
-func (t *turn) stepOff() *impasse {
-	sequence := &t.Work.Sequence
-	if t.sees(Off, "the host to be seen Off") {
+func (t *turn) stepOff() *stepError {
+	sequence := &t.StateProgress.Sequence
+	if t.awaitPower(Off, "the host to be seen Off") {
 		sequence.goTo(stepDone)
 		if sequence.ThenOn {
 			sequence.goTo(stepBoot)
@@ -189,33 +189,33 @@ func (t *turn) stepOff() *impasse {
 // isUnsettled says whether the host last read neither On nor Off, as it does for as long as an OS
 // ignores a shutdown.
 func (t *turn) isUnsettled() bool {
-	since := &t.Work.Sequence.UnsettledSince
+	since := &t.StateProgress.Sequence.UnsettledSince
 	if t.seen != nil {
 		*since = t.sinceWhile(t.seen.power() == PowerUnknown, *since)
 	}
 	return !since.IsZero()
 }
 
-func (t *turn) stepBootDevice(next sequenceStep) *impasse {
-	sequence := &t.Work.Sequence
+func (t *turn) stepBootDevice(next sequenceStep) *stepError {
+	sequence := &t.StateProgress.Sequence
 	if sequence.Boot == "" || t.Hardware.Of(HostTarget).NoBootOverride {
 		sequence.goTo(next)
 		return nil
 	}
-	t.look(Query{})
+	t.requestReading(Query{})
 	t.wait(time.Time{}, "the BMC to take the boot override", "boot the host")
 	return t.try(sequence.Boot)
 }
 
-func (t *turn) stepOn() *impasse {
-	sequence := &t.Work.Sequence
+func (t *turn) stepOn() *stepError {
+	sequence := &t.StateProgress.Sequence
 	// DPUs that are down with the host may be up again by the time that it reads On.
 	t.need = Query{DPUs: len(t.Spec.DPUs) > 0 && sequence.Tries == 0 && !sequence.DPUWasDown}
-	seen := t.look(t.need)
+	seen := t.requestReading(t.need)
 	if seen != nil && t.need.DPUs && !t.dpusReady(seen) {
 		sequence.DPUWasDown = true
 	}
-	if t.sees(On, "the host to be seen On") {
+	if t.awaitPower(On, "the host to be seen On") {
 		sequence.goTo(stepDPUs)
 		return nil
 	}
@@ -225,9 +225,9 @@ func (t *turn) stepOn() *impasse {
 	return nil
 }
 
-func (t *turn) stepWarm() *impasse {
-	sequence := &t.Work.Sequence
-	if t.sees(On, "the host to be On for its warm restart") {
+func (t *turn) stepWarm() *stepError {
+	sequence := &t.StateProgress.Sequence
+	if t.awaitPower(On, "the host to be On for its warm restart") {
 		if sequence.Tries > 0 && sequence.Boot != "" {
 			// A restart whose answer was lost may have used up the one-time boot override.
 			sequence.Spent += sequence.Tries
@@ -236,30 +236,30 @@ func (t *turn) stepWarm() *impasse {
 		}
 		return t.try(WarmRestart)
 	}
-	if t.seen != nil && t.seen.power() == Off && t.Flight.ID == 0 {
+	if t.seen != nil && t.seen.power() == Off && t.PendingWrite.ID == 0 {
 		sequence.Spent++
 		sequence.goTo(stepBoot)
 	}
 	return nil
 }
 
-func (t *turn) sequenceAnswered(action Action, fault *Fault) {
-	sequence := &t.Work.Sequence
-	unsupported := fault != nil && fault.Kind == Unsupported
+func (t *turn) sequenceAnswered(command Command, bmcErr *BMCError) {
+	sequence := &t.StateProgress.Sequence
+	unsupported := bmcErr != nil && bmcErr.Kind == Unsupported
 	switch {
-	case action == GracefulOff:
-		sequence.GracefulSent = !fault.harmless()
-		sequence.Graceful = fault == nil || fault.Kind == Temporary
-	case fault.harmless():
+	case command == GracefulOff:
+		sequence.GracefulSent = !bmcErr.harmless()
+		sequence.Graceful = bmcErr == nil || bmcErr.Kind == Temporary
+	case bmcErr.harmless():
 		sequence.Tries--
-	case action.setsBootDevice() && (fault == nil || unsupported):
+	case command.setsBootDevice() && (bmcErr == nil || unsupported):
 		// Without an override the host's own boot order decides, and the boot timeout tells.
 		sequence.goTo(map[sequenceStep]sequenceStep{stepBoot: stepOn, stepWarmBoot: stepWarm}[sequence.Step])
-	case action == WarmRestart && fault == nil:
+	case command == WarmRestart && bmcErr == nil:
 		sequence.goTo(stepWarmOn)
-	case action == WarmRestart && unsupported:
-		*sequence = Sequence{Step: stepOff, ThenOn: true, Boot: sequence.Boot, NoWarmRestart: true}
-	case fault.lasting():
-		sequence.GivenUp = action
+	case command == WarmRestart && unsupported:
+		*sequence = PowerSequence{Step: stepOff, ThenOn: true, Boot: sequence.Boot, NoWarmRestart: true}
+	case bmcErr.lasting():
+		sequence.GivenUp = command
 	}
 }

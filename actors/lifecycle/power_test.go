@@ -194,7 +194,7 @@ func TestToken(t *testing.T) {
 			s.free()
 			s.do(desire(DesiredOn))
 			s.awaitWrite(PowerOn)
-			equal(s, s.stored.Permits(&Write{ID: s.stored.Flight.ID, Action: PowerOn}), false)
+			equal(s, s.stored.Permits(&Write{ID: s.stored.PendingWrite.ID, Command: PowerOn}), false)
 		}},
 		{"a write is permitted only while its holder has the token", func(s *scene) {
 			var write *Write
@@ -246,10 +246,10 @@ func TestToken(t *testing.T) {
 			s.free()
 			s.do(desire(DesiredOn))
 			commits := s.commits
-			s.do(Observed{Read: Read{ID: s.host.Live.Reading + 2}, Sights: []Sight{{Reading: Reading{Power: On}}}})
+			s.do(Observed{Read: Read{ID: s.host.Live.Reading + 2}, BMCs: []BMCReading{{Reading: Reading{Power: On}}}})
 			equal(s, s.commits, commits)
 			s.awaitWrite(PowerOn)
-			s.do(Written{ID: s.stored.Flight.ID + 2, Fault: refusal})
+			s.do(Written{ID: s.stored.PendingWrite.ID + 2, Err: refusal})
 			equal(s, s.commits, commits+1)
 		}},
 		{"a command that is accepted and ignored is sent again", func(s *scene) {
@@ -260,7 +260,7 @@ func TestToken(t *testing.T) {
 		}},
 		{"no write leaves in the turn that gives its step up", func(s *scene) {
 			s.free()
-			s.do(allocate("a", Order{Script: tenantScript, Completion: CompletionPhoneHome, Deadline: bmcLatency}))
+			s.do(allocate("a", InstanceSpec{Script: tenantScript, Completion: CompletionPhoneHome, Deadline: bmcLatency}))
 			s.clock += bmcLatency
 			s.do(s.sample(Read{ID: s.host.Live.Reading}, nil))
 			s.is(Failed)
@@ -274,7 +274,7 @@ func TestPowerOnStep(t *testing.T) {
 		{"waits for DPUs that were down, sets the override again and restarts warm", func(s *scene) {
 			s.dpus, s.dpuBootTime = 2, 5*time.Minute
 			s.free()
-			s.do(allocate("a", Order{Script: tenantScript}))
+			s.do(allocate("a", InstanceSpec{Script: tenantScript}))
 			s.about(s.awaitWrite(WarmRestart), s.dpuBootTime)
 			s.reach(AssignedWaitingForProvisioningComplete)
 			s.wrote(BootNetwork, PowerOn, BootNetwork, WarmRestart)
@@ -293,7 +293,7 @@ func TestPowerOnStep(t *testing.T) {
 		{"gives up on a DPU that stays down, and names it", func(s *scene) {
 			s.dpus, s.dpuBootTime = 1, 100*time.Hour
 			s.free()
-			s.do(allocate("a", Order{Script: tenantScript}))
+			s.do(allocate("a", InstanceSpec{Script: tenantScript}))
 			s.about(s.fails(ProvisioningFailed, ReasonDPU), s.StepTimeout)
 			s.says(s.stored.Problem(), "dpu0")
 		}},
@@ -301,7 +301,7 @@ func TestPowerOnStep(t *testing.T) {
 			s.dpus = 1
 			s.spoil(WarmRestart, 1, writeFate{fault: silence})
 			s.free()
-			s.do(allocate("a", Order{Script: tenantScript}))
+			s.do(allocate("a", InstanceSpec{Script: tenantScript}))
 			s.reach(AssignedWaitingForProvisioningComplete)
 			s.wrote(BootNetwork, PowerOn, BootNetwork, WarmRestart, BootNetwork, WarmRestart)
 		}},

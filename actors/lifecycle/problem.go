@@ -8,7 +8,7 @@ import (
 // Trouble is what is wrong with a host short of a failure. Each part clears when its cause does.
 type Trouble struct {
 	BMC      string       `json:"bmc,omitzero"`
-	BMCKind  FaultKind    `json:"bmcKind,omitzero"`
+	BMCKind  BMCErrorKind `json:"bmcKind,omitzero"`
 	BMCSince time.Time    `json:"bmcSince,omitzero"`
 	DPUs     *DPUTroubles `json:"dpus,omitzero"`
 	// Reset is why an operator's last restart of a BMC did not happen.
@@ -24,7 +24,7 @@ type Trouble struct {
 
 // Problem tells an operator what is wrong now; it is empty when nothing is.
 func (h *Host) Problem() string {
-	parts := []string{h.Failure.Full(), h.Trouble.BMC, h.Work.Sequence.Fault, h.Trouble.Power, h.Trouble.Reboot, h.Trouble.Source, h.attemptProblem()}
+	parts := []string{h.Failure.Full(), h.Trouble.BMC, h.StateProgress.Sequence.LastError, h.Trouble.Power, h.Trouble.Reboot, h.Trouble.Source, h.attemptProblem()}
 	for _, condition := range h.Conditions() {
 		parts = append(parts, condition.Message)
 	}

@@ -73,7 +73,7 @@ func (r *referee) scriptArrived(w *world, answer BootAnswer) {
 		promise(5, r.deleted && !host.HasInstance(), "the wipe script was served without a delete")
 	} else {
 		promise(5, host.HasInstance() && !r.deleted, "a tenant's script was served after the delete")
-		if host.Instance.Order.AlwaysPXE {
+		if host.Instance.Spec.AlwaysPXE {
 			return
 		}
 	}
@@ -89,9 +89,9 @@ func (r *referee) checkTurn(w *world, outcome *Outcome) {
 		same := host.Spec == w.stored.Spec && host.Status == w.stored.Status && host.Instance == w.stored.Instance
 		promise(4, same && len(outcome.Events) == 0 && outcome.Write == nil, "a turn changed something and asked for no commit")
 	}
-	if outcome.Refusal == nil && !outcome.Removed {
+	if outcome.Err == nil && !outcome.Removed {
 		promise(3, host.Live.Wake.After(w.now()), "a turn left the host without a timer")
-		promise(3, atRest(host.State) || !host.Work.Deadline.IsZero(), "a workflow runs without a deadline")
+		promise(3, atRest(host.State) || !host.StateProgress.Deadline.IsZero(), "a workflow runs without a deadline")
 	}
 }
 
@@ -108,10 +108,10 @@ func (r *referee) checkChange(w *world, message Message, outcome *Outcome) {
 		promise(5, r.asked || r.deleted && !after.HasInstance(), "an attempt was armed that nobody had asked for")
 		r.asked, r.attempt = false, attemptTruth{token: after.BootToken, completion: CompletionPhoneHome, armedAt: w.clock}
 		if after.HasInstance() {
-			r.attempt.completion = after.Instance.Order.Completion
+			r.attempt.completion = after.Instance.Spec.Completion
 			// A request that overtakes the allocation edits the order only after the first attempt is armed.
 			if after.Instance.Attempt.Number == 1 && before.State == Ready && before.Instance.Evidence == "" {
-				r.attempt.completion = before.Instance.Order.Completion
+				r.attempt.completion = before.Instance.Spec.Completion
 			}
 			before = &Host{}
 		}
@@ -170,7 +170,7 @@ func (r *referee) hear(w *world, message Message, outcome *Outcome) {
 			attempt.standing, attempt.installed = true, true
 		}
 	case Observed:
-		if m.ID == w.host.Live.Reading && outcome.Host.Power == Off && m.Sights[HostTarget].Power == Off && !attempt.installed {
+		if m.ID == w.host.Live.Reading && outcome.Host.Power == Off && m.BMCs[HostTarget].Power == Off && !attempt.installed {
 			attempt.standing, attempt.unsent = false, false
 		}
 	}
@@ -187,7 +187,7 @@ func (r *referee) rent(w *world, tenant string) {
 func (r *referee) checkEvidence(w *world, message Message, evidence Evidence) {
 	attempt := &r.attempt
 	observed, _ := message.(Observed)
-	seenOn := len(observed.Sights) > 0 && observed.Sights[HostTarget].Power == On
+	seenOn := len(observed.BMCs) > 0 && observed.BMCs[HostTarget].Power == On
 	var proved bool
 	switch evidence {
 	case EvidencePhoneHome:
@@ -196,7 +196,7 @@ func (r *referee) checkEvidence(w *world, message Message, evidence Evidence) {
 			signal.What == SignalPhoneHome && signal.Token == attempt.token
 	case EvidenceQuiet:
 		proved = attempt.completion == CompletionQuiet && attempt.standing && !w.paused && w.stored.Override == nil &&
-			seenOn && observed.Sights[HostTarget].Progress != ProgressSetup && w.sampledAt-attempt.askedAt >= w.QuietWindow
+			seenOn && observed.BMCs[HostTarget].Progress != ProgressSetup && w.sampledAt-attempt.askedAt >= w.QuietWindow
 	case EvidenceNone:
 		// The reading of Off may be the very one that let the attempt be armed.
 		wasOff := w.power == Off || w.onAt >= attempt.armedAt-w.BMCTimeout-bmcLatency
@@ -256,40 +256,40 @@ func (r *referee) checkWrite(w *world, message Message, write *Write) {
 	host := &w.stored
 	holder := rightfulHolder(host)
 	promise(2, holder != HolderNone && write.Holder() == holder && host.Permits(write), "a write does not come from the token's holder")
-	promise(4, host.Flight.ID == write.ID, "a write left before its intent was stored")
+	promise(4, host.PendingWrite.ID == write.ID, "a write left before its intent was stored")
 	promise(2, !w.paused, "a write left while the site was paused")
 	promise(2, w.travelling == 0 && !w.uploading && w.switching == "", "a write left while an earlier one could still land")
 	if holder == HolderPowerManager {
-		managed := host.DesiredPower == DesiredOn || host.DesiredPower == DesiredOff || write.Action == BootDisk
+		managed := host.DesiredPower == DesiredOn || host.DesiredPower == DesiredOff || write.Command == BootDisk
 		promise(2, managed && !host.Maintenance, "the power manager wrote to a host that it only watches")
 	}
-	promise(2, holder != HolderOperator || r.resetAsked && write.Action == RestartBMC, "an operator's token was used for what nobody had asked")
+	promise(2, holder != HolderOperator || r.resetAsked && write.Command == RestartBMC, "an operator's token was used for what nobody had asked")
 	observed, _ := message.(Observed)
-	promise(2, len(observed.Sights) > 0, "a write left without a fresh reading")
+	promise(2, len(observed.BMCs) > 0, "a write left without a fresh reading")
 	// A BMC that cannot be read can still be restarted.
-	sight := observed.Sights[HostTarget]
-	unread := write.Action == RestartBMC && (sight.Fault != nil || write.Target != HostTarget)
-	promise(2, unread || sight.Fault == nil && sight.Serial == host.Hardware.Of(HostTarget).Serial, "a write left for another machine")
-	r.checkFlash(w, write, observed.Sights)
-	if write.Action == EraseDrive {
+	bmc := observed.BMCs[HostTarget]
+	unread := write.Command == RestartBMC && (bmc.Err != nil || write.Target != HostTarget)
+	promise(2, unread || bmc.Err == nil && bmc.Serial == host.Hardware.Of(HostTarget).Serial, "a write left for another machine")
+	r.checkFlash(w, write, observed.BMCs)
+	if write.Command == EraseDrive {
 		promise(5, r.deleted && !host.HasInstance() && w.ReleaseErase == EraseRedfish, "a drive was erased without a delete")
 	}
 }
 
 // checkFlash holds a write to what the BMCs are really doing. Reeve cannot know of work that began
 // after its last look, nor of somebody else's on a BMC that it cannot read.
-func (r *referee) checkFlash(w *world, write *Write, sights []Sight) {
+func (r *referee) checkFlash(w *world, write *Write, readings []BMCReading) {
 	if r.tasksForgotten {
 		return
 	}
-	switch write.Action {
+	switch write.Command {
 	case GracefulOff, ForceOff, WarmRestart, RestartBMC:
 		since, writing := w.writingSince()
-		unread := write.Holder() == HolderOperator && sights[HostTarget].Fault != nil && w.stored.Tasks == nil
+		unread := write.Holder() == HolderOperator && readings[HostTarget].Err != nil && w.stored.Tasks == nil
 		promise(2, !writing || since >= w.sampledAt || unread, "a write would cut a flash or an erase short")
 	default:
 		for target, task := range w.tasks[:foreignSlot] {
-			elsewhere := write.Action == StartUpdate && write.Target != Target(target)
+			elsewhere := write.Command == StartUpdate && write.Target != Target(target)
 			promise(2, task.state != TaskRunning || task.kind != plainTask || elsewhere, "a write left while a BMC was writing firmware or erasing")
 		}
 	}

@@ -22,8 +22,8 @@ type Attempt struct {
 	Serves       int       `json:"serves,omitzero"`
 	LastServedAt time.Time `json:"lastServedAt,omitzero"`
 
-	// Standing says that the last serve has not been made void.
-	Standing bool `json:"standing,omitzero"`
+	// ServeValid says that the last serve has not been made void.
+	ServeValid bool `json:"standing,omitzero"`
 	// Reports counts the failures that have been reported of the last serve.
 	Reports   int    `json:"reports,omitzero"`
 	LastError string `json:"lastError,omitzero"`
@@ -75,11 +75,11 @@ func (t *turn) arm() {
 	}
 	osRunning := instance.Evidence != ""
 	instance.Evidence, instance.Problem = "", ""
-	instance.Attempt = Attempt{Number: number, Completion: instance.Order.Completion, Armed: instance.Order.Script != ""}
+	instance.Attempt = Attempt{Number: number, Completion: instance.Spec.Completion, Armed: instance.Spec.Script != ""}
 	if t.State == Ready {
-		t.leaveAt(DesiredOn)
+		t.setPowerAfterWorkflow(DesiredOn)
 	}
-	t.beginAttempt(cmp.Or(instance.Order.Deadline, t.env.ProvisioningDeadline), osRunning)
+	t.beginAttempt(cmp.Or(instance.Spec.Deadline, t.env.ProvisioningDeadline), osRunning)
 }
 
 func (t *turn) beginAttempt(limit time.Duration, graceful bool) {
@@ -88,15 +88,15 @@ func (t *turn) beginAttempt(limit time.Duration, graceful bool) {
 	t.BootToken = Secret(fmt.Sprintf("%016x%016x", t.env.Random(), t.env.Random()))
 	restarting, _ := t.attemptStates()
 	t.enter(restarting, limit)
-	t.Work.Sequence = restart(BootNetwork, graceful)
-	t.tell(Event{Kind: EventArmed, Message: fmt.Sprintf("attempt %d is armed, with completion %s", attempt.Number, attempt.Completion)})
+	t.StateProgress.Sequence = restart(BootNetwork, graceful)
+	t.emitForTenant(Event{Kind: EventArmed, Message: fmt.Sprintf("attempt %d is armed, with completion %s", attempt.Number, attempt.Completion)})
 }
 
 // continueIn moves between the two states of an attempt, which share one deadline.
-func (t *turn) continueIn(state State, sequence Sequence) {
-	work := t.Work
-	work.Sequence = sequence
-	t.enterWith(state, work)
+func (t *turn) continueIn(state State, sequence PowerSequence) {
+	progress := t.StateProgress
+	progress.Sequence = sequence
+	t.enterWith(state, progress)
 }
 
 // runAttempt judges evidence first, then the restart budget, then the deadline.
@@ -107,7 +107,7 @@ func (t *turn) runAttempt() {
 	} else {
 		t.restartForAttempt()
 	}
-	if t.moves == moves && !t.awaitingVerdict() && t.overdue() {
+	if t.moves == moves && !t.awaitingVerdict() && t.awaitDeadline() {
 		t.failAtDeadline()
 	}
 }
@@ -132,13 +132,13 @@ func (t *turn) restartForAttempt() {
 		return
 	}
 	_, waiting := t.attemptStates()
-	t.continueIn(waiting, Sequence{})
+	t.continueIn(waiting, PowerSequence{})
 }
 
 func (t *turn) watchAttempt() {
 	attempt := t.attempt()
-	seen := t.look(Query{})
-	if seen != nil && seen.power() == Off && !t.Flight.mayUndo(Off) {
+	seen := t.requestReading(Query{})
+	if seen != nil && seen.power() == Off && !t.PendingWrite.mayUndo(Off) {
 		t.restartAttempt("the host was seen Off")
 		return
 	}
@@ -161,7 +161,7 @@ func (t *turn) bootTimedOut() bool {
 	if since.IsZero() {
 		return false
 	}
-	limit := latest(since, t.heardSince()).Add(t.env.BootTimeout)
+	limit := latest(since, t.listeningSince()).Add(t.env.BootTimeout)
 	t.wait(limit, "the machine to ask for its script", "restart it into the network, if its budget allows")
 	return !t.now.Before(limit)
 }
@@ -172,13 +172,13 @@ func (t *turn) restartAttempt(why string) {
 		message := t.withProgress(fmt.Sprintf("%s, after %d restarts", why, attempt.Restarts))
 		if attempt.LastError != "" {
 			message += "; the last error was: " + attempt.LastError
-		} else if attempt.Serves == 0 && !t.Progress.inFirmware() {
+		} else if attempt.Serves == 0 && !t.BootProgress.inFirmware() {
 			message += "; check the cabling and the MACs, that the host boots from the network, and that DHCP points it at Reeve"
 		}
 		t.failAttempt(ReasonNeverBooted, message, cmp.Or(t.Trouble.Source, t.progressDetail()))
 		return
 	}
-	if !t.now.Before(t.Work.Deadline) {
+	if !t.now.Before(t.StateProgress.Deadline) {
 		// No restart could be carried out now, and the failure should tell what the machine was left doing.
 		t.failAtDeadline()
 		return
@@ -189,7 +189,7 @@ func (t *turn) restartAttempt(why string) {
 	if attempt.Installed {
 		device, where = BootDisk, "from its disk"
 	}
-	t.tell(Event{Kind: EventRestarted,
+	t.emitForTenant(Event{Kind: EventRestarted,
 		Message: fmt.Sprintf("%s; starting it %s (%d of %d)", t.withProgress(why), where, attempt.Restarts, maxRestarts)})
 	restarting, _ := t.attemptStates()
 	t.continueIn(restarting, restart(device, false))
@@ -199,7 +199,7 @@ func (t *turn) deadlineMessage() string {
 	attempt := t.attempt()
 	message := "the deadline passed "
 	switch {
-	case !t.serving() && cmp.Or(t.Trouble.BMC, t.Work.Sequence.Fault) != "":
+	case !t.serving() && cmp.Or(t.Trouble.BMC, t.StateProgress.Sequence.LastError) != "":
 		message += "while the host's BMC was busy or failing, so the host could not be restarted"
 	case !t.serving() && attempt.Restarts == 0:
 		message += "before the host could be restarted"
@@ -222,17 +222,17 @@ func (t *turn) deadlineMessage() string {
 func (t *turn) failAttempt(reason Reason, message, detail string) {
 	if instance := &t.Instance; t.HasInstance() && instance.Attempt.Serves == 0 && !instance.LastSeenAddress.IsValid() {
 		// A tenant must not be able to take hosts out of the pool by giving them no time to boot.
-		limit := instance.Order.Deadline
+		limit := instance.Spec.Deadline
 		rushed := reason == ReasonDeadline && limit != 0 && limit < min(t.env.BootTimeout, t.env.ProvisioningDeadline)
 		// A DPU's trouble keeps the host from tenants by itself, and only until it is mended.
 		if !rushed && t.Trouble.DPUs == nil {
-			instance.NeverAsked, t.LastStrike = true, withDetail(message, detail)
+			instance.NeverAsked, t.LastNoBootFailure = true, withDetail(message, detail)
 		}
 	}
 	if !t.HasInstance() {
 		message = "the wipe script did not finish: " + message
 	}
-	t.giveUp(reason, message, detail)
+	t.failWorkflow(reason, message, detail)
 }
 
 // complete is the only way to Ready for an instance that Reeve installs, and to clean for a wipe.
@@ -249,7 +249,7 @@ func (t *turn) complete(evidence Evidence) {
 	}
 	t.Instance.Evidence, t.Instance.NeverAsked = evidence, false
 	t.enter(AssignedReady, 0)
-	t.tell(Event{Kind: EventReady, Evidence: evidence, Took: t.now.Sub(attempt.ArmedAt), Message: "Ready, on evidence " + string(evidence)})
+	t.emitForTenant(Event{Kind: EventReady, Evidence: evidence, Took: t.now.Sub(attempt.ArmedAt), Message: "Ready, on evidence " + string(evidence)})
 }
 
 // disarmUnserved keeps a script that was never fetched from installing over a later boot.
@@ -268,6 +268,6 @@ func (t *turn) disarmUnserved() {
 func (t *turn) disarm() {
 	if attempt := &t.Instance.Attempt; attempt.Armed {
 		attempt.Armed, attempt.AwaitingSince = false, time.Time{}
-		t.tell(Event{Kind: EventDisarmed, Message: "the script is no longer armed"})
+		t.emitForTenant(Event{Kind: EventDisarmed, Message: "the script is no longer armed"})
 	}
 }

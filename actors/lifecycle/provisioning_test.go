@@ -13,7 +13,7 @@ func TestArming(t *testing.T) {
 		{"a running host is restarted by steps into the network", func(s *scene) {
 			s.power = On
 			s.free()
-			s.do(allocate("a", Order{Script: tenantScript}))
+			s.do(allocate("a", InstanceSpec{Script: tenantScript}))
 			s.is(AssignedWaitingForRebootToReady)
 			equal(s, s.stored.DesiredPower, DesiredOn)
 			s.boots(AskAgain)
@@ -90,8 +90,8 @@ func TestPhoneHome(t *testing.T) {
 			s.reach(AssignedWaitingForProvisioningComplete)
 			s.boots(RunScript)
 			s.refuses(Signal{What: SignalPhoneHome, Token: old}, CodeStaleToken)
-			_, refusal := s.stored.Seed(old)
-			equal(s, refusal.Code, CodeStaleToken)
+			_, err := s.stored.Seed(old)
+			equal(s, err.Code, CodeStaleToken)
 			seed, _ := s.stored.Seed(s.token)
 			equal(s, seed, Seed{InstanceID: s.stored.Instance.Attempt.SeedID, Hostname: "web", PhoneHome: true})
 		}},
@@ -113,7 +113,7 @@ func TestPhoneHome(t *testing.T) {
 		{"is judged before a deadline that has just passed", func(s *scene) {
 			s.served(CompletionPhoneHome)
 			s.pass(soon)
-			s.clock = s.stored.Work.Deadline.Sub(dawn)
+			s.clock = s.stored.StateProgress.Deadline.Sub(dawn)
 			s.signal(SignalPhoneHome)
 			s.readyOn(EvidencePhoneHome)
 		}},
@@ -224,14 +224,14 @@ func TestBounds(t *testing.T) {
 			s.MaxServes = 1
 			s.served(CompletionPhoneHome)
 			s.pass(soon)
-			s.clock = s.stored.Work.Deadline.Sub(dawn)
+			s.clock = s.stored.StateProgress.Deadline.Sub(dawn)
 			s.boots(GoToDisk)
 			s.fails(ProvisioningFailed, ReasonServeBudget)
 		}},
 		{"no script is served past the deadline", func(s *scene) {
 			s.served(CompletionPhoneHome)
 			s.pass(soon)
-			s.clock = s.stored.Work.Deadline.Sub(dawn)
+			s.clock = s.stored.StateProgress.Deadline.Sub(dawn)
 			s.boots(GoToDisk)
 			s.fails(ProvisioningFailed, ReasonDeadline)
 		}},
@@ -260,21 +260,21 @@ func TestBounds(t *testing.T) {
 		}},
 		{"an instance's own deadline", func(s *scene) {
 			s.free()
-			s.refuses(allocate("a", Order{Script: tenantScript, Deadline: s.QuietWindow}), CodeInvalid)
-			s.do(allocate("a", Order{Script: tenantScript, Completion: CompletionPhoneHome, Deadline: time.Minute}))
+			s.refuses(allocate("a", InstanceSpec{Script: tenantScript, Deadline: s.QuietWindow}), CodeInvalid)
+			s.do(allocate("a", InstanceSpec{Script: tenantScript, Completion: CompletionPhoneHome, Deadline: time.Minute}))
 			s.about(s.fails(ProvisioningFailed, ReasonDeadline), time.Minute)
 		}},
 		{"a BMC that stays busy until the deadline is named to the tenant", func(s *scene) {
 			s.free()
 			s.spoil(PowerOn, -1, writeFate{fault: busy})
-			s.do(allocate("a", Order{Script: tenantScript}))
+			s.do(allocate("a", InstanceSpec{Script: tenantScript}))
 			s.fails(ProvisioningFailed, ReasonDeadline)
 			s.says(s.stored.Failure.Message, "BMC was busy or failing")
 		}},
 		{"a deadline in the middle of a further restart names what the attempt waited for", func(s *scene) {
 			s.waiting(CompletionQuiet)
 			s.reach(AssignedWaitingForRebootToReady)
-			s.clock = s.stored.Work.Deadline.Sub(dawn)
+			s.clock = s.stored.StateProgress.Deadline.Sub(dawn)
 			s.do(Tick{})
 			s.fails(ProvisioningFailed, ReasonDeadline)
 			s.says(s.stored.Failure.Message, "never asked for its script")
@@ -282,7 +282,7 @@ func TestBounds(t *testing.T) {
 		{"a BMC that refuses a command for good", func(s *scene) {
 			s.free()
 			s.spoil(PowerOn, -1, writeFate{fault: refusal})
-			s.do(allocate("a", Order{Script: tenantScript}))
+			s.do(allocate("a", InstanceSpec{Script: tenantScript}))
 			s.fails(ProvisioningFailed, ReasonBMC)
 			equal(s, s.count(EventCommandFailed), s.PowerMaxAttempts)
 			s.says(s.stored.Problem(), refusal.Message)
@@ -291,7 +291,7 @@ func TestBounds(t *testing.T) {
 		{"a BMC that refuses its password", func(s *scene) {
 			s.free()
 			s.readFault = badPassword
-			s.do(allocate("a", Order{Script: tenantScript}))
+			s.do(allocate("a", InstanceSpec{Script: tenantScript}))
 			s.about(s.fails(ProvisioningFailed, ReasonBMC), 0)
 		}},
 		{"a busy BMC is tried until it gives way", func(s *scene) {
@@ -332,7 +332,7 @@ func TestChangesThatCross(t *testing.T) {
 
 func TestWaysOutOfAnInstall(t *testing.T) {
 	for name, begin := range map[string]func(*scene){
-		"restarting": func(s *scene) { s.free(); s.do(allocate("a", Order{Script: tenantScript})) },
+		"restarting": func(s *scene) { s.free(); s.do(allocate("a", InstanceSpec{Script: tenantScript})) },
 		"waiting":    func(s *scene) { s.served(CompletionPhoneHome) },
 		"failed":     (*scene).failedInstall,
 	} {
@@ -386,7 +386,7 @@ func TestWaysOutOfAnInstall(t *testing.T) {
 		{"a refused request changes nothing, not even its valid part", func(s *scene) {
 			s.waiting(CompletionQuiet)
 			s.refuses(ChangeInstance{InstanceID: s.id(), Labels: Some(Labels{"a": "b"}), Reboot: true}, CodeWrongState)
-			equal(s, len(s.host.Instance.Order.Labels), 0)
+			equal(s, len(s.host.Instance.Spec.Labels), 0)
 		}},
 	})
 }

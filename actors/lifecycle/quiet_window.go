@@ -6,10 +6,10 @@ import "time"
 // unless a serve stands and no boot override could explain the silence.
 func (t *turn) quietWindowEnd() (time.Time, bool) {
 	attempt := t.attempt()
-	if !t.serving() || attempt.Completion != CompletionQuiet || !attempt.Standing || t.Override != nil {
+	if !t.serving() || attempt.Completion != CompletionQuiet || !attempt.ServeValid || t.Override != nil {
 		return time.Time{}, false
 	}
-	start := latest(latest(attempt.QuietSince, t.Live.CameOnAt), t.heardSince())
+	start := latest(latest(attempt.QuietSince, t.Live.CameOnAt), t.listeningSince())
 	return start.Add(t.env.QuietWindow), true
 }
 
@@ -29,17 +29,17 @@ func (t *turn) quietWindowProves(seen *Observed) bool {
 		return false
 	}
 	t.wait(time.Time{}, "a reading that shows the host On and out of firmware setup", "call the instance Ready")
-	return seen != nil && seen.power() == On && seen.Sights[HostTarget].Progress != ProgressSetup
+	return seen != nil && seen.power() == On && seen.BMCs[HostTarget].Progress != ProgressSetup
 }
 
 // awaitingVerdict holds the deadline back for the one reading that ends a quiet window, because
 // evidence is judged first.
 func (t *turn) awaitingVerdict() bool {
 	end, running := t.quietWindowEnd()
-	if !running || end.After(t.Work.Deadline) || t.now.Before(t.Work.Deadline) {
+	if !running || end.After(t.StateProgress.Deadline) || t.now.Before(t.StateProgress.Deadline) {
 		return false
 	}
-	limit := t.Work.Deadline.Add(2 * t.env.BMCTimeout)
+	limit := t.StateProgress.Deadline.Add(2 * t.env.BMCTimeout)
 	t.wakeAt(limit)
 	verdictIn := !t.Live.ReadStartedAt.Before(end) && t.Live.Reading == 0
 	return !verdictIn && t.now.Before(limit)

@@ -123,7 +123,7 @@ func TestQuietWindow(t *testing.T) {
 		{"does not end on a reading that began before it", func(s *scene) {
 			s.served(CompletionQuiet)
 			s.pass(s.QuietWindow - soon)
-			s.nextRead = func() (*Fault, time.Duration) { return nil, soon }
+			s.nextRead = func() (*BMCError, time.Duration) { return nil, soon }
 			s.pass(soon - time.Second)
 			s.inSetup = true
 			s.stays(AssignedWaitingForProvisioningComplete, 10*time.Minute)
@@ -147,7 +147,7 @@ func TestQuietWindow(t *testing.T) {
 			s.quietUntilTheDeadline()
 			s.pass(s.QuietWindow - soon/2)
 			s.pressButton()
-			s.nextRead = func() (*Fault, time.Duration) { return nil, soon }
+			s.nextRead = func() (*BMCError, time.Duration) { return nil, soon }
 			s.pass(soon / 2)
 			s.pressButton()
 			s.fails(ProvisioningFailed, ReasonDeadline)
@@ -160,8 +160,8 @@ func TestQuietWindow(t *testing.T) {
 func (s *scene) quietUntilTheDeadline() {
 	s.t.Helper()
 	s.served(CompletionQuiet)
-	for s.stored.Work.Deadline.Sub(s.now()) > s.QuietWindow {
-		s.pass(min(s.QuietWindow-time.Minute, s.stored.Work.Deadline.Sub(s.now())-s.QuietWindow))
+	for s.stored.StateProgress.Deadline.Sub(s.now()) > s.QuietWindow {
+		s.pass(min(s.QuietWindow-time.Minute, s.stored.StateProgress.Deadline.Sub(s.now())-s.QuietWindow))
 		s.refusedAt = s.now()
 	}
 }
@@ -185,9 +185,9 @@ func TestOutages(t *testing.T) {
 		}},
 		{"a distant deadline stays", func(s *scene) {
 			s.served(CompletionPhoneHome)
-			deadline := s.stored.Work.Deadline
+			deadline := s.stored.StateProgress.Deadline
 			s.restart(time.Second)
-			equal(s, s.stored.Work.Deadline, deadline)
+			equal(s, s.stored.StateProgress.Deadline, deadline)
 		}},
 		{"the boot timeout does not count an outage", func(s *scene) {
 			s.waiting(CompletionQuiet)
@@ -205,7 +205,7 @@ func TestOutages(t *testing.T) {
 		}},
 		{"after a restart, Reeve looks before it repeats a write", func(s *scene) {
 			s.free()
-			s.do(allocate("a", Order{Script: tenantScript}))
+			s.do(allocate("a", InstanceSpec{Script: tenantScript}))
 			s.awaitWrite(PowerOn)
 			s.restart(time.Second)
 			s.reach(AssignedWaitingForProvisioningComplete)
@@ -250,7 +250,7 @@ func TestPause(t *testing.T) {
 		{"stops the deadline's clock", func(s *scene) {
 			s.served(CompletionPhoneHome)
 			s.pass(soon)
-			left := s.stored.Work.Deadline.Sub(s.now())
+			left := s.stored.StateProgress.Deadline.Sub(s.now())
 			s.setPaused(true)
 			s.pass(5 * time.Hour)
 			s.setPaused(false)

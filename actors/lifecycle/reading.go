@@ -32,71 +32,71 @@ type Read struct {
 // Refreshes says whether the read must identify a system although that has been done before.
 func (r Read) Refreshes(target Target) bool { return r.stale.has(target) }
 
-// Sight is what one BMC showed. With a Fault, the rest but System and Activity means nothing.
-type Sight struct {
+// BMCReading is what one BMC showed. With a Fault, the rest but System and Activity means nothing.
+type BMCReading struct {
 	// System is set when the read had to identify it.
 	System *System
 	Reading
 	Inventory  Inventory
 	Components []Component
 	// Activity may be incomplete when there is an ActivityFault.
-	Activity      []TaskReport
-	ActivityFault *Fault
-	Fault         *Fault
+	Activity    []TaskReport
+	ActivityErr *BMCError
+	Err         *BMCError
 }
 
 // Observed is the result of a [Read].
 type Observed struct {
 	Read
-	// Sights is indexed by [Target]: the host, and its DPUs when they were asked for.
-	Sights []Sight
+	// BMCs is indexed by [Target]: the host, and its DPUs when they were asked for.
+	BMCs []BMCReading
 	// Tasks answers the host's task list, in its order.
 	Tasks []TaskReport
-	// Command answers the task of the write in flight.
-	Command TaskReport
-	Drives  []Drive
+	// CommandTask answers the task of the write in flight.
+	CommandTask TaskReport
+	Drives      []Drive
 }
 
 // Kind names the message.
 func (Observed) Kind() string { return "observed" }
 
-func (m Observed) apply(t *turn) *Refusal {
+func (m Observed) apply(t *turn) *RequestError {
 	if m.ID == 0 || m.ID != t.Live.Reading {
 		return nil
 	}
 	t.Live.Reading, t.Live.LastReadAt = 0, t.now
-	m.Sights = t.checkHardware(m.Sights)
+	m.BMCs = t.checkHardware(m.BMCs)
 	t.observed = &m
 	t.followTasks(m.Tasks)
-	t.followCommand(m.Command)
-	t.watchBMCRestart(m.Sights)
+	t.followCommand(m.CommandTask)
+	t.watchBMCRestart(m.BMCs)
 	if m.Activity {
-		t.noteActivity(m.Sights)
+		t.noteActivity(m.BMCs)
 	}
 	if m.DPUs {
-		t.noteDPUs(m.Sights)
+		t.noteDPUs(m.BMCs)
 	}
 	t.Live.Steady++
-	for target, sight := range m.Sights {
-		if sight.Fault != nil && (Target(target) == HostTarget || t.hasSentImageTo(Target(target))) {
+	for target, bmc := range m.BMCs {
+		if bmc.Err != nil && (Target(target) == HostTarget || t.hasSentImageTo(Target(target))) {
 			t.Live.Steady = 0
 		}
 	}
-	if fault := m.Sights[HostTarget].Fault; fault != nil {
-		t.readFailed(fault)
+	if bmcErr := m.BMCs[HostTarget].Err; bmcErr != nil {
+		t.readFailed(bmcErr)
 	} else {
 		t.seen = &m
-		t.readSucceeded(m.Sights[HostTarget].Reading)
+		t.readSucceeded(m.BMCs[HostTarget].Reading)
 	}
 	t.Refreshing = false
 	return nil
 }
 
-func (m *Observed) power() PowerState { return m.Sights[HostTarget].Power }
+func (m *Observed) power() PowerState { return m.BMCs[HostTarget].Power }
 
 func (t *turn) readSucceeded(reading Reading) {
 	live, power := &t.Live, reading.Power
-	live.ReadFaults, live.Refusals, live.OtherPower = 0, 0, OtherPower(reading.otherPower())
+	live.ReadErrors, live.RefusedReads, live.OtherPower = 0, 0, OtherPower(reading.otherPower())
 	if power != live.Seen {
 		if power == On && live.Seen != "" {
 			live.CameOnAt = t.now
@@ -106,15 +106,15 @@ func (t *turn) readSucceeded(reading Reading) {
 	if live.Streak++; live.Streak == 1 {
 		live.SeenSince = t.now
 	}
-	if t.Flight.Answer == accepted && t.Flight.Action.goal() == power {
-		t.Flight = Flight{}
+	if t.PendingWrite.Answer == accepted && t.PendingWrite.Command.goal() == power {
+		t.PendingWrite = PendingWrite{}
 	}
 	if t.Trouble.BMC != "" {
 		t.Trouble.BMC, t.Trouble.BMCKind, t.Trouble.BMCSince = "", "", time.Time{}
-		t.record(Event{Kind: EventProblemCleared, Message: "the BMC answers again"})
+		t.emitForOperator(Event{Kind: EventProblemCleared, Message: "the BMC answers again"})
 	}
 	t.setPower(power)
-	t.Progress = progressOf(reading)
+	t.BootProgress = progressOf(reading)
 	t.noteBootForTasks(power)
 	if power == Off {
 		t.seenOff()
@@ -124,45 +124,45 @@ func (t *turn) readSucceeded(reading Reading) {
 // troubleRefresh limits how often a BMC that keeps failing in new words costs a commit.
 const troubleRefresh = 10 * time.Minute
 
-func (t *turn) readFailed(fault *Fault) {
+func (t *turn) readFailed(bmcErr *BMCError) {
 	live := &t.Live
-	if live.ReadFaults++; live.ReadFaults == 1 {
+	if live.ReadErrors++; live.ReadErrors == 1 {
 		live.UnreadSince = t.now
 	}
 	live.Streak = 0
-	live.NotBefore = t.now.Add(t.pause(live.ReadFaults, fault))
-	if fault.Permanent {
-		live.Refusals = t.env.PowerMaxAttempts
+	live.NotBefore = t.now.Add(t.retryDelay(live.ReadErrors, bmcErr))
+	if bmcErr.Permanent {
+		live.RefusedReads = t.env.PowerMaxAttempts
 	}
-	if live.Refusals++; fault.Kind == Temporary {
-		live.Refusals = 0
+	if live.RefusedReads++; bmcErr.Kind == Temporary {
+		live.RefusedReads = 0
 		// One missed reading is no news, except to someone who has just asked for one.
-		if live.ReadFaults == 1 && !t.awaitsFirstReading() {
+		if live.ReadErrors == 1 && !t.awaitsFirstReading() {
 			return
 		}
 	}
 	t.setPower(PowerUnknown)
-	t.Progress = ShownProgress{}
-	text := fault.text()
-	if fault.Kind == t.Trouble.BMCKind && (text == t.Trouble.BMC || t.now.Sub(live.TroubleAt) < troubleRefresh) {
+	t.BootProgress = ShownProgress{}
+	text := bmcErr.text()
+	if bmcErr.Kind == t.Trouble.BMCKind && (text == t.Trouble.BMC || t.now.Sub(live.TroubleAt) < troubleRefresh) {
 		return
 	}
-	if fault.Kind != t.Trouble.BMCKind {
-		t.record(Event{Kind: EventProblem, Message: text})
+	if bmcErr.Kind != t.Trouble.BMCKind {
+		t.emitForOperator(Event{Kind: EventProblem, Message: text})
 	}
 	if t.Trouble.BMC == "" {
 		t.Trouble.BMCSince = live.UnreadSince
 	}
-	t.Trouble.BMC, t.Trouble.BMCKind, live.TroubleAt = text, fault.Kind, t.now
+	t.Trouble.BMC, t.Trouble.BMCKind, live.TroubleAt = text, bmcErr.Kind, t.now
 }
 
 func (s *Status) awaitsFirstReading() bool { return s.State == Registering || s.Refreshing }
 
 func (t *turn) setPower(power PowerState) {
 	// A host is neither On nor Off on its way from one to the other, which is no news.
-	switching := power == PowerUnknown && t.Flight.Action.goal() != ""
+	switching := power == PowerUnknown && t.PendingWrite.Command.goal() != ""
 	if power != t.Power && !switching {
-		t.tell(Event{Kind: EventPowerChanged, Message: "power is " + string(power)})
+		t.emitForTenant(Event{Kind: EventPowerChanged, Message: "power is " + string(power)})
 	}
 	t.Power = power
 }

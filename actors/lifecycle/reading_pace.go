@@ -8,16 +8,16 @@ import (
 // maxRetryAfter caps the pause that a BMC may ask for.
 const maxRetryAfter = 5 * time.Minute
 
-// pause doubles with each failure in a row, up to 16 retry intervals or the poll interval.
-func (t *turn) pause(failures int, fault *Fault) time.Duration {
+// retryDelay doubles with each failure in a row, up to 16 retry intervals or the poll interval.
+func (t *turn) retryDelay(failures int, bmcErr *BMCError) time.Duration {
 	doubled := t.env.BMCRetryInterval << min(failures-1, 4)
 	capped := min(doubled, max(t.env.PowerPollInterval, t.env.BMCRetryInterval))
-	return max(capped, min(fault.RetryAfter, maxRetryAfter))
+	return max(capped, min(bmcErr.RetryAfter, maxRetryAfter))
 }
 
-// look gives this turn's reading if it answers the query, and keeps readings coming at a
+// requestReading gives this turn's reading if it answers the query, and keeps readings coming at a
 // workflow's pace.
-func (t *turn) look(need Query) *Observed {
+func (t *turn) requestReading(need Query) *Observed {
 	t.need, t.working = need, true
 	if t.seen != nil && !t.seen.covers(need) {
 		t.Live.Eager = true
@@ -36,8 +36,8 @@ func (t *turn) forgetReadings() {
 func (t *turn) scheduleReading() {
 	live := &t.Live
 	switch {
-	case t.Flight.ID != 0 && t.Flight.Answer == unanswered && t.now.Before(t.Flight.Expires):
-		t.wakeAt(t.Flight.Expires)
+	case t.PendingWrite.ID != 0 && t.PendingWrite.Answer == unanswered && t.now.Before(t.PendingWrite.Expires):
+		t.wakeAt(t.PendingWrite.Expires)
 		return
 	case live.Reading != 0:
 		t.awaitReading()
@@ -99,7 +99,7 @@ const soonestReading = 250 * time.Millisecond
 // readingInterval starts short after a command and grows with the time that has passed, so that
 // Reeve adds at most half of a BMC's own delay.
 func (t *turn) readingInterval() time.Duration {
-	commandToShow := t.Flight.Answer != unanswered
+	commandToShow := t.PendingWrite.Answer != unanswered
 	bmcToGoAway := t.BMCRestart.sent() && !t.BMCRestart.WentAway
 	if !commandToShow && !bmcToGoAway {
 		return t.env.BMCRetryInterval

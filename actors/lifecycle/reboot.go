@@ -15,11 +15,11 @@ func (t *turn) reboot() {
 			t.Instance.Problem = message
 		}
 		t.Trouble.Reboot = withDetail(message, stuck.detail)
-		t.tell(Event{Kind: EventProblem, Message: message, Detail: stuck.detail})
-		t.rest()
+		t.emitForTenant(Event{Kind: EventProblem, Message: message, Detail: stuck.detail})
+		t.finishWorkflow()
 	case done:
 		t.Instance.Problem, t.Trouble.Reboot = "", ""
-		t.rest()
+		t.finishWorkflow()
 	}
 }
 
@@ -29,15 +29,15 @@ type PowerCycle struct{}
 // Kind names the message.
 func (PowerCycle) Kind() string { return "power-cycle" }
 
-func (PowerCycle) apply(t *turn) *Refusal {
-	t.takeUpInstance()
+func (PowerCycle) apply(t *turn) *RequestError {
+	t.startReservedInstance()
 	switch {
 	case t.State != Ready && t.State != AssignedReady && t.State != Failed || t.Failure.Cause == RegistrationFailed:
 		return wrongState("the host is " + string(t.State) + " and the power token is with " + string(t.Holder()) + "; wait for it, or abort its workflow first")
 	case t.writingFirmware():
 		return wrongState("a BMC is still at work on a task, which a power cycle could ruin; ask again once it has ended" + unlessForgotten)
 	}
-	t.leaveAt(DesiredOn)
+	t.setPowerAfterWorkflow(DesiredOn)
 	t.disarm()
 	state := PowerCycling
 	if t.State == AssignedReady {

@@ -8,17 +8,17 @@ type Refresh struct{}
 // Kind names the message.
 func (Refresh) Kind() string { return "refresh" }
 
-func (Refresh) apply(t *turn) *Refusal {
+func (Refresh) apply(t *turn) *RequestError {
 	t.refresh(t.Spec.allTargets())
 	t.Trouble.Reset, t.BootDevice.Tries = BMCTrouble{}, 0
-	if t.Work.Deadline.IsZero() {
+	if t.StateProgress.Deadline.IsZero() {
 		t.BootDevice.Mode = ""
 	}
 	t.Refreshing = true
 	t.Live.NotBefore, t.Live.TroubleAt = time.Time{}, time.Time{}
 	t.forgetReadings()
 	t.retryPowerNow()
-	t.record(Event{Kind: EventConfigured, Message: "asked for the BMCs to be read again"})
+	t.emitForOperator(Event{Kind: EventConfigured, Message: "asked for the BMCs to be read again"})
 	return nil
 }
 

@@ -23,27 +23,29 @@ const (
 	CodeStaleToken Code = "stale-boot-token"
 )
 
-// Refusal is a request that was not carried out, with the cause and the next step in words.
-type Refusal struct {
+// RequestError is a request that was not carried out, with the cause and the next step in words.
+type RequestError struct {
 	Code Code
 	// Field is the JSON path of the input at fault, if one is.
 	Field   string
 	Message string
 }
 
-func (r *Refusal) Error() string {
+func (r *RequestError) Error() string {
 	if r.Field == "" {
 		return r.Message
 	}
 	return r.Field + ": " + r.Message
 }
 
-func invalid(field, message string) *Refusal {
-	return &Refusal{Code: CodeInvalid, Field: field, Message: message}
+func invalid(field, message string) *RequestError {
+	return &RequestError{Code: CodeInvalid, Field: field, Message: message}
 }
 
-func tooLarge(field string, size, limit int) *Refusal {
-	return &Refusal{Code: CodeTooLarge, Field: field, Message: fmt.Sprintf("is %d bytes, and the limit is %d", size, limit)}
+func tooLarge(field string, size, limit int) *RequestError {
+	return &RequestError{Code: CodeTooLarge, Field: field, Message: fmt.Sprintf("is %d bytes, and the limit is %d", size, limit)}
 }
 
-func wrongState(message string) *Refusal { return &Refusal{Code: CodeWrongState, Message: message} }
+func wrongState(message string) *RequestError {
+	return &RequestError{Code: CodeWrongState, Message: message}
+}

@@ -11,38 +11,38 @@ import (
 const registrationDeadline = 24 * time.Hour
 
 // Register makes a new host, or says all that is wrong with the input.
-func Register(name string, fields HostFields, now time.Time) (Outcome, []*Refusal) {
-	spec, refusals := Spec{}.with(fields)
-	if refusal := CheckHostName(name); refusal != nil {
-		refusals = slices.Insert(refusals, 0, refusal)
+func Register(name string, fields HostFields, now time.Time) (Outcome, []*RequestError) {
+	spec, errs := Spec{}.with(fields)
+	if err := CheckHostName(name); err != nil {
+		errs = slices.Insert(errs, 0, err)
 	}
-	if len(refusals) > 0 {
-		return Outcome{}, refusals
+	if len(errs) > 0 {
+		return Outcome{}, errs
 	}
 	t := turn{now: now, Host: Host{Name: name, Spec: spec, Status: Status{
-		State: Registering, StateSince: now, Power: PowerUnknown, Work: Work{Deadline: now.Add(registrationDeadline)},
+		State: Registering, StateSince: now, Power: PowerUnknown, StateProgress: StateProgress{Deadline: now.Add(registrationDeadline)},
 		Maintenance: fields.Maintenance.Value, MaintenanceChosen: fields.Maintenance.Set,
 	}}}
-	t.desire(fields.DesiredPower.Value)
-	t.record(Event{Kind: EventRegistered, Message: "registered"})
+	t.setDesiredPower(fields.DesiredPower.Value)
+	t.emitForOperator(Event{Kind: EventRegistered, Message: "registered"})
 	return t.outcome(&Host{}), nil
 }
 
 // register waits for the first reading of On or Off. It changes no power.
 func (t *turn) register() {
-	seen := t.look(Query{DPUs: len(t.Spec.DPUs) > 0})
+	seen := t.requestReading(Query{DPUs: len(t.Spec.DPUs) > 0})
 	// A host that stays at PoweringOff or Paused has power, and only an operator's command may mend that.
 	stuck := t.Live.OtherPower != "" && t.now.Sub(t.Live.SeenSince) >= t.env.GracefulShutdownTimeout
 	if seen != nil && (seen.power() != PowerUnknown || stuck) {
 		if seen.power() != Off && !t.MaintenanceChosen {
 			t.Maintenance = true
-			t.record(Event{Kind: EventConfigured, Message: "first seen On, so it may be somebody's running server: it starts in maintenance"})
+			t.emitForOperator(Event{Kind: EventConfigured, Message: "first seen On, so it may be somebody's running server: it starts in maintenance"})
 		}
-		t.rest()
+		t.finishWorkflow()
 		return
 	}
 	t.wait(time.Time{}, "the BMC to say whether the host is On or Off", "take the host in")
-	if !t.env.Paused && t.overdue() {
+	if !t.env.Paused && t.awaitDeadline() {
 		t.fail(Failure{Cause: RegistrationFailed, Reason: ReasonBMC, Message: "the BMC gave no power reading in a day", Detail: t.bmcTrouble()})
 	}
 }
@@ -55,10 +55,10 @@ func (Configure) Kind() string { return "configure" }
 
 func (Configure) reservable() {}
 
-func (m Configure) apply(t *turn) *Refusal {
-	spec, refusals := t.Spec.with(m.HostFields)
-	if len(refusals) > 0 {
-		return refusals[0]
+func (m Configure) apply(t *turn) *RequestError {
+	spec, errs := t.Spec.with(m.HostFields)
+	if len(errs) > 0 {
+		return errs[0]
 	}
 	sameDPUs := spec.sameDPUs(t.Spec)
 	if !sameDPUs && (t.State.updating() || t.startingTask() || t.Tasks != nil || t.Queue.has(UpdateDPUs)) {
@@ -75,10 +75,10 @@ func (m Configure) apply(t *turn) *Refusal {
 		t.setMaintenance(m.Maintenance.Value)
 	}
 	if m.DesiredPower.Set {
-		t.desire(m.DesiredPower.Value)
+		t.setDesiredPower(m.DesiredPower.Value)
 	}
 	if changes := Changes(&before, &t.Host); len(changes) > 0 {
-		t.record(Event{Kind: EventConfigured, Message: "changed " + strings.Join(changes, ", ")})
+		t.emitForOperator(Event{Kind: EventConfigured, Message: "changed " + strings.Join(changes, ", ")})
 	}
 	return nil
 }
@@ -91,8 +91,8 @@ func (t *turn) adoptSpec(spec *Spec) {
 		}
 	}
 	if !spec.sameDPUs(t.Spec) {
-		t.Forgotten = t.Forgotten.without(func(task Task) bool { return task.Target != HostTarget })
-		t.Live.DPUFaults = [MaxDPUs]uint8{}
+		t.Forgotten = t.Forgotten.without(func(task BMCTask) bool { return task.Target != HostTarget })
+		t.Live.DPUErrors = [MaxDPUs]uint8{}
 	}
 	t.Hardware = t.Hardware.carriedOver(t.Spec, spec)
 	t.Spec, t.Trouble.Source = spec, ""
@@ -104,7 +104,7 @@ func (t *turn) adoptSpec(spec *Spec) {
 	if !changed.has(HostTarget) {
 		return
 	}
-	t.Live.NotBefore, t.Live.ReadFaults, t.Live.Refusals, t.Live.TroubleAt = time.Time{}, 0, 0, time.Time{}
+	t.Live.NotBefore, t.Live.ReadErrors, t.Live.RefusedReads, t.Live.TroubleAt = time.Time{}, 0, 0, time.Time{}
 	t.retryPowerNow()
 	if t.State == Failed && t.Failure.Cause == RegistrationFailed {
 		t.Failure = Failure{}
@@ -166,7 +166,7 @@ type Remove struct{ Force bool }
 // Kind names the message.
 func (Remove) Kind() string { return "remove" }
 
-func (m Remove) apply(t *turn) *Refusal {
+func (m Remove) apply(t *turn) *RequestError {
 	switch {
 	case m.Force:
 	case t.HasInstance():
@@ -179,8 +179,8 @@ func (m Remove) apply(t *turn) *Refusal {
 	if t.HasInstance() {
 		t.endInstance()
 	}
-	t.record(Event{Kind: EventRemoved, Message: "removed"})
+	t.emitForOperator(Event{Kind: EventRemoved, Message: "removed"})
 	// Whoever still reads the host must not find a state that needs the instance that has ended.
-	t.State, t.Work, t.removed = Ready, Work{}, true
+	t.State, t.StateProgress, t.removed = Ready, StateProgress{}, true
 	return nil
 }

@@ -135,7 +135,7 @@ func TestWrongMachine(t *testing.T) {
 		}},
 		{"a new certificate is pinned only on request", func(s *scene) {
 			s.free()
-			s.readFault = &Fault{Kind: Refused, NewPin: "sha256:new"}
+			s.readFault = &BMCError{Kind: Refused, NewPin: "sha256:new"}
 			s.pass(5 * time.Minute)
 			s.says(s.stored.Problem(), "reeve host accept-certificate n1")
 			equal(s, s.stored.Access(HostTarget).Pin, "")

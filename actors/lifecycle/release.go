@@ -5,14 +5,14 @@ import (
 	"slices"
 )
 
-// maxStrikes is how many instances in a row may fail without a boot request before the host is blamed.
-const maxStrikes = 3
+// maxNoBootFailures is how many instances in a row may fail without a boot request before the host is blamed.
+const maxNoBootFailures = 3
 
-func (s *Status) clearStrikes() { s.Strikes, s.LastStrike = 0, "" }
+func (s *Status) clearNoBootFailures() { s.NoBootFailures, s.LastNoBootFailure = 0, "" }
 
 func (t *turn) beginRelease() {
 	t.Override, t.Trouble.Reboot = nil, ""
-	t.leaveAt(DesiredOff)
+	t.setPowerAfterWorkflow(DesiredOff)
 	// A baseline waits for tenants only; a free host must have a slot of its roll-out.
 	t.setQueue(slices.DeleteFunc(slices.Clone(t.Queue.List()), (*Update).offered))
 	t.enterSequence(ReleasingPoweringOff, switchOff(t.Instance.Evidence != ""))
@@ -29,7 +29,7 @@ func (t *turn) release() {
 	}
 	done, stuck := t.runInTime()
 	if stuck != nil {
-		t.giveUp(stuck.reason, "the host could not be switched off", stuck.full())
+		t.failWorkflow(stuck.reason, "the host could not be switched off", stuck.full())
 	}
 	if !done {
 		return
@@ -40,7 +40,7 @@ func (t *turn) release() {
 	switch {
 	case t.Failure.Cause != "":
 		// The rest of the release waits for the host to be recovered.
-		t.rest()
+		t.finishWorkflow()
 	case t.DataOwner != "" && t.env.ReleaseErase == EraseRedfish:
 		t.beginDriveErase()
 	case t.DataOwner != "" && t.env.ReleaseErase == EraseScript:
@@ -52,16 +52,16 @@ func (t *turn) release() {
 }
 
 func (t *turn) endInstance() {
-	t.tell(Event{Kind: EventInstanceEnded, Status: StatusEnded, Message: "the instance has ended"})
+	t.emitForTenant(Event{Kind: EventInstanceEnded, Status: StatusEnded, Message: "the instance has ended"})
 	if t.Instance.NeverAsked {
-		t.Strikes++
+		t.NoBootFailures++
 	}
 	t.Instance, t.BootToken = Instance{}, ""
 }
 
 // erased is the only way, beside an operator's word, by which a host loses its data owner.
 func (t *turn) erased(how string) {
-	t.record(Event{Kind: EventErased, Message: fmt.Sprintf("the data of tenant %s is gone: %s", t.DataOwner, how)})
+	t.emitForOperator(Event{Kind: EventErased, Message: fmt.Sprintf("the data of tenant %s is gone: %s", t.DataOwner, how)})
 	t.DataOwner, t.Erase = "", DriveErase{}
 	t.enterSequence(ReleasingPoweringOffAfterErase, switchOff(false))
 }
@@ -72,12 +72,12 @@ func (t *turn) finishRelease() {
 	if t.env.ReleaseHold {
 		t.Maintenance = true
 	}
-	if t.Strikes >= maxStrikes {
-		message := fmt.Sprintf("%d instances in a row failed without one boot request, so the host is kept from tenants until it is recovered", t.Strikes)
-		t.fail(Failure{Cause: NeverBoots, Reason: ReasonNeverBooted, Message: message, Detail: t.LastStrike})
+	if t.NoBootFailures >= maxNoBootFailures {
+		message := fmt.Sprintf("%d instances in a row failed without one boot request, so the host is kept from tenants until it is recovered", t.NoBootFailures)
+		t.fail(Failure{Cause: NeverBoots, Reason: ReasonNeverBooted, Message: message, Detail: t.LastNoBootFailure})
 		return
 	}
-	t.rest()
+	t.finishWorkflow()
 }
 
 // MarkClean is an operator's word that a host's disks hold no tenant's data.
@@ -86,14 +86,14 @@ type MarkClean struct{}
 // Kind names the message.
 func (MarkClean) Kind() string { return "mark-clean" }
 
-func (MarkClean) apply(t *turn) *Refusal {
+func (MarkClean) apply(t *turn) *RequestError {
 	switch {
 	case t.HasInstance():
 		return wrongState("the host has instance " + t.Instance.ID + ", whose data is on its disks; delete that first")
 	case t.State.releasing():
 		return wrongState("the host is being released; wait for that, or abort it first")
 	case t.DataOwner != "":
-		t.record(Event{Kind: EventErased, Message: "an operator marked the disks clean of the data of tenant " + t.DataOwner})
+		t.emitForOperator(Event{Kind: EventErased, Message: "an operator marked the disks clean of the data of tenant " + t.DataOwner})
 		t.DataOwner = ""
 	}
 	return nil

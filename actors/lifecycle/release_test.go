@@ -182,14 +182,14 @@ func TestWipeScript(t *testing.T) {
 }
 
 func TestStrikes(t *testing.T) {
-	failUnasked := func(s *scene, order Order) {
+	failUnasked := func(s *scene, order InstanceSpec) {
 		s.free()
 		s.do(allocate("a", order))
 		s.reach(Failed)
 		s.do(s.delete())
 		s.await("the end of the release", func() bool { return atRest(s.stored.State) })
 	}
-	order := Order{Script: tenantScript}
+	order := InstanceSpec{Script: tenantScript}
 	play(t, []scenario{
 		{"three instances in a row without a boot request take the host out, until recover", func(s *scene) {
 			for range 3 {
@@ -210,17 +210,17 @@ func TestStrikes(t *testing.T) {
 			s.boots(RunScript)
 			s.do(s.delete())
 			s.reach(Ready)
-			equal(s, s.stored.Strikes, 0)
+			equal(s, s.stored.NoBootFailures, 0)
 		}},
 		{"a broken script is not the host's fault", func(s *scene) {
 			s.failedInstall()
 			s.do(s.delete())
 			s.reach(Ready)
-			equal(s, s.stored.Strikes, 0)
+			equal(s, s.stored.NoBootFailures, 0)
 		}},
 		{"nor is a deadline that gives it no time to boot", func(s *scene) {
-			failUnasked(s, Order{Script: tenantScript, Completion: CompletionPhoneHome, Deadline: time.Second})
-			equal(s, s.stored.Strikes, 0)
+			failUnasked(s, InstanceSpec{Script: tenantScript, Completion: CompletionPhoneHome, Deadline: time.Second})
+			equal(s, s.stored.NoBootFailures, 0)
 		}},
 	})
 }

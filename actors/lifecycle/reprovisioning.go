@@ -20,7 +20,7 @@ const (
 type updateSteps struct{ first, install, poweringOff, powerDown, poweringOn, verify State }
 
 func (t *turn) steps() updateSteps {
-	if t.Job.Update.Kind == UpdateDPUs {
+	if t.FirmwareJob.Update.Kind == UpdateDPUs {
 		return updateSteps{ReprovisioningPoweringOnHost, ReprovisioningInstallDpuOs, ReprovisioningPoweringOffHost, ReprovisioningPowerDown, ReprovisioningWaitingForDpus, ReprovisioningVerifyFirmwareVersions}
 	}
 	return updateSteps{HostReprovisioningInstallFirmware, HostReprovisioningInstallFirmware, HostReprovisioningPoweringOffHost, HostReprovisioningPowerDown, HostReprovisioningVerifyFirmwareVersions, HostReprovisioningVerifyFirmwareVersions}
@@ -28,7 +28,7 @@ func (t *turn) steps() updateSteps {
 
 func (t *turn) startUpdate(update *Update, reinstall bool) {
 	t.disarm()
-	t.Job = Job{Update: update, Reinstall: reinstall}
+	t.FirmwareJob = FirmwareJob{Update: update, Reinstall: reinstall}
 	t.enter(t.steps().first, t.env.StepTimeout)
 	if t.State == ReprovisioningPoweringOnHost {
 		t.switchOnForUpdate()
@@ -37,13 +37,13 @@ func (t *turn) startUpdate(update *Update, reinstall bool) {
 
 // switchOnForUpdate leaves the warm restart for after the check, since firmware may be written in this boot.
 func (t *turn) switchOnForUpdate() {
-	t.Work.Sequence = switchOn(t.restingBoot())
-	t.Work.Sequence.NoWarmRestart = true
+	t.StateProgress.Sequence = switchOn(t.restingBoot())
+	t.StateProgress.Sequence.NoWarmRestart = true
 }
 
 func (t *turn) reprovision() {
-	if t.Job.Error != "" && !t.writingFirmware() {
-		t.giveUp(ReasonUpdate, "the firmware could not be written", t.Job.Error)
+	if t.FirmwareJob.Error != "" && !t.writingFirmware() {
+		t.failWorkflow(ReasonUpdate, "the firmware could not be written", t.FirmwareJob.Error)
 		return
 	}
 	if t.Instance.Deleting && t.mayYield() {
@@ -52,21 +52,21 @@ func (t *turn) reprovision() {
 	}
 	t.leaveTimeForUnseenWork()
 	moves := t.moves
-	if t.Work.Sequence.running() {
+	if t.StateProgress.Sequence.running() {
 		if _, stuck := t.runSequence(); stuck != nil {
-			t.giveUp(stuck.reason, stuck.message, stuck.detail)
+			t.failWorkflow(stuck.reason, stuck.message, stuck.detail)
 			return
 		}
 	}
 	switch {
-	case t.Work.Sequence.running():
+	case t.StateProgress.Sequence.running():
 	case t.BMCRestart.running():
 		t.activateByBMCRestart()
 	default:
 		t.runUpdateStep()
 	}
-	if t.moves == moves && t.overdue() {
-		t.giveUp(ReasonDeadline, t.withProgress("the firmware update timed out in "+string(t.State)), cmp.Or(t.Job.Error, t.bmcTrouble()))
+	if t.moves == moves && t.awaitDeadline() {
+		t.failWorkflow(ReasonDeadline, t.withProgress("the firmware update timed out in "+string(t.State)), cmp.Or(t.FirmwareJob.Error, t.bmcTrouble()))
 	}
 }
 
@@ -74,7 +74,7 @@ func (t *turn) reprovision() {
 func (t *turn) runUpdateStep() {
 	switch t.State {
 	case ReprovisioningPoweringOnHost:
-		if t.Job.Update.Staged {
+		if t.FirmwareJob.Update.Staged {
 			t.beginColdCycle()
 		} else {
 			t.enter(ReprovisioningInstallDpuOs, t.env.StepTimeout)
@@ -101,26 +101,26 @@ func (t *turn) runUpdateStep() {
 func (t *turn) beginColdCycle() {
 	// A tenant's OS may have booted again since an earlier cycle, so each is graceful.
 	graceful := t.Instance.Evidence != ""
-	t.Job.ColdCycles++
-	t.Job.Interruptions = 0
-	t.Job.Reboot, t.Job.Booted = false, false
+	t.FirmwareJob.ColdCycles++
+	t.FirmwareJob.Interruptions = 0
+	t.FirmwareJob.Reboot, t.FirmwareJob.Booted = false, false
 	t.enter(t.steps().poweringOff, t.env.StepTimeout+t.env.GracefulShutdownTimeout)
-	t.Work.Sequence = switchOff(graceful)
+	t.StateProgress.Sequence = switchOff(graceful)
 }
 
 // powerDown holds the host Off, because new NIC firmware runs only once the card has lost power.
 // The wait counts only unbroken readings of Off, so a restart of Reeve begins it again.
 func (t *turn) powerDown() {
-	seen := t.look(Query{})
+	seen := t.requestReading(Query{})
 	end := t.Live.SeenSince.Add(t.env.PowerDownWait)
 	switch {
 	case seen != nil && seen.power() == On:
-		if t.Job.Interruptions++; t.Job.Interruptions > maxInterruptions {
-			t.giveUp(ReasonPoweredOn, fmt.Sprintf("something else switched the host on %d times while it had to stay Off", t.Job.Interruptions), "")
+		if t.FirmwareJob.Interruptions++; t.FirmwareJob.Interruptions > maxInterruptions {
+			t.failWorkflow(ReasonPoweredOn, fmt.Sprintf("something else switched the host on %d times while it had to stay Off", t.FirmwareJob.Interruptions), "")
 			return
 		}
-		t.record(Event{Kind: EventPowerDrift, Message: "something else switched the host on; forcing it off, and starting the wait again"})
-		t.Work.Sequence, t.Work.Deadline = switchOff(false), t.now.Add(t.env.StepTimeout+t.env.PowerDownWait)
+		t.emitForOperator(Event{Kind: EventPowerDrift, Message: "something else switched the host on; forcing it off, and starting the wait again"})
+		t.StateProgress.Sequence, t.StateProgress.Deadline = switchOff(false), t.now.Add(t.env.StepTimeout+t.env.PowerDownWait)
 		t.moves++
 	case t.Live.Seen != Off || t.Live.Streak == 0:
 		t.wait(time.Time{}, "a reading of Off to start the power-down wait", "hold the host Off")
@@ -136,36 +136,36 @@ func (t *turn) powerDown() {
 }
 
 func (t *turn) finishUpdate() {
-	job := t.Job
-	t.tell(Event{Kind: EventUpdateFinished, Message: "the firmware is up to date", Detail: job.Update.describe(), Rollout: job.Update.Rollout})
-	t.Job = Job{}
+	job := t.FirmwareJob
+	t.emitForTenant(Event{Kind: EventUpdateFinished, Message: "the firmware is up to date", Detail: job.Update.describe(), Rollout: job.Update.Rollout})
+	t.FirmwareJob = FirmwareJob{}
 	// New firmware may offer what the old did not.
 	t.refresh(t.Spec.allTargets())
 	switch {
 	case t.HasInstance() && t.startQueuedUpdate(job.Reinstall):
-		t.Job.Reboot = job.Reboot
+		t.FirmwareJob.Reboot = job.Reboot
 	case job.Reinstall:
 		t.arm()
 	case job.Reboot && t.Instance.Evidence != "" && !t.Instance.Deleting:
 		t.beginReboot()
 	default:
-		t.rest()
+		t.finishWorkflow()
 	}
 }
 
 // mayYield says whether what is left of the update is at most a cold cycle, which can follow the release.
 func (t *turn) mayYield() bool {
-	job := &t.Job
+	job := &t.FirmwareJob
 	switch {
 	case t.writingFirmware() || t.BMCRestart.running():
 		return false
 	case job.Started == 0:
 		return true
-	case job.OfBMC || job.RestartBMCs != 0 || t.Tasks.has(Task.ours):
+	case job.OfBMC || job.RestartBMCs != 0 || t.Tasks.has(BMCTask.ours):
 		return false
 	case t.State == t.steps().install || t.State == t.steps().verify:
 		// The release would not wait long for a BMC that cannot show its work.
-		return t.Live.Steady >= steadyReadings && t.nothingIsWritten()
+		return t.Live.Steady >= steadyReadings && t.confirmNothingIsWritten()
 	}
 	return true
 }
@@ -173,13 +173,13 @@ func (t *turn) mayYield() bool {
 // yieldToRelease carries out a delete. The update goes back to the head of the queue, which keeps
 // the host out of the pool until its firmware has been checked.
 func (t *turn) yieldToRelease() {
-	update := *t.Job.Update
-	if t.Job.Started != 0 || update.Staged {
-		unsent := slices.ContainsFunc(update.Targets(t.Spec), func(target Target) bool { return !t.Job.Started.has(target) })
-		update.Staged = update.Staged || !unsent && t.Job.Unsure == 0
+	update := *t.FirmwareJob.Update
+	if t.FirmwareJob.Started != 0 || update.Staged {
+		unsent := slices.ContainsFunc(update.Targets(t.Spec), func(target Target) bool { return !t.FirmwareJob.Started.has(target) })
+		update.Staged = update.Staged || !unsent && t.FirmwareJob.Unsure == 0
 		update.Begun, update.Slot = true, update.Rollout.Baseline != ""
 	}
 	t.setQueue(slices.Insert(slices.Clone(t.Queue.List()), 0, &update))
-	t.Job = Job{}
+	t.FirmwareJob = FirmwareJob{}
 	t.beginRelease()
 }

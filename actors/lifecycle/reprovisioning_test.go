@@ -73,9 +73,9 @@ func TestPowerManagerStaysOutOfPowerDown(t *testing.T) {
 				equal(s, fmt.Sprint(s.path()), fmt.Sprint(append(slices.Clone(states), home)))
 				equal(s, s.stored.Instance, instance)
 
-				on := slices.IndexFunc(s.log, func(c command) bool { return c.action == PowerOn })
+				on := slices.IndexFunc(s.log, func(c candidateWayOut) bool { return c.action == PowerOn })
 				equal(s, s.log[on].at-s.offAt >= s.PowerDownWait, true)
-				off := map[bool]Action{false: ForceOff, true: GracefulOff}[tenant]
+				off := map[bool]Command{false: ForceOff, true: GracefulOff}[tenant]
 				if kind == UpdateDPUs {
 					s.wrote(StartUpdate, StartUpdate, off, PowerOn, WarmRestart)
 				} else {
@@ -84,7 +84,7 @@ func TestPowerManagerStaysOutOfPowerDown(t *testing.T) {
 
 				s.pressButton()
 				s.awaitWrite(PowerOn)
-				equal(s, s.stored.Flight.Holder, HolderPowerManager)
+				equal(s, s.stored.PendingWrite.Holder, HolderPowerManager)
 			}}})
 		}
 	}
@@ -125,7 +125,7 @@ func TestUpdateSteps(t *testing.T) {
 				s.free()
 				s.do(Reprovision{Update: update(kind, "2")})
 				s.updated(kind)
-				equal(s, s.log[0].action, map[UpdateKind]Action{UpdateDPUs: PowerOn, UpdateHost: StartUpdate}[kind])
+				equal(s, s.log[0].action, map[UpdateKind]Command{UpdateDPUs: PowerOn, UpdateHost: StartUpdate}[kind])
 			}},
 			{"the button is pressed during PowerDown", func(s *scene) {
 				s.updating(kind, false)
@@ -195,7 +195,7 @@ func TestUpdateSteps(t *testing.T) {
 				s.spoil(StartUpdate, 1, writeFate{fault: silence})
 				s.updating(kind, false)
 				s.updated(kind)
-				equal(s, len(slices.DeleteFunc(s.log, func(c command) bool { return c.action != StartUpdate })), len(update(kind, "2").Targets(s.stored.Spec)))
+				equal(s, len(slices.DeleteFunc(s.log, func(c candidateWayOut) bool { return c.action != StartUpdate })), len(update(kind, "2").Targets(s.stored.Spec)))
 			}},
 			{"an update that never arrived is sent again", func(s *scene) {
 				s.spoil(StartUpdate, 1, writeFate{fault: silence, ignored: true})

@@ -12,19 +12,19 @@ type Reservation interface {
 // host's actor takes it up once it has read the host again.
 func Reserve(host Host, reservation Reservation, env Env) Outcome {
 	t := &turn{Host: host, env: env, now: env.Now}
-	if refusal := reservation.apply(t); refusal != nil {
-		return Outcome{Host: host, Refusal: refusal}
+	if err := reservation.apply(t); err != nil {
+		return Outcome{Host: host, Err: err}
 	}
 	return t.outcome(&host)
 }
 
-// takeUpWork starts what is waiting for a free host, and says whether there was anything.
-func (t *turn) takeUpWork() bool {
+// startWaitingWork starts what is waiting for a free host, and says whether there was anything.
+func (t *turn) startWaitingWork() bool {
 	switch {
 	case t.State != Ready:
 		return false
 	case t.Instance.Evidence == EvidenceAdopted:
-		t.rest()
+		t.finishWorkflow()
 	case t.HasInstance():
 		t.arm()
 	default:
@@ -33,10 +33,10 @@ func (t *turn) takeUpWork() bool {
 	return true
 }
 
-// takeUpInstance lets a request that overtook the reservation find the instance in its state.
-func (t *turn) takeUpInstance() {
+// startReservedInstance lets a request that overtook the reservation find the instance in its state.
+func (t *turn) startReservedInstance() {
 	if t.HasInstance() {
-		t.takeUpWork()
+		t.startWaitingWork()
 	}
 }
 
@@ -85,8 +85,8 @@ func (h *Host) Availability() Availability {
 // Allocate gives a free host to a new instance.
 type Allocate struct {
 	Tenant, Name string
-	// Order has passed [Order.Check].
-	Order *Order
+	// Spec has passed [InstanceSpec.Check].
+	Spec *InstanceSpec
 }
 
 // Kind names the message.
@@ -94,15 +94,15 @@ func (Allocate) Kind() string { return "allocate" }
 
 func (Allocate) reservable() {}
 
-func (m Allocate) apply(t *turn) *Refusal {
-	order := m.Order.withDefaults(t.Spec)
-	if refusal := order.CheckArmable(t.env.Settings); refusal != nil {
-		return refusal
+func (m Allocate) apply(t *turn) *RequestError {
+	order := m.Spec.withDefaults(t.Spec)
+	if err := order.CheckArmable(t.env.Settings); err != nil {
+		return err
 	}
 	if availability := t.Availability(); availability != Free {
-		return &Refusal{Code: CodeNoFreeHost, Message: fmt.Sprintf("host %s is not free: %s", t.Name, availability)}
+		return &RequestError{Code: CodeNoFreeHost, Message: fmt.Sprintf("host %s is not free: %s", t.Name, availability)}
 	}
-	return t.rentOut(Instance{Tenant: m.Tenant, Name: m.Name, Order: order,
+	return t.rentOut(Instance{Tenant: m.Tenant, Name: m.Name, Spec: order,
 		Attempt: Attempt{Number: 1, Armed: order.Script != "", Completion: order.Completion}}, "created")
 }
 
@@ -114,7 +114,7 @@ func (Adopt) Kind() string { return "adopt" }
 
 func (Adopt) reservable() {}
 
-func (m Adopt) apply(t *turn) *Refusal {
+func (m Adopt) apply(t *turn) *RequestError {
 	switch {
 	case t.HasInstance():
 		return wrongState("the host already has instance " + t.Instance.ID)
@@ -122,25 +122,25 @@ func (m Adopt) apply(t *turn) *Refusal {
 		return wrongState("the host is " + string(t.State) + " or about to be updated; only a host at rest in Ready can be adopted")
 	case t.Tasks != nil:
 		return wrongState(t.taskTrouble() + "; adopt the host once that has ended" + unlessForgotten)
-	case t.Power != On || t.Flight.mayUndo(On):
+	case t.Power != On || t.PendingWrite.mayUndo(On):
 		return wrongState("the host is not running, so there is nothing to adopt; create an instance on it instead")
 	}
 	if t.DesiredPower == DesiredOff {
-		t.desire(DesiredOn)
+		t.setDesiredPower(DesiredOn)
 	}
-	return t.rentOut(Instance{Tenant: m.Tenant, Name: m.Name, Order: new(Order).withDefaults(t.Spec), Evidence: EvidenceAdopted}, "adopted")
+	return t.rentOut(Instance{Tenant: m.Tenant, Name: m.Name, Spec: new(InstanceSpec).withDefaults(t.Spec), Evidence: EvidenceAdopted}, "adopted")
 }
 
-func (t *turn) rentOut(instance Instance, how string) *Refusal {
-	if refusal := CheckName("name", instance.Name); refusal != nil {
-		return refusal
+func (t *turn) rentOut(instance Instance, how string) *RequestError {
+	if err := CheckName("name", instance.Name); err != nil {
+		return err
 	}
 	if t.DataOwner != "" && t.DataOwner != instance.Tenant {
-		return &Refusal{Code: CodeNoFreeHost, Message: "host " + t.Name + " holds another tenant's data until it is erased or marked clean"}
+		return &RequestError{Code: CodeNoFreeHost, Message: "host " + t.Name + " holds another tenant's data until it is erased or marked clean"}
 	}
 	instance.ID, instance.CreatedAt = t.newUUID(), t.now
 	t.Instance, t.DataOwner = instance, instance.Tenant
-	t.tell(Event{Kind: EventInstanceCreated, Evidence: instance.Evidence, Message: fmt.Sprintf("%s %s on host %s", instance.Name, how, t.Name)})
+	t.emitForTenant(Event{Kind: EventInstanceCreated, Evidence: instance.Evidence, Message: fmt.Sprintf("%s %s on host %s", instance.Name, how, t.Name)})
 	return nil
 }
 

@@ -82,7 +82,7 @@ func (s *scene) do(message Message) {
 func (s *scene) refuses(message Message, code Code) string {
 	s.t.Helper()
 	err := s.attempt(message)
-	if refusal, ok := errors.AsType[*Refusal](err); !ok || refusal.Code != code {
+	if err, ok := errors.AsType[*RequestError](err); !ok || err.Code != code {
 		s.t.Fatalf("%s: got %v, want a refusal with code %s", message.Kind(), err, code)
 	}
 	return err.Error()
@@ -131,9 +131,9 @@ func (s *scene) fails(cause Cause, reason Reason) time.Duration {
 }
 
 // wrote checks the BMCs' log since the last look at it.
-func (s *scene) wrote(want ...Action) {
+func (s *scene) wrote(want ...Command) {
 	s.t.Helper()
-	var got []Action
+	var got []Command
 	for _, command := range s.log {
 		got = append(got, command.action)
 	}
@@ -142,15 +142,15 @@ func (s *scene) wrote(want ...Action) {
 	}
 }
 
-func (s *scene) awaitWrite(action Action) time.Duration {
+func (s *scene) awaitWrite(command Command) time.Duration {
 	s.t.Helper()
-	return s.await(string(action), func() bool { return s.stored.Flight.Action == action && s.stored.Flight.Answer == "" })
+	return s.await(string(command), func() bool { return s.stored.PendingWrite.Command == command && s.stored.PendingWrite.Answer == "" })
 }
 
 // spoil gives the next writes of one action a fate; a negative count is all of them.
-func (s *scene) spoil(action Action, count int, fate writeFate) {
+func (s *scene) spoil(command Command, count int, fate writeFate) {
 	s.nextWrite = func(write *Write) writeFate {
-		if write.Action != action || count == 0 {
+		if write.Command != command || count == 0 {
 			return writeFate{}
 		}
 		count--
@@ -199,8 +199,8 @@ func (s *scene) delete() Message       { return Delete{InstanceID: s.id()} }
 func desire(desired DesiredPower) Message { return Configure{HostFields{DesiredPower: Some(desired)}} }
 func maintenance(on bool) Message         { return Configure{HostFields{Maintenance: Some(on)}} }
 
-func allocate(tenant string, order Order) Message {
-	return Allocate{Tenant: tenant, Name: "web", Order: &order}
+func allocate(tenant string, order InstanceSpec) Message {
+	return Allocate{Tenant: tenant, Name: "web", Spec: &order}
 }
 
 // free brings the host to Ready, unless it has been registered.
@@ -216,7 +216,7 @@ func (s *scene) free() {
 func (s *scene) waiting(completion Completion) {
 	s.t.Helper()
 	s.free()
-	s.do(allocate("a", Order{Script: tenantScript, Completion: completion}))
+	s.do(allocate("a", InstanceSpec{Script: tenantScript, Completion: completion}))
 	s.reach(AssignedWaitingForProvisioningComplete)
 	s.log = nil
 }

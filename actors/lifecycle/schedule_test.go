@@ -53,7 +53,7 @@ func newSchedule(seed uint64) *schedule {
 	return s
 }
 
-func (s *schedule) readFate() (*Fault, time.Duration) {
+func (s *schedule) readFate() (*BMCError, time.Duration) {
 	if !s.chance(s.faultRate) {
 		return nil, 0
 	}
@@ -84,7 +84,7 @@ func (s *schedule) writeFate(write *Write) writeFate {
 		slow = s.upTo(write.Expires.Sub(s.now()) - bmcLatency)
 		return writeFate{lands: slow, replies: slow}
 	case 7:
-		if write.Action != StartUpdate && write.Action != EraseDrive {
+		if write.Command != StartUpdate && write.Command != EraseDrive {
 			task := pick(s, TaskDone, TaskFailed, TaskMissing)
 			return writeFate{task: task, ignored: task == TaskFailed}
 		}
@@ -169,9 +169,9 @@ func (s *schedule) beginWork() {
 	case roll < 3:
 		_ = s.reserve(pick[Reservation](s, Adopt{Tenant: tenant, Name: "web"}, GrantSlot{Update: baselineUpdate(s.anUpdate().Kind, "2")}))
 	default:
-		order := &Order{Script: pick(s, tenantScript, callingScript), Completion: pick(s, "", CompletionQuiet, CompletionPhoneHome, CompletionPhoneHome, CompletionNone)}
+		order := &InstanceSpec{Script: pick(s, tenantScript, callingScript), Completion: pick(s, "", CompletionQuiet, CompletionPhoneHome, CompletionPhoneHome, CompletionNone)}
 		order.AlwaysPXE = order.Completion != CompletionQuiet && s.chance(15)
-		_ = s.reserve(Allocate{Tenant: tenant, Name: "web", Order: order})
+		_ = s.reserve(Allocate{Tenant: tenant, Name: "web", Spec: order})
 	}
 }
 
@@ -232,7 +232,7 @@ func (s *schedule) strayMessage() {
 	case 0:
 		s.send(pick[Message](s, BootRequest{Source: strangerAddress}, BootRequest{Source: machineAddress, Peek: true}, Tick{}))
 	case 1:
-		s.send(pick[Message](s, Written{ID: 2}, Observed{Read: Read{ID: 2}, Sights: []Sight{{Reading: Reading{Power: On}}}}))
+		s.send(pick[Message](s, Written{ID: 2}, Observed{Read: Read{ID: 2}, BMCs: []BMCReading{{Reading: Reading{Power: On}}}}))
 	case 2:
 		// A request that Reeve was too busy to take.
 		s.referee.machineAsked(s.world)
@@ -295,7 +295,7 @@ func (s *schedule) comeToRest() {
 		if s.removed || host.State == Registering && host.Hardware.Of(HostTarget).NewSerial != "" {
 			return true
 		}
-		if !s.serves() || !atRest(host.State) || host.Flight.ID != 0 || host.Work.Sequence.Step != "" ||
+		if !s.serves() || !atRest(host.State) || host.PendingWrite.ID != 0 || host.StateProgress.Sequence.Step != "" ||
 			host.Tasks != nil && !s.waitsForABoot() || host.BMCRestart.Targets != 0 ||
 			!s.host.Live.ReadStartedAt.After(calmSince) || s.host.Live.Reading != 0 {
 			return false

@@ -11,12 +11,12 @@ func (h *Host) bmcTrouble() string {
 	if h.Live.Seen == PowerUnknown {
 		unsettled = "the BMC shows the power as " + cmp.Or(string(h.Live.OtherPower), "neither On nor Off")
 	}
-	return cmp.Or(h.Trouble.BMC, h.taskTrouble(), h.Work.Sequence.Fault, h.BMCRestart.Delay,
+	return cmp.Or(h.Trouble.BMC, h.taskTrouble(), h.StateProgress.Sequence.LastError, h.BMCRestart.Delay,
 		h.Live.HeldUpBy, unsettled, h.progressDetail())
 }
 
 // sequenceBudget bounds a sequence that no other deadline covers.
-func (t *turn) sequenceBudget(sequence Sequence) time.Duration {
+func (t *turn) sequenceBudget(sequence PowerSequence) time.Duration {
 	// Any sequence may meet a shutdown that somebody else has begun.
 	budget := t.env.commandBudget() + t.env.GracefulShutdownTimeout
 	if sequence.ThenOn || sequence.Step != stepOff {
@@ -29,20 +29,20 @@ func (t *turn) sequenceBudget(sequence Sequence) time.Duration {
 }
 
 // enterSequence moves to a state that is one sequence long.
-func (t *turn) enterSequence(state State, sequence Sequence) {
+func (t *turn) enterSequence(state State, sequence PowerSequence) {
 	t.enter(state, t.sequenceBudget(sequence))
-	t.Work.Sequence = sequence
+	t.StateProgress.Sequence = sequence
 }
 
 // runInTime runs a sequence against the state's deadline.
-func (t *turn) runInTime() (done bool, stuck *impasse) {
+func (t *turn) runInTime() (done bool, stuck *stepError) {
 	done, stuck = t.runSequence()
 	switch {
 	case done || stuck != nil:
 	case t.Holder() != HolderPowerManager && t.bmcStaysAway():
-		stuck = &impasse{ReasonBMC, "the host's BMC does not answer", t.bmcTrouble()}
-	case t.overdue():
-		stuck = &impasse{ReasonDeadline, "the host's power could not be switched in time", t.bmcTrouble()}
+		stuck = &stepError{ReasonBMC, "the host's BMC does not answer", t.bmcTrouble()}
+	case t.awaitDeadline():
+		stuck = &stepError{ReasonDeadline, "the host's power could not be switched in time", t.bmcTrouble()}
 	}
 	return done, stuck
 }
@@ -52,5 +52,5 @@ func (t *turn) runInTime() (done bool, stuck *impasse) {
 func (t *turn) bmcStaysAway() bool {
 	tries := t.env.PowerMaxAttempts
 	away := t.now.Sub(latest(t.Live.UnreadSince, t.StateSince))
-	return t.Live.ReadFaults >= tries && away >= time.Duration(tries)*t.env.PowerSettleTimeout
+	return t.Live.ReadErrors >= tries && away >= time.Duration(tries)*t.env.PowerSettleTimeout
 }

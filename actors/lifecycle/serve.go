@@ -16,7 +16,7 @@ func (t *turn) answerAttempt(source netip.Addr) BootAnswer {
 	if attempt.Installed && attempt.DiskBoots < maxDiskBoots {
 		attempt.DiskBoots++
 		t.seenAt(source)
-		t.tell(Event{Kind: EventSentToDisk, Message: "the OS is installed, so the machine was sent to its disk"})
+		t.emitForTenant(Event{Kind: EventSentToDisk, Message: "the OS is installed, so the machine was sent to its disk"})
 		return toDisk("the OS is installed")
 	}
 	if attempt.Installed {
@@ -25,7 +25,7 @@ func (t *turn) answerAttempt(source netip.Addr) BootAnswer {
 	switch {
 	case attempt.Serves >= t.env.MaxServes && !t.alwaysPXE():
 		t.failAttempt(ReasonServeBudget, serveBudgetMessage(attempt), "")
-	case !t.now.Before(t.Work.Deadline):
+	case !t.now.Before(t.StateProgress.Deadline):
 		t.failAttempt(ReasonDeadline, t.deadlineMessage(), "")
 	default:
 		t.chooseBootAfterServe()
@@ -34,7 +34,7 @@ func (t *turn) answerAttempt(source netip.Addr) BootAnswer {
 	return t.answerFailed()
 }
 
-func (h *Host) alwaysPXE() bool { return h.HasInstance() && h.Instance.Order.AlwaysPXE }
+func (h *Host) alwaysPXE() bool { return h.HasInstance() && h.Instance.Spec.AlwaysPXE }
 
 func serveBudgetMessage(attempt *Attempt) string {
 	message := fmt.Sprintf("the script was served %d times and the machine came back for more; ", attempt.Serves)
@@ -53,8 +53,8 @@ func (t *turn) serve(source netip.Addr) BootAnswer {
 	attempt := t.attempt()
 	attempt.Serves++
 	attempt.LastServedAt, attempt.AwaitingSince = t.now, time.Time{}
-	attempt.Standing, attempt.Reports, attempt.Installed, attempt.DiskBoots = true, 0, false, 0
-	t.clearStrikes()
+	attempt.ServeValid, attempt.Reports, attempt.Installed, attempt.DiskBoots = true, 0, false, 0
+	t.clearNoBootFailures()
 	t.Instance.NeverAsked = false
 	t.seenAt(source)
 
@@ -62,10 +62,10 @@ func (t *turn) serve(source netip.Addr) BootAnswer {
 	if t.serving() && !t.alwaysPXE() {
 		note += fmt.Sprintf(" of %d", t.env.MaxServes)
 	}
-	t.tell(Event{Kind: EventServed, Message: "the script was served: " + note})
+	t.emitForTenant(Event{Kind: EventServed, Message: "the script was served: " + note})
 	script := t.env.EraseScript
 	if t.HasInstance() {
-		script = t.Instance.Order.Script
+		script = t.Instance.Spec.Script
 	}
 	return BootAnswer{Kind: RunScript, Script: script, Token: t.BootToken, Note: note}
 }
@@ -79,14 +79,14 @@ func (t *turn) seenAt(source netip.Addr) {
 // voidServe takes away the ground for a quiet window, and starts the wait for a new boot request.
 func (t *turn) voidServe(why string) {
 	attempt := t.attempt()
-	if attempt.Standing {
+	if attempt.ServeValid {
 		attempt.AwaitingSince = t.now
-		t.tell(Event{Kind: EventServeVoid, Message: "the last serve no longer counts: " + why})
+		t.emitForTenant(Event{Kind: EventServeVoid, Message: "the last serve no longer counts: " + why})
 	}
-	attempt.Standing, attempt.Installed, attempt.PointAtDisk = false, false, false
+	attempt.ServeValid, attempt.Installed, attempt.PointAtDisk = false, false, false
 	// A restart that was meant for an installed disk now has to fetch the script.
-	if t.Work.Sequence.running() {
-		t.Work.Sequence.Boot = BootNetwork
+	if t.StateProgress.Sequence.running() {
+		t.StateProgress.Sequence.Boot = BootNetwork
 	}
 }
 

@@ -44,8 +44,8 @@ type Env struct {
 	Now time.Time
 	// Paused is the site's brake.
 	Paused bool
-	// HeardSince is the last time that Reeve turned away a request that may have been this host's.
-	HeardSince time.Time
+	// ListeningSince is the last time that Reeve turned away a request that may have been this host's.
+	ListeningSince time.Time
 	// Random makes ids and boot tokens, so outside tests it must be unpredictable.
 	Random func() uint64
 }

@@ -39,9 +39,9 @@ type Signal struct {
 // Kind names the message.
 func (m Signal) Kind() string { return string(m.What) }
 
-func (m Signal) apply(t *turn) *Refusal {
-	if refusal := t.checkBootToken(m.Token); refusal != nil {
-		return refusal
+func (m Signal) apply(t *turn) *RequestError {
+	if err := t.checkBootToken(m.Token); err != nil {
+		return err
 	}
 	if t.attempt().Serves == 0 {
 		return wrongState("this attempt's script has not been served yet")
@@ -57,9 +57,9 @@ func (m Signal) apply(t *turn) *Refusal {
 	return nil
 }
 
-func (h *Host) checkBootToken(token Secret) *Refusal {
+func (h *Host) checkBootToken(token Secret) *RequestError {
 	if h.BootToken == "" || subtle.ConstantTimeCompare([]byte(token), []byte(h.BootToken)) != 1 {
-		return &Refusal{Code: CodeStaleToken, Message: "this is not the token of the host's current attempt"}
+		return &RequestError{Code: CodeStaleToken, Message: "this is not the token of the host's current attempt"}
 	}
 	return nil
 }
@@ -77,10 +77,10 @@ func (t *turn) phonedHome(source netip.Addr) {
 	attempt.PhonedHome = true
 	t.seenAt(source)
 	if !evidence {
-		t.tell(Event{Kind: EventPhoneHome, Message: "the machine phoned home, which changes nothing here"})
+		t.emitForTenant(Event{Kind: EventPhoneHome, Message: "the machine phoned home, which changes nothing here"})
 		return
 	}
-	t.tell(Event{Kind: EventPhoneHome, Message: "the machine phoned home"})
+	t.emitForTenant(Event{Kind: EventPhoneHome, Message: "the machine phoned home"})
 	t.complete(EvidencePhoneHome)
 }
 
@@ -90,15 +90,15 @@ func (t *turn) installed() {
 		return
 	}
 	// The call proves that the script arrived, whatever doubt there was about its serve.
-	attempt.Installed, attempt.Standing = true, true
+	attempt.Installed, attempt.ServeValid = true, true
 	attempt.AwaitingSince, attempt.QuietSince = time.Time{}, t.now
-	if sequence := &t.Work.Sequence; t.State == AssignedWaitingForRebootToReady {
+	if sequence := &t.StateProgress.Sequence; t.State == AssignedWaitingForRebootToReady {
 		sequence.Boot = BootDisk
 	}
-	if t.steersBoots() && (t.BootDevice.Network != "" || t.Instance.Order.callsInstalled()) {
+	if t.steersBoots() && (t.BootDevice.Network != "" || t.Instance.Spec.callsInstalled()) {
 		t.pointNextBoot(BootDisk)
 	}
-	t.tell(Event{Kind: EventInstalled, Message: "the installer has finished"})
+	t.emitForTenant(Event{Kind: EventInstalled, Message: "the installer has finished"})
 }
 
 func (t *turn) failureReported(m Signal) {
@@ -110,7 +110,7 @@ func (t *turn) failureReported(m Signal) {
 	}
 	attempt.Reports++
 	attempt.LastError = problem
-	t.tell(Event{Kind: EventFailureReported, Message: problem, Log: log})
+	t.emitForTenant(Event{Kind: EventFailureReported, Message: problem, Log: log})
 	if t.attempting() {
 		t.voidServe("a failure was reported")
 	}
@@ -167,15 +167,15 @@ type Seed struct {
 }
 
 // Seed gives the current attempt's seed to the holder of its token.
-func (h *Host) Seed(token Secret) (Seed, *Refusal) {
-	if refusal := h.checkBootToken(token); refusal != nil {
-		return Seed{}, refusal
+func (h *Host) Seed(token Secret) (Seed, *RequestError) {
+	if err := h.checkBootToken(token); err != nil {
+		return Seed{}, err
 	}
 	if !h.HasInstance() {
 		// A wipe must phone home by itself once it is done, not because its OS has booted.
 		return Seed{InstanceID: h.Wipe.SeedID, Hostname: h.Name}, nil
 	}
 	instance := &h.Instance
-	return Seed{InstanceID: instance.Attempt.SeedID, Hostname: instance.Name, UserData: instance.Order.UserData,
-		NetworkConfig: instance.Order.NetworkConfig, PhoneHome: instance.Attempt.Completion == CompletionPhoneHome}, nil
+	return Seed{InstanceID: instance.Attempt.SeedID, Hostname: instance.Name, UserData: instance.Spec.UserData,
+		NetworkConfig: instance.Spec.NetworkConfig, PhoneHome: instance.Attempt.Completion == CompletionPhoneHome}, nil
 }

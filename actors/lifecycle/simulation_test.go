@@ -106,7 +106,7 @@ func TestSimulation(t *testing.T) {
 func readyOnFirstServe(host Host, message Message, env Env) Outcome {
 	outcome := Step(host, message, env)
 	if next := &outcome.Host; outcome.Boot.Kind == RunScript && next.State == AssignedWaitingForProvisioningComplete {
-		next.State, next.Work, next.Instance.Attempt.Armed = AssignedReady, Work{}, false
+		next.State, next.StateProgress, next.Instance.Attempt.Armed = AssignedReady, StateProgress{}, false
 		next.Instance.Evidence = EvidenceQuiet
 		if next.Instance.Attempt.Completion == CompletionPhoneHome {
 			next.Instance.Evidence = EvidencePhoneHome
@@ -121,11 +121,11 @@ func managerInPowerDown(host Host, message Message, env Env) Outcome {
 		// The manager sees a host at rest, and knows nothing of DPUs.
 		resting := host
 		resting.Spec = &Spec{BMC: host.Spec.BMC}
-		resting.State, resting.Work, resting.Queue, resting.Instance = Ready, Work{}, nil, Instance{}
-		if outcome := Step(resting, message, env); outcome.Write != nil && outcome.Write.Action == PowerOn {
+		resting.State, resting.StateProgress, resting.Queue, resting.Instance = Ready, StateProgress{}, nil, Instance{}
+		if outcome := Step(resting, message, env); outcome.Write != nil && outcome.Write.Command == PowerOn {
 			next := &outcome.Host
 			next.Spec = host.Spec
-			next.State, next.Work, next.Queue, next.Instance = host.State, host.Work, host.Queue, host.Instance
+			next.State, next.StateProgress, next.Queue, next.Instance = host.State, host.StateProgress, host.Queue, host.Instance
 			return outcome
 		}
 	}

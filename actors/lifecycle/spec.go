@@ -115,43 +115,43 @@ func (f *HostFields) DPUsOver(current []DPU) []DPUFields {
 }
 
 // with gives the spec that the fields make of this one, and all that is wrong with them.
-func (s Spec) with(fields HostFields) (*Spec, []*Refusal) {
-	var refusals refusalList
+func (s Spec) with(fields HostFields) (*Spec, []*RequestError) {
+	var errs errorList
 	if fields.MACs.Set || len(s.MACs) == 0 {
-		s.MACs = parseMACs(fields.MACs.Value, &refusals)
+		s.MACs = parseMACs(fields.MACs.Value, &errs)
 	}
-	labels, refusal := fields.LabelEdit.over(fields.Labels.or(s.Labels))
+	labels, err := fields.LabelEdit.over(fields.Labels.or(s.Labels))
 	s.Labels = labels
-	refusals.add(cmp.Or(refusal, labels.Check("labels")))
-	s.BMC = s.BMC.with("bmc", fields.BMC, &refusals)
+	errs.add(cmp.Or(err, labels.Check("labels")))
+	s.BMC = s.BMC.with("bmc", fields.BMC, &errs)
 	s.DPUs = slices.DeleteFunc(slices.Clone(s.DPUs), func(dpu DPU) bool { return slices.Contains(fields.RemoveDPUs, dpu.Name) })
 	if fields.DPUs.Set {
-		s.DPUs = parseDPUs(s.DPUs, fields.DPUsOver(s.DPUs), &refusals)
+		s.DPUs = parseDPUs(s.DPUs, fields.DPUsOver(s.DPUs), &errs)
 	}
 	if fields.BootAddresses.Set {
-		s.BootAddresses = parseBootAddresses(fields.BootAddresses.Value, &refusals)
+		s.BootAddresses = parseBootAddresses(fields.BootAddresses.Value, &errs)
 	}
 	s.UnmanagedNetwork = fields.UnmanagedNetwork.or(s.UnmanagedNetwork)
 	if fields.DesiredPower.Set {
-		refusals.add(fields.DesiredPower.Value.check())
+		errs.add(fields.DesiredPower.Value.check())
 	}
-	if len(refusals) == 0 {
-		refusals.add(s.checkDistinctBMCs())
+	if len(errs) == 0 {
+		errs.add(s.checkDistinctBMCs())
 	}
-	return &s, refusals
+	return &s, errs
 }
 
-type refusalList []*Refusal
+type errorList []*RequestError
 
-func (l *refusalList) add(refusal *Refusal) {
-	if refusal != nil {
-		*l = append(*l, refusal)
+func (l *errorList) add(err *RequestError) {
+	if err != nil {
+		*l = append(*l, err)
 	}
 }
 
-func parseMACs(texts []string, refusals *refusalList) []MAC {
+func parseMACs(texts []string, errs *errorList) []MAC {
 	if len(texts) == 0 || len(texts) > MaxMACs {
-		refusals.add(invalid("macs", fmt.Sprintf("must list 1 to %d addresses: those of the interfaces that the host boots from", MaxMACs)))
+		errs.add(invalid("macs", fmt.Sprintf("must list 1 to %d addresses: those of the interfaces that the host boots from", MaxMACs)))
 		return nil
 	}
 	macs := make([]MAC, 0, len(texts))
@@ -159,9 +159,9 @@ func parseMACs(texts []string, refusals *refusalList) []MAC {
 		mac, err := ParseMAC(text)
 		switch {
 		case err != nil:
-			refusals.add(invalid(fmt.Sprintf("macs[%d]", i), quoted(text)+" "+err.Error()))
+			errs.add(invalid(fmt.Sprintf("macs[%d]", i), quoted(text)+" "+err.Error()))
 		case slices.Contains(macs, mac):
-			refusals.add(invalid(fmt.Sprintf("macs[%d]", i), string(mac)+" is listed twice"))
+			errs.add(invalid(fmt.Sprintf("macs[%d]", i), string(mac)+" is listed twice"))
 		default:
 			macs = append(macs, mac)
 		}
@@ -169,9 +169,9 @@ func parseMACs(texts []string, refusals *refusalList) []MAC {
 	return macs
 }
 
-func parseDPUs(current []DPU, typed []DPUFields, refusals *refusalList) []DPU {
+func parseDPUs(current []DPU, typed []DPUFields, errs *errorList) []DPU {
 	if len(typed) > MaxDPUs {
-		refusals.add(invalid("dpus", fmt.Sprintf("has %d entries, and the limit is %d", len(typed), MaxDPUs)))
+		errs.add(invalid("dpus", fmt.Sprintf("has %d entries, and the limit is %d", len(typed), MaxDPUs)))
 		return nil
 	}
 	var dpus []DPU
@@ -179,14 +179,14 @@ func parseDPUs(current []DPU, typed []DPUFields, refusals *refusalList) []DPU {
 		field := fmt.Sprintf("dpus[%d]", i)
 		dpu := DPU{Name: fields.Name}
 		named := func(other DPU) bool { return other.Name == dpu.Name }
-		refusals.add(CheckName(field+".name", dpu.Name))
+		errs.add(CheckName(field+".name", dpu.Name))
 		if slices.ContainsFunc(dpus, named) {
-			refusals.add(invalid(field+".name", quoted(dpu.Name)+" is listed twice"))
+			errs.add(invalid(field+".name", quoted(dpu.Name)+" is listed twice"))
 		}
 		if known := slices.IndexFunc(current, named); known >= 0 {
 			dpu.BMC = current[known].BMC
 		}
-		dpu.BMC = dpu.BMC.with(field+".bmc", fields.BMC, refusals)
+		dpu.BMC = dpu.BMC.with(field+".bmc", fields.BMC, errs)
 		dpus = append(dpus, dpu)
 	}
 	return dpus
@@ -211,9 +211,9 @@ func nameDPUs(typed []DPUFields) []DPUFields {
 	return dpus
 }
 
-func parseBootAddresses(texts []string, refusals *refusalList) []netip.Prefix {
+func parseBootAddresses(texts []string, errs *errorList) []netip.Prefix {
 	if len(texts) > MaxBootAddresses {
-		refusals.add(invalid("bootAddresses", fmt.Sprintf("has %d entries, and the limit is %d", len(texts), MaxBootAddresses)))
+		errs.add(invalid("bootAddresses", fmt.Sprintf("has %d entries, and the limit is %d", len(texts), MaxBootAddresses)))
 		return nil
 	}
 	var prefixes []netip.Prefix
@@ -224,14 +224,14 @@ func parseBootAddresses(texts []string, refusals *refusalList) []netip.Prefix {
 			prefix, err = address.Unmap().Prefix(address.Unmap().BitLen())
 		}
 		if err != nil {
-			refusals.add(invalid(fmt.Sprintf("bootAddresses[%d]", i), quoted(text)+" is neither an IP address nor a range such as 198.51.100.0/24"))
+			errs.add(invalid(fmt.Sprintf("bootAddresses[%d]", i), quoted(text)+" is neither an IP address nor a range such as 198.51.100.0/24"))
 		}
 		prefixes = append(prefixes, prefix.Masked())
 	}
 	return prefixes
 }
 
-func (s *Spec) checkDistinctBMCs() *Refusal {
+func (s *Spec) checkDistinctBMCs() *RequestError {
 	for target := Target(1); target < s.Targets(); target++ {
 		for earlier := range target {
 			if s.Endpoint(target).sameSystem(s.Endpoint(earlier)) {

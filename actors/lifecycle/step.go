@@ -10,7 +10,7 @@ import (
 type Message interface {
 	// Kind names the message in logs and metrics.
 	Kind() string
-	apply(*turn) *Refusal
+	apply(*turn) *RequestError
 }
 
 // Outcome is the result of one turn. Its reply and effects may leave only once Host and Events
@@ -26,8 +26,8 @@ type Outcome struct {
 	Read  *Read
 	Write *Write
 
-	// Refusal is the reply to a message that changed nothing because it was not allowed.
-	Refusal *Refusal
+	// Err is the reply to a message that changed nothing because it was not allowed.
+	Err *RequestError
 	// Boot is the reply to a [BootRequest].
 	Boot BootAnswer
 }
@@ -61,8 +61,8 @@ type turn struct {
 func Step(host Host, message Message, env Env) Outcome {
 	t := &turn{Host: host, env: env, now: env.Now}
 	t.resumeClock()
-	if refusal := message.apply(t); refusal != nil {
-		return Outcome{Host: host, Refusal: refusal}
+	if err := message.apply(t); err != nil {
+		return Outcome{Host: host, Err: err}
 	}
 	if !t.removed {
 		t.advance()
@@ -77,7 +77,7 @@ func (t *turn) outcome(before *Host) Outcome {
 
 // advance runs the current state's rule, and the next one's, until the host has to wait.
 func (t *turn) advance() {
-	t.expireFlight()
+	t.expirePendingWrite()
 	for {
 		moves := t.moves
 		t.Live.Wake, t.need, t.working = time.Time{}, Query{}, false
@@ -92,8 +92,8 @@ func (t *turn) advance() {
 			break
 		}
 	}
-	if t.Flight.ID != 0 {
-		t.wait(t.Flight.Until, "the last BMC command to show", "read the BMC and decide afresh")
+	if t.PendingWrite.ID != 0 {
+		t.wait(t.PendingWrite.Until, "the last BMC command to show", "read the BMC and decide afresh")
 	}
 	t.waitForTasks()
 	t.scheduleReading()
@@ -106,7 +106,7 @@ func (t *turn) act() {
 	}
 	switch t.Holder() {
 	case HolderPowerManager:
-		if !t.takeUpWork() {
+		if !t.startWaitingWork() {
 			t.disarmUnserved()
 			t.managePower()
 			t.takeBackNetworkBoot()
@@ -131,32 +131,32 @@ func (t *turn) act() {
 
 // enter moves the host to a state, with the time that it may take there; zero is no limit.
 func (t *turn) enter(state State, limit time.Duration) {
-	work := Work{}
+	progress := StateProgress{}
 	if limit > 0 {
-		work.Deadline = t.now.Add(limit)
+		progress.Deadline = t.now.Add(limit)
 	}
-	t.enterWith(state, work)
+	t.enterWith(state, progress)
 }
 
-func (t *turn) enterWith(state State, work Work) {
+func (t *turn) enterWith(state State, progress StateProgress) {
 	from := t.State
 	if !from.mayBecome(state) {
 		panic(fmt.Sprintf("lifecycle: no transition from %s to %s", from, state))
 	}
 	took := t.now.Sub(t.StateSince)
-	t.State, t.StateSince, t.Work = state, t.now, work
+	t.State, t.StateSince, t.StateProgress = state, t.now, progress
 	t.moves++
-	t.Live.Streak, t.Live.Refusals = 0, 0
+	t.Live.Streak, t.Live.RefusedReads = 0, 0
 	if t.seen == nil {
 		t.forgetReadings()
 	}
-	t.tell(Event{Kind: EventStateChanged, From: from, Took: took,
+	t.emitForTenant(Event{Kind: EventStateChanged, From: from, Took: took,
 		Message: fmt.Sprintf("%s; the power token is with %s", state, t.Holder())})
 }
 
-// rest ends a workflow. Where it leaves the host follows from what is known, never from where the
+// finishWorkflow ends a workflow. Where it leaves the host follows from what is known, never from where the
 // workflow began, so no way back can reach Assigned/Ready without evidence.
-func (t *turn) rest() {
+func (t *turn) finishWorkflow() {
 	switch {
 	case t.Failure.Cause != "":
 		t.enter(Failed, 0)
@@ -172,10 +172,10 @@ func (t *turn) rest() {
 	}
 }
 
-// overdue says whether the state's deadline has passed, and wakes the host for it otherwise.
-func (t *turn) overdue() bool {
-	if t.now.Before(t.Work.Deadline) {
-		t.wait(t.Work.Deadline, "this to finish before its deadline", "give up and say why")
+// awaitDeadline says whether the state's deadline has passed, and wakes the host for it otherwise.
+func (t *turn) awaitDeadline() bool {
+	if t.now.Before(t.StateProgress.Deadline) {
+		t.wait(t.StateProgress.Deadline, "this to finish before its deadline", "give up and say why")
 		return false
 	}
 	return true
@@ -213,4 +213,4 @@ type Tick struct{}
 // Kind names the message.
 func (Tick) Kind() string { return "tick" }
 
-func (Tick) apply(*turn) *Refusal { return nil }
+func (Tick) apply(*turn) *RequestError { return nil }

@@ -35,7 +35,7 @@ func TestStoredFormRoundTrips(t *testing.T) {
 		// These have columns of their own.
 		status.BootToken = want.BootToken
 		instance.ID, instance.Tenant, instance.Name = want.Instance.ID, want.Instance.Tenant, want.Instance.Name
-		instance.CreatedAt, instance.Order = want.Instance.CreatedAt, want.Instance.Order
+		instance.CreatedAt, instance.Spec = want.Instance.CreatedAt, want.Instance.Spec
 		if !reflect.DeepEqual(status, want.Status) || instance != want.Instance {
 			t.Fatalf("stored as %s %s\n got %+v %+v\nwant %+v %+v", statusText, instanceText, status, instance, want.Status, want.Instance)
 		}

@@ -6,9 +6,9 @@ import (
 	"time"
 )
 
-// Task is an update or an erase that a BMC has not finished. While one may be writing, nobody
+// BMCTask is an update or an erase that a BMC has not finished. While one may be writing, nobody
 // changes the host's power, whatever state it is in.
-type Task struct {
+type BMCTask struct {
 	Target Target `json:"target"`
 	// URI is empty when the BMC named no task; a read then looks for the work.
 	URI   string    `json:"uri,omitzero"`
@@ -36,33 +36,35 @@ const (
 	phaseStarting taskPhase = "starting"
 )
 
-func (t Task) mayBeWriting() bool { return t.Phase == phaseWriting || t.Phase == phaseStarting }
-func (t Task) awaitsBoot() bool   { return !t.mayBeWriting() }
-func (t Task) missing() bool      { return t.mayBeWriting() && !t.MissingSince.IsZero() }
-func (t Task) ours() bool         { return !t.Found }
+func (t BMCTask) mayBeWriting() bool { return t.Phase == phaseWriting || t.Phase == phaseStarting }
+func (t BMCTask) awaitsBoot() bool   { return !t.mayBeWriting() }
+func (t BMCTask) missing() bool      { return t.mayBeWriting() && !t.MissingSince.IsZero() }
+func (t BMCTask) ours() bool         { return !t.Found }
 
-// Tasks is a list of tasks; the pointer is nil when there are none.
-type Tasks []Task
+// BMCTasks is a list of tasks; the pointer is nil when there are none.
+type BMCTasks []BMCTask
 
 // List gives the tasks.
-func (t *Tasks) List() []Task { return itemsOf(t) }
+func (t *BMCTasks) List() []BMCTask { return itemsOf(t) }
 
-func (t *Tasks) has(match func(Task) bool) bool { return slices.ContainsFunc(t.List(), match) }
+func (t *BMCTasks) has(match func(BMCTask) bool) bool { return slices.ContainsFunc(t.List(), match) }
 
-func (t *Tasks) with(task Task) *Tasks { return replaced(t, append(slices.Clone(t.List()), task)) }
+func (t *BMCTasks) with(task BMCTask) *BMCTasks {
+	return replaced(t, append(slices.Clone(t.List()), task))
+}
 
-func (t *Tasks) without(match func(Task) bool) *Tasks {
+func (t *BMCTasks) without(match func(BMCTask) bool) *BMCTasks {
 	return replaced(t, slices.DeleteFunc(slices.Clone(t.List()), match))
 }
 
-func (t *turn) addTask(task Task) {
+func (t *turn) addTask(task BMCTask) {
 	task.Since = t.now
 	t.Tasks = t.Tasks.with(task)
 }
 
 // followTasks moves each task on by its report, and drops those that have ended.
 func (t *turn) followTasks(reports []TaskReport) {
-	var left Tasks
+	var left BMCTasks
 	t.Live.TaskSays = ""
 	for i, task := range t.Tasks.List() {
 		var report TaskReport
@@ -84,7 +86,7 @@ func (t *turn) followTasks(reports []TaskReport) {
 	t.Tasks = replaced(t.Tasks, left)
 }
 
-func (t *turn) taskAfter(task Task, report TaskReport) Task {
+func (t *turn) taskAfter(task BMCTask, report TaskReport) BMCTask {
 	task.URI = cmp.Or(report.URI, task.URI)
 	switch report.State {
 	case TaskRunning:
@@ -96,7 +98,7 @@ func (t *turn) taskAfter(task Task, report TaskReport) Task {
 			// Work that needs no boot may read as scheduled for a moment on its way to running.
 		case task.Phase == phaseWriting && task.BootedAt.IsZero():
 			task.Phase = phaseScheduled
-			t.record(Event{Kind: EventTaskScheduled, Detail: report.Message,
+			t.emitForOperator(Event{Kind: EventTaskScheduled, Detail: report.Message,
 				Message: "the task on " + t.Spec.targetName(task.Target) + " is scheduled for the next boot"})
 		case task.Phase == phaseWriting:
 			// A job of several parts restarts the host by itself between them.
@@ -113,7 +115,7 @@ func (t *turn) taskAfter(task Task, report TaskReport) Task {
 
 // missedLongEnough ends a task that its BMC does not show. BMCs lose sight of work that goes on, so
 // that takes long, and a workflow still gives a scheduled task its boot.
-func (t *turn) missedLongEnough(task Task) bool {
+func (t *turn) missedLongEnough(task BMCTask) bool {
 	return t.now.Sub(task.MissingSince) >= t.env.unseenWorkTime() && (task.mayBeWriting() || t.workflowCause() == "")
 }
 
@@ -131,12 +133,12 @@ func (t *turn) noteBootForTasks(power PowerState) {
 	t.Tasks = replaced(t.Tasks, tasks)
 }
 
-func (t *turn) taskEnded(task Task, report TaskReport) {
+func (t *turn) taskEnded(task BMCTask, report TaskReport) {
 	message := "the task on " + t.Spec.targetName(task.Target) + " is " + string(report.State)
 	if report.State == TaskMissing {
 		message += ", and nothing has shown its progress for " + t.now.Sub(task.MissingSince).Round(time.Second).String()
 	}
-	t.record(Event{Kind: EventTaskEnded, Message: message, Detail: report.Message})
+	t.emitForOperator(Event{Kind: EventTaskEnded, Message: message, Detail: report.Message})
 	switch {
 	case t.hasSentImageTo(task.Target):
 		t.updateTaskEnded(task.Target, report)
@@ -162,18 +164,18 @@ func (t *turn) waitForTasks() {
 	}
 }
 
-func (h *Host) describeTask(task Task) string {
-	work := "an update or erase"
+func (h *Host) describeTask(task BMCTask) string {
+	progress := "an update or erase"
 	if task.Name != "" {
-		work += " (" + task.Name + ")"
+		progress += " (" + task.Name + ")"
 	}
 	switch bmc := h.Spec.bmcName(task.Target); {
 	case task.missing():
-		return bmc + " shows nothing of " + work + " that may still be running"
+		return bmc + " shows nothing of " + progress + " that may still be running"
 	case task.Phase == phaseWriting && task.ScheduledSince.IsZero():
-		return bmc + " has " + work + " that has not ended"
+		return bmc + " has " + progress + " that has not ended"
 	default:
-		return bmc + " has " + work + " that is scheduled for a boot of the host, and has not started"
+		return bmc + " has " + progress + " that is scheduled for a boot of the host, and has not started"
 	}
 }
 
@@ -187,9 +189,9 @@ func (h *Host) taskTrouble() string {
 
 // writingFirmware says whether a BMC may be writing firmware or erasing a drive right now.
 func (s *Status) writingFirmware() bool {
-	return s.Tasks.has(Task.mayBeWriting) || s.startingTask() || s.BMCRestart.activatingFirmware()
+	return s.Tasks.has(BMCTask.mayBeWriting) || s.startingTask() || s.BMCRestart.activatingFirmware()
 }
 
 func (s *Status) startingTask() bool {
-	return s.Flight.Action == StartUpdate || s.Flight.Action == EraseDrive
+	return s.PendingWrite.Command == StartUpdate || s.PendingWrite.Command == EraseDrive
 }

@@ -27,7 +27,7 @@ func (h *Host) OverdueAt(s *Settings) time.Time {
 	case AssignedWaitingForRebootToReady, AssignedRebooting, PowerCycling, ReleasingRebootingToErase:
 		budget = switchOff + switchOn
 	case AssignedWaitingForProvisioningComplete:
-		budget = cmp.Or(h.Instance.Order.Deadline, s.ProvisioningDeadline) * 3 / 4
+		budget = cmp.Or(h.Instance.Spec.Deadline, s.ProvisioningDeadline) * 3 / 4
 	case ReleasingErasing, ReleasingErasingDrives:
 		budget = s.ProvisioningDeadline * 3 / 4
 	case ReprovisioningInstallDpuOs, HostReprovisioningInstallFirmware:
@@ -39,7 +39,7 @@ func (h *Host) OverdueAt(s *Settings) time.Time {
 	case ReprovisioningPoweringOnHost, ReprovisioningWaitingForDpus, ReprovisioningRebootHost, ReprovisioningVerifyFirmwareVersions, HostReprovisioningVerifyFirmwareVersions:
 		budget = switchOn + command
 	}
-	if h.State.updating() && (h.Tasks != nil || h.Job.ChangedAt.After(h.StateSince)) {
+	if h.State.updating() && (h.Tasks != nil || h.FirmwareJob.ChangedAt.After(h.StateSince)) {
 		// Firmware that was scheduled is written in a later step, which then needs as long as the install.
 		budget = max(budget, s.StepTimeout*3/4)
 	}

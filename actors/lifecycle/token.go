@@ -51,29 +51,31 @@ func (s *Status) stateHolder() Holder {
 	return HolderNone
 }
 
-// Action is what a BMC write does.
-type Action string
+// Command is what a BMC write does.
+type Command string
 
 // The actions.
 const (
-	PowerOn     Action = "on"
-	GracefulOff Action = "graceful-off"
-	ForceOff    Action = "force-off"
-	WarmRestart Action = "restart"
-	BootNetwork Action = "boot-network"
-	BootDisk    Action = "boot-disk"
-	StartUpdate Action = "update-firmware"
-	EraseDrive  Action = "erase-drive"
-	RestartBMC  Action = "restart-bmc"
+	PowerOn     Command = "on"
+	GracefulOff Command = "graceful-off"
+	ForceOff    Command = "force-off"
+	WarmRestart Command = "restart"
+	BootNetwork Command = "boot-network"
+	BootDisk    Command = "boot-disk"
+	StartUpdate Command = "update-firmware"
+	EraseDrive  Command = "erase-drive"
+	RestartBMC  Command = "restart-bmc"
 )
 
-func (a Action) setsBootDevice() bool { return a == BootNetwork || a == BootDisk }
+func (a Command) setsBootDevice() bool { return a == BootNetwork || a == BootDisk }
 
 // interruptsFlash says whether the command would cut short firmware that is being written.
-func (a Action) interruptsFlash() bool { return a.goal() == Off || a == WarmRestart || a == RestartBMC }
+func (a Command) interruptsFlash() bool {
+	return a.goal() == Off || a == WarmRestart || a == RestartBMC
+}
 
 // goal is the reading that shows that a power command has landed.
-func (a Action) goal() PowerState {
+func (a Command) goal() PowerState {
 	switch a {
 	case PowerOn:
 		return On
@@ -86,9 +88,9 @@ func (a Action) goal() PowerState {
 // Write is a command for a BMC. Only this package can name its holder, so a Write made anywhere
 // else is permitted by no host.
 type Write struct {
-	ID     OperationID
-	Target Target
-	Action Action
+	ID      OperationID
+	Target  Target
+	Command Command
 	// Update is what StartUpdate sends, and Drive what EraseDrive erases.
 	Update *Update
 	Drive  string
@@ -105,5 +107,5 @@ func (w *Write) Holder() Holder { return w.holder }
 // Permits says whether the write comes from the token's holder and is the one on record.
 func (s *Status) Permits(w *Write) bool {
 	return w.holder != HolderNone && w.holder == s.Holder() &&
-		s.Flight.ID == w.ID && s.Flight.Action == w.Action && s.Flight.Answer == unanswered
+		s.PendingWrite.ID == w.ID && s.PendingWrite.Command == w.Command && s.PendingWrite.Answer == unanswered
 }

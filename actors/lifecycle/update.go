@@ -53,7 +53,7 @@ type Update struct {
 func (u *Update) offered() bool { return u.Rollout.Baseline != "" && !u.Slot }
 
 // Check accepts what can be judged without a host.
-func (u *Update) Check() *Refusal {
+func (u *Update) Check() *RequestError {
 	if u.Kind != UpdateDPUs && u.Kind != UpdateHost {
 		return invalid("kind", quoted(string(u.Kind))+" is neither dpu nor host")
 	}
@@ -81,7 +81,7 @@ func (u *Update) Check() *Refusal {
 }
 
 // checkDestinations allows a path without its first slash, which is how BlueField's BMC is commonly given it.
-func checkDestinations(paths []string) *Refusal {
+func checkDestinations(paths []string) *RequestError {
 	if len(paths) > MaxDestinations {
 		return invalid("targets", fmt.Sprintf("has %d entries, and the limit is %d", len(paths), MaxDestinations))
 	}
@@ -140,8 +140,8 @@ func (u *Update) describe() string {
 
 // Comparison is how a host's firmware stands against an update.
 type Comparison struct {
-	// Refusal says why the update cannot work on this host.
-	Refusal *Refusal
+	// Err says why the update cannot work on this host.
+	Err *RequestError
 	// Unread says why a BMC could not be asked.
 	Unread string
 	// Differences gives expected and actual, for each component that runs another version.
@@ -155,36 +155,36 @@ type Comparison struct {
 }
 
 // Compare judges sights, indexed by [Target], that were read with the update's components.
-func (u *Update) Compare(spec *Spec, sights []Sight) Comparison {
+func (u *Update) Compare(spec *Spec, readings []BMCReading) Comparison {
 	result := Comparison{OfBMC: true}
 	if u.Kind == UpdateDPUs && len(spec.DPUs) == 0 {
-		result.Refusal = invalid("kind", "the host has no DPUs; register them first, or use kind host")
+		result.Err = invalid("kind", "the host has no DPUs; register them first, or use kind host")
 	}
 	for _, target := range u.Targets(spec) {
 		name := spec.targetName(target)
-		if int(target) >= len(sights) {
+		if int(target) >= len(readings) {
 			result.Unread = name + " has not been read"
 			continue
 		}
-		sight := sights[target]
-		if sight.Fault != nil {
-			result.Unread = name + ": " + sight.Fault.text()
+		bmc := readings[target]
+		if bmc.Err != nil {
+			result.Unread = name + ": " + bmc.Err.text()
 			continue
 		}
-		result.OfBMC = result.OfBMC && sight.Inventory.OfBMC
-		result.Updating = result.Updating || sight.Inventory.Updating
-		if sight.Inventory.Obstacle != "" {
-			result.Refusal = invalid("imageUri", name+": "+Printable(sight.Inventory.Obstacle, maxMessageBytes))
-			if sight.Inventory.OfTargets {
-				result.Refusal.Field = "targets"
+		result.OfBMC = result.OfBMC && bmc.Inventory.OfBMC
+		result.Updating = result.Updating || bmc.Inventory.Updating
+		if bmc.Inventory.Obstacle != "" {
+			result.Err = invalid("imageUri", name+": "+Printable(bmc.Inventory.Obstacle, maxMessageBytes))
+			if bmc.Inventory.OfTargets {
+				result.Err.Field = "targets"
 			}
 		}
 		for _, component := range u.Components() {
-			running, known := sight.Inventory.Versions[component]
+			running, known := bmc.Inventory.Versions[component]
 			if !known {
 				running = "nothing"
-				result.Refusal = invalid("versions", fmt.Sprintf("%s has no component %s; it has: %s",
-					name, quoted(component), Printable(strings.Join(sight.Inventory.Known, ", "), maxMessageBytes)))
+				result.Err = invalid("versions", fmt.Sprintf("%s has no component %s; it has: %s",
+					name, quoted(component), Printable(strings.Join(bmc.Inventory.Known, ", "), maxMessageBytes)))
 			}
 			if !known || running != u.Versions[component] {
 				result.Differing = result.Differing.with(target)

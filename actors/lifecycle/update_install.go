@@ -7,7 +7,7 @@ import (
 
 // install sends the image, follows the writing to its end, and then starts whatever activates it.
 func (t *turn) install() {
-	job := &t.Job
+	job := &t.FirmwareJob
 	if job.Update.Staged {
 		t.beginColdCycle()
 		return
@@ -22,17 +22,17 @@ func (t *turn) install() {
 	need := t.need
 	need.Firmware = need.Firmware || job.Unseen
 	need.DPUs = job.Update.Kind == UpdateDPUs
-	seen := t.look(need)
+	seen := t.requestReading(need)
 	targets := job.Update.Targets(t.Spec)
 	next := slices.IndexFunc(targets, func(target Target) bool { return !job.Started.has(target) })
 	switch {
 	case job.Error != "":
 	case next >= 0:
 		t.sendImage(targets[next], seen)
-	case seen == nil || t.Live.Steady < steadyReadings || t.componentMayBeUpdating() || !t.nothingIsWritten():
+	case seen == nil || t.Live.Steady < steadyReadings || t.componentMayBeUpdating() || !t.confirmNothingIsWritten():
 	case job.RestartBMCs != 0:
 		t.beginBMCRestart(job.RestartBMCs)
-	case job.leavesPowerAlone() && !t.Tasks.has(Task.ours):
+	case job.leavesPowerAlone() && !t.Tasks.has(BMCTask.ours):
 		t.enter(t.steps().verify, t.env.StepTimeout)
 	default:
 		t.beginColdCycle()
@@ -42,11 +42,11 @@ func (t *turn) install() {
 // componentMayBeUpdating asks the inventory about work that has shown nowhere else. After a task's own
 // end it is not asked, since a staged image may read Updating until it is activated.
 func (t *turn) componentMayBeUpdating() bool {
-	if !t.Job.Unseen {
+	if !t.FirmwareJob.Unseen {
 		return false
 	}
 	t.Live.NeedsActivity = true
-	comparison, read := t.compare()
+	comparison, read := t.readVersions()
 	if read && comparison.Updating {
 		t.Live.HeldUpBy = "the firmware inventory still reads Updating"
 	}
@@ -55,36 +55,36 @@ func (t *turn) componentMayBeUpdating() bool {
 
 // checkBeforeInstall says whether the image may be sent.
 func (t *turn) checkBeforeInstall() bool {
-	comparison, read := t.compare()
-	switch refusal := t.refusalOfTargets(); {
-	case refusal != "":
-		t.giveUp(ReasonBMC, "the firmware could not be read", refusal)
+	comparison, read := t.readVersions()
+	switch err := t.refusalOfTargets(); {
+	case err != "":
+		t.failWorkflow(ReasonBMC, "the firmware could not be read", err)
 	case !read || t.writingFirmware():
 		t.wait(time.Time{}, "the BMCs to list their firmware", "send the image")
-	case comparison.Refusal != nil:
-		t.giveUp(ReasonUpdate, "the firmware update does not fit this host", comparison.Refusal.Error())
-	case comparison.Differing == 0 && t.Job.Update.Rollout.Baseline != "" && !t.HasInstance():
+	case comparison.Err != nil:
+		t.failWorkflow(ReasonUpdate, "the firmware update does not fit this host", comparison.Err.Error())
+	case comparison.Differing == 0 && t.FirmwareJob.Update.Rollout.Baseline != "" && !t.HasInstance():
 		t.finishUpdate()
-	case !t.nothingIsWritten():
+	case !t.confirmNothingIsWritten():
 	default:
 		t.noteEarlierWork()
-		t.Job.Checked, t.Job.Outdated, t.Job.OfBMC = true, comparison.Differing, comparison.OfBMC
+		t.FirmwareJob.Checked, t.FirmwareJob.Outdated, t.FirmwareJob.OfBMC = true, comparison.Differing, comparison.OfBMC
 		return true
 	}
 	return false
 }
 
 func (t *turn) noteEarlierWork() {
-	for target, sight := range t.seen.Sights {
-		for _, report := range sight.Activity {
-			t.Job.Earlier = t.Job.Earlier.with(Task{Target: Target(target), URI: report.URI})
+	for target, bmc := range t.seen.BMCs {
+		for _, report := range bmc.Activity {
+			t.FirmwareJob.Earlier = t.FirmwareJob.Earlier.with(BMCTask{Target: Target(target), URI: report.URI})
 		}
 	}
 }
 
 // refusalOfTargets gives the words of a BMC that takes the image, and turns down every reading.
 func (t *turn) refusalOfTargets() string {
-	for _, target := range append(t.Job.Update.Targets(t.Spec), HostTarget) {
+	for _, target := range append(t.FirmwareJob.Update.Targets(t.Spec), HostTarget) {
 		if t.refusesForGood(target) {
 			return t.bmcTroubleOf(target).Message
 		}
@@ -93,39 +93,39 @@ func (t *turn) refusalOfTargets() string {
 }
 
 func (t *turn) sendImage(target Target, seen *Observed) {
-	job := &t.Job
+	job := &t.FirmwareJob
 	switch {
 	case t.refusesForGood(target):
 		job.Error = t.bmcTroubleOf(target).Message
 		t.moves++
 	case seen == nil:
-	case seen.Sights[target].Fault != nil:
-		t.Live.HeldUpBy = t.Spec.targetName(target) + ": " + seen.Sights[target].Fault.text()
+	case seen.BMCs[target].Err != nil:
+		t.Live.HeldUpBy = t.Spec.targetName(target) + ": " + seen.BMCs[target].Err.text()
 	case t.send(target, StartUpdate):
 		t.write.Update, job.Started = job.Update, job.Started.with(target)
 		// An operator's word was about earlier work, and must not cover this.
-		t.Forgotten = t.Forgotten.without(func(task Task) bool { return task.Target == target && task.URI == "" })
+		t.Forgotten = t.Forgotten.without(func(task BMCTask) bool { return task.Target == target && task.URI == "" })
 	}
 }
 
-func (t *turn) updateAnswered(target Target, fault *Fault) {
+func (t *turn) updateAnswered(target Target, bmcErr *BMCError) {
 	switch {
-	case fault == nil || fault.Unanswered:
-	case fault.harmless():
-		t.Job.Started = t.Job.Started.without(target)
+	case bmcErr == nil || bmcErr.Unanswered:
+	case bmcErr.harmless():
+		t.FirmwareJob.Started = t.FirmwareJob.Started.without(target)
 	default:
-		t.Job.Error = t.Spec.targetName(target) + " refused the update: " + fault.text()
+		t.FirmwareJob.Error = t.Spec.targetName(target) + " refused the update: " + bmcErr.text()
 	}
 }
 
 // hasSentImageTo says whether the running update has given a BMC something to write.
 func (h *Host) hasSentImageTo(target Target) bool {
-	return h.State.updating() && slices.Contains(h.Job.Update.Targets(h.Spec), target) &&
-		(h.Job.Started.has(target) || h.Job.Update.Staged)
+	return h.State.updating() && slices.Contains(h.FirmwareJob.Update.Targets(h.Spec), target) &&
+		(h.FirmwareJob.Started.has(target) || h.FirmwareJob.Update.Staged)
 }
 
 func (t *turn) updateTaskEnded(target Target, report TaskReport) {
-	job := &t.Job
+	job := &t.FirmwareJob
 	// A BMC may go on to the next part, or restart itself, moments after a task's end.
 	job.ChangedAt, t.Live.Steady = t.now, 0
 	// The boot goes on from here, or begins again, and the check needs its time after that.
@@ -148,16 +148,16 @@ func (t *turn) updateTaskEnded(target Target, report TaskReport) {
 
 // endTasksByVersion takes a version that has come to run as the end of a task that its BMC has lost.
 func (t *turn) endTasksByVersion() {
-	if !t.Tasks.has(Task.missing) {
+	if !t.Tasks.has(BMCTask.missing) {
 		return
 	}
-	comparison, read := t.compare()
+	comparison, read := t.readVersions()
 	if !read {
 		return
 	}
-	ended := func(task Task) bool {
+	ended := func(task BMCTask) bool {
 		return task.missing() && t.now.Sub(task.MissingSince) >= t.env.PowerSettleTimeout &&
-			t.Job.Outdated.has(task.Target) && !comparison.Differing.has(task.Target)
+			t.FirmwareJob.Outdated.has(task.Target) && !comparison.Differing.has(task.Target)
 	}
 	for _, task := range t.Tasks.List() {
 		if ended(task) {
@@ -169,7 +169,7 @@ func (t *turn) endTasksByVersion() {
 
 // leaveTimeForUnseenWork keeps a long upload or flash from using up the wait for work that does not show.
 func (t *turn) leaveTimeForUnseenWork() {
-	since := t.Job.ActivityUnreadSince
+	since := t.FirmwareJob.ActivityUnreadSince
 	for _, task := range t.Tasks.List() {
 		if task.missing() {
 			since = latest(since, task.MissingSince)
@@ -180,14 +180,14 @@ func (t *turn) leaveTimeForUnseenWork() {
 
 // extendStep moves the deadline out, but gives no step more than twice its time.
 func (t *turn) extendStep(needed time.Time) {
-	t.Work.Deadline = latest(t.Work.Deadline, earliest(needed, t.StateSince.Add(2*t.env.StepTimeout)))
+	t.StateProgress.Deadline = latest(t.StateProgress.Deadline, earliest(needed, t.StateSince.Add(2*t.env.StepTimeout)))
 }
 
 // beginBMCRestart activates firmware by a restart of its BMCs, which gets a step's time of its own.
 func (t *turn) beginBMCRestart(targets TargetSet) {
 	t.BMCRestart = BMCRestart{Targets: targets}
-	t.Job.RestartBMCs, t.Job.Restarted = 0, t.Job.Restarted|targets
-	t.Work.Deadline = t.now.Add(t.env.StepTimeout)
+	t.FirmwareJob.RestartBMCs, t.FirmwareJob.Restarted = 0, t.FirmwareJob.Restarted|targets
+	t.StateProgress.Deadline = t.now.Add(t.env.StepTimeout)
 	t.moves++
 }
 
@@ -195,8 +195,8 @@ func (t *turn) activateByBMCRestart() {
 	done, stuck := t.restartBMCs()
 	switch {
 	case stuck != nil:
-		t.giveUp(stuck.reason, "the firmware is written, and needs a restart of its BMC", stuck.full())
+		t.failWorkflow(stuck.reason, "the firmware is written, and needs a restart of its BMC", stuck.full())
 	case done:
-		t.Job.ChangedAt, t.Work.Deadline = t.now, t.now.Add(t.env.StepTimeout)
+		t.FirmwareJob.ChangedAt, t.StateProgress.Deadline = t.now, t.now.Add(t.env.StepTimeout)
 	}
 }

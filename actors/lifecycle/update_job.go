@@ -2,8 +2,8 @@ package lifecycle
 
 import "time"
 
-// Job is the progress of the running update, or of the one that failed.
-type Job struct {
+// FirmwareJob is the progress of the running update, or of the one that failed.
+type FirmwareJob struct {
 	Update *Update `json:"update,omitzero"`
 	// Reinstall arms an attempt afterwards, because the tenant's request asked for one.
 	Reinstall bool `json:"reinstall,omitzero"`
@@ -19,7 +19,7 @@ type Job struct {
 	Outdated  TargetSet `json:"outdated,omitzero"`
 	WithoutOS TargetSet `json:"withoutOs,omitzero"`
 	// Earlier is the work that the BMCs listed, which is no part of the update.
-	Earlier *Tasks `json:"earlier,omitzero"`
+	Earlier *BMCTasks `json:"earlier,omitzero"`
 
 	// Writing the image.
 
@@ -53,4 +53,4 @@ type Job struct {
 }
 
 // leavesPowerAlone says that a cold cycle of the host would activate nothing.
-func (j *Job) leavesPowerAlone() bool { return j.OfBMC && !j.NeedsColdCycle }
+func (j *FirmwareJob) leavesPowerAlone() bool { return j.OfBMC && !j.NeedsColdCycle }

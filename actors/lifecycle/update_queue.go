@@ -22,7 +22,7 @@ func (t *turn) setQueue(queue UpdateQueue) { t.Queue = replaced(t.Queue, queue) 
 // about to.
 func (h *Host) RolloutSlot() string {
 	if h.State.updating() {
-		return h.Job.Update.Rollout.Baseline
+		return h.FirmwareJob.Update.Rollout.Baseline
 	}
 	for _, update := range h.Queue.List() {
 		if update.Slot {
@@ -39,10 +39,10 @@ type Reprovision struct{ Update *Update }
 // Kind names the message.
 func (Reprovision) Kind() string { return "reprovision" }
 
-func (m Reprovision) apply(t *turn) *Refusal {
-	t.takeUpInstance()
-	if refusal := t.checkUpdate(m.Update); refusal != nil {
-		return refusal
+func (m Reprovision) apply(t *turn) *RequestError {
+	t.startReservedInstance()
+	if err := t.checkUpdate(m.Update); err != nil {
+		return err
 	}
 	askedAgain := t.State == Failed && t.Failure.Cause == ReprovisioningFailed
 	switch {
@@ -60,15 +60,15 @@ func (m Reprovision) apply(t *turn) *Refusal {
 	return t.enqueue(m.Update)
 }
 
-func (t *turn) checkUpdate(update *Update) *Refusal {
-	if refusal := update.Check(); refusal != nil {
-		return refusal
+func (t *turn) checkUpdate(update *Update) *RequestError {
+	if err := update.Check(); err != nil {
+		return err
 	}
-	return update.Compare(t.Spec, nil).Refusal
+	return update.Compare(t.Spec, nil).Err
 }
 
-func (t *turn) enqueue(update *Update) *Refusal {
-	if t.State.updating() && t.Job.Update.Same(update) {
+func (t *turn) enqueue(update *Update) *RequestError {
+	if t.State.updating() && t.FirmwareJob.Update.Same(update) {
 		return nil
 	}
 	for _, queued := range t.Queue.List() {
@@ -88,7 +88,7 @@ func (t *turn) enqueue(update *Update) *Refusal {
 		return wrongState(fmt.Sprintf("the host has %d updates pending, which is the limit", MaxQueuedUpdates))
 	}
 	t.setQueue(append(queue, update))
-	t.tell(Event{Kind: EventUpdateQueued, Message: "a firmware update is pending", Detail: update.describe()})
+	t.emitForTenant(Event{Kind: EventUpdateQueued, Message: "a firmware update is pending", Detail: update.describe()})
 	return nil
 }
 
@@ -100,9 +100,9 @@ func (GrantSlot) Kind() string { return "grant-slot" }
 
 func (GrantSlot) reservable() {}
 
-func (m GrantSlot) apply(t *turn) *Refusal {
-	if refusal := t.checkUpdate(m.Update); refusal != nil {
-		return refusal
+func (m GrantSlot) apply(t *turn) *RequestError {
+	if err := t.checkUpdate(m.Update); err != nil {
+		return err
 	}
 	if availability := t.Availability(); availability != Free {
 		return wrongState("the host is not free: " + string(availability))
@@ -118,7 +118,7 @@ type WithdrawUpdates struct{ Baseline string }
 // Kind names the message.
 func (WithdrawUpdates) Kind() string { return "withdraw-updates" }
 
-func (m WithdrawUpdates) apply(t *turn) *Refusal {
+func (m WithdrawUpdates) apply(t *turn) *RequestError {
 	var kept, withdrawn UpdateQueue
 	for _, update := range t.Queue.List() {
 		if update.Begun || m.Baseline != "" && update.Rollout.Baseline != m.Baseline {
@@ -129,7 +129,7 @@ func (m WithdrawUpdates) apply(t *turn) *Refusal {
 	}
 	t.setQueue(kept)
 	for _, update := range withdrawn {
-		t.tell(Event{Kind: EventUpdateWithdrawn, Message: "a pending firmware update was withdrawn", Detail: update.describe()})
+		t.emitForTenant(Event{Kind: EventUpdateWithdrawn, Message: "a pending firmware update was withdrawn", Detail: update.describe()})
 	}
 	return nil
 }

@@ -6,28 +6,28 @@ import (
 	"time"
 )
 
-// compare reads the running versions.
-func (t *turn) compare() (Comparison, bool) {
-	update := t.Job.Update
-	seen := t.look(Query{DPUs: update.Kind == UpdateDPUs, Firmware: true})
+// readVersions reads the running versions.
+func (t *turn) readVersions() (Comparison, bool) {
+	update := t.FirmwareJob.Update
+	seen := t.requestReading(Query{DPUs: update.Kind == UpdateDPUs, Firmware: true})
 	if seen == nil {
 		return Comparison{}, false
 	}
-	comparison := update.Compare(t.Spec, seen.Sights)
+	comparison := update.Compare(t.Spec, seen.BMCs)
 	t.Live.HeldUpBy = comparison.Unread
 	return comparison, comparison.Unread == ""
 }
 
 // verify ends the update on the running versions, once whatever was scheduled for this boot is written.
 func (t *turn) verify() {
-	job := &t.Job
+	job := &t.FirmwareJob
 	if job.Verified {
 		t.finishUpdate()
 		return
 	}
 	t.endTasksByVersion()
 	if t.writingFirmware() || job.Error != "" {
-		t.look(t.need)
+		t.requestReading(t.need)
 		t.wait(time.Time{}, "the BMCs to write the firmware during this boot", "check the versions")
 		return
 	}
@@ -35,12 +35,12 @@ func (t *turn) verify() {
 		t.beginBMCRestart(job.RestartBMCs &^ job.Restarted)
 		return
 	}
-	comparison, read := t.compare()
+	comparison, read := t.readVersions()
 	patience := t.verifyPatience()
-	switch refusal := t.refusalOfTargets(); {
-	case refusal != "" && !job.OfBMC: // A BMC may turn logins down for a while after its own update.
-		t.giveUp(ReasonBMC, "the firmware versions could not be read", refusal)
-	case read && comparison.Differing == 0 && !t.Tasks.has(Task.ours):
+	switch err := t.refusalOfTargets(); {
+	case err != "" && !job.OfBMC: // A BMC may turn logins down for a while after its own update.
+		t.failWorkflow(ReasonBMC, "the firmware versions could not be read", err)
+	case read && comparison.Differing == 0 && !t.Tasks.has(BMCTask.ours):
 		t.verified()
 	case !read || t.now.Before(patience) || t.Live.Steady < steadyReadings:
 		t.wait(patience, "the new firmware versions to run", "activate it once more, or fail with expected and actual")
@@ -53,56 +53,56 @@ func (t *turn) verify() {
 // new version only well into the boot, and some is written during POST with nothing to show for it.
 // So a host that may still be in its firmware is not cycled again for a long time.
 func (t *turn) verifyPatience() time.Time {
-	job := &t.Job
+	job := &t.FirmwareJob
 	since := latest(latest(t.StateSince, t.Live.CameOnAt), job.ChangedAt)
-	booted := job.Booted || t.Progress.Stage == ProgressRunning
+	booted := job.Booted || t.BootProgress.Stage == ProgressRunning
 	mayCycle := job.ColdCycles < maxColdCycles && !booted
-	if t.State == HostReprovisioningVerifyFirmwareVersions && !job.leavesPowerAlone() && (mayCycle || t.Progress.Stage == ProgressPOST) {
+	if t.State == HostReprovisioningVerifyFirmwareVersions && !job.leavesPowerAlone() && (mayCycle || t.BootProgress.Stage == ProgressPOST) {
 		return since.Add(t.env.StepTimeout / 2)
 	}
 	return since.Add(min(t.env.PowerSettleTimeout, t.env.StepTimeout/2))
 }
 
 func (t *turn) verified() {
-	job := &t.Job
+	job := &t.FirmwareJob
 	switch {
 	case t.State == ReprovisioningVerifyFirmwareVersions && job.ColdCycles > 0:
 		t.enter(ReprovisioningRebootHost, t.env.StepTimeout)
 	case job.BootedWithoutDPUs:
-		job.Verified, t.Work.Deadline = true, t.now.Add(t.env.StepTimeout)
+		job.Verified, t.StateProgress.Deadline = true, t.now.Add(t.env.StepTimeout)
 		t.moves++
 	default:
 		t.finishUpdate()
 		return
 	}
-	t.Work.Sequence = warmRestart(t.restingBoot())
+	t.StateProgress.Sequence = warmRestart(t.restingBoot())
 }
 
 // mismatched tries what is left to try, after a look that shows no firmware being written.
 func (t *turn) mismatched(comparison Comparison) {
-	job := &t.Job
+	job := &t.FirmwareJob
 	differences := strings.Join(comparison.Differences, "; ")
-	scheduled := t.Tasks.has(Task.ours)
+	scheduled := t.Tasks.has(BMCTask.ours)
 	t.need.AllFirmware = true
 	switch unrestarted := comparison.Differing &^ job.Restarted; {
-	case t.look(t.need) == nil:
+	case t.requestReading(t.need) == nil:
 		t.Live.NeedsActivity = true
-	case !t.nothingIsWritten():
+	case !t.confirmNothingIsWritten():
 	case job.Unsure&comparison.Differing != 0 && !job.Resent && !scheduled:
 		// The command whose answer was lost never arrived.
 		job.Started, job.Resent = ^(job.Unsure & comparison.Differing), true
 		job.ColdCycles, job.Restarted = 0, 0
 		t.enter(t.steps().install, t.env.StepTimeout)
 	case job.leavesPowerAlone() && unrestarted != 0 && !scheduled:
-		t.record(Event{Kind: EventProblem, Message: "the new firmware is not running; restarting the BMC", Detail: differences})
+		t.emitForOperator(Event{Kind: EventProblem, Message: "the new firmware is not running; restarting the BMC", Detail: differences})
 		t.beginBMCRestart(unrestarted)
 	case job.ColdCycles < maxColdCycles && (scheduled || !job.leavesPowerAlone()):
-		t.record(Event{Kind: EventProblem, Message: "the new firmware is not running; one more cold cycle", Detail: differences})
+		t.emitForOperator(Event{Kind: EventProblem, Message: "the new firmware is not running; one more cold cycle", Detail: differences})
 		t.beginColdCycle()
 	case scheduled:
-		t.giveUp(ReasonUpdate, "the firmware was not written", t.taskTrouble())
+		t.failWorkflow(ReasonUpdate, "the firmware was not written", t.taskTrouble())
 	default:
-		t.giveUp(ReasonVersion, "the new firmware is not running: "+Printable(differences, maxMessageBytes), t.listedFirmware(comparison.Differing))
+		t.failWorkflow(ReasonVersion, "the new firmware is not running: "+Printable(differences, maxMessageBytes), t.listedFirmware(comparison.Differing))
 	}
 }
 
@@ -110,14 +110,14 @@ func (t *turn) mismatched(comparison Comparison) {
 // version may sit in a spare slot, or under another name.
 func (t *turn) listedFirmware(targets TargetSet) string {
 	var lists []string
-	for i, sight := range t.seen.Sights {
-		if !targets.has(Target(i)) || len(sight.Components) == 0 {
+	for i, bmc := range t.seen.BMCs {
+		if !targets.has(Target(i)) || len(bmc.Components) == 0 {
 			continue
 		}
 		var related, others []string
-		for _, component := range sight.Components {
+		for _, component := range bmc.Components {
 			entry := strings.TrimSpace(component.ID + " " + component.Version)
-			if t.Job.Update.concerns(component) {
+			if t.FirmwareJob.Update.concerns(component) {
 				related = append(related, entry)
 			} else {
 				others = append(others, entry)

@@ -44,7 +44,7 @@ type world struct {
 
 	// host is the actor's copy, and stored the row.
 	host, stored Host
-	standing     *StandingAnswer
+	standing     *CachedBootAnswer
 	removed      bool
 	paused       bool
 	refusedAt    time.Time
@@ -83,7 +83,7 @@ func newWorld(seed uint64) *world {
 func (w *world) now() time.Time { return dawn.Add(w.clock) }
 
 func (w *world) env() Env {
-	return Env{Settings: &w.Settings, Now: w.now(), Paused: w.paused, HeardSince: w.refusedAt, Random: w.uint64}
+	return Env{Settings: &w.Settings, Now: w.now(), Paused: w.paused, ListeningSince: w.refusedAt, Random: w.uint64}
 }
 
 func (w *world) after(delay time.Duration, do func()) {
@@ -128,9 +128,9 @@ func (w *world) enrol(fields HostFields) {
 	for i := range w.dpus {
 		fields.DPUs = Some(append(fields.DPUs.Value, DPUFields{BMC: EndpointFields{Address: Some(fmt.Sprintf("192.0.2.%d", 11+i))}}))
 	}
-	outcome, refusals := Register("n1", fields, w.now())
-	if len(refusals) > 0 {
-		panic(refusals[0])
+	outcome, errs := Register("n1", fields, w.now())
+	if len(errs) > 0 {
+		panic(errs[0])
 	}
 	w.host, w.stored = outcome.Host, outcome.Host
 	_, _ = w.deliver(Loaded{})
@@ -145,9 +145,9 @@ func (w *world) deliver(message Message) (BootAnswer, error) {
 	outcome := w.step(w.host, message, w.env())
 	w.referee.checkTurn(w, &outcome)
 	w.checkStanding(message, outcome.Boot)
-	if outcome.Refusal != nil {
+	if outcome.Err != nil {
 		line.result = "refused"
-		return BootAnswer{}, outcome.Refusal
+		return BootAnswer{}, outcome.Err
 	}
 	fate, away := committed, time.Duration(0)
 	if outcome.Changed && w.nextCommit != nil {
@@ -163,10 +163,10 @@ func (w *world) deliver(message Message) (BootAnswer, error) {
 	}
 	w.host, line.result = outcome.Host, string(outcome.Boot.Kind)
 	if !w.standing.Holds(w.paused) {
-		w.standing = Standing(&w.host, w.env())
+		w.standing = CacheBootAnswer(&w.host, w.env())
 	}
 	if outcome.Write != nil {
-		line.result = string(outcome.Write.Action)
+		line.result = string(outcome.Write.Command)
 		w.referee.checkWrite(w, message, outcome.Write)
 		w.startWrite(outcome.Write)
 	}
@@ -179,9 +179,9 @@ func (w *world) deliver(message Message) (BootAnswer, error) {
 // checkStanding holds the answer that the fleet would give without a turn to the one that the turn gave.
 func (w *world) checkStanding(message Message, answer BootAnswer) {
 	request, isBoot := message.(BootRequest)
-	if standing, stands := w.standing.For(w.host.Name, request.Source, w.paused); isBoot && stands {
-		promise(5, standing == answer || request.Peek && standing.Kind == answer.Kind, "a standing boot answer differs from the rules' own")
-		promise(4, standing.Kind != RunScript && standing.Kind != RunOverride, "a script would leave without its serve being stored")
+	if cached, stands := w.standing.For(w.host.Name, request.Source, w.paused); isBoot && stands {
+		promise(5, cached == answer || request.Peek && cached.Kind == answer.Kind, "a standing boot answer differs from the rules' own")
+		promise(4, cached.Kind != RunScript && cached.Kind != RunOverride, "a script would leave without its serve being stored")
 	}
 }
 
@@ -205,9 +205,9 @@ func (w *world) store(message Message, outcome *Outcome) {
 func (w *world) reserve(reservation Reservation) error {
 	line := w.note("reserve " + reservation.Kind())
 	outcome := Reserve(w.stored, reservation, w.env())
-	if outcome.Refusal != nil {
+	if outcome.Err != nil {
 		line.result = "refused"
-		return outcome.Refusal
+		return outcome.Err
 	}
 	w.store(reservation, &outcome)
 	live := w.host.Live

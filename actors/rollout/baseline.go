@@ -28,8 +28,8 @@ type Baseline struct {
 }
 
 // Check accepts what can be judged of a baseline on its own.
-func (b *Baseline) Check() *lifecycle.Refusal {
-	for _, refusal := range []*lifecycle.Refusal{lifecycle.CheckName("name", b.Name), b.Firmware.Check(), b.Selector.Check("selector"),
+func (b *Baseline) Check() *lifecycle.RequestError {
+	for _, refusal := range []*lifecycle.RequestError{lifecycle.CheckName("name", b.Name), b.Firmware.Check(), b.Selector.Check("selector"),
 		checkCount("maxConcurrent", b.MaxConcurrent), checkCount("maxFailures", b.MaxFailures)} {
 		if refusal != nil {
 			return refusal
@@ -38,9 +38,9 @@ func (b *Baseline) Check() *lifecycle.Refusal {
 	return nil
 }
 
-func checkCount(field string, count int) *lifecycle.Refusal {
+func checkCount(field string, count int) *lifecycle.RequestError {
 	if count < 1 || count > MaxSlots {
-		return &lifecycle.Refusal{Code: lifecycle.CodeInvalid, Field: field, Message: fmt.Sprintf("must be from 1 to %d", MaxSlots)}
+		return &lifecycle.RequestError{Code: lifecycle.CodeInvalid, Field: field, Message: fmt.Sprintf("must be from 1 to %d", MaxSlots)}
 	}
 	return nil
 }

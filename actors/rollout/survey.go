@@ -35,8 +35,8 @@ func standingOf(host string, comparison lifecycle.Comparison, err error) Standin
 	switch {
 	case err != nil:
 		return Standing{host, Unread, err.Error()}
-	case comparison.Refusal != nil:
-		return Standing{host, Unsuitable, comparison.Refusal.Message}
+	case comparison.Err != nil:
+		return Standing{host, Unsuitable, comparison.Err.Message}
 	case comparison.Unread != "":
 		return Standing{host, Unread, comparison.Unread}
 	case len(comparison.Differences) > 0:

@@ -44,7 +44,7 @@ type request struct {
 // response is an answer whose error is spelled out, because gob cannot carry one.
 type response struct {
 	Answer  actors.Answer
-	Refusal *lifecycle.Refusal
+	Refusal *lifecycle.RequestError
 	Failure string
 }
 
@@ -57,7 +57,7 @@ func responseTo(answer actors.Answer) response {
 	if answer.Err == nil {
 		return response{Answer: answer}
 	}
-	if refusal, ok := errors.AsType[*lifecycle.Refusal](answer.Err); ok {
+	if refusal, ok := errors.AsType[*lifecycle.RequestError](answer.Err); ok {
 		return response{Refusal: refusal}
 	}
 	for name, known := range knownFailures {

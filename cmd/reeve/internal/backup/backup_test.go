@@ -62,7 +62,7 @@ func (r readings) Read(_ context.Context, access lifecycle.Access) (lifecycle.Re
 	if reading, ok := r.of[access.Address]; ok && access.SystemURI != "" {
 		return reading, nil
 	}
-	return lifecycle.Reading{}, &lifecycle.Fault{Message: "no answer\x1b[2J"}
+	return lifecycle.Reading{}, &lifecycle.BMCError{Message: "no answer\x1b[2J"}
 }
 
 func TestListsTheHostsThatAreNotAsTheBackupHasThem(t *testing.T) {
