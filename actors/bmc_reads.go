@@ -4,7 +4,9 @@ import (
 	"context"
 	"sync"
 
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // readers keeps kinds of read apart, so that hanging BMCs and a large import hold up neither a
@@ -39,7 +41,7 @@ func (r readers) laneFor(host *lifecycle.Host) *lane {
 
 // survey is the immutable parts of a host that a read needs.
 type survey struct {
-	spec     *lifecycle.Spec
+	spec     *spec.Host
 	hardware *lifecycle.Hardware
 	tasks    *lifecycle.BMCTasks
 	update   *lifecycle.Update
@@ -47,7 +49,7 @@ type survey struct {
 	command string
 }
 
-func (s survey) access(target lifecycle.Target) lifecycle.Access {
+func (s survey) access(target spec.Target) driver.Access {
 	host := lifecycle.Host{Spec: s.spec, Status: lifecycle.Status{Hardware: s.hardware}}
 	return host.Access(target)
 }
@@ -77,7 +79,7 @@ func (f *Fleet) startRead(box *mailbox, host *lifecycle.Host, read lifecycle.Rea
 
 // observe reads the host's own power last, so that it is fresh however long the rest has taken.
 func (f *Fleet) observe(ctx context.Context, survey survey, read lifecycle.Read) lifecycle.Observed {
-	observed := lifecycle.Observed{Read: read, BMCs: make([]lifecycle.BMCReading, 1), Tasks: make([]lifecycle.TaskReport, len(survey.tasks.List()))}
+	observed := lifecycle.Observed{Read: read, BMCs: make([]lifecycle.BMCReading, 1), Tasks: make([]driver.TaskReport, len(survey.tasks.List()))}
 	if read.DPUs {
 		observed.BMCs = make([]lifecycle.BMCReading, survey.spec.Targets())
 	}
@@ -86,33 +88,33 @@ func (f *Fleet) observe(ctx context.Context, survey survey, read lifecycle.Read)
 		others.Go(func() { observed.Tasks[i] = f.readTask(ctx, survey.access(task.Target), task.URI) })
 	}
 	if survey.command != "" {
-		others.Go(func() { observed.CommandTask = f.readTask(ctx, survey.access(lifecycle.HostTarget), survey.command) })
+		others.Go(func() { observed.CommandTask = f.readTask(ctx, survey.access(spec.HostTarget), survey.command) })
 	}
 	// Tasks come first, so that a look at the same BMC's work is no older than they are.
 	others.Wait()
-	for target := lifecycle.Target(1); int(target) < len(observed.BMCs); target++ {
+	for target := spec.Target(1); int(target) < len(observed.BMCs); target++ {
 		others.Go(func() { observed.BMCs[target] = f.look(ctx, survey, target, read, nil) })
 	}
 	others.Wait()
-	observed.BMCs[lifecycle.HostTarget] = f.look(ctx, survey, lifecycle.HostTarget, read, &observed.Drives)
+	observed.BMCs[spec.HostTarget] = f.look(ctx, survey, spec.HostTarget, read, &observed.Drives)
 	return observed
 }
 
-func (f *Fleet) readTask(ctx context.Context, access lifecycle.Access, uri string) (report lifecycle.TaskReport) {
+func (f *Fleet) readTask(ctx context.Context, access driver.Access, uri string) (report driver.TaskReport) {
 	if fault := f.callBMC("task", func() (err error) {
 		report, err = f.bmc.Task(ctx, access, uri)
 		return err
 	}); fault != nil {
-		return lifecycle.TaskReport{Message: "its task cannot be read: " + fault.Message}
+		return driver.TaskReport{Message: "its task cannot be read: " + fault.Message}
 	}
 	return report
 }
 
 // look reads one BMC, and stops at the first fault of a call that the rules cannot do without.
-func (f *Fleet) look(ctx context.Context, survey survey, target lifecycle.Target, read lifecycle.Read, drives *[]lifecycle.Drive) (sight lifecycle.BMCReading) {
+func (f *Fleet) look(ctx context.Context, survey survey, target spec.Target, read lifecycle.Read, drives *[]driver.Drive) (sight lifecycle.BMCReading) {
 	access := survey.access(target)
 	access.RetryLogin = read.RetryLogin
-	try := func(operation string, call func() error) *lifecycle.BMCError {
+	try := func(operation string, call func() error) *driver.BMCError {
 		defer func() { access.RetryLogin = false }()
 		return f.callBMC(operation, call)
 	}
@@ -128,7 +130,7 @@ func (f *Fleet) look(ctx context.Context, survey survey, target lifecycle.Target
 		}
 		return err
 	})
-	takesImage := read.Firmware && (survey.update.Kind == lifecycle.UpdateHost) == (target == lifecycle.HostTarget)
+	takesImage := read.Firmware && (survey.update.Kind == lifecycle.UpdateHost) == (target == spec.HostTarget)
 	ask(takesImage, "firmware", func() (err error) {
 		sight.Inventory, err = f.bmc.Firmware(ctx, access, survey.update)
 		return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
 )
 
@@ -17,16 +18,16 @@ func (f *Fleet) startWrite(box *mailbox, host *lifecycle.Host, write *lifecycle.
 		switch {
 		case !permitted:
 			f.log.Error("refused a BMC write that does not come from the power token", "host", box.name, "holder", write.Holder(), "action", write.Command)
-			result.Err = &lifecycle.BMCError{Kind: lifecycle.Refused, Message: "the write does not come from the holder of the power token"}
+			result.Err = &driver.BMCError{Kind: driver.Refused, Message: "the write does not come from the holder of the power token"}
 		case f.lease.paused.Load() || !f.lease.valid() || !time.Now().Before(write.Expires):
-			result.Err = &lifecycle.BMCError{Kind: lifecycle.Temporary, Message: "not sent, because the site was paused or this node fell behind"}
+			result.Err = &driver.BMCError{Kind: driver.Temporary, Message: "not sent, because the site was paused or this node fell behind"}
 		default:
 			ctx, cancel := context.WithDeadline(box.tenure.ctx, write.Expires)
 			defer cancel()
 			// A successor takes the write for ended, however long it was allowed.
 			defer f.lease.held.whenClosed(cancel)()
 			// An update or an erase that is cut short leaves more doubt than a pause is worth.
-			if write.Command != lifecycle.StartUpdate && write.Command != lifecycle.EraseDrive {
+			if write.Command != driver.StartUpdate && write.Command != driver.EraseDrive {
 				defer f.lease.running.whenClosed(cancel)()
 			}
 			result.Err = f.callBMC(string(write.Command), func() error {
@@ -53,15 +54,15 @@ func (c leasedContext) Err() error {
 	return c.Context.Err()
 }
 
-func (f *Fleet) send(ctx context.Context, access lifecycle.Access, write *lifecycle.Write, result *lifecycle.Written) (err error) {
+func (f *Fleet) send(ctx context.Context, access driver.Access, write *lifecycle.Write, result *lifecycle.Written) (err error) {
 	switch write.Command {
-	case lifecycle.BootNetwork, lifecycle.BootDisk:
+	case driver.BootNetwork, driver.BootDisk:
 		result.Continuous, err = f.bmc.SetBoot(ctx, access, write.Command, write.BootMode)
-	case lifecycle.StartUpdate:
+	case driver.StartUpdate:
 		result.Task, err = f.bmc.StartUpdate(ctx, access, write.Update)
-	case lifecycle.EraseDrive:
+	case driver.EraseDrive:
 		result.Task, err = f.bmc.EraseDrive(ctx, access, write.Drive)
-	case lifecycle.RestartBMC:
+	case driver.RestartBMC:
 		err = f.bmc.ResetBMC(ctx, access)
 	default:
 		result.Task, err = f.bmc.Reset(ctx, access, write.Command)
@@ -69,7 +70,7 @@ func (f *Fleet) send(ctx context.Context, access lifecycle.Access, write *lifecy
 	return err
 }
 
-func commandResult(fault *lifecycle.BMCError) string {
+func commandResult(fault *driver.BMCError) string {
 	switch {
 	case fault == nil:
 		return "accepted"
@@ -81,12 +82,12 @@ func commandResult(fault *lifecycle.BMCError) string {
 
 // callBMC measures one call. A BMC whose reply makes the client panic must harm only its own
 // host, and nothing is known of a write that ends so.
-func (f *Fleet) callBMC(operation string, call func() error) (fault *lifecycle.BMCError) {
+func (f *Fleet) callBMC(operation string, call func() error) (fault *driver.BMCError) {
 	began := time.Now()
 	defer func() {
 		if reason := recover(); reason != nil {
 			f.logPanic("a BMC call panicked", reason, "operation", operation)
-			fault = &lifecycle.BMCError{Kind: lifecycle.Temporary, Unanswered: true, Message: "the BMC's reply could not be handled; Reeve's log has the details"}
+			fault = &driver.BMCError{Kind: driver.Temporary, Unanswered: true, Message: "the BMC's reply could not be handled; Reeve's log has the details"}
 		}
 		f.metrics.bmcLatency.WithLabelValues(operation).Observe(time.Since(began).Seconds())
 		if fault != nil {
@@ -97,5 +98,5 @@ func (f *Fleet) callBMC(operation string, call func() error) (fault *lifecycle.B
 	if err == nil || errors.As(err, &fault) {
 		return fault
 	}
-	return &lifecycle.BMCError{Kind: lifecycle.Temporary, Unanswered: true, Message: err.Error()}
+	return &driver.BMCError{Kind: driver.Temporary, Unanswered: true, Message: err.Error()}
 }

@@ -14,6 +14,7 @@ import (
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // bubble is one node on fake time.
@@ -92,7 +93,7 @@ func (b *bubble) boot(n int) (lifecycle.BootAnswer, error) {
 	return b.Boot(b.t.Context(), macOf(n), lifecycle.BootRequest{})
 }
 
-func (b *bubble) served(n int) lifecycle.Secret {
+func (b *bubble) served(n int) spec.Secret {
 	b.t.Helper()
 	answer, err := b.boot(n)
 	if err != nil || answer.Kind != lifecycle.RunScript {
@@ -258,7 +259,7 @@ func TestAReservationThatOvertakesAnActorIsNotLost(t *testing.T) {
 	inBubble(t, 2, func(b *bubble) {
 		b.reserve(0, lifecycle.CompletionQuiet)
 		b.reserve(1, lifecycle.CompletionQuiet)
-		edit := lifecycle.Configure{HostFields: lifecycle.HostFields{Labels: lifecycle.Some(lifecycle.Labels{"a": "b"})}}
+		edit := lifecycle.Configure{HostFields: spec.HostFields{Labels: spec.Some(spec.Labels{"a": "b"})}}
 		if host, err := b.Ask(b.t.Context(), actors.Request{Host: "h0", Message: edit}); err != nil || !host.HasInstance() || host.Spec.Labels["a"] != "b" {
 			b.t.Errorf("an edit gave %+v, %v", host, err)
 		}
@@ -354,10 +355,10 @@ func TestNoStandingAnswerOutlivesWhatItStandsOn(t *testing.T) {
 				b.t.Errorf("%s the answer is %+v, %v", when, answer, err)
 			}
 		}
-		configure := func(fields lifecycle.HostFields) {
+		configure := func(fields spec.HostFields) {
 			_, _ = b.Ask(b.t.Context(), actors.Request{Host: "h0", Message: lifecycle.Configure{HostFields: fields}})
 		}
-		configure(lifecycle.HostFields{BootAddresses: lifecycle.Some([]string{"192.0.2.1"})})
+		configure(spec.HostFields{BootAddresses: spec.Some([]string{"192.0.2.1"})})
 		want("at rest", "192.0.2.1", lifecycle.AskAgain)
 		want("for a stranger", "192.0.2.2", lifecycle.GoToDisk)
 
@@ -367,7 +368,7 @@ func TestNoStandingAnswerOutlivesWhatItStandsOn(t *testing.T) {
 			want("around a pause", "192.0.2.1", map[bool]lifecycle.BootKind{true: lifecycle.GoToDisk, false: lifecycle.AskAgain}[paused])
 		}
 		b.aroundCommits(func(_ *actors.Change, commit func() error) error { return errors.Join(commit(), errAway) })
-		configure(lifecycle.HostFields{Maintenance: lifecycle.Some(true)})
+		configure(spec.HostFields{Maintenance: spec.Some(true)})
 		want("while a commit's outcome is unknown", "192.0.2.1", "")
 		b.pass(time.Second)
 		want("in maintenance", "192.0.2.1", lifecycle.GoToDisk)

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // Bounds on the work that this node does for other nodes' hosts, which leave room for its own.
@@ -77,7 +77,7 @@ func (f *Fleet) forward(ctx context.Context, shard Shard, errand *Errand) Answer
 }
 
 // lookUpMAC makes one query for all the requests that wait with one MAC.
-func (f *Fleet) lookUpMAC(ctx context.Context, mac lifecycle.MAC) (string, error) {
+func (f *Fleet) lookUpMAC(ctx context.Context, mac spec.MAC) (string, error) {
 	if !take(&f.admitted, MaxRequests) {
 		return "", f.overloaded(refusedOverall)
 	}

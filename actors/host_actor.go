@@ -6,6 +6,7 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
 )
 
@@ -155,7 +156,7 @@ func (a *hostActor) observed(observed lifecycle.Observed) {
 		if !shared {
 			return
 		}
-		observed.BMCs[taken.Claim.Target] = lifecycle.BMCReading{Err: &lifecycle.BMCError{Kind: lifecycle.Refused,
+		observed.BMCs[taken.Claim.Target] = lifecycle.BMCReading{Err: &driver.BMCError{Kind: driver.Refused,
 			Message: taken.Refusal().Message + "; two hosts cannot share one, so correct the address or systemId"}}
 	}
 	a.work(observed)

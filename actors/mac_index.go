@@ -3,7 +3,7 @@ package actors
 import (
 	"sync"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // macIndex finds this node's hosts by MAC.
@@ -15,20 +15,20 @@ type macIndex struct {
 // macKey lies in the map itself, where a string would cost each boot request a cache miss.
 type macKey [len("00:00:00:00:00:00")]byte
 
-func keyOf(mac lifecycle.MAC) (key macKey) {
+func keyOf(mac spec.MAC) (key macKey) {
 	if len(mac) == len(key) {
 		copy(key[:], mac)
 	}
 	return key
 }
 
-func (i *macIndex) find(mac lifecycle.MAC) *mailbox {
+func (i *macIndex) find(mac spec.MAC) *mailbox {
 	i.mu.RLock()
 	defer i.mu.RUnlock()
 	return i.boxes[keyOf(mac)]
 }
 
-func (i *macIndex) replace(box *mailbox, old, current []lifecycle.MAC) {
+func (i *macIndex) replace(box *mailbox, old, current []spec.MAC) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	if i.boxes == nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // mailbox is the way to one host's actor, and what outlives the actor's restarts.
@@ -39,7 +40,7 @@ type mailbox struct {
 	sending int
 	// written holds BMC answers until they are committed; one may name a task that nobody else knows.
 	written []lifecycle.Written
-	macs    []lifecycle.MAC
+	macs    []spec.MAC
 	counted census
 	// downSince is when the actor lost track of what is stored; zero while it knows.
 	downSince time.Time
@@ -117,7 +118,7 @@ func (b *mailbox) call(ctx context.Context, errand *Errand) Answer {
 }
 
 // index points the host's MACs, and no others, at this mailbox.
-func (b *mailbox) index(macs []lifecycle.MAC) {
+func (b *mailbox) index(macs []spec.MAC) {
 	b.fleet.macs.replace(b, b.macs, macs)
 	b.macs = macs
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
 )
 
@@ -124,19 +125,19 @@ func (m *metrics) startAtZero() {
 		m.overdue.WithLabelValues(string(state))
 		m.stateTime.WithLabelValues(string(state))
 	}
-	results := []string{commandResult(nil), commandResult(&lifecycle.BMCError{Unanswered: true})}
-	for _, kind := range []lifecycle.BMCErrorKind{lifecycle.Temporary, lifecycle.Credentials, lifecycle.Unsupported, lifecycle.Refused} {
+	results := []string{commandResult(nil), commandResult(&driver.BMCError{Unanswered: true})}
+	for _, kind := range []driver.BMCErrorKind{driver.Temporary, driver.Credentials, driver.Unsupported, driver.Refused} {
 		m.bmcProblems.WithLabelValues(string(kind))
 		m.bmcErrors.WithLabelValues(string(kind))
-		results = append(results, commandResult(&lifecycle.BMCError{Kind: kind}))
+		results = append(results, commandResult(&driver.BMCError{Kind: kind}))
 	}
 	for _, holder := range lifecycle.Holders() {
 		m.holders.WithLabelValues(string(holder))
 		if holder == lifecycle.HolderNone {
 			continue
 		}
-		for _, action := range []lifecycle.Command{lifecycle.PowerOn, lifecycle.GracefulOff, lifecycle.ForceOff, lifecycle.WarmRestart,
-			lifecycle.BootNetwork, lifecycle.BootDisk, lifecycle.StartUpdate, lifecycle.EraseDrive} {
+		for _, action := range []driver.Command{driver.PowerOn, driver.GracefulOff, driver.ForceOff, driver.WarmRestart,
+			driver.BootNetwork, driver.BootDisk, driver.StartUpdate, driver.EraseDrive} {
 			for _, result := range results {
 				m.commands.WithLabelValues(string(holder), string(action), result)
 			}

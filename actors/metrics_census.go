@@ -1,6 +1,9 @@
 package actors
 
-import "example.com/reeve/actors/lifecycle"
+import (
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/lifecycle"
+)
 
 // Why an attempt counts as retrying. An install has most of an hour before it is overdue, and
 // these tell of trouble much sooner.
@@ -17,7 +20,7 @@ type census struct {
 	state                 lifecycle.State
 	holder                lifecycle.Holder
 	cause                 lifecycle.Cause
-	bmcProblem            lifecycle.BMCErrorKind
+	bmcProblem            driver.BMCErrorKind
 	retrying              string
 	overdue, powerProblem bool
 }

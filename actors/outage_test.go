@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 func TestAReservationThatArrivesWithoutALeaseIsNotLost(t *testing.T) {
@@ -27,7 +29,7 @@ func TestAReservationThatArrivesWithoutALeaseIsNotLost(t *testing.T) {
 func TestARequestIsJudgedAgainstAReservationThatHasNotArrived(t *testing.T) {
 	inBubble(t, 1, func(b *bubble) {
 		maintenance := func(on bool) lifecycle.Configure {
-			return lifecycle.Configure{HostFields: lifecycle.HostFields{Maintenance: lifecycle.Some(on)}}
+			return lifecycle.Configure{HostFields: spec.HostFields{Maintenance: spec.Some(on)}}
 		}
 		reserved := lifecycle.Reserve(b.stored(0), maintenance(true), b.Env())
 		b.store.set(func() { b.store.put(reserved.Host) })
@@ -155,7 +157,7 @@ func TestReadsWaitForASlowDatabase(t *testing.T) {
 		close(caughtUp)
 		b.pass(time.Second)
 		for n := range hosts {
-			if power := b.stored(n).Power; power != lifecycle.On {
+			if power := b.stored(n).Power; power != driver.On {
 				b.t.Fatalf("%s is stored as %s", hostName(n), power)
 			}
 		}

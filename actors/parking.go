@@ -4,14 +4,16 @@ import (
 	"sync"
 	"time"
 
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // parked is a host between two messages. Most of a resting host is zero, and leaving that out takes
 // a quarter of the room. It names only what every host has, so a new field cannot be forgotten.
 type parked struct {
 	name     string
-	spec     *lifecycle.Spec
+	spec     *spec.Host
 	live     lifecycle.Live
 	instance *lifecycle.Instance
 
@@ -23,12 +25,12 @@ type parked struct {
 type usualStatus struct {
 	state                          lifecycle.State
 	since                          time.Time
-	desired                        lifecycle.DesiredPower
-	power                          lifecycle.PowerState
+	desired                        spec.DesiredPower
+	power                          driver.PowerState
 	progress                       lifecycle.ShownProgress
 	hardware                       *lifecycle.Hardware
 	dataOwner                      string
-	bootToken                      lifecycle.Secret
+	bootToken                      spec.Secret
 	maintenance, maintenanceChosen bool
 }
 

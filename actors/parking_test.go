@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // disturb makes a value differ from zero, through its first field if it is a struct.
@@ -30,7 +31,7 @@ func disturb(value reflect.Value) {
 func TestEveryFieldOfAHostSurvivesParking(t *testing.T) {
 	var place parked
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[lifecycle.Host]()) {
-		want := lifecycle.Host{Spec: &lifecycle.Spec{}}
+		want := lifecycle.Host{Spec: &spec.Host{}}
 		disturb(reflect.ValueOf(&want).Elem().FieldByIndex(field.Index))
 		if place.park(new(want)); *place.unpark() != want {
 			t.Errorf("%s is lost", field.Name)

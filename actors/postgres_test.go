@@ -13,6 +13,7 @@ import (
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/peer"
 	"example.com/reeve/persistence"
 	"example.com/reeve/persistence/pgtest"
@@ -145,7 +146,7 @@ func (n *node) provision(hosts int) {
 
 func (n *node) label(host, value string) (lifecycle.Host, error) {
 	return n.Ask(n.t.Context(), actors.Request{Host: host,
-		Message: lifecycle.Configure{HostFields: lifecycle.HostFields{Labels: lifecycle.Some(lifecycle.Labels{"note": value})}}})
+		Message: lifecycle.Configure{HostFields: spec.HostFields{Labels: spec.Some(spec.Labels{"note": value})}}})
 }
 
 func TestAPanicRestartsOneActorFromPostgreSQLHoweverOften(t *testing.T) {
@@ -196,7 +197,7 @@ func TestAnyNodeAnswersForAnyHostThroughJoinsAndLeaves(t *testing.T) {
 		nodes, err := a.store.Nodes(t.Context())
 		return err == nil && len(nodes) == 3 && nodes[0].Shards == 86 && nodes[1].Shards == 85 && nodes[2].Shards == 85
 	})
-	tokens := make([]lifecycle.Secret, hosts)
+	tokens := make([]spec.Secret, hosts)
 	for i := range hosts {
 		for _, asked := range []*node{a, b, c} {
 			var answer lifecycle.BootAnswer
@@ -219,7 +220,7 @@ func TestAnyNodeAnswersForAnyHostThroughJoinsAndLeaves(t *testing.T) {
 				_, err := asked.Ask(t.Context(), actors.Request{Host: hostName(i), Message: lifecycle.Recover{}})
 				return err
 			})
-			var refusal *lifecycle.RequestError
+			var refusal *spec.RequestError
 			if !errors.As(err, &refusal) {
 				t.Fatalf("a refusal arrives as %v", err)
 			}

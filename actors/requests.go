@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // Request is a message for one host.
@@ -16,7 +17,7 @@ type Request struct {
 	Receipt *Receipt
 }
 
-// Ask gives the host as it is once the message is committed. A [*lifecycle.RequestError] or
+// Ask gives the host as it is once the message is committed. A [*spec.RequestError] or
 // [ErrRepeated] means that nothing changed; any other error is worth a retry.
 func (f *Fleet) Ask(ctx context.Context, request Request) (lifecycle.Host, error) {
 	answer := f.route(ctx, &Errand{Host: request.Host, Purpose: PurposeAsk, Message: request.Message, By: request.By, Receipt: request.Receipt})
@@ -27,7 +28,7 @@ func (f *Fleet) Ask(ctx context.Context, request Request) (lifecycle.Host, error
 }
 
 // Boot answers a machine that asks what to boot. An unknown one is sent to its disk.
-func (f *Fleet) Boot(ctx context.Context, mac lifecycle.MAC, request lifecycle.BootRequest) (lifecycle.BootAnswer, error) {
+func (f *Fleet) Boot(ctx context.Context, mac spec.MAC, request lifecycle.BootRequest) (lifecycle.BootAnswer, error) {
 	if answer, stands := f.standingAnswer(mac, request); stands {
 		return answer, nil
 	}
@@ -53,7 +54,7 @@ func (f *Fleet) Boot(ctx context.Context, mac lifecycle.MAC, request lifecycle.B
 
 // standingAnswer spares the actor a request that would change nothing. The lease is checked last,
 // as it is before any reply.
-func (f *Fleet) standingAnswer(mac lifecycle.MAC, request lifecycle.BootRequest) (lifecycle.BootAnswer, bool) {
+func (f *Fleet) standingAnswer(mac spec.MAC, request lifecycle.BootRequest) (lifecycle.BootAnswer, bool) {
 	box := f.macs.find(mac)
 	if box == nil {
 		return lifecycle.BootAnswer{}, false
@@ -63,13 +64,13 @@ func (f *Fleet) standingAnswer(mac lifecycle.MAC, request lifecycle.BootRequest)
 }
 
 // Knows says whether a MAC is a registered host's.
-func (f *Fleet) Knows(ctx context.Context, mac lifecycle.MAC) (bool, error) {
+func (f *Fleet) Knows(ctx context.Context, mac spec.MAC) (bool, error) {
 	host, err := f.hostByMAC(ctx, mac)
 	return host != "", err
 }
 
 // hostByMAC asks the database only about a host that another node may own.
-func (f *Fleet) hostByMAC(ctx context.Context, mac lifecycle.MAC) (string, error) {
+func (f *Fleet) hostByMAC(ctx context.Context, mac spec.MAC) (string, error) {
 	complete := f.loaded.Load() == Shards
 	if !f.lease.valid() {
 		return "", errNoLease
@@ -89,7 +90,7 @@ func (f *Fleet) Signal(ctx context.Context, host string, signal lifecycle.Signal
 }
 
 // Seed gives an attempt's cloud-init seed to the holder of its token.
-func (f *Fleet) Seed(ctx context.Context, host string, token lifecycle.Secret) (lifecycle.Seed, error) {
+func (f *Fleet) Seed(ctx context.Context, host string, token spec.Secret) (lifecycle.Seed, error) {
 	answer := f.route(ctx, &Errand{Host: host, Purpose: PurposeSeed, Token: token})
 	if answer.Err != nil {
 		return lifecycle.Seed{}, answer.Err
@@ -116,6 +117,6 @@ func (f *Fleet) CompareFirmware(ctx context.Context, host string, update *lifecy
 }
 
 func isNotFound(err error) bool {
-	refusal, ok := errors.AsType[*lifecycle.RequestError](err)
-	return ok && refusal.Code == lifecycle.CodeNotFound
+	refusal, ok := errors.AsType[*spec.RequestError](err)
+	return ok && refusal.Code == spec.CodeNotFound
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // Bounds on requests. Past one, the caller gets [ErrOverloaded] at once.
@@ -55,7 +56,7 @@ type Errand struct {
 	Message lifecycle.Message
 	By      string
 	Receipt *Receipt
-	Token   lifecycle.Secret
+	Token   spec.Secret
 	Update  *lifecycle.Update
 }
 

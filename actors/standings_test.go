@@ -4,11 +4,11 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 func TestANameOfAnyLengthIsAtHandWhole(t *testing.T) {
-	for length := range lifecycle.MaxHostNameLength {
+	for length := range spec.MaxHostNameLength {
 		name := strings.Repeat("a", length) + "z"
 		if got := (&mailbox{name: name, short: shorten(name)}).nameAtHand(); got != name {
 			t.Errorf("%q became %q", name, got)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // Store is what the actors need of the database.
@@ -18,7 +19,7 @@ type Store interface {
 
 // HostStore keeps the hosts.
 type HostStore interface {
-	// Host reads one host. One that is not there gives a refusal with [lifecycle.CodeNotFound].
+	// Host reads one host. One that is not there gives a refusal with [spec.CodeNotFound].
 	Host(ctx context.Context, name string) (Record, error)
 	// Fence raises a host's version, so that a commit whose outcome is unknown can no longer land.
 	Fence(ctx context.Context, name string, epoch int64) error
@@ -31,7 +32,7 @@ type HostStore interface {
 	// surely stored nothing; after any other error the outcome is unknown.
 	Commit(change *Change) error
 	// HostByMAC gives the host that has a MAC, or nothing.
-	HostByMAC(ctx context.Context, mac lifecycle.MAC) (string, error)
+	HostByMAC(ctx context.Context, mac spec.MAC) (string, error)
 	RecordUnknownMachines(ctx context.Context, machines []UnknownMachine) error
 }
 
@@ -70,13 +71,13 @@ func (e *TakenError) Error() string { return e.Refusal().Error() }
 func (e *TakenError) Unwrap() error { return e.Refusal() }
 
 // Refusal says it to the caller.
-func (e *TakenError) Refusal() *lifecycle.RequestError {
-	return &lifecycle.RequestError{Code: lifecycle.CodeTaken, Field: e.Claim.Field, Message: e.Claim.What + " already belongs to host " + e.Owner}
+func (e *TakenError) Refusal() *spec.RequestError {
+	return &spec.RequestError{Code: spec.CodeTaken, Field: e.Claim.Field, Message: e.Claim.What + " already belongs to host " + e.Owner}
 }
 
 // NoSuchHost is the refusal for a name that no host has.
-func NoSuchHost(name string) *lifecycle.RequestError {
-	return &lifecycle.RequestError{Code: lifecycle.CodeNotFound, Message: "there is no host " + lifecycle.Printable(name, lifecycle.MaxHostNameLength)}
+func NoSuchHost(name string) *spec.RequestError {
+	return &spec.RequestError{Code: spec.CodeNotFound, Message: "there is no host " + spec.Printable(name, spec.MaxHostNameLength)}
 }
 
 // Record is a stored host.
@@ -107,7 +108,7 @@ type Receipt struct {
 
 // UnknownMachine is a MAC that asked what to boot and belongs to no host.
 type UnknownMachine struct {
-	MAC      lifecycle.MAC
+	MAC      spec.MAC
 	Address  netip.Addr
 	LastSeen time.Time
 	Requests int64

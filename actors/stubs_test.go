@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 func testSettings() *lifecycle.Settings {
@@ -21,13 +23,13 @@ func testSettings() *lifecycle.Settings {
 
 func hostName(n int) string { return fmt.Sprint("h", n) }
 
-func macOf(n int) lifecycle.MAC {
-	return lifecycle.MAC(fmt.Sprintf("02:00:00:00:%02x:%02x", 1+n/256, n%256))
+func macOf(n int) spec.MAC {
+	return spec.MAC(fmt.Sprintf("02:00:00:00:%02x:%02x", 1+n/256, n%256))
 }
 
-func fieldsOf(n int) lifecycle.HostFields {
-	return lifecycle.HostFields{MACs: lifecycle.Some([]string{string(macOf(n))}), BMC: lifecycle.EndpointFields{
-		Address: lifecycle.Some("127.0.0.1:1"), SystemID: lifecycle.Some(hostName(n))}}
+func fieldsOf(n int) spec.HostFields {
+	return spec.HostFields{MACs: spec.Some([]string{string(macOf(n))}), BMC: spec.EndpointFields{
+		Address: spec.Some("127.0.0.1:1"), SystemID: spec.Some(hostName(n))}}
 }
 
 // switches is a rack of BMCs that obey at once, by system id. It dials nothing.
@@ -35,13 +37,13 @@ type switches struct {
 	actors.BMC
 	mu     sync.Mutex
 	on     map[string]bool
-	writes map[string][]lifecycle.Command
+	writes map[string][]driver.Command
 	// before runs ahead of every call, and may hang, fail or panic.
 	before func(ctx context.Context, host string) error
 }
 
 func newSwitches() *switches {
-	return &switches{on: map[string]bool{}, writes: map[string][]lifecycle.Command{}}
+	return &switches{on: map[string]bool{}, writes: map[string][]driver.Command{}}
 }
 
 func (s *switches) misbehave(before func(context.Context, string) error) {
@@ -50,7 +52,7 @@ func (s *switches) misbehave(before func(context.Context, string) error) {
 	s.before = before
 }
 
-func (s *switches) do(ctx context.Context, access lifecycle.Access, work func(host string)) error {
+func (s *switches) do(ctx context.Context, access driver.Access, work func(host string)) error {
 	s.mu.Lock()
 	before := s.before
 	s.mu.Unlock()
@@ -65,31 +67,31 @@ func (s *switches) do(ctx context.Context, access lifecycle.Access, work func(ho
 	return nil
 }
 
-func (s *switches) Identify(ctx context.Context, access lifecycle.Access) (system lifecycle.System, err error) {
-	err = s.do(ctx, access, func(host string) { system = lifecycle.System{ID: host, URI: "/" + host} })
+func (s *switches) Identify(ctx context.Context, access driver.Access) (system driver.System, err error) {
+	err = s.do(ctx, access, func(host string) { system = driver.System{ID: host, URI: "/" + host} })
 	return system, err
 }
 
-func (s *switches) Read(ctx context.Context, access lifecycle.Access) (reading lifecycle.Reading, err error) {
+func (s *switches) Read(ctx context.Context, access driver.Access) (reading driver.Reading, err error) {
 	err = s.do(ctx, access, func(host string) {
-		if reading.Power = lifecycle.Off; s.on[host] {
-			reading.Power = lifecycle.On
+		if reading.Power = driver.Off; s.on[host] {
+			reading.Power = driver.On
 		}
 	})
 	return reading, err
 }
 
-func (s *switches) Activity(ctx context.Context, access lifecycle.Access) ([]lifecycle.TaskReport, error) {
+func (s *switches) Activity(ctx context.Context, access driver.Access) ([]driver.TaskReport, error) {
 	return nil, s.do(ctx, access, func(string) {})
 }
 
-func (s *switches) Reset(ctx context.Context, access lifecycle.Access, action lifecycle.Command) (string, error) {
+func (s *switches) Reset(ctx context.Context, access driver.Access, action driver.Command) (string, error) {
 	return "", s.do(ctx, access, func(host string) {
-		s.on[host], s.writes[host] = action == lifecycle.PowerOn, append(s.writes[host], action)
+		s.on[host], s.writes[host] = action == driver.PowerOn, append(s.writes[host], action)
 	})
 }
 
-func (s *switches) SetBoot(ctx context.Context, access lifecycle.Access, action lifecycle.Command, _ lifecycle.BootMode) (bool, error) {
+func (s *switches) SetBoot(ctx context.Context, access driver.Access, action driver.Command, _ driver.BootMode) (bool, error) {
 	return false, s.do(ctx, access, func(host string) { s.writes[host] = append(s.writes[host], action) })
 }
 

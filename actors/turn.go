@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // maxRereads is how often one message is tried again on a host that was reserved under it.
@@ -16,7 +17,7 @@ func (a *hostActor) turn(errand *Errand) (lifecycle.BootAnswer, error) {
 	for range maxRereads {
 		version := a.version
 		boot, err := a.step(errand)
-		_, refused := errors.AsType[*lifecycle.RequestError](err)
+		_, refused := errors.AsType[*spec.RequestError](err)
 		stale, unchecked := errors.Is(err, ErrStale), refused || err == nil && a.version == version
 		// A caller of the API may know of a reservation that has not reached this actor yet. A commit
 		// would have found that out; a turn without one has to look.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // maxUnheard is how many hosts a node can name at a renewal. Past that, the others assume any host.
@@ -42,16 +42,16 @@ func (u *unheard) report() Unheard {
 
 // noteUnheard follows a machine's request that failed. First says that this is the node that it came to.
 func (f *Fleet) noteUnheard(host string, err error, first bool) {
-	_, refused := errors.AsType[*lifecycle.RequestError](err)
+	_, refused := errors.AsType[*spec.RequestError](err)
 	_, ownerKnows := errors.AsType[remoteError](err)
-	if !refused && !ownerKnows && !f.touchUnheard(host) && first && lifecycle.CheckHostName(host) == nil {
+	if !refused && !ownerKnows && !f.touchUnheard(host) && first && spec.CheckHostName(host) == nil {
 		f.unheard.note(host)
 	}
 }
 
 // touchUnheard starts the silence of a host again, and says whether the host is this node's.
 func (f *Fleet) touchUnheard(whose string) bool {
-	box := f.macs.find(lifecycle.MAC(whose))
+	box := f.macs.find(spec.MAC(whose))
 	if t := f.tenures[ShardOf(whose)].Load(); box == nil && t != nil {
 		box = t.find(whose)
 	}

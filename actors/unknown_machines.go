@@ -8,16 +8,16 @@ import (
 	"sync"
 	"time"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // unknownMachines gathers strangers between two writes, so that none of them can cause a query.
 type unknownMachines struct {
 	mu   sync.Mutex
-	seen map[lifecycle.MAC]UnknownMachine
+	seen map[spec.MAC]UnknownMachine
 }
 
-func (u *unknownMachines) note(mac lifecycle.MAC, address netip.Addr) {
+func (u *unknownMachines) note(mac spec.MAC, address netip.Addr) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	machine, known := u.seen[mac]
@@ -25,7 +25,7 @@ func (u *unknownMachines) note(mac lifecycle.MAC, address netip.Addr) {
 		return
 	}
 	if u.seen == nil {
-		u.seen = map[lifecycle.MAC]UnknownMachine{}
+		u.seen = map[spec.MAC]UnknownMachine{}
 	}
 	u.seen[mac] = UnknownMachine{MAC: mac, Address: address, LastSeen: time.Now(), Requests: machine.Requests + 1}
 }

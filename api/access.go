@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"strings"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence"
 )
@@ -28,7 +28,7 @@ const adminName = "admin"
 type caller struct {
 	persistence.Bearer
 	// token is kept for the requests that outlast their first check. It is empty for the admin token.
-	token lifecycle.Secret
+	token spec.Secret
 }
 
 func unauthenticated(detail string) *problem { return newProblem(wire.CodeUnauthenticated, detail) }
@@ -51,7 +51,7 @@ func (s *Server) authenticate(ctx context.Context, r *http.Request) (caller, err
 		return caller{}, overloaded()
 	}
 	defer release()
-	c := caller{token: lifecycle.Secret(token)}
+	c := caller{token: spec.Secret(token)}
 	var err error
 	if c.Bearer, err = s.bearerOf(ctx, c.token); err != nil {
 		return caller{}, err
@@ -60,7 +60,7 @@ func (s *Server) authenticate(ctx context.Context, r *http.Request) (caller, err
 	return c, nil
 }
 
-func (s *Server) bearerOf(ctx context.Context, token lifecycle.Secret) (persistence.Bearer, error) {
+func (s *Server) bearerOf(ctx context.Context, token spec.Secret) (persistence.Bearer, error) {
 	bearer, known, err := s.store.Bearer(ctx, token)
 	if err == nil && !known {
 		err = unauthenticated("the token is not known here, or has been revoked; ask an operator for a new one")

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/rollout"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence"
 )
@@ -43,10 +43,10 @@ type baselinePut struct {
 }
 
 func (s *Server) putBaseline(ctx context.Context, c *call, in *baselinePut) (wire.Baseline, error) {
-	body, paused := &in.Body, lifecycle.Maybe(in.Body.Paused)
+	body, paused := &in.Body, spec.Maybe(in.Body.Paused)
 	baseline := rollout.Baseline{Name: in.Name, Selector: body.Selector, Paused: paused.Value,
 		Firmware:      updateOf(body.Reprovision),
-		MaxConcurrent: cmp.Or(lifecycle.Maybe(body.MaxConcurrent).Value, 1), MaxFailures: cmp.Or(lifecycle.Maybe(body.MaxFailures).Value, 1)}
+		MaxConcurrent: cmp.Or(spec.Maybe(body.MaxConcurrent).Value, 1), MaxFailures: cmp.Or(spec.Maybe(body.MaxFailures).Value, 1)}
 	if err := s.store.PutBaseline(ctx, persistence.BaselineChange{Baseline: baseline, Resume: paused.Set && !paused.Value, DryRun: in.DryRun}); err != nil {
 		return wire.Baseline{}, err
 	}

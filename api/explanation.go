@@ -8,6 +8,7 @@ import (
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence"
 )
@@ -20,7 +21,7 @@ func (s *Server) addExplanationRoutes() {
 }
 
 func (s *Server) explainHost(ctx context.Context, _ *call, in *named) (wire.Explanation, error) {
-	if lifecycle.CheckHostName(in.Name) != nil {
+	if spec.CheckHostName(in.Name) != nil {
 		return wire.Explanation{}, actors.NoSuchHost(in.Name)
 	}
 	host, explanation, err := s.fleet.Explain(ctx, in.Name)

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence"
 )
 
@@ -27,8 +28,8 @@ func (f *Filters) parse(c *call) (filter persistence.Filter, err error) {
 	return filter, err
 }
 
-func parseSelector(pairs []string) (lifecycle.Labels, error) {
-	selector := lifecycle.Labels{}
+func parseSelector(pairs []string) (spec.Labels, error) {
+	selector := spec.Labels{}
 	for _, pair := range pairs {
 		key, value, found := strings.Cut(pair, "=")
 		if earlier, twice := selector[key]; twice && earlier != value {

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"example.com/reeve/actors"
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence"
 )
@@ -31,7 +31,7 @@ type hostHistory struct {
 }
 
 func (s *Server) hostEvents(ctx context.Context, c *call, in *hostHistory) (wire.List[wire.Event], error) {
-	if lifecycle.CheckHostName(in.Name) != nil {
+	if spec.CheckHostName(in.Name) != nil {
 		return wire.List[wire.Event]{}, actors.NoSuchHost(in.Name)
 	}
 	events, err := s.history(ctx, c, persistence.EventFilter{Host: in.Name}, in.HistoryPaging)

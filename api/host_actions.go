@@ -7,6 +7,7 @@ import (
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/wire"
 )
 
@@ -75,7 +76,7 @@ func (s *Server) reprovision(ctx context.Context, c *call, in *namedWith[wire.Re
 // refusal: the workflow checks again before it changes any power.
 func (s *Server) checkFirmware(ctx context.Context, host string, update *lifecycle.Update) error {
 	const patience = 15 * time.Second
-	if lifecycle.CheckHostName(host) != nil {
+	if spec.CheckHostName(host) != nil {
 		return actors.NoSuchHost(host)
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)

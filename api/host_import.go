@@ -13,7 +13,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/inventory"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence"
@@ -110,7 +110,7 @@ func (b steadyBody) Read(p []byte) (int, error) {
 func importRow(row inventory.Row) persistence.ImportRow {
 	fields := hostFields(&row.Host.HostFields)
 	if row.Partial() {
-		fields.LabelEdit.Set, fields.Labels, fields.KeepOtherDPUs = fields.Labels.Value, lifecycle.Optional[lifecycle.Labels]{}, true
+		fields.LabelEdit.Set, fields.Labels, fields.KeepOtherDPUs = fields.Labels.Value, spec.Optional[spec.Labels]{}, true
 	}
 	return persistence.ImportRow{Name: row.Host.Name, Fields: fields}
 }
@@ -121,7 +121,7 @@ func importProblem(rows []inventory.Row, faults *inventory.Error, refusals []per
 	})
 	for _, refusal := range refusals[:min(len(refusals), maxImportErrors)] {
 		row := rows[refusal.Row]
-		fields = append(fields, wire.FieldError{Line: row.Line, Host: lifecycle.Printable(row.Host.Name, lifecycle.MaxHostNameLength),
+		fields = append(fields, wire.FieldError{Line: row.Line, Host: spec.Printable(row.Host.Name, spec.MaxHostNameLength),
 			Field: row.Column(refusal.Field, refusal.DPUs), Message: refusal.Message})
 	}
 	slices.SortStableFunc(fields, func(a, b wire.FieldError) int { return cmp.Compare(a.Line, b.Line) })

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence"
 )
@@ -47,7 +48,7 @@ func flatten(h *lifecycle.Host) map[string]fieldValue {
 	fields := map[string]fieldValue{
 		"macs":              {text: strings.Join(showMACs(h), " ")},
 		"bootAddresses":     {text: strings.Join(showBootAddresses(h), " ")},
-		"dpus":              {text: strings.Join(each(h.Spec.DPUs, func(dpu lifecycle.DPU) string { return dpu.Name }), " ")},
+		"dpus":              {text: strings.Join(each(h.Spec.DPUs, func(dpu spec.DPU) string { return dpu.Name }), " ")},
 		"maintenance":       {text: strconv.FormatBool(h.Maintenance)},
 		"unmanagedNetwork":  {text: strconv.FormatBool(h.Spec.UnmanagedNetwork)},
 		"desiredPowerState": {text: string(h.DesiredPower)},
@@ -55,7 +56,7 @@ func flatten(h *lifecycle.Host) map[string]fieldValue {
 	for key, value := range h.Spec.Labels {
 		fields["labels."+key] = fieldValue{text: value}
 	}
-	addBMC := func(prefix string, bmc lifecycle.Endpoint) {
+	addBMC := func(prefix string, bmc spec.Endpoint) {
 		fields[prefix+"address"] = fieldValue{text: bmc.Address}
 		fields[prefix+"username"] = fieldValue{text: bmc.Username}
 		fields[prefix+"password"] = fieldValue{text: string(bmc.Password), secret: true}

@@ -7,65 +7,66 @@ import (
 	"time"
 
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/wire"
 )
 
-func hostFields(in *wire.HostFields) lifecycle.HostFields {
-	fields := lifecycle.HostFields{
-		MACs:             lifecycle.Optional[[]string]{Set: in.MACs != nil, Value: in.MACs},
+func hostFields(in *wire.HostFields) spec.HostFields {
+	fields := spec.HostFields{
+		MACs:             spec.Optional[[]string]{Set: in.MACs != nil, Value: in.MACs},
 		Labels:           maybeLabels(in.Labels),
 		BMC:              endpointFields(in.BMC),
-		BootAddresses:    lifecycle.Optional[[]string]{Set: in.BootAddresses != nil, Value: in.BootAddresses},
-		UnmanagedNetwork: lifecycle.Maybe(in.UnmanagedNetwork),
-		Maintenance:      lifecycle.Maybe(in.Maintenance),
-		DesiredPower:     maybe[lifecycle.DesiredPower](in.DesiredPowerState),
+		BootAddresses:    spec.Optional[[]string]{Set: in.BootAddresses != nil, Value: in.BootAddresses},
+		UnmanagedNetwork: spec.Maybe(in.UnmanagedNetwork),
+		Maintenance:      spec.Maybe(in.Maintenance),
+		DesiredPower:     maybe[spec.DesiredPower](in.DesiredPowerState),
 	}
 	if in.DPUs != nil {
-		fields.DPUs = lifecycle.Some(each(in.DPUs, func(dpu wire.DPUFields) lifecycle.DPUFields {
-			return lifecycle.DPUFields{Name: dpu.Name, BMC: endpointFields(dpu.BMC)}
+		fields.DPUs = spec.Some(each(in.DPUs, func(dpu wire.DPUFields) spec.DPUFields {
+			return spec.DPUFields{Name: dpu.Name, BMC: endpointFields(dpu.BMC)}
 		}))
 	}
 	return fields
 }
 
-func endpointFields(in wire.BMCFields) lifecycle.EndpointFields {
-	return lifecycle.EndpointFields{
-		Address: lifecycle.Maybe(in.Address), Username: lifecycle.Maybe(in.Username), Password: maybe[lifecycle.Secret](in.Password),
-		SystemID: lifecycle.Maybe(in.SystemID), TLS: maybe[lifecycle.TLSMode](in.TLS), LegacyCiphers: lifecycle.Maybe(in.LegacyCiphers),
+func endpointFields(in wire.BMCFields) spec.EndpointFields {
+	return spec.EndpointFields{
+		Address: spec.Maybe(in.Address), Username: spec.Maybe(in.Username), Password: maybe[spec.Secret](in.Password),
+		SystemID: spec.Maybe(in.SystemID), TLS: maybe[spec.TLSMode](in.TLS), LegacyCiphers: spec.Maybe(in.LegacyCiphers),
 	}
 }
 
-func maybe[T ~string](text *string) lifecycle.Optional[T] {
+func maybe[T ~string](text *string) spec.Optional[T] {
 	if text == nil {
-		return lifecycle.Optional[T]{}
+		return spec.Optional[T]{}
 	}
-	return lifecycle.Some(T(*text))
+	return spec.Some(T(*text))
 }
 
-func maybeLabels(labels map[string]string) lifecycle.Optional[lifecycle.Labels] {
-	return lifecycle.Optional[lifecycle.Labels]{Set: labels != nil, Value: labels}
+func maybeLabels(labels map[string]string) spec.Optional[spec.Labels] {
+	return spec.Optional[spec.Labels]{Set: labels != nil, Value: labels}
 }
 
-func labelEdit(in wire.LabelEdit) lifecycle.LabelEdit {
-	return lifecycle.LabelEdit{Set: in.SetLabels, Remove: in.RemoveLabels}
+func labelEdit(in wire.LabelEdit) spec.LabelEdit {
+	return spec.LabelEdit{Set: in.SetLabels, Remove: in.RemoveLabels}
 }
 
 // showHost is for operators only.
 func (s *Server) showHost(h *lifecycle.Host) wire.Host {
 	shown := wire.Host{
 		Name: h.Name, MACs: showMACs(h), Labels: showLabels(h.Spec.Labels), DesiredPowerState: string(h.DesiredPower),
-		BMC: showBMC(h, lifecycle.HostTarget), DPUs: make([]wire.DPU, len(h.Spec.DPUs)), BootAddresses: showBootAddresses(h),
+		BMC: showBMC(h, spec.HostTarget), DPUs: make([]wire.DPU, len(h.Spec.DPUs)), BootAddresses: showBootAddresses(h),
 		Maintenance: h.Maintenance, UnmanagedNetwork: h.Spec.UnmanagedNetwork,
 
 		State: string(h.State), StateSince: h.StateSince, Overdue: s.overdue(h), Availability: string(h.Availability()),
 		PowerState: string(h.Power), PowerToken: wire.PowerToken{Holder: string(h.Holder())},
 		InstanceID: h.Instance.ID, Tenant: h.Instance.Tenant, DataOwner: h.DataOwner, Node: s.fleet.Owner(h.Name),
-		System: showSystem(h, lifecycle.HostTarget), Problem: h.Problem(), Failure: showFailure(h.Failure, h.Failure.Full()),
+		System: showSystem(h, spec.HostTarget), Problem: h.Problem(), Failure: showFailure(h.Failure, h.Failure.Full()),
 		PendingUpdates: each(h.Queue.List(), showUpdate),
 		BootProgress:   h.BootProgress.Name, Conditions: each(h.Conditions(), showCondition), Refreshing: h.Refreshing,
 	}
 	for i, dpu := range h.Spec.DPUs {
-		target := lifecycle.Target(i + 1)
+		target := spec.Target(i + 1)
 		shown.DPUs[i] = wire.DPU{Name: dpu.Name, BMC: showBMC(h, target), System: showSystem(h, target)}
 	}
 	if h.Override != nil {
@@ -84,27 +85,27 @@ func (s *Server) overdue(h *lifecycle.Host) bool {
 }
 
 func showMACs(h *lifecycle.Host) []string {
-	return each(h.Spec.MACs, func(mac lifecycle.MAC) string { return string(mac) })
+	return each(h.Spec.MACs, func(mac spec.MAC) string { return string(mac) })
 }
 
 func showBootAddresses(h *lifecycle.Host) []string {
 	return each(h.Spec.BootAddresses, netip.Prefix.String)
 }
 
-func showLabels(labels lifecycle.Labels) map[string]string {
+func showLabels(labels spec.Labels) map[string]string {
 	if labels == nil {
 		return map[string]string{}
 	}
 	return labels
 }
 
-func showBMC(h *lifecycle.Host, target lifecycle.Target) wire.BMC {
+func showBMC(h *lifecycle.Host, target spec.Target) wire.BMC {
 	bmc := h.Spec.Endpoint(target)
 	return wire.BMC{Address: bmc.Address, Username: bmc.Username, SystemID: bmc.SystemID, TLS: string(bmc.TLS),
 		LegacyCiphers: bmc.LegacyCiphers, Certificate: h.Hardware.Of(target).Pin}
 }
 
-func showSystem(h *lifecycle.Host, target lifecycle.Target) wire.System {
+func showSystem(h *lifecycle.Host, target spec.Target) wire.System {
 	found := h.Hardware.Of(target)
 	return wire.System{ID: found.ID, Vendor: found.Vendor, Model: found.Model, Serial: found.Serial}
 }

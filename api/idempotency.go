@@ -11,6 +11,7 @@ import (
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/wire"
 )
 
@@ -102,7 +103,7 @@ func (s *Server) onceForHost(ctx context.Context, c *call, change func() (lifecy
 
 // ask sends a message to a host's actor in the caller's name.
 func (s *Server) ask(ctx context.Context, c *call, host string, message lifecycle.Message) (lifecycle.Host, error) {
-	if lifecycle.CheckHostName(host) != nil {
+	if spec.CheckHostName(host) != nil {
 		return lifecycle.Host{}, actors.NoSuchHost(host)
 	}
 	return s.fleet.Ask(ctx, actors.Request{Host: host, Message: message, By: c.Label(), Receipt: c.receipt})

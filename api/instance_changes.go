@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence"
 )
@@ -31,8 +32,8 @@ func (s *Server) updateInstance(ctx context.Context, c *call, in *instanceUpdate
 	change := lifecycle.ChangeInstance{
 		InstanceID: in.ID, Labels: maybeLabels(in.Body.Labels), LabelEdit: labelEdit(in.Body.LabelEdit),
 		Script:   maybe[lifecycle.Script](in.Body.IPXEScript),
-		UserData: maybe[lifecycle.Secret](in.Body.UserData), NetworkConfig: maybe[lifecycle.Secret](in.Body.NetworkConfig),
-		Completion: maybe[lifecycle.Completion](in.Body.Completion), DesiredPower: maybe[lifecycle.DesiredPower](in.Body.DesiredPowerState),
+		UserData: maybe[spec.Secret](in.Body.UserData), NetworkConfig: maybe[spec.Secret](in.Body.NetworkConfig),
+		Completion: maybe[lifecycle.Completion](in.Body.Completion), DesiredPower: maybe[spec.DesiredPower](in.Body.DesiredPowerState),
 		Reboot: in.Body.TriggerReboot, Reinstall: in.Body.RebootWithCustomIPXE, ApplyUpdates: in.Body.ApplyUpdatesOnReboot,
 	}
 	return s.tellInstance(ctx, c, in.ID, func(instance *lifecycle.Instance) (lifecycle.Message, error) {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/boot/cloudinit"
 	"example.com/reeve/persistence"
@@ -47,7 +48,7 @@ func (s *Server) createBatch(ctx context.Context, c *call, in *posted[wire.NewBa
 		names[i] = strings.TrimSuffix(in.Body.NamePrefix, "-") + "-" + strconv.Itoa(i+1)
 	}
 	for _, name := range []string{in.Body.NamePrefix, names[len(names)-1]} {
-		if refusal := lifecycle.CheckName("namePrefix", name); refusal != nil {
+		if refusal := spec.CheckName("namePrefix", name); refusal != nil {
 			return batch, refusal
 		}
 	}
@@ -87,8 +88,8 @@ func (s *Server) allocate(ctx context.Context, c *call, names []string, in *wire
 }
 
 func orderOf(in *wire.InstanceFields) (lifecycle.InstanceSpec, error) {
-	order := lifecycle.InstanceSpec{Labels: in.Labels, Script: lifecycle.Script(in.IPXEScript), UserData: lifecycle.Secret(in.UserData),
-		NetworkConfig: lifecycle.Secret(in.NetworkConfig), Completion: lifecycle.Completion(in.Completion), AlwaysPXE: in.AlwaysBootWithCustomIPXE}
+	order := lifecycle.InstanceSpec{Labels: in.Labels, Script: lifecycle.Script(in.IPXEScript), UserData: spec.Secret(in.UserData),
+		NetworkConfig: spec.Secret(in.NetworkConfig), Completion: lifecycle.Completion(in.Completion), AlwaysPXE: in.AlwaysBootWithCustomIPXE}
 	if in.ProvisioningDeadline != "" {
 		var err error
 		if order.Deadline, err = time.ParseDuration(in.ProvisioningDeadline); err != nil || order.Deadline <= 0 {
@@ -99,7 +100,7 @@ func orderOf(in *wire.InstanceFields) (lifecycle.InstanceSpec, error) {
 }
 
 // checkCloudInit refuses now what would otherwise show only when the install's deadline has passed.
-func checkCloudInit(userData, networkConfig lifecycle.Secret, phoneHome bool) error {
+func checkCloudInit(userData, networkConfig spec.Secret, phoneHome bool) error {
 	err := cloudinit.Check(string(userData), string(networkConfig), phoneHome)
 	fault, ok := errors.AsType[*cloudinit.Error](err)
 	switch {

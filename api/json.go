@@ -14,7 +14,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/wire"
 )
 
@@ -83,5 +83,5 @@ func restate(detail *huma.ErrorDetail) wire.FieldError {
 	} else if message == "unexpected property" {
 		message = "is not a field of this request; /openapi.json lists those that are"
 	}
-	return wire.FieldError{Field: lifecycle.Printable(cmp.Or(field, where), maxFieldBytes), Message: message}
+	return wire.FieldError{Field: spec.Printable(cmp.Or(field, where), maxFieldBytes), Message: message}
 }

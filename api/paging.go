@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence"
 )
@@ -73,7 +73,7 @@ func weightOfPage(r *http.Request) int {
 func checkFilters(namesAndValues ...string) error {
 	for i := 0; i < len(namesAndValues); i += 2 {
 		if value := namesAndValues[i+1]; value != "" {
-			if refusal := lifecycle.CheckHostName(value); refusal != nil {
+			if refusal := spec.CheckHostName(value); refusal != nil {
 				return invalid(namesAndValues[i], refusal.Message)
 			}
 		}

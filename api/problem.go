@@ -8,7 +8,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/wire"
 )
 
@@ -94,7 +94,7 @@ func (s *Server) problemOf(c *call, err error) *problem {
 	if known, ok := errors.AsType[*problem](err); ok {
 		return known
 	}
-	if refusal, ok := errors.AsType[*lifecycle.RequestError](err); ok {
+	if refusal, ok := errors.AsType[*spec.RequestError](err); ok {
 		if refusal.Field == "" {
 			return newProblem(wire.Code(refusal.Code), refusal.Message)
 		}
@@ -106,7 +106,7 @@ func (s *Server) problemOf(c *call, err error) *problem {
 		return newProblem(wire.CodeUnavailable, "Reeve cannot serve this right now; try again shortly")
 	}
 	const shown = 500
-	return newProblem(wire.CodeUnavailable, "Reeve cannot serve this right now: "+lifecycle.Printable(err.Error(), shown))
+	return newProblem(wire.CodeUnavailable, "Reeve cannot serve this right now: "+spec.Printable(err.Error(), shown))
 }
 
 // writeProblem answers where huma does not.

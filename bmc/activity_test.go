@@ -8,10 +8,11 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
 )
 
-func (p *plain) activity(t testing.TB, want int) []lifecycle.TaskReport {
+func (p *plain) activity(t testing.TB, want int) []driver.TaskReport {
 	t.Helper()
 	reports, err := p.Activity(t.Context(), p.access)
 	ok(t, err)
@@ -43,7 +44,7 @@ func TestActivityLooksEverywhere(t *testing.T) {
 	p.updateService(`"State": "Complete"`)
 	p.activity(t, 0)
 	for _, report := range reports {
-		(&follower{p, report.URI}).sees(t, lifecycle.TaskDone)
+		(&follower{p, report.URI}).sees(t, driver.TaskDone)
 	}
 }
 
@@ -82,10 +83,10 @@ func TestActivityJoinsATaskWithItsJob(t *testing.T) {
 	p := newWorkshop(t, "")
 	p.lists(tasksPath, "JID_1", `{"TaskState": "Pending"}`)
 	job := p.lists(queuePath, "JID_1", `{"JobType": "FirmwareUpdate", "JobState": "Scheduled"}`)
-	equal(t, "state", p.activity(t, 1)[0].State, lifecycle.TaskScheduled)
+	equal(t, "state", p.activity(t, 1)[0].State, driver.TaskScheduled)
 	p.resource(tasksPath+"/JID_1", saying("Pending", scheduledWords))
 	p.resource(job, `{"JobType": "FirmwareUpdate", "JobState": "Running"}`)
-	equal(t, "state", p.activity(t, 1)[0].State, lifecycle.TaskRunning)
+	equal(t, "state", p.activity(t, 1)[0].State, driver.TaskRunning)
 
 	p.collection(queuePath)
 	p.lists(tasksPath, "2", withMessage("Completed", "Update.1.0.OperationTransitionedToJob", jobsPath+"/5"))
@@ -107,7 +108,7 @@ func TestActivitySkipsOnlyWhatIsLackingForGood(t *testing.T) {
 		for _, trouble := range []http.HandlerFunc{respond(500, ""), respond(503, ""), respond(200, "<html>"), drop} {
 			p.on("GET "+part, trouble)
 			reports, err := p.Activity(t.Context(), p.access)
-			wantFault(t, err, lifecycle.Temporary, "")
+			wantFault(t, err, driver.Temporary, "")
 			equal(t, "found despite "+part, len(reports), 1)
 		}
 	}
@@ -171,7 +172,7 @@ func TestActivityFollowsAJobThatATaskHasCreated(t *testing.T) {
 	p := newWorkshop(t, "")
 	task := p.lists(tasksPath, "1", `{"TaskState": "Completed", "Links": {"CreatedResources": [{"@odata.id": "`+jobsPath+`/5"}]}}`)
 	p.resource(jobsPath+"/5", `{"JobState": "Running"}`)
-	equal(t, "uri", (&follower{p, task}).sees(t, lifecycle.TaskRunning).URI, jobsPath+"/5")
+	equal(t, "uri", (&follower{p, task}).sees(t, driver.TaskRunning).URI, jobsPath+"/5")
 }
 
 func TestActivityBelievesABMCThatOnlySaysItIsUpdating(t *testing.T) {
@@ -188,8 +189,8 @@ func TestActivityBelievesABMCThatOnlySaysItIsUpdating(t *testing.T) {
 		reports, _ := p.Activity(t.Context(), p.access)
 		equal(t, "work shown by "+name, len(reports), 1)
 		work := &follower{p, ""}
-		equal(t, "uri", work.sees(t, lifecycle.TaskRunning).URI, reports[0].URI)
-		(&follower{newWorkshop(t, ""), work.uri}).sees(t, lifecycle.TaskDone)
+		equal(t, "uri", work.sees(t, driver.TaskRunning).URI, reports[0].URI)
+		(&follower{newWorkshop(t, ""), work.uri}).sees(t, driver.TaskDone)
 	}
 }
 

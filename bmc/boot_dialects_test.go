@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 type boot struct {
@@ -87,8 +87,8 @@ func TestOverrideDialects(t *testing.T) {
 		before boot
 		fields string
 		makes  dialect
-		action lifecycle.Command
-		mode   lifecycle.BootMode
+		action driver.Command
+		mode   driver.BootMode
 
 		sent, refusal string
 		stays         bool
@@ -105,8 +105,8 @@ func TestOverrideDialects(t *testing.T) {
 		"falls back to Legacy":   {before: none, makes: fallsToLegacy, sent: "Pxe/Once Pxe/Once/UEFI"},
 		"was left in Legacy":     {before: boot{"Pxe", "Once", "Legacy"}, makes: fallsToLegacy, mode: "UEFI", sent: "Pxe/Once/UEFI"},
 		"refuses the mode":       {before: none, makes: refusing("UEFI", fallsToLegacy), sent: "Pxe/Once Pxe/Once/UEFI", refusal: "put back to UEFI"},
-		"no disk, nothing stays": {before: none, fields: noDisk, action: lifecycle.BootDisk, refusal: "offers no"},
-		"no disk":                {before: standing, fields: noDisk, makes: honest, action: lifecycle.BootDisk, sent: "None/Disabled"},
+		"no disk, nothing stays": {before: none, fields: noDisk, action: driver.BootDisk, refusal: "offers no"},
+		"no disk":                {before: standing, fields: noDisk, makes: honest, action: driver.BootDisk, sent: "None/Disabled"},
 		"ignores the mode": {
 			before: none, makes: shows(boot{"Pxe", "Once", "Legacy"}), sent: "Pxe/Once Pxe/Once/UEFI", refusal: "shows Pxe/Once in Legacy mode",
 		},
@@ -114,27 +114,27 @@ func TestOverrideDialects(t *testing.T) {
 			before: boot{"UefiTarget", "Continuous", ""}, makes: shows(boot{"UefiTarget", "Continuous", ""}), sent: "Pxe/Once", refusal: "but shows",
 		},
 		"refuses the disk": {
-			before: standing, makes: refusing("Hdd", honest), action: lifecycle.BootDisk, sent: "Hdd/Once Hdd/Continuous None/Disabled",
+			before: standing, makes: refusing("Hdd", honest), action: driver.BootDisk, sent: "Hdd/Once Hdd/Continuous None/Disabled",
 		},
 		"no disk, and None is refused": {
-			before: standing, fields: noDisk, makes: refusing("None", honest), action: lifecycle.BootDisk, sent: "None/Disabled Pxe/Disabled",
+			before: standing, fields: noDisk, makes: refusing("None", honest), action: driver.BootDisk, sent: "None/Disabled Pxe/Disabled",
 		},
 		"no disk, and the network sticks": {
-			before: standing, fields: noDisk, makes: shows(standing), action: lifecycle.BootDisk, sent: "None/Disabled", refusal: "switched off",
+			before: standing, fields: noDisk, makes: shows(standing), action: driver.BootDisk, sent: "None/Disabled", refusal: "switched off",
 		},
 	} {
 		for _, lag := range []time.Duration{0, 5 * time.Second} {
 			t.Run(fmt.Sprint(name, " after ", lag), func(t *testing.T) {
 				onFakeTime(t, pace{}, func(t *testing.T, p *plain) {
 					p.boots(row.before, row.fields, lag, row.makes)
-					stays, err := p.SetBoot(t.Context(), p.access, cmp.Or(row.action, lifecycle.BootNetwork), row.mode)
+					stays, err := p.SetBoot(t.Context(), p.access, cmp.Or(row.action, driver.BootNetwork), row.mode)
 					switch {
 					case row.refusal == "":
 						ok(t, err)
 					case row.sent == "":
-						wantFault(t, err, lifecycle.Unsupported, row.refusal)
+						wantFault(t, err, driver.Unsupported, row.refusal)
 					default:
-						wantFault(t, err, lifecycle.Refused, row.refusal)
+						wantFault(t, err, driver.Refused, row.refusal)
 					}
 					equal(t, "sent", p.patches(), row.sent)
 					equal(t, "stays", stays, row.stays)
@@ -148,7 +148,7 @@ func TestBMCThatLostTheModeIsSentItFromThenOn(t *testing.T) {
 	onFakeTime(t, pace{}, func(t *testing.T, p *plain) {
 		p.boots(boot{"None", "Disabled", "UEFI"}, "", time.Second, fallsToLegacy)
 		for range 2 {
-			ok(t, errorOf(p.SetBoot(t.Context(), p.access, lifecycle.BootNetwork, "")))
+			ok(t, errorOf(p.SetBoot(t.Context(), p.access, driver.BootNetwork, "")))
 		}
 		equal(t, "sent", p.patches(), "Pxe/Once Pxe/Once/UEFI Pxe/Once/UEFI")
 	})
@@ -159,7 +159,7 @@ func TestOverrideIsConfirmedSoonAfterItShows(t *testing.T) {
 		onFakeTime(t, pace{}, func(t *testing.T, p *plain) {
 			p.boots(boot{"None", "Disabled", ""}, "", lag, honest)
 			began := time.Now()
-			ok(t, errorOf(p.SetBoot(t.Context(), p.access, lifecycle.BootNetwork, "")))
+			ok(t, errorOf(p.SetBoot(t.Context(), p.access, driver.BootNetwork, "")))
 			if took := time.Since(began); took < lag || took > lag+lag/5 {
 				t.Fatalf("an override that shows after %s was confirmed after %s", lag, took)
 			}
@@ -173,7 +173,7 @@ func TestOverrideWhoseTaskFailsIsRefusedWhateverIsShown(t *testing.T) {
 		p.on("PATCH "+systemPath, respond(202, "", "Location", "/t/1"))
 		p.resource("/t/1", `{"TaskState": "Running"}`)
 		time.AfterFunc(2*time.Second, func() { p.resource("/t/1", failedTask) })
-		wantFault(t, errorOf(p.SetBoot(t.Context(), p.access, lifecycle.BootNetwork, "")), lifecycle.Refused, "says: It broke.")
+		wantFault(t, errorOf(p.SetBoot(t.Context(), p.access, driver.BootNetwork, "")), driver.Refused, "says: It broke.")
 	})
 }
 
@@ -182,7 +182,7 @@ func TestOverrideWhoseTaskGoesOnIsUnanswered(t *testing.T) {
 		p.boots(boot{"None", "Disabled", ""}, "", 0, nil)
 		p.on("PATCH "+systemPath, respond(202, "", "Location", "/t/1"))
 		p.resource("/t/1", `{"TaskState": "Running"}`)
-		fault := wantFault(t, errorOf(p.SetBoot(t.Context(), p.access, lifecycle.BootNetwork, "")), lifecycle.Temporary, "has not ended")
+		fault := wantFault(t, errorOf(p.SetBoot(t.Context(), p.access, driver.BootNetwork, "")), driver.Temporary, "has not ended")
 		equal(t, "unanswered", fault.Unanswered, true)
 	})
 }

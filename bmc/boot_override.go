@@ -5,14 +5,14 @@ import (
 	"context"
 	"net/http"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 // SetBoot sets an override, BootNetwork or BootDisk, and confirms it by reading. The override is for
 // one boot where the BMC allows that; otherwise it stays. It is left in the given mode, or without
 // one in the mode that the BMC shows now. After a fault, any override may be in force.
 func (c *Client) SetBoot(
-	ctx context.Context, access lifecycle.Access, action lifecycle.Command, mode lifecycle.BootMode,
+	ctx context.Context, access driver.Access, action driver.Command, mode driver.BootMode,
 ) (stays bool, err error) {
 	return call(ctx, c, access, func(v *conversation) (bool, *failure) {
 		set, f := v.setBoot(action, mode)
@@ -27,7 +27,7 @@ type confirmed struct {
 	stays bool
 }
 
-func (v *conversation) setBoot(action lifecycle.Command, mode lifecycle.BootMode) (confirmed, *failure) {
+func (v *conversation) setBoot(action driver.Command, mode driver.BootMode) (confirmed, *failure) {
 	s, f := v.ownSystem()
 	if f != nil {
 		return confirmed{}, f
@@ -42,21 +42,21 @@ func (v *conversation) setBoot(action lifecycle.Command, mode lifecycle.BootMode
 	case f == nil && set.on != nil:
 		return set, nil
 	case f == nil:
-		f = fail(lifecycle.Unsupported, "the BMC offers no boot override to %s, so the host's own boot order decides", join(bootSources[action]))
+		f = fail(driver.Unsupported, "the BMC offers no boot override to %s, so the host's own boot order decides", join(bootSources[action]))
 	case !f.final():
 		return confirmed{}, f
-	case action == lifecycle.BootNetwork:
+	case action == driver.BootNetwork:
 		// The override was advertised. Going on without it would boot whatever is on the disk.
-		f.Kind = lifecycle.Refused
+		f.Kind = driver.Refused
 	}
-	if action == lifecycle.BootDisk && !f.valuesTaken() {
+	if action == driver.BootDisk && !f.valuesTaken() {
 		return v.leaveNetwork(first, mode, f)
 	}
 	return confirmed{}, f
 }
 
 // leaveNetwork switches off an override to the network, for a BMC that takes none to the disk.
-func (v *conversation) leaveNetwork(s *system, mode lifecycle.BootMode, noDisk *failure) (confirmed, *failure) {
+func (v *conversation) leaveNetwork(s *system, mode driver.BootMode, noDisk *failure) (confirmed, *failure) {
 	stands := func(s *system) bool {
 		shown := s.Boot.current()
 		return !shown.off() && (shown.toNetwork() || shown.namesEntry())
@@ -71,14 +71,14 @@ func (v *conversation) leaveNetwork(s *system, mode lifecycle.BootMode, noDisk *
 	set, f := v.setFirstTaken(s, s.Boot.waysOff(), mode)
 	if f != nil && f.final() {
 		// Going on would boot from the network again.
-		f.Kind, f.Message = lifecycle.Refused, "the boot override to the network could not be switched off: "+f.Message
+		f.Kind, f.Message = driver.Refused, "the boot override to the network could not be switched off: "+f.Message
 	}
 	return set, f
 }
 
 // setFirstTaken goes on to the next choice only after a refusal that may be of the values. Of several
 // refusals it gives the first.
-func (v *conversation) setFirstTaken(s *system, choices []override, mode lifecycle.BootMode) (confirmed, *failure) {
+func (v *conversation) setFirstTaken(s *system, choices []override, mode driver.BootMode) (confirmed, *failure) {
 	var refused *failure
 	for _, choice := range choices {
 		set, f := v.setOverride(s, bootPatch{override: choice}, mode)
@@ -94,7 +94,7 @@ func (v *conversation) setFirstTaken(s *system, choices []override, mode lifecyc
 }
 
 // setOverride writes to a resource, and after a refusal to its settings resource.
-func (v *conversation) setOverride(s *system, patch bootPatch, mode lifecycle.BootMode) (confirmed, *failure) {
+func (v *conversation) setOverride(s *system, patch bootPatch, mode driver.BootMode) (confirmed, *failure) {
 	set, refused := v.writeInMode(s, patch, mode)
 	if refused == nil || !refused.final() {
 		return set, refused
@@ -112,7 +112,7 @@ func (v *conversation) setOverride(s *system, patch bootPatch, mode lifecycle.Bo
 }
 
 // writeInMode names the mode only to a BMC that demands it or loses it, since others refuse it.
-func (v *conversation) writeInMode(s *system, patch bootPatch, mode lifecycle.BootMode) (confirmed, *failure) {
+func (v *conversation) writeInMode(s *system, patch bootPatch, mode driver.BootMode) (confirmed, *failure) {
 	if s.Boot.inOtherMode(mode) {
 		return v.restoreMode(s, patch, mode)
 	}
@@ -145,11 +145,11 @@ func (v *conversation) writeInMode(s *system, patch bootPatch, mode lifecycle.Bo
 	return set, f
 }
 
-func (v *conversation) restoreMode(s *system, patch bootPatch, mode lifecycle.BootMode) (confirmed, *failure) {
+func (v *conversation) restoreMode(s *system, patch bootPatch, mode driver.BootMode) (confirmed, *failure) {
 	patch.Mode = mode
 	set, f := v.writeOverride(s, patch)
 	if f != nil && f.final() {
-		f.Kind, f.Message = lifecycle.Refused, "the boot mode has changed, and could not be put back to "+v.word(string(mode))+": "+f.Message
+		f.Kind, f.Message = driver.Refused, "the boot mode has changed, and could not be put back to "+v.word(string(mode))+": "+f.Message
 	}
 	return set, f
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/bmc/sim"
 )
 
@@ -20,7 +20,7 @@ func TestOverrideThroughFaults(t *testing.T) {
 	} {
 		t.Run(fmt.Sprint(faults), func(t *testing.T) {
 			s := simulate(t, sim.Config{Faults: faults})
-			ok(t, errorOf(s.SetBoot(t.Context(), s.access, lifecycle.BootNetwork, "")))
+			ok(t, errorOf(s.SetBoot(t.Context(), s.access, driver.BootNetwork, "")))
 			var landed []string
 			for _, write := range s.machine.BMC().Writes() {
 				if write.Status == http.StatusNoContent {
@@ -36,7 +36,7 @@ func TestOverrideRefusedDuringPOST(t *testing.T) {
 	s := simulate(t, sim.Config{Faults: []sim.Fault{sim.RefusedDuringPOST}, Timing: sim.Timing{POST: time.Hour}})
 	s.machine.PressPowerButton()
 	eventually(t, "POST", func() bool { return s.machine.Status().Stage == sim.StagePOST })
-	equal(t, "unanswered", wantFault(t, errorOf(s.SetBoot(t.Context(), s.access, lifecycle.BootNetwork, "")), lifecycle.Temporary, "in POST").Unanswered, false)
+	equal(t, "unanswered", wantFault(t, errorOf(s.SetBoot(t.Context(), s.access, driver.BootNetwork, "")), driver.Temporary, "in POST").Unanswered, false)
 }
 
 func TestETagDialects(t *testing.T) {
@@ -54,7 +54,7 @@ func TestETagDialects(t *testing.T) {
 				}
 				p.system("Off", bootField(`"Pxe"`, "Once"))
 			})
-			ok(t, errorOf(p.SetBoot(t.Context(), p.access, lifecycle.BootNetwork, "")))
+			ok(t, errorOf(p.SetBoot(t.Context(), p.access, driver.BootNetwork, "")))
 			equal(t, "body", p.written()[0], `{"Boot":{"BootSourceOverrideTarget":"Pxe","BootSourceOverrideEnabled":"Once"}}`)
 		})
 	}
@@ -65,7 +65,7 @@ func TestAdvertisedOverrideThatIsRefusedIsNotSkipped(t *testing.T) {
 	p.system("Off", bootField(`"None"`, "Disabled")+`, "@Redfish.Settings": {"SettingsObject": {"@odata.id": "/decoy"}}`)
 	p.resource("/decoy", "{}")
 	p.on("PATCH "+systemPath, refuse(400, "PropertyNotWritable", "Locked down."))
-	wantFault(t, errorOf(p.SetBoot(t.Context(), p.access, lifecycle.BootNetwork, "")), lifecycle.Refused, "Locked down.")
+	wantFault(t, errorOf(p.SetBoot(t.Context(), p.access, driver.BootNetwork, "")), driver.Refused, "Locked down.")
 }
 
 func TestOverrideOnlyInSettings(t *testing.T) {
@@ -78,6 +78,6 @@ func TestOverrideOnlyInSettings(t *testing.T) {
 	found, err := p.Identify(t.Context(), p.access)
 	ok(t, err)
 	equal(t, "no override", found.NoBootOverride, false)
-	ok(t, errorOf(p.SetBoot(t.Context(), p.access, lifecycle.BootNetwork, "")))
+	ok(t, errorOf(p.SetBoot(t.Context(), p.access, driver.BootNetwork, "")))
 	equal(t, "writes", len(p.written()), 1)
 }

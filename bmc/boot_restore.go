@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 // A restore is tried several times, since a BMC is often busy just after a write.
@@ -57,7 +57,7 @@ func (v *conversation) restoreOverrides(before []*system, mayLand bool) (wrong, 
 			if now, f = v.restoreOverride(was, mayLand && i == 0); f == nil {
 				break
 			}
-			if f.Kind != lifecycle.Temporary || try == restoreTries || !v.pause(max(restorePause, f.RetryAfter)) {
+			if f.Kind != driver.Temporary || try == restoreTries || !v.pause(max(restorePause, f.RetryAfter)) {
 				return was, now, f
 			}
 		}
@@ -88,5 +88,5 @@ func (v *conversation) restoreOverride(was *system, mayLand bool) (*system, *fai
 		return now, refused
 	}
 	// It may yet come to show exactly what was written, so this is worth another try.
-	return now, fail(lifecycle.Temporary, "the BMC takes the write, and then shows something else")
+	return now, fail(driver.Temporary, "the BMC takes the write, and then shows something else")
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stmcginnis/gofish/schemas"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 const (
@@ -18,9 +18,9 @@ const (
 	disabled   = schemas.DisabledBootSourceOverrideEnabled
 )
 
-var bootSources = map[lifecycle.Command][]schemas.BootSource{
-	lifecycle.BootNetwork: {schemas.PxeBootSource, schemas.UefiHTTPBootSource},
-	lifecycle.BootDisk:    {schemas.HddBootSource},
+var bootSources = map[driver.Command][]schemas.BootSource{
+	driver.BootNetwork: {schemas.PxeBootSource, schemas.UefiHTTPBootSource},
+	driver.BootDisk:    {schemas.HddBootSource},
 }
 
 // override is always written with both fields, since BMCs reset the one that is left out.
@@ -44,7 +44,7 @@ func (o override) namesEntry() bool {
 }
 
 func (o override) toNetwork() bool {
-	return slices.Contains(bootSources[lifecycle.BootNetwork], o.Target)
+	return slices.Contains(bootSources[driver.BootNetwork], o.Target)
 }
 
 // bootEntry says which entry an override of the targets UefiTarget and UefiBootNext is to.
@@ -58,7 +58,7 @@ type bootSettings struct {
 	// Target is raw so that null, an override that is not set, differs from none at all.
 	Target    json.RawMessage                     `json:"BootSourceOverrideTarget"`
 	Enabled   schemas.BootSourceOverrideEnabled   `json:"BootSourceOverrideEnabled"`
-	Mode      lifecycle.BootMode                  `json:"BootSourceOverrideMode"`
+	Mode      driver.BootMode                     `json:"BootSourceOverrideMode"`
 	Targets   []schemas.BootSource                `json:"BootSourceOverrideTarget@Redfish.AllowableValues"`
 	Durations []schemas.BootSourceOverrideEnabled `json:"BootSourceOverrideEnabled@Redfish.AllowableValues"`
 	bootEntry
@@ -69,7 +69,7 @@ func (b *bootSettings) hasOverride() bool {
 }
 
 // offered lists the overrides that the BMC may take for an action, best first.
-func (b *bootSettings) offered(action lifecycle.Command) []override {
+func (b *bootSettings) offered(action driver.Command) []override {
 	if !b.hasOverride() {
 		return nil
 	}
@@ -130,7 +130,7 @@ func spelledAs[T ~string](value T, spellings ...T) T {
 	return value
 }
 
-func (b *bootSettings) mode() lifecycle.BootMode {
+func (b *bootSettings) mode() driver.BootMode {
 	if b == nil {
 		return ""
 	}
@@ -149,7 +149,7 @@ func (b *bootSettings) entry() bootEntry {
 }
 
 // inOtherMode is false where either mode is unknown.
-func (b *bootSettings) inOtherMode(mode lifecycle.BootMode) bool {
+func (b *bootSettings) inOtherMode(mode driver.BootMode) bool {
 	return mode != "" && b.mode() != "" && !strings.EqualFold(string(b.mode()), string(mode))
 }
 
@@ -187,7 +187,7 @@ func (v *conversation) settingsOf(s *system) (*system, *failure) {
 		return nil, nil
 	}
 	settings, f := v.readSystem(s.Settings.SettingsObject.URI)
-	if f != nil && (f.status == http.StatusNotFound || f.Kind != lifecycle.Temporary) {
+	if f != nil && (f.status == http.StatusNotFound || f.Kind != driver.Temporary) {
 		return nil, nil
 	}
 	return settings, f

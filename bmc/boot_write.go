@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"time"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 const (
@@ -18,7 +18,7 @@ const (
 // bootPatch is what one write sets.
 type bootPatch struct {
 	override
-	Mode lifecycle.BootMode `json:"BootSourceOverrideMode,omitempty"`
+	Mode driver.BootMode `json:"BootSourceOverrideMode,omitempty"`
 	bootEntry
 }
 
@@ -52,7 +52,7 @@ func (v *conversation) writeOverride(s *system, patch bootPatch) (confirmed, *fa
 			switch {
 			case shown:
 				return confirmed{on: after, stays: stays(patch.override, s.Boot.current(), after.Boot.current())}, nil
-			case f != nil && (last || f.Kind != lifecycle.Temporary):
+			case f != nil && (last || f.Kind != driver.Temporary):
 				f.Message = "the BMC accepted " + what + ", which could not be read back: " + f.Message
 				f.Unanswered, f.status = true, 0
 				return confirmed{}, f
@@ -82,9 +82,9 @@ func (v *conversation) stillRunning(task, what string) (string, *failure) {
 	}
 	report, f := v.readTask(task, false)
 	switch {
-	case f == nil && report.State == lifecycle.TaskFailed:
+	case f == nil && report.State == driver.TaskFailed:
 		return "", taskRefusal(what, report.Message)
-	case f == nil && report.State == lifecycle.TaskRunning, f != nil && f.Kind == lifecycle.Temporary:
+	case f == nil && report.State == driver.TaskRunning, f != nil && f.Kind == driver.Temporary:
 		return task, nil
 	}
 	return "", nil
@@ -115,10 +115,10 @@ func (v *conversation) readBack(written *system, patch bootPatch) (after *system
 
 // notShown takes the BMC's answer to the write, which may hold a refusal under its status of success.
 func (v *conversation) notShown(what string, shown *bootSettings, answer *failure) *failure {
-	f := fail(lifecycle.Refused, "the BMC accepted %s, but shows %s; look for a pending job or a locked boot order on it",
+	f := fail(driver.Refused, "the BMC accepted %s, but shows %s; look for a pending job or a locked boot order on it",
 		what, v.describeBoot(shown.current(), shown.mode()))
 	f.status = http.StatusOK
-	if answer.Kind == lifecycle.Unsupported {
+	if answer.Kind == driver.Unsupported {
 		f.status, f.ids, f.words = http.StatusBadRequest, answer.ids, answer.words
 		f.Message += f.words
 	}
@@ -126,12 +126,12 @@ func (v *conversation) notShown(what string, shown *bootSettings, answer *failur
 }
 
 func unsettled(format string, args ...any) *failure {
-	f := fail(lifecycle.Temporary, format, args...)
+	f := fail(driver.Temporary, format, args...)
 	f.Unanswered = true
 	return f
 }
 
-func (v *conversation) describeBoot(o override, mode lifecycle.BootMode) string {
+func (v *conversation) describeBoot(o override, mode driver.BootMode) string {
 	if mode == "" {
 		return v.word(o.String())
 	}

@@ -3,7 +3,7 @@ package bmc
 import (
 	"github.com/stmcginnis/gofish/schemas"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 // busyStatusURI is what the rules store as the task of an update that shows in no task and no update
@@ -26,18 +26,18 @@ func (v *conversation) systemIsUpdating() bool {
 
 // busyWithFirmware is true of a BMC that turns a read down because it is writing.
 func (f *failure) busyWithFirmware() bool {
-	return f != nil && f.status != 0 && !f.lacking() && f.Kind == lifecycle.Temporary &&
+	return f != nil && f.status != 0 && !f.lacking() && f.Kind == driver.Temporary &&
 		namesFirmware.MatchString(anyPath.ReplaceAllString(f.words, "")) && f.mentions("progress", "busy", "updating", "flashing")
 }
 
-func (s *survey) busyReport() (lifecycle.TaskReport, bool) {
-	return lifecycle.TaskReport{State: lifecycle.TaskRunning, URI: busyStatusURI, Message: s.busy}, s.busy != ""
+func (s *survey) busyReport() (driver.TaskReport, bool) {
+	return driver.TaskReport{State: driver.TaskRunning, URI: busyStatusURI, Message: s.busy}, s.busy != ""
 }
 
-func (v *conversation) followBusyStatus() (lifecycle.TaskReport, *failure) {
+func (v *conversation) followBusyStatus() (driver.TaskReport, *failure) {
 	seen, f := v.survey()
 	if report, busy := seen.busyReport(); busy {
 		return report, nil
 	}
-	return lifecycle.TaskReport{State: lifecycle.TaskDone, Message: "the BMC no longer says that it is updating"}, f
+	return driver.TaskReport{State: driver.TaskDone, Message: "the BMC no longer says that it is updating"}, f
 }

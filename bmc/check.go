@@ -5,7 +5,8 @@ import (
 	"context"
 	"time"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
 // maxComponentsShown bounds the firmware that a check reads.
@@ -24,8 +25,8 @@ type CheckOptions struct {
 
 // Check reads what Reeve would use of a BMC, and changes nothing unless it is told to write. It fails
 // only if it cannot get as far as the list of systems, or its context ends before any write.
-func (c *Client) Check(ctx context.Context, endpoint lifecycle.Endpoint, options CheckOptions) (Report, error) {
-	return call(ctx, c, lifecycle.Access{Endpoint: endpoint}, func(v *conversation) (Report, *failure) {
+func (c *Client) Check(ctx context.Context, endpoint spec.Endpoint, options CheckOptions) (Report, error) {
+	return call(ctx, c, driver.Access{Endpoint: endpoint}, func(v *conversation) (Report, *failure) {
 		v.replies = &replyLog{onSlow: options.OnSlow, timeout: c.timeout}
 		root, f := v.root()
 		if f != nil {
@@ -49,7 +50,7 @@ func (c *Client) Check(ctx context.Context, endpoint lifecycle.Endpoint, options
 		}
 		v.checkAccount(&report, root)
 		if ctx.Err() != nil {
-			return Report{}, fail(lifecycle.Temporary, "the check was interrupted, and changed nothing")
+			return Report{}, fail(driver.Temporary, "the check was interrupted, and changed nothing")
 		}
 		if options.Write && chosen != nil {
 			v.checkWrite(&report, options.OnWrite)

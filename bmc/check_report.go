@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
 // Report is what a check finds on a BMC. All its text is safe to print.
@@ -44,16 +45,16 @@ type Report struct {
 type SystemReport struct {
 	ID string `json:"id"`
 	// Chosen marks the system that a host registered like this would get.
-	Chosen     bool                 `json:"chosen"`
-	Vendor     string               `json:"vendor"`
-	Model      string               `json:"model"`
-	Serial     string               `json:"serial"`
-	PowerState lifecycle.PowerState `json:"powerState"`
+	Chosen     bool              `json:"chosen"`
+	Vendor     string            `json:"vendor"`
+	Model      string            `json:"model"`
+	Serial     string            `json:"serial"`
+	PowerState driver.PowerState `json:"powerState"`
 	// OtherPower is the BMC's word for a PowerState of Unknown, and BootProgress for the stage of the boot.
-	OtherPower   lifecycle.OtherPower `json:"otherPower,omitzero"`
-	BootProgress string               `json:"bootProgress"`
-	MACs         []lifecycle.MAC      `json:"macs"`
-	ResetTypes   []string             `json:"resetTypes"`
+	OtherPower   driver.OtherPower `json:"otherPower,omitzero"`
+	BootProgress string            `json:"bootProgress"`
+	MACs         []spec.MAC        `json:"macs"`
+	ResetTypes   []string          `json:"resetTypes"`
 	// BootOverride is what a network boot would be set with, such as Pxe/Once; empty if nothing.
 	BootOverride string `json:"bootOverride"`
 	// CurrentOverride is what the BMC shows now, such as None/Disabled in UEFI mode.
@@ -73,7 +74,7 @@ func (r *Report) problem(format string, args ...any) {
 	r.Problems = append(r.Problems, fmt.Sprintf(format, args...))
 }
 
-func printable(text string) string { return lifecycle.Printable(text, maxQuoteBytes) }
+func printable(text string) string { return spec.Printable(text, maxQuoteBytes) }
 
 // block adds a problem that fails the check, behind the earlier ones that do.
 func (r *Report) block(format string, args ...any) {

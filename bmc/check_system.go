@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
 // checkSystems gives the system that a host would get, if there is one.
@@ -58,7 +59,7 @@ func (c *systemCheck) run() SystemReport {
 	s := c.system
 	c.found = SystemReport{
 		ID: printable(s.id()), Vendor: printable(s.Manufacturer), Model: printable(s.Model), Serial: s.serial(),
-		MACs: append([]lifecycle.MAC{}, c.macs(s)...), ResetTypes: []string{},
+		MACs: append([]spec.MAC{}, c.macs(s)...), ResetTypes: []string{},
 	}
 	c.resets()
 	c.state()
@@ -81,11 +82,11 @@ func (c *systemCheck) resets() {
 	if _, f := c.resolve(offer.target); f != nil {
 		c.note(c.report.block, true, "it cannot be switched on and off: "+f.Message)
 	}
-	lacks := func(action lifecycle.Command) bool { return len(offer.candidates(action)) == 0 }
+	lacks := func(action driver.Command) bool { return len(offer.candidates(action)) == 0 }
 	c.note(c.report.problem, len(offer.types) == 0, "it lists no reset types, so the standard ones will be tried")
-	c.note(c.report.problem, lacks(lifecycle.GracefulOff), "it has no graceful shutdown, so it is always forced off")
-	c.note(c.report.problem, lacks(lifecycle.ForceOff), "it cannot be forced off, so a hung OS keeps it on")
-	c.note(c.report.problem, lacks(lifecycle.WarmRestart), "it has no warm restart, so with DPUs it may boot before its network is up")
+	c.note(c.report.problem, lacks(driver.GracefulOff), "it has no graceful shutdown, so it is always forced off")
+	c.note(c.report.problem, lacks(driver.ForceOff), "it cannot be forced off, so a hung OS keeps it on")
+	c.note(c.report.problem, lacks(driver.WarmRestart), "it has no warm restart, so with DPUs it may boot before its network is up")
 }
 
 func (c *systemCheck) state() {
@@ -93,18 +94,18 @@ func (c *systemCheck) state() {
 	progress, name := s.progress()
 	c.found.PowerState, c.found.OtherPower, c.found.BootProgress = s.power(), c.otherPower(s.systemState), c.word(name)
 	switch other := c.found.OtherPower; {
-	case s.power() != lifecycle.PowerUnknown:
-	case other == lifecycle.PowerPaused:
+	case s.power() != driver.PowerUnknown:
+	case other == driver.PowerPaused:
 		c.note(c.report.warn, true, "its power reads Paused, as that of a DPU without an OS does")
-	case other == lifecycle.PoweringOff, strings.EqualFold(string(other), "PoweringOn"):
+	case other == driver.PoweringOff, strings.EqualFold(string(other), "PoweringOn"):
 		c.note(c.report.warn, true, "its power reads "+string(other)+"; check again, since that should pass in minutes")
 	default:
 		c.note(c.report.block, true, "its power reads "+cmp.Or(string(other), "empty")+
 			", and Reeve needs On or Off to confirm a command; if the BMC or the host has just restarted, check again")
 	}
-	c.note(c.report.warn, progress == lifecycle.ProgressSetup && s.power() == lifecycle.On,
+	c.note(c.report.warn, progress == driver.ProgressSetup && s.power() == driver.On,
 		"the host sits in firmware setup ("+c.found.BootProgress+"); if it does so on every boot, no install will start")
-	c.note(c.report.warn, progress == lifecycle.ProgressPOST && s.power() == lifecycle.On,
+	c.note(c.report.warn, progress == driver.ProgressPOST && s.power() == driver.On,
 		"the host is in POST ("+c.found.BootProgress+"), during which a BMC may refuse writes and list fewer drives")
 	c.note(c.report.unknown, name == "", "how far a boot has come, since it shows no boot progress")
 }
@@ -116,7 +117,7 @@ func (c *systemCheck) overrides() {
 		return
 	}
 	boot := resource.Boot
-	network := boot.offered(lifecycle.BootNetwork)
+	network := boot.offered(driver.BootNetwork)
 	if boot.hasOverride() {
 		c.found.CurrentOverride = c.describeBoot(boot.current(), boot.mode())
 	}
@@ -125,7 +126,7 @@ func (c *systemCheck) overrides() {
 		return
 	}
 	c.found.BootOverride = network[0].String()
-	c.note(c.report.problem, len(boot.offered(lifecycle.BootDisk)) == 0,
+	c.note(c.report.problem, len(boot.offered(driver.BootDisk)) == 0,
 		"it has no override to the disk, so its own boot order decides after an install")
 	c.note(c.report.warn, network[0].Enabled == continuous, "it has no one-time override, so Reeve must undo each network boot afterwards")
 	c.note(c.report.warn, !boot.current().off() && boot.current().Enabled == continuous,
@@ -140,7 +141,7 @@ func (c *systemCheck) erasure() {
 		return
 	}
 	c.found.Drives = len(drives)
-	c.found.ErasableDrives = len(slices.DeleteFunc(drives, func(d lifecycle.Drive) bool { return !d.Erasable }))
+	c.found.ErasableDrives = len(slices.DeleteFunc(drives, func(d driver.Drive) bool { return !d.Erasable }))
 	c.note(c.report.problem, c.found.Drives == 0, noErase+"it lists no drives, though some show only while the host is On")
 	c.note(c.report.problem, c.found.ErasableDrives < c.found.Drives, noErase+"not every drive offers a secure erase")
 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 func (p *plain) check(t *testing.T, options CheckOptions) Report {
@@ -170,7 +170,7 @@ func TestCheckRestoresAfterAnInterruptAndThroughABusyBMC(t *testing.T) {
 		ok(t, err)
 		equal(t, "afterwards", report.Write.After, "None/Disabled in UEFI mode")
 
-		wantFault(t, errorOf(p.Check(ctx, p.access.Endpoint, CheckOptions{Write: true})), lifecycle.Temporary, "cancelled")
+		wantFault(t, errorOf(p.Check(ctx, p.access.Endpoint, CheckOptions{Write: true})), driver.Temporary, "cancelled")
 		equal(t, "sent", p.patches(), "Pxe/Once None/Disabled None/Disabled")
 	})
 }

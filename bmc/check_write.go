@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 // WriteReport is a try of a boot override. Its overrides are worded as in Pxe/Once in UEFI mode.
@@ -31,11 +31,11 @@ func (v *conversation) checkWrite(report *Report, announce func(before string)) 
 		report.block("no boot override was tried: %s", f.Message)
 		return
 	}
-	if len(holders) == 0 || len(holders[0].Boot.offered(lifecycle.BootNetwork)) == 0 {
+	if len(holders) == 0 || len(holders[0].Boot.offered(driver.BootNetwork)) == 0 {
 		report.warn("no write was tried, since the system has no boot override to the network")
 		return
 	}
-	if progress, name := s.progress(); progress == lifecycle.ProgressPOST && s.power() != lifecycle.Off {
+	if progress, name := s.progress(); progress == driver.ProgressPOST && s.power() != driver.Off {
 		report.block("no boot override was tried, since the host is in POST (%s) and would boot by it; check again when it is up or off", v.word(name))
 		return
 	}
@@ -47,10 +47,10 @@ func (v *conversation) checkWrite(report *Report, announce func(before string)) 
 	// A write that was abandoned could land after the one that undoes it. Every wait from here on has its own limit.
 	v.ctx = context.WithoutCancel(v.ctx)
 
-	action := lifecycle.BootNetwork
+	action := driver.BootNetwork
 	if now := holders[0].Boot.current(); !now.off() && now.toNetwork() {
 		// Reading back what is there already would prove nothing.
-		action = lifecycle.BootDisk
+		action = driver.BootDisk
 	}
 	began := time.Now()
 	set, failed := v.setBoot(action, "")

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 const defaultTimeout = 30 * time.Second
@@ -22,7 +22,7 @@ type Options struct {
 	Logger *slog.Logger
 }
 
-// Client talks to any number of BMCs. Every error of its calls is a [*lifecycle.BMCError].
+// Client talks to any number of BMCs. Every error of its calls is a [*driver.BMCError].
 type Client struct {
 	timeout    time.Duration
 	log        *slog.Logger
@@ -73,7 +73,7 @@ func (c *Client) Close(ctx context.Context) {
 }
 
 // call runs one operation, and is the only place where a failure becomes an error.
-func call[T any](ctx context.Context, c *Client, access lifecycle.Access, operation func(*conversation) (T, *failure)) (T, error) {
+func call[T any](ctx context.Context, c *Client, access driver.Access, operation func(*conversation) (T, *failure)) (T, error) {
 	var none T
 	v, f := c.converse(ctx, access)
 	if f != nil {
@@ -87,17 +87,17 @@ func call[T any](ctx context.Context, c *Client, access lifecycle.Access, operat
 	return result, nil
 }
 
-func (c *Client) converse(ctx context.Context, access lifecycle.Access) (*conversation, *failure) {
+func (c *Client) converse(ctx context.Context, access driver.Access) (*conversation, *failure) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.services == nil {
-		return nil, fail(lifecycle.Temporary, "not sent, because Reeve is stopping")
+		return nil, fail(driver.Temporary, "not sent, because Reeve is stopping")
 	}
 	s := c.services[access.Address]
 	if s == nil {
 		var err error
 		if s, err = newService(access.Address); err != nil {
-			return nil, fail(lifecycle.Refused, "the BMC's address cannot be used: %v", err)
+			return nil, fail(driver.Refused, "the BMC's address cannot be used: %v", err)
 		}
 		c.services[access.Address] = s
 	}

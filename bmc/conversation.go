@@ -15,7 +15,7 @@ import (
 
 	"github.com/stmcginnis/gofish/schemas"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 const (
@@ -31,7 +31,7 @@ type conversation struct {
 	service *service
 	login   *login
 	// access gains a Pin on first use, which then holds for the rest of the call.
-	access lifecycle.Access
+	access driver.Access
 	peer   net.Addr
 	// replies is nil except in a check.
 	replies *replyLog
@@ -54,14 +54,14 @@ func (l link) id() string {
 func (v *conversation) resolve(reference string) (string, *failure) {
 	base, err := url.Parse(v.access.Address + "/")
 	if err != nil {
-		return "", fail(lifecycle.Refused, "the BMC's address cannot be used: %v", err)
+		return "", fail(driver.Refused, "the BMC's address cannot be used: %v", err)
 	}
 	target, err := base.Parse(reference)
 	switch {
 	case err != nil || reference == "":
-		return "", fail(lifecycle.Temporary, "the BMC gave the unusable link %q", v.quote(reference))
+		return "", fail(driver.Temporary, "the BMC gave the unusable link %q", v.quote(reference))
 	case origin(target) != origin(base):
-		return "", fail(lifecycle.Refused, "the BMC at %s points to %s, where Reeve sends no credentials; if that is the right BMC, register that address",
+		return "", fail(driver.Refused, "the BMC at %s points to %s, where Reeve sends no credentials; if that is the right BMC, register that address",
 			v.access.Address, v.quote(target.Scheme+"://"+target.Host))
 	}
 	return target.RequestURI(), nil
@@ -123,7 +123,7 @@ func (v *conversation) unreadable(answer *reply, err error) *failure {
 	if err == nil {
 		return nil
 	}
-	return fail(lifecycle.Temporary, "the reply to GET %s is not Redfish (%s); if this goes on, check that %s is a BMC with Redfish switched on",
+	return fail(driver.Temporary, "the reply to GET %s is not Redfish (%s); if this goes on, check that %s is a BMC with Redfish switched on",
 		v.quote(answer.path), v.quote(err.Error()), v.access.Address)
 }
 
@@ -162,7 +162,7 @@ func (v *conversation) countedMembers(uri string) ([]link, int, *failure) {
 		}
 		uri = page.Next
 	}
-	return nil, 0, fail(lifecycle.Refused, "the BMC's list at %s has more than %d pages", v.quote(uri), maxPages)
+	return nil, 0, fail(driver.Refused, "the BMC's list at %s has more than %d pages", v.quote(uri), maxPages)
 }
 
 type serviceRoot struct {
@@ -180,7 +180,7 @@ type serviceRoot struct {
 // proof of a password.
 func (v *conversation) root() (serviceRoot, *failure) {
 	root, f := v.readRoot(v.exchange)
-	if f != nil && f.Kind == lifecycle.Credentials {
+	if f != nil && f.Kind == driver.Credentials {
 		return v.readRoot(v.send)
 	}
 	return root, f
@@ -194,7 +194,7 @@ func (v *conversation) readRoot(send func(request) (*reply, *failure)) (serviceR
 	}
 	switch {
 	case f != nil && f.status == http.StatusNotFound:
-		return root, fail(lifecycle.Temporary, "%s has no Redfish service at %s; check the address, and that Redfish is switched on", v.access.Address, rootPath)
+		return root, fail(driver.Temporary, "%s has no Redfish service at %s; check the address, and that Redfish is switched on", v.access.Address, rootPath)
 	case f != nil:
 		return root, f
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 // demand refuses each write until one names the field.
@@ -25,7 +25,7 @@ func TestOverrideRepeatsTheModeOnDemand(t *testing.T) {
 	p.on("PATCH "+systemPath, p.demand("BootSourceOverrideMode", func() {
 		p.system("On", `, "Boot": {"BootSourceOverrideTarget": "Pxe", "BootSourceOverrideEnabled": "Once"}`)
 	}))
-	ok(t, errorOf(p.SetBoot(t.Context(), p.access, lifecycle.BootNetwork, "")))
+	ok(t, errorOf(p.SetBoot(t.Context(), p.access, driver.BootNetwork, "")))
 	equal(t, "second write", p.written()[1], `{"Boot":{"BootSourceOverrideTarget":"Pxe","BootSourceOverrideEnabled":"Once","BootSourceOverrideMode":"Legacy"}}`)
 }
 
@@ -52,7 +52,7 @@ func TestLoginRefusedUnderA200CountsAsRefused(t *testing.T) {
 	p.resource(rootPath, `{"Links": {"Sessions": {"@odata.id": "/sessions"}}}`)
 	p.on("POST /sessions", refuse(200, "NoValidSession", ""))
 	for range 5 {
-		wantFault(t, errorOf(p.Read(t.Context(), p.access)), lifecycle.Credentials, "refused the login")
+		wantFault(t, errorOf(p.Read(t.Context(), p.access)), driver.Credentials, "refused the login")
 	}
 	equal(t, "logins", len(p.written()), 2)
 }

@@ -8,7 +8,8 @@ import (
 
 	"github.com/stmcginnis/gofish/schemas"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
 // maxDrives bounds the drives of one system.
@@ -49,8 +50,8 @@ func (d *drive) showsEraseComplete() bool {
 }
 
 // Drives lists every drive that is present. It fails rather than leave one out.
-func (c *Client) Drives(ctx context.Context, access lifecycle.Access) ([]lifecycle.Drive, error) {
-	return call(ctx, c, access, func(v *conversation) ([]lifecycle.Drive, *failure) {
+func (c *Client) Drives(ctx context.Context, access driver.Access) ([]driver.Drive, error) {
+	return call(ctx, c, access, func(v *conversation) ([]driver.Drive, *failure) {
 		s, f := v.ownSystem()
 		if f != nil {
 			return nil, f
@@ -59,12 +60,12 @@ func (c *Client) Drives(ctx context.Context, access lifecycle.Access) ([]lifecyc
 	})
 }
 
-func (v *conversation) drives(s *system) ([]lifecycle.Drive, *failure) {
+func (v *conversation) drives(s *system) ([]driver.Drive, *failure) {
 	links, f := v.driveLinks(s)
 	if f != nil {
 		return nil, f
 	}
-	var drives []lifecycle.Drive
+	var drives []driver.Drive
 	for _, member := range links {
 		var d drive
 		if _, f := v.get(member.URI, &d); f != nil {
@@ -77,8 +78,8 @@ func (v *conversation) drives(s *system) ([]lifecycle.Drive, *failure) {
 		if serial := strings.TrimSpace(d.SerialNumber); serial != "" {
 			name += " (" + serial + ")"
 		}
-		drives = append(drives, lifecycle.Drive{
-			URI: member.URI, Name: lifecycle.Printable(name, maxQuoteBytes), Erasable: d.Actions.Erase.Target != "",
+		drives = append(drives, driver.Drive{
+			URI: member.URI, Name: spec.Printable(name, maxQuoteBytes), Erasable: d.Actions.Erase.Target != "",
 		})
 	}
 	return drives, nil
@@ -86,7 +87,7 @@ func (v *conversation) drives(s *system) ([]lifecycle.Drive, *failure) {
 
 func (v *conversation) driveLinks(s *system) ([]link, *failure) {
 	if s.Storage.URI == "" {
-		return nil, fail(lifecycle.Unsupported,
+		return nil, fail(driver.Unsupported,
 			"the BMC shows no storage that it could erase; use a wipe script, or clean the host and mark it clean")
 	}
 	controllers, count, f := v.countedMembers(s.Storage.URI)
@@ -94,7 +95,7 @@ func (v *conversation) driveLinks(s *system) ([]link, *failure) {
 		return nil, f
 	}
 	if count > len(controllers) {
-		return nil, fail(lifecycle.Temporary, "the BMC counts %d storage controllers, and lists only %d", count, len(controllers))
+		return nil, fail(driver.Temporary, "the BMC counts %d storage controllers, and lists only %d", count, len(controllers))
 	}
 	var links []link
 	for _, controller := range controllers {
@@ -107,14 +108,14 @@ func (v *conversation) driveLinks(s *system) ([]link, *failure) {
 			return nil, f
 		}
 		if storage.Next != "" {
-			return nil, fail(lifecycle.Unsupported, "the BMC lists only a part of the drives on %s; use a wipe script", v.quote(controller.id()))
+			return nil, fail(driver.Unsupported, "the BMC lists only a part of the drives on %s; use a wipe script", v.quote(controller.id()))
 		}
 		if storage.Count > len(storage.Drives) {
-			return nil, fail(lifecycle.Temporary, "the BMC counts %d drives on %s, and lists only %d",
+			return nil, fail(driver.Temporary, "the BMC counts %d drives on %s, and lists only %d",
 				storage.Count, v.quote(controller.id()), len(storage.Drives))
 		}
 		if len(links)+len(storage.Drives) > maxDrives {
-			return nil, fail(lifecycle.Refused, "the BMC lists more than %d drives", maxDrives)
+			return nil, fail(driver.Refused, "the BMC lists more than %d drives", maxDrives)
 		}
 		for _, member := range storage.Drives {
 			// A drive with two ports is listed under two controllers.

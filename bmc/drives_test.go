@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/bmc/sim"
 )
 
@@ -14,21 +14,21 @@ func TestEraseEveryDrive(t *testing.T) {
 	drives, err := s.Drives(t.Context(), s.access)
 	ok(t, err)
 	equal(t, "drives", len(drives), 3)
-	erase := func(drive lifecycle.Drive) lifecycle.TaskState {
+	erase := func(drive driver.Drive) driver.TaskState {
 		task, err := s.EraseDrive(t.Context(), s.access, drive.URI)
 		ok(t, err)
 		return awaitTask(t, s.testClient, s.access, task).State
 	}
-	equal(t, "the erase that fails", erase(drives[0]), lifecycle.TaskFailed)
+	equal(t, "the erase that fails", erase(drives[0]), driver.TaskFailed)
 	for _, drive := range drives {
-		equal(t, "erase", erase(drive), lifecycle.TaskDone)
+		equal(t, "erase", erase(drive), driver.TaskDone)
 	}
 	equal(t, "blank", s.machine.Disk().Blank, true)
 }
 
 func TestDrivesFailsRatherThanMissOne(t *testing.T) {
 	p, ctx := newPlain(t), t.Context()
-	wantFault(t, errorOf(p.Drives(ctx, p.access)), lifecycle.Unsupported, "no storage")
+	wantFault(t, errorOf(p.Drives(ctx, p.access)), driver.Unsupported, "no storage")
 	p.system("On", `, "Storage": {"@odata.id": "/storage"}`)
 	p.collection("/storage", "a", "b")
 	p.resource("/storage/a", `{"Drives": [{"@odata.id": "/disk"}, {"@odata.id": "/bay"}]}`)
@@ -36,19 +36,19 @@ func TestDrivesFailsRatherThanMissOne(t *testing.T) {
 	p.resource("/bay", `{"Status": {"State": "Absent"}}`)
 	for _, controller := range []string{`{"Drives": {"@odata.id": "/disks"}}`, `{"Drives": [], "Drives@odata.count": 1}`, `{"Drives": [{"@odata.id": "/gone"}]}`} {
 		p.resource("/storage/b", controller)
-		wantFault(t, errorOf(p.Drives(ctx, p.access)), lifecycle.Temporary, "")
+		wantFault(t, errorOf(p.Drives(ctx, p.access)), driver.Temporary, "")
 	}
 	p.resource("/storage/b", `{"Drives": [], "Drives@odata.nextLink": "/more"}`)
-	wantFault(t, errorOf(p.Drives(ctx, p.access)), lifecycle.Unsupported, "only a part")
+	wantFault(t, errorOf(p.Drives(ctx, p.access)), driver.Unsupported, "only a part")
 	p.resource("/storage", `{"Members": [{"@odata.id": "/storage/a"}], "Members@odata.count": 2}`)
-	wantFault(t, errorOf(p.Drives(ctx, p.access)), lifecycle.Temporary, "counts 2 storage controllers")
+	wantFault(t, errorOf(p.Drives(ctx, p.access)), driver.Temporary, "counts 2 storage controllers")
 	p.resource("/storage", `{"Members": [], "Members@odata.count": 2, "Members@odata.nextLink": "/rest"}`)
 	p.resource("/rest", `{"Members": [{"@odata.id": "/storage/a"}, {"@odata.id": "/storage/b"}]}`)
 	p.resource("/storage/b", `{"Drives": [{"@odata.id": "/disk"}]}`)
 	drives, err := p.Drives(ctx, p.access)
 	ok(t, err)
 	equal(t, "drives", len(drives), 1)
-	equal(t, "drive", drives[0], lifecycle.Drive{URI: "/disk", Name: "Disk (S1)"})
+	equal(t, "drive", drives[0], driver.Drive{URI: "/disk", Name: "Disk (S1)"})
 }
 
 func TestEraseIsDoneOnlyWhenVerified(t *testing.T) {
@@ -56,19 +56,19 @@ func TestEraseIsDoneOnlyWhenVerified(t *testing.T) {
 	for name, row := range map[string]struct {
 		answer      http.HandlerFunc
 		task, drive string
-		want        lifecycle.TaskState
+		want        driver.TaskState
 	}{
-		"at once":             {respond(204, ""), "", `{}`, lifecycle.TaskDone},
-		"drive still at work": {respond(204, ""), "", `{"Operations": [{"OperationName": "Sanitize", "PercentageComplete": 5}]}`, lifecycle.TaskRunning},
-		"promised, no task":   {respond(202, ""), "", `{}`, lifecycle.TaskMissing},
-		"success in an error": {refuse(200, "Success", ""), "", `{}`, lifecycle.TaskDone},
-		"200, task running":   {respond(200, `{"TaskState": "Running"}`), "", `{}`, lifecycle.TaskMissing},
-		"task out of reach":   {respond(201, "", "Location", "https://localhost:1/task"), "", `{}`, lifecycle.TaskMissing},
-		"monitor ends badly":  {tracked, `{"error": {"code": "Base.1.8.GeneralError"}}`, `{}`, lifecycle.TaskFailed},
-		"task vanished":       {tracked, "", `{}`, lifecycle.TaskMissing},
-		"task warns":          {tracked, `{"TaskState": "Completed", "TaskStatus": "Warning"}`, `{}`, lifecycle.TaskFailed},
-		"awaits a restart":    {tracked, `{"TaskState": "Pending", "Messages": [{"MessageId": "ResetRequired"}]}`, `{}`, lifecycle.TaskScheduled},
-		"drive broke":         {tracked, `{"TaskState": "Completed"}`, `{"Status": {"Health": "Critical"}}`, lifecycle.TaskFailed},
+		"at once":             {respond(204, ""), "", `{}`, driver.TaskDone},
+		"drive still at work": {respond(204, ""), "", `{"Operations": [{"OperationName": "Sanitize", "PercentageComplete": 5}]}`, driver.TaskRunning},
+		"promised, no task":   {respond(202, ""), "", `{}`, driver.TaskMissing},
+		"success in an error": {refuse(200, "Success", ""), "", `{}`, driver.TaskDone},
+		"200, task running":   {respond(200, `{"TaskState": "Running"}`), "", `{}`, driver.TaskMissing},
+		"task out of reach":   {respond(201, "", "Location", "https://localhost:1/task"), "", `{}`, driver.TaskMissing},
+		"monitor ends badly":  {tracked, `{"error": {"code": "Base.1.8.GeneralError"}}`, `{}`, driver.TaskFailed},
+		"task vanished":       {tracked, "", `{}`, driver.TaskMissing},
+		"task warns":          {tracked, `{"TaskState": "Completed", "TaskStatus": "Warning"}`, `{}`, driver.TaskFailed},
+		"awaits a restart":    {tracked, `{"TaskState": "Pending", "Messages": [{"MessageId": "ResetRequired"}]}`, `{}`, driver.TaskScheduled},
+		"drive broke":         {tracked, `{"TaskState": "Completed"}`, `{"Status": {"Health": "Critical"}}`, driver.TaskFailed},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newPlain(t)
@@ -96,6 +96,6 @@ func TestEraseThatIsRefusedUnderA200(t *testing.T) {
 		"Exception":           respond(200, `{"TaskState": "Exception"}`),
 	} {
 		p.on("POST /erase", answer)
-		wantFault(t, errorOf(p.EraseDrive(t.Context(), p.access, "/disk")), lifecycle.Refused, words)
+		wantFault(t, errorOf(p.EraseDrive(t.Context(), p.access, "/disk")), driver.Refused, words)
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 // erasure is an erase that a BMC has accepted. The rules store it as the URI of a task.
@@ -48,14 +48,14 @@ func parseErasure(uri string) (erasure, bool) {
 }
 
 // EraseDrive starts a secure erase, and gives a URI that Task can follow to a verified end.
-func (c *Client) EraseDrive(ctx context.Context, access lifecycle.Access, driveURI string) (string, error) {
+func (c *Client) EraseDrive(ctx context.Context, access driver.Access, driveURI string) (string, error) {
 	return call(ctx, c, access, func(v *conversation) (string, *failure) {
 		var d drive
 		if _, f := v.get(driveURI, &d); f != nil {
 			return "", f
 		}
 		if d.Actions.Erase.Target == "" {
-			return "", failForGood(lifecycle.Unsupported, "drive %s offers no secure erase; use a wipe script", v.quote(link{driveURI}.id()))
+			return "", failForGood(driver.Unsupported, "drive %s offers no secure erase; use a wipe script", v.quote(link{driveURI}.id()))
 		}
 		answer, f := v.sendErase(&d.Actions.Erase)
 		if f != nil {
@@ -97,12 +97,12 @@ func (v *conversation) erasureOf(driveURI string, answer *reply) (erasure, *fail
 	var t task
 	_ = answer.decode(&t) // The body is optional.
 	said := readMessages(answer)
-	failed := t.phase() != "" && e.judge(v.report(&t, true), &t).State == lifecycle.TaskFailed
+	failed := t.phase() != "" && e.judge(v.report(&t, true), &t).State == driver.TaskFailed
 	if failed || answer.status != http.StatusAccepted && slices.ContainsFunc(said, message.doubtful) {
-		return e, fail(lifecycle.Refused, "the BMC took the erase of drive %s, but did not confirm it (the BMC says: %s)",
+		return e, fail(driver.Refused, "the BMC took the erase of drive %s, but did not confirm it (the BMC says: %s)",
 			v.quote(link{driveURI}.id()), v.quote(cmp.Or(said.text(), t.Messages.text(), t.phase())))
 	}
 	taskOutOfReach := e.task == "" && cmp.Or(answer.header.Get("Location"), t.TaskMonitor) != ""
-	finished := answer.status != http.StatusAccepted && !taskOutOfReach && (t.phase() == "" || t.state(true) == lifecycle.TaskDone)
+	finished := answer.status != http.StatusAccepted && !taskOutOfReach && (t.phase() == "" || t.state(true) == driver.TaskDone)
 	return erasure{drive: driveURI, finished: finished}, nil
 }

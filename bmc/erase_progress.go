@@ -7,28 +7,28 @@ import (
 
 	"github.com/stmcginnis/gofish/schemas"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 // followErasure calls an erase done only when the BMC has said so and the drive agrees.
-func (v *conversation) followErasure(e erasure) (lifecycle.TaskReport, *failure) {
+func (v *conversation) followErasure(e erasure) (driver.TaskReport, *failure) {
 	report, f := v.erasureTask(&e)
 	if f != nil {
-		return lifecycle.TaskReport{}, f
+		return driver.TaskReport{}, f
 	}
-	if e.drive != "" && (report.State == lifecycle.TaskDone || report.State == lifecycle.TaskMissing) {
+	if e.drive != "" && (report.State == driver.TaskDone || report.State == driver.TaskMissing) {
 		var d drive
 		if _, f := v.get(e.drive, &d); f != nil {
-			return lifecycle.TaskReport{}, f
+			return driver.TaskReport{}, f
 		}
 		switch {
 		case d.working():
-			report, e.begun = lifecycle.TaskReport{State: lifecycle.TaskRunning}, true
+			report, e.begun = driver.TaskReport{State: driver.TaskRunning}, true
 		case d.Status.Health == schemas.CriticalHealth:
 			const critical = "its health is Critical after the erase, which therefore cannot be trusted"
-			report = lifecycle.TaskReport{State: lifecycle.TaskFailed, Message: critical}
+			report = driver.TaskReport{State: driver.TaskFailed, Message: critical}
 		case e.begun && e.task == "" && d.showsEraseComplete():
-			report.State = lifecycle.TaskDone
+			report.State = driver.TaskDone
 		}
 	}
 	report.URI = e.uri()
@@ -36,17 +36,17 @@ func (v *conversation) followErasure(e erasure) (lifecycle.TaskReport, *failure)
 }
 
 // erasureTask gives the BMC's word on the erase, and notes in e where the work has moved.
-func (v *conversation) erasureTask(e *erasure) (lifecycle.TaskReport, *failure) {
+func (v *conversation) erasureTask(e *erasure) (driver.TaskReport, *failure) {
 	if e.finished {
-		return lifecycle.TaskReport{State: lifecycle.TaskDone}, nil
+		return driver.TaskReport{State: driver.TaskDone}, nil
 	}
 	if e.task != "" {
 		found, f := v.followTask(e.task, true)
 		if f != nil {
-			return lifecycle.TaskReport{}, f
+			return driver.TaskReport{}, f
 		}
 		if !e.excludes(&found.task) {
-			if e.task = cmp.Or(found.URI, e.task); found.State != lifecycle.TaskMissing {
+			if e.task = cmp.Or(found.URI, e.task); found.State != driver.TaskMissing {
 				return e.judge(found.TaskReport, &found.task), nil
 			}
 		}
@@ -57,7 +57,7 @@ func (v *conversation) erasureTask(e *erasure) (lifecycle.TaskReport, *failure) 
 		return e.judge(v.report(twin, true), twin), nil
 	}
 	if f != nil {
-		return lifecycle.TaskReport{}, f
+		return driver.TaskReport{}, f
 	}
 	report := missingTask
 	for _, w := range v.unfinished(seen.tasks) {
@@ -66,7 +66,7 @@ func (v *conversation) erasureTask(e *erasure) (lifecycle.TaskReport, *failure) 
 			e.task = w.task.URI
 			return e.judge(w.TaskReport, w.task), nil
 		// This may be the erase, so it is waited for. It may be another, so its end proves nothing.
-		case w.State == lifecycle.TaskRunning && !e.excludes(w.task):
+		case w.State == driver.TaskRunning && !e.excludes(w.task):
 			report = w.TaskReport
 		}
 	}
@@ -74,16 +74,16 @@ func (v *conversation) erasureTask(e *erasure) (lifecycle.TaskReport, *failure) 
 }
 
 // judge refuses the success of a task that has only arranged for the erase.
-func (e *erasure) judge(report lifecycle.TaskReport, t *task) lifecycle.TaskReport {
+func (e *erasure) judge(report driver.TaskReport, t *task) driver.TaskReport {
 	said := t.said()
 	if e.scheduled {
 		said = said.last(1)
 	}
-	if report.State == lifecycle.TaskDone && slices.ContainsFunc(said, message.defers) {
+	if report.State == driver.TaskDone && slices.ContainsFunc(said, message.defers) {
 		const advice = "; the BMC leaves the erase to a restart and would not confirm it, so use a wipe script"
-		return lifecycle.TaskReport{State: lifecycle.TaskFailed, Message: strings.TrimSuffix(report.Message, ".") + advice}
+		return driver.TaskReport{State: driver.TaskFailed, Message: strings.TrimSuffix(report.Message, ".") + advice}
 	}
-	e.scheduled = e.drive != "" && (e.scheduled || report.State == lifecycle.TaskScheduled)
+	e.scheduled = e.drive != "" && (e.scheduled || report.State == driver.TaskScheduled)
 	return report
 }
 

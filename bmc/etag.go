@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // etagForms are the ways in which BMCs want If-Match, in the order in which they are tried. The
@@ -44,7 +44,7 @@ func (v *conversation) sendWithETag(s *system, r request) (*reply, *failure) {
 	var refused *failure
 	for _, form := range etagForms {
 		tag := form(s)
-		if slices.Contains(tried, tag) || tag != lifecycle.Printable(tag, maxQuoteBytes) {
+		if slices.Contains(tried, tag) || tag != spec.Printable(tag, maxQuoteBytes) {
 			continue
 		}
 		tried = append(tried, tag)

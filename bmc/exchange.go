@@ -15,7 +15,8 @@ import (
 	"syscall"
 	"time"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
 const (
@@ -69,7 +70,7 @@ func (v *conversation) exchange(r request) (*reply, *failure) {
 			return nil, v.refusal(r, answer)
 		case r.changesMachine && (answer.status == http.StatusFound || answer.status == http.StatusSeeOther):
 			// These two may mean "done; now look here".
-			f := fail(lifecycle.Temporary, "the BMC answered %s %s with a redirect, so its outcome is unknown", r.method, v.quote(r.path))
+			f := fail(driver.Temporary, "the BMC answered %s %s with a redirect, so its outcome is unknown", r.method, v.quote(r.path))
 			f.Unanswered = true
 			return nil, f
 		}
@@ -77,7 +78,7 @@ func (v *conversation) exchange(r request) (*reply, *failure) {
 			return nil, f
 		}
 	}
-	return nil, fail(lifecycle.Refused, "the BMC redirects %s more than %d times; check that the address is that of a Redfish service", v.quote(r.path), maxRedirects)
+	return nil, fail(driver.Refused, "the BMC redirects %s more than %d times; check that the address is that of a Redfish service", v.quote(r.path), maxRedirects)
 }
 
 func (v *conversation) roundTrip(r request) (*reply, *failure) {
@@ -216,7 +217,7 @@ func (t *trip) admits(ctx context.Context, info httptrace.GotConnInfo) bool {
 	if ended(t.ctx) != nil || ctx.Err() != nil {
 		return false
 	}
-	if t.access.TLS != lifecycle.TLSFirstUse {
+	if t.access.TLS != spec.TLSFirstUse {
 		return true
 	}
 	pin := pinOf(info.Conn)

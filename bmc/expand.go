@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 // parallelReads is how many requests one call has on their way at once.
@@ -42,7 +42,7 @@ type member struct {
 func (v *conversation) expandedMembers(root serviceRoot, uri string) ([]member, *failure) {
 	if query := root.ProtocolFeaturesSupported.ExpandQuery.query(); query != "" && !strings.Contains(uri, "?") {
 		// A BMC may not expand every collection, or not a long one.
-		if members, f := v.pagesOfMembers(uri+"?"+query, true); f == nil || f.Kind == lifecycle.Credentials && !f.lacking() {
+		if members, f := v.pagesOfMembers(uri+"?"+query, true); f == nil || f.Kind == driver.Credentials && !f.lacking() {
 			return members, f
 		}
 	}
@@ -78,7 +78,7 @@ func (v *conversation) pagesOfMembers(uri string, expanded bool) ([]member, *fai
 			return all, nil
 		}
 	}
-	return all, fail(lifecycle.Refused, "the BMC's list at %s has more than %d pages", v.quote(uri), maxPages)
+	return all, fail(driver.Refused, "the BMC's list at %s has more than %d pages", v.quote(uri), maxPages)
 }
 
 func (v *conversation) readMember(m member, into any) *failure {
@@ -114,7 +114,7 @@ func readMembers[T any](v *conversation, members []member) ([]*T, []*failure) {
 		switch {
 		case members[i].body != nil:
 		case unanswered.Load() >= parallelReads:
-			failures[i] = fail(lifecycle.Temporary, "the BMC at %s has stopped answering; check the network and the BMC", v.access.Address)
+			failures[i] = fail(driver.Temporary, "the BMC at %s has stopped answering; check the network and the BMC", v.access.Address)
 			return
 		case members[i].depth >= depthAlwaysRead && v.client.now().After(limit):
 			return

@@ -11,12 +11,12 @@ import (
 	"strings"
 	"syscall"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 // failure is a fault, with what this package needs for deciding what to try next.
 type failure struct {
-	lifecycle.BMCError
+	driver.BMCError
 	status int  // 0 without an answer
 	left   bool // the request had been sent when the connection failed
 	// ids and args are those of the BMC's messages.
@@ -25,8 +25,8 @@ type failure struct {
 	words string
 }
 
-func fail(kind lifecycle.BMCErrorKind, format string, args ...any) *failure {
-	return &failure{BMCError: lifecycle.BMCError{Kind: kind, Message: fmt.Sprintf(format, args...)}}
+func fail(kind driver.BMCErrorKind, format string, args ...any) *failure {
+	return &failure{BMCError: driver.BMCError{Kind: kind, Message: fmt.Sprintf(format, args...)}}
 }
 
 // mentions looks for parts of message ids, and for phrases of the BMC's message, in lower case.
@@ -37,7 +37,7 @@ func (f *failure) mentions(signs ...string) bool {
 
 // final says that the BMC has surely not done it, and will not if asked in the same way again.
 func (f *failure) final() bool {
-	return f.status != 0 && (f.Kind == lifecycle.Refused || f.Kind == lifecycle.Unsupported)
+	return f.status != 0 && (f.Kind == driver.Refused || f.Kind == driver.Unsupported)
 }
 
 // asksFor says that the BMC refused for the sake of a parameter. It is false of no failure.
@@ -75,43 +75,43 @@ func (v *conversation) refusal(r request, answer *reply) *failure {
 		f.words = " (the BMC says: " + text + ")"
 	}
 	what := fmt.Sprintf("%s %s got %d", r.method, v.quote(r.path), answer.status)
-	describe := func(kind lifecycle.BMCErrorKind, format string, args ...any) *failure {
+	describe := func(kind driver.BMCErrorKind, format string, args ...any) *failure {
 		f.Kind, f.Message = kind, fmt.Sprintf(format, args...)+f.words
 		return f
 	}
 	cause, lasting := lastingCauseOf(said)
 	switch status := answer.status; {
 	case f.mentions(passwordChangeRequired):
-		return describe(lifecycle.Credentials, "the BMC demands a new password for user %q; change it on the BMC, and then in Reeve", v.access.Username)
+		return describe(driver.Credentials, "the BMC demands a new password for user %q; change it on the BMC, and then in Reeve", v.access.Username)
 	case status == http.StatusUnauthorized && v.access.Username == "":
-		return describe(lifecycle.Credentials, "the BMC demands a login; give its user name and password")
+		return describe(driver.Credentials, "the BMC demands a login; give its user name and password")
 	case status == http.StatusUnauthorized, status == http.StatusBadRequest && !r.changesMachine && f.mentions(badLogin...):
-		return describe(lifecycle.Credentials, "the BMC refused the login of user %q; check the user name and password", v.access.Username)
+		return describe(driver.Credentials, "the BMC refused the login of user %q; check the user name and password", v.access.Username)
 	case lasting && cause.fits(r):
 		// Some BMCs answer a read with a dead session as they do a missing privilege.
-		f.Permanent = r.changesMachine || cause.kind != lifecycle.Credentials
+		f.Permanent = r.changesMachine || cause.kind != driver.Credentials
 		describe(cause.kind, "%s: %s", cause.what, what).Message += "; " + cause.advice
 		return f
 	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable, status == http.StatusRequestTimeout,
 		status <= http.StatusInternalServerError && f.mentions(busy...):
 		f.RetryAfter = retryAfter(answer.header, said, v.client.now())
-		return describe(lifecycle.Temporary, "the BMC is busy or not ready: %s", what)
+		return describe(driver.Temporary, "the BMC is busy or not ready: %s", what)
 	case status == http.StatusMethodNotAllowed, status == http.StatusNotImplemented,
 		status <= http.StatusInternalServerError && status != http.StatusNotFound && f.mentions(notOffered...):
-		return describe(lifecycle.Unsupported, "the BMC does not support the request: %s", what)
+		return describe(driver.Unsupported, "the BMC does not support the request: %s", what)
 	case status == http.StatusForbidden:
-		return describe(lifecycle.Credentials, "the BMC denies user %q access: %s; check the password and the user's role", v.access.Username, what)
+		return describe(driver.Credentials, "the BMC denies user %q access: %s; check the password and the user's role", v.access.Username, what)
 	case status == http.StatusNotFound && r.method == http.MethodGet:
-		return describe(lifecycle.Temporary, "the BMC lacks a resource, as it may while it starts: %s", what)
+		return describe(driver.Temporary, "the BMC lacks a resource, as it may while it starts: %s", what)
 	case status > http.StatusInternalServerError, status == http.StatusInternalServerError && !f.mentions(badRequest...):
 		f.Unanswered, f.RetryAfter = r.changesMachine, retryAfter(answer.header, said, v.client.now())
-		return describe(lifecycle.Temporary, "the BMC failed: %s", what)
+		return describe(driver.Temporary, "the BMC failed: %s", what)
 	}
-	return describe(lifecycle.Refused, "the BMC refused the request: %s", what)
+	return describe(driver.Refused, "the BMC refused the request: %s", what)
 }
 
 func (v *conversation) pinChanged(pin string) *failure {
-	f := fail(lifecycle.Refused, "the BMC at %s presents certificate %s in place of the pinned %s, so nothing was sent to it", v.access.Address, pin, v.access.Pin)
+	f := fail(driver.Refused, "the BMC at %s presents certificate %s in place of the pinned %s, so nothing was sent to it", v.access.Address, pin, v.access.Pin)
 	f.NewPin = pin
 	return f
 }
@@ -127,22 +127,22 @@ func (v *conversation) transportFailure(r request, err error) *failure {
 		return f
 	}
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
-		return fail(lifecycle.Temporary, "the name of %s cannot be resolved (%s); check the address", at, lookup.Err)
+		return fail(driver.Temporary, "the name of %s cannot be resolved (%s); check the address", at, lookup.Err)
 	}
 	switch {
 	case errors.Is(err, errReplyTooLarge):
-		return fail(lifecycle.Refused, "the reply to GET %s is larger than %d MiB; check that %s is a BMC", v.quote(r.path), maxReplyBytes>>20, v.access.Address)
+		return fail(driver.Refused, "the reply to GET %s is larger than %d MiB; check that %s is a BMC", v.quote(r.path), maxReplyBytes>>20, v.access.Address)
 	case isTimeout(err):
-		return fail(lifecycle.Temporary, "%s did not answer in time; check the network and the BMC, and raise bmc_timeout if it is only slow", at)
+		return fail(driver.Temporary, "%s did not answer in time; check the network and the BMC, and raise bmc_timeout if it is only slow", at)
 	case errors.Is(err, context.Canceled), v.ctx.Err() != nil:
-		return fail(lifecycle.Temporary, "the request to %s was cancelled", at)
+		return fail(driver.Temporary, "the request to %s was cancelled", at)
 	case errors.Is(err, syscall.ECONNREFUSED):
-		return fail(lifecycle.Temporary, "%s cannot be reached (connection refused); check the address, unless the BMC is restarting", at)
+		return fail(driver.Temporary, "%s cannot be reached (connection refused); check the address, unless the BMC is restarting", at)
 	case isDropped(err):
-		return fail(lifecycle.Temporary, "%s dropped the connection, as it does while it restarts", at)
+		return fail(driver.Temporary, "%s dropped the connection, as it does while it restarts", at)
 	}
 	if operation, ok := errors.AsType[*net.OpError](err); ok {
 		err = operation.Err
 	}
-	return fail(lifecycle.Temporary, "%s cannot be reached (%s); check the address and the network", at, v.quote(err.Error(), r.header["X-Auth-Token"]))
+	return fail(driver.Temporary, "%s cannot be reached (%s); check the address and the network", at, v.quote(err.Error(), r.header["X-Auth-Token"]))
 }

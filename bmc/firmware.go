@@ -9,6 +9,7 @@ import (
 
 	"github.com/stmcginnis/gofish/schemas"
 
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
 )
 
@@ -70,7 +71,7 @@ func (v *conversation) inventory(service *updateService) (*inventory, *failure) 
 		return nil, f
 	}
 	if len(members) == 0 {
-		return nil, fail(lifecycle.Temporary, "the BMC lists no firmware, as it may for some minutes after its start")
+		return nil, fail(driver.Temporary, "the BMC lists no firmware, as it may for some minutes after its start")
 	}
 	hasCurrent := map[string]bool{}
 	for _, member := range members {
@@ -152,9 +153,9 @@ func (inv *inventory) version(slots []slot) string {
 }
 
 // Firmware gives the running versions of the update's components, and whether its image can be taken.
-func (c *Client) Firmware(ctx context.Context, access lifecycle.Access, update *lifecycle.Update) (lifecycle.Inventory, error) {
-	return call(ctx, c, access, func(v *conversation) (lifecycle.Inventory, *failure) {
-		result := lifecycle.Inventory{Versions: map[string]string{}}
+func (c *Client) Firmware(ctx context.Context, access driver.Access, update *lifecycle.Update) (driver.Inventory, error) {
+	return call(ctx, c, access, func(v *conversation) (driver.Inventory, *failure) {
+		result := driver.Inventory{Versions: map[string]string{}}
 		service, f := v.updateService()
 		if f != nil {
 			return result, f

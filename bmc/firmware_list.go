@@ -3,7 +3,7 @@ package bmc
 import (
 	"context"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 // maxComponentsListed bounds what ListFirmware gives.
@@ -11,8 +11,8 @@ const maxComponentsListed = 128
 
 // ListFirmware gives the inventory as the BMC lists it, with its spare and staged slots. A member
 // that cannot be read has only its id.
-func (c *Client) ListFirmware(ctx context.Context, access lifecycle.Access) ([]lifecycle.Component, error) {
-	return call(ctx, c, access, func(v *conversation) ([]lifecycle.Component, *failure) {
+func (c *Client) ListFirmware(ctx context.Context, access driver.Access) ([]driver.Component, error) {
+	return call(ctx, c, access, func(v *conversation) ([]driver.Component, *failure) {
 		root, f := v.root()
 		if f != nil {
 			return nil, f
@@ -30,7 +30,7 @@ func (c *Client) ListFirmware(ctx context.Context, access lifecycle.Access) ([]l
 			members[i].depth = i
 		}
 		read, _ := readMembers[component](v, members)
-		listed := make([]lifecycle.Component, len(members))
+		listed := make([]driver.Component, len(members))
 		for i, m := range members {
 			if listed[i].ID = v.quote(m.id()); read[i] != nil {
 				listed[i].Name, listed[i].Version = v.quote(read[i].Name), v.quote(read[i].Version)

@@ -7,7 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
 const (
@@ -18,25 +19,25 @@ const (
 
 // Identify finds the system behind an endpoint, and what it can do. Once the access has a SystemURI,
 // it reads that system again and chooses no other.
-func (c *Client) Identify(ctx context.Context, access lifecycle.Access) (lifecycle.System, error) {
-	return call(ctx, c, access, func(v *conversation) (lifecycle.System, *failure) {
+func (c *Client) Identify(ctx context.Context, access driver.Access) (driver.System, error) {
+	return call(ctx, c, access, func(v *conversation) (driver.System, *failure) {
 		root, f := v.root()
 		if f != nil {
-			return lifecycle.System{}, f
+			return driver.System{}, f
 		}
 		s, f := v.findSystem(root)
 		if f != nil {
-			return lifecycle.System{}, f
+			return driver.System{}, f
 		}
 		// Settings that cannot be read must not block power control; SetBoot will tell.
 		overrides, unread := v.overrideResource(s)
-		found := lifecycle.System{
+		found := driver.System{
 			ID: s.id(), URI: s.path, Peer: v.peer.String(), Vendor: cmp.Or(strings.TrimSpace(s.Manufacturer), root.Vendor), Model: s.Model,
 			Serial: s.serial(), MACs: v.macs(s),
 			NoPowerControl: !v.resetOffer(s).controlsPower(),
-			NoBootOverride: unread == nil && len(overrides.Boot.offered(lifecycle.BootNetwork)) == 0,
+			NoBootOverride: unread == nil && len(overrides.Boot.offered(driver.BootNetwork)) == 0,
 		}
-		if access.TLS == lifecycle.TLSFirstUse {
+		if access.TLS == spec.TLSFirstUse {
 			found.Pin = v.access.Pin
 		}
 		return found, nil
@@ -59,7 +60,7 @@ func (s *system) id() string { return cmp.Or(s.ID, link{s.path}.id()) }
 func (v *conversation) listSystems(root serviceRoot) ([]link, *failure) {
 	members, f := v.members(cmp.Or(root.Systems.URI, rootPath+"Systems"))
 	if f == nil && len(members) == 0 {
-		return nil, fail(lifecycle.Temporary, "the BMC lists no systems, as it may for some minutes after its start")
+		return nil, fail(driver.Temporary, "the BMC lists no systems, as it may for some minutes after its start")
 	}
 	return members, f
 }
@@ -71,7 +72,7 @@ func (v *conversation) chooseSystem(members []link) (*system, *failure) {
 		return v.readSystem(members[at].URI)
 	}
 	if len(members) > maxSystemsCompared {
-		return nil, fail(lifecycle.Refused, "the BMC has %d systems; give the host's as systemId, such as %q", len(members), v.quote(members[0].id()))
+		return nil, fail(driver.Refused, "the BMC has %d systems; give the host's as systemId, such as %q", len(members), v.quote(members[0].id()))
 	}
 	var systems []*system
 	for _, member := range members {
@@ -88,11 +89,11 @@ func (v *conversation) chooseSystem(members []link) (*system, *failure) {
 		if at := slices.IndexFunc(systems, func(s *system) bool { return s.ID == wanted }); at >= 0 {
 			return systems[at], nil
 		}
-		return nil, fail(lifecycle.Refused, "the BMC has no system %q; give one of these as systemId: %s", wanted, v.listIDs(systems))
+		return nil, fail(driver.Refused, "the BMC has no system %q; give one of these as systemId: %s", wanted, v.listIDs(systems))
 	}
 	hosts := likelyHosts(systems)
 	if len(hosts) > 1 {
-		return nil, fail(lifecycle.Refused, "the BMC has several systems; give one of these as systemId: %s", v.listIDs(hosts))
+		return nil, fail(driver.Refused, "the BMC has several systems; give one of these as systemId: %s", v.listIDs(hosts))
 	}
 	return hosts[0], nil
 }
@@ -115,12 +116,12 @@ func (v *conversation) listIDs(systems []*system) string {
 	for i, s := range systems {
 		ids[i] = s.id()
 	}
-	return lifecycle.Printable(strings.Join(ids, ", "), maxQuoteBytes)
+	return spec.Printable(strings.Join(ids, ", "), maxQuoteBytes)
 }
 
 // macs gives nothing in place of a list that may lack the host's own, which would raise a false
 // warning. Power control must not depend on it, so it never fails.
-func (v *conversation) macs(s *system) []lifecycle.MAC {
+func (v *conversation) macs(s *system) []spec.MAC {
 	if s.EthernetInterfaces.URI == "" {
 		return nil
 	}
@@ -128,7 +129,7 @@ func (v *conversation) macs(s *system) []lifecycle.MAC {
 	if f != nil || len(members) > maxInterfaces {
 		return nil
 	}
-	var macs []lifecycle.MAC
+	var macs []spec.MAC
 	blanks := false
 	for _, member := range members {
 		var port struct {
@@ -143,7 +144,7 @@ func (v *conversation) macs(s *system) []lifecycle.MAC {
 		}
 		usable := false
 		for _, text := range []string{port.MACAddress, port.PermanentMACAddress} {
-			if mac, err := lifecycle.ParseMAC(text); err == nil {
+			if mac, err := spec.ParseMAC(text); err == nil {
 				if usable = true; !slices.Contains(macs, mac) {
 					macs = append(macs, mac)
 				}
@@ -158,7 +159,7 @@ func (v *conversation) macs(s *system) []lifecycle.MAC {
 	return macs
 }
 
-func burntIn(mac lifecycle.MAC) bool {
+func burntIn(mac spec.MAC) bool {
 	const locallyAdministered = 2
 	first, err := strconv.ParseUint(string(mac[:2]), 16, 8)
 	return err == nil && first&locallyAdministered == 0

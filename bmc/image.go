@@ -10,7 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
 // newImageClient shares nothing with the BMCs' transports, so no credential can reach an image's server.
@@ -72,16 +73,16 @@ func (d *download) failed(err error) *failure {
 	case errors.Is(cause, errStalled):
 		err = cause
 	case cause != nil:
-		return fail(lifecycle.Temporary, "the transfer of the image %s was broken off", d.name)
+		return fail(driver.Temporary, "the transfer of the image %s was broken off", d.name)
 	}
-	return fail(lifecycle.Refused, "Reeve cannot fetch the image %s to push it to the BMC: %s",
-		d.name, lifecycle.Printable(err.Error(), maxQuoteBytes))
+	return fail(driver.Refused, "Reeve cannot fetch the image %s to push it to the BMC: %s",
+		d.name, spec.Printable(err.Error(), maxQuoteBytes))
 }
 
 func (v *conversation) openImage(uri string, wrapping *form, maxBytes int64) (*upload, *failure) {
 	address, err := url.Parse(uri)
 	if err != nil {
-		return nil, failForGood(lifecycle.Refused, "the image's URI is not a URL")
+		return nil, failForGood(driver.Refused, "the image's URI is not a URL")
 	}
 	d := &download{patience: v.client.timeout, name: address.Scheme + "://" + address.Host + address.EscapedPath()}
 	d.ctx, d.cancel = context.WithCancelCause(v.ctx)
@@ -91,9 +92,9 @@ func (v *conversation) openImage(uri string, wrapping *form, maxBytes int64) (*u
 	case err != nil:
 		f = d.failed(err)
 	case length == 0:
-		f = fail(lifecycle.Refused, "the image %s is empty", d.name)
+		f = fail(driver.Refused, "the image %s is empty", d.name)
 	case maxBytes > 0 && length > maxBytes:
-		f = failForGood(lifecycle.Refused, "the image %s has %d bytes, and the BMC takes at most %d", d.name, length, maxBytes)
+		f = failForGood(driver.Refused, "the image %s has %d bytes, and the BMC takes at most %d", d.name, length, maxBytes)
 	}
 	if f != nil {
 		d.cancel(nil)

@@ -8,7 +8,7 @@ import (
 	"net/textproto"
 	"strings"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // form is a multipart body that ends with the image.
@@ -44,7 +44,7 @@ func repositoryForm(token string) *form {
 // wrapIn keeps the length known, because many BMCs refuse a chunked body. The file keeps its
 // name, by which some tell its format.
 func (u *upload) wrapIn(f *form, name string) {
-	if name = lifecycle.Printable(name, maxQuoteBytes); strings.Trim(name, "./") == "" {
+	if name = spec.Printable(name, maxQuoteBytes); strings.Trim(name, "./") == "" {
 		name = "firmware.bin"
 	}
 	// Nothing fails in writing to a buffer.

@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"regexp"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 // lastingCause is a reason for a refusal that no retry mends.
@@ -13,7 +13,7 @@ type lastingCause struct {
 	signs *regexp.Regexp
 	// unless matches the words of a BMC that expects the obstacle to pass; nil if there are none.
 	unless       *regexp.Regexp
-	kind         lifecycle.BMCErrorKind
+	kind         driver.BMCErrorKind
 	what, advice string
 	// ofImage marks words that mean something else in the answer to any other write.
 	ofImage bool
@@ -29,37 +29,37 @@ var lastingCauses = []lastingCause{
 	{
 		signs:  regexp.MustCompile(`(?i)licen[sc]e|\bLIC\d{3}\b|feature.on.demand`),
 		unless: regexp.MustCompile(`(?i)not ?ready|temporar|initiali[sz]ing`),
-		kind:   lifecycle.Refused, what: "the BMC lacks a licence for the request",
+		kind:   driver.Refused, what: "the BMC lacks a licence for the request",
 		advice: "install the licence on the BMC",
 	},
 	{
 		signs:  regexp.MustCompile(`(?i)lock(ed)?[ -]?down|(configuration|system) ?(is )?lock(ed)?\b`),
 		unless: regexp.MustCompile(`(?i)temporar|in ?progress`),
-		kind:   lifecycle.Refused, what: "the BMC is locked against changes",
+		kind:   driver.Refused, what: "the BMC is locked against changes",
 		advice: "switch off its lockdown mode",
 	},
 	{
 		signs: regexp.MustCompile(`(?i)insufficient ?(privilege|permission)|privileges? (is |are )?required|` +
 			`(not have|lacks?|missing|requires?) (\w+ ){0,4}(privilege|permission)`),
-		kind: lifecycle.Credentials, what: "the BMC's user lacks a privilege",
+		kind: driver.Credentials, what: "the BMC's user lacks a privilege",
 		advice: "give the user a role that allows this, such as Administrator",
 	},
 	{
 		signs: regexp.MustCompile(`(?i)\bTPM ?(is )?(override|enabled|detected|present|installed)|TPMOverride|trusted platform module`),
-		kind:  lifecycle.Refused, what: "the BMC will not update a host with an active TPM",
+		kind:  driver.Refused, what: "the BMC will not update a host with an active TPM",
 		advice: "suspend whatever seals keys to the TPM, and update with the vendor's tool", ofImage: true,
 	},
 	{
 		signs: regexp.MustCompile(`(?i)job.{0,40}already (present|exists|scheduled|created)|already committed|job ?queue (is )?full|` +
 			`(delete|clear|remove|cancel)\w* (\w+ ){0,3}jobs?\b|jobs? (\w+ ){0,3}be (deleted|cleared|removed)`),
 		unless: regexp.MustCompile(`(?i)in ?progress|(is|are|currently) running`),
-		kind:   lifecycle.Refused, what: "an earlier job is in the way",
+		kind:   driver.Refused, what: "an earlier job is in the way",
 		advice: "let that job run, or delete it from the BMC's job queue",
 	},
 	{
 		signs: regexp.MustCompile(`(?i)downgrade.{0,30}(not |prohibit|denied|prevent|block|polic)|(not|cannot|unable to) downgrade|` +
 			`NoDowngrade|anti-?rollback|version.{0,80}already exists`),
-		kind: lifecycle.Refused, what: "the BMC will not take this version",
+		kind: driver.Refused, what: "the BMC will not take this version",
 		advice: "use another version, or change what the BMC holds and allows", ofImage: true,
 	},
 	{
@@ -70,7 +70,7 @@ var lastingCauses = []lastingCause{
 			`Bad ?Image|InvalidUpload|VerificationFailed|MissingOrMalformedPart|PayloadTooLarge|` +
 			imageNoun + ` (verification|validation|authentication) fail|(verification|validation) of .{0,200} failed`),
 		unless: regexp.MustCompile(`(?i)in ?progress|\bbusy|not ?ready|temporar|\bwait\b|later\b`),
-		kind:   lifecycle.Refused, what: "the BMC rejects the image",
+		kind:   driver.Refused, what: "the BMC rejects the image",
 		advice: "check that the image is whole, signed and meant for this hardware", ofImage: true,
 	},
 }
@@ -93,7 +93,7 @@ func (c lastingCause) fits(r request) bool {
 	return !c.ofImage || r.method == http.MethodGet || r.upload != nil || bytes.Contains(r.body, []byte(`"ImageURI"`))
 }
 
-func failForGood(kind lifecycle.BMCErrorKind, format string, args ...any) *failure {
+func failForGood(kind driver.BMCErrorKind, format string, args ...any) *failure {
 	f := fail(kind, format, args...)
 	f.Permanent = true
 	return f

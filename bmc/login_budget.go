@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 const (
@@ -43,7 +43,7 @@ func (b *loginBudget) forbids(l *login, now time.Time) *failure {
 	case now.Before(l.heldUntil):
 		return &failure{BMCError: l.refusal.BMCError}
 	case b.spent(now) >= maxRefusalsPerBMC && !l.proven:
-		return fail(lifecycle.Credentials,
+		return fail(driver.Credentials,
 			"the BMC has refused %d logins in a row, and one more could lock the account; these credentials will be tried at %s",
 			len(b.refusedUsers), clock(b.lastRefusal.Add(loginPause)))
 	}

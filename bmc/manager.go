@@ -9,7 +9,7 @@ import (
 
 	"github.com/stmcginnis/gofish/schemas"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 // maxManagers bounds the managers that are read of one BMC.
@@ -83,13 +83,13 @@ func (v *conversation) ownManager() (*manager, *failure) {
 	case unread != nil:
 		return nil, unread
 	case len(managers) == 0:
-		return nil, failForGood(lifecycle.Unsupported, "the BMC lists no manager of this system; restart it by its own interface")
+		return nil, failForGood(driver.Unsupported, "the BMC lists no manager of this system; restart it by its own interface")
 	}
 	var ids []string
 	for _, m := range managers {
 		ids = append(ids, m.id())
 	}
-	return nil, failForGood(lifecycle.Refused,
+	return nil, failForGood(driver.Refused,
 		"the BMC does not say which of the managers %s is this system's; restart the right one by the BMC's own interface", v.quote(join(ids)))
 }
 
@@ -111,7 +111,7 @@ func (v *conversation) managerLinks(root serviceRoot) ([]link, *failure) {
 var managerRestarts = []schemas.ResetType{schemas.GracefulRestartResetType, schemas.ForceRestartResetType}
 
 // ResetBMC restarts the manager of the system.
-func (c *Client) ResetBMC(ctx context.Context, access lifecycle.Access) error {
+func (c *Client) ResetBMC(ctx context.Context, access driver.Access) error {
 	_, err := call(ctx, c, access, func(v *conversation) (struct{}, *failure) { return struct{}{}, v.resetManager() })
 	return err
 }
@@ -120,14 +120,14 @@ func (c *Client) ResetBMC(ctx context.Context, access lifecycle.Access) error {
 func (v *conversation) restartsOf(m *manager) (kinds []schemas.ResetType, listed bool, f *failure) {
 	reset := m.Actions.Reset
 	if reset == nil {
-		return nil, false, failForGood(lifecycle.Unsupported, "manager %s offers no reset; restart it by the BMC's own interface", v.quote(m.id()))
+		return nil, false, failForGood(driver.Unsupported, "manager %s offers no reset; restart it by the BMC's own interface", v.quote(m.id()))
 	}
 	offered := allowedValues(v, reset, "ResetType", reset.ResetTypes)
 	kinds = slices.DeleteFunc(slices.Clone(managerRestarts), func(kind schemas.ResetType) bool {
 		return len(offered) > 0 && !slices.Contains(offered, kind)
 	})
 	if len(kinds) == 0 {
-		return nil, false, failForGood(lifecycle.Unsupported, "manager %s offers no plain restart, only: %s; restart it by the BMC's own interface",
+		return nil, false, failForGood(driver.Unsupported, "manager %s offers no plain restart, only: %s; restart it by the BMC's own interface",
 			v.quote(m.id()), v.quote(join(offered)))
 	}
 	return kinds, len(offered) > 0, nil
@@ -157,7 +157,7 @@ func (v *conversation) resetManager() *failure {
 		return f
 	}
 	for _, kind := range kinds {
-		if f = send(kind); f == nil || !f.final() || f.Permanent || f.Kind == lifecycle.Refused && f.status != http.StatusBadRequest {
+		if f = send(kind); f == nil || !f.final() || f.Permanent || f.Kind == driver.Refused && f.status != http.StatusBadRequest {
 			return f
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
 )
 
@@ -25,7 +26,7 @@ func TestResetBMCFindsTheSystemsManager(t *testing.T) {
 	p.collection("/redfish/v1/Managers", "GPU", "BMC")
 	p.manager("GPU", "")
 	p.on(p.manager("BMC", ""), respond(204, ""))
-	equal(t, "permanent", wantFault(t, p.ResetBMC(ctx, p.access), lifecycle.Refused, "GPU, BMC").Permanent, true)
+	equal(t, "permanent", wantFault(t, p.ResetBMC(ctx, p.access), driver.Refused, "GPU, BMC").Permanent, true)
 	equal(t, "writes", len(p.written()), 0)
 
 	p.system("On", `, "Links": {"ManagedBy": [{"@odata.id": "`+managerPath+`"}]}`)
@@ -37,7 +38,7 @@ func TestResetBMCFindsTheSystemsManager(t *testing.T) {
 
 	p.access.SystemURI = ""
 	p.on("GET /redfish/v1/Managers/GPU", respond(500, ""))
-	wantFault(t, p.ResetBMC(ctx, p.access), lifecycle.Temporary, "GPU got 500")
+	wantFault(t, p.ResetBMC(ctx, p.access), driver.Temporary, "GPU got 500")
 	p.manager("BMC", `, "ServiceEntryPointUUID": "here"`)
 	ok(t, p.ResetBMC(ctx, p.access))
 
@@ -53,23 +54,23 @@ func TestResetBMCSendsOnlyAPlainRestart(t *testing.T) {
 		offered []string
 		answer  http.HandlerFunc
 		want    []string
-		fault   lifecycle.BMCErrorKind
+		fault   driver.BMCErrorKind
 	}{
 		{[]string{"ForceRestart", "GracefulRestart"}, done, []string{graceful}, ""},
 		{[]string{"StatefulReset", "ForceRestart"}, done, []string{force}, ""},
-		{[]string{"PowerCycle", "ResetAll", "ForceOff"}, done, nil, lifecycle.Unsupported},
+		{[]string{"PowerCycle", "ResetAll", "ForceOff"}, done, nil, driver.Unsupported},
 		{nil, refuse(400, "ResetInProgress", ""), []string{graceful}, ""},
-		{nil, refuse(400, "ActionParameterUnknown", ""), []string{graceful, force, "{}"}, lifecycle.Unsupported},
-		{nil, refuse(400, "Locked", "Lockdown mode is on."), []string{graceful}, lifecycle.Refused},
-		{nil, respond(202, `{"TaskState": "Exception"}`), []string{graceful}, lifecycle.Refused},
-		{nil, drop, []string{graceful}, lifecycle.Temporary},
+		{nil, refuse(400, "ActionParameterUnknown", ""), []string{graceful, force, "{}"}, driver.Unsupported},
+		{nil, refuse(400, "Locked", "Lockdown mode is on."), []string{graceful}, driver.Refused},
+		{nil, respond(202, `{"TaskState": "Exception"}`), []string{graceful}, driver.Refused},
+		{nil, drop, []string{graceful}, driver.Temporary},
 	} {
 		p := newWorkshop(t, "")
 		p.on(p.manager("BMC", "", row.offered...), row.answer)
 		if err := p.ResetBMC(t.Context(), p.access); row.fault == "" {
 			ok(t, err)
 		} else {
-			equal(t, "unanswered", wantFault(t, err, row.fault, "").Unanswered, row.fault == lifecycle.Temporary)
+			equal(t, "unanswered", wantFault(t, err, row.fault, "").Unanswered, row.fault == driver.Temporary)
 		}
 		equal(t, "writes", fmt.Sprint(p.written()), fmt.Sprint(row.want))
 	}

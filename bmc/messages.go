@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 const (
@@ -178,5 +178,5 @@ func (v *conversation) quote(text string, secrets ...string) string {
 		}
 	}
 	text = urlQuery.ReplaceAllString(urlPassword.ReplaceAllString(text, "$1***@"), "$1***")
-	return lifecycle.Printable(text, maxQuoteBytes)
+	return spec.Printable(text, maxQuoteBytes)
 }

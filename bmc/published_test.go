@@ -5,13 +5,15 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/bmc/redfishtest"
 )
 
-func publishedAccess(tree *redfishtest.Tree) lifecycle.Access {
-	return lifecycle.Access{Endpoint: lifecycle.Endpoint{
-		Address: tree.URL, Username: redfishtest.Username, Password: redfishtest.Password, TLS: lifecycle.TLSFirstUse,
+func publishedAccess(tree *redfishtest.Tree) driver.Access {
+	return driver.Access{Endpoint: spec.Endpoint{
+		Address: tree.URL, Username: redfishtest.Username, Password: redfishtest.Password, TLS: spec.TLSFirstUse,
 	}}
 }
 
@@ -21,7 +23,7 @@ func TestPublishedTrees(t *testing.T) {
 			tree, ctx := redfishtest.Serve(t, "..", want.Tree), t.Context()
 			c, access := newClient(t, Options{}), publishedAccess(tree)
 			if want.NeedsID {
-				wantFault(t, errorOf(c.Identify(ctx, access)), lifecycle.Refused, want.ID)
+				wantFault(t, errorOf(c.Identify(ctx, access)), driver.Refused, want.ID)
 				access.SystemID = want.ID
 			}
 			found, err := c.Identify(ctx, access)
@@ -31,7 +33,7 @@ func TestPublishedTrees(t *testing.T) {
 			equal(t, "peer", "https://"+found.Peer, tree.URL)
 			equal(t, "no power control", found.NoPowerControl, false)
 			equal(t, "no override", found.NoBootOverride, want.NoBootOverride)
-			equal(t, "has its MAC", slices.Contains(found.MACs, lifecycle.MAC(want.MAC)), want.MAC != "")
+			equal(t, "has its MAC", slices.Contains(found.MACs, spec.MAC(want.MAC)), want.MAC != "")
 			access.SystemURI, access.Pin = found.URI, found.Pin
 
 			report, err := c.Check(ctx, access.Endpoint, CheckOptions{})
@@ -48,7 +50,7 @@ func TestPublishedTrees(t *testing.T) {
 			equal(t, "version", inventory.Versions[want.Component], want.Version)
 			equal(t, "obstacle", inventory.Obstacle, "")
 
-			reset := func(action lifecycle.Command, power lifecycle.PowerState) {
+			reset := func(action driver.Command, power driver.PowerState) {
 				t.Helper()
 				ok(t, errorOf(c.Reset(ctx, access, action)))
 				reading, err := c.Read(ctx, access)
@@ -59,17 +61,17 @@ func TestPublishedTrees(t *testing.T) {
 			unless := func(lacks bool, err error) {
 				t.Helper()
 				if lacks {
-					wantFault(t, err, lifecycle.Unsupported, "offers no")
+					wantFault(t, err, driver.Unsupported, "offers no")
 				} else {
 					ok(t, err)
 				}
 			}
-			reset(lifecycle.ForceOff, lifecycle.Off)
-			unless(want.NoBootOverride, errorOf(c.SetBoot(ctx, access, lifecycle.BootNetwork, "")))
-			reset(lifecycle.PowerOn, lifecycle.On)
-			unless(want.NoDiskOverride, errorOf(c.SetBoot(ctx, access, lifecycle.BootDisk, "")))
-			unless(want.NoWarmRestart, errorOf(c.Reset(ctx, access, lifecycle.WarmRestart)))
-			reset(lifecycle.GracefulOff, lifecycle.Off)
+			reset(driver.ForceOff, driver.Off)
+			unless(want.NoBootOverride, errorOf(c.SetBoot(ctx, access, driver.BootNetwork, "")))
+			reset(driver.PowerOn, driver.On)
+			unless(want.NoDiskOverride, errorOf(c.SetBoot(ctx, access, driver.BootDisk, "")))
+			unless(want.NoWarmRestart, errorOf(c.Reset(ctx, access, driver.WarmRestart)))
+			reset(driver.GracefulOff, driver.Off)
 			boots := "Pxe Hdd"
 			switch {
 			case want.NoBootOverride:

@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"testing"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 func TestLastingRefusalsUnderAnyStatus(t *testing.T) {
@@ -25,9 +25,9 @@ func TestLastingRefusalsUnderAnyStatus(t *testing.T) {
 			p := newPlain(t)
 			p.resource("/update", `{"HttpPushUri": "/push", "Actions": {"#UpdateService.SimpleUpdate": {"target": "/simple"}}}`)
 			p.on("POST /simple", refuse(status, row.id, row.words))
-			kind := lifecycle.Refused
+			kind := driver.Refused
 			if row.id == "InsufficientPrivilege" {
-				kind = lifecycle.Credentials
+				kind = driver.Credentials
 			}
 			fault := wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, from("http://images.example/a"))), kind, row.advice)
 			contains(t, fault.Message, row.words)
@@ -47,7 +47,7 @@ func TestRefusalsThatMayPass(t *testing.T) {
 		refuse(200, "ServiceTemporarilyUnavailable", ""),
 	} {
 		p.on("POST /simple", answer)
-		fault := wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, from("http://images.example/a"))), lifecycle.Temporary, "")
+		fault := wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, from("http://images.example/a"))), driver.Temporary, "")
 		equal(t, "permanent: "+fault.Message, fault.Permanent, false)
 	}
 }
@@ -56,7 +56,7 @@ func TestAnswersToAPowerCommand(t *testing.T) {
 	reset := func(answer http.HandlerFunc) (*plain, error) {
 		p := newPlain(t)
 		p.on("POST "+resetPath, answer)
-		return p, errorOf(p.Reset(t.Context(), p.access, lifecycle.WarmRestart))
+		return p, errorOf(p.Reset(t.Context(), p.access, driver.WarmRestart))
 	}
 	for _, yes := range []http.HandlerFunc{
 		refuse(200, "Success", ""), respond(200, "OK"),
@@ -74,11 +74,11 @@ func TestAnswersToAPowerCommand(t *testing.T) {
 			"@Message.ExtendedInfo": [{"MessageId": "Base.1.0.GeneralError"}]}}`),
 	} {
 		_, err := reset(no)
-		equal(t, "permanent: "+words, wantFault(t, err, lifecycle.Refused, words).Permanent, false)
+		equal(t, "permanent: "+words, wantFault(t, err, driver.Refused, words).Permanent, false)
 	}
 	_, err := reset(respond(202, saying("Exception", "Lockdown is on.")))
-	equal(t, "permanent in a task", wantFault(t, err, lifecycle.Refused, "lockdown mode").Permanent, true)
+	equal(t, "permanent in a task", wantFault(t, err, driver.Refused, "lockdown mode").Permanent, true)
 	p, err := reset(refuse(400, "Oem", "Lockdown is already on."))
-	equal(t, "permanent", wantFault(t, err, lifecycle.Refused, "lockdown mode").Permanent, true)
+	equal(t, "permanent", wantFault(t, err, driver.Refused, "lockdown mode").Permanent, true)
 	equal(t, "writes", len(p.written()), 1)
 }

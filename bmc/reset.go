@@ -9,7 +9,7 @@ import (
 
 	"github.com/stmcginnis/gofish/schemas"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 // plainOff is not in the schema. The BMCs that list it mean a graceful shutdown.
@@ -17,15 +17,15 @@ const plainOff schemas.ResetType = "Off"
 
 // resetTypes lists what carries out each action, best first. The power button toggles, so it is no
 // way to force a host off: that follows a shutdown, which may end at any moment.
-var resetTypes = map[lifecycle.Command][]schemas.ResetType{
-	lifecycle.PowerOn:     {schemas.OnResetType, schemas.ForceOnResetType, schemas.PushPowerButtonResetType},
-	lifecycle.GracefulOff: {schemas.GracefulShutdownResetType, plainOff, schemas.PushPowerButtonResetType},
-	lifecycle.ForceOff:    {schemas.ForceOffResetType, plainOff, schemas.GracefulShutdownResetType},
-	lifecycle.WarmRestart: {schemas.ForceRestartResetType, schemas.GracefulRestartResetType},
+var resetTypes = map[driver.Command][]schemas.ResetType{
+	driver.PowerOn:     {schemas.OnResetType, schemas.ForceOnResetType, schemas.PushPowerButtonResetType},
+	driver.GracefulOff: {schemas.GracefulShutdownResetType, plainOff, schemas.PushPowerButtonResetType},
+	driver.ForceOff:    {schemas.ForceOffResetType, plainOff, schemas.GracefulShutdownResetType},
+	driver.WarmRestart: {schemas.ForceRestartResetType, schemas.GracefulRestartResetType},
 }
 
-var resetGoals = map[lifecycle.Command]lifecycle.PowerState{
-	lifecycle.PowerOn: lifecycle.On, lifecycle.GracefulOff: lifecycle.Off, lifecycle.ForceOff: lifecycle.Off,
+var resetGoals = map[driver.Command]driver.PowerState{
+	driver.PowerOn: driver.On, driver.GracefulOff: driver.Off, driver.ForceOff: driver.Off,
 }
 
 // resetOffer is a system's Reset action. It has no target if there is none, and no types if they are unknown.
@@ -45,7 +45,7 @@ func (v *conversation) resetOffer(s *system) resetOffer {
 	}
 }
 
-func (o resetOffer) candidates(action lifecycle.Command) []schemas.ResetType {
+func (o resetOffer) candidates(action driver.Command) []schemas.ResetType {
 	return slices.DeleteFunc(slices.Clone(resetTypes[action]), func(kind schemas.ResetType) bool {
 		if len(o.types) == 0 {
 			return o.target == "" || kind == plainOff || kind == schemas.PushPowerButtonResetType
@@ -55,16 +55,16 @@ func (o resetOffer) candidates(action lifecycle.Command) []schemas.ResetType {
 }
 
 func (o resetOffer) controlsPower() bool {
-	return len(o.candidates(lifecycle.PowerOn)) > 0 && len(o.candidates(lifecycle.ForceOff))+len(o.candidates(lifecycle.GracefulOff)) > 0
+	return len(o.candidates(driver.PowerOn)) > 0 && len(o.candidates(driver.ForceOff))+len(o.candidates(driver.GracefulOff)) > 0
 }
 
 // Reset carries out PowerOn, GracefulOff, ForceOff or WarmRestart. It gives the task that the BMC
 // started for it, if any.
-func (c *Client) Reset(ctx context.Context, access lifecycle.Access, action lifecycle.Command) (task string, err error) {
+func (c *Client) Reset(ctx context.Context, access driver.Access, action driver.Command) (task string, err error) {
 	return call(ctx, c, access, func(v *conversation) (string, *failure) { return v.reset(action) })
 }
 
-func (v *conversation) reset(action lifecycle.Command) (string, *failure) {
+func (v *conversation) reset(action driver.Command) (string, *failure) {
 	s, f := v.ownSystem()
 	if f != nil {
 		return "", f
@@ -74,19 +74,19 @@ func (v *conversation) reset(action lifecycle.Command) (string, *failure) {
 		return "", nil
 	}
 	offer := v.resetOffer(s)
-	refused := fail(lifecycle.Unsupported, "the BMC offers no reset type for %s; it lists: %s", action, v.quote(cmp.Or(join(offer.types), "none")))
+	refused := fail(driver.Unsupported, "the BMC offers no reset type for %s; it lists: %s", action, v.quote(cmp.Or(join(offer.types), "none")))
 	for i, kind := range offer.candidates(action) {
 		switch {
-		case action == lifecycle.WarmRestart && s.power() != lifecycle.On:
-			return "", fail(lifecycle.Temporary, "the host is not On, so it cannot be restarted")
-		case kind == schemas.PushPowerButtonResetType && s.power() == lifecycle.PowerUnknown:
-			return "", fail(lifecycle.Temporary, "the host is neither On nor Off, so its power button is not pressed")
+		case action == driver.WarmRestart && s.power() != driver.On:
+			return "", fail(driver.Temporary, "the host is not On, so it cannot be restarted")
+		case kind == schemas.PushPowerButtonResetType && s.power() == driver.PowerUnknown:
+			return "", fail(driver.Temporary, "the host is neither On nor Off, so its power button is not pressed")
 		}
 		answer, f := v.sendReset(s, offer.target, kind)
 		if f == nil {
 			return v.startedTask(answer, "the reset "+string(kind))
 		}
-		if f.status == 0 || f.Kind == lifecycle.Credentials {
+		if f.status == 0 || f.Kind == driver.Credentials {
 			return "", f
 		}
 		// An earlier command, or somebody else's, may have got there first.
@@ -99,18 +99,18 @@ func (v *conversation) reset(action lifecycle.Command) (string, *failure) {
 			return "", nil
 		case f.Permanent:
 			return "", f
-		case f.Kind == lifecycle.Refused && (s.power() == lifecycle.PowerUnknown || f.mentions("already")):
-			f.Kind = lifecycle.Temporary
+		case f.Kind == driver.Refused && (s.power() == driver.PowerUnknown || f.mentions("already")):
+			f.Kind = driver.Temporary
 			return "", f
-		case f.Kind != lifecycle.Unsupported && (f.Kind != lifecycle.Refused || f.status != http.StatusBadRequest):
+		case f.Kind != driver.Unsupported && (f.Kind != driver.Refused || f.status != http.StatusBadRequest):
 			return "", f
 		case i == 0:
 			refused = f
 		}
 	}
-	if action == lifecycle.WarmRestart {
+	if action == driver.WarmRestart {
 		// The rules then restart by Off and On.
-		refused.Kind = lifecycle.Unsupported
+		refused.Kind = driver.Unsupported
 	}
 	return "", refused
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/bmc/sim"
 )
 
@@ -16,27 +16,27 @@ func (p *plain) resetsSent() string {
 
 func TestResetTypeChoice(t *testing.T) {
 	for _, row := range []struct {
-		action         lifecycle.Command
+		action         driver.Command
 		power, offered string
 		sent           string
-		fault          lifecycle.BMCErrorKind
+		fault          driver.BMCErrorKind
 	}{
-		{lifecycle.PowerOn, "Off", "", "On", ""},
-		{lifecycle.PowerOn, "On", "", "", ""},
-		{lifecycle.PowerOn, "Off", "PushPowerButton ForceOn", "ForceOn", ""},
-		{lifecycle.PowerOn, "Off", "PushPowerButton", "PushPowerButton", ""},
-		{lifecycle.PowerOn, "PoweringOn", "PushPowerButton", "", lifecycle.Temporary},
-		{lifecycle.GracefulOff, "On", "On Off ForceOff", "Off", ""},
-		{lifecycle.GracefulOff, "On", "On ForceOff", "", lifecycle.Unsupported},
-		{lifecycle.GracefulOff, "Off", "PushPowerButton", "", ""},
-		{lifecycle.ForceOff, "PoweringOff", "Off ForceOff", "ForceOff", ""},
-		{lifecycle.ForceOff, "Paused", "", "ForceOff", ""},
-		{lifecycle.ForceOff, "", "", "ForceOff", ""},
-		{lifecycle.ForceOff, "On", "PushPowerButton", "", lifecycle.Unsupported},
-		{lifecycle.WarmRestart, "On", "GracefulRestart ForceRestart", "ForceRestart", ""},
-		{lifecycle.WarmRestart, "On", "GracefulRestart PowerCycle", "GracefulRestart", ""},
-		{lifecycle.WarmRestart, "On", "PowerCycle", "", lifecycle.Unsupported},
-		{lifecycle.WarmRestart, "Off", "ForceRestart", "", lifecycle.Temporary},
+		{driver.PowerOn, "Off", "", "On", ""},
+		{driver.PowerOn, "On", "", "", ""},
+		{driver.PowerOn, "Off", "PushPowerButton ForceOn", "ForceOn", ""},
+		{driver.PowerOn, "Off", "PushPowerButton", "PushPowerButton", ""},
+		{driver.PowerOn, "PoweringOn", "PushPowerButton", "", driver.Temporary},
+		{driver.GracefulOff, "On", "On Off ForceOff", "Off", ""},
+		{driver.GracefulOff, "On", "On ForceOff", "", driver.Unsupported},
+		{driver.GracefulOff, "Off", "PushPowerButton", "", ""},
+		{driver.ForceOff, "PoweringOff", "Off ForceOff", "ForceOff", ""},
+		{driver.ForceOff, "Paused", "", "ForceOff", ""},
+		{driver.ForceOff, "", "", "ForceOff", ""},
+		{driver.ForceOff, "On", "PushPowerButton", "", driver.Unsupported},
+		{driver.WarmRestart, "On", "GracefulRestart ForceRestart", "ForceRestart", ""},
+		{driver.WarmRestart, "On", "GracefulRestart PowerCycle", "GracefulRestart", ""},
+		{driver.WarmRestart, "On", "PowerCycle", "", driver.Unsupported},
+		{driver.WarmRestart, "Off", "ForceRestart", "", driver.Temporary},
 	} {
 		t.Run(fmt.Sprint(row), func(t *testing.T) {
 			p := newPlain(t)
@@ -54,7 +54,7 @@ func TestResetTypeChoice(t *testing.T) {
 func TestRefusedResetTypeGivesWayToTheNext(t *testing.T) {
 	p := newPlain(t)
 	p.on("POST "+resetPath, refuse(400, "ActionParameterUnknown", "Not that."))
-	wantFault(t, errorOf(p.Reset(t.Context(), p.access, lifecycle.WarmRestart)), lifecycle.Unsupported, "Not that.")
+	wantFault(t, errorOf(p.Reset(t.Context(), p.access, driver.WarmRestart)), driver.Unsupported, "Not that.")
 	equal(t, "sent", p.resetsSent(), "ForceRestart GracefulRestart")
 }
 
@@ -65,12 +65,12 @@ func TestRefusalIsSuccessOnlyIfAFreshReadAgrees(t *testing.T) {
 			p.system("Off", "")
 			w.WriteHeader(status)
 		})
-		ok(t, errorOf(p.Reset(t.Context(), p.access, lifecycle.ForceOff)))
+		ok(t, errorOf(p.Reset(t.Context(), p.access, driver.ForceOff)))
 		equal(t, "sent", p.resetsSent(), "ForceOff")
 	}
 	p := newPlain(t)
 	p.on("POST "+resetPath, refuse(409, "PSU501", "The server is already powered off."))
-	wantFault(t, errorOf(p.Reset(t.Context(), p.access, lifecycle.ForceOff)), lifecycle.Temporary, "already")
+	wantFault(t, errorOf(p.Reset(t.Context(), p.access, driver.ForceOff)), driver.Temporary, "already")
 }
 
 func TestResetGivesItsTask(t *testing.T) {
@@ -86,13 +86,13 @@ func TestResetGivesItsTask(t *testing.T) {
 	} {
 		p := newPlain(t)
 		p.on("POST "+resetPath, row.answer)
-		task, err := p.Reset(t.Context(), p.access, lifecycle.WarmRestart)
+		task, err := p.Reset(t.Context(), p.access, driver.WarmRestart)
 		ok(t, err)
 		equal(t, "task", task, row.task)
 	}
 	p := newPlain(t)
 	p.on("POST "+resetPath, respond(202, failedTask))
-	wantFault(t, errorOf(p.Reset(t.Context(), p.access, lifecycle.WarmRestart)), lifecycle.Refused, "says: It broke.")
+	wantFault(t, errorOf(p.Reset(t.Context(), p.access, driver.WarmRestart)), driver.Refused, "says: It broke.")
 	equal(t, "sent", p.resetsSent(), "ForceRestart")
 }
 
@@ -103,7 +103,7 @@ func TestPowerThroughFaults(t *testing.T) {
 		t.Run(string(fault), func(t *testing.T) {
 			t.Parallel()
 			s := simulate(t, sim.Config{Faults: []sim.Fault{fault}})
-			for _, action := range []lifecycle.Command{lifecycle.PowerOn, lifecycle.PowerOn, lifecycle.ForceOff, lifecycle.GracefulOff} {
+			for _, action := range []driver.Command{driver.PowerOn, driver.PowerOn, driver.ForceOff, driver.GracefulOff} {
 				ok(t, errorOf(s.Reset(t.Context(), s.access, action)))
 				eventually(t, string(action), func() bool {
 					reading, err := s.Read(t.Context(), s.access)
@@ -117,6 +117,6 @@ func TestPowerThroughFaults(t *testing.T) {
 
 func TestLostReplyIsNotRepeated(t *testing.T) {
 	s := simulate(t, sim.Config{On: true, Faults: []sim.Fault{sim.LostReply}})
-	equal(t, "unanswered", wantFault(t, errorOf(s.Reset(t.Context(), s.access, lifecycle.WarmRestart)), lifecycle.Temporary, "dropped").Unanswered, true)
+	equal(t, "unanswered", wantFault(t, errorOf(s.Reset(t.Context(), s.access, driver.WarmRestart)), driver.Temporary, "dropped").Unanswered, true)
 	equal(t, "writes", s.machine.BMC().Counts().Writes, 1)
 }

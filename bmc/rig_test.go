@@ -15,7 +15,8 @@ import (
 	"time"
 
 	"example.com/reeve/actors"
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/bmc/sim"
 )
 
@@ -58,9 +59,9 @@ func equal[T comparable](t testing.TB, what string, got, want T) {
 	}
 }
 
-func wantFault(t testing.TB, err error, kind lifecycle.BMCErrorKind, words string) lifecycle.BMCError {
+func wantFault(t testing.TB, err error, kind driver.BMCErrorKind, words string) driver.BMCError {
 	t.Helper()
-	fault, isFault := errors.AsType[*lifecycle.BMCError](err)
+	fault, isFault := errors.AsType[*driver.BMCError](err)
 	if !isFault || fault.Kind != kind || !strings.Contains(fault.Message, words) {
 		t.Fatalf("got %#v, want a %s fault that says %q", err, kind, words)
 	}
@@ -86,9 +87,9 @@ func serve(t testing.TB, handler http.Handler) *httptest.Server {
 	return server
 }
 
-func accessTo(address string) lifecycle.Access {
-	return lifecycle.Access{
-		Endpoint:  lifecycle.Endpoint{Address: address, Username: sim.DefaultUsername, Password: sim.DefaultPassword, TLS: lifecycle.TLSVerify},
+func accessTo(address string) driver.Access {
+	return driver.Access{
+		Endpoint:  spec.Endpoint{Address: address, Username: sim.DefaultUsername, Password: sim.DefaultPassword, TLS: spec.TLSVerify},
 		SystemURI: systemPath,
 	}
 }
@@ -97,7 +98,7 @@ func accessTo(address string) lifecycle.Access {
 type simulated struct {
 	*testClient
 	machine *sim.Machine
-	access  lifecycle.Access
+	access  driver.Access
 }
 
 func simulate(t testing.TB, config sim.Config) *simulated {
@@ -109,12 +110,12 @@ func simulate(t testing.TB, config sim.Config) *simulated {
 
 func (s *simulated) read(t testing.TB) error { return errorOf(s.Read(t.Context(), s.access)) }
 
-func awaitTask(t testing.TB, c *testClient, access lifecycle.Access, uri string) (report lifecycle.TaskReport) {
+func awaitTask(t testing.TB, c *testClient, access driver.Access, uri string) (report driver.TaskReport) {
 	t.Helper()
 	eventually(t, "the task's end", func() bool {
 		var err error
 		report, err = c.Task(t.Context(), access, uri)
-		return err == nil && report.State != lifecycle.TaskRunning
+		return err == nil && report.State != driver.TaskRunning
 	})
 	return report
 }
@@ -129,7 +130,7 @@ const (
 type plain struct {
 	*testClient
 	server *httptest.Server
-	access lifecycle.Access
+	access driver.Access
 
 	mu     sync.Mutex
 	routes map[string]http.HandlerFunc

@@ -13,7 +13,7 @@ import (
 	"github.com/stmcginnis/gofish"
 	"golang.org/x/sync/errgroup"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 const (
@@ -106,7 +106,7 @@ func (s *service) logoutTime() time.Duration {
 
 // loginFor finds the login for a host's credentials, and retires the one that the host used
 // before unless another host still does. The caller must release it.
-func (s *service) loginFor(access lifecycle.Access) *login {
+func (s *service) loginFor(access driver.Access) *login {
 	s.mu.Lock()
 	at := slices.IndexFunc(s.logins, func(l *login) bool {
 		return l.access.Username == access.Username && l.access.Password == access.Password

@@ -9,14 +9,14 @@ import (
 	"strings"
 	"time"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 // login is one pair of credentials on one BMC. Its service's mutex guards it.
 type login struct {
-	access  lifecycle.Access // of its last use, for the logout
-	systems []string         // the system ids, as registered, of the hosts that use it
-	calls   int              // that are using it now
+	access  driver.Access // of its last use, for the logout
+	systems []string      // the system ids, as registered, of the hosts that use it
+	calls   int           // that are using it now
 	used    time.Time
 	retired bool
 	session session
@@ -61,7 +61,7 @@ func (v *conversation) send(r request) (*reply, *failure) {
 			v.logOut(current)
 		}
 		if renewed {
-			return nil, fail(lifecycle.Temporary, "the BMC accepted the login and then refused its own session; check the user's role if this goes on%s", f.words)
+			return nil, fail(driver.Temporary, "the BMC accepted the login and then refused its own session; check the user's role if this goes on%s", f.words)
 		}
 	}
 }
@@ -79,7 +79,7 @@ func (v *conversation) standing() (session, *failure) {
 	v.service.mu.Lock()
 	defer v.service.mu.Unlock()
 	if v.login.retired {
-		return session{}, fail(lifecycle.Temporary, "not sent, because the credentials have changed or Reeve is stopping")
+		return session{}, fail(driver.Temporary, "not sent, because the credentials have changed or Reeve is stopping")
 	}
 	if now := v.client.now(); v.login.session.token == "" || now.Before(v.login.heldUntil) {
 		return v.login.session, v.service.budget.forbids(v.login, now)
@@ -90,7 +90,7 @@ func (v *conversation) standing() (session, *failure) {
 // enter takes the BMC's gate.
 func (v *conversation) enter() *failure {
 	if !v.service.enter(v.ctx) {
-		return fail(lifecycle.Temporary, "the BMC at %s did not answer an earlier request in time", v.access.Address)
+		return fail(driver.Temporary, "the BMC at %s did not answer an earlier request in time", v.access.Address)
 	}
 	return nil
 }
@@ -120,7 +120,7 @@ func (v *conversation) session() (session, *failure) {
 		v.access.Pin = detached.access.Pin
 		return opened, f
 	case <-v.ctx.Done():
-		return session{}, fail(lifecycle.Temporary, "the BMC at %s did not answer the login in time", v.access.Address)
+		return session{}, fail(driver.Temporary, "the BMC at %s did not answer the login in time", v.access.Address)
 	}
 }
 
@@ -152,7 +152,7 @@ func (v *conversation) sessionsPath() (string, *failure) {
 	const standard = rootPath + "SessionService/Sessions"
 	root, f := v.readRoot(v.exchange)
 	switch {
-	case f != nil && f.Kind == lifecycle.Credentials:
+	case f != nil && f.Kind == driver.Credentials:
 		return standard, nil
 	case f != nil:
 		return "", f
@@ -182,9 +182,9 @@ func (v *conversation) createSession(path string) (session, *failure) {
 		var created link
 		_ = answer.decode(&created) // The body is only a second source for the session's path.
 		return session{token: answer.header.Get("X-Auth-Token"), path: pathOf(cmp.Or(answer.header.Get("Location"), created.URI))}, nil
-	case f == nil, f.mentions(sessionsFull...), f.status == http.StatusNotFound, f.Kind == lifecycle.Unsupported && f.status != http.StatusBadRequest:
+	case f == nil, f.mentions(sessionsFull...), f.status == http.StatusNotFound, f.Kind == driver.Unsupported && f.status != http.StatusBadRequest:
 		return session{basic: true}, nil
-	case f.status == http.StatusBadRequest && f.Kind != lifecycle.Temporary && f.Kind != lifecycle.Credentials:
+	case f.status == http.StatusBadRequest && f.Kind != driver.Temporary && f.Kind != driver.Credentials:
 		// Either the password is wrong or sessions are switched off; Basic authentication tells.
 		v.service.mu.Lock()
 		defer v.service.mu.Unlock()
@@ -212,7 +212,7 @@ func (v *conversation) judge(f *failure) {
 	case f == nil:
 		v.service.budget.accepted(v.login)
 	// Some BMCs answer a repeated wrong password too late to be heard.
-	case f.Kind == lifecycle.Credentials, f.left && f.status == 0 && v.login.refusals > 0:
+	case f.Kind == driver.Credentials, f.left && f.status == 0 && v.login.refusals > 0:
 		v.service.budget.refused(v.login, f, v.client.now())
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 var slowest = pace{connecting: 20 * time.Second, replying: 20 * time.Second}
@@ -14,7 +14,7 @@ var slowest = pace{connecting: 20 * time.Second, replying: 20 * time.Second}
 func TestSlowBMCServesEveryoneInTurn(t *testing.T) {
 	onFakeTime(t, slowest, func(t *testing.T, p *plain) {
 		inParallel(5, func(int) {
-			if _, err := p.Reset(t.Context(), p.access, lifecycle.ForceOff); err != nil {
+			if _, err := p.Reset(t.Context(), p.access, driver.ForceOff); err != nil {
 				t.Error(err)
 			}
 		})
@@ -46,7 +46,7 @@ func TestSilentBMCFailsItsWholeQueueInOneTimeout(t *testing.T) {
 		began, errs := time.Now(), make([]error, 5)
 		inParallel(len(errs), func(i int) { errs[i] = errorOf(p.Read(t.Context(), p.access)) })
 		for _, err := range errs {
-			wantFault(t, err, lifecycle.Temporary, "in time")
+			wantFault(t, err, driver.Temporary, "in time")
 		}
 		equal(t, "time taken", time.Since(began), defaultTimeout)
 	})
@@ -55,7 +55,7 @@ func TestSilentBMCFailsItsWholeQueueInOneTimeout(t *testing.T) {
 func TestSlowBMCGetsOneOverride(t *testing.T) {
 	onFakeTime(t, slowest, func(t *testing.T, p *plain) {
 		p.boots(boot{"None", "Disabled", "UEFI"}, "", 0, honest)
-		ok(t, errorOf(p.SetBoot(t.Context(), p.access, lifecycle.BootNetwork, "")))
+		ok(t, errorOf(p.SetBoot(t.Context(), p.access, driver.BootNetwork, "")))
 		equal(t, "writes", p.patches(), "Pxe/Once")
 	})
 }

@@ -8,7 +8,8 @@ import (
 
 	"github.com/stmcginnis/gofish/schemas"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
 // maxWordBytes bounds a BMC's name for a state.
@@ -43,17 +44,17 @@ type system struct {
 }
 
 // Read looks at a system with one GET.
-func (c *Client) Read(ctx context.Context, access lifecycle.Access) (lifecycle.Reading, error) {
-	return call(ctx, c, access, func(v *conversation) (lifecycle.Reading, *failure) {
+func (c *Client) Read(ctx context.Context, access driver.Access) (driver.Reading, error) {
+	return call(ctx, c, access, func(v *conversation) (driver.Reading, *failure) {
 		var state struct {
 			systemState
 			Boot struct{ BootSourceOverrideMode string }
 		}
 		if _, f := v.get(access.SystemURI, &state); f != nil {
-			return lifecycle.Reading{}, markGone(f)
+			return driver.Reading{}, markGone(f)
 		}
 		progress, name := state.progress()
-		return lifecycle.Reading{
+		return driver.Reading{
 			Power: state.power(), OtherPower: v.otherPower(state.systemState),
 			Progress: progress, ProgressName: v.word(name),
 			BootMode: v.bootMode(state.Boot.BootSourceOverrideMode), Serial: state.serial(),
@@ -63,7 +64,7 @@ func (c *Client) Read(ctx context.Context, access lifecycle.Access) (lifecycle.R
 
 func markGone(f *failure) *failure {
 	if f != nil && (f.status == http.StatusNotFound || f.status == http.StatusGone) {
-		f.Kind, f.SystemGone = lifecycle.Temporary, true
+		f.Kind, f.SystemGone = driver.Temporary, true
 	}
 	return f
 }
@@ -89,37 +90,37 @@ func (v *conversation) word(name string) string {
 	if name == "" {
 		return ""
 	}
-	return lifecycle.Printable(v.quote(name), maxWordBytes)
+	return spec.Printable(v.quote(name), maxWordBytes)
 }
 
-func (s systemState) power() lifecycle.PowerState {
+func (s systemState) power() driver.PowerState {
 	switch {
 	case strings.EqualFold(string(s.PowerState), string(schemas.OnPowerState)):
-		return lifecycle.On
+		return driver.On
 	case strings.EqualFold(string(s.PowerState), string(schemas.OffPowerState)):
-		return lifecycle.Off
+		return driver.Off
 	}
-	return lifecycle.PowerUnknown
+	return driver.PowerUnknown
 }
 
-func (v *conversation) otherPower(s systemState) lifecycle.OtherPower {
-	if s.power() != lifecycle.PowerUnknown {
+func (v *conversation) otherPower(s systemState) driver.OtherPower {
+	if s.power() != driver.PowerUnknown {
 		return ""
 	}
-	for _, known := range []lifecycle.OtherPower{lifecycle.PoweringOff, lifecycle.PowerPaused} {
+	for _, known := range []driver.OtherPower{driver.PoweringOff, driver.PowerPaused} {
 		if strings.EqualFold(strings.ReplaceAll(string(s.PowerState), " ", ""), string(known)) {
 			return known
 		}
 	}
-	return lifecycle.OtherPower(v.word(string(s.PowerState)))
+	return driver.OtherPower(v.word(string(s.PowerState)))
 }
 
 // bootMode keeps the standard modes from being quoted, which a short password could garble: they are sent back.
-func (v *conversation) bootMode(mode string) lifecycle.BootMode {
+func (v *conversation) bootMode(mode string) driver.BootMode {
 	if strings.EqualFold(mode, "UEFI") || strings.EqualFold(mode, "Legacy") {
-		return lifecycle.BootMode(mode)
+		return driver.BootMode(mode)
 	}
-	return lifecycle.BootMode(v.word(mode))
+	return driver.BootMode(v.word(mode))
 }
 
 // placeholders are what boards say when nobody has given them a serial, in lower case.
@@ -132,7 +133,7 @@ var placeholders = []string{
 // serial never falls back on SKU or UUID: a serial that is blank for a moment, as during POST,
 // would then look like other hardware.
 func (s systemState) serial() string {
-	serial := lifecycle.Printable(s.SerialNumber, maxQuoteBytes)
+	serial := spec.Printable(s.SerialNumber, maxQuoteBytes)
 	lower := strings.ToLower(serial)
 	if strings.Trim(lower, "0fx.-_? ") == "" || slices.Contains(placeholders, lower) {
 		return ""

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stmcginnis/gofish/schemas"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 // stage sorts the many words for a task's state. Where a task and its job differ, the greater one holds.
@@ -55,15 +55,15 @@ func (t *task) inPhase(phases ...string) bool {
 }
 
 // state judges an erase more strictly than an update, whose real proof is the running version.
-func (t *task) state(erase bool) lifecycle.TaskState {
+func (t *task) state(erase bool) driver.TaskState {
 	switch t.stage() {
 	case stageFailed:
-		return lifecycle.TaskFailed
+		return driver.TaskFailed
 	case stageCompleted:
 		if t.endedBadly() || erase && t.health() == schemas.WarningHealth {
-			return lifecycle.TaskFailed
+			return driver.TaskFailed
 		}
-		return lifecycle.TaskDone
+		return driver.TaskDone
 	case stageWaiting:
 		return t.stateWhileWaiting(erase)
 	case stageActive:
@@ -72,9 +72,9 @@ func (t *task) state(erase bool) lifecycle.TaskState {
 	last := t.said().last(1)
 	untouched := string(t.PercentComplete) == "0" && isScheduled.MatchString(last.signs())
 	if t.vendorsView().JobState == "" && (untouched || last.has("AwaitToUpdate")) {
-		return lifecycle.TaskScheduled
+		return driver.TaskScheduled
 	}
-	return lifecycle.TaskRunning
+	return driver.TaskRunning
 }
 
 // idle is true of a task that has not begun, or has stopped, and is not on its way from one to the other.
@@ -99,44 +99,44 @@ var (
 	appliesOnReset = regexp.MustCompile(`ApplyTime"\s*:\s*"OnReset"`)
 )
 
-func (t *task) stateWhileWaiting(erase bool) lifecycle.TaskState {
+func (t *task) stateWhileWaiting(erase bool) driver.TaskState {
 	last := slices.DeleteFunc(t.said(), func(m message) bool { return m.name() == "TaskPaused" }).last(1)
 	restart := last.restarts()
 	written := last.has("AwaitToActivate") || t.inPhase("PendingActivation") ||
 		t.percent() == 100 && (t.inPhase("UserIntervention") || last.awaitRestart() && !writesInNextBoot.MatchString(last.signs()))
 	switch {
 	case t.inPhase("Interrupted", "Suspended", "UserIntervention") && t.endedBadly():
-		return lifecycle.TaskFailed
+		return driver.TaskFailed
 	case restart.ofBMC && !restart.ofHost && erase:
-		return lifecycle.TaskRunning
+		return driver.TaskRunning
 	// An image that is written waits for a restart, which would otherwise wait for the task.
 	case !erase && (written || restart.ofBMC && !restart.ofHost):
-		return lifecycle.TaskDone
+		return driver.TaskDone
 	// Such a job reads Scheduled for a moment, and then starts by itself.
 	case strings.Contains(t.JobType+t.vendorsView().JobType, "NoReboot"):
-		return lifecycle.TaskRunning
+		return driver.TaskRunning
 	case t.inPhase("Scheduled", "Staged", "RebootPending"), last.awaitRestart(), writesInNextBoot.MatchString(last.signs()),
 		// This is how OpenBMC shows a staged image.
 		t.inPhase("Stopping") && t.said().last(1).has("TaskPaused"),
 		t.inPhase("Pending") && appliesOnReset.MatchString(t.Payload.Body),
 		// The host's firmware or OS works off these entries, not the BMC.
 		t.inPhase("Pending") && len(t.UpdatableBy) > 0 && !slices.Contains(t.UpdatableBy, "Bmc"):
-		return lifecycle.TaskScheduled
+		return driver.TaskScheduled
 	}
-	return lifecycle.TaskRunning
+	return driver.TaskRunning
 }
 
 // report puts the task's state and the BMC's words for it into the rules' terms.
-func (v *conversation) report(t *task, erase bool) lifecycle.TaskReport {
+func (v *conversation) report(t *task, erase bool) driver.TaskReport {
 	said := t.said()
-	report := lifecycle.TaskReport{State: t.state(erase), Message: v.quote(cmp.Or(said.last(3).text(), t.phase()))}
+	report := driver.TaskReport{State: t.state(erase), Message: v.quote(cmp.Or(said.last(3).text(), t.phase()))}
 	switch report.State {
-	case lifecycle.TaskDone:
+	case driver.TaskDone:
 		restart := said.restarts()
 		report.NeedsBMCRestart, report.NeedsHostRestart = restart.ofBMC, restart.ofHost
-	case lifecycle.TaskFailed:
+	case driver.TaskFailed:
 		report.Message = v.failureInWords(said, t.phase())
-	case lifecycle.TaskRunning:
+	case driver.TaskRunning:
 		if t.idle() {
 			report.Message += "; the task waits, and does not say that it is for a restart"
 		}

@@ -9,13 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 // maxHandOvers bounds the way from a task through the jobs that take over its work.
 const maxHandOvers = 3
 
-var missingTask = lifecycle.TaskReport{State: lifecycle.TaskMissing}
+var missingTask = driver.TaskReport{State: driver.TaskMissing}
 
 // taskOf prefers the task to its monitor, which may answer only once after the end.
 func (v *conversation) taskOf(answer *reply) string {
@@ -46,8 +46,8 @@ func (t *task) isTask() bool {
 }
 
 // Task looks at the work behind a URI that this client gave. With no URI it searches for an update.
-func (c *Client) Task(ctx context.Context, access lifecycle.Access, uri string) (lifecycle.TaskReport, error) {
-	return call(ctx, c, access, func(v *conversation) (lifecycle.TaskReport, *failure) {
+func (c *Client) Task(ctx context.Context, access driver.Access, uri string) (driver.TaskReport, error) {
+	return call(ctx, c, access, func(v *conversation) (driver.TaskReport, *failure) {
 		report, f := v.follow(uri)
 		if report.URI == uri {
 			report.URI = ""
@@ -56,7 +56,7 @@ func (c *Client) Task(ctx context.Context, access lifecycle.Access, uri string) 
 	})
 }
 
-func (v *conversation) follow(uri string) (lifecycle.TaskReport, *failure) {
+func (v *conversation) follow(uri string) (driver.TaskReport, *failure) {
 	if erase, ok := parseErasure(uri); ok {
 		return v.followErasure(erase)
 	}
@@ -67,7 +67,7 @@ func (v *conversation) follow(uri string) (lifecycle.TaskReport, *failure) {
 		return v.searchUpdate(was, link{})
 	}
 	found, f := v.followTask(uri, false)
-	if f != nil || found.State != lifecycle.TaskMissing {
+	if f != nil || found.State != driver.TaskMissing {
 		return found.TaskReport, f
 	}
 	return v.searchUpdate("", link{cmp.Or(found.URI, uri)})
@@ -75,7 +75,7 @@ func (v *conversation) follow(uri string) (lifecycle.TaskReport, *failure) {
 
 // sighting is a report, with the task that gave it. A monitor may end without one.
 type sighting struct {
-	lifecycle.TaskReport
+	driver.TaskReport
 	task task
 }
 
@@ -86,7 +86,7 @@ func (v *conversation) followTask(uri string, erase bool) (sighting, *failure) {
 		found, f := v.readTask(uri, erase)
 		found.URI = cmp.Or(found.URI, moved)
 		job, handedOver := found.task.successor()
-		if f != nil || !handedOver || found.State == lifecycle.TaskFailed || found.task.stage() == stageActive {
+		if f != nil || !handedOver || found.State == driver.TaskFailed || found.task.stage() == stageActive {
 			return found, f
 		}
 		// Only the path counts, as a BMC behind address translation names itself by another address.
@@ -103,7 +103,7 @@ func (v *conversation) followTask(uri string, erase bool) (sighting, *failure) {
 func (v *conversation) readTask(uri string, erase bool) (sighting, *failure) {
 	found, f := v.readOneTask(uri, erase)
 	parts := monitorPath.FindStringSubmatch(uri)
-	if f != nil || parts == nil || found.task.phase() != "" || found.State == lifecycle.TaskRunning || found.State == lifecycle.TaskFailed {
+	if f != nil || parts == nil || found.task.phase() != "" || found.State == driver.TaskRunning || found.State == driver.TaskFailed {
 		return found, f
 	}
 	path := parts[1] + "/Tasks/" + parts[2] + parts[3]
@@ -114,7 +114,7 @@ func (v *conversation) readTask(uri string, erase bool) (sighting, *failure) {
 	case f != nil && !f.lacking():
 		return sighting{}, f
 	case behind.task.phase() == "", !proven && behind.task.TaskMonitor != "",
-		!proven && behind.State == lifecycle.TaskDone && found.State == lifecycle.TaskMissing:
+		!proven && behind.State == driver.TaskDone && found.State == driver.TaskMissing:
 		return found, nil
 	case proven:
 		behind.URI = path
@@ -128,7 +128,7 @@ func (v *conversation) readOneTask(uri string, erase bool) (sighting, *failure) 
 	case f != nil && (f.status == http.StatusNotFound || f.status == http.StatusGone):
 		return sighting{TaskReport: missingTask}, nil
 	case f != nil && f.isOutcome(uri):
-		return sighting{TaskReport: lifecycle.TaskReport{State: lifecycle.TaskFailed, Message: f.Message}}, nil
+		return sighting{TaskReport: driver.TaskReport{State: driver.TaskFailed, Message: f.Message}}, nil
 	case f != nil:
 		return sighting{}, f
 	}
@@ -153,13 +153,13 @@ func (v *conversation) readOneTask(uri string, erase bool) (sighting, *failure) 
 }
 
 // outcome judges the answer of the operation itself, with which a monitor ends.
-func (v *conversation) outcome(said messages, erase bool) lifecycle.TaskReport {
+func (v *conversation) outcome(said messages, erase bool) driver.TaskReport {
 	if said.tellOfError() || erase && slices.ContainsFunc(said, message.doubtful) {
-		return lifecycle.TaskReport{State: lifecycle.TaskFailed, Message: v.failureInWords(said, "")}
+		return driver.TaskReport{State: driver.TaskFailed, Message: v.failureInWords(said, "")}
 	}
 	restart := said.restarts()
-	return lifecycle.TaskReport{
-		State: lifecycle.TaskDone, Message: v.quote(said.text()), NeedsBMCRestart: restart.ofBMC, NeedsHostRestart: restart.ofHost,
+	return driver.TaskReport{
+		State: driver.TaskDone, Message: v.quote(said.text()), NeedsBMCRestart: restart.ofBMC, NeedsHostRestart: restart.ofHost,
 	}
 }
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 const (
@@ -50,7 +50,7 @@ type follower struct {
 	uri string
 }
 
-func (f *follower) sees(t testing.TB, want lifecycle.TaskState) lifecycle.TaskReport {
+func (f *follower) sees(t testing.TB, want driver.TaskState) driver.TaskReport {
 	t.Helper()
 	report, err := f.Task(t.Context(), f.access, f.uri)
 	ok(t, err)
@@ -92,8 +92,8 @@ const (
 )
 
 func TestPhasesOfAnUpdate(t *testing.T) {
-	for want, bodies := range map[lifecycle.TaskState][]string{
-		lifecycle.TaskScheduled: {
+	for want, bodies := range map[driver.TaskState][]string{
+		driver.TaskScheduled: {
 			saying("Pending", scheduledWords),
 			saying("Starting", scheduledWords),
 			saying("Pending", "The image is installed during the next system boot."),
@@ -109,7 +109,7 @@ func TestPhasesOfAnUpdate(t *testing.T) {
 			`{"TaskState": "Pending", "Payload": {"JsonBody": "{\"@Redfish.OperationApplyTime\": \"OnReset\"}"}}`,
 			`{"State": "Pending", "Command": "ApplyUpdate", "UpdatableBy": ["Uefi"]}`,
 		},
-		lifecycle.TaskRunning: {
+		driver.TaskRunning: {
 			`{"TaskState": "New"}`, `{"TaskState": "Pending"}`, `{"TaskState": "Stopping"}`, `{"TaskState": "Downloading 40%"}`,
 			saying("Running", scheduledWords),
 			saying("Running", "Update of the first device failed."),
@@ -123,7 +123,7 @@ func TestPhasesOfAnUpdate(t *testing.T) {
 			`{"State": "Pending", "Command": "ApplyUpdate", "UpdatableBy": ["Bmc"]}`,
 			`{"State": "InProgress", "UpdatableBy": ["Uefi"]}`,
 		},
-		lifecycle.TaskFailed: {
+		driver.TaskFailed: {
 			saying("Completed", "Unable to transfer the file."),
 			withMessage("Completed", "Update.1.0.NoTargetsDetermined", "a.bin"),
 			`{"TaskState": "Completed", "TaskStatus": "OK", "Messages": [{"MessageSeverity": "Critical", "Message": "No."}, {"Message": "Over."}]}`,
@@ -133,7 +133,7 @@ func TestPhasesOfAnUpdate(t *testing.T) {
 			`{"JobState": "Completed", "PercentComplete": 60}`,
 			`{"State": "Expired"}`,
 		},
-		lifecycle.TaskDone: {
+		driver.TaskDone: {
 			saying("Completed", "3 updated, 0 failed."),
 			`{"TaskState": "Completed", "PercentComplete": 60}`,
 			`{"TaskState": "UserIntervention", "PercentComplete": 100}`,
@@ -170,7 +170,7 @@ func TestWhatMustRestart(t *testing.T) {
 
 		`{"TaskState": "Completed", "Messages": [{"MessageId": "Update.1.0.AwaitToActivate", "Resolution": "DC power cycle"}]}`: {ofHost: true},
 	} {
-		report := (&follower{p, p.lists(tasksPath, "1", body)}).sees(t, lifecycle.TaskDone)
+		report := (&follower{p, p.lists(tasksPath, "1", body)}).sees(t, driver.TaskDone)
 		equal(t, body, restarts{report.NeedsBMCRestart, report.NeedsHostRestart}, want)
 	}
 }
@@ -180,30 +180,30 @@ func TestTaskThatMovesToAJob(t *testing.T) {
 	job := p.lists(jobsPath, "JobR1", `{"JobState": "Running"}`)
 	task := p.lists(tasksPath, "7", withMessage("Completed", "Update.1.0.OperationTransitionedToJob", "https://bmc.example"+job))
 	update := &follower{p, task}
-	update.sees(t, lifecycle.TaskRunning)
+	update.sees(t, driver.TaskRunning)
 	equal(t, "uri", update.uri, job)
 
 	p.resource(job, `{"JobState": "Exception", "Messages": [{"Message": "The image signature is invalid.", "Severity": "Critical"},
 		{"Message": "Cleaning up."}, {"Message": "Unlocking."}, {"Message": "Over."}]}`)
-	contains(t, (&follower{p, task}).sees(t, lifecycle.TaskFailed).Message, "signature is invalid", "whole, signed")
+	contains(t, (&follower{p, task}).sees(t, driver.TaskFailed).Message, "signature is invalid", "whole, signed")
 
 	p.on("GET "+job, http.NotFound)
-	(&follower{p, task}).sees(t, lifecycle.TaskMissing)
+	(&follower{p, task}).sees(t, driver.TaskMissing)
 	p.resource(task, withMessage("Completed", "Update.1.0.OperationTransitionedToJob"))
-	(&follower{p, task}).sees(t, lifecycle.TaskMissing)
+	(&follower{p, task}).sees(t, driver.TaskMissing)
 }
 
 func TestVanishedTaskGoesOnAsAJobOfItsID(t *testing.T) {
 	p := newWorkshop(t, "")
 	job := p.lists(queuePath, "JID_12", `{"JobState": "Failed", "Message": "The flash is worn out."}`)
 	update := &follower{p, tasksPath + "/JID_12"}
-	contains(t, update.sees(t, lifecycle.TaskFailed).Message, "worn out")
+	contains(t, update.sees(t, driver.TaskFailed).Message, "worn out")
 	equal(t, "uri", update.uri, job)
 
 	p.lists(jobsPath, "12", `{"Name": "Firmware update", "JobState": "Completed"}`)
-	(&follower{p, tasksPath + "/12"}).sees(t, lifecycle.TaskMissing)
+	(&follower{p, tasksPath + "/12"}).sees(t, driver.TaskMissing)
 	p.on("GET "+jobsPath, refuse(503, "ServiceTemporarilyUnavailable", ""))
-	wantFault(t, errorOf(p.Task(t.Context(), p.access, tasksPath+"/12")), lifecycle.Temporary, "503")
+	wantFault(t, errorOf(p.Task(t.Context(), p.access, tasksPath+"/12")), driver.Temporary, "503")
 }
 
 func TestMonitorDoesNotHideItsTask(t *testing.T) {
@@ -212,24 +212,24 @@ func TestMonitorDoesNotHideItsTask(t *testing.T) {
 	task := p.lists(tasksPath, "0", withMessage("Exception", "TaskEvent.1.0.TaskAborted", "0"))
 	for _, end := range []http.HandlerFunc{respond(204, ""), http.NotFound} {
 		p.on("GET "+monitor, end)
-		(&follower{p, monitor}).sees(t, lifecycle.TaskFailed)
+		(&follower{p, monitor}).sees(t, driver.TaskFailed)
 	}
 	p.resource(task, `{"TaskState": "Completed"}`)
-	(&follower{p, monitor}).sees(t, lifecycle.TaskMissing)
+	(&follower{p, monitor}).sees(t, driver.TaskMissing)
 
 	p.resource(task, `{"TaskState": "Exception", "TaskMonitor": "/redfish/v1/TaskService/TaskMonitors/5"}`)
 	p.on("GET "+monitor, respond(204, ""))
-	(&follower{p, monitor}).sees(t, lifecycle.TaskDone)
+	(&follower{p, monitor}).sees(t, driver.TaskDone)
 
 	p.on("GET "+monitor, respond(202, `{"@odata.id": "`+task+`", "TaskState": "Running"}`))
-	equal(t, "uri", (&follower{p, monitor}).sees(t, lifecycle.TaskRunning).URI, task)
+	equal(t, "uri", (&follower{p, monitor}).sees(t, driver.TaskRunning).URI, task)
 	p.on("GET "+monitor, refuse(200, "ApplyFailed", "Bad flash."))
-	(&follower{p, monitor}).sees(t, lifecycle.TaskFailed)
+	(&follower{p, monitor}).sees(t, driver.TaskFailed)
 }
 
 func TestUpdateThatOnlyTheServiceShows(t *testing.T) {
 	const (
-		running, done, failed, missing = lifecycle.TaskRunning, lifecycle.TaskDone, lifecycle.TaskFailed, lifecycle.TaskMissing
+		running, done, failed, missing = driver.TaskRunning, driver.TaskDone, driver.TaskFailed, driver.TaskMissing
 
 		idle, writing, complete = `"State": "Idle"`, `"State": "Writing"`, `"State": "Complete"`
 		oldError                = `"State": "Error", "Result": {"MessageId": "iLO.2.15.Old"}`
@@ -237,7 +237,7 @@ func TestUpdateThatOnlyTheServiceShows(t *testing.T) {
 	)
 	type look struct {
 		service string
-		want    lifecycle.TaskState
+		want    driver.TaskState
 	}
 	for name, row := range map[string]struct {
 		before string
@@ -274,7 +274,7 @@ func TestUpdateThatOnlyTheServiceShows(t *testing.T) {
 	contains(t, lost.sees(t, failed).Message, "iLO.2.15.New")
 
 	p.updateService(writing)
-	wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, from("http://images.example/a"))), lifecycle.Temporary, "another update")
+	wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, from("http://images.example/a"))), driver.Temporary, "another update")
 	equal(t, "writes", len(p.written()), 0)
 }
 
@@ -282,28 +282,28 @@ func TestSearchAdoptsOnlyAnUpdate(t *testing.T) {
 	p := newWorkshop(t, "")
 	update := p.startUpdate(t, respond(204, ""))
 	p.lists(tasksPath, "1", `{"Name": "Firmware update", "TaskState": "Completed"}`)
-	update.sees(t, lifecycle.TaskMissing)
+	update.sees(t, driver.TaskMissing)
 	for _, name := range []string{"Task 1", "Secure erase"} {
 		p.lists(tasksPath, "1", `{"Name": "`+name+`", "TaskState": "Running"}`)
-		update.sees(t, lifecycle.TaskRunning)
+		update.sees(t, driver.TaskRunning)
 		equal(t, "uri after "+name, update.uri, "")
 	}
 	p.collection(tasksPath)
 	job := p.lists(jobsPath, "2", `{"Name": "Firmware Update: BIOS", "JobState": "Scheduled"}`)
-	update.sees(t, lifecycle.TaskScheduled)
+	update.sees(t, driver.TaskScheduled)
 	equal(t, "uri", update.uri, job)
 }
 
 func TestTaskHidesTheSecretsOfAnImagesURI(t *testing.T) {
 	p := newPlain(t)
 	task := p.lists(tasksPath, "1", saying("Exception", "Transfer of 'sftp://me:hunter2@images.example/a?sig=s3cret' failed."))
-	equal(t, "message", (&follower{p, task}).sees(t, lifecycle.TaskFailed).Message, "Transfer of 'sftp://me:***@images.example/a?***' failed.")
+	equal(t, "message", (&follower{p, task}).sees(t, driver.TaskFailed).Message, "Transfer of 'sftp://me:***@images.example/a?***' failed.")
 }
 
 func TestAMonitorThatSaysNothingHasNotEnded(t *testing.T) {
 	p := newWorkshop(t, "")
 	p.resource("/monitor", `{ }`)
-	(&follower{p, "/monitor"}).sees(t, lifecycle.TaskMissing)
+	(&follower{p, "/monitor"}).sees(t, driver.TaskMissing)
 	p.on("GET /monitor", respond(http.StatusNoContent, ""))
-	(&follower{p, "/monitor"}).sees(t, lifecycle.TaskDone)
+	(&follower{p, "/monitor"}).sees(t, driver.TaskDone)
 }

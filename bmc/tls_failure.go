@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 // handshakeError comes from a BMC that was reached, so neither its address nor the network is at fault.
@@ -33,32 +33,32 @@ func (v *conversation) tlsFailure(err error) *failure {
 	_, inHandshake := errors.AsType[handshakeError](err)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	if invalid, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return fail(lifecycle.Refused, "the certificate of %s is not trusted (%s); "+
+		return fail(driver.Refused, "the certificate of %s is not trusted (%s); "+
 			"give its authority in bmc_ca_file, or set the BMC's tls to trust-on-first-use", at, v.quote(invalid.Err.Error()))
 	}
 	switch {
 	case !inHandshake && !strings.Contains(text, "tls: "), isTimeout(err):
 		return nil
 	case inHandshake && notTLS:
-		return fail(lifecycle.Refused, "%s does not speak TLS; if it is meant to be plain HTTP, write the address with http://", at)
+		return fail(driver.Refused, "%s does not speak TLS; if it is meant to be plain HTTP, write the address with http://", at)
 	case says(nothingShared) && v.access.LegacyCiphers:
-		return fail(lifecycle.Refused, "%s shares no TLS version or cipher with Reeve, not even a legacy one (%s); update its firmware", at, v.quote(text))
+		return fail(driver.Refused, "%s shares no TLS version or cipher with Reeve, not even a legacy one (%s); update its firmware", at, v.quote(text))
 	case says(nothingShared):
-		return fail(lifecycle.Refused, "%s shares no TLS version or cipher with Reeve (%s); "+
+		return fail(driver.Refused, "%s shares no TLS version or cipher with Reeve (%s); "+
 			"if it offers only RSA key exchange or old TLS, set its legacyCiphers", at, v.quote(text))
 	case says(unusableCertificate):
-		return fail(lifecycle.Refused, "the certificate of %s cannot be used under any TLS setting (%s); "+
+		return fail(driver.Refused, "the certificate of %s cannot be used under any TLS setting (%s); "+
 			"give the BMC a new one, with an RSA key of 2048 bits", at, v.quote(text))
 	case says(wantsCertificate):
-		return fail(lifecycle.Refused, "%s demands a client certificate, and Reeve has none; switch that demand off on the BMC", at)
+		return fail(driver.Refused, "%s demands a client certificate, and Reeve has none; switch that demand off on the BMC", at)
 	case isDropped(err) && !v.access.LegacyCiphers:
-		return fail(lifecycle.Temporary, "%s dropped the connection in the TLS handshake, as it does while it restarts; "+
+		return fail(driver.Temporary, "%s dropped the connection in the TLS handshake, as it does while it restarts; "+
 			"if this goes on and its firmware is old, set its legacyCiphers", at)
 	case isDropped(err):
-		return fail(lifecycle.Temporary, "%s dropped the connection in the TLS handshake, as it does while it restarts", at)
+		return fail(driver.Temporary, "%s dropped the connection in the TLS handshake, as it does while it restarts", at)
 	}
 	if operation, ok := errors.AsType[*net.OpError](err); ok {
 		text = operation.Err.Error()
 	}
-	return fail(lifecycle.Temporary, "TLS with %s failed (%s); if this goes on, restart the BMC or update its firmware", at, v.quote(text))
+	return fail(driver.Temporary, "TLS with %s failed (%s); if this goes on, restart the BMC or update its firmware", at, v.quote(text))
 }

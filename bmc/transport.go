@@ -14,7 +14,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
 const (
@@ -26,17 +27,17 @@ const (
 
 // route keeps apart the connections that were made under different rules.
 type route struct {
-	mode   lifecycle.TLSMode
+	mode   spec.TLSMode
 	legacy bool
 	// single connections carry one request. A write cannot meet a stale one, and net/http never
 	// repeats a request on a connection that it has not used before.
 	single bool
 }
 
-func routeFor(access lifecycle.Access, single bool) route {
+func routeFor(access driver.Access, single bool) route {
 	mode := access.TLS
-	if mode != lifecycle.TLSFirstUse && mode != lifecycle.TLSInsecure {
-		mode = lifecycle.TLSVerify
+	if mode != spec.TLSFirstUse && mode != spec.TLSInsecure {
+		mode = spec.TLSVerify
 	}
 	return route{mode: mode, legacy: access.LegacyCiphers, single: single}
 }
@@ -58,7 +59,7 @@ func loadAuthorities(file string) (*x509.CertPool, error) {
 
 func newTransports(roots *x509.CertPool, timeout time.Duration) map[route]*http.Transport {
 	transports := map[route]*http.Transport{}
-	for _, mode := range []lifecycle.TLSMode{lifecycle.TLSVerify, lifecycle.TLSFirstUse, lifecycle.TLSInsecure} {
+	for _, mode := range []spec.TLSMode{spec.TLSVerify, spec.TLSFirstUse, spec.TLSInsecure} {
 		for _, r := range []route{{mode, false, false}, {mode, false, true}, {mode, true, false}, {mode, true, true}} {
 			dialer := &net.Dialer{Timeout: timeout, KeepAlive: -1}
 			transports[r] = &http.Transport{
@@ -93,12 +94,12 @@ func (d tlsDialer) dial(ctx context.Context, network, address string) (net.Conn,
 	config := &tls.Config{
 		ServerName: host, RootCAs: d.roots, MinVersion: tls.VersionTLS12,
 		// A pin is checked by each exchange, on the connection that it is given.
-		InsecureSkipVerify: d.route.mode != lifecycle.TLSVerify,
+		InsecureSkipVerify: d.route.mode != spec.TLSVerify,
 		// Post-quantum key shares make a hello that old BMCs cannot read.
 		CurvePreferences: []tls.CurveID{tls.X25519, tls.CurveP256, tls.CurveP384, tls.CurveP521},
 	}
 	// A resumed session shows no certificate, and so would hide a change from the pin.
-	if cache, ok := ctx.Value(ticketKey{}).(*ticket); ok && d.route.mode != lifecycle.TLSFirstUse {
+	if cache, ok := ctx.Value(ticketKey{}).(*ticket); ok && d.route.mode != spec.TLSFirstUse {
 		config.ClientSessionCache = cache
 	}
 	if d.route.legacy {

@@ -15,7 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/bmc/sim"
 )
 
@@ -45,11 +46,11 @@ func TestVerifyNeedsTheAuthority(t *testing.T) {
 	ok(t, simulateTLS(t).read(t))
 
 	s := simulateTLS(t, sim.SelfSigned)
-	s.access.TLS = lifecycle.TLSInsecure
+	s.access.TLS = spec.TLSInsecure
 	ok(t, s.read(t))
 	// Neither the open connection nor the session of the insecure host may serve one that verifies.
-	s.access.TLS = lifecycle.TLSVerify
-	wantFault(t, s.read(t), lifecycle.Refused, "trust-on-first-use")
+	s.access.TLS = spec.TLSVerify
+	wantFault(t, s.read(t), driver.Refused, "trust-on-first-use")
 }
 
 func TestUnusableCAFile(t *testing.T) {
@@ -60,19 +61,19 @@ func TestUnusableCAFile(t *testing.T) {
 
 func TestChangedCertificateGetsNothing(t *testing.T) {
 	s := simulateTLS(t)
-	s.access.TLS = lifecycle.TLSFirstUse
+	s.access.TLS = spec.TLSFirstUse
 	found, err := s.Identify(t.Context(), s.access)
 	ok(t, err)
 	s.access.Pin = found.Pin
 	ok(t, s.read(t))
 
 	s.machine.Inject(sim.SelfSigned)
-	fault := wantFault(t, errorOf(s.Reset(t.Context(), s.access, lifecycle.PowerOn)), lifecycle.Refused, "in place of the pinned "+found.Pin)
+	fault := wantFault(t, errorOf(s.Reset(t.Context(), s.access, driver.PowerOn)), driver.Refused, "in place of the pinned "+found.Pin)
 	equal(t, "unanswered", fault.Unanswered, false)
 	equal(t, "writes", s.machine.BMC().Counts().Writes, 0)
 	before := s.machine.BMC().Counts().Requests
-	equal(t, "the pin that a poll sees", wantFault(t, s.read(t), lifecycle.Refused, "pinned").NewPin, fault.NewPin)
-	wantFault(t, errorOf(newClient(t, Options{}).Read(t.Context(), s.access)), lifecycle.Refused, "pinned")
+	equal(t, "the pin that a poll sees", wantFault(t, s.read(t), driver.Refused, "pinned").NewPin, fault.NewPin)
+	wantFault(t, errorOf(newClient(t, Options{}).Read(t.Context(), s.access)), driver.Refused, "pinned")
 	equal(t, "requests under the wrong certificate", s.machine.BMC().Counts().Requests, before)
 
 	s.access.Pin = fault.NewPin
@@ -81,16 +82,16 @@ func TestChangedCertificateGetsNothing(t *testing.T) {
 
 func TestLegacyCiphers(t *testing.T) {
 	s := simulateTLS(t, sim.TLS)
-	s.access.TLS = lifecycle.TLSInsecure
-	wantFault(t, s.read(t), lifecycle.Refused, "legacyCiphers")
+	s.access.TLS = spec.TLSInsecure
+	wantFault(t, s.read(t), driver.Refused, "legacyCiphers")
 	s.access.LegacyCiphers = true
 	ok(t, s.read(t))
 }
 
 func TestNegativeSerial(t *testing.T) {
 	s := simulateTLS(t, sim.NegativeSerial)
-	wantFault(t, s.read(t), lifecycle.Refused, "trust-on-first-use")
-	for _, s.access.TLS = range []lifecycle.TLSMode{lifecycle.TLSInsecure, lifecycle.TLSFirstUse} {
+	wantFault(t, s.read(t), driver.Refused, "trust-on-first-use")
+	for _, s.access.TLS = range []spec.TLSMode{spec.TLSInsecure, spec.TLSFirstUse} {
 		ok(t, s.read(t))
 	}
 }
@@ -117,7 +118,7 @@ func TestTLSFailuresAreNamed(t *testing.T) {
 			server.Start()
 			defer server.Close()
 			access := accessTo("https://" + server.Listener.Addr().String())
-			access.TLS = lifecycle.TLSInsecure
+			access.TLS = spec.TLSInsecure
 			if err := errorOf(newClient(t, Options{}).Read(t.Context(), access)); err == nil || !strings.Contains(err.Error(), words) {
 				t.Fatal(err)
 			}
@@ -134,7 +135,7 @@ func someCertificates() []tls.Certificate {
 func TestWrongScheme(t *testing.T) {
 	p := newPlain(t)
 	p.access.Address = strings.Replace(p.access.Address, "http:", "https:", 1)
-	wantFault(t, errorOf(p.Read(t.Context(), p.access)), lifecycle.Refused, "does not speak TLS")
+	wantFault(t, errorOf(p.Read(t.Context(), p.access)), driver.Refused, "does not speak TLS")
 }
 
 func TestTLSSessionsAreResumed(t *testing.T) {
@@ -165,10 +166,10 @@ func TestHangingBMCHoldsUpNoOther(t *testing.T) {
 	eventually(t, "the hanging request", func() bool { return hanging.machine.BMC().Counts().Requests > 0 })
 	ok(t, healthy.read(t))
 	cancel()
-	wantFault(t, <-done, lifecycle.Temporary, "did not answer")
+	wantFault(t, <-done, driver.Temporary, "did not answer")
 
 	impatient := newClient(t, Options{Timeout: 10 * time.Millisecond})
-	wantFault(t, errorOf(impatient.Read(t.Context(), hanging.access)), lifecycle.Temporary, "in time")
+	wantFault(t, errorOf(impatient.Read(t.Context(), hanging.access)), driver.Temporary, "in time")
 	hanging.machine.Close()
 }
 
@@ -188,7 +189,7 @@ func TestWritePastItsDeadlineIsNotSent(t *testing.T) {
 		ctx.passed.Store(true)
 		system(w, r)
 	})
-	fault := wantFault(t, errorOf(p.Reset(ctx, p.access, lifecycle.PowerOn)), lifecycle.Temporary, "in time")
+	fault := wantFault(t, errorOf(p.Reset(ctx, p.access, driver.PowerOn)), driver.Temporary, "in time")
 	equal(t, "outcome unknown", fault.Unanswered, false)
 	equal(t, "sent", p.resetsSent(), "")
 }
@@ -213,7 +214,7 @@ func TestWriteAsksItsOwnContextLast(t *testing.T) {
 		ctx.lost.Store(true)
 		system(w, r)
 	})
-	fault := wantFault(t, errorOf(p.Reset(ctx, p.access, lifecycle.ForceOff)), lifecycle.Temporary, "cancelled")
+	fault := wantFault(t, errorOf(p.Reset(ctx, p.access, driver.ForceOff)), driver.Temporary, "cancelled")
 	equal(t, "outcome unknown", fault.Unanswered, false)
 	equal(t, "sent", p.resetsSent(), "")
 }
@@ -221,23 +222,23 @@ func TestWriteAsksItsOwnContextLast(t *testing.T) {
 func TestOddReplies(t *testing.T) {
 	for name, row := range map[string]struct {
 		handler http.HandlerFunc
-		kind    lifecycle.BMCErrorKind
+		kind    driver.BMCErrorKind
 		words   string
 		after   time.Duration
 	}{
-		"huge":          {respond(200, strings.Repeat(" ", maxReplyBytes+1)), lifecycle.Refused, "larger than 4 MiB", 0},
-		"web page":      {respond(200, "<html>"), lifecycle.Temporary, "not Redfish", 0},
-		"cut short":     {respond(200, "{", "Content-Length", "9"), lifecycle.Temporary, "dropped the connection", 0},
-		"redirect loop": {respond(302, "", "Location", systemPath), lifecycle.Refused, "more than 3 times", 0},
-		"gateway":       {respond(504, "<h1>Time-out</h1>"), lifecycle.Temporary, "says: Time-out", 0},
-		"XHTML 403":     {respond(403, "<html><title>Denied</title>"), lifecycle.Credentials, "says: Denied", 0},
-		"400 not ready": {refuse(400, "SWC0700", "Later."), lifecycle.Temporary, "says: Later.", 0},
-		"seconds":       {respond(429, "", "Retry-After", "7"), lifecycle.Temporary, "busy", 7 * time.Second},
-		"capped":        {respond(503, "", "Retry-After", "86400"), lifecycle.Temporary, "busy", maxRetryAfter},
+		"huge":          {respond(200, strings.Repeat(" ", maxReplyBytes+1)), driver.Refused, "larger than 4 MiB", 0},
+		"web page":      {respond(200, "<html>"), driver.Temporary, "not Redfish", 0},
+		"cut short":     {respond(200, "{", "Content-Length", "9"), driver.Temporary, "dropped the connection", 0},
+		"redirect loop": {respond(302, "", "Location", systemPath), driver.Refused, "more than 3 times", 0},
+		"gateway":       {respond(504, "<h1>Time-out</h1>"), driver.Temporary, "says: Time-out", 0},
+		"XHTML 403":     {respond(403, "<html><title>Denied</title>"), driver.Credentials, "says: Denied", 0},
+		"400 not ready": {refuse(400, "SWC0700", "Later."), driver.Temporary, "says: Later.", 0},
+		"seconds":       {respond(429, "", "Retry-After", "7"), driver.Temporary, "busy", 7 * time.Second},
+		"capped":        {respond(503, "", "Retry-After", "86400"), driver.Temporary, "busy", maxRetryAfter},
 		"date in 1970": {respond(503, "", "Date", "Thu, 01 Jan 1970 00:00:10 GMT", "Retry-After", "Thu, 01 Jan 1970 00:00:30 GMT"),
-			lifecycle.Temporary, "busy", 20 * time.Second},
+			driver.Temporary, "busy", 20 * time.Second},
 		"delay in a lone message": {respond(503, `{"error": {"@Message.ExtendedInfo": {"MessageId": "Base.1.ServiceTemporarilyUnavailable", "MessageArgs": ["30"]}}}`),
-			lifecycle.Temporary, "busy", 30 * time.Second},
+			driver.Temporary, "busy", 30 * time.Second},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newPlain(t)
@@ -252,26 +253,26 @@ func TestOddReplies(t *testing.T) {
 func TestUnansweredIsExact(t *testing.T) {
 	for name, row := range map[string]struct {
 		handler    http.HandlerFunc
-		kind       lifecycle.BMCErrorKind
+		kind       driver.BMCErrorKind
 		unanswered bool
 	}{
-		"dropped":            {drop, lifecycle.Temporary, true},
-		"500":                {refuse(500, "InternalError", "Failed."), lifecycle.Temporary, true},
-		"502":                {respond(502, ""), lifecycle.Temporary, true},
-		"504 that says busy": {respond(504, "busy"), lifecycle.Temporary, true},
-		"303":                {respond(303, "", "Location", systemPath), lifecycle.Temporary, true},
-		"500 not ready":      {refuse(500, "ServiceTemporarilyUnavailable", "Later."), lifecycle.Temporary, false},
-		"500 refusal":        {refuse(500, "ActionParameterMissing", "No."), lifecycle.Refused, false},
-		"503":                {respond(503, ""), lifecycle.Temporary, false},
-		"403":                {respond(403, ""), lifecycle.Credentials, false},
-		"409":                {respond(409, ""), lifecycle.Refused, false},
-		"409 cut short":      {respond(409, "{", "Content-Length", "9"), lifecycle.Refused, false},
-		"501":                {respond(501, ""), lifecycle.Unsupported, false},
+		"dropped":            {drop, driver.Temporary, true},
+		"500":                {refuse(500, "InternalError", "Failed."), driver.Temporary, true},
+		"502":                {respond(502, ""), driver.Temporary, true},
+		"504 that says busy": {respond(504, "busy"), driver.Temporary, true},
+		"303":                {respond(303, "", "Location", systemPath), driver.Temporary, true},
+		"500 not ready":      {refuse(500, "ServiceTemporarilyUnavailable", "Later."), driver.Temporary, false},
+		"500 refusal":        {refuse(500, "ActionParameterMissing", "No."), driver.Refused, false},
+		"503":                {respond(503, ""), driver.Temporary, false},
+		"403":                {respond(403, ""), driver.Credentials, false},
+		"409":                {respond(409, ""), driver.Refused, false},
+		"409 cut short":      {respond(409, "{", "Content-Length", "9"), driver.Refused, false},
+		"501":                {respond(501, ""), driver.Unsupported, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newPlain(t)
 			p.on("POST "+resetPath, row.handler)
-			equal(t, "unanswered", wantFault(t, errorOf(p.Reset(t.Context(), p.access, lifecycle.GracefulOff)), row.kind, "").Unanswered, row.unanswered)
+			equal(t, "unanswered", wantFault(t, errorOf(p.Reset(t.Context(), p.access, driver.GracefulOff)), row.kind, "").Unanswered, row.unanswered)
 			equal(t, "writes", len(p.written()), 1)
 		})
 	}
@@ -289,7 +290,7 @@ func TestWriteThatNeverLeftIsNotUnanswered(t *testing.T) {
 			defer cancel()
 			ok(t, errorOf(p.Read(ctx, p.access)))
 			sabotage(p, cancel)
-			equal(t, "unanswered", wantFault(t, errorOf(p.Reset(ctx, p.access, lifecycle.ForceOff)), lifecycle.Temporary, "").Unanswered, false)
+			equal(t, "unanswered", wantFault(t, errorOf(p.Reset(ctx, p.access, driver.ForceOff)), driver.Temporary, "").Unanswered, false)
 			equal(t, "writes", len(p.written()), 0)
 		})
 	}
@@ -300,7 +301,7 @@ func TestAbandonedWriteIsUnanswered(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	p.on("POST "+resetPath, func(_ http.ResponseWriter, r *http.Request) { cancel(); <-r.Context().Done() })
-	equal(t, "unanswered", wantFault(t, errorOf(p.Reset(ctx, p.access, lifecycle.ForceOff)), lifecycle.Temporary, "").Unanswered, true)
+	equal(t, "unanswered", wantFault(t, errorOf(p.Reset(ctx, p.access, driver.ForceOff)), driver.Temporary, "").Unanswered, true)
 }
 
 func TestWriteUsesNoOldConnection(t *testing.T) {
@@ -311,7 +312,7 @@ func TestWriteUsesNoOldConnection(t *testing.T) {
 	}
 	p.on("GET "+systemPath, note(respond(200, `{"PowerState": "On", "Actions": {"#ComputerSystem.Reset": {}}}`)))
 	p.on("POST "+resetPath, note(respond(204, "")))
-	ok(t, errorOf(p.Reset(t.Context(), p.access, lifecycle.ForceOff)))
+	ok(t, errorOf(p.Reset(t.Context(), p.access, driver.ForceOff)))
 	read, write := <-seen, <-seen
 	equal(t, "same connection", read == write, false)
 }

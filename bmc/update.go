@@ -7,12 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
 )
 
 // StartUpdate gives a URI by which Task can follow the update. It is empty when the BMC names no
 // task and its update service shows no state.
-func (c *Client) StartUpdate(ctx context.Context, access lifecycle.Access, update *lifecycle.Update) (string, error) {
+func (c *Client) StartUpdate(ctx context.Context, access driver.Access, update *lifecycle.Update) (string, error) {
 	return call(ctx, c, access, func(v *conversation) (string, *failure) {
 		service, f := v.updateService()
 		if f != nil {
@@ -20,8 +21,8 @@ func (c *Client) StartUpdate(ctx context.Context, access lifecycle.Access, updat
 		}
 		before := service.progress()
 		// Such a service works on one image at a time, and the other one's end would pass for this one's.
-		if other := v.serviceReport(before, ""); other.State == lifecycle.TaskRunning && !other.Unexplained {
-			return "", fail(lifecycle.Temporary, "the BMC is busy with another update: %s", other.Message)
+		if other := v.serviceReport(before, ""); other.State == driver.TaskRunning && !other.Unexplained {
+			return "", fail(driver.Temporary, "the BMC is busy with another update: %s", other.Message)
 		}
 		answer, f := v.sendByAnyMethod(service, update)
 		if f != nil {
@@ -47,7 +48,7 @@ func (s *updateService) holds(path string) bool {
 
 func (v *conversation) sendByAnyMethod(service *updateService, update *lifecycle.Update) (*reply, *failure) {
 	methods, obstacle := service.methodsFor(update)
-	refused := failForGood(lifecycle.Unsupported, "%s", obstacle)
+	refused := failForGood(driver.Unsupported, "%s", obstacle)
 	for i, method := range methods {
 		answer, f := v.sendUpdate(service, method, update)
 		switch {
@@ -60,11 +61,11 @@ func (v *conversation) sendByAnyMethod(service *updateService, update *lifecycle
 				return nil, f
 			}
 		// The next method gets its turn only if this one surely does not exist after all.
-		case f.Kind != lifecycle.Unsupported && f.status != http.StatusNotFound:
+		case f.Kind != driver.Unsupported && f.status != http.StatusNotFound:
 			f.Permanent = f.status == http.StatusRequestEntityTooLarge || f.mentions("actionparameter", "propertymissing")
 			return nil, f
 		case i == 0:
-			refused, f.Permanent = f, f.Kind == lifecycle.Unsupported
+			refused, f.Permanent = f, f.Kind == driver.Unsupported
 		}
 	}
 	return nil, refused

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 // demanding refuses each write until its body holds every one of the parameters.
@@ -34,7 +34,7 @@ func TestParametersAreSentOnDemand(t *testing.T) {
 	equal(t, "first try", p.written()[0], `{"ImageURI":"`+image.ImageURI+`"}`)
 
 	p.on("POST /take", p.demanding(`"Targets":["`))
-	equal(t, "permanent", wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, image)), lifecycle.Refused, "--target").Permanent, true)
+	equal(t, "permanent", wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, image)), driver.Refused, "--target").Permanent, true)
 	p.resource("/update", `{"MultipartHttpPushUri": "/take", "HttpPushUri": "/push"}`)
 	p.on("POST /push", respond(204, ""))
 	ok(t, errorOf(p.StartUpdate(t.Context(), p.access, image)))
@@ -59,7 +59,7 @@ func TestPushToAComponentRepositoryIsAForm(t *testing.T) {
 func TestAnInventoryIsNeitherAMethodNorATask(t *testing.T) {
 	p := newPlain(t)
 	p.resource("/update", `{"HttpPushUri": "/fw", "FirmwareInventory": {"@odata.id": "/fw"}}`)
-	wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, from("http://images.example/a"))), lifecycle.Unsupported, "no way to update")
+	wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, from("http://images.example/a"))), driver.Unsupported, "no way to update")
 
 	p.resource("/update", `{"Actions": {"#UpdateService.SimpleUpdate": {"target": "/simple"}}, "FirmwareInventory": {"@odata.id": "/fw"}}`)
 	equal(t, "uri", p.startUpdate(t, respond(201, "", "Location", "/fw/Available-1")).uri, "")

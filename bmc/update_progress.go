@@ -12,7 +12,7 @@ import (
 
 	"github.com/stmcginnis/gofish/schemas"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 // updateExtension is what vendors add to the update service.
@@ -108,7 +108,7 @@ func parseServiceWatch(uri string) (was serviceMark, ok bool) {
 }
 
 // serviceReport counts an end only if the service showed something else before, which was gives.
-func (v *conversation) serviceReport(p serviceProgress, was serviceMark) lifecycle.TaskReport {
+func (v *conversation) serviceReport(p serviceProgress, was serviceMark) driver.TaskReport {
 	now := p.mark()
 	words := "the update service reads " + v.quote(p.state)
 	switch {
@@ -117,18 +117,18 @@ func (v *conversation) serviceReport(p serviceProgress, was serviceMark) lifecyc
 		if explained && !serviceStep.MatchString(p.state) {
 			now = markWriting
 		}
-		return lifecycle.TaskReport{State: lifecycle.TaskRunning, URI: now.uri(), Message: words, Unexplained: !explained}
+		return driver.TaskReport{State: driver.TaskRunning, URI: now.uri(), Message: words, Unexplained: !explained}
 	case p.state == "":
 		return missingTask
 	case was == markWriting && now == markIdle:
 		// Complete may show for less than the time between two looks. The running version tells the outcome.
-		return lifecycle.TaskReport{State: lifecycle.TaskDone, Message: words}
+		return driver.TaskReport{State: driver.TaskDone, Message: words}
 	// What is complete after an upload may be only the upload.
 	case was == "" || was == now || now == markIdle, was == markBusy && now == markComplete:
-		return lifecycle.TaskReport{State: lifecycle.TaskMissing, URI: now.uri()}
+		return driver.TaskReport{State: driver.TaskMissing, URI: now.uri()}
 	case now == markComplete:
 		restart := p.result.restarts()
-		return lifecycle.TaskReport{State: lifecycle.TaskDone, Message: words, NeedsBMCRestart: restart.ofBMC, NeedsHostRestart: restart.ofHost}
+		return driver.TaskReport{State: driver.TaskDone, Message: words, NeedsBMCRestart: restart.ofBMC, NeedsHostRestart: restart.ofHost}
 	}
-	return lifecycle.TaskReport{State: lifecycle.TaskFailed, Message: words + ": " + v.failureInWords(p.result, "it gives no reason")}
+	return driver.TaskReport{State: driver.TaskFailed, Message: words + ": " + v.failureInWords(p.result, "it gives no reason")}
 }

@@ -3,18 +3,18 @@ package bmc
 import (
 	"slices"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 // searchUpdate looks for an update that has no task, or whose task has vanished. was is what the
 // update service showed at the last look, if that is known.
-func (v *conversation) searchUpdate(was serviceMark, vanished link) (lifecycle.TaskReport, *failure) {
+func (v *conversation) searchUpdate(was serviceMark, vanished link) (driver.TaskReport, *failure) {
 	if was != "" {
 		service, f := v.readUpdateService()
 		if f != nil {
-			return lifecycle.TaskReport{}, f
+			return driver.TaskReport{}, f
 		}
-		if report := v.serviceReport(service.progress(), was); report.State != lifecycle.TaskMissing {
+		if report := v.serviceReport(service.progress(), was); report.State != driver.TaskMissing {
 			return report, nil
 		}
 	}
@@ -25,7 +25,7 @@ func (v *conversation) searchUpdate(was serviceMark, vanished link) (lifecycle.T
 		return report, nil
 	}
 	service := v.serviceReport(seen.service, was)
-	if service.State != lifecycle.TaskMissing {
+	if service.State != driver.TaskMissing {
 		return service, nil
 	}
 	if report, busy := seen.busyReport(); busy {
@@ -33,17 +33,17 @@ func (v *conversation) searchUpdate(was serviceMark, vanished link) (lifecycle.T
 	}
 	// A verdict on a part of the lists could pass over the work that runs.
 	if f != nil {
-		return lifecycle.TaskReport{}, f
+		return driver.TaskReport{}, f
 	}
 	works := slices.DeleteFunc(v.unfinished(seen.tasks), func(w work) bool { return w.Idle && w.Unexplained })
-	for _, state := range []lifecycle.TaskState{lifecycle.TaskRunning, lifecycle.TaskScheduled} {
+	for _, state := range []driver.TaskState{driver.TaskRunning, driver.TaskScheduled} {
 		inState := slices.DeleteFunc(slices.Clone(works), func(w work) bool { return w.State != state })
 		updates := slices.DeleteFunc(slices.Clone(inState), func(w work) bool { return w.subject != subjectFirmware })
 		switch {
 		case len(updates) == 1:
 			return updates[0].TaskReport, nil
 		// This may be the update, so it is waited for. It may be other work, so its end proves nothing.
-		case len(updates) > 1, len(inState) > 0 && state == lifecycle.TaskRunning:
+		case len(updates) > 1, len(inState) > 0 && state == driver.TaskRunning:
 			report := append(updates, inState...)[0].TaskReport
 			report.URI = service.URI
 			return report, nil

@@ -7,7 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/bmc/sim"
 )
 
@@ -30,15 +32,15 @@ func TestUpdateByEachMethod(t *testing.T) {
 				inventory, err := s.Firmware(ctx, s.access, update)
 				if err != nil {
 					// The ids changed between the list and its member.
-					wantFault(t, err, lifecycle.Temporary, "404")
+					wantFault(t, err, driver.Temporary, "404")
 				}
 				return inventory.Versions["BIOS"] == version && inventory.Versions[oldID] == version && inventory.Obstacle == ""
 			}
 			equal(t, "runs the old version", runs(sim.FactoryHostVersion), true)
 			task, err := s.StartUpdate(ctx, s.access, update)
 			ok(t, err)
-			equal(t, "task", awaitTask(t, s.testClient, s.access, task).State, lifecycle.TaskDone)
-			ok(t, errorOf(s.Reset(ctx, s.access, lifecycle.PowerOn)))
+			equal(t, "task", awaitTask(t, s.testClient, s.access, task).State, driver.TaskDone)
+			ok(t, errorOf(s.Reset(ctx, s.access, driver.PowerOn)))
 			eventually(t, "the new version", func() bool { return runs("2.0") })
 		})
 	}
@@ -52,20 +54,20 @@ func TestUpdateTasksThroughFaults(t *testing.T) {
 		ok(t, err)
 		return s, task
 	}
-	for fault, want := range map[sim.Fault]lifecycle.TaskState{sim.UpdateFails: lifecycle.TaskFailed, sim.TaskVanishes: lifecycle.TaskMissing} {
+	for fault, want := range map[sim.Fault]driver.TaskState{sim.UpdateFails: driver.TaskFailed, sim.TaskVanishes: driver.TaskMissing} {
 		s, task := start(fault)
 		equal(t, string(fault), awaitTask(t, s.testClient, s.access, task).State, want)
 	}
 
 	s, task := start(sim.BMCReboots)
-	eventually(t, "the task after the reboot", func() bool { return awaitTask(t, s.testClient, s.access, task).State == lifecycle.TaskDone })
+	eventually(t, "the task after the reboot", func() bool { return awaitTask(t, s.testClient, s.access, task).State == driver.TaskDone })
 	equal(t, "logins", s.machine.BMC().Counts().Logins, 2)
 
 	s, task = start(sim.UpdateHangs)
 	report, err := s.Task(t.Context(), s.access, "")
 	ok(t, err)
-	equal(t, "any running task", report, lifecycle.TaskReport{State: lifecycle.TaskRunning, URI: task, Message: "Firmware update: The task has started."})
-	equal(t, "unanswered", wantFault(t, errorOf(s.StartUpdate(t.Context(), s.access, from(image))), lifecycle.Temporary, "in progress").Unanswered, false)
+	equal(t, "any running task", report, driver.TaskReport{State: driver.TaskRunning, URI: task, Message: "Firmware update: The task has started."})
+	equal(t, "unanswered", wantFault(t, errorOf(s.StartUpdate(t.Context(), s.access, from(image))), driver.Temporary, "in progress").Unanswered, false)
 }
 
 func TestUpdatesInTheSimulatorsDialects(t *testing.T) {
@@ -73,14 +75,14 @@ func TestUpdatesInTheSimulatorsDialects(t *testing.T) {
 	for _, row := range []struct {
 		fault     sim.Fault
 		component string
-		want      lifecycle.TaskState
+		want      driver.TaskState
 	}{
-		{sim.UpdateScheduled, sim.HostFirmware, lifecycle.TaskScheduled},
-		{sim.UpdateInJob, sim.HostFirmware, lifecycle.TaskDone},
-		{sim.UpdateJobFails, sim.HostFirmware, lifecycle.TaskFailed},
-		{sim.UpdateWithoutTask, sim.HostFirmware, lifecycle.TaskDone},
-		{sim.UpdateUnseen, sim.HostFirmware, lifecycle.TaskMissing},
-		{sim.BMCUpdateNeedsReset, sim.BMCFirmware, lifecycle.TaskDone},
+		{sim.UpdateScheduled, sim.HostFirmware, driver.TaskScheduled},
+		{sim.UpdateInJob, sim.HostFirmware, driver.TaskDone},
+		{sim.UpdateJobFails, sim.HostFirmware, driver.TaskFailed},
+		{sim.UpdateWithoutTask, sim.HostFirmware, driver.TaskDone},
+		{sim.UpdateUnseen, sim.HostFirmware, driver.TaskMissing},
+		{sim.BMCUpdateNeedsReset, sim.BMCFirmware, driver.TaskDone},
 	} {
 		t.Run(string(row.fault), func(t *testing.T) {
 			quick := sim.Timing{Update: time.Millisecond, LongWrite: 50 * time.Millisecond, Glitch: time.Millisecond}
@@ -97,7 +99,7 @@ func TestUpdatesInTheSimulatorsDialects(t *testing.T) {
 			equal(t, "needs a restart of the BMC", report.NeedsBMCRestart, ofBMC)
 			work, err := s.Activity(ctx, s.access)
 			ok(t, err)
-			equal(t, "lists work", len(work) == 1, row.want == lifecycle.TaskScheduled)
+			equal(t, "lists work", len(work) == 1, row.want == driver.TaskScheduled)
 			if ofBMC {
 				ok(t, s.ResetBMC(ctx, s.access))
 				eventually(t, "the new version", func() bool {
@@ -119,7 +121,7 @@ func TestImageThatCannotBeFetchedIsRefused(t *testing.T) {
 		t.Run(words, func(t *testing.T) {
 			p := newPlain(t)
 			p.resource("/update", `{"HttpPushUri": "/push", "MaxImageSizeBytes": 70000}`)
-			fault := wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, from(serve(t, handler).URL+"/a?signature=s3cret"))), lifecycle.Refused, words)
+			fault := wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, from(serve(t, handler).URL+"/a?signature=s3cret"))), driver.Refused, words)
 			equal(t, "unanswered", fault.Unanswered, false)
 			equal(t, "shows the signature", strings.Contains(fault.Message, "s3cret"), false)
 			equal(t, "whole bodies received", len(p.written()), 0)
@@ -159,7 +161,7 @@ func TestSimpleUpdateThatDoesNotExistGivesWayToAPush(t *testing.T) {
 	image := serve(t, respond(200, "image")).URL
 
 	p.on("POST /simple", drop)
-	equal(t, "unanswered", wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, from(image))), lifecycle.Temporary, "").Unanswered, true)
+	equal(t, "unanswered", wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, from(image))), driver.Temporary, "").Unanswered, true)
 	equal(t, "writes", len(p.written()), 1)
 
 	p.on("POST /simple", respond(501, ""))
@@ -185,12 +187,12 @@ func TestTargetsAreSentAsTheyWereGiven(t *testing.T) {
 
 	p := newPlain(t)
 	p.resource("/update", `{"HttpPushUri": "/take"}`)
-	wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, aimed)), lifecycle.Unsupported, "carries no targets")
+	wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, aimed)), driver.Unsupported, "carries no targets")
 	equal(t, "writes", len(p.written()), 0)
 	inventory, err := p.Firmware(t.Context(), p.access, aimed)
 	ok(t, err)
 	aimed.Kind = lifecycle.UpdateHost
-	equal(t, "field at fault", aimed.Compare(&lifecycle.Spec{}, []lifecycle.BMCReading{{Inventory: inventory}}).Err.Field, "targets")
+	equal(t, "field at fault", aimed.Compare(&spec.Host{}, []lifecycle.BMCReading{{Inventory: inventory}}).Err.Field, "targets")
 }
 
 func TestObstacles(t *testing.T) {
@@ -230,22 +232,22 @@ func TestTaskStates(t *testing.T) {
 	for _, row := range []struct {
 		uri     string
 		handler http.HandlerFunc
-		want    lifecycle.TaskState // empty: the BMC could not be asked
+		want    driver.TaskState // empty: the BMC could not be asked
 	}{
-		{monitor, respond(202, ""), lifecycle.TaskRunning},
-		{monitor, respond(204, ""), lifecycle.TaskDone},
+		{monitor, respond(202, ""), driver.TaskRunning},
+		{monitor, respond(204, ""), driver.TaskDone},
 		{monitor, respond(200, "<html>"), ""},
-		{monitor, refuse(400, "OperationFailed", "Bad image."), lifecycle.TaskFailed},
-		{monitor, refuse(500, "ApplyFailed", "Bad flash."), lifecycle.TaskFailed},
+		{monitor, refuse(400, "OperationFailed", "Bad image."), driver.TaskFailed},
+		{monitor, refuse(500, "ApplyFailed", "Bad flash."), driver.TaskFailed},
 		{monitor, refuse(500, "InternalError", "Oops."), ""},
 		{monitor, refuse(400, "SWC0700", "Not ready."), ""},
-		{task, respond(200, `{}`), lifecycle.TaskRunning},
-		{task, respond(200, `{"TaskState": "Interrupted"}`), lifecycle.TaskRunning},
-		{task, respond(202, `{"TaskState": "Completed"}`), lifecycle.TaskDone},
-		{task, respond(200, `{"TaskState": "Completed", "TaskStatus": "Critical"}`), lifecycle.TaskFailed},
-		{task, respond(200, `{"JobState": "Cancelled"}`), lifecycle.TaskFailed},
-		{task, respond(200, `{"TaskState": "Pending", "Messages": [{"MessageId": "Update.1.0.AwaitToActivate"}]}`), lifecycle.TaskDone},
-		{task, http.NotFound, lifecycle.TaskMissing},
+		{task, respond(200, `{}`), driver.TaskRunning},
+		{task, respond(200, `{"TaskState": "Interrupted"}`), driver.TaskRunning},
+		{task, respond(202, `{"TaskState": "Completed"}`), driver.TaskDone},
+		{task, respond(200, `{"TaskState": "Completed", "TaskStatus": "Critical"}`), driver.TaskFailed},
+		{task, respond(200, `{"JobState": "Cancelled"}`), driver.TaskFailed},
+		{task, respond(200, `{"TaskState": "Pending", "Messages": [{"MessageId": "Update.1.0.AwaitToActivate"}]}`), driver.TaskDone},
+		{task, http.NotFound, driver.TaskMissing},
 	} {
 		p := newPlain(t)
 		p.on("GET "+row.uri, row.handler)
@@ -257,7 +259,7 @@ func TestTaskStates(t *testing.T) {
 
 func TestPushOutlastsTheTimeoutButAStalledImageDoesNot(t *testing.T) {
 	p := newPlain(t)
-	v, _ := p.converse(t.Context(), lifecycle.Access{Endpoint: lifecycle.Endpoint{Address: p.access.Address}})
+	v, _ := p.converse(t.Context(), driver.Access{Endpoint: spec.Endpoint{Address: p.access.Address}})
 	image, f := v.openImage(serve(t, respond(200, "image")).URL, nil, 0)
 	equal(t, "failure", f, nil)
 	// From here on every request with the client's own limit would fail at once.
@@ -268,5 +270,5 @@ func TestPushOutlastsTheTimeoutButAStalledImageDoesNot(t *testing.T) {
 
 	stalled := serve(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
 	_, f = v.openImage(stalled.URL, nil, 0)
-	wantFault(t, &f.BMCError, lifecycle.Refused, "stopped answering")
+	wantFault(t, &f.BMCError, driver.Refused, "stopped answering")
 }

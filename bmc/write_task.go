@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"regexp"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 var namesTask = regexp.MustCompile(`(?i)task|job|monitor`)
@@ -14,7 +14,7 @@ var namesTask = regexp.MustCompile(`(?i)task|job|monitor`)
 func (v *conversation) startedTask(answer *reply, what string) (string, *failure) {
 	var t task
 	_ = answer.decode(&t) // The body is optional.
-	if t.state(false) == lifecycle.TaskFailed {
+	if t.state(false) == driver.TaskFailed {
 		f := taskRefusal(what, v.failureInWords(t.said(), t.phase()))
 		_, f.Permanent = lastingCauseOf(t.said())
 		return "", f
@@ -29,7 +29,7 @@ func (v *conversation) startedTask(answer *reply, what string) (string, *failure
 
 // taskRefusal takes words that are already quoted.
 func taskRefusal(what, words string) *failure {
-	f := fail(lifecycle.Refused, "the BMC accepted %s, and then its task failed", what)
+	f := fail(driver.Refused, "the BMC accepted %s, and then its task failed", what)
 	f.status, f.words = http.StatusAccepted, " (the BMC says: "+words+")"
 	f.Message += f.words
 	return f

@@ -8,6 +8,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 func (h *handler) boot(c *gin.Context) {
@@ -16,7 +17,7 @@ func (h *handler) boot(c *gin.Context) {
 	if !h.checkHost(c) {
 		return
 	}
-	mac, err := lifecycle.ParseMAC(queryValue(r.URL.RawQuery, "mac"))
+	mac, err := spec.ParseMAC(queryValue(r.URL.RawQuery, "mac"))
 	if err != nil {
 		refuse(c, http.StatusBadRequest, "the mac parameter "+err.Error())
 		return

@@ -12,15 +12,16 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // Fleet takes a machine's request to its host's actor. An error is a
 // *lifecycle.Refusal, or else means that the machine should try again.
 type Fleet interface {
 	// Boot also answers for a MAC that no host has.
-	Boot(ctx context.Context, mac lifecycle.MAC, request lifecycle.BootRequest) (lifecycle.BootAnswer, error)
+	Boot(ctx context.Context, mac spec.MAC, request lifecycle.BootRequest) (lifecycle.BootAnswer, error)
 	Signal(ctx context.Context, host string, signal lifecycle.Signal) error
-	Seed(ctx context.Context, host string, token lifecycle.Secret) (lifecycle.Seed, error)
+	Seed(ctx context.Context, host string, token spec.Secret) (lifecycle.Seed, error)
 }
 
 // Options configure the boot listener's handler. Only Fleet is required.
@@ -89,7 +90,7 @@ func refuse(c *gin.Context, status int, why string) { send(c, status, why+"\n") 
 
 // refuseFor answers with the fleet's error.
 func refuseFor(c *gin.Context, err error) {
-	var refusal *lifecycle.RequestError
+	var refusal *spec.RequestError
 	switch {
 	case !errors.As(err, &refusal):
 		// With Retry-After, iPXE would repeat the request by itself, without end.
@@ -104,11 +105,11 @@ func refuseFor(c *gin.Context, err error) {
 
 // isOutage says that the fleet failed to answer, and did not refuse.
 func isOutage(err error) bool {
-	var refusal *lifecycle.RequestError
+	var refusal *spec.RequestError
 	return err != nil && !errors.As(err, &refusal)
 }
 
 func isStale(err error) bool {
-	var refusal *lifecycle.RequestError
-	return errors.As(err, &refusal) && (refusal.Code == lifecycle.CodeStaleToken || refusal.Code == lifecycle.CodeNotFound)
+	var refusal *spec.RequestError
+	return errors.As(err, &refusal) && (refusal.Code == spec.CodeStaleToken || refusal.Code == spec.CodeNotFound)
 }

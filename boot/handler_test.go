@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 const (
@@ -26,14 +27,14 @@ type fakeFleet struct {
 	err    error
 
 	calls   int
-	mac     lifecycle.MAC
+	mac     spec.MAC
 	request lifecycle.BootRequest
 	host    string
 	signal  lifecycle.Signal
-	token   lifecycle.Secret
+	token   spec.Secret
 }
 
-func (f *fakeFleet) Boot(_ context.Context, mac lifecycle.MAC, request lifecycle.BootRequest) (lifecycle.BootAnswer, error) {
+func (f *fakeFleet) Boot(_ context.Context, mac spec.MAC, request lifecycle.BootRequest) (lifecycle.BootAnswer, error) {
 	f.calls++
 	f.mac, f.request = mac, request
 	return f.answer, f.err
@@ -45,7 +46,7 @@ func (f *fakeFleet) Signal(ctx context.Context, host string, signal lifecycle.Si
 	return errors.Join(f.err, ctx.Err())
 }
 
-func (f *fakeFleet) Seed(_ context.Context, host string, token lifecycle.Secret) (lifecycle.Seed, error) {
+func (f *fakeFleet) Seed(_ context.Context, host string, token spec.Secret) (lifecycle.Seed, error) {
 	f.calls++
 	f.host, f.token = host, token
 	return f.seed, f.err

@@ -9,6 +9,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/boot/cloudinit"
 )
 
@@ -23,7 +24,7 @@ func (h *handler) seed(c *gin.Context) {
 	if !h.checkHost(c) {
 		return
 	}
-	host, token := c.Param("host"), lifecycle.Secret(c.Param("token"))
+	host, token := c.Param("host"), spec.Secret(c.Param("token"))
 	seed, err := h.awaitSeed(c.Request.Context(), host, token)
 	switch {
 	case isOutage(err):
@@ -56,7 +57,7 @@ func (h *handler) seed(c *gin.Context) {
 }
 
 // awaitSeed asks again through overload, a hand-over or a lost database, for at most seedPatience.
-func (h *handler) awaitSeed(ctx context.Context, host string, token lifecycle.Secret) (lifecycle.Seed, error) {
+func (h *handler) awaitSeed(ctx context.Context, host string, token spec.Secret) (lifecycle.Seed, error) {
 	ctx, cancel := context.WithTimeout(ctx, seedPatience)
 	defer cancel()
 	for {

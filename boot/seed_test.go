@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 func TestSeedDocuments(t *testing.T) {
@@ -37,7 +38,7 @@ type seedFleet struct {
 	answer func(context.Context) error
 }
 
-func (f seedFleet) Seed(ctx context.Context, _ string, _ lifecycle.Secret) (lifecycle.Seed, error) {
+func (f seedFleet) Seed(ctx context.Context, _ string, _ spec.Secret) (lifecycle.Seed, error) {
 	return lifecycle.Seed{UserData: "#!/bin/sh\n"}, f.answer(ctx)
 }
 
@@ -61,7 +62,7 @@ func TestASeedWaitsOutAnOutageAndIsNever503(t *testing.T) {
 		"a long outage":  {downFor(time.Hour), http.StatusGatewayTimeout, givenUp, seedPatience},
 		"a frozen owner": {func(ctx context.Context, _ time.Time) error { <-ctx.Done(); return ctx.Err() },
 			http.StatusGatewayTimeout, givenUp, seedPatience},
-		"a stale token": {func(context.Context, time.Time) error { return &lifecycle.RequestError{Code: lifecycle.CodeStaleToken} },
+		"a stale token": {func(context.Context, time.Time) error { return &spec.RequestError{Code: spec.CodeStaleToken} },
 			http.StatusForbidden, "this URL does not belong to the host's current attempt\n", 0},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 func TestSignalsReachTheHost(t *testing.T) {
@@ -37,13 +38,13 @@ func TestSignalsReachTheHost(t *testing.T) {
 }
 
 func TestAStaleTokenIsRefused(t *testing.T) {
-	for _, code := range []lifecycle.Code{lifecycle.CodeStaleToken, lifecycle.CodeNotFound} {
-		options := Options{Fleet: &fakeFleet{err: &lifecycle.RequestError{Code: code}}}
+	for _, code := range []spec.Code{spec.CodeStaleToken, spec.CodeNotFound} {
+		options := Options{Fleet: &fakeFleet{err: &spec.RequestError{Code: code}}}
 		for _, path := range []string{"phone-home?stale=ok", "installed", "failed?errno=1", "cloud-init/user-data"} {
 			want(t, ask(options, http.MethodGet, attemptPath+path, ""), http.StatusForbidden, "this URL does not belong to the host's current attempt\n")
 		}
 		want(t, ask(options, http.MethodGet, attemptPath+"failed?errno=1&stale=ok", ""), http.StatusOK, "dropped: the attempt is over\n")
 	}
-	early := Options{Fleet: &fakeFleet{err: &lifecycle.RequestError{Code: lifecycle.CodeWrongState, Message: "not served yet"}}}
+	early := Options{Fleet: &fakeFleet{err: &spec.RequestError{Code: spec.CodeWrongState, Message: "not served yet"}}}
 	want(t, ask(early, http.MethodGet, attemptPath+"phone-home", ""), http.StatusConflict, "not served yet\n")
 }

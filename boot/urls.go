@@ -6,6 +6,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 const (
@@ -23,7 +24,7 @@ const maxHostHeader = 253 + len(":65535")
 type attemptURLs string
 
 // urlsOf needs no escaping: a host's name and a token hold only characters that are safe in a path.
-func urlsOf(base, host string, token lifecycle.Secret) attemptURLs {
+func urlsOf(base, host string, token spec.Secret) attemptURLs {
 	return attemptURLs(base + attemptsPath + host + "/" + string(token) + "/")
 }
 

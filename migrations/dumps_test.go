@@ -9,7 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence"
 	"example.com/reeve/persistence/pgtest"
 )
@@ -40,7 +42,7 @@ func carryOn(t *testing.T, dump []byte) {
 		t.Fatalf("%d of %d hosts were restored: %v", len(restored.Hosts), backup.Hosts, restored.Warnings)
 	}
 	s := openSite(t, url)
-	bearer, known, err := s.Bearer(t.Context(), lifecycle.Secret(restored.Hosts[0].Spec.Labels[tokenLabel]))
+	bearer, known, err := s.Bearer(t.Context(), spec.Secret(restored.Hosts[0].Spec.Labels[tokenLabel]))
 	if err != nil || !known || !bearer.Tenant || bearer.Name != tenant {
 		t.Errorf("the tenant's token gives %+v, %v", bearer, err)
 	}
@@ -52,8 +54,8 @@ func carryOn(t *testing.T, dump []byte) {
 		checkStored(t, &host)
 		was := stateOf(host.Name)
 		m := s.machine(eraseFor(was), backup.CreatedAt.Add(24*time.Hour))
-		if host.Power == lifecycle.On {
-			m.power = lifecycle.On
+		if host.Power == driver.On {
+			m.power = driver.On
 		}
 		if !slices.Contains([]lifecycle.State{lifecycle.ReprovisioningPoweringOnHost, lifecycle.ReprovisioningInstallDpuOs, lifecycle.HostReprovisioningInstallFirmware}, was) {
 			m.firmware = newFirmware
@@ -97,8 +99,8 @@ func (m *machine) checkOutcome(was lifecycle.State, before *lifecycle.Host) {
 		t.Errorf("%s ended with an instance, or the data of %q", host.Name, host.DataOwner)
 	case strings.Contains(string(was), "Reprovisioning/") && m.firmware != newFirmware:
 		t.Errorf("%s ended without its update", host.Name)
-	case !strings.HasPrefix(string(was), "Releasing/") && slices.Contains(m.writes, lifecycle.EraseDrive),
-		before.Instance.Evidence != "" && rented && slices.Contains(m.writes, lifecycle.BootNetwork):
+	case !strings.HasPrefix(string(was), "Releasing/") && slices.Contains(m.writes, driver.EraseDrive),
+		before.Instance.Evidence != "" && rented && slices.Contains(m.writes, driver.BootNetwork):
 		t.Errorf("%s was erased or installed unasked: %v", host.Name, m.writes)
 	}
 }

@@ -10,8 +10,10 @@ import (
 	"testing"
 	"time"
 
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/rollout"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence"
 	"example.com/reeve/persistence/pgtest"
 )
@@ -35,7 +37,7 @@ func TestTodaysDumpCarriesOn(t *testing.T) {
 	owner, err := s.CreateTenant(t.Context(), persistence.Asker{}, tenant, new(100))
 	must(t, err)
 	// The dump has only the token's hash, so a label carries the token to the test that opens it.
-	labels := lifecycle.Labels{"rack": "r1", tokenLabel: string(owner.Token)}
+	labels := spec.Labels{"rack": "r1", tokenLabel: string(owner.Token)}
 	for i, state := range lifecycle.States() {
 		m := s.machine(eraseFor(state), time.Now().UTC().Add(-time.Hour).Truncate(time.Second))
 		m.register(hostFor(state), i, labels)
@@ -43,7 +45,7 @@ func TestTodaysDumpCarriesOn(t *testing.T) {
 		m.reach(state)
 	}
 	must(t, s.PutBaseline(t.Context(), persistence.BaselineChange{Baseline: rollout.Baseline{Name: "nics",
-		Firmware: *newUpdate(lifecycle.UpdateDPUs), Selector: lifecycle.Labels{"rack": "r1"}, MaxConcurrent: 2, MaxFailures: 1}}))
+		Firmware: *newUpdate(lifecycle.UpdateDPUs), Selector: spec.Labels{"rack": "r1"}, MaxConcurrent: 2, MaxFailures: 1}}))
 	var dump bytes.Buffer
 	_, err = persistence.Backup(t.Context(), url, *keepAs, &dump)
 	must(t, err)
@@ -53,15 +55,15 @@ func TestTodaysDumpCarriesOn(t *testing.T) {
 	}
 }
 
-func (m *machine) register(name string, number int, labels lifecycle.Labels) {
-	endpoint := func(system string) lifecycle.EndpointFields {
-		return lifecycle.EndpointFields{Address: lifecycle.Some("https://127.0.0.1:1"), SystemID: lifecycle.Some(fmt.Sprint(system, number)),
-			Username: lifecycle.Some("admin"), Password: lifecycle.Some[lifecycle.Secret](bmcPassword)}
+func (m *machine) register(name string, number int, labels spec.Labels) {
+	endpoint := func(system string) spec.EndpointFields {
+		return spec.EndpointFields{Address: spec.Some("https://127.0.0.1:1"), SystemID: spec.Some(fmt.Sprint(system, number)),
+			Username: spec.Some("admin"), Password: spec.Some[spec.Secret](bmcPassword)}
 	}
 	imported, err := m.site.Import(m.site.t.Context(), persistence.Import{Asker: persistence.Asker{Env: m.env}, Rows: []persistence.ImportRow{{
-		Name: name, Fields: lifecycle.HostFields{
-			MACs: lifecycle.Some([]string{fmt.Sprintf("02:00:00:00:00:%02x", number+1)}), Labels: lifecycle.Some(labels),
-			BMC: endpoint("host"), DPUs: lifecycle.Some([]lifecycle.DPUFields{{Name: "dpu0", BMC: endpoint("dpu")}}),
+		Name: name, Fields: spec.HostFields{
+			MACs: spec.Some([]string{fmt.Sprintf("02:00:00:00:00:%02x", number+1)}), Labels: spec.Some(labels),
+			BMC: endpoint("host"), DPUs: spec.Some([]spec.DPUFields{{Name: "dpu0", BMC: endpoint("dpu")}}),
 		}}}})
 	if err != nil || len(imported.Refusals) > 0 {
 		m.site.t.Fatal(err, imported.Refusals)
@@ -81,7 +83,7 @@ func (m *machine) leadTo(state lifecycle.State) {
 	case "Reprovisioning":
 		m.send(lifecycle.Reprovision{Update: newUpdate(lifecycle.UpdateDPUs)})
 	case "HostReprovisioning":
-		m.power = lifecycle.On
+		m.power = driver.On
 		m.send(lifecycle.Reprovision{Update: newUpdate(lifecycle.UpdateHost)})
 	case "Assigned":
 		m.allocate()

@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence"
 	"example.com/reeve/persistence/pgtest"
 )
@@ -64,16 +66,16 @@ type machine struct {
 	record actors.Record
 	env    lifecycle.Env
 
-	power    lifecycle.PowerState
+	power    driver.PowerState
 	firmware string
 	// inbox is what the hardware has yet to say.
 	inbox []lifecycle.Message
 	// writes is what its BMCs were told.
-	writes []lifecycle.Command
+	writes []driver.Command
 }
 
 func (s *site) machine(erase lifecycle.EraseMode, now time.Time) *machine {
-	return &machine{site: s, power: lifecycle.Off, firmware: oldFirmware, env: lifecycle.Env{Now: now, Random: rand.Uint64,
+	return &machine{site: s, power: driver.Off, firmware: oldFirmware, env: lifecycle.Env{Now: now, Random: rand.Uint64,
 		Settings: &lifecycle.Settings{
 			QuietWindow: 15 * time.Minute, ProvisioningDeadline: time.Hour, MaxServes: 4, RetryDelay: 30 * time.Second,
 			BootTimeout: 15 * time.Minute, PowerPollInterval: time.Minute, PowerMismatchReadings: 2, PowerMaxAttempts: 3,
@@ -144,13 +146,13 @@ func (m *machine) reach(state lifecycle.State) {
 func (m *machine) write(write *lifecycle.Write) {
 	written := lifecycle.Written{ID: write.ID}
 	switch write.Command {
-	case lifecycle.PowerOn:
-		m.power = lifecycle.On
-	case lifecycle.GracefulOff, lifecycle.ForceOff:
-		m.power = lifecycle.Off
-	case lifecycle.StartUpdate:
+	case driver.PowerOn:
+		m.power = driver.On
+	case driver.GracefulOff, driver.ForceOff:
+		m.power = driver.Off
+	case driver.StartUpdate:
 		m.firmware, written.Task = newFirmware, "/redfish/v1/TaskService/Tasks/1"
-	case lifecycle.EraseDrive:
+	case driver.EraseDrive:
 		written.Task = "/redfish/v1/TaskService/Tasks/2"
 	}
 	m.writes, m.inbox = append(m.writes, write.Command), append(m.inbox, written)
@@ -158,23 +160,23 @@ func (m *machine) write(write *lifecycle.Write) {
 
 func (m *machine) observe(read lifecycle.Read) lifecycle.Observed {
 	host := m.host()
-	observed := lifecycle.Observed{Read: read, Drives: []lifecycle.Drive{{URI: "/redfish/v1/Drives/1", Name: "disk", Erasable: true}}}
+	observed := lifecycle.Observed{Read: read, Drives: []driver.Drive{{URI: "/redfish/v1/Drives/1", Name: "disk", Erasable: true}}}
 	for target := range host.Spec.Targets() {
-		sight := lifecycle.BMCReading{Reading: lifecycle.Reading{Power: m.power},
-			Inventory: lifecycle.Inventory{Versions: map[string]string{component: m.firmware}, Known: []string{component}}}
+		sight := lifecycle.BMCReading{Reading: driver.Reading{Power: m.power},
+			Inventory: driver.Inventory{Versions: map[string]string{component: m.firmware}, Known: []string{component}}}
 		if host.Access(target).SystemURI == "" {
 			id := host.Spec.Endpoint(target).SystemID
-			sight.System = &lifecycle.System{ID: id, URI: "/redfish/v1/Systems/" + id, Serial: id}
+			sight.System = &driver.System{ID: id, URI: "/redfish/v1/Systems/" + id, Serial: id}
 		}
-		if target != lifecycle.HostTarget {
-			sight.Power = lifecycle.On
+		if target != spec.HostTarget {
+			sight.Power = driver.On
 		}
-		if target == lifecycle.HostTarget || read.DPUs {
+		if target == spec.HostTarget || read.DPUs {
 			observed.BMCs = append(observed.BMCs, sight)
 		}
 	}
 	for range host.Tasks.List() {
-		observed.Tasks = append(observed.Tasks, lifecycle.TaskReport{State: lifecycle.TaskDone})
+		observed.Tasks = append(observed.Tasks, driver.TaskReport{State: driver.TaskDone})
 	}
 	return observed
 }

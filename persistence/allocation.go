@@ -10,6 +10,7 @@ import (
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // Allocation asks for one host for each name.
@@ -19,7 +20,7 @@ type Allocation struct {
 	Names  []string
 	// Host names the one host that will do; otherwise any with the Selector's labels does.
 	Host     string
-	Selector lifecycle.Labels
+	Selector spec.Labels
 	Order    lifecycle.InstanceSpec
 	// ShowCounts lets a refusal say how many hosts are in each condition, which is for operators.
 	ShowCounts bool
@@ -61,16 +62,16 @@ func (s *Store) Allocate(ctx context.Context, a Allocation) ([]lifecycle.Host, e
 	return column(hosts, func(host *lifecycle.Host) lifecycle.Host { return *host }), err
 }
 
-func (a *Allocation) check() (*lifecycle.InstanceSpec, *lifecycle.RequestError) {
+func (a *Allocation) check() (*lifecycle.InstanceSpec, *spec.RequestError) {
 	for _, name := range a.Names {
-		if refusal := lifecycle.CheckName("name", name); refusal != nil {
+		if refusal := spec.CheckName("name", name); refusal != nil {
 			return nil, refusal
 		}
 	}
 	switch {
 	case a.Host != "" && (len(a.Selector) > 0 || len(a.Names) > 1):
-		return nil, &lifecycle.RequestError{Code: lifecycle.CodeInvalid, Field: "host", Message: "names one host, so it goes with neither a selector nor a count"}
-	case a.Host != "" && lifecycle.CheckHostName(a.Host) != nil:
+		return nil, &spec.RequestError{Code: spec.CodeInvalid, Field: "host", Message: "names one host, so it goes with neither a selector nor a count"}
+	case a.Host != "" && spec.CheckHostName(a.Host) != nil:
 		return nil, unknownHost()
 	}
 	if refusal := a.Selector.Check("selector"); refusal != nil {
@@ -84,8 +85,8 @@ func (a *Allocation) check() (*lifecycle.InstanceSpec, *lifecycle.RequestError) 
 	return order, refusal
 }
 
-func unknownHost() *lifecycle.RequestError {
-	return &lifecycle.RequestError{Code: lifecycle.CodeInvalid, Field: "host", Message: "no host has this name"}
+func unknownHost() *spec.RequestError {
+	return &spec.RequestError{Code: spec.CodeInvalid, Field: "host", Message: "no host has this name"}
 }
 
 // matching is the condition on $1 that picks the hosts asked for, and that argument.
@@ -101,7 +102,7 @@ func (a *Allocation) matching() (condition string, argument any) {
 
 // admitInstances checks the pause, the tenant's quota and the names.
 func (r *reservation) admitInstances(ctx context.Context, tenant string, names []string, allocating bool) error {
-	if refusal := lifecycle.CheckName("tenant", tenant); refusal != nil {
+	if refusal := spec.CheckName("tenant", tenant); refusal != nil {
 		return refusal
 	}
 	var paused bool
@@ -119,15 +120,15 @@ func (r *reservation) admitInstances(ctx context.Context, tenant string, names [
 		QueryRow(func(row pgx.Row) error { return row.Scan(&paused, &quota, &used, &taken) })
 	switch err := r.SendBatch(ctx, batch).Close(); {
 	case errors.Is(err, pgx.ErrNoRows):
-		return &lifecycle.RequestError{Code: lifecycle.CodeInvalid, Field: "tenant", Message: "there is no tenant " + tenant + "; create it first"}
+		return &spec.RequestError{Code: spec.CodeInvalid, Field: "tenant", Message: "there is no tenant " + tenant + "; create it first"}
 	case err != nil:
 		return fmt.Errorf("checking the tenant: %w", err)
 	case paused && allocating:
-		return &lifecycle.RequestError{Code: lifecycle.CodePaused, Message: "the site is paused, and allocates no host until an operator resumes it"}
+		return &spec.RequestError{Code: spec.CodePaused, Message: "the site is paused, and allocates no host until an operator resumes it"}
 	case taken != nil:
-		return &lifecycle.RequestError{Code: lifecycle.CodeTaken, Field: "name", Message: "the tenant already has an instance named " + *taken}
+		return &spec.RequestError{Code: spec.CodeTaken, Field: "name", Message: "the tenant already has an instance named " + *taken}
 	case quota != nil && *used+len(names) > *quota:
-		return &lifecycle.RequestError{Code: lifecycle.CodeOverQuota, Message: fmt.Sprintf(
+		return &spec.RequestError{Code: spec.CodeOverQuota, Message: fmt.Sprintf(
 			"the tenant's quota is %d hosts and it has %d, so %d more do not fit; delete an instance, or ask an operator for more", *quota, *used, len(names))}
 	}
 	return nil
@@ -188,15 +189,15 @@ func (a *Allocation) whyNothingFits(ctx context.Context, db querier, free int) e
 	default:
 		message += ": none is registered"
 	}
-	return &lifecycle.RequestError{Code: lifecycle.CodeNoFreeHost, Message: message}
+	return &spec.RequestError{Code: spec.CodeNoFreeHost, Message: message}
 }
 
 // Adopt makes an instance of a host that is already running.
 func (s *Store) Adopt(ctx context.Context, asker Asker, host string, adopt lifecycle.Adopt) (lifecycle.Host, error) {
-	if refusal := lifecycle.CheckName("name", adopt.Name); refusal != nil {
+	if refusal := spec.CheckName("name", adopt.Name); refusal != nil {
 		return lifecycle.Host{}, refusal
 	}
-	if lifecycle.CheckHostName(host) != nil {
+	if spec.CheckHostName(host) != nil {
 		return lifecycle.Host{}, actors.NoSuchHost(host)
 	}
 	hosts, err := s.reserve(ctx, asker, func(r *reservation) error {

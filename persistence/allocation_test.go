@@ -8,7 +8,9 @@ import (
 	"testing"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // race runs n allocations at once, and counts how they end.
@@ -76,7 +78,7 @@ func TestNothingFitsSaysWhy(t *testing.T) {
 	hosts, err := b.Allocate(t.Context(), b.allocation("other", "one", "two"))
 	b.must(err)
 	b.must(b.Commit(b.turn("h1", lifecycle.Delete{InstanceID: hosts[0].Instance.ID})))
-	b.must(b.Commit(b.turn("h1", seen(lifecycle.Off))))
+	b.must(b.Commit(b.turn("h1", seen(driver.Off))))
 
 	a := b.allocation("default", "web")
 	_, err = b.Allocate(t.Context(), a)
@@ -89,7 +91,7 @@ func TestNothingFitsSaysWhy(t *testing.T) {
 	if _, err = b.Allocate(t.Context(), a); strings.ContainsAny(fmt.Sprint(err), "0123456789") {
 		t.Errorf("a tenant learns of other hosts: %v", err)
 	}
-	a.Selector = lifecycle.Labels{"half": "neither"}
+	a.Selector = spec.Labels{"half": "neither"}
 	if _, err = b.Allocate(t.Context(), a); !strings.Contains(fmt.Sprint(err), "selector") {
 		t.Errorf("a selector that matches nothing gives %v", err)
 	}

@@ -17,6 +17,7 @@ import (
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence/pgtest"
 )
 
@@ -56,8 +57,8 @@ func newBackupSite(t *testing.T) *backupSite {
 
 func (s *backupSite) register(n int) {
 	imported, err := s.Import(s.t.Context(), Import{Asker: Asker{Env: lifecycle.Env{Now: time.Now()}}, Rows: []ImportRow{{
-		Name: fmt.Sprint("host-", n), Fields: lifecycle.HostFields{MACs: lifecycle.Some([]string{fmt.Sprintf("02:00:00:00:00:%02x", n)}),
-			BMC: lifecycle.EndpointFields{Address: lifecycle.Some(fmt.Sprint("127.0.0.1:", n)), Password: lifecycle.Some[lifecycle.Secret]("hunter2")}}}}})
+		Name: fmt.Sprint("host-", n), Fields: spec.HostFields{MACs: spec.Some([]string{fmt.Sprintf("02:00:00:00:00:%02x", n)}),
+			BMC: spec.EndpointFields{Address: spec.Some(fmt.Sprint("127.0.0.1:", n)), Password: spec.Some[spec.Secret]("hunter2")}}}}})
 	if err != nil || len(imported.Refusals) > 0 {
 		s.t.Error(err, imported.Refusals)
 	}

@@ -13,6 +13,7 @@ import (
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/rollout"
+	"example.com/reeve/actors/spec"
 )
 
 // failuresOfBaseline counts the failures of the baseline b.
@@ -36,8 +37,8 @@ func readBaselines(ctx context.Context, db querier) ([]rollout.Baseline, error) 
 }
 
 // NoSuchBaseline is the refusal for a name that no baseline has.
-func NoSuchBaseline(name string) *lifecycle.RequestError {
-	return &lifecycle.RequestError{Code: lifecycle.CodeNotFound, Message: "there is no firmware baseline " + lifecycle.Printable(name, lifecycle.MaxNameLength)}
+func NoSuchBaseline(name string) *spec.RequestError {
+	return &spec.RequestError{Code: spec.CodeNotFound, Message: "there is no firmware baseline " + spec.Printable(name, spec.MaxNameLength)}
 }
 
 // BaselineChange creates or replaces a baseline.
@@ -66,7 +67,7 @@ func (s *Store) PutBaseline(ctx context.Context, change BaselineChange) error {
 		}
 		known := slices.IndexFunc(all, func(other rollout.Baseline) bool { return other.Name == b.Name })
 		if known < 0 && len(all) >= rollout.MaxBaselines {
-			return &lifecycle.RequestError{Code: lifecycle.CodeWrongState, Message: fmt.Sprintf("there are %d baselines, which is the limit; delete one first", len(all))}
+			return &spec.RequestError{Code: spec.CodeWrongState, Message: fmt.Sprintf("there are %d baselines, which is the limit; delete one first", len(all))}
 		}
 		b.Revision = time.Now().UnixMicro()
 		unchanged := known >= 0 && all[known].Firmware.Same(&b.Firmware)
@@ -102,7 +103,7 @@ func refuseDispute(ctx context.Context, db querier, b *rollout.Baseline, rivals 
 			return fmt.Errorf("comparing baselines: %w", err)
 		}
 		component, _ := b.Firmware.Disagrees(&rival.Firmware)
-		return &lifecycle.RequestError{Code: lifecycle.CodeTaken, Field: "selector", Message: fmt.Sprintf(
+		return &spec.RequestError{Code: spec.CodeTaken, Field: "selector", Message: fmt.Sprintf(
 			"baseline %s also selects host %s, and wants %s at %s, not %s; narrow a selector, or change that baseline instead",
 			rival.Name, host, component, rival.Firmware.Versions[component], b.Firmware.Versions[component])}
 	}
@@ -115,7 +116,7 @@ func (s *Store) DeleteBaseline(ctx context.Context, name string) error {
 }
 
 // SelectedHosts gives the first of the hosts that have a selector's labels, and how many there are.
-func (s *Store) SelectedHosts(ctx context.Context, selector lifecycle.Labels, limit int) (first []lifecycle.Host, all int, err error) {
+func (s *Store) SelectedHosts(ctx context.Context, selector spec.Labels, limit int) (first []lifecycle.Host, all int, err error) {
 	if err := s.pool.QueryRow(ctx, `SELECT count(*) FROM hosts WHERE labels @> $1`, orEmpty(selector)).Scan(&all); err != nil {
 		return nil, 0, fmt.Errorf("counting hosts: %w", err)
 	}
@@ -132,7 +133,7 @@ func (s *Store) SetBaselinePaused(ctx context.Context, name string, paused bool)
 
 // changeBaseline runs a statement on the baseline whose name is $1.
 func (s *Store) changeBaseline(ctx context.Context, name, statement string, args ...any) error {
-	if lifecycle.CheckName("name", name) != nil {
+	if spec.CheckName("name", name) != nil {
 		return NoSuchBaseline(name)
 	}
 	changed, err := s.pool.Exec(ctx, statement, append([]any{name}, args...)...)

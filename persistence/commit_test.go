@@ -9,12 +9,14 @@ import (
 	"time"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence/pgtest"
 )
 
 func setMaintenance() lifecycle.Message {
-	return lifecycle.Configure{HostFields: lifecycle.HostFields{Maintenance: lifecycle.Some(true)}}
+	return lifecycle.Configure{HostFields: spec.HostFields{Maintenance: spec.Some(true)}}
 }
 
 // servedOnce takes h0 to its first serve, and gives the host as its actor would hold it.
@@ -23,7 +25,7 @@ func (b *bench) servedOnce() lifecycle.Host {
 	_, err := b.Allocate(b.t.Context(), b.allocation("default", "web"))
 	b.must(err)
 	b.must(b.Commit(b.turn("h0", lifecycle.Loaded{})))
-	for _, power := range []lifecycle.PowerState{lifecycle.Off, lifecycle.Off, lifecycle.On} {
+	for _, power := range []driver.PowerState{driver.Off, driver.Off, driver.On} {
 		change := b.turn("h0", seen(power))
 		b.must(b.Commit(change))
 		if write := change.Outcome.Write; write != nil {
@@ -113,7 +115,7 @@ func TestOneBadChangeFailsOnlyItsOwnHost(t *testing.T) {
 		case 3:
 			change.Outcome.Events[0].Message = "PostgreSQL refuses \x00"
 		case 5:
-			change = b.turn("h5", lifecycle.Configure{HostFields: lifecycle.HostFields{MACs: benchRow(0).Fields.MACs}})
+			change = b.turn("h5", lifecycle.Configure{HostFields: spec.HostFields{MACs: benchRow(0).Fields.MACs}})
 		}
 		e, err := b.encode(change)
 		b.must(err)

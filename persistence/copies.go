@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // copies lets the hosts of one read share what they have in common: a batch its script and user
@@ -12,7 +13,7 @@ import (
 // for itself is one more for each collection to visit.
 type copies struct {
 	orders map[[sha256.Size]byte]*lifecycle.InstanceSpec
-	labels map[string]lifecycle.Labels
+	labels map[string]spec.Labels
 	words  map[string]string
 }
 
@@ -20,7 +21,7 @@ type copies struct {
 const maxWords = 4096
 
 func newCopies() copies {
-	return copies{orders: map[[sha256.Size]byte]*lifecycle.InstanceSpec{}, labels: map[string]lifecycle.Labels{}, words: map[string]string{}}
+	return copies{orders: map[[sha256.Size]byte]*lifecycle.InstanceSpec{}, labels: map[string]spec.Labels{}, words: map[string]string{}}
 }
 
 func share[T ~string](c copies, words ...*T) {
@@ -34,26 +35,26 @@ func share[T ~string](c copies, words ...*T) {
 }
 
 func (c copies) shareHost(host *lifecycle.Host, storedLabels string) {
-	spec := host.Spec
+	registered := host.Spec
 	if labels, known := c.labels[storedLabels]; known {
-		spec.Labels = labels
+		registered.Labels = labels
 	} else {
-		c.labels[storedLabels] = spec.Labels
+		c.labels[storedLabels] = registered.Labels
 	}
 	share(c, &host.State)
 	share(c, &host.Power)
 	share(c, &host.BootProgress.Stage)
 	share(c, &host.DesiredPower)
-	share(c, &spec.BMC.TLS)
-	share(c, &spec.BMC.Username, &spec.BMC.SystemID, &host.DataOwner, &host.BootProgress.Name)
+	share(c, &registered.BMC.TLS)
+	share(c, &registered.BMC.Username, &registered.BMC.SystemID, &host.DataOwner, &host.BootProgress.Name)
 	if host.Hardware == nil {
 		return
 	}
 	for i := range *host.Hardware {
 		system := &(*host.Hardware)[i]
 		share(c, &system.ID, &system.URI, &system.Vendor, &system.Model)
-		if slices.Equal(system.MACs, spec.MACs) {
-			system.MACs = spec.MACs
+		if slices.Equal(system.MACs, registered.MACs) {
+			system.MACs = registered.MACs
 		}
 	}
 }

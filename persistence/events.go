@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
 )
 
@@ -19,7 +20,7 @@ type Event struct {
 	Message, Detail, Log, By string
 	State                    lifecycle.State
 	Holder                   lifecycle.Holder
-	Action                   lifecycle.Command
+	Action                   driver.Command
 	Evidence                 lifecycle.Evidence
 	// InstanceID, Tenant and Status are empty on the events that only operators see.
 	InstanceID, Tenant string

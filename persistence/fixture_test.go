@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence/pgtest"
 )
 
@@ -58,11 +60,11 @@ func (b *bench) asker() Asker {
 }
 
 func benchRow(n int) ImportRow {
-	return ImportRow{Name: fmt.Sprintf("h%d", n), Fields: lifecycle.HostFields{
-		MACs:   lifecycle.Some([]string{fmt.Sprintf("02:00:00:00:%02x:%02x", n>>8, n&0xff)}),
-		Labels: lifecycle.Some(lifecycle.Labels{"half": fmt.Sprint(n % 2)}),
-		BMC: lifecycle.EndpointFields{Address: lifecycle.Some(fmt.Sprintf("127.0.0.1:%d", 10000+n)),
-			Password: lifecycle.Some(lifecycle.Secret("hunter2-bmc"))}}}
+	return ImportRow{Name: fmt.Sprintf("h%d", n), Fields: spec.HostFields{
+		MACs:   spec.Some([]string{fmt.Sprintf("02:00:00:00:%02x:%02x", n>>8, n&0xff)}),
+		Labels: spec.Some(spec.Labels{"half": fmt.Sprint(n % 2)}),
+		BMC: spec.EndpointFields{Address: spec.Some(fmt.Sprintf("127.0.0.1:%d", 10000+n)),
+			Password: spec.Some(spec.Secret("hunter2-bmc"))}}}
 }
 
 // readyHosts registers h0, h1 and so on, and has each seen Off.
@@ -77,12 +79,12 @@ func (b *bench) readyHosts(n int) {
 		b.t.Fatal(err, out.Refusals)
 	}
 	for _, row := range in.Rows {
-		b.must(b.Commit(b.turn(row.Name, seen(lifecycle.Off))))
+		b.must(b.Commit(b.turn(row.Name, seen(driver.Off))))
 	}
 }
 
-func seen(power lifecycle.PowerState) lifecycle.Observed {
-	return lifecycle.Observed{Read: lifecycle.Read{ID: 1}, BMCs: []lifecycle.BMCReading{{Reading: lifecycle.Reading{Power: power}}}}
+func seen(power driver.PowerState) lifecycle.Observed {
+	return lifecycle.Observed{Read: lifecycle.Read{ID: 1}, BMCs: []lifecycle.BMCReading{{Reading: driver.Reading{Power: power}}}}
 }
 
 func (b *bench) record(name string) actors.Record {
@@ -121,8 +123,8 @@ func (b *bench) exec(statement string) {
 	b.must(err)
 }
 
-func refusalCode(err error) lifecycle.Code {
-	if refusal, ok := errors.AsType[*lifecycle.RequestError](err); ok {
+func refusalCode(err error) spec.Code {
+	if refusal, ok := errors.AsType[*spec.RequestError](err); ok {
 		return refusal.Code
 	}
 	return ""

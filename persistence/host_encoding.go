@@ -9,6 +9,7 @@ import (
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // encoded is a change as the columns that it writes. What has not changed is nil.
@@ -60,7 +61,7 @@ func (s *Store) encode(change *actors.Change) (*encoded, error) {
 	}
 	e.status, e.queued = marshal(&host.Status), marshal(queued)
 	if host.Spec != before.Spec {
-		passwords := make([]lifecycle.Secret, host.Spec.Targets())
+		passwords := make([]spec.Secret, host.Spec.Targets())
 		for target := range host.Spec.Targets() {
 			passwords[target] = host.Spec.Endpoint(target).Password
 		}
@@ -111,9 +112,9 @@ func (e *encoded) compareClaims() {
 	}
 }
 
-func orEmpty(labels lifecycle.Labels) lifecycle.Labels {
+func orEmpty(labels spec.Labels) spec.Labels {
 	if labels == nil {
-		return lifecycle.Labels{}
+		return spec.Labels{}
 	}
 	return labels
 }

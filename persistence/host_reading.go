@@ -12,6 +12,7 @@ import (
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // selectHosts reads whole hosts, as h, with their instances, as i. A query adds its own WHERE.
@@ -69,8 +70,8 @@ func (s *Store) queryHosts(ctx context.Context, db querier, ending string, args 
 }
 
 func (s *Store) decodeHost(r *hostRow, shared copies, host *lifecycle.Host) error {
-	host.Name, host.Spec = r.name, new(lifecycle.Spec)
-	var passwords []lifecycle.Secret
+	host.Name, host.Spec = r.name, new(spec.Host)
+	var passwords []spec.Secret
 	if err := errors.Join(json.Unmarshal(r.spec, host.Spec), json.Unmarshal(r.status, &host.Status),
 		s.openJSON(passwordsOf(r.name), r.passwords, &passwords)); err != nil {
 		return err
@@ -88,7 +89,7 @@ func (s *Store) decodeHost(r *hostRow, shared copies, host *lifecycle.Host) erro
 		if err != nil {
 			return err
 		}
-		host.BootToken = lifecycle.Secret(token)
+		host.BootToken = spec.Secret(token)
 	}
 	if r.id == nil {
 		return nil
@@ -128,7 +129,7 @@ func (s *Store) openJSON(place purpose, sealed []byte, into any) error {
 
 // Host reads one host.
 func (s *Store) Host(ctx context.Context, name string) (actors.Record, error) {
-	if lifecycle.CheckHostName(name) != nil {
+	if spec.CheckHostName(name) != nil {
 		return actors.Record{}, actors.NoSuchHost(name)
 	}
 	records, err := s.queryHosts(ctx, s.pool, `WHERE h.name = $1`, name)
@@ -176,9 +177,9 @@ func (s *Store) TakeReservations(ctx context.Context, shards []actors.Shard, epo
 }
 
 // HostByMAC gives the host that has a MAC, or nothing.
-func (s *Store) HostByMAC(ctx context.Context, mac lifecycle.MAC) (string, error) {
+func (s *Store) HostByMAC(ctx context.Context, mac spec.MAC) (string, error) {
 	var host string
-	err := s.pool.QueryRow(ctx, `SELECT host FROM claims WHERE key = $1`, mac.ClaimKey()).Scan(&host)
+	err := s.pool.QueryRow(ctx, `SELECT host FROM claims WHERE key = $1`, lifecycle.MACClaimKey(mac)).Scan(&host)
 	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
 		return "", fmt.Errorf("looking up a MAC: %w", err)
 	}

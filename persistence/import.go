@@ -10,6 +10,7 @@ import (
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // Known is what an import does with a host that is already registered.
@@ -40,7 +41,7 @@ type Import struct {
 // ImportRow is one host of an import.
 type ImportRow struct {
 	Name   string
-	Fields lifecycle.HostFields
+	Fields spec.HostFields
 }
 
 // Imported is what an import did, or would do. With any refusal it did nothing.
@@ -64,9 +65,9 @@ type HostChange struct {
 // RowRefusal is something wrong with one row, counted from zero.
 type RowRefusal struct {
 	Row int
-	*lifecycle.RequestError
+	*spec.RequestError
 	// DPUs is the list that the refusal's field may point into.
-	DPUs []lifecycle.DPUFields
+	DPUs []spec.DPUFields
 }
 
 // errNothingStored ends an import's transaction when there is nothing to store.
@@ -111,8 +112,8 @@ func (in *Import) plan(ctx context.Context, r *reservation, out *Imported) error
 	if err != nil {
 		return err
 	}
-	refuse := func(i int, refusal *lifecycle.RequestError) {
-		var dpus []lifecycle.DPU
+	refuse := func(i int, refusal *spec.RequestError) {
+		var dpus []spec.DPU
 		if record := known[in.Rows[i].Name]; record != nil {
 			dpus = record.Host.Spec.DPUs
 		}
@@ -120,9 +121,9 @@ func (in *Import) plan(ctx context.Context, r *reservation, out *Imported) error
 	}
 	rowOf := make(map[string]int, len(in.Rows))
 	for i, row := range in.Rows {
-		var refusals []*lifecycle.RequestError
+		var refusals []*spec.RequestError
 		if _, twice := rowOf[row.Name]; twice && row.Name != "" {
-			refusals = []*lifecycle.RequestError{{Code: lifecycle.CodeTaken, Field: "name", Message: "an earlier row has the same name"}}
+			refusals = []*spec.RequestError{{Code: spec.CodeTaken, Field: "name", Message: "an earlier row has the same name"}}
 		} else if rowOf[row.Name] = i; known[row.Name] != nil {
 			refusals, err = in.planKnown(r, known[row.Name], row, out)
 		} else {
@@ -148,7 +149,7 @@ func (in *Import) plan(ctx context.Context, r *reservation, out *Imported) error
 func (in *Import) readKnown(ctx context.Context, r *reservation) (map[string]*actors.Record, error) {
 	var names []string
 	for _, row := range in.Rows {
-		if lifecycle.CheckHostName(row.Name) == nil {
+		if spec.CheckHostName(row.Name) == nil {
 			names = append(names, row.Name)
 		}
 	}
@@ -172,9 +173,9 @@ func (in *Import) readKnown(ctx context.Context, r *reservation) (map[string]*ac
 	return known, remember(r.lockHosts(ctx, `WHERE name = ANY($1) ORDER BY name FOR NO KEY UPDATE`, changing))
 }
 
-func (in *Import) planNew(r *reservation, row ImportRow, out *Imported) ([]*lifecycle.RequestError, error) {
+func (in *Import) planNew(r *reservation, row ImportRow, out *Imported) ([]*spec.RequestError, error) {
 	if in.Available && !row.Fields.Maintenance.Set {
-		row.Fields.Maintenance = lifecycle.Some(false)
+		row.Fields.Maintenance = spec.Some(false)
 	}
 	outcome, refusals := lifecycle.Register(row.Name, row.Fields, in.Env.Now)
 	if len(refusals) > 0 {
@@ -184,9 +185,9 @@ func (in *Import) planNew(r *reservation, row ImportRow, out *Imported) ([]*life
 	return nil, r.register(&outcome)
 }
 
-func (in *Import) planKnown(r *reservation, record *actors.Record, row ImportRow, out *Imported) ([]*lifecycle.RequestError, error) {
-	taken := func(message string) ([]*lifecycle.RequestError, error) {
-		return []*lifecycle.RequestError{{Code: lifecycle.CodeTaken, Field: "name", Message: "host " + row.Name + " is already registered" + message}}, nil
+func (in *Import) planKnown(r *reservation, record *actors.Record, row ImportRow, out *Imported) ([]*spec.RequestError, error) {
+	taken := func(message string) ([]*spec.RequestError, error) {
+		return []*spec.RequestError{{Code: spec.CodeTaken, Field: "name", Message: "host " + row.Name + " is already registered" + message}}, nil
 	}
 	if in.Known == KnownRefused {
 		return taken("")
@@ -197,7 +198,7 @@ func (in *Import) planKnown(r *reservation, record *actors.Record, row ImportRow
 	}
 	outcome := lifecycle.Reserve(record.Host, lifecycle.Configure{HostFields: row.Fields}, in.Env)
 	if outcome.Err != nil {
-		return []*lifecycle.RequestError{outcome.Err}, nil
+		return []*spec.RequestError{outcome.Err}, nil
 	}
 	fields := lifecycle.Changes(&record.Host, &outcome.Host)
 	switch {

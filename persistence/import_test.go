@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 func (b *bench) importRows(known Known, dryRun bool, rows ...ImportRow) Imported {
@@ -19,9 +19,9 @@ func TestAnImportWithABadRowStoresNothingAndNamesEveryOne(t *testing.T) {
 	b := newBench(t)
 	b.readyHosts(1)
 	rows := []ImportRow{benchRow(1), benchRow(2), benchRow(3), benchRow(4), benchRow(1), benchRow(6)}
-	rows[1].Fields.MACs = lifecycle.Some([]string{"0200.0000.0000"})
-	rows[2].Fields.MACs = lifecycle.Some([]string{"nonsense"})
-	rows[3].Fields.BMC.Address = lifecycle.Some("https://127.0.0.1:10001/")
+	rows[1].Fields.MACs = spec.Some([]string{"0200.0000.0000"})
+	rows[2].Fields.MACs = spec.Some([]string{"nonsense"})
+	rows[3].Fields.BMC.Address = spec.Some("https://127.0.0.1:10001/")
 	var got []string
 	for _, refusal := range b.importRows(KnownKept, false, rows...).Refusals {
 		got = append(got, fmt.Sprint(refusal.Row, " ", refusal.Field))
@@ -37,7 +37,7 @@ func TestARepeatedImportChangesNothing(t *testing.T) {
 	b.must(b.Commit(b.turn("h0", setMaintenance())))
 	version, events := b.record("h0").Version, b.count(`events`)
 	available := benchRow(0)
-	available.Fields.Maintenance = lifecycle.Some(false)
+	available.Fields.Maintenance = spec.Some(false)
 	out := b.importRows(KnownKept, false, available, benchRow(1))
 	if out.Unchanged != 2 || b.record("h0").Version != version || b.count(`events`) != events {
 		t.Errorf("the repeat gave %+v", out)
@@ -49,7 +49,7 @@ func TestAnImportUpdatesOnlyWhenAsked(t *testing.T) {
 	b.readyHosts(2)
 	first, second := benchRow(0), benchRow(1)
 	first.Fields.MACs, second.Fields.MACs = second.Fields.MACs, first.Fields.MACs
-	first.Fields.BMC = lifecycle.EndpointFields{Password: lifecycle.Some(lifecycle.Secret("new"))}
+	first.Fields.BMC = spec.EndpointFields{Password: spec.Some(spec.Secret("new"))}
 
 	if out := b.importRows(KnownKept, false, first, second); len(out.Refusals) != 2 {
 		t.Errorf("without update: %+v", out)

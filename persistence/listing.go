@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // conditions is a WHERE clause in the making. A list names only the filters that it was given, and
@@ -50,7 +51,7 @@ type Page struct {
 type Filter struct {
 	// Name and Labels are those of what is listed.
 	Name   string
-	Labels lifecycle.Labels
+	Labels spec.Labels
 
 	Host, Tenant string
 	States       []lifecycle.State
@@ -123,13 +124,13 @@ func (s *Store) readPage(rows pgx.Rows, limit int, each func(*lifecycle.Host), k
 }
 
 // NoSuchInstance is the refusal for an instance that has ended, never was, or is another tenant's.
-func NoSuchInstance() *lifecycle.RequestError {
-	return &lifecycle.RequestError{Code: lifecycle.CodeNotFound, Message: "there is no instance with this id, or it has ended"}
+func NoSuchInstance() *spec.RequestError {
+	return &spec.RequestError{Code: spec.CodeNotFound, Message: "there is no instance with this id, or it has ended"}
 }
 
 // Instance reads the host that has an instance. A tenant that is not empty must be the instance's.
 func (s *Store) Instance(ctx context.Context, id, tenant string) (lifecycle.Host, error) {
-	if lifecycle.CheckName("id", id) != nil {
+	if spec.CheckName("id", id) != nil {
 		return lifecycle.Host{}, NoSuchInstance()
 	}
 	records, err := s.queryHosts(ctx, s.pool, `WHERE i.id = $1 AND $2 IN ('', i.tenant)`, id, tenant)

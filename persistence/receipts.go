@@ -12,6 +12,7 @@ import (
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // result is the hosts that a request gave, as they were then. It is a stored format.
@@ -22,7 +23,7 @@ type result struct {
 
 type resultHost struct {
 	Name     string             `json:"name"`
-	Spec     *lifecycle.Spec    `json:"spec"`
+	Spec     *spec.Host         `json:"spec"`
 	Status   lifecycle.Status   `json:"status"`
 	Progress lifecycle.Instance `json:"progress"`
 

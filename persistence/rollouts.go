@@ -11,6 +11,7 @@ import (
 
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/rollout"
+	"example.com/reeve/actors/spec"
 )
 
 // The queries of a roll-out all take the arguments of rolloutArguments first.
@@ -21,7 +22,7 @@ const (
 )
 
 func rolloutArguments(b *rollout.Baseline, rivals []rollout.Baseline, more ...any) []any {
-	selectors := column(rivals, func(rival rollout.Baseline) lifecycle.Labels { return orEmpty(rival.Selector) })
+	selectors := column(rivals, func(rival rollout.Baseline) spec.Labels { return orEmpty(rival.Selector) })
 	return append([]any{b.Name, b.Revision, orEmpty(b.Selector), selectors}, more...)
 }
 

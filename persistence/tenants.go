@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // DefaultTenant is whose instances an operator creates unless it names another.
@@ -20,21 +20,21 @@ type Tenant struct {
 	HasToken  bool      `json:"hasToken"`
 	CreatedAt time.Time `json:"createdAt"`
 	// Token is set only when it has just been made.
-	Token lifecycle.Secret `json:"token" db:"-"`
+	Token spec.Secret `json:"token" db:"-"`
 }
 
 const tenantColumns = ` name, host_quota, (SELECT count(*) FROM instances i WHERE i.tenant = tenants.name), token_hash IS NOT NULL, created_at `
 
-func noSuchTenant() *lifecycle.RequestError {
-	return &lifecycle.RequestError{Code: lifecycle.CodeNotFound, Message: "there is no tenant of this name"}
+func noSuchTenant() *spec.RequestError {
+	return &spec.RequestError{Code: spec.CodeNotFound, Message: "there is no tenant of this name"}
 }
 
 // CreateTenant makes a tenant and its token.
 func (s *Store) CreateTenant(ctx context.Context, asker Asker, name string, quota *int) (made Tenant, err error) {
-	if refusal := lifecycle.CheckName("name", name); refusal != nil {
+	if refusal := spec.CheckName("name", name); refusal != nil {
 		return made, refusal
 	}
-	taken := &lifecycle.RequestError{Code: lifecycle.CodeTaken, Field: "name", Message: "there is already a tenant " + name + "; for a new token, rotate its token"}
+	taken := &spec.RequestError{Code: spec.CodeTaken, Field: "name", Message: "there is already a tenant " + name + "; for a new token, rotate its token"}
 	_, err = s.reserveAnswered(ctx, asker, func() any { return made }, func(r *reservation) (err error) {
 		token := newToken()
 		made, err = oneRow[Tenant](ctx, r, taken, `
@@ -83,7 +83,7 @@ func (s *Store) RevokeTenantToken(ctx context.Context, name string) (Tenant, err
 	return s.replaceTenantToken(ctx, Asker{}, name, "", nil)
 }
 
-func (s *Store) replaceTenantToken(ctx context.Context, asker Asker, name string, token lifecycle.Secret, hash []byte) (tenant Tenant, err error) {
+func (s *Store) replaceTenantToken(ctx context.Context, asker Asker, name string, token spec.Secret, hash []byte) (tenant Tenant, err error) {
 	_, err = s.reserveAnswered(ctx, asker, func() any { return tenant }, func(r *reservation) (err error) {
 		if tenant, err = oneRow[Tenant](ctx, r, noSuchTenant(), `UPDATE tenants SET token_hash = $2 WHERE name = $1 RETURNING`+tenantColumns, name, hash); err != nil {
 			return err
@@ -98,7 +98,7 @@ func (s *Store) replaceTenantToken(ctx context.Context, asker Asker, name string
 // tenant of that name would be given any that still held its data.
 func (s *Store) DeleteTenant(ctx context.Context, name string) error {
 	refuse := func(format string, args ...any) error {
-		return &lifecycle.RequestError{Code: lifecycle.CodeWrongState, Message: fmt.Sprintf(format, args...)}
+		return &spec.RequestError{Code: spec.CodeWrongState, Message: fmt.Sprintf(format, args...)}
 	}
 	if name == DefaultTenant {
 		return refuse("operators create instances as tenant %s, so it cannot be deleted", name)

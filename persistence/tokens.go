@@ -11,16 +11,16 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // tokenPrefix lets people and secret scanners tell what a token is.
 const tokenPrefix = "reeve_"
 
 // A token is random, so a fast hash is as good as a slow one.
-func newToken() lifecycle.Secret { return lifecycle.Secret(tokenPrefix + rand.Text()) }
+func newToken() spec.Secret { return spec.Secret(tokenPrefix + rand.Text()) }
 
-func hashOf(token lifecycle.Secret) []byte {
+func hashOf(token spec.Secret) []byte {
 	sum := sha256.Sum256([]byte(token))
 	return sum[:]
 }
@@ -42,7 +42,7 @@ func (b Bearer) Label() string {
 }
 
 // Bearer looks a token up. Nothing remembers the answer, so a revocation holds on every node at once.
-func (s *Store) Bearer(ctx context.Context, token lifecycle.Secret) (bearer Bearer, known bool, err error) {
+func (s *Store) Bearer(ctx context.Context, token spec.Secret) (bearer Bearer, known bool, err error) {
 	if !strings.HasPrefix(string(token), tokenPrefix) {
 		return Bearer{}, false, nil
 	}
@@ -71,8 +71,8 @@ func (r *reservation) forget(ctx context.Context, bearer Bearer) error {
 }
 
 // oneRow runs a statement about one named row, and gives the refusal when there is none.
-func oneRow[T any](ctx context.Context, db querier, none *lifecycle.RequestError, sql, name string, args ...any) (T, error) {
-	if lifecycle.CheckName("name", name) != nil {
+func oneRow[T any](ctx context.Context, db querier, none *spec.RequestError, sql, name string, args ...any) (T, error) {
+	if spec.CheckName("name", name) != nil {
 		return *new(T), none
 	}
 	rows, _ := db.Query(ctx, sql, append([]any{name}, args...)...)
@@ -89,21 +89,21 @@ type OperatorToken struct {
 	ReadOnly  bool      `json:"readOnly"`
 	CreatedAt time.Time `json:"createdAt"`
 	// Token is set only when it has just been made.
-	Token lifecycle.Secret `json:"token" db:"-"`
+	Token spec.Secret `json:"token" db:"-"`
 }
 
 const operatorTokenColumns = ` name, read_only, created_at `
 
-func noSuchOperatorToken() *lifecycle.RequestError {
-	return &lifecycle.RequestError{Code: lifecycle.CodeNotFound, Message: "there is no operator token of this name"}
+func noSuchOperatorToken() *spec.RequestError {
+	return &spec.RequestError{Code: spec.CodeNotFound, Message: "there is no operator token of this name"}
 }
 
 // CreateOperatorToken makes a named token.
 func (s *Store) CreateOperatorToken(ctx context.Context, asker Asker, name string, readOnly bool) (made OperatorToken, err error) {
-	if refusal := lifecycle.CheckName("name", name); refusal != nil {
+	if refusal := spec.CheckName("name", name); refusal != nil {
 		return made, refusal
 	}
-	taken := &lifecycle.RequestError{Code: lifecycle.CodeTaken, Field: "name", Message: "there is already an operator token " + name + "; rotate or revoke it"}
+	taken := &spec.RequestError{Code: spec.CodeTaken, Field: "name", Message: "there is already an operator token " + name + "; rotate or revoke it"}
 	_, err = s.reserveAnswered(ctx, asker, func() any { return made }, func(r *reservation) (err error) {
 		token := newToken()
 		made, err = oneRow[OperatorToken](ctx, r, taken, `

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
 // confirmNothingIsWritten is asked before anything that would cut a flash short. It needs a look at each
@@ -25,8 +28,8 @@ func (t *turn) confirmNothingIsWritten() bool {
 		if bmcErr == nil {
 			continue
 		}
-		if until := t.activityUnreadUntil(Target(i)); t.now.Before(until) {
-			t.Live.HeldUpBy = t.Spec.bmcName(Target(i)) + " does not say whether it is writing firmware: " + bmcErr.text()
+		if until := t.activityUnreadUntil(spec.Target(i)); t.now.Before(until) {
+			t.Live.HeldUpBy = t.Spec.BMCName(spec.Target(i)) + " does not say whether it is writing firmware: " + bmcErr.Text()
 			t.wait(until, "the BMCs to show that no firmware is being written", "go on")
 			return false
 		}
@@ -37,7 +40,7 @@ func (t *turn) confirmNothingIsWritten() bool {
 
 // activityUnreadUntil is when a BMC that cannot be asked stops holding the power back. Without an image of
 // Reeve's own on it, a broken task service must not take power control away.
-func (t *turn) activityUnreadUntil(target Target) time.Time {
+func (t *turn) activityUnreadUntil(target spec.Target) time.Time {
 	switch {
 	case t.hasSentImageTo(target):
 		return t.updateUnreadUntil()
@@ -56,7 +59,7 @@ func (t *turn) updateUnreadUntil() time.Time {
 func (t *turn) noteActivity(readings []BMCReading) {
 	var updateUnread, otherUnread bool
 	for i, bmc := range readings {
-		target := Target(i)
+		target := spec.Target(i)
 		switch {
 		case bmc.Err == nil && bmc.ActivityErr == nil:
 			t.keepForgotten(target, bmc.Activity)
@@ -78,24 +81,24 @@ func (t *turn) noteActivity(readings []BMCReading) {
 	t.Live.ActivityUnreadSince = t.sinceWhile(otherUnread, cmp.Or(t.Live.ActivityUnreadSince, t.Live.ReadStartedAt))
 }
 
-func (t *turn) noteFound(target Target, report TaskReport) {
+func (t *turn) noteFound(target spec.Target, report driver.TaskReport) {
 	same := func(task BMCTask) bool { return task.Target == target && task.URI == report.URI }
 	tasks := slices.Clone(t.Tasks.List())
 	if i := slices.IndexFunc(tasks, same); i >= 0 {
 		// The look is later than the task's own report, and a scheduled task may have begun in between.
-		if report.State == TaskRunning {
+		if report.State == driver.TaskRunning {
 			tasks[i] = t.taskAfter(tasks[i], report)
 			t.Tasks = replaced(t.Tasks, tasks)
 		}
 		return
 	}
-	writes := report.State == TaskRunning && !report.Unexplained && !report.Idle
+	writes := report.State == driver.TaskRunning && !report.Unexplained && !report.Idle
 	// Whatever has turned up since the image was sent may be part of the update.
 	mayBeOurs := t.hasSentImageTo(target) && !t.FirmwareJob.Earlier.has(same)
 	if !writes && !mayBeOurs || t.isForgotten(target, report.URI) {
 		return
 	}
-	task := t.taskAfter(BMCTask{Target: target, Found: true, Name: Printable(report.Message, MaxLabelValueLength)}, report)
+	task := t.taskAfter(BMCTask{Target: target, Found: true, Name: spec.Printable(report.Message, spec.MaxLabelValueLength)}, report)
 	t.addTask(task)
 	t.emitForOperator(Event{Kind: EventTaskFound, Message: t.describeTask(task)})
 }

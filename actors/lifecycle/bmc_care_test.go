@@ -4,7 +4,9 @@ import (
 	"testing"
 	"time"
 
+	"example.com/reeve/actors/driver"
 	. "example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 func (s *scene) restarted() time.Duration {
@@ -22,7 +24,7 @@ func TestResetBMC(t *testing.T) {
 			s.stays(AssignedReady, bmcRestartTime)
 			equal(s, s.stored.Holder(), HolderOperator)
 			s.restarted()
-			s.wrote(RestartBMC)
+			s.wrote(driver.RestartBMC)
 			s.readyOn(EvidencePhoneHome)
 			equal(s, s.count(EventBMCRestarted), 1)
 			equal(s, s.stored.Problem(), "")
@@ -30,26 +32,26 @@ func TestResetBMC(t *testing.T) {
 		{"keeps a free host from tenants meanwhile", func(s *scene) {
 			s.free()
 			s.do(ResetBMC{})
-			s.refuses(allocate("a", InstanceSpec{Script: tenantScript}), CodeNoFreeHost)
+			s.refuses(allocate("a", InstanceSpec{Script: tenantScript}), spec.CodeNoFreeHost)
 			s.restarted()
 			equal(s, s.stored.Availability(), Free)
 		}},
 		{"reaches a BMC that cannot show its host, also before it is registered", func(s *scene) {
 			s.readFault = busy
-			s.enrol(HostFields{})
+			s.enrol(spec.HostFields{})
 			s.pass(time.Hour)
 			s.do(ResetBMC{})
-			s.about(s.awaitWrite(RestartBMC), 0)
+			s.about(s.awaitWrite(driver.RestartBMC), 0)
 			s.readFault = nil
 			s.reach(Ready)
 		}},
 		{"names a DPU", func(s *scene) {
 			s.dpus = 2
 			s.running()
-			s.refuses(ResetBMC{DPU: "dpu7"}, CodeInvalid)
+			s.refuses(ResetBMC{DPU: "dpu7"}, spec.CodeInvalid)
 			s.do(ResetBMC{DPU: "dpu1"})
-			s.refuses(ResetBMC{}, CodeWrongState)
-			s.refuses(Configure{HostFields{RemoveDPUs: []string{"dpu0"}}}, CodeWrongState)
+			s.refuses(ResetBMC{}, spec.CodeWrongState)
+			s.refuses(Configure{spec.HostFields{RemoveDPUs: []string{"dpu0"}}}, spec.CodeWrongState)
 			s.restarted()
 			equal(s, s.log[0].target, 2)
 		}},
@@ -61,15 +63,15 @@ func TestResetBMC(t *testing.T) {
 			took := s.restarted()
 			equal(s, s.stored.StateProgress.Deadline.Sub(deadline), took)
 			s.reach(Ready)
-			s.wrote(RestartBMC, GracefulOff)
+			s.wrote(driver.RestartBMC, driver.GracefulOff)
 		}},
 		{"has an install set its override again", func(s *scene) {
 			s.free()
 			s.do(allocate("a", InstanceSpec{Script: tenantScript}))
-			s.awaitWrite(BootNetwork)
+			s.awaitWrite(driver.BootNetwork)
 			s.do(ResetBMC{})
 			s.reach(AssignedWaitingForProvisioningComplete)
-			s.wrote(BootNetwork, RestartBMC, BootNetwork, PowerOn)
+			s.wrote(driver.BootNetwork, driver.RestartBMC, driver.BootNetwork, driver.PowerOn)
 		}},
 		{"waits out a pause", func(s *scene) {
 			s.free()
@@ -79,7 +81,7 @@ func TestResetBMC(t *testing.T) {
 			s.wrote()
 			s.setPaused(false)
 			s.restarted()
-			s.wrote(RestartBMC)
+			s.wrote(driver.RestartBMC)
 			equal(s, s.stored.Problem(), "")
 		}},
 		{"is sent once across a crash", func(s *scene) {
@@ -88,19 +90,19 @@ func TestResetBMC(t *testing.T) {
 			s.await("the answer", func() bool { return s.stored.BMCRestart.Accepted })
 			s.restart(time.Hour)
 			s.restarted()
-			s.wrote(RestartBMC)
+			s.wrote(driver.RestartBMC)
 			equal(s, s.stored.Problem(), "")
 		}},
 		{"is refused under a flash, until an operator has given that up", func(s *scene) {
 			s.taskTime = 1000 * time.Hour
 			s.updating(UpdateHost, false)
-			s.refuses(ResetBMC{}, CodeWrongState)
+			s.refuses(ResetBMC{}, spec.CodeWrongState)
 			s.fails(ReprovisioningFailed, ReasonDeadline)
-			s.says(s.refuses(ResetBMC{}, CodeWrongState), "forget-tasks")
+			s.says(s.refuses(ResetBMC{}, spec.CodeWrongState), "forget-tasks")
 			s.do(ForgetTasks{})
 			s.referee.tasksForgotten = true
 			s.do(ResetBMC{})
-			s.about(s.awaitWrite(RestartBMC), 0)
+			s.about(s.awaitWrite(driver.RestartBMC), 0)
 		}},
 		{"is not sent under somebody else's flash", func(s *scene) {
 			s.free()
@@ -117,11 +119,11 @@ func TestResetBMC(t *testing.T) {
 			s.do(ResetBMC{})
 			s.restarted()
 			s.wrote()
-			s.refuses(ResetBMC{}, CodeWrongState)
+			s.refuses(ResetBMC{}, spec.CodeWrongState)
 		}},
 		{"says when the BMC refuses, until the next refresh", func(s *scene) {
 			s.free()
-			s.spoil(RestartBMC, 1, writeFate{fault: refusal})
+			s.spoil(driver.RestartBMC, 1, writeFate{fault: refusal})
 			s.do(ResetBMC{})
 			s.restarted()
 			equal(s, s.stored.Conditions()[0].Code, BMCResetFailed)
@@ -132,7 +134,7 @@ func TestResetBMC(t *testing.T) {
 		{"gives up on a BMC that stays away", func(s *scene) {
 			s.free()
 			s.do(ResetBMC{})
-			s.awaitWrite(RestartBMC)
+			s.awaitWrite(driver.RestartBMC)
 			s.readFault = busy
 			s.restarted()
 			s.says(s.stored.Problem(), "did not finish")
@@ -142,12 +144,14 @@ func TestResetBMC(t *testing.T) {
 
 func TestCapabilitiesAreReadAgain(t *testing.T) {
 	for name, cause := range map[string]func(*scene){
-		"on refresh":           func(s *scene) { s.do(Refresh{}) },
-		"with new credentials": func(s *scene) { s.do(Configure{HostFields{BMC: EndpointFields{Password: Some[Secret]("new")}}}) },
-		"after an update":      func(s *scene) { s.do(Reprovision{Update: update(UpdateHost, "2")}); s.updated(UpdateHost) },
-		"after a reset":        func(s *scene) { s.do(ResetBMC{}); s.restarted() },
-		"across a crash":       func(s *scene) { s.do(Refresh{}); s.restart(time.Second) },
-		"in a pause":           func(s *scene) { s.setPaused(true); s.do(Refresh{}) },
+		"on refresh": func(s *scene) { s.do(Refresh{}) },
+		"with new credentials": func(s *scene) {
+			s.do(Configure{spec.HostFields{BMC: spec.EndpointFields{Password: spec.Some[spec.Secret]("new")}}})
+		},
+		"after an update": func(s *scene) { s.do(Reprovision{Update: update(UpdateHost, "2")}); s.updated(UpdateHost) },
+		"after a reset":   func(s *scene) { s.do(ResetBMC{}); s.restarted() },
+		"across a crash":  func(s *scene) { s.do(Refresh{}); s.restart(time.Second) },
+		"in a pause":      func(s *scene) { s.setPaused(true); s.do(Refresh{}) },
 	} {
 		play(t, []scenario{{name, func(s *scene) {
 			s.noBootOverride, s.noPowerControl = true, true
@@ -194,7 +198,7 @@ func TestTroubleOfADPU(t *testing.T) {
 			blocked(s, BMCCredentials)
 			s.pass(5 * s.PowerPollInterval)
 			commits := s.commits
-			s.dpuFaults[2] = &BMCError{Kind: Credentials, Message: "the same in other words"}
+			s.dpuFaults[2] = &driver.BMCError{Kind: driver.Credentials, Message: "the same in other words"}
 			s.pass(time.Hour)
 			equal(s, s.commits, commits)
 			s.dpuFaults[2] = nil
@@ -205,7 +209,7 @@ func TestTroubleOfADPU(t *testing.T) {
 			s.dpus = 2
 			s.free()
 			s.dpuFaults[2] = badPassword
-			s.do(Configure{HostFields{KeepOtherDPUs: true, DPUs: Some([]DPUFields{{Name: "dpu1", BMC: EndpointFields{Password: Some[Secret]("new")}}})}})
+			s.do(Configure{spec.HostFields{KeepOtherDPUs: true, DPUs: spec.Some([]spec.DPUFields{{Name: "dpu1", BMC: spec.EndpointFields{Password: spec.Some[spec.Secret]("new")}}})}})
 			s.pass(time.Second)
 			blocked(s, BMCCredentials)
 		}},
@@ -229,7 +233,7 @@ func TestTroubleOfADPU(t *testing.T) {
 			s.dpus, s.dpuFaults[2] = 2, busy
 			s.free()
 			s.do(allocate("a", InstanceSpec{Script: tenantScript}))
-			s.awaitWrite(PowerOn)
+			s.awaitWrite(driver.PowerOn)
 			s.dpuFaults[2] = badPassword
 			s.about(s.fails(ProvisioningFailed, ReasonDPU), 0)
 			s.says(s.stored.Failure.Detail, "dpu1: "+badPassword.Message)
@@ -239,7 +243,7 @@ func TestTroubleOfADPU(t *testing.T) {
 			s.pass(time.Hour)
 			blocked(s, BMCCredentials)
 			equal(s, s.stored.NoBootFailures, 0)
-			s.do(Configure{HostFields{KeepOtherDPUs: true, DPUs: Some([]DPUFields{{Name: "dpu1", BMC: EndpointFields{Password: Some[Secret]("new")}}})}})
+			s.do(Configure{spec.HostFields{KeepOtherDPUs: true, DPUs: spec.Some([]spec.DPUFields{{Name: "dpu1", BMC: spec.EndpointFields{Password: spec.Some[spec.Secret]("new")}}})}})
 			s.pass(soon)
 			equal(s, s.stored.Availability(), Free)
 		}},
@@ -251,7 +255,7 @@ func TestTroubleOfADPU(t *testing.T) {
 			s.do(s.delete())
 			s.pass(time.Hour)
 			blocked(s, BMCUnreachable)
-			s.do(Configure{HostFields{RemoveDPUs: []string{"dpu1"}}})
+			s.do(Configure{spec.HostFields{RemoveDPUs: []string{"dpu1"}}})
 			equal(s, s.stored.Availability(), Free)
 		}},
 	})

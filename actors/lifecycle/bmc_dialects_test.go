@@ -5,7 +5,9 @@ import (
 	"testing"
 	"time"
 
+	"example.com/reeve/actors/driver"
 	. "example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 const callingScript Script = "#!ipxe\nkernel linux done=${installed-url}\nboot\n"
@@ -25,26 +27,26 @@ func TestNextBootOfAnInstaller(t *testing.T) {
 		play(t, []scenario{
 			{"goes to the network until the call, under " + string(completion), func(s *scene) {
 				s.servedScript(callingScript, completion)
-				equal(s, s.nextBoot, BootNetwork)
+				equal(s, s.nextBoot, driver.BootNetwork)
 				s.rebootItself()
 				s.boots(RunScript)
 				s.pass(soon)
-				equal(s, s.nextBoot, BootNetwork)
+				equal(s, s.nextBoot, driver.BootNetwork)
 				s.signal(SignalInstalled)
 				s.pass(soon)
-				equal(s, s.nextBoot, BootDisk)
+				equal(s, s.nextBoot, driver.BootDisk)
 			}},
 			{"goes to the disk after a continuous override, under " + string(completion), func(s *scene) {
 				s.continuous = true
 				s.servedScript(tenantScript, completion)
-				s.wrote(BootDisk)
+				s.wrote(driver.BootDisk)
 			}},
 		})
 	}
 	play(t, []scenario{
 		{"is not steered by a comment", func(s *scene) {
 			s.servedScript("#!ipxe\n # ${installed-url}\n", CompletionPhoneHome)
-			s.wrote(BootDisk)
+			s.wrote(driver.BootDisk)
 		}},
 		{"needs no second continuous override", func(s *scene) {
 			s.continuous = true
@@ -52,26 +54,26 @@ func TestNextBootOfAnInstaller(t *testing.T) {
 			s.wrote()
 			s.signal(SignalInstalled)
 			s.pass(soon)
-			s.wrote(BootDisk)
+			s.wrote(driver.BootDisk)
 		}},
 		{"is asked for again from a BMC that was in POST", func(s *scene) {
 			s.waiting(CompletionPhoneHome)
-			s.spoil(BootDisk, 2, writeFate{fault: busy})
+			s.spoil(driver.BootDisk, 2, writeFate{fault: busy})
 			s.boots(RunScript)
 			s.pass(time.Minute)
-			s.wrote(BootDisk)
+			s.wrote(driver.BootDisk)
 		}},
 		{"goes back to the network when the installer reports a failure", func(s *scene) {
 			s.servedScript(tenantScript, CompletionPhoneHome)
 			s.do(Signal{What: SignalFailed, Token: s.token, Log: "no disk"})
 			s.pass(soon)
-			s.wrote(BootDisk, BootNetwork)
+			s.wrote(driver.BootDisk, driver.BootNetwork)
 		}},
 		{"is taken back when the OS phones home without the call", func(s *scene) {
 			s.servedScript(callingScript, CompletionPhoneHome)
 			s.signal(SignalPhoneHome)
 			s.pass(time.Hour)
-			s.wrote(BootNetwork, BootDisk)
+			s.wrote(driver.BootNetwork, driver.BootDisk)
 		}},
 	})
 }
@@ -83,16 +85,16 @@ func TestContinuousOverride(t *testing.T) {
 			s.free()
 			s.readyOnNone(InstanceSpec{Script: tenantScript, Completion: CompletionNone})
 			s.pass(time.Minute)
-			equal(s, s.nextBoot, BootNetwork)
+			equal(s, s.nextBoot, driver.BootNetwork)
 			s.boots(RunScript)
 			s.pass(soon)
-			equal(s, s.nextBoot, BootDisk)
+			equal(s, s.nextBoot, driver.BootDisk)
 		}},
 		{"stays for the boot timeout where another network answers", func(s *scene) {
 			s.continuous = true
 			s.free()
 			s.readyOnNone(InstanceSpec{Completion: CompletionNone})
-			s.about(s.awaitWrite(BootDisk), s.BootTimeout)
+			s.about(s.awaitWrite(driver.BootDisk), s.BootTimeout)
 		}},
 		{"stays under always-PXE, and not after the release", func(s *scene) {
 			s.continuous = true
@@ -100,14 +102,14 @@ func TestContinuousOverride(t *testing.T) {
 			s.readyOnNone(InstanceSpec{Script: tenantScript, Completion: CompletionNone, AlwaysPXE: true})
 			s.boots(RunScript)
 			s.pass(time.Hour)
-			equal(s, s.nextBoot, BootNetwork)
+			equal(s, s.nextBoot, driver.BootNetwork)
 			s.do(s.delete())
 			s.pass(time.Minute)
-			equal(s, s.nextBoot, BootDisk)
+			equal(s, s.nextBoot, driver.BootDisk)
 		}},
 		{"that cannot be taken back is a problem, until a refresh finds that it can", func(s *scene) {
 			s.continuous = true
-			s.spoil(BootDisk, -1, writeFate{fault: refusal})
+			s.spoil(driver.BootDisk, -1, writeFate{fault: refusal})
 			s.running()
 			s.pass(time.Hour)
 			equal(s, s.stored.Conditions()[0].Code, NetworkBootLeft)
@@ -117,7 +119,7 @@ func TestContinuousOverride(t *testing.T) {
 			s.nextWrite = nil
 			s.do(Refresh{})
 			s.pass(soon)
-			equal(s, s.nextBoot, BootDisk)
+			equal(s, s.nextBoot, driver.BootDisk)
 			equal(s, s.stored.Problem(), "")
 		}},
 	})
@@ -133,22 +135,22 @@ func TestBootModeOutlivesALostOverride(t *testing.T) {
 			return writeFate{}
 		}
 		s.do(allocate("a", InstanceSpec{Script: tenantScript}))
-		s.awaitWrite(BootNetwork)
+		s.awaitWrite(driver.BootNetwork)
 		s.restart(time.Second)
-		s.awaitWrite(PowerOn)
+		s.awaitWrite(driver.PowerOn)
 		equal(s, strings.Join(modes[:2], " "), "UEFI UEFI")
 	}}})
 }
 
 func TestOneTimeScriptsSurviveReevesOwnRestart(t *testing.T) {
 	asksUntil := func(s *scene, want BootKind) {
-		s.awaitWrite(PowerOn)
+		s.awaitWrite(driver.PowerOn)
 		s.await("the script", func() bool {
 			answer, _ := s.deliver(BootRequest{Source: machineAddress, Peek: true})
 			return answer.Kind == want
 		})
 		s.boots(want)
-		equal(s, s.sent(WarmRestart), 1)
+		equal(s, s.sent(driver.WarmRestart), 1)
 		s.log = nil
 		s.pass(time.Minute)
 		s.wrote()
@@ -187,55 +189,55 @@ func TestPowerCommandsWithTasks(t *testing.T) {
 	play(t, []scenario{
 		{"a restart whose task fails is tried again", func(s *scene) {
 			withDPU(s)
-			s.spoil(WarmRestart, 1, writeFate{ignored: true, task: TaskFailed})
+			s.spoil(driver.WarmRestart, 1, writeFate{ignored: true, task: driver.TaskFailed})
 			s.reach(AssignedReady)
-			equal(s, s.sent(WarmRestart), 1)
+			equal(s, s.sent(driver.WarmRestart), 1)
 			equal(s, s.stored.Problem(), "")
 		}},
 		{"a restart whose task ends well is not", func(s *scene) {
 			withDPU(s)
-			s.spoil(WarmRestart, -1, writeFate{task: TaskDone})
+			s.spoil(driver.WarmRestart, -1, writeFate{task: driver.TaskDone})
 			s.reach(AssignedReady)
-			equal(s, s.sent(WarmRestart), 1)
+			equal(s, s.sent(driver.WarmRestart), 1)
 		}},
 		{"a restart whose task always fails is given up in its words", func(s *scene) {
 			withDPU(s)
-			s.spoil(WarmRestart, -1, writeFate{ignored: true, task: TaskFailed})
+			s.spoil(driver.WarmRestart, -1, writeFate{ignored: true, task: driver.TaskFailed})
 			s.reach(AssignedReady)
 			s.says(s.stored.Problem(), `"restart": its task failed: the command's task says so`)
 			equal(s, s.count(EventCommandFailed), s.PowerMaxAttempts)
 		}},
 		{"a restart whose task never ends is no restart", func(s *scene) {
 			withDPU(s)
-			s.spoil(WarmRestart, -1, writeFate{ignored: true, task: TaskRunning})
+			s.spoil(driver.WarmRestart, -1, writeFate{ignored: true, task: driver.TaskRunning})
 			s.reach(AssignedReady)
 			s.says(s.stored.Problem(), "did not end")
 		}},
 		{"a restart whose task ended while Reeve was away is not sent again", func(s *scene) {
 			withDPU(s)
-			s.spoil(WarmRestart, -1, writeFate{task: TaskDone})
+			s.spoil(driver.WarmRestart, -1, writeFate{task: driver.TaskDone})
 			s.await("the answer", func() bool { return s.stored.PendingWrite.Task != "" })
 			s.restart(10 * time.Minute)
 			s.reach(AssignedReady)
-			equal(s, s.sent(WarmRestart), 1)
+			equal(s, s.sent(driver.WarmRestart), 1)
 			equal(s, s.stored.Problem(), "")
 		}},
 		{"a power-on whose task fails does not wait to be seen", func(s *scene) {
 			s.free()
-			s.spoil(PowerOn, 1, writeFate{ignored: true, task: TaskFailed})
+			s.spoil(driver.PowerOn, 1, writeFate{ignored: true, task: driver.TaskFailed})
 			s.do(PowerCycle{})
 			s.about(s.reach(Ready), 0)
 		}},
 		{"a shutdown whose task fails is asked for once more, and keeps its time", func(s *scene) {
 			s.running()
-			s.spoil(GracefulOff, -1, writeFate{ignored: true, task: TaskFailed})
+			s.spoil(driver.GracefulOff, -1, writeFate{ignored: true, task: driver.TaskFailed})
 			s.do(s.reboot())
-			s.about(s.awaitWrite(ForceOff), s.GracefulShutdownTimeout)
+			s.about(s.awaitWrite(driver.ForceOff), s.GracefulShutdownTimeout)
 			equal(s, s.count(EventCommandFailed), 2)
 		}},
 		{"a refusal that no retry mends is not tried again", func(s *scene) {
 			s.free()
-			s.spoil(PowerOn, -1, writeFate{fault: unlicensed})
+			s.spoil(driver.PowerOn, -1, writeFate{fault: unlicensed})
 			s.do(allocate("a", InstanceSpec{Script: tenantScript}))
 			s.fails(ProvisioningFailed, ReasonBMC)
 			equal(s, s.count(EventCommandFailed), 1)
@@ -253,7 +255,7 @@ func TestSomebodyElsesShutdownHangs(t *testing.T) {
 			s.running()
 			s.hangsInShutdown = true
 			s.do(ask(s))
-			s.about(s.awaitWrite(ForceOff), s.GracefulShutdownTimeout)
+			s.about(s.awaitWrite(driver.ForceOff), s.GracefulShutdownTimeout)
 			s.wrote()
 		}}})
 	}
@@ -264,7 +266,7 @@ func TestSomebodyElsesShutdownHangs(t *testing.T) {
 			s.pass(s.GracefulShutdownTimeout)
 			s.wrote()
 			s.pass(3 * s.PowerPollInterval)
-			s.wrote(ForceOff, PowerOn)
+			s.wrote(driver.ForceOff, driver.PowerOn)
 		}},
 		{"the power manager leaves any other unknown state alone", func(s *scene) {
 			s.running()
@@ -273,8 +275,8 @@ func TestSomebodyElsesShutdownHangs(t *testing.T) {
 			s.wrote()
 		}},
 		{"a new host is taken in as one that runs", func(s *scene) {
-			s.power, s.hangsInShutdown = On, true
-			s.enrol(HostFields{})
+			s.power, s.hangsInShutdown = driver.On, true
+			s.enrol(spec.HostFields{})
 			s.about(s.reach(Ready), s.GracefulShutdownTimeout)
 			equal(s, s.stored.Maintenance, true)
 		}},
@@ -309,8 +311,8 @@ func TestPace(t *testing.T) {
 			}
 		}},
 		{"a reading of many slow requests counts, however late", func(s *scene) {
-			s.nextRead = func() (*BMCError, time.Duration) { return nil, 25 * s.BMCTimeout }
-			s.enrol(HostFields{})
+			s.nextRead = func() (*driver.BMCError, time.Duration) { return nil, 25 * s.BMCTimeout }
+			s.enrol(spec.HostFields{})
 			s.about(s.reach(Ready), 25*s.BMCTimeout)
 		}},
 		{"a write of many slow requests is sent once", func(s *scene) {
@@ -321,7 +323,7 @@ func TestPace(t *testing.T) {
 			}
 			s.do(allocate("a", InstanceSpec{Script: tenantScript}))
 			s.reach(AssignedWaitingForProvisioningComplete)
-			s.wrote(BootNetwork, PowerOn)
+			s.wrote(driver.BootNetwork, driver.PowerOn)
 		}},
 	})
 }

@@ -5,13 +5,16 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
 // BMCRestart is the progress of restarting BMCs, one after another, for an operator or to activate
 // their new firmware. It changes no host's power.
 type BMCRestart struct {
 	// Targets is the BMCs that are not back yet. The rest is about the first of them.
-	Targets TargetSet `json:"targets,omitzero"`
+	Targets spec.TargetSet `json:"targets,omitzero"`
 	// ByOperator takes the power token from whoever has it, until the BMC is back.
 	ByOperator bool      `json:"byOperator,omitzero"`
 	Since      time.Time `json:"since,omitzero"`
@@ -36,9 +39,9 @@ func (r *BMCRestart) activatingFirmware() bool { return r.sent() && !r.ByOperato
 // restartBMCs takes the restart as far as this turn's reading allows.
 func (t *turn) restartBMCs() (done bool, stuck *stepError) {
 	restart := &t.BMCRestart
-	target := restart.Targets.first()
-	name := t.Spec.bmcName(target)
-	t.requestReading(Query{DPUs: target != HostTarget})
+	target := restart.Targets.First()
+	name := t.Spec.BMCName(target)
+	t.requestReading(Query{DPUs: target != spec.HostTarget})
 	// A BMC goes on answering for a while after the command, and a quick one may be back between two readings.
 	unnoticedAt := restart.SentAt.Add(t.env.PowerSettleTimeout)
 	switch {
@@ -49,7 +52,7 @@ func (t *turn) restartBMCs() (done bool, stuck *stepError) {
 		if t.Hardware.Of(target).NewSerial != "" {
 			restart.Error = "it reports another serial, so it may be another machine's"
 			t.moves++
-		} else if t.send(target, RestartBMC) {
+		} else if t.send(target, driver.RestartBMC) {
 			restart.Tries, restart.SentAt = restart.Tries+1, t.now
 			// The pauses between readings begin afresh, so that its return is seen soon.
 			t.Live.ReadErrors = 0
@@ -68,32 +71,32 @@ func (t *turn) restartBMCs() (done bool, stuck *stepError) {
 			message = name + " took the command to restart, and was not seen to go away"
 		}
 		t.emitForOperator(Event{Kind: EventBMCRestarted, Message: message})
-		t.refresh(TargetSet(0).with(target))
-		*restart = BMCRestart{Targets: restart.Targets.without(target), ByOperator: restart.ByOperator, Since: restart.Since}
+		t.refresh(spec.TargetSet(0).With(target))
+		*restart = BMCRestart{Targets: restart.Targets.Without(target), ByOperator: restart.ByOperator, Since: restart.Since}
 		t.moves++
 	}
 	return !restart.running(), nil
 }
 
-func (t *turn) bmcRestartAnswered(bmcErr *BMCError) {
+func (t *turn) bmcRestartAnswered(bmcErr *driver.BMCError) {
 	restart := &t.BMCRestart
 	switch {
 	case !restart.sent():
 	case bmcErr == nil || bmcErr.Unanswered:
 		restart.SentAt, restart.Accepted = t.now, bmcErr == nil
 		restart.Delay = ""
-	case bmcErr.harmless():
+	case bmcErr.Harmless():
 		restart.SentAt, restart.Tries = time.Time{}, restart.Tries-1
-		restart.Delay = bmcErr.text()
+		restart.Delay = bmcErr.Text()
 	default:
-		restart.SentAt, restart.Error = time.Time{}, bmcErr.text()
+		restart.SentAt, restart.Error = time.Time{}, bmcErr.Text()
 	}
 }
 
 // watchBMCRestart sees the BMC go away and come back.
 func (t *turn) watchBMCRestart(readings []BMCReading) {
 	restart := &t.BMCRestart
-	switch target := restart.Targets.first(); {
+	switch target := restart.Targets.First(); {
 	case !restart.sent() || int(target) >= len(readings):
 	case readings[target].Err != nil:
 		restart.WentAway, restart.Answers = true, 0
@@ -108,12 +111,12 @@ type ResetBMC struct{ DPU string }
 // Kind names the message.
 func (ResetBMC) Kind() string { return "reset-bmc" }
 
-func (m ResetBMC) apply(t *turn) *RequestError {
-	target := Target(1 + slices.IndexFunc(t.Spec.DPUs, func(dpu DPU) bool { return dpu.Name == m.DPU }))
-	targets := TargetSet(0).with(target)
+func (m ResetBMC) apply(t *turn) *spec.RequestError {
+	target := spec.Target(1 + slices.IndexFunc(t.Spec.DPUs, func(dpu spec.DPU) bool { return dpu.Name == m.DPU }))
+	targets := spec.TargetSet(0).With(target)
 	switch {
-	case m.DPU != "" && target == HostTarget:
-		return invalid("dpu", "the host has no DPU "+quoted(m.DPU))
+	case m.DPU != "" && target == spec.HostTarget:
+		return spec.Invalid("dpu", "the host has no DPU "+spec.Quoted(m.DPU))
 	case t.State.updating() || t.State == ReleasingErasingDrives:
 		return wrongState("the host is " + string(t.State) + ", which a restart of a BMC could ruin; ask again once that has ended")
 	case t.writingFirmware():
@@ -128,7 +131,7 @@ func (m ResetBMC) apply(t *turn) *RequestError {
 	t.BMCRestart, t.Trouble.Reset = BMCRestart{Targets: targets, ByOperator: true}, BMCTrouble{}
 	t.Live.NotBefore, t.Live.NeedsActivity = time.Time{}, true
 	t.forgetReadings()
-	t.emitForOperator(Event{Kind: EventConfigured, Message: "asked for a restart of " + t.Spec.bmcName(target)})
+	t.emitForOperator(Event{Kind: EventConfigured, Message: "asked for a restart of " + t.Spec.BMCName(target)})
 	return nil
 }
 
@@ -136,18 +139,18 @@ func (m ResetBMC) apply(t *turn) *RequestError {
 func (t *turn) resetBMC() {
 	restart := &t.BMCRestart
 	restart.Since = cmp.Or(restart.Since, t.now)
-	target, limit := restart.Targets.first(), t.env.commandBudget()
+	target, limit := restart.Targets.First(), t.env.commandBudget()
 	done, stuck := t.restartBMCs()
 	deadline := latest(restart.Since, t.Live.ListeningSince).Add(limit)
 	switch {
 	case done || stuck != nil:
 	case !restart.sent() && t.writingFirmware():
-		stuck = &stepError{ReasonBMC, t.Spec.bmcName(target) + " was not restarted", t.taskTrouble()}
+		stuck = &stepError{ReasonBMC, t.Spec.BMCName(target) + " was not restarted", t.taskTrouble()}
 	case t.now.Before(deadline):
 		t.wait(deadline, "the restart of the BMC to finish before its deadline", "give up and say why")
 		return
 	default:
-		stuck = &stepError{ReasonDeadline, fmt.Sprintf("the restart of %s did not finish within %s", t.Spec.bmcName(target), limit),
+		stuck = &stepError{ReasonDeadline, fmt.Sprintf("the restart of %s did not finish within %s", t.Spec.BMCName(target), limit),
 			cmp.Or(t.bmcTroubleOf(target).Message, restart.Delay)}
 	}
 	// The workflow that had to wait gets its time back, and its boot override, which the BMC may have lost.
@@ -159,7 +162,7 @@ func (t *turn) resetBMC() {
 	t.Live.RefusedReads = 0
 	t.moves++
 	if stuck != nil {
-		t.Trouble.Reset = BMCTrouble{DPU: t.Spec.dpuName(target), Message: stuck.full(), Since: t.now}
+		t.Trouble.Reset = BMCTrouble{DPU: t.Spec.DPUName(target), Message: stuck.full(), Since: t.now}
 		t.emitForOperator(Event{Kind: EventProblem, Message: stuck.full()})
 	}
 }

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"net/netip"
 	"time"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
 // BootKind is what a booting machine is told to do.
@@ -27,7 +30,7 @@ type BootAnswer struct {
 	// Host is empty for a machine that Reeve does not know.
 	Host   string
 	Script Script
-	Token  Secret
+	Token  spec.Secret
 	// Delay is the pause of [AskAgain].
 	Delay time.Duration
 	// Note is for the machine's console. It is plain text, and may hold anything.
@@ -44,7 +47,7 @@ type BootRequest struct {
 // Kind names the message.
 func (BootRequest) Kind() string { return "boot" }
 
-func (m BootRequest) apply(t *turn) *RequestError {
+func (m BootRequest) apply(t *turn) *spec.RequestError {
 	if m.Peek {
 		trial := *t
 		t.boot = BootAnswer{Host: t.Name, Kind: trial.answerBoot(m.Source).Kind}
@@ -57,7 +60,7 @@ func (m BootRequest) apply(t *turn) *RequestError {
 
 // answerBoot decides every boot answer.
 func (t *turn) answerBoot(source netip.Addr) BootAnswer {
-	if !t.Spec.bootsFrom(source) {
+	if !t.Spec.BootsFrom(source) {
 		return t.turnAway(source)
 	}
 	return t.answerHost(source)
@@ -118,7 +121,7 @@ func (h *Host) restartIsComing() bool {
 		}
 	case stepWarmOn, stepDone:
 	}
-	return h.PendingWrite.mayUndo(On) || h.State.updating()
+	return h.PendingWrite.mayUndo(driver.On) || h.State.updating()
 }
 
 func (t *turn) askAgainSoon() BootAnswer {
@@ -173,7 +176,7 @@ type SetOverride struct {
 // Kind names the message.
 func (SetOverride) Kind() string { return "set-boot-override" }
 
-func (m SetOverride) apply(t *turn) *RequestError {
+func (m SetOverride) apply(t *turn) *spec.RequestError {
 	script, err := ParseScript("ipxeScript", m.Script)
 	if err != nil {
 		return err
@@ -189,7 +192,7 @@ type ClearOverride struct{}
 // Kind names the message.
 func (ClearOverride) Kind() string { return "clear-boot-override" }
 
-func (ClearOverride) apply(t *turn) *RequestError {
+func (ClearOverride) apply(t *turn) *spec.RequestError {
 	if t.Override != nil {
 		t.Override, t.Live.ListeningSince = nil, t.now
 		t.emitForOperator(Event{Kind: EventConfigured, Message: "cleared the boot override"})

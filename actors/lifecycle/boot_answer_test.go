@@ -5,7 +5,9 @@ import (
 	"testing"
 	"time"
 
+	"example.com/reeve/actors/driver"
 	. "example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 func (s *scene) readyOnNone(order InstanceSpec) {
@@ -14,7 +16,7 @@ func (s *scene) readyOnNone(order InstanceSpec) {
 	s.do(allocate("a", order))
 	s.reach(AssignedReady)
 	s.readyOn(EvidenceNone)
-	s.wrote(BootNetwork, PowerOn)
+	s.wrote(driver.BootNetwork, driver.PowerOn)
 }
 
 var (
@@ -30,7 +32,7 @@ var everyState = []struct {
 	status InstanceStatus
 	answer BootKind
 }{
-	{"Registering", func(s *scene) { s.enrol(HostFields{}) }, HolderNone, "", GoToDisk},
+	{"Registering", func(s *scene) { s.enrol(spec.HostFields{}) }, HolderNone, "", GoToDisk},
 	{"Ready", (*scene).free, HolderPowerManager, "", AskAgain},
 	{"Ready in maintenance", func(s *scene) { s.free(); s.do(maintenance(true)) }, HolderPowerManager, "", GoToDisk},
 	{"PowerCycling", func(s *scene) { s.free(); s.do(PowerCycle{}) }, HolderReboot, "", AskAgain},
@@ -79,8 +81,8 @@ func TestCompletionNone(t *testing.T) {
 	play(t, []scenario{
 		{"is the default on an unmanaged network, where the script is optional", func(s *scene) {
 			s.free()
-			s.refuses(allocate("a", InstanceSpec{}), CodeInvalid)
-			s.do(Configure{HostFields{UnmanagedNetwork: Some(true)}})
+			s.refuses(allocate("a", InstanceSpec{}), spec.CodeInvalid)
+			s.do(Configure{spec.HostFields{UnmanagedNetwork: spec.Some(true)}})
 			s.readyOnNone(InstanceSpec{})
 			s.boots(GoToDisk)
 		}},
@@ -138,21 +140,21 @@ func TestAlwaysPXE(t *testing.T) {
 				s.signal(SignalInstalled)
 				s.pass(soon)
 			}
-			s.wrote(BootNetwork, PowerOn)
+			s.wrote(driver.BootNetwork, driver.PowerOn)
 		}},
 		{"gets the network override before every boot that Reeve starts", func(s *scene) {
 			s.readyOnNone(alwaysOrder)
 			s.boots(RunScript)
 			s.do(s.reboot())
 			s.reach(AssignedReady)
-			s.wrote(GracefulOff, BootNetwork, PowerOn)
+			s.wrote(driver.GracefulOff, driver.BootNetwork, driver.PowerOn)
 			s.pressButton()
 			s.pass(5 * time.Minute)
-			s.wrote(BootNetwork, PowerOn)
+			s.wrote(driver.BootNetwork, driver.PowerOn)
 			s.do(Reprovision{Update: update(UpdateHost, "2")})
 			s.do(s.applyUpdates())
 			s.reach(AssignedReady)
-			s.wrote(StartUpdate, GracefulOff, BootNetwork, PowerOn)
+			s.wrote(driver.StartUpdate, driver.GracefulOff, driver.BootNetwork, driver.PowerOn)
 		}},
 	})
 }
@@ -163,9 +165,9 @@ func TestReboot(t *testing.T) {
 			s.running()
 			before := s.stored
 			s.do(s.reboot())
-			s.refuses(s.reboot(), CodeWrongState)
+			s.refuses(s.reboot(), spec.CodeWrongState)
 			s.reach(AssignedReady)
-			s.wrote(GracefulOff, PowerOn)
+			s.wrote(driver.GracefulOff, driver.PowerOn)
 			equal(s, s.stored.Instance, before.Instance)
 			equal(s, s.stored.BootToken, before.BootToken)
 		}},
@@ -195,11 +197,11 @@ func TestOverride(t *testing.T) {
 	play(t, []scenario{
 		{"lasts until it is cleared, and keeps the host from allocation", func(s *scene) {
 			s.free()
-			s.refuses(SetOverride{Script: "shell"}, CodeInvalid)
+			s.refuses(SetOverride{Script: "shell"}, spec.CodeInvalid)
 			s.do(SetOverride{Script: overrideScript})
 			s.boots(RunOverride)
 			s.boots(RunOverride)
-			s.says(s.refuses(allocate("a", noneOrder), CodeNoFreeHost), string(Overridden))
+			s.says(s.refuses(allocate("a", noneOrder), spec.CodeNoFreeHost), string(Overridden))
 			s.do(ClearOverride{})
 			s.boots(AskAgain)
 		}},
@@ -208,7 +210,7 @@ func TestOverride(t *testing.T) {
 			s.do(SetOverride{Script: overrideScript})
 			s.do(PowerCycle{})
 			s.reach(AssignedReady)
-			s.wrote(ForceOff, BootNetwork, PowerOn)
+			s.wrote(driver.ForceOff, driver.BootNetwork, driver.PowerOn)
 		}},
 		{"is cleared by a release", func(s *scene) {
 			s.running()
@@ -223,7 +225,7 @@ func TestBootAddresses(t *testing.T) {
 	play(t, []scenario{
 		{"a stranger gets no script, spends no serve, and costs one commit", func(s *scene) {
 			s.served(CompletionQuiet)
-			s.do(Configure{HostFields{BootAddresses: Some([]string{"198.51.100.0/24"})}})
+			s.do(Configure{spec.HostFields{BootAddresses: spec.Some([]string{"198.51.100.0/24"})}})
 			s.pass(time.Minute)
 			commits := s.commits
 			for range 3 {
@@ -237,7 +239,7 @@ func TestBootAddresses(t *testing.T) {
 		}},
 		{"an IPv4 source on an IPv6 listener is the same source", func(s *scene) {
 			s.free()
-			s.do(Configure{HostFields{BootAddresses: Some([]string{machineAddress.String()})}})
+			s.do(Configure{spec.HostFields{BootAddresses: spec.Some([]string{machineAddress.String()})}})
 			answer, _ := s.deliver(BootRequest{Source: netip.AddrFrom16(machineAddress.As16())})
 			equal(s, answer.Kind, AskAgain)
 		}},

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"strings"
 	"time"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
 // maxDiskTries is how often Reeve tries to take back a network override that it has left on a BMC.
@@ -17,7 +20,7 @@ type BootDevice struct {
 	Tries   int       `json:"tries,omitzero"`
 	TriedAt time.Time `json:"triedAt,omitzero"`
 	// Mode is the boot mode from before an override that is not confirmed yet, and may have changed it.
-	Mode BootMode `json:"mode,omitzero"`
+	Mode driver.BootMode `json:"mode,omitzero"`
 }
 
 type overrideSpan string
@@ -28,23 +31,23 @@ const (
 )
 
 // rememberBootMode gives the mode that the host must have after an override.
-func (t *turn) rememberBootMode() BootMode {
-	shown := Printable(string(t.seen.BMCs[HostTarget].BootMode), maxBMCWordBytes)
-	t.BootDevice.Mode = cmp.Or(t.BootDevice.Mode, BootMode(shown))
+func (t *turn) rememberBootMode() driver.BootMode {
+	shown := spec.Printable(string(t.seen.BMCs[spec.HostTarget].BootMode), maxBMCWordBytes)
+	t.BootDevice.Mode = cmp.Or(t.BootDevice.Mode, driver.BootMode(shown))
 	return t.BootDevice.Mode
 }
 
-func (t *turn) bootDeviceAnswered(command Command, result Written) {
+func (t *turn) bootDeviceAnswered(command driver.Command, result Written) {
 	device := &t.BootDevice
 	switch {
 	case result.Err != nil:
-		if command == BootNetwork && result.Err.Unanswered {
+		if command == driver.BootNetwork && result.Err.Unanswered {
 			device.Network = cmp.Or(device.Network, nextBoot)
 		}
-		if command == BootDisk && device.Tries > 0 && result.Err.lasting() {
+		if command == driver.BootDisk && device.Tries > 0 && result.Err.Lasting() {
 			device.Tries = maxDiskTries
 		}
-	case command == BootDisk:
+	case command == driver.BootDisk:
 		*device = BootDevice{}
 	case result.Continuous:
 		*device = BootDevice{Network: everyBoot}
@@ -68,7 +71,7 @@ func (o *InstanceSpec) callsInstalled() bool {
 
 // steersBoots says whether Reeve chooses the device of the boots that the attempt's installer starts.
 func (h *Host) steersBoots() bool {
-	return h.State == AssignedWaitingForProvisioningComplete && !h.alwaysPXE() && !h.Hardware.Of(HostTarget).NoBootOverride
+	return h.State == AssignedWaitingForProvisioningComplete && !h.alwaysPXE() && !h.Hardware.Of(spec.HostTarget).NoBootOverride
 }
 
 // chooseBootAfterServe decides where the machine goes when its installer reboots it.
@@ -77,42 +80,42 @@ func (t *turn) chooseBootAfterServe() {
 	case !t.steersBoots():
 	case t.Instance.Spec.callsInstalled():
 		// A reboot before the call is a crash, and the disk is empty.
-		t.pointNextBoot(BootNetwork)
+		t.pointNextBoot(driver.BootNetwork)
 	case t.Instance.Attempt.Completion == CompletionPhoneHome:
 		// The wrong disk cannot fake a phone-home.
-		t.pointNextBoot(BootDisk)
+		t.pointNextBoot(driver.BootDisk)
 	case t.BootDevice.Network == everyBoot:
 		// Left as it is, the override would install the host again and again.
-		t.pointNextBoot(BootDisk)
+		t.pointNextBoot(driver.BootDisk)
 	}
 }
 
 // pointNextBoot asks for an override beside any power sequence. It replaces one that is yet to be sent.
-func (t *turn) pointNextBoot(device Command) {
+func (t *turn) pointNextBoot(device driver.Command) {
 	attempt := t.attempt()
-	attempt.PointAtDisk = device == BootDisk
-	attempt.PointAtNetwork = device == BootNetwork
+	attempt.PointAtDisk = device == driver.BootDisk
+	attempt.PointAtNetwork = device == driver.BootNetwork
 	t.Live.Eager = true
 }
 
 func (t *turn) sendNextBoot() {
 	switch attempt := t.attempt(); {
-	case attempt.PointAtDisk && t.send(HostTarget, BootDisk):
+	case attempt.PointAtDisk && t.send(spec.HostTarget, driver.BootDisk):
 		attempt.PointAtDisk = false
 	case !attempt.PointAtNetwork:
 	case t.BootDevice.Network == everyBoot && t.PendingWrite.ID == 0:
 		attempt.PointAtNetwork = false
-	case t.send(HostTarget, BootNetwork):
+	case t.send(spec.HostTarget, driver.BootNetwork):
 		// It may land even if Reeve never hears of it.
 		attempt.PointAtNetwork, t.BootDevice.Network = false, nextBoot
 	}
 }
 
 // nextBootAnswered asks again after a passing fault, such as a BMC that takes no override during POST.
-func (t *turn) nextBootAnswered(command Command, bmcErr *BMCError) {
+func (t *turn) nextBootAnswered(command driver.Command, bmcErr *driver.BMCError) {
 	attempt := t.attempt()
-	overtaken := attempt.PointAtDisk || attempt.PointAtNetwork || command == BootDisk && !attempt.ServeValid
-	if bmcErr != nil && bmcErr.Kind == Temporary && t.steersBoots() && !overtaken {
+	overtaken := attempt.PointAtDisk || attempt.PointAtNetwork || command == driver.BootDisk && !attempt.ServeValid
+	if bmcErr != nil && bmcErr.Kind == driver.Temporary && t.steersBoots() && !overtaken {
 		t.pointNextBoot(command)
 	}
 }
@@ -131,7 +134,7 @@ func (t *turn) takeBackNetworkBoot() {
 	}
 	t.requestReading(Query{})
 	t.wait(time.Time{}, "the BMC to point its boot override at the disk", "leave it alone")
-	if t.send(HostTarget, BootDisk) {
+	if t.send(spec.HostTarget, driver.BootDisk) {
 		device.Tries, device.TriedAt = device.Tries+1, t.now
 	}
 }

@@ -1,38 +1,45 @@
 package lifecycle
 
-import "fmt"
+import (
+	"fmt"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
+)
 
 // maxBMCWordBytes bounds a BMC's name for a state.
 const maxBMCWordBytes = 80
 
 // ShownProgress is what the host's BMC last said of the boot. It is zero while the host is Off.
 type ShownProgress struct {
-	Stage BootProgress `json:"stage,omitzero"`
+	Stage driver.BootProgress `json:"stage,omitzero"`
 	// Name is the BMC's own word.
 	Name string `json:"name,omitzero"`
 }
 
-func progressOf(reading Reading) ShownProgress {
-	if reading.Power == Off {
+func progressOf(reading driver.Reading) ShownProgress {
+	if reading.Power == driver.Off {
 		return ShownProgress{}
 	}
-	return ShownProgress{Stage: reading.Progress, Name: Printable(reading.ProgressName, maxBMCWordBytes)}
+	return ShownProgress{Stage: reading.Progress, Name: spec.Printable(reading.ProgressName, maxBMCWordBytes)}
 }
 
 // inFirmware says that the host has not come as far as a boot device.
-func (p ShownProgress) inFirmware() bool { return p.Stage == ProgressSetup || p.Stage == ProgressPOST }
+func (p ShownProgress) inFirmware() bool {
+	return p.Stage == driver.ProgressSetup || p.Stage == driver.ProgressPOST
+}
 
 // describe continues a sentence that begins "the BMC". Tenants may read it, so it is empty for the
 // stages whose name can be any text of the BMC's.
 func (p ShownProgress) describe() string {
 	switch p.Stage {
-	case ProgressSetup:
+	case driver.ProgressSetup:
 		return fmt.Sprintf("shows the host in firmware setup (%s), where it waits for someone at its screen", p.Name)
-	case ProgressPOST:
+	case driver.ProgressPOST:
 		return fmt.Sprintf("shows the host still in POST (%s)", p.Name)
-	case ProgressRunning:
+	case driver.ProgressRunning:
 		return fmt.Sprintf("shows an OS running (%s)", p.Name)
-	case ProgressBooting, ProgressUnreported:
+	case driver.ProgressBooting, driver.ProgressUnreported:
 	}
 	return ""
 }

@@ -1,24 +1,29 @@
 package lifecycle
 
-import "fmt"
+import (
+	"fmt"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
+)
 
 // followCommand looks at the task with which a BMC answered a power command. Such an answer is only
 // a promise, and for a warm restart the task is all that there is to see.
-func (t *turn) followCommand(report TaskReport) {
+func (t *turn) followCommand(report driver.TaskReport) {
 	pending := &t.PendingWrite
 	if pending.Task == "" {
 		return
 	}
-	late := pending.Command == WarmRestart && !t.Live.ReadStartedAt.Before(pending.Until)
+	late := pending.Command == driver.WarmRestart && !t.Live.ReadStartedAt.Before(pending.Until)
 	switch {
-	case report.State == TaskFailed:
-		t.commandFailed("its task failed: " + Printable(report.Message, maxMessageBytes))
-	case report.State == TaskRunning && late:
+	case report.State == driver.TaskFailed:
+		t.commandFailed("its task failed: " + spec.Printable(report.Message, spec.MaxMessageBytes))
+	case report.State == driver.TaskRunning && late:
 		t.commandFailed(fmt.Sprintf("its task did not end within %s", t.env.PowerSettleTimeout))
-	case report.State == TaskDone, report.State == TaskMissing, late:
+	case report.State == driver.TaskDone, report.State == driver.TaskMissing, late:
 		// Without a task to read, the answer is worth what one without a task is.
 		pending.Task = ""
-		if pending.Command == WarmRestart {
+		if pending.Command == driver.WarmRestart {
 			pending.Until = t.now.Add(t.env.BMCRetryInterval)
 		}
 	}
@@ -34,12 +39,12 @@ func (t *turn) commandFailed(why string) {
 		return
 	}
 	switch {
-	case pending.Command == WarmRestart:
+	case pending.Command == driver.WarmRestart:
 		sequence.goTo(stepWarmBoot)
 		if sequence.Spent++; sequence.Spent >= t.env.PowerMaxAttempts {
-			sequence.GivenUp = WarmRestart
+			sequence.GivenUp = driver.WarmRestart
 		}
-	case pending.Command == GracefulOff && !sequence.GracefulRepeated:
+	case pending.Command == driver.GracefulOff && !sequence.GracefulRepeated:
 		// The OS may be on its way down all the same, so it keeps its time.
 		sequence.GracefulSent, sequence.GracefulRepeated = false, true
 	}

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
 // ConditionCode is the stable name of something that is wrong with one of a host's BMCs.
@@ -34,8 +37,8 @@ type Condition struct {
 	Blocking bool
 }
 
-var troubleCodes = map[BMCErrorKind]ConditionCode{
-	Temporary: BMCUnreachable, Credentials: BMCCredentials, Refused: BMCRefused, Unsupported: BMCRefused,
+var troubleCodes = map[driver.BMCErrorKind]ConditionCode{
+	driver.Temporary: BMCUnreachable, driver.Credentials: BMCCredentials, driver.Refused: BMCRefused, driver.Unsupported: BMCRefused,
 }
 
 // Conditions lists what is wrong with the host's BMCs, each of which clears with its cause.
@@ -51,13 +54,13 @@ func (h *Host) Conditions() []Condition {
 	for target := range h.Spec.Targets() {
 		trouble := h.bmcTroubleOf(target)
 		if changed := h.changedDPU(target); changed != "" {
-			trouble.Kind, trouble.Message = Refused, changed
+			trouble.Kind, trouble.Message = driver.Refused, changed
 		}
-		add(trouble.Kind != "", Condition{troubleCodes[trouble.Kind], h.Spec.dpuName(target), trouble.Since, trouble.Message, true})
+		add(trouble.Kind != "", Condition{troubleCodes[trouble.Kind], h.Spec.DPUName(target), trouble.Since, trouble.Message, true})
 	}
 	for _, task := range h.Tasks.List() {
 		unexpected := h.workflowCause() == "" || task.Found && !h.State.updating()
-		add(unexpected, Condition{BMCTaskPending, h.Spec.dpuName(task.Target), task.Since, h.describeTask(task), true})
+		add(unexpected, Condition{BMCTaskPending, h.Spec.DPUName(task.Target), task.Since, h.describeTask(task), true})
 	}
 	reset := h.Trouble.Reset
 	add(reset.Message != "", Condition{BMCResetFailed, reset.DPU, reset.Since, reset.Message, false})
@@ -66,7 +69,7 @@ func (h *Host) Conditions() []Condition {
 			Message: "the BMC's boot override could not be pointed back at the disk, so the host boots through Reeve; to try again, run: reeve host refresh " + h.Name})
 	}
 
-	system, since := h.Hardware.Of(HostTarget), h.Trouble.LimitedSince
+	system, since := h.Hardware.Of(spec.HostTarget), h.Trouble.LimitedSince
 	add(system.NoPowerControl, Condition{Code: NoPowerControl, Since: since, Blocking: true,
 		Message: "the BMC offers no way to switch the host on and off, so Reeve can only watch it"})
 	add(system.NoBootOverride, Condition{Code: NoBootOverride, Since: since,
@@ -79,27 +82,27 @@ func (h *Host) Conditions() []Condition {
 }
 
 func (h *Host) showsOtherMACs() bool {
-	shown := h.Hardware.Of(HostTarget).MACs
-	return len(shown) > 0 && !slices.ContainsFunc(h.Spec.MACs, func(mac MAC) bool { return slices.Contains(shown, mac) })
+	shown := h.Hardware.Of(spec.HostTarget).MACs
+	return len(shown) > 0 && !slices.ContainsFunc(h.Spec.MACs, func(mac spec.MAC) bool { return slices.Contains(shown, mac) })
 }
 
 // noteLimits keeps the time since which identification has found something amiss.
 func (t *turn) noteLimits() {
-	system := t.Hardware.Of(HostTarget)
+	system := t.Hardware.Of(spec.HostTarget)
 	limited := system.NoPowerControl || system.NoBootOverride || t.showsOtherMACs()
 	t.Trouble.LimitedSince = t.sinceWhile(limited, t.Trouble.LimitedSince)
 }
 
 // changedDPU words a DPU's new serial or certificate, which waits for an operator even while its BMC is away.
-func (h *Host) changedDPU(target Target) string {
+func (h *Host) changedDPU(target spec.Target) string {
 	switch dpu := h.Hardware.Of(target); {
-	case target == HostTarget:
+	case target == spec.HostTarget:
 	case dpu.NewSerial != "":
 		return fmt.Sprintf("%s reports serial %s in place of %s; if it was replaced, run: reeve host accept-hardware %s",
-			h.Spec.targetName(target), dpu.NewSerial, dpu.Serial, h.Name)
+			h.Spec.TargetName(target), dpu.NewSerial, dpu.Serial, h.Name)
 	case dpu.NewPin != "":
 		return fmt.Sprintf("the BMC of %s presents a new certificate, %s; if that is expected, run: reeve host accept-certificate %s",
-			h.Spec.targetName(target), dpu.NewPin, h.Name)
+			h.Spec.TargetName(target), dpu.NewPin, h.Name)
 	}
 	return ""
 }

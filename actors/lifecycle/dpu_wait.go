@@ -3,6 +3,9 @@ package lifecycle
 import (
 	"cmp"
 	"fmt"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
 // stepDPUs waits for the DPUs. A host that booted before them did so without a network.
@@ -15,13 +18,13 @@ func (t *turn) stepDPUs() *stepError {
 	seen := t.requestReading(Query{DPUs: true})
 	switch {
 	case seen == nil:
-	case seen.power() == Off:
+	case seen.power() == driver.Off:
 		sequence.Spent++
 		sequence.goTo(stepBoot)
 		return nil
 	case !t.dpusReady(seen):
 		sequence.DPUWasDown = true
-	case seen.power() != On:
+	case seen.power() != driver.On:
 	case sequence.DPUWasDown && !sequence.NoWarmRestart:
 		sequence.goTo(stepWarmBoot)
 		return nil
@@ -32,7 +35,7 @@ func (t *turn) stepDPUs() *stepError {
 		sequence.goTo(stepDone)
 		return nil
 	}
-	for target := Target(1); target < t.Spec.Targets(); target++ {
+	for target := spec.Target(1); target < t.Spec.Targets(); target++ {
 		if t.refusesForGood(target) {
 			return &stepError{ReasonDPU, "the BMC of one of the host's DPUs cannot be used", t.bmcTroubleOf(target).Message}
 		}
@@ -50,19 +53,19 @@ func (t *turn) stepDPUs() *stepError {
 
 func (t *turn) dpusReady(seen *Observed) bool {
 	for i, bmc := range seen.BMCs[1:] {
-		target := Target(i + 1)
-		name := t.Spec.targetName(target)
+		target := spec.Target(i + 1)
+		name := t.Spec.TargetName(target)
 		switch {
 		case bmc.Err != nil:
-			t.Live.HeldUpBy = name + ": " + bmc.Err.text()
-		case bmc.Power == On && (bmc.Progress == ProgressRunning || bmc.Progress == ProgressUnreported):
+			t.Live.HeldUpBy = name + ": " + bmc.Err.Text()
+		case bmc.Power == driver.On && (bmc.Progress == driver.ProgressRunning || bmc.Progress == driver.ProgressUnreported):
 			continue
 		case t.updatesWithoutOS(target, bmc.Reading):
 			continue
-		case bmc.OtherPower == PowerPaused:
+		case bmc.OtherPower == driver.PowerPaused:
 			t.Live.HeldUpBy = name + " reads Paused, as a DPU without an OS does; give it one with reeve host reprovision"
-		case bmc.Power != On:
-			t.Live.HeldUpBy = name + " is not On, but " + cmp.Or(bmc.otherPower(), string(bmc.Power))
+		case bmc.Power != driver.On:
+			t.Live.HeldUpBy = name + " is not On, but " + cmp.Or(otherPower(bmc.Reading), string(bmc.Power))
 		default:
 			t.Live.HeldUpBy = name + " has not booted its OS"
 		}
@@ -74,18 +77,18 @@ func (t *turn) dpusReady(seen *Observed) bool {
 
 // updatesWithoutOS lets an update go ahead, after a while, on a DPU whose OS does not boot: a new
 // image is the cure for that. One that had no OS before the update need not have one after it.
-func (t *turn) updatesWithoutOS(target Target, reading Reading) bool {
+func (t *turn) updatesWithoutOS(target spec.Target, reading driver.Reading) bool {
 	since, patience := t.StateProgress.Sequence.DPUsSince, t.env.StepTimeout/4
-	paused := reading.OtherPower == PowerPaused
+	paused := reading.OtherPower == driver.PowerPaused
 	switch {
 	case since.IsZero():
 		return false
 	case t.State == ReprovisioningWaitingForDpus:
-		return paused && t.FirmwareJob.WithoutOS.has(target) && t.now.Sub(since) >= patience
+		return paused && t.FirmwareJob.WithoutOS.Has(target) && t.now.Sub(since) >= patience
 	case t.State != ReprovisioningPoweringOnHost:
 		return false
 	case paused && t.now.Sub(since) >= min(patience, t.env.PowerSettleTimeout):
-		t.FirmwareJob.WithoutOS = t.FirmwareJob.WithoutOS.with(target)
+		t.FirmwareJob.WithoutOS = t.FirmwareJob.WithoutOS.With(target)
 		return true
 	}
 	return t.now.Sub(since) >= patience

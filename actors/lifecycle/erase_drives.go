@@ -4,11 +4,14 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
 // DriveErase is the progress of a Redfish secure erase, one drive at a time.
 type DriveErase struct {
-	Drives *[]Drive `json:"drives,omitzero"`
+	Drives *[]driver.Drive `json:"drives,omitzero"`
 	// Done counts the drives whose task has ended well. Started says that the next has its command.
 	Done    int    `json:"done,omitzero"`
 	Started bool   `json:"started,omitzero"`
@@ -22,8 +25,8 @@ func (t *turn) beginDriveErase() {
 	t.enter(ReleasingErasingDrives, t.env.ProvisioningDeadline)
 	// Many drives show only while the host has power. It waits in iPXE meanwhile; without an
 	// override it would boot the very OS that is to be erased, so then it stays Off.
-	if !t.Hardware.Of(HostTarget).NoBootOverride {
-		t.StateProgress.Sequence = switchOn(BootNetwork)
+	if !t.Hardware.Of(spec.HostTarget).NoBootOverride {
+		t.StateProgress.Sequence = switchOn(driver.BootNetwork)
 	}
 }
 
@@ -53,7 +56,7 @@ func (t *turn) eraseDrives() {
 	switch {
 	case erase.Error != "":
 		t.failWorkflow(ReasonErase, "the drives could not be erased", erase.Error)
-	case t.refusesForGood(HostTarget):
+	case t.refusesForGood(spec.HostTarget):
 		t.failWorkflow(ReasonBMC, "the drives could not be erased", t.Trouble.BMC)
 	case t.awaitDeadline():
 		t.failWorkflow(ReasonDeadline, "the drives were not erased in time", t.bmcTrouble())
@@ -66,30 +69,30 @@ func (t *turn) restartForScheduledTask() {
 	switch erase := &t.Erase; {
 	case erase.Restarts >= maxRestarts:
 		erase.Error = fmt.Sprintf("after %d restarts, %s", maxRestarts, t.taskTrouble())
-	case t.Hardware.Of(HostTarget).NoBootOverride && erase.Drives != nil && len(*erase.Drives) > 1:
+	case t.Hardware.Of(spec.HostTarget).NoBootOverride && erase.Drives != nil && len(*erase.Drives) > 1:
 		erase.Error = "the BMC erases a drive only during a boot, and without a boot override that could start the old OS from another drive; " +
 			"clean the host, and mark it clean"
 	default:
 		erase.Restarts++
-		t.StateProgress.Sequence = restart(BootNetwork, false)
+		t.StateProgress.Sequence = restart(driver.BootNetwork, false)
 	}
 }
 
 // eraseNext starts on the next drive, and says whether none is left. The list is read before each
 // drive and after the last, so that one that shows up late is not missed.
-func (t *turn) eraseNext(listed []Drive) bool {
+func (t *turn) eraseNext(listed []driver.Drive) bool {
 	erase := &t.Erase
-	var drives []Drive
+	var drives []driver.Drive
 	if erase.Drives != nil {
 		drives = *erase.Drives
 	}
 	for _, drive := range listed {
-		drive.Name = Printable(drive.Name, MaxLabelValueLength)
+		drive.Name = spec.Printable(drive.Name, spec.MaxLabelValueLength)
 		if !drive.Erasable {
 			erase.Error = "drive " + drive.Name + " offers no secure erase; use a wipe script, or clean the host and mark it clean"
 			return false
 		}
-		if !slices.ContainsFunc(drives, func(known Drive) bool { return known.URI == drive.URI }) {
+		if !slices.ContainsFunc(drives, func(known driver.Drive) bool { return known.URI == drive.URI }) {
 			drives = append(slices.Clone(drives), drive)
 			erase.Drives = &drives
 		}
@@ -102,7 +105,7 @@ func (t *turn) eraseNext(listed []Drive) bool {
 		}
 	case erase.Done == len(drives):
 		return true
-	case t.send(HostTarget, EraseDrive):
+	case t.send(spec.HostTarget, driver.EraseDrive):
 		t.write.Drive, erase.Started = drives[erase.Done].URI, true
 		// Each drive has the whole time, or a host with many could never finish.
 		if t.Live.WriteErrors == 0 && erase.Done > 0 {
@@ -112,24 +115,24 @@ func (t *turn) eraseNext(listed []Drive) bool {
 	return false
 }
 
-func (t *turn) eraseAnswered(bmcErr *BMCError) {
+func (t *turn) eraseAnswered(bmcErr *driver.BMCError) {
 	switch {
 	case bmcErr == nil || bmcErr.Unanswered:
-	case bmcErr.harmless():
+	case bmcErr.Harmless():
 		t.Erase.Started = false
 	default:
-		t.Erase.Error = bmcErr.text()
+		t.Erase.Error = bmcErr.Text()
 	}
 }
 
-func (t *turn) eraseEnded(report TaskReport) {
+func (t *turn) eraseEnded(report driver.TaskReport) {
 	erase := &t.Erase
 	erase.Restarts = 0
 	switch {
 	case !erase.Started || erase.Error != "":
-	case report.State == TaskDone:
+	case report.State == driver.TaskDone:
 		erase.Done, erase.Started = erase.Done+1, false
-	case report.State == TaskFailed:
+	case report.State == driver.TaskFailed:
 		erase.Error = "drive " + (*erase.Drives)[erase.Done].Name + ": " + report.Message
 	default:
 		erase.Error = "the BMC lost the task for drive " + (*erase.Drives)[erase.Done].Name + ", so its outcome is unknown"

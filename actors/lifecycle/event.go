@@ -1,6 +1,10 @@
 package lifecycle
 
-import "time"
+import (
+	"time"
+
+	"example.com/reeve/actors/driver"
+)
 
 // EventKind names what an event reports.
 type EventKind string
@@ -70,7 +74,7 @@ type Event struct {
 	// From is the state that was left. Took is the time spent in it, or the time to Ready.
 	From     State
 	Took     time.Duration
-	Command  Command
+	Command  driver.Command
 	Evidence Evidence
 	Cause    Cause
 	Reason   Reason

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
 // Wait is something that a host is waiting for.
@@ -92,7 +95,7 @@ func (h *Host) summary() string {
 
 func (h *Host) deferred(paused bool) []string {
 	var deferred []string
-	if goal := h.DesiredPower.goal(); goal != "" {
+	if goal := powerGoal(h.DesiredPower); goal != "" {
 		keeping := "keeping the host " + string(h.DesiredPower)
 		switch {
 		case paused:
@@ -151,16 +154,16 @@ func operatorCommands(h *Host) []candidateWayOut {
 		{MarkClean{}, WayOut{run("mark-clean"), "lets any tenant have the host, on your word that its disks are clean"}},
 	}
 	if h.Maintenance {
-		commands = append(commands, candidateWayOut{Configure{HostFields{Maintenance: Some(false)}}, WayOut{run("maintenance") + " off", "ends maintenance"}})
+		commands = append(commands, candidateWayOut{Configure{spec.HostFields{Maintenance: spec.Some(false)}}, WayOut{run("maintenance") + " off", "ends maintenance"}})
 	}
 	if len(h.Conditions()) > 0 {
 		commands = append(commands, candidateWayOut{Refresh{}, WayOut{run("refresh"), "reads the BMCs again, and what they can do"}})
 	}
-	if h.Trouble.BMCKind == Temporary || h.Trouble.Power != "" || h.Failure.Reason == ReasonBMC {
+	if h.Trouble.BMCKind == driver.Temporary || h.Trouble.Power != "" || h.Failure.Reason == ReasonBMC {
 		commands = append(commands, candidateWayOut{ResetBMC{}, WayOut{run("reset-bmc"), "restarts the BMC, and changes no power"}})
 	}
 	if h.bmcIsUnusable() {
-		fix := Configure{HostFields{BMC: EndpointFields{Password: Some(h.Spec.BMC.Password + "?")}}}
+		fix := Configure{spec.HostFields{BMC: spec.EndpointFields{Password: spec.Some(h.Spec.BMC.Password + "?")}}}
 		commands = append(commands, candidateWayOut{fix, WayOut{run("update") + " --help", "shows how to correct the BMC's address, credentials or TLS mode"}})
 	}
 	if h.State == Failed || h.Trouble.Power != "" {

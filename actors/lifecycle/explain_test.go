@@ -7,6 +7,7 @@ import (
 	"time"
 
 	. "example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 func (s *scene) explain() Explanation { return Explain(s.host, s.env()) }
@@ -64,7 +65,7 @@ func TestExplain(t *testing.T) {
 			s.offers("host recover", "host power-cycle", "instance reboot --apply-updates", "instance delete")
 		}},
 		{"offers nothing for a host that is being registered", func(s *scene) {
-			s.enrol(HostFields{})
+			s.enrol(spec.HostFields{})
 			s.offers()
 		}},
 		{"names the pause", func(s *scene) {

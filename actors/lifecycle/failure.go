@@ -1,6 +1,10 @@
 package lifecycle
 
-import "time"
+import (
+	"time"
+
+	"example.com/reeve/actors/spec"
+)
 
 // Cause is the workflow that failed.
 type Cause string
@@ -99,7 +103,7 @@ type Abort struct{}
 // Kind names the message.
 func (Abort) Kind() string { return "abort" }
 
-func (Abort) apply(t *turn) *RequestError {
+func (Abort) apply(t *turn) *spec.RequestError {
 	switch {
 	case t.workflowCause() == "":
 		return wrongState("the host is " + string(t.State) + " and runs no workflow to abort")
@@ -122,7 +126,7 @@ type Recover struct{}
 // Kind names the message.
 func (Recover) Kind() string { return "recover" }
 
-func (Recover) apply(t *turn) *RequestError {
+func (Recover) apply(t *turn) *spec.RequestError {
 	cause := t.Failure.Cause
 	switch {
 	case t.State == Ready && t.NoBootFailures > 0:
@@ -150,3 +154,15 @@ func (Recover) apply(t *turn) *RequestError {
 }
 
 const tenantWaysOut = "reboot with rebootWithCustomIpxe to install again, accept the instance if its OS is fine, or delete it"
+
+// withDetail joins a message and its detail, which may be empty.
+func withDetail(message, detail string) string {
+	if detail == "" {
+		return message
+	}
+	return message + ": " + detail
+}
+
+func wrongState(message string) *spec.RequestError {
+	return &spec.RequestError{Code: spec.CodeWrongState, Message: message}
+}

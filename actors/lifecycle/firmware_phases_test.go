@@ -7,14 +7,16 @@ import (
 	"testing"
 	"time"
 
+	"example.com/reeve/actors/driver"
 	. "example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
-func (s *scene) sent(command Command) int {
+func (s *scene) sent(command driver.Command) int {
 	return len(slices.DeleteFunc(slices.Clone(s.log), func(c candidateWayOut) bool { return c.action != command }))
 }
 
-func (s *scene) flashing() bool { return s.tasks[HostTarget].state == TaskRunning }
+func (s *scene) flashing() bool { return s.tasks[spec.HostTarget].state == driver.TaskRunning }
 
 // scheduling starts a host update that is written for five minutes, from four minutes into the next boot.
 func (s *scene) scheduling(tenant bool) {
@@ -28,13 +30,13 @@ func TestScheduledUpdate(t *testing.T) {
 		{"gets its boot, and is followed to its end", func(s *scene) {
 			s.scheduling(false)
 			s.updated(UpdateHost)
-			s.wrote(StartUpdate, ForceOff, PowerOn)
+			s.wrote(driver.StartUpdate, driver.ForceOff, driver.PowerOn)
 		}},
 		{"is not believed at its first word", func(s *scene) {
 			s.scheduling(false)
 			s.writing()
-			s.after(2*s.BMCRetryInterval, s.tasks[HostTarget].begin)
-			s.about(s.awaitWrite(ForceOff), s.taskTime+soon)
+			s.after(2*s.BMCRetryInterval, s.tasks[spec.HostTarget].begin)
+			s.about(s.awaitWrite(driver.ForceOff), s.taskTime+soon)
 		}},
 		{"is not overdue while it is written", func(s *scene) {
 			s.scheduling(false)
@@ -44,17 +46,17 @@ func TestScheduledUpdate(t *testing.T) {
 		}},
 		{"is followed across a restart of Reeve", func(s *scene) {
 			s.scheduling(false)
-			s.awaitWrite(PowerOn)
+			s.awaitWrite(driver.PowerOn)
 			s.restart(time.Minute)
 			s.updated(UpdateHost)
-			s.wrote(StartUpdate, ForceOff, PowerOn)
+			s.wrote(driver.StartUpdate, driver.ForceOff, driver.PowerOn)
 		}},
 		{"fails in the BMC's words, with no second cycle", func(s *scene) {
-			s.taskEnd = TaskFailed
+			s.taskEnd = driver.TaskFailed
 			s.scheduling(false)
 			s.fails(ReprovisioningFailed, ReasonUpdate)
 			s.says(s.stored.Failure.Detail, "the task says so")
-			s.wrote(StartUpdate, ForceOff, PowerOn)
+			s.wrote(driver.StartUpdate, driver.ForceOff, driver.PowerOn)
 		}},
 		{"cannot be aborted or have its BMC reset once its boot has begun", func(s *scene) {
 			s.scheduling(false)
@@ -63,15 +65,15 @@ func TestScheduledUpdate(t *testing.T) {
 			equal(s, s.flashing(), false)
 			equal(s, len(s.stored.Tasks.List()), 2)
 			equal(s, strings.Count(fmt.Sprint(Explain(s.host, s.env()).Waits), "scheduled for this boot"), 1)
-			s.refuses(Abort{}, CodeWrongState)
-			s.refuses(ResetBMC{}, CodeWrongState)
+			s.refuses(Abort{}, spec.CodeWrongState)
+			s.refuses(ResetBMC{}, spec.CodeWrongState)
 		}},
 		{"holds a delete back until it is written", func(s *scene) {
 			s.scheduling(true)
 			s.reach(HostReprovisioningPoweringOffHost)
 			s.do(s.delete())
 			s.reach(ReleasingPoweringOff)
-			equal(s, s.machine.running[HostTarget], "2")
+			equal(s, s.machine.running[spec.HostTarget], "2")
 			s.reach(Ready)
 		}},
 		{"that never starts fails, and keeps the host from tenants until it has had a boot", func(s *scene) {
@@ -79,14 +81,14 @@ func TestScheduledUpdate(t *testing.T) {
 			s.scheduling(false)
 			s.fails(ReprovisioningFailed, ReasonUpdate)
 			s.says(s.stored.Failure.Detail, "has not started")
-			equal(s, s.sent(PowerOn), 2)
+			equal(s, s.sent(driver.PowerOn), 2)
 			s.do(Recover{})
 			equal(s, s.stored.Availability(), Busy)
 			s.says(s.stored.Problem(), "scheduled")
 			s.skipsScheduled = false
 			s.do(PowerCycle{})
 			s.await("a free host", func() bool { return s.stored.Availability() == Free })
-			equal(s, s.machine.running[HostTarget], "2")
+			equal(s, s.machine.running[spec.HostTarget], "2")
 		}},
 		{"that outlives an abort is still safe in a tenant's reboot", func(s *scene) {
 			s.scheduling(true)
@@ -98,7 +100,7 @@ func TestScheduledUpdate(t *testing.T) {
 			s.reach(AssignedReady)
 			s.do(s.delete())
 			s.reach(Ready)
-			equal(s, s.machine.running[HostTarget], "2")
+			equal(s, s.machine.running[spec.HostTarget], "2")
 		}},
 	})
 }
@@ -108,7 +110,7 @@ func TestUpdateWithoutATaskToFollow(t *testing.T) {
 		play(t, []scenario{{name, func(s *scene) {
 			s.taskKind, s.taskTime = kind, 20*time.Minute
 			s.updating(UpdateHost, false)
-			s.about(s.awaitWrite(ForceOff), s.taskTime)
+			s.about(s.awaitWrite(driver.ForceOff), s.taskTime)
 			s.updated(UpdateHost)
 		}}})
 	}
@@ -118,23 +120,23 @@ func TestUpdateWithoutATaskToFollow(t *testing.T) {
 			s.updating(UpdateHost, false)
 			s.pass(time.Minute)
 			s.says(Explain(s.host, s.env()).Waits[2].For, "does not show")
-			s.about(s.awaitWrite(ForceOff), s.StepTimeout/2-time.Minute)
+			s.about(s.awaitWrite(driver.ForceOff), s.StepTimeout/2-time.Minute)
 			s.updated(UpdateHost)
 		}},
 		{"and longer, while the inventory reads Updating", func(s *scene) {
 			s.taskKind, s.taskTime, s.showsUpdating = hiddenTask, 25*time.Minute, true
 			s.updating(UpdateHost, false)
-			s.about(s.awaitWrite(ForceOff), s.taskTime)
+			s.about(s.awaitWrite(driver.ForceOff), s.taskTime)
 		}},
 		{"a task that is lost late gets that time too", func(s *scene) {
-			s.taskEnd, s.taskTime = TaskMissing, s.StepTimeout-time.Minute
+			s.taskEnd, s.taskTime = driver.TaskMissing, s.StepTimeout-time.Minute
 			s.updating(UpdateHost, false)
 			s.updated(UpdateHost)
 		}},
 		{"a BMC that cannot list its work holds the cold cycle back", func(s *scene) {
 			s.updating(UpdateHost, false)
 			s.activityFault = busy
-			s.about(s.awaitWrite(ForceOff), soon+s.taskTime+s.StepTimeout/2)
+			s.about(s.awaitWrite(driver.ForceOff), soon+s.taskTime+s.StepTimeout/2)
 		}},
 		{"also after a flash that took most of the step", func(s *scene) {
 			s.taskTime = s.StepTimeout - 2*time.Minute
@@ -147,21 +149,21 @@ func TestUpdateWithoutATaskToFollow(t *testing.T) {
 			s.updating(UpdateHost, true)
 			s.activityFault = busy
 			s.pass(time.Minute)
-			s.refuses(Abort{}, CodeWrongState)
+			s.refuses(Abort{}, spec.CodeWrongState)
 			s.do(s.delete())
-			s.about(s.awaitWrite(GracefulOff), soon+s.StepTimeout/2-time.Minute)
+			s.about(s.awaitWrite(driver.GracefulOff), soon+s.StepTimeout/2-time.Minute)
 		}},
 		{"and the second cold cycle as long as the first", func(s *scene) {
 			s.updating(UpdateHost, false)
 			s.activityFault, s.coldCyclesNeeded = busy, 1
-			s.awaitWrite(PowerOn)
+			s.awaitWrite(driver.PowerOn)
 			s.stays(HostReprovisioningVerifyFirmwareVersions, s.StepTimeout/2)
 		}},
 		{"a DPU that is away does not hold its host's update back", func(s *scene) {
 			s.dpus, s.dpuFaults[1] = 1, busy
 			s.free()
 			s.do(Reprovision{Update: update(UpdateHost, "2")})
-			s.awaitWrite(PowerOn)
+			s.awaitWrite(driver.PowerOn)
 			s.dpuFaults[1] = nil
 			s.updated(UpdateHost)
 		}},
@@ -175,14 +177,14 @@ func TestUpdateWithoutATaskToFollow(t *testing.T) {
 			s.taskKind, s.taskTime = earlyTask, 10*time.Minute
 			s.do(Reprovision{Update: update(UpdateHost, "2")})
 			s.readFault = nil
-			s.awaitWrite(StartUpdate)
-			s.about(s.awaitWrite(ForceOff), s.taskTime)
+			s.awaitWrite(driver.StartUpdate)
+			s.about(s.awaitWrite(driver.ForceOff), s.taskTime)
 		}},
 		{"a host with DPUs is restarted warm only once the new version runs", func(s *scene) {
 			s.updating(UpdateHost, false)
 			s.coldCyclesNeeded = 1
 			s.updated(UpdateHost)
-			s.wrote(StartUpdate, ForceOff, PowerOn, ForceOff, PowerOn, WarmRestart)
+			s.wrote(driver.StartUpdate, driver.ForceOff, driver.PowerOn, driver.ForceOff, driver.PowerOn, driver.WarmRestart)
 		}},
 		{"a host that may still be in its firmware is not cycled again", func(s *scene) {
 			s.updating(UpdateHost, false)
@@ -200,20 +202,20 @@ func TestUpdateWithoutATaskToFollow(t *testing.T) {
 			s.about(s.reach(HostReprovisioningPoweringOffHost), s.PowerSettleTimeout-time.Minute)
 		}},
 		{"work that was there before the image, and does nothing, is no part of it", func(s *scene) {
-			s.idleWork = []TaskReport{
-				{State: TaskRunning, URI: "telemetry", Unexplained: true}, {State: TaskRunning, URI: "weekly", Idle: true}, {State: TaskScheduled, URI: "old"},
+			s.idleWork = []driver.TaskReport{
+				{State: driver.TaskRunning, URI: "telemetry", Unexplained: true}, {State: driver.TaskRunning, URI: "weekly", Idle: true}, {State: driver.TaskScheduled, URI: "old"},
 			}
 			s.updating(UpdateHost, true)
 			s.updated(UpdateHost)
 			s.do(s.reboot())
-			s.about(s.awaitWrite(GracefulOff), 0)
+			s.about(s.awaitWrite(driver.GracefulOff), 0)
 			equal(s, s.count(EventTaskFound), 0)
 		}},
 		{"a look that takes long is not overtaken by a quicker read", func(s *scene) {
 			s.running()
 			s.lookTime = 21 * s.BMCTimeout
 			s.do(PowerCycle{})
-			s.about(s.awaitWrite(ForceOff), s.lookTime)
+			s.about(s.awaitWrite(driver.ForceOff), s.lookTime)
 		}},
 	})
 }
@@ -224,19 +226,19 @@ func TestUpdateOfABMC(t *testing.T) {
 			s.taskKind = bmcTask
 			s.updating(UpdateHost, false)
 			s.updated(UpdateHost)
-			s.wrote(StartUpdate, RestartBMC)
+			s.wrote(driver.StartUpdate, driver.RestartBMC)
 		}},
 		{"restarts each DPU's in turn", func(s *scene) {
 			s.taskKind = bmcTask
 			s.updating(UpdateDPUs, false)
 			s.updated(UpdateDPUs)
-			s.wrote(StartUpdate, StartUpdate, RestartBMC, RestartBMC)
+			s.wrote(driver.StartUpdate, driver.StartUpdate, driver.RestartBMC, driver.RestartBMC)
 		}},
 		{"restarts one that does not ask, when the inventory says whose firmware it is", func(s *scene) {
 			s.taskKind, s.ofBMC = unnamedTask, true
 			s.updating(UpdateHost, false)
 			s.fails(ReprovisioningFailed, ReasonVersion)
-			s.wrote(StartUpdate, RestartBMC)
+			s.wrote(driver.StartUpdate, driver.RestartBMC)
 		}},
 		{"still gives a tenant the reboot that it asked for", func(s *scene) {
 			s.taskKind = bmcTask
@@ -250,18 +252,18 @@ func TestUpdateOfABMC(t *testing.T) {
 			s.writing()
 			s.do(s.delete())
 			s.reach(ReleasingPoweringOff)
-			s.wrote(StartUpdate, RestartBMC)
-			equal(s, s.machine.running[HostTarget], "2")
+			s.wrote(driver.StartUpdate, driver.RestartBMC)
+			equal(s, s.machine.running[spec.HostTarget], "2")
 		}},
 		{"sends a restart again that never arrived", func(s *scene) {
 			s.taskKind = bmcTask
-			s.spoil(RestartBMC, 1, writeFate{fault: silence, ignored: true})
+			s.spoil(driver.RestartBMC, 1, writeFate{fault: silence, ignored: true})
 			s.updating(UpdateHost, false)
 			s.updated(UpdateHost)
 		}},
 		{"fails at once on a BMC that cannot be restarted", func(s *scene) {
 			s.taskKind = bmcTask
-			s.spoil(RestartBMC, -1, writeFate{fault: unsupported})
+			s.spoil(driver.RestartBMC, -1, writeFate{fault: unsupported})
 			s.updating(UpdateHost, false)
 			s.about(s.fails(ReprovisioningFailed, ReasonBMC), s.taskTime)
 			s.says(s.stored.Failure.Full(), "the firmware is written")
@@ -289,7 +291,7 @@ func TestUpdateSaysWhyItStops(t *testing.T) {
 			s.dpus, s.dpusPaused = 1, true
 			s.free()
 			s.do(Reprovision{Update: update(UpdateDPUs, "2")})
-			s.about(s.awaitWrite(StartUpdate), s.PowerSettleTimeout)
+			s.about(s.awaitWrite(driver.StartUpdate), s.PowerSettleTimeout)
 			s.updated(UpdateDPUs)
 		}},
 		{"a DPU that has lost its OS to the update fails it", func(s *scene) {
@@ -306,7 +308,7 @@ func TestSomebodyElsesFlash(t *testing.T) {
 	for name, ask := range map[string]func(*scene) Message{
 		"reboot": (*scene).reboot, "reinstall": (*scene).reinstall, "delete": (*scene).delete,
 		"power cycle": func(*scene) Message { return PowerCycle{} },
-		"desired off": func(*scene) Message { return desire(DesiredOff) },
+		"desired off": func(*scene) Message { return desire(spec.DesiredOff) },
 	} {
 		play(t, []scenario{{"holds back a " + name, func(s *scene) {
 			s.running()
@@ -315,7 +317,7 @@ func TestSomebodyElsesFlash(t *testing.T) {
 			s.do(ask(s))
 			s.pass(soon)
 			equal(s, s.stored.Conditions()[0].Code, BMCTaskPending)
-			s.about(s.await("the host to go Off", func() bool { return s.power == Off }), s.taskTime-soon)
+			s.about(s.await("the host to go Off", func() bool { return s.power == driver.Off }), s.taskTime-soon)
 		}}})
 	}
 	play(t, []scenario{
@@ -329,7 +331,7 @@ func TestSomebodyElsesFlash(t *testing.T) {
 			s.do(ForgetTasks{})
 			s.referee.tasksForgotten = true
 			s.do(PowerCycle{})
-			s.about(s.awaitWrite(ForceOff), 0)
+			s.about(s.awaitWrite(driver.ForceOff), 0)
 			s.reach(AssignedReady)
 			clear(s.tasks[:])
 			s.pass(2 * s.PowerPollInterval)
@@ -339,7 +341,7 @@ func TestSomebodyElsesFlash(t *testing.T) {
 			s.running()
 			s.activityFault = busy
 			s.do(PowerCycle{})
-			s.about(s.awaitWrite(ForceOff), time.Duration(s.PowerMaxAttempts)*s.BMCRetryInterval)
+			s.about(s.awaitWrite(driver.ForceOff), time.Duration(s.PowerMaxAttempts)*s.BMCRetryInterval)
 		}},
 	})
 }
@@ -358,13 +360,13 @@ func TestScheduledErase(t *testing.T) {
 			s.reach(Ready)
 			equal(s, s.dataOn, [2]string{})
 			equal(s, s.stored.DataOwner, "")
-			s.wrote(BootNetwork, PowerOn, EraseDrive, ForceOff, BootNetwork, PowerOn, EraseDrive, ForceOff, BootNetwork, PowerOn, ForceOff)
+			s.wrote(driver.BootNetwork, driver.PowerOn, driver.EraseDrive, driver.ForceOff, driver.BootNetwork, driver.PowerOn, driver.EraseDrive, driver.ForceOff, driver.BootNetwork, driver.PowerOn, driver.ForceOff)
 		}},
 		{"of several drives is not given a boot that could start the old OS", func(s *scene) {
 			s.noBootOverride = true
 			erasing(s)
 			s.fails(ReleaseFailed, ReasonErase)
-			s.wrote(EraseDrive)
+			s.wrote(driver.EraseDrive)
 			equal(s, s.stored.DataOwner, "a")
 		}},
 		{"that never starts fails with a way out", func(s *scene) {

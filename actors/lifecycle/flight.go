@@ -3,16 +3,19 @@ package lifecycle
 import (
 	"fmt"
 	"time"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
 // PendingWrite is the stored intent of a BMC write that may still take effect. Whoever holds the token
 // next waits for it.
 type PendingWrite struct {
-	ID      OperationID `json:"id"`
-	Holder  Holder      `json:"holder"`
-	Target  Target      `json:"target,omitzero"`
-	Command Command     `json:"action"`
-	Answer  answer      `json:"answer,omitzero"`
+	ID      OperationID    `json:"id"`
+	Holder  Holder         `json:"holder"`
+	Target  spec.Target    `json:"target,omitzero"`
+	Command driver.Command `json:"action"`
+	Answer  answer         `json:"answer,omitzero"`
 	// Task is where the BMC reports on a power command that it has accepted, until that has ended.
 	Task string `json:"task,omitzero"`
 	// Expires is when its sender gives up, and Until when it can no longer land.
@@ -29,16 +32,16 @@ const (
 )
 
 // mayUndo says whether the write could still take the host out of the given power state.
-func (f *PendingWrite) mayUndo(power PowerState) bool {
-	goal := f.Command.goal()
-	return f.Command == WarmRestart || goal != "" && goal != power
+func (f *PendingWrite) mayUndo(power driver.PowerState) bool {
+	goal := f.Command.Goal()
+	return f.Command == driver.WarmRestart || goal != "" && goal != power
 }
 
 // mayWrite is the gate before every write: a fresh reading, nothing earlier in flight, and no flash
 // that the write could cut short.
-func (t *turn) mayWrite(command Command) bool {
+func (t *turn) mayWrite(command driver.Command) bool {
 	// A BMC that cannot show its host is the very one that needs a restart.
-	fresh := t.seen != nil || command == RestartBMC && t.observed != nil
+	fresh := t.seen != nil || command == driver.RestartBMC && t.observed != nil
 	if t.env.Paused || !fresh || t.Holder() == HolderNone {
 		return false
 	}
@@ -46,44 +49,44 @@ func (t *turn) mayWrite(command Command) bool {
 	if deadline := t.StateProgress.Deadline; !deadline.IsZero() && !t.now.Before(deadline) && t.Holder() != HolderOperator {
 		return false
 	}
-	if t.Tasks.has(BMCTask.mayBeWriting) && command != StartUpdate {
+	if t.Tasks.has(BMCTask.mayBeWriting) && command != driver.StartUpdate {
 		return false
 	}
 	// ForceOff may overtake an accepted GracefulOff, since both end in Off.
-	overtakes := command == ForceOff && t.PendingWrite.Command == GracefulOff && t.PendingWrite.Answer == accepted
+	overtakes := command == driver.ForceOff && t.PendingWrite.Command == driver.GracefulOff && t.PendingWrite.Answer == accepted
 	if t.PendingWrite.ID != 0 && !overtakes {
 		return false
 	}
-	return !command.interruptsFlash() || t.confirmNothingIsWritten()
+	return !command.InterruptsFlash() || t.confirmNothingIsWritten()
 }
 
 // send builds a write from the token and records its intent. It says whether the write may go.
-func (t *turn) send(target Target, command Command) bool {
+func (t *turn) send(target spec.Target, command driver.Command) bool {
 	if !t.mayWrite(command) {
 		return false
 	}
 	expires := t.now.Add(t.env.CallTimeout())
-	if command == StartUpdate {
+	if command == driver.StartUpdate {
 		// A pushed image can take as long as its step.
 		expires = latest(expires, t.StateProgress.Deadline)
 	}
 	t.write = &Write{ID: t.newOperation(), Target: target, Command: command, Expires: expires, holder: t.Holder()}
 	t.PendingWrite = PendingWrite{ID: t.write.ID, Holder: t.write.holder, Target: target, Command: command,
 		Expires: expires, Until: expires.Add(t.env.PowerSettleTimeout)}
-	if command.setsBootDevice() {
+	if command.SetsBootDevice() {
 		t.write.BootMode = t.rememberBootMode()
 	}
-	if command != RestartBMC {
+	if command != driver.RestartBMC {
 		t.StateProgress.Sequence.Sent = t.write.ID
 	}
 	t.Live.ActivityUnreadSince = time.Time{}
-	if command == StartUpdate || command == PowerOn {
+	if command == driver.StartUpdate || command == driver.PowerOn {
 		// Either can start a flash, so a BMC that cannot show one gets its long wait again.
 		t.FirmwareJob.ActivityUnreadSince = time.Time{}
 	}
 	t.forgetReadings()
 	t.emitForOperator(Event{Kind: EventPowerCommand, Command: command,
-		Message: fmt.Sprintf("%s sends %s to %s", t.write.holder, command, t.Spec.targetName(target))})
+		Message: fmt.Sprintf("%s sends %s to %s", t.write.holder, command, t.Spec.TargetName(target))})
 	return true
 }
 
@@ -94,13 +97,13 @@ type Written struct {
 	Task string
 	// Continuous says that a boot override holds for every boot, and not just the next.
 	Continuous bool
-	Err        *BMCError
+	Err        *driver.BMCError
 }
 
 // Kind names the message.
 func (Written) Kind() string { return "written" }
 
-func (m Written) apply(t *turn) *RequestError {
+func (m Written) apply(t *turn) *spec.RequestError {
 	pending := t.PendingWrite
 	if pending.ID != m.ID || pending.Answer != unanswered {
 		return nil
@@ -119,14 +122,14 @@ func (m Written) apply(t *turn) *RequestError {
 		t.Live.NotBefore = t.now.Add(t.retryDelay(t.Live.WriteErrors, m.Err))
 	}
 	// A busy BMC is retried for as long as the deadline allows; one event says so.
-	if m.Err != nil && (m.Err.Kind != Temporary || t.Live.WriteErrors <= 1) {
+	if m.Err != nil && (m.Err.Kind != driver.Temporary || t.Live.WriteErrors <= 1) {
 		t.emitForOperator(Event{Kind: EventCommandFailed, Command: pending.Command,
-			Message: fmt.Sprintf("%s failed: %s", pending.Command, m.Err.text())})
+			Message: fmt.Sprintf("%s failed: %s", pending.Command, m.Err.Text())})
 	}
 	switch {
-	case pending.Command == RestartBMC:
+	case pending.Command == driver.RestartBMC:
 		t.bmcRestartAnswered(m.Err)
-	case pending.Command.setsBootDevice():
+	case pending.Command.SetsBootDevice():
 		t.bootDeviceAnswered(pending.Command, m)
 	}
 	if t.StateProgress.Sequence.Sent == m.ID {
@@ -138,27 +141,27 @@ func (m Written) apply(t *turn) *RequestError {
 // accept keeps an accepted write in flight until its effect has had the chance to show.
 func (t *turn) accept(pending PendingWrite, task string) {
 	switch pending.Command {
-	case PowerOn, GracefulOff, ForceOff, WarmRestart:
+	case driver.PowerOn, driver.GracefulOff, driver.ForceOff, driver.WarmRestart:
 		t.PendingWrite.Answer, t.PendingWrite.Task, t.PendingWrite.Until = accepted, task, t.now.Add(t.env.PowerSettleTimeout)
-		if pending.Command == WarmRestart && task == "" {
+		if pending.Command == driver.WarmRestart && task == "" {
 			// It reads On before and after, so no reading can show it.
 			t.PendingWrite.Until = t.now.Add(t.env.BMCRetryInterval)
 		}
-	case StartUpdate, EraseDrive:
+	case driver.StartUpdate, driver.EraseDrive:
 		t.PendingWrite = PendingWrite{}
 		t.addTask(BMCTask{Target: pending.Target, URI: task})
-	case BootNetwork, BootDisk, RestartBMC:
+	case driver.BootNetwork, driver.BootDisk, driver.RestartBMC:
 		t.PendingWrite = PendingWrite{}
 	}
 }
 
 // answered tells the step that sent a write how it went.
-func (t *turn) answered(pending PendingWrite, bmcErr *BMCError) {
-	t.StateProgress.Sequence.LastError = bmcErr.text()
+func (t *turn) answered(pending PendingWrite, bmcErr *driver.BMCError) {
+	t.StateProgress.Sequence.LastError = bmcErr.Text()
 	switch {
-	case pending.Command == StartUpdate:
+	case pending.Command == driver.StartUpdate:
 		t.updateAnswered(pending.Target, bmcErr)
-	case pending.Command == EraseDrive:
+	case pending.Command == driver.EraseDrive:
 		t.eraseAnswered(bmcErr)
 	case t.StateProgress.Sequence.running():
 		t.sequenceAnswered(pending.Command, bmcErr)
@@ -174,13 +177,13 @@ func (t *turn) expirePendingWrite() {
 	if pending.ID == 0 || t.now.Before(pending.Until) {
 		return
 	}
-	if pending.Command == WarmRestart && pending.Task != "" {
+	if pending.Command == driver.WarmRestart && pending.Task != "" {
 		// Only a reading can tell how its task stands.
 		return
 	}
 	t.PendingWrite = PendingWrite{}
 	t.forgetReadings()
-	if pending.Command == StartUpdate || pending.Command == EraseDrive {
+	if pending.Command == driver.StartUpdate || pending.Command == driver.EraseDrive {
 		// The BMC may be at work on a task whose name never got here.
 		t.addTask(BMCTask{Target: pending.Target, MissingSince: pending.Until.Add(-t.env.PowerSettleTimeout)})
 		t.lostAnswer(pending)
@@ -190,8 +193,8 @@ func (t *turn) expirePendingWrite() {
 func (t *turn) lostAnswer(pending PendingWrite) {
 	switch {
 	case t.StateProgress.Sequence.Sent != pending.ID:
-	case pending.Command == StartUpdate:
-		t.FirmwareJob.Unsure = t.FirmwareJob.Unsure.with(pending.Target)
+	case pending.Command == driver.StartUpdate:
+		t.FirmwareJob.Unsure = t.FirmwareJob.Unsure.With(pending.Target)
 	default:
 		t.Erase.Error = "the BMC never answered the erase command, so its outcome is unknown"
 	}

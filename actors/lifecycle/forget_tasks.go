@@ -3,6 +3,9 @@ package lifecycle
 import (
 	"slices"
 	"time"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
 const unlessForgotten = "; if it never will, use forget-tasks"
@@ -14,7 +17,7 @@ type ForgetTasks struct{}
 // Kind names the message.
 func (ForgetTasks) Kind() string { return "forget-tasks" }
 
-func (ForgetTasks) apply(t *turn) *RequestError {
+func (ForgetTasks) apply(t *turn) *spec.RequestError {
 	switch {
 	case t.startingTask():
 		return wrongState("a command that starts a task may still reach the BMC; ask again after " + t.PendingWrite.Until.UTC().Format(time.RFC3339))
@@ -24,7 +27,7 @@ func (ForgetTasks) apply(t *turn) *RequestError {
 		return wrongState("the host is " + string(t.State) + ", and its task still has time; ask again if the workflow ends with the task running")
 	}
 	for _, task := range t.Tasks.List() {
-		t.emitForOperator(Event{Kind: EventTaskEnded, Message: "an operator gave up the task on " + t.Spec.targetName(task.Target)})
+		t.emitForOperator(Event{Kind: EventTaskEnded, Message: "an operator gave up the task on " + t.Spec.TargetName(task.Target)})
 		// A BMC may list the same work under another name, so its next list is taken as a whole.
 		t.Forgotten = t.Forgotten.with(BMCTask{Target: task.Target})
 	}
@@ -35,7 +38,7 @@ func (ForgetTasks) apply(t *turn) *RequestError {
 
 // keepForgotten holds on to what an operator has given up for as long as its BMC lists it, or every
 // look before a power-off would find it again. An entry without a URI stands for all of a BMC's work.
-func (t *turn) keepForgotten(target Target, listed []TaskReport) {
+func (t *turn) keepForgotten(target spec.Target, listed []driver.TaskReport) {
 	kept := slices.DeleteFunc(slices.Clone(t.Forgotten.List()), func(task BMCTask) bool { return task.Target == target })
 	for _, report := range listed {
 		if t.isForgotten(target, report.URI) {
@@ -46,6 +49,6 @@ func (t *turn) keepForgotten(target Target, listed []TaskReport) {
 	t.Forgotten = replaced(t.Forgotten, kept)
 }
 
-func (s *Status) isForgotten(target Target, uri string) bool {
+func (s *Status) isForgotten(target spec.Target, uri string) bool {
 	return s.Forgotten.has(func(task BMCTask) bool { return task.Target == target && (task.URI == uri || task.URI == "") })
 }

@@ -3,14 +3,17 @@ package lifecycle
 import (
 	"fmt"
 	"slices"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
-// Hardware is what has been found behind each of a host's BMCs, indexed by [Target].
+// Hardware is what has been found behind each of a host's BMCs, indexed by [spec.Target].
 type Hardware []Identity
 
 // Identity is a system as it was first found, and what has been seen in its place.
 type Identity struct {
-	System
+	driver.System
 	NewSerial string `json:"newSerial,omitzero"`
 	NewPin    string `json:"newPin,omitzero"`
 }
@@ -23,14 +26,14 @@ func (i Identity) equal(other Identity) bool {
 }
 
 // Of gives what is known of one target; the zero value before it has been identified.
-func (h *Hardware) Of(target Target) Identity {
+func (h *Hardware) Of(target spec.Target) Identity {
 	if h == nil || int(target) >= len(*h) {
 		return Identity{}
 	}
 	return (*h)[target]
 }
 
-func (h *Hardware) with(target Target, identity Identity) *Hardware {
+func (h *Hardware) with(target spec.Target, identity Identity) *Hardware {
 	next := make(Hardware, target+1)
 	if h != nil {
 		next = append(slices.Clone(*h), next[min(len(*h), len(next)):]...)
@@ -41,31 +44,31 @@ func (h *Hardware) with(target Target, identity Identity) *Hardware {
 
 // carriedOver keeps what a changed registration leaves true. A BMC at a new address is identified
 // again but must show the old serial, so a mistyped address cannot switch off another machine.
-func (h *Hardware) carriedOver(from, to *Spec) *Hardware {
+func (h *Hardware) carriedOver(from, to *spec.Host) *Hardware {
 	if h == nil {
 		return nil
 	}
 	next := make(Hardware, to.Targets())
 	for target := range to.Targets() {
 		old := target
-		if target != HostTarget {
-			old = Target(1 + slices.IndexFunc(from.DPUs, func(d DPU) bool { return d.Name == to.DPUs[target-1].Name }))
-			if old == HostTarget {
+		if target != spec.HostTarget {
+			old = spec.Target(1 + slices.IndexFunc(from.DPUs, func(d spec.DPU) bool { return d.Name == to.DPUs[target-1].Name }))
+			if old == spec.HostTarget {
 				continue
 			}
 		}
 		next[target] = h.Of(old)
-		if was, is := from.Endpoint(old), to.Endpoint(target); !was.sameSystem(is) || was.TLS != is.TLS {
-			next[target] = Identity{System: System{Serial: h.Of(old).Serial}}
+		if was, is := from.Endpoint(old), to.Endpoint(target); !was.SameSystem(is) || was.TLS != is.TLS {
+			next[target] = Identity{System: driver.System{Serial: h.Of(old).Serial}}
 		}
 	}
 	return &next
 }
 
 // Access gives what a BMC client needs to reach one target.
-func (h *Host) Access(target Target) Access {
+func (h *Host) Access(target spec.Target) driver.Access {
 	known := h.Hardware.Of(target)
-	return Access{Endpoint: h.Spec.Endpoint(target), SystemURI: known.URI, Pin: known.Pin}
+	return driver.Access{Endpoint: h.Spec.Endpoint(target), SystemURI: known.URI, Pin: known.Pin}
 }
 
 // checkHardware learns from a read, and turns a sight of the wrong machine into a fault. Every
@@ -73,30 +76,30 @@ func (h *Host) Access(target Target) Access {
 func (t *turn) checkHardware(readings []BMCReading) []BMCReading {
 	readings = slices.Clone(readings)
 	for i := range readings {
-		readings[i].Err = t.checkIdentity(Target(i), &readings[i])
+		readings[i].Err = t.checkIdentity(spec.Target(i), &readings[i])
 		if readings[i].System != nil {
-			t.Stale = t.Stale.without(Target(i))
+			t.Stale = t.Stale.Without(spec.Target(i))
 			t.noteLimits()
 		}
 	}
 	return readings
 }
 
-func (t *turn) checkIdentity(target Target, bmc *BMCReading) *BMCError {
+func (t *turn) checkIdentity(target spec.Target, bmc *BMCReading) *driver.BMCError {
 	known := t.Hardware.Of(target)
 	serial := bmc.Serial
 	if bmc.System != nil {
 		serial = bmc.System.Serial
 	}
-	serial = Printable(serial, MaxLabelValueLength)
+	serial = spec.Printable(serial, spec.MaxLabelValueLength)
 	next, bmcErr := known, bmc.Err
 	switch {
 	case serial != "" && known.Serial != "" && serial != known.Serial:
 		next.NewSerial = serial
 	case bmc.System != nil:
 		next = Identity{System: *bmc.System}
-		next.ID, next.Serial = Printable(next.ID, MaxCredentialLength), serial
-		next.Vendor, next.Model = Printable(next.Vendor, MaxLabelValueLength), Printable(next.Model, MaxLabelValueLength)
+		next.ID, next.Serial = spec.Printable(next.ID, spec.MaxCredentialLength), serial
+		next.Vendor, next.Model = spec.Printable(next.Vendor, spec.MaxLabelValueLength), spec.Printable(next.Model, spec.MaxLabelValueLength)
 		if serial == "" {
 			next.Serial, next.NewSerial = known.Serial, known.NewSerial
 		}
@@ -113,15 +116,15 @@ func (t *turn) checkIdentity(target Target, bmc *BMCReading) *BMCError {
 	switch {
 	case bmcErr != nil && bmcErr.NewPin != "":
 		next.NewPin = bmcErr.NewPin
-		bmcErr = &BMCError{Kind: Refused, Message: fmt.Sprintf(
+		bmcErr = &driver.BMCError{Kind: driver.Refused, Message: fmt.Sprintf(
 			"the BMC of %s presents certificate %s in place of the pinned %s; if that is expected, run: reeve host accept-certificate %s",
-			t.Spec.targetName(target), next.NewPin, next.Pin, t.Name)}
+			t.Spec.TargetName(target), next.NewPin, next.Pin, t.Name)}
 	case bmcErr != nil && bmcErr.SystemGone:
 		next.URI = ""
 	case next.NewSerial != "":
-		bmcErr = &BMCError{Kind: Refused, Message: fmt.Sprintf(
+		bmcErr = &driver.BMCError{Kind: driver.Refused, Message: fmt.Sprintf(
 			"the BMC of %s reports serial %s in place of %s, so nothing is sent to it; if the hardware was replaced, run: reeve host accept-hardware %s",
-			t.Spec.targetName(target), next.NewSerial, next.Serial, t.Name)}
+			t.Spec.TargetName(target), next.NewSerial, next.Serial, t.Name)}
 	}
 	if !next.equal(known) {
 		t.Hardware = t.Hardware.with(target, next)
@@ -135,9 +138,9 @@ type AcceptHardware struct{}
 // Kind names the message.
 func (AcceptHardware) Kind() string { return "accept-hardware" }
 
-func (AcceptHardware) apply(t *turn) *RequestError {
+func (AcceptHardware) apply(t *turn) *spec.RequestError {
 	return t.acceptChange("serial", func(known Identity) (Identity, string) {
-		return Identity{System: System{Serial: known.NewSerial, Pin: known.Pin}}, known.NewSerial
+		return Identity{System: driver.System{Serial: known.NewSerial, Pin: known.Pin}}, known.NewSerial
 	})
 }
 
@@ -147,26 +150,26 @@ type AcceptCertificate struct{}
 // Kind names the message.
 func (AcceptCertificate) Kind() string { return "accept-certificate" }
 
-func (AcceptCertificate) apply(t *turn) *RequestError {
+func (AcceptCertificate) apply(t *turn) *spec.RequestError {
 	return t.acceptChange("certificate", func(known Identity) (Identity, string) {
 		known.Pin, known.NewPin = known.NewPin, ""
 		return known, known.Pin
 	})
 }
 
-func (t *turn) acceptChange(what string, accept func(Identity) (next Identity, value string)) *RequestError {
+func (t *turn) acceptChange(what string, accept func(Identity) (next Identity, value string)) *spec.RequestError {
 	before := t.Hardware
 	for target := range t.Spec.Targets() {
 		if next, value := accept(t.Hardware.Of(target)); value != "" {
 			t.Hardware = t.Hardware.with(target, next)
-			t.emitForOperator(Event{Kind: EventConfigured, Message: fmt.Sprintf("accepted %s %s for %s", what, value, t.Spec.targetName(target))})
+			t.emitForOperator(Event{Kind: EventConfigured, Message: fmt.Sprintf("accepted %s %s for %s", what, value, t.Spec.TargetName(target))})
 		}
 	}
 	if t.Hardware == before {
 		return wrongState("no BMC of this host has shown a new " + what)
 	}
 	t.Live = Live{ListeningSince: t.Live.ListeningSince, Eager: true}
-	t.doubtDPUTrouble(t.Spec.allTargets())
+	t.doubtDPUTrouble(t.Spec.AllTargets())
 	t.retryPowerNow()
 	return nil
 }
@@ -174,7 +177,7 @@ func (t *turn) acceptChange(what string, accept func(Identity) (next Identity, v
 // Claim is something that only one host may have.
 type Claim struct {
 	Key    string
-	Target Target
+	Target spec.Target
 	// Field is the registered field behind it, and What names it in words.
 	Field, What string
 }
@@ -183,17 +186,17 @@ type Claim struct {
 // found, so that two spellings of one system meet.
 func (h *Host) Claims() []Claim {
 	var claims []Claim
-	add := func(key string, target Target, field, what string) {
+	add := func(key string, target spec.Target, field, what string) {
 		if !slices.ContainsFunc(claims, func(c Claim) bool { return c.Key == key }) {
 			claims = append(claims, Claim{Key: key, Target: target, Field: field, What: what})
 		}
 	}
 	for _, mac := range h.Spec.MACs {
-		add(mac.ClaimKey(), HostTarget, "macs", "MAC "+string(mac))
+		add(MACClaimKey(mac), spec.HostTarget, "macs", "MAC "+string(mac))
 	}
 	for target := range h.Spec.Targets() {
 		endpoint, found := h.Spec.Endpoint(target), h.Hardware.Of(target)
-		field, what := endpointField(target)+".address", "the system behind "+endpoint.Address
+		field, what := spec.EndpointField(target)+".address", "the system behind "+endpoint.Address
 		add("bmc "+endpoint.Address+" "+endpoint.SystemID, target, field, what)
 		if found.URI != "" {
 			add("bmc "+endpoint.Address+" "+found.ID, target, field, what)
@@ -205,5 +208,5 @@ func (h *Host) Claims() []Claim {
 	return claims
 }
 
-// ClaimKey is the key of the claim on a MAC.
-func (m MAC) ClaimKey() string { return "mac " + string(m) }
+// MACClaimKey is the key of the claim on a MAC.
+func MACClaimKey(m spec.MAC) string { return "mac " + string(m) }

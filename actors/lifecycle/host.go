@@ -1,11 +1,16 @@
 package lifecycle
 
-import "time"
+import (
+	"time"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
+)
 
 // Host is all that Reeve knows of one machine.
 type Host struct {
 	Name string
-	Spec *Spec
+	Spec *spec.Host
 	Status
 	// Instance is the zero value while the host is not rented out.
 	Instance Instance
@@ -22,14 +27,14 @@ type Status struct {
 
 	Maintenance bool `json:"maintenance,omitzero"`
 	// MaintenanceChosen is set once an operator has said either way.
-	MaintenanceChosen bool         `json:"maintenanceChosen,omitzero"`
-	DesiredPower      DesiredPower `json:"desiredPower,omitzero"`
+	MaintenanceChosen bool              `json:"maintenanceChosen,omitzero"`
+	DesiredPower      spec.DesiredPower `json:"desiredPower,omitzero"`
 	// Power is On, Off or Unknown.
-	Power        PowerState    `json:"power"`
-	BootProgress ShownProgress `json:"progress,omitzero"`
-	Hardware     *Hardware     `json:"hardware,omitzero"`
+	Power        driver.PowerState `json:"power"`
+	BootProgress ShownProgress     `json:"progress,omitzero"`
+	Hardware     *Hardware         `json:"hardware,omitzero"`
 	// Stale is the BMCs that are to be identified again.
-	Stale TargetSet `json:"stale,omitzero"`
+	Stale spec.TargetSet `json:"stale,omitzero"`
 	// Refreshing is set from an operator's refresh until the BMCs have been tried, with whatever result.
 	Refreshing bool          `json:"refreshing,omitzero"`
 	Trouble    Trouble       `json:"trouble,omitzero"`
@@ -45,9 +50,9 @@ type Status struct {
 	LastNoBootFailure string `json:"lastStrike,omitzero"`
 
 	// BootToken belongs to the current attempt, the tenant's or the erase's.
-	BootToken Secret     `json:"-"`
-	Wipe      Attempt    `json:"wipe,omitzero"`
-	Erase     DriveErase `json:"erase,omitzero"`
+	BootToken spec.Secret `json:"-"`
+	Wipe      Attempt     `json:"wipe,omitzero"`
+	Erase     DriveErase  `json:"erase,omitzero"`
 
 	StateProgress StateProgress `json:"work,omitzero"`
 	Manager       PowerManager  `json:"manager,omitzero"`
@@ -96,7 +101,7 @@ type Live struct {
 	NotBefore time.Time
 
 	// Seen is the latest reading, which has been the same for Streak readings, since SeenSince.
-	Seen      PowerState
+	Seen      driver.PowerState
 	SeenSince time.Time
 	Streak    int
 	// CameOnAt is when a reading of On last followed any other reading.
@@ -107,13 +112,13 @@ type Live struct {
 	ReadErrors, WriteErrors, RefusedReads int
 	UnreadSince, TroubleAt                time.Time
 	// DPUErrors counts the failed readings in a row of each DPU.
-	DPUErrors [MaxDPUs]uint8
+	DPUErrors [spec.MaxDPUs]uint8
 	// ActivityUnreadSince is when a BMC without an image of Reeve's first could not say whether it is writing.
 	ActivityUnreadSince time.Time
 	// HeldUpBy says which DPU or BMC a workflow is waiting for, and why.
 	HeldUpBy string
 	// OtherPower and TaskSays are the BMC's latest words on power and on a task.
-	OtherPower OtherPower
+	OtherPower driver.OtherPower
 	TaskSays   string
 }
 
@@ -123,28 +128,4 @@ func (h *Host) HasInstance() bool { return h.Instance.ID != "" }
 // SameRecord says whether the two would be stored alike.
 func (h *Host) SameRecord(other *Host) bool {
 	return h.Spec == other.Spec && h.Status == other.Status && h.Instance == other.Instance
-}
-
-// Optional is a field of a change that may be left as it is.
-type Optional[T any] struct {
-	Set   bool
-	Value T
-}
-
-// Some sets a field of a change.
-func Some[T any](value T) Optional[T] { return Optional[T]{Set: true, Value: value} }
-
-// Maybe sets a field of a change unless the pointer is nil.
-func Maybe[T any](value *T) Optional[T] {
-	if value == nil {
-		return Optional[T]{}
-	}
-	return Some(*value)
-}
-
-func (o Optional[T]) or(current T) T {
-	if o.Set {
-		return o.Value
-	}
-	return current
 }

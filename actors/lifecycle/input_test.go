@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	. "example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 var (
@@ -18,12 +19,12 @@ var (
 
 func TestParseMAC(t *testing.T) {
 	for _, text := range macSpellings {
-		if mac, err := ParseMAC(text); mac != "02:0a:5e:10:00:01" {
+		if mac, err := spec.ParseMAC(text); mac != "02:0a:5e:10:00:01" {
 			t.Errorf("%q gives %q, %v", text, mac, err)
 		}
 	}
 	for _, text := range notMACs {
-		if mac, err := ParseMAC(text); err == nil {
+		if mac, err := spec.ParseMAC(text); err == nil {
 			t.Errorf("%q is read as %s", text, mac)
 		}
 	}
@@ -34,14 +35,14 @@ func FuzzParseMAC(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		mac, err := ParseMAC(text)
+		mac, err := spec.ParseMAC(text)
 		if err != nil {
 			return
 		}
 		if address, err := net.ParseMAC(string(mac)); err != nil || len(address) != 6 || address.String() != string(mac) {
 			t.Fatalf("%q gives %q, which is not the one spelling", text, mac)
 		}
-		if again, _ := ParseMAC(string(mac)); again != mac {
+		if again, _ := spec.ParseMAC(string(mac)); again != mac {
 			t.Fatalf("%q gives %q, and that gives %q", text, mac, again)
 		}
 		if address, err := net.ParseMAC(text); err == nil && address.String() != string(mac) {
@@ -67,7 +68,7 @@ func TestParseScript(t *testing.T) {
 	}
 }
 
-func checkRefusal(t *testing.T, err *RequestError, code Code, field string) {
+func checkRefusal(t *testing.T, err *spec.RequestError, code spec.Code, field string) {
 	t.Helper()
 	if err == nil || err.Code != code || err.Field != field {
 		t.Errorf("got %+v, want %s of %s", err, code, field)
@@ -77,20 +78,20 @@ func checkRefusal(t *testing.T, err *RequestError, code Code, field string) {
 func TestBadOrders(t *testing.T) {
 	for _, row := range []struct {
 		order InstanceSpec
-		code  Code
+		code  spec.Code
 		field string
 	}{
-		{InstanceSpec{Script: "boot"}, CodeInvalid, "ipxeScript"},
-		{InstanceSpec{Script: tenantScript + Script(strings.Repeat("x", MaxScriptBytes))}, CodeTooLarge, "ipxeScript"},
-		{InstanceSpec{UserData: Secret(strings.Repeat("x", MaxUserDataBytes+1))}, CodeTooLarge, "userData"},
-		{InstanceSpec{NetworkConfig: Secret(strings.Repeat("x", MaxNetworkConfigBytes+1))}, CodeTooLarge, "networkConfig"},
-		{InstanceSpec{Completion: "soon"}, CodeInvalid, "completion"},
-		{InstanceSpec{Script: tenantScript, AlwaysPXE: true, Completion: CompletionQuiet}, CodeInvalid, "completion"},
-		{InstanceSpec{AlwaysPXE: true}, CodeInvalid, "ipxeScript"},
-		{InstanceSpec{Deadline: -1}, CodeInvalid, "provisioningDeadline"},
-		{InstanceSpec{Deadline: MaxProvisioningDeadline + 1}, CodeInvalid, "provisioningDeadline"},
-		{InstanceSpec{Labels: Labels{"a b": "c"}}, CodeInvalid, "labels"},
-		{InstanceSpec{Labels: Labels{"a": "b\nc"}}, CodeInvalid, "labels.a"},
+		{InstanceSpec{Script: "boot"}, spec.CodeInvalid, "ipxeScript"},
+		{InstanceSpec{Script: tenantScript + Script(strings.Repeat("x", MaxScriptBytes))}, spec.CodeTooLarge, "ipxeScript"},
+		{InstanceSpec{UserData: spec.Secret(strings.Repeat("x", MaxUserDataBytes+1))}, spec.CodeTooLarge, "userData"},
+		{InstanceSpec{NetworkConfig: spec.Secret(strings.Repeat("x", MaxNetworkConfigBytes+1))}, spec.CodeTooLarge, "networkConfig"},
+		{InstanceSpec{Completion: "soon"}, spec.CodeInvalid, "completion"},
+		{InstanceSpec{Script: tenantScript, AlwaysPXE: true, Completion: CompletionQuiet}, spec.CodeInvalid, "completion"},
+		{InstanceSpec{AlwaysPXE: true}, spec.CodeInvalid, "ipxeScript"},
+		{InstanceSpec{Deadline: -1}, spec.CodeInvalid, "provisioningDeadline"},
+		{InstanceSpec{Deadline: MaxProvisioningDeadline + 1}, spec.CodeInvalid, "provisioningDeadline"},
+		{InstanceSpec{Labels: spec.Labels{"a b": "c"}}, spec.CodeInvalid, "labels"},
+		{InstanceSpec{Labels: spec.Labels{"a": "b\nc"}}, spec.CodeInvalid, "labels.a"},
 	} {
 		_, err := row.order.Check()
 		checkRefusal(t, err, row.code, row.field)
@@ -99,12 +100,12 @@ func TestBadOrders(t *testing.T) {
 
 func TestBadUpdates(t *testing.T) {
 	versions := map[string]string{component: "2"}
-	checkRefusal(t, (&Update{Kind: "bios", ImageURI: imageBase, Versions: versions}).Check(), CodeInvalid, "kind")
+	checkRefusal(t, (&Update{Kind: "bios", ImageURI: imageBase, Versions: versions}).Check(), spec.CodeInvalid, "kind")
 	for _, uri := range []string{"", "nic.bin", "file:///nic.bin", "gopher://a/b", "http://user:pass@a/b", "http://a/b c", "http://a/\n"} {
-		checkRefusal(t, (&Update{Kind: UpdateHost, ImageURI: uri, Versions: versions}).Check(), CodeInvalid, "imageUri")
+		checkRefusal(t, (&Update{Kind: UpdateHost, ImageURI: uri, Versions: versions}).Check(), spec.CodeInvalid, "imageUri")
 	}
 	for _, versions := range []map[string]string{nil, {"": "2"}, {component: ""}, {component: "2\n"}} {
-		checkRefusal(t, (&Update{Kind: UpdateHost, ImageURI: imageBase, Versions: versions}).Check(), CodeInvalid, "versions")
+		checkRefusal(t, (&Update{Kind: UpdateHost, ImageURI: imageBase, Versions: versions}).Check(), spec.CodeInvalid, "versions")
 	}
 }
 
@@ -124,7 +125,7 @@ func TestBMCAddresses(t *testing.T) {
 		"192.0.2.10/redfish/v1/Systems/1":    "",
 		"https://root:hunter2@192.0.2.10":    "",
 	} {
-		endpoint, err := NewEndpoint(EndpointFields{Address: Some(text)})
+		endpoint, err := spec.NewEndpoint(spec.EndpointFields{Address: spec.Some(text)})
 		if endpoint.Address != want || want == "" && strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q gives %q, %v", text, endpoint.Address, err)
 		}
@@ -132,18 +133,18 @@ func TestBMCAddresses(t *testing.T) {
 }
 
 func TestRegistrationNamesEveryBadField(t *testing.T) {
-	address := EndpointFields{Address: Some("192.0.2.10")}
-	mac := Some([]string{"020000000001"})
-	for want, fields := range map[string]HostFields{
+	address := spec.EndpointFields{Address: spec.Some("192.0.2.10")}
+	mac := spec.Some([]string{"020000000001"})
+	for want, fields := range map[string]spec.HostFields{
 		"name macs bmc.address": {},
 		"name macs[1] macs[2] bmc.password bmc.tls dpus[1].name dpus[1].bmc.address bootAddresses[0] desiredPowerState": {
-			MACs:          Some([]string{"020000000001", "02:00:00:00:00:01", "x"}),
-			BMC:           EndpointFields{Address: address.Address, Password: Some[Secret]("a\n"), TLS: Some[TLSMode]("maybe")},
-			DPUs:          Some([]DPUFields{{Name: "dpu0", BMC: address}, {Name: "dpu0"}}),
-			BootAddresses: Some([]string{"here"}), DesiredPower: Some[DesiredPower]("up"),
+			MACs:          spec.Some([]string{"020000000001", "02:00:00:00:00:01", "x"}),
+			BMC:           spec.EndpointFields{Address: address.Address, Password: spec.Some[spec.Secret]("a\n"), TLS: spec.Some[spec.TLSMode]("maybe")},
+			DPUs:          spec.Some([]spec.DPUFields{{Name: "dpu0", BMC: address}, {Name: "dpu0"}}),
+			BootAddresses: spec.Some([]string{"here"}), DesiredPower: spec.Some[spec.DesiredPower]("up"),
 		},
-		"name dpus[0].bmc.address": {MACs: mac, BMC: address, DPUs: Some([]DPUFields{{BMC: address}})},
-		"name dpus":                {MACs: mac, BMC: address, DPUs: Some(make([]DPUFields, MaxDPUs+1))},
+		"name dpus[0].bmc.address": {MACs: mac, BMC: address, DPUs: spec.Some([]spec.DPUFields{{BMC: address}})},
+		"name dpus":                {MACs: mac, BMC: address, DPUs: spec.Some(make([]spec.DPUFields, spec.MaxDPUs+1))},
 	} {
 		_, errs := Register("n1 && shell", fields, dawn)
 		var got []string
@@ -157,7 +158,7 @@ func TestRegistrationNamesEveryBadField(t *testing.T) {
 }
 
 func TestPrintable(t *testing.T) {
-	if got := Printable(" a\x1b[0m\nb ééé", 13); got != "a [0m b é..." {
+	if got := spec.Printable(" a\x1b[0m\nb ééé", 13); got != "a [0m b é..." {
 		t.Errorf("got %q", got)
 	}
 }

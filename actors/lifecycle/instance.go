@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"example.com/reeve/actors/spec"
 )
 
 // Limits on what a tenant sends.
@@ -37,12 +39,12 @@ type Instance struct {
 
 // InstanceSpec is what a tenant has asked for. It is stored encrypted.
 type InstanceSpec struct {
-	Labels        Labels     `json:"labels,omitempty"`
-	Script        Script     `json:"script,omitzero"`
-	UserData      Secret     `json:"userData,omitzero"`
-	NetworkConfig Secret     `json:"networkConfig,omitzero"`
-	Completion    Completion `json:"completion,omitzero"`
-	AlwaysPXE     bool       `json:"alwaysPxe,omitzero"`
+	Labels        spec.Labels `json:"labels,omitempty"`
+	Script        Script      `json:"script,omitzero"`
+	UserData      spec.Secret `json:"userData,omitzero"`
+	NetworkConfig spec.Secret `json:"networkConfig,omitzero"`
+	Completion    Completion  `json:"completion,omitzero"`
+	AlwaysPXE     bool        `json:"alwaysPxe,omitzero"`
 	// Deadline replaces the site's provisioning deadline unless it is zero.
 	Deadline time.Duration `json:"deadline,omitzero"`
 }
@@ -104,70 +106,70 @@ func (h *Host) InstanceStatus() InstanceStatus {
 type Script string
 
 // ParseScript strips what editors put before the first line, which hangs BIOS iPXE for good.
-func ParseScript(field, text string) (Script, *RequestError) {
+func ParseScript(field, text string) (Script, *spec.RequestError) {
 	if len(text) > MaxScriptBytes {
-		return "", tooLarge(field, len(text), MaxScriptBytes)
+		return "", spec.TooLarge(field, len(text), MaxScriptBytes)
 	}
 	text = strings.TrimLeft(text, "\ufeff \t\r\n")
 	first, _, _ := strings.Cut(text, "\n")
 	words := strings.Fields(first)
 	switch {
 	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
-		return "", invalid(field, "is not UTF-8 text; save the script as UTF-8")
+		return "", spec.Invalid(field, "is not UTF-8 text; save the script as UTF-8")
 	case len(words) == 0 || words[0] != "#!ipxe" && words[0] != "#!gpxe":
-		return "", invalid(field, "must start with the line #!ipxe, or iPXE cannot run it")
+		return "", spec.Invalid(field, "must start with the line #!ipxe, or iPXE cannot run it")
 	case strings.Contains(strings.TrimRight(first, "\r"), "\r"):
-		return "", invalid(field, "ends its lines with CR alone; save the script with LF or CRLF")
+		return "", spec.Invalid(field, "ends its lines with CR alone; save the script with LF or CRLF")
 	}
 	return Script(text), nil
 }
 
 // Check gives the order with its script normalised. What depends on the host is checked when the
 // order is placed on one.
-func (o InstanceSpec) Check() (*InstanceSpec, *RequestError) {
+func (o InstanceSpec) Check() (*InstanceSpec, *spec.RequestError) {
 	if o.Script != "" {
-		var err *RequestError
+		var err *spec.RequestError
 		if o.Script, err = ParseScript("ipxeScript", string(o.Script)); err != nil {
 			return nil, err
 		}
 	}
 	switch {
 	case len(o.UserData) > MaxUserDataBytes:
-		return nil, tooLarge("userData", len(o.UserData), MaxUserDataBytes)
+		return nil, spec.TooLarge("userData", len(o.UserData), MaxUserDataBytes)
 	case len(o.NetworkConfig) > MaxNetworkConfigBytes:
-		return nil, tooLarge("networkConfig", len(o.NetworkConfig), MaxNetworkConfigBytes)
+		return nil, spec.TooLarge("networkConfig", len(o.NetworkConfig), MaxNetworkConfigBytes)
 	case o.Completion != "" && o.Completion != CompletionPhoneHome && o.Completion != CompletionQuiet && o.Completion != CompletionNone:
-		return nil, invalid("completion", quoted(string(o.Completion))+" is none of phone-home, quiet and none")
+		return nil, spec.Invalid("completion", spec.Quoted(string(o.Completion))+" is none of phone-home, quiet and none")
 	case o.AlwaysPXE && o.Completion == CompletionQuiet:
-		return nil, invalid("completion", "cannot be quiet with alwaysBootWithCustomIpxe, where every boot asks for the script; choose phone-home or none")
+		return nil, spec.Invalid("completion", "cannot be quiet with alwaysBootWithCustomIpxe, where every boot asks for the script; choose phone-home or none")
 	case o.AlwaysPXE && o.Script == "":
-		return nil, invalid("ipxeScript", "is required with alwaysBootWithCustomIpxe")
+		return nil, spec.Invalid("ipxeScript", "is required with alwaysBootWithCustomIpxe")
 	case o.Deadline < 0 || o.Deadline > MaxProvisioningDeadline:
-		return nil, invalid("provisioningDeadline", fmt.Sprintf("must be above zero and at most %s", MaxProvisioningDeadline))
+		return nil, spec.Invalid("provisioningDeadline", fmt.Sprintf("must be above zero and at most %s", MaxProvisioningDeadline))
 	}
 	return &o, o.Labels.Check("labels")
 }
 
 // withDefaults settles the completion mode, which depends on the host.
-func (o *InstanceSpec) withDefaults(spec *Spec) *InstanceSpec {
+func (o *InstanceSpec) withDefaults(registered *spec.Host) *InstanceSpec {
 	if o.Completion != "" {
 		return o
 	}
 	next := *o
 	next.Completion = CompletionQuiet
-	if o.AlwaysPXE || spec.UnmanagedNetwork {
+	if o.AlwaysPXE || registered.UnmanagedNetwork {
 		next.Completion = CompletionNone
 	}
 	return &next
 }
 
 // CheckArmable says whether an attempt with this order could ever succeed.
-func (o *InstanceSpec) CheckArmable(settings *Settings) *RequestError {
+func (o *InstanceSpec) CheckArmable(settings *Settings) *spec.RequestError {
 	switch {
 	case o.Script == "" && o.Completion != CompletionNone:
-		return invalid("ipxeScript", "is required unless completion is none")
+		return spec.Invalid("ipxeScript", "is required unless completion is none")
 	case o.Completion == CompletionQuiet && o.Deadline != 0 && o.Deadline <= settings.QuietWindow:
-		return invalid("provisioningDeadline", fmt.Sprintf("must be longer than the quiet window of %s", settings.QuietWindow))
+		return spec.Invalid("provisioningDeadline", fmt.Sprintf("must be longer than the quiet window of %s", settings.QuietWindow))
 	}
 	return nil
 }

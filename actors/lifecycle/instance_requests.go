@@ -4,12 +4,14 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+
+	"example.com/reeve/actors/spec"
 )
 
 // ownInstance refuses a tenant's message once the host has moved on from the instance that it names.
-func (t *turn) ownInstance(id string) *RequestError {
+func (t *turn) ownInstance(id string) *spec.RequestError {
 	if id == "" || id != t.Instance.ID {
-		return &RequestError{Code: CodeNotFound, Message: "the instance has ended"}
+		return &spec.RequestError{Code: spec.CodeNotFound, Message: "the instance has ended"}
 	}
 	t.startReservedInstance()
 	return nil
@@ -20,13 +22,13 @@ var errDeleting = wrongState("the instance is being deleted")
 // ChangeInstance edits an instance, and reboots it if asked. All of it happens, or none.
 type ChangeInstance struct {
 	InstanceID    string
-	Labels        Optional[Labels]
-	LabelEdit     LabelEdit
-	Script        Optional[Script]
-	UserData      Optional[Secret]
-	NetworkConfig Optional[Secret]
-	Completion    Optional[Completion]
-	DesiredPower  Optional[DesiredPower]
+	Labels        spec.Optional[spec.Labels]
+	LabelEdit     spec.LabelEdit
+	Script        spec.Optional[Script]
+	UserData      spec.Optional[spec.Secret]
+	NetworkConfig spec.Optional[spec.Secret]
+	Completion    spec.Optional[Completion]
+	DesiredPower  spec.Optional[spec.DesiredPower]
 
 	// Reinstall and ApplyUpdates each imply Reboot.
 	Reboot, Reinstall, ApplyUpdates bool
@@ -37,7 +39,7 @@ type ChangeInstance struct {
 
 // SeedPlan is an instance's user data, and whether that must be able to phone home.
 type SeedPlan struct {
-	UserData  Secret
+	UserData  spec.Secret
 	PhoneHome bool
 }
 
@@ -45,8 +47,8 @@ type SeedPlan struct {
 func (m ChangeInstance) SeedOf(instance *Instance) SeedPlan {
 	// A new completion counts from the next attempt, but the running one is served the new user data.
 	awaited := !m.Reinstall && instance.Attempt.Armed && instance.Attempt.Completion == CompletionPhoneHome
-	return SeedPlan{UserData: m.UserData.or(instance.Spec.UserData),
-		PhoneHome: awaited || m.Completion.or(instance.Spec.Completion) == CompletionPhoneHome}
+	return SeedPlan{UserData: m.UserData.Or(instance.Spec.UserData),
+		PhoneHome: awaited || m.Completion.Or(instance.Spec.Completion) == CompletionPhoneHome}
 }
 
 // Digest names the plan without holding the user data.
@@ -57,7 +59,7 @@ func (s SeedPlan) Digest() string {
 // Kind names the message.
 func (ChangeInstance) Kind() string { return "change-instance" }
 
-func (m ChangeInstance) apply(t *turn) *RequestError {
+func (m ChangeInstance) apply(t *turn) *spec.RequestError {
 	if err := t.ownInstance(m.InstanceID); err != nil {
 		return err
 	}
@@ -77,9 +79,9 @@ func (m ChangeInstance) apply(t *turn) *RequestError {
 	}
 	switch desired := m.DesiredPower.Value; {
 	case !m.DesiredPower.Set:
-	case desired != DesiredOn && desired != DesiredOff:
-		return invalid("desiredPowerState", quoted(string(desired))+" is neither on nor off")
-	case t.DesiredPower == DesiredUnmanaged:
+	case desired != spec.DesiredOn && desired != spec.DesiredOff:
+		return spec.Invalid("desiredPowerState", spec.Quoted(string(desired))+" is neither on nor off")
+	case t.DesiredPower == spec.DesiredUnmanaged:
 		return wrongState("an operator has disabled power management for this host")
 	case desired != t.DesiredPower:
 		t.setDesiredPower(desired)
@@ -88,23 +90,23 @@ func (m ChangeInstance) apply(t *turn) *RequestError {
 	return nil
 }
 
-func (t *turn) changeInstanceSpec(m ChangeInstance) *RequestError {
+func (t *turn) changeInstanceSpec(m ChangeInstance) *spec.RequestError {
 	was := t.Instance.Spec
 	next := *was
-	labels, err := m.LabelEdit.over(m.Labels.or(was.Labels))
+	labels, err := m.LabelEdit.Over(m.Labels.Or(was.Labels))
 	if err != nil {
 		return err
 	}
-	next.Labels, next.Script = labels, m.Script.or(was.Script)
-	next.UserData, next.NetworkConfig = m.UserData.or(was.UserData), m.NetworkConfig.or(was.NetworkConfig)
-	next.Completion = m.Completion.or(was.Completion)
+	next.Labels, next.Script = labels, m.Script.Or(was.Script)
+	next.UserData, next.NetworkConfig = m.UserData.Or(was.UserData), m.NetworkConfig.Or(was.NetworkConfig)
+	next.Completion = m.Completion.Or(was.Completion)
 	order, err := next.Check()
 	if err != nil {
 		return err
 	}
 	order = order.withDefaults(t.Spec)
 	if order.Script == "" && was.Script != "" && (t.Instance.Attempt.Armed || t.FirmwareJob.Reinstall) {
-		return invalid("ipxeScript", "cannot be removed while an install is armed")
+		return spec.Invalid("ipxeScript", "cannot be removed while an install is armed")
 	}
 	if maps.Equal(order.Labels, was.Labels) && order.Script == was.Script && order.UserData == was.UserData &&
 		order.NetworkConfig == was.NetworkConfig && order.Completion == was.Completion {
@@ -120,7 +122,7 @@ func (t *turn) changeInstanceSpec(m ChangeInstance) *RequestError {
 	return nil
 }
 
-func (t *turn) requestReboot(reinstall, applyUpdates bool) *RequestError {
+func (t *turn) requestReboot(reinstall, applyUpdates bool) *spec.RequestError {
 	if reinstall {
 		if err := t.Instance.Spec.CheckArmable(t.env.Settings); err != nil {
 			return err
@@ -142,7 +144,7 @@ func (t *turn) requestReboot(reinstall, applyUpdates bool) *RequestError {
 		return wrongState("an operator is power-cycling the host; ask again when that has ended")
 	}
 	t.Failure, t.Instance.Problem = Failure{}, ""
-	t.setPowerAfterWorkflow(DesiredOn)
+	t.setPowerAfterWorkflow(spec.DesiredOn)
 	switch {
 	case retryUpdate:
 		t.startUpdate(t.FirmwareJob.Update, reinstall)
@@ -162,7 +164,7 @@ type Accept struct{ InstanceID string }
 // Kind names the message.
 func (Accept) Kind() string { return "accept" }
 
-func (m Accept) apply(t *turn) *RequestError {
+func (m Accept) apply(t *turn) *spec.RequestError {
 	if err := t.ownInstance(m.InstanceID); err != nil {
 		return err
 	}
@@ -185,7 +187,7 @@ type Delete struct{ InstanceID string }
 // Kind names the message.
 func (Delete) Kind() string { return "delete" }
 
-func (m Delete) apply(t *turn) *RequestError {
+func (m Delete) apply(t *turn) *spec.RequestError {
 	if err := t.ownInstance(m.InstanceID); err != nil || t.Instance.Deleting {
 		return err
 	}

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"time"
 
+	"example.com/reeve/actors/driver"
 	. "example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 const (
@@ -16,44 +18,44 @@ const (
 )
 
 var (
-	busy        = &BMCError{Kind: Temporary, Message: "the BMC is busy"}
-	silence     = &BMCError{Kind: Temporary, Unanswered: true, Message: "the BMC did not answer"}
-	badPassword = &BMCError{Kind: Credentials, Message: "the BMC refuses the password"}
-	refusal     = &BMCError{Kind: Refused, Message: "the BMC refuses the command"}
-	unsupported = &BMCError{Kind: Unsupported, Message: "the BMC does not offer that"}
-	unlicensed  = &BMCError{Kind: Refused, Permanent: true, Message: "the BMC needs a licence for that"}
+	busy        = &driver.BMCError{Kind: driver.Temporary, Message: "the BMC is busy"}
+	silence     = &driver.BMCError{Kind: driver.Temporary, Unanswered: true, Message: "the BMC did not answer"}
+	badPassword = &driver.BMCError{Kind: driver.Credentials, Message: "the BMC refuses the password"}
+	refusal     = &driver.BMCError{Kind: driver.Refused, Message: "the BMC refuses the command"}
+	unsupported = &driver.BMCError{Kind: driver.Unsupported, Message: "the BMC does not offer that"}
+	unlicensed  = &driver.BMCError{Kind: driver.Refused, Permanent: true, Message: "the BMC needs a licence for that"}
 )
 
 // writeFate is what becomes of one write.
 type writeFate struct {
-	fault *BMCError
+	fault *driver.BMCError
 	// ignored writes are never carried out, whatever the reply says.
 	ignored bool
 	// Delays beside the BMC's latency.
 	lands, replies time.Duration
 	// task is what the task reads as, with which a power command is answered.
-	task TaskState
+	task driver.TaskState
 }
 
 // candidateWayOut is a line of the BMCs' own log.
 type candidateWayOut struct {
 	at     time.Duration
 	holder Holder
-	action Command
-	target Target
+	action driver.Command
+	target spec.Target
 }
 
 // bmc is the machine's BMCs, and the ways in which they misbehave.
 type bmc struct {
 	// readFault fails every read; nextRead and nextWrite decide one call at a time.
-	readFault *BMCError
+	readFault *driver.BMCError
 	// dpuFaults fails the reads of one DPU, and activityFault every look at a BMC's work.
-	dpuFaults     [1 + MaxDPUs]*BMCError
+	dpuFaults     [1 + spec.MaxDPUs]*driver.BMCError
 	lookTime      time.Duration
-	activityFault *BMCError
+	activityFault *driver.BMCError
 	// away is the BMCs that are restarting.
-	away      [1 + MaxDPUs]bool
-	nextRead  func() (*BMCError, time.Duration)
+	away      [1 + spec.MaxDPUs]bool
+	nextRead  func() (*driver.BMCError, time.Duration)
 	nextWrite func(*Write) writeFate
 
 	serial                         string
@@ -64,7 +66,7 @@ type bmc struct {
 	// continuous keeps a boot override for every boot.
 	continuous  bool
 	oemProgress string
-	bootMode    BootMode
+	bootMode    driver.BootMode
 	// showsUpdating gives the component that status while it is written.
 	showsUpdating bool
 	// ofBMC lists the component as the BMC's own firmware.
@@ -72,15 +74,15 @@ type bmc struct {
 
 	taskTime time.Duration
 	// taskEnd is what a finished task reads as; TaskDone unless it is set.
-	taskEnd  TaskState
+	taskEnd  driver.TaskState
 	taskKind taskKind
 	// jobDelay is how far into a boot a scheduled task starts, unless boots skip them.
 	jobDelay       time.Duration
 	skipsScheduled bool
 	tasks          [foreignSlot + 1]task
 	// idleWork is listed by every BMC for good, and never does anything.
-	idleWork    []TaskReport
-	commandTask TaskState
+	idleWork    []driver.TaskReport
+	commandTask driver.TaskState
 
 	log []candidateWayOut
 	// sending counts this process's calls, and travelling the writes that can still land.
@@ -108,16 +110,16 @@ func (w *world) startRead(read Read) {
 	})
 }
 
-func (w *world) sample(read Read, bmcErr *BMCError) Observed {
+func (w *world) sample(read Read, bmcErr *driver.BMCError) Observed {
 	targets := 1
 	if read.DPUs {
 		targets += len(w.host.Spec.DPUs)
 	}
-	observed := Observed{Read: read, BMCs: make([]BMCReading, targets), Tasks: make([]TaskReport, len(w.host.Tasks.List()))}
+	observed := Observed{Read: read, BMCs: make([]BMCReading, targets), Tasks: make([]driver.TaskReport, len(w.host.Tasks.List()))}
 	for target := range observed.BMCs {
-		observed.BMCs[target] = BMCReading{Err: cmp.Or(bmcErr, w.faultOf(Target(target)))}
+		observed.BMCs[target] = BMCReading{Err: cmp.Or(bmcErr, w.faultOf(spec.Target(target)))}
 		if observed.BMCs[target].Err == nil {
-			observed.BMCs[target] = w.sight(Target(target), read)
+			observed.BMCs[target] = w.sight(spec.Target(target), read)
 		}
 	}
 	if bmcErr != nil {
@@ -129,51 +131,51 @@ func (w *world) sample(read Read, bmcErr *BMCError) Observed {
 		}
 	}
 	if w.host.PendingWrite.Task != "" {
-		observed.CommandTask = TaskReport{State: w.commandTask, Message: "the command's task says so"}
+		observed.CommandTask = driver.TaskReport{State: w.commandTask, Message: "the command's task says so"}
 	}
 	if read.Drives && !w.noDrives {
-		observed.Drives = []Drive{{URI: "0", Name: "first", Erasable: true}, {URI: "1", Name: "second", Erasable: !w.drivesUnerasable}}
+		observed.Drives = []driver.Drive{{URI: "0", Name: "first", Erasable: true}, {URI: "1", Name: "second", Erasable: !w.drivesUnerasable}}
 	}
 	return observed
 }
 
-func (w *world) faultOf(target Target) *BMCError {
+func (w *world) faultOf(target spec.Target) *driver.BMCError {
 	if w.away[target] {
 		return busy
 	}
 	return w.dpuFaults[target]
 }
 
-func (w *world) sight(target Target, read Read) BMCReading {
-	bmc := BMCReading{Reading: Reading{Power: w.power, Serial: "S" + w.serial, BootMode: w.bootMode}}
+func (w *world) sight(target spec.Target, read Read) BMCReading {
+	bmc := BMCReading{Reading: driver.Reading{Power: w.power, Serial: "S" + w.serial, BootMode: w.bootMode}}
 	switch {
-	case target != HostTarget && w.dpusPaused:
-		bmc.Reading = Reading{Power: PowerUnknown, OtherPower: PowerPaused}
-	case target != HostTarget && w.dpusUp():
-		bmc.Reading = Reading{Power: On, Progress: ProgressRunning}
-	case target != HostTarget:
-		bmc.Reading = Reading{Power: w.power, Progress: ProgressBooting}
+	case target != spec.HostTarget && w.dpusPaused:
+		bmc.Reading = driver.Reading{Power: driver.PowerUnknown, OtherPower: driver.PowerPaused}
+	case target != spec.HostTarget && w.dpusUp():
+		bmc.Reading = driver.Reading{Power: driver.On, Progress: driver.ProgressRunning}
+	case target != spec.HostTarget:
+		bmc.Reading = driver.Reading{Power: w.power, Progress: driver.ProgressBooting}
 	case w.readsUnknown, w.showsSwitching && w.switching != "":
-		bmc.Power = PowerUnknown
-	case w.hangsInShutdown && w.power == On:
-		bmc.Power, bmc.OtherPower = PowerUnknown, PoweringOff
+		bmc.Power = driver.PowerUnknown
+	case w.hangsInShutdown && w.power == driver.On:
+		bmc.Power, bmc.OtherPower = driver.PowerUnknown, driver.PoweringOff
 	case w.inSetup:
-		bmc.Progress, bmc.ProgressName = ProgressSetup, "SetupEntered"
+		bmc.Progress, bmc.ProgressName = driver.ProgressSetup, "SetupEntered"
 	case w.oemProgress != "":
-		bmc.Progress, bmc.ProgressName = ProgressBooting, w.oemProgress
+		bmc.Progress, bmc.ProgressName = driver.ProgressBooting, w.oemProgress
 	case w.inPOST:
-		bmc.Progress, bmc.ProgressName = ProgressPOST, "MemoryInitializationStarted"
+		bmc.Progress, bmc.ProgressName = driver.ProgressPOST, "MemoryInitializationStarted"
 	}
 	if w.host.Hardware.Of(target).URI == "" || read.Refreshes(target) {
-		bmc.System = &System{ID: "1", URI: "/redfish/v1/Systems/1", Serial: bmc.Serial,
+		bmc.System = &driver.System{ID: "1", URI: "/redfish/v1/Systems/1", Serial: bmc.Serial,
 			NoBootOverride: w.noBootOverride, NoPowerControl: w.noPowerControl}
 	}
 	if read.Firmware {
-		bmc.Inventory = Inventory{Versions: map[string]string{component: w.running[target]}, Known: []string{component}, OfBMC: w.ofBMC,
-			Updating: w.showsUpdating && w.tasks[target].state == TaskRunning}
+		bmc.Inventory = driver.Inventory{Versions: map[string]string{component: w.running[target]}, Known: []string{component}, OfBMC: w.ofBMC,
+			Updating: w.showsUpdating && w.tasks[target].state == driver.TaskRunning}
 	}
 	if read.AllFirmware {
-		bmc.Components = []Component{{ID: "CPLD", Version: "7"}, {ID: component, Version: w.running[target]}, {ID: "Staged", Version: w.ready[target]}}
+		bmc.Components = []driver.Component{{ID: "CPLD", Version: "7"}, {ID: component, Version: w.running[target]}, {ID: "Staged", Version: w.ready[target]}}
 	}
 	if bmc.ActivityErr = w.activityFault; read.Activity && w.activityFault == nil {
 		bmc.Activity = w.activity(target)
@@ -224,40 +226,40 @@ func (w *world) startWrite(write *Write) {
 func (w *world) carryOut(write *Write) (task string) {
 	w.log = append(w.log, candidateWayOut{w.clock, write.Holder(), write.Command, write.Target})
 	switch write.Command {
-	case PowerOn:
-		w.switchTo(On)
-	case ForceOff:
-		w.switchTo(Off)
-	case GracefulOff:
-		if w.power == On && !w.ignoresGrace {
-			w.plan(2*switchTime, func() { w.setPower(Off) })
+	case driver.PowerOn:
+		w.switchTo(driver.On)
+	case driver.ForceOff:
+		w.switchTo(driver.Off)
+	case driver.GracefulOff:
+		if w.power == driver.On && !w.ignoresGrace {
+			w.plan(2*switchTime, func() { w.setPower(driver.Off) })
 		}
-	case WarmRestart:
+	case driver.WarmRestart:
 		w.rebootItself()
-	case BootNetwork, BootDisk:
+	case driver.BootNetwork, driver.BootDisk:
 		w.nextBoot = write.Command
-	case StartUpdate:
+	case driver.StartUpdate:
 		return w.startFlash(write.Target, write.Update.ImageURI[len(imageBase):])
-	case EraseDrive:
+	case driver.EraseDrive:
 		kind := plainTask
 		if w.taskKind == scheduledTask {
 			kind = scheduledTask
 		}
 		return w.startTask(write.Target, kind, func() { w.dataOn[write.Drive[0]-'0'], w.diskBoots = "", false })
-	case RestartBMC:
+	case driver.RestartBMC:
 		w.restartBMC(write.Target)
 	}
 	return ""
 }
 
-func (w *world) switchTo(power PowerState) {
+func (w *world) switchTo(power driver.PowerState) {
 	if w.power != power {
 		w.switching = power
 		w.plan(switchTime, func() { w.setPower(power) })
 	}
 }
 
-func (w *world) restartBMC(target Target) {
+func (w *world) restartBMC(target spec.Target) {
 	w.after(bmcStopTime, func() { w.away[target] = true })
 	w.after(bmcRestartTime, func() {
 		w.away[target] = false

@@ -5,7 +5,9 @@ import (
 	"net/netip"
 	"time"
 
+	"example.com/reeve/actors/driver"
 	. "example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 const (
@@ -41,13 +43,13 @@ const (
 
 // machine is a server as it really is. Reeve learns of it only through messages.
 type machine struct {
-	power PowerState
+	power driver.PowerState
 	// switching is a power command that the BMC has taken and that has yet to show.
-	switching PowerState
+	switching driver.PowerState
 	// life counts boots and power changes; whatever an earlier life had planned is dropped.
 	life         int
 	onAt, offAt  time.Duration
-	nextBoot     Command
+	nextBoot     driver.Command
 	networkFirst bool
 	osRunning    bool
 	ignoresGrace bool
@@ -62,16 +64,16 @@ type machine struct {
 	bootsByItself   bool
 	nextInstaller   func() installer
 	diskBoots       bool
-	diskToken       Secret
+	diskToken       spec.Secret
 	dataOn          [2]string
 	// Firmware that is ready runs after a loss of power, and readyForBMC after a restart of its BMC.
-	running, ready, readyForBMC [1 + MaxDPUs]string
+	running, ready, readyForBMC [1 + spec.MaxDPUs]string
 	// coldCyclesNeeded is how many more losses of power written firmware will sit out.
 	coldCyclesNeeded int
 }
 
 func newMachine() machine {
-	m := machine{power: Off, dpuBootTime: 20 * time.Second, nextInstaller: func() installer { return installs }}
+	m := machine{power: driver.Off, dpuBootTime: 20 * time.Second, nextInstaller: func() installer { return installs }}
 	for i := range m.running {
 		m.running[i] = "1"
 	}
@@ -88,13 +90,13 @@ func (w *world) plan(delay time.Duration, do func()) {
 	})
 }
 
-func (w *world) setPower(power PowerState) {
+func (w *world) setPower(power driver.PowerState) {
 	w.switching = ""
 	if power == w.power {
 		return
 	}
 	w.power = power
-	if power == Off {
+	if power == driver.Off {
 		w.life++
 		w.offAt, w.osRunning, w.hangsInShutdown = w.clock, false, false
 		w.referee.machineReset()
@@ -123,15 +125,15 @@ func (w *world) pressButton() {
 	w.note("power button")
 	switch {
 	case w.switching != "":
-	case w.power == On:
-		w.setPower(Off)
+	case w.power == driver.On:
+		w.setPower(driver.Off)
 	default:
-		w.setPower(On)
+		w.setPower(driver.On)
 	}
 }
 
 func (w *world) dpusUp() bool {
-	return w.dpus == 0 || w.dpusKeepPower || w.power == On && w.clock-w.onAt >= w.dpuBootTime
+	return w.dpus == 0 || w.dpusKeepPower || w.power == driver.On && w.clock-w.onAt >= w.dpuBootTime
 }
 
 // reset starts a boot. A machine that does not boot by itself leaves its requests to the test.
@@ -148,7 +150,7 @@ func (w *world) reset() {
 		return
 	}
 	w.plan(postTime, func() {
-		network := device == BootNetwork || device == "" && w.networkFirst || !w.diskBoots
+		network := device == driver.BootNetwork || device == "" && w.networkFirst || !w.diskBoots
 		if network && w.dpusUp() {
 			w.runEntryScript(w.clock, false)
 		} else {
@@ -218,7 +220,7 @@ func (w *world) runScript(answer BootAnswer) {
 			case installsSilently:
 				w.rebootItself()
 			case installsAndPowersOff:
-				signal(SignalInstalled, func() { w.plan(time.Second, func() { w.setPower(Off) }) })
+				signal(SignalInstalled, func() { w.plan(time.Second, func() { w.setPower(driver.Off) }) })
 			default:
 				signal(SignalInstalled, w.rebootItself)
 			}
@@ -227,7 +229,7 @@ func (w *world) runScript(answer BootAnswer) {
 }
 
 func (w *world) rebootItself() {
-	if w.power == On && w.switching == "" {
+	if w.power == driver.On && w.switching == "" {
 		w.reset()
 	}
 }

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"time"
 
+	"example.com/reeve/actors/driver"
 	. "example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // taskKind is how a BMC carries out an update or an erase, and what it shows of that.
@@ -27,29 +29,29 @@ const (
 )
 
 // foreignSlot is the place in the list of tasks for one that Reeve did not start, on the host's BMC.
-const foreignSlot = 1 + MaxDPUs
+const foreignSlot = 1 + spec.MaxDPUs
 
 // task is work as it really is.
 type task struct {
 	uri   string
 	kind  taskKind
-	state TaskState
+	state driver.TaskState
 	// begin starts the writing, which began at beganAt.
 	begin   func()
 	beganAt time.Duration
 }
 
 // startTask gives the URI with which the BMC answers.
-func (w *world) startTask(slot Target, kind taskKind, succeed func()) string {
-	uri, end, length := fmt.Sprintf("task-%d-%d", slot, w.turns), cmp.Or(w.taskEnd, TaskDone), max(w.taskTime, 15*time.Second)
+func (w *world) startTask(slot spec.Target, kind taskKind, succeed func()) string {
+	uri, end, length := fmt.Sprintf("task-%d-%d", slot, w.turns), cmp.Or(w.taskEnd, driver.TaskDone), max(w.taskTime, 15*time.Second)
 	started := &w.tasks[slot]
-	*started = task{uri: uri, kind: kind, state: TaskScheduled, begin: func() {
-		started.state, started.beganAt = TaskRunning, w.clock
+	*started = task{uri: uri, kind: kind, state: driver.TaskScheduled, begin: func() {
+		started.state, started.beganAt = driver.TaskRunning, w.clock
 		w.after(length, func() {
 			if started.uri != uri {
 				return
 			}
-			if started.state = end; end != TaskFailed {
+			if started.state = end; end != driver.TaskFailed {
 				succeed()
 			}
 		})
@@ -63,7 +65,7 @@ func (w *world) startTask(slot Target, kind taskKind, succeed func()) string {
 	return uri
 }
 
-func (w *world) startFlash(target Target, version string) string {
+func (w *world) startFlash(target spec.Target, version string) string {
 	kind := w.taskKind
 	return w.startTask(target, kind, func() {
 		switch kind {
@@ -79,7 +81,7 @@ func (w *world) startFlash(target Target, version string) string {
 
 // flashBehindReevesBack is an operator at the BMC's own web page.
 func (w *world) flashBehindReevesBack() {
-	if w.tasks[foreignSlot].state != TaskRunning {
+	if w.tasks[foreignSlot].state != driver.TaskRunning {
 		w.startTask(foreignSlot, plainTask, func() {})
 	}
 }
@@ -87,9 +89,9 @@ func (w *world) flashBehindReevesBack() {
 // bootScheduledTasks has a boot pick up the tasks that waited for one.
 func (w *world) bootScheduledTasks() {
 	for i := range w.tasks {
-		if waiting := &w.tasks[i]; waiting.state == TaskScheduled && !w.skipsScheduled {
+		if waiting := &w.tasks[i]; waiting.state == driver.TaskScheduled && !w.skipsScheduled {
 			w.plan(cmp.Or(w.jobDelay, postTime/2), func() {
-				if waiting.state == TaskScheduled {
+				if waiting.state == driver.TaskScheduled {
 					waiting.begin()
 				}
 			})
@@ -97,24 +99,24 @@ func (w *world) bootScheduledTasks() {
 	}
 }
 
-func (w *world) tasksOf(target Target) []task {
-	if target == HostTarget {
+func (w *world) tasksOf(target spec.Target) []task {
+	if target == spec.HostTarget {
 		return []task{w.tasks[target], w.tasks[foreignSlot]}
 	}
 	return []task{w.tasks[target]}
 }
 
 func (t task) listed() bool {
-	return t.kind != hiddenTask && (t.state == TaskRunning || t.state == TaskScheduled)
+	return t.kind != hiddenTask && (t.state == driver.TaskRunning || t.state == driver.TaskScheduled)
 }
 
-func (w *world) report(asked BMCTask) TaskReport {
+func (w *world) report(asked BMCTask) driver.TaskReport {
 	for i, known := range w.tasksOf(asked.Target) {
-		report := TaskReport{State: known.state, Message: "the task says so", NeedsBMCRestart: known.kind == bmcTask}
+		report := driver.TaskReport{State: known.state, Message: "the task says so", NeedsBMCRestart: known.kind == bmcTask}
 		switch {
 		case known.uri == "":
 		case asked.URI == known.uri && known.kind == earlyTask:
-			return TaskReport{State: TaskDone}
+			return driver.TaskReport{State: driver.TaskDone}
 		case asked.URI == known.uri, asked.URI == "job-of-"+known.uri:
 			return report
 		case asked.URI == "" && i == 0 && known.listed():
@@ -122,13 +124,13 @@ func (w *world) report(asked BMCTask) TaskReport {
 			return report
 		}
 	}
-	return TaskReport{State: TaskMissing}
+	return driver.TaskReport{State: driver.TaskMissing}
 }
 
-func (w *world) activity(target Target) (reports []TaskReport) {
+func (w *world) activity(target spec.Target) (reports []driver.TaskReport) {
 	for _, known := range w.tasksOf(target) {
 		if known.listed() {
-			reports = append(reports, TaskReport{State: known.state, URI: "job-of-" + known.uri, Message: "a job"})
+			reports = append(reports, driver.TaskReport{State: known.state, URI: "job-of-" + known.uri, Message: "a job"})
 		}
 	}
 	return append(reports, w.idleWork...)
@@ -138,7 +140,7 @@ func (w *world) activity(target Target) (reports []TaskReport) {
 func (w *world) writingSince() (since time.Duration, writing bool) {
 	since = w.clock
 	for _, task := range w.tasks {
-		if task.state == TaskRunning {
+		if task.state == driver.TaskRunning {
 			since, writing = min(since, task.beganAt), true
 		}
 	}

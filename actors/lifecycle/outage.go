@@ -1,6 +1,10 @@
 package lifecycle
 
-import "time"
+import (
+	"time"
+
+	"example.com/reeve/actors/spec"
+)
 
 // EntryPatience is how long the entry script keeps asking a Reeve that does not answer before it
 // boots the disk.
@@ -23,7 +27,7 @@ type Loaded struct {
 // Kind names the message.
 func (Loaded) Kind() string { return "loaded" }
 
-func (m Loaded) apply(t *turn) *RequestError {
+func (m Loaded) apply(t *turn) *spec.RequestError {
 	for _, written := range m.Held {
 		_ = written.apply(t) // it is never refused
 	}
@@ -88,7 +92,7 @@ type Undelivered struct{}
 // Kind names the message.
 func (Undelivered) Kind() string { return "undelivered" }
 
-func (Undelivered) apply(t *turn) *RequestError {
+func (Undelivered) apply(t *turn) *spec.RequestError {
 	if t.attempting() {
 		t.voidServe("the machine hung up before its script was sent")
 	}

@@ -4,32 +4,17 @@ import (
 	"cmp"
 	"fmt"
 	"time"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
-// DesiredPower is what the power manager keeps a resting host at. While it is empty, the manager
-// only watches.
-type DesiredPower string
-
-// The desired power states.
-const (
-	DesiredOn        DesiredPower = "on"
-	DesiredOff       DesiredPower = "off"
-	DesiredUnmanaged DesiredPower = "power-manager-disabled"
-)
-
-func (d DesiredPower) check() *RequestError {
-	if d != DesiredOn && d != DesiredOff && d != DesiredUnmanaged {
-		return invalid("desiredPowerState", quoted(string(d))+" is none of on, off and power-manager-disabled")
-	}
-	return nil
-}
-
-func (d DesiredPower) goal() PowerState {
+func powerGoal(d spec.DesiredPower) driver.PowerState {
 	switch d {
-	case DesiredOn:
-		return On
-	case DesiredOff:
-		return Off
+	case spec.DesiredOn:
+		return driver.On
+	case spec.DesiredOff:
+		return driver.Off
 	}
 	return ""
 }
@@ -48,12 +33,12 @@ type PowerManager struct {
 }
 
 // setDesiredPower stores a desired state. It takes effect whenever the power manager next has the token.
-func (t *turn) setDesiredPower(desired DesiredPower) {
+func (t *turn) setDesiredPower(desired spec.DesiredPower) {
 	if desired == t.DesiredPower {
 		t.retryPowerNow()
 		return
 	}
-	t.DesiredPower, t.Manager, t.Trouble.Power = desired, PowerManager{Urgent: desired.goal() != ""}, ""
+	t.DesiredPower, t.Manager, t.Trouble.Power = desired, PowerManager{Urgent: powerGoal(desired) != ""}, ""
 	if t.stateHolder() == HolderPowerManager {
 		t.StateProgress = StateProgress{}
 		t.forgetReadings()
@@ -68,15 +53,15 @@ func (t *turn) retryPowerNow() {
 }
 
 // setPowerAfterWorkflow sets the desired state for a workflow, which never undoes power-manager-disabled.
-func (t *turn) setPowerAfterWorkflow(desired DesiredPower) {
-	if t.DesiredPower != DesiredUnmanaged {
+func (t *turn) setPowerAfterWorkflow(desired spec.DesiredPower) {
+	if t.DesiredPower != spec.DesiredUnmanaged {
 		t.DesiredPower, t.Manager, t.Trouble.Power = desired, PowerManager{}, ""
 	}
 }
 
 // managePower runs only while the power manager holds the token.
 func (t *turn) managePower() {
-	goal := t.DesiredPower.goal()
+	goal := powerGoal(t.DesiredPower)
 	if goal == "" || t.Maintenance {
 		t.StateProgress, t.Manager, t.Trouble.Power = StateProgress{}, PowerManager{}, ""
 		return
@@ -96,12 +81,12 @@ func (t *turn) managePower() {
 }
 
 // beginCorrection says whether the host has drifted for long enough, and the budget allows a correction.
-func (t *turn) beginCorrection(goal PowerState) bool {
+func (t *turn) beginCorrection(goal driver.PowerState) bool {
 	manager := &t.Manager
 	if manager.Urgent && t.Live.ReadErrors == 0 {
 		t.requestReading(Query{})
 	}
-	if t.seen == nil || t.seen.power() == PowerUnknown && !t.hangsInShutdown() || t.PendingWrite.mayUndo(t.seen.power()) {
+	if t.seen == nil || t.seen.power() == driver.PowerUnknown && !t.hangsInShutdown() || t.PendingWrite.mayUndo(t.seen.power()) {
 		t.wait(manager.RetryAt, "the host to differ from its desired power state", "correct it")
 		return false
 	}
@@ -129,10 +114,10 @@ func (t *turn) beginCorrection(goal PowerState) bool {
 		t.emitForOperator(Event{Kind: EventPowerDrift, Message: fmt.Sprintf("the host is %s and should be %s", cmp.Or(string(t.Live.OtherPower), string(t.seen.power())), goal)})
 	}
 	sequence := switchOff(true)
-	if goal == On {
+	if goal == driver.On {
 		sequence = switchOn(t.restingBoot())
 	}
-	if t.seen.power() == PowerUnknown {
+	if t.seen.power() == driver.PowerUnknown {
 		sequence.UnsettledSince = t.Live.SeenSince
 	}
 	sequence.Spent = manager.Attempts
@@ -144,7 +129,7 @@ func (t *turn) beginCorrection(goal PowerState) bool {
 // hangsInShutdown says that the host has read PoweringOff for longer than a shutdown may take. Other
 // words that are neither On nor Off may hide a running OS, so the manager leaves those alone.
 func (t *turn) hangsInShutdown() bool {
-	return t.Live.OtherPower == PoweringOff && t.now.Sub(t.Live.SeenSince) >= t.env.GracefulShutdownTimeout
+	return t.Live.OtherPower == driver.PoweringOff && t.now.Sub(t.Live.SeenSince) >= t.env.GracefulShutdownTimeout
 }
 
 func (t *turn) backOff(why string) {
@@ -155,9 +140,9 @@ func (t *turn) backOff(why string) {
 }
 
 // restingBoot is the override for a boot that arms nothing.
-func (h *Host) restingBoot() Command {
+func (h *Host) restingBoot() driver.Command {
 	if h.Override != nil || h.HasInstance() && h.Instance.Evidence != "" && (h.alwaysPXE() || h.Instance.Attempt.Armed) {
-		return BootNetwork
+		return driver.BootNetwork
 	}
 	return ""
 }

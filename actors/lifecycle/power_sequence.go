@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"time"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
 // PowerSequence is the stored progress of switching a host off, on, or both. Every holder uses it.
@@ -11,8 +14,8 @@ import (
 type PowerSequence struct {
 	Step sequenceStep `json:"step,omitzero"`
 	// ThenOn goes on from Off to a boot, from the device that Boot names, if it names one.
-	ThenOn bool    `json:"thenOn,omitzero"`
-	Boot   Command `json:"boot,omitzero"`
+	ThenOn bool           `json:"thenOn,omitzero"`
+	Boot   driver.Command `json:"boot,omitzero"`
 
 	Graceful      bool      `json:"graceful,omitzero"`
 	GracefulSince time.Time `json:"gracefulSince,omitzero"`
@@ -34,7 +37,7 @@ type PowerSequence struct {
 	Sent      OperationID `json:"sent,omitzero"`
 	LastError string      `json:"fault,omitzero"`
 	// GivenUp is a command that is not worth another try.
-	GivenUp Command `json:"givenUp,omitzero"`
+	GivenUp driver.Command `json:"givenUp,omitzero"`
 }
 
 type sequenceStep string
@@ -50,11 +53,13 @@ const (
 	stepDone     sequenceStep = "done"
 )
 
-func switchOff(graceful bool) PowerSequence  { return PowerSequence{Step: stepOff, Graceful: graceful} }
-func switchOn(boot Command) PowerSequence    { return PowerSequence{Step: stepBoot, Boot: boot} }
-func warmRestart(boot Command) PowerSequence { return PowerSequence{Step: stepWarmBoot, Boot: boot} }
+func switchOff(graceful bool) PowerSequence      { return PowerSequence{Step: stepOff, Graceful: graceful} }
+func switchOn(boot driver.Command) PowerSequence { return PowerSequence{Step: stepBoot, Boot: boot} }
+func warmRestart(boot driver.Command) PowerSequence {
+	return PowerSequence{Step: stepWarmBoot, Boot: boot}
+}
 
-func restart(boot Command, graceful bool) PowerSequence {
+func restart(boot driver.Command, graceful bool) PowerSequence {
 	return PowerSequence{Step: stepOff, ThenOn: true, Boot: boot, Graceful: graceful}
 }
 
@@ -77,7 +82,7 @@ type stepError struct {
 
 func (i *stepError) full() string { return withDetail(i.message, i.detail) }
 
-func (s *PowerSequence) notCarriedOut(command Command) *stepError {
+func (s *PowerSequence) notCarriedOut(command driver.Command) *stepError {
 	return &stepError{ReasonBMC, fmt.Sprintf("the host's BMC did not carry out the command %q", command),
 		cmp.Or(s.LastError, "it accepted the command, and nothing happened")}
 }
@@ -85,7 +90,7 @@ func (s *PowerSequence) notCarriedOut(command Command) *stepError {
 // runSequence takes the sequence as far as this turn's reading allows.
 func (t *turn) runSequence() (done bool, stuck *stepError) {
 	sequence := &t.StateProgress.Sequence
-	if t.refusesForGood(HostTarget) {
+	if t.refusesForGood(spec.HostTarget) {
 		return false, &stepError{ReasonBMC, "the host's BMC cannot be used", t.Trouble.BMC}
 	}
 	if sequence.GivenUp != "" {
@@ -112,7 +117,7 @@ func (t *turn) runSequence() (done bool, stuck *stepError) {
 		case stepWarm:
 			stuck = t.stepWarm()
 		case stepWarmOn:
-			if t.awaitPower(On, "the host to be On after its warm restart") {
+			if t.awaitPower(driver.On, "the host to be On after its warm restart") {
 				sequence.goTo(stepDone)
 			}
 		}
@@ -125,7 +130,7 @@ func (t *turn) runSequence() (done bool, stuck *stepError) {
 }
 
 // awaitPower says whether a fresh reading shows the power state, with nothing in flight against it.
-func (t *turn) awaitPower(power PowerState, what string) bool {
+func (t *turn) awaitPower(power driver.PowerState, what string) bool {
 	seen := t.requestReading(t.need)
 	if seen != nil && seen.power() == power && !t.PendingWrite.mayUndo(power) {
 		return true
@@ -135,7 +140,7 @@ func (t *turn) awaitPower(power PowerState, what string) bool {
 }
 
 // try sends a step's command if it may go, within the step's budget.
-func (t *turn) try(command Command) *stepError {
+func (t *turn) try(command driver.Command) *stepError {
 	sequence := &t.StateProgress.Sequence
 	if !t.mayWrite(command) {
 		return nil
@@ -144,13 +149,13 @@ func (t *turn) try(command Command) *stepError {
 		return sequence.notCarriedOut(command)
 	}
 	sequence.Tries++
-	t.send(HostTarget, command)
+	t.send(spec.HostTarget, command)
 	return nil
 }
 
 func (t *turn) stepOff() *stepError {
 	sequence := &t.StateProgress.Sequence
-	if t.awaitPower(Off, "the host to be seen Off") {
+	if t.awaitPower(driver.Off, "the host to be seen Off") {
 		sequence.goTo(stepDone)
 		if sequence.ThenOn {
 			sequence.goTo(stepBoot)
@@ -171,13 +176,13 @@ func (t *turn) stepOff() *stepError {
 			return nil
 		}
 	}
-	if t.seen == nil || t.seen.power() == Off {
+	if t.seen == nil || t.seen.power() == driver.Off {
 		return nil
 	}
 	if !inGrace || unsettled {
-		return t.try(ForceOff)
+		return t.try(driver.ForceOff)
 	}
-	if t.send(HostTarget, GracefulOff) {
+	if t.send(spec.HostTarget, driver.GracefulOff) {
 		sequence.GracefulSent = true
 		if sequence.GracefulSince.IsZero() {
 			sequence.GracefulSince = t.now
@@ -191,14 +196,14 @@ func (t *turn) stepOff() *stepError {
 func (t *turn) isUnsettled() bool {
 	since := &t.StateProgress.Sequence.UnsettledSince
 	if t.seen != nil {
-		*since = t.sinceWhile(t.seen.power() == PowerUnknown, *since)
+		*since = t.sinceWhile(t.seen.power() == driver.PowerUnknown, *since)
 	}
 	return !since.IsZero()
 }
 
 func (t *turn) stepBootDevice(next sequenceStep) *stepError {
 	sequence := &t.StateProgress.Sequence
-	if sequence.Boot == "" || t.Hardware.Of(HostTarget).NoBootOverride {
+	if sequence.Boot == "" || t.Hardware.Of(spec.HostTarget).NoBootOverride {
 		sequence.goTo(next)
 		return nil
 	}
@@ -215,51 +220,51 @@ func (t *turn) stepOn() *stepError {
 	if seen != nil && t.need.DPUs && !t.dpusReady(seen) {
 		sequence.DPUWasDown = true
 	}
-	if t.awaitPower(On, "the host to be seen On") {
+	if t.awaitPower(driver.On, "the host to be seen On") {
 		sequence.goTo(stepDPUs)
 		return nil
 	}
-	if seen != nil && seen.power() == Off {
-		return t.try(PowerOn)
+	if seen != nil && seen.power() == driver.Off {
+		return t.try(driver.PowerOn)
 	}
 	return nil
 }
 
 func (t *turn) stepWarm() *stepError {
 	sequence := &t.StateProgress.Sequence
-	if t.awaitPower(On, "the host to be On for its warm restart") {
+	if t.awaitPower(driver.On, "the host to be On for its warm restart") {
 		if sequence.Tries > 0 && sequence.Boot != "" {
 			// A restart whose answer was lost may have used up the one-time boot override.
 			sequence.Spent += sequence.Tries
 			sequence.goTo(stepWarmBoot)
 			return nil
 		}
-		return t.try(WarmRestart)
+		return t.try(driver.WarmRestart)
 	}
-	if t.seen != nil && t.seen.power() == Off && t.PendingWrite.ID == 0 {
+	if t.seen != nil && t.seen.power() == driver.Off && t.PendingWrite.ID == 0 {
 		sequence.Spent++
 		sequence.goTo(stepBoot)
 	}
 	return nil
 }
 
-func (t *turn) sequenceAnswered(command Command, bmcErr *BMCError) {
+func (t *turn) sequenceAnswered(command driver.Command, bmcErr *driver.BMCError) {
 	sequence := &t.StateProgress.Sequence
-	unsupported := bmcErr != nil && bmcErr.Kind == Unsupported
+	unsupported := bmcErr != nil && bmcErr.Kind == driver.Unsupported
 	switch {
-	case command == GracefulOff:
-		sequence.GracefulSent = !bmcErr.harmless()
-		sequence.Graceful = bmcErr == nil || bmcErr.Kind == Temporary
-	case bmcErr.harmless():
+	case command == driver.GracefulOff:
+		sequence.GracefulSent = !bmcErr.Harmless()
+		sequence.Graceful = bmcErr == nil || bmcErr.Kind == driver.Temporary
+	case bmcErr.Harmless():
 		sequence.Tries--
-	case command.setsBootDevice() && (bmcErr == nil || unsupported):
+	case command.SetsBootDevice() && (bmcErr == nil || unsupported):
 		// Without an override the host's own boot order decides, and the boot timeout tells.
 		sequence.goTo(map[sequenceStep]sequenceStep{stepBoot: stepOn, stepWarmBoot: stepWarm}[sequence.Step])
-	case command == WarmRestart && bmcErr == nil:
+	case command == driver.WarmRestart && bmcErr == nil:
 		sequence.goTo(stepWarmOn)
-	case command == WarmRestart && unsupported:
+	case command == driver.WarmRestart && unsupported:
 		*sequence = PowerSequence{Step: stepOff, ThenOn: true, Boot: sequence.Boot, NoWarmRestart: true}
-	case bmcErr.lasting():
+	case bmcErr.Lasting():
 		sequence.GivenUp = command
 	}
 }

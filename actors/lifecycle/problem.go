@@ -3,14 +3,16 @@ package lifecycle
 import (
 	"strings"
 	"time"
+
+	"example.com/reeve/actors/driver"
 )
 
 // Trouble is what is wrong with a host short of a failure. Each part clears when its cause does.
 type Trouble struct {
-	BMC      string       `json:"bmc,omitzero"`
-	BMCKind  BMCErrorKind `json:"bmcKind,omitzero"`
-	BMCSince time.Time    `json:"bmcSince,omitzero"`
-	DPUs     *DPUTroubles `json:"dpus,omitzero"`
+	BMC      string              `json:"bmc,omitzero"`
+	BMCKind  driver.BMCErrorKind `json:"bmcKind,omitzero"`
+	BMCSince time.Time           `json:"bmcSince,omitzero"`
+	DPUs     *DPUTroubles        `json:"dpus,omitzero"`
 	// Reset is why an operator's last restart of a BMC did not happen.
 	Reset BMCTrouble `json:"reset,omitzero"`
 	// LimitedSince is when identification first found that the host's BMC lacks something.

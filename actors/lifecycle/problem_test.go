@@ -4,10 +4,11 @@ import (
 	"testing"
 
 	. "example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 func TestAProblemSaysEachThingOnce(t *testing.T) {
-	host := Host{Name: "n1", Spec: &Spec{}, Status: Status{
+	host := Host{Name: "n1", Spec: &spec.Host{}, Status: Status{
 		Failure: Failure{Message: "the host could not be switched off", Detail: "the BMC is busy"},
 		Trouble: Trouble{BMC: "the BMC is busy", Power: "it does not stay on"},
 	}}

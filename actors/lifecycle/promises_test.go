@@ -5,7 +5,9 @@ import (
 	"strings"
 	"time"
 
+	"example.com/reeve/actors/driver"
 	. "example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // brokenPromise is what the referee panics with.
@@ -40,7 +42,7 @@ type referee struct {
 }
 
 type attemptTruth struct {
-	token      Secret
+	token      spec.Secret
 	completion Completion
 	armedAt    time.Duration
 	askedAt    time.Duration
@@ -170,7 +172,7 @@ func (r *referee) hear(w *world, message Message, outcome *Outcome) {
 			attempt.standing, attempt.installed = true, true
 		}
 	case Observed:
-		if m.ID == w.host.Live.Reading && outcome.Host.Power == Off && m.BMCs[HostTarget].Power == Off && !attempt.installed {
+		if m.ID == w.host.Live.Reading && outcome.Host.Power == driver.Off && m.BMCs[spec.HostTarget].Power == driver.Off && !attempt.installed {
 			attempt.standing, attempt.unsent = false, false
 		}
 	}
@@ -187,7 +189,7 @@ func (r *referee) rent(w *world, tenant string) {
 func (r *referee) checkEvidence(w *world, message Message, evidence Evidence) {
 	attempt := &r.attempt
 	observed, _ := message.(Observed)
-	seenOn := len(observed.BMCs) > 0 && observed.BMCs[HostTarget].Power == On
+	seenOn := len(observed.BMCs) > 0 && observed.BMCs[spec.HostTarget].Power == driver.On
 	var proved bool
 	switch evidence {
 	case EvidencePhoneHome:
@@ -196,10 +198,10 @@ func (r *referee) checkEvidence(w *world, message Message, evidence Evidence) {
 			signal.What == SignalPhoneHome && signal.Token == attempt.token
 	case EvidenceQuiet:
 		proved = attempt.completion == CompletionQuiet && attempt.standing && !w.paused && w.stored.Override == nil &&
-			seenOn && observed.BMCs[HostTarget].Progress != ProgressSetup && w.sampledAt-attempt.askedAt >= w.QuietWindow
+			seenOn && observed.BMCs[spec.HostTarget].Progress != driver.ProgressSetup && w.sampledAt-attempt.askedAt >= w.QuietWindow
 	case EvidenceNone:
 		// The reading of Off may be the very one that let the attempt be armed.
-		wasOff := w.power == Off || w.onAt >= attempt.armedAt-w.BMCTimeout-bmcLatency
+		wasOff := w.power == driver.Off || w.onAt >= attempt.armedAt-w.BMCTimeout-bmcLatency
 		proved = attempt.completion == CompletionNone && seenOn && wasOff
 	case EvidenceManual:
 		_, proved = message.(Accept)
@@ -220,7 +222,7 @@ func (r *referee) checkEvent(w *world, event *Event) {
 	if inPowerDown(event.From) && event.State != Failed && event.State != ReleasingPoweringOff {
 		promise(2, w.clock-r.heldOffAt >= w.PowerDownWait, "PowerDown ended before its wait")
 		for _, command := range w.log {
-			promise(2, command.at < r.heldOffAt || command.action != PowerOn, "the BMC's log shows a power-on during PowerDown")
+			promise(2, command.at < r.heldOffAt || command.action != driver.PowerOn, "the BMC's log shows a power-on during PowerDown")
 		}
 	}
 }
@@ -260,18 +262,18 @@ func (r *referee) checkWrite(w *world, message Message, write *Write) {
 	promise(2, !w.paused, "a write left while the site was paused")
 	promise(2, w.travelling == 0 && !w.uploading && w.switching == "", "a write left while an earlier one could still land")
 	if holder == HolderPowerManager {
-		managed := host.DesiredPower == DesiredOn || host.DesiredPower == DesiredOff || write.Command == BootDisk
+		managed := host.DesiredPower == spec.DesiredOn || host.DesiredPower == spec.DesiredOff || write.Command == driver.BootDisk
 		promise(2, managed && !host.Maintenance, "the power manager wrote to a host that it only watches")
 	}
-	promise(2, holder != HolderOperator || r.resetAsked && write.Command == RestartBMC, "an operator's token was used for what nobody had asked")
+	promise(2, holder != HolderOperator || r.resetAsked && write.Command == driver.RestartBMC, "an operator's token was used for what nobody had asked")
 	observed, _ := message.(Observed)
 	promise(2, len(observed.BMCs) > 0, "a write left without a fresh reading")
 	// A BMC that cannot be read can still be restarted.
-	bmc := observed.BMCs[HostTarget]
-	unread := write.Command == RestartBMC && (bmc.Err != nil || write.Target != HostTarget)
-	promise(2, unread || bmc.Err == nil && bmc.Serial == host.Hardware.Of(HostTarget).Serial, "a write left for another machine")
+	bmc := observed.BMCs[spec.HostTarget]
+	unread := write.Command == driver.RestartBMC && (bmc.Err != nil || write.Target != spec.HostTarget)
+	promise(2, unread || bmc.Err == nil && bmc.Serial == host.Hardware.Of(spec.HostTarget).Serial, "a write left for another machine")
 	r.checkFlash(w, write, observed.BMCs)
-	if write.Command == EraseDrive {
+	if write.Command == driver.EraseDrive {
 		promise(5, r.deleted && !host.HasInstance() && w.ReleaseErase == EraseRedfish, "a drive was erased without a delete")
 	}
 }
@@ -283,14 +285,14 @@ func (r *referee) checkFlash(w *world, write *Write, readings []BMCReading) {
 		return
 	}
 	switch write.Command {
-	case GracefulOff, ForceOff, WarmRestart, RestartBMC:
+	case driver.GracefulOff, driver.ForceOff, driver.WarmRestart, driver.RestartBMC:
 		since, writing := w.writingSince()
-		unread := write.Holder() == HolderOperator && readings[HostTarget].Err != nil && w.stored.Tasks == nil
+		unread := write.Holder() == HolderOperator && readings[spec.HostTarget].Err != nil && w.stored.Tasks == nil
 		promise(2, !writing || since >= w.sampledAt || unread, "a write would cut a flash or an erase short")
 	default:
 		for target, task := range w.tasks[:foreignSlot] {
-			elsewhere := write.Command == StartUpdate && write.Target != Target(target)
-			promise(2, task.state != TaskRunning || task.kind != plainTask || elsewhere, "a write left while a BMC was writing firmware or erasing")
+			elsewhere := write.Command == driver.StartUpdate && write.Target != spec.Target(target)
+			promise(2, task.state != driver.TaskRunning || task.kind != plainTask || elsewhere, "a write left while a BMC was writing firmware or erasing")
 		}
 	}
 }

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"time"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
 // maxRestarts is how often one attempt restarts a host that does not boot or goes Off.
@@ -77,7 +80,7 @@ func (t *turn) arm() {
 	instance.Evidence, instance.Problem = "", ""
 	instance.Attempt = Attempt{Number: number, Completion: instance.Spec.Completion, Armed: instance.Spec.Script != ""}
 	if t.State == Ready {
-		t.setPowerAfterWorkflow(DesiredOn)
+		t.setPowerAfterWorkflow(spec.DesiredOn)
 	}
 	t.beginAttempt(cmp.Or(instance.Spec.Deadline, t.env.ProvisioningDeadline), osRunning)
 }
@@ -85,10 +88,10 @@ func (t *turn) arm() {
 func (t *turn) beginAttempt(limit time.Duration, graceful bool) {
 	attempt := t.attempt()
 	attempt.SeedID, attempt.ArmedAt = "iid-"+t.newUUID(), t.now
-	t.BootToken = Secret(fmt.Sprintf("%016x%016x", t.env.Random(), t.env.Random()))
+	t.BootToken = spec.Secret(fmt.Sprintf("%016x%016x", t.env.Random(), t.env.Random()))
 	restarting, _ := t.attemptStates()
 	t.enter(restarting, limit)
-	t.StateProgress.Sequence = restart(BootNetwork, graceful)
+	t.StateProgress.Sequence = restart(driver.BootNetwork, graceful)
 	t.emitForTenant(Event{Kind: EventArmed, Message: fmt.Sprintf("attempt %d is armed, with completion %s", attempt.Number, attempt.Completion)})
 }
 
@@ -138,7 +141,7 @@ func (t *turn) restartForAttempt() {
 func (t *turn) watchAttempt() {
 	attempt := t.attempt()
 	seen := t.requestReading(Query{})
-	if seen != nil && seen.power() == Off && !t.PendingWrite.mayUndo(Off) {
+	if seen != nil && seen.power() == driver.Off && !t.PendingWrite.mayUndo(driver.Off) {
 		t.restartAttempt("the host was seen Off")
 		return
 	}
@@ -185,9 +188,9 @@ func (t *turn) restartAttempt(why string) {
 	}
 	attempt.Restarts++
 	attempt.AwaitingSince, attempt.PointAtDisk, attempt.PointAtNetwork = time.Time{}, false, false
-	device, where := BootNetwork, "into the network"
+	device, where := driver.BootNetwork, "into the network"
 	if attempt.Installed {
-		device, where = BootDisk, "from its disk"
+		device, where = driver.BootDisk, "from its disk"
 	}
 	t.emitForTenant(Event{Kind: EventRestarted,
 		Message: fmt.Sprintf("%s; starting it %s (%d of %d)", t.withProgress(why), where, attempt.Restarts, maxRestarts)})

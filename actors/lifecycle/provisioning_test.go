@@ -5,20 +5,22 @@ import (
 	"testing"
 	"time"
 
+	"example.com/reeve/actors/driver"
 	. "example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 func TestArming(t *testing.T) {
 	play(t, []scenario{
 		{"a running host is restarted by steps into the network", func(s *scene) {
-			s.power = On
+			s.power = driver.On
 			s.free()
 			s.do(allocate("a", InstanceSpec{Script: tenantScript}))
 			s.is(AssignedWaitingForRebootToReady)
-			equal(s, s.stored.DesiredPower, DesiredOn)
+			equal(s, s.stored.DesiredPower, spec.DesiredOn)
 			s.boots(AskAgain)
 			s.reach(AssignedWaitingForProvisioningComplete)
-			s.wrote(ForceOff, BootNetwork, PowerOn)
+			s.wrote(driver.ForceOff, driver.BootNetwork, driver.PowerOn)
 			equal(s, s.stored.Instance.Attempt.Serves, 0)
 			equal(s, s.stored.Instance.Attempt.Completion, CompletionQuiet)
 		}},
@@ -42,18 +44,18 @@ func TestArming(t *testing.T) {
 			equal(s, s.stored.Instance.Evidence, "")
 			equal(s, attempt.SeedID == before.Instance.Attempt.SeedID || s.stored.BootToken == before.BootToken, false)
 			s.reach(AssignedWaitingForProvisioningComplete)
-			s.wrote(GracefulOff, BootNetwork, PowerOn)
+			s.wrote(driver.GracefulOff, driver.BootNetwork, driver.PowerOn)
 		}},
 		{"a new completion counts from the next attempt", func(s *scene) {
 			s.served(CompletionPhoneHome)
-			s.do(ChangeInstance{InstanceID: s.id(), Completion: Some(CompletionQuiet)})
+			s.do(ChangeInstance{InstanceID: s.id(), Completion: spec.Some(CompletionQuiet)})
 			s.stays(AssignedWaitingForProvisioningComplete, 2*s.QuietWindow)
 			s.do(s.reinstall())
 			equal(s, s.stored.Instance.Attempt.Completion, CompletionQuiet)
 		}},
 		{"an armed script cannot be removed", func(s *scene) {
 			s.waiting(CompletionQuiet)
-			s.refuses(ChangeInstance{InstanceID: s.id(), Script: Some[Script]("")}, CodeInvalid)
+			s.refuses(ChangeInstance{InstanceID: s.id(), Script: spec.Some[Script]("")}, spec.CodeInvalid)
 		}},
 		{"a 403 is retried to Ready with two serves, by a machine on its own", func(s *scene) {
 			s.bootsByItself, s.networkFirst = true, true
@@ -81,7 +83,7 @@ func TestPhoneHome(t *testing.T) {
 		}},
 		{"counts only after a serve", func(s *scene) {
 			s.waiting(CompletionPhoneHome)
-			s.refuses(Signal{What: SignalPhoneHome, Token: s.stored.BootToken}, CodeWrongState)
+			s.refuses(Signal{What: SignalPhoneHome, Token: s.stored.BootToken}, spec.CodeWrongState)
 		}},
 		{"the previous attempt's token is refused", func(s *scene) {
 			s.served(CompletionPhoneHome)
@@ -89,15 +91,15 @@ func TestPhoneHome(t *testing.T) {
 			s.do(s.reinstall())
 			s.reach(AssignedWaitingForProvisioningComplete)
 			s.boots(RunScript)
-			s.refuses(Signal{What: SignalPhoneHome, Token: old}, CodeStaleToken)
+			s.refuses(Signal{What: SignalPhoneHome, Token: old}, spec.CodeStaleToken)
 			_, err := s.stored.Seed(old)
-			equal(s, err.Code, CodeStaleToken)
+			equal(s, err.Code, spec.CodeStaleToken)
 			seed, _ := s.stored.Seed(s.token)
 			equal(s, seed, Seed{InstanceID: s.stored.Instance.Attempt.SeedID, Hostname: "web", PhoneHome: true})
 		}},
 		{"an empty token is never the current one", func(s *scene) {
 			s.free()
-			s.refuses(Signal{What: SignalPhoneHome}, CodeStaleToken)
+			s.refuses(Signal{What: SignalPhoneHome}, spec.CodeStaleToken)
 		}},
 		{"is no evidence for a tenant who chose quiet", func(s *scene) {
 			s.served(CompletionQuiet)
@@ -120,8 +122,8 @@ func TestPhoneHome(t *testing.T) {
 		{"points the next boot at the disk after a serve, at best effort", func(s *scene) {
 			s.served(CompletionPhoneHome)
 			s.pass(soon)
-			s.wrote(BootDisk)
-			s.spoil(BootDisk, -1, writeFate{fault: refusal})
+			s.wrote(driver.BootDisk)
+			s.spoil(driver.BootDisk, -1, writeFate{fault: refusal})
 			s.boots(RunScript)
 			s.stays(AssignedWaitingForProvisioningComplete, 10*time.Minute)
 			equal(s, s.count(EventCommandFailed), 1)
@@ -161,26 +163,26 @@ func TestInstalled(t *testing.T) {
 			s.pass(10 * time.Minute)
 			s.pressButton()
 			s.about(s.reach(AssignedReady), s.QuietWindow+switchTime)
-			s.wrote(BootDisk, PowerOn)
+			s.wrote(driver.BootDisk, driver.PowerOn)
 		}},
 		{"that comes during a restart turns it to the disk", func(s *scene) {
 			s.served(CompletionQuiet)
-			s.spoil(BootNetwork, -1, writeFate{fault: busy})
+			s.spoil(driver.BootNetwork, -1, writeFate{fault: busy})
 			s.pressButton()
 			s.pass(soon)
 			s.signal(SignalInstalled)
 			s.reach(AssignedWaitingForProvisioningComplete)
-			s.wrote(BootDisk, PowerOn)
+			s.wrote(driver.BootDisk, driver.PowerOn)
 		}},
 		{"a failure that comes during that restart turns it back to the network", func(s *scene) {
 			s.served(CompletionQuiet)
 			s.signal(SignalInstalled)
-			s.spoil(BootDisk, -1, writeFate{fault: busy})
+			s.spoil(driver.BootDisk, -1, writeFate{fault: busy})
 			s.pressButton()
 			s.pass(soon)
 			s.signal(SignalFailed)
 			s.reach(AssignedWaitingForProvisioningComplete)
-			s.wrote(BootNetwork, PowerOn)
+			s.wrote(driver.BootNetwork, driver.PowerOn)
 		}},
 		{"a log is cut to its end, and loses the token", func(s *scene) {
 			s.served(CompletionQuiet)
@@ -214,7 +216,7 @@ func TestBounds(t *testing.T) {
 			s.served(CompletionQuiet)
 			s.boots(GoToDisk)
 			s.says(s.stored.Failure.Message, "installed-url before it reboots, or use completion phone-home")
-			s.do(ChangeInstance{InstanceID: s.id(), Completion: Some(CompletionPhoneHome), Reinstall: true})
+			s.do(ChangeInstance{InstanceID: s.id(), Completion: spec.Some(CompletionPhoneHome), Reinstall: true})
 			s.reach(AssignedWaitingForProvisioningComplete)
 			s.boots(RunScript)
 			s.boots(GoToDisk)
@@ -239,7 +241,7 @@ func TestBounds(t *testing.T) {
 			s.waiting(CompletionQuiet)
 			s.about(s.reach(AssignedWaitingForRebootToReady), s.BootTimeout)
 			s.fails(ProvisioningFailed, ReasonNeverBooted)
-			s.wrote(ForceOff, BootNetwork, PowerOn, ForceOff, BootNetwork, PowerOn)
+			s.wrote(driver.ForceOff, driver.BootNetwork, driver.PowerOn, driver.ForceOff, driver.BootNetwork, driver.PowerOn)
 			s.says(s.stored.Failure.Message, "DHCP")
 		}},
 		{"a host that keeps going Off spends the same budget", func(s *scene) {
@@ -260,13 +262,13 @@ func TestBounds(t *testing.T) {
 		}},
 		{"an instance's own deadline", func(s *scene) {
 			s.free()
-			s.refuses(allocate("a", InstanceSpec{Script: tenantScript, Deadline: s.QuietWindow}), CodeInvalid)
+			s.refuses(allocate("a", InstanceSpec{Script: tenantScript, Deadline: s.QuietWindow}), spec.CodeInvalid)
 			s.do(allocate("a", InstanceSpec{Script: tenantScript, Completion: CompletionPhoneHome, Deadline: time.Minute}))
 			s.about(s.fails(ProvisioningFailed, ReasonDeadline), time.Minute)
 		}},
 		{"a BMC that stays busy until the deadline is named to the tenant", func(s *scene) {
 			s.free()
-			s.spoil(PowerOn, -1, writeFate{fault: busy})
+			s.spoil(driver.PowerOn, -1, writeFate{fault: busy})
 			s.do(allocate("a", InstanceSpec{Script: tenantScript}))
 			s.fails(ProvisioningFailed, ReasonDeadline)
 			s.says(s.stored.Failure.Message, "BMC was busy or failing")
@@ -281,7 +283,7 @@ func TestBounds(t *testing.T) {
 		}},
 		{"a BMC that refuses a command for good", func(s *scene) {
 			s.free()
-			s.spoil(PowerOn, -1, writeFate{fault: refusal})
+			s.spoil(driver.PowerOn, -1, writeFate{fault: refusal})
 			s.do(allocate("a", InstanceSpec{Script: tenantScript}))
 			s.fails(ProvisioningFailed, ReasonBMC)
 			equal(s, s.count(EventCommandFailed), s.PowerMaxAttempts)
@@ -295,7 +297,7 @@ func TestBounds(t *testing.T) {
 			s.about(s.fails(ProvisioningFailed, ReasonBMC), 0)
 		}},
 		{"a busy BMC is tried until it gives way", func(s *scene) {
-			s.spoil(PowerOn, 10, writeFate{fault: busy})
+			s.spoil(driver.PowerOn, 10, writeFate{fault: busy})
 			s.waiting(CompletionQuiet)
 			equal(s, s.count(EventCommandFailed), 1)
 		}},
@@ -308,13 +310,13 @@ func TestChangesThatCross(t *testing.T) {
 		change.Vetted = change.SeedOf(&s.stored.Instance).Digest()
 		return change
 	}
-	userData, phoneHome := ChangeInstance{UserData: Some[Secret]("new")}, ChangeInstance{Completion: Some(CompletionPhoneHome)}
+	userData, phoneHome := ChangeInstance{UserData: spec.Some[spec.Secret]("new")}, ChangeInstance{Completion: spec.Some(CompletionPhoneHome)}
 	crossing := func(first, second ChangeInstance) func(*scene) {
 		return func(s *scene) {
 			s.waiting(CompletionQuiet)
 			late := vetted(s, second)
 			s.do(vetted(s, first))
-			s.says(s.refuses(late, CodeWrongState), "send it again")
+			s.says(s.refuses(late, spec.CodeWrongState), "send it again")
 			s.do(vetted(s, second))
 		}
 	}
@@ -324,7 +326,7 @@ func TestChangesThatCross(t *testing.T) {
 		{"two changes of user data alone both pass", func(s *scene) {
 			s.waiting(CompletionPhoneHome)
 			late := vetted(s, userData)
-			s.do(vetted(s, ChangeInstance{UserData: Some[Secret]("other")}))
+			s.do(vetted(s, ChangeInstance{UserData: spec.Some[spec.Secret]("other")}))
 			s.do(late)
 		}},
 	})
@@ -339,7 +341,7 @@ func TestWaysOutOfAnInstall(t *testing.T) {
 		play(t, []scenario{
 			{name + ": a reinstall acts at once", func(s *scene) {
 				begin(s)
-				s.do(ChangeInstance{InstanceID: s.id(), Script: Some[Script]("#!ipxe\nfixed"), Reinstall: true})
+				s.do(ChangeInstance{InstanceID: s.id(), Script: spec.Some[Script]("#!ipxe\nfixed"), Reinstall: true})
 				s.is(AssignedWaitingForRebootToReady)
 				equal(s, s.stored.Failure, Failure{})
 				s.reach(AssignedWaitingForProvisioningComplete)
@@ -362,16 +364,16 @@ func TestWaysOutOfAnInstall(t *testing.T) {
 			}},
 			{name + ": a plain reboot and recover are refused", func(s *scene) {
 				begin(s)
-				s.says(s.refuses(s.reboot(), CodeWrongState), "rebootWithCustomIpxe")
-				s.refuses(s.applyUpdates(), CodeWrongState)
-				s.refuses(Recover{}, CodeWrongState)
+				s.says(s.refuses(s.reboot(), spec.CodeWrongState), "rebootWithCustomIpxe")
+				s.refuses(s.applyUpdates(), spec.CodeWrongState)
+				s.refuses(Recover{}, spec.CodeWrongState)
 			}},
 		})
 	}
 	play(t, []scenario{
 		{"recover names the tenant's ways out", func(s *scene) {
 			s.failedInstall()
-			s.says(s.refuses(Recover{}, CodeWrongState), "accept the instance")
+			s.says(s.refuses(Recover{}, spec.CodeWrongState), "accept the instance")
 		}},
 		{"a late request for a replaced instance is refused", func(s *scene) {
 			s.running()
@@ -380,12 +382,12 @@ func TestWaysOutOfAnInstall(t *testing.T) {
 			s.reach(Ready)
 			s.waiting(CompletionQuiet)
 			for _, message := range late {
-				s.refuses(message, CodeNotFound)
+				s.refuses(message, spec.CodeNotFound)
 			}
 		}},
 		{"a refused request changes nothing, not even its valid part", func(s *scene) {
 			s.waiting(CompletionQuiet)
-			s.refuses(ChangeInstance{InstanceID: s.id(), Labels: Some(Labels{"a": "b"}), Reboot: true}, CodeWrongState)
+			s.refuses(ChangeInstance{InstanceID: s.id(), Labels: spec.Some(spec.Labels{"a": "b"}), Reboot: true}, spec.CodeWrongState)
 			equal(s, len(s.host.Instance.Spec.Labels), 0)
 		}},
 	})

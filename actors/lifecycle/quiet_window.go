@@ -1,6 +1,11 @@
 package lifecycle
 
-import "time"
+import (
+	"time"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
+)
 
 // quietWindowEnd is when the current silence will have lasted long enough. There is no such time
 // unless a serve stands and no boot override could explain the silence.
@@ -29,7 +34,7 @@ func (t *turn) quietWindowProves(seen *Observed) bool {
 		return false
 	}
 	t.wait(time.Time{}, "a reading that shows the host On and out of firmware setup", "call the instance Ready")
-	return seen != nil && seen.power() == On && seen.BMCs[HostTarget].Progress != ProgressSetup
+	return seen != nil && seen.power() == driver.On && seen.BMCs[spec.HostTarget].Progress != driver.ProgressSetup
 }
 
 // awaitingVerdict holds the deadline back for the one reading that ends a quiet window, because

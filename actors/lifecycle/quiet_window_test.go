@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/reeve/actors/driver"
 	. "example.com/reeve/actors/lifecycle"
 )
 
@@ -50,7 +51,7 @@ func TestQuietWindow(t *testing.T) {
 		voids("when the host is seen Off", func(s *scene) {
 			s.pressButton()
 			s.pass(soon)
-			s.wrote(BootNetwork, PowerOn)
+			s.wrote(driver.BootNetwork, driver.PowerOn)
 		}),
 		voids("when the host is seen Off during a pause", func(s *scene) {
 			s.setPaused(true)
@@ -123,7 +124,7 @@ func TestQuietWindow(t *testing.T) {
 		{"does not end on a reading that began before it", func(s *scene) {
 			s.served(CompletionQuiet)
 			s.pass(s.QuietWindow - soon)
-			s.nextRead = func() (*BMCError, time.Duration) { return nil, soon }
+			s.nextRead = func() (*driver.BMCError, time.Duration) { return nil, soon }
 			s.pass(soon - time.Second)
 			s.inSetup = true
 			s.stays(AssignedWaitingForProvisioningComplete, 10*time.Minute)
@@ -147,7 +148,7 @@ func TestQuietWindow(t *testing.T) {
 			s.quietUntilTheDeadline()
 			s.pass(s.QuietWindow - soon/2)
 			s.pressButton()
-			s.nextRead = func() (*BMCError, time.Duration) { return nil, soon }
+			s.nextRead = func() (*driver.BMCError, time.Duration) { return nil, soon }
 			s.pass(soon / 2)
 			s.pressButton()
 			s.fails(ProvisioningFailed, ReasonDeadline)
@@ -206,10 +207,10 @@ func TestOutages(t *testing.T) {
 		{"after a restart, Reeve looks before it repeats a write", func(s *scene) {
 			s.free()
 			s.do(allocate("a", InstanceSpec{Script: tenantScript}))
-			s.awaitWrite(PowerOn)
+			s.awaitWrite(driver.PowerOn)
 			s.restart(time.Second)
 			s.reach(AssignedWaitingForProvisioningComplete)
-			s.wrote(BootNetwork, PowerOn)
+			s.wrote(driver.BootNetwork, driver.PowerOn)
 		}},
 	})
 }
@@ -245,7 +246,7 @@ func TestPause(t *testing.T) {
 			s.pressButton()
 			s.pass(time.Hour)
 			s.wrote()
-			equal(s, s.stored.Power, Off)
+			equal(s, s.stored.Power, driver.Off)
 		}},
 		{"stops the deadline's clock", func(s *scene) {
 			s.served(CompletionPhoneHome)

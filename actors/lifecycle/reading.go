@@ -1,6 +1,11 @@
 package lifecycle
 
-import "time"
+import (
+	"time"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
+)
 
 // Query is what a read must find out beside the host's power.
 type Query struct {
@@ -24,43 +29,43 @@ func (q Query) covers(need Query) bool {
 type Read struct {
 	ID OperationID
 	Query
-	// RetryLogin is for [Access.RetryLogin].
+	// RetryLogin is for [driver.Access.RetryLogin].
 	RetryLogin bool
-	stale      TargetSet
+	stale      spec.TargetSet
 }
 
 // Refreshes says whether the read must identify a system although that has been done before.
-func (r Read) Refreshes(target Target) bool { return r.stale.has(target) }
+func (r Read) Refreshes(target spec.Target) bool { return r.stale.Has(target) }
 
 // BMCReading is what one BMC showed. With a Fault, the rest but System and Activity means nothing.
 type BMCReading struct {
 	// System is set when the read had to identify it.
-	System *System
-	Reading
-	Inventory  Inventory
-	Components []Component
+	System *driver.System
+	driver.Reading
+	Inventory  driver.Inventory
+	Components []driver.Component
 	// Activity may be incomplete when there is an ActivityFault.
-	Activity    []TaskReport
-	ActivityErr *BMCError
-	Err         *BMCError
+	Activity    []driver.TaskReport
+	ActivityErr *driver.BMCError
+	Err         *driver.BMCError
 }
 
 // Observed is the result of a [Read].
 type Observed struct {
 	Read
-	// BMCs is indexed by [Target]: the host, and its DPUs when they were asked for.
+	// BMCs is indexed by [spec.Target]: the host, and its DPUs when they were asked for.
 	BMCs []BMCReading
 	// Tasks answers the host's task list, in its order.
-	Tasks []TaskReport
+	Tasks []driver.TaskReport
 	// CommandTask answers the task of the write in flight.
-	CommandTask TaskReport
-	Drives      []Drive
+	CommandTask driver.TaskReport
+	Drives      []driver.Drive
 }
 
 // Kind names the message.
 func (Observed) Kind() string { return "observed" }
 
-func (m Observed) apply(t *turn) *RequestError {
+func (m Observed) apply(t *turn) *spec.RequestError {
 	if m.ID == 0 || m.ID != t.Live.Reading {
 		return nil
 	}
@@ -78,27 +83,27 @@ func (m Observed) apply(t *turn) *RequestError {
 	}
 	t.Live.Steady++
 	for target, bmc := range m.BMCs {
-		if bmc.Err != nil && (Target(target) == HostTarget || t.hasSentImageTo(Target(target))) {
+		if bmc.Err != nil && (spec.Target(target) == spec.HostTarget || t.hasSentImageTo(spec.Target(target))) {
 			t.Live.Steady = 0
 		}
 	}
-	if bmcErr := m.BMCs[HostTarget].Err; bmcErr != nil {
+	if bmcErr := m.BMCs[spec.HostTarget].Err; bmcErr != nil {
 		t.readFailed(bmcErr)
 	} else {
 		t.seen = &m
-		t.readSucceeded(m.BMCs[HostTarget].Reading)
+		t.readSucceeded(m.BMCs[spec.HostTarget].Reading)
 	}
 	t.Refreshing = false
 	return nil
 }
 
-func (m *Observed) power() PowerState { return m.BMCs[HostTarget].Power }
+func (m *Observed) power() driver.PowerState { return m.BMCs[spec.HostTarget].Power }
 
-func (t *turn) readSucceeded(reading Reading) {
+func (t *turn) readSucceeded(reading driver.Reading) {
 	live, power := &t.Live, reading.Power
-	live.ReadErrors, live.RefusedReads, live.OtherPower = 0, 0, OtherPower(reading.otherPower())
+	live.ReadErrors, live.RefusedReads, live.OtherPower = 0, 0, driver.OtherPower(otherPower(reading))
 	if power != live.Seen {
-		if power == On && live.Seen != "" {
+		if power == driver.On && live.Seen != "" {
 			live.CameOnAt = t.now
 		}
 		live.Seen, live.Streak = power, 0
@@ -106,7 +111,7 @@ func (t *turn) readSucceeded(reading Reading) {
 	if live.Streak++; live.Streak == 1 {
 		live.SeenSince = t.now
 	}
-	if t.PendingWrite.Answer == accepted && t.PendingWrite.Command.goal() == power {
+	if t.PendingWrite.Answer == accepted && t.PendingWrite.Command.Goal() == power {
 		t.PendingWrite = PendingWrite{}
 	}
 	if t.Trouble.BMC != "" {
@@ -116,7 +121,7 @@ func (t *turn) readSucceeded(reading Reading) {
 	t.setPower(power)
 	t.BootProgress = progressOf(reading)
 	t.noteBootForTasks(power)
-	if power == Off {
+	if power == driver.Off {
 		t.seenOff()
 	}
 }
@@ -124,7 +129,7 @@ func (t *turn) readSucceeded(reading Reading) {
 // troubleRefresh limits how often a BMC that keeps failing in new words costs a commit.
 const troubleRefresh = 10 * time.Minute
 
-func (t *turn) readFailed(bmcErr *BMCError) {
+func (t *turn) readFailed(bmcErr *driver.BMCError) {
 	live := &t.Live
 	if live.ReadErrors++; live.ReadErrors == 1 {
 		live.UnreadSince = t.now
@@ -134,16 +139,16 @@ func (t *turn) readFailed(bmcErr *BMCError) {
 	if bmcErr.Permanent {
 		live.RefusedReads = t.env.PowerMaxAttempts
 	}
-	if live.RefusedReads++; bmcErr.Kind == Temporary {
+	if live.RefusedReads++; bmcErr.Kind == driver.Temporary {
 		live.RefusedReads = 0
 		// One missed reading is no news, except to someone who has just asked for one.
 		if live.ReadErrors == 1 && !t.awaitsFirstReading() {
 			return
 		}
 	}
-	t.setPower(PowerUnknown)
+	t.setPower(driver.PowerUnknown)
 	t.BootProgress = ShownProgress{}
-	text := bmcErr.text()
+	text := bmcErr.Text()
 	if bmcErr.Kind == t.Trouble.BMCKind && (text == t.Trouble.BMC || t.now.Sub(live.TroubleAt) < troubleRefresh) {
 		return
 	}
@@ -158,11 +163,15 @@ func (t *turn) readFailed(bmcErr *BMCError) {
 
 func (s *Status) awaitsFirstReading() bool { return s.State == Registering || s.Refreshing }
 
-func (t *turn) setPower(power PowerState) {
+func (t *turn) setPower(power driver.PowerState) {
 	// A host is neither On nor Off on its way from one to the other, which is no news.
-	switching := power == PowerUnknown && t.PendingWrite.Command.goal() != ""
+	switching := power == driver.PowerUnknown && t.PendingWrite.Command.Goal() != ""
 	if power != t.Power && !switching {
 		t.emitForTenant(Event{Kind: EventPowerChanged, Message: "power is " + string(power)})
 	}
 	t.Power = power
+}
+
+func otherPower(reading driver.Reading) string {
+	return spec.Printable(string(reading.OtherPower), maxBMCWordBytes)
 }

@@ -3,13 +3,15 @@ package lifecycle
 import (
 	"hash/fnv"
 	"time"
+
+	"example.com/reeve/actors/driver"
 )
 
 // maxRetryAfter caps the pause that a BMC may ask for.
 const maxRetryAfter = 5 * time.Minute
 
 // retryDelay doubles with each failure in a row, up to 16 retry intervals or the poll interval.
-func (t *turn) retryDelay(failures int, bmcErr *BMCError) time.Duration {
+func (t *turn) retryDelay(failures int, bmcErr *driver.BMCError) time.Duration {
 	doubled := t.env.BMCRetryInterval << min(failures-1, 4)
 	capped := min(doubled, max(t.env.PowerPollInterval, t.env.BMCRetryInterval))
 	return max(capped, min(bmcErr.RetryAfter, maxRetryAfter))

@@ -1,5 +1,7 @@
 package lifecycle
 
+import "example.com/reeve/actors/spec"
+
 // beginReboot restarts an instance that has its evidence. It arms nothing.
 func (t *turn) beginReboot() {
 	t.disarm()
@@ -29,7 +31,7 @@ type PowerCycle struct{}
 // Kind names the message.
 func (PowerCycle) Kind() string { return "power-cycle" }
 
-func (PowerCycle) apply(t *turn) *RequestError {
+func (PowerCycle) apply(t *turn) *spec.RequestError {
 	t.startReservedInstance()
 	switch {
 	case t.State != Ready && t.State != AssignedReady && t.State != Failed || t.Failure.Cause == RegistrationFailed:
@@ -37,7 +39,7 @@ func (PowerCycle) apply(t *turn) *RequestError {
 	case t.writingFirmware():
 		return wrongState("a BMC is still at work on a task, which a power cycle could ruin; ask again once it has ended" + unlessForgotten)
 	}
-	t.setPowerAfterWorkflow(DesiredOn)
+	t.setPowerAfterWorkflow(spec.DesiredOn)
 	t.disarm()
 	state := PowerCycling
 	if t.State == AssignedReady {

@@ -1,6 +1,10 @@
 package lifecycle
 
-import "time"
+import (
+	"time"
+
+	"example.com/reeve/actors/spec"
+)
 
 // Refresh has the host's BMCs identified again, with what they can do. It writes nothing to them.
 type Refresh struct{}
@@ -8,8 +12,8 @@ type Refresh struct{}
 // Kind names the message.
 func (Refresh) Kind() string { return "refresh" }
 
-func (Refresh) apply(t *turn) *RequestError {
-	t.refresh(t.Spec.allTargets())
+func (Refresh) apply(t *turn) *spec.RequestError {
+	t.refresh(t.Spec.AllTargets())
 	t.Trouble.Reset, t.BootDevice.Tries = BMCTrouble{}, 0
 	if t.StateProgress.Deadline.IsZero() {
 		t.BootDevice.Mode = ""
@@ -23,7 +27,7 @@ func (Refresh) apply(t *turn) *RequestError {
 }
 
 // refresh has the next reading that reaches each of these BMCs identify it again.
-func (t *turn) refresh(targets TargetSet) {
+func (t *turn) refresh(targets spec.TargetSet) {
 	t.Stale |= targets
 	t.Live.Eager, t.Live.DPUsReadAt = true, time.Time{}
 	t.doubtDPUTrouble(targets)

@@ -5,22 +5,25 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
 // registrationDeadline is long, because racks are often listed before they are cabled.
 const registrationDeadline = 24 * time.Hour
 
 // Register makes a new host, or says all that is wrong with the input.
-func Register(name string, fields HostFields, now time.Time) (Outcome, []*RequestError) {
-	spec, errs := Spec{}.with(fields)
-	if err := CheckHostName(name); err != nil {
+func Register(name string, fields spec.HostFields, now time.Time) (Outcome, []*spec.RequestError) {
+	registered, errs := spec.Host{}.With(fields)
+	if err := spec.CheckHostName(name); err != nil {
 		errs = slices.Insert(errs, 0, err)
 	}
 	if len(errs) > 0 {
 		return Outcome{}, errs
 	}
-	t := turn{now: now, Host: Host{Name: name, Spec: spec, Status: Status{
-		State: Registering, StateSince: now, Power: PowerUnknown, StateProgress: StateProgress{Deadline: now.Add(registrationDeadline)},
+	t := turn{now: now, Host: Host{Name: name, Spec: registered, Status: Status{
+		State: Registering, StateSince: now, Power: driver.PowerUnknown, StateProgress: StateProgress{Deadline: now.Add(registrationDeadline)},
 		Maintenance: fields.Maintenance.Value, MaintenanceChosen: fields.Maintenance.Set,
 	}}}
 	t.setDesiredPower(fields.DesiredPower.Value)
@@ -33,8 +36,8 @@ func (t *turn) register() {
 	seen := t.requestReading(Query{DPUs: len(t.Spec.DPUs) > 0})
 	// A host that stays at PoweringOff or Paused has power, and only an operator's command may mend that.
 	stuck := t.Live.OtherPower != "" && t.now.Sub(t.Live.SeenSince) >= t.env.GracefulShutdownTimeout
-	if seen != nil && (seen.power() != PowerUnknown || stuck) {
-		if seen.power() != Off && !t.MaintenanceChosen {
+	if seen != nil && (seen.power() != driver.PowerUnknown || stuck) {
+		if seen.power() != driver.Off && !t.MaintenanceChosen {
 			t.Maintenance = true
 			t.emitForOperator(Event{Kind: EventConfigured, Message: "first seen On, so it may be somebody's running server: it starts in maintenance"})
 		}
@@ -48,19 +51,19 @@ func (t *turn) register() {
 }
 
 // Configure changes a host's registration.
-type Configure struct{ HostFields }
+type Configure struct{ spec.HostFields }
 
 // Kind names the message.
 func (Configure) Kind() string { return "configure" }
 
 func (Configure) reservable() {}
 
-func (m Configure) apply(t *turn) *RequestError {
-	spec, errs := t.Spec.with(m.HostFields)
+func (m Configure) apply(t *turn) *spec.RequestError {
+	registered, errs := t.Spec.With(m.HostFields)
 	if len(errs) > 0 {
 		return errs[0]
 	}
-	sameDPUs := spec.sameDPUs(t.Spec)
+	sameDPUs := registered.SameDPUs(t.Spec)
 	if !sameDPUs && (t.State.updating() || t.startingTask() || t.Tasks != nil || t.Queue.has(UpdateDPUs)) {
 		return wrongState("DPUs cannot be added, removed or renamed while a firmware update is running or pending")
 	}
@@ -68,8 +71,8 @@ func (m Configure) apply(t *turn) *RequestError {
 		return wrongState("DPUs cannot be added, removed or renamed while a BMC is being restarted")
 	}
 	before := t.Host
-	if len(specChanges(t.Spec, spec)) > 0 {
-		t.adoptSpec(spec)
+	if len(specChanges(t.Spec, registered)) > 0 {
+		t.adoptSpec(registered)
 	}
 	if m.Maintenance.Set {
 		t.setMaintenance(m.Maintenance.Value)
@@ -83,25 +86,25 @@ func (m Configure) apply(t *turn) *RequestError {
 	return nil
 }
 
-func (t *turn) adoptSpec(spec *Spec) {
-	var changed TargetSet
-	for target := range spec.Targets() {
-		if target >= t.Spec.Targets() || spec.Endpoint(target) != t.Spec.Endpoint(target) {
-			changed = changed.with(target)
+func (t *turn) adoptSpec(registered *spec.Host) {
+	var changed spec.TargetSet
+	for target := range registered.Targets() {
+		if target >= t.Spec.Targets() || registered.Endpoint(target) != t.Spec.Endpoint(target) {
+			changed = changed.With(target)
 		}
 	}
-	if !spec.sameDPUs(t.Spec) {
-		t.Forgotten = t.Forgotten.without(func(task BMCTask) bool { return task.Target != HostTarget })
-		t.Live.DPUErrors = [MaxDPUs]uint8{}
+	if !registered.SameDPUs(t.Spec) {
+		t.Forgotten = t.Forgotten.without(func(task BMCTask) bool { return task.Target != spec.HostTarget })
+		t.Live.DPUErrors = [spec.MaxDPUs]uint8{}
 	}
-	t.Hardware = t.Hardware.carriedOver(t.Spec, spec)
-	t.Spec, t.Trouble.Source = spec, ""
-	t.Stale &= spec.allTargets()
+	t.Hardware = t.Hardware.carriedOver(t.Spec, registered)
+	t.Spec, t.Trouble.Source = registered, ""
+	t.Stale &= registered.AllTargets()
 	// Another account may be offered more, or less.
 	t.refresh(changed)
 	t.noteLimits()
 	t.forgetReadings()
-	if !changed.has(HostTarget) {
+	if !changed.Has(spec.HostTarget) {
 		return
 	}
 	t.Live.NotBefore, t.Live.ReadErrors, t.Live.RefusedReads, t.Live.TroubleAt = time.Time{}, 0, 0, time.Time{}
@@ -135,7 +138,7 @@ func Changes(before, after *Host) []string {
 	return changes
 }
 
-func specChanges(a, b *Spec) []string {
+func specChanges(a, b *spec.Host) []string {
 	var changes []string
 	for _, field := range [...]struct {
 		name string
@@ -166,7 +169,7 @@ type Remove struct{ Force bool }
 // Kind names the message.
 func (Remove) Kind() string { return "remove" }
 
-func (m Remove) apply(t *turn) *RequestError {
+func (m Remove) apply(t *turn) *spec.RequestError {
 	switch {
 	case m.Force:
 	case t.HasInstance():

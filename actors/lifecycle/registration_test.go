@@ -4,7 +4,9 @@ import (
 	"testing"
 	"time"
 
+	"example.com/reeve/actors/driver"
 	. "example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 var adopt = Adopt{Tenant: "a", Name: "old"}
@@ -12,39 +14,39 @@ var adopt = Adopt{Tenant: "a", Name: "old"}
 func TestTakingInHosts(t *testing.T) {
 	play(t, []scenario{
 		{"a host first seen Off is free", func(s *scene) {
-			s.enrol(HostFields{})
-			s.refuses(allocate("a", noneOrder), CodeNoFreeHost)
+			s.enrol(spec.HostFields{})
+			s.refuses(allocate("a", noneOrder), spec.CodeNoFreeHost)
 			s.reach(Ready)
 			equal(s, s.stored.Availability(), Free)
-			equal(s, s.stored.Hardware.Of(HostTarget).Serial, "S")
+			equal(s, s.stored.Hardware.Of(spec.HostTarget).Serial, "S")
 		}},
 		{"a host first seen On starts in maintenance, and keeps its power", func(s *scene) {
-			s.power = On
-			s.enrol(HostFields{DesiredPower: Some(DesiredOff)})
+			s.power = driver.On
+			s.enrol(spec.HostFields{DesiredPower: spec.Some(spec.DesiredOff)})
 			s.pass(time.Hour)
 			s.wrote()
-			s.says(s.refuses(allocate("a", noneOrder), CodeNoFreeHost), string(InMaintenance))
+			s.says(s.refuses(allocate("a", noneOrder), spec.CodeNoFreeHost), string(InMaintenance))
 		}},
 		{"unless the registration says otherwise", func(s *scene) {
-			s.power = On
+			s.power = driver.On
 			s.free()
 			equal(s, s.stored.Availability(), Free)
 		}},
 		{"an unknown power state is no first sight", func(s *scene) {
 			s.readsUnknown = true
-			s.enrol(HostFields{})
+			s.enrol(spec.HostFields{})
 			s.stays(Registering, time.Hour)
 		}},
 		{"a wrong password is a problem at once, a failure after a day, and mended by the right one", func(s *scene) {
 			s.readFault = badPassword
-			s.enrol(HostFields{})
+			s.enrol(spec.HostFields{})
 			s.pass(time.Second)
 			s.says(s.stored.Problem(), badPassword.Message)
 			s.about(s.fails(RegistrationFailed, ReasonBMC), 24*time.Hour-time.Second)
 			s.boots(GoToDisk)
-			s.refuses(PowerCycle{}, CodeWrongState)
+			s.refuses(PowerCycle{}, spec.CodeWrongState)
 			s.readFault = nil
-			s.do(Configure{HostFields{BMC: EndpointFields{Password: Some[Secret]("right")}}})
+			s.do(Configure{spec.HostFields{BMC: spec.EndpointFields{Password: spec.Some[spec.Secret]("right")}}})
 			s.about(s.reach(Ready), 0)
 		}},
 		{"a host whose power cannot be switched is not allocated", func(s *scene) {
@@ -57,11 +59,11 @@ func TestTakingInHosts(t *testing.T) {
 			s.do(s.reboot())
 			s.do(maintenance(true))
 			s.reach(AssignedReady)
-			s.wrote(GracefulOff, PowerOn)
+			s.wrote(driver.GracefulOff, driver.PowerOn)
 		}},
 		{"adoption writes nothing, even to a host that was to be off", func(s *scene) {
-			s.power = On
-			s.enrol(HostFields{DesiredPower: Some(DesiredOff)})
+			s.power = driver.On
+			s.enrol(spec.HostFields{DesiredPower: spec.Some(spec.DesiredOff)})
 			s.reach(Ready)
 			s.do(adopt)
 			s.readyOn(EvidenceAdopted)
@@ -70,20 +72,20 @@ func TestTakingInHosts(t *testing.T) {
 			s.wrote()
 			s.boots(GoToDisk)
 			equal(s, s.stored.DataOwner, "a")
-			s.refuses(adopt, CodeWrongState)
+			s.refuses(adopt, spec.CodeWrongState)
 		}},
 		{"only a running host is adopted, and not with another tenant's data", func(s *scene) {
 			s.released(EraseNone)
 			s.reach(Ready)
-			s.refuses(adopt, CodeWrongState)
-			s.do(desire(DesiredOn))
+			s.refuses(adopt, spec.CodeWrongState)
+			s.do(desire(spec.DesiredOn))
 			s.pass(time.Minute)
-			s.refuses(Adopt{Tenant: "b", Name: "old"}, CodeNoFreeHost)
+			s.refuses(Adopt{Tenant: "b", Name: "old"}, spec.CodeNoFreeHost)
 		}},
 		{"MACs, BMC details and labels change under an instance", func(s *scene) {
 			s.running()
-			s.do(Configure{HostFields{MACs: Some([]string{"0200.0000.0002"}), Labels: Some(Labels{"rack": "1"}),
-				BMC: EndpointFields{Address: Some("192.0.2.99"), Password: Some[Secret]("new")}}})
+			s.do(Configure{spec.HostFields{MACs: spec.Some([]string{"0200.0000.0002"}), Labels: spec.Some(spec.Labels{"rack": "1"}),
+				BMC: spec.EndpointFields{Address: spec.Some("192.0.2.99"), Password: spec.Some[spec.Secret]("new")}}})
 			equal(s, s.events[len(s.events)-1].Message, "changed macs, labels, bmc.address, bmc.password")
 			s.stays(AssignedReady, time.Hour)
 			s.wrote()
@@ -91,10 +93,10 @@ func TestTakingInHosts(t *testing.T) {
 		}},
 		{"removing a host with an instance or a tenant's data needs force", func(s *scene) {
 			s.running()
-			s.says(s.refuses(Remove{}, CodeWrongState), "has instance")
+			s.says(s.refuses(Remove{}, spec.CodeWrongState), "has instance")
 			s.do(s.delete())
 			s.reach(Ready)
-			s.says(s.refuses(Remove{}, CodeWrongState), "data of tenant a")
+			s.says(s.refuses(Remove{}, spec.CodeWrongState), "data of tenant a")
 			s.do(MarkClean{})
 			s.do(Remove{})
 			equal(s, s.removed, true)
@@ -114,7 +116,7 @@ func TestWrongMachine(t *testing.T) {
 	play(t, []scenario{
 		{"a new serial stops writes until it is accepted", func(s *scene) {
 			s.running()
-			s.refuses(AcceptHardware{}, CodeWrongState)
+			s.refuses(AcceptHardware{}, spec.CodeWrongState)
 			s.serial = "2"
 			s.pressButton()
 			s.pass(time.Hour)
@@ -122,25 +124,25 @@ func TestWrongMachine(t *testing.T) {
 			s.says(s.stored.Problem(), "reeve host accept-hardware n1")
 			s.do(AcceptHardware{})
 			s.pass(5 * time.Minute)
-			s.wrote(PowerOn)
+			s.wrote(driver.PowerOn)
 			equal(s, s.stored.Problem(), "")
 		}},
 		{"a mistyped address cannot switch off another machine", func(s *scene) {
 			s.running()
 			s.serial = "2"
-			s.do(Configure{HostFields{BMC: EndpointFields{Address: Some("192.0.2.99")}}})
+			s.do(Configure{spec.HostFields{BMC: spec.EndpointFields{Address: spec.Some("192.0.2.99")}}})
 			s.do(s.delete())
 			s.fails(ReleaseFailed, ReasonBMC)
 			s.wrote()
 		}},
 		{"a new certificate is pinned only on request", func(s *scene) {
 			s.free()
-			s.readFault = &BMCError{Kind: Refused, NewPin: "sha256:new"}
+			s.readFault = &driver.BMCError{Kind: driver.Refused, NewPin: "sha256:new"}
 			s.pass(5 * time.Minute)
 			s.says(s.stored.Problem(), "reeve host accept-certificate n1")
-			equal(s, s.stored.Access(HostTarget).Pin, "")
+			equal(s, s.stored.Access(spec.HostTarget).Pin, "")
 			s.do(AcceptCertificate{})
-			equal(s, s.stored.Access(HostTarget).Pin, "sha256:new")
+			equal(s, s.stored.Access(spec.HostTarget).Pin, "sha256:new")
 		}},
 	})
 }

@@ -3,6 +3,8 @@ package lifecycle
 import (
 	"fmt"
 	"slices"
+
+	"example.com/reeve/actors/spec"
 )
 
 // maxNoBootFailures is how many instances in a row may fail without a boot request before the host is blamed.
@@ -12,7 +14,7 @@ func (s *Status) clearNoBootFailures() { s.NoBootFailures, s.LastNoBootFailure =
 
 func (t *turn) beginRelease() {
 	t.Override, t.Trouble.Reboot = nil, ""
-	t.setPowerAfterWorkflow(DesiredOff)
+	t.setPowerAfterWorkflow(spec.DesiredOff)
 	// A baseline waits for tenants only; a free host must have a slot of its roll-out.
 	t.setQueue(slices.DeleteFunc(slices.Clone(t.Queue.List()), (*Update).offered))
 	t.enterSequence(ReleasingPoweringOff, switchOff(t.Instance.Evidence != ""))
@@ -86,7 +88,7 @@ type MarkClean struct{}
 // Kind names the message.
 func (MarkClean) Kind() string { return "mark-clean" }
 
-func (MarkClean) apply(t *turn) *RequestError {
+func (MarkClean) apply(t *turn) *spec.RequestError {
 	switch {
 	case t.HasInstance():
 		return wrongState("the host has instance " + t.Instance.ID + ", whose data is on its disks; delete that first")

@@ -4,7 +4,9 @@ import (
 	"testing"
 	"time"
 
+	"example.com/reeve/actors/driver"
 	. "example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 func (s *scene) released(mode EraseMode) {
@@ -26,20 +28,20 @@ func (s *scene) staysDirty(reason Reason) {
 	s.fails(ReleaseFailed, reason)
 	equal(s, s.stored.DataOwner, "a")
 	equal(s, s.stored.HasInstance(), false)
-	s.refuses(allocate("a", noneOrder), CodeNoFreeHost)
+	s.refuses(allocate("a", noneOrder), spec.CodeNoFreeHost)
 }
 
 func TestRelease(t *testing.T) {
 	play(t, []scenario{
 		{"revokes the token at once, powers off and ends the instance", func(s *scene) {
 			s.released(EraseNone)
-			s.refuses(Signal{What: SignalPhoneHome, Token: s.token}, CodeStaleToken)
-			s.refuses(s.reinstall(), CodeWrongState)
+			s.refuses(Signal{What: SignalPhoneHome, Token: s.token}, spec.CodeStaleToken)
+			s.refuses(s.reinstall(), spec.CodeWrongState)
 			s.do(s.delete())
 			s.reach(Ready)
-			s.wrote(GracefulOff)
+			s.wrote(driver.GracefulOff)
 			equal(s, s.stored.HasInstance(), false)
-			equal(s, s.stored.DesiredPower, DesiredOff)
+			equal(s, s.stored.DesiredPower, spec.DesiredOff)
 			equal(s, s.count(EventInstanceEnded), 1)
 		}},
 		{"with a dead BMC the instance still ends, and recover releases again", func(s *scene) {
@@ -50,18 +52,18 @@ func TestRelease(t *testing.T) {
 			s.readFault = nil
 			s.do(Recover{})
 			s.reach(Ready)
-			equal(s, s.power, Off)
+			equal(s, s.power, driver.Off)
 		}},
 		{"the host goes only to the same tenant until it is marked clean", func(s *scene) {
 			s.released(EraseNone)
-			s.refuses(MarkClean{}, CodeWrongState)
+			s.refuses(MarkClean{}, spec.CodeWrongState)
 			s.reach(Ready)
-			s.says(s.refuses(allocate("b", noneOrder), CodeNoFreeHost), "another tenant's data")
+			s.says(s.refuses(allocate("b", noneOrder), spec.CodeNoFreeHost), "another tenant's data")
 			s.released(EraseNone)
 			s.reach(Ready)
 			s.do(MarkClean{})
 			s.do(allocate("b", noneOrder))
-			s.refuses(MarkClean{}, CodeWrongState)
+			s.refuses(MarkClean{}, spec.CodeWrongState)
 		}},
 		{"release_hold lands it in maintenance", func(s *scene) {
 			s.ReleaseHold = true
@@ -85,26 +87,26 @@ func TestRedfishErase(t *testing.T) {
 			s.released(EraseRedfish)
 			s.reach(ReleasingErasingDrives)
 			equal(s, s.stored.Availability(), BeingCleaned)
-			s.refuses(MarkClean{}, CodeWrongState)
+			s.refuses(MarkClean{}, spec.CodeWrongState)
 			s.reach(Ready)
-			s.wrote(GracefulOff, BootNetwork, PowerOn, EraseDrive, EraseDrive, ForceOff)
+			s.wrote(driver.GracefulOff, driver.BootNetwork, driver.PowerOn, driver.EraseDrive, driver.EraseDrive, driver.ForceOff)
 			s.do(allocate("b", noneOrder))
 		}},
-		spoiled("a failed task", ReasonErase, func(s *scene) { s.taskEnd = TaskFailed }),
-		spoiled("a task that vanishes", ReasonErase, func(s *scene) { s.taskEnd = TaskMissing }),
+		spoiled("a failed task", ReasonErase, func(s *scene) { s.taskEnd = driver.TaskFailed }),
+		spoiled("a task that vanishes", ReasonErase, func(s *scene) { s.taskEnd = driver.TaskMissing }),
 		spoiled("a task that takes too long", ReasonDeadline, func(s *scene) { s.taskTime = 2 * time.Hour }),
-		spoiled("a lost answer", ReasonErase, func(s *scene) { s.spoil(EraseDrive, 1, writeFate{fault: silence}) }),
-		spoiled("a refused command", ReasonErase, func(s *scene) { s.spoil(EraseDrive, 1, writeFate{fault: refusal}) }),
+		spoiled("a lost answer", ReasonErase, func(s *scene) { s.spoil(driver.EraseDrive, 1, writeFate{fault: silence}) }),
+		spoiled("a refused command", ReasonErase, func(s *scene) { s.spoil(driver.EraseDrive, 1, writeFate{fault: refusal}) }),
 		spoiled("a drive without secure erase", ReasonErase, func(s *scene) { s.drivesUnerasable = true }),
 		spoiled("an empty list of drives", ReasonErase, func(s *scene) { s.noDrives = true }),
 		{"an answer that came while the store was away still counts", func(s *scene) {
 			s.released(EraseRedfish)
-			s.awaitWrite(EraseDrive)
+			s.awaitWrite(driver.EraseDrive)
 			s.goDown(10 * time.Minute)
 			s.reach(Ready)
 		}},
 		{"a busy BMC is asked again", func(s *scene) {
-			s.spoil(EraseDrive, 2, writeFate{fault: busy})
+			s.spoil(driver.EraseDrive, 2, writeFate{fault: busy})
 			s.released(EraseRedfish)
 			s.reach(Ready)
 			s.do(allocate("b", noneOrder))
@@ -124,14 +126,14 @@ func TestWipeScript(t *testing.T) {
 			s.log, s.bootsByItself = nil, true
 			s.runEntryScript(s.clock, false)
 			s.reach(Ready)
-			s.wrote(ForceOff)
+			s.wrote(driver.ForceOff)
 			s.do(allocate("b", noneOrder))
 		}},
 		{"has a token and a seed of its own", func(s *scene) {
 			s.wiping()
 			tenants := s.token
 			equal(s, s.boots(RunScript).Script, wipeScript)
-			s.refuses(Signal{What: SignalPhoneHome, Token: tenants}, CodeStaleToken)
+			s.refuses(Signal{What: SignalPhoneHome, Token: tenants}, spec.CodeStaleToken)
 			seed, _ := s.stored.Seed(s.token)
 			equal(s, seed, Seed{InstanceID: s.stored.Wipe.SeedID, Hostname: "n1"})
 		}},
@@ -149,7 +151,7 @@ func TestWipeScript(t *testing.T) {
 			s.signal(SignalPhoneHome)
 			s.signal(SignalPhoneHome)
 			s.reach(Ready)
-			s.refuses(Signal{What: SignalPhoneHome, Token: s.token}, CodeStaleToken)
+			s.refuses(Signal{What: SignalPhoneHome, Token: s.token}, spec.CodeStaleToken)
 		}},
 		{"silence and installed prove nothing", func(s *scene) {
 			s.wiping()
@@ -157,7 +159,7 @@ func TestWipeScript(t *testing.T) {
 			s.signal(SignalInstalled)
 			s.boots(RunScript)
 			s.staysDirty(ReasonDeadline)
-			s.refuses(Signal{What: SignalPhoneHome, Token: s.token}, CodeStaleToken)
+			s.refuses(Signal{What: SignalPhoneHome, Token: s.token}, spec.CodeStaleToken)
 		}},
 		{"a phone-home after a reported failure proves nothing", func(s *scene) {
 			s.wiping()

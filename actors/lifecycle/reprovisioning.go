@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
 const (
@@ -83,7 +86,7 @@ func (t *turn) runUpdateStep() {
 		t.install()
 	case ReprovisioningPoweringOffHost, HostReprovisioningPoweringOffHost:
 		t.enter(t.steps().powerDown, t.env.StepTimeout+t.env.PowerDownWait)
-		if t.seen != nil && t.seen.power() == Off {
+		if t.seen != nil && t.seen.power() == driver.Off {
 			// The reading that ended the step before is the first of the wait.
 			t.Live.Streak, t.Live.SeenSince = 1, t.now
 		}
@@ -114,7 +117,7 @@ func (t *turn) powerDown() {
 	seen := t.requestReading(Query{})
 	end := t.Live.SeenSince.Add(t.env.PowerDownWait)
 	switch {
-	case seen != nil && seen.power() == On:
+	case seen != nil && seen.power() == driver.On:
 		if t.FirmwareJob.Interruptions++; t.FirmwareJob.Interruptions > maxInterruptions {
 			t.failWorkflow(ReasonPoweredOn, fmt.Sprintf("something else switched the host on %d times while it had to stay Off", t.FirmwareJob.Interruptions), "")
 			return
@@ -122,7 +125,7 @@ func (t *turn) powerDown() {
 		t.emitForOperator(Event{Kind: EventPowerDrift, Message: "something else switched the host on; forcing it off, and starting the wait again"})
 		t.StateProgress.Sequence, t.StateProgress.Deadline = switchOff(false), t.now.Add(t.env.StepTimeout+t.env.PowerDownWait)
 		t.moves++
-	case t.Live.Seen != Off || t.Live.Streak == 0:
+	case t.Live.Seen != driver.Off || t.Live.Streak == 0:
 		t.wait(time.Time{}, "a reading of Off to start the power-down wait", "hold the host Off")
 	case seen == nil || t.now.Before(end):
 		if !t.now.Before(end) && t.Live.Reading == 0 {
@@ -140,7 +143,7 @@ func (t *turn) finishUpdate() {
 	t.emitForTenant(Event{Kind: EventUpdateFinished, Message: "the firmware is up to date", Detail: job.Update.describe(), Rollout: job.Update.Rollout})
 	t.FirmwareJob = FirmwareJob{}
 	// New firmware may offer what the old did not.
-	t.refresh(t.Spec.allTargets())
+	t.refresh(t.Spec.AllTargets())
 	switch {
 	case t.HasInstance() && t.startQueuedUpdate(job.Reinstall):
 		t.FirmwareJob.Reboot = job.Reboot
@@ -175,7 +178,7 @@ func (t *turn) mayYield() bool {
 func (t *turn) yieldToRelease() {
 	update := *t.FirmwareJob.Update
 	if t.FirmwareJob.Started != 0 || update.Staged {
-		unsent := slices.ContainsFunc(update.Targets(t.Spec), func(target Target) bool { return !t.FirmwareJob.Started.has(target) })
+		unsent := slices.ContainsFunc(update.Targets(t.Spec), func(target spec.Target) bool { return !t.FirmwareJob.Started.Has(target) })
 		update.Staged = update.Staged || !unsent && t.FirmwareJob.Unsure == 0
 		update.Begun, update.Slot = true, update.Rollout.Baseline != ""
 	}

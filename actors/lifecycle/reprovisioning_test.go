@@ -6,7 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"example.com/reeve/actors/driver"
 	. "example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // updating starts an update to version 2 on a running host whose desired power is on.
@@ -17,7 +19,7 @@ func (s *scene) updating(kind UpdateKind, tenant bool) {
 		s.running()
 	} else {
 		s.free()
-		s.do(desire(DesiredOn))
+		s.do(desire(spec.DesiredOn))
 		s.pass(5 * time.Minute)
 	}
 	s.log, s.events = nil, nil
@@ -29,10 +31,10 @@ func (s *scene) updating(kind UpdateKind, tenant bool) {
 
 func (s *scene) failedUpdate(tenant bool) {
 	s.t.Helper()
-	s.taskEnd = TaskFailed
+	s.taskEnd = driver.TaskFailed
 	s.updating(UpdateDPUs, tenant)
 	s.fails(ReprovisioningFailed, ReasonUpdate)
-	s.taskEnd, s.log = TaskDone, nil
+	s.taskEnd, s.log = driver.TaskDone, nil
 }
 
 func (s *scene) writing() {
@@ -73,17 +75,17 @@ func TestPowerManagerStaysOutOfPowerDown(t *testing.T) {
 				equal(s, fmt.Sprint(s.path()), fmt.Sprint(append(slices.Clone(states), home)))
 				equal(s, s.stored.Instance, instance)
 
-				on := slices.IndexFunc(s.log, func(c candidateWayOut) bool { return c.action == PowerOn })
+				on := slices.IndexFunc(s.log, func(c candidateWayOut) bool { return c.action == driver.PowerOn })
 				equal(s, s.log[on].at-s.offAt >= s.PowerDownWait, true)
-				off := map[bool]Command{false: ForceOff, true: GracefulOff}[tenant]
+				off := map[bool]driver.Command{false: driver.ForceOff, true: driver.GracefulOff}[tenant]
 				if kind == UpdateDPUs {
-					s.wrote(StartUpdate, StartUpdate, off, PowerOn, WarmRestart)
+					s.wrote(driver.StartUpdate, driver.StartUpdate, off, driver.PowerOn, driver.WarmRestart)
 				} else {
-					s.wrote(StartUpdate, off, PowerOn, WarmRestart)
+					s.wrote(driver.StartUpdate, off, driver.PowerOn, driver.WarmRestart)
 				}
 
 				s.pressButton()
-				s.awaitWrite(PowerOn)
+				s.awaitWrite(driver.PowerOn)
 				equal(s, s.stored.PendingWrite.Holder, HolderPowerManager)
 			}}})
 		}
@@ -97,35 +99,35 @@ func TestUpdateSteps(t *testing.T) {
 			{"the manager's On is still in flight", func(s *scene) {
 				s.dpus = 1
 				s.free()
-				s.spoil(PowerOn, 1, writeFate{fault: silence, lands: s.PowerSettleTimeout - soon})
-				s.do(desire(DesiredOn))
-				s.awaitWrite(PowerOn)
+				s.spoil(driver.PowerOn, 1, writeFate{fault: silence, lands: s.PowerSettleTimeout - soon})
+				s.do(desire(spec.DesiredOn))
+				s.awaitWrite(driver.PowerOn)
 				s.do(Reprovision{Update: update(kind, "2")})
 				s.is(states[0])
-				s.about(s.awaitWrite(StartUpdate), s.PowerSettleTimeout)
+				s.about(s.awaitWrite(driver.StartUpdate), s.PowerSettleTimeout)
 				s.updated(kind)
 			}},
 			{"the power-off times out and lands later", func(s *scene) {
 				s.updating(kind, false)
-				s.spoil(ForceOff, 1, writeFate{fault: silence, lands: time.Minute})
-				s.awaitWrite(ForceOff)
+				s.spoil(driver.ForceOff, 1, writeFate{fault: silence, lands: time.Minute})
+				s.awaitWrite(driver.ForceOff)
 				s.about(s.reach(powerDown), time.Minute)
 				s.updated(kind)
 			}},
 			{"the desired state changes in the middle", func(s *scene) {
 				s.updating(kind, false)
 				s.reach(powerDown)
-				s.do(desire(DesiredOff))
+				s.do(desire(spec.DesiredOff))
 				s.updated(kind)
-				equal(s, s.power, On)
-				s.about(s.awaitWrite(GracefulOff), 0)
+				equal(s, s.power, driver.On)
+				s.about(s.awaitWrite(driver.GracefulOff), 0)
 			}},
 			{"the host is Off at the start", func(s *scene) {
 				s.dpus = 1
 				s.free()
 				s.do(Reprovision{Update: update(kind, "2")})
 				s.updated(kind)
-				equal(s, s.log[0].action, map[UpdateKind]Command{UpdateDPUs: PowerOn, UpdateHost: StartUpdate}[kind])
+				equal(s, s.log[0].action, map[UpdateKind]driver.Command{UpdateDPUs: driver.PowerOn, UpdateHost: driver.StartUpdate}[kind])
 			}},
 			{"the button is pressed during PowerDown", func(s *scene) {
 				s.updating(kind, false)
@@ -133,9 +135,9 @@ func TestUpdateSteps(t *testing.T) {
 					s.reach(powerDown)
 					s.pass(time.Minute)
 					s.pressButton()
-					s.about(s.awaitWrite(ForceOff), 0)
+					s.about(s.awaitWrite(driver.ForceOff), 0)
 				}
-				s.about(s.awaitWrite(PowerOn), s.PowerDownWait)
+				s.about(s.awaitWrite(driver.PowerOn), s.PowerDownWait)
 				s.updated(kind)
 			}},
 			{"it is pressed a fourth time", func(s *scene) {
@@ -154,20 +156,20 @@ func TestUpdateSteps(t *testing.T) {
 				s.readFault = busy
 				s.pass(soon)
 				s.readFault = nil
-				equal(s, s.stored.Power, PowerUnknown)
-				s.await("a reading of Off", func() bool { return s.stored.Power == Off })
-				s.about(s.awaitWrite(PowerOn), s.PowerDownWait)
+				equal(s, s.stored.Power, driver.PowerUnknown)
+				s.await("a reading of Off", func() bool { return s.stored.Power == driver.Off })
+				s.about(s.awaitWrite(driver.PowerOn), s.PowerDownWait)
 			}},
 			{"a step times out while firmware is being written", func(s *scene) {
 				s.taskTime = 2 * s.StepTimeout
 				s.updating(kind, false)
 				s.writing()
-				s.refuses(Abort{}, CodeWrongState)
+				s.refuses(Abort{}, spec.CodeWrongState)
 				s.about(s.fails(ReprovisioningFailed, ReasonDeadline), s.StepTimeout)
 				s.log = nil
-				s.refuses(PowerCycle{}, CodeWrongState)
-				s.refuses(Recover{}, CodeWrongState)
-				s.refuses(Remove{}, CodeWrongState)
+				s.refuses(PowerCycle{}, spec.CodeWrongState)
+				s.refuses(Recover{}, spec.CodeWrongState)
+				s.refuses(Remove{}, spec.CodeWrongState)
 				s.pass(2 * s.StepTimeout)
 				s.wrote()
 				s.do(Recover{})
@@ -185,34 +187,34 @@ func TestUpdateSteps(t *testing.T) {
 				s.says(s.stored.Failure.Message, "expected 2, actual 1")
 			}},
 			{"a task that vanishes is judged by the running version", func(s *scene) {
-				s.taskEnd = TaskMissing
+				s.taskEnd = driver.TaskMissing
 				s.updating(kind, false)
-				s.about(s.awaitWrite(ForceOff), s.taskTime+s.StepTimeout/2)
+				s.about(s.awaitWrite(driver.ForceOff), s.taskTime+s.StepTimeout/2)
 				s.updated(kind)
 			}},
 			{"an update whose answer is lost is found, and not sent twice", func(s *scene) {
 				s.taskTime = 10 * time.Minute
-				s.spoil(StartUpdate, 1, writeFate{fault: silence})
+				s.spoil(driver.StartUpdate, 1, writeFate{fault: silence})
 				s.updating(kind, false)
 				s.updated(kind)
-				equal(s, len(slices.DeleteFunc(s.log, func(c candidateWayOut) bool { return c.action != StartUpdate })), len(update(kind, "2").Targets(s.stored.Spec)))
+				equal(s, len(slices.DeleteFunc(s.log, func(c candidateWayOut) bool { return c.action != driver.StartUpdate })), len(update(kind, "2").Targets(s.stored.Spec)))
 			}},
 			{"an update that never arrived is sent again", func(s *scene) {
-				s.spoil(StartUpdate, 1, writeFate{fault: silence, ignored: true})
+				s.spoil(driver.StartUpdate, 1, writeFate{fault: silence, ignored: true})
 				s.updating(kind, false)
 				s.updated(kind)
 			}},
 			{"an upload outlasts an outage of the store", func(s *scene) {
-				s.spoil(StartUpdate, 1, writeFate{lands: 10 * time.Minute, replies: 10 * time.Minute})
+				s.spoil(driver.StartUpdate, 1, writeFate{lands: 10 * time.Minute, replies: 10 * time.Minute})
 				s.updating(kind, false)
-				s.awaitWrite(StartUpdate)
+				s.awaitWrite(driver.StartUpdate)
 				s.goDown(time.Second)
 				s.updated(kind)
 			}},
 			{"an upload that ends with Reeve is sent again", func(s *scene) {
-				s.spoil(StartUpdate, 1, writeFate{lands: 10 * time.Minute, replies: 10 * time.Minute})
+				s.spoil(driver.StartUpdate, 1, writeFate{lands: 10 * time.Minute, replies: 10 * time.Minute})
 				s.updating(kind, false)
-				s.awaitWrite(StartUpdate)
+				s.awaitWrite(driver.StartUpdate)
 				s.restart(time.Second)
 				s.updated(kind)
 			}},
@@ -221,36 +223,36 @@ func TestUpdateSteps(t *testing.T) {
 				s.updating(kind, true)
 				s.fails(ReprovisioningFailed, ReasonDeadline)
 				s.do(s.delete())
-				s.about(s.awaitWrite(GracefulOff), 5*time.Minute)
+				s.about(s.awaitWrite(driver.GracefulOff), 5*time.Minute)
 			}},
 			{"a task that never ends blocks the power until an operator forgets it", func(s *scene) {
 				s.taskTime = 1000 * time.Hour
 				s.updating(kind, true)
 				s.writing()
-				s.says(s.refuses(ForgetTasks{}, CodeWrongState), "still has time")
+				s.says(s.refuses(ForgetTasks{}, spec.CodeWrongState), "still has time")
 				s.fails(ReprovisioningFailed, ReasonDeadline)
 				s.log = nil
 				s.stays(Failed, time.Hour)
-				s.says(s.refuses(Recover{}, CodeWrongState), "forget-tasks")
-				s.says(s.refuses(PowerCycle{}, CodeWrongState), "forget-tasks")
+				s.says(s.refuses(Recover{}, spec.CodeWrongState), "forget-tasks")
+				s.says(s.refuses(PowerCycle{}, spec.CodeWrongState), "forget-tasks")
 				s.says(Explain(s.host, s.env()).WaysOut[0].Command, "forget-tasks")
 				s.do(ForgetTasks{})
 				s.stays(Failed, time.Hour)
 				s.wrote()
-				s.says(s.refuses(ForgetTasks{}, CodeWrongState), "no task")
+				s.says(s.refuses(ForgetTasks{}, spec.CodeWrongState), "no task")
 				// The operator was right, so the referee may let power commands pass.
 				clear(s.tasks[:])
 				s.do(PowerCycle{})
-				s.awaitWrite(PowerOn)
+				s.awaitWrite(driver.PowerOn)
 				s.reach(Failed)
 				s.do(Recover{})
 				s.is(AssignedReady)
 			}},
 			{"tasks cannot be forgotten while an upload may still start one", func(s *scene) {
-				s.spoil(StartUpdate, 1, writeFate{lands: s.StepTimeout + time.Minute, replies: s.StepTimeout + time.Minute})
+				s.spoil(driver.StartUpdate, 1, writeFate{lands: s.StepTimeout + time.Minute, replies: s.StepTimeout + time.Minute})
 				s.updating(kind, false)
 				s.fails(ReprovisioningFailed, ReasonDeadline)
-				s.says(s.refuses(ForgetTasks{}, CodeWrongState), "may still reach")
+				s.says(s.refuses(ForgetTasks{}, spec.CodeWrongState), "may still reach")
 			}},
 			{"a BMC that is back from its own update must answer three times", func(s *scene) {
 				s.updating(kind, false)
@@ -259,7 +261,7 @@ func TestUpdateSteps(t *testing.T) {
 				s.pass(5 * time.Minute)
 				s.readFault = nil
 				reads := s.reads
-				s.awaitWrite(ForceOff)
+				s.awaitWrite(driver.ForceOff)
 				// The fourth is the look for firmware that is being written.
 				equal(s, s.reads-reads, 4)
 			}},
@@ -274,12 +276,12 @@ func TestUpdateSteps(t *testing.T) {
 				equal(s, len(s.path()), len(states)+1)
 			}},
 			{"an update that never arrives is sent only twice", func(s *scene) {
-				s.spoil(StartUpdate, -1, writeFate{fault: silence, ignored: true})
+				s.spoil(driver.StartUpdate, -1, writeFate{fault: silence, ignored: true})
 				s.updating(kind, false)
 				s.fails(ReprovisioningFailed, ReasonVersion)
 			}},
 			{"an unknown component fails before the image is sent", func(s *scene) {
-				s.dpus, s.power = 1, On
+				s.dpus, s.power = 1, driver.On
 				s.free()
 				s.do(Reprovision{Update: &Update{Kind: kind, ImageURI: imageBase, Versions: map[string]string{"other": "2"}}})
 				s.fails(ReprovisioningFailed, ReasonUpdate)
@@ -303,23 +305,23 @@ func TestUpdateSteps(t *testing.T) {
 			s.dpus, s.dpuBootTime = 1, 100*time.Hour
 			s.free()
 			s.do(Reprovision{Update: update(UpdateDPUs, "2")})
-			s.about(s.awaitWrite(StartUpdate), s.StepTimeout/4)
+			s.about(s.awaitWrite(driver.StartUpdate), s.StepTimeout/4)
 		}},
 		{"one DPU's failure waits for the other's write", func(s *scene) {
-			s.taskEnd = TaskFailed
+			s.taskEnd = driver.TaskFailed
 			s.updating(UpdateDPUs, false)
 			s.writing()
-			s.taskEnd, s.taskTime = TaskDone, 10*time.Minute
+			s.taskEnd, s.taskTime = driver.TaskDone, 10*time.Minute
 			s.about(s.fails(ReprovisioningFailed, ReasonUpdate), s.taskTime)
 			s.says(s.stored.Problem(), "dpu0")
 		}},
 		{"a host without DPUs refuses a DPU update", func(s *scene) {
 			s.free()
-			s.says(s.refuses(Reprovision{Update: update(UpdateDPUs, "2")}, CodeInvalid), "no DPUs")
+			s.says(s.refuses(Reprovision{Update: update(UpdateDPUs, "2")}, spec.CodeInvalid), "no DPUs")
 		}},
 		{"DPUs cannot be changed under an update", func(s *scene) {
 			s.updating(UpdateDPUs, false)
-			s.refuses(Configure{HostFields{DPUs: Some([]DPUFields{})}}, CodeWrongState)
+			s.refuses(Configure{spec.HostFields{DPUs: spec.Some([]spec.DPUFields{})}}, spec.CodeWrongState)
 		}},
 	})
 }
@@ -330,7 +332,7 @@ func TestPowerDownEndsOnTimeBetweenRareReadings(t *testing.T) {
 			s.BMCRetryInterval, s.PowerDownWait = time.Minute, 10*time.Second
 			s.updating(kind, false)
 			s.reach(states[slices.IndexFunc(states, inPowerDown)])
-			s.about(s.awaitWrite(PowerOn), s.PowerDownWait)
+			s.about(s.awaitWrite(driver.PowerOn), s.PowerDownWait)
 		}}})
 	}
 }

@@ -1,6 +1,11 @@
 package lifecycle
 
-import "fmt"
+import (
+	"fmt"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
+)
 
 // Reservation is a decision that spans hosts, and so is stored for all of them in one transaction.
 type Reservation interface {
@@ -76,7 +81,7 @@ func (h *Host) Availability() Availability {
 		return Overridden
 	case h.bmcIsUnusable():
 		return Unreachable
-	case h.Hardware.Of(HostTarget).NoPowerControl:
+	case h.Hardware.Of(spec.HostTarget).NoPowerControl:
 		return PowerUnavailable
 	}
 	return Free
@@ -94,13 +99,13 @@ func (Allocate) Kind() string { return "allocate" }
 
 func (Allocate) reservable() {}
 
-func (m Allocate) apply(t *turn) *RequestError {
+func (m Allocate) apply(t *turn) *spec.RequestError {
 	order := m.Spec.withDefaults(t.Spec)
 	if err := order.CheckArmable(t.env.Settings); err != nil {
 		return err
 	}
 	if availability := t.Availability(); availability != Free {
-		return &RequestError{Code: CodeNoFreeHost, Message: fmt.Sprintf("host %s is not free: %s", t.Name, availability)}
+		return &spec.RequestError{Code: spec.CodeNoFreeHost, Message: fmt.Sprintf("host %s is not free: %s", t.Name, availability)}
 	}
 	return t.rentOut(Instance{Tenant: m.Tenant, Name: m.Name, Spec: order,
 		Attempt: Attempt{Number: 1, Armed: order.Script != "", Completion: order.Completion}}, "created")
@@ -114,7 +119,7 @@ func (Adopt) Kind() string { return "adopt" }
 
 func (Adopt) reservable() {}
 
-func (m Adopt) apply(t *turn) *RequestError {
+func (m Adopt) apply(t *turn) *spec.RequestError {
 	switch {
 	case t.HasInstance():
 		return wrongState("the host already has instance " + t.Instance.ID)
@@ -122,21 +127,21 @@ func (m Adopt) apply(t *turn) *RequestError {
 		return wrongState("the host is " + string(t.State) + " or about to be updated; only a host at rest in Ready can be adopted")
 	case t.Tasks != nil:
 		return wrongState(t.taskTrouble() + "; adopt the host once that has ended" + unlessForgotten)
-	case t.Power != On || t.PendingWrite.mayUndo(On):
+	case t.Power != driver.On || t.PendingWrite.mayUndo(driver.On):
 		return wrongState("the host is not running, so there is nothing to adopt; create an instance on it instead")
 	}
-	if t.DesiredPower == DesiredOff {
-		t.setDesiredPower(DesiredOn)
+	if t.DesiredPower == spec.DesiredOff {
+		t.setDesiredPower(spec.DesiredOn)
 	}
 	return t.rentOut(Instance{Tenant: m.Tenant, Name: m.Name, Spec: new(InstanceSpec).withDefaults(t.Spec), Evidence: EvidenceAdopted}, "adopted")
 }
 
-func (t *turn) rentOut(instance Instance, how string) *RequestError {
-	if err := CheckName("name", instance.Name); err != nil {
+func (t *turn) rentOut(instance Instance, how string) *spec.RequestError {
+	if err := spec.CheckName("name", instance.Name); err != nil {
 		return err
 	}
 	if t.DataOwner != "" && t.DataOwner != instance.Tenant {
-		return &RequestError{Code: CodeNoFreeHost, Message: "host " + t.Name + " holds another tenant's data until it is erased or marked clean"}
+		return &spec.RequestError{Code: spec.CodeNoFreeHost, Message: "host " + t.Name + " holds another tenant's data until it is erased or marked clean"}
 	}
 	instance.ID, instance.CreatedAt = t.newUUID(), t.now
 	t.Instance, t.DataOwner = instance, instance.Tenant

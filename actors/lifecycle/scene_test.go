@@ -7,7 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"example.com/reeve/actors/driver"
 	. "example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // scenario is a named story about one host. The referee watches every one of them.
@@ -22,7 +24,7 @@ type scene struct {
 	t      *testing.T
 	events []Event
 	// token is the one in the last script that was served.
-	token Secret
+	token spec.Secret
 }
 
 func play(t *testing.T, scenarios []scenario) {
@@ -79,10 +81,10 @@ func (s *scene) do(message Message) {
 	}
 }
 
-func (s *scene) refuses(message Message, code Code) string {
+func (s *scene) refuses(message Message, code spec.Code) string {
 	s.t.Helper()
 	err := s.attempt(message)
-	if err, ok := errors.AsType[*RequestError](err); !ok || err.Code != code {
+	if err, ok := errors.AsType[*spec.RequestError](err); !ok || err.Code != code {
 		s.t.Fatalf("%s: got %v, want a refusal with code %s", message.Kind(), err, code)
 	}
 	return err.Error()
@@ -131,9 +133,9 @@ func (s *scene) fails(cause Cause, reason Reason) time.Duration {
 }
 
 // wrote checks the BMCs' log since the last look at it.
-func (s *scene) wrote(want ...Command) {
+func (s *scene) wrote(want ...driver.Command) {
 	s.t.Helper()
-	var got []Command
+	var got []driver.Command
 	for _, command := range s.log {
 		got = append(got, command.action)
 	}
@@ -142,13 +144,13 @@ func (s *scene) wrote(want ...Command) {
 	}
 }
 
-func (s *scene) awaitWrite(command Command) time.Duration {
+func (s *scene) awaitWrite(command driver.Command) time.Duration {
 	s.t.Helper()
 	return s.await(string(command), func() bool { return s.stored.PendingWrite.Command == command && s.stored.PendingWrite.Answer == "" })
 }
 
 // spoil gives the next writes of one action a fate; a negative count is all of them.
-func (s *scene) spoil(command Command, count int, fate writeFate) {
+func (s *scene) spoil(command driver.Command, count int, fate writeFate) {
 	s.nextWrite = func(write *Write) writeFate {
 		if write.Command != command || count == 0 {
 			return writeFate{}
@@ -196,8 +198,10 @@ func (s *scene) reinstall() Message    { return ChangeInstance{InstanceID: s.id(
 func (s *scene) applyUpdates() Message { return ChangeInstance{InstanceID: s.id(), ApplyUpdates: true} }
 func (s *scene) delete() Message       { return Delete{InstanceID: s.id()} }
 
-func desire(desired DesiredPower) Message { return Configure{HostFields{DesiredPower: Some(desired)}} }
-func maintenance(on bool) Message         { return Configure{HostFields{Maintenance: Some(on)}} }
+func desire(desired spec.DesiredPower) Message {
+	return Configure{spec.HostFields{DesiredPower: spec.Some(desired)}}
+}
+func maintenance(on bool) Message { return Configure{spec.HostFields{Maintenance: spec.Some(on)}} }
 
 func allocate(tenant string, order InstanceSpec) Message {
 	return Allocate{Tenant: tenant, Name: "web", Spec: &order}
@@ -207,7 +211,7 @@ func allocate(tenant string, order InstanceSpec) Message {
 func (s *scene) free() {
 	s.t.Helper()
 	if s.stored.Name == "" {
-		s.enrol(HostFields{Maintenance: Some(false)})
+		s.enrol(spec.HostFields{Maintenance: spec.Some(false)})
 		s.reach(Ready)
 	}
 }

@@ -4,7 +4,9 @@ import (
 	"strings"
 	"time"
 
+	"example.com/reeve/actors/driver"
 	. "example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // schedule is one random life of a host: a machine, requests and faults, and then calm.
@@ -16,7 +18,7 @@ type schedule struct {
 	usualTask taskKind
 	// Stale ids and tokens come back in late messages.
 	oldInstance string
-	oldToken    Secret
+	oldToken    spec.Secret
 }
 
 func (s *schedule) chance(percent int) bool { return s.random.IntN(100) < percent }
@@ -40,7 +42,7 @@ func newSchedule(seed uint64) *schedule {
 		ReleaseErase: pick(s, EraseNone, EraseRedfish, EraseScript), EraseScript: wipeScript, ReleaseHold: s.chance(10),
 	}
 	s.faultRate = pick(s, 0, 3, 10, 25)
-	s.power, s.dpus, s.dpusKeepPower = pick(s, On, Off), pick(s, 0, 0, 1, 2), s.chance(30)
+	s.power, s.dpus, s.dpusKeepPower = pick(s, driver.On, driver.Off), pick(s, 0, 0, 1, 2), s.chance(30)
 	s.bootsByItself, s.networkFirst, s.diskBoots = s.chance(92), s.chance(50), s.chance(70)
 	s.ignoresGrace, s.showsSwitching, s.noBootOverride = s.chance(25), s.chance(50), s.chance(8)
 	s.coldCyclesNeeded = pick(s, 0, 0, 0, 1, 3)
@@ -53,7 +55,7 @@ func newSchedule(seed uint64) *schedule {
 	return s
 }
 
-func (s *schedule) readFate() (*BMCError, time.Duration) {
+func (s *schedule) readFate() (*driver.BMCError, time.Duration) {
 	if !s.chance(s.faultRate) {
 		return nil, 0
 	}
@@ -61,7 +63,7 @@ func (s *schedule) readFate() (*BMCError, time.Duration) {
 }
 
 func (s *schedule) writeFate(write *Write) writeFate {
-	s.taskTime, s.taskEnd, s.taskKind = 0, TaskDone, s.usualTask
+	s.taskTime, s.taskEnd, s.taskKind = 0, driver.TaskDone, s.usualTask
 	if !s.chance(2 * s.faultRate) {
 		return writeFate{}
 	}
@@ -79,14 +81,14 @@ func (s *schedule) writeFate(write *Write) writeFate {
 			s.taskKind = plainTask
 		}
 	case 5:
-		s.taskEnd = pick(s, TaskFailed, TaskMissing)
+		s.taskEnd = pick(s, driver.TaskFailed, driver.TaskMissing)
 	case 6:
 		slow = s.upTo(write.Expires.Sub(s.now()) - bmcLatency)
 		return writeFate{lands: slow, replies: slow}
 	case 7:
-		if write.Command != StartUpdate && write.Command != EraseDrive {
-			task := pick(s, TaskDone, TaskFailed, TaskMissing)
-			return writeFate{task: task, ignored: task == TaskFailed}
+		if write.Command != driver.StartUpdate && write.Command != driver.EraseDrive {
+			task := pick(s, driver.TaskDone, driver.TaskFailed, driver.TaskMissing)
+			return writeFate{task: task, ignored: task == driver.TaskFailed}
 		}
 	}
 	return writeFate{replies: slow}
@@ -104,10 +106,10 @@ func (s *schedule) outageLength() time.Duration {
 }
 
 func (s *schedule) run() {
-	fields := HostFields{Maintenance: Optional[bool]{Set: s.chance(90)}, UnmanagedNetwork: Some(s.chance(10))}
-	fields.BootAddresses = Some([]string{machineAddress.String()})
+	fields := spec.HostFields{Maintenance: spec.Optional[bool]{Set: s.chance(90)}, UnmanagedNetwork: spec.Some(s.chance(10))}
+	fields.BootAddresses = spec.Some([]string{machineAddress.String()})
 	if s.chance(60) {
-		fields.DesiredPower = Some(pick(s, DesiredOn, DesiredOn, DesiredOff, DesiredUnmanaged))
+		fields.DesiredPower = spec.Some(pick(s, spec.DesiredOn, spec.DesiredOn, spec.DesiredOff, spec.DesiredUnmanaged))
 	}
 	s.enrol(fields)
 	for range 4 + s.random.IntN(14) {
@@ -190,9 +192,9 @@ func (s *schedule) tenantRequest() {
 	case 2:
 		s.send(Accept{InstanceID: id})
 	case 3:
-		s.send(ChangeInstance{InstanceID: id, Script: Some(pick(s, tenantScript, tenantScript, "")),
-			Completion:   Some(pick(s, CompletionQuiet, CompletionPhoneHome, CompletionNone)),
-			DesiredPower: Optional[DesiredPower]{Set: s.chance(50), Value: pick(s, DesiredOn, DesiredOff)}})
+		s.send(ChangeInstance{InstanceID: id, Script: spec.Some(pick(s, tenantScript, tenantScript, "")),
+			Completion:   spec.Some(pick(s, CompletionQuiet, CompletionPhoneHome, CompletionNone)),
+			DesiredPower: spec.Optional[spec.DesiredPower]{Set: s.chance(50), Value: pick(s, spec.DesiredOn, spec.DesiredOff)}})
 	default:
 		s.send(ChangeInstance{InstanceID: id, Reboot: true, Reinstall: s.chance(50), ApplyUpdates: s.chance(40)})
 	}
@@ -211,9 +213,9 @@ func (s *schedule) operatorRequest() {
 	case 5:
 		s.send(PowerCycle{})
 	case 6, 7:
-		s.send(Configure{HostFields{DesiredPower: Some(pick(s, DesiredOn, DesiredOn, DesiredOff, DesiredUnmanaged))}})
+		s.send(Configure{spec.HostFields{DesiredPower: spec.Some(pick(s, spec.DesiredOn, spec.DesiredOn, spec.DesiredOff, spec.DesiredUnmanaged))}})
 	case 8:
-		_ = s.reserve(Configure{HostFields{Maintenance: Some(s.chance(40)), BMC: EndpointFields{Password: Some(pick[Secret](s, "", "new"))}}})
+		_ = s.reserve(Configure{spec.HostFields{Maintenance: spec.Some(s.chance(40)), BMC: spec.EndpointFields{Password: spec.Some(pick[spec.Secret](s, "", "new"))}}})
 	case 9:
 		s.send(pick[Message](s, SetOverride{Script: overrideScript, Once: s.chance(50)}, ClearOverride{}))
 	case 10:
@@ -232,7 +234,7 @@ func (s *schedule) strayMessage() {
 	case 0:
 		s.send(pick[Message](s, BootRequest{Source: strangerAddress}, BootRequest{Source: machineAddress, Peek: true}, Tick{}))
 	case 1:
-		s.send(pick[Message](s, Written{ID: 2}, Observed{Read: Read{ID: 2}, BMCs: []BMCReading{{Reading: Reading{Power: On}}}}))
+		s.send(pick[Message](s, Written{ID: 2}, Observed{Read: Read{ID: 2}, BMCs: []BMCReading{{Reading: driver.Reading{Power: driver.On}}}}))
 	case 2:
 		// A request that Reeve was too busy to take.
 		s.referee.machineAsked(s.world)
@@ -251,7 +253,7 @@ func (s *schedule) mishap() {
 	case 12:
 		s.flashBehindReevesBack()
 	case 13:
-		s.hangsInShutdown = s.power == On
+		s.hangsInShutdown = s.power == driver.On
 	case 14:
 		s.dpuFaults[1] = pick(s, busy, badPassword)
 		s.after(s.upTo(2*s.StepTimeout), func() { s.dpuFaults[1] = nil })
@@ -292,7 +294,7 @@ func (s *schedule) comeToRest() {
 	host, calmSince := &s.stored, s.now()
 	rested := s.runUntil(s.restLimit(), func() bool {
 		// A machine that was swapped before it was taken in waits for an operator, for the day that a registration has.
-		if s.removed || host.State == Registering && host.Hardware.Of(HostTarget).NewSerial != "" {
+		if s.removed || host.State == Registering && host.Hardware.Of(spec.HostTarget).NewSerial != "" {
 			return true
 		}
 		if !s.serves() || !atRest(host.State) || host.PendingWrite.ID != 0 || host.StateProgress.Sequence.Step != "" ||
@@ -300,9 +302,9 @@ func (s *schedule) comeToRest() {
 			!s.host.Live.ReadStartedAt.After(calmSince) || s.host.Live.Reading != 0 {
 			return false
 		}
-		wrong := host.DesiredPower == DesiredOn && s.power == Off || host.DesiredPower == DesiredOff && s.power == On
+		wrong := host.DesiredPower == spec.DesiredOn && s.power == driver.Off || host.DesiredPower == spec.DesiredOff && s.power == driver.On
 		excused := rightfulHolder(host) != HolderPowerManager || host.Maintenance || host.Trouble.Power != "" ||
-			host.Hardware.Of(HostTarget).NewSerial != ""
+			host.Hardware.Of(spec.HostTarget).NewSerial != ""
 		return !wrong || excused
 	})
 	promise(3, rested, "the host did not come to rest once the faults had stopped")

@@ -3,12 +3,14 @@ package lifecycle
 import (
 	"cmp"
 	"time"
+
+	"example.com/reeve/actors/driver"
 )
 
 // bmcTrouble is the most recent reason that a workflow has for not getting on.
 func (h *Host) bmcTrouble() string {
 	var unsettled string
-	if h.Live.Seen == PowerUnknown {
+	if h.Live.Seen == driver.PowerUnknown {
 		unsettled = "the BMC shows the power as " + cmp.Or(string(h.Live.OtherPower), "neither On nor Off")
 	}
 	return cmp.Or(h.Trouble.BMC, h.taskTrouble(), h.StateProgress.Sequence.LastError, h.BMCRestart.Delay,

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"net/netip"
 	"time"
+
+	"example.com/reeve/actors/driver"
 )
 
 // maxDiskBoots is how often an installed host is sent to its disk before that counts as not booting.
@@ -86,7 +88,7 @@ func (t *turn) voidServe(why string) {
 	attempt.ServeValid, attempt.Installed, attempt.PointAtDisk = false, false, false
 	// A restart that was meant for an installed disk now has to fetch the script.
 	if t.StateProgress.Sequence.running() {
-		t.StateProgress.Sequence.Boot = BootNetwork
+		t.StateProgress.Sequence.Boot = driver.BootNetwork
 	}
 }
 

@@ -8,6 +8,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
 // SignalKind is what a machine reports.
@@ -30,7 +33,7 @@ const (
 // Signal is a call to one of the attempt's URLs.
 type Signal struct {
 	What   SignalKind
-	Token  Secret
+	Token  spec.Secret
 	Source netip.Addr
 	// Errno, as iPXE prints it, and Log may come with a failure.
 	Errno, Log string
@@ -39,7 +42,7 @@ type Signal struct {
 // Kind names the message.
 func (m Signal) Kind() string { return string(m.What) }
 
-func (m Signal) apply(t *turn) *RequestError {
+func (m Signal) apply(t *turn) *spec.RequestError {
 	if err := t.checkBootToken(m.Token); err != nil {
 		return err
 	}
@@ -57,9 +60,9 @@ func (m Signal) apply(t *turn) *RequestError {
 	return nil
 }
 
-func (h *Host) checkBootToken(token Secret) *RequestError {
+func (h *Host) checkBootToken(token spec.Secret) *spec.RequestError {
 	if h.BootToken == "" || subtle.ConstantTimeCompare([]byte(token), []byte(h.BootToken)) != 1 {
-		return &RequestError{Code: CodeStaleToken, Message: "this is not the token of the host's current attempt"}
+		return &spec.RequestError{Code: spec.CodeStaleToken, Message: "this is not the token of the host's current attempt"}
 	}
 	return nil
 }
@@ -93,10 +96,10 @@ func (t *turn) installed() {
 	attempt.Installed, attempt.ServeValid = true, true
 	attempt.AwaitingSince, attempt.QuietSince = time.Time{}, t.now
 	if sequence := &t.StateProgress.Sequence; t.State == AssignedWaitingForRebootToReady {
-		sequence.Boot = BootDisk
+		sequence.Boot = driver.BootDisk
 	}
 	if t.steersBoots() && (t.BootDevice.Network != "" || t.Instance.Spec.callsInstalled()) {
-		t.pointNextBoot(BootDisk)
+		t.pointNextBoot(driver.BootDisk)
 	}
 	t.emitForTenant(Event{Kind: EventInstalled, Message: "the installer has finished"})
 }
@@ -116,18 +119,18 @@ func (t *turn) failureReported(m Signal) {
 	}
 	// iPXE asks again by itself, but an installer that gives up reboots.
 	if m.Errno == "" && t.steersBoots() {
-		t.pointNextBoot(BootNetwork)
+		t.pointNextBoot(driver.BootNetwork)
 	}
 }
 
 // logTail keeps the end of a log, as text, without the token that a kernel line shows in it.
-func logTail(log string, token Secret) string {
+func logTail(log string, token spec.Secret) string {
 	log = strings.Map(func(r rune) rune {
 		if r == '\n' || r == '\t' {
 			return r
 		}
-		return printableRune(r)
-	}, strings.ReplaceAll(log, string(token), redacted))
+		return spec.PrintableRune(r)
+	}, strings.ReplaceAll(log, string(token), spec.Redacted))
 	return strings.TrimSpace(strings.ToValidUTF8(log[max(0, len(log)-MaxLogBytes):], ""))
 }
 
@@ -161,13 +164,13 @@ type Seed struct {
 	// InstanceID is new with every attempt, so that cloud-init runs as on a new machine.
 	InstanceID    string
 	Hostname      string
-	UserData      Secret
-	NetworkConfig Secret
+	UserData      spec.Secret
+	NetworkConfig spec.Secret
 	PhoneHome     bool
 }
 
 // Seed gives the current attempt's seed to the holder of its token.
-func (h *Host) Seed(token Secret) (Seed, *RequestError) {
+func (h *Host) Seed(token spec.Secret) (Seed, *spec.RequestError) {
 	if err := h.checkBootToken(token); err != nil {
 		return Seed{}, err
 	}

@@ -10,7 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"example.com/reeve/actors/driver"
 	. "example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 var (
@@ -120,9 +122,9 @@ func managerInPowerDown(host Host, message Message, env Env) Outcome {
 	if _, reading := message.(Observed); reading && host.State == ReprovisioningPowerDown {
 		// The manager sees a host at rest, and knows nothing of DPUs.
 		resting := host
-		resting.Spec = &Spec{BMC: host.Spec.BMC}
+		resting.Spec = &spec.Host{BMC: host.Spec.BMC}
 		resting.State, resting.StateProgress, resting.Queue, resting.Instance = Ready, StateProgress{}, nil, Instance{}
-		if outcome := Step(resting, message, env); outcome.Write != nil && outcome.Write.Command == PowerOn {
+		if outcome := Step(resting, message, env); outcome.Write != nil && outcome.Write.Command == driver.PowerOn {
 			next := &outcome.Host
 			next.Spec = host.Spec
 			next.State, next.StateProgress, next.Queue, next.Instance = host.State, host.StateProgress, host.Queue, host.Instance

@@ -1,13 +1,17 @@
 package lifecycle
 
-import "net/netip"
+import (
+	"net/netip"
+
+	"example.com/reeve/actors/spec"
+)
 
 // CachedBootAnswer is what every boot request of a host gets until its record or the pause changes.
 // It does not name the host, so that hosts can share one.
 type CachedBootAnswer struct {
 	answer BootAnswer
 	// restricted is the host's spec, if that limits where requests may come from.
-	restricted *Spec
+	restricted *spec.Host
 	paused     bool
 }
 
@@ -33,7 +37,7 @@ func (s *CachedBootAnswer) Holds(paused bool) bool { return s != nil && s.paused
 
 // For gives the answer to one request, unless that needs a turn.
 func (s *CachedBootAnswer) For(host string, source netip.Addr, paused bool) (BootAnswer, bool) {
-	if !s.Holds(paused) || s.restricted != nil && !s.restricted.bootsFrom(source) {
+	if !s.Holds(paused) || s.restricted != nil && !s.restricted.BootsFrom(source) {
 		return BootAnswer{}, false
 	}
 	answer := s.answer

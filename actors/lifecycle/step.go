@@ -4,13 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"time"
+
+	"example.com/reeve/actors/spec"
 )
 
 // Message is anything that can happen to a host.
 type Message interface {
 	// Kind names the message in logs and metrics.
 	Kind() string
-	apply(*turn) *RequestError
+	apply(*turn) *spec.RequestError
 }
 
 // Outcome is the result of one turn. Its reply and effects may leave only once Host and Events
@@ -27,7 +29,7 @@ type Outcome struct {
 	Write *Write
 
 	// Err is the reply to a message that changed nothing because it was not allowed.
-	Err *RequestError
+	Err *spec.RequestError
 	// Boot is the reply to a [BootRequest].
 	Boot BootAnswer
 }
@@ -213,4 +215,7 @@ type Tick struct{}
 // Kind names the message.
 func (Tick) Kind() string { return "tick" }
 
-func (Tick) apply(*turn) *RequestError { return nil }
+func (Tick) apply(*turn) *spec.RequestError { return nil }
+
+// OperationID ties a result to the read or write that it answers.
+type OperationID uint64

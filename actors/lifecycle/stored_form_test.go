@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	. "example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 func throughJSON[T any](t *testing.T, value T) (back T, text string) {
@@ -52,8 +53,8 @@ func TestStoredFormRoundTrips(t *testing.T) {
 }
 
 func TestSecretsDoNotPrint(t *testing.T) {
-	endpoint := Endpoint{Password: "hunter2"}
-	_, stored := throughJSON(t, Spec{BMC: endpoint})
+	endpoint := spec.Endpoint{Password: "hunter2"}
+	_, stored := throughJSON(t, spec.Host{BMC: endpoint})
 	text := fmt.Sprintf("%v %+v %#v %s %s", endpoint, endpoint, endpoint, endpoint.Password.LogValue(), stored)
 	if strings.Contains(text, "hunter2") {
 		t.Error(text)

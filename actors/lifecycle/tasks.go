@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
 // BMCTask is an update or an erase that a BMC has not finished. While one may be writing, nobody
 // changes the host's power, whatever state it is in.
 type BMCTask struct {
-	Target Target `json:"target"`
+	Target spec.Target `json:"target"`
 	// URI is empty when the BMC named no task; a read then looks for the work.
 	URI   string    `json:"uri,omitzero"`
 	Phase taskPhase `json:"phase,omitzero"`
@@ -63,20 +66,20 @@ func (t *turn) addTask(task BMCTask) {
 }
 
 // followTasks moves each task on by its report, and drops those that have ended.
-func (t *turn) followTasks(reports []TaskReport) {
+func (t *turn) followTasks(reports []driver.TaskReport) {
 	var left BMCTasks
 	t.Live.TaskSays = ""
 	for i, task := range t.Tasks.List() {
-		var report TaskReport
+		var report driver.TaskReport
 		if i < len(reports) {
 			report = reports[i]
 		}
-		report.Message = Printable(report.Message, maxMessageBytes)
+		report.Message = spec.Printable(report.Message, spec.MaxMessageBytes)
 		task = t.taskAfter(task, report)
 		switch {
 		case task.Found && task.awaitsBoot() && !t.State.updating():
 			// Somebody else's job for a later boot is none of Reeve's business.
-		case report.State == TaskDone, report.State == TaskFailed, report.State == TaskMissing && t.missedLongEnough(task):
+		case report.State == driver.TaskDone, report.State == driver.TaskFailed, report.State == driver.TaskMissing && t.missedLongEnough(task):
 			t.taskEnded(task, report)
 		default:
 			left = append(left, task)
@@ -86,12 +89,12 @@ func (t *turn) followTasks(reports []TaskReport) {
 	t.Tasks = replaced(t.Tasks, left)
 }
 
-func (t *turn) taskAfter(task BMCTask, report TaskReport) BMCTask {
+func (t *turn) taskAfter(task BMCTask, report driver.TaskReport) BMCTask {
 	task.URI = cmp.Or(report.URI, task.URI)
 	switch report.State {
-	case TaskRunning:
+	case driver.TaskRunning:
 		task.Phase, task.ScheduledSince, task.MissingSince = phaseWriting, time.Time{}, time.Time{}
-	case TaskScheduled:
+	case driver.TaskScheduled:
 		task.ScheduledSince, task.MissingSince = cmp.Or(task.ScheduledSince, t.now), time.Time{}
 		switch {
 		case t.now.Sub(task.ScheduledSince) < steadyReadings*t.env.BMCRetryInterval:
@@ -99,16 +102,16 @@ func (t *turn) taskAfter(task BMCTask, report TaskReport) BMCTask {
 		case task.Phase == phaseWriting && task.BootedAt.IsZero():
 			task.Phase = phaseScheduled
 			t.emitForOperator(Event{Kind: EventTaskScheduled, Detail: report.Message,
-				Message: "the task on " + t.Spec.targetName(task.Target) + " is scheduled for the next boot"})
+				Message: "the task on " + t.Spec.TargetName(task.Target) + " is scheduled for the next boot"})
 		case task.Phase == phaseWriting:
 			// A job of several parts restarts the host by itself between them.
 			task.Phase, task.BootedAt = phaseStarting, t.now
 		case task.Phase == phaseStarting && t.now.Sub(task.BootedAt) >= t.env.unseenWorkTime():
 			task.Phase, task.BootedAt = phaseScheduled, time.Time{}
 		}
-	case TaskMissing:
+	case driver.TaskMissing:
 		task.MissingSince = cmp.Or(task.MissingSince, t.now)
-	case TaskDone, TaskFailed:
+	case driver.TaskDone, driver.TaskFailed:
 	}
 	return task
 }
@@ -120,22 +123,22 @@ func (t *turn) missedLongEnough(task BMCTask) bool {
 }
 
 // noteBootForTasks tells scheduled tasks of a reading, because an Off and then an On is their boot.
-func (t *turn) noteBootForTasks(power PowerState) {
+func (t *turn) noteBootForTasks(power driver.PowerState) {
 	tasks := slices.Clone(t.Tasks.List())
 	for i := range tasks {
 		switch task := &tasks[i]; {
-		case power == Off && task.Phase != phaseWriting:
+		case power == driver.Off && task.Phase != phaseWriting:
 			task.Phase = phaseHostOff
-		case power != Off && task.Phase == phaseHostOff:
+		case power != driver.Off && task.Phase == phaseHostOff:
 			task.Phase, task.BootedAt, task.MissingSince = phaseStarting, t.now, time.Time{}
 		}
 	}
 	t.Tasks = replaced(t.Tasks, tasks)
 }
 
-func (t *turn) taskEnded(task BMCTask, report TaskReport) {
-	message := "the task on " + t.Spec.targetName(task.Target) + " is " + string(report.State)
-	if report.State == TaskMissing {
+func (t *turn) taskEnded(task BMCTask, report driver.TaskReport) {
+	message := "the task on " + t.Spec.TargetName(task.Target) + " is " + string(report.State)
+	if report.State == driver.TaskMissing {
 		message += ", and nothing has shown its progress for " + t.now.Sub(task.MissingSince).Round(time.Second).String()
 	}
 	t.emitForOperator(Event{Kind: EventTaskEnded, Message: message, Detail: report.Message})
@@ -169,7 +172,7 @@ func (h *Host) describeTask(task BMCTask) string {
 	if task.Name != "" {
 		progress += " (" + task.Name + ")"
 	}
-	switch bmc := h.Spec.bmcName(task.Target); {
+	switch bmc := h.Spec.BMCName(task.Target); {
 	case task.missing():
 		return bmc + " shows nothing of " + progress + " that may still be running"
 	case task.Phase == phaseWriting && task.ScheduledSince.IsZero():
@@ -193,5 +196,5 @@ func (s *Status) writingFirmware() bool {
 }
 
 func (s *Status) startingTask() bool {
-	return s.PendingWrite.Command == StartUpdate || s.PendingWrite.Command == EraseDrive
+	return s.PendingWrite.Command == driver.StartUpdate || s.PendingWrite.Command == driver.EraseDrive
 }

@@ -1,6 +1,11 @@
 package lifecycle
 
-import "time"
+import (
+	"time"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
+)
 
 // Holder is who may change a host's power, boot device and firmware.
 type Holder string
@@ -51,51 +56,17 @@ func (s *Status) stateHolder() Holder {
 	return HolderNone
 }
 
-// Command is what a BMC write does.
-type Command string
-
-// The actions.
-const (
-	PowerOn     Command = "on"
-	GracefulOff Command = "graceful-off"
-	ForceOff    Command = "force-off"
-	WarmRestart Command = "restart"
-	BootNetwork Command = "boot-network"
-	BootDisk    Command = "boot-disk"
-	StartUpdate Command = "update-firmware"
-	EraseDrive  Command = "erase-drive"
-	RestartBMC  Command = "restart-bmc"
-)
-
-func (a Command) setsBootDevice() bool { return a == BootNetwork || a == BootDisk }
-
-// interruptsFlash says whether the command would cut short firmware that is being written.
-func (a Command) interruptsFlash() bool {
-	return a.goal() == Off || a == WarmRestart || a == RestartBMC
-}
-
-// goal is the reading that shows that a power command has landed.
-func (a Command) goal() PowerState {
-	switch a {
-	case PowerOn:
-		return On
-	case GracefulOff, ForceOff:
-		return Off
-	}
-	return ""
-}
-
 // Write is a command for a BMC. Only this package can name its holder, so a Write made anywhere
 // else is permitted by no host.
 type Write struct {
 	ID      OperationID
-	Target  Target
-	Command Command
+	Target  spec.Target
+	Command driver.Command
 	// Update is what StartUpdate sends, and Drive what EraseDrive erases.
 	Update *Update
 	Drive  string
 	// BootMode is what a boot override must leave in force; empty when the BMC shows none.
-	BootMode BootMode
+	BootMode driver.BootMode
 	// Expires is when the sender must have given up.
 	Expires time.Time
 	holder  Holder

@@ -3,10 +3,11 @@ package lifecycle
 import (
 	"fmt"
 	"maps"
-	"math/bits"
 	"net/url"
 	"slices"
 	"strings"
+
+	"example.com/reeve/actors/spec"
 )
 
 // UpdateKind is whose firmware an update replaces.
@@ -53,27 +54,27 @@ type Update struct {
 func (u *Update) offered() bool { return u.Rollout.Baseline != "" && !u.Slot }
 
 // Check accepts what can be judged without a host.
-func (u *Update) Check() *RequestError {
+func (u *Update) Check() *spec.RequestError {
 	if u.Kind != UpdateDPUs && u.Kind != UpdateHost {
-		return invalid("kind", quoted(string(u.Kind))+" is neither dpu nor host")
+		return spec.Invalid("kind", spec.Quoted(string(u.Kind))+" is neither dpu nor host")
 	}
 	image, err := url.Parse(u.ImageURI)
 	switch {
 	case u.ImageURI == "":
-		return invalid("imageUri", "is required")
-	case err != nil || len(u.ImageURI) > MaxImageURILength || image.Hostname() == "" || !isPrintable(u.ImageURI) || strings.Contains(u.ImageURI, " "):
-		return invalid("imageUri", "is not a URL that a BMC can fetch, such as http://images.example/nic.bin")
+		return spec.Invalid("imageUri", "is required")
+	case err != nil || len(u.ImageURI) > MaxImageURILength || image.Hostname() == "" || !spec.IsPrintable(u.ImageURI) || strings.Contains(u.ImageURI, " "):
+		return spec.Invalid("imageUri", "is not a URL that a BMC can fetch, such as http://images.example/nic.bin")
 	case !slices.Contains([]string{"http", "https", "ftp", "sftp", "tftp", "scp", "nfs", "cifs"}, image.Scheme):
-		return invalid("imageUri", "must use http, https, ftp, sftp, tftp, scp, nfs or cifs")
+		return spec.Invalid("imageUri", "must use http, https, ftp, sftp, tftp, scp, nfs or cifs")
 	case image.User != nil:
-		return invalid("imageUri", "must not hold credentials, because operators and BMCs both see it")
+		return spec.Invalid("imageUri", "must not hold credentials, because operators and BMCs both see it")
 	case len(u.Versions) == 0 || len(u.Versions) > MaxComponents:
-		return invalid("versions", fmt.Sprintf("must name 1 to %d components, because only a running version shows success", MaxComponents))
+		return spec.Invalid("versions", fmt.Sprintf("must name 1 to %d components, because only a running version shows success", MaxComponents))
 	}
 	for component, version := range u.Versions {
 		for _, text := range [...]string{component, version} {
-			if text == "" || len(text) > MaxLabelValueLength || !isPrintable(text) {
-				return invalid("versions", fmt.Sprintf("components and versions must be 1 to %d bytes of printable text", MaxLabelValueLength))
+			if text == "" || len(text) > spec.MaxLabelValueLength || !spec.IsPrintable(text) {
+				return spec.Invalid("versions", fmt.Sprintf("components and versions must be 1 to %d bytes of printable text", spec.MaxLabelValueLength))
 			}
 		}
 	}
@@ -81,14 +82,14 @@ func (u *Update) Check() *RequestError {
 }
 
 // checkDestinations allows a path without its first slash, which is how BlueField's BMC is commonly given it.
-func checkDestinations(paths []string) *RequestError {
+func checkDestinations(paths []string) *spec.RequestError {
 	if len(paths) > MaxDestinations {
-		return invalid("targets", fmt.Sprintf("has %d entries, and the limit is %d", len(paths), MaxDestinations))
+		return spec.Invalid("targets", fmt.Sprintf("has %d entries, and the limit is %d", len(paths), MaxDestinations))
 	}
 	for i, path := range paths {
-		if !strings.HasPrefix(strings.TrimPrefix(path, "/"), "redfish/v1/") || len(path) > MaxLabelValueLength || !isPrintable(path) {
-			return invalid(fmt.Sprintf("targets[%d]", i), fmt.Sprintf(
-				"must be a path on the BMC of at most %d bytes, such as /redfish/v1/UpdateService/FirmwareInventory/BIOS", MaxLabelValueLength))
+		if !strings.HasPrefix(strings.TrimPrefix(path, "/"), "redfish/v1/") || len(path) > spec.MaxLabelValueLength || !spec.IsPrintable(path) {
+			return spec.Invalid(fmt.Sprintf("targets[%d]", i), fmt.Sprintf(
+				"must be a path on the BMC of at most %d bytes, such as /redfish/v1/UpdateService/FirmwareInventory/BIOS", spec.MaxLabelValueLength))
 		}
 	}
 	return nil
@@ -98,12 +99,12 @@ func checkDestinations(paths []string) *RequestError {
 func (u *Update) Components() []string { return slices.Sorted(maps.Keys(u.Versions)) }
 
 // Targets lists the BMCs of a host that take the image.
-func (u *Update) Targets(spec *Spec) []Target {
+func (u *Update) Targets(registered *spec.Host) []spec.Target {
 	if u.Kind == UpdateHost {
-		return []Target{HostTarget}
+		return []spec.Target{spec.HostTarget}
 	}
-	var targets []Target
-	for target := Target(1); target < spec.Targets(); target++ {
+	var targets []spec.Target
+	for target := spec.Target(1); target < registered.Targets(); target++ {
 		targets = append(targets, target)
 	}
 	return targets
@@ -141,40 +142,40 @@ func (u *Update) describe() string {
 // Comparison is how a host's firmware stands against an update.
 type Comparison struct {
 	// Err says why the update cannot work on this host.
-	Err *RequestError
+	Err *spec.RequestError
 	// Unread says why a BMC could not be asked.
 	Unread string
 	// Differences gives expected and actual, for each component that runs another version.
 	Differences []string
 	// Differing is the targets that have a difference.
-	Differing TargetSet
+	Differing spec.TargetSet
 	// OfBMC says that all the components are their BMCs' own firmware.
 	OfBMC bool
 	// Updating says that a component gives that as its status.
 	Updating bool
 }
 
-// Compare judges sights, indexed by [Target], that were read with the update's components.
-func (u *Update) Compare(spec *Spec, readings []BMCReading) Comparison {
+// Compare judges sights, indexed by [spec.Target], that were read with the update's components.
+func (u *Update) Compare(registered *spec.Host, readings []BMCReading) Comparison {
 	result := Comparison{OfBMC: true}
-	if u.Kind == UpdateDPUs && len(spec.DPUs) == 0 {
-		result.Err = invalid("kind", "the host has no DPUs; register them first, or use kind host")
+	if u.Kind == UpdateDPUs && len(registered.DPUs) == 0 {
+		result.Err = spec.Invalid("kind", "the host has no DPUs; register them first, or use kind host")
 	}
-	for _, target := range u.Targets(spec) {
-		name := spec.targetName(target)
+	for _, target := range u.Targets(registered) {
+		name := registered.TargetName(target)
 		if int(target) >= len(readings) {
 			result.Unread = name + " has not been read"
 			continue
 		}
 		bmc := readings[target]
 		if bmc.Err != nil {
-			result.Unread = name + ": " + bmc.Err.text()
+			result.Unread = name + ": " + bmc.Err.Text()
 			continue
 		}
 		result.OfBMC = result.OfBMC && bmc.Inventory.OfBMC
 		result.Updating = result.Updating || bmc.Inventory.Updating
 		if bmc.Inventory.Obstacle != "" {
-			result.Err = invalid("imageUri", name+": "+Printable(bmc.Inventory.Obstacle, maxMessageBytes))
+			result.Err = spec.Invalid("imageUri", name+": "+spec.Printable(bmc.Inventory.Obstacle, spec.MaxMessageBytes))
 			if bmc.Inventory.OfTargets {
 				result.Err.Field = "targets"
 			}
@@ -183,23 +184,15 @@ func (u *Update) Compare(spec *Spec, readings []BMCReading) Comparison {
 			running, known := bmc.Inventory.Versions[component]
 			if !known {
 				running = "nothing"
-				result.Err = invalid("versions", fmt.Sprintf("%s has no component %s; it has: %s",
-					name, quoted(component), Printable(strings.Join(bmc.Inventory.Known, ", "), maxMessageBytes)))
+				result.Err = spec.Invalid("versions", fmt.Sprintf("%s has no component %s; it has: %s",
+					name, spec.Quoted(component), spec.Printable(strings.Join(bmc.Inventory.Known, ", "), spec.MaxMessageBytes)))
 			}
 			if !known || running != u.Versions[component] {
-				result.Differing = result.Differing.with(target)
+				result.Differing = result.Differing.With(target)
 				result.Differences = append(result.Differences, fmt.Sprintf("%s of %s: expected %s, actual %s",
-					component, name, u.Versions[component], Printable(running, MaxLabelValueLength)))
+					component, name, u.Versions[component], spec.Printable(running, spec.MaxLabelValueLength)))
 			}
 		}
 	}
 	return result
 }
-
-// TargetSet is a set of a host's BMCs.
-type TargetSet uint16
-
-func (s TargetSet) has(target Target) bool          { return s&(1<<target) != 0 }
-func (s TargetSet) with(target Target) TargetSet    { return s | 1<<target }
-func (s TargetSet) without(target Target) TargetSet { return s &^ (1 << target) }
-func (s TargetSet) first() Target                   { return Target(bits.TrailingZeros16(uint16(s))) }

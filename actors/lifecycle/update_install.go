@@ -3,6 +3,9 @@ package lifecycle
 import (
 	"slices"
 	"time"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
 // install sends the image, follows the writing to its end, and then starts whatever activates it.
@@ -24,7 +27,7 @@ func (t *turn) install() {
 	need.DPUs = job.Update.Kind == UpdateDPUs
 	seen := t.requestReading(need)
 	targets := job.Update.Targets(t.Spec)
-	next := slices.IndexFunc(targets, func(target Target) bool { return !job.Started.has(target) })
+	next := slices.IndexFunc(targets, func(target spec.Target) bool { return !job.Started.Has(target) })
 	switch {
 	case job.Error != "":
 	case next >= 0:
@@ -77,14 +80,14 @@ func (t *turn) checkBeforeInstall() bool {
 func (t *turn) noteEarlierWork() {
 	for target, bmc := range t.seen.BMCs {
 		for _, report := range bmc.Activity {
-			t.FirmwareJob.Earlier = t.FirmwareJob.Earlier.with(BMCTask{Target: Target(target), URI: report.URI})
+			t.FirmwareJob.Earlier = t.FirmwareJob.Earlier.with(BMCTask{Target: spec.Target(target), URI: report.URI})
 		}
 	}
 }
 
 // refusalOfTargets gives the words of a BMC that takes the image, and turns down every reading.
 func (t *turn) refusalOfTargets() string {
-	for _, target := range append(t.FirmwareJob.Update.Targets(t.Spec), HostTarget) {
+	for _, target := range append(t.FirmwareJob.Update.Targets(t.Spec), spec.HostTarget) {
 		if t.refusesForGood(target) {
 			return t.bmcTroubleOf(target).Message
 		}
@@ -92,7 +95,7 @@ func (t *turn) refusalOfTargets() string {
 	return ""
 }
 
-func (t *turn) sendImage(target Target, seen *Observed) {
+func (t *turn) sendImage(target spec.Target, seen *Observed) {
 	job := &t.FirmwareJob
 	switch {
 	case t.refusesForGood(target):
@@ -100,31 +103,31 @@ func (t *turn) sendImage(target Target, seen *Observed) {
 		t.moves++
 	case seen == nil:
 	case seen.BMCs[target].Err != nil:
-		t.Live.HeldUpBy = t.Spec.targetName(target) + ": " + seen.BMCs[target].Err.text()
-	case t.send(target, StartUpdate):
-		t.write.Update, job.Started = job.Update, job.Started.with(target)
+		t.Live.HeldUpBy = t.Spec.TargetName(target) + ": " + seen.BMCs[target].Err.Text()
+	case t.send(target, driver.StartUpdate):
+		t.write.Update, job.Started = job.Update, job.Started.With(target)
 		// An operator's word was about earlier work, and must not cover this.
 		t.Forgotten = t.Forgotten.without(func(task BMCTask) bool { return task.Target == target && task.URI == "" })
 	}
 }
 
-func (t *turn) updateAnswered(target Target, bmcErr *BMCError) {
+func (t *turn) updateAnswered(target spec.Target, bmcErr *driver.BMCError) {
 	switch {
 	case bmcErr == nil || bmcErr.Unanswered:
-	case bmcErr.harmless():
-		t.FirmwareJob.Started = t.FirmwareJob.Started.without(target)
+	case bmcErr.Harmless():
+		t.FirmwareJob.Started = t.FirmwareJob.Started.Without(target)
 	default:
-		t.FirmwareJob.Error = t.Spec.targetName(target) + " refused the update: " + bmcErr.text()
+		t.FirmwareJob.Error = t.Spec.TargetName(target) + " refused the update: " + bmcErr.Text()
 	}
 }
 
 // hasSentImageTo says whether the running update has given a BMC something to write.
-func (h *Host) hasSentImageTo(target Target) bool {
+func (h *Host) hasSentImageTo(target spec.Target) bool {
 	return h.State.updating() && slices.Contains(h.FirmwareJob.Update.Targets(h.Spec), target) &&
-		(h.FirmwareJob.Started.has(target) || h.FirmwareJob.Update.Staged)
+		(h.FirmwareJob.Started.Has(target) || h.FirmwareJob.Update.Staged)
 }
 
-func (t *turn) updateTaskEnded(target Target, report TaskReport) {
+func (t *turn) updateTaskEnded(target spec.Target, report driver.TaskReport) {
 	job := &t.FirmwareJob
 	// A BMC may go on to the next part, or restart itself, moments after a task's end.
 	job.ChangedAt, t.Live.Steady = t.now, 0
@@ -133,14 +136,14 @@ func (t *turn) updateTaskEnded(target Target, report TaskReport) {
 	if t.State == t.steps().verify {
 		t.extendStep(t.now.Add(t.env.StepTimeout))
 	}
-	if report.State == TaskFailed {
-		job.Error = "the update failed on " + t.Spec.targetName(target) + ": " + report.Message
+	if report.State == driver.TaskFailed {
+		job.Error = "the update failed on " + t.Spec.TargetName(target) + ": " + report.Message
 		return
 	}
-	job.Unseen = job.Unseen || report.State == TaskMissing
+	job.Unseen = job.Unseen || report.State == driver.TaskMissing
 	job.NeedsColdCycle = job.NeedsColdCycle || report.NeedsHostRestart
 	if report.NeedsBMCRestart {
-		job.RestartBMCs = job.RestartBMCs.with(target)
+		job.RestartBMCs = job.RestartBMCs.With(target)
 		// Beside the BMC's own firmware, a bundle may hold some that needs the host restarted.
 		job.OfBMC = job.OfBMC || len(job.Update.Versions) == 1
 	}
@@ -157,11 +160,11 @@ func (t *turn) endTasksByVersion() {
 	}
 	ended := func(task BMCTask) bool {
 		return task.missing() && t.now.Sub(task.MissingSince) >= t.env.PowerSettleTimeout &&
-			t.FirmwareJob.Outdated.has(task.Target) && !comparison.Differing.has(task.Target)
+			t.FirmwareJob.Outdated.Has(task.Target) && !comparison.Differing.Has(task.Target)
 	}
 	for _, task := range t.Tasks.List() {
 		if ended(task) {
-			t.taskEnded(task, TaskReport{State: TaskDone, Message: "the BMC has lost the task, and runs the new version"})
+			t.taskEnded(task, driver.TaskReport{State: driver.TaskDone, Message: "the BMC has lost the task, and runs the new version"})
 		}
 	}
 	t.Tasks = t.Tasks.without(ended)
@@ -184,7 +187,7 @@ func (t *turn) extendStep(needed time.Time) {
 }
 
 // beginBMCRestart activates firmware by a restart of its BMCs, which gets a step's time of its own.
-func (t *turn) beginBMCRestart(targets TargetSet) {
+func (t *turn) beginBMCRestart(targets spec.TargetSet) {
 	t.BMCRestart = BMCRestart{Targets: targets}
 	t.FirmwareJob.RestartBMCs, t.FirmwareJob.Restarted = 0, t.FirmwareJob.Restarted|targets
 	t.StateProgress.Deadline = t.now.Add(t.env.StepTimeout)

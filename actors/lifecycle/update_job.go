@@ -1,6 +1,10 @@
 package lifecycle
 
-import "time"
+import (
+	"time"
+
+	"example.com/reeve/actors/spec"
+)
 
 // FirmwareJob is the progress of the running update, or of the one that failed.
 type FirmwareJob struct {
@@ -16,16 +20,16 @@ type FirmwareJob struct {
 	// Checked says that the BMCs know the components and can take the image.
 	Checked bool `json:"checked,omitzero"`
 	// Outdated is the targets that ran other versions, and WithoutOS the DPUs that had no OS.
-	Outdated  TargetSet `json:"outdated,omitzero"`
-	WithoutOS TargetSet `json:"withoutOs,omitzero"`
+	Outdated  spec.TargetSet `json:"outdated,omitzero"`
+	WithoutOS spec.TargetSet `json:"withoutOs,omitzero"`
 	// Earlier is the work that the BMCs listed, which is no part of the update.
 	Earlier *BMCTasks `json:"earlier,omitzero"`
 
 	// Writing the image.
 
 	// Started is the targets that have been sent the image, and Unsure those that never answered.
-	Started TargetSet `json:"started,omitzero"`
-	Unsure  TargetSet `json:"unsure,omitzero"`
+	Started spec.TargetSet `json:"started,omitzero"`
+	Unsure  spec.TargetSet `json:"unsure,omitzero"`
 	// Resent says that the unsure targets have had their second command.
 	Resent bool `json:"resent,omitzero"`
 	// Unseen says that a task was given up for showing nothing, and not seen to end.
@@ -41,10 +45,10 @@ type FirmwareJob struct {
 	OfBMC          bool `json:"ofBmc,omitzero"`
 	NeedsColdCycle bool `json:"needsColdCycle,omitzero"`
 	// RestartBMCs is the targets that have asked to be restarted, and Restarted those that have been.
-	RestartBMCs   TargetSet `json:"restartBmcs,omitzero"`
-	Restarted     TargetSet `json:"restarted,omitzero"`
-	ColdCycles    int       `json:"coldCycles,omitzero"`
-	Interruptions int       `json:"interruptions,omitzero"`
+	RestartBMCs   spec.TargetSet `json:"restartBmcs,omitzero"`
+	Restarted     spec.TargetSet `json:"restarted,omitzero"`
+	ColdCycles    int            `json:"coldCycles,omitzero"`
+	Interruptions int            `json:"interruptions,omitzero"`
 	// Booted says that the machine has asked what to boot since the last cold cycle, so it is through its firmware.
 	Booted bool `json:"booted,omitzero"`
 	// BootedWithoutDPUs calls for a warm restart of an updated host, once it is Verified.

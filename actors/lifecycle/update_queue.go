@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"example.com/reeve/actors/spec"
 )
 
 // UpdateQueue is the updates that wait for a host; the pointer is nil when none does.
@@ -39,7 +41,7 @@ type Reprovision struct{ Update *Update }
 // Kind names the message.
 func (Reprovision) Kind() string { return "reprovision" }
 
-func (m Reprovision) apply(t *turn) *RequestError {
+func (m Reprovision) apply(t *turn) *spec.RequestError {
 	t.startReservedInstance()
 	if err := t.checkUpdate(m.Update); err != nil {
 		return err
@@ -60,14 +62,14 @@ func (m Reprovision) apply(t *turn) *RequestError {
 	return t.enqueue(m.Update)
 }
 
-func (t *turn) checkUpdate(update *Update) *RequestError {
+func (t *turn) checkUpdate(update *Update) *spec.RequestError {
 	if err := update.Check(); err != nil {
 		return err
 	}
 	return update.Compare(t.Spec, nil).Err
 }
 
-func (t *turn) enqueue(update *Update) *RequestError {
+func (t *turn) enqueue(update *Update) *spec.RequestError {
 	if t.State.updating() && t.FirmwareJob.Update.Same(update) {
 		return nil
 	}
@@ -100,7 +102,7 @@ func (GrantSlot) Kind() string { return "grant-slot" }
 
 func (GrantSlot) reservable() {}
 
-func (m GrantSlot) apply(t *turn) *RequestError {
+func (m GrantSlot) apply(t *turn) *spec.RequestError {
 	if err := t.checkUpdate(m.Update); err != nil {
 		return err
 	}
@@ -118,7 +120,7 @@ type WithdrawUpdates struct{ Baseline string }
 // Kind names the message.
 func (WithdrawUpdates) Kind() string { return "withdraw-updates" }
 
-func (m WithdrawUpdates) apply(t *turn) *RequestError {
+func (m WithdrawUpdates) apply(t *turn) *spec.RequestError {
 	var kept, withdrawn UpdateQueue
 	for _, update := range t.Queue.List() {
 		if update.Begun || m.Baseline != "" && update.Rollout.Baseline != m.Baseline {

@@ -5,7 +5,9 @@ import (
 	"testing"
 	"time"
 
+	"example.com/reeve/actors/driver"
 	. "example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 func TestUpdatesAndTenants(t *testing.T) {
@@ -16,9 +18,9 @@ func TestUpdatesAndTenants(t *testing.T) {
 			s.stays(AssignedReady, 5*time.Hour)
 			s.do(s.reboot())
 			s.reach(AssignedReady)
-			s.wrote(GracefulOff, PowerOn)
+			s.wrote(driver.GracefulOff, driver.PowerOn)
 			s.do(s.applyUpdates())
-			s.refuses(s.reinstall(), CodeWrongState)
+			s.refuses(s.reinstall(), spec.CodeWrongState)
 			s.updated(UpdateHost)
 			s.readyOn(EvidencePhoneHome)
 			s.boots(GoToDisk)
@@ -38,22 +40,22 @@ func TestUpdatesAndTenants(t *testing.T) {
 			s.writing()
 			s.do(s.delete())
 			equal(s, s.stored.InstanceStatus(), StatusTerminating)
-			s.refuses(Signal{What: SignalPhoneHome, Token: s.token}, CodeStaleToken)
+			s.refuses(Signal{What: SignalPhoneHome, Token: s.token}, spec.CodeStaleToken)
 			s.about(s.reach(ReleasingPoweringOff), s.taskTime)
 			s.do(WithdrawUpdates{})
 			s.await("a free host", func() bool { return s.stored.Availability() == Free })
-			equal(s, s.machine.running[HostTarget], "2")
-			s.wrote(StartUpdate, GracefulOff, PowerOn, WarmRestart)
+			equal(s, s.machine.running[spec.HostTarget], "2")
+			s.wrote(driver.StartUpdate, driver.GracefulOff, driver.PowerOn, driver.WarmRestart)
 		}},
 		{"a request to a busy host is queued once, and runs at rest", func(s *scene) {
 			s.running()
 			s.do(s.delete())
 			s.do(Reprovision{Update: update(UpdateHost, "2")})
 			s.do(Reprovision{Update: update(UpdateHost, "2")})
-			s.says(s.refuses(Reprovision{Update: update(UpdateHost, "3")}, CodeWrongState), component)
+			s.says(s.refuses(Reprovision{Update: update(UpdateHost, "3")}, spec.CodeWrongState), component)
 			aimed := update(UpdateHost, "2")
 			aimed.Destinations = []string{"/redfish/v1/Systems/1"}
-			s.says(s.refuses(Reprovision{Update: aimed}, CodeWrongState), "other targets; withdraw it first")
+			s.says(s.refuses(Reprovision{Update: aimed}, spec.CodeWrongState), "other targets; withdraw it first")
 			equal(s, len(s.stored.Queue.List()), 1)
 			s.updated(UpdateHost)
 		}},
@@ -65,7 +67,7 @@ func TestUpdatesAndTenants(t *testing.T) {
 			for i := range MaxQueuedUpdates {
 				s.do(request(i))
 			}
-			s.refuses(request(MaxQueuedUpdates), CodeWrongState)
+			s.refuses(request(MaxQueuedUpdates), spec.CodeWrongState)
 		}},
 	})
 }
@@ -75,7 +77,7 @@ func TestBaselineUpdates(t *testing.T) {
 	play(t, []scenario{
 		{"a free host needs a slot, and holds it while it is updated", func(s *scene) {
 			s.free()
-			s.refuses(Reprovision{Update: baseline}, CodeWrongState)
+			s.refuses(Reprovision{Update: baseline}, spec.CodeWrongState)
 			s.do(GrantSlot{Update: baseline})
 			equal(s, s.stored.RolloutSlot(), "base")
 			s.updated(UpdateHost)
@@ -91,12 +93,12 @@ func TestBaselineUpdates(t *testing.T) {
 			s.free()
 			s.goDown(time.Minute)
 			s.do(GrantSlot{Update: baseline})
-			s.refuses(allocate("a", noneOrder), CodeNoFreeHost)
+			s.refuses(allocate("a", noneOrder), spec.CodeNoFreeHost)
 		}},
 		{"maintenance keeps a host out", func(s *scene) {
 			s.free()
 			s.do(maintenance(true))
-			s.refuses(GrantSlot{Update: baseline}, CodeWrongState)
+			s.refuses(GrantSlot{Update: baseline}, spec.CodeWrongState)
 		}},
 		{"a tenant's host takes no slot, and the offer ends with the instance", func(s *scene) {
 			s.running()
@@ -125,9 +127,9 @@ func TestFailedUpdate(t *testing.T) {
 			s.pressButton()
 			s.stays(Failed, 5*time.Hour)
 			s.wrote()
-			s.refuses(s.reboot(), CodeWrongState)
-			s.refuses(s.reinstall(), CodeWrongState)
-			s.refuses(Accept{InstanceID: s.id()}, CodeWrongState)
+			s.refuses(s.reboot(), spec.CodeWrongState)
+			s.refuses(s.reinstall(), spec.CodeWrongState)
+			s.refuses(Accept{InstanceID: s.id()}, spec.CodeWrongState)
 		}},
 		{"recover returns the host to its instance", func(s *scene) {
 			s.failedUpdate(true)
@@ -152,13 +154,13 @@ func TestFailedUpdate(t *testing.T) {
 			s.do(s.delete())
 			s.fails(ReprovisioningFailed, ReasonUpdate)
 			equal(s, s.stored.HasInstance(), false)
-			s.wrote(GracefulOff)
+			s.wrote(driver.GracefulOff)
 			s.do(Recover{})
 			s.reach(Ready)
 			equal(s, s.stored.DataOwner, "")
 		}},
 		{"a delete that was waiting for the write is still carried out", func(s *scene) {
-			s.taskEnd = TaskFailed
+			s.taskEnd = driver.TaskFailed
 			s.updating(UpdateHost, true)
 			s.writing()
 			s.do(s.delete())

@@ -4,6 +4,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
 // readVersions reads the running versions.
@@ -55,9 +58,9 @@ func (t *turn) verify() {
 func (t *turn) verifyPatience() time.Time {
 	job := &t.FirmwareJob
 	since := latest(latest(t.StateSince, t.Live.CameOnAt), job.ChangedAt)
-	booted := job.Booted || t.BootProgress.Stage == ProgressRunning
+	booted := job.Booted || t.BootProgress.Stage == driver.ProgressRunning
 	mayCycle := job.ColdCycles < maxColdCycles && !booted
-	if t.State == HostReprovisioningVerifyFirmwareVersions && !job.leavesPowerAlone() && (mayCycle || t.BootProgress.Stage == ProgressPOST) {
+	if t.State == HostReprovisioningVerifyFirmwareVersions && !job.leavesPowerAlone() && (mayCycle || t.BootProgress.Stage == driver.ProgressPOST) {
 		return since.Add(t.env.StepTimeout / 2)
 	}
 	return since.Add(min(t.env.PowerSettleTimeout, t.env.StepTimeout/2))
@@ -102,16 +105,16 @@ func (t *turn) mismatched(comparison Comparison) {
 	case scheduled:
 		t.failWorkflow(ReasonUpdate, "the firmware was not written", t.taskTrouble())
 	default:
-		t.failWorkflow(ReasonVersion, "the new firmware is not running: "+Printable(differences, maxMessageBytes), t.listedFirmware(comparison.Differing))
+		t.failWorkflow(ReasonVersion, "the new firmware is not running: "+spec.Printable(differences, spec.MaxMessageBytes), t.listedFirmware(comparison.Differing))
 	}
 }
 
 // listedFirmware shows what the BMCs list, first the entries that have to do with the update: the
 // version may sit in a spare slot, or under another name.
-func (t *turn) listedFirmware(targets TargetSet) string {
+func (t *turn) listedFirmware(targets spec.TargetSet) string {
 	var lists []string
 	for i, bmc := range t.seen.BMCs {
-		if !targets.has(Target(i)) || len(bmc.Components) == 0 {
+		if !targets.Has(spec.Target(i)) || len(bmc.Components) == 0 {
 			continue
 		}
 		var related, others []string
@@ -123,12 +126,12 @@ func (t *turn) listedFirmware(targets TargetSet) string {
 				others = append(others, entry)
 			}
 		}
-		lists = append(lists, t.Spec.bmcName(Target(i))+" now lists "+strings.Join(slices.Concat(related, others), ", "))
+		lists = append(lists, t.Spec.BMCName(spec.Target(i))+" now lists "+strings.Join(slices.Concat(related, others), ", "))
 	}
-	return Printable(strings.Join(lists, "; "), 2*maxMessageBytes)
+	return spec.Printable(strings.Join(lists, "; "), 2*spec.MaxMessageBytes)
 }
 
-func (u *Update) concerns(component Component) bool {
+func (u *Update) concerns(component driver.Component) bool {
 	names := strings.ToLower(component.ID + " " + component.Name)
 	for key, version := range u.Versions {
 		if strings.Contains(names, strings.ToLower(key)) || strings.Contains(component.Version, version) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	. "example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 var dawn = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -122,11 +123,11 @@ func (w *world) pass(limit time.Duration) { w.runUntil(limit, func() bool { retu
 func (w *world) serves() bool { return w.host.Name != "" && w.downSince.IsZero() && !w.removed }
 
 // enrol registers the machine, with the given fields beside its addresses.
-func (w *world) enrol(fields HostFields) {
-	fields.MACs = Some([]string{"02:00:00:00:00:01"})
-	fields.BMC.Address = Some("192.0.2.10")
+func (w *world) enrol(fields spec.HostFields) {
+	fields.MACs = spec.Some([]string{"02:00:00:00:00:01"})
+	fields.BMC.Address = spec.Some("192.0.2.10")
 	for i := range w.dpus {
-		fields.DPUs = Some(append(fields.DPUs.Value, DPUFields{BMC: EndpointFields{Address: Some(fmt.Sprintf("192.0.2.%d", 11+i))}}))
+		fields.DPUs = spec.Some(append(fields.DPUs.Value, spec.DPUFields{BMC: spec.EndpointFields{Address: spec.Some(fmt.Sprintf("192.0.2.%d", 11+i))}}))
 	}
 	outcome, errs := Register("n1", fields, w.now())
 	if len(errs) > 0 {

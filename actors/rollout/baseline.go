@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // Limits on baselines.
@@ -19,7 +20,7 @@ type Baseline struct {
 	// Revision changes with the firmware, and is set by the store.
 	Revision      int64
 	Firmware      lifecycle.Update
-	Selector      lifecycle.Labels
+	Selector      spec.Labels
 	MaxConcurrent int
 	MaxFailures   int
 	Paused        bool
@@ -28,8 +29,8 @@ type Baseline struct {
 }
 
 // Check accepts what can be judged of a baseline on its own.
-func (b *Baseline) Check() *lifecycle.RequestError {
-	for _, refusal := range []*lifecycle.RequestError{lifecycle.CheckName("name", b.Name), b.Firmware.Check(), b.Selector.Check("selector"),
+func (b *Baseline) Check() *spec.RequestError {
+	for _, refusal := range []*spec.RequestError{spec.CheckName("name", b.Name), b.Firmware.Check(), b.Selector.Check("selector"),
 		checkCount("maxConcurrent", b.MaxConcurrent), checkCount("maxFailures", b.MaxFailures)} {
 		if refusal != nil {
 			return refusal
@@ -38,9 +39,9 @@ func (b *Baseline) Check() *lifecycle.RequestError {
 	return nil
 }
 
-func checkCount(field string, count int) *lifecycle.RequestError {
+func checkCount(field string, count int) *spec.RequestError {
 	if count < 1 || count > MaxSlots {
-		return &lifecycle.RequestError{Code: lifecycle.CodeInvalid, Field: field, Message: fmt.Sprintf("must be from 1 to %d", MaxSlots)}
+		return &spec.RequestError{Code: spec.CodeInvalid, Field: field, Message: fmt.Sprintf("must be from 1 to %d", MaxSlots)}
 	}
 	return nil
 }

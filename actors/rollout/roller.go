@@ -9,6 +9,7 @@ import (
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // Fleet is what a roll-out needs of the hosts.
@@ -126,7 +127,7 @@ func (r *Roller) offer(ctx context.Context, b *Baseline, rivals []Baseline) (int
 	var passedOver []Standing
 	for _, host := range hosts {
 		after, askErr := r.Fleet.Ask(ctx, actors.Request{Host: host, Message: lifecycle.Reprovision{Update: b.Update()}, By: Asker(b.Name)})
-		switch refusal, refused := errors.AsType[*lifecycle.RequestError](askErr); {
+		switch refusal, refused := errors.AsType[*spec.RequestError](askErr); {
 		case refused:
 			passedOver = append(passedOver, Standing{host, Unread, refusal.Message})
 		case askErr != nil:

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 const formatAsText = "format the column as text, and enter the values again"
@@ -75,7 +75,7 @@ func splitMACs(text string) ([]string, error) {
 }
 
 func isMAC(text string) bool {
-	_, err := lifecycle.ParseMAC(text)
+	_, err := spec.ParseMAC(text)
 	return err == nil
 }
 

@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/wire"
 )
 
@@ -93,7 +93,7 @@ func startsLikeJSON(text string) bool {
 func (r Row) Partial() bool { return r.format == CSV }
 
 // Column names a field of the row's host, such as dpus[1].bmc.address, as the file does.
-func (r Row) Column(path string, dpus []lifecycle.DPUFields) string {
+func (r Row) Column(path string, dpus []spec.DPUFields) string {
 	if r.format != CSV {
 		return path
 	}

@@ -10,7 +10,7 @@ import (
 	"testing/iotest"
 	"unicode/utf8"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/wire"
 )
 
@@ -20,7 +20,7 @@ func TestFieldsAreNamedAsInTheFile(t *testing.T) {
 		"macs[2]": "mac", "bmc.systemId": "bmc_system_id", "setLabels.a.b": "label.a.b", "bootAddresses[0]": "boot_addresses",
 		"dpus[1].bmc.address": "dpu3_bmc_address", "desiredPowerState": "desired_power_state", "dpus": "dpus",
 	} {
-		if got := row.Column(path, []lifecycle.DPUFields{{Name: "dpu1"}, {Name: "dpu3"}}); got != want {
+		if got := row.Column(path, []spec.DPUFields{{Name: "dpu1"}, {Name: "dpu3"}}); got != want {
 			t.Errorf("%s: got %s, want %s", path, got, want)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"example.com/reeve/actors"
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // Client forwards errands.
@@ -71,7 +71,7 @@ func (c *Client) Forward(ctx context.Context, nodeURL string, errand *actors.Err
 		return actors.Answer{}, actors.ErrMoved
 	}
 	if reply.StatusCode != http.StatusOK {
-		return actors.Answer{}, fmt.Errorf("HTTP %d: %s", reply.StatusCode, lifecycle.Printable(string(body), 200))
+		return actors.Answer{}, fmt.Errorf("HTTP %d: %s", reply.StatusCode, spec.Printable(string(body), 200))
 	}
 	opened, err := open[response](c.key, id, homeward, body)
 	if err != nil {

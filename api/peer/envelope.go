@@ -12,6 +12,7 @@ import (
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // Path is where a node takes errands, on its API listener.
@@ -44,7 +45,7 @@ type request struct {
 // response is an answer whose error is spelled out, because gob cannot carry one.
 type response struct {
 	Answer  actors.Answer
-	Refusal *lifecycle.RequestError
+	Refusal *spec.RequestError
 	Failure string
 }
 
@@ -57,7 +58,7 @@ func responseTo(answer actors.Answer) response {
 	if answer.Err == nil {
 		return response{Answer: answer}
 	}
-	if refusal, ok := errors.AsType[*lifecycle.RequestError](answer.Err); ok {
+	if refusal, ok := errors.AsType[*spec.RequestError](answer.Err); ok {
 		return response{Refusal: refusal}
 	}
 	for name, known := range knownFailures {

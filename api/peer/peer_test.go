@@ -21,6 +21,7 @@ import (
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 const siteKey = "the secret key of this site"
@@ -52,7 +53,7 @@ func forward(t *testing.T, fleet *recorder, key string, errand *actors.Errand) (
 func TestErrandsArriveWhole(t *testing.T) {
 	for _, message := range append(slices.Clone(messages),
 		lifecycle.BootRequest{Source: netip.MustParseAddr("192.0.2.7")},
-		lifecycle.Configure{HostFields: lifecycle.HostFields{Maintenance: lifecycle.Some(false)}},
+		lifecycle.Configure{HostFields: spec.HostFields{Maintenance: spec.Some(false)}},
 	) {
 		fleet, errand := &recorder{}, &actors.Errand{Host: "h", Message: message, By: "someone"}
 		if _, err := forward(t, fleet, siteKey, errand); err != nil || !reflect.DeepEqual(fleet.errands, []*actors.Errand{errand}) {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/bmc"
 	"example.com/reeve/cmd/reeve/internal/cli"
 )
@@ -57,7 +57,7 @@ func bmcCheckCommand() *cobra.Command {
 	flags.StringVar(&check.passwordFile, "password-file", "", "Read the password from this file; - is standard input.")
 	flags.BoolVar(&check.passwordStdin, "password-stdin", false, "Read the password from standard input.")
 	flags.StringVar(&check.systemID, "system-id", "", "The host's system, on a BMC that has several.")
-	flags.StringVar(&check.tls, "tls", string(lifecycle.TLSVerify), "How to trust the certificate: verify, trust-on-first-use or insecure.")
+	flags.StringVar(&check.tls, "tls", string(spec.TLSVerify), "How to trust the certificate: verify, trust-on-first-use or insecure.")
 	flags.BoolVar(&check.legacyCiphers, "legacy-ciphers", false, "Allow RSA key exchange and TLS 1.0.")
 	flags.StringVar(&check.options.CAFile, "ca-file", "", "Certificate authorities, in PEM, for --tls verify (or REEVE_BMC_CA_FILE).")
 	flags.DurationVar(&check.options.Timeout, "timeout", 30*time.Second, "How long the BMC has for each answer, as in the setting bmc_timeout.")
@@ -99,7 +99,7 @@ func (c *bmcCheck) run(cmd *cobra.Command, address string) error {
 
 // check leaves the signals caught until it returns, so that a boot override is put back however the
 // operator's terminal or pipe goes away.
-func (c *bmcCheck) check(cmd *cobra.Command, client *bmc.Client, endpoint lifecycle.Endpoint) (bmc.Report, error) {
+func (c *bmcCheck) check(cmd *cobra.Command, client *bmc.Client, endpoint spec.Endpoint) (bmc.Report, error) {
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	if c.write {

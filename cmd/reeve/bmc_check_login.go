@@ -11,28 +11,28 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
-func (c *bmcCheck) endpoint(cmd *cobra.Command, address string) (lifecycle.Endpoint, error) {
+func (c *bmcCheck) endpoint(cmd *cobra.Command, address string) (spec.Endpoint, error) {
 	c.username = cmp.Or(c.username, os.Getenv("REEVE_BMC_USERNAME"))
-	fields := lifecycle.EndpointFields{
-		Address: lifecycle.Some(address), Username: lifecycle.Some(c.username), SystemID: lifecycle.Some(c.systemID),
-		TLS: lifecycle.Some(lifecycle.TLSMode(c.tls)), LegacyCiphers: lifecycle.Some(c.legacyCiphers),
+	fields := spec.EndpointFields{
+		Address: spec.Some(address), Username: spec.Some(c.username), SystemID: spec.Some(c.systemID),
+		TLS: spec.Some(spec.TLSMode(c.tls)), LegacyCiphers: spec.Some(c.legacyCiphers),
 	}
 	// Checked once before the prompt, so that nobody types a password for a mistyped address.
-	if _, refusal := lifecycle.NewEndpoint(fields); refusal != nil {
-		return lifecycle.Endpoint{}, refusal
+	if _, refusal := spec.NewEndpoint(fields); refusal != nil {
+		return spec.Endpoint{}, refusal
 	}
 	password, err := c.readPassword(cmd)
 	switch {
 	case err != nil:
-		return lifecycle.Endpoint{}, err
+		return spec.Endpoint{}, err
 	case password != "" && c.username == "":
-		return lifecycle.Endpoint{}, errors.New("a password needs its user; give --username")
+		return spec.Endpoint{}, errors.New("a password needs its user; give --username")
 	}
-	fields.Password = lifecycle.Some(lifecycle.Secret(password))
-	endpoint, refusal := lifecycle.NewEndpoint(fields)
+	fields.Password = spec.Some(spec.Secret(password))
+	endpoint, refusal := spec.NewEndpoint(fields)
 	if refusal != nil {
 		return endpoint, refusal
 	}
@@ -61,7 +61,7 @@ func (c *bmcCheck) readPassword(cmd *cobra.Command) (string, error) {
 		// An empty password would spend one of the account's few tries.
 		return "", errors.New("give the password with --password-file, --password-stdin or REEVE_BMC_PASSWORD")
 	}
-	text, err := io.ReadAll(io.LimitReader(source, 2*lifecycle.MaxCredentialLength))
+	text, err := io.ReadAll(io.LimitReader(source, 2*spec.MaxCredentialLength))
 	if err != nil {
 		return "", fmt.Errorf("read the password: %w", err)
 	}

@@ -11,7 +11,9 @@ import (
 	"testing"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 func TestAFileIsReplacedOnlyWhenAskedAndOnlyByAWholeOne(t *testing.T) {
@@ -51,37 +53,37 @@ func TestAFileIsReplacedOnlyWhenAskedAndOnlyByAWholeOne(t *testing.T) {
 // readings answers by the BMC's address, and refuses where it has no reading.
 type readings struct {
 	actors.BMCReader
-	of map[string]lifecycle.Reading
+	of map[string]driver.Reading
 }
 
-func (readings) Identify(context.Context, lifecycle.Access) (lifecycle.System, error) {
-	return lifecycle.System{URI: "/system"}, nil
+func (readings) Identify(context.Context, driver.Access) (driver.System, error) {
+	return driver.System{URI: "/system"}, nil
 }
 
-func (r readings) Read(_ context.Context, access lifecycle.Access) (lifecycle.Reading, error) {
+func (r readings) Read(_ context.Context, access driver.Access) (driver.Reading, error) {
 	if reading, ok := r.of[access.Address]; ok && access.SystemURI != "" {
 		return reading, nil
 	}
-	return lifecycle.Reading{}, &lifecycle.BMCError{Message: "no answer\x1b[2J"}
+	return driver.Reading{}, &driver.BMCError{Message: "no answer\x1b[2J"}
 }
 
 func TestListsTheHostsThatAreNotAsTheBackupHasThem(t *testing.T) {
 	var report Report
-	bmc := readings{of: map[string]lifecycle.Reading{}}
-	add := func(name string, stored lifecycle.PowerState, desired lifecycle.DesiredPower, now lifecycle.PowerState, serial string) {
-		report.hosts = append(report.hosts, lifecycle.Host{Name: name, Spec: &lifecycle.Spec{BMC: lifecycle.Endpoint{Address: name}},
+	bmc := readings{of: map[string]driver.Reading{}}
+	add := func(name string, stored driver.PowerState, desired spec.DesiredPower, now driver.PowerState, serial string) {
+		report.hosts = append(report.hosts, lifecycle.Host{Name: name, Spec: &spec.Host{BMC: spec.Endpoint{Address: name}},
 			Status: lifecycle.Status{State: lifecycle.Ready, Power: stored, DesiredPower: desired,
-				Hardware: &lifecycle.Hardware{{System: lifecycle.System{Serial: "S1"}}}}})
+				Hardware: &lifecycle.Hardware{{System: driver.System{Serial: "S1"}}}}})
 		if now != "" {
-			bmc.of[name] = lifecycle.Reading{Power: now, Serial: serial}
+			bmc.of[name] = driver.Reading{Power: now, Serial: serial}
 		}
 	}
-	add("same", lifecycle.Off, lifecycle.DesiredOff, lifecycle.Off, "S1")
-	add("never-read", lifecycle.PowerUnknown, "", lifecycle.On, "")
-	add("rented-since", lifecycle.Off, "", lifecycle.On, "S1")
-	add("would-be-switched", lifecycle.On, lifecycle.DesiredOff, lifecycle.On, "S1")
-	add("dead", lifecycle.On, "", "", "")
-	add("replaced", lifecycle.On, "", lifecycle.On, "S2")
+	add("same", driver.Off, spec.DesiredOff, driver.Off, "S1")
+	add("never-read", driver.PowerUnknown, "", driver.On, "")
+	add("rented-since", driver.Off, "", driver.On, "S1")
+	add("would-be-switched", driver.On, spec.DesiredOff, driver.On, "S1")
+	add("dead", driver.On, "", "", "")
+	add("replaced", driver.On, "", driver.On, "S2")
 	report.ComparePower(t.Context(), bmc)
 
 	names := func(findings []Finding) (hosts []string) {

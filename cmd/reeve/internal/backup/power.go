@@ -6,7 +6,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 const (
@@ -39,22 +41,22 @@ func (r *Report) ComparePower(ctx context.Context, bmc actors.BMCReader) {
 
 func readPower(ctx context.Context, bmc actors.BMCReader, host *lifecycle.Host) Finding {
 	finding := findingOf(host)
-	access := host.Access(lifecycle.HostTarget)
-	var reading lifecycle.Reading
+	access := host.Access(spec.HostTarget)
+	var reading driver.Reading
 	var err error
 	if access.SystemURI == "" {
-		var system lifecycle.System
+		var system driver.System
 		system, err = bmc.Identify(ctx, access)
 		access.SystemURI, access.Pin = system.URI, system.Pin
 	}
 	if err == nil {
 		reading, err = bmc.Read(ctx, access)
 	}
-	serial := host.Hardware.Of(lifecycle.HostTarget).Serial
+	serial := host.Hardware.Of(spec.HostTarget).Serial
 	switch {
 	case err != nil:
-		finding.Problem = lifecycle.Printable(err.Error(), maxProblemBytes)
-	case serial != "" && reading.Serial != "" && lifecycle.Printable(reading.Serial, lifecycle.MaxLabelValueLength) != serial:
+		finding.Problem = spec.Printable(err.Error(), maxProblemBytes)
+	case serial != "" && reading.Serial != "" && spec.Printable(reading.Serial, spec.MaxLabelValueLength) != serial:
 		finding.Problem = "another machine is behind its BMC's address now"
 	default:
 		finding.PowerNow = reading.Power
@@ -63,10 +65,10 @@ func readPower(ctx context.Context, bmc actors.BMCReader, host *lifecycle.Host) 
 }
 
 // differs also counts a host that matches its last reading but not its desired state, since a resume would switch it.
-func differs(host *lifecycle.Host, now lifecycle.PowerState) bool {
-	if host.Power != lifecycle.PowerUnknown && host.Power != now {
+func differs(host *lifecycle.Host, now driver.PowerState) bool {
+	if host.Power != driver.PowerUnknown && host.Power != now {
 		return true
 	}
 	return host.Holder() == lifecycle.HolderPowerManager && !host.Maintenance &&
-		(host.DesiredPower == lifecycle.DesiredOn && now == lifecycle.Off || host.DesiredPower == lifecycle.DesiredOff && now == lifecycle.On)
+		(host.DesiredPower == spec.DesiredOn && now == driver.Off || host.DesiredPower == spec.DesiredOff && now == driver.On)
 }

@@ -7,7 +7,9 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence"
 )
 
@@ -27,13 +29,13 @@ type Report struct {
 
 // Finding is one host to look at.
 type Finding struct {
-	Host          string                 `json:"host"`
-	State         lifecycle.State        `json:"state"`
-	Tenant        string                 `json:"tenant,omitempty"`
-	DesiredPower  lifecycle.DesiredPower `json:"desiredPowerState,omitempty"`
-	PowerInBackup lifecycle.PowerState   `json:"powerInBackup"`
-	PowerNow      lifecycle.PowerState   `json:"powerNow,omitempty"`
-	Problem       string                 `json:"problem,omitempty"`
+	Host          string            `json:"host"`
+	State         lifecycle.State   `json:"state"`
+	Tenant        string            `json:"tenant,omitempty"`
+	DesiredPower  spec.DesiredPower `json:"desiredPowerState,omitempty"`
+	PowerInBackup driver.PowerState `json:"powerInBackup"`
+	PowerNow      driver.PowerState `json:"powerNow,omitempty"`
+	Problem       string            `json:"problem,omitempty"`
 }
 
 func findingOf(host *lifecycle.Host) Finding {

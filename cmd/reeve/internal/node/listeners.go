@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/api"
 	"example.com/reeve/api/peer"
 	"example.com/reeve/boot"
@@ -122,7 +122,7 @@ func (n *Node) serveBoot(ctx context.Context, listener net.Listener) error {
 
 // registered says no when it cannot tell; the machine's firmware asks again.
 func (n *Node) registered(ctx context.Context, address net.HardwareAddr) bool {
-	mac, err := lifecycle.ParseMAC(address.String())
+	mac, err := spec.ParseMAC(address.String())
 	if err != nil {
 		return false
 	}

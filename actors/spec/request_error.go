@@ -1,6 +1,8 @@
-package lifecycle
+package spec
 
-import "fmt"
+import (
+	"fmt"
+)
 
 // Code is the stable name of a refusal.
 type Code string
@@ -38,14 +40,10 @@ func (r *RequestError) Error() string {
 	return r.Field + ": " + r.Message
 }
 
-func invalid(field, message string) *RequestError {
+func Invalid(field, message string) *RequestError {
 	return &RequestError{Code: CodeInvalid, Field: field, Message: message}
 }
 
-func tooLarge(field string, size, limit int) *RequestError {
+func TooLarge(field string, size, limit int) *RequestError {
 	return &RequestError{Code: CodeTooLarge, Field: field, Message: fmt.Sprintf("is %d bytes, and the limit is %d", size, limit)}
-}
-
-func wrongState(message string) *RequestError {
-	return &RequestError{Code: CodeWrongState, Message: message}
 }

@@ -1,4 +1,4 @@
-package lifecycle
+package spec
 
 import (
 	"errors"
@@ -56,17 +56,17 @@ func NewEndpoint(fields EndpointFields) (Endpoint, *RequestError) {
 
 func (e Endpoint) with(field string, fields EndpointFields, errs *errorList) Endpoint {
 	e = Endpoint{
-		Address: fields.Address.or(e.Address), Username: fields.Username.or(e.Username),
-		Password: fields.Password.or(e.Password), SystemID: fields.SystemID.or(e.SystemID),
-		TLS: fields.TLS.or(e.TLS), LegacyCiphers: fields.LegacyCiphers.or(e.LegacyCiphers),
+		Address: fields.Address.Or(e.Address), Username: fields.Username.Or(e.Username),
+		Password: fields.Password.Or(e.Password), SystemID: fields.SystemID.Or(e.SystemID),
+		TLS: fields.TLS.Or(e.TLS), LegacyCiphers: fields.LegacyCiphers.Or(e.LegacyCiphers),
 	}
 	var err error
 	if e.Address, err = parseBMCAddress(e.Address); err != nil {
-		errs.add(invalid(field+".address", err.Error()))
+		errs.add(Invalid(field+".address", err.Error()))
 	}
 	for _, part := range [...]struct{ name, value string }{{"username", e.Username}, {"password", string(e.Password)}, {"systemId", e.SystemID}} {
-		if len(part.value) > MaxCredentialLength || !isPrintable(part.value) {
-			errs.add(invalid(field+"."+part.name, fmt.Sprintf("must be at most %d bytes, with no line break or control character", MaxCredentialLength)))
+		if len(part.value) > MaxCredentialLength || !IsPrintable(part.value) {
+			errs.add(Invalid(field+"."+part.name, fmt.Sprintf("must be at most %d bytes, with no line break or control character", MaxCredentialLength)))
 		}
 	}
 	switch e.TLS {
@@ -74,12 +74,12 @@ func (e Endpoint) with(field string, fields EndpointFields, errs *errorList) End
 		e.TLS = TLSVerify
 	case TLSVerify, TLSFirstUse, TLSInsecure:
 	default:
-		errs.add(invalid(field+".tls", quoted(string(e.TLS))+" is none of verify, trust-on-first-use and insecure"))
+		errs.add(Invalid(field+".tls", Quoted(string(e.TLS))+" is none of verify, trust-on-first-use and insecure"))
 	}
 	return e
 }
 
-func (e Endpoint) sameSystem(other Endpoint) bool {
+func (e Endpoint) SameSystem(other Endpoint) bool {
 	return e.Address == other.Address && e.SystemID == other.SystemID
 }
 

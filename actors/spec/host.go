@@ -1,4 +1,4 @@
-package lifecycle
+package spec
 
 import (
 	"cmp"
@@ -15,8 +15,8 @@ const (
 	MaxBootAddresses = 64
 )
 
-// Spec is what an operator has said about a host, checked and normalised.
-type Spec struct {
+// Host is what an operator has said about a host, checked and normalised.
+type Host struct {
 	MACs   []MAC    `json:"macs"`
 	Labels Labels   `json:"labels,omitempty"`
 	BMC    Endpoint `json:"bmc"`
@@ -33,7 +33,7 @@ type DPU struct {
 }
 
 // Endpoint gives one of the host's BMCs.
-func (s *Spec) Endpoint(target Target) Endpoint {
+func (s *Host) Endpoint(target Target) Endpoint {
 	if target == HostTarget {
 		return s.BMC
 	}
@@ -41,33 +41,35 @@ func (s *Spec) Endpoint(target Target) Endpoint {
 }
 
 // Targets is how many BMCs the host has.
-func (s *Spec) Targets() Target { return Target(1 + len(s.DPUs)) }
+func (s *Host) Targets() Target { return Target(1 + len(s.DPUs)) }
 
-// sameDPUs says whether each [Target] means the same DPU in both.
-func (s *Spec) sameDPUs(other *Spec) bool {
+// SameDPUs says whether each [Target] means the same DPU in both.
+func (s *Host) SameDPUs(other *Host) bool {
 	return slices.EqualFunc(s.DPUs, other.DPUs, func(a, b DPU) bool { return a.Name == b.Name })
 }
 
-func (s *Spec) allTargets() TargetSet { return 1<<s.Targets() - 1 }
+func (s *Host) AllTargets() TargetSet { return 1<<s.Targets() - 1 }
 
-// dpuName is empty for the host's own BMC.
-func (s *Spec) dpuName(target Target) string {
+// DPUName is empty for the host's own BMC.
+func (s *Host) DPUName(target Target) string {
 	if target == HostTarget || target >= s.Targets() {
 		return ""
 	}
 	return s.DPUs[target-1].Name
 }
 
-func (s *Spec) targetName(target Target) string { return cmp.Or(s.dpuName(target), "the host") }
+func (s *Host) TargetName(target Target) string {
+	return cmp.Or(s.DPUName(target), "the host")
+}
 
-func (s *Spec) bmcName(target Target) string {
-	if dpu := s.dpuName(target); dpu != "" {
+func (s *Host) BMCName(target Target) string {
+	if dpu := s.DPUName(target); dpu != "" {
 		return "the BMC of " + dpu
 	}
 	return "the host's BMC"
 }
 
-func (s *Spec) bootsFrom(source netip.Addr) bool {
+func (s *Host) BootsFrom(source netip.Addr) bool {
 	source = source.Unmap().WithZone("")
 	return len(s.BootAddresses) == 0 ||
 		slices.ContainsFunc(s.BootAddresses, func(p netip.Prefix) bool { return p.Contains(source) })
@@ -114,13 +116,13 @@ func (f *HostFields) DPUsOver(current []DPU) []DPUFields {
 	return dpus
 }
 
-// with gives the spec that the fields make of this one, and all that is wrong with them.
-func (s Spec) with(fields HostFields) (*Spec, []*RequestError) {
+// With gives the spec that the fields make of this one, and all that is wrong with them.
+func (s Host) With(fields HostFields) (*Host, []*RequestError) {
 	var errs errorList
 	if fields.MACs.Set || len(s.MACs) == 0 {
 		s.MACs = parseMACs(fields.MACs.Value, &errs)
 	}
-	labels, err := fields.LabelEdit.over(fields.Labels.or(s.Labels))
+	labels, err := fields.LabelEdit.Over(fields.Labels.Or(s.Labels))
 	s.Labels = labels
 	errs.add(cmp.Or(err, labels.Check("labels")))
 	s.BMC = s.BMC.with("bmc", fields.BMC, &errs)
@@ -131,7 +133,7 @@ func (s Spec) with(fields HostFields) (*Spec, []*RequestError) {
 	if fields.BootAddresses.Set {
 		s.BootAddresses = parseBootAddresses(fields.BootAddresses.Value, &errs)
 	}
-	s.UnmanagedNetwork = fields.UnmanagedNetwork.or(s.UnmanagedNetwork)
+	s.UnmanagedNetwork = fields.UnmanagedNetwork.Or(s.UnmanagedNetwork)
 	if fields.DesiredPower.Set {
 		errs.add(fields.DesiredPower.Value.check())
 	}
@@ -151,7 +153,7 @@ func (l *errorList) add(err *RequestError) {
 
 func parseMACs(texts []string, errs *errorList) []MAC {
 	if len(texts) == 0 || len(texts) > MaxMACs {
-		errs.add(invalid("macs", fmt.Sprintf("must list 1 to %d addresses: those of the interfaces that the host boots from", MaxMACs)))
+		errs.add(Invalid("macs", fmt.Sprintf("must list 1 to %d addresses: those of the interfaces that the host boots from", MaxMACs)))
 		return nil
 	}
 	macs := make([]MAC, 0, len(texts))
@@ -159,9 +161,9 @@ func parseMACs(texts []string, errs *errorList) []MAC {
 		mac, err := ParseMAC(text)
 		switch {
 		case err != nil:
-			errs.add(invalid(fmt.Sprintf("macs[%d]", i), quoted(text)+" "+err.Error()))
+			errs.add(Invalid(fmt.Sprintf("macs[%d]", i), Quoted(text)+" "+err.Error()))
 		case slices.Contains(macs, mac):
-			errs.add(invalid(fmt.Sprintf("macs[%d]", i), string(mac)+" is listed twice"))
+			errs.add(Invalid(fmt.Sprintf("macs[%d]", i), string(mac)+" is listed twice"))
 		default:
 			macs = append(macs, mac)
 		}
@@ -171,7 +173,7 @@ func parseMACs(texts []string, errs *errorList) []MAC {
 
 func parseDPUs(current []DPU, typed []DPUFields, errs *errorList) []DPU {
 	if len(typed) > MaxDPUs {
-		errs.add(invalid("dpus", fmt.Sprintf("has %d entries, and the limit is %d", len(typed), MaxDPUs)))
+		errs.add(Invalid("dpus", fmt.Sprintf("has %d entries, and the limit is %d", len(typed), MaxDPUs)))
 		return nil
 	}
 	var dpus []DPU
@@ -181,7 +183,7 @@ func parseDPUs(current []DPU, typed []DPUFields, errs *errorList) []DPU {
 		named := func(other DPU) bool { return other.Name == dpu.Name }
 		errs.add(CheckName(field+".name", dpu.Name))
 		if slices.ContainsFunc(dpus, named) {
-			errs.add(invalid(field+".name", quoted(dpu.Name)+" is listed twice"))
+			errs.add(Invalid(field+".name", Quoted(dpu.Name)+" is listed twice"))
 		}
 		if known := slices.IndexFunc(current, named); known >= 0 {
 			dpu.BMC = current[known].BMC
@@ -213,7 +215,7 @@ func nameDPUs(typed []DPUFields) []DPUFields {
 
 func parseBootAddresses(texts []string, errs *errorList) []netip.Prefix {
 	if len(texts) > MaxBootAddresses {
-		errs.add(invalid("bootAddresses", fmt.Sprintf("has %d entries, and the limit is %d", len(texts), MaxBootAddresses)))
+		errs.add(Invalid("bootAddresses", fmt.Sprintf("has %d entries, and the limit is %d", len(texts), MaxBootAddresses)))
 		return nil
 	}
 	var prefixes []netip.Prefix
@@ -224,25 +226,25 @@ func parseBootAddresses(texts []string, errs *errorList) []netip.Prefix {
 			prefix, err = address.Unmap().Prefix(address.Unmap().BitLen())
 		}
 		if err != nil {
-			errs.add(invalid(fmt.Sprintf("bootAddresses[%d]", i), quoted(text)+" is neither an IP address nor a range such as 198.51.100.0/24"))
+			errs.add(Invalid(fmt.Sprintf("bootAddresses[%d]", i), Quoted(text)+" is neither an IP address nor a range such as 198.51.100.0/24"))
 		}
 		prefixes = append(prefixes, prefix.Masked())
 	}
 	return prefixes
 }
 
-func (s *Spec) checkDistinctBMCs() *RequestError {
+func (s *Host) checkDistinctBMCs() *RequestError {
 	for target := Target(1); target < s.Targets(); target++ {
 		for earlier := range target {
-			if s.Endpoint(target).sameSystem(s.Endpoint(earlier)) {
-				return invalid(endpointField(target)+".address", "is also the BMC of "+s.targetName(earlier)+"; each DPU has its own")
+			if s.Endpoint(target).SameSystem(s.Endpoint(earlier)) {
+				return Invalid(EndpointField(target)+".address", "is also the BMC of "+s.TargetName(earlier)+"; each DPU has its own")
 			}
 		}
 	}
 	return nil
 }
 
-func endpointField(target Target) string {
+func EndpointField(target Target) string {
 	if target == HostTarget {
 		return "bmc"
 	}

@@ -1,4 +1,4 @@
-package lifecycle
+package spec
 
 import (
 	"log/slog" //nolint:depguard // Only for the value that hides a secret; nothing is logged here.
@@ -11,22 +11,22 @@ import (
 // Secret is text that prints as a placeholder, so that it cannot slip into a log or a message.
 type Secret string
 
-const redacted = "[redacted]"
+const Redacted = "[redacted]"
 
-func (Secret) String() string { return redacted }
+func (Secret) String() string { return Redacted }
 
 // GoString hides the secret from %#v.
-func (Secret) GoString() string { return redacted }
+func (Secret) GoString() string { return Redacted }
 
 // LogValue hides the secret from slog.
-func (Secret) LogValue() slog.Value { return slog.StringValue(redacted) }
+func (Secret) LogValue() slog.Value { return slog.StringValue(Redacted) }
 
-// maxMessageBytes bounds text from a BMC or a machine that is kept in a problem or an event.
-const maxMessageBytes = 1000
+// MaxMessageBytes bounds text from a BMC or a machine that is kept in a problem or an event.
+const MaxMessageBytes = 1000
 
 // Printable makes foreign text one line of at most limit bytes, with nothing that a terminal obeys.
 func Printable(text string, limit int) string {
-	text = strings.TrimSpace(strings.Map(printableRune, text))
+	text = strings.TrimSpace(strings.Map(PrintableRune, text))
 	if len(text) <= limit {
 		return text
 	}
@@ -37,23 +37,15 @@ func Printable(text string, limit int) string {
 	return text[:cut] + "..."
 }
 
-func printableRune(r rune) rune {
+func PrintableRune(r rune) rune {
 	if unicode.IsGraphic(r) {
 		return r
 	}
 	return ' '
 }
 
-// withDetail joins a message and its detail, which may be empty.
-func withDetail(message, detail string) string {
-	if detail == "" {
-		return message
-	}
-	return message + ": " + detail
-}
-
-// quoted shows a user's value in an error, however long or strange it is.
-func quoted(value string) string {
+// Quoted shows a user's value in an error, however long or strange it is.
+func Quoted(value string) string {
 	const shown = 80
 	if len(value) > shown {
 		return strconv.Quote(value[:shown]) + "..."
@@ -61,6 +53,6 @@ func quoted(value string) string {
 	return strconv.Quote(value)
 }
 
-func isPrintable(text string) bool {
+func IsPrintable(text string) bool {
 	return utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsGraphic(r) })
 }

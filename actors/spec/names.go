@@ -1,4 +1,4 @@
-package lifecycle
+package spec
 
 import (
 	"fmt"
@@ -17,7 +17,9 @@ const (
 )
 
 // CheckName accepts the name of an instance, a tenant, a DPU or a baseline.
-func CheckName(field, name string) *RequestError { return checkWord(field, name, MaxNameLength, "._-") }
+func CheckName(field, name string) *RequestError {
+	return checkWord(field, name, MaxNameLength, "._-")
+}
 
 // CheckHostName accepts a host's name, which may be as long as a DNS name.
 func CheckHostName(name string) *RequestError {
@@ -26,15 +28,15 @@ func CheckHostName(name string) *RequestError {
 
 func checkWord(field, word string, limit int, punctuation string) *RequestError {
 	if word == "" {
-		return invalid(field, "is required")
+		return Invalid(field, "is required")
 	}
 	if len(word) > limit {
-		return invalid(field, fmt.Sprintf("is %d characters long, and the limit is %d", len(word), limit))
+		return Invalid(field, fmt.Sprintf("is %d characters long, and the limit is %d", len(word), limit))
 	}
 	for i, r := range word {
 		alphanumeric := r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9'
 		if !alphanumeric && (i == 0 || !strings.ContainsRune(punctuation, r)) {
-			return invalid(field, fmt.Sprintf("%s must start with a letter or digit, and hold only letters, digits and any of %q", quoted(word), punctuation))
+			return Invalid(field, fmt.Sprintf("%s must start with a letter or digit, and hold only letters, digits and any of %q", Quoted(word), punctuation))
 		}
 	}
 	return nil
@@ -46,17 +48,17 @@ type Labels map[string]string
 // Check accepts labels or a selector.
 func (l Labels) Check(field string) *RequestError {
 	if len(l) > MaxLabels {
-		return invalid(field, fmt.Sprintf("has %d entries, and the limit is %d", len(l), MaxLabels))
+		return Invalid(field, fmt.Sprintf("has %d entries, and the limit is %d", len(l), MaxLabels))
 	}
 	for _, key := range slices.Sorted(maps.Keys(l)) {
 		if key == "" {
-			return invalid(field, "has an empty key")
+			return Invalid(field, "has an empty key")
 		}
 		if err := checkWord(field, key, MaxLabelKeyLength, "._-/"); err != nil {
 			return err
 		}
-		if value := l[key]; len(value) > MaxLabelValueLength || !isPrintable(value) {
-			return invalid(field+"."+key, fmt.Sprintf("must be one line of at most %d bytes of printable text", MaxLabelValueLength))
+		if value := l[key]; len(value) > MaxLabelValueLength || !IsPrintable(value) {
+			return Invalid(field+"."+key, fmt.Sprintf("must be one line of at most %d bytes of printable text", MaxLabelValueLength))
 		}
 	}
 	return nil
@@ -78,8 +80,8 @@ type LabelEdit struct {
 	Remove []string
 }
 
-// over removes first, and then sets.
-func (e LabelEdit) over(labels Labels) (Labels, *RequestError) {
+// Over removes first, and then sets.
+func (e LabelEdit) Over(labels Labels) (Labels, *RequestError) {
 	if len(e.Set)+len(e.Remove) == 0 {
 		return labels, nil
 	}

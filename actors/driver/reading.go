@@ -1,0 +1,50 @@
+package driver
+
+// PowerState is a BMC's word on power.
+type PowerState string
+
+// The power states. Whatever else a BMC says, PoweringOn and PoweringOff included, is Unknown.
+const (
+	On           PowerState = "On"
+	Off          PowerState = "Off"
+	PowerUnknown PowerState = "Unknown"
+)
+
+// OtherPower is a BMC's own word for a power state that is neither On nor Off.
+type OtherPower string
+
+// The words that the rules tell apart.
+const (
+	PoweringOff OtherPower = "PoweringOff"
+	// PowerPaused is what a DPU without an OS shows.
+	PowerPaused OtherPower = "Paused"
+)
+
+// BootMode is a BMC's word for how an override boots, such as UEFI or Legacy.
+type BootMode string
+
+// BootProgress is how far a machine has come since it was switched on.
+type BootProgress string
+
+// The stages that the rules tell apart.
+const (
+	ProgressUnreported BootProgress = ""
+	// ProgressPOST is firmware that is still setting up the hardware.
+	ProgressPOST    BootProgress = "post"
+	ProgressBooting BootProgress = "booting"
+	ProgressSetup   BootProgress = "setup"
+	ProgressRunning BootProgress = "running"
+)
+
+// Reading is one look at a system.
+type Reading struct {
+	Power PowerState
+	// OtherPower is set when Power is Unknown and the BMC has a word for it.
+	OtherPower OtherPower
+	Progress   BootProgress
+	// ProgressName is the BMC's own word for Progress, such as SetupEntered.
+	ProgressName string
+	BootMode     BootMode
+	// Serial is found as in [System]; empty when the system's own resource has none.
+	Serial string
+}

@@ -1,0 +1,31 @@
+package driver
+
+import "example.com/reeve/actors/spec"
+
+// Access is what a BMC client needs to reach one system.
+type Access struct {
+	spec.Endpoint
+	// SystemURI is the path that identification found; empty before it.
+	SystemURI string
+	// Pin is the certificate that trust-on-first-use has seen; empty before the first use.
+	Pin string
+	// RetryLogin is an operator's word that a refused password is worth one more try now.
+	RetryLogin bool
+}
+
+// System is what identification finds behind an [spec.Endpoint].
+type System struct {
+	ID  string `json:"id,omitzero"`
+	URI string `json:"uri,omitzero"`
+	// Peer is the IP address and port that answered, which two names of one BMC have in common.
+	Peer   string `json:"peer,omitzero"`
+	Vendor string `json:"vendor,omitzero"`
+	Model  string `json:"model,omitzero"`
+	Serial string `json:"serial,omitzero"`
+	// MACs holds the usable addresses that the BMC reports, normalised.
+	MACs []spec.MAC `json:"macs,omitzero"`
+	Pin  string     `json:"pin,omitzero"`
+
+	NoPowerControl bool `json:"noPowerControl,omitzero"`
+	NoBootOverride bool `json:"noBootOverride,omitzero"`
+}
