@@ -33,7 +33,8 @@ type BMCReader interface {
 
 // BMCWriter sends nothing once its context has ended. A fault says whether the write may have landed.
 type BMCWriter interface {
-	// Reset carries out PowerOn, GracefulOff, ForceOff or WarmRestart, and gives the task that the BMC started for it, if any.
+	// Reset carries out PowerOn, GracefulOff, ForceOff or WarmRestart, and gives the task that the BMC
+	// started for it, if any.
 	Reset(ctx context.Context, access driver.Access, action driver.Command) (task string, err error)
 	// SetBoot sets an override, BootNetwork or BootDisk, and confirms by reading that it is in force in the given mode.
 	// It stays when it holds for every boot and not only the next.

@@ -62,7 +62,10 @@ type sighting struct {
 }
 
 func (f *Fleet) startRead(box *mailbox, host *lifecycle.Host, read lifecycle.Read) {
-	survey := survey{spec: host.Spec, hardware: host.Hardware, tasks: host.Tasks, update: host.FirmwareJob.Update, command: host.PendingWrite.Task}
+	survey := survey{
+		spec: host.Spec, hardware: host.Hardware, tasks: host.Tasks, update: host.FirmwareJob.Update,
+		command: host.PendingWrite.Task,
+	}
 	box.reading.Store(uint64(read.ID))
 	f.readers.laneFor(host).run(func() {
 		if box.reading.Load() != uint64(read.ID) || box.tenure.closed.Load() {
@@ -79,7 +82,9 @@ func (f *Fleet) startRead(box *mailbox, host *lifecycle.Host, read lifecycle.Rea
 
 // observe reads the host's own power last, so that it is fresh however long the rest has taken.
 func (f *Fleet) observe(ctx context.Context, survey survey, read lifecycle.Read) lifecycle.Observed {
-	observed := lifecycle.Observed{Read: read, BMCs: make([]lifecycle.BMCReading, 1), Tasks: make([]driver.TaskReport, len(survey.tasks.List()))}
+	observed := lifecycle.Observed{
+		Read: read, BMCs: make([]lifecycle.BMCReading, 1), Tasks: make([]driver.TaskReport, len(survey.tasks.List())),
+	}
 	if read.DPUs {
 		observed.BMCs = make([]lifecycle.BMCReading, survey.spec.Targets())
 	}
@@ -111,7 +116,9 @@ func (f *Fleet) readTask(ctx context.Context, access driver.Access, uri string) 
 }
 
 // look reads one BMC, and stops at the first fault of a call that the rules cannot do without.
-func (f *Fleet) look(ctx context.Context, survey survey, target spec.Target, read lifecycle.Read, drives *[]driver.Drive) (sight lifecycle.BMCReading) {
+func (f *Fleet) look(
+	ctx context.Context, survey survey, target spec.Target, read lifecycle.Read, drives *[]driver.Drive,
+) (sight lifecycle.BMCReading) {
 	access := survey.access(target)
 	access.RetryLogin = read.RetryLogin
 	try := func(operation string, call func() error) *driver.BMCError {
@@ -160,7 +167,9 @@ func (f *Fleet) look(ctx context.Context, survey survey, target spec.Target, rea
 	return sight
 }
 
-func (f *Fleet) compareFirmware(ctx context.Context, host *lifecycle.Host, update *lifecycle.Update) lifecycle.Comparison {
+func (f *Fleet) compareFirmware(
+	ctx context.Context, host *lifecycle.Host, update *lifecycle.Update,
+) lifecycle.Comparison {
 	ctx, cancel := context.WithTimeout(ctx, f.settings.CallTimeout())
 	defer cancel()
 	survey := survey{spec: host.Spec, hardware: host.Hardware, update: update}

@@ -17,10 +17,15 @@ func (f *Fleet) startWrite(box *mailbox, host *lifecycle.Host, write *lifecycle.
 		result := lifecycle.Written{ID: write.ID}
 		switch {
 		case !permitted:
-			f.log.Error("refused a BMC write that does not come from the power token", "host", box.name, "holder", write.Holder(), "action", write.Command)
-			result.Err = &driver.BMCError{Kind: driver.Refused, Message: "the write does not come from the holder of the power token"}
+			f.log.Error("refused a BMC write that does not come from the power token", "host", box.name, "holder",
+				write.Holder(), "action", write.Command)
+			result.Err = &driver.BMCError{
+				Kind: driver.Refused, Message: "the write does not come from the holder of the power token",
+			}
 		case f.lease.paused.Load() || !f.lease.valid() || !time.Now().Before(write.Expires):
-			result.Err = &driver.BMCError{Kind: driver.Temporary, Message: "not sent, because the site was paused or this node fell behind"}
+			result.Err = &driver.BMCError{
+				Kind: driver.Temporary, Message: "not sent, because the site was paused or this node fell behind",
+			}
 		default:
 			ctx, cancel := context.WithDeadline(box.tenure.ctx, write.Expires)
 			defer cancel()
@@ -54,7 +59,9 @@ func (c leasedContext) Err() error {
 	return c.Context.Err()
 }
 
-func (f *Fleet) send(ctx context.Context, access driver.Access, write *lifecycle.Write, result *lifecycle.Written) (err error) {
+func (f *Fleet) send(
+	ctx context.Context, access driver.Access, write *lifecycle.Write, result *lifecycle.Written,
+) (err error) {
 	switch write.Command {
 	case driver.BootNetwork, driver.BootDisk:
 		result.Continuous, err = f.bmc.SetBoot(ctx, access, write.Command, write.BootMode)
@@ -87,7 +94,10 @@ func (f *Fleet) callBMC(operation string, call func() error) (fault *driver.BMCE
 	defer func() {
 		if reason := recover(); reason != nil {
 			f.logPanic("a BMC call panicked", reason, "operation", operation)
-			fault = &driver.BMCError{Kind: driver.Temporary, Unanswered: true, Message: "the BMC's reply could not be handled; Reeve's log has the details"}
+			fault = &driver.BMCError{
+				Kind: driver.Temporary, Unanswered: true,
+				Message: "the BMC's reply could not be handled; Reeve's log has the details",
+			}
 		}
 		f.metrics.bmcLatency.WithLabelValues(operation).Observe(time.Since(began).Seconds())
 		if fault != nil {

@@ -27,7 +27,10 @@ type bubble struct {
 
 func inBubble(t *testing.T, hosts int, test func(b *bubble)) {
 	synctest.Test(t, func(t *testing.T) {
-		b := &bubble{t: t, store: &memory{records: map[string]actors.Record{}, other: actors.Member{Name: "other", Leaving: true}, renewedAt: time.Now()}, bmc: newSwitches()}
+		b := &bubble{
+			t: t, store: &memory{records: map[string]actors.Record{}, other: actors.Member{Name: "other", Leaving: true},
+				renewedAt: time.Now()}, bmc: newSwitches(),
+		}
 		for n := range hosts {
 			outcome, refusals := lifecycle.Register(hostName(n), fieldsOf(n), time.Now())
 			if len(refusals) > 0 {
@@ -208,7 +211,9 @@ func TestACommitWhoseAnswerWasLostIsFoundByReadingAgain(t *testing.T) {
 	inBubble(t, 1, func(b *bubble) {
 		b.provision(0, lifecycle.CompletionPhoneHome)
 		b.aroundCommits(func(_ *actors.Change, commit func() error) error { return errors.Join(commit(), errAway) })
-		_, err := b.Ask(b.t.Context(), actors.Request{Host: "h0", Message: lifecycle.Delete{InstanceID: b.stored(0).Instance.ID}})
+		_, err := b.Ask(b.t.Context(), actors.Request{
+			Host: "h0", Message: lifecycle.Delete{InstanceID: b.stored(0).Instance.ID},
+		})
 		if !errors.Is(err, actors.ErrUnavailable) {
 			b.t.Errorf("the caller got %v", err)
 		}
@@ -260,10 +265,12 @@ func TestAReservationThatOvertakesAnActorIsNotLost(t *testing.T) {
 		b.reserve(0, lifecycle.CompletionQuiet)
 		b.reserve(1, lifecycle.CompletionQuiet)
 		edit := lifecycle.Configure{HostFields: spec.HostFields{Labels: spec.Some(spec.Labels{"a": "b"})}}
-		if host, err := b.Ask(b.t.Context(), actors.Request{Host: "h0", Message: edit}); err != nil || !host.HasInstance() || host.Spec.Labels["a"] != "b" {
+		if host, err := b.Ask(b.t.Context(), actors.Request{Host: "h0", Message: edit}); err != nil || !host.HasInstance() ||
+			host.Spec.Labels["a"] != "b" {
 			b.t.Errorf("an edit gave %+v, %v", host, err)
 		}
-		if _, err := b.Ask(b.t.Context(), actors.Request{Host: "h1", Message: lifecycle.Delete{InstanceID: b.stored(1).Instance.ID}}); err != nil {
+		if _, err := b.Ask(b.t.Context(),
+			actors.Request{Host: "h1", Message: lifecycle.Delete{InstanceID: b.stored(1).Instance.ID}}); err != nil {
 			b.t.Errorf("a delete gave %v", err)
 		}
 	})
@@ -365,7 +372,8 @@ func TestNoStandingAnswerOutlivesWhatItStandsOn(t *testing.T) {
 		for _, paused := range []bool{true, false} {
 			b.store.set(func() { b.store.paused = paused })
 			b.pass(time.Minute)
-			want("around a pause", "192.0.2.1", map[bool]lifecycle.BootKind{true: lifecycle.GoToDisk, false: lifecycle.AskAgain}[paused])
+			want("around a pause", "192.0.2.1",
+				map[bool]lifecycle.BootKind{true: lifecycle.GoToDisk, false: lifecycle.AskAgain}[paused])
 		}
 		b.aroundCommits(func(_ *actors.Change, commit func() error) error { return errors.Join(commit(), errAway) })
 		configure(spec.HostFields{Maintenance: spec.Some(true)})

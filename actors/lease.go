@@ -143,7 +143,9 @@ func (f *Fleet) renew(ctx context.Context) error {
 	// The lease is counted from before the request, so it ends here before it does in the database.
 	began := time.Now()
 	loaded := slices.DeleteFunc(f.heldTenures(), func(t *tenure) bool { return !t.loaded.Load() })
-	report := Heartbeat{Paused: l.paused.Load(), Leaving: f.leaving.Load(), Serving: shardsOf(loaded), Unheard: f.unheard.report()}
+	report := Heartbeat{
+		Paused: l.paused.Load(), Leaving: f.leaving.Load(), Serving: shardsOf(loaded), Unheard: f.unheard.report(),
+	}
 	site, err := f.store.Renew(ctx, f.node, report)
 	if err != nil {
 		l.steadySince = time.Time{}

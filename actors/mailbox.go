@@ -75,10 +75,15 @@ func (c *call) answer(answer Answer) {
 var smallMailbox = actor.UnboundedLockfree()
 
 func (f *Fleet) spawn(t *tenure, record *Record) *mailbox {
-	box := &mailbox{fleet: f, tenure: t, name: record.Host.Name, short: shorten(record.Host.Name), gone: make(chan struct{}), first: record}
+	box := &mailbox{
+		fleet: f, tenure: t, name: record.Host.Name, short: shorten(record.Host.Name), gone: make(chan struct{}),
+		first: record,
+	}
 	box.index(record.Host.Spec.MACs)
 	// From the root and under a guardian, so that no host is another's parent.
-	props := actor.PropsFromProducer(func() actor.Actor { return &hostActor{mailbox: box} }, actor.WithGuardian(f.supervisor), actor.WithMailbox(smallMailbox), actor.WithDispatcher(dispatcher{}))
+	props := actor.PropsFromProducer(func() actor.Actor {
+		return &hostActor{mailbox: box}
+	}, actor.WithGuardian(f.supervisor), actor.WithMailbox(smallMailbox), actor.WithDispatcher(dispatcher{}))
 	box.pid = f.system.Root.Spawn(props)
 	f.metrics.actors.Inc()
 	box.tick()

@@ -52,42 +52,56 @@ func newMetrics(registerer prometheus.Registerer, f *Fleet) *metrics {
 		return with.NewGaugeVec(prometheus.GaugeOpts{Namespace: "reeve", Name: name, Help: help}, labels)
 	}
 	histograms := func(name, help string, buckets []float64, labels ...string) *prometheus.HistogramVec {
-		return with.NewHistogramVec(prometheus.HistogramOpts{Namespace: "reeve", Name: name, Help: help, Buckets: buckets}, labels)
+		return with.NewHistogramVec(prometheus.HistogramOpts{Namespace: "reeve", Name: name, Help: help, Buckets: buckets},
+			labels)
 	}
 	turnBuckets := prometheus.ExponentialBuckets(0.00001, 4, 11)
 	lifeBuckets := []float64{1, 5, 15, 30, 60, 120, 300, 600, 900, 1200, 1800, 2700, 3600, 7200, 86400}
 	m := &metrics{
-		actors:      gauges("actors", "Host actors alive on this node.").WithLabelValues(),
-		messages:    counters("actor_messages_total", "Messages handled by host actors.", "kind"),
-		mailboxTime: histograms("actor_mailbox_wait_seconds", "Time that a message waits in its mailbox.", turnBuckets).WithLabelValues(),
-		handlerTime: histograms("actor_handler_duration_seconds", "Time that an actor takes over a message, its commit included.", turnBuckets).WithLabelValues(),
-		refusals:    counters("actor_refusals_total", "Requests turned away before an actor handled them.", "reason"),
-		restarts:    counters("actor_restarts_total", "Restarts of host actors after a panic.").WithLabelValues(),
+		actors:   gauges("actors", "Host actors alive on this node.").WithLabelValues(),
+		messages: counters("actor_messages_total", "Messages handled by host actors.", "kind"),
+		mailboxTime: histograms("actor_mailbox_wait_seconds", "Time that a message waits in its mailbox.",
+			turnBuckets).WithLabelValues(),
+		handlerTime: histograms("actor_handler_duration_seconds",
+			"Time that an actor takes over a message, its commit included.", turnBuckets).WithLabelValues(),
+		refusals: counters("actor_refusals_total", "Requests turned away before an actor handled them.", "reason"),
+		restarts: counters("actor_restarts_total", "Restarts of host actors after a panic.").WithLabelValues(),
 
-		hosts:         gauges("hosts", "Hosts on this node.", "state"),
-		overdue:       gauges("hosts_overdue", "Hosts that have been in their state for longer than its time budget.", "state"),
-		retrying:      gauges("hosts_retrying", "Hosts whose install or wipe is going round, and has not failed yet.", "reason"),
-		failed:        gauges("hosts_failed", "Hosts in Failed.", "cause"),
-		holders:       gauges("power_token_holders", "Hosts by the holder of their power token.", "holder"),
-		bmcProblems:   gauges("hosts_with_bmc_problem", "Hosts whose BMC cannot be read.", "kind"),
-		powerProblems: gauges("hosts_with_power_problem", "Hosts that the power manager cannot keep at their desired state.").WithLabelValues(),
-		stateTime:     histograms("host_state_duration_seconds", "Time that hosts spent in a state, taken as they leave it.", lifeBuckets, "state"),
-		timeToReady:   histograms("time_to_ready_seconds", "Time from arming an attempt to Ready.", lifeBuckets, "evidence"),
+		hosts: gauges("hosts", "Hosts on this node.", "state"),
+		overdue: gauges("hosts_overdue", "Hosts that have been in their state for longer than its time budget.",
+			"state"),
+		retrying: gauges("hosts_retrying", "Hosts whose install or wipe is going round, and has not failed yet.",
+			"reason"),
+		failed:      gauges("hosts_failed", "Hosts in Failed.", "cause"),
+		holders:     gauges("power_token_holders", "Hosts by the holder of their power token.", "holder"),
+		bmcProblems: gauges("hosts_with_bmc_problem", "Hosts whose BMC cannot be read.", "kind"),
+		powerProblems: gauges("hosts_with_power_problem", "Hosts that the power manager cannot keep at their desired state.").
+			WithLabelValues(),
+		stateTime: histograms("host_state_duration_seconds", "Time that hosts spent in a state, taken as they leave it.",
+			lifeBuckets, "state"),
+		timeToReady: histograms("time_to_ready_seconds", "Time from arming an attempt to Ready.", lifeBuckets, "evidence"),
 
-		commands:         counters("power_commands_total", "BMC writes: power, boot device, firmware and erase.", "holder", "action", "result"),
-		drifts:           counters("power_drifts_total", "Times that a host was found in the wrong power state and corrected.").WithLabelValues(),
-		flaps:            counters("power_flaps_total", "Drifts that were at least the third of their host in half an hour.").WithLabelValues(),
-		serves:           counters("serves_total", "Scripts served and counted.").WithLabelValues(),
-		reportedFailures: counters("reported_failures_total", "Failures that machines reported of a served script.").WithLabelValues(),
-		unknownBoots:     counters("unknown_boot_requests_total", "Boot requests from MACs that no host has.").WithLabelValues(),
-		completions:      counters("completions_total", "Attempts that became Ready.", "evidence"),
-		failures:         counters("failures_total", "Workflows that ended in Failed.", "cause", "reason"),
-		bmcLatency:       histograms("bmc_request_duration_seconds", "Time of one operation on a BMC.", prometheus.ExponentialBuckets(0.005, 2.5, 11), "operation"),
-		bmcErrors:        counters("bmc_errors_total", "Operations on a BMC that failed.", "kind"),
+		commands: counters("power_commands_total", "BMC writes: power, boot device, firmware and erase.", "holder",
+			"action", "result"),
+		drifts: counters("power_drifts_total",
+			"Times that a host was found in the wrong power state and corrected.").WithLabelValues(),
+		flaps: counters("power_flaps_total", "Drifts that were at least the third of their host in half an hour.").
+			WithLabelValues(),
+		serves: counters("serves_total", "Scripts served and counted.").WithLabelValues(),
+		reportedFailures: counters("reported_failures_total",
+			"Failures that machines reported of a served script.").WithLabelValues(),
+		unknownBoots: counters("unknown_boot_requests_total",
+			"Boot requests from MACs that no host has.").WithLabelValues(),
+		completions: counters("completions_total", "Attempts that became Ready.", "evidence"),
+		failures:    counters("failures_total", "Workflows that ended in Failed.", "cause", "reason"),
+		bmcLatency: histograms("bmc_request_duration_seconds", "Time of one operation on a BMC.",
+			prometheus.ExponentialBuckets(0.005, 2.5, 11), "operation"),
+		bmcErrors: counters("bmc_errors_total", "Operations on a BMC that failed.", "kind"),
 
-		takeovers:       counters("shard_takeovers_total", "Shards that this node has taken.").WithLabelValues(),
-		renewalFailures: counters("lease_renewal_failures_total", "Renewals of this node's lease that failed.").WithLabelValues(),
-		forwards:        counters("forwarded_requests_total", "Requests sent on to the node that owns their host.", "result"),
+		takeovers: counters("shard_takeovers_total", "Shards that this node has taken.").WithLabelValues(),
+		renewalFailures: counters("lease_renewal_failures_total",
+			"Renewals of this node's lease that failed.").WithLabelValues(),
+		forwards: counters("forwarded_requests_total", "Requests sent on to the node that owns their host.", "result"),
 	}
 	readGauges(with, f)
 	m.startAtZero()
@@ -96,7 +110,9 @@ func newMetrics(registerer prometheus.Registerer, f *Fleet) *metrics {
 
 func readGauges(with promauto.Factory, f *Fleet) {
 	gauge := func(name, help string, value func() int) {
-		with.NewGaugeFunc(prometheus.GaugeOpts{Namespace: "reeve", Name: name, Help: help}, func() float64 { return float64(value()) })
+		with.NewGaugeFunc(prometheus.GaugeOpts{Namespace: "reeve", Name: name, Help: help}, func() float64 {
+			return float64(value())
+		})
 	}
 	flag := func(name, help string, set func() bool) {
 		gauge(name, help, func() int {
@@ -106,7 +122,9 @@ func readGauges(with promauto.Factory, f *Fleet) {
 			return 0
 		})
 	}
-	gauge("actor_mailbox_depth", "Requests that wait in or are being handled from this node's mailboxes.", func() int { return int(f.admitted.Load()) })
+	gauge("actor_mailbox_depth", "Requests that wait in or are being handled from this node's mailboxes.", func() int {
+		return int(f.admitted.Load())
+	})
 	gauge("shards_owned", "Shards that this node serves, of 256.", func() int { return int(f.loaded.Load()) })
 	gauge("nodes", "Nodes in the site, as this node last saw it.", func() int {
 		if site := f.lease.site.Load(); site != nil {
@@ -143,14 +161,18 @@ func (m *metrics) startAtZero() {
 			}
 		}
 	}
-	for _, evidence := range []lifecycle.Evidence{lifecycle.EvidencePhoneHome, lifecycle.EvidenceQuiet, lifecycle.EvidenceNone, lifecycle.EvidenceManual} {
+	for _, evidence := range []lifecycle.Evidence{
+		lifecycle.EvidencePhoneHome, lifecycle.EvidenceQuiet, lifecycle.EvidenceNone, lifecycle.EvidenceManual,
+	} {
 		m.completions.WithLabelValues(string(evidence))
 		m.timeToReady.WithLabelValues(string(evidence))
 	}
-	for _, cause := range []lifecycle.Cause{lifecycle.ProvisioningFailed, lifecycle.ReprovisioningFailed, lifecycle.ReleaseFailed,
+	for _, cause := range []lifecycle.Cause{lifecycle.ProvisioningFailed, lifecycle.ReprovisioningFailed,
+		lifecycle.ReleaseFailed,
 		lifecycle.RebootFailed, lifecycle.RegistrationFailed, lifecycle.NeverBoots} {
 		m.failed.WithLabelValues(string(cause))
-		for _, reason := range []lifecycle.Reason{lifecycle.ReasonServeBudget, lifecycle.ReasonNeverBooted, lifecycle.ReasonDeadline,
+		for _, reason := range []lifecycle.Reason{lifecycle.ReasonServeBudget, lifecycle.ReasonNeverBooted,
+			lifecycle.ReasonDeadline,
 			lifecycle.ReasonBMC, lifecycle.ReasonDPU, lifecycle.ReasonAborted, lifecycle.ReasonUpdate, lifecycle.ReasonVersion,
 			lifecycle.ReasonPoweredOn, lifecycle.ReasonErase} {
 			m.failures.WithLabelValues(string(cause), string(reason))

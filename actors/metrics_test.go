@@ -35,13 +35,19 @@ func TestWhichAttemptsCountAsRetrying(t *testing.T) {
 		attempt lifecycle.Attempt
 		want    string
 	}{
-		"one failed download":        {lifecycle.AssignedWaitingForProvisioningComplete, lifecycle.Attempt{Serves: 2, ServeValid: true}, ""},
-		"a third serve":              {lifecycle.AssignedWaitingForProvisioningComplete, lifecycle.Attempt{Serves: 3, ServeValid: true}, retryingLooping},
-		"installed at the third try": {lifecycle.AssignedWaitingForProvisioningComplete, lifecycle.Attempt{Serves: 3, Installed: true}, ""},
-		"Ready at the third try":     {lifecycle.AssignedReady, lifecycle.Attempt{Serves: 3}, ""},
-		"restarted in vain":          {lifecycle.AssignedWaitingForProvisioningComplete, lifecycle.Attempt{Restarts: 1}, retryingSilent},
-		"served after a restart":     {lifecycle.AssignedWaitingForProvisioningComplete, lifecycle.Attempt{Restarts: 1, Serves: 1, ServeValid: true}, ""},
-		"a wipe that loops":          {lifecycle.ReleasingErasing, lifecycle.Attempt{Serves: 3}, retryingLooping},
+		"one failed download": {lifecycle.AssignedWaitingForProvisioningComplete,
+			lifecycle.Attempt{Serves: 2, ServeValid: true}, ""},
+		"a third serve": {lifecycle.AssignedWaitingForProvisioningComplete,
+			lifecycle.Attempt{Serves: 3, ServeValid: true}, retryingLooping},
+		"installed at the third try": {lifecycle.AssignedWaitingForProvisioningComplete,
+			lifecycle.Attempt{Serves: 3, Installed: true}, ""},
+		"Ready at the third try": {lifecycle.AssignedReady, lifecycle.Attempt{Serves: 3}, ""},
+		"restarted in vain": {lifecycle.AssignedWaitingForProvisioningComplete, lifecycle.Attempt{Restarts: 1},
+			retryingSilent},
+		"served after a restart": {lifecycle.AssignedWaitingForProvisioningComplete, lifecycle.Attempt{
+			Restarts: 1, Serves: 1, ServeValid: true,
+		}, ""},
+		"a wipe that loops": {lifecycle.ReleasingErasing, lifecycle.Attempt{Serves: 3}, retryingLooping},
 	} {
 		var host lifecycle.Host
 		host.State = test.state

@@ -33,7 +33,8 @@ func TestARequestIsJudgedAgainstAReservationThatHasNotArrived(t *testing.T) {
 		}
 		reserved := lifecycle.Reserve(b.stored(0), maintenance(true), b.Env())
 		b.store.set(func() { b.store.put(reserved.Host) })
-		if _, err := b.Ask(b.t.Context(), actors.Request{Host: "h0", Message: maintenance(false)}); err != nil || b.stored(0).Maintenance {
+		if _, err := b.Ask(b.t.Context(), actors.Request{Host: "h0", Message: maintenance(false)}); err != nil ||
+			b.stored(0).Maintenance {
 			b.t.Errorf("the request was acknowledged and not stored (%v)", err)
 		}
 	})

@@ -35,8 +35,11 @@ type usualStatus struct {
 }
 
 func (u *usualStatus) status() lifecycle.Status {
-	return lifecycle.Status{State: u.state, StateSince: u.since, DesiredPower: u.desired, Power: u.power, BootProgress: u.progress, Hardware: u.hardware,
-		DataOwner: u.dataOwner, BootToken: u.bootToken, Maintenance: u.maintenance, MaintenanceChosen: u.maintenanceChosen}
+	return lifecycle.Status{
+		State: u.state, StateSince: u.since, DesiredPower: u.desired, Power: u.power, BootProgress: u.progress,
+		Hardware:  u.hardware,
+		DataOwner: u.dataOwner, BootToken: u.bootToken, Maintenance: u.maintenance, MaintenanceChosen: u.maintenanceChosen,
+	}
 }
 
 var unparkedHosts = sync.Pool{New: func() any { return new(lifecycle.Host) }}

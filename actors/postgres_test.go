@@ -70,12 +70,16 @@ func startNode(t *testing.T, url, name string, bmc *switches) *node {
 	t.Helper()
 	n := &node{t: t}
 	log := slog.New(slog.NewTextHandler(&n.log, nil))
-	store, err := persistence.Open(t.Context(), persistence.Options{URL: url, SecretKey: siteKey, NodeName: name, Logger: log})
+	store, err := persistence.Open(t.Context(), persistence.Options{
+		URL: url, SecretKey: siteKey, NodeName: name, Logger: log,
+	})
 	n.must(err)
 	n.store = &trippedStore{Store: store}
 	server, peers := httptest.NewUnstartedServer(nil), peer.NewClient(siteKey)
-	n.Fleet, err = actors.Start(t.Context(), actors.Options{Store: n.store, BMC: bmc, Settings: testSettings(), Peers: peers, Logger: log,
-		Node: actors.Node{Name: name, URL: "http://" + server.Listener.Addr().String(), Lease: time.Minute}})
+	n.Fleet, err = actors.Start(t.Context(), actors.Options{
+		Store: n.store, BMC: bmc, Settings: testSettings(), Peers: peers, Logger: log,
+		Node: actors.Node{Name: name, URL: "http://" + server.Listener.Addr().String(), Lease: time.Minute},
+	})
 	n.must(err)
 	server.Config.Handler = peer.NewHandler(n.Fleet, siteKey)
 	server.Start()
@@ -263,7 +267,8 @@ func TestARemovedHostCanBeRegisteredAgain(t *testing.T) {
 		n.register(1)
 		_, err := n.Ask(t.Context(), actors.Request{Host: "h0", Message: lifecycle.Remove{}})
 		n.must(err)
-		if answer, err := n.Boot(t.Context(), macOf(0), lifecycle.BootRequest{}); err != nil || answer.Host != "" || answer.Kind != lifecycle.GoToDisk {
+		if answer, err := n.Boot(t.Context(), macOf(0), lifecycle.BootRequest{}); err != nil || answer.Host != "" ||
+			answer.Kind != lifecycle.GoToDisk {
 			t.Fatalf("a removed host's MAC gets %+v, %v", answer, err)
 		}
 	}

@@ -19,7 +19,9 @@ func (f *Fleet) report(host, by string, events []lifecycle.Event) {
 			continue
 		}
 		attributes := []slog.Attr{slog.String("host", host), slog.String("event", string(event.Kind))}
-		for _, optional := range []slog.Attr{slog.String("instance", event.InstanceID), slog.String("by", by), slog.String("detail", event.Detail)} {
+		for _, optional := range []slog.Attr{
+			slog.String("instance", event.InstanceID), slog.String("by", by), slog.String("detail", event.Detail),
+		} {
 			if optional.Value.String() != "" {
 				attributes = append(attributes, optional)
 			}

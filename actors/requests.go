@@ -20,7 +20,9 @@ type Request struct {
 // Ask gives the host as it is once the message is committed. A [*spec.RequestError] or
 // [ErrRepeated] means that nothing changed; any other error is worth a retry.
 func (f *Fleet) Ask(ctx context.Context, request Request) (lifecycle.Host, error) {
-	answer := f.route(ctx, &Errand{Host: request.Host, Purpose: PurposeAsk, Message: request.Message, By: request.By, Receipt: request.Receipt})
+	answer := f.route(ctx, &Errand{
+		Host: request.Host, Purpose: PurposeAsk, Message: request.Message, By: request.By, Receipt: request.Receipt,
+	})
 	if answer.Err != nil {
 		return lifecycle.Host{}, answer.Err
 	}
@@ -108,7 +110,9 @@ func (f *Fleet) Explain(ctx context.Context, host string) (lifecycle.Host, lifec
 }
 
 // CompareFirmware reads a host's running versions, on the node that has its BMC sessions.
-func (f *Fleet) CompareFirmware(ctx context.Context, host string, update *lifecycle.Update) (lifecycle.Comparison, error) {
+func (f *Fleet) CompareFirmware(
+	ctx context.Context, host string, update *lifecycle.Update,
+) (lifecycle.Comparison, error) {
 	if refusal := update.Check(); refusal != nil {
 		return lifecycle.Comparison{Err: refusal}, nil
 	}

@@ -75,7 +75,9 @@ func (f *Fleet) balance(ctx context.Context) error {
 		site = f.lease.site.Load()
 	}
 	held := f.heldTenures()
-	if unreleased := slices.DeleteFunc(slices.Clone(held), func(t *tenure) bool { return !t.closed.Load() }); len(unreleased) > 0 {
+	if unreleased := slices.DeleteFunc(slices.Clone(held), func(t *tenure) bool {
+		return !t.closed.Load()
+	}); len(unreleased) > 0 {
 		return f.handOver(ctx, unreleased)
 	}
 	missing := site.share(f.node.Name) - len(held)
@@ -153,7 +155,9 @@ const loadTimeout = 2 * time.Minute
 
 // readInto gives each host that is read to its actor. The tenures are fixed before the read
 // begins, so a host never reaches a later tenure in a state from before it.
-func (f *Fleet) readInto(ctx context.Context, tenures []*tenure, read func(context.Context, []Shard, func(Record)) error) error {
+func (f *Fleet) readInto(
+	ctx context.Context, tenures []*tenure, read func(context.Context, []Shard, func(Record)) error,
+) error {
 	if len(tenures) == 0 {
 		return nil
 	}

@@ -36,8 +36,10 @@ func TestAStartOutlastsTwoFailedRenewals(t *testing.T) {
 		{[]error{actors.ErrReplaced}, actors.ErrReplaced},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			fleet, err := actors.Start(t.Context(), actors.Options{Store: &hesitant{&memory{}, c.faults}, Settings: testSettings(),
-				Node: actors.Node{Name: "only", Lease: time.Minute}, Logger: slog.New(slog.DiscardHandler)})
+			fleet, err := actors.Start(t.Context(), actors.Options{
+				Store: &hesitant{&memory{}, c.faults}, Settings: testSettings(),
+				Node: actors.Node{Name: "only", Lease: time.Minute}, Logger: slog.New(slog.DiscardHandler),
+			})
 			if !errors.Is(err, c.want) {
 				t.Errorf("after %v the start gives %v, want %v", c.faults, err, c.want)
 			}

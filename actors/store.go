@@ -72,12 +72,16 @@ func (e *TakenError) Unwrap() error { return e.Refusal() }
 
 // Refusal says it to the caller.
 func (e *TakenError) Refusal() *spec.RequestError {
-	return &spec.RequestError{Code: spec.CodeTaken, Field: e.Claim.Field, Message: e.Claim.What + " already belongs to host " + e.Owner}
+	return &spec.RequestError{
+		Code: spec.CodeTaken, Field: e.Claim.Field, Message: e.Claim.What + " already belongs to host " + e.Owner,
+	}
 }
 
 // NoSuchHost is the refusal for a name that no host has.
 func NoSuchHost(name string) *spec.RequestError {
-	return &spec.RequestError{Code: spec.CodeNotFound, Message: "there is no host " + spec.Printable(name, spec.MaxHostNameLength)}
+	return &spec.RequestError{
+		Code: spec.CodeNotFound, Message: "there is no host " + spec.Printable(name, spec.MaxHostNameLength),
+	}
 }
 
 // Record is a stored host.

@@ -15,7 +15,8 @@ import (
 
 func testSettings() *lifecycle.Settings {
 	return &lifecycle.Settings{
-		QuietWindow: 15 * time.Minute, ProvisioningDeadline: time.Hour, MaxServes: 4, RetryDelay: 30 * time.Second, BootTimeout: 15 * time.Minute,
+		QuietWindow: 15 * time.Minute, ProvisioningDeadline: time.Hour, MaxServes: 4, RetryDelay: 30 * time.Second,
+		BootTimeout:       15 * time.Minute,
 		PowerPollInterval: time.Minute, PowerMismatchReadings: 2, PowerMaxAttempts: 3, PowerSettleTimeout: 2 * time.Minute,
 		GracefulShutdownTimeout: 5 * time.Minute, PowerDownWait: 2 * time.Minute, StepTimeout: 30 * time.Minute,
 		BMCTimeout: 30 * time.Second, BMCRetryInterval: 5 * time.Second, ReleaseErase: lifecycle.EraseNone}
@@ -91,7 +92,9 @@ func (s *switches) Reset(ctx context.Context, access driver.Access, action drive
 	})
 }
 
-func (s *switches) SetBoot(ctx context.Context, access driver.Access, action driver.Command, _ driver.BootMode) (bool, error) {
+func (s *switches) SetBoot(
+	ctx context.Context, access driver.Access, action driver.Command, _ driver.BootMode,
+) (bool, error) {
 	return false, s.do(ctx, access, func(host string) { s.writes[host] = append(s.writes[host], action) })
 }
 

@@ -25,7 +25,9 @@ func backOff(failures int) time.Duration {
 type supervisor struct{}
 
 // HandleFailure restarts only the actor that failed; its mailbox waits meanwhile.
-func (*supervisor) HandleFailure(_ *actor.ActorSystem, parent actor.Supervisor, child *actor.PID, statistics *actor.RestartStatistics, _, _ any) {
+func (*supervisor) HandleFailure(
+	_ *actor.ActorSystem, parent actor.Supervisor, child *actor.PID, statistics *actor.RestartStatistics, _, _ any,
+) {
 	if statistics.NumberOfFailures(panicMemory) == 0 {
 		statistics.Reset()
 	}

@@ -137,7 +137,8 @@ func (a *hostActor) resume() error {
 		a.index(a.host.Spec.MACs)
 	}
 	a.outage, a.retryAt = outage, time.Time{}
-	if _, err := a.turn(&Errand{Message: lifecycle.Loaded{DownSince: a.downSince, StillSending: a.sending > 0, Held: a.written}}); err != nil {
+	if _, err := a.turn(&Errand{Message: lifecycle.Loaded{DownSince: a.downSince, StillSending: a.sending > 0,
+		Held: a.written}}); err != nil {
 		return err
 	}
 	a.downSince, a.written = time.Time{}, nil

@@ -93,7 +93,8 @@ type tokenHash = [sha256.Size]byte
 func (r *rates) spend(token tokenHash) error {
 	if bucket, ok := r.buckets.Load(token); ok && !bucket.(*rate.Limiter).Allow() {
 		return newProblem(wire.CodeRateLimited, fmt.Sprintf(
-			"the token is over its limit of %d requests a second; slow down, and use ?wait= or the event stream in place of polling", r.perSecond))
+			"the token is over its limit of %d requests a second; slow down, and use ?wait= or the event stream in "+
+				"place of polling", r.perSecond))
 	}
 	return nil
 }

@@ -41,7 +41,8 @@ func TestOverloadIsRefusedAndOneTenantCannotCauseIt(t *testing.T) {
 	greedy, modest := s.newTenant("greedy"), s.newTenant("modest")
 	expect := func(path, token string, status int) {
 		t.Helper()
-		if got := s.send(token, http.MethodGet, wire.BasePath+path, ""); got.status != status || (status == 503) != (got.header.Get("Retry-After") != "") {
+		if got := s.send(token, http.MethodGet, wire.BasePath+path, ""); got.status != status ||
+			(status == 503) != (got.header.Get("Retry-After") != "") {
 			t.Errorf("%s got %d %s, want %d", path, got.status, got.body, status)
 		}
 	}
@@ -62,7 +63,9 @@ func TestOverloadIsRefusedAndOneTenantCannotCauseIt(t *testing.T) {
 		releaseRest()
 		expect(path, greedy, 200)
 	}
-	eventually(t, "every share to be given back", func() bool { return s.work.inUse()+s.watches.inUse()+s.lookups.inUse() == 0 })
+	eventually(t, "every share to be given back", func() bool {
+		return s.work.inUse()+s.watches.inUse()+s.lookups.inUse() == 0
+	})
 }
 
 func TestDatabaseOutageIs503AndStreamsOutlastIt(t *testing.T) {
@@ -96,7 +99,8 @@ func TestPanicIsAnsweredAndLoggedWithoutTheToken(t *testing.T) {
 	request := httptest.NewRequest(http.MethodGet, "/", nil)
 	request.Header.Set("Authorization", "Bearer "+adminToken)
 	router.ServeHTTP(answer, request)
-	if log := s.log.String(); answer.Code != 500 || !strings.Contains(log, "a fault") || strings.Contains(log, adminToken) {
+	if log := s.log.String(); answer.Code != 500 || !strings.Contains(log, "a fault") ||
+		strings.Contains(log, adminToken) {
 		t.Errorf("got %d, and the log:\n%s", answer.Code, log)
 	}
 }

@@ -19,7 +19,8 @@ func TestBadInputIsNamedAndStoresNothing(t *testing.T) {
 	const secret = "hunter2-secret"
 	fill := strings.NewReplacer("HOST", machines[0].Name(), "TAKEN", machines[0].MACs()[0], "INSTANCE", instance.ID,
 		"BMC", `"bmc": {"address": "http://127.0.0.1:1", "password": "`+secret+`"}`, "MAC", `"macs": ["02:ff:00:00:00:01"]`,
-		"SCRIPT", `"ipxeScript": "#!ipxe\n"`, "SECRET", secret, "LONG", strings.Repeat("x", 300<<10), "HUGE", strings.Repeat("x", maxBodyBytes))
+		"SCRIPT", `"ipxeScript": "#!ipxe\n"`, "SECRET", secret, "LONG", strings.Repeat("x", 300<<10), "HUGE",
+		strings.Repeat("x", maxBodyBytes))
 
 	for _, c := range []struct {
 		request, body string
@@ -50,10 +51,15 @@ func TestBadInputIsNamedAndStoresNothing(t *testing.T) {
 		{"PATCH /hosts/HOST", `{"macs": []}`, 422, "macs"},
 		{"PATCH /hosts/HOST", `{"desiredPowerState": "asleep"}`, 422, "desiredPowerState"},
 		{"PUT /hosts/HOST/boot-override", `{"ipxeScript": "boot"}`, 422, "ipxeScript"},
-		{"POST /hosts/HOST/reprovision", `{"kind": "host", "imageUri": "http://127.0.0.1:1/x", "versions": {"BIOS": "2"}, "targets": ["BIOS"]}`, 422, "targets[0]"},
-		{"POST /hosts/HOST/reprovision", `{"kind": "dpu", "imageUri": "http://127.0.0.1:1/x", "versions": {"DPU_NIC": "2"}}`, 422, "kind"},
-		{"POST /hosts/HOST/reprovision", `{"kind": "host", "imageUri": "http://127.0.0.1:1/x", "versions": {"TOASTER": "2"}}`, 422, "versions"},
-		{"POST /hosts/HOST/reprovision", `{"kind": "host", "imageUri": "http://a:SECRET@127.0.0.1:1/x", "versions": {"BIOS": "2"}}`, 422, "imageUri"},
+		{"POST /hosts/HOST/reprovision",
+			`{"kind": "host", "imageUri": "http://127.0.0.1:1/x", "versions": {"BIOS": "2"}, "targets": ["BIOS"]}`, 422,
+			"targets[0]"},
+		{"POST /hosts/HOST/reprovision", `{"kind": "dpu", "imageUri": "http://127.0.0.1:1/x", "versions": {"DPU_NIC": "2"}}`,
+			422, "kind"},
+		{"POST /hosts/HOST/reprovision", `{"kind": "host", "imageUri": "http://127.0.0.1:1/x", "versions": {"TOASTER": "2"}}`,
+			422, "versions"},
+		{"POST /hosts/HOST/reprovision",
+			`{"kind": "host", "imageUri": "http://a:SECRET@127.0.0.1:1/x", "versions": {"BIOS": "2"}}`, 422, "imageUri"},
 		{"POST /hosts/HOST/adopt", `{"name": "a", "tenant": "\u0000"}`, 422, "tenant"},
 		{"POST /hosts/import?dryRun", "name\n", 422, "dryRun"},
 		{"POST /hosts/import?dryrun=true", "name\n", 422, "dryrun"},
@@ -109,12 +115,16 @@ func TestBadInputIsNamedAndStoresNothing(t *testing.T) {
 		method, path, _ := strings.Cut(fill.Replace(c.request), " ")
 		got := s.send(adminToken, method, wire.BasePath+path, fill.Replace(c.body))
 		problem := got.problem()
-		named := c.field == "" || len(problem.Errors) > 0 && problem.Errors[0].Field == c.field && strings.Contains(problem.Detail, c.field)
-		if got.status != c.status || problem.Status != c.status || !named || strings.Contains(got.body, secret) || got.header.Get("Content-Type") != problemType {
-			t.Errorf("%s %s\n got %d %.500s\nwant %d, naming %q and no secret", c.request, c.body, got.status, got.body, c.status, c.field)
+		named := c.field == "" || len(problem.Errors) > 0 && problem.Errors[0].Field == c.field &&
+			strings.Contains(problem.Detail, c.field)
+		if got.status != c.status || problem.Status != c.status || !named || strings.Contains(got.body, secret) ||
+			got.header.Get("Content-Type") != problemType {
+			t.Errorf("%s %s\n got %d %.500s\nwant %d, naming %q and no secret", c.request, c.body, got.status, got.body,
+				c.status, c.field)
 		}
 	}
-	if stored := s.count(`SELECT count(*) FROM events WHERE asked_by <> '' AND kind NOT IN ('host-registered', 'instance-created')`) +
+	if stored := s.count(
+		`SELECT count(*) FROM events WHERE asked_by <> '' AND kind NOT IN ('host-registered', 'instance-created')`) +
 		s.count(`SELECT (SELECT count(*) FROM hosts) + (SELECT count(*) FROM instances) + (SELECT count(*) FROM tenants)`); stored != 4 {
 		t.Errorf("there are %d rows in place of two hosts, one instance and one tenant", stored)
 	}
@@ -151,9 +161,14 @@ func TestInputAsPeopleSaveItIsTaken(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, Options{})
 	s.rack(1, sim.Config{})
-	got := s.send(adminToken, http.MethodPost, "/api/v1/instances", "\ufeff"+`{"name": "a", "labels": null, "userData": "#!/bin/sh\n`+strings.Repeat(`\",`, 2*maxBodyValues)+`", "ipxeScript": "\ufeff\r\n\r\n#!ipxe\r\nexit\r\n"}`,
+	got := s.send(adminToken, http.MethodPost, "/api/v1/instances",
+		"\ufeff"+`{"name": "a", "labels": null, "userData": "#!/bin/sh\n`+strings.Repeat(`\",`, 2*maxBodyValues)+
+			`", "ipxeScript": "\ufeff\r\n\r\n#!ipxe\r\nexit\r\n"}`,
 		"Content-Type", "application/x-www-form-urlencoded", "Accept", "text/html")
-	for _, want := range []string{`"ipxeScript":"#!ipxe\r\nexit\r\n"`, `"customPxeServeCount":0`, `"customPxeLastServedAt":null`, `"updatePending":false`, `"evidence":""`, `"labels":{}`} {
+	for _, want := range []string{
+		`"ipxeScript":"#!ipxe\r\nexit\r\n"`, `"customPxeServeCount":0`, `"customPxeLastServedAt":null`,
+		`"updatePending":false`, `"evidence":""`, `"labels":{}`,
+	} {
 		if got.status != http.StatusCreated || !strings.Contains(got.body, want) {
 			t.Errorf("got %d %s, want %s in it", got.status, got.body, want)
 		}

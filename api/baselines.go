@@ -20,17 +20,24 @@ func (s *Server) addBaselineRoutes() {
 	const one = "/firmware-baselines/{name}"
 	handle(s, route{id: "listBaselines", method: http.MethodGet, path: "/firmware-baselines", who: operators,
 		summary: "List the firmware baselines and their progress"}, s.listBaselines)
-	handle(s, route{id: "putBaseline", method: http.MethodPut, path: one, who: operators, patience: previewTime + requestTimeout,
-		summary:     "Create or replace a firmware baseline",
-		description: "Free hosts that differ are updated, maxConcurrent at a time. Hosts with an instance wait for a reboot with applyUpdatesOnReboot."}, s.putBaseline)
+	handle(s, route{
+		id: "putBaseline", method: http.MethodPut, path: one, who: operators, patience: previewTime + requestTimeout,
+		summary: "Create or replace a firmware baseline",
+		description: "Free hosts that differ are updated, maxConcurrent at a time. Hosts with an instance wait for a " +
+			"reboot with applyUpdatesOnReboot.",
+	}, s.putBaseline)
 	handle(s, route{id: "getBaseline", method: http.MethodGet, path: one, who: operators,
 		summary: "Read a firmware baseline, with the hosts that are left"}, s.getBaseline)
 	handle(s, route{id: "pauseBaseline", method: http.MethodPost, path: one + "/pause", who: operators,
-		summary: "Pause a roll-out", description: "Running updates finish, and pending ones are withdrawn."}, s.setBaselinePaused(true))
+		summary: "Pause a roll-out", description: "Running updates finish, and pending ones are withdrawn."},
+		s.setBaselinePaused(true))
 	handle(s, route{id: "resumeBaseline", method: http.MethodPost, path: one + "/resume", who: operators,
-		summary: "Resume a paused or halted roll-out", description: "Its failures so far no longer count."}, s.setBaselinePaused(false))
-	handleRaw(s, route{id: "deleteBaseline", method: http.MethodDelete, path: one, who: operators, status: http.StatusNoContent,
-		summary: "Delete a firmware baseline", description: "Running updates finish, and pending ones are withdrawn."},
+		summary: "Resume a paused or halted roll-out", description: "Its failures so far no longer count."},
+		s.setBaselinePaused(false))
+	handleRaw(s, route{
+		id: "deleteBaseline", method: http.MethodDelete, path: one, who: operators, status: http.StatusNoContent,
+		summary: "Delete a firmware baseline", description: "Running updates finish, and pending ones are withdrawn.",
+	},
 		func(ctx context.Context, _ *call, in *named) (*noContent, error) {
 			return nil, s.store.DeleteBaseline(ctx, in.Name)
 		})
@@ -46,8 +53,10 @@ func (s *Server) putBaseline(ctx context.Context, c *call, in *baselinePut) (wir
 	body, paused := &in.Body, spec.Maybe(in.Body.Paused)
 	baseline := rollout.Baseline{Name: in.Name, Selector: body.Selector, Paused: paused.Value,
 		Firmware:      updateOf(body.Reprovision),
-		MaxConcurrent: cmp.Or(spec.Maybe(body.MaxConcurrent).Value, 1), MaxFailures: cmp.Or(spec.Maybe(body.MaxFailures).Value, 1)}
-	if err := s.store.PutBaseline(ctx, persistence.BaselineChange{Baseline: baseline, Resume: paused.Set && !paused.Value, DryRun: in.DryRun}); err != nil {
+		MaxConcurrent: cmp.Or(spec.Maybe(body.MaxConcurrent).Value, 1),
+		MaxFailures:   cmp.Or(spec.Maybe(body.MaxFailures).Value, 1)}
+	if err := s.store.PutBaseline(ctx,
+		persistence.BaselineChange{Baseline: baseline, Resume: paused.Set && !paused.Value, DryRun: in.DryRun}); err != nil {
 		return wire.Baseline{}, err
 	}
 	if in.DryRun {
@@ -83,23 +92,24 @@ func (s *Server) getBaseline(ctx context.Context, _ *call, in *named) (wire.Base
 }
 
 func (s *Server) listBaselines(ctx context.Context, _ *call, in *Paging) (wire.List[wire.Baseline], error) {
-	return page(ctx, s, "firmware-baselines", *in, func(page persistence.Page, _ int64) (shown []wire.Baseline, next string, err error) {
-		all, err := s.store.Baselines(ctx)
-		for _, baseline := range all {
-			if baseline.Name <= page.After {
-				continue
+	return page(ctx, s, "firmware-baselines", *in,
+		func(page persistence.Page, _ int64) (shown []wire.Baseline, next string, err error) {
+			all, err := s.store.Baselines(ctx)
+			for _, baseline := range all {
+				if baseline.Name <= page.After {
+					continue
+				}
+				if len(shown) == page.Limit {
+					return shown, shown[len(shown)-1].Name, nil
+				}
+				progress, err := s.store.Progress(ctx, &baseline, baseline.Rivals(all), 0)
+				if err != nil {
+					return nil, "", err
+				}
+				shown = append(shown, showBaseline(&baseline, progress))
 			}
-			if len(shown) == page.Limit {
-				return shown, shown[len(shown)-1].Name, nil
-			}
-			progress, err := s.store.Progress(ctx, &baseline, baseline.Rivals(all), 0)
-			if err != nil {
-				return nil, "", err
-			}
-			shown = append(shown, showBaseline(&baseline, progress))
-		}
-		return shown, "", err
-	})
+			return shown, "", err
+		})
 }
 
 func (s *Server) setBaselinePaused(paused bool) func(context.Context, *call, *named) (wire.Baseline, error) {
@@ -115,10 +125,14 @@ func (s *Server) setBaselinePaused(paused bool) func(context.Context, *call, *na
 func showBaseline(b *rollout.Baseline, progress rollout.Progress) wire.Baseline {
 	counts := progress.Counts
 	shown := wire.Baseline{Name: b.Name, Reprovision: showUpdate(&b.Firmware).Reprovision, Selector: b.Selector,
-		MaxConcurrent: b.MaxConcurrent, MaxFailures: b.MaxFailures, Paused: b.Paused, Halted: b.Halted(), Phase: string(b.Phase(progress)),
-		Progress: wire.BaselineProgress{UpToDate: counts[rollout.UpToDate], Updating: counts[rollout.Updating], Pending: counts[rollout.Pending],
-			WaitingForTenant: counts[rollout.WaitingForTenant], Failed: counts[rollout.Failed], Unchecked: counts[rollout.Unchecked],
-			Unread: counts[rollout.Unread], Unsuitable: counts[rollout.Unsuitable], Disputed: counts[rollout.Disputed]},
+		MaxConcurrent: b.MaxConcurrent, MaxFailures: b.MaxFailures, Paused: b.Paused, Halted: b.Halted(),
+		Phase: string(b.Phase(progress)),
+		Progress: wire.BaselineProgress{
+			UpToDate: counts[rollout.UpToDate], Updating: counts[rollout.Updating], Pending: counts[rollout.Pending],
+			WaitingForTenant: counts[rollout.WaitingForTenant], Failed: counts[rollout.Failed],
+			Unchecked: counts[rollout.Unchecked],
+			Unread:    counts[rollout.Unread], Unsuitable: counts[rollout.Unsuitable], Disputed: counts[rollout.Disputed],
+		},
 		Hosts: each(progress.Hosts, func(s rollout.Standing) wire.BaselineHost {
 			return wire.BaselineHost{Name: s.Host, Verdict: string(s.Verdict), Message: s.Message}
 		})}

@@ -47,15 +47,20 @@ func (s *Server) explainInstance(ctx context.Context, c *call, in *identified) (
 	}
 	explanation.LastError, explanation.WaysOut = host.InstanceProblem(), explanation.TenantWaysOut
 	// The rules word their waits without any host's data, but those for a BMC mean nothing to a tenant.
-	explanation.Waits = slices.DeleteFunc(explanation.Waits, func(wait lifecycle.Wait) bool { return strings.Contains(wait.For, "BMC") })
+	explanation.Waits = slices.DeleteFunc(explanation.Waits, func(wait lifecycle.Wait) bool {
+		return strings.Contains(wait.For, "BMC")
+	})
 	return s.showExplanation(&host, explanation), nil
 }
 
 func (s *Server) showExplanation(h *lifecycle.Host, e lifecycle.Explanation) wire.Explanation {
 	shown := wire.Explanation{
 		Host: h.Name, InstanceID: h.Instance.ID, State: string(h.State), StateSince: h.StateSince, Overdue: s.overdue(h),
-		PowerToken: wire.PowerToken{Holder: string(h.Holder())}, Summary: e.Summary, Deferred: orEmpty(e.Deferred), LastError: e.LastError,
-		Waits:   each(e.Waits, func(w lifecycle.Wait) wire.Wait { return wire.Wait{For: w.For, Until: showTime(w.Until), Then: w.Then} }),
+		PowerToken: wire.PowerToken{Holder: string(h.Holder())}, Summary: e.Summary, Deferred: orEmpty(e.Deferred),
+		LastError: e.LastError,
+		Waits: each(e.Waits, func(w lifecycle.Wait) wire.Wait {
+			return wire.Wait{For: w.For, Until: showTime(w.Until), Then: w.Then}
+		}),
 		WaysOut: each(e.WaysOut, func(way lifecycle.WayOut) wire.WayOut { return wire.WayOut(way) }),
 	}
 	if h.HasInstance() {

@@ -41,7 +41,8 @@ const (
 )
 
 var rules = lifecycle.Settings{
-	QuietWindow: time.Hour, ProvisioningDeadline: 2 * time.Hour, MaxServes: 4, RetryDelay: time.Second, BootTimeout: time.Hour,
+	QuietWindow: time.Hour, ProvisioningDeadline: 2 * time.Hour, MaxServes: 4, RetryDelay: time.Second,
+	BootTimeout:       time.Hour,
 	PowerPollInterval: time.Hour, PowerMismatchReadings: 2, PowerMaxAttempts: 3, PowerSettleTimeout: 20 * time.Second,
 	GracefulShutdownTimeout: time.Second, PowerDownWait: 200 * time.Millisecond, StepTimeout: time.Hour,
 	BMCTimeout: 30 * time.Second, BMCRetryInterval: 100 * time.Millisecond, ReleaseErase: lifecycle.EraseNone,
@@ -80,14 +81,24 @@ func (s *site) startNode(t *testing.T, name string) *node {
 	t.Helper()
 	logger := slog.New(slog.NewTextHandler(&s.log, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	options, mux := s.options, http.NewServeMux()
-	options.AdminToken, options.SecretKey, options.Logger, options.Registry = adminToken, secretKey, logger, prometheus.NewRegistry()
-	listener, peers, redfish := httptest.NewServer(mux), peer.NewClient(secretKey), must(bmc.New(bmc.Options{Timeout: rules.BMCTimeout, Logger: logger}))(t)
-	options.Store = must(persistence.Open(t.Context(), persistence.Options{URL: s.database, SecretKey: secretKey, NodeName: name, Logger: logger}))(t)
-	options.Fleet = must(actors.Start(t.Context(), actors.Options{Store: options.Store, BMC: redfish, Settings: &rules, Peers: peers,
-		Logger: logger, Registerer: options.Registry, Node: actors.Node{Name: name, URL: listener.URL, Lease: time.Minute}}))(t)
+	options.AdminToken, options.SecretKey, options.Logger, options.Registry = adminToken, secretKey, logger,
+		prometheus.NewRegistry()
+	listener, peers, redfish := httptest.NewServer(mux), peer.NewClient(secretKey),
+		must(bmc.New(bmc.Options{Timeout: rules.BMCTimeout, Logger: logger}))(t)
+	options.Store = must(persistence.Open(t.Context(), persistence.Options{
+		URL: s.database, SecretKey: secretKey, NodeName: name, Logger: logger,
+	}))(t)
+	options.Fleet = must(actors.Start(t.Context(), actors.Options{
+		Store: options.Store, BMC: redfish, Settings: &rules, Peers: peers,
+		Logger: logger, Registerer: options.Registry, Node: actors.Node{
+			Name: name, URL: listener.URL, Lease: time.Minute,
+		},
+	}))(t)
 
 	server := must(New(options))(t)
-	booting := httptest.NewServer(boot.New(boot.Options{Fleet: options.Fleet, RetryDelay: rules.RetryDelay, Registerer: options.Registry}))
+	booting := httptest.NewServer(boot.New(boot.Options{
+		Fleet: options.Fleet, RetryDelay: rules.RetryDelay, Registerer: options.Registry,
+	}))
 	mux.Handle(peer.Path, peer.NewHandler(options.Fleet, secretKey))
 	mux.Handle("/", server)
 
@@ -106,7 +117,9 @@ func (s *site) startNode(t *testing.T, name string) *node {
 	})}
 	t.Cleanup(n.stop)
 	n.admin = n.as(adminToken)
-	eventually(t, "the node to be ready", func() bool { return n.send("", http.MethodGet, "/readyz", "").status == http.StatusOK })
+	eventually(t, "the node to be ready", func() bool {
+		return n.send("", http.MethodGet, "/readyz", "").status == http.StatusOK
+	})
 	return n
 }
 

@@ -81,7 +81,8 @@ func checkQuery(address *url.URL, operation *huma.Operation) error {
 	}
 	query, err := url.ParseQuery(address.RawQuery)
 	if err != nil {
-		return newProblem(wire.CodeMalformed, "the query cannot be read; join its parameters with & and percent-encode their values")
+		return newProblem(wire.CodeMalformed,
+			"the query cannot be read; join its parameters with & and percent-encode their values")
 	}
 	for _, parameter := range operation.Parameters {
 		switch values := query[parameter.Name]; {

@@ -13,10 +13,15 @@ import (
 )
 
 func (s *Server) addHistoryRoutes() {
-	handle(s, route{id: "listHostEvents", method: http.MethodGet, path: "/hosts/{name}/events", who: operators, weight: weightOfPage,
-		summary: "List a host's events", description: "They outlast the host, until their retention ends."}, s.hostEvents)
-	handle(s, route{id: "listInstanceEvents", method: http.MethodGet, path: "/instances/{id}/events", who: tenants, weight: weightOfPage,
-		summary: "List an instance's events", description: "Once the instance has ended, only the event stream has them."}, s.instanceEvents)
+	handle(s, route{
+		id: "listHostEvents", method: http.MethodGet, path: "/hosts/{name}/events", who: operators, weight: weightOfPage,
+		summary: "List a host's events", description: "They outlast the host, until their retention ends.",
+	}, s.hostEvents)
+	handle(s, route{
+		id: "listInstanceEvents", method: http.MethodGet, path: "/instances/{id}/events", who: tenants, weight: weightOfPage,
+		summary: "List an instance's events", description: "Once the instance has ended, only the event stream has them.",
+	},
+		s.instanceEvents)
 }
 
 // HistoryPaging picks a page of events.
@@ -54,27 +59,30 @@ func (s *Server) instanceEvents(ctx context.Context, c *call, in *instanceHistor
 }
 
 // history ends at the list's position, so that the stream goes on from there with no repeat.
-func (s *Server) history(ctx context.Context, c *call, filter persistence.EventFilter, in HistoryPaging) (wire.List[wire.Event], error) {
-	return page(ctx, s, in.Order, in.Paging, func(page persistence.Page, position int64) (shown []wire.Event, next string, err error) {
-		span := persistence.EventRange{Until: position, Limit: page.Limit + 1, NewestFirst: in.Order == "newest"}
-		switch last, err := strconv.ParseInt(page.After, 10, 64); {
-		case page.After == "":
-		case err != nil:
-			return nil, "", badCursor()
-		case span.NewestFirst:
-			span.Until = last - 1
-		default:
-			span.After = last
-		}
-		events, err := s.store.Events(ctx, filter, span)
-		if len(events) > page.Limit {
-			events, next = events[:page.Limit], strconv.FormatInt(events[page.Limit-1].ID, 10)
-		}
-		for i := range events {
-			shown = append(shown, showEvent(&c.caller, &events[i]))
-		}
-		return shown, next, err
-	})
+func (s *Server) history(
+	ctx context.Context, c *call, filter persistence.EventFilter, in HistoryPaging,
+) (wire.List[wire.Event], error) {
+	return page(ctx, s, in.Order, in.Paging,
+		func(page persistence.Page, position int64) (shown []wire.Event, next string, err error) {
+			span := persistence.EventRange{Until: position, Limit: page.Limit + 1, NewestFirst: in.Order == "newest"}
+			switch last, err := strconv.ParseInt(page.After, 10, 64); {
+			case page.After == "":
+			case err != nil:
+				return nil, "", badCursor()
+			case span.NewestFirst:
+				span.Until = last - 1
+			default:
+				span.After = last
+			}
+			events, err := s.store.Events(ctx, filter, span)
+			if len(events) > page.Limit {
+				events, next = events[:page.Limit], strconv.FormatInt(events[page.Limit-1].ID, 10)
+			}
+			for i := range events {
+				shown = append(shown, showEvent(&c.caller, &events[i]))
+			}
+			return shown, next, err
+		})
 }
 
 func showEvent(to *caller, e *persistence.Event) wire.Event {

@@ -18,32 +18,57 @@ func (s *Server) addHostActionRoutes() {
 		message          lifecycle.Message
 		summary          string
 	}{
-		{"recoverHost", http.MethodPost, "recover", http.StatusAccepted, lifecycle.Recover{}, "Lead a host out of Failed, without installing anything"},
+		{"recoverHost", http.MethodPost, "recover", http.StatusAccepted, lifecycle.Recover{},
+			"Lead a host out of Failed, without installing anything"},
 		{"abortHost", http.MethodPost, "abort", http.StatusAccepted, lifecycle.Abort{}, "End the running workflow in Failed"},
-		{"powerCycleHost", http.MethodPost, "power-cycle", http.StatusAccepted, lifecycle.PowerCycle{}, "Force a resting or failed host off and on"},
-		{"refreshHost", http.MethodPost, "refresh", http.StatusAccepted, lifecycle.Refresh{}, "Read the identity and capabilities of a host's BMCs again"},
-		{"markHostClean", http.MethodPost, "mark-clean", http.StatusOK, lifecycle.MarkClean{}, "Vouch that a host's disks hold no tenant's data"},
-		{"forgetTasks", http.MethodPost, "forget-tasks", http.StatusOK, lifecycle.ForgetTasks{}, "Stop waiting for BMC tasks that block a resting or failed host's power"},
-		{"acceptHardware", http.MethodPost, "accept-hardware", http.StatusOK, lifecycle.AcceptHardware{}, "Take the machine with a new serial as this host"},
-		{"acceptCertificate", http.MethodPost, "accept-certificate", http.StatusOK, lifecycle.AcceptCertificate{}, "Pin the new certificate of a host's BMC"},
-		{"withdrawUpdates", http.MethodDelete, "reprovision", http.StatusOK, lifecycle.WithdrawUpdates{}, "Take back the firmware updates that have not begun"},
-		{"clearBootOverride", http.MethodDelete, "boot-override", http.StatusOK, lifecycle.ClearOverride{}, "Remove a host's boot override"},
+		{"powerCycleHost", http.MethodPost, "power-cycle", http.StatusAccepted, lifecycle.PowerCycle{},
+			"Force a resting or failed host off and on"},
+		{"refreshHost", http.MethodPost, "refresh", http.StatusAccepted, lifecycle.Refresh{},
+			"Read the identity and capabilities of a host's BMCs again"},
+		{"markHostClean", http.MethodPost, "mark-clean", http.StatusOK, lifecycle.MarkClean{},
+			"Vouch that a host's disks hold no tenant's data"},
+		{"forgetTasks", http.MethodPost, "forget-tasks", http.StatusOK, lifecycle.ForgetTasks{},
+			"Stop waiting for BMC tasks that block a resting or failed host's power"},
+		{"acceptHardware", http.MethodPost, "accept-hardware", http.StatusOK, lifecycle.AcceptHardware{},
+			"Take the machine with a new serial as this host"},
+		{"acceptCertificate", http.MethodPost, "accept-certificate", http.StatusOK, lifecycle.AcceptCertificate{},
+			"Pin the new certificate of a host's BMC"},
+		{"withdrawUpdates", http.MethodDelete, "reprovision", http.StatusOK, lifecycle.WithdrawUpdates{},
+			"Take back the firmware updates that have not begun"},
+		{"clearBootOverride", http.MethodDelete, "boot-override", http.StatusOK, lifecycle.ClearOverride{},
+			"Remove a host's boot override"},
 	} {
-		handle(s, route{id: action.id, method: action.method, path: "/hosts/{name}/" + action.path, who: operators, status: action.status, keyed: true,
-			summary: action.summary}, func(ctx context.Context, c *call, in *named) (wire.Host, error) {
+		handle(s, route{
+			id: action.id, method: action.method, path: "/hosts/{name}/" + action.path, who: operators, status: action.status,
+			keyed:   true,
+			summary: action.summary,
+		}, func(ctx context.Context, c *call, in *named) (wire.Host, error) {
 			return s.tellHost(ctx, c, in.Name, action.message)
 		})
 	}
-	handle(s, route{id: "setBootOverride", method: http.MethodPut, path: "/hosts/{name}/boot-override", who: operators, keyed: true,
-		summary: "Give a host a script that wins in every state"}, s.setBootOverride)
-	handle(s, route{id: "reprovisionHost", method: http.MethodPost, path: "/hosts/{name}/reprovision", who: operators, status: http.StatusAccepted, keyed: true,
-		summary:     "Update the firmware of a host or of its DPUs",
-		description: "Starts at once on a free host, and is queued on a busy one. On a host with an instance it waits for a reboot with applyUpdatesOnReboot."}, s.reprovision)
-	handle(s, route{id: "resetBMC", method: http.MethodPost, path: "/hosts/{name}/reset-bmc", who: operators, status: http.StatusAccepted, keyed: true,
-		summary:     "Restart a host's BMC, or a DPU's",
-		description: "Changes no power. The power token is with the operator until the BMC is back. Refused while firmware or an erase may be written."}, s.resetBMC)
-	handle(s, route{id: "adoptHost", method: http.MethodPost, path: "/hosts/{name}/adopt", who: operators, status: http.StatusCreated, keyed: true,
-		summary: "Make an instance of a host that is already running", description: "Sends nothing to the BMC."}, s.adopt)
+	handle(s, route{
+		id: "setBootOverride", method: http.MethodPut, path: "/hosts/{name}/boot-override", who: operators, keyed: true,
+		summary: "Give a host a script that wins in every state",
+	}, s.setBootOverride)
+	handle(s, route{
+		id: "reprovisionHost", method: http.MethodPost, path: "/hosts/{name}/reprovision", who: operators,
+		status: http.StatusAccepted, keyed: true,
+		summary: "Update the firmware of a host or of its DPUs",
+		description: "Starts at once on a free host, and is queued on a busy one. On a host with an instance it waits " +
+			"for a reboot with applyUpdatesOnReboot.",
+	}, s.reprovision)
+	handle(s, route{
+		id: "resetBMC", method: http.MethodPost, path: "/hosts/{name}/reset-bmc", who: operators, status: http.StatusAccepted,
+		keyed:   true,
+		summary: "Restart a host's BMC, or a DPU's",
+		description: "Changes no power. The power token is with the operator until the BMC is back. " +
+			"Refused while firmware or an erase may be written.",
+	}, s.resetBMC)
+	handle(s, route{
+		id: "adoptHost", method: http.MethodPost, path: "/hosts/{name}/adopt", who: operators, status: http.StatusCreated,
+		keyed:   true,
+		summary: "Make an instance of a host that is already running", description: "Sends nothing to the BMC.",
+	}, s.adopt)
 }
 
 func (s *Server) setBootOverride(ctx context.Context, c *call, in *namedWith[wire.BootOverride]) (wire.Host, error) {

@@ -28,14 +28,17 @@ const (
 func (s *Server) addImportRoute() {
 	handle(s, route{id: "importHosts", method: http.MethodPost, path: "/hosts/import", who: operators, keyed: true,
 		patience: importTimeout, ownBodyLimit: inventory.MaxBytes,
-		summary: "Register an inventory", description: "All or nothing. A refusal lists every error with its line, and a repeat changes nothing.",
+		summary:     "Register an inventory",
+		description: "All or nothing. A refusal lists every error with its line, and a repeat changes nothing.",
 	}, s.importHosts)
 	// Only now, or huma would read and parse the body itself.
-	s.huma.OpenAPI().Paths[wire.BasePath+"/hosts/import"].Post.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{
-		jsonType: {Schema: schemaOf[wire.Inventory](s)},
-		"text/csv": {Schema: &huma.Schema{Type: huma.TypeString},
-			Example: "name,mac,bmc_address,bmc_username,bmc_password\nr1-n1,02:00:00:00:00:01,192.0.2.10,admin,secret\n"},
-	}}
+	s.huma.OpenAPI().Paths[wire.BasePath+"/hosts/import"].Post.RequestBody = &huma.RequestBody{
+		Required: true, Content: map[string]*huma.MediaType{
+			jsonType: {Schema: schemaOf[wire.Inventory](s)},
+			"text/csv": {Schema: &huma.Schema{Type: huma.TypeString},
+				Example: "name,mac,bmc_address,bmc_username,bmc_password\nr1-n1,02:00:00:00:00:01,192.0.2.10,admin,secret\n"},
+		},
+	}
 }
 
 type importOptions struct {
@@ -56,8 +59,10 @@ func (s *Server) importHosts(ctx context.Context, c *call, in *importOptions) (w
 		return wire.Imported{}, err
 	}
 	// Nothing is stored of a file with faults, but the rest of it is still checked.
-	plan := persistence.Import{Known: persistence.KnownKept, Available: in.Available, DryRun: in.DryRun || faults.Count > 0,
-		Answer: func(imported *persistence.Imported) any { return showImported(imported, false) }}
+	plan := persistence.Import{
+		Known: persistence.KnownKept, Available: in.Available, DryRun: in.DryRun || faults.Count > 0,
+		Answer: func(imported *persistence.Imported) any { return showImported(imported, false) },
+	}
 	if in.Update {
 		plan.Known = persistence.KnownUpdated
 	}

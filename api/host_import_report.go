@@ -13,10 +13,12 @@ import (
 )
 
 func showImported(imported *persistence.Imported, dryRun bool) wire.Imported {
-	return wire.Imported{DryRun: dryRun, Created: len(imported.Created), Updated: len(imported.Updated), Unchanged: imported.Unchanged,
+	return wire.Imported{
+		DryRun: dryRun, Created: len(imported.Created), Updated: len(imported.Updated), Unchanged: imported.Unchanged,
 		Changes: each(imported.Updated, func(change persistence.HostChange) wire.HostChange {
 			return wire.HostChange{Name: change.Name, Fields: difference(change.Before, change.After)}
-		})}
+		}),
+	}
 }
 
 // difference lists the registered fields that differ, with their values unless they are passwords.

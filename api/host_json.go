@@ -111,7 +111,9 @@ func showSystem(h *lifecycle.Host, target spec.Target) wire.System {
 }
 
 func showCondition(c lifecycle.Condition) wire.Condition {
-	return wire.Condition{Code: string(c.Code), Target: cmp.Or(c.DPU, "host"), Since: c.Since, Message: c.Message, Blocking: c.Blocking}
+	return wire.Condition{
+		Code: string(c.Code), Target: cmp.Or(c.DPU, "host"), Since: c.Since, Message: c.Message, Blocking: c.Blocking,
+	}
 }
 
 func showFailure(failure lifecycle.Failure, message string) *wire.Failure {
@@ -122,13 +124,17 @@ func showFailure(failure lifecycle.Failure, message string) *wire.Failure {
 }
 
 func updateOf(in wire.Reprovision) lifecycle.Update {
-	return lifecycle.Update{Kind: lifecycle.UpdateKind(in.Kind), ImageURI: in.ImageURI, Versions: in.Versions, Destinations: in.Targets}
+	return lifecycle.Update{
+		Kind: lifecycle.UpdateKind(in.Kind), ImageURI: in.ImageURI, Versions: in.Versions, Destinations: in.Targets,
+	}
 }
 
 func showUpdate(update *lifecycle.Update) wire.Update {
 	image, _, _ := strings.Cut(update.ImageURI, "?")
 	return wire.Update{Baseline: update.Rollout.Baseline,
-		Reprovision: wire.Reprovision{Kind: string(update.Kind), ImageURI: image, Versions: update.Versions, Targets: update.Destinations}}
+		Reprovision: wire.Reprovision{
+			Kind: string(update.Kind), ImageURI: image, Versions: update.Versions, Targets: update.Destinations,
+		}}
 }
 
 func showTime(at time.Time) *time.Time {

@@ -10,16 +10,22 @@ import (
 )
 
 func (s *Server) addHostRoutes() {
-	handle(s, route{id: "addHost", method: http.MethodPost, path: "/hosts", who: operators, status: http.StatusCreated, keyed: true,
-		summary: "Register a host", description: "Changes no power. A host that is first seen On starts in maintenance, unless maintenance is false."}, s.addHost)
+	handle(s, route{
+		id: "addHost", method: http.MethodPost, path: "/hosts", who: operators, status: http.StatusCreated, keyed: true,
+		summary:     "Register a host",
+		description: "Changes no power. A host that is first seen On starts in maintenance, unless maintenance is false.",
+	}, s.addHost)
 	handle(s, route{id: "listHosts", method: http.MethodGet, path: "/hosts", who: operators, weight: weightOfPage,
 		summary: "List hosts by name"}, s.listHosts)
 	handle(s, route{id: "getHost", method: http.MethodGet, path: "/hosts/{name}", who: operators,
 		summary: "Read a host"}, s.getHost)
 	handle(s, route{id: "updateHost", method: http.MethodPatch, path: "/hosts/{name}", who: operators, keyed: true,
 		summary: "Change a host's registration"}, s.updateHost)
-	handleRaw(s, route{id: "removeHost", method: http.MethodDelete, path: "/hosts/{name}", who: operators, status: http.StatusNoContent, keyed: true,
-		summary: "Forget a host", description: "Changes no power."}, s.removeHost)
+	handleRaw(s, route{
+		id: "removeHost", method: http.MethodDelete, path: "/hosts/{name}", who: operators, status: http.StatusNoContent,
+		keyed:   true,
+		summary: "Forget a host", description: "Changes no power.",
+	}, s.removeHost)
 }
 
 func (s *Server) addHost(ctx context.Context, c *call, in *posted[wire.NewHost]) (wire.Host, error) {
@@ -30,9 +36,10 @@ func (s *Server) addHost(ctx context.Context, c *call, in *posted[wire.NewHost])
 			return lifecycle.Host{}, err
 		}
 		if refusals := imported.Refusals; len(refusals) > 0 {
-			return lifecycle.Host{}, fieldsProblem(codeOfAll(refusals), each(refusals, func(r persistence.RowRefusal) wire.FieldError {
-				return wire.FieldError{Field: r.Field, Message: r.Message}
-			}), len(refusals))
+			return lifecycle.Host{}, fieldsProblem(codeOfAll(refusals),
+				each(refusals, func(r persistence.RowRefusal) wire.FieldError {
+					return wire.FieldError{Field: r.Field, Message: r.Message}
+				}), len(refusals))
 		}
 		s.fleet.TakeUp(ctx, imported.Stored)
 		return *imported.First, nil
@@ -75,16 +82,17 @@ func (s *Server) listHosts(ctx context.Context, c *call, in *hostListing) (wire.
 		return wire.List[wire.Host]{}, err
 	}
 	filter.WithProblem = in.Problem
-	return page(ctx, s, "hosts", in.Paging, func(page persistence.Page, _ int64) (hosts []wire.Host, next string, err error) {
-		next, err = s.store.ListHosts(ctx, filter, page, func(host *lifecycle.Host) {
-			shown := s.showHost(host)
-			if shown.BootOverride != nil {
-				shown.BootOverride.IPXEScript = ""
-			}
-			hosts = append(hosts, shown)
+	return page(ctx, s, "hosts", in.Paging,
+		func(page persistence.Page, _ int64) (hosts []wire.Host, next string, err error) {
+			next, err = s.store.ListHosts(ctx, filter, page, func(host *lifecycle.Host) {
+				shown := s.showHost(host)
+				if shown.BootOverride != nil {
+					shown.BootOverride.IPXEScript = ""
+				}
+				hosts = append(hosts, shown)
+			})
+			return hosts, next, err
 		})
-		return hosts, next, err
-	})
 }
 
 func (s *Server) getHost(ctx context.Context, _ *call, in *named) (wire.Host, error) {
@@ -97,7 +105,8 @@ func (s *Server) getHost(ctx context.Context, _ *call, in *named) (wire.Host, er
 
 func (s *Server) updateHost(ctx context.Context, c *call, in *namedWith[wire.HostUpdate]) (wire.Host, error) {
 	fields := hostFields(&in.Body.HostFields)
-	fields.LabelEdit, fields.KeepOtherDPUs, fields.RemoveDPUs = labelEdit(in.Body.LabelEdit), in.Body.KeepOtherDPUs, in.Body.RemoveDPUs
+	fields.LabelEdit, fields.KeepOtherDPUs, fields.RemoveDPUs = labelEdit(in.Body.LabelEdit), in.Body.KeepOtherDPUs,
+		in.Body.RemoveDPUs
 	return s.tellHost(ctx, c, in.Name, lifecycle.Configure{HostFields: fields})
 }
 
@@ -107,7 +116,9 @@ type hostRemoval struct {
 }
 
 func (s *Server) removeHost(ctx context.Context, c *call, in *hostRemoval) (*noContent, error) {
-	_, err := s.onceForHost(ctx, c, func() (lifecycle.Host, error) { return s.ask(ctx, c, in.Name, lifecycle.Remove{Force: in.Force}) })
+	_, err := s.onceForHost(ctx, c, func() (lifecycle.Host, error) {
+		return s.ask(ctx, c, in.Name, lifecycle.Remove{Force: in.Force})
+	})
 	return nil, err
 }
 

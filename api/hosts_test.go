@@ -37,30 +37,46 @@ func TestOperatorLooksAfterAHost(t *testing.T) {
 	registration.Name, registration.Labels = name, map[string]string{"a": "1", "b": "2"}
 	must(night.AddHost(ctx, registration))(t)
 	host := s.awaitHost(name, "taken in", inState("Ready"))
-	if !host.Maintenance || host.PowerState != "On" || host.System.Serial == "" || host.Node != "first" || host.PowerToken.Holder != "power-manager" || host.DPUs[0].Name != "dpu0" {
+	if !host.Maintenance || host.PowerState != "On" || host.System.Serial == "" || host.Node != "first" ||
+		host.PowerToken.Holder != "power-manager" || host.DPUs[0].Name != "dpu0" {
 		t.Errorf("a running host was taken in as %+v", host)
 	}
-	host = must(night.UpdateHost(ctx, name, wire.HostUpdate{HostFields: wire.HostFields{Labels: map[string]string{"c": "3"}, Maintenance: new(false), BMC: wire.BMCFields{LegacyCiphers: new(true)}}}))(t)
-	if len(host.Labels) != 1 || host.Maintenance || !host.BMC.LegacyCiphers || host.BMC.Address != *registration.BMC.Address || len(host.DPUs) != 1 {
+	host = must(night.UpdateHost(ctx, name, wire.HostUpdate{
+		HostFields: wire.HostFields{
+			Labels: map[string]string{"c": "3"}, Maintenance: new(false), BMC: wire.BMCFields{LegacyCiphers: new(true)},
+		},
+	}))(t)
+	if len(host.Labels) != 1 || host.Maintenance || !host.BMC.LegacyCiphers ||
+		host.BMC.Address != *registration.BMC.Address || len(host.DPUs) != 1 {
 		t.Errorf("after a change: %+v", host)
 	}
-	if host = must(night.SetBootOverride(ctx, name, wire.BootOverride{IPXEScript: idleScript}))(t); host.BootOverride.IPXEScript != idleScript || host.Availability != "boot-override" {
+	if host = must(night.SetBootOverride(ctx, name,
+		wire.BootOverride{IPXEScript: idleScript}))(t); host.BootOverride.IPXEScript != idleScript ||
+		host.Availability != "boot-override" {
 		t.Errorf("under an override: %+v", host)
 	}
-	if ways := must(night.ExplainHost(ctx, name))(t).WaysOut; len(ways) != 1 || !strings.Contains(ways[0].Command, "boot-override") {
+	if ways := must(night.ExplainHost(ctx, name))(t).WaysOut; len(ways) != 1 ||
+		!strings.Contains(ways[0].Command, "boot-override") {
 		t.Errorf("the ways out are %+v", ways)
 	}
 	must(night.ClearBootOverride(ctx, name))(t)
-	for _, action := range []client.HostAction{client.Abort, client.Recover, client.AcceptHardware, client.AcceptCertificate} {
+	for _, action := range []client.HostAction{
+		client.Abort, client.Recover, client.AcceptHardware, client.AcceptCertificate,
+	} {
 		refused(night.ActOnHost(ctx, name, action))(t, wire.CodeWrongState)
 	}
 
 	instance := must(night.Adopt(ctx, name, wire.Adoption{Name: "db"}))(t)
-	if instance.Status != wire.StatusReady || instance.Evidence != "adopted" || instance.Tenant != "default" || len(machine.BMC().Writes()) > 0 {
+	if instance.Status != wire.StatusReady || instance.Evidence != "adopted" || instance.Tenant != "default" ||
+		len(machine.BMC().Writes()) > 0 {
 		t.Errorf("adopted as %+v, with the writes %v", instance, machine.BMC().Writes())
 	}
-	firmware := wire.Reprovision{Kind: "dpu", ImageURI: sim.FirmwareURL(s.images(), sim.DPUFirmware, "2.0") + "?signature=secret", Versions: map[string]string{sim.DPUFirmware: "2.0"}}
-	if pending := must(night.Reprovision(ctx, name, firmware))(t).PendingUpdates; len(pending) != 1 || strings.Contains(pending[0].ImageURI, "secret") {
+	firmware := wire.Reprovision{
+		Kind: "dpu", ImageURI: sim.FirmwareURL(s.images(), sim.DPUFirmware, "2.0") + "?signature=secret",
+		Versions: map[string]string{sim.DPUFirmware: "2.0"},
+	}
+	if pending := must(night.Reprovision(ctx, name, firmware))(t).PendingUpdates; len(pending) != 1 ||
+		strings.Contains(pending[0].ImageURI, "secret") {
 		t.Errorf("pending: %+v", pending)
 	}
 	if pending := must(night.WithdrawUpdates(ctx, name))(t).PendingUpdates; len(pending) != 0 {
@@ -71,14 +87,16 @@ func TestOperatorLooksAfterAHost(t *testing.T) {
 		t.Error("the tenant is not told of the update")
 	}
 	must(night.UpdateInstance(ctx, instance.ID, wire.InstanceChange{ApplyUpdatesOnReboot: true}))(t)
-	if instance = must(night.WaitForInstance(ctx, instance.ID))(t); instance.Status != wire.StatusReady || machine.DPUs()[0].Firmware()[sim.DPUFirmware] != "2.0" {
+	if instance = must(night.WaitForInstance(ctx, instance.ID))(t); instance.Status != wire.StatusReady ||
+		machine.DPUs()[0].Firmware()[sim.DPUFirmware] != "2.0" {
 		t.Errorf("after the update: %+v", instance)
 	}
 
 	refused(0, night.RemoveHost(ctx, name, false))(t, wire.CodeWrongState)
 	check(t, night.RemoveHost(ctx, name, true))
 	refused(night.Host(ctx, name))(t, wire.CodeNotFound)
-	if last := must(night.HostEvents(ctx, name, 1))(t).Items; len(last) != 1 || last[0].Kind != "host-removed" || last[0].By != "operator:night" {
+	if last := must(night.HostEvents(ctx, name, 1))(t).Items; len(last) != 1 || last[0].Kind != "host-removed" ||
+		last[0].By != "operator:night" {
 		t.Errorf("the last event is %+v", last)
 	}
 }
@@ -105,18 +123,21 @@ func TestImport(t *testing.T) {
 	t.Parallel()
 	s, ctx := newSite(t, Options{}), t.Context()
 	machine, registration := s.machine(sim.Config{On: true, OS: "old"})
-	row := fmt.Sprintf("a,%s,%s,%s,%s,r1\n", machine.MACs()[0], *registration.BMC.Address, sim.DefaultUsername, sim.DefaultPassword)
+	row := fmt.Sprintf("a,%s,%s,%s,%s,r1\n", machine.MACs()[0], *registration.BMC.Address, sim.DefaultUsername,
+		sim.DefaultPassword)
 	file := []byte(inventoryHeader + row)
 
 	faulty := inventoryHeader + row + "b,not-a-mac,http://127.0.0.1:1,u,p,\n" + strings.Replace(row, "a,", "c,", 1)
 	var found []string
-	for _, fault := range refused(s.admin.ImportHosts(ctx, client.Import{File: []byte(faulty)}))(t, wire.CodeInvalid).Errors {
+	for _, fault := range refused(s.admin.ImportHosts(ctx, client.Import{File: []byte(faulty)}))(t,
+		wire.CodeInvalid).Errors {
 		found = append(found, fmt.Sprint(fault.Line, " ", fault.Field))
 	}
 	if !slices.Contains(found, "3 mac") || !slices.Contains(found, "4 mac") {
 		t.Errorf("the errors are at %q", found)
 	}
-	if got := must(s.admin.ImportHosts(ctx, client.Import{File: file, DryRun: true}))(t); got.Created != 1 || !got.DryRun || s.count(`SELECT count(*) FROM hosts`) != 0 {
+	if got := must(s.admin.ImportHosts(ctx, client.Import{File: file, DryRun: true}))(t); got.Created != 1 ||
+		!got.DryRun || s.count(`SELECT count(*) FROM hosts`) != 0 {
 		t.Fatalf("a refused import or a dry run stored something, or got %+v", got)
 	}
 
@@ -124,16 +145,22 @@ func TestImport(t *testing.T) {
 	if s.awaitHost("a", "taken in", inState("Ready")).Maintenance {
 		t.Error("a host that was imported as available is in maintenance")
 	}
-	must(s.admin.UpdateHost(ctx, "a", wire.HostUpdate{HostFields: wire.HostFields{Maintenance: new(true), Labels: map[string]string{"rack": "r1", "gpu": "none"}}}))(t)
-	if got := must(s.admin.ImportHosts(ctx, client.Import{File: file, Available: true, Update: true}))(t); got.Unchanged != 1 {
+	must(s.admin.UpdateHost(ctx, "a", wire.HostUpdate{
+		HostFields: wire.HostFields{Maintenance: new(true), Labels: map[string]string{"rack": "r1", "gpu": "none"}},
+	}))(t)
+	if got := must(s.admin.ImportHosts(ctx,
+		client.Import{File: file, Available: true, Update: true}))(t); got.Unchanged != 1 {
 		t.Errorf("a repeat got %+v", got)
 	}
 
 	changed := []byte(strings.NewReplacer(sim.DefaultPassword, "next", ",r1", ",r2").Replace(string(file)))
 	refused(s.admin.ImportHosts(ctx, client.Import{File: changed}))(t, wire.CodeInvalid)
-	want := []wire.HostChange{{Name: "a", Fields: []wire.FieldChange{{Field: "bmc.password"}, {Field: "labels.rack", From: "r1", To: "r2"}}}}
+	want := []wire.HostChange{
+		{Name: "a", Fields: []wire.FieldChange{{Field: "bmc.password"}, {Field: "labels.rack", From: "r1", To: "r2"}}},
+	}
 	for _, dryRun := range []bool{true, false} {
-		if got := must(s.admin.ImportHosts(ctx, client.Import{File: changed, Update: true, DryRun: dryRun}))(t); !reflect.DeepEqual(got.Changes, want) {
+		if got := must(s.admin.ImportHosts(ctx,
+			client.Import{File: changed, Update: true, DryRun: dryRun}))(t); !reflect.DeepEqual(got.Changes, want) {
 			t.Errorf("the difference is %+v", got.Changes)
 		}
 	}
@@ -194,7 +221,9 @@ func TestLabelEditsThatCrossLoseNothing(t *testing.T) {
 		go func() {
 			_, ofHost := s.admin.UpdateHost(ctx, name, wire.HostUpdate{LabelEdit: edit})
 			_, ofInstance := s.admin.UpdateInstance(ctx, id, wire.InstanceChange{LabelEdit: edit})
-			_, ofImport := s.admin.ImportHosts(ctx, client.Import{File: []byte("name,label.row-" + key + "\n" + name + ",v"), Update: true})
+			_, ofImport := s.admin.ImportHosts(ctx, client.Import{
+				File: []byte("name,label.row-" + key + "\n" + name + ",v"), Update: true,
+			})
 			failures <- errors.Join(ofHost, ofInstance, ofImport)
 		}()
 	}
@@ -202,10 +231,12 @@ func TestLabelEditsThatCrossLoseNothing(t *testing.T) {
 		check(t, <-failures)
 	}
 	removal := wire.LabelEdit{RemoveLabels: []string{"k0", "absent"}}
-	if labels := must(s.admin.UpdateHost(ctx, name, wire.HostUpdate{LabelEdit: removal}))(t).Labels; len(labels) != 2*editors-1 || labels["k0"] != "" {
+	if labels := must(s.admin.UpdateHost(ctx, name,
+		wire.HostUpdate{LabelEdit: removal}))(t).Labels; len(labels) != 2*editors-1 || labels["k0"] != "" {
 		t.Errorf("the host has %v", labels)
 	}
-	if labels := must(s.admin.UpdateInstance(ctx, id, wire.InstanceChange{LabelEdit: removal}))(t).Labels; len(labels) != editors-1 || labels["k0"] != "" {
+	if labels := must(s.admin.UpdateInstance(ctx, id,
+		wire.InstanceChange{LabelEdit: removal}))(t).Labels; len(labels) != editors-1 || labels["k0"] != "" {
 		t.Errorf("the instance has %v", labels)
 	}
 }
@@ -217,7 +248,9 @@ func TestADPUEditKeepsTheDPUsThatItDoesNotName(t *testing.T) {
 	name := must(s.admin.AddHost(ctx, registration))(t).Name
 	update := wire.HostUpdate{KeepOtherDPUs: true, RemoveDPUs: []string{"dpu0"},
 		HostFields: wire.HostFields{DPUs: []wire.DPUFields{{Name: "dpu2", BMC: wire.BMCFields{Username: new("other")}}}}}
-	got := each(must(s.admin.UpdateHost(ctx, name, update))(t).DPUs, func(dpu wire.DPU) string { return dpu.Name + " " + dpu.BMC.Username })
+	got := each(must(s.admin.UpdateHost(ctx, name, update))(t).DPUs, func(dpu wire.DPU) string {
+		return dpu.Name + " " + dpu.BMC.Username
+	})
 	if want := []string{"dpu1 " + sim.DefaultUsername, "dpu2 other"}; !slices.Equal(got, want) {
 		t.Errorf("the DPUs are %q, want %q", got, want)
 	}
@@ -246,7 +279,8 @@ func TestSitePauseWarningsAndStrangers(t *testing.T) {
 	t.Parallel()
 	s, ctx := newSite(t, Options{}), t.Context()
 	machine := s.rack(1, sim.Config{})[0]
-	if site := must(s.admin.PauseSite(ctx))(t); !site.Paused || site.PausedBy != "operator:admin" || site.Hosts["Ready"] != 1 {
+	if site := must(s.admin.PauseSite(ctx))(t); !site.Paused || site.PausedBy != "operator:admin" ||
+		site.Hosts["Ready"] != 1 {
 		t.Errorf("got %+v", site)
 	}
 	refused(s.admin.CreateInstance(ctx, idle("web")))(t, wire.CodePaused)
@@ -257,7 +291,9 @@ func TestSitePauseWarningsAndStrangers(t *testing.T) {
 	alone := warnings()
 	s.newTenant("a")
 	shared := warnings()
-	must(s.admin.UpdateHost(ctx, machine.Name(), wire.HostUpdate{HostFields: wire.HostFields{BootAddresses: []string{"127.0.0.1"}}}))(t)
+	must(s.admin.UpdateHost(ctx, machine.Name(), wire.HostUpdate{
+		HostFields: wire.HostFields{BootAddresses: []string{"127.0.0.1"}},
+	}))(t)
 	if guarded := warnings(); alone != 0 || shared != 1 || guarded != 0 {
 		t.Errorf("warnings: %d with one tenant, %d with two, %d with boot addresses", alone, shared, guarded)
 	}

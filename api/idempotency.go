@@ -27,8 +27,10 @@ func receiptOf(c *call) (*actors.Receipt, error) {
 	if len(keys) == 0 {
 		return nil, nil
 	}
-	if key := keys[0]; len(keys) > 1 || key == "" || len(key) > maxKeyLength || strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return nil, invalid(keyHeader, fmt.Sprintf("must be given once, as 1 to %d printable ASCII characters, such as a UUID", maxKeyLength))
+	if key := keys[0]; len(keys) > 1 || key == "" || len(key) > maxKeyLength ||
+		strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return nil, invalid(keyHeader,
+			fmt.Sprintf("must be given once, as 1 to %d printable ASCII characters, such as a UUID", maxKeyLength))
 	}
 	return &actors.Receipt{Scope: c.Label(), Key: keys[0]}, nil
 }
@@ -83,14 +85,17 @@ func replayOr[T any](c *call, change func() (T, error), lookUp func() (T, []byte
 	case err != nil:
 		return *new(T), err
 	case !hmac.Equal(fingerprint, c.receipt.Fingerprint):
-		return *new(T), fieldProblem(wire.CodeKeyReused, keyHeader, "has been used for another request; make a new key for each new request")
+		return *new(T), fieldProblem(wire.CodeKeyReused, keyHeader,
+			"has been used for another request; make a new key for each new request")
 	}
 	c.response.Header().Set(replayHeader, "true")
 	return first, nil
 }
 
 // onceForHost is once for a change of one host.
-func (s *Server) onceForHost(ctx context.Context, c *call, change func() (lifecycle.Host, error)) (*lifecycle.Host, error) {
+func (s *Server) onceForHost(
+	ctx context.Context, c *call, change func() (lifecycle.Host, error),
+) (*lifecycle.Host, error) {
 	hosts, err := s.once(ctx, c, func() ([]lifecycle.Host, error) {
 		host, err := change()
 		return []lifecycle.Host{host}, err

@@ -17,8 +17,12 @@ func TestRetriesGetTheFirstResult(t *testing.T) {
 	s, ctx := newSite(t, Options{}), t.Context()
 	machines := s.rack(6, sim.Config{})
 	running := s.rack(1, sim.Config{On: true, OS: "old"})[0]
-	instance := must(s.admin.CreateInstance(ctx, wire.NewInstance{Name: "web", InstanceFields: wire.InstanceFields{IPXEScript: idleScript, Host: machines[0].Name()}}))(t)
-	ended := must(s.admin.CreateInstance(ctx, wire.NewInstance{Name: "old", InstanceFields: wire.InstanceFields{IPXEScript: idleScript, Host: machines[1].Name()}}))(t)
+	instance := must(s.admin.CreateInstance(ctx, wire.NewInstance{
+		Name: "web", InstanceFields: wire.InstanceFields{IPXEScript: idleScript, Host: machines[0].Name()},
+	}))(t)
+	ended := must(s.admin.CreateInstance(ctx, wire.NewInstance{
+		Name: "old", InstanceFields: wire.InstanceFields{IPXEScript: idleScript, Host: machines[1].Name()},
+	}))(t)
 	second := s.startNode(t, "second")
 
 	requests := []struct {
@@ -27,14 +31,21 @@ func TestRetriesGetTheFirstResult(t *testing.T) {
 		// effect counts what the request does, which must happen once.
 		effect string
 	}{
-		{"POST /hosts/" + machines[5].Name() + "/power-cycle", "", 202, `events WHERE kind = 'state-changed' AND state = 'PowerCycling'`},
-		{"POST /instances", `{"name": "one", "ipxeScript": "#!ipxe", "host": "` + machines[2].Name() + `"}`, 201, `instances WHERE name = 'one'`},
-		{"POST /instances/batch", `{"namePrefix": "many", "count": 2, "ipxeScript": "#!ipxe"}`, 201, `instances WHERE name = 'many-2'`},
-		{"PATCH /instances/" + instance.ID, `{"rebootWithCustomIpxe": true}`, 200, `instances WHERE name = 'web' AND progress -> 'attempt' ->> 'number' = '2'`},
+		{"POST /hosts/" + machines[5].Name() + "/power-cycle", "", 202,
+			`events WHERE kind = 'state-changed' AND state = 'PowerCycling'`},
+		{"POST /instances", `{"name": "one", "ipxeScript": "#!ipxe", "host": "` + machines[2].Name() + `"}`, 201,
+			`instances WHERE name = 'one'`},
+		{"POST /instances/batch", `{"namePrefix": "many", "count": 2, "ipxeScript": "#!ipxe"}`, 201,
+			`instances WHERE name = 'many-2'`},
+		{"PATCH /instances/" + instance.ID, `{"rebootWithCustomIpxe": true}`, 200,
+			`instances WHERE name = 'web' AND progress -> 'attempt' ->> 'number' = '2'`},
 		{"DELETE /instances/" + ended.ID, "", 202, `events WHERE kind = 'delete-accepted'`},
 		{"POST /hosts/" + running.Name() + "/adopt", `{"name": "found"}`, 201, `instances WHERE name = 'found'`},
-		{"POST /hosts", `{"name": "added", "macs": ["02:ff:00:00:00:01"], "bmc": {"address": "http://127.0.0.1:1"}}`, 201, `hosts WHERE name = 'added'`},
-		{"POST /hosts/import", "name,mac,bmc_address,bmc_username,bmc_password\nlisted,02:ff:00:00:00:02,http://127.0.0.1:2,u,p\n", 200, `hosts WHERE name = 'listed'`},
+		{"POST /hosts", `{"name": "added", "macs": ["02:ff:00:00:00:01"], "bmc": {"address": "http://127.0.0.1:1"}}`, 201,
+			`hosts WHERE name = 'added'`},
+		{"POST /hosts/import",
+			"name,mac,bmc_address,bmc_username,bmc_password\nlisted,02:ff:00:00:00:02,http://127.0.0.1:2,u,p\n", 200,
+			`hosts WHERE name = 'listed'`},
 		{"POST /tenants", `{"name": "a"}`, 201, `tenants WHERE name = 'a'`},
 		{"POST /tenants/a/token", "", 200, `site WHERE revocations = 1`},
 		{"POST /operator-tokens", `{"name": "a"}`, 201, `operator_tokens`},
@@ -46,7 +57,9 @@ func TestRetriesGetTheFirstResult(t *testing.T) {
 		got.body = owningNode.ReplaceAllString(got.body, "")
 		return got
 	}
-	eventually(t, "the nodes to share the hosts", func() bool { return s.count(`SELECT count(*) FROM shards WHERE owner = 'second'`) == 128 })
+	eventually(t, "the nodes to share the hosts", func() bool {
+		return s.count(`SELECT count(*) FROM shards WHERE owner = 'second'`) == 128
+	})
 	first := make([]string, len(requests))
 	for i, r := range requests {
 		originals := 0
@@ -101,7 +114,8 @@ func TestKeyStandsForOneRequestOfOneCaller(t *testing.T) {
 	if got := create(a, `{"ipxeScript":"#!ipxe","name":"web"}`); got.body != first.body {
 		t.Errorf("the same request in another order got %s", got.body)
 	}
-	if got := create(a, `{"name": "web", "ipxeScript": "#!ipxe", "userData": "#cloud-config"}`); got.problem().Code != wire.CodeKeyReused {
+	if got := create(a,
+		`{"name": "web", "ipxeScript": "#!ipxe", "userData": "#cloud-config"}`); got.problem().Code != wire.CodeKeyReused {
 		t.Errorf("another body got %d %s", got.status, got.body)
 	}
 	if got := create(b, body); got.status != http.StatusCreated || got.body == first.body {
@@ -112,9 +126,11 @@ func TestKeyStandsForOneRequestOfOneCaller(t *testing.T) {
 	must(s.admin.CreateTenant(keyed, wire.NewTenant{Name: "c"}))(t)
 	refused(s.admin.CreateInstance(keyed, idle("web")))(t, wire.CodeKeyReused)
 	refused(s.admin.CreateOperatorToken(keyed, wire.NewOperatorToken{Name: "c"}))(t, wire.CodeKeyReused)
-	refused(s.admin.CreateInstance(client.WithIdempotencyKey(t.Context(), strings.Repeat("k", maxKeyLength+1)), idle("web")))(t, wire.CodeInvalid)
+	refused(s.admin.CreateInstance(client.WithIdempotencyKey(t.Context(), strings.Repeat("k", maxKeyLength+1)),
+		idle("web")))(t, wire.CodeInvalid)
 
-	must(s.sql().Exec(t.Context(), `UPDATE receipts SET created_at = now() - interval '25 hours' WHERE scope = 'tenant:a'`))(t)
+	must(s.sql().Exec(t.Context(),
+		`UPDATE receipts SET created_at = now() - interval '25 hours' WHERE scope = 'tenant:a'`))(t)
 	s.prune(t.Context())
 	if got := create(a, body); got.problem().Code != wire.CodeTaken {
 		t.Errorf("past the key's retention: %d %s", got.status, got.body)

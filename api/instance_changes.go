@@ -13,10 +13,16 @@ import (
 func (s *Server) addInstanceChangeRoutes() {
 	handle(s, route{id: "updateInstance", method: http.MethodPatch, path: "/instances/{id}", who: tenants, keyed: true,
 		summary: "Edit, reboot or reinstall an instance", description: "All of it happens, or none."}, s.updateInstance)
-	handle(s, route{id: "acceptInstance", method: http.MethodPost, path: "/instances/{id}/accept", who: tenants, keyed: true,
-		summary: "Call an instance Ready on your own word"}, s.acceptInstance)
-	handle(s, route{id: "deleteInstance", method: http.MethodDelete, path: "/instances/{id}", who: tenants, status: http.StatusAccepted, keyed: true,
-		summary: "End an instance, and release its host", description: "The instance is Terminating until its host is off, and then gone."}, s.deleteInstance)
+	handle(s, route{
+		id: "acceptInstance", method: http.MethodPost, path: "/instances/{id}/accept", who: tenants, keyed: true,
+		summary: "Call an instance Ready on your own word",
+	}, s.acceptInstance)
+	handle(s, route{
+		id: "deleteInstance", method: http.MethodDelete, path: "/instances/{id}", who: tenants, status: http.StatusAccepted,
+		keyed:       true,
+		summary:     "End an instance, and release its host",
+		description: "The instance is Terminating until its host is off, and then gone.",
+	}, s.deleteInstance)
 }
 
 type identified struct {
@@ -33,8 +39,10 @@ func (s *Server) updateInstance(ctx context.Context, c *call, in *instanceUpdate
 		InstanceID: in.ID, Labels: maybeLabels(in.Body.Labels), LabelEdit: labelEdit(in.Body.LabelEdit),
 		Script:   maybe[lifecycle.Script](in.Body.IPXEScript),
 		UserData: maybe[spec.Secret](in.Body.UserData), NetworkConfig: maybe[spec.Secret](in.Body.NetworkConfig),
-		Completion: maybe[lifecycle.Completion](in.Body.Completion), DesiredPower: maybe[spec.DesiredPower](in.Body.DesiredPowerState),
-		Reboot: in.Body.TriggerReboot, Reinstall: in.Body.RebootWithCustomIPXE, ApplyUpdates: in.Body.ApplyUpdatesOnReboot,
+		Completion:   maybe[lifecycle.Completion](in.Body.Completion),
+		DesiredPower: maybe[spec.DesiredPower](in.Body.DesiredPowerState),
+		Reboot:       in.Body.TriggerReboot, Reinstall: in.Body.RebootWithCustomIPXE,
+		ApplyUpdates: in.Body.ApplyUpdatesOnReboot,
 	}
 	return s.tellInstance(ctx, c, in.ID, func(instance *lifecycle.Instance) (lifecycle.Message, error) {
 		if !change.UserData.Set && !change.Completion.Set {

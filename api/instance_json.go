@@ -9,7 +9,8 @@ import (
 func (s *Server) showInstance(h *lifecycle.Host) wire.Instance {
 	instance, order := &h.Instance, h.Instance.Spec
 	shown := wire.Instance{
-		ID: instance.ID, Name: instance.Name, Tenant: instance.Tenant, Host: h.Name, CreatedAt: instance.CreatedAt, Labels: showLabels(order.Labels),
+		ID: instance.ID, Name: instance.Name, Tenant: instance.Tenant, Host: h.Name, CreatedAt: instance.CreatedAt,
+		Labels: showLabels(order.Labels),
 
 		IPXEScript: string(order.Script), HasUserData: order.UserData != "", HasNetworkConfig: order.NetworkConfig != "",
 		Completion: string(order.Completion), AlwaysBootWithCustomIPXE: order.AlwaysPXE,
@@ -18,8 +19,9 @@ func (s *Server) showInstance(h *lifecycle.Host) wire.Instance {
 		UseCustomPXEOnBoot: instance.Attempt.Armed, CustomPXEServeCount: instance.Attempt.Serves,
 		CustomPXEServeLimit: s.fleet.Env().MaxServes, CustomPXELastServedAt: showTime(instance.Attempt.LastServedAt),
 
-		MACs: showMACs(h), PowerState: string(h.Power), DesiredPowerState: string(h.DesiredPower), UpdatePending: h.Queue != nil,
-		Problem: h.InstanceProblem(), Failure: showFailure(h.Failure, h.Failure.Message),
+		MACs: showMACs(h), PowerState: string(h.Power), DesiredPowerState: string(h.DesiredPower),
+		UpdatePending: h.Queue != nil,
+		Problem:       h.InstanceProblem(), Failure: showFailure(h.Failure, h.Failure.Message),
 	}
 	if order.Deadline != 0 {
 		shown.ProvisioningDeadline = order.Deadline.String()

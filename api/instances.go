@@ -21,11 +21,17 @@ const batchTimeout = 5 * time.Minute
 func (s *Server) addInstanceRoutes() {
 	// A batch's size is known only once it has been let in.
 	const batchWeight = 16
-	handle(s, route{id: "createInstance", method: http.MethodPost, path: "/instances", who: tenants, status: http.StatusCreated, keyed: true,
-		summary: "Rent a host, and install it"}, s.createInstance)
-	handle(s, route{id: "createInstances", method: http.MethodPost, path: "/instances/batch", who: tenants, status: http.StatusCreated, keyed: true,
+	handle(s, route{
+		id: "createInstance", method: http.MethodPost, path: "/instances", who: tenants, status: http.StatusCreated,
+		keyed:   true,
+		summary: "Rent a host, and install it",
+	}, s.createInstance)
+	handle(s, route{
+		id: "createInstances", method: http.MethodPost, path: "/instances/batch", who: tenants, status: http.StatusCreated,
+		keyed:    true,
 		patience: batchTimeout, weight: func(*http.Request) int { return batchWeight },
-		summary: "Rent several hosts, all or nothing"}, s.createBatch)
+		summary: "Rent several hosts, all or nothing",
+	}, s.createBatch)
 	handle(s, route{id: "listInstances", method: http.MethodGet, path: "/instances", who: tenants, weight: weightOfPage,
 		summary: "List instances by tenant and name"}, s.listInstances)
 	handle(s, route{id: "getInstance", method: http.MethodGet, path: "/instances/{id}", who: tenants,
@@ -41,7 +47,9 @@ func (s *Server) createInstance(ctx context.Context, c *call, in *posted[wire.Ne
 	return s.showInstance(&hosts[0]), nil
 }
 
-func (s *Server) createBatch(ctx context.Context, c *call, in *posted[wire.NewBatch]) (wire.List[wire.Instance], error) {
+func (s *Server) createBatch(
+	ctx context.Context, c *call, in *posted[wire.NewBatch],
+) (wire.List[wire.Instance], error) {
 	var batch wire.List[wire.Instance]
 	names := make([]string, in.Body.Count)
 	for i := range names {
@@ -61,14 +69,17 @@ func (s *Server) createBatch(ctx context.Context, c *call, in *posted[wire.NewBa
 	}
 	// The list shows the instances as they were created, also when it is replayed. If this read
 	// fails, position 0 is still one that misses nothing.
-	created, _ := s.store.Events(ctx, persistence.EventFilter{InstanceID: hosts[0].Instance.ID}, persistence.EventRange{Until: math.MaxInt64, Limit: 1})
+	created, _ := s.store.Events(ctx, persistence.EventFilter{InstanceID: hosts[0].Instance.ID},
+		persistence.EventRange{Until: math.MaxInt64, Limit: 1})
 	if len(created) > 0 {
 		batch.Position = created[0].ID - 1
 	}
 	return batch, nil
 }
 
-func (s *Server) allocate(ctx context.Context, c *call, names []string, in *wire.InstanceFields) ([]lifecycle.Host, error) {
+func (s *Server) allocate(
+	ctx context.Context, c *call, names []string, in *wire.InstanceFields,
+) ([]lifecycle.Host, error) {
 	return s.once(ctx, c, func() ([]lifecycle.Host, error) {
 		tenant, err := c.actingFor(in.Tenant)
 		if err != nil {
@@ -88,8 +99,11 @@ func (s *Server) allocate(ctx context.Context, c *call, names []string, in *wire
 }
 
 func orderOf(in *wire.InstanceFields) (lifecycle.InstanceSpec, error) {
-	order := lifecycle.InstanceSpec{Labels: in.Labels, Script: lifecycle.Script(in.IPXEScript), UserData: spec.Secret(in.UserData),
-		NetworkConfig: spec.Secret(in.NetworkConfig), Completion: lifecycle.Completion(in.Completion), AlwaysPXE: in.AlwaysBootWithCustomIPXE}
+	order := lifecycle.InstanceSpec{
+		Labels: in.Labels, Script: lifecycle.Script(in.IPXEScript), UserData: spec.Secret(in.UserData),
+		NetworkConfig: spec.Secret(in.NetworkConfig), Completion: lifecycle.Completion(in.Completion),
+		AlwaysPXE: in.AlwaysBootWithCustomIPXE,
+	}
 	if in.ProvisioningDeadline != "" {
 		var err error
 		if order.Deadline, err = time.ParseDuration(in.ProvisioningDeadline); err != nil || order.Deadline <= 0 {
@@ -126,8 +140,11 @@ func (s *Server) listInstances(ctx context.Context, c *call, in *instanceListing
 	if err != nil {
 		return wire.List[wire.Instance]{}, err
 	}
-	return page(ctx, s, "instances", in.Paging, func(page persistence.Page, _ int64) (instances []wire.Instance, next string, err error) {
-		next, err = s.store.ListInstances(ctx, filter, page, func(host *lifecycle.Host) { instances = append(instances, s.showInstanceInList(host)) })
-		return instances, next, err
-	})
+	return page(ctx, s, "instances", in.Paging,
+		func(page persistence.Page, _ int64) (instances []wire.Instance, next string, err error) {
+			next, err = s.store.ListInstances(ctx, filter, page, func(host *lifecycle.Host) {
+				instances = append(instances, s.showInstanceInList(host))
+			})
+			return instances, next, err
+		})
 }

@@ -27,17 +27,22 @@ func TestInstanceFromCreationToItsEnd(t *testing.T) {
 	instance := must(tenant.CreateInstance(ctx, wire.NewInstance{Name: "web", InstanceFields: wire.InstanceFields{
 		IPXEScript: sim.Script{Images: images, Broken: true}.String(), Completion: "phone-home"}}))(t)
 	instance = must(tenant.WaitForInstance(ctx, instance.ID))(t)
-	if instance.Status != wire.StatusFailed || instance.Failure.Reason != "serve-budget" || instance.CustomPXEServeCount != instance.CustomPXEServeLimit {
+	if instance.Status != wire.StatusFailed || instance.Failure.Reason != "serve-budget" ||
+		instance.CustomPXEServeCount != instance.CustomPXEServeLimit {
 		t.Fatalf("after a broken script: %+v", instance)
 	}
-	if ways := must(tenant.ExplainInstance(ctx, instance.ID))(t).WaysOut; len(ways) != 3 || !strings.Contains(ways[0].Command, "--custom-ipxe") {
+	if ways := must(tenant.ExplainInstance(ctx, instance.ID))(t).WaysOut; len(ways) != 3 ||
+		!strings.Contains(ways[0].Command, "--custom-ipxe") {
 		t.Errorf("the tenant's ways out are %+v", ways)
 	}
 	refused(s.admin.ActOnHost(ctx, machine.Name(), client.Recover))(t, wire.CodeWrongState)
 
-	must(tenant.UpdateInstance(ctx, instance.ID, wire.InstanceChange{RebootWithCustomIPXE: true, IPXEScript: new(sim.Script{Images: images, OS: "good"}.String())}))(t)
+	must(tenant.UpdateInstance(ctx, instance.ID, wire.InstanceChange{
+		RebootWithCustomIPXE: true, IPXEScript: new(sim.Script{Images: images, OS: "good"}.String()),
+	}))(t)
 	instance = must(tenant.WaitForInstance(ctx, instance.ID))(t)
-	if instance.Status != wire.StatusReady || instance.Evidence != "phone-home" || instance.Attempt != 2 || instance.LastSeenAddress != "127.0.0.1" || machine.Disk().OS != "good" {
+	if instance.Status != wire.StatusReady || instance.Evidence != "phone-home" || instance.Attempt != 2 ||
+		instance.LastSeenAddress != "127.0.0.1" || machine.Disk().OS != "good" {
 		t.Fatalf("after a good script: %+v, with the disk %+v", instance, machine.Disk())
 	}
 
@@ -60,7 +65,8 @@ func TestInstanceFromCreationToItsEnd(t *testing.T) {
 	}
 
 	other := s.as(s.newTenant("green"))
-	if problem := refused(other.CreateInstance(ctx, idle("web")))(t, wire.CodeNoFreeHost); !strings.Contains(problem.Detail, "cleaned") || strings.Contains(problem.Detail, "blue") {
+	if problem := refused(other.CreateInstance(ctx, idle("web")))(t,
+		wire.CodeNoFreeHost); !strings.Contains(problem.Detail, "cleaned") || strings.Contains(problem.Detail, "blue") {
 		t.Errorf("another tenant is told: %s", problem.Detail)
 	}
 	refused(0, s.admin.DeleteTenant(ctx, "blue"))(t, wire.CodeWrongState)
@@ -75,12 +81,14 @@ func TestConcurrentCreatesGetOneHostEach(t *testing.T) {
 	nodes, tokens := []*node{s.node, s.startNode(t, "second")}, []string{s.newTenant("a"), s.newTenant("b"), adminToken}
 	var created, turnedAway int
 	for _, got := range together(200, func(i int) reply {
-		return nodes[i%2].send(tokens[i%3], http.MethodPost, "/api/v1/instances", fmt.Sprintf(`{"name": "i%d", "ipxeScript": "#!ipxe"}`, i))
+		return nodes[i%2].send(tokens[i%3], http.MethodPost, "/api/v1/instances",
+			fmt.Sprintf(`{"name": "i%d", "ipxeScript": "#!ipxe"}`, i))
 	}) {
 		switch problem := got.problem(); {
 		case got.status == http.StatusCreated:
 			created++
-		case got.status == http.StatusConflict && problem.Code == wire.CodeNoFreeHost && strings.Contains(problem.Detail, "in use"):
+		case got.status == http.StatusConflict && problem.Code == wire.CodeNoFreeHost &&
+			strings.Contains(problem.Detail, "in use"):
 			turnedAway++
 		default:
 			t.Errorf("got %d %s", got.status, got.body)
@@ -113,7 +121,8 @@ func TestQuotaHoldsUnderConcurrentCreates(t *testing.T) {
 	must(s.admin.SetQuota(ctx, "a", nil))(t)
 	must(tenant.CreateInstance(ctx, idle("more")))(t)
 	batch := wire.NewBatch{NamePrefix: "web", Count: 2, InstanceFields: wire.InstanceFields{IPXEScript: idleScript}}
-	if problem := refused(tenant.CreateBatch(ctx, batch))(t, wire.CodeNoFreeHost); !strings.Contains(problem.Detail, "too few are free") {
+	if problem := refused(tenant.CreateBatch(ctx, batch))(t, wire.CodeNoFreeHost); !strings.Contains(problem.Detail,
+		"too few are free") {
 		t.Errorf("with one host free, a batch of two is told: %s", problem.Detail)
 	}
 }
@@ -164,9 +173,12 @@ func TestChangeIsCheckedTogetherWithWhatTheInstanceHas(t *testing.T) {
 	request.Completion = "quiet"
 	id := must(s.admin.CreateInstance(ctx, request))(t).ID
 	refused(s.admin.UpdateInstance(ctx, id, wire.InstanceChange{Completion: new("phone-home")}))(t, wire.CodeInvalid)
-	must(s.admin.UpdateInstance(ctx, id, wire.InstanceChange{Completion: new("phone-home"), UserData: new(""), RebootWithCustomIPXE: true}))(t)
+	must(s.admin.UpdateInstance(ctx, id, wire.InstanceChange{
+		Completion: new("phone-home"), UserData: new(""), RebootWithCustomIPXE: true,
+	}))(t)
 	// The attempt that is running still needs its phone-home.
-	refused(s.admin.UpdateInstance(ctx, id, wire.InstanceChange{Completion: new("quiet"), UserData: new(noPhoneHome)}))(t, wire.CodeInvalid)
+	refused(s.admin.UpdateInstance(ctx, id, wire.InstanceChange{Completion: new("quiet"), UserData: new(noPhoneHome)}))(t,
+		wire.CodeInvalid)
 }
 
 // noPhoneHome is good user data under which cloud-init cannot phone home.

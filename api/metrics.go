@@ -20,7 +20,8 @@ type metrics struct {
 
 func newMetrics(registerer prometheus.Registerer, s *Server) metrics {
 	with := promauto.With(registerer)
-	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "reeve_api_watches", Help: "Open event streams, and requests that wait for an instance."}, s.watches.inUse)
+	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "reeve_api_watches",
+		Help: "Open event streams, and requests that wait for an instance."}, s.watches.inUse)
 	return metrics{
 		requests: with.NewCounterVec(prometheus.CounterOpts{Name: "reeve_api_http_requests_total",
 			Help: "Requests that the API listener has answered."}, []string{"route", "method", "code"}),
@@ -37,7 +38,9 @@ func newMetrics(registerer prometheus.Registerer, s *Server) metrics {
 // untimed marks, in gin's context, a request whose length is the caller's choice.
 type untimed struct{}
 
-var knownMethods = []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
+var knownMethods = []string{
+	http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete,
+}
 
 // statusCallerLeft keeps callers that gave up from counting as server errors. It is nginx's number.
 const statusCallerLeft = 499

@@ -68,8 +68,10 @@ func (s *Server) describe(r *route) huma.Operation {
 			Content: map[string]*huma.MediaType{problemType: {Schema: schemaOf[wire.Problem](s)}}}},
 	}
 	if r.keyed {
-		operation.Parameters = []*huma.Param{{Name: keyHeader, In: "header", Schema: &huma.Schema{Type: huma.TypeString, MaxLength: new(maxKeyLength)},
-			Description: fmt.Sprintf("Makes a retry safe: for %.0f hours, the same request with the same key gets the first result.", keyRetention.Hours())}}
+		operation.Parameters = []*huma.Param{{Name: keyHeader, In: "header",
+			Schema: &huma.Schema{Type: huma.TypeString, MaxLength: new(maxKeyLength)},
+			Description: fmt.Sprintf("Makes a retry safe: for %.0f hours, the same request with the same key gets the "+
+				"first result.", keyRetention.Hours())}}
 	}
 	if r.document != nil {
 		r.document(&operation)

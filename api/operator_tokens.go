@@ -11,14 +11,26 @@ import (
 func (s *Server) addTokenRoutes() {
 	handle(s, route{id: "whoAmI", method: http.MethodGet, path: "/whoami", who: tenants,
 		summary: "Say whose token this is"}, whoAmI)
-	handle(s, route{id: "createOperatorToken", method: http.MethodPost, path: "/operator-tokens", who: operators, status: http.StatusCreated, keyed: true,
-		summary: "Make a named operator token, full or read-only", description: "The answer shows the token, this once."}, s.createOperatorToken)
-	handle(s, route{id: "listOperatorTokens", method: http.MethodGet, path: "/operator-tokens", who: operators, weight: weightOfPage,
-		summary: "List operator tokens by name"}, s.listOperatorTokens)
-	handle(s, route{id: "rotateOperatorToken", method: http.MethodPost, path: "/operator-tokens/{name}/rotate", who: operators, keyed: true,
-		summary: "Give an operator token a new secret, and end its old one"}, s.rotateOperatorToken)
-	handleRaw(s, route{id: "revokeOperatorToken", method: http.MethodDelete, path: "/operator-tokens/{name}", who: operators, status: http.StatusNoContent,
-		summary: "Revoke an operator token"}, s.revokeOperatorToken)
+	handle(s, route{
+		id: "createOperatorToken", method: http.MethodPost, path: "/operator-tokens", who: operators,
+		status: http.StatusCreated, keyed: true,
+		summary: "Make a named operator token, full or read-only", description: "The answer shows the token, this once.",
+	},
+		s.createOperatorToken)
+	handle(s, route{
+		id: "listOperatorTokens", method: http.MethodGet, path: "/operator-tokens", who: operators, weight: weightOfPage,
+		summary: "List operator tokens by name",
+	}, s.listOperatorTokens)
+	handle(s, route{
+		id: "rotateOperatorToken", method: http.MethodPost, path: "/operator-tokens/{name}/rotate", who: operators,
+		keyed:   true,
+		summary: "Give an operator token a new secret, and end its old one",
+	}, s.rotateOperatorToken)
+	handleRaw(s, route{
+		id: "revokeOperatorToken", method: http.MethodDelete, path: "/operator-tokens/{name}", who: operators,
+		status:  http.StatusNoContent,
+		summary: "Revoke an operator token",
+	}, s.revokeOperatorToken)
 }
 
 func whoAmI(_ context.Context, c *call, _ *struct{}) (wire.Identity, error) {
@@ -29,9 +41,12 @@ func showOperatorToken(t persistence.OperatorToken) wire.OperatorToken {
 	return wire.OperatorToken{Name: t.Name, ReadOnly: t.ReadOnly, CreatedAt: t.CreatedAt.UTC(), Token: string(t.Token)}
 }
 
-func (s *Server) createOperatorToken(ctx context.Context, c *call, in *posted[wire.NewOperatorToken]) (wire.OperatorToken, error) {
+func (s *Server) createOperatorToken(
+	ctx context.Context, c *call, in *posted[wire.NewOperatorToken],
+) (wire.OperatorToken, error) {
 	if in.Body.Name == adminName {
-		return wire.OperatorToken{}, fieldProblem(wire.CodeTaken, "name", adminName+" is the name of the admin_token setting's token; choose another")
+		return wire.OperatorToken{}, fieldProblem(wire.CodeTaken, "name",
+			adminName+" is the name of the admin_token setting's token; choose another")
 	}
 	token, err := onceAnswered(ctx, s, c, func() (persistence.OperatorToken, error) {
 		token, err := s.store.CreateOperatorToken(ctx, s.asker(c), in.Body.Name, in.Body.ReadOnly)
@@ -41,14 +56,17 @@ func (s *Server) createOperatorToken(ctx context.Context, c *call, in *posted[wi
 	return showOperatorToken(token), err
 }
 
-func (s *Server) listOperatorTokens(ctx context.Context, _ *call, in *listingByName) (wire.List[wire.OperatorToken], error) {
+func (s *Server) listOperatorTokens(
+	ctx context.Context, _ *call, in *listingByName,
+) (wire.List[wire.OperatorToken], error) {
 	if err := checkFilters("name", in.Name); err != nil {
 		return wire.List[wire.OperatorToken]{}, err
 	}
-	return page(ctx, s, "operator-tokens", in.Paging, func(page persistence.Page, _ int64) ([]wire.OperatorToken, string, error) {
-		tokens, next, err := s.store.OperatorTokens(ctx, in.Name, page)
-		return each(tokens, showOperatorToken), next, err
-	})
+	return page(ctx, s, "operator-tokens", in.Paging,
+		func(page persistence.Page, _ int64) ([]wire.OperatorToken, string, error) {
+			tokens, next, err := s.store.OperatorTokens(ctx, in.Name, page)
+			return each(tokens, showOperatorToken), next, err
+		})
 }
 
 func (s *Server) rotateOperatorToken(ctx context.Context, c *call, in *named) (wire.OperatorToken, error) {

@@ -20,7 +20,10 @@ type Paging struct {
 
 // page reads one page of the list with this name. The event position is read before the first
 // page and travels in the cursor, so that watching from it misses no change to any page.
-func page[T any](ctx context.Context, s *Server, list string, in Paging, read func(page persistence.Page, position int64) (items []T, next string, err error)) (wire.List[T], error) {
+func page[T any](
+	ctx context.Context, s *Server, list string, in Paging,
+	read func(page persistence.Page, position int64) (items []T, next string, err error),
+) (wire.List[T], error) {
 	var result wire.List[T]
 	var after string
 	if in.Cursor == "" {
@@ -37,7 +40,8 @@ func page[T any](ctx context.Context, s *Server, list string, in Paging, read fu
 	}
 	items, next, err := read(persistence.Page{After: after, Limit: in.Limit}, result.Position)
 	if result.Items = orEmpty(items); next != "" {
-		result.Next = base64.RawURLEncoding.EncodeToString([]byte(list + " " + strconv.FormatInt(result.Position, 10) + " " + next))
+		result.Next = base64.RawURLEncoding.EncodeToString([]byte(list + " " + strconv.FormatInt(result.Position, 10) + " " +
+			next))
 	}
 	return result, err
 }
@@ -49,7 +53,9 @@ func badCursor() *problem {
 func readCursor(list, cursor string) (position int64, after string, ok bool) {
 	text, err := base64.RawURLEncoding.DecodeString(cursor)
 	parts := strings.Split(string(text), " ")
-	if err != nil || len(parts) != 3 || parts[0] != list || strings.ContainsFunc(parts[2], func(r rune) bool { return r < ' ' || r > '~' }) {
+	if err != nil || len(parts) != 3 || parts[0] != list || strings.ContainsFunc(parts[2], func(r rune) bool {
+		return r < ' ' || r > '~'
+	}) {
 		return 0, "", false
 	}
 	position, err = strconv.ParseInt(parts[1], 10, 64)

@@ -24,7 +24,8 @@ func (n *node) walk(token, path string, between func()) (items []item) {
 	for cursor := ""; ; between() {
 		got := n.send(token, http.MethodGet, wire.BasePath+path+"&limit=1&cursor="+cursor, "")
 		var page wire.List[item]
-		if json.Unmarshal([]byte(got.body), &page) != nil || page.Items == nil || cursor != "" && (page.Position != position || len(page.Items) != 1) {
+		if json.Unmarshal([]byte(got.body), &page) != nil || page.Items == nil ||
+			cursor != "" && (page.Position != position || len(page.Items) != 1) {
 			n.t.Fatalf("%s after position %d: got %d %s", path, position, got.status, got.body)
 		}
 		if items, cursor, position = append(items, page.Items...), page.Next, page.Position; cursor == "" {

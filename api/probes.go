@@ -21,5 +21,6 @@ func (s *Server) addProbes() {
 		}
 		c.String(http.StatusOK, "ok\n")
 	})
-	s.router.GET("/metrics", gin.WrapH(promhttp.HandlerFor(s.options.Registry, promhttp.HandlerOpts{MaxRequestsInFlight: maxScrapes})))
+	s.router.GET("/metrics",
+		gin.WrapH(promhttp.HandlerFor(s.options.Registry, promhttp.HandlerOpts{MaxRequestsInFlight: maxScrapes})))
 }

@@ -31,13 +31,16 @@ var codes = []struct {
 	{wire.CodeNoFreeHost, http.StatusConflict, "No host fits, and the detail says why."},
 	{wire.CodeOverQuota, http.StatusConflict, "The tenant would have more hosts than its quota."},
 	{wire.CodePaused, http.StatusConflict, "An operator has paused the site."},
-	{wire.CodeEventsExpired, http.StatusGone, "The stream cannot resume from this event. List again, and watch from the list's position."},
+	{wire.CodeEventsExpired, http.StatusGone,
+		"The stream cannot resume from this event. List again, and watch from the list's position."},
 	{wire.CodeTooLarge, http.StatusRequestEntityTooLarge, "The body or a field is past its limit."},
 	{wire.CodeInvalid, http.StatusUnprocessableEntity, "A field or a parameter is wrong or unknown."},
 	{wire.CodeKeyReused, http.StatusUnprocessableEntity, "The Idempotency-Key was used for another request."},
 	{wire.CodeRateLimited, http.StatusTooManyRequests, "The token is over its request rate. Nothing was done."},
 	{wire.CodeInternal, http.StatusInternalServerError, "A fault in Reeve, which its log describes."},
-	{wire.CodeUnavailable, http.StatusServiceUnavailable, "Overload, a restart or a database outage. A change may have been stored, so repeat it with the same Idempotency-Key."},
+	{wire.CodeUnavailable, http.StatusServiceUnavailable,
+		"Overload, a restart or a database outage. A change may have been stored, " +
+			"so repeat it with the same Idempotency-Key."},
 }
 
 // problem is a [wire.Problem] that huma can send.
@@ -125,7 +128,8 @@ func (s *Server) survivePanics(c *gin.Context) {
 		if reason := recover(); reason != nil {
 			s.log.Error("a request panicked", "route", c.FullPath(), "panic", fmt.Sprint(reason), "stack", string(debug.Stack()))
 			if c.Abort(); !c.Writer.Written() {
-				writeProblem(c.Writer, newProblem(wire.CodeInternal, "Reeve failed on this request; an operator can find the cause in its log"))
+				writeProblem(c.Writer, newProblem(wire.CodeInternal,
+					"Reeve failed on this request; an operator can find the cause in its log"))
 			}
 		}
 	}()

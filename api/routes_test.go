@@ -43,8 +43,10 @@ func TestManualListsEveryCode(t *testing.T) {
 // strangersGet is what a tenant gets from each route that is open to tenants, when it names
 // another tenant or that one's instance. Every route that is not listed must refuse it with 403.
 var strangersGet = map[string]int{
-	"whoAmI": 200, "listInstances": 200, "streamEvents": 200, "createInstance": 403, "createInstances": 403, "getTenant": 404,
-	"getInstance": 404, "updateInstance": 404, "deleteInstance": 404, "acceptInstance": 404, "explainInstance": 404, "listInstanceEvents": 404,
+	"whoAmI": 200, "listInstances": 200, "streamEvents": 200, "createInstance": 403, "createInstances": 403,
+	"getTenant":   404,
+	"getInstance": 404, "updateInstance": 404, "deleteInstance": 404, "acceptInstance": 404, "explainInstance": 404,
+	"listInstanceEvents": 404,
 }
 
 type operation struct {
@@ -77,7 +79,8 @@ func TestEveryRouteChecksItsCaller(t *testing.T) {
 	check(t, s.admin.RevokeOperatorToken(ctx, "former"))
 	instance := must(s.as(owner).CreateInstance(ctx, idle("web")))(t)
 
-	fill := strings.NewReplacer("{id}", instance.ID, "hosts/{name}", "hosts/"+instance.Host, "tokens/{name}", "tokens/reader", "{name}", "owner")
+	fill := strings.NewReplacer("{id}", instance.ID, "hosts/{name}", "hosts/"+instance.Host, "tokens/{name}",
+		"tokens/reader", "{name}", "owner")
 	bodies := map[string]string{
 		"createInstance":  `{"name": "x", "tenant": "owner", "completion": "none"}`,
 		"createInstances": `{"namePrefix": "x", "count": 1, "tenant": "owner", "completion": "none"}`,
@@ -92,7 +95,8 @@ func TestEveryRouteChecksItsCaller(t *testing.T) {
 			}
 			return got
 		}
-		if got := try("no token", "", 401); got.header.Get("WWW-Authenticate") != "Bearer" || got.header.Get("Content-Type") != problemType {
+		if got := try("no token", "", 401); got.header.Get("WWW-Authenticate") != "Bearer" ||
+			got.header.Get("Content-Type") != problemType {
 			t.Errorf("%s %s refuses with the headers %v", op.method, op.path, got.header)
 		}
 		try("a revoked tenant's token", revoked, 401)
@@ -105,17 +109,22 @@ func TestEveryRouteChecksItsCaller(t *testing.T) {
 		default:
 			try("the read-only token", reader, 200)
 		}
-		if got := try("another tenant's token", stranger, cmp.Or(strangersGet[op.ID], 403)); strings.Contains(got.body, instance.ID) || strings.Contains(got.body, instance.Host) {
+		if got := try("another tenant's token", stranger,
+			cmp.Or(strangersGet[op.ID], 403)); strings.Contains(got.body, instance.ID) ||
+			strings.Contains(got.body, instance.Host) {
 			t.Errorf("%s %s shows another tenant's instance: %s", op.method, op.path, got.body)
 		}
 	}
 	for _, served := range s.router.Routes() {
 		path := pathParameter.ReplaceAllString(served.Path, "{$1}")
-		if strings.HasPrefix(path, "/api/") && !slices.ContainsFunc(operations, func(op operation) bool { return op.method == served.Method && op.path == path }) {
+		if strings.HasPrefix(path, "/api/") && !slices.ContainsFunc(operations, func(op operation) bool {
+			return op.method == served.Method && op.path == path
+		}) {
 			t.Errorf("%s %s is served, and so far unchecked, because it is not in the OpenAPI document", served.Method, path)
 		}
 	}
-	if after := must(s.admin.Instance(ctx, instance.ID))(t); after.Attempt != 1 || after.Status != wire.StatusProvisioning || s.count(`SELECT count(*) FROM instances`) != 1 {
+	if after := must(s.admin.Instance(ctx, instance.ID))(t); after.Attempt != 1 ||
+		after.Status != wire.StatusProvisioning || s.count(`SELECT count(*) FROM instances`) != 1 {
 		t.Errorf("a refused request changed something: %+v", after)
 	}
 }
@@ -135,7 +144,9 @@ func TestOpenRoutes(t *testing.T) {
 	} {
 		eventually(t, path+" to show "+strings.Join(want, " and "), func() bool {
 			got := s.send("", http.MethodGet, path, "")
-			return got.status == http.StatusOK && !slices.ContainsFunc(want, func(text string) bool { return !strings.Contains(got.body, text) })
+			return got.status == http.StatusOK && !slices.ContainsFunc(want, func(text string) bool {
+				return !strings.Contains(got.body, text)
+			})
 		})
 	}
 }

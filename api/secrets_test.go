@@ -35,7 +35,8 @@ func TestNoSecretReachesALogAReplyOrTheDatabase(t *testing.T) {
 	const userSecret, networkSecret, newPassword = "user-data-secret", "network-secret", "wrong-bmc-password"
 	created := must(s.as(tenant).CreateInstance(ctx, wire.NewInstance{Name: "web", InstanceFields: wire.InstanceFields{
 		IPXEScript: sim.Script{Images: s.images(), CloudInit: true, Forbidden: 1}.String(), Completion: "phone-home",
-		UserData: "#cloud-config\npassword: " + userSecret + "\n", NetworkConfig: "version: 2\nethernets: {}\n# " + networkSecret + "\n"}}))(t)
+		UserData:      "#cloud-config\npassword: " + userSecret + "\n",
+		NetworkConfig: "version: 2\nethernets: {}\n# " + networkSecret + "\n"}}))(t)
 	instance := must(s.as(tenant).WaitForInstance(ctx, created.ID))(t)
 	bootToken := string(must(s.store.Host(ctx, instance.Host))(t).Host.BootToken)
 	if instance.Status != wire.StatusReady || bootToken == "" {
@@ -43,7 +44,9 @@ func TestNoSecretReachesALogAReplyOrTheDatabase(t *testing.T) {
 	}
 	changed := must(s.as(operator).ImportHosts(ctx, client.Import{Update: true, JSON: true,
 		File: []byte(`{"hosts": [{"name": "` + instance.Host + `", "bmc": {"password": "` + newPassword + `"}}]}`)}))(t)
-	eventually(t, "the BMC to refuse the password", func() bool { return must(s.admin.Host(ctx, instance.Host))(t).Problem != "" })
+	eventually(t, "the BMC to refuse the password", func() bool {
+		return must(s.admin.Host(ctx, instance.Host))(t).Problem != ""
+	})
 
 	conn := s.sql()
 	var database strings.Builder
@@ -60,7 +63,9 @@ func TestNoSecretReachesALogAReplyOrTheDatabase(t *testing.T) {
 		if place != "the metrics" && !strings.Contains(text, instance.ID) {
 			t.Errorf("%s has nothing of the instance, so the search proves nothing", place)
 		}
-		for _, secret := range []string{sim.DefaultPassword, newPassword, userSecret, networkSecret, bootToken, tenant, operator, adminToken, secretKey} {
+		for _, secret := range []string{
+			sim.DefaultPassword, newPassword, userSecret, networkSecret, bootToken, tenant, operator, adminToken, secretKey,
+		} {
 			if strings.Contains(text, secret) || strings.Contains(text, hex.EncodeToString([]byte(secret))) {
 				t.Errorf("%s holds the secret %s", place, secret)
 			}
@@ -72,19 +77,30 @@ func TestTenantLearnsNothingOfBMCsOrOtherHosts(t *testing.T) {
 	t.Parallel()
 	s, ctx := newSite(t, Options{}), t.Context()
 	machines, tenant := s.rack(2, sim.Config{}), s.newTenant("a")
-	must(s.admin.UpdateHost(ctx, machines[0].Name(), wire.HostUpdate{HostFields: wire.HostFields{Labels: map[string]string{"rack": "operators-label"}}}))(t)
+	must(s.admin.UpdateHost(ctx, machines[0].Name(), wire.HostUpdate{
+		HostFields: wire.HostFields{Labels: map[string]string{"rack": "operators-label"}},
+	}))(t)
 	instance := must(s.as(tenant).CreateInstance(ctx, idle("web")))(t)
-	host := must(s.admin.UpdateHost(ctx, instance.Host, wire.HostUpdate{HostFields: wire.HostFields{BMC: wire.BMCFields{Username: new("bmc-user"), Password: new("wrong")}}}))(t)
+	host := must(s.admin.UpdateHost(ctx, instance.Host, wire.HostUpdate{
+		HostFields: wire.HostFields{BMC: wire.BMCFields{Username: new("bmc-user"), Password: new("wrong")}},
+	}))(t)
 	must(s.as(tenant).UpdateInstance(ctx, instance.ID, wire.InstanceChange{RebootWithCustomIPXE: true}))(t)
-	if failed := must(s.as(tenant).WaitForInstance(ctx, instance.ID))(t); failed.Failure == nil || failed.Failure.Reason != "bmc" {
+	if failed := must(s.as(tenant).WaitForInstance(ctx, instance.ID))(t); failed.Failure == nil ||
+		failed.Failure.Reason != "bmc" {
 		t.Fatalf("got %+v", failed)
 	}
 	address := strings.TrimPrefix(host.BMC.Address, "http://")
-	if operators := s.readEverything(adminToken, instance); !strings.Contains(must(s.admin.Host(ctx, host.Name))(t).Failure.Message, "bmc-user") || !strings.Contains(operators, `"detail"`) {
+	if operators := s.readEverything(adminToken,
+		instance); !strings.Contains(must(s.admin.Host(ctx, host.Name))(t).Failure.Message, "bmc-user") ||
+		!strings.Contains(operators, `"detail"`) {
 		t.Errorf("the operator is not told either: %s", operators)
 	}
-	seen := s.readEverything(tenant, instance) + s.send(tenant, http.MethodPost, "/api/v1/instances/batch", `{"namePrefix": "a", "count": 2, "completion": "none"}`).body
-	for _, hidden := range []string{address, "bmc-user", host.System.Serial, "operators-label", "operator:admin", machines[1].Name()} {
+	seen := s.readEverything(tenant, instance) +
+		s.send(tenant, http.MethodPost, "/api/v1/instances/batch",
+			`{"namePrefix": "a", "count": 2, "completion": "none"}`).body
+	for _, hidden := range []string{
+		address, "bmc-user", host.System.Serial, "operators-label", "operator:admin", machines[1].Name(),
+	} {
 		if strings.Contains(seen, hidden) {
 			t.Errorf("the tenant is shown %q in:\n%s", hidden, seen)
 		}

@@ -93,9 +93,12 @@ func (s *Server) startOf(ctx context.Context, c *call, in *streamOptions) (int64
 		}
 		return 0, invalid(field, "must be an event's id or a list's position")
 	case position > clock.Last:
-		return 0, newProblem(wire.CodeEventsExpired, fmt.Sprintf("there has been no event %d, so the position is another site's or from before a restore%s", position, relist))
+		return 0, newProblem(wire.CodeEventsExpired,
+			fmt.Sprintf("there has been no event %d, so the position is another site's or from before a restore%s", position,
+				relist))
 	case max(position, c.EventsAfter) < clock.PrunedTo:
-		return 0, newProblem(wire.CodeEventsExpired, fmt.Sprintf("the events up to %d are past their retention, and gone%s", clock.PrunedTo, relist))
+		return 0, newProblem(wire.CodeEventsExpired,
+			fmt.Sprintf("the events up to %d are past their retention, and gone%s", clock.PrunedTo, relist))
 	}
 	return max(position, c.EventsAfter), nil
 }
@@ -158,7 +161,9 @@ func (st *stream) next(ctx context.Context, view *view) (events []persistence.Ev
 	if st.revocations = view.revocations; recent {
 		return events, view.head, nil
 	}
-	events, err = st.store.Events(ctx, st.filter, persistence.EventRange{After: st.position, Until: view.head, Limit: eventsAtOnce})
+	events, err = st.store.Events(ctx, st.filter, persistence.EventRange{
+		After: st.position, Until: view.head, Limit: eventsAtOnce,
+	})
 	if err != nil {
 		return nil, 0, err
 	}

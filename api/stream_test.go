@@ -90,7 +90,8 @@ func TestChangeThatBeganFirstAndCommitsLastIsNotSkipped(t *testing.T) {
 		slow <- err
 	}()
 	eventually(t, "the first change to reach the lock", func() bool {
-		return s.count(`SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`) > 0
+		return s.count(
+			`SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`) > 0
 	})
 	must(s.admin.UpdateHost(ctx, machines[1].Name(), label(1)))(t)
 	quick := next()
@@ -124,7 +125,8 @@ func TestStalledReaderIsDroppedAndHoldsNobodyUp(t *testing.T) {
 	stalled := must(net.Dial("tcp", strings.TrimPrefix(s.url, "http://")))(t)
 	defer stalled.Close()
 	check(t, stalled.(*net.TCPConn).SetReadBuffer(4096))
-	must(fmt.Fprintf(stalled, "GET /api/v1/events?after=0 HTTP/1.1\r\nHost: reeve\r\nAuthorization: Bearer %s\r\n\r\n", adminToken))(t)
+	must(fmt.Fprintf(stalled, "GET /api/v1/events?after=0 HTTP/1.1\r\nHost: reeve\r\nAuthorization: Bearer %s\r\n\r\n",
+		adminToken))(t)
 	// More than the kernel's buffers take.
 	s.addEvents("noisy", 300, 64<<10)
 	next := follow(t, s.admin, client.Watch{After: new(int64(0)), Host: "quiet"})
@@ -132,7 +134,9 @@ func TestStalledReaderIsDroppedAndHoldsNobodyUp(t *testing.T) {
 	if got := next(); got.ID != 301 {
 		t.Errorf("the other reader got %+v", got)
 	}
-	eventually(t, "the stalled reader to be dropped", func() bool { return testutil.ToFloat64(s.metrics.droppedReaders) == 1 && s.watches.inUse() == 1 })
+	eventually(t, "the stalled reader to be dropped", func() bool {
+		return testutil.ToFloat64(s.metrics.droppedReaders) == 1 && s.watches.inUse() == 1
+	})
 }
 
 func TestResumingFromBeyondTheRetentionSaysSo(t *testing.T) {
@@ -142,11 +146,15 @@ func TestResumingFromBeyondTheRetentionSaysSo(t *testing.T) {
 	// Event 6 has an early time but a late commit, and must not leave a hole behind event 5.
 	must(s.sql().Exec(ctx, `UPDATE events SET at = now() - interval '2 hours' WHERE id IN (1, 2, 3, 4, 6)`))(t)
 	s.prune(ctx)
-	if oldest, count := s.count(`SELECT min(id) FROM events`), s.count(`SELECT count(*) FROM events`); oldest != 5 || count != 6 {
+	if oldest, count := s.count(`SELECT min(id) FROM events`), s.count(`SELECT count(*) FROM events`); oldest != 5 ||
+		count != 6 {
 		t.Errorf("%d events are left, from %d on", count, oldest)
 	}
-	for position, want := range map[string]wire.Code{"0": wire.CodeEventsExpired, "3": wire.CodeEventsExpired, "4": "", "10": "", "11": wire.CodeEventsExpired} {
-		if got := s.send(adminToken, http.MethodGet, "/api/v1/events", "", "Last-Event-ID", position); got.problem().Code != want || want == "" && got.status != http.StatusOK {
+	for position, want := range map[string]wire.Code{
+		"0": wire.CodeEventsExpired, "3": wire.CodeEventsExpired, "4": "", "10": "", "11": wire.CodeEventsExpired,
+	} {
+		if got := s.send(adminToken, http.MethodGet, "/api/v1/events", "", "Last-Event-ID",
+			position); got.problem().Code != want || want == "" && got.status != http.StatusOK {
 			t.Errorf("from %s: got %d %s", position, got.status, got.body)
 		}
 	}

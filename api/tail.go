@@ -51,7 +51,9 @@ func (v *view) after(position int64) (events []persistence.Event, ok bool) {
 }
 
 func newTail(store *persistence.Store, complain func(string, error)) *tail {
-	t := &tail{store: store, complain: complain, wanted: make(chan struct{}, 1), waiters: map[string]map[chan struct{}]struct{}{}}
+	t := &tail{
+		store: store, complain: complain, wanted: make(chan struct{}, 1), waiters: map[string]map[chan struct{}]struct{}{},
+	}
 	t.latest.Store(&view{outdated: make(chan struct{})})
 	return t
 }

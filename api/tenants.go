@@ -9,24 +9,34 @@ import (
 )
 
 func (s *Server) addTenantRoutes() {
-	handle(s, route{id: "createTenant", method: http.MethodPost, path: "/tenants", who: operators, status: http.StatusCreated, keyed: true,
-		summary: "Create a tenant", description: "The answer shows its token, this once."}, s.createTenant)
+	handle(s, route{
+		id: "createTenant", method: http.MethodPost, path: "/tenants", who: operators, status: http.StatusCreated,
+		keyed:   true,
+		summary: "Create a tenant", description: "The answer shows its token, this once.",
+	}, s.createTenant)
 	handle(s, route{id: "listTenants", method: http.MethodGet, path: "/tenants", who: operators, weight: weightOfPage,
 		summary: "List tenants by name"}, s.listTenants)
 	handle(s, route{id: "getTenant", method: http.MethodGet, path: "/tenants/{name}", who: tenants,
 		summary: "Read a tenant", description: "A tenant can read only itself."}, s.getTenant)
-	handleRaw(s, route{id: "deleteTenant", method: http.MethodDelete, path: "/tenants/{name}", who: operators, status: http.StatusNoContent,
-		summary: "Delete a tenant that has no instance and no data on any host"}, s.deleteTenant)
+	handleRaw(s, route{
+		id: "deleteTenant", method: http.MethodDelete, path: "/tenants/{name}", who: operators, status: http.StatusNoContent,
+		summary: "Delete a tenant that has no instance and no data on any host",
+	}, s.deleteTenant)
 	handle(s, route{id: "setQuota", method: http.MethodPut, path: "/tenants/{name}/quota", who: operators,
 		summary: "Limit a tenant's hosts"}, s.setQuota)
-	handle(s, route{id: "rotateTenantToken", method: http.MethodPost, path: "/tenants/{name}/token", who: operators, keyed: true,
-		summary: "Give a tenant a new token, and end its old one"}, s.rotateTenantToken)
+	handle(s, route{
+		id: "rotateTenantToken", method: http.MethodPost, path: "/tenants/{name}/token", who: operators, keyed: true,
+		summary: "Give a tenant a new token, and end its old one",
+	}, s.rotateTenantToken)
 	handle(s, route{id: "revokeTenantToken", method: http.MethodDelete, path: "/tenants/{name}/token", who: operators,
 		summary: "Leave a tenant without a token", description: "Its instances run on."}, s.revokeTenantToken)
 }
 
 func showTenant(t persistence.Tenant) wire.Tenant {
-	return wire.Tenant{Name: t.Name, HostQuota: t.HostQuota, Instances: t.Instances, HasToken: t.HasToken, CreatedAt: t.CreatedAt.UTC(), Token: string(t.Token)}
+	return wire.Tenant{
+		Name: t.Name, HostQuota: t.HostQuota, Instances: t.Instances, HasToken: t.HasToken, CreatedAt: t.CreatedAt.UTC(),
+		Token: string(t.Token),
+	}
 }
 
 // audit logs a change of access that has succeeded. Events belong to hosts, so they have no place for it.

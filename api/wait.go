@@ -19,7 +19,8 @@ func (s *Server) getInstance(ctx context.Context, c *call, in *instanceReading) 
 	}
 	patience, err := time.ParseDuration(in.Wait)
 	if err != nil || patience < 0 || patience > wire.MaxWait {
-		return wire.Instance{}, invalid("wait", fmt.Sprintf("must be a duration such as 60s or 10m, and at most %s", wire.MaxWait))
+		return wire.Instance{}, invalid("wait",
+			fmt.Sprintf("must be a duration such as 60s or 10m, and at most %s", wire.MaxWait))
 	}
 	// Listen before looking, so that no change falls between the two.
 	settled, stop := s.tail.await(in.ID)

@@ -15,7 +15,9 @@ func (n *node) beginWaits(count int, token, id string) <-chan []reply {
 	replies := make(chan []reply, 1)
 	before := n.watches.inUse()
 	go func() {
-		replies <- together(count, func(int) reply { return n.send(token, http.MethodGet, "/api/v1/instances/"+id+"?wait=1h", "") })
+		replies <- together(count, func(int) reply {
+			return n.send(token, http.MethodGet, "/api/v1/instances/"+id+"?wait=1h", "")
+		})
 	}()
 	eventually(n.t, "the requests to wait", func() bool { return n.watches.inUse() == before+float64(count) })
 	return replies
@@ -27,7 +29,8 @@ func TestWaitsHoldNothingAndEndOnACommitOfAnyNode(t *testing.T) {
 	s.rack(1, sim.Config{})
 	second := s.startNode(t, "second")
 	id := must(s.admin.CreateInstance(ctx, idle("web")))(t).ID
-	if got := s.send(adminToken, http.MethodGet, "/api/v1/instances/"+id+"?wait=1ms", ""); got.status != http.StatusOK || !strings.Contains(got.body, `"status":"Provisioning"`) {
+	if got := s.send(adminToken, http.MethodGet, "/api/v1/instances/"+id+"?wait=1ms", ""); got.status != http.StatusOK ||
+		!strings.Contains(got.body, `"status":"Provisioning"`) {
 		t.Errorf("a wait that ran out got %d %s", got.status, got.body)
 	}
 	// Far more than a node has connections to its database.
@@ -85,7 +88,8 @@ func TestEndedTokenStopsAtOnceOnEveryNode(t *testing.T) {
 	operator := must(s.admin.CreateOperatorToken(ctx, wire.NewOperatorToken{Name: "night", ReadOnly: true}))(t)
 	rotated := must(s.admin.RotateOperatorToken(ctx, "night"))(t)
 	refused(second.as(operator.Token).WhoAmI(ctx))(t, wire.CodeUnauthenticated)
-	if got := must(second.as(rotated.Token).WhoAmI(ctx))(t); got != (wire.Identity{Role: wire.RoleReadOnly, Name: "night"}) {
+	if got := must(second.as(rotated.Token).
+		WhoAmI(ctx))(t); got != (wire.Identity{Role: wire.RoleReadOnly, Name: "night"}) {
 		t.Errorf("the rotated token is %+v", got)
 	}
 }

@@ -58,7 +58,9 @@ func (v *conversation) unfinished(tasks []*task) []work {
 		if about == subjectErase {
 			w.URI = (&erasure{task: t.URI}).uri()
 		}
-		switch at := slices.IndexFunc(works, func(other work) bool { return t.uniqueID() != "" && other.task.uniqueID() == t.uniqueID() }); {
+		switch at := slices.IndexFunc(works, func(other work) bool {
+			return t.uniqueID() != "" && other.task.uniqueID() == t.uniqueID()
+		}); {
 		case at < 0:
 			works = append(works, w)
 		case works[at].State == driver.TaskScheduled && t.stage() == stageActive:

@@ -25,13 +25,16 @@ func TestActivityLooksEverywhere(t *testing.T) {
 	p := newWorkshop(t, "")
 	p.access.SystemURI = ""
 	p.activity(t, 0)
-	p.lists(tasksPath, "1", `{"Name": "Task 1", "TaskState": "Running", "Payload": {"TargetUri": "/redfish/v1/UpdateService/update"}}`)
+	p.lists(tasksPath, "1",
+		`{"Name": "Task 1", "TaskState": "Running", "Payload": {"TargetUri": "/redfish/v1/UpdateService/update"}}`)
 	p.lists(jobsPath, "1", `{"Name": "Secure erase", "JobState": "Running"}`)
 	p.lists(queuePath, "JID_1", `{"Name": "BIOS", "JobType": "FirmwareUpdate", "JobState": "Scheduled"}`)
 	p.lists(updateQueue, "a", `{"Name": "NIC", "Command": "ApplyUpdate", "State": "Pending", "UpdatableBy": ["Uefi"]}`)
 	p.updateService(`"State": "Writing", "UpdateTaskQueue": {"@odata.id": "` + updateQueue + `"}`)
 	reports := p.activity(t, 5)
-	for i, want := range []string{"running Task 1", "running Secure erase", "scheduled BIOS", "scheduled NIC", "running the update service"} {
+	for i, want := range []string{
+		"running Task 1", "running Secure erase", "scheduled BIOS", "scheduled NIC", "running the update service",
+	} {
 		contains(t, string(reports[i].State)+" "+reports[i].Message, want)
 		equal(t, want+" is unexplained", reports[i].Unexplained, false)
 		equal(t, "another uri", (&follower{p, reports[i].URI}).sees(t, reports[i].State).URI, "")
@@ -123,7 +126,8 @@ func TestActivityFindsWorkInTheMiddleOfALongList(t *testing.T) {
 		if n == 160 {
 			state = "Running"
 		}
-		body := `{"@odata.id": "` + jobsPath + "/" + id + `", "Id": "` + id + `", "Name": "Firmware update", "JobState": "` + state + `"}`
+		body := `{"@odata.id": "` + jobsPath + "/" + id + `", "Id": "` + id + `", "Name": "Firmware update", "JobState": "` +
+			state + `"}`
 		ids, bodies = append(ids, id), append(bodies, body)
 		p.on("GET "+jobsPath+"/"+id, func(w http.ResponseWriter, r *http.Request) {
 			reads.Add(1)
@@ -131,7 +135,8 @@ func TestActivityFindsWorkInTheMiddleOfALongList(t *testing.T) {
 		})
 	}
 	p.collection(jobsPath, ids...)
-	p.resource(jobsPath+"?$expand=.", `{"Members": [`+strings.Join(bodies[:150], ",")+`], "Members@odata.nextLink": "/more"}`)
+	p.resource(jobsPath+"?$expand=.",
+		`{"Members": [`+strings.Join(bodies[:150], ",")+`], "Members@odata.nextLink": "/more"}`)
 	p.resource("/more", `{"Members": [`+strings.Join(bodies[150:], ",")+`]}`)
 	equal(t, "uri", p.activity(t, 1)[0].URI, jobsPath+"/160")
 	equal(t, "members read one by one", reads.Load(), 0)
@@ -162,7 +167,9 @@ func TestActivityDoesNotTakeADeadSessionForForbiddenParts(t *testing.T) {
 
 func TestActivityMarksWorkThatOnlyWaits(t *testing.T) {
 	p := newWorkshop(t, "")
-	for state, idle := range map[string]bool{"New": true, "Pending": true, "Interrupted": true, "Starting": false, "Running": false} {
+	for state, idle := range map[string]bool{
+		"New": true, "Pending": true, "Interrupted": true, "Starting": false, "Running": false,
+	} {
 		p.lists(jobsPath, "1", `{"Name": "Automatic firmware update", "JobState": "`+state+`"}`)
 		equal(t, state+" is idle", p.activity(t, 1)[0].Idle, idle)
 	}
@@ -170,7 +177,8 @@ func TestActivityMarksWorkThatOnlyWaits(t *testing.T) {
 
 func TestActivityFollowsAJobThatATaskHasCreated(t *testing.T) {
 	p := newWorkshop(t, "")
-	task := p.lists(tasksPath, "1", `{"TaskState": "Completed", "Links": {"CreatedResources": [{"@odata.id": "`+jobsPath+`/5"}]}}`)
+	task := p.lists(tasksPath, "1",
+		`{"TaskState": "Completed", "Links": {"CreatedResources": [{"@odata.id": "`+jobsPath+`/5"}]}}`)
 	p.resource(jobsPath+"/5", `{"JobState": "Running"}`)
 	equal(t, "uri", (&follower{p, task}).sees(t, driver.TaskRunning).URI, jobsPath+"/5")
 }

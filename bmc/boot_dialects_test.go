@@ -93,34 +93,46 @@ func TestOverrideDialects(t *testing.T) {
 		sent, refusal string
 		stays         bool
 	}{
-		"honest":                 {before: none, makes: honest, mode: "UEFI", sent: "Pxe/Once"},
-		"Once reads Continuous":  {before: none, makes: always("Continuous"), sent: "Pxe/Once", stays: true},
-		"only Continuous":        {before: none, fields: onlyContinuous, makes: honest, sent: "Pxe/Continuous", stays: true},
-		"Continuous reads Once":  {before: none, fields: onlyContinuous, makes: always("Once"), sent: "Pxe/Continuous"},
-		"no word on how long":    {before: none, makes: always(""), sent: "Pxe/Once", stays: true},
-		"Once is refused":        {before: none, makes: refusing("Once", honest), sent: "Pxe/Once Pxe/Continuous", stays: true},
-		"Pxe is refused":         {before: none, makes: refusing("Pxe", honest), sent: "Pxe/Once Pxe/Continuous", refusal: "Not that value."},
-		"becomes a boot entry":   {before: none, makes: shows(boot{"UefiTarget", "Continuous", ""}), sent: "Pxe/Once", stays: true},
-		"stays disabled":         {before: none, makes: always("Disabled"), sent: "Pxe/Once", refusal: "but shows Pxe/Disabled"},
-		"falls back to Legacy":   {before: none, makes: fallsToLegacy, sent: "Pxe/Once Pxe/Once/UEFI"},
-		"was left in Legacy":     {before: boot{"Pxe", "Once", "Legacy"}, makes: fallsToLegacy, mode: "UEFI", sent: "Pxe/Once/UEFI"},
-		"refuses the mode":       {before: none, makes: refusing("UEFI", fallsToLegacy), sent: "Pxe/Once Pxe/Once/UEFI", refusal: "put back to UEFI"},
+		"honest":                {before: none, makes: honest, mode: "UEFI", sent: "Pxe/Once"},
+		"Once reads Continuous": {before: none, makes: always("Continuous"), sent: "Pxe/Once", stays: true},
+		"only Continuous":       {before: none, fields: onlyContinuous, makes: honest, sent: "Pxe/Continuous", stays: true},
+		"Continuous reads Once": {before: none, fields: onlyContinuous, makes: always("Once"), sent: "Pxe/Continuous"},
+		"no word on how long":   {before: none, makes: always(""), sent: "Pxe/Once", stays: true},
+		"Once is refused": {before: none, makes: refusing("Once", honest), sent: "Pxe/Once Pxe/Continuous",
+			stays: true},
+		"Pxe is refused": {before: none, makes: refusing("Pxe", honest), sent: "Pxe/Once Pxe/Continuous",
+			refusal: "Not that value."},
+		"becomes a boot entry": {before: none, makes: shows(boot{"UefiTarget", "Continuous", ""}), sent: "Pxe/Once",
+			stays: true},
+		"stays disabled": {before: none, makes: always("Disabled"), sent: "Pxe/Once",
+			refusal: "but shows Pxe/Disabled"},
+		"falls back to Legacy": {before: none, makes: fallsToLegacy, sent: "Pxe/Once Pxe/Once/UEFI"},
+		"was left in Legacy": {before: boot{"Pxe", "Once", "Legacy"}, makes: fallsToLegacy, mode: "UEFI",
+			sent: "Pxe/Once/UEFI"},
+		"refuses the mode": {before: none, makes: refusing("UEFI", fallsToLegacy), sent: "Pxe/Once Pxe/Once/UEFI",
+			refusal: "put back to UEFI"},
 		"no disk, nothing stays": {before: none, fields: noDisk, action: driver.BootDisk, refusal: "offers no"},
-		"no disk":                {before: standing, fields: noDisk, makes: honest, action: driver.BootDisk, sent: "None/Disabled"},
+		"no disk": {before: standing, fields: noDisk, makes: honest, action: driver.BootDisk,
+			sent: "None/Disabled"},
 		"ignores the mode": {
-			before: none, makes: shows(boot{"Pxe", "Once", "Legacy"}), sent: "Pxe/Once Pxe/Once/UEFI", refusal: "shows Pxe/Once in Legacy mode",
+			before: none, makes: shows(boot{"Pxe", "Once", "Legacy"}), sent: "Pxe/Once Pxe/Once/UEFI",
+			refusal: "shows Pxe/Once in Legacy mode",
 		},
 		"keeps an older boot entry": {
-			before: boot{"UefiTarget", "Continuous", ""}, makes: shows(boot{"UefiTarget", "Continuous", ""}), sent: "Pxe/Once", refusal: "but shows",
+			before: boot{"UefiTarget", "Continuous", ""}, makes: shows(boot{"UefiTarget", "Continuous", ""}), sent: "Pxe/Once",
+			refusal: "but shows",
 		},
 		"refuses the disk": {
-			before: standing, makes: refusing("Hdd", honest), action: driver.BootDisk, sent: "Hdd/Once Hdd/Continuous None/Disabled",
+			before: standing, makes: refusing("Hdd", honest), action: driver.BootDisk,
+			sent: "Hdd/Once Hdd/Continuous None/Disabled",
 		},
 		"no disk, and None is refused": {
-			before: standing, fields: noDisk, makes: refusing("None", honest), action: driver.BootDisk, sent: "None/Disabled Pxe/Disabled",
+			before: standing, fields: noDisk, makes: refusing("None", honest), action: driver.BootDisk,
+			sent: "None/Disabled Pxe/Disabled",
 		},
 		"no disk, and the network sticks": {
-			before: standing, fields: noDisk, makes: shows(standing), action: driver.BootDisk, sent: "None/Disabled", refusal: "switched off",
+			before: standing, fields: noDisk, makes: shows(standing), action: driver.BootDisk, sent: "None/Disabled",
+			refusal: "switched off",
 		},
 	} {
 		for _, lag := range []time.Duration{0, 5 * time.Second} {
@@ -182,7 +194,8 @@ func TestOverrideWhoseTaskGoesOnIsUnanswered(t *testing.T) {
 		p.boots(boot{"None", "Disabled", ""}, "", 0, nil)
 		p.on("PATCH "+systemPath, respond(202, "", "Location", "/t/1"))
 		p.resource("/t/1", `{"TaskState": "Running"}`)
-		fault := wantFault(t, errorOf(p.SetBoot(t.Context(), p.access, driver.BootNetwork, "")), driver.Temporary, "has not ended")
+		fault := wantFault(t, errorOf(p.SetBoot(t.Context(), p.access, driver.BootNetwork, "")), driver.Temporary,
+			"has not ended")
 		equal(t, "unanswered", fault.Unanswered, true)
 	})
 }

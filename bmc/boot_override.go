@@ -42,7 +42,8 @@ func (v *conversation) setBoot(action driver.Command, mode driver.BootMode) (con
 	case f == nil && set.on != nil:
 		return set, nil
 	case f == nil:
-		f = fail(driver.Unsupported, "the BMC offers no boot override to %s, so the host's own boot order decides", join(bootSources[action]))
+		f = fail(driver.Unsupported, "the BMC offers no boot override to %s, so the host's own boot order decides",
+			join(bootSources[action]))
 	case !f.final():
 		return confirmed{}, f
 	case action == driver.BootNetwork:
@@ -149,7 +150,8 @@ func (v *conversation) restoreMode(s *system, patch bootPatch, mode driver.BootM
 	patch.Mode = mode
 	set, f := v.writeOverride(s, patch)
 	if f != nil && f.final() {
-		f.Kind, f.Message = driver.Refused, "the boot mode has changed, and could not be put back to "+v.word(string(mode))+": "+f.Message
+		f.Kind, f.Message = driver.Refused, "the boot mode has changed, and could not be put back to "+v.word(string(mode))+
+			": "+f.Message
 	}
 	return set, f
 }

@@ -16,7 +16,8 @@ func bootField(target, enabled string) string {
 
 func TestOverrideThroughFaults(t *testing.T) {
 	for _, faults := range [][]sim.Fault{
-		{}, {sim.ETagDialects}, {sim.SettingsRequired}, {sim.SettingsDecoy}, {sim.OnceVsContinuous}, {sim.SettingsRequired, sim.ETagDialects},
+		{}, {sim.ETagDialects}, {sim.SettingsRequired}, {sim.SettingsDecoy}, {sim.OnceVsContinuous}, {sim.SettingsRequired,
+			sim.ETagDialects},
 	} {
 		t.Run(fmt.Sprint(faults), func(t *testing.T) {
 			s := simulate(t, sim.Config{Faults: faults})
@@ -36,7 +37,8 @@ func TestOverrideRefusedDuringPOST(t *testing.T) {
 	s := simulate(t, sim.Config{Faults: []sim.Fault{sim.RefusedDuringPOST}, Timing: sim.Timing{POST: time.Hour}})
 	s.machine.PressPowerButton()
 	eventually(t, "POST", func() bool { return s.machine.Status().Stage == sim.StagePOST })
-	equal(t, "unanswered", wantFault(t, errorOf(s.SetBoot(t.Context(), s.access, driver.BootNetwork, "")), driver.Temporary, "in POST").Unanswered, false)
+	equal(t, "unanswered", wantFault(t, errorOf(s.SetBoot(t.Context(), s.access, driver.BootNetwork, "")),
+		driver.Temporary, "in POST").Unanswered, false)
 }
 
 func TestETagDialects(t *testing.T) {
@@ -46,7 +48,8 @@ func TestETagDialects(t *testing.T) {
 	} {
 		t.Run(fmt.Sprint(row), func(t *testing.T) {
 			p := newPlain(t)
-			p.on("GET "+systemPath, respond(200, `{"@odata.etag": "`+row.body+`"`+bootField("null", "Disabled")+`}`, "ETag", row.header))
+			p.on("GET "+systemPath, respond(200, `{"@odata.etag": "`+row.body+`"`+bootField("null", "Disabled")+`}`, "ETag",
+				row.header))
 			p.on("PATCH "+systemPath, func(w http.ResponseWriter, r *http.Request) {
 				if r.Header.Get("If-Match") != row.wanted {
 					w.WriteHeader(http.StatusPreconditionFailed)

@@ -21,7 +21,8 @@ func (s systemState) progress() (driver.BootProgress, string) {
 			return progress, name
 		}
 	case schemas.PrimaryProcessorInitializationStartedBootProgressTypes, schemas.BusInitializationStartedBootProgressTypes,
-		schemas.MemoryInitializationStartedBootProgressTypes, schemas.SecondaryProcessorInitializationStartedBootProgressTypes,
+		schemas.MemoryInitializationStartedBootProgressTypes,
+		schemas.SecondaryProcessorInitializationStartedBootProgressTypes,
 		schemas.PCIResourceConfigStartedBootProgressTypes:
 		return driver.ProgressPOST, string(last)
 	case schemas.SetupEnteredBootProgressTypes:

@@ -44,7 +44,8 @@ func (b *bootSettings) sameAs(before *bootSettings) bool {
 
 // bootsAs allows for the several ways in which a BMC can show that there is no override.
 func (b *bootSettings) bootsAs(before *bootSettings) bool {
-	return b.sameAs(before) || b.hasOverride() && b.current().off() && before.current().off() && !b.inOtherMode(before.mode())
+	return b.sameAs(before) || b.hasOverride() && b.current().off() && before.current().off() &&
+		!b.inOtherMode(before.mode())
 }
 
 // restoreOverrides brings resources back to what they showed before. On success it gives what the first

@@ -116,7 +116,8 @@ func (b *bootSettings) current() override {
 	shown := override{Enabled: b.Enabled}
 	_ = json.Unmarshal(b.Target, &shown.Target) // Anything but a string is no target.
 	shown.Enabled = spelledAs(shown.Enabled, once, continuous, disabled)
-	shown.Target = spelledAs(shown.Target, schemas.PxeBootSource, schemas.UefiHTTPBootSource, schemas.HddBootSource, schemas.NoneBootSource)
+	shown.Target = spelledAs(shown.Target, schemas.PxeBootSource, schemas.UefiHTTPBootSource, schemas.HddBootSource,
+		schemas.NoneBootSource)
 	return shown
 }
 

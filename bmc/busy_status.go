@@ -27,7 +27,8 @@ func (v *conversation) systemIsUpdating() bool {
 // busyWithFirmware is true of a BMC that turns a read down because it is writing.
 func (f *failure) busyWithFirmware() bool {
 	return f != nil && f.status != 0 && !f.lacking() && f.Kind == driver.Temporary &&
-		namesFirmware.MatchString(anyPath.ReplaceAllString(f.words, "")) && f.mentions("progress", "busy", "updating", "flashing")
+		namesFirmware.MatchString(anyPath.ReplaceAllString(f.words, "")) &&
+		f.mentions("progress", "busy", "updating", "flashing")
 }
 
 func (s *survey) busyReport() (driver.TaskReport, bool) {

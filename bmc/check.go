@@ -97,7 +97,9 @@ func (v *conversation) checkFirmware(report *Report) {
 				return
 			}
 		case c.runs():
-			report.Firmware = append(report.Firmware, ComponentReport{ID: printable(s.name), Name: printable(c.Name), Version: printable(c.Version)})
+			report.Firmware = append(report.Firmware, ComponentReport{
+				ID: printable(s.name), Name: printable(c.Name), Version: printable(c.Version),
+			})
 		}
 	}
 }

@@ -44,7 +44,8 @@ func (v *conversation) checkAccount(report *Report, root serviceRoot) {
 			report.warn("role %s lacks the privilege ConfigureManager, which a restart of the BMC needs", report.Role)
 		}
 	case listed, readOnlyRole.MatchString(own.RoleID):
-		report.deny("user %q has the role %s, which may not switch or boot a host; give it one such as Operator or Administrator",
+		report.deny("user %q has the role %s, which may not switch or boot a host; "+
+			"give it one such as Operator or Administrator",
 			v.access.Username, report.Role)
 	case own.RoleID != "Administrator" && own.RoleID != "Operator":
 		report.unknown(unshown, "what role "+report.Role+" may do")

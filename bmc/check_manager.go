@@ -20,7 +20,8 @@ func (v *conversation) checkManager(report *Report) {
 	locked, shown := v.lockdown(m)
 	switch {
 	case locked != "":
-		report.deny("the BMC is in lockdown (%s), in which it refuses boot overrides and updates; switch that off", v.word(locked))
+		report.deny("the BMC is in lockdown (%s), in which it refuses boot overrides and updates; switch that off",
+			v.word(locked))
 	case !shown:
 		report.unknown("whether the BMC is locked against changes, since it shows no lockdown setting")
 	}

@@ -62,17 +62,20 @@ func (l *replyLog) judge(report *Report) {
 	median, slowest := rounded(l.times[len(l.times)/2]), rounded(l.times[len(l.times)-1])
 	nearTimeout := slowest >= l.timeout*3/4
 	report.Replies = ReplyReport{
-		Count: len(l.times), MedianMs: median.Milliseconds(), SlowestMs: slowest.Milliseconds(), TimeoutMs: l.timeout.Milliseconds(),
-		TimedOut: l.timeouts, Slow: l.timeouts > 0 || nearTimeout || slowest >= slowReply,
+		Count: len(l.times), MedianMs: median.Milliseconds(), SlowestMs: slowest.Milliseconds(),
+		TimeoutMs: l.timeout.Milliseconds(),
+		TimedOut:  l.timeouts, Slow: l.timeouts > 0 || nearTimeout || slowest >= slowReply,
 	}
 	switch {
 	case l.timeouts > 0:
 		report.block("the BMC is too slow: %d of %d requests got no reply within %s; raise bmc_timeout to %s or more",
 			l.timeouts, l.timeouts+len(l.times), l.timeout, 2*l.timeout)
 	case nearTimeout:
-		report.warn("the BMC is slow: a reply took %s, close to the timeout of %s, and writes often take longer; raise bmc_timeout to %s or more",
+		report.warn("the BMC is slow: a reply took %s, close to the timeout of %s, and writes often take longer; "+
+			"raise bmc_timeout to %s or more",
 			slowest, l.timeout, (2*slowest + time.Second - 1).Truncate(time.Second))
 	case report.Replies.Slow:
-		report.warn("the BMC is slow: replies take up to %s, and each command needs several; keep bmc_timeout well above that", slowest)
+		report.warn(
+			"the BMC is slow: replies take up to %s, and each command needs several; keep bmc_timeout well above that", slowest)
 	}
 }

@@ -65,7 +65,8 @@ func (c *systemCheck) run() SystemReport {
 	c.state()
 	c.overrides()
 	c.note(c.report.problem, c.found.Serial == "", "it reports no serial, so a swap of the hardware will go unnoticed")
-	c.note(c.report.problem, len(c.found.MACs) == 0, "it reports no usable MACs, so nothing confirms that this BMC is the host's")
+	c.note(c.report.problem, len(c.found.MACs) == 0,
+		"it reports no usable MACs, so nothing confirms that this BMC is the host's")
 	c.erasure()
 	return c.found
 }
@@ -76,7 +77,8 @@ func (c *systemCheck) resets() {
 		c.found.ResetTypes = append(c.found.ResetTypes, printable(string(kind)))
 	}
 	if !offer.controlsPower() {
-		c.note(c.report.block, true, "it cannot be switched on and off, so as a host it can only be watched; a DPU needs no switching")
+		c.note(c.report.block, true,
+			"it cannot be switched on and off, so as a host it can only be watched; a DPU needs no switching")
 		return
 	}
 	if _, f := c.resolve(offer.target); f != nil {
@@ -86,7 +88,8 @@ func (c *systemCheck) resets() {
 	c.note(c.report.problem, len(offer.types) == 0, "it lists no reset types, so the standard ones will be tried")
 	c.note(c.report.problem, lacks(driver.GracefulOff), "it has no graceful shutdown, so it is always forced off")
 	c.note(c.report.problem, lacks(driver.ForceOff), "it cannot be forced off, so a hung OS keeps it on")
-	c.note(c.report.problem, lacks(driver.WarmRestart), "it has no warm restart, so with DPUs it may boot before its network is up")
+	c.note(c.report.problem, lacks(driver.WarmRestart),
+		"it has no warm restart, so with DPUs it may boot before its network is up")
 }
 
 func (c *systemCheck) state() {
@@ -128,9 +131,11 @@ func (c *systemCheck) overrides() {
 	c.found.BootOverride = network[0].String()
 	c.note(c.report.problem, len(boot.offered(driver.BootDisk)) == 0,
 		"it has no override to the disk, so its own boot order decides after an install")
-	c.note(c.report.warn, network[0].Enabled == continuous, "it has no one-time override, so Reeve must undo each network boot afterwards")
+	c.note(c.report.warn, network[0].Enabled == continuous,
+		"it has no one-time override, so Reeve must undo each network boot afterwards")
 	c.note(c.report.warn, !boot.current().off() && boot.current().Enabled == continuous,
-		"its override reads "+c.word(boot.current().String())+", which holds for every boot; some BMCs show a one-time override so too, and keep it")
+		"its override reads "+c.word(boot.current().String())+
+			", which holds for every boot; some BMCs show a one-time override so too, and keep it")
 }
 
 func (c *systemCheck) erasure() {

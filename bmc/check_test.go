@@ -37,7 +37,8 @@ func (p *plain) administered(managerFields, roleID, role string) {
 	p.resource("/service", `{"Accounts": {"@odata.id": "/accounts"}}`)
 	p.collection("/accounts", "1", "2")
 	p.on("GET /accounts/1", respond(http.StatusForbidden, ""))
-	p.resource("/accounts/2", `{"UserName": "`+p.access.Username+`", "RoleId": "`+roleID+`", "Links": {"Role": {"@odata.id": "/role"}}}`)
+	p.resource("/accounts/2", `{"UserName": "`+p.access.Username+`", "RoleId": "`+roleID+
+		`", "Links": {"Role": {"@odata.id": "/role"}}}`)
 	p.resource("/role", role)
 }
 
@@ -58,17 +59,21 @@ func TestCheckByReading(t *testing.T) {
 		"no account":        {system("On", ""), "", "does not show the account"},
 		"read-only by name": {role("ReadOnly", ""), "has the role ReadOnly", ""},
 		"read-only by list": {role("Monitor", `{"AssignedPrivileges": ["Login"]}`), "has the role Monitor", ""},
-		"vendor's role":     {role("Own", `{"AssignedPrivileges": ["Login"], "OemPrivileges": ["Power"]}`), "", "what role Own may do"},
-		"operator":          {role("Operator", `{"AssignedPrivileges": ["ConfigureComponents"]}`), "", "lacks the privilege ConfigureManager"},
+		"vendor's role": {role("Own", `{"AssignedPrivileges": ["Login"], "OemPrivileges": ["Power"]}`), "",
+			"what role Own may do"},
+		"operator": {role("Operator", `{"AssignedPrivileges": ["ConfigureComponents"]}`), "",
+			"lacks the privilege ConfigureManager"},
 		"lockdown resource": {lock("/SysLockdown", `{"SysLockdownEnabled": true}`), "lockdown (SysLockdownEnabled)", ""},
-		"lockdown setting":  {lock("/Attributes/bmc", `{"Attributes": {"Lockdown.1.SystemLockdown": "Enabled"}}`), "in lockdown", ""},
+		"lockdown setting": {lock("/Attributes/bmc", `{"Attributes": {"Lockdown.1.SystemLockdown": "Enabled"}}`),
+			"in lockdown", ""},
 		"lockdown is off":   {lock("/SysLockdown", `{"SysLockdownEnabled": false}`), "", ""},
 		"no power state":    {system("", ""), "its power reads empty", ""},
 		"powering off":      {system("PoweringOff", ""), "", "reads PoweringOff"},
 		"in setup":          {system("On", `, "BootProgress": {"LastState": "SetupEntered"}`), "", "sits in firmware setup"},
 		"standing override": {system("On", bootField(`"Hdd"`, "Continuous")), "", "reads Hdd/Continuous"},
 		"reset elsewhere": {func(p *plain) {
-			p.resource(systemPath, `{"PowerState": "On", "Actions": {"#ComputerSystem.Reset": {"target": "http://127.0.0.1:1/reset"}}}`)
+			p.resource(systemPath,
+				`{"PowerState": "On", "Actions": {"#ComputerSystem.Reset": {"target": "http://127.0.0.1:1/reset"}}}`)
 		}, "sends no credentials", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -119,10 +124,13 @@ func TestCheckByWriting(t *testing.T) {
 		"a disabled target":  {before: boot{"Cd", "Disabled", "Legacy"}, makes: honest, sent: "Pxe/Once Cd/Disabled"},
 		"already to network": {before: boot{"Pxe", "Continuous", "UEFI"}, makes: honest, sent: "Hdd/Once Pxe/Continuous"},
 		"loses the mode":     {before: none, makes: fallsToLegacy, sent: "Pxe/Once Pxe/Once/UEFI None/Disabled/UEFI"},
-		"refuses":            {before: none, makes: refusing("Pxe", honest), sent: "Pxe/Once Pxe/Continuous", failure: "Not that value."},
-		"shows it too late":  {before: none, makes: honest, lag: time.Minute, sent: "Pxe/Once None/Disabled", failure: "but shows None/Disabled"},
+		"refuses": {before: none, makes: refusing("Pxe", honest), sent: "Pxe/Once Pxe/Continuous",
+			failure: "Not that value."},
+		"shows it too late": {before: none, makes: honest, lag: time.Minute, sent: "Pxe/Once None/Disabled",
+			failure: "but shows None/Disabled"},
 		"keeps every one": {
-			before: boot{"Hdd", "Continuous", "UEFI"}, makes: always("Continuous"), sent: "Pxe/Once Hdd/Continuous", remark: "must undo",
+			before: boot{"Hdd", "Continuous", "UEFI"}, makes: always("Continuous"), sent: "Pxe/Once Hdd/Continuous",
+			remark: "must undo",
 		},
 		"refuses a disabled target": {
 			before: boot{"Cd", "Disabled", "UEFI"}, makes: refusing("Cd", honest), sent: "Pxe/Once Cd/Disabled None/Disabled",
@@ -150,7 +158,8 @@ func TestCheckRestoresTheBootEntry(t *testing.T) {
 	p := newPlain(t)
 	p.boots(boot{"UefiBootNext", "Once", ""}, `, "BootNext": "0007", "UefiTargetBootSourceOverride": "old"`, 0, honest)
 	p.check(t, CheckOptions{Write: true})
-	equal(t, "restore", p.written()[1], `{"Boot":{"BootSourceOverrideTarget":"UefiBootNext","BootSourceOverrideEnabled":"Once","BootNext":"0007"}}`)
+	equal(t, "restore", p.written()[1],
+		`{"Boot":{"BootSourceOverrideTarget":"UefiBootNext","BootSourceOverrideEnabled":"Once","BootNext":"0007"}}`)
 }
 
 func TestCheckRestoresAfterAnInterruptAndThroughABusyBMC(t *testing.T) {

@@ -36,7 +36,8 @@ func (v *conversation) checkWrite(report *Report, announce func(before string)) 
 		return
 	}
 	if progress, name := s.progress(); progress == driver.ProgressPOST && s.power() != driver.Off {
-		report.block("no boot override was tried, since the host is in POST (%s) and would boot by it; check again when it is up or off", v.word(name))
+		report.block("no boot override was tried, since the host is in POST (%s) and would boot by it; "+
+			"check again when it is up or off", v.word(name))
 		return
 	}
 	write := &WriteReport{Before: v.describeHeld(holders[0])}
@@ -55,7 +56,8 @@ func (v *conversation) checkWrite(report *Report, announce func(before string)) 
 	began := time.Now()
 	set, failed := v.setBoot(action, "")
 	if failed == nil {
-		write.Taken, write.Stays, write.Shown, write.TookMs = true, set.stays, v.describeHeld(set.on), time.Since(began).Milliseconds()
+		write.Taken, write.Stays, write.Shown, write.TookMs = true, set.stays, v.describeHeld(set.on),
+			time.Since(began).Milliseconds()
 	}
 	if set.stays {
 		report.warn("the override read back as %s, so Reeve must undo each network boot afterwards", write.Shown)
@@ -76,7 +78,8 @@ func (v *conversation) undoWrite(report *Report, before []*system, mayLand bool)
 	if f == nil {
 		write.Restored, write.After = true, v.describeHeld(now)
 		if write.After != write.Before {
-			report.warn("the override read %s, and now reads %s; under both, the host's own boot order decides", write.Before, write.After)
+			report.warn("the override read %s, and now reads %s; under both, the host's own boot order decides", write.Before,
+				write.After)
 		}
 		return
 	}
@@ -85,9 +88,11 @@ func (v *conversation) undoWrite(report *Report, before []*system, mayLand bool)
 		write.After = v.describeHeld(now)
 		left = "was left as " + write.After
 	}
-	write.Left = fmt.Sprintf("the boot override %s; before the host next boots, set it back to %s in the BMC's own interface, "+
+	write.Left = fmt.Sprintf("the boot override %s; before the host next boots, set it back to %s in the BMC's "+
+		"own interface, "+
 		"or send PATCH %s with %s. It could not be restored because %s",
-		left, v.describeHeld(wrong), v.quote(wrong.path), v.quote(string(wrong.Boot.asPatch().request(wrong).body)), f.Message)
+		left, v.describeHeld(wrong), v.quote(wrong.path), v.quote(string(wrong.Boot.asPatch().request(wrong).body)),
+		f.Message)
 	report.block("%s", write.Left)
 }
 

@@ -73,7 +73,9 @@ func (c *Client) Close(ctx context.Context) {
 }
 
 // call runs one operation, and is the only place where a failure becomes an error.
-func call[T any](ctx context.Context, c *Client, access driver.Access, operation func(*conversation) (T, *failure)) (T, error) {
+func call[T any](
+	ctx context.Context, c *Client, access driver.Access, operation func(*conversation) (T, *failure),
+) (T, error) {
 	var none T
 	v, f := c.converse(ctx, access)
 	if f != nil {

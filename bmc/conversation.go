@@ -61,7 +61,8 @@ func (v *conversation) resolve(reference string) (string, *failure) {
 	case err != nil || reference == "":
 		return "", fail(driver.Temporary, "the BMC gave the unusable link %q", v.quote(reference))
 	case origin(target) != origin(base):
-		return "", fail(driver.Refused, "the BMC at %s points to %s, where Reeve sends no credentials; if that is the right BMC, register that address",
+		return "", fail(driver.Refused,
+			"the BMC at %s points to %s, where Reeve sends no credentials; if that is the right BMC, register that address",
 			v.access.Address, v.quote(target.Scheme+"://"+target.Host))
 	}
 	return target.RequestURI(), nil
@@ -123,7 +124,8 @@ func (v *conversation) unreadable(answer *reply, err error) *failure {
 	if err == nil {
 		return nil
 	}
-	return fail(driver.Temporary, "the reply to GET %s is not Redfish (%s); if this goes on, check that %s is a BMC with Redfish switched on",
+	return fail(driver.Temporary,
+		"the reply to GET %s is not Redfish (%s); if this goes on, check that %s is a BMC with Redfish switched on",
 		v.quote(answer.path), v.quote(err.Error()), v.access.Address)
 }
 
@@ -194,7 +196,8 @@ func (v *conversation) readRoot(send func(request) (*reply, *failure)) (serviceR
 	}
 	switch {
 	case f != nil && f.status == http.StatusNotFound:
-		return root, fail(driver.Temporary, "%s has no Redfish service at %s; check the address, and that Redfish is switched on", v.access.Address, rootPath)
+		return root, fail(driver.Temporary,
+			"%s has no Redfish service at %s; check the address, and that Redfish is switched on", v.access.Address, rootPath)
 	case f != nil:
 		return root, f
 	}

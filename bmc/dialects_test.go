@@ -26,12 +26,14 @@ func TestOverrideRepeatsTheModeOnDemand(t *testing.T) {
 		p.system("On", `, "Boot": {"BootSourceOverrideTarget": "Pxe", "BootSourceOverrideEnabled": "Once"}`)
 	}))
 	ok(t, errorOf(p.SetBoot(t.Context(), p.access, driver.BootNetwork, "")))
-	equal(t, "second write", p.written()[1], `{"Boot":{"BootSourceOverrideTarget":"Pxe","BootSourceOverrideEnabled":"Once","BootSourceOverrideMode":"Legacy"}}`)
+	equal(t, "second write", p.written()[1],
+		`{"Boot":{"BootSourceOverrideTarget":"Pxe","BootSourceOverrideEnabled":"Once","BootSourceOverrideMode":"Legacy"}}`)
 }
 
 func TestEraseNamesASanitizationOnDemand(t *testing.T) {
 	p := newPlain(t)
-	p.resource("/disk", `{"Actions": {"#Drive.SecureErase": {"target": "/erase", "SanitizationType@Redfish.AllowableValues": ["Overwrite", "BlockErase"]}}}`)
+	p.resource("/disk",
+		`{"Actions": {"#Drive.SecureErase": {"target": "/erase", "SanitizationType@Redfish.AllowableValues": ["Overwrite", "BlockErase"]}}}`)
 	p.on("POST /erase", p.demand("SanitizationType", func() {}))
 	ok(t, errorOf(p.EraseDrive(t.Context(), p.access, "/disk")))
 	equal(t, "writes", strings.Join(p.written(), " "), `{} {"SanitizationType":"BlockErase"}`)
@@ -60,7 +62,9 @@ func TestLoginRefusedUnderA200CountsAsRefused(t *testing.T) {
 func TestEchoedPasswordIsHiddenInAnySpelling(t *testing.T) {
 	var v conversation
 	v.access.Password = `a"&/é`
-	for _, echo := range []string{`a"&/é`, `a\"\u0026/é`, `a\"&/é`, `a\"&/\u00e9`, `a\"&\/\u00e9`, `a%22%26%2F%C3%A9`, `a&#34;&amp;/é`} {
+	for _, echo := range []string{
+		`a"&/é`, `a\"\u0026/é`, `a\"&/é`, `a\"&/\u00e9`, `a\"&\/\u00e9`, `a%22%26%2F%C3%A9`, `a&#34;&amp;/é`,
+	} {
 		equal(t, echo, v.quote("bad "+echo), "bad ***")
 	}
 }

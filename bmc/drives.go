@@ -95,7 +95,8 @@ func (v *conversation) driveLinks(s *system) ([]link, *failure) {
 		return nil, f
 	}
 	if count > len(controllers) {
-		return nil, fail(driver.Temporary, "the BMC counts %d storage controllers, and lists only %d", count, len(controllers))
+		return nil, fail(driver.Temporary, "the BMC counts %d storage controllers, and lists only %d", count,
+			len(controllers))
 	}
 	var links []link
 	for _, controller := range controllers {
@@ -108,7 +109,8 @@ func (v *conversation) driveLinks(s *system) ([]link, *failure) {
 			return nil, f
 		}
 		if storage.Next != "" {
-			return nil, fail(driver.Unsupported, "the BMC lists only a part of the drives on %s; use a wipe script", v.quote(controller.id()))
+			return nil, fail(driver.Unsupported, "the BMC lists only a part of the drives on %s; use a wipe script",
+				v.quote(controller.id()))
 		}
 		if storage.Count > len(storage.Drives) {
 			return nil, fail(driver.Temporary, "the BMC counts %d drives on %s, and lists only %d",

@@ -10,7 +10,9 @@ import (
 )
 
 func TestEraseEveryDrive(t *testing.T) {
-	s := simulate(t, sim.Config{OS: "tenant", Drives: 3, Faults: []sim.Fault{sim.EraseFails}, Timing: sim.Timing{Install: time.Millisecond}})
+	s := simulate(t, sim.Config{
+		OS: "tenant", Drives: 3, Faults: []sim.Fault{sim.EraseFails}, Timing: sim.Timing{Install: time.Millisecond},
+	})
 	drives, err := s.Drives(t.Context(), s.access)
 	ok(t, err)
 	equal(t, "drives", len(drives), 3)
@@ -34,7 +36,10 @@ func TestDrivesFailsRatherThanMissOne(t *testing.T) {
 	p.resource("/storage/a", `{"Drives": [{"@odata.id": "/disk"}, {"@odata.id": "/bay"}]}`)
 	p.resource("/disk", `{"Name": "Disk", "SerialNumber": "S1"}`)
 	p.resource("/bay", `{"Status": {"State": "Absent"}}`)
-	for _, controller := range []string{`{"Drives": {"@odata.id": "/disks"}}`, `{"Drives": [], "Drives@odata.count": 1}`, `{"Drives": [{"@odata.id": "/gone"}]}`} {
+	for _, controller := range []string{
+		`{"Drives": {"@odata.id": "/disks"}}`, `{"Drives": [], "Drives@odata.count": 1}`,
+		`{"Drives": [{"@odata.id": "/gone"}]}`,
+	} {
 		p.resource("/storage/b", controller)
 		wantFault(t, errorOf(p.Drives(ctx, p.access)), driver.Temporary, "")
 	}
@@ -58,8 +63,9 @@ func TestEraseIsDoneOnlyWhenVerified(t *testing.T) {
 		task, drive string
 		want        driver.TaskState
 	}{
-		"at once":             {respond(204, ""), "", `{}`, driver.TaskDone},
-		"drive still at work": {respond(204, ""), "", `{"Operations": [{"OperationName": "Sanitize", "PercentageComplete": 5}]}`, driver.TaskRunning},
+		"at once": {respond(204, ""), "", `{}`, driver.TaskDone},
+		"drive still at work": {respond(204, ""), "",
+			`{"Operations": [{"OperationName": "Sanitize", "PercentageComplete": 5}]}`, driver.TaskRunning},
 		"promised, no task":   {respond(202, ""), "", `{}`, driver.TaskMissing},
 		"success in an error": {refuse(200, "Success", ""), "", `{}`, driver.TaskDone},
 		"200, task running":   {respond(200, `{"TaskState": "Running"}`), "", `{}`, driver.TaskMissing},
@@ -67,8 +73,10 @@ func TestEraseIsDoneOnlyWhenVerified(t *testing.T) {
 		"monitor ends badly":  {tracked, `{"error": {"code": "Base.1.8.GeneralError"}}`, `{}`, driver.TaskFailed},
 		"task vanished":       {tracked, "", `{}`, driver.TaskMissing},
 		"task warns":          {tracked, `{"TaskState": "Completed", "TaskStatus": "Warning"}`, `{}`, driver.TaskFailed},
-		"awaits a restart":    {tracked, `{"TaskState": "Pending", "Messages": [{"MessageId": "ResetRequired"}]}`, `{}`, driver.TaskScheduled},
-		"drive broke":         {tracked, `{"TaskState": "Completed"}`, `{"Status": {"Health": "Critical"}}`, driver.TaskFailed},
+		"awaits a restart": {tracked, `{"TaskState": "Pending", "Messages": [{"MessageId": "ResetRequired"}]}`, `{}`,
+			driver.TaskScheduled},
+		"drive broke": {tracked, `{"TaskState": "Completed"}`, `{"Status": {"Health": "Critical"}}`,
+			driver.TaskFailed},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newPlain(t)
@@ -92,8 +100,9 @@ func TestEraseThatIsRefusedUnderA200(t *testing.T) {
 	for words, answer := range map[string]http.HandlerFunc{
 		"frozen":              refuse(200, "OperationFailed", "The drive is frozen."),
 		"SystemResetRequired": refuse(200, "SystemResetRequired", ""),
-		"Nothing":             respond(200, `{"@Message.ExtendedInfo": [{"Message": "Nothing was done.", "MessageSeverity": "Warning"}]}`),
-		"Exception":           respond(200, `{"TaskState": "Exception"}`),
+		"Nothing": respond(200,
+			`{"@Message.ExtendedInfo": [{"Message": "Nothing was done.", "MessageSeverity": "Warning"}]}`),
+		"Exception": respond(200, `{"TaskState": "Exception"}`),
 	} {
 		p.on("POST /erase", answer)
 		wantFault(t, errorOf(p.EraseDrive(t.Context(), p.access, "/disk")), driver.Refused, words)

@@ -55,7 +55,8 @@ func (c *Client) EraseDrive(ctx context.Context, access driver.Access, driveURI 
 			return "", f
 		}
 		if d.Actions.Erase.Target == "" {
-			return "", failForGood(driver.Unsupported, "drive %s offers no secure erase; use a wipe script", v.quote(link{driveURI}.id()))
+			return "", failForGood(driver.Unsupported, "drive %s offers no secure erase; use a wipe script",
+				v.quote(link{driveURI}.id()))
 		}
 		answer, f := v.sendErase(&d.Actions.Erase)
 		if f != nil {
@@ -103,6 +104,7 @@ func (v *conversation) erasureOf(driveURI string, answer *reply) (erasure, *fail
 			v.quote(link{driveURI}.id()), v.quote(cmp.Or(said.text(), t.Messages.text(), t.phase())))
 	}
 	taskOutOfReach := e.task == "" && cmp.Or(answer.header.Get("Location"), t.TaskMonitor) != ""
-	finished := answer.status != http.StatusAccepted && !taskOutOfReach && (t.phase() == "" || t.state(true) == driver.TaskDone)
+	finished := answer.status != http.StatusAccepted && !taskOutOfReach &&
+		(t.phase() == "" || t.state(true) == driver.TaskDone)
 	return erasure{drive: driveURI, finished: finished}, nil
 }

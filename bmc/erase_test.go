@@ -11,7 +11,8 @@ const drivePath = systemPath + "/Storage/1/Drives/0"
 
 func (p *plain) startErase(t testing.TB, answer http.HandlerFunc) *follower {
 	t.Helper()
-	p.resource(drivePath, `{"Actions": {"#Drive.SecureErase": {"target": "/erase", "SanitizationType@Redfish.AllowableValues": ["Overwrite"]}}}`)
+	p.resource(drivePath,
+		`{"Actions": {"#Drive.SecureErase": {"target": "/erase", "SanitizationType@Redfish.AllowableValues": ["Overwrite"]}}}`)
 	p.on("POST /erase", answer)
 	uri, err := p.EraseDrive(t.Context(), p.access, drivePath)
 	ok(t, err)
@@ -29,16 +30,19 @@ func TestEraseInTheNextBoot(t *testing.T) {
 	erase.sees(t, driver.TaskScheduled)
 
 	p.on("GET "+task, http.NotFound)
-	job := p.lists(queuePath, "JID_1", `{"Name": "Configure: RAID.SL.3-1", "JobType": "RAIDConfiguration", "JobState": "Running"}`)
+	job := p.lists(queuePath, "JID_1",
+		`{"Name": "Configure: RAID.SL.3-1", "JobType": "RAIDConfiguration", "JobState": "Running"}`)
 	erase.sees(t, driver.TaskRunning)
-	p.resource(job, `{"JobState": "Completed", "Messages": [{"Message": "`+scheduledWords+`"}, {"Message": "Job completed successfully."}]}`)
+	p.resource(job, `{"JobState": "Completed", "Messages": [{"Message": "`+scheduledWords+
+		`"}, {"Message": "Job completed successfully."}]}`)
 	erase.sees(t, driver.TaskDone)
 }
 
 func TestEraseThatEndsByAskingForARestartIsNotDone(t *testing.T) {
 	for _, body := range []string{
 		saying("Completed", scheduledWords),
-		`{"TaskState": "Completed", "Messages": [{"MessageId": "` + resetRequired + `"}, {"MessageId": "TaskEvent.1.0.TaskCompletedOK"}]}`,
+		`{"TaskState": "Completed", "Messages": [{"MessageId": "` + resetRequired +
+			`"}, {"MessageId": "TaskEvent.1.0.TaskCompletedOK"}]}`,
 	} {
 		p := newWorkshop(t, "")
 		erase := p.startErase(t, respond(202, "", "Location", p.lists(tasksPath, "1", body)))

@@ -45,7 +45,8 @@ func (m messages) tellOfError() bool {
 	})
 }
 
-var soundsAccepted = regexp.MustCompile(`(?i)success|created|complete|accepted|started|initiated|in ?progress|NoOperation`)
+var soundsAccepted = regexp.MustCompile(
+	`(?i)success|created|complete|accepted|started|initiated|in ?progress|NoOperation`)
 
 // refusalUnderSuccess finds the error in the body of an action's 200. The form alone shows none,
 // because some BMCs word every answer as an error, their yes too.

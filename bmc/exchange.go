@@ -70,7 +70,8 @@ func (v *conversation) exchange(r request) (*reply, *failure) {
 			return nil, v.refusal(r, answer)
 		case r.changesMachine && (answer.status == http.StatusFound || answer.status == http.StatusSeeOther):
 			// These two may mean "done; now look here".
-			f := fail(driver.Temporary, "the BMC answered %s %s with a redirect, so its outcome is unknown", r.method, v.quote(r.path))
+			f := fail(driver.Temporary, "the BMC answered %s %s with a redirect, so its outcome is unknown", r.method,
+				v.quote(r.path))
 			f.Unanswered = true
 			return nil, f
 		}
@@ -78,7 +79,9 @@ func (v *conversation) exchange(r request) (*reply, *failure) {
 			return nil, f
 		}
 	}
-	return nil, fail(driver.Refused, "the BMC redirects %s more than %d times; check that the address is that of a Redfish service", v.quote(r.path), maxRedirects)
+	return nil, fail(driver.Refused,
+		"the BMC redirects %s more than %d times; check that the address is that of a Redfish service", v.quote(r.path),
+		maxRedirects)
 }
 
 func (v *conversation) roundTrip(r request) (*reply, *failure) {
@@ -160,7 +163,8 @@ func isTimeout(err error) bool {
 }
 
 func isDropped(err error) bool {
-	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET) ||
+		errors.Is(err, syscall.EPIPE)
 }
 
 func (t *trip) RoundTrip(original *http.Request) (*http.Response, error) {

@@ -114,7 +114,8 @@ func readMembers[T any](v *conversation, members []member) ([]*T, []*failure) {
 		switch {
 		case members[i].body != nil:
 		case unanswered.Load() >= parallelReads:
-			failures[i] = fail(driver.Temporary, "the BMC at %s has stopped answering; check the network and the BMC", v.access.Address)
+			failures[i] = fail(driver.Temporary, "the BMC at %s has stopped answering; check the network and the BMC",
+				v.access.Address)
 			return
 		case members[i].depth >= depthAlwaysRead && v.client.now().After(limit):
 			return

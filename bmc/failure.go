@@ -50,15 +50,21 @@ const passwordChangeRequired = "passwordchangerequired"
 
 // What the messages of the Redfish registries, and those that BMCs have made up, show.
 var (
-	sessionsFull = []string{"sessionlimit", "rac0218", "maximum number of user sessions", "maximum number of sessions", "too many sessions"}
-	badLogin     = []string{"unauthorized", "novalidsession", "invalidcredentials", "invalid credentials", "invalid username", "loginfailed"}
-	busy         = []string{
-		"temporarilyunavailable", "temporarily unavailable", "notready", "not ready", "duringsystempost", "during post", "is in post",
+	sessionsFull = []string{
+		"sessionlimit", "rac0218", "maximum number of user sessions", "maximum number of sessions", "too many sessions",
+	}
+	badLogin = []string{
+		"unauthorized", "novalidsession", "invalidcredentials", "invalid credentials", "invalid username", "loginfailed",
+	}
+	busy = []string{
+		"temporarilyunavailable", "temporarily unavailable", "notready", "not ready", "duringsystempost", "during post",
+		"is in post",
 		"inprogress", "in progress", "resourceinuse", "resourceinstandby", "serviceshuttingdown", "serviceinunknownstate",
 		"busy", "controller in use", "is in use", "already running", "swc0700", "sys518",
 	}
 	notOffered = []string{
-		"notsupported", "not supported", "unsupported", "notinlist", "notwritable", "propertyunknown", "actionparameterunknown",
+		"notsupported", "not supported", "unsupported", "notinlist", "notwritable", "propertyunknown",
+		"actionparameterunknown",
 		"actionparametervalue", "operationnotallowed", "futurestateuri",
 	}
 	badRequest = []string{"actionparameter", "propertyvalue", "propertymissing", "malformedjson", "precondition"}
@@ -82,17 +88,21 @@ func (v *conversation) refusal(r request, answer *reply) *failure {
 	cause, lasting := lastingCauseOf(said)
 	switch status := answer.status; {
 	case f.mentions(passwordChangeRequired):
-		return describe(driver.Credentials, "the BMC demands a new password for user %q; change it on the BMC, and then in Reeve", v.access.Username)
+		return describe(driver.Credentials,
+			"the BMC demands a new password for user %q; change it on the BMC, and then in Reeve", v.access.Username)
 	case status == http.StatusUnauthorized && v.access.Username == "":
 		return describe(driver.Credentials, "the BMC demands a login; give its user name and password")
-	case status == http.StatusUnauthorized, status == http.StatusBadRequest && !r.changesMachine && f.mentions(badLogin...):
-		return describe(driver.Credentials, "the BMC refused the login of user %q; check the user name and password", v.access.Username)
+	case status == http.StatusUnauthorized,
+		status == http.StatusBadRequest && !r.changesMachine && f.mentions(badLogin...):
+		return describe(driver.Credentials, "the BMC refused the login of user %q; check the user name and password",
+			v.access.Username)
 	case lasting && cause.fits(r):
 		// Some BMCs answer a read with a dead session as they do a missing privilege.
 		f.Permanent = r.changesMachine || cause.kind != driver.Credentials
 		describe(cause.kind, "%s: %s", cause.what, what).Message += "; " + cause.advice
 		return f
-	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable, status == http.StatusRequestTimeout,
+	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable,
+		status == http.StatusRequestTimeout,
 		status <= http.StatusInternalServerError && f.mentions(busy...):
 		f.RetryAfter = retryAfter(answer.header, said, v.client.now())
 		return describe(driver.Temporary, "the BMC is busy or not ready: %s", what)
@@ -100,7 +110,8 @@ func (v *conversation) refusal(r request, answer *reply) *failure {
 		status <= http.StatusInternalServerError && status != http.StatusNotFound && f.mentions(notOffered...):
 		return describe(driver.Unsupported, "the BMC does not support the request: %s", what)
 	case status == http.StatusForbidden:
-		return describe(driver.Credentials, "the BMC denies user %q access: %s; check the password and the user's role", v.access.Username, what)
+		return describe(driver.Credentials, "the BMC denies user %q access: %s; check the password and the user's role",
+			v.access.Username, what)
 	case status == http.StatusNotFound && r.method == http.MethodGet:
 		return describe(driver.Temporary, "the BMC lacks a resource, as it may while it starts: %s", what)
 	case status > http.StatusInternalServerError, status == http.StatusInternalServerError && !f.mentions(badRequest...):
@@ -111,7 +122,8 @@ func (v *conversation) refusal(r request, answer *reply) *failure {
 }
 
 func (v *conversation) pinChanged(pin string) *failure {
-	f := fail(driver.Refused, "the BMC at %s presents certificate %s in place of the pinned %s, so nothing was sent to it", v.access.Address, pin, v.access.Pin)
+	f := fail(driver.Refused, "the BMC at %s presents certificate %s in place of the pinned %s, so nothing was sent to it",
+		v.access.Address, pin, v.access.Pin)
 	f.NewPin = pin
 	return f
 }
@@ -131,18 +143,22 @@ func (v *conversation) transportFailure(r request, err error) *failure {
 	}
 	switch {
 	case errors.Is(err, errReplyTooLarge):
-		return fail(driver.Refused, "the reply to GET %s is larger than %d MiB; check that %s is a BMC", v.quote(r.path), maxReplyBytes>>20, v.access.Address)
+		return fail(driver.Refused, "the reply to GET %s is larger than %d MiB; check that %s is a BMC", v.quote(r.path),
+			maxReplyBytes>>20, v.access.Address)
 	case isTimeout(err):
-		return fail(driver.Temporary, "%s did not answer in time; check the network and the BMC, and raise bmc_timeout if it is only slow", at)
+		return fail(driver.Temporary,
+			"%s did not answer in time; check the network and the BMC, and raise bmc_timeout if it is only slow", at)
 	case errors.Is(err, context.Canceled), v.ctx.Err() != nil:
 		return fail(driver.Temporary, "the request to %s was cancelled", at)
 	case errors.Is(err, syscall.ECONNREFUSED):
-		return fail(driver.Temporary, "%s cannot be reached (connection refused); check the address, unless the BMC is restarting", at)
+		return fail(driver.Temporary,
+			"%s cannot be reached (connection refused); check the address, unless the BMC is restarting", at)
 	case isDropped(err):
 		return fail(driver.Temporary, "%s dropped the connection, as it does while it restarts", at)
 	}
 	if operation, ok := errors.AsType[*net.OpError](err); ok {
 		err = operation.Err
 	}
-	return fail(driver.Temporary, "%s cannot be reached (%s); check the address and the network", at, v.quote(err.Error(), r.header["X-Auth-Token"]))
+	return fail(driver.Temporary, "%s cannot be reached (%s); check the address and the network", at,
+		v.quote(err.Error(), r.header["X-Auth-Token"]))
 }

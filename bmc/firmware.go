@@ -50,7 +50,9 @@ type component struct {
 }
 
 func (c component) runs() bool {
-	idle := []schemas.State{schemas.StandbySpareState, schemas.StandbyOfflineState, schemas.DisabledState, schemas.AbsentState}
+	idle := []schemas.State{
+		schemas.StandbySpareState, schemas.StandbyOfflineState, schemas.DisabledState, schemas.AbsentState,
+	}
 	return (c.Active == nil || *c.Active) && !slices.Contains(idle, c.Status.State) && !spareSlot.MatchString(c.Name)
 }
 
@@ -79,7 +81,9 @@ func (v *conversation) inventory(service *updateService) (*inventory, *failure) 
 		inv.all = append(inv.all, s)
 		hasCurrent[s.name] = hasCurrent[s.name] || s.current
 	}
-	inv.running = slices.DeleteFunc(slices.Clone(inv.all), func(s slot) bool { return s.spare || hasCurrent[s.name] && !s.current })
+	inv.running = slices.DeleteFunc(slices.Clone(inv.all), func(s slot) bool {
+		return s.spare || hasCurrent[s.name] && !s.current
+	})
 	return inv, nil
 }
 
@@ -153,7 +157,9 @@ func (inv *inventory) version(slots []slot) string {
 }
 
 // Firmware gives the running versions of the update's components, and whether its image can be taken.
-func (c *Client) Firmware(ctx context.Context, access driver.Access, update *lifecycle.Update) (driver.Inventory, error) {
+func (c *Client) Firmware(
+	ctx context.Context, access driver.Access, update *lifecycle.Update,
+) (driver.Inventory, error) {
 	return call(ctx, c, access, func(v *conversation) (driver.Inventory, *failure) {
 		result := driver.Inventory{Versions: map[string]string{}}
 		service, f := v.updateService()

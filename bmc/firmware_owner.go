@@ -8,7 +8,9 @@ import (
 // allOfBMC says whether components that have been read are all the firmware of this system's manager.
 func (inv *inventory) allOfBMC(slots []slot) bool {
 	ofSystem := func(item link) bool { return strings.Contains(item.URI, "/Systems/") }
-	if len(slots) == 0 || slices.ContainsFunc(slots, func(s slot) bool { return slices.ContainsFunc(inv.read[s.link].RelatedItem, ofSystem) }) {
+	if len(slots) == 0 || slices.ContainsFunc(slots, func(s slot) bool {
+		return slices.ContainsFunc(inv.read[s.link].RelatedItem, ofSystem)
+	}) {
 		return false
 	}
 	m, f := inv.ownManager()

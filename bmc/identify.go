@@ -32,7 +32,8 @@ func (c *Client) Identify(ctx context.Context, access driver.Access) (driver.Sys
 		// Settings that cannot be read must not block power control; SetBoot will tell.
 		overrides, unread := v.overrideResource(s)
 		found := driver.System{
-			ID: s.id(), URI: s.path, Peer: v.peer.String(), Vendor: cmp.Or(strings.TrimSpace(s.Manufacturer), root.Vendor), Model: s.Model,
+			ID: s.id(), URI: s.path, Peer: v.peer.String(), Vendor: cmp.Or(strings.TrimSpace(s.Manufacturer), root.Vendor),
+			Model:  s.Model,
 			Serial: s.serial(), MACs: v.macs(s),
 			NoPowerControl: !v.resetOffer(s).controlsPower(),
 			NoBootOverride: unread == nil && len(overrides.Boot.offered(driver.BootNetwork)) == 0,
@@ -72,7 +73,8 @@ func (v *conversation) chooseSystem(members []link) (*system, *failure) {
 		return v.readSystem(members[at].URI)
 	}
 	if len(members) > maxSystemsCompared {
-		return nil, fail(driver.Refused, "the BMC has %d systems; give the host's as systemId, such as %q", len(members), v.quote(members[0].id()))
+		return nil, fail(driver.Refused, "the BMC has %d systems; give the host's as systemId, such as %q", len(members),
+			v.quote(members[0].id()))
 	}
 	var systems []*system
 	for _, member := range members {
@@ -89,7 +91,8 @@ func (v *conversation) chooseSystem(members []link) (*system, *failure) {
 		if at := slices.IndexFunc(systems, func(s *system) bool { return s.ID == wanted }); at >= 0 {
 			return systems[at], nil
 		}
-		return nil, fail(driver.Refused, "the BMC has no system %q; give one of these as systemId: %s", wanted, v.listIDs(systems))
+		return nil, fail(driver.Refused, "the BMC has no system %q; give one of these as systemId: %s", wanted,
+			v.listIDs(systems))
 	}
 	hosts := likelyHosts(systems)
 	if len(hosts) > 1 {

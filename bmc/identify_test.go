@@ -10,7 +10,10 @@ import (
 )
 
 func TestIdentifyThroughFaults(t *testing.T) {
-	for _, fault := range []sim.Fault{sim.SeveralSystems, sim.MACSpellings, sim.BlueFieldDialect, sim.NoSessionService, sim.NoBootOverride, sim.UnusableIdentity} {
+	for _, fault := range []sim.Fault{
+		sim.SeveralSystems, sim.MACSpellings, sim.BlueFieldDialect, sim.NoSessionService, sim.NoBootOverride,
+		sim.UnusableIdentity,
+	} {
 		t.Run(string(fault), func(t *testing.T) {
 			s := simulate(t, sim.Config{Faults: []sim.Fault{fault}})
 			s.access.SystemURI = ""
@@ -42,7 +45,8 @@ func TestChoosingASystem(t *testing.T) {
 	p.collection("/redfish/v1/Systems")
 	wantFault(t, errorOf(p.Identify(ctx, p.access)), driver.Temporary, "lists no systems")
 
-	p.resource("/redfish/v1/Systems", `{"Members": [{"@odata.id": "`+systemPath+`"}], "Members@odata.nextLink": "/page?n=2"}`)
+	p.resource("/redfish/v1/Systems",
+		`{"Members": [{"@odata.id": "`+systemPath+`"}], "Members@odata.nextLink": "/page?n=2"}`)
 	p.resource("/page?n=2", `{"Members": [{"@odata.id": "/second"}]}`)
 	// The system that cannot be read might be the host.
 	wantFault(t, errorOf(p.Identify(ctx, p.access)), driver.Temporary, "several systems")
@@ -76,7 +80,8 @@ func TestSystemThatCanOnlyBeWatched(t *testing.T) {
 	ok(t, err)
 	equal(t, "lacks both", found.NoPowerControl && found.NoBootOverride, true)
 	wantFault(t, errorOf(p.Reset(t.Context(), p.access, driver.ForceOff)), driver.Unsupported, "offers no reset")
-	wantFault(t, errorOf(p.SetBoot(t.Context(), p.access, driver.BootNetwork, "")), driver.Unsupported, "offers no boot override")
+	wantFault(t, errorOf(p.SetBoot(t.Context(), p.access, driver.BootNetwork, "")), driver.Unsupported,
+		"offers no boot override")
 	equal(t, "writes", len(p.written()), 0)
 }
 
@@ -87,7 +92,8 @@ func TestOnlyTheSystemsOwn404MeansGone(t *testing.T) {
 
 	p = newPlain(t)
 	p.on("GET "+rootPath, http.NotFound)
-	equal(t, "gone", wantFault(t, errorOf(p.Read(t.Context(), p.access)), driver.Temporary, "no Redfish service").SystemGone, false)
+	equal(t, "gone", wantFault(t, errorOf(p.Read(t.Context(), p.access)), driver.Temporary,
+		"no Redfish service").SystemGone, false)
 }
 
 func TestReadings(t *testing.T) {
@@ -101,11 +107,14 @@ func TestReadings(t *testing.T) {
 		`{"PowerState": "Off", "SerialNumber": " AB12 "}`:                         {Power: driver.Off, Serial: "AB12"},
 		`{"SerialNumber": "To Be Filled By O.E.M.", "SKU": "X1"}`:                 {Power: unknown},
 		`{"SerialNumber": "00000000"}`:                                            {Power: unknown},
-		`{"PowerState": "powering off"}`:                                          {Power: unknown, OtherPower: driver.PoweringOff},
-		`{"PowerState": "PAUSED"}`:                                                {Power: unknown, OtherPower: driver.PowerPaused},
-		`{"PowerState": "\u001b` + sim.DefaultPassword + `"}`:                     {Power: unknown, OtherPower: "***"},
+		`{"PowerState": "powering off"}`: {Power: unknown,
+			OtherPower: driver.PoweringOff},
+		`{"PowerState": "PAUSED"}`: {Power: unknown,
+			OtherPower: driver.PowerPaused},
+		`{"PowerState": "\u001b` + sim.DefaultPassword + `"}`: {Power: unknown, OtherPower: "***"},
 
-		`{"PowerState": "` + strings.Repeat("x", 99) + `"}`: {Power: unknown, OtherPower: driver.OtherPower(strings.Repeat("x", 61) + "...")},
+		`{"PowerState": "` + strings.Repeat("x", 99) + `"}`: {Power: unknown,
+			OtherPower: driver.OtherPower(strings.Repeat("x", 61) + "...")},
 
 		`{"Boot": {"BootSourceOverrideMode": "UEFI"}}`: {Power: unknown, BootMode: "UEFI"},
 	} {
@@ -122,7 +131,9 @@ func TestShortPasswordGarblesNoWordThatIsActedOn(t *testing.T) {
 	p.system("Paused", `, "Boot": {"BootSourceOverrideMode": "Legacy"}`)
 	got, err := p.Read(t.Context(), p.access)
 	ok(t, err)
-	equal(t, "reading", got, driver.Reading{Power: driver.PowerUnknown, OtherPower: driver.PowerPaused, BootMode: "Legacy"})
+	equal(t, "reading", got, driver.Reading{
+		Power: driver.PowerUnknown, OtherPower: driver.PowerPaused, BootMode: "Legacy",
+	})
 }
 
 func TestBootProgress(t *testing.T) {

@@ -16,7 +16,9 @@ import (
 
 // newImageClient shares nothing with the BMCs' transports, so no credential can reach an image's server.
 func newImageClient(timeout time.Duration) *http.Client {
-	return &http.Client{Transport: &http.Transport{DisableKeepAlives: true, DisableCompression: true, TLSHandshakeTimeout: timeout}}
+	return &http.Client{
+		Transport: &http.Transport{DisableKeepAlives: true, DisableCompression: true, TLSHandshakeTimeout: timeout},
+	}
 }
 
 // upload is a firmware image on its way from its server to a BMC.

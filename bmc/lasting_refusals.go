@@ -45,8 +45,9 @@ var lastingCauses = []lastingCause{
 		advice: "give the user a role that allows this, such as Administrator",
 	},
 	{
-		signs: regexp.MustCompile(`(?i)\bTPM ?(is )?(override|enabled|detected|present|installed)|TPMOverride|trusted platform module`),
-		kind:  driver.Refused, what: "the BMC will not update a host with an active TPM",
+		signs: regexp.MustCompile(
+			`(?i)\bTPM ?(is )?(override|enabled|detected|present|installed)|TPMOverride|trusted platform module`),
+		kind: driver.Refused, what: "the BMC will not update a host with an active TPM",
 		advice: "suspend whatever seals keys to the TPM, and update with the vendor's tool", ofImage: true,
 	},
 	{

@@ -67,7 +67,8 @@ func (b *loginBudget) accepted(l *login) {
 }
 
 func (l *login) hold(f *failure, until time.Time) {
-	f.Message += "; to keep the account from being locked, the next try is at " + clock(until) + ", or as soon as the credentials change"
+	f.Message += "; to keep the account from being locked, the next try is at " + clock(until) +
+		", or as soon as the credentials change"
 	l.refusal, l.heldUntil = &failure{BMCError: f.BMCError}, until
 }
 

@@ -62,7 +62,8 @@ func (v *conversation) ownManager() (*manager, *failure) {
 	for _, candidate := range candidates[:min(len(candidates), maxManagers)] {
 		var m manager
 		_, f := v.get(candidate.URI, &m)
-		if m.link = candidate; f == nil && !slices.Contains([]string{"AuxiliaryController", "RackManager", "FabricManager"}, m.ManagerType) {
+		if m.link = candidate; f == nil &&
+			!slices.Contains([]string{"AuxiliaryController", "RackManager", "FabricManager"}, m.ManagerType) {
 			managers = append(managers, &m)
 		}
 		unread = cmp.Or(unread, f)
@@ -71,26 +72,31 @@ func (v *conversation) ownManager() (*manager, *failure) {
 		return slices.ContainsFunc(m.Links.ManagerForServers, link{v.access.SystemURI}.is)
 	}
 	isBMC := func(m *manager) bool { return m.ManagerType == "BMC" }
-	answersHere := func(m *manager) bool { return root.UUID != "" && strings.EqualFold(m.ServiceEntryPointUUID, root.UUID) }
+	answersHere := func(m *manager) bool {
+		return root.UUID != "" && strings.EqualFold(m.ServiceEntryPointUUID, root.UUID)
+	}
 	for _, fits := range []func(*manager) bool{managesSystem, isBMC, answersHere} {
 		if slices.ContainsFunc(managers, fits) {
 			managers = slices.DeleteFunc(managers, func(m *manager) bool { return !fits(m) })
 		}
 	}
 	switch {
-	case len(managers) == 1 && (unread == nil || isBMC(managers[0]) && (managesSystem(managers[0]) || answersHere(managers[0]))):
+	case len(managers) == 1 &&
+		(unread == nil || isBMC(managers[0]) && (managesSystem(managers[0]) || answersHere(managers[0]))):
 		return managers[0], nil
 	case unread != nil:
 		return nil, unread
 	case len(managers) == 0:
-		return nil, failForGood(driver.Unsupported, "the BMC lists no manager of this system; restart it by its own interface")
+		return nil, failForGood(driver.Unsupported,
+			"the BMC lists no manager of this system; restart it by its own interface")
 	}
 	var ids []string
 	for _, m := range managers {
 		ids = append(ids, m.id())
 	}
 	return nil, failForGood(driver.Refused,
-		"the BMC does not say which of the managers %s is this system's; restart the right one by the BMC's own interface", v.quote(join(ids)))
+		"the BMC does not say which of the managers %s is this system's; restart the right one by the BMC's own interface",
+		v.quote(join(ids)))
 }
 
 func (v *conversation) managerLinks(root serviceRoot) ([]link, *failure) {
@@ -120,14 +126,16 @@ func (c *Client) ResetBMC(ctx context.Context, access driver.Access) error {
 func (v *conversation) restartsOf(m *manager) (kinds []schemas.ResetType, listed bool, f *failure) {
 	reset := m.Actions.Reset
 	if reset == nil {
-		return nil, false, failForGood(driver.Unsupported, "manager %s offers no reset; restart it by the BMC's own interface", v.quote(m.id()))
+		return nil, false, failForGood(driver.Unsupported,
+			"manager %s offers no reset; restart it by the BMC's own interface", v.quote(m.id()))
 	}
 	offered := allowedValues(v, reset, "ResetType", reset.ResetTypes)
 	kinds = slices.DeleteFunc(slices.Clone(managerRestarts), func(kind schemas.ResetType) bool {
 		return len(offered) > 0 && !slices.Contains(offered, kind)
 	})
 	if len(kinds) == 0 {
-		return nil, false, failForGood(driver.Unsupported, "manager %s offers no plain restart, only: %s; restart it by the BMC's own interface",
+		return nil, false, failForGood(driver.Unsupported,
+			"manager %s offers no plain restart, only: %s; restart it by the BMC's own interface",
 			v.quote(m.id()), v.quote(join(offered)))
 	}
 	return kinds, len(offered) > 0, nil
@@ -157,7 +165,8 @@ func (v *conversation) resetManager() *failure {
 		return f
 	}
 	for _, kind := range kinds {
-		if f = send(kind); f == nil || !f.final() || f.Permanent || f.Kind == driver.Refused && f.status != http.StatusBadRequest {
+		if f = send(kind); f == nil || !f.final() || f.Permanent ||
+			f.Kind == driver.Refused && f.status != http.StatusBadRequest {
 			return f
 		}
 	}

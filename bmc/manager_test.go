@@ -17,7 +17,8 @@ func (p *plain) manager(id, fields string, resetTypes ...string) (target string)
 	if len(resetTypes) > 0 {
 		allowed = `, "ResetType@Redfish.AllowableValues": ["` + strings.Join(resetTypes, `","`) + `"]`
 	}
-	p.resource(path, `{"ManagerType": "BMC", "Actions": {"#Manager.Reset": {"target": "`+path+`/reset"`+allowed+`}}`+fields+`}`)
+	p.resource(path, `{"ManagerType": "BMC", "Actions": {"#Manager.Reset": {"target": "`+path+`/reset"`+allowed+`}}`+
+		fields+`}`)
 	return "POST " + path + "/reset"
 }
 
@@ -81,13 +82,16 @@ func TestFirmwareOfTheBMC(t *testing.T) {
 	p.resource("/update", `{"FirmwareInventory": {"@odata.id": "/fw"}}`)
 	p.manager("BMC", `, "Links": {"SoftwareImages": [{"@odata.id": "/fw/linked"}, {"@odata.id": "/fw/bios"}]}`)
 	p.collection("/fw", "linked", "related", "bios", "satellite", "unlinked", "Backup")
-	for id, item := range map[string]string{"related": managerPath, "bios": systemPath + "/Bios", "satellite": "/redfish/v1/Managers/GPU"} {
+	for id, item := range map[string]string{
+		"related": managerPath, "bios": systemPath + "/Bios", "satellite": "/redfish/v1/Managers/GPU",
+	} {
 		p.resource("/fw/"+id, `{"Name": "Part", "Version": "1", "RelatedItem": [{"@odata.id": "`+item+`"}]}`)
 	}
 	p.resource("/fw/linked", `{"Version": "2"}`)
 	p.resource("/fw/unlinked", `{"Version": "3"}`)
 	for keys, want := range map[string]bool{
-		"linked": true, "linked related": true, "related bios": false, "satellite": false, "unlinked": false, "linked absent": false, "": false,
+		"linked": true, "linked related": true, "related bios": false, "satellite": false, "unlinked": false,
+		"linked absent": false, "": false,
 	} {
 		update := &lifecycle.Update{Versions: map[string]string{}}
 		for key := range strings.FieldsSeq(keys) {
@@ -100,5 +104,6 @@ func TestFirmwareOfTheBMC(t *testing.T) {
 
 	listed, err := p.ListFirmware(t.Context(), p.access)
 	ok(t, err)
-	equal(t, "list", fmt.Sprint(listed), "[{linked  2} {related Part 1} {bios Part 1} {satellite Part 1} {unlinked  3} {Backup  }]")
+	equal(t, "list", fmt.Sprint(listed),
+		"[{linked  2} {related Part 1} {bios Part 1} {satellite Part 1} {unlinked  3} {Backup  }]")
 }

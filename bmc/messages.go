@@ -110,7 +110,8 @@ func readMessages(answer *reply) messages {
 	if answer.decode(&body) == nil {
 		said := append(body.Error.Info, body.Info...)
 		general := message{ID: body.Error.Code, Message: cmp.Or(body.Error.Message, body.Message)}
-		if len(said) == 0 || general.ID != "" && !strings.HasSuffix(general.ID, "GeneralError") && !strings.HasSuffix(general.ID, "ExtendedInfo") {
+		if len(said) == 0 || general.ID != "" && !strings.HasSuffix(general.ID, "GeneralError") &&
+			!strings.HasSuffix(general.ID, "ExtendedInfo") {
 			return append(said, general)
 		}
 		// The only words may be the outer ones.

@@ -45,7 +45,9 @@ func TestPublishedTrees(t *testing.T) {
 			equal(t, "usable after a write: "+join(report.Problems), report.Usable, true)
 			equal(t, "override taken", report.Write != nil && report.Write.Taken, !want.NoBootOverride)
 
-			inventory, err := c.Firmware(ctx, access, &lifecycle.Update{ImageURI: "https://images.example/a", Versions: map[string]string{want.Component: ""}})
+			inventory, err := c.Firmware(ctx, access, &lifecycle.Update{
+				ImageURI: "https://images.example/a", Versions: map[string]string{want.Component: ""},
+			})
 			ok(t, err)
 			equal(t, "version", inventory.Versions[want.Component], want.Version)
 			equal(t, "obstacle", inventory.Obstacle, "")
@@ -101,7 +103,9 @@ func TestPublishedFirmwareNames(t *testing.T) {
 	} {
 		t.Run(row.tree+"/"+row.key, func(t *testing.T) {
 			access := publishedAccess(redfishtest.Serve(t, "..", row.tree))
-			inventory, err := newClient(t, Options{}).Firmware(t.Context(), access, &lifecycle.Update{Versions: map[string]string{row.key: ""}})
+			inventory, err := newClient(t, Options{}).Firmware(t.Context(), access, &lifecycle.Update{
+				Versions: map[string]string{row.key: ""},
+			})
 			ok(t, err)
 			equal(t, "version", inventory.Versions[row.key], row.version)
 			equal(t, "spare slots listed", slices.ContainsFunc(inventory.Known, spareSlot.MatchString), false)

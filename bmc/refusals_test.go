@@ -29,7 +29,8 @@ func TestLastingRefusalsUnderAnyStatus(t *testing.T) {
 			if row.id == "InsufficientPrivilege" {
 				kind = driver.Credentials
 			}
-			fault := wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, from("http://images.example/a"))), kind, row.advice)
+			fault := wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, from("http://images.example/a"))), kind,
+				row.advice)
 			contains(t, fault.Message, row.words)
 			equal(t, "permanent and answered: "+fault.Message, fault.Permanent && !fault.Unanswered, true)
 			equal(t, "writes", len(p.written()), 1)
@@ -47,7 +48,8 @@ func TestRefusalsThatMayPass(t *testing.T) {
 		refuse(200, "ServiceTemporarilyUnavailable", ""),
 	} {
 		p.on("POST /simple", answer)
-		fault := wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, from("http://images.example/a"))), driver.Temporary, "")
+		fault := wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, from("http://images.example/a"))),
+			driver.Temporary, "")
 		equal(t, "permanent: "+fault.Message, fault.Permanent, false)
 	}
 }
@@ -60,7 +62,8 @@ func TestAnswersToAPowerCommand(t *testing.T) {
 	}
 	for _, yes := range []http.HandlerFunc{
 		refuse(200, "Success", ""), respond(200, "OK"),
-		respond(200, `{"error": {"code": "iLO.0.10.ExtendedInfo", "message": "See @Message.ExtendedInfo for more information.",
+		respond(200,
+			`{"error": {"code": "iLO.0.10.ExtendedInfo", "message": "See @Message.ExtendedInfo for more information.",
 			"@Message.ExtendedInfo": [{"MessageId": "iLO.2.15.SomethingNew"}]}}`),
 	} {
 		_, err := reset(yes)

@@ -55,7 +55,8 @@ func (o resetOffer) candidates(action driver.Command) []schemas.ResetType {
 }
 
 func (o resetOffer) controlsPower() bool {
-	return len(o.candidates(driver.PowerOn)) > 0 && len(o.candidates(driver.ForceOff))+len(o.candidates(driver.GracefulOff)) > 0
+	return len(o.candidates(driver.PowerOn)) > 0 &&
+		len(o.candidates(driver.ForceOff))+len(o.candidates(driver.GracefulOff)) > 0
 }
 
 // Reset carries out PowerOn, GracefulOff, ForceOff or WarmRestart. It gives the task that the BMC
@@ -74,7 +75,8 @@ func (v *conversation) reset(action driver.Command) (string, *failure) {
 		return "", nil
 	}
 	offer := v.resetOffer(s)
-	refused := fail(driver.Unsupported, "the BMC offers no reset type for %s; it lists: %s", action, v.quote(cmp.Or(join(offer.types), "none")))
+	refused := fail(driver.Unsupported, "the BMC offers no reset type for %s; it lists: %s", action,
+		v.quote(cmp.Or(join(offer.types), "none")))
 	for i, kind := range offer.candidates(action) {
 		switch {
 		case action == driver.WarmRestart && s.power() != driver.On:

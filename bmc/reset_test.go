@@ -99,7 +99,10 @@ func TestResetGivesItsTask(t *testing.T) {
 const failedTask = `{"@odata.id": "/t/1", "TaskState": "Exception", "Messages": [{"Message": "It broke."}]}`
 
 func TestPowerThroughFaults(t *testing.T) {
-	for _, fault := range []sim.Fault{sim.AlreadyInState, sim.TransitionalState, sim.StaleState, sim.ResetTypeMissing, sim.ActionInfoOnly, sim.RestartWhileOff} {
+	for _, fault := range []sim.Fault{
+		sim.AlreadyInState, sim.TransitionalState, sim.StaleState, sim.ResetTypeMissing, sim.ActionInfoOnly,
+		sim.RestartWhileOff,
+	} {
 		t.Run(string(fault), func(t *testing.T) {
 			t.Parallel()
 			s := simulate(t, sim.Config{Faults: []sim.Fault{fault}})
@@ -117,6 +120,7 @@ func TestPowerThroughFaults(t *testing.T) {
 
 func TestLostReplyIsNotRepeated(t *testing.T) {
 	s := simulate(t, sim.Config{On: true, Faults: []sim.Fault{sim.LostReply}})
-	equal(t, "unanswered", wantFault(t, errorOf(s.Reset(t.Context(), s.access, driver.WarmRestart)), driver.Temporary, "dropped").Unanswered, true)
+	equal(t, "unanswered", wantFault(t, errorOf(s.Reset(t.Context(), s.access, driver.WarmRestart)), driver.Temporary,
+		"dropped").Unanswered, true)
 	equal(t, "writes", s.machine.BMC().Counts().Writes, 1)
 }

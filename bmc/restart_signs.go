@@ -22,9 +22,11 @@ var (
 	demands         = regexp.MustCompile(`(?i)requir|\bneed|\bmust\b|\bplease\b|\bpending\b|await|\buntil\b|\bnext\b|` +
 		`(take|takes|become|becomes) (effect|active)|(effective|activated|applied|runs) (only )?(after|on|upon)|` +
 		`to (activate|apply|complete|finish|run|use)`)
-	deniesRestart = regexp.MustCompile(`(?i)\bno (\w+ )?` + restartVerb + `|not (be )?(requir|need|necessary)|\bno need|\bwithout\b|` +
+	deniesRestart = regexp.MustCompile(`(?i)\bno (\w+ )?` + restartVerb +
+		`|not (be )?(requir|need|necessary)|\bno need|\bwithout\b|` +
 		`automatically|will (now )?` + restartVerb + `|is (resetting|restarting|rebooting)`)
-	restartOfBMC  = regexp.MustCompile(`(?i)/Managers/|` + restartOf(`bmc|manager|management controller|service processor|idrac|ilo|xcc`))
+	restartOfBMC = regexp.MustCompile(`(?i)/Managers/|` +
+		restartOf(`bmc|manager|management controller|service processor|idrac|ilo|xcc`))
 	restartOfHost = regexp.MustCompile(`(?i)/Systems/|/Chassis/|power[ -]?cycl|\b(a/?c|dc) cycle|` +
 		restartOf(`(computer)?system|server|host|chassis`))
 )

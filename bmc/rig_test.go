@@ -89,7 +89,9 @@ func serve(t testing.TB, handler http.Handler) *httptest.Server {
 
 func accessTo(address string) driver.Access {
 	return driver.Access{
-		Endpoint:  spec.Endpoint{Address: address, Username: sim.DefaultUsername, Password: sim.DefaultPassword, TLS: spec.TLSVerify},
+		Endpoint: spec.Endpoint{
+			Address: address, Username: sim.DefaultUsername, Password: sim.DefaultPassword, TLS: spec.TLSVerify,
+		},
 		SystemURI: systemPath,
 	}
 }
@@ -146,7 +148,8 @@ func newPlain(t testing.TB) *plain {
 
 func plainRoutes() *plain {
 	p := &plain{routes: map[string]http.HandlerFunc{}}
-	p.resource(rootPath, `{"Systems": {"@odata.id": "/redfish/v1/Systems"}, "UpdateService": {"@odata.id": "/update"}, "Tasks": {"@odata.id": "/tasks"}}`)
+	p.resource(rootPath,
+		`{"Systems": {"@odata.id": "/redfish/v1/Systems"}, "UpdateService": {"@odata.id": "/update"}, "Tasks": {"@odata.id": "/tasks"}}`)
 	p.collection("/redfish/v1/Systems", "1")
 	p.system("On", "")
 	p.on("POST "+resetPath, respond(http.StatusNoContent, ""))
@@ -199,7 +202,8 @@ func (p *plain) system(power, fields string, resetTypes ...string) {
 	if len(resetTypes) > 0 {
 		allowed = `, "ResetType@Redfish.AllowableValues": ["` + strings.Join(resetTypes, `","`) + `"]`
 	}
-	p.resource(systemPath, `{"PowerState": "`+power+`", "Actions": {"#ComputerSystem.Reset": {"target": "`+resetPath+`"`+allowed+`}}`+fields+`}`)
+	p.resource(systemPath, `{"PowerState": "`+power+`", "Actions": {"#ComputerSystem.Reset": {"target": "`+resetPath+`"`+
+		allowed+`}}`+fields+`}`)
 }
 
 func respond(status int, body string, header ...string) http.HandlerFunc {
@@ -213,7 +217,9 @@ func respond(status int, body string, header ...string) http.HandlerFunc {
 }
 
 func refuse(status int, id, message string) http.HandlerFunc {
-	return respond(status, `{"error": {"code": "Base.1.8.GeneralError", "@Message.ExtendedInfo": [{"MessageId": "Base.1.8.`+id+`", "Message": "`+message+`"}]}}`)
+	return respond(status,
+		`{"error": {"code": "Base.1.8.GeneralError", "@Message.ExtendedInfo": [{"MessageId": "Base.1.8.`+id+
+			`", "Message": "`+message+`"}]}}`)
 }
 
 func drop(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }

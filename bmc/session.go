@@ -51,7 +51,8 @@ func (v *conversation) send(r request) (*reply, *failure) {
 		}
 		answer, f := v.exchange(r.with("X-Auth-Token", current.token))
 		// Some BMCs answer a dead token with 403, which shows on a system that the user could read before.
-		forbidden := f != nil && f.status == http.StatusForbidden && r.method == http.MethodGet && r.path == v.access.SystemURI
+		forbidden := f != nil && f.status == http.StatusForbidden && r.method == http.MethodGet &&
+			r.path == v.access.SystemURI
 		if f == nil || f.mentions(passwordChangeRequired) || f.status != http.StatusUnauthorized && (!forbidden || renewed) {
 			return answer, v.holdForPasswordChange(f)
 		}
@@ -61,7 +62,8 @@ func (v *conversation) send(r request) (*reply, *failure) {
 			v.logOut(current)
 		}
 		if renewed {
-			return nil, fail(driver.Temporary, "the BMC accepted the login and then refused its own session; check the user's role if this goes on%s", f.words)
+			return nil, fail(driver.Temporary,
+				"the BMC accepted the login and then refused its own session; check the user's role if this goes on%s", f.words)
 		}
 	}
 }
@@ -181,8 +183,11 @@ func (v *conversation) createSession(path string) (session, *failure) {
 		v.judge(nil)
 		var created link
 		_ = answer.decode(&created) // The body is only a second source for the session's path.
-		return session{token: answer.header.Get("X-Auth-Token"), path: pathOf(cmp.Or(answer.header.Get("Location"), created.URI))}, nil
-	case f == nil, f.mentions(sessionsFull...), f.status == http.StatusNotFound, f.Kind == driver.Unsupported && f.status != http.StatusBadRequest:
+		return session{
+			token: answer.header.Get("X-Auth-Token"), path: pathOf(cmp.Or(answer.header.Get("Location"), created.URI)),
+		}, nil
+	case f == nil, f.mentions(sessionsFull...), f.status == http.StatusNotFound,
+		f.Kind == driver.Unsupported && f.status != http.StatusBadRequest:
 		return session{basic: true}, nil
 	case f.status == http.StatusBadRequest && f.Kind != driver.Temporary && f.Kind != driver.Credentials:
 		// Either the password is wrong or sessions are switched off; Basic authentication tells.

@@ -217,7 +217,8 @@ func TestCredentialsFollowNothingToAnotherHost(t *testing.T) {
 	p.resource(rootPath, `{"Links": {"Sessions": {"@odata.id": "`+other+`/sessions"}}}`)
 
 	p.on("POST "+resetPath, respond(http.StatusTemporaryRedirect, "", "Location", other+resetPath))
-	equal(t, "unanswered", wantFault(t, errorOf(p.Reset(ctx, p.access, driver.ForceOff)), driver.Refused, "sends no credentials").Unanswered, false)
+	equal(t, "unanswered", wantFault(t, errorOf(p.Reset(ctx, p.access, driver.ForceOff)), driver.Refused,
+		"sends no credentials").Unanswered, false)
 	p.on("GET "+systemPath, respond(http.StatusFound, "", "Location", other+systemPath))
 	wantFault(t, errorOf(p.Read(ctx, p.access)), driver.Refused, "sends no credentials")
 	p.access.SystemURI = ""
@@ -226,7 +227,8 @@ func TestCredentialsFollowNothingToAnotherHost(t *testing.T) {
 		wantFault(t, errorOf(p.Identify(ctx, p.access)), driver.Refused, "sends no credentials")
 		wantFault(t, errorOf(p.Task(ctx, p.access, link)), driver.Refused, "sends no credentials")
 	}
-	wantFault(t, errorOf(p.Task(ctx, p.access, "@"+strings.TrimPrefix(other, "http://"))), driver.Temporary, "unusable link")
+	wantFault(t, errorOf(p.Task(ctx, p.access, "@"+strings.TrimPrefix(other, "http://"))), driver.Temporary,
+		"unusable link")
 	equal(t, "requests to the other host", visits.Load(), 0)
 }
 

@@ -68,7 +68,9 @@ func (t *task) said() messages {
 	if job.Message != "" && !strings.Contains(all.text(), job.Message) {
 		all = append(all, message{ID: job.MessageID, Message: job.Message})
 	}
-	return slices.DeleteFunc(all, func(m message) bool { return m.ID+m.Message == "" || m.name() == "TaskProgressChanged" })
+	return slices.DeleteFunc(all, func(m message) bool {
+		return m.ID+m.Message == "" || m.name() == "TaskProgressChanged"
+	})
 }
 
 // successor is the job that has taken over the task's work. It is empty if the task names none,

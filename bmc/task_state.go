@@ -26,7 +26,8 @@ func stageOf(phase string) stage {
 	switch strings.ToLower(phase) {
 	case "completed", "complete", "done", "rebootcompleted":
 		return stageCompleted
-	case "exception", "killed", "cancelled", "canceled", "failed", "completedwitherrors", "rebootfailed", "expired", "aborted", "invalid":
+	case "exception", "killed", "cancelled", "canceled", "failed", "completedwitherrors", "rebootfailed", "expired",
+		"aborted", "invalid":
 		return stageFailed
 	case "new", "pending", "queued", "starting", "stopping", "suspended", "interrupted", "paused", "waiting",
 		"scheduled", "staged", "userintervention", "pendingactivation", "rebootpending":
@@ -103,7 +104,8 @@ func (t *task) stateWhileWaiting(erase bool) driver.TaskState {
 	last := slices.DeleteFunc(t.said(), func(m message) bool { return m.name() == "TaskPaused" }).last(1)
 	restart := last.restarts()
 	written := last.has("AwaitToActivate") || t.inPhase("PendingActivation") ||
-		t.percent() == 100 && (t.inPhase("UserIntervention") || last.awaitRestart() && !writesInNextBoot.MatchString(last.signs()))
+		t.percent() == 100 &&
+			(t.inPhase("UserIntervention") || last.awaitRestart() && !writesInNextBoot.MatchString(last.signs()))
 	switch {
 	case t.inPhase("Interrupted", "Suspended", "UserIntervention") && t.endedBadly():
 		return driver.TaskFailed
@@ -115,7 +117,8 @@ func (t *task) stateWhileWaiting(erase bool) driver.TaskState {
 	// Such a job reads Scheduled for a moment, and then starts by itself.
 	case strings.Contains(t.JobType+t.vendorsView().JobType, "NoReboot"):
 		return driver.TaskRunning
-	case t.inPhase("Scheduled", "Staged", "RebootPending"), last.awaitRestart(), writesInNextBoot.MatchString(last.signs()),
+	case t.inPhase("Scheduled", "Staged", "RebootPending"), last.awaitRestart(),
+		writesInNextBoot.MatchString(last.signs()),
 		// This is how OpenBMC shows a staged image.
 		t.inPhase("Stopping") && t.said().last(1).has("TaskPaused"),
 		t.inPhase("Pending") && appliesOnReset.MatchString(t.Payload.Body),

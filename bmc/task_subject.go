@@ -21,7 +21,8 @@ var (
 	namesFirmware = regexp.MustCompile(`(?i)updat(e|ing)|upgrad|firmware|upload|install|flash|rollback|(^|[^a-z])fw([^a-z]|$)|` +
 		`(writ|programm)(e|ing) (\w+ ){0,2}(image|bios|uefi|cpld|rom)\b`)
 	// A job that configures a storage controller is also how some BMCs erase a drive.
-	namesStorageJob = regexp.MustCompile(`(?i)(raid|storage|disk|drive|NoReboot).*config|config.*(raid|storage|disk|drive)`)
+	namesStorageJob = regexp.MustCompile(
+		`(?i)(raid|storage|disk|drive|NoReboot).*config|config.*(raid|storage|disk|drive)`)
 	namesPlainOther = regexp.MustCompile(`(?i)export|dump|diagnos|volume|virtual ?disk`)
 	namesOther      = regexp.MustCompile(`(?i)reset|reboot|restart|shutdown|power[ _-]?(on|off|up|down|cycle|control|action|state)|` +
 		`\blogs?\b|LogService|collect|initiali[sz]|rebuild|consistency|config|settings|certificate|inventory|virtual ?media|^wait$`)
@@ -50,7 +51,8 @@ func (t *task) subject() subject {
 // declaredSubject goes by the task's name and type, and by the request that started it.
 func (t *task) declaredSubject() subject {
 	job := t.vendorsView()
-	switch names := cmp.Or(t.Command, strings.Join([]string{t.Name, t.JobType, job.Name, job.JobType, t.Payload.Target}, " ")); {
+	switch names := cmp.Or(t.Command,
+		strings.Join([]string{t.Name, t.JobType, job.Name, job.JobType, t.Payload.Target}, " ")); {
 	case namesErase.MatchString(names):
 		return subjectErase
 	case namesFirmware.MatchString(names):

@@ -26,7 +26,9 @@ func (v *conversation) taskOf(answer *reply) string {
 		candidates = slices.Insert(candidates, 0, t.URI)
 	}
 	for _, m := range slices.Concat(t.Messages, readMessages(answer)) {
-		candidates = append(candidates, slices.DeleteFunc(m.Args, func(arg string) bool { return !taskPath.MatchString(arg) })...)
+		candidates = append(candidates, slices.DeleteFunc(m.Args, func(arg string) bool {
+			return !taskPath.MatchString(arg)
+		})...)
 	}
 	for _, candidate := range candidates {
 		if path, f := v.resolve(candidate); f == nil {
@@ -103,7 +105,8 @@ func (v *conversation) followTask(uri string, erase bool) (sighting, *failure) {
 func (v *conversation) readTask(uri string, erase bool) (sighting, *failure) {
 	found, f := v.readOneTask(uri, erase)
 	parts := monitorPath.FindStringSubmatch(uri)
-	if f != nil || parts == nil || found.task.phase() != "" || found.State == driver.TaskRunning || found.State == driver.TaskFailed {
+	if f != nil || parts == nil || found.task.phase() != "" || found.State == driver.TaskRunning ||
+		found.State == driver.TaskFailed {
 		return found, f
 	}
 	path := parts[1] + "/Tasks/" + parts[2] + parts[3]
@@ -134,7 +137,8 @@ func (v *conversation) readOneTask(uri string, erase bool) (sighting, *failure) 
 	}
 	var t task
 	// A monitor need not say more than its status.
-	if err := answer.decode(&t); len(bytes.TrimSpace(answer.body)) > 0 && answer.status != http.StatusAccepted && err != nil {
+	if err := answer.decode(&t); len(bytes.TrimSpace(answer.body)) > 0 && answer.status != http.StatusAccepted &&
+		err != nil {
 		return sighting{}, v.unreadable(answer, err)
 	}
 	// A task without a state is only garbled.
@@ -159,7 +163,8 @@ func (v *conversation) outcome(said messages, erase bool) driver.TaskReport {
 	}
 	restart := said.restarts()
 	return driver.TaskReport{
-		State: driver.TaskDone, Message: v.quote(said.text()), NeedsBMCRestart: restart.ofBMC, NeedsHostRestart: restart.ofHost,
+		State: driver.TaskDone, Message: v.quote(said.text()), NeedsBMCRestart: restart.ofBMC,
+		NeedsHostRestart: restart.ofHost,
 	}
 }
 

@@ -25,7 +25,8 @@ func newWorkshop(t testing.TB, rootFields string) *plain {
 	p.resource("/tasks", `{"Tasks": {"@odata.id": "`+tasksPath+`"}}`)
 	p.resource("/jobs", `{"Jobs": {"@odata.id": "`+jobsPath+`"}}`)
 	p.collection("/redfish/v1/Managers", "BMC")
-	p.resource(managerPath, `{"ManagerType": "BMC", "Links": {"Oem": {"Vendor": {"Jobs": {"@odata.id": "`+queuePath+`"}}}}}`)
+	p.resource(managerPath, `{"ManagerType": "BMC", "Links": {"Oem": {"Vendor": {"Jobs": {"@odata.id": "`+queuePath+
+		`"}}}}}`)
 	p.updateService("")
 	for _, list := range []string{tasksPath, jobsPath, queuePath} {
 		p.collection(list)
@@ -34,7 +35,8 @@ func newWorkshop(t testing.TB, rootFields string) *plain {
 }
 
 func (p *plain) updateService(vendorFields string) {
-	p.resource("/update", `{"Actions": {"#UpdateService.SimpleUpdate": {"target": "/simple"}}, "Oem": {"Vendor": {`+vendorFields+`}}}`)
+	p.resource("/update", `{"Actions": {"#UpdateService.SimpleUpdate": {"target": "/simple"}}, "Oem": {"Vendor": {`+
+		vendorFields+`}}}`)
 }
 
 // lists makes one resource the only member of a list.
@@ -83,7 +85,8 @@ func saying(state, text string) string {
 }
 
 func withMessage(state, id string, args ...string) string {
-	return `{"TaskState": "` + state + `", "Messages": [{"MessageId": "` + id + `", "MessageArgs": ["` + strings.Join(args, `","`) + `"]}]}`
+	return `{"TaskState": "` + state + `", "Messages": [{"MessageId": "` + id + `", "MessageArgs": ["` +
+		strings.Join(args, `","`) + `"]}]}`
 }
 
 const (
@@ -115,7 +118,8 @@ func TestPhasesOfAnUpdate(t *testing.T) {
 			saying("Running", "Update of the first device failed."),
 			saying("Pending", "No reboot is required."),
 			withMessage("Running", "Update.1.0.AwaitToActivate"),
-			`{"TaskState": "Pending", "Messages": [{"Message": "` + scheduledWords + `"}], "Oem": {"Dell": {"JobState": "Running"}}}`,
+			`{"TaskState": "Pending", "Messages": [{"Message": "` + scheduledWords +
+				`"}], "Oem": {"Dell": {"JobState": "Running"}}}`,
 			`{"TaskState": "Completed", "Oem": {"Dell": {"JobState": "Running"}}}`,
 			`{"TaskState": "Running", "PercentComplete": 20, "Oem": {"Dell": {"JobState": "Scheduled"}}}`,
 			`{"JobState": "Scheduled", "JobType": "RealTimeNoRebootConfiguration"}`,
@@ -178,12 +182,14 @@ func TestWhatMustRestart(t *testing.T) {
 func TestTaskThatMovesToAJob(t *testing.T) {
 	p := newWorkshop(t, "")
 	job := p.lists(jobsPath, "JobR1", `{"JobState": "Running"}`)
-	task := p.lists(tasksPath, "7", withMessage("Completed", "Update.1.0.OperationTransitionedToJob", "https://bmc.example"+job))
+	task := p.lists(tasksPath, "7",
+		withMessage("Completed", "Update.1.0.OperationTransitionedToJob", "https://bmc.example"+job))
 	update := &follower{p, task}
 	update.sees(t, driver.TaskRunning)
 	equal(t, "uri", update.uri, job)
 
-	p.resource(job, `{"JobState": "Exception", "Messages": [{"Message": "The image signature is invalid.", "Severity": "Critical"},
+	p.resource(job,
+		`{"JobState": "Exception", "Messages": [{"Message": "The image signature is invalid.", "Severity": "Critical"},
 		{"Message": "Cleaning up."}, {"Message": "Unlocking."}, {"Message": "Over."}]}`)
 	contains(t, (&follower{p, task}).sees(t, driver.TaskFailed).Message, "signature is invalid", "whole, signed")
 
@@ -243,17 +249,25 @@ func TestUpdateThatOnlyTheServiceShows(t *testing.T) {
 		before string
 		looks  []look
 	}{
-		"written":                     {idle, []look{{idle, missing}, {writing, running}, {complete, done}, {complete, done}}},
-		"old success":                 {complete, []look{{complete, missing}, {writing, running}, {complete, done}}},
-		"idle between":                {complete, []look{{idle, missing}, {complete, done}}},
-		"old error":                   {oldError, []look{{oldError, missing}, {writing, running}, {oldError, failed}}},
-		"another error":               {oldError, []look{{newError, failed}}},
-		"error at once":               {complete, []look{{newError, failed}}},
-		"idle after writing":          {idle, []look{{writing, running}, {idle, done}}},
-		"only the upload is complete": {idle, []look{{`"State": "Uploading"`, running}, {complete, missing}, {writing, running}, {complete, done}}},
-		"idle after the upload":       {idle, []look{{`"State": "Uploading"`, running}, {idle, missing}}},
-		"a step is complete":          {idle, []look{{`"State": "Upload complete"`, running}, {`"State": "Pondering"`, running}}},
-		"other words":                 {`"UpdateStatus": "Idle"`, []look{{`"UpdateStatus": "Flashing"`, running}, {`"UpdateStatus": "Done"`, done}}},
+		"written": {idle, []look{
+			{idle, missing}, {writing, running}, {complete, done}, {complete, done},
+		}},
+		"old success":        {complete, []look{{complete, missing}, {writing, running}, {complete, done}}},
+		"idle between":       {complete, []look{{idle, missing}, {complete, done}}},
+		"old error":          {oldError, []look{{oldError, missing}, {writing, running}, {oldError, failed}}},
+		"another error":      {oldError, []look{{newError, failed}}},
+		"error at once":      {complete, []look{{newError, failed}}},
+		"idle after writing": {idle, []look{{writing, running}, {idle, done}}},
+		"only the upload is complete": {idle, []look{
+			{`"State": "Uploading"`, running}, {complete, missing}, {writing, running}, {complete, done},
+		}},
+		"idle after the upload": {idle, []look{{`"State": "Uploading"`, running}, {idle, missing}}},
+		"a step is complete": {idle, []look{
+			{`"State": "Upload complete"`, running}, {`"State": "Pondering"`, running},
+		}},
+		"other words": {`"UpdateStatus": "Idle"`, []look{
+			{`"UpdateStatus": "Flashing"`, running}, {`"UpdateStatus": "Done"`, done},
+		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newWorkshop(t, "")
@@ -274,7 +288,8 @@ func TestUpdateThatOnlyTheServiceShows(t *testing.T) {
 	contains(t, lost.sees(t, failed).Message, "iLO.2.15.New")
 
 	p.updateService(writing)
-	wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, from("http://images.example/a"))), driver.Temporary, "another update")
+	wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, from("http://images.example/a"))), driver.Temporary,
+		"another update")
 	equal(t, "writes", len(p.written()), 0)
 }
 
@@ -296,8 +311,10 @@ func TestSearchAdoptsOnlyAnUpdate(t *testing.T) {
 
 func TestTaskHidesTheSecretsOfAnImagesURI(t *testing.T) {
 	p := newPlain(t)
-	task := p.lists(tasksPath, "1", saying("Exception", "Transfer of 'sftp://me:hunter2@images.example/a?sig=s3cret' failed."))
-	equal(t, "message", (&follower{p, task}).sees(t, driver.TaskFailed).Message, "Transfer of 'sftp://me:***@images.example/a?***' failed.")
+	task := p.lists(tasksPath, "1",
+		saying("Exception", "Transfer of 'sftp://me:hunter2@images.example/a?sig=s3cret' failed."))
+	equal(t, "message", (&follower{p, task}).sees(t, driver.TaskFailed).Message,
+		"Transfer of 'sftp://me:***@images.example/a?***' failed.")
 }
 
 func TestAMonitorThatSaysNothingHasNotEnded(t *testing.T) {

@@ -33,7 +33,10 @@ func simulateTLS(t testing.TB, faults ...sim.Fault) *simulated {
 	machine := sim.New(sim.Config{Faults: faults})
 	addresses, err := network.Attach(machine)
 	ok(t, err)
-	return &simulated{testClient: newClient(t, Options{CAFile: writeCAFile(t, network.CACertificate())}), machine: machine, access: accessTo(addresses.Host)}
+	return &simulated{
+		testClient: newClient(t, Options{CAFile: writeCAFile(t, network.CACertificate())}), machine: machine,
+		access: accessTo(addresses.Host),
+	}
 }
 
 func (c *testClient) hangUp() {
@@ -54,7 +57,8 @@ func TestVerifyNeedsTheAuthority(t *testing.T) {
 }
 
 func TestUnusableCAFile(t *testing.T) {
-	if _, err := New(Options{CAFile: writeCAFile(t, []byte("text"))}); err == nil || !strings.Contains(err.Error(), "holds no certificate") {
+	if _, err := New(Options{CAFile: writeCAFile(t, []byte("text"))}); err == nil ||
+		!strings.Contains(err.Error(), "holds no certificate") {
 		t.Fatal(err)
 	}
 }
@@ -68,7 +72,8 @@ func TestChangedCertificateGetsNothing(t *testing.T) {
 	ok(t, s.read(t))
 
 	s.machine.Inject(sim.SelfSigned)
-	fault := wantFault(t, errorOf(s.Reset(t.Context(), s.access, driver.PowerOn)), driver.Refused, "in place of the pinned "+found.Pin)
+	fault := wantFault(t, errorOf(s.Reset(t.Context(), s.access, driver.PowerOn)), driver.Refused,
+		"in place of the pinned "+found.Pin)
 	equal(t, "unanswered", fault.Unanswered, false)
 	equal(t, "writes", s.machine.BMC().Counts().Writes, 0)
 	before := s.machine.BMC().Counts().Requests
@@ -98,9 +103,13 @@ func TestNegativeSerial(t *testing.T) {
 
 func TestTLSFailuresAreNamed(t *testing.T) {
 	for words, spoil := range map[string]func(*tls.Config){
-		"cannot be used under any TLS setting (tls: failed to parse": func(c *tls.Config) { c.Certificates[0].Certificate = [][]byte{{0x30, 0}} },
+		"cannot be used under any TLS setting (tls: failed to parse": func(c *tls.Config) {
+			c.Certificates[0].Certificate = [][]byte{{0x30, 0}}
+		},
 		"demands a client certificate": func(c *tls.Config) {
-			c.ClientAuth, c.VerifyConnection = tls.RequestClientCert, func(tls.ConnectionState) error { return errors.New("none") }
+			c.ClientAuth, c.VerifyConnection = tls.RequestClientCert, func(tls.ConnectionState) error {
+				return errors.New("none")
+			}
 		},
 		"failed (tls: internal error)": func(c *tls.Config) {
 			c.GetConfigForClient = func(*tls.ClientHelloInfo) (*tls.Config, error) { return nil, errors.New("no") }
@@ -119,7 +128,8 @@ func TestTLSFailuresAreNamed(t *testing.T) {
 			defer server.Close()
 			access := accessTo("https://" + server.Listener.Addr().String())
 			access.TLS = spec.TLSInsecure
-			if err := errorOf(newClient(t, Options{}).Read(t.Context(), access)); err == nil || !strings.Contains(err.Error(), words) {
+			if err := errorOf(newClient(t, Options{}).Read(t.Context(), access)); err == nil ||
+				!strings.Contains(err.Error(), words) {
 				t.Fatal(err)
 			}
 		})
@@ -149,7 +159,9 @@ func TestTLSSessionsAreResumed(t *testing.T) {
 		server.TLS = &tls.Config{MaxVersion: version}
 		server.StartTLS()
 		t.Cleanup(server.Close)
-		c := newClient(t, Options{CAFile: writeCAFile(t, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))})
+		c := newClient(t, Options{
+			CAFile: writeCAFile(t, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})),
+		})
 		for _, want := range []bool{false, true, true} {
 			ok(t, errorOf(c.Read(t.Context(), accessTo(server.URL))))
 			equal(t, "resumed", *resumed.Swap(nil), want)
@@ -235,9 +247,11 @@ func TestOddReplies(t *testing.T) {
 		"400 not ready": {refuse(400, "SWC0700", "Later."), driver.Temporary, "says: Later.", 0},
 		"seconds":       {respond(429, "", "Retry-After", "7"), driver.Temporary, "busy", 7 * time.Second},
 		"capped":        {respond(503, "", "Retry-After", "86400"), driver.Temporary, "busy", maxRetryAfter},
-		"date in 1970": {respond(503, "", "Date", "Thu, 01 Jan 1970 00:00:10 GMT", "Retry-After", "Thu, 01 Jan 1970 00:00:30 GMT"),
+		"date in 1970": {respond(503, "", "Date", "Thu, 01 Jan 1970 00:00:10 GMT", "Retry-After",
+			"Thu, 01 Jan 1970 00:00:30 GMT"),
 			driver.Temporary, "busy", 20 * time.Second},
-		"delay in a lone message": {respond(503, `{"error": {"@Message.ExtendedInfo": {"MessageId": "Base.1.ServiceTemporarilyUnavailable", "MessageArgs": ["30"]}}}`),
+		"delay in a lone message": {respond(503,
+			`{"error": {"@Message.ExtendedInfo": {"MessageId": "Base.1.ServiceTemporarilyUnavailable", "MessageArgs": ["30"]}}}`),
 			driver.Temporary, "busy", 30 * time.Second},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -272,7 +286,8 @@ func TestUnansweredIsExact(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := newPlain(t)
 			p.on("POST "+resetPath, row.handler)
-			equal(t, "unanswered", wantFault(t, errorOf(p.Reset(t.Context(), p.access, driver.GracefulOff)), row.kind, "").Unanswered, row.unanswered)
+			equal(t, "unanswered", wantFault(t, errorOf(p.Reset(t.Context(), p.access, driver.GracefulOff)), row.kind,
+				"").Unanswered, row.unanswered)
 			equal(t, "writes", len(p.written()), 1)
 		})
 	}
@@ -290,7 +305,8 @@ func TestWriteThatNeverLeftIsNotUnanswered(t *testing.T) {
 			defer cancel()
 			ok(t, errorOf(p.Read(ctx, p.access)))
 			sabotage(p, cancel)
-			equal(t, "unanswered", wantFault(t, errorOf(p.Reset(ctx, p.access, driver.ForceOff)), driver.Temporary, "").Unanswered, false)
+			equal(t, "unanswered", wantFault(t, errorOf(p.Reset(ctx, p.access, driver.ForceOff)), driver.Temporary,
+				"").Unanswered, false)
 			equal(t, "writes", len(p.written()), 0)
 		})
 	}
@@ -301,7 +317,8 @@ func TestAbandonedWriteIsUnanswered(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	p.on("POST "+resetPath, func(_ http.ResponseWriter, r *http.Request) { cancel(); <-r.Context().Done() })
-	equal(t, "unanswered", wantFault(t, errorOf(p.Reset(ctx, p.access, driver.ForceOff)), driver.Temporary, "").Unanswered, true)
+	equal(t, "unanswered", wantFault(t, errorOf(p.Reset(ctx, p.access, driver.ForceOff)), driver.Temporary, "").Unanswered,
+		true)
 }
 
 func TestWriteUsesNoOldConnection(t *testing.T) {

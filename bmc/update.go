@@ -83,7 +83,9 @@ func (a applyTimes) choice() string {
 }
 
 // sendUpdate names an apply time only to a BMC that demands one.
-func (v *conversation) sendUpdate(service *updateService, method UpdateMethod, update *lifecycle.Update) (*reply, *failure) {
+func (v *conversation) sendUpdate(
+	service *updateService, method UpdateMethod, update *lifecycle.Update,
+) (*reply, *failure) {
 	switch method {
 	case SimpleUpdate:
 		return v.sendSimpleUpdate(service, update)
@@ -97,7 +99,9 @@ func (v *conversation) sendUpdate(service *updateService, method UpdateMethod, u
 		}
 		return answer, f
 	}
-	if !slices.ContainsFunc(service.extensions(), func(e updateExtension) bool { return e.ComponentRepository.URI != "" }) {
+	if !slices.ContainsFunc(service.extensions(), func(e updateExtension) bool {
+		return e.ComponentRepository.URI != ""
+	}) {
 		return v.push(service, service.PushURI, update, nil)
 	}
 	current, f := v.ownSession()
@@ -133,7 +137,9 @@ func (v *conversation) sendSimpleUpdate(service *updateService, update *lifecycl
 }
 
 // push sends the image in a form, or bare if that is nil.
-func (v *conversation) push(service *updateService, target string, update *lifecycle.Update, wrapping *form) (*reply, *failure) {
+func (v *conversation) push(
+	service *updateService, target string, update *lifecycle.Update, wrapping *form,
+) (*reply, *failure) {
 	path, f := v.resolve(target)
 	if f != nil {
 		return nil, f

@@ -75,8 +75,10 @@ const (
 var (
 	serviceFailed   = regexp.MustCompile(`(?i)error|fail|abort|exception|cancell?ed`)
 	serviceComplete = regexp.MustCompile(`(?i)^(complete|done|success|finished)|(completed?|successful(ly)?)\.?$`)
-	serviceIdle     = regexp.MustCompile(`(?i)^(idle.*|enabled|disabled|ready|none|null|ok|n/?a|standby\w*|not ?started|)$`)
-	serviceWorks    = regexp.MustCompile(`(?i)load|progress|updat|verif|writ|backing|flash|transfer|install|prepar|apply|activat`)
+	serviceIdle     = regexp.MustCompile(
+		`(?i)^(idle.*|enabled|disabled|ready|none|null|ok|n/?a|standby\w*|not ?started|)$`)
+	serviceWorks = regexp.MustCompile(
+		`(?i)load|progress|updat|verif|writ|backing|flash|transfer|install|prepar|apply|activat`)
 )
 
 // mark takes a word that it does not know for work.
@@ -128,7 +130,11 @@ func (v *conversation) serviceReport(p serviceProgress, was serviceMark) driver.
 		return driver.TaskReport{State: driver.TaskMissing, URI: now.uri()}
 	case now == markComplete:
 		restart := p.result.restarts()
-		return driver.TaskReport{State: driver.TaskDone, Message: words, NeedsBMCRestart: restart.ofBMC, NeedsHostRestart: restart.ofHost}
+		return driver.TaskReport{
+			State: driver.TaskDone, Message: words, NeedsBMCRestart: restart.ofBMC, NeedsHostRestart: restart.ofHost,
+		}
 	}
-	return driver.TaskReport{State: driver.TaskFailed, Message: words + ": " + v.failureInWords(p.result, "it gives no reason")}
+	return driver.TaskReport{
+		State: driver.TaskFailed, Message: words + ": " + v.failureInWords(p.result, "it gives no reason"),
+	}
 }

@@ -69,7 +69,8 @@ func (v *conversation) readUpdateService() (*updateService, *failure) {
 func (v *conversation) updateService() (*updateService, *failure) {
 	service, f := v.readUpdateService()
 	if f == nil && service.Actions.Simple != nil {
-		service.protocols = allowedValues(v, &service.Actions.Simple.action, "TransferProtocol", service.Actions.Simple.Protocols)
+		service.protocols = allowedValues(v, &service.Actions.Simple.action, "TransferProtocol",
+			service.Actions.Simple.Protocols)
 	}
 	return service, f
 }
@@ -98,7 +99,9 @@ func (s *updateService) methods() (methods []UpdateMethod, obstacle string) {
 func (s *updateService) methodsFor(update *lifecycle.Update) (methods []UpdateMethod, obstacle string) {
 	offered, obstacle := s.methods()
 	if len(update.Destinations) > 0 && obstacle == "" {
-		if offered = slices.DeleteFunc(offered, func(method UpdateMethod) bool { return method == PlainPush }); len(offered) == 0 {
+		if offered = slices.DeleteFunc(offered, func(method UpdateMethod) bool {
+			return method == PlainPush
+		}); len(offered) == 0 {
 			return nil, "the BMC takes an image only by HttpPushUri, which carries no targets; leave them out"
 		}
 	}
@@ -109,14 +112,17 @@ func (s *updateService) methodsFor(update *lifecycle.Update) (methods []UpdateMe
 		if method == SimpleUpdate {
 			protocols = s.protocols
 		}
-		if len(protocols) == 0 || slices.ContainsFunc(protocols, func(p string) bool { return strings.EqualFold(p, scheme) }) {
+		if len(protocols) == 0 || slices.ContainsFunc(protocols, func(p string) bool {
+			return strings.EqualFold(p, scheme)
+		}) {
 			methods = append(methods, method)
 		}
 		usable = append(usable, protocols...)
 	}
 	if methods == nil && obstacle == "" {
 		slices.Sort(usable)
-		obstacle = fmt.Sprintf("the BMC cannot take an image over %s; serve it over one of: %s", scheme, join(slices.Compact(usable)))
+		obstacle = fmt.Sprintf("the BMC cannot take an image over %s; serve it over one of: %s", scheme,
+			join(slices.Compact(usable)))
 	}
 	return methods, obstacle
 }

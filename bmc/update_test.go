@@ -49,25 +49,34 @@ func TestUpdateByEachMethod(t *testing.T) {
 func TestUpdateTasksThroughFaults(t *testing.T) {
 	image := sim.FirmwareURL(serve(t, &sim.Images{}).URL, sim.HostFirmware, "2.0")
 	start := func(fault sim.Fault) (*simulated, string) {
-		s := simulate(t, sim.Config{Faults: []sim.Fault{fault}, Timing: sim.Timing{Update: time.Millisecond, Glitch: 50 * time.Millisecond}})
+		s := simulate(t, sim.Config{
+			Faults: []sim.Fault{fault}, Timing: sim.Timing{Update: time.Millisecond, Glitch: 50 * time.Millisecond},
+		})
 		task, err := s.StartUpdate(t.Context(), s.access, from(image))
 		ok(t, err)
 		return s, task
 	}
-	for fault, want := range map[sim.Fault]driver.TaskState{sim.UpdateFails: driver.TaskFailed, sim.TaskVanishes: driver.TaskMissing} {
+	for fault, want := range map[sim.Fault]driver.TaskState{
+		sim.UpdateFails: driver.TaskFailed, sim.TaskVanishes: driver.TaskMissing,
+	} {
 		s, task := start(fault)
 		equal(t, string(fault), awaitTask(t, s.testClient, s.access, task).State, want)
 	}
 
 	s, task := start(sim.BMCReboots)
-	eventually(t, "the task after the reboot", func() bool { return awaitTask(t, s.testClient, s.access, task).State == driver.TaskDone })
+	eventually(t, "the task after the reboot", func() bool {
+		return awaitTask(t, s.testClient, s.access, task).State == driver.TaskDone
+	})
 	equal(t, "logins", s.machine.BMC().Counts().Logins, 2)
 
 	s, task = start(sim.UpdateHangs)
 	report, err := s.Task(t.Context(), s.access, "")
 	ok(t, err)
-	equal(t, "any running task", report, driver.TaskReport{State: driver.TaskRunning, URI: task, Message: "Firmware update: The task has started."})
-	equal(t, "unanswered", wantFault(t, errorOf(s.StartUpdate(t.Context(), s.access, from(image))), driver.Temporary, "in progress").Unanswered, false)
+	equal(t, "any running task", report, driver.TaskReport{
+		State: driver.TaskRunning, URI: task, Message: "Firmware update: The task has started.",
+	})
+	equal(t, "unanswered", wantFault(t, errorOf(s.StartUpdate(t.Context(), s.access, from(image))), driver.Temporary,
+		"in progress").Unanswered, false)
 }
 
 func TestUpdatesInTheSimulatorsDialects(t *testing.T) {
@@ -87,7 +96,9 @@ func TestUpdatesInTheSimulatorsDialects(t *testing.T) {
 		t.Run(string(row.fault), func(t *testing.T) {
 			quick := sim.Timing{Update: time.Millisecond, LongWrite: 50 * time.Millisecond, Glitch: time.Millisecond}
 			s, ctx := simulate(t, sim.Config{Faults: []sim.Fault{row.fault}, Timing: quick}), t.Context()
-			update := &lifecycle.Update{ImageURI: sim.FirmwareURL(images, row.component, "2.0"), Versions: map[string]string{row.component: "2.0"}}
+			update := &lifecycle.Update{
+				ImageURI: sim.FirmwareURL(images, row.component, "2.0"), Versions: map[string]string{row.component: "2.0"},
+			}
 			ofBMC := row.component == sim.BMCFirmware
 			inventory, err := s.Firmware(ctx, s.access, update)
 			ok(t, err)
@@ -121,7 +132,8 @@ func TestImageThatCannotBeFetchedIsRefused(t *testing.T) {
 		t.Run(words, func(t *testing.T) {
 			p := newPlain(t)
 			p.resource("/update", `{"HttpPushUri": "/push", "MaxImageSizeBytes": 70000}`)
-			fault := wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, from(serve(t, handler).URL+"/a?signature=s3cret"))), driver.Refused, words)
+			fault := wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access,
+				from(serve(t, handler).URL+"/a?signature=s3cret"))), driver.Refused, words)
 			equal(t, "unanswered", fault.Unanswered, false)
 			equal(t, "shows the signature", strings.Contains(fault.Message, "s3cret"), false)
 			equal(t, "whole bodies received", len(p.written()), 0)
@@ -147,7 +159,8 @@ func TestPushIsStreamed(t *testing.T) {
 			return
 		}
 		close(arrived)
-		if _, file, err := r.FormFile("UpdateFile"); err != nil || file.Filename != "a.bin" || file.Size != 2<<20 || r.ContentLength < file.Size {
+		if _, file, err := r.FormFile("UpdateFile"); err != nil || file.Filename != "a.bin" || file.Size != 2<<20 ||
+			r.ContentLength < file.Size {
 			t.Errorf("got %+v in %d bytes, %v", file, r.ContentLength, err)
 		}
 	}))
@@ -161,7 +174,8 @@ func TestSimpleUpdateThatDoesNotExistGivesWayToAPush(t *testing.T) {
 	image := serve(t, respond(200, "image")).URL
 
 	p.on("POST /simple", drop)
-	equal(t, "unanswered", wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, from(image))), driver.Temporary, "").Unanswered, true)
+	equal(t, "unanswered", wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, from(image))), driver.Temporary,
+		"").Unanswered, true)
 	equal(t, "writes", len(p.written()), 1)
 
 	p.on("POST /simple", respond(501, ""))
@@ -174,13 +188,16 @@ func TestTargetsAreSentAsTheyWereGiven(t *testing.T) {
 	const target = "redfish/v1/UpdateService/FirmwareInventory/DPU_OS"
 	image := serve(t, respond(200, "firmware")).URL
 	aimed := &lifecycle.Update{ImageURI: image, Destinations: []string{target}}
-	for _, service := range []string{`{"Actions": {"#UpdateService.SimpleUpdate": {"target": "/take"}}}`, `{"MultipartHttpPushUri": "/take"}`} {
+	for _, service := range []string{
+		`{"Actions": {"#UpdateService.SimpleUpdate": {"target": "/take"}}}`, `{"MultipartHttpPushUri": "/take"}`,
+	} {
 		p := newPlain(t)
 		p.resource("/update", service)
 		p.on("POST /take", respond(http.StatusNoContent, ""))
 		ok(t, errorOf(p.StartUpdate(t.Context(), p.access, aimed)))
 		ok(t, errorOf(p.StartUpdate(t.Context(), p.access, from(image))))
-		if bodies := p.written(); !strings.Contains(bodies[0], `"Targets":["`+target+`"]`) || strings.Contains(bodies[1], `"Targets":[]`) != strings.Contains(service, "Multipart") {
+		if bodies := p.written(); !strings.Contains(bodies[0], `"Targets":["`+target+`"]`) ||
+			strings.Contains(bodies[1], `"Targets":[]`) != strings.Contains(service, "Multipart") {
 			t.Errorf("%s got %q", service, bodies)
 		}
 	}
@@ -192,7 +209,8 @@ func TestTargetsAreSentAsTheyWereGiven(t *testing.T) {
 	inventory, err := p.Firmware(t.Context(), p.access, aimed)
 	ok(t, err)
 	aimed.Kind = lifecycle.UpdateHost
-	equal(t, "field at fault", aimed.Compare(&spec.Host{}, []lifecycle.BMCReading{{Inventory: inventory}}).Err.Field, "targets")
+	equal(t, "field at fault", aimed.Compare(&spec.Host{}, []lifecycle.BMCReading{{Inventory: inventory}}).Err.Field,
+		"targets")
 }
 
 func TestObstacles(t *testing.T) {
@@ -216,11 +234,14 @@ func TestObstacles(t *testing.T) {
 func TestFirmwareReadsOnlyRunningMembersThatItNeeds(t *testing.T) {
 	p := newPlain(t)
 	p.resource("/update", `{"FirmwareInventory": {"@odata.id": "/fw"}}`)
-	p.collection("/fw", "Previous-9-1.0__A", "Installed-9-3.0__A", "Current-9-2.0__A", "Installed-25-7.1", "BIOS-1.3", "Backup_BIOS", "Unreadable")
+	p.collection("/fw", "Previous-9-1.0__A", "Installed-9-3.0__A", "Current-9-2.0__A", "Installed-25-7.1", "BIOS-1.3",
+		"Backup_BIOS", "Unreadable")
 	p.resource("/fw/Current-9-2.0__A", `{"Version": "2.0"}`)
 	p.resource("/fw/Installed-25-7.1", `{"Version": "7.1"}`)
 	p.resource("/fw/BIOS-1.3", `{"Version": "1.3"}`)
-	want := map[string]string{"A": "2.0", "Installed-9-3.0__A": "2.0", "Installed-25-6.0": "7.1", "BIOS": "1.3", "BIOS-1.2": "1.3"}
+	want := map[string]string{
+		"A": "2.0", "Installed-9-3.0__A": "2.0", "Installed-25-6.0": "7.1", "BIOS": "1.3", "BIOS-1.2": "1.3",
+	}
 	inventory, err := p.Firmware(t.Context(), p.access, &lifecycle.Update{Versions: want})
 	ok(t, err)
 	equal(t, "versions", fmt.Sprint(inventory.Versions), fmt.Sprint(want))
@@ -246,7 +267,8 @@ func TestTaskStates(t *testing.T) {
 		{task, respond(202, `{"TaskState": "Completed"}`), driver.TaskDone},
 		{task, respond(200, `{"TaskState": "Completed", "TaskStatus": "Critical"}`), driver.TaskFailed},
 		{task, respond(200, `{"JobState": "Cancelled"}`), driver.TaskFailed},
-		{task, respond(200, `{"TaskState": "Pending", "Messages": [{"MessageId": "Update.1.0.AwaitToActivate"}]}`), driver.TaskDone},
+		{task, respond(200, `{"TaskState": "Pending", "Messages": [{"MessageId": "Update.1.0.AwaitToActivate"}]}`),
+			driver.TaskDone},
 		{task, http.NotFound, driver.TaskMissing},
 	} {
 		p := newPlain(t)
@@ -265,7 +287,11 @@ func TestPushOutlastsTheTimeoutButAStalledImageDoesNot(t *testing.T) {
 	// From here on every request with the client's own limit would fail at once.
 	p.timeout = time.Nanosecond
 	p.on("POST /push", respond(204, ""))
-	_, f = v.send(request{method: http.MethodPost, path: "/push", changesMachine: true, upload: func() (*upload, *failure) { return image, nil }})
+	_, f = v.send(request{
+		method: http.MethodPost, path: "/push", changesMachine: true, upload: func() (*upload, *failure) {
+			return image, nil
+		},
+	})
 	equal(t, "failure of the push", f, nil)
 
 	stalled := serve(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))

@@ -20,7 +20,8 @@ func BenchmarkBootAnswer(b *testing.B) {
 	for name, handler := range map[string]http.Handler{"bare gin": bare, "reeve": reeve} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
-			request, reply := httptest.NewRequest(http.MethodGet, bootPath+"&uuid=&platform=efi&buildarch=x86_64", nil), httptest.NewRecorder()
+			request, reply := httptest.NewRequest(http.MethodGet, bootPath+"&uuid=&platform=efi&buildarch=x86_64", nil),
+				httptest.NewRecorder()
 			for b.Loop() {
 				reply.Body.Reset()
 				handler.ServeHTTP(reply, request)

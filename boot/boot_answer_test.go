@@ -30,8 +30,10 @@ set cloudinit-url http://example.com/api/v0/attempts/r1-n1/t0ken/cloud-init/
 		"CRLF":                 {serve("#!gpxe\r\nboot\r\n"), "#!gpxe\r\n" + urls + "boot\r\n"},
 		"only a first line":    {serve("#!ipxe"), "#!ipxe\n" + urls},
 		"continued first line": {serve("#!ipxe \\\nboot\n"), "#!ipxe \n" + urls + "boot\n"},
-		"override":             {lifecycle.BootAnswer{Kind: lifecycle.RunOverride, Script: "#!ipxe\nshell\n"}, "#!ipxe\nshell\n"},
-		"wait": {lifecycle.BootAnswer{Kind: lifecycle.AskAgain, Host: "r1-n1", Note: "free", Delay: 1500 * time.Millisecond}, `#!ipxe
+		"override": {lifecycle.BootAnswer{Kind: lifecycle.RunOverride, Script: "#!ipxe\nshell\n"},
+			"#!ipxe\nshell\n"},
+		"wait": {lifecycle.BootAnswer{Kind: lifecycle.AskAgain, Host: "r1-n1", Note: "free", Delay: 1500 * time.Millisecond},
+			`#!ipxe
 echo Reeve: r1-n1: free
 sleep 2
 set reeve-next ask
@@ -53,7 +55,9 @@ exit 1
 func TestConsoleTextIsAlwaysOnePlainLine(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := consoleText(string(rapid.SliceOfN(rapid.Byte(), 0, 600).Draw(t, "text")))
-		if strings.ContainsAny(text, "$&|;#\\") || strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) ||
+		if strings.ContainsAny(text, "$&|;#\\") || strings.ContainsFunc(text, func(r rune) bool {
+			return r < ' ' || r > '~'
+		}) ||
 			len(text) > maxConsoleText {
 			t.Fatalf("%q", text)
 		}
@@ -61,7 +65,8 @@ func TestConsoleTextIsAlwaysOnePlainLine(t *testing.T) {
 }
 
 func TestEntryScriptIsFilledIn(t *testing.T) {
-	script := ask(Options{BootURL: "http://boot.example/reeve/", RetryDelay: 30 * time.Second}, http.MethodGet, "/boot.ipxe", "").Body.String()
+	script := ask(Options{BootURL: "http://boot.example/reeve/", RetryDelay: 30 * time.Second}, http.MethodGet,
+		"/boot.ipxe", "").Body.String()
 	lines := strings.Split(script, "\n")
 	for _, line := range []string{
 		"set reeve-delay:int32 30",
@@ -81,7 +86,9 @@ func TestEntryScriptIsFilledIn(t *testing.T) {
 }
 
 func TestMACSpellings(t *testing.T) {
-	for _, query := range []string{"mac=02:00:00:00:00:AB", "uuid=&xmac=1&mac=02%3A00%3a00%3A00%3A00%3Aab&platform=efi", "mac=01-02-00-00-00-00-ab"} {
+	for _, query := range []string{
+		"mac=02:00:00:00:00:AB", "uuid=&xmac=1&mac=02%3A00%3a00%3A00%3A00%3Aab&platform=efi", "mac=01-02-00-00-00-00-ab",
+	} {
 		fleet := &fakeFleet{}
 		if ask(Options{Fleet: fleet}, http.MethodGet, "/api/v0/pxe/boot?"+query, ""); fleet.mac != "02:00:00:00:00:ab" {
 			t.Errorf("%s gave %q", query, fleet.mac)
@@ -92,7 +99,8 @@ func TestMACSpellings(t *testing.T) {
 func TestRequestsThatCannotBeAnsweredNeverReachTheHost(t *testing.T) {
 	for _, c := range []struct{ path, host, names string }{
 		{"/api/v0/pxe/boot", "a", "mac"}, {"/api/v0/pxe/boot?mac=%zz", "a", "mac"}, {bootPath + "0", "a", "mac"},
-		{bootPath, "", "Host"}, {bootPath, "a&&reboot", "Host"}, {"/boot.ipxe", "$a", "Host"}, {attemptPath + "cloud-init/user-data", "a'b", "Host"},
+		{bootPath, "", "Host"}, {bootPath, "a&&reboot", "Host"}, {"/boot.ipxe", "$a", "Host"},
+		{attemptPath + "cloud-init/user-data", "a'b", "Host"},
 	} {
 		fleet := &fakeFleet{}
 		reply := ask(Options{Fleet: fleet}, http.MethodGet, c.path, "", func(r *http.Request) { r.Host = c.host })
@@ -105,7 +113,8 @@ func TestRequestsThatCannotBeAnsweredNeverReachTheHost(t *testing.T) {
 func TestHEADChangesNothing(t *testing.T) {
 	fleet := &fakeFleet{answer: lifecycle.BootAnswer{Kind: lifecycle.RunScript}}
 	want(t, ask(Options{Fleet: fleet}, http.MethodHead, bootPath, ""), http.StatusOK, "")
-	if reply := ask(Options{Fleet: fleet}, http.MethodHead, attemptPath+"phone-home", ""); reply.Code != http.StatusMethodNotAllowed {
+	if reply := ask(Options{Fleet: fleet}, http.MethodHead, attemptPath+"phone-home",
+		""); reply.Code != http.StatusMethodNotAllowed {
 		t.Errorf("HEAD of a signal: %d", reply.Code)
 	}
 	if !fleet.request.Peek || fleet.calls != 1 {
@@ -133,7 +142,8 @@ func TestForwardedHeadersAreBelievedOnlyFromProxies(t *testing.T) {
 			r.RemoteAddr, r.Header["X-Forwarded-For"] = c.peer, c.forwarded
 			r.Header.Set("X-Forwarded-Proto", "https")
 		})
-		if fleet.request.Source.String() != c.source || strings.Contains(reply.Body.String(), "https:") != strings.Contains(c.peer, "10.0.0.1") {
+		if fleet.request.Source.String() != c.source ||
+			strings.Contains(reply.Body.String(), "https:") != strings.Contains(c.peer, "10.0.0.1") {
 			t.Errorf("%+v: source %s, script:\n%s", c, fleet.request.Source, reply.Body)
 		}
 	}

@@ -60,11 +60,15 @@ func New(options Options) http.Handler {
 	router.Match(read, attemptRoute+seedFolder+":document", m.measured("cloud-init", h.seed))
 	router.Match(read, "/files/*name", m.measured("files", h.file))
 	router.Match(read, "/ipxe/*name", m.measured("ipxe", h.ipxeBuild))
-	for _, kind := range []lifecycle.SignalKind{lifecycle.SignalPhoneHome, lifecycle.SignalInstalled, lifecycle.SignalFailed} {
-		router.Match([]string{http.MethodGet, http.MethodPost}, attemptRoute+string(kind), m.measured(string(kind), h.signal(kind)))
+	for _, kind := range []lifecycle.SignalKind{
+		lifecycle.SignalPhoneHome, lifecycle.SignalInstalled, lifecycle.SignalFailed,
+	} {
+		router.Match([]string{http.MethodGet, http.MethodPost}, attemptRoute+string(kind),
+			m.measured(string(kind), h.signal(kind)))
 	}
 	router.NoRoute(m.measured("other", func(c *gin.Context) {
-		refuse(c, http.StatusNotFound, "this is Reeve's boot listener, where machines start at "+entryPath+"; the API has a listener of its own")
+		refuse(c, http.StatusNotFound, "this is Reeve's boot listener, where machines start at "+entryPath+
+			"; the API has a listener of its own")
 	}))
 	router.NoMethod(m.measured("other", func(c *gin.Context) {
 		refuse(c, http.StatusMethodNotAllowed, "use one of "+c.Writer.Header().Get("Allow"))

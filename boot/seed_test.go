@@ -13,13 +13,16 @@ import (
 )
 
 func TestSeedDocuments(t *testing.T) {
-	fleet := &fakeFleet{seed: lifecycle.Seed{InstanceID: "iid-1", Hostname: "web-1", UserData: "#!/bin/sh\r\n", PhoneHome: true}}
+	fleet := &fakeFleet{
+		seed: lifecycle.Seed{InstanceID: "iid-1", Hostname: "web-1", UserData: "#!/bin/sh\r\n", PhoneHome: true},
+	}
 	const base = "http://example.com" + attemptPath
 	for name, text := range map[string]string{
 		"meta-data": "instance-id: \"iid-1\"\nlocal-hostname: \"web-1\"\nreeve_phone_home_url: \"" + base + "phone-home\"\n" +
 			"reeve_installed_url: \"" + base + "installed\"\nreeve_failed_url: \"" + base + "failed\"\n",
-		"user-data":      "#!/bin/sh\r\n",
-		"vendor-data":    "#cloud-config\nphone_home:\n  url: \"" + base + "phone-home\"\n  post:\n    - instance_id\n    - hostname\n  tries: 1200\n",
+		"user-data": "#!/bin/sh\r\n",
+		"vendor-data": "#cloud-config\nphone_home:\n  url: \"" + base +
+			"phone-home\"\n  post:\n    - instance_id\n    - hostname\n  tries: 1200\n",
 		"network-config": "",
 	} {
 		want(t, ask(Options{Fleet: fleet}, http.MethodGet, attemptPath+"cloud-init/"+name, ""), http.StatusOK, text)
@@ -27,7 +30,8 @@ func TestSeedDocuments(t *testing.T) {
 	if fleet.host != "r1-n1" || fleet.token != "t0ken" {
 		t.Errorf("asked host %q with token %q", fleet.host, string(fleet.token))
 	}
-	if reply := ask(Options{Fleet: fleet}, http.MethodGet, attemptPath+"cloud-init/other", ""); reply.Code != http.StatusNotFound {
+	if reply := ask(Options{Fleet: fleet}, http.MethodGet, attemptPath+"cloud-init/other",
+		""); reply.Code != http.StatusNotFound {
 		t.Errorf("another document: %d", reply.Code)
 	}
 }

@@ -47,7 +47,8 @@ func carryOn(t *testing.T, dump []byte) {
 		t.Errorf("the tenant's token gives %+v, %v", bearer, err)
 	}
 	baselines, err := s.Baselines(t.Context())
-	if err != nil || len(baselines) != 1 || baselines[0].Firmware.Versions[component] != newFirmware || baselines[0].MaxConcurrent != 2 {
+	if err != nil || len(baselines) != 1 || baselines[0].Firmware.Versions[component] != newFirmware ||
+		baselines[0].MaxConcurrent != 2 {
 		t.Errorf("the baselines are %+v, %v", baselines, err)
 	}
 	for _, host := range restored.Hosts {
@@ -57,7 +58,8 @@ func carryOn(t *testing.T, dump []byte) {
 		if host.Power == driver.On {
 			m.power = driver.On
 		}
-		if !slices.Contains([]lifecycle.State{lifecycle.ReprovisioningPoweringOnHost, lifecycle.ReprovisioningInstallDpuOs, lifecycle.HostReprovisioningInstallFirmware}, was) {
+		if !slices.Contains([]lifecycle.State{lifecycle.ReprovisioningPoweringOnHost, lifecycle.ReprovisioningInstallDpuOs,
+			lifecycle.HostReprovisioningInstallFirmware}, was) {
 			m.firmware = newFirmware
 		}
 		m.load(host.Name, backup.CreatedAt)
@@ -78,7 +80,8 @@ func checkStored(t *testing.T, host *lifecycle.Host) {
 	if host.State != stateOf(host.Name) {
 		t.Errorf("%s is in %s", host.Name, host.State)
 	}
-	if host.Spec.BMC.Password != bmcPassword || host.Spec.DPUs[0].BMC.Password != bmcPassword || host.Spec.Labels["rack"] != "r1" {
+	if host.Spec.BMC.Password != bmcPassword || host.Spec.DPUs[0].BMC.Password != bmcPassword ||
+		host.Spec.Labels["rack"] != "r1" {
 		t.Errorf("%s has lost part of its registration", host.Name)
 	}
 	if host.State == lifecycle.AssignedReady && host.Queue == nil {
@@ -93,7 +96,8 @@ func (m *machine) checkOutcome(was lifecycle.State, before *lifecycle.Host) {
 	t, host := m.site.t, m.host()
 	rented := was == lifecycle.Failed || strings.HasPrefix(string(was), "Assigned/")
 	switch {
-	case rented && (host.Instance.ID != before.Instance.ID || host.Instance.Evidence != lifecycle.EvidencePhoneHome || host.Instance.Attempt.Serves != 1):
+	case rented && (host.Instance.ID != before.Instance.ID || host.Instance.Evidence != lifecycle.EvidencePhoneHome ||
+		host.Instance.Attempt.Serves != 1):
 		t.Errorf("%s ended with the instance %+v", host.Name, host.Instance)
 	case !rented && (host.HasInstance() || host.DataOwner != ""):
 		t.Errorf("%s ended with an instance, or the data of %q", host.Name, host.DataOwner)

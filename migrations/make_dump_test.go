@@ -60,11 +60,13 @@ func (m *machine) register(name string, number int, labels spec.Labels) {
 		return spec.EndpointFields{Address: spec.Some("https://127.0.0.1:1"), SystemID: spec.Some(fmt.Sprint(system, number)),
 			Username: spec.Some("admin"), Password: spec.Some[spec.Secret](bmcPassword)}
 	}
-	imported, err := m.site.Import(m.site.t.Context(), persistence.Import{Asker: persistence.Asker{Env: m.env}, Rows: []persistence.ImportRow{{
-		Name: name, Fields: spec.HostFields{
-			MACs: spec.Some([]string{fmt.Sprintf("02:00:00:00:00:%02x", number+1)}), Labels: spec.Some(labels),
-			BMC: endpoint("host"), DPUs: spec.Some([]spec.DPUFields{{Name: "dpu0", BMC: endpoint("dpu")}}),
-		}}}})
+	imported, err := m.site.Import(m.site.t.Context(), persistence.Import{
+		Asker: persistence.Asker{Env: m.env}, Rows: []persistence.ImportRow{{
+			Name: name, Fields: spec.HostFields{
+				MACs: spec.Some([]string{fmt.Sprintf("02:00:00:00:00:%02x", number+1)}), Labels: spec.Some(labels),
+				BMC: endpoint("host"), DPUs: spec.Some([]spec.DPUFields{{Name: "dpu0", BMC: endpoint("dpu")}}),
+			}}},
+	})
 	if err != nil || len(imported.Refusals) > 0 {
 		m.site.t.Fatal(err, imported.Refusals)
 	}
@@ -110,15 +112,19 @@ func (m *machine) leadTo(state lifecycle.State) {
 }
 
 func newUpdate(kind lifecycle.UpdateKind) *lifecycle.Update {
-	return &lifecycle.Update{Kind: kind, ImageURI: "http://127.0.0.1:1/image", Versions: map[string]string{component: newFirmware},
-		Destinations: []string{"/redfish/v1/UpdateService/FirmwareInventory/" + component}}
+	return &lifecycle.Update{
+		Kind: kind, ImageURI: "http://127.0.0.1:1/image", Versions: map[string]string{component: newFirmware},
+		Destinations: []string{"/redfish/v1/UpdateService/FirmwareInventory/" + component},
+	}
 }
 
 func (m *machine) allocate() {
 	name := m.host().Name
-	_, err := m.site.Allocate(m.site.t.Context(), persistence.Allocation{Asker: persistence.Asker{Env: m.env}, Tenant: tenant,
+	_, err := m.site.Allocate(m.site.t.Context(), persistence.Allocation{
+		Asker: persistence.Asker{Env: m.env}, Tenant: tenant,
 		Names: []string{strings.ToLower(strings.ReplaceAll(name, ".", "-"))}, Host: name,
-		Order: lifecycle.InstanceSpec{Script: script, UserData: userData, Completion: lifecycle.CompletionPhoneHome}})
+		Order: lifecycle.InstanceSpec{Script: script, UserData: userData, Completion: lifecycle.CompletionPhoneHome},
+	})
 	must(m.site.t, err)
 	m.load(name, time.Time{})
 }

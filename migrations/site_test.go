@@ -41,7 +41,9 @@ type site struct {
 
 func openSite(t *testing.T, url string) *site {
 	t.Helper()
-	store, err := persistence.Open(t.Context(), persistence.Options{URL: url, SecretKey: secretKey, Logger: slog.New(slog.DiscardHandler)})
+	store, err := persistence.Open(t.Context(), persistence.Options{
+		URL: url, SecretKey: secretKey, Logger: slog.New(slog.DiscardHandler),
+	})
 	must(t, err)
 	t.Cleanup(store.Close)
 	s := &site{Store: store, t: t}
@@ -160,7 +162,9 @@ func (m *machine) write(write *lifecycle.Write) {
 
 func (m *machine) observe(read lifecycle.Read) lifecycle.Observed {
 	host := m.host()
-	observed := lifecycle.Observed{Read: read, Drives: []driver.Drive{{URI: "/redfish/v1/Drives/1", Name: "disk", Erasable: true}}}
+	observed := lifecycle.Observed{
+		Read: read, Drives: []driver.Drive{{URI: "/redfish/v1/Drives/1", Name: "disk", Erasable: true}},
+	}
 	for target := range host.Spec.Targets() {
 		sight := lifecycle.BMCReading{Reading: driver.Reading{Power: m.power},
 			Inventory: driver.Inventory{Versions: map[string]string{component: m.firmware}, Known: []string{component}}}

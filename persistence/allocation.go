@@ -70,7 +70,9 @@ func (a *Allocation) check() (*lifecycle.InstanceSpec, *spec.RequestError) {
 	}
 	switch {
 	case a.Host != "" && (len(a.Selector) > 0 || len(a.Names) > 1):
-		return nil, &spec.RequestError{Code: spec.CodeInvalid, Field: "host", Message: "names one host, so it goes with neither a selector nor a count"}
+		return nil, &spec.RequestError{
+			Code: spec.CodeInvalid, Field: "host", Message: "names one host, so it goes with neither a selector nor a count",
+		}
 	case a.Host != "" && spec.CheckHostName(a.Host) != nil:
 		return nil, unknownHost()
 	}
@@ -120,16 +122,23 @@ func (r *reservation) admitInstances(ctx context.Context, tenant string, names [
 		QueryRow(func(row pgx.Row) error { return row.Scan(&paused, &quota, &used, &taken) })
 	switch err := r.SendBatch(ctx, batch).Close(); {
 	case errors.Is(err, pgx.ErrNoRows):
-		return &spec.RequestError{Code: spec.CodeInvalid, Field: "tenant", Message: "there is no tenant " + tenant + "; create it first"}
+		return &spec.RequestError{
+			Code: spec.CodeInvalid, Field: "tenant", Message: "there is no tenant " + tenant + "; create it first",
+		}
 	case err != nil:
 		return fmt.Errorf("checking the tenant: %w", err)
 	case paused && allocating:
-		return &spec.RequestError{Code: spec.CodePaused, Message: "the site is paused, and allocates no host until an operator resumes it"}
+		return &spec.RequestError{
+			Code: spec.CodePaused, Message: "the site is paused, and allocates no host until an operator resumes it",
+		}
 	case taken != nil:
-		return &spec.RequestError{Code: spec.CodeTaken, Field: "name", Message: "the tenant already has an instance named " + *taken}
+		return &spec.RequestError{
+			Code: spec.CodeTaken, Field: "name", Message: "the tenant already has an instance named " + *taken,
+		}
 	case quota != nil && *used+len(names) > *quota:
 		return &spec.RequestError{Code: spec.CodeOverQuota, Message: fmt.Sprintf(
-			"the tenant's quota is %d hosts and it has %d, so %d more do not fit; delete an instance, or ask an operator for more", *quota, *used, len(names))}
+			"the tenant's quota is %d hosts and it has %d, so %d more do not fit; "+
+				"delete an instance, or ask an operator for more", *quota, *used, len(names))}
 	}
 	return nil
 }

@@ -42,18 +42,26 @@ func TestConcurrentAllocations(t *testing.T) {
 		want        int
 		others      string
 	}{
-		{"each host goes once", ``, func(b *bench, i int) Allocation { return b.allocation("default", fmt.Sprint("i", i)) }, 10, "no-free-host"},
+		{"each host goes once", ``, func(b *bench, i int) Allocation {
+			return b.allocation("default", fmt.Sprint("i", i))
+		}, 10, "no-free-host"},
 		{"batches are whole", ``, func(b *bench, i int) Allocation {
 			return b.allocation("default", fmt.Sprint("a", i), fmt.Sprint("b", i), fmt.Sprint("c", i))
 		}, 3, "no-free-host"},
-		{"a name goes once", ``, func(b *bench, _ int) Allocation { return b.allocation("default", "web") }, 1, "already-taken"},
-		{"a quota holds", `UPDATE tenants SET host_quota = 4`, func(b *bench, i int) Allocation { return b.allocation("default", fmt.Sprint("i", i)) }, 4, "over-quota"},
+		{"a name goes once", ``, func(b *bench, _ int) Allocation {
+			return b.allocation("default", "web")
+		}, 1, "already-taken"},
+		{"a quota holds", `UPDATE tenants SET host_quota = 4`, func(b *bench, i int) Allocation {
+			return b.allocation("default", fmt.Sprint("i", i))
+		}, 4, "over-quota"},
 		{"a key goes once", ``, func(b *bench, _ int) Allocation {
 			a := b.allocation("default", "web")
 			a.Receipt = &actors.Receipt{Scope: "default", Key: "k", Fingerprint: []byte{1}}
 			return a
 		}, 1, actors.ErrRepeated.Error()},
-		{"a paused site gives nothing", `UPDATE site SET paused = true`, func(b *bench, i int) Allocation { return b.allocation("default", fmt.Sprint("i", i)) }, 0, "site-paused"},
+		{"a paused site gives nothing", `UPDATE site SET paused = true`, func(b *bench, i int) Allocation {
+			return b.allocation("default", fmt.Sprint("i", i))
+		}, 0, "site-paused"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			b := newBench(t)
@@ -104,9 +112,10 @@ func TestAReservationWaitsUntilItIsTakenUp(t *testing.T) {
 	b := newBench(t)
 	b.readyHosts(2)
 	take := func(epoch int64) (names []string) {
-		b.must(b.TakeReservations(t.Context(), []actors.Shard{actors.ShardOf("h0"), actors.ShardOf("h1")}, []int64{epoch, epoch}, func(r actors.Record) {
-			names = append(names, r.Host.Name+r.Host.Instance.Name)
-		}))
+		b.must(b.TakeReservations(t.Context(), []actors.Shard{actors.ShardOf("h0"), actors.ShardOf("h1")},
+			[]int64{epoch, epoch}, func(r actors.Record) {
+				names = append(names, r.Host.Name+r.Host.Instance.Name)
+			}))
 		return names
 	}
 	take(0)

@@ -17,7 +17,9 @@ type storedAnswer struct {
 }
 
 // reserveAnswered is reserve, with a receipt that keeps what answer gives in place of the hosts.
-func (s *Store) reserveAnswered(ctx context.Context, asker Asker, answer func() any, decide func(*reservation) error) ([]*lifecycle.Host, error) {
+func (s *Store) reserveAnswered(
+	ctx context.Context, asker Asker, answer func() any, decide func(*reservation) error,
+) ([]*lifecycle.Host, error) {
 	receipt := asker.Receipt
 	if receipt == nil || answer == nil {
 		return s.reserve(ctx, asker, decide)
@@ -45,7 +47,8 @@ func (s *Store) reserveAnswered(ctx context.Context, asker Asker, answer func() 
 // its request was answered goes into answer, if it is of that type.
 func (s *Store) ReplayAnswer(ctx context.Context, scope, key string, answer any) (fingerprint []byte, err error) {
 	var sealed []byte
-	err = s.pool.QueryRow(ctx, `SELECT fingerprint, sealed_result FROM receipts WHERE scope = $1 AND key = $2`, scope, key).Scan(&fingerprint, &sealed)
+	err = s.pool.QueryRow(ctx, `SELECT fingerprint, sealed_result FROM receipts WHERE scope = $1 AND key = $2`, scope,
+		key).Scan(&fingerprint, &sealed)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, nil
 	}

@@ -11,7 +11,8 @@ import (
 	"github.com/pressly/goose/v3"
 )
 
-var errNoSite = errors.New("no Reeve has used this database, so there is nothing to back up: check data_dir and database_url")
+var errNoSite = errors.New(
+	"no Reeve has used this database, so there is nothing to back up: check data_dir and database_url")
 
 // Backup writes the database as it is at one moment, while nodes go on using it. It changes nothing and
 // migrates nothing. Secrets stay encrypted, and the secret key is not in it.

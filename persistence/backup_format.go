@@ -24,7 +24,8 @@ const (
 	backupBufferBytes = 64 << 10
 )
 
-var errNotABackup = errors.New("this is not a Reeve backup: give the file just as `reeve backup` wrote it, without unpacking it")
+var errNotABackup = errors.New(
+	"this is not a Reeve backup: give the file just as `reeve backup` wrote it, without unpacking it")
 
 // BackupInfo describes a backup.
 type BackupInfo struct {
@@ -106,7 +107,9 @@ func newBackupReader(r io.Reader) (*backupReader, error) {
 		return nil, errNotABackup
 	}
 	if format != backupFormat {
-		return nil, fmt.Errorf("the backup has format %d, and this Reeve reads only %d: restore it with the release that made it", format, backupFormat)
+		return nil,
+			fmt.Errorf("the backup has format %d, and this Reeve reads only %d: restore it with the release that made it",
+				format, backupFormat)
 	}
 	if line, err = b.lines.ReadSlice('\n'); err == nil {
 		err = json.Unmarshal(line, &b.manifest)

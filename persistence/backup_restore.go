@@ -44,12 +44,14 @@ func OpenBackup(file io.ReadSeeker, secretKey string) (*BackupFile, error) {
 	}
 	b := &BackupFile{BackupInfo: reader.manifest.BackupInfo, file: file, sealer: newSealer(secretKey), steps: steps}
 	if !slices.ContainsFunc(steps, func(step schemaStep) bool { return step.version == b.Schema }) {
-		return nil, fmt.Errorf("the backup has schema version %d, and this Reeve knows only up to %d: restore it with Reeve %q or later",
-			b.Schema, steps[len(steps)-1].version, b.Release)
+		return nil,
+			fmt.Errorf("the backup has schema version %d, and this Reeve knows only up to %d: restore it with Reeve %q or later",
+				b.Schema, steps[len(steps)-1].version, b.Release)
 	}
 	if _, err := b.sealer.open(keyCheck, reader.manifest.KeyCheck); err != nil {
-		return nil, errors.New("the backup needs the secret_key of the site that it was made from, and this is missing or another: " +
-			"give that key (REEVE_SECRET_KEY), or copy the site's file secret-key into data_dir")
+		return nil,
+			errors.New("the backup needs the secret_key of the site that it was made from, and this is missing or another: " +
+				"give that key (REEVE_SECRET_KEY), or copy the site's file secret-key into data_dir")
 	}
 	return b, nil
 }
@@ -70,7 +72,8 @@ func (b *BackupFile) Restore(ctx context.Context, url string) (Restored, error) 
 		return Restored{}, fmt.Errorf("nothing was restored: %w", err)
 	}
 	if err := tx.Commit(ctx); err != nil {
-		return Restored{}, fmt.Errorf("committing the restore: %w; run it again, and it is refused if this one did get through", err)
+		return Restored{},
+			fmt.Errorf("committing the restore: %w; run it again, and it is refused if this one did get through", err)
 	}
 	return restored, nil
 }
@@ -134,7 +137,8 @@ func (b *BackupFile) fill(ctx context.Context, tx pgx.Tx, restored *Restored) er
 	err = reader.eachTable(func(table backupTable, rows io.Reader) error {
 		i := slices.IndexFunc(unfilled, func(t backupTable) bool { return t.Name == table.Name })
 		if i < 0 {
-			restored.Warnings = append(restored.Warnings, fmt.Sprintf("the table %q is not Reeve's, and was left out", table.Name))
+			restored.Warnings = append(restored.Warnings,
+				fmt.Sprintf("the table %q is not Reeve's, and was left out", table.Name))
 			return nil
 		}
 		unfilled = slices.Delete(unfilled, i, i+1)

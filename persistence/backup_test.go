@@ -57,8 +57,12 @@ func newBackupSite(t *testing.T) *backupSite {
 
 func (s *backupSite) register(n int) {
 	imported, err := s.Import(s.t.Context(), Import{Asker: Asker{Env: lifecycle.Env{Now: time.Now()}}, Rows: []ImportRow{{
-		Name: fmt.Sprint("host-", n), Fields: spec.HostFields{MACs: spec.Some([]string{fmt.Sprintf("02:00:00:00:00:%02x", n)}),
-			BMC: spec.EndpointFields{Address: spec.Some(fmt.Sprint("127.0.0.1:", n)), Password: spec.Some[spec.Secret]("hunter2")}}}}})
+		Name: fmt.Sprint("host-", n), Fields: spec.HostFields{
+			MACs: spec.Some([]string{fmt.Sprintf("02:00:00:00:00:%02x", n)}),
+			BMC: spec.EndpointFields{
+				Address: spec.Some(fmt.Sprint("127.0.0.1:", n)), Password: spec.Some[spec.Secret]("hunter2"),
+			},
+		}}}})
 	if err != nil || len(imported.Refusals) > 0 {
 		s.t.Error(err, imported.Refusals)
 	}
@@ -184,7 +188,8 @@ func TestABackupIsOfOneMomentAndHoldsNobodyUp(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if text := unpackBackup(t, file.Bytes()); info.Hosts != 2 || !strings.Contains(text, "host-2") || strings.Contains(text, "host-3") {
+	if text := unpackBackup(t, file.Bytes()); info.Hosts != 2 || !strings.Contains(text, "host-2") ||
+		strings.Contains(text, "host-3") {
 		t.Errorf("a later change got into the backup of %d hosts", info.Hosts)
 	}
 }
@@ -241,7 +246,8 @@ func TestAFailedRestoreChangesNothing(t *testing.T) {
 	if left := contentsOf(t, url); len(left) > 0 {
 		t.Errorf("it left %v", left)
 	}
-	if _, err := Backup(t.Context(), url, "test", io.Discard); err == nil || !strings.Contains(err.Error(), "nothing to back up") {
+	if _, err := Backup(t.Context(), url, "test", io.Discard); err == nil ||
+		!strings.Contains(err.Error(), "nothing to back up") {
 		t.Errorf("backing up an empty database gave %v", err)
 	}
 }

@@ -28,7 +28,8 @@ func (s *Store) Baselines(ctx context.Context) ([]rollout.Baseline, error) {
 
 func readBaselines(ctx context.Context, db querier) ([]rollout.Baseline, error) {
 	rows, _ := db.Query(ctx, `
-		SELECT name, revision, firmware, selector, max_concurrent, max_failures, paused, `+failuresOfBaseline+` FROM baselines b ORDER BY name`)
+		SELECT name, revision, firmware, selector, max_concurrent, max_failures, paused, `+failuresOfBaseline+
+		` FROM baselines b ORDER BY name`)
 	baselines, err := pgx.CollectRows(rows, pgx.RowToStructByPos[rollout.Baseline])
 	if err != nil {
 		return nil, fmt.Errorf("reading the baselines: %w", err)
@@ -38,7 +39,9 @@ func readBaselines(ctx context.Context, db querier) ([]rollout.Baseline, error) 
 
 // NoSuchBaseline is the refusal for a name that no baseline has.
 func NoSuchBaseline(name string) *spec.RequestError {
-	return &spec.RequestError{Code: spec.CodeNotFound, Message: "there is no firmware baseline " + spec.Printable(name, spec.MaxNameLength)}
+	return &spec.RequestError{
+		Code: spec.CodeNotFound, Message: "there is no firmware baseline " + spec.Printable(name, spec.MaxNameLength),
+	}
 }
 
 // BaselineChange creates or replaces a baseline.
@@ -67,7 +70,10 @@ func (s *Store) PutBaseline(ctx context.Context, change BaselineChange) error {
 		}
 		known := slices.IndexFunc(all, func(other rollout.Baseline) bool { return other.Name == b.Name })
 		if known < 0 && len(all) >= rollout.MaxBaselines {
-			return &spec.RequestError{Code: spec.CodeWrongState, Message: fmt.Sprintf("there are %d baselines, which is the limit; delete one first", len(all))}
+			return &spec.RequestError{
+				Code: spec.CodeWrongState, Message: fmt.Sprintf("there are %d baselines, which is the limit; delete one first",
+					len(all)),
+			}
 		}
 		b.Revision = time.Now().UnixMicro()
 		unchanged := known >= 0 && all[known].Firmware.Same(&b.Firmware)
@@ -95,7 +101,8 @@ func (s *Store) PutBaseline(ctx context.Context, change BaselineChange) error {
 func refuseDispute(ctx context.Context, db querier, b *rollout.Baseline, rivals []rollout.Baseline) error {
 	for _, rival := range rivals {
 		var host string
-		err := db.QueryRow(ctx, `SELECT name FROM hosts WHERE labels @> $1 AND labels @> $2 LIMIT 1`, orEmpty(b.Selector), orEmpty(rival.Selector)).Scan(&host)
+		err := db.QueryRow(ctx, `SELECT name FROM hosts WHERE labels @> $1 AND labels @> $2 LIMIT 1`, orEmpty(b.Selector),
+			orEmpty(rival.Selector)).Scan(&host)
 		if errors.Is(err, pgx.ErrNoRows) {
 			continue
 		}
@@ -112,15 +119,20 @@ func refuseDispute(ctx context.Context, db querier, b *rollout.Baseline, rivals 
 
 // DeleteBaseline ends a roll-out. Updates that are running finish, and pending ones are withdrawn.
 func (s *Store) DeleteBaseline(ctx context.Context, name string) error {
-	return s.changeBaseline(ctx, name, `WITH forgotten AS (DELETE FROM rollout_verdicts WHERE baseline = $1) DELETE FROM baselines WHERE name = $1`)
+	return s.changeBaseline(ctx, name,
+		`WITH forgotten AS (DELETE FROM rollout_verdicts WHERE baseline = $1) DELETE FROM baselines WHERE name = $1`)
 }
 
 // SelectedHosts gives the first of the hosts that have a selector's labels, and how many there are.
-func (s *Store) SelectedHosts(ctx context.Context, selector spec.Labels, limit int) (first []lifecycle.Host, all int, err error) {
-	if err := s.pool.QueryRow(ctx, `SELECT count(*) FROM hosts WHERE labels @> $1`, orEmpty(selector)).Scan(&all); err != nil {
+func (s *Store) SelectedHosts(
+	ctx context.Context, selector spec.Labels, limit int,
+) (first []lifecycle.Host, all int, err error) {
+	if err := s.pool.QueryRow(ctx, `SELECT count(*) FROM hosts WHERE labels @> $1`,
+		orEmpty(selector)).Scan(&all); err != nil {
 		return nil, 0, fmt.Errorf("counting hosts: %w", err)
 	}
-	records, err := s.queryHosts(ctx, s.pool, `WHERE h.labels @> $1 ORDER BY h.name LIMIT $2`, orEmpty(selector), min(limit, all))
+	records, err := s.queryHosts(ctx, s.pool, `WHERE h.labels @> $1 ORDER BY h.name LIMIT $2`, orEmpty(selector),
+		min(limit, all))
 	return column(records, func(r actors.Record) lifecycle.Host { return r.Host }), all, err
 }
 

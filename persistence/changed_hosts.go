@@ -7,7 +7,9 @@ import (
 )
 
 // ListChangedHosts is [Store.ListHosts] for the hosts that have an event after a position. Zero picks all.
-func (s *Store) ListChangedHosts(ctx context.Context, position int64, page Page, each func(*lifecycle.Host)) (next string, err error) {
+func (s *Store) ListChangedHosts(
+	ctx context.Context, position int64, page Page, each func(*lifecycle.Host),
+) (next string, err error) {
 	c := &conditions{}
 	c.add("h.name > ?", page.After)
 	if position > 0 {

@@ -23,7 +23,8 @@ func takenClaims(ctx context.Context, db querier, changes []*encoded) ([]takenCl
 			keys = append(keys, claim.Key)
 		}
 	}
-	rows, err := db.Query(ctx, `SELECT key, host FROM claims JOIN unnest($1::text[]) AS wanted (key) USING (key)`, pgx.QueryExecModeCacheDescribe, keys)
+	rows, err := db.Query(ctx, `SELECT key, host FROM claims JOIN unnest($1::text[]) AS wanted (key) USING (key)`,
+		pgx.QueryExecModeCacheDescribe, keys)
 	if err != nil {
 		return nil, fmt.Errorf("reading claims: %w", err)
 	}

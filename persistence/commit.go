@@ -118,7 +118,9 @@ func (s *Store) commitBatch(batch []*pendingCommit) {
 		return
 	}
 	ctx, cancel := context.WithDeadline(s.closed, batch[len(batch)-1].deadline)
-	err := s.commitTogether(ctx, s.commitPool, &pgx.Batch{}, column(batch, func(p *pendingCommit) *encoded { return p.encoded }))
+	err := s.commitTogether(ctx, s.commitPool, &pgx.Batch{}, column(batch, func(p *pendingCommit) *encoded {
+		return p.encoded
+	}))
 	cancel()
 	switch refusal := serverError(err); {
 	case refusal.Code == staleWrite:
@@ -192,7 +194,9 @@ func newCommitMetrics(registerer prometheus.Registerer) commitMetrics {
 			Help: "Time that an actor waits for its commit.", Buckets: prometheus.ExponentialBuckets(0.0005, 2.5, 12)}),
 		batchSize: with.NewHistogram(prometheus.HistogramOpts{Name: "reeve_commit_batch_size",
 			Help: "Hosts whose turns shared one transaction.", Buckets: prometheus.ExponentialBuckets(1, 2, 10)}),
-		errors:     with.NewCounter(prometheus.CounterOpts{Name: "reeve_commit_errors_total", Help: "Commits that the database failed."}),
+		errors: with.NewCounter(prometheus.CounterOpts{
+			Name: "reeve_commit_errors_total", Help: "Commits that the database failed.",
+		}),
 		complaints: &rate.Sometimes{Interval: 5 * time.Second},
 	}
 }

@@ -58,12 +58,14 @@ func TestSecretsAreStoredEncrypted(t *testing.T) {
 	host := b.servedOnce()
 	for _, secret := range []string{"hunter2", "my-kernel", string(host.BootToken)} {
 		for _, table := range []string{"hosts", "instances", "events"} {
-			if b.count(table+` r WHERE strpos(r::text, $1) > 0 OR strpos(r::text, encode(convert_to($1, 'UTF8'), 'hex')) > 0`, secret) > 0 {
+			if b.count(table+` r WHERE strpos(r::text, $1) > 0 OR strpos(r::text, encode(convert_to($1, 'UTF8'), 'hex')) > 0`,
+				secret) > 0 {
 				t.Errorf("%s holds %q", table, secret)
 			}
 		}
 	}
-	if _, err := openStoreAt(t, b.url, "another key, which is just as long"); err == nil || !strings.Contains(err.Error(), "secret_key") {
+	if _, err := openStoreAt(t, b.url, "another key, which is just as long"); err == nil ||
+		!strings.Contains(err.Error(), "secret_key") {
 		t.Errorf("another key gives %v", err)
 	}
 }
@@ -166,7 +168,8 @@ func TestEventIDsHaveNoGapsAcrossWriters(t *testing.T) {
 				t.Errorf("h%d: %v", i, err)
 			}
 			var gapless bool
-			if err := b.pool.QueryRow(t.Context(), `SELECT max(id) = count(*) FROM events`).Scan(&gapless); err != nil || !gapless {
+			if err := b.pool.QueryRow(t.Context(), `SELECT max(id) = count(*) FROM events`).Scan(&gapless); err != nil ||
+				!gapless {
 				t.Errorf("a reader saw a gap (%v)", err)
 			}
 		})
@@ -185,7 +188,8 @@ func TestAReceiptIsCommittedWithItsChangeAndOnlyOnce(t *testing.T) {
 		}
 	}
 	replay, found, err := b.Replay(t.Context(), "default", "k")
-	if err != nil || !found || replay.Hosts[0].Name != "h0" || replay.Fingerprint[0] != 0 || b.record("h1").Host.Maintenance {
+	if err != nil || !found || replay.Hosts[0].Name != "h0" || replay.Fingerprint[0] != 0 ||
+		b.record("h1").Host.Maintenance {
 		t.Errorf("replay %+v, %v", replay, err)
 	}
 }

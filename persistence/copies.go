@@ -21,7 +21,9 @@ type copies struct {
 const maxWords = 4096
 
 func newCopies() copies {
-	return copies{orders: map[[sha256.Size]byte]*lifecycle.InstanceSpec{}, labels: map[string]spec.Labels{}, words: map[string]string{}}
+	return copies{
+		orders: map[[sha256.Size]byte]*lifecycle.InstanceSpec{}, labels: map[string]spec.Labels{}, words: map[string]string{},
+	}
 }
 
 func share[T ~string](c copies, words ...*T) {

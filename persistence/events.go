@@ -34,7 +34,8 @@ type EventFilter struct{ Host, InstanceID, Tenant string }
 
 // Picks says whether the filter picks an event that has been read without it.
 func (f EventFilter) Picks(e *Event) bool {
-	return (f.Host == "" || f.Host == e.Host) && (f.InstanceID == "" || f.InstanceID == e.InstanceID) && (f.Tenant == "" || f.Tenant == e.Tenant)
+	return (f.Host == "" || f.Host == e.Host) && (f.InstanceID == "" || f.InstanceID == e.InstanceID) &&
+		(f.Tenant == "" || f.Tenant == e.Tenant)
 }
 
 // EventRange is at most Limit events with ids above After and up to Until, from one end.
@@ -89,7 +90,9 @@ func (s *Store) NextEvents(ctx context.Context, after int64, limit int) (events 
 		events, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Event])
 		return err
 	})
-	batch.Queue(selectEventClock).QueryRow(func(row pgx.Row) error { return row.Scan(&clock.Last, &clock.PrunedTo, &clock.Revocations) })
+	batch.Queue(selectEventClock).QueryRow(func(row pgx.Row) error {
+		return row.Scan(&clock.Last, &clock.PrunedTo, &clock.Revocations)
+	})
 	if err := s.pool.SendBatch(ctx, batch).Close(); err != nil {
 		return nil, EventClock{}, fmt.Errorf("reading new events: %w", err)
 	}

@@ -19,7 +19,9 @@ const fixtureKey = "the secret key of the store's tests"
 
 func openStoreAt(t *testing.T, url, key string) (*Store, error) {
 	t.Helper()
-	store, err := Open(t.Context(), Options{URL: url, SecretKey: key, NodeName: "test", Logger: slog.New(slog.DiscardHandler)})
+	store, err := Open(t.Context(), Options{
+		URL: url, SecretKey: key, NodeName: "test", Logger: slog.New(slog.DiscardHandler),
+	})
 	if err == nil {
 		t.Cleanup(store.Close)
 	}
@@ -53,10 +55,16 @@ func (b *bench) must(err error) {
 
 func (b *bench) asker() Asker {
 	const long = time.Hour
-	return Asker{By: "tester", Env: lifecycle.Env{Now: time.Now().UTC().Truncate(time.Microsecond), Random: rand.Uint64, Settings: &lifecycle.Settings{
-		QuietWindow: long / 2, ProvisioningDeadline: long, MaxServes: 4, RetryDelay: long, BootTimeout: long,
-		PowerPollInterval: long, PowerMismatchReadings: 2, PowerMaxAttempts: 3, PowerSettleTimeout: long, GracefulShutdownTimeout: long,
-		PowerDownWait: long, StepTimeout: long, BMCTimeout: long, BMCRetryInterval: long, ReleaseErase: lifecycle.EraseNone}}}
+	return Asker{
+		By: "tester", Env: lifecycle.Env{
+			Now: time.Now().UTC().Truncate(time.Microsecond), Random: rand.Uint64, Settings: &lifecycle.Settings{
+				QuietWindow: long / 2, ProvisioningDeadline: long, MaxServes: 4, RetryDelay: long, BootTimeout: long,
+				PowerPollInterval: long, PowerMismatchReadings: 2, PowerMaxAttempts: 3, PowerSettleTimeout: long,
+				GracefulShutdownTimeout: long,
+				PowerDownWait:           long, StepTimeout: long, BMCTimeout: long, BMCRetryInterval: long,
+				ReleaseErase: lifecycle.EraseNone},
+		},
+	}
 }
 
 func benchRow(n int) ImportRow {
@@ -84,7 +92,9 @@ func (b *bench) readyHosts(n int) {
 }
 
 func seen(power driver.PowerState) lifecycle.Observed {
-	return lifecycle.Observed{Read: lifecycle.Read{ID: 1}, BMCs: []lifecycle.BMCReading{{Reading: driver.Reading{Power: power}}}}
+	return lifecycle.Observed{
+		Read: lifecycle.Read{ID: 1}, BMCs: []lifecycle.BMCReading{{Reading: driver.Reading{Power: power}}},
+	}
 }
 
 func (b *bench) record(name string) actors.Record {

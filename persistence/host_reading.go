@@ -41,7 +41,9 @@ func (r *hostRow) columns() []any {
 }
 
 // eachHost runs selectHosts with a query's own ending. A row that cannot be read goes to broken.
-func (s *Store) eachHost(ctx context.Context, db querier, ending string, args []any, each func(actors.Record), broken func(error) error) error {
+func (s *Store) eachHost(
+	ctx context.Context, db querier, ending string, args []any, each func(actors.Record), broken func(error) error,
+) error {
 	rows, err := db.Query(ctx, selectHosts+ending, args...)
 	if err != nil {
 		return fmt.Errorf("reading hosts: %w", err)
@@ -65,7 +67,9 @@ func (s *Store) eachHost(ctx context.Context, db querier, ending string, args []
 // queryHosts runs selectHosts with a query's own ending.
 func (s *Store) queryHosts(ctx context.Context, db querier, ending string, args ...any) ([]actors.Record, error) {
 	var records []actors.Record
-	err := s.eachHost(ctx, db, ending, args, func(r actors.Record) { records = append(records, r) }, func(err error) error { return err })
+	err := s.eachHost(ctx, db, ending, args, func(r actors.Record) {
+		records = append(records, r)
+	}, func(err error) error { return err })
 	return records, err
 }
 
@@ -154,13 +158,16 @@ func (s *Store) leaveOut(err error) error {
 }
 
 // TakeReservations reads the reserved hosts of some shards, and only then forgets that they were.
-func (s *Store) TakeReservations(ctx context.Context, shards []actors.Shard, epochs []int64, each func(actors.Record)) error {
+func (s *Store) TakeReservations(
+	ctx context.Context, shards []actors.Shard, epochs []int64, each func(actors.Record),
+) error {
 	var names []string
 	var versions []int64
-	err := s.eachHost(ctx, s.pool, `JOIN reservations r ON r.host = h.name WHERE r.shard = ANY($1)`, []any{shards}, func(record actors.Record) {
-		names, versions = append(names, record.Host.Name), append(versions, record.Version)
-		each(record)
-	}, s.leaveOut)
+	err := s.eachHost(ctx, s.pool, `JOIN reservations r ON r.host = h.name WHERE r.shard = ANY($1)`, []any{shards},
+		func(record actors.Record) {
+			names, versions = append(names, record.Host.Name), append(versions, record.Version)
+			each(record)
+		}, s.leaveOut)
 	if err != nil || len(names) == 0 {
 		return err
 	}

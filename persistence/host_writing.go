@@ -81,7 +81,8 @@ func queueChanges(batch *pgx.Batch, changes []*encoded) {
 					rollout_slot = c.rollout_slot, has_problem = c.has_problem, queued = c.queued
 				FROM c, LATERAL (SELECT name FROM hosts WHERE name = c.name AND version = c.version FOR NO KEY UPDATE SKIP LOCKED) locked
 				WHERE h.name = locked.name RETURNING h.name)
-			SELECT refuse_stale(array(SELECT unnest($1::text[]) COLLATE "C" EXCEPT SELECT name FROM written))`, statusColumns(changes)...)
+			SELECT refuse_stale(array(SELECT unnest($1::text[]) COLLATE "C" EXCEPT SELECT name FROM written))`,
+			statusColumns(changes)...)
 	})
 	queueFor(changes, func(e *encoded) bool { return !e.isNew() && e.spec != nil }, func(changes []*encoded) {
 		batch.Queue(`
@@ -107,7 +108,9 @@ func queueChanges(batch *pgx.Batch, changes []*encoded) {
 // queueClaims releases before it claims, so that hosts can swap MACs in one import.
 func queueClaims(batch *pgx.Batch, changes []*encoded) {
 	queueFor(changes, func(e *encoded) bool { return len(e.released) > 0 }, func(changes []*encoded) {
-		batch.Queue(`DELETE FROM claims WHERE key = ANY($1)`, slices.Concat(column(changes, func(e *encoded) []string { return e.released })...))
+		batch.Queue(`DELETE FROM claims WHERE key = ANY($1)`, slices.Concat(column(changes, func(e *encoded) []string {
+			return e.released
+		})...))
 	})
 	queueFor(changes, func(e *encoded) bool { return len(e.claimed) > 0 }, func(changes []*encoded) {
 		var keys, hosts []string
@@ -139,10 +142,14 @@ func progressColumns(changes []*encoded) []any {
 }
 
 func queueInstances(batch *pgx.Batch, changes []*encoded) {
-	queueFor(changes, func(e *encoded) bool { return e.instanceBefore() != "" && e.instanceBefore() != instanceID(e) }, func(changes []*encoded) {
+	queueFor(changes, func(e *encoded) bool {
+		return e.instanceBefore() != "" && e.instanceBefore() != instanceID(e)
+	}, func(changes []*encoded) {
 		batch.Queue(`DELETE FROM instances WHERE id = ANY($1)`, column(changes, (*encoded).instanceBefore))
 	})
-	queueFor(changes, func(e *encoded) bool { return e.progress != nil && e.instanceBefore() != instanceID(e) }, func(changes []*encoded) {
+	queueFor(changes, func(e *encoded) bool {
+		return e.progress != nil && e.instanceBefore() != instanceID(e)
+	}, func(changes []*encoded) {
 		batch.Queue(`
 			INSERT INTO instances (id, progress, use_custom_pxe_on_boot, custom_pxe_serve_count, custom_pxe_last_served_at, status,
 			                       sealed_order, labels, tenant, name, host, created_at)
@@ -153,7 +160,9 @@ func queueInstances(batch *pgx.Batch, changes []*encoded) {
 				column(changes, hostName),
 				column(changes, func(e *encoded) time.Time { return e.host.Instance.CreatedAt }))...)
 	})
-	queueFor(changes, func(e *encoded) bool { return e.progress != nil && e.instanceBefore() == instanceID(e) }, func(changes []*encoded) {
+	queueFor(changes, func(e *encoded) bool {
+		return e.progress != nil && e.instanceBefore() == instanceID(e)
+	}, func(changes []*encoded) {
 		batch.Queue(`
 			UPDATE instances i SET progress = c.progress, use_custom_pxe_on_boot = c.armed, custom_pxe_serve_count = c.serves,
 				custom_pxe_last_served_at = c.served_at, status = c.status,

@@ -160,12 +160,14 @@ func (in *Import) readKnown(ctx context.Context, r *reservation) (map[string]*ac
 		}
 		return err
 	}
-	if err := remember(r.store.queryHosts(ctx, r, `WHERE h.name = ANY($1)`, names)); err != nil || in.Known != KnownUpdated || in.DryRun {
+	if err := remember(r.store.queryHosts(ctx, r, `WHERE h.name = ANY($1)`, names)); err != nil ||
+		in.Known != KnownUpdated || in.DryRun {
 		return known, err
 	}
 	var changing []string
 	for _, row := range in.Rows {
-		if record := known[row.Name]; record != nil && lifecycle.Reserve(record.Host, lifecycle.Configure{HostFields: row.Fields}, in.Env).Changed {
+		if record := known[row.Name]; record != nil &&
+			lifecycle.Reserve(record.Host, lifecycle.Configure{HostFields: row.Fields}, in.Env).Changed {
 			changing = append(changing, row.Name)
 			delete(known, row.Name)
 		}
@@ -185,9 +187,13 @@ func (in *Import) planNew(r *reservation, row ImportRow, out *Imported) ([]*spec
 	return nil, r.register(&outcome)
 }
 
-func (in *Import) planKnown(r *reservation, record *actors.Record, row ImportRow, out *Imported) ([]*spec.RequestError, error) {
+func (in *Import) planKnown(
+	r *reservation, record *actors.Record, row ImportRow, out *Imported,
+) ([]*spec.RequestError, error) {
 	taken := func(message string) ([]*spec.RequestError, error) {
-		return []*spec.RequestError{{Code: spec.CodeTaken, Field: "name", Message: "host " + row.Name + " is already registered" + message}}, nil
+		return []*spec.RequestError{
+			{Code: spec.CodeTaken, Field: "name", Message: "host " + row.Name + " is already registered" + message},
+		}, nil
 	}
 	if in.Known == KnownRefused {
 		return taken("")
@@ -208,6 +214,8 @@ func (in *Import) planKnown(r *reservation, record *actors.Record, row ImportRow
 	case in.Known == KnownKept:
 		return taken(fmt.Sprintf(", and differs in %s; import with update to change it", strings.Join(fields, ", ")))
 	}
-	out.Updated = append(out.Updated, HostChange{Name: row.Name, Fields: fields, Before: &record.Host, After: &outcome.Host})
+	out.Updated = append(out.Updated, HostChange{
+		Name: row.Name, Fields: fields, Before: &record.Host, After: &outcome.Host,
+	})
 	return nil, r.add(&actors.Change{Before: &record.Host, Outcome: &outcome, Version: record.Version})
 }

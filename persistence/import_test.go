@@ -26,7 +26,8 @@ func TestAnImportWithABadRowStoresNothingAndNamesEveryOne(t *testing.T) {
 	for _, refusal := range b.importRows(KnownKept, false, rows...).Refusals {
 		got = append(got, fmt.Sprint(refusal.Row, " ", refusal.Field))
 	}
-	if want := []string{"1 macs", "2 macs[0]", "3 bmc.address", "4 name"}; !slices.Equal(got, want) || b.count(`hosts`) != 1 {
+	if want := []string{"1 macs", "2 macs[0]", "3 bmc.address", "4 name"}; !slices.Equal(got, want) ||
+		b.count(`hosts`) != 1 {
 		t.Errorf("refused %v, want %v; %d hosts", got, want, b.count(`hosts`))
 	}
 }
@@ -55,7 +56,8 @@ func TestAnImportUpdatesOnlyWhenAsked(t *testing.T) {
 		t.Errorf("without update: %+v", out)
 	}
 	out := b.importRows(KnownUpdated, true, first, second)
-	if len(out.Refusals) > 0 || !slices.Equal(out.Updated[0].Fields, []string{"macs", "bmc.password"}) || b.record("h0").Host.Spec.BMC.Password == "new" {
+	if len(out.Refusals) > 0 || !slices.Equal(out.Updated[0].Fields, []string{"macs", "bmc.password"}) ||
+		b.record("h0").Host.Spec.BMC.Password == "new" {
 		t.Errorf("the dry run: %+v", out)
 	}
 	b.importRows(KnownUpdated, false, first, second)

@@ -34,7 +34,8 @@ func (s *Store) Join(ctx context.Context, node actors.Node) error {
 		batch.Queue(`
 			INSERT INTO nodes (name, process, url, started_at, renewed_at, expires_at) VALUES ($1, $2, $3, now(), now(), clock_timestamp() + $4)
 			ON CONFLICT (name) DO UPDATE SET process = $2, url = $3, started_at = now(), renewed_at = now(),
-				expires_at = clock_timestamp() + $4, leaving = false, serving = '{}', unheard = 0, unheard_of = '{}'`, node.Name, node.Process, node.URL, node.Lease)
+				expires_at = clock_timestamp() + $4, leaving = false, serving = '{}', unheard = 0, unheard_of = '{}'`, node.Name,
+			node.Process, node.URL, node.Lease)
 	})
 }
 
@@ -47,13 +48,15 @@ func (s *Store) Renew(ctx context.Context, node actors.Node, report actors.Heart
 	batch.Queue(`
 		UPDATE nodes SET renewed_at = now(), expires_at = clock_timestamp() + $3, paused = $4, leaving = $5,
 			serving = coalesce($6::smallint[], '{}'), unheard = $7, unheard_of = coalesce($8::text[], '{}')
-		WHERE name = $1 AND process = $2`, node.Name, node.Process, node.Lease, report.Paused, report.Leaving, report.Serving, report.Count, report.Latest)
+		WHERE name = $1 AND process = $2`, node.Name, node.Process, node.Lease, report.Paused, report.Leaving, report.Serving,
+		report.Count, report.Latest)
 	batch.Queue(`SELECT paused, coalesce((SELECT process FROM nodes WHERE name = $1), '') FROM site`, node.Name).
 		QueryRow(func(row pgx.Row) error { return row.Scan(&site.Paused, &process) })
-	batch.Queue(`SELECT name, url, expires_at < clock_timestamp(), leaving, unheard, unheard_of FROM nodes`).Query(func(rows pgx.Rows) (err error) {
-		site.Nodes, err = pgx.CollectRows(rows, pgx.RowToStructByPos[actors.Member])
-		return err
-	})
+	batch.Queue(`SELECT name, url, expires_at < clock_timestamp(), leaving, unheard, unheard_of FROM nodes`).
+		Query(func(rows pgx.Rows) (err error) {
+			site.Nodes, err = pgx.CollectRows(rows, pgx.RowToStructByPos[actors.Member])
+			return err
+		})
 	batch.Queue(`SELECT coalesce(owner, ''), epoch, greatest(clock_timestamp() - served_until, '0') FROM shards ORDER BY id`).Query(func(rows pgx.Rows) error {
 		leases, err := pgx.CollectRows(rows, pgx.RowToStructByPos[actors.Lease])
 		copy(site.Leases[:], leases)
@@ -103,7 +106,8 @@ func (s *Store) Acquire(ctx context.Context, node actors.Node, n int) error {
 		batch.Queue(`
 			WITH free AS MATERIALIZED (SELECT id FROM shards WHERE owner IS NULL ORDER BY id LIMIT $3 FOR NO KEY UPDATE SKIP LOCKED)
 			UPDATE shards SET owner = $1, epoch = epoch + 1
-			WHERE id IN (SELECT id FROM free) AND EXISTS (SELECT FROM nodes WHERE name = $1 AND process = $2 FOR KEY SHARE)`, node.Name, node.Process, n)
+			WHERE id IN (SELECT id FROM free) AND EXISTS (SELECT FROM nodes WHERE name = $1 AND process = $2 FOR KEY SHARE)`,
+			node.Name, node.Process, n)
 	})
 }
 

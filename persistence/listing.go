@@ -80,7 +80,9 @@ func (f *Filter) conditions(listed string) *conditions {
 }
 
 // ListHosts reads a page of hosts by name, and gives the key to go on from if there are more.
-func (s *Store) ListHosts(ctx context.Context, filter Filter, page Page, each func(*lifecycle.Host)) (next string, err error) {
+func (s *Store) ListHosts(
+	ctx context.Context, filter Filter, page Page, each func(*lifecycle.Host),
+) (next string, err error) {
 	c := filter.conditions("h")
 	c.add("h.name > ?", page.After)
 	return s.readPage(c.query(ctx, s.pool, selectHosts, "h.name", page.Limit+1), page.Limit, each,
@@ -88,7 +90,9 @@ func (s *Store) ListHosts(ctx context.Context, filter Filter, page Page, each fu
 }
 
 // ListInstances reads a page of hosts that have instances, by the instances' tenants and names.
-func (s *Store) ListInstances(ctx context.Context, filter Filter, page Page, each func(*lifecycle.Host)) (next string, err error) {
+func (s *Store) ListInstances(
+	ctx context.Context, filter Filter, page Page, each func(*lifecycle.Host),
+) (next string, err error) {
 	c := filter.conditions("i")
 	tenant, name, _ := strings.Cut(page.After, "/")
 	c.add("(i.tenant, i.name) > (?, ?) AND i.id IS NOT NULL", tenant, name)
@@ -97,7 +101,9 @@ func (s *Store) ListInstances(ctx context.Context, filter Filter, page Page, eac
 }
 
 // readPage keeps only a few orders at a time, since a page of large ones would fill the memory.
-func (s *Store) readPage(rows pgx.Rows, limit int, each func(*lifecycle.Host), key func(*hostRow) string) (next string, err error) {
+func (s *Store) readPage(
+	rows pgx.Rows, limit int, each func(*lifecycle.Host), key func(*hostRow) string,
+) (next string, err error) {
 	const keptOrders = 8
 	var r hostRow
 	var last string
@@ -144,11 +150,14 @@ func (s *Store) Instance(ctx context.Context, id, tenant string) (lifecycle.Host
 }
 
 // listByKey reads a page of a small table, whose rows are the fields of T in order.
-func listByKey[T any](ctx context.Context, db querier, selecting, keyColumn, only string, page Page, key func(T) string) (items []T, next string, err error) {
+func listByKey[T any](
+	ctx context.Context, db querier, selecting, keyColumn, only string, page Page, key func(T) string,
+) (items []T, next string, err error) {
 	c := &conditions{}
 	c.add(keyColumn+" > ?", page.After)
 	c.equal(keyColumn, only)
-	if items, err = pgx.CollectRows(c.query(ctx, db, selecting, keyColumn, page.Limit+1), pgx.RowToStructByPos[T]); err != nil {
+	if items, err = pgx.CollectRows(c.query(ctx, db, selecting, keyColumn, page.Limit+1),
+		pgx.RowToStructByPos[T]); err != nil {
 		return nil, "", fmt.Errorf("reading a list: %w", err)
 	}
 	if len(items) > page.Limit {

@@ -39,7 +39,8 @@ func migrate(ctx context.Context, config *pgx.ConnConfig, upTo int64) error {
 		return fmt.Errorf("reading the schema's version: %w", err)
 	}
 	if stored > known {
-		return fmt.Errorf("the database has schema version %d, and this Reeve knows only up to %d; run the newer release that wrote it", stored, known)
+		return fmt.Errorf("the database has schema version %d, and this Reeve knows only up to %d; "+
+			"run the newer release that wrote it", stored, known)
 	}
 	if _, err := provider.UpTo(ctx, upTo); err != nil {
 		return fmt.Errorf("migrating the database: %w", err)

@@ -24,7 +24,8 @@ func (s *Store) SetPaused(ctx context.Context, paused bool, by string) error {
 	for {
 		var behind bool
 		err := s.pool.QueryRow(ctx, `
-			SELECT EXISTS (SELECT FROM nodes n, site WHERE n.paused <> site.paused AND n.expires_at >= clock_timestamp())`).Scan(&behind)
+			SELECT EXISTS (SELECT FROM nodes n, site WHERE n.paused <> site.paused AND n.expires_at >= clock_timestamp())`).
+			Scan(&behind)
 		if err != nil {
 			return fmt.Errorf("the change is stored, but not every node is known to have followed: %w", err)
 		}

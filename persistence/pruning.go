@@ -34,7 +34,8 @@ func (s *Store) PruneReceipts(ctx context.Context, retention time.Duration) erro
 	for {
 		deleted, err := s.pool.Exec(ctx, `
 			DELETE FROM receipts WHERE (scope, key) IN (
-				SELECT scope, key FROM receipts WHERE created_at < now() - $1::interval ORDER BY created_at LIMIT $2)`, retention, prunedAtOnce)
+				SELECT scope, key FROM receipts WHERE created_at < now() - $1::interval ORDER BY created_at LIMIT $2)`, retention,
+			prunedAtOnce)
 		if err != nil {
 			return fmt.Errorf("pruning idempotency keys: %w", err)
 		}

@@ -48,7 +48,9 @@ func (s *Store) sealResult(receipt *actors.Receipt, hosts []*lifecycle.Host) ([]
 		if order < 0 {
 			order, r.Orders = len(r.Orders), append(r.Orders, instance.Spec)
 		}
-		r.Hosts = append(r.Hosts, resultHost{host.Name, host.Spec, host.Status, *instance, instance.ID, instance.Tenant, instance.Name, instance.CreatedAt, order})
+		r.Hosts = append(r.Hosts, resultHost{
+			host.Name, host.Spec, host.Status, *instance, instance.ID, instance.Tenant, instance.Name, instance.CreatedAt, order,
+		})
 	}
 	plain, err := json.Marshal(r)
 	if err != nil {
@@ -95,7 +97,8 @@ func (s *Store) Replay(ctx context.Context, scope, key string) (Replay, bool, er
 	var replay Replay
 	var sealed []byte
 	var r result
-	err := s.pool.QueryRow(ctx, `SELECT fingerprint, sealed_result FROM receipts WHERE scope = $1 AND key = $2`, scope, key).Scan(&replay.Fingerprint, &sealed)
+	err := s.pool.QueryRow(ctx, `SELECT fingerprint, sealed_result FROM receipts WHERE scope = $1 AND key = $2`, scope,
+		key).Scan(&replay.Fingerprint, &sealed)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return Replay{}, false, nil
 	}
@@ -109,7 +112,9 @@ func (s *Store) Replay(ctx context.Context, scope, key string) (Replay, bool, er
 		instance := stored.Progress
 		instance.ID, instance.Tenant, instance.Name = stored.ID, stored.Tenant, stored.InstanceName
 		instance.CreatedAt, instance.Spec = stored.CreatedAt, r.Orders[stored.Order]
-		replay.Hosts = append(replay.Hosts, lifecycle.Host{Name: stored.Name, Spec: stored.Spec, Status: stored.Status, Instance: instance})
+		replay.Hosts = append(replay.Hosts, lifecycle.Host{
+			Name: stored.Name, Spec: stored.Spec, Status: stored.Status, Instance: instance,
+		})
 	}
 	return replay, true, nil
 }

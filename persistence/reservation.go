@@ -35,7 +35,9 @@ const reservationTries = 4
 
 // reserve stores what decide has added, all or nothing, and gives those hosts. The caller then
 // tells the fleet to take them up; if it dies first, their owners find them by themselves.
-func (s *Store) reserve(ctx context.Context, asker Asker, decide func(*reservation) error) (hosts []*lifecycle.Host, err error) {
+func (s *Store) reserve(
+	ctx context.Context, asker Asker, decide func(*reservation) error,
+) (hosts []*lifecycle.Host, err error) {
 	for range reservationTries {
 		hosts, err = s.reserveOnce(ctx, asker, decide)
 		if code := serverError(err).Code; code == uniqueViolation || code == deadlock {
@@ -48,7 +50,9 @@ func (s *Store) reserve(ctx context.Context, asker Asker, decide func(*reservati
 	return hosts, err
 }
 
-func (s *Store) reserveOnce(ctx context.Context, asker Asker, decide func(*reservation) error) ([]*lifecycle.Host, error) {
+func (s *Store) reserveOnce(
+	ctx context.Context, asker Asker, decide func(*reservation) error,
+) ([]*lifecycle.Host, error) {
 	tx, err := s.pool.Begin(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("beginning a reservation: %w", err)

@@ -36,7 +36,9 @@ func (s *Store) hostNames(ctx context.Context, query string, args ...any) ([]str
 }
 
 // HostsToCheck gives the hosts whose versions a baseline does not know, or knew long ago.
-func (s *Store) HostsToCheck(ctx context.Context, b *rollout.Baseline, retry, recheck time.Time, limit int) ([]string, error) {
+func (s *Store) HostsToCheck(
+	ctx context.Context, b *rollout.Baseline, retry, recheck time.Time, limit int,
+) ([]string, error) {
 	return s.hostNames(ctx, `SELECT h.name`+selectedHosts+`AND NOT `+selectedByRival+`
 		AND h.state <> 'Registering' AND h.state NOT LIKE '%Reprovisioning/%'
 		AND (v.verdict IS NULL OR v.verdict = 'unread' AND v.at < $5 OR v.verdict <> 'failed' AND v.at < $6)
@@ -45,7 +47,9 @@ func (s *Store) HostsToCheck(ctx context.Context, b *rollout.Baseline, retry, re
 
 // RecordStandings keeps what reads have found. It forgets no failure, and a host that was up to
 // date stays so while it cannot be read, or every host that is Off would be woken again and again.
-func (s *Store) RecordStandings(ctx context.Context, b *rollout.Baseline, standings []rollout.Standing, began time.Time) error {
+func (s *Store) RecordStandings(
+	ctx context.Context, b *rollout.Baseline, standings []rollout.Standing, began time.Time,
+) error {
 	standings = slices.DeleteFunc(standings, func(s rollout.Standing) bool { return s.Verdict == rollout.Unchecked })
 	if len(standings) == 0 {
 		return nil
@@ -67,7 +71,9 @@ func (s *Store) RecordStandings(ctx context.Context, b *rollout.Baseline, standi
 }
 
 // HostsToOffer gives the hosts that differ, have a tenant, and have not been offered the update.
-func (s *Store) HostsToOffer(ctx context.Context, b *rollout.Baseline, rivals []rollout.Baseline, limit int) ([]string, error) {
+func (s *Store) HostsToOffer(
+	ctx context.Context, b *rollout.Baseline, rivals []rollout.Baseline, limit int,
+) ([]string, error) {
 	return s.hostNames(ctx, `SELECT h.name`+selectedHosts+`AND NOT `+selectedByRival+`
 		AND v.verdict = 'pending' AND h.state LIKE 'Assigned/%' AND NOT h.queued ? $1 AND h.status->>'maintenance' IS NULL
 		LIMIT $5`, rolloutArguments(b, rivals, limit)...)
@@ -90,7 +96,9 @@ func (s *Store) StaleOffers(ctx context.Context, limit int) ([]rollout.Offer, er
 }
 
 // GrantSlots reserves a baseline's free slots.
-func (s *Store) GrantSlots(ctx context.Context, b *rollout.Baseline, rivals []rollout.Baseline, env lifecycle.Env) ([]string, error) {
+func (s *Store) GrantSlots(
+	ctx context.Context, b *rollout.Baseline, rivals []rollout.Baseline, env lifecycle.Env,
+) ([]string, error) {
 	hosts, err := s.reserve(ctx, Asker{Env: env, By: rollout.Asker(b.Name)}, func(r *reservation) error {
 		var slots int
 		batch := &pgx.Batch{}
@@ -98,7 +106,8 @@ func (s *Store) GrantSlots(ctx context.Context, b *rollout.Baseline, rivals []ro
 		// One statement, so that it sees a failure together with the slot that it freed.
 		batch.Queue(`
 			SELECT coalesce((SELECT max_concurrent - (SELECT count(*) FROM hosts WHERE rollout_slot = $1 AND rollout_slot <> '') FROM baselines b
-			WHERE name = $1 AND revision = $2 AND selector = $3 AND NOT paused AND NOT (SELECT paused FROM site) AND `+failuresOfBaseline+` < max_failures), 0)`,
+			WHERE name = $1 AND revision = $2 AND selector = $3 AND NOT paused AND NOT (SELECT paused FROM site) AND `+
+			failuresOfBaseline+` < max_failures), 0)`,
 			b.Name, b.Revision, orEmpty(b.Selector)).QueryRow(func(row pgx.Row) error { return row.Scan(&slots) })
 		if err := r.SendBatch(ctx, batch).Close(); err != nil {
 			return fmt.Errorf("counting a roll-out's slots: %w", err)
@@ -107,11 +116,13 @@ func (s *Store) GrantSlots(ctx context.Context, b *rollout.Baseline, rivals []ro
 		free, err := r.lockHosts(ctx, `WHERE availability = 'free' AND labels @> $3 AND NOT `+selectedByRival+` AND EXISTS (
 				SELECT FROM rollout_verdicts v WHERE v.host = name AND v.baseline = $1 AND v.revision = $2
 				AND (verdict = 'pending' OR $5 AND verdict = 'unread' AND status->>'power' = 'Off' AND spec->'dpus' IS NOT NULL))
-			ORDER BY name LIMIT $6 FOR NO KEY UPDATE SKIP LOCKED`, rolloutArguments(b, rivals, b.Firmware.Kind == lifecycle.UpdateDPUs, max(slots, 0))...)
+			ORDER BY name LIMIT $6 FOR NO KEY UPDATE SKIP LOCKED`, rolloutArguments(b, rivals,
+			b.Firmware.Kind == lifecycle.UpdateDPUs, max(slots, 0))...)
 		for i := range free {
 			// A host that has lost its DPUs since it was read is refused here, and must not stop the others.
 			if applyErr := r.apply(&free[i], lifecycle.GrantSlot{Update: b.Update()}); applyErr != nil && err == nil {
-				_, err = r.Exec(ctx, `UPDATE rollout_verdicts SET verdict = 'unsuitable', message = $3 WHERE host = $1 AND baseline = $2`,
+				_, err = r.Exec(ctx,
+					`UPDATE rollout_verdicts SET verdict = 'unsuitable', message = $3 WHERE host = $1 AND baseline = $2`,
 					free[i].Host.Name, b.Name, applyErr.Error())
 			}
 		}
@@ -127,7 +138,9 @@ func (s *Store) GrantSlots(ctx context.Context, b *rollout.Baseline, rivals []ro
 }
 
 // Progress says how far a baseline has come, and lists up to limit of the hosts that are left.
-func (s *Store) Progress(ctx context.Context, b *rollout.Baseline, rivals []rollout.Baseline, limit int) (rollout.Progress, error) {
+func (s *Store) Progress(
+	ctx context.Context, b *rollout.Baseline, rivals []rollout.Baseline, limit int,
+) (rollout.Progress, error) {
 	progress := rollout.Progress{}
 	err := s.pool.QueryRow(ctx, `
 		WITH standing AS MATERIALIZED (

@@ -51,7 +51,8 @@ func (s sealer) open(place purpose, sealed []byte) ([]byte, error) {
 // check makes this key the database's if it has none, and refuses any other.
 func (s sealer) check(ctx context.Context, db querier) error {
 	var sealed []byte
-	err := db.QueryRow(ctx, `UPDATE site SET key_check = coalesce(key_check, $1) RETURNING key_check`, s.seal(keyCheck, nil)).Scan(&sealed)
+	err := db.QueryRow(ctx, `UPDATE site SET key_check = coalesce(key_check, $1) RETURNING key_check`,
+		s.seal(keyCheck, nil)).Scan(&sealed)
 	if err != nil {
 		return fmt.Errorf("checking secret_key: %w", err)
 	}

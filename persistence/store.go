@@ -65,7 +65,8 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	parameters["jit"] = "off"
 
 	s := &Store{sealer: newSealer(options.SecretKey), log: options.Logger, metrics: newCommitMetrics(options.Registerer),
-		alone: semaphore.NewWeighted(queryConnections / 3), commits: make(chan *pendingCommit, maxBatch), events: make(chan struct{}, 1), siteChanges: make(chan struct{}, 1)}
+		alone: semaphore.NewWeighted(queryConnections / 3), commits: make(chan *pendingCommit, maxBatch),
+		events: make(chan struct{}, 1), siteChanges: make(chan struct{}, 1)}
 	s.closed, s.close = context.WithCancel(context.WithoutCancel(ctx))
 	var errs [3]error
 	s.pool, errs[0] = newPool(ctx, config, queryConnections)

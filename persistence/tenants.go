@@ -34,7 +34,10 @@ func (s *Store) CreateTenant(ctx context.Context, asker Asker, name string, quot
 	if refusal := spec.CheckName("name", name); refusal != nil {
 		return made, refusal
 	}
-	taken := &spec.RequestError{Code: spec.CodeTaken, Field: "name", Message: "there is already a tenant " + name + "; for a new token, rotate its token"}
+	taken := &spec.RequestError{
+		Code: spec.CodeTaken, Field: "name",
+		Message: "there is already a tenant " + name + "; for a new token, rotate its token",
+	}
 	_, err = s.reserveAnswered(ctx, asker, func() any { return made }, func(r *reservation) (err error) {
 		token := newToken()
 		made, err = oneRow[Tenant](ctx, r, taken, `
@@ -53,14 +56,17 @@ func (s *Store) Tenant(ctx context.Context, name string) (Tenant, error) {
 
 // Tenants reads a page of tenants, or only the one with a name.
 func (s *Store) Tenants(ctx context.Context, name string, page Page) (tenants []Tenant, next string, err error) {
-	return listByKey(ctx, s.pool, `SELECT`+tenantColumns+`FROM tenants`, "name", name, page, func(t Tenant) string { return t.Name })
+	return listByKey(ctx, s.pool, `SELECT`+tenantColumns+`FROM tenants`, "name", name, page, func(t Tenant) string {
+		return t.Name
+	})
 }
 
 // SetQuota limits a tenant's hosts. It first waits for the allocations that began under the old quota.
 func (s *Store) SetQuota(ctx context.Context, name string, quota *int) (tenant Tenant, err error) {
 	_, err = s.reserve(ctx, Asker{}, func(r *reservation) (err error) {
 		if err = r.lockTenant(ctx, name); err == nil {
-			tenant, err = oneRow[Tenant](ctx, r, noSuchTenant(), `UPDATE tenants SET host_quota = $2 WHERE name = $1 RETURNING`+tenantColumns, name, quota)
+			tenant, err = oneRow[Tenant](ctx, r, noSuchTenant(),
+				`UPDATE tenants SET host_quota = $2 WHERE name = $1 RETURNING`+tenantColumns, name, quota)
 		}
 		return err
 	})
@@ -68,7 +74,8 @@ func (s *Store) SetQuota(ctx context.Context, name string, quota *int) (tenant T
 }
 
 func (r *reservation) lockTenant(ctx context.Context, name string) error {
-	_, err := oneRow[struct{ Name string }](ctx, r, noSuchTenant(), `SELECT name FROM tenants WHERE name = $1 FOR UPDATE`, name)
+	_, err := oneRow[struct{ Name string }](ctx, r, noSuchTenant(), `SELECT name FROM tenants WHERE name = $1 FOR UPDATE`,
+		name)
 	return err
 }
 
@@ -83,9 +90,12 @@ func (s *Store) RevokeTenantToken(ctx context.Context, name string) (Tenant, err
 	return s.replaceTenantToken(ctx, Asker{}, name, "", nil)
 }
 
-func (s *Store) replaceTenantToken(ctx context.Context, asker Asker, name string, token spec.Secret, hash []byte) (tenant Tenant, err error) {
+func (s *Store) replaceTenantToken(
+	ctx context.Context, asker Asker, name string, token spec.Secret, hash []byte,
+) (tenant Tenant, err error) {
 	_, err = s.reserveAnswered(ctx, asker, func() any { return tenant }, func(r *reservation) (err error) {
-		if tenant, err = oneRow[Tenant](ctx, r, noSuchTenant(), `UPDATE tenants SET token_hash = $2 WHERE name = $1 RETURNING`+tenantColumns, name, hash); err != nil {
+		if tenant, err = oneRow[Tenant](ctx, r, noSuchTenant(),
+			`UPDATE tenants SET token_hash = $2 WHERE name = $1 RETURNING`+tenantColumns, name, hash); err != nil {
 			return err
 		}
 		tenant.Token = token
@@ -110,14 +120,16 @@ func (s *Store) DeleteTenant(ctx context.Context, name string) error {
 		var instances, disks int
 		var example *string
 		switch err := r.QueryRow(ctx, `
-			SELECT (SELECT count(*) FROM instances WHERE tenant = $1), count(*), min(name) FROM hosts WHERE data_owner = $1`, name).
+			SELECT (SELECT count(*) FROM instances WHERE tenant = $1), count(*), min(name) FROM hosts WHERE data_owner = $1`,
+			name).
 			Scan(&instances, &disks, &example); {
 		case err != nil:
 			return err
 		case instances > 0:
 			return refuse("tenant %s still has instances (%d); delete them first", name, instances)
 		case disks > 0:
-			return refuse("hosts still hold data of tenant %s (%d, such as %s); erase them and mark them clean first", name, disks, *example)
+			return refuse("hosts still hold data of tenant %s (%d, such as %s); erase them and mark them clean first", name,
+				disks, *example)
 		}
 		if _, err := r.Exec(ctx, `DELETE FROM tenants WHERE name = $1`, name); err != nil {
 			return err

@@ -99,11 +99,15 @@ func noSuchOperatorToken() *spec.RequestError {
 }
 
 // CreateOperatorToken makes a named token.
-func (s *Store) CreateOperatorToken(ctx context.Context, asker Asker, name string, readOnly bool) (made OperatorToken, err error) {
+func (s *Store) CreateOperatorToken(
+	ctx context.Context, asker Asker, name string, readOnly bool,
+) (made OperatorToken, err error) {
 	if refusal := spec.CheckName("name", name); refusal != nil {
 		return made, refusal
 	}
-	taken := &spec.RequestError{Code: spec.CodeTaken, Field: "name", Message: "there is already an operator token " + name + "; rotate or revoke it"}
+	taken := &spec.RequestError{
+		Code: spec.CodeTaken, Field: "name", Message: "there is already an operator token " + name + "; rotate or revoke it",
+	}
 	_, err = s.reserveAnswered(ctx, asker, func() any { return made }, func(r *reservation) (err error) {
 		token := newToken()
 		made, err = oneRow[OperatorToken](ctx, r, taken, `
@@ -120,7 +124,8 @@ func (s *Store) RotateOperatorToken(ctx context.Context, asker Asker, name strin
 	_, err = s.reserveAnswered(ctx, asker, func() any { return made }, func(r *reservation) (err error) {
 		token := newToken()
 		if made, err = oneRow[OperatorToken](ctx, r, noSuchOperatorToken(),
-			`UPDATE operator_tokens SET token_hash = $2 WHERE name = $1 RETURNING`+operatorTokenColumns, name, hashOf(token)); err != nil {
+			`UPDATE operator_tokens SET token_hash = $2 WHERE name = $1 RETURNING`+operatorTokenColumns, name,
+			hashOf(token)); err != nil {
 			return err
 		}
 		made.Token = token
@@ -142,6 +147,9 @@ func (s *Store) RevokeOperatorToken(ctx context.Context, name string) error {
 }
 
 // OperatorTokens reads a page of the named tokens, or only the one with a name.
-func (s *Store) OperatorTokens(ctx context.Context, name string, page Page) (tokens []OperatorToken, next string, err error) {
-	return listByKey(ctx, s.pool, `SELECT`+operatorTokenColumns+`FROM operator_tokens`, "name", name, page, func(t OperatorToken) string { return t.Name })
+func (s *Store) OperatorTokens(
+	ctx context.Context, name string, page Page,
+) (tokens []OperatorToken, next string, err error) {
+	return listByKey(ctx, s.pool, `SELECT`+operatorTokenColumns+`FROM operator_tokens`, "name", name, page,
+		func(t OperatorToken) string { return t.Name })
 }

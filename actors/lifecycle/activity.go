@@ -98,7 +98,8 @@ func (t *turn) noteFound(target spec.Target, report driver.TaskReport) {
 	if !writes && !mayBeOurs || t.isForgotten(target, report.URI) {
 		return
 	}
-	task := t.taskAfter(BMCTask{Target: target, Found: true, Name: spec.Printable(report.Message, spec.MaxLabelValueLength)}, report)
+	task := t.taskAfter(BMCTask{Target: target, Found: true,
+		Name: spec.Printable(report.Message, spec.MaxLabelValueLength)}, report)
 	t.addTask(task)
 	t.emitForOperator(Event{Kind: EventTaskFound, Message: t.describeTask(task)})
 }

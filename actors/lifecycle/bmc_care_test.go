@@ -188,7 +188,8 @@ func TestTroubleOfADPU(t *testing.T) {
 		s.t.Helper()
 		equal(s, s.stored.Availability(), Unreachable)
 		condition := s.stored.Conditions()[0]
-		equal(s, Condition{Code: condition.Code, DPU: condition.DPU, Blocking: condition.Blocking}, Condition{Code: code, DPU: "dpu1", Blocking: true})
+		equal(s, Condition{Code: condition.Code, DPU: condition.DPU, Blocking: condition.Blocking},
+			Condition{Code: code, DPU: "dpu1", Blocking: true})
 		s.says(s.stored.Problem(), "dpu1: ")
 	}
 	play(t, []scenario{
@@ -209,7 +210,13 @@ func TestTroubleOfADPU(t *testing.T) {
 			s.dpus = 2
 			s.free()
 			s.dpuFaults[2] = badPassword
-			s.do(Configure{spec.HostFields{KeepOtherDPUs: true, DPUs: spec.Some([]spec.DPUFields{{Name: "dpu1", BMC: spec.EndpointFields{Password: spec.Some[spec.Secret]("new")}}})}})
+			s.do(Configure{
+				spec.HostFields{
+					KeepOtherDPUs: true, DPUs: spec.Some([]spec.DPUFields{
+						{Name: "dpu1", BMC: spec.EndpointFields{Password: spec.Some[spec.Secret]("new")}},
+					}),
+				},
+			})
 			s.pass(time.Second)
 			blocked(s, BMCCredentials)
 		}},
@@ -243,7 +250,13 @@ func TestTroubleOfADPU(t *testing.T) {
 			s.pass(time.Hour)
 			blocked(s, BMCCredentials)
 			equal(s, s.stored.NoBootFailures, 0)
-			s.do(Configure{spec.HostFields{KeepOtherDPUs: true, DPUs: spec.Some([]spec.DPUFields{{Name: "dpu1", BMC: spec.EndpointFields{Password: spec.Some[spec.Secret]("new")}}})}})
+			s.do(Configure{
+				spec.HostFields{
+					KeepOtherDPUs: true, DPUs: spec.Some([]spec.DPUFields{
+						{Name: "dpu1", BMC: spec.EndpointFields{Password: spec.Some[spec.Secret]("new")}},
+					}),
+				},
+			})
 			s.pass(soon)
 			equal(s, s.stored.Availability(), Free)
 		}},

@@ -118,11 +118,14 @@ func (m ResetBMC) apply(t *turn) *spec.RequestError {
 	case m.DPU != "" && target == spec.HostTarget:
 		return spec.Invalid("dpu", "the host has no DPU "+spec.Quoted(m.DPU))
 	case t.State.updating() || t.State == ReleasingErasingDrives:
-		return wrongState("the host is " + string(t.State) + ", which a restart of a BMC could ruin; ask again once that has ended")
+		return wrongState("the host is " + string(t.State) +
+			", which a restart of a BMC could ruin; ask again once that has ended")
 	case t.writingFirmware():
-		return wrongState("a BMC is still at work on a task, which its restart could ruin; ask again once it has ended" + unlessForgotten)
+		return wrongState("a BMC is still at work on a task, which its restart could ruin; ask again once it has ended" +
+			unlessForgotten)
 	case t.Hardware.Of(target).NewSerial != "":
-		return wrongState("the BMC reports another serial, so it may be another machine's; if it is the right one, use accept-hardware first")
+		return wrongState("the BMC reports another serial, so it may be another machine's; " +
+			"if it is the right one, use accept-hardware first")
 	case t.BMCRestart.Targets == targets:
 		return nil
 	case t.BMCRestart.running():
@@ -150,7 +153,8 @@ func (t *turn) resetBMC() {
 		t.wait(deadline, "the restart of the BMC to finish before its deadline", "give up and say why")
 		return
 	default:
-		stuck = &stepError{ReasonDeadline, fmt.Sprintf("the restart of %s did not finish within %s", t.Spec.BMCName(target), limit),
+		stuck = &stepError{ReasonDeadline,
+			fmt.Sprintf("the restart of %s did not finish within %s", t.Spec.BMCName(target), limit),
 			cmp.Or(t.bmcTroubleOf(target).Message, restart.Delay)}
 	}
 	// The workflow that had to wait gets its time back, and its boot override, which the BMC may have lost.

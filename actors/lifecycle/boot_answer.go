@@ -145,7 +145,8 @@ func (t *turn) answerFailed() BootAnswer {
 // turnAway notes only the first stranger, so that strangers cannot make Reeve write.
 func (t *turn) turnAway(source netip.Addr) BootAnswer {
 	if t.Trouble.Source == "" {
-		t.Trouble.Source = fmt.Sprintf("a boot request with this host's MAC came from %s, which is not in its bootAddresses, and got no script", source)
+		t.Trouble.Source = fmt.Sprintf(
+			"a boot request with this host's MAC came from %s, which is not in its bootAddresses, and got no script", source)
 		t.emitForOperator(Event{Kind: EventProblem, Message: t.Trouble.Source})
 	}
 	return toDisk("this address may not boot as that host")

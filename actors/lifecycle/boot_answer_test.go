@@ -36,12 +36,19 @@ var everyState = []struct {
 	{"Ready", (*scene).free, HolderPowerManager, "", AskAgain},
 	{"Ready in maintenance", func(s *scene) { s.free(); s.do(maintenance(true)) }, HolderPowerManager, "", GoToDisk},
 	{"PowerCycling", func(s *scene) { s.free(); s.do(PowerCycle{}) }, HolderReboot, "", AskAgain},
-	{"WaitingForReboot", func(s *scene) { s.running(); s.do(s.reinstall()) }, HolderProvisioning, StatusProvisioning, AskAgain},
-	{"WaitingForProvisioning", func(s *scene) { s.waiting(CompletionQuiet) }, HolderProvisioning, StatusProvisioning, RunScript},
+	{"WaitingForReboot", func(s *scene) {
+		s.running()
+		s.do(s.reinstall())
+	}, HolderProvisioning, StatusProvisioning, AskAgain},
+	{"WaitingForProvisioning", func(s *scene) {
+		s.waiting(CompletionQuiet)
+	}, HolderProvisioning, StatusProvisioning, RunScript},
 	{"Assigned/Ready", (*scene).running, HolderPowerManager, StatusReady, GoToDisk},
 	{"Rebooting", func(s *scene) { s.running(); s.do(s.reboot()) }, HolderReboot, StatusRebooting, GoToDisk},
 	{"Reprovisioning", func(s *scene) { s.updating(UpdateDPUs, true) }, HolderDPUReprovisioning, StatusUpdating, AskAgain},
-	{"HostReprovisioning", func(s *scene) { s.updating(UpdateHost, true) }, HolderHostReprovisioning, StatusUpdating, AskAgain},
+	{"HostReprovisioning", func(s *scene) {
+		s.updating(UpdateHost, true)
+	}, HolderHostReprovisioning, StatusUpdating, AskAgain},
 	{"Releasing", func(s *scene) { s.running(); s.do(s.delete()) }, HolderRelease, StatusTerminating, AskAgain},
 	{"Erasing", (*scene).wiping, HolderRelease, "", RunScript},
 	{"ProvisioningFailed", (*scene).failedInstall, HolderPowerManager, StatusFailed, GoToDisk},

@@ -71,7 +71,8 @@ func (o *InstanceSpec) callsInstalled() bool {
 
 // steersBoots says whether Reeve chooses the device of the boots that the attempt's installer starts.
 func (h *Host) steersBoots() bool {
-	return h.State == AssignedWaitingForProvisioningComplete && !h.alwaysPXE() && !h.Hardware.Of(spec.HostTarget).NoBootOverride
+	return h.State == AssignedWaitingForProvisioningComplete && !h.alwaysPXE() &&
+		!h.Hardware.Of(spec.HostTarget).NoBootOverride
 }
 
 // chooseBootAfterServe decides where the machine goes when its installer reboots it.
@@ -128,7 +129,8 @@ func (t *turn) takeBackNetworkBoot() {
 		return
 	}
 	// Under none without a script, another network's server answers the boot, which Reeve cannot hear.
-	if until := t.Instance.Attempt.AwaitingSince.Add(t.env.BootTimeout); t.Instance.Evidence == EvidenceNone && t.now.Before(until) {
+	if until := t.Instance.Attempt.AwaitingSince.Add(t.env.BootTimeout); t.Instance.Evidence == EvidenceNone &&
+		t.now.Before(until) {
 		t.wait(until, "the machine to boot from its network", "point its boot override at the disk")
 		return
 	}

@@ -34,7 +34,9 @@ func (t *turn) commandFailed(why string) {
 	pending, sequence := t.PendingWrite, &t.StateProgress.Sequence
 	t.PendingWrite = PendingWrite{}
 	t.Live.NotBefore = t.now.Add(t.env.BMCRetryInterval)
-	t.emitForOperator(Event{Kind: EventCommandFailed, Command: pending.Command, Message: string(pending.Command) + " failed: " + why})
+	t.emitForOperator(Event{
+		Kind: EventCommandFailed, Command: pending.Command, Message: string(pending.Command) + " failed: " + why,
+	})
 	if sequence.Sent != pending.ID || !sequence.running() {
 		return
 	}

@@ -38,7 +38,8 @@ type Condition struct {
 }
 
 var troubleCodes = map[driver.BMCErrorKind]ConditionCode{
-	driver.Temporary: BMCUnreachable, driver.Credentials: BMCCredentials, driver.Refused: BMCRefused, driver.Unsupported: BMCRefused,
+	driver.Temporary: BMCUnreachable, driver.Credentials: BMCCredentials, driver.Refused: BMCRefused,
+	driver.Unsupported: BMCRefused,
 }
 
 // Conditions lists what is wrong with the host's BMCs, each of which clears with its cause.
@@ -56,7 +57,9 @@ func (h *Host) Conditions() []Condition {
 		if changed := h.changedDPU(target); changed != "" {
 			trouble.Kind, trouble.Message = driver.Refused, changed
 		}
-		add(trouble.Kind != "", Condition{troubleCodes[trouble.Kind], h.Spec.DPUName(target), trouble.Since, trouble.Message, true})
+		add(trouble.Kind != "", Condition{
+			troubleCodes[trouble.Kind], h.Spec.DPUName(target), trouble.Since, trouble.Message, true,
+		})
 	}
 	for _, task := range h.Tasks.List() {
 		unexpected := h.workflowCause() == "" || task.Found && !h.State.updating()
@@ -66,7 +69,8 @@ func (h *Host) Conditions() []Condition {
 	add(reset.Message != "", Condition{BMCResetFailed, reset.DPU, reset.Since, reset.Message, false})
 	if h.hasLeftNetworkBoot() && h.BootDevice.Tries >= maxDiskTries && h.PendingWrite.ID == 0 {
 		add(true, Condition{Code: NetworkBootLeft, Since: h.BootDevice.TriedAt,
-			Message: "the BMC's boot override could not be pointed back at the disk, so the host boots through Reeve; to try again, run: reeve host refresh " + h.Name})
+			Message: "the BMC's boot override could not be pointed back at the disk, so the host boots through Reeve; " +
+				"to try again, run: reeve host refresh " + h.Name})
 	}
 
 	system, since := h.Hardware.Of(spec.HostTarget), h.Trouble.LimitedSince
@@ -76,14 +80,17 @@ func (h *Host) Conditions() []Condition {
 		Message: "the BMC offers no boot override, so the host's own boot order must put the network first"})
 	if h.showsOtherMACs() {
 		add(true, Condition{Code: OtherMACs, Since: since,
-			Message: fmt.Sprintf("the BMC reports none of the host's MACs (it has %s); check that this is the right BMC", system.MACs[0])})
+			Message: fmt.Sprintf("the BMC reports none of the host's MACs (it has %s); check that this is the right BMC",
+				system.MACs[0])})
 	}
 	return conditions
 }
 
 func (h *Host) showsOtherMACs() bool {
 	shown := h.Hardware.Of(spec.HostTarget).MACs
-	return len(shown) > 0 && !slices.ContainsFunc(h.Spec.MACs, func(mac spec.MAC) bool { return slices.Contains(shown, mac) })
+	return len(shown) > 0 && !slices.ContainsFunc(h.Spec.MACs, func(mac spec.MAC) bool {
+		return slices.Contains(shown, mac)
+	})
 }
 
 // noteLimits keeps the time since which identification has found something amiss.
@@ -101,7 +108,8 @@ func (h *Host) changedDPU(target spec.Target) string {
 		return fmt.Sprintf("%s reports serial %s in place of %s; if it was replaced, run: reeve host accept-hardware %s",
 			h.Spec.TargetName(target), dpu.NewSerial, dpu.Serial, h.Name)
 	case dpu.NewPin != "":
-		return fmt.Sprintf("the BMC of %s presents a new certificate, %s; if that is expected, run: reeve host accept-certificate %s",
+		return fmt.Sprintf("the BMC of %s presents a new certificate, %s; if that is expected, "+
+			"run: reeve host accept-certificate %s",
 			h.Spec.TargetName(target), dpu.NewPin, h.Name)
 	}
 	return ""

@@ -45,7 +45,9 @@ func (t *turn) stepDPUs() *stepError {
 	}
 	limit := latest(sequence.DPUsSince, t.Live.ListeningSince).Add(t.env.StepTimeout)
 	if !t.now.Before(limit) {
-		return &stepError{ReasonDPU, fmt.Sprintf("the host's DPUs did not come up within %s", t.env.StepTimeout), t.Live.HeldUpBy}
+		return &stepError{
+			ReasonDPU, fmt.Sprintf("the host's DPUs did not come up within %s", t.env.StepTimeout), t.Live.HeldUpBy,
+		}
 	}
 	t.wait(limit, "the DPUs to come up", "give up and say which did not")
 	return nil

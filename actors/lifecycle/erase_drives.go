@@ -70,7 +70,8 @@ func (t *turn) restartForScheduledTask() {
 	case erase.Restarts >= maxRestarts:
 		erase.Error = fmt.Sprintf("after %d restarts, %s", maxRestarts, t.taskTrouble())
 	case t.Hardware.Of(spec.HostTarget).NoBootOverride && erase.Drives != nil && len(*erase.Drives) > 1:
-		erase.Error = "the BMC erases a drive only during a boot, and without a boot override that could start the old OS from another drive; " +
+		erase.Error = "the BMC erases a drive only during a boot, and without a boot override that could start the old " +
+			"OS from another drive; " +
 			"clean the host, and mark it clean"
 	default:
 		erase.Restarts++
@@ -89,7 +90,8 @@ func (t *turn) eraseNext(listed []driver.Drive) bool {
 	for _, drive := range listed {
 		drive.Name = spec.Printable(drive.Name, spec.MaxLabelValueLength)
 		if !drive.Erasable {
-			erase.Error = "drive " + drive.Name + " offers no secure erase; use a wipe script, or clean the host and mark it clean"
+			erase.Error = "drive " + drive.Name +
+				" offers no secure erase; use a wipe script, or clean the host and mark it clean"
 			return false
 		}
 		if !slices.ContainsFunc(drives, func(known driver.Drive) bool { return known.URI == drive.URI }) {

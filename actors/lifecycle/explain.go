@@ -48,17 +48,19 @@ func Explain(host Host, env Env) Explanation {
 	}
 	explanation.WaysOut = append(waysOut(host, env, operatorCommands(&host)), explanation.TenantWaysOut...)
 	if env.Paused {
-		explanation.WaysOut = append([]WayOut{{"reeve site resume", "releases the brake on the whole site"}}, explanation.WaysOut...)
+		explanation.WaysOut = append([]WayOut{{"reeve site resume", "releases the brake on the whole site"}},
+			explanation.WaysOut...)
 	}
 	return explanation
 }
 
 var summaries = map[State]string{
-	Registering:                              "Reeve is finding the host behind its BMC, and changes no power.",
-	Ready:                                    "The host is at rest and has no instance.",
-	PowerCycling:                             "An operator's power cycle is under way.",
-	AssignedWaitingForRebootToReady:          "An install is armed, and Reeve is restarting the host for it.",
-	AssignedWaitingForProvisioningComplete:   "The host gets its script on every boot until there is evidence of an install.",
+	Registering:                     "Reeve is finding the host behind its BMC, and changes no power.",
+	Ready:                           "The host is at rest and has no instance.",
+	PowerCycling:                    "An operator's power cycle is under way.",
+	AssignedWaitingForRebootToReady: "An install is armed, and Reeve is restarting the host for it.",
+	AssignedWaitingForProvisioningComplete: "The host gets its script on every boot until there is evidence " +
+		"of an install.",
 	AssignedReady:                            "The host is at rest with its instance.",
 	AssignedRebooting:                        "The instance is being rebooted; nothing is installed.",
 	ReprovisioningPoweringOnHost:             "The DPUs need their host's power before they can be updated.",
@@ -81,7 +83,8 @@ var summaries = map[State]string{
 
 func (h *Host) summary() string {
 	if h.State == Failed {
-		return fmt.Sprintf("The host has stopped with %s (%s), and stays so until someone acts.", h.Failure.Cause, h.Failure.Reason)
+		return fmt.Sprintf("The host has stopped with %s (%s), and stays so until someone acts.", h.Failure.Cause,
+			h.Failure.Reason)
 	}
 	summary := summaries[h.State]
 	if h.State.updating() && h.BMCRestart.running() && !h.BMCRestart.ByOperator {
@@ -148,26 +151,38 @@ func operatorCommands(h *Host) []candidateWayOut {
 		{AcceptHardware{}, WayOut{run("accept-hardware"), "takes the new hardware as this host's"}},
 		{AcceptCertificate{}, WayOut{run("accept-certificate"), "pins the BMC's new certificate"}},
 		{Recover{}, WayOut{run("recover"), "leaves the failure behind and carries on"}},
-		{ForgetTasks{}, WayOut{run("forget-tasks"), "allows power commands again, on your word that the BMC has stopped writing"}},
+		{ForgetTasks{}, WayOut{
+			run("forget-tasks"), "allows power commands again, on your word that the BMC has stopped writing",
+		}},
 		{Abort{}, WayOut{run("abort"), "stops the workflow, and leaves the host Failed"}},
 		{ClearOverride{}, WayOut{run("boot-override") + " --clear", "removes the boot override"}},
 		{MarkClean{}, WayOut{run("mark-clean"), "lets any tenant have the host, on your word that its disks are clean"}},
 	}
 	if h.Maintenance {
-		commands = append(commands, candidateWayOut{Configure{spec.HostFields{Maintenance: spec.Some(false)}}, WayOut{run("maintenance") + " off", "ends maintenance"}})
+		commands = append(commands, candidateWayOut{
+			Configure{spec.HostFields{Maintenance: spec.Some(false)}}, WayOut{run("maintenance") + " off", "ends maintenance"},
+		})
 	}
 	if len(h.Conditions()) > 0 {
-		commands = append(commands, candidateWayOut{Refresh{}, WayOut{run("refresh"), "reads the BMCs again, and what they can do"}})
+		commands = append(commands, candidateWayOut{
+			Refresh{}, WayOut{run("refresh"), "reads the BMCs again, and what they can do"},
+		})
 	}
 	if h.Trouble.BMCKind == driver.Temporary || h.Trouble.Power != "" || h.Failure.Reason == ReasonBMC {
-		commands = append(commands, candidateWayOut{ResetBMC{}, WayOut{run("reset-bmc"), "restarts the BMC, and changes no power"}})
+		commands = append(commands, candidateWayOut{
+			ResetBMC{}, WayOut{run("reset-bmc"), "restarts the BMC, and changes no power"},
+		})
 	}
 	if h.bmcIsUnusable() {
 		fix := Configure{spec.HostFields{BMC: spec.EndpointFields{Password: spec.Some(h.Spec.BMC.Password + "?")}}}
-		commands = append(commands, candidateWayOut{fix, WayOut{run("update") + " --help", "shows how to correct the BMC's address, credentials or TLS mode"}})
+		commands = append(commands, candidateWayOut{
+			fix, WayOut{run("update") + " --help", "shows how to correct the BMC's address, credentials or TLS mode"},
+		})
 	}
 	if h.State == Failed || h.Trouble.Power != "" {
-		commands = append(commands, candidateWayOut{PowerCycle{}, WayOut{run("power-cycle"), "forces the host off and on again"}})
+		commands = append(commands, candidateWayOut{
+			PowerCycle{}, WayOut{run("power-cycle"), "forces the host off and on again"},
+		})
 	}
 	return commands
 }
@@ -177,11 +192,19 @@ func tenantCommands(h *Host) []candidateWayOut {
 	run := func(verb string) string { return "reeve instance " + verb + " " + id }
 	var commands []candidateWayOut
 	if h.Queue != nil || h.Failure.Cause == ReprovisioningFailed {
-		commands = append(commands, candidateWayOut{ChangeInstance{InstanceID: id, ApplyUpdates: true}, WayOut{run("reboot") + " --apply-updates", "updates the firmware, and keeps the disks"}})
+		commands = append(commands, candidateWayOut{
+			ChangeInstance{InstanceID: id, ApplyUpdates: true}, WayOut{
+				run("reboot") + " --apply-updates", "updates the firmware, and keeps the disks",
+			},
+		})
 	}
 	if h.State == Failed || h.State.provisioning() {
 		commands = append(commands,
-			candidateWayOut{ChangeInstance{InstanceID: id, Reinstall: true}, WayOut{run("reboot") + " --custom-ipxe", "installs again, with a fresh budget"}},
+			candidateWayOut{
+				ChangeInstance{InstanceID: id, Reinstall: true}, WayOut{
+					run("reboot") + " --custom-ipxe", "installs again, with a fresh budget",
+				},
+			},
 			candidateWayOut{Accept{id}, WayOut{run("accept"), "calls the instance Ready, if you can see that its OS is fine"}},
 			candidateWayOut{Delete{id}, WayOut{run("delete"), "ends the instance and releases the host"}})
 	}

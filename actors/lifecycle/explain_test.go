@@ -16,7 +16,8 @@ func (s *scene) offers(want ...string) {
 	s.t.Helper()
 	var commands []string
 	for _, way := range s.explain().WaysOut {
-		commands = append(commands, strings.NewReplacer("reeve ", "", " n1", "", " "+s.id()+" ", " ").Replace(way.Command+" "))
+		commands = append(commands, strings.NewReplacer("reeve ", "", " n1", "", " "+s.id()+" ",
+			" ").Replace(way.Command+" "))
 	}
 	equal(s, strings.Join(strings.Fields(strings.Join(commands, ", ")), " "), strings.TrimSpace(strings.Join(want, " , ")))
 }

@@ -71,7 +71,9 @@ func (t *turn) fail(failure Failure) {
 		t.endInstance()
 	}
 	t.enter(Failed, 0)
-	t.emitForTenant(Event{Kind: EventFailed, Cause: failure.Cause, Reason: failure.Reason, Message: failure.Message, Detail: failure.Detail})
+	t.emitForTenant(Event{
+		Kind: EventFailed, Cause: failure.Cause, Reason: failure.Reason, Message: failure.Message, Detail: failure.Detail,
+	})
 	if t.Instance.Deleting {
 		t.beginRelease()
 	}
@@ -153,7 +155,8 @@ func (Recover) apply(t *turn) *spec.RequestError {
 	return nil
 }
 
-const tenantWaysOut = "reboot with rebootWithCustomIpxe to install again, accept the instance if its OS is fine, or delete it"
+const tenantWaysOut = "reboot with rebootWithCustomIpxe to install again, accept the instance if its OS is " +
+	"fine, or delete it"
 
 // withDetail joins a message and its detail, which may be empty.
 func withDetail(message, detail string) string {

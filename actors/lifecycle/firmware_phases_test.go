@@ -106,7 +106,9 @@ func TestScheduledUpdate(t *testing.T) {
 }
 
 func TestUpdateWithoutATaskToFollow(t *testing.T) {
-	for name, kind := range map[string]taskKind{"found by a search": unnamedTask, "behind a task that is done": earlyTask} {
+	for name, kind := range map[string]taskKind{
+		"found by a search": unnamedTask, "behind a task that is done": earlyTask,
+	} {
 		play(t, []scenario{{name, func(s *scene) {
 			s.taskKind, s.taskTime = kind, 20*time.Minute
 			s.updating(UpdateHost, false)
@@ -203,7 +205,8 @@ func TestUpdateWithoutATaskToFollow(t *testing.T) {
 		}},
 		{"work that was there before the image, and does nothing, is no part of it", func(s *scene) {
 			s.idleWork = []driver.TaskReport{
-				{State: driver.TaskRunning, URI: "telemetry", Unexplained: true}, {State: driver.TaskRunning, URI: "weekly", Idle: true}, {State: driver.TaskScheduled, URI: "old"},
+				{State: driver.TaskRunning, URI: "telemetry", Unexplained: true}, {State: driver.TaskRunning, URI: "weekly",
+					Idle: true}, {State: driver.TaskScheduled, URI: "old"},
 			}
 			s.updating(UpdateHost, true)
 			s.updated(UpdateHost)
@@ -360,7 +363,8 @@ func TestScheduledErase(t *testing.T) {
 			s.reach(Ready)
 			equal(s, s.dataOn, [2]string{})
 			equal(s, s.stored.DataOwner, "")
-			s.wrote(driver.BootNetwork, driver.PowerOn, driver.EraseDrive, driver.ForceOff, driver.BootNetwork, driver.PowerOn, driver.EraseDrive, driver.ForceOff, driver.BootNetwork, driver.PowerOn, driver.ForceOff)
+			s.wrote(driver.BootNetwork, driver.PowerOn, driver.EraseDrive, driver.ForceOff, driver.BootNetwork, driver.PowerOn,
+				driver.EraseDrive, driver.ForceOff, driver.BootNetwork, driver.PowerOn, driver.ForceOff)
 		}},
 		{"of several drives is not given a boot that could start the old OS", func(s *scene) {
 			s.noBootOverride = true

@@ -46,14 +46,16 @@ func (t *turn) mayWrite(command driver.Command) bool {
 		return false
 	}
 	// The step is about to be given up, and its holder with it.
-	if deadline := t.StateProgress.Deadline; !deadline.IsZero() && !t.now.Before(deadline) && t.Holder() != HolderOperator {
+	if deadline := t.StateProgress.Deadline; !deadline.IsZero() && !t.now.Before(deadline) &&
+		t.Holder() != HolderOperator {
 		return false
 	}
 	if t.Tasks.has(BMCTask.mayBeWriting) && command != driver.StartUpdate {
 		return false
 	}
 	// ForceOff may overtake an accepted GracefulOff, since both end in Off.
-	overtakes := command == driver.ForceOff && t.PendingWrite.Command == driver.GracefulOff && t.PendingWrite.Answer == accepted
+	overtakes := command == driver.ForceOff && t.PendingWrite.Command == driver.GracefulOff &&
+		t.PendingWrite.Answer == accepted
 	if t.PendingWrite.ID != 0 && !overtakes {
 		return false
 	}

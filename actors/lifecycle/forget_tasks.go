@@ -20,14 +20,18 @@ func (ForgetTasks) Kind() string { return "forget-tasks" }
 func (ForgetTasks) apply(t *turn) *spec.RequestError {
 	switch {
 	case t.startingTask():
-		return wrongState("a command that starts a task may still reach the BMC; ask again after " + t.PendingWrite.Until.UTC().Format(time.RFC3339))
+		return wrongState("a command that starts a task may still reach the BMC; ask again after " +
+			t.PendingWrite.Until.UTC().Format(time.RFC3339))
 	case t.Tasks == nil:
 		return wrongState("Reeve is waiting for no task of this host's BMCs")
 	case t.workflowCause() != "":
-		return wrongState("the host is " + string(t.State) + ", and its task still has time; ask again if the workflow ends with the task running")
+		return wrongState("the host is " + string(t.State) +
+			", and its task still has time; ask again if the workflow ends with the task running")
 	}
 	for _, task := range t.Tasks.List() {
-		t.emitForOperator(Event{Kind: EventTaskEnded, Message: "an operator gave up the task on " + t.Spec.TargetName(task.Target)})
+		t.emitForOperator(Event{
+			Kind: EventTaskEnded, Message: "an operator gave up the task on " + t.Spec.TargetName(task.Target),
+		})
 		// A BMC may list the same work under another name, so its next list is taken as a whole.
 		t.Forgotten = t.Forgotten.with(BMCTask{Target: task.Target})
 	}

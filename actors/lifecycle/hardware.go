@@ -99,7 +99,8 @@ func (t *turn) checkIdentity(target spec.Target, bmc *BMCReading) *driver.BMCErr
 	case bmc.System != nil:
 		next = Identity{System: *bmc.System}
 		next.ID, next.Serial = spec.Printable(next.ID, spec.MaxCredentialLength), serial
-		next.Vendor, next.Model = spec.Printable(next.Vendor, spec.MaxLabelValueLength), spec.Printable(next.Model, spec.MaxLabelValueLength)
+		next.Vendor, next.Model = spec.Printable(next.Vendor, spec.MaxLabelValueLength), spec.Printable(next.Model,
+			spec.MaxLabelValueLength)
 		if serial == "" {
 			next.Serial, next.NewSerial = known.Serial, known.NewSerial
 		}
@@ -117,13 +118,15 @@ func (t *turn) checkIdentity(target spec.Target, bmc *BMCReading) *driver.BMCErr
 	case bmcErr != nil && bmcErr.NewPin != "":
 		next.NewPin = bmcErr.NewPin
 		bmcErr = &driver.BMCError{Kind: driver.Refused, Message: fmt.Sprintf(
-			"the BMC of %s presents certificate %s in place of the pinned %s; if that is expected, run: reeve host accept-certificate %s",
+			"the BMC of %s presents certificate %s in place of the pinned %s; if that is expected, "+
+				"run: reeve host accept-certificate %s",
 			t.Spec.TargetName(target), next.NewPin, next.Pin, t.Name)}
 	case bmcErr != nil && bmcErr.SystemGone:
 		next.URI = ""
 	case next.NewSerial != "":
 		bmcErr = &driver.BMCError{Kind: driver.Refused, Message: fmt.Sprintf(
-			"the BMC of %s reports serial %s in place of %s, so nothing is sent to it; if the hardware was replaced, run: reeve host accept-hardware %s",
+			"the BMC of %s reports serial %s in place of %s, so nothing is sent to it; "+
+				"if the hardware was replaced, run: reeve host accept-hardware %s",
 			t.Spec.TargetName(target), next.NewSerial, next.Serial, t.Name)}
 	}
 	if !next.equal(known) {
@@ -162,7 +165,9 @@ func (t *turn) acceptChange(what string, accept func(Identity) (next Identity, v
 	for target := range t.Spec.Targets() {
 		if next, value := accept(t.Hardware.Of(target)); value != "" {
 			t.Hardware = t.Hardware.with(target, next)
-			t.emitForOperator(Event{Kind: EventConfigured, Message: fmt.Sprintf("accepted %s %s for %s", what, value, t.Spec.TargetName(target))})
+			t.emitForOperator(Event{
+				Kind: EventConfigured, Message: fmt.Sprintf("accepted %s %s for %s", what, value, t.Spec.TargetName(target)),
+			})
 		}
 	}
 	if t.Hardware == before {

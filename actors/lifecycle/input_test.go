@@ -11,9 +11,11 @@ import (
 )
 
 var (
-	macSpellings = []string{"02:0a:5e:10:00:01", "02-0A-5E-10-00-01", "020a.5e10.0001", "020a5e100001", " 02 0a 5e 10 00 01\n",
+	macSpellings = []string{"02:0a:5e:10:00:01", "02-0A-5E-10-00-01", "020a.5e10.0001", "020a5e100001",
+		" 02 0a 5e 10 00 01\n",
 		"02%3A0a%3a5e%3A10%3A00%3A01", "01-02-0a-5e-10-00-01", "2:a:5e:10:0:1", "020a5e-100001"}
-	notMACs = []string{"", "02:0a:5e:10:00", "02:0a:5e:10:00:01:02", "02:0a-5e:10:00:01", "02:0a:5e:10:00:0g", "20a5e100001",
+	notMACs = []string{"", "02:0a:5e:10:00", "02:0a:5e:10:00:01:02", "02:0a-5e:10:00:01", "02:0a:5e:10:00:0g",
+		"20a5e100001",
 		"020:a5e:100:001", "00:00:00:00:00:00", "ff:ff:ff:ff:ff:ff", "02:0a:5e:10::01", "Not Available"}
 )
 
@@ -84,7 +86,8 @@ func TestBadOrders(t *testing.T) {
 		{InstanceSpec{Script: "boot"}, spec.CodeInvalid, "ipxeScript"},
 		{InstanceSpec{Script: tenantScript + Script(strings.Repeat("x", MaxScriptBytes))}, spec.CodeTooLarge, "ipxeScript"},
 		{InstanceSpec{UserData: spec.Secret(strings.Repeat("x", MaxUserDataBytes+1))}, spec.CodeTooLarge, "userData"},
-		{InstanceSpec{NetworkConfig: spec.Secret(strings.Repeat("x", MaxNetworkConfigBytes+1))}, spec.CodeTooLarge, "networkConfig"},
+		{InstanceSpec{NetworkConfig: spec.Secret(strings.Repeat("x", MaxNetworkConfigBytes+1))}, spec.CodeTooLarge,
+			"networkConfig"},
 		{InstanceSpec{Completion: "soon"}, spec.CodeInvalid, "completion"},
 		{InstanceSpec{Script: tenantScript, AlwaysPXE: true, Completion: CompletionQuiet}, spec.CodeInvalid, "completion"},
 		{InstanceSpec{AlwaysPXE: true}, spec.CodeInvalid, "ipxeScript"},
@@ -101,11 +104,14 @@ func TestBadOrders(t *testing.T) {
 func TestBadUpdates(t *testing.T) {
 	versions := map[string]string{component: "2"}
 	checkRefusal(t, (&Update{Kind: "bios", ImageURI: imageBase, Versions: versions}).Check(), spec.CodeInvalid, "kind")
-	for _, uri := range []string{"", "nic.bin", "file:///nic.bin", "gopher://a/b", "http://user:pass@a/b", "http://a/b c", "http://a/\n"} {
+	for _, uri := range []string{
+		"", "nic.bin", "file:///nic.bin", "gopher://a/b", "http://user:pass@a/b", "http://a/b c", "http://a/\n",
+	} {
 		checkRefusal(t, (&Update{Kind: UpdateHost, ImageURI: uri, Versions: versions}).Check(), spec.CodeInvalid, "imageUri")
 	}
 	for _, versions := range []map[string]string{nil, {"": "2"}, {component: ""}, {component: "2\n"}} {
-		checkRefusal(t, (&Update{Kind: UpdateHost, ImageURI: imageBase, Versions: versions}).Check(), spec.CodeInvalid, "versions")
+		checkRefusal(t, (&Update{Kind: UpdateHost, ImageURI: imageBase, Versions: versions}).Check(), spec.CodeInvalid,
+			"versions")
 	}
 }
 
@@ -138,8 +144,10 @@ func TestRegistrationNamesEveryBadField(t *testing.T) {
 	for want, fields := range map[string]spec.HostFields{
 		"name macs bmc.address": {},
 		"name macs[1] macs[2] bmc.password bmc.tls dpus[1].name dpus[1].bmc.address bootAddresses[0] desiredPowerState": {
-			MACs:          spec.Some([]string{"020000000001", "02:00:00:00:00:01", "x"}),
-			BMC:           spec.EndpointFields{Address: address.Address, Password: spec.Some[spec.Secret]("a\n"), TLS: spec.Some[spec.TLSMode]("maybe")},
+			MACs: spec.Some([]string{"020000000001", "02:00:00:00:00:01", "x"}),
+			BMC: spec.EndpointFields{
+				Address: address.Address, Password: spec.Some[spec.Secret]("a\n"), TLS: spec.Some[spec.TLSMode]("maybe"),
+			},
 			DPUs:          spec.Some([]spec.DPUFields{{Name: "dpu0", BMC: address}, {Name: "dpu0"}}),
 			BootAddresses: spec.Some([]string{"here"}), DesiredPower: spec.Some[spec.DesiredPower]("up"),
 		},

@@ -138,14 +138,17 @@ func (o InstanceSpec) Check() (*InstanceSpec, *spec.RequestError) {
 		return nil, spec.TooLarge("userData", len(o.UserData), MaxUserDataBytes)
 	case len(o.NetworkConfig) > MaxNetworkConfigBytes:
 		return nil, spec.TooLarge("networkConfig", len(o.NetworkConfig), MaxNetworkConfigBytes)
-	case o.Completion != "" && o.Completion != CompletionPhoneHome && o.Completion != CompletionQuiet && o.Completion != CompletionNone:
+	case o.Completion != "" && o.Completion != CompletionPhoneHome && o.Completion != CompletionQuiet &&
+		o.Completion != CompletionNone:
 		return nil, spec.Invalid("completion", spec.Quoted(string(o.Completion))+" is none of phone-home, quiet and none")
 	case o.AlwaysPXE && o.Completion == CompletionQuiet:
-		return nil, spec.Invalid("completion", "cannot be quiet with alwaysBootWithCustomIpxe, where every boot asks for the script; choose phone-home or none")
+		return nil, spec.Invalid("completion",
+			"cannot be quiet with alwaysBootWithCustomIpxe, where every boot asks for the script; choose phone-home or none")
 	case o.AlwaysPXE && o.Script == "":
 		return nil, spec.Invalid("ipxeScript", "is required with alwaysBootWithCustomIpxe")
 	case o.Deadline < 0 || o.Deadline > MaxProvisioningDeadline:
-		return nil, spec.Invalid("provisioningDeadline", fmt.Sprintf("must be above zero and at most %s", MaxProvisioningDeadline))
+		return nil, spec.Invalid("provisioningDeadline",
+			fmt.Sprintf("must be above zero and at most %s", MaxProvisioningDeadline))
 	}
 	return &o, o.Labels.Check("labels")
 }
@@ -169,7 +172,8 @@ func (o *InstanceSpec) CheckArmable(settings *Settings) *spec.RequestError {
 	case o.Script == "" && o.Completion != CompletionNone:
 		return spec.Invalid("ipxeScript", "is required unless completion is none")
 	case o.Completion == CompletionQuiet && o.Deadline != 0 && o.Deadline <= settings.QuietWindow:
-		return spec.Invalid("provisioningDeadline", fmt.Sprintf("must be longer than the quiet window of %s", settings.QuietWindow))
+		return spec.Invalid("provisioningDeadline",
+			fmt.Sprintf("must be longer than the quiet window of %s", settings.QuietWindow))
 	}
 	return nil
 }

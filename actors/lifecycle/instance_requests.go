@@ -67,7 +67,8 @@ func (m ChangeInstance) apply(t *turn) *spec.RequestError {
 		return errDeleting
 	}
 	if seed := m.SeedOf(&t.Instance); m.Vetted != "" && seed.PhoneHome && seed.Digest() != m.Vetted {
-		return wrongState("the instance's user data, completion or attempt changed while this request was being checked; send it again")
+		return wrongState(
+			"the instance's user data, completion or attempt changed while this request was being checked; send it again")
 	}
 	if err := t.changeInstanceSpec(m); err != nil {
 		return err
@@ -133,10 +134,12 @@ func (t *turn) requestReboot(reinstall, applyUpdates bool) *spec.RequestError {
 	case t.State.updating():
 		return wrongState("the host is busy with a firmware update (" + string(t.State) + "); ask again when that has ended")
 	case retryUpdate && (!applyUpdates || t.State != Failed):
-		return wrongState("the host's firmware update failed; reboot with applyUpdatesOnReboot to try it again, or ask an operator to recover the host")
+		return wrongState("the host's firmware update failed; reboot with applyUpdatesOnReboot to try it again, " +
+			"or ask an operator to recover the host")
 	case reinstall:
 	case t.Instance.Evidence == "":
-		return wrongState("the install has shown no evidence, so a plain reboot cannot make the instance Ready: " + tenantWaysOut)
+		return wrongState("the install has shown no evidence, so a plain reboot cannot make the instance Ready: " +
+			tenantWaysOut)
 	case t.State == AssignedRebooting && (!applyUpdates || t.Queue == nil), t.State == PowerCycling:
 		return wrongState("the instance is already rebooting")
 	}
@@ -176,7 +179,8 @@ func (m Accept) apply(t *turn) *spec.RequestError {
 		t.Failure = Failure{}
 		t.complete(EvidenceManual)
 	default:
-		return wrongState("the instance is " + string(t.InstanceStatus()) + "; only an install that is waiting or has failed can be accepted")
+		return wrongState("the instance is " + string(t.InstanceStatus()) +
+			"; only an install that is waiting or has failed can be accepted")
 	}
 	return nil
 }

@@ -115,7 +115,9 @@ func (w *world) sample(read Read, bmcErr *driver.BMCError) Observed {
 	if read.DPUs {
 		targets += len(w.host.Spec.DPUs)
 	}
-	observed := Observed{Read: read, BMCs: make([]BMCReading, targets), Tasks: make([]driver.TaskReport, len(w.host.Tasks.List()))}
+	observed := Observed{
+		Read: read, BMCs: make([]BMCReading, targets), Tasks: make([]driver.TaskReport, len(w.host.Tasks.List())),
+	}
 	for target := range observed.BMCs {
 		observed.BMCs[target] = BMCReading{Err: cmp.Or(bmcErr, w.faultOf(spec.Target(target)))}
 		if observed.BMCs[target].Err == nil {
@@ -134,7 +136,9 @@ func (w *world) sample(read Read, bmcErr *driver.BMCError) Observed {
 		observed.CommandTask = driver.TaskReport{State: w.commandTask, Message: "the command's task says so"}
 	}
 	if read.Drives && !w.noDrives {
-		observed.Drives = []driver.Drive{{URI: "0", Name: "first", Erasable: true}, {URI: "1", Name: "second", Erasable: !w.drivesUnerasable}}
+		observed.Drives = []driver.Drive{
+			{URI: "0", Name: "first", Erasable: true}, {URI: "1", Name: "second", Erasable: !w.drivesUnerasable},
+		}
 	}
 	return observed
 }
@@ -171,11 +175,15 @@ func (w *world) sight(target spec.Target, read Read) BMCReading {
 			NoBootOverride: w.noBootOverride, NoPowerControl: w.noPowerControl}
 	}
 	if read.Firmware {
-		bmc.Inventory = driver.Inventory{Versions: map[string]string{component: w.running[target]}, Known: []string{component}, OfBMC: w.ofBMC,
-			Updating: w.showsUpdating && w.tasks[target].state == driver.TaskRunning}
+		bmc.Inventory = driver.Inventory{
+			Versions: map[string]string{component: w.running[target]}, Known: []string{component}, OfBMC: w.ofBMC,
+			Updating: w.showsUpdating && w.tasks[target].state == driver.TaskRunning,
+		}
 	}
 	if read.AllFirmware {
-		bmc.Components = []driver.Component{{ID: "CPLD", Version: "7"}, {ID: component, Version: w.running[target]}, {ID: "Staged", Version: w.ready[target]}}
+		bmc.Components = []driver.Component{
+			{ID: "CPLD", Version: "7"}, {ID: component, Version: w.running[target]}, {ID: "Staged", Version: w.ready[target]},
+		}
 	}
 	if bmc.ActivityErr = w.activityFault; read.Activity && w.activityFault == nil {
 		bmc.Activity = w.activity(target)

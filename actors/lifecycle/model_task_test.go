@@ -43,7 +43,8 @@ type task struct {
 
 // startTask gives the URI with which the BMC answers.
 func (w *world) startTask(slot spec.Target, kind taskKind, succeed func()) string {
-	uri, end, length := fmt.Sprintf("task-%d-%d", slot, w.turns), cmp.Or(w.taskEnd, driver.TaskDone), max(w.taskTime, 15*time.Second)
+	uri, end, length := fmt.Sprintf("task-%d-%d", slot, w.turns), cmp.Or(w.taskEnd, driver.TaskDone), max(w.taskTime,
+		15*time.Second)
 	started := &w.tasks[slot]
 	*started = task{uri: uri, kind: kind, state: driver.TaskScheduled, begin: func() {
 		started.state, started.beganAt = driver.TaskRunning, w.clock

@@ -44,7 +44,8 @@ func (m Loaded) apply(t *turn) *spec.RequestError {
 	// Hosts at rest keep their place in the poll interval, so a start sends no burst of reads.
 	t.Live = Live{ListeningSince: t.now, LastReadAt: t.now, Eager: busy}
 	// A write ends with the process that sends it, however long it was allowed.
-	if limit := t.now.Add(t.env.BMCTimeout); !m.StillSending && t.PendingWrite.Answer == unanswered && t.PendingWrite.Expires.After(limit) {
+	if limit := t.now.Add(t.env.BMCTimeout); !m.StillSending && t.PendingWrite.Answer == unanswered &&
+		t.PendingWrite.Expires.After(limit) {
 		t.PendingWrite.Expires, t.PendingWrite.Until = limit, limit.Add(t.env.PowerSettleTimeout)
 	}
 	if !m.DownSince.IsZero() {
@@ -59,11 +60,14 @@ func (m Loaded) apply(t *turn) *spec.RequestError {
 func (t *turn) moveDeadline() {
 	progress := &t.StateProgress
 	soonest := t.now.Add(t.env.QuietWindow)
-	if progress.Deadline.IsZero() || progress.DeadlineExtended || !progress.HeldAt.IsZero() || !progress.Deadline.Before(soonest) {
+	if progress.Deadline.IsZero() || progress.DeadlineExtended || !progress.HeldAt.IsZero() ||
+		!progress.Deadline.Before(soonest) {
 		return
 	}
 	progress.Deadline, progress.DeadlineExtended = soonest, true
-	t.emitForTenant(Event{Kind: EventDeadlineMoved, Message: "Reeve was away, so the deadline is now " + soonest.Format(time.RFC3339)})
+	t.emitForTenant(Event{
+		Kind: EventDeadlineMoved, Message: "Reeve was away, so the deadline is now " + soonest.Format(time.RFC3339),
+	})
 }
 
 // voidUndelivered covers a serve that was committed but whose script may never have left. Once

@@ -86,7 +86,8 @@ func (t *turn) beginCorrection(goal driver.PowerState) bool {
 	if manager.Urgent && t.Live.ReadErrors == 0 {
 		t.requestReading(Query{})
 	}
-	if t.seen == nil || t.seen.power() == driver.PowerUnknown && !t.hangsInShutdown() || t.PendingWrite.mayUndo(t.seen.power()) {
+	if t.seen == nil || t.seen.power() == driver.PowerUnknown && !t.hangsInShutdown() ||
+		t.PendingWrite.mayUndo(t.seen.power()) {
 		t.wait(manager.RetryAt, "the host to differ from its desired power state", "correct it")
 		return false
 	}
@@ -111,7 +112,10 @@ func (t *turn) beginCorrection(goal driver.PowerState) bool {
 		manager.Attempts = t.env.PowerMaxAttempts - 1
 	}
 	if !manager.Urgent {
-		t.emitForOperator(Event{Kind: EventPowerDrift, Message: fmt.Sprintf("the host is %s and should be %s", cmp.Or(string(t.Live.OtherPower), string(t.seen.power())), goal)})
+		t.emitForOperator(Event{
+			Kind: EventPowerDrift, Message: fmt.Sprintf("the host is %s and should be %s",
+				cmp.Or(string(t.Live.OtherPower), string(t.seen.power())), goal),
+		})
 	}
 	sequence := switchOff(true)
 	if goal == driver.On {
@@ -134,7 +138,8 @@ func (t *turn) hangsInShutdown() bool {
 
 func (t *turn) backOff(why string) {
 	t.Manager = PowerManager{Attempts: t.env.PowerMaxAttempts, LastAt: t.now, RetryAt: t.now.Add(backOffTime)}
-	t.Trouble.Power = fmt.Sprintf("the power manager cannot keep the host %s, and now tries once an hour: %s", t.DesiredPower, why)
+	t.Trouble.Power = fmt.Sprintf("the power manager cannot keep the host %s, and now tries once an hour: %s",
+		t.DesiredPower, why)
 	t.working = false
 	t.emitForOperator(Event{Kind: EventProblem, Message: t.Trouble.Power})
 }

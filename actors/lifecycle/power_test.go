@@ -210,7 +210,9 @@ func TestToken(t *testing.T) {
 		}},
 		{"a command that times out and lands later is waited out", func(s *scene) {
 			s.running()
-			s.spoil(driver.GracefulOff, 1, writeFate{fault: silence, replies: s.BMCTimeout - time.Second, lands: s.PowerSettleTimeout})
+			s.spoil(driver.GracefulOff, 1, writeFate{
+				fault: silence, replies: s.BMCTimeout - time.Second, lands: s.PowerSettleTimeout,
+			})
 			s.do(desire(spec.DesiredOff))
 			s.awaitWrite(driver.GracefulOff)
 			s.do(s.reinstall())
@@ -248,7 +250,9 @@ func TestToken(t *testing.T) {
 			s.free()
 			s.do(desire(spec.DesiredOn))
 			commits := s.commits
-			s.do(Observed{Read: Read{ID: s.host.Live.Reading + 2}, BMCs: []BMCReading{{Reading: driver.Reading{Power: driver.On}}}})
+			s.do(Observed{
+				Read: Read{ID: s.host.Live.Reading + 2}, BMCs: []BMCReading{{Reading: driver.Reading{Power: driver.On}}},
+			})
 			equal(s, s.commits, commits)
 			s.awaitWrite(driver.PowerOn)
 			s.do(Written{ID: s.stored.PendingWrite.ID + 2, Err: refusal})
@@ -305,7 +309,8 @@ func TestPowerOnStep(t *testing.T) {
 			s.free()
 			s.do(allocate("a", InstanceSpec{Script: tenantScript}))
 			s.reach(AssignedWaitingForProvisioningComplete)
-			s.wrote(driver.BootNetwork, driver.PowerOn, driver.BootNetwork, driver.WarmRestart, driver.BootNetwork, driver.WarmRestart)
+			s.wrote(driver.BootNetwork, driver.PowerOn, driver.BootNetwork, driver.WarmRestart, driver.BootNetwork,
+				driver.WarmRestart)
 		}},
 		{"leaves the boot order to a host whose BMC has no override", func(s *scene) {
 			s.noBootOverride = true

@@ -26,7 +26,10 @@ type Trouble struct {
 
 // Problem tells an operator what is wrong now; it is empty when nothing is.
 func (h *Host) Problem() string {
-	parts := []string{h.Failure.Full(), h.Trouble.BMC, h.StateProgress.Sequence.LastError, h.Trouble.Power, h.Trouble.Reboot, h.Trouble.Source, h.attemptProblem()}
+	parts := []string{
+		h.Failure.Full(), h.Trouble.BMC, h.StateProgress.Sequence.LastError, h.Trouble.Power, h.Trouble.Reboot,
+		h.Trouble.Source, h.attemptProblem(),
+	}
 	for _, condition := range h.Conditions() {
 		parts = append(parts, condition.Message)
 	}

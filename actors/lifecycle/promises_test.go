@@ -89,7 +89,8 @@ func (r *referee) checkTurn(w *world, outcome *Outcome) {
 	host := &outcome.Host
 	if !outcome.Changed {
 		same := host.Spec == w.stored.Spec && host.Status == w.stored.Status && host.Instance == w.stored.Instance
-		promise(4, same && len(outcome.Events) == 0 && outcome.Write == nil, "a turn changed something and asked for no commit")
+		promise(4, same && len(outcome.Events) == 0 && outcome.Write == nil,
+			"a turn changed something and asked for no commit")
 	}
 	if outcome.Err == nil && !outcome.Removed {
 		promise(3, host.Live.Wake.After(w.now()), "a turn left the host without a timer")
@@ -172,7 +173,8 @@ func (r *referee) hear(w *world, message Message, outcome *Outcome) {
 			attempt.standing, attempt.installed = true, true
 		}
 	case Observed:
-		if m.ID == w.host.Live.Reading && outcome.Host.Power == driver.Off && m.BMCs[spec.HostTarget].Power == driver.Off && !attempt.installed {
+		if m.ID == w.host.Live.Reading && outcome.Host.Power == driver.Off && m.BMCs[spec.HostTarget].Power == driver.Off &&
+			!attempt.installed {
 			attempt.standing, attempt.unsent = false, false
 		}
 	}
@@ -198,7 +200,8 @@ func (r *referee) checkEvidence(w *world, message Message, evidence Evidence) {
 			signal.What == SignalPhoneHome && signal.Token == attempt.token
 	case EvidenceQuiet:
 		proved = attempt.completion == CompletionQuiet && attempt.standing && !w.paused && w.stored.Override == nil &&
-			seenOn && observed.BMCs[spec.HostTarget].Progress != driver.ProgressSetup && w.sampledAt-attempt.askedAt >= w.QuietWindow
+			seenOn && observed.BMCs[spec.HostTarget].Progress != driver.ProgressSetup &&
+			w.sampledAt-attempt.askedAt >= w.QuietWindow
 	case EvidenceNone:
 		// The reading of Off may be the very one that let the attempt be armed.
 		wasOff := w.power == driver.Off || w.onAt >= attempt.armedAt-w.BMCTimeout-bmcLatency
@@ -222,7 +225,8 @@ func (r *referee) checkEvent(w *world, event *Event) {
 	if inPowerDown(event.From) && event.State != Failed && event.State != ReleasingPoweringOff {
 		promise(2, w.clock-r.heldOffAt >= w.PowerDownWait, "PowerDown ended before its wait")
 		for _, command := range w.log {
-			promise(2, command.at < r.heldOffAt || command.action != driver.PowerOn, "the BMC's log shows a power-on during PowerDown")
+			promise(2, command.at < r.heldOffAt || command.action != driver.PowerOn,
+				"the BMC's log shows a power-on during PowerDown")
 		}
 	}
 }
@@ -237,7 +241,8 @@ func rightfulHolder(host *Host) Holder {
 	switch {
 	case host.BMCRestart.ByOperator:
 		return HolderOperator
-	case host.State == Ready, host.State == AssignedReady, host.State == Failed && host.Failure.Cause == ProvisioningFailed:
+	case host.State == Ready, host.State == AssignedReady,
+		host.State == Failed && host.Failure.Cause == ProvisioningFailed:
 		return HolderPowerManager
 	case host.State == AssignedRebooting, host.State == PowerCycling:
 		return HolderReboot
@@ -257,21 +262,26 @@ func rightfulHolder(host *Host) Holder {
 func (r *referee) checkWrite(w *world, message Message, write *Write) {
 	host := &w.stored
 	holder := rightfulHolder(host)
-	promise(2, holder != HolderNone && write.Holder() == holder && host.Permits(write), "a write does not come from the token's holder")
+	promise(2, holder != HolderNone && write.Holder() == holder && host.Permits(write),
+		"a write does not come from the token's holder")
 	promise(4, host.PendingWrite.ID == write.ID, "a write left before its intent was stored")
 	promise(2, !w.paused, "a write left while the site was paused")
-	promise(2, w.travelling == 0 && !w.uploading && w.switching == "", "a write left while an earlier one could still land")
+	promise(2, w.travelling == 0 && !w.uploading && w.switching == "",
+		"a write left while an earlier one could still land")
 	if holder == HolderPowerManager {
-		managed := host.DesiredPower == spec.DesiredOn || host.DesiredPower == spec.DesiredOff || write.Command == driver.BootDisk
+		managed := host.DesiredPower == spec.DesiredOn || host.DesiredPower == spec.DesiredOff ||
+			write.Command == driver.BootDisk
 		promise(2, managed && !host.Maintenance, "the power manager wrote to a host that it only watches")
 	}
-	promise(2, holder != HolderOperator || r.resetAsked && write.Command == driver.RestartBMC, "an operator's token was used for what nobody had asked")
+	promise(2, holder != HolderOperator || r.resetAsked && write.Command == driver.RestartBMC,
+		"an operator's token was used for what nobody had asked")
 	observed, _ := message.(Observed)
 	promise(2, len(observed.BMCs) > 0, "a write left without a fresh reading")
 	// A BMC that cannot be read can still be restarted.
 	bmc := observed.BMCs[spec.HostTarget]
 	unread := write.Command == driver.RestartBMC && (bmc.Err != nil || write.Target != spec.HostTarget)
-	promise(2, unread || bmc.Err == nil && bmc.Serial == host.Hardware.Of(spec.HostTarget).Serial, "a write left for another machine")
+	promise(2, unread || bmc.Err == nil && bmc.Serial == host.Hardware.Of(spec.HostTarget).Serial,
+		"a write left for another machine")
 	r.checkFlash(w, write, observed.BMCs)
 	if write.Command == driver.EraseDrive {
 		promise(5, r.deleted && !host.HasInstance() && w.ReleaseErase == EraseRedfish, "a drive was erased without a delete")
@@ -292,7 +302,8 @@ func (r *referee) checkFlash(w *world, write *Write, readings []BMCReading) {
 	default:
 		for target, task := range w.tasks[:foreignSlot] {
 			elsewhere := write.Command == driver.StartUpdate && write.Target != spec.Target(target)
-			promise(2, task.state != driver.TaskRunning || task.kind != plainTask || elsewhere, "a write left while a BMC was writing firmware or erasing")
+			promise(2, task.state != driver.TaskRunning || task.kind != plainTask || elsewhere,
+				"a write left while a BMC was writing firmware or erasing")
 		}
 	}
 }

@@ -92,7 +92,9 @@ func (t *turn) beginAttempt(limit time.Duration, graceful bool) {
 	restarting, _ := t.attemptStates()
 	t.enter(restarting, limit)
 	t.StateProgress.Sequence = restart(driver.BootNetwork, graceful)
-	t.emitForTenant(Event{Kind: EventArmed, Message: fmt.Sprintf("attempt %d is armed, with completion %s", attempt.Number, attempt.Completion)})
+	t.emitForTenant(Event{
+		Kind: EventArmed, Message: fmt.Sprintf("attempt %d is armed, with completion %s", attempt.Number, attempt.Completion),
+	})
 }
 
 // continueIn moves between the two states of an attempt, which share one deadline.
@@ -252,7 +254,10 @@ func (t *turn) complete(evidence Evidence) {
 	}
 	t.Instance.Evidence, t.Instance.NeverAsked = evidence, false
 	t.enter(AssignedReady, 0)
-	t.emitForTenant(Event{Kind: EventReady, Evidence: evidence, Took: t.now.Sub(attempt.ArmedAt), Message: "Ready, on evidence " + string(evidence)})
+	t.emitForTenant(Event{
+		Kind: EventReady, Evidence: evidence, Took: t.now.Sub(attempt.ArmedAt),
+		Message: "Ready, on evidence " + string(evidence),
+	})
 }
 
 // disarmUnserved keeps a script that was never fetched from installing over a later boot.

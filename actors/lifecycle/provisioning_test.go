@@ -40,7 +40,9 @@ func TestArming(t *testing.T) {
 			before := s.stored
 			s.do(s.reinstall())
 			attempt := s.stored.Instance.Attempt
-			equal(s, attempt, Attempt{Number: 2, Completion: CompletionPhoneHome, SeedID: attempt.SeedID, ArmedAt: s.now(), Armed: true})
+			equal(s, attempt, Attempt{
+				Number: 2, Completion: CompletionPhoneHome, SeedID: attempt.SeedID, ArmedAt: s.now(), Armed: true,
+			})
 			equal(s, s.stored.Instance.Evidence, "")
 			equal(s, attempt.SeedID == before.Instance.Attempt.SeedID || s.stored.BootToken == before.BootToken, false)
 			s.reach(AssignedWaitingForProvisioningComplete)
@@ -186,7 +188,10 @@ func TestInstalled(t *testing.T) {
 		}},
 		{"a log is cut to its end, and loses the token", func(s *scene) {
 			s.served(CompletionQuiet)
-			s.do(Signal{What: SignalFailed, Token: s.token, Log: strings.Repeat("x", 2*MaxLogBytes) + "\x1b[2J\n" + string(s.token) + " end"})
+			s.do(Signal{
+				What: SignalFailed, Token: s.token,
+				Log: strings.Repeat("x", 2*MaxLogBytes) + "\x1b[2J\n" + string(s.token) + " end",
+			})
 			log := s.events[len(s.events)-2].Log
 			equal(s, len(log), MaxLogBytes)
 			equal(s, strings.HasSuffix(log, " [2J\n[redacted] end"), true)
@@ -310,7 +315,9 @@ func TestChangesThatCross(t *testing.T) {
 		change.Vetted = change.SeedOf(&s.stored.Instance).Digest()
 		return change
 	}
-	userData, phoneHome := ChangeInstance{UserData: spec.Some[spec.Secret]("new")}, ChangeInstance{Completion: spec.Some(CompletionPhoneHome)}
+	userData, phoneHome := ChangeInstance{UserData: spec.Some[spec.Secret]("new")}, ChangeInstance{
+		Completion: spec.Some(CompletionPhoneHome),
+	}
 	crossing := func(first, second ChangeInstance) func(*scene) {
 		return func(s *scene) {
 			s.waiting(CompletionQuiet)
@@ -387,7 +394,8 @@ func TestWaysOutOfAnInstall(t *testing.T) {
 		}},
 		{"a refused request changes nothing, not even its valid part", func(s *scene) {
 			s.waiting(CompletionQuiet)
-			s.refuses(ChangeInstance{InstanceID: s.id(), Labels: spec.Some(spec.Labels{"a": "b"}), Reboot: true}, spec.CodeWrongState)
+			s.refuses(ChangeInstance{InstanceID: s.id(), Labels: spec.Some(spec.Labels{"a": "b"}), Reboot: true},
+				spec.CodeWrongState)
 			equal(s, len(s.host.Instance.Spec.Labels), 0)
 		}},
 	})

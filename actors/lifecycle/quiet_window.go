@@ -26,7 +26,8 @@ func (t *turn) quietWindowProves(seen *Observed) bool {
 		return false
 	}
 	if t.now.Before(end) {
-		t.wait(end, "the quiet window to pass with no boot request", "read the BMC, and call the instance Ready if the host is On")
+		t.wait(end, "the quiet window to pass with no boot request",
+			"read the BMC, and call the instance Ready if the host is On")
 		return false
 	}
 	if t.Live.ReadStartedAt.Before(end) {

@@ -35,9 +35,11 @@ func (PowerCycle) apply(t *turn) *spec.RequestError {
 	t.startReservedInstance()
 	switch {
 	case t.State != Ready && t.State != AssignedReady && t.State != Failed || t.Failure.Cause == RegistrationFailed:
-		return wrongState("the host is " + string(t.State) + " and the power token is with " + string(t.Holder()) + "; wait for it, or abort its workflow first")
+		return wrongState("the host is " + string(t.State) + " and the power token is with " + string(t.Holder()) +
+			"; wait for it, or abort its workflow first")
 	case t.writingFirmware():
-		return wrongState("a BMC is still at work on a task, which a power cycle could ruin; ask again once it has ended" + unlessForgotten)
+		return wrongState("a BMC is still at work on a task, which a power cycle could ruin; ask again once it has ended" +
+			unlessForgotten)
 	}
 	t.setPowerAfterWorkflow(spec.DesiredOn)
 	t.disarm()

@@ -23,8 +23,9 @@ func Register(name string, fields spec.HostFields, now time.Time) (Outcome, []*s
 		return Outcome{}, errs
 	}
 	t := turn{now: now, Host: Host{Name: name, Spec: registered, Status: Status{
-		State: Registering, StateSince: now, Power: driver.PowerUnknown, StateProgress: StateProgress{Deadline: now.Add(registrationDeadline)},
-		Maintenance: fields.Maintenance.Value, MaintenanceChosen: fields.Maintenance.Set,
+		State: Registering, StateSince: now, Power: driver.PowerUnknown,
+		StateProgress: StateProgress{Deadline: now.Add(registrationDeadline)},
+		Maintenance:   fields.Maintenance.Value, MaintenanceChosen: fields.Maintenance.Set,
 	}}}
 	t.setDesiredPower(fields.DesiredPower.Value)
 	t.emitForOperator(Event{Kind: EventRegistered, Message: "registered"})
@@ -39,14 +40,19 @@ func (t *turn) register() {
 	if seen != nil && (seen.power() != driver.PowerUnknown || stuck) {
 		if seen.power() != driver.Off && !t.MaintenanceChosen {
 			t.Maintenance = true
-			t.emitForOperator(Event{Kind: EventConfigured, Message: "first seen On, so it may be somebody's running server: it starts in maintenance"})
+			t.emitForOperator(Event{
+				Kind: EventConfigured, Message: "first seen On, so it may be somebody's running server: it starts in maintenance",
+			})
 		}
 		t.finishWorkflow()
 		return
 	}
 	t.wait(time.Time{}, "the BMC to say whether the host is On or Off", "take the host in")
 	if !t.env.Paused && t.awaitDeadline() {
-		t.fail(Failure{Cause: RegistrationFailed, Reason: ReasonBMC, Message: "the BMC gave no power reading in a day", Detail: t.bmcTrouble()})
+		t.fail(Failure{
+			Cause: RegistrationFailed, Reason: ReasonBMC, Message: "the BMC gave no power reading in a day",
+			Detail: t.bmcTrouble(),
+		})
 	}
 }
 
@@ -175,7 +181,8 @@ func (m Remove) apply(t *turn) *spec.RequestError {
 	case t.HasInstance():
 		return wrongState("the host has instance " + t.Instance.ID + "; delete that first, or remove the host with force")
 	case t.DataOwner != "":
-		return wrongState("the host's disks hold data of tenant " + t.DataOwner + "; mark it clean first, or remove it with force")
+		return wrongState("the host's disks hold data of tenant " + t.DataOwner +
+			"; mark it clean first, or remove it with force")
 	case t.workflowCause() != "" || t.writingFirmware():
 		return wrongState("the host is busy in " + string(t.State) + "; wait for that to end, or remove it with force")
 	}

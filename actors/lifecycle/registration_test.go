@@ -84,8 +84,10 @@ func TestTakingInHosts(t *testing.T) {
 		}},
 		{"MACs, BMC details and labels change under an instance", func(s *scene) {
 			s.running()
-			s.do(Configure{spec.HostFields{MACs: spec.Some([]string{"0200.0000.0002"}), Labels: spec.Some(spec.Labels{"rack": "1"}),
-				BMC: spec.EndpointFields{Address: spec.Some("192.0.2.99"), Password: spec.Some[spec.Secret]("new")}}})
+			s.do(Configure{spec.HostFields{
+				MACs: spec.Some([]string{"0200.0000.0002"}), Labels: spec.Some(spec.Labels{"rack": "1"}),
+				BMC: spec.EndpointFields{Address: spec.Some("192.0.2.99"), Password: spec.Some[spec.Secret]("new")},
+			}})
 			equal(s, s.events[len(s.events)-1].Message, "changed macs, labels, bmc.address, bmc.password")
 			s.stays(AssignedReady, time.Hour)
 			s.wrote()

@@ -63,7 +63,9 @@ func (t *turn) endInstance() {
 
 // erased is the only way, beside an operator's word, by which a host loses its data owner.
 func (t *turn) erased(how string) {
-	t.emitForOperator(Event{Kind: EventErased, Message: fmt.Sprintf("the data of tenant %s is gone: %s", t.DataOwner, how)})
+	t.emitForOperator(Event{
+		Kind: EventErased, Message: fmt.Sprintf("the data of tenant %s is gone: %s", t.DataOwner, how),
+	})
 	t.DataOwner, t.Erase = "", DriveErase{}
 	t.enterSequence(ReleasingPoweringOffAfterErase, switchOff(false))
 }
@@ -75,7 +77,8 @@ func (t *turn) finishRelease() {
 		t.Maintenance = true
 	}
 	if t.NoBootFailures >= maxNoBootFailures {
-		message := fmt.Sprintf("%d instances in a row failed without one boot request, so the host is kept from tenants until it is recovered", t.NoBootFailures)
+		message := fmt.Sprintf("%d instances in a row failed without one boot request, so the host is kept from tenants "+
+			"until it is recovered", t.NoBootFailures)
 		t.fail(Failure{Cause: NeverBoots, Reason: ReasonNeverBooted, Message: message, Detail: t.LastNoBootFailure})
 		return
 	}
@@ -95,7 +98,9 @@ func (MarkClean) apply(t *turn) *spec.RequestError {
 	case t.State.releasing():
 		return wrongState("the host is being released; wait for that, or abort it first")
 	case t.DataOwner != "":
-		t.emitForOperator(Event{Kind: EventErased, Message: "an operator marked the disks clean of the data of tenant " + t.DataOwner})
+		t.emitForOperator(Event{
+			Kind: EventErased, Message: "an operator marked the disks clean of the data of tenant " + t.DataOwner,
+		})
 		t.DataOwner = ""
 	}
 	return nil

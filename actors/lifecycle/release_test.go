@@ -89,14 +89,17 @@ func TestRedfishErase(t *testing.T) {
 			equal(s, s.stored.Availability(), BeingCleaned)
 			s.refuses(MarkClean{}, spec.CodeWrongState)
 			s.reach(Ready)
-			s.wrote(driver.GracefulOff, driver.BootNetwork, driver.PowerOn, driver.EraseDrive, driver.EraseDrive, driver.ForceOff)
+			s.wrote(driver.GracefulOff, driver.BootNetwork, driver.PowerOn, driver.EraseDrive, driver.EraseDrive,
+				driver.ForceOff)
 			s.do(allocate("b", noneOrder))
 		}},
 		spoiled("a failed task", ReasonErase, func(s *scene) { s.taskEnd = driver.TaskFailed }),
 		spoiled("a task that vanishes", ReasonErase, func(s *scene) { s.taskEnd = driver.TaskMissing }),
 		spoiled("a task that takes too long", ReasonDeadline, func(s *scene) { s.taskTime = 2 * time.Hour }),
 		spoiled("a lost answer", ReasonErase, func(s *scene) { s.spoil(driver.EraseDrive, 1, writeFate{fault: silence}) }),
-		spoiled("a refused command", ReasonErase, func(s *scene) { s.spoil(driver.EraseDrive, 1, writeFate{fault: refusal}) }),
+		spoiled("a refused command", ReasonErase, func(s *scene) {
+			s.spoil(driver.EraseDrive, 1, writeFate{fault: refusal})
+		}),
 		spoiled("a drive without secure erase", ReasonErase, func(s *scene) { s.drivesUnerasable = true }),
 		spoiled("an empty list of drives", ReasonErase, func(s *scene) { s.noDrives = true }),
 		{"an answer that came while the store was away still counts", func(s *scene) {

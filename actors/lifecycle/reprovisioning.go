@@ -24,9 +24,15 @@ type updateSteps struct{ first, install, poweringOff, powerDown, poweringOn, ver
 
 func (t *turn) steps() updateSteps {
 	if t.FirmwareJob.Update.Kind == UpdateDPUs {
-		return updateSteps{ReprovisioningPoweringOnHost, ReprovisioningInstallDpuOs, ReprovisioningPoweringOffHost, ReprovisioningPowerDown, ReprovisioningWaitingForDpus, ReprovisioningVerifyFirmwareVersions}
+		return updateSteps{
+			ReprovisioningPoweringOnHost, ReprovisioningInstallDpuOs, ReprovisioningPoweringOffHost, ReprovisioningPowerDown,
+			ReprovisioningWaitingForDpus, ReprovisioningVerifyFirmwareVersions,
+		}
 	}
-	return updateSteps{HostReprovisioningInstallFirmware, HostReprovisioningInstallFirmware, HostReprovisioningPoweringOffHost, HostReprovisioningPowerDown, HostReprovisioningVerifyFirmwareVersions, HostReprovisioningVerifyFirmwareVersions}
+	return updateSteps{
+		HostReprovisioningInstallFirmware, HostReprovisioningInstallFirmware, HostReprovisioningPoweringOffHost,
+		HostReprovisioningPowerDown, HostReprovisioningVerifyFirmwareVersions, HostReprovisioningVerifyFirmwareVersions,
+	}
 }
 
 func (t *turn) startUpdate(update *Update, reinstall bool) {
@@ -69,7 +75,8 @@ func (t *turn) reprovision() {
 		t.runUpdateStep()
 	}
 	if t.moves == moves && t.awaitDeadline() {
-		t.failWorkflow(ReasonDeadline, t.withProgress("the firmware update timed out in "+string(t.State)), cmp.Or(t.FirmwareJob.Error, t.bmcTrouble()))
+		t.failWorkflow(ReasonDeadline, t.withProgress("the firmware update timed out in "+string(t.State)),
+			cmp.Or(t.FirmwareJob.Error, t.bmcTrouble()))
 	}
 }
 
@@ -119,11 +126,15 @@ func (t *turn) powerDown() {
 	switch {
 	case seen != nil && seen.power() == driver.On:
 		if t.FirmwareJob.Interruptions++; t.FirmwareJob.Interruptions > maxInterruptions {
-			t.failWorkflow(ReasonPoweredOn, fmt.Sprintf("something else switched the host on %d times while it had to stay Off", t.FirmwareJob.Interruptions), "")
+			t.failWorkflow(ReasonPoweredOn, fmt.Sprintf("something else switched the host on %d times while it had to stay Off",
+				t.FirmwareJob.Interruptions), "")
 			return
 		}
-		t.emitForOperator(Event{Kind: EventPowerDrift, Message: "something else switched the host on; forcing it off, and starting the wait again"})
-		t.StateProgress.Sequence, t.StateProgress.Deadline = switchOff(false), t.now.Add(t.env.StepTimeout+t.env.PowerDownWait)
+		t.emitForOperator(Event{
+			Kind: EventPowerDrift, Message: "something else switched the host on; forcing it off, and starting the wait again",
+		})
+		t.StateProgress.Sequence, t.StateProgress.Deadline = switchOff(false),
+			t.now.Add(t.env.StepTimeout+t.env.PowerDownWait)
 		t.moves++
 	case t.Live.Seen != driver.Off || t.Live.Streak == 0:
 		t.wait(time.Time{}, "a reading of Off to start the power-down wait", "hold the host Off")
@@ -140,7 +151,10 @@ func (t *turn) powerDown() {
 
 func (t *turn) finishUpdate() {
 	job := t.FirmwareJob
-	t.emitForTenant(Event{Kind: EventUpdateFinished, Message: "the firmware is up to date", Detail: job.Update.describe(), Rollout: job.Update.Rollout})
+	t.emitForTenant(Event{
+		Kind: EventUpdateFinished, Message: "the firmware is up to date", Detail: job.Update.describe(),
+		Rollout: job.Update.Rollout,
+	})
 	t.FirmwareJob = FirmwareJob{}
 	// New firmware may offer what the old did not.
 	t.refresh(t.Spec.AllTargets())
@@ -178,7 +192,9 @@ func (t *turn) mayYield() bool {
 func (t *turn) yieldToRelease() {
 	update := *t.FirmwareJob.Update
 	if t.FirmwareJob.Started != 0 || update.Staged {
-		unsent := slices.ContainsFunc(update.Targets(t.Spec), func(target spec.Target) bool { return !t.FirmwareJob.Started.Has(target) })
+		unsent := slices.ContainsFunc(update.Targets(t.Spec), func(target spec.Target) bool {
+			return !t.FirmwareJob.Started.Has(target)
+		})
 		update.Staged = update.Staged || !unsent && t.FirmwareJob.Unsure == 0
 		update.Begun, update.Slot = true, update.Rollout.Baseline != ""
 	}

@@ -60,8 +60,11 @@ func (s *scene) path() (states []State) {
 }
 
 var workflows = map[UpdateKind][]State{
-	UpdateDPUs: {ReprovisioningPoweringOnHost, ReprovisioningInstallDpuOs, ReprovisioningPoweringOffHost, ReprovisioningPowerDown, ReprovisioningWaitingForDpus, ReprovisioningVerifyFirmwareVersions, ReprovisioningRebootHost},
-	UpdateHost: {HostReprovisioningInstallFirmware, HostReprovisioningPoweringOffHost, HostReprovisioningPowerDown, HostReprovisioningVerifyFirmwareVersions},
+	UpdateDPUs: {ReprovisioningPoweringOnHost, ReprovisioningInstallDpuOs, ReprovisioningPoweringOffHost,
+		ReprovisioningPowerDown, ReprovisioningWaitingForDpus, ReprovisioningVerifyFirmwareVersions,
+		ReprovisioningRebootHost},
+	UpdateHost: {HostReprovisioningInstallFirmware, HostReprovisioningPoweringOffHost, HostReprovisioningPowerDown,
+		HostReprovisioningVerifyFirmwareVersions},
 }
 
 func TestPowerManagerStaysOutOfPowerDown(t *testing.T) {
@@ -127,7 +130,8 @@ func TestUpdateSteps(t *testing.T) {
 				s.free()
 				s.do(Reprovision{Update: update(kind, "2")})
 				s.updated(kind)
-				equal(s, s.log[0].action, map[UpdateKind]driver.Command{UpdateDPUs: driver.PowerOn, UpdateHost: driver.StartUpdate}[kind])
+				equal(s, s.log[0].action,
+					map[UpdateKind]driver.Command{UpdateDPUs: driver.PowerOn, UpdateHost: driver.StartUpdate}[kind])
 			}},
 			{"the button is pressed during PowerDown", func(s *scene) {
 				s.updating(kind, false)
@@ -197,7 +201,9 @@ func TestUpdateSteps(t *testing.T) {
 				s.spoil(driver.StartUpdate, 1, writeFate{fault: silence})
 				s.updating(kind, false)
 				s.updated(kind)
-				equal(s, len(slices.DeleteFunc(s.log, func(c candidateWayOut) bool { return c.action != driver.StartUpdate })), len(update(kind, "2").Targets(s.stored.Spec)))
+				equal(s, len(slices.DeleteFunc(s.log, func(c candidateWayOut) bool {
+					return c.action != driver.StartUpdate
+				})), len(update(kind, "2").Targets(s.stored.Spec)))
 			}},
 			{"an update that never arrived is sent again", func(s *scene) {
 				s.spoil(driver.StartUpdate, 1, writeFate{fault: silence, ignored: true})

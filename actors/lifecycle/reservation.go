@@ -105,7 +105,9 @@ func (m Allocate) apply(t *turn) *spec.RequestError {
 		return err
 	}
 	if availability := t.Availability(); availability != Free {
-		return &spec.RequestError{Code: spec.CodeNoFreeHost, Message: fmt.Sprintf("host %s is not free: %s", t.Name, availability)}
+		return &spec.RequestError{
+			Code: spec.CodeNoFreeHost, Message: fmt.Sprintf("host %s is not free: %s", t.Name, availability),
+		}
 	}
 	return t.rentOut(Instance{Tenant: m.Tenant, Name: m.Name, Spec: order,
 		Attempt: Attempt{Number: 1, Armed: order.Script != "", Completion: order.Completion}}, "created")
@@ -124,7 +126,8 @@ func (m Adopt) apply(t *turn) *spec.RequestError {
 	case t.HasInstance():
 		return wrongState("the host already has instance " + t.Instance.ID)
 	case t.State != Ready || t.Queue != nil:
-		return wrongState("the host is " + string(t.State) + " or about to be updated; only a host at rest in Ready can be adopted")
+		return wrongState("the host is " + string(t.State) +
+			" or about to be updated; only a host at rest in Ready can be adopted")
 	case t.Tasks != nil:
 		return wrongState(t.taskTrouble() + "; adopt the host once that has ended" + unlessForgotten)
 	case t.Power != driver.On || t.PendingWrite.mayUndo(driver.On):
@@ -133,7 +136,8 @@ func (m Adopt) apply(t *turn) *spec.RequestError {
 	if t.DesiredPower == spec.DesiredOff {
 		t.setDesiredPower(spec.DesiredOn)
 	}
-	return t.rentOut(Instance{Tenant: m.Tenant, Name: m.Name, Spec: new(InstanceSpec).withDefaults(t.Spec), Evidence: EvidenceAdopted}, "adopted")
+	return t.rentOut(Instance{Tenant: m.Tenant, Name: m.Name, Spec: new(InstanceSpec).withDefaults(t.Spec),
+		Evidence: EvidenceAdopted}, "adopted")
 }
 
 func (t *turn) rentOut(instance Instance, how string) *spec.RequestError {
@@ -141,15 +145,22 @@ func (t *turn) rentOut(instance Instance, how string) *spec.RequestError {
 		return err
 	}
 	if t.DataOwner != "" && t.DataOwner != instance.Tenant {
-		return &spec.RequestError{Code: spec.CodeNoFreeHost, Message: "host " + t.Name + " holds another tenant's data until it is erased or marked clean"}
+		return &spec.RequestError{
+			Code: spec.CodeNoFreeHost, Message: "host " + t.Name +
+				" holds another tenant's data until it is erased or marked clean",
+		}
 	}
 	instance.ID, instance.CreatedAt = t.newUUID(), t.now
 	t.Instance, t.DataOwner = instance, instance.Tenant
-	t.emitForTenant(Event{Kind: EventInstanceCreated, Evidence: instance.Evidence, Message: fmt.Sprintf("%s %s on host %s", instance.Name, how, t.Name)})
+	t.emitForTenant(Event{
+		Kind: EventInstanceCreated, Evidence: instance.Evidence,
+		Message: fmt.Sprintf("%s %s on host %s", instance.Name, how, t.Name),
+	})
 	return nil
 }
 
 func (t *turn) newUUID() string {
 	high, low := t.env.Random(), t.env.Random()
-	return fmt.Sprintf("%08x-%04x-4%03x-%04x-%012x", high>>32, high>>16&0xffff, high&0xfff, low>>48&0x3fff|0x8000, low&0xffffffffffff)
+	return fmt.Sprintf("%08x-%04x-4%03x-%04x-%012x", high>>32, high>>16&0xffff, high&0xfff, low>>48&0x3fff|0x8000,
+		low&0xffffffffffff)
 }

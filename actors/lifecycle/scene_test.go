@@ -128,7 +128,8 @@ func (s *scene) stays(state State, length time.Duration) {
 func (s *scene) fails(cause Cause, reason Reason) time.Duration {
 	s.t.Helper()
 	took := s.reach(Failed)
-	equal(s, [2]string{string(s.stored.Failure.Cause), string(s.stored.Failure.Reason)}, [2]string{string(cause), string(reason)})
+	equal(s, [2]string{string(s.stored.Failure.Cause), string(s.stored.Failure.Reason)},
+		[2]string{string(cause), string(reason)})
 	return took
 }
 
@@ -146,7 +147,9 @@ func (s *scene) wrote(want ...driver.Command) {
 
 func (s *scene) awaitWrite(command driver.Command) time.Duration {
 	s.t.Helper()
-	return s.await(string(command), func() bool { return s.stored.PendingWrite.Command == command && s.stored.PendingWrite.Answer == "" })
+	return s.await(string(command), func() bool {
+		return s.stored.PendingWrite.Command == command && s.stored.PendingWrite.Answer == ""
+	})
 }
 
 // spoil gives the next writes of one action a fate; a negative count is all of them.

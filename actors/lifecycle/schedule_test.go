@@ -106,7 +106,9 @@ func (s *schedule) outageLength() time.Duration {
 }
 
 func (s *schedule) run() {
-	fields := spec.HostFields{Maintenance: spec.Optional[bool]{Set: s.chance(90)}, UnmanagedNetwork: spec.Some(s.chance(10))}
+	fields := spec.HostFields{
+		Maintenance: spec.Optional[bool]{Set: s.chance(90)}, UnmanagedNetwork: spec.Some(s.chance(10)),
+	}
 	fields.BootAddresses = spec.Some([]string{machineAddress.String()})
 	if s.chance(60) {
 		fields.DesiredPower = spec.Some(pick(s, spec.DesiredOn, spec.DesiredOn, spec.DesiredOff, spec.DesiredUnmanaged))
@@ -169,9 +171,14 @@ func (s *schedule) beginWork() {
 	case roll < 2:
 		s.send(Reprovision{Update: s.anUpdate()})
 	case roll < 3:
-		_ = s.reserve(pick[Reservation](s, Adopt{Tenant: tenant, Name: "web"}, GrantSlot{Update: baselineUpdate(s.anUpdate().Kind, "2")}))
+		_ = s.reserve(pick[Reservation](s, Adopt{Tenant: tenant, Name: "web"}, GrantSlot{
+			Update: baselineUpdate(s.anUpdate().Kind, "2"),
+		}))
 	default:
-		order := &InstanceSpec{Script: pick(s, tenantScript, callingScript), Completion: pick(s, "", CompletionQuiet, CompletionPhoneHome, CompletionPhoneHome, CompletionNone)}
+		order := &InstanceSpec{
+			Script:     pick(s, tenantScript, callingScript),
+			Completion: pick(s, "", CompletionQuiet, CompletionPhoneHome, CompletionPhoneHome, CompletionNone),
+		}
 		order.AlwaysPXE = order.Completion != CompletionQuiet && s.chance(15)
 		_ = s.reserve(Allocate{Tenant: tenant, Name: "web", Spec: order})
 	}
@@ -213,13 +220,24 @@ func (s *schedule) operatorRequest() {
 	case 5:
 		s.send(PowerCycle{})
 	case 6, 7:
-		s.send(Configure{spec.HostFields{DesiredPower: spec.Some(pick(s, spec.DesiredOn, spec.DesiredOn, spec.DesiredOff, spec.DesiredUnmanaged))}})
+		s.send(Configure{
+			spec.HostFields{
+				DesiredPower: spec.Some(pick(s, spec.DesiredOn, spec.DesiredOn, spec.DesiredOff, spec.DesiredUnmanaged)),
+			},
+		})
 	case 8:
-		_ = s.reserve(Configure{spec.HostFields{Maintenance: spec.Some(s.chance(40)), BMC: spec.EndpointFields{Password: spec.Some(pick[spec.Secret](s, "", "new"))}}})
+		_ = s.reserve(Configure{
+			spec.HostFields{
+				Maintenance: spec.Some(s.chance(40)), BMC: spec.EndpointFields{
+					Password: spec.Some(pick[spec.Secret](s, "", "new")),
+				},
+			},
+		})
 	case 9:
 		s.send(pick[Message](s, SetOverride{Script: overrideScript, Once: s.chance(50)}, ClearOverride{}))
 	case 10:
-		s.send(pick[Message](s, MarkClean{}, WithdrawUpdates{}, WithdrawUpdates{Baseline: "base"}, AcceptHardware{}, AcceptCertificate{}))
+		s.send(pick[Message](s, MarkClean{}, WithdrawUpdates{}, WithdrawUpdates{Baseline: "base"}, AcceptHardware{},
+			AcceptCertificate{}))
 	default:
 		Explain(s.stored, s.env())
 		if s.chance(10) {
@@ -232,9 +250,12 @@ func (s *schedule) operatorRequest() {
 func (s *schedule) strayMessage() {
 	switch s.random.IntN(5) {
 	case 0:
-		s.send(pick[Message](s, BootRequest{Source: strangerAddress}, BootRequest{Source: machineAddress, Peek: true}, Tick{}))
+		s.send(pick[Message](s, BootRequest{Source: strangerAddress}, BootRequest{Source: machineAddress, Peek: true},
+			Tick{}))
 	case 1:
-		s.send(pick[Message](s, Written{ID: 2}, Observed{Read: Read{ID: 2}, BMCs: []BMCReading{{Reading: driver.Reading{Power: driver.On}}}}))
+		s.send(pick[Message](s, Written{ID: 2}, Observed{
+			Read: Read{ID: 2}, BMCs: []BMCReading{{Reading: driver.Reading{Power: driver.On}}},
+		}))
 	case 2:
 		// A request that Reeve was too busy to take.
 		s.referee.machineAsked(s.world)
@@ -302,7 +323,8 @@ func (s *schedule) comeToRest() {
 			!s.host.Live.ReadStartedAt.After(calmSince) || s.host.Live.Reading != 0 {
 			return false
 		}
-		wrong := host.DesiredPower == spec.DesiredOn && s.power == driver.Off || host.DesiredPower == spec.DesiredOff && s.power == driver.On
+		wrong := host.DesiredPower == spec.DesiredOn && s.power == driver.Off ||
+			host.DesiredPower == spec.DesiredOff && s.power == driver.On
 		excused := rightfulHolder(host) != HolderPowerManager || host.Maintenance || host.Trouble.Power != "" ||
 			host.Hardware.Of(spec.HostTarget).NewSerial != ""
 		return !wrong || excused
@@ -313,7 +335,8 @@ func (s *schedule) comeToRest() {
 	}
 	promise(3, !host.Instance.Deleting, "a delete was left hanging")
 	if host.State == Failed {
-		promise(3, host.Failure.Message != "" && len(Explain(s.host, s.env()).WaysOut) > 0, "a failure has no cause or no way out")
+		promise(3, host.Failure.Message != "" && len(Explain(s.host, s.env()).WaysOut) > 0,
+			"a failure has no cause or no way out")
 	}
 }
 

@@ -91,7 +91,8 @@ func TestSimulation(t *testing.T) {
 			}
 		}
 	}
-	t.Logf("%d schedules, %d turns, %d BMC writes\nReady by evidence: %v\nfailures by cause: %v\n%d transitions taken; not taken: %q",
+	t.Logf("%d schedules, %d turns, %d BMC writes\nReady by evidence: %v\nfailures by cause: "+
+		"%v\n%d transitions taken; not taken: %q",
 		*schedules, tally.turns, tally.writes, tally.evidence, tally.failures, len(tally.moves), unseen)
 	if *schedules < 1000 {
 		return

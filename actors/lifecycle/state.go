@@ -47,34 +47,64 @@ type Transition struct {
 }
 
 // afterUpdate is where the last step of an update may leave a host, the next update included.
-var afterUpdate = []State{Ready, AssignedReady, AssignedWaitingForRebootToReady, ReprovisioningPoweringOnHost, HostReprovisioningInstallFirmware, ReleasingPoweringOff, Failed}
+var afterUpdate = []State{
+	Ready, AssignedReady, AssignedWaitingForRebootToReady, ReprovisioningPoweringOnHost, HostReprovisioningInstallFirmware,
+	ReleasingPoweringOff, Failed,
+}
 
 // transitions is every move that a host may make; [turn.enter] refuses any other.
 var transitions = []Transition{
 	{Registering, []State{Ready, Failed}},
-	{Ready, []State{AssignedWaitingForRebootToReady, AssignedReady, PowerCycling, ReprovisioningPoweringOnHost, HostReprovisioningInstallFirmware}},
+	{Ready, []State{
+		AssignedWaitingForRebootToReady, AssignedReady, PowerCycling, ReprovisioningPoweringOnHost,
+		HostReprovisioningInstallFirmware,
+	}},
 	{PowerCycling, []State{Ready, AssignedWaitingForRebootToReady, ReleasingPoweringOff, Failed}},
-	{AssignedWaitingForRebootToReady, []State{AssignedWaitingForRebootToReady, AssignedWaitingForProvisioningComplete, AssignedReady, ReprovisioningPoweringOnHost, HostReprovisioningInstallFirmware, ReleasingPoweringOff, Failed}},
-	{AssignedWaitingForProvisioningComplete, []State{AssignedWaitingForRebootToReady, AssignedReady, ReprovisioningPoweringOnHost, HostReprovisioningInstallFirmware, ReleasingPoweringOff, Failed}},
-	{AssignedReady, []State{AssignedRebooting, AssignedWaitingForRebootToReady, ReprovisioningPoweringOnHost, HostReprovisioningInstallFirmware, ReleasingPoweringOff}},
-	{AssignedRebooting, []State{AssignedReady, AssignedWaitingForRebootToReady, ReprovisioningPoweringOnHost, HostReprovisioningInstallFirmware, ReleasingPoweringOff, Failed}},
-	{ReprovisioningPoweringOnHost, []State{ReprovisioningInstallDpuOs, ReprovisioningPoweringOffHost, ReleasingPoweringOff, Failed}},
-	{ReprovisioningInstallDpuOs, []State{ReprovisioningPoweringOffHost, ReprovisioningVerifyFirmwareVersions, Ready, ReleasingPoweringOff, Failed}},
+	{AssignedWaitingForRebootToReady, []State{
+		AssignedWaitingForRebootToReady, AssignedWaitingForProvisioningComplete, AssignedReady, ReprovisioningPoweringOnHost,
+		HostReprovisioningInstallFirmware, ReleasingPoweringOff, Failed,
+	}},
+	{AssignedWaitingForProvisioningComplete, []State{
+		AssignedWaitingForRebootToReady, AssignedReady, ReprovisioningPoweringOnHost, HostReprovisioningInstallFirmware,
+		ReleasingPoweringOff, Failed,
+	}},
+	{AssignedReady, []State{
+		AssignedRebooting, AssignedWaitingForRebootToReady, ReprovisioningPoweringOnHost, HostReprovisioningInstallFirmware,
+		ReleasingPoweringOff,
+	}},
+	{AssignedRebooting, []State{
+		AssignedReady, AssignedWaitingForRebootToReady, ReprovisioningPoweringOnHost, HostReprovisioningInstallFirmware,
+		ReleasingPoweringOff, Failed,
+	}},
+	{ReprovisioningPoweringOnHost, []State{
+		ReprovisioningInstallDpuOs, ReprovisioningPoweringOffHost, ReleasingPoweringOff, Failed,
+	}},
+	{ReprovisioningInstallDpuOs, []State{
+		ReprovisioningPoweringOffHost, ReprovisioningVerifyFirmwareVersions, Ready, ReleasingPoweringOff, Failed,
+	}},
 	{ReprovisioningPoweringOffHost, []State{ReprovisioningPowerDown, ReleasingPoweringOff, Failed}},
 	{ReprovisioningPowerDown, []State{ReprovisioningWaitingForDpus, ReleasingPoweringOff, Failed}},
 	{ReprovisioningWaitingForDpus, []State{ReprovisioningVerifyFirmwareVersions, ReleasingPoweringOff, Failed}},
-	{ReprovisioningVerifyFirmwareVersions, slices.Concat([]State{ReprovisioningRebootHost, ReprovisioningPoweringOffHost, ReprovisioningInstallDpuOs, AssignedRebooting}, afterUpdate)},
+	{ReprovisioningVerifyFirmwareVersions,
+		slices.Concat([]State{ReprovisioningRebootHost, ReprovisioningPoweringOffHost, ReprovisioningInstallDpuOs,
+			AssignedRebooting}, afterUpdate)},
 	{ReprovisioningRebootHost, afterUpdate},
-	{HostReprovisioningInstallFirmware, []State{HostReprovisioningPoweringOffHost, HostReprovisioningVerifyFirmwareVersions, Ready, ReleasingPoweringOff, Failed}},
+	{HostReprovisioningInstallFirmware, []State{
+		HostReprovisioningPoweringOffHost, HostReprovisioningVerifyFirmwareVersions, Ready, ReleasingPoweringOff, Failed,
+	}},
 	{HostReprovisioningPoweringOffHost, []State{HostReprovisioningPowerDown, ReleasingPoweringOff, Failed}},
 	{HostReprovisioningPowerDown, []State{HostReprovisioningVerifyFirmwareVersions, ReleasingPoweringOff, Failed}},
-	{HostReprovisioningVerifyFirmwareVersions, slices.Concat([]State{HostReprovisioningPoweringOffHost, AssignedRebooting}, afterUpdate)},
+	{HostReprovisioningVerifyFirmwareVersions,
+		slices.Concat([]State{HostReprovisioningPoweringOffHost, AssignedRebooting}, afterUpdate)},
 	{ReleasingPoweringOff, []State{ReleasingErasingDrives, ReleasingRebootingToErase, Ready, Failed}},
 	{ReleasingErasingDrives, []State{ReleasingPoweringOffAfterErase, Failed}},
 	{ReleasingRebootingToErase, []State{ReleasingErasing, ReleasingPoweringOffAfterErase, Failed}},
 	{ReleasingErasing, []State{ReleasingRebootingToErase, ReleasingPoweringOffAfterErase, Failed}},
 	{ReleasingPoweringOffAfterErase, []State{Ready, Failed}},
-	{Failed, []State{Registering, Ready, PowerCycling, AssignedWaitingForRebootToReady, AssignedReady, AssignedRebooting, ReprovisioningPoweringOnHost, HostReprovisioningInstallFirmware, ReleasingPoweringOff, Failed}},
+	{Failed, []State{
+		Registering, Ready, PowerCycling, AssignedWaitingForRebootToReady, AssignedReady, AssignedRebooting,
+		ReprovisioningPoweringOnHost, HostReprovisioningInstallFirmware, ReleasingPoweringOff, Failed,
+	}},
 }
 
 // Transitions gives every state, in the order of a host's life, with the moves out of it.

@@ -44,7 +44,8 @@ The rules refuse any move that is not on this page.
 
 ## Overview
 
-A box that ends in ` + "`/…`" + ` is a workflow, drawn in full below. Moves into and out of ` + "`Failed`" + ` are left to the table.
+A box that ends in ` + "`/…`" + ` is a workflow, drawn in full below. Moves into and out of ` + "`Failed`" +
+		` are left to the table.
 
 `)
 	writeOverview(&page)

@@ -79,7 +79,8 @@ func (t *turn) followTasks(reports []driver.TaskReport) {
 		switch {
 		case task.Found && task.awaitsBoot() && !t.State.updating():
 			// Somebody else's job for a later boot is none of Reeve's business.
-		case report.State == driver.TaskDone, report.State == driver.TaskFailed, report.State == driver.TaskMissing && t.missedLongEnough(task):
+		case report.State == driver.TaskDone, report.State == driver.TaskFailed,
+			report.State == driver.TaskMissing && t.missedLongEnough(task):
 			t.taskEnded(task, report)
 		default:
 			left = append(left, task)
@@ -160,7 +161,8 @@ func (t *turn) waitForTasks() {
 			t.wait(task.MissingSince.Add(t.env.unseenWorkTime()),
 				"work that its BMC does not show, and that may still be writing", "allow power commands again")
 		case task.Phase == phaseStarting:
-			t.wait(task.BootedAt.Add(t.env.unseenWorkTime()), "a BMC to start the task that it scheduled for this boot", "follow the task to its end")
+			t.wait(task.BootedAt.Add(t.env.unseenWorkTime()), "a BMC to start the task that it scheduled for this boot",
+				"follow the task to its end")
 		default:
 			t.wait(time.Time{}, "a task on the BMC to end", "allow power commands again")
 		}

@@ -32,11 +32,13 @@ func (h *Host) OverdueAt(s *Settings) time.Time {
 		budget = s.ProvisioningDeadline * 3 / 4
 	case ReprovisioningInstallDpuOs, HostReprovisioningInstallFirmware:
 		budget = s.StepTimeout * 3 / 4
-	case ReprovisioningPoweringOffHost, HostReprovisioningPoweringOffHost, ReleasingPoweringOff, ReleasingPoweringOffAfterErase:
+	case ReprovisioningPoweringOffHost, HostReprovisioningPoweringOffHost, ReleasingPoweringOff,
+		ReleasingPoweringOffAfterErase:
 		budget = switchOff
 	case ReprovisioningPowerDown, HostReprovisioningPowerDown:
 		budget = s.PowerDownWait + command
-	case ReprovisioningPoweringOnHost, ReprovisioningWaitingForDpus, ReprovisioningRebootHost, ReprovisioningVerifyFirmwareVersions, HostReprovisioningVerifyFirmwareVersions:
+	case ReprovisioningPoweringOnHost, ReprovisioningWaitingForDpus, ReprovisioningRebootHost,
+		ReprovisioningVerifyFirmwareVersions, HostReprovisioningVerifyFirmwareVersions:
 		budget = switchOn + command
 	}
 	if h.State.updating() && (h.Tasks != nil || h.FirmwareJob.ChangedAt.After(h.StateSince)) {

@@ -62,19 +62,22 @@ func (u *Update) Check() *spec.RequestError {
 	switch {
 	case u.ImageURI == "":
 		return spec.Invalid("imageUri", "is required")
-	case err != nil || len(u.ImageURI) > MaxImageURILength || image.Hostname() == "" || !spec.IsPrintable(u.ImageURI) || strings.Contains(u.ImageURI, " "):
+	case err != nil || len(u.ImageURI) > MaxImageURILength || image.Hostname() == "" || !spec.IsPrintable(u.ImageURI) ||
+		strings.Contains(u.ImageURI, " "):
 		return spec.Invalid("imageUri", "is not a URL that a BMC can fetch, such as http://images.example/nic.bin")
 	case !slices.Contains([]string{"http", "https", "ftp", "sftp", "tftp", "scp", "nfs", "cifs"}, image.Scheme):
 		return spec.Invalid("imageUri", "must use http, https, ftp, sftp, tftp, scp, nfs or cifs")
 	case image.User != nil:
 		return spec.Invalid("imageUri", "must not hold credentials, because operators and BMCs both see it")
 	case len(u.Versions) == 0 || len(u.Versions) > MaxComponents:
-		return spec.Invalid("versions", fmt.Sprintf("must name 1 to %d components, because only a running version shows success", MaxComponents))
+		return spec.Invalid("versions",
+			fmt.Sprintf("must name 1 to %d components, because only a running version shows success", MaxComponents))
 	}
 	for component, version := range u.Versions {
 		for _, text := range [...]string{component, version} {
 			if text == "" || len(text) > spec.MaxLabelValueLength || !spec.IsPrintable(text) {
-				return spec.Invalid("versions", fmt.Sprintf("components and versions must be 1 to %d bytes of printable text", spec.MaxLabelValueLength))
+				return spec.Invalid("versions",
+					fmt.Sprintf("components and versions must be 1 to %d bytes of printable text", spec.MaxLabelValueLength))
 			}
 		}
 	}
@@ -87,9 +90,11 @@ func checkDestinations(paths []string) *spec.RequestError {
 		return spec.Invalid("targets", fmt.Sprintf("has %d entries, and the limit is %d", len(paths), MaxDestinations))
 	}
 	for i, path := range paths {
-		if !strings.HasPrefix(strings.TrimPrefix(path, "/"), "redfish/v1/") || len(path) > spec.MaxLabelValueLength || !spec.IsPrintable(path) {
+		if !strings.HasPrefix(strings.TrimPrefix(path, "/"), "redfish/v1/") || len(path) > spec.MaxLabelValueLength ||
+			!spec.IsPrintable(path) {
 			return spec.Invalid(fmt.Sprintf("targets[%d]", i), fmt.Sprintf(
-				"must be a path on the BMC of at most %d bytes, such as /redfish/v1/UpdateService/FirmwareInventory/BIOS", spec.MaxLabelValueLength))
+				"must be a path on the BMC of at most %d bytes, such as /redfish/v1/UpdateService/FirmwareInventory/BIOS",
+				spec.MaxLabelValueLength))
 		}
 	}
 	return nil

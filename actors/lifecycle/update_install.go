@@ -164,7 +164,9 @@ func (t *turn) endTasksByVersion() {
 	}
 	for _, task := range t.Tasks.List() {
 		if ended(task) {
-			t.taskEnded(task, driver.TaskReport{State: driver.TaskDone, Message: "the BMC has lost the task, and runs the new version"})
+			t.taskEnded(task, driver.TaskReport{
+				State: driver.TaskDone, Message: "the BMC has lost the task, and runs the new version",
+			})
 		}
 	}
 	t.Tasks = t.Tasks.without(ended)

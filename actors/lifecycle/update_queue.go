@@ -48,7 +48,8 @@ func (m Reprovision) apply(t *turn) *spec.RequestError {
 	}
 	askedAgain := t.State == Failed && t.Failure.Cause == ReprovisioningFailed
 	switch {
-	case m.Update.offered() && (!t.HasInstance() || t.Instance.Deleting || t.Maintenance || t.Failure.Cause == ReprovisioningFailed):
+	case m.Update.offered() &&
+		(!t.HasInstance() || t.Instance.Deleting || t.Maintenance || t.Failure.Cause == ReprovisioningFailed):
 		return wrongState("only a host that is in a tenant's use waits for a baseline's update without a slot")
 	case t.State == Registering:
 		return wrongState("the host is still Registering; ask again once it is Ready")
@@ -77,11 +78,14 @@ func (t *turn) enqueue(update *Update) *spec.RequestError {
 		if queued.Same(update) && (update.offered() || !queued.offered()) {
 			return nil
 		}
-		if queued.Rollout == update.Rollout && queued.Kind == update.Kind && maps.Equal(queued.Versions, update.Versions) && !queued.Begun {
-			return wrongState(fmt.Sprintf("a %s is pending with another image or other targets; withdraw it first", queued.describe()))
+		if queued.Rollout == update.Rollout && queued.Kind == update.Kind && maps.Equal(queued.Versions, update.Versions) &&
+			!queued.Begun {
+			return wrongState(fmt.Sprintf("a %s is pending with another image or other targets; withdraw it first",
+				queued.describe()))
 		}
 		if component, found := queued.Disagrees(update); found {
-			return wrongState(fmt.Sprintf("a %s is pending and wants another version of %s; withdraw it first", queued.describe(), component))
+			return wrongState(fmt.Sprintf("a %s is pending and wants another version of %s; withdraw it first",
+				queued.describe(), component))
 		}
 	}
 	// An operator's request takes the place of a baseline's offer of the same, which could be withdrawn.
@@ -131,7 +135,9 @@ func (m WithdrawUpdates) apply(t *turn) *spec.RequestError {
 	}
 	t.setQueue(kept)
 	for _, update := range withdrawn {
-		t.emitForTenant(Event{Kind: EventUpdateWithdrawn, Message: "a pending firmware update was withdrawn", Detail: update.describe()})
+		t.emitForTenant(Event{
+			Kind: EventUpdateWithdrawn, Message: "a pending firmware update was withdrawn", Detail: update.describe(),
+		})
 	}
 	return nil
 }

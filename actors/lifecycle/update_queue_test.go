@@ -62,7 +62,9 @@ func TestUpdatesAndTenants(t *testing.T) {
 		{"the queue has a limit", func(s *scene) {
 			s.running()
 			request := func(i int) Message {
-				return Reprovision{Update: &Update{Kind: UpdateHost, ImageURI: imageBase, Versions: map[string]string{strconv.Itoa(i): "2"}}}
+				return Reprovision{
+					Update: &Update{Kind: UpdateHost, ImageURI: imageBase, Versions: map[string]string{strconv.Itoa(i): "2"}},
+				}
 			}
 			for i := range MaxQueuedUpdates {
 				s.do(request(i))
@@ -174,7 +176,9 @@ func TestFailedUpdate(t *testing.T) {
 			s.fails(ReprovisioningFailed, ReasonUpdate)
 		}},
 	})
-	for name, wayOut := range map[string]Message{"recover": Recover{}, "asking again": Reprovision{Update: update(UpdateHost, "2")}} {
+	for name, wayOut := range map[string]Message{
+		"recover": Recover{}, "asking again": Reprovision{Update: update(UpdateHost, "2")},
+	} {
 		play(t, []scenario{{name + " never arms the install that the update interrupted", func(s *scene) {
 			s.waiting(CompletionQuiet)
 			s.do(Reprovision{Update: update(UpdateHost, "2")})

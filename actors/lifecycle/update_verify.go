@@ -60,7 +60,8 @@ func (t *turn) verifyPatience() time.Time {
 	since := latest(latest(t.StateSince, t.Live.CameOnAt), job.ChangedAt)
 	booted := job.Booted || t.BootProgress.Stage == driver.ProgressRunning
 	mayCycle := job.ColdCycles < maxColdCycles && !booted
-	if t.State == HostReprovisioningVerifyFirmwareVersions && !job.leavesPowerAlone() && (mayCycle || t.BootProgress.Stage == driver.ProgressPOST) {
+	if t.State == HostReprovisioningVerifyFirmwareVersions && !job.leavesPowerAlone() &&
+		(mayCycle || t.BootProgress.Stage == driver.ProgressPOST) {
 		return since.Add(t.env.StepTimeout / 2)
 	}
 	return since.Add(min(t.env.PowerSettleTimeout, t.env.StepTimeout/2))
@@ -97,15 +98,20 @@ func (t *turn) mismatched(comparison Comparison) {
 		job.ColdCycles, job.Restarted = 0, 0
 		t.enter(t.steps().install, t.env.StepTimeout)
 	case job.leavesPowerAlone() && unrestarted != 0 && !scheduled:
-		t.emitForOperator(Event{Kind: EventProblem, Message: "the new firmware is not running; restarting the BMC", Detail: differences})
+		t.emitForOperator(Event{
+			Kind: EventProblem, Message: "the new firmware is not running; restarting the BMC", Detail: differences,
+		})
 		t.beginBMCRestart(unrestarted)
 	case job.ColdCycles < maxColdCycles && (scheduled || !job.leavesPowerAlone()):
-		t.emitForOperator(Event{Kind: EventProblem, Message: "the new firmware is not running; one more cold cycle", Detail: differences})
+		t.emitForOperator(Event{
+			Kind: EventProblem, Message: "the new firmware is not running; one more cold cycle", Detail: differences,
+		})
 		t.beginColdCycle()
 	case scheduled:
 		t.failWorkflow(ReasonUpdate, "the firmware was not written", t.taskTrouble())
 	default:
-		t.failWorkflow(ReasonVersion, "the new firmware is not running: "+spec.Printable(differences, spec.MaxMessageBytes), t.listedFirmware(comparison.Differing))
+		t.failWorkflow(ReasonVersion, "the new firmware is not running: "+spec.Printable(differences, spec.MaxMessageBytes),
+			t.listedFirmware(comparison.Differing))
 	}
 }
 

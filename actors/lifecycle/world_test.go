@@ -127,7 +127,9 @@ func (w *world) enrol(fields spec.HostFields) {
 	fields.MACs = spec.Some([]string{"02:00:00:00:00:01"})
 	fields.BMC.Address = spec.Some("192.0.2.10")
 	for i := range w.dpus {
-		fields.DPUs = spec.Some(append(fields.DPUs.Value, spec.DPUFields{BMC: spec.EndpointFields{Address: spec.Some(fmt.Sprintf("192.0.2.%d", 11+i))}}))
+		fields.DPUs = spec.Some(append(fields.DPUs.Value, spec.DPUFields{
+			BMC: spec.EndpointFields{Address: spec.Some(fmt.Sprintf("192.0.2.%d", 11+i))},
+		}))
 	}
 	outcome, errs := Register("n1", fields, w.now())
 	if len(errs) > 0 {
@@ -181,8 +183,10 @@ func (w *world) deliver(message Message) (BootAnswer, error) {
 func (w *world) checkStanding(message Message, answer BootAnswer) {
 	request, isBoot := message.(BootRequest)
 	if cached, stands := w.standing.For(w.host.Name, request.Source, w.paused); isBoot && stands {
-		promise(5, cached == answer || request.Peek && cached.Kind == answer.Kind, "a standing boot answer differs from the rules' own")
-		promise(4, cached.Kind != RunScript && cached.Kind != RunOverride, "a script would leave without its serve being stored")
+		promise(5, cached == answer || request.Peek && cached.Kind == answer.Kind,
+			"a standing boot answer differs from the rules' own")
+		promise(4, cached.Kind != RunScript && cached.Kind != RunOverride,
+			"a script would leave without its serve being stored")
 	}
 }
 
@@ -281,6 +285,7 @@ func (w *world) shortTrace() string {
 		line := w.trace[i%traceLength]
 		fmt.Fprintf(&text, "%12s  %-42s %-18s %s\n", line.at.Round(time.Millisecond), line.state, line.what, line.result)
 	}
-	fmt.Fprintf(&text, "%12s  %s; the machine is %s; %s", w.clock.Round(time.Millisecond), w.stored.State, w.power, w.stored.Problem())
+	fmt.Fprintf(&text, "%12s  %s; the machine is %s; %s", w.clock.Round(time.Millisecond), w.stored.State, w.power,
+		w.stored.Problem())
 	return text.String()
 }

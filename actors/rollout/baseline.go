@@ -30,7 +30,8 @@ type Baseline struct {
 
 // Check accepts what can be judged of a baseline on its own.
 func (b *Baseline) Check() *spec.RequestError {
-	for _, refusal := range []*spec.RequestError{spec.CheckName("name", b.Name), b.Firmware.Check(), b.Selector.Check("selector"),
+	for _, refusal := range []*spec.RequestError{spec.CheckName("name", b.Name), b.Firmware.Check(),
+		b.Selector.Check("selector"),
 		checkCount("maxConcurrent", b.MaxConcurrent), checkCount("maxFailures", b.MaxFailures)} {
 		if refusal != nil {
 			return refusal
@@ -41,7 +42,9 @@ func (b *Baseline) Check() *spec.RequestError {
 
 func checkCount(field string, count int) *spec.RequestError {
 	if count < 1 || count > MaxSlots {
-		return &spec.RequestError{Code: spec.CodeInvalid, Field: field, Message: fmt.Sprintf("must be from 1 to %d", MaxSlots)}
+		return &spec.RequestError{
+			Code: spec.CodeInvalid, Field: field, Message: fmt.Sprintf("must be from 1 to %d", MaxSlots),
+		}
 	}
 	return nil
 }

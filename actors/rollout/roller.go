@@ -94,7 +94,8 @@ func (r *Roller) repeat(ctx context.Context, pass func(context.Context, []Baseli
 func (r *Roller) check(ctx context.Context, baselines []Baseline) (checked int, err error) {
 	for _, b := range baselines {
 		env := r.Fleet.Env()
-		hosts, listErr := r.Store.HostsToCheck(ctx, &b, env.Now.Add(-5*env.PowerPollInterval), env.Now.Add(-recheckAfter), hostsPerPass)
+		hosts, listErr := r.Store.HostsToCheck(ctx, &b, env.Now.Add(-5*env.PowerPollInterval), env.Now.Add(-recheckAfter),
+			hostsPerPass)
 		checked += len(hosts)
 		err = errors.Join(err, listErr, r.Store.RecordStandings(ctx, &b, survey(ctx, r.Fleet, &b, hosts), env.Now))
 	}
@@ -105,7 +106,9 @@ func (r *Roller) roll(ctx context.Context, baselines []Baseline) (int, error) {
 	stale, err := r.Store.StaleOffers(ctx, hostsPerPass)
 	hosts := len(stale)
 	for _, offer := range stale {
-		_, askErr := r.Fleet.Ask(ctx, actors.Request{Host: offer.Host, Message: lifecycle.WithdrawUpdates{Baseline: offer.Baseline}, By: Asker(offer.Baseline)})
+		_, askErr := r.Fleet.Ask(ctx, actors.Request{
+			Host: offer.Host, Message: lifecycle.WithdrawUpdates{Baseline: offer.Baseline}, By: Asker(offer.Baseline),
+		})
 		err = errors.Join(err, askErr)
 	}
 	for _, b := range baselines {
@@ -126,7 +129,9 @@ func (r *Roller) offer(ctx context.Context, b *Baseline, rivals []Baseline) (int
 	hosts, err := r.Store.HostsToOffer(ctx, b, rivals, hostsPerPass)
 	var passedOver []Standing
 	for _, host := range hosts {
-		after, askErr := r.Fleet.Ask(ctx, actors.Request{Host: host, Message: lifecycle.Reprovision{Update: b.Update()}, By: Asker(b.Name)})
+		after, askErr := r.Fleet.Ask(ctx, actors.Request{
+			Host: host, Message: lifecycle.Reprovision{Update: b.Update()}, By: Asker(b.Name),
+		})
 		switch refusal, refused := errors.AsType[*spec.RequestError](askErr); {
 		case refused:
 			passedOver = append(passedOver, Standing{host, Unread, refusal.Message})

@@ -64,9 +64,12 @@ func (e Endpoint) with(field string, fields EndpointFields, errs *errorList) End
 	if e.Address, err = parseBMCAddress(e.Address); err != nil {
 		errs.add(Invalid(field+".address", err.Error()))
 	}
-	for _, part := range [...]struct{ name, value string }{{"username", e.Username}, {"password", string(e.Password)}, {"systemId", e.SystemID}} {
+	for _, part := range [...]struct{ name, value string }{
+		{"username", e.Username}, {"password", string(e.Password)}, {"systemId", e.SystemID},
+	} {
 		if len(part.value) > MaxCredentialLength || !IsPrintable(part.value) {
-			errs.add(Invalid(field+"."+part.name, fmt.Sprintf("must be at most %d bytes, with no line break or control character", MaxCredentialLength)))
+			errs.add(Invalid(field+"."+part.name,
+				fmt.Sprintf("must be at most %d bytes, with no line break or control character", MaxCredentialLength)))
 		}
 	}
 	switch e.TLS {
@@ -100,10 +103,12 @@ func parseBMCAddress(text string) (string, error) {
 	case strings.Contains(text, "@"):
 		return "", errors.New("must not hold credentials; give them as username and password")
 	case err != nil || len(text) > MaxCredentialLength:
-		return "", errors.New("is not an address; write a name or an IP address, with a port if need be and brackets around IPv6")
+		return "",
+			errors.New("is not an address; write a name or an IP address, with a port if need be and brackets around IPv6")
 	case parsed.Scheme != "https" && parsed.Scheme != "http":
 		return "", errors.New("must be Redfish over https:// or http://")
-	case parsed.RawQuery != "" || parsed.Fragment != "" || !strings.HasPrefix("/redfish/v1/", strings.TrimSuffix(parsed.Path, "/")+"/"):
+	case parsed.RawQuery != "" || parsed.Fragment != "" ||
+		!strings.HasPrefix("/redfish/v1/", strings.TrimSuffix(parsed.Path, "/")+"/"):
 		return "", errors.New("must have no path; to choose one of a BMC's systems, give systemId")
 	case strings.HasSuffix(parsed.Host, ":"):
 		return "", errors.New("ends in a colon with no port")

@@ -126,7 +126,9 @@ func (s Host) With(fields HostFields) (*Host, []*RequestError) {
 	s.Labels = labels
 	errs.add(cmp.Or(err, labels.Check("labels")))
 	s.BMC = s.BMC.with("bmc", fields.BMC, &errs)
-	s.DPUs = slices.DeleteFunc(slices.Clone(s.DPUs), func(dpu DPU) bool { return slices.Contains(fields.RemoveDPUs, dpu.Name) })
+	s.DPUs = slices.DeleteFunc(slices.Clone(s.DPUs), func(dpu DPU) bool {
+		return slices.Contains(fields.RemoveDPUs, dpu.Name)
+	})
 	if fields.DPUs.Set {
 		s.DPUs = parseDPUs(s.DPUs, fields.DPUsOver(s.DPUs), &errs)
 	}
@@ -153,7 +155,8 @@ func (l *errorList) add(err *RequestError) {
 
 func parseMACs(texts []string, errs *errorList) []MAC {
 	if len(texts) == 0 || len(texts) > MaxMACs {
-		errs.add(Invalid("macs", fmt.Sprintf("must list 1 to %d addresses: those of the interfaces that the host boots from", MaxMACs)))
+		errs.add(Invalid("macs", fmt.Sprintf("must list 1 to %d addresses: those of the interfaces that the host boots from",
+			MaxMACs)))
 		return nil
 	}
 	macs := make([]MAC, 0, len(texts))
@@ -226,7 +229,8 @@ func parseBootAddresses(texts []string, errs *errorList) []netip.Prefix {
 			prefix, err = address.Unmap().Prefix(address.Unmap().BitLen())
 		}
 		if err != nil {
-			errs.add(Invalid(fmt.Sprintf("bootAddresses[%d]", i), Quoted(text)+" is neither an IP address nor a range such as 198.51.100.0/24"))
+			errs.add(Invalid(fmt.Sprintf("bootAddresses[%d]", i),
+				Quoted(text)+" is neither an IP address nor a range such as 198.51.100.0/24"))
 		}
 		prefixes = append(prefixes, prefix.Masked())
 	}
@@ -237,7 +241,8 @@ func (s *Host) checkDistinctBMCs() *RequestError {
 	for target := Target(1); target < s.Targets(); target++ {
 		for earlier := range target {
 			if s.Endpoint(target).SameSystem(s.Endpoint(earlier)) {
-				return Invalid(EndpointField(target)+".address", "is also the BMC of "+s.TargetName(earlier)+"; each DPU has its own")
+				return Invalid(EndpointField(target)+".address",
+					"is also the BMC of "+s.TargetName(earlier)+"; each DPU has its own")
 			}
 		}
 	}

@@ -36,7 +36,9 @@ func checkWord(field, word string, limit int, punctuation string) *RequestError 
 	for i, r := range word {
 		alphanumeric := r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9'
 		if !alphanumeric && (i == 0 || !strings.ContainsRune(punctuation, r)) {
-			return Invalid(field, fmt.Sprintf("%s must start with a letter or digit, and hold only letters, digits and any of %q", Quoted(word), punctuation))
+			return Invalid(field,
+				fmt.Sprintf("%s must start with a letter or digit, and hold only letters, digits and any of %q", Quoted(word),
+					punctuation))
 		}
 	}
 	return nil
@@ -58,7 +60,8 @@ func (l Labels) Check(field string) *RequestError {
 			return err
 		}
 		if value := l[key]; len(value) > MaxLabelValueLength || !IsPrintable(value) {
-			return Invalid(field+"."+key, fmt.Sprintf("must be one line of at most %d bytes of printable text", MaxLabelValueLength))
+			return Invalid(field+"."+key, fmt.Sprintf("must be one line of at most %d bytes of printable text",
+				MaxLabelValueLength))
 		}
 	}
 	return nil

@@ -45,5 +45,7 @@ func Invalid(field, message string) *RequestError {
 }
 
 func TooLarge(field string, size, limit int) *RequestError {
-	return &RequestError{Code: CodeTooLarge, Field: field, Message: fmt.Sprintf("is %d bytes, and the limit is %d", size, limit)}
+	return &RequestError{
+		Code: CodeTooLarge, Field: field, Message: fmt.Sprintf("is %d bytes, and the limit is %d", size, limit),
+	}
 }

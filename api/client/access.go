@@ -29,7 +29,9 @@ func (c *Client) Tenant(ctx context.Context, name string) (wire.Tenant, error) {
 
 // SetQuota limits a tenant's hosts; nil is no limit.
 func (c *Client) SetQuota(ctx context.Context, name string, hosts *int) (wire.Tenant, error) {
-	return call[wire.Tenant](ctx, c, request{method: http.MethodPut, path: at("/tenants", name, "/quota"), body: wire.Quota{HostQuota: hosts}})
+	return call[wire.Tenant](ctx, c, request{
+		method: http.MethodPut, path: at("/tenants", name, "/quota"), body: wire.Quota{HostQuota: hosts},
+	})
 }
 
 // DeleteTenant removes a tenant that has no instance and no data on any host.
@@ -44,12 +46,16 @@ func (c *Client) RotateTenantToken(ctx context.Context, name string) (wire.Tenan
 
 // RevokeTenantToken leaves the tenant without a token. Its instances run on.
 func (c *Client) RevokeTenantToken(ctx context.Context, name string) (wire.Tenant, error) {
-	return call[wire.Tenant](ctx, c, request{method: http.MethodDelete, path: at("/tenants", name, "/token"), repeatable: true})
+	return call[wire.Tenant](ctx, c, request{
+		method: http.MethodDelete, path: at("/tenants", name, "/token"), repeatable: true,
+	})
 }
 
 // CreateOperatorToken makes a named token.
 func (c *Client) CreateOperatorToken(ctx context.Context, token wire.NewOperatorToken) (wire.OperatorToken, error) {
-	return call[wire.OperatorToken](ctx, c, request{method: http.MethodPost, path: "/operator-tokens", body: token, keyed: true})
+	return call[wire.OperatorToken](ctx, c, request{
+		method: http.MethodPost, path: "/operator-tokens", body: token, keyed: true,
+	})
 }
 
 // OperatorTokens lists the named tokens, without their secrets.
@@ -59,7 +65,9 @@ func (c *Client) OperatorTokens(ctx context.Context) (wire.List[wire.OperatorTok
 
 // RotateOperatorToken gives a named token a new secret, and ends its old one.
 func (c *Client) RotateOperatorToken(ctx context.Context, name string) (wire.OperatorToken, error) {
-	return call[wire.OperatorToken](ctx, c, request{method: http.MethodPost, path: at("/operator-tokens", name, "/rotate"), keyed: true})
+	return call[wire.OperatorToken](ctx, c, request{
+		method: http.MethodPost, path: at("/operator-tokens", name, "/rotate"), keyed: true,
+	})
 }
 
 // RevokeOperatorToken removes a named token.

@@ -10,7 +10,9 @@ import (
 const baselines = "/firmware-baselines"
 
 // PutBaseline creates or replaces a firmware baseline, or in a dry run shows what that would do.
-func (c *Client) PutBaseline(ctx context.Context, name string, fields wire.BaselineFields, dryRun bool) (wire.Baseline, error) {
+func (c *Client) PutBaseline(
+	ctx context.Context, name string, fields wire.BaselineFields, dryRun bool,
+) (wire.Baseline, error) {
 	return call[wire.Baseline](ctx, c, request{method: http.MethodPut, path: at(baselines, name, ""), body: fields,
 		query: parameters(map[string]string{"dryRun": flag(dryRun)}, nil)})
 }
@@ -27,7 +29,9 @@ func (c *Client) Baseline(ctx context.Context, name string) (wire.Baseline, erro
 
 // PauseBaseline starts no more updates, and withdraws the pending ones.
 func (c *Client) PauseBaseline(ctx context.Context, name string) (wire.Baseline, error) {
-	return call[wire.Baseline](ctx, c, request{method: http.MethodPost, path: at(baselines, name, "/pause"), repeatable: true})
+	return call[wire.Baseline](ctx, c, request{
+		method: http.MethodPost, path: at(baselines, name, "/pause"), repeatable: true,
+	})
 }
 
 // ResumeBaseline carries on with a paused or halted roll-out.

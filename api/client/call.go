@@ -68,7 +68,9 @@ func call[T any](ctx context.Context, c *Client, r request) (T, error) {
 		r.header.Set("Content-Type", "application/json")
 		r.upload = func() (io.Reader, int64) { return bytes.NewReader(body), int64(len(body)) }
 	}
-	retry := retrier{client: c, repeatable: r.keyed || r.repeatable || r.method == http.MethodGet || r.method == http.MethodPut}
+	retry := retrier{
+		client: c, repeatable: r.keyed || r.repeatable || r.method == http.MethodGet || r.method == http.MethodPut,
+	}
 	for {
 		err := c.try(ctx, &r, &answer)
 		if err == nil {
@@ -148,7 +150,8 @@ func (c *Client) refusal(response *http.Response) error {
 	problem := &wire.Problem{}
 	if json.NewDecoder(io.LimitReader(response.Body, maxProblemBytes)).Decode(problem) != nil || problem.Code == "" {
 		problem = &wire.Problem{Title: http.StatusText(response.StatusCode), Detail: fmt.Sprintf(
-			"%s answered %d, and not in Reeve's words; check that this is the API's address and scheme", c.server, response.StatusCode)}
+			"%s answered %d, and not in Reeve's words; check that this is the API's address and scheme", c.server,
+			response.StatusCode)}
 	}
 	problem.Status = response.StatusCode
 	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))

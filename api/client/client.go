@@ -43,7 +43,8 @@ func New(options Options) (*Client, error) {
 		server = "http://" + server
 	}
 	parsed, err := url.Parse(server)
-	if err != nil || parsed.Host == "" || parsed.User != nil || parsed.RawQuery != "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+	if err != nil || parsed.Host == "" || parsed.User != nil || parsed.RawQuery != "" ||
+		parsed.Scheme != "http" && parsed.Scheme != "https" {
 		return nil, errors.New("the server is not a URL such as https://reeve.example:8470")
 	}
 	const connectTimeout, idleConnections = 10 * time.Second, 64
@@ -61,9 +62,12 @@ func New(options Options) (*Client, error) {
 		options.RetryFor = DefaultRetryFor
 	}
 	return &Client{
-		server: strings.TrimSuffix(server, wire.BasePath), token: strings.TrimSpace(options.Token), retryFor: options.RetryFor,
+		server: strings.TrimSuffix(server, wire.BasePath), token: strings.TrimSpace(options.Token),
+		retryFor: options.RetryFor,
 		// The API never redirects, and following one would turn a change into a GET that seems to succeed.
-		http: &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
+		http: &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error {
+			return http.ErrUseLastResponse
+		}},
 	}, nil
 }
 

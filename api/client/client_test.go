@@ -20,7 +20,8 @@ import (
 	"example.com/reeve/api/wire"
 )
 
-// script answers requests in turn, and repeats its last answer. The api package tests the client against the real server.
+// script answers requests in turn, and repeats its last answer. The api package tests the client against
+// the real server.
 type script struct {
 	answers  []canned
 	requests []*http.Request
@@ -65,10 +66,12 @@ func TestChangeIsRepeatedUnderOneKey(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c, s := scripted(t, busy, cutOff(`{"id`), answer(502, "<html>"), answer(201, `{"id": "i"}`))
 		instance, err := c.CreateInstance(t.Context(), wire.NewInstance{Name: "a"})
-		if keys := s.headers("Idempotency-Key"); err != nil || instance.ID != "i" || len(keys) != 4 || keys[0] == "" || len(slices.Compact(keys)) != 1 {
+		if keys := s.headers("Idempotency-Key"); err != nil || instance.ID != "i" || len(keys) != 4 || keys[0] == "" ||
+			len(slices.Compact(keys)) != 1 {
 			t.Errorf("got %+v, %v, with the keys %q", instance, err, keys)
 		}
-		if _, _ = c.CreateInstance(t.Context(), wire.NewInstance{Name: "a"}); len(slices.Compact(s.headers("Idempotency-Key"))) != 2 {
+		if _, _ = c.CreateInstance(t.Context(),
+			wire.NewInstance{Name: "a"}); len(slices.Compact(s.headers("Idempotency-Key"))) != 2 {
 			t.Error("a new call has the old key")
 		}
 	})
@@ -81,20 +84,24 @@ func TestWhatIsNotRepeated(t *testing.T) {
 			t.Errorf("a change without a key was sent %d times, and got %v", len(s.requests), err)
 		}
 		began := time.Now()
-		if _, err := c.Site(t.Context()); CodeOf(err) != wire.CodeUnavailable || time.Since(began) > DefaultRetryFor || len(s.requests) < 5 {
+		if _, err := c.Site(t.Context()); CodeOf(err) != wire.CodeUnavailable || time.Since(began) > DefaultRetryFor ||
+			len(s.requests) < 5 {
 			t.Errorf("after %s and %d requests: %v", time.Since(began), len(s.requests), err)
 		}
 		c, s = scripted(t, answer(409, `{"code": "no-free-host"}`))
-		if _, err := c.CreateInstance(t.Context(), wire.NewInstance{}); CodeOf(err) != wire.CodeNoFreeHost || len(s.requests) != 1 {
+		if _, err := c.CreateInstance(t.Context(), wire.NewInstance{}); CodeOf(err) != wire.CodeNoFreeHost ||
+			len(s.requests) != 1 {
 			t.Errorf("a refusal was asked for %d times, and got %v", len(s.requests), err)
 		}
 	})
 }
 
 func TestListFollowsItsPages(t *testing.T) {
-	c, s := scripted(t, answer(200, `{"items": [{"name": "a"}], "next": "c", "position": 7}`), answer(200, `{"items": [{"name": "b"}], "position": 7}`))
+	c, s := scripted(t, answer(200, `{"items": [{"name": "a"}], "next": "c", "position": 7}`),
+		answer(200, `{"items": [{"name": "b"}], "position": 7}`))
 	hosts, err := c.Hosts(t.Context(), HostFilter{Labels: map[string]string{"gpu": "a&b"}})
-	if last := s.requests[len(s.requests)-1].URL.Query(); err != nil || len(hosts.Items) != 2 || hosts.Position != 7 || last.Get("cursor") != "c" || last.Get("label") != "gpu=a&b" {
+	if last := s.requests[len(s.requests)-1].URL.Query(); err != nil || len(hosts.Items) != 2 || hosts.Position != 7 ||
+		last.Get("cursor") != "c" || last.Get("label") != "gpu=a&b" {
 		t.Errorf("got %+v, %v, after asking %v", hosts, err, last)
 	}
 }
@@ -111,7 +118,8 @@ func TestStreamResumesFromTheLastWholeMessage(t *testing.T) {
 		for event, err := range c.Events(t.Context(), Watch{}) {
 			got = append(got, fmt.Sprint(event.ID, CodeOf(err)))
 		}
-		if asked := s.headers("Last-Event-ID"); !slices.Equal(got, []string{"41", "42", "0events-expired"}) || !slices.Equal(asked, []string{"", "40", "41", "41", "42"}) {
+		if asked := s.headers("Last-Event-ID"); !slices.Equal(got, []string{"41", "42", "0events-expired"}) ||
+			!slices.Equal(asked, []string{"", "40", "41", "41", "42"}) {
 			t.Errorf("got %q, after asking from %q", got, asked)
 		}
 	})
@@ -133,10 +141,13 @@ func TestWaitGoesOnUntilTheInstanceHasSettled(t *testing.T) {
 }
 
 func TestServerIsTrustedByTheCAFile(t *testing.T) {
-	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, `{"name": "admin"}`) }))
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `{"name": "admin"}`)
+	}))
 	defer server.Close()
 	file := filepath.Join(t.TempDir(), "ca.pem")
-	if err := os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600); err != nil {
+	if err := os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
+		0o600); err != nil {
 		t.Fatal(err)
 	}
 	for caFile, trusted := range map[string]bool{file: true, "": false} {
@@ -144,7 +155,8 @@ func TestServerIsTrustedByTheCAFile(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := c.WhoAmI(t.Context()); trusted != (err == nil) || !trusted && !strings.Contains(err.Error(), "certificate") {
+		if _, err := c.WhoAmI(t.Context()); trusted != (err == nil) ||
+			!trusted && !strings.Contains(err.Error(), "certificate") {
 			t.Errorf("with the CA file %q: %v", caFile, err)
 		}
 	}

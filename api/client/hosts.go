@@ -29,7 +29,8 @@ type HostFilter struct {
 // Hosts lists hosts by name, through all pages.
 func (c *Client) Hosts(ctx context.Context, f HostFilter) (wire.List[wire.Host], error) {
 	return list[wire.Host](ctx, c, "/hosts", parameters(map[string]string{
-		"name": f.Name, "state": f.State, "status": f.Status, "tenant": f.Tenant, "problem": flag(f.Problem)}, f.Labels), f.Limit)
+		"name": f.Name, "state": f.State, "status": f.Status, "tenant": f.Tenant, "problem": flag(f.Problem)}, f.Labels),
+		f.Limit)
 }
 
 // Host reads one host.
@@ -39,7 +40,9 @@ func (c *Client) Host(ctx context.Context, name string) (wire.Host, error) {
 
 // UpdateHost changes the fields that are given.
 func (c *Client) UpdateHost(ctx context.Context, name string, update wire.HostUpdate) (wire.Host, error) {
-	return call[wire.Host](ctx, c, request{method: http.MethodPatch, path: at("/hosts", name, ""), body: update, keyed: true})
+	return call[wire.Host](ctx, c, request{
+		method: http.MethodPatch, path: at("/hosts", name, ""), body: update, keyed: true,
+	})
 }
 
 // RemoveHost makes Reeve forget a host. One with an instance or a tenant's data needs force.
@@ -65,37 +68,51 @@ const (
 
 // ActOnHost sends one of the actions.
 func (c *Client) ActOnHost(ctx context.Context, name string, action HostAction) (wire.Host, error) {
-	return call[wire.Host](ctx, c, request{method: http.MethodPost, path: at("/hosts", name, "/"+string(action)), keyed: true})
+	return call[wire.Host](ctx, c, request{
+		method: http.MethodPost, path: at("/hosts", name, "/"+string(action)), keyed: true,
+	})
 }
 
 // ResetBMC restarts one of a host's BMCs.
 func (c *Client) ResetBMC(ctx context.Context, name string, reset wire.BMCReset) (wire.Host, error) {
-	return call[wire.Host](ctx, c, request{method: http.MethodPost, path: at("/hosts", name, "/reset-bmc"), body: reset, keyed: true})
+	return call[wire.Host](ctx, c, request{
+		method: http.MethodPost, path: at("/hosts", name, "/reset-bmc"), body: reset, keyed: true,
+	})
 }
 
 // Reprovision starts or queues a firmware update.
 func (c *Client) Reprovision(ctx context.Context, name string, update wire.Reprovision) (wire.Host, error) {
-	return call[wire.Host](ctx, c, request{method: http.MethodPost, path: at("/hosts", name, "/reprovision"), body: update, keyed: true})
+	return call[wire.Host](ctx, c, request{
+		method: http.MethodPost, path: at("/hosts", name, "/reprovision"), body: update, keyed: true,
+	})
 }
 
 // WithdrawUpdates takes back the firmware updates that have not begun.
 func (c *Client) WithdrawUpdates(ctx context.Context, name string) (wire.Host, error) {
-	return call[wire.Host](ctx, c, request{method: http.MethodDelete, path: at("/hosts", name, "/reprovision"), keyed: true})
+	return call[wire.Host](ctx, c, request{
+		method: http.MethodDelete, path: at("/hosts", name, "/reprovision"), keyed: true,
+	})
 }
 
 // Adopt makes an instance of a running host.
 func (c *Client) Adopt(ctx context.Context, name string, adoption wire.Adoption) (wire.Instance, error) {
-	return call[wire.Instance](ctx, c, request{method: http.MethodPost, path: at("/hosts", name, "/adopt"), body: adoption, keyed: true})
+	return call[wire.Instance](ctx, c, request{
+		method: http.MethodPost, path: at("/hosts", name, "/adopt"), body: adoption, keyed: true,
+	})
 }
 
 // SetBootOverride gives a host a script that wins in every state.
 func (c *Client) SetBootOverride(ctx context.Context, name string, override wire.BootOverride) (wire.Host, error) {
-	return call[wire.Host](ctx, c, request{method: http.MethodPut, path: at("/hosts", name, "/boot-override"), body: override, keyed: true})
+	return call[wire.Host](ctx, c, request{
+		method: http.MethodPut, path: at("/hosts", name, "/boot-override"), body: override, keyed: true,
+	})
 }
 
 // ClearBootOverride removes a host's boot override.
 func (c *Client) ClearBootOverride(ctx context.Context, name string) (wire.Host, error) {
-	return call[wire.Host](ctx, c, request{method: http.MethodDelete, path: at("/hosts", name, "/boot-override"), keyed: true})
+	return call[wire.Host](ctx, c, request{
+		method: http.MethodDelete, path: at("/hosts", name, "/boot-override"), keyed: true,
+	})
 }
 
 // ExplainHost says what a host is doing, and how to move it on.
@@ -122,12 +139,15 @@ func (c *Client) ImportHosts(ctx context.Context, in Import) (wire.Imported, err
 	if in.JSON {
 		contentType = "application/json"
 	}
-	return call[wire.Imported](ctx, c, request{method: http.MethodPost, path: "/hosts/import", keyed: !in.DryRun, patience: 15 * time.Minute,
-		query:  parameters(map[string]string{"dryRun": flag(in.DryRun), "update": flag(in.Update), "available": flag(in.Available)}, nil),
+	return call[wire.Imported](ctx, c, request{
+		method: http.MethodPost, path: "/hosts/import", keyed: !in.DryRun, patience: 15 * time.Minute,
+		query: parameters(map[string]string{"dryRun": flag(in.DryRun), "update": flag(in.Update),
+			"available": flag(in.Available)}, nil),
 		header: http.Header{"Content-Type": {contentType}, "Expect": {"100-continue"}},
 		upload: func() (io.Reader, int64) {
 			return io.TeeReader(bytes.NewReader(in.File), &meter{report: in.Sent}), int64(len(in.File))
-		}})
+		},
+	})
 }
 
 type meter struct {

@@ -16,7 +16,9 @@ func (c *Client) CreateInstance(ctx context.Context, instance wire.NewInstance) 
 
 // CreateBatch creates several instances, all or nothing.
 func (c *Client) CreateBatch(ctx context.Context, batch wire.NewBatch) (wire.List[wire.Instance], error) {
-	return call[wire.List[wire.Instance]](ctx, c, request{method: http.MethodPost, path: "/instances/batch", body: batch, keyed: true, patience: 10 * time.Minute})
+	return call[wire.List[wire.Instance]](ctx, c, request{
+		method: http.MethodPost, path: "/instances/batch", body: batch, keyed: true, patience: 10 * time.Minute,
+	})
 }
 
 // InstanceFilter picks instances. Its zero value picks all that the token may see.
@@ -62,12 +64,16 @@ func (c *Client) WaitForInstance(ctx context.Context, id string) (wire.Instance,
 
 // UpdateInstance edits an instance, and reboots it if asked.
 func (c *Client) UpdateInstance(ctx context.Context, id string, change wire.InstanceChange) (wire.Instance, error) {
-	return call[wire.Instance](ctx, c, request{method: http.MethodPatch, path: at("/instances", id, ""), body: change, keyed: true})
+	return call[wire.Instance](ctx, c, request{
+		method: http.MethodPatch, path: at("/instances", id, ""), body: change, keyed: true,
+	})
 }
 
 // AcceptInstance makes an instance Ready on its tenant's word.
 func (c *Client) AcceptInstance(ctx context.Context, id string) (wire.Instance, error) {
-	return call[wire.Instance](ctx, c, request{method: http.MethodPost, path: at("/instances", id, "/accept"), keyed: true})
+	return call[wire.Instance](ctx, c, request{
+		method: http.MethodPost, path: at("/instances", id, "/accept"), keyed: true,
+	})
 }
 
 // DeleteInstance begins an instance's release.

@@ -29,7 +29,8 @@ func TestEveryFileIsServedWithItsTypeAndThePolicy(t *testing.T) {
 	for _, path := range paths {
 		response := get(path, "")
 		header := response.Header()
-		if response.Code != http.StatusOK || header.Get("Content-Type") == "" || header.Get("Content-Security-Policy") != policy {
+		if response.Code != http.StatusOK || header.Get("Content-Type") == "" ||
+			header.Get("Content-Security-Policy") != policy {
 			t.Errorf("%s: %d with %v", path, response.Code, header)
 		}
 		if code := get(path, header.Get("ETag")).Code; code != http.StatusNotModified {

@@ -25,7 +25,8 @@ const maxEnvelopeBytes = 4 << 20
 var messages = []lifecycle.Message{
 	lifecycle.Abort{}, lifecycle.Accept{}, lifecycle.AcceptCertificate{}, lifecycle.AcceptHardware{},
 	lifecycle.BootRequest{}, lifecycle.ChangeInstance{}, lifecycle.ClearOverride{}, lifecycle.Configure{},
-	lifecycle.Delete{}, lifecycle.ForgetTasks{}, lifecycle.MarkClean{}, lifecycle.PowerCycle{}, lifecycle.Recover{}, lifecycle.Remove{},
+	lifecycle.Delete{}, lifecycle.ForgetTasks{}, lifecycle.MarkClean{}, lifecycle.PowerCycle{}, lifecycle.Recover{},
+	lifecycle.Remove{},
 	lifecycle.Reprovision{}, lifecycle.SetOverride{}, lifecycle.Signal{What: "signal"}, lifecycle.WithdrawUpdates{},
 	lifecycle.Refresh{}, lifecycle.ResetBMC{},
 }
@@ -51,7 +52,8 @@ type response struct {
 
 // knownFailures keep their identity between nodes.
 var knownFailures = map[string]error{
-	"moved": actors.ErrMoved, "overloaded": actors.ErrOverloaded, "repeated": actors.ErrRepeated, "unavailable": actors.ErrUnavailable,
+	"moved": actors.ErrMoved, "overloaded": actors.ErrOverloaded, "repeated": actors.ErrRepeated,
+	"unavailable": actors.ErrUnavailable,
 }
 
 func responseTo(answer actors.Answer) response {

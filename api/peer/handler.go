@@ -48,10 +48,12 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the errand did not arrive in time", http.StatusRequestTimeout)
 		return
 	case err != nil:
-		http.Error(w, "only Reeve's own nodes, with the same secret_key and a compatible release, may call this", http.StatusUnauthorized)
+		http.Error(w, "only Reeve's own nodes, with the same secret_key and a compatible release, may call this",
+			http.StatusUnauthorized)
 		return
 	case time.Since(opened.SentAt).Abs() > MaxClockSkew:
-		http.Error(w, "the errand is too old, or the two nodes' clocks differ by more than "+MaxClockSkew.String(), http.StatusBadRequest)
+		http.Error(w, "the errand is too old, or the two nodes' clocks differ by more than "+MaxClockSkew.String(),
+			http.StatusBadRequest)
 		return
 	case !h.firstUse(id):
 		http.Error(w, "the errand has been delivered before", http.StatusConflict)

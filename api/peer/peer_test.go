@@ -40,7 +40,8 @@ func forward(t *testing.T, fleet *recorder, key string, errand *actors.Errand) (
 	server, client := httptest.NewServer(NewHandler(fleet, siteKey)), NewClient(key)
 	defer server.Close()
 	defer client.Close()
-	// A node has this long to accept an errand, and as long to read it. One that it missed is sent again, as the fleet does.
+	// A node has this long to accept an errand, and as long to read it. One that it missed is sent again,
+	// as the fleet does.
 	const patience = 2 * time.Second
 	began := time.Now()
 	answer, err := client.Forward(t.Context(), server.URL, errand)
@@ -56,7 +57,8 @@ func TestErrandsArriveWhole(t *testing.T) {
 		lifecycle.Configure{HostFields: spec.HostFields{Maintenance: spec.Some(false)}},
 	) {
 		fleet, errand := &recorder{}, &actors.Errand{Host: "h", Message: message, By: "someone"}
-		if _, err := forward(t, fleet, siteKey, errand); err != nil || !reflect.DeepEqual(fleet.errands, []*actors.Errand{errand}) {
+		if _, err := forward(t, fleet, siteKey, errand); err != nil ||
+			!reflect.DeepEqual(fleet.errands, []*actors.Errand{errand}) {
 			t.Errorf("%s: %v, %+v", message.Kind(), err, fleet.errands)
 		}
 	}
@@ -76,7 +78,8 @@ func TestEveryRequestOfTheLifecycleCanTravel(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, declaration := range file.Decls {
-			if method, ok := declaration.(*ast.FuncDecl); ok && method.Recv != nil && method.Name.Name == "apply" && file.Name.Name == "lifecycle" {
+			if method, ok := declaration.(*ast.FuncDecl); ok && method.Recv != nil && method.Name.Name == "apply" &&
+				file.Name.Name == "lifecycle" {
 				found++
 				if message := method.Recv.List[0].Type.(*ast.Ident).Name; !slices.Contains(covered, message) {
 					t.Errorf("lifecycle.%s is not in the list of messages", message)
@@ -91,7 +94,8 @@ func TestEveryRequestOfTheLifecycleCanTravel(t *testing.T) {
 
 func TestErrorsKeepTheirMeaning(t *testing.T) {
 	for _, want := range []error{actors.ErrMoved, actors.ErrOverloaded, actors.ErrRepeated} {
-		if answer, err := forward(t, &recorder{answer: actors.Answer{Err: want}}, siteKey, &actors.Errand{Host: "h"}); err != nil || !errors.Is(answer.Err, want) {
+		if answer, err := forward(t, &recorder{answer: actors.Answer{Err: want}}, siteKey,
+			&actors.Errand{Host: "h"}); err != nil || !errors.Is(answer.Err, want) {
 			t.Errorf("%v arrives as %v, %v", want, answer.Err, err)
 		}
 	}
@@ -100,7 +104,8 @@ func TestErrorsKeepTheirMeaning(t *testing.T) {
 func TestOnlyAnErrandThatLeftHasAnUnknownOutcome(t *testing.T) {
 	gone := httptest.NewServer(nil)
 	gone.Close()
-	if _, err := NewClient(siteKey).Forward(t.Context(), gone.URL, &actors.Errand{Host: "h"}); !errors.Is(err, actors.ErrMoved) {
+	if _, err := NewClient(siteKey).Forward(t.Context(), gone.URL, &actors.Errand{Host: "h"}); !errors.Is(err,
+		actors.ErrMoved) {
 		t.Errorf("a node that is gone gives %v", err)
 	}
 	for name, c := range map[string]struct {
@@ -145,7 +150,8 @@ func TestAnErrandThatWasNotReadInTimeIsTriedAgain(t *testing.T) {
 	defer server.Close()
 	client := NewClient(siteKey)
 	defer client.Close()
-	if _, err := client.Forward(t.Context(), server.URL, &actors.Errand{Host: "h"}); !errors.Is(err, actors.ErrMoved) || len(fleet.errands) > 0 {
+	if _, err := client.Forward(t.Context(), server.URL, &actors.Errand{Host: "h"}); !errors.Is(err, actors.ErrMoved) ||
+		len(fleet.errands) > 0 {
 		t.Errorf("got %v, and %d errands were delivered", err, len(fleet.errands))
 	}
 }
@@ -161,11 +167,14 @@ func TestOnlyFreshErrandsOfThisSiteAreDeliveredAndOnlyOnce(t *testing.T) {
 		age  time.Duration
 		want int
 	}{{"old", time.Hour, http.StatusBadRequest}, {"fresh", 0, http.StatusOK}, {"fresh", 0, http.StatusConflict}} {
-		sealed, err := seal(key(siteKey), c.id, outward, &request{SentAt: time.Now().Add(-c.age), Errand: &actors.Errand{Token: "hunter2"}})
+		sealed, err := seal(key(siteKey), c.id, outward, &request{
+			SentAt: time.Now().Add(-c.age), Errand: &actors.Errand{Token: "hunter2"},
+		})
 		if err != nil || bytes.Contains(sealed, []byte("hunter2")) {
 			t.Fatalf("the envelope is not sealed (%v)", err)
 		}
-		post, reply := httptest.NewRequestWithContext(t.Context(), http.MethodPost, Path, bytes.NewReader(sealed)), httptest.NewRecorder()
+		post, reply := httptest.NewRequestWithContext(t.Context(), http.MethodPost, Path, bytes.NewReader(sealed)),
+			httptest.NewRecorder()
 		post.Header.Set(idHeader, c.id)
 		if handler.ServeHTTP(reply, post); reply.Code != c.want {
 			t.Errorf("%s gives %d, want %d", c.id, reply.Code, c.want)

@@ -51,7 +51,10 @@ func Serve(t testing.TB, checkout, name string) *Tree {
 	if _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) {
 		t.Skipf("the published Redfish trees are not at %s", folder)
 	}
-	tree := &Tree{files: os.DirFS(filepath.Join(folder, name)), loaded: map[string]object{}, sessions: map[string]bool{}, boots: map[string][]string{}}
+	tree := &Tree{
+		files: os.DirFS(filepath.Join(folder, name)), loaded: map[string]object{}, sessions: map[string]bool{},
+		boots: map[string][]string{},
+	}
 	server := httptest.NewTLSServer(tree)
 	t.Cleanup(server.Close)
 	tree.URL = server.URL
@@ -82,7 +85,8 @@ func (t *Tree) Boots(id string) []string {
 func (t *Tree) load(uri string) object {
 	if t.loaded[uri] == nil {
 		var resource object
-		if data, err := fs.ReadFile(t.files, path.Join(strings.TrimPrefix(uri, "/"), "index.json")); err == nil && json.Unmarshal(data, &resource) == nil {
+		if data, err := fs.ReadFile(t.files, path.Join(strings.TrimPrefix(uri, "/"), "index.json")); err == nil &&
+			json.Unmarshal(data, &resource) == nil {
 			t.loaded[uri] = resource
 		}
 	}

@@ -36,7 +36,9 @@ type BMC struct {
 }
 
 func newBMC(m *Machine, slot int) *BMC {
-	b := &BMC{m: m, slot: slot, account: account{password: m.config.Password}, override: noOverride, pendingOverride: noOverride}
+	b := &BMC{
+		m: m, slot: slot, account: account{password: m.config.Password}, override: noOverride, pendingOverride: noOverride,
+	}
 	b.firmware = factoryFirmware(b.isDPU())
 	return b
 }
@@ -180,7 +182,8 @@ func (b *BMC) notReady(c call) (reply, bool) {
 	b.faults.strikes(NotReady)
 	switch {
 	case turn == 1:
-		return refusal(http.StatusBadRequest, "IDRAC.2.8.SWC0700", "iDRAC is not ready. The configuration values cannot be accessed. Please retry after a few minutes."), true
+		return refusal(http.StatusBadRequest, "IDRAC.2.8.SWC0700",
+			"iDRAC is not ready. The configuration values cannot be accessed. Please retry after a few minutes."), true
 	case turn == 2:
 		return reply{status: http.StatusGatewayTimeout, html: "<html><body><h1>504 Gateway Time-out</h1></body></html>"}, true
 	case turn == 3 && c.path == systemsPath:
@@ -189,7 +192,11 @@ func (b *BMC) notReady(c call) (reply, bool) {
 		info := message("ServiceTemporarilyUnavailable", "The service is temporarily unavailable. Retry in 1 seconds.")
 		info["MessageArgs"] = []string{"1"}
 		// ExtendedInfo is one object here, where the schema has a list.
-		body := object{"error": object{"code": "IDRAC.2.8.SYS518", "message": "The data sources are unavailable.", "@Message.ExtendedInfo": info}}
+		body := object{
+			"error": object{
+				"code": "IDRAC.2.8.SYS518", "message": "The data sources are unavailable.", "@Message.ExtendedInfo": info,
+			},
+		}
 		return reply{status: http.StatusServiceUnavailable, body: body}.with("Retry-After", "1"), true
 	}
 }

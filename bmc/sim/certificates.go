@@ -46,7 +46,9 @@ func (n *Network) CACertificate() []byte {
 
 func template(name string) *x509.Certificate {
 	now := time.Now()
-	return &x509.Certificate{Subject: pkix.Name{CommonName: name}, NotBefore: now.Add(-time.Hour), NotAfter: now.AddDate(1, 0, 0)}
+	return &x509.Certificate{
+		Subject: pkix.Name{CommonName: name}, NotBefore: now.Add(-time.Hour), NotAfter: now.AddDate(1, 0, 0),
+	}
 }
 
 func newAuthority() (*authority, error) {

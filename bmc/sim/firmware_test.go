@@ -120,7 +120,9 @@ func TestSecureErase(t *testing.T) {
 
 func TestMachineReachesOnlyLoopback(t *testing.T) {
 	// The check comes before any socket is made, and an unknown network could not make one.
-	for address, refused := range map[string]bool{"192.0.2.1:80": true, "example.invalid:80": true, "127.0.0.1:80": false} {
+	for address, refused := range map[string]bool{
+		"192.0.2.1:80": true, "example.invalid:80": true, "127.0.0.1:80": false,
+	} {
 		_, err := dialLoopback(t.Context(), "no-such-network", address)
 		if got := strings.Contains(err.Error(), "only loopback"); got != refused {
 			t.Errorf("%s: %v", address, err)

@@ -45,7 +45,9 @@ func (b *BMC) startUpdate(transfer func(context.Context) ([]byte, error)) reply 
 		}
 		inImage := func(c component) bool { _, found := versions[c.id]; return found }
 		// A BMC writes its own firmware at once, even where the host's must wait for a boot.
-		duringBoot := t.style == atNextBoot && slices.ContainsFunc(known, func(c component) bool { return inImage(c) && !c.ofBMC() })
+		duringBoot := t.style == atNextBoot && slices.ContainsFunc(known, func(c component) bool {
+			return inImage(c) && !c.ofBMC()
+		})
 		t.flash(ctx, duringBoot)
 		if hangs {
 			<-ctx.Done()

@@ -92,7 +92,8 @@ func TestUpdateInAJob(t *testing.T) {
 			expect(b, "the job during the transfer", b.get(job).status, 404)
 			time.Sleep(midFlash)
 			expect(b, "task", b.get(monitor).field("TaskState"), "Completed")
-			b.expectText("the task", b.get(monitor), `"MessageArgs":["`+job+`"],"MessageId":"Update.1.0.OperationTransitionedToJob"`)
+			b.expectText("the task", b.get(monitor),
+				`"MessageArgs":["`+job+`"],"MessageId":"Update.1.0.OperationTransitionedToJob"`)
 			expect(b, "job", b.get(job).field("JobState"), "Running")
 			settle()
 			expect(b, "the job in the end", b.get(job).field("JobState"), want.job)
@@ -146,7 +147,8 @@ func TestManagerReset(t *testing.T) {
 	onRig(t, "bmc-update-needs-reset", running(BMCUpdateNeedsReset), func(b *rig) {
 		task := b.update(b.bmc, FirmwareURL(site, BMCFirmware, "new")).field("@odata.id")
 		settle()
-		b.expectText("the task", b.get(task), `["`+managerResetPath+`","GracefulRestart"],"MessageId":"Base.1.16.ResetRequired"`)
+		b.expectText("the task", b.get(task),
+			`["`+managerResetPath+`","GracefulRestart"],"MessageId":"Base.1.16.ResetRequired"`)
 		b.cycle(time.Second)
 		expect(b, "after a cold cycle", b.get(managerPath).field("FirmwareVersion"), "7.00.00")
 		b.resetBMC(b.bmc)

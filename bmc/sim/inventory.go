@@ -16,13 +16,16 @@ type racked struct {
 func (n *Network) WriteInventory(w io.Writer) error {
 	n.mu.RLock()
 	defer n.mu.RUnlock()
-	header := []string{"name", "mac", "bmc_address", "bmc_username", "bmc_password", "bmc_system_id", "bmc_tls", "label.simulated"}
+	header := []string{
+		"name", "mac", "bmc_address", "bmc_username", "bmc_password", "bmc_system_id", "bmc_tls", "label.simulated",
+	}
 	dpus := 0
 	for _, r := range n.racked {
 		dpus = max(dpus, len(r.addresses.DPUs))
 	}
 	for i := range dpus {
-		header = append(header, fmt.Sprintf("dpu%d_bmc_address", i), fmt.Sprintf("dpu%d_bmc_username", i), fmt.Sprintf("dpu%d_bmc_password", i))
+		header = append(header, fmt.Sprintf("dpu%d_bmc_address", i), fmt.Sprintf("dpu%d_bmc_username", i),
+			fmt.Sprintf("dpu%d_bmc_password", i))
 	}
 	trust := ""
 	if n.config.TLS {
@@ -35,7 +38,9 @@ func (n *Network) WriteInventory(w io.Writer) error {
 		if m.sharesBMC() {
 			system = m.bmc.SystemID()
 		}
-		row := []string{m.Name(), strings.Join(m.MACs(), " "), r.addresses.Host, login.Username, login.Password, system, trust, "true"}
+		row := []string{
+			m.Name(), strings.Join(m.MACs(), " "), r.addresses.Host, login.Username, login.Password, system, trust, "true",
+		}
 		for _, address := range r.addresses.DPUs {
 			row = append(row, address, m.config.Username, m.config.Password)
 		}

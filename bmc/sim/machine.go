@@ -104,7 +104,9 @@ func (m *Machine) MACs() []string {
 
 func (m *Machine) mac(slot, port int) net.HardwareAddr {
 	n := m.config.Number
-	return net.HardwareAddr{0x02, 0x5e, byte((slot<<4 | port) & 0xff), byte(n >> 16 & 0xff), byte(n >> 8 & 0xff), byte(n & 0xff)}
+	return net.HardwareAddr{
+		0x02, 0x5e, byte((slot<<4 | port) & 0xff), byte(n >> 16 & 0xff), byte(n >> 8 & 0xff), byte(n & 0xff),
+	}
 }
 
 // Status tells what the machine is doing now.

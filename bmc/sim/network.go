@@ -123,10 +123,11 @@ func (n *Network) Close() {
 func (n *Network) serve(listener net.Listener) {
 	listener = guardedListener{listener, n}
 	if n.config.TLS {
-		listener = tls.NewListener(listener, &tls.Config{GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
-			local := hello.Conn.LocalAddr()
-			return n.authority.configFor(n.find(local), addrPort(local).Addr())
-		}})
+		listener = tls.NewListener(listener,
+			&tls.Config{GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
+				local := hello.Conn.LocalAddr()
+				return n.authority.configFor(n.find(local), addrPort(local).Addr())
+			}})
 	}
 	go func() { _ = n.server.Serve(listener) }() // It returns when the network is closed.
 }

@@ -90,7 +90,8 @@ func TestOverride(t *testing.T) {
 	})
 	onRig(t, "settings-required", running(SettingsRequired), func(b *rig) {
 		expect(b, "system", b.patch(system, "Pxe", "Once"), 400)
-		expect(b, "settings", b.patch(b.get(system).field("@Redfish.Settings", "SettingsObject", "@odata.id"), "Pxe", "Once"), 204)
+		expect(b, "settings", b.patch(b.get(system).field("@Redfish.Settings", "SettingsObject", "@odata.id"), "Pxe", "Once"),
+			204)
 		b.serve(Script{})
 		b.Reboot()
 		settle()

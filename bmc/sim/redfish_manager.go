@@ -40,7 +40,9 @@ func (b *BMC) manager() object {
 		"ManagerType": "BMC", "DateTime": b.clock(time.Now()), "LastResetTime": b.clock(lastReset), "Status": healthy(),
 		"FirmwareVersion": b.firmware[slices.IndexFunc(b.firmware, component.ofBMC)].running,
 		"Links":           object{"ManagerForServers": systems},
-		"Actions":         object{"#Manager.Reset": object{"target": managerResetPath, "ResetType@Redfish.AllowableValues": managerResetTypes}},
+		"Actions": object{
+			"#Manager.Reset": object{"target": managerResetPath, "ResetType@Redfish.AllowableValues": managerResetTypes},
+		},
 	})
 }
 

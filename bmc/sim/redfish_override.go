@@ -111,12 +111,14 @@ func (b *BMC) tagged(c call, body object) reply {
 }
 
 func notWritable() reply {
-	return refusal(http.StatusBadRequest, "PropertyNotWritable", "The property Boot is read-only and cannot be assigned a value.")
+	return refusal(http.StatusBadRequest, "PropertyNotWritable",
+		"The property Boot is read-only and cannot be assigned a value.")
 }
 
 func (b *BMC) patchSystem(c call) reply {
 	if b.faults.has(SettingsRequired) {
-		return refusal(http.StatusBadRequest, "Ami.1.0.OperationSupportedInFutureStateURI", "Support of this operation for Boot is moved to the future state URI.")
+		return refusal(http.StatusBadRequest, "Ami.1.0.OperationSupportedInFutureStateURI",
+			"Support of this operation for Boot is moved to the future state URI.")
 	}
 	return b.patchOverride(c, &b.override)
 }
@@ -167,9 +169,11 @@ func (b *BMC) patchOverride(c call, stored *override) reply {
 		case match != "" && match != b.strongTag(c) && (strict || match != "*"):
 			return refusal(http.StatusPreconditionFailed, "PreconditionFailed", "The ETag does not match that of the resource.")
 		case b.m.status.Stage == StagePOST && b.faults.has(RefusedDuringPOST):
-			return refusal(http.StatusBadRequest, "iLO.2.15.UnableToModifyDuringSystemPOST", "The property cannot be changed while the system is in POST.")
+			return refusal(http.StatusBadRequest, "iLO.2.15.UnableToModifyDuringSystemPOST",
+				"The property cannot be changed while the system is in POST.")
 		case !known || mode != modeLegacy && mode != modeUEFI:
-			return refusal(http.StatusBadRequest, "PropertyValueNotInList", "A value of Boot is not in the list of acceptable values.")
+			return refusal(http.StatusBadRequest, "PropertyValueNotInList",
+				"A value of Boot is not in the list of acceptable values.")
 		}
 		*stored, b.otherMode = next, (mode == modeUEFI) != b.m.config.UEFI
 		b.etag++

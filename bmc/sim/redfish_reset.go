@@ -50,7 +50,8 @@ func stops(kind string) bool {
 }
 
 func unknownResetType(kind string) reply {
-	return refusal(http.StatusBadRequest, "ActionParameterUnknown", "The action was submitted with the invalid ResetType "+kind+".")
+	return refusal(http.StatusBadRequest, "ActionParameterUnknown",
+		"The action was submitted with the invalid ResetType "+kind+".")
 }
 
 func (b *BMC) reset(c call) reply {

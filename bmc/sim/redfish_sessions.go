@@ -69,7 +69,8 @@ func (b *BMC) checkPassword(username, password string) bool {
 
 func (b *BMC) expireSessions() {
 	b.sessions = slices.DeleteFunc(b.sessions, func(s *session) bool {
-		return time.Since(s.lastUsed) >= b.m.config.Timing.SessionIdle || s.uses >= shortSessionUses && b.faults.has(SessionExpiry)
+		return time.Since(s.lastUsed) >= b.m.config.Timing.SessionIdle ||
+			s.uses >= shortSessionUses && b.faults.has(SessionExpiry)
 	})
 }
 
@@ -83,7 +84,8 @@ func (b *BMC) authenticate(c call) (reply, bool) {
 		return unauthorized(), false
 	}
 	if b.faults.has(PasswordChangeRequired) && c.Method != http.MethodDelete {
-		return refusal(http.StatusForbidden, "PasswordChangeRequired", "The password of this account must be changed before access is granted."), false
+		return refusal(http.StatusForbidden, "PasswordChangeRequired",
+			"The password of this account must be changed before access is granted."), false
 	}
 	return reply{}, true
 }
@@ -126,7 +128,8 @@ func (b *BMC) serveSessions(c call, rest string) reply {
 	switch rest {
 	case "":
 		return c.read(resource(c.path, "SessionService.v1_1_8", object{
-			"ServiceEnabled": true, "SessionTimeout": int(b.m.config.Timing.SessionIdle.Seconds()), "Sessions": link(sessionsPath),
+			"ServiceEnabled": true, "SessionTimeout": int(b.m.config.Timing.SessionIdle.Seconds()),
+			"Sessions": link(sessionsPath),
 		}))
 	case "Sessions":
 		return c.read(collection(sessionsPath, "Session", ids...))

@@ -30,7 +30,9 @@ func (b *BMC) serveStorage(c call, rest string) reply {
 	case "":
 		return c.read(collection(c.path, "Storage", "1"))
 	case "1":
-		return c.read(resource(controller, "Storage.v1_13_0", object{"Drives": drives, "Drives@odata.count": len(drives), "Status": healthy()}))
+		return c.read(resource(controller, "Storage.v1_13_0", object{
+			"Drives": drives, "Drives@odata.count": len(drives), "Status": healthy(),
+		}))
 	default:
 		return notFound(c)
 	}

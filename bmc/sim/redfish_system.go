@@ -114,7 +114,9 @@ func (b *BMC) system() object {
 		delete(system, "BootProgress")
 	}
 	if b.hasSettings() {
-		system["@Redfish.Settings"] = object{"@odata.type": "#Settings.v1_3_5.Settings", "SettingsObject": link(uri + "/Settings")}
+		system["@Redfish.Settings"] = object{
+			"@odata.type": "#Settings.v1_3_5.Settings", "SettingsObject": link(uri + "/Settings"),
+		}
 	}
 	if b.faults.has(UnusableIdentity) {
 		system["SKU"], system["SerialNumber"], system["UUID"] = b.serial(), "", "00000000-0000-0000-0000-000000000000"
@@ -207,7 +209,9 @@ func (b *BMC) serveInterfaces(c call, id string) reply {
 		if b.faults.has(MACSpellings) {
 			mac = strings.ToUpper(strings.ReplaceAll(mac, ":", "-"))
 		}
-		return c.read(resource(c.path, "EthernetInterface.v1_9_0", object{"MACAddress": mac, "PermanentMACAddress": mac, "Status": healthy()}))
+		return c.read(resource(c.path, "EthernetInterface.v1_9_0", object{
+			"MACAddress": mac, "PermanentMACAddress": mac, "Status": healthy(),
+		}))
 	}
 	if id != "" {
 		return notFound(c)

@@ -59,7 +59,8 @@ func (t *task) resource() object {
 		"Messages": p.messages, "TaskMonitor": monitorsPath + "/" + t.id,
 	})
 	if t.style == atNextBoot {
-		state := map[string]string{"Pending": "Scheduled", "Running": "Running", "Exception": "Failed", "Completed": "Completed"}[p.state]
+		state := map[string]string{"Pending": "Scheduled", "Running": "Running", "Exception": "Failed",
+			"Completed": "Completed"}[p.state]
 		body["Oem"] = object{"Dell": object{"JobState": state, "Message": p.messages[0]["Message"]}}
 	}
 	return body

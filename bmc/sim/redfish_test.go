@@ -62,7 +62,8 @@ func (b *rig) login(password string) response {
 }
 
 func (b *rig) use(session response) int {
-	return b.send(b.bmc, http.MethodGet, system, "", "Authorization", "", "X-Auth-Token", session.header.Get("X-Auth-Token")).status
+	return b.send(b.bmc, http.MethodGet, system, "", "Authorization", "", "X-Auth-Token",
+		session.header.Get("X-Auth-Token")).status
 }
 
 func TestSessions(t *testing.T) {

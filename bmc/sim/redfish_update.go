@@ -34,7 +34,8 @@ func (b *BMC) serveUpdates(c call, rest string) reply {
 	case c.path == multipartPushPath && b.offers(MultipartPush):
 		image, targets, ok := multipartImage(c)
 		if !ok {
-			return refusal(http.StatusBadRequest, "MissingOrMalformedPart", "The parts UpdateParameters and UpdateFile are required.")
+			return refusal(http.StatusBadRequest, "MissingOrMalformedPart",
+				"The parts UpdateParameters and UpdateFile are required.")
 		}
 		if slices.ContainsFunc(targets, b.lacksComponentAt) {
 			return unknownTarget()
@@ -92,7 +93,9 @@ func (b *BMC) serveInventory(c call) reply {
 		slots := map[string]string{part.id: part.running}
 		if b.faults.has(VersionMatching) {
 			slots = map[string]string{}
-			for slot, version := range map[string]string{"Previous": part.previous, "Current": part.running, "Installed": part.running} {
+			for slot, version := range map[string]string{
+				"Previous": part.previous, "Current": part.running, "Installed": part.running,
+			} {
 				slots[slot+"-159-"+version+"__"+part.id] = version
 			}
 		}
@@ -120,7 +123,8 @@ func multipartImage(c call) (image []byte, targets []string, ok bool) {
 		part, err := reader.NextPart()
 		if err != nil {
 			var parameters struct{ Targets []string }
-			ok = errors.Is(err, io.EOF) && parts["UpdateFile"] != nil && json.Unmarshal(parts["UpdateParameters"], &parameters) == nil
+			ok = errors.Is(err, io.EOF) && parts["UpdateFile"] != nil &&
+				json.Unmarshal(parts["UpdateParameters"], &parameters) == nil
 			return parts["UpdateFile"], parameters.Targets, ok
 		}
 		if parts[part.FormName()], err = io.ReadAll(part); err != nil {
@@ -157,7 +161,8 @@ func (b *BMC) lacksComponentAt(path string) bool {
 }
 
 func unknownTarget() reply {
-	return refusal(http.StatusBadRequest, "ActionParameterValueNotInList", "The parameter Targets names no firmware of this BMC.")
+	return refusal(http.StatusBadRequest, "ActionParameterValueNotInList",
+		"The parameter Targets names no firmware of this BMC.")
 }
 
 func (b *BMC) push(c call, image []byte) reply {

@@ -105,5 +105,8 @@ func collection(uri, kind string, ids ...string) object {
 		members = append(members, link(uri+"/"+id))
 	}
 	name := kind + "Collection"
-	return object{"@odata.id": uri, "@odata.type": "#" + name + "." + name, "Name": name, "Members": members, "Members@odata.count": len(members)}
+	return object{
+		"@odata.id": uri, "@odata.type": "#" + name + "." + name, "Name": name, "Members": members,
+		"Members@odata.count": len(members),
+	}
 }

@@ -71,8 +71,9 @@ func (b *rig) put(path, body string) {
 
 func (b *rig) serve(script Script) {
 	script.Images = site
-	b.put("/boot.ipxe", fmt.Sprintf("#!ipxe\nset phone-home-url %[1]s/signal/home\nset installed-url %[1]s/signal/installed\n"+
-		"set failed-url %[1]s/signal/failed\nset cloudinit-url %[1]s/seed/\n%s", site, script))
+	b.put("/boot.ipxe",
+		fmt.Sprintf("#!ipxe\nset phone-home-url %[1]s/signal/home\nset installed-url %[1]s/signal/installed\n"+
+			"set failed-url %[1]s/signal/failed\nset cloudinit-url %[1]s/seed/\n%s", site, script))
 }
 
 func (b *rig) signals() string {

@@ -61,7 +61,9 @@ func editable(parent *yaml.Node, key string, kind yaml.Kind) (*yaml.Node, error)
 		if kind == yaml.SequenceNode {
 			shape = "list"
 		}
-		return nil, fmt.Errorf("leaves no place for phone-home under `%s`; write that key as a plain %s, without anchors or merge keys", key, shape)
+		return nil,
+			fmt.Errorf("leaves no place for phone-home under `%s`; write that key as a plain %s, without anchors or merge keys",
+				key, shape)
 	}
 	return node, nil
 }

@@ -5,7 +5,8 @@ import "go.yaml.in/yaml/v3"
 // Under Ubuntu's installer, the seed's network-config is not enough. The `ip=dhcp` that fetches the ISO
 // outranks it, older cloud-init does not fetch it, and the installed OS never reads the seed.
 
-// installNetwork replaces the files that the installer's releases write for the network, and that shut cloud-init out of it.
+// installNetwork replaces the files that the installer's releases write for the network, and that shut
+// cloud-init out of it.
 const installNetwork = `set -e
 cd "${TARGET_MOUNT_POINT:-/target}/etc"
 rm -f netplan/00-installer-config*.yaml cloud/cloud.cfg.d/90-installer-network.cfg
@@ -37,7 +38,8 @@ func withNetworkSection(userData string, network *yaml.Node) (edited string, ok 
 	if len(network.Content) == 2 {
 		network = networkSection(network)
 	}
-	if version := lookup(network, "version"); version == nil || version.Value != "2" || sniff(userData, "") != typeCloudConfig {
+	if version := lookup(network, "version"); version == nil || version.Value != "2" ||
+		sniff(userData, "") != typeCloudConfig {
 		return "", false
 	}
 	root, _ := parseMapping(userData)
@@ -45,7 +47,8 @@ func withNetworkSection(userData string, network *yaml.Node) (edited string, ok 
 		return "", false
 	}
 	autoinstall := entry(root, "autoinstall")
-	if autoinstall == nil || autoinstall.Kind != yaml.MappingNode || entry(autoinstall, "network") != nil || entry(autoinstall, "<<") != nil {
+	if autoinstall == nil || autoinstall.Kind != yaml.MappingNode || entry(autoinstall, "network") != nil ||
+		entry(autoinstall, "<<") != nil {
 		return "", false
 	}
 	// The installer insists on a number, and Python on anchors that differ within a document.
@@ -64,8 +67,8 @@ func withNetworkSection(userData string, network *yaml.Node) (edited string, ok 
 	return edited, err == nil
 }
 
-// withNetworkCommand adds a part with a late command, which leaves the network config to cloud-init in the installed OS.
-// It goes before the tenant's commands, since one of those tells Reeve that the install is done.
+// withNetworkCommand adds a part with a late command, which leaves the network config to cloud-init in
+// the installed OS. It goes before the tenant's commands, since one of those tells Reeve that the install is done.
 func withNetworkCommand(userData string, network *yaml.Node) (string, error) {
 	if entry(network, "network") == nil {
 		network = mapping(plain("network"), network)

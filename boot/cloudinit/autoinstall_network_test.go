@@ -19,7 +19,9 @@ autoinstall:
       eno2: *reeve-a
 `
 	const ethernets = "ethernets: {eno1: &a {dhcp4: no}, eno2: *a}"
-	for _, network := range []string{"version: 2\n" + ethernets, "\ufeff---\r\nnetwork:\r\n  version: '2' # note\r\n  " + ethernets} {
+	for _, network := range []string{
+		"version: 2\n" + ethernets, "\ufeff---\r\nnetwork:\r\n  version: '2' # note\r\n  " + ethernets,
+	} {
 		if got := document(t, Seed{UserData: plainAutoinstall, NetworkConfig: network}, UserData); got != want {
 			t.Errorf("user-data:\n%s\nwant:\n%s", got, want)
 		}

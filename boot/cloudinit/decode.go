@@ -11,7 +11,8 @@ import (
 	"unicode/utf8"
 )
 
-// maxEncodings bounds the layers of base64 around user data. Two are common, when a program encodes what is encoded already.
+// maxEncodings bounds the layers of base64 around user data. Two are common, when a program encodes what
+// is encoded already.
 const maxEncodings = 4
 
 const gzipMagic = "\x1f\x8b\x08"
@@ -19,10 +20,12 @@ const gzipMagic = "\x1f\x8b\x08"
 var (
 	errUnpacksTooLarge = fmt.Errorf("is base64 of gzip that unpacks to more than the limit of %d bytes; "+
 		"let the machine download large files instead", MaxUserData)
-	errDamagedBase64 = errors.New("is base64 that is cut off or has other characters in it; encode it again, or send the plain text")
-	errDamagedGzip   = errors.New("is base64 of gzip that is cut off or damaged; pack it again, or send the plain text")
-	errEncodedOften  = fmt.Errorf("is encoded as base64 more than %d times over; send the plain text", maxEncodings)
-	errNotUTF8       = errors.New("is base64 of text that is not UTF-8, which cloud-init would ignore; save it as UTF-8, and encode it again")
+	errDamagedBase64 = errors.New(
+		"is base64 that is cut off or has other characters in it; encode it again, or send the plain text")
+	errDamagedGzip  = errors.New("is base64 of gzip that is cut off or damaged; pack it again, or send the plain text")
+	errEncodedOften = fmt.Errorf("is encoded as base64 more than %d times over; send the plain text", maxEncodings)
+	errNotUTF8      = errors.New(
+		"is base64 of text that is not UTF-8, which cloud-init would ignore; save it as UTF-8, and encode it again")
 
 	// installerFile matches a line that only a preseed or a Kickstart file has.
 	installerFile = regexp.MustCompile(`(?m)^(d-i\s+\S+/\S+\s|%(packages|pre|post|end)\b|rootpw\s)`)

@@ -43,7 +43,9 @@ func TestEncodedUserDataIsDecoded(t *testing.T) {
 }
 
 func TestABlankStartIsDroppedWhereItWouldHideTheFormat(t *testing.T) {
-	for _, text := range []string{"#!/bin/sh\ntrue\n", "## template: jinja\n" + ownCall, message("Content-Type: text/plain", ownCall)} {
+	for _, text := range []string{
+		"#!/bin/sh\ntrue\n", "## template: jinja\n" + ownCall, message("Content-Type: text/plain", ownCall),
+	} {
 		wantServed(t, "\n  "+text, text)
 	}
 }
@@ -57,7 +59,8 @@ func TestOtherProgramsDataIsServedAsSent(t *testing.T) {
 		"Ignition":          `{"ignition": {"version": "3.4.0"}}`,
 		"YAML":              "version: v1alpha1\nhostname: a\nfile: |\n  #cloud-config\n  runcmd: []\n",
 		"kickstart":         "text\n%post\ncat >/x <<END\n#cloud-config\nruncmd: []\nEND\n%end\n",
-		"its own part handler": "Content-Type: multipart/mixed; boundary=b\nMIME-Version: 1.0\n\n--b\n\n#part-handler\npass\n" +
+		"its own part handler": "Content-Type: multipart/mixed; boundary=b\nMIME-Version: " +
+			"1.0\n\n--b\n\n#part-handler\npass\n" +
 			"--b\nContent-Type: text/x-own\n\n#!/bin/sh\ntrue\n--b--\n",
 	} {
 		t.Run(name, func(t *testing.T) { wantServed(t, userData, userData) })

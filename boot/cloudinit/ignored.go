@@ -19,12 +19,16 @@ var (
 	mangledGzip = regexp.MustCompile(`^\x1f[\x{fffd}\x{8b}]\x08`)
 
 	// ownKeys are cloud-config's alone. Other programs' files may have commonKeys too.
-	ownKeys = []string{"runcmd", "bootcmd", "write_files", "ssh_authorized_keys", "ssh_pwauth", "chpasswd", "package_update",
+	ownKeys = []string{"runcmd", "bootcmd", "write_files", "ssh_authorized_keys", "ssh_pwauth", "chpasswd",
+		"package_update",
 		"package_upgrade", "phone_home", "manage_etc_hosts", "disable_root", "final_message", "yum_repos", "ca_certs"}
-	commonKeys = []string{"users", "groups", "packages", "password", "hostname", "fqdn", "timezone", "locale", "apt", "ntp", "mounts"}
+	commonKeys = []string{
+		"users", "groups", "packages", "password", "hostname", "fqdn", "timezone", "locale", "apt", "ntp", "mounts",
+	}
 
 	// handledTypes are the types of parts that cloud-init acts on by itself.
-	handledTypes = []string{typeCloudConfig, typeArchive, typePatch, typeJinja, typeInclude, typeIncludeOnce, typeScript, typeBoothook,
+	handledTypes = []string{typeCloudConfig, typeArchive, typePatch, typeJinja, typeInclude, typeIncludeOnce, typeScript,
+		typeBoothook,
 		typePartHandler, typeScript + "-per-boot", typeScript + "-per-instance", typeScript + "-per-once"}
 )
 
@@ -75,18 +79,24 @@ func (f *findings) whyPartIgnored(text, contentType string) error {
 	format := sniff(text, "")
 	oneLine := !strings.ContainsAny(strings.TrimSpace(text), "\r\n")
 	switch {
-	case format != "" && oneLine && (strings.Contains(text, `\n`) || format == typeCloudConfig && strings.Contains(text, ": ")):
-		return errors.New("is all on one line, so cloud-init would take it for a comment; send real line breaks, escaped only once in JSON")
+	case format != "" && oneLine &&
+		(strings.Contains(text, `\n`) || format == typeCloudConfig && strings.Contains(text, ": ")):
+		return errors.New(
+			"is all on one line, so cloud-init would take it for a comment; send real line breaks, escaped only once in JSON")
 	case format != "" && !slices.Contains(handledTypes, contentType) && !f.partHandler:
-		return errors.New("has a part whose type cloud-init would ignore; use text/cloud-config, text/x-shellscript or text/plain")
+		return errors.New(
+			"has a part whose type cloud-init would ignore; use text/cloud-config, text/x-shellscript or text/plain")
 	case format != "" || contentType != typePlain && contentType != typeScript:
 		return nil
 	}
-	if wrapped := pastedWrapper.FindStringSubmatch(text); wrapped != nil && (namesFormat(wrapped[1]) || encodesFormat(wrapped[1])) {
-		return errors.New("is wrapped in quotes, a code fence, a heredoc marker or a data URL, so cloud-init would ignore it; remove that")
+	if wrapped := pastedWrapper.FindStringSubmatch(text); wrapped != nil &&
+		(namesFormat(wrapped[1]) || encodesFormat(wrapped[1])) {
+		return errors.New(
+			"is wrapped in quotes, a code fence, a heredoc marker or a data URL, so cloud-init would ignore it; remove that")
 	}
 	if encodesFormat(text) {
-		return errors.New("has a part in base64 that cloud-init would not decode; mark it `Content-Transfer-Encoding: base64`, or decode it")
+		return errors.New(
+			"has a part in base64 that cloud-init would not decode; mark it `Content-Transfer-Encoding: base64`, or decode it")
 	}
 	return whyIgnored(text)
 }

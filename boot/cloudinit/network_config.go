@@ -18,7 +18,8 @@ const maxRewrittenDepth = 16
 func parseNetworkConfig(text string) (*yaml.Node, error) {
 	root, err := parseMapping(withoutBOM(text))
 	if root != nil && depthOf(root) > maxRewrittenDepth {
-		return nil, fmt.Errorf("is nested more than %d deep, which no network config needs; check its brackets", maxRewrittenDepth)
+		return nil, fmt.Errorf("is nested more than %d deep, which no network config needs; check its brackets",
+			maxRewrittenDepth)
 	}
 	return root, err
 }

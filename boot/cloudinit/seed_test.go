@@ -13,9 +13,10 @@ import (
 
 const (
 	testURL    = "http://192.0.2.1/phone-home"
-	wantModule = "#cloud-config\nphone_home:\n  url: \"" + testURL + "\"\n  post:\n    - instance_id\n    - hostname\n  tries: 1200\n"
-	ownCall    = "#cloud-config\nphone_home: {url: 'http://192.0.2.9/'}\n"
-	vendorOff  = "#cloud-config\nvendor_data: {enabled: false}\n"
+	wantModule = "#cloud-config\nphone_home:\n  url: \"" + testURL +
+		"\"\n  post:\n    - instance_id\n    - hostname\n  tries: 1200\n"
+	ownCall   = "#cloud-config\nphone_home: {url: 'http://192.0.2.9/'}\n"
+	vendorOff = "#cloud-config\nvendor_data: {enabled: false}\n"
 )
 
 func message(header, body string) string {
@@ -48,14 +49,16 @@ func document(t *testing.T, seed Seed, name string) string {
 func TestUserDataIsKeptByteForByte(t *testing.T) {
 	script := phoneHomeScript(testURL)
 	for name, c := range map[string]struct{ userData, vendorData string }{
-		"none":                    {"", wantModule},
-		"cloud-config":            {"#cloud-config\r\n# note\r\npackages: [é]\r\n", wantModule},
-		"only a header":           {"#cloud-config\n", wantModule},
-		"shell script":            {"#!/bin/sh\necho phone_home: MIME-Version: 1.0\n", wantModule},
-		"kickstart":               {"text\n%post\n%end\n", wantModule},
-		"keys in a file":          {"#cloud-config\nwrite_files:\n- content: |\n    phone_home: x\n    autoinstall: y\n", wantModule},
-		"vendor data on":          {"#cloud-config\nvendor_data: {enabled: yes}\n", wantModule},
-		"jinja":                   {"## template: jinja\n#cloud-config\n{% if x %}\nfqdn: {{ y }}\n{% endif %}\n", wantModule},
+		"none":          {"", wantModule},
+		"cloud-config":  {"#cloud-config\r\n# note\r\npackages: [é]\r\n", wantModule},
+		"only a header": {"#cloud-config\n", wantModule},
+		"shell script":  {"#!/bin/sh\necho phone_home: MIME-Version: 1.0\n", wantModule},
+		"kickstart":     {"text\n%post\n%end\n", wantModule},
+		"keys in a file": {"#cloud-config\nwrite_files:\n- content: |\n    phone_home: x\n    autoinstall: y\n",
+			wantModule},
+		"vendor data on": {"#cloud-config\nvendor_data: {enabled: yes}\n", wantModule},
+		"jinja": {"## template: jinja\n#cloud-config\n{% if x %}\nfqdn: {{ y }}\n{% endif %}\n",
+			wantModule},
 		"multipart":               {message("Content-Type: text/x-shellscript", "#!/bin/sh\n"), wantModule},
 		"own phone_home":          {ownCall, script},
 		"own, by merge key":       {"#cloud-config\nx: &x {phone_home: {url: u}}\n<<: *x\n", script},
@@ -81,8 +84,9 @@ func TestUserDataIsKeptByteForByte(t *testing.T) {
 func TestWithoutVendorDataPhoneHomeIsASecondPart(t *testing.T) {
 	script := phoneHomeScript(testURL)
 	for name, c := range map[string]struct{ userData, added string }{
-		"disabled":           {vendorOff, wantModule},
-		"handlers disabled":  {"#cloud-config\nvendor_data: {enabled: true, disabled_handlers: [text/cloud-config]}\n", wantModule},
+		"disabled": {vendorOff, wantModule},
+		"handlers disabled": {"#cloud-config\nvendor_data: {enabled: true, disabled_handlers: [text/cloud-config]}\n",
+			wantModule},
 		"disabled, in MIME":  {message("Content-Type: text/cloud-config", vendorOff), wantModule},
 		"and own phone_home": {vendorOff + "phone_home: {url: u}\n", script},
 		"include":            {"#include\nhttp://192.0.2.9/more\n", script},
@@ -90,7 +94,8 @@ func TestWithoutVendorDataPhoneHomeIsASecondPart(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			seed := Seed{UserData: c.userData, PhoneHome: true, PhoneHomeURL: testURL}
 			got := document(t, seed, UserData)
-			if !isMIME(got) || !strings.Contains(got, c.userData+"\n--reeve-") || !strings.Contains(got, "\n\n"+c.added+"\n--reeve-") {
+			if !isMIME(got) || !strings.Contains(got, c.userData+"\n--reeve-") ||
+				!strings.Contains(got, "\n\n"+c.added+"\n--reeve-") {
 				t.Errorf("user-data:\n%s", got)
 			}
 			if _, err := survey(got); err != nil {
@@ -153,8 +158,11 @@ autoinstall:
 }
 
 func TestSeedWithoutPhoneHome(t *testing.T) {
-	seed := Seed{InstanceID: "i-1", Hostname: "no\nx: y", UserData: "\ufeff#cloud-config\nautoinstall: {}", NetworkConfig: "version: 2",
-		PhoneHomeURL: "p", InstalledURL: "i", FailedURL: "f"}
+	seed := Seed{
+		InstanceID: "i-1", Hostname: "no\nx: y", UserData: "\ufeff#cloud-config\nautoinstall: {}",
+		NetworkConfig: "version: 2",
+		PhoneHomeURL:  "p", InstalledURL: "i", FailedURL: "f",
+	}
 	for name, want := range map[string]string{
 		MetaData: "instance-id: \"i-1\"\nlocal-hostname: \"no\\nx: y\"\n" +
 			"reeve_phone_home_url: \"p\"\nreeve_installed_url: \"i\"\nreeve_failed_url: \"f\"\n",
@@ -172,8 +180,10 @@ func TestSeedWithoutPhoneHome(t *testing.T) {
 }
 
 func TestWhatCheckAcceptsCanBeServed(t *testing.T) {
-	lines := rapid.SampledFrom([]string{"#cloud-config", "#cloud-config-archive", "## template: jinja", "autoinstall:", "autoinstall: &a",
-		"  user-data:", "  user-data: *a", "    runcmd: x", "    phone_home:", "<<: *a", "vendor_data:", "- x", "---", "{{", "",
+	lines := rapid.SampledFrom([]string{"#cloud-config", "#cloud-config-archive", "## template: jinja", "autoinstall:",
+		"autoinstall: &a",
+		"  user-data:", "  user-data: *a", "    runcmd: x", "    phone_home:", "<<: *a", "vendor_data:", "- x", "---", "{{",
+		"",
 		"MIME-Version: 1.0", "Content-Type: multipart/mixed; boundary=b", "--b", "--b--", "cloud_final_modules: []"})
 	rapid.Check(t, func(t *rapid.T) {
 		userData := strings.Join(rapid.SliceOfN(lines, 0, 8).Draw(t, "lines"), "\n")

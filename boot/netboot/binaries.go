@@ -19,8 +19,12 @@ type firmware struct {
 
 var (
 	bios      = &firmware{"BIOS", []string{"undionly.kpxe"}}
-	uefiAMD64 = &firmware{"UEFI x86-64", []string{"snponly.efi", "ipxe-snponly-x86_64.efi", "ipxe.efi", "ipxe-x86_64.efi", "ipxe-amd64.efi"}}
-	uefiARM64 = &firmware{"UEFI arm64", []string{"snponly-arm64.efi", "arm64-efi/snponly.efi", "ipxe-arm64.efi", "arm64-efi/ipxe.efi"}}
+	uefiAMD64 = &firmware{
+		"UEFI x86-64", []string{"snponly.efi", "ipxe-snponly-x86_64.efi", "ipxe.efi", "ipxe-x86_64.efi", "ipxe-amd64.efi"},
+	}
+	uefiARM64 = &firmware{
+		"UEFI arm64", []string{"snponly-arm64.efi", "arm64-efi/snponly.efi", "ipxe-arm64.efi", "arm64-efi/ipxe.efi"},
+	}
 	firmwares = []*firmware{bios, uefiAMD64, uefiARM64}
 )
 

@@ -111,7 +111,8 @@ func (o offers) bootFile(request *dhcpv4.DHCPv4) (string, *firmware, error) {
 	}
 	file := o.binaries.fileFor(kind)
 	if file == "" {
-		return "", nil, fmt.Errorf("there is no iPXE build for %s; put %s into %s", kind.name, kind.files[0], o.binaries.folders()[0])
+		return "", nil, fmt.Errorf("there is no iPXE build for %s; put %s into %s", kind.name, kind.files[0],
+			o.binaries.folders()[0])
 	}
 	if class(request) == classHTTP {
 		file = o.binaryURL(file)

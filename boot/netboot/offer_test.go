@@ -29,7 +29,8 @@ func folderWith(t *testing.T, names ...string) string {
 
 func request(t *testing.T, kind dhcpv4.MessageType, class string, options ...dhcpv4.Option) *dhcpv4.DHCPv4 {
 	t.Helper()
-	message, err := dhcpv4.New(dhcpv4.WithHwAddr(knownMAC), dhcpv4.WithMessageType(kind), dhcpv4.WithOption(dhcpv4.OptClassIdentifier(class)))
+	message, err := dhcpv4.New(dhcpv4.WithHwAddr(knownMAC), dhcpv4.WithMessageType(kind),
+		dhcpv4.WithOption(dhcpv4.OptClassIdentifier(class)))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -65,7 +66,8 @@ func TestEachClientGetsItsFileAndNoAddress(t *testing.T) {
 				t.Fatal(err)
 			}
 			wantClass, _, _ := strings.Cut(c.class, ":")
-			if reply.BootFileName != c.file || reply.MessageType() != dhcpv4.MessageTypeOffer || reply.ClassIdentifier() != wantClass ||
+			if reply.BootFileName != c.file || reply.MessageType() != dhcpv4.MessageTypeOffer ||
+				reply.ClassIdentifier() != wantClass ||
 				!reply.YourIPAddr.IsUnspecified() || !reply.ServerIPAddr.Equal(proxy.address) || !reply.Options.Has(uuid.Code) ||
 				reply.Options.Has(dhcpv4.OptionVendorSpecificInformation) != strings.HasPrefix(name, "BIOS") {
 				t.Errorf("want %s, got %s", c.file, reply.Summary())
@@ -76,7 +78,9 @@ func TestEachClientGetsItsFileAndNoAddress(t *testing.T) {
 
 func TestFirmwareThatCannotBeBootedIsExplained(t *testing.T) {
 	proxy := offers{binaries: Binaries(folderWith(t, "undionly.kpxe"))}
-	for arch, want := range map[iana.Arch]string{iana.EFI_ARM64: "put snponly-arm64.efi into", iana.EFI_IA32: "Reeve boots BIOS"} {
+	for arch, want := range map[iana.Arch]string{
+		iana.EFI_ARM64: "put snponly-arm64.efi into", iana.EFI_IA32: "Reeve boots BIOS",
+	} {
 		_, err := proxy.reply(request(t, dhcpv4.MessageTypeDiscover, classPXE, dhcpv4.OptClientArch(arch)))
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", arch, err, want)

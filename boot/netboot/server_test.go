@@ -73,7 +73,8 @@ func TestOnlyRegisteredMachinesAreAnswered(t *testing.T) {
 	// Loopback delivers at once, so the first packet to arrive shows whether the stranger was answered.
 	client := socket(t)
 	for _, message := range []*dhcpv4.DHCPv4{stranger, ask} {
-		server.answer(t.Context(), open.proxy, message, net.UDPAddrFromAddrPort(netip.MustParseAddrPort(client.LocalAddr().String())))
+		server.answer(t.Context(), open.proxy, message,
+			net.UDPAddrFromAddrPort(netip.MustParseAddrPort(client.LocalAddr().String())))
 	}
 	packet := make([]byte, 1500)
 	_ = client.SetReadDeadline(time.Now().Add(time.Minute))
@@ -110,7 +111,9 @@ func TestProxyOutlivesMalformedPackets(t *testing.T) {
 func TestTFTPServesOnlyIPXEBuilds(t *testing.T) {
 	dir := folderWith(t, "undionly.kpxe", "notes.txt")
 	_, open := startOnLoopback(t, dir)
-	for _, packet := range []string{"", "\x00", "\x00\x01", "\x00\x01name", "\x00\x09xx", "\x00\x04\x00\x01", strings.Repeat("\xff", 2000)} {
+	for _, packet := range []string{
+		"", "\x00", "\x00\x01", "\x00\x01name", "\x00\x09xx", "\x00\x04\x00\x01", strings.Repeat("\xff", 2000),
+	} {
 		send(t, socket(t), open.tftp, []byte(packet))
 	}
 	read := func(name string) string { return "\x00\x01" + name + "\x00octet\x00" }
@@ -121,7 +124,8 @@ func TestTFTPServesOnlyIPXEBuilds(t *testing.T) {
 		"missing build": read("snponly.efi"),
 		"write":         "\x00\x02undionly.kpxe\x00octet\x00",
 	} {
-		if reply := exchange(t, open.tftp, []byte(packet)); !bytes.HasPrefix(reply, []byte{0, 5}) || bytes.Contains(reply, []byte(dir)) {
+		if reply := exchange(t, open.tftp, []byte(packet)); !bytes.HasPrefix(reply, []byte{0, 5}) ||
+			bytes.Contains(reply, []byte(dir)) {
 			t.Errorf("%s: got %q, want an error packet", name, reply)
 		}
 	}
@@ -152,7 +156,8 @@ func TestSettingsThatCannotWorkStopTheStart(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	if _, err := Start(t.Context(), Options{Interface: "no-such-nic"}); err == nil || !strings.Contains(err.Error(), "there is no interface") {
+	if _, err := Start(t.Context(), Options{Interface: "no-such-nic"}); err == nil ||
+		!strings.Contains(err.Error(), "there is no interface") {
 		t.Errorf("got %v", err)
 	}
 	server, err := newServer(Options{IPXEDir: dir, BootAddress: netip.MustParseAddrPort("[::]:8471")}, address)

@@ -30,7 +30,8 @@ func listen(ctx context.Context, device string, address net.IP) (sockets, error)
 	var err error
 	fail := func(port int) (sockets, error) {
 		s.close()
-		return sockets{}, fmt.Errorf("proxy_dhcp_interface: cannot listen on UDP port %d of %s (%w)%s", port, device, err, bindAdvice(port, err))
+		return sockets{}, fmt.Errorf("proxy_dhcp_interface: cannot listen on UDP port %d of %s (%w)%s", port, device, err,
+			bindAdvice(port, err))
 	}
 	if s.relayed, err = listenIfFree(address); err != nil {
 		return fail(dhcpv4.ServerPort)
@@ -49,10 +50,12 @@ func listen(ctx context.Context, device string, address net.IP) (sockets, error)
 
 // whenTaken names the usual holder of each port, and how to make room for Reeve.
 var whenTaken = map[int]string{
-	dhcpv4.ServerPort: "a DHCP server on this machine does not share the port: if it is dnsmasq, restart it with --bind-interfaces " +
+	dhcpv4.ServerPort: "a DHCP server on this machine does not share the port: if it is dnsmasq, " +
+		"restart it with --bind-interfaces " +
 		"(the line bind-interfaces in its configuration)",
-	tftpPort:  "another TFTP server has it: stop that one, or remove enable-tftp from dnsmasq",
-	proxyPort: "another proxyDHCP server has it: stop that one, or remove pxe-service, pxe-prompt and any proxy range from dnsmasq",
+	tftpPort: "another TFTP server has it: stop that one, or remove enable-tftp from dnsmasq",
+	proxyPort: "another proxyDHCP server has it: stop that one, or remove pxe-service, " +
+		"pxe-prompt and any proxy range from dnsmasq",
 }
 
 // bindAdvice is empty where the system's own words are all that is known.

@@ -24,7 +24,8 @@ func backupCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "backup [FILE]",
 		Short: "Write the whole site to a file",
-		Long: "Write the whole site, as it is at one moment, to FILE or to standard output. Reeve may be running or not.\n\n" +
+		Long: "Write the whole site, as it is at one moment, to FILE or to standard output. " +
+			"Reeve may be running or not.\n\n" +
 			"Give the settings that `reeve serve` has. The secret key is not in the backup, and a restore needs it:\n" +
 			"keep a copy of it apart.",
 		Example: "  reeve backup site.backup\n  sudo reeve backup --config /etc/reeve/reeve.toml > site.backup",
@@ -62,7 +63,8 @@ func backupCommand() *cobra.Command {
 		if *output == outputJSON {
 			return json.NewEncoder(summary).Encode(info)
 		}
-		_, err = fmt.Fprintf(summary, "Backed up %s, from %s.\nA restore also needs the site's secret key, which is not in the backup.\n",
+		_, err = fmt.Fprintf(summary,
+			"Backed up %s, from %s.\nA restore also needs the site's secret key, which is not in the backup.\n",
 			backup.Describe(info), backup.Place(&s))
 		return err
 	}

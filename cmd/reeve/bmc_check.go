@@ -53,15 +53,20 @@ func bmcCheckCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&check.username, "username", "u", "", "The BMC's user (or REEVE_BMC_USERNAME).")
-	flags.StringVar(&check.password, "password", "", "The password. Other users of this machine can see it; prefer a file or the prompt.")
+	flags.StringVar(&check.password, "password", "",
+		"The password. Other users of this machine can see it; prefer a file or the prompt.")
 	flags.StringVar(&check.passwordFile, "password-file", "", "Read the password from this file; - is standard input.")
 	flags.BoolVar(&check.passwordStdin, "password-stdin", false, "Read the password from standard input.")
 	flags.StringVar(&check.systemID, "system-id", "", "The host's system, on a BMC that has several.")
-	flags.StringVar(&check.tls, "tls", string(spec.TLSVerify), "How to trust the certificate: verify, trust-on-first-use or insecure.")
+	flags.StringVar(&check.tls, "tls", string(spec.TLSVerify),
+		"How to trust the certificate: verify, trust-on-first-use or insecure.")
 	flags.BoolVar(&check.legacyCiphers, "legacy-ciphers", false, "Allow RSA key exchange and TLS 1.0.")
-	flags.StringVar(&check.options.CAFile, "ca-file", "", "Certificate authorities, in PEM, for --tls verify (or REEVE_BMC_CA_FILE).")
-	flags.DurationVar(&check.options.Timeout, "timeout", 30*time.Second, "How long the BMC has for each answer, as in the setting bmc_timeout.")
-	flags.BoolVar(&check.write, "write", false, "Also try a boot override, and restore what was there. It asks first, and changes no power.")
+	flags.StringVar(&check.options.CAFile, "ca-file", "",
+		"Certificate authorities, in PEM, for --tls verify (or REEVE_BMC_CA_FILE).")
+	flags.DurationVar(&check.options.Timeout, "timeout", 30*time.Second,
+		"How long the BMC has for each answer, as in the setting bmc_timeout.")
+	flags.BoolVar(&check.write, "write", false,
+		"Also try a boot override, and restore what was there. It asks first, and changes no power.")
 	flags.BoolP("yes", "y", false, "Answer yes to the confirmation of --write.")
 	cmd.MarkFlagsMutuallyExclusive("password", "password-file", "password-stdin")
 	check.output = addOutputFlag(cmd)
@@ -103,8 +108,9 @@ func (c *bmcCheck) check(cmd *cobra.Command, client *bmc.Client, endpoint spec.E
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	if c.write {
-		if err := cli.Confirm(ctx, cmd, "This sets a boot override on "+endpoint.Address+", reads it back and restores what was there. "+
-			"It changes no power, but a host that restarts in that moment may boot from the network."); err != nil {
+		if err := cli.Confirm(ctx, cmd,
+			"This sets a boot override on "+endpoint.Address+", reads it back and restores what was there. "+
+				"It changes no power, but a host that restarts in that moment may boot from the network."); err != nil {
 			return bmc.Report{}, err
 		}
 		// Being caught, the signal turns a write to a closed pipe into an error. A dropped socket raises it too.

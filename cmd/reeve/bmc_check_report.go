@@ -108,7 +108,8 @@ func inFlagTerms(message string) string {
 	// The next try is the operator's own.
 	message, _, _ = strings.Cut(message, "; to keep the account")
 	return strings.NewReplacer(
-		"in bmc_ca_file", "with --ca-file", "set the BMC's tls to", "use --tls", "set its legacyCiphers", "use --legacy-ciphers",
+		"in bmc_ca_file", "with --ca-file", "set the BMC's tls to", "use --tls", "set its legacyCiphers",
+		"use --legacy-ciphers",
 		"as systemId", "as --system-id", "raise bmc_timeout", "raise --timeout, and the server's bmc_timeout,",
 	).Replace(message)
 }

@@ -47,12 +47,16 @@ func TestBMCCheckTakesEachSourceOfPasswordAndLeavesNoTrace(t *testing.T) {
 	if err := os.WriteFile(file, []byte(sim.DefaultPassword+"\r\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	for _, flag := range []string{"--password=" + sim.DefaultPassword, "--password-file=" + file, "--password-stdin", "--output=text"} {
+	for _, flag := range []string{
+		"--password=" + sim.DefaultPassword, "--password-file=" + file, "--password-stdin", "--output=text",
+	} {
 		if flag == "--output=text" {
 			t.Setenv("REEVE_BMC_PASSWORD", sim.DefaultPassword)
 		}
 		out, err := runBMCCheck(t, sim.DefaultPassword+"\n", address, flag)
-		for _, want := range []string{"System 1 (chosen)", machine.MACs()[0], "ForceOff", "SimpleUpdate", sim.FactoryHostVersion, "no boot override"} {
+		for _, want := range []string{
+			"System 1 (chosen)", machine.MACs()[0], "ForceOff", "SimpleUpdate", sim.FactoryHostVersion, "no boot override",
+		} {
 			if err != nil || !strings.Contains(out, want) {
 				t.Fatalf("%s: %v; want %q in:\n%s", flag, err, want, out)
 			}
@@ -79,9 +83,11 @@ func TestBMCCheckFailsOnAnOpenChoiceAndShowsIt(t *testing.T) {
 func TestBMCCheckKeepsTextAsText(t *testing.T) {
 	serveCheckedBMC(t, sim.Config{})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = io.WriteString(w, strings.ReplaceAll(`{"Vendor": EVIL, "Id": EVIL, "Model": EVIL, "SerialNumber": EVIL, "Version": EVIL,
+		_, _ = io.WriteString(w,
+			strings.ReplaceAll(`{"Vendor": EVIL, "Id": EVIL, "Model": EVIL, "SerialNumber": EVIL, "Version": EVIL,
 			"Members": [{"@odata.id": "/a%1b"}], "UpdateService": {"@odata.id": "/u"}, "FirmwareInventory": {"@odata.id": "/f"},
-			"Actions": {"#ComputerSystem.Reset": {"ResetType@Redfish.AllowableValues": [EVIL]}}}`, "EVIL", `"x\u001b[2J\u009b\u202e\r"`))
+			"Actions": {"#ComputerSystem.Reset": {"ResetType@Redfish.AllowableValues": [EVIL]}}}`, "EVIL",
+				`"x\u001b[2J\u009b\u202e\r"`))
 	}))
 	defer server.Close()
 	out, err := runBMCCheck(t, "", server.URL, "--password", "secret")
@@ -99,7 +105,9 @@ func TestBMCCheckWritesOnlyWhenConfirmed(t *testing.T) {
 }
 
 func TestBMCCheckPutsItsOverrideBack(t *testing.T) {
-	for _, fault := range []sim.Fault{sim.ETagDialects, sim.SettingsRequired, sim.SettingsDecoy, sim.SushyTools, sim.LegacyFallback} {
+	for _, fault := range []sim.Fault{
+		sim.ETagDialects, sim.SettingsRequired, sim.SettingsDecoy, sim.SushyTools, sim.LegacyFallback,
+	} {
 		t.Run(string(fault), func(t *testing.T) {
 			machine, address := serveCheckedBMC(t, sim.Config{UEFI: true, Faults: []sim.Fault{fault}})
 			out, err := runBMCCheck(t, "", address, "--password", sim.DefaultPassword, "--write", "--yes", "-o", "json")
@@ -107,7 +115,8 @@ func TestBMCCheckPutsItsOverrideBack(t *testing.T) {
 			if err := cmp.Or(err, json.Unmarshal([]byte(out), &report)); err != nil {
 				t.Fatalf("%v in %s", err, out)
 			}
-			if write := report.Write; !strings.HasPrefix(write.Shown, "Pxe/") || write.After != write.Before || report.Replies.SlowestMs == 0 {
+			if write := report.Write; !strings.HasPrefix(write.Shown, "Pxe/") || write.After != write.Before ||
+				report.Replies.SlowestMs == 0 {
 				t.Fatal(out)
 			}
 			writes := machine.BMC().Writes()

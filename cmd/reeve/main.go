@@ -24,6 +24,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(serveCommand(), demoCommand(), simulateCommand(), bmcCommand(), backupCommand(), restoreCommand(), versionCommand())
+	root.AddCommand(serveCommand(), demoCommand(), simulateCommand(), bmcCommand(), backupCommand(), restoreCommand(),
+		versionCommand())
 	return cli.Group(root, cli.Commands()...)
 }

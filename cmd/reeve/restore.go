@@ -22,7 +22,8 @@ func restoreCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "restore [FILE]",
 		Short: "Fill a new data folder or an empty database from a backup",
-		Long: "Fill a new data folder or an empty database from FILE or from standard input. It needs the secret key of the\n" +
+		Long: "Fill a new data folder or an empty database from FILE or from standard input. " +
+			"It needs the secret key of the\n" +
 			"site that the backup was made from, and does all or nothing.\n\n" +
 			"A backup knows nothing of what happened after it. So the restored site is paused, and this reads every BMC\n" +
 			"and lists the hosts whose power disagrees with the backup. Settle those before `reeve site resume`.",
@@ -60,7 +61,8 @@ func restoreCommand() *cobra.Command {
 			return err
 		}
 		if *output != outputJSON {
-			fmt.Fprintf(cmd.OutOrStdout(), "Restored %s, into %s. The site is paused.\n", backup.Describe(report.Backup), backup.Place(&s))
+			fmt.Fprintf(cmd.OutOrStdout(), "Restored %s, into %s. The site is paused.\n", backup.Describe(report.Backup),
+				backup.Place(&s))
 		}
 		if !*skipPower {
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)

@@ -59,7 +59,8 @@ func simulateCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.IntVarP(&s.machines, "machines", "n", 4, "How many machines to run.")
 	flags.IntVar(&s.first, "first", 1, "The number of the first machine, from which its name and MACs are made.")
-	flags.StringVar(&s.bootURL, "boot-url", "http://127.0.0.1:8471", "Reeve's boot listener, where the machines fetch /boot.ipxe.")
+	flags.StringVar(&s.bootURL, "boot-url", "http://127.0.0.1:8471",
+		"Reeve's boot listener, where the machines fetch /boot.ipxe.")
 	flags.StringVar(&s.dir, "dir", "reeve-sim", "The folder for inventory.csv and the sample scripts.")
 	flags.IntVar(&s.machine.DPUs, "dpus", 0, "DPUs in each machine, each behind its own BMC.")
 	flags.BoolVar(&s.machine.UEFI, "uefi", false, "Boot with UEFI instead of BIOS.")
@@ -67,12 +68,15 @@ func simulateCommand() *cobra.Command {
 	flags.BoolVar(&s.machine.RetriesBoot, "retry-boot", false, "Start again when nothing boots, instead of halting.")
 	flags.BoolVar(&s.machine.On, "on", false, "Start switched on.")
 	flags.StringVar(&s.machine.OS, "os", "", "Start with an OS of this name on each disk.")
-	flags.StringVar(&s.updateMethod, "update-method", "", "Offer only this way to update firmware: simple, multipart or push.")
+	flags.StringVar(&s.updateMethod, "update-method", "",
+		"Offer only this way to update firmware: simple, multipart or push.")
 	flags.BoolVar(&s.network.TLS, "tls", false, "Serve the BMCs over HTTPS.")
-	flags.IntVar(&s.network.Port, "port", 0, "Serve all BMCs on this port, at 127.1.0.1 and up, so their addresses are the same in every run.")
+	flags.IntVar(&s.network.Port, "port", 0,
+		"Serve all BMCs on this port, at 127.1.0.1 and up, so their addresses are the same in every run.")
 	flags.IntVar(&s.imagesPort, "images-port", 0, "The image server's port; a free one by default.")
 	flags.IntVar(&s.speed, "speed", 1, "Run this many times faster, iPXE's sleeps included.")
-	flags.StringArrayVar(&s.faults, "fault", nil, "Switch on a fault, as `NAME[=TIMES|always][@N[-M]]`; N and M number the machines. May be repeated.")
+	flags.StringArrayVar(&s.faults, "fault", nil,
+		"Switch on a fault, as `NAME[=TIMES|always][@N[-M]]`; N and M number the machines. May be repeated.")
 	flags.BoolVar(&s.listFaults, "list-faults", false, "List the faults and exit.")
 	flags.BoolVar(&s.console, "console", false, "Print each machine's screen.")
 	return cmd
@@ -92,13 +96,17 @@ func (s *simulation) check() error {
 		{"images-port", s.imagesPort, 0, 65535},
 	} {
 		if limit.value < limit.least || limit.value > limit.most {
-			problems = append(problems, fmt.Errorf("--%s is %d: give a number from %d to %d", limit.flag, limit.value, limit.least, limit.most))
+			problems = append(problems, fmt.Errorf("--%s is %d: give a number from %d to %d", limit.flag, limit.value,
+				limit.least, limit.most))
 		}
 	}
 	if boot, err := url.Parse(s.bootURL); err != nil || boot.Scheme != "http" || !sim.Reaches(boot.Hostname()) {
-		problems = append(problems, fmt.Errorf("--boot-url is %q: simulated machines need plain HTTP on loopback, such as http://127.0.0.1:8471", s.bootURL))
+		problems = append(problems,
+			fmt.Errorf("--boot-url is %q: simulated machines need plain HTTP on loopback, such as http://127.0.0.1:8471",
+				s.bootURL))
 	}
-	if !slices.Contains([]sim.UpdateMethod{"", sim.SimpleUpdate, sim.MultipartPush, sim.HTTPPush}, sim.UpdateMethod(s.updateMethod)) {
+	if !slices.Contains([]sim.UpdateMethod{"", sim.SimpleUpdate, sim.MultipartPush, sim.HTTPPush},
+		sim.UpdateMethod(s.updateMethod)) {
 		problems = append(problems, fmt.Errorf("--update-method is %q: give simple, multipart or push", s.updateMethod))
 	}
 	return errors.Join(problems...)

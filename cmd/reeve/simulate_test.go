@@ -56,7 +56,8 @@ func TestSimulatorPageListsEveryFault(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, info := range sim.Faults() {
-		if row := fmt.Sprintf("| `%s` | %s | %s |\n", info.Fault, faultTimes(info), info.Effect); !strings.Contains(string(page), row) {
+		if row := fmt.Sprintf("| `%s` | %s | %s |\n", info.Fault, faultTimes(info),
+			info.Effect); !strings.Contains(string(page), row) {
 			t.Errorf("docs/simulator.md lacks the row\n%s", row)
 		}
 	}

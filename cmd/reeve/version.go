@@ -22,7 +22,9 @@ type buildInfo struct {
 }
 
 func thisBuild() buildInfo {
-	return buildInfo{Version: release, Commit: commit(), GoVersion: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
+	return buildInfo{
+		Version: release, Commit: commit(), GoVersion: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
+	}
 }
 
 // commit falls back on Go's own stamp, which a plain `go install` leaves.
@@ -56,7 +58,8 @@ func versionCommand() *cobra.Command {
 		if *output == outputJSON {
 			return json.NewEncoder(cmd.OutOrStdout()).Encode(build)
 		}
-		_, err := fmt.Fprintf(cmd.OutOrStdout(), "reeve %s, commit %s, %s, %s\n", build.Version, build.Commit, build.GoVersion, build.Platform)
+		_, err := fmt.Fprintf(cmd.OutOrStdout(), "reeve %s, commit %s, %s, %s\n", build.Version, build.Commit,
+			build.GoVersion, build.Platform)
 		return err
 	}
 	return cmd

@@ -24,7 +24,9 @@ import (
 func (s *site) startBaselines(reply string, environment ...string) string {
 	address := got(rig.FreeAddress())
 	command := exec.CommandContext(s.ctx, got(os.Executable()), "-baseline", address)
-	command.Env = slices.Concat(os.Environ(), environment, []string{"BENCH_DATABASE=" + s.database.URL(), "BENCH_REPLY=" + reply})
+	command.Env = slices.Concat(os.Environ(), environment, []string{
+		"BENCH_DATABASE=" + s.database.URL(), "BENCH_REPLY=" + reply,
+	})
 	command.Stderr = os.Stderr
 	lifeline := got(command.StdinPipe())
 	must(command.Start())
@@ -112,16 +114,19 @@ func (b *baselines) countedServe(c *gin.Context) {
 		var host, instance, status, progress string
 		err := tx.QueryRow(ctx, `
 			SELECT h.name, i.id, h.status::text, i.progress::text FROM plain.claims c JOIN plain.hosts h ON h.name = c.host JOIN plain.instances i ON i.host = h.name
-			WHERE c.key = $1 FOR NO KEY UPDATE OF h`, "mac "+strings.ReplaceAll(c.Query("mac"), "-", ":")).Scan(&host, &instance, &status, &progress)
+			WHERE c.key = $1 FOR NO KEY UPDATE OF h`, "mac "+strings.ReplaceAll(c.Query("mac"), "-", ":")).Scan(&host, &instance,
+			&status, &progress)
 		if err == nil {
 			_, err = tx.Exec(ctx, `UPDATE plain.hosts SET version = version + 1, status = $2 WHERE name = $1`, host, status)
 		}
 		if err == nil {
-			_, err = tx.Exec(ctx, `UPDATE plain.instances SET custom_pxe_serve_count = custom_pxe_serve_count + 1, custom_pxe_last_served_at = now(),
+			_, err = tx.Exec(ctx,
+				`UPDATE plain.instances SET custom_pxe_serve_count = custom_pxe_serve_count + 1, custom_pxe_last_served_at = now(),
 				progress = $2 WHERE id = $1`, instance, progress)
 		}
 		if err == nil {
-			_, err = tx.Exec(ctx, `INSERT INTO plain.events VALUES (nextval('plain.event_ids'), now(), $1, 'script-served', 'the script was served',
+			_, err = tx.Exec(ctx,
+				`INSERT INTO plain.events VALUES (nextval('plain.event_ids'), now(), $1, 'script-served', 'the script was served',
 				'', '', '', 'Assigned/Ready', 'power-manager', '', '', $2, 'default', 'Ready')`, host, instance)
 		}
 		return err
@@ -129,7 +134,8 @@ func (b *baselines) countedServe(c *gin.Context) {
 }
 
 func (b *baselines) commitAndNotify(c *gin.Context) {
-	_, err := b.pool.Exec(c.Request.Context(), `UPDATE plain.instances SET status = 'Ready' WHERE id = $1 RETURNING pg_notify('plain', id)`, c.Param("id"))
+	_, err := b.pool.Exec(c.Request.Context(),
+		`UPDATE plain.instances SET status = 'Ready' WHERE id = $1 RETURNING pg_notify('plain', id)`, c.Param("id"))
 	b.finish(c, err)
 }
 

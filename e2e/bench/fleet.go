@@ -33,8 +33,10 @@ func benchFleet(ctx context.Context) {
 	withSite(ctx, siteOptions{settings: unpolled, hosts: large}, func(s *site) {
 		whole := s.measureStartUp()
 		atMost("import, against a tenth of the hosts", whole.imported.Seconds()/tenth.imported.Seconds(), 12,
-			"%s for %d hosts, %s for %d; every BMC identified after %s and %s", whole.imported, large, tenth.imported, large/10, whole.identified, tenth.identified)
-		atMost("start to ready, against a tenth of the hosts", whole.started.Seconds()/tenth.started.Seconds(), 12, "%s and %s", whole.started, tenth.started)
+			"%s for %d hosts, %s for %d; every BMC identified after %s and %s", whole.imported, large, tenth.imported, large/10,
+			whole.identified, tenth.identified)
+		atMost("start to ready, against a tenth of the hosts", whole.started.Seconds()/tenth.started.Seconds(), 12,
+			"%s and %s", whole.started, tenth.started)
 		withSite(ctx, siteOptions{settings: unpolled, hosts: large / 100}, func(small *site) {
 			small.register()
 			s.measureBootAnswers(small)
@@ -56,9 +58,12 @@ func (s *site) measureBootAnswers(small *site) {
 	rates := compare(s.ctx, on(s.BootURL, paths), on(bare, paths), on(small.BootURL, small.bootPaths()))
 	queries, answers := s.number(transactions)-before, s.metric(bootAnswers)-asked
 
-	atLeast("boot answers, against bare gin", rates[0]/rates[1], 0.8, "%.0f and %.0f a second, at %d hosts", rates[0], rates[1], len(paths))
-	atLeast("boot answers, against a hundredth of the hosts", rates[0]/rates[2], 0.9, "%.0f and %.0f a second", rates[0], rates[2])
-	atMost("database transactions for each boot answer", queries/answers, 0.001, "%.0f, of leases and chores, during %.0f answers", queries, answers)
+	atLeast("boot answers, against bare gin", rates[0]/rates[1], 0.8, "%.0f and %.0f a second, at %d hosts", rates[0],
+		rates[1], len(paths))
+	atLeast("boot answers, against a hundredth of the hosts", rates[0]/rates[2], 0.9, "%.0f and %.0f a second", rates[0],
+		rates[2])
+	atMost("database transactions for each boot answer", queries/answers, 0.001,
+		"%.0f, of leases and chores, during %.0f answers", queries, answers)
 }
 
 func (s *site) measureMemory() {
@@ -66,8 +71,10 @@ func (s *site) measureMemory() {
 	for created := 0; created < half; {
 		// Each batch has its own user data, of a usual size.
 		name := "m" + time.Now().Format("150405.000")
-		created += len(s.create(name, min(half-created, wire.MaxBatch), wire.InstanceFields{IPXEScript: plainScript, Completion: "none",
-			UserData: "#cloud-config\n" + strings.Repeat("# "+name+"\n", 300)}))
+		created += len(s.create(name, min(half-created, wire.MaxBatch), wire.InstanceFields{
+			IPXEScript: plainScript, Completion: "none",
+			UserData: "#cloud-config\n" + strings.Repeat("# "+name+"\n", 300),
+		}))
 		s.awaitHosts("Assigned/Ready", created)
 	}
 	rest(s.ctx, 5*time.Second)
@@ -80,5 +87,6 @@ func (s *site) measureMemory() {
 	atMost("peak resident memory in GiB", max(working, polling)/1024, 1,
 		"%.0f MiB while %d of %d hosts got instances; %.0f MiB after a start in %s and %.0f readings at the default interval",
 		working, half, len(s.machines), polling, started, s.metric(powerReadings))
-	atMost("goroutines for each idle host", goroutines/float64(len(s.machines)), 0.05, "%.0f in all, most for kept BMC connections", goroutines)
+	atMost("goroutines for each idle host", goroutines/float64(len(s.machines)), 0.05,
+		"%.0f in all, most for kept BMC connections", goroutines)
 }

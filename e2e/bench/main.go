@@ -58,7 +58,8 @@ func chosen() (chosen []benchmark) {
 	for name := range strings.SplitSeq(*only, ",") {
 		i := slices.IndexFunc(benchmarks, func(b benchmark) bool { return b.name == name })
 		if i < 0 {
-			must(fmt.Errorf("there is no benchmark %q; there are fleet, serves, polling, phone-home, provisioning, restart and overload", name))
+			must(fmt.Errorf(
+				"there is no benchmark %q; there are fleet, serves, polling, phone-home, provisioning, restart and overload", name))
 		}
 		chosen = append(chosen, benchmarks[i])
 	}

@@ -28,19 +28,23 @@ func benchOverload(ctx context.Context) {
 		report("a flood for one host", disturbed.others(ok) == 0 && flood.others(ok, busy) == 0 && flood.rate(busy) > 0,
 			fmt.Sprintf("%d requests for other hosts failed", disturbed.others(ok)),
 			"%.0f a second refused (p99 %s) and %.0f served; the other hosts' p99 went from %s to %s",
-			flood.rate(busy), flood.latency(busy, 0.99), flood.rate(ok), undisturbed.latency(ok, 0.99), disturbed.latency(ok, 0.99))
+			flood.rate(busy), flood.latency(busy, 0.99), flood.rate(ok), undisturbed.latency(ok, 0.99), disturbed.latency(ok,
+				0.99))
 
 		// Two cores cannot send ten times what they can serve, so the database is slowed instead.
 		s.slowCommits(true)
-		excess := load{url: s.BootURL, paths: paths, clients: 2 * actors.MaxRequests, lasting: lasting, pause: 200 * time.Millisecond}.run(ctx)
+		excess := load{url: s.BootURL, paths: paths, clients: 2 * actors.MaxRequests, lasting: lasting,
+			pause: 200 * time.Millisecond}.run(ctx)
 		s.slowCommits(false)
 		times := (excess.rate(ok) + excess.rate(busy)) / excess.rate(ok)
-		report("more requests than it can serve", excess.others(ok, busy) == 0 && times >= 10, fmt.Sprintf("%.0f times as many, %d unanswered", times, excess.others(ok, busy)),
+		report("more requests than it can serve", excess.others(ok, busy) == 0 && times >= 10,
+			fmt.Sprintf("%.0f times as many, %d unanswered", times, excess.others(ok, busy)),
 			"%.0f a second refused (median %s, p99 %s) and %.0f served; peak resident memory %.0f MiB",
 			excess.rate(busy), excess.latency(busy, 0.5), excess.latency(busy, 0.99), excess.rate(ok), s.mebibytes("VmHWM"))
 
 		after := usual.run(ctx)
-		atLeast("serves straight after, against before", after.rate(ok)/before.rate(ok), 0.8, "%.0f and %.0f a second; %d failed", after.rate(ok), before.rate(ok), after.others(ok))
+		atLeast("serves straight after, against before", after.rate(ok)/before.rate(ok), 0.8,
+			"%.0f and %.0f a second; %d failed", after.rate(ok), before.rate(ok), after.others(ok))
 	})
 }
 

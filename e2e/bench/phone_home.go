@@ -25,7 +25,9 @@ type relay struct {
 func benchPhoneHome(ctx context.Context) {
 	withSite(ctx, siteOptions{settings: unpolled, hosts: scaled(3000)}, func(s *site) {
 		s.register()
-		instances := s.create("wait", len(s.machines)*2/3, wire.InstanceFields{IPXEScript: plainScript, Completion: "phone-home"})
+		instances := s.create("wait", len(s.machines)*2/3, wire.InstanceFields{
+			IPXEScript: plainScript, Completion: "phone-home",
+		})
 		s.awaitHosts("Assigned/WaitingForProvisioningComplete", len(instances))
 		// One collection in the baseline would be its p99, and flatter Reeve.
 		plain := s.startBaselines("{}", "GOGC=off")

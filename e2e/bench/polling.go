@@ -40,9 +40,11 @@ func benchPolling(ctx context.Context) {
 		readings, written, cpu := s.metric(powerReadings), s.metric(commits), s.metric("process_cpu_seconds_total")
 		rest(ctx, pollInterval)
 		_, requests := requestsTo(s.machines)
-		readings, written, cpu = s.metric(powerReadings)-readings, s.metric(commits)-written, s.metric("process_cpu_seconds_total")-cpu
+		readings, written, cpu = s.metric(powerReadings)-readings, s.metric(commits)-written,
+			s.metric("process_cpu_seconds_total")-cpu
 		atMost("requests for each power reading", float64(requests-requestsBefore)/readings, 1.005,
-			"%d requests and %.0f readings of %d BMCs over TLS in a minute, for %.0f%% of a core", requests-requestsBefore, readings, len(s.machines), 100*cpu/pollInterval.Seconds())
+			"%d requests and %.0f readings of %d BMCs over TLS in a minute, for %.0f%% of a core", requests-requestsBefore,
+			readings, len(s.machines), 100*cpu/pollInterval.Seconds())
 		atMost("commits while nothing changed", written, 0, "in that minute")
 
 		others := s.machines[2*probes : len(s.machines)-tenth]
@@ -62,7 +64,8 @@ func benchPolling(ctx context.Context) {
 			}
 		}
 		atMost("healthy BMCs not read within the interval and a second", late, 0, "of %d, while %d hang", len(others), tenth)
-		atMost("a provisioning while they hang, against before", hanging.Seconds()/healthy.Seconds(), 1.05, "medians %s and %s", hanging, healthy)
+		atMost("a provisioning while they hang, against before", hanging.Seconds()/healthy.Seconds(), 1.05,
+			"medians %s and %s", hanging, healthy)
 	})
 }
 
@@ -71,8 +74,10 @@ func (s *site) provisionEach(machines []*sim.Machine, images string) time.Durati
 	times := make(chan time.Duration)
 	for _, machine := range machines {
 		began := time.Now()
-		instance := got(s.api.CreateInstance(s.ctx, wire.NewInstance{Name: machine.Name(), InstanceFields: wire.InstanceFields{
-			Host: machine.Name(), IPXEScript: sim.Script{Images: images}.String(), Completion: "phone-home"}}))
+		instance := got(s.api.CreateInstance(s.ctx, wire.NewInstance{
+			Name: machine.Name(), InstanceFields: wire.InstanceFields{
+				Host: machine.Name(), IPXEScript: sim.Script{Images: images}.String(), Completion: "phone-home"},
+		}))
 		go func() {
 			if settled, err := s.api.WaitForInstance(s.ctx, instance.ID); err != nil || settled.Status != wire.StatusReady {
 				began = time.Time{} // shows as an endless provisioning

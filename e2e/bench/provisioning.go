@@ -16,7 +16,8 @@ func benchProvisioning(ctx context.Context) {
 	many := scaled(10_000)
 	tenth, tenthWrong := provisionAll(ctx, many/10)
 	whole, wrong := provisionAll(ctx, many)
-	atMost("instances created at once, against a tenth as many", whole.Seconds()/tenth.Seconds(), 12, "%s for %d, %s for %d", whole, many, tenth, many/10)
+	atMost("instances created at once, against a tenth as many", whole.Seconds()/tenth.Seconds(), 12,
+		"%s for %d, %s for %d", whole, many, tenth, many/10)
 	atMost("instances with a wrong serve count or disk", float64(wrong+tenthWrong), 0, "one first install in ten failed")
 }
 
@@ -43,7 +44,8 @@ func provisionAll(ctx context.Context, n int) (took time.Duration, wrong int) {
 		for _, instance := range got(s.api.Instances(ctx, client.InstanceFilter{})).Items {
 			if instance.CustomPXEServeCount != serves[instance.Host] || machines[instance.Host].Disk().Installs != 1 {
 				if wrong++; wrong == 1 {
-					slog.Error("an instance ended wrongly", "host", instance.Host, "serves", instance.CustomPXEServeCount, "want", serves[instance.Host],
+					slog.Error("an instance ended wrongly", "host", instance.Host, "serves", instance.CustomPXEServeCount, "want",
+						serves[instance.Host],
 						"installs", machines[instance.Host].Disk().Installs)
 				}
 			}

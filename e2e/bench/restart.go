@@ -22,7 +22,8 @@ func benchRestart(ctx context.Context) {
 		images, stop, err := sim.ServeImages(0)
 		must(err)
 		defer stop()
-		id := s.create("one", 1, wire.InstanceFields{IPXEScript: sim.Script{Images: images}.String(), Completion: "phone-home"})[0].ID
+		id := s.create("one", 1, wire.InstanceFields{IPXEScript: sim.Script{Images: images}.String(),
+			Completion: "phone-home"})[0].ID
 		got(s.api.WaitForInstance(ctx, id))
 		machine := s.machines[0]
 		machine.Inject(sim.PowerLags)
@@ -43,8 +44,10 @@ func benchRestart(ctx context.Context) {
 			}))
 		}
 		took, baseline := quantile(own, 0.5), quantile(bare, 0.5)
-		atMost("seconds for the slowest restart through a BMC that shows each command after 1 s", quantile(own, 1).Seconds(), 4,
-			"the median of %d is %s, %.2f times the %s of the two commands alone", restarts, took, took.Seconds()/baseline.Seconds(), baseline)
+		atMost("seconds for the slowest restart through a BMC that shows each command after 1 s", quantile(own, 1).Seconds(),
+			4,
+			"the median of %d is %s, %.2f times the %s of the two commands alone", restarts, took,
+			took.Seconds()/baseline.Seconds(), baseline)
 	})
 }
 

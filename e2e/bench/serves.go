@@ -30,11 +30,14 @@ func benchServes(ctx context.Context) {
 			plainPaths[i] = "/counted" + path
 		}
 		const clients, lasting = 256, 2 * time.Second
-		rates := compare(ctx, load{url: s.BootURL, paths: paths, clients: clients, lasting: lasting}, load{url: plain, paths: plainPaths, clients: clients, lasting: lasting})
+		rates := compare(ctx, load{url: s.BootURL, paths: paths, clients: clients, lasting: lasting}, load{
+			url: plain, paths: plainPaths, clients: clients, lasting: lasting,
+		})
 		answered := s.metric(bootAnswers)
 		if stored := s.number(`SELECT sum(custom_pxe_serve_count)::float8 FROM instances`); stored != answered {
 			must(errors.New("the stored serve counts differ from the scripts that were served"))
 		}
-		atLeast("counted serves, against a transaction for each", rates[0]/rates[1], 3, "%.0f and %.0f a second; all %.0f are in the stored counts", rates[0], rates[1], answered)
+		atLeast("counted serves, against a transaction for each", rates[0]/rates[1], 3,
+			"%.0f and %.0f a second; all %.0f are in the stored counts", rates[0], rates[1], answered)
 	})
 }

@@ -115,13 +115,16 @@ func (s *site) awaitHosts(state string, n int) {
 // create makes instances in batches of the largest size.
 func (s *site) create(prefix string, n int, fields wire.InstanceFields) (instances []wire.Instance) {
 	for len(instances) < n {
-		batch := wire.NewBatch{NamePrefix: fmt.Sprint(prefix, len(instances)), Count: min(wire.MaxBatch, n-len(instances)), InstanceFields: fields}
+		batch := wire.NewBatch{
+			NamePrefix: fmt.Sprint(prefix, len(instances)), Count: min(wire.MaxBatch, n-len(instances)), InstanceFields: fields,
+		}
 		instances = append(instances, got(s.api.CreateBatch(s.ctx, batch)).Items...)
 	}
 	return instances
 }
 
-const plainScript = "#!ipxe\nkernel http://images.example/vmlinuz initrd=initrd.img ds=nocloud-net;s=${cloudinit-url}\ninitrd http://images.example/initrd.img\nboot\n"
+const plainScript = "#!ipxe\nkernel http://images.example/vmlinuz initrd=initrd.img " +
+	"ds=nocloud-net;s=${cloudinit-url}\ninitrd http://images.example/initrd.img\nboot\n"
 
 func fetch(ctx context.Context, url string) (string, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)

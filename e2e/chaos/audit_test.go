@@ -182,15 +182,19 @@ func (s *site) auditWrites() {
 	}
 }
 
-var actions = map[string]string{"On": "on", "ForceOff": "force-off", "GracefulShutdown": "graceful-off", "ForceRestart": "restart",
-	"Pxe": "boot-network", "Hdd": "boot-disk"}
+var actions = map[string]string{
+	"On": "on", "ForceOff": "force-off", "GracefulShutdown": "graceful-off", "ForceRestart": "restart",
+	"Pxe": "boot-network", "Hdd": "boot-disk",
+}
 
 // auditPower holds each BMC's own log against the history. Every command that a BMC carried out
 // must be the latest that the token's holder had committed, and be carried out once. The only
 // excuse is a node that was frozen between its last check and its send.
 func (s *site) auditPower(events []wire.Event, freezes []span) {
 	for name, machine := range s.machines {
-		commands := slices.DeleteFunc(slices.Clone(events), func(e wire.Event) bool { return e.Host != name || e.Kind != "power-command" })
+		commands := slices.DeleteFunc(slices.Clone(events), func(e wire.Event) bool {
+			return e.Host != name || e.Kind != "power-command"
+		})
 		carriedOut := map[int64]bool{}
 		for _, write := range machine.BMC().Writes() {
 			action := actions[write.ResetType+write.BootTarget]
@@ -208,7 +212,8 @@ func (s *site) auditPower(events []wire.Event, freezes []span) {
 			case frozenSince(sent, action, write, freezes):
 				s.count("BMC commands late from a frozen node")
 			default:
-				s.t.Errorf("%s carried out %s at %s, which is not the token's last command", name, action, write.At.Format(time.StampMicro))
+				s.t.Errorf("%s carried out %s at %s, which is not the token's last command", name, action,
+					write.At.Format(time.StampMicro))
 			}
 		}
 	}

@@ -71,7 +71,8 @@ func TestChaos(t *testing.T) {
 		t.Logf("%6d  %s", s.counts[what], what)
 	}
 	if times := slices.Sorted(slices.Values(saboteur.takeOvers)); len(times) > 0 {
-		t.Logf("take-over after kill -9, with a lease of %s: median %s, longest %s", lease, times[len(times)/2], times[len(times)-1])
+		t.Logf("take-over after kill -9, with a lease of %s: median %s, longest %s", lease, times[len(times)/2],
+			times[len(times)-1])
 	}
 }
 
@@ -125,14 +126,18 @@ func TestADeadNodesDeadlinesFireWithNoRequest(t *testing.T) {
 		machine.InjectTimes(sim.InstallerHangs, sim.Always)
 	}
 	_, err := insist(s, "hung", func(ctx context.Context) (wire.List[wire.Instance], error) {
-		return s.api.CreateBatch(ctx, wire.NewBatch{NamePrefix: "hung", Count: len(s.machines), InstanceFields: wire.InstanceFields{
-			IPXEScript: sim.Script{Images: s.images}.String(), Completion: "phone-home", ProvisioningDeadline: "6s"}})
+		return s.api.CreateBatch(ctx, wire.NewBatch{
+			NamePrefix: "hung", Count: len(s.machines), InstanceFields: wire.InstanceFields{
+				IPXEScript: sim.Script{Images: s.images}.String(), Completion: "phone-home", ProvisioningDeadline: "6s"},
+		})
 	})
 	s.must(err)
 	s.nodes[0].Kill()
 	s.nodes[1].Kill()
 	// A list comes from the database, and wakes no actor.
 	s.await("every deadline to fire", func() bool {
-		return !slices.ContainsFunc(s.hosts(), func(host wire.Host) bool { return host.Failure == nil || host.Failure.Reason != "deadline" })
+		return !slices.ContainsFunc(s.hosts(), func(host wire.Host) bool {
+			return host.Failure == nil || host.Failure.Reason != "deadline"
+		})
 	})
 }

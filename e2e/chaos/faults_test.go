@@ -98,7 +98,9 @@ func (s *saboteur) delayCommitPastTakeOver() {
 	s.awaitBalance()
 	node := -1
 	if !s.await("the bystander to have an owner", func() bool {
-		host, err := insist(s.site, "bystander", func(ctx context.Context) (wire.Host, error) { return s.api.Host(ctx, bystander) })
+		host, err := insist(s.site, "bystander", func(ctx context.Context) (wire.Host, error) {
+			return s.api.Host(ctx, bystander)
+		})
 		s.must(err)
 		node = slices.IndexFunc(s.nodes, func(n *rig.Node) bool { return n.Settings["node_name"] == host.Node })
 		return node >= 0
@@ -128,7 +130,8 @@ func (s *saboteur) awaitTakeOver(node int) {
 // servesAll asks with HEAD, which changes nothing.
 func (s *site) servesAll(node *rig.Node) bool {
 	for _, machine := range s.machines {
-		request, err := http.NewRequestWithContext(s.t.Context(), http.MethodHead, node.BootURL+"/api/v0/pxe/boot?mac="+machine.MACs()[0], nil)
+		request, err := http.NewRequestWithContext(s.t.Context(), http.MethodHead,
+			node.BootURL+"/api/v0/pxe/boot?mac="+machine.MACs()[0], nil)
 		s.must(err)
 		response, err := http.DefaultClient.Do(request)
 		if err != nil {

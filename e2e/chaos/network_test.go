@@ -86,7 +86,9 @@ func balance(t *testing.T, nodes func() []string, patience time.Duration, watch 
 		Transport:      &http.Transport{ResponseHeaderTimeout: patience, MaxIdleConnsPerHost: 64},
 		ModifyResponse: watch,
 		ErrorLog:       slog.NewLogLogger(slog.DiscardHandler, slog.LevelError),
-		ErrorHandler:   func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusServiceUnavailable) },
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		},
 	})
 	t.Cleanup(func() {
 		server.CloseClientConnections()

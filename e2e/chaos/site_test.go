@@ -57,10 +57,12 @@ func newSite(t *testing.T, hosts int, leaseDuration time.Duration) *site {
 		s.links = append(s.links, newLink(t, s.databaseURL))
 		s.nodes = append(s.nodes, rig.Prepare(t, rig.Options{DatabaseURL: s.links[i].url, Settings: map[string]string{
 			"node_name": nodeName(i), "lease_duration": leaseDuration.String(), "api_rate_limit": "0",
-			"provisioning_quiet_window": quietWindow.String(), "provisioning_deadline": "90s", "provisioning_boot_timeout": "15s",
-			"provisioning_retry_delay": "1s", "max_provisioning_serves": strconv.Itoa(maxServes),
+			"provisioning_quiet_window": quietWindow.String(), "provisioning_deadline": "90s",
+			"provisioning_boot_timeout": "15s",
+			"provisioning_retry_delay":  "1s", "max_provisioning_serves": strconv.Itoa(maxServes),
 			"power_poll_interval": "500ms", "power_settle_timeout": "2s", "graceful_shutdown_timeout": "2s",
-			"power_down_wait": "500ms", "reprovisioning_step_timeout": "60s", "bmc_timeout": bmcTimeout.String(), "bmc_retry_interval": "100ms",
+			"power_down_wait": "500ms", "reprovisioning_step_timeout": "60s", "bmc_timeout": bmcTimeout.String(),
+			"bmc_retry_interval": "100ms",
 		}}))
 		s.must(s.nodes[i].Launch())
 	}
@@ -151,7 +153,9 @@ func insist[T any](s *site, key string, call func(context.Context) (T, error)) (
 }
 
 func (s *site) hosts() []wire.Host {
-	list, err := insist(s, "hosts", func(ctx context.Context) (wire.List[wire.Host], error) { return s.api.Hosts(ctx, client.HostFilter{}) })
+	list, err := insist(s, "hosts", func(ctx context.Context) (wire.List[wire.Host], error) {
+		return s.api.Hosts(ctx, client.HostFilter{})
+	})
 	if err != nil {
 		s.t.Error(err)
 	}
@@ -164,7 +168,8 @@ func (s *site) awaitRest() {
 	var restless string
 	if !s.await("every host to come to rest", func() bool {
 		for _, host := range s.hosts() {
-			resting := host.State == "Ready" && len(host.PendingUpdates) == 0 || host.State == "Assigned/Ready" || host.State == "Failed"
+			resting := host.State == "Ready" && len(host.PendingUpdates) == 0 || host.State == "Assigned/Ready" ||
+				host.State == "Failed"
 			power := s.machines[host.Name].Status().Power
 			drifted := host.PowerToken.Holder == "power-manager" &&
 				(host.DesiredPowerState == "on" && power != sim.On || host.DesiredPowerState == "off" && power != sim.Off)

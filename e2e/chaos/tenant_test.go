@@ -76,7 +76,9 @@ func (w *tenant) create() bool {
 	order := wire.NewInstance{Name: w.key(), InstanceFields: wire.InstanceFields{IPXEScript: w.script(),
 		Completion: []string{"phone-home", "phone-home", "quiet"}[w.random.IntN(3)]}}
 	var err error
-	w.instance, err = insist(w.site, order.Name, func(ctx context.Context) (wire.Instance, error) { return w.api.CreateInstance(ctx, order) })
+	w.instance, err = insist(w.site, order.Name, func(ctx context.Context) (wire.Instance, error) {
+		return w.api.CreateInstance(ctx, order)
+	})
 	if err != nil {
 		if client.CodeOf(err) != wire.CodeNoFreeHost {
 			w.t.Errorf("creating %s: %v", order.Name, err)
@@ -97,7 +99,9 @@ func (w *tenant) create() bool {
 func (w *tenant) settle() {
 	told := w.instance
 	w.await("instance "+told.ID+" on "+told.Host+" to settle", func() bool {
-		now, err := insist(w.site, "read", func(ctx context.Context) (wire.Instance, error) { return w.api.Instance(ctx, told.ID) })
+		now, err := insist(w.site, "read", func(ctx context.Context) (wire.Instance, error) {
+			return w.api.Instance(ctx, told.ID)
+		})
 		if err != nil || now.Attempt < told.Attempt || now.Labels["call"] != told.Labels["call"] {
 			w.t.Errorf("an acknowledged request was lost: told %+v, now %+v (%v)", told, now, err)
 			return true
@@ -148,8 +152,13 @@ func (w *tenant) change() {
 
 func (w *tenant) askForUpdate() {
 	version := w.key()
-	update := wire.Reprovision{Kind: "dpu", ImageURI: sim.FirmwareURL(w.images, sim.DPUFirmware, version), Versions: map[string]string{sim.DPUFirmware: version}}
-	_, err := insist(w.site, version, func(ctx context.Context) (wire.Host, error) { return w.api.Reprovision(ctx, w.instance.Host, update) })
+	update := wire.Reprovision{
+		Kind: "dpu", ImageURI: sim.FirmwareURL(w.images, sim.DPUFirmware, version),
+		Versions: map[string]string{sim.DPUFirmware: version},
+	}
+	_, err := insist(w.site, version, func(ctx context.Context) (wire.Host, error) {
+		return w.api.Reprovision(ctx, w.instance.Host, update)
+	})
 	if err == nil {
 		w.count("acknowledged: reprovision")
 	} else if client.CodeOf(err) != wire.CodeWrongState {
@@ -161,7 +170,9 @@ func (w *tenant) delete() {
 	id := w.instance.ID
 	w.ledger.note(func() { delete(w.ledger.holders, w.instance.Host) })
 	// A retry of a delete that did arrive may find the instance gone.
-	_, err := insist(w.site, w.key(), func(ctx context.Context) (wire.Instance, error) { return w.api.DeleteInstance(ctx, id) })
+	_, err := insist(w.site, w.key(), func(ctx context.Context) (wire.Instance, error) {
+		return w.api.DeleteInstance(ctx, id)
+	})
 	if err != nil && client.CodeOf(err) != wire.CodeNotFound {
 		w.t.Errorf("deleting %s: %v", id, err)
 	}
@@ -172,9 +183,14 @@ func (w *tenant) delete() {
 func (s *site) operate(stop context.Context) {
 	for round := 0; stop.Err() == nil && !s.t.Failed(); round++ {
 		if version := fmt.Sprint("2.", round); round%20 == 0 {
-			fields := wire.BaselineFields{MaxConcurrent: new(rolloutSlots), MaxFailures: new(100), Reprovision: wire.Reprovision{Kind: "host",
-				ImageURI: sim.FirmwareURL(s.images, sim.HostFirmware, version), Versions: map[string]string{sim.HostFirmware: version}}}
-			if _, err := insist(s, version, func(ctx context.Context) (wire.Baseline, error) { return s.api.PutBaseline(ctx, "bios", fields, false) }); err != nil {
+			fields := wire.BaselineFields{
+				MaxConcurrent: new(rolloutSlots), MaxFailures: new(100), Reprovision: wire.Reprovision{Kind: "host",
+					ImageURI: sim.FirmwareURL(s.images, sim.HostFirmware, version),
+					Versions: map[string]string{sim.HostFirmware: version}},
+			}
+			if _, err := insist(s, version, func(ctx context.Context) (wire.Baseline, error) {
+				return s.api.PutBaseline(ctx, "bios", fields, false)
+			}); err != nil {
 				s.t.Error(err)
 			}
 		}

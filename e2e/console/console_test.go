@@ -33,7 +33,10 @@ func TestConsole(t *testing.T) {
 	s.addComplainer("z-complains", bmcMarkup)
 	s.call(http.MethodPatch, "/hosts/sim-2", object{"labels": object{"rack": "r1", "note": labelMarkup}})
 	s.bootStranger(stranger)
-	v := visit{browser: newBrowser(t), site: s, token: s.call(http.MethodPost, "/operator-tokens", object{"name": "wall", "readOnly": true})}
+	v := visit{
+		browser: newBrowser(t), site: s,
+		token: s.call(http.MethodPost, "/operator-tokens", object{"name": "wall", "readOnly": true}),
+	}
 
 	v.signIn()
 	v.watchChanges()
@@ -49,7 +52,8 @@ func TestConsole(t *testing.T) {
 		t.Errorf("after %d requests, the page had the errors %q", len(requests), errors)
 	}
 	for _, request := range requests {
-		if !strings.HasPrefix(request, "GET "+s.APIURL+"/") || strings.Contains(request, v.token) || strings.Contains(request, s.Token()) {
+		if !strings.HasPrefix(request, "GET "+s.APIURL+"/") || strings.Contains(request, v.token) ||
+			strings.Contains(request, s.Token()) {
 			t.Errorf("the console must only read, from Reeve, with no token in the address: %s", request)
 		}
 	}
@@ -115,7 +119,8 @@ func (v visit) openTimeline() {
 
 	v.tabTo("#lanes button:nth-child(2)")
 	v.press(" ")
-	v.await("[...document.querySelectorAll('#timeline .lane')].map((lane) => lane.textContent).join() == 'Token,Token,Token'")
+	v.await(
+		"[...document.querySelectorAll('#timeline .lane')].map((lane) => lane.textContent).join() == 'Token,Token,Token'")
 	v.press(" ")
 	v.site.call(http.MethodPatch, "/hosts/sim-3", object{"maintenance": true})
 	v.sees("#timeline", "changed maintenance")

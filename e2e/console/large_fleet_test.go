@@ -20,7 +20,8 @@ const largeFleet = 10_000
 // painted waits for the frame after the next, by when all that came before is on the screen.
 func (b *browser) painted() {
 	_, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](
-		"new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => done(true))))", chromedp.EvalAwaitPromise))
+		"new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => done(true))))",
+		chromedp.EvalAwaitPromise))
 	must(b.t, err)
 }
 

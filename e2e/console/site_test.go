@@ -36,7 +36,8 @@ func newSite(t testing.TB, config sim.NetworkConfig, pollInterval string) *site 
 	must(t, err)
 	t.Cleanup(stop)
 	return &site{t: t, network: network, images: images, Node: rig.Run(t, rig.Options{Settings: map[string]string{
-		"provisioning_retry_delay": "1s", "max_provisioning_serves": "2", "power_poll_interval": pollInterval, "bmc_retry_interval": "100ms"}})}
+		"provisioning_retry_delay": "1s", "max_provisioning_serves": "2", "power_poll_interval": pollInterval,
+		"bmc_retry_interval": "100ms"}})}
 }
 
 // call gives the token in the answer, if there is one.
@@ -75,7 +76,9 @@ func (s *site) addComplainer(name, message string) {
 
 func (s *site) install(name, host string, script sim.Script) {
 	script.Images, script.OS = s.images, "linux"
-	s.call(http.MethodPost, "/instances", object{"name": name, "host": host, "completion": "phone-home", "ipxeScript": script.String()})
+	s.call(http.MethodPost, "/instances", object{
+		"name": name, "host": host, "completion": "phone-home", "ipxeScript": script.String(),
+	})
 }
 
 func (s *site) bootStranger(mac string) {

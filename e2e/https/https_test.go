@@ -43,7 +43,11 @@ func TestAPIServesTLSAndOnlyThat(t *testing.T) {
 		}
 		time.Sleep(100 * time.Millisecond)
 	}
-	_, err := admin.AddHost(ctx, wire.NewHost{Name: "a", HostFields: wire.HostFields{MACs: []string{"02:00:00:00:00:01"}, BMC: wire.BMCFields{Address: new("127.0.0.1:1")}}})
+	_, err := admin.AddHost(ctx, wire.NewHost{
+		Name: "a", HostFields: wire.HostFields{
+			MACs: []string{"02:00:00:00:00:01"}, BMC: wire.BMCFields{Address: new("127.0.0.1:1")},
+		},
+	})
 	check(t, err)
 	for event, err := range admin.Events(ctx, client.Watch{After: new(int64(0))}) {
 		if check(t, err); event.Kind != "host-registered" {
@@ -70,7 +74,8 @@ func loopbackCertificate(t *testing.T) (certFile, keyFile string) {
 	key, err := x509.MarshalPKCS8PrivateKey(source.TLS.Certificates[0].PrivateKey)
 	check(t, err)
 	certFile, keyFile = filepath.Join(t.TempDir(), "cert.pem"), filepath.Join(t.TempDir(), "key.pem")
-	check(t, os.WriteFile(certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: source.Certificate().Raw}), 0o600))
+	check(t, os.WriteFile(certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: source.Certificate().Raw}),
+		0o600))
 	check(t, os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
 	return certFile, keyFile
 }

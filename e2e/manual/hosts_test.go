@@ -19,8 +19,10 @@ func TestRegistration(t *testing.T) {
 	s.rack(".", sim.Config{DPUs: 2, On: true, OS: "old"})
 	bmc := s.bmcs[0]
 	s.write("password", "\ufeff"+sim.DefaultPassword+"\r\n")
-	add := fmt.Sprintf("reeve host add one --mac %s --bmc-address %s --bmc-tls trust-on-first-use --bmc-username admin --bmc-password-file - "+
-		"--dpu %s --dpu left=%s --dpu-username admin --dpu-password-file password --label rack=r1,gpu=h100 --label 'note=a, b' --wait < password",
+	add := fmt.Sprintf("reeve host add one --mac %s --bmc-address %s --bmc-tls trust-on-first-use --bmc-username "+
+		"admin --bmc-password-file - "+
+		"--dpu %s --dpu left=%s --dpu-username admin --dpu-password-file password --label rack=r1,gpu=h100 --label "+
+		"'note=a, b' --wait < password",
 		s.machines[0].MACs()[0], bmc.Host, bmc.DPUs[0], bmc.DPUs[1])
 	s.run(add, "is Ready, in maintenance")
 	s.exits(4, add)
@@ -59,19 +61,23 @@ func TestImport(t *testing.T) {
 	s := newSite(t, nil)
 	s.rack(".", sim.Config{DPUs: 2}, sim.Config{On: true})
 	s.run("{ cat inventory.csv; echo 'sim-3,2.00E+10,127.0.0.1:0'; echo 'sim-4,02:00:00:00:00:04,127.0.0.1:'; } > bad.csv")
-	s.exits(2, "reeve host import bad.csv", "bad.csv:4: mac: was turned into scientific", "bad.csv:5: sim-4: bmc_address: ends in a colon")
+	s.exits(2, "reeve host import bad.csv", "bad.csv:4: mac: was turned into scientific",
+		"bad.csv:5: sim-4: bmc_address: ends in a colon")
 	s.run("reeve host list", "No hosts yet")
-	s.run("tr , ';' < inventory.csv | iconv -t UTF-16 | reeve host import - --available --wait", "2 new", "2 of 2 BMCs answered")
+	s.run("tr , ';' < inventory.csv | iconv -t UTF-16 | reeve host import - --available --wait", "2 new",
+		"2 of 2 BMCs answered")
 	s.run("reeve host import inventory.csv --available", "0 new, 0 updated, 2 unchanged")
 	s.run("reeve host list -l simulated=true --state Ready | awk '$1 == \"sim-2\" {print $4, $5}'", "On free")
 
 	s.write("some.csv", "name,label.rack,dpu1_bmc_username\nsim-1,r9,root\nsim-2,,\n")
 	s.exits(2, "reeve host import some.csv", "--update")
-	s.run("reeve host import some.csv --update --dry-run", "labels.rack", "dpus.dpu1.bmc.username", "1 updated, 1 unchanged")
+	s.run("reeve host import some.csv --update --dry-run", "labels.rack", "dpus.dpu1.bmc.username",
+		"1 updated, 1 unchanged")
 	s.run("reeve host import some.csv --update", "1 updated, 1 unchanged")
 	s.run("reeve host import some.csv --update", "0 updated, 2 unchanged")
 	host := decoded[wire.Host](s, "reeve host show sim-1")
-	if len(host.Labels) != 2 || len(host.DPUs) != 2 || host.DPUs[0].BMC.Username != "admin" || host.DPUs[1].BMC.Username != "root" {
+	if len(host.Labels) != 2 || len(host.DPUs) != 2 || host.DPUs[0].BMC.Username != "admin" ||
+		host.DPUs[1].BMC.Username != "root" {
 		t.Errorf("after the update: %+v", host)
 	}
 	s.write("hosts.json", `{"hosts": [{"name": "sim-2", "bmc": {"password": "`+sim.DefaultPassword+`-2"}}]}`)
@@ -83,7 +89,8 @@ func TestPowerAndFirmware(t *testing.T) {
 	s := newSite(t, nil)
 	s.rack(".", sim.Config{DPUs: 1}, sim.Config{})
 	s.run("reeve host import inventory.csv --available --wait")
-	const desire, powers = "reeve host power-options update --desired-power-state ", "reeve host list -o json | jq -c '[.items[].powerState]'"
+	const desire, powers = "reeve host power-options update --desired-power-state ", "reeve host list -o json | jq -c " +
+		"'[.items[].powerState]'"
 	s.run(desire+"on --selector simulated=true", "sim-1 is on", "sim-2 is on")
 	s.await(powers, `["On","On"]`)
 	s.exits(2, desire+"off --selector simulated=true", "--yes", "switches off 2 hosts")
@@ -92,13 +99,15 @@ func TestPowerAndFirmware(t *testing.T) {
 	s.run(desire + "off sim-2")
 	s.await(powers, `["On","Off"]`)
 
-	update := "reeve host reprovision sim-1 --kind dpu --version DPU_NIC=9.9 --image-uri " + sim.FirmwareURL(s.images, sim.DPUFirmware, "9.9")
+	update := "reeve host reprovision sim-1 --kind dpu --version DPU_NIC=9.9 --image-uri " +
+		sim.FirmwareURL(s.images, sim.DPUFirmware, "9.9")
 	const inventory = " --target redfish/v1/UpdateService/FirmwareInventory/"
 	s.exits(2, update+" --target DPU_NIC", "--target: must be a path")
 	s.exits(7, update+inventory+"TOASTER --wait", "Targets names no firmware")
 	s.run(update+inventory+"DPU_NIC --wait", "PowerDown", "Host sim-1 is Ready.")
 	s.machines[0].DPUs()[0].Inject(sim.UpdateFails)
-	update = "reeve host reprovision sim-1 --kind dpu --version DPU_NIC=10.0 --image-uri " + sim.FirmwareURL(s.images, sim.DPUFirmware, "10.0")
+	update = "reeve host reprovision sim-1 --kind dpu --version DPU_NIC=10.0 --image-uri " +
+		sim.FirmwareURL(s.images, sim.DPUFirmware, "10.0")
 	s.exits(7, update+" --wait", "ReprovisioningFailed")
 	s.run("reeve host list --problem", "sim-1")
 	s.wayOut("sim-1", "host recover", " --wait")
@@ -109,7 +118,8 @@ func TestPowerAndFirmware(t *testing.T) {
 	s.run("reeve instance show web -o json | jq .updatePending", "false")
 	s.run(update)
 	s.wayOut("sim-1", "--apply-updates", " --wait")
-	if version := s.machines[0].DPUs()[0].Firmware()[sim.DPUFirmware]; version != "10.0" || s.machines[0].Disk().Installs != 1 {
+	if version := s.machines[0].DPUs()[0].Firmware()[sim.DPUFirmware]; version != "10.0" ||
+		s.machines[0].Disk().Installs != 1 {
 		t.Errorf("the DPU runs %s, and the disk is %+v", version, s.machines[0].Disk())
 	}
 }
@@ -119,7 +129,8 @@ func TestATaskThatNeverEndsHasAWayOut(t *testing.T) {
 	s := newSite(t, map[string]string{"reprovisioning_step_timeout": "12s"})
 	s.rack(".", sim.Config{Faults: []sim.Fault{sim.UpdateHangs}})
 	s.run("reeve host import inventory.csv --available --wait")
-	s.exits(7, "reeve host reprovision sim-1 --wait --kind host --version BIOS=9.9 --image-uri "+sim.FirmwareURL(s.images, sim.HostFirmware, "9.9"), "timed out")
+	s.exits(7, "reeve host reprovision sim-1 --wait --kind host --version BIOS=9.9 --image-uri "+
+		sim.FirmwareURL(s.images, sim.HostFirmware, "9.9"), "timed out")
 	s.exits(4, "reeve host recover sim-1", "forget-tasks")
 	s.exits(2, "reeve host forget-tasks sim-1", "--yes")
 	s.wayOut("sim-1", "host forget-tasks", " --yes")
@@ -143,7 +154,8 @@ func TestWaysOutWorkAsPrinted(t *testing.T) {
 	s.await("reeve host list", " free")
 
 	machine.InjectTimes(sim.InstallerHangs, sim.Always)
-	s.exits(8, "reeve instance create web --ipxe-script install.ipxe --completion phone-home --timeout 1s", "reeve instance wait web")
+	s.exits(8, "reeve instance create web --ipxe-script install.ipxe --completion phone-home --timeout 1s",
+		"reeve instance wait web")
 	s.wayOut("sim-1", "host abort", "")
 	s.wayOut("sim-1", "host power-cycle", "")
 	s.await("reeve host show sim-1 -o json | jq .state", "Failed")

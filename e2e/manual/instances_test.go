@@ -35,13 +35,15 @@ func TestTenantsTokensAndNames(t *testing.T) {
 	s.exits(3, "reeve instance delete web nothing --yes")
 	s.exits(2, "reeve instance delete web", "--yes")
 	s.run("reeve instance wait "+own.ID, "is Ready")
-	s.run("reeve instance events web --follow > history & until [ -s history ]; do sleep 0.1; done; reeve instance delete web --yes; wait $!; cat history", "instance-ended")
+	s.run("reeve instance events web --follow > history & until [ -s history ]; do sleep 0.1; done; "+
+		"reeve instance delete web --yes; wait $!; cat history", "instance-ended")
 	s.run("reeve instance list --token-file viewer", "blue")
 
 	s.run("reeve tenant update blue --host-quota none && reeve tenant list", "none")
 	s.run("reeve tenant rotate-token blue > blue2 && reeve token rotate viewer > viewer2 && reeve token list", "read-only")
 	s.exits(5, "reeve whoami --token-file blue", "--token-file")
-	s.run("reeve whoami --token-file blue2 && reeve whoami --token-file viewer2 && reeve tenant revoke-token blue && reeve token revoke viewer")
+	s.run("reeve whoami --token-file blue2 && reeve whoami --token-file viewer2 && reeve tenant revoke-token blue && " +
+		"reeve token revoke viewer")
 	s.exits(5, "reeve whoami --token-file blue2")
 	s.exits(5, "reeve whoami --token-file viewer2")
 	s.exits(4, "reeve tenant delete blue")
@@ -58,12 +60,14 @@ func TestARepeatedCommandActsOnce(t *testing.T) {
 		t.Errorf("a second instance: %+v", again)
 	}
 	for range 2 {
-		if got := decoded[wire.Instance](s, "reeve instance reboot --custom-ipxe -y -w --idempotency-key b "+first.Name); got.Attempt != 2 {
+		if got := decoded[wire.Instance](s,
+			"reeve instance reboot --custom-ipxe -y -w --idempotency-key b "+first.Name); got.Attempt != 2 {
 			t.Errorf("attempt %d, want 2", got.Attempt)
 		}
 	}
 	s.exits(4, create+"many --count 2")
-	s.exits(7, "reeve instance create bad --count 1 --ipxe-script broken.ipxe --wait", "1 of 1 instance failed", "bad-1: ProvisioningFailed")
+	s.exits(7, "reeve instance create bad --count 1 --ipxe-script broken.ipxe --wait", "1 of 1 instance failed",
+		"bad-1: ProvisioningFailed")
 }
 
 func TestAWaitOutlastsARestart(t *testing.T) {

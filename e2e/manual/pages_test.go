@@ -84,7 +84,8 @@ func TestREADME(t *testing.T) {
 	}
 	s := newSite(t, settings)
 	s.simulate(simulate)
-	s.follow(rest, "web-1 is Ready on host sim-1, with evidence phone-home", "\nexit code 7", "ProvisioningFailed", "web-2 is Ready", "web-2 has ended")
+	s.follow(rest, "web-1 is Ready on host sim-1, with evidence phone-home", "\nexit code 7", "ProvisioningFailed",
+		"web-2 is Ready", "web-2 has ended")
 }
 
 func TestTenantGuide(t *testing.T) {
@@ -92,7 +93,8 @@ func TestTenantGuide(t *testing.T) {
 	s := newSite(t, nil)
 	s.rack("reeve-sim", make([]sim.Config, 4)...)
 	s.run("reeve host import reeve-sim/inventory.csv --available --wait")
-	s.follow(commandsOf(t, "docs/tenants.md"), "Role:        tenant", "web-1 is Ready", "batch-2", "\nexit code 7", "with evidence manual", "\nReady\n")
+	s.follow(commandsOf(t, "docs/tenants.md"), "Role:        tenant", "web-1 is Ready", "batch-2", "\nexit code 7",
+		"with evidence manual", "\nReady\n")
 }
 
 func TestInventoryPage(t *testing.T) {

@@ -92,11 +92,13 @@ func TestOnATerminal(t *testing.T) {
 	s.rack(".", sim.Config{Faults: []sim.Fault{sim.NeverPhonesHome}})
 	s.run("reeve host import inventory.csv --available --wait")
 	const ctrlC = "\x03"
-	s.onTerminal(create + "web --wait").expect("serve 1 of 4 · ").expect(" left").send(ctrlC).expect("the work goes on").exits(130)
+	s.onTerminal(create + "web --wait").expect("serve 1 of 4 · ").expect(" left").send(ctrlC).expect("the work goes on").
+		exits(130)
 
 	s.onTerminal("reeve instance list").expect("\x1b[33mProvisioning").exits(0)
 	s.onTerminal("reeve instance delete web").expect("[y/N]").send("\n").expect("nothing was changed").exits(1)
-	s.onTerminal("reeve instance reboot web --custom-ipxe").expect("[y/N]").send(ctrlC).expect("nothing was changed").exits(130)
+	s.onTerminal("reeve instance reboot web --custom-ipxe").expect("[y/N]").send(ctrlC).expect("nothing was changed").
+		exits(130)
 	s.run("reeve instance show web -o json | jq -c '[.status, .attempt]'", `["Provisioning",1]`)
 	s.onTerminal("reeve instance delete web --wait").expect("[y/N]").send("y\n").expect("has ended").exits(0)
 

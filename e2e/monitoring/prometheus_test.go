@@ -130,7 +130,8 @@ func watchDemo(t *testing.T) *prometheus {
 	cutOff := relay.listen(t, strings.NewReplacer("\nreeve_lease_valid 1\n", "\nreeve_lease_valid 0\n").Replace)
 	rules, err := filepath.Abs(root + "/deploy/prometheus/alerts.yaml")
 	must(t, err)
-	config := strings.NewReplacer("15s", "1s", "alerts.yaml", rules, `"127.0.0.1:8470"`, fmt.Sprintf("%q, %q", node, cutOff)).
+	config := strings.NewReplacer("15s", "1s", "alerts.yaml", rules, `"127.0.0.1:8470"`,
+		fmt.Sprintf("%q, %q", node, cutOff)).
 		Replace(read(t, root+"/deploy/prometheus/prometheus.yaml"))
 	if !strings.Contains(config, node) {
 		t.Fatal("the configuration's target is not the one that this test replaces")
@@ -155,7 +156,8 @@ func watchDemo(t *testing.T) *prometheus {
 // that is still under way may yet fail and make the series stale in the past.
 func (p *prometheus) settledAfter(t *testing.T, since time.Time) (instant time.Time) {
 	scraped := func(after, at time.Time) bool {
-		return len(p.instant(t, fmt.Sprintf("count(timestamp(reeve_lease_valid) * 1000 > %d) == 2", after.UnixMilli()+1), at)) > 0
+		return len(p.instant(t, fmt.Sprintf("count(timestamp(reeve_lease_valid) * 1000 > %d) == 2", after.UnixMilli()+1),
+			at)) > 0
 	}
 	await(t, "a good scrape of both targets", func() bool {
 		instant = time.Now()

@@ -14,8 +14,10 @@ import (
 
 // unexercised are the panels that may show nothing but zero, because the demo has no such trouble.
 var unexercised = []string{
-	"Overdue", "Paused", "Overdue by state", "Nodes down", "Shards unserved", "Shard takeovers", "Failed lease renewals", "Forwarded requests",
-	"Unknown machines", "Flaps", "Power not held", "BMCs unreachable", "BMCs refusing credentials", "Failed workflows", "BMC errors",
+	"Overdue", "Paused", "Overdue by state", "Nodes down", "Shards unserved", "Shard takeovers", "Failed lease renewals",
+	"Forwarded requests",
+	"Unknown machines", "Flaps", "Power not held", "BMCs unreachable", "BMCs refusing credentials", "Failed workflows",
+	"BMC errors",
 	"Restarts", "Refused", "Failed commits", "Mailbox depth", "Refusals", "Restarts by node", "Watches",
 	// The demo is in these conditions for a moment, which may fall between two scrapes.
 	"Failed", "Failed by cause", "Retrying",
@@ -58,7 +60,8 @@ func (p *prometheus) checkMetrics(t *testing.T) {
 		t.Errorf("a series names a host or an instance: %s", line)
 	}
 	exported := captured(`(?m)^# TYPE (reeve_\w+)`, metrics)
-	if listed := captured("(?m)^\\| `(reeve_\\w+)`", read(t, root+"/docs/monitoring.md")); !slices.Equal(exported, listed) {
+	if listed := captured("(?m)^\\| `(reeve_\\w+)`", read(t, root+"/docs/monitoring.md")); !slices.Equal(exported,
+		listed) {
 		t.Errorf("Reeve exports\n%v\nand docs/monitoring.md lists\n%v", exported, listed)
 	}
 }
@@ -130,14 +133,17 @@ func (p *prometheus) checkPanel(t *testing.T, panel panel) {
 			t.Errorf("%s has %d values, want one", panel.Title, len(results))
 		}
 		for _, series := range results {
-			showsSomething = showsSomething || slices.ContainsFunc(series.Values, func(sample [2]json.Number) bool { return sample[1] != "0" })
+			showsSomething = showsSomething || slices.ContainsFunc(series.Values, func(sample [2]json.Number) bool {
+				return sample[1] != "0"
+			})
 			for _, label := range captured(`{{(\w+)}}`, target.LegendFormat) {
 				if series.Metric[label] == "" {
 					t.Errorf("the legend of %s names %s, which %v lacks", panel.Title, label, series.Metric)
 				}
 			}
 		}
-		if want, known := map[string]json.Number{"Hosts": "8", "Nodes serving": "1", "Shards unserved": "0"}[panel.Title]; known {
+		if want, known := map[string]json.Number{"Hosts": "8", "Nodes serving": "1",
+			"Shards unserved": "0"}[panel.Title]; known {
 			if got := p.instant(t, query, p.ended); len(got) != 1 || got[0].Value[1] != want {
 				t.Errorf("%s shows %v, want %s: the node without a lease must not count", panel.Title, got, want)
 			}

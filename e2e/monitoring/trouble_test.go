@@ -24,8 +24,10 @@ func TestTroubleReachesTheMetrics(t *testing.T) {
 	t.Cleanup(stop)
 	// The budgets of tries are large, so that no trouble ends in Failed before it is seen.
 	node := rig.Run(t, rig.Options{Settings: map[string]string{
-		"power_poll_interval": "200ms", "power_settle_timeout": "500ms", "graceful_shutdown_timeout": "500ms", "power_max_attempts": "100",
-		"bmc_timeout": "3s", "bmc_retry_interval": "200ms", "provisioning_retry_delay": "1s", "max_provisioning_serves": "100"}})
+		"power_poll_interval": "200ms", "power_settle_timeout": "500ms", "graceful_shutdown_timeout": "500ms",
+		"power_max_attempts": "100",
+		"bmc_timeout":        "3s", "bmc_retry_interval": "200ms", "provisioning_retry_delay": "1s",
+		"max_provisioning_serves": "100"}})
 	call := func(method, path string, body any) {
 		t.Helper()
 		_, err := node.Call(t.Context(), method, "/api/v1"+path, body, nil)
@@ -67,7 +69,9 @@ func TestTroubleReachesTheMetrics(t *testing.T) {
 		}
 		return !reports("reeve_power_flaps_total 0")
 	})
-	await(t, "the log to name the host", func() bool { return strings.Contains(node.Log(), `"power is flapping" host=`+flapping.Name()) })
+	await(t, "the log to name the host", func() bool {
+		return strings.Contains(node.Log(), `"power is flapping" host=`+flapping.Name())
+	})
 
 	troubles := []string{`reeve_hosts_overdue{state="Assigned/WaitingForRebootToReady"}`,
 		`reeve_hosts_retrying{reason="looping"}`, `reeve_hosts_with_bmc_problem{kind="credentials"}`}

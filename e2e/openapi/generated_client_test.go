@@ -20,7 +20,9 @@ import (
 
 // The generator is pinned by testdata/caller, a module of its own that stays out of Reeve's.
 func TestGeneratedClientCreatesWaitsAndDeletes(t *testing.T) {
-	node := rig.Run(t, rig.Options{Settings: map[string]string{"bmc_retry_interval": "200ms", "provisioning_retry_delay": "1s"}})
+	node := rig.Run(t, rig.Options{
+		Settings: map[string]string{"bmc_retry_interval": "200ms", "provisioning_retry_delay": "1s"},
+	})
 	module := t.TempDir()
 	check(t, os.CopyFS(module, os.DirFS("testdata/caller")))
 	response, err := http.Get(node.APIURL + "/openapi.json")
@@ -29,7 +31,8 @@ func TestGeneratedClientCreatesWaitsAndDeletes(t *testing.T) {
 	document, err := io.ReadAll(response.Body)
 	check(t, err)
 	check(t, os.WriteFile(filepath.Join(module, "openapi.json"), document, 0o644))
-	run(t, module, "go", "tool", "oapi-codegen", "-generate", "types,client", "-package", "main", "-o", "generated.go", "openapi.json")
+	run(t, module, "go", "tool", "oapi-codegen", "-generate", "types,client", "-package", "main", "-o", "generated.go",
+		"openapi.json")
 	run(t, module, "go", "build", "-o", "caller", ".")
 
 	admin, err := client.New(client.Options{Server: node.APIURL, Token: node.Token()})
@@ -42,11 +45,13 @@ func TestGeneratedClientCreatesWaitsAndDeletes(t *testing.T) {
 	defer stop()
 
 	got := run(t, module, "./caller", node.APIURL, tenant.Token, sim.Script{Images: images, OS: "generated"}.String())
-	const want = "created: Provisioning\nrefused: no-free-host\nwaited: Ready on phone-home\nlisted: 1\ndeleted: Terminating\nwaited: not-found\n"
+	const want = "created: Provisioning\nrefused: no-free-host\nwaited: Ready on phone-home\nlisted: 1\ndeleted: " +
+		"Terminating\nwaited: not-found\n"
 	if got != want {
 		t.Errorf("got:\n%swant:\n%s", got, want)
 	}
-	if disk, status := machine.Disk(), machine.Status(); disk.OS != "generated" || disk.Installs != 1 || status.Power != sim.Off {
+	if disk, status := machine.Disk(), machine.Status(); disk.OS != "generated" || disk.Installs != 1 ||
+		status.Power != sim.Off {
 		t.Errorf("the machine is left as %+v with the disk %+v", status, disk)
 	}
 }
@@ -62,7 +67,9 @@ func rack(t *testing.T, node *rig.Node, admin *client.Client) *sim.Machine {
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
 	_, err = admin.AddHost(ctx, wire.NewHost{Name: machine.Name(), HostFields: wire.HostFields{MACs: machine.MACs(),
-		BMC: wire.BMCFields{Address: &addresses.Host, Username: new(sim.DefaultUsername), Password: new(sim.DefaultPassword)}}})
+		BMC: wire.BMCFields{
+			Address: &addresses.Host, Username: new(sim.DefaultUsername), Password: new(sim.DefaultPassword),
+		}}})
 	check(t, err)
 	for event, err := range admin.Events(ctx, client.Watch{After: new(int64(0))}) {
 		if check(t, err); event.State == "Ready" {

@@ -27,7 +27,10 @@ func addMachine(t *testing.T, n *rig.Node, network *sim.Network, number int) *si
 	must(t, err)
 	call(t, n, http.MethodPost, "/hosts", wire.NewHost{Name: machine.Name(), HostFields: wire.HostFields{
 		MACs: machine.MACs(), DesiredPowerState: new("off"),
-		BMC: wire.BMCFields{Address: &addresses.Host, Username: new(sim.DefaultUsername), Password: new(sim.DefaultPassword), TLS: new("trust-on-first-use")},
+		BMC: wire.BMCFields{
+			Address: &addresses.Host, Username: new(sim.DefaultUsername), Password: new(sim.DefaultPassword),
+			TLS: new("trust-on-first-use"),
+		},
 	}}, nil)
 	waitForPower(t, n, machine, "Off")
 	return machine
@@ -75,7 +78,8 @@ func TestARestoreOnAnotherDatabaseStartsPausedAndListsWhatHasChanged(t *testing.
 		PowerDiffers, Unread []struct{ Host, PowerInBackup, PowerNow string }
 	}
 	must(t, json.Unmarshal([]byte(cli(t, next, "restore", file, "-o", "json")), &report))
-	if d := report.PowerDiffers; len(d) != 2 || d[0].Host != changed.Name() || d[0].PowerInBackup != "Off" || d[0].PowerNow != "On" || len(report.Unread) > 0 {
+	if d := report.PowerDiffers; len(d) != 2 || d[0].Host != changed.Name() || d[0].PowerInBackup != "Off" ||
+		d[0].PowerNow != "On" || len(report.Unread) > 0 {
 		t.Errorf("got %+v", report)
 	}
 	if open := changed.BMC().Counts().OpenSessions; open > 0 {
@@ -90,9 +94,12 @@ func TestARestoreOnAnotherDatabaseStartsPausedAndListsWhatHasChanged(t *testing.
 		t.Fatalf("the restored site is not holding still: %+v", site)
 	}
 	waitForPower(t, next, rented, "On")
-	call(t, next, http.MethodPost, "/hosts/"+rented.Name()+"/adopt", map[string]string{"name": "since", "tenant": "kept"}, nil)
+	call(t, next, http.MethodPost, "/hosts/"+rented.Name()+"/adopt", map[string]string{"name": "since", "tenant": "kept"},
+		nil)
 	cli(t, next, "site", "resume")
-	eventually(t, "the restored site is in charge of power", func() bool { return len(changed.BMC().PowerLog()) > changes })
+	eventually(t, "the restored site is in charge of power", func() bool {
+		return len(changed.BMC().PowerLog()) > changes
+	})
 	var adopted struct{ State, DesiredPowerState string }
 	call(t, next, http.MethodGet, "/hosts/"+rented.Name(), nil, &adopted)
 	if adopted.State != "Assigned/Ready" || adopted.DesiredPowerState == "off" || len(rented.BMC().PowerLog()) != changes {

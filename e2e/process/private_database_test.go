@@ -39,7 +39,8 @@ func TestStartsAgainAfterKill9(t *testing.T) {
 func TestASecondReeveOnTheFolderIsRefused(t *testing.T) {
 	first := rig.Run(t, rig.Options{})
 	storeTenant(t, first)
-	expectRefusal(t, rig.Prepare(t, rig.Options{Settings: map[string]string{"data_dir": first.DataDir}}), "another Reeve is using this data folder")
+	expectRefusal(t, rig.Prepare(t, rig.Options{Settings: map[string]string{"data_dir": first.DataDir}}),
+		"another Reeve is using this data folder")
 	expectTenant(t, first)
 	// The client still finds the first by itself.
 	if out := cli(t, first, "tenant", "list"); !strings.Contains(out, "kept") {
@@ -97,7 +98,9 @@ func TestRunsAsAnOrdinaryUserInTheDefaultFolder(t *testing.T) {
 		options.Binary = filepath.Join(home, "reeve")
 		must(t, os.WriteFile(options.Binary, program, 0o755))
 		must(t, os.Chown(home, nobody, nobody))
-		options.Prefix = []string{"setpriv", "--reuid", strconv.Itoa(nobody), "--regid", strconv.Itoa(nobody), "--clear-groups", "--pdeathsig", "keep"}
+		options.Prefix = []string{
+			"setpriv", "--reuid", strconv.Itoa(nobody), "--regid", strconv.Itoa(nobody), "--clear-groups", "--pdeathsig", "keep",
+		}
 	}
 	n := rig.Run(t, options)
 	storeTenant(t, n)

@@ -35,7 +35,9 @@ func TestAWrongOrMissingSecretKeyStopsTheStart(t *testing.T) {
 	must(t, n.Start(t.Context()))
 	expectTenant(t, n)
 
-	expectRefusal(t, rig.Prepare(t, rig.Options{DatabaseURL: pgtest.URL(t), Settings: map[string]string{"secret_key": ""}}), "secret_key: it must be given")
+	expectRefusal(t, rig.Prepare(t,
+		rig.Options{DatabaseURL: pgtest.URL(t), Settings: map[string]string{"secret_key": ""}}),
+		"secret_key: it must be given")
 }
 
 func TestConcurrentStartsMigrateOnceAndANewerSchemaIsRefused(t *testing.T) {
@@ -54,7 +56,8 @@ func TestConcurrentStartsMigrateOnceAndANewerSchemaIsRefused(t *testing.T) {
 	}
 	files, err := fs.Glob(migrations.Files, "*.sql")
 	must(t, err)
-	if applied := queryNumber(t, url, `SELECT count(*) FROM goose_db_version WHERE version_id > 0`); applied != len(files) {
+	if applied := queryNumber(t, url,
+		`SELECT count(*) FROM goose_db_version WHERE version_id > 0`); applied != len(files) {
 		t.Errorf("%d migrations ran, of %d", applied, len(files))
 	}
 
@@ -81,7 +84,8 @@ func TestVersionNamesACommitOfThisCheckout(t *testing.T) {
 		}
 		return
 	}
-	out, err := exec.CommandContext(t.Context(), "git", "cat-file", "-t", strings.TrimSuffix(version.Commit, "-dirty")).Output()
+	out, err := exec.CommandContext(t.Context(), "git", "cat-file", "-t",
+		strings.TrimSuffix(version.Commit, "-dirty")).Output()
 	if string(out) != "commit\n" {
 		t.Errorf("%q is no commit: %v", version.Commit, err)
 	}

@@ -26,7 +26,8 @@ func TestPublishedTrees(t *testing.T) {
 		t.Run(want.Tree+"/"+want.ID, func(t *testing.T) {
 			tree, mac := trees[want.Tree], cmp.Or(want.MAC, fmt.Sprintf("02:00:00:00:00:%02x", i))
 			h := register(t, node, fmt.Sprint("host-", i), mac, object{
-				"address": tree.URL, "username": redfishtest.Username, "password": redfishtest.Password, "tls": "trust-on-first-use",
+				"address": tree.URL, "username": redfishtest.Username, "password": redfishtest.Password,
+				"tls": "trust-on-first-use",
 			})
 			if want.NeedsID {
 				h.awaitProblem("systemId: Node0, Node1")
@@ -34,7 +35,8 @@ func TestPublishedTrees(t *testing.T) {
 			}
 			seen := h.await("registration", func(v view) bool { return v.State == "Ready" })
 			if seen.System.ID != want.ID || seen.System.Serial != want.Serial ||
-				(seen.Problem != "") != want.NoBootOverride || strings.Contains(seen.Problem, "no boot override") != want.NoBootOverride {
+				(seen.Problem != "") != want.NoBootOverride ||
+				strings.Contains(seen.Problem, "no boot override") != want.NoBootOverride {
 				t.Fatalf("registered as %+v", seen)
 			}
 			for _, power := range []string{"On", "Off"} {
@@ -43,7 +45,9 @@ func TestPublishedTrees(t *testing.T) {
 			}
 
 			before := len(tree.Boots(want.ID))
-			h.call(http.MethodPost, "/instances", object{"name": h.name, "host": h.name, "ipxeScript": "#!ipxe\necho " + h.name + "\n"})
+			h.call(http.MethodPost, "/instances", object{
+				"name": h.name, "host": h.name, "ipxeScript": "#!ipxe\necho " + h.name + "\n",
+			})
 			h.await("the network boot", func(v view) bool { return v.State == "Assigned/WaitingForProvisioningComplete" })
 			wanted := []string{"Pxe"}
 			if want.NoBootOverride {

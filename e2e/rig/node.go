@@ -77,7 +77,8 @@ func New(options Options) (*Node, error) {
 		n.Settings["admin_token"] = SharedToken
 	}
 	maps.Copy(n.Settings, options.Settings)
-	n.APIURL, n.BootURL, n.DataDir = "http://"+n.Settings["api_listen"], "http://"+n.Settings["boot_listen"], n.Settings["data_dir"]
+	n.APIURL, n.BootURL, n.DataDir = "http://"+n.Settings["api_listen"], "http://"+n.Settings["boot_listen"],
+		n.Settings["data_dir"]
 	if n.Settings["api_tls_cert_file"] != "" {
 		n.APIURL = "https://" + n.Settings["api_listen"]
 	}

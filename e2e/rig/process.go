@@ -151,7 +151,8 @@ func (n *Node) Freeze() error { return n.Signal(syscall.SIGSTOP) }
 // Thaw is SIGCONT.
 func (n *Node) Thaw() error { return n.Signal(syscall.SIGCONT) }
 
-// DatabaseRunning reports whether any process of the node's private PostgreSQL is left: each holds a lock on its folder.
+// DatabaseRunning reports whether any process of the node's private PostgreSQL is left: each holds a
+// lock on its folder.
 func (n *Node) DatabaseRunning() bool {
 	for _, name := range []string{"postgres", "postgres.new"} {
 		if folder, err := os.Open(filepath.Join(n.DataDir, name)); err == nil {
@@ -167,7 +168,9 @@ func (n *Node) DatabaseRunning() bool {
 
 // WaitDatabaseGone waits for the private PostgreSQL to follow its node.
 func (n *Node) WaitDatabaseGone(ctx context.Context) error {
-	return poll(ctx, "the private PostgreSQL to exit", func(context.Context) (bool, error) { return !n.DatabaseRunning(), nil })
+	return poll(ctx, "the private PostgreSQL to exit", func(context.Context) (bool, error) {
+		return !n.DatabaseRunning(), nil
+	})
 }
 
 // ExitCode is the status in an error from Wait or a command: 0 for nil, and -1 when there is none.

@@ -30,8 +30,11 @@ type site struct {
 // newSite has hosts with one DPU and the label rack=a, but for the last, which is in rack b.
 func newSite(t *testing.T, hosts int, faults ...sim.Fault) *site {
 	t.Parallel()
-	s := &site{t: t, Node: rig.Run(t, rig.Options{Settings: map[string]string{"bmc_retry_interval": "50ms", "power_poll_interval": "300ms",
-		"power_down_wait": "300ms", "power_settle_timeout": "3s", "provisioning_retry_delay": "1s"}})}
+	s := &site{
+		t: t,
+		Node: rig.Run(t, rig.Options{Settings: map[string]string{"bmc_retry_interval": "50ms", "power_poll_interval": "300ms",
+			"power_down_wait": "300ms", "power_settle_timeout": "3s", "provisioning_retry_delay": "1s"}}),
+	}
 	images := httptest.NewServer(&sim.Images{})
 	t.Cleanup(images.Close)
 	network, err := sim.NewNetwork(sim.NetworkConfig{})
@@ -86,7 +89,9 @@ func (s *site) await(what string, done func() bool) {
 }
 
 func (s *site) label(i int, rack string) {
-	_, err := s.api.UpdateHost(s.t.Context(), s.machines[i].Name(), wire.HostUpdate{HostFields: wire.HostFields{Labels: map[string]string{"rack": rack}}})
+	_, err := s.api.UpdateHost(s.t.Context(), s.machines[i].Name(), wire.HostUpdate{
+		HostFields: wire.HostFields{Labels: map[string]string{"rack": rack}},
+	})
 	s.must(err)
 }
 
@@ -104,7 +109,8 @@ func (s *site) baseline() wire.Baseline {
 
 func (s *site) set(name, version, rack string, more ...string) (string, error) {
 	return s.CLI(s.t.Context(), append([]string{"firmware", "set", name, "--kind", "dpu", "--selector", "rack=" + rack,
-		"--image-uri", sim.FirmwareURL(s.images, sim.DPUFirmware, version), "--version", sim.DPUFirmware + "=" + version}, more...)...)
+		"--image-uri", sim.FirmwareURL(s.images, sim.DPUFirmware, version), "--version", sim.DPUFirmware + "=" + version},
+		more...)...)
 }
 
 func (s *site) run(args ...string) string {
@@ -154,7 +160,8 @@ func TestARolloutKeepsItsPaceThroughAPreviewAPauseAndACrash(t *testing.T) {
 	s := newSite(t, 7)
 	s.run("host", "maintenance", s.machines[5].Name(), "on")
 	out, err := s.set("nic", wanted, "a", "--dry-run")
-	if err != nil || !strings.Contains(out, "0 of 6 up to date") || !strings.Contains(out, "expected "+wanted+", actual "+sim.FactoryDPUVersion) {
+	if err != nil || !strings.Contains(out, "0 of 6 up to date") ||
+		!strings.Contains(out, "expected "+wanted+", actual "+sim.FactoryDPUVersion) {
 		t.Errorf("the preview: %s%v", out, err)
 	}
 	if _, err := s.api.Baseline(t.Context(), "nic"); client.CodeOf(err) != wire.CodeNotFound {
@@ -173,7 +180,8 @@ func TestARolloutKeepsItsPaceThroughAPreviewAPauseAndACrash(t *testing.T) {
 	}
 	s.run("host", "maintenance", s.machines[5].Name(), "off")
 	s.run("firmware", "show", "nic", "--wait")
-	if out := s.run("firmware"); s.updated() != "yyyyyyn" || !strings.Contains(out, "complete") || !strings.Contains(out, "6/6") {
+	if out := s.run("firmware"); s.updated() != "yyyyyyn" || !strings.Contains(out, "complete") ||
+		!strings.Contains(out, "6/6") {
 		t.Errorf("updated %s:\n%s", s.updated(), out)
 	}
 }
@@ -203,7 +211,9 @@ func TestARolloutHaltsAndWithdrawsUntilItIsResumed(t *testing.T) {
 	s.await("the update to have been offered", func() bool {
 		return strings.Contains(s.run("host", "events", s.machines[3].Name(), "-o", "json"), "update-queued")
 	})
-	s.await("the halt to withdraw the offer", func() bool { return s.baseline().Halted && len(s.host(3).PendingUpdates) == 0 })
+	s.await("the halt to withdraw the offer", func() bool {
+		return s.baseline().Halted && len(s.host(3).PendingUpdates) == 0
+	})
 
 	s.run("host", "recover", s.machines[1].Name())
 	if _, err := s.set("nic", wanted, "a", "--wait"); err == nil || s.updated() != "ynnnn" {
@@ -224,14 +234,20 @@ func TestBaselinesThatDisagreeAboutAHostAreRefusedOrLeaveItAlone(t *testing.T) {
 	if _, err := s.set("other", "34.0", "a"); err == nil || !strings.Contains(err.Error(), s.machines[0].Name()) {
 		t.Errorf("a rival gives %v", err)
 	}
-	_, err = s.api.PutBaseline(t.Context(), "other", wire.BaselineFields{Selector: map[string]string{"row": "1"}, Reprovision: wire.Reprovision{
-		Kind: "dpu", ImageURI: sim.FirmwareURL(s.images, sim.DPUFirmware, "34.0"), Versions: map[string]string{sim.DPUFirmware: "34.0"}}}, false)
+	_, err = s.api.PutBaseline(t.Context(), "other", wire.BaselineFields{
+		Selector: map[string]string{"row": "1"}, Reprovision: wire.Reprovision{
+			Kind: "dpu", ImageURI: sim.FirmwareURL(s.images, sim.DPUFirmware, "34.0"),
+			Versions: map[string]string{sim.DPUFirmware: "34.0"}},
+	}, false)
 	s.must(err)
-	_, err = s.api.UpdateHost(t.Context(), s.machines[0].Name(), wire.HostUpdate{HostFields: wire.HostFields{Labels: map[string]string{"rack": "a", "row": "1"}}})
+	_, err = s.api.UpdateHost(t.Context(), s.machines[0].Name(), wire.HostUpdate{
+		HostFields: wire.HostFields{Labels: map[string]string{"rack": "a", "row": "1"}},
+	})
 	s.must(err)
 	s.label(1, "a")
 	s.run("firmware", "resume", "nic", "--wait")
-	if writes := s.machines[0].DPUs()[0].Writes(); len(writes) > 0 || s.updated() != "ny" || s.baseline().Progress.Disputed != 1 {
+	if writes := s.machines[0].DPUs()[0].Writes(); len(writes) > 0 || s.updated() != "ny" ||
+		s.baseline().Progress.Disputed != 1 {
 		t.Errorf("the disputed host got %v; updated %s; %+v", writes, s.updated(), s.baseline())
 	}
 }

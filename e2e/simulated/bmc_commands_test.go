@@ -29,10 +29,11 @@ func TestLookingAfterABMC(t *testing.T) {
 		}, sim.NoBootOverride)
 	}
 	together(t, map[string]func(*testing.T){
-		"reset-bmc":                          on(2, eachBMCIsResetAlone),
-		"reset-bmc during the host's flash":  on(0, resetIsRefusedDuring(hostWorkflow), sim.UpdateInJob),
-		"reset-bmc during a DPU's flash":     on(1, resetIsRefusedDuring(dpuWorkflow), sim.UpdateWithoutTask),
-		"an error in the update service":     on(0, (*subject).expectFailedFlashIsShown, sim.UpdateWithoutTask, sim.UpdateFails),
+		"reset-bmc":                         on(2, eachBMCIsResetAlone),
+		"reset-bmc during the host's flash": on(0, resetIsRefusedDuring(hostWorkflow), sim.UpdateInJob),
+		"reset-bmc during a DPU's flash":    on(1, resetIsRefusedDuring(dpuWorkflow), sim.UpdateWithoutTask),
+		"an error in the update service": on(0, (*subject).expectFailedFlashIsShown, sim.UpdateWithoutTask,
+			sim.UpdateFails),
 		"refresh finds a new ability":        gainsOverride(func(m *subject) { m.cli("host", "refresh", m.Name()) }),
 		"an update finds a new ability":      gainsOverride(func(m *subject) { m.update(hostWorkflow) }),
 		"new credentials find a new ability": gainsOverride(changePassword),
@@ -56,7 +57,8 @@ func eachBMCIsResetAlone(m *subject) {
 	}
 
 	logins := m.BMC().Counts().Logins
-	m.expect(m.status(http.MethodPost, m.hostPath()+"/reset-bmc", object{}) == http.StatusAccepted, "reset-bmc was not answered with 202")
+	m.expect(m.status(http.MethodPost, m.hostPath()+"/reset-bmc", object{}) == http.StatusAccepted,
+		"reset-bmc was not answered with 202")
 	m.await("Reeve to log in again", func() bool { return m.BMC().Counts().Logins > logins })
 	m.expect(resets() == [3]int{1, 0, 0}, "resets of the host's BMC and the DPUs': %v", resets())
 	awaitToken()

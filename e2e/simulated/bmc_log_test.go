@@ -12,7 +12,9 @@ import (
 
 // carriedOut gives the writes that a BMC accepted, of those that match.
 func carriedOut(bmc *sim.BMC, matches func(sim.Request) bool) []sim.Request {
-	return slices.DeleteFunc(bmc.Writes(), func(r sim.Request) bool { return r.Status >= http.StatusMultipleChoices || !matches(r) })
+	return slices.DeleteFunc(bmc.Writes(), func(r sim.Request) bool {
+		return r.Status >= http.StatusMultipleChoices || !matches(r)
+	})
 }
 
 func imagesSent(bmc *sim.BMC) int {
@@ -24,7 +26,9 @@ func bmcResets(bmc *sim.BMC) int {
 }
 
 func (m *subject) hostResets(kind string) int {
-	return len(carriedOut(m.BMC(), func(r sim.Request) bool { return r.ResetType == kind && strings.Contains(r.Path, "/Systems/") }))
+	return len(carriedOut(m.BMC(), func(r sim.Request) bool {
+		return r.ResetType == kind && strings.Contains(r.Path, "/Systems/")
+	}))
 }
 
 // overrides gives the target of each boot override that was set, in order.

@@ -81,7 +81,9 @@ func crashedInstallerIsServedAgain(m *subject, fault sim.FaultInfo) {
 func onceOverrideSurvives(m *subject) {
 	const rescue = "rescue"
 	file := filepath.Join(m.t.TempDir(), "rescue.ipxe")
-	must(m.t, os.WriteFile(file, []byte(sim.Script{Images: m.site.images, Mode: sim.Live, OS: rescue, NoSignals: true, NoPhoneHome: true}.String()), 0o644))
+	must(m.t,
+		os.WriteFile(file, []byte(sim.Script{Images: m.site.images, Mode: sim.Live, OS: rescue, NoSignals: true,
+			NoPhoneHome: true}.String()), 0o644))
 	m.register()
 	m.cli("host", "boot-override", m.Name(), "--ipxe-script", file, "--once")
 
@@ -107,7 +109,9 @@ func setupIsNamed(m *subject) {
 	m.register()
 	m.create(sim.Script{}, object{"provisioningDeadline": "20s"})
 	m.await("the host to show its boot progress", func() bool { return m.host().BootProgress == shown })
-	m.await("explain to say what the BMC shows", func() bool { return strings.Contains(m.cli("host", "explain", m.Name()), shown) })
+	m.await("explain to say what the BMC shows", func() bool {
+		return strings.Contains(m.cli("host", "explain", m.Name()), shown)
+	})
 	message := m.awaitState("Failed").Failure.Message
 	m.expect(strings.Contains(message, shown) && !strings.Contains(message, "DHCP"), "the failure says: %s", message)
 }

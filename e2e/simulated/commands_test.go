@@ -103,7 +103,8 @@ func TestDemo(t *testing.T) {
 				cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 			}
 			out, err := cmd.CombinedOutput()
-			if err != nil || !strings.Contains(string(out), "All 4 outcomes were right") || strings.Contains(string(out), "\x1b") {
+			if err != nil || !strings.Contains(string(out), "All 4 outcomes were right") ||
+				strings.Contains(string(out), "\x1b") {
 				t.Fatalf("%v:\n%s", err, out)
 			}
 		},

@@ -11,7 +11,9 @@ import (
 )
 
 // slowBMCTimers leave time for one slow reply within bmc_timeout, and not for three.
-var slowBMCTimers = map[string]string{"bmc_timeout": "2s", "power_settle_timeout": "8s", "graceful_shutdown_timeout": "8s"}
+var slowBMCTimers = map[string]string{
+	"bmc_timeout": "2s", "power_settle_timeout": "8s", "graceful_shutdown_timeout": "8s",
+}
 
 func slowBMCGetsEachCommandOnce(m *subject, fault sim.FaultInfo) {
 	m.through(fault, func() {
@@ -63,7 +65,8 @@ func dpuLoginBlocksTheHost(m *subject, fault sim.FaultInfo) {
 		return len(blocking) > 0
 	})
 	found := blocking[0]
-	m.expect(len(blocking) == 1 && found.Target == "dpu1" && found.Code != "" && !found.Since.IsZero(), "conditions: %+v", blocking)
+	m.expect(len(blocking) == 1 && found.Target == "dpu1" && found.Code != "" && !found.Since.IsZero(), "conditions: %+v",
+		blocking)
 	m.awaitProblem("dpu1")
 
 	// The label keeps the order from the other journeys' hosts.

@@ -32,7 +32,8 @@ var journeys = map[sim.Fault]journey{
 	sim.ETagDialects: installs(1), sim.SettingsRequired: installs(1), sim.SettingsDecoy: installs(1),
 	sim.RefusedDuringPOST: both(), sim.OverrideLost: installs(1), sim.OnceVsContinuous: installs(1),
 	sim.NoBootOverride: {run: bootsInItsOwnOrder},
-	sim.OverrideStays:  {timing: slowInstall, run: livesAWholeLife}, sim.LegacyFallback: {uefi: true, run: installs(1).run},
+	sim.OverrideStays:  {timing: slowInstall, run: livesAWholeLife},
+	sim.LegacyFallback: {uefi: true, run: installs(1).run},
 
 	sim.SessionExhaustion: installs(1), sim.SessionExpiry: both(), sim.NoSessionService: both(),
 	sim.GoodLoginRefused: {run: loginIsRefusedOnce}, sim.NotReady: installs(1), sim.HangOrReset: installs(1),
@@ -42,17 +43,21 @@ var journeys = map[sim.Fault]journey{
 	sim.TLS:            needsTrust("legacy", object{"tls": "insecure", "legacyCiphers": true}),
 	sim.SelfSigned:     needsTrust("certificate", object{"tls": "trust-on-first-use"}),
 	sim.NegativeSerial: {run: negativeSerialIsTakenOrNamed},
-	sim.SlowReplies:    {timing: sim.Timing{SlowReply: 800 * time.Millisecond}, settings: slowBMCTimers, run: slowBMCGetsEachCommandOnce},
+	sim.SlowReplies: {timing: sim.Timing{SlowReply: 800 * time.Millisecond}, settings: slowBMCTimers,
+		run: slowBMCGetsEachCommandOnce},
 
 	sim.SeveralSystems: both(), sim.UnusableIdentity: installs(1), sim.SerialSwapped: {run: hardwareIsAccepted},
 	sim.NoSerial: installs(1), sim.NoBootProgress: both(), sim.SushyTools: {timing: slowInstall, run: livesAWholeLife},
 
 	sim.BMCReboots: updates(), sim.TaskVanishes: updates(), sim.VersionMatching: updates(),
 	sim.ColdCycleNeeded: updates(), sim.HostBootsBeforeDPU: both(), sim.BlueFieldDialect: both(),
-	sim.DPUBMCUnpowered: both(), sim.UpdateFails: {dpus: 1, run: updateIsAskedAgain}, sim.UpdateHangs: {dpus: 1, run: updateTimesOut},
-	sim.UpdateScheduled: {run: longFlashIsAwaited(hostWorkflow)}, sim.UpdateUnseen: {run: longFlashIsAwaited(hostWorkflow)},
-	sim.UpdateWithoutTask: {run: longFlashIsAwaited(hostWorkflow)}, sim.UpdateInJob: {dpus: 2, run: longFlashIsAwaited(dpuWorkflow)},
-	sim.UpdateJobFails: {run: jobsErrorIsShown}, sim.BMCUpdateNeedsReset: {run: onlyTheBMCIsRestarted},
+	sim.DPUBMCUnpowered: both(), sim.UpdateFails: {dpus: 1, run: updateIsAskedAgain},
+	sim.UpdateHangs:       {dpus: 1, run: updateTimesOut},
+	sim.UpdateScheduled:   {run: longFlashIsAwaited(hostWorkflow)},
+	sim.UpdateUnseen:      {run: longFlashIsAwaited(hostWorkflow)},
+	sim.UpdateWithoutTask: {run: longFlashIsAwaited(hostWorkflow)},
+	sim.UpdateInJob:       {dpus: 2, run: longFlashIsAwaited(dpuWorkflow)},
+	sim.UpdateJobFails:    {run: jobsErrorIsShown}, sim.BMCUpdateNeedsReset: {run: onlyTheBMCIsRestarted},
 	sim.DPUWithoutOS: {dpus: 1, run: pausedDPUIsUpdated}, sim.DPUOtherPassword: {dpus: 2, run: dpuLoginBlocksTheHost},
 
 	sim.MultiNIC: installs(1), sim.MACSpellings: installs(1), sim.UUIDByteOrder: installs(1), sim.ProxyOrNAT: installs(1),
@@ -208,7 +213,8 @@ func hardwareIsAccepted(m *subject, fault sim.FaultInfo) {
 func (m *subject) awaitFailure(cause, reason string) {
 	m.t.Helper()
 	failure := m.awaitState("Failed").Failure
-	m.expect(failure.Cause == cause && (reason == "" || failure.Reason == reason), "failed with %+v, want %s %s", failure, cause, reason)
+	m.expect(failure.Cause == cause && (reason == "" || failure.Reason == reason), "failed with %+v, want %s %s", failure,
+		cause, reason)
 }
 
 func updateIsAskedAgain(m *subject, fault sim.FaultInfo) {

@@ -48,7 +48,8 @@ func incident(m *subject, w workflow, tenant bool) {
 	}
 	m.await("the workflow to end", func() bool {
 		host := m.host()
-		m.expect(host.State == resting || host.PowerToken.Holder == w.holder, "%s holds the token in %s", host.PowerToken.Holder, host.State)
+		m.expect(host.State == resting || host.PowerToken.Holder == w.holder, "%s holds the token in %s",
+			host.PowerToken.Holder, host.State)
 		return host.State == resting
 	})
 	m.expectUpdated(w)
@@ -59,7 +60,8 @@ func incident(m *subject, w workflow, tenant bool) {
 	for _, change := range log {
 		states = append(states, change.State)
 	}
-	m.expect(slices.Equal(states, []sim.PowerState{sim.PoweringOff, sim.Off, sim.PoweringOn, sim.On}), "want one power cycle, got %v", states)
+	m.expect(slices.Equal(states, []sim.PowerState{sim.PoweringOff, sim.Off, sim.PoweringOn, sim.On}),
+		"want one power cycle, got %v", states)
 	for _, write := range m.BMC().Writes()[writes:] {
 		during := write.At.After(log[1].At) && write.At.Before(log[1].At.Add(powerDownWait))
 		m.expect(!during, "the BMC was written to during the power-down wait: %+v", write)
@@ -92,7 +94,8 @@ func TestPowerButtonDuringPowerDown(t *testing.T) {
 			causes = append(causes, change.Cause)
 		}
 	}
-	m.expect(slices.Equal(causes, []string{"ForceOff", sim.CauseButton, "ForceOff", "On"}), "the power was changed by %v", causes)
+	m.expect(slices.Equal(causes, []string{"ForceOff", sim.CauseButton, "ForceOff", "On"}), "the power was changed by %v",
+		causes)
 	off := log[len(log)-2].At.Sub(log[len(log)-3].At)
 	m.expect(off >= wait, "the wait did not start again: off for %s", off)
 }

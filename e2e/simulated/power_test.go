@@ -42,7 +42,8 @@ func resetActionIsGained(m *subject, fault sim.FaultInfo) {
 	m.submit()
 	m.awaitProblem("on and off")
 	m.Clear(fault.Fault)
-	m.expect(m.status(http.MethodPost, m.hostPath()+"/refresh", object{}) == http.StatusAccepted, "refresh was not answered with 202")
+	m.expect(m.status(http.MethodPost, m.hostPath()+"/refresh", object{}) == http.StatusAccepted,
+		"refresh was not answered with 202")
 	m.awaitNoProblem()
 	m.awaitState("Ready")
 	m.provision(1)

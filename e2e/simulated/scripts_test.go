@@ -15,7 +15,9 @@ func TestWaysToBoot(t *testing.T) {
 	t.Cleanup(stop)
 	samples := t.TempDir()
 	must(t, sim.WriteScripts(samples, images))
-	site := newSite(t, map[string]string{"release_erase": "script", "release_erase_script": filepath.Join(samples, "wipe.ipxe")})
+	site := newSite(t, map[string]string{
+		"release_erase": "script", "release_erase_script": filepath.Join(samples, "wipe.ipxe"),
+	})
 
 	installs := func(config sim.Config, script sim.Script, order object) func(*testing.T) {
 		return func(t *testing.T) {
@@ -31,7 +33,8 @@ func TestWaysToBoot(t *testing.T) {
 		"cloud-init": installs(sim.Config{}, sim.Script{CloudInit: true}, nil),
 		"cloud-init without vendor data": installs(sim.Config{UEFI: true}, sim.Script{CloudInit: true},
 			object{"userData": "#cloud-config\nvendor_data:\n  enabled: false\n"}),
-		"quiet on a network-first host": installs(sim.Config{NetworkFirst: true}, sim.Script{NoPhoneHome: true}, object{"completion": "quiet"}),
+		"quiet on a network-first host": installs(sim.Config{NetworkFirst: true}, sim.Script{NoPhoneHome: true},
+			object{"completion": "quiet"}),
 		"a reinstall loop is stopped": func(t *testing.T) {
 			m := site.rack(t, sim.Config{NetworkFirst: true})
 			m.register()

@@ -199,7 +199,8 @@ func (m *subject) fail(format string, args ...any) {
 		lines = append(lines, line.At.Format(clock)+" screen "+line.Text)
 	}
 	for _, write := range m.BMC().Writes() {
-		lines = append(lines, fmt.Sprint(write.At.Format(clock), " BMC    ", write.Path, " ", write.ResetType, write.BootTarget, " ", write.Status))
+		lines = append(lines, fmt.Sprint(write.At.Format(clock), " BMC    ", write.Path, " ", write.ResetType,
+			write.BootTarget, " ", write.Status))
 	}
 	events, err := m.history()
 	if err != nil {
@@ -209,5 +210,6 @@ func (m *subject) fail(format string, args ...any) {
 		lines = append(lines, event.Time.Local().Format(clock)+" Reeve  "+event.Message+" "+event.Detail)
 	}
 	slices.Sort(lines)
-	m.t.Fatalf("%s: %s\nmachine: %+v, %+v\n%s", m.Name(), fmt.Sprintf(format, args...), m.Status(), m.Disk(), strings.Join(lines, "\n"))
+	m.t.Fatalf("%s: %s\nmachine: %+v, %+v\n%s", m.Name(), fmt.Sprintf(format, args...), m.Status(), m.Disk(),
+		strings.Join(lines, "\n"))
 }

@@ -96,7 +96,8 @@ func (m *subject) awaitInstalled(serves int) {
 		m.expect(instance.Status != "Failed", "the instance failed: %+v", instance.Failure)
 		return instance.Status == "Ready"
 	})
-	m.expect(m.Status().Running == tenantOS && m.Disk().OS == tenantOS, "Ready, but the tenant's OS is not running from the disk")
+	m.expect(m.Status().Running == tenantOS && m.Disk().OS == tenantOS,
+		"Ready, but the tenant's OS is not running from the disk")
 	m.expect(instance.CustomPxeServeCount == serves, "%d serves, want %d", instance.CustomPxeServeCount, serves)
 }
 
@@ -126,7 +127,8 @@ var (
 func (m *subject) askForUpdate(w workflow) {
 	m.t.Helper()
 	m.call(http.MethodPost, m.hostPath()+"/reprovision", object{
-		"kind": w.kind, "imageUri": sim.FirmwareURL(m.site.images, w.component, newVersion), "versions": object{w.component: newVersion},
+		"kind": w.kind, "imageUri": sim.FirmwareURL(m.site.images, w.component, newVersion),
+		"versions": object{w.component: newVersion},
 	})
 }
 

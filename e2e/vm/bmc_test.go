@@ -45,7 +45,8 @@ func startBMC(t *testing.T, boot func(ctx context.Context, target string) error)
 	routes.HandleFunc("GET /redfish/v1", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, root) })
 	routes.HandleFunc("GET /redfish/v1/{$}", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, root) })
 	routes.HandleFunc("GET /redfish/v1/Systems", authorized(func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = fmt.Fprintf(w, `{"@odata.id": "/redfish/v1/Systems", "Members@odata.count": 1, "Members": [{"@odata.id": %q}]}`, systemPath)
+		_, _ = fmt.Fprintf(w,
+			`{"@odata.id": "/redfish/v1/Systems", "Members@odata.count": 1, "Members": [{"@odata.id": %q}]}`, systemPath)
 	}))
 	routes.HandleFunc("GET "+systemPath, authorized(b.system))
 	routes.HandleFunc("PATCH "+systemPath, authorized(b.setOverride))
@@ -78,7 +79,8 @@ func (b *bmc) system(w http.ResponseWriter, _ *http.Request) {
 	if b.cut != nil {
 		state = "On"
 	}
-	_, _ = fmt.Fprintf(w, `{"@odata.id": %q, "Id": "1", "Manufacturer": "QEMU", "Model": "q35", "SerialNumber": "vm-1", "PowerState": %q,
+	_, _ = fmt.Fprintf(w,
+		`{"@odata.id": %q, "Id": "1", "Manufacturer": "QEMU", "Model": "q35", "SerialNumber": "vm-1", "PowerState": %q,
 		"Boot": {"BootSourceOverrideEnabled": %q, "BootSourceOverrideTarget": %q,
 			"BootSourceOverrideTarget@Redfish.AllowableValues": ["None", "Pxe", "Hdd"]},
 		"Actions": {"#ComputerSystem.Reset": {"target": %q, "ResetType@Redfish.AllowableValues": ["On", "ForceOff", "GracefulShutdown"]}}}`,

@@ -32,7 +32,8 @@ func TestRealCloudInitReadsTheSeedAndPhonesHome(t *testing.T) {
 		const config, vendorOff = "#cloud-config\nfinal_message: kept é\n", "vendor_data: {enabled: false}\n"
 		ownCall := "phone_home: {url: '" + own.URL + "', tries: 1}\n"
 		multipart := func(part string) string {
-			return "Content-Type: multipart/mixed; boundary=b\nMIME-Version: 1.0\n\n--b\nContent-Type: text/cloud-config\n\n" + part + "\n--b--\n"
+			return "Content-Type: multipart/mixed; boundary=b\nMIME-Version: 1.0\n\n--b\nContent-Type: text/cloud-config\n\n" +
+				part + "\n--b--\n"
 		}
 		seen := map[string]bool{}
 		for _, c := range []struct {
@@ -46,17 +47,21 @@ func TestRealCloudInitReadsTheSeedAndPhonesHome(t *testing.T) {
 			{"vendor data off", config + vendorOff, "kept é", 0},
 			{"both", config + vendorOff + ownCall, "kept é", 1},
 			{"multipart", multipart("final_message: kept\n" + vendorOff), "kept", 0},
-			{"jinja", "## template: jinja\n#cloud-config\nfinal_message: {{ ds.meta_data.reeve_failed_url[-7:] }}\n" + vendorOff, "/failed", 0},
+			{"jinja", "## template: jinja\n#cloud-config\nfinal_message: {{ ds.meta_data.reeve_failed_url[-7:] }}\n" + vendorOff,
+				"/failed", 0},
 			{"include", "#include\n" + own.URL + "\n", "included", 1},
 			{"base64", encoded(config), "kept é", 0},
 			{"base64 of gzip", encoded(gzipped(t, multipart("final_message: kept\n"+vendorOff))), "kept", 0},
 			{"autoinstall", readFile(t, examplePath("ubuntu-autoinstall.yaml")), "", 0},
-			{"autoinstall, values", "#cloud-config\nautoinstall:\n  user-data:\n    ssh_pwauth: no\n    final_message: >\n      a\n      b\n", "a b\n", 0},
+			{"autoinstall, values",
+				"#cloud-config\nautoinstall:\n  user-data:\n    ssh_pwauth: no\n    final_message: >\n      a\n      b\n", "a b\n",
+				0},
 		} {
 			t.Log(c.name)
 			seedURL := s.install(object{"userData": c.userData, "completion": "phone-home"})
 			got := runCloudInit(t, seedURL)
-			if calls := ownCalls.Swap(0); got.Hostname != "web-1" || got.Message != c.message || seen[got.ID] || calls != c.ownCalls {
+			if calls := ownCalls.Swap(0); got.Hostname != "web-1" || got.Message != c.message || seen[got.ID] ||
+				calls != c.ownCalls {
 				t.Errorf("cloud-init saw %+v and made %d of the tenant's own calls", got, calls)
 			}
 			seen[got.ID] = true

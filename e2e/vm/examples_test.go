@@ -77,7 +77,9 @@ func TestReleasedHostIsBlankBeforeAnotherTenantGetsIt(t *testing.T) {
 		startNetwork(t, chainToReeve)
 		web := startMirror(t)
 		vm := newMachine(t, biosIPXE)
-		s := startExampleSite(t, vm, map[string]string{"release_erase": "script", "release_erase_script": examplePath("wipe.ipxe")})
+		s := startExampleSite(t, vm, map[string]string{
+			"release_erase": "script", "release_erase_script": examplePath("wipe.ipxe"),
+		})
 		diskless := func(tenant string) object {
 			return object{"name": "web-1", "tenant": tenant, "completion": "phone-home", "alwaysBootWithCustomIpxe": true,
 				"ipxeScript": readFile(t, examplePath("diskless.ipxe")), "userData": readFile(t, examplePath("diskless.sh"))}

@@ -49,7 +49,8 @@ func TestAnOSWithACopyOfTheSeedRebootsWithoutReeve(t *testing.T) {
 		fresh := t.TempDir()
 		copySeed(t, seedURL, fresh)
 		first := bootFromDisk(t, fresh)
-		if !first.New || first.UserData != userData || !strings.Contains(first.VendorData, "phone_home") || string(first.Network) != networkV2 {
+		if !first.New || first.UserData != userData || !strings.Contains(first.VendorData, "phone_home") ||
+			string(first.Network) != networkV2 {
 			t.Errorf("the first boot found %+v", first)
 		}
 		// This one was installed with seedfrom, and is mended as the upgrade notes say.
@@ -83,7 +84,8 @@ func TestNetworkConfigReachesUbuntusInstaller(t *testing.T) {
 
 		commands := install(networkV1).LateCommands
 		var first []string
-		if len(commands) != 2 || json.Unmarshal(commands[0], &first) != nil || !strings.Contains(string(commands[1]), "reeve.installed") {
+		if len(commands) != 2 || json.Unmarshal(commands[0], &first) != nil ||
+			!strings.Contains(string(commands[1]), "reeve.installed") {
 			t.Fatalf("want Reeve's late command, and then the example's: %s", commands)
 		}
 		target := folderWith(t, map[string]string{

@@ -63,7 +63,8 @@ func (m *machine) boot(ctx context.Context, target string) error {
 		args = append(args, "-device", card+index)
 	case uefiIPXE:
 		args = append(args, "-device", card+",romfile=",
-			"-drive", "if=none,id=ipxe,format=raw,readonly=on,file="+asset("ipxe.img"), "-device", "virtio-blk-pci,drive=ipxe,addr=6"+index)
+			"-drive", "if=none,id=ipxe,format=raw,readonly=on,file="+asset("ipxe.img"), "-device",
+			"virtio-blk-pci,drive=ipxe,addr=6"+index)
 	case uefiPXE, uefiHTTP:
 		args = append(args, "-device", card+",romfile="+index, "-fw_cfg", "name=opt/org.tianocore/IPv6PXESupport,string=n")
 	}

@@ -25,7 +25,9 @@ func TestAPortThatCannotBeHadIsExplained(t *testing.T) {
 			isolated(t, func(t *testing.T) {
 				makeBridge(t)
 				startDnsmasq(t, c.dnsmasq...)
-				node := rig.Prepare(t, rig.Options{Settings: map[string]string{"boot_listen": c.bootListen, "proxy_dhcp_interface": bridge}})
+				node := rig.Prepare(t, rig.Options{
+					Settings: map[string]string{"boot_listen": c.bootListen, "proxy_dhcp_interface": bridge},
+				})
 				ctx, cancel := context.WithTimeout(t.Context(), patience)
 				defer cancel()
 				if err := node.Start(ctx); err == nil || !strings.Contains(node.Log(), c.advice) {

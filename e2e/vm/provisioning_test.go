@@ -57,7 +57,9 @@ func TestBrokenScriptFailsAndACorrectedOneRecovers(t *testing.T) {
 		}
 		vm.console.waitFor(t, "404")
 
-		s.call(http.MethodPatch, i.path(), object{"ipxeScript": installScript("vmlinuz", "os.img"), "rebootWithCustomIpxe": true}, nil)
+		s.call(http.MethodPatch, i.path(), object{
+			"ipxeScript": installScript("vmlinuz", "os.img"), "rebootWithCustomIpxe": true,
+		}, nil)
 		web.holdGuest(t, func(string) {})
 		s.wantReady(i, 1)
 	})

@@ -54,7 +54,9 @@ func sendMalformedPackets(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer conn.Close()
-	targets := []*net.UDPAddr{{IP: net.IPv4bcast, Port: 67}, {IP: net.ParseIP(serverIP), Port: 69}, {IP: net.ParseIP(serverIP), Port: 4011}}
+	targets := []*net.UDPAddr{
+		{IP: net.IPv4bcast, Port: 67}, {IP: net.ParseIP(serverIP), Port: 69}, {IP: net.ParseIP(serverIP), Port: 4011},
+	}
 	for _, target := range targets {
 		for _, packet := range []string{"", "\x01", strings.Repeat("\xff", 600), "\x00\x01../ipxe/snponly.efi\x00octet\x00",
 			"\x01\x01\x06" + strings.Repeat("\x00", 233) + "\x63\x82\x53\x63\x35\x01\x01\x3c\xff"} {

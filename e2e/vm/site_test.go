@@ -42,7 +42,9 @@ type site struct {
 	node *rig.Node
 }
 
-func startSite(t *testing.T, boot func(context.Context, string) error, settings map[string]string, source string) *site {
+func startSite(
+	t *testing.T, boot func(context.Context, string) error, settings map[string]string, source string,
+) *site {
 	t.Helper()
 	all := map[string]string{
 		"boot_listen": serverIP + ":8471", "provisioning_retry_delay": "1s", "bmc_retry_interval": "200ms",
@@ -58,8 +60,10 @@ func startSite(t *testing.T, boot func(context.Context, string) error, settings 
 			t.Logf("the host's events: %s", events)
 		}
 	})
-	s.call(http.MethodPost, "/api/v1/hosts", object{"name": "vm-1", "macs": []string{guestMAC}, "bootAddresses": []string{source + "/32"},
-		"bmc": object{"address": address, "username": bmcUser, "password": bmcPassword}}, nil)
+	s.call(http.MethodPost, "/api/v1/hosts", object{
+		"name": "vm-1", "macs": []string{guestMAC}, "bootAddresses": []string{source + "/32"},
+		"bmc": object{"address": address, "username": bmcUser, "password": bmcPassword},
+	}, nil)
 	eventually(t, "the host to be taken in", func() bool { return s.host().State == "Ready" })
 	return s
 }

@@ -27,7 +27,8 @@ var systemFolders = []string{
 
 var versionPattern = regexp.MustCompile(`\(PostgreSQL\) (\d+)`)
 
-var errNotInstalled = errors.New("the PostgreSQL server is not installed, and Reeve needs it for its private database: " +
+var errNotInstalled = errors.New("the PostgreSQL server is not installed, and Reeve needs it for its " +
+	"private database: " +
 	"run `sudo apt-get install postgresql` (Debian, Ubuntu) or `sudo dnf install postgresql-server` (Fedora, RHEL), " +
 	"put the folder that holds `postgres` and `initdb` on the PATH, or set database_url to a server of your own")
 

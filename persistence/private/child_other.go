@@ -14,7 +14,8 @@ import (
 func childPath(cluster string) string { return cluster }
 
 func shortPath(folder *os.File) (string, error) {
-	return "", fmt.Errorf("%s cannot hold a socket on this system: choose a shorter data_dir without commas", folder.Name())
+	return "", fmt.Errorf("%s cannot hold a socket on this system: choose a shorter data_dir without commas",
+		folder.Name())
 }
 
 // childAttributes keeps a terminal's Ctrl-C from the server.

@@ -174,8 +174,9 @@ func (c *cluster) claim(ctx context.Context) (*os.File, error) {
 		}
 		if err != nil {
 			_ = folder.Close()
-			return nil, fmt.Errorf("wait for the previous PostgreSQL in %s to exit (its process id is in postmaster.pid there): %w",
-				c.path, err)
+			return nil,
+				fmt.Errorf("wait for the previous PostgreSQL in %s to exit (its process id is in postmaster.pid there): %w",
+					c.path, err)
 		}
 	}
 }
@@ -198,7 +199,9 @@ func (c *cluster) command(folder *os.File, program string, args ...string) *exec
 	cmd.Dir = "/"
 	cmd.ExtraFiles = []*os.File{folder}
 	// Neither Reeve's secrets nor the user's PG* variables are for this server.
-	cmd.Env = []string{"LC_ALL=C", "TZ=UTC", "PATH=" + os.Getenv("PATH"), "LD_LIBRARY_PATH=" + os.Getenv("LD_LIBRARY_PATH")}
+	cmd.Env = []string{
+		"LC_ALL=C", "TZ=UTC", "PATH=" + os.Getenv("PATH"), "LD_LIBRARY_PATH=" + os.Getenv("LD_LIBRARY_PATH"),
+	}
 	cmd.SysProcAttr = childAttributes(c.account)
 	return cmd
 }

@@ -59,7 +59,8 @@ func (s *Server) launch(ctx context.Context) (*process, error) {
 			return p, nil
 		}
 		if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code != cannotConnectNow {
-			return nil, errors.Join(fmt.Errorf("the private PostgreSQL in %s refuses Reeve: %w", s.cluster.path, refusal), p.stop())
+			return nil, errors.Join(fmt.Errorf("the private PostgreSQL in %s refuses Reeve: %w", s.cluster.path, refusal),
+				p.stop())
 		}
 		select {
 		case <-p.exited:

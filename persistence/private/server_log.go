@@ -24,7 +24,8 @@ func (l *serverLog) Write(p []byte) (int, error) {
 	l.partial = lines[len(lines)-1]
 	for _, line := range lines[:len(lines)-1] {
 		l.recent = lastLines(l.recent + "\n" + line)
-		if strings.HasPrefix(line, "PANIC:") || strings.HasPrefix(line, "WARNING:") || strings.Contains(line, "terminated by signal") {
+		if strings.HasPrefix(line, "PANIC:") || strings.HasPrefix(line, "WARNING:") ||
+			strings.Contains(line, "terminated by signal") {
 			l.logger.Warn("private PostgreSQL", "line", line)
 		} else {
 			l.logger.Debug("private PostgreSQL", "line", line)

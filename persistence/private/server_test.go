@@ -236,7 +236,8 @@ func TestMissingServerNamesTheInstallCommand(t *testing.T) {
 	saved := systemFolders
 	systemFolders = nil
 	defer func() { systemFolders = saved }()
-	if _, err := Start(t.Context(), t.TempDir(), quiet); err == nil || !strings.Contains(err.Error(), "apt-get install postgresql") {
+	if _, err := Start(t.Context(), t.TempDir(), quiet); err == nil ||
+		!strings.Contains(err.Error(), "apt-get install postgresql") {
 		t.Errorf("got %v", err)
 	}
 }

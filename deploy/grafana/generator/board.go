@@ -39,7 +39,8 @@ func (b board) render() ([]byte, error) {
 		WithVariable(dashboard.NewDatasourceVariableBuilder("datasource").Label("Data source").Type("prometheus")).
 		WithVariable(labelVariable("job", "Site", "reeve_lease_valid"))
 	if b.perNode {
-		builder.WithVariable(labelVariable("instance", "Node", `reeve_lease_valid{job="$job"}`).Multi(true).IncludeAll(true).AllValue(".+"))
+		builder.WithVariable(labelVariable("instance", "Node", `reeve_lease_valid{job="$job"}`).Multi(true).IncludeAll(true).
+			AllValue(".+"))
 	}
 	var id uint32
 	for _, row := range b.rows {

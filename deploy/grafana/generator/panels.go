@@ -40,7 +40,8 @@ func (n number) builder(id, width uint32) cog.Builder[dashboard.Panel] {
 	}
 	return stat.NewPanelBuilder().Id(id).Span(width).Height(4).Title(n.title).Description(n.description).
 		Datasource(dataSource).Unit(string(cmp.Or(n.unit, count))).Decimals(0).
-		GraphMode(common.BigValueGraphModeNone).ColorMode(common.BigValueColorModeValue).Orientation(common.VizOrientationAuto).
+		GraphMode(common.BigValueGraphModeNone).ColorMode(common.BigValueColorModeValue).
+		Orientation(common.VizOrientationAuto).
 		ReduceOptions(common.NewReduceDataOptionsBuilder().Calcs([]string{"lastNotNull"})).
 		ColorScheme(dashboard.NewFieldColorBuilder().Mode(dashboard.FieldColorModeIdThresholds)).
 		Thresholds(dashboard.NewThresholdsConfigBuilder().Mode(dashboard.ThresholdsModeAbsolute).Steps(steps)).
@@ -62,14 +63,16 @@ func (g graph) builder(id, width uint32) cog.Builder[dashboard.Panel] {
 	builder := timeseries.NewPanelBuilder().Id(id).Span(width).Height(8).Title(g.title).Description(g.description).
 		Datasource(dataSource).Unit(string(g.unit)).Min(0).NoValue("None").
 		ColorScheme(dashboard.NewFieldColorBuilder().Mode(dashboard.FieldColorModeIdPaletteClassic)).
-		Legend(common.NewVizLegendOptionsBuilder().ShowLegend(true).DisplayMode(common.LegendDisplayModeList).Placement(common.LegendPlacementBottom)).
+		Legend(common.NewVizLegendOptionsBuilder().ShowLegend(true).DisplayMode(common.LegendDisplayModeList).
+			Placement(common.LegendPlacementBottom)).
 		Tooltip(common.NewVizTooltipOptionsBuilder().Mode(common.TooltipDisplayModeMulti).Sort(common.SortOrderDescending))
 	if g.stacked {
 		builder.DrawStyle(common.GraphDrawStyleBars).FillOpacity(80).LineWidth(0).
 			Stacking(common.NewStackingConfigBuilder().Mode(common.StackingModeNormal))
 	}
 	for i, series := range g.series {
-		builder.WithTarget(prometheus.NewDataqueryBuilder().RefId(string(rune('A' + i))).Expr(series.query).LegendFormat(series.legend).Range())
+		builder.WithTarget(prometheus.NewDataqueryBuilder().RefId(string(rune('A' + i))).Expr(series.query).
+			LegendFormat(series.legend).Range())
 	}
 	return builder
 }

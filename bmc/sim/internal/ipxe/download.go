@@ -48,7 +48,9 @@ func (in *interpreter) download(ctx context.Context, address *url.URL, timeout t
 	}
 }
 
-func (in *interpreter) get(ctx context.Context, address *url.URL, timeout time.Duration) (data []byte, retryAfter int, code errno) {
+func (in *interpreter) get(
+	ctx context.Context, address *url.URL, timeout time.Duration,
+) (data []byte, retryAfter int, code errno) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)

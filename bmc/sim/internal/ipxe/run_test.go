@@ -44,35 +44,49 @@ func TestScripts(t *testing.T) {
 		want         Outcome // the Detail of Stuck is a prefix
 		takes        time.Duration
 	}{
-		{name: "built-in settings", script: "echo ${netX/mac:hexhyp} ${net0/mac} ${uuid} ${platform} ${buildarch} [${unset}]", prints: "02-00-00-00-00-0b 02:00:00:00:00:0a u pcbios i386 []", want: exited},
+		{name: "built-in settings", script: "echo ${netX/mac:hexhyp} ${net0/mac} ${uuid} ${platform} ${buildarch} [${unset}]",
+			prints: "02-00-00-00-00-0b 02:00:00:00:00:0a u pcbios i386 []", want: exited},
 		{name: "UEFI settings", script: "echo ${platform} ${buildarch}", uefi: true, prints: "efi x86_64", want: exited},
-		{name: "counting loop", script: "set n:int32 0\n:again\ninc n\niseq ${n} 3 || goto again\ninc n ${n}\ninc n -7\necho ${n}", prints: "-1", want: exited},
+		{name: "counting loop",
+			script: "set n:int32 0\n:again\ninc n\niseq ${n} 3 || goto again\ninc n ${n}\ninc n -7\necho ${n}", prints: "-1",
+			want: exited},
 		{name: "inc of a string fails", script: "set n 0\ninc n", want: failed},
-		{name: "types", script: "set a:hex 41:20:42\nset n:uint8 255\necho ${a:string} ${a:uristring} ${n} ${n:int8}", prints: "A B A%20B 0xff -1", want: exited},
-		{name: "operators", script: "isset ${x} && echo no || echo a && echo b\niseq a b ||\niseq a b ; echo c # comment", prints: "a|b|c", want: exited},
-		{name: "a value is no operator", script: "set op:hex 26:26\necho a ${op:string} exit 1", prints: "a && exit 1", want: exited},
+		{name: "types", script: "set a:hex 41:20:42\nset n:uint8 255\necho ${a:string} ${a:uristring} ${n} ${n:int8}",
+			prints: "A B A%20B 0xff -1", want: exited},
+		{name: "operators", script: "isset ${x} && echo no || echo a && echo b\niseq a b ||\niseq a b ; echo c # comment",
+			prints: "a|b|c", want: exited},
+		{name: "a value is no operator", script: "set op:hex 26:26\necho a ${op:string} exit 1", prints: "a && exit 1",
+			want: exited},
 		{name: "a failure ends the script", script: "iseq a b\necho no", want: failed},
 		{name: "goto ends its line", script: "goto end || echo no\necho no\n:end echo yes", prints: "yes", want: exited},
 		{name: "missing label", script: "goto nowhere", want: failed},
 		{name: "CRLF and continuation", script: "echo a \\\r\n b\r\n", prints: "a b", want: exited},
 		{name: "sleep is scaled", script: "sleep 30", takes: 3 * time.Second, want: exited},
-		{name: "prompt times out", script: "prompt --timeout 2000 key || echo late", prints: "late", takes: 200 * time.Millisecond, want: exited},
-		{name: "unknown command", script: "params || echo ${errno}", prints: "params: command not found|0x2e022001", want: exited},
+		{name: "prompt times out", script: "prompt --timeout 2000 key || echo late", prints: "late",
+			takes: 200 * time.Millisecond, want: exited},
+		{name: "unknown command", script: "params || echo ${errno}", prints: "params: command not found|0x2e022001",
+			want: exited},
 		{
-			name:   "error codes",
-			script: "imgfetch 403 || echo ${errno}\nimgfetch 404 || echo ${errno}\nimgfetch 401 || echo ${errno}\nimgfetch 410 || echo ${errno}\nimgfetch 500 || echo ${errno}\nimgfetch http://down/ || echo ${errno}\nimgfetch https://boot/ || echo ${errno}\nimgfetch a?mac=${mac} || echo ${errno}",
+			name: "error codes",
+			script: "imgfetch 403 || echo ${errno}\nimgfetch 404 || echo ${errno}\nimgfetch 401 || echo ${errno}\nimgfetch " +
+				"410 || echo ${errno}\nimgfetch 500 || echo ${errno}\nimgfetch http://down/ || echo ${errno}\n" +
+				"imgfetch https://boot/ || echo ${errno}\nimgfetch a?mac=${mac} || echo ${errno}",
 			prints: "0x410c613c|0x2d0c613b|0x20c613c|0x1d0c643b|0x1d0c653b|0xf0a6095|0x3c092003|0x3c092003", want: exited,
 		},
-		{name: "Retry-After until the timeout", script: "chain --timeout 20000 busy || echo ${errno}", prints: "0x4c072035", takes: 2 * time.Second, want: exited},
-		{name: "a chained failure is caught, and its variables stay", script: "chain --autofree sub/fails || echo ${errno} ${from}", prints: "0x410c613c sub", want: exited},
+		{name: "Retry-After until the timeout", script: "chain --timeout 20000 busy || echo ${errno}", prints: "0x4c072035",
+			takes: 2 * time.Second, want: exited},
+		{name: "a chained failure is caught, and its variables stay",
+			script: "chain --autofree sub/fails || echo ${errno} ${from}", prints: "0x410c613c sub", want: exited},
 		{name: "a chained exit is success", script: "chain --autofree exits && echo back", prints: "back", want: exited},
 		{name: "replace does not come back", script: "chain --replace exits\necho no", want: exited},
 		{name: "endless chaining fails", script: "chain --autofree entry", want: failed},
 		{name: "exit 1", script: "exit 1 || echo no", want: failed},
 		{name: "kernel", script: "kernel vmlinuz a=${uuid} b;c\ninitrd initrd\nboot", want: Outcome{BootedKernel, "a=u b;c"}},
 		{name: "imgargs", script: "kernel --name k vmlinuz a\nimgargs k b\nboot k", want: Outcome{BootedKernel, "b"}},
-		{name: "UEFI with initrd named", script: "kernel vmlinuz initrd=initrd\ninitrd initrd\nboot", uefi: true, want: Outcome{BootedKernel, "initrd=initrd"}},
-		{name: "UEFI without it", script: "kernel vmlinuz\ninitrd initrd\nboot", uefi: true, want: Outcome{Stuck, "kernel panic"}},
+		{name: "UEFI with initrd named", script: "kernel vmlinuz initrd=initrd\ninitrd initrd\nboot", uefi: true,
+			want: Outcome{BootedKernel, "initrd=initrd"}},
+		{name: "UEFI without it", script: "kernel vmlinuz\ninitrd initrd\nboot", uefi: true,
+			want: Outcome{Stuck, "kernel panic"}},
 		{name: "an image left loaded", script: "chain exits\nkernel vmlinuz\nboot", want: Outcome{Stuck, "kernel panic"}},
 		{name: "imgfree", script: "chain exits\nimgfree\nchain vmlinuz a", want: Outcome{BootedKernel, "a"}},
 		{name: "boot without a kernel", script: "boot", want: failed},
@@ -106,7 +120,8 @@ func TestScripts(t *testing.T) {
 				describe := func(o Outcome, prints string, took time.Duration) string {
 					return fmt.Sprintf("%v, printing %q, in %v", o, prints, took.Round(100*time.Millisecond))
 				}
-				if got, want := describe(got, strings.Join(printed, "|"), time.Since(start)), describe(tt.want, tt.prints, tt.takes); got != want {
+				if got, want := describe(got, strings.Join(printed, "|"), time.Since(start)), describe(tt.want, tt.prints,
+					tt.takes); got != want {
 					t.Errorf("got  %s\nwant %s", got, want)
 				}
 			})

@@ -99,7 +99,8 @@ func TestListsTheHostsThatAreNotAsTheBackupHasThem(t *testing.T) {
 		t.Errorf("unread: %v", got)
 	}
 	var text strings.Builder
-	if err := report.PrintFindings(&text); err != nil || !strings.Contains(text.String(), "rented-since") || strings.Contains(text.String(), "\x1b") {
+	if err := report.PrintFindings(&text); err != nil || !strings.Contains(text.String(), "rented-since") ||
+		strings.Contains(text.String(), "\x1b") {
 		t.Errorf("got %q, %v", text.String(), err)
 	}
 }

@@ -20,7 +20,8 @@ func withRunningDatabase(ctx context.Context, s *settings.Settings, use func(url
 		return use(s.DatabaseURL)
 	}
 	if !private.Exists(s.DataDir) {
-		return fmt.Errorf("%s holds no database: give the server's --config, --data-dir or --database-url, and run this as its user or root", s.DataDir)
+		return fmt.Errorf("%s holds no database: give the server's --config, --data-dir or --database-url, "+
+			"and run this as its user or root", s.DataDir)
 	}
 	socket, err := private.OpenSocket(s.DataDir)
 	if err != nil {

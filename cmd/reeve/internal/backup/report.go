@@ -39,12 +39,16 @@ type Finding struct {
 }
 
 func findingOf(host *lifecycle.Host) Finding {
-	return Finding{Host: host.Name, State: host.State, Tenant: host.Instance.Tenant, DesiredPower: host.DesiredPower, PowerInBackup: host.Power}
+	return Finding{
+		Host: host.Name, State: host.State, Tenant: host.Instance.Tenant, DesiredPower: host.DesiredPower,
+		PowerInBackup: host.Power,
+	}
 }
 
 // Describe says in a few words what a backup holds.
 func Describe(info persistence.BackupInfo) string {
-	return fmt.Sprintf("%s and %s, as of %s", counted(info.Hosts, "host"), counted(info.Instances, "instance"), info.CreatedAt.Format(time.RFC3339))
+	return fmt.Sprintf("%s and %s, as of %s", counted(info.Hosts, "host"), counted(info.Instances, "instance"),
+		info.CreatedAt.Format(time.RFC3339))
 }
 
 func counted(n int, noun string) string {
@@ -64,12 +68,15 @@ func (r *Report) PrintFindings(w io.Writer) error {
 	case !r.PowerChecked:
 		fmt.Fprintln(out, "\nNo BMC was read, so it is not known whose power disagrees with the backup.")
 	case len(r.PowerDiffers) == 0:
-		fmt.Fprintf(out, "\nThe power of the %s that could be read agrees with the backup.\n", counted(len(r.hosts)-len(r.Unread), "host"))
+		fmt.Fprintf(out, "\nThe power of the %s that could be read agrees with the backup.\n",
+			counted(len(r.hosts)-len(r.Unread), "host"))
 	default:
-		fmt.Fprint(out, "\nThe power of these hosts disagrees with the backup. They may have been rented out or released since:\n"+
-			"HOST\tSTATE\tTENANT\tDESIRED\tIN BACKUP\tNOW\n")
+		fmt.Fprint(out,
+			"\nThe power of these hosts disagrees with the backup. They may have been rented out or released since:\n"+
+				"HOST\tSTATE\tTENANT\tDESIRED\tIN BACKUP\tNOW\n")
 		for _, f := range r.PowerDiffers {
-			fmt.Fprintf(out, "%s\t%s\t%s\t%s\t%s\t%s\n", f.Host, f.State, cmp.Or(f.Tenant, "-"), cmp.Or(f.DesiredPower, "-"), f.PowerInBackup, f.PowerNow)
+			fmt.Fprintf(out, "%s\t%s\t%s\t%s\t%s\t%s\n", f.Host, f.State, cmp.Or(f.Tenant, "-"), cmp.Or(f.DesiredPower, "-"),
+				f.PowerInBackup, f.PowerNow)
 		}
 	}
 	if len(r.Unread) > 0 {
@@ -79,13 +86,15 @@ func (r *Report) PrintFindings(w io.Writer) error {
 		}
 	}
 	if len(r.Unfinished) > 0 {
-		fmt.Fprint(out, "\nThese hosts were in a workflow. A resume carries it on, and may install or erase again what has since been finished:\n"+
+		fmt.Fprint(out, "\nThese hosts were in a workflow. A resume carries it on, and may install or erase again what "+
+			"has since been finished:\n"+
 			"HOST\tSTATE\tTENANT\n")
 		for _, f := range r.Unfinished {
 			fmt.Fprintf(out, "%s\t%s\t%s\n", f.Host, f.State, cmp.Or(f.Tenant, "-"))
 		}
 	}
-	fmt.Fprintln(out, "\nNext: make sure that no node of the old site is running, start `reeve serve` with the same secret_key,\n"+
-		"settle any hosts above (`reeve host maintenance`, `adopt`, `abort`), and run `reeve site resume`.")
+	fmt.Fprintln(out,
+		"\nNext: make sure that no node of the old site is running, start `reeve serve` with the same secret_key,\n"+
+			"settle any hosts above (`reeve host maintenance`, `adopt`, `abort`), and run `reeve site resume`.")
 	return out.Flush()
 }

@@ -40,8 +40,10 @@ func Restore(ctx context.Context, s *settings.Settings, backup io.Reader) (*Repo
 	}); err != nil {
 		return nil, err
 	}
-	report := &Report{Backup: checked.BackupInfo, hosts: restored.Hosts, Warnings: append([]string{}, restored.Warnings...),
-		PowerDiffers: []Finding{}, Unread: []Finding{}, Unfinished: []Finding{}}
+	report := &Report{
+		Backup: checked.BackupInfo, hosts: restored.Hosts, Warnings: append([]string{}, restored.Warnings...),
+		PowerDiffers: []Finding{}, Unread: []Finding{}, Unfinished: []Finding{},
+	}
 	for i := range restored.Hosts {
 		host := &restored.Hosts[i]
 		if holder := host.Holder(); holder != lifecycle.HolderNone && holder != lifecycle.HolderPowerManager {

@@ -13,7 +13,9 @@ import (
 )
 
 // Write streams a backup of the site, whether or not Reeve is running.
-func Write(ctx context.Context, s *settings.Settings, release string, w io.Writer) (info persistence.BackupInfo, err error) {
+func Write(
+	ctx context.Context, s *settings.Settings, release string, w io.Writer,
+) (info persistence.BackupInfo, err error) {
 	err = withRunningDatabase(ctx, s, func(url string) (err error) {
 		info, err = persistence.Backup(ctx, url, release, w)
 		return err

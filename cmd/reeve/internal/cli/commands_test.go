@@ -73,7 +73,8 @@ func TestMisuseIsRefusedBeforeAnyRequest(t *testing.T) {
 		"tenant create a --host-quota -1":                                "neither a number",
 		"events":                                                         "add --follow",
 	} {
-		if printed, code := reeve("", line); code != exitUsage || !strings.Contains(printed, want) || strings.Contains(printed, "hunter2") {
+		if printed, code := reeve("", line); code != exitUsage || !strings.Contains(printed, want) ||
+			strings.Contains(printed, "hunter2") {
 			t.Errorf("%s: exit code %d, and %q; want %q", line, code, printed, want)
 		}
 	}
@@ -97,7 +98,9 @@ func TestExitCodesFollowTheAnswer(t *testing.T) {
 
 func TestTextFromTheServerStaysText(t *testing.T) {
 	const text = "a\x1b[2J\u009b1m\r\nforged\u202e\a"
-	host := wire.Host{Name: text, State: text, Problem: text, Labels: map[string]string{text: text}, DPUs: []wire.DPU{{Name: text}}}
+	host := wire.Host{
+		Name: text, State: text, Problem: text, Labels: map[string]string{text: text}, DPUs: []wire.DPU{{Name: text}},
+	}
 	serve(t, func(w http.ResponseWriter, r *http.Request) {
 		switch strings.TrimPrefix(r.URL.Path, wire.BasePath) {
 		case "/hosts":
@@ -105,7 +108,9 @@ func TestTextFromTheServerStaysText(t *testing.T) {
 		case "/hosts/a", "/hosts/a/abort":
 			answer(w, 200, host)
 		case "/hosts/a/explain":
-			answer(w, 200, wire.Explanation{Summary: text, LastError: text, WaysOut: []wire.WayOut{{Command: text, Effect: text}}})
+			answer(w, 200, wire.Explanation{
+				Summary: text, LastError: text, WaysOut: []wire.WayOut{{Command: text, Effect: text}},
+			})
 		case "/hosts/a/events":
 			answer(w, 200, wire.List[wire.Event]{Items: []wire.Event{{ID: 1, Kind: text, Message: text, By: text, Log: text}}})
 		default:
@@ -115,12 +120,14 @@ func TestTextFromTheServerStaysText(t *testing.T) {
 	for _, line := range []string{"list -o wide", "list -o json", "show a", "abort a", "explain a", "events a", "show b"} {
 		printed, _ := reeve("", "host "+line)
 		obeyed := func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) }
-		if !strings.Contains(printed, "forged") || strings.ContainsFunc(printed, obeyed) || strings.Contains(strings.ReplaceAll(printed, " ", ""), "\nforged") {
+		if !strings.Contains(printed, "forged") || strings.ContainsFunc(printed, obeyed) ||
+			strings.Contains(strings.ReplaceAll(printed, " ", ""), "\nforged") {
 			t.Errorf("%s printed %q", line, printed)
 		}
 	}
 	var read wire.Host
-	if printed, _ := reeve("", "host show a -o json"); json.Unmarshal([]byte(printed), &read) != nil || read.Problem != text {
+	if printed, _ := reeve("", "host show a -o json"); json.Unmarshal([]byte(printed), &read) != nil ||
+		read.Problem != text {
 		t.Errorf("JSON does not keep the text: %s", printed)
 	}
 }
@@ -134,12 +141,14 @@ func TestSecretFiles(t *testing.T) {
 		answer(w, 201, wire.Host{})
 	})
 	for file, want := range map[string]string{
-		"pä": "pä", "pä\n": "pä", "\npä\n  \n": "pä", "\ufeffpä\r\n\r\n": "pä", "\xff\xfep\x00\xe4\x00\r\x00\n\x00": "pä", " p \n": " p ",
-		"": "", "\n": "", "p\nq\n": "", "p\xe4": "", "\ufeffp\xe4": "", "p\x00q\x00": "",
+		"pä": "pä", "pä\n": "pä", "\npä\n  \n": "pä", "\ufeffpä\r\n\r\n": "pä", "\xff\xfep\x00\xe4\x00\r\x00\n\x00": "pä",
+		" p \n": " p ",
+		"":      "", "\n": "", "p\nq\n": "", "p\xe4": "", "\ufeffp\xe4": "", "p\x00q\x00": "",
 	} {
 		sent = wire.NewHost{}
 		printed, code := reeve(file, "host add a --mac 1 --bmc-address b --bmc-password-file -")
-		if got := valueOf(sent.BMC.Password); got != want || (code == 0) != (want != "") || strings.Contains(printed, "Warning") != (want == " p ") {
+		if got := valueOf(sent.BMC.Password); got != want || (code == 0) != (want != "") ||
+			strings.Contains(printed, "Warning") != (want == " p ") {
 			t.Errorf("%q: sent %q with exit code %d, want %q: %s", file, got, code, want, printed)
 		}
 	}
@@ -181,7 +190,8 @@ func TestAFailedRebootFailsTheWait(t *testing.T) {
 		}
 		answer(w, 200, wire.Instance{ID: id, Status: wire.StatusReady, Problem: "the BMC refused"})
 	})
-	if printed, code := reeve("", "instance reboot --wait "+id); code != exitFailed || !strings.Contains(printed, "the BMC refused") {
+	if printed, code := reeve("", "instance reboot --wait "+id); code != exitFailed ||
+		!strings.Contains(printed, "the BMC refused") {
 		t.Errorf("exit code %d: %s", code, printed)
 	}
 }
@@ -207,7 +217,8 @@ func TestWrappingKeepsACommandWhole(t *testing.T) {
 
 func TestSpans(t *testing.T) {
 	for d, want := range map[time.Duration]string{
-		-time.Second: "0s", 59600 * time.Millisecond: "1m00s", 14 * time.Minute: "14m", 845 * time.Minute: "14h05m", 100 * time.Hour: "4d",
+		-time.Second: "0s", 59600 * time.Millisecond: "1m00s", 14 * time.Minute: "14m", 845 * time.Minute: "14h05m",
+		100 * time.Hour: "4d",
 	} {
 		if got := span(d); got != want {
 			t.Errorf("%s: got %s, want %s", d, got, want)

@@ -72,7 +72,8 @@ func (s *session) discover(options *client.Options) error {
 	case options.Token != "":
 		options.Server = defaultServer
 	default:
-		return exitf(exitUnavailable, "%v", err).with("Start one with `reeve serve`, or name a server and a token with REEVE_SERVER and REEVE_TOKEN.")
+		return exitf(exitUnavailable, "%v",
+			err).with("Start one with `reeve serve`, or name a server and a token with REEVE_SERVER and REEVE_TOKEN.")
 	}
 	return nil
 }

@@ -16,18 +16,19 @@ func eventsCommand() *cobra.Command {
 	var watch client.Watch
 	var after int64
 	var follow bool
-	cmd := command("events", "Follow the events of every instance and host that the token may see", func(s *session, _ []string) error {
-		if !follow {
-			return exitf(exitUsage, "the events of the whole site are a stream; add --follow").
-				with("For a history: reeve instance events NAME, or reeve host events NAME")
-		}
-		if s.given("after") {
-			watch.After = &after
-		}
-		watch.Tenant = s.tenant()
-		s.hint("Following events; Ctrl-C stops.")
-		return s.follow(watch, &eventPrinter{session: s, withHost: true})
-	})
+	cmd := command("events", "Follow the events of every instance and host that the token may see",
+		func(s *session, _ []string) error {
+			if !follow {
+				return exitf(exitUsage, "the events of the whole site are a stream; add --follow").
+					with("For a history: reeve instance events NAME, or reeve host events NAME")
+			}
+			if s.given("after") {
+				watch.After = &after
+			}
+			watch.Tenant = s.tenant()
+			s.hint("Following events; Ctrl-C stops.")
+			return s.follow(watch, &eventPrinter{session: s, withHost: true})
+		})
 	cmd.Example = "  reeve events --follow\n  reeve events --follow --after 1042 -o json"
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "Print events as they happen, until Ctrl-C.")
 	cmd.Flags().Int64Var(&after, "after", 0, "Start after the event `ID`, or a list's position, and not now.")
@@ -38,7 +39,9 @@ func eventsCommand() *cobra.Command {
 }
 
 // historyCommand makes "events NAME". Read gives the last events, and the watch for those that follow.
-func historyCommand(short string, read func(s *session, name string, last int) (wire.List[wire.Event], client.Watch, error)) *cobra.Command {
+func historyCommand(
+	short string, read func(s *session, name string, last int) (wire.List[wire.Event], client.Watch, error),
+) *cobra.Command {
 	var follow bool
 	var last uint16
 	cmd := command("events NAME", short, func(s *session, args []string) error {

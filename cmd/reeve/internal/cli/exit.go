@@ -73,7 +73,8 @@ func ExitCode(err error) int {
 
 func exitCodeOf(problem *wire.Problem) int {
 	switch problem.Status {
-	case http.StatusTooManyRequests, http.StatusRequestTimeout, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+	case http.StatusTooManyRequests, http.StatusRequestTimeout, http.StatusBadGateway, http.StatusServiceUnavailable,
+		http.StatusGatewayTimeout:
 		return exitUnavailable
 	case http.StatusUnauthorized, http.StatusForbidden:
 		return exitDenied

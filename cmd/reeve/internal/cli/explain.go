@@ -21,7 +21,8 @@ func (s *session) explain(e wire.Explanation) {
 			fields = append(fields, fact("Deferred", asFlags(deferred)))
 		}
 		for _, wait := range e.Waits {
-			fields = append(fields, fact("Waiting for", wait.For), fact("  until", optionalMoment(wait.Until)), fact("  then", wait.Then))
+			fields = append(fields, fact("Waiting for", wait.For), fact("  until", optionalMoment(wait.Until)),
+				fact("  then", wait.Then))
 		}
 		printFields(s.out, append(fields, fact("Last error", e.LastError).in(bad))...)
 		if len(e.WaysOut) > 0 {

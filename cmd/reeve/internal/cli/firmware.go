@@ -14,8 +14,11 @@ import (
 
 func firmwareCommand() *cobra.Command {
 	list := firmwareListCommand()
-	cmd := Group(&cobra.Command{Use: "firmware", Short: "Roll firmware baselines through hosts, and follow them (operators)"},
-		firmwareSetCommand(), list, firmwareShowCommand(), firmwarePauseCommand(), firmwareResumeCommand(), firmwareDeleteCommand())
+	cmd := Group(&cobra.Command{
+		Use: "firmware", Short: "Roll firmware baselines through hosts, and follow them (operators)",
+	},
+		firmwareSetCommand(), list, firmwareShowCommand(), firmwarePauseCommand(), firmwareResumeCommand(),
+		firmwareDeleteCommand())
 	cmd.RunE = list.RunE
 	return cmd
 }
@@ -36,7 +39,8 @@ func firmwareSetCommand() *cobra.Command {
 			return err
 		}
 		if len(selector) == 0 && !dryRun && s.flag("paused") != "true" {
-			if err := s.confirm("Without --selector, baseline %s updates every host of the site that differs.", args[0]); err != nil {
+			if err := s.confirm("Without --selector, baseline %s updates every host of the site that differs.",
+				args[0]); err != nil {
 				return err
 			}
 		}
@@ -71,33 +75,40 @@ func firmwareListCommand() *cobra.Command {
 			{title: "VERSIONS", value: func(b wire.Baseline) string { return strings.Join(pairs(b.Versions), ",") }},
 			{title: "SELECTOR", value: func(b wire.Baseline) string { return strings.Join(pairs(b.Selector), ",") }},
 			{title: "PHASE", value: func(b wire.Baseline) string { return b.Phase }, tone: phaseTone},
-			{title: "UP-TO-DATE", value: func(b wire.Baseline) string { return fmt.Sprintf("%d/%d", b.Progress.UpToDate, b.Progress.Selected) }},
-			{title: "OTHERS", value: func(b wire.Baseline) string { return leftInWords(b.Progress) }, optional: true, prose: true},
+			{title: "UP-TO-DATE", value: func(b wire.Baseline) string {
+				return fmt.Sprintf("%d/%d", b.Progress.UpToDate, b.Progress.Selected)
+			}},
+			{title: "OTHERS", value: func(b wire.Baseline) string {
+				return leftInWords(b.Progress)
+			}, optional: true, prose: true},
 		}, "No baselines. Make one with: reeve firmware set --help")
 		return nil
 	}), "ls")
 }
 
 func firmwareShowCommand() *cobra.Command {
-	cmd := command("show NAME", "Show a baseline, and the hosts that are not up to date", func(s *session, args []string) error {
-		baseline, err := s.api.Baseline(s.ctx, args[0])
-		if err != nil {
-			return err
-		}
-		return s.showBaseline(baseline)
-	})
+	cmd := command("show NAME", "Show a baseline, and the hosts that are not up to date",
+		func(s *session, args []string) error {
+			baseline, err := s.api.Baseline(s.ctx, args[0])
+			if err != nil {
+				return err
+			}
+			return s.showBaseline(baseline)
+		})
 	addWaitFlags(cmd, "the roll-out has done all that it can by itself")
 	return aliased(naming(baselineNames, cmd), "get", "status")
 }
 
 func firmwarePauseCommand() *cobra.Command {
-	return naming(baselineNames, command("pause NAME", "Start no more updates, and withdraw the pending ones", func(s *session, args []string) error {
-		baseline, err := s.api.PauseBaseline(s.ctx, args[0])
-		if err == nil {
-			done(s, baseline, "Baseline %s is paused, with %s still running.", baseline.Name, count(baseline.Progress.Updating, "update"))
-		}
-		return err
-	}))
+	return naming(baselineNames, command("pause NAME", "Start no more updates, and withdraw the pending ones",
+		func(s *session, args []string) error {
+			baseline, err := s.api.PauseBaseline(s.ctx, args[0])
+			if err == nil {
+				done(s, baseline, "Baseline %s is paused, with %s still running.", baseline.Name,
+					count(baseline.Progress.Updating, "update"))
+			}
+			return err
+		}))
 }
 
 func firmwareResumeCommand() *cobra.Command {
@@ -113,13 +124,14 @@ func firmwareResumeCommand() *cobra.Command {
 }
 
 func firmwareDeleteCommand() *cobra.Command {
-	return aliased(naming(baselineNames, command("delete NAME", "Delete a baseline; running updates finish", func(s *session, args []string) error {
-		err := s.api.DeleteBaseline(s.ctx, args[0])
-		if err == nil {
-			done(s, removal{Name: args[0], Removed: true}, "Baseline %s is deleted.", args[0])
-		}
-		return err
-	})), "rm", "remove")
+	return aliased(naming(baselineNames,
+		command("delete NAME", "Delete a baseline; running updates finish", func(s *session, args []string) error {
+			err := s.api.DeleteBaseline(s.ctx, args[0])
+			if err == nil {
+				done(s, removal{Name: args[0], Removed: true}, "Baseline %s is deleted.", args[0])
+			}
+			return err
+		})), "rm", "remove")
 }
 
 // showBaseline first follows the roll-out, if that was asked for.
@@ -148,11 +160,13 @@ func (s *session) showBaseline(b wire.Baseline) error {
 }
 
 func (s *session) printBaseline(b wire.Baseline) {
-	printFields(s.out, fact("Name", b.Name), fact("Kind", b.Kind), fact("Image", b.ImageURI), fact("Versions", pairs(b.Versions)...),
+	printFields(s.out, fact("Name", b.Name), fact("Kind", b.Kind), fact("Image", b.ImageURI),
+		fact("Versions", pairs(b.Versions)...),
 		fact("Targets", b.Targets...), fact("Selector", cmp.Or(strings.Join(pairs(b.Selector), ","), "all hosts")),
 		fact("Pace", fmt.Sprintf("%d at a time, halting after %s", b.MaxConcurrent, count(b.MaxFailures, "failure"))),
 		fact("Phase", cmp.Or(when(b.DryRun, "dry run; nothing was stored"), b.Phase)).in(phaseTone(b.Phase)),
-		fact("Progress", join(", ", fmt.Sprintf("%d of %d up to date", b.Progress.UpToDate, b.Progress.Selected), leftInWords(b.Progress))))
+		fact("Progress", join(", ", fmt.Sprintf("%d of %d up to date", b.Progress.UpToDate, b.Progress.Selected),
+			leftInWords(b.Progress))))
 	if len(b.Hosts) > 0 {
 		s.out.write("\n")
 		printTable(s.out, []column[wire.BaselineHost]{
@@ -168,8 +182,10 @@ func (s *session) printBaseline(b wire.Baseline) {
 
 func leftInWords(p wire.BaselineProgress) string {
 	some := func(n int, what string) string { return when(n > 0, number(n)+" "+what) }
-	return join(", ", some(p.Updating, "updating"), some(p.Pending, "pending"), some(p.WaitingForTenant, "waiting for a tenant"), some(p.Failed, "failed"),
-		some(p.Unchecked, "unchecked"), some(p.Unread, "unread"), some(p.Unsuitable, "unsuitable"), some(p.Disputed, "disputed"))
+	return join(", ", some(p.Updating, "updating"), some(p.Pending, "pending"),
+		some(p.WaitingForTenant, "waiting for a tenant"), some(p.Failed, "failed"),
+		some(p.Unchecked, "unchecked"), some(p.Unread, "unread"), some(p.Unsuitable, "unsuitable"), some(p.Disputed,
+			"disputed"))
 }
 
 func phaseTone(phase string) tone {

@@ -12,10 +12,13 @@ import (
 )
 
 func hostCommand() *cobra.Command {
-	cmd := Group(&cobra.Command{Use: "host", Aliases: []string{"hosts"}, Short: "Register, inspect and repair hosts (operators)"},
+	cmd := Group(&cobra.Command{
+		Use: "host", Aliases: []string{"hosts"}, Short: "Register, inspect and repair hosts (operators)",
+	},
 		hostListCommand(), hostShowCommand(), hostExplainCommand(), hostEventsCommand(), hostUnknownCommand(),
 		hostAddCommand(), hostImportCommand(), hostUpdateCommand(), hostRemoveCommand(), hostAdoptCommand(),
-		maintenanceCommand(), powerOptionsCommand(), bootOverrideCommand(), reprovisionCommand(), recoverCommand(), markCleanCommand(),
+		maintenanceCommand(), powerOptionsCommand(), bootOverrideCommand(), reprovisionCommand(), recoverCommand(),
+		markCleanCommand(),
 		forgetTasksCommand(), refreshCommand(), resetBMCCommand())
 	cmd.AddCommand(hostActionCommands()...)
 	return cmd
@@ -69,13 +72,14 @@ func hostListCommand() *cobra.Command {
 }
 
 func hostShowCommand() *cobra.Command {
-	return aliased(naming(hostNames, command("show NAME", "Show all that is known of a host", func(s *session, args []string) error {
-		host, err := s.api.Host(s.ctx, args[0])
-		if err == nil {
-			result(s, host, func() { printFields(s.out, hostFacts(host)...) })
-		}
-		return err
-	})), "get")
+	return aliased(naming(hostNames,
+		command("show NAME", "Show all that is known of a host", func(s *session, args []string) error {
+			host, err := s.api.Host(s.ctx, args[0])
+			if err == nil {
+				result(s, host, func() { printFields(s.out, hostFacts(host)...) })
+			}
+			return err
+		})), "get")
 }
 
 func hostFacts(h wire.Host) []field {
@@ -133,39 +137,43 @@ func bmcInWords(b wire.BMC) []string {
 }
 
 func updateInWords(u wire.Update) string {
-	return u.Kind + " firmware to " + strings.Join(pairs(u.Versions), ", ") + when(u.Baseline != "", ", by baseline "+u.Baseline)
+	return u.Kind + " firmware to " + strings.Join(pairs(u.Versions), ", ") +
+		when(u.Baseline != "", ", by baseline "+u.Baseline)
 }
 
 func hostExplainCommand() *cobra.Command {
-	return naming(hostNames, command("explain NAME", "Say what a host is waiting for, and how to move it on", func(s *session, args []string) error {
-		explanation, err := s.api.ExplainHost(s.ctx, args[0])
-		if err == nil {
-			s.explain(explanation)
-		}
-		return err
-	}))
+	return naming(hostNames, command("explain NAME", "Say what a host is waiting for, and how to move it on",
+		func(s *session, args []string) error {
+			explanation, err := s.api.ExplainHost(s.ctx, args[0])
+			if err == nil {
+				s.explain(explanation)
+			}
+			return err
+		}))
 }
 
 func hostEventsCommand() *cobra.Command {
-	return naming(hostNames, historyCommand("Print a host's history", func(s *session, name string, last int) (wire.List[wire.Event], client.Watch, error) {
-		events, err := s.api.HostEvents(s.ctx, name, last)
-		return events, client.Watch{Host: name}, err
-	}))
+	return naming(hostNames, historyCommand("Print a host's history",
+		func(s *session, name string, last int) (wire.List[wire.Event], client.Watch, error) {
+			events, err := s.api.HostEvents(s.ctx, name, last)
+			return events, client.Watch{Host: name}, err
+		}))
 }
 
 func hostUnknownCommand() *cobra.Command {
-	return command("unknown", "List machines that tried to boot and are not registered", func(s *session, _ []string) error {
-		machines, err := s.api.UnknownMachines(s.ctx)
-		if err != nil {
-			return err
-		}
-		listing(s, machines, []column[wire.UnknownMachine]{
-			{title: "MAC", value: func(m wire.UnknownMachine) string { return m.MAC }},
-			{title: "ADDRESS", value: func(m wire.UnknownMachine) string { return m.Address }},
-			{title: "REQUESTS", value: func(m wire.UnknownMachine) string { return number(m.Requests) }},
-			{title: "FIRST-SEEN", value: func(m wire.UnknownMachine) string { return age(m.FirstSeen) }},
-			{title: "LAST-SEEN", value: func(m wire.UnknownMachine) string { return age(m.LastSeen) }},
-		}, "No unknown machine has tried to boot.")
-		return nil
-	})
+	return command("unknown", "List machines that tried to boot and are not registered",
+		func(s *session, _ []string) error {
+			machines, err := s.api.UnknownMachines(s.ctx)
+			if err != nil {
+				return err
+			}
+			listing(s, machines, []column[wire.UnknownMachine]{
+				{title: "MAC", value: func(m wire.UnknownMachine) string { return m.MAC }},
+				{title: "ADDRESS", value: func(m wire.UnknownMachine) string { return m.Address }},
+				{title: "REQUESTS", value: func(m wire.UnknownMachine) string { return number(m.Requests) }},
+				{title: "FIRST-SEEN", value: func(m wire.UnknownMachine) string { return age(m.FirstSeen) }},
+				{title: "LAST-SEEN", value: func(m wire.UnknownMachine) string { return age(m.LastSeen) }},
+			}, "No unknown machine has tried to boot.")
+			return nil
+		})
 }

@@ -16,42 +16,44 @@ import (
 
 func hostImportCommand() *cobra.Command {
 	var in client.Import
-	cmd := command("import FILE", "Register the hosts of a CSV or JSON inventory, all or nothing", func(s *session, args []string) (err error) {
-		if err := s.exclude("dry-run", "wait", "timeout"); err != nil {
-			return err
-		}
-		if in.File, err = s.readFile("the inventory", args[0], inventory.MaxBytes); err != nil {
-			return err
-		}
-		format := inventory.Detect(in.File)
-		in.JSON = format == inventory.JSON
-		imported, err := s.upload(in)
-		if err != nil {
-			return s.importRefusal(args[0], err)
-		}
-		result(s, imported, func() { printImported(s.out, imported) })
-		if !s.waits() {
-			if imported.Created > 0 && !in.DryRun {
-				s.hint("Reeve is now contacting their BMCs; see: reeve host list")
+	cmd := command("import FILE", "Register the hosts of a CSV or JSON inventory, all or nothing",
+		func(s *session, args []string) (err error) {
+			if err := s.exclude("dry-run", "wait", "timeout"); err != nil {
+				return err
 			}
-			return nil
-		}
-		rows, err := inventory.Read(bytes.NewReader(in.File), format)
-		if err != nil {
-			return err
-		}
-		hosts := make([]string, len(rows))
-		for i, row := range rows {
-			hosts[i] = row.Host.Name
-		}
-		return s.awaitRegistration(hosts)
-	})
+			if in.File, err = s.readFile("the inventory", args[0], inventory.MaxBytes); err != nil {
+				return err
+			}
+			format := inventory.Detect(in.File)
+			in.JSON = format == inventory.JSON
+			imported, err := s.upload(in)
+			if err != nil {
+				return s.importRefusal(args[0], err)
+			}
+			result(s, imported, func() { printImported(s.out, imported) })
+			if !s.waits() {
+				if imported.Created > 0 && !in.DryRun {
+					s.hint("Reeve is now contacting their BMCs; see: reeve host list")
+				}
+				return nil
+			}
+			rows, err := inventory.Read(bytes.NewReader(in.File), format)
+			if err != nil {
+				return err
+			}
+			hosts := make([]string, len(rows))
+			for i, row := range rows {
+				hosts[i] = row.Host.Name
+			}
+			return s.awaitRegistration(hosts)
+		})
 	cmd.Long = "Register the hosts of a CSV or JSON inventory, or of standard input for -. Either\n" +
 		"all are taken or none, no power changes, and a repeat changes nothing.\n\n" +
 		"A CSV file has the columns name, mac, bmc_address, bmc_username and bmc_password,\n" +
 		"and may have bmc_system_id, bmc_tls, boot_addresses, maintenance, label.KEY,\n" +
 		"desired_power_state, dpuN_bmc_address, dpuN_bmc_username and dpuN_bmc_password.\n\n" + firstSeenOn
-	cmd.Example = "  reeve host import rack-1.csv --dry-run\n  reeve host import rack-1.csv --available --wait\n  reeve host import new-passwords.csv --update"
+	cmd.Example = "  reeve host import rack-1.csv --dry-run\n  reeve host import rack-1.csv --available --wait\n" +
+		"  reeve host import new-passwords.csv --update"
 	cmd.ValidArgsFunction = nil
 	flags := cmd.Flags()
 	flags.BoolVar(&in.DryRun, "dry-run", false, "Check the file and show what would change, but change nothing.")
@@ -90,7 +92,8 @@ func (s *session) importRefusal(file string, err error) error {
 	}
 	refusal := exitf(ExitCode(err), "nothing was imported; correct the file, and import it again:")
 	for _, fault := range problem.Errors {
-		refusal = refusal.with(join(": ", file+when(fault.Line > 0, fmt.Sprintf(":%d", fault.Line)), fault.Host, fault.Field, asFlags(fault.Message)))
+		refusal = refusal.with(join(": ", file+when(fault.Line > 0, fmt.Sprintf(":%d", fault.Line)), fault.Host, fault.Field,
+			asFlags(fault.Message)))
 	}
 	// Only the detail counts the faults that are not listed.
 	const listed = 1000
@@ -121,6 +124,7 @@ func printImported(c *console, imported wire.Imported) {
 		c.say("")
 	}
 	c.say("%s %s: %d new, %d updated, %d unchanged.%s", cmp.Or(when(imported.DryRun, "Would import"), "Imported"),
-		count(imported.Created+imported.Updated+imported.Unchanged, "host"), imported.Created, imported.Updated, imported.Unchanged,
+		count(imported.Created+imported.Updated+imported.Unchanged, "host"), imported.Created, imported.Updated,
+		imported.Unchanged,
 		when(imported.DryRun, " This dry run changed nothing."))
 }

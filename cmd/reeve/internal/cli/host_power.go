@@ -13,30 +13,34 @@ import (
 
 func powerOptionsCommand() *cobra.Command {
 	var selector pairsFlag
-	update := command("update [NAME]", "Set the desired power state of a host, or of all that have some labels", func(s *session, args []string) error {
-		if err := s.require("desired-power-state"); err != nil {
+	update := command("update [NAME]", "Set the desired power state of a host, or of all that have some labels",
+		func(s *session, args []string) error {
+			if err := s.require("desired-power-state"); err != nil {
+				return err
+			}
+			desired := s.flag("desired-power-state")
+			switch {
+			case !slices.Contains(powerStates, desired):
+				return usagef("--desired-power-state: %q is none of on, off and power-manager-disabled", desired)
+			case (len(args) == 0) == (len(selector) == 0):
+				return misuse(s.cmd, errors.New("give either a host's NAME or --selector"))
+			case len(selector) > 0:
+				return s.desirePowerOfAll(selector, desired)
+			}
+			host, err := s.api.UpdateHost(s.ctx, args[0], wire.HostUpdate{
+				HostFields: wire.HostFields{DesiredPowerState: &desired},
+			})
+			if err == nil {
+				result(s, host, func() { s.sayDesiredPower(host) })
+			}
 			return err
-		}
-		desired := s.flag("desired-power-state")
-		switch {
-		case !slices.Contains(powerStates, desired):
-			return usagef("--desired-power-state: %q is none of on, off and power-manager-disabled", desired)
-		case (len(args) == 0) == (len(selector) == 0):
-			return misuse(s.cmd, errors.New("give either a host's NAME or --selector"))
-		case len(selector) > 0:
-			return s.desirePowerOfAll(selector, desired)
-		}
-		host, err := s.api.UpdateHost(s.ctx, args[0], wire.HostUpdate{HostFields: wire.HostFields{DesiredPowerState: &desired}})
-		if err == nil {
-			result(s, host, func() { s.sayDesiredPower(host) })
-		}
-		return err
-	})
+		})
 	update.Example = "  reeve host power-options update r1-n1 --desired-power-state off\n" +
 		"  reeve host power-options update --selector rack=r1 --desired-power-state on"
 	choice(update, "desired-power-state", "The power `STATE` to keep", powerStates...)
 	update.Flags().VarP(&selector, "selector", "l", "Change every host with these labels.")
-	return Group(&cobra.Command{Use: "power-options", Short: "Tell the power manager what to do"}, naming(hostNames, update))
+	return Group(&cobra.Command{Use: "power-options", Short: "Tell the power manager what to do"},
+		naming(hostNames, update))
 }
 
 func (s *session) sayDesiredPower(h wire.Host) {
@@ -68,7 +72,8 @@ func (s *session) desirePowerOfAll(selector pairsFlag, desired string) error {
 		}
 	}
 	if desired == "off" {
-		if err := s.confirm("This switches off %s, %d with a tenant's instance: %s.", count(len(all), "host"), rented, some(all)); err != nil {
+		if err := s.confirm("This switches off %s, %d with a tenant's instance: %s.", count(len(all), "host"), rented,
+			some(all)); err != nil {
 			return err
 		}
 	}

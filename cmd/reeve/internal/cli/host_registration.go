@@ -38,7 +38,8 @@ func (f *registrationFlags) add(cmd *cobra.Command) {
 	flags.String("dpu-username", "", "The user `NAME` of the DPUs' BMCs.")
 	flags.String("dpu-password-file", "", "Read the DPUs' password from `FILE`, or - for standard input.")
 	choice(cmd, "dpu-tls", "The `MODE` of trusting the DPUs' BMCs", tlsModes...)
-	flags.StringSliceVar(&f.bootAddresses, "boot-address", nil, "Take boot requests only from each `ADDRESS` or range; \"\" for any.")
+	flags.StringSliceVar(&f.bootAddresses, "boot-address", nil,
+		"Take boot requests only from each `ADDRESS` or range; \"\" for any.")
 	choice(cmd, "desired-power-state", "The power `STATE` to keep", powerStates...)
 	flags.Bool("maintenance", false, "Keep the host from allocation and the power manager.")
 	flags.Bool("unmanaged-network", false, "The host leaves for a network where Reeve never sees it.")
@@ -134,7 +135,8 @@ func hostAddCommand() *cobra.Command {
 				return err
 			}
 		}
-		done(s, host, "Host %s is registered, and is %s%s.", host.Name, host.State, when(host.Maintenance, ", in maintenance"))
+		done(s, host, "Host %s is registered, and is %s%s.", host.Name, host.State,
+			when(host.Maintenance, ", in maintenance"))
 		return nil
 	})
 	cmd.Long = "Register a host. This changes no power.\n\n" + firstSeenOn +
@@ -148,7 +150,8 @@ func hostAddCommand() *cobra.Command {
 	return cmd
 }
 
-const firstSeenOn = "A host that is first seen On may be somebody's running server, so it starts in\nmaintenance unless you say --available."
+const firstSeenOn = "A host that is first seen On may be somebody's running server, " +
+	"so it starts in\nmaintenance unless you say --available."
 
 func variable(name string) *string {
 	if value := os.Getenv(name); value != "" {
@@ -168,7 +171,9 @@ func hostUpdateCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		update := wire.HostUpdate{HostFields: fields, LabelEdit: f.labels.edit(), KeepOtherDPUs: fields.DPUs != nil, RemoveDPUs: f.removeDPUs}
+		update := wire.HostUpdate{
+			HostFields: fields, LabelEdit: f.labels.edit(), KeepOtherDPUs: fields.DPUs != nil, RemoveDPUs: f.removeDPUs,
+		}
 		if reflect.ValueOf(update).IsZero() {
 			return misuse(s.cmd, errors.New("no flag says what to change"))
 		}
@@ -190,38 +195,41 @@ func hostUpdateCommand() *cobra.Command {
 
 func hostRemoveCommand() *cobra.Command {
 	var force bool
-	cmd := command("remove NAME", "Make Reeve forget a host; this changes no power", func(s *session, args []string) error {
-		name := args[0]
-		if force {
-			host, err := s.api.Host(s.ctx, name)
-			if err != nil {
-				return err
+	cmd := command("remove NAME", "Make Reeve forget a host; this changes no power",
+		func(s *session, args []string) error {
+			name := args[0]
+			if force {
+				host, err := s.api.Host(s.ctx, name)
+				if err != nil {
+					return err
+				}
+				if err := s.confirm("%s", join(" ", "This removes host "+name+", which is "+host.State+".",
+					when(host.InstanceID != "", "An instance of tenant "+host.Tenant+" ends with it."),
+					when(host.DataOwner != "", "Reeve forgets that its disks hold data of tenant "+host.DataOwner+"."))); err != nil {
+					return err
+				}
 			}
-			if err := s.confirm("%s", join(" ", "This removes host "+name+", which is "+host.State+".",
-				when(host.InstanceID != "", "An instance of tenant "+host.Tenant+" ends with it."),
-				when(host.DataOwner != "", "Reeve forgets that its disks hold data of tenant "+host.DataOwner+"."))); err != nil {
-				return err
+			err := s.api.RemoveHost(s.ctx, name, force)
+			if err == nil {
+				done(s, removal{Name: name, Removed: true}, "Host %s is removed.", name)
 			}
-		}
-		err := s.api.RemoveHost(s.ctx, name, force)
-		if err == nil {
-			done(s, removal{Name: name, Removed: true}, "Host %s is removed.", name)
-		}
-		return err
-	})
+			return err
+		})
 	cmd.Flags().BoolVar(&force, "force", false, "Remove it even if it is busy, or has an instance or a tenant's data.")
 	return aliased(naming(hostNames, cmd), "rm", "delete")
 }
 
 func hostAdoptCommand() *cobra.Command {
 	var name string
-	cmd := command("adopt NAME", "Make an instance of a running host, without touching it", func(s *session, args []string) error {
-		instance, err := s.api.Adopt(s.ctx, args[0], wire.Adoption{Name: cmp.Or(name, args[0]), Tenant: s.tenant()})
-		if err == nil {
-			done(s, instance, "Host %s is now instance %s of tenant %s, with id %s.", instance.Host, instance.Name, instance.Tenant, instance.ID)
-		}
-		return err
-	})
+	cmd := command("adopt NAME", "Make an instance of a running host, without touching it",
+		func(s *session, args []string) error {
+			instance, err := s.api.Adopt(s.ctx, args[0], wire.Adoption{Name: cmp.Or(name, args[0]), Tenant: s.tenant()})
+			if err == nil {
+				done(s, instance, "Host %s is now instance %s of tenant %s, with id %s.", instance.Host, instance.Name,
+					instance.Tenant, instance.ID)
+			}
+			return err
+		})
 	cmd.Flags().StringVar(&name, "name", "", "The instance's `NAME`. The default is the host's.")
 	addTenantFlag(cmd)
 	return naming(hostNames, cmd)

@@ -23,13 +23,16 @@ func (s *session) startHostWork(name string, start func() (wire.Host, error)) er
 	}
 	done(s, host, "Host %s is %s.%s", name, host.State, pendingInWords(host))
 	if s.waits() && host.State == string(lifecycle.Failed) {
-		return exitf(exitFailed, "host %s has failed: %s", name, failureInWords(host.Failure)).with("For the ways out: reeve host explain " + name)
+		return exitf(exitFailed, "host %s has failed: %s", name,
+			failureInWords(host.Failure)).with("For the ways out: reeve host explain " + name)
 	}
 	return nil
 }
 
 // followHost sends a request, and with --wait tells the host's events until it has ended.
-func (s *session) followHost(name string, start func() (wire.Host, error), ended func(wire.Host) bool) (wire.Host, error) {
+func (s *session) followHost(
+	name string, start func() (wire.Host, error), ended func(wire.Host) bool,
+) (wire.Host, error) {
 	if !s.waits() {
 		return start()
 	}
@@ -50,7 +53,8 @@ func (s *session) followHost(name string, start func() (wire.Host, error), ended
 		events, err := s.api.HostEvents(ctx, name, eventsPerPoll)
 		n.tell(p, events)
 		p.show(func() string {
-			return join(" · ", latest.State+" for "+age(latest.StateSince), "power "+latest.PowerState, "token with "+latest.PowerToken.Holder, latest.Problem)
+			return join(" · ", latest.State+" for "+age(latest.StateSince), "power "+latest.PowerState,
+				"token with "+latest.PowerToken.Holder, latest.Problem)
 		})
 		host = latest
 		return ended(host), err

@@ -103,7 +103,8 @@ func (s *session) optionalText(flag string) (*string, error) {
 	return &text, err
 }
 
-// readScript is optionalText for a file that cannot be empty, as it is when the program that was to write it has failed.
+// readScript is optionalText for a file that cannot be empty, as it is when the program that was to
+// write it has failed.
 func (s *session) readScript() (*string, error) {
 	script, err := s.optionalText("ipxe-script")
 	if err == nil && script != nil && strings.TrimSpace(*script) == "" {

@@ -15,8 +15,10 @@ func instanceCommand() *cobra.Command {
 	cmd := Group(&cobra.Command{
 		Use: "instance", Aliases: []string{"instances"}, Short: "Rent, install, reboot and release hosts",
 		Long: "Rent, install, reboot and release hosts.\n\nNAME is an instance's name, TENANT/NAME, or its id.",
-	}, instanceCreateCommand(), instanceListCommand(), instanceShowCommand(), instanceExplainCommand(), instanceEventsCommand(),
-		instanceWaitCommand(), instanceUpdateCommand(), instanceRebootCommand(), instanceAcceptCommand(), instanceDeleteCommand())
+	}, instanceCreateCommand(), instanceListCommand(), instanceShowCommand(), instanceExplainCommand(),
+		instanceEventsCommand(),
+		instanceWaitCommand(), instanceUpdateCommand(), instanceRebootCommand(), instanceAcceptCommand(),
+		instanceDeleteCommand())
 	addTenantFlag(cmd)
 	return cmd
 }
@@ -41,7 +43,9 @@ func instanceListCommand() *cobra.Command {
 	var selector pairsFlag
 	var limit uint32
 	cmd := command("list", "List instances", func(s *session, _ []string) error {
-		filter := client.InstanceFilter{Status: s.flag("status"), Host: s.flag("host"), Tenant: s.tenant(), Labels: selector, Limit: int(limit)}
+		filter := client.InstanceFilter{
+			Status: s.flag("status"), Host: s.flag("host"), Tenant: s.tenant(), Labels: selector, Limit: int(limit),
+		}
 		instances, err := s.api.Instances(s.ctx, filter)
 		if err != nil {
 			return err
@@ -63,17 +67,18 @@ func instanceListCommand() *cobra.Command {
 }
 
 func instanceShowCommand() *cobra.Command {
-	return aliased(naming(instanceNames, command("show NAME", "Show all that is known of an instance", func(s *session, args []string) error {
-		instance, err := s.findInstance(args[0])
-		if err != nil {
+	return aliased(naming(instanceNames,
+		command("show NAME", "Show all that is known of an instance", func(s *session, args []string) error {
+			instance, err := s.findInstance(args[0])
+			if err != nil {
+				return err
+			}
+			// A list leaves out the script.
+			if instance, err = s.api.Instance(s.ctx, instance.ID); err == nil {
+				result(s, instance, func() { printFields(s.out, instanceFacts(instance)...) })
+			}
 			return err
-		}
-		// A list leaves out the script.
-		if instance, err = s.api.Instance(s.ctx, instance.ID); err == nil {
-			result(s, instance, func() { printFields(s.out, instanceFacts(instance)...) })
-		}
-		return err
-	})), "get")
+		})), "get")
 }
 
 func instanceFacts(i wire.Instance) []field {
@@ -85,7 +90,8 @@ func instanceFacts(i wire.Instance) []field {
 		fact("Evidence", i.Evidence),
 		fact("Failure", failureInWords(i.Failure)).in(bad),
 		fact("Problem", problemBeside(i.Problem, i.Failure)).in(bad),
-		fact("Firmware", when(i.UpdatePending, "an update waits for: reeve instance reboot "+i.ID+" --apply-updates")).in(busy),
+		fact("Firmware", when(i.UpdatePending, "an update waits for: reeve instance reboot "+i.ID+" --apply-updates")).
+			in(busy),
 		fact("Host", i.Host),
 		fact("Power", i.PowerState+when(i.DesiredPowerState != "", ", desired "+i.DesiredPowerState)),
 		fact("MACs", i.MACs...),
@@ -94,7 +100,8 @@ func instanceFacts(i wire.Instance) []field {
 		fact("Created", moment(i.CreatedAt)),
 		fact("Completion", i.Completion),
 		fact("Attempt", number(i.Attempt)),
-		fact("Script", join(", ", when(i.AlwaysBootWithCustomIPXE, "on every boot"), when(i.UseCustomPXEOnBoot, "armed"), servesInWords(i))),
+		fact("Script", join(", ", when(i.AlwaysBootWithCustomIPXE, "on every boot"), when(i.UseCustomPXEOnBoot, "armed"),
+			servesInWords(i))),
 		fact("Last served", optionalMoment(i.CustomPXELastServedAt)),
 		fact("Deadline", optionalMoment(i.Deadline)),
 		fact("Cloud-init", join(", ", when(i.HasUserData, "user data"), when(i.HasNetworkConfig, "network configuration"))),
@@ -112,26 +119,28 @@ func servesInWords(i wire.Instance) string {
 }
 
 func instanceExplainCommand() *cobra.Command {
-	return naming(instanceNames, command("explain NAME", "Say what an instance is waiting for, and how to move it on", func(s *session, args []string) error {
-		instance, err := s.findInstance(args[0])
-		if err != nil {
+	return naming(instanceNames, command("explain NAME", "Say what an instance is waiting for, and how to move it on",
+		func(s *session, args []string) error {
+			instance, err := s.findInstance(args[0])
+			if err != nil {
+				return err
+			}
+			explanation, err := s.api.ExplainInstance(s.ctx, instance.ID)
+			if err == nil {
+				s.explain(explanation)
+			}
 			return err
-		}
-		explanation, err := s.api.ExplainInstance(s.ctx, instance.ID)
-		if err == nil {
-			s.explain(explanation)
-		}
-		return err
-	}))
+		}))
 }
 
 func instanceEventsCommand() *cobra.Command {
-	return naming(instanceNames, historyCommand("Print an instance's history", func(s *session, name string, last int) (wire.List[wire.Event], client.Watch, error) {
-		instance, err := s.findInstance(name)
-		if err != nil {
-			return wire.List[wire.Event]{}, client.Watch{}, err
-		}
-		events, err := s.api.InstanceEvents(s.ctx, instance.ID, last)
-		return events, client.Watch{InstanceID: instance.ID}, err
-	}))
+	return naming(instanceNames, historyCommand("Print an instance's history",
+		func(s *session, name string, last int) (wire.List[wire.Event], client.Watch, error) {
+			instance, err := s.findInstance(name)
+			if err != nil {
+				return wire.List[wire.Event]{}, client.Watch{}, err
+			}
+			events, err := s.api.InstanceEvents(s.ctx, instance.ID, last)
+			return events, client.Watch{InstanceID: instance.ID}, err
+		}))
 }

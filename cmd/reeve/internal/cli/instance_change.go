@@ -12,28 +12,29 @@ import (
 
 func instanceUpdateCommand() *cobra.Command {
 	var labels labelFlags
-	cmd := command("update NAME", "Change an instance's script, user data, labels or power; this installs nothing", func(s *session, args []string) error {
-		change, err := s.order()
-		if err != nil {
-			return err
-		}
-		instance, err := s.findInstanceToChange(args[0])
-		if err != nil {
-			return err
-		}
-		change.LabelEdit, change.DesiredPowerState = labels.edit(), s.optional("desired-power-state")
-		if reflect.ValueOf(change).IsZero() {
-			return misuse(s.cmd, errors.New("no flag says what to change"))
-		}
-		if instance, err = s.api.UpdateInstance(s.ctx, instance.ID, change); err != nil {
-			return err
-		}
-		done(s, instance, "Instance %s is updated.", instance.Name)
-		if change.IPXEScript != nil && !instance.UseCustomPXEOnBoot && !instance.AlwaysBootWithCustomIPXE {
-			s.hint("To install with the new script: reeve instance reboot %s --custom-ipxe", handle(instance))
-		}
-		return nil
-	})
+	cmd := command("update NAME", "Change an instance's script, user data, labels or power; this installs nothing",
+		func(s *session, args []string) error {
+			change, err := s.order()
+			if err != nil {
+				return err
+			}
+			instance, err := s.findInstanceToChange(args[0])
+			if err != nil {
+				return err
+			}
+			change.LabelEdit, change.DesiredPowerState = labels.edit(), s.optional("desired-power-state")
+			if reflect.ValueOf(change).IsZero() {
+				return misuse(s.cmd, errors.New("no flag says what to change"))
+			}
+			if instance, err = s.api.UpdateInstance(s.ctx, instance.ID, change); err != nil {
+				return err
+			}
+			done(s, instance, "Instance %s is updated.", instance.Name)
+			if change.IPXEScript != nil && !instance.UseCustomPXEOnBoot && !instance.AlwaysBootWithCustomIPXE {
+				s.hint("To install with the new script: reeve instance reboot %s --custom-ipxe", handle(instance))
+			}
+			return nil
+		})
 	addOrderFlags(cmd)
 	labels.add(cmd)
 	choice(cmd, "desired-power-state", "The power `STATE` to keep", "on", "off")
@@ -42,38 +43,46 @@ func instanceUpdateCommand() *cobra.Command {
 
 func instanceRebootCommand() *cobra.Command {
 	var reinstall, applyUpdates bool
-	cmd := command("reboot NAME", "Reboot an instance, and install it again or update its firmware if asked", func(s *session, args []string) error {
-		change, err := s.order()
-		if err != nil {
-			return err
-		}
-		instance, err := s.findInstanceToChange(args[0])
-		if err != nil {
-			return err
-		}
-		if change.IPXEScript != nil && !reinstall && !instance.AlwaysBootWithCustomIPXE {
-			return usagef("a plain reboot runs no script; add --custom-ipxe to install again, or store the script with: reeve instance update")
-		}
-		if reinstall {
-			if err := s.confirm("This installs instance %s of tenant %s again. Its script may overwrite the disks of host %s.", instance.Name, instance.Tenant, instance.Host); err != nil {
+	cmd := command("reboot NAME", "Reboot an instance, and install it again or update its firmware if asked",
+		func(s *session, args []string) error {
+			change, err := s.order()
+			if err != nil {
 				return err
 			}
-		}
-		change.TriggerReboot, change.RebootWithCustomIPXE, change.ApplyUpdatesOnReboot = !reinstall && !applyUpdates, reinstall, applyUpdates
-		n, err := s.narratorFromNow(instance)
-		if err != nil {
-			return err
-		}
-		s.useIdempotencyKey()
-		if instance, err = s.api.UpdateInstance(s.ctx, instance.ID, change); err != nil {
-			return err
-		}
-		return s.afterRequest(instance, n, "is "+cmp.Or(when(instance.Status == wire.StatusUpdating, "getting its firmware update"), when(reinstall, "being installed again"), "rebooting"))
-	})
-	cmd.Example = "  reeve instance reboot web-1\n  reeve instance reboot web-1 --custom-ipxe --ipxe-script corrected.ipxe --wait\n  reeve instance reboot web-1 --apply-updates"
+			instance, err := s.findInstanceToChange(args[0])
+			if err != nil {
+				return err
+			}
+			if change.IPXEScript != nil && !reinstall && !instance.AlwaysBootWithCustomIPXE {
+				return usagef("a plain reboot runs no script; add --custom-ipxe to install again, " +
+					"or store the script with: reeve instance update")
+			}
+			if reinstall {
+				if err := s.confirm("This installs instance %s of tenant %s again. Its script may overwrite the disks of host %s.",
+					instance.Name, instance.Tenant, instance.Host); err != nil {
+					return err
+				}
+			}
+			change.TriggerReboot, change.RebootWithCustomIPXE, change.ApplyUpdatesOnReboot = !reinstall && !applyUpdates,
+				reinstall, applyUpdates
+			n, err := s.narratorFromNow(instance)
+			if err != nil {
+				return err
+			}
+			s.useIdempotencyKey()
+			if instance, err = s.api.UpdateInstance(s.ctx, instance.ID, change); err != nil {
+				return err
+			}
+			return s.afterRequest(instance, n,
+				"is "+cmp.Or(when(instance.Status == wire.StatusUpdating, "getting its firmware update"),
+					when(reinstall, "being installed again"), "rebooting"))
+		})
+	cmd.Example = "  reeve instance reboot web-1\n  reeve instance reboot web-1 --custom-ipxe --ipxe-script " +
+		"corrected.ipxe --wait\n  reeve instance reboot web-1 --apply-updates"
 	cmd.Flags().SortFlags = false
 	cmd.Flags().BoolVar(&reinstall, "custom-ipxe", false, "Boot into the script, which installs again.")
-	cmd.Flags().BoolVar(&applyUpdates, "apply-updates", false, "Apply pending firmware updates on the way. Disks are kept.")
+	cmd.Flags().BoolVar(&applyUpdates, "apply-updates", false,
+		"Apply pending firmware updates on the way. Disks are kept.")
 	addOrderFlags(cmd)
 	addIdempotencyFlag(cmd)
 	addWaitFlags(cmd, "it is Ready or Failed")
@@ -81,16 +90,17 @@ func instanceRebootCommand() *cobra.Command {
 }
 
 func instanceAcceptCommand() *cobra.Command {
-	return naming(instanceNames, command("accept NAME", "Call an instance Ready, on your word that its OS is fine", func(s *session, args []string) error {
-		instance, err := s.findInstanceToChange(args[0])
-		if err != nil {
+	return naming(instanceNames, command("accept NAME", "Call an instance Ready, on your word that its OS is fine",
+		func(s *session, args []string) error {
+			instance, err := s.findInstanceToChange(args[0])
+			if err != nil {
+				return err
+			}
+			if instance, err = s.api.AcceptInstance(s.ctx, instance.ID); err == nil {
+				done(s, instance, "Instance %s %s.", instance.Name, outcomeInWords(instance))
+			}
 			return err
-		}
-		if instance, err = s.api.AcceptInstance(s.ctx, instance.ID); err == nil {
-			done(s, instance, "Instance %s %s.", instance.Name, outcomeInWords(instance))
-		}
-		return err
-	}))
+		}))
 }
 
 func instanceDeleteCommand() *cobra.Command {
@@ -103,13 +113,16 @@ func instanceDeleteCommand() *cobra.Command {
 		for _, instance := range instances {
 			handles = append(handles, handle(instance))
 		}
-		if err := s.confirm("This ends %s: %s. Each host is switched off, and its disks may be erased.", count(len(handles), "instance"), some(handles)); err != nil {
+		if err := s.confirm("This ends %s: %s. Each host is switched off, and its disks may be erased.",
+			count(len(handles), "instance"), some(handles)); err != nil {
 			return err
 		}
 		if len(args) == 1 {
 			return s.deleteInstance(instances[0])
 		}
-		deleted, err := changeEach(s, handles, func(i int) (wire.Instance, error) { return s.api.DeleteInstance(s.ctx, instances[i].ID) })
+		deleted, err := changeEach(s, handles, func(i int) (wire.Instance, error) {
+			return s.api.DeleteInstance(s.ctx, instances[i].ID)
+		})
 		if s.waits() && err == nil {
 			return s.awaitInstances(deleted)
 		}

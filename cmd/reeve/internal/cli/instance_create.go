@@ -37,30 +37,33 @@ func (s *session) order() (change wire.InstanceChange, err error) {
 func instanceCreateCommand() *cobra.Command {
 	var fields wire.InstanceFields
 	var batch int
-	cmd := command("create [NAME]", "Rent a host, and install it with an iPXE script", func(s *session, args []string) error {
-		if err := s.exclude("host", "selector", "count"); err != nil {
-			return err
-		}
-		name, err := s.newInstanceName(args)
-		if err != nil {
-			return err
-		}
-		order, err := s.order()
-		if err != nil {
-			return err
-		}
-		fields.Tenant, fields.Completion = s.tenant(), valueOf(order.Completion)
-		fields.IPXEScript, fields.UserData, fields.NetworkConfig = valueOf(order.IPXEScript), valueOf(order.UserData), valueOf(order.NetworkConfig)
-		s.useIdempotencyKey()
-		if s.given("count") {
-			return s.createBatch(wire.NewBatch{NamePrefix: name, Count: batch, InstanceFields: fields})
-		}
-		instance, err := s.api.CreateInstance(s.ctx, wire.NewInstance{Name: name, InstanceFields: fields})
-		if err != nil {
-			return err
-		}
-		return s.afterRequest(instance, narrator{}, fmt.Sprintf("is created on host %s, with id %s", instance.Host, instance.ID))
-	})
+	cmd := command("create [NAME]", "Rent a host, and install it with an iPXE script",
+		func(s *session, args []string) error {
+			if err := s.exclude("host", "selector", "count"); err != nil {
+				return err
+			}
+			name, err := s.newInstanceName(args)
+			if err != nil {
+				return err
+			}
+			order, err := s.order()
+			if err != nil {
+				return err
+			}
+			fields.Tenant, fields.Completion = s.tenant(), valueOf(order.Completion)
+			fields.IPXEScript, fields.UserData, fields.NetworkConfig = valueOf(order.IPXEScript), valueOf(order.UserData),
+				valueOf(order.NetworkConfig)
+			s.useIdempotencyKey()
+			if s.given("count") {
+				return s.createBatch(wire.NewBatch{NamePrefix: name, Count: batch, InstanceFields: fields})
+			}
+			instance, err := s.api.CreateInstance(s.ctx, wire.NewInstance{Name: name, InstanceFields: fields})
+			if err != nil {
+				return err
+			}
+			return s.afterRequest(instance, narrator{},
+				fmt.Sprintf("is created on host %s, with id %s", instance.Host, instance.ID))
+		})
 	cmd.Long = "Rent a host, and install it with an iPXE script.\n\n" +
 		"With --completion phone-home the instance is Ready when its OS calls ${phone-home-url}.\n" +
 		"The default, quiet, takes a long enough silence after a serve as success, which a\nhung installer passes too."
@@ -74,8 +77,10 @@ func instanceCreateCommand() *cobra.Command {
 	flags.VarP((*pairsFlag)(&fields.Selector), "selector", "l", "Take a host with these labels.")
 	flags.IntVar(&batch, "count", 0, "Create `N` instances, NAME-1 to NAME-N, all or none.")
 	flags.Var((*pairsFlag)(&fields.Labels), "label", "A label of the instance. May be repeated.")
-	flags.BoolVar(&fields.AlwaysBootWithCustomIPXE, "always-boot-with-custom-ipxe", false, "Serve the script on every boot.")
-	flags.StringVar(&fields.ProvisioningDeadline, "provisioning-deadline", "", "Fail without evidence after `DURATION`, in place of the site's.")
+	flags.BoolVar(&fields.AlwaysBootWithCustomIPXE, "always-boot-with-custom-ipxe", false,
+		"Serve the script on every boot.")
+	flags.StringVar(&fields.ProvisioningDeadline, "provisioning-deadline", "",
+		"Fail without evidence after `DURATION`, in place of the site's.")
 	addIdempotencyFlag(cmd)
 	addWaitFlags(cmd, "it is Ready or Failed")
 	completeFlag(cmd, "host", names(hostNames).complete)

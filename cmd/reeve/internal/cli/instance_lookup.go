@@ -61,10 +61,13 @@ func (s *session) lookUp(typed string, anyTenant bool) (wire.Instance, error) {
 	if err != nil {
 		return wire.Instance{}, err
 	}
-	found := slices.DeleteFunc(list.Items, func(i wire.Instance) bool { return i.Name != name || tenant != "" && i.Tenant != tenant })
+	found := slices.DeleteFunc(list.Items, func(i wire.Instance) bool {
+		return i.Name != name || tenant != "" && i.Tenant != tenant
+	})
 	switch {
 	case len(found) == 0:
-		return wire.Instance{}, exitf(exitNotFound, "there is no instance %q%s; see: reeve instance list", name, when(tenant != "", " of tenant "+tenant))
+		return wire.Instance{}, exitf(exitNotFound, "there is no instance %q%s; see: reeve instance list", name,
+			when(tenant != "", " of tenant "+tenant))
 	case len(found) == 1 && (anyTenant || tenant != ""):
 		return found[0], nil
 	}
@@ -79,7 +82,8 @@ func (s *session) lookUp(typed string, anyTenant bool) (wire.Instance, error) {
 		}
 		others = append(others, instance.Tenant+"/"+name)
 	}
-	return wire.Instance{}, exitf(exitNotFound, "tenant %s has no instance %q; for another tenant's, write %s", home, name, some(others))
+	return wire.Instance{}, exitf(exitNotFound, "tenant %s has no instance %q; for another tenant's, write %s", home, name,
+		some(others))
 }
 
 // findInstances looks up every name before anything is done with one.

@@ -13,20 +13,21 @@ import (
 )
 
 func instanceWaitCommand() *cobra.Command {
-	cmd := command("wait NAME...", "Show progress until instances are Ready, Failed or ended", func(s *session, args []string) error {
-		instances, err := findInstances(args, s.findInstance)
-		if err != nil {
-			return err
-		}
-		if len(args) > 1 {
-			return s.awaitInstances(instances)
-		}
-		n, err := s.narratorFromNow(instances[0])
-		if err != nil {
-			return err
-		}
-		return s.awaitInstance(instances[0], n)
-	})
+	cmd := command("wait NAME...", "Show progress until instances are Ready, Failed or ended",
+		func(s *session, args []string) error {
+			instances, err := findInstances(args, s.findInstance)
+			if err != nil {
+				return err
+			}
+			if len(args) > 1 {
+				return s.awaitInstances(instances)
+			}
+			n, err := s.narratorFromNow(instances[0])
+			if err != nil {
+				return err
+			}
+			return s.awaitInstance(instances[0], n)
+		})
 	addTimeoutFlag(cmd)
 	return naming(instanceNames, cmd)
 }
@@ -74,7 +75,8 @@ func (s *session) awaitInstance(before wire.Instance, n narrator) error {
 	}
 	done(s, instance, "Instance %s %s.", instance.Name, outcomeInWords(instance))
 	if trouble := disappointment(before, instance); trouble != "" {
-		return exitf(exitFailed, "%s", trouble).with(when(instance.Status != wire.StatusEnded, "For the ways out: reeve instance explain "+handle(instance)))
+		return exitf(exitFailed, "%s", trouble).
+			with(when(instance.Status != wire.StatusEnded, "For the ways out: reeve instance explain "+handle(instance)))
 	}
 	return nil
 }
@@ -150,7 +152,8 @@ func (s *session) awaitInstances(before []wire.Instance) error {
 			}
 		}
 		p.show(func() string {
-			return fmt.Sprintf("%s  %d of %d done%s", bar(settled, len(before)), settled, len(before), when(failed > 0, fmt.Sprintf(", %d Failed", failed)))
+			return fmt.Sprintf("%s  %d of %d done%s", bar(settled, len(before)), settled, len(before),
+				when(failed > 0, fmt.Sprintf(", %d Failed", failed)))
 		})
 		return settled == len(before), nil
 	})

@@ -23,7 +23,8 @@ func nodeCommand() *cobra.Command {
 		}, "No nodes.")
 		return nil
 	})
-	return Group(&cobra.Command{Use: "node", Aliases: []string{"nodes"}, Short: "See the Reeve processes of the site (operators)"}, aliased(list, "ls"))
+	return Group(&cobra.Command{Use: "node", Aliases: []string{"nodes"},
+		Short: "See the Reeve processes of the site (operators)"}, aliased(list, "ls"))
 }
 
 func nodeStatus(n wire.Node) string {

@@ -14,12 +14,14 @@ import (
 
 // flagOfField names the flag behind a field of the API.
 var flagOfField = map[string]string{
-	"macs": "mac", "labels": "label", "setLabels": "label", "selector": "selector", "bootAddresses": "boot-address", "dpus": "dpu",
+	"macs": "mac", "labels": "label", "setLabels": "label", "selector": "selector", "bootAddresses": "boot-address",
+	"dpus":        "dpu",
 	"bmc.address": "bmc-address", "bmc.username": "bmc-username", "bmc.password": "bmc-password-file",
 	"bmc.systemId": "bmc-system-id", "bmc.tls": "bmc-tls", "desiredPowerState": "desired-power-state",
 	"ipxeScript": "ipxe-script", "userData": "user-data", "networkConfig": "network-config", "completion": "completion",
 	"provisioningDeadline": "provisioning-deadline", "host": "host", "tenant": "tenant", "count": "count",
-	"kind": "kind", "imageUri": "image-uri", "versions": "version", "targets": "target", "state": "state", "status": "status",
+	"kind": "kind", "imageUri": "image-uri", "versions": "version", "targets": "target", "state": "state",
+	"status": "status",
 }
 
 // asFlags rewrites the server's advice, which is in the API's terms.
@@ -57,7 +59,8 @@ func (s *session) inWords(err error) error {
 		worded.code = exitOther
 		worded = worded.with("If the site has a CA of its own, give its certificate with --ca-file or REEVE_CA_FILE.")
 	case unreachable:
-		worded = worded.with("Check that `reeve serve` is running there, or name another server with --server or REEVE_SERVER.")
+		worded = worded.with(
+			"Check that `reeve serve` is running there, or name another server with --server or REEVE_SERVER.")
 	}
 	return worded
 }

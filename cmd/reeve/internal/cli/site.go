@@ -18,13 +18,14 @@ func siteCommand() *cobra.Command {
 			}
 			return err
 		}),
-		command("pause", "Stop every BMC write, allocation and deadline, and boot every host from disk", func(s *session, _ []string) error {
-			site, err := s.api.PauseSite(s.ctx)
-			if err == nil {
-				done(s, site, "The site is paused. To go on: reeve site resume")
-			}
-			return err
-		}),
+		command("pause", "Stop every BMC write, allocation and deadline, and boot every host from disk",
+			func(s *session, _ []string) error {
+				site, err := s.api.PauseSite(s.ctx)
+				if err == nil {
+					done(s, site, "The site is paused. To go on: reeve site resume")
+				}
+				return err
+			}),
 		command("resume", "End a pause", func(s *session, _ []string) error {
 			site, err := s.api.ResumeSite(s.ctx)
 			if err == nil {
@@ -37,7 +38,8 @@ func siteCommand() *cobra.Command {
 func siteFacts(server string, site wire.Site) []field {
 	state := fact("Site", "running").in(good)
 	if site.Paused {
-		state = fact("Site", join(" ", "paused", when(site.PausedBy != "", "by "+site.PausedBy), when(site.PausedAt != nil, "at "+optionalMoment(site.PausedAt))),
+		state = fact("Site", join(" ", "paused", when(site.PausedBy != "", "by "+site.PausedBy),
+			when(site.PausedAt != nil, "at "+optionalMoment(site.PausedAt))),
 			"to go on: reeve site resume").in(bad)
 	}
 	total := 0

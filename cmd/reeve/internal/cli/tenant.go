@@ -12,7 +12,9 @@ import (
 const noQuota = "none"
 
 func tenantCommand() *cobra.Command {
-	return Group(&cobra.Command{Use: "tenant", Aliases: []string{"tenants"}, Short: "Manage tenants, their tokens and their quotas (operators)"},
+	return Group(&cobra.Command{
+		Use: "tenant", Aliases: []string{"tenants"}, Short: "Manage tenants, their tokens and their quotas (operators)",
+	},
 		tenantCreateCommand(), tenantListCommand(), tenantShowCommand(), tenantUpdateCommand(),
 		tenantRotateCommand(), tenantRevokeCommand(), tenantDeleteCommand())
 }
@@ -85,17 +87,20 @@ func tenantListCommand() *cobra.Command {
 }
 
 func tenantShowCommand() *cobra.Command {
-	return aliased(naming(tenantNames, command("show NAME", "Show a tenant's quota and use; a tenant may see its own", func(s *session, args []string) error {
-		t, err := s.api.Tenant(s.ctx, args[0])
-		if err != nil {
-			return err
-		}
-		result(s, t, func() {
-			printFields(s.out, fact("Name", t.Name), fact("Instances", number(t.Instances)), fact("Host quota", quotaInWords(t)),
-				fact("Token", tokenInWords(t)), fact("Created", moment(t.CreatedAt)))
-		})
-		return nil
-	})), "get")
+	return aliased(naming(tenantNames,
+		command("show NAME", "Show a tenant's quota and use; a tenant may see its own",
+			func(s *session, args []string) error {
+				t, err := s.api.Tenant(s.ctx, args[0])
+				if err != nil {
+					return err
+				}
+				result(s, t, func() {
+					printFields(s.out, fact("Name", t.Name), fact("Instances", number(t.Instances)),
+						fact("Host quota", quotaInWords(t)),
+						fact("Token", tokenInWords(t)), fact("Created", moment(t.CreatedAt)))
+				})
+				return nil
+			})), "get")
 }
 
 func tenantUpdateCommand() *cobra.Command {
@@ -106,7 +111,8 @@ func tenantUpdateCommand() *cobra.Command {
 		}
 		tenant, err := s.api.SetQuota(s.ctx, args[0], quota)
 		if err == nil {
-			done(s, tenant, "The host quota of tenant %s is %s. It has %s.", tenant.Name, quotaInWords(tenant), count(tenant.Instances, "instance"))
+			done(s, tenant, "The host quota of tenant %s is %s. It has %s.", tenant.Name, quotaInWords(tenant),
+				count(tenant.Instances, "instance"))
 		}
 		return err
 	})
@@ -115,32 +121,36 @@ func tenantUpdateCommand() *cobra.Command {
 }
 
 func tenantRotateCommand() *cobra.Command {
-	return naming(tenantNames, command("rotate-token NAME", "Print a new token for a tenant, and end its old one", func(s *session, args []string) error {
-		tenant, err := s.api.RotateTenantToken(s.ctx, args[0])
-		if err == nil {
-			revealToken(s, tenant, tenant.Token, "tenant "+tenant.Name+", in place of its old one")
-		}
-		return err
-	}))
+	return naming(tenantNames, command("rotate-token NAME", "Print a new token for a tenant, and end its old one",
+		func(s *session, args []string) error {
+			tenant, err := s.api.RotateTenantToken(s.ctx, args[0])
+			if err == nil {
+				revealToken(s, tenant, tenant.Token, "tenant "+tenant.Name+", in place of its old one")
+			}
+			return err
+		}))
 }
 
 func tenantRevokeCommand() *cobra.Command {
-	return naming(tenantNames, command("revoke-token NAME", "Leave a tenant without a token; its instances run on", func(s *session, args []string) error {
-		tenant, err := s.api.RevokeTenantToken(s.ctx, args[0])
-		if err == nil {
-			done(s, tenant, "The token of tenant %s is revoked.", tenant.Name)
-			s.hint("For a new one: reeve tenant rotate-token %s", tenant.Name)
-		}
-		return err
-	}))
+	return naming(tenantNames, command("revoke-token NAME", "Leave a tenant without a token; its instances run on",
+		func(s *session, args []string) error {
+			tenant, err := s.api.RevokeTenantToken(s.ctx, args[0])
+			if err == nil {
+				done(s, tenant, "The token of tenant %s is revoked.", tenant.Name)
+				s.hint("For a new one: reeve tenant rotate-token %s", tenant.Name)
+			}
+			return err
+		}))
 }
 
 func tenantDeleteCommand() *cobra.Command {
-	return aliased(naming(tenantNames, command("delete NAME", "Delete a tenant that has no instance, and no data on any host", func(s *session, args []string) error {
-		err := s.api.DeleteTenant(s.ctx, args[0])
-		if err == nil {
-			done(s, removal{Name: args[0], Removed: true}, "Tenant %s is deleted.", args[0])
-		}
-		return err
-	})), "rm", "remove")
+	return aliased(naming(tenantNames,
+		command("delete NAME", "Delete a tenant that has no instance, and no data on any host",
+			func(s *session, args []string) error {
+				err := s.api.DeleteTenant(s.ctx, args[0])
+				if err == nil {
+					done(s, removal{Name: args[0], Removed: true}, "Tenant %s is deleted.", args[0])
+				}
+				return err
+			})), "rm", "remove")
 }

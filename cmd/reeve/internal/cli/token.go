@@ -20,13 +20,14 @@ func roleOf(t wire.OperatorToken) string {
 
 func tokenCreateCommand() *cobra.Command {
 	var readOnly bool
-	cmd := command("create NAME", "Make a token whose name stands in events, and print it once", func(s *session, args []string) error {
-		token, err := s.api.CreateOperatorToken(s.ctx, wire.NewOperatorToken{Name: args[0], ReadOnly: readOnly})
-		if err == nil {
-			revealToken(s, token, token.Token, token.Name+" ("+roleOf(token)+")")
-		}
-		return err
-	})
+	cmd := command("create NAME", "Make a token whose name stands in events, and print it once",
+		func(s *session, args []string) error {
+			token, err := s.api.CreateOperatorToken(s.ctx, wire.NewOperatorToken{Name: args[0], ReadOnly: readOnly})
+			if err == nil {
+				revealToken(s, token, token.Token, token.Name+" ("+roleOf(token)+")")
+			}
+			return err
+		})
 	cmd.Example = "  reeve token create dashboard --read-only > dashboard.token"
 	cmd.Flags().BoolVar(&readOnly, "read-only", false, "Let it see everything, and change nothing.")
 	return cmd
@@ -48,13 +49,14 @@ func tokenListCommand() *cobra.Command {
 }
 
 func tokenRotateCommand() *cobra.Command {
-	return naming(tokenNames, command("rotate NAME", "Print a new secret for a named token, and end its old one", func(s *session, args []string) error {
-		token, err := s.api.RotateOperatorToken(s.ctx, args[0])
-		if err == nil {
-			revealToken(s, token, token.Token, token.Name+", in place of its old one")
-		}
-		return err
-	}))
+	return naming(tokenNames, command("rotate NAME", "Print a new secret for a named token, and end its old one",
+		func(s *session, args []string) error {
+			token, err := s.api.RotateOperatorToken(s.ctx, args[0])
+			if err == nil {
+				revealToken(s, token, token.Token, token.Name+", in place of its old one")
+			}
+			return err
+		}))
 }
 
 func tokenRevokeCommand() *cobra.Command {
@@ -74,7 +76,8 @@ func whoAmICommand() *cobra.Command {
 			return err
 		}
 		result(s, identity, func() {
-			printFields(s.out, fact("Server", s.api.Server()), fact("Name", identity.Name), fact("Role", string(identity.Role)), fact("Token from", s.tokenSource))
+			printFields(s.out, fact("Server", s.api.Server()), fact("Name", identity.Name), fact("Role", string(identity.Role)),
+				fact("Token from", s.tokenSource))
 		})
 		return nil
 	})

@@ -69,7 +69,9 @@ func judgeFlash(interruptions []sim.Interruption) check {
 
 func judgeCorrection(events []wire.Event) check {
 	return check{
-		slices.ContainsFunc(events, func(e wire.Event) bool { return e.Kind == "power-command" && e.Holder == "power-manager" }),
+		slices.ContainsFunc(events, func(e wire.Event) bool {
+			return e.Kind == "power-command" && e.Holder == "power-manager"
+		}),
 		"the power manager works again, with nobody re-enabling it",
 	}
 }

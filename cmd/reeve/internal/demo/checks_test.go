@@ -11,11 +11,15 @@ import (
 
 func TestWrongOutcomesAreCaught(t *testing.T) {
 	ready := wire.Instance{Status: wire.StatusReady, Evidence: "phone-home", CustomPXEServeCount: 1}
-	failed := wire.Instance{CustomPXEServeCount: serveBudget, Failure: &wire.Failure{Cause: "ProvisioningFailed", Message: "HTTP 404"}}
+	failed := wire.Instance{
+		CustomPXEServeCount: serveBudget, Failure: &wire.Failure{Cause: "ProvisioningFailed", Message: "HTTP 404"},
+	}
 	running, installed, blank := sim.Status{Running: tenantOS}, sim.Disk{OS: tenantOS, Installs: 1}, sim.Disk{Blank: true}
 	powerDown := []wire.Event{{Kind: "state-changed", State: "Reprovisioning/PowerDown", Holder: "dpu-reprovisioning"}}
 	cycle := func(off time.Duration) []sim.PowerChange {
-		return []sim.PowerChange{{State: sim.PoweringOff}, {State: sim.Off}, {State: sim.PoweringOn, At: time.Time{}.Add(off)}, {State: sim.On}}
+		return []sim.PowerChange{
+			{State: sim.PoweringOff}, {State: sim.Off}, {State: sim.PoweringOn, At: time.Time{}.Add(off)}, {State: sim.On},
+		}
 	}
 	good, updated := cycle(powerDownWait), []string{newDPUVersion}
 	for name, tt := range map[string]struct {

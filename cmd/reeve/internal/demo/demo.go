@@ -52,6 +52,7 @@ func playAll(ctx context.Context, s *site, out *screen) error {
 			return fmt.Errorf("the story %q went wrong: %w%s", story.title, err, s.warnings())
 		}
 	}
-	out.line("\n%s", out.paint(bold+green, fmt.Sprintf("All %d outcomes were right, in %.0f s.", len(stories), time.Since(began).Seconds())))
+	out.line("\n%s", out.paint(bold+green,
+		fmt.Sprintf("All %d outcomes were right, in %.0f s.", len(stories), time.Since(began).Seconds())))
 	return nil
 }

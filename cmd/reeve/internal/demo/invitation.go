@@ -15,7 +15,8 @@ func (s *site) addresses() []fact {
 	return []fact{
 		{"Console", s.node.APIURL + "/console/#token=" + s.node.AdminToken},
 		{"Metrics", s.node.APIURL + "/metrics"},
-		{"Fleet", fmt.Sprintf("%d simulated hosts, %s to %s", fleetSize, s.machines[0].Name(), s.machines[fleetSize-1].Name())},
+		{"Fleet", fmt.Sprintf("%d simulated hosts, %s to %s", fleetSize, s.machines[0].Name(),
+			s.machines[fleetSize-1].Name())},
 	}
 }
 
@@ -32,7 +33,8 @@ func (out *screen) invite(s *site) {
 	for _, command := range []string{
 		"host list",
 		"instance events broken",
-		"instance create mine --host " + spare + " --completion phone-home --wait \\\n      --ipxe-script " + quote(filepath.Join(s.folder, "flaky.ipxe")),
+		"instance create mine --host " + spare + " --completion phone-home --wait \\\n      --ipxe-script " +
+			quote(filepath.Join(s.folder, "flaky.ipxe")),
 		"instance delete mine --yes",
 		fmt.Sprintf("host reprovision %s --kind dpu --version %s=%s \\\n      --image-uri %s",
 			withDPUs, sim.DPUFirmware, newDPUVersion, sim.FirmwareURL(s.images, sim.DPUFirmware, newDPUVersion)),

@@ -84,7 +84,8 @@ func demoSettings(dataDir string) settings.Settings {
 	// Shorter than a generated one, so that the console's link fits on a line.
 	s.AdminToken = rand.Text()
 	s.MaxProvisioningServes, s.ProvisioningRetryDelay = serveBudget, time.Second
-	s.ProvisioningQuietWindow, s.ProvisioningBootTimeout, s.ProvisioningDeadline = 8*time.Second, 20*time.Second, time.Minute
+	s.ProvisioningQuietWindow, s.ProvisioningBootTimeout, s.ProvisioningDeadline = 8*time.Second, 20*time.Second,
+		time.Minute
 	s.PowerPollInterval, s.PowerSettleTimeout, s.GracefulShutdownTimeout = pollInterval, 5*time.Second, 5*time.Second
 	s.PowerDownWait, s.ReprovisioningStepTimeout = powerDownWait, time.Minute
 	s.BMCTimeout, s.BMCRetryInterval = 10*time.Second, 100*time.Millisecond
@@ -146,7 +147,9 @@ func (s *site) logFile() string { return filepath.Join(s.folder, "reeve.log") }
 func (s *site) warnings() string {
 	const shown = 10
 	log, _ := os.ReadFile(s.logFile()) // Without it there is just less to say.
-	lines := slices.DeleteFunc(slices.Collect(bytes.Lines(log)), func(line []byte) bool { return bytes.Contains(line, []byte("level=INFO")) })
+	lines := slices.DeleteFunc(slices.Collect(bytes.Lines(log)), func(line []byte) bool {
+		return bytes.Contains(line, []byte("level=INFO"))
+	})
 	if len(lines) == 0 {
 		return ""
 	}

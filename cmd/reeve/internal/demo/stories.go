@@ -91,7 +91,8 @@ func (s *scene) settled(ctx context.Context, id string) (instance wire.Instance,
 func powerRace(ctx context.Context, s *scene) ([]check, error) {
 	name, bmc := s.machine.Name(), s.machine.BMC()
 	s.act("set the desired power of %s to on; the power manager looks every %s", name, pollInterval)
-	if _, err := s.api.UpdateHost(ctx, name, wire.HostUpdate{HostFields: wire.HostFields{DesiredPowerState: new("on")}}); err != nil {
+	if _, err := s.api.UpdateHost(ctx, name,
+		wire.HostUpdate{HostFields: wire.HostFields{DesiredPowerState: new("on")}}); err != nil {
 		return nil, err
 	}
 	s.act("update the firmware of its %d DPUs to %s", len(s.machine.DPUs()), newDPUVersion)

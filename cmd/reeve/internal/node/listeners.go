@@ -111,8 +111,10 @@ func (n *Node) serveBoot(ctx context.Context, listener net.Listener) error {
 	if s.ProxyDHCPInterface == "" {
 		return nil
 	}
-	server, err := netboot.Start(context.WithoutCancel(ctx), netboot.Options{Interface: s.ProxyDHCPInterface, IPXEDir: s.IPXEDir,
-		BootURL: s.BootURL, BootAddress: listener.Addr().(*net.TCPAddr).AddrPort(), Registered: n.registered, Logger: n.log})
+	server, err := netboot.Start(context.WithoutCancel(ctx), netboot.Options{
+		Interface: s.ProxyDHCPInterface, IPXEDir: s.IPXEDir,
+		BootURL: s.BootURL, BootAddress: listener.Addr().(*net.TCPAddr).AddrPort(), Registered: n.registered, Logger: n.log,
+	})
 	if err != nil {
 		return err
 	}

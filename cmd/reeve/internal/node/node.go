@@ -78,8 +78,10 @@ func (n *Node) start(ctx context.Context, version string) error {
 	}
 	peers := peer.NewClient(s.SecretKey)
 	n.onClose(func(ctx context.Context) error { peers.Close(); client.Close(ctx); return nil })
-	n.fleet, err = actors.Start(ctx, actors.Options{Store: n.store, BMC: client, Settings: rules, Peers: peers, Logger: n.log, Registerer: n.registry,
-		Node: actors.Node{Name: s.NodeName, URL: s.PeerURL(apiListener.Addr()), Lease: s.LeaseDuration}})
+	n.fleet, err = actors.Start(ctx, actors.Options{
+		Store: n.store, BMC: client, Settings: rules, Peers: peers, Logger: n.log, Registerer: n.registry,
+		Node: actors.Node{Name: s.NodeName, URL: s.PeerURL(apiListener.Addr()), Lease: s.LeaseDuration},
+	})
 	if err != nil {
 		return err
 	}

@@ -16,9 +16,13 @@ func main() {
 		r.Header.Set("Authorization", "Bearer "+token)
 		return nil
 	})))
-	order := NewInstance{Name: "web-1", IpxeScript: &script, Completion: new(NewInstanceCompletion("phone-home")), Labels: &map[string]string{"role": "web"}}
+	order := NewInstance{
+		Name: "web-1", IpxeScript: &script, Completion: new(NewInstanceCompletion("phone-home")),
+		Labels: &map[string]string{"role": "web"},
+	}
 
-	instance := must(reeve.CreateInstanceWithResponse(ctx, &CreateInstanceParams{IdempotencyKey: new("first")}, order)).JSON201
+	instance := must(reeve.CreateInstanceWithResponse(ctx, &CreateInstanceParams{IdempotencyKey: new("first")},
+		order)).JSON201
 	fmt.Println("created:", instance.Status)
 
 	order.Name = "web-2"
@@ -28,7 +32,8 @@ func main() {
 	instance = must(reeve.GetInstanceWithResponse(ctx, instance.Id, wait)).JSON200
 	fmt.Println("waited:", instance.Status, "on", instance.Evidence)
 
-	fmt.Println("listed:", len(must(reeve.ListInstancesWithResponse(ctx, &ListInstancesParams{Label: &[]string{"role=web"}})).JSON200.Items))
+	fmt.Println("listed:",
+		len(must(reeve.ListInstancesWithResponse(ctx, &ListInstancesParams{Label: &[]string{"role=web"}})).JSON200.Items))
 
 	fmt.Println("deleted:", must(reeve.DeleteInstanceWithResponse(ctx, instance.Id, nil)).JSON202.Status)
 	fmt.Println("waited:", must(reeve.GetInstanceWithResponse(ctx, instance.Id, wait)).ApplicationproblemJSONDefault.Code)
