@@ -62,7 +62,15 @@ linters:
         lifecycle:
           files: ["${base-path}/actors/lifecycle/**", "!$test"]
           list-mode: strict
-          allow: [$gostd, example.com/reeve/actors/lifecycle]
+          allow: [$gostd, example.com/reeve/actors/driver$, example.com/reeve/actors/spec]
+        driver:
+          files: ["${base-path}/actors/driver/*.go", "!$test"]
+          list-mode: strict
+          allow: [$gostd, example.com/reeve/actors/spec]
+        spec:
+          files: ["${base-path}/actors/spec/**", "!$test"]
+          list-mode: strict
+          allow: [$gostd]
         lifecycle-is-pure:
           files: ["${base-path}/actors/lifecycle/**", "!$test"]
           deny:

@@ -1,7 +1,7 @@
 package spec
 
 import (
-	"log/slog" //nolint:depguard // Only for the value that hides a secret; nothing is logged here.
+	"log/slog"
 	"strconv"
 	"strings"
 	"unicode"
