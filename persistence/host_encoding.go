@@ -59,7 +59,9 @@ func (s *Store) encode(change *actors.Change) (*encoded, error) {
 			queued[update.Rollout.Baseline] = update.Rollout.Revision
 		}
 	}
-	e.status, e.queued = marshal(&host.Status), marshal(queued)
+	status, err := lifecycle.EncodeStatus(&host.Status, lifecycle.FormatFirstRelease)
+	errs = append(errs, err)
+	e.status, e.queued = status, marshal(queued)
 	if host.Spec != before.Spec {
 		passwords := make([]spec.Secret, host.Spec.Targets())
 		for target := range host.Spec.Targets() {
@@ -88,7 +90,6 @@ func (s *Store) encode(change *actors.Change) (*encoded, error) {
 		}
 	}
 	if change.Receipt != nil {
-		var err error
 		e.result, err = s.sealResult(change.Receipt, []*lifecycle.Host{host})
 		errs = append(errs, err)
 	}

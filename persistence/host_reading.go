@@ -76,8 +76,12 @@ func (s *Store) queryHosts(ctx context.Context, db querier, ending string, args 
 func (s *Store) decodeHost(r *hostRow, shared copies, host *lifecycle.Host) error {
 	host.Name, host.Spec = r.name, new(spec.Host)
 	var passwords []spec.Secret
-	if err := errors.Join(json.Unmarshal(r.spec, host.Spec), json.Unmarshal(r.status, &host.Status),
-		s.openJSON(passwordsOf(r.name), r.passwords, &passwords)); err != nil {
+	var err error
+	if host.Status, err = lifecycle.DecodeStatus(r.status); err != nil {
+		return err
+	}
+	err = errors.Join(json.Unmarshal(r.spec, host.Spec), s.openJSON(passwordsOf(r.name), r.passwords, &passwords))
+	if err != nil {
 		return err
 	}
 	if len(passwords) != int(host.Spec.Targets()) {

@@ -44,6 +44,9 @@ type Env struct {
 	Now time.Time
 	// Paused is the site's brake.
 	Paused bool
+	// Format is the site's: the newest that every listed node reads. Zero means [FormatCurrent].
+	// Ask it through [Env.CanStore].
+	Format Format
 	// ListeningSince is the last time that Reeve turned away a request that may have been this host's.
 	ListeningSince time.Time
 	// Random makes ids and boot tokens, so outside tests it must be unpredictable.

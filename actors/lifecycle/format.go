@@ -1,0 +1,86 @@
+package lifecycle
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+)
+
+// Format numbers the ways in which releases store a host. A release reads its own format and every
+// older one. Raise it with any change that an older release would misread or drop, such as a new
+// state or a new field of [Status].
+type Format int
+
+const (
+	// FormatFirstRelease is what 0.1.0 reads and writes.
+	FormatFirstRelease Format = 1
+	// FormatCurrent is the newest format that this release reads and writes.
+	FormatCurrent Format = 2
+)
+
+// OrCurrent turns the zero value into [FormatCurrent].
+func (f Format) OrCurrent() Format {
+	if f == 0 {
+		return FormatCurrent
+	}
+	return f
+}
+
+// CanStore says whether every node of the site reads a format, so that the rules may use what it added.
+func (e Env) CanStore(format Format) bool { return e.Format.OrCurrent() >= format }
+
+// statusHeader is the part of a stored status that every format has.
+type statusHeader struct {
+	// Format is absent in [FormatFirstRelease].
+	Format Format `json:"format"`
+	State  State  `json:"state"`
+}
+
+// storedStatus is the JSON form of a status.
+type storedStatus struct {
+	Format Format `json:"format,omitzero"`
+	*Status
+}
+
+// EncodeStatus gives a status as it is stored in a format.
+func EncodeStatus(status *Status, format Format) ([]byte, error) {
+	stored := storedStatus{Format: format.OrCurrent(), Status: status}
+	if stored.Format == FormatFirstRelease {
+		stored.Format = 0
+	}
+	return json.Marshal(stored)
+}
+
+// DecodeStatus reads a stored status of any format up to [FormatCurrent]. For a newer format or an
+// unknown state, the error is an [*UnsupportedError].
+func DecodeStatus(data []byte) (Status, error) {
+	var status Status
+	stored := storedStatus{Status: &status}
+	err := json.Unmarshal(data, &stored)
+	header := statusHeader{Format: stored.Format, State: status.State}
+	// A newer format may give a field another type, which can stop the decoder before the header.
+	if err != nil && json.Unmarshal(data, &header) != nil {
+		return Status{}, err
+	}
+	if header.Format > FormatCurrent || !header.State.known() {
+		return Status{}, &UnsupportedError{Format: max(header.Format, FormatFirstRelease), State: header.State}
+	}
+	return status, err
+}
+
+func (s State) known() bool { return slices.Contains(States(), s) }
+
+// UnsupportedError says that a stored host has a format or a state that this release does not know.
+// A node leaves such a host alone.
+type UnsupportedError struct {
+	Format Format
+	State  State
+}
+
+func (e *UnsupportedError) Error() string {
+	if e.Format > FormatCurrent {
+		return fmt.Sprintf("a newer release of Reeve stored it in format %d, and this node reads up to format %d",
+			e.Format, FormatCurrent)
+	}
+	return fmt.Sprintf("it is stored in the state %q, which this node's release of Reeve does not have", e.State)
+}
