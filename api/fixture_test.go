@@ -22,7 +22,7 @@ import (
 	"example.com/reeve/api/client"
 	"example.com/reeve/api/peer"
 	"example.com/reeve/api/wire"
-	"example.com/reeve/bmc"
+	"example.com/reeve/bmc/redfish"
 	"example.com/reeve/bmc/sim"
 	"example.com/reeve/boot"
 	"example.com/reeve/persistence"
@@ -84,7 +84,7 @@ func (s *site) startNode(t *testing.T, name string) *node {
 	options.AdminToken, options.SecretKey, options.Logger, options.Registry = adminToken, secretKey, logger,
 		prometheus.NewRegistry()
 	listener, peers, redfish := httptest.NewServer(mux), peer.NewClient(secretKey),
-		must(bmc.New(bmc.Options{Timeout: rules.BMCTimeout, Logger: logger}))(t)
+		must(redfish.New(redfish.Options{Timeout: rules.BMCTimeout, Logger: logger}))(t)
 	options.Store = must(persistence.Open(t.Context(), persistence.Options{
 		URL: s.database, SecretKey: secretKey, NodeName: name, Logger: logger,
 	}))(t)

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/reeve/actors/spec"
-	"example.com/reeve/bmc"
+	"example.com/reeve/bmc/redfish"
 	"example.com/reeve/cmd/reeve/internal/cli"
 )
 
@@ -28,7 +28,7 @@ func bmcCommand() *cobra.Command {
 type bmcCheck struct {
 	username, password, passwordFile, systemID, tls string
 	passwordStdin, legacyCiphers, write             bool
-	options                                         bmc.Options
+	options                                         redfish.Options
 	output                                          *outputFormat
 }
 
@@ -82,7 +82,7 @@ func (c *bmcCheck) run(cmd *cobra.Command, address string) error {
 		return err
 	}
 	c.options.CAFile = cmp.Or(c.options.CAFile, os.Getenv("REEVE_BMC_CA_FILE"))
-	client, err := bmc.New(c.options)
+	client, err := redfish.New(c.options)
 	if err != nil {
 		return err
 	}
@@ -104,21 +104,21 @@ func (c *bmcCheck) run(cmd *cobra.Command, address string) error {
 
 // check leaves the signals caught until it returns, so that a boot override is put back however the
 // operator's terminal or pipe goes away.
-func (c *bmcCheck) check(cmd *cobra.Command, client *bmc.Client, endpoint spec.Endpoint) (bmc.Report, error) {
+func (c *bmcCheck) check(cmd *cobra.Command, client *redfish.Client, endpoint spec.Endpoint) (redfish.Report, error) {
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	if c.write {
 		if err := cli.Confirm(ctx, cmd,
 			"This sets a boot override on "+endpoint.Address+", reads it back and restores what was there. "+
 				"It changes no power, but a host that restarts in that moment may boot from the network."); err != nil {
-			return bmc.Report{}, err
+			return redfish.Report{}, err
 		}
 		// Being caught, the signal turns a write to a closed pipe into an error. A dropped socket raises it too.
 		brokenPipes := make(chan os.Signal, 1)
 		signal.Notify(brokenPipes, syscall.SIGPIPE)
 		defer signal.Stop(brokenPipes)
 	}
-	report, err := client.Check(ctx, endpoint, bmc.CheckOptions{
+	report, err := client.Check(ctx, endpoint, redfish.CheckOptions{
 		Write: c.write,
 		OnSlow: func(took time.Duration) {
 			cmd.PrintErrf("A reply took %s. The check makes some dozens of requests, so it may take minutes.\n", took)
@@ -142,7 +142,7 @@ type interruptedCheck struct{}
 func (interruptedCheck) Error() string { return "the check was interrupted" }
 func (interruptedCheck) Unwrap() error { return context.Canceled }
 
-func (c *bmcCheck) print(out io.Writer, report bmc.Report) error {
+func (c *bmcCheck) print(out io.Writer, report redfish.Report) error {
 	if *c.output == outputJSON {
 		return json.NewEncoder(out).Encode(report)
 	}

@@ -8,10 +8,10 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"example.com/reeve/bmc"
+	"example.com/reeve/bmc/redfish"
 )
 
-func printBMCReport(out io.Writer, report bmc.Report) error {
+func printBMCReport(out io.Writer, report redfish.Report) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	// The table keeps its lines until Flush, which reports a failed write.
 	line := func(format string, args ...any) { _, _ = fmt.Fprintf(table, format+"\n", args...) }
@@ -84,7 +84,7 @@ func printBMCReport(out io.Writer, report bmc.Report) error {
 	return table.Flush()
 }
 
-func describeReplies(replies bmc.ReplyReport) string {
+func describeReplies(replies redfish.ReplyReport) string {
 	text := fmt.Sprintf("median %s, slowest %s, of %d replies under a timeout of %s",
 		milliseconds(replies.MedianMs), milliseconds(replies.SlowestMs), replies.Count, milliseconds(replies.TimeoutMs))
 	if replies.TimedOut > 0 {

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/reeve/bmc"
+	"example.com/reeve/bmc/redfish"
 	"example.com/reeve/bmc/sim"
 	"example.com/reeve/cmd/reeve/internal/cli"
 )
@@ -74,7 +74,7 @@ func TestBMCCheckFailsOnAnOpenChoiceAndShowsIt(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "--system-id: 1, 2") {
 		t.Fatal(err)
 	}
-	var report bmc.Report
+	var report redfish.Report
 	if err := json.Unmarshal([]byte(out), &report); err != nil || report.Usable || len(report.Systems) != 2 {
 		t.Fatalf("%v in %s", err, out)
 	}
@@ -111,7 +111,7 @@ func TestBMCCheckPutsItsOverrideBack(t *testing.T) {
 		t.Run(string(fault), func(t *testing.T) {
 			machine, address := serveCheckedBMC(t, sim.Config{UEFI: true, Faults: []sim.Fault{fault}})
 			out, err := runBMCCheck(t, "", address, "--password", sim.DefaultPassword, "--write", "--yes", "-o", "json")
-			var report bmc.Report
+			var report redfish.Report
 			if err := cmp.Or(err, json.Unmarshal([]byte(out), &report)); err != nil {
 				t.Fatalf("%v in %s", err, out)
 			}

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"example.com/reeve/bmc"
+	"example.com/reeve/bmc/redfish"
 	"example.com/reeve/cmd/reeve/internal/backup"
 	"example.com/reeve/cmd/reeve/internal/settings"
 )
@@ -41,7 +41,7 @@ func restoreCommand() *cobra.Command {
 		if err := s.Check("data_dir", "database_url", "bmc_timeout", "bmc_ca_file"); err != nil {
 			return err
 		}
-		client, err := bmc.New(bmc.Options{Timeout: s.BMCTimeout, CAFile: s.BMCCAFile, Logger: s.Logger(cmd.ErrOrStderr())})
+		client, err := redfish.New(redfish.Options{Timeout: s.BMCTimeout, CAFile: s.BMCCAFile, Logger: s.Logger(cmd.ErrOrStderr())})
 		if err != nil {
 			return err
 		}

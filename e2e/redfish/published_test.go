@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/reeve/bmc/redfishtest"
+	"example.com/reeve/bmc/redfish/redfishtest"
 )
 
 func TestPublishedTrees(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/rollout"
 	"example.com/reeve/api/peer"
-	"example.com/reeve/bmc"
+	"example.com/reeve/bmc/redfish"
 	"example.com/reeve/cmd/reeve/internal/settings"
 	"example.com/reeve/persistence"
 	"example.com/reeve/persistence/private"
@@ -60,7 +60,7 @@ func (n *Node) start(ctx context.Context, version string) error {
 	if err != nil {
 		return err
 	}
-	client, err := bmc.New(bmc.Options{Timeout: s.BMCTimeout, CAFile: s.BMCCAFile, Logger: n.log})
+	client, err := redfish.New(redfish.Options{Timeout: s.BMCTimeout, CAFile: s.BMCCAFile, Logger: n.log})
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,107 @@
+package redfish
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+
+	"example.com/reeve/actors/driver"
+)
+
+const defaultTimeout = 30 * time.Second
+
+// Options configures a [Client].
+type Options struct {
+	// Timeout bounds the making of each connection, and then each request but the push of a firmware image.
+	Timeout time.Duration
+	// CAFile holds the authorities, in PEM, for the TLS mode verify; empty means the system's.
+	CAFile string
+	Logger *slog.Logger
+}
+
+// Client talks to any number of BMCs. Every error of its calls is a [*driver.BMCError].
+type Client struct {
+	timeout    time.Duration
+	log        *slog.Logger
+	now        func() time.Time
+	transports map[route]*http.Transport
+	images     *http.Client
+
+	stopSweeping context.CancelFunc
+	sweeper      sync.WaitGroup
+
+	mu       sync.Mutex
+	services map[string]*service // by address; nil once closed
+}
+
+// New makes a client, which must be closed.
+func New(options Options) (*Client, error) {
+	roots, err := loadAuthorities(options.CAFile)
+	if err != nil {
+		return nil, err
+	}
+	timeout := cmp.Or(options.Timeout, defaultTimeout)
+	ctx, cancel := context.WithCancel(context.Background())
+	c := &Client{
+		timeout: timeout, log: cmp.Or(options.Logger, slog.New(slog.DiscardHandler)), now: time.Now,
+		transports: newTransports(roots, timeout), images: newImageClient(timeout),
+		stopSweeping: cancel, services: map[string]*service{},
+	}
+	c.sweeper.Go(func() { c.keepSweeping(ctx) })
+	return c, nil
+}
+
+// Close logs out of every BMC that answers before the context ends. Later calls fail.
+func (c *Client) Close(ctx context.Context) {
+	c.stopSweeping()
+	c.sweeper.Wait()
+	c.mu.Lock()
+	var all []*service
+	for _, s := range c.services {
+		s.retire(func(*login) bool { return true })
+		all = append(all, s)
+	}
+	c.services = nil
+	c.mu.Unlock()
+	c.logOutOf(ctx, all)
+	for _, transport := range c.transports {
+		transport.CloseIdleConnections()
+	}
+}
+
+// call runs one operation, and is the only place where a failure becomes an error.
+func call[T any](
+	ctx context.Context, c *Client, access driver.Access, operation func(*conversation) (T, *failure),
+) (T, error) {
+	var none T
+	v, f := c.converse(ctx, access)
+	if f != nil {
+		return none, &f.BMCError
+	}
+	defer func() { v.service.release(v.login, c.now()) }()
+	result, f := operation(v)
+	if f != nil {
+		return none, &f.BMCError
+	}
+	return result, nil
+}
+
+func (c *Client) converse(ctx context.Context, access driver.Access) (*conversation, *failure) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.services == nil {
+		return nil, fail(driver.Temporary, "not sent, because Reeve is stopping")
+	}
+	s := c.services[access.Address]
+	if s == nil {
+		var err error
+		if s, err = newService(access.Address); err != nil {
+			return nil, fail(driver.Refused, "the BMC's address cannot be used: %v", err)
+		}
+		c.services[access.Address] = s
+	}
+	return &conversation{ctx: ctx, client: c, service: s, login: s.loginFor(access), access: access}, nil
+}

@@ -1,0 +1,130 @@
+package redfish
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/stmcginnis/gofish/schemas"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
+)
+
+// maxDrives bounds the drives of one system.
+const maxDrives = 1024
+
+type drive struct {
+	Name, SerialNumber string
+	Status             struct {
+		State  schemas.State
+		Health schemas.Health
+	}
+	Operations []struct {
+		Operation, OperationName string
+		PercentageComplete       float64
+	}
+	Actions struct {
+		Erase action `json:"#Drive.SecureErase"`
+	}
+}
+
+func (d *drive) working() bool {
+	for _, operation := range d.Operations {
+		name := operation.Operation + " " + operation.OperationName
+		if operation.PercentageComplete < 100 && (namesErase.MatchString(name) || namesFirmware.MatchString(name)) {
+			return true
+		}
+	}
+	return d.Status.State == schemas.UpdatingState
+}
+
+func (d *drive) showsEraseComplete() bool {
+	for _, operation := range d.Operations {
+		if operation.PercentageComplete == 100 && namesErase.MatchString(operation.Operation+" "+operation.OperationName) {
+			return true
+		}
+	}
+	return false
+}
+
+// Drives lists every drive that is present. It fails rather than leave one out.
+func (c *Client) Drives(ctx context.Context, access driver.Access) ([]driver.Drive, error) {
+	return call(ctx, c, access, func(v *conversation) ([]driver.Drive, *failure) {
+		s, f := v.ownSystem()
+		if f != nil {
+			return nil, f
+		}
+		return v.drives(s)
+	})
+}
+
+func (v *conversation) drives(s *system) ([]driver.Drive, *failure) {
+	links, f := v.driveLinks(s)
+	if f != nil {
+		return nil, f
+	}
+	var drives []driver.Drive
+	for _, member := range links {
+		var d drive
+		if _, f := v.get(member.URI, &d); f != nil {
+			return nil, f
+		}
+		if d.Status.State == schemas.AbsentState {
+			continue
+		}
+		name := cmp.Or(d.Name, member.id())
+		if serial := strings.TrimSpace(d.SerialNumber); serial != "" {
+			name += " (" + serial + ")"
+		}
+		drives = append(drives, driver.Drive{
+			URI: member.URI, Name: spec.Printable(name, maxQuoteBytes), Erasable: d.Actions.Erase.Target != "",
+		})
+	}
+	return drives, nil
+}
+
+func (v *conversation) driveLinks(s *system) ([]link, *failure) {
+	if s.Storage.URI == "" {
+		return nil, fail(driver.Unsupported,
+			"the BMC shows no storage that it could erase; use a wipe script, or clean the host and mark it clean")
+	}
+	controllers, count, f := v.countedMembers(s.Storage.URI)
+	if f != nil {
+		return nil, f
+	}
+	if count > len(controllers) {
+		return nil, fail(driver.Temporary, "the BMC counts %d storage controllers, and lists only %d", count,
+			len(controllers))
+	}
+	var links []link
+	for _, controller := range controllers {
+		var storage struct {
+			Drives []link
+			Count  int    `json:"Drives@odata.count"`
+			Next   string `json:"Drives@odata.nextLink"`
+		}
+		if f := v.getStrictly(controller.URI, &storage); f != nil {
+			return nil, f
+		}
+		if storage.Next != "" {
+			return nil, fail(driver.Unsupported, "the BMC lists only a part of the drives on %s; use a wipe script",
+				v.quote(controller.id()))
+		}
+		if storage.Count > len(storage.Drives) {
+			return nil, fail(driver.Temporary, "the BMC counts %d drives on %s, and lists only %d",
+				storage.Count, v.quote(controller.id()), len(storage.Drives))
+		}
+		if len(links)+len(storage.Drives) > maxDrives {
+			return nil, fail(driver.Refused, "the BMC lists more than %d drives", maxDrives)
+		}
+		for _, member := range storage.Drives {
+			// A drive with two ports is listed under two controllers.
+			if !slices.Contains(links, member) {
+				links = append(links, member)
+			}
+		}
+	}
+	return links, nil
+}

@@ -1,0 +1,169 @@
+package redfish
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
+)
+
+const (
+	// maxSystemsCompared is how many systems are read in order to choose one without its id.
+	maxSystemsCompared = 64
+	maxInterfaces      = 64
+)
+
+// Identify finds the system behind an endpoint, and what it can do. Once the access has a SystemURI,
+// it reads that system again and chooses no other.
+func (c *Client) Identify(ctx context.Context, access driver.Access) (driver.System, error) {
+	return call(ctx, c, access, func(v *conversation) (driver.System, *failure) {
+		root, f := v.root()
+		if f != nil {
+			return driver.System{}, f
+		}
+		s, f := v.findSystem(root)
+		if f != nil {
+			return driver.System{}, f
+		}
+		// Settings that cannot be read must not block power control; SetBoot will tell.
+		overrides, unread := v.overrideResource(s)
+		found := driver.System{
+			ID: s.id(), URI: s.path, Peer: v.peer.String(), Vendor: cmp.Or(strings.TrimSpace(s.Manufacturer), root.Vendor),
+			Model:  s.Model,
+			Serial: s.serial(), MACs: v.macs(s),
+			NoPowerControl: !v.resetOffer(s).controlsPower(),
+			NoBootOverride: unread == nil && len(overrides.Boot.offered(driver.BootNetwork)) == 0,
+		}
+		if access.TLS == spec.TLSFirstUse {
+			found.Pin = v.access.Pin
+		}
+		return found, nil
+	})
+}
+
+func (v *conversation) findSystem(root serviceRoot) (*system, *failure) {
+	if v.access.SystemURI != "" {
+		return v.ownSystem()
+	}
+	members, f := v.listSystems(root)
+	if f != nil {
+		return nil, f
+	}
+	return v.chooseSystem(members)
+}
+
+func (s *system) id() string { return cmp.Or(s.ID, link{s.path}.id()) }
+
+func (v *conversation) listSystems(root serviceRoot) ([]link, *failure) {
+	members, f := v.members(cmp.Or(root.Systems.URI, rootPath+"Systems"))
+	if f == nil && len(members) == 0 {
+		return nil, fail(driver.Temporary, "the BMC lists no systems, as it may for some minutes after its start")
+	}
+	return members, f
+}
+
+// chooseSystem fails when any candidate cannot be read, since that one might be the host.
+func (v *conversation) chooseSystem(members []link) (*system, *failure) {
+	wanted := v.access.SystemID
+	if at := slices.IndexFunc(members, func(m link) bool { return m.id() == wanted }); at >= 0 {
+		return v.readSystem(members[at].URI)
+	}
+	if len(members) > maxSystemsCompared {
+		return nil, fail(driver.Refused, "the BMC has %d systems; give the host's as systemId, such as %q", len(members),
+			v.quote(members[0].id()))
+	}
+	var systems []*system
+	for _, member := range members {
+		s, f := v.readSystem(member.URI)
+		if f != nil {
+			if len(members) > 1 && wanted == "" {
+				f.Message += "; the BMC has several systems, and with the host's as systemId the others need not be read"
+			}
+			return nil, f
+		}
+		systems = append(systems, s)
+	}
+	if wanted != "" {
+		if at := slices.IndexFunc(systems, func(s *system) bool { return s.ID == wanted }); at >= 0 {
+			return systems[at], nil
+		}
+		return nil, fail(driver.Refused, "the BMC has no system %q; give one of these as systemId: %s", wanted,
+			v.listIDs(systems))
+	}
+	hosts := likelyHosts(systems)
+	if len(hosts) > 1 {
+		return nil, fail(driver.Refused, "the BMC has several systems; give one of these as systemId: %s", v.listIDs(hosts))
+	}
+	return hosts[0], nil
+}
+
+// likelyHosts leaves out baseboards and the like, which cannot be reset or booted.
+func likelyHosts(systems []*system) []*system {
+	for _, lacks := range []func(*system) bool{
+		func(s *system) bool { return s.Actions.Reset == nil },
+		func(s *system) bool { return s.Boot == nil },
+	} {
+		if rest := slices.DeleteFunc(slices.Clone(systems), lacks); len(rest) > 0 {
+			systems = rest
+		}
+	}
+	return systems
+}
+
+func (v *conversation) listIDs(systems []*system) string {
+	ids := make([]string, len(systems))
+	for i, s := range systems {
+		ids[i] = s.id()
+	}
+	return spec.Printable(strings.Join(ids, ", "), maxQuoteBytes)
+}
+
+// macs gives nothing in place of a list that may lack the host's own, which would raise a false
+// warning. Power control must not depend on it, so it never fails.
+func (v *conversation) macs(s *system) []spec.MAC {
+	if s.EthernetInterfaces.URI == "" {
+		return nil
+	}
+	members, f := v.members(s.EthernetInterfaces.URI)
+	if f != nil || len(members) > maxInterfaces {
+		return nil
+	}
+	var macs []spec.MAC
+	blanks := false
+	for _, member := range members {
+		var port struct {
+			MACAddress, PermanentMACAddress string
+			Links                           struct{ HostInterface link }
+		}
+		if _, f := v.get(member.URI, &port); f != nil {
+			return nil
+		}
+		if port.Links.HostInterface.URI != "" || strings.EqualFold(member.id(), "ToManager") {
+			continue
+		}
+		usable := false
+		for _, text := range []string{port.MACAddress, port.PermanentMACAddress} {
+			if mac, err := spec.ParseMAC(text); err == nil {
+				if usable = true; !slices.Contains(macs, mac) {
+					macs = append(macs, mac)
+				}
+			}
+		}
+		blanks = blanks || !usable
+	}
+	// Beside ports without an address, a made-up one is the link between host and BMC.
+	if blanks && !slices.ContainsFunc(macs, burntIn) {
+		return nil
+	}
+	return macs
+}
+
+func burntIn(mac spec.MAC) bool {
+	const locallyAdministered = 2
+	first, err := strconv.ParseUint(string(mac[:2]), 16, 8)
+	return err == nil && first&locallyAdministered == 0
+}

@@ -1,0 +1,75 @@
+package redfish
+
+import (
+	"slices"
+	"time"
+
+	"example.com/reeve/actors/driver"
+)
+
+const (
+	// triesPerPassword allows for BMCs that now and then refuse a good password, and stays below
+	// the three refusals at which the strictest lock an account.
+	triesPerPassword = 2
+	// maxRefusalsPerBMC bounds the refusals of all passwords together, below the usual five.
+	maxRefusalsPerBMC = 4
+	// loginPause outlasts common lockouts, and the time after which BMCs forget a refusal. It
+	// doubles with each further refusal of one password.
+	loginPause    = 15 * time.Minute
+	maxLoginPause = 4 * time.Hour
+)
+
+// loginBudget counts a BMC's refused logins as the BMC itself does: until the user gets in, or
+// nobody has been refused for a while.
+type loginBudget struct {
+	refusedUsers []string
+	lastRefusal  time.Time
+}
+
+func (b *loginBudget) spent(now time.Time) int {
+	if now.Sub(b.lastRefusal) >= loginPause {
+		b.refusedUsers = b.refusedUsers[:0]
+	}
+	return len(b.refusedUsers)
+}
+
+func (b *loginBudget) charge(user string, now time.Time) {
+	b.refusedUsers, b.lastRefusal = append(b.refusedUsers[:b.spent(now)], user), now
+}
+
+// forbids says why a password may not be shown to the BMC now, if it may not.
+func (b *loginBudget) forbids(l *login, now time.Time) *failure {
+	switch {
+	case now.Before(l.heldUntil):
+		return &failure{BMCError: l.refusal.BMCError}
+	case b.spent(now) >= maxRefusalsPerBMC && !l.proven:
+		return fail(driver.Credentials,
+			"the BMC has refused %d logins in a row, and one more could lock the account; these credentials will be tried at %s",
+			len(b.refusedUsers), clock(b.lastRefusal.Add(loginPause)))
+	}
+	return nil
+}
+
+// refused counts a refusal, and adds to its message what happens next.
+func (b *loginBudget) refused(l *login, f *failure, now time.Time) {
+	b.charge(l.access.Username, now)
+	l.proven = false
+	l.refusals++
+	if b.spent(now) >= triesPerPassword || l.refusals >= triesPerPassword {
+		doublings := min(max(l.refusals-triesPerPassword, 0), 8)
+		l.hold(f, now.Add(min(loginPause<<doublings, maxLoginPause)))
+	}
+}
+
+func (b *loginBudget) accepted(l *login) {
+	l.proven, l.refusals = true, 0
+	b.refusedUsers = slices.DeleteFunc(b.refusedUsers, func(user string) bool { return user == l.access.Username })
+}
+
+func (l *login) hold(f *failure, until time.Time) {
+	f.Message += "; to keep the account from being locked, the next try is at " + clock(until) +
+		", or as soon as the credentials change"
+	l.refusal, l.heldUntil = &failure{BMCError: f.BMCError}, until
+}
+
+func clock(t time.Time) string { return t.UTC().Format("15:04 UTC") }
