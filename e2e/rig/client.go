@@ -30,7 +30,7 @@ func (n *Node) Token() string {
 func (n *Node) Command(ctx context.Context, args ...string) *exec.Cmd {
 	line := slices.Concat(n.options.Prefix, []string{n.options.Binary}, args)
 	cmd := exec.CommandContext(ctx, line[0], line[1:]...)
-	cmd.Env = cleanEnvironment()
+	cmd.Env = CleanEnvironment()
 	for key, value := range n.Settings {
 		cmd.Env = append(cmd.Env, "REEVE_"+strings.ToUpper(key)+"="+value)
 	}

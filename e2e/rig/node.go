@@ -77,8 +77,8 @@ func New(options Options) (*Node, error) {
 		n.Settings["admin_token"] = SharedToken
 	}
 	maps.Copy(n.Settings, options.Settings)
-	n.APIURL, n.BootURL, n.DataDir = "http://"+n.Settings["api_listen"], "http://"+n.Settings["boot_listen"],
-		n.Settings["data_dir"]
+	n.APIURL, n.BootURL = "http://"+n.Settings["api_listen"], "http://"+n.Settings["boot_listen"]
+	n.DataDir = n.Settings["data_dir"]
 	if n.Settings["api_tls_cert_file"] != "" {
 		n.APIURL = "https://" + n.Settings["api_listen"]
 	}
@@ -124,6 +124,9 @@ func Run(t testing.TB, options Options) *Node {
 	}
 	return n
 }
+
+// Install replaces the program, as an upgrade does. It is used from the next start, and by client commands at once.
+func (n *Node) Install(binary string) { n.options.Binary = binary }
 
 // Close ends the node and its PostgreSQL, and removes the folders that the rig made.
 func (n *Node) Close() error {

@@ -1,6 +1,6 @@
 //go:build e2e
 
-package chaos
+package multinode
 
 import (
 	"context"
@@ -10,58 +10,20 @@ import (
 	"sync"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"example.com/reeve/api/client"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/bmc/sim"
 )
 
-func (s *site) inDatabase(use func(*pgx.Conn) error) {
-	s.t.Helper()
-	conn, err := pgx.Connect(s.t.Context(), s.databaseURL)
-	s.must(err)
-	defer conn.Close(s.t.Context())
-	s.must(use(conn))
-}
-
-// witnessCommits has the database note each change of a host, other than a reservation, that
-// commits while another node holds the host's shard.
-func (s *site) witnessCommits() {
-	s.inDatabase(func(conn *pgx.Conn) error {
-		_, err := conn.Exec(s.t.Context(), `
-			CREATE TABLE stale_commits (what text);
-			CREATE FUNCTION witness() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-				INSERT INTO stale_commits SELECT format('%s wrote %s, whose owner is %L', current_setting('application_name'), NEW.name, owner)
-				FROM shards WHERE id = NEW.shard AND 'reeve ' || coalesce(owner, '') <> current_setting('application_name')
-				AND NOT EXISTS (SELECT FROM reservations WHERE host = NEW.name AND version = NEW.version);
-				RETURN NULL;
-			END $$;
-			CREATE CONSTRAINT TRIGGER witness AFTER UPDATE ON hosts DEFERRABLE INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION witness()`)
-		return err
-	})
-}
-
-func (s *site) auditCommits() {
-	s.inDatabase(func(conn *pgx.Conn) error {
-		rows, _ := conn.Query(s.t.Context(), `SELECT what FROM stale_commits`)
-		stale, err := pgx.CollectRows(rows, pgx.RowTo[string])
-		for _, what := range stale {
-			s.t.Errorf("a stale owner committed: %s", what)
-		}
-		return err
-	})
-}
-
-// follow reads the event stream through all the faults, from whichever node answers. The function
+// follow reads the event stream through all restarts and faults, from whichever node answers. The function
 // that it gives waits for the last event, and returns them all.
-func (s *site) follow() func() []wire.Event {
+func (s *Site) follow() func() []wire.Event {
 	var mu sync.Mutex
 	var events []wire.Event
 	ctx, stop := context.WithCancel(s.t.Context())
 	go func() {
 		for last := int64(0); ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
-			for event, err := range s.api.Events(ctx, client.Watch{After: new(last)}) {
+			for event, err := range s.API.Events(ctx, client.Watch{After: new(last)}) {
 				if err == nil {
 					mu.Lock()
 					events, last = append(events, event), event.ID
@@ -72,10 +34,9 @@ func (s *site) follow() func() []wire.Event {
 	}()
 	return func() []wire.Event {
 		defer stop()
-		var last int64
-		s.inDatabase(func(conn *pgx.Conn) error { return conn.QueryRow(ctx, `SELECT max(id) FROM events`).Scan(&last) })
+		last := s.listHosts().Position
 		var all []wire.Event
-		s.await("the stream's last event", func() bool {
+		s.Await("the stream's last event", func() bool {
 			mu.Lock()
 			defer mu.Unlock()
 			all = slices.Clone(events)
@@ -90,8 +51,8 @@ func (s *site) follow() func() []wire.Event {
 	}
 }
 
-// life is what the history has said of one host so far.
-type life struct {
+// hostHistory is what the events have said of one host so far.
+type hostHistory struct {
 	instance          string
 	armed, phonedHome bool
 	serves            int
@@ -99,13 +60,13 @@ type life struct {
 	inRollout         bool
 }
 
-func (s *site) auditHistory(events []wire.Event, told *ledger) {
-	lives, attempts, slots := map[string]*life{}, map[string]int{}, 0
-	for name := range s.machines {
-		lives[name] = &life{}
+func (s *Site) auditHistory(events []wire.Event, told *ledger) {
+	histories, attempts, slots := map[string]*hostHistory{}, map[string]int{}, 0
+	for name := range s.Machines {
+		histories[name] = &hostHistory{}
 	}
 	for _, event := range events {
-		l := lives[event.Host]
+		l := histories[event.Host]
 		wrong := func(what string) { s.t.Errorf("%s: %+v", what, event) }
 		switch event.Kind {
 		case "instance-created":
@@ -135,13 +96,13 @@ func (s *site) auditHistory(events []wire.Event, told *ledger) {
 			l.armed = false
 		case "update-queued":
 			if event.InstanceID == "" && strings.HasPrefix(event.By, "baseline:") {
-				if l.inRollout, slots = true, slots+1; slots > rolloutSlots {
+				if l.inRollout, slots = true, slots+1; slots > RolloutSlots {
 					wrong("a roll-out took more slots than it has")
 				}
-				s.count("roll-out slots granted")
+				s.Count("roll-out slots granted")
 			}
 		case "update-finished", "update-failed", "update-withdrawn":
-			if s.count(event.Kind); l.inRollout {
+			if s.Count(event.Kind); l.inRollout {
 				l.inRollout, slots = false, slots-1
 			}
 		}
@@ -156,42 +117,46 @@ func (s *site) auditHistory(events []wire.Event, told *ledger) {
 			s.t.Errorf("instance %s was never acknowledged to anyone", id)
 		}
 	}
-	for _, host := range s.hosts() {
+	for _, host := range s.Hosts() {
 		if host.InstanceID != told.holders[host.Name] {
 			s.t.Errorf("%s has instance %q, and its tenant was told %q", host.Name, host.InstanceID, told.holders[host.Name])
 		}
 	}
 }
 
-func (s *site) auditScripts() {
+func (s *Site) auditScripts() {
 	s.scripts.mu.Lock()
 	defer s.scripts.mu.Unlock()
 	for _, scripts := range s.scripts.byAttempt {
-		if s.count("attempts served"); scripts > maxServes {
+		if s.Count("attempts served"); scripts > maxServes {
 			s.t.Errorf("an attempt got %d scripts", scripts)
 		}
 	}
 }
 
 // auditWrites ends every test: no flash and no erase may have lost its power.
-func (s *site) auditWrites() {
-	for name, machine := range s.machines {
+func (s *Site) auditWrites() {
+	for name, machine := range s.Machines {
 		for _, interruption := range machine.Interruptions() {
 			s.t.Errorf("%s: %s", name, interruption)
 		}
 	}
 }
 
+// actions gives the name that events have for a Redfish reset type or boot target.
 var actions = map[string]string{
 	"On": "on", "ForceOff": "force-off", "GracefulShutdown": "graceful-off", "ForceRestart": "restart",
 	"Pxe": "boot-network", "Hdd": "boot-disk",
 }
 
+// Span is a stretch of time.
+type Span struct{ From, To time.Time }
+
 // auditPower holds each BMC's own log against the history. Every command that a BMC carried out
 // must be the latest that the token's holder had committed, and be carried out once. The only
 // excuse is a node that was frozen between its last check and its send.
-func (s *site) auditPower(events []wire.Event, freezes []span) {
-	for name, machine := range s.machines {
+func (s *Site) auditPower(events []wire.Event, freezes []Span) {
+	for name, machine := range s.Machines {
 		commands := slices.DeleteFunc(slices.Clone(events), func(e wire.Event) bool {
 			return e.Host != name || e.Kind != "power-command"
 		})
@@ -204,16 +169,16 @@ func (s *site) auditPower(events []wire.Event, freezes []span) {
 			if action == "" || write.Status >= http.StatusMultipleChoices {
 				continue
 			}
-			s.count("BMC commands")
+			s.Count("BMC commands")
 			sent := commands[:countUpTo(commands, write.At)]
 			switch last := len(sent) - 1; {
 			case last >= 0 && sent[last].Action == action && !carriedOut[sent[last].ID] && holds(sent[last]):
 				carriedOut[sent[last].ID] = true
 			case frozenSince(sent, action, write, freezes):
-				s.count("BMC commands late from a frozen node")
+				s.Count("BMC commands late from a frozen node")
 			default:
-				s.t.Errorf("%s carried out %s at %s, which is not the token's last command", name, action,
-					write.At.Format(time.StampMicro))
+				s.t.Errorf("%s carried out %s at %s, which is not the token's last command",
+					name, action, write.At.Format(time.StampMicro))
 			}
 		}
 	}
@@ -233,10 +198,10 @@ func holds(command wire.Event) bool {
 	return command.Holder != "none" && command.Holder != "operator" && (command.Holder == "power-manager") == resting
 }
 
-func frozenSince(commands []wire.Event, action string, write sim.Request, freezes []span) bool {
-	return slices.ContainsFunc(freezes, func(freeze span) bool {
-		return write.At.Sub(freeze.to).Abs() < bmcTimeout && slices.ContainsFunc(commands, func(command wire.Event) bool {
-			return command.Action == action && freeze.from.Sub(command.Time).Abs() < bmcTimeout
+func frozenSince(commands []wire.Event, action string, write sim.Request, freezes []Span) bool {
+	return slices.ContainsFunc(freezes, func(freeze Span) bool {
+		return write.At.Sub(freeze.To).Abs() < bmcTimeout && slices.ContainsFunc(commands, func(command wire.Event) bool {
+			return command.Action == action && freeze.From.Sub(command.Time).Abs() < bmcTimeout
 		})
 	})
 }
