@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"io"
+	"mime"
 	"net/http"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/inventory"
+	"example.com/reeve/api/textfile"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence"
 )
@@ -33,6 +35,8 @@ func (s *Server) addImportRoute() {
 	}, s.importHosts)
 	// Only now, or huma would read and parse the body itself.
 	s.huma.OpenAPI().Paths[wire.BasePath+"/hosts/import"].Post.RequestBody = &huma.RequestBody{
+		Description: "UTF-8, unless a byte order mark says UTF-16 or Content-Type names another encoding, " +
+			"as in `text/csv; charset=windows-1250`. Bytes that do not fit are refused with their line.",
 		Required: true, Content: map[string]*huma.MediaType{
 			jsonType: {Schema: schemaOf[wire.Inventory](s)},
 			"text/csv": {Schema: &huma.Schema{Type: huma.TypeString},
@@ -81,12 +85,16 @@ func (s *Server) importHosts(ctx context.Context, c *call, in *importOptions) (w
 }
 
 func (s *Server) readInventory(c *call) ([]inventory.Row, *inventory.Error, error) {
-	format := inventory.CSV
-	if strings.Contains(strings.ToLower(c.request.Header.Get("Content-Type")), "json") {
-		format = inventory.JSON
+	format, encoding, err := inventoryType(c.request.Header.Get("Content-Type"))
+	if err != nil {
+		return nil, nil, invalid("Content-Type", err.Error())
 	}
 	digest := sha256.New()
-	rows, err := inventory.Read(io.TeeReader(steadyBody{c}, digest), format)
+	if encoding != textfile.UTF8 {
+		// The same bytes in another encoding are another request. A UTF-8 file keeps the fingerprint that 0.1.0 stored.
+		digest.Write([]byte(encoding))
+	}
+	rows, err := inventory.Read(io.TeeReader(steadyBody{c}, digest), format, encoding)
 	faults, ofTheFile := errors.AsType[*inventory.Error](err)
 	switch {
 	case err == nil:
@@ -97,6 +105,18 @@ func (s *Server) readInventory(c *call) ([]inventory.Row, *inventory.Error, erro
 		return nil, nil, newProblem(wire.CodeTooLarge, faults.Error())
 	}
 	return rows, faults, s.fingerprint(c, digest.Sum(nil))
+}
+
+// inventoryType takes every type but JSON for CSV, because curl calls whatever it posts a form.
+func inventoryType(contentType string) (inventory.Format, textfile.Encoding, error) {
+	format := inventory.CSV
+	if strings.Contains(strings.ToLower(contentType), "json") {
+		format = inventory.JSON
+	}
+	// A header that does not parse names no encoding.
+	_, parameters, _ := mime.ParseMediaType(contentType)
+	encoding, err := textfile.ParseEncoding(parameters["charset"])
+	return format, encoding, err
 }
 
 // steadyBody may be as long as it likes, but may not stall: other imports wait for it.

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"example.com/reeve/api/textfile"
 	"example.com/reeve/api/wire"
 )
 
@@ -125,6 +126,8 @@ type Import struct {
 	// File is sent as it was saved. It is CSV unless JSON is set.
 	File []byte
 	JSON bool
+	// Encoding is that of File, and empty for UTF-8.
+	Encoding textfile.Encoding
 
 	DryRun bool
 	// Update changes known hosts. Available takes new hosts as free to use even if they are On.
@@ -138,6 +141,9 @@ func (c *Client) ImportHosts(ctx context.Context, in Import) (wire.Imported, err
 	contentType := "text/csv"
 	if in.JSON {
 		contentType = "application/json"
+	}
+	if in.Encoding != "" {
+		contentType += "; charset=" + string(in.Encoding)
 	}
 	return call[wire.Imported](ctx, c, request{
 		method: http.MethodPost, path: "/hosts/import", keyed: !in.DryRun, patience: 15 * time.Minute,

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"example.com/reeve/actors/spec"
 )
@@ -14,20 +13,14 @@ const formatAsText = "format the column as text, and enter the values again"
 
 var (
 	scientific        = regexp.MustCompile(`^[0-9]([.,][0-9]+)?[eE]\+[0-9]{2,3}$`)
-	spreadsheetErrors = []string{"#NAME?", "#REF!", "#VALUE!", "#N/A", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!", "Err:501", "Err:509"}
+	spreadsheetErrors = []string{
+		"#NAME?", "#REF!", "#VALUE!", "#N/A", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!", "Err:501", "Err:509",
+	}
 )
 
 // read gives what a cell says, or how a spreadsheet has damaged it. It is "" for an empty cell.
-func (c *column) read(given cell) (string, error) {
-	text := given.text
-	if !utf8.ValidString(text) {
-		var ok bool
-		// A wrong guess at a login would lock the BMC's account.
-		if text, ok = western(text); !ok || c.field.login {
-			return "", errors.New("is not UTF-8, and Reeve cannot be sure of its characters; save the file as CSV UTF-8")
-		}
-	}
-	value := trim(text)
+func (c *column) read(cell string) (string, error) {
+	value := trim(cell)
 	formula := len(value) >= len(`=""`) && strings.HasPrefix(value, `="`) && strings.HasSuffix(value, `"`)
 	switch {
 	case value == "":
@@ -35,13 +28,16 @@ func (c *column) read(given cell) (string, error) {
 	case slices.Contains(spreadsheetErrors, value):
 		return "", errors.New("holds a spreadsheet's error in place of a value; " + formatAsText)
 	case c.label == "" && strings.Contains(value, "+") && scientific.MatchString(value):
-		return "", errors.New("was turned into scientific notation by a spreadsheet, and its digits are lost; " + formatAsText)
+		return "", errors.New("was turned into scientific notation by a spreadsheet, and its digits are lost; " +
+			formatAsText)
 	case formula && c.field.secret:
-		return "", errors.New(`looks like a spreadsheet's formula, ="…"; write the password alone, or import JSON if it really is that`)
+		return "", errors.New(`looks like a spreadsheet's formula, ="…"; ` +
+			`write the password alone, or import JSON if it really is that`)
 	case formula:
 		return trim(value[2 : len(value)-1]), nil
-	case c.field.secret && given.quoted:
-		return text, nil
+	case c.field.secret:
+		// Spaces inside a password's quotes are part of it.
+		return cell, nil
 	}
 	return value, nil
 }
@@ -56,7 +52,9 @@ func splitList(text, separators string) []string {
 	return items
 }
 
-const listSeparators = "|,;\r\n\t"
+const listSeparators = "|,;\n\t"
+
+func splitAddresses(text string) []string { return splitList(text, listSeparators+" \u00a0") }
 
 func splitMACs(text string) ([]string, error) {
 	// A leading apostrophe is how spreadsheets are told that digits are text.
@@ -69,7 +67,8 @@ func splitMACs(text string) ([]string, error) {
 		}
 	}
 	if len(macs) == 1 && len(macs[0]) < 12 && strings.Trim(macs[0], "0123456789") == "" {
-		return nil, errors.New("is a number of fewer than twelve digits, so a spreadsheet has probably dropped its leading zeros; " + formatAsText)
+		return nil, errors.New("is a number of fewer than twelve digits, " +
+			"so a spreadsheet has probably dropped its leading zeros; " + formatAsText)
 	}
 	return macs, nil
 }

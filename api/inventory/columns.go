@@ -13,37 +13,37 @@ const labelPrefix = "label."
 // field is something that a CSV column can say. It has one of the two setters.
 type field struct {
 	// name is the column's, and path the JSON field's.
-	name, path    string
-	login, secret bool
-	setHost       func(*wire.NewHost, string) error
-	setBMC        func(*wire.BMCFields, string) error
+	name, path string
+	secret     bool
+	setHost    func(*wire.NewHost, string) error
+	setBMC     func(*wire.BMCFields, string) error
 }
 
 var fields = []field{
-	{name: "name", path: "name", setHost: func(h *wire.NewHost, v string) error { h.Name = v; return nil }},
-	{name: "mac", path: "macs", setHost: func(h *wire.NewHost, v string) (err error) { h.MACs, err = splitMACs(v); return err }},
-	{name: "bmc_address", path: "bmc.address", setBMC: func(b *wire.BMCFields, v string) error { b.Address = &v; return nil }},
-	{name: "bmc_username", path: "bmc.username", login: true, setBMC: func(b *wire.BMCFields, v string) error { b.Username = &v; return nil }},
-	{name: "bmc_password", path: "bmc.password", login: true, secret: true, setBMC: func(b *wire.BMCFields, v string) error { b.Password = &v; return nil }},
-	{name: "bmc_system_id", path: "bmc.systemId", setBMC: func(b *wire.BMCFields, v string) error { b.SystemID = &v; return nil }},
-	{name: "bmc_tls", path: "bmc.tls", setBMC: func(b *wire.BMCFields, v string) error { b.TLS = new(strings.ToLower(v)); return nil }},
-	{name: "bmc_legacy_ciphers", path: "bmc.legacyCiphers", setBMC: func(b *wire.BMCFields, v string) (err error) {
-		b.LegacyCiphers, err = parseFlag(v)
-		return err
-	}},
-	{name: "boot_addresses", path: "bootAddresses", setHost: func(h *wire.NewHost, v string) error {
-		h.BootAddresses = splitList(v, listSeparators+" \u00a0")
-		return nil
-	}},
-	{name: "maintenance", path: "maintenance", setHost: func(h *wire.NewHost, v string) (err error) { h.Maintenance, err = parseFlag(v); return err }},
-	{name: "desired_power_state", path: "desiredPowerState", setHost: func(h *wire.NewHost, v string) error {
-		h.DesiredPowerState = new(strings.ToLower(v))
-		return nil
-	}},
-	{name: "unmanaged_network", path: "unmanagedNetwork", setHost: func(h *wire.NewHost, v string) (err error) {
-		h.UnmanagedNetwork, err = parseFlag(v)
-		return err
-	}},
+	{name: "name", path: "name",
+		setHost: func(h *wire.NewHost, v string) error { h.Name = v; return nil }},
+	{name: "mac", path: "macs",
+		setHost: func(h *wire.NewHost, v string) (err error) { h.MACs, err = splitMACs(v); return err }},
+	{name: "bmc_address", path: "bmc.address",
+		setBMC: func(b *wire.BMCFields, v string) error { b.Address = &v; return nil }},
+	{name: "bmc_username", path: "bmc.username",
+		setBMC: func(b *wire.BMCFields, v string) error { b.Username = &v; return nil }},
+	{name: "bmc_password", path: "bmc.password", secret: true,
+		setBMC: func(b *wire.BMCFields, v string) error { b.Password = &v; return nil }},
+	{name: "bmc_system_id", path: "bmc.systemId",
+		setBMC: func(b *wire.BMCFields, v string) error { b.SystemID = &v; return nil }},
+	{name: "bmc_tls", path: "bmc.tls",
+		setBMC: func(b *wire.BMCFields, v string) error { b.TLS = new(strings.ToLower(v)); return nil }},
+	{name: "bmc_legacy_ciphers", path: "bmc.legacyCiphers",
+		setBMC: func(b *wire.BMCFields, v string) (err error) { b.LegacyCiphers, err = parseFlag(v); return err }},
+	{name: "boot_addresses", path: "bootAddresses",
+		setHost: func(h *wire.NewHost, v string) error { h.BootAddresses = splitAddresses(v); return nil }},
+	{name: "maintenance", path: "maintenance",
+		setHost: func(h *wire.NewHost, v string) (err error) { h.Maintenance, err = parseFlag(v); return err }},
+	{name: "desired_power_state", path: "desiredPowerState",
+		setHost: func(h *wire.NewHost, v string) error { h.DesiredPowerState = new(strings.ToLower(v)); return nil }},
+	{name: "unmanaged_network", path: "unmanagedNetwork",
+		setHost: func(h *wire.NewHost, v string) (err error) { h.UnmanagedNetwork, err = parseFlag(v); return err }},
 }
 
 func knownColumns() string {
@@ -54,7 +54,7 @@ func knownColumns() string {
 	return strings.Join(names, ", ") + ", and for a DPU dpuN_bmc_address and the like"
 }
 
-// column is a header's cell, understood: a label, a field of the host, or a field of a DPU's BMC.
+// column is what a header's cell names: a label, a field of the host, or a field of a DPU's BMC.
 type column struct {
 	name       string
 	field      field
@@ -67,7 +67,8 @@ var (
 )
 
 // parseColumn gives nil for a name that Reeve does not know.
-func parseColumn(name string) *column {
+func parseColumn(cell string) *column {
+	name := trim(cell)
 	lower := strings.ToLower(name)
 	if key, ok := strings.CutPrefix(lower, labelPrefix); ok {
 		// Label keys are case-sensitive, but the capitals of LABEL.GPU are the header's style and not the key's.

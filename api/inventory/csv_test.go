@@ -12,8 +12,9 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 	"pgregory.net/rapid"
+
+	"example.com/reeve/api/textfile"
 )
 
 const (
@@ -25,7 +26,7 @@ const (
 
 func mustRead(t *testing.T, file string) []Row {
 	t.Helper()
-	rows, err := Read(strings.NewReader(file), Detect([]byte(file)))
+	rows, err := Read(strings.NewReader(file), Detect([]byte(file), textfile.UTF8), textfile.UTF8)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -57,7 +58,7 @@ func encoded(t *testing.T, e encoding.Encoding, text string) string {
 // wantRefusal also checks that the password of the test files is not quoted.
 func wantRefusal(t *testing.T, file string, format Format, want string) {
 	t.Helper()
-	_, err := Read(strings.NewReader(file), format)
+	_, err := Read(strings.NewReader(file), format, textfile.UTF8)
 	faults, ok := errors.AsType[*Error](err)
 	if !ok || !strings.HasPrefix(err.Error(), want) {
 		t.Fatalf("got %v, want %q", err, want)
@@ -75,7 +76,8 @@ func TestSampleInventory(t *testing.T) {
 	rows := mustRead(t, string(file))
 	want := `{"name":"r1-n1","macs":["02:00:5e:10:00:01"],"labels":{"gpu":"h100","rack":"r1"},"desiredPowerState":"off",` +
 		`"bmc":{"address":"192.0.2.10","username":"admin","password":"change-me-1","tls":"trust-on-first-use"},` +
-		`"dpus":[{"name":"dpu0","bmc":{"address":"192.0.2.110","username":"root","password":"change-me-2","tls":"trust-on-first-use"}}],` +
+		`"dpus":[{"name":"dpu0",` +
+		`"bmc":{"address":"192.0.2.110","username":"root","password":"change-me-2","tls":"trust-on-first-use"}}],` +
 		`"bootAddresses":["198.51.100.10"],"maintenance":false}`
 	if got := asJSON(t, rows[0]); len(rows) != 3 || got != want {
 		t.Errorf("%d rows, the first:\n%s\nwant 3, and:\n%s", len(rows), got, want)
@@ -84,26 +86,28 @@ func TestSampleInventory(t *testing.T) {
 
 func TestWaysOfSavingGiveTheSameHosts(t *testing.T) {
 	with := strings.ReplaceAll
+	utf16 := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	allQuoted := `"` + with(with(strings.TrimSpace(twoRows), ",", `","`), "\n", "\"\n\"") + `"`
 	want := asJSON(t, mustRead(t, twoRows)...)
 	for name, c := range map[string]struct {
 		file     string
 		lastLine int
 	}{
 		"BOM":                   {"\ufeff" + twoRows, 3},
-		"UTF-16 with tabs":      {encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), with(twoRows, ",", "\t")), 3},
-		"UTF-16 without a BOM":  {encoded(t, unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), twoRows), 3},
-		"UTF-32":                {encoded(t, utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), twoRows), 3},
+		"UTF-16 with tabs":      {encoded(t, utf16, with(twoRows, ",", "\t")), 3},
 		"CRLF and Ctrl-Z":       {with(twoRows, "\n", "\r\n") + "\x1a", 3},
 		"CR":                    {with(twoRows, "\n", "\r"), 3},
 		"CR CR LF":              {with(twoRows, "\n", "\r\r\n"), 3},
 		"no last newline":       {strings.TrimSpace(twoRows), 3},
 		"sep line":              {"sep=;\n" + with(twoRows, ",", ";"), 4},
-		"titles":                {"[draft] 19\" racks, hall \xe9,,,\n\"Name\",Ops\n,,,,\n" + twoRows, 6},
-		"PowerShell":            {"#TYPE Host\n\"" + with(with(strings.TrimSpace(twoRows), ",", `","`), "\n", "\"\n\"") + "\"\n", 4},
+		"titles":                {"[draft] 19\" racks, hall é,,,\n\"Name\",Ops\n,,,,\n" + twoRows, 6},
+		"PowerShell":            {"#TYPE Host\n" + allQuoted + "\n", 4},
 		"empty rows, a comment": {header + "\n\n" + rowA + "\n , ,,,\n# spare, for now\n" + rowB + "\n,,,,,,,\n", 6},
 		"header's style":        {"Name,MAC,BMC Address,BMC-USERNAME, bmc_Password \n" + rowA + "\n" + rowB, 3},
 		"spaces":                {with(with(twoRows, ",", " ,\u00a0"), "\n", "\t\n"), 3},
 		"spaces around quotes":  {with(twoRows, "hunter2", ` "hunter2" `), 3},
+		"tabs and quotes":       {with(with(with(twoRows, ",", "\t\t"), "admin", ` "admin"`), "hunter2", `"hunter2" `), 3},
+		"many empty lines":      {header + strings.Repeat("\n", 2*maxRecordBytes) + rowA + "\n" + rowB, 2*maxRecordBytes + 2},
 		"empty columns":         {"," + with(twoRows, "\n", ",,\n,"), 3},
 		"separator ends rows":   {with(twoRows, "hunter2", "hunter2,"), 3},
 		"short rows":            {with(twoRows, header, header+",maintenance,label.x"), 3},
@@ -124,8 +128,14 @@ func TestCells(t *testing.T) {
 		{"bmc_password,mac,maintenance,label.x,dpu0_bmc_address", "pw,,,,", `"bmc":{"password":"pw"}`},
 		{"bmc_password", `" a,b;""c "`, `"bmc":{"password":" a,b;\"c "}`},
 		{"bmc_password", `a"b`, `"bmc":{"password":"a\"b"}`},
+		{"bmc_password,label.x", ` a"b" , 19" rack`, `"labels":{"x":"19\" rack"},"bmc":{"password":"a\"b\""}`},
+		{"bmc_password,label.x", "\t\" a, \"\" ,b \"\u00a0,c", `"labels":{"x":"c"},"bmc":{"password":" a, \" ,b "}`},
+		{"mac,bmc_password", "\"m\n\n\", p ", `"macs":["m"],"bmc":{"password":"p"}`},
+		{"mac,bmc_password", "\"m\n\nn\",\" p \"", `"macs":["m","n"],"bmc":{"password":" p "}`},
+		{"mac", `="020000000001"`, `"macs":["020000000001"]`},
 		{"bmc_password", `0012`, `"bmc":{"password":"0012"}`},
-		{"mac", "020000000001 0200.0000.0002|02-00-00-00-00-03", `"macs":["020000000001","0200.0000.0002","02-00-00-00-00-03"]`},
+		{"mac", "020000000001 0200.0000.0002|02-00-00-00-00-03",
+			`"macs":["020000000001","0200.0000.0002","02-00-00-00-00-03"]`},
 		{"mac", "02 00 5e 10 00 01 | 02 00 5e 10 00 02", `"macs":["02 00 5e 10 00 01","02 00 5e 10 00 02"]`},
 		{"mac", "\"020000000001\n020000000002\"", `"macs":["020000000001","020000000002"]`},
 		{"mac", `"=""020000000001"""`, `"macs":["020000000001"]`},
@@ -134,9 +144,11 @@ func TestCells(t *testing.T) {
 		{"maintenance,unmanaged_network", "FALSCH,Yes", `"maintenance":false,"unmanagedNetwork":true`},
 		{"desired_power_state,bmc_tls", "ON,Insecure", `"desiredPowerState":"on","bmc":{"tls":"insecure"}`},
 		{"LABEL.GPU,label.example.com/Tier", "H100,1", `"labels":{"example.com/Tier":"1","gpu":"H100"}`},
-		{"label.site", "Z\xfcrich \x96 2", `"labels":{"site":"Zürich – 2"}`},
-		{"dpu10_bmc_username,DPU 2 BMC username", "x,y", `"dpus":[{"name":"dpu2","bmc":{"username":"y"}},{"name":"dpu10","bmc":{"username":"x"}}]`},
-		{"bmc_tls,dpu0_bmc_password", "insecure,x", `"bmc":{"tls":"insecure"},"dpus":[{"name":"dpu0","bmc":{"password":"x"}}]`},
+		{"label.site", "Zürich – 2", `"labels":{"site":"Zürich – 2"}`},
+		{"dpu10_bmc_username,DPU 2 BMC username", "x,y",
+			`"dpus":[{"name":"dpu2","bmc":{"username":"y"}},{"name":"dpu10","bmc":{"username":"x"}}]`},
+		{"bmc_tls,dpu0_bmc_password", "insecure,x",
+			`"bmc":{"tls":"insecure"},"dpus":[{"name":"dpu0","bmc":{"password":"x"}}]`},
 	} {
 		rows := mustRead(t, "name,"+c.columns+"\na,"+c.cells+"\n")
 		if got, want := asJSON(t, rows...), `{"name":"a",`+c.want+`}`; got != want {
@@ -156,8 +168,8 @@ func TestCSVRefusalsNameTheCause(t *testing.T) {
 		"the file is a workbook":                     "PK\x03\x04\x14\x00",
 		"the file is an Excel workbook":              "\xd0\xcf\x11\xe0\xa1",
 		"the file is JSON":                           ` {"hosts": []}`,
-		"the file is damaged":                        "\xff\xfen\x00a",
-		"the file holds zero bytes":                  twoRows + "b\x00,\x00",
+		"line 1: is not UTF-8":                       "\xff\xfen\x00a",
+		"line 4: name: is not UTF-8":                 twoRows + "b\x00,\x00",
 		"line 2: looks like JSON":                    "// hall 2\n{\"hosts\": []}",
 		"line 1: the file has no header":             rowA + "\n" + rowB,
 		"line 1: looks like a host":                  rowA + "\n" + header + "\n" + rowB,
@@ -176,7 +188,12 @@ func TestCSVRefusalsNameTheCause(t *testing.T) {
 		"line 3: bmc_password: is not UTF-8":         second("hunter2", "hunter\xe4"),
 		"line 3: bmc_password: a quote opens":        second("hunter2", `"hunter2`),
 		"line 3: bmc_password: text follows":         second("hunter2", `"hunter"2`),
+		"line 2: bmc_password: a quote opens":        "name,bmc_password\na,\"hunter2\nb,\"hunter3\"\n",
+		"line 2: bmc_password: text follows":         "name,bmc_password\na,\"hunter\"2\"\n",
 		"line 2: bmc_password: has spaces":           "name,bmc_password\n\" a \",\" hunter2 \"",
+		"line 2: is not UTF-8":                       "Export\nhall \xe9\n" + twoRows,
+		"line 3: mac: is not UTF-8":                  second(mac, "\"a,\xe4\""),
+		"line 3: the row is longer":                  second("hunter2", strings.Repeat(",", 2*maxRecordBytes)),
 		"line 2: label.site: is not UTF-8":           "name,label.site\na,\xcc\xee\xf1\xea\xe2\xe0",
 		"line 4: maintenance: must be true or false": "name,mac,maintenance\na,\"020000000001\n020000000002\",no\nb,,hunter2",
 	} {
@@ -184,9 +201,18 @@ func TestCSVRefusalsNameTheCause(t *testing.T) {
 	}
 }
 
+func TestReadingGoesOnAfterABrokenQuote(t *testing.T) {
+	rows, err := Read(strings.NewReader("name,bmc_password\na,\"x\"y\n\nb,\"x\" y\nc,z"), CSV, textfile.UTF8)
+	faults, _ := errors.AsType[*Error](err)
+	if len(rows) != 1 || rows[0].Line != 5 || faults == nil || faults.Count != 2 || faults.Problems[1].Line != 4 {
+		t.Errorf("got %+v and %v", rows, err)
+	}
+}
+
 func TestWhatACSVWriterSavesIsReadBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		passwords := rapid.SliceOfN(rapid.StringMatching(`[a-z"',;|é]([a-z"',;|é \t\n]*[a-z"',;|é])?`), 1, 5).Draw(t, "passwords")
+		password := rapid.StringMatching(`[a-z"',;|é]([a-z"',;|é \t\n]*[a-z"',;|é])?`)
+		passwords := rapid.SliceOfN(password, 1, 5).Draw(t, "passwords")
 		var file strings.Builder
 		writer := csv.NewWriter(&file)
 		writer.Comma = rapid.SampledFrom([]rune(separators)).Draw(t, "separator")
@@ -197,7 +223,7 @@ func TestWhatACSVWriterSavesIsReadBack(t *testing.T) {
 		if err := writer.WriteAll(records); err != nil {
 			t.Fatal(err)
 		}
-		rows, err := Read(strings.NewReader(file.String()), CSV)
+		rows, err := Read(strings.NewReader(file.String()), CSV, textfile.UTF8)
 		var got []string
 		for _, row := range rows {
 			got = append(got, *row.Host.BMC.Password)

@@ -1,11 +1,14 @@
 package inventory
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
 
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/api/textfile"
 	"example.com/reeve/api/wire"
 )
 
@@ -35,17 +38,22 @@ type Row struct {
 
 // Read gives the hosts of a file. Its error is the reader's own, or an *Error, which comes with
 // the rows that could be read so that the caller can report their faults in the same answer.
-func Read(r io.Reader, format Format) ([]Row, error) {
-	var raw strings.Builder
-	if _, err := io.Copy(&raw, io.LimitReader(r, MaxBytes+1)); err != nil {
+func Read(r io.Reader, format Format, encoding textfile.Encoding) ([]Row, error) {
+	file, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
+	if err != nil {
 		return nil, fmt.Errorf("reading the inventory: %w", err)
 	}
-	if raw.Len() > MaxBytes {
+	if len(file) > MaxBytes {
 		return nil, tooLarge(fmt.Sprintf("the file is larger than %d MiB; split it, and import each part", MaxBytes>>20))
 	}
 	var rows []Row
 	faults := &Error{}
-	switch text, err := decode(raw.String()); {
+	text, err := decode(file, encoding)
+	switch invalid, ok := errors.AsType[*textfile.InvalidError](err); {
+	case ok:
+		faults.add(invalid.Line(), columnAtEnd(textfile.UnixLines(invalid.Before)), fmt.Sprintf(
+			"is not %s text; save the file as UTF-8, or name its encoding, such as windows-1252, "+
+				"with --encoding or with charset= in Content-Type", encoding))
 	case err != nil:
 		faults.add(0, "", err.Error())
 	case format == JSON:
@@ -67,13 +75,31 @@ func Read(r io.Reader, format Format) ([]Row, error) {
 	return rows, nil
 }
 
-// Detect tells the format from the start of a file, whatever its name and encoding.
-func Detect(file []byte) Format {
+// notText lists the first bytes of the files that people send in place of a text file.
+var notText = []struct{ magic, message string }{
+	{"PK\x03\x04",
+		"the file is a workbook (.xlsx, .ods, .numbers) or a zip archive; save the sheet as CSV UTF-8, and import that"},
+	{"\xd0\xcf\x11\xe0", "the file is an Excel workbook (.xls); save the sheet as CSV UTF-8, and import that"},
+	{"\x1f\x8b", "the file is compressed with gzip; unpack it first"},
+}
+
+func decode(file []byte, encoding textfile.Encoding) (string, error) {
+	for _, kind := range notText {
+		if bytes.HasPrefix(file, []byte(kind.magic)) {
+			return "", errors.New(kind.message)
+		}
+	}
+	text, err := textfile.Decode(file, encoding)
+	// DOS tools end a file with Ctrl-Z.
+	return textfile.UnixLines(strings.TrimSuffix(text, "\x1a")), err
+}
+
+// Detect tells the format from the start of a file, whatever its name.
+func Detect(file []byte, encoding textfile.Encoding) Format {
 	const enough = 1024
-	// Without zeros and byte order marks, the start of JSON is the same in every encoding.
-	start := strings.ReplaceAll(string(file[:min(len(file), enough)]), "\x00", "")
-	for _, mark := range [...]string{"\xff\xfe", "\xfe\xff", byteOrderMark} {
-		start = strings.TrimPrefix(start, mark)
+	start, err := textfile.Decode(file[:min(len(file), enough)], encoding)
+	if invalid, ok := errors.AsType[*textfile.InvalidError](err); ok {
+		start = invalid.Before
 	}
 	if startsLikeJSON(start) {
 		return JSON
@@ -89,7 +115,7 @@ func startsLikeJSON(text string) bool {
 }
 
 // Partial says that a known host keeps the labels and DPUs that the row does not name. A JSON row
-// replaces them all, as a PATCH does, but a CSV cell speaks of one only.
+// replaces them all, as a PATCH does, but a CSV cell sets only one.
 func (r Row) Partial() bool { return r.format == CSV }
 
 // Column names a field of the row's host, such as dpus[1].bmc.address, as the file does.

@@ -10,7 +10,10 @@ import (
 	"testing/iotest"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding/htmlindex"
+
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/api/textfile"
 	"example.com/reeve/api/wire"
 )
 
@@ -27,7 +30,8 @@ func TestFieldsAreNamedAsInTheFile(t *testing.T) {
 }
 
 func TestGoodRowsComeWithTheFaults(t *testing.T) {
-	rows, err := Read(strings.NewReader("name,maintenance\n"+strings.Repeat("a,maybe\n", maxProblems+5)+"b,no\n"), CSV)
+	file := "name,maintenance\n" + strings.Repeat("a,maybe\n", maxProblems+5) + "b,no\n"
+	rows, err := Read(strings.NewReader(file), CSV, textfile.UTF8)
 	faults, _ := errors.AsType[*Error](err)
 	if len(rows) != 1 || faults == nil || faults.Count != maxProblems+5 || len(faults.Problems) != maxProblems {
 		t.Errorf("got %d rows and %v", len(rows), err)
@@ -39,19 +43,40 @@ func TestHostLimit(t *testing.T) {
 		CSV:  func(n int) string { return "name,mac\n\n" + strings.Repeat("a\n", n) },
 		JSON: func(n int) string { return `{"hosts":[{"bmc":{}}` + strings.Repeat(",{}", n-1) + "]}" },
 	} {
-		if rows, err := Read(strings.NewReader(file(MaxHosts)), format); len(rows) != MaxHosts || err != nil {
+		if rows, err := Read(strings.NewReader(file(MaxHosts)), format, textfile.UTF8); len(rows) != MaxHosts || err != nil {
 			t.Errorf("%s at the limit: %d rows, %v", format, len(rows), err)
 		}
-		_, err := Read(strings.NewReader(file(MaxHosts+1)), format)
+		_, err := Read(strings.NewReader(file(MaxHosts+1)), format, textfile.UTF8)
 		if faults, ok := errors.AsType[*Error](err); !ok || !faults.TooLarge {
 			t.Errorf("%s past the limit: %v", format, err)
 		}
 	}
 }
 
+func TestANamedEncodingIsObeyed(t *testing.T) {
+	const asCSV, asJSON = "name,label.site\na,Plzeň", `[{"name":"a","labels":{"site":"Plzeň"}}]`
+	for _, name := range []textfile.Encoding{"windows-1250", "iso-8859-2", "utf-16be"} {
+		encoding, err := htmlindex.Get(string(name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, text := range []string{asCSV, asJSON} {
+			file := encoded(t, encoding, text)
+			rows, err := Read(strings.NewReader(file), Detect([]byte(file), name), name)
+			if err != nil || rows[0].Host.Labels["site"] != "Plzeň" {
+				t.Errorf("%q in %s: got %+v, %v", text, name, rows, err)
+			}
+			_, err = Read(strings.NewReader(file), Detect([]byte(file), textfile.UTF8), textfile.UTF8)
+			if err == nil || !strings.Contains(err.Error(), "save the file as UTF-8, or name its encoding") {
+				t.Errorf("%q in %s, not named: got %v", text, name, err)
+			}
+		}
+	}
+}
+
 func TestAReadersErrorIsPassedOn(t *testing.T) {
 	broken := errors.New("connection lost")
-	if _, err := Read(iotest.ErrReader(broken), CSV); !errors.Is(err, broken) {
+	if _, err := Read(iotest.ErrReader(broken), CSV, textfile.UTF8); !errors.Is(err, broken) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -65,7 +90,7 @@ func FuzzRead(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {
-		rows, err := Read(strings.NewReader(string(file)), Detect(file))
+		rows, err := Read(strings.NewReader(string(file)), Detect(file, textfile.UTF8), textfile.UTF8)
 		if err != nil {
 			if faults, ok := errors.AsType[*Error](err); !ok || faults.Problems[0].Message == "" {
 				t.Fatalf("no cause: %v", err)
@@ -82,7 +107,8 @@ func FuzzRead(f *testing.F) {
 			}
 			line = row.Line
 		}
-		if hosts := asJSON(t, rows...); !strings.Contains(hosts, `\ufffd`) && asJSON(t, mustRead(t, "["+hosts+"]")...) != hosts {
+		hosts := asJSON(t, rows...)
+		if !strings.Contains(hosts, `\ufffd`) && asJSON(t, mustRead(t, "["+hosts+"]")...) != hosts {
 			t.Fatalf("%s is read back as something else", hosts)
 		}
 	})
@@ -93,9 +119,10 @@ func BenchmarkRead(b *testing.B) {
 	var table strings.Builder
 	table.WriteString(header + ",maintenance,label.rack\n")
 	for i := range 100_000 {
-		fmt.Fprintf(&table, "host-%d,02:00:00:%02x:%02x:%02x,bmc-%d.example,admin,password-%d,false,r%d\n", i, i>>16, i>>8&255, i&255, i, i, i/40)
+		fmt.Fprintf(&table, "host-%d,02:00:00:%02x:%02x:%02x,bmc-%d.example,admin,password-%d,false,r%d\n",
+			i, i>>16, i>>8&255, i&255, i, i, i/40)
 	}
-	rows, err := Read(strings.NewReader(table.String()), CSV)
+	rows, err := Read(strings.NewReader(table.String()), CSV, textfile.UTF8)
 	var inventory wire.Inventory
 	for _, row := range rows {
 		inventory.Hosts = append(inventory.Hosts, row.Host)
@@ -114,8 +141,8 @@ func BenchmarkRead(b *testing.B) {
 		})
 	}
 	text := string(document)
-	run("csv", func() error { _, err := Read(strings.NewReader(table.String()), CSV); return err })
+	run("csv", func() error { _, err := Read(strings.NewReader(table.String()), CSV, textfile.UTF8); return err })
 	run("csv-baseline", func() error { _, err := csv.NewReader(strings.NewReader(table.String())).ReadAll(); return err })
-	run("json", func() error { _, err := Read(strings.NewReader(text), JSON); return err })
+	run("json", func() error { _, err := Read(strings.NewReader(text), JSON, textfile.UTF8); return err })
 	run("json-baseline", func() error { return json.Unmarshal(document, new(wire.Inventory)) })
 }

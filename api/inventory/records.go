@@ -1,129 +1,112 @@
 package inventory
 
 import (
+	"encoding/csv"
 	"errors"
-	"fmt"
+	"io"
+	"iter"
+	"regexp"
 	"strings"
 	"unicode"
 )
 
-// maxCells is the width of a spreadsheet, all of which some programs save.
-const maxCells = 16384
+// maxRecordBytes bounds the memory that encoding/csv takes for one record, which is many times its length.
+const maxRecordBytes = 1 << 20
 
-type cell struct {
-	// text has no space at its ends, unless that stood inside quotes.
-	text   string
-	quoted bool
+var (
+	errOpenQuote = errors.New(
+		`a quote opens a value and nothing closes it; a value that starts with a quote is written """like this"`)
+	errAfterQuote = errors.New(
+		`text follows a closing quote; put the whole value in quotes, and double each quote inside it`)
+	errTooLong = errors.New("the row is longer than 1 MiB; look for a quote that is not closed")
+)
+
+// record is one row of a CSV file. With an error, cells holds those before the faulty one.
+type record struct {
+	line int
+	// cells have no spaces at their ends, except those that stood inside quotes.
+	cells []string
+	err   error
 }
 
-func (c cell) value() string { return trim(c.text) }
+// records splits text that has been through standardQuotes, and whose first line has the number firstLine.
+func records(text string, separator rune, firstLine int) iter.Seq[record] {
+	return func(yield func(record) bool) {
+		source := &io.LimitedReader{R: strings.NewReader(text)}
+		reader := csv.NewReader(source)
+		reader.Comma, reader.FieldsPerRecord = separator, -1
+		for line := firstLine; ; {
+			rest := text[reader.InputOffset():]
+			emptyLines := len(rest) - len(strings.TrimLeft(rest, "\n"))
+			source.N = int64(emptyLines + maxRecordBytes)
+			start := int(reader.InputOffset()) + emptyLines
+			cells, err := reader.Read()
+			if errors.Is(err, io.EOF) {
+				return
+			}
+			raw := text[start:reader.InputOffset()]
+			r := record{line: line + emptyLines, cells: cells}
+			line = r.line + strings.Count(raw, "\n")
+			switch broken, _ := errors.AsType[*csv.ParseError](err); {
+			case len(raw) >= maxRecordBytes:
+				yield(record{line: r.line, err: errTooLong})
+				return
+			case err == nil:
+				trimUnquoted(cells, raw, reader)
+			case broken.Line > broken.StartLine || broken.Column > len(raw):
+				// The reader gave up on a later line, or at the end of the file.
+				r.err = errOpenQuote
+			default:
+				r.err = errAfterQuote
+			}
+			if !yield(r) {
+				return
+			}
+		}
+	}
+}
+
+// trimUnquoted looks up each cell in the record's raw text, since encoding/csv does not say which had quotes.
+func trimUnquoted(cells []string, raw string, reader *csv.Reader) {
+	line, _ := reader.FieldPos(0)
+	for i, cell := range cells {
+		cellLine, column := reader.FieldPos(i)
+		for ; line < cellLine; line++ {
+			_, raw, _ = strings.Cut(raw, "\n")
+		}
+		if !strings.HasPrefix(raw[column-1:], `"`) {
+			cells[i] = trim(cell)
+		}
+	}
+}
 
 // trim also drops the invisible characters that come with text copied from a web page.
 func trim(text string) string {
-	if n := len(text); n == 0 || text[0] > ' ' && text[0] < 0x80 && text[n-1] > ' ' && text[n-1] < 0x80 {
-		return text
-	}
 	return strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' })
 }
 
-// records splits CSV. encoding/csv will not do: it cannot tell spaces inside quotes from spaces
-// around them, takes a quote in the middle of a password only by taking every broken quote too,
-// and does not know lines that end in CR.
-type records struct {
-	rest      string
-	line      int
-	separator byte
-	cells     []cell
-}
+// cellsWithQuotes matches, for each separator, a cell that starts with a quote or has one in its middle.
+var cellsWithQuotes = func() map[rune]*regexp.Regexp {
+	patterns := map[rune]*regexp.Regexp{}
+	for _, separator := range separators {
+		s := string(separator)
+		padding := `[\p{Zs}\x{feff}\x{200b}` + strings.ReplaceAll("\t", s, "") + `]*`
+		patterns[separator] = regexp.MustCompile(`(?:` + padding + `"(?:[^"]|"")*"|[^"\n` + s + `]*")[^\n` + s + `]*`)
+	}
+	return patterns
+}()
 
-var (
-	errOpenQuote  = errors.New(`a quote opens a value and nothing closes it; a value that starts with a quote is written """like this"`)
-	errAfterQuote = errors.New(`text follows a closing quote; put the whole value in quotes, and double each quote inside it`)
-	errTooWide    = fmt.Errorf("the row has more than %d cells", maxCells)
-)
-
-// next reads one record into cells. After an error, cells holds those before the fault, and
-// reading goes on at the next line.
-func (r *records) next() error {
-	r.cells = r.cells[:0]
-	for {
-		c, err := r.cell()
-		if len(r.cells) == maxCells {
-			err = errTooWide
+// standardQuotes rewrites two things that people type and encoding/csv refuses: spaces around a quoted value, and a
+// quote in the middle of an unquoted one, as in 19" rack. The reader's LazyQuotes option is no help, because it would
+// also take a quote that is never closed, and turn the rows after it into a password.
+func standardQuotes(text string, separator rune) string {
+	if !strings.Contains(text, `"`) {
+		return text
+	}
+	return cellsWithQuotes[separator].ReplaceAllStringFunc(text, func(cell string) string {
+		if cell = trim(cell); strings.HasPrefix(cell, `"`) {
+			return cell
 		}
-		if err != nil {
-			r.takeLine()
-			return err
-		}
-		r.cells = append(r.cells, c)
-		if r.rest == "" || r.rest[0] != r.separator {
-			r.takeLine()
-			return nil
-		}
-		r.rest = r.rest[1:]
-	}
-}
-
-func (r *records) cell() (cell, error) {
-	end := r.cellEnd(r.rest)
-	text := trim(r.rest[:end])
-	if !strings.HasPrefix(text, `"`) {
-		r.rest = r.rest[end:]
-		return cell{text: text}, nil
-	}
-	inside := r.rest[strings.IndexByte(r.rest, '"')+1:]
-	closing := closingQuote(inside)
-	if closing < 0 {
-		return cell{}, errOpenQuote
-	}
-	text, after := inside[:closing], inside[closing+1:]
-	if end = r.cellEnd(after); trim(after[:end]) != "" {
-		return cell{}, errAfterQuote
-	}
-	r.rest = after[end:]
-	r.line += countLines(text)
-	return cell{text: strings.ReplaceAll(text, `""`, `"`), quoted: true}, nil
-}
-
-func (r *records) cellEnd(text string) int {
-	for i := range len(text) {
-		if b := text[i]; b == r.separator || b == '\n' || b == '\r' {
-			return i
-		}
-	}
-	return len(text)
-}
-
-func closingQuote(text string) int {
-	for i := 0; ; i += 2 {
-		next := strings.IndexByte(text[i:], '"')
-		if next < 0 {
-			return -1
-		}
-		if i += next; !strings.HasPrefix(text[i:], `""`) {
-			return i
-		}
-	}
-}
-
-// takeLine gives what is left of the line, and moves past its end.
-func (r *records) takeLine() string {
-	end := strings.IndexAny(r.rest, "\r\n")
-	if end < 0 {
-		end = len(r.rest)
-	}
-	line := r.rest[:end]
-	// CRLF written through a text stream on Windows becomes CR CR LF.
-	for _, ending := range [...]string{"\n", "\r\n", "\r\r\n", "\r", ""} {
-		if rest, ok := strings.CutPrefix(r.rest[end:], ending); ok {
-			r.rest = rest
-			break
-		}
-	}
-	r.line++
-	return line
-}
-
-func countLines(text string) int {
-	return strings.Count(text, "\n") + strings.Count(text, "\r") - strings.Count(text, "\r\n")
+		return `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
+	})
 }

@@ -58,7 +58,8 @@ func Decode(file []byte, named Encoding) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text := string(decoded)
+	// A tool that converts a file may add a mark and keep the old one.
+	text := strings.TrimLeft(string(decoded), "\ufeff")
 	// A decoder reports no bad bytes, but writes U+FFFD in their place. That character is itself only in valid UTF-8.
 	intact := named == UTF8 && utf8.Valid(file)
 	if at := strings.IndexFunc(text, func(r rune) bool { return r == 0 || r == utf8.RuneError && !intact }); at >= 0 {

@@ -20,6 +20,7 @@ func TestTextIsReadInItsEncoding(t *testing.T) {
 		{"", "", ""},
 		{"Plzeň\r\n", "", "Plzeň\r\n"},
 		{"\ufeffPlzeň", "utf8", "Plzeň"},
+		{"\ufeff\ufeffa", "", "a"},
 		{"a\ufffd", "", "a\ufffd"},
 		{"Plze\xf2", "Windows-1250", "Plzeň"},
 		{"Plze\xf2", "cp1252", "Plzeò"},

@@ -80,6 +80,10 @@ func TestImport(t *testing.T) {
 		host.DPUs[1].BMC.Username != "root" {
 		t.Errorf("after the update: %+v", host)
 	}
+	s.write("excel.csv", "name;label.site\r\nsim-2;Plze\xf2\r\n")
+	s.exits(2, "reeve host import excel.csv --update", "excel.csv:2: label.site: is not UTF-8", "--encoding")
+	s.run("reeve host import excel.csv --update --encoding windows-1250 --wait", "1 updated")
+	s.run("reeve host show sim-2", "Plzeň")
 	s.write("hosts.json", `{"hosts": [{"name": "sim-2", "bmc": {"password": "`+sim.DefaultPassword+`-2"}}]}`)
 	s.run("reeve host import hosts.json --update --dry-run", "bmc.password", "(hidden)")
 }

@@ -65,6 +65,7 @@ func TestMisuseIsRefusedBeforeAnyRequest(t *testing.T) {
 		"host add a --mac 1":         "--bmc-address is required",
 		"host boot-override a":       "--ipxe-script FILE or --clear",
 		"host import a --dry-run -w": "cannot be given together",
+		"host import a --encoding x": `--encoding: "x" is not an encoding`,
 		"host add a --mac 1 --bmc-address b --bmc-password-file hunter2": "cannot read its file",
 		"instance create --user-data - --network-config -":               "cannot both read standard input",
 		"instance create --ipxe-script -":                                "the file is empty",

@@ -11,6 +11,7 @@ import (
 
 	"example.com/reeve/api/client"
 	"example.com/reeve/api/inventory"
+	"example.com/reeve/api/textfile"
 	"example.com/reeve/api/wire"
 )
 
@@ -21,10 +22,13 @@ func hostImportCommand() *cobra.Command {
 			if err := s.exclude("dry-run", "wait", "timeout"); err != nil {
 				return err
 			}
+			if in.Encoding, err = textfile.ParseEncoding(s.flag("encoding")); err != nil {
+				return usagef("--encoding: %v", err)
+			}
 			if in.File, err = s.readFile("the inventory", args[0], inventory.MaxBytes); err != nil {
 				return err
 			}
-			format := inventory.Detect(in.File)
+			format := inventory.Detect(in.File, in.Encoding)
 			in.JSON = format == inventory.JSON
 			imported, err := s.upload(in)
 			if err != nil {
@@ -37,7 +41,7 @@ func hostImportCommand() *cobra.Command {
 				}
 				return nil
 			}
-			rows, err := inventory.Read(bytes.NewReader(in.File), format)
+			rows, err := inventory.Read(bytes.NewReader(in.File), format, in.Encoding)
 			if err != nil {
 				return err
 			}
@@ -53,12 +57,13 @@ func hostImportCommand() *cobra.Command {
 		"and may have bmc_system_id, bmc_tls, boot_addresses, maintenance, label.KEY,\n" +
 		"desired_power_state, dpuN_bmc_address, dpuN_bmc_username and dpuN_bmc_password.\n\n" + firstSeenOn
 	cmd.Example = "  reeve host import rack-1.csv --dry-run\n  reeve host import rack-1.csv --available --wait\n" +
-		"  reeve host import new-passwords.csv --update"
+		"  reeve host import new-passwords.csv --update\n  reeve host import from-excel.csv --encoding windows-1250"
 	cmd.ValidArgsFunction = nil
 	flags := cmd.Flags()
 	flags.BoolVar(&in.DryRun, "dry-run", false, "Check the file and show what would change, but change nothing.")
 	flags.BoolVar(&in.Available, "available", false, "Let tenants have the new hosts even if they are On now.")
 	flags.BoolVar(&in.Update, "update", false, "Change known hosts. What the file does not say stays as it is.")
+	flags.String("encoding", "", "The `name` of the encoding of a file that is not UTF-8, such as windows-1252.")
 	addWaitFlags(cmd, "every BMC has answered")
 	return cmd
 }
