@@ -125,7 +125,7 @@ func (n *node) awaitState(hosts int, state lifecycle.State) {
 
 func (n *node) register(hosts int) {
 	n.t.Helper()
-	in := persistence.Import{Asker: persistence.Asker{Env: n.Env()}}
+	in := persistence.Import{Caller: persistence.Caller{Env: n.Env()}}
 	for i := range hosts {
 		in.Rows = append(in.Rows, persistence.ImportRow{Name: hostName(i), Fields: fieldsOf(i)})
 	}
@@ -138,8 +138,8 @@ func (n *node) register(hosts int) {
 // provision tells no actor of its reservation, as if its node had died right after storing it.
 func (n *node) provision(hosts int) {
 	n.t.Helper()
-	a := persistence.Allocation{Asker: persistence.Asker{Env: n.Env()}, Tenant: "default",
-		Order: lifecycle.InstanceSpec{Script: "#!ipxe\nboot", UserData: "mine", Completion: lifecycle.CompletionPhoneHome}}
+	a := persistence.Allocation{Caller: persistence.Caller{Env: n.Env()}, Tenant: "default",
+		Spec: lifecycle.InstanceSpec{Script: "#!ipxe\nboot", UserData: "mine", Completion: lifecycle.CompletionPhoneHome}}
 	for i := range hosts {
 		a.Names = append(a.Names, "on-"+hostName(i))
 	}

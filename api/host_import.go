@@ -71,7 +71,7 @@ func (s *Server) importHosts(ctx context.Context, c *call, in *importOptions) (w
 		plan.Known = persistence.KnownUpdated
 	}
 	return onceAnswered(ctx, s, c, func() (wire.Imported, error) {
-		plan.Asker, plan.Rows = s.asker(c), each(rows, importRow)
+		plan.Caller, plan.Rows = s.asker(c), each(rows, importRow)
 		imported, err := s.store.Import(ctx, plan)
 		if err != nil {
 			return wire.Imported{}, err

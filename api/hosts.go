@@ -30,7 +30,7 @@ func (s *Server) addHostRoutes() {
 
 func (s *Server) addHost(ctx context.Context, c *call, in *posted[wire.NewHost]) (wire.Host, error) {
 	host, err := s.onceForHost(ctx, c, func() (lifecycle.Host, error) {
-		imported, err := s.store.Import(ctx, persistence.Import{Asker: s.asker(c), Known: persistence.KnownRefused,
+		imported, err := s.store.Import(ctx, persistence.Import{Caller: s.asker(c), Known: persistence.KnownRefused,
 			Rows: []persistence.ImportRow{{Name: in.Body.Name, Fields: hostFields(&in.Body.HostFields)}}})
 		if err != nil {
 			return lifecycle.Host{}, err

@@ -89,8 +89,8 @@ func (s *Server) allocate(
 		if err != nil {
 			return nil, err
 		}
-		hosts, err := s.store.Allocate(ctx, persistence.Allocation{Asker: s.asker(c), Tenant: tenant, Names: names,
-			Host: in.Host, Selector: in.Selector, Order: order, ShowCounts: !c.Tenant})
+		hosts, err := s.store.Allocate(ctx, persistence.Allocation{Caller: s.asker(c), Tenant: tenant, Names: names,
+			Host: in.Host, Selector: in.Selector, Spec: order, ShowCounts: !c.Tenant})
 		if err == nil {
 			s.takeUp(ctx, hosts)
 		}

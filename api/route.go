@@ -93,8 +93,8 @@ type posted[Body any] struct {
 	Body Body
 }
 
-func (s *Server) asker(c *call) persistence.Asker {
-	return persistence.Asker{Env: s.fleet.Env(), By: c.Label(), Receipt: c.receipt}
+func (s *Server) asker(c *call) persistence.Caller {
+	return persistence.Caller{Env: s.fleet.Env(), By: c.Label(), Receipt: c.receipt}
 }
 
 // created tells where the new thing can be read.

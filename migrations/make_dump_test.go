@@ -34,7 +34,7 @@ func eraseFor(state lifecycle.State) lifecycle.EraseMode {
 func TestTodaysDumpCarriesOn(t *testing.T) {
 	url := pgtest.URL(t)
 	s := openSite(t, url)
-	owner, err := s.CreateTenant(t.Context(), persistence.Asker{}, tenant, new(100))
+	owner, err := s.CreateTenant(t.Context(), persistence.Caller{}, tenant, new(100))
 	must(t, err)
 	// The dump has only the token's hash, so a label carries the token to the test that opens it.
 	labels := spec.Labels{"rack": "r1", tokenLabel: string(owner.Token)}
@@ -61,7 +61,7 @@ func (m *machine) register(name string, number int, labels spec.Labels) {
 			Username: spec.Some("admin"), Password: spec.Some[spec.Secret](bmcPassword)}
 	}
 	imported, err := m.site.Import(m.site.t.Context(), persistence.Import{
-		Asker: persistence.Asker{Env: m.env}, Rows: []persistence.ImportRow{{
+		Caller: persistence.Caller{Env: m.env}, Rows: []persistence.ImportRow{{
 			Name: name, Fields: spec.HostFields{
 				MACs: spec.Some([]string{fmt.Sprintf("02:00:00:00:00:%02x", number+1)}), Labels: spec.Some(labels),
 				BMC: endpoint("host"), DPUs: spec.Some([]spec.DPUFields{{Name: "dpu0", BMC: endpoint("dpu")}}),
@@ -121,9 +121,9 @@ func newUpdate(kind lifecycle.UpdateKind) *lifecycle.Update {
 func (m *machine) allocate() {
 	name := m.host().Name
 	_, err := m.site.Allocate(m.site.t.Context(), persistence.Allocation{
-		Asker: persistence.Asker{Env: m.env}, Tenant: tenant,
+		Caller: persistence.Caller{Env: m.env}, Tenant: tenant,
 		Names: []string{strings.ToLower(strings.ReplaceAll(name, ".", "-"))}, Host: name,
-		Order: lifecycle.InstanceSpec{Script: script, UserData: userData, Completion: lifecycle.CompletionPhoneHome},
+		Spec: lifecycle.InstanceSpec{Script: script, UserData: userData, Completion: lifecycle.CompletionPhoneHome},
 	})
 	must(m.site.t, err)
 	m.load(name, time.Time{})

@@ -15,27 +15,27 @@ import (
 
 // Allocation asks for one host for each name.
 type Allocation struct {
-	Asker
+	Caller
 	Tenant string
 	Names  []string
 	// Host names the one host that will do; otherwise any with the Selector's labels does.
 	Host     string
 	Selector spec.Labels
-	Order    lifecycle.InstanceSpec
+	Spec     lifecycle.InstanceSpec
 	// ShowCounts lets a refusal say how many hosts are in each condition, which is for operators.
 	ShowCounts bool
 }
 
 // Allocate gives free hosts to new instances, all or nothing, in the order of the names.
 func (s *Store) Allocate(ctx context.Context, a Allocation) ([]lifecycle.Host, error) {
-	order, refusal := a.check()
+	instanceSpec, refusal := a.check()
 	if refusal != nil {
 		return nil, refusal
 	}
 	// Requests pass each other's locks, so as not to queue for one host. But a locked host may yet
 	// turn out to be free, so a request that comes up short tries again and waits.
 	locking := `FOR NO KEY UPDATE SKIP LOCKED`
-	hosts, err := s.reserve(ctx, a.Asker, func(r *reservation) error {
+	hosts, err := s.reserve(ctx, a.Caller, func(r *reservation) error {
 		if err := r.admitInstances(ctx, a.Tenant, a.Names, true); err != nil {
 			return err
 		}
@@ -53,7 +53,7 @@ func (s *Store) Allocate(ctx context.Context, a Allocation) ([]lifecycle.Host, e
 			return a.whyNothingFits(ctx, r, len(free))
 		}
 		for i, name := range a.Names {
-			if err := r.apply(&free[i], lifecycle.Allocate{Tenant: a.Tenant, Name: name, Spec: order}); err != nil {
+			if err := r.apply(&free[i], lifecycle.Allocate{Tenant: a.Tenant, Name: name, Spec: instanceSpec}); err != nil {
 				return err
 			}
 		}
@@ -79,12 +79,12 @@ func (a *Allocation) check() (*lifecycle.InstanceSpec, *spec.RequestError) {
 	if refusal := a.Selector.Check("selector"); refusal != nil {
 		return nil, refusal
 	}
-	order, refusal := a.Order.Check()
+	instanceSpec, refusal := a.Spec.Check()
 	// What no host could make right is refused before one is looked for.
-	if refusal == nil && order.Completion != "" {
-		refusal = order.CheckArmable(a.Env.Settings)
+	if refusal == nil && instanceSpec.Completion != "" {
+		refusal = instanceSpec.CheckArmable(a.Env.Settings)
 	}
-	return order, refusal
+	return instanceSpec, refusal
 }
 
 func unknownHost() *spec.RequestError {
@@ -202,14 +202,14 @@ func (a *Allocation) whyNothingFits(ctx context.Context, db querier, free int) e
 }
 
 // Adopt makes an instance of a host that is already running.
-func (s *Store) Adopt(ctx context.Context, asker Asker, host string, adopt lifecycle.Adopt) (lifecycle.Host, error) {
+func (s *Store) Adopt(ctx context.Context, caller Caller, host string, adopt lifecycle.Adopt) (lifecycle.Host, error) {
 	if refusal := spec.CheckName("name", adopt.Name); refusal != nil {
 		return lifecycle.Host{}, refusal
 	}
 	if spec.CheckHostName(host) != nil {
 		return lifecycle.Host{}, actors.NoSuchHost(host)
 	}
-	hosts, err := s.reserve(ctx, asker, func(r *reservation) error {
+	hosts, err := s.reserve(ctx, caller, func(r *reservation) error {
 		if err := r.admitInstances(ctx, adopt.Tenant, []string{adopt.Name}, false); err != nil {
 			return err
 		}

@@ -18,15 +18,15 @@ type storedAnswer struct {
 
 // reserveAnswered is reserve, with a receipt that keeps what answer gives in place of the hosts.
 func (s *Store) reserveAnswered(
-	ctx context.Context, asker Asker, answer func() any, decide func(*reservation) error,
+	ctx context.Context, caller Caller, answer func() any, decide func(*reservation) error,
 ) ([]*lifecycle.Host, error) {
-	receipt := asker.Receipt
+	receipt := caller.Receipt
 	if receipt == nil || answer == nil {
-		return s.reserve(ctx, asker, decide)
+		return s.reserve(ctx, caller, decide)
 	}
-	asker.Receipt = nil
-	return s.reserve(ctx, asker, func(r *reservation) error {
-		r.asker.Receipt = receipt
+	caller.Receipt = nil
+	return s.reserve(ctx, caller, func(r *reservation) error {
+		r.caller.Receipt = receipt
 		if err := r.claimReceipt(ctx); err != nil {
 			return err
 		}

@@ -56,7 +56,7 @@ func newBackupSite(t *testing.T) *backupSite {
 }
 
 func (s *backupSite) register(n int) {
-	imported, err := s.Import(s.t.Context(), Import{Asker: Asker{Env: lifecycle.Env{Now: time.Now()}}, Rows: []ImportRow{{
+	imported, err := s.Import(s.t.Context(), Import{Caller: Caller{Env: lifecycle.Env{Now: time.Now()}}, Rows: []ImportRow{{
 		Name: fmt.Sprint("host-", n), Fields: spec.HostFields{
 			MACs: spec.Some([]string{fmt.Sprintf("02:00:00:00:00:%02x", n)}),
 			BMC: spec.EndpointFields{

@@ -12,9 +12,9 @@ import (
 // data, a rack its labels, and a fleet its few vendors and states. Every object that a host keeps
 // for itself is one more for each collection to visit.
 type copies struct {
-	orders map[[sha256.Size]byte]*lifecycle.InstanceSpec
-	labels map[string]spec.Labels
-	words  map[string]string
+	instanceSpecs map[[sha256.Size]byte]*lifecycle.InstanceSpec
+	labels        map[string]spec.Labels
+	words         map[string]string
 }
 
 // maxWords bounds the table on a site where each host has, say, its own system id.
@@ -22,7 +22,7 @@ const maxWords = 4096
 
 func newCopies() copies {
 	return copies{
-		orders: map[[sha256.Size]byte]*lifecycle.InstanceSpec{}, labels: map[string]spec.Labels{}, words: map[string]string{},
+		instanceSpecs: map[[sha256.Size]byte]*lifecycle.InstanceSpec{}, labels: map[string]spec.Labels{}, words: map[string]string{},
 	}
 }
 

@@ -53,9 +53,9 @@ func (b *bench) must(err error) {
 	}
 }
 
-func (b *bench) asker() Asker {
+func (b *bench) caller() Caller {
 	const long = time.Hour
-	return Asker{
+	return Caller{
 		By: "tester", Env: lifecycle.Env{
 			Now: time.Now().UTC().Truncate(time.Microsecond), Random: rand.Uint64, Settings: &lifecycle.Settings{
 				QuietWindow: long / 2, ProvisioningDeadline: long, MaxServes: 4, RetryDelay: long, BootTimeout: long,
@@ -78,7 +78,7 @@ func benchRow(n int) ImportRow {
 // readyHosts registers h0, h1 and so on, and has each seen Off.
 func (b *bench) readyHosts(n int) {
 	b.t.Helper()
-	in := Import{Asker: b.asker()}
+	in := Import{Caller: b.caller()}
 	for i := range n {
 		in.Rows = append(in.Rows, benchRow(i))
 	}
@@ -109,7 +109,7 @@ func (b *bench) turn(name string, message lifecycle.Message) *actors.Change {
 	b.t.Helper()
 	record := b.record(name)
 	record.Host.Live.Reading = 1
-	outcome := lifecycle.Step(record.Host, message, b.asker().Env)
+	outcome := lifecycle.Step(record.Host, message, b.caller().Env)
 	if outcome.Err != nil {
 		b.t.Fatal(outcome.Err)
 	}
@@ -117,8 +117,8 @@ func (b *bench) turn(name string, message lifecycle.Message) *actors.Change {
 }
 
 func (b *bench) allocation(tenant string, names ...string) Allocation {
-	return Allocation{Asker: b.asker(), Tenant: tenant, Names: names, ShowCounts: true,
-		Order: lifecycle.InstanceSpec{Script: "#!ipxe\nboot my-kernel", UserData: "hunter2-user-data"}}
+	return Allocation{Caller: b.caller(), Tenant: tenant, Names: names, ShowCounts: true,
+		Spec: lifecycle.InstanceSpec{Script: "#!ipxe\nboot my-kernel", UserData: "hunter2-user-data"}}
 }
 
 func (b *bench) count(query string, args ...any) (n int) {

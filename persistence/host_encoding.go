@@ -25,8 +25,8 @@ type encoded struct {
 	claimed  []lifecycle.Claim
 	released []string
 
-	progress, order, instanceLabels []byte
-	result                          []byte
+	progress, instanceSpec, instanceLabels []byte
+	result                                 []byte
 }
 
 func (e *encoded) isNew() bool { return e.Before == nil }
@@ -80,7 +80,7 @@ func (s *Store) encode(change *actors.Change) (*encoded, error) {
 	}
 	if instance := host.Instance; host.HasInstance() {
 		if instance.Spec != before.Instance.Spec {
-			e.order = s.sealer.seal(orderOf(instance.ID), marshal(instance.Spec))
+			e.instanceSpec = s.sealer.seal(instanceSpecOf(instance.ID), marshal(instance.Spec))
 			e.instanceLabels = marshal(orEmpty(instance.Spec.Labels))
 		}
 		if instance != before.Instance || host.InstanceStatus() != before.InstanceStatus() {

@@ -30,14 +30,14 @@ type hostRow struct {
 
 	id, tenant, instanceName *string
 	createdAt, lastServedAt  *time.Time
-	order, progress          []byte
+	instanceSpec, progress   []byte
 	armed                    *bool
 	serves                   *int
 }
 
 func (r *hostRow) columns() []any {
 	return []any{&r.name, &r.version, &r.labels, &r.spec, &r.status, &r.passwords, &r.bootToken,
-		&r.id, &r.tenant, &r.instanceName, &r.createdAt, &r.order, &r.progress, &r.armed, &r.serves, &r.lastServedAt}
+		&r.id, &r.tenant, &r.instanceName, &r.createdAt, &r.instanceSpec, &r.progress, &r.armed, &r.serves, &r.lastServedAt}
 }
 
 // eachHost runs selectHosts with a query's own ending. A row that cannot be read goes to broken.
@@ -106,7 +106,7 @@ func (s *Store) decodeHost(r *hostRow, shared copies, host *lifecycle.Host) erro
 }
 
 func (s *Store) decodeInstance(r *hostRow, shared copies, instance *lifecycle.Instance) error {
-	order, err := s.sealer.open(orderOf(*r.id), r.order)
+	plain, err := s.sealer.open(instanceSpecOf(*r.id), r.instanceSpec)
 	if err := errors.Join(err, json.Unmarshal(r.progress, instance)); err != nil {
 		return err
 	}
@@ -116,14 +116,14 @@ func (s *Store) decodeInstance(r *hostRow, shared copies, instance *lifecycle.In
 		instance.Attempt.LastServedAt = r.lastServedAt.UTC()
 	}
 	shared.shareInstance(instance)
-	digest := sha256.Sum256(order)
-	if instance.Spec = shared.orders[digest]; instance.Spec != nil {
+	digest := sha256.Sum256(plain)
+	if instance.Spec = shared.instanceSpecs[digest]; instance.Spec != nil {
 		return nil
 	}
-	if err := json.Unmarshal(order, &instance.Spec); err != nil {
+	if err := json.Unmarshal(plain, &instance.Spec); err != nil {
 		return err
 	}
-	shared.orders[digest] = instance.Spec
+	shared.instanceSpecs[digest] = instance.Spec
 	return nil
 }
 

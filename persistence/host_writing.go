@@ -137,7 +137,7 @@ func progressColumns(changes []*encoded) []any {
 			return nil
 		}),
 		column(changes, func(e *encoded) string { return string(e.host.InstanceStatus()) }),
-		column(changes, func(e *encoded) []byte { return e.order }),
+		column(changes, func(e *encoded) []byte { return e.instanceSpec }),
 		column(changes, func(e *encoded) []byte { return e.instanceLabels })}
 }
 

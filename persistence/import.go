@@ -28,7 +28,7 @@ const (
 
 // Import registers hosts, all or nothing.
 type Import struct {
-	Asker
+	Caller
 	Rows  []ImportRow
 	Known Known
 	// Available keeps new hosts out of maintenance. A known host's may have a reason that the rows know nothing of.
@@ -83,7 +83,7 @@ func (s *Store) Import(ctx context.Context, in Import) (Imported, error) {
 	if in.Answer != nil {
 		answer = func() any { return in.Answer(&out) }
 	}
-	hosts, err := s.reserveAnswered(ctx, in.Asker, answer, func(r *reservation) error {
+	hosts, err := s.reserveAnswered(ctx, in.Caller, answer, func(r *reservation) error {
 		out = Imported{}
 		if err := in.plan(ctx, r, &out); err != nil {
 			return err

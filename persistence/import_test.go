@@ -10,7 +10,7 @@ import (
 
 func (b *bench) importRows(known Known, dryRun bool, rows ...ImportRow) Imported {
 	b.t.Helper()
-	out, err := b.Import(b.t.Context(), Import{Asker: b.asker(), Rows: rows, Known: known, DryRun: dryRun})
+	out, err := b.Import(b.t.Context(), Import{Caller: b.caller(), Rows: rows, Known: known, DryRun: dryRun})
 	b.must(err)
 	return out
 }

@@ -100,11 +100,11 @@ func (s *Store) ListInstances(
 		func(r *hostRow) string { return *r.tenant + "/" + *r.instanceName })
 }
 
-// readPage keeps only a few orders at a time, since a page of large ones would fill the memory.
+// readPage keeps only a few instance specs at a time, since a page of large ones would fill the memory.
 func (s *Store) readPage(
 	rows pgx.Rows, limit int, each func(*lifecycle.Host), key func(*hostRow) string,
 ) (next string, err error) {
-	const keptOrders = 8
+	const keptSpecs = 8
 	var r hostRow
 	var last string
 	shared := newCopies()
@@ -113,8 +113,8 @@ func (s *Store) readPage(
 			next = last
 			return nil
 		}
-		if last = key(&r); len(shared.orders) > keptOrders {
-			clear(shared.orders)
+		if last = key(&r); len(shared.instanceSpecs) > keptSpecs {
+			clear(shared.instanceSpecs)
 		}
 		var host lifecycle.Host
 		if err := s.decodeHost(&r, shared, &host); err != nil {

@@ -17,8 +17,8 @@ import (
 
 // result is the hosts that a request gave, as they were then. It is a stored format.
 type result struct {
-	Hosts  []resultHost              `json:"hosts"`
-	Orders []*lifecycle.InstanceSpec `json:"orders"`
+	Hosts         []resultHost              `json:"hosts"`
+	InstanceSpecs []*lifecycle.InstanceSpec `json:"orders"`
 }
 
 type resultHost struct {
@@ -31,8 +31,8 @@ type resultHost struct {
 	Tenant       string    `json:"tenant,omitzero"`
 	InstanceName string    `json:"instanceName,omitzero"`
 	CreatedAt    time.Time `json:"createdAt,omitzero"`
-	// Order is an index into the result's orders, which a batch shares.
-	Order int `json:"order"`
+	// InstanceSpec is an index into the result's InstanceSpecs, which a batch shares.
+	InstanceSpec int `json:"order"`
 }
 
 func resultOf(scope, key string) purpose { return purpose("result of " + scope + " " + key) }
@@ -41,15 +41,15 @@ func (s *Store) sealResult(receipt *actors.Receipt, hosts []*lifecycle.Host) ([]
 	var r result
 	for _, host := range hosts {
 		instance := &host.Instance
-		// The orders of one request differ at most in the completion that each host's default gave.
-		order := slices.IndexFunc(r.Orders, func(o *lifecycle.InstanceSpec) bool {
+		// The specs of one request differ at most in the completion that each host's default gave.
+		index := slices.IndexFunc(r.InstanceSpecs, func(o *lifecycle.InstanceSpec) bool {
 			return o == instance.Spec || o != nil && instance.Spec != nil && o.Completion == instance.Spec.Completion
 		})
-		if order < 0 {
-			order, r.Orders = len(r.Orders), append(r.Orders, instance.Spec)
+		if index < 0 {
+			index, r.InstanceSpecs = len(r.InstanceSpecs), append(r.InstanceSpecs, instance.Spec)
 		}
 		r.Hosts = append(r.Hosts, resultHost{
-			host.Name, host.Spec, host.Status, *instance, instance.ID, instance.Tenant, instance.Name, instance.CreatedAt, order,
+			host.Name, host.Spec, host.Status, *instance, instance.ID, instance.Tenant, instance.Name, instance.CreatedAt, index,
 		})
 	}
 	plain, err := json.Marshal(r)
@@ -67,7 +67,7 @@ func queueReceipt(batch *pgx.Batch, receipt *actors.Receipt, sealedResult []byte
 // claimReceipt makes a concurrent retry wait for the first request. Otherwise it would be refused
 // the very host or name that the first is taking.
 func (r *reservation) claimReceipt(ctx context.Context) error {
-	receipt := r.asker.Receipt
+	receipt := r.caller.Receipt
 	if receipt == nil {
 		return nil
 	}
@@ -111,7 +111,7 @@ func (s *Store) Replay(ctx context.Context, scope, key string) (Replay, bool, er
 	for _, stored := range r.Hosts {
 		instance := stored.Progress
 		instance.ID, instance.Tenant, instance.Name = stored.ID, stored.Tenant, stored.InstanceName
-		instance.CreatedAt, instance.Spec = stored.CreatedAt, r.Orders[stored.Order]
+		instance.CreatedAt, instance.Spec = stored.CreatedAt, r.InstanceSpecs[stored.InstanceSpec]
 		replay.Hosts = append(replay.Hosts, lifecycle.Host{
 			Name: stored.Name, Spec: stored.Spec, Status: stored.Status, Instance: instance,
 		})

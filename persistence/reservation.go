@@ -12,8 +12,8 @@ import (
 	"example.com/reeve/actors/lifecycle"
 )
 
-// Asker is who asks for a reservation, and when.
-type Asker struct {
+// Caller is who requests a reservation, and when.
+type Caller struct {
 	// Env comes from the fleet.
 	Env     lifecycle.Env
 	By      string
@@ -24,7 +24,7 @@ type Asker struct {
 type reservation struct {
 	pgx.Tx
 	store   *Store
-	asker   Asker
+	caller  Caller
 	changes []*encoded
 }
 
@@ -36,10 +36,10 @@ const reservationTries = 4
 // reserve stores what decide has added, all or nothing, and gives those hosts. The caller then
 // tells the fleet to take them up; if it dies first, their owners find them by themselves.
 func (s *Store) reserve(
-	ctx context.Context, asker Asker, decide func(*reservation) error,
+	ctx context.Context, caller Caller, decide func(*reservation) error,
 ) (hosts []*lifecycle.Host, err error) {
 	for range reservationTries {
-		hosts, err = s.reserveOnce(ctx, asker, decide)
+		hosts, err = s.reserveOnce(ctx, caller, decide)
 		if code := serverError(err).Code; code == uniqueViolation || code == deadlock {
 			err = errRaced
 		}
@@ -51,7 +51,7 @@ func (s *Store) reserve(
 }
 
 func (s *Store) reserveOnce(
-	ctx context.Context, asker Asker, decide func(*reservation) error,
+	ctx context.Context, caller Caller, decide func(*reservation) error,
 ) ([]*lifecycle.Host, error) {
 	tx, err := s.pool.Begin(ctx)
 	if err != nil {
@@ -66,7 +66,7 @@ func (s *Store) reserveOnce(
 			signal(s.events)
 		}
 	}()
-	r := &reservation{Tx: tx, store: s, asker: asker}
+	r := &reservation{Tx: tx, store: s, caller: caller}
 	if err := r.claimReceipt(ctx); err != nil {
 		return nil, err
 	}
@@ -77,12 +77,12 @@ func (s *Store) reserveOnce(
 	batch := &pgx.Batch{}
 	queueChanges(batch, r.changes)
 	queueReservations(batch, r.changes)
-	if asker.Receipt != nil {
-		result, err := s.sealResult(asker.Receipt, hosts)
+	if caller.Receipt != nil {
+		result, err := s.sealResult(caller.Receipt, hosts)
 		if err != nil {
 			return nil, err
 		}
-		queueReceipt(batch, asker.Receipt, result)
+		queueReceipt(batch, caller.Receipt, result)
 	}
 	// A pipeline is buffered whole, so a large one goes statement by statement.
 	for ; len(r.changes) > rowsPerStatement && batch.Len() > 0; batch.QueuedQueries = batch.QueuedQueries[1:] {
@@ -135,7 +135,7 @@ func (r *reservation) lockHosts(ctx context.Context, picking string, args ...any
 
 // apply adds a reservation on a locked host, unless it changes nothing. Its error may be a refusal.
 func (r *reservation) apply(record *actors.Record, what lifecycle.Reservation) error {
-	outcome := lifecycle.Reserve(record.Host, what, r.asker.Env)
+	outcome := lifecycle.Reserve(record.Host, what, r.caller.Env)
 	if outcome.Err != nil {
 		return outcome.Err
 	}
@@ -151,7 +151,7 @@ func (r *reservation) register(outcome *lifecycle.Outcome) error {
 }
 
 func (r *reservation) add(change *actors.Change) error {
-	change.By = r.asker.By
+	change.By = r.caller.By
 	e, err := r.store.encode(change)
 	if err == nil {
 		r.changes = append(r.changes, e)

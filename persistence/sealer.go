@@ -24,7 +24,9 @@ const keyCheck purpose = "key check"
 
 func passwordsOf(host string) purpose { return purpose("bmc passwords of " + host) }
 func bootTokenOf(host string) purpose { return purpose("boot token of " + host) }
-func orderOf(instance string) purpose { return purpose("order of " + instance) }
+
+// The text is what 0.1.0 sealed with, so it cannot follow the name.
+func instanceSpecOf(instance string) purpose { return purpose("order of " + instance) }
 
 func newSealer(secretKey string) sealer {
 	key, keyErr := hkdf.Key(sha256.New, []byte(secretKey), nil, "reeve stored secrets", 32)

@@ -30,7 +30,7 @@ func noSuchTenant() *spec.RequestError {
 }
 
 // CreateTenant makes a tenant and its token.
-func (s *Store) CreateTenant(ctx context.Context, asker Asker, name string, quota *int) (made Tenant, err error) {
+func (s *Store) CreateTenant(ctx context.Context, caller Caller, name string, quota *int) (made Tenant, err error) {
 	if refusal := spec.CheckName("name", name); refusal != nil {
 		return made, refusal
 	}
@@ -38,7 +38,7 @@ func (s *Store) CreateTenant(ctx context.Context, asker Asker, name string, quot
 		Code: spec.CodeTaken, Field: "name",
 		Message: "there is already a tenant " + name + "; for a new token, rotate its token",
 	}
-	_, err = s.reserveAnswered(ctx, asker, func() any { return made }, func(r *reservation) (err error) {
+	_, err = s.reserveAnswered(ctx, caller, func() any { return made }, func(r *reservation) (err error) {
 		token := newToken()
 		made, err = oneRow[Tenant](ctx, r, taken, `
 			INSERT INTO tenants (name, host_quota, token_hash, events_after) SELECT $1, $2, $3, last_id FROM event_clock
@@ -63,7 +63,7 @@ func (s *Store) Tenants(ctx context.Context, name string, page Page) (tenants []
 
 // SetQuota limits a tenant's hosts. It first waits for the allocations that began under the old quota.
 func (s *Store) SetQuota(ctx context.Context, name string, quota *int) (tenant Tenant, err error) {
-	_, err = s.reserve(ctx, Asker{}, func(r *reservation) (err error) {
+	_, err = s.reserve(ctx, Caller{}, func(r *reservation) (err error) {
 		if err = r.lockTenant(ctx, name); err == nil {
 			tenant, err = oneRow[Tenant](ctx, r, noSuchTenant(),
 				`UPDATE tenants SET host_quota = $2 WHERE name = $1 RETURNING`+tenantColumns, name, quota)
@@ -80,20 +80,20 @@ func (r *reservation) lockTenant(ctx context.Context, name string) error {
 }
 
 // RotateTenantToken gives a tenant a new token, and ends its old one.
-func (s *Store) RotateTenantToken(ctx context.Context, asker Asker, name string) (Tenant, error) {
+func (s *Store) RotateTenantToken(ctx context.Context, caller Caller, name string) (Tenant, error) {
 	token := newToken()
-	return s.replaceTenantToken(ctx, asker, name, token, hashOf(token))
+	return s.replaceTenantToken(ctx, caller, name, token, hashOf(token))
 }
 
 // RevokeTenantToken leaves a tenant without a token.
 func (s *Store) RevokeTenantToken(ctx context.Context, name string) (Tenant, error) {
-	return s.replaceTenantToken(ctx, Asker{}, name, "", nil)
+	return s.replaceTenantToken(ctx, Caller{}, name, "", nil)
 }
 
 func (s *Store) replaceTenantToken(
-	ctx context.Context, asker Asker, name string, token spec.Secret, hash []byte,
+	ctx context.Context, caller Caller, name string, token spec.Secret, hash []byte,
 ) (tenant Tenant, err error) {
-	_, err = s.reserveAnswered(ctx, asker, func() any { return tenant }, func(r *reservation) (err error) {
+	_, err = s.reserveAnswered(ctx, caller, func() any { return tenant }, func(r *reservation) (err error) {
 		if tenant, err = oneRow[Tenant](ctx, r, noSuchTenant(),
 			`UPDATE tenants SET token_hash = $2 WHERE name = $1 RETURNING`+tenantColumns, name, hash); err != nil {
 			return err
@@ -113,7 +113,7 @@ func (s *Store) DeleteTenant(ctx context.Context, name string) error {
 	if name == DefaultTenant {
 		return refuse("operators create instances as tenant %s, so it cannot be deleted", name)
 	}
-	_, err := s.reserve(ctx, Asker{}, func(r *reservation) error {
+	_, err := s.reserve(ctx, Caller{}, func(r *reservation) error {
 		if err := r.lockTenant(ctx, name); err != nil {
 			return err
 		}

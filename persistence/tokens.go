@@ -100,7 +100,7 @@ func noSuchOperatorToken() *spec.RequestError {
 
 // CreateOperatorToken makes a named token.
 func (s *Store) CreateOperatorToken(
-	ctx context.Context, asker Asker, name string, readOnly bool,
+	ctx context.Context, caller Caller, name string, readOnly bool,
 ) (made OperatorToken, err error) {
 	if refusal := spec.CheckName("name", name); refusal != nil {
 		return made, refusal
@@ -108,7 +108,7 @@ func (s *Store) CreateOperatorToken(
 	taken := &spec.RequestError{
 		Code: spec.CodeTaken, Field: "name", Message: "there is already an operator token " + name + "; rotate or revoke it",
 	}
-	_, err = s.reserveAnswered(ctx, asker, func() any { return made }, func(r *reservation) (err error) {
+	_, err = s.reserveAnswered(ctx, caller, func() any { return made }, func(r *reservation) (err error) {
 		token := newToken()
 		made, err = oneRow[OperatorToken](ctx, r, taken, `
 			INSERT INTO operator_tokens (name, token_hash, read_only) VALUES ($1, $2, $3)
@@ -120,8 +120,8 @@ func (s *Store) CreateOperatorToken(
 }
 
 // RotateOperatorToken gives a named token a new secret, and ends its old one.
-func (s *Store) RotateOperatorToken(ctx context.Context, asker Asker, name string) (made OperatorToken, err error) {
-	_, err = s.reserveAnswered(ctx, asker, func() any { return made }, func(r *reservation) (err error) {
+func (s *Store) RotateOperatorToken(ctx context.Context, caller Caller, name string) (made OperatorToken, err error) {
+	_, err = s.reserveAnswered(ctx, caller, func() any { return made }, func(r *reservation) (err error) {
 		token := newToken()
 		if made, err = oneRow[OperatorToken](ctx, r, noSuchOperatorToken(),
 			`UPDATE operator_tokens SET token_hash = $2 WHERE name = $1 RETURNING`+operatorTokenColumns, name,
@@ -136,7 +136,7 @@ func (s *Store) RotateOperatorToken(ctx context.Context, asker Asker, name strin
 
 // RevokeOperatorToken removes a named token.
 func (s *Store) RevokeOperatorToken(ctx context.Context, name string) error {
-	_, err := s.reserve(ctx, Asker{}, func(r *reservation) error {
+	_, err := s.reserve(ctx, Caller{}, func(r *reservation) error {
 		if _, err := oneRow[OperatorToken](ctx, r, noSuchOperatorToken(),
 			`DELETE FROM operator_tokens WHERE name = $1 RETURNING`+operatorTokenColumns, name); err != nil {
 			return err
