@@ -51,7 +51,7 @@ func (f *Fleet) Boot(ctx context.Context, mac spec.MAC, request lifecycle.BootRe
 		f.unknown.note(mac, request.Source)
 		f.metrics.unknownBoots.Inc()
 	}
-	return lifecycle.BootAnswer{Kind: lifecycle.GoToDisk, Note: "no host has the MAC " + string(mac)}, nil
+	return lifecycle.AnswerUnknownMachine(mac), nil
 }
 
 // standingAnswer spares the actor a request that would change nothing. The lease is checked last,

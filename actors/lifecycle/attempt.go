@@ -68,64 +68,39 @@ func (h *Host) attemptStates() (restarting, waiting State) {
 	return ReleasingRebootingToErase, ReleasingErasing
 }
 
-// arm starts a new attempt for the instance.
-func (t *turn) arm() {
-	instance := &t.Instance
-	number := instance.Attempt.Number
-	// An allocation has numbered the first attempt before the actor arms it.
-	if number == 0 || !instance.Attempt.ArmedAt.IsZero() {
-		number++
-	}
-	osRunning := instance.Evidence != ""
-	instance.Evidence, instance.Problem = "", ""
-	instance.Attempt = Attempt{Number: number, Completion: instance.Spec.Completion, Armed: instance.Spec.Script != ""}
-	if t.State == Ready {
-		t.setPowerAfterWorkflow(spec.DesiredOn)
-	}
-	t.beginAttempt(cmp.Or(instance.Spec.Deadline, t.env.ProvisioningDeadline), osRunning)
-}
-
-func (t *turn) beginAttempt(limit time.Duration, graceful bool) {
+func (t *turn) beginAttempt(limit time.Duration, graceful bool) decision {
 	attempt := t.attempt()
 	attempt.SeedID, attempt.ArmedAt = "iid-"+t.newUUID(), t.now
 	t.BootToken = spec.Secret(fmt.Sprintf("%016x%016x", t.env.Random(), t.env.Random()))
 	restarting, _ := t.attemptStates()
-	t.enter(restarting, limit)
-	t.StateProgress.Sequence = restart(driver.BootNetwork, graceful)
-	t.emitForTenant(Event{
-		Kind: EventArmed, Message: fmt.Sprintf("attempt %d is armed, with completion %s", attempt.Number, attempt.Completion),
+	return goTo(restarting).within(limit).running(restart(driver.BootNetwork, graceful)).then(func() {
+		t.emitForTenant(Event{
+			Kind:    EventArmed,
+			Message: fmt.Sprintf("attempt %d is armed, with completion %s", attempt.Number, attempt.Completion),
+		})
 	})
 }
 
-// continueIn moves between the two states of an attempt, which share one deadline.
-func (t *turn) continueIn(state State, sequence PowerSequence) {
-	progress := t.StateProgress
-	progress.Sequence = sequence
-	t.enterWith(state, progress)
+// awaitAttemptDeadline comes last in both of an attempt's handlers, so that evidence is judged first.
+func (t *turn) awaitAttemptDeadline() decision {
+	if !t.awaitingVerdict() && t.awaitDeadline() {
+		return t.failAtDeadline()
+	}
+	return keepWaiting()
 }
 
-// runAttempt judges evidence first, then the restart budget, then the deadline.
-func (t *turn) runAttempt() {
-	moves := t.moves
-	if t.serving() {
-		t.watchAttempt()
-	} else {
-		t.restartForAttempt()
-	}
-	if t.moves == moves && !t.awaitingVerdict() && t.awaitDeadline() {
-		t.failAtDeadline()
-	}
+func (t *turn) failAtDeadline() decision {
+	return t.failAttempt(ReasonDeadline, t.deadlineMessage(), t.bmcTrouble())
 }
 
-func (t *turn) failAtDeadline() { t.failAttempt(ReasonDeadline, t.deadlineMessage(), t.bmcTrouble()) }
-
-func (t *turn) restartForAttempt() {
+// restartForAttempt is the handler of an attempt's first state. Both states share one deadline.
+func (t *turn) restartForAttempt() decision {
 	done, stuck := t.runSequence()
 	if stuck != nil {
-		t.failAttempt(stuck.reason, stuck.message, stuck.detail)
+		return t.failAttempt(stuck.reason, stuck.message, stuck.detail)
 	}
 	if !done {
-		return
+		return t.awaitAttemptDeadline()
 	}
 	attempt := t.attempt()
 	attempt.QuietSince = t.now
@@ -133,32 +108,30 @@ func (t *turn) restartForAttempt() {
 		attempt.AwaitingSince = t.now
 	}
 	if attempt.Completion == CompletionNone {
-		t.complete(EvidenceNone)
-		return
+		return t.complete(EvidenceNone)
 	}
 	_, waiting := t.attemptStates()
-	t.continueIn(waiting, PowerSequence{})
+	return goTo(waiting).keepingDeadline()
 }
 
-func (t *turn) watchAttempt() {
+// watchAttempt is the handler of an attempt's second state, in which the script is served.
+func (t *turn) watchAttempt() decision {
 	attempt := t.attempt()
 	seen := t.requestReading(Query{})
 	if seen != nil && seen.power() == driver.Off && !t.PendingWrite.mayUndo(driver.Off) {
-		t.restartAttempt("the host was seen Off")
-		return
+		return t.restartAttempt("the host was seen Off")
 	}
 	if t.quietWindowProves(seen) {
-		t.complete(EvidenceQuiet)
-		return
+		return t.complete(EvidenceQuiet)
 	}
 	if t.bootTimedOut() {
-		t.restartAttempt(fmt.Sprintf("no boot request came within %s", t.env.BootTimeout))
-		return
+		return t.restartAttempt(fmt.Sprintf("no boot request came within %s", t.env.BootTimeout))
 	}
 	if attempt.Completion == CompletionPhoneHome && attempt.Serves > 0 {
 		t.wait(time.Time{}, "the machine to phone home", "take that as evidence")
 	}
 	t.sendNextBoot()
+	return t.awaitAttemptDeadline()
 }
 
 func (t *turn) bootTimedOut() bool {
@@ -171,7 +144,7 @@ func (t *turn) bootTimedOut() bool {
 	return !t.now.Before(limit)
 }
 
-func (t *turn) restartAttempt(why string) {
+func (t *turn) restartAttempt(why string) decision {
 	attempt := t.attempt()
 	if attempt.Restarts >= maxRestarts {
 		message := t.withProgress(fmt.Sprintf("%s, after %d restarts", why, attempt.Restarts))
@@ -180,13 +153,11 @@ func (t *turn) restartAttempt(why string) {
 		} else if attempt.Serves == 0 && !t.BootProgress.inFirmware() {
 			message += "; check the cabling and the MACs, that the host boots from the network, and that DHCP points it at Reeve"
 		}
-		t.failAttempt(ReasonNeverBooted, message, cmp.Or(t.Trouble.Source, t.progressDetail()))
-		return
+		return t.failAttempt(ReasonNeverBooted, message, cmp.Or(t.Trouble.Source, t.progressDetail()))
 	}
 	if !t.now.Before(t.StateProgress.Deadline) {
 		// No restart could be carried out now, and the failure should tell what the machine was left doing.
-		t.failAtDeadline()
-		return
+		return t.failAtDeadline()
 	}
 	attempt.Restarts++
 	attempt.AwaitingSince, attempt.PointAtDisk, attempt.PointAtNetwork = time.Time{}, false, false
@@ -197,7 +168,7 @@ func (t *turn) restartAttempt(why string) {
 	t.emitForTenant(Event{Kind: EventRestarted,
 		Message: fmt.Sprintf("%s; starting it %s (%d of %d)", t.withProgress(why), where, attempt.Restarts, maxRestarts)})
 	restarting, _ := t.attemptStates()
-	t.continueIn(restarting, restart(device, false))
+	return goTo(restarting).keepingDeadline().running(restart(device, false))
 }
 
 func (t *turn) deadlineMessage() string {
@@ -224,7 +195,7 @@ func (t *turn) deadlineMessage() string {
 	return message
 }
 
-func (t *turn) failAttempt(reason Reason, message, detail string) {
+func (t *turn) failAttempt(reason Reason, message, detail string) decision {
 	if instance := &t.Instance; t.HasInstance() && instance.Attempt.Serves == 0 && !instance.LastSeenAddress.IsValid() {
 		// A tenant must not be able to take hosts out of the pool by giving them no time to boot.
 		limit := instance.Spec.Deadline
@@ -237,45 +208,24 @@ func (t *turn) failAttempt(reason Reason, message, detail string) {
 	if !t.HasInstance() {
 		message = "the wipe script did not finish: " + message
 	}
-	t.failWorkflow(reason, message, detail)
+	return fail(reason, message, detail)
 }
 
 // complete is the only way to Ready for an instance that Reeve installs, and to clean for a wipe.
-func (t *turn) complete(evidence Evidence) {
+func (t *turn) complete(evidence Evidence) decision {
 	if !t.HasInstance() {
-		t.erased("the wipe script has phoned home")
-		return
+		return t.erased("the wipe script has phoned home")
 	}
 	attempt := &t.Instance.Attempt
-	attempt.PointAtDisk, attempt.PointAtNetwork = false, false
 	// Under none, the machine has yet to come for its script.
 	if evidence != EvidenceNone {
 		attempt.Armed, attempt.AwaitingSince = false, time.Time{}
 	}
 	t.Instance.Evidence, t.Instance.NeverAsked = evidence, false
-	t.enter(AssignedReady, 0)
-	t.emitForTenant(Event{
-		Kind: EventReady, Evidence: evidence, Took: t.now.Sub(attempt.ArmedAt),
-		Message: "Ready, on evidence " + string(evidence),
+	return goTo(AssignedReady).then(func() {
+		t.emitForTenant(Event{
+			Kind: EventReady, Evidence: evidence, Took: t.now.Sub(attempt.ArmedAt),
+			Message: "Ready, on evidence " + string(evidence),
+		})
 	})
-}
-
-// disarmUnserved keeps a script that was never fetched from installing over a later boot.
-func (t *turn) disarmUnserved() {
-	if t.State != AssignedReady || !t.Instance.Attempt.Armed {
-		return
-	}
-	// No outage extends this wait: by then the machine has given up asking, and runs its old disk.
-	if limit := t.Instance.Attempt.AwaitingSince.Add(t.env.BootTimeout); t.now.Before(limit) {
-		t.wait(limit, "the machine to ask for its script", "disarm the script")
-	} else {
-		t.disarm()
-	}
-}
-
-func (t *turn) disarm() {
-	if attempt := &t.Instance.Attempt; attempt.Armed {
-		attempt.Armed, attempt.AwaitingSince = false, time.Time{}
-		t.emitForTenant(Event{Kind: EventDisarmed, Message: "the script is no longer armed"})
-	}
 }

@@ -51,8 +51,9 @@ func (t *turn) restartBMCs() (done bool, stuck *stepError) {
 		t.wait(time.Time{}, "the BMC to take the command to restart", "wait for it to come back")
 		if t.Hardware.Of(target).NewSerial != "" {
 			restart.Error = "it reports another serial, so it may be another machine's"
-			t.moves++
-		} else if t.send(target, driver.RestartBMC) {
+			return t.restartBMCs()
+		}
+		if t.send(target, driver.RestartBMC) {
 			restart.Tries, restart.SentAt = restart.Tries+1, t.now
 			// The pauses between readings begin afresh, so that its return is seen soon.
 			t.Live.ReadErrors = 0
@@ -64,7 +65,7 @@ func (t *turn) restartBMCs() (done bool, stuck *stepError) {
 		if restart.Tries >= t.env.PowerMaxAttempts {
 			restart.Error = "it did not answer the command, and was not seen to restart"
 		}
-		t.moves++
+		return t.restartBMCs()
 	default:
 		message := name + " is back from its restart"
 		if !restart.WentAway {
@@ -73,9 +74,12 @@ func (t *turn) restartBMCs() (done bool, stuck *stepError) {
 		t.emitForOperator(Event{Kind: EventBMCRestarted, Message: message})
 		t.refresh(spec.TargetSet(0).With(target))
 		*restart = BMCRestart{Targets: restart.Targets.Without(target), ByOperator: restart.ByOperator, Since: restart.Since}
-		t.moves++
+		if !restart.running() {
+			return true, nil
+		}
+		return t.restartBMCs()
 	}
-	return !restart.running(), nil
+	return false, nil
 }
 
 func (t *turn) bmcRestartAnswered(bmcErr *driver.BMCError) {
@@ -139,7 +143,7 @@ func (m ResetBMC) apply(t *turn) *spec.RequestError {
 }
 
 // resetBMC runs while the operator holds the token, and then hands it back.
-func (t *turn) resetBMC() {
+func (t *turn) resetBMC() decision {
 	restart := &t.BMCRestart
 	restart.Since = cmp.Or(restart.Since, t.now)
 	target, limit := restart.Targets.First(), t.env.commandBudget()
@@ -151,7 +155,7 @@ func (t *turn) resetBMC() {
 		stuck = &stepError{ReasonBMC, t.Spec.BMCName(target) + " was not restarted", t.taskTrouble()}
 	case t.now.Before(deadline):
 		t.wait(deadline, "the restart of the BMC to finish before its deadline", "give up and say why")
-		return
+		return keepWaiting()
 	default:
 		stuck = &stepError{ReasonDeadline,
 			fmt.Sprintf("the restart of %s did not finish within %s", t.Spec.BMCName(target), limit),
@@ -164,9 +168,9 @@ func (t *turn) resetBMC() {
 	}
 	*restart = BMCRestart{}
 	t.Live.RefusedReads = 0
-	t.moves++
 	if stuck != nil {
 		t.Trouble.Reset = BMCTrouble{DPU: t.Spec.DPUName(target), Message: stuck.full(), Since: t.now}
 		t.emitForOperator(Event{Kind: EventProblem, Message: stuck.full()})
 	}
+	return runAgain()
 }

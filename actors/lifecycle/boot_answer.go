@@ -58,7 +58,36 @@ func (m BootRequest) apply(t *turn) *spec.RequestError {
 	return nil
 }
 
-// answerBoot decides every boot answer.
+// bootRule is what a state answers to a boot request, unless a pause or an override comes first.
+type bootRule struct {
+	// summary is for the manual.
+	summary string
+	answer  func(t *turn, source netip.Addr) BootAnswer
+	// note, if set, hears of every request from the host, whoever answers it.
+	note func(*turn)
+}
+
+// bootFromDisk shows the reason on the machine's console.
+func bootFromDisk(reason string) bootRule {
+	return bootRule{summary: "disk", answer: func(*turn, netip.Addr) BootAnswer { return toDisk(reason) }}
+}
+
+// bootLater holds the machine in iPXE, so that it starts no OS.
+func bootLater() bootRule {
+	return bootRule{summary: "wait, and ask again", answer: (*turn).askAgainSoon}
+}
+
+func (r bootRule) noting(note func(*turn)) bootRule {
+	r.note = note
+	return r
+}
+
+// AnswerUnknownMachine sends a machine to its disk, since it may be somebody's running server.
+func AnswerUnknownMachine(mac spec.MAC) BootAnswer {
+	return toDisk("no host has the MAC " + string(mac))
+}
+
+// answerBoot decides every boot answer of a host.
 func (t *turn) answerBoot(source netip.Addr) BootAnswer {
 	if !t.Spec.BootsFrom(source) {
 		return t.turnAway(source)
@@ -69,37 +98,20 @@ func (t *turn) answerBoot(source netip.Addr) BootAnswer {
 // answerHost answers a request that comes from the host itself.
 func (t *turn) answerHost(source netip.Addr) BootAnswer {
 	t.Trouble.Source = ""
-	if t.State == HostReprovisioningVerifyFirmwareVersions {
-		t.FirmwareJob.Booted = true
+	rule := &t.State.row().boot
+	if rule.note != nil {
+		rule.note(t)
 	}
 	switch {
 	case t.env.Paused:
 		t.divertedFromAttempt("the site was paused, and the machine was sent to its disk")
 		return toDisk("the site is paused")
 	case t.servesOnlyOnce() && t.restartIsComing():
-		return t.askAgainSoon()
+		return t.askAgainSoon(source)
 	case t.Override != nil:
 		return t.serveOverride()
-	case t.serving():
-		return t.answerAttempt(source)
-	case t.State == AssignedReady, t.State == AssignedRebooting:
-		if t.Instance.Spec.AlwaysPXE || t.Instance.Attempt.Armed {
-			t.Instance.Attempt.Armed = false
-			return t.serve(source)
-		}
-		return toDisk("the instance is ready")
-	case t.State == Registering, t.Failure.Cause == RegistrationFailed:
-		return toDisk("the host is being registered")
-	case t.State == Failed, t.State == PowerCycling && t.Failure.Cause != "":
-		return t.answerFailed()
-	case t.State == Ready && t.HasInstance() && t.Instance.Evidence != "":
-		return toDisk("the instance is ready")
-	case t.Maintenance && (t.State == Ready || t.State == PowerCycling):
-		return toDisk("the host is in maintenance")
-	case t.State == Ready:
-		return BootAnswer{Kind: AskAgain, Delay: t.env.RetryDelay, Note: "the host is free, and waits for an instance"}
 	}
-	return t.askAgainSoon()
+	return rule.answer(t, source)
 }
 
 // servesOnlyOnce says whether the next script to be served is spent by that.
@@ -124,7 +136,7 @@ func (h *Host) restartIsComing() bool {
 	return h.PendingWrite.mayUndo(driver.On) || h.State.updating()
 }
 
-func (t *turn) askAgainSoon() BootAnswer {
+func (t *turn) askAgainSoon(netip.Addr) BootAnswer {
 	// The machine is often quicker than the next reading that would let the workflow go on.
 	if t.StateProgress.Sequence.Step == stepOn && t.now.Sub(t.Live.LastReadAt) >= time.Second {
 		t.Live.Eager = true
@@ -134,14 +146,6 @@ func (t *turn) askAgainSoon() BootAnswer {
 
 func toDisk(note string) BootAnswer { return BootAnswer{Kind: GoToDisk, Note: note} }
 
-func (t *turn) answerFailed() BootAnswer {
-	note := string(t.Failure.Cause) + ": " + t.Failure.Message
-	if t.HasInstance() {
-		return toDisk(note)
-	}
-	return BootAnswer{Kind: AskAgain, Delay: t.env.RetryDelay, Note: note}
-}
-
 // turnAway notes only the first stranger, so that strangers cannot make Reeve write.
 func (t *turn) turnAway(source netip.Addr) BootAnswer {
 	if t.Trouble.Source == "" {
@@ -150,53 +154,4 @@ func (t *turn) turnAway(source netip.Addr) BootAnswer {
 		t.emitForOperator(Event{Kind: EventProblem, Message: t.Trouble.Source})
 	}
 	return toDisk("this address may not boot as that host")
-}
-
-// BootOverride is an operator's script, which wins in every state.
-type BootOverride struct {
-	Script Script `json:"script"`
-	Once   bool   `json:"once,omitzero"`
-}
-
-func (t *turn) serveOverride() BootAnswer {
-	override := t.Override
-	if override.Once {
-		t.Override = nil
-	}
-	t.emitForOperator(Event{Kind: EventOverrideServed, Message: "served the boot override"})
-	t.divertedFromAttempt("the machine booted an operator's override")
-	return BootAnswer{Kind: RunOverride, Script: override.Script, Note: "an operator's boot override"}
-}
-
-// SetOverride gives a host a boot override.
-type SetOverride struct {
-	Script string
-	Once   bool
-}
-
-// Kind names the message.
-func (SetOverride) Kind() string { return "set-boot-override" }
-
-func (m SetOverride) apply(t *turn) *spec.RequestError {
-	script, err := ParseScript("ipxeScript", m.Script)
-	if err != nil {
-		return err
-	}
-	t.Override = &BootOverride{Script: script, Once: m.Once}
-	t.emitForOperator(Event{Kind: EventConfigured, Message: "set a boot override"})
-	return nil
-}
-
-// ClearOverride removes a host's boot override, if it has one.
-type ClearOverride struct{}
-
-// Kind names the message.
-func (ClearOverride) Kind() string { return "clear-boot-override" }
-
-func (ClearOverride) apply(t *turn) *spec.RequestError {
-	if t.Override != nil {
-		t.Override, t.Live.ListeningSince = nil, t.now
-		t.emitForOperator(Event{Kind: EventConfigured, Message: "cleared the boot override"})
-	}
-	return nil
 }

@@ -20,52 +20,52 @@ type DriveErase struct {
 	Restarts int `json:"restarts,omitzero"`
 }
 
-func (t *turn) beginDriveErase() {
+func (t *turn) beginDriveErase() decision {
 	t.Erase = DriveErase{}
-	t.enter(ReleasingErasingDrives, t.env.ProvisioningDeadline)
+	next := goTo(ReleasingErasingDrives).within(t.env.ProvisioningDeadline)
 	// Many drives show only while the host has power. It waits in iPXE meanwhile; without an
 	// override it would boot the very OS that is to be erased, so then it stays Off.
 	if !t.Hardware.Of(spec.HostTarget).NoBootOverride {
-		t.StateProgress.Sequence = switchOn(driver.BootNetwork)
+		return next.running(switchOn(driver.BootNetwork))
 	}
+	return next
 }
 
-func (t *turn) eraseDrives() {
+func (t *turn) eraseDrives() decision {
 	if t.StateProgress.Sequence.running() {
 		done, stuck := t.runInTime()
 		if stuck != nil {
-			t.failWorkflow(stuck.reason, stuck.message, stuck.detail)
+			return stuck.fail()
 		}
 		if !done {
-			return
+			return keepWaiting()
 		}
 	}
 	erase := &t.Erase
 	if t.Tasks != nil && !t.writingFirmware() && erase.Error == "" {
 		t.restartForScheduledTask()
-		return
+		return runAgain()
 	}
 	seen := t.requestReading(Query{Drives: !erase.Started})
 	if seen != nil && !erase.Started && erase.Error == "" && t.Tasks == nil {
 		if t.eraseNext(seen.Drives) {
-			t.erased(fmt.Sprintf("the BMC has erased all %d drives", erase.Done))
-			return
+			return t.erased(fmt.Sprintf("the BMC has erased all %d drives", erase.Done))
 		}
 	}
 	t.wait(time.Time{}, "the BMC to erase the drives", "switch the host off and return it to the pool")
 	switch {
 	case erase.Error != "":
-		t.failWorkflow(ReasonErase, "the drives could not be erased", erase.Error)
+		return fail(ReasonErase, "the drives could not be erased", erase.Error)
 	case t.refusesForGood(spec.HostTarget):
-		t.failWorkflow(ReasonBMC, "the drives could not be erased", t.Trouble.BMC)
+		return fail(ReasonBMC, "the drives could not be erased", t.Trouble.BMC)
 	case t.awaitDeadline():
-		t.failWorkflow(ReasonDeadline, "the drives were not erased in time", t.bmcTrouble())
+		return fail(ReasonDeadline, "the drives were not erased in time", t.bmcTrouble())
 	}
+	return keepWaiting()
 }
 
 // restartForScheduledTask gives a task the boot that it waits for.
 func (t *turn) restartForScheduledTask() {
-	t.moves++
 	switch erase := &t.Erase; {
 	case erase.Restarts >= maxRestarts:
 		erase.Error = fmt.Sprintf("after %d restarts, %s", maxRestarts, t.taskTrouble())

@@ -41,39 +41,12 @@ func Explain(host Host, env Env) Explanation {
 	return explanation
 }
 
-var summaries = map[State]string{
-	Registering:                     "Reeve is finding the host behind its BMC, and changes no power.",
-	Ready:                           "The host is at rest and has no instance.",
-	PowerCycling:                    "An operator's power cycle is under way.",
-	AssignedWaitingForRebootToReady: "An install is armed, and Reeve is restarting the host for it.",
-	AssignedWaitingForProvisioningComplete: "The host gets its script on every boot until there is evidence " +
-		"of an install.",
-	AssignedReady:                            "The host is at rest with its instance.",
-	AssignedRebooting:                        "The instance is being rebooted; nothing is installed.",
-	ReprovisioningPoweringOnHost:             "The DPUs need their host's power before they can be updated.",
-	ReprovisioningInstallDpuOs:               "The DPUs' BMCs are writing the new image.",
-	ReprovisioningPoweringOffHost:            "The image is written, and the host is being switched off.",
-	ReprovisioningPowerDown:                  "The host is held Off so that the DPUs lose power.",
-	ReprovisioningWaitingForDpus:             "The host is being switched on, and its DPUs are starting.",
-	ReprovisioningVerifyFirmwareVersions:     "Reeve is checking the versions that the DPUs run.",
-	ReprovisioningRebootHost:                 "The DPUs are up, and the host is restarted warm to find its network.",
-	HostReprovisioningInstallFirmware:        "The host's BMC is writing the new firmware.",
-	HostReprovisioningPoweringOffHost:        "The firmware is written, and the host is being switched off.",
-	HostReprovisioningPowerDown:              "The host is held Off so that the new firmware can start.",
-	HostReprovisioningVerifyFirmwareVersions: "Reeve starts the new firmware and checks the versions that run.",
-	ReleasingPoweringOff:                     "The instance was deleted, and the host is being switched off.",
-	ReleasingErasingDrives:                   "The BMC is erasing the last tenant's data.",
-	ReleasingRebootingToErase:                "Reeve is restarting the host into the wipe script.",
-	ReleasingErasing:                         "The wipe script is erasing the last tenant's data.",
-	ReleasingPoweringOffAfterErase:           "The disks are clean, and the host is being switched off.",
-}
-
 func (h *Host) summary() string {
 	if h.State == Failed {
 		return fmt.Sprintf("The host has stopped with %s (%s), and stays so until someone acts.", h.Failure.Cause,
 			h.Failure.Reason)
 	}
-	summary := summaries[h.State]
+	summary := h.State.Summary()
 	if h.State.updating() && h.BMCRestart.running() && !h.BMCRestart.ByOperator {
 		summary = "The firmware is written, and its BMC is restarted to activate it."
 	}

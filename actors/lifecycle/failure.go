@@ -1,24 +1,60 @@
 package lifecycle
 
 import (
+	"cmp"
+	"net/netip"
 	"time"
 
 	"example.com/reeve/actors/spec"
 )
 
-// Cause is the workflow that failed.
-type Cause string
+// Failed is the state of a host that stays stopped until someone acts.
+const Failed State = "Failed"
 
-// The causes.
-const (
-	ProvisioningFailed   Cause = "ProvisioningFailed"
-	ReprovisioningFailed Cause = "ReprovisioningFailed"
-	ReleaseFailed        Cause = "ReleaseFailed"
-	RebootFailed         Cause = "RebootFailed"
-	RegistrationFailed   Cause = "RegistrationFailed"
-	// NeverBoots takes a host that fails one instance after another out of the pool.
-	NeverBoots Cause = "NeverBoots"
-)
+func failedState() *workflow {
+	return &workflow{
+		name:         WorkflowNone,
+		holder:       HolderNone,
+		availability: Broken,
+		states: []stateRow{{
+			state:   Failed,
+			summary: "The host has stopped, and stays so until someone acts.",
+			status:  StatusFailed,
+			boot: bootRule{
+				summary: "disk with an instance or after `RegistrationFailed`, else wait; the console shows the cause",
+				answer:  (*turn).answerFailed,
+			},
+			handler: (*turn).awaitWayOut,
+			edges: []Edge{
+				{Ready, "it is recovered, and has no instance"},
+				{AssignedReady, "it is recovered with an instance that has evidence, or the tenant accepts the install"},
+				{Failed, "it is recovered from an update that had interrupted an install"},
+			},
+		}},
+	}
+}
+
+func (t *turn) awaitWayOut() decision {
+	t.wait(time.Time{}, "someone to take one of the ways out", "do as asked")
+	if t.Holder() == HolderPowerManager {
+		return t.rest()
+	}
+	return keepWaiting()
+}
+
+func (t *turn) answerFailed(netip.Addr) BootAnswer {
+	note := string(t.Failure.Cause) + ": " + t.Failure.Message
+	switch {
+	case t.Failure.Cause == RegistrationFailed:
+		return toDisk(registeringNote)
+	case t.HasInstance():
+		return toDisk(note)
+	}
+	return BootAnswer{Kind: AskAgain, Delay: t.env.RetryDelay, Note: note}
+}
+
+// Cause is the workflow that failed. Each workflow declares its own.
+type Cause string
 
 // Reason is why it failed.
 type Reason string
@@ -51,112 +87,27 @@ func (f Failure) Full() string {
 	return withDetail(f.Message, f.Detail)
 }
 
-// fail ends the running workflow in Failed.
-func (t *turn) fail(failure Failure) {
-	// A half-flashed host must not lose its mark to a lesser failure on the way.
+// toFailed is the edge that every state of a workflow has.
+var toFailed = Edge{Failed, "the step fails, runs out of time or is aborted"}
+
+// enterFailed ends the running workflow. A failure that names no cause gets the workflow's.
+func (t *turn) enterFailed(failure Failure) {
+	failure.Cause = cmp.Or(failure.Cause, t.workflowCause())
+	// A host whose update failed may be half flashed, and a later failure must not hide that.
 	if t.Failure.Cause != ReprovisioningFailed {
 		t.Failure = failure
 	}
-	if failure.Cause == ReprovisioningFailed {
-		t.emitForOperator(Event{Kind: EventUpdateFailed, Message: failure.Full(), Rollout: t.FirmwareJob.Update.Rollout})
-	}
-	t.Instance.Attempt.Armed, t.FirmwareJob.Reinstall = false, false
-	if !t.BMCRestart.ByOperator {
-		t.BMCRestart = BMCRestart{}
-	}
-	if t.State.releasing() {
-		t.BootToken, t.Wipe, t.Erase = "", Attempt{}, DriveErase{}
-	}
-	if t.Instance.Deleting && t.State.releasing() {
-		t.endInstance()
-	}
-	t.enter(Failed, 0)
+	t.enter(Failed, StateProgress{})
 	t.emitForTenant(Event{
 		Kind: EventFailed, Cause: failure.Cause, Reason: failure.Reason, Message: failure.Message, Detail: failure.Detail,
 	})
 	if t.Instance.Deleting {
-		t.beginRelease()
+		t.carryOut(t.beginRelease())
 	}
 }
 
-// workflowCause is the cause under which the running workflow fails.
-func (s *Status) workflowCause() Cause {
-	switch s.stateHolder() {
-	case HolderProvisioning:
-		return ProvisioningFailed
-	case HolderDPUReprovisioning, HolderHostReprovisioning:
-		return ReprovisioningFailed
-	case HolderRelease:
-		return ReleaseFailed
-	case HolderReboot:
-		return RebootFailed
-	}
-	return ""
-}
-
-// failWorkflow fails the running workflow.
-func (t *turn) failWorkflow(reason Reason, message, detail string) {
-	t.fail(Failure{Cause: t.workflowCause(), Reason: reason, Message: message, Detail: detail})
-}
-
-// Abort ends the running workflow in Failed.
-type Abort struct{}
-
-// Kind names the message.
-func (Abort) Kind() string { return "abort" }
-
-func (Abort) apply(t *turn) *spec.RequestError {
-	switch {
-	case t.workflowCause() == "":
-		return wrongState("the host is " + string(t.State) + " and runs no workflow to abort")
-	case t.State.updating() && t.writingFirmware():
-		return wrongState("a BMC is writing firmware, which must not be interrupted; abort once its task has ended")
-	case t.State.updating() && t.now.Before(t.updateUnreadUntil()):
-		return wrongState("a BMC that has the image does not say whether it is still writing; ask again after " +
-			t.updateUnreadUntil().UTC().Format(time.RFC3339))
-	case t.State == PowerCycling && t.Failure.Cause != "":
-		t.finishWorkflow()
-	default:
-		t.failWorkflow(ReasonAborted, "an operator aborted "+string(t.State), "")
-	}
-	return nil
-}
-
-// Recover leads a host out of Failed. It never arms an install.
-type Recover struct{}
-
-// Kind names the message.
-func (Recover) Kind() string { return "recover" }
-
-func (Recover) apply(t *turn) *spec.RequestError {
-	cause := t.Failure.Cause
-	switch {
-	case t.State == Ready && t.NoBootFailures > 0:
-		t.clearNoBootFailures()
-		return nil
-	case t.State != Failed:
-		return wrongState("the host is " + string(t.State) + "; only a Failed host can be recovered")
-	case cause == ProvisioningFailed:
-		return wrongState("the tenant's install failed, and only the tenant can decide about its disks: " + tenantWaysOut)
-	case t.writingFirmware():
-		return wrongState("a BMC is still at work on a task; recover the host once that has ended" + unlessForgotten)
-	}
-	t.Failure, t.FirmwareJob = Failure{}, FirmwareJob{}
-	t.emitForOperator(Event{Kind: EventRecovered, Message: "recovering from " + string(cause)})
-	switch cause {
-	case RegistrationFailed:
-		t.enter(Registering, registrationDeadline)
-	case NeverBoots:
-		t.clearNoBootFailures()
-		t.finishWorkflow()
-	default:
-		t.finishWorkflow()
-	}
-	return nil
-}
-
-const tenantWaysOut = "reboot with rebootWithCustomIpxe to install again, accept the instance if its OS is " +
-	"fine, or delete it"
+// workflowCause is the cause under which the running workflow fails; empty when there is none to abort.
+func (s *Status) workflowCause() Cause { return s.workflow().cause }
 
 // withDetail joins a message and its detail, which may be empty.
 func withDetail(message, detail string) string {

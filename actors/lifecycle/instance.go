@@ -85,21 +85,16 @@ const (
 	StatusEnded        InstanceStatus = "Ended"
 )
 
-// InstanceStatus derives the status of the host's instance.
+// InstanceStatus derives the status of the host's instance. No state can show Ready without evidence.
 func (h *Host) InstanceStatus() InstanceStatus {
-	switch {
+	switch status := h.State.InstanceStatus(); {
 	case h.Instance.Deleting:
 		return StatusTerminating
-	case h.State == Failed, h.State == PowerCycling:
-		return StatusFailed
-	case h.State.updating():
-		return StatusUpdating
-	case h.State == AssignedRebooting:
-		return StatusRebooting
-	case h.Instance.Evidence != "":
-		return StatusReady
+	case status == StatusReady && h.Instance.Evidence == "":
+		return StatusProvisioning
+	default:
+		return status
 	}
-	return StatusProvisioning
 }
 
 // Script is an iPXE script that starts with its #!ipxe line.

@@ -148,16 +148,16 @@ func (t *turn) requestReboot(reinstall, applyUpdates bool) *spec.RequestError {
 	}
 	t.Failure, t.Instance.Problem = Failure{}, ""
 	t.setPowerAfterWorkflow(spec.DesiredOn)
-	switch {
+	switch after := (afterUpdate{reinstall: reinstall, reboot: true}); {
 	case retryUpdate:
-		t.startUpdate(t.FirmwareJob.Update, reinstall)
-	case applyUpdates && t.startQueuedUpdate(reinstall):
+		t.carryOut(t.beginUpdate(t.FirmwareJob.Update, after))
+	case applyUpdates && t.Queue != nil:
+		t.carryOut(t.beginUpdate(t.dequeueUpdate(), after))
 	case reinstall:
-		t.arm()
+		t.carryOut(t.beginInstall())
 	default:
-		t.beginReboot()
+		t.carryOut(t.beginReboot())
 	}
-	t.FirmwareJob.Reboot = t.State.updating()
 	return nil
 }
 
@@ -177,7 +177,7 @@ func (m Accept) apply(t *turn) *spec.RequestError {
 	case t.State == AssignedReady && t.Instance.Evidence == EvidenceManual:
 	case t.State.provisioning(), t.State == Failed && t.Failure.Cause == ProvisioningFailed:
 		t.Failure = Failure{}
-		t.complete(EvidenceManual)
+		t.carryOut(t.complete(EvidenceManual))
 	default:
 		return wrongState("the instance is " + string(t.InstanceStatus()) +
 			"; only an install that is waiting or has failed can be accepted")
@@ -203,7 +203,7 @@ func (m Delete) apply(t *turn) *spec.RequestError {
 	}
 	// An update hands the host over by itself, as soon as no firmware is being written.
 	if !t.State.updating() {
-		t.beginRelease()
+		t.carryOut(t.beginRelease())
 	}
 	return nil
 }

@@ -103,25 +103,19 @@ func (Undelivered) apply(t *turn) *spec.RequestError {
 	return nil
 }
 
-// holdForPause stops the deadline's clock while the site is paused, and says whether it is.
-func (t *turn) holdForPause() bool {
-	progress := &t.StateProgress
-	if !t.env.Paused {
-		return false
-	}
-	if !progress.Deadline.IsZero() && progress.HeldAt.IsZero() {
+// holdForPause stops the deadline's clock while the site is paused.
+func (t *turn) holdForPause() decision {
+	if progress := &t.StateProgress; !progress.Deadline.IsZero() && progress.HeldAt.IsZero() {
 		progress.HeldAt = t.now
 	}
 	t.BMCRestart.Since = time.Time{}
-	// Taking a host in writes nothing, so the brake need not stop it.
-	if t.State == Registering {
-		t.register()
-		if t.State != Registering {
-			return t.holdForPause()
+	if t.workflow().runsWhilePaused {
+		if next := t.State.row().handler(t); !next.waits() {
+			return next
 		}
 	}
 	t.wait(time.Time{}, "the site to be resumed", "carry on where it stopped")
-	return true
+	return keepWaiting()
 }
 
 // resumeClock gives back the time that a pause took. It runs before any message is judged, because

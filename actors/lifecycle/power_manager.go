@@ -60,14 +60,14 @@ func (t *turn) setPowerAfterWorkflow(desired spec.DesiredPower) {
 }
 
 // managePower runs only while the power manager holds the token.
-func (t *turn) managePower() {
+func (t *turn) managePower() decision {
 	goal := powerGoal(t.DesiredPower)
 	if goal == "" || t.Maintenance {
 		t.StateProgress, t.Manager, t.Trouble.Power = StateProgress{}, PowerManager{}, ""
-		return
+		return keepWaiting()
 	}
 	if !t.StateProgress.Sequence.running() && !t.beginCorrection(goal) {
-		return
+		return keepWaiting()
 	}
 	done, stuck := t.runInTime()
 	switch {
@@ -76,8 +76,9 @@ func (t *turn) managePower() {
 		t.backOff(stuck.full())
 	case done:
 		t.StateProgress, t.Manager.LastAt = StateProgress{}, t.now
-		t.moves++
+		return runAgain()
 	}
+	return keepWaiting()
 }
 
 // beginCorrection says whether the host has drifted for long enough, and the budget allows a correction.

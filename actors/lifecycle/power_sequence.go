@@ -80,7 +80,9 @@ type stepError struct {
 	message, detail string
 }
 
-func (i *stepError) full() string { return withDetail(i.message, i.detail) }
+func (e *stepError) full() string { return withDetail(e.message, e.detail) }
+
+func (e *stepError) fail() decision { return fail(e.reason, e.message, e.detail) }
 
 func (s *PowerSequence) notCarriedOut(command driver.Command) *stepError {
 	return &stepError{ReasonBMC, fmt.Sprintf("the host's BMC did not carry out the command %q", command),

@@ -1,14 +1,85 @@
 package lifecycle
 
-import "example.com/reeve/actors/spec"
+import (
+	"net/netip"
 
-// beginReboot restarts an instance that has its evidence. It arms nothing.
-func (t *turn) beginReboot() {
-	t.disarm()
-	t.enterSequence(AssignedRebooting, restart(t.restingBoot(), true))
+	"example.com/reeve/actors/spec"
+)
+
+// The workflow that restarts a host and installs nothing.
+const (
+	WorkflowReboot Workflow = "reboot"
+	HolderReboot   Holder   = "reboot"
+	RebootFailed   Cause    = "RebootFailed"
+
+	AssignedRebooting State = "Assigned/Rebooting"
+	PowerCycling      State = "PowerCycling"
+)
+
+func rebootWorkflow() *workflow {
+	return &workflow{
+		name:         WorkflowReboot,
+		holder:       HolderReboot,
+		cause:        RebootFailed,
+		availability: Busy,
+		entries: []entry{
+			{AssignedReady, AssignedRebooting, "the tenant reboots it, or an operator power-cycles it"},
+			{Failed, AssignedRebooting, "the tenant reboots an instance that has evidence"},
+			{Ready, PowerCycling, "an operator power-cycles it"},
+			{Failed, PowerCycling, "an operator power-cycles it"},
+		},
+		states: []stateRow{
+			{
+				state:   AssignedRebooting,
+				summary: "The instance is being rebooted; nothing is installed.",
+				status:  StatusRebooting,
+				boot:    bootInstance(),
+				budget:  timeToRestart,
+				handler: (*turn).reboot,
+				edges: []Edge{
+					{AssignedReady, "it has been restarted, or could not be"},
+					toReinstall, toDPUUpdate, toHostUpdate, toRelease,
+					{Failed, "the reboot is aborted"},
+				},
+			},
+			{
+				state:   PowerCycling,
+				summary: "An operator's power cycle is under way.",
+				status:  StatusFailed,
+				boot: bootRule{
+					summary: "as in `Failed` if it has failed; disk in maintenance; else wait",
+					answer:  (*turn).answerPowerCycling,
+				},
+				budget:  timeToRestart,
+				handler: (*turn).reboot,
+				edges: []Edge{
+					{Ready, "it has been restarted, or could not be"},
+					toReinstall, toRelease,
+					{Failed, "it had failed before, or the power cycle is aborted"},
+				},
+			},
+		},
+	}
 }
 
-func (t *turn) reboot() {
+// beginReboot restarts an instance that has its evidence. It arms nothing.
+func (t *turn) beginReboot() decision {
+	t.disarm()
+	return t.goToSequence(AssignedRebooting, restart(t.restingBoot(), true))
+}
+
+func (t *turn) answerPowerCycling(source netip.Addr) BootAnswer {
+	switch {
+	case t.Failure.Cause != "":
+		return t.answerFailed(source)
+	case t.Maintenance:
+		return toDisk("the host is in maintenance")
+	}
+	return t.askAgainSoon(source)
+}
+
+// reboot does not fail the host when the BMC lets it down: its OS may be running as before.
+func (t *turn) reboot() decision {
 	done, stuck := t.runInTime()
 	switch {
 	case stuck != nil:
@@ -18,11 +89,12 @@ func (t *turn) reboot() {
 		}
 		t.Trouble.Reboot = withDetail(message, stuck.detail)
 		t.emitForTenant(Event{Kind: EventProblem, Message: message, Detail: stuck.detail})
-		t.finishWorkflow()
 	case done:
 		t.Instance.Problem, t.Trouble.Reboot = "", ""
-		t.finishWorkflow()
+	default:
+		return keepWaiting()
 	}
+	return t.finishWorkflow()
 }
 
 // PowerCycle forces a resting or failed host off and switches it on again. A failed host stays Failed.
@@ -47,6 +119,6 @@ func (PowerCycle) apply(t *turn) *spec.RequestError {
 	if t.State == AssignedReady {
 		state = AssignedRebooting
 	}
-	t.enterSequence(state, restart(t.restingBoot(), false))
+	t.carryOut(t.goToSequence(state, restart(t.restingBoot(), false)))
 	return nil
 }

@@ -10,8 +10,49 @@ import (
 	"example.com/reeve/actors/spec"
 )
 
-// registrationDeadline is long, because racks are often listed before they are cabled.
-const registrationDeadline = 24 * time.Hour
+// The workflow that takes a new host in.
+const (
+	WorkflowRegistration Workflow = "registration"
+	RegistrationFailed   Cause    = "RegistrationFailed"
+
+	Registering State = "Registering"
+)
+
+const (
+	// registrationDeadline is long, because racks are often listed before they are cabled.
+	registrationDeadline = 24 * time.Hour
+	// registrationBudget is how long a BMC that can be reached may need to be identified.
+	registrationBudget = 10 * time.Minute
+
+	registeringNote = "the host is being registered"
+)
+
+// registrationWorkflow names no cause, because there is nothing to abort: the host can simply be removed.
+func registrationWorkflow() *workflow {
+	return &workflow{
+		name:            WorkflowRegistration,
+		holder:          HolderNone,
+		availability:    Unregistered,
+		runsWhilePaused: true,
+		entries: []entry{
+			{Failed, Registering, "it is recovered from `RegistrationFailed`, or its BMC's entry is corrected"},
+		},
+		states: []stateRow{{
+			state:   Registering,
+			summary: "Reeve is finding the host behind its BMC, and changes no power.",
+			status:  StatusProvisioning,
+			boot:    bootFromDisk(registeringNote),
+			budget:  func(*Host, *Settings) time.Duration { return registrationBudget },
+			handler: (*turn).register,
+			edges: []Edge{
+				{Ready, "its BMC has shown its power"},
+				{Failed, "its BMC has shown none for a day"},
+			},
+		}},
+	}
+}
+
+func beginRegistration() decision { return goTo(Registering).within(registrationDeadline) }
 
 // Register makes a new host, or says all that is wrong with the input.
 func Register(name string, fields spec.HostFields, now time.Time) (Outcome, []*spec.RequestError) {
@@ -33,7 +74,7 @@ func Register(name string, fields spec.HostFields, now time.Time) (Outcome, []*s
 }
 
 // register waits for the first reading of On or Off. It changes no power.
-func (t *turn) register() {
+func (t *turn) register() decision {
 	seen := t.requestReading(Query{DPUs: len(t.Spec.DPUs) > 0})
 	// A host that stays at PoweringOff or Paused has power, and only an operator's command may mend that.
 	stuck := t.Live.OtherPower != "" && t.now.Sub(t.Live.SeenSince) >= t.env.GracefulShutdownTimeout
@@ -44,16 +85,16 @@ func (t *turn) register() {
 				Kind: EventConfigured, Message: "first seen On, so it may be somebody's running server: it starts in maintenance",
 			})
 		}
-		t.finishWorkflow()
-		return
+		return t.finishWorkflow()
 	}
 	t.wait(time.Time{}, "the BMC to say whether the host is On or Off", "take the host in")
 	if !t.env.Paused && t.awaitDeadline() {
-		t.fail(Failure{
+		return failWith(Failure{
 			Cause: RegistrationFailed, Reason: ReasonBMC, Message: "the BMC gave no power reading in a day",
 			Detail: t.bmcTrouble(),
 		})
 	}
+	return keepWaiting()
 }
 
 // Configure changes a host's registration.
@@ -117,7 +158,7 @@ func (t *turn) adoptSpec(registered *spec.Host) {
 	t.retryPowerNow()
 	if t.State == Failed && t.Failure.Cause == RegistrationFailed {
 		t.Failure = Failure{}
-		t.enter(Registering, registrationDeadline)
+		t.carryOut(beginRegistration())
 	}
 }
 
@@ -190,7 +231,6 @@ func (m Remove) apply(t *turn) *spec.RequestError {
 		t.endInstance()
 	}
 	t.emitForOperator(Event{Kind: EventRemoved, Message: "removed"})
-	// Whoever still reads the host must not find a state that needs the instance that has ended.
-	t.State, t.StateProgress, t.removed = Ready, StateProgress{}, true
+	t.remove()
 	return nil
 }

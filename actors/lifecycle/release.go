@@ -3,38 +3,128 @@ package lifecycle
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"example.com/reeve/actors/spec"
 )
+
+// The workflow that switches a deleted instance's host off, erases it, and returns it to the pool.
+const (
+	WorkflowRelease Workflow = "release"
+	HolderRelease   Holder   = "release"
+	ReleaseFailed   Cause    = "ReleaseFailed"
+	// NeverBoots takes a host that fails one instance after another out of the pool.
+	NeverBoots Cause = "NeverBoots"
+
+	ReleasingPoweringOff           State = "Releasing/PoweringOff"
+	ReleasingErasingDrives         State = "Releasing/ErasingDrives"
+	ReleasingRebootingToErase      State = "Releasing/RebootingToErase"
+	ReleasingErasing               State = "Releasing/Erasing"
+	ReleasingPoweringOffAfterErase State = "Releasing/PoweringOffAfterErase"
+)
+
+// toRelease is the edge of every state that a host with an instance can be in.
+var toRelease = Edge{ReleasingPoweringOff, "its instance is deleted"}
+
+func releaseWorkflow() *workflow {
+	return &workflow{
+		name:         WorkflowRelease,
+		holder:       HolderRelease,
+		cause:        ReleaseFailed,
+		availability: BeingCleaned,
+		exit:         (*turn).exitRelease,
+		entries: []entry{
+			{AssignedReady, ReleasingPoweringOff, toRelease.Trigger},
+			{Failed, ReleasingPoweringOff, "its instance is deleted, or it is recovered before its release has ended"},
+		},
+		states: []stateRow{
+			{
+				state:   ReleasingPoweringOff,
+				summary: "The instance was deleted, and the host is being switched off.",
+				status:  StatusTerminating,
+				boot:    bootLater(),
+				budget:  timeToSwitchOff,
+				handler: (*turn).switchOffForRelease,
+				edges: []Edge{
+					{ReleasingErasingDrives, "it is Off, and `release_erase` is `redfish`"},
+					{ReleasingRebootingToErase, "it is Off, and `release_erase` is `script`"},
+					{Ready, "it is Off, and nothing is to be erased"},
+					toFailed,
+				},
+			},
+			{
+				state:   ReleasingErasingDrives,
+				summary: "The BMC is erasing the last tenant's data.",
+				status:  StatusTerminating,
+				boot:    bootLater(),
+				budget:  timeToErase,
+				handler: (*turn).eraseDrives,
+				edges:   []Edge{{ReleasingPoweringOffAfterErase, "every drive is erased"}, toFailed},
+			},
+			{
+				state:   ReleasingRebootingToErase,
+				summary: "Reeve is restarting the host into the wipe script.",
+				status:  StatusTerminating,
+				boot:    bootLater(),
+				budget:  timeToRestart,
+				handler: (*turn).restartForAttempt,
+				edges: []Edge{
+					{ReleasingErasing, "it has been restarted"},
+					{ReleasingPoweringOffAfterErase, "the wipe script phones home"},
+					toFailed,
+				},
+			},
+			{
+				state:   ReleasingErasing,
+				summary: "The wipe script is erasing the last tenant's data.",
+				status:  StatusTerminating,
+				boot:    bootRule{summary: "the wipe script", answer: (*turn).answerAttempt},
+				budget:  timeToErase,
+				handler: (*turn).watchAttempt,
+				edges: []Edge{
+					{ReleasingRebootingToErase, "it is seen Off or asks for no script, and has a restart left"},
+					{ReleasingPoweringOffAfterErase, "the wipe script phones home"},
+					toFailed,
+				},
+			},
+			{
+				state:   ReleasingPoweringOffAfterErase,
+				summary: "The disks are clean, and the host is being switched off.",
+				status:  StatusTerminating,
+				boot:    bootLater(),
+				budget:  timeToSwitchOff,
+				handler: (*turn).switchOffForRelease,
+				edges:   []Edge{{Ready, "it is Off"}, toFailed},
+			},
+		},
+	}
+}
+
+func timeToErase(_ *Host, s *Settings) time.Duration { return mostOf(s.ProvisioningDeadline) }
+
+func (s State) releasing() bool { return s.Workflow() == WorkflowRelease }
 
 // maxNoBootFailures is how many instances in a row may fail without a boot request before the host is blamed.
 const maxNoBootFailures = 3
 
 func (s *Status) clearNoBootFailures() { s.NoBootFailures, s.LastNoBootFailure = 0, "" }
 
-func (t *turn) beginRelease() {
+func (t *turn) beginRelease() decision {
 	t.Override, t.Trouble.Reboot = nil, ""
 	t.setPowerAfterWorkflow(spec.DesiredOff)
 	// A baseline waits for tenants only; a free host must have a slot of its roll-out.
 	t.setQueue(slices.DeleteFunc(slices.Clone(t.Queue.List()), (*Update).offered))
-	t.enterSequence(ReleasingPoweringOff, switchOff(t.Instance.Evidence != ""))
+	return t.goToSequence(ReleasingPoweringOff, switchOff(t.Instance.Evidence != ""))
 }
 
-func (t *turn) release() {
-	switch t.State {
-	case ReleasingRebootingToErase, ReleasingErasing:
-		t.runAttempt()
-		return
-	case ReleasingErasingDrives:
-		t.eraseDrives()
-		return
-	}
+// switchOffForRelease ends the instance once the host is Off, and then erases whatever its disks still hold.
+func (t *turn) switchOffForRelease() decision {
 	done, stuck := t.runInTime()
 	if stuck != nil {
-		t.failWorkflow(stuck.reason, "the host could not be switched off", stuck.full())
+		return fail(stuck.reason, "the host could not be switched off", stuck.full())
 	}
 	if !done {
-		return
+		return keepWaiting()
 	}
 	if t.HasInstance() {
 		t.endInstance()
@@ -42,14 +132,22 @@ func (t *turn) release() {
 	switch {
 	case t.Failure.Cause != "":
 		// The rest of the release waits for the host to be recovered.
-		t.finishWorkflow()
+		return t.finishWorkflow()
 	case t.DataOwner != "" && t.env.ReleaseErase == EraseRedfish:
-		t.beginDriveErase()
+		return t.beginDriveErase()
 	case t.DataOwner != "" && t.env.ReleaseErase == EraseScript:
 		t.Wipe = Attempt{Number: 1, Completion: CompletionPhoneHome, Armed: true}
-		t.beginAttempt(t.env.ProvisioningDeadline, false)
-	default:
-		t.finishRelease()
+		return t.beginAttempt(t.env.ProvisioningDeadline, false)
+	}
+	return t.finishRelease()
+}
+
+// exitRelease is the first to revoke the wipe's token, since its script may repeat its phone-home until the
+// host is Off. A deleted instance ends even if its host could not be switched off.
+func (t *turn) exitRelease() {
+	t.BootToken, t.Wipe, t.Erase = "", Attempt{}, DriveErase{}
+	if t.HasInstance() {
+		t.endInstance()
 	}
 }
 
@@ -62,27 +160,25 @@ func (t *turn) endInstance() {
 }
 
 // erased is the only way, beside an operator's word, by which a host loses its data owner.
-func (t *turn) erased(how string) {
+func (t *turn) erased(how string) decision {
 	t.emitForOperator(Event{
 		Kind: EventErased, Message: fmt.Sprintf("the data of tenant %s is gone: %s", t.DataOwner, how),
 	})
 	t.DataOwner, t.Erase = "", DriveErase{}
-	t.enterSequence(ReleasingPoweringOffAfterErase, switchOff(false))
+	return t.goToSequence(ReleasingPoweringOffAfterErase, switchOff(false))
 }
 
-func (t *turn) finishRelease() {
-	// Until the host was off, a wipe script could still repeat its phone-home.
-	t.ReleaseDue, t.BootToken, t.Wipe = false, "", Attempt{}
+func (t *turn) finishRelease() decision {
+	t.ReleaseDue = false
 	if t.env.ReleaseHold {
 		t.Maintenance = true
 	}
 	if t.NoBootFailures >= maxNoBootFailures {
 		message := fmt.Sprintf("%d instances in a row failed without one boot request, so the host is kept from tenants "+
 			"until it is recovered", t.NoBootFailures)
-		t.fail(Failure{Cause: NeverBoots, Reason: ReasonNeverBooted, Message: message, Detail: t.LastNoBootFailure})
-		return
+		return failWith(Failure{Cause: NeverBoots, Reason: ReasonNeverBooted, Message: message, Detail: t.LastNoBootFailure})
 	}
-	t.finishWorkflow()
+	return t.finishWorkflow()
 }
 
 // MarkClean is an operator's word that a host's disks hold no tenant's data.

@@ -2,172 +2,142 @@ package lifecycle
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
-	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
 )
 
-const (
-	// maxInterruptions is how often something else may switch the host on during PowerDown.
-	maxInterruptions = 3
-	// maxColdCycles is the first cold cycle, and the one more that a mismatch gets.
-	maxColdCycles = 2
-	// steadyReadings is how many good readings in a row show that a BMC is back from its own update.
-	steadyReadings = 3
-)
+// ReprovisioningFailed is the cause of both firmware workflows, whose shared steps are in this file.
+const ReprovisioningFailed Cause = "ReprovisioningFailed"
 
-// updateSteps names the states of the steps that the two workflows share.
-type updateSteps struct{ first, install, poweringOff, powerDown, poweringOn, verify State }
+// steadyReadings is how many good readings in a row show that a BMC is back from its own update.
+const steadyReadings = 3
 
-func (t *turn) steps() updateSteps {
+// endOfUpdate is the edges of a state in which an update may finish.
+var endOfUpdate = []Edge{
+	{Ready, "the update is done, and it has no instance"},
+	{AssignedReady, "the update is done, and its instance has evidence"},
+	{AssignedWaitingForRebootToReady, "the update is done, and the tenant had asked for a new install"},
+	{ReprovisioningPoweringOnHost, "the update is done, and the tenant's next is of the DPUs"},
+	{HostReprovisioningInstallFirmware, "the update is done, and the tenant's next is of the host"},
+	toRelease, toFailed,
+}
+
+var toRebootAfterUpdate = Edge{AssignedRebooting, "the update is done, and has not served as the tenant's reboot"}
+
+// updateStates names a workflow's states for the steps that both share.
+type updateStates struct{ install, poweringOff, powerDown, poweringOn, verify State }
+
+func (t *turn) steps() *updateStates {
 	if t.FirmwareJob.Update.Kind == UpdateDPUs {
-		return updateSteps{
-			ReprovisioningPoweringOnHost, ReprovisioningInstallDpuOs, ReprovisioningPoweringOffHost, ReprovisioningPowerDown,
-			ReprovisioningWaitingForDpus, ReprovisioningVerifyFirmwareVersions,
-		}
+		return &dpuUpdateStates
 	}
-	return updateSteps{
-		HostReprovisioningInstallFirmware, HostReprovisioningInstallFirmware, HostReprovisioningPoweringOffHost,
-		HostReprovisioningPowerDown, HostReprovisioningVerifyFirmwareVersions, HostReprovisioningVerifyFirmwareVersions,
+	return &hostUpdateStates
+}
+
+func (s State) updating() bool { return s.row().workflow.cause == ReprovisioningFailed }
+
+// updateBudget allows any step the time of a flash while scheduled firmware is written in it.
+func updateBudget(usual timeBudget) timeBudget {
+	return func(h *Host, s *Settings) time.Duration {
+		if h.Tasks != nil || h.FirmwareJob.ChangedAt.After(h.StateSince) {
+			return max(usual(h, s), timeToFlash(h, s))
+		}
+		return usual(h, s)
 	}
 }
 
-func (t *turn) startUpdate(update *Update, reinstall bool) {
+func timeToFlash(_ *Host, s *Settings) time.Duration     { return mostOf(s.StepTimeout) }
+func timeToPowerDown(_ *Host, s *Settings) time.Duration { return s.PowerDownWait + timeForCommand(s) }
+func timeToBoot(h *Host, s *Settings) time.Duration      { return timeToSwitchOn(h, s) + timeForCommand(s) }
+
+// afterUpdate is what the tenant who started an update has asked for besides.
+type afterUpdate struct{ reinstall, reboot bool }
+
+func (t *turn) beginUpdate(update *Update, after afterUpdate) decision {
 	t.disarm()
-	t.FirmwareJob = FirmwareJob{Update: update, Reinstall: reinstall}
-	t.enter(t.steps().first, t.env.StepTimeout)
-	if t.State == ReprovisioningPoweringOnHost {
-		t.switchOnForUpdate()
+	begin := t.beginHostUpdate
+	if update.Kind == UpdateDPUs {
+		begin = t.beginDPUUpdate
 	}
+	return begin().then(func() {
+		t.FirmwareJob = FirmwareJob{Update: update, Reinstall: after.reinstall, Reboot: after.reboot}
+	})
+}
+
+// exitUpdate keeps the job of an update that has failed, so that the tenant can try it again.
+func (t *turn) exitUpdate() {
+	if !t.BMCRestart.ByOperator {
+		t.BMCRestart = BMCRestart{}
+	}
+	if t.Failure.Cause != ReprovisioningFailed {
+		t.FirmwareJob = FirmwareJob{}
+		return
+	}
+	t.FirmwareJob.Reinstall = false
+	t.emitForOperator(Event{Kind: EventUpdateFailed, Message: t.Failure.Full(), Rollout: t.FirmwareJob.Update.Rollout})
 }
 
 // switchOnForUpdate leaves the warm restart for after the check, since firmware may be written in this boot.
-func (t *turn) switchOnForUpdate() {
-	t.StateProgress.Sequence = switchOn(t.restingBoot())
-	t.StateProgress.Sequence.NoWarmRestart = true
+func (t *turn) switchOnForUpdate() PowerSequence {
+	sequence := switchOn(t.restingBoot())
+	sequence.NoWarmRestart = true
+	return sequence
 }
 
-func (t *turn) reprovision() {
-	if t.FirmwareJob.Error != "" && !t.writingFirmware() {
-		t.failWorkflow(ReasonUpdate, "the firmware could not be written", t.FirmwareJob.Error)
-		return
+// updateStep makes a state's handler of a step, which runs once the state's power sequence and any restart
+// of a BMC are done. A refused image and a delete come before all of that, and the deadline after.
+func updateStep(step handler) handler {
+	return func(t *turn) decision {
+		switch {
+		case t.FirmwareJob.Error != "" && !t.writingFirmware():
+			return fail(ReasonUpdate, "the firmware could not be written", t.FirmwareJob.Error)
+		case t.Instance.Deleting && t.mayYield():
+			return t.yieldToRelease()
+		}
+		t.leaveTimeForUnseenWork()
+		next := t.runUpdateStep(step)
+		if next.waits() && t.awaitDeadline() {
+			return fail(ReasonDeadline, t.withProgress("the firmware update timed out in "+string(t.State)),
+				cmp.Or(t.FirmwareJob.Error, t.bmcTrouble()))
+		}
+		return next
 	}
-	if t.Instance.Deleting && t.mayYield() {
-		t.yieldToRelease()
-		return
-	}
-	t.leaveTimeForUnseenWork()
-	moves := t.moves
+}
+
+func (t *turn) runUpdateStep(step handler) decision {
 	if t.StateProgress.Sequence.running() {
-		if _, stuck := t.runSequence(); stuck != nil {
-			t.failWorkflow(stuck.reason, stuck.message, stuck.detail)
-			return
+		switch done, stuck := t.runSequence(); {
+		case stuck != nil:
+			return stuck.fail()
+		case !done:
+			return keepWaiting()
 		}
 	}
-	switch {
-	case t.StateProgress.Sequence.running():
-	case t.BMCRestart.running():
-		t.activateByBMCRestart()
-	default:
-		t.runUpdateStep()
+	if t.BMCRestart.running() {
+		return t.activateByBMCRestart()
 	}
-	if t.moves == moves && t.awaitDeadline() {
-		t.failWorkflow(ReasonDeadline, t.withProgress("the firmware update timed out in "+string(t.State)),
-			cmp.Or(t.FirmwareJob.Error, t.bmcTrouble()))
-	}
+	return step(t)
 }
 
-// runUpdateStep runs once the state's power sequence, if it has one, is done.
-func (t *turn) runUpdateStep() {
-	switch t.State {
-	case ReprovisioningPoweringOnHost:
-		if t.FirmwareJob.Update.Staged {
-			t.beginColdCycle()
-		} else {
-			t.enter(ReprovisioningInstallDpuOs, t.env.StepTimeout)
-		}
-	case ReprovisioningInstallDpuOs, HostReprovisioningInstallFirmware:
-		t.install()
-	case ReprovisioningPoweringOffHost, HostReprovisioningPoweringOffHost:
-		t.enter(t.steps().powerDown, t.env.StepTimeout+t.env.PowerDownWait)
-		if t.seen != nil && t.seen.power() == driver.Off {
-			// The reading that ended the step before is the first of the wait.
-			t.Live.Streak, t.Live.SeenSince = 1, t.now
-		}
-	case ReprovisioningPowerDown, HostReprovisioningPowerDown:
-		t.powerDown()
-	case ReprovisioningWaitingForDpus:
-		t.enter(ReprovisioningVerifyFirmwareVersions, t.env.StepTimeout)
-	case ReprovisioningVerifyFirmwareVersions, HostReprovisioningVerifyFirmwareVersions:
-		t.verify()
-	case ReprovisioningRebootHost:
-		t.finishUpdate()
-	}
-}
-
-func (t *turn) beginColdCycle() {
-	// A tenant's OS may have booted again since an earlier cycle, so each is graceful.
-	graceful := t.Instance.Evidence != ""
-	t.FirmwareJob.ColdCycles++
-	t.FirmwareJob.Interruptions = 0
-	t.FirmwareJob.Reboot, t.FirmwareJob.Booted = false, false
-	t.enter(t.steps().poweringOff, t.env.StepTimeout+t.env.GracefulShutdownTimeout)
-	t.StateProgress.Sequence = switchOff(graceful)
-}
-
-// powerDown holds the host Off, because new NIC firmware runs only once the card has lost power.
-// The wait counts only unbroken readings of Off, so a restart of Reeve begins it again.
-func (t *turn) powerDown() {
-	seen := t.requestReading(Query{})
-	end := t.Live.SeenSince.Add(t.env.PowerDownWait)
-	switch {
-	case seen != nil && seen.power() == driver.On:
-		if t.FirmwareJob.Interruptions++; t.FirmwareJob.Interruptions > maxInterruptions {
-			t.failWorkflow(ReasonPoweredOn, fmt.Sprintf("something else switched the host on %d times while it had to stay Off",
-				t.FirmwareJob.Interruptions), "")
-			return
-		}
-		t.emitForOperator(Event{
-			Kind: EventPowerDrift, Message: "something else switched the host on; forcing it off, and starting the wait again",
-		})
-		t.StateProgress.Sequence, t.StateProgress.Deadline = switchOff(false),
-			t.now.Add(t.env.StepTimeout+t.env.PowerDownWait)
-		t.moves++
-	case t.Live.Seen != driver.Off || t.Live.Streak == 0:
-		t.wait(time.Time{}, "a reading of Off to start the power-down wait", "hold the host Off")
-	case seen == nil || t.now.Before(end):
-		if !t.now.Before(end) && t.Live.Reading == 0 {
-			t.Live.Eager = true
-		}
-		t.wait(end, "the host to stay Off for the whole power-down wait", "switch it on")
-	default:
-		t.enter(t.steps().poweringOn, t.env.StepTimeout)
-		t.switchOnForUpdate()
-	}
-}
-
-func (t *turn) finishUpdate() {
+func (t *turn) finishUpdate() decision {
 	job := t.FirmwareJob
 	t.emitForTenant(Event{
 		Kind: EventUpdateFinished, Message: "the firmware is up to date", Detail: job.Update.describe(),
 		Rollout: job.Update.Rollout,
 	})
-	t.FirmwareJob = FirmwareJob{}
 	// New firmware may offer what the old did not.
 	t.refresh(t.Spec.AllTargets())
 	switch {
-	case t.HasInstance() && t.startQueuedUpdate(job.Reinstall):
-		t.FirmwareJob.Reboot = job.Reboot
+	case t.HasInstance() && t.Queue != nil:
+		return t.beginUpdate(t.dequeueUpdate(), afterUpdate{reinstall: job.Reinstall, reboot: job.Reboot})
 	case job.Reinstall:
-		t.arm()
+		return t.beginInstall()
 	case job.Reboot && t.Instance.Evidence != "" && !t.Instance.Deleting:
-		t.beginReboot()
-	default:
-		t.finishWorkflow()
+		return t.beginReboot()
 	}
+	return t.finishWorkflow()
 }
 
 // mayYield says whether what is left of the update is at most a cold cycle, which can follow the release.
@@ -189,7 +159,7 @@ func (t *turn) mayYield() bool {
 
 // yieldToRelease carries out a delete. The update goes back to the head of the queue, which keeps
 // the host out of the pool until its firmware has been checked.
-func (t *turn) yieldToRelease() {
+func (t *turn) yieldToRelease() decision {
 	update := *t.FirmwareJob.Update
 	if t.FirmwareJob.Started != 0 || update.Staged {
 		unsent := slices.ContainsFunc(update.Targets(t.Spec), func(target spec.Target) bool {
@@ -199,6 +169,5 @@ func (t *turn) yieldToRelease() {
 		update.Begun, update.Slot = true, update.Rollout.Baseline != ""
 	}
 	t.setQueue(slices.Insert(slices.Clone(t.Queue.List()), 0, &update))
-	t.FirmwareJob = FirmwareJob{}
-	t.beginRelease()
+	return t.beginRelease()
 }

@@ -23,68 +23,11 @@ func Reserve(host Host, reservation Reservation, env Env) Outcome {
 	return t.outcome(&host)
 }
 
-// startWaitingWork starts what is waiting for a free host, and says whether there was anything.
-func (t *turn) startWaitingWork() bool {
-	switch {
-	case t.State != Ready:
-		return false
-	case t.Instance.Evidence == EvidenceAdopted:
-		t.finishWorkflow()
-	case t.HasInstance():
-		t.arm()
-	default:
-		return t.startQueuedUpdate(false)
-	}
-	return true
-}
-
 // startReservedInstance lets a request that overtook the reservation find the instance in its state.
 func (t *turn) startReservedInstance() {
-	if t.HasInstance() {
-		t.startWaitingWork()
+	if t.State == Ready && t.HasInstance() {
+		t.carryOut(t.beginInstance())
 	}
-}
-
-// Availability says whether a host can be allocated, or the first reason why not.
-type Availability string
-
-// The availabilities.
-const (
-	Free             Availability = "free"
-	InUse            Availability = "in-use"
-	Unregistered     Availability = "registering"
-	BeingCleaned     Availability = "being-cleaned"
-	Broken           Availability = "failed"
-	Busy             Availability = "busy"
-	InMaintenance    Availability = "maintenance"
-	Overridden       Availability = "boot-override"
-	Unreachable      Availability = "unreachable"
-	PowerUnavailable Availability = "no-power-control"
-)
-
-// Availability leaves out whose data is on the disks, which depends on who asks.
-func (h *Host) Availability() Availability {
-	switch {
-	case h.State.releasing() || h.Instance.Deleting:
-		return BeingCleaned
-	case h.HasInstance():
-		return InUse
-	case h.State == Registering:
-		return Unregistered
-	case h.State == Failed:
-		return Broken
-	case h.State != Ready || h.Queue != nil || h.Tasks != nil || h.startingTask() || h.BMCRestart.running():
-		return Busy
-	case h.Maintenance:
-		return InMaintenance
-	case h.Override != nil:
-		return Overridden
-	case h.bmcIsUnusable():
-		return Unreachable
-	case h.Hardware.Of(spec.HostTarget).NoPowerControl:
-		return PowerUnavailable
-	}
-	return Free
 }
 
 // Allocate gives a free host to a new instance.

@@ -30,10 +30,9 @@ func (t *turn) sequenceBudget(sequence PowerSequence) time.Duration {
 	return budget
 }
 
-// enterSequence moves to a state that is one sequence long.
-func (t *turn) enterSequence(state State, sequence PowerSequence) {
-	t.enter(state, t.sequenceBudget(sequence))
-	t.StateProgress.Sequence = sequence
+// goToSequence moves to a state that is one power sequence long.
+func (t *turn) goToSequence(state State, sequence PowerSequence) decision {
+	return goTo(state).within(t.sequenceBudget(sequence)).running(sequence)
 }
 
 // runInTime runs a sequence against the state's deadline.

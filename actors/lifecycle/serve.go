@@ -26,14 +26,14 @@ func (t *turn) answerAttempt(source netip.Addr) BootAnswer {
 	}
 	switch {
 	case attempt.Serves >= t.env.MaxServes && !t.alwaysPXE():
-		t.failAttempt(ReasonServeBudget, serveBudgetMessage(attempt), "")
+		t.carryOut(t.failAttempt(ReasonServeBudget, serveBudgetMessage(attempt), ""))
 	case !t.now.Before(t.StateProgress.Deadline):
-		t.failAttempt(ReasonDeadline, t.deadlineMessage(), "")
+		t.carryOut(t.failAttempt(ReasonDeadline, t.deadlineMessage(), ""))
 	default:
 		t.chooseBootAfterServe()
 		return t.serve(source)
 	}
-	return t.answerFailed()
+	return t.answerFailed(source)
 }
 
 func (h *Host) alwaysPXE() bool { return h.HasInstance() && h.Instance.Spec.AlwaysPXE }

@@ -67,6 +67,8 @@ func (h *Host) checkBootToken(token spec.Secret) *spec.RequestError {
 	return nil
 }
 
+func (s State) wiping() bool { return s == ReleasingRebootingToErase || s == ReleasingErasing }
+
 func (h *Host) attempting() bool { return h.State.provisioning() || h.State.wiping() }
 
 func (t *turn) phonedHome(source netip.Addr) {
@@ -84,7 +86,7 @@ func (t *turn) phonedHome(source netip.Addr) {
 		return
 	}
 	t.emitForTenant(Event{Kind: EventPhoneHome, Message: "the machine phoned home"})
-	t.complete(EvidencePhoneHome)
+	t.carryOut(t.complete(EvidencePhoneHome))
 }
 
 func (t *turn) installed() {

@@ -84,10 +84,10 @@ func TestSimulation(t *testing.T) {
 		}
 	}
 	var unseen []string
-	for _, transition := range Transitions() {
-		for _, to := range transition.To {
-			if tally.moves[[2]State{transition.From, to}] == 0 {
-				unseen = append(unseen, fmt.Sprintf("%s -> %s", transition.From, to))
+	for _, from := range States() {
+		for _, edge := range from.Edges() {
+			if tally.moves[[2]State{from, edge.To}] == 0 {
+				unseen = append(unseen, fmt.Sprintf("%s -> %s", from, edge.To))
 			}
 		}
 	}

@@ -1,134 +1,108 @@
 package lifecycle
 
 import (
+	"fmt"
 	"slices"
-	"strings"
 )
 
-// State is where a host is in its life.
+// State is where a host is in its life. Each is declared, with its row, in the file of its workflow.
 type State string
 
-// The states.
-const (
-	Registering  State = "Registering"
-	Ready        State = "Ready"
-	PowerCycling State = "PowerCycling"
-	Failed       State = "Failed"
+// stateRow is all that a state means. The token's holder, the API, the metrics and the manual are derived from it.
+type stateRow struct {
+	state State
+	// summary is the sentence that explain shows, to tenants too.
+	summary string
+	// status is what the tenant sees of the host's instance.
+	status InstanceStatus
+	boot   bootRule
+	// budget is how long a healthy host stays in the state; nil if it may stay for good.
+	budget timeBudget
+	// handler runs after every message, and decides what the host does next.
+	handler handler
+	// edges is every move out of the state. Any other is a bug, and panics.
+	edges []Edge
 
-	AssignedWaitingForRebootToReady        State = "Assigned/WaitingForRebootToReady"
-	AssignedWaitingForProvisioningComplete State = "Assigned/WaitingForProvisioningComplete"
-	AssignedReady                          State = "Assigned/Ready"
-	AssignedRebooting                      State = "Assigned/Rebooting"
+	// workflow is filled in by [declare].
+	workflow *workflow
+}
 
-	ReprovisioningPoweringOnHost         State = "Reprovisioning/PoweringOnHost"
-	ReprovisioningInstallDpuOs           State = "Reprovisioning/InstallDpuOs"
-	ReprovisioningPoweringOffHost        State = "Reprovisioning/PoweringOffHost"
-	ReprovisioningPowerDown              State = "Reprovisioning/PowerDown"
-	ReprovisioningWaitingForDpus         State = "Reprovisioning/WaitingForDpus"
-	ReprovisioningVerifyFirmwareVersions State = "Reprovisioning/VerifyFirmwareVersions"
-	ReprovisioningRebootHost             State = "Reprovisioning/RebootHost"
+// Edge is a move to a state. Its trigger continues the sentence "the host moves there when".
+type Edge struct {
+	To      State
+	Trigger string
+}
 
-	HostReprovisioningInstallFirmware        State = "HostReprovisioning/InstallFirmware"
-	HostReprovisioningPoweringOffHost        State = "HostReprovisioning/PoweringOffHost"
-	HostReprovisioningPowerDown              State = "HostReprovisioning/PowerDown"
-	HostReprovisioningVerifyFirmwareVersions State = "HostReprovisioning/VerifyFirmwareVersions"
-
-	ReleasingPoweringOff           State = "Releasing/PoweringOff"
-	ReleasingErasingDrives         State = "Releasing/ErasingDrives"
-	ReleasingRebootingToErase      State = "Releasing/RebootingToErase"
-	ReleasingErasing               State = "Releasing/Erasing"
-	ReleasingPoweringOffAfterErase State = "Releasing/PoweringOffAfterErase"
+// rows holds each declared state, and states their order.
+var (
+	rows   = map[State]*stateRow{}
+	states []State
 )
 
-// Transition lists the states that may follow one state.
-type Transition struct {
-	From State
-	To   []State
+// unknownRow stands for a state of a newer release, in which this one holds no token and serves no script.
+var unknownRow = &stateRow{
+	summary:  "The host is in a state that only a newer release of Reeve knows, so this one leaves it alone.",
+	status:   StatusFailed,
+	boot:     bootFromDisk("this release of Reeve does not know the host's state"),
+	handler:  func(*turn) decision { return keepWaiting() },
+	workflow: &workflow{name: WorkflowNone, holder: HolderNone, availability: Busy},
 }
 
-// afterUpdate is where the last step of an update may leave a host, the next update included.
-var afterUpdate = []State{
-	Ready, AssignedReady, AssignedWaitingForRebootToReady, ReprovisioningPoweringOnHost, HostReprovisioningInstallFirmware,
-	ReleasingPoweringOff, Failed,
+func (s State) row() *stateRow {
+	if row, known := rows[s]; known {
+		return row
+	}
+	return unknownRow
 }
-
-// transitions is every move that a host may make; [turn.enter] refuses any other.
-var transitions = []Transition{
-	{Registering, []State{Ready, Failed}},
-	{Ready, []State{
-		AssignedWaitingForRebootToReady, AssignedReady, PowerCycling, ReprovisioningPoweringOnHost,
-		HostReprovisioningInstallFirmware,
-	}},
-	{PowerCycling, []State{Ready, AssignedWaitingForRebootToReady, ReleasingPoweringOff, Failed}},
-	{AssignedWaitingForRebootToReady, []State{
-		AssignedWaitingForRebootToReady, AssignedWaitingForProvisioningComplete, AssignedReady, ReprovisioningPoweringOnHost,
-		HostReprovisioningInstallFirmware, ReleasingPoweringOff, Failed,
-	}},
-	{AssignedWaitingForProvisioningComplete, []State{
-		AssignedWaitingForRebootToReady, AssignedReady, ReprovisioningPoweringOnHost, HostReprovisioningInstallFirmware,
-		ReleasingPoweringOff, Failed,
-	}},
-	{AssignedReady, []State{
-		AssignedRebooting, AssignedWaitingForRebootToReady, ReprovisioningPoweringOnHost, HostReprovisioningInstallFirmware,
-		ReleasingPoweringOff,
-	}},
-	{AssignedRebooting, []State{
-		AssignedReady, AssignedWaitingForRebootToReady, ReprovisioningPoweringOnHost, HostReprovisioningInstallFirmware,
-		ReleasingPoweringOff, Failed,
-	}},
-	{ReprovisioningPoweringOnHost, []State{
-		ReprovisioningInstallDpuOs, ReprovisioningPoweringOffHost, ReleasingPoweringOff, Failed,
-	}},
-	{ReprovisioningInstallDpuOs, []State{
-		ReprovisioningPoweringOffHost, ReprovisioningVerifyFirmwareVersions, Ready, ReleasingPoweringOff, Failed,
-	}},
-	{ReprovisioningPoweringOffHost, []State{ReprovisioningPowerDown, ReleasingPoweringOff, Failed}},
-	{ReprovisioningPowerDown, []State{ReprovisioningWaitingForDpus, ReleasingPoweringOff, Failed}},
-	{ReprovisioningWaitingForDpus, []State{ReprovisioningVerifyFirmwareVersions, ReleasingPoweringOff, Failed}},
-	{ReprovisioningVerifyFirmwareVersions,
-		slices.Concat([]State{ReprovisioningRebootHost, ReprovisioningPoweringOffHost, ReprovisioningInstallDpuOs,
-			AssignedRebooting}, afterUpdate)},
-	{ReprovisioningRebootHost, afterUpdate},
-	{HostReprovisioningInstallFirmware, []State{
-		HostReprovisioningPoweringOffHost, HostReprovisioningVerifyFirmwareVersions, Ready, ReleasingPoweringOff, Failed,
-	}},
-	{HostReprovisioningPoweringOffHost, []State{HostReprovisioningPowerDown, ReleasingPoweringOff, Failed}},
-	{HostReprovisioningPowerDown, []State{HostReprovisioningVerifyFirmwareVersions, ReleasingPoweringOff, Failed}},
-	{HostReprovisioningVerifyFirmwareVersions,
-		slices.Concat([]State{HostReprovisioningPoweringOffHost, AssignedRebooting}, afterUpdate)},
-	{ReleasingPoweringOff, []State{ReleasingErasingDrives, ReleasingRebootingToErase, Ready, Failed}},
-	{ReleasingErasingDrives, []State{ReleasingPoweringOffAfterErase, Failed}},
-	{ReleasingRebootingToErase, []State{ReleasingErasing, ReleasingPoweringOffAfterErase, Failed}},
-	{ReleasingErasing, []State{ReleasingRebootingToErase, ReleasingPoweringOffAfterErase, Failed}},
-	{ReleasingPoweringOffAfterErase, []State{Ready, Failed}},
-	{Failed, []State{
-		Registering, Ready, PowerCycling, AssignedWaitingForRebootToReady, AssignedReady, AssignedRebooting,
-		ReprovisioningPoweringOnHost, HostReprovisioningInstallFirmware, ReleasingPoweringOff, Failed,
-	}},
-}
-
-// Transitions gives every state, in the order of a host's life, with the moves out of it.
-func Transitions() []Transition { return slices.Clone(transitions) }
 
 // States gives every state, in the order of a host's life.
-func States() []State {
-	states := make([]State, len(transitions))
-	for i, transition := range transitions {
-		states[i] = transition.From
-	}
-	return states
-}
+func States() []State { return slices.Clone(states) }
+
+// Known is false for a state that only a newer release has.
+func (s State) Known() bool { return s.row() != unknownRow }
+
+// Workflow gives the workflow that the state belongs to.
+func (s State) Workflow() Workflow { return s.row().workflow.name }
+
+// Summary says in one sentence what a host does in the state.
+func (s State) Summary() string { return s.row().summary }
+
+// InstanceStatus is what a tenant sees in the state, unless the instance lacks evidence or is being deleted.
+func (s State) InstanceStatus() InstanceStatus { return s.row().status }
+
+// BootAnswer says in words what a boot request gets in the state.
+func (s State) BootAnswer() string { return s.row().boot.summary }
+
+// Edges gives the moves out of the state.
+func (s State) Edges() []Edge { return slices.Clone(s.row().edges) }
 
 func (s State) mayBecome(next State) bool {
-	i := slices.IndexFunc(transitions, func(t Transition) bool { return t.From == s })
-	return i >= 0 && slices.Contains(transitions[i].To, next)
+	return slices.ContainsFunc(s.row().edges, func(edge Edge) bool { return edge.To == next })
 }
 
-func (s State) provisioning() bool {
-	return s == AssignedWaitingForRebootToReady || s == AssignedWaitingForProvisioningComplete
+// enter moves the host along one of its edges. Only this file sets a state.
+func (t *turn) enter(state State, progress StateProgress) {
+	from, took := t.State, t.now.Sub(t.StateSince)
+	if !from.mayBecome(state) {
+		panic(fmt.Sprintf("lifecycle: the row of %s has no edge to %s", from, state))
+	}
+	if from.row().workflow != state.row().workflow {
+		t.leaveWorkflow()
+	}
+	t.State, t.StateSince, t.StateProgress = state, t.now, progress
+	t.Live.Streak, t.Live.RefusedReads = 0, 0
+	if t.seen == nil {
+		t.forgetReadings()
+	}
+	t.emitForTenant(Event{
+		Kind: EventStateChanged, From: from, Took: took,
+		Message: fmt.Sprintf("%s; the power token is with %s", state, t.Holder()),
+	})
 }
-func (s State) wiping() bool       { return s == ReleasingRebootingToErase || s == ReleasingErasing }
-func (s State) releasing() bool    { return strings.HasPrefix(string(s), "Releasing/") }
-func (s State) updatingDPUs() bool { return strings.HasPrefix(string(s), "Reprovisioning/") }
-func (s State) updatingHost() bool { return strings.HasPrefix(string(s), "HostReprovisioning/") }
-func (s State) updating() bool     { return s.updatingDPUs() || s.updatingHost() }
+
+// remove ends the host's life, from any state. The record is deleted, but the reply and the metrics still read
+// it, so it must not stay in a state whose instance or scratch data is gone.
+func (t *turn) remove() {
+	t.leaveWorkflow()
+	t.State, t.StateProgress, t.removed = Ready, StateProgress{}, true
+}

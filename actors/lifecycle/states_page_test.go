@@ -27,92 +27,120 @@ func TestStatesPage(t *testing.T) {
 	}
 }
 
-// splitState gives a state's workflow, which is the state itself where it has none, and its step.
-func splitState(state State) (workflow, step string) {
-	workflow, step, _ = strings.Cut(string(state), "/")
-	return workflow, step
-}
-
-func statesPage() string {
-	var page strings.Builder
-	page.WriteString(`# States
+const statesPageHead = `# States
 
 <!-- Generated from the rules by "go generate ./actors/lifecycle". Do not edit. -->
 
-A host is in one state at a time, and the state decides who holds its [power token](power.md).
-The rules refuse any move that is not on this page.
+A host is in one state at a time. The state's workflow holds its [power token](power.md), and the rules refuse any move
+that is not on this page. "reeve host explain NAME" says what a host waits for in its state.
+
+A boot request gets its state's answer unless [something else comes first](provisioning.md#what-a-boot-request-gets).
+An instance shows its state's status, but "Terminating" once it is deleted, and never "Ready" without evidence.
 
 ## Overview
 
-A box that ends in ` + "`/…`" + ` is a workflow, drawn in full below. Moves into and out of ` + "`Failed`" +
-		` are left to the table.
+A box that ends in "/…" is a workflow, drawn in full below. Moves into and out of "Failed" are left to the tables.
 
-`)
+`
+
+func statesPage() string {
+	var page strings.Builder
+	title, text, _ := strings.Cut(statesPageHead, "-->")
+	page.WriteString(title + "-->" + strings.ReplaceAll(text, `"`, "`"))
 	writeOverview(&page)
-	var workflows []string
-	for _, state := range States() {
-		if workflow, step := splitState(state); step != "" && !slices.Contains(workflows, workflow) {
-			workflows = append(workflows, workflow)
-			fmt.Fprintf(&page, "\n## %s\n\n", workflow)
-			writeWorkflow(&page, workflow)
-		}
-	}
-	page.WriteString("\n## Holders and moves\n\n| state | token holder | may be followed by |\n|---|---|---|\n")
-	for _, transition := range Transitions() {
-		holder := fmt.Sprintf("`%s`", (&Status{State: transition.From}).Holder())
-		if transition.From == Failed {
-			afterInstall := &Status{State: Failed, Failure: Failure{Cause: ProvisioningFailed}}
-			holder = fmt.Sprintf("`%s` after `%s`, else %s", afterInstall.Holder(), ProvisioningFailed, holder)
-		}
-		var next []string
-		for _, to := range transition.To {
-			next = append(next, "`"+string(to)+"`")
-		}
-		fmt.Fprintf(&page, "| `%s` | %s | %s |\n", transition.From, holder, strings.Join(next, ", "))
+	for _, workflow := range Workflows() {
+		writeWorkflow(&page, workflow)
 	}
 	return page.String()
 }
 
+func statesOf(workflow Workflow) []State {
+	return slices.DeleteFunc(States(), func(state State) bool { return state.Workflow() != workflow })
+}
+
+// diagram collects Mermaid's lines, each once.
+type diagram []string
+
+func (d *diagram) add(line string) {
+	if !slices.Contains(*d, line) {
+		*d = append(*d, line)
+	}
+}
+
+// box declares a box, and gives its id.
+func (d *diagram) box(label string) string {
+	id := strings.NewReplacer("/", "_", "-", "_", "…", "").Replace(label)
+	if id != label {
+		d.add(id + " : " + label)
+	}
+	return id
+}
+
+func (d *diagram) writeTo(page *strings.Builder) {
+	fmt.Fprintf(page, "```mermaid\nstateDiagram-v2\n    %s\n```\n", strings.Join(*d, "\n    "))
+}
+
 func writeOverview(page *strings.Builder) {
-	var lines []string
-	add := func(line string) {
-		if !slices.Contains(lines, line) {
-			lines = append(lines, line)
+	overview := diagram{"direction LR"}
+	boxOf := func(state State) string {
+		if state.Workflow() == WorkflowNone {
+			return overview.box(string(state))
 		}
+		return overview.box(string(state.Workflow()) + "/…")
 	}
-	for _, transition := range Transitions() {
-		from, step := splitState(transition.From)
-		if step != "" {
-			add(fmt.Sprintf("%s : %s/…", from, from))
-		}
-		for _, next := range transition.To {
-			if to, _ := splitState(next); from != to && next != Failed && transition.From != Failed {
-				add(from + " --> " + to)
+	overview.add("[*] --> " + boxOf(Registering))
+	for _, state := range States() {
+		for _, edge := range state.Edges() {
+			if state != Failed && edge.To != Failed && boxOf(state) != boxOf(edge.To) {
+				overview.add(boxOf(state) + " --> " + boxOf(edge.To))
 			}
 		}
 	}
-	writeDiagram(page, append([]string{"direction LR", "[*] --> " + string(States()[0])}, lines...))
+	overview.writeTo(page)
 }
 
-// writeWorkflow draws the moves between one workflow's steps, and where other states enter it.
-func writeWorkflow(page *strings.Builder, workflow string) {
-	var entries, moves []string
-	for _, transition := range Transitions() {
-		fromWorkflow, from := splitState(transition.From)
-		for _, next := range transition.To {
-			toWorkflow, to := splitState(next)
+func writeWorkflow(page *strings.Builder, workflow Workflow) {
+	states := statesOf(workflow)
+	fmt.Fprintf(page, "\n## Workflow `%s`\n\n", workflow)
+	if workflow != WorkflowNone && len(states) > 1 {
+		writeSteps(page, workflow)
+		page.WriteString("\n")
+	}
+	page.WriteString("| state | what happens | token holder | instance | a boot request gets |\n|---|---|---|---|---|\n")
+	for _, state := range states {
+		fmt.Fprintf(page, "| `%s` | %s | %s | `%s` | %s |\n",
+			state, state.Summary(), holderInWords(state), state.InstanceStatus(), state.BootAnswer())
+	}
+	page.WriteString("\n| from | to | when |\n|---|---|---|\n")
+	for _, state := range states {
+		for _, edge := range state.Edges() {
+			fmt.Fprintf(page, "| `%s` | `%s` | %s |\n", state, edge.To, edge.Trigger)
+		}
+	}
+}
+
+// writeSteps draws the moves between one workflow's states, and where others enter it.
+func writeSteps(page *strings.Builder, workflow Workflow) {
+	var steps diagram
+	for _, state := range States() {
+		for _, edge := range state.Edges() {
 			switch {
-			case toWorkflow != workflow:
-			case fromWorkflow == workflow:
-				moves = append(moves, from+" --> "+to)
-			case !slices.Contains(entries, "[*] --> "+to):
-				entries = append(entries, "[*] --> "+to)
+			case edge.To.Workflow() != workflow:
+			case state.Workflow() == workflow:
+				steps.add(steps.box(string(state)) + " --> " + steps.box(string(edge.To)))
+			default:
+				steps.add("[*] --> " + steps.box(string(edge.To)))
 			}
 		}
 	}
-	writeDiagram(page, append(entries, moves...))
+	steps.writeTo(page)
 }
 
-func writeDiagram(page *strings.Builder, lines []string) {
-	fmt.Fprintf(page, "```mermaid\nstateDiagram-v2\n    %s\n```\n", strings.Join(lines, "\n    "))
+func holderInWords(state State) string {
+	usual := (&Status{State: state}).Holder()
+	afterInstall := (&Status{State: state, Failure: Failure{Cause: ProvisioningFailed}}).Holder()
+	if afterInstall != usual {
+		return fmt.Sprintf("`%s` after `%s`, else `%s`", afterInstall, ProvisioningFailed, usual)
+	}
+	return fmt.Sprintf("`%s`", usual)
 }

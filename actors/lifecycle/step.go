@@ -2,7 +2,6 @@ package lifecycle
 
 import (
 	"cmp"
-	"fmt"
 	"time"
 
 	"example.com/reeve/actors/spec"
@@ -47,8 +46,6 @@ type turn struct {
 	// need is what the next read must cover, and working that it is a workflow that needs it.
 	need    Query
 	working bool
-	// moves counts state changes and other progress that calls for another pass.
-	moves int
 
 	events  []Event
 	read    *Read
@@ -77,20 +74,17 @@ func (t *turn) outcome(before *Host) Outcome {
 		Changed: t.removed || len(t.events) > 0 || !t.SameRecord(before)}
 }
 
-// advance runs the current state's rule, and the next one's, until the host has to wait.
+// advance runs the current state's handler, and the next one's, until the host has to wait.
 func (t *turn) advance() {
 	t.expirePendingWrite()
 	for {
-		moves := t.moves
 		t.Live.Wake, t.need, t.working = time.Time{}, Query{}, false
 		if t.waits != nil {
 			*t.waits = nil
 		}
-		if t.holdForPause() {
-			break
-		}
-		t.act()
-		if t.moves == moves || t.write != nil {
+		next := t.decide()
+		t.carryOut(next)
+		if next.waits() || t.write != nil {
 			break
 		}
 	}
@@ -101,77 +95,16 @@ func (t *turn) advance() {
 	t.scheduleReading()
 }
 
-// act hands the turn to the token's holder.
-func (t *turn) act() {
-	if t.State == Failed {
-		t.wait(time.Time{}, "someone to take one of the ways out", "do as asked")
-	}
-	switch t.Holder() {
-	case HolderPowerManager:
-		if !t.startWaitingWork() {
-			t.disarmUnserved()
-			t.managePower()
-			t.takeBackNetworkBoot()
-		}
-	case HolderOperator:
-		t.disarmUnserved()
-		t.resetBMC()
-	case HolderProvisioning:
-		t.runAttempt()
-	case HolderReboot:
-		t.reboot()
-	case HolderDPUReprovisioning, HolderHostReprovisioning:
-		t.reprovision()
-	case HolderRelease:
-		t.release()
-	case HolderNone:
-		if t.State == Registering {
-			t.register()
-		}
-	}
-}
-
-// enter moves the host to a state, with the time that it may take there; zero is no limit.
-func (t *turn) enter(state State, limit time.Duration) {
-	progress := StateProgress{}
-	if limit > 0 {
-		progress.Deadline = t.now.Add(limit)
-	}
-	t.enterWith(state, progress)
-}
-
-func (t *turn) enterWith(state State, progress StateProgress) {
-	from := t.State
-	if !from.mayBecome(state) {
-		panic(fmt.Sprintf("lifecycle: no transition from %s to %s", from, state))
-	}
-	took := t.now.Sub(t.StateSince)
-	t.State, t.StateSince, t.StateProgress = state, t.now, progress
-	t.moves++
-	t.Live.Streak, t.Live.RefusedReads = 0, 0
-	if t.seen == nil {
-		t.forgetReadings()
-	}
-	t.emitForTenant(Event{Kind: EventStateChanged, From: from, Took: took,
-		Message: fmt.Sprintf("%s; the power token is with %s", state, t.Holder())})
-}
-
-// finishWorkflow ends a workflow. Where it leaves the host follows from what is known, never from where the
-// workflow began, so no way back can reach Assigned/Ready without evidence.
-func (t *turn) finishWorkflow() {
+// decide runs the state's handler, unless a pause stops it or an operator has borrowed the power token.
+func (t *turn) decide() decision {
 	switch {
-	case t.Failure.Cause != "":
-		t.enter(Failed, 0)
-	case t.ReleaseDue:
-		t.beginRelease()
-	case !t.HasInstance():
-		t.enter(Ready, 0)
-	case t.Instance.Evidence != "":
-		t.enter(AssignedReady, 0)
-	default:
-		t.fail(Failure{Cause: ProvisioningFailed, Reason: ReasonAborted,
-			Message: "a firmware update interrupted the install, and it has not been started again"})
+	case t.env.Paused:
+		return t.holdForPause()
+	case t.Holder() == HolderOperator:
+		t.disarmUnserved()
+		return t.resetBMC()
 	}
+	return t.State.row().handler(t)
 }
 
 // awaitDeadline says whether the state's deadline has passed, and wakes the host for it otherwise.

@@ -1,49 +1,38 @@
 package lifecycle
 
-import (
-	"cmp"
-	"time"
-)
+import "time"
 
-// registrationBudget is how long a BMC that can be reached may need to be identified.
-const registrationBudget = 10 * time.Minute
+// timeBudget is how long a healthy host stays in a state.
+type timeBudget func(*Host, *Settings) time.Duration
 
 // OverdueAt is when the host will have been in its state for longer than a healthy one is. That
 // is well before its deadline, so that an operator can hear of a stuck host before it fails. It is
 // zero in the states in which a host may stay for good.
 func (h *Host) OverdueAt(s *Settings) time.Time {
-	command := s.PowerSettleTimeout + s.BMCTimeout
-	switchOff := s.GracefulShutdownTimeout + command
-	switchOn := 2 * command
-	if len(h.Spec.DPUs) > 0 {
-		switchOn += s.StepTimeout / 2
-	}
-	var budget time.Duration
-	switch h.State {
-	case Ready, AssignedReady, Failed:
+	budget := h.State.row().budget
+	if budget == nil {
 		return time.Time{}
-	case Registering:
-		budget = registrationBudget
-	case AssignedWaitingForRebootToReady, AssignedRebooting, PowerCycling, ReleasingRebootingToErase:
-		budget = switchOff + switchOn
-	case AssignedWaitingForProvisioningComplete:
-		budget = cmp.Or(h.Instance.Spec.Deadline, s.ProvisioningDeadline) * 3 / 4
-	case ReleasingErasing, ReleasingErasingDrives:
-		budget = s.ProvisioningDeadline * 3 / 4
-	case ReprovisioningInstallDpuOs, HostReprovisioningInstallFirmware:
-		budget = s.StepTimeout * 3 / 4
-	case ReprovisioningPoweringOffHost, HostReprovisioningPoweringOffHost, ReleasingPoweringOff,
-		ReleasingPoweringOffAfterErase:
-		budget = switchOff
-	case ReprovisioningPowerDown, HostReprovisioningPowerDown:
-		budget = s.PowerDownWait + command
-	case ReprovisioningPoweringOnHost, ReprovisioningWaitingForDpus, ReprovisioningRebootHost,
-		ReprovisioningVerifyFirmwareVersions, HostReprovisioningVerifyFirmwareVersions:
-		budget = switchOn + command
 	}
-	if h.State.updating() && (h.Tasks != nil || h.FirmwareJob.ChangedAt.After(h.StateSince)) {
-		// Firmware that was scheduled is written in a later step, which then needs as long as the install.
-		budget = max(budget, s.StepTimeout*3/4)
-	}
-	return h.StateSince.Add(budget)
+	return h.StateSince.Add(budget(h, s))
 }
+
+func timeForCommand(s *Settings) time.Duration { return s.PowerSettleTimeout + s.BMCTimeout }
+
+func timeToSwitchOff(_ *Host, s *Settings) time.Duration {
+	return s.GracefulShutdownTimeout + timeForCommand(s)
+}
+
+// timeToSwitchOn covers the boot override, the power-on, and the DPUs' own boot.
+func timeToSwitchOn(h *Host, s *Settings) time.Duration {
+	if len(h.Spec.DPUs) > 0 {
+		return 2*timeForCommand(s) + s.StepTimeout/2
+	}
+	return 2 * timeForCommand(s)
+}
+
+func timeToRestart(h *Host, s *Settings) time.Duration {
+	return timeToSwitchOff(h, s) + timeToSwitchOn(h, s)
+}
+
+// mostOf is the budget of a state that may rightly take long: it ends in time to warn before the deadline.
+func mostOf(deadline time.Duration) time.Duration { return deadline * 3 / 4 }

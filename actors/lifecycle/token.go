@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"slices"
 	"time"
 
 	"example.com/reeve/actors/driver"
@@ -10,22 +11,22 @@ import (
 // Holder is who may change a host's power, boot device and firmware.
 type Holder string
 
-// The holders.
+// The holders that are not a workflow's. Each workflow declares its own.
 const (
-	HolderNone               Holder = "none"
-	HolderPowerManager       Holder = "power-manager"
-	HolderProvisioning       Holder = "provisioning"
-	HolderReboot             Holder = "reboot"
-	HolderDPUReprovisioning  Holder = "dpu-reprovisioning"
-	HolderHostReprovisioning Holder = "host-reprovisioning"
-	HolderRelease            Holder = "release"
-	HolderOperator           Holder = "operator"
+	HolderNone         Holder = "none"
+	HolderPowerManager Holder = "power-manager"
+	HolderOperator     Holder = "operator"
 )
 
 // Holders gives every holder.
 func Holders() []Holder {
-	return []Holder{HolderNone, HolderPowerManager, HolderProvisioning, HolderReboot,
-		HolderDPUReprovisioning, HolderHostReprovisioning, HolderRelease, HolderOperator}
+	var holders []Holder
+	for _, state := range states {
+		if holder := state.row().workflow.holder; !slices.Contains(holders, holder) {
+			holders = append(holders, holder)
+		}
+	}
+	return append(holders, HolderOperator)
 }
 
 // Holder derives who holds the power token: the state's holder, unless an operator has borrowed it.
@@ -36,24 +37,14 @@ func (s *Status) Holder() Holder {
 	return s.stateHolder()
 }
 
-// stateHolder gives the power manager the token only in the states named here, so a new workflow is
-// safe from it without being exempted anywhere.
+// stateHolder is the holder that the state's workflow names. So the power manager stays out of a new
+// workflow without being told to.
 func (s *Status) stateHolder() Holder {
-	switch {
-	case s.State == Ready, s.State == AssignedReady, s.State == Failed && s.Failure.Cause == ProvisioningFailed:
+	// After a failed install the tenant can still switch the host, to look at what is on it.
+	if s.State == Failed && s.Failure.Cause == ProvisioningFailed {
 		return HolderPowerManager
-	case s.State.provisioning():
-		return HolderProvisioning
-	case s.State == AssignedRebooting, s.State == PowerCycling:
-		return HolderReboot
-	case s.State.updatingDPUs():
-		return HolderDPUReprovisioning
-	case s.State.updatingHost():
-		return HolderHostReprovisioning
-	case s.State.releasing():
-		return HolderRelease
 	}
-	return HolderNone
+	return s.workflow().holder
 }
 
 // Write is a command for a BMC. Only this package can name its holder, so a Write made anywhere

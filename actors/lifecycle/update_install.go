@@ -9,14 +9,15 @@ import (
 )
 
 // install sends the image, follows the writing to its end, and then starts whatever activates it.
-func (t *turn) install() {
+func (t *turn) install() decision {
 	job := &t.FirmwareJob
 	if job.Update.Staged {
-		t.beginColdCycle()
-		return
+		return t.beginColdCycle()
 	}
-	if !job.Checked && !t.checkBeforeInstall() {
-		return
+	if !job.Checked {
+		if next := t.checkBeforeInstall(); !job.Checked {
+			return next
+		}
 	}
 	t.wait(time.Time{}, "the BMCs to write the firmware", "activate it")
 	if job.leavesPowerAlone() {
@@ -31,15 +32,16 @@ func (t *turn) install() {
 	switch {
 	case job.Error != "":
 	case next >= 0:
-		t.sendImage(targets[next], seen)
+		return t.sendImage(targets[next], seen)
 	case seen == nil || t.Live.Steady < steadyReadings || t.componentMayBeUpdating() || !t.confirmNothingIsWritten():
 	case job.RestartBMCs != 0:
-		t.beginBMCRestart(job.RestartBMCs)
+		return t.beginBMCRestart(job.RestartBMCs)
 	case job.leavesPowerAlone() && !t.Tasks.has(BMCTask.ours):
-		t.enter(t.steps().verify, t.env.StepTimeout)
+		return t.beginVerify()
 	default:
-		t.beginColdCycle()
+		return t.beginColdCycle()
 	}
+	return keepWaiting()
 }
 
 // componentMayBeUpdating asks the inventory about work that has shown nowhere else. After a task's own
@@ -56,25 +58,24 @@ func (t *turn) componentMayBeUpdating() bool {
 	return !read || comparison.Updating
 }
 
-// checkBeforeInstall says whether the image may be sent.
-func (t *turn) checkBeforeInstall() bool {
+// checkBeforeInstall sets the job's Checked once the image may be sent.
+func (t *turn) checkBeforeInstall() decision {
 	comparison, read := t.readVersions()
 	switch err := t.refusalOfTargets(); {
 	case err != "":
-		t.failWorkflow(ReasonBMC, "the firmware could not be read", err)
+		return fail(ReasonBMC, "the firmware could not be read", err)
 	case !read || t.writingFirmware():
 		t.wait(time.Time{}, "the BMCs to list their firmware", "send the image")
 	case comparison.Err != nil:
-		t.failWorkflow(ReasonUpdate, "the firmware update does not fit this host", comparison.Err.Error())
+		return fail(ReasonUpdate, "the firmware update does not fit this host", comparison.Err.Error())
 	case comparison.Differing == 0 && t.FirmwareJob.Update.Rollout.Baseline != "" && !t.HasInstance():
-		t.finishUpdate()
+		return t.finishUpdate()
 	case !t.confirmNothingIsWritten():
 	default:
 		t.noteEarlierWork()
 		t.FirmwareJob.Checked, t.FirmwareJob.Outdated, t.FirmwareJob.OfBMC = true, comparison.Differing, comparison.OfBMC
-		return true
 	}
-	return false
+	return keepWaiting()
 }
 
 func (t *turn) noteEarlierWork() {
@@ -95,12 +96,12 @@ func (t *turn) refusalOfTargets() string {
 	return ""
 }
 
-func (t *turn) sendImage(target spec.Target, seen *Observed) {
+func (t *turn) sendImage(target spec.Target, seen *Observed) decision {
 	job := &t.FirmwareJob
 	switch {
 	case t.refusesForGood(target):
 		job.Error = t.bmcTroubleOf(target).Message
-		t.moves++
+		return runAgain()
 	case seen == nil:
 	case seen.BMCs[target].Err != nil:
 		t.Live.HeldUpBy = t.Spec.TargetName(target) + ": " + seen.BMCs[target].Err.Text()
@@ -109,6 +110,7 @@ func (t *turn) sendImage(target spec.Target, seen *Observed) {
 		// An operator's word was about earlier work, and must not cover this.
 		t.Forgotten = t.Forgotten.without(func(task BMCTask) bool { return task.Target == target && task.URI == "" })
 	}
+	return keepWaiting()
 }
 
 func (t *turn) updateAnswered(target spec.Target, bmcErr *driver.BMCError) {
@@ -189,19 +191,21 @@ func (t *turn) extendStep(needed time.Time) {
 }
 
 // beginBMCRestart activates firmware by a restart of its BMCs, which gets a step's time of its own.
-func (t *turn) beginBMCRestart(targets spec.TargetSet) {
+func (t *turn) beginBMCRestart(targets spec.TargetSet) decision {
 	t.BMCRestart = BMCRestart{Targets: targets}
 	t.FirmwareJob.RestartBMCs, t.FirmwareJob.Restarted = 0, t.FirmwareJob.Restarted|targets
 	t.StateProgress.Deadline = t.now.Add(t.env.StepTimeout)
-	t.moves++
+	return runAgain()
 }
 
-func (t *turn) activateByBMCRestart() {
+func (t *turn) activateByBMCRestart() decision {
 	done, stuck := t.restartBMCs()
 	switch {
 	case stuck != nil:
-		t.failWorkflow(stuck.reason, "the firmware is written, and needs a restart of its BMC", stuck.full())
+		return fail(stuck.reason, "the firmware is written, and needs a restart of its BMC", stuck.full())
 	case done:
 		t.FirmwareJob.ChangedAt, t.StateProgress.Deadline = t.now, t.now.Add(t.env.StepTimeout)
+		return runAgain()
 	}
+	return keepWaiting()
 }

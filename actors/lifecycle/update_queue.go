@@ -55,7 +55,7 @@ func (m Reprovision) apply(t *turn) *spec.RequestError {
 		return wrongState("the host is still Registering; ask again once it is Ready")
 	case askedAgain:
 		t.Failure = Failure{}
-		t.startUpdate(m.Update, false)
+		t.carryOut(t.beginUpdate(m.Update, afterUpdate{}))
 		return nil
 	case t.Failure.Cause != "" && !t.HasInstance():
 		return wrongState("the host has failed with " + string(t.Failure.Cause) + "; recover it first")
@@ -142,13 +142,9 @@ func (m WithdrawUpdates) apply(t *turn) *spec.RequestError {
 	return nil
 }
 
-// startQueuedUpdate starts the oldest waiting update, and says whether there was one.
-func (t *turn) startQueuedUpdate(reinstall bool) bool {
+// dequeueUpdate takes the oldest update off a queue that is not empty.
+func (t *turn) dequeueUpdate() *Update {
 	queue := t.Queue.List()
-	if len(queue) == 0 {
-		return false
-	}
 	t.setQueue(queue[1:])
-	t.startUpdate(queue[0], reinstall)
-	return true
+	return queue[0]
 }

@@ -21,35 +21,36 @@ func (t *turn) readVersions() (Comparison, bool) {
 	return comparison, comparison.Unread == ""
 }
 
+func (t *turn) beginVerify() decision { return goTo(t.steps().verify).within(t.env.StepTimeout) }
+
 // verify ends the update on the running versions, once whatever was scheduled for this boot is written.
-func (t *turn) verify() {
+func (t *turn) verify() decision {
 	job := &t.FirmwareJob
 	if job.Verified {
-		t.finishUpdate()
-		return
+		return t.finishUpdate()
 	}
 	t.endTasksByVersion()
 	if t.writingFirmware() || job.Error != "" {
 		t.requestReading(t.need)
 		t.wait(time.Time{}, "the BMCs to write the firmware during this boot", "check the versions")
-		return
+		return keepWaiting()
 	}
 	if job.RestartBMCs&^job.Restarted != 0 {
-		t.beginBMCRestart(job.RestartBMCs &^ job.Restarted)
-		return
+		return t.beginBMCRestart(job.RestartBMCs &^ job.Restarted)
 	}
 	comparison, read := t.readVersions()
 	patience := t.verifyPatience()
 	switch err := t.refusalOfTargets(); {
 	case err != "" && !job.OfBMC: // A BMC may turn logins down for a while after its own update.
-		t.failWorkflow(ReasonBMC, "the firmware versions could not be read", err)
+		return fail(ReasonBMC, "the firmware versions could not be read", err)
 	case read && comparison.Differing == 0 && !t.Tasks.has(BMCTask.ours):
-		t.verified()
+		return t.verified()
 	case !read || t.now.Before(patience) || t.Live.Steady < steadyReadings:
 		t.wait(patience, "the new firmware versions to run", "activate it once more, or fail with expected and actual")
 	default:
-		t.mismatched(comparison)
+		return t.mismatched(comparison)
 	}
+	return keepWaiting()
 }
 
 // verifyPatience is when versions that still differ count as a mismatch. Some firmware reports its
@@ -67,23 +68,21 @@ func (t *turn) verifyPatience() time.Time {
 	return since.Add(min(t.env.PowerSettleTimeout, t.env.StepTimeout/2))
 }
 
-func (t *turn) verified() {
+func (t *turn) verified() decision {
 	job := &t.FirmwareJob
 	switch {
 	case t.State == ReprovisioningVerifyFirmwareVersions && job.ColdCycles > 0:
-		t.enter(ReprovisioningRebootHost, t.env.StepTimeout)
+		return goTo(ReprovisioningRebootHost).within(t.env.StepTimeout).running(warmRestart(t.restingBoot()))
 	case job.BootedWithoutDPUs:
 		job.Verified, t.StateProgress.Deadline = true, t.now.Add(t.env.StepTimeout)
-		t.moves++
-	default:
-		t.finishUpdate()
-		return
+		t.StateProgress.Sequence = warmRestart(t.restingBoot())
+		return runAgain()
 	}
-	t.StateProgress.Sequence = warmRestart(t.restingBoot())
+	return t.finishUpdate()
 }
 
 // mismatched tries what is left to try, after a look that shows no firmware being written.
-func (t *turn) mismatched(comparison Comparison) {
+func (t *turn) mismatched(comparison Comparison) decision {
 	job := &t.FirmwareJob
 	differences := strings.Join(comparison.Differences, "; ")
 	scheduled := t.Tasks.has(BMCTask.ours)
@@ -96,23 +95,24 @@ func (t *turn) mismatched(comparison Comparison) {
 		// The command whose answer was lost never arrived.
 		job.Started, job.Resent = ^(job.Unsure & comparison.Differing), true
 		job.ColdCycles, job.Restarted = 0, 0
-		t.enter(t.steps().install, t.env.StepTimeout)
+		return goTo(t.steps().install).within(t.env.StepTimeout)
 	case job.leavesPowerAlone() && unrestarted != 0 && !scheduled:
 		t.emitForOperator(Event{
 			Kind: EventProblem, Message: "the new firmware is not running; restarting the BMC", Detail: differences,
 		})
-		t.beginBMCRestart(unrestarted)
+		return t.beginBMCRestart(unrestarted)
 	case job.ColdCycles < maxColdCycles && (scheduled || !job.leavesPowerAlone()):
 		t.emitForOperator(Event{
 			Kind: EventProblem, Message: "the new firmware is not running; one more cold cycle", Detail: differences,
 		})
-		t.beginColdCycle()
+		return t.beginColdCycle()
 	case scheduled:
-		t.failWorkflow(ReasonUpdate, "the firmware was not written", t.taskTrouble())
+		return fail(ReasonUpdate, "the firmware was not written", t.taskTrouble())
 	default:
-		t.failWorkflow(ReasonVersion, "the new firmware is not running: "+spec.Printable(differences, spec.MaxMessageBytes),
+		return fail(ReasonVersion, "the new firmware is not running: "+spec.Printable(differences, spec.MaxMessageBytes),
 			t.listedFirmware(comparison.Differing))
 	}
+	return keepWaiting()
 }
 
 // listedFirmware shows what the BMCs list, first the entries that have to do with the update: the

@@ -1,0 +1,43 @@
+package lifecycle
+
+import "example.com/reeve/actors/spec"
+
+// Availability says whether a host can be allocated, or the first reason why not.
+type Availability string
+
+// The availabilities.
+const (
+	Free             Availability = "free"
+	InUse            Availability = "in-use"
+	Unregistered     Availability = "registering"
+	BeingCleaned     Availability = "being-cleaned"
+	Broken           Availability = "failed"
+	Busy             Availability = "busy"
+	InMaintenance    Availability = "maintenance"
+	Overridden       Availability = "boot-override"
+	Unreachable      Availability = "unreachable"
+	PowerUnavailable Availability = "no-power-control"
+)
+
+// Availability leaves out whose data is on the disks, which depends on who asks.
+func (h *Host) Availability() Availability {
+	switch byWorkflow := h.workflow().availability; {
+	case h.Instance.Deleting:
+		return BeingCleaned
+	case h.HasInstance():
+		return InUse
+	case byWorkflow != Free:
+		return byWorkflow
+	case h.Queue != nil || h.Tasks != nil || h.startingTask() || h.BMCRestart.running():
+		return Busy
+	case h.Maintenance:
+		return InMaintenance
+	case h.Override != nil:
+		return Overridden
+	case h.bmcIsUnusable():
+		return Unreachable
+	case h.Hardware.Of(spec.HostTarget).NoPowerControl:
+		return PowerUnavailable
+	}
+	return Free
+}
