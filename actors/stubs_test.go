@@ -69,7 +69,9 @@ func (s *switches) do(ctx context.Context, access driver.Access, work func(host 
 }
 
 func (s *switches) Identify(ctx context.Context, access driver.Access) (system driver.System, err error) {
-	err = s.do(ctx, access, func(host string) { system = driver.System{ID: host, URI: "/" + host} })
+	err = s.do(ctx, access, func(host string) {
+		system = driver.System{ID: host, URI: "/" + host, Can: driver.CanSwitchPower | driver.CanOverrideBoot}
+	})
 	return system, err
 }
 

@@ -170,7 +170,9 @@ func (m *machine) observe(read lifecycle.Read) lifecycle.Observed {
 			Inventory: driver.Inventory{Versions: map[string]string{component: m.firmware}, Known: []string{component}}}
 		if host.Access(target).SystemURI == "" {
 			id := host.Spec.Endpoint(target).SystemID
-			sight.System = &driver.System{ID: id, URI: "/redfish/v1/Systems/" + id, Serial: id}
+			sight.System = &driver.System{
+				ID: id, URI: "/redfish/v1/Systems/" + id, Serial: id, Can: driver.CanSwitchPower | driver.CanOverrideBoot,
+			}
 		}
 		if target != spec.HostTarget {
 			sight.Power = driver.On

@@ -25,7 +25,6 @@ type System struct {
 	// MACs holds the usable addresses that the BMC reports, normalised.
 	MACs []spec.MAC `json:"macs,omitzero"`
 	Pin  string     `json:"pin,omitzero"`
-
-	NoPowerControl bool `json:"noPowerControl,omitzero"`
-	NoBootOverride bool `json:"noBootOverride,omitzero"`
+	// Can is read again by each identification. lifecycle.Identity gives it its stored form.
+	Can Capabilities `json:"-"`
 }

@@ -1,6 +1,9 @@
 package lifecycle
 
-import "example.com/reeve/actors/spec"
+import (
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
+)
 
 // Availability says whether a host can be allocated, or the first reason why not.
 type Availability string
@@ -36,7 +39,7 @@ func (h *Host) Availability() Availability {
 		return Overridden
 	case h.bmcIsUnusable():
 		return Unreachable
-	case h.Hardware.Of(spec.HostTarget).NoPowerControl:
+	case h.Hardware.Of(spec.HostTarget).Lacks(driver.CanSwitchPower):
 		return PowerUnavailable
 	}
 	return Free

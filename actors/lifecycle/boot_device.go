@@ -72,7 +72,7 @@ func (o *InstanceSpec) callsInstalled() bool {
 // steersBoots says whether Reeve chooses the device of the boots that the attempt's installer starts.
 func (h *Host) steersBoots() bool {
 	return h.State == AssignedWaitingForProvisioningComplete && !h.alwaysPXE() &&
-		!h.Hardware.Of(spec.HostTarget).NoBootOverride
+		!h.Hardware.Of(spec.HostTarget).Lacks(driver.CanOverrideBoot)
 }
 
 // chooseBootAfterServe decides where the machine goes when its installer reboots it.

@@ -74,9 +74,9 @@ func (h *Host) Conditions() []Condition {
 	}
 
 	system, since := h.Hardware.Of(spec.HostTarget), h.Trouble.LimitedSince
-	add(system.NoPowerControl, Condition{Code: NoPowerControl, Since: since, Blocking: true,
+	add(system.Lacks(driver.CanSwitchPower), Condition{Code: NoPowerControl, Since: since, Blocking: true,
 		Message: "the BMC offers no way to switch the host on and off, so Reeve can only watch it"})
-	add(system.NoBootOverride, Condition{Code: NoBootOverride, Since: since,
+	add(system.Lacks(driver.CanOverrideBoot), Condition{Code: NoBootOverride, Since: since,
 		Message: "the BMC offers no boot override, so the host's own boot order must put the network first"})
 	if h.showsOtherMACs() {
 		add(true, Condition{Code: OtherMACs, Since: since,
@@ -96,7 +96,7 @@ func (h *Host) showsOtherMACs() bool {
 // noteLimits keeps the time since which identification has found something amiss.
 func (t *turn) noteLimits() {
 	system := t.Hardware.Of(spec.HostTarget)
-	limited := system.NoPowerControl || system.NoBootOverride || t.showsOtherMACs()
+	limited := system.Lacks(driver.CanSwitchPower) || system.Lacks(driver.CanOverrideBoot) || t.showsOtherMACs()
 	t.Trouble.LimitedSince = t.sinceWhile(limited, t.Trouble.LimitedSince)
 }
 

@@ -25,7 +25,7 @@ func (t *turn) beginDriveErase() decision {
 	next := goTo(ReleasingErasingDrives).within(t.env.ProvisioningDeadline)
 	// Many drives show only while the host has power. It waits in iPXE meanwhile; without an
 	// override it would boot the very OS that is to be erased, so then it stays Off.
-	if !t.Hardware.Of(spec.HostTarget).NoBootOverride {
+	if !t.Hardware.Of(spec.HostTarget).Lacks(driver.CanOverrideBoot) {
 		return next.running(switchOn(driver.BootNetwork))
 	}
 	return next
@@ -69,7 +69,7 @@ func (t *turn) restartForScheduledTask() {
 	switch erase := &t.Erase; {
 	case erase.Restarts >= maxRestarts:
 		erase.Error = fmt.Sprintf("after %d restarts, %s", maxRestarts, t.taskTrouble())
-	case t.Hardware.Of(spec.HostTarget).NoBootOverride && erase.Drives != nil && len(*erase.Drives) > 1:
+	case t.Hardware.Of(spec.HostTarget).Lacks(driver.CanOverrideBoot) && erase.Drives != nil && len(*erase.Drives) > 1:
 		erase.Error = "the BMC erases a drive only during a boot, and without a boot override that could start the old " +
 			"OS from another drive; " +
 			"clean the host, and mark it clean"

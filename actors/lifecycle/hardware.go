@@ -18,11 +18,17 @@ type Identity struct {
 	NewPin    string `json:"newPin,omitzero"`
 }
 
+// Lacks says that identification has found the system to be without a capability. Until then nothing is ruled out.
+func (i Identity) Lacks(capability driver.Capabilities) bool {
+	return i.identified() && !i.Can.Has(capability)
+}
+
+func (i Identity) identified() bool { return i.ID != "" || i.URI != "" }
+
 func (i Identity) equal(other Identity) bool {
 	return i.ID == other.ID && i.URI == other.URI && i.Peer == other.Peer && i.Pin == other.Pin &&
 		i.Vendor == other.Vendor && i.Model == other.Model && i.Serial == other.Serial && slices.Equal(i.MACs, other.MACs) &&
-		i.NoPowerControl == other.NoPowerControl && i.NoBootOverride == other.NoBootOverride &&
-		i.NewSerial == other.NewSerial && i.NewPin == other.NewPin
+		i.Can == other.Can && i.NewSerial == other.NewSerial && i.NewPin == other.NewPin
 }
 
 // Of gives what is known of one target; the zero value before it has been identified.

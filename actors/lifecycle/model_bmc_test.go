@@ -171,8 +171,13 @@ func (w *world) sight(target spec.Target, read Read) BMCReading {
 		bmc.Progress, bmc.ProgressName = driver.ProgressPOST, "MemoryInitializationStarted"
 	}
 	if w.host.Hardware.Of(target).URI == "" || read.Refreshes(target) {
-		bmc.System = &driver.System{ID: "1", URI: "/redfish/v1/Systems/1", Serial: bmc.Serial,
-			NoBootOverride: w.noBootOverride, NoPowerControl: w.noPowerControl}
+		bmc.System = &driver.System{ID: "1", URI: "/redfish/v1/Systems/1", Serial: bmc.Serial}
+		if !w.noPowerControl {
+			bmc.System.Can |= driver.CanSwitchPower
+		}
+		if !w.noBootOverride {
+			bmc.System.Can |= driver.CanOverrideBoot
+		}
 	}
 	if read.Firmware {
 		bmc.Inventory = driver.Inventory{

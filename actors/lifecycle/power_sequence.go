@@ -205,7 +205,7 @@ func (t *turn) isUnsettled() bool {
 
 func (t *turn) stepBootDevice(next sequenceStep) *stepError {
 	sequence := &t.StateProgress.Sequence
-	if sequence.Boot == "" || t.Hardware.Of(spec.HostTarget).NoBootOverride {
+	if sequence.Boot == "" || t.Hardware.Of(spec.HostTarget).Lacks(driver.CanOverrideBoot) {
 		sequence.goTo(next)
 		return nil
 	}

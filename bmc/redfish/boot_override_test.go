@@ -80,7 +80,7 @@ func TestOverrideOnlyInSettings(t *testing.T) {
 	})
 	found, err := p.Identify(t.Context(), p.access)
 	ok(t, err)
-	equal(t, "no override", found.NoBootOverride, false)
+	equal(t, "no override", !found.Can.Has(driver.CanOverrideBoot), false)
 	ok(t, errorOf(p.SetBoot(t.Context(), p.access, driver.BootNetwork, "")))
 	equal(t, "writes", len(p.written()), 1)
 }

@@ -29,20 +29,28 @@ func (c *Client) Identify(ctx context.Context, access driver.Access) (driver.Sys
 		if f != nil {
 			return driver.System{}, f
 		}
-		// Settings that cannot be read must not block power control; SetBoot will tell.
-		overrides, unread := v.overrideResource(s)
 		found := driver.System{
 			ID: s.id(), URI: s.path, Peer: v.peer.String(), Vendor: cmp.Or(strings.TrimSpace(s.Manufacturer), root.Vendor),
 			Model:  s.Model,
 			Serial: s.serial(), MACs: v.macs(s),
-			NoPowerControl: !v.resetOffer(s).controlsPower(),
-			NoBootOverride: unread == nil && len(overrides.Boot.offered(driver.BootNetwork)) == 0,
+			Can: v.capabilities(s),
 		}
 		if access.TLS == spec.TLSFirstUse {
 			found.Pin = v.access.Pin
 		}
 		return found, nil
 	})
+}
+
+func (v *conversation) capabilities(s *system) (can driver.Capabilities) {
+	if v.resetOffer(s).controlsPower() {
+		can |= driver.CanSwitchPower
+	}
+	// Settings that cannot be read now do not rule an override out. SetBoot reads them again.
+	if overrides, f := v.overrideResource(s); f != nil || len(overrides.Boot.offered(driver.BootNetwork)) > 0 {
+		can |= driver.CanOverrideBoot
+	}
+	return can
 }
 
 func (v *conversation) findSystem(root serviceRoot) (*system, *failure) {

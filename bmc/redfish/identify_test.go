@@ -20,7 +20,7 @@ func TestIdentifyThroughFaults(t *testing.T) {
 			found, err := s.Identify(t.Context(), s.access)
 			ok(t, err)
 			equal(t, "URI", found.URI, systemPath)
-			equal(t, "no override", found.NoBootOverride, fault == sim.NoBootOverride)
+			equal(t, "no override", !found.Can.Has(driver.CanOverrideBoot), fault == sim.NoBootOverride)
 			macs := join(s.machine.MACs())
 			if fault == sim.UnusableIdentity {
 				macs = ""
@@ -78,7 +78,7 @@ func TestSystemThatCanOnlyBeWatched(t *testing.T) {
 	p.resource(systemPath, `{"PowerState": "On", "EthernetInterfaces": {"@odata.id": "/dangling"}}`)
 	found, err := p.Identify(t.Context(), p.access)
 	ok(t, err)
-	equal(t, "lacks both", found.NoPowerControl && found.NoBootOverride, true)
+	equal(t, "lacks both", found.Can, 0)
 	wantFault(t, errorOf(p.Reset(t.Context(), p.access, driver.ForceOff)), driver.Unsupported, "offers no reset")
 	wantFault(t, errorOf(p.SetBoot(t.Context(), p.access, driver.BootNetwork, "")), driver.Unsupported,
 		"offers no boot override")

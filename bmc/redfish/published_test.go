@@ -31,8 +31,8 @@ func TestPublishedTrees(t *testing.T) {
 			equal(t, "id", found.ID, want.ID)
 			equal(t, "serial", found.Serial, want.Serial)
 			equal(t, "peer", "https://"+found.Peer, tree.URL)
-			equal(t, "no power control", found.NoPowerControl, false)
-			equal(t, "no override", found.NoBootOverride, want.NoBootOverride)
+			equal(t, "no power control", !found.Can.Has(driver.CanSwitchPower), false)
+			equal(t, "no override", !found.Can.Has(driver.CanOverrideBoot), want.NoBootOverride)
 			equal(t, "has its MAC", slices.Contains(found.MACs, spec.MAC(want.MAC)), want.MAC != "")
 			access.SystemURI, access.Pin = found.URI, found.Pin
 
