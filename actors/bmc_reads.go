@@ -68,11 +68,11 @@ func (f *Fleet) startRead(box *mailbox, host *lifecycle.Host, read lifecycle.Rea
 	}
 	box.reading.Store(uint64(read.ID))
 	f.readers.laneFor(host).run(func() {
-		if box.reading.Load() != uint64(read.ID) || box.tenure.closed.Load() {
+		if box.reading.Load() != uint64(read.ID) || box.shard.closed.Load() {
 			return
 		}
 		taken := make(chan struct{})
-		post(box, sighting{f.observe(box.tenure.ctx, survey, read), taken})
+		post(box, sighting{f.observe(box.shard.ctx, survey, read), taken})
 		select {
 		case <-taken:
 		case <-box.gone:

@@ -12,7 +12,7 @@ import (
 // startWrite is the one place from which a BMC is written to. The write's intent is committed.
 func (f *Fleet) startWrite(box *mailbox, host *lifecycle.Host, write *lifecycle.Write) {
 	permitted, access := host.Permits(write), host.Access(write.Target)
-	box.tenure.writing.Add(1)
+	box.shard.writing.Add(1)
 	go func() {
 		result := lifecycle.Written{ID: write.ID}
 		switch {
@@ -27,7 +27,7 @@ func (f *Fleet) startWrite(box *mailbox, host *lifecycle.Host, write *lifecycle.
 				Kind: driver.Temporary, Message: "not sent, because the site was paused or this node fell behind",
 			}
 		default:
-			ctx, cancel := context.WithDeadline(box.tenure.ctx, write.Expires)
+			ctx, cancel := context.WithDeadline(box.shard.ctx, write.Expires)
 			defer cancel()
 			// A successor takes the write for ended, however long it was allowed.
 			defer f.lease.held.whenClosed(cancel)()

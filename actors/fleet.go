@@ -43,8 +43,8 @@ type Fleet struct {
 	system     *actor.ActorSystem
 	supervisor *supervisor
 	readers    readers
-	tenures    [Shards]atomic.Pointer[tenure]
-	// loaded counts the tenures that can answer.
+	owned      [Shards]atomic.Pointer[ownedShard]
+	// loaded counts the owned shards that can answer.
 	loaded    atomic.Int32
 	macs      macIndex
 	standings standings
@@ -110,7 +110,7 @@ func (f *Fleet) Fatal() <-chan error { return f.fatal }
 
 // Leads says whether this node is the one that runs the site's chores. Two may think so for a
 // moment, so a chore must still be safe to run twice.
-func (f *Fleet) Leads() bool { return f.lease.valid() && f.tenures[0].Load().serving() }
+func (f *Fleet) Leads() bool { return f.lease.valid() && f.owned[0].Load().serving() }
 
 // Env is the world for rules that run outside an actor, as those of a reservation do.
 func (f *Fleet) Env() lifecycle.Env {
@@ -131,7 +131,7 @@ func (f *Fleet) Drain(ctx context.Context) {
 	f.leaving.Store(true)
 	f.tending.Lock()
 	defer f.tending.Unlock()
-	held := f.heldTenures()
+	held := f.ownedShards()
 	quiesce(ctx, held)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
 	defer cancel()
@@ -145,7 +145,7 @@ func (f *Fleet) Close(ctx context.Context) {
 	f.leaving.Store(true)
 	f.stop()
 	f.loops.Wait()
-	f.dropTenures()
+	f.dropShards()
 	f.flushUnknown(ctx)
 	if err := f.store.Leave(ctx, f.node); err != nil {
 		f.log.Warn("could not leave the site; this node's lease will run out instead", "error", err)

@@ -54,7 +54,7 @@ func (a *hostActor) handle(ctx actor.Context) {
 		a.observed(message.body.Observed)
 	case letter[lifecycle.Written]:
 		defer a.fleet.metrics.handled(message.body.Kind(), message.posted, time.Now())
-		defer a.tenure.writing.Add(-1)
+		defer a.shard.writing.Add(-1)
 		a.sending--
 		a.written = append(a.written, message.body)
 		a.work(lifecycle.Tick{})
@@ -145,9 +145,9 @@ func (a *hostActor) work(message lifecycle.Message) {
 
 // observed is the only turn that can lead to a BMC write, so it is what a hand-over stops.
 func (a *hostActor) observed(observed lifecycle.Observed) {
-	a.tenure.writing.Add(1)
-	defer a.tenure.writing.Add(-1)
-	if a.tenure.draining.Load() || a.prepare() != nil {
+	a.shard.writing.Add(1)
+	defer a.shard.writing.Add(-1)
+	if a.shard.draining.Load() || a.prepare() != nil {
 		return
 	}
 	for range observed.BMCs {
@@ -166,7 +166,7 @@ func (a *hostActor) observed(observed lifecycle.Observed) {
 func (a *hostActor) reserved(record *Record) {
 	if a.removed {
 		// A new host has been registered under the old name.
-		a.fleet.adopt(a.tenure, *record)
+		a.fleet.adopt(a.shard, *record)
 		return
 	}
 	switch err := a.prepare(); {
@@ -198,7 +198,7 @@ func (a *hostActor) setTimer() {
 		}
 	}
 	// Without a lease nothing can be done, and every host is woken when the lease is back.
-	if wake.Equal(a.wake) || wake.IsZero() || a.removed || a.tenure.closed.Load() || !a.fleet.lease.valid() {
+	if wake.Equal(a.wake) || wake.IsZero() || a.removed || a.shard.closed.Load() || !a.fleet.lease.valid() {
 		return
 	}
 	a.wake = wake
@@ -226,7 +226,7 @@ func (a *hostActor) stopped() {
 		a.timer.Stop()
 	}
 	// Their answers will find no actor.
-	a.tenure.writing.Add(int32(-a.sending))
+	a.shard.writing.Add(int32(-a.sending))
 	a.index(nil)
 	a.fleet.metrics.recount(&a.counted, census{})
 	a.fleet.metrics.actors.Dec()

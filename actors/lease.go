@@ -132,7 +132,7 @@ func (f *Fleet) rejoin(ctx context.Context) error {
 	return f.renew(ctx)
 }
 
-// renew extends the lease, and brings the tenures in line with what the database says.
+// renew extends the lease, and brings the owned shards in line with what the database says.
 func (f *Fleet) renew(ctx context.Context) error {
 	l := &f.lease
 	l.renewing.Lock()
@@ -142,7 +142,7 @@ func (f *Fleet) renew(ctx context.Context) error {
 
 	// The lease is counted from before the request, so it ends here before it does in the database.
 	began := time.Now()
-	loaded := slices.DeleteFunc(f.heldTenures(), func(t *tenure) bool { return !t.loaded.Load() })
+	loaded := slices.DeleteFunc(f.ownedShards(), func(t *ownedShard) bool { return !t.loaded.Load() })
 	report := Heartbeat{
 		Paused: l.paused.Load(), Leaving: f.leaving.Load(), Serving: shardsOf(loaded), Unheard: f.unheard.report(),
 	}
@@ -151,12 +151,12 @@ func (f *Fleet) renew(ctx context.Context) error {
 		l.steadySince = time.Time{}
 		if errors.Is(err, ErrExpelled) || errors.Is(err, ErrReplaced) {
 			l.until.Store(0)
-			f.dropTenures()
+			f.dropShards()
 		}
 		f.metrics.renewalFailures.Inc()
 		return err
 	}
-	f.matchTenures(&site)
+	f.matchShards(&site)
 	f.hearOfUnheard(l.site.Swap(&site), &site)
 	l.running.set(!site.Paused)
 	wake := l.paused.Swap(site.Paused) != site.Paused

@@ -16,7 +16,7 @@ type mailbox struct {
 	// A standing answer reads only these three, which lie together to cost it one cache miss.
 	// standing is nil whenever a boot request needs a turn, and from before each commit until after it.
 	standing atomic.Pointer[lifecycle.CachedBootAnswer]
-	tenure   *tenure
+	shard    *ownedShard
 	short    shortName
 
 	fleet *Fleet
@@ -74,9 +74,9 @@ func (c *call) answer(answer Answer) {
 // smallMailbox takes no room while it is empty.
 var smallMailbox = actor.UnboundedLockfree()
 
-func (f *Fleet) spawn(t *tenure, record *Record) *mailbox {
+func (f *Fleet) spawn(t *ownedShard, record *Record) *mailbox {
 	box := &mailbox{
-		fleet: f, tenure: t, name: record.Host.Name, short: shorten(record.Host.Name), gone: make(chan struct{}),
+		fleet: f, shard: t, name: record.Host.Name, short: shorten(record.Host.Name), gone: make(chan struct{}),
 		first: record,
 	}
 	box.index(record.Host.Spec.MACs)

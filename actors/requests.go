@@ -62,7 +62,7 @@ func (f *Fleet) standingAnswer(mac spec.MAC, request lifecycle.BootRequest) (lif
 		return lifecycle.BootAnswer{}, false
 	}
 	answer, stands := box.standing.Load().For(box.nameAtHand(), request.Source, f.lease.paused.Load())
-	return answer, stands && f.lease.valid() && !box.tenure.closed.Load()
+	return answer, stands && f.lease.valid() && !box.shard.closed.Load()
 }
 
 // Knows says whether a MAC is a registered host's.
@@ -77,7 +77,7 @@ func (f *Fleet) hostByMAC(ctx context.Context, mac spec.MAC) (string, error) {
 	if !f.lease.valid() {
 		return "", errNoLease
 	}
-	if box := f.macs.find(mac); box != nil && !box.tenure.closed.Load() {
+	if box := f.macs.find(mac); box != nil && !box.shard.closed.Load() {
 		return box.name, nil
 	}
 	if complete && f.loaded.Load() == Shards {

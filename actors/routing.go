@@ -109,7 +109,7 @@ func (f *Fleet) pursue(ctx context.Context, errand *Errand, mayForward bool) Ans
 			return Answer{Err: errNoLease}
 		}
 		answer := Answer{Err: ErrMoved}
-		t := f.tenures[shard].Load()
+		t := f.owned[shard].Load()
 		switch {
 		case t.serving():
 			answer = f.callActor(ctx, t, errand)
@@ -122,7 +122,7 @@ func (f *Fleet) pursue(ctx context.Context, errand *Errand, mayForward bool) Ans
 	}
 }
 
-func (f *Fleet) callActor(ctx context.Context, t *tenure, errand *Errand) Answer {
+func (f *Fleet) callActor(ctx context.Context, t *ownedShard, errand *Errand) Answer {
 	box := t.find(errand.Host)
 	// The host may be newer than the last look for reservations.
 	if !errand.fromMachine() && (box == nil || errand.Purpose == PurposeTakeUp) {

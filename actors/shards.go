@@ -34,7 +34,7 @@ func (f *Fleet) tend(ctx context.Context) error {
 	}
 	balancing, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	if err := errors.Join(f.balance(balancing), f.loadTenures(ctx)); err != nil {
+	if err := errors.Join(f.balance(balancing), f.loadShards(ctx)); err != nil {
 		return err
 	}
 	if site := f.lease.site.Load(); f.loaded.Load() > 0 || site.share(f.node.Name) == 0 {
@@ -74,8 +74,8 @@ func (f *Fleet) balance(ctx context.Context) error {
 		}
 		site = f.lease.site.Load()
 	}
-	held := f.heldTenures()
-	if unreleased := slices.DeleteFunc(slices.Clone(held), func(t *tenure) bool {
+	held := f.ownedShards()
+	if unreleased := slices.DeleteFunc(slices.Clone(held), func(t *ownedShard) bool {
 		return !t.closed.Load()
 	}); len(unreleased) > 0 {
 		return f.handOver(ctx, unreleased)
@@ -83,17 +83,17 @@ func (f *Fleet) balance(ctx context.Context) error {
 	missing := site.share(f.node.Name) - len(held)
 	switch {
 	case missing < 0:
-		return f.handOver(ctx, idleTenures(held, -missing))
+		return f.handOver(ctx, idleShards(held, -missing))
 	case missing > 0 && slices.ContainsFunc(site.Leases[:], func(l Lease) bool { return l.Owner == "" }):
 		return errors.Join(f.store.Acquire(ctx, f.node, missing), f.renew(ctx))
 	}
 	return nil
 }
 
-// idleTenures stops up to n tenures that have no BMC write under way. A successor would have to
+// idleShards stops up to n owned shards that have no BMC write under way. A successor would have to
 // wait such a write out, so a busy shard moves in a later round.
-func idleTenures(held []*tenure, n int) []*tenure {
-	var idle []*tenure
+func idleShards(held []*ownedShard, n int) []*ownedShard {
+	var idle []*ownedShard
 	for _, t := range slices.Backward(held) {
 		if len(idle) == n {
 			break
@@ -107,11 +107,11 @@ func idleTenures(held []*tenure, n int) []*tenure {
 }
 
 // quiesce stops new BMC writes, and waits until those under way are answered and committed.
-func quiesce(ctx context.Context, tenures []*tenure) {
-	for _, t := range tenures {
+func quiesce(ctx context.Context, shards []*ownedShard) {
+	for _, t := range shards {
 		t.draining.Store(true)
 	}
-	for _, t := range tenures {
+	for _, t := range shards {
 		for t.writing.Load() > 0 && !t.closed.Load() && pause(ctx, 10*time.Millisecond) {
 		}
 	}
@@ -129,55 +129,55 @@ func pause(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-func (f *Fleet) handOver(ctx context.Context, tenures []*tenure) error {
-	if len(tenures) == 0 {
+func (f *Fleet) handOver(ctx context.Context, shards []*ownedShard) error {
+	if len(shards) == 0 {
 		return nil
 	}
 	brief, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	quiesce(brief, tenures)
-	for _, t := range tenures {
-		f.closeTenure(t)
+	quiesce(brief, shards)
+	for _, t := range shards {
+		f.closeShard(t)
 	}
-	return errors.Join(f.store.Release(ctx, f.node, shardsOf(tenures)), f.renew(ctx))
+	return errors.Join(f.store.Release(ctx, f.node, shardsOf(shards)), f.renew(ctx))
 }
 
-func shardsOf(tenures []*tenure) []Shard {
-	shards := make([]Shard, len(tenures))
-	for i, t := range tenures {
-		shards[i] = t.shard
+func shardsOf(shards []*ownedShard) []Shard {
+	ids := make([]Shard, len(shards))
+	for i, t := range shards {
+		ids[i] = t.id
 	}
-	return shards
+	return ids
 }
 
 // loadTimeout bounds reading a node's hosts, so that a connection that died in silence is noticed.
 const loadTimeout = 2 * time.Minute
 
-// readInto gives each host that is read to its actor. The tenures are fixed before the read
-// begins, so a host never reaches a later tenure in a state from before it.
+// readInto gives each host that is read to its actor. The owned shards are fixed before the read
+// begins, so a host never reaches a later owned shard in a state from before it.
 func (f *Fleet) readInto(
-	ctx context.Context, tenures []*tenure, read func(context.Context, []Shard, func(Record)) error,
+	ctx context.Context, shards []*ownedShard, read func(context.Context, []Shard, func(Record)) error,
 ) error {
-	if len(tenures) == 0 {
+	if len(shards) == 0 {
 		return nil
 	}
-	var byShard [Shards]*tenure
-	for _, t := range tenures {
-		byShard[t.shard] = t
+	var byShard [Shards]*ownedShard
+	for _, t := range shards {
+		byShard[t.id] = t
 	}
 	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
 	defer cancel()
 	// Identifying the first hosts of an import would take the cores from reading the rest.
 	defer f.readers.registrations.hold()()
-	return read(ctx, shardsOf(tenures), func(record Record) { f.adopt(byShard[ShardOf(record.Host.Name)], record) })
+	return read(ctx, shardsOf(shards), func(record Record) { f.adopt(byShard[ShardOf(record.Host.Name)], record) })
 }
 
-func (f *Fleet) loadTenures(ctx context.Context) error {
+func (f *Fleet) loadShards(ctx context.Context) error {
 	if !f.started.Load() {
 		// Nothing is served until the last host is read, so the first ones' polls can wait.
 		defer f.readers.polls.hold()()
 	}
-	fresh := slices.DeleteFunc(f.heldTenures(), func(t *tenure) bool { return t.loaded.Load() || t.closed.Load() })
+	fresh := slices.DeleteFunc(f.ownedShards(), func(t *ownedShard) bool { return t.loaded.Load() || t.closed.Load() })
 	if err := f.readInto(ctx, fresh, f.store.Load); err != nil || len(fresh) == 0 {
 		return err
 	}
@@ -191,7 +191,7 @@ func (f *Fleet) loadTenures(ctx context.Context) error {
 
 // takeReservations also finds those whose node died before it could say so.
 func (f *Fleet) takeReservations(ctx context.Context) error {
-	serving := slices.DeleteFunc(f.heldTenures(), func(t *tenure) bool { return !t.serving() })
+	serving := slices.DeleteFunc(f.ownedShards(), func(t *ownedShard) bool { return !t.serving() })
 	epochs := make([]int64, len(serving))
 	for i, t := range serving {
 		epochs[i] = t.epoch

@@ -73,7 +73,7 @@ func (a *hostActor) step(errand *Errand) (lifecycle.BootAnswer, error) {
 
 func (a *hostActor) commit(outcome lifecycle.Outcome, errand *Errand) error {
 	a.standing.Store(nil)
-	err := a.fleet.store.Commit(&Change{Before: a.host, Outcome: &outcome, Version: a.version, Epoch: a.tenure.epoch,
+	err := a.fleet.store.Commit(&Change{Before: a.host, Outcome: &outcome, Version: a.version, Epoch: a.shard.epoch,
 		By: errand.By, Receipt: errand.Receipt})
 	_, taken := errors.AsType[*TakenError](err)
 	switch {
@@ -93,7 +93,7 @@ func (a *hostActor) prepare() error {
 	switch {
 	case a.removed:
 		return NoSuchHost(a.name)
-	case a.tenure.closed.Load():
+	case a.shard.closed.Load():
 		return ErrMoved
 	case !a.fleet.lease.valid():
 		return errNoLease
@@ -120,9 +120,9 @@ func (a *hostActor) resume() error {
 	switch {
 	case a.first != nil:
 		a.host, a.version, a.first = &a.first.Host, a.first.Version, nil
-		// A host that is younger than the tenure has missed nothing.
-		if !a.host.StateSince.After(a.tenure.openedAt) {
-			a.downSince = a.tenure.downSince
+		// A host that is younger than the owned shard has missed nothing.
+		if !a.host.StateSince.After(a.shard.openedAt) {
+			a.downSince = a.shard.downSince
 		}
 	case a.host != nil:
 		a.downSince = outage.since
@@ -147,10 +147,10 @@ func (a *hostActor) resume() error {
 
 // read gives the stored host. With fence, no earlier commit can land after it.
 func (a *hostActor) read(fence bool) (record Record, err error) {
-	ctx, cancel := context.WithTimeout(a.tenure.ctx, storeTimeout)
+	ctx, cancel := context.WithTimeout(a.shard.ctx, storeTimeout)
 	defer cancel()
 	if fence {
-		err = a.fleet.store.Fence(ctx, a.name, a.tenure.epoch)
+		err = a.fleet.store.Fence(ctx, a.name, a.shard.epoch)
 	}
 	if err == nil {
 		record, err = a.fleet.store.Host(ctx, a.name)
@@ -158,7 +158,7 @@ func (a *hostActor) read(fence bool) (record Record, err error) {
 	switch {
 	case isNotFound(err):
 		a.retire()
-	case errors.Is(err, ErrStale) || err != nil && a.tenure.closed.Load():
+	case errors.Is(err, ErrStale) || err != nil && a.shard.closed.Load():
 		a.setBack()
 		err = ErrMoved
 	case err != nil:

@@ -52,7 +52,7 @@ func (f *Fleet) noteUnheard(host string, err error, first bool) {
 // touchUnheard starts the silence of a host again, and says whether the host is this node's.
 func (f *Fleet) touchUnheard(whose string) bool {
 	box := f.macs.find(spec.MAC(whose))
-	if t := f.tenures[ShardOf(whose)].Load(); box == nil && t != nil {
+	if t := f.owned[ShardOf(whose)].Load(); box == nil && t != nil {
 		box = t.find(whose)
 	}
 	if box != nil {

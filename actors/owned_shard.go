@@ -7,13 +7,13 @@ import (
 	"time"
 )
 
-// tenure is one shard under one epoch, with the actors of its hosts.
-type tenure struct {
-	shard Shard
+// ownedShard is one shard under one epoch, with the actors of its hosts.
+type ownedShard struct {
+	id    Shard
 	epoch int64
-	// downSince is when the shard was last served before this tenure.
+	// downSince is when the shard was last served before this owned shard.
 	openedAt, downSince time.Time
-	// ctx ends with the tenure, and with it every BMC call.
+	// ctx ends with the owned shard, and with it every BMC call.
 	ctx    context.Context
 	cancel context.CancelFunc
 
@@ -28,37 +28,37 @@ type tenure struct {
 	removed map[string]int64
 }
 
-func (t *tenure) serving() bool { return t != nil && t.loaded.Load() && !t.closed.Load() }
+func (t *ownedShard) serving() bool { return t != nil && t.loaded.Load() && !t.closed.Load() }
 
-func (t *tenure) find(name string) *mailbox {
+func (t *ownedShard) find(name string) *mailbox {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	return t.hosts[name]
 }
 
-// matchTenures opens a tenure for each shard that the site gives this node, and closes all others.
-func (f *Fleet) matchTenures(site *Site) {
+// matchShards opens an owned shard for each shard that the site gives this node, and closes all others.
+func (f *Fleet) matchShards(site *Site) {
 	for shard, lease := range site.Leases {
-		held, mine := f.tenures[shard].Load(), lease.Owner == f.node.Name
+		held, mine := f.owned[shard].Load(), lease.Owner == f.node.Name
 		if held != nil && (!mine || held.epoch != lease.Epoch) {
-			f.closeTenure(held)
-			f.tenures[shard].Store(nil)
+			f.closeShard(held)
+			f.owned[shard].Store(nil)
 			held = nil
 		}
 		if mine && held == nil {
 			now := time.Now().UTC()
-			opened := &tenure{shard: Shard(shard), epoch: lease.Epoch, openedAt: now, downSince: now.Add(-lease.Unserved),
+			opened := &ownedShard{id: Shard(shard), epoch: lease.Epoch, openedAt: now, downSince: now.Add(-lease.Unserved),
 				hosts: map[string]*mailbox{}, removed: map[string]int64{}}
 			opened.ctx, opened.cancel = context.WithCancel(context.Background())
-			f.tenures[shard].Store(opened)
+			f.owned[shard].Store(opened)
 			f.metrics.takeovers.Inc()
 		}
 	}
 }
 
-func (f *Fleet) dropTenures() { f.matchTenures(&Site{}) }
+func (f *Fleet) dropShards() { f.matchShards(&Site{}) }
 
-func (f *Fleet) markLoaded(t *tenure) {
+func (f *Fleet) markLoaded(t *ownedShard) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if !t.closed.Load() && !t.loaded.Swap(true) {
@@ -66,7 +66,7 @@ func (f *Fleet) markLoaded(t *tenure) {
 	}
 }
 
-func (f *Fleet) closeTenure(t *tenure) {
+func (f *Fleet) closeShard(t *ownedShard) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.closed.Swap(true) {
@@ -82,10 +82,10 @@ func (f *Fleet) closeTenure(t *tenure) {
 	t.hosts = nil
 }
 
-func (f *Fleet) heldTenures() []*tenure {
-	var held []*tenure
-	for shard := range f.tenures {
-		if t := f.tenures[shard].Load(); t != nil {
+func (f *Fleet) ownedShards() []*ownedShard {
+	var held []*ownedShard
+	for shard := range f.owned {
+		if t := f.owned[shard].Load(); t != nil {
 			held = append(held, t)
 		}
 	}
@@ -93,7 +93,7 @@ func (f *Fleet) heldTenures() []*tenure {
 }
 
 // adopt gives a stored host to its actor, starting one if there is none.
-func (f *Fleet) adopt(t *tenure, record Record) *mailbox {
+func (f *Fleet) adopt(t *ownedShard, record Record) *mailbox {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	name := record.Host.Name
@@ -110,7 +110,7 @@ func (f *Fleet) adopt(t *tenure, record Record) *mailbox {
 
 // retire stops the actor of a host that is gone.
 func (f *Fleet) retire(box *mailbox, version int64) {
-	t := box.tenure
+	t := box.shard
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.hosts[box.name] == box {
@@ -121,7 +121,7 @@ func (f *Fleet) retire(box *mailbox, version int64) {
 }
 
 func (f *Fleet) tickAll() {
-	for _, t := range f.heldTenures() {
+	for _, t := range f.ownedShards() {
 		t.mu.RLock()
 		for _, box := range t.hosts {
 			box.tick()
