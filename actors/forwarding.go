@@ -42,38 +42,38 @@ type remoteError struct{ error }
 
 func (e remoteError) Unwrap() error { return e.error }
 
-func (f *Fleet) forward(ctx context.Context, shard Shard, errand *Errand) Answer {
+func (f *Fleet) forward(ctx context.Context, shard Shard, envelope *Envelope) Reply {
 	site := f.lease.site.Load()
 	owner := site.member(site.Leases[shard].Owner)
 	if owner.URL == "" || owner.Name == f.node.Name || f.peers == nil {
-		return Answer{Err: ErrMoved}
+		return Reply{Err: ErrMoved}
 	}
-	forHost := &f.remote.byHost[maphash.String(hostSeed, errand.Host)%uint64(len(f.remote.byHost))]
+	forHost := &f.remote.byHost[maphash.String(hostSeed, envelope.Host)%uint64(len(f.remote.byHost))]
 	if !take(forHost, MaxRequestsPerHost) {
-		return Answer{Err: f.overloaded(refusedPerHost)}
+		return Reply{Err: f.overloaded(refusedPerHost)}
 	}
 	defer forHost.Add(-1)
 	if !take(&f.remote.forwards, maxForwards) {
-		return Answer{Err: f.overloaded(refusedOverall)}
+		return Reply{Err: f.overloaded(refusedOverall)}
 	}
 	defer f.remote.forwards.Add(-1)
 
 	patience := requestPatience
-	if errand.Purpose == PurposeCompare {
+	if envelope.Kind == KindCompare {
 		patience += f.settings.CallTimeout()
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	answer, err := f.peers.Forward(ctx, owner.URL, errand)
+	reply, err := f.peers.Forward(ctx, owner.URL, envelope)
 	if err != nil {
 		f.metrics.forwards.WithLabelValues("failed").Inc()
-		return Answer{Err: fmt.Errorf("node %s, which owns the host, did not answer: %w", owner.Name, err)}
+		return Reply{Err: fmt.Errorf("node %s, which owns the host, did not answer: %w", owner.Name, err)}
 	}
 	f.metrics.forwards.WithLabelValues("answered").Inc()
-	if answer.Err != nil && !errors.Is(answer.Err, ErrMoved) {
-		answer.Err = remoteError{answer.Err}
+	if reply.Err != nil && !errors.Is(reply.Err, ErrMoved) {
+		reply.Err = remoteError{reply.Err}
 	}
-	return answer
+	return reply
 }
 
 // lookUpMAC makes one query for all the requests that wait with one MAC.

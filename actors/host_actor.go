@@ -59,7 +59,7 @@ func (a *hostActor) handle(ctx actor.Context) {
 		a.written = append(a.written, message.body)
 		a.work(lifecycle.Tick{})
 	case letter[*Record]:
-		defer a.fleet.metrics.handled(string(PurposeTakeUp), message.posted, time.Now())
+		defer a.fleet.metrics.handled(string(KindTakeUp), message.posted, time.Now())
 		a.reserved(message.body)
 	case *actor.Restarting:
 		a.loseTrack()
@@ -78,7 +78,7 @@ func (c *call) kind() string {
 	if c.Message != nil {
 		return c.Message.Kind()
 	}
-	return string(c.Purpose)
+	return string(c.Kind)
 }
 
 // answerPanic does what the library does not: it logs the stack and answers the caller. The
@@ -93,53 +93,53 @@ func (a *hostActor) answerPanic(message any) {
 	// The answer may be what it panicked on. Its write is then waited out like any unanswered one.
 	a.written = nil
 	if c, ok := message.(*call); ok {
-		c.answer(Answer{Err: ErrUnavailable})
+		c.answer(Reply{Err: ErrUnavailable})
 	}
 	panic(reason)
 }
 
-func (a *hostActor) serve(c *call) Answer {
+func (a *hostActor) serve(c *call) Reply {
 	if c.ctx.Err() != nil || time.Since(c.posted) > requestPatience {
 		a.fleet.metrics.refusals.WithLabelValues(refusedLate).Inc()
-		return Answer{Err: ErrUnavailable}
+		return Reply{Err: ErrUnavailable}
 	}
 	if err := a.prepare(); err != nil {
-		return Answer{Err: err}
+		return Reply{Err: err}
 	}
-	var answer Answer
-	switch c.Purpose {
-	case PurposeAsk, PurposeMachine:
-		answer.Boot, answer.Err = a.turn(c.Errand)
-		if answer.Boot.Kind == lifecycle.RunScript && c.ctx.Err() != nil {
+	var reply Reply
+	switch c.Kind {
+	case KindAsk, KindMachine:
+		reply.Boot, reply.Err = a.turn(c.Envelope)
+		if reply.Boot.Kind == lifecycle.RunScript && c.ctx.Err() != nil {
 			a.work(lifecycle.Undelivered{})
-			return Answer{Err: ErrUnavailable}
+			return Reply{Err: ErrUnavailable}
 		}
-	case PurposeSeed:
+	case KindSeed:
 		seed, refusal := a.host.Seed(c.Token)
 		if refusal != nil {
-			return Answer{Err: refusal}
+			return Reply{Err: refusal}
 		}
-		answer.Seed = &seed
-	case PurposeExplain:
-		answer.Explanation = new(lifecycle.Explain(*a.host, a.env()))
-	case PurposeCompare, PurposeTakeUp:
+		reply.Seed = &seed
+	case KindExplain:
+		reply.Explanation = new(lifecycle.Explain(*a.host, a.env()))
+	case KindCompare, KindTakeUp:
 	}
 	switch {
-	case answer.Err != nil:
-		return Answer{Err: answer.Err}
+	case reply.Err != nil:
+		return Reply{Err: reply.Err}
 	case !a.fleet.lease.valid():
 		// Another node may have moved the host on, and an old script could reinstall it.
-		return Answer{Err: errNoLease}
-	case !c.fromMachine() && c.Purpose != PurposeTakeUp:
-		answer.Host = new(*a.host)
+		return Reply{Err: errNoLease}
+	case !c.fromMachine() && c.Kind != KindTakeUp:
+		reply.Host = new(*a.host)
 	}
-	return answer
+	return reply
 }
 
 // work takes a turn that nobody waits for. If it fails, the timer brings another.
 func (a *hostActor) work(message lifecycle.Message) {
 	if a.prepare() == nil {
-		_, _ = a.turn(&Errand{Message: message})
+		_, _ = a.turn(&Envelope{Message: message})
 	}
 }
 
@@ -151,7 +151,7 @@ func (a *hostActor) observed(observed lifecycle.Observed) {
 		return
 	}
 	for range observed.BMCs {
-		_, err := a.turn(&Errand{Message: observed})
+		_, err := a.turn(&Envelope{Message: observed})
 		taken, shared := errors.AsType[*TakenError](err)
 		if !shared {
 			return

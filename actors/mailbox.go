@@ -54,20 +54,20 @@ type letter[T any] struct {
 
 type tick struct{}
 
-// call is an errand whose caller waits.
+// call is an envelope whose caller waits.
 type call struct {
-	*Errand
+	*Envelope
 	ctx    context.Context
 	posted time.Time
 	// reply has room for the one answer, so the actor never waits for a caller.
-	reply    chan Answer
+	reply    chan Reply
 	answered bool
 }
 
-func (c *call) answer(answer Answer) {
+func (c *call) answer(reply Reply) {
 	if !c.answered {
 		c.answered = true
-		c.reply <- answer
+		c.reply <- reply
 	}
 }
 
@@ -101,24 +101,24 @@ func (b *mailbox) tick() {
 	}
 }
 
-func (b *mailbox) call(ctx context.Context, errand *Errand) Answer {
+func (b *mailbox) call(ctx context.Context, envelope *Envelope) Reply {
 	if !take(&b.requests, MaxRequestsPerHost) {
-		return Answer{Err: b.fleet.overloaded(refusedPerHost)}
+		return Reply{Err: b.fleet.overloaded(refusedPerHost)}
 	}
-	c := &call{Errand: errand, ctx: ctx, posted: time.Now(), reply: make(chan Answer, 1)}
+	c := &call{Envelope: envelope, ctx: ctx, posted: time.Now(), reply: make(chan Reply, 1)}
 	b.fleet.system.Root.Send(b.pid, c)
 	select {
-	case answer := <-c.reply:
-		return answer
+	case reply := <-c.reply:
+		return reply
 	case <-ctx.Done():
-		return Answer{Err: ErrUnavailable}
+		return Reply{Err: ErrUnavailable}
 	case <-b.gone:
 	}
 	select {
-	case answer := <-c.reply:
-		return answer
+	case reply := <-c.reply:
+		return reply
 	default:
-		return Answer{Err: ErrMoved}
+		return Reply{Err: ErrMoved}
 	}
 }
 

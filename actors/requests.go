@@ -20,13 +20,13 @@ type Request struct {
 // Ask gives the host as it is once the message is committed. A [*spec.RequestError] or
 // [ErrRepeated] means that nothing changed; any other error is worth a retry.
 func (f *Fleet) Ask(ctx context.Context, request Request) (lifecycle.Host, error) {
-	answer := f.route(ctx, &Errand{
-		Host: request.Host, Purpose: PurposeAsk, Message: request.Message, By: request.By, Receipt: request.Receipt,
+	reply := f.route(ctx, &Envelope{
+		Host: request.Host, Kind: KindAsk, Message: request.Message, By: request.By, Receipt: request.Receipt,
 	})
-	if answer.Err != nil {
-		return lifecycle.Host{}, answer.Err
+	if reply.Err != nil {
+		return lifecycle.Host{}, reply.Err
 	}
-	return *answer.Host, nil
+	return *reply.Host, nil
 }
 
 // Boot answers a machine that asks what to boot. An unknown one is sent to its disk.
@@ -42,9 +42,9 @@ func (f *Fleet) Boot(ctx context.Context, mac spec.MAC, request lifecycle.BootRe
 		return lifecycle.BootAnswer{}, err
 	}
 	if host != "" {
-		answer := f.route(ctx, &Errand{Host: host, Purpose: PurposeMachine, Message: request})
-		if !isNotFound(answer.Err) {
-			return answer.Boot, answer.Err
+		reply := f.route(ctx, &Envelope{Host: host, Kind: KindMachine, Message: request})
+		if !isNotFound(reply.Err) {
+			return reply.Boot, reply.Err
 		}
 	}
 	if !request.Peek {
@@ -88,25 +88,25 @@ func (f *Fleet) hostByMAC(ctx context.Context, mac spec.MAC) (string, error) {
 
 // Signal stores a call to one of an attempt's URLs.
 func (f *Fleet) Signal(ctx context.Context, host string, signal lifecycle.Signal) error {
-	return f.route(ctx, &Errand{Host: host, Purpose: PurposeMachine, Message: signal}).Err
+	return f.route(ctx, &Envelope{Host: host, Kind: KindMachine, Message: signal}).Err
 }
 
 // Seed gives an attempt's cloud-init seed to the holder of its token.
 func (f *Fleet) Seed(ctx context.Context, host string, token spec.Secret) (lifecycle.Seed, error) {
-	answer := f.route(ctx, &Errand{Host: host, Purpose: PurposeSeed, Token: token})
-	if answer.Err != nil {
-		return lifecycle.Seed{}, answer.Err
+	reply := f.route(ctx, &Envelope{Host: host, Kind: KindSeed, Token: token})
+	if reply.Err != nil {
+		return lifecycle.Seed{}, reply.Err
 	}
-	return *answer.Seed, nil
+	return *reply.Seed, nil
 }
 
 // Explain says what a host is doing, as its actor sees it.
 func (f *Fleet) Explain(ctx context.Context, host string) (lifecycle.Host, lifecycle.Explanation, error) {
-	answer := f.route(ctx, &Errand{Host: host, Purpose: PurposeExplain})
-	if answer.Err != nil {
-		return lifecycle.Host{}, lifecycle.Explanation{}, answer.Err
+	reply := f.route(ctx, &Envelope{Host: host, Kind: KindExplain})
+	if reply.Err != nil {
+		return lifecycle.Host{}, lifecycle.Explanation{}, reply.Err
 	}
-	return *answer.Host, *answer.Explanation, nil
+	return *reply.Host, *reply.Explanation, nil
 }
 
 // CompareFirmware reads a host's running versions, on the node that has its BMC sessions.
@@ -116,8 +116,8 @@ func (f *Fleet) CompareFirmware(
 	if refusal := update.Check(); refusal != nil {
 		return lifecycle.Comparison{Err: refusal}, nil
 	}
-	answer := f.route(ctx, &Errand{Host: host, Purpose: PurposeCompare, Update: update})
-	return answer.Comparison, answer.Err
+	reply := f.route(ctx, &Envelope{Host: host, Kind: KindCompare, Update: update})
+	return reply.Comparison, reply.Err
 }
 
 func isNotFound(err error) bool {

@@ -29,30 +29,30 @@ var (
 	errNoLease = errors.New("this node has lost touch with its database; try again shortly")
 )
 
-// Peers carries errands to other nodes.
+// Peers carries envelopes to other nodes.
 type Peers interface {
-	// Forward gives [ErrMoved] when the errand surely did not arrive.
-	Forward(ctx context.Context, nodeURL string, errand *Errand) (Answer, error)
+	// Forward gives [ErrMoved] when the envelope surely did not arrive.
+	Forward(ctx context.Context, nodeURL string, envelope *Envelope) (Reply, error)
 }
 
-// Purpose is what an errand wants of a host's actor.
-type Purpose string
+// RequestKind is what an envelope wants of a host's actor.
+type RequestKind string
 
-// The purposes.
+// The kinds of request.
 const (
-	// PurposeAsk is a message from the API, and PurposeMachine one from the host itself.
-	PurposeAsk     Purpose = "ask"
-	PurposeMachine Purpose = "machine"
-	PurposeSeed    Purpose = "seed"
-	PurposeExplain Purpose = "explain"
-	PurposeCompare Purpose = "compare-firmware"
-	PurposeTakeUp  Purpose = "take-up"
+	// KindAsk is a message from the API, and KindMachine one from the host itself.
+	KindAsk     RequestKind = "ask"
+	KindMachine RequestKind = "machine"
+	KindSeed    RequestKind = "seed"
+	KindExplain RequestKind = "explain"
+	KindCompare RequestKind = "compare-firmware"
+	KindTakeUp  RequestKind = "take-up"
 )
 
-// Errand is a request on its way to a host's actor, here or on another node.
-type Errand struct {
+// Envelope is a request on its way to a host's actor, here or on another node.
+type Envelope struct {
 	Host    string
-	Purpose Purpose
+	Kind    RequestKind
 	Message lifecycle.Message
 	By      string
 	Receipt *Receipt
@@ -61,10 +61,10 @@ type Errand struct {
 }
 
 // fromMachine says that the caller is not authenticated, and so must not be able to cause a query.
-func (e *Errand) fromMachine() bool { return e.Purpose == PurposeMachine || e.Purpose == PurposeSeed }
+func (e *Envelope) fromMachine() bool { return e.Kind == KindMachine || e.Kind == KindSeed }
 
-// Answer is the reply to an [Errand].
-type Answer struct {
+// Reply is the reply to an [Envelope].
+type Reply struct {
 	Err         error
 	Host        *lifecycle.Host
 	Boot        lifecycle.BootAnswer
@@ -79,70 +79,72 @@ func (f *Fleet) overloaded(reason string) error {
 	return ErrOverloaded
 }
 
-// Deliver answers an errand from another node. It never forwards.
-func (f *Fleet) Deliver(ctx context.Context, errand *Errand) Answer {
-	return f.carry(ctx, errand, false)
+// Deliver answers an envelope from another node. It never forwards.
+func (f *Fleet) Deliver(ctx context.Context, envelope *Envelope) Reply {
+	return f.admit(ctx, envelope, false)
 }
 
-func (f *Fleet) route(ctx context.Context, errand *Errand) Answer { return f.carry(ctx, errand, true) }
+func (f *Fleet) route(ctx context.Context, envelope *Envelope) Reply {
+	return f.admit(ctx, envelope, true)
+}
 
-func (f *Fleet) carry(ctx context.Context, errand *Errand, mayForward bool) Answer {
-	var answer Answer
+func (f *Fleet) admit(ctx context.Context, envelope *Envelope, mayForward bool) Reply {
+	var reply Reply
 	if take(&f.admitted, MaxRequests) {
-		answer = f.pursue(ctx, errand, mayForward)
+		reply = f.retryDuringHandover(ctx, envelope, mayForward)
 		f.admitted.Add(-1)
 	} else {
-		answer.Err = f.overloaded(refusedOverall)
+		reply.Err = f.overloaded(refusedOverall)
 	}
-	if answer.Err != nil && errand.Purpose == PurposeMachine {
-		f.noteUnheard(errand.Host, answer.Err, mayForward)
+	if reply.Err != nil && envelope.Kind == KindMachine {
+		f.noteUnheard(envelope.Host, reply.Err, mayForward)
 	}
-	return answer
+	return reply
 }
 
-// pursue follows a host whose shard is changing hands. It tries again only what reached no actor.
-func (f *Fleet) pursue(ctx context.Context, errand *Errand, mayForward bool) Answer {
+// retryDuringHandover follows a host whose shard is changing hands. It tries again only what reached no actor.
+func (f *Fleet) retryDuringHandover(ctx context.Context, envelope *Envelope, mayForward bool) Reply {
 	const interval = 50 * time.Millisecond
-	shard := ShardOf(errand.Host)
+	shard := ShardOf(envelope.Host)
 	for began := time.Now(); ; {
 		if !f.lease.valid() {
-			return Answer{Err: errNoLease}
+			return Reply{Err: errNoLease}
 		}
-		answer := Answer{Err: ErrMoved}
+		reply := Reply{Err: ErrMoved}
 		t := f.owned[shard].Load()
 		switch {
 		case t.serving():
-			answer = f.callActor(ctx, t, errand)
+			reply = f.callActor(ctx, t, envelope)
 		case t == nil && mayForward:
-			answer = f.forward(ctx, shard, errand)
+			reply = f.forward(ctx, shard, envelope)
 		}
-		if !errors.Is(answer.Err, ErrMoved) || !mayForward || time.Since(began) >= handOverPatience || !pause(ctx, interval) {
-			return answer
+		if !errors.Is(reply.Err, ErrMoved) || !mayForward || time.Since(began) >= handOverPatience || !pause(ctx, interval) {
+			return reply
 		}
 	}
 }
 
-func (f *Fleet) callActor(ctx context.Context, t *ownedShard, errand *Errand) Answer {
-	box := t.find(errand.Host)
+func (f *Fleet) callActor(ctx context.Context, t *ownedShard, envelope *Envelope) Reply {
+	box := t.find(envelope.Host)
 	// The host may be newer than the last look for reservations.
-	if !errand.fromMachine() && (box == nil || errand.Purpose == PurposeTakeUp) {
+	if !envelope.fromMachine() && (box == nil || envelope.Kind == KindTakeUp) {
 		reading, cancel := context.WithTimeout(ctx, storeTimeout)
-		record, err := f.store.Host(reading, errand.Host)
+		record, err := f.store.Host(reading, envelope.Host)
 		cancel()
 		if err != nil {
-			return Answer{Err: err}
+			return Reply{Err: err}
 		}
 		box = f.adopt(t, record)
 	}
 	switch {
 	case t.closed.Load():
-		return Answer{Err: ErrMoved}
+		return Reply{Err: ErrMoved}
 	case box == nil:
-		return Answer{Err: NoSuchHost(errand.Host)}
+		return Reply{Err: NoSuchHost(envelope.Host)}
 	}
-	answer := box.call(ctx, errand)
-	if errand.Purpose == PurposeCompare && answer.Err == nil {
-		return Answer{Comparison: f.compareFirmware(ctx, answer.Host, errand.Update)}
+	reply := box.call(ctx, envelope)
+	if envelope.Kind == KindCompare && reply.Err == nil {
+		return Reply{Comparison: f.compareFirmware(ctx, reply.Host, envelope.Update)}
 	}
-	return answer
+	return reply
 }

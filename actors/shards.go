@@ -208,7 +208,7 @@ func (f *Fleet) takeReservations(ctx context.Context) error {
 func (f *Fleet) TakeUp(ctx context.Context, hosts []string) {
 	var err error
 	if len(hosts) == 1 {
-		err = f.route(ctx, &Errand{Host: hosts[0], Purpose: PurposeTakeUp}).Err
+		err = f.route(ctx, &Envelope{Host: hosts[0], Kind: KindTakeUp}).Err
 	} else if len(hosts) > 1 {
 		// The reservation has told the other nodes.
 		f.tending.Lock()

@@ -13,15 +13,15 @@ import (
 const maxRereads = 3
 
 // turn steps the host, and commits before anything leaves.
-func (a *hostActor) turn(errand *Errand) (lifecycle.BootAnswer, error) {
+func (a *hostActor) turn(envelope *Envelope) (lifecycle.BootAnswer, error) {
 	for range maxRereads {
 		version := a.version
-		boot, err := a.step(errand)
+		boot, err := a.step(envelope)
 		_, refused := errors.AsType[*spec.RequestError](err)
 		stale, unchecked := errors.Is(err, ErrStale), refused || err == nil && a.version == version
 		// A caller of the API may know of a reservation that has not reached this actor yet. A commit
 		// would have found that out; a turn without one has to look.
-		if !stale && (!unchecked || errand.Purpose != PurposeAsk) {
+		if !stale && (!unchecked || envelope.Kind != KindAsk) {
 			return boot, err
 		}
 		newer, rereadErr := a.reread()
@@ -41,14 +41,14 @@ func (a *hostActor) turn(errand *Errand) (lifecycle.BootAnswer, error) {
 	return lifecycle.BootAnswer{}, ErrUnavailable
 }
 
-func (a *hostActor) step(errand *Errand) (lifecycle.BootAnswer, error) {
+func (a *hostActor) step(envelope *Envelope) (lifecycle.BootAnswer, error) {
 	env := a.env()
-	outcome := lifecycle.Step(*a.host, errand.Message, env)
+	outcome := lifecycle.Step(*a.host, envelope.Message, env)
 	if outcome.Err != nil {
 		return lifecycle.BootAnswer{}, outcome.Err
 	}
-	if outcome.Changed || errand.Receipt != nil {
-		if err := a.commit(outcome, errand); err != nil {
+	if outcome.Changed || envelope.Receipt != nil {
+		if err := a.commit(outcome, envelope); err != nil {
 			return lifecycle.BootAnswer{}, err
 		}
 	}
@@ -71,16 +71,16 @@ func (a *hostActor) step(errand *Errand) (lifecycle.BootAnswer, error) {
 	return outcome.Boot, nil
 }
 
-func (a *hostActor) commit(outcome lifecycle.Outcome, errand *Errand) error {
+func (a *hostActor) commit(outcome lifecycle.Outcome, envelope *Envelope) error {
 	a.standing.Store(nil)
 	err := a.fleet.store.Commit(&Change{Before: a.host, Outcome: &outcome, Version: a.version, Epoch: a.shard.epoch,
-		By: errand.By, Receipt: errand.Receipt})
+		By: envelope.By, Receipt: envelope.Receipt})
 	_, taken := errors.AsType[*TakenError](err)
 	switch {
 	case err == nil:
 		a.version++
 		a.setbacks = 0
-		a.fleet.report(a.name, errand.By, outcome.Events)
+		a.fleet.report(a.name, envelope.By, outcome.Events)
 	case !taken && !errors.Is(err, ErrStale) && !errors.Is(err, ErrRepeated):
 		a.setBack()
 		return ErrUnavailable
@@ -102,7 +102,7 @@ func (a *hostActor) prepare() error {
 		return err
 	}
 	for len(a.written) > 0 {
-		if _, err := a.turn(&Errand{Message: a.written[0]}); err != nil {
+		if _, err := a.turn(&Envelope{Message: a.written[0]}); err != nil {
 			return err
 		}
 		a.written = a.written[1:]
@@ -137,7 +137,7 @@ func (a *hostActor) resume() error {
 		a.index(a.host.Spec.MACs)
 	}
 	a.outage, a.retryAt = outage, time.Time{}
-	if _, err := a.turn(&Errand{Message: lifecycle.Loaded{DownSince: a.downSince, StillSending: a.sending > 0,
+	if _, err := a.turn(&Envelope{Message: lifecycle.Loaded{DownSince: a.downSince, StillSending: a.sending > 0,
 		Held: a.written}}); err != nil {
 		return err
 	}
@@ -182,7 +182,7 @@ func (a *hostActor) takeUp(record *Record) error {
 	record.Host.Live = a.host.Live
 	a.host, a.version = &record.Host, record.Version
 	a.index(a.host.Spec.MACs)
-	_, err := a.turn(&Errand{Message: lifecycle.Loaded{}})
+	_, err := a.turn(&Envelope{Message: lifecycle.Loaded{}})
 	return err
 }
 

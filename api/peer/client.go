@@ -16,7 +16,7 @@ import (
 	"example.com/reeve/actors/spec"
 )
 
-// Client forwards errands.
+// Client forwards envelopes.
 type Client struct {
 	key       key
 	transport *http.Transport
@@ -28,9 +28,9 @@ func NewClient(secretKey string) *Client {
 		DialContext:         (&net.Dialer{Timeout: 2 * time.Second}).DialContext,
 		MaxIdleConnsPerHost: 256,
 		IdleConnTimeout:     30 * time.Second,
-		// Longer than any caller waits, so that an errand is never sent unasked.
+		// Longer than any caller waits, so that an envelope is never sent unasked.
 		ExpectContinueTimeout: time.Hour,
-		// The envelope proves who is at the other end, and a node's certificate names the site, not the node.
+		// The seal proves who is at the other end, and a node's certificate names the site, not the node.
 		TLSClientConfig: &tls.Config{InsecureSkipVerify: true},
 	}}
 }
@@ -38,44 +38,44 @@ func NewClient(secretKey string) *Client {
 // Close drops idle connections.
 func (c *Client) Close() { c.transport.CloseIdleConnections() }
 
-// Forward takes an errand to another node, once. It sends it only when that node's handler asks for
-// it: a node that stops closes its kept connections, and an errand that was written to one just
+// Forward takes an envelope to another node, once. It sends it only when that node's handler asks for
+// it: a node that stops closes its kept connections, and an envelope that was written to one just
 // then could be neither repeated nor called done.
-func (c *Client) Forward(ctx context.Context, nodeURL string, errand *actors.Errand) (actors.Answer, error) {
+func (c *Client) Forward(ctx context.Context, nodeURL string, envelope *actors.Envelope) (actors.Reply, error) {
 	id := rand.Text()
-	sealed, err := seal(c.key, id, outward, &request{SentAt: time.Now(), Errand: errand})
+	sealed, err := seal(c.key, id, outward, &request{SentAt: time.Now(), Errand: toWire(envelope)})
 	if err != nil {
-		return actors.Answer{}, fmt.Errorf("encoding an errand: %w", err)
+		return actors.Reply{}, fmt.Errorf("encoding an envelope: %w", err)
 	}
 	outgoing := &parcel{sealed: bytes.NewReader(sealed)}
 	post, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimRight(nodeURL, "/")+Path, outgoing)
 	if err != nil {
-		return actors.Answer{}, fmt.Errorf("its advertise_url is unusable: %w", err)
+		return actors.Reply{}, fmt.Errorf("its advertise_url is unusable: %w", err)
 	}
 	post.ContentLength = int64(len(sealed))
 	post.Header.Set(idHeader, id)
 	post.Header.Set("Expect", "100-continue")
 	reply, err := c.transport.RoundTrip(post)
 	if err != nil && outgoing.withdraw() {
-		return actors.Answer{}, actors.ErrMoved
+		return actors.Reply{}, actors.ErrMoved
 	}
 	if err != nil {
-		return actors.Answer{}, actors.ErrUnavailable
+		return actors.Reply{}, actors.ErrUnavailable
 	}
 	defer func() { _ = reply.Body.Close() }()
-	body, err := io.ReadAll(io.LimitReader(reply.Body, maxEnvelopeBytes))
+	body, err := io.ReadAll(io.LimitReader(reply.Body, maxPayloadBytes))
 	if err != nil {
-		return actors.Answer{}, actors.ErrUnavailable
+		return actors.Reply{}, actors.ErrUnavailable
 	}
 	if reply.StatusCode == http.StatusRequestTimeout {
-		return actors.Answer{}, actors.ErrMoved
+		return actors.Reply{}, actors.ErrMoved
 	}
 	if reply.StatusCode != http.StatusOK {
-		return actors.Answer{}, fmt.Errorf("HTTP %d: %s", reply.StatusCode, spec.Printable(string(body), 200))
+		return actors.Reply{}, fmt.Errorf("HTTP %d: %s", reply.StatusCode, spec.Printable(string(body), 200))
 	}
 	opened, err := open[response](c.key, id, homeward, body)
 	if err != nil {
-		return actors.Answer{}, fmt.Errorf("its answer is unusable: %w", err)
+		return actors.Reply{}, fmt.Errorf("its answer is unusable: %w", err)
 	}
 	return opened.answer(), nil
 }

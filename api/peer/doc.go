@@ -1,5 +1,5 @@
-// Package peer carries errands between nodes, to the one that owns a host.
+// Package peer carries envelopes between nodes, to the one that owns a host.
 //
-// Each errand and each answer is encrypted and authenticated with a key derived from the site's
-// secret key, and an errand is accepted once. So the connection itself need not be trusted.
+// Each envelope and each answer is encrypted and authenticated with a key derived from the site's
+// secret key, and an envelope is accepted once. So the connection itself need not be trusted.
 package peer

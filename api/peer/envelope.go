@@ -15,11 +15,11 @@ import (
 	"example.com/reeve/actors/spec"
 )
 
-// Path is where a node takes errands, on its API listener.
+// Path is where a node takes envelopes, on its API listener.
 const Path = "/internal/errand"
 
-// maxEnvelopeBytes is well above a host with the largest script and user data.
-const maxEnvelopeBytes = 4 << 20
+// maxPayloadBytes is well above a host with the largest script and user data.
+const maxPayloadBytes = 4 << 20
 
 // messages are those that the API and the boot listener send. They travel under their Kind.
 var messages = []lifecycle.Message{
@@ -37,15 +37,41 @@ func init() {
 	}
 }
 
-// request is an errand with what makes it good for one use.
+// request is an envelope with what makes it good for one use.
 type request struct {
 	SentAt time.Time
-	Errand *actors.Errand
+	Errand *wireEnvelope
+}
+
+// wireEnvelope is an envelope under the field names of release 0.1.0. Gob matches fields by name and drops the
+// others in silence, so the fields here, and those of request and response, keep their names.
+type wireEnvelope struct {
+	Host    string
+	Purpose actors.RequestKind
+	Message lifecycle.Message
+	By      string
+	Receipt *actors.Receipt
+	Token   spec.Secret
+	Update  *lifecycle.Update
+}
+
+func toWire(e *actors.Envelope) *wireEnvelope {
+	return &wireEnvelope{
+		Host: e.Host, Purpose: e.Kind, Message: e.Message, By: e.By, Receipt: e.Receipt, Token: e.Token,
+		Update: e.Update,
+	}
+}
+
+func (w *wireEnvelope) envelope() *actors.Envelope {
+	return &actors.Envelope{
+		Host: w.Host, Kind: w.Purpose, Message: w.Message, By: w.By, Receipt: w.Receipt, Token: w.Token,
+		Update: w.Update,
+	}
 }
 
 // response is an answer whose error is spelled out, because gob cannot carry one.
 type response struct {
-	Answer  actors.Answer
+	Answer  actors.Reply
 	Refusal *spec.RequestError
 	Failure string
 }
@@ -56,7 +82,7 @@ var knownFailures = map[string]error{
 	"unavailable": actors.ErrUnavailable,
 }
 
-func responseTo(answer actors.Answer) response {
+func responseTo(answer actors.Reply) response {
 	if answer.Err == nil {
 		return response{Answer: answer}
 	}
@@ -71,20 +97,20 @@ func responseTo(answer actors.Answer) response {
 	return response{Failure: "unavailable"}
 }
 
-func (r *response) answer() actors.Answer {
+func (r *response) answer() actors.Reply {
 	switch {
 	case r.Refusal != nil:
-		return actors.Answer{Err: r.Refusal}
+		return actors.Reply{Err: r.Refusal}
 	case r.Failure == "":
 		return r.Answer
 	case knownFailures[r.Failure] != nil:
-		return actors.Answer{Err: knownFailures[r.Failure]}
+		return actors.Reply{Err: knownFailures[r.Failure]}
 	}
-	return actors.Answer{Err: actors.ErrUnavailable}
+	return actors.Reply{Err: actors.ErrUnavailable}
 }
 
-// key seals envelopes. Each has a key of its own, derived from its id, so that no number of
-// errands wears the site's key out.
+// key seals payloads. Each has a key of its own, derived from its id, so that no number of
+// envelopes wears the site's key out.
 type key []byte
 
 func (k key) cipher(id, direction string) (cipher.AEAD, error) {
@@ -99,9 +125,9 @@ func (k key) cipher(id, direction string) (cipher.AEAD, error) {
 	return cipher.NewGCMWithRandomNonce(block)
 }
 
-type envelope interface{ request | response }
+type payload interface{ request | response }
 
-func seal[E envelope](k key, id, direction string, content *E) ([]byte, error) {
+func seal[E payload](k key, id, direction string, content *E) ([]byte, error) {
 	var plain bytes.Buffer
 	aead, err := k.cipher(id, direction)
 	if err := errors.Join(err, gob.NewEncoder(&plain).Encode(content)); err != nil {
@@ -111,7 +137,7 @@ func seal[E envelope](k key, id, direction string, content *E) ([]byte, error) {
 }
 
 // open decodes nothing that is not authentic.
-func open[E envelope](k key, id, direction string, sealed []byte) (*E, error) {
+func open[E payload](k key, id, direction string, sealed []byte) (*E, error) {
 	aead, err := k.cipher(id, direction)
 	if err != nil {
 		return nil, err
@@ -124,7 +150,7 @@ func open[E envelope](k key, id, direction string, sealed []byte) (*E, error) {
 	return content, gob.NewDecoder(bytes.NewReader(plain)).Decode(content)
 }
 
-// The two directions, and the header that carries an envelope's id.
+// The two directions, and the header that carries a payload's id.
 const (
 	outward  = "errand"
 	homeward = "answer"

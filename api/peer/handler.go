@@ -12,16 +12,16 @@ import (
 	"example.com/reeve/actors"
 )
 
-// MaxClockSkew is how far the clocks of two nodes may differ. An older errand is refused, so only
+// MaxClockSkew is how far the clocks of two nodes may differ. An older envelope is refused, so only
 // the ids of recent ones need remembering.
 const MaxClockSkew = 30 * time.Second
 
 // maxReading bounds the memory that callers can take before they are authenticated.
 const maxReading = 256
 
-// Fleet answers errands for this node's hosts.
+// Fleet answers envelopes for this node's hosts.
 type Fleet interface {
-	Deliver(ctx context.Context, errand *actors.Errand) actors.Answer
+	Deliver(ctx context.Context, envelope *actors.Envelope) actors.Reply
 }
 
 type handler struct {
@@ -30,7 +30,7 @@ type handler struct {
 	reading chan struct{}
 
 	mu sync.Mutex
-	// An id moves from recent to older, and is forgotten only when its errand would be too old.
+	// An id moves from recent to older, and is forgotten only when its envelope would be too old.
 	recent, older map[string]bool
 	turnedAt      time.Time
 }
@@ -45,21 +45,21 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	opened, err := h.read(w, r, id)
 	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		http.Error(w, "the errand did not arrive in time", http.StatusRequestTimeout)
+		http.Error(w, "the envelope did not arrive in time", http.StatusRequestTimeout)
 		return
 	case err != nil:
 		http.Error(w, "only Reeve's own nodes, with the same secret_key and a compatible release, may call this",
 			http.StatusUnauthorized)
 		return
 	case time.Since(opened.SentAt).Abs() > MaxClockSkew:
-		http.Error(w, "the errand is too old, or the two nodes' clocks differ by more than "+MaxClockSkew.String(),
+		http.Error(w, "the envelope is too old, or the two nodes' clocks differ by more than "+MaxClockSkew.String(),
 			http.StatusBadRequest)
 		return
 	case !h.firstUse(id):
-		http.Error(w, "the errand has been delivered before", http.StatusConflict)
+		http.Error(w, "the envelope has been delivered before", http.StatusConflict)
 		return
 	}
-	sealed, err := seal(h.key, id, homeward, new(responseTo(h.fleet.Deliver(r.Context(), opened.Errand))))
+	sealed, err := seal(h.key, id, homeward, new(responseTo(h.fleet.Deliver(r.Context(), opened.Errand.envelope()))))
 	if err != nil {
 		http.Error(w, "the answer cannot be encoded", http.StatusInternalServerError)
 		return
@@ -76,7 +76,7 @@ func (h *handler) read(w http.ResponseWriter, r *http.Request, id string) (*requ
 	}
 	control := http.NewResponseController(w)
 	_ = control.SetReadDeadline(time.Now().Add(2 * time.Second))
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxEnvelopeBytes))
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxPayloadBytes))
 	if err != nil {
 		// The deadline stays, or the server would wait for the rest of the body without end.
 		return nil, err

@@ -17,7 +17,7 @@ type parcel struct {
 func (p *parcel) Read(into []byte) (int, error) {
 	p.decided.Do(func() {})
 	if p.withdrawn {
-		return 0, errors.New("the errand was withdrawn")
+		return 0, errors.New("the envelope was withdrawn")
 	}
 	return p.sealed.Read(into)
 }

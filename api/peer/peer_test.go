@@ -27,39 +27,39 @@ import (
 const siteKey = "the secret key of this site"
 
 type recorder struct {
-	errands []*actors.Errand
-	answer  actors.Answer
+	envelopes []*actors.Envelope
+	answer    actors.Reply
 }
 
-func (r *recorder) Deliver(_ context.Context, errand *actors.Errand) actors.Answer {
-	r.errands = append(r.errands, errand)
+func (r *recorder) Deliver(_ context.Context, envelope *actors.Envelope) actors.Reply {
+	r.envelopes = append(r.envelopes, envelope)
 	return r.answer
 }
 
-func forward(t *testing.T, fleet *recorder, key string, errand *actors.Errand) (actors.Answer, error) {
+func forward(t *testing.T, fleet *recorder, key string, envelope *actors.Envelope) (actors.Reply, error) {
 	server, client := httptest.NewServer(NewHandler(fleet, siteKey)), NewClient(key)
 	defer server.Close()
 	defer client.Close()
-	// A node has this long to accept an errand, and as long to read it. One that it missed is sent again,
+	// A node has this long to accept an envelope, and as long to read it. One that it missed is sent again,
 	// as the fleet does.
 	const patience = 2 * time.Second
 	began := time.Now()
-	answer, err := client.Forward(t.Context(), server.URL, errand)
+	answer, err := client.Forward(t.Context(), server.URL, envelope)
 	if errors.Is(err, actors.ErrMoved) && time.Since(began) >= patience {
-		return client.Forward(t.Context(), server.URL, errand)
+		return client.Forward(t.Context(), server.URL, envelope)
 	}
 	return answer, err
 }
 
-func TestErrandsArriveWhole(t *testing.T) {
+func TestEnvelopesArriveWhole(t *testing.T) {
 	for _, message := range append(slices.Clone(messages),
 		lifecycle.BootRequest{Source: netip.MustParseAddr("192.0.2.7")},
 		lifecycle.Configure{HostFields: spec.HostFields{Maintenance: spec.Some(false)}},
 	) {
-		fleet, errand := &recorder{}, &actors.Errand{Host: "h", Message: message, By: "someone"}
-		if _, err := forward(t, fleet, siteKey, errand); err != nil ||
-			!reflect.DeepEqual(fleet.errands, []*actors.Errand{errand}) {
-			t.Errorf("%s: %v, %+v", message.Kind(), err, fleet.errands)
+		fleet, envelope := &recorder{}, &actors.Envelope{Host: "h", Message: message, By: "someone"}
+		if _, err := forward(t, fleet, siteKey, envelope); err != nil ||
+			!reflect.DeepEqual(fleet.envelopes, []*actors.Envelope{envelope}) {
+			t.Errorf("%s: %v, %+v", message.Kind(), err, fleet.envelopes)
 		}
 	}
 }
@@ -94,17 +94,17 @@ func TestEveryRequestOfTheLifecycleCanTravel(t *testing.T) {
 
 func TestErrorsKeepTheirMeaning(t *testing.T) {
 	for _, want := range []error{actors.ErrMoved, actors.ErrOverloaded, actors.ErrRepeated} {
-		if answer, err := forward(t, &recorder{answer: actors.Answer{Err: want}}, siteKey,
-			&actors.Errand{Host: "h"}); err != nil || !errors.Is(answer.Err, want) {
+		if answer, err := forward(t, &recorder{answer: actors.Reply{Err: want}}, siteKey,
+			&actors.Envelope{Host: "h"}); err != nil || !errors.Is(answer.Err, want) {
 			t.Errorf("%v arrives as %v, %v", want, answer.Err, err)
 		}
 	}
 }
 
-func TestOnlyAnErrandThatLeftHasAnUnknownOutcome(t *testing.T) {
+func TestOnlyAnEnvelopeThatLeftHasAnUnknownOutcome(t *testing.T) {
 	gone := httptest.NewServer(nil)
 	gone.Close()
-	if _, err := NewClient(siteKey).Forward(t.Context(), gone.URL, &actors.Errand{Host: "h"}); !errors.Is(err,
+	if _, err := NewClient(siteKey).Forward(t.Context(), gone.URL, &actors.Envelope{Host: "h"}); !errors.Is(err,
 		actors.ErrMoved) {
 		t.Errorf("a node that is gone gives %v", err)
 	}
@@ -113,7 +113,7 @@ func TestOnlyAnErrandThatLeftHasAnUnknownOutcome(t *testing.T) {
 		want  error
 	}{
 		"as a node does that is shutting down": {false, actors.ErrMoved},
-		"with the errand in hand":              {true, actors.ErrUnavailable},
+		"with the envelope in hand":            {true, actors.ErrUnavailable},
 	} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if c.reads {
@@ -123,24 +123,24 @@ func TestOnlyAnErrandThatLeftHasAnUnknownOutcome(t *testing.T) {
 				_ = conn.Close()
 			}
 		}))
-		if _, err := NewClient(siteKey).Forward(t.Context(), server.URL, &actors.Errand{Host: "h"}); !errors.Is(err, c.want) {
+		if _, err := NewClient(siteKey).Forward(t.Context(), server.URL, &actors.Envelope{Host: "h"}); !errors.Is(err, c.want) {
 			t.Errorf("hanging up %s gives %v, want %v", name, err, c.want)
 		}
 		server.Close()
 	}
 }
 
-func TestAWithdrawnErrandCannotLeaveLate(t *testing.T) {
-	body := &parcel{sealed: bytes.NewReader([]byte("errand"))}
+func TestAWithdrawnEnvelopeCannotLeaveLate(t *testing.T) {
+	body := &parcel{sealed: bytes.NewReader([]byte("envelope"))}
 	if !body.withdraw() {
-		t.Fatal("an unread errand could not be withdrawn")
+		t.Fatal("an unread envelope could not be withdrawn")
 	}
 	if sent, err := io.ReadAll(body); err == nil || len(sent) > 0 {
 		t.Errorf("%q left after all (%v)", sent, err)
 	}
 }
 
-func TestAnErrandThatWasNotReadInTimeIsTriedAgain(t *testing.T) {
+func TestAnEnvelopeThatWasNotReadInTimeIsTriedAgain(t *testing.T) {
 	fleet := &recorder{}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		late := r.Clone(r.Context())
@@ -150,15 +150,15 @@ func TestAnErrandThatWasNotReadInTimeIsTriedAgain(t *testing.T) {
 	defer server.Close()
 	client := NewClient(siteKey)
 	defer client.Close()
-	if _, err := client.Forward(t.Context(), server.URL, &actors.Errand{Host: "h"}); !errors.Is(err, actors.ErrMoved) ||
-		len(fleet.errands) > 0 {
-		t.Errorf("got %v, and %d errands were delivered", err, len(fleet.errands))
+	if _, err := client.Forward(t.Context(), server.URL, &actors.Envelope{Host: "h"}); !errors.Is(err, actors.ErrMoved) ||
+		len(fleet.envelopes) > 0 {
+		t.Errorf("got %v, and %d envelopes were delivered", err, len(fleet.envelopes))
 	}
 }
 
-func TestOnlyFreshErrandsOfThisSiteAreDeliveredAndOnlyOnce(t *testing.T) {
+func TestOnlyFreshEnvelopesOfThisSiteAreDeliveredAndOnlyOnce(t *testing.T) {
 	fleet := &recorder{}
-	if _, err := forward(t, fleet, "another site's key", &actors.Errand{Host: "h"}); err == nil {
+	if _, err := forward(t, fleet, "another site's key", &actors.Envelope{Host: "h"}); err == nil {
 		t.Error("another key was accepted")
 	}
 	handler := NewHandler(fleet, siteKey)
@@ -168,7 +168,7 @@ func TestOnlyFreshErrandsOfThisSiteAreDeliveredAndOnlyOnce(t *testing.T) {
 		want int
 	}{{"old", time.Hour, http.StatusBadRequest}, {"fresh", 0, http.StatusOK}, {"fresh", 0, http.StatusConflict}} {
 		sealed, err := seal(key(siteKey), c.id, outward, &request{
-			SentAt: time.Now().Add(-c.age), Errand: &actors.Errand{Token: "hunter2"},
+			SentAt: time.Now().Add(-c.age), Errand: toWire(&actors.Envelope{Token: "hunter2"}),
 		})
 		if err != nil || bytes.Contains(sealed, []byte("hunter2")) {
 			t.Fatalf("the envelope is not sealed (%v)", err)
@@ -180,7 +180,7 @@ func TestOnlyFreshErrandsOfThisSiteAreDeliveredAndOnlyOnce(t *testing.T) {
 			t.Errorf("%s gives %d, want %d", c.id, reply.Code, c.want)
 		}
 	}
-	if len(fleet.errands) != 1 {
-		t.Errorf("%d errands were delivered", len(fleet.errands))
+	if len(fleet.envelopes) != 1 {
+		t.Errorf("%d envelopes were delivered", len(fleet.envelopes))
 	}
 }

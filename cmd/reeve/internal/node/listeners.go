@@ -93,10 +93,10 @@ func (n *Node) serveAPI(listener net.Listener, version string) error {
 	if err != nil {
 		return err
 	}
-	errands := peer.NewHandler(n.fleet, s.SecretKey)
+	envelopes := peer.NewHandler(n.fleet, s.SecretKey)
 	n.serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == peer.Path {
-			errands.ServeHTTP(w, r)
+			envelopes.ServeHTTP(w, r)
 		} else {
 			public.ServeHTTP(w, r)
 		}
