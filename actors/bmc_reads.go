@@ -11,16 +11,16 @@ import (
 
 // readers keeps kinds of read apart, so that hanging BMCs and a large import hold up neither a
 // workflow nor the polls of healthy hosts.
-type readers struct{ starts, workflows, troubledWorkflows, polls, troubledPolls, registrations *lane }
+type readers struct{ starts, workflows, troubledWorkflows, polls, troubledPolls, registrations *workerPool }
 
 // newReaders sets widths that suit BMCs that take seconds. More would only add connections and
 // stacks once the cores are busy.
 func newReaders() readers {
-	return readers{starts: &lane{width: 128}, workflows: &lane{width: 768}, troubledWorkflows: &lane{width: 1024},
-		polls: &lane{width: 1536}, troubledPolls: &lane{width: 1024}, registrations: &lane{width: 256}}
+	return readers{starts: &workerPool{width: 128}, workflows: &workerPool{width: 768}, troubledWorkflows: &workerPool{width: 1024},
+		polls: &workerPool{width: 1536}, troubledPolls: &workerPool{width: 1024}, registrations: &workerPool{width: 256}}
 }
 
-func (r readers) laneFor(host *lifecycle.Host) *lane {
+func (r readers) poolFor(host *lifecycle.Host) *workerPool {
 	working := host.State != lifecycle.Registering && !host.StateProgress.Deadline.IsZero()
 	troubled := host.Live.ReadErrors > 0 || host.BMCTroubleKind() != ""
 	switch {
@@ -39,8 +39,8 @@ func (r readers) laneFor(host *lifecycle.Host) *lane {
 	return r.polls
 }
 
-// survey is the immutable parts of a host that a read needs.
-type survey struct {
+// readInputs is the immutable parts of a host that a read needs.
+type readInputs struct {
 	spec     *spec.Host
 	hardware *lifecycle.Hardware
 	tasks    *lifecycle.BMCTasks
@@ -49,30 +49,30 @@ type survey struct {
 	command string
 }
 
-func (s survey) access(target spec.Target) driver.Access {
+func (s readInputs) access(target spec.Target) driver.Access {
 	host := lifecycle.Host{Spec: s.spec, Status: lifecycle.Status{Hardware: s.hardware}}
 	return host.Access(target)
 }
 
-// sighting is a read's result. Its place in the lane is kept until the actor has taken it, commit
+// readResult is a read's result. Its place in the pool is kept until the actor has taken it, commit
 // and all, or a fleet's reads would fill the commit queue faster than it empties, ahead of every request.
-type sighting struct {
+type readResult struct {
 	lifecycle.Observed
 	taken chan struct{}
 }
 
 func (f *Fleet) startRead(box *mailbox, host *lifecycle.Host, read lifecycle.Read) {
-	survey := survey{
+	inputs := readInputs{
 		spec: host.Spec, hardware: host.Hardware, tasks: host.Tasks, update: host.FirmwareJob.Update,
 		command: host.PendingWrite.Task,
 	}
 	box.reading.Store(uint64(read.ID))
-	f.readers.laneFor(host).run(func() {
+	f.readers.poolFor(host).run(func() {
 		if box.reading.Load() != uint64(read.ID) || box.shard.closed.Load() {
 			return
 		}
 		taken := make(chan struct{})
-		post(box, sighting{f.observe(box.shard.ctx, survey, read), taken})
+		post(box, readResult{f.observe(box.shard.ctx, inputs, read), taken})
 		select {
 		case <-taken:
 		case <-box.gone:
@@ -81,27 +81,27 @@ func (f *Fleet) startRead(box *mailbox, host *lifecycle.Host, read lifecycle.Rea
 }
 
 // observe reads the host's own power last, so that it is fresh however long the rest has taken.
-func (f *Fleet) observe(ctx context.Context, survey survey, read lifecycle.Read) lifecycle.Observed {
+func (f *Fleet) observe(ctx context.Context, inputs readInputs, read lifecycle.Read) lifecycle.Observed {
 	observed := lifecycle.Observed{
-		Read: read, BMCs: make([]lifecycle.BMCReading, 1), Tasks: make([]driver.TaskReport, len(survey.tasks.List())),
+		Read: read, BMCs: make([]lifecycle.BMCReading, 1), Tasks: make([]driver.TaskReport, len(inputs.tasks.List())),
 	}
 	if read.DPUs {
-		observed.BMCs = make([]lifecycle.BMCReading, survey.spec.Targets())
+		observed.BMCs = make([]lifecycle.BMCReading, inputs.spec.Targets())
 	}
 	var others sync.WaitGroup
-	for i, task := range survey.tasks.List() {
-		others.Go(func() { observed.Tasks[i] = f.readTask(ctx, survey.access(task.Target), task.URI) })
+	for i, task := range inputs.tasks.List() {
+		others.Go(func() { observed.Tasks[i] = f.readTask(ctx, inputs.access(task.Target), task.URI) })
 	}
-	if survey.command != "" {
-		others.Go(func() { observed.CommandTask = f.readTask(ctx, survey.access(spec.HostTarget), survey.command) })
+	if inputs.command != "" {
+		others.Go(func() { observed.CommandTask = f.readTask(ctx, inputs.access(spec.HostTarget), inputs.command) })
 	}
 	// Tasks come first, so that a look at the same BMC's work is no older than they are.
 	others.Wait()
 	for target := spec.Target(1); int(target) < len(observed.BMCs); target++ {
-		others.Go(func() { observed.BMCs[target] = f.look(ctx, survey, target, read, nil) })
+		others.Go(func() { observed.BMCs[target] = f.look(ctx, inputs, target, read, nil) })
 	}
 	others.Wait()
-	observed.BMCs[spec.HostTarget] = f.look(ctx, survey, spec.HostTarget, read, &observed.Drives)
+	observed.BMCs[spec.HostTarget] = f.look(ctx, inputs, spec.HostTarget, read, &observed.Drives)
 	return observed
 }
 
@@ -117,9 +117,9 @@ func (f *Fleet) readTask(ctx context.Context, access driver.Access, uri string) 
 
 // look reads one BMC, and stops at the first fault of a call that the rules cannot do without.
 func (f *Fleet) look(
-	ctx context.Context, survey survey, target spec.Target, read lifecycle.Read, drives *[]driver.Drive,
+	ctx context.Context, inputs readInputs, target spec.Target, read lifecycle.Read, drives *[]driver.Drive,
 ) (sight lifecycle.BMCReading) {
-	access := survey.access(target)
+	access := inputs.access(target)
 	access.RetryLogin = read.RetryLogin
 	try := func(operation string, call func() error) *driver.BMCError {
 		defer func() { access.RetryLogin = false }()
@@ -137,9 +137,9 @@ func (f *Fleet) look(
 		}
 		return err
 	})
-	takesImage := read.Firmware && (survey.update.Kind == lifecycle.UpdateHost) == (target == spec.HostTarget)
+	takesImage := read.Firmware && (inputs.update.Kind == lifecycle.UpdateHost) == (target == spec.HostTarget)
 	ask(takesImage, "firmware", func() (err error) {
-		sight.Inventory, err = f.bmc.Firmware(ctx, access, survey.update)
+		sight.Inventory, err = f.bmc.Firmware(ctx, access, inputs.update)
 		return err
 	})
 	if takesImage && read.AllFirmware && sight.Err == nil {
@@ -172,12 +172,12 @@ func (f *Fleet) compareFirmware(
 ) lifecycle.Comparison {
 	ctx, cancel := context.WithTimeout(ctx, f.settings.CallTimeout())
 	defer cancel()
-	survey := survey{spec: host.Spec, hardware: host.Hardware, update: update}
+	inputs := readInputs{spec: host.Spec, hardware: host.Hardware, update: update}
 	readings := make([]lifecycle.BMCReading, host.Spec.Targets())
 	var reads sync.WaitGroup
 	for _, target := range update.Targets(host.Spec) {
 		reads.Go(func() {
-			readings[target] = f.look(ctx, survey, target, lifecycle.Read{Query: lifecycle.Query{Firmware: true}}, nil)
+			readings[target] = f.look(ctx, inputs, target, lifecycle.Read{Query: lifecycle.Query{Firmware: true}}, nil)
 		})
 	}
 	reads.Wait()

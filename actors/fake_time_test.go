@@ -354,7 +354,7 @@ func TestIdleHostsCostNoGoroutineAndNoCommit(t *testing.T) {
 	})
 }
 
-func TestNoStandingAnswerOutlivesWhatItStandsOn(t *testing.T) {
+func TestNoCachedAnswerOutlivesWhatItStandsOn(t *testing.T) {
 	inBubble(t, 1, func(b *bubble) {
 		want := func(when string, source string, kind lifecycle.BootKind) {
 			answer, err := b.Boot(b.t.Context(), macOf(0), lifecycle.BootRequest{Source: netip.MustParseAddr(source)})

@@ -45,12 +45,12 @@ type Fleet struct {
 	readers    readers
 	owned      [Shards]atomic.Pointer[ownedShard]
 	// loaded counts the owned shards that can answer.
-	loaded    atomic.Int32
-	macs      macIndex
-	standings standings
-	unknown   unknownMachines
-	unheard   unheard
-	remote    remoteLoad
+	loaded      atomic.Int32
+	macs        macIndex
+	bootAnswers bootAnswers
+	unknown     unknownMachines
+	unheard     unheard
+	remote      remoteLoad
 	// admitted counts the callers that wait for an answer.
 	admitted atomic.Int32
 

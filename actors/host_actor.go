@@ -48,7 +48,7 @@ func (a *hostActor) handle(ctx actor.Context) {
 		a.ticking.Store(false)
 		a.wake = time.Time{}
 		a.work(lifecycle.Tick{})
-	case letter[sighting]:
+	case letter[readResult]:
 		defer a.fleet.metrics.handled(message.body.Kind(), message.posted, time.Now())
 		defer close(message.body.taken)
 		a.observed(message.body.Observed)

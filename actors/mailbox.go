@@ -13,11 +13,11 @@ import (
 
 // mailbox is the way to one host's actor, and what outlives the actor's restarts.
 type mailbox struct {
-	// A standing answer reads only these three, which lie together to cost it one cache miss.
-	// standing is nil whenever a boot request needs a turn, and from before each commit until after it.
-	standing atomic.Pointer[lifecycle.CachedBootAnswer]
-	shard    *ownedShard
-	short    shortName
+	// A cached boot answer reads only these three, which lie together to cost it one cache miss.
+	// cachedAnswer is nil whenever a boot request needs a turn, and from before each commit until after it.
+	cachedAnswer atomic.Pointer[lifecycle.CachedBootAnswer]
+	shard        *ownedShard
+	short        shortName
 
 	fleet *Fleet
 	name  string

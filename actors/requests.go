@@ -31,7 +31,7 @@ func (f *Fleet) Ask(ctx context.Context, request Request) (lifecycle.Host, error
 
 // Boot answers a machine that asks what to boot. An unknown one is sent to its disk.
 func (f *Fleet) Boot(ctx context.Context, mac spec.MAC, request lifecycle.BootRequest) (lifecycle.BootAnswer, error) {
-	if answer, stands := f.standingAnswer(mac, request); stands {
+	if answer, cached := f.cachedBootAnswer(mac, request); cached {
 		return answer, nil
 	}
 	host, err := f.hostByMAC(ctx, mac)
@@ -54,15 +54,15 @@ func (f *Fleet) Boot(ctx context.Context, mac spec.MAC, request lifecycle.BootRe
 	return lifecycle.AnswerUnknownMachine(mac), nil
 }
 
-// standingAnswer spares the actor a request that would change nothing. The lease is checked last,
+// cachedBootAnswer spares the actor a request that would change nothing. The lease is checked last,
 // as it is before any reply.
-func (f *Fleet) standingAnswer(mac spec.MAC, request lifecycle.BootRequest) (lifecycle.BootAnswer, bool) {
+func (f *Fleet) cachedBootAnswer(mac spec.MAC, request lifecycle.BootRequest) (lifecycle.BootAnswer, bool) {
 	box := f.macs.find(mac)
 	if box == nil {
 		return lifecycle.BootAnswer{}, false
 	}
-	answer, stands := box.standing.Load().For(box.nameAtHand(), request.Source, f.lease.paused.Load())
-	return answer, stands && f.lease.valid() && !box.shard.closed.Load()
+	answer, cached := box.cachedAnswer.Load().For(box.nameAtHand(), request.Source, f.lease.paused.Load())
+	return answer, cached && f.lease.valid() && !box.shard.closed.Load()
 }
 
 // Knows says whether a MAC is a registered host's.

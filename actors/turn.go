@@ -58,8 +58,8 @@ func (a *hostActor) step(envelope *Envelope) (lifecycle.BootAnswer, error) {
 	*a.host = outcome.Host
 	if outcome.Removed {
 		a.retire()
-	} else if !a.standing.Load().Holds(env.Paused) {
-		a.standing.Store(a.fleet.standings.share(lifecycle.CacheBootAnswer(a.host, env)))
+	} else if !a.cachedAnswer.Load().Holds(env.Paused) {
+		a.cachedAnswer.Store(a.fleet.bootAnswers.share(lifecycle.CacheBootAnswer(a.host, env)))
 	}
 	if outcome.Write != nil {
 		a.sending++
@@ -72,7 +72,7 @@ func (a *hostActor) step(envelope *Envelope) (lifecycle.BootAnswer, error) {
 }
 
 func (a *hostActor) commit(outcome lifecycle.Outcome, envelope *Envelope) error {
-	a.standing.Store(nil)
+	a.cachedAnswer.Store(nil)
 	err := a.fleet.store.Commit(&Change{Before: a.host, Outcome: &outcome, Version: a.version, Epoch: a.shard.epoch,
 		By: envelope.By, Receipt: envelope.Receipt})
 	_, taken := errors.AsType[*TakenError](err)
@@ -178,7 +178,7 @@ func (a *hostActor) reread() (bool, error) {
 }
 
 func (a *hostActor) takeUp(record *Record) error {
-	a.standing.Store(nil)
+	a.cachedAnswer.Store(nil)
 	record.Host.Live = a.host.Live
 	a.host, a.version = &record.Host, record.Version
 	a.index(a.host.Spec.MACs)
@@ -188,7 +188,7 @@ func (a *hostActor) takeUp(record *Record) error {
 
 // loseTrack forgets the host, so that the next turn reads it from the store.
 func (a *hostActor) loseTrack() {
-	a.standing.Store(nil)
+	a.cachedAnswer.Store(nil)
 	a.host, a.first = nil, nil
 	if a.downSince.IsZero() {
 		a.downSince = time.Now().UTC()
@@ -204,7 +204,7 @@ func (a *hostActor) setBack() {
 
 func (a *hostActor) retire() {
 	a.removed = true
-	a.standing.Store(nil)
+	a.cachedAnswer.Store(nil)
 	a.index(nil)
 	a.fleet.retire(a.mailbox, a.version)
 }

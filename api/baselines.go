@@ -133,7 +133,7 @@ func showBaseline(b *rollout.Baseline, progress rollout.Progress) wire.Baseline 
 			Unchecked: counts[rollout.Unchecked],
 			Unread:    counts[rollout.Unread], Unsuitable: counts[rollout.Unsuitable], Disputed: counts[rollout.Disputed],
 		},
-		Hosts: each(progress.Hosts, func(s rollout.Standing) wire.BaselineHost {
+		Hosts: each(progress.Hosts, func(s rollout.HostStatus) wire.BaselineHost {
 			return wire.BaselineHost{Name: s.Host, Verdict: string(s.Verdict), Message: s.Message}
 		})}
 	if shown.Selector == nil {

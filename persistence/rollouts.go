@@ -45,13 +45,13 @@ func (s *Store) HostsToCheck(
 		ORDER BY v.at NULLS FIRST LIMIT $7`, rolloutArguments(b, nil, retry, recheck, limit)...)
 }
 
-// RecordStandings keeps what reads have found. It forgets no failure, and a host that was up to
+// RecordStatuses keeps what reads have found. It forgets no failure, and a host that was up to
 // date stays so while it cannot be read, or every host that is Off would be woken again and again.
-func (s *Store) RecordStandings(
-	ctx context.Context, b *rollout.Baseline, standings []rollout.Standing, began time.Time,
+func (s *Store) RecordStatuses(
+	ctx context.Context, b *rollout.Baseline, statuses []rollout.HostStatus, began time.Time,
 ) error {
-	standings = slices.DeleteFunc(standings, func(s rollout.Standing) bool { return s.Verdict == rollout.Unchecked })
-	if len(standings) == 0 {
+	statuses = slices.DeleteFunc(statuses, func(s rollout.HostStatus) bool { return s.Verdict == rollout.Unchecked })
+	if len(statuses) == 0 {
 		return nil
 	}
 	const stillGood = `v.revision = $2 AND v.verdict = 'up-to-date' AND excluded.verdict = 'unread'`
@@ -61,9 +61,9 @@ func (s *Store) RecordStandings(
 		ON CONFLICT (host, baseline) DO UPDATE SET revision = $2, at = $3, message = excluded.message,
 			verdict = CASE WHEN `+stillGood+` THEN v.verdict ELSE excluded.verdict END
 		WHERE v.revision <> $2 OR v.at <= $3 AND v.verdict <> 'failed'`, b.Name, b.Revision, began,
-		column(standings, func(s rollout.Standing) string { return s.Host }),
-		column(standings, func(s rollout.Standing) string { return string(s.Verdict) }),
-		column(standings, func(s rollout.Standing) string { return s.Message }))
+		column(statuses, func(s rollout.HostStatus) string { return s.Host }),
+		column(statuses, func(s rollout.HostStatus) string { return string(s.Verdict) }),
+		column(statuses, func(s rollout.HostStatus) string { return s.Message }))
 	if err != nil {
 		return fmt.Errorf("recording firmware versions: %w", err)
 	}
@@ -143,7 +143,7 @@ func (s *Store) Progress(
 ) (rollout.Progress, error) {
 	progress := rollout.Progress{}
 	err := s.pool.QueryRow(ctx, `
-		WITH standing AS MATERIALIZED (
+		WITH judged AS MATERIALIZED (
 			SELECT h.name AS host, CASE
 				WHEN h.rollout_slot = $1 THEN 'updating'
 				WHEN v.verdict = 'failed' THEN v.verdict
@@ -154,9 +154,9 @@ func (s *Store) Progress(
 				WHEN h.rollout_slot = $1 THEN h.state
 				WHEN v.verdict = 'pending' AND h.availability NOT IN ('free', 'in-use') THEN 'the host is not free (' || h.availability || '); ' || v.message
 				ELSE coalesce(v.message, '') END AS message`+selectedHosts+`)
-		SELECT (SELECT coalesce(json_object_agg(verdict, n), '{}') FROM (SELECT verdict, count(*) AS n FROM standing GROUP BY 1) counts),
+		SELECT (SELECT coalesce(json_object_agg(verdict, n), '{}') FROM (SELECT verdict, count(*) AS n FROM judged GROUP BY 1) counts),
 		       (SELECT coalesce(json_agg(listed), '[]') FROM (
-					SELECT * FROM standing WHERE verdict <> 'up-to-date'
+					SELECT * FROM judged WHERE verdict <> 'up-to-date'
 					ORDER BY array_position('{failed,updating,disputed,unread,pending,waiting-for-tenant}', verdict), host LIMIT $5) listed)`,
 		rolloutArguments(b, rivals, limit)...).Scan(&progress.Counts, &progress.Hosts)
 	if err != nil {

@@ -97,8 +97,8 @@ const (
 	Disputed Verdict = "disputed"
 )
 
-// Standing is one host's verdict.
-type Standing struct {
+// HostStatus is one host's verdict.
+type HostStatus struct {
 	Host    string
 	Verdict Verdict
 	Message string
@@ -111,7 +111,7 @@ const MaxListed = 1000
 type Progress struct {
 	Counts map[Verdict]int
 	// Hosts lists up to [MaxListed] of those that are not up to date, the ones to look at first.
-	Hosts []Standing
+	Hosts []HostStatus
 }
 
 // Phase is a baseline's progress in one word.

@@ -26,8 +26,8 @@ type Store interface {
 	Baselines(ctx context.Context) ([]Baseline, error)
 	// HostsToCheck gives hosts with no verdict, an unread one from before retry, or any other from before recheck.
 	HostsToCheck(ctx context.Context, b *Baseline, retry, recheck time.Time, limit int) ([]string, error)
-	// RecordStandings keeps what was found by reads that began at a time, unless something later is known.
-	RecordStandings(ctx context.Context, b *Baseline, standings []Standing, began time.Time) error
+	// RecordStatuses keeps what was found by reads that began at a time, unless something later is known.
+	RecordStatuses(ctx context.Context, b *Baseline, statuses []HostStatus, began time.Time) error
 	// HostsToOffer gives the hosts that differ, have a tenant, and have not been offered the update.
 	HostsToOffer(ctx context.Context, b *Baseline, rivals []Baseline, limit int) ([]string, error)
 	// GrantSlots reserves the baseline's free slots for free hosts that differ, and gives those.
@@ -97,7 +97,7 @@ func (r *Roller) check(ctx context.Context, baselines []Baseline) (checked int, 
 		hosts, listErr := r.Store.HostsToCheck(ctx, &b, env.Now.Add(-5*env.PowerPollInterval), env.Now.Add(-recheckAfter),
 			hostsPerPass)
 		checked += len(hosts)
-		err = errors.Join(err, listErr, r.Store.RecordStandings(ctx, &b, survey(ctx, r.Fleet, &b, hosts), env.Now))
+		err = errors.Join(err, listErr, r.Store.RecordStatuses(ctx, &b, checkHosts(ctx, r.Fleet, &b, hosts), env.Now))
 	}
 	return checked, err
 }
@@ -127,22 +127,22 @@ func (r *Roller) roll(ctx context.Context, baselines []Baseline) (int, error) {
 // offer queues the update on hosts with a tenant, who decides when it runs.
 func (r *Roller) offer(ctx context.Context, b *Baseline, rivals []Baseline) (int, error) {
 	hosts, err := r.Store.HostsToOffer(ctx, b, rivals, hostsPerPass)
-	var passedOver []Standing
+	var passedOver []HostStatus
 	for _, host := range hosts {
 		after, askErr := r.Fleet.Ask(ctx, actors.Request{
 			Host: host, Message: lifecycle.Reprovision{Update: b.Update()}, By: Asker(b.Name),
 		})
 		switch refusal, refused := errors.AsType[*spec.RequestError](askErr); {
 		case refused:
-			passedOver = append(passedOver, Standing{host, Unread, refusal.Message})
+			passedOver = append(passedOver, HostStatus{host, Unread, refusal.Message})
 		case askErr != nil:
 			err = errors.Join(err, askErr)
 		case !hasOffer(&after, b):
-			passedOver = append(passedOver, Standing{host, Unread, "the same update is already pending or running"})
+			passedOver = append(passedOver, HostStatus{host, Unread, "the same update is already pending or running"})
 		}
 	}
 	// As unread, these are looked at again in a while instead of in every pass.
-	return len(hosts), errors.Join(err, r.Store.RecordStandings(ctx, b, passedOver, r.Fleet.Env().Now))
+	return len(hosts), errors.Join(err, r.Store.RecordStatuses(ctx, b, passedOver, r.Fleet.Env().Now))
 }
 
 func hasOffer(host *lifecycle.Host, b *Baseline) bool {

@@ -7,11 +7,11 @@ import (
 	"example.com/reeve/actors/lifecycle"
 )
 
-// standings holds recent standing answers. A fleet has few kinds, and a shared one stays in the CPU's cache.
-type standings [256]atomic.Pointer[lifecycle.CachedBootAnswer]
+// bootAnswers holds recent cached boot answers. A fleet has few kinds, and a shared one stays in the CPU's cache.
+type bootAnswers [256]atomic.Pointer[lifecycle.CachedBootAnswer]
 
 // share gives an equal answer that other hosts have, if there is one.
-func (s *standings) share(answer *lifecycle.CachedBootAnswer) *lifecycle.CachedBootAnswer {
+func (s *bootAnswers) share(answer *lifecycle.CachedBootAnswer) *lifecycle.CachedBootAnswer {
 	if answer == nil {
 		return nil
 	}
