@@ -49,7 +49,7 @@ type Fleet struct {
 	macs        macIndex
 	bootAnswers bootAnswers
 	unknown     unknownMachines
-	unheard     unheard
+	dropped     droppedBootRequests
 	remote      remoteLoad
 	// admitted counts the callers that wait for an answer.
 	admitted atomic.Int32

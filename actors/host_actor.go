@@ -181,8 +181,8 @@ func (a *hostActor) reserved(record *Record) {
 
 func (a *hostActor) env() lifecycle.Env {
 	env := a.fleet.Env()
-	env.ListeningSince = a.heardSince.get()
-	if elsewhere := a.fleet.unheard.anyHost.get(); elsewhere.After(env.ListeningSince) {
+	env.ListeningSince = a.listeningSince.get()
+	if elsewhere := a.fleet.dropped.anyHost.get(); elsewhere.After(env.ListeningSince) {
 		env.ListeningSince = elsewhere
 	}
 	return env

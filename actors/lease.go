@@ -144,7 +144,7 @@ func (f *Fleet) renew(ctx context.Context) error {
 	began := time.Now()
 	loaded := slices.DeleteFunc(f.ownedShards(), func(t *ownedShard) bool { return !t.loaded.Load() })
 	report := Heartbeat{
-		Paused: l.paused.Load(), Leaving: f.leaving.Load(), Serving: shardsOf(loaded), Unheard: f.unheard.report(),
+		Paused: l.paused.Load(), Leaving: f.leaving.Load(), Serving: shardsOf(loaded), DroppedBootRequests: f.dropped.report(),
 	}
 	site, err := f.store.Renew(ctx, f.node, report)
 	if err != nil {
@@ -157,7 +157,7 @@ func (f *Fleet) renew(ctx context.Context) error {
 		return err
 	}
 	f.matchShards(&site)
-	f.hearOfUnheard(l.site.Swap(&site), &site)
+	f.applyDroppedElsewhere(l.site.Swap(&site), &site)
 	l.running.set(!site.Paused)
 	wake := l.paused.Swap(site.Paused) != site.Paused
 	if wake {

@@ -28,8 +28,8 @@ type mailbox struct {
 	// requests counts the calls in the queue, which is itself unbounded.
 	requests atomic.Int32
 	ticking  atomic.Bool
-	// heardSince is when a request from the host was last turned away.
-	heardSince stamp
+	// listeningSince is when a request from the host was last turned away.
+	listeningSince stamp
 	// reading is the only read whose result the actor would still take.
 	reading atomic.Uint64
 

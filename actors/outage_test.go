@@ -113,12 +113,12 @@ func TestARemovedHostsWriteDoesNotHoldUpADrain(t *testing.T) {
 
 func TestWhatAnotherNodeTurnedAwayRestartsOnlyThatHostsWindow(t *testing.T) {
 	for name, c := range map[string]struct {
-		unheard actors.Unheard
+		dropped actors.DroppedBootRequests
 		other   lifecycle.State
 	}{
-		"by name":       {actors.Unheard{Count: 1, Latest: []string{"h0"}}, lifecycle.AssignedReady},
-		"by MAC":        {actors.Unheard{Count: 1, Latest: []string{string(macOf(0))}}, lifecycle.AssignedReady},
-		"beyond naming": {actors.Unheard{Count: 2, Latest: []string{"h9"}}, lifecycle.AssignedWaitingForProvisioningComplete},
+		"by name":       {actors.DroppedBootRequests{Count: 1, Latest: []string{"h0"}}, lifecycle.AssignedReady},
+		"by MAC":        {actors.DroppedBootRequests{Count: 1, Latest: []string{string(macOf(0))}}, lifecycle.AssignedReady},
+		"beyond naming": {actors.DroppedBootRequests{Count: 2, Latest: []string{"h9"}}, lifecycle.AssignedWaitingForProvisioningComplete},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inBubble(t, 2, func(b *bubble) {
@@ -127,7 +127,7 @@ func TestWhatAnotherNodeTurnedAwayRestartsOnlyThatHostsWindow(t *testing.T) {
 					b.served(n)
 				}
 				b.pass(10 * time.Minute)
-				b.store.set(func() { b.store.other.Unheard = c.unheard })
+				b.store.set(func() { b.store.other.DroppedBootRequests = c.dropped })
 				b.pass(6 * time.Minute)
 				b.want(0, lifecycle.AssignedWaitingForProvisioningComplete)
 				b.want(1, c.other)

@@ -36,8 +36,8 @@ func (f *Fleet) Boot(ctx context.Context, mac spec.MAC, request lifecycle.BootRe
 	}
 	host, err := f.hostByMAC(ctx, mac)
 	if err != nil {
-		if !f.touchUnheard(string(mac)) {
-			f.unheard.note(string(mac))
+		if !f.restartSilence(string(mac)) {
+			f.dropped.note(string(mac))
 		}
 		return lifecycle.BootAnswer{}, err
 	}

@@ -97,7 +97,7 @@ func (f *Fleet) admit(ctx context.Context, envelope *Envelope, mayForward bool) 
 		reply.Err = f.overloaded(refusedOverall)
 	}
 	if reply.Err != nil && envelope.Kind == KindMachine {
-		f.noteUnheard(envelope.Host, reply.Err, mayForward)
+		f.noteDropped(envelope.Host, reply.Err, mayForward)
 	}
 	return reply
 }

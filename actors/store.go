@@ -151,11 +151,11 @@ type Heartbeat struct {
 	Leaving bool
 	// Serving is the shards whose hosts it has loaded.
 	Serving []Shard
-	Unheard
+	DroppedBootRequests
 }
 
-// Unheard tells of the requests that a node has turned away before their host's owner heard them.
-type Unheard struct {
+// DroppedBootRequests tells of the requests that a node has turned away before their host's owner heard them.
+type DroppedBootRequests struct {
 	// Count only rises, and Latest has the host or the MAC of the last few.
 	Count  int64
 	Latest []string
@@ -172,7 +172,7 @@ type Site struct {
 type Member struct {
 	Name, URL        string
 	Expired, Leaving bool
-	Unheard
+	DroppedBootRequests
 }
 
 // Lease is who has a shard.
