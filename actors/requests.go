@@ -13,15 +13,15 @@ type Request struct {
 	Host    string
 	Message lifecycle.Message
 	// By is who asked, for the events.
-	By      string
-	Receipt *Receipt
+	By          string
+	Idempotency *IdempotencyRecord
 }
 
 // Ask gives the host as it is once the message is committed. A [*spec.RequestError] or
 // [ErrRepeated] means that nothing changed; any other error is worth a retry.
 func (f *Fleet) Ask(ctx context.Context, request Request) (lifecycle.Host, error) {
 	reply := f.route(ctx, &Envelope{
-		Host: request.Host, Kind: KindAsk, Message: request.Message, By: request.By, Receipt: request.Receipt,
+		Host: request.Host, Kind: KindAsk, Message: request.Message, By: request.By, Idempotency: request.Idempotency,
 	})
 	if reply.Err != nil {
 		return lifecycle.Host{}, reply.Err

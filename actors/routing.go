@@ -51,13 +51,13 @@ const (
 
 // Envelope is a request on its way to a host's actor, here or on another node.
 type Envelope struct {
-	Host    string
-	Kind    RequestKind
-	Message lifecycle.Message
-	By      string
-	Receipt *Receipt
-	Token   spec.Secret
-	Update  *lifecycle.Update
+	Host        string
+	Kind        RequestKind
+	Message     lifecycle.Message
+	By          string
+	Idempotency *IdempotencyRecord
+	Token       spec.Secret
+	Update      *lifecycle.Update
 }
 
 // fromMachine says that the caller is not authenticated, and so must not be able to cause a query.

@@ -99,12 +99,12 @@ type Change struct {
 	Version int64
 	Epoch   int64
 	// By is who asked, for the events.
-	By      string
-	Receipt *Receipt
+	By          string
+	Idempotency *IdempotencyRecord
 }
 
-// Receipt is an idempotency key, committed with the change that it stands for.
-type Receipt struct {
+// IdempotencyRecord is an idempotency key, committed with the change that it stands for.
+type IdempotencyRecord struct {
 	// Scope is whose key it is. Fingerprint tells a retry from another request with the same key.
 	Scope, Key  string
 	Fingerprint []byte

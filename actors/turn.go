@@ -47,7 +47,7 @@ func (a *hostActor) step(envelope *Envelope) (lifecycle.BootAnswer, error) {
 	if outcome.Err != nil {
 		return lifecycle.BootAnswer{}, outcome.Err
 	}
-	if outcome.Changed || envelope.Receipt != nil {
+	if outcome.Changed || envelope.Idempotency != nil {
 		if err := a.commit(outcome, envelope); err != nil {
 			return lifecycle.BootAnswer{}, err
 		}
@@ -74,7 +74,7 @@ func (a *hostActor) step(envelope *Envelope) (lifecycle.BootAnswer, error) {
 func (a *hostActor) commit(outcome lifecycle.Outcome, envelope *Envelope) error {
 	a.cachedAnswer.Store(nil)
 	err := a.fleet.store.Commit(&Change{Before: a.host, Outcome: &outcome, Version: a.version, Epoch: a.shard.epoch,
-		By: envelope.By, Receipt: envelope.Receipt})
+		By: envelope.By, Idempotency: envelope.Idempotency})
 	_, taken := errors.AsType[*TakenError](err)
 	switch {
 	case err == nil:

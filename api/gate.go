@@ -60,7 +60,7 @@ func (s *Server) admit(ctx context.Context, c *call, r *route, operation *huma.O
 		return err
 	}
 	if r.keyed {
-		if c.receipt, err = receiptOf(c); err != nil {
+		if c.idempotency, err = idempotencyOf(c); err != nil {
 			return err
 		}
 	}

@@ -34,7 +34,7 @@ func (s *Server) keepHouse(ctx context.Context) {
 func (s *Server) prune(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	err := s.store.PruneReceipts(ctx, keyRetention)
+	err := s.store.PruneIdempotencyRecords(ctx, keyRetention)
 	if err == nil && s.options.EventRetention > 0 {
 		err = s.store.PruneEvents(ctx, s.options.EventRetention)
 	}

@@ -22,7 +22,7 @@ const (
 	keyRetention = 24 * time.Hour
 )
 
-func receiptOf(c *call) (*actors.Receipt, error) {
+func idempotencyOf(c *call) (*actors.IdempotencyRecord, error) {
 	keys := c.request.Header.Values(keyHeader)
 	if len(keys) == 0 {
 		return nil, nil
@@ -32,28 +32,28 @@ func receiptOf(c *call) (*actors.Receipt, error) {
 		return nil, invalid(keyHeader,
 			fmt.Sprintf("must be given once, as 1 to %d printable ASCII characters, such as a UUID", maxKeyLength))
 	}
-	return &actors.Receipt{Scope: c.Label(), Key: keys[0]}, nil
+	return &actors.IdempotencyRecord{Scope: c.Label(), Key: keys[0]}, nil
 }
 
 // fingerprint adds to what a key stands for. It takes the input as parsed, so a retry may order
 // and space its JSON differently.
 func (s *Server) fingerprint(c *call, parts ...any) error {
-	if c.receipt == nil {
+	if c.idempotency == nil {
 		return nil
 	}
 	mac := hmac.New(sha256.New, []byte(s.options.SecretKey))
-	mac.Write(c.receipt.Fingerprint)
+	mac.Write(c.idempotency.Fingerprint)
 	if err := json.NewEncoder(mac).Encode(parts); err != nil {
 		return fmt.Errorf("fingerprinting a request: %w", err)
 	}
-	c.receipt.Fingerprint = mac.Sum(nil)
+	c.idempotency.Fingerprint = mac.Sum(nil)
 	return nil
 }
 
-// once carries out a change that commits the call's receipt with its hosts, unless it has been carried out before.
+// once carries out a change that commits the call's idempotency record with its hosts, unless it has been carried out before.
 func (s *Server) once(ctx context.Context, c *call, change func() ([]lifecycle.Host, error)) ([]lifecycle.Host, error) {
 	return replayOr(c, change, func() ([]lifecycle.Host, []byte, error) {
-		replay, _, err := s.store.Replay(ctx, c.receipt.Scope, c.receipt.Key)
+		replay, _, err := s.store.Replay(ctx, c.idempotency.Scope, c.idempotency.Key)
 		return replay.Hosts, replay.Fingerprint, err
 	})
 }
@@ -61,13 +61,13 @@ func (s *Server) once(ctx context.Context, c *call, change func() ([]lifecycle.H
 // onceAnswered is once for a change that commits its answer.
 func onceAnswered[T any](ctx context.Context, s *Server, c *call, change func() (T, error)) (T, error) {
 	return replayOr(c, change, func() (answer T, fingerprint []byte, err error) {
-		fingerprint, err = s.store.ReplayAnswer(ctx, c.receipt.Scope, c.receipt.Key, &answer)
+		fingerprint, err = s.store.ReplayAnswer(ctx, c.idempotency.Scope, c.idempotency.Key, &answer)
 		return answer, fingerprint, err
 	})
 }
 
 func replayOr[T any](c *call, change func() (T, error), lookUp func() (T, []byte, error)) (T, error) {
-	if c.receipt == nil {
+	if c.idempotency == nil {
 		return change()
 	}
 	first, fingerprint, err := lookUp()
@@ -84,7 +84,7 @@ func replayOr[T any](c *call, change func() (T, error), lookUp func() (T, []byte
 	switch {
 	case err != nil:
 		return *new(T), err
-	case !hmac.Equal(fingerprint, c.receipt.Fingerprint):
+	case !hmac.Equal(fingerprint, c.idempotency.Fingerprint):
 		return *new(T), fieldProblem(wire.CodeKeyReused, keyHeader,
 			"has been used for another request; make a new key for each new request")
 	}
@@ -111,5 +111,5 @@ func (s *Server) ask(ctx context.Context, c *call, host string, message lifecycl
 	if spec.CheckHostName(host) != nil {
 		return lifecycle.Host{}, actors.NoSuchHost(host)
 	}
-	return s.fleet.Ask(ctx, actors.Request{Host: host, Message: message, By: c.Label(), Receipt: c.receipt})
+	return s.fleet.Ask(ctx, actors.Request{Host: host, Message: message, By: c.Label(), Idempotency: c.idempotency})
 }

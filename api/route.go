@@ -38,8 +38,8 @@ type call struct {
 	caller
 	request  *http.Request
 	response http.ResponseWriter
-	// receipt is nil without an Idempotency-Key.
-	receipt *actors.Receipt
+	// idempotency is nil without an Idempotency-Key.
+	idempotency *actors.IdempotencyRecord
 	// shares give back what the request holds of the budgets.
 	shares []func()
 	// watching says that the request has become a wait or a stream.
@@ -94,7 +94,7 @@ type posted[Body any] struct {
 }
 
 func (s *Server) asker(c *call) persistence.Caller {
-	return persistence.Caller{Env: s.fleet.Env(), By: c.Label(), Receipt: c.receipt}
+	return persistence.Caller{Env: s.fleet.Env(), By: c.Label(), Idempotency: c.idempotency}
 }
 
 // created tells where the new thing can be read.

@@ -56,7 +56,7 @@ func TestConcurrentAllocations(t *testing.T) {
 		}, 4, "over-quota"},
 		{"a key goes once", ``, func(b *bench, _ int) Allocation {
 			a := b.allocation("default", "web")
-			a.Receipt = &actors.Receipt{Scope: "default", Key: "k", Fingerprint: []byte{1}}
+			a.Idempotency = &actors.IdempotencyRecord{Scope: "default", Key: "k", Fingerprint: []byte{1}}
 			return a
 		}, 1, actors.ErrRepeated.Error()},
 		{"a paused site gives nothing", `UPDATE site SET paused = true`, func(b *bench, i int) Allocation {

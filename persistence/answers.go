@@ -16,18 +16,18 @@ type storedAnswer struct {
 	Answer any `json:"answer"`
 }
 
-// reserveAnswered is reserve, with a receipt that keeps what answer gives in place of the hosts.
+// reserveAnswered is reserve, with an idempotency record that keeps what answer gives in place of the hosts.
 func (s *Store) reserveAnswered(
 	ctx context.Context, caller Caller, answer func() any, decide func(*reservation) error,
 ) ([]*lifecycle.Host, error) {
-	receipt := caller.Receipt
-	if receipt == nil || answer == nil {
+	record := caller.Idempotency
+	if record == nil || answer == nil {
 		return s.reserve(ctx, caller, decide)
 	}
-	caller.Receipt = nil
+	caller.Idempotency = nil
 	return s.reserve(ctx, caller, func(r *reservation) error {
-		r.caller.Receipt = receipt
-		if err := r.claimReceipt(ctx); err != nil {
+		r.caller.Idempotency = record
+		if err := r.claimIdempotencyRecord(ctx); err != nil {
 			return err
 		}
 		if err := decide(r); err != nil {
@@ -38,7 +38,7 @@ func (s *Store) reserveAnswered(
 			return fmt.Errorf("encoding an answer: %w", err)
 		}
 		batch := &pgx.Batch{}
-		queueReceipt(batch, receipt, s.sealer.seal(resultOf(receipt.Scope, receipt.Key), plain))
+		queueIdempotencyRecord(batch, record, s.sealer.seal(resultOf(record.Scope, record.Key), plain))
 		return r.SendBatch(ctx, batch).Close()
 	})
 }

@@ -177,12 +177,12 @@ func TestEventIDsHaveNoGapsAcrossWriters(t *testing.T) {
 	writers.Wait()
 }
 
-func TestAReceiptIsCommittedWithItsChangeAndOnlyOnce(t *testing.T) {
+func TestAnIdempotencyRecordIsCommittedWithItsChangeAndOnlyOnce(t *testing.T) {
 	b := newBench(t)
 	b.readyHosts(2)
 	for i, want := range []error{nil, actors.ErrRepeated} {
 		change := b.turn(benchRow(i).Name, setMaintenance())
-		change.Receipt = &actors.Receipt{Scope: "default", Key: "k", Fingerprint: []byte{byte(i)}}
+		change.Idempotency = &actors.IdempotencyRecord{Scope: "default", Key: "k", Fingerprint: []byte{byte(i)}}
 		if err := b.Commit(change); !errors.Is(err, want) {
 			t.Errorf("use %d gives %v", i+1, err)
 		}

@@ -89,8 +89,8 @@ func (s *Store) encode(change *actors.Change) (*encoded, error) {
 			e.progress = marshal(&instance)
 		}
 	}
-	if change.Receipt != nil {
-		e.result, err = s.sealResult(change.Receipt, []*lifecycle.Host{host})
+	if change.Idempotency != nil {
+		e.result, err = s.sealResult(change.Idempotency, []*lifecycle.Host{host})
 		errs = append(errs, err)
 	}
 	if err := errors.Join(errs...); err != nil {

@@ -98,8 +98,8 @@ func queueChanges(batch *pgx.Batch, changes []*encoded) {
 		batch.Queue(`DELETE FROM rollout_verdicts WHERE host = ANY($1) AND verdict <> 'failed'`, column(changes, hostName))
 	})
 	for _, change := range changes {
-		if change.Receipt != nil {
-			queueReceipt(batch, change.Receipt, change.result)
+		if change.Idempotency != nil {
+			queueIdempotencyRecord(batch, change.Idempotency, change.result)
 		}
 		queueRolloutVerdicts(batch, change)
 	}

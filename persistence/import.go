@@ -34,7 +34,7 @@ type Import struct {
 	// Available keeps new hosts out of maintenance. A known host's may have a reason that the rows know nothing of.
 	Available bool
 	DryRun    bool
-	// Answer, if not nil, gives what the receipt keeps in place of all the hosts.
+	// Answer, if not nil, gives what the idempotency record keeps in place of all the hosts.
 	Answer func(*Imported) any
 }
 

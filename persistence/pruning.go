@@ -29,8 +29,8 @@ func (s *Store) PruneEvents(ctx context.Context, retention time.Duration) error 
 	}
 }
 
-// PruneReceipts forgets the idempotency keys that are older than the retention.
-func (s *Store) PruneReceipts(ctx context.Context, retention time.Duration) error {
+// PruneIdempotencyRecords forgets the idempotency keys that are older than the retention.
+func (s *Store) PruneIdempotencyRecords(ctx context.Context, retention time.Duration) error {
 	for {
 		deleted, err := s.pool.Exec(ctx, `
 			DELETE FROM receipts WHERE (scope, key) IN (

@@ -15,9 +15,9 @@ import (
 // Caller is who requests a reservation, and when.
 type Caller struct {
 	// Env comes from the fleet.
-	Env     lifecycle.Env
-	By      string
-	Receipt *actors.Receipt
+	Env         lifecycle.Env
+	By          string
+	Idempotency *actors.IdempotencyRecord
 }
 
 // reservation is one transaction that changes hosts outside their actors.
@@ -67,7 +67,7 @@ func (s *Store) reserveOnce(
 		}
 	}()
 	r := &reservation{Tx: tx, store: s, caller: caller}
-	if err := r.claimReceipt(ctx); err != nil {
+	if err := r.claimIdempotencyRecord(ctx); err != nil {
 		return nil, err
 	}
 	if err := decide(r); err != nil {
@@ -77,12 +77,12 @@ func (s *Store) reserveOnce(
 	batch := &pgx.Batch{}
 	queueChanges(batch, r.changes)
 	queueReservations(batch, r.changes)
-	if caller.Receipt != nil {
-		result, err := s.sealResult(caller.Receipt, hosts)
+	if caller.Idempotency != nil {
+		result, err := s.sealResult(caller.Idempotency, hosts)
 		if err != nil {
 			return nil, err
 		}
-		queueReceipt(batch, caller.Receipt, result)
+		queueIdempotencyRecord(batch, caller.Idempotency, result)
 	}
 	// A pipeline is buffered whole, so a large one goes statement by statement.
 	for ; len(r.changes) > rowsPerStatement && batch.Len() > 0; batch.QueuedQueries = batch.QueuedQueries[1:] {

@@ -50,21 +50,21 @@ type wireEnvelope struct {
 	Purpose actors.RequestKind
 	Message lifecycle.Message
 	By      string
-	Receipt *actors.Receipt
+	Receipt *actors.IdempotencyRecord
 	Token   spec.Secret
 	Update  *lifecycle.Update
 }
 
 func toWire(e *actors.Envelope) *wireEnvelope {
 	return &wireEnvelope{
-		Host: e.Host, Purpose: e.Kind, Message: e.Message, By: e.By, Receipt: e.Receipt, Token: e.Token,
+		Host: e.Host, Purpose: e.Kind, Message: e.Message, By: e.By, Receipt: e.Idempotency, Token: e.Token,
 		Update: e.Update,
 	}
 }
 
 func (w *wireEnvelope) envelope() *actors.Envelope {
 	return &actors.Envelope{
-		Host: w.Host, Kind: w.Purpose, Message: w.Message, By: w.By, Receipt: w.Receipt, Token: w.Token,
+		Host: w.Host, Kind: w.Purpose, Message: w.Message, By: w.By, Idempotency: w.Receipt, Token: w.Token,
 		Update: w.Update,
 	}
 }

@@ -37,7 +37,7 @@ type resultHost struct {
 
 func resultOf(scope, key string) purpose { return purpose("result of " + scope + " " + key) }
 
-func (s *Store) sealResult(receipt *actors.Receipt, hosts []*lifecycle.Host) ([]byte, error) {
+func (s *Store) sealResult(record *actors.IdempotencyRecord, hosts []*lifecycle.Host) ([]byte, error) {
 	var r result
 	for _, host := range hosts {
 		instance := &host.Instance
@@ -56,25 +56,25 @@ func (s *Store) sealResult(receipt *actors.Receipt, hosts []*lifecycle.Host) ([]
 	if err != nil {
 		return nil, fmt.Errorf("encoding a result: %w", err)
 	}
-	return s.sealer.seal(resultOf(receipt.Scope, receipt.Key), plain), nil
+	return s.sealer.seal(resultOf(record.Scope, record.Key), plain), nil
 }
 
-func queueReceipt(batch *pgx.Batch, receipt *actors.Receipt, sealedResult []byte) {
+func queueIdempotencyRecord(batch *pgx.Batch, record *actors.IdempotencyRecord, sealedResult []byte) {
 	batch.Queue(`INSERT INTO receipts (scope, key, fingerprint, sealed_result) VALUES ($1, $2, $3, $4)`,
-		receipt.Scope, receipt.Key, receipt.Fingerprint, sealedResult)
+		record.Scope, record.Key, record.Fingerprint, sealedResult)
 }
 
-// claimReceipt makes a concurrent retry wait for the first request. Otherwise it would be refused
+// claimIdempotencyRecord makes a concurrent retry wait for the first request. Otherwise it would be refused
 // the very host or name that the first is taking.
-func (r *reservation) claimReceipt(ctx context.Context) error {
-	receipt := r.caller.Receipt
-	if receipt == nil {
+func (r *reservation) claimIdempotencyRecord(ctx context.Context) error {
+	record := r.caller.Idempotency
+	if record == nil {
 		return nil
 	}
 	var used bool
 	batch := &pgx.Batch{}
-	batch.Queue(`SELECT pg_advisory_xact_lock(hashtext($1), hashtext($2))`, receipt.Scope, receipt.Key)
-	batch.Queue(`SELECT EXISTS (SELECT FROM receipts WHERE scope = $1 AND key = $2)`, receipt.Scope, receipt.Key).
+	batch.Queue(`SELECT pg_advisory_xact_lock(hashtext($1), hashtext($2))`, record.Scope, record.Key)
+	batch.Queue(`SELECT EXISTS (SELECT FROM receipts WHERE scope = $1 AND key = $2)`, record.Scope, record.Key).
 		QueryRow(func(row pgx.Row) error { return row.Scan(&used) })
 	if err := r.SendBatch(ctx, batch).Close(); err != nil {
 		return fmt.Errorf("checking an idempotency key: %w", err)
