@@ -157,7 +157,7 @@ func (a *hostActor) observed(observed lifecycle.Observed) {
 			return
 		}
 		observed.BMCs[taken.Claim.Target] = lifecycle.BMCReading{Err: &driver.BMCError{Kind: driver.Refused,
-			Message: taken.Refusal().Message + "; two hosts cannot share one, so correct the address or systemId"}}
+			Message: taken.RequestError().Message + "; two hosts cannot share one, so correct the address or systemId"}}
 	}
 	a.work(observed)
 }

@@ -67,11 +67,11 @@ type TakenError struct {
 	Owner string
 }
 
-func (e *TakenError) Error() string { return e.Refusal().Error() }
-func (e *TakenError) Unwrap() error { return e.Refusal() }
+func (e *TakenError) Error() string { return e.RequestError().Error() }
+func (e *TakenError) Unwrap() error { return e.RequestError() }
 
-// Refusal says it to the caller.
-func (e *TakenError) Refusal() *spec.RequestError {
+// RequestError words it for the caller.
+func (e *TakenError) RequestError() *spec.RequestError {
 	return &spec.RequestError{
 		Code: spec.CodeTaken, Field: e.Claim.Field, Message: e.Claim.What + " already belongs to host " + e.Owner,
 	}

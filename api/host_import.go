@@ -76,8 +76,8 @@ func (s *Server) importHosts(ctx context.Context, c *call, in *importOptions) (w
 		if err != nil {
 			return wire.Imported{}, err
 		}
-		if faults.Count > 0 || len(imported.Refusals) > 0 {
-			return wire.Imported{}, importProblem(rows, faults, imported.Refusals)
+		if faults.Count > 0 || len(imported.RowErrors) > 0 {
+			return wire.Imported{}, importProblem(rows, faults, imported.RowErrors)
 		}
 		s.fleet.TakeUp(ctx, imported.Stored)
 		return showImported(&imported, in.DryRun), nil
@@ -140,7 +140,7 @@ func importRow(row inventory.Row) persistence.ImportRow {
 	return persistence.ImportRow{Name: row.Host.Name, Fields: fields}
 }
 
-func importProblem(rows []inventory.Row, faults *inventory.Error, refusals []persistence.RowRefusal) *problem {
+func importProblem(rows []inventory.Row, faults *inventory.Error, refusals []persistence.RowError) *problem {
 	fields := each(faults.Problems, func(p inventory.Problem) wire.FieldError {
 		return wire.FieldError{Line: p.Line, Field: p.Column, Message: p.Message}
 	})

@@ -35,9 +35,9 @@ func (s *Server) addHost(ctx context.Context, c *call, in *posted[wire.NewHost])
 		if err != nil {
 			return lifecycle.Host{}, err
 		}
-		if refusals := imported.Refusals; len(refusals) > 0 {
+		if refusals := imported.RowErrors; len(refusals) > 0 {
 			return lifecycle.Host{}, fieldsProblem(codeOfAll(refusals),
-				each(refusals, func(r persistence.RowRefusal) wire.FieldError {
+				each(refusals, func(r persistence.RowError) wire.FieldError {
 					return wire.FieldError{Field: r.Field, Message: r.Message}
 				}), len(refusals))
 		}
@@ -52,7 +52,7 @@ func (s *Server) addHost(ctx context.Context, c *call, in *posted[wire.NewHost])
 }
 
 // codeOfAll is the code that the refusals share. Where they differ, the input is simply invalid.
-func codeOfAll(refusals []persistence.RowRefusal) wire.Code {
+func codeOfAll(refusals []persistence.RowError) wire.Code {
 	for _, refusal := range refusals {
 		if refusal.Code != refusals[0].Code {
 			return wire.CodeInvalid

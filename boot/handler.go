@@ -16,7 +16,7 @@ import (
 )
 
 // Fleet takes a machine's request to its host's actor. An error is a
-// *lifecycle.Refusal, or else means that the machine should try again.
+// *spec.RequestError, or else means that the machine should try again.
 type Fleet interface {
 	// Boot also answers for a MAC that no host has.
 	Boot(ctx context.Context, mac spec.MAC, request lifecycle.BootRequest) (lifecycle.BootAnswer, error)

@@ -67,8 +67,8 @@ func (m *machine) register(name string, number int, labels spec.Labels) {
 				BMC: endpoint("host"), DPUs: spec.Some([]spec.DPUFields{{Name: "dpu0", BMC: endpoint("dpu")}}),
 			}}},
 	})
-	if err != nil || len(imported.Refusals) > 0 {
-		m.site.t.Fatal(err, imported.Refusals)
+	if err != nil || len(imported.RowErrors) > 0 {
+		m.site.t.Fatal(err, imported.RowErrors)
 	}
 	m.load(name, time.Time{})
 }

@@ -63,8 +63,8 @@ func (s *backupSite) register(n int) {
 				Address: spec.Some(fmt.Sprint("127.0.0.1:", n)), Password: spec.Some[spec.Secret]("hunter2"),
 			},
 		}}}})
-	if err != nil || len(imported.Refusals) > 0 {
-		s.t.Error(err, imported.Refusals)
+	if err != nil || len(imported.RowErrors) > 0 {
+		s.t.Error(err, imported.RowErrors)
 	}
 }
 

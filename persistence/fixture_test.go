@@ -83,8 +83,8 @@ func (b *bench) readyHosts(n int) {
 		in.Rows = append(in.Rows, benchRow(i))
 	}
 	out, err := b.Import(b.t.Context(), in)
-	if err != nil || len(out.Refusals) > 0 {
-		b.t.Fatal(err, out.Refusals)
+	if err != nil || len(out.RowErrors) > 0 {
+		b.t.Fatal(err, out.RowErrors)
 	}
 	for _, row := range in.Rows {
 		b.must(b.Commit(b.turn(row.Name, seen(driver.Off))))

@@ -49,7 +49,7 @@ type Imported struct {
 	Created   []string
 	Updated   []HostChange
 	Unchanged int
-	Refusals  []RowRefusal
+	RowErrors []RowError
 	// Stored names the hosts that were created or updated, and First is the first of them.
 	Stored []string
 	First  *lifecycle.Host
@@ -62,8 +62,8 @@ type HostChange struct {
 	Before, After *lifecycle.Host
 }
 
-// RowRefusal is something wrong with one row, counted from zero.
-type RowRefusal struct {
+// RowError is something wrong with one row, counted from zero.
+type RowError struct {
 	Row int
 	*spec.RequestError
 	// DPUs is the list that the refusal's field may point into.
@@ -88,7 +88,7 @@ func (s *Store) Import(ctx context.Context, in Import) (Imported, error) {
 		if err := in.plan(ctx, r, &out); err != nil {
 			return err
 		}
-		if in.DryRun || len(out.Refusals) > 0 {
+		if in.DryRun || len(out.RowErrors) > 0 {
 			return errNothingStored
 		}
 		return nil
@@ -117,7 +117,7 @@ func (in *Import) plan(ctx context.Context, r *reservation, out *Imported) error
 		if record := known[in.Rows[i].Name]; record != nil {
 			dpus = record.Host.Spec.DPUs
 		}
-		out.Refusals = append(out.Refusals, RowRefusal{Row: i, RequestError: refusal, DPUs: in.Rows[i].Fields.DPUsOver(dpus)})
+		out.RowErrors = append(out.RowErrors, RowError{Row: i, RequestError: refusal, DPUs: in.Rows[i].Fields.DPUsOver(dpus)})
 	}
 	rowOf := make(map[string]int, len(in.Rows))
 	for i, row := range in.Rows {
@@ -138,9 +138,9 @@ func (in *Import) plan(ctx context.Context, r *reservation, out *Imported) error
 	}
 	taken, err := takenClaims(ctx, r, r.changes)
 	for _, claim := range taken {
-		refuse(rowOf[claim.host], claim.Refusal())
+		refuse(rowOf[claim.host], claim.RequestError())
 	}
-	slices.SortStableFunc(out.Refusals, func(a, b RowRefusal) int { return cmp.Compare(a.Row, b.Row) })
+	slices.SortStableFunc(out.RowErrors, func(a, b RowError) int { return cmp.Compare(a.Row, b.Row) })
 	return err
 }
 

@@ -23,7 +23,7 @@ func TestAnImportWithABadRowStoresNothingAndNamesEveryOne(t *testing.T) {
 	rows[2].Fields.MACs = spec.Some([]string{"nonsense"})
 	rows[3].Fields.BMC.Address = spec.Some("https://127.0.0.1:10001/")
 	var got []string
-	for _, refusal := range b.importRows(KnownKept, false, rows...).Refusals {
+	for _, refusal := range b.importRows(KnownKept, false, rows...).RowErrors {
 		got = append(got, fmt.Sprint(refusal.Row, " ", refusal.Field))
 	}
 	if want := []string{"1 macs", "2 macs[0]", "3 bmc.address", "4 name"}; !slices.Equal(got, want) ||
@@ -52,11 +52,11 @@ func TestAnImportUpdatesOnlyWhenAsked(t *testing.T) {
 	first.Fields.MACs, second.Fields.MACs = second.Fields.MACs, first.Fields.MACs
 	first.Fields.BMC = spec.EndpointFields{Password: spec.Some(spec.Secret("new"))}
 
-	if out := b.importRows(KnownKept, false, first, second); len(out.Refusals) != 2 {
+	if out := b.importRows(KnownKept, false, first, second); len(out.RowErrors) != 2 {
 		t.Errorf("without update: %+v", out)
 	}
 	out := b.importRows(KnownUpdated, true, first, second)
-	if len(out.Refusals) > 0 || !slices.Equal(out.Updated[0].Fields, []string{"macs", "bmc.password"}) ||
+	if len(out.RowErrors) > 0 || !slices.Equal(out.Updated[0].Fields, []string{"macs", "bmc.password"}) ||
 		b.record("h0").Host.Spec.BMC.Password == "new" {
 		t.Errorf("the dry run: %+v", out)
 	}

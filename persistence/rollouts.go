@@ -99,7 +99,7 @@ func (s *Store) StaleOffers(ctx context.Context, limit int) ([]rollout.Offer, er
 func (s *Store) GrantSlots(
 	ctx context.Context, b *rollout.Baseline, rivals []rollout.Baseline, env lifecycle.Env,
 ) ([]string, error) {
-	hosts, err := s.reserve(ctx, Caller{Env: env, By: rollout.Asker(b.Name)}, func(r *reservation) error {
+	hosts, err := s.reserve(ctx, Caller{Env: env, By: rollout.CallerName(b.Name)}, func(r *reservation) error {
 		var slots int
 		batch := &pgx.Batch{}
 		batch.Queue(`SELECT FROM baselines WHERE name = $1 FOR NO KEY UPDATE`, b.Name)

@@ -107,7 +107,7 @@ func (r *Roller) roll(ctx context.Context, baselines []Baseline) (int, error) {
 	hosts := len(stale)
 	for _, offer := range stale {
 		_, askErr := r.Fleet.Ask(ctx, actors.Request{
-			Host: offer.Host, Message: lifecycle.WithdrawUpdates{Baseline: offer.Baseline}, By: Asker(offer.Baseline),
+			Host: offer.Host, Message: lifecycle.WithdrawUpdates{Baseline: offer.Baseline}, By: CallerName(offer.Baseline),
 		})
 		err = errors.Join(err, askErr)
 	}
@@ -130,7 +130,7 @@ func (r *Roller) offer(ctx context.Context, b *Baseline, rivals []Baseline) (int
 	var passedOver []HostStatus
 	for _, host := range hosts {
 		after, askErr := r.Fleet.Ask(ctx, actors.Request{
-			Host: host, Message: lifecycle.Reprovision{Update: b.Update()}, By: Asker(b.Name),
+			Host: host, Message: lifecycle.Reprovision{Update: b.Update()}, By: CallerName(b.Name),
 		})
 		switch refusal, refused := errors.AsType[*spec.RequestError](askErr); {
 		case refused:
@@ -154,5 +154,5 @@ func hasOffer(host *lifecycle.Host, b *Baseline) bool {
 	return false
 }
 
-// Asker is who the events say asked for a baseline's update.
-func Asker(baseline string) string { return "baseline:" + baseline }
+// CallerName is who the events say asked for a baseline's update.
+func CallerName(baseline string) string { return "baseline:" + baseline }

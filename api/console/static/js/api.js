@@ -7,7 +7,7 @@ const pageSize = 5000;
 // The server sends something every 15 seconds.
 const longestSilence = 35_000;
 
-export class Refusal extends Error {
+export class RequestError extends Error {
   constructor(status, detail) {
     super(detail);
     this.status = status;
@@ -28,7 +28,7 @@ export class Api {
     setByServer(response.headers.get('Date'));
     if (response.ok) return response;
     const problem = await response.json().catch(() => ({}));
-    throw new Refusal(response.status, problem.detail ?? `the server answered ${response.status}`);
+    throw new RequestError(response.status, problem.detail ?? `the server answered ${response.status}`);
   }
 
   async get(path, query = {}) {
@@ -67,4 +67,4 @@ export class Api {
   }
 }
 
-export const inWords = (error) => (error instanceof Refusal ? error.message : 'Reeve does not answer');
+export const inWords = (error) => (error instanceof RequestError ? error.message : 'Reeve does not answer');

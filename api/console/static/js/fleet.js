@@ -1,6 +1,6 @@
 // Fleet is the console's copy of the site. Events say that something has changed, and the changed
 // hosts are then read again, so the console repeats none of the server's rules.
-import { Refusal, inWords } from './api.js';
+import { RequestError, inWords } from './api.js';
 import { now, pause } from './clock.js';
 
 const catchUpInterval = 500;
@@ -49,7 +49,7 @@ export class Fleet {
       attempt.abort();
       if (signal.aborted) return;
       if (this.connection === 'live') delay = 500;
-      this.connection = error instanceof Refusal && [401, 403].includes(error.status) ? 'refused' : 'lost';
+      this.connection = error instanceof RequestError && [401, 403].includes(error.status) ? 'refused' : 'lost';
       this.trouble = inWords(error);
       this.#changed(() => false);
       await pause(delay * (1 + Math.random()));

@@ -1,5 +1,5 @@
 // The token is kept for the tab, or, when asked, for the device.
-import { Api, Refusal, inWords } from './api.js';
+import { Api, RequestError, inWords } from './api.js';
 
 const key = 'reeve-token';
 
@@ -18,7 +18,7 @@ export async function keepToken(token, onDevice) {
     const { role } = await new Api(token).get('whoami');
     if (role === 'tenant') return "This is a tenant's token. The console needs an operator's, which may be read-only.";
   } catch (error) {
-    return error instanceof Refusal && error.status === 401 ? wrong : inWords(error);
+    return error instanceof RequestError && error.status === 401 ? wrong : inWords(error);
   }
   (onDevice ? localStorage : sessionStorage).setItem(key, token);
   return '';
