@@ -23,7 +23,7 @@ func withNetwork(userData, networkConfig string) (string, error) {
 		return userData, nil
 	}
 	// User data that cannot be read has no section to add to.
-	if found, _ := survey(userData); !found.autoinstall {
+	if found, _ := analyzeUserData(userData); !found.autoinstall {
 		return userData, nil
 	}
 	if edited, ok := withNetworkSection(userData, network); ok {

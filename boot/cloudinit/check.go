@@ -52,7 +52,7 @@ func checkUserData(userData string, phoneHome bool) error {
 	if err != nil {
 		return err
 	}
-	found, err := survey(text)
+	found, err := analyzeUserData(text)
 	if err = cmp.Or(err, found.ignored); err == nil && phoneHome {
 		// Doing the real work leaves no gap between what is accepted and what can be served.
 		_, err = addPhoneHome(text, "http://reeve.invalid/")

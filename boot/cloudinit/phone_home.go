@@ -21,7 +21,7 @@ type documents struct{ user, vendor string }
 // addPhoneHome takes the first way of calling url that the user data leaves
 // open. The ways that keep the user data byte for byte come first.
 func addPhoneHome(userData, url string) (documents, error) {
-	found, err := survey(userData)
+	found, err := analyzeUserData(userData)
 	if err != nil {
 		return documents{}, err
 	}

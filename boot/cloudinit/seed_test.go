@@ -98,7 +98,7 @@ func TestWithoutVendorDataPhoneHomeIsASecondPart(t *testing.T) {
 				!strings.Contains(got, "\n\n"+c.added+"\n--reeve-") {
 				t.Errorf("user-data:\n%s", got)
 			}
-			if _, err := survey(got); err != nil {
+			if _, err := analyzeUserData(got); err != nil {
 				t.Errorf("the message does not read back: %v", err)
 			}
 			if got := document(t, seed, VendorData); got != "" {

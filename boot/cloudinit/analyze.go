@@ -64,7 +64,7 @@ type findings struct {
 	ignored error
 }
 
-func survey(userData string) (findings, error) {
+func analyzeUserData(userData string) (findings, error) {
 	var f findings
 	var err error
 	if isMIME(userData) {
