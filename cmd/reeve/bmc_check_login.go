@@ -3,15 +3,15 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"io"
 	"os"
-	"strings"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/cmd/reeve/internal/cli"
 )
 
 func (c *bmcCheck) endpoint(cmd *cobra.Command, address string) (spec.Endpoint, error) {
@@ -40,51 +40,32 @@ func (c *bmcCheck) endpoint(cmd *cobra.Command, address string) (spec.Endpoint, 
 }
 
 func (c *bmcCheck) readPassword(cmd *cobra.Command) (string, error) {
-	source := cmd.InOrStdin()
-	terminal, isFile := source.(*os.File)
+	flag, path := "password-stdin", standardStream
+	stdin, isFile := cmd.InOrStdin().(*os.File)
 	switch {
 	case cmd.Flags().Changed("password"):
 		return c.password, nil
-	case c.passwordStdin || c.passwordFile == "-":
+	case c.passwordStdin:
 	case c.passwordFile != "":
-		file, err := os.Open(c.passwordFile)
-		if err != nil {
-			return "", fmt.Errorf("read the password: %w", err)
-		}
-		defer file.Close()
-		source = file
+		flag, path = "password-file", c.passwordFile
 	case os.Getenv("REEVE_BMC_PASSWORD") != "" || c.username == "":
 		return os.Getenv("REEVE_BMC_PASSWORD"), nil
-	case isFile && term.IsTerminal(int(terminal.Fd())):
-		return promptForBMCPassword(cmd, int(terminal.Fd()), c.username)
-	default:
+	case !isFile || !term.IsTerminal(int(stdin.Fd())):
 		// An empty password would spend one of the account's few tries.
 		return "", errors.New("give the password with --password-file, --password-stdin or REEVE_BMC_PASSWORD")
 	}
-	text, err := io.ReadAll(io.LimitReader(source, 2*spec.MaxCredentialLength))
-	if err != nil {
-		return "", fmt.Errorf("read the password: %w", err)
-	}
-	password := strings.TrimRight(strings.TrimPrefix(string(text), "\ufeff"), "\r\n")
-	if password == "" {
+	// Catching the signal lets the prompt give the terminal its echo back.
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	password, err := cli.ReadSecret(ctx, cmd, flag, path, "Password of "+c.username)
+	switch {
+	case ctx.Err() != nil:
+		return "", interruptedCheck{}
+	case password == "" && err == nil:
 		return "", errors.New(`the password that was read is empty; if that is right, give --password ""`)
-	}
-	return password, nil
-}
-
-// promptForBMCPassword gives the terminal its echo back when it is interrupted.
-func promptForBMCPassword(cmd *cobra.Command, terminal int, username string) (string, error) {
-	before, err := term.MakeRaw(terminal)
-	if err != nil {
-		return "", fmt.Errorf("ask for the password: %w", err)
-	}
-	defer func() { _ = term.Restore(terminal, before) }()
-	password, err := term.NewTerminal(struct {
-		io.Reader
-		io.Writer
-	}{cmd.InOrStdin(), cmd.ErrOrStderr()}, "").ReadPassword("Password of " + username + ": ")
-	if err != nil {
-		return "", errors.New("no password was given")
+	case err != nil:
+		// Only the text is kept, because this command exits with 1 for bad input, where the others exit with 2.
+		return "", errors.New(err.Error())
 	}
 	return password, nil
 }

@@ -1,18 +1,18 @@
 package cli
 
 import (
-	"bytes"
+	"context"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
+	"github.com/spf13/cobra"
 	"golang.org/x/term"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"example.com/reeve/api/textfile"
 )
 
 const (
@@ -79,19 +79,17 @@ func interruptible(s *session, read func() ([]byte, error)) ([]byte, error) {
 	}
 }
 
-// readText reads the file that a flag names, as UTF-8 or as the UTF-16 that PowerShell writes.
-func (s *session) readText(flag string) (string, error) {
-	content, err := s.readFile("--"+flag, s.flag(flag), maxTextFile)
+// readText reads the file at path, which a flag names, as UTF-8 or as the UTF-16 that PowerShell writes.
+func (s *session) readText(flag, path string) (string, error) {
+	content, err := s.readFile("--"+flag, path, maxTextFile)
 	if err != nil {
 		return "", err
 	}
-	content = bytes.TrimPrefix(content, []byte("\ufeff"))
-	content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	// JSON would carry other bytes only as replacement characters.
-	if err != nil || !utf8.Valid(content) || bytes.IndexByte(content, 0) >= 0 {
-		return "", usagef("--%s: the file is not UTF-8 text; save it as UTF-8, and not compressed", flag)
+	text, err := textfile.Decode(content, textfile.UTF8)
+	if err != nil {
+		return "", usagef("--%s: %v, and not compressed", flag, err)
 	}
-	return string(content), nil
+	return text, nil
 }
 
 // optionalText is nil unless the flag is given.
@@ -99,7 +97,7 @@ func (s *session) optionalText(flag string) (*string, error) {
 	if !s.given(flag) {
 		return nil, nil
 	}
-	text, err := s.readText(flag)
+	text, err := s.readText(flag, s.flag(flag))
 	return &text, err
 }
 
@@ -113,19 +111,32 @@ func (s *session) readScript() (*string, error) {
 	return script, err
 }
 
-// readSecret reads one line from the file that a flag names. A terminal is asked, without echo.
-func (s *session) readSecret(flag, prompt string) (secret string, err error) {
-	if terminal := asTerminal(s.cmd.InOrStdin()); terminal != nil && s.flag(flag) == standardInput {
+// ReadSecret reads a password, which may be empty, as every other command does, for one that needs no server.
+func ReadSecret(ctx context.Context, cmd *cobra.Command, flag, path, prompt string) (string, error) {
+	s := &session{ctx: ctx, cmd: cmd, log: newConsole(cmd.ErrOrStderr())}
+	return s.readSecretLine(flag, path, prompt)
+}
+
+// readSecret reads the file that a flag names, and refuses an empty one.
+func (s *session) readSecret(flag, prompt string) (string, error) {
+	secret, err := s.readSecretLine(flag, s.flag(flag), prompt)
+	if err == nil && secret == "" {
+		return "", usagef("--%s: the secret is empty", flag)
+	}
+	return secret, err
+}
+
+// readSecretLine reads the one line of a file, if it has any. A terminal is asked, without echo.
+func (s *session) readSecretLine(flag, path, prompt string) (secret string, err error) {
+	if terminal := asTerminal(s.cmd.InOrStdin()); terminal != nil && path == standardInput {
 		secret, err = s.askSecret(terminal, prompt)
 	} else {
-		secret, err = s.readText(flag)
+		secret, err = s.readText(flag, path)
 	}
 	lines := strings.FieldsFunc(secret, func(r rune) bool { return r == '\r' || r == '\n' })
 	switch lines = slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" }); {
-	case err != nil:
+	case err != nil || len(lines) == 0:
 		return "", err
-	case len(lines) == 0:
-		return "", usagef("--%s: the secret is empty", flag)
 	case len(lines) > 1:
 		return "", usagef("--%s: the file has more than one line; it must hold the secret and nothing else", flag)
 	}
