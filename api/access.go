@@ -68,8 +68,8 @@ func (s *Server) bearerOf(ctx context.Context, token spec.Secret) (persistence.B
 	return bearer, err
 }
 
-// checkAgain fails once the caller's token has ended.
-func (s *Server) checkAgain(ctx context.Context, c *call) (err error) {
+// recheckToken fails once the caller's token has ended.
+func (s *Server) recheckToken(ctx context.Context, c *call) (err error) {
 	if c.token != "" {
 		_, err = s.bearerOf(ctx, c.token)
 	}

@@ -95,7 +95,7 @@ func TestPanicIsAnsweredAndLoggedWithoutTheToken(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, Options{})
 	router, answer := gin.New(), httptest.NewRecorder()
-	router.GET("/", s.survivePanics, func(*gin.Context) { panic("a fault") })
+	router.GET("/", s.recoverPanics, func(*gin.Context) { panic("a fault") })
 	request := httptest.NewRequest(http.MethodGet, "/", nil)
 	request.Header.Set("Authorization", "Bearer "+adminToken)
 	router.ServeHTTP(answer, request)

@@ -21,7 +21,7 @@ func (s *Server) addBaselineRoutes() {
 	handle(s, route{id: "listBaselines", method: http.MethodGet, path: "/firmware-baselines", who: operators,
 		summary: "List the firmware baselines and their progress"}, s.listBaselines)
 	handle(s, route{
-		id: "putBaseline", method: http.MethodPut, path: one, who: operators, patience: previewTime + requestTimeout,
+		id: "putBaseline", method: http.MethodPut, path: one, who: operators, timeout: previewTime + requestTimeout,
 		summary: "Create or replace a firmware baseline",
 		description: "Free hosts that differ are updated, maxConcurrent at a time. Hosts with an instance wait for a " +
 			"reboot with applyUpdatesOnReboot.",

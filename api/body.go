@@ -72,8 +72,8 @@ func countValues(json []byte) (values int) {
 
 // discardBody lets a client that reads only once it has sent everything see why it was refused.
 func (c *call) discardBody() {
-	const patience = 5 * time.Second
-	if c.request.Header.Get("Expect") == "" && c.readWithin(patience) {
+	const timeout = 5 * time.Second
+	if c.request.Header.Get("Expect") == "" && c.readWithin(timeout) {
 		_, _ = io.Copy(io.Discard, c.request.Body)
 	}
 }

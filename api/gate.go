@@ -22,15 +22,15 @@ const (
 
 // gate lets a request through to its handler, and reads nothing of its body before that.
 func (s *Server) gate(r *route) func(huma.Context, func(huma.Context)) {
-	patience := cmp.Or(r.patience, requestTimeout)
+	timeout := cmp.Or(r.timeout, requestTimeout)
 	return func(humaContext huma.Context, next func(huma.Context)) {
 		g := humagin.Unwrap(humaContext)
 		c := &call{request: g.Request, response: g.Writer}
 		defer c.releaseShares()
 		c.response.Header().Set("Cache-Control", "no-store")
 		c.response.Header().Set("X-Content-Type-Options", "nosniff")
-		c.writeWithin(patience + answerTimeout)
-		ctx, cancel := context.WithTimeout(c.request.Context(), patience)
+		c.writeWithin(timeout + answerTimeout)
+		ctx, cancel := context.WithTimeout(c.request.Context(), timeout)
 		defer cancel()
 		if err := s.admit(ctx, c, r, humaContext.Operation()); err != nil {
 			writeProblem(c.response, s.problemOf(c, err))
@@ -59,7 +59,7 @@ func (s *Server) admit(ctx context.Context, c *call, r *route, operation *huma.O
 	if err := checkQuery(c.request.URL, operation); err != nil {
 		return err
 	}
-	if r.keyed {
+	if r.takesKey {
 		if c.idempotency, err = idempotencyOf(c); err != nil {
 			return err
 		}

@@ -40,39 +40,39 @@ func (s *Server) addHostActionRoutes() {
 	} {
 		handle(s, route{
 			id: action.id, method: action.method, path: "/hosts/{name}/" + action.path, who: operators, status: action.status,
-			keyed:   true,
-			summary: action.summary,
+			takesKey: true,
+			summary:  action.summary,
 		}, func(ctx context.Context, c *call, in *named) (wire.Host, error) {
-			return s.tellHost(ctx, c, in.Name, action.message)
+			return s.sendToHost(ctx, c, in.Name, action.message)
 		})
 	}
 	handle(s, route{
-		id: "setBootOverride", method: http.MethodPut, path: "/hosts/{name}/boot-override", who: operators, keyed: true,
+		id: "setBootOverride", method: http.MethodPut, path: "/hosts/{name}/boot-override", who: operators, takesKey: true,
 		summary: "Give a host a script that wins in every state",
 	}, s.setBootOverride)
 	handle(s, route{
 		id: "reprovisionHost", method: http.MethodPost, path: "/hosts/{name}/reprovision", who: operators,
-		status: http.StatusAccepted, keyed: true,
+		status: http.StatusAccepted, takesKey: true,
 		summary: "Update the firmware of a host or of its DPUs",
 		description: "Starts at once on a free host, and is queued on a busy one. On a host with an instance it waits " +
 			"for a reboot with applyUpdatesOnReboot.",
 	}, s.reprovision)
 	handle(s, route{
 		id: "resetBMC", method: http.MethodPost, path: "/hosts/{name}/reset-bmc", who: operators, status: http.StatusAccepted,
-		keyed:   true,
-		summary: "Restart a host's BMC, or a DPU's",
+		takesKey: true,
+		summary:  "Restart a host's BMC, or a DPU's",
 		description: "Changes no power. The power token is with the operator until the BMC is back. " +
 			"Refused while firmware or an erase may be written.",
 	}, s.resetBMC)
 	handle(s, route{
 		id: "adoptHost", method: http.MethodPost, path: "/hosts/{name}/adopt", who: operators, status: http.StatusCreated,
-		keyed:   true,
-		summary: "Make an instance of a host that is already running", description: "Sends nothing to the BMC.",
+		takesKey: true,
+		summary:  "Make an instance of a host that is already running", description: "Sends nothing to the BMC.",
 	}, s.adopt)
 }
 
 func (s *Server) setBootOverride(ctx context.Context, c *call, in *namedWith[wire.BootOverride]) (wire.Host, error) {
-	return s.tellHost(ctx, c, in.Name, lifecycle.SetOverride{Script: in.Body.IPXEScript, Once: in.Body.Once})
+	return s.sendToHost(ctx, c, in.Name, lifecycle.SetOverride{Script: in.Body.IPXEScript, Once: in.Body.Once})
 }
 
 func (s *Server) resetBMC(ctx context.Context, c *call, in *namedWith[*wire.BMCReset]) (wire.Host, error) {
@@ -80,7 +80,7 @@ func (s *Server) resetBMC(ctx context.Context, c *call, in *namedWith[*wire.BMCR
 	if in.Body != nil {
 		reset.DPU = in.Body.DPU
 	}
-	return s.tellHost(ctx, c, in.Name, reset)
+	return s.sendToHost(ctx, c, in.Name, reset)
 }
 
 func (s *Server) reprovision(ctx context.Context, c *call, in *namedWith[wire.Reprovision]) (wire.Host, error) {
@@ -100,11 +100,11 @@ func (s *Server) reprovision(ctx context.Context, c *call, in *namedWith[wire.Re
 // checkFirmware refuses an update that the BMCs say cannot work. One that does not answer is no
 // refusal: the workflow checks again before it changes any power.
 func (s *Server) checkFirmware(ctx context.Context, host string, update *lifecycle.Update) error {
-	const patience = 15 * time.Second
+	const timeout = 15 * time.Second
 	if spec.CheckHostName(host) != nil {
 		return actors.NoSuchHost(host)
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	comparison, err := s.fleet.CompareFirmware(ctx, host, update)
 	switch {

@@ -28,8 +28,8 @@ const (
 )
 
 func (s *Server) addImportRoute() {
-	handle(s, route{id: "importHosts", method: http.MethodPost, path: "/hosts/import", who: operators, keyed: true,
-		patience: importTimeout, ownBodyLimit: inventory.MaxBytes,
+	handle(s, route{id: "importHosts", method: http.MethodPost, path: "/hosts/import", who: operators, takesKey: true,
+		timeout: importTimeout, ownBodyLimit: inventory.MaxBytes,
 		summary:     "Register an inventory",
 		description: "All or nothing. A refusal lists every error with its line, and a repeat changes nothing.",
 	}, s.importHosts)
@@ -58,13 +58,13 @@ func (s *Server) importHosts(ctx context.Context, c *call, in *importOptions) (w
 	case <-ctx.Done():
 		return wire.Imported{}, ctx.Err()
 	}
-	rows, faults, err := s.readInventory(c)
+	rows, fileErrors, err := s.readInventory(c)
 	if err != nil {
 		return wire.Imported{}, err
 	}
-	// Nothing is stored of a file with faults, but the rest of it is still checked.
+	// Nothing is stored of a file with errors, but the rest of it is still checked.
 	plan := persistence.Import{
-		Known: persistence.KnownKept, Available: in.Available, DryRun: in.DryRun || faults.Count > 0,
+		Known: persistence.KnownKept, Available: in.Available, DryRun: in.DryRun || fileErrors.Count > 0,
 		Answer: func(imported *persistence.Imported) any { return showImported(imported, false) },
 	}
 	if in.Update {
@@ -76,8 +76,8 @@ func (s *Server) importHosts(ctx context.Context, c *call, in *importOptions) (w
 		if err != nil {
 			return wire.Imported{}, err
 		}
-		if faults.Count > 0 || len(imported.RowErrors) > 0 {
-			return wire.Imported{}, importProblem(rows, faults, imported.RowErrors)
+		if fileErrors.Count > 0 || len(imported.RowErrors) > 0 {
+			return wire.Imported{}, importProblem(rows, fileErrors, imported.RowErrors)
 		}
 		s.fleet.TakeUp(ctx, imported.Stored)
 		return showImported(&imported, in.DryRun), nil
@@ -94,17 +94,17 @@ func (s *Server) readInventory(c *call) ([]inventory.Row, *inventory.Error, erro
 		// The same bytes in another encoding are another request. A UTF-8 file keeps the fingerprint that 0.1.0 stored.
 		digest.Write([]byte(encoding))
 	}
-	rows, err := inventory.Read(io.TeeReader(steadyBody{c}, digest), format, encoding)
-	faults, ofTheFile := errors.AsType[*inventory.Error](err)
+	rows, err := inventory.Read(io.TeeReader(noStallBody{c}, digest), format, encoding)
+	fileErrors, ofTheFile := errors.AsType[*inventory.Error](err)
 	switch {
 	case err == nil:
-		faults = &inventory.Error{}
+		fileErrors = &inventory.Error{}
 	case !ofTheFile:
 		return nil, nil, unreadBody(err)
-	case faults.TooLarge:
-		return nil, nil, newProblem(wire.CodeTooLarge, faults.Error())
+	case fileErrors.TooLarge:
+		return nil, nil, newProblem(wire.CodeTooLarge, fileErrors.Error())
 	}
-	return rows, faults, s.fingerprint(c, digest.Sum(nil))
+	return rows, fileErrors, s.fingerprint(c, digest.Sum(nil))
 }
 
 // inventoryType takes every type but JSON for CSV, because curl calls whatever it posts a form.
@@ -119,10 +119,10 @@ func inventoryType(contentType string) (inventory.Format, textfile.Encoding, err
 	return format, encoding, err
 }
 
-// steadyBody may be as long as it likes, but may not stall: other imports wait for it.
-type steadyBody struct{ call *call }
+// noStallBody may be as long as it likes, but may not stall: other imports wait for it.
+type noStallBody struct{ call *call }
 
-func (b steadyBody) Read(p []byte) (int, error) {
+func (b noStallBody) Read(p []byte) (int, error) {
 	b.call.readWithin(requestTimeout)
 	n, err := b.call.request.Body.Read(p)
 	if errors.Is(err, io.EOF) {
@@ -140,8 +140,8 @@ func importRow(row inventory.Row) persistence.ImportRow {
 	return persistence.ImportRow{Name: row.Host.Name, Fields: fields}
 }
 
-func importProblem(rows []inventory.Row, faults *inventory.Error, refusals []persistence.RowError) *problem {
-	fields := each(faults.Problems, func(p inventory.Problem) wire.FieldError {
+func importProblem(rows []inventory.Row, fileErrors *inventory.Error, refusals []persistence.RowError) *problem {
+	fields := each(fileErrors.Problems, func(p inventory.Problem) wire.FieldError {
 		return wire.FieldError{Line: p.Line, Field: p.Column, Message: p.Message}
 	})
 	for _, refusal := range refusals[:min(len(refusals), maxImportErrors)] {
@@ -150,5 +150,5 @@ func importProblem(rows []inventory.Row, faults *inventory.Error, refusals []per
 			Field: row.Column(refusal.Field, refusal.DPUs), Message: refusal.Message})
 	}
 	slices.SortStableFunc(fields, func(a, b wire.FieldError) int { return cmp.Compare(a.Line, b.Line) })
-	return fieldsProblem(wire.CodeInvalid, fields[:min(len(fields), maxImportErrors)], faults.Count+len(refusals))
+	return fieldsProblem(wire.CodeInvalid, fields[:min(len(fields), maxImportErrors)], fileErrors.Count+len(refusals))
 }

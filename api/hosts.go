@@ -11,7 +11,7 @@ import (
 
 func (s *Server) addHostRoutes() {
 	handle(s, route{
-		id: "addHost", method: http.MethodPost, path: "/hosts", who: operators, status: http.StatusCreated, keyed: true,
+		id: "addHost", method: http.MethodPost, path: "/hosts", who: operators, status: http.StatusCreated, takesKey: true,
 		summary:     "Register a host",
 		description: "Changes no power. A host that is first seen On starts in maintenance, unless maintenance is false.",
 	}, s.addHost)
@@ -19,12 +19,12 @@ func (s *Server) addHostRoutes() {
 		summary: "List hosts by name"}, s.listHosts)
 	handle(s, route{id: "getHost", method: http.MethodGet, path: "/hosts/{name}", who: operators,
 		summary: "Read a host"}, s.getHost)
-	handle(s, route{id: "updateHost", method: http.MethodPatch, path: "/hosts/{name}", who: operators, keyed: true,
+	handle(s, route{id: "updateHost", method: http.MethodPatch, path: "/hosts/{name}", who: operators, takesKey: true,
 		summary: "Change a host's registration"}, s.updateHost)
 	handleRaw(s, route{
 		id: "removeHost", method: http.MethodDelete, path: "/hosts/{name}", who: operators, status: http.StatusNoContent,
-		keyed:   true,
-		summary: "Forget a host", description: "Changes no power.",
+		takesKey: true,
+		summary:  "Forget a host", description: "Changes no power.",
 	}, s.removeHost)
 }
 
@@ -107,7 +107,7 @@ func (s *Server) updateHost(ctx context.Context, c *call, in *namedWith[wire.Hos
 	fields := hostFields(&in.Body.HostFields)
 	fields.LabelEdit, fields.KeepOtherDPUs, fields.RemoveDPUs = labelEdit(in.Body.LabelEdit), in.Body.KeepOtherDPUs,
 		in.Body.RemoveDPUs
-	return s.tellHost(ctx, c, in.Name, lifecycle.Configure{HostFields: fields})
+	return s.sendToHost(ctx, c, in.Name, lifecycle.Configure{HostFields: fields})
 }
 
 type hostRemoval struct {
@@ -122,8 +122,8 @@ func (s *Server) removeHost(ctx context.Context, c *call, in *hostRemoval) (*noC
 	return nil, err
 }
 
-// tellHost sends one message, once, and gives the host as that left it.
-func (s *Server) tellHost(ctx context.Context, c *call, name string, message lifecycle.Message) (wire.Host, error) {
+// sendToHost sends one message, once, and gives the host as that left it.
+func (s *Server) sendToHost(ctx context.Context, c *call, name string, message lifecycle.Message) (wire.Host, error) {
 	host, err := s.onceForHost(ctx, c, func() (lifecycle.Host, error) { return s.ask(ctx, c, name, message) })
 	if err != nil {
 		return wire.Host{}, err

@@ -5,24 +5,24 @@ import (
 	"time"
 )
 
-// keepHouse prunes what is past its retention, and logs each standing warning when it arises.
-func (s *Server) keepHouse(ctx context.Context) {
+// runHousekeeping prunes what is past its retention, and logs each site warning when it arises.
+func (s *Server) runHousekeeping(ctx context.Context) {
 	const often, seldom = 100 * time.Millisecond, time.Minute
 	interval := seldom
 	if retention := s.options.EventRetention; retention > 0 {
 		interval = min(max(retention/2, often), seldom)
 	}
-	pruning, looking := time.NewTicker(interval), time.NewTicker(seldom)
+	pruning, checking := time.NewTicker(interval), time.NewTicker(seldom)
 	defer pruning.Stop()
-	defer looking.Stop()
-	standing := s.logWarnings(ctx, nil)
+	defer checking.Stop()
+	active := s.logWarnings(ctx, nil)
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-looking.C:
+		case <-checking.C:
 			s.rates.forgetIdle()
-			standing = s.logWarnings(ctx, standing)
+			active = s.logWarnings(ctx, active)
 		case <-pruning.C:
 			if s.fleet.Leads() {
 				s.prune(ctx)
@@ -39,7 +39,7 @@ func (s *Server) prune(ctx context.Context) {
 		err = s.store.PruneEvents(ctx, s.options.EventRetention)
 	}
 	if err != nil {
-		s.complain("pruning goes on later", err)
+		s.warnThrottled("pruning goes on later", err)
 	}
 }
 
@@ -49,14 +49,14 @@ func (s *Server) logWarnings(ctx context.Context, before map[string]bool) map[st
 	defer cancel()
 	warnings, err := s.warnings(ctx)
 	if err != nil {
-		s.complain("could not look for standing warnings", err)
+		s.warnThrottled("could not look for site warnings", err)
 		return before
 	}
-	standing := map[string]bool{}
+	active := map[string]bool{}
 	for _, warning := range warnings {
-		if standing[warning.Code] = true; !before[warning.Code] {
+		if active[warning.Code] = true; !before[warning.Code] {
 			s.log.Warn(warning.Message, "warning", warning.Code)
 		}
 	}
-	return standing
+	return active
 }

@@ -11,15 +11,15 @@ import (
 )
 
 func (s *Server) addInstanceChangeRoutes() {
-	handle(s, route{id: "updateInstance", method: http.MethodPatch, path: "/instances/{id}", who: tenants, keyed: true,
+	handle(s, route{id: "updateInstance", method: http.MethodPatch, path: "/instances/{id}", who: tenants, takesKey: true,
 		summary: "Edit, reboot or reinstall an instance", description: "All of it happens, or none."}, s.updateInstance)
 	handle(s, route{
-		id: "acceptInstance", method: http.MethodPost, path: "/instances/{id}/accept", who: tenants, keyed: true,
+		id: "acceptInstance", method: http.MethodPost, path: "/instances/{id}/accept", who: tenants, takesKey: true,
 		summary: "Call an instance Ready on your own word",
 	}, s.acceptInstance)
 	handle(s, route{
 		id: "deleteInstance", method: http.MethodDelete, path: "/instances/{id}", who: tenants, status: http.StatusAccepted,
-		keyed:       true,
+		takesKey:    true,
 		summary:     "End an instance, and release its host",
 		description: "The instance is Terminating until its host is off, and then gone.",
 	}, s.deleteInstance)
@@ -44,7 +44,7 @@ func (s *Server) updateInstance(ctx context.Context, c *call, in *instanceUpdate
 		Reboot:       in.Body.TriggerReboot, Reinstall: in.Body.RebootWithCustomIPXE,
 		ApplyUpdates: in.Body.ApplyUpdatesOnReboot,
 	}
-	return s.tellInstance(ctx, c, in.ID, func(instance *lifecycle.Instance) (lifecycle.Message, error) {
+	return s.sendToInstance(ctx, c, in.ID, func(instance *lifecycle.Instance) (lifecycle.Message, error) {
 		if !change.UserData.Set && !change.Completion.Set {
 			return change, checkCloudInit("", change.NetworkConfig.Value, false)
 		}
@@ -55,28 +55,28 @@ func (s *Server) updateInstance(ctx context.Context, c *call, in *instanceUpdate
 }
 
 func (s *Server) acceptInstance(ctx context.Context, c *call, in *identified) (wire.Instance, error) {
-	return s.tellInstance(ctx, c, in.ID, always(lifecycle.Accept{InstanceID: in.ID}))
+	return s.sendToInstance(ctx, c, in.ID, always(lifecycle.Accept{InstanceID: in.ID}))
 }
 
 func (s *Server) deleteInstance(ctx context.Context, c *call, in *identified) (wire.Instance, error) {
-	return s.tellInstance(ctx, c, in.ID, always(lifecycle.Delete{InstanceID: in.ID}))
+	return s.sendToInstance(ctx, c, in.ID, always(lifecycle.Delete{InstanceID: in.ID}))
 }
 
-// composer makes a message for an instance as it is stored.
-type composer func(*lifecycle.Instance) (lifecycle.Message, error)
+// messageBuilder makes a message for an instance as it is stored.
+type messageBuilder func(*lifecycle.Instance) (lifecycle.Message, error)
 
-func always(message lifecycle.Message) composer {
+func always(message lifecycle.Message) messageBuilder {
 	return func(*lifecycle.Instance) (lifecycle.Message, error) { return message, nil }
 }
 
-// tellInstance sends one message, once, to the host of an instance that the caller may see.
-func (s *Server) tellInstance(ctx context.Context, c *call, id string, compose composer) (wire.Instance, error) {
+// sendToInstance sends one message, once, to the host of an instance that the caller may see.
+func (s *Server) sendToInstance(ctx context.Context, c *call, id string, build messageBuilder) (wire.Instance, error) {
 	host, err := s.onceForHost(ctx, c, func() (lifecycle.Host, error) {
 		stored, err := s.store.Instance(ctx, id, c.confinedTo())
 		if err != nil {
 			return lifecycle.Host{}, err
 		}
-		message, err := compose(&stored.Instance)
+		message, err := build(&stored.Instance)
 		if err != nil {
 			return lifecycle.Host{}, err
 		}

@@ -7,13 +7,13 @@ import (
 
 // showInstance gives the tenant's part of a host, which has nothing of its BMC.
 func (s *Server) showInstance(h *lifecycle.Host) wire.Instance {
-	instance, order := &h.Instance, h.Instance.Spec
+	instance, asked := &h.Instance, h.Instance.Spec
 	shown := wire.Instance{
 		ID: instance.ID, Name: instance.Name, Tenant: instance.Tenant, Host: h.Name, CreatedAt: instance.CreatedAt,
-		Labels: showLabels(order.Labels),
+		Labels: showLabels(asked.Labels),
 
-		IPXEScript: string(order.Script), HasUserData: order.UserData != "", HasNetworkConfig: order.NetworkConfig != "",
-		Completion: string(order.Completion), AlwaysBootWithCustomIPXE: order.AlwaysPXE,
+		IPXEScript: string(asked.Script), HasUserData: asked.UserData != "", HasNetworkConfig: asked.NetworkConfig != "",
+		Completion: string(asked.Completion), AlwaysBootWithCustomIPXE: asked.AlwaysPXE,
 
 		Status: wire.Status(h.InstanceStatus()), Evidence: string(instance.Evidence), Attempt: instance.Attempt.Number,
 		UseCustomPXEOnBoot: instance.Attempt.Armed, CustomPXEServeCount: instance.Attempt.Serves,
@@ -23,8 +23,8 @@ func (s *Server) showInstance(h *lifecycle.Host) wire.Instance {
 		UpdatePending: h.Queue != nil,
 		Problem:       h.InstanceProblem(), Failure: showFailure(h.Failure, h.Failure.Message),
 	}
-	if order.Deadline != 0 {
-		shown.ProvisioningDeadline = order.Deadline.String()
+	if asked.Deadline != 0 {
+		shown.ProvisioningDeadline = asked.Deadline.String()
 	}
 	if h.Holder() == lifecycle.HolderProvisioning {
 		shown.Deadline = showTime(h.StateProgress.Deadline)

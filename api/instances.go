@@ -23,13 +23,13 @@ func (s *Server) addInstanceRoutes() {
 	const batchWeight = 16
 	handle(s, route{
 		id: "createInstance", method: http.MethodPost, path: "/instances", who: tenants, status: http.StatusCreated,
-		keyed:   true,
-		summary: "Rent a host, and install it",
+		takesKey: true,
+		summary:  "Rent a host, and install it",
 	}, s.createInstance)
 	handle(s, route{
 		id: "createInstances", method: http.MethodPost, path: "/instances/batch", who: tenants, status: http.StatusCreated,
-		keyed:    true,
-		patience: batchTimeout, weight: func(*http.Request) int { return batchWeight },
+		takesKey: true,
+		timeout:  batchTimeout, weight: func(*http.Request) int { return batchWeight },
 		summary: "Rent several hosts, all or nothing",
 	}, s.createBatch)
 	handle(s, route{id: "listInstances", method: http.MethodGet, path: "/instances", who: tenants, weight: weightOfPage,
@@ -85,12 +85,12 @@ func (s *Server) allocate(
 		if err != nil {
 			return nil, err
 		}
-		order, err := orderOf(in)
+		asked, err := instanceSpecOf(in)
 		if err != nil {
 			return nil, err
 		}
 		hosts, err := s.store.Allocate(ctx, persistence.Allocation{Caller: s.asker(c), Tenant: tenant, Names: names,
-			Host: in.Host, Selector: in.Selector, Spec: order, ShowCounts: !c.Tenant})
+			Host: in.Host, Selector: in.Selector, Spec: asked, ShowCounts: !c.Tenant})
 		if err == nil {
 			s.takeUp(ctx, hosts)
 		}
@@ -98,32 +98,32 @@ func (s *Server) allocate(
 	})
 }
 
-func orderOf(in *wire.InstanceFields) (lifecycle.InstanceSpec, error) {
-	order := lifecycle.InstanceSpec{
+func instanceSpecOf(in *wire.InstanceFields) (lifecycle.InstanceSpec, error) {
+	asked := lifecycle.InstanceSpec{
 		Labels: in.Labels, Script: lifecycle.Script(in.IPXEScript), UserData: spec.Secret(in.UserData),
 		NetworkConfig: spec.Secret(in.NetworkConfig), Completion: lifecycle.Completion(in.Completion),
 		AlwaysPXE: in.AlwaysBootWithCustomIPXE,
 	}
 	if in.ProvisioningDeadline != "" {
 		var err error
-		if order.Deadline, err = time.ParseDuration(in.ProvisioningDeadline); err != nil || order.Deadline <= 0 {
-			return order, invalid("provisioningDeadline", "must be a duration above zero, such as 90m or 2h")
+		if asked.Deadline, err = time.ParseDuration(in.ProvisioningDeadline); err != nil || asked.Deadline <= 0 {
+			return asked, invalid("provisioningDeadline", "must be a duration above zero, such as 90m or 2h")
 		}
 	}
-	return order, checkCloudInit(order.UserData, order.NetworkConfig, order.Completion == lifecycle.CompletionPhoneHome)
+	return asked, checkCloudInit(asked.UserData, asked.NetworkConfig, asked.Completion == lifecycle.CompletionPhoneHome)
 }
 
 // checkCloudInit refuses now what would otherwise show only when the install's deadline has passed.
 func checkCloudInit(userData, networkConfig spec.Secret, phoneHome bool) error {
 	err := cloudinit.Check(string(userData), string(networkConfig), phoneHome)
-	fault, ok := errors.AsType[*cloudinit.Error](err)
+	invalidSeed, ok := errors.AsType[*cloudinit.Error](err)
 	switch {
 	case !ok:
 		return err
-	case fault.TooLarge:
-		return fieldProblem(wire.CodeTooLarge, fault.Field, fault.Problem)
+	case invalidSeed.TooLarge:
+		return fieldProblem(wire.CodeTooLarge, invalidSeed.Field, invalidSeed.Problem)
 	}
-	return invalid(fault.Field, fault.Problem)
+	return invalid(invalidSeed.Field, invalidSeed.Problem)
 }
 
 type instanceListing struct {

@@ -67,7 +67,7 @@ func (s *Server) describe(r *route) huma.Operation {
 		Responses: map[string]*huma.Response{"default": {Description: "A problem document, whose code names the error.",
 			Content: map[string]*huma.MediaType{problemType: {Schema: schemaOf[wire.Problem](s)}}}},
 	}
-	if r.keyed {
+	if r.takesKey {
 		operation.Parameters = []*huma.Param{{Name: keyHeader, In: "header",
 			Schema: &huma.Schema{Type: huma.TypeString, MaxLength: new(maxKeyLength)},
 			Description: fmt.Sprintf("Makes a retry safe: for %.0f hours, the same request with the same key gets the "+

@@ -13,7 +13,7 @@ func (s *Server) addTokenRoutes() {
 		summary: "Say whose token this is"}, whoAmI)
 	handle(s, route{
 		id: "createOperatorToken", method: http.MethodPost, path: "/operator-tokens", who: operators,
-		status: http.StatusCreated, keyed: true,
+		status: http.StatusCreated, takesKey: true,
 		summary: "Make a named operator token, full or read-only", description: "The answer shows the token, this once.",
 	},
 		s.createOperatorToken)
@@ -23,8 +23,8 @@ func (s *Server) addTokenRoutes() {
 	}, s.listOperatorTokens)
 	handle(s, route{
 		id: "rotateOperatorToken", method: http.MethodPost, path: "/operator-tokens/{name}/rotate", who: operators,
-		keyed:   true,
-		summary: "Give an operator token a new secret, and end its old one",
+		takesKey: true,
+		summary:  "Give an operator token a new secret, and end its old one",
 	}, s.rotateOperatorToken)
 	handleRaw(s, route{
 		id: "revokeOperatorToken", method: http.MethodDelete, path: "/operator-tokens/{name}", who: operators,

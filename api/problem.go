@@ -103,7 +103,7 @@ func (s *Server) problemOf(c *call, err error) *problem {
 		}
 		return fieldProblem(wire.Code(refusal.Code), refusal.Field, refusal.Message)
 	}
-	s.complain("a request could not be served", err)
+	s.warnThrottled("a request could not be served", err)
 	// The cause may name nodes and the database, which is for operators.
 	if c.Tenant || c.Name == "" {
 		return newProblem(wire.CodeUnavailable, "Reeve cannot serve this right now; try again shortly")
@@ -122,8 +122,8 @@ func writeProblem(w http.ResponseWriter, p *problem) {
 	_ = writeJSON(w, p)
 }
 
-// survivePanics stands in for gin's own, which logs the request's headers.
-func (s *Server) survivePanics(c *gin.Context) {
+// recoverPanics stands in for gin's own, which logs the request's headers.
+func (s *Server) recoverPanics(c *gin.Context) {
 	defer func() {
 		if reason := recover(); reason != nil {
 			s.log.Error("a request panicked", "route", c.FullPath(), "panic", fmt.Sprint(reason), "stack", string(debug.Stack()))

@@ -20,10 +20,10 @@ type route struct {
 	who audience
 	// status is that of success, where it is not 200.
 	status int
-	// keyed takes an Idempotency-Key. The handler then goes through [once] or [onceAnswered].
-	keyed bool
-	// patience replaces requestTimeout.
-	patience time.Duration
+	// takesKey accepts an Idempotency-Key. The handler then goes through [once] or [onceAnswered].
+	takesKey bool
+	// timeout replaces requestTimeout.
+	timeout time.Duration
 	// ownBodyLimit replaces maxBodyBytes, for a handler that reads the body itself.
 	ownBodyLimit int64
 	// weight is the request's share of maxWork apart from its body, where that is more than one.

@@ -42,18 +42,18 @@ type Server struct {
 	log     *slog.Logger
 	options Options
 
-	router  *gin.Engine
-	huma    huma.API
-	metrics metrics
-	tail    *tail
+	router    *gin.Engine
+	huma      huma.API
+	metrics   metrics
+	eventFeed *eventFeed
 
 	rates rates
 	// lookups, work and watches bound the token checks, the requests, and the waits and streams.
 	lookups, work, watches *budget
 	// importing lets one inventory at a time into memory.
 	importing chan struct{}
-	// complaints keeps an outage from flooding the log.
-	complaints rate.Sometimes
+	// warningLimit keeps an outage from flooding the log.
+	warningLimit rate.Sometimes
 
 	closing context.Context
 	close   context.CancelFunc
@@ -67,16 +67,16 @@ func New(options Options) (*Server, error) {
 	}
 	s := &Server{fleet: options.Fleet, store: options.Store, log: options.Logger, options: options,
 		lookups: newBudget(maxLookups), work: newBudget(maxWork), watches: newBudget(maxWatches),
-		importing: make(chan struct{}, 1), complaints: rate.Sometimes{Interval: 5 * time.Second}}
+		importing: make(chan struct{}, 1), warningLimit: rate.Sometimes{Interval: 5 * time.Second}}
 	s.closing, s.close = context.WithCancel(context.Background())
 	s.rates.perSecond = options.RateLimit
 	s.metrics = newMetrics(options.Registry, s)
-	s.tail = newTail(s.store, s.complain)
+	s.eventFeed = newEventFeed(s.store, s.warnThrottled)
 	if err := s.addRoutes(); err != nil {
 		return nil, err
 	}
-	s.loops.Go(func() { s.tail.run(s.closing) })
-	s.loops.Go(func() { s.keepHouse(s.closing) })
+	s.loops.Go(func() { s.eventFeed.run(s.closing) })
+	s.loops.Go(func() { s.runHousekeeping(s.closing) })
 	return s, nil
 }
 
@@ -85,7 +85,7 @@ func (s *Server) addRoutes() error {
 	s.router = gin.New()
 	// A name with an escaped slash must not reach another route.
 	s.router.UseRawPath, s.router.RedirectTrailingSlash, s.router.HandleMethodNotAllowed = true, false, true
-	s.router.Use(s.measure, s.survivePanics)
+	s.router.Use(s.measure, s.recoverPanics)
 	s.router.NoRoute(func(c *gin.Context) {
 		writeProblem(c.Writer, newProblem(wire.CodeNotFound, "there is no such route; /openapi.json lists them"))
 	})
@@ -119,9 +119,9 @@ func (s *Server) Close() {
 	s.loops.Wait()
 }
 
-// complain logs a fault that is likely to repeat, unless it only says that the caller has left.
-func (s *Server) complain(message string, err error) {
+// warnThrottled logs a fault that is likely to repeat, unless it only says that the caller has left.
+func (s *Server) warnThrottled(message string, err error) {
 	if !errors.Is(err, context.Canceled) {
-		s.complaints.Do(func() { s.log.Warn(message, "error", err) })
+		s.warningLimit.Do(func() { s.log.Warn(message, "error", err) })
 	}
 }

@@ -104,7 +104,7 @@ func (s *Server) startOf(ctx context.Context, c *call, in *streamOptions) (int64
 }
 
 func (st *stream) run() error {
-	defer st.tail.watch()()
+	defer st.eventFeed.watch()()
 	ctx, cancel := context.WithCancel(st.call.request.Context())
 	defer cancel()
 	defer context.AfterFunc(st.closing, cancel)()
@@ -117,7 +117,7 @@ func (st *stream) run() error {
 	defer heartbeat.Stop()
 	err := st.sendPosition()
 	for err == nil {
-		view := st.tail.latest.Load()
+		view := st.eventFeed.latest.Load()
 		if err = st.catchUp(ctx, view); err != nil {
 			break
 		}
@@ -155,7 +155,7 @@ func (st *stream) next(ctx context.Context, view *view) (events []persistence.Ev
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	if err := st.checkAgain(ctx, st.call); err != nil {
+	if err := st.recheckToken(ctx, st.call); err != nil {
 		return nil, 0, err
 	}
 	if st.revocations = view.revocations; recent {

@@ -11,8 +11,8 @@ import (
 func (s *Server) addTenantRoutes() {
 	handle(s, route{
 		id: "createTenant", method: http.MethodPost, path: "/tenants", who: operators, status: http.StatusCreated,
-		keyed:   true,
-		summary: "Create a tenant", description: "The answer shows its token, this once.",
+		takesKey: true,
+		summary:  "Create a tenant", description: "The answer shows its token, this once.",
 	}, s.createTenant)
 	handle(s, route{id: "listTenants", method: http.MethodGet, path: "/tenants", who: operators, weight: weightOfPage,
 		summary: "List tenants by name"}, s.listTenants)
@@ -25,7 +25,7 @@ func (s *Server) addTenantRoutes() {
 	handle(s, route{id: "setQuota", method: http.MethodPut, path: "/tenants/{name}/quota", who: operators,
 		summary: "Limit a tenant's hosts"}, s.setQuota)
 	handle(s, route{
-		id: "rotateTenantToken", method: http.MethodPost, path: "/tenants/{name}/token", who: operators, keyed: true,
+		id: "rotateTenantToken", method: http.MethodPost, path: "/tenants/{name}/token", who: operators, takesKey: true,
 		summary: "Give a tenant a new token, and end its old one",
 	}, s.rotateTenantToken)
 	handle(s, route{id: "revokeTenantToken", method: http.MethodDelete, path: "/tenants/{name}/token", who: operators,

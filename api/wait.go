@@ -17,13 +17,13 @@ func (s *Server) getInstance(ctx context.Context, c *call, in *instanceReading) 
 	if in.Wait == "" {
 		return s.readInstance(ctx, c, in.ID)
 	}
-	patience, err := time.ParseDuration(in.Wait)
-	if err != nil || patience < 0 || patience > wire.MaxWait {
+	timeout, err := time.ParseDuration(in.Wait)
+	if err != nil || timeout < 0 || timeout > wire.MaxWait {
 		return wire.Instance{}, invalid("wait",
 			fmt.Sprintf("must be a duration such as 60s or 10m, and at most %s", wire.MaxWait))
 	}
 	// Listen before looking, so that no change falls between the two.
-	settled, stop := s.tail.await(in.ID)
+	settled, stop := s.eventFeed.await(in.ID)
 	defer stop()
 	instance, err := s.readInstance(ctx, c, in.ID)
 	if err != nil || instance.Status.Settled() {
@@ -32,13 +32,13 @@ func (s *Server) getInstance(ctx context.Context, c *call, in *instanceReading) 
 	if err := s.beginWatching(c); err != nil {
 		return wire.Instance{}, err
 	}
-	c.writeWithin(patience + requestTimeout + answerTimeout)
-	return s.waitFor(c, in.ID, settled, patience)
+	c.writeWithin(timeout + requestTimeout + answerTimeout)
+	return s.waitFor(c, in.ID, settled, timeout)
 }
 
 // waitFor holds no connection to the database, and outlasts the time limit of other requests.
-func (s *Server) waitFor(c *call, id string, settled <-chan struct{}, patience time.Duration) (wire.Instance, error) {
-	timer := time.NewTimer(patience)
+func (s *Server) waitFor(c *call, id string, settled <-chan struct{}, timeout time.Duration) (wire.Instance, error) {
+	timer := time.NewTimer(timeout)
 	defer timer.Stop()
 	for timeUp := false; ; {
 		select {
@@ -65,7 +65,7 @@ func (s *Server) readInstanceAgain(c *call, id string) (wire.Instance, error) {
 	ctx, cancel := context.WithTimeout(c.request.Context(), requestTimeout)
 	defer cancel()
 	instance, err := s.readInstance(ctx, c, id)
-	if refusal := s.checkAgain(ctx, c); refusal != nil {
+	if refusal := s.recheckToken(ctx, c); refusal != nil {
 		return wire.Instance{}, refusal
 	}
 	return instance, err

@@ -30,8 +30,8 @@ type request struct {
 	upload func() (body io.Reader, size int64)
 	// keyed adds an Idempotency-Key, and repeatable says that the request is safe to repeat without one.
 	keyed, repeatable bool
-	// patience bounds one try, where that is not answerTimeout.
-	patience time.Duration
+	// timeout bounds one try, where that is not answerTimeout.
+	timeout time.Duration
 }
 
 const answerTimeout = 2 * time.Minute
@@ -89,7 +89,7 @@ func do(ctx context.Context, c *Client, r request) error {
 }
 
 func (c *Client) try(ctx context.Context, r *request, answer any) error {
-	ctx, cancel := context.WithTimeout(ctx, cmp.Or(r.patience, answerTimeout))
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(r.timeout, answerTimeout))
 	defer cancel()
 	response, err := c.open(ctx, r)
 	if err != nil {

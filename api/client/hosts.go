@@ -146,7 +146,7 @@ func (c *Client) ImportHosts(ctx context.Context, in Import) (wire.Imported, err
 		contentType += "; charset=" + string(in.Encoding)
 	}
 	return call[wire.Imported](ctx, c, request{
-		method: http.MethodPost, path: "/hosts/import", keyed: !in.DryRun, patience: 15 * time.Minute,
+		method: http.MethodPost, path: "/hosts/import", keyed: !in.DryRun, timeout: 15 * time.Minute,
 		query: parameters(map[string]string{"dryRun": flag(in.DryRun), "update": flag(in.Update),
 			"available": flag(in.Available)}, nil),
 		header: http.Header{"Content-Type": {contentType}, "Expect": {"100-continue"}},

@@ -17,7 +17,7 @@ func (c *Client) CreateInstance(ctx context.Context, instance wire.NewInstance) 
 // CreateBatch creates several instances, all or nothing.
 func (c *Client) CreateBatch(ctx context.Context, batch wire.NewBatch) (wire.List[wire.Instance], error) {
 	return call[wire.List[wire.Instance]](ctx, c, request{
-		method: http.MethodPost, path: "/instances/batch", body: batch, keyed: true, patience: 10 * time.Minute,
+		method: http.MethodPost, path: "/instances/batch", body: batch, keyed: true, timeout: 10 * time.Minute,
 	})
 }
 

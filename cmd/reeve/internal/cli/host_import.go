@@ -32,7 +32,7 @@ func hostImportCommand() *cobra.Command {
 			in.JSON = format == inventory.JSON
 			imported, err := s.upload(in)
 			if err != nil {
-				return s.importRefusal(args[0], err)
+				return s.importError(args[0], err)
 			}
 			result(s, imported, func() { printImported(s.out, imported) })
 			if !s.waits() {
@@ -83,8 +83,8 @@ func (s *session) upload(in client.Import) (wire.Imported, error) {
 	return s.api.ImportHosts(s.ctx, in)
 }
 
-// importRefusal lists the faults as FILE:LINE, which editors jump to. With -o json they are the result.
-func (s *session) importRefusal(file string, err error) error {
+// importError lists the errors as FILE:LINE, which editors jump to. With -o json they are the result.
+func (s *session) importError(file string, err error) error {
 	problem, ok := errors.AsType[*wire.Problem](err)
 	if !ok || len(problem.Errors) == 0 {
 		return err
@@ -96,11 +96,11 @@ func (s *session) importRefusal(file string, err error) error {
 		printJSON(s.out, problem, "  ")
 	}
 	refusal := exitf(ExitCode(err), "nothing was imported; correct the file, and import it again:")
-	for _, fault := range problem.Errors {
-		refusal = refusal.with(join(": ", file+when(fault.Line > 0, fmt.Sprintf(":%d", fault.Line)), fault.Host, fault.Field,
-			asFlags(fault.Message)))
+	for _, wrong := range problem.Errors {
+		refusal = refusal.with(join(": ", file+when(wrong.Line > 0, fmt.Sprintf(":%d", wrong.Line)), wrong.Host, wrong.Field,
+			asFlags(wrong.Message)))
 	}
-	// Only the detail counts the faults that are not listed.
+	// Only the detail counts the errors that are not listed.
 	const listed = 1000
 	return refusal.with(when(len(problem.Errors) >= listed, "The list stops here. In all: "+problem.Detail))
 }

@@ -11,9 +11,9 @@ import (
 	"example.com/reeve/api/wire"
 )
 
-// troubleGrace is how long a wait for new hosts goes on once each that is left has a problem. The
+// problemGrace is how long a wait for new hosts goes on once each that is left has a problem. The
 // server itself tries for a day.
-const troubleGrace = 15 * time.Second
+const problemGrace = 15 * time.Second
 
 // startHostWork sends a request that starts a workflow, and with --wait follows it to its end.
 func (s *session) startHostWork(name string, start func() (wire.Host, error)) error {
@@ -108,7 +108,7 @@ func (s *session) awaitRegistration(hosts []string) error {
 			noted, notedAt = answered, time.Now()
 			p.note(text)
 		}
-		return len(left) == 0 || time.Since(hopeful) > troubleGrace, nil
+		return len(left) == 0 || time.Since(hopeful) > problemGrace, nil
 	})
 	if err != nil || len(left) == 0 {
 		return err

@@ -14,7 +14,7 @@ func instanceUpdateCommand() *cobra.Command {
 	var labels labelFlags
 	cmd := command("update NAME", "Change an instance's script, user data, labels or power; this installs nothing",
 		func(s *session, args []string) error {
-			change, err := s.order()
+			change, err := s.readInstallFlags()
 			if err != nil {
 				return err
 			}
@@ -35,7 +35,7 @@ func instanceUpdateCommand() *cobra.Command {
 			}
 			return nil
 		})
-	addOrderFlags(cmd)
+	addInstallFlags(cmd)
 	labels.add(cmd)
 	choice(cmd, "desired-power-state", "The power `STATE` to keep", "on", "off")
 	return naming(instanceNames, cmd)
@@ -45,7 +45,7 @@ func instanceRebootCommand() *cobra.Command {
 	var reinstall, applyUpdates bool
 	cmd := command("reboot NAME", "Reboot an instance, and install it again or update its firmware if asked",
 		func(s *session, args []string) error {
-			change, err := s.order()
+			change, err := s.readInstallFlags()
 			if err != nil {
 				return err
 			}
@@ -83,7 +83,7 @@ func instanceRebootCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&reinstall, "custom-ipxe", false, "Boot into the script, which installs again.")
 	cmd.Flags().BoolVar(&applyUpdates, "apply-updates", false,
 		"Apply pending firmware updates on the way. Disks are kept.")
-	addOrderFlags(cmd)
+	addInstallFlags(cmd)
 	addIdempotencyFlag(cmd)
 	addWaitFlags(cmd, "it is Ready or Failed")
 	return naming(instanceNames, cmd)

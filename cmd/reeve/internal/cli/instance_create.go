@@ -12,8 +12,8 @@ import (
 	"example.com/reeve/api/wire"
 )
 
-// addOrderFlags adds what says how an instance is installed.
-func addOrderFlags(cmd *cobra.Command) {
+// addInstallFlags adds what says how an instance is installed.
+func addInstallFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.String("ipxe-script", "", "Read the iPXE script from `FILE`, or - for standard input.")
 	flags.String("user-data", "", "Read cloud-init's user data from `FILE`, or -.")
@@ -21,8 +21,8 @@ func addOrderFlags(cmd *cobra.Command) {
 	choice(cmd, "completion", "The `EVIDENCE` that makes it Ready", "phone-home", "quiet", "none")
 }
 
-// order reads the flags of addOrderFlags.
-func (s *session) order() (change wire.InstanceChange, err error) {
+// readInstallFlags reads the flags of addInstallFlags.
+func (s *session) readInstallFlags() (change wire.InstanceChange, err error) {
 	change.Completion = s.optional("completion")
 	if change.IPXEScript, err = s.readScript(); err != nil {
 		return change, err
@@ -46,13 +46,13 @@ func instanceCreateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			order, err := s.order()
+			install, err := s.readInstallFlags()
 			if err != nil {
 				return err
 			}
-			fields.Tenant, fields.Completion = s.tenant(), valueOf(order.Completion)
-			fields.IPXEScript, fields.UserData, fields.NetworkConfig = valueOf(order.IPXEScript), valueOf(order.UserData),
-				valueOf(order.NetworkConfig)
+			fields.Tenant, fields.Completion = s.tenant(), valueOf(install.Completion)
+			fields.IPXEScript, fields.UserData, fields.NetworkConfig = valueOf(install.IPXEScript), valueOf(install.UserData),
+				valueOf(install.NetworkConfig)
 			s.useIdempotencyKey()
 			if s.given("count") {
 				return s.createBatch(wire.NewBatch{NamePrefix: name, Count: batch, InstanceFields: fields})
@@ -72,7 +72,7 @@ func instanceCreateCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.String("name", "", "The same as the argument `NAME`. Without either, one is made up.")
-	addOrderFlags(cmd)
+	addInstallFlags(cmd)
 	flags.StringVar(&fields.Host, "host", "", "Take the host `NAME` and no other.")
 	flags.VarP((*pairsFlag)(&fields.Selector), "selector", "l", "Take a host with these labels.")
 	flags.IntVar(&batch, "count", 0, "Create `N` instances, NAME-1 to NAME-N, all or none.")

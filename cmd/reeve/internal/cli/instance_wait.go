@@ -74,8 +74,8 @@ func (s *session) awaitInstance(before wire.Instance, n narrator) error {
 		return err
 	}
 	done(s, instance, "Instance %s %s.", instance.Name, outcomeInWords(instance))
-	if trouble := disappointment(before, instance); trouble != "" {
-		return exitf(exitFailed, "%s", trouble).
+	if failure := whyItFailed(before, instance); failure != "" {
+		return exitf(exitFailed, "%s", failure).
 			with(when(instance.Status != wire.StatusEnded, "For the ways out: reeve instance explain "+handle(instance)))
 	}
 	return nil
@@ -102,8 +102,8 @@ func outcomeInWords(i wire.Instance) string {
 	return "is " + string(i.Status)
 }
 
-// disappointment says why a wait did not end as its request meant it to, if it did not.
-func disappointment(before, after wire.Instance) string {
+// whyItFailed says why a wait did not end as its request meant it to, if it did not.
+func whyItFailed(before, after wire.Instance) string {
 	switch {
 	case after.Status == wire.StatusFailed:
 		return failureInWords(after.Failure) + when(after.Failure == nil, "the instance is Failed")
@@ -160,15 +160,15 @@ func (s *session) awaitInstances(before []wire.Instance) error {
 	if err != nil {
 		return err
 	}
-	var troubles []string
+	var failures []string
 	for i, instance := range instances {
-		if trouble := disappointment(before[i], instance); trouble != "" {
-			troubles = append(troubles, instance.Name+": "+trouble)
+		if failure := whyItFailed(before[i], instance); failure != "" {
+			failures = append(failures, instance.Name+": "+failure)
 		}
 	}
 	listing(s, wire.List[wire.Instance]{Items: instances}, instanceColumns, "")
-	if len(troubles) > 0 {
-		return exitf(exitFailed, "%d of %s failed:", len(troubles), count(len(before), "instance")).with(troubles...)
+	if len(failures) > 0 {
+		return exitf(exitFailed, "%d of %s failed:", len(failures), count(len(before), "instance")).with(failures...)
 	}
 	return nil
 }

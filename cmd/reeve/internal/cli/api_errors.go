@@ -49,8 +49,8 @@ func (s *session) inWords(err error) error {
 		worded.message = s.fieldInWords(problem.Errors[0])
 	case refused && len(problem.Errors) > 1:
 		worded.message = fmt.Sprintf("%d things are wrong, and nothing was changed:", len(problem.Errors))
-		for _, fault := range problem.Errors {
-			worded = worded.with(s.fieldInWords(fault))
+		for _, fieldError := range problem.Errors {
+			worded = worded.with(s.fieldInWords(fieldError))
 		}
 	case refused && problem.Code == wire.CodeNotFound && s.cmd.Parent().HasParent():
 		family := strings.Fields(s.cmd.CommandPath())[1]
@@ -65,8 +65,8 @@ func (s *session) inWords(err error) error {
 	return worded
 }
 
-func (s *session) fieldInWords(fault wire.FieldError) string {
-	name := fault.Field
+func (s *session) fieldInWords(fieldError wire.FieldError) string {
+	name := fieldError.Field
 	list, inner, _ := strings.Cut(name, "[")
 	if flag := flagOfField[list]; s.cmd.Flags().Lookup(flag) != nil && !strings.Contains(inner, ".") {
 		name = "--" + flag
@@ -74,5 +74,5 @@ func (s *session) fieldInWords(fault wire.FieldError) string {
 	if labels, key, ok := strings.Cut(name, "."); ok && flagOfField[labels] == "label" {
 		name = "--label " + key
 	}
-	return join(": ", name, asFlags(fault.Message))
+	return join(": ", name, asFlags(fieldError.Message))
 }

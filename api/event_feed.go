@@ -14,17 +14,17 @@ const (
 	// recentEvents is how many events are kept in memory. A stream that is further behind reads the database.
 	recentEvents = 4096
 	eventsAtOnce = 500
-	// tailInterval is how often the tail looks even though it has heard of no commit.
-	tailInterval = time.Second
+	// pollInterval is how often the feed looks even though it has heard of no commit.
+	pollInterval = time.Second
 )
 
-// tail is the node's one reader of new events. It pushes nothing to a stream: each takes what it
+// eventFeed is the node's one reader of new events. It pushes nothing to a stream: each takes what it
 // needs from the latest view, at its own pace, so a slow one holds nobody up.
-type tail struct {
-	store    *persistence.Store
-	complain func(string, error)
-	latest   atomic.Pointer[view]
-	// watchers counts the streams and waits. Without any, the tail reads nothing.
+type eventFeed struct {
+	store         *persistence.Store
+	warnThrottled func(string, error)
+	latest        atomic.Pointer[view]
+	// watchers counts the streams and waits. Without any, the feed reads nothing.
 	watchers atomic.Int32
 	wanted   chan struct{}
 
@@ -50,85 +50,85 @@ func (v *view) after(position int64) (events []persistence.Event, ok bool) {
 	return v.recent[len(v.recent)-int(missing):], true
 }
 
-func newTail(store *persistence.Store, complain func(string, error)) *tail {
-	t := &tail{
-		store: store, complain: complain, wanted: make(chan struct{}, 1), waiters: map[string]map[chan struct{}]struct{}{},
+func newEventFeed(store *persistence.Store, warnThrottled func(string, error)) *eventFeed {
+	f := &eventFeed{
+		store: store, warnThrottled: warnThrottled, wanted: make(chan struct{}, 1), waiters: map[string]map[chan struct{}]struct{}{},
 	}
-	t.latest.Store(&view{outdated: make(chan struct{})})
-	return t
+	f.latest.Store(&view{outdated: make(chan struct{})})
+	return f
 }
 
-// watch keeps the tail reading until stop is called.
-func (t *tail) watch() (stop func()) {
-	if t.watchers.Add(1) == 1 {
-		nudge(t.wanted)
+// watch keeps the feed reading until stop is called.
+func (f *eventFeed) watch() (stop func()) {
+	if f.watchers.Add(1) == 1 {
+		notify(f.wanted)
 	}
-	return func() { t.watchers.Add(-1) }
+	return func() { f.watchers.Add(-1) }
 }
 
 // await delivers whenever an instance may have become Ready or Failed, or have ended.
-func (t *tail) await(instance string) (settled <-chan struct{}, stop func()) {
+func (f *eventFeed) await(instance string) (settled <-chan struct{}, stop func()) {
 	waiter := make(chan struct{}, 1)
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	if t.waiters[instance] == nil {
-		t.waiters[instance] = map[chan struct{}]struct{}{}
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if f.waiters[instance] == nil {
+		f.waiters[instance] = map[chan struct{}]struct{}{}
 	}
-	t.waiters[instance][waiter] = struct{}{}
-	unwatch := t.watch()
+	f.waiters[instance][waiter] = struct{}{}
+	unwatch := f.watch()
 	return waiter, func() {
 		unwatch()
-		t.mutex.Lock()
-		defer t.mutex.Unlock()
-		if delete(t.waiters[instance], waiter); len(t.waiters[instance]) == 0 {
-			delete(t.waiters, instance)
+		f.mutex.Lock()
+		defer f.mutex.Unlock()
+		if delete(f.waiters[instance], waiter); len(f.waiters[instance]) == 0 {
+			delete(f.waiters, instance)
 		}
 	}
 }
 
-func nudge(listener chan struct{}) {
+func notify(listener chan struct{}) {
 	select {
 	case listener <- struct{}{}:
 	default:
 	}
 }
 
-func (t *tail) run(ctx context.Context) {
-	ticker := time.NewTicker(tailInterval)
+func (f *eventFeed) run(ctx context.Context) {
+	ticker := time.NewTicker(pollInterval)
 	defer ticker.Stop()
 	for idle := true; ; {
 		select {
 		case <-ctx.Done():
 			return
-		case <-t.store.EventsCommitted():
-		case <-t.wanted:
+		case <-f.store.EventsCommitted():
+		case <-f.wanted:
 		case <-ticker.C:
 		}
-		if t.watchers.Load() == 0 {
+		if f.watchers.Load() == 0 {
 			idle = true
 			continue
 		}
-		if err := t.read(ctx, idle); err != nil {
-			t.complain("could not read new events", err)
+		if err := f.read(ctx, idle); err != nil {
+			f.warnThrottled("could not read new events", err)
 		} else {
 			idle = false
 		}
 	}
 }
 
-func (t *tail) read(ctx context.Context, idle bool) error {
+func (f *eventFeed) read(ctx context.Context, idle bool) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	last, limit := t.latest.Load(), eventsAtOnce
+	last, limit := f.latest.Load(), eventsAtOnce
 	if idle {
 		limit = 0
 	}
-	events, clock, err := t.store.NextEvents(ctx, last.head, limit)
+	events, clock, err := f.store.NextEvents(ctx, last.head, limit)
 	if err != nil {
 		return err
 	}
 	next := &view{head: last.head + int64(len(events)), revocations: clock.Revocations, outdated: make(chan struct{})}
-	// Nobody wanted the events in between, or they are gone. So the tail starts afresh, and every waiter looks for itself.
+	// Nobody wanted the events in between, or they are gone. So the feed starts afresh, and every waiter looks for itself.
 	skipped := idle && clock.Last != last.head || clock.PrunedTo > last.head || clock.Last < last.head
 	switch {
 	case skipped:
@@ -139,21 +139,21 @@ func (t *tail) read(ctx context.Context, idle bool) error {
 		next.recent = append(last.recent, events...)
 		next.recent = next.recent[max(len(next.recent)-recentEvents, 0):]
 	}
-	t.latest.Store(next)
+	f.latest.Store(next)
 	close(last.outdated)
-	t.wake(events, skipped)
+	f.wake(events, skipped)
 	if next.head < clock.Last {
-		nudge(t.wanted)
+		notify(f.wanted)
 	}
 	return nil
 }
 
-func (t *tail) wake(events []persistence.Event, all bool) {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
+func (f *eventFeed) wake(events []persistence.Event, all bool) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
 	wake := func(instance string) {
-		for waiter := range t.waiters[instance] {
-			nudge(waiter)
+		for waiter := range f.waiters[instance] {
+			notify(waiter)
 		}
 	}
 	for i := range events {
@@ -162,7 +162,7 @@ func (t *tail) wake(events []persistence.Event, all bool) {
 		}
 	}
 	if all {
-		for instance := range t.waiters {
+		for instance := range f.waiters {
 			wake(instance)
 		}
 	}
