@@ -31,17 +31,8 @@ func censusOf(host *lifecycle.Host, overdue bool) census {
 }
 
 func retryingOf(host *lifecycle.Host) string {
-	var attempt *lifecycle.Attempt
-	switch host.State {
-	case lifecycle.AssignedWaitingForRebootToReady, lifecycle.AssignedWaitingForProvisioningComplete:
-		attempt = &host.Instance.Attempt
-	case lifecycle.ReleasingRebootingToErase, lifecycle.ReleasingErasing:
-		attempt = &host.Wipe
-	default:
-		return ""
-	}
-	switch {
-	case attempt.Installed:
+	switch attempt := host.RunningAttempt(); {
+	case attempt == nil, attempt.Installed:
 		return ""
 	case attempt.Serves >= loopingServes:
 		return retryingLooping

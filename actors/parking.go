@@ -30,7 +30,6 @@ type usualStatus struct {
 	progress                       lifecycle.ShownProgress
 	hardware                       *lifecycle.Hardware
 	dataOwner                      string
-	bootToken                      spec.Secret
 	maintenance, maintenanceChosen bool
 }
 
@@ -38,7 +37,7 @@ func (u *usualStatus) status() lifecycle.Status {
 	return lifecycle.Status{
 		State: u.state, StateSince: u.since, DesiredPower: u.desired, Power: u.power, BootProgress: u.progress,
 		Hardware:  u.hardware,
-		DataOwner: u.dataOwner, BootToken: u.bootToken, Maintenance: u.maintenance, MaintenanceChosen: u.maintenanceChosen,
+		DataOwner: u.dataOwner, Maintenance: u.maintenance, MaintenanceChosen: u.maintenanceChosen,
 	}
 }
 
@@ -52,7 +51,7 @@ func (p *parked) park(host *lifecycle.Host) {
 	}
 	p.name, p.spec, p.live = host.Name, host.Spec, host.Live
 	p.usual = usualStatus{host.State, host.StateSince, host.DesiredPower, host.Power, host.BootProgress, host.Hardware,
-		host.DataOwner, host.BootToken, host.Maintenance, host.MaintenanceChosen}
+		host.DataOwner, host.Maintenance, host.MaintenanceChosen}
 	p.rest = keep(p.rest, &host.Status, host.Status != p.usual.status())
 	p.instance = keep(p.instance, &host.Instance, host.Instance != lifecycle.Instance{})
 	unparkedHosts.Put(host)

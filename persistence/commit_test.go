@@ -56,7 +56,7 @@ func TestAHostReadsBackAsItWasCommitted(t *testing.T) {
 func TestSecretsAreStoredEncrypted(t *testing.T) {
 	b := newBench(t)
 	host := b.servedOnce()
-	for _, secret := range []string{"hunter2", "my-kernel", string(host.BootToken)} {
+	for _, secret := range []string{"hunter2", "my-kernel", string(host.BootToken())} {
 		for _, table := range []string{"hosts", "instances", "events"} {
 			if b.count(table+` r WHERE strpos(r::text, $1) > 0 OR strpos(r::text, encode(convert_to($1, 'UTF8'), 'hex')) > 0`,
 				secret) > 0 {
@@ -73,7 +73,7 @@ func TestSecretsAreStoredEncrypted(t *testing.T) {
 func TestADeleteRevokesTheStoredBootToken(t *testing.T) {
 	b := newBench(t)
 	b.must(b.Commit(b.turn("h0", lifecycle.Delete{InstanceID: b.servedOnce().Instance.ID})))
-	if token := b.record("h0").Host.BootToken; token != "" {
+	if token := b.record("h0").Host.Instance.Attempt.Token; token != "" {
 		t.Error("the token is still stored")
 	}
 }

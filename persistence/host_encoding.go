@@ -73,9 +73,9 @@ func (s *Store) encode(change *actors.Change) (*encoded, error) {
 	if host.Spec != before.Spec || host.Hardware != before.Hardware {
 		e.compareClaims()
 	}
-	if host.BootToken != before.BootToken {
-		if e.bootToken = []byte{}; host.BootToken != "" {
-			e.bootToken = s.sealer.seal(bootTokenOf(host.Name), []byte(host.BootToken))
+	if host.BootToken() != before.BootToken() {
+		if e.bootToken = []byte{}; host.BootToken() != "" {
+			e.bootToken = s.sealer.seal(bootTokenOf(host.Name), []byte(host.BootToken()))
 		}
 	}
 	if instance := host.Instance; host.HasInstance() {

@@ -92,17 +92,19 @@ func (s *Store) decodeHost(r *hostRow, shared copies, host *lifecycle.Host) erro
 		host.Spec.DPUs[i].BMC.Password = passwords[i+1]
 	}
 	shared.shareHost(host, r.labels)
+	if r.id != nil {
+		if err := s.decodeInstance(r, shared, &host.Instance); err != nil {
+			return err
+		}
+	}
 	if r.bootToken != nil {
 		token, err := s.sealer.open(bootTokenOf(r.name), r.bootToken)
 		if err != nil {
 			return err
 		}
-		host.BootToken = spec.Secret(token)
+		host.RestoreBootToken(spec.Secret(token))
 	}
-	if r.id == nil {
-		return nil
-	}
-	return s.decodeInstance(r, shared, &host.Instance)
+	return nil
 }
 
 func (s *Store) decodeInstance(r *hostRow, shared copies, instance *lifecycle.Instance) error {

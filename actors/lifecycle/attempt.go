@@ -12,10 +12,12 @@ import (
 // maxRestarts is how often one attempt restarts a host that does not boot or goes Off.
 const maxRestarts = 2
 
-// Attempt is one try at getting a script to do its work: a tenant's install, or the site's wipe.
+// Attempt is one try at getting a script to do its work, for a [purpose] such as an install or a wipe.
 type Attempt struct {
 	Number     int        `json:"number,omitzero"`
 	Completion Completion `json:"completion,omitzero"`
+	// Token is in each of the attempt's URLs. It is stored apart, and encrypted.
+	Token spec.Secret `json:"-"`
 	// SeedID is the cloud-init instance id.
 	SeedID  string    `json:"seedId,omitzero"`
 	ArmedAt time.Time `json:"armedAt,omitzero"`
@@ -48,31 +50,31 @@ type Attempt struct {
 	PointAtNetwork bool `json:"pointAtNetwork,omitzero"`
 }
 
-// attempt is the one that the host's boot token belongs to.
-func (h *Host) attempt() *Attempt {
-	if h.HasInstance() {
-		return &h.Instance.Attempt
+// RunningAttempt is nil in a state that runs no attempt.
+func (h *Host) RunningAttempt() *Attempt {
+	if !h.attempting() {
+		return nil
 	}
-	return &h.Wipe
+	return h.purpose().attempt(h)
 }
+
+func (s *Status) attempting() bool { return s.purpose() != nil }
 
 // serving says whether a boot request is the attempt's to answer.
-func (h *Host) serving() bool {
-	return h.State == AssignedWaitingForProvisioningComplete || h.State == ReleasingErasing
-}
-
-func (h *Host) attemptStates() (restarting, waiting State) {
-	if h.HasInstance() {
-		return AssignedWaitingForRebootToReady, AssignedWaitingForProvisioningComplete
+func (s *Status) serving() bool {
+	if !s.attempting() {
+		return false
 	}
-	return ReleasingRebootingToErase, ReleasingErasing
+	_, waiting := s.purpose().states()
+	return s.State == waiting
 }
 
-func (t *turn) beginAttempt(limit time.Duration, graceful bool) decision {
-	attempt := t.attempt()
+// beginAttempt restarts the host into the network, for an attempt whose number and completion are set.
+func (t *turn) beginAttempt(purpose purpose, limit time.Duration, graceful bool) decision {
+	attempt := purpose.attempt(&t.Host)
 	attempt.SeedID, attempt.ArmedAt = "iid-"+t.newUUID(), t.now
-	t.BootToken = spec.Secret(fmt.Sprintf("%016x%016x", t.env.Random(), t.env.Random()))
-	restarting, _ := t.attemptStates()
+	attempt.Token = spec.Secret(fmt.Sprintf("%016x%016x", t.env.Random(), t.env.Random()))
+	restarting, _ := purpose.states()
 	return goTo(restarting).within(limit).running(restart(driver.BootNetwork, graceful)).then(func() {
 		t.emitForTenant(Event{
 			Kind:    EventArmed,
@@ -102,27 +104,27 @@ func (t *turn) restartForAttempt() decision {
 	if !done {
 		return t.awaitAttemptDeadline()
 	}
-	attempt := t.attempt()
+	attempt := t.RunningAttempt()
 	attempt.QuietSince = t.now
 	if !attempt.Installed {
 		attempt.AwaitingSince = t.now
 	}
 	if attempt.Completion == CompletionNone {
-		return t.complete(EvidenceNone)
+		return t.purpose().succeed(t, EvidenceNone)
 	}
-	_, waiting := t.attemptStates()
+	_, waiting := t.purpose().states()
 	return goTo(waiting).keepingDeadline()
 }
 
 // watchAttempt is the handler of an attempt's second state, in which the script is served.
 func (t *turn) watchAttempt() decision {
-	attempt := t.attempt()
+	attempt := t.RunningAttempt()
 	seen := t.requestReading(Query{})
 	if seen != nil && seen.power() == driver.Off && !t.PendingWrite.mayUndo(driver.Off) {
 		return t.restartAttempt("the host was seen Off")
 	}
 	if t.quietWindowProves(seen) {
-		return t.complete(EvidenceQuiet)
+		return t.purpose().succeed(t, EvidenceQuiet)
 	}
 	if t.bootTimedOut() {
 		return t.restartAttempt(fmt.Sprintf("no boot request came within %s", t.env.BootTimeout))
@@ -135,7 +137,7 @@ func (t *turn) watchAttempt() decision {
 }
 
 func (t *turn) bootTimedOut() bool {
-	since := t.attempt().AwaitingSince
+	since := t.RunningAttempt().AwaitingSince
 	if since.IsZero() {
 		return false
 	}
@@ -145,7 +147,7 @@ func (t *turn) bootTimedOut() bool {
 }
 
 func (t *turn) restartAttempt(why string) decision {
-	attempt := t.attempt()
+	attempt := t.RunningAttempt()
 	if attempt.Restarts >= maxRestarts {
 		message := t.withProgress(fmt.Sprintf("%s, after %d restarts", why, attempt.Restarts))
 		if attempt.LastError != "" {
@@ -167,12 +169,12 @@ func (t *turn) restartAttempt(why string) decision {
 	}
 	t.emitForTenant(Event{Kind: EventRestarted,
 		Message: fmt.Sprintf("%s; starting it %s (%d of %d)", t.withProgress(why), where, attempt.Restarts, maxRestarts)})
-	restarting, _ := t.attemptStates()
+	restarting, _ := t.purpose().states()
 	return goTo(restarting).keepingDeadline().running(restart(device, false))
 }
 
 func (t *turn) deadlineMessage() string {
-	attempt := t.attempt()
+	attempt := t.RunningAttempt()
 	message := "the deadline passed "
 	switch {
 	case !t.serving() && cmp.Or(t.Trouble.BMC, t.StateProgress.Sequence.LastError) != "":
@@ -196,36 +198,5 @@ func (t *turn) deadlineMessage() string {
 }
 
 func (t *turn) failAttempt(reason Reason, message, detail string) decision {
-	if instance := &t.Instance; t.HasInstance() && instance.Attempt.Serves == 0 && !instance.LastSeenAddress.IsValid() {
-		// A tenant must not be able to take hosts out of the pool by giving them no time to boot.
-		limit := instance.Spec.Deadline
-		rushed := reason == ReasonDeadline && limit != 0 && limit < min(t.env.BootTimeout, t.env.ProvisioningDeadline)
-		// A DPU's trouble keeps the host from tenants by itself, and only until it is mended.
-		if !rushed && t.Trouble.DPUs == nil {
-			instance.NeverAsked, t.LastNoBootFailure = true, withDetail(message, detail)
-		}
-	}
-	if !t.HasInstance() {
-		message = "the wipe script did not finish: " + message
-	}
-	return fail(reason, message, detail)
-}
-
-// complete is the only way to Ready for an instance that Reeve installs, and to clean for a wipe.
-func (t *turn) complete(evidence Evidence) decision {
-	if !t.HasInstance() {
-		return t.erased("the wipe script has phoned home")
-	}
-	attempt := &t.Instance.Attempt
-	// Under none, the machine has yet to come for its script.
-	if evidence != EvidenceNone {
-		attempt.Armed, attempt.AwaitingSince = false, time.Time{}
-	}
-	t.Instance.Evidence, t.Instance.NeverAsked = evidence, false
-	return goTo(AssignedReady).then(func() {
-		t.emitForTenant(Event{
-			Kind: EventReady, Evidence: evidence, Took: t.now.Sub(attempt.ArmedAt),
-			Message: "Ready, on evidence " + string(evidence),
-		})
-	})
+	return t.purpose().fail(t, Failure{Reason: reason, Message: message, Detail: detail})
 }

@@ -93,14 +93,14 @@ func (t *turn) chooseBootAfterServe() {
 
 // pointNextBoot asks for an override beside any power sequence. It replaces one that is yet to be sent.
 func (t *turn) pointNextBoot(device driver.Command) {
-	attempt := t.attempt()
+	attempt := t.RunningAttempt()
 	attempt.PointAtDisk = device == driver.BootDisk
 	attempt.PointAtNetwork = device == driver.BootNetwork
 	t.Live.Eager = true
 }
 
 func (t *turn) sendNextBoot() {
-	switch attempt := t.attempt(); {
+	switch attempt := t.RunningAttempt(); {
 	case attempt.PointAtDisk && t.send(spec.HostTarget, driver.BootDisk):
 		attempt.PointAtDisk = false
 	case !attempt.PointAtNetwork:
@@ -114,9 +114,12 @@ func (t *turn) sendNextBoot() {
 
 // nextBootAnswered asks again after a passing fault, such as a BMC that takes no override during POST.
 func (t *turn) nextBootAnswered(command driver.Command, bmcErr *driver.BMCError) {
-	attempt := t.attempt()
+	if bmcErr == nil || bmcErr.Kind != driver.Temporary || !t.steersBoots() {
+		return
+	}
+	attempt := t.RunningAttempt()
 	overtaken := attempt.PointAtDisk || attempt.PointAtNetwork || command == driver.BootDisk && !attempt.ServeValid
-	if bmcErr != nil && bmcErr.Kind == driver.Temporary && t.steersBoots() && !overtaken {
+	if !overtaken {
 		t.pointNextBoot(command)
 	}
 }

@@ -3,7 +3,6 @@ package lifecycle
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 )
 
 // Format numbers the ways in which releases store a host. A release reads its own format and every
@@ -62,13 +61,11 @@ func DecodeStatus(data []byte) (Status, error) {
 	if err != nil && json.Unmarshal(data, &header) != nil {
 		return Status{}, err
 	}
-	if header.Format > FormatCurrent || !header.State.known() {
+	if header.Format > FormatCurrent || !header.State.Known() {
 		return Status{}, &UnsupportedError{Format: max(header.Format, FormatFirstRelease), State: header.State}
 	}
 	return status, err
 }
-
-func (s State) known() bool { return slices.Contains(States(), s) }
 
 // UnsupportedError says that a stored host has a format or a state that this release does not know.
 // A node leaves such a host alone.

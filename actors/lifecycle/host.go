@@ -49,10 +49,8 @@ type Status struct {
 	// LastNoBootFailure is why the last of them failed.
 	LastNoBootFailure string `json:"lastStrike,omitzero"`
 
-	// BootToken belongs to the current attempt, the tenant's or the erase's.
-	BootToken spec.Secret `json:"-"`
-	Wipe      Attempt     `json:"wipe,omitzero"`
-	Erase     DriveErase  `json:"erase,omitzero"`
+	Wipe  Attempt    `json:"wipe,omitzero"`
+	Erase DriveErase `json:"erase,omitzero"`
 
 	StateProgress StateProgress `json:"work,omitzero"`
 	Manager       PowerManager  `json:"manager,omitzero"`

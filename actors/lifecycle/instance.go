@@ -97,6 +97,14 @@ func (h *Host) InstanceStatus() InstanceStatus {
 	}
 }
 
+func (h *Host) alwaysPXE() bool { return h.HasInstance() && h.Instance.Spec.AlwaysPXE }
+
+func (t *turn) seenAt(source netip.Addr) {
+	if t.HasInstance() && source.IsValid() {
+		t.Instance.LastSeenAddress = source.Unmap()
+	}
+}
+
 // Script is an iPXE script that starts with its #!ipxe line.
 type Script string
 

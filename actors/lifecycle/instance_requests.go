@@ -177,7 +177,7 @@ func (m Accept) apply(t *turn) *spec.RequestError {
 	case t.State == AssignedReady && t.Instance.Evidence == EvidenceManual:
 	case t.State.provisioning(), t.State == Failed && t.Failure.Cause == ProvisioningFailed:
 		t.Failure = Failure{}
-		t.carryOut(t.complete(EvidenceManual))
+		t.carryOut(installPurpose{}.succeed(t, EvidenceManual))
 	default:
 		return wrongState("the instance is " + string(t.InstanceStatus()) +
 			"; only an install that is waiting or has failed can be accepted")
@@ -195,8 +195,10 @@ func (m Delete) apply(t *turn) *spec.RequestError {
 	if err := t.ownInstance(m.InstanceID); err != nil || t.Instance.Deleting {
 		return err
 	}
-	t.Instance.Deleting, t.Instance.Attempt.Armed = true, false
-	t.BootToken, t.ReleaseDue, t.FirmwareJob.Reinstall = "", true, false
+	t.Instance.Deleting, t.ReleaseDue = true, true
+	// Nothing may be installed any more, and the attempt's URLs stop working.
+	t.Instance.Attempt.Armed, t.FirmwareJob.Reinstall = false, false
+	t.Instance.Attempt.Token = ""
 	t.emitForTenant(Event{Kind: EventDeleteAccepted, Message: "the instance is being deleted"})
 	if t.Failure.Cause != ReprovisioningFailed {
 		t.Failure = Failure{}

@@ -76,7 +76,7 @@ func (t *turn) voidUndelivered(downSince time.Time) {
 	if !t.attempting() {
 		return
 	}
-	attempt := t.attempt()
+	attempt := t.RunningAttempt()
 	// A machine may not get through between two outages that are close together, so they count as one.
 	if downSince.Sub(attempt.OutageUntil) > answerTime {
 		attempt.OutageSince = downSince

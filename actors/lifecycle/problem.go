@@ -48,12 +48,14 @@ func (h *Host) InstanceProblem() string {
 	return joinProblems(parts)
 }
 
-// attemptProblem is the last reported error, for as long as it has not been overtaken.
+// attemptProblem is the last error that the machine reported, until evidence shows that it got past that.
 func (h *Host) attemptProblem() string {
-	attempt := h.attempt()
-	unproven := h.Instance.Evidence == EvidenceNone || h.alwaysPXE()
-	if h.attempting() || h.State == AssignedReady && unproven && attempt.Reports > 0 {
+	if attempt := h.RunningAttempt(); attempt != nil {
 		return attempt.LastError
+	}
+	unproven := h.Instance.Evidence == EvidenceNone || h.alwaysPXE()
+	if h.State == AssignedReady && unproven && h.Instance.Attempt.Reports > 0 {
+		return h.Instance.Attempt.LastError
 	}
 	return ""
 }

@@ -3,8 +3,6 @@ package lifecycle
 import (
 	"cmp"
 	"time"
-
-	"example.com/reeve/actors/spec"
 )
 
 // The workflow that installs an instance's OS.
@@ -40,6 +38,7 @@ func provisioningWorkflow() *workflow {
 				boot:    bootLater(),
 				budget:  timeToRestart,
 				handler: (*turn).restartForAttempt,
+				purpose: installPurpose{},
 				edges: []Edge{
 					{AssignedWaitingForProvisioningComplete, "it has been restarted"},
 					{AssignedReady, "it has been restarted under completion `none`, phones home or is accepted"},
@@ -53,6 +52,7 @@ func provisioningWorkflow() *workflow {
 				boot:    bootRule{summary: "the tenant's script; disk after `installed`", answer: (*turn).answerAttempt},
 				budget:  timeToInstall,
 				handler: (*turn).watchAttempt,
+				purpose: installPurpose{},
 				edges: []Edge{
 					{AssignedReady, "there is the evidence that the tenant chose, or the tenant accepts it"},
 					{AssignedWaitingForRebootToReady, "it is seen Off or asks for no script, and has a restart left"},
@@ -76,23 +76,6 @@ func (t *turn) exitProvisioning() {
 	if t.Failure.Cause != "" {
 		attempt.Armed = false
 	}
-}
-
-// beginInstall arms a new attempt for the instance.
-func (t *turn) beginInstall() decision {
-	instance := &t.Instance
-	number := instance.Attempt.Number
-	// An allocation has numbered the first attempt before the actor arms it.
-	if number == 0 || !instance.Attempt.ArmedAt.IsZero() {
-		number++
-	}
-	osRunning := instance.Evidence != ""
-	instance.Evidence, instance.Problem = "", ""
-	instance.Attempt = Attempt{Number: number, Completion: instance.Spec.Completion, Armed: instance.Spec.Script != ""}
-	if t.State == Ready {
-		t.setPowerAfterWorkflow(spec.DesiredOn)
-	}
-	return t.beginAttempt(cmp.Or(instance.Spec.Deadline, t.env.ProvisioningDeadline), osRunning)
 }
 
 // disarmUnserved keeps a script that was never fetched from installing over a later boot.

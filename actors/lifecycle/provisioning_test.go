@@ -44,7 +44,7 @@ func TestArming(t *testing.T) {
 				Number: 2, Completion: CompletionPhoneHome, SeedID: attempt.SeedID, ArmedAt: s.now(), Armed: true,
 			})
 			equal(s, s.stored.Instance.Evidence, "")
-			equal(s, attempt.SeedID == before.Instance.Attempt.SeedID || s.stored.BootToken == before.BootToken, false)
+			equal(s, attempt.SeedID == before.Instance.Attempt.SeedID || s.stored.BootToken() == before.BootToken(), false)
 			s.reach(AssignedWaitingForProvisioningComplete)
 			s.wrote(driver.GracefulOff, driver.BootNetwork, driver.PowerOn)
 		}},
@@ -85,7 +85,7 @@ func TestPhoneHome(t *testing.T) {
 		}},
 		{"counts only after a serve", func(s *scene) {
 			s.waiting(CompletionPhoneHome)
-			s.refuses(Signal{What: SignalPhoneHome, Token: s.stored.BootToken}, spec.CodeWrongState)
+			s.refuses(Signal{What: SignalPhoneHome, Token: s.stored.BootToken()}, spec.CodeWrongState)
 		}},
 		{"the previous attempt's token is refused", func(s *scene) {
 			s.served(CompletionPhoneHome)

@@ -10,7 +10,7 @@ import (
 // quietWindowEnd is when the current silence will have lasted long enough. There is no such time
 // unless a serve stands and no boot override could explain the silence.
 func (t *turn) quietWindowEnd() (time.Time, bool) {
-	attempt := t.attempt()
+	attempt := t.RunningAttempt()
 	if !t.serving() || attempt.Completion != CompletionQuiet || !attempt.ServeValid || t.Override != nil {
 		return time.Time{}, false
 	}

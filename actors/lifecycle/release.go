@@ -68,6 +68,7 @@ func releaseWorkflow() *workflow {
 				boot:    bootLater(),
 				budget:  timeToRestart,
 				handler: (*turn).restartForAttempt,
+				purpose: wipePurpose{},
 				edges: []Edge{
 					{ReleasingErasing, "it has been restarted"},
 					{ReleasingPoweringOffAfterErase, "the wipe script phones home"},
@@ -81,6 +82,7 @@ func releaseWorkflow() *workflow {
 				boot:    bootRule{summary: "the wipe script", answer: (*turn).answerAttempt},
 				budget:  timeToErase,
 				handler: (*turn).watchAttempt,
+				purpose: wipePurpose{},
 				edges: []Edge{
 					{ReleasingRebootingToErase, "it is seen Off or asks for no script, and has a restart left"},
 					{ReleasingPoweringOffAfterErase, "the wipe script phones home"},
@@ -136,8 +138,7 @@ func (t *turn) switchOffForRelease() decision {
 	case t.DataOwner != "" && t.env.ReleaseErase == EraseRedfish:
 		return t.beginDriveErase()
 	case t.DataOwner != "" && t.env.ReleaseErase == EraseScript:
-		t.Wipe = Attempt{Number: 1, Completion: CompletionPhoneHome, Armed: true}
-		return t.beginAttempt(t.env.ProvisioningDeadline, false)
+		return t.beginWipe()
 	}
 	return t.finishRelease()
 }
@@ -145,7 +146,7 @@ func (t *turn) switchOffForRelease() decision {
 // exitRelease is the first to revoke the wipe's token, since its script may repeat its phone-home until the
 // host is Off. A deleted instance ends even if its host could not be switched off.
 func (t *turn) exitRelease() {
-	t.BootToken, t.Wipe, t.Erase = "", Attempt{}, DriveErase{}
+	t.Wipe, t.Erase = Attempt{}, DriveErase{}
 	if t.HasInstance() {
 		t.endInstance()
 	}
@@ -156,7 +157,7 @@ func (t *turn) endInstance() {
 	if t.Instance.NeverAsked {
 		t.NoBootFailures++
 	}
-	t.Instance, t.BootToken = Instance{}, ""
+	t.Instance = Instance{}
 }
 
 // erased is the only way, beside an operator's word, by which a host loses its data owner.

@@ -83,7 +83,7 @@ func bootInstance() bootRule {
 func (t *turn) answerInstance(source netip.Addr) BootAnswer {
 	if t.Instance.Spec.AlwaysPXE || t.Instance.Attempt.Armed {
 		t.Instance.Attempt.Armed = false
-		return t.serve(source)
+		return t.serve(installPurpose{}, source)
 	}
 	return toDisk("the instance is ready")
 }

@@ -13,7 +13,7 @@ const maxDiskBoots = 3
 
 // answerAttempt answers a boot request while an attempt waits for evidence.
 func (t *turn) answerAttempt(source netip.Addr) BootAnswer {
-	attempt := t.attempt()
+	attempt := t.RunningAttempt()
 	attempt.QuietSince = t.now
 	if attempt.Installed && attempt.DiskBoots < maxDiskBoots {
 		attempt.DiskBoots++
@@ -25,18 +25,16 @@ func (t *turn) answerAttempt(source netip.Addr) BootAnswer {
 		attempt.LastError = fmt.Sprintf("the installed disk does not boot: the machine came back %d times", maxDiskBoots)
 	}
 	switch {
-	case attempt.Serves >= t.env.MaxServes && !t.alwaysPXE():
+	case attempt.Serves >= t.env.MaxServes && t.purpose().limitsServes(&t.Host):
 		t.carryOut(t.failAttempt(ReasonServeBudget, serveBudgetMessage(attempt), ""))
 	case !t.now.Before(t.StateProgress.Deadline):
 		t.carryOut(t.failAttempt(ReasonDeadline, t.deadlineMessage(), ""))
 	default:
 		t.chooseBootAfterServe()
-		return t.serve(source)
+		return t.serve(t.purpose(), source)
 	}
 	return t.answerFailed(source)
 }
-
-func (h *Host) alwaysPXE() bool { return h.HasInstance() && h.Instance.Spec.AlwaysPXE }
 
 func serveBudgetMessage(attempt *Attempt) string {
 	message := fmt.Sprintf("the script was served %d times and the machine came back for more; ", attempt.Serves)
@@ -51,36 +49,35 @@ func serveBudgetMessage(attempt *Attempt) string {
 }
 
 // serve counts a serve and gives the script.
-func (t *turn) serve(source netip.Addr) BootAnswer {
-	attempt := t.attempt()
-	attempt.Serves++
-	attempt.LastServedAt, attempt.AwaitingSince = t.now, time.Time{}
-	attempt.ServeValid, attempt.Reports, attempt.Installed, attempt.DiskBoots = true, 0, false, 0
+func (t *turn) serve(purpose purpose, source netip.Addr) BootAnswer {
+	attempt := purpose.attempt(&t.Host)
+	attempt.countServe(t.now)
 	t.clearNoBootFailures()
 	t.Instance.NeverAsked = false
 	t.seenAt(source)
 
 	note := fmt.Sprintf("serve %d", attempt.Serves)
-	if t.serving() && !t.alwaysPXE() {
+	if t.serving() && purpose.limitsServes(&t.Host) {
 		note += fmt.Sprintf(" of %d", t.env.MaxServes)
 	}
 	t.emitForTenant(Event{Kind: EventServed, Message: "the script was served: " + note})
-	script := t.env.EraseScript
-	if t.HasInstance() {
-		script = t.Instance.Spec.Script
-	}
-	return BootAnswer{Kind: RunScript, Script: script, Token: t.BootToken, Note: note}
+	return BootAnswer{Kind: RunScript, Script: purpose.script(t), Token: attempt.Token, Note: note}
 }
 
-func (t *turn) seenAt(source netip.Addr) {
-	if t.HasInstance() && source.IsValid() {
-		t.Instance.LastSeenAddress = source.Unmap()
-	}
+// countServe forgets what became of the serve before, since the script now starts over.
+func (a *Attempt) countServe(now time.Time) {
+	a.Serves++
+	a.LastServedAt = now
+	a.ServeValid = true
+	a.AwaitingSince = time.Time{}
+	a.Reports = 0
+	a.Installed = false
+	a.DiskBoots = 0
 }
 
 // voidServe takes away the ground for a quiet window, and starts the wait for a new boot request.
 func (t *turn) voidServe(why string) {
-	attempt := t.attempt()
+	attempt := t.RunningAttempt()
 	if attempt.ServeValid {
 		attempt.AwaitingSince = t.now
 		t.emitForTenant(Event{Kind: EventServeVoid, Message: "the last serve no longer counts: " + why})
@@ -94,7 +91,7 @@ func (t *turn) voidServe(why string) {
 
 // seenOff runs on every reading of Off, also while a pause or a write in flight holds the attempt back.
 func (t *turn) seenOff() {
-	if t.serving() && !t.attempt().Installed {
+	if t.serving() && !t.RunningAttempt().Installed {
 		t.voidServe("the host was seen Off before its installer had finished")
 	}
 }
@@ -104,7 +101,7 @@ func (t *turn) divertedFromAttempt(why string) {
 	if !t.attempting() {
 		return
 	}
-	attempt := t.attempt()
+	attempt := t.RunningAttempt()
 	attempt.QuietSince = t.now
 	// Its disk is where an installed host belongs anyway.
 	if attempt.Installed && t.env.Paused {

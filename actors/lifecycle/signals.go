@@ -2,12 +2,10 @@ package lifecycle
 
 import (
 	"cmp"
-	"crypto/subtle"
 	"fmt"
 	"net/netip"
 	"strconv"
 	"strings"
-	"time"
 
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
@@ -43,39 +41,27 @@ type Signal struct {
 func (m Signal) Kind() string { return string(m.What) }
 
 func (m Signal) apply(t *turn) *spec.RequestError {
-	if err := t.checkBootToken(m.Token); err != nil {
+	purpose, err := t.purposeOfToken(m.Token)
+	if err != nil {
 		return err
 	}
-	if t.attempt().Serves == 0 {
+	if purpose.attempt(&t.Host).Serves == 0 {
 		return wrongState("this attempt's script has not been served yet")
 	}
 	switch m.What {
 	case SignalPhoneHome:
-		t.phonedHome(m.Source)
+		t.phonedHome(purpose, m.Source)
 	case SignalInstalled:
-		t.installed()
+		purpose.installed(t)
 	case SignalFailed:
-		t.failureReported(m)
+		t.failureReported(purpose, m)
 	}
 	return nil
 }
 
-func (h *Host) checkBootToken(token spec.Secret) *spec.RequestError {
-	if h.BootToken == "" || subtle.ConstantTimeCompare([]byte(token), []byte(h.BootToken)) != 1 {
-		return &spec.RequestError{Code: spec.CodeStaleToken, Message: "this is not the token of the host's current attempt"}
-	}
-	return nil
-}
-
-func (s State) wiping() bool { return s == ReleasingRebootingToErase || s == ReleasingErasing }
-
-func (h *Host) attempting() bool { return h.State.provisioning() || h.State.wiping() }
-
-func (t *turn) phonedHome(source netip.Addr) {
-	attempt := t.attempt()
-	// A wipe that has said that it failed must not pass by calling home anyway.
-	wipeFailed := t.State.wiping() && attempt.Reports > 0
-	evidence := t.attempting() && attempt.Completion == CompletionPhoneHome && !wipeFailed
+func (t *turn) phonedHome(purpose purpose, source netip.Addr) {
+	attempt := purpose.attempt(&t.Host)
+	evidence := purpose == t.purpose() && purpose.completedByPhoneHome(attempt)
 	if attempt.PhonedHome && !evidence {
 		return
 	}
@@ -86,39 +72,23 @@ func (t *turn) phonedHome(source netip.Addr) {
 		return
 	}
 	t.emitForTenant(Event{Kind: EventPhoneHome, Message: "the machine phoned home"})
-	t.carryOut(t.complete(EvidencePhoneHome))
+	t.carryOut(purpose.succeed(t, EvidencePhoneHome))
 }
 
-func (t *turn) installed() {
-	attempt := t.attempt()
-	if attempt.Installed || attempt.Reports > 0 || t.alwaysPXE() || !t.HasInstance() {
-		return
-	}
-	// The call proves that the script arrived, whatever doubt there was about its serve.
-	attempt.Installed, attempt.ServeValid = true, true
-	attempt.AwaitingSince, attempt.QuietSince = time.Time{}, t.now
-	if sequence := &t.StateProgress.Sequence; t.State == AssignedWaitingForRebootToReady {
-		sequence.Boot = driver.BootDisk
-	}
-	if t.steersBoots() && (t.BootDevice.Network != "" || t.Instance.Spec.callsInstalled()) {
-		t.pointNextBoot(driver.BootDisk)
-	}
-	t.emitForTenant(Event{Kind: EventInstalled, Message: "the installer has finished"})
-}
-
-func (t *turn) failureReported(m Signal) {
-	attempt := t.attempt()
+func (t *turn) failureReported(purpose purpose, m Signal) {
+	attempt := purpose.attempt(&t.Host)
 	problem := cmp.Or(describeErrno(m.Errno), "the installer reported a failure")
-	log := logTail(m.Log, t.BootToken)
+	log := logTail(m.Log, attempt.Token)
 	if attempt.Reports >= maxReports || attempt.Reports > 0 && log == "" && problem == attempt.LastError {
 		return
 	}
 	attempt.Reports++
 	attempt.LastError = problem
 	t.emitForTenant(Event{Kind: EventFailureReported, Message: problem, Log: log})
-	if t.attempting() {
-		t.voidServe("a failure was reported")
+	if purpose != t.purpose() {
+		return
 	}
+	t.voidServe("a failure was reported")
 	// iPXE asks again by itself, but an installer that gives up reboots.
 	if m.Errno == "" && t.steersBoots() {
 		t.pointNextBoot(driver.BootNetwork)
@@ -159,28 +129,4 @@ func describeErrno(errno string) string {
 		return "the script ended without booting anything"
 	}
 	return fmt.Sprintf("%s (iPXE error 0x%08x)", cmp.Or(ipxeErrors[number>>8], "the script failed"), number)
-}
-
-// Seed is what an attempt's NoCloud documents are made from.
-type Seed struct {
-	// InstanceID is new with every attempt, so that cloud-init runs as on a new machine.
-	InstanceID    string
-	Hostname      string
-	UserData      spec.Secret
-	NetworkConfig spec.Secret
-	PhoneHome     bool
-}
-
-// Seed gives the current attempt's seed to the holder of its token.
-func (h *Host) Seed(token spec.Secret) (Seed, *spec.RequestError) {
-	if err := h.checkBootToken(token); err != nil {
-		return Seed{}, err
-	}
-	if !h.HasInstance() {
-		// A wipe must phone home by itself once it is done, not because its OS has booted.
-		return Seed{InstanceID: h.Wipe.SeedID, Hostname: h.Name}, nil
-	}
-	instance := &h.Instance
-	return Seed{InstanceID: instance.Attempt.SeedID, Hostname: instance.Name, UserData: instance.Spec.UserData,
-		NetworkConfig: instance.Spec.NetworkConfig, PhoneHome: instance.Attempt.Completion == CompletionPhoneHome}, nil
 }

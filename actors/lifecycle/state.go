@@ -20,6 +20,8 @@ type stateRow struct {
 	budget timeBudget
 	// handler runs after every message, and decides what the host does next.
 	handler handler
+	// purpose is set in the two states of an attempt.
+	purpose purpose
 	// edges is every move out of the state. Any other is a bug, and panics.
 	edges []Edge
 
@@ -33,10 +35,11 @@ type Edge struct {
 	Trigger string
 }
 
-// rows holds each declared state, and states their order.
+// What [declare] has collected: each state's row, the states in order, and the purposes of their attempts.
 var (
-	rows   = map[State]*stateRow{}
-	states []State
+	rows     = map[State]*stateRow{}
+	states   []State
+	purposes []purpose
 )
 
 // unknownRow stands for a state of a newer release, in which this one holds no token and serves no script.

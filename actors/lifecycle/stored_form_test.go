@@ -34,14 +34,14 @@ func TestStoredFormRoundTrips(t *testing.T) {
 		status, statusText := throughJSON(t, want.Status)
 		instance, instanceText := throughJSON(t, want.Instance)
 		// These have columns of their own.
-		status.BootToken = want.BootToken
+		status.Wipe.Token, instance.Attempt.Token = want.Wipe.Token, want.Instance.Attempt.Token
 		instance.ID, instance.Tenant, instance.Name = want.Instance.ID, want.Instance.Tenant, want.Instance.Name
 		instance.CreatedAt, instance.Spec = want.Instance.CreatedAt, want.Instance.Spec
 		if !reflect.DeepEqual(status, want.Status) || instance != want.Instance {
 			t.Fatalf("stored as %s %s\n got %+v %+v\nwant %+v %+v", statusText, instanceText, status, instance, want.Status,
 				want.Instance)
 		}
-		if token := string(want.BootToken); token != "" &&
+		if token := string(want.BootToken()); token != "" &&
 			strings.Contains(fmt.Sprint(statusText, instanceText, outcome.Events, want.Problem()), token) {
 			t.Fatal("the boot token shows in the stored JSON, an event or a problem")
 		}

@@ -49,6 +49,9 @@ func declare(workflows ...*workflow) {
 			row.workflow = workflow
 			rows[row.state] = &row
 			states = append(states, row.state)
+			if row.purpose != nil && !slices.Contains(purposes, row.purpose) {
+				purposes = append(purposes, row.purpose)
+			}
 		}
 	}
 	for _, workflow := range workflows {

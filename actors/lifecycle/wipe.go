@@ -1,0 +1,37 @@
+package lifecycle
+
+// wipePurpose is the attempt in which the site's script erases a released host.
+type wipePurpose struct{}
+
+func (t *turn) beginWipe() decision {
+	t.Wipe = Attempt{Number: 1, Completion: CompletionPhoneHome, Armed: true}
+	return t.beginAttempt(wipePurpose{}, t.env.ProvisioningDeadline, false)
+}
+
+func (wipePurpose) attempt(h *Host) *Attempt { return &h.Wipe }
+
+func (wipePurpose) states() (restarting, waiting State) {
+	return ReleasingRebootingToErase, ReleasingErasing
+}
+
+func (wipePurpose) script(t *turn) Script { return t.env.EraseScript }
+
+// seed has no phone-home: the script must call when it is done, and not when its OS has booted.
+func (wipePurpose) seed(h *Host) Seed { return Seed{InstanceID: h.Wipe.SeedID, Hostname: h.Name} }
+
+func (wipePurpose) limitsServes(*Host) bool { return true }
+
+// completedByPhoneHome keeps a script that has reported a failure from passing by calling home anyway.
+func (wipePurpose) completedByPhoneHome(attempt *Attempt) bool { return attempt.Reports == 0 }
+
+// installed is ignored, since the host must not be sent to the disks that are to be erased.
+func (wipePurpose) installed(*turn) {}
+
+func (wipePurpose) succeed(t *turn, _ Evidence) decision {
+	return t.erased("the wipe script has phoned home")
+}
+
+func (wipePurpose) fail(_ *turn, failure Failure) decision {
+	failure.Message = "the wipe script did not finish: " + failure.Message
+	return failWith(failure)
+}
