@@ -106,11 +106,11 @@ func (f *Fleet) observe(ctx context.Context, inputs readInputs, read lifecycle.R
 }
 
 func (f *Fleet) readTask(ctx context.Context, access driver.Access, uri string) (report driver.TaskReport) {
-	if fault := f.callBMC("task", func() (err error) {
-		report, err = f.bmc.Task(ctx, access, uri)
+	if bmcErr := f.callBMC("task", access, func(bmc driver.Driver) (err error) {
+		report, err = driver.TasksOf(bmc).Task(ctx, access, uri)
 		return err
-	}); fault != nil {
-		return driver.TaskReport{Message: "its task cannot be read: " + fault.Message}
+	}); bmcErr != nil {
+		return driver.TaskReport{Message: "its task cannot be read: " + bmcErr.Message}
 	}
 	return report
 }
@@ -121,47 +121,47 @@ func (f *Fleet) look(
 ) (sight lifecycle.BMCReading) {
 	access := inputs.access(target)
 	access.RetryLogin = read.RetryLogin
-	try := func(operation string, call func() error) *driver.BMCError {
+	try := func(operation string, call func(driver.Driver) error) *driver.BMCError {
 		defer func() { access.RetryLogin = false }()
-		return f.callBMC(operation, call)
+		return f.callBMC(operation, access, call)
 	}
-	ask := func(needed bool, operation string, call func() error) {
+	ask := func(needed bool, operation string, call func(driver.Driver) error) {
 		if needed && sight.Err == nil {
 			sight.Err = try(operation, call)
 		}
 	}
-	ask(access.SystemURI == "" || read.Refreshes(target), "identify", func() error {
-		system, err := f.bmc.Identify(ctx, access)
+	ask(access.SystemURI == "" || read.Refreshes(target), "identify", func(bmc driver.Driver) error {
+		system, err := bmc.Identify(ctx, access)
 		if err == nil {
 			sight.System, access.SystemURI, access.Pin = &system, system.URI, system.Pin
 		}
 		return err
 	})
 	takesImage := read.Firmware && (inputs.update.Kind == lifecycle.UpdateHost) == (target == spec.HostTarget)
-	ask(takesImage, "firmware", func() (err error) {
-		sight.Inventory, err = f.bmc.Firmware(ctx, access, inputs.update)
+	ask(takesImage, "firmware", func(bmc driver.Driver) (err error) {
+		sight.Inventory, err = driver.FirmwareOf(bmc).Firmware(ctx, access, driverUpdate(inputs.update))
 		return err
 	})
 	if takesImage && read.AllFirmware && sight.Err == nil {
 		// The list only adds to a message, which can do without it.
-		_ = try("firmware", func() (err error) {
-			sight.Components, err = f.bmc.ListFirmware(ctx, access)
+		_ = try("firmware", func(bmc driver.Driver) (err error) {
+			sight.Components, err = driver.FirmwareOf(bmc).ListFirmware(ctx, access)
 			return err
 		})
 	}
-	ask(read.Drives && drives != nil, "drives", func() (err error) {
-		*drives, err = f.bmc.Drives(ctx, access)
+	ask(read.Drives && drives != nil, "drives", func(bmc driver.Driver) (err error) {
+		*drives, err = driver.EraserOf(bmc).Drives(ctx, access)
 		return err
 	})
 	if read.Activity {
 		// A BMC that cannot show its system may still be restarted, and may still be writing.
-		sight.ActivityErr = try("activity", func() (err error) {
-			sight.Activity, err = f.bmc.Activity(ctx, access)
+		sight.ActivityErr = try("activity", func(bmc driver.Driver) (err error) {
+			sight.Activity, err = driver.TasksOf(bmc).Activity(ctx, access)
 			return err
 		})
 	}
-	ask(true, "power", func() (err error) {
-		sight.Reading, err = f.bmc.Read(ctx, access)
+	ask(true, "power", func(bmc driver.Driver) (err error) {
+		sight.Reading, err = bmc.Read(ctx, access)
 		return err
 	})
 	return sight

@@ -2,7 +2,6 @@ package actors
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"example.com/reeve/actors/driver"
@@ -35,8 +34,8 @@ func (f *Fleet) startWrite(box *mailbox, host *lifecycle.Host, write *lifecycle.
 			if write.Command != driver.StartUpdate && write.Command != driver.EraseDrive {
 				defer f.lease.running.whenClosed(cancel)()
 			}
-			result.Err = f.callBMC(string(write.Command), func() error {
-				return f.send(leasedContext{ctx, cancel, &f.lease}, access, write, &result)
+			result.Err = f.callBMC(string(write.Command), access, func(bmc driver.Driver) error {
+				return sendWrite(leasedContext{ctx, cancel, &f.lease}, bmc, access, write, &result)
 			})
 		}
 		f.metrics.commands.WithLabelValues(string(write.Holder()), string(write.Command), commandResult(result.Err)).Inc()
@@ -59,54 +58,30 @@ func (c leasedContext) Err() error {
 	return c.Context.Err()
 }
 
-func (f *Fleet) send(
-	ctx context.Context, access driver.Access, write *lifecycle.Write, result *lifecycle.Written,
+func sendWrite(
+	ctx context.Context, bmc driver.Driver, access driver.Access, write *lifecycle.Write, result *lifecycle.Written,
 ) (err error) {
 	switch write.Command {
 	case driver.BootNetwork, driver.BootDisk:
-		result.Continuous, err = f.bmc.SetBoot(ctx, access, write.Command, write.BootMode)
+		result.Continuous, err = bmc.SetBoot(ctx, access, write.Command, write.BootMode)
 	case driver.StartUpdate:
-		result.Task, err = f.bmc.StartUpdate(ctx, access, write.Update)
+		result.Task, err = driver.FirmwareOf(bmc).StartUpdate(ctx, access, driverUpdate(write.Update))
 	case driver.EraseDrive:
-		result.Task, err = f.bmc.EraseDrive(ctx, access, write.Drive)
+		result.Task, err = driver.EraserOf(bmc).EraseDrive(ctx, access, write.Drive)
 	case driver.RestartBMC:
-		err = f.bmc.ResetBMC(ctx, access)
+		err = driver.ResetterOf(bmc).ResetBMC(ctx, access)
 	default:
-		result.Task, err = f.bmc.Reset(ctx, access, write.Command)
+		result.Task, err = bmc.Reset(ctx, access, write.Command)
 	}
 	return err
 }
 
-func commandResult(fault *driver.BMCError) string {
+func commandResult(bmcErr *driver.BMCError) string {
 	switch {
-	case fault == nil:
+	case bmcErr == nil:
 		return "accepted"
-	case fault.Unanswered:
+	case bmcErr.Unanswered:
 		return "unanswered"
 	}
-	return string(fault.Kind)
-}
-
-// callBMC measures one call. A BMC whose reply makes the client panic must harm only its own
-// host, and nothing is known of a write that ends so.
-func (f *Fleet) callBMC(operation string, call func() error) (fault *driver.BMCError) {
-	began := time.Now()
-	defer func() {
-		if reason := recover(); reason != nil {
-			f.logPanic("a BMC call panicked", reason, "operation", operation)
-			fault = &driver.BMCError{
-				Kind: driver.Temporary, Unanswered: true,
-				Message: "the BMC's reply could not be handled; Reeve's log has the details",
-			}
-		}
-		f.metrics.bmcLatency.WithLabelValues(operation).Observe(time.Since(began).Seconds())
-		if fault != nil {
-			f.metrics.bmcErrors.WithLabelValues(string(fault.Kind)).Inc()
-		}
-	}()
-	err := call()
-	if err == nil || errors.As(err, &fault) {
-		return fault
-	}
-	return &driver.BMCError{Kind: driver.Temporary, Unanswered: true, Message: err.Error()}
+	return string(bmcErr.Kind)
 }

@@ -14,13 +14,14 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/prometheus/client_golang/prometheus"
 
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
 )
 
 // Options are the parts that a fleet is made of.
 type Options struct {
 	Store    Store
-	BMC      BMC
+	BMC      driver.Picker
 	Settings *lifecycle.Settings
 	// Node's Process is made by the fleet.
 	Node Node
@@ -33,7 +34,7 @@ type Options struct {
 // Fleet is this node's share of the hosts, and the way to all the others.
 type Fleet struct {
 	store    Store
-	bmc      BMC
+	drivers  driver.Picker
 	peers    Peers
 	settings *lifecycle.Settings
 	node     Node
@@ -70,7 +71,7 @@ type Fleet struct {
 // Start joins the site and begins to take hosts. [Fleet.Ready] says when it can serve them.
 func Start(ctx context.Context, options Options) (*Fleet, error) {
 	f := &Fleet{
-		store: options.Store, bmc: options.BMC, peers: options.Peers, settings: options.Settings,
+		store: options.Store, drivers: options.BMC, peers: options.Peers, settings: options.Settings,
 		node: options.Node, log: options.Logger, readers: newReaders(),
 		renewNow: make(chan struct{}, 1), tendNow: make(chan struct{}, 1), fatal: make(chan error, 1),
 	}

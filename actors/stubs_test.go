@@ -33,9 +33,9 @@ func fieldsOf(n int) spec.HostFields {
 		Address: spec.Some("127.0.0.1:1"), SystemID: spec.Some(hostName(n))}}
 }
 
-// switches is a rack of BMCs that obey at once, by system id. It dials nothing.
+// switches is a rack of BMCs that obey at once, by system id. It dials nothing, and has none of the
+// optional capabilities.
 type switches struct {
-	actors.BMC
 	mu     sync.Mutex
 	on     map[string]bool
 	writes map[string][]driver.Command
@@ -68,6 +68,8 @@ func (s *switches) do(ctx context.Context, access driver.Access, work func(host 
 	return nil
 }
 
+func (s *switches) Pick(spec.Endpoint) (driver.Driver, error) { return s, nil }
+
 func (s *switches) Identify(ctx context.Context, access driver.Access) (system driver.System, err error) {
 	err = s.do(ctx, access, func(host string) {
 		system = driver.System{ID: host, URI: "/" + host, Can: driver.CanSwitchPower | driver.CanOverrideBoot}
@@ -82,10 +84,6 @@ func (s *switches) Read(ctx context.Context, access driver.Access) (reading driv
 		}
 	})
 	return reading, err
-}
-
-func (s *switches) Activity(ctx context.Context, access driver.Access) ([]driver.TaskReport, error) {
-	return nil, s.do(ctx, access, func(string) {})
 }
 
 func (s *switches) Reset(ctx context.Context, access driver.Access, action driver.Command) (string, error) {

@@ -18,11 +18,12 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/api/client"
 	"example.com/reeve/api/peer"
 	"example.com/reeve/api/wire"
-	"example.com/reeve/bmc/redfish"
+	"example.com/reeve/bmc"
 	"example.com/reeve/bmc/sim"
 	"example.com/reeve/boot"
 	"example.com/reeve/persistence"
@@ -83,13 +84,13 @@ func (s *site) startNode(t *testing.T, name string) *node {
 	options, mux := s.options, http.NewServeMux()
 	options.AdminToken, options.SecretKey, options.Logger, options.Registry = adminToken, secretKey, logger,
 		prometheus.NewRegistry()
-	listener, peers, redfish := httptest.NewServer(mux), peer.NewClient(secretKey),
-		must(redfish.New(redfish.Options{Timeout: rules.BMCTimeout, Logger: logger}))(t)
+	listener, peers, drivers := httptest.NewServer(mux), peer.NewClient(secretKey),
+		must(bmc.Open(driver.Options{Timeout: rules.BMCTimeout, Logger: logger}))(t)
 	options.Store = must(persistence.Open(t.Context(), persistence.Options{
 		URL: s.database, SecretKey: secretKey, NodeName: name, Logger: logger,
 	}))(t)
 	options.Fleet = must(actors.Start(t.Context(), actors.Options{
-		Store: options.Store, BMC: redfish, Settings: &rules, Peers: peers,
+		Store: options.Store, BMC: drivers, Settings: &rules, Peers: peers,
 		Logger: logger, Registerer: options.Registry, Node: actors.Node{
 			Name: name, URL: listener.URL, Lease: time.Minute,
 		},
@@ -112,7 +113,7 @@ func (s *site) startNode(t *testing.T, name string) *node {
 		}
 		options.Fleet.Close(ctx)
 		peers.Close()
-		redfish.Close(ctx)
+		drivers.Close(ctx)
 		options.Store.Close()
 	})}
 	t.Cleanup(n.stop)

@@ -105,8 +105,8 @@ func parseBMCAddress(text string) (string, error) {
 	case err != nil || len(text) > MaxCredentialLength:
 		return "",
 			errors.New("is not an address; write a name or an IP address, with a port if need be and brackets around IPv6")
-	case parsed.Scheme != "https" && parsed.Scheme != "http":
-		return "", errors.New("must be Redfish over https:// or http://")
+	case protocolOf(parsed.Scheme) == "":
+		return "", errors.New("must be " + describeProtocols())
 	case parsed.RawQuery != "" || parsed.Fragment != "" ||
 		!strings.HasPrefix("/redfish/v1/", strings.TrimSuffix(parsed.Path, "/")+"/"):
 		return "", errors.New("must have no path; to choose one of a BMC's systems, give systemId")

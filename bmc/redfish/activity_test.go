@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"example.com/reeve/actors/driver"
-	"example.com/reeve/actors/lifecycle"
 )
 
 func (p *plain) activity(t testing.TB, want int) []driver.TaskReport {
@@ -227,7 +226,7 @@ func TestAComponentSaysThatItIsUpdating(t *testing.T) {
 	p.resource("/update", `{"FirmwareInventory": {"@odata.id": "/firmware"}}`)
 	for state, want := range map[string]bool{"Updating": true, "Enabled": false} {
 		p.lists("/firmware", "BIOS", `{"Version": "1", "Status": {"State": "`+state+`"}}`)
-		inventory, err := p.Firmware(t.Context(), p.access, &lifecycle.Update{Versions: map[string]string{"BIOS": "2"}})
+		inventory, err := p.Firmware(t.Context(), p.access, driver.Update{Components: []string{"BIOS"}})
 		ok(t, err)
 		equal(t, state, inventory.Updating, want)
 	}

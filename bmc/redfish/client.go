@@ -13,16 +13,7 @@ import (
 
 const defaultTimeout = 30 * time.Second
 
-// Options configures a [Client].
-type Options struct {
-	// Timeout bounds the making of each connection, and then each request but the push of a firmware image.
-	Timeout time.Duration
-	// CAFile holds the authorities, in PEM, for the TLS mode verify; empty means the system's.
-	CAFile string
-	Logger *slog.Logger
-}
-
-// Client talks to any number of BMCs. Every error of its calls is a [*driver.BMCError].
+// Client is the Redfish driver. It has every optional capability of package driver.
 type Client struct {
 	timeout    time.Duration
 	log        *slog.Logger
@@ -37,8 +28,15 @@ type Client struct {
 	services map[string]*service // by address; nil once closed
 }
 
+var _ interface {
+	driver.Driver
+	driver.FirmwareUpdater
+	driver.DriveEraser
+	driver.BMCResetter
+} = (*Client)(nil)
+
 // New makes a client, which must be closed.
-func New(options Options) (*Client, error) {
+func New(options driver.Options) (*Client, error) {
 	roots, err := loadAuthorities(options.CAFile)
 	if err != nil {
 		return nil, err

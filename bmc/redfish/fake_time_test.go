@@ -7,6 +7,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"example.com/reeve/actors/driver"
 )
 
 // pipes is a network in memory, since sockets keep fake time from passing.
@@ -53,7 +55,7 @@ func onFakeTime(t *testing.T, slow pace, test func(*testing.T, *plain)) {
 			time.Sleep(time.Hour) // Lets the connections that are still being made arrive.
 			_ = server.Close()
 		})
-		p.testClient, p.access = newClient(t, Options{Timeout: defaultTimeout}), accessTo("http://127.0.0.1")
+		p.testClient, p.access = newClient(t, driver.Options{Timeout: defaultTimeout}), accessTo("http://127.0.0.1")
 		for _, transport := range p.transports {
 			transport.DialContext = network.dial
 		}

@@ -10,7 +10,6 @@ import (
 	"github.com/stmcginnis/gofish/schemas"
 
 	"example.com/reeve/actors/driver"
-	"example.com/reeve/actors/lifecycle"
 )
 
 // maxComponentsSearched is the largest inventory that is read whole to find a component by its name.
@@ -158,7 +157,7 @@ func (inv *inventory) version(slots []slot) string {
 
 // Firmware gives the running versions of the update's components, and whether its image can be taken.
 func (c *Client) Firmware(
-	ctx context.Context, access driver.Access, update *lifecycle.Update,
+	ctx context.Context, access driver.Access, update driver.Update,
 ) (driver.Inventory, error) {
 	return call(ctx, c, access, func(v *conversation) (driver.Inventory, *failure) {
 		result := driver.Inventory{Versions: map[string]string{}}
@@ -171,13 +170,13 @@ func (c *Client) Firmware(
 			return result, f
 		}
 		_, result.Obstacle = service.methodsFor(update)
-		_, ofImage := service.methodsFor(&lifecycle.Update{ImageURI: update.ImageURI})
+		_, ofImage := service.methodsFor(driver.Update{ImageURI: update.ImageURI})
 		result.OfTargets = result.Obstacle != "" && ofImage == ""
 		for _, s := range inv.running {
 			result.Known = append(result.Known, s.name)
 		}
 		var asked []slot
-		for _, key := range update.Components() {
+		for _, key := range update.Components {
 			found, f := inv.find(key)
 			if f != nil {
 				return result, f
@@ -187,7 +186,7 @@ func (c *Client) Firmware(
 			}
 		}
 		result.Updating = slices.ContainsFunc(asked, func(s slot) bool { return inv.read[s.link].Status.updating() })
-		result.OfBMC = len(result.Versions) == len(update.Components()) && inv.allOfBMC(asked)
+		result.OfBMC = len(result.Versions) == len(update.Components) && inv.allOfBMC(asked)
 		return result, nil
 	})
 }

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"example.com/reeve/actors/driver"
-	"example.com/reeve/actors/lifecycle"
 )
 
 // manager takes further fields, each after a comma.
@@ -93,10 +92,7 @@ func TestFirmwareOfTheBMC(t *testing.T) {
 		"linked": true, "linked related": true, "related bios": false, "satellite": false, "unlinked": false,
 		"linked absent": false, "": false,
 	} {
-		update := &lifecycle.Update{Versions: map[string]string{}}
-		for key := range strings.FieldsSeq(keys) {
-			update.Versions[key] = "9"
-		}
+		update := driver.Update{Components: strings.Fields(keys)}
 		inventory, err := p.Firmware(t.Context(), p.access, update)
 		ok(t, err)
 		equal(t, keys, inventory.OfBMC, want)

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"example.com/reeve/actors/driver"
-	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/bmc/redfish/redfishtest"
 )
@@ -21,7 +20,7 @@ func TestPublishedTrees(t *testing.T) {
 	for _, want := range redfishtest.Systems {
 		t.Run(want.Tree+"/"+want.ID, func(t *testing.T) {
 			tree, ctx := redfishtest.Serve(t, "../..", want.Tree), t.Context()
-			c, access := newClient(t, Options{}), publishedAccess(tree)
+			c, access := newClient(t, driver.Options{}), publishedAccess(tree)
 			if want.NeedsID {
 				wantFault(t, errorOf(c.Identify(ctx, access)), driver.Refused, want.ID)
 				access.SystemID = want.ID
@@ -45,8 +44,8 @@ func TestPublishedTrees(t *testing.T) {
 			equal(t, "usable after a write: "+join(report.Problems), report.Usable, true)
 			equal(t, "override taken", report.Write != nil && report.Write.Taken, !want.NoBootOverride)
 
-			inventory, err := c.Firmware(ctx, access, &lifecycle.Update{
-				ImageURI: "https://images.example/a", Versions: map[string]string{want.Component: ""},
+			inventory, err := c.Firmware(ctx, access, driver.Update{
+				ImageURI: "https://images.example/a", Components: []string{want.Component},
 			})
 			ok(t, err)
 			equal(t, "version", inventory.Versions[want.Component], want.Version)
@@ -103,8 +102,8 @@ func TestPublishedFirmwareNames(t *testing.T) {
 	} {
 		t.Run(row.tree+"/"+row.key, func(t *testing.T) {
 			access := publishedAccess(redfishtest.Serve(t, "../..", row.tree))
-			inventory, err := newClient(t, Options{}).Firmware(t.Context(), access, &lifecycle.Update{
-				Versions: map[string]string{row.key: ""},
+			inventory, err := newClient(t, driver.Options{}).Firmware(t.Context(), access, driver.Update{
+				Components: []string{row.key},
 			})
 			ok(t, err)
 			equal(t, "version", inventory.Versions[row.key], row.version)
@@ -125,12 +124,12 @@ func TestPublishedManagers(t *testing.T) {
 		{"openbmc-stock", "bmc", "BMC image", "absent"},
 	} {
 		t.Run(row.tree, func(t *testing.T) {
-			c, access, ctx := newClient(t, Options{}), publishedAccess(redfishtest.Serve(t, "../..", row.tree)), t.Context()
+			c, access, ctx := newClient(t, driver.Options{}), publishedAccess(redfishtest.Serve(t, "../..", row.tree)), t.Context()
 			m, err := call(ctx, c.Client, access, (*conversation).ownManager)
 			ok(t, err)
 			equal(t, "manager", m.id(), row.manager)
 			for key, want := range map[string]bool{row.own: true, row.other: false} {
-				inventory, err := c.Firmware(ctx, access, &lifecycle.Update{Versions: map[string]string{key: ""}})
+				inventory, err := c.Firmware(ctx, access, driver.Update{Components: []string{key}})
 				ok(t, err)
 				equal(t, key+" is the BMC's", inventory.OfBMC, want)
 			}

@@ -14,13 +14,10 @@ import (
 	"testing"
 	"time"
 
-	"example.com/reeve/actors"
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/bmc/sim"
 )
-
-var _ actors.BMC = (*Client)(nil)
 
 const patience = time.Minute
 
@@ -30,7 +27,7 @@ type testClient struct {
 	skipped atomic.Int64
 }
 
-func newClient(t testing.TB, options Options) *testClient {
+func newClient(t testing.TB, options driver.Options) *testClient {
 	t.Helper()
 	if options.Timeout == 0 {
 		options.Timeout = patience
@@ -107,7 +104,7 @@ func simulate(t testing.TB, config sim.Config) *simulated {
 	machine := sim.New(config)
 	server := serve(t, machine.BMC())
 	t.Cleanup(machine.Close)
-	return &simulated{testClient: newClient(t, Options{}), machine: machine, access: accessTo(server.URL)}
+	return &simulated{testClient: newClient(t, driver.Options{}), machine: machine, access: accessTo(server.URL)}
 }
 
 func (s *simulated) read(t testing.TB) error { return errorOf(s.Read(t.Context(), s.access)) }
@@ -142,7 +139,7 @@ type plain struct {
 func newPlain(t testing.TB) *plain {
 	p := plainRoutes()
 	p.server = serve(t, p)
-	p.testClient, p.access = newClient(t, Options{}), accessTo(p.server.URL)
+	p.testClient, p.access = newClient(t, driver.Options{}), accessTo(p.server.URL)
 	return p
 }
 

@@ -52,7 +52,7 @@ func TestForgottenSessionIsRenewed(t *testing.T) {
 
 func TestFullSessionTableFallsBackOnBasic(t *testing.T) {
 	s := simulate(t, sim.Config{Faults: []sim.Fault{sim.SessionExhaustion}})
-	ok(t, errorOf(newClient(t, Options{}).Read(t.Context(), s.access)))
+	ok(t, errorOf(newClient(t, driver.Options{}).Read(t.Context(), s.access)))
 	ok(t, s.read(t))
 	equal(t, "logins", s.machine.BMC().Counts().Logins, 1)
 }

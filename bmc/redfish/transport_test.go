@@ -34,7 +34,7 @@ func simulateTLS(t testing.TB, faults ...sim.Fault) *simulated {
 	addresses, err := network.Attach(machine)
 	ok(t, err)
 	return &simulated{
-		testClient: newClient(t, Options{CAFile: writeCAFile(t, network.CACertificate())}), machine: machine,
+		testClient: newClient(t, driver.Options{CAFile: writeCAFile(t, network.CACertificate())}), machine: machine,
 		access: accessTo(addresses.Host),
 	}
 }
@@ -57,7 +57,7 @@ func TestVerifyNeedsTheAuthority(t *testing.T) {
 }
 
 func TestUnusableCAFile(t *testing.T) {
-	if _, err := New(Options{CAFile: writeCAFile(t, []byte("text"))}); err == nil ||
+	if _, err := New(driver.Options{CAFile: writeCAFile(t, []byte("text"))}); err == nil ||
 		!strings.Contains(err.Error(), "holds no certificate") {
 		t.Fatal(err)
 	}
@@ -78,7 +78,7 @@ func TestChangedCertificateGetsNothing(t *testing.T) {
 	equal(t, "writes", s.machine.BMC().Counts().Writes, 0)
 	before := s.machine.BMC().Counts().Requests
 	equal(t, "the pin that a poll sees", wantFault(t, s.read(t), driver.Refused, "pinned").NewPin, fault.NewPin)
-	wantFault(t, errorOf(newClient(t, Options{}).Read(t.Context(), s.access)), driver.Refused, "pinned")
+	wantFault(t, errorOf(newClient(t, driver.Options{}).Read(t.Context(), s.access)), driver.Refused, "pinned")
 	equal(t, "requests under the wrong certificate", s.machine.BMC().Counts().Requests, before)
 
 	s.access.Pin = fault.NewPin
@@ -128,7 +128,7 @@ func TestTLSFailuresAreNamed(t *testing.T) {
 			defer server.Close()
 			access := accessTo("https://" + server.Listener.Addr().String())
 			access.TLS = spec.TLSInsecure
-			if err := errorOf(newClient(t, Options{}).Read(t.Context(), access)); err == nil ||
+			if err := errorOf(newClient(t, driver.Options{}).Read(t.Context(), access)); err == nil ||
 				!strings.Contains(err.Error(), words) {
 				t.Fatal(err)
 			}
@@ -159,7 +159,7 @@ func TestTLSSessionsAreResumed(t *testing.T) {
 		server.TLS = &tls.Config{MaxVersion: version}
 		server.StartTLS()
 		t.Cleanup(server.Close)
-		c := newClient(t, Options{
+		c := newClient(t, driver.Options{
 			CAFile: writeCAFile(t, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})),
 		})
 		for _, want := range []bool{false, true, true} {
@@ -180,7 +180,7 @@ func TestHangingBMCHoldsUpNoOther(t *testing.T) {
 	cancel()
 	wantFault(t, <-done, driver.Temporary, "did not answer")
 
-	impatient := newClient(t, Options{Timeout: 10 * time.Millisecond})
+	impatient := newClient(t, driver.Options{Timeout: 10 * time.Millisecond})
 	wantFault(t, errorOf(impatient.Read(t.Context(), hanging.access)), driver.Temporary, "in time")
 	hanging.machine.Close()
 }

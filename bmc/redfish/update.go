@@ -8,12 +8,11 @@ import (
 	"strings"
 
 	"example.com/reeve/actors/driver"
-	"example.com/reeve/actors/lifecycle"
 )
 
 // StartUpdate gives a URI by which Task can follow the update. It is empty when the BMC names no
 // task and its update service shows no state.
-func (c *Client) StartUpdate(ctx context.Context, access driver.Access, update *lifecycle.Update) (string, error) {
+func (c *Client) StartUpdate(ctx context.Context, access driver.Access, update driver.Update) (string, error) {
 	return call(ctx, c, access, func(v *conversation) (string, *failure) {
 		service, f := v.updateService()
 		if f != nil {
@@ -46,7 +45,7 @@ func (s *updateService) holds(path string) bool {
 	return s.is(link{path}) || inventory != "" && strings.HasPrefix(path+"/", inventory+"/")
 }
 
-func (v *conversation) sendByAnyMethod(service *updateService, update *lifecycle.Update) (*reply, *failure) {
+func (v *conversation) sendByAnyMethod(service *updateService, update driver.Update) (*reply, *failure) {
 	methods, obstacle := service.methodsFor(update)
 	refused := failForGood(driver.Unsupported, "%s", obstacle)
 	for i, method := range methods {
@@ -57,7 +56,7 @@ func (v *conversation) sendByAnyMethod(service *updateService, update *lifecycle
 		case f.asksFor("Targets"):
 			f.Permanent, f.Message = true, f.Message+"; name the paths that the image is for in the update's targets (--target)"
 			// Another method may do without them, as HttpPushUri does on older OpenBMC.
-			if refused = f; len(update.Destinations) > 0 {
+			if refused = f; len(update.Targets) > 0 {
 				return nil, f
 			}
 		// The next method gets its turn only if this one surely does not exist after all.
@@ -84,14 +83,14 @@ func (a applyTimes) choice() string {
 
 // sendUpdate names an apply time only to a BMC that demands one.
 func (v *conversation) sendUpdate(
-	service *updateService, method UpdateMethod, update *lifecycle.Update,
+	service *updateService, method UpdateMethod, update driver.Update,
 ) (*reply, *failure) {
 	switch method {
 	case SimpleUpdate:
 		return v.sendSimpleUpdate(service, update)
 	case MultipartPush:
 		// Vendors' tools send the list even when it is empty.
-		parameters := pushParameters{Targets: append([]string{}, update.Destinations...)}
+		parameters := pushParameters{Targets: append([]string{}, update.Targets...)}
 		answer, f := v.push(service, service.MultipartURI, update, standardForm(parameters))
 		if f.asksFor("ApplyTime") {
 			parameters.ApplyTime = service.MultipartTimes.choice()
@@ -111,14 +110,14 @@ func (v *conversation) sendUpdate(
 	return v.push(service, service.PushURI, update, repositoryForm(current.token))
 }
 
-func (v *conversation) sendSimpleUpdate(service *updateService, update *lifecycle.Update) (*reply, *failure) {
+func (v *conversation) sendSimpleUpdate(service *updateService, update driver.Update) (*reply, *failure) {
 	simple, scheme := service.Actions.Simple, schemeOf(update.ImageURI)
 	parameters := struct {
 		ImageURI         string
 		TransferProtocol string   `json:",omitempty"`
 		Targets          []string `json:",omitempty"`
 		ApplyTime        string   `json:"@Redfish.OperationApplyTime,omitempty"`
-	}{ImageURI: update.ImageURI, Targets: update.Destinations}
+	}{ImageURI: update.ImageURI, Targets: update.Targets}
 	// The URI names the protocol already, yet some of the BMCs that list theirs require it.
 	if at := slices.IndexFunc(service.protocols, func(p string) bool { return strings.EqualFold(p, scheme) }); at >= 0 {
 		parameters.TransferProtocol = service.protocols[at]
@@ -138,7 +137,7 @@ func (v *conversation) sendSimpleUpdate(service *updateService, update *lifecycl
 
 // push sends the image in a form, or bare if that is nil.
 func (v *conversation) push(
-	service *updateService, target string, update *lifecycle.Update, wrapping *form,
+	service *updateService, target string, update driver.Update, wrapping *form,
 ) (*reply, *failure) {
 	path, f := v.resolve(target)
 	if f != nil {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/driver"
 )
 
 // UpdateMethod is a way of giving firmware to a BMC.
@@ -96,9 +96,9 @@ func (s *updateService) methods() (methods []UpdateMethod, obstacle string) {
 }
 
 // methodsFor gives the methods that can carry an image, or the reason why none can.
-func (s *updateService) methodsFor(update *lifecycle.Update) (methods []UpdateMethod, obstacle string) {
+func (s *updateService) methodsFor(update driver.Update) (methods []UpdateMethod, obstacle string) {
 	offered, obstacle := s.methods()
-	if len(update.Destinations) > 0 && obstacle == "" {
+	if len(update.Targets) > 0 && obstacle == "" {
 		if offered = slices.DeleteFunc(offered, func(method UpdateMethod) bool {
 			return method == PlainPush
 		}); len(offered) == 0 {

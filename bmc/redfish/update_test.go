@@ -2,7 +2,9 @@ package redfish
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -13,7 +15,7 @@ import (
 	"example.com/reeve/bmc/sim"
 )
 
-func from(imageURI string) *lifecycle.Update { return &lifecycle.Update{ImageURI: imageURI} }
+func from(imageURI string) driver.Update { return driver.Update{ImageURI: imageURI} }
 
 func TestUpdateByEachMethod(t *testing.T) {
 	for _, method := range []sim.UpdateMethod{sim.SimpleUpdate, sim.MultipartPush, sim.HTTPPush} {
@@ -27,7 +29,7 @@ func TestUpdateByEachMethod(t *testing.T) {
 			}))
 			s, ctx := simulate(t, sim.Config{OnlyUpdateMethod: method, Faults: []sim.Fault{sim.VersionMatching}}), t.Context()
 			const oldID = "Installed-159-" + sim.FactoryHostVersion + "__BIOS"
-			update := &lifecycle.Update{ImageURI: images.URL + "/bios.bin", Versions: map[string]string{"BIOS": "", oldID: ""}}
+			update := driver.Update{ImageURI: images.URL + "/bios.bin", Components: []string{"BIOS", oldID}}
 			runs := func(version string) bool {
 				inventory, err := s.Firmware(ctx, s.access, update)
 				if err != nil {
@@ -96,8 +98,8 @@ func TestUpdatesInTheSimulatorsDialects(t *testing.T) {
 		t.Run(string(row.fault), func(t *testing.T) {
 			quick := sim.Timing{Update: time.Millisecond, LongWrite: 50 * time.Millisecond, Glitch: time.Millisecond}
 			s, ctx := simulate(t, sim.Config{Faults: []sim.Fault{row.fault}, Timing: quick}), t.Context()
-			update := &lifecycle.Update{
-				ImageURI: sim.FirmwareURL(images, row.component, "2.0"), Versions: map[string]string{row.component: "2.0"},
+			update := driver.Update{
+				ImageURI: sim.FirmwareURL(images, row.component, "2.0"), Components: []string{row.component},
 			}
 			ofBMC := row.component == sim.BMCFirmware
 			inventory, err := s.Firmware(ctx, s.access, update)
@@ -187,7 +189,7 @@ func TestSimpleUpdateThatDoesNotExistGivesWayToAPush(t *testing.T) {
 func TestTargetsAreSentAsTheyWereGiven(t *testing.T) {
 	const target = "redfish/v1/UpdateService/FirmwareInventory/DPU_OS"
 	image := serve(t, respond(200, "firmware")).URL
-	aimed := &lifecycle.Update{ImageURI: image, Destinations: []string{target}}
+	aimed := driver.Update{ImageURI: image, Targets: []string{target}}
 	for _, service := range []string{
 		`{"Actions": {"#UpdateService.SimpleUpdate": {"target": "/take"}}}`, `{"MultipartHttpPushUri": "/take"}`,
 	} {
@@ -208,9 +210,9 @@ func TestTargetsAreSentAsTheyWereGiven(t *testing.T) {
 	equal(t, "writes", len(p.written()), 0)
 	inventory, err := p.Firmware(t.Context(), p.access, aimed)
 	ok(t, err)
-	aimed.Kind = lifecycle.UpdateHost
-	equal(t, "field at fault", aimed.Compare(&spec.Host{}, []lifecycle.BMCReading{{Inventory: inventory}}).Err.Field,
-		"targets")
+	compared := (&lifecycle.Update{Kind: lifecycle.UpdateHost}).Compare(&spec.Host{},
+		[]lifecycle.BMCReading{{Inventory: inventory}})
+	equal(t, "field at fault", compared.Err.Field, "targets")
 }
 
 func TestObstacles(t *testing.T) {
@@ -225,7 +227,7 @@ func TestObstacles(t *testing.T) {
 		{simple + `, "HttpPushUri": "/push"`, "http", ""},
 	} {
 		p.resource("/update", "{"+row.service+"}")
-		inventory, err := p.Firmware(t.Context(), p.access, &lifecycle.Update{ImageURI: row.scheme + "://images.example/a"})
+		inventory, err := p.Firmware(t.Context(), p.access, driver.Update{ImageURI: row.scheme + "://images.example/a"})
 		ok(t, err)
 		equal(t, "obstacle", inventory.Obstacle, row.obstacle)
 	}
@@ -242,7 +244,7 @@ func TestFirmwareReadsOnlyRunningMembersThatItNeeds(t *testing.T) {
 	want := map[string]string{
 		"A": "2.0", "Installed-9-3.0__A": "2.0", "Installed-25-6.0": "7.1", "BIOS": "1.3", "BIOS-1.2": "1.3",
 	}
-	inventory, err := p.Firmware(t.Context(), p.access, &lifecycle.Update{Versions: want})
+	inventory, err := p.Firmware(t.Context(), p.access, driver.Update{Components: slices.Collect(maps.Keys(want))})
 	ok(t, err)
 	equal(t, "versions", fmt.Sprint(inventory.Versions), fmt.Sprint(want))
 	equal(t, "known", join(inventory.Known), "A, Installed-25, BIOS-1.3, Unreadable")

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/bmc/redfish"
 	"example.com/reeve/cmd/reeve/internal/cli"
@@ -28,7 +29,7 @@ func bmcCommand() *cobra.Command {
 type bmcCheck struct {
 	username, password, passwordFile, systemID, tls string
 	passwordStdin, legacyCiphers, write             bool
-	options                                         redfish.Options
+	options                                         driver.Options
 	output                                          *outputFormat
 }
 

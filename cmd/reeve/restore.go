@@ -13,7 +13,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"example.com/reeve/bmc/redfish"
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/bmc"
 	"example.com/reeve/cmd/reeve/internal/backup"
 	"example.com/reeve/cmd/reeve/internal/settings"
 )
@@ -41,14 +42,16 @@ func restoreCommand() *cobra.Command {
 		if err := s.Check("data_dir", "database_url", "bmc_timeout", "bmc_ca_file"); err != nil {
 			return err
 		}
-		client, err := redfish.New(redfish.Options{Timeout: s.BMCTimeout, CAFile: s.BMCCAFile, Logger: s.Logger(cmd.ErrOrStderr())})
+		drivers, err := bmc.Open(driver.Options{
+			Timeout: s.BMCTimeout, CAFile: s.BMCCAFile, Logger: s.Logger(cmd.ErrOrStderr()),
+		})
 		if err != nil {
 			return err
 		}
 		defer func() {
 			ctx, cancel := context.WithTimeout(cmd.Context(), s.BMCTimeout)
 			defer cancel()
-			client.Close(ctx)
+			drivers.Close(ctx)
 		}()
 		file, err := openBackup(args)
 		if err != nil {
@@ -66,7 +69,7 @@ func restoreCommand() *cobra.Command {
 		}
 		if !*skipPower {
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
-			report.ComparePower(ctx, client)
+			report.ComparePower(ctx, drivers)
 			stop()
 		}
 		if *output == outputJSON {

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/reeve/actors"
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
@@ -52,9 +51,11 @@ func TestAFileIsReplacedOnlyWhenAskedAndOnlyByAWholeOne(t *testing.T) {
 
 // readings answers by the BMC's address, and refuses where it has no reading.
 type readings struct {
-	actors.BMCReader
+	driver.Driver
 	of map[string]driver.Reading
 }
+
+func (r readings) Pick(spec.Endpoint) (driver.Driver, error) { return r, nil }
 
 func (readings) Identify(context.Context, driver.Access) (driver.System, error) {
 	return driver.System{URI: "/system"}, nil

@@ -5,7 +5,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"example.com/reeve/actors"
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
@@ -17,13 +16,13 @@ const (
 )
 
 // ComparePower reads each host's BMC once, and notes the hosts that are not as the backup has them.
-func (r *Report) ComparePower(ctx context.Context, bmc actors.BMCReader) {
+func (r *Report) ComparePower(ctx context.Context, drivers driver.Picker) {
 	findings := make([]Finding, len(r.hosts))
 	var reads errgroup.Group
 	reads.SetLimit(concurrentReads)
 	for i := range r.hosts {
 		reads.Go(func() error {
-			findings[i] = readPower(ctx, bmc, &r.hosts[i])
+			findings[i] = readPower(ctx, drivers, &r.hosts[i])
 			return nil
 		})
 	}
@@ -39,12 +38,12 @@ func (r *Report) ComparePower(ctx context.Context, bmc actors.BMCReader) {
 	}
 }
 
-func readPower(ctx context.Context, bmc actors.BMCReader, host *lifecycle.Host) Finding {
+func readPower(ctx context.Context, drivers driver.Picker, host *lifecycle.Host) Finding {
 	finding := findingOf(host)
 	access := host.Access(spec.HostTarget)
 	var reading driver.Reading
-	var err error
-	if access.SystemURI == "" {
+	bmc, err := drivers.Pick(access.Endpoint)
+	if err == nil && access.SystemURI == "" {
 		var system driver.System
 		system, err = bmc.Identify(ctx, access)
 		access.SystemURI, access.Pin = system.URI, system.Pin

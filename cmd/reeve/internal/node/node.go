@@ -13,9 +13,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/rollout"
 	"example.com/reeve/api/peer"
-	"example.com/reeve/bmc/redfish"
+	"example.com/reeve/bmc"
 	"example.com/reeve/cmd/reeve/internal/settings"
 	"example.com/reeve/persistence"
 	"example.com/reeve/persistence/private"
@@ -60,7 +61,7 @@ func (n *Node) start(ctx context.Context, version string) error {
 	if err != nil {
 		return err
 	}
-	client, err := redfish.New(redfish.Options{Timeout: s.BMCTimeout, CAFile: s.BMCCAFile, Logger: n.log})
+	drivers, err := bmc.Open(driver.Options{Timeout: s.BMCTimeout, CAFile: s.BMCCAFile, Logger: n.log})
 	if err != nil {
 		return err
 	}
@@ -77,9 +78,9 @@ func (n *Node) start(ctx context.Context, version string) error {
 		return err
 	}
 	peers := peer.NewClient(s.SecretKey)
-	n.onClose(func(ctx context.Context) error { peers.Close(); client.Close(ctx); return nil })
+	n.onClose(func(ctx context.Context) error { peers.Close(); drivers.Close(ctx); return nil })
 	n.fleet, err = actors.Start(ctx, actors.Options{
-		Store: n.store, BMC: client, Settings: rules, Peers: peers, Logger: n.log, Registerer: n.registry,
+		Store: n.store, BMC: drivers, Settings: rules, Peers: peers, Logger: n.log, Registerer: n.registry,
 		Node: actors.Node{Name: s.NodeName, URL: s.PeerURL(apiListener.Addr()), Lease: s.LeaseDuration},
 	})
 	if err != nil {
