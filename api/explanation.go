@@ -3,8 +3,6 @@ package api
 import (
 	"context"
 	"net/http"
-	"slices"
-	"strings"
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
@@ -46,10 +44,7 @@ func (s *Server) explainInstance(ctx context.Context, c *call, in *identified) (
 		return wire.Explanation{}, persistence.NoSuchInstance()
 	}
 	explanation.LastError, explanation.WaysOut = host.InstanceProblem(), explanation.TenantWaysOut
-	// The rules word their waits without any host's data, but those for a BMC mean nothing to a tenant.
-	explanation.Waits = slices.DeleteFunc(explanation.Waits, func(wait lifecycle.Wait) bool {
-		return strings.Contains(wait.For, "BMC")
-	})
+	explanation.Waits = explanation.TenantWaits()
 	return s.showExplanation(&host, explanation), nil
 }
 
@@ -59,7 +54,7 @@ func (s *Server) showExplanation(h *lifecycle.Host, e lifecycle.Explanation) wir
 		PowerToken: wire.PowerToken{Holder: string(h.Holder())}, Summary: e.Summary, Deferred: orEmpty(e.Deferred),
 		LastError: e.LastError,
 		Waits: each(e.Waits, func(w lifecycle.Wait) wire.Wait {
-			return wire.Wait{For: w.For, Until: showTime(w.Until), Then: w.Then}
+			return wire.Wait{Code: string(w.Code), For: w.For, Until: showTime(w.Until), Then: w.Then}
 		}),
 		WaysOut: each(e.WaysOut, func(way lifecycle.WayOut) wire.WayOut { return wire.WayOut(way) }),
 	}

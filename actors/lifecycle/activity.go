@@ -30,7 +30,11 @@ func (t *turn) confirmNothingIsWritten() bool {
 		}
 		if until := t.activityUnreadUntil(spec.Target(i)); t.now.Before(until) {
 			t.Live.HeldUpBy = t.Spec.BMCName(spec.Target(i)) + " does not say whether it is writing firmware: " + bmcErr.Text()
-			t.wait(until, "the BMCs to show that no firmware is being written", "go on")
+			t.wait(Wait{
+				Code: WaitBMCTask, Audience: Operators, Until: until,
+				For:  "the BMCs to show that no firmware is being written",
+				Then: "go on",
+			})
 			return false
 		}
 	}

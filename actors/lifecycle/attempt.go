@@ -130,7 +130,11 @@ func (t *turn) watchAttempt() decision {
 		return t.restartAttempt(fmt.Sprintf("no boot request came within %s", t.env.BootTimeout))
 	}
 	if attempt.Completion == CompletionPhoneHome && attempt.Serves > 0 {
-		t.wait(time.Time{}, "the machine to phone home", "take that as evidence")
+		t.wait(Wait{
+			Code: WaitPhoneHome, Audience: Everyone,
+			For:  "the machine to phone home",
+			Then: "take that as evidence",
+		})
 	}
 	t.sendNextBoot()
 	return t.awaitAttemptDeadline()
@@ -142,7 +146,11 @@ func (t *turn) bootTimedOut() bool {
 		return false
 	}
 	limit := latest(since, t.listeningSince()).Add(t.env.BootTimeout)
-	t.wait(limit, "the machine to ask for its script", "restart it into the network, if its budget allows")
+	t.wait(Wait{
+		Code: WaitBootRequest, Audience: Everyone, Until: limit,
+		For:  "the machine to ask for its script",
+		Then: "restart it into the network, if its budget allows",
+	})
 	return !t.now.Before(limit)
 }
 

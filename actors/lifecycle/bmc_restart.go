@@ -48,7 +48,11 @@ func (t *turn) restartBMCs() (done bool, stuck *stepError) {
 	case restart.Error != "":
 		return false, &stepError{ReasonBMC, name + " could not be restarted", restart.Error}
 	case !restart.sent():
-		t.wait(time.Time{}, "the BMC to take the command to restart", "wait for it to come back")
+		t.wait(Wait{
+			Code: WaitBMCRestart, Audience: Operators,
+			For:  "the BMC to take the command to restart",
+			Then: "wait for it to come back",
+		})
 		if t.Hardware.Of(target).NewSerial != "" {
 			restart.Error = "it reports another serial, so it may be another machine's"
 			return t.restartBMCs()
@@ -59,7 +63,11 @@ func (t *turn) restartBMCs() (done bool, stuck *stepError) {
 			t.Live.ReadErrors = 0
 		}
 	case restart.Answers < steadyReadings || t.observed == nil || !restart.WentAway && t.now.Before(unnoticedAt):
-		t.wait(time.Time{}, "the BMC to restart and answer again", "go on")
+		t.wait(Wait{
+			Code: WaitBMCRestart, Audience: Operators,
+			For:  "the BMC to restart and answer again",
+			Then: "go on",
+		})
 	case !restart.WentAway && !restart.Accepted:
 		restart.SentAt, restart.Answers = time.Time{}, 0
 		if restart.Tries >= t.env.PowerMaxAttempts {
@@ -154,7 +162,11 @@ func (t *turn) resetBMC() decision {
 	case !restart.sent() && t.writingFirmware():
 		stuck = &stepError{ReasonBMC, t.Spec.BMCName(target) + " was not restarted", t.taskTrouble()}
 	case t.now.Before(deadline):
-		t.wait(deadline, "the restart of the BMC to finish before its deadline", "give up and say why")
+		t.wait(Wait{
+			Code: WaitDeadline, Audience: Operators, Until: deadline,
+			For:  "the restart of the BMC to finish before its deadline",
+			Then: "give up and say why",
+		})
 		return keepWaiting()
 	default:
 		stuck = &stepError{ReasonDeadline,

@@ -134,11 +134,19 @@ func (t *turn) takeBackNetworkBoot() {
 	// Under none without a script, another network's server answers the boot, which Reeve cannot hear.
 	if until := t.Instance.Attempt.AwaitingSince.Add(t.env.BootTimeout); t.Instance.Evidence == EvidenceNone &&
 		t.now.Before(until) {
-		t.wait(until, "the machine to boot from its network", "point its boot override at the disk")
+		t.wait(Wait{
+			Code: WaitNetworkBoot, Audience: Everyone, Until: until,
+			For:  "the machine to boot from its network",
+			Then: "point its boot override at the disk",
+		})
 		return
 	}
 	t.requestReading(Query{})
-	t.wait(time.Time{}, "the BMC to point its boot override at the disk", "leave it alone")
+	t.wait(Wait{
+		Code: WaitBootOverride, Audience: Operators,
+		For:  "the BMC to point its boot override at the disk",
+		Then: "leave it alone",
+	})
 	if t.send(spec.HostTarget, driver.BootDisk) {
 		device.Tries, device.TriedAt = device.Tries+1, t.now
 	}

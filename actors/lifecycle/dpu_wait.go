@@ -49,7 +49,11 @@ func (t *turn) stepDPUs() *stepError {
 			ReasonDPU, fmt.Sprintf("the host's DPUs did not come up within %s", t.env.StepTimeout), t.Live.HeldUpBy,
 		}
 	}
-	t.wait(limit, "the DPUs to come up", "give up and say which did not")
+	t.wait(Wait{
+		Code: WaitDPUs, Audience: Everyone, Until: limit,
+		For:  "the DPUs to come up",
+		Then: "give up and say which did not",
+	})
 	return nil
 }
 

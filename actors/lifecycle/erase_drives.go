@@ -3,7 +3,6 @@ package lifecycle
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
@@ -52,7 +51,11 @@ func (t *turn) eraseDrives() decision {
 			return t.erased(fmt.Sprintf("the BMC has erased all %d drives", erase.Done))
 		}
 	}
-	t.wait(time.Time{}, "the BMC to erase the drives", "switch the host off and return it to the pool")
+	t.wait(Wait{
+		Code: WaitErase, Audience: Operators,
+		For:  "the BMC to erase the drives",
+		Then: "switch the host off and return it to the pool",
+	})
 	switch {
 	case erase.Error != "":
 		return fail(ReasonErase, "the drives could not be erased", erase.Error)

@@ -4,17 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"time"
 )
-
-// Wait is something that a host is waiting for.
-type Wait struct {
-	For string
-	// Until is when Reeve stops waiting; zero when only the thing itself ends the wait.
-	Until time.Time
-	// Then is what Reeve does when the wait ends.
-	Then string
-}
 
 // Explanation says in words what a host is doing.
 type Explanation struct {
@@ -39,6 +29,11 @@ func Explain(host Host, env Env) Explanation {
 	explanation.Waits = slices.Compact(explanation.Waits)
 	explanation.WaysOut, explanation.TenantWaysOut = findWaysOut(host, env)
 	return explanation
+}
+
+// TenantWaits gives the waits that the instance's tenant may be shown.
+func (e *Explanation) TenantWaits() []Wait {
+	return slices.DeleteFunc(slices.Clone(e.Waits), func(wait Wait) bool { return wait.Audience != Everyone })
 }
 
 func (h *Host) summary() string {

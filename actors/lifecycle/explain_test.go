@@ -37,7 +37,7 @@ func TestExplain(t *testing.T) {
 			s.served(CompletionQuiet)
 			s.pass(time.Minute)
 			wait := s.explain().Waits[0]
-			s.says(wait.For, "quiet window")
+			equal(s, wait.Code, WaitQuietWindow)
 			s.reach(AssignedReady)
 			equal(s, s.now(), wait.Until.Add(bmcLatency))
 		}},
@@ -46,7 +46,7 @@ func TestExplain(t *testing.T) {
 			s.reach(ReprovisioningPowerDown)
 			s.pass(soon)
 			s.says(fmt.Sprint(s.explain().Deferred), "keeping the host on, until the power token returns")
-			s.says(s.explain().Waits[0].For, "stay Off")
+			equal(s, s.explain().Waits[0].Code, WaitPowerDown)
 			s.offers("host abort")
 		}},
 		{"offers no abort during a firmware write", func(s *scene) {
@@ -57,7 +57,7 @@ func TestExplain(t *testing.T) {
 		{"gives a failed install's error and ways out", func(s *scene) {
 			s.failedInstall()
 			s.says(s.explain().LastError, "HTTP 403")
-			s.says(s.explain().Waits[0].For, "ways out")
+			equal(s, s.explain().Waits[0].Code, WaitWayOut)
 			s.offers("host power-cycle", "instance reboot --custom-ipxe", "instance accept", "instance delete")
 			equal(s, len(s.explain().TenantWaysOut), 3)
 		}},
@@ -72,8 +72,36 @@ func TestExplain(t *testing.T) {
 		{"names the pause", func(s *scene) {
 			s.running()
 			s.setPaused(true)
-			s.says(s.explain().Waits[0].For, "resumed")
+			equal(s, s.explain().Waits[0].Code, WaitSiteResume)
 			s.offers("site resume")
 		}},
 	})
+}
+
+// The simulation supplies the hosts, so that every wait that the rules can note is met.
+func TestEveryWaitHasACodeAndTenantsHearOfNoBMC(t *testing.T) {
+	step := func(host Host, message Message, env Env) Outcome {
+		outcome := Step(host, message, env)
+		if !outcome.Changed || outcome.Removed {
+			return outcome
+		}
+		env.Random = func() uint64 { return 1 }
+		explanation := Explain(outcome.Host, env)
+		for _, wait := range explanation.Waits {
+			if wait.Code == "" || wait.For == "" || wait.Then == "" {
+				t.Fatalf("in %s, a wait is incomplete: %+v", outcome.Host.State, wait)
+			}
+		}
+		for _, wait := range explanation.TenantWaits() {
+			if strings.Contains(wait.For, "BMC") {
+				t.Fatalf("in %s, the tenant is shown: %+v", outcome.Host.State, wait)
+			}
+		}
+		return outcome
+	}
+	for seed := range uint64(100) {
+		if err := simulate(seed, step, newTally()); err != nil {
+			t.Fatal(err)
+		}
+	}
 }

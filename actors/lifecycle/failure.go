@@ -3,7 +3,6 @@ package lifecycle
 import (
 	"cmp"
 	"net/netip"
-	"time"
 
 	"example.com/reeve/actors/spec"
 )
@@ -35,7 +34,11 @@ func failedState() *workflow {
 }
 
 func (t *turn) awaitWayOut() decision {
-	t.wait(time.Time{}, "someone to take one of the ways out", "do as asked")
+	t.wait(Wait{
+		Code: WaitWayOut, Audience: Everyone,
+		For:  "someone to take one of the ways out",
+		Then: "do as asked",
+	})
 	if t.Holder() == HolderPowerManager {
 		return t.rest()
 	}

@@ -114,7 +114,11 @@ func (t *turn) holdForPause() decision {
 			return next
 		}
 	}
-	t.wait(time.Time{}, "the site to be resumed", "carry on where it stopped")
+	t.wait(Wait{
+		Code: WaitSiteResume, Audience: Everyone,
+		For:  "the site to be resumed",
+		Then: "carry on where it stopped",
+	})
 	return keepWaiting()
 }
 

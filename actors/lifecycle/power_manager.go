@@ -89,7 +89,11 @@ func (t *turn) beginCorrection(goal driver.PowerState) bool {
 	}
 	if t.seen == nil || t.seen.power() == driver.PowerUnknown && !t.hangsInShutdown() ||
 		t.PendingWrite.mayUndo(t.seen.power()) {
-		t.wait(manager.RetryAt, "the host to differ from its desired power state", "correct it")
+		t.wait(Wait{
+			Code: WaitPowerDrift, Audience: Everyone, Until: manager.RetryAt,
+			For:  "the host to differ from its desired power state",
+			Then: "correct it",
+		})
 		return false
 	}
 	if t.seen.power() == goal {

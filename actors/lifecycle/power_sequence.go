@@ -137,7 +137,11 @@ func (t *turn) awaitPower(power driver.PowerState, what string) bool {
 	if seen != nil && seen.power() == power && !t.PendingWrite.mayUndo(power) {
 		return true
 	}
-	t.wait(time.Time{}, what, "go on with the next step")
+	t.wait(Wait{
+		Code: WaitPowerState, Audience: Everyone,
+		For:  what,
+		Then: "go on with the next step",
+	})
 	return false
 }
 
@@ -167,14 +171,22 @@ func (t *turn) stepOff() *stepError {
 	graceEnds := sequence.GracefulSince.Add(t.env.GracefulShutdownTimeout)
 	inGrace := sequence.Graceful && (sequence.GracefulSince.IsZero() || t.now.Before(graceEnds))
 	if inGrace && sequence.GracefulSent {
-		t.wait(graceEnds, "the OS to shut down", "force the host off")
+		t.wait(Wait{
+			Code: WaitShutdown, Audience: Everyone, Until: graceEnds,
+			For:  "the OS to shut down",
+			Then: "force the host off",
+		})
 		return nil
 	}
 	unsettled := t.isUnsettled()
 	if unsettled && !sequence.GracefulSent {
 		// Somebody else's shutdown gets the time that Reeve's own would.
 		if forceAt := sequence.UnsettledSince.Add(t.env.GracefulShutdownTimeout); t.now.Before(forceAt) {
-			t.wait(forceAt, "the host to settle at On or Off", "force it off")
+			t.wait(Wait{
+				Code: WaitShutdown, Audience: Everyone, Until: forceAt,
+				For:  "the host to settle at On or Off",
+				Then: "force it off",
+			})
 			return nil
 		}
 	}
@@ -210,7 +222,11 @@ func (t *turn) stepBootDevice(next sequenceStep) *stepError {
 		return nil
 	}
 	t.requestReading(Query{})
-	t.wait(time.Time{}, "the BMC to take the boot override", "boot the host")
+	t.wait(Wait{
+		Code: WaitBootOverride, Audience: Operators,
+		For:  "the BMC to take the boot override",
+		Then: "boot the host",
+	})
 	return t.try(sequence.Boot)
 }
 

@@ -85,7 +85,11 @@ func (t *turn) disarmUnserved() {
 	}
 	// No outage extends this wait: by then the machine has given up asking, and runs its old disk.
 	if limit := t.Instance.Attempt.AwaitingSince.Add(t.env.BootTimeout); t.now.Before(limit) {
-		t.wait(limit, "the machine to ask for its script", "disarm the script")
+		t.wait(Wait{
+			Code: WaitBootRequest, Audience: Everyone, Until: limit,
+			For:  "the machine to ask for its script",
+			Then: "disarm the script",
+		})
 	} else {
 		t.disarm()
 	}

@@ -26,15 +26,22 @@ func (t *turn) quietWindowProves(seen *Observed) bool {
 		return false
 	}
 	if t.now.Before(end) {
-		t.wait(end, "the quiet window to pass with no boot request",
-			"read the BMC, and call the instance Ready if the host is On")
+		t.wait(Wait{
+			Code: WaitQuietWindow, Audience: Everyone, Until: end,
+			For:  "the quiet window to pass with no boot request",
+			Then: "read the BMC, and call the instance Ready if the host is On",
+		})
 		return false
 	}
 	if t.Live.ReadStartedAt.Before(end) {
 		t.forgetReadings()
 		return false
 	}
-	t.wait(time.Time{}, "a reading that shows the host On and out of firmware setup", "call the instance Ready")
+	t.wait(Wait{
+		Code: WaitPowerState, Audience: Everyone,
+		For:  "a reading that shows the host On and out of firmware setup",
+		Then: "call the instance Ready",
+	})
 	return seen != nil && seen.power() == driver.On && seen.BMCs[spec.HostTarget].Progress != driver.ProgressSetup
 }
 

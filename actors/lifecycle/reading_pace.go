@@ -54,7 +54,11 @@ func (t *turn) scheduleReading() {
 		due = nextPoll(t.Name, live.LastReadAt, t.env.PowerPollInterval)
 	}
 	if due = latest(due, live.NotBefore); due.After(t.now) {
-		t.wait(due, "the next reading of the BMC", "read it")
+		t.wait(Wait{
+			Code: WaitNextReading, Audience: Operators, Until: due,
+			For:  "the next reading of the BMC",
+			Then: "read it",
+		})
 		return
 	}
 	live.Reading, live.ReadStartedAt, live.ReadRepeats = t.newOperation(), t.now, 0

@@ -87,7 +87,11 @@ func (t *turn) register() decision {
 		}
 		return t.finishWorkflow()
 	}
-	t.wait(time.Time{}, "the BMC to say whether the host is On or Off", "take the host in")
+	t.wait(Wait{
+		Code: WaitPowerState, Audience: Operators,
+		For:  "the BMC to say whether the host is On or Off",
+		Then: "take the host in",
+	})
 	if !t.env.Paused && t.awaitDeadline() {
 		return failWith(Failure{
 			Cause: RegistrationFailed, Reason: ReasonBMC, Message: "the BMC gave no power reading in a day",

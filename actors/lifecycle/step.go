@@ -89,7 +89,11 @@ func (t *turn) advance() {
 		}
 	}
 	if t.PendingWrite.ID != 0 {
-		t.wait(t.PendingWrite.Until, "the last BMC command to show", "read the BMC and decide afresh")
+		t.wait(Wait{
+			Code: WaitCommandEffect, Audience: Operators, Until: t.PendingWrite.Until,
+			For:  "the last BMC command to show",
+			Then: "read the BMC and decide afresh",
+		})
 	}
 	t.waitForTasks()
 	t.scheduleReading()
@@ -105,30 +109,6 @@ func (t *turn) decide() decision {
 		return t.resetBMC()
 	}
 	return t.State.row().handler(t)
-}
-
-// awaitDeadline says whether the state's deadline has passed, and wakes the host for it otherwise.
-func (t *turn) awaitDeadline() bool {
-	if t.now.Before(t.StateProgress.Deadline) {
-		t.wait(t.StateProgress.Deadline, "this to finish before its deadline", "give up and say why")
-		return false
-	}
-	return true
-}
-
-// wait notes what the host is waiting for and what follows, and wakes it then. A zero time means
-// that only a message ends the wait.
-func (t *turn) wait(until time.Time, what, then string) {
-	if t.waits != nil {
-		*t.waits = append(*t.waits, Wait{For: what, Until: until, Then: then})
-	}
-	t.wakeAt(until)
-}
-
-func (t *turn) wakeAt(at time.Time) {
-	if at.After(t.now) && (t.Live.Wake.IsZero() || at.Before(t.Live.Wake)) {
-		t.Live.Wake = at
-	}
 }
 
 // sinceWhile keeps the time at which something became so, and is zero while it is not.

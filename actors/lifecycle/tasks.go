@@ -156,15 +156,29 @@ func (t *turn) waitForTasks() {
 	for _, task := range t.Tasks.List() {
 		switch {
 		case task.awaitsBoot():
-			t.wait(time.Time{}, "the host's next boot, for which a BMC has scheduled a task", "follow the task to its end")
+			t.wait(Wait{
+				Code: WaitBMCTask, Audience: Operators,
+				For:  "the host's next boot, for which a BMC has scheduled a task",
+				Then: "follow the task to its end",
+			})
 		case task.missing():
-			t.wait(task.MissingSince.Add(t.env.unseenWorkTime()),
-				"work that its BMC does not show, and that may still be writing", "allow power commands again")
+			t.wait(Wait{
+				Code: WaitBMCTask, Audience: Operators, Until: task.MissingSince.Add(t.env.unseenWorkTime()),
+				For:  "work that its BMC does not show, and that may still be writing",
+				Then: "allow power commands again",
+			})
 		case task.Phase == phaseStarting:
-			t.wait(task.BootedAt.Add(t.env.unseenWorkTime()), "a BMC to start the task that it scheduled for this boot",
-				"follow the task to its end")
+			t.wait(Wait{
+				Code: WaitBMCTask, Audience: Operators, Until: task.BootedAt.Add(t.env.unseenWorkTime()),
+				For:  "a BMC to start the task that it scheduled for this boot",
+				Then: "follow the task to its end",
+			})
 		default:
-			t.wait(time.Time{}, "a task on the BMC to end", "allow power commands again")
+			t.wait(Wait{
+				Code: WaitBMCTask, Audience: Operators,
+				For:  "a task on the BMC to end",
+				Then: "allow power commands again",
+			})
 		}
 	}
 }

@@ -2,7 +2,6 @@ package lifecycle
 
 import (
 	"fmt"
-	"time"
 
 	"example.com/reeve/actors/driver"
 )
@@ -51,12 +50,20 @@ func (t *turn) powerDown() decision {
 		t.StateProgress.Deadline = t.now.Add(t.env.StepTimeout + t.env.PowerDownWait)
 		return runAgain()
 	case t.Live.Seen != driver.Off || t.Live.Streak == 0:
-		t.wait(time.Time{}, "a reading of Off to start the power-down wait", "hold the host Off")
+		t.wait(Wait{
+			Code: WaitPowerState, Audience: Everyone,
+			For:  "a reading of Off to start the power-down wait",
+			Then: "hold the host Off",
+		})
 	case seen == nil || t.now.Before(end):
 		if !t.now.Before(end) && t.Live.Reading == 0 {
 			t.Live.Eager = true
 		}
-		t.wait(end, "the host to stay Off for the whole power-down wait", "switch it on")
+		t.wait(Wait{
+			Code: WaitPowerDown, Audience: Everyone, Until: end,
+			For:  "the host to stay Off for the whole power-down wait",
+			Then: "switch it on",
+		})
 	default:
 		return goTo(t.steps().poweringOn).within(t.env.StepTimeout).running(t.switchOnForUpdate())
 	}

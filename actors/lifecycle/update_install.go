@@ -19,7 +19,11 @@ func (t *turn) install() decision {
 			return next
 		}
 	}
-	t.wait(time.Time{}, "the BMCs to write the firmware", "activate it")
+	t.wait(Wait{
+		Code: WaitFirmwareWrite, Audience: Operators,
+		For:  "the BMCs to write the firmware",
+		Then: "activate it",
+	})
 	if job.leavesPowerAlone() {
 		t.endTasksByVersion()
 	}
@@ -65,7 +69,11 @@ func (t *turn) checkBeforeInstall() decision {
 	case err != "":
 		return fail(ReasonBMC, "the firmware could not be read", err)
 	case !read || t.writingFirmware():
-		t.wait(time.Time{}, "the BMCs to list their firmware", "send the image")
+		t.wait(Wait{
+			Code: WaitFirmwareVersions, Audience: Operators,
+			For:  "the BMCs to list their firmware",
+			Then: "send the image",
+		})
 	case comparison.Err != nil:
 		return fail(ReasonUpdate, "the firmware update does not fit this host", comparison.Err.Error())
 	case comparison.Differing == 0 && t.FirmwareJob.Update.Rollout.Baseline != "" && !t.HasInstance():

@@ -32,7 +32,11 @@ func (t *turn) verify() decision {
 	t.endTasksByVersion()
 	if t.writingFirmware() || job.Error != "" {
 		t.requestReading(t.need)
-		t.wait(time.Time{}, "the BMCs to write the firmware during this boot", "check the versions")
+		t.wait(Wait{
+			Code: WaitFirmwareWrite, Audience: Operators,
+			For:  "the BMCs to write the firmware during this boot",
+			Then: "check the versions",
+		})
 		return keepWaiting()
 	}
 	if job.RestartBMCs&^job.Restarted != 0 {
@@ -46,7 +50,11 @@ func (t *turn) verify() decision {
 	case read && comparison.Differing == 0 && !t.Tasks.has(BMCTask.ours):
 		return t.verified()
 	case !read || t.now.Before(patience) || t.Live.Steady < steadyReadings:
-		t.wait(patience, "the new firmware versions to run", "activate it once more, or fail with expected and actual")
+		t.wait(Wait{
+			Code: WaitFirmwareVersions, Audience: Everyone, Until: patience,
+			For:  "the new firmware versions to run",
+			Then: "activate it once more, or fail with expected and actual",
+		})
 	default:
 		return t.mismatched(comparison)
 	}

@@ -21,6 +21,7 @@ type Explanation struct {
 
 // Wait is something that Reeve is waiting for.
 type Wait struct {
+	Code  string     `json:"code" doc:"The stable name of what is waited for. Later releases add codes." example:"quiet-window"`
 	For   string     `json:"for"`
 	Until *time.Time `json:"until,omitempty" doc:"When Reeve stops waiting."`
 	Then  string     `json:"then" doc:"What it does next."`
