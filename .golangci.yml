@@ -113,6 +113,21 @@ linters:
           allow: [example.com/reeve/bmc/sim]
           deny:
             - {pkg: example.com/reeve, desc: simulated machines learn nothing except over the wire}
+        below-persistence:
+          files:
+            - "${base-path}/persistence/eventlog/**"
+            - "${base-path}/persistence/identity/**"
+            - "${base-path}/persistence/internal/**"
+            - "${base-path}/persistence/private/**"
+            - "!$test"
+          list-mode: lax
+          allow: [example.com/reeve/persistence/internal]
+          deny:
+            - {pkg: example.com/reeve/persistence, desc: the store is built from these parts and not the reverse}
+        backup:
+          files: ["${base-path}/api/**", "${base-path}/persistence/*.go", "!$test"]
+          deny:
+            - {pkg: example.com/reeve/persistence/backup, desc: only the commands back up and restore}
         persistence:
           files: ["${base-path}/persistence/**", "${base-path}/migrations/**", "!$test"]
           deny:

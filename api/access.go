@@ -9,7 +9,7 @@ import (
 
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/wire"
-	"example.com/reeve/persistence"
+	"example.com/reeve/persistence/identity"
 )
 
 // audience is who may use a route.
@@ -26,7 +26,7 @@ const adminName = "admin"
 
 // caller is whose token a request carries.
 type caller struct {
-	persistence.Bearer
+	identity.Bearer
 	// token is kept for the requests that outlast their first check. It is empty for the admin token.
 	token spec.Secret
 }
@@ -40,7 +40,7 @@ func (s *Server) authenticate(ctx context.Context, r *http.Request) (caller, err
 	}
 	given, admin := sha256.Sum256([]byte(token)), sha256.Sum256([]byte(s.options.AdminToken))
 	if subtle.ConstantTimeCompare(given[:], admin[:]) == 1 {
-		return caller{Bearer: persistence.Bearer{Name: adminName}}, nil
+		return caller{Bearer: identity.Bearer{Name: adminName}}, nil
 	}
 	// Before the look-up, so that a token that is over its rate costs no query.
 	if err := s.rates.spend(given); err != nil {
@@ -60,8 +60,8 @@ func (s *Server) authenticate(ctx context.Context, r *http.Request) (caller, err
 	return c, nil
 }
 
-func (s *Server) bearerOf(ctx context.Context, token spec.Secret) (persistence.Bearer, error) {
-	bearer, known, err := s.store.Bearer(ctx, token)
+func (s *Server) bearerOf(ctx context.Context, token spec.Secret) (identity.Bearer, error) {
+	bearer, known, err := s.store.Identity.Bearer(ctx, token)
 	if err == nil && !known {
 		err = unauthenticated("the token is not known here, or has been revoked; ask an operator for a new one")
 	}
@@ -126,7 +126,7 @@ func (c *caller) actingFor(asked string) (string, error) {
 	case c.Tenant:
 		return c.Name, nil
 	case asked == "":
-		return persistence.DefaultTenant, nil
+		return identity.DefaultTenant, nil
 	}
 	return asked, nil
 }

@@ -39,7 +39,7 @@ func (s *Server) addBaselineRoutes() {
 		summary: "Delete a firmware baseline", description: "Running updates finish, and pending ones are withdrawn.",
 	},
 		func(ctx context.Context, _ *call, in *named) (*noContent, error) {
-			return nil, s.store.DeleteBaseline(ctx, in.Name)
+			return nil, s.store.Rollouts.DeleteBaseline(ctx, in.Name)
 		})
 }
 
@@ -55,7 +55,7 @@ func (s *Server) putBaseline(ctx context.Context, c *call, in *baselinePut) (wir
 		Firmware:      updateOf(body.Reprovision),
 		MaxConcurrent: cmp.Or(spec.Maybe(body.MaxConcurrent).Value, 1),
 		MaxFailures:   cmp.Or(spec.Maybe(body.MaxFailures).Value, 1)}
-	if err := s.store.PutBaseline(ctx,
+	if err := s.store.Rollouts.PutBaseline(ctx,
 		persistence.BaselineChange{Baseline: baseline, Resume: paused.Set && !paused.Value, DryRun: in.DryRun}); err != nil {
 		return wire.Baseline{}, err
 	}
@@ -67,7 +67,7 @@ func (s *Server) putBaseline(ctx context.Context, c *call, in *baselinePut) (wir
 }
 
 func (s *Server) previewBaseline(ctx context.Context, baseline *rollout.Baseline) (wire.Baseline, error) {
-	hosts, selected, err := s.store.SelectedHosts(ctx, baseline.Selector, rollout.MaxListed)
+	hosts, selected, err := s.store.Rollouts.SelectedHosts(ctx, baseline.Selector, rollout.MaxListed)
 	if err != nil {
 		return wire.Baseline{}, err
 	}
@@ -79,7 +79,7 @@ func (s *Server) previewBaseline(ctx context.Context, baseline *rollout.Baseline
 }
 
 func (s *Server) getBaseline(ctx context.Context, _ *call, in *named) (wire.Baseline, error) {
-	all, err := s.store.Baselines(ctx)
+	all, err := s.store.Rollouts.Baselines(ctx)
 	if err != nil {
 		return wire.Baseline{}, err
 	}
@@ -87,14 +87,14 @@ func (s *Server) getBaseline(ctx context.Context, _ *call, in *named) (wire.Base
 	if i < 0 {
 		return wire.Baseline{}, persistence.NoSuchBaseline(in.Name)
 	}
-	progress, err := s.store.Progress(ctx, &all[i], all[i].Rivals(all), rollout.MaxListed)
+	progress, err := s.store.Rollouts.Progress(ctx, &all[i], all[i].Rivals(all), rollout.MaxListed)
 	return showBaseline(&all[i], progress), err
 }
 
 func (s *Server) listBaselines(ctx context.Context, _ *call, in *Paging) (wire.List[wire.Baseline], error) {
 	return page(ctx, s, "firmware-baselines", *in,
 		func(page persistence.Page, _ int64) (shown []wire.Baseline, next string, err error) {
-			all, err := s.store.Baselines(ctx)
+			all, err := s.store.Rollouts.Baselines(ctx)
 			for _, baseline := range all {
 				if baseline.Name <= page.After {
 					continue
@@ -102,7 +102,7 @@ func (s *Server) listBaselines(ctx context.Context, _ *call, in *Paging) (wire.L
 				if len(shown) == page.Limit {
 					return shown, shown[len(shown)-1].Name, nil
 				}
-				progress, err := s.store.Progress(ctx, &baseline, baseline.Rivals(all), 0)
+				progress, err := s.store.Rollouts.Progress(ctx, &baseline, baseline.Rivals(all), 0)
 				if err != nil {
 					return nil, "", err
 				}
@@ -114,7 +114,7 @@ func (s *Server) listBaselines(ctx context.Context, _ *call, in *Paging) (wire.L
 
 func (s *Server) setBaselinePaused(paused bool) func(context.Context, *call, *named) (wire.Baseline, error) {
 	return func(ctx context.Context, c *call, in *named) (wire.Baseline, error) {
-		if err := s.store.SetBaselinePaused(ctx, in.Name, paused); err != nil {
+		if err := s.store.Rollouts.SetBaselinePaused(ctx, in.Name, paused); err != nil {
 			return wire.Baseline{}, err
 		}
 		s.log.Info("a firmware baseline's pause has changed", "baseline", in.Name, "paused", paused, "by", c.Label())

@@ -8,6 +8,7 @@ import (
 
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence"
+	"example.com/reeve/persistence/eventlog"
 )
 
 const (
@@ -35,14 +36,14 @@ type eventFeed struct {
 // view is the events up to head, as far back as they are kept. It never changes.
 type view struct {
 	head        int64
-	recent      []persistence.Event
+	recent      []eventlog.Event
 	revocations int64
 	// outdated is closed when there is a later view.
 	outdated chan struct{}
 }
 
 // after gives the events that follow a position, if the view reaches back to it.
-func (v *view) after(position int64) (events []persistence.Event, ok bool) {
+func (v *view) after(position int64) (events []eventlog.Event, ok bool) {
 	missing := max(v.head-position, 0)
 	if missing > int64(len(v.recent)) {
 		return nil, false
@@ -100,7 +101,7 @@ func (f *eventFeed) run(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-f.store.EventsCommitted():
+		case <-f.store.Events.Committed():
 		case <-f.wanted:
 		case <-ticker.C:
 		}
@@ -123,7 +124,7 @@ func (f *eventFeed) read(ctx context.Context, idle bool) error {
 	if idle {
 		limit = 0
 	}
-	events, clock, err := f.store.NextEvents(ctx, last.head, limit)
+	events, clock, err := f.store.Events.Next(ctx, last.head, limit)
 	if err != nil {
 		return err
 	}
@@ -148,7 +149,7 @@ func (f *eventFeed) read(ctx context.Context, idle bool) error {
 	return nil
 }
 
-func (f *eventFeed) wake(events []persistence.Event, all bool) {
+func (f *eventFeed) wake(events []eventlog.Event, all bool) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	wake := func(instance string) {

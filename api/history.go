@@ -10,6 +10,7 @@ import (
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence"
+	"example.com/reeve/persistence/eventlog"
 )
 
 func (s *Server) addHistoryRoutes() {
@@ -39,7 +40,7 @@ func (s *Server) hostEvents(ctx context.Context, c *call, in *hostHistory) (wire
 	if spec.CheckHostName(in.Name) != nil {
 		return wire.List[wire.Event]{}, actors.NoSuchHost(in.Name)
 	}
-	events, err := s.history(ctx, c, persistence.EventFilter{Host: in.Name}, in.HistoryPaging)
+	events, err := s.history(ctx, c, eventlog.Filter{Host: in.Name}, in.HistoryPaging)
 	if err == nil && len(events.Items) == 0 {
 		_, err = s.store.Host(ctx, in.Name)
 	}
@@ -55,16 +56,16 @@ func (s *Server) instanceEvents(ctx context.Context, c *call, in *instanceHistor
 	if _, err := s.store.Instance(ctx, in.ID, c.confinedTo()); err != nil {
 		return wire.List[wire.Event]{}, err
 	}
-	return s.history(ctx, c, persistence.EventFilter{InstanceID: in.ID}, in.HistoryPaging)
+	return s.history(ctx, c, eventlog.Filter{InstanceID: in.ID}, in.HistoryPaging)
 }
 
 // history ends at the list's position, so that the stream goes on from there with no repeat.
 func (s *Server) history(
-	ctx context.Context, c *call, filter persistence.EventFilter, in HistoryPaging,
+	ctx context.Context, c *call, filter eventlog.Filter, in HistoryPaging,
 ) (wire.List[wire.Event], error) {
 	return page(ctx, s, in.Order, in.Paging,
 		func(page persistence.Page, position int64) (shown []wire.Event, next string, err error) {
-			span := persistence.EventRange{Until: position, Limit: page.Limit + 1, NewestFirst: in.Order == "newest"}
+			span := eventlog.Range{Until: position, Limit: page.Limit + 1, NewestFirst: in.Order == "newest"}
 			switch last, err := strconv.ParseInt(page.After, 10, 64); {
 			case page.After == "":
 			case err != nil:
@@ -74,7 +75,7 @@ func (s *Server) history(
 			default:
 				span.After = last
 			}
-			events, err := s.store.Events(ctx, filter, span)
+			events, err := s.store.Events.List(ctx, filter, span)
 			if len(events) > page.Limit {
 				events, next = events[:page.Limit], strconv.FormatInt(events[page.Limit-1].ID, 10)
 			}
@@ -85,7 +86,7 @@ func (s *Server) history(
 		})
 }
 
-func showEvent(to *caller, e *persistence.Event) wire.Event {
+func showEvent(to *caller, e *eventlog.Event) wire.Event {
 	shown := wire.Event{ID: e.ID, Time: e.Time.UTC(), Kind: string(e.Kind), Message: e.Message, Log: e.Log, By: e.By,
 		Host: e.Host, State: string(e.State), Holder: string(e.Holder), Evidence: string(e.Evidence),
 		InstanceID: e.InstanceID, Tenant: e.Tenant, Status: wire.Status(e.Status)}

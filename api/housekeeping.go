@@ -36,7 +36,7 @@ func (s *Server) prune(ctx context.Context) {
 	defer cancel()
 	err := s.store.PruneIdempotencyRecords(ctx, keyRetention)
 	if err == nil && s.options.EventRetention > 0 {
-		err = s.store.PruneEvents(ctx, s.options.EventRetention)
+		err = s.store.Events.Prune(ctx, s.options.EventRetention)
 	}
 	if err != nil {
 		s.warnThrottled("pruning goes on later", err)

@@ -14,6 +14,7 @@ import (
 	"example.com/reeve/api/wire"
 	"example.com/reeve/boot/cloudinit"
 	"example.com/reeve/persistence"
+	"example.com/reeve/persistence/eventlog"
 )
 
 const batchTimeout = 5 * time.Minute
@@ -69,8 +70,8 @@ func (s *Server) createBatch(
 	}
 	// The list shows the instances as they were created, also when it is replayed. If this read
 	// fails, position 0 is still one that misses nothing.
-	created, _ := s.store.Events(ctx, persistence.EventFilter{InstanceID: hosts[0].Instance.ID},
-		persistence.EventRange{Until: math.MaxInt64, Limit: 1})
+	created, _ := s.store.Events.List(ctx, eventlog.Filter{InstanceID: hosts[0].Instance.ID},
+		eventlog.Range{Until: math.MaxInt64, Limit: 1})
 	if len(created) > 0 {
 		batch.Position = created[0].ID - 1
 	}

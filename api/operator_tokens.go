@@ -6,6 +6,7 @@ import (
 
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence"
+	"example.com/reeve/persistence/identity"
 )
 
 func (s *Server) addTokenRoutes() {
@@ -37,7 +38,7 @@ func whoAmI(_ context.Context, c *call, _ *struct{}) (wire.Identity, error) {
 	return wire.Identity{Role: c.role(), Name: c.Name}, nil
 }
 
-func showOperatorToken(t persistence.OperatorToken) wire.OperatorToken {
+func showOperatorToken(t identity.OperatorToken) wire.OperatorToken {
 	return wire.OperatorToken{Name: t.Name, ReadOnly: t.ReadOnly, CreatedAt: t.CreatedAt.UTC(), Token: string(t.Token)}
 }
 
@@ -48,8 +49,8 @@ func (s *Server) createOperatorToken(
 		return wire.OperatorToken{}, fieldProblem(wire.CodeTaken, "name",
 			adminName+" is the name of the admin_token setting's token; choose another")
 	}
-	token, err := onceAnswered(ctx, s, c, func() (persistence.OperatorToken, error) {
-		token, err := s.store.CreateOperatorToken(ctx, s.asker(c), in.Body.Name, in.Body.ReadOnly)
+	token, err := onceAnswered(ctx, s, c, func() (identity.OperatorToken, error) {
+		token, err := s.store.Identity.CreateOperatorToken(ctx, c.idempotency, in.Body.Name, in.Body.ReadOnly)
 		s.audit(c, err, "an operator token was created", in.Body.Name)
 		return token, err
 	})
@@ -64,14 +65,14 @@ func (s *Server) listOperatorTokens(
 	}
 	return page(ctx, s, "operator-tokens", in.Paging,
 		func(page persistence.Page, _ int64) ([]wire.OperatorToken, string, error) {
-			tokens, next, err := s.store.OperatorTokens(ctx, in.Name, page)
+			tokens, next, err := s.store.Identity.OperatorTokens(ctx, in.Name, page)
 			return each(tokens, showOperatorToken), next, err
 		})
 }
 
 func (s *Server) rotateOperatorToken(ctx context.Context, c *call, in *named) (wire.OperatorToken, error) {
-	token, err := onceAnswered(ctx, s, c, func() (persistence.OperatorToken, error) {
-		token, err := s.store.RotateOperatorToken(ctx, s.asker(c), in.Name)
+	token, err := onceAnswered(ctx, s, c, func() (identity.OperatorToken, error) {
+		token, err := s.store.Identity.RotateOperatorToken(ctx, c.idempotency, in.Name)
 		s.audit(c, err, "an operator token was rotated", in.Name)
 		return token, err
 	})
@@ -79,7 +80,7 @@ func (s *Server) rotateOperatorToken(ctx context.Context, c *call, in *named) (w
 }
 
 func (s *Server) revokeOperatorToken(ctx context.Context, c *call, in *named) (*noContent, error) {
-	err := s.store.RevokeOperatorToken(ctx, in.Name)
+	err := s.store.Identity.RevokeOperatorToken(ctx, in.Name)
 	s.audit(c, err, "an operator token was revoked", in.Name)
 	return nil, err
 }

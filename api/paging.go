@@ -27,7 +27,7 @@ func page[T any](
 	var result wire.List[T]
 	var after string
 	if in.Cursor == "" {
-		clock, err := s.store.EventClock(ctx)
+		clock, err := s.store.Events.Clock(ctx)
 		if err != nil {
 			return result, err
 		}

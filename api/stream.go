@@ -14,7 +14,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"example.com/reeve/api/wire"
-	"example.com/reeve/persistence"
+	"example.com/reeve/persistence/eventlog"
 )
 
 const (
@@ -46,7 +46,7 @@ type streamOptions struct {
 type stream struct {
 	*Server
 	call   *call
-	filter persistence.EventFilter
+	filter eventlog.Filter
 	// position is the last event that has been sent or passed over.
 	position int64
 	// revocations is the count at which the token was last seen to be good.
@@ -68,7 +68,7 @@ func (s *Server) streamEvents(ctx context.Context, c *call, in *streamOptions) (
 		return nil, err
 	}
 	st := &stream{Server: s, call: c, position: position, revocations: -1,
-		filter: persistence.EventFilter{Host: in.Host, InstanceID: in.Instance, Tenant: c.narrow(in.Tenant)}}
+		filter: eventlog.Filter{Host: in.Host, InstanceID: in.Instance, Tenant: c.narrow(in.Tenant)}}
 	return &huma.StreamResponse{Body: func(huma.Context) {
 		// The reader learns the reason for any other end when it resumes.
 		if errors.Is(st.run(), os.ErrDeadlineExceeded) {
@@ -78,7 +78,7 @@ func (s *Server) streamEvents(ctx context.Context, c *call, in *streamOptions) (
 }
 
 func (s *Server) startOf(ctx context.Context, c *call, in *streamOptions) (int64, error) {
-	clock, err := s.store.EventClock(ctx)
+	clock, err := s.store.Events.Clock(ctx)
 	asked := cmp.Or(in.LastEventID, in.After)
 	if err != nil || asked == "" {
 		return clock.Last, err
@@ -148,7 +148,7 @@ func (st *stream) catchUp(ctx context.Context, view *view) error {
 }
 
 // next gives the next events, and the position that sending them reaches.
-func (st *stream) next(ctx context.Context, view *view) (events []persistence.Event, reached int64, err error) {
+func (st *stream) next(ctx context.Context, view *view) (events []eventlog.Event, reached int64, err error) {
 	events, recent := view.after(st.position)
 	if recent && st.revocations == view.revocations {
 		return events, view.head, nil
@@ -161,14 +161,14 @@ func (st *stream) next(ctx context.Context, view *view) (events []persistence.Ev
 	if st.revocations = view.revocations; recent {
 		return events, view.head, nil
 	}
-	events, err = st.store.Events(ctx, st.filter, persistence.EventRange{
+	events, err = st.store.Events.List(ctx, st.filter, eventlog.Range{
 		After: st.position, Until: view.head, Limit: eventsAtOnce,
 	})
 	if err != nil {
 		return nil, 0, err
 	}
 	// The clock is read second, so that it shows any pruning that could have cut into the events.
-	switch clock, err := st.store.EventClock(ctx); {
+	switch clock, err := st.store.Events.Clock(ctx); {
 	case err != nil:
 		return nil, 0, err
 	case clock.PrunedTo > st.position:
@@ -179,7 +179,7 @@ func (st *stream) next(ctx context.Context, view *view) (events []persistence.Ev
 	return events, view.head, nil
 }
 
-func (st *stream) send(ctx context.Context, events []persistence.Event) error {
+func (st *stream) send(ctx context.Context, events []eventlog.Event) error {
 	sent := false
 	for i := range events {
 		if !st.filter.Picks(&events[i]) {

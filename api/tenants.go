@@ -6,6 +6,7 @@ import (
 
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence"
+	"example.com/reeve/persistence/identity"
 )
 
 func (s *Server) addTenantRoutes() {
@@ -32,7 +33,7 @@ func (s *Server) addTenantRoutes() {
 		summary: "Leave a tenant without a token", description: "Its instances run on."}, s.revokeTenantToken)
 }
 
-func showTenant(t persistence.Tenant) wire.Tenant {
+func showTenant(t identity.Tenant) wire.Tenant {
 	return wire.Tenant{
 		Name: t.Name, HostQuota: t.HostQuota, Instances: t.Instances, HasToken: t.HasToken, CreatedAt: t.CreatedAt.UTC(),
 		Token: string(t.Token),
@@ -47,8 +48,8 @@ func (s *Server) audit(c *call, err error, what, name string) {
 }
 
 func (s *Server) createTenant(ctx context.Context, c *call, in *posted[wire.NewTenant]) (wire.Tenant, error) {
-	tenant, err := onceAnswered(ctx, s, c, func() (persistence.Tenant, error) {
-		tenant, err := s.store.CreateTenant(ctx, s.asker(c), in.Body.Name, in.Body.HostQuota)
+	tenant, err := onceAnswered(ctx, s, c, func() (identity.Tenant, error) {
+		tenant, err := s.store.Identity.CreateTenant(ctx, c.idempotency, in.Body.Name, in.Body.HostQuota)
 		s.audit(c, err, "a tenant was created", in.Body.Name)
 		return tenant, err
 	})
@@ -68,31 +69,31 @@ func (s *Server) listTenants(ctx context.Context, _ *call, in *listingByName) (w
 		return wire.List[wire.Tenant]{}, err
 	}
 	return page(ctx, s, "tenants", in.Paging, func(page persistence.Page, _ int64) ([]wire.Tenant, string, error) {
-		tenants, next, err := s.store.Tenants(ctx, in.Name, page)
+		tenants, next, err := s.store.Identity.Tenants(ctx, in.Name, page)
 		return each(tenants, showTenant), next, err
 	})
 }
 
 func (s *Server) getTenant(ctx context.Context, c *call, in *named) (wire.Tenant, error) {
-	tenant, err := s.store.Tenant(ctx, c.narrow(in.Name))
+	tenant, err := s.store.Identity.Tenant(ctx, c.narrow(in.Name))
 	return showTenant(tenant), err
 }
 
 func (s *Server) deleteTenant(ctx context.Context, c *call, in *named) (*noContent, error) {
-	err := s.store.DeleteTenant(ctx, in.Name)
+	err := s.store.Identity.DeleteTenant(ctx, in.Name)
 	s.audit(c, err, "a tenant was deleted", in.Name)
 	return nil, err
 }
 
 func (s *Server) setQuota(ctx context.Context, c *call, in *namedWith[wire.Quota]) (wire.Tenant, error) {
-	tenant, err := s.store.SetQuota(ctx, in.Name, in.Body.HostQuota)
+	tenant, err := s.store.Identity.SetQuota(ctx, in.Name, in.Body.HostQuota)
 	s.audit(c, err, "a tenant's quota was set", in.Name)
 	return showTenant(tenant), err
 }
 
 func (s *Server) rotateTenantToken(ctx context.Context, c *call, in *named) (wire.Tenant, error) {
-	tenant, err := onceAnswered(ctx, s, c, func() (persistence.Tenant, error) {
-		tenant, err := s.store.RotateTenantToken(ctx, s.asker(c), in.Name)
+	tenant, err := onceAnswered(ctx, s, c, func() (identity.Tenant, error) {
+		tenant, err := s.store.Identity.RotateTenantToken(ctx, c.idempotency, in.Name)
 		s.audit(c, err, "a tenant's token was rotated", in.Name)
 		return tenant, err
 	})
@@ -100,7 +101,7 @@ func (s *Server) rotateTenantToken(ctx context.Context, c *call, in *named) (wir
 }
 
 func (s *Server) revokeTenantToken(ctx context.Context, c *call, in *named) (wire.Tenant, error) {
-	tenant, err := s.store.RevokeTenantToken(ctx, in.Name)
+	tenant, err := s.store.Identity.RevokeTenantToken(ctx, in.Name)
 	s.audit(c, err, "a tenant's token was revoked", in.Name)
 	return showTenant(tenant), err
 }

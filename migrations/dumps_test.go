@@ -12,7 +12,7 @@ import (
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
-	"example.com/reeve/persistence"
+	"example.com/reeve/persistence/backup"
 	"example.com/reeve/persistence/pgtest"
 )
 
@@ -33,20 +33,20 @@ func TestTheDumpOfEveryReleaseCarriesOn(t *testing.T) {
 
 // carryOn restores a dump that has one host in each state, and sees each host's work through to its end.
 func carryOn(t *testing.T, dump []byte) {
-	backup, err := persistence.OpenBackup(bytes.NewReader(dump), secretKey)
+	file, err := backup.Open(bytes.NewReader(dump), secretKey)
 	must(t, err)
 	url := pgtest.URL(t)
-	restored, err := backup.Restore(t.Context(), url)
+	restored, err := file.Restore(t.Context(), url)
 	must(t, err)
-	if len(restored.Hosts) == 0 || len(restored.Hosts) != backup.Hosts || len(restored.Warnings) > 0 {
-		t.Fatalf("%d of %d hosts were restored: %v", len(restored.Hosts), backup.Hosts, restored.Warnings)
+	if len(restored.Hosts) == 0 || len(restored.Hosts) != file.Hosts || len(restored.Warnings) > 0 {
+		t.Fatalf("%d of %d hosts were restored: %v", len(restored.Hosts), file.Hosts, restored.Warnings)
 	}
 	s := openSite(t, url)
-	bearer, known, err := s.Bearer(t.Context(), spec.Secret(restored.Hosts[0].Spec.Labels[tokenLabel]))
+	bearer, known, err := s.Identity.Bearer(t.Context(), spec.Secret(restored.Hosts[0].Spec.Labels[tokenLabel]))
 	if err != nil || !known || !bearer.Tenant || bearer.Name != tenant {
 		t.Errorf("the tenant's token gives %+v, %v", bearer, err)
 	}
-	baselines, err := s.Baselines(t.Context())
+	baselines, err := s.Rollouts.Baselines(t.Context())
 	if err != nil || len(baselines) != 1 || baselines[0].Firmware.Versions[component] != newFirmware ||
 		baselines[0].MaxConcurrent != 2 {
 		t.Errorf("the baselines are %+v, %v", baselines, err)
@@ -54,7 +54,7 @@ func carryOn(t *testing.T, dump []byte) {
 	for _, host := range restored.Hosts {
 		checkStored(t, &host)
 		was := stateOf(host.Name)
-		m := s.machine(eraseFor(was), backup.CreatedAt.Add(24*time.Hour))
+		m := s.machine(eraseFor(was), file.CreatedAt.Add(24*time.Hour))
 		if host.Power == driver.On {
 			m.power = driver.On
 		}
@@ -62,7 +62,7 @@ func carryOn(t *testing.T, dump []byte) {
 			lifecycle.HostReprovisioningInstallFirmware}, was) {
 			m.firmware = newFirmware
 		}
-		m.load(host.Name, backup.CreatedAt)
+		m.load(host.Name, file.CreatedAt)
 		m.send(m.inbox[0])
 		m.inbox = m.inbox[1:]
 		if was == lifecycle.Failed {

@@ -15,6 +15,7 @@ import (
 	"example.com/reeve/actors/rollout"
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence"
+	"example.com/reeve/persistence/backup"
 	"example.com/reeve/persistence/pgtest"
 )
 
@@ -34,7 +35,7 @@ func eraseFor(state lifecycle.State) lifecycle.EraseMode {
 func TestTodaysDumpCarriesOn(t *testing.T) {
 	url := pgtest.URL(t)
 	s := openSite(t, url)
-	owner, err := s.CreateTenant(t.Context(), persistence.Caller{}, tenant, new(100))
+	owner, err := s.Identity.CreateTenant(t.Context(), nil, tenant, new(100))
 	must(t, err)
 	// The dump has only the token's hash, so a label carries the token to the test that opens it.
 	labels := spec.Labels{"rack": "r1", tokenLabel: string(owner.Token)}
@@ -44,10 +45,10 @@ func TestTodaysDumpCarriesOn(t *testing.T) {
 		m.leadTo(state)
 		m.reach(state)
 	}
-	must(t, s.PutBaseline(t.Context(), persistence.BaselineChange{Baseline: rollout.Baseline{Name: "nics",
+	must(t, s.Rollouts.PutBaseline(t.Context(), persistence.BaselineChange{Baseline: rollout.Baseline{Name: "nics",
 		Firmware: *newUpdate(lifecycle.UpdateDPUs), Selector: spec.Labels{"rack": "r1"}, MaxConcurrent: 2, MaxFailures: 1}}))
 	var dump bytes.Buffer
-	_, err = persistence.Backup(t.Context(), url, *keepAs, &dump)
+	_, err = backup.Write(t.Context(), url, *keepAs, &dump)
 	must(t, err)
 	carryOn(t, dump.Bytes())
 	if *keepAs != "" && !t.Failed() {

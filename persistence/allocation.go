@@ -11,6 +11,7 @@ import (
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/persistence/internal/postgres"
 )
 
 // Allocation asks for one host for each name.
@@ -48,7 +49,7 @@ func (s *Store) Allocate(ctx context.Context, a Allocation) ([]lifecycle.Host, e
 			return err
 		case len(free) < len(a.Names) && strings.HasSuffix(locking, "LOCKED"):
 			locking = `FOR NO KEY UPDATE`
-			return errRaced
+			return postgres.ErrRaced
 		case len(free) < len(a.Names):
 			return a.whyNothingFits(ctx, r, len(free))
 		}
@@ -59,7 +60,7 @@ func (s *Store) Allocate(ctx context.Context, a Allocation) ([]lifecycle.Host, e
 		}
 		return nil
 	})
-	return column(hosts, func(host *lifecycle.Host) lifecycle.Host { return *host }), err
+	return postgres.Column(hosts, func(host *lifecycle.Host) lifecycle.Host { return *host }), err
 }
 
 func (a *Allocation) check() (*lifecycle.InstanceSpec, *spec.RequestError) {
@@ -160,7 +161,7 @@ var obstacles = map[lifecycle.Availability]string{
 	othersData:                 "holding another tenant's data, waiting to be cleaned (erased or marked clean)",
 }
 
-func (a *Allocation) whyNothingFits(ctx context.Context, db querier, free int) error {
+func (a *Allocation) whyNothingFits(ctx context.Context, db postgres.Querier, free int) error {
 	matching, argument := a.matching()
 	rows, _ := db.Query(ctx, `
 		SELECT CASE WHEN availability = 'free' AND data_owner NOT IN ($2, '') THEN $3 ELSE availability END, count(*)

@@ -14,6 +14,7 @@ import (
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/rollout"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/persistence/internal/postgres"
 )
 
 // failuresOfBaseline counts the failures of the baseline b.
@@ -22,11 +23,11 @@ const failuresOfBaseline = `(SELECT count(*) FROM rollout_verdicts f WHERE f.rev
 const triedAgainOnResume = `verdict IN ('failed', 'unread', 'unsuitable')`
 
 // Baselines lists the firmware baselines by name.
-func (s *Store) Baselines(ctx context.Context) ([]rollout.Baseline, error) {
+func (s *Rollouts) Baselines(ctx context.Context) ([]rollout.Baseline, error) {
 	return readBaselines(ctx, s.pool)
 }
 
-func readBaselines(ctx context.Context, db querier) ([]rollout.Baseline, error) {
+func readBaselines(ctx context.Context, db postgres.Querier) ([]rollout.Baseline, error) {
 	rows, _ := db.Query(ctx, `
 		SELECT name, revision, firmware, selector, max_concurrent, max_failures, paused, `+failuresOfBaseline+
 		` FROM baselines b ORDER BY name`)
@@ -54,7 +55,7 @@ type BaselineChange struct {
 }
 
 // PutBaseline stores a baseline, unless it disagrees with another about a host.
-func (s *Store) PutBaseline(ctx context.Context, change BaselineChange) error {
+func (s *Rollouts) PutBaseline(ctx context.Context, change BaselineChange) error {
 	b := change.Baseline
 	if refusal := b.Check(); refusal != nil {
 		return refusal
@@ -98,7 +99,7 @@ func (s *Store) PutBaseline(ctx context.Context, change BaselineChange) error {
 	})
 }
 
-func refuseDispute(ctx context.Context, db querier, b *rollout.Baseline, rivals []rollout.Baseline) error {
+func refuseDispute(ctx context.Context, db postgres.Querier, b *rollout.Baseline, rivals []rollout.Baseline) error {
 	for _, rival := range rivals {
 		var host string
 		err := db.QueryRow(ctx, `SELECT name FROM hosts WHERE labels @> $1 AND labels @> $2 LIMIT 1`, orEmpty(b.Selector),
@@ -118,33 +119,33 @@ func refuseDispute(ctx context.Context, db querier, b *rollout.Baseline, rivals 
 }
 
 // DeleteBaseline ends a roll-out. Updates that are running finish, and pending ones are withdrawn.
-func (s *Store) DeleteBaseline(ctx context.Context, name string) error {
+func (s *Rollouts) DeleteBaseline(ctx context.Context, name string) error {
 	return s.changeBaseline(ctx, name,
 		`WITH forgotten AS (DELETE FROM rollout_verdicts WHERE baseline = $1) DELETE FROM baselines WHERE name = $1`)
 }
 
 // SelectedHosts gives the first of the hosts that have a selector's labels, and how many there are.
-func (s *Store) SelectedHosts(
+func (s *Rollouts) SelectedHosts(
 	ctx context.Context, selector spec.Labels, limit int,
 ) (first []lifecycle.Host, all int, err error) {
 	if err := s.pool.QueryRow(ctx, `SELECT count(*) FROM hosts WHERE labels @> $1`,
 		orEmpty(selector)).Scan(&all); err != nil {
 		return nil, 0, fmt.Errorf("counting hosts: %w", err)
 	}
-	records, err := s.queryHosts(ctx, s.pool, `WHERE h.labels @> $1 ORDER BY h.name LIMIT $2`, orEmpty(selector),
+	records, err := s.store.queryHosts(ctx, s.pool, `WHERE h.labels @> $1 ORDER BY h.name LIMIT $2`, orEmpty(selector),
 		min(limit, all))
-	return column(records, func(r actors.Record) lifecycle.Host { return r.Host }), all, err
+	return postgres.Column(records, func(r actors.Record) lifecycle.Host { return r.Host }), all, err
 }
 
 // SetBaselinePaused pauses a roll-out, or resumes it and forgives its failures.
-func (s *Store) SetBaselinePaused(ctx context.Context, name string, paused bool) error {
+func (s *Rollouts) SetBaselinePaused(ctx context.Context, name string, paused bool) error {
 	return s.changeBaseline(ctx, name, `
 		WITH forgiven AS (DELETE FROM rollout_verdicts WHERE baseline = $1 AND NOT $2 AND `+triedAgainOnResume+`)
 		UPDATE baselines SET paused = $2 WHERE name = $1`, paused)
 }
 
 // changeBaseline runs a statement on the baseline whose name is $1.
-func (s *Store) changeBaseline(ctx context.Context, name, statement string, args ...any) error {
+func (s *Rollouts) changeBaseline(ctx context.Context, name, statement string, args ...any) error {
 	if spec.CheckName("name", name) != nil {
 		return NoSuchBaseline(name)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/persistence/internal/postgres"
 )
 
 // takenClaim is a claim of one host that another has.
@@ -16,7 +17,7 @@ type takenClaim struct {
 }
 
 // takenClaims finds the new claims that clash with a stored host's, or with an earlier change's.
-func takenClaims(ctx context.Context, db querier, changes []*encoded) ([]takenClaim, error) {
+func takenClaims(ctx context.Context, db postgres.Querier, changes []*encoded) ([]takenClaim, error) {
 	var keys []string
 	for _, change := range changes {
 		for _, claim := range change.claimed {

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/persistence/internal/postgres"
 )
 
 const (
@@ -65,10 +66,10 @@ func (s *Store) settle(pending *pendingCommit, err error) error {
 	if errors.Is(err, errAlone) {
 		err = s.commitAlone(ctx, pending.encoded)
 	}
-	switch refusal := serverError(err); {
+	switch refusal := postgres.ServerError(err); {
 	case err == nil:
 		return nil
-	case refusal.Code == staleWrite:
+	case refusal.Code == postgres.StaleWrite:
 		return actors.ErrStale
 	case refusal.ConstraintName == "receipt_keys":
 		return actors.ErrRepeated
@@ -118,12 +119,12 @@ func (s *Store) commitBatch(batch []*pendingCommit) {
 		return
 	}
 	ctx, cancel := context.WithDeadline(s.closed, batch[len(batch)-1].deadline)
-	err := s.commitTogether(ctx, s.commitPool, &pgx.Batch{}, column(batch, func(p *pendingCommit) *encoded {
+	err := s.commitTogether(ctx, s.commitPool, &pgx.Batch{}, postgres.Column(batch, func(p *pendingCommit) *encoded {
 		return p.encoded
 	}))
 	cancel()
-	switch refusal := serverError(err); {
-	case refusal.Code == staleWrite:
+	switch refusal := postgres.ServerError(err); {
+	case refusal.Code == postgres.StaleWrite:
 		stale := strings.Fields(refusal.Detail)
 		s.commitBatch(answer(batch, errAlone, func(p *pendingCommit) bool { return slices.Contains(stale, p.host.Name) }))
 	case refusal.Code != "" && len(batch) > 1:
@@ -154,7 +155,7 @@ func (s *Store) commitTogether(ctx context.Context, pool *pgxpool.Pool, batch *p
 		SELECT refuse_stale(array(
 			SELECT name FROM unnest($1::text[], $2::smallint[], $3::bigint[]) AS c (name, shard, epoch)
 			WHERE (shard, epoch) NOT IN (SELECT id, epoch FROM held)))`,
-		column(changes, hostName), column(changes, hostShard), column(changes, func(e *encoded) int64 { return e.Epoch }))
+		postgres.Column(changes, hostName), postgres.Column(changes, hostShard), postgres.Column(changes, func(e *encoded) int64 { return e.Epoch }))
 	queueChanges(batch, changes)
 	queueEvents(batch, changes)
 	if err := pool.SendBatch(ctx, batch).Close(); err != nil {

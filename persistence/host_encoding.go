@@ -10,6 +10,7 @@ import (
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/persistence/internal/seal"
 )
 
 // encoded is a change as the columns that it writes. What has not changed is nil.
@@ -68,19 +69,19 @@ func (s *Store) encode(change *actors.Change) (*encoded, error) {
 			passwords[target] = host.Spec.Endpoint(target).Password
 		}
 		e.spec, e.labels = marshal(host.Spec), marshal(orEmpty(host.Spec.Labels))
-		e.passwords = s.sealer.seal(passwordsOf(host.Name), marshal(passwords))
+		e.passwords = s.sealer.Seal(seal.PasswordsOf(host.Name), marshal(passwords))
 	}
 	if host.Spec != before.Spec || host.Hardware != before.Hardware {
 		e.compareClaims()
 	}
 	if host.BootToken() != before.BootToken() {
 		if e.bootToken = []byte{}; host.BootToken() != "" {
-			e.bootToken = s.sealer.seal(bootTokenOf(host.Name), []byte(host.BootToken()))
+			e.bootToken = s.sealer.Seal(seal.BootTokenOf(host.Name), []byte(host.BootToken()))
 		}
 	}
 	if instance := host.Instance; host.HasInstance() {
 		if instance.Spec != before.Instance.Spec {
-			e.instanceSpec = s.sealer.seal(instanceSpecOf(instance.ID), marshal(instance.Spec))
+			e.instanceSpec = s.sealer.Seal(seal.InstanceSpecOf(instance.ID), marshal(instance.Spec))
 			e.instanceLabels = marshal(orEmpty(instance.Spec.Labels))
 		}
 		if instance != before.Instance || host.InstanceStatus() != before.InstanceStatus() {

@@ -13,6 +13,8 @@ import (
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/persistence/internal/postgres"
+	"example.com/reeve/persistence/internal/seal"
 )
 
 // selectHosts reads whole hosts, as h, with their instances, as i. A query adds its own WHERE.
@@ -42,7 +44,7 @@ func (r *hostRow) columns() []any {
 
 // eachHost runs selectHosts with a query's own ending. A row that cannot be read goes to broken.
 func (s *Store) eachHost(
-	ctx context.Context, db querier, ending string, args []any, each func(actors.Record), broken func(error) error,
+	ctx context.Context, db postgres.Querier, ending string, args []any, each func(actors.Record), broken func(error) error,
 ) error {
 	rows, err := db.Query(ctx, selectHosts+ending, args...)
 	if err != nil {
@@ -65,7 +67,7 @@ func (s *Store) eachHost(
 }
 
 // queryHosts runs selectHosts with a query's own ending.
-func (s *Store) queryHosts(ctx context.Context, db querier, ending string, args ...any) ([]actors.Record, error) {
+func (s *Store) queryHosts(ctx context.Context, db postgres.Querier, ending string, args ...any) ([]actors.Record, error) {
 	var records []actors.Record
 	err := s.eachHost(ctx, db, ending, args, func(r actors.Record) {
 		records = append(records, r)
@@ -80,7 +82,7 @@ func (s *Store) decodeHost(r *hostRow, shared copies, host *lifecycle.Host) erro
 	if host.Status, err = lifecycle.DecodeStatus(r.status); err != nil {
 		return err
 	}
-	err = errors.Join(json.Unmarshal(r.spec, host.Spec), s.openJSON(passwordsOf(r.name), r.passwords, &passwords))
+	err = errors.Join(json.Unmarshal(r.spec, host.Spec), s.sealer.OpenJSON(seal.PasswordsOf(r.name), r.passwords, &passwords))
 	if err != nil {
 		return err
 	}
@@ -98,7 +100,7 @@ func (s *Store) decodeHost(r *hostRow, shared copies, host *lifecycle.Host) erro
 		}
 	}
 	if r.bootToken != nil {
-		token, err := s.sealer.open(bootTokenOf(r.name), r.bootToken)
+		token, err := s.sealer.Open(seal.BootTokenOf(r.name), r.bootToken)
 		if err != nil {
 			return err
 		}
@@ -108,7 +110,7 @@ func (s *Store) decodeHost(r *hostRow, shared copies, host *lifecycle.Host) erro
 }
 
 func (s *Store) decodeInstance(r *hostRow, shared copies, instance *lifecycle.Instance) error {
-	plain, err := s.sealer.open(instanceSpecOf(*r.id), r.instanceSpec)
+	plain, err := s.sealer.Open(seal.InstanceSpecOf(*r.id), r.instanceSpec)
 	if err := errors.Join(err, json.Unmarshal(r.progress, instance)); err != nil {
 		return err
 	}
@@ -127,14 +129,6 @@ func (s *Store) decodeInstance(r *hostRow, shared copies, instance *lifecycle.In
 	}
 	shared.instanceSpecs[digest] = instance.Spec
 	return nil
-}
-
-func (s *Store) openJSON(place purpose, sealed []byte, into any) error {
-	plain, err := s.sealer.open(place, sealed)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(plain, into)
 }
 
 // Host reads one host.
@@ -197,4 +191,18 @@ func (s *Store) HostByMAC(ctx context.Context, mac spec.MAC) (string, error) {
 		return "", fmt.Errorf("looking up a MAC: %w", err)
 	}
 	return host, nil
+}
+
+// ReadAllHosts reads every host by name, in a transaction of a database that no [Store] has opened.
+// It leaves out the hosts that cannot be read, and reports each to damaged.
+func ReadAllHosts(
+	ctx context.Context, tx pgx.Tx, sealer seal.Sealer, damaged func(error),
+) (hosts []lifecycle.Host, err error) {
+	err = (&Store{sealer: sealer}).eachHost(ctx, tx, `ORDER BY h.name`, nil,
+		func(record actors.Record) { hosts = append(hosts, record.Host) },
+		func(err error) error {
+			damaged(err)
+			return nil
+		})
+	return hosts, err
 }

@@ -9,19 +9,10 @@ import (
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/rollout"
+	"example.com/reeve/persistence/eventlog"
+	"example.com/reeve/persistence/internal/idempotency"
+	"example.com/reeve/persistence/internal/postgres"
 )
-
-// column gives one value of each row, for a statement that unnests its arguments.
-func column[Row, Value any](rows []Row, value func(Row) Value) []Value {
-	values := make([]Value, len(rows))
-	for i, row := range rows {
-		values[i] = value(row)
-	}
-	return values
-}
-
-// rowsPerStatement keeps the arguments of one statement small, however large an import is.
-const rowsPerStatement = 2000
 
 // queueFor queues statements for the changes that need them, if any do.
 func queueFor(changes []*encoded, needs func(*encoded) bool, queue func([]*encoded)) {
@@ -31,7 +22,7 @@ func queueFor(changes []*encoded, needs func(*encoded) bool, queue func([]*encod
 			needing = append(needing, change)
 		}
 	}
-	for chunk := range slices.Chunk(needing, rowsPerStatement) {
+	for chunk := range slices.Chunk(needing, postgres.RowsPerStatement) {
 		queue(chunk)
 	}
 }
@@ -42,22 +33,22 @@ func instanceID(e *encoded) string { return e.host.Instance.ID }
 
 // statusColumns are the arguments $1 to $10 of the statements that write a host's row.
 func statusColumns(changes []*encoded) []any {
-	return []any{column(changes, hostName),
-		column(changes, func(e *encoded) int64 { return e.Version }),
-		column(changes, func(e *encoded) []byte { return e.status }),
-		column(changes, func(e *encoded) []byte { return e.bootToken }),
-		column(changes, func(e *encoded) string { return string(e.host.State) }),
-		column(changes, func(e *encoded) string { return string(e.host.Availability()) }),
-		column(changes, func(e *encoded) string { return e.host.DataOwner }),
-		column(changes, func(e *encoded) string { return e.host.RolloutSlot() }),
-		column(changes, func(e *encoded) bool { return e.hasProblem }),
-		column(changes, func(e *encoded) []byte { return e.queued })}
+	return []any{postgres.Column(changes, hostName),
+		postgres.Column(changes, func(e *encoded) int64 { return e.Version }),
+		postgres.Column(changes, func(e *encoded) []byte { return e.status }),
+		postgres.Column(changes, func(e *encoded) []byte { return e.bootToken }),
+		postgres.Column(changes, func(e *encoded) string { return string(e.host.State) }),
+		postgres.Column(changes, func(e *encoded) string { return string(e.host.Availability()) }),
+		postgres.Column(changes, func(e *encoded) string { return e.host.DataOwner }),
+		postgres.Column(changes, func(e *encoded) string { return e.host.RolloutSlot() }),
+		postgres.Column(changes, func(e *encoded) bool { return e.hasProblem }),
+		postgres.Column(changes, func(e *encoded) []byte { return e.queued })}
 }
 
 func specColumns(changes []*encoded) []any {
-	return []any{column(changes, func(e *encoded) []byte { return e.spec }),
-		column(changes, func(e *encoded) []byte { return e.labels }),
-		column(changes, func(e *encoded) []byte { return e.passwords })}
+	return []any{postgres.Column(changes, func(e *encoded) []byte { return e.spec }),
+		postgres.Column(changes, func(e *encoded) []byte { return e.labels }),
+		postgres.Column(changes, func(e *encoded) []byte { return e.passwords })}
 }
 
 const statusTypes = `$1::text[], $2::bigint[], $3::json[], $4::bytea[], $5::text[], $6::text[], $7::text[], $8::text[], $9::boolean[], $10::jsonb[]`
@@ -68,7 +59,7 @@ func queueChanges(batch *pgx.Batch, changes []*encoded) {
 		batch.Queue(`
 			INSERT INTO hosts (name, version, status, boot_token, state, availability, data_owner, rollout_slot, has_problem, queued, spec, labels, bmc_passwords, shard)
 			SELECT * FROM unnest(`+statusTypes+`, $11::json[], $12::jsonb[], $13::bytea[], $14::smallint[])`,
-			slices.Concat(statusColumns(changes), specColumns(changes), []any{column(changes, hostShard)})...)
+			slices.Concat(statusColumns(changes), specColumns(changes), []any{postgres.Column(changes, hostShard)})...)
 	})
 	queueFor(changes, func(e *encoded) bool { return !e.isNew() }, func(changes []*encoded) {
 		// A row that someone else holds is skipped, so that it cannot hold up the other hosts.
@@ -88,18 +79,18 @@ func queueChanges(batch *pgx.Batch, changes []*encoded) {
 		batch.Queue(`
 			UPDATE hosts h SET spec = c.spec, labels = c.labels, bmc_passwords = c.passwords
 			FROM unnest($1::json[], $2::jsonb[], $3::bytea[], $4::text[]) AS c (spec, labels, passwords, name) WHERE h.name = c.name`,
-			append(specColumns(changes), column(changes, hostName))...)
+			append(specColumns(changes), postgres.Column(changes, hostName))...)
 	})
 	queueClaims(batch, changes)
 	queueInstances(batch, changes)
 	queueFor(changes, func(e *encoded) bool { return e.Outcome.Removed }, func(changes []*encoded) {
-		batch.Queue(`DELETE FROM hosts WHERE name = ANY($1)`, column(changes, hostName))
+		batch.Queue(`DELETE FROM hosts WHERE name = ANY($1)`, postgres.Column(changes, hostName))
 		// A failure goes on counting against its roll-out when its host is taken away for repair.
-		batch.Queue(`DELETE FROM rollout_verdicts WHERE host = ANY($1) AND verdict <> 'failed'`, column(changes, hostName))
+		batch.Queue(`DELETE FROM rollout_verdicts WHERE host = ANY($1) AND verdict <> 'failed'`, postgres.Column(changes, hostName))
 	})
 	for _, change := range changes {
 		if change.Idempotency != nil {
-			queueIdempotencyRecord(batch, change.Idempotency, change.result)
+			idempotency.Queue(batch, change.Idempotency, change.result)
 		}
 		queueRolloutVerdicts(batch, change)
 	}
@@ -108,7 +99,7 @@ func queueChanges(batch *pgx.Batch, changes []*encoded) {
 // queueClaims releases before it claims, so that hosts can swap MACs in one import.
 func queueClaims(batch *pgx.Batch, changes []*encoded) {
 	queueFor(changes, func(e *encoded) bool { return len(e.released) > 0 }, func(changes []*encoded) {
-		batch.Queue(`DELETE FROM claims WHERE key = ANY($1)`, slices.Concat(column(changes, func(e *encoded) []string {
+		batch.Queue(`DELETE FROM claims WHERE key = ANY($1)`, slices.Concat(postgres.Column(changes, func(e *encoded) []string {
 			return e.released
 		})...))
 	})
@@ -126,26 +117,26 @@ func queueClaims(batch *pgx.Batch, changes []*encoded) {
 const progressTypes = `$1::text[], $2::json[], $3::boolean[], $4::integer[], $5::timestamptz[], $6::text[], $7::bytea[], $8::jsonb[]`
 
 func progressColumns(changes []*encoded) []any {
-	return []any{column(changes, instanceID),
-		column(changes, func(e *encoded) []byte { return e.progress }),
-		column(changes, func(e *encoded) bool { return e.host.Instance.Attempt.Armed }),
-		column(changes, func(e *encoded) int32 { return int32(e.host.Instance.Attempt.Serves) }),
-		column(changes, func(e *encoded) *time.Time {
+	return []any{postgres.Column(changes, instanceID),
+		postgres.Column(changes, func(e *encoded) []byte { return e.progress }),
+		postgres.Column(changes, func(e *encoded) bool { return e.host.Instance.Attempt.Armed }),
+		postgres.Column(changes, func(e *encoded) int32 { return int32(e.host.Instance.Attempt.Serves) }),
+		postgres.Column(changes, func(e *encoded) *time.Time {
 			if at := e.host.Instance.Attempt.LastServedAt; !at.IsZero() {
 				return &at
 			}
 			return nil
 		}),
-		column(changes, func(e *encoded) string { return string(e.host.InstanceStatus()) }),
-		column(changes, func(e *encoded) []byte { return e.instanceSpec }),
-		column(changes, func(e *encoded) []byte { return e.instanceLabels })}
+		postgres.Column(changes, func(e *encoded) string { return string(e.host.InstanceStatus()) }),
+		postgres.Column(changes, func(e *encoded) []byte { return e.instanceSpec }),
+		postgres.Column(changes, func(e *encoded) []byte { return e.instanceLabels })}
 }
 
 func queueInstances(batch *pgx.Batch, changes []*encoded) {
 	queueFor(changes, func(e *encoded) bool {
 		return e.instanceBefore() != "" && e.instanceBefore() != instanceID(e)
 	}, func(changes []*encoded) {
-		batch.Queue(`DELETE FROM instances WHERE id = ANY($1)`, column(changes, (*encoded).instanceBefore))
+		batch.Queue(`DELETE FROM instances WHERE id = ANY($1)`, postgres.Column(changes, (*encoded).instanceBefore))
 	})
 	queueFor(changes, func(e *encoded) bool {
 		return e.progress != nil && e.instanceBefore() != instanceID(e)
@@ -155,10 +146,10 @@ func queueInstances(batch *pgx.Batch, changes []*encoded) {
 			                       sealed_order, labels, tenant, name, host, created_at)
 			SELECT * FROM unnest(`+progressTypes+`, $9::text[], $10::text[], $11::text[], $12::timestamptz[])`,
 			append(progressColumns(changes),
-				column(changes, func(e *encoded) string { return e.host.Instance.Tenant }),
-				column(changes, func(e *encoded) string { return e.host.Instance.Name }),
-				column(changes, hostName),
-				column(changes, func(e *encoded) time.Time { return e.host.Instance.CreatedAt }))...)
+				postgres.Column(changes, func(e *encoded) string { return e.host.Instance.Tenant }),
+				postgres.Column(changes, func(e *encoded) string { return e.host.Instance.Name }),
+				postgres.Column(changes, hostName),
+				postgres.Column(changes, func(e *encoded) time.Time { return e.host.Instance.CreatedAt }))...)
 	})
 	queueFor(changes, func(e *encoded) bool {
 		return e.progress != nil && e.instanceBefore() == instanceID(e)
@@ -189,42 +180,13 @@ func queueRolloutVerdicts(batch *pgx.Batch, change *encoded) {
 	}
 }
 
-type hostEvent struct {
-	*lifecycle.Event
-	host, by string
-}
-
 // queueEvents comes last in a transaction, because it holds the event clock from then on.
 func queueEvents(batch *pgx.Batch, changes []*encoded) {
-	var all []hostEvent
+	var all []eventlog.Entry
 	for _, change := range changes {
 		for i := range change.Outcome.Events {
-			all = append(all, hostEvent{&change.Outcome.Events[i], change.host.Name, change.By})
+			all = append(all, eventlog.Entry{Event: &change.Outcome.Events[i], Host: change.host.Name, By: change.By})
 		}
 	}
-	for events := range slices.Chunk(all, rowsPerStatement) {
-		text := func(value func(hostEvent) string) []string { return column(events, value) }
-		batch.Queue(`
-			WITH clock AS (UPDATE event_clock SET last_id = last_id + cardinality($1::timestamptz[]) WHERE only_row
-			               RETURNING last_id - cardinality($1::timestamptz[]) AS before, pg_notify('`+eventsChannel+`', ''))
-			INSERT INTO events (id, at, host, kind, message, detail, log, asked_by, state, holder, action, evidence, instance_id, tenant, status)
-			SELECT before + n, at, host, kind, message, detail, log, asked_by, state, holder, action, evidence, instance_id, tenant, status
-			FROM clock, unnest($1::timestamptz[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[],
-			                   $8::text[], $9::text[], $10::text[], $11::text[], $12::text[], $13::text[], $14::text[])
-			WITH ORDINALITY AS e (at, host, kind, message, detail, log, asked_by, state, holder, action, evidence, instance_id, tenant, status, n)`,
-			column(events, func(e hostEvent) time.Time { return e.Time }),
-			text(func(e hostEvent) string { return e.host }),
-			text(func(e hostEvent) string { return string(e.Kind) }),
-			text(func(e hostEvent) string { return e.Message }),
-			text(func(e hostEvent) string { return e.Detail }),
-			text(func(e hostEvent) string { return e.Log }),
-			text(func(e hostEvent) string { return e.by }),
-			text(func(e hostEvent) string { return string(e.State) }),
-			text(func(e hostEvent) string { return string(e.Holder) }),
-			text(func(e hostEvent) string { return string(e.Command) }),
-			text(func(e hostEvent) string { return string(e.Evidence) }),
-			text(func(e hostEvent) string { return e.InstanceID }),
-			text(func(e hostEvent) string { return e.Tenant }),
-			text(func(e hostEvent) string { return string(e.Status) }))
-	}
+	eventlog.Append(batch, all)
 }

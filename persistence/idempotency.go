@@ -13,6 +13,8 @@ import (
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/persistence/internal/idempotency"
+	"example.com/reeve/persistence/internal/seal"
 )
 
 // result is the hosts that a request gave, as they were then. It is a stored format.
@@ -35,8 +37,6 @@ type resultHost struct {
 	InstanceSpec int `json:"order"`
 }
 
-func resultOf(scope, key string) purpose { return purpose("result of " + scope + " " + key) }
-
 func (s *Store) sealResult(record *actors.IdempotencyRecord, hosts []*lifecycle.Host) ([]byte, error) {
 	var r result
 	for _, host := range hosts {
@@ -56,33 +56,7 @@ func (s *Store) sealResult(record *actors.IdempotencyRecord, hosts []*lifecycle.
 	if err != nil {
 		return nil, fmt.Errorf("encoding a result: %w", err)
 	}
-	return s.sealer.seal(resultOf(record.Scope, record.Key), plain), nil
-}
-
-func queueIdempotencyRecord(batch *pgx.Batch, record *actors.IdempotencyRecord, sealedResult []byte) {
-	batch.Queue(`INSERT INTO receipts (scope, key, fingerprint, sealed_result) VALUES ($1, $2, $3, $4)`,
-		record.Scope, record.Key, record.Fingerprint, sealedResult)
-}
-
-// claimIdempotencyRecord makes a concurrent retry wait for the first request. Otherwise it would be refused
-// the very host or name that the first is taking.
-func (r *reservation) claimIdempotencyRecord(ctx context.Context) error {
-	record := r.caller.Idempotency
-	if record == nil {
-		return nil
-	}
-	var used bool
-	batch := &pgx.Batch{}
-	batch.Queue(`SELECT pg_advisory_xact_lock(hashtext($1), hashtext($2))`, record.Scope, record.Key)
-	batch.Queue(`SELECT EXISTS (SELECT FROM receipts WHERE scope = $1 AND key = $2)`, record.Scope, record.Key).
-		QueryRow(func(row pgx.Row) error { return row.Scan(&used) })
-	if err := r.SendBatch(ctx, batch).Close(); err != nil {
-		return fmt.Errorf("checking an idempotency key: %w", err)
-	}
-	if used {
-		return actors.ErrRepeated
-	}
-	return nil
+	return s.sealer.Seal(seal.ResultOf(record.Scope, record.Key), plain), nil
 }
 
 // Replay is what an idempotency key was first used for, and what came of it.
@@ -103,7 +77,7 @@ func (s *Store) Replay(ctx context.Context, scope, key string) (Replay, bool, er
 		return Replay{}, false, nil
 	}
 	if err == nil {
-		err = s.openJSON(resultOf(scope, key), sealed, &r)
+		err = s.sealer.OpenJSON(seal.ResultOf(scope, key), sealed, &r)
 	}
 	if err != nil {
 		return Replay{}, false, fmt.Errorf("reading an idempotency key: %w", err)
@@ -117,4 +91,40 @@ func (s *Store) Replay(ctx context.Context, scope, key string) (Replay, bool, er
 		})
 	}
 	return replay, true, nil
+}
+
+// ReplayAnswer looks up an idempotency key, and gives its fingerprint, or nil if it is unused. What
+// its request was answered goes into answer, if it is of that type.
+func (s *Store) ReplayAnswer(ctx context.Context, scope, key string, answer any) (fingerprint []byte, err error) {
+	var sealed []byte
+	err = s.pool.QueryRow(ctx, `SELECT fingerprint, sealed_result FROM receipts WHERE scope = $1 AND key = $2`, scope,
+		key).Scan(&fingerprint, &sealed)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, nil
+	}
+	if err == nil {
+		err = s.sealer.OpenJSON(seal.ResultOf(scope, key), sealed, &idempotency.Answer{Value: answer})
+	}
+	if _, otherType := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !otherType {
+		return nil, fmt.Errorf("reading an idempotency key: %w", err)
+	}
+	return fingerprint, nil
+}
+
+// PruneIdempotencyRecords forgets the idempotency keys that are older than the retention.
+func (s *Store) PruneIdempotencyRecords(ctx context.Context, retention time.Duration) error {
+	// Short transactions hold up no request.
+	const prunedAtOnce = 5000
+	for {
+		deleted, err := s.pool.Exec(ctx, `
+			DELETE FROM receipts WHERE (scope, key) IN (
+				SELECT scope, key FROM receipts WHERE created_at < now() - $1::interval ORDER BY created_at LIMIT $2)`, retention,
+			prunedAtOnce)
+		if err != nil {
+			return fmt.Errorf("pruning idempotency keys: %w", err)
+		}
+		if deleted.RowsAffected() < prunedAtOnce {
+			return nil
+		}
+	}
 }

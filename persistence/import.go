@@ -11,6 +11,8 @@ import (
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/persistence/internal/idempotency"
+	"example.com/reeve/persistence/internal/postgres"
 )
 
 // Known is what an import does with a host that is already registered.
@@ -79,11 +81,7 @@ const largeImport = 1000
 // Import registers or updates hosts. Its error is never about the rows.
 func (s *Store) Import(ctx context.Context, in Import) (Imported, error) {
 	var out Imported
-	var answer func() any
-	if in.Answer != nil {
-		answer = func() any { return in.Answer(&out) }
-	}
-	hosts, err := s.reserveAnswered(ctx, in.Caller, answer, func(r *reservation) error {
+	hosts, err := s.reserve(ctx, in.Caller, func(r *reservation) error {
 		out = Imported{}
 		if err := in.plan(ctx, r, &out); err != nil {
 			return err
@@ -91,12 +89,16 @@ func (s *Store) Import(ctx context.Context, in Import) (Imported, error) {
 		if in.DryRun || len(out.RowErrors) > 0 {
 			return errNothingStored
 		}
-		return nil
+		if in.Idempotency == nil || in.Answer == nil {
+			return nil
+		}
+		r.answered = true
+		return idempotency.StoreAnswer(ctx, r, s.sealer, in.Idempotency, in.Answer(&out))
 	})
 	if err != nil && !errors.Is(err, errNothingStored) {
 		return Imported{}, err
 	}
-	if out.Stored = column(hosts, func(host *lifecycle.Host) string { return host.Name }); len(hosts) > 0 {
+	if out.Stored = postgres.Column(hosts, func(host *lifecycle.Host) string { return host.Name }); len(hosts) > 0 {
 		out.First = hosts[0]
 	}
 	if len(out.Stored) >= largeImport {

@@ -3,49 +3,17 @@ package persistence
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
 
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/persistence/internal/postgres"
 )
 
-// conditions is a WHERE clause in the making. A list names only the filters that it was given, and
-// is planned with their values, so that it gets the index that suits them.
-type conditions struct {
-	clauses []string
-	args    []any
-}
-
-// add takes a clause with a ? for each argument.
-func (c *conditions) add(clause string, args ...any) {
-	for _, arg := range args {
-		c.args = append(c.args, arg)
-		clause = strings.Replace(clause, "?", "$"+strconv.Itoa(len(c.args)), 1)
-	}
-	c.clauses = append(c.clauses, clause)
-}
-
-// equal adds a filter unless its value is empty.
-func (c *conditions) equal(column, value string) {
-	if value != "" {
-		c.add(column+" = ?", value)
-	}
-}
-
-func (c *conditions) query(ctx context.Context, db querier, selecting, order string, limit int) pgx.Rows {
-	sql := fmt.Sprintf("%s WHERE %s ORDER BY %s LIMIT %d", selecting, strings.Join(c.clauses, " AND "), order, limit)
-	rows, _ := db.Query(ctx, sql, append([]any{pgx.QueryExecModeCacheDescribe}, c.args...)...)
-	return rows
-}
-
-// Page is a part of a list: at most Limit items, from after the key After.
-type Page struct {
-	After string
-	Limit int
-}
+// Page is a part of a list.
+type Page = postgres.Page
 
 // Filter picks hosts or instances. An empty field picks all.
 type Filter struct {
@@ -59,22 +27,22 @@ type Filter struct {
 	WithProblem  bool
 }
 
-func (f *Filter) conditions(listed string) *conditions {
-	c := &conditions{}
-	c.equal(listed+".name", f.Name)
-	c.equal("h.name", f.Host)
-	c.equal("i.tenant", f.Tenant)
-	c.equal("i.status", string(f.Status))
+func (f *Filter) conditions(listed string) *postgres.Conditions {
+	c := &postgres.Conditions{}
+	c.Equal(listed+".name", f.Name)
+	c.Equal("h.name", f.Host)
+	c.Equal("i.tenant", f.Tenant)
+	c.Equal("i.status", string(f.Status))
 	if len(f.Labels) > 0 {
-		c.add(listed+".labels @> ?", f.Labels)
+		c.Add(listed+".labels @> ?", f.Labels)
 	}
 	if len(f.States) == 1 {
-		c.equal("h.state", string(f.States[0]))
+		c.Equal("h.state", string(f.States[0]))
 	} else if len(f.States) > 1 {
-		c.add("h.state = ANY(?)", f.States)
+		c.Add("h.state = ANY(?)", f.States)
 	}
 	if f.WithProblem {
-		c.add("h.has_problem")
+		c.Add("h.has_problem")
 	}
 	return c
 }
@@ -84,8 +52,8 @@ func (s *Store) ListHosts(
 	ctx context.Context, filter Filter, page Page, each func(*lifecycle.Host),
 ) (next string, err error) {
 	c := filter.conditions("h")
-	c.add("h.name > ?", page.After)
-	return s.readPage(c.query(ctx, s.pool, selectHosts, "h.name", page.Limit+1), page.Limit, each,
+	c.Add("h.name > ?", page.After)
+	return s.readPage(c.Query(ctx, s.pool, selectHosts, "h.name", page.Limit+1), page.Limit, each,
 		func(r *hostRow) string { return r.name })
 }
 
@@ -95,8 +63,8 @@ func (s *Store) ListInstances(
 ) (next string, err error) {
 	c := filter.conditions("i")
 	tenant, name, _ := strings.Cut(page.After, "/")
-	c.add("(i.tenant, i.name) > (?, ?) AND i.id IS NOT NULL", tenant, name)
-	return s.readPage(c.query(ctx, s.pool, selectHosts, "i.tenant, i.name", page.Limit+1), page.Limit, each,
+	c.Add("(i.tenant, i.name) > (?, ?) AND i.id IS NOT NULL", tenant, name)
+	return s.readPage(c.Query(ctx, s.pool, selectHosts, "i.tenant, i.name", page.Limit+1), page.Limit, each,
 		func(r *hostRow) string { return *r.tenant + "/" + *r.instanceName })
 }
 
@@ -147,21 +115,4 @@ func (s *Store) Instance(ctx context.Context, id, tenant string) (lifecycle.Host
 		return lifecycle.Host{}, NoSuchInstance()
 	}
 	return records[0].Host, nil
-}
-
-// listByKey reads a page of a small table, whose rows are the fields of T in order.
-func listByKey[T any](
-	ctx context.Context, db querier, selecting, keyColumn, only string, page Page, key func(T) string,
-) (items []T, next string, err error) {
-	c := &conditions{}
-	c.add(keyColumn+" > ?", page.After)
-	c.equal(keyColumn, only)
-	if items, err = pgx.CollectRows(c.query(ctx, db, selecting, keyColumn, page.Limit+1),
-		pgx.RowToStructByPos[T]); err != nil {
-		return nil, "", fmt.Errorf("reading a list: %w", err)
-	}
-	if len(items) > page.Limit {
-		items, next = items[:page.Limit], key(items[page.Limit-1])
-	}
-	return items, next, nil
 }

@@ -5,17 +5,11 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"example.com/reeve/persistence/internal/postgres"
 )
 
-// Notifications only hurry things up. Whoever listens also looks for itself now and then.
-const (
-	eventsChannel = "reeve_events"
-	siteChannel   = "reeve_site"
-	notifySite    = `NOTIFY ` + siteChannel
-)
-
-// EventsCommitted delivers, to one reader, when any node may have committed events.
-func (s *Store) EventsCommitted() <-chan struct{} { return s.events }
+const notifySite = `NOTIFY ` + postgres.SiteChannel
 
 // SiteChanged delivers, to one reader, when nodes, shards, reservations or the pause may have changed.
 func (s *Store) SiteChanged() <-chan struct{} { return s.siteChanges }
@@ -46,7 +40,7 @@ func (s *Store) relayNotifications(ctx context.Context) error {
 		return err
 	}
 	defer func() { _ = conn.Close(ctx) }()
-	if _, err := conn.Exec(ctx, `LISTEN `+eventsChannel+`; LISTEN `+siteChannel); err != nil {
+	if _, err := conn.Exec(ctx, `LISTEN `+postgres.EventsChannel+`; LISTEN `+postgres.SiteChannel); err != nil {
 		return err
 	}
 	// Anything may have happened while nobody listened.
@@ -58,7 +52,7 @@ func (s *Store) relayNotifications(ctx context.Context) error {
 		case err != nil:
 			s.dropConnections()
 			return err
-		case notification.Channel == eventsChannel:
+		case notification.Channel == postgres.EventsChannel:
 			signal(s.events)
 		default:
 			signal(s.siteChanges)

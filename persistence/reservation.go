@@ -2,7 +2,6 @@ package persistence
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -10,6 +9,8 @@ import (
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/persistence/internal/idempotency"
+	"example.com/reeve/persistence/internal/postgres"
 )
 
 // Caller is who requests a reservation, and when.
@@ -26,27 +27,19 @@ type reservation struct {
 	store   *Store
 	caller  Caller
 	changes []*encoded
+	// answered is set once the idempotency key is stored with an answer, which takes the place of the hosts.
+	answered bool
 }
-
-// errRaced has a reservation run again, so that its checks can name what got in its way.
-var errRaced = errors.New("another request changed the same hosts at the same moment; try again")
-
-const reservationTries = 4
 
 // reserve stores what decide has added, all or nothing, and gives those hosts. The caller then
 // tells the fleet to take them up; if it dies first, their owners find them by themselves.
 func (s *Store) reserve(
 	ctx context.Context, caller Caller, decide func(*reservation) error,
 ) (hosts []*lifecycle.Host, err error) {
-	for range reservationTries {
+	err = postgres.RetryRaces(func() (err error) {
 		hosts, err = s.reserveOnce(ctx, caller, decide)
-		if code := serverError(err).Code; code == uniqueViolation || code == deadlock {
-			err = errRaced
-		}
-		if !errors.Is(err, errRaced) {
-			break
-		}
-	}
+		return err
+	})
 	return hosts, err
 }
 
@@ -60,32 +53,32 @@ func (s *Store) reserveOnce(
 	committed := false
 	defer func() {
 		// After the COMMIT below, this only gives the connection back.
-		ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), connectTimeout)
+		ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), postgres.ConnectTimeout)
 		defer cancel()
 		if _ = tx.Rollback(ending); committed {
 			signal(s.events)
 		}
 	}()
 	r := &reservation{Tx: tx, store: s, caller: caller}
-	if err := r.claimIdempotencyRecord(ctx); err != nil {
+	if err := idempotency.Claim(ctx, tx, caller.Idempotency); err != nil {
 		return nil, err
 	}
 	if err := decide(r); err != nil {
 		return nil, err
 	}
-	hosts := column(r.changes, func(e *encoded) *lifecycle.Host { return e.host })
+	hosts := postgres.Column(r.changes, func(e *encoded) *lifecycle.Host { return e.host })
 	batch := &pgx.Batch{}
 	queueChanges(batch, r.changes)
 	queueReservations(batch, r.changes)
-	if caller.Idempotency != nil {
+	if caller.Idempotency != nil && !r.answered {
 		result, err := s.sealResult(caller.Idempotency, hosts)
 		if err != nil {
 			return nil, err
 		}
-		queueIdempotencyRecord(batch, caller.Idempotency, result)
+		idempotency.Queue(batch, caller.Idempotency, result)
 	}
 	// A pipeline is buffered whole, so a large one goes statement by statement.
-	for ; len(r.changes) > rowsPerStatement && batch.Len() > 0; batch.QueuedQueries = batch.QueuedQueries[1:] {
+	for ; len(r.changes) > postgres.RowsPerStatement && batch.Len() > 0; batch.QueuedQueries = batch.QueuedQueries[1:] {
 		if _, err := tx.Exec(ctx, batch.QueuedQueries[0].SQL, batch.QueuedQueries[0].Arguments...); err != nil {
 			return nil, fmt.Errorf("storing a reservation: %w", err)
 		}
@@ -106,7 +99,7 @@ func queueReservations(batch *pgx.Batch, changes []*encoded) {
 		batch.Queue(`
 			INSERT INTO reservations (host, shard, version) SELECT * FROM unnest($1::text[], $2::smallint[], $3::bigint[])
 			ON CONFLICT (host) DO UPDATE SET version = excluded.version`,
-			column(changes, hostName), column(changes, hostShard), column(changes, func(e *encoded) int64 {
+			postgres.Column(changes, hostName), postgres.Column(changes, hostShard), postgres.Column(changes, func(e *encoded) int64 {
 				if e.isNew() {
 					return e.Version
 				}

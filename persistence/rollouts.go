@@ -8,11 +8,19 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/rollout"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/persistence/internal/postgres"
 )
+
+// Rollouts stores the firmware baselines, and finds the hosts that their roll-outs work on next.
+type Rollouts struct {
+	store *Store
+	pool  *pgxpool.Pool
+}
 
 // The queries of a roll-out all take the arguments of rolloutArguments first.
 const (
@@ -22,11 +30,11 @@ const (
 )
 
 func rolloutArguments(b *rollout.Baseline, rivals []rollout.Baseline, more ...any) []any {
-	selectors := column(rivals, func(rival rollout.Baseline) spec.Labels { return orEmpty(rival.Selector) })
+	selectors := postgres.Column(rivals, func(rival rollout.Baseline) spec.Labels { return orEmpty(rival.Selector) })
 	return append([]any{b.Name, b.Revision, orEmpty(b.Selector), selectors}, more...)
 }
 
-func (s *Store) hostNames(ctx context.Context, query string, args ...any) ([]string, error) {
+func (s *Rollouts) hostNames(ctx context.Context, query string, args ...any) ([]string, error) {
 	rows, _ := s.pool.Query(ctx, query, args...)
 	names, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	if err != nil {
@@ -36,7 +44,7 @@ func (s *Store) hostNames(ctx context.Context, query string, args ...any) ([]str
 }
 
 // HostsToCheck gives the hosts whose versions a baseline does not know, or knew long ago.
-func (s *Store) HostsToCheck(
+func (s *Rollouts) HostsToCheck(
 	ctx context.Context, b *rollout.Baseline, retry, recheck time.Time, limit int,
 ) ([]string, error) {
 	return s.hostNames(ctx, `SELECT h.name`+selectedHosts+`AND NOT `+selectedByRival+`
@@ -47,7 +55,7 @@ func (s *Store) HostsToCheck(
 
 // RecordStatuses keeps what reads have found. It forgets no failure, and a host that was up to
 // date stays so while it cannot be read, or every host that is Off would be woken again and again.
-func (s *Store) RecordStatuses(
+func (s *Rollouts) RecordStatuses(
 	ctx context.Context, b *rollout.Baseline, statuses []rollout.HostStatus, began time.Time,
 ) error {
 	statuses = slices.DeleteFunc(statuses, func(s rollout.HostStatus) bool { return s.Verdict == rollout.Unchecked })
@@ -61,9 +69,9 @@ func (s *Store) RecordStatuses(
 		ON CONFLICT (host, baseline) DO UPDATE SET revision = $2, at = $3, message = excluded.message,
 			verdict = CASE WHEN `+stillGood+` THEN v.verdict ELSE excluded.verdict END
 		WHERE v.revision <> $2 OR v.at <= $3 AND v.verdict <> 'failed'`, b.Name, b.Revision, began,
-		column(statuses, func(s rollout.HostStatus) string { return s.Host }),
-		column(statuses, func(s rollout.HostStatus) string { return string(s.Verdict) }),
-		column(statuses, func(s rollout.HostStatus) string { return s.Message }))
+		postgres.Column(statuses, func(s rollout.HostStatus) string { return s.Host }),
+		postgres.Column(statuses, func(s rollout.HostStatus) string { return string(s.Verdict) }),
+		postgres.Column(statuses, func(s rollout.HostStatus) string { return s.Message }))
 	if err != nil {
 		return fmt.Errorf("recording firmware versions: %w", err)
 	}
@@ -71,7 +79,7 @@ func (s *Store) RecordStatuses(
 }
 
 // HostsToOffer gives the hosts that differ, have a tenant, and have not been offered the update.
-func (s *Store) HostsToOffer(
+func (s *Rollouts) HostsToOffer(
 	ctx context.Context, b *rollout.Baseline, rivals []rollout.Baseline, limit int,
 ) ([]string, error) {
 	return s.hostNames(ctx, `SELECT h.name`+selectedHosts+`AND NOT `+selectedByRival+`
@@ -80,7 +88,7 @@ func (s *Store) HostsToOffer(
 }
 
 // StaleOffers gives the queued updates whose baseline has gone, changed, stopped or lost sight of the host.
-func (s *Store) StaleOffers(ctx context.Context, limit int) ([]rollout.Offer, error) {
+func (s *Rollouts) StaleOffers(ctx context.Context, limit int) ([]rollout.Offer, error) {
 	rows, _ := s.pool.Query(ctx, `
 		WITH rolling AS MATERIALIZED (SELECT * FROM baselines b WHERE NOT paused AND `+failuresOfBaseline+` < max_failures)
 		SELECT h.name, offer.key FROM hosts h, jsonb_each_text(h.queued) offer
@@ -96,10 +104,10 @@ func (s *Store) StaleOffers(ctx context.Context, limit int) ([]rollout.Offer, er
 }
 
 // GrantSlots reserves a baseline's free slots.
-func (s *Store) GrantSlots(
+func (s *Rollouts) GrantSlots(
 	ctx context.Context, b *rollout.Baseline, rivals []rollout.Baseline, env lifecycle.Env,
 ) ([]string, error) {
-	hosts, err := s.reserve(ctx, Caller{Env: env, By: rollout.CallerName(b.Name)}, func(r *reservation) error {
+	hosts, err := s.store.reserve(ctx, Caller{Env: env, By: rollout.CallerName(b.Name)}, func(r *reservation) error {
 		var slots int
 		batch := &pgx.Batch{}
 		batch.Queue(`SELECT FROM baselines WHERE name = $1 FOR NO KEY UPDATE`, b.Name)
@@ -134,11 +142,11 @@ func (s *Store) GrantSlots(
 	if errors.Is(err, errNothingStored) {
 		return nil, nil
 	}
-	return column(hosts, func(host *lifecycle.Host) string { return host.Name }), err
+	return postgres.Column(hosts, func(host *lifecycle.Host) string { return host.Name }), err
 }
 
 // Progress says how far a baseline has come, and lists up to limit of the hosts that are left.
-func (s *Store) Progress(
+func (s *Rollouts) Progress(
 	ctx context.Context, b *rollout.Baseline, rivals []rollout.Baseline, limit int,
 ) (rollout.Progress, error) {
 	progress := rollout.Progress{}

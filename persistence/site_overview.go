@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"example.com/reeve/persistence/internal/postgres"
 )
 
 // Overview is the site at a glance.
@@ -50,7 +52,7 @@ type UnknownMachine struct {
 
 // UnknownMachines reads a page of them by MAC, without those that have been registered since.
 func (s *Store) UnknownMachines(ctx context.Context, page Page) (machines []UnknownMachine, next string, err error) {
-	return listByKey(ctx, s.pool, `
+	return postgres.ListByKey(ctx, s.pool, `
 		SELECT * FROM (SELECT mac, address, first_seen, last_seen, requests FROM unknown_machines
 		               WHERE NOT EXISTS (SELECT FROM claims WHERE key = 'mac ' || mac)) strangers`,
 		"mac", "", page, func(m UnknownMachine) string { return m.MAC })

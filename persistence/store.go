@@ -3,16 +3,17 @@ package persistence
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"sync"
-	"time"
 
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/semaphore"
+
+	"example.com/reeve/persistence/eventlog"
+	"example.com/reeve/persistence/identity"
+	"example.com/reeve/persistence/internal/postgres"
+	"example.com/reeve/persistence/internal/seal"
 )
 
 // Options say which database to open.
@@ -26,11 +27,15 @@ type Options struct {
 	Registerer prometheus.Registerer
 }
 
-// Store is Reeve's database.
+// Store is Reeve's database. Its own methods are about hosts and nodes.
 type Store struct {
+	Events   *eventlog.Log
+	Identity *identity.Directory
+	Rollouts *Rollouts
+
 	// Commits and leases have connections of their own, so that no flood of queries starves them.
 	pool, commitPool, leasePool *pgxpool.Pool
-	sealer                      sealer
+	sealer                      seal.Sealer
 	log                         *slog.Logger
 	metrics                     commitMetrics
 
@@ -46,16 +51,15 @@ type Store struct {
 const (
 	queryConnections = 12
 	leaseConnections = 3
-	connectTimeout   = 5 * time.Second
 )
 
 // Open migrates the database and checks the secret key.
 func Open(ctx context.Context, options Options) (*Store, error) {
-	config, err := parseURL(options.URL)
+	config, err := postgres.ParseURL(options.URL)
 	if err != nil {
 		return nil, err
 	}
-	if err := migrate(ctx, config.ConnConfig, latestSchema); err != nil {
+	if err := postgres.Migrate(ctx, config.ConnConfig); err != nil {
 		return nil, err
 	}
 	parameters := config.ConnConfig.RuntimeParams
@@ -64,49 +68,30 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	parameters["idle_in_transaction_session_timeout"] = "30s"
 	parameters["jit"] = "off"
 
-	s := &Store{sealer: newSealer(options.SecretKey), log: options.Logger, metrics: newCommitMetrics(options.Registerer),
+	s := &Store{sealer: seal.New(options.SecretKey), log: options.Logger, metrics: newCommitMetrics(options.Registerer),
 		alone: semaphore.NewWeighted(queryConnections / 3), commits: make(chan *pendingCommit, maxBatch),
 		events: make(chan struct{}, 1), siteChanges: make(chan struct{}, 1)}
 	s.closed, s.close = context.WithCancel(context.WithoutCancel(ctx))
 	var errs [3]error
-	s.pool, errs[0] = newPool(ctx, config, queryConnections)
-	s.leasePool, errs[1] = newPool(ctx, config, leaseConnections)
+	s.pool, errs[0] = postgres.NewPool(ctx, config, queryConnections)
+	s.leasePool, errs[1] = postgres.NewPool(ctx, config, leaseConnections)
 	// A plan that was cached while the tables were small must still suit them once they are large.
 	parameters["enable_seqscan"], parameters["plan_cache_mode"] = "off", "force_generic_plan"
 	parameters["enable_hashjoin"], parameters["enable_mergejoin"] = "off", "off"
-	s.commitPool, errs[2] = newPool(ctx, config, 1)
+	s.commitPool, errs[2] = postgres.NewPool(ctx, config, 1)
 	if err = errors.Join(errs[:]...); err == nil {
-		err = s.sealer.check(ctx, s.pool)
+		err = s.sealer.Check(ctx, s.pool)
 	}
 	if err != nil {
 		s.Close()
 		return nil, err
 	}
+	s.Events = eventlog.New(s.pool, s.events)
+	s.Identity = identity.New(s.pool, s.sealer)
+	s.Rollouts = &Rollouts{store: s, pool: s.pool}
 	s.loops.Go(s.commitBatches)
 	s.loops.Go(s.listen)
 	return s, nil
-}
-
-func parseURL(url string) (*pgxpool.Config, error) {
-	config, err := pgxpool.ParseConfig(url)
-	if err != nil {
-		// The library's error quotes the URL, and cannot always find the password in it.
-		return nil, errors.New("database_url is not a PostgreSQL URL, such as postgres://reeve:PASSWORD@db.example/reeve")
-	}
-	if config.ConnConfig.ConnectTimeout == 0 {
-		config.ConnConfig.ConnectTimeout = connectTimeout
-	}
-	return config, nil
-}
-
-func newPool(ctx context.Context, config *pgxpool.Config, size int32) (*pgxpool.Pool, error) {
-	config = config.Copy()
-	config.MaxConns, config.MinConns = size, 0
-	pool, err := pgxpool.NewWithConfig(ctx, config)
-	if err != nil {
-		return nil, fmt.Errorf("connecting to the database: %w", err)
-	}
-	return pool, nil
 }
 
 // Close ends every connection. Commits that are still waiting fail.
@@ -118,25 +103,4 @@ func (s *Store) Close() {
 			pool.Close()
 		}
 	}
-}
-
-// querier is a pool, a connection or a transaction.
-type querier interface {
-	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
-	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
-}
-
-// SQLSTATE codes that the store acts on.
-const (
-	uniqueViolation = "23505"
-	deadlock        = "40P01"
-	staleWrite      = "RV001"
-)
-
-// serverError gives the server's own refusal, after which the transaction is surely undone.
-func serverError(err error) pgconn.PgError {
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.SeverityUnlocalized == "ERROR" {
-		return *refusal
-	}
-	return pgconn.PgError{}
 }

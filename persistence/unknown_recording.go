@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/persistence/internal/postgres"
 )
 
 // RecordUnknownMachines adds to the list of strangers, which keeps the most recent.
@@ -21,10 +22,10 @@ func (s *Store) RecordUnknownMachines(ctx context.Context, machines []actors.Unk
 		INSERT INTO unknown_machines AS u (mac, address, first_seen, last_seen, requests)
 		SELECT * FROM unnest($1::text[], $2::text[], $3::timestamptz[], $3::timestamptz[], $4::bigint[])
 		ON CONFLICT (mac) DO UPDATE SET address = excluded.address, last_seen = excluded.last_seen, requests = u.requests + excluded.requests`,
-		column(machines, func(m actors.UnknownMachine) string { return string(m.MAC) }),
-		column(machines, func(m actors.UnknownMachine) string { return m.Address.String() }),
-		column(machines, func(m actors.UnknownMachine) time.Time { return m.LastSeen }),
-		column(machines, func(m actors.UnknownMachine) int64 { return m.Requests }))
+		postgres.Column(machines, func(m actors.UnknownMachine) string { return string(m.MAC) }),
+		postgres.Column(machines, func(m actors.UnknownMachine) string { return m.Address.String() }),
+		postgres.Column(machines, func(m actors.UnknownMachine) time.Time { return m.LastSeen }),
+		postgres.Column(machines, func(m actors.UnknownMachine) int64 { return m.Requests }))
 	batch.Queue(`
 		DELETE FROM unknown_machines WHERE mac IN (
 			SELECT mac FROM unknown_machines WHERE mac IN (SELECT mac FROM unknown_machines ORDER BY last_seen DESC OFFSET $1)

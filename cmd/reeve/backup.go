@@ -14,7 +14,7 @@ import (
 
 	"example.com/reeve/cmd/reeve/internal/backup"
 	"example.com/reeve/cmd/reeve/internal/settings"
-	"example.com/reeve/persistence"
+	backupfile "example.com/reeve/persistence/backup"
 )
 
 // standardStream is the file name that stands for standard input or output.
@@ -43,7 +43,7 @@ func backupCommand() *cobra.Command {
 		}
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
-		var info persistence.BackupInfo
+		var info backupfile.Info
 		write := func(w io.Writer) (err error) {
 			info, err = backup.Write(ctx, &s, release, w)
 			return err

@@ -10,14 +10,14 @@ import (
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
-	"example.com/reeve/persistence"
+	backupfile "example.com/reeve/persistence/backup"
 )
 
 // Report is what an operator must know of a restore before resuming the site.
 type Report struct {
-	Backup       persistence.BackupInfo `json:"backup"`
-	PowerChecked bool                   `json:"powerChecked"`
-	PowerDiffers []Finding              `json:"powerDiffers"`
+	Backup       backupfile.Info `json:"backup"`
+	PowerChecked bool            `json:"powerChecked"`
+	PowerDiffers []Finding       `json:"powerDiffers"`
 	// Unread are the hosts whose power is not known.
 	Unread []Finding `json:"unread"`
 	// Unfinished are the hosts that the backup has in a workflow, which a resume carries on.
@@ -46,7 +46,7 @@ func findingOf(host *lifecycle.Host) Finding {
 }
 
 // Describe says in a few words what a backup holds.
-func Describe(info persistence.BackupInfo) string {
+func Describe(info backupfile.Info) string {
 	return fmt.Sprintf("%s and %s, as of %s", counted(info.Hosts, "host"), counted(info.Instances, "instance"),
 		info.CreatedAt.Format(time.RFC3339))
 }

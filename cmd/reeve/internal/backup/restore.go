@@ -11,7 +11,7 @@ import (
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/cmd/reeve/internal/datadir"
 	"example.com/reeve/cmd/reeve/internal/settings"
-	"example.com/reeve/persistence"
+	backupfile "example.com/reeve/persistence/backup"
 )
 
 // Restore checks a backup, and only then fills the site's empty database from it.
@@ -29,11 +29,11 @@ func Restore(ctx context.Context, s *settings.Settings, backup io.Reader) (*Repo
 		defer spooled.Close()
 		file = spooled
 	}
-	checked, err := persistence.OpenBackup(file, key)
+	checked, err := backupfile.Open(file, key)
 	if err != nil {
 		return nil, err
 	}
-	var restored persistence.Restored
+	var restored backupfile.Restored
 	if err := withOwnDatabase(ctx, s, func(url string) (err error) {
 		restored, err = checked.Restore(ctx, url)
 		return err
@@ -41,7 +41,7 @@ func Restore(ctx context.Context, s *settings.Settings, backup io.Reader) (*Repo
 		return nil, err
 	}
 	report := &Report{
-		Backup: checked.BackupInfo, hosts: restored.Hosts, Warnings: append([]string{}, restored.Warnings...),
+		Backup: checked.Info, hosts: restored.Hosts, Warnings: append([]string{}, restored.Warnings...),
 		PowerDiffers: []Finding{}, Unread: []Finding{}, Unfinished: []Finding{},
 	}
 	for i := range restored.Hosts {

@@ -9,15 +9,15 @@ import (
 	"path/filepath"
 
 	"example.com/reeve/cmd/reeve/internal/settings"
-	"example.com/reeve/persistence"
+	backupfile "example.com/reeve/persistence/backup"
 )
 
 // Write streams a backup of the site, whether or not Reeve is running.
 func Write(
 	ctx context.Context, s *settings.Settings, release string, w io.Writer,
-) (info persistence.BackupInfo, err error) {
+) (info backupfile.Info, err error) {
 	err = withRunningDatabase(ctx, s, func(url string) (err error) {
-		info, err = persistence.Backup(ctx, url, release, w)
+		info, err = backupfile.Write(ctx, url, release, w)
 		return err
 	})
 	return info, err

@@ -126,7 +126,7 @@ func (n *Node) openStore(ctx context.Context) (err error) {
 func (n *Node) runRollouts(ctx context.Context) {
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
-	running.Go(func() { (&rollout.Roller{Fleet: n.fleet, Store: n.store, Logger: n.log}).Run(ctx) })
+	running.Go(func() { (&rollout.Roller{Fleet: n.fleet, Store: n.store.Rollouts, Logger: n.log}).Run(ctx) })
 	n.onClose(func(context.Context) error { stop(); running.Wait(); return nil })
 }
 

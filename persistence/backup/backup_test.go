@@ -1,4 +1,4 @@
-package persistence
+package backup
 
 import (
 	"bytes"
@@ -18,21 +18,24 @@ import (
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/persistence"
 	"example.com/reeve/persistence/pgtest"
 )
+
+func TestMain(m *testing.M) { pgtest.Main(m) }
 
 const backupKey = "a-secret-key-for-the-backup-tests-0123456789"
 
 // backupSite is a database with a node and two hosts.
 type backupSite struct {
-	*Store
+	*persistence.Store
 	t   *testing.T
 	url string
 }
 
 func openBackupSite(t *testing.T, url string) *backupSite {
 	t.Helper()
-	store, err := Open(t.Context(), Options{URL: url, SecretKey: backupKey, Logger: slog.New(slog.DiscardHandler)})
+	store, err := persistence.Open(t.Context(), persistence.Options{URL: url, SecretKey: backupKey, Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,7 +59,7 @@ func newBackupSite(t *testing.T) *backupSite {
 }
 
 func (s *backupSite) register(n int) {
-	imported, err := s.Import(s.t.Context(), Import{Caller: Caller{Env: lifecycle.Env{Now: time.Now()}}, Rows: []ImportRow{{
+	imported, err := s.Import(s.t.Context(), persistence.Import{Caller: persistence.Caller{Env: lifecycle.Env{Now: time.Now()}}, Rows: []persistence.ImportRow{{
 		Name: fmt.Sprint("host-", n), Fields: spec.HostFields{
 			MACs: spec.Some([]string{fmt.Sprintf("02:00:00:00:00:%02x", n)}),
 			BMC: spec.EndpointFields{
@@ -70,7 +73,12 @@ func (s *backupSite) register(n int) {
 
 func (s *backupSite) exec(sql string, args ...any) {
 	s.t.Helper()
-	if _, err := s.pool.Exec(s.t.Context(), sql, args...); err != nil {
+	conn, err := pgx.Connect(s.t.Context(), s.url)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	defer conn.Close(s.t.Context())
+	if _, err := conn.Exec(s.t.Context(), sql, args...); err != nil {
 		s.t.Fatal(err)
 	}
 }
@@ -78,14 +86,14 @@ func (s *backupSite) exec(sql string, args ...any) {
 func (s *backupSite) backup() []byte {
 	s.t.Helper()
 	var file bytes.Buffer
-	if _, err := Backup(s.t.Context(), s.url, "test", &file); err != nil {
+	if _, err := Write(s.t.Context(), s.url, "test", &file); err != nil {
 		s.t.Fatal(err)
 	}
 	return file.Bytes()
 }
 
 func restoreInto(t *testing.T, url string, file []byte) (Restored, error) {
-	backup, err := OpenBackup(bytes.NewReader(file), backupKey)
+	backup, err := Open(bytes.NewReader(file), backupKey)
 	if err != nil {
 		return Restored{}, err
 	}
@@ -184,7 +192,7 @@ func (w *interruptedWriter) Write(p []byte) (int, error) {
 func TestABackupIsOfOneMomentAndHoldsNobodyUp(t *testing.T) {
 	s := newBackupSite(t)
 	file := interruptedWriter{interrupt: sync.OnceFunc(func() { openBackupSite(t, s.url).register(3) })}
-	info, err := Backup(t.Context(), s.url, "test", &file)
+	info, err := Write(t.Context(), s.url, "test", &file)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -209,18 +217,18 @@ func TestABadBackupIsRefusedBeforeAnyDatabaseIsTouched(t *testing.T) {
 		"unpacked":      {[]byte(text), backupKey, "without unpacking"},
 		"flipped bit":   {flipped, backupKey, "damaged"},
 		"twice":         {slices.Concat(file, file), backupKey, "damaged"},
-		"table missing": {packBackup(strings.TrimSuffix(text, backupTableEnd)), backupKey, "damaged"},
+		"table missing": {packBackup(strings.TrimSuffix(text, tableEnd)), backupKey, "damaged"},
 		"later format":  {packBackup(strings.Replace(text, "backup 1", "backup 2", 1)), backupKey, "format 2"},
 		"later schema":  {packBackup(strings.Replace(text, `"schema":`, `"schema":999`, 1)), backupKey, "knows only up to"},
 		"wrong key":     {file, backupKey + "x", "secret_key"},
 		"no key":        {file, "", "secret_key"},
 	} {
-		if _, err := OpenBackup(bytes.NewReader(tc.file), tc.key); err == nil || !strings.Contains(err.Error(), tc.want) {
+		if _, err := Open(bytes.NewReader(tc.file), tc.key); err == nil || !strings.Contains(err.Error(), tc.want) {
 			t.Errorf("%s: got %v, want %q", name, err, tc.want)
 		}
 	}
 	for cut := 1; cut < len(file); cut += 1 + cut/8 {
-		if _, err := OpenBackup(bytes.NewReader(file[:len(file)-cut]), backupKey); err == nil {
+		if _, err := Open(bytes.NewReader(file[:len(file)-cut]), backupKey); err == nil {
 			t.Errorf("a backup without its last %d bytes was taken", cut)
 		}
 	}
@@ -246,14 +254,14 @@ func TestAFailedRestoreChangesNothing(t *testing.T) {
 	if left := contentsOf(t, url); len(left) > 0 {
 		t.Errorf("it left %v", left)
 	}
-	if _, err := Backup(t.Context(), url, "test", io.Discard); err == nil ||
+	if _, err := Write(t.Context(), url, "test", io.Discard); err == nil ||
 		!strings.Contains(err.Error(), "nothing to back up") {
 		t.Errorf("backing up an empty database gave %v", err)
 	}
 }
 
 func TestALaterReleaseMigratesWhatItRestores(t *testing.T) {
-	backup, err := OpenBackup(bytes.NewReader(newBackupSite(t).backup()), backupKey)
+	backup, err := Open(bytes.NewReader(newBackupSite(t).backup()), backupKey)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -263,7 +271,7 @@ func TestALaterReleaseMigratesWhatItRestores(t *testing.T) {
 	if _, err := backup.Restore(t.Context(), url); err != nil {
 		t.Fatalf("the later migration did not run after the rows were in: %v", err)
 	}
-	_, err = Open(t.Context(), Options{URL: url, SecretKey: backupKey})
+	_, err = persistence.Open(t.Context(), persistence.Options{URL: url, SecretKey: backupKey})
 	if want := fmt.Sprint("schema version ", backup.Schema+1); err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v, want %q", err, want)
 	}

@@ -1,4 +1,4 @@
-package persistence
+package backup
 
 import (
 	"context"
@@ -9,16 +9,18 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/migrations"
+	"example.com/reeve/persistence"
+	"example.com/reeve/persistence/internal/postgres"
+	"example.com/reeve/persistence/internal/seal"
 )
 
-// BackupFile is a backup that has been read through once, and is whole, of a known schema, and opened by the key.
-type BackupFile struct {
-	BackupInfo
+// File is a backup that has been read through once, and is whole, of a known schema, and opened by the key.
+type File struct {
+	Info
 	file   io.ReadSeeker
-	sealer sealer
+	sealer seal.Sealer
 	steps  []schemaStep
 }
 
@@ -29,8 +31,8 @@ type Restored struct {
 	Warnings []string
 }
 
-// OpenBackup checks a backup without touching any database.
-func OpenBackup(file io.ReadSeeker, secretKey string) (*BackupFile, error) {
+// Open checks a backup without touching any database.
+func Open(file io.ReadSeeker, secretKey string) (*File, error) {
 	steps, err := readSchemaSteps(migrations.Files)
 	if err != nil {
 		return nil, fmt.Errorf("reading the migrations: %w", err)
@@ -39,16 +41,16 @@ func OpenBackup(file io.ReadSeeker, secretKey string) (*BackupFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := reader.eachTable(func(backupTable, io.Reader) error { return nil }); err != nil {
+	if err := reader.eachTable(func(table, io.Reader) error { return nil }); err != nil {
 		return nil, err
 	}
-	b := &BackupFile{BackupInfo: reader.manifest.BackupInfo, file: file, sealer: newSealer(secretKey), steps: steps}
+	b := &File{Info: reader.manifest.Info, file: file, sealer: seal.New(secretKey), steps: steps}
 	if !slices.ContainsFunc(steps, func(step schemaStep) bool { return step.version == b.Schema }) {
 		return nil,
 			fmt.Errorf("the backup has schema version %d, and this Reeve knows only up to %d: restore it with Reeve %q or later",
 				b.Schema, steps[len(steps)-1].version, b.Release)
 	}
-	if _, err := b.sealer.open(keyCheck, reader.manifest.KeyCheck); err != nil {
+	if _, err := b.sealer.Open(seal.KeyCheck, reader.manifest.KeyCheck); err != nil {
 		return nil,
 			errors.New("the backup needs the secret_key of the site that it was made from, and this is missing or another: " +
 				"give that key (REEVE_SECRET_KEY), or copy the site's file secret-key into data_dir")
@@ -57,8 +59,8 @@ func OpenBackup(file io.ReadSeeker, secretKey string) (*BackupFile, error) {
 }
 
 // Restore fills an empty database, migrates it, and leaves the site paused and without nodes. It does all or nothing.
-func (b *BackupFile) Restore(ctx context.Context, url string) (Restored, error) {
-	conn, err := connectForBackup(ctx, url)
+func (b *File) Restore(ctx context.Context, url string) (Restored, error) {
+	conn, err := connect(ctx, url)
 	if err != nil {
 		return Restored{}, fmt.Errorf("cannot reach the database: %w", err)
 	}
@@ -78,16 +80,16 @@ func (b *BackupFile) Restore(ctx context.Context, url string) (Restored, error) 
 	return restored, nil
 }
 
-func (b *BackupFile) restore(ctx context.Context, tx pgx.Tx, restored *Restored) error {
+func (b *File) restore(ctx context.Context, tx pgx.Tx, restored *Restored) error {
 	// A node that starts meanwhile waits here, and then finds the restored site.
-	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, migrationLock); err != nil {
+	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, postgres.MigrationLock); err != nil {
 		return err
 	}
 	if tables, err := catalogTables(ctx, tx); err != nil {
 		return err
 	} else if len(tables) > 0 {
 		return fmt.Errorf("the database is not empty (it has the table %s): restore into a new data_dir or a new database, "+
-			"before any `reeve serve` has used it", backupTableList(tables[:1]))
+			"before any `reeve serve` has used it", tableList(tables[:1]))
 	}
 	known := 1 + slices.IndexFunc(b.steps, func(step schemaStep) bool { return step.version == b.Schema })
 	if err := runSchemaSteps(ctx, tx, b.steps[:known]); err != nil {
@@ -110,16 +112,14 @@ func (b *BackupFile) restore(ctx context.Context, tx pgx.Tx, restored *Restored)
 	if err != nil {
 		return fmt.Errorf("pausing the site: %w", err)
 	}
-	return (&Store{sealer: b.sealer}).eachHost(ctx, tx, `ORDER BY h.name`, nil,
-		func(record actors.Record) { restored.Hosts = append(restored.Hosts, record.Host) },
-		func(err error) error {
-			restored.Warnings = append(restored.Warnings, err.Error())
-			return nil
-		})
+	restored.Hosts, err = persistence.ReadAllHosts(ctx, tx, b.sealer, func(damage error) {
+		restored.Warnings = append(restored.Warnings, damage.Error())
+	})
+	return err
 }
 
 // fill replaces the rows that the migrations made with the backup's.
-func (b *BackupFile) fill(ctx context.Context, tx pgx.Tx, restored *Restored) error {
+func (b *File) fill(ctx context.Context, tx pgx.Tx, restored *Restored) error {
 	if _, err := b.file.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
@@ -131,19 +131,19 @@ func (b *BackupFile) fill(ctx context.Context, tx pgx.Tx, restored *Restored) er
 	if err != nil {
 		return err
 	}
-	if _, err := tx.Exec(ctx, `TRUNCATE `+backupTableList(unfilled)); err != nil {
+	if _, err := tx.Exec(ctx, `TRUNCATE `+tableList(unfilled)); err != nil {
 		return err
 	}
-	err = reader.eachTable(func(table backupTable, rows io.Reader) error {
-		i := slices.IndexFunc(unfilled, func(t backupTable) bool { return t.Name == table.Name })
+	err = reader.eachTable(func(stored table, rows io.Reader) error {
+		i := slices.IndexFunc(unfilled, func(t table) bool { return t.Name == stored.Name })
 		if i < 0 {
 			restored.Warnings = append(restored.Warnings,
-				fmt.Sprintf("the table %q is not Reeve's, and was left out", table.Name))
+				fmt.Sprintf("the table %q is not Reeve's, and was left out", stored.Name))
 			return nil
 		}
 		unfilled = slices.Delete(unfilled, i, i+1)
-		if _, err := tx.Conn().PgConn().CopyFrom(ctx, rows, `COPY `+table.copyTarget()+` FROM STDIN`); err != nil {
-			return fmt.Errorf("table %s: %w", table.Name, err)
+		if _, err := tx.Conn().PgConn().CopyFrom(ctx, rows, `COPY `+stored.copyTarget()+` FROM STDIN`); err != nil {
+			return fmt.Errorf("table %s: %w", stored.Name, err)
 		}
 		return nil
 	})
@@ -151,7 +151,7 @@ func (b *BackupFile) fill(ctx context.Context, tx pgx.Tx, restored *Restored) er
 		return err
 	}
 	if len(unfilled) > 0 {
-		return fmt.Errorf("the backup lacks %s of schema version %d", backupTableList(unfilled), b.Schema)
+		return fmt.Errorf("the backup lacks %s of schema version %d", tableList(unfilled), b.Schema)
 	}
 	for name, last := range reader.manifest.Sequences {
 		if _, err := tx.Exec(ctx, `SELECT setval(to_regclass(quote_ident($1)), $2)`, name, last); err != nil {

@@ -1,4 +1,4 @@
-package persistence
+package backup
 
 import (
 	"context"

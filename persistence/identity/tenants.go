@@ -1,11 +1,15 @@
-package persistence
+package identity
 
 import (
 	"context"
 	"fmt"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
+	"example.com/reeve/actors"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/persistence/internal/postgres"
 )
 
 // DefaultTenant is whose instances an operator creates unless it names another.
@@ -30,7 +34,7 @@ func noSuchTenant() *spec.RequestError {
 }
 
 // CreateTenant makes a tenant and its token.
-func (s *Store) CreateTenant(ctx context.Context, caller Caller, name string, quota *int) (made Tenant, err error) {
+func (d *Directory) CreateTenant(ctx context.Context, record *actors.IdempotencyRecord, name string, quota *int) (made Tenant, err error) {
 	if refusal := spec.CheckName("name", name); refusal != nil {
 		return made, refusal
 	}
@@ -38,9 +42,9 @@ func (s *Store) CreateTenant(ctx context.Context, caller Caller, name string, qu
 		Code: spec.CodeTaken, Field: "name",
 		Message: "there is already a tenant " + name + "; for a new token, rotate its token",
 	}
-	_, err = s.reserveAnswered(ctx, caller, func() any { return made }, func(r *reservation) (err error) {
+	err = d.changeOnce(ctx, record, &made, func(tx pgx.Tx) (err error) {
 		token := newToken()
-		made, err = oneRow[Tenant](ctx, r, taken, `
+		made, err = oneRow[Tenant](ctx, tx, taken, `
 			INSERT INTO tenants (name, host_quota, token_hash, events_after) SELECT $1, $2, $3, last_id FROM event_clock
 			ON CONFLICT (name) DO NOTHING RETURNING`+tenantColumns, name, quota, hashOf(token))
 		made.Token = token
@@ -50,22 +54,22 @@ func (s *Store) CreateTenant(ctx context.Context, caller Caller, name string, qu
 }
 
 // Tenant reads one tenant.
-func (s *Store) Tenant(ctx context.Context, name string) (Tenant, error) {
-	return oneRow[Tenant](ctx, s.pool, noSuchTenant(), `SELECT`+tenantColumns+`FROM tenants WHERE name = $1`, name)
+func (d *Directory) Tenant(ctx context.Context, name string) (Tenant, error) {
+	return oneRow[Tenant](ctx, d.pool, noSuchTenant(), `SELECT`+tenantColumns+`FROM tenants WHERE name = $1`, name)
 }
 
 // Tenants reads a page of tenants, or only the one with a name.
-func (s *Store) Tenants(ctx context.Context, name string, page Page) (tenants []Tenant, next string, err error) {
-	return listByKey(ctx, s.pool, `SELECT`+tenantColumns+`FROM tenants`, "name", name, page, func(t Tenant) string {
+func (d *Directory) Tenants(ctx context.Context, name string, page postgres.Page) (tenants []Tenant, next string, err error) {
+	return postgres.ListByKey(ctx, d.pool, `SELECT`+tenantColumns+`FROM tenants`, "name", name, page, func(t Tenant) string {
 		return t.Name
 	})
 }
 
 // SetQuota limits a tenant's hosts. It first waits for the allocations that began under the old quota.
-func (s *Store) SetQuota(ctx context.Context, name string, quota *int) (tenant Tenant, err error) {
-	_, err = s.reserve(ctx, Caller{}, func(r *reservation) (err error) {
-		if err = r.lockTenant(ctx, name); err == nil {
-			tenant, err = oneRow[Tenant](ctx, r, noSuchTenant(),
+func (d *Directory) SetQuota(ctx context.Context, name string, quota *int) (tenant Tenant, err error) {
+	err = d.change(ctx, func(tx pgx.Tx) (err error) {
+		if err = lockTenant(ctx, tx, name); err == nil {
+			tenant, err = oneRow[Tenant](ctx, tx, noSuchTenant(),
 				`UPDATE tenants SET host_quota = $2 WHERE name = $1 RETURNING`+tenantColumns, name, quota)
 		}
 		return err
@@ -73,53 +77,53 @@ func (s *Store) SetQuota(ctx context.Context, name string, quota *int) (tenant T
 	return tenant, err
 }
 
-func (r *reservation) lockTenant(ctx context.Context, name string) error {
-	_, err := oneRow[struct{ Name string }](ctx, r, noSuchTenant(), `SELECT name FROM tenants WHERE name = $1 FOR UPDATE`,
+func lockTenant(ctx context.Context, tx pgx.Tx, name string) error {
+	_, err := oneRow[struct{ Name string }](ctx, tx, noSuchTenant(), `SELECT name FROM tenants WHERE name = $1 FOR UPDATE`,
 		name)
 	return err
 }
 
 // RotateTenantToken gives a tenant a new token, and ends its old one.
-func (s *Store) RotateTenantToken(ctx context.Context, caller Caller, name string) (Tenant, error) {
+func (d *Directory) RotateTenantToken(ctx context.Context, record *actors.IdempotencyRecord, name string) (Tenant, error) {
 	token := newToken()
-	return s.replaceTenantToken(ctx, caller, name, token, hashOf(token))
+	return d.replaceTenantToken(ctx, record, name, token, hashOf(token))
 }
 
 // RevokeTenantToken leaves a tenant without a token.
-func (s *Store) RevokeTenantToken(ctx context.Context, name string) (Tenant, error) {
-	return s.replaceTenantToken(ctx, Caller{}, name, "", nil)
+func (d *Directory) RevokeTenantToken(ctx context.Context, name string) (Tenant, error) {
+	return d.replaceTenantToken(ctx, nil, name, "", nil)
 }
 
-func (s *Store) replaceTenantToken(
-	ctx context.Context, caller Caller, name string, token spec.Secret, hash []byte,
+func (d *Directory) replaceTenantToken(
+	ctx context.Context, record *actors.IdempotencyRecord, name string, token spec.Secret, hash []byte,
 ) (tenant Tenant, err error) {
-	_, err = s.reserveAnswered(ctx, caller, func() any { return tenant }, func(r *reservation) (err error) {
-		if tenant, err = oneRow[Tenant](ctx, r, noSuchTenant(),
+	err = d.changeOnce(ctx, record, &tenant, func(tx pgx.Tx) (err error) {
+		if tenant, err = oneRow[Tenant](ctx, tx, noSuchTenant(),
 			`UPDATE tenants SET token_hash = $2 WHERE name = $1 RETURNING`+tenantColumns, name, hash); err != nil {
 			return err
 		}
 		tenant.Token = token
-		return r.noteRevocation(ctx)
+		return noteRevocation(ctx, tx)
 	})
 	return tenant, err
 }
 
 // DeleteTenant removes a tenant of which nothing is left. Disks go by the tenant's name, so a new
 // tenant of that name would be given any that still held its data.
-func (s *Store) DeleteTenant(ctx context.Context, name string) error {
+func (d *Directory) DeleteTenant(ctx context.Context, name string) error {
 	refuse := func(format string, args ...any) error {
 		return &spec.RequestError{Code: spec.CodeWrongState, Message: fmt.Sprintf(format, args...)}
 	}
 	if name == DefaultTenant {
 		return refuse("operators create instances as tenant %s, so it cannot be deleted", name)
 	}
-	_, err := s.reserve(ctx, Caller{}, func(r *reservation) error {
-		if err := r.lockTenant(ctx, name); err != nil {
+	return d.change(ctx, func(tx pgx.Tx) error {
+		if err := lockTenant(ctx, tx, name); err != nil {
 			return err
 		}
 		var instances, disks int
 		var example *string
-		switch err := r.QueryRow(ctx, `
+		switch err := tx.QueryRow(ctx, `
 			SELECT (SELECT count(*) FROM instances WHERE tenant = $1), count(*), min(name) FROM hosts WHERE data_owner = $1`,
 			name).
 			Scan(&instances, &disks, &example); {
@@ -131,10 +135,9 @@ func (s *Store) DeleteTenant(ctx context.Context, name string) error {
 			return refuse("hosts still hold data of tenant %s (%d, such as %s); erase them and mark them clean first", name,
 				disks, *example)
 		}
-		if _, err := r.Exec(ctx, `DELETE FROM tenants WHERE name = $1`, name); err != nil {
+		if _, err := tx.Exec(ctx, `DELETE FROM tenants WHERE name = $1`, name); err != nil {
 			return err
 		}
-		return r.forget(ctx, Bearer{Name: name, Tenant: true})
+		return forget(ctx, tx, Bearer{Name: name, Tenant: true})
 	})
-	return err
 }

@@ -1,9 +1,8 @@
-package persistence
+package postgres
 
 import (
 	"context"
 	"fmt"
-	"math"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -13,19 +12,18 @@ import (
 )
 
 const (
-	latestSchema = math.MaxInt64
-	// migrationLock is the advisory lock under which nodes that start together migrate once.
-	migrationLock = 0x7265657665
+	// MigrationLock is the advisory lock under which nodes that start together migrate once.
+	MigrationLock = 0x7265657665
 )
 
-// migrate brings the schema up to a version, and refuses one that a later release has made.
-func migrate(ctx context.Context, config *pgx.ConnConfig, upTo int64) error {
+// Migrate brings the schema up to date, and refuses one that a later release has made.
+func Migrate(ctx context.Context, config *pgx.ConnConfig) error {
 	lock, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
 		return fmt.Errorf("cannot reach the database; check database_url: %w", err)
 	}
 	defer func() { _ = lock.Close(context.WithoutCancel(ctx)) }()
-	if _, err := lock.Exec(ctx, `SELECT pg_advisory_lock($1)`, migrationLock); err != nil {
+	if _, err := lock.Exec(ctx, `SELECT pg_advisory_lock($1)`, MigrationLock); err != nil {
 		return fmt.Errorf("waiting for another node's migration: %w", err)
 	}
 	db := stdlib.OpenDB(*config)
@@ -42,7 +40,7 @@ func migrate(ctx context.Context, config *pgx.ConnConfig, upTo int64) error {
 		return fmt.Errorf("the database has schema version %d, and this Reeve knows only up to %d; "+
 			"run the newer release that wrote it", stored, known)
 	}
-	if _, err := provider.UpTo(ctx, upTo); err != nil {
+	if _, err := provider.Up(ctx); err != nil {
 		return fmt.Errorf("migrating the database: %w", err)
 	}
 	return nil

@@ -1,4 +1,4 @@
-package persistence
+package backup
 
 import (
 	"bufio"
@@ -16,19 +16,19 @@ import (
 // A backup is gzip, whose checksum finds damage, around lines of text: the signature and the format's number,
 // the manifest in JSON, and then for each table of the manifest its rows, as COPY writes them, and an end mark.
 const (
-	backupSignature = "reeve-backup "
-	backupFormat    = 1
-	backupTableEnd  = "\\.\n"
+	signature  = "reeve-backup "
+	fileFormat = 1
+	tableEnd   = "\\.\n"
 
-	maxManifestBytes  = 1 << 20
-	backupBufferBytes = 64 << 10
+	maxManifestBytes = 1 << 20
+	bufferBytes      = 64 << 10
 )
 
 var errNotABackup = errors.New(
 	"this is not a Reeve backup: give the file just as `reeve backup` wrote it, without unpacking it")
 
-// BackupInfo describes a backup.
-type BackupInfo struct {
+// Info describes a backup.
+type Info struct {
 	CreatedAt time.Time `json:"createdAt"`
 	// Release is the version of the Reeve that made it.
 	Release   string `json:"release"`
@@ -37,28 +37,28 @@ type BackupInfo struct {
 	Instances int    `json:"instances"`
 }
 
-type backupManifest struct {
-	BackupInfo
+type manifest struct {
+	Info
 	// KeyCheck tells a wrong secret_key before anything is restored.
 	KeyCheck  []byte           `json:"keyCheck"`
-	Tables    []backupTable    `json:"tables"`
+	Tables    []table          `json:"tables"`
 	Sequences map[string]int64 `json:"sequences"`
 }
 
-type backupTable struct {
+type table struct {
 	Name    string   `json:"name"`
 	Columns []string `json:"columns"`
 }
 
 // writeBackup writes the manifest, and has rows write each of its tables.
-func writeBackup(w io.Writer, manifest *backupManifest, rows func(backupTable, io.Writer) error) error {
-	buffered := bufio.NewWriterSize(w, backupBufferBytes)
+func writeBackup(w io.Writer, manifest *manifest, rows func(table, io.Writer) error) error {
+	buffered := bufio.NewWriterSize(w, bufferBytes)
 	// Much of the data is encrypted, so harder compression gains little.
 	packed, err := gzip.NewWriterLevel(buffered, gzip.BestSpeed)
 	if err != nil {
 		return err
 	}
-	if _, err := fmt.Fprintf(packed, "%s%d\n", backupSignature, backupFormat); err != nil {
+	if _, err := fmt.Fprintf(packed, "%s%d\n", signature, fileFormat); err != nil {
 		return err
 	}
 	if err := json.NewEncoder(packed).Encode(manifest); err != nil {
@@ -72,7 +72,7 @@ func writeBackup(w io.Writer, manifest *backupManifest, rows func(backupTable, i
 		if err := rows(table, packed); err != nil {
 			return err
 		}
-		if _, err := io.WriteString(packed, backupTableEnd); err != nil {
+		if _, err := io.WriteString(packed, tableEnd); err != nil {
 			return err
 		}
 	}
@@ -84,7 +84,7 @@ func writeBackup(w io.Writer, manifest *backupManifest, rows func(backupTable, i
 
 // backupReader reads a backup from front to back.
 type backupReader struct {
-	manifest backupManifest
+	manifest manifest
 	lines    *bufio.Reader
 }
 
@@ -101,15 +101,15 @@ func newBackupReader(r io.Reader) (*backupReader, error) {
 	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull) {
 		return nil, damagedBackup(err)
 	}
-	number, signed := strings.CutPrefix(strings.TrimSpace(string(line)), backupSignature)
+	number, signed := strings.CutPrefix(strings.TrimSpace(string(line)), signature)
 	format, err := strconv.Atoi(number)
 	if !signed || err != nil {
 		return nil, errNotABackup
 	}
-	if format != backupFormat {
+	if format != fileFormat {
 		return nil,
 			fmt.Errorf("the backup has format %d, and this Reeve reads only %d: restore it with the release that made it",
-				format, backupFormat)
+				format, fileFormat)
 	}
 	if line, err = b.lines.ReadSlice('\n'); err == nil {
 		err = json.Unmarshal(line, &b.manifest)
@@ -121,9 +121,9 @@ func newBackupReader(r io.Reader) (*backupReader, error) {
 }
 
 // eachTable hands over each table's rows, and then checks the checksum. What each leaves unread is skipped.
-func (b *backupReader) eachTable(each func(backupTable, io.Reader) error) error {
+func (b *backupReader) eachTable(each func(table, io.Reader) error) error {
 	for _, table := range b.manifest.Tables {
-		rows := &backupRows{lines: b.lines}
+		rows := &rowReader{lines: b.lines}
 		if err := each(table, rows); err != nil {
 			return err
 		}
@@ -140,22 +140,22 @@ func (b *backupReader) eachTable(each func(backupTable, io.Reader) error) error 
 	return nil
 }
 
-// backupRows reads up to the end mark, which no row can look like because COPY escapes backslashes.
-type backupRows struct {
+// rowReader reads up to the end mark, which no row can look like because COPY escapes backslashes.
+type rowReader struct {
 	lines          *bufio.Reader
 	unread         []byte
 	midLine, ended bool
 }
 
 // Read fills p, because each read becomes one message to the server.
-func (r *backupRows) Read(p []byte) (n int, err error) {
+func (r *rowReader) Read(p []byte) (n int, err error) {
 	for n < len(p) {
 		if len(r.unread) == 0 && !r.ended {
 			part, err := r.lines.ReadSlice('\n')
 			if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 				return n, damagedBackup(err)
 			}
-			r.ended = !r.midLine && bytes.Equal(part, []byte(backupTableEnd))
+			r.ended = !r.midLine && bytes.Equal(part, []byte(tableEnd))
 			r.unread, r.midLine = part, err != nil
 		}
 		if r.ended {

@@ -1,4 +1,4 @@
-package persistence
+package backup
 
 import (
 	"context"
@@ -6,11 +6,13 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/pressly/goose/v3"
+
+	"example.com/reeve/persistence/internal/postgres"
 )
 
-// connectForBackup opens a connection on which rows are written and read alike on any server, however long that takes.
-func connectForBackup(ctx context.Context, url string) (*pgx.Conn, error) {
-	config, err := parseURL(url)
+// connect opens a connection on which rows are written and read alike on any server, however long that takes.
+func connect(ctx context.Context, url string) (*pgx.Conn, error) {
+	config, err := postgres.ParseURL(url)
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +33,7 @@ func connectForBackup(ctx context.Context, url string) (*pgx.Conn, error) {
 
 // catalogTables asks the catalog for the tables, so that no migration can add one that backups miss.
 // The version table is left out: a restore makes its own.
-func catalogTables(ctx context.Context, tx pgx.Tx) ([]backupTable, error) {
+func catalogTables(ctx context.Context, tx pgx.Tx) ([]table, error) {
 	rows, _ := tx.Query(ctx, `
 		SELECT relname, ARRAY(
 			SELECT attname::text FROM pg_attribute
@@ -40,7 +42,7 @@ func catalogTables(ctx context.Context, tx pgx.Tx) ([]backupTable, error) {
 		WHERE nspname = current_schema() AND relkind = 'r' AND relname <> $1
 		  AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')
 		ORDER BY relname`, goose.DefaultTablename)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[backupTable])
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[table])
 }
 
 // catalogSequences gives the last value of each sequence that has been used.
@@ -54,7 +56,7 @@ func catalogSequences(ctx context.Context, tx pgx.Tx) (map[string]int64, error) 
 }
 
 // copyTarget names the table and its columns for COPY.
-func (t backupTable) copyTarget() string {
+func (t table) copyTarget() string {
 	columns := make([]string, len(t.Columns))
 	for i, column := range t.Columns {
 		columns[i] = pgx.Identifier{column}.Sanitize()
@@ -62,7 +64,7 @@ func (t backupTable) copyTarget() string {
 	return pgx.Identifier{t.Name}.Sanitize() + " (" + strings.Join(columns, ", ") + ")"
 }
 
-func backupTableList(tables []backupTable) string {
+func tableList(tables []table) string {
 	names := make([]string, len(tables))
 	for i, table := range tables {
 		names[i] = pgx.Identifier{table.Name}.Sanitize()

@@ -1,0 +1,60 @@
+package identity
+
+import (
+	"context"
+	"errors"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"example.com/reeve/actors"
+	"example.com/reeve/actors/spec"
+	"example.com/reeve/persistence/internal/idempotency"
+	"example.com/reeve/persistence/internal/postgres"
+	"example.com/reeve/persistence/internal/seal"
+)
+
+// Directory holds the tenants and the operators' tokens. A method that makes a token takes the
+// request's idempotency record, which may be nil.
+type Directory struct {
+	pool   *pgxpool.Pool
+	sealer seal.Sealer
+}
+
+// New makes a directory. The sealer encrypts the new tokens that are kept with idempotency keys.
+func New(pool *pgxpool.Pool, sealer seal.Sealer) *Directory {
+	return &Directory{pool: pool, sealer: sealer}
+}
+
+// change runs one transaction.
+func (d *Directory) change(ctx context.Context, do func(pgx.Tx) error) error {
+	return postgres.RetryRaces(func() error { return pgx.BeginFunc(ctx, d.pool, do) })
+}
+
+// changeOnce runs one transaction, and stores the idempotency key in it with what answer then points to.
+func (d *Directory) changeOnce(
+	ctx context.Context, record *actors.IdempotencyRecord, answer any, do func(pgx.Tx) error,
+) error {
+	return d.change(ctx, func(tx pgx.Tx) error {
+		if err := idempotency.Claim(ctx, tx, record); err != nil {
+			return err
+		}
+		if err := do(tx); err != nil {
+			return err
+		}
+		return idempotency.StoreAnswer(ctx, tx, d.sealer, record, answer)
+	})
+}
+
+// oneRow runs a statement about one named row, and gives the refusal when there is none.
+func oneRow[T any](ctx context.Context, db postgres.Querier, none *spec.RequestError, sql, name string, args ...any) (T, error) {
+	if spec.CheckName("name", name) != nil {
+		return *new(T), none
+	}
+	rows, _ := db.Query(ctx, sql, append([]any{name}, args...)...)
+	row, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[T])
+	if errors.Is(err, pgx.ErrNoRows) {
+		return row, none
+	}
+	return row, err
+}

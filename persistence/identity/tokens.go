@@ -1,0 +1,72 @@
+package identity
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/reeve/actors/spec"
+	"example.com/reeve/persistence/internal/idempotency"
+	"example.com/reeve/persistence/internal/postgres"
+)
+
+// tokenPrefix lets people and secret scanners tell what a token is.
+const tokenPrefix = "reeve_"
+
+// A token is random, so a fast hash is as good as a slow one.
+func newToken() spec.Secret { return spec.Secret(tokenPrefix + rand.Text()) }
+
+func hashOf(token spec.Secret) []byte {
+	sum := sha256.Sum256([]byte(token))
+	return sum[:]
+}
+
+// Bearer is whose a token is.
+type Bearer struct {
+	Name             string
+	Tenant, ReadOnly bool
+	// EventsAfter is where a tenant's own events begin.
+	EventsAfter int64
+}
+
+// Label names the bearer in events, and is the scope of its idempotency keys.
+func (b Bearer) Label() string {
+	if b.Tenant {
+		return "tenant:" + b.Name
+	}
+	return "operator:" + b.Name
+}
+
+// Bearer looks a token up. Nothing remembers the answer, so a revocation holds on every node at once.
+func (d *Directory) Bearer(ctx context.Context, token spec.Secret) (bearer Bearer, known bool, err error) {
+	if !strings.HasPrefix(string(token), tokenPrefix) {
+		return Bearer{}, false, nil
+	}
+	err = d.pool.QueryRow(ctx, `
+		SELECT name, true, false, events_after FROM tenants WHERE token_hash = $1
+		UNION ALL SELECT name, false, read_only, 0 FROM operator_tokens WHERE token_hash = $1`, hashOf(token)).
+		Scan(&bearer.Name, &bearer.Tenant, &bearer.ReadOnly, &bearer.EventsAfter)
+	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
+		return Bearer{}, false, fmt.Errorf("looking up a token: %w", err)
+	}
+	return bearer, err == nil, nil
+}
+
+// noteRevocation has the open event streams of every node check their tokens.
+func noteRevocation(ctx context.Context, tx pgx.Tx) error {
+	_, err := tx.Exec(ctx, `UPDATE site SET revocations = revocations + 1 RETURNING pg_notify('`+postgres.EventsChannel+`', '')`)
+	return err
+}
+
+// forget keeps a later bearer of the same name from replaying this one's requests.
+func forget(ctx context.Context, tx pgx.Tx, bearer Bearer) error {
+	if err := idempotency.Forget(ctx, tx, bearer.Label()); err != nil {
+		return err
+	}
+	return noteRevocation(ctx, tx)
+}

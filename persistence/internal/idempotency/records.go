@@ -1,0 +1,66 @@
+package idempotency
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/reeve/actors"
+	"example.com/reeve/persistence/internal/seal"
+)
+
+// Claim gives [actors.ErrRepeated] if a key has been used. It makes a concurrent retry wait for the
+// first request, which would otherwise be refused the very host or name that the first is taking.
+// The record may be nil.
+func Claim(ctx context.Context, tx pgx.Tx, record *actors.IdempotencyRecord) error {
+	if record == nil {
+		return nil
+	}
+	var used bool
+	batch := &pgx.Batch{}
+	batch.Queue(`SELECT pg_advisory_xact_lock(hashtext($1), hashtext($2))`, record.Scope, record.Key)
+	batch.Queue(`SELECT EXISTS (SELECT FROM receipts WHERE scope = $1 AND key = $2)`, record.Scope, record.Key).
+		QueryRow(func(row pgx.Row) error { return row.Scan(&used) })
+	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
+		return fmt.Errorf("checking an idempotency key: %w", err)
+	}
+	if used {
+		return actors.ErrRepeated
+	}
+	return nil
+}
+
+// Queue adds the statement that stores a key with its sealed result.
+func Queue(batch *pgx.Batch, record *actors.IdempotencyRecord, sealedResult []byte) {
+	batch.Queue(`INSERT INTO receipts (scope, key, fingerprint, sealed_result) VALUES ($1, $2, $3, $4)`,
+		record.Scope, record.Key, record.Fingerprint, sealedResult)
+}
+
+// Answer is the result of a request that does not answer with hosts. It is a stored format.
+type Answer struct {
+	Value any `json:"answer"`
+}
+
+// StoreAnswer stores a key with any answer that has a JSON form. The record may be nil.
+func StoreAnswer(
+	ctx context.Context, tx pgx.Tx, sealer seal.Sealer, record *actors.IdempotencyRecord, answer any,
+) error {
+	if record == nil {
+		return nil
+	}
+	plain, err := json.Marshal(Answer{answer})
+	if err != nil {
+		return fmt.Errorf("encoding an answer: %w", err)
+	}
+	batch := &pgx.Batch{}
+	Queue(batch, record, sealer.Seal(seal.ResultOf(record.Scope, record.Key), plain))
+	return tx.SendBatch(ctx, batch).Close()
+}
+
+// Forget deletes the keys of one scope.
+func Forget(ctx context.Context, tx pgx.Tx, scope string) error {
+	_, err := tx.Exec(ctx, `DELETE FROM receipts WHERE scope = $1`, scope)
+	return err
+}

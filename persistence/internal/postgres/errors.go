@@ -1,0 +1,42 @@
+package postgres
+
+import (
+	"errors"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// SQLSTATE codes.
+const (
+	uniqueViolation = "23505"
+	deadlock        = "40P01"
+	// StaleWrite is raised by the schema's function refuse_stale.
+	StaleWrite = "RV001"
+)
+
+// ServerError gives the error with which the server undid a transaction. It is the zero value for
+// any other error, after which the transaction's outcome is unknown.
+func ServerError(err error) pgconn.PgError {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.SeverityUnlocalized == "ERROR" {
+		return *refusal
+	}
+	return pgconn.PgError{}
+}
+
+// ErrRaced has [RetryRaces] run a transaction again, so that its checks can name what got in its way.
+var ErrRaced = errors.New("another request changed the same hosts at the same moment; try again")
+
+// RetryRaces runs a transaction, and runs it again a few times while it collides with others.
+func RetryRaces(transaction func() error) (err error) {
+	const tries = 4
+	for range tries {
+		err = transaction()
+		if code := ServerError(err).Code; code == uniqueViolation || code == deadlock {
+			err = ErrRaced
+		}
+		if !errors.Is(err, ErrRaced) {
+			break
+		}
+	}
+	return err
+}

@@ -1,0 +1,2 @@
+// Package seal encrypts the secrets that Reeve stores, with the site's secret key.
+package seal

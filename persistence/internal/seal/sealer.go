@@ -1,0 +1,86 @@
+package seal
+
+import (
+	"context"
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/hkdf"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"example.com/reeve/persistence/internal/postgres"
+)
+
+// errWrongKey is the error of anything that was sealed with another key.
+var errWrongKey = errors.New("secret_key is not the key that this database's secrets are encrypted with; " +
+	"give the site's own key, which a private database keeps in the file secret-key of its data_dir")
+
+// Sealer encrypts stored secrets with AES-256-GCM.
+type Sealer struct{ aead cipher.AEAD }
+
+// Purpose ties a sealed value to its place, so that it cannot be moved to another row or column.
+// Its text is part of the stored format.
+type Purpose string
+
+// KeyCheck seals a known text, by which a start or a restore tells a wrong key.
+const KeyCheck Purpose = "key check"
+
+// PasswordsOf is the purpose of a host's BMC passwords.
+func PasswordsOf(host string) Purpose { return Purpose("bmc passwords of " + host) }
+
+// BootTokenOf is the purpose of a host's boot token.
+func BootTokenOf(host string) Purpose { return Purpose("boot token of " + host) }
+
+// InstanceSpecOf is the purpose of an instance's script and user data.
+func InstanceSpecOf(instance string) Purpose { return Purpose("order of " + instance) }
+
+// ResultOf is the purpose of the result that is kept with an idempotency key.
+func ResultOf(scope, key string) Purpose { return Purpose("result of " + scope + " " + key) }
+
+// New derives the encryption key from the setting secret_key.
+func New(secretKey string) Sealer {
+	key, keyErr := hkdf.Key(sha256.New, []byte(secretKey), nil, "reeve stored secrets", 32)
+	block, blockErr := aes.NewCipher(key)
+	aead, aeadErr := cipher.NewGCMWithRandomNonce(block)
+	if err := errors.Join(keyErr, blockErr, aeadErr); err != nil {
+		panic(err) // only a wrong constant above can cause it
+	}
+	return Sealer{aead}
+}
+
+// Seal encrypts a value for one place.
+func (s Sealer) Seal(place Purpose, plain []byte) []byte {
+	return s.aead.Seal(nil, nil, plain, []byte(place))
+}
+
+// Open decrypts what was sealed for the same place with the same key.
+func (s Sealer) Open(place Purpose, sealed []byte) ([]byte, error) {
+	plain, err := s.aead.Open(nil, nil, sealed, []byte(place))
+	if err != nil {
+		return nil, errWrongKey
+	}
+	return plain, nil
+}
+
+// Check makes this key the database's if it has none, and refuses any other.
+func (s Sealer) Check(ctx context.Context, db postgres.Querier) error {
+	var sealed []byte
+	err := db.QueryRow(ctx, `UPDATE site SET key_check = coalesce(key_check, $1) RETURNING key_check`,
+		s.Seal(KeyCheck, nil)).Scan(&sealed)
+	if err != nil {
+		return fmt.Errorf("checking secret_key: %w", err)
+	}
+	_, err = s.Open(KeyCheck, sealed)
+	return err
+}
+
+// OpenJSON decrypts a value and decodes it.
+func (s Sealer) OpenJSON(place Purpose, sealed []byte, into any) error {
+	plain, err := s.Open(place, sealed)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(plain, into)
+}
