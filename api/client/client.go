@@ -8,10 +8,10 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"time"
 
+	"example.com/reeve/api/textfile"
 	"example.com/reeve/api/wire"
 )
 
@@ -72,7 +72,7 @@ func New(options Options) (*Client, error) {
 }
 
 func trusting(caFile string) (*tls.Config, error) {
-	pem, err := os.ReadFile(caFile)
+	pem, err := textfile.ReadFile(caFile)
 	if err != nil {
 		return nil, fmt.Errorf("reading the CA file: %w", err)
 	}

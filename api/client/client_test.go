@@ -146,8 +146,9 @@ func TestServerIsTrustedByTheCAFile(t *testing.T) {
 	}))
 	defer server.Close()
 	file := filepath.Join(t.TempDir(), "ca.pem")
-	if err := os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
-		0o600); err != nil {
+	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	// Some Windows editors save a byte order mark first.
+	if err := os.WriteFile(file, append([]byte("\ufeff"), certificate...), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	for caFile, trusted := range map[string]bool{file: true, "": false} {

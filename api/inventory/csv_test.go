@@ -169,7 +169,7 @@ func TestCSVRefusalsNameTheCause(t *testing.T) {
 		"the file is an Excel workbook":              "\xd0\xcf\x11\xe0\xa1",
 		"the file is JSON":                           ` {"hosts": []}`,
 		"line 1: is not UTF-8":                       "\xff\xfen\x00a",
-		"line 4: name: is not UTF-8":                 twoRows + "b\x00,\x00",
+		"line 4: name: is not UTF-8 text, since it":  twoRows + "b\x00,\x00",
 		"line 2: looks like JSON":                    "// hall 2\n{\"hosts\": []}",
 		"line 1: the file has no header":             rowA + "\n" + rowB,
 		"line 1: looks like a host":                  rowA + "\n" + header + "\n" + rowB,

@@ -51,9 +51,7 @@ func Read(r io.Reader, format Format, encoding textfile.Encoding) ([]Row, error)
 	text, err := decode(file, encoding)
 	switch invalid, ok := errors.AsType[*textfile.InvalidError](err); {
 	case ok:
-		faults.add(invalid.Line(), columnAtEnd(textfile.UnixLines(invalid.Before)), fmt.Sprintf(
-			"is not %s text; save the file as UTF-8, or name its encoding, such as windows-1252, "+
-				"with --encoding or with charset= in Content-Type", encoding))
+		faults.add(invalid.Line(), columnAtEnd(textfile.UnixLines(invalid.Before)), explainEncoding(invalid))
 	case err != nil:
 		faults.add(0, "", err.Error())
 	case format == JSON:
@@ -92,6 +90,15 @@ func decode(file []byte, encoding textfile.Encoding) (string, error) {
 	text, err := textfile.Decode(file, encoding)
 	// DOS tools end a file with Ctrl-Z.
 	return textfile.UnixLines(strings.TrimSuffix(text, "\x1a")), err
+}
+
+func explainEncoding(invalid *textfile.InvalidError) string {
+	cause, example := fmt.Sprintf("is not %s text", invalid.Encoding), "windows-1252"
+	if invalid.Zero {
+		cause, example = cause+", since it holds a zero byte", "utf-16le"
+	}
+	return cause + "; save the file as UTF-8, or name its encoding, such as " + example +
+		", with --encoding or with charset= in Content-Type"
 }
 
 // Detect tells the format from the start of a file, whatever its name.

@@ -38,6 +38,8 @@ type InvalidError struct {
 	Encoding Encoding
 	// Before is the text up to those bytes. It may hold a secret.
 	Before string
+	// Zero is set for a zero byte, which UTF-16 without a byte order mark is full of.
+	Zero bool
 }
 
 // Line counts from 1.
@@ -63,7 +65,7 @@ func Decode(file []byte, named Encoding) (string, error) {
 	// A decoder reports no bad bytes, but writes U+FFFD in their place. That character is itself only in valid UTF-8.
 	intact := named == UTF8 && utf8.Valid(file)
 	if at := strings.IndexFunc(text, func(r rune) bool { return r == 0 || r == utf8.RuneError && !intact }); at >= 0 {
-		return "", &InvalidError{Encoding: named, Before: text[:at]}
+		return "", &InvalidError{Encoding: named, Before: text[:at], Zero: text[at] == 0}
 	}
 	return text, nil
 }

@@ -14,6 +14,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
 )
@@ -47,6 +50,10 @@ func loadAuthorities(file string) (*x509.CertPool, error) {
 		return nil, nil
 	}
 	pem, err := os.ReadFile(file)
+	if err == nil {
+		// A byte order mark would hide the first certificate.
+		pem, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), pem)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("read the BMCs' certificate authorities: %w", err)
 	}

@@ -56,6 +56,14 @@ func TestVerifyNeedsTheAuthority(t *testing.T) {
 	wantFault(t, s.read(t), driver.Refused, "trust-on-first-use")
 }
 
+func TestCAFileMayStartWithAByteOrderMark(t *testing.T) {
+	server := httptest.NewTLSServer(respond(http.StatusOK, "{}"))
+	defer server.Close()
+	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	c := newClient(t, driver.Options{CAFile: writeCAFile(t, append([]byte("\ufeff"), certificate...))})
+	ok(t, errorOf(c.Read(t.Context(), accessTo(server.URL))))
+}
+
 func TestUnusableCAFile(t *testing.T) {
 	if _, err := New(driver.Options{CAFile: writeCAFile(t, []byte("text"))}); err == nil ||
 		!strings.Contains(err.Error(), "holds no certificate") {

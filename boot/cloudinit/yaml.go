@@ -25,7 +25,8 @@ func parse(text string) (*yaml.Node, error) {
 	case err != nil:
 		// The parser's own words can quote the input.
 		if line := errorLine.FindStringSubmatch(err.Error()); line != nil {
-			return nil, fmt.Errorf("is not valid YAML near line %s; check the indentation and quotes there", line[1])
+			return nil, fmt.Errorf("is not valid YAML near line %s; check the indentation and quotes there, "+
+				"and look for tabs and no-break spaces", line[1])
 		}
 		return nil, errors.New("is not valid YAML; check it with `cloud-init schema --config-file FILE`")
 	}

@@ -57,7 +57,7 @@ func (c *bmcCheck) readPassword(cmd *cobra.Command) (string, error) {
 	// Catching the signal lets the prompt give the terminal its echo back.
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	password, err := cli.ReadSecret(ctx, cmd, flag, path, "Password of "+c.username)
+	password, err := cli.ReadPassword(ctx, cmd, flag, path, "Password of "+c.username)
 	switch {
 	case ctx.Err() != nil:
 		return "", interruptedCheck{}

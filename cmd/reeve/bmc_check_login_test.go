@@ -19,10 +19,15 @@ func TestBMCCheckReadsAPasswordAsEditorsSaveIt(t *testing.T) {
 		cmd := bmcCheckCommand()
 		cmd.SetContext(t.Context())
 		cmd.SetIn(strings.NewReader(file))
+		var printed strings.Builder
+		cmd.SetErr(&printed)
 		password, err := (&bmcCheck{passwordStdin: true}).readPassword(cmd)
 		if password != want.password || (err == nil) != (want.refusal == "") ||
 			err != nil && (!strings.Contains(err.Error(), want.refusal) || cli.ExitCode(err) != 1) {
 			t.Errorf("%q: got %q, %v; want %+v", file, password, err, want)
+		}
+		if strings.Contains(printed.String(), "ends with a space") != (want.password == " p ") {
+			t.Errorf("%q: printed %q", file, &printed)
 		}
 	}
 }

@@ -76,7 +76,9 @@ func loopbackCertificate(t *testing.T) (certFile, keyFile string) {
 	certFile, keyFile = filepath.Join(t.TempDir(), "cert.pem"), filepath.Join(t.TempDir(), "key.pem")
 	check(t, os.WriteFile(certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: source.Certificate().Raw}),
 		0o600))
-	check(t, os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
+	// Some Windows editors save a byte order mark first.
+	marked := append([]byte("\ufeff"), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
+	check(t, os.WriteFile(keyFile, marked, 0o600))
 	return certFile, keyFile
 }
 

@@ -111,10 +111,12 @@ func (s *session) readScript() (*string, error) {
 	return script, err
 }
 
-// ReadSecret reads a password, which may be empty, as every other command does, for one that needs no server.
-func ReadSecret(ctx context.Context, cmd *cobra.Command, flag, path, prompt string) (string, error) {
+// ReadPassword reads a password, which may be empty, as every other command does, for one that needs no server.
+func ReadPassword(ctx context.Context, cmd *cobra.Command, flag, path, prompt string) (string, error) {
 	s := &session{ctx: ctx, cmd: cmd, log: newConsole(cmd.ErrOrStderr())}
-	return s.readSecretLine(flag, path, prompt)
+	password, err := s.readSecretLine(flag, path, prompt)
+	s.warnOfSpaces(flag, password)
+	return password, err
 }
 
 // readSecret reads the file that a flag names, and refuses an empty one.
@@ -149,10 +151,14 @@ func (s *session) optionalPassword(flag, prompt string) (*string, error) {
 		return nil, nil
 	}
 	password, err := s.readSecret(flag, prompt)
+	s.warnOfSpaces(flag, password)
+	return &password, err
+}
+
+func (s *session) warnOfSpaces(flag, password string) {
 	if password != strings.TrimSpace(password) {
 		s.log.say("Warning: the password from --%s starts or ends with a space, which is kept as part of it.", flag)
 	}
-	return &password, err
 }
 
 func (s *session) askSecret(terminal *os.File, prompt string) (string, error) {

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"example.com/reeve/api/textfile"
 )
 
 // Kept names a file whose value is generated once.
@@ -25,11 +27,11 @@ const (
 // Read returns a kept value without taking the folder. The error is fs.ErrNotExist when there is none.
 func Read(path string, name Kept) (string, error) {
 	file := filepath.Join(path, string(name))
-	text, err := os.ReadFile(file)
+	text, err := textfile.ReadFile(file)
 	if err != nil {
 		return "", err
 	}
-	value := strings.TrimSpace(strings.TrimPrefix(string(text), "\ufeff"))
+	value := strings.TrimSpace(string(text))
 	if value == "" {
 		return "", fmt.Errorf("%s is empty: put its value back, or delete it", file)
 	}

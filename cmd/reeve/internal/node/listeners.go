@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -14,6 +15,7 @@ import (
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/api"
 	"example.com/reeve/api/peer"
+	"example.com/reeve/api/textfile"
 	"example.com/reeve/boot"
 	"example.com/reeve/boot/netboot"
 )
@@ -34,12 +36,22 @@ func (n *Node) listen(ctx context.Context) (apiListener, bootListener net.Listen
 		}
 		return apiListener, bootListener, nil
 	}
-	certificate, err := tls.LoadX509KeyPair(s.APITLSCertFile, s.APITLSKeyFile)
+	certificate, err := loadKeyPair(s.APITLSCertFile, s.APITLSKeyFile)
 	if err != nil {
 		return nil, nil, fmt.Errorf("api_tls_cert_file and api_tls_key_file: %w", err)
 	}
 	config := &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}}
 	return tls.NewListener(apiListener, config), bootListener, nil
+}
+
+// loadKeyPair is tls.LoadX509KeyPair for files that may start with a byte order mark, which hides the first PEM block.
+func loadKeyPair(certFile, keyFile string) (tls.Certificate, error) {
+	chain, chainErr := textfile.ReadFile(certFile)
+	key, keyErr := textfile.ReadFile(keyFile)
+	if err := cmp.Or(chainErr, keyErr); err != nil {
+		return tls.Certificate{}, err
+	}
+	return tls.X509KeyPair(chain, key)
 }
 
 func (n *Node) bind(ctx context.Context, setting, address string) (net.Listener, error) {

@@ -2,9 +2,9 @@ package node
 
 import (
 	"fmt"
-	"os"
 
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/api/textfile"
 	"example.com/reeve/cmd/reeve/internal/settings"
 )
 
@@ -31,7 +31,7 @@ func rulesOf(s *settings.Settings) (*lifecycle.Settings, error) {
 	if s.ReleaseErase != settings.EraseScript {
 		return rules, nil
 	}
-	text, err := os.ReadFile(s.ReleaseEraseScript)
+	text, err := textfile.ReadFile(s.ReleaseEraseScript)
 	if err != nil {
 		return nil, fmt.Errorf("release_erase_script: %w", err)
 	}

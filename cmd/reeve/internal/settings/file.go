@@ -24,7 +24,7 @@ func readFile(name string) ([]entry, error) {
 		return nil, fmt.Errorf("settings file %s: %w", name, err)
 	}
 	var document map[string]any
-	if err := toml.Unmarshal([]byte(text), &document); err != nil {
+	if err := toml.Unmarshal([]byte(textfile.UnixLines(text)), &document); err != nil {
 		return nil, syntaxError(name, err)
 	}
 	return entriesOf(document, "", name), nil
@@ -57,7 +57,7 @@ func syntaxError(name string, err error) error {
 		return fmt.Errorf("%s, line %d: %s is given twice: keep one", name, line, strings.Join(syntax.Key(), "."))
 	}
 	return fmt.Errorf(`%s, line %d, column %d: this is not TOML: write key = "value" in UTF-8, `+
-		`with straight double quotes around text and durations`, name, line, column)
+		`with plain spaces, and straight double quotes around text and durations`, name, line, column)
 }
 
 // entriesOf names a key inside a [section] as section.key, so that its error can say that there are no sections.

@@ -76,7 +76,7 @@ func TestEachKeySetsTheFieldOfItsName(t *testing.T) {
 func TestFilesAsEditorsSaveThem(t *testing.T) {
 	const line = "power_max_attempts = 7\r\n"
 	utf16 := "\xff\xfe" + strings.Join(strings.Split(line, ""), "\x00") + "\x00"
-	for _, file := range []string{line, "\ufeff" + line, utf16, `power_max_attempts = "7"`} {
+	for _, file := range []string{line, "\ufeff" + line, utf16, "# Mac\r" + line, `power_max_attempts = "7"`} {
 		if s, err := load(t, file, nil); err != nil || s.PowerMaxAttempts != 7 {
 			t.Errorf("%q gave %d, %v", file, s.PowerMaxAttempts, err)
 		}
