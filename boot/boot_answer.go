@@ -26,7 +26,7 @@ func (h *handler) boot(c *gin.Context) {
 	answer, err := h.Fleet.Boot(r.Context(), mac, lifecycle.BootRequest{Source: h.source(r), Peek: peek})
 	switch {
 	case err != nil:
-		refuseFor(c, err)
+		sendFleetError(c, err)
 	case peek:
 		send(c, http.StatusOK, "")
 	case answer.Kind == lifecycle.RunScript:

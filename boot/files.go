@@ -73,16 +73,16 @@ func sendFile(c *gin.Context, file *os.File, contentType string) {
 		return
 	}
 	c.Header("Content-Type", contentType)
-	http.ServeContent(patientWriter{c.Writer, http.NewResponseController(c.Writer)}, c.Request, "", info.ModTime(), file)
+	http.ServeContent(progressWriter{c.Writer, http.NewResponseController(c.Writer)}, c.Request, "", info.ModTime(), file)
 }
 
-// patientWriter moves the server's write deadline along with the download.
-type patientWriter struct {
+// progressWriter moves the server's write deadline along with the download.
+type progressWriter struct {
 	http.ResponseWriter
 	control *http.ResponseController
 }
 
-func (w patientWriter) Write(p []byte) (int, error) {
+func (w progressWriter) Write(p []byte) (int, error) {
 	_ = w.control.SetWriteDeadline(time.Now().Add(stallTimeout)) // a writer without deadlines needs none moved
 	return w.ResponseWriter.Write(p)
 }

@@ -92,28 +92,28 @@ func send(c *gin.Context, status int, text string) {
 
 func refuse(c *gin.Context, status int, why string) { send(c, status, why+"\n") }
 
-// refuseFor answers with the fleet's error.
-func refuseFor(c *gin.Context, err error) {
-	var refusal *spec.RequestError
+// sendFleetError answers with the fleet's error.
+func sendFleetError(c *gin.Context, err error) {
+	var requestErr *spec.RequestError
 	switch {
-	case !errors.As(err, &refusal):
+	case !errors.As(err, &requestErr):
 		// With Retry-After, iPXE would repeat the request by itself, without end.
 		refuse(c, http.StatusServiceUnavailable, "Reeve cannot answer now; try again")
 	case isStale(err):
 		// The same for a host that does not exist, so that names cannot be probed.
 		refuse(c, http.StatusForbidden, "this URL does not belong to the host's current attempt")
 	default:
-		refuse(c, http.StatusConflict, refusal.Message)
+		refuse(c, http.StatusConflict, requestErr.Message)
 	}
 }
 
 // isOutage says that the fleet failed to answer, and did not refuse.
 func isOutage(err error) bool {
-	var refusal *spec.RequestError
-	return err != nil && !errors.As(err, &refusal)
+	var requestErr *spec.RequestError
+	return err != nil && !errors.As(err, &requestErr)
 }
 
 func isStale(err error) bool {
-	var refusal *spec.RequestError
-	return errors.As(err, &refusal) && (refusal.Code == spec.CodeStaleToken || refusal.Code == spec.CodeNotFound)
+	var requestErr *spec.RequestError
+	return errors.As(err, &requestErr) && (requestErr.Code == spec.CodeStaleToken || requestErr.Code == spec.CodeNotFound)
 }

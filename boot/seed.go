@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	// seedPatience is how long a request waits out an outage. cloud-init asks 11 times, a second apart, so a
+	// seedTimeout is how long a request waits out an outage. cloud-init asks 11 times, a second apart, so a
 	// first boot outlasts about 100 s. It is less than the time that a stopping node gives its requests.
-	seedPatience      = 8 * time.Second
+	seedTimeout       = 8 * time.Second
 	seedRetryInterval = 500 * time.Millisecond
 )
 
@@ -32,7 +32,7 @@ func (h *handler) seed(c *gin.Context) {
 		refuse(c, http.StatusGatewayTimeout, "Reeve cannot reach the seed now; try again")
 		return
 	case err != nil:
-		refuseFor(c, err)
+		sendFleetError(c, err)
 		return
 	}
 	urls := urlsOf(h.base(c.Request), host, token)
@@ -56,9 +56,9 @@ func (h *handler) seed(c *gin.Context) {
 	}
 }
 
-// awaitSeed asks again through overload, a hand-over or a lost database, for at most seedPatience.
+// awaitSeed asks again through overload, a hand-over or a lost database, for at most seedTimeout.
 func (h *handler) awaitSeed(ctx context.Context, host string, token spec.Secret) (lifecycle.Seed, error) {
-	ctx, cancel := context.WithTimeout(ctx, seedPatience)
+	ctx, cancel := context.WithTimeout(ctx, seedTimeout)
 	defer cancel()
 	for {
 		seed, err := h.Fleet.Seed(ctx, host, token)

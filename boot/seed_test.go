@@ -63,9 +63,9 @@ func TestASeedWaitsOutAnOutageAndIsNever503(t *testing.T) {
 		after  time.Duration
 	}{
 		"a brief outage": {downFor(5 * time.Second), http.StatusOK, "#!/bin/sh\n", 5 * time.Second},
-		"a long outage":  {downFor(time.Hour), http.StatusGatewayTimeout, givenUp, seedPatience},
+		"a long outage":  {downFor(time.Hour), http.StatusGatewayTimeout, givenUp, seedTimeout},
 		"a frozen owner": {func(ctx context.Context, _ time.Time) error { <-ctx.Done(); return ctx.Err() },
-			http.StatusGatewayTimeout, givenUp, seedPatience},
+			http.StatusGatewayTimeout, givenUp, seedTimeout},
 		"a stale token": {func(context.Context, time.Time) error { return &spec.RequestError{Code: spec.CodeStaleToken} },
 			http.StatusForbidden, "this URL does not belong to the host's current attempt\n", 0},
 	} {

@@ -42,7 +42,7 @@ func (h *handler) signal(kind lifecycle.SignalKind) gin.HandlerFunc {
 			// iPXE cannot tell one failure from another, and the entry script would report for ever.
 			send(c, http.StatusOK, "dropped: the attempt is over\n")
 		default:
-			refuseFor(c, err)
+			sendFleetError(c, err)
 		}
 	}
 }
@@ -52,15 +52,15 @@ func bodyTail(c *gin.Context) string {
 		return ""
 	}
 	_ = http.NewResponseController(c.Writer).SetReadDeadline(time.Now().Add(bodyTimeout))
-	var end tail
+	var end lastBytes
 	_, _ = io.Copy(&end, io.LimitReader(c.Request.Body, maxSignalBody)) // half a log is better than none
 	return string(end)
 }
 
-// tail keeps the last logWindow bytes written to it.
-type tail []byte
+// lastBytes keeps the last logWindow bytes written to it.
+type lastBytes []byte
 
-func (t *tail) Write(p []byte) (int, error) {
+func (t *lastBytes) Write(p []byte) (int, error) {
 	*t = append(*t, p...)
 	if excess := len(*t) - logWindow; excess > 0 {
 		*t = (*t)[:copy(*t, (*t)[excess:])]

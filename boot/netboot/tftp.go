@@ -24,7 +24,7 @@ func (s *Server) serveTFTP(ctx context.Context, conn *net.UDPConn) {
 	var server *tftp.Server
 	server = tftp.NewServer(func(name string, to io.ReaderFrom) error {
 		// The library sends every error as "file not found", on which firmware gives up. No error is silence.
-		if !s.awaitTurn(ctx, server) {
+		if !s.acquireTransferSlot(ctx, server) {
 			return nil
 		}
 		defer func() { <-s.transfers }()
@@ -40,12 +40,12 @@ func (s *Server) serveTFTP(ctx context.Context, conn *net.UDPConn) {
 	}
 }
 
-// awaitTurn takes a place among the transfers, and is false when the service stops first.
-// The library needs intake to accept a request, and opens a socket for each. So while that is held,
+// acquireTransferSlot takes a place among the transfers, and is false when the service stops first.
+// The library needs acceptLock to accept a request, and opens a socket for each. So while that is held,
 // later requests stay in the kernel's buffer, which drops what does not fit, and firmware repeats those.
-func (s *Server) awaitTurn(ctx context.Context, intake sync.Locker) bool {
-	intake.Lock()
-	defer intake.Unlock()
+func (s *Server) acquireTransferSlot(ctx context.Context, acceptLock sync.Locker) bool {
+	acceptLock.Lock()
+	defer acceptLock.Unlock()
 	select {
 	case s.transfers <- struct{}{}:
 		return true

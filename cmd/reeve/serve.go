@@ -33,7 +33,7 @@ func serve(cmd *cobra.Command, _ []string) error {
 	}
 	ctx, stopListening := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stopListening()
-	go paceCollector(ctx)
+	go tuneGC(ctx)
 	log := s.Logger(cmd.ErrOrStderr())
 	running, err := node.Start(ctx, s, thisBuild().Version, log)
 	if err != nil {

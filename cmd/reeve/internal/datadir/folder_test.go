@@ -42,7 +42,7 @@ func TestAdmitsOneReeveAtATime(t *testing.T) {
 func TestValuesAreMadeOnceAndPrivate(t *testing.T) {
 	path := t.TempDir()
 	d, other := mustOpen(t, path), mustOpen(t, t.TempDir())
-	for _, name := range []Kept{AdminToken, SecretKey, NodeName} {
+	for _, name := range []ValueFile{AdminToken, SecretKey, NodeName} {
 		first, err := d.Ensure(name)
 		if err != nil {
 			t.Fatal(err)

@@ -48,7 +48,7 @@ func (s *scene) act(format string, args ...any) {
 }
 
 func (s *scene) say(who speaker, style style, text string) {
-	s.out.moment(s.began, moment{at: time.Now(), who: who, text: text, style: style})
+	s.out.showEntry(s.began, timelineEntry{at: time.Now(), who: who, text: text, style: style})
 }
 
 // until shows the timeline as it grows, up to the point at which done is true.
@@ -66,10 +66,10 @@ func (s *scene) until(ctx context.Context, what string, done func() (bool, error
 // ahead of its cause.
 func (s *scene) catchUp(ctx context.Context) error {
 	now := time.Now()
-	var moments []moment
+	var entries []timelineEntry
 	for _, line := range s.machine.Console() {
-		if line.At.After(s.shownUntil) && !line.At.After(now) && !isChatter(line.Text) {
-			moments = append(moments, moment{at: line.At, who: machine, text: line.Text, style: dim})
+		if line.At.After(s.shownUntil) && !line.At.After(now) && !repeatsAnEvent(line.Text) {
+			entries = append(entries, timelineEntry{at: line.At, who: machine, text: line.Text, style: dim})
 		}
 	}
 	s.shownUntil = now
@@ -83,19 +83,19 @@ func (s *scene) catchUp(ctx context.Context) error {
 			continue
 		}
 		s.events = append(s.events, event)
-		if m, shown := narrate(event); shown {
-			moments = append(moments, m)
+		if entry, shown := narrate(event); shown {
+			entries = append(entries, entry)
 		}
 	}
-	slices.SortStableFunc(moments, func(a, b moment) int { return a.at.Compare(b.at) })
-	for _, m := range moments {
-		s.out.moment(s.began, m)
+	slices.SortStableFunc(entries, func(a, b timelineEntry) int { return a.at.Compare(b.at) })
+	for _, entry := range entries {
+		s.out.showEntry(s.began, entry)
 	}
 	return nil
 }
 
-// isChatter is true of screen lines that repeat what an event says.
-func isChatter(line string) bool {
+// repeatsAnEvent is true of screen lines that repeat what an event says.
+func repeatsAnEvent(line string) bool {
 	return strings.HasPrefix(line, "Reeve:") && !strings.Contains(line, "asking again") || line == "phoned home"
 }
 
@@ -108,23 +108,23 @@ var commandWords = map[string]string{
 }
 
 // narrate leaves out the events that only echo a line beside them.
-func narrate(event wire.Event) (moment, bool) {
-	m := moment{at: event.Time, who: reeve, text: event.Message}
+func narrate(event wire.Event) (timelineEntry, bool) {
+	entry := timelineEntry{at: event.Time, who: reeve, text: event.Message}
 	switch event.Kind {
 	case "instance-created", "instance-changed", "host-changed", "power-changed", "serve-void", "update-queued":
-		return m, false
+		return entry, false
 	case "state-changed":
-		m.text, m.holder, m.style = "→ "+event.State, event.Holder, cyan
+		entry.text, entry.holder, entry.style = "→ "+event.State, event.Holder, cyan
 	case "power-command":
 		if words, known := commandWords[event.Action]; known {
-			m.text = event.Holder + " " + words
+			entry.text = event.Holder + " " + words
 		}
 	case "failure-reported", "power-drift", "problem":
-		m.style = yellow
+		entry.style = yellow
 	case "failed":
-		m.style = red
+		entry.style = red
 	case "instance-ready", "update-finished":
-		m.style = green
+		entry.style = green
 	}
-	return m, true
+	return entry, true
 }

@@ -32,8 +32,8 @@ const (
 	machine speaker = "machine"
 )
 
-// moment is a line of a story's timeline.
-type moment struct {
+// timelineEntry is a line of a story's timeline.
+type timelineEntry struct {
 	at    time.Time
 	who   speaker
 	text  string
@@ -44,7 +44,7 @@ type moment struct {
 
 const (
 	minWidth, maxWidth = 60, 100
-	// margin is the width of a moment's time and speaker, and stateWidth that of the longest state.
+	// margin is the width of a timelineEntry's time and speaker, and stateWidth that of the longest state.
 	margin, stateWidth = 18, 41
 )
 
@@ -98,17 +98,17 @@ func (s *screen) facts(facts []fact) {
 	}
 }
 
-func (s *screen) moment(began time.Time, m moment) {
-	text := s.paint(m.style, s.wrap(m.text, margin))
-	if m.holder != "" {
+func (s *screen) showEntry(began time.Time, entry timelineEntry) {
+	text := s.paint(entry.style, s.wrap(entry.text, margin))
+	if entry.holder != "" {
 		const label = " token: "
-		length, room := utf8.RuneCountInString(m.text), s.width-margin-len(label)-len(m.holder)
+		length, room := utf8.RuneCountInString(entry.text), s.width-margin-len(label)-len(entry.holder)
 		if length > room {
 			text, length = text+"\n"+strings.Repeat(" ", margin), 0
 		}
-		text += strings.Repeat(" ", max(0, min(stateWidth, room)-length)) + s.paint(dim, label) + s.paint(bold, m.holder)
+		text += strings.Repeat(" ", max(0, min(stateWidth, room)-length)) + s.paint(dim, label) + s.paint(bold, entry.holder)
 	}
-	s.line("%s  %s", s.paint(dim, fmt.Sprintf("%6.1fs  %-7s", m.at.Sub(began).Seconds(), m.who)), text)
+	s.line("%s  %s", s.paint(dim, fmt.Sprintf("%6.1fs  %-7s", entry.at.Sub(began).Seconds(), entry.who)), text)
 }
 
 func (s *screen) verdict(c check) {

@@ -25,8 +25,8 @@ const (
 	powerDownWait = 3 * time.Second
 	pollInterval  = 250 * time.Millisecond
 	anyFreePort   = "127.0.0.1:0"
-	// patience bounds each wait. It is long, so that a slow computer is not taken for a wrong outcome.
-	patience = 2 * time.Minute
+	// waitTimeout bounds each wait. It is long, so that a slow computer is not taken for a wrong outcome.
+	waitTimeout = 2 * time.Minute
 )
 
 // site is everything that the demo runs.
@@ -165,7 +165,7 @@ func (s *site) close() (err error) {
 
 func poll(ctx context.Context, what string, done func() (bool, error)) error {
 	const pause = 100 * time.Millisecond
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
+	for deadline := time.Now().Add(waitTimeout); time.Now().Before(deadline); {
 		if ok, err := done(); ok || err != nil {
 			return err
 		}
@@ -175,5 +175,5 @@ func poll(ctx context.Context, what string, done func() (bool, error)) error {
 			return ctx.Err()
 		}
 	}
-	return fmt.Errorf("gave up waiting for %s after %s", what, patience)
+	return fmt.Errorf("gave up waiting for %s after %s", what, waitTimeout)
 }

@@ -32,7 +32,7 @@ func (s *Settings) fillFrom(dir *datadir.Dir) error {
 		}
 	}
 	for _, kept := range []struct {
-		name  datadir.Kept
+		name  datadir.ValueFile
 		field *string
 		check func(string) error
 	}{

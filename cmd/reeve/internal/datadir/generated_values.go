@@ -14,18 +14,18 @@ import (
 	"example.com/reeve/api/textfile"
 )
 
-// Kept names a file whose value is generated once.
-type Kept string
+// ValueFile names a file whose value is generated once.
+type ValueFile string
 
 // The values that a data folder keeps.
 const (
-	AdminToken Kept = "admin-token"
-	SecretKey  Kept = "secret-key"
-	NodeName   Kept = "node-name"
+	AdminToken ValueFile = "admin-token"
+	SecretKey  ValueFile = "secret-key"
+	NodeName   ValueFile = "node-name"
 )
 
 // Read returns a kept value without taking the folder. The error is fs.ErrNotExist when there is none.
-func Read(path string, name Kept) (string, error) {
+func Read(path string, name ValueFile) (string, error) {
 	file := filepath.Join(path, string(name))
 	text, err := textfile.ReadFile(file)
 	if err != nil {
@@ -39,7 +39,7 @@ func Read(path string, name Kept) (string, error) {
 }
 
 // Ensure returns a kept value, and generates it if the folder has none.
-func (d *Dir) Ensure(name Kept) (string, error) {
+func (d *Dir) Ensure(name ValueFile) (string, error) {
 	value, err := Read(d.path, name)
 	if !errors.Is(err, fs.ErrNotExist) {
 		return value, err
