@@ -6,8 +6,9 @@ import (
 	"os"
 	"strings"
 	"time"
-	"unicode/utf8"
 
+	"github.com/mattn/go-runewidth"
+	"github.com/mitchellh/go-wordwrap"
 	"golang.org/x/term"
 )
 
@@ -82,7 +83,7 @@ func (s *screen) paint(with style, text string) string {
 }
 
 func (s *screen) title(title, summary string) {
-	rule := strings.Repeat("─", max(0, s.width-utf8.RuneCountInString(title)-1))
+	rule := strings.Repeat("─", max(0, s.width-runewidth.StringWidth(title)-1))
 	s.line("\n%s %s", s.paint(bold, title), s.paint(dim, rule))
 	for sentence := range strings.Lines(summary) {
 		s.line("%s", s.wrap(sentence, 0))
@@ -102,7 +103,7 @@ func (s *screen) showEntry(began time.Time, entry timelineEntry) {
 	text := s.paint(entry.style, s.wrap(entry.text, margin))
 	if entry.holder != "" {
 		const label = " token: "
-		length, room := utf8.RuneCountInString(entry.text), s.width-margin-len(label)-len(entry.holder)
+		length, room := runewidth.StringWidth(entry.text), s.width-margin-len(label)-len(entry.holder)
 		if length > room {
 			text, length = text+"\n"+strings.Repeat(" ", margin), 0
 		}
@@ -121,21 +122,6 @@ func (s *screen) verdict(c check) {
 
 // wrap breaks text that starts in the column indent.
 func (s *screen) wrap(text string, indent int) string {
-	var wrapped strings.Builder
-	column := indent
-	for i, word := range strings.Fields(text) {
-		length := utf8.RuneCountInString(word)
-		switch {
-		case i == 0:
-		case column+1+length > s.width:
-			wrapped.WriteString("\n" + strings.Repeat(" ", indent))
-			column = indent
-		default:
-			wrapped.WriteByte(' ')
-			column++
-		}
-		wrapped.WriteString(word)
-		column += length
-	}
-	return wrapped.String()
+	wrapped := wordwrap.WrapString(strings.Join(strings.Fields(text), " "), uint(s.width-indent))
+	return strings.ReplaceAll(wrapped, "\n", "\n"+strings.Repeat(" ", indent))
 }
