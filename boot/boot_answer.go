@@ -13,7 +13,7 @@ import (
 
 func (h *handler) boot(c *gin.Context) {
 	r := c.Request
-	// Before the actor is asked, so that a request that cannot be answered spends no serve.
+	// Checked first, so that a request that cannot be answered does not count against the attempt's serve limit.
 	if !h.checkHost(c) {
 		return
 	}
@@ -40,7 +40,7 @@ func (h *handler) boot(c *gin.Context) {
 	}
 }
 
-// queryValue finds one parameter without building a map of them all.
+// queryValue finds one parameter without the map that url.ParseQuery would allocate for every boot request.
 func queryValue(query, key string) string {
 	for pair := range strings.SplitSeq(query, "&") {
 		if name, value, _ := strings.Cut(pair, "="); name == key {

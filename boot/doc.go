@@ -2,6 +2,6 @@
 // the boot answers, an attempt's signals and cloud-init seed, and files.
 //
 // It decides nothing. The host's actor chooses every answer, and this package
-// puts it into iPXE's words. An attempt's token is part of its URLs, so no
+// renders it as an iPXE script. An attempt's token is part of its URLs, so no
 // request path is ever logged.
 package boot

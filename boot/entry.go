@@ -23,8 +23,9 @@ const (
 	maxDelayFactor = 8
 )
 
-// entryScript tells a served script from no answer by ${failed-url}, which only a served script sets.
-// An answer of Reeve's own says what comes next in ${reeve-next}.
+// entryScript is the loop in which iPXE asks Reeve what to boot. When a request ends, it reads two variables:
+// ${failed-url} is set if a tenant's script ran, and ${reeve-next} if Reeve's wait or disk script did.
+// If neither is set, the request got no answer.
 //
 //go:embed entry.ipxe
 var entryScript string

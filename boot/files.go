@@ -39,7 +39,7 @@ func (h *handler) ipxeBuild(c *gin.Context) {
 	sendFile(c, file, "application/efi")
 }
 
-// refuseFile never calls a file missing because Reeve is busy.
+// refuseFile answers 503 when Reeve is out of file descriptors, and otherwise 404 with the given message.
 func refuseFile(c *gin.Context, err error, missing string) {
 	if netboot.OutOfFiles(err) {
 		refuse(c, http.StatusServiceUnavailable, "Reeve has too many files open; try again")
@@ -76,13 +76,13 @@ func sendFile(c *gin.Context, file *os.File, contentType string) {
 	http.ServeContent(progressWriter{c.Writer, http.NewResponseController(c.Writer)}, c.Request, "", info.ModTime(), file)
 }
 
-// progressWriter moves the server's write deadline along with the download.
+// progressWriter extends the write deadline at each write, so that only a stalled download times out.
 type progressWriter struct {
 	http.ResponseWriter
 	control *http.ResponseController
 }
 
 func (w progressWriter) Write(p []byte) (int, error) {
-	_ = w.control.SetWriteDeadline(time.Now().Add(stallTimeout)) // a writer without deadlines needs none moved
+	_ = w.control.SetWriteDeadline(time.Now().Add(stallTimeout)) // fails only where deadlines are not supported
 	return w.ResponseWriter.Write(p)
 }

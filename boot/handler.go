@@ -82,7 +82,7 @@ var (
 	noStore   = []string{"no-store"}
 )
 
-// send forbids caching: a stored script would be a serve that Reeve never counted.
+// send forbids caching, because a machine could run a cached script without Reeve counting the serve.
 func send(c *gin.Context, status int, text string) {
 	header := c.Writer.Header()
 	header["Content-Type"], header["Cache-Control"] = plainText, noStore
@@ -107,7 +107,7 @@ func sendFleetError(c *gin.Context, err error) {
 	}
 }
 
-// isOutage says that the fleet failed to answer, and did not refuse.
+// isOutage is true if the request got no answer from the host's actor, as opposed to being refused by it.
 func isOutage(err error) bool {
 	var requestErr *spec.RequestError
 	return err != nil && !errors.As(err, &requestErr)

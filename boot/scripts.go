@@ -13,7 +13,7 @@ const maxConsoleText = 400
 // withURLs is the tenant's script with the attempt's URLs set after its first line.
 func withURLs(script lifecycle.Script, urls attemptURLs) string {
 	first, rest, _ := strings.Cut(string(script), "\n")
-	// A backslash at its end would join the first URL's line to the comment.
+	// A trailing backslash would continue the #!ipxe line, and swallow the first `set`.
 	return strings.ReplaceAll(first, `\`, "") + "\n" +
 		"set phone-home-url " + urls.signal(lifecycle.SignalPhoneHome) + "\n" +
 		"set installed-url " + urls.signal(lifecycle.SignalInstalled) + "\n" +
@@ -22,7 +22,8 @@ func withURLs(script lifecycle.Script, urls attemptURLs) string {
 		rest
 }
 
-// waitScript returns to the entry script, or else moves to it, which leaves no image behind.
+// waitScript sleeps, and then returns to the entry script. If the machine did not come from there, it chains to it
+// with --replace, so that scripts do not pile up in iPXE's memory.
 func waitScript(answer lifecycle.BootAnswer, base string) string {
 	host, colon, note := caption(answer)
 	return "#!ipxe\necho Reeve: " + host + colon + note + "\n" +
@@ -40,7 +41,7 @@ func diskScript(answer lifecycle.BootAnswer) string {
 		"exit 1\n"
 }
 
-// caption comes in parts, so that a script is put together in one allocation.
+// caption is the line for the machine's console. It is in parts, so that a script is built in one allocation.
 func caption(answer lifecycle.BootAnswer) (host, colon, note string) {
 	if answer.Host != "" {
 		colon = ": "

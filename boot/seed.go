@@ -28,7 +28,7 @@ func (h *handler) seed(c *gin.Context) {
 	seed, err := h.awaitSeed(c.Request.Context(), host, token)
 	switch {
 	case isOutage(err):
-		// Never 503, which cloud-init 24.4.1 and later repeat without end, before sshd starts.
+		// Never 503, which cloud-init 24.4.1 and later retry for ever, so that sshd never starts.
 		refuse(c, http.StatusGatewayTimeout, "Reeve cannot reach the seed now; try again")
 		return
 	case err != nil:
@@ -56,7 +56,7 @@ func (h *handler) seed(c *gin.Context) {
 	}
 }
 
-// awaitSeed asks again through overload, a hand-over or a lost database, for at most seedTimeout.
+// awaitSeed retries for up to seedTimeout during overload, a shard's handover or a database outage.
 func (h *handler) awaitSeed(ctx context.Context, host string, token spec.Secret) (lifecycle.Seed, error) {
 	ctx, cancel := context.WithTimeout(ctx, seedTimeout)
 	defer cancel()

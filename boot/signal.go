@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// maxSignalBody and bodyTimeout bound what is read of a signal's body. The signal counts even so.
+	// maxSignalBody and bodyTimeout bound what is read of a signal's body. Past them the signal still counts.
 	maxSignalBody = 64 << 20
 	bodyTimeout   = 30 * time.Second
 	signalTimeout = 10 * time.Second
@@ -32,14 +32,14 @@ func (h *handler) signal(kind lifecycle.SignalKind) gin.HandlerFunc {
 			errno := queryValue(r.URL.RawQuery, "errno")
 			signal.Errno, signal.Log = errno[:min(len(errno), maxErrno)], body
 		}
-		// What a machine has said stays true when it reboots without waiting for the answer.
+		// The signal is stored even if the machine reboots, and drops the connection, before the reply.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), signalTimeout)
 		defer cancel()
 		switch err := h.Fleet.Signal(ctx, c.Param("host"), signal); {
 		case err == nil:
 			send(c, http.StatusOK, "stored\n")
 		case kind == lifecycle.SignalFailed && isStale(err) && queryValue(r.URL.RawQuery, "stale") == "ok":
-			// iPXE cannot tell one failure from another, and the entry script would report for ever.
+			// iPXE cannot tell a 403 from an outage, so the entry script would retry this report for ever.
 			send(c, http.StatusOK, "dropped: the attempt is over\n")
 		default:
 			sendFleetError(c, err)

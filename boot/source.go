@@ -14,7 +14,7 @@ func (h *handler) source(r *http.Request) netip.Addr {
 	if !h.isProxy(address) {
 		return address
 	}
-	// Each proxy appends its peer. Whatever stands before the first untrusted one is that peer's own claim.
+	// Each proxy appends its peer, so the last untrusted address is the client. Earlier ones may be forged.
 	for _, header := range slices.Backward(r.Header["X-Forwarded-For"]) {
 		for _, hop := range slices.Backward(strings.Split(header, ",")) {
 			if address = parseAddress(strings.TrimSpace(hop)); !h.isProxy(address) {

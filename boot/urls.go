@@ -32,7 +32,7 @@ func (u attemptURLs) signal(kind lifecycle.SignalKind) string { return string(u)
 
 func (u attemptURLs) seed() string { return string(u) + seedFolder }
 
-// checkHost refuses a request whose Host would be needed in a script and is not fit for one.
+// checkHost refuses a Host header that is unsafe to put in a script. With BootURL set, the header is not used.
 func (h *handler) checkHost(c *gin.Context) bool {
 	if h.BootURL != "" || isHostAndPort(c.Request.Host) {
 		return true
@@ -41,7 +41,7 @@ func (h *handler) checkHost(c *gin.Context) bool {
 	return false
 }
 
-// base is the start of every URL given to this machine. It follows checkHost.
+// base is the start of every URL given to this machine. Call checkHost first.
 func (h *handler) base(r *http.Request) string {
 	if h.BootURL != "" {
 		return h.BootURL

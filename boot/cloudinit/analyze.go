@@ -60,10 +60,11 @@ type findings struct {
 
 	// partHandler is set once a part may have taught cloud-init more content types.
 	partHandler bool
-	// ignored says why cloud-init would pass over a part. It stops a new order, and no stored one from being served.
+	// ignored says why cloud-init would pass over a part. It refuses new user data; stored data is still served.
 	ignored error
 }
 
+// analyzeUserData reads every part of decoded user data, as cloud-init would.
 func analyzeUserData(userData string) (findings, error) {
 	var f findings
 	var err error
@@ -101,7 +102,7 @@ func (f *findings) read(text, contentType string, depth int) error {
 	case typePatch:
 		f.readWords(text)
 	case typeInclude, typeIncludeOnce:
-		// What is included is out of sight, so assume the worst.
+		// Reeve does not fetch included URLs, so it assumes that they set both.
 		f.ownPhoneHome, f.vendorDataOff = true, true
 	case typePlain:
 		if topLevelAutoinstall.MatchString(text) {
@@ -117,7 +118,7 @@ var (
 	autoinstallKey      = regexp.MustCompile(`\bautoinstall["']?\s*:|"/autoinstall\b`)
 )
 
-// readWords judges text that only becomes YAML on the machine by the keys that it mentions.
+// readWords searches for key names in text that cannot be parsed here, such as a jinja template.
 func (f *findings) readWords(text string) {
 	f.ownPhoneHome = f.ownPhoneHome || strings.Contains(text, "phone_home")
 	f.vendorDataOff = f.vendorDataOff || strings.Contains(text, "vendor_data")

@@ -17,7 +17,8 @@ printf %s "$1" >cloud/cloud.cfg.d/90-reeve-network.cfg
 
 // withNetwork hands the network config to Ubuntu's installer, if the user data is for that.
 func withNetwork(userData, networkConfig string) (string, error) {
-	network, _ := parseNetworkConfig(networkConfig) // one that is refused today is served beside the user data, as it was
+	// An invalid config can only have been stored by an earlier release. It leaves the user data unchanged.
+	network, _ := parseNetworkConfig(networkConfig)
 	// A config with no key but its version would leave the installer without a network.
 	if network == nil || isDisabled(network) || len(networkSection(network).Content) <= 2 {
 		return userData, nil
@@ -51,7 +52,7 @@ func withNetworkSection(userData string, network *yaml.Node) (edited string, ok 
 		entry(autoinstall, "<<") != nil {
 		return "", false
 	}
-	// The installer insists on a number, and Python on anchors that differ within a document.
+	// The installer needs the version as a number, and Python's YAML parser refuses an anchor name that is used twice.
 	*entry(network, "version") = *plain("2")
 	walk(network, func(node *yaml.Node) {
 		switch {

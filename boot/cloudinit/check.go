@@ -54,7 +54,7 @@ func checkUserData(userData string, phoneHome bool) error {
 	}
 	found, err := analyzeUserData(text)
 	if err = cmp.Or(err, found.ignored); err == nil && phoneHome {
-		// Doing the real work leaves no gap between what is accepted and what can be served.
+		// Building the documents now ensures that whatever is accepted can also be served.
 		_, err = addPhoneHome(text, "http://reeve.invalid/")
 	}
 	return err

@@ -93,7 +93,7 @@ func gunzip(packed string) (string, error) {
 // isKnown says that text is meant for cloud-init or an installer, whether or not that could read it.
 func isKnown(text string) bool {
 	if strings.Contains(text, "\x00") && sniff(text, "") == "" {
-		return isUTF16(text) || mangledGzip.MatchString(text) // and not an archive, whatever files it holds
+		return isUTF16(text) || mangledGzip.MatchString(text) // a binary archive is not known, whatever it holds
 	}
 	return sniff(text, "") != "" || isMIME(text) || installerFile.MatchString(text) || whyIgnored(text) != nil
 }

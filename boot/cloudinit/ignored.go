@@ -20,16 +20,15 @@ var (
 
 	// ownKeys are cloud-config's alone. Other programs' files may have commonKeys too.
 	ownKeys = []string{"runcmd", "bootcmd", "write_files", "ssh_authorized_keys", "ssh_pwauth", "chpasswd",
-		"package_update",
-		"package_upgrade", "phone_home", "manage_etc_hosts", "disable_root", "final_message", "yum_repos", "ca_certs"}
+		"package_update", "package_upgrade", "phone_home", "manage_etc_hosts", "disable_root", "final_message",
+		"yum_repos", "ca_certs"}
 	commonKeys = []string{
 		"users", "groups", "packages", "password", "hostname", "fqdn", "timezone", "locale", "apt", "ntp", "mounts",
 	}
 
 	// handledTypes are the types of parts that cloud-init acts on by itself.
 	handledTypes = []string{typeCloudConfig, typeArchive, typePatch, typeJinja, typeInclude, typeIncludeOnce, typeScript,
-		typeBoothook,
-		typePartHandler, typeScript + "-per-boot", typeScript + "-per-instance", typeScript + "-per-once"}
+		typeBoothook, typePartHandler, typeScript + "-per-boot", typeScript + "-per-instance", typeScript + "-per-once"}
 )
 
 // whyIgnored judges text whose first line names no format.

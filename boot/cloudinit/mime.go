@@ -98,7 +98,7 @@ func isCompressed(contentType string) bool {
 
 // withPart returns a MIME message of the tenant's user data, unchanged, and one more part after it.
 func withPart(userData, name, contentType, content string) string {
-	// Text cannot hold its own hash, and the same input gives the same message on every node.
+	// A hash makes a boundary that does not occur in the text, and that is the same on every node.
 	boundary := fmt.Sprintf("reeve-%.16x", sha256.Sum256([]byte(userData)))
 	var out bytes.Buffer
 	fmt.Fprintf(&out, "Content-Type: multipart/mixed; boundary=%q\nMIME-Version: 1.0\n\n--%s\n", boundary, boundary)

@@ -18,8 +18,8 @@ const phoneHomePart = "zz-reeve-phone-home"
 
 type documents struct{ user, vendor string }
 
-// addPhoneHome takes the first way of calling url that the user data leaves
-// open. The ways that keep the user data byte for byte come first.
+// addPhoneHome makes the installed OS call url, by the first method that the user data does not disable or use itself.
+// It prefers vendor data, which leaves the user data unchanged.
 func addPhoneHome(userData, url string) (documents, error) {
 	found, err := analyzeUserData(userData)
 	if err != nil {

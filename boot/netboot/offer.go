@@ -93,7 +93,7 @@ func (o offers) reply(request *dhcpv4.DHCPv4) (*dhcpv4.DHCPv4, error) {
 		// The machine has no address yet, so a relay too must broadcast the offer.
 		reply.SetBroadcast()
 	}
-	// UEFI firmware does better without it, and asks again on the proxy port.
+	// Only BIOS is told to skip discovery. UEFI firmware works better by asking again on the proxy port.
 	if kind == bios {
 		reply.UpdateOption(dhcpv4.OptGeneric(dhcpv4.OptionVendorSpecificInformation, skipDiscovery))
 	}

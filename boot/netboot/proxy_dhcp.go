@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// maxLookups bounds the requests in hand. More are dropped, and firmware asks again.
+	// maxLookups bounds the requests that are handled at once. More are dropped, and firmware asks again.
 	maxLookups = 256
 	// lookupTimeout is about as long as firmware waits for an offer.
 	lookupTimeout = 2 * time.Second

@@ -58,7 +58,7 @@ var whenTaken = map[int]string{
 		"pxe-prompt and any proxy range from dnsmasq",
 }
 
-// bindAdvice is empty where the system's own words are all that is known.
+// bindAdvice says how to fix a failed bind, and is empty if the system's error is all that is known.
 func bindAdvice(port int, err error) string {
 	switch {
 	case errors.Is(err, syscall.EADDRINUSE):

@@ -23,7 +23,8 @@ func (s *Server) serveTFTP(ctx context.Context, conn *net.UDPConn) {
 	// Without a handler for writes, the library refuses them.
 	var server *tftp.Server
 	server = tftp.NewServer(func(name string, to io.ReaderFrom) error {
-		// The library sends every error as "file not found", on which firmware gives up. No error is silence.
+		// The library sends every error as "file not found", on which firmware gives up.
+		// Returning nil sends nothing, and firmware asks again.
 		if !s.acquireTransferSlot(ctx, server) {
 			return nil
 		}
@@ -40,9 +41,9 @@ func (s *Server) serveTFTP(ctx context.Context, conn *net.UDPConn) {
 	}
 }
 
-// acquireTransferSlot takes a place among the transfers, and is false when the service stops first.
-// The library needs acceptLock to accept a request, and opens a socket for each. So while that is held,
-// later requests stay in the kernel's buffer, which drops what does not fit, and firmware repeats those.
+// acquireTransferSlot waits until fewer than maxTransfers are running, and is false if the service stops first.
+// It holds the library's lock meanwhile, which keeps the library from opening a socket for each later request.
+// Those wait in the kernel's buffer, and firmware repeats any that the buffer drops.
 func (s *Server) acquireTransferSlot(ctx context.Context, acceptLock sync.Locker) bool {
 	acceptLock.Lock()
 	defer acceptLock.Unlock()

@@ -45,7 +45,7 @@ func TestTransfersBeyondTheLimitWaitTheirTurn(t *testing.T) {
 	if n, err := waiting[0].Read(packet); err == nil && string(packet[:n]) != block {
 		t.Fatalf("got %q, want silence", packet[:n])
 	}
-	// Just enough places come free, and the limit stays reached.
+	// Free one slot for each waiting transfer, so that the server stays at its limit.
 	for _, finish := range underWay[:len(waiting)] {
 		finish()
 	}

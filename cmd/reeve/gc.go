@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// minMemoryLimit is what the collector may use freely.
+	// minMemoryLimit is the soft memory limit while the heap is small.
 	minMemoryLimit = 896 << 20
 	// nonHeapMemory is room for stacks and the runtime's own tables.
 	nonHeapMemory = 128 << 20

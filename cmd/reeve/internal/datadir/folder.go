@@ -72,7 +72,7 @@ func Open(path string) (*Dir, error) {
 	return nil, fmt.Errorf("data_dir: lock %s: %w", path, err)
 }
 
-// Close withdraws the announcement and releases the folder.
+// Close removes the file that Announce wrote, and unlocks the folder.
 func (d *Dir) Close() error { return errors.Join(d.withdraw(), d.folder.Close()) }
 
 // held reports whether a Reeve has the folder open.

@@ -24,7 +24,7 @@ const (
 	NodeName   ValueFile = "node-name"
 )
 
-// Read returns a kept value without taking the folder. The error is fs.ErrNotExist when there is none.
+// Read returns a value without locking the folder. The error is fs.ErrNotExist when there is none.
 func Read(path string, name ValueFile) (string, error) {
 	file := filepath.Join(path, string(name))
 	text, err := textfile.ReadFile(file)
@@ -38,7 +38,7 @@ func Read(path string, name ValueFile) (string, error) {
 	return value, nil
 }
 
-// Ensure returns a kept value, and generates it if the folder has none.
+// Ensure returns a value, and generates it if the folder has none.
 func (d *Dir) Ensure(name ValueFile) (string, error) {
 	value, err := Read(d.path, name)
 	if !errors.Is(err, fs.ErrNotExist) {

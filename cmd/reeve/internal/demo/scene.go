@@ -12,7 +12,7 @@ import (
 	"example.com/reeve/bmc/sim"
 )
 
-// scene is one story on one machine. It weaves Reeve's events and the machine's screen into one timeline.
+// scene is one story on one machine. It merges Reeve's events and the machine's screen into one timeline.
 type scene struct {
 	*site
 	machine *sim.Machine
@@ -107,7 +107,7 @@ var commandWords = map[string]string{
 	"boot-disk":    "points the next boot at the disk",
 }
 
-// narrate leaves out the events that only echo a line beside them.
+// narrate words an event for the timeline, and is false for one that would repeat another line.
 func narrate(event wire.Event) (timelineEntry, bool) {
 	entry := timelineEntry{at: event.Time, who: reeve, text: event.Message}
 	switch event.Kind {

@@ -63,7 +63,7 @@ func (s *site) startReeve(ctx context.Context, version string) error {
 	config := demoSettings(filepath.Join(s.folder, "data"))
 	s.node, err = node.Start(ctx, config, version, config.Logger(log))
 	if errors.Is(err, syscall.EADDRINUSE) {
-		// Only binding tells: a port that was free at a look beforehand may be taken by now.
+		// A usual port is taken, so use free ones. Checking beforehand would race with other programs.
 		config.APIListen, config.BootListen = anyFreePort, anyFreePort
 		s.node, err = node.Start(ctx, config, version, config.Logger(log))
 	}
@@ -143,10 +143,10 @@ func (s *site) machineConfig(number int) sim.Config {
 
 func (s *site) logFile() string { return filepath.Join(s.folder, "reeve.log") }
 
-// warnings gives the last of Reeve's complaints, since its log is about to be removed.
+// warnings gives the last warnings and errors that Reeve logged, since its log is about to be removed.
 func (s *site) warnings() string {
 	const shown = 10
-	log, _ := os.ReadFile(s.logFile()) // Without it there is just less to say.
+	log, _ := os.ReadFile(s.logFile()) // A missing log gives no warnings.
 	lines := slices.DeleteFunc(slices.Collect(bytes.Lines(log)), func(line []byte) bool {
 		return bytes.Contains(line, []byte("level=INFO"))
 	})

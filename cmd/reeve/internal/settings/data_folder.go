@@ -25,7 +25,7 @@ func (s *Settings) OpenDataDir() (*datadir.Dir, error) {
 
 func (s *Settings) fillFrom(dir *datadir.Dir) error {
 	if s.SecretKey == "" && private.Exists(s.DataDir) {
-		// A new key would open nothing, and would hide that the old one is lost.
+		// A new key could not decrypt the database, and would hide that the old one is lost.
 		if _, err := datadir.Read(s.DataDir, datadir.SecretKey); errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("secret_key: it is missing, and the database in %s cannot be read without it: "+
 				"give the secret_key that this site was started with, or put back the file %s there", s.DataDir, datadir.SecretKey)

@@ -45,7 +45,7 @@ func Load(flags *pflag.FlagSet, environ []string) (Settings, error) {
 }
 
 // Read reads the settings file, then the variables of environ, then the flags that AddFlags added.
-// It is for commands that use only a few settings, and so need not have the rest in order.
+// It is for commands that use only a few settings, and so do not need the rest to be valid.
 func Read(flags *pflag.FlagSet, environ []string) (Settings, error) {
 	s := Defaults()
 	variables, file := readVariables(environ)
