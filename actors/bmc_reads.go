@@ -22,7 +22,7 @@ func newReaders() readers {
 
 func (r readers) poolFor(host *lifecycle.Host) *workerPool {
 	working := host.State != lifecycle.Registering && !host.StateProgress.Deadline.IsZero()
-	troubled := host.Live.ReadErrors > 0 || host.BMCTroubleKind() != ""
+	troubled := host.Live.ReadErrors > 0 || host.BMCErrorKind() != ""
 	switch {
 	case working && troubled:
 		return r.troubledWorkflows

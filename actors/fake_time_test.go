@@ -294,7 +294,7 @@ func TestABMCThatHangsOrPanicsHoldsUpNoAnswerAndNoOtherHost(t *testing.T) {
 			b.t.Error("the boot answer waited")
 		}
 		b.provision(2, lifecycle.CompletionQuiet)
-		if b.stored(1).Trouble.BMC == "" {
+		if b.stored(1).Raised == nil {
 			b.t.Error("the host whose BMC call panics shows no problem")
 		}
 	})

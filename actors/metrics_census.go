@@ -26,8 +26,8 @@ type census struct {
 }
 
 func censusOf(host *lifecycle.Host, overdue bool) census {
-	return census{state: host.State, holder: host.Holder(), cause: host.Failure.Cause, bmcProblem: host.BMCTroubleKind(),
-		retrying: retryingOf(host), overdue: overdue, powerProblem: host.Trouble.Power != ""}
+	return census{state: host.State, holder: host.Holder(), cause: host.Failure.Cause, bmcProblem: host.BMCErrorKind(),
+		retrying: retryingOf(host), overdue: overdue, powerProblem: host.HasRaised(lifecycle.PowerNotKept)}
 }
 
 func retryingOf(host *lifecycle.Host) string {

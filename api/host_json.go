@@ -112,7 +112,7 @@ func showSystem(h *lifecycle.Host, target spec.Target) wire.System {
 
 func showCondition(c lifecycle.Condition) wire.Condition {
 	return wire.Condition{
-		Code: string(c.Code), Target: cmp.Or(c.DPU, "host"), Since: c.Since, Message: c.Message, Blocking: c.Blocking,
+		Code: string(c.Code), Target: cmp.Or(c.DPU, "host"), Since: c.Since, Message: c.Message, Blocking: c.Blocking(),
 	}
 }
 

@@ -48,7 +48,7 @@ func (t *turn) activityUnreadUntil(target spec.Target) time.Time {
 	switch {
 	case t.hasSentImageTo(target):
 		return t.updateUnreadUntil()
-	case t.bmcTroubleOf(target).Kind != "":
+	case t.bmcCondition(target).Code != "":
 		return time.Time{}
 	}
 	return t.Live.ActivityUnreadSince.Add(time.Duration(t.env.PowerMaxAttempts) * t.env.BMCRetryInterval)

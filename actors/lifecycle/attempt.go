@@ -92,7 +92,7 @@ func (t *turn) awaitAttemptDeadline() decision {
 }
 
 func (t *turn) failAtDeadline() decision {
-	return t.failAttempt(ReasonDeadline, t.deadlineMessage(), t.bmcTrouble())
+	return t.failAttempt(ReasonDeadline, t.deadlineMessage(), t.heldUpBy())
 }
 
 // restartForAttempt is the handler of an attempt's first state. Both states share one deadline.
@@ -163,7 +163,7 @@ func (t *turn) restartAttempt(why string) decision {
 		} else if attempt.Serves == 0 && !t.BootProgress.inFirmware() {
 			message += "; check the cabling and the MACs, that the host boots from the network, and that DHCP points it at Reeve"
 		}
-		return t.failAttempt(ReasonNeverBooted, message, cmp.Or(t.Trouble.Source, t.progressDetail()))
+		return t.failAttempt(ReasonNeverBooted, message, cmp.Or(t.raised(ForeignBootSource).Message, t.progressDetail()))
 	}
 	if !t.now.Before(t.StateProgress.Deadline) {
 		// No restart could be carried out now, and the failure should tell what the machine was left doing.
@@ -185,7 +185,7 @@ func (t *turn) deadlineMessage() string {
 	attempt := t.RunningAttempt()
 	message := "the deadline passed "
 	switch {
-	case !t.serving() && cmp.Or(t.Trouble.BMC, t.StateProgress.Sequence.LastError) != "":
+	case !t.serving() && cmp.Or(t.hostBMCError(), t.StateProgress.Sequence.LastError) != "":
 		message += "while the host's BMC was busy or failing, so the host could not be restarted"
 	case !t.serving() && attempt.Restarts == 0:
 		message += "before the host could be restarted"

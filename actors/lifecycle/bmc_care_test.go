@@ -183,13 +183,13 @@ func TestRefreshEndsOnABMCThatIsAway(t *testing.T) {
 	}}})
 }
 
-func TestTroubleOfADPU(t *testing.T) {
+func TestConditionsOfADPU(t *testing.T) {
 	blocked := func(s *scene, code ConditionCode) {
 		s.t.Helper()
 		equal(s, s.stored.Availability(), Unreachable)
 		condition := s.stored.Conditions()[0]
-		equal(s, Condition{Code: condition.Code, DPU: condition.DPU, Blocking: condition.Blocking},
-			Condition{Code: code, DPU: "dpu1", Blocking: true})
+		equal(s, Condition{Code: condition.Code, DPU: condition.DPU}, Condition{Code: code, DPU: "dpu1"})
+		equal(s, condition.Blocking(), true)
 		s.says(s.stored.Problem(), "dpu1: ")
 	}
 	play(t, []scenario{
@@ -227,7 +227,7 @@ func TestTroubleOfADPU(t *testing.T) {
 			s.pass(7 * s.PowerPollInterval)
 			blocked(s, BMCCredentials)
 		}},
-		{"a BMC that has no power while its host is Off is no trouble", func(s *scene) {
+		{"a BMC that has no power while its host is Off is no condition", func(s *scene) {
 			s.dpus, s.dpuFaults[2] = 2, busy
 			s.free()
 			s.pass(time.Hour)

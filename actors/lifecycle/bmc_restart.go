@@ -143,7 +143,8 @@ func (m ResetBMC) apply(t *turn) *spec.RequestError {
 	case t.BMCRestart.running():
 		return wrongState("another BMC of this host is being restarted; ask again once it is back")
 	}
-	t.BMCRestart, t.Trouble.Reset = BMCRestart{Targets: targets, ByOperator: true}, BMCTrouble{}
+	t.BMCRestart = BMCRestart{Targets: targets, ByOperator: true}
+	t.clearCondition(BMCResetFailed)
 	t.Live.NotBefore, t.Live.NeedsActivity = time.Time{}, true
 	t.forgetReadings()
 	t.emitForOperator(Event{Kind: EventConfigured, Message: "asked for a restart of " + t.Spec.BMCName(target)})
@@ -160,7 +161,7 @@ func (t *turn) resetBMC() decision {
 	switch {
 	case done || stuck != nil:
 	case !restart.sent() && t.writingFirmware():
-		stuck = &stepError{ReasonBMC, t.Spec.BMCName(target) + " was not restarted", t.taskTrouble()}
+		stuck = &stepError{ReasonBMC, t.Spec.BMCName(target) + " was not restarted", t.heldUpByTask()}
 	case t.now.Before(deadline):
 		t.wait(Wait{
 			Code: WaitDeadline, Audience: Operators, Until: deadline,
@@ -171,7 +172,7 @@ func (t *turn) resetBMC() decision {
 	default:
 		stuck = &stepError{ReasonDeadline,
 			fmt.Sprintf("the restart of %s did not finish within %s", t.Spec.BMCName(target), limit),
-			cmp.Or(t.bmcTroubleOf(target).Message, restart.Delay)}
+			cmp.Or(t.bmcCondition(target).Message, restart.Delay)}
 	}
 	// The workflow that had to wait gets its time back, and its boot override, which the BMC may have lost.
 	if progress := &t.StateProgress; !progress.Deadline.IsZero() {
@@ -181,7 +182,7 @@ func (t *turn) resetBMC() decision {
 	*restart = BMCRestart{}
 	t.Live.RefusedReads = 0
 	if stuck != nil {
-		t.Trouble.Reset = BMCTrouble{DPU: t.Spec.DPUName(target), Message: stuck.full(), Since: t.now}
+		t.raise(Condition{Code: BMCResetFailed, DPU: t.Spec.DPUName(target), Message: stuck.full()})
 		t.emitForOperator(Event{Kind: EventProblem, Message: stuck.full()})
 	}
 	return runAgain()

@@ -97,7 +97,7 @@ func (t *turn) answerBoot(source netip.Addr) BootAnswer {
 
 // answerHost answers a request that comes from the host itself.
 func (t *turn) answerHost(source netip.Addr) BootAnswer {
-	t.Trouble.Source = ""
+	t.clearCondition(ForeignBootSource)
 	rule := &t.State.row().boot
 	if rule.note != nil {
 		rule.note(t)
@@ -148,10 +148,11 @@ func toDisk(note string) BootAnswer { return BootAnswer{Kind: GoToDisk, Note: no
 
 // turnAway notes only the first stranger, so that strangers cannot make Reeve write.
 func (t *turn) turnAway(source netip.Addr) BootAnswer {
-	if t.Trouble.Source == "" {
-		t.Trouble.Source = fmt.Sprintf(
+	if !t.HasRaised(ForeignBootSource) {
+		message := fmt.Sprintf(
 			"a boot request with this host's MAC came from %s, which is not in its bootAddresses, and got no script", source)
-		t.emitForOperator(Event{Kind: EventProblem, Message: t.Trouble.Source})
+		t.raise(Condition{Code: ForeignBootSource, Message: message})
+		t.emitForOperator(Event{Kind: EventProblem, Message: message})
 	}
 	return toDisk("this address may not boot as that host")
 }

@@ -155,3 +155,14 @@ func (t *turn) takeBackNetworkBoot() {
 func (h *Host) hasLeftNetworkBoot() bool {
 	return h.BootDevice.Network != "" && (h.State == Ready || h.State == AssignedReady) && h.restingBoot() == ""
 }
+
+func (h *Host) bootDeviceConditions() []Condition {
+	if !h.hasLeftNetworkBoot() || h.BootDevice.Tries < maxDiskTries || h.PendingWrite.ID != 0 {
+		return nil
+	}
+	return []Condition{{
+		Code: NetworkBootLeft, Since: h.BootDevice.TriedAt,
+		Message: "the BMC's boot override could not be pointed back at the disk, so the host boots through Reeve; " +
+			"to try again, run: reeve host refresh " + h.Name,
+	}}
+}

@@ -2,125 +2,139 @@ package lifecycle
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
 	"example.com/reeve/actors/driver"
-	"example.com/reeve/actors/spec"
 )
 
-// ConditionCode is the stable name of something that is wrong with one of a host's BMCs.
+// ConditionCode is the stable name of something that is wrong with a host, short of a failure.
 type ConditionCode string
 
 // The condition codes.
 const (
-	BMCUnreachable  ConditionCode = "bmc-unreachable"
-	BMCCredentials  ConditionCode = "bmc-credentials"
-	BMCRefused      ConditionCode = "bmc-refused"
-	BMCTaskPending  ConditionCode = "bmc-task"
-	BMCResetFailed  ConditionCode = "bmc-reset-failed"
-	NoPowerControl  ConditionCode = "no-power-control"
-	NoBootOverride  ConditionCode = "no-boot-override"
-	NetworkBootLeft ConditionCode = "network-boot-left"
-	OtherMACs       ConditionCode = "other-macs"
+	BMCUnreachable    ConditionCode = "bmc-unreachable"
+	BMCCredentials    ConditionCode = "bmc-credentials"
+	BMCRefused        ConditionCode = "bmc-refused"
+	BMCTaskPending    ConditionCode = "bmc-task"
+	BMCResetFailed    ConditionCode = "bmc-reset-failed"
+	NoPowerControl    ConditionCode = "no-power-control"
+	NoBootOverride    ConditionCode = "no-boot-override"
+	NetworkBootLeft   ConditionCode = "network-boot-left"
+	OtherMACs         ConditionCode = "other-macs"
+	PowerNotKept      ConditionCode = "power-not-kept"
+	RebootNotDone     ConditionCode = "reboot-failed"
+	ForeignBootSource ConditionCode = "foreign-boot-source"
 )
 
-// Condition is one thing that is wrong with one of a host's BMCs now.
+// conditionKind is what all conditions of one code share.
+type conditionKind struct {
+	blocking bool
+	// refreshable says that reading the BMCs again may clear it.
+	refreshable bool
+	// tenantMessage names no BMC's address or words. It is empty for what does not concern the tenant.
+	tenantMessage string
+}
+
+var unusableBMC = conditionKind{
+	blocking: true, refreshable: true, tenantMessage: "Reeve cannot read or switch the host's power at the moment",
+}
+
+var conditionKinds = map[ConditionCode]conditionKind{
+	BMCUnreachable:    unusableBMC,
+	BMCCredentials:    unusableBMC,
+	BMCRefused:        unusableBMC,
+	BMCTaskPending:    {blocking: true, refreshable: true},
+	BMCResetFailed:    {refreshable: true},
+	NoPowerControl:    {blocking: true, refreshable: true},
+	NoBootOverride:    {refreshable: true},
+	NetworkBootLeft:   {refreshable: true},
+	OtherMACs:         {refreshable: true},
+	PowerNotKept:      {tenantMessage: "the host does not stay at its desired power state"},
+	RebootNotDone:     {},
+	ForeignBootSource: {},
+}
+
+// Condition is one thing that is wrong with a host now. It clears when its cause does.
 type Condition struct {
-	Code ConditionCode
-	// DPU is empty for the host's own BMC.
-	DPU     string
-	Since   time.Time
-	Message string
-	// Blocking keeps the host from being allocated.
-	Blocking bool
+	Code ConditionCode `json:"code"`
+	// DPU names the target; it is empty for the host itself.
+	DPU   string    `json:"dpu,omitzero"`
+	Since time.Time `json:"since,omitzero"`
+	// Message is for operators.
+	Message string `json:"message"`
+
+	// BMCError is set when the target's BMC cannot be read.
+	BMCError driver.BMCErrorKind `json:"bmcError,omitzero"`
+	// Lasting keeps a DPU's condition while the host is Off, when its BMC may have no power to answer with.
+	Lasting bool `json:"lasting,omitzero"`
 }
 
-var troubleCodes = map[driver.BMCErrorKind]ConditionCode{
-	driver.Temporary: BMCUnreachable, driver.Credentials: BMCCredentials, driver.Refused: BMCRefused,
-	driver.Unsupported: BMCRefused,
+// Blocking says whether the condition keeps the host from being allocated.
+func (c Condition) Blocking() bool { return conditionKinds[c.Code].blocking }
+
+// TenantMessage is what the instance's tenant is told; empty if the condition does not concern it.
+func (c Condition) TenantMessage() string {
+	if c.DPU != "" {
+		return ""
+	}
+	return conditionKinds[c.Code].tenantMessage
 }
 
-// Conditions lists what is wrong with the host's BMCs, each of which clears with its cause.
+func (c Condition) refreshable() bool { return conditionKinds[c.Code].refreshable }
+
+// ConditionList is the conditions that the rules have raised; the pointer is nil when there are none.
+type ConditionList []Condition
+
+// find gives the zero value if none matches.
+func (l *ConditionList) find(match func(Condition) bool) Condition {
+	if i := slices.IndexFunc(itemsOf(l), match); i >= 0 {
+		return (*l)[i]
+	}
+	return Condition{}
+}
+
+// replace puts a condition in the place of the one that matches. The zero value only removes that.
+func (l *ConditionList) replace(match func(Condition) bool, next Condition) *ConditionList {
+	switch before := l.find(match); {
+	case before == next:
+		return l
+	case next.Code == "":
+		return replaced(l, slices.DeleteFunc(slices.Clone(*l), match))
+	}
+	return replaced(l, append(slices.DeleteFunc(slices.Clone(itemsOf(l)), match), next))
+}
+
+func (code ConditionCode) matches(c Condition) bool { return c.Code == code }
+
+func (s *Status) raised(code ConditionCode) Condition { return s.Raised.find(code.matches) }
+
+// HasRaised says whether the rules have raised a condition and not cleared it.
+func (s *Status) HasRaised(code ConditionCode) bool { return s.raised(code).Code != "" }
+
+// raise records a condition, of which a host has one for each code. One that goes on keeps its time.
+func (t *turn) raise(condition Condition) {
+	condition.Since = cmp.Or(t.raised(condition.Code).Since, t.now)
+	t.Raised = t.Raised.replace(condition.Code.matches, condition)
+}
+
+func (t *turn) clearCondition(code ConditionCode) {
+	t.Raised = t.Raised.replace(code.matches, Condition{})
+}
+
+// Conditions lists all that is wrong with the host: what the rules have raised, and what follows from the
+// rest of its record.
 func (h *Host) Conditions() []Condition {
-	var conditions []Condition
-	add := func(applies bool, condition Condition) {
-		if applies {
-			// Records of the first release have no times of their own.
-			condition.Since = cmp.Or(condition.Since, h.StateSince)
+	conditions := h.bmcConditions()
+	for _, condition := range itemsOf(h.Raised) {
+		if condition.BMCError == "" {
 			conditions = append(conditions, condition)
 		}
 	}
-	for target := range h.Spec.Targets() {
-		trouble := h.bmcTroubleOf(target)
-		if changed := h.changedDPU(target); changed != "" {
-			trouble.Kind, trouble.Message = driver.Refused, changed
-		}
-		add(trouble.Kind != "", Condition{
-			troubleCodes[trouble.Kind], h.Spec.DPUName(target), trouble.Since, trouble.Message, true,
-		})
-	}
-	for _, task := range h.Tasks.List() {
-		unexpected := h.workflowCause() == "" || task.Found && !h.State.updating()
-		add(unexpected, Condition{BMCTaskPending, h.Spec.DPUName(task.Target), task.Since, h.describeTask(task), true})
-	}
-	reset := h.Trouble.Reset
-	add(reset.Message != "", Condition{BMCResetFailed, reset.DPU, reset.Since, reset.Message, false})
-	if h.hasLeftNetworkBoot() && h.BootDevice.Tries >= maxDiskTries && h.PendingWrite.ID == 0 {
-		add(true, Condition{Code: NetworkBootLeft, Since: h.BootDevice.TriedAt,
-			Message: "the BMC's boot override could not be pointed back at the disk, so the host boots through Reeve; " +
-				"to try again, run: reeve host refresh " + h.Name})
-	}
-
-	system, since := h.Hardware.Of(spec.HostTarget), h.Trouble.LimitedSince
-	add(system.Lacks(driver.CanSwitchPower), Condition{Code: NoPowerControl, Since: since, Blocking: true,
-		Message: "the BMC offers no way to switch the host on and off, so Reeve can only watch it"})
-	add(system.Lacks(driver.CanOverrideBoot), Condition{Code: NoBootOverride, Since: since,
-		Message: "the BMC offers no boot override, so the host's own boot order must put the network first"})
-	if h.showsOtherMACs() {
-		add(true, Condition{Code: OtherMACs, Since: since,
-			Message: fmt.Sprintf("the BMC reports none of the host's MACs (it has %s); check that this is the right BMC",
-				system.MACs[0])})
+	conditions = slices.Concat(conditions, h.taskConditions(), h.bootDeviceConditions(), h.hardwareConditions())
+	for i := range conditions {
+		// What 0.1.0 stored has no times of its own.
+		conditions[i].Since = cmp.Or(conditions[i].Since, h.StateSince)
 	}
 	return conditions
-}
-
-func (h *Host) showsOtherMACs() bool {
-	shown := h.Hardware.Of(spec.HostTarget).MACs
-	return len(shown) > 0 && !slices.ContainsFunc(h.Spec.MACs, func(mac spec.MAC) bool {
-		return slices.Contains(shown, mac)
-	})
-}
-
-// noteLimits keeps the time since which identification has found something amiss.
-func (t *turn) noteLimits() {
-	system := t.Hardware.Of(spec.HostTarget)
-	limited := system.Lacks(driver.CanSwitchPower) || system.Lacks(driver.CanOverrideBoot) || t.showsOtherMACs()
-	t.Trouble.LimitedSince = t.sinceWhile(limited, t.Trouble.LimitedSince)
-}
-
-// changedDPU words a DPU's new serial or certificate, which waits for an operator even while its BMC is away.
-func (h *Host) changedDPU(target spec.Target) string {
-	switch dpu := h.Hardware.Of(target); {
-	case target == spec.HostTarget:
-	case dpu.NewSerial != "":
-		return fmt.Sprintf("%s reports serial %s in place of %s; if it was replaced, run: reeve host accept-hardware %s",
-			h.Spec.TargetName(target), dpu.NewSerial, dpu.Serial, h.Name)
-	case dpu.NewPin != "":
-		return fmt.Sprintf("the BMC of %s presents a new certificate, %s; if that is expected, "+
-			"run: reeve host accept-certificate %s",
-			h.Spec.TargetName(target), dpu.NewPin, h.Name)
-	}
-	return ""
-}
-
-// bmcIsUnusable says that one of the host's BMCs cannot be used, so that an instance would fail on it.
-func (h *Host) bmcIsUnusable() bool {
-	for target := range h.Spec.Targets() {
-		if h.bmcTroubleOf(target).Message != "" || h.changedDPU(target) != "" {
-			return true
-		}
-	}
-	return false
 }

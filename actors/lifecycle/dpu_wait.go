@@ -37,7 +37,7 @@ func (t *turn) stepDPUs() *stepError {
 	}
 	for target := spec.Target(1); target < t.Spec.Targets(); target++ {
 		if t.refusesForGood(target) {
-			return &stepError{ReasonDPU, "the BMC of one of the host's DPUs cannot be used", t.bmcTroubleOf(target).Message}
+			return &stepError{ReasonDPU, "the BMC of one of the host's DPUs cannot be used", t.bmcCondition(target).Message}
 		}
 	}
 	if sequence.DPUsSince.IsZero() {

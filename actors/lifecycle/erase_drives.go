@@ -60,9 +60,9 @@ func (t *turn) eraseDrives() decision {
 	case erase.Error != "":
 		return fail(ReasonErase, "the drives could not be erased", erase.Error)
 	case t.refusesForGood(spec.HostTarget):
-		return fail(ReasonBMC, "the drives could not be erased", t.Trouble.BMC)
+		return fail(ReasonBMC, "the drives could not be erased", t.hostBMCError())
 	case t.awaitDeadline():
-		return fail(ReasonDeadline, "the drives were not erased in time", t.bmcTrouble())
+		return fail(ReasonDeadline, "the drives were not erased in time", t.heldUpBy())
 	}
 	return keepWaiting()
 }
@@ -71,7 +71,7 @@ func (t *turn) eraseDrives() decision {
 func (t *turn) restartForScheduledTask() {
 	switch erase := &t.Erase; {
 	case erase.Restarts >= maxRestarts:
-		erase.Error = fmt.Sprintf("after %d restarts, %s", maxRestarts, t.taskTrouble())
+		erase.Error = fmt.Sprintf("after %d restarts, %s", maxRestarts, t.heldUpByTask())
 	case t.Hardware.Of(spec.HostTarget).Lacks(driver.CanOverrideBoot) && erase.Drives != nil && len(*erase.Drives) > 1:
 		erase.Error = "the BMC erases a drive only during a boot, and without a boot override that could start the old " +
 			"OS from another drive; " +

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 )
 
 // Format numbers the ways in which releases store a host. A release reads its own format and every
@@ -39,15 +40,19 @@ type statusHeader struct {
 type storedStatus struct {
 	Format Format `json:"format,omitzero"`
 	*Status
+	// Trouble is in [FormatFirstRelease] only.
+	Trouble format1Trouble `json:"trouble,omitzero"`
 }
 
-// EncodeStatus gives a status as it is stored in a format.
+// EncodeStatus gives a status as it is stored in a format. It refuses a state that the format's readers lack.
 func EncodeStatus(status *Status, format Format) ([]byte, error) {
-	stored := storedStatus{Format: format.OrCurrent(), Status: status}
-	if stored.Format == FormatFirstRelease {
-		stored.Format = 0
+	if format != FormatFirstRelease {
+		return json.Marshal(storedStatus{Format: format.OrCurrent(), Status: status})
 	}
-	return json.Marshal(stored)
+	if !slices.Contains(format1States, status.State) {
+		return nil, fmt.Errorf("the state %s cannot be stored until every node of 0.1.0 is upgraded", status.State)
+	}
+	return json.Marshal(toFormat1(*status))
 }
 
 // DecodeStatus reads a stored status of any format up to [FormatCurrent]. For a newer format or an
@@ -63,6 +68,9 @@ func DecodeStatus(data []byte) (Status, error) {
 	}
 	if header.Format > FormatCurrent || !header.State.Known() {
 		return Status{}, &UnsupportedError{Format: max(header.Format, FormatFirstRelease), State: header.State}
+	}
+	if header.Format <= FormatFirstRelease {
+		stored.Trouble.addTo(&status)
 	}
 	return status, err
 }

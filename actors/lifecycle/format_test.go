@@ -2,10 +2,13 @@ package lifecycle_test
 
 import (
 	"errors"
+	"maps"
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
+	"example.com/reeve/actors/driver"
 	. "example.com/reeve/actors/lifecycle"
 )
 
@@ -51,5 +54,73 @@ func TestDamagedStatusIsNotTakenForANewerOne(t *testing.T) {
 func TestZeroEnvHasTheCurrentFormat(t *testing.T) {
 	if !(Env{}).CanStore(FormatCurrent) || (Env{Format: FormatFirstRelease}).CanStore(FormatCurrent) {
 		t.Error("only a site that still has an older node holds the current format back")
+	}
+}
+
+func TestConditionsOfTheFirstReleaseAreReadAndWritten(t *testing.T) {
+	const trouble = `"trouble":{"bmc":"401","bmcKind":"credentials",` +
+		`"reset":{"dpu":"dpu0","message":"refused","since":"2030-01-01T00:00:00Z"},` +
+		`"power":"flaps","reboot":"no","source":"stranger"}`
+	status, err := DecodeStatus([]byte(`{"state":"Ready",` + trouble + `}`))
+	want := &ConditionList{
+		{Code: BMCCredentials, BMCError: driver.Credentials, Message: "401"},
+		{Code: BMCResetFailed, DPU: "dpu0", Message: "refused", Since: dawn},
+		{Code: PowerNotKept, Message: "flaps"},
+		{Code: RebootNotDone, Message: "no"},
+		{Code: ForeignBootSource, Message: "stranger"},
+	}
+	if err != nil || !reflect.DeepEqual(status.Raised, want) {
+		t.Fatalf("read as %+v, %v", status.Raised, err)
+	}
+	data, err := EncodeStatus(&status, FormatFirstRelease)
+	if text := string(data); err != nil || !strings.Contains(text, trouble) || strings.Contains(text, "conditions") {
+		t.Errorf("written as %s, %v", data, err)
+	}
+}
+
+// The simulation supplies the hosts. The first format keeps no time for some conditions, and no order.
+func TestEveryConditionSurvivesTheFirstFormat(t *testing.T) {
+	conditionsOf := func(status *Status) map[Condition]bool {
+		set := map[Condition]bool{}
+		if status.Raised != nil {
+			for _, condition := range *status.Raised {
+				condition.Since = time.Time{}
+				set[condition] = true
+			}
+		}
+		return set
+	}
+	met := map[ConditionCode]bool{}
+	step := func(host Host, message Message, env Env) Outcome {
+		outcome := Step(host, message, env)
+		if status := outcome.Host.Status; status.Raised != host.Raised {
+			// A state that the first format lacks is refused, which is not what this test is about.
+			status.State = Ready
+			data, _ := EncodeStatus(&status, FormatFirstRelease)
+			back, err := DecodeStatus(data)
+			if err != nil || !maps.Equal(conditionsOf(&back), conditionsOf(&status)) {
+				t.Fatalf("%+v is stored as %s, and read as %+v, %v", status.Raised, data, back.Raised, err)
+			}
+			for condition := range conditionsOf(&back) {
+				met[condition.Code] = true
+			}
+		}
+		return outcome
+	}
+	for seed := range uint64(300) {
+		if err := simulate(seed, step, newTally()); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, code := range []ConditionCode{BMCUnreachable, BMCCredentials, RebootNotDone, ForeignBootSource} {
+		if !met[code] {
+			t.Errorf("no schedule raised %s", code)
+		}
+	}
+}
+
+func TestTheFirstFormatTakesNoNewState(t *testing.T) {
+	if data, err := EncodeStatus(&Status{State: "Releasing/Levitating"}, FormatFirstRelease); err == nil {
+		t.Errorf("stored as %s, which 0.1.0 would read as Ready", data)
 	}
 }

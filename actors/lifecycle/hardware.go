@@ -180,7 +180,7 @@ func (t *turn) acceptChange(what string, accept func(Identity) (next Identity, v
 		return wrongState("no BMC of this host has shown a new " + what)
 	}
 	t.Live = Live{ListeningSince: t.Live.ListeningSince, Eager: true}
-	t.doubtDPUTrouble(t.Spec.AllTargets())
+	t.reassessDPUs(t.Spec.AllTargets())
 	t.retryPowerNow()
 	return nil
 }

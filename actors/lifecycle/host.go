@@ -36,9 +36,12 @@ type Status struct {
 	// Stale is the BMCs that are to be identified again.
 	Stale spec.TargetSet `json:"stale,omitzero"`
 	// Refreshing is set from an operator's refresh until the BMCs have been tried, with whatever result.
-	Refreshing bool          `json:"refreshing,omitzero"`
-	Trouble    Trouble       `json:"trouble,omitzero"`
-	Override   *BootOverride `json:"override,omitzero"`
+	Refreshing bool `json:"refreshing,omitzero"`
+	// Raised is the conditions that cannot be derived from the rest; [Host.Conditions] gives all.
+	Raised *ConditionList `json:"conditions,omitzero"`
+	// LimitedSince is when identification first found something amiss with the host's system.
+	LimitedSince time.Time     `json:"limitedSince,omitzero"`
+	Override     *BootOverride `json:"override,omitzero"`
 
 	// DataOwner is the tenant whose data is on the disks.
 	DataOwner string `json:"dataOwner,omitzero"`
@@ -108,7 +111,7 @@ type Live struct {
 	Steady int
 	// ReadErrors and WriteFaults count failures in a row; Refusals those reads that no retry mends.
 	ReadErrors, WriteErrors, RefusedReads int
-	UnreadSince, TroubleAt                time.Time
+	UnreadSince, ErrorStoredAt            time.Time
 	// DPUErrors counts the failed readings in a row of each DPU.
 	DPUErrors [spec.MaxDPUs]uint8
 	// ActivityUnreadSince is when a BMC without an image of Reeve's first could not say whether it is writing.

@@ -95,7 +95,7 @@ func (installPurpose) fail(t *turn, failure Failure) decision {
 	limit, fair := instance.Spec.Deadline, min(t.env.BootTimeout, t.env.ProvisioningDeadline)
 	rushed := failure.Reason == ReasonDeadline && limit != 0 && limit < fair
 	// A failing DPU keeps the host from tenants by itself, and only until it is mended.
-	if neverHeard && !rushed && t.Trouble.DPUs == nil {
+	if neverHeard && !rushed && !t.hasFailingDPU() {
 		instance.NeverAsked, t.LastNoBootFailure = true, failure.Full()
 	}
 	return failWith(failure)

@@ -38,24 +38,34 @@ func (t *turn) setDesiredPower(desired spec.DesiredPower) {
 		t.retryPowerNow()
 		return
 	}
-	t.DesiredPower, t.Manager, t.Trouble.Power = desired, PowerManager{Urgent: powerGoal(desired) != ""}, ""
+	t.DesiredPower = desired
+	t.resetPowerManager()
+	t.Manager.Urgent = powerGoal(desired) != ""
 	if t.stateHolder() == HolderPowerManager {
 		t.StateProgress = StateProgress{}
 		t.forgetReadings()
 	}
 }
 
-// retryPowerNow ends the manager's rest, because somebody has done something about its problem.
+// resetPowerManager gives the manager its whole budget back.
+func (t *turn) resetPowerManager() {
+	t.Manager = PowerManager{}
+	t.clearCondition(PowerNotKept)
+}
+
+// retryPowerNow ends the manager's back-off, because somebody has done something about its problem.
 func (t *turn) retryPowerNow() {
 	if !t.Manager.RetryAt.IsZero() {
-		t.Manager, t.Trouble.Power, t.Live.Eager = PowerManager{Urgent: true}, "", true
+		t.resetPowerManager()
+		t.Manager.Urgent, t.Live.Eager = true, true
 	}
 }
 
 // setPowerAfterWorkflow sets the desired state for a workflow, which never undoes power-manager-disabled.
 func (t *turn) setPowerAfterWorkflow(desired spec.DesiredPower) {
 	if t.DesiredPower != spec.DesiredUnmanaged {
-		t.DesiredPower, t.Manager, t.Trouble.Power = desired, PowerManager{}, ""
+		t.DesiredPower = desired
+		t.resetPowerManager()
 	}
 }
 
@@ -63,7 +73,8 @@ func (t *turn) setPowerAfterWorkflow(desired spec.DesiredPower) {
 func (t *turn) managePower() decision {
 	goal := powerGoal(t.DesiredPower)
 	if goal == "" || t.Maintenance {
-		t.StateProgress, t.Manager, t.Trouble.Power = StateProgress{}, PowerManager{}, ""
+		t.StateProgress = StateProgress{}
+		t.resetPowerManager()
 		return keepWaiting()
 	}
 	if !t.StateProgress.Sequence.running() && !t.beginCorrection(goal) {
@@ -100,7 +111,7 @@ func (t *turn) beginCorrection(goal driver.PowerState) bool {
 		manager.Urgent, t.working = false, false
 		// A correction that something undoes at once has not worked, so the budget is not refilled yet.
 		if t.now.Sub(manager.LastAt) >= t.env.PowerSettleTimeout {
-			*manager, t.Trouble.Power = PowerManager{}, ""
+			t.resetPowerManager()
 		}
 		return false
 	}
@@ -143,10 +154,11 @@ func (t *turn) hangsInShutdown() bool {
 
 func (t *turn) backOff(why string) {
 	t.Manager = PowerManager{Attempts: t.env.PowerMaxAttempts, LastAt: t.now, RetryAt: t.now.Add(backOffTime)}
-	t.Trouble.Power = fmt.Sprintf("the power manager cannot keep the host %s, and now tries once an hour: %s",
+	message := fmt.Sprintf("the power manager cannot keep the host %s, and now tries once an hour: %s",
 		t.DesiredPower, why)
+	t.raise(Condition{Code: PowerNotKept, Message: message})
 	t.working = false
-	t.emitForOperator(Event{Kind: EventProblem, Message: t.Trouble.Power})
+	t.emitForOperator(Event{Kind: EventProblem, Message: message})
 }
 
 // restingBoot is the override for a boot that arms nothing.

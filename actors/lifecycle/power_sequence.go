@@ -93,7 +93,7 @@ func (s *PowerSequence) notCarriedOut(command driver.Command) *stepError {
 func (t *turn) runSequence() (done bool, stuck *stepError) {
 	sequence := &t.StateProgress.Sequence
 	if t.refusesForGood(spec.HostTarget) {
-		return false, &stepError{ReasonBMC, "the host's BMC cannot be used", t.Trouble.BMC}
+		return false, &stepError{ReasonBMC, "the host's BMC cannot be used", t.hostBMCError()}
 	}
 	if sequence.GivenUp != "" {
 		return false, sequence.notCarriedOut(sequence.GivenUp)

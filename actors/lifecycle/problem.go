@@ -1,35 +1,10 @@
 package lifecycle
 
-import (
-	"strings"
-	"time"
-
-	"example.com/reeve/actors/driver"
-)
-
-// Trouble is what is wrong with a host short of a failure. Each part clears when its cause does.
-type Trouble struct {
-	BMC      string              `json:"bmc,omitzero"`
-	BMCKind  driver.BMCErrorKind `json:"bmcKind,omitzero"`
-	BMCSince time.Time           `json:"bmcSince,omitzero"`
-	DPUs     *DPUTroubles        `json:"dpus,omitzero"`
-	// Reset is why an operator's last restart of a BMC did not happen.
-	Reset BMCTrouble `json:"reset,omitzero"`
-	// LimitedSince is when identification first found that the host's BMC lacks something.
-	LimitedSince time.Time `json:"limitedSince,omitzero"`
-
-	Power  string `json:"power,omitzero"`
-	Reboot string `json:"reboot,omitzero"`
-	// Source tells of a boot request from outside the host's boot addresses.
-	Source string `json:"source,omitzero"`
-}
+import "strings"
 
 // Problem tells an operator what is wrong now; it is empty when nothing is.
 func (h *Host) Problem() string {
-	parts := []string{
-		h.Failure.Full(), h.Trouble.BMC, h.StateProgress.Sequence.LastError, h.Trouble.Power, h.Trouble.Reboot,
-		h.Trouble.Source, h.attemptProblem(),
-	}
+	parts := []string{h.Failure.Full(), h.hostBMCError(), h.StateProgress.Sequence.LastError, h.attemptProblem()}
 	for _, condition := range h.Conditions() {
 		parts = append(parts, condition.Message)
 	}
@@ -39,11 +14,8 @@ func (h *Host) Problem() string {
 // InstanceProblem tells the tenant what is wrong now, and nothing about the BMC.
 func (h *Host) InstanceProblem() string {
 	parts := []string{h.Failure.Message, h.Instance.Problem, h.attemptProblem()}
-	if h.Trouble.BMC != "" {
-		parts = append(parts, "Reeve cannot read or switch the host's power at the moment")
-	}
-	if h.Trouble.Power != "" {
-		parts = append(parts, "the host does not stay at its desired power state")
+	for _, condition := range h.Conditions() {
+		parts = append(parts, condition.TenantMessage())
 	}
 	return joinProblems(parts)
 }

@@ -41,7 +41,8 @@ func TestArming(t *testing.T) {
 			s.do(s.reinstall())
 			attempt := s.stored.Instance.Attempt
 			equal(s, attempt, Attempt{
-				Number: 2, Completion: CompletionPhoneHome, SeedID: attempt.SeedID, ArmedAt: s.now(), Armed: true,
+				Number: 2, Completion: CompletionPhoneHome, ArmedAt: s.now(), Armed: true,
+				Token: attempt.Token, SeedID: attempt.SeedID,
 			})
 			equal(s, s.stored.Instance.Evidence, "")
 			equal(s, attempt.SeedID == before.Instance.Attempt.SeedID || s.stored.BootToken() == before.BootToken(), false)

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"time"
 
 	"example.com/reeve/actors/driver"
@@ -114,8 +115,8 @@ func (t *turn) readSucceeded(reading driver.Reading) {
 	if t.PendingWrite.Answer == accepted && t.PendingWrite.Command.Goal() == power {
 		t.PendingWrite = PendingWrite{}
 	}
-	if t.Trouble.BMC != "" {
-		t.Trouble.BMC, t.Trouble.BMCKind, t.Trouble.BMCSince = "", "", time.Time{}
+	if t.hostBMCError() != "" {
+		t.setBMCCondition(spec.HostTarget, Condition{})
 		t.emitForOperator(Event{Kind: EventProblemCleared, Message: "the BMC answers again"})
 	}
 	t.setPower(power)
@@ -126,8 +127,8 @@ func (t *turn) readSucceeded(reading driver.Reading) {
 	}
 }
 
-// troubleRefresh limits how often a BMC that keeps failing in new words costs a commit.
-const troubleRefresh = 10 * time.Minute
+// errorRefresh limits how often a BMC that keeps failing in new words costs a commit.
+const errorRefresh = 10 * time.Minute
 
 func (t *turn) readFailed(bmcErr *driver.BMCError) {
 	live := &t.Live
@@ -148,17 +149,15 @@ func (t *turn) readFailed(bmcErr *driver.BMCError) {
 	}
 	t.setPower(driver.PowerUnknown)
 	t.BootProgress = ShownProgress{}
-	text := bmcErr.Text()
-	if bmcErr.Kind == t.Trouble.BMCKind && (text == t.Trouble.BMC || t.now.Sub(live.TroubleAt) < troubleRefresh) {
+	known, text := t.bmcCondition(spec.HostTarget), bmcErr.Text()
+	switch {
+	case bmcErr.Kind != known.BMCError:
+		t.emitForOperator(Event{Kind: EventProblem, Message: text})
+	case text == known.Message || t.now.Sub(live.ErrorStoredAt) < errorRefresh:
 		return
 	}
-	if bmcErr.Kind != t.Trouble.BMCKind {
-		t.emitForOperator(Event{Kind: EventProblem, Message: text})
-	}
-	if t.Trouble.BMC == "" {
-		t.Trouble.BMCSince = live.UnreadSince
-	}
-	t.Trouble.BMC, t.Trouble.BMCKind, live.TroubleAt = text, bmcErr.Kind, t.now
+	t.setBMCCondition(spec.HostTarget, unreadableBMC("", bmcErr.Kind, text, cmp.Or(known.Since, live.UnreadSince)))
+	live.ErrorStoredAt = t.now
 }
 
 func (s *Status) awaitsFirstReading() bool { return s.State == Registering || s.Refreshing }

@@ -87,10 +87,11 @@ func (t *turn) reboot() decision {
 		if t.HasInstance() {
 			t.Instance.Problem = message
 		}
-		t.Trouble.Reboot = withDetail(message, stuck.detail)
+		t.raise(Condition{Code: RebootNotDone, Message: withDetail(message, stuck.detail)})
 		t.emitForTenant(Event{Kind: EventProblem, Message: message, Detail: stuck.detail})
 	case done:
-		t.Instance.Problem, t.Trouble.Reboot = "", ""
+		t.Instance.Problem = ""
+		t.clearCondition(RebootNotDone)
 	default:
 		return keepWaiting()
 	}

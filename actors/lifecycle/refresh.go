@@ -14,12 +14,13 @@ func (Refresh) Kind() string { return "refresh" }
 
 func (Refresh) apply(t *turn) *spec.RequestError {
 	t.refresh(t.Spec.AllTargets())
-	t.Trouble.Reset, t.BootDevice.Tries = BMCTrouble{}, 0
+	t.clearCondition(BMCResetFailed)
+	t.BootDevice.Tries = 0
 	if t.StateProgress.Deadline.IsZero() {
 		t.BootDevice.Mode = ""
 	}
 	t.Refreshing = true
-	t.Live.NotBefore, t.Live.TroubleAt = time.Time{}, time.Time{}
+	t.Live.NotBefore, t.Live.ErrorStoredAt = time.Time{}, time.Time{}
 	t.forgetReadings()
 	t.retryPowerNow()
 	t.emitForOperator(Event{Kind: EventConfigured, Message: "asked for the BMCs to be read again"})
@@ -30,5 +31,5 @@ func (Refresh) apply(t *turn) *spec.RequestError {
 func (t *turn) refresh(targets spec.TargetSet) {
 	t.Stale |= targets
 	t.Live.Eager, t.Live.DPUsReadAt = true, time.Time{}
-	t.doubtDPUTrouble(targets)
+	t.reassessDPUs(targets)
 }

@@ -95,7 +95,7 @@ func (t *turn) register() decision {
 	if !t.env.Paused && t.awaitDeadline() {
 		return failWith(Failure{
 			Cause: RegistrationFailed, Reason: ReasonBMC, Message: "the BMC gave no power reading in a day",
-			Detail: t.bmcTrouble(),
+			Detail: t.heldUpBy(),
 		})
 	}
 	return keepWaiting()
@@ -149,7 +149,9 @@ func (t *turn) adoptSpec(registered *spec.Host) {
 		t.Live.DPUErrors = [spec.MaxDPUs]uint8{}
 	}
 	t.Hardware = t.Hardware.carriedOver(t.Spec, registered)
-	t.Spec, t.Trouble.Source = registered, ""
+	t.Spec = registered
+	t.clearCondition(ForeignBootSource)
+	t.forgetRemovedDPUs()
 	t.Stale &= registered.AllTargets()
 	// Another account may be offered more, or less.
 	t.refresh(changed)
@@ -158,7 +160,7 @@ func (t *turn) adoptSpec(registered *spec.Host) {
 	if !changed.Has(spec.HostTarget) {
 		return
 	}
-	t.Live.NotBefore, t.Live.ReadErrors, t.Live.RefusedReads, t.Live.TroubleAt = time.Time{}, 0, 0, time.Time{}
+	t.Live.NotBefore, t.Live.ReadErrors, t.Live.RefusedReads, t.Live.ErrorStoredAt = time.Time{}, 0, 0, time.Time{}
 	t.retryPowerNow()
 	if t.State == Failed && t.Failure.Cause == RegistrationFailed {
 		t.Failure = Failure{}

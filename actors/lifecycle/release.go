@@ -112,7 +112,8 @@ const maxNoBootFailures = 3
 func (s *Status) clearNoBootFailures() { s.NoBootFailures, s.LastNoBootFailure = 0, "" }
 
 func (t *turn) beginRelease() decision {
-	t.Override, t.Trouble.Reboot = nil, ""
+	t.Override = nil
+	t.clearCondition(RebootNotDone)
 	t.setPowerAfterWorkflow(spec.DesiredOff)
 	// A baseline waits for tenants only; a free host must have a slot of its roll-out.
 	t.setQueue(slices.DeleteFunc(slices.Clone(t.Queue.List()), (*Update).offered))

@@ -100,7 +100,7 @@ func updateStep(step handler) handler {
 		next := t.runUpdateStep(step)
 		if next.waits() && t.awaitDeadline() {
 			return fail(ReasonDeadline, t.withProgress("the firmware update timed out in "+string(t.State)),
-				cmp.Or(t.FirmwareJob.Error, t.bmcTrouble()))
+				cmp.Or(t.FirmwareJob.Error, t.heldUpBy()))
 		}
 		return next
 	}

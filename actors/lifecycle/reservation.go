@@ -72,7 +72,7 @@ func (m Adopt) apply(t *turn) *spec.RequestError {
 		return wrongState("the host is " + string(t.State) +
 			" or about to be updated; only a host at rest in Ready can be adopted")
 	case t.Tasks != nil:
-		return wrongState(t.taskTrouble() + "; adopt the host once that has ended" + unlessForgotten)
+		return wrongState(t.heldUpByTask() + "; adopt the host once that has ended" + unlessForgotten)
 	case t.Power != driver.On || t.PendingWrite.mayUndo(driver.On):
 		return wrongState("the host is not running, so there is nothing to adopt; create an instance on it instead")
 	}

@@ -325,7 +325,7 @@ func (s *schedule) comeToRest() {
 		}
 		wrong := host.DesiredPower == spec.DesiredOn && s.power == driver.Off ||
 			host.DesiredPower == spec.DesiredOff && s.power == driver.On
-		excused := rightfulHolder(host) != HolderPowerManager || host.Maintenance || host.Trouble.Power != "" ||
+		excused := rightfulHolder(host) != HolderPowerManager || host.Maintenance || host.HasRaised(PowerNotKept) ||
 			host.Hardware.Of(spec.HostTarget).NewSerial != ""
 		return !wrong || excused
 	})

@@ -7,13 +7,13 @@ import (
 	"example.com/reeve/actors/driver"
 )
 
-// bmcTrouble is the most recent reason that a workflow has for not getting on.
-func (h *Host) bmcTrouble() string {
+// heldUpBy is the most recent reason that a workflow has for not getting on.
+func (h *Host) heldUpBy() string {
 	var unsettled string
 	if h.Live.Seen == driver.PowerUnknown {
 		unsettled = "the BMC shows the power as " + cmp.Or(string(h.Live.OtherPower), "neither On nor Off")
 	}
-	return cmp.Or(h.Trouble.BMC, h.taskTrouble(), h.StateProgress.Sequence.LastError, h.BMCRestart.Delay,
+	return cmp.Or(h.hostBMCError(), h.heldUpByTask(), h.StateProgress.Sequence.LastError, h.BMCRestart.Delay,
 		h.Live.HeldUpBy, unsettled, h.progressDetail())
 }
 
@@ -41,9 +41,9 @@ func (t *turn) runInTime() (done bool, stuck *stepError) {
 	switch {
 	case done || stuck != nil:
 	case t.Holder() != HolderPowerManager && t.bmcStaysAway():
-		stuck = &stepError{ReasonBMC, "the host's BMC does not answer", t.bmcTrouble()}
+		stuck = &stepError{ReasonBMC, "the host's BMC does not answer", t.heldUpBy()}
 	case t.awaitDeadline():
-		stuck = &stepError{ReasonDeadline, "the host's power could not be switched in time", t.bmcTrouble()}
+		stuck = &stepError{ReasonDeadline, "the host's power could not be switched in time", t.heldUpBy()}
 	}
 	return done, stuck
 }

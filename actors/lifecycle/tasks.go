@@ -198,8 +198,21 @@ func (h *Host) describeTask(task BMCTask) string {
 	}
 }
 
-// taskTrouble says in words, the BMC's too, which task holds the host up.
-func (h *Host) taskTrouble() string {
+// taskConditions has an entry for each task that no workflow expects.
+func (h *Host) taskConditions() []Condition {
+	var conditions []Condition
+	for _, task := range h.Tasks.List() {
+		if h.workflowCause() == "" || task.Found && !h.State.updating() {
+			conditions = append(conditions, Condition{
+				Code: BMCTaskPending, DPU: h.Spec.DPUName(task.Target), Since: task.Since, Message: h.describeTask(task),
+			})
+		}
+	}
+	return conditions
+}
+
+// heldUpByTask says in words, the BMC's too, which task holds the host up.
+func (h *Host) heldUpByTask() string {
 	if h.Tasks == nil {
 		return ""
 	}

@@ -98,7 +98,7 @@ func (t *turn) noteEarlierWork() {
 func (t *turn) refusalOfTargets() string {
 	for _, target := range append(t.FirmwareJob.Update.Targets(t.Spec), spec.HostTarget) {
 		if t.refusesForGood(target) {
-			return t.bmcTroubleOf(target).Message
+			return t.bmcCondition(target).Message
 		}
 	}
 	return ""
@@ -108,7 +108,7 @@ func (t *turn) sendImage(target spec.Target, seen *Observed) decision {
 	job := &t.FirmwareJob
 	switch {
 	case t.refusesForGood(target):
-		job.Error = t.bmcTroubleOf(target).Message
+		job.Error = t.bmcCondition(target).Message
 		return runAgain()
 	case seen == nil:
 	case seen.BMCs[target].Err != nil:

@@ -115,7 +115,7 @@ func (t *turn) mismatched(comparison Comparison) decision {
 		})
 		return t.beginColdCycle()
 	case scheduled:
-		return fail(ReasonUpdate, "the firmware was not written", t.taskTrouble())
+		return fail(ReasonUpdate, "the firmware was not written", t.heldUpByTask())
 	default:
 		return fail(ReasonVersion, "the new firmware is not running: "+spec.Printable(differences, spec.MaxMessageBytes),
 			t.listedFirmware(comparison.Differing))

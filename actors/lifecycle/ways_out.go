@@ -1,6 +1,8 @@
 package lifecycle
 
 import (
+	"slices"
+
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
 )
@@ -55,12 +57,12 @@ func operatorCommands(h *Host) []candidateWayOut {
 			Configure{spec.HostFields{Maintenance: spec.Some(false)}}, WayOut{run("maintenance") + " off", "ends maintenance"},
 		})
 	}
-	if len(h.Conditions()) > 0 {
+	if slices.ContainsFunc(h.Conditions(), Condition.refreshable) {
 		commands = append(commands, candidateWayOut{
 			Refresh{}, WayOut{run("refresh"), "reads the BMCs again, and what they can do"},
 		})
 	}
-	if h.Trouble.BMCKind == driver.Temporary || h.Trouble.Power != "" || h.Failure.Reason == ReasonBMC {
+	if h.bmcCondition(spec.HostTarget).BMCError == driver.Temporary || h.HasRaised(PowerNotKept) || h.Failure.Reason == ReasonBMC {
 		commands = append(commands, candidateWayOut{
 			ResetBMC{}, WayOut{run("reset-bmc"), "restarts the BMC, and changes no power"},
 		})
@@ -71,7 +73,7 @@ func operatorCommands(h *Host) []candidateWayOut {
 			fix, WayOut{run("update") + " --help", "shows how to correct the BMC's address, credentials or TLS mode"},
 		})
 	}
-	if h.State == Failed || h.Trouble.Power != "" {
+	if h.State == Failed || h.HasRaised(PowerNotKept) {
 		commands = append(commands, candidateWayOut{
 			PowerCycle{}, WayOut{run("power-cycle"), "forces the host off and on again"},
 		})
