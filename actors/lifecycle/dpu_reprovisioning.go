@@ -28,11 +28,12 @@ var dpuUpdateStates = updateStates{
 
 func dpuReprovisioningWorkflow() *workflow {
 	return &workflow{
-		name:         WorkflowDPUReprovisioning,
-		holder:       HolderDPUReprovisioning,
-		cause:        ReprovisioningFailed,
-		availability: Busy,
-		exit:         (*turn).exitUpdate,
+		name:               WorkflowDPUReprovisioning,
+		holder:             HolderDPUReprovisioning,
+		cause:              ReprovisioningFailed,
+		availability:       Busy,
+		exit:               (*turn).exitUpdate,
+		isAboutToStartTask: (*Host).isAboutToFlash,
 		entries: []entry{
 			{Ready, ReprovisioningPoweringOnHost, "a DPU update is pending"},
 			{AssignedReady, ReprovisioningPoweringOnHost, toDPUUpdate.Trigger},

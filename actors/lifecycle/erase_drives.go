@@ -30,6 +30,10 @@ func (t *turn) beginDriveErase() decision {
 	return next
 }
 
+func (h *Host) isAboutToErase() bool {
+	return h.State == ReleasingErasingDrives && !h.Erase.Started && h.Erase.Done == 0
+}
+
 func (t *turn) eraseDrives() decision {
 	if t.StateProgress.Sequence.running() {
 		done, stuck := t.runInTime()

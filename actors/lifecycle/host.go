@@ -73,7 +73,7 @@ type StateProgress struct {
 	Deadline time.Time `json:"deadline,omitzero"`
 	// DeadlineExtended says that an outage has had its one move of the deadline.
 	DeadlineExtended bool `json:"moved,omitzero"`
-	// HeldAt is when a site pause stopped the deadline's clock.
+	// HeldAt is when a pause, or the wait for an upgrade, stopped the deadline's clock.
 	HeldAt   time.Time     `json:"heldAt,omitzero"`
 	Sequence PowerSequence `json:"sequence,omitzero"`
 }

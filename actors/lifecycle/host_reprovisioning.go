@@ -25,11 +25,12 @@ var hostUpdateStates = updateStates{
 
 func hostReprovisioningWorkflow() *workflow {
 	return &workflow{
-		name:         WorkflowHostReprovisioning,
-		holder:       HolderHostReprovisioning,
-		cause:        ReprovisioningFailed,
-		availability: Busy,
-		exit:         (*turn).exitUpdate,
+		name:               WorkflowHostReprovisioning,
+		holder:             HolderHostReprovisioning,
+		cause:              ReprovisioningFailed,
+		availability:       Busy,
+		exit:               (*turn).exitUpdate,
+		isAboutToStartTask: (*Host).isAboutToFlash,
 		entries: []entry{
 			{Ready, HostReprovisioningInstallFirmware, "a host update is pending"},
 			{AssignedReady, HostReprovisioningInstallFirmware, toHostUpdate.Trigger},

@@ -103,37 +103,5 @@ func (Undelivered) apply(t *turn) *spec.RequestError {
 	return nil
 }
 
-// holdForPause stops the deadline's clock while the site is paused.
-func (t *turn) holdForPause() decision {
-	if progress := &t.StateProgress; !progress.Deadline.IsZero() && progress.HeldAt.IsZero() {
-		progress.HeldAt = t.now
-	}
-	t.BMCRestart.Since = time.Time{}
-	if t.workflow().runsWhilePaused {
-		if next := t.State.row().handler(t); !next.waits() {
-			return next
-		}
-	}
-	t.wait(Wait{
-		Code: WaitSiteResume, Audience: Everyone,
-		For:  "the site to be resumed",
-		Then: "carry on where it stopped",
-	})
-	return keepWaiting()
-}
-
-// resumeClock gives back the time that a pause took. It runs before any message is judged, because
-// a request may overtake the tick that announces the end of the pause.
-func (t *turn) resumeClock() {
-	progress := &t.StateProgress
-	if t.env.Paused || progress.HeldAt.IsZero() {
-		return
-	}
-	progress.Deadline = progress.Deadline.Add(t.now.Sub(progress.HeldAt))
-	progress.HeldAt, progress.Sequence.DPUsSince = time.Time{}, time.Time{}
-	t.Live.ListeningSince = t.now
-	t.forgetReadings()
-}
-
 // listeningSince is the start of the time in which Reeve would have heard any boot request.
 func (t *turn) listeningSince() time.Time { return latest(t.Live.ListeningSince, t.env.ListeningSince) }

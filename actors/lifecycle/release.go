@@ -28,11 +28,12 @@ var toRelease = Edge{ReleasingPoweringOff, "its instance is deleted"}
 
 func releaseWorkflow() *workflow {
 	return &workflow{
-		name:         WorkflowRelease,
-		holder:       HolderRelease,
-		cause:        ReleaseFailed,
-		availability: BeingCleaned,
-		exit:         (*turn).exitRelease,
+		name:               WorkflowRelease,
+		holder:             HolderRelease,
+		cause:              ReleaseFailed,
+		availability:       BeingCleaned,
+		exit:               (*turn).exitRelease,
+		isAboutToStartTask: (*Host).isAboutToErase,
 		entries: []entry{
 			{AssignedReady, ReleasingPoweringOff, toRelease.Trigger},
 			{Failed, ReleasingPoweringOff, "its instance is deleted, or it is recovered before its release has ended"},

@@ -66,6 +66,11 @@ func (t *turn) beginUpdate(update *Update, after afterUpdate) decision {
 	})
 }
 
+// isAboutToFlash is false after a delete, to which the update gives way.
+func (h *Host) isAboutToFlash() bool {
+	return h.FirmwareJob.Started == 0 && !h.FirmwareJob.Update.Staged && !h.Instance.Deleting
+}
+
 // exitUpdate keeps the job of an update that has failed, so that the tenant can try it again.
 func (t *turn) exitUpdate() {
 	if !t.BMCRestart.ByOperator {

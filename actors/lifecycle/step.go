@@ -99,11 +99,11 @@ func (t *turn) advance() {
 	t.scheduleReading()
 }
 
-// decide runs the state's handler, unless a pause stops it or an operator has borrowed the power token.
+// decide runs the state's handler, unless the host is held or an operator has borrowed the power token.
 func (t *turn) decide() decision {
 	switch {
-	case t.env.Paused:
-		return t.holdForPause()
+	case t.held():
+		return t.hold()
 	case t.Holder() == HolderOperator:
 		t.disarmUnserved()
 		return t.resetBMC()

@@ -48,6 +48,7 @@ const (
 	WaitQuietWindow      WaitCode = "quiet-window"
 	WaitShutdown         WaitCode = "shutdown"
 	WaitSiteResume       WaitCode = "site-resume"
+	WaitSiteUpgrade      WaitCode = "site-upgrade"
 	WaitWayOut           WaitCode = "way-out"
 )
 

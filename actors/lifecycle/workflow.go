@@ -16,6 +16,8 @@ type workflow struct {
 	availability Availability
 	// runsWhilePaused is for a workflow that writes nothing to a BMC.
 	runsWhilePaused bool
+	// isAboutToStartTask, if set, says that the workflow has yet to send a BMC its first image or erase.
+	isAboutToStartTask func(*Host) bool
 	// exit clears the workflow's scratch data, however it ends. After a failure, Failure is already set.
 	exit func(*turn)
 

@@ -48,6 +48,7 @@ type world struct {
 	standing     *CachedBootAnswer
 	removed      bool
 	paused       bool
+	format       Format
 	refusedAt    time.Time
 	// downSince is set while the host is not served, and process counts Reeve's restarts.
 	downSince time.Time
@@ -84,7 +85,10 @@ func newWorld(seed uint64) *world {
 func (w *world) now() time.Time { return dawn.Add(w.clock) }
 
 func (w *world) env() Env {
-	return Env{Settings: &w.Settings, Now: w.now(), Paused: w.paused, ListeningSince: w.refusedAt, Random: w.uint64}
+	return Env{
+		Settings: &w.Settings, Now: w.now(), Paused: w.paused, Format: w.format, ListeningSince: w.refusedAt,
+		Random: w.uint64,
+	}
 }
 
 func (w *world) after(delay time.Duration, do func()) {

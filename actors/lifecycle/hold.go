@@ -1,0 +1,52 @@
+package lifecycle
+
+import "time"
+
+// held says that the host's workflow stands still, with its deadline's clock stopped.
+func (t *turn) held() bool { return t.env.Paused || t.awaitsUpgrade() }
+
+// awaitsUpgrade keeps a flash or an erase from beginning while the site has a node of 0.1.0. That node could take
+// the host over, would not understand the stored task, and might cut the power in the middle of the work.
+func (t *turn) awaitsUpgrade() bool {
+	if t.env.Format != FormatFirstRelease {
+		return false
+	}
+	beginsTask := t.workflow().isAboutToStartTask
+	return beginsTask != nil && beginsTask(&t.Host)
+}
+
+// hold runs in place of the state's handler.
+func (t *turn) hold() decision {
+	if progress := &t.StateProgress; !progress.Deadline.IsZero() && progress.HeldAt.IsZero() {
+		progress.HeldAt = t.now
+	}
+	t.BMCRestart.Since = time.Time{}
+	if t.workflow().runsWhilePaused {
+		if next := t.State.row().handler(t); !next.waits() {
+			return next
+		}
+	}
+	wait := Wait{
+		Code: WaitSiteUpgrade, Audience: Everyone,
+		For:  "every node of the site to be upgraded",
+		Then: "carry on where it stopped",
+	}
+	if t.env.Paused {
+		wait.Code, wait.For = WaitSiteResume, "the site to be resumed"
+	}
+	t.wait(wait)
+	return keepWaiting()
+}
+
+// resumeClock gives back the time that a hold took. It runs before any message is judged, because
+// a request may overtake the tick that announces the end of a pause.
+func (t *turn) resumeClock() {
+	progress := &t.StateProgress
+	if progress.HeldAt.IsZero() || t.held() {
+		return
+	}
+	progress.Deadline = progress.Deadline.Add(t.now.Sub(progress.HeldAt))
+	progress.HeldAt, progress.Sequence.DPUsSince = time.Time{}, time.Time{}
+	t.Live.ListeningSince = t.now
+	t.forgetReadings()
+}

@@ -1,0 +1,64 @@
+package lifecycle_test
+
+import (
+	"testing"
+	"time"
+
+	. "example.com/reeve/actors/lifecycle"
+)
+
+func TestBesideANodeOfTheFirstRelease(t *testing.T) {
+	const longerThanAnyDeadline = 12 * time.Hour
+	waitsForTheUpgrade := func(s *scene) {
+		s.t.Helper()
+		s.stays(s.stored.State, longerThanAnyDeadline)
+		s.wrote()
+		equal(s, s.explain().Waits[0].Code, WaitSiteUpgrade)
+	}
+	for _, kind := range []UpdateKind{UpdateHost, UpdateDPUs} {
+		play(t, []scenario{
+			{"an update of " + string(kind) + " waits for the upgrade, and then has its whole time", func(s *scene) {
+				s.format = FormatFirstRelease
+				s.updating(kind, true)
+				waitsForTheUpgrade(s)
+				s.format = FormatCurrent
+				s.reach(AssignedReady)
+				equal(s, s.count(EventUpdateFinished), 1)
+			}},
+			{"an update of " + string(kind) + " that has begun goes on", func(s *scene) {
+				s.updating(kind, true)
+				s.writing()
+				s.format = FormatFirstRelease
+				s.reach(AssignedReady)
+				equal(s, s.count(EventUpdateFinished), 1)
+			}},
+		})
+	}
+	play(t, []scenario{
+		{"a delete does not wait for a held update", func(s *scene) {
+			s.format = FormatFirstRelease
+			s.updating(UpdateHost, true)
+			s.do(s.delete())
+			s.await("the end of the instance", func() bool { return !s.stored.HasInstance() })
+		}},
+		{"a held update can be aborted", func(s *scene) {
+			s.format = FormatFirstRelease
+			s.updating(UpdateHost, false)
+			s.do(Abort{})
+			s.is(Failed)
+		}},
+		{"an erase of the drives waits, through a pause and a restart", func(s *scene) {
+			s.format = FormatFirstRelease
+			s.released(EraseRedfish)
+			s.reach(ReleasingErasingDrives)
+			s.log = nil
+			s.setPaused(true)
+			s.restart(time.Hour)
+			s.setPaused(false)
+			waitsForTheUpgrade(s)
+			s.format = FormatCurrent
+			s.reach(Ready)
+			equal(s, s.stored.DataOwner, "")
+		}},
+	})
+}
