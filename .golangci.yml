@@ -96,6 +96,21 @@ linters:
           deny:
             - {pkg: example.com/reeve/bmc, desc: only the holder of a host's power token reaches its BMC}
             - {pkg: github.com/stmcginnis/gofish, desc: only the holder of a host's power token reaches its BMC}
+        below-api:
+          files: ["${base-path}/api/*/**", "!$test"]
+          deny:
+            - {pkg: example.com/reeve/api$, desc: imports run downward}
+        api-support:
+          files: ["${base-path}/api/auth/**", "${base-path}/api/eventfeed/**", "${base-path}/api/problem/**", "!$test"]
+          deny:
+            - {pkg: example.com/reeve/actors$, desc: only handlers send messages to hosts}
+            - {pkg: github.com/gin-gonic/gin, desc: only api registers routes}
+            - {pkg: github.com/danielgtaylor/huma, desc: only api registers routes}
+        api-client:
+          files: ["${base-path}/api/client/**", "${base-path}/api/wire/**", "!$test"]
+          deny:
+            - {pkg: example.com/reeve/actors$, desc: a client knows the server only over HTTP}
+            - {pkg: example.com/reeve/persistence, desc: a client knows the server only over HTTP}
         boot:
           files: ["${base-path}/boot/**", "!$test"]
           deny:

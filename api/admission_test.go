@@ -9,6 +9,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"example.com/reeve/api/auth"
 	"example.com/reeve/api/client"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/bmc/sim"
@@ -24,10 +25,10 @@ func TestRateIsLimitedForEachToken(t *testing.T) {
 	for ; got.status == http.StatusOK && served < 1000; served++ {
 		got = whoAmI(busy)
 	}
-	if served < burstSeconds || got.problem().Code != wire.CodeRateLimited || got.header.Get("Retry-After") == "" {
+	if served < auth.BurstSeconds || got.problem().Code != wire.CodeRateLimited || got.header.Get("Retry-After") == "" {
 		t.Errorf("after %d requests: %d %s", served, got.status, got.body)
 	}
-	for _, token := range append(slices.Repeat([]string{adminToken}, 3*burstSeconds), calm) {
+	for _, token := range append(slices.Repeat([]string{adminToken}, 3*auth.BurstSeconds), calm) {
 		if got := whoAmI(token); got.status != http.StatusOK {
 			t.Fatalf("another token got %d %s", got.status, got.body)
 		}
@@ -46,7 +47,7 @@ func TestOverloadIsRefusedAndOneTenantCannotCauseIt(t *testing.T) {
 			t.Errorf("%s got %d %s, want %d", path, got.status, got.body, status)
 		}
 	}
-	for path, budget := range map[string]*budget{"/whoami": s.work, "/events": s.watches} {
+	for path, budget := range map[string]*budget{"/whoami": s.router.gate.work, "/events": s.watchers.budget} {
 		hold := func(tenant string) (release func()) {
 			eventually(t, "half of the budget to be free", func() (ok bool) {
 				release, ok = budget.take(tenant, budget.limit/2)
@@ -64,7 +65,7 @@ func TestOverloadIsRefusedAndOneTenantCannotCauseIt(t *testing.T) {
 		expect(path, greedy, 200)
 	}
 	eventually(t, "every share to be given back", func() bool {
-		return s.work.inUse()+s.watches.inUse()+s.lookups.inUse() == 0
+		return s.router.gate.work.inUse()+s.watchers.budget.inUse() == 0
 	})
 }
 

@@ -118,7 +118,7 @@ func TestBadInputIsNamedAndStoresNothing(t *testing.T) {
 		named := c.field == "" || len(problem.Errors) > 0 && problem.Errors[0].Field == c.field &&
 			strings.Contains(problem.Detail, c.field)
 		if got.status != c.status || problem.Status != c.status || !named || strings.Contains(got.body, secret) ||
-			got.header.Get("Content-Type") != problemType {
+			got.header.Get("Content-Type") != "application/problem+json" {
 			t.Errorf("%s %s\n got %d %.500s\nwant %d, naming %q and no secret", c.request, c.body, got.status, got.body,
 				c.status, c.field)
 		}

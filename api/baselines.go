@@ -9,6 +9,7 @@ import (
 
 	"example.com/reeve/actors/rollout"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/api/auth"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence"
 )
@@ -16,31 +17,49 @@ import (
 // previewTime is how long a dry run reads BMCs. The hosts that it does not get to are unchecked.
 const previewTime = 20 * time.Second
 
-func (s *Server) addBaselineRoutes() {
+// baselineService serves firmware baselines.
+type baselineService struct{ *service }
+
+func (s *baselineService) addRoutes(rt *router) {
 	const one = "/firmware-baselines/{name}"
-	handle(s, route{id: "listBaselines", method: http.MethodGet, path: "/firmware-baselines", who: operators,
-		summary: "List the firmware baselines and their progress"}, s.listBaselines)
-	handle(s, route{
-		id: "putBaseline", method: http.MethodPut, path: one, who: operators, timeout: previewTime + requestTimeout,
-		summary: "Create or replace a firmware baseline",
+	handle(rt, route{
+		id: "listBaselines", method: http.MethodGet, path: "/firmware-baselines",
+		permission: auth.ReadBaselines,
+		summary:    "List the firmware baselines and their progress",
+	}, s.listBaselines)
+	handle(rt, route{
+		id: "putBaseline", method: http.MethodPut, path: one,
+		permission: auth.ChangeBaselines,
+		timeout:    previewTime + requestTimeout,
+		summary:    "Create or replace a firmware baseline",
 		description: "Free hosts that differ are updated, maxConcurrent at a time. Hosts with an instance wait for a " +
 			"reboot with applyUpdatesOnReboot.",
 	}, s.putBaseline)
-	handle(s, route{id: "getBaseline", method: http.MethodGet, path: one, who: operators,
-		summary: "Read a firmware baseline, with the hosts that are left"}, s.getBaseline)
-	handle(s, route{id: "pauseBaseline", method: http.MethodPost, path: one + "/pause", who: operators,
-		summary: "Pause a roll-out", description: "Running updates finish, and pending ones are withdrawn."},
-		s.setBaselinePaused(true))
-	handle(s, route{id: "resumeBaseline", method: http.MethodPost, path: one + "/resume", who: operators,
-		summary: "Resume a paused or halted roll-out", description: "Its failures so far no longer count."},
-		s.setBaselinePaused(false))
-	handleRaw(s, route{
-		id: "deleteBaseline", method: http.MethodDelete, path: one, who: operators, status: http.StatusNoContent,
-		summary: "Delete a firmware baseline", description: "Running updates finish, and pending ones are withdrawn.",
-	},
-		func(ctx context.Context, _ *call, in *named) (*noContent, error) {
-			return nil, s.store.Rollouts.DeleteBaseline(ctx, in.Name)
-		})
+	handle(rt, route{
+		id: "getBaseline", method: http.MethodGet, path: one,
+		permission: auth.ReadBaselines,
+		summary:    "Read a firmware baseline, with the hosts that are left",
+	}, s.getBaseline)
+	handle(rt, route{
+		id: "pauseBaseline", method: http.MethodPost, path: one + "/pause",
+		permission:  auth.ChangeBaselines,
+		summary:     "Pause a roll-out",
+		description: "Running updates finish, and pending ones are withdrawn.",
+	}, s.setBaselinePaused(true))
+	handle(rt, route{
+		id: "resumeBaseline", method: http.MethodPost, path: one + "/resume",
+		permission:  auth.ChangeBaselines,
+		summary:     "Resume a paused or halted roll-out",
+		description: "Its failures so far no longer count.",
+	}, s.setBaselinePaused(false))
+	handleRaw(rt, route{
+		id: "deleteBaseline", method: http.MethodDelete, path: one,
+		permission: auth.ChangeBaselines, status: http.StatusNoContent,
+		summary:     "Delete a firmware baseline",
+		description: "Running updates finish, and pending ones are withdrawn.",
+	}, func(ctx context.Context, _ *call, in *named) (*noContent, error) {
+		return nil, s.store.Rollouts.DeleteBaseline(ctx, in.Name)
+	})
 }
 
 type baselinePut struct {
@@ -49,7 +68,7 @@ type baselinePut struct {
 	Body   wire.BaselineFields
 }
 
-func (s *Server) putBaseline(ctx context.Context, c *call, in *baselinePut) (wire.Baseline, error) {
+func (s *baselineService) putBaseline(ctx context.Context, c *call, in *baselinePut) (wire.Baseline, error) {
 	body, paused := &in.Body, spec.Maybe(in.Body.Paused)
 	baseline := rollout.Baseline{Name: in.Name, Selector: body.Selector, Paused: paused.Value,
 		Firmware:      updateOf(body.Reprovision),
@@ -66,7 +85,7 @@ func (s *Server) putBaseline(ctx context.Context, c *call, in *baselinePut) (wir
 	return s.getBaseline(ctx, c, &named{in.Name})
 }
 
-func (s *Server) previewBaseline(ctx context.Context, baseline *rollout.Baseline) (wire.Baseline, error) {
+func (s *baselineService) previewBaseline(ctx context.Context, baseline *rollout.Baseline) (wire.Baseline, error) {
 	hosts, selected, err := s.store.Rollouts.SelectedHosts(ctx, baseline.Selector, rollout.MaxListed)
 	if err != nil {
 		return wire.Baseline{}, err
@@ -78,7 +97,7 @@ func (s *Server) previewBaseline(ctx context.Context, baseline *rollout.Baseline
 	return shown, nil
 }
 
-func (s *Server) getBaseline(ctx context.Context, _ *call, in *named) (wire.Baseline, error) {
+func (s *baselineService) getBaseline(ctx context.Context, _ *call, in *named) (wire.Baseline, error) {
 	all, err := s.store.Rollouts.Baselines(ctx)
 	if err != nil {
 		return wire.Baseline{}, err
@@ -91,8 +110,8 @@ func (s *Server) getBaseline(ctx context.Context, _ *call, in *named) (wire.Base
 	return showBaseline(&all[i], progress), err
 }
 
-func (s *Server) listBaselines(ctx context.Context, _ *call, in *Paging) (wire.List[wire.Baseline], error) {
-	return page(ctx, s, "firmware-baselines", *in,
+func (s *baselineService) listBaselines(ctx context.Context, _ *call, in *Paging) (wire.List[wire.Baseline], error) {
+	return page(ctx, s.service, "firmware-baselines", *in,
 		func(page persistence.Page, _ int64) (shown []wire.Baseline, next string, err error) {
 			all, err := s.store.Rollouts.Baselines(ctx)
 			for _, baseline := range all {
@@ -112,7 +131,7 @@ func (s *Server) listBaselines(ctx context.Context, _ *call, in *Paging) (wire.L
 		})
 }
 
-func (s *Server) setBaselinePaused(paused bool) func(context.Context, *call, *named) (wire.Baseline, error) {
+func (s *baselineService) setBaselinePaused(paused bool) func(context.Context, *call, *named) (wire.Baseline, error) {
 	return func(ctx context.Context, c *call, in *named) (wire.Baseline, error) {
 		if err := s.store.Rollouts.SetBaselinePaused(ctx, in.Name, paused); err != nil {
 			return wire.Baseline{}, err

@@ -8,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
 )
 
@@ -18,12 +19,12 @@ const (
 	maxBodyValues = 4096
 )
 
-func bodyTooLarge(limit int64) *problem {
-	return fieldProblem(wire.CodeTooLarge, "body", fmt.Sprintf("is larger than the limit of %d MiB", limit>>20))
+func bodyTooLarge(limit int64) *problem.Error {
+	return problem.ForField(wire.CodeTooLarge, "body", fmt.Sprintf("is larger than the limit of %d MiB", limit>>20))
 }
 
 // bufferJSON reads the body for huma. The call's weight grows with what arrives, whatever length was announced.
-func (s *Server) bufferJSON(c *call) error {
+func (g *gate) bufferJSON(c *call) error {
 	c.readWithin(requestTimeout)
 	var body bytes.Buffer
 	for more := true; more; {
@@ -32,7 +33,7 @@ func (s *Server) bufferJSON(c *call) error {
 		case body.Len() > maxBodyBytes:
 			return bodyTooLarge(maxBodyBytes)
 		case more:
-			if err := c.occupy(s.work, 1); err != nil {
+			if err := c.occupy(g.work, 1); err != nil {
 				return err
 			}
 		case !errors.Is(err, io.EOF):
@@ -40,7 +41,7 @@ func (s *Server) bufferJSON(c *call) error {
 		}
 	}
 	if countValues(body.Bytes()) > maxBodyValues {
-		return fieldProblem(wire.CodeTooLarge, "body", fmt.Sprintf("has more than the limit of %d values", maxBodyValues))
+		return problem.ForField(wire.CodeTooLarge, "body", fmt.Sprintf("has more than the limit of %d values", maxBodyValues))
 	}
 	c.request.Body = io.NopCloser(&body)
 	// These routes take only JSON, and curl calls whatever it posts a form.
@@ -48,11 +49,11 @@ func (s *Server) bufferJSON(c *call) error {
 	return nil
 }
 
-func unreadBody(err error) *problem {
+func unreadBody(err error) *problem.Error {
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		return newProblem(wire.CodeTimeout, "the body did not arrive in time; send it again")
+		return problem.New(wire.CodeTimeout, "the body did not arrive in time; send it again")
 	}
-	return newProblem(wire.CodeMalformed, "the body was cut short; send it again")
+	return problem.New(wire.CodeMalformed, "the body was cut short; send it again")
 }
 
 // countValues counts the members and elements of JSON, give or take one for each list or object.

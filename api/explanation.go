@@ -7,18 +7,28 @@ import (
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/api/auth"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence"
 )
 
-func (s *Server) addExplanationRoutes() {
-	handle(s, route{id: "explainHost", method: http.MethodGet, path: "/hosts/{name}/explain", who: operators,
-		summary: "Say what a host is doing, and how to move it on"}, s.explainHost)
-	handle(s, route{id: "explainInstance", method: http.MethodGet, path: "/instances/{id}/explain", who: tenants,
-		summary: "Say what an instance is doing, and how to move it on"}, s.explainInstance)
+// explanationService says what a host or an instance is doing.
+type explanationService struct{ *service }
+
+func (s *explanationService) addRoutes(rt *router) {
+	handle(rt, route{
+		id: "explainHost", method: http.MethodGet, path: "/hosts/{name}/explain",
+		permission: auth.ReadHosts,
+		summary:    "Say what a host is doing, and how to move it on",
+	}, s.explainHost)
+	handle(rt, route{
+		id: "explainInstance", method: http.MethodGet, path: "/instances/{id}/explain",
+		permission: auth.ReadInstances,
+		summary:    "Say what an instance is doing, and how to move it on",
+	}, s.explainInstance)
 }
 
-func (s *Server) explainHost(ctx context.Context, _ *call, in *named) (wire.Explanation, error) {
+func (s *explanationService) explainHost(ctx context.Context, _ *call, in *named) (wire.Explanation, error) {
 	if spec.CheckHostName(in.Name) != nil {
 		return wire.Explanation{}, actors.NoSuchHost(in.Name)
 	}
@@ -31,8 +41,8 @@ func (s *Server) explainHost(ctx context.Context, _ *call, in *named) (wire.Expl
 	return shown, nil
 }
 
-func (s *Server) explainInstance(ctx context.Context, c *call, in *identified) (wire.Explanation, error) {
-	stored, err := s.store.Instance(ctx, in.ID, c.confinedTo())
+func (s *explanationService) explainInstance(ctx context.Context, c *call, in *identified) (wire.Explanation, error) {
+	stored, err := s.store.Instance(ctx, in.ID, c.OwnTenant())
 	if err != nil {
 		return wire.Explanation{}, err
 	}
@@ -48,7 +58,7 @@ func (s *Server) explainInstance(ctx context.Context, c *call, in *identified) (
 	return s.showExplanation(&host, explanation), nil
 }
 
-func (s *Server) showExplanation(h *lifecycle.Host, e lifecycle.Explanation) wire.Explanation {
+func (s *explanationService) showExplanation(h *lifecycle.Host, e lifecycle.Explanation) wire.Explanation {
 	shown := wire.Explanation{
 		Host: h.Name, InstanceID: h.Instance.ID, State: string(h.State), StateSince: h.StateSince, Overdue: s.overdue(h),
 		PowerToken: wire.PowerToken{Holder: string(h.Holder())}, Summary: e.Summary, Deferred: orEmpty(e.Deferred),

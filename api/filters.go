@@ -5,6 +5,7 @@ import (
 
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/api/problem"
 	"example.com/reeve/persistence"
 )
 
@@ -18,7 +19,7 @@ type Filters struct {
 }
 
 func (f *Filters) parse(c *call) (filter persistence.Filter, err error) {
-	filter = persistence.Filter{Name: f.Name, Tenant: c.narrow(f.Tenant), Status: lifecycle.InstanceStatus(f.Status)}
+	filter = persistence.Filter{Name: f.Name, Tenant: c.TenantFilter(f.Tenant), Status: lifecycle.InstanceStatus(f.Status)}
 	if err = checkFilters("name", f.Name, "tenant", f.Tenant); err == nil {
 		filter.Labels, err = parseSelector(f.Labels)
 	}
@@ -33,10 +34,10 @@ func parseSelector(pairs []string) (spec.Labels, error) {
 	for _, pair := range pairs {
 		key, value, found := strings.Cut(pair, "=")
 		if earlier, twice := selector[key]; twice && earlier != value {
-			return nil, invalid("label", "asks for two values of one key, which nothing has")
+			return nil, problem.Invalid("label", "asks for two values of one key, which nothing has")
 		}
 		if !found {
-			return nil, invalid("label", "must be KEY=VALUE")
+			return nil, problem.Invalid("label", "must be KEY=VALUE")
 		}
 		selector[key] = value
 	}
@@ -57,7 +58,7 @@ func parseStates(text string) ([]lifecycle.State, error) {
 		all = append(all, string(state))
 	}
 	if picked == nil {
-		return nil, invalid("state", "must be one of these, or the part of one before its slash: "+strings.Join(all, ", "))
+		return nil, problem.Invalid("state", "must be one of these, or the part of one before its slash: "+strings.Join(all, ", "))
 	}
 	return picked, nil
 }

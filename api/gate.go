@@ -10,6 +10,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humagin"
 
+	"example.com/reeve/api/auth"
+	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
 )
 
@@ -20,37 +22,46 @@ const (
 	answerTimeout = time.Minute
 )
 
-// gate lets a request through to its handler, and reads nothing of its body before that.
-func (s *Server) gate(r *route) func(huma.Context, func(huma.Context)) {
+// gate checks a request's token, permission, query and size, and the node's load.
+type gate struct {
+	tokens *auth.Authenticator
+	work   *budget
+	// secretKey keys the fingerprints of requests.
+	secretKey string
+	log       *throttledLog
+}
+
+// middleware lets a request through to its handler. It reads the body only of a caller that may use the route.
+func (g *gate) middleware(r *route) func(huma.Context, func(huma.Context)) {
 	timeout := cmp.Or(r.timeout, requestTimeout)
 	return func(humaContext huma.Context, next func(huma.Context)) {
-		g := humagin.Unwrap(humaContext)
-		c := &call{request: g.Request, response: g.Writer}
+		ginContext := humagin.Unwrap(humaContext)
+		c := &call{request: ginContext.Request, response: ginContext.Writer, secretKey: g.secretKey}
 		defer c.releaseShares()
 		c.response.Header().Set("Cache-Control", "no-store")
 		c.response.Header().Set("X-Content-Type-Options", "nosniff")
 		c.writeWithin(timeout + answerTimeout)
 		ctx, cancel := context.WithTimeout(c.request.Context(), timeout)
 		defer cancel()
-		if err := s.admit(ctx, c, r, humaContext.Operation()); err != nil {
-			writeProblem(c.response, s.problemOf(c, err))
+		if err := g.admit(ctx, c, r, humaContext.Operation()); err != nil {
+			problem.Write(c.response, g.problemOf(c, err))
 		} else {
 			next(huma.WithContext(humaContext, context.WithValue(ctx, callInContext{}, c)))
 		}
 		if c.watching {
-			g.Set(untimed{}, true)
+			ginContext.Set(untimed{}, true)
 		}
-		if c.Name != "" && g.Writer.Status() == http.StatusRequestEntityTooLarge {
+		if c.Name != "" && ginContext.Writer.Status() == http.StatusRequestEntityTooLarge {
 			c.discardBody()
 		}
 	}
 }
 
-func (s *Server) admit(ctx context.Context, c *call, r *route, operation *huma.Operation) (err error) {
-	if c.caller, err = s.authenticate(ctx, c.request); err != nil {
+func (g *gate) admit(ctx context.Context, c *call, r *route, operation *huma.Operation) (err error) {
+	if c.Caller, err = g.tokens.Authenticate(ctx, c.request); err != nil {
 		return err
 	}
-	if err := c.authorize(r); err != nil {
+	if err := c.Authorize(r.permission); err != nil {
 		return err
 	}
 	if limit := cmp.Or(r.ownBodyLimit, maxBodyBytes); c.request.ContentLength > limit {
@@ -68,10 +79,10 @@ func (s *Server) admit(ctx context.Context, c *call, r *route, operation *huma.O
 	if r.weight != nil {
 		weight = r.weight(c.request)
 	}
-	if err := c.occupy(s.work, weight); err != nil || operation.RequestBody == nil || r.ownBodyLimit != 0 {
+	if err := c.occupy(g.work, weight); err != nil || operation.RequestBody == nil || r.ownBodyLimit != 0 {
 		return err
 	}
-	return s.bufferJSON(c)
+	return g.bufferJSON(c)
 }
 
 // checkQuery refuses what would otherwise be passed over in silence, and so could turn a dry run into a real one.
@@ -81,16 +92,16 @@ func checkQuery(address *url.URL, operation *huma.Operation) error {
 	}
 	query, err := url.ParseQuery(address.RawQuery)
 	if err != nil {
-		return newProblem(wire.CodeMalformed,
+		return problem.New(wire.CodeMalformed,
 			"the query cannot be read; join its parameters with & and percent-encode their values")
 	}
 	for _, parameter := range operation.Parameters {
 		switch values := query[parameter.Name]; {
 		case parameter.In != "query" || len(values) == 0:
 		case len(values) > 1 && parameter.Schema.Type != huma.TypeArray:
-			return invalid(parameter.Name, "is given more than once")
+			return problem.Invalid(parameter.Name, "is given more than once")
 		case values[0] == "" && parameter.Schema.Type == huma.TypeBoolean:
-			return invalid(parameter.Name, "needs the value true or false")
+			return problem.Invalid(parameter.Name, "needs the value true or false")
 		}
 	}
 	return nil

@@ -8,21 +8,28 @@ import (
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/api/auth"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence"
 	"example.com/reeve/persistence/eventlog"
 )
 
-func (s *Server) addHistoryRoutes() {
-	handle(s, route{
-		id: "listHostEvents", method: http.MethodGet, path: "/hosts/{name}/events", who: operators, weight: weightOfPage,
-		summary: "List a host's events", description: "They outlast the host, until their retention ends.",
+// historyService lists past events.
+type historyService struct{ *service }
+
+func (s *historyService) addRoutes(rt *router) {
+	handle(rt, route{
+		id: "listHostEvents", method: http.MethodGet, path: "/hosts/{name}/events",
+		permission: auth.ReadHosts, weight: weightOfPage,
+		summary:     "List a host's events",
+		description: "They outlast the host, until their retention ends.",
 	}, s.hostEvents)
-	handle(s, route{
-		id: "listInstanceEvents", method: http.MethodGet, path: "/instances/{id}/events", who: tenants, weight: weightOfPage,
-		summary: "List an instance's events", description: "Once the instance has ended, only the event stream has them.",
-	},
-		s.instanceEvents)
+	handle(rt, route{
+		id: "listInstanceEvents", method: http.MethodGet, path: "/instances/{id}/events",
+		permission: auth.ReadInstances, weight: weightOfPage,
+		summary:     "List an instance's events",
+		description: "Once the instance has ended, only the event stream has them.",
+	}, s.instanceEvents)
 }
 
 // HistoryPaging picks a page of events.
@@ -36,7 +43,7 @@ type hostHistory struct {
 	HistoryPaging
 }
 
-func (s *Server) hostEvents(ctx context.Context, c *call, in *hostHistory) (wire.List[wire.Event], error) {
+func (s *historyService) hostEvents(ctx context.Context, c *call, in *hostHistory) (wire.List[wire.Event], error) {
 	if spec.CheckHostName(in.Name) != nil {
 		return wire.List[wire.Event]{}, actors.NoSuchHost(in.Name)
 	}
@@ -52,18 +59,18 @@ type instanceHistory struct {
 	HistoryPaging
 }
 
-func (s *Server) instanceEvents(ctx context.Context, c *call, in *instanceHistory) (wire.List[wire.Event], error) {
-	if _, err := s.store.Instance(ctx, in.ID, c.confinedTo()); err != nil {
+func (s *historyService) instanceEvents(ctx context.Context, c *call, in *instanceHistory) (wire.List[wire.Event], error) {
+	if _, err := s.store.Instance(ctx, in.ID, c.OwnTenant()); err != nil {
 		return wire.List[wire.Event]{}, err
 	}
 	return s.history(ctx, c, eventlog.Filter{InstanceID: in.ID}, in.HistoryPaging)
 }
 
 // history ends at the list's position, so that the stream goes on from there with no repeat.
-func (s *Server) history(
+func (s *historyService) history(
 	ctx context.Context, c *call, filter eventlog.Filter, in HistoryPaging,
 ) (wire.List[wire.Event], error) {
-	return page(ctx, s, in.Order, in.Paging,
+	return page(ctx, s.service, in.Order, in.Paging,
 		func(page persistence.Page, position int64) (shown []wire.Event, next string, err error) {
 			span := eventlog.Range{Until: position, Limit: page.Limit + 1, NewestFirst: in.Order == "newest"}
 			switch last, err := strconv.ParseInt(page.After, 10, 64); {
@@ -80,13 +87,13 @@ func (s *Server) history(
 				events, next = events[:page.Limit], strconv.FormatInt(events[page.Limit-1].ID, 10)
 			}
 			for i := range events {
-				shown = append(shown, showEvent(&c.caller, &events[i]))
+				shown = append(shown, showEvent(&c.Caller, &events[i]))
 			}
 			return shown, next, err
 		})
 }
 
-func showEvent(to *caller, e *eventlog.Event) wire.Event {
+func showEvent(to *auth.Caller, e *eventlog.Event) wire.Event {
 	shown := wire.Event{ID: e.ID, Time: e.Time.UTC(), Kind: string(e.Kind), Message: e.Message, Log: e.Log, By: e.By,
 		Host: e.Host, State: string(e.State), Holder: string(e.Holder), Evidence: string(e.Evidence),
 		InstanceID: e.InstanceID, Tenant: e.Tenant, Status: wire.Status(e.Status)}

@@ -8,10 +8,11 @@ import (
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/api/auth"
 	"example.com/reeve/api/wire"
 )
 
-func (s *Server) addHostActionRoutes() {
+func (s *hostService) addActionRoutes(rt *router) {
 	for _, action := range []struct {
 		id, method, path string
 		status           int
@@ -38,44 +39,46 @@ func (s *Server) addHostActionRoutes() {
 		{"clearBootOverride", http.MethodDelete, "boot-override", http.StatusOK, lifecycle.ClearOverride{},
 			"Remove a host's boot override"},
 	} {
-		handle(s, route{
-			id: action.id, method: action.method, path: "/hosts/{name}/" + action.path, who: operators, status: action.status,
-			takesKey: true,
-			summary:  action.summary,
+		handle(rt, route{
+			id: action.id, method: action.method, path: "/hosts/{name}/" + action.path,
+			permission: auth.ChangeHosts, status: action.status, takesKey: true,
+			summary: action.summary,
 		}, func(ctx context.Context, c *call, in *named) (wire.Host, error) {
 			return s.sendToHost(ctx, c, in.Name, action.message)
 		})
 	}
-	handle(s, route{
-		id: "setBootOverride", method: http.MethodPut, path: "/hosts/{name}/boot-override", who: operators, takesKey: true,
+	handle(rt, route{
+		id: "setBootOverride", method: http.MethodPut, path: "/hosts/{name}/boot-override",
+		permission: auth.ChangeHosts, takesKey: true,
 		summary: "Give a host a script that wins in every state",
 	}, s.setBootOverride)
-	handle(s, route{
-		id: "reprovisionHost", method: http.MethodPost, path: "/hosts/{name}/reprovision", who: operators,
-		status: http.StatusAccepted, takesKey: true,
+	handle(rt, route{
+		id: "reprovisionHost", method: http.MethodPost, path: "/hosts/{name}/reprovision",
+		permission: auth.ChangeHosts, status: http.StatusAccepted, takesKey: true,
 		summary: "Update the firmware of a host or of its DPUs",
 		description: "Starts at once on a free host, and is queued on a busy one. On a host with an instance it waits " +
 			"for a reboot with applyUpdatesOnReboot.",
 	}, s.reprovision)
-	handle(s, route{
-		id: "resetBMC", method: http.MethodPost, path: "/hosts/{name}/reset-bmc", who: operators, status: http.StatusAccepted,
-		takesKey: true,
-		summary:  "Restart a host's BMC, or a DPU's",
+	handle(rt, route{
+		id: "resetBMC", method: http.MethodPost, path: "/hosts/{name}/reset-bmc",
+		permission: auth.ChangeHosts, status: http.StatusAccepted, takesKey: true,
+		summary: "Restart a host's BMC, or a DPU's",
 		description: "Changes no power. The power token is with the operator until the BMC is back. " +
 			"Refused while firmware or an erase may be written.",
 	}, s.resetBMC)
-	handle(s, route{
-		id: "adoptHost", method: http.MethodPost, path: "/hosts/{name}/adopt", who: operators, status: http.StatusCreated,
-		takesKey: true,
-		summary:  "Make an instance of a host that is already running", description: "Sends nothing to the BMC.",
+	handle(rt, route{
+		id: "adoptHost", method: http.MethodPost, path: "/hosts/{name}/adopt",
+		permission: auth.ChangeHosts, status: http.StatusCreated, takesKey: true,
+		summary:     "Make an instance of a host that is already running",
+		description: "Sends nothing to the BMC.",
 	}, s.adopt)
 }
 
-func (s *Server) setBootOverride(ctx context.Context, c *call, in *namedWith[wire.BootOverride]) (wire.Host, error) {
+func (s *hostService) setBootOverride(ctx context.Context, c *call, in *namedWith[wire.BootOverride]) (wire.Host, error) {
 	return s.sendToHost(ctx, c, in.Name, lifecycle.SetOverride{Script: in.Body.IPXEScript, Once: in.Body.Once})
 }
 
-func (s *Server) resetBMC(ctx context.Context, c *call, in *namedWith[*wire.BMCReset]) (wire.Host, error) {
+func (s *hostService) resetBMC(ctx context.Context, c *call, in *namedWith[*wire.BMCReset]) (wire.Host, error) {
 	var reset lifecycle.ResetBMC
 	if in.Body != nil {
 		reset.DPU = in.Body.DPU
@@ -83,7 +86,7 @@ func (s *Server) resetBMC(ctx context.Context, c *call, in *namedWith[*wire.BMCR
 	return s.sendToHost(ctx, c, in.Name, reset)
 }
 
-func (s *Server) reprovision(ctx context.Context, c *call, in *namedWith[wire.Reprovision]) (wire.Host, error) {
+func (s *hostService) reprovision(ctx context.Context, c *call, in *namedWith[wire.Reprovision]) (wire.Host, error) {
 	update := new(updateOf(in.Body))
 	host, err := s.onceForHost(ctx, c, func() (lifecycle.Host, error) {
 		if err := s.checkFirmware(ctx, in.Name, update); err != nil {
@@ -99,7 +102,7 @@ func (s *Server) reprovision(ctx context.Context, c *call, in *namedWith[wire.Re
 
 // checkFirmware refuses an update that the BMCs say cannot work. One that does not answer is no
 // refusal: the workflow checks again before it changes any power.
-func (s *Server) checkFirmware(ctx context.Context, host string, update *lifecycle.Update) error {
+func (s *hostService) checkFirmware(ctx context.Context, host string, update *lifecycle.Update) error {
 	const timeout = 15 * time.Second
 	if spec.CheckHostName(host) != nil {
 		return actors.NoSuchHost(host)
@@ -116,13 +119,13 @@ func (s *Server) checkFirmware(ctx context.Context, host string, update *lifecyc
 	return err
 }
 
-func (s *Server) adopt(ctx context.Context, c *call, in *namedWith[wire.Adoption]) (wire.Instance, error) {
-	tenant, err := c.actingFor(in.Body.Tenant)
+func (s *hostService) adopt(ctx context.Context, c *call, in *namedWith[wire.Adoption]) (wire.Instance, error) {
+	tenant, err := c.ActingFor(in.Body.Tenant)
 	if err != nil {
 		return wire.Instance{}, err
 	}
 	host, err := s.onceForHost(ctx, c, func() (lifecycle.Host, error) {
-		host, err := s.store.Adopt(ctx, s.asker(c), in.Name, lifecycle.Adopt{Tenant: tenant, Name: in.Body.Name})
+		host, err := s.store.Adopt(ctx, s.storeCaller(c), in.Name, lifecycle.Adopt{Tenant: tenant, Name: in.Body.Name})
 		if err == nil {
 			s.fleet.TakeUp(ctx, []string{host.Name})
 		}

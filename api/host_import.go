@@ -15,7 +15,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/api/auth"
 	"example.com/reeve/api/inventory"
+	"example.com/reeve/api/problem"
 	"example.com/reeve/api/textfile"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence"
@@ -27,18 +29,27 @@ const (
 	maxImportErrors = 1000
 )
 
-func (s *Server) addImportRoute() {
-	handle(s, route{id: "importHosts", method: http.MethodPost, path: "/hosts/import", who: operators, takesKey: true,
+// importService registers inventories.
+type importService struct {
+	*service
+	// importing lets one inventory at a time into memory.
+	importing chan struct{}
+}
+
+func (s *importService) addRoutes(rt *router) {
+	handle(rt, route{
+		id: "importHosts", method: http.MethodPost, path: "/hosts/import",
+		permission: auth.ChangeHosts, takesKey: true,
 		timeout: importTimeout, ownBodyLimit: inventory.MaxBytes,
 		summary:     "Register an inventory",
 		description: "All or nothing. A refusal lists every error with its line, and a repeat changes nothing.",
 	}, s.importHosts)
 	// Only now, or huma would read and parse the body itself.
-	s.huma.OpenAPI().Paths[wire.BasePath+"/hosts/import"].Post.RequestBody = &huma.RequestBody{
+	rt.huma.OpenAPI().Paths[wire.BasePath+"/hosts/import"].Post.RequestBody = &huma.RequestBody{
 		Description: "UTF-8, unless a byte order mark says UTF-16 or Content-Type names another encoding, " +
 			"as in `text/csv; charset=windows-1250`. Bytes that do not fit are refused with their line.",
 		Required: true, Content: map[string]*huma.MediaType{
-			jsonType: {Schema: schemaOf[wire.Inventory](s)},
+			jsonType: {Schema: schemaOf[wire.Inventory](rt)},
 			"text/csv": {Schema: &huma.Schema{Type: huma.TypeString},
 				Example: "name,mac,bmc_address,bmc_username,bmc_password\nr1-n1,02:00:00:00:00:01,192.0.2.10,admin,secret\n"},
 		},
@@ -51,7 +62,7 @@ type importOptions struct {
 	Available bool `query:"available" doc:"Keeps new hosts out of maintenance even if they are On, unless their row says otherwise."`
 }
 
-func (s *Server) importHosts(ctx context.Context, c *call, in *importOptions) (wire.Imported, error) {
+func (s *importService) importHosts(ctx context.Context, c *call, in *importOptions) (wire.Imported, error) {
 	select {
 	case s.importing <- struct{}{}:
 		defer func() { <-s.importing }()
@@ -70,8 +81,8 @@ func (s *Server) importHosts(ctx context.Context, c *call, in *importOptions) (w
 	if in.Update {
 		plan.Known = persistence.KnownUpdated
 	}
-	return onceAnswered(ctx, s, c, func() (wire.Imported, error) {
-		plan.Caller, plan.Rows = s.asker(c), each(rows, importRow)
+	return onceAnswered(ctx, s.service, c, func() (wire.Imported, error) {
+		plan.Caller, plan.Rows = s.storeCaller(c), each(rows, importRow)
 		imported, err := s.store.Import(ctx, plan)
 		if err != nil {
 			return wire.Imported{}, err
@@ -84,10 +95,10 @@ func (s *Server) importHosts(ctx context.Context, c *call, in *importOptions) (w
 	})
 }
 
-func (s *Server) readInventory(c *call) ([]inventory.Row, *inventory.Error, error) {
+func (s *importService) readInventory(c *call) ([]inventory.Row, *inventory.Error, error) {
 	format, encoding, err := inventoryType(c.request.Header.Get("Content-Type"))
 	if err != nil {
-		return nil, nil, invalid("Content-Type", err.Error())
+		return nil, nil, problem.Invalid("Content-Type", err.Error())
 	}
 	digest := sha256.New()
 	if encoding != textfile.UTF8 {
@@ -102,9 +113,9 @@ func (s *Server) readInventory(c *call) ([]inventory.Row, *inventory.Error, erro
 	case !ofTheFile:
 		return nil, nil, unreadBody(err)
 	case fileErrors.TooLarge:
-		return nil, nil, newProblem(wire.CodeTooLarge, fileErrors.Error())
+		return nil, nil, problem.New(wire.CodeTooLarge, fileErrors.Error())
 	}
-	return rows, fileErrors, s.fingerprint(c, digest.Sum(nil))
+	return rows, fileErrors, c.fingerprint(digest.Sum(nil))
 }
 
 // inventoryType takes every type but JSON for CSV, because curl calls whatever it posts a form.
@@ -140,7 +151,7 @@ func importRow(row inventory.Row) persistence.ImportRow {
 	return persistence.ImportRow{Name: row.Host.Name, Fields: fields}
 }
 
-func importProblem(rows []inventory.Row, fileErrors *inventory.Error, refusals []persistence.RowError) *problem {
+func importProblem(rows []inventory.Row, fileErrors *inventory.Error, refusals []persistence.RowError) *problem.Error {
 	fields := each(fileErrors.Problems, func(p inventory.Problem) wire.FieldError {
 		return wire.FieldError{Line: p.Line, Field: p.Column, Message: p.Message}
 	})
@@ -150,5 +161,5 @@ func importProblem(rows []inventory.Row, fileErrors *inventory.Error, refusals [
 			Field: row.Column(refusal.Field, refusal.DPUs), Message: refusal.Message})
 	}
 	slices.SortStableFunc(fields, func(a, b wire.FieldError) int { return cmp.Compare(a.Line, b.Line) })
-	return fieldsProblem(wire.CodeInvalid, fields[:min(len(fields), maxImportErrors)], fileErrors.Count+len(refusals))
+	return problem.ForFields(wire.CodeInvalid, fields[:min(len(fields), maxImportErrors)], fileErrors.Count+len(refusals))
 }

@@ -52,7 +52,7 @@ func labelEdit(in wire.LabelEdit) spec.LabelEdit {
 }
 
 // showHost is for operators only.
-func (s *Server) showHost(h *lifecycle.Host) wire.Host {
+func (s *service) showHost(h *lifecycle.Host) wire.Host {
 	shown := wire.Host{
 		Name: h.Name, MACs: showMACs(h), Labels: showLabels(h.Spec.Labels), DesiredPowerState: string(h.DesiredPower),
 		BMC: showBMC(h, spec.HostTarget), DPUs: make([]wire.DPU, len(h.Spec.DPUs)), BootAddresses: showBootAddresses(h),
@@ -78,7 +78,7 @@ func (s *Server) showHost(h *lifecycle.Host) wire.Host {
 	return shown
 }
 
-func (s *Server) overdue(h *lifecycle.Host) bool {
+func (s *service) overdue(h *lifecycle.Host) bool {
 	env := s.fleet.Env()
 	at := h.OverdueAt(env.Settings)
 	return !at.IsZero() && !env.Paused && env.Now.After(at)

@@ -5,38 +5,56 @@ import (
 	"net/http"
 
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/api/auth"
+	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence"
 )
 
-func (s *Server) addHostRoutes() {
-	handle(s, route{
-		id: "addHost", method: http.MethodPost, path: "/hosts", who: operators, status: http.StatusCreated, takesKey: true,
+// hostService serves hosts and the actions on them.
+type hostService struct{ *service }
+
+func (s *hostService) addRoutes(rt *router) {
+	handle(rt, route{
+		id: "addHost", method: http.MethodPost, path: "/hosts",
+		permission: auth.ChangeHosts, status: http.StatusCreated, takesKey: true,
 		summary:     "Register a host",
 		description: "Changes no power. A host that is first seen On starts in maintenance, unless maintenance is false.",
 	}, s.addHost)
-	handle(s, route{id: "listHosts", method: http.MethodGet, path: "/hosts", who: operators, weight: weightOfPage,
-		summary: "List hosts by name"}, s.listHosts)
-	handle(s, route{id: "getHost", method: http.MethodGet, path: "/hosts/{name}", who: operators,
-		summary: "Read a host"}, s.getHost)
-	handle(s, route{id: "updateHost", method: http.MethodPatch, path: "/hosts/{name}", who: operators, takesKey: true,
-		summary: "Change a host's registration"}, s.updateHost)
-	handleRaw(s, route{
-		id: "removeHost", method: http.MethodDelete, path: "/hosts/{name}", who: operators, status: http.StatusNoContent,
-		takesKey: true,
-		summary:  "Forget a host", description: "Changes no power.",
+	handle(rt, route{
+		id: "listHosts", method: http.MethodGet, path: "/hosts",
+		permission: auth.ReadHosts, weight: weightOfPage,
+		summary: "List hosts by name",
+	}, s.listHosts)
+	handle(rt, route{
+		id: "getHost", method: http.MethodGet, path: "/hosts/{name}",
+		permission: auth.ReadHosts,
+		summary:    "Read a host",
+	}, s.getHost)
+	handle(rt, route{
+		id: "updateHost", method: http.MethodPatch, path: "/hosts/{name}",
+		permission: auth.ChangeHosts, takesKey: true,
+		summary: "Change a host's registration",
+	}, s.updateHost)
+	handleRaw(rt, route{
+		id: "removeHost", method: http.MethodDelete, path: "/hosts/{name}",
+		permission: auth.ChangeHosts, status: http.StatusNoContent, takesKey: true,
+		summary:     "Forget a host",
+		description: "Changes no power.",
 	}, s.removeHost)
+	s.addActionRoutes(rt)
+	s.addSummaryRoute(rt)
 }
 
-func (s *Server) addHost(ctx context.Context, c *call, in *posted[wire.NewHost]) (wire.Host, error) {
+func (s *hostService) addHost(ctx context.Context, c *call, in *posted[wire.NewHost]) (wire.Host, error) {
 	host, err := s.onceForHost(ctx, c, func() (lifecycle.Host, error) {
-		imported, err := s.store.Import(ctx, persistence.Import{Caller: s.asker(c), Known: persistence.KnownRefused,
+		imported, err := s.store.Import(ctx, persistence.Import{Caller: s.storeCaller(c), Known: persistence.KnownRefused,
 			Rows: []persistence.ImportRow{{Name: in.Body.Name, Fields: hostFields(&in.Body.HostFields)}}})
 		if err != nil {
 			return lifecycle.Host{}, err
 		}
 		if refusals := imported.RowErrors; len(refusals) > 0 {
-			return lifecycle.Host{}, fieldsProblem(codeOfAll(refusals),
+			return lifecycle.Host{}, problem.ForFields(codeOfAll(refusals),
 				each(refusals, func(r persistence.RowError) wire.FieldError {
 					return wire.FieldError{Field: r.Field, Message: r.Message}
 				}), len(refusals))
@@ -61,28 +79,19 @@ func codeOfAll(refusals []persistence.RowError) wire.Code {
 	return wire.Code(refusals[0].Code)
 }
 
-// takeUp tells the actors of a reservation. If it fails, they find the reservation by themselves.
-func (s *Server) takeUp(ctx context.Context, hosts []lifecycle.Host) {
-	names := make([]string, len(hosts))
-	for i := range hosts {
-		names[i] = hosts[i].Name
-	}
-	s.fleet.TakeUp(ctx, names)
-}
-
 type hostListing struct {
 	Filters
 	Problem bool `query:"problem" doc:"Only hosts that have a problem."`
 	Paging
 }
 
-func (s *Server) listHosts(ctx context.Context, c *call, in *hostListing) (wire.List[wire.Host], error) {
+func (s *hostService) listHosts(ctx context.Context, c *call, in *hostListing) (wire.List[wire.Host], error) {
 	filter, err := in.parse(c)
 	if err != nil {
 		return wire.List[wire.Host]{}, err
 	}
 	filter.WithProblem = in.Problem
-	return page(ctx, s, "hosts", in.Paging,
+	return page(ctx, s.service, "hosts", in.Paging,
 		func(page persistence.Page, _ int64) (hosts []wire.Host, next string, err error) {
 			next, err = s.store.ListHosts(ctx, filter, page, func(host *lifecycle.Host) {
 				shown := s.showHost(host)
@@ -95,7 +104,7 @@ func (s *Server) listHosts(ctx context.Context, c *call, in *hostListing) (wire.
 		})
 }
 
-func (s *Server) getHost(ctx context.Context, _ *call, in *named) (wire.Host, error) {
+func (s *hostService) getHost(ctx context.Context, _ *call, in *named) (wire.Host, error) {
 	record, err := s.store.Host(ctx, in.Name)
 	if err != nil {
 		return wire.Host{}, err
@@ -103,7 +112,7 @@ func (s *Server) getHost(ctx context.Context, _ *call, in *named) (wire.Host, er
 	return s.showHost(&record.Host), nil
 }
 
-func (s *Server) updateHost(ctx context.Context, c *call, in *namedWith[wire.HostUpdate]) (wire.Host, error) {
+func (s *hostService) updateHost(ctx context.Context, c *call, in *namedWith[wire.HostUpdate]) (wire.Host, error) {
 	fields := hostFields(&in.Body.HostFields)
 	fields.LabelEdit, fields.KeepOtherDPUs, fields.RemoveDPUs = labelEdit(in.Body.LabelEdit), in.Body.KeepOtherDPUs,
 		in.Body.RemoveDPUs
@@ -115,7 +124,7 @@ type hostRemoval struct {
 	Force bool   `query:"force" doc:"Also when it has an instance, a tenant's data or a running workflow."`
 }
 
-func (s *Server) removeHost(ctx context.Context, c *call, in *hostRemoval) (*noContent, error) {
+func (s *hostService) removeHost(ctx context.Context, c *call, in *hostRemoval) (*noContent, error) {
 	_, err := s.onceForHost(ctx, c, func() (lifecycle.Host, error) {
 		return s.ask(ctx, c, in.Name, lifecycle.Remove{Force: in.Force})
 	})
@@ -123,7 +132,7 @@ func (s *Server) removeHost(ctx context.Context, c *call, in *hostRemoval) (*noC
 }
 
 // sendToHost sends one message, once, and gives the host as that left it.
-func (s *Server) sendToHost(ctx context.Context, c *call, name string, message lifecycle.Message) (wire.Host, error) {
+func (s *hostService) sendToHost(ctx context.Context, c *call, name string, message lifecycle.Message) (wire.Host, error) {
 	host, err := s.onceForHost(ctx, c, func() (lifecycle.Host, error) { return s.ask(ctx, c, name, message) })
 	if err != nil {
 		return wire.Host{}, err

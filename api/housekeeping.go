@@ -3,13 +3,25 @@ package api
 import (
 	"context"
 	"time"
+
+	"example.com/reeve/api/auth"
 )
 
-// runHousekeeping prunes what is past its retention, and logs each site warning when it arises.
-func (s *Server) runHousekeeping(ctx context.Context) {
+// housekeeper does the API's periodic work.
+type housekeeper struct {
+	*service
+	site      *siteService
+	tokens    *auth.Authenticator
+	throttled *throttledLog
+	// eventRetention is zero when events are kept for good.
+	eventRetention time.Duration
+}
+
+// run prunes what is past its retention, and logs each site warning when it arises.
+func (s *housekeeper) run(ctx context.Context) {
 	const often, seldom = 100 * time.Millisecond, time.Minute
 	interval := seldom
-	if retention := s.options.EventRetention; retention > 0 {
+	if retention := s.eventRetention; retention > 0 {
 		interval = min(max(retention/2, often), seldom)
 	}
 	pruning, checking := time.NewTicker(interval), time.NewTicker(seldom)
@@ -21,7 +33,7 @@ func (s *Server) runHousekeeping(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-checking.C:
-			s.rates.forgetIdle()
+			s.tokens.ForgetIdleTokens()
 			active = s.logWarnings(ctx, active)
 		case <-pruning.C:
 			if s.fleet.Leads() {
@@ -31,25 +43,25 @@ func (s *Server) runHousekeeping(ctx context.Context) {
 	}
 }
 
-func (s *Server) prune(ctx context.Context) {
+func (s *housekeeper) prune(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	err := s.store.PruneIdempotencyRecords(ctx, keyRetention)
-	if err == nil && s.options.EventRetention > 0 {
-		err = s.store.Events.Prune(ctx, s.options.EventRetention)
+	if err == nil && s.eventRetention > 0 {
+		err = s.store.Events.Prune(ctx, s.eventRetention)
 	}
 	if err != nil {
-		s.warnThrottled("pruning goes on later", err)
+		s.throttled.warn("pruning goes on later", err)
 	}
 }
 
-// logWarnings logs the warnings that did not stand before, and gives the codes of all that do now.
-func (s *Server) logWarnings(ctx context.Context, before map[string]bool) map[string]bool {
+// logWarnings logs the warnings that are new since before, and gives the codes of all that are active.
+func (s *housekeeper) logWarnings(ctx context.Context, before map[string]bool) map[string]bool {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	warnings, err := s.warnings(ctx)
+	warnings, err := s.site.warnings(ctx)
 	if err != nil {
-		s.warnThrottled("could not look for site warnings", err)
+		s.throttled.warn("could not look for site warnings", err)
 		return before
 	}
 	active := map[string]bool{}

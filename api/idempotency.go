@@ -11,7 +11,7 @@ import (
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
-	"example.com/reeve/actors/spec"
+	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
 )
 
@@ -29,7 +29,7 @@ func idempotencyOf(c *call) (*actors.IdempotencyRecord, error) {
 	}
 	if key := keys[0]; len(keys) > 1 || key == "" || len(key) > maxKeyLength ||
 		strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return nil, invalid(keyHeader,
+		return nil, problem.Invalid(keyHeader,
 			fmt.Sprintf("must be given once, as 1 to %d printable ASCII characters, such as a UUID", maxKeyLength))
 	}
 	return &actors.IdempotencyRecord{Scope: c.Label(), Key: keys[0]}, nil
@@ -37,11 +37,11 @@ func idempotencyOf(c *call) (*actors.IdempotencyRecord, error) {
 
 // fingerprint adds to what a key stands for. It takes the input as parsed, so a retry may order
 // and space its JSON differently.
-func (s *Server) fingerprint(c *call, parts ...any) error {
+func (c *call) fingerprint(parts ...any) error {
 	if c.idempotency == nil {
 		return nil
 	}
-	mac := hmac.New(sha256.New, []byte(s.options.SecretKey))
+	mac := hmac.New(sha256.New, []byte(c.secretKey))
 	mac.Write(c.idempotency.Fingerprint)
 	if err := json.NewEncoder(mac).Encode(parts); err != nil {
 		return fmt.Errorf("fingerprinting a request: %w", err)
@@ -51,7 +51,7 @@ func (s *Server) fingerprint(c *call, parts ...any) error {
 }
 
 // once carries out a change that commits the call's idempotency record with its hosts, unless it has been carried out before.
-func (s *Server) once(ctx context.Context, c *call, change func() ([]lifecycle.Host, error)) ([]lifecycle.Host, error) {
+func (s *service) once(ctx context.Context, c *call, change func() ([]lifecycle.Host, error)) ([]lifecycle.Host, error) {
 	return replayOr(c, change, func() ([]lifecycle.Host, []byte, error) {
 		replay, _, err := s.store.Replay(ctx, c.idempotency.Scope, c.idempotency.Key)
 		return replay.Hosts, replay.Fingerprint, err
@@ -59,7 +59,7 @@ func (s *Server) once(ctx context.Context, c *call, change func() ([]lifecycle.H
 }
 
 // onceAnswered is once for a change that commits its answer.
-func onceAnswered[T any](ctx context.Context, s *Server, c *call, change func() (T, error)) (T, error) {
+func onceAnswered[T any](ctx context.Context, s *service, c *call, change func() (T, error)) (T, error) {
 	return replayOr(c, change, func() (answer T, fingerprint []byte, err error) {
 		fingerprint, err = s.store.ReplayAnswer(ctx, c.idempotency.Scope, c.idempotency.Key, &answer)
 		return answer, fingerprint, err
@@ -85,7 +85,7 @@ func replayOr[T any](c *call, change func() (T, error), lookUp func() (T, []byte
 	case err != nil:
 		return *new(T), err
 	case !hmac.Equal(fingerprint, c.idempotency.Fingerprint):
-		return *new(T), fieldProblem(wire.CodeKeyReused, keyHeader,
+		return *new(T), problem.ForField(wire.CodeKeyReused, keyHeader,
 			"has been used for another request; make a new key for each new request")
 	}
 	c.response.Header().Set(replayHeader, "true")
@@ -93,7 +93,7 @@ func replayOr[T any](c *call, change func() (T, error), lookUp func() (T, []byte
 }
 
 // onceForHost is once for a change of one host.
-func (s *Server) onceForHost(
+func (s *service) onceForHost(
 	ctx context.Context, c *call, change func() (lifecycle.Host, error),
 ) (*lifecycle.Host, error) {
 	hosts, err := s.once(ctx, c, func() ([]lifecycle.Host, error) {
@@ -104,12 +104,4 @@ func (s *Server) onceForHost(
 		return nil, err
 	}
 	return &hosts[0], nil
-}
-
-// ask sends a message to a host's actor in the caller's name.
-func (s *Server) ask(ctx context.Context, c *call, host string, message lifecycle.Message) (lifecycle.Host, error) {
-	if spec.CheckHostName(host) != nil {
-		return lifecycle.Host{}, actors.NoSuchHost(host)
-	}
-	return s.fleet.Ask(ctx, actors.Request{Host: host, Message: message, By: c.Label(), Idempotency: c.idempotency})
 }

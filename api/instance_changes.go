@@ -6,20 +6,26 @@ import (
 
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/api/auth"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence"
 )
 
-func (s *Server) addInstanceChangeRoutes() {
-	handle(s, route{id: "updateInstance", method: http.MethodPatch, path: "/instances/{id}", who: tenants, takesKey: true,
-		summary: "Edit, reboot or reinstall an instance", description: "All of it happens, or none."}, s.updateInstance)
-	handle(s, route{
-		id: "acceptInstance", method: http.MethodPost, path: "/instances/{id}/accept", who: tenants, takesKey: true,
+func (s *instanceService) addChangeRoutes(rt *router) {
+	handle(rt, route{
+		id: "updateInstance", method: http.MethodPatch, path: "/instances/{id}",
+		permission: auth.ChangeInstances, takesKey: true,
+		summary:     "Edit, reboot or reinstall an instance",
+		description: "All of it happens, or none.",
+	}, s.updateInstance)
+	handle(rt, route{
+		id: "acceptInstance", method: http.MethodPost, path: "/instances/{id}/accept",
+		permission: auth.ChangeInstances, takesKey: true,
 		summary: "Call an instance Ready on your own word",
 	}, s.acceptInstance)
-	handle(s, route{
-		id: "deleteInstance", method: http.MethodDelete, path: "/instances/{id}", who: tenants, status: http.StatusAccepted,
-		takesKey:    true,
+	handle(rt, route{
+		id: "deleteInstance", method: http.MethodDelete, path: "/instances/{id}",
+		permission: auth.ChangeInstances, status: http.StatusAccepted, takesKey: true,
 		summary:     "End an instance, and release its host",
 		description: "The instance is Terminating until its host is off, and then gone.",
 	}, s.deleteInstance)
@@ -34,7 +40,7 @@ type instanceUpdate struct {
 	Body wire.InstanceChange
 }
 
-func (s *Server) updateInstance(ctx context.Context, c *call, in *instanceUpdate) (wire.Instance, error) {
+func (s *instanceService) updateInstance(ctx context.Context, c *call, in *instanceUpdate) (wire.Instance, error) {
 	change := lifecycle.ChangeInstance{
 		InstanceID: in.ID, Labels: maybeLabels(in.Body.Labels), LabelEdit: labelEdit(in.Body.LabelEdit),
 		Script:   maybe[lifecycle.Script](in.Body.IPXEScript),
@@ -54,11 +60,11 @@ func (s *Server) updateInstance(ctx context.Context, c *call, in *instanceUpdate
 	})
 }
 
-func (s *Server) acceptInstance(ctx context.Context, c *call, in *identified) (wire.Instance, error) {
+func (s *instanceService) acceptInstance(ctx context.Context, c *call, in *identified) (wire.Instance, error) {
 	return s.sendToInstance(ctx, c, in.ID, always(lifecycle.Accept{InstanceID: in.ID}))
 }
 
-func (s *Server) deleteInstance(ctx context.Context, c *call, in *identified) (wire.Instance, error) {
+func (s *instanceService) deleteInstance(ctx context.Context, c *call, in *identified) (wire.Instance, error) {
 	return s.sendToInstance(ctx, c, in.ID, always(lifecycle.Delete{InstanceID: in.ID}))
 }
 
@@ -70,9 +76,9 @@ func always(message lifecycle.Message) messageBuilder {
 }
 
 // sendToInstance sends one message, once, to the host of an instance that the caller may see.
-func (s *Server) sendToInstance(ctx context.Context, c *call, id string, build messageBuilder) (wire.Instance, error) {
+func (s *instanceService) sendToInstance(ctx context.Context, c *call, id string, build messageBuilder) (wire.Instance, error) {
 	host, err := s.onceForHost(ctx, c, func() (lifecycle.Host, error) {
-		stored, err := s.store.Instance(ctx, id, c.confinedTo())
+		stored, err := s.store.Instance(ctx, id, c.OwnTenant())
 		if err != nil {
 			return lifecycle.Host{}, err
 		}

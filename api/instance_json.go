@@ -6,7 +6,7 @@ import (
 )
 
 // showInstance gives the tenant's part of a host, which has nothing of its BMC.
-func (s *Server) showInstance(h *lifecycle.Host) wire.Instance {
+func (s *service) showInstance(h *lifecycle.Host) wire.Instance {
 	instance, asked := &h.Instance, h.Instance.Spec
 	shown := wire.Instance{
 		ID: instance.ID, Name: instance.Name, Tenant: instance.Tenant, Host: h.Name, CreatedAt: instance.CreatedAt,
@@ -36,7 +36,7 @@ func (s *Server) showInstance(h *lifecycle.Host) wire.Instance {
 }
 
 // showInstanceInList leaves out the script, which would make a page of any size.
-func (s *Server) showInstanceInList(h *lifecycle.Host) wire.Instance {
+func (s *service) showInstanceInList(h *lifecycle.Host) wire.Instance {
 	shown := s.showInstance(h)
 	shown.IPXEScript = ""
 	return shown

@@ -11,6 +11,8 @@ import (
 
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/api/auth"
+	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/boot/cloudinit"
 	"example.com/reeve/persistence"
@@ -19,27 +21,40 @@ import (
 
 const batchTimeout = 5 * time.Minute
 
-func (s *Server) addInstanceRoutes() {
-	// A batch's size is known only once it has been let in.
-	const batchWeight = 16
-	handle(s, route{
-		id: "createInstance", method: http.MethodPost, path: "/instances", who: tenants, status: http.StatusCreated,
-		takesKey: true,
-		summary:  "Rent a host, and install it",
-	}, s.createInstance)
-	handle(s, route{
-		id: "createInstances", method: http.MethodPost, path: "/instances/batch", who: tenants, status: http.StatusCreated,
-		takesKey: true,
-		timeout:  batchTimeout, weight: func(*http.Request) int { return batchWeight },
-		summary: "Rent several hosts, all or nothing",
-	}, s.createBatch)
-	handle(s, route{id: "listInstances", method: http.MethodGet, path: "/instances", who: tenants, weight: weightOfPage,
-		summary: "List instances by tenant and name"}, s.listInstances)
-	handle(s, route{id: "getInstance", method: http.MethodGet, path: "/instances/{id}", who: tenants,
-		summary: "Read an instance, or wait for it"}, s.getInstance)
+// instanceService serves instances and the actions on them.
+type instanceService struct {
+	*service
+	watchers *watchers
 }
 
-func (s *Server) createInstance(ctx context.Context, c *call, in *posted[wire.NewInstance]) (wire.Instance, error) {
+func (s *instanceService) addRoutes(rt *router) {
+	// A batch's size is known only once it has been let in.
+	const batchWeight = 16
+	handle(rt, route{
+		id: "createInstance", method: http.MethodPost, path: "/instances",
+		permission: auth.ChangeInstances, status: http.StatusCreated, takesKey: true,
+		summary: "Rent a host, and install it",
+	}, s.createInstance)
+	handle(rt, route{
+		id: "createInstances", method: http.MethodPost, path: "/instances/batch",
+		permission: auth.ChangeInstances, status: http.StatusCreated, takesKey: true,
+		timeout: batchTimeout, weight: func(*http.Request) int { return batchWeight },
+		summary: "Rent several hosts, all or nothing",
+	}, s.createBatch)
+	handle(rt, route{
+		id: "listInstances", method: http.MethodGet, path: "/instances",
+		permission: auth.ReadInstances, weight: weightOfPage,
+		summary: "List instances by tenant and name",
+	}, s.listInstances)
+	handle(rt, route{
+		id: "getInstance", method: http.MethodGet, path: "/instances/{id}",
+		permission: auth.ReadInstances,
+		summary:    "Read an instance, or wait for it",
+	}, s.getInstance)
+	s.addChangeRoutes(rt)
+}
+
+func (s *instanceService) createInstance(ctx context.Context, c *call, in *posted[wire.NewInstance]) (wire.Instance, error) {
 	hosts, err := s.allocate(ctx, c, []string{in.Body.Name}, &in.Body.InstanceFields)
 	if err != nil {
 		return wire.Instance{}, err
@@ -48,7 +63,7 @@ func (s *Server) createInstance(ctx context.Context, c *call, in *posted[wire.Ne
 	return s.showInstance(&hosts[0]), nil
 }
 
-func (s *Server) createBatch(
+func (s *instanceService) createBatch(
 	ctx context.Context, c *call, in *posted[wire.NewBatch],
 ) (wire.List[wire.Instance], error) {
 	var batch wire.List[wire.Instance]
@@ -78,11 +93,11 @@ func (s *Server) createBatch(
 	return batch, nil
 }
 
-func (s *Server) allocate(
+func (s *instanceService) allocate(
 	ctx context.Context, c *call, names []string, in *wire.InstanceFields,
 ) ([]lifecycle.Host, error) {
 	return s.once(ctx, c, func() ([]lifecycle.Host, error) {
-		tenant, err := c.actingFor(in.Tenant)
+		tenant, err := c.ActingFor(in.Tenant)
 		if err != nil {
 			return nil, err
 		}
@@ -90,7 +105,7 @@ func (s *Server) allocate(
 		if err != nil {
 			return nil, err
 		}
-		hosts, err := s.store.Allocate(ctx, persistence.Allocation{Caller: s.asker(c), Tenant: tenant, Names: names,
+		hosts, err := s.store.Allocate(ctx, persistence.Allocation{Caller: s.storeCaller(c), Tenant: tenant, Names: names,
 			Host: in.Host, Selector: in.Selector, Spec: asked, ShowCounts: !c.Tenant})
 		if err == nil {
 			s.takeUp(ctx, hosts)
@@ -108,7 +123,7 @@ func instanceSpecOf(in *wire.InstanceFields) (lifecycle.InstanceSpec, error) {
 	if in.ProvisioningDeadline != "" {
 		var err error
 		if asked.Deadline, err = time.ParseDuration(in.ProvisioningDeadline); err != nil || asked.Deadline <= 0 {
-			return asked, invalid("provisioningDeadline", "must be a duration above zero, such as 90m or 2h")
+			return asked, problem.Invalid("provisioningDeadline", "must be a duration above zero, such as 90m or 2h")
 		}
 	}
 	return asked, checkCloudInit(asked.UserData, asked.NetworkConfig, asked.Completion == lifecycle.CompletionPhoneHome)
@@ -122,9 +137,9 @@ func checkCloudInit(userData, networkConfig spec.Secret, phoneHome bool) error {
 	case !ok:
 		return err
 	case invalidSeed.TooLarge:
-		return fieldProblem(wire.CodeTooLarge, invalidSeed.Field, invalidSeed.Problem)
+		return problem.ForField(wire.CodeTooLarge, invalidSeed.Field, invalidSeed.Problem)
 	}
-	return invalid(invalidSeed.Field, invalidSeed.Problem)
+	return problem.Invalid(invalidSeed.Field, invalidSeed.Problem)
 }
 
 type instanceListing struct {
@@ -133,7 +148,7 @@ type instanceListing struct {
 	Paging
 }
 
-func (s *Server) listInstances(ctx context.Context, c *call, in *instanceListing) (wire.List[wire.Instance], error) {
+func (s *instanceService) listInstances(ctx context.Context, c *call, in *instanceListing) (wire.List[wire.Instance], error) {
 	filter, err := in.parse(c)
 	if err == nil {
 		filter.Host, err = in.Host, checkFilters("host", in.Host)
@@ -141,7 +156,7 @@ func (s *Server) listInstances(ctx context.Context, c *call, in *instanceListing
 	if err != nil {
 		return wire.List[wire.Instance]{}, err
 	}
-	return page(ctx, s, "instances", in.Paging,
+	return page(ctx, s.service, "instances", in.Paging,
 		func(page persistence.Page, _ int64) (instances []wire.Instance, next string, err error) {
 			next, err = s.store.ListInstances(ctx, filter, page, func(host *lifecycle.Host) {
 				instances = append(instances, s.showInstanceInList(host))

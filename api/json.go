@@ -15,6 +15,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
 )
 
@@ -64,14 +65,14 @@ func restateErrors(_ huma.Context, _ string, body any) (any, error) {
 		code = wire.CodeInvalid
 	}
 	if len(model.Errors) == 0 {
-		return newProblem(code, model.Detail), nil
+		return problem.New(code, model.Detail), nil
 	}
 	fields := make([]wire.FieldError, min(len(model.Errors), maxListed))
 	for i := range fields {
 		fields[i] = restate(model.Errors[i])
 	}
 	slices.SortStableFunc(fields, func(a, b wire.FieldError) int { return cmp.Compare(a.Field, b.Field) })
-	return fieldsProblem(code, fields, len(model.Errors)), nil
+	return problem.ForFields(code, fields, len(model.Errors)), nil
 }
 
 func restate(detail *huma.ErrorDetail) wire.FieldError {

@@ -18,10 +18,10 @@ type metrics struct {
 	exposedHosts   prometheus.Gauge
 }
 
-func newMetrics(registerer prometheus.Registerer, s *Server) metrics {
+func newMetrics(registerer prometheus.Registerer, watches *budget) metrics {
 	with := promauto.With(registerer)
 	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "reeve_api_watches",
-		Help: "Open event streams, and requests that wait for an instance."}, s.watches.inUse)
+		Help: "Open event streams, and requests that wait for an instance."}, watches.inUse)
 	return metrics{
 		requests: with.NewCounterVec(prometheus.CounterOpts{Name: "reeve_api_http_requests_total",
 			Help: "Requests that the API listener has answered."}, []string{"route", "method", "code"}),
@@ -46,7 +46,7 @@ var knownMethods = []string{
 const statusCallerLeft = 499
 
 // measure takes no label from what a caller typed.
-func (s *Server) measure(c *gin.Context) {
+func (m *metrics) measure(c *gin.Context) {
 	began, connection := time.Now(), c.Request.Context()
 	c.Next()
 	route, method, status := c.FullPath(), c.Request.Method, c.Writer.Status()
@@ -59,8 +59,8 @@ func (s *Server) measure(c *gin.Context) {
 	if status == http.StatusServiceUnavailable && connection.Err() != nil {
 		status = statusCallerLeft
 	}
-	s.metrics.requests.WithLabelValues(route, method, strconv.Itoa(status)).Inc()
+	m.requests.WithLabelValues(route, method, strconv.Itoa(status)).Inc()
 	if !c.GetBool(untimed{}) {
-		s.metrics.duration.WithLabelValues(route, method).Observe(time.Since(began).Seconds())
+		m.duration.WithLabelValues(route, method).Observe(time.Since(began).Seconds())
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/gin-gonic/gin"
 
+	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
 )
 
@@ -25,8 +26,9 @@ func humaConfig() huma.Config {
 		OpenAPI: &huma.OpenAPI{
 			OpenAPI: "3.1.0",
 			Info: &huma.Info{Title: "Reeve", Version: "1", Description: "Rents out and looks after physical servers.\n\n" +
-				"`x-role` says who may use an operation. An operator may also do all that a tenant may, across tenants. " +
-				"A read-only operator token may use every GET and nothing else."},
+				"`x-permission` is the permission that an operation needs, and `x-role` says whether tenants have it. " +
+				"An operator has every permission, across tenants. " +
+				"A read-only operator token has those that end in `:read`."},
 			Servers:  []*huma.Server{{URL: "/"}},
 			Security: []map[string][]string{{securityScheme: {}}},
 			Components: &huma.Components{
@@ -50,22 +52,23 @@ func schemaName(t reflect.Type, hint string) string {
 	return name
 }
 
-func schemaOf[T any](s *Server) *huma.Schema {
-	return s.huma.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")
+func schemaOf[T any](rt *router) *huma.Schema {
+	return rt.huma.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")
 }
 
-func (s *Server) describe(r *route) huma.Operation {
-	if r.who == "" {
-		panic("api: route " + r.id + " does not say who may use it")
+func (rt *router) describe(r *route) huma.Operation {
+	role := wire.RoleOperator
+	if r.permission.GrantedTo(wire.RoleTenant) {
+		role = wire.RoleTenant
 	}
 	operation := huma.Operation{
 		OperationID: r.id, Method: r.method, Path: wire.BasePath + r.path, Summary: r.summary, Description: r.description,
 		Tags: []string{strings.Split(r.path, "/")[1]}, DefaultStatus: cmp.Or(r.status, http.StatusOK),
 		// The gate has read the body within its own limits. This also lifts the gate's deadline.
 		MaxBodyBytes: -1, BodyReadTimeout: -1,
-		Extensions: map[string]any{"x-role": r.who},
+		Extensions: map[string]any{"x-role": role, "x-permission": r.permission},
 		Responses: map[string]*huma.Response{"default": {Description: "A problem document, whose code names the error.",
-			Content: map[string]*huma.MediaType{problemType: {Schema: schemaOf[wire.Problem](s)}}}},
+			Content: map[string]*huma.MediaType{problem.ContentType: {Schema: schemaOf[wire.Problem](rt)}}}},
 	}
 	if r.takesKey {
 		operation.Parameters = []*huma.Param{{Name: keyHeader, In: "header",
@@ -80,23 +83,23 @@ func (s *Server) describe(r *route) huma.Operation {
 }
 
 // addDocument comes after every route.
-func (s *Server) addDocument() error {
-	document := s.huma.OpenAPI()
+func (rt *router) addDocument() error {
+	document := rt.huma.OpenAPI()
 	schemas := document.Components.Schemas.Map()
 	// huma adds its own error types, which restateErrors keeps from ever being sent.
 	delete(schemas, "ErrorModel")
 	delete(schemas, "ErrorDetail")
 	code := schemas["Problem"].Properties["code"]
 	code.Description += "\n"
-	for _, known := range codes {
-		code.Enum = append(code.Enum, known.code)
-		code.Description += fmt.Sprintf("\n- `%s` (%d): %s", known.code, known.status, known.meaning)
+	for _, known := range problem.Codes {
+		code.Enum = append(code.Enum, known.Code)
+		code.Description += fmt.Sprintf("\n- `%s` (%d): %s", known.Code, known.Status, known.Meaning)
 	}
 	text, err := json.MarshalIndent(document, "", "  ")
 	if err != nil {
 		return fmt.Errorf("making the OpenAPI document: %w", err)
 	}
 	text = append(text, '\n')
-	s.router.GET("/openapi.json", func(c *gin.Context) { c.Data(http.StatusOK, jsonType, text) })
+	rt.engine.GET("/openapi.json", func(c *gin.Context) { c.Data(http.StatusOK, jsonType, text) })
 	return nil
 }

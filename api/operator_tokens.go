@@ -4,52 +4,61 @@ import (
 	"context"
 	"net/http"
 
+	"example.com/reeve/api/auth"
+	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence"
 	"example.com/reeve/persistence/identity"
 )
 
-func (s *Server) addTokenRoutes() {
-	handle(s, route{id: "whoAmI", method: http.MethodGet, path: "/whoami", who: tenants,
-		summary: "Say whose token this is"}, whoAmI)
-	handle(s, route{
-		id: "createOperatorToken", method: http.MethodPost, path: "/operator-tokens", who: operators,
-		status: http.StatusCreated, takesKey: true,
-		summary: "Make a named operator token, full or read-only", description: "The answer shows the token, this once.",
-	},
-		s.createOperatorToken)
-	handle(s, route{
-		id: "listOperatorTokens", method: http.MethodGet, path: "/operator-tokens", who: operators, weight: weightOfPage,
+// tokenService serves operator tokens.
+type tokenService struct{ *service }
+
+func (s *tokenService) addRoutes(rt *router) {
+	handle(rt, route{
+		id: "whoAmI", method: http.MethodGet, path: "/whoami",
+		permission: auth.ReadIdentity,
+		summary:    "Say whose token this is",
+	}, whoAmI)
+	handle(rt, route{
+		id: "createOperatorToken", method: http.MethodPost, path: "/operator-tokens",
+		permission: auth.ChangeAccess, status: http.StatusCreated, takesKey: true,
+		summary:     "Make a named operator token, full or read-only",
+		description: "The answer shows the token, this once.",
+	}, s.createOperatorToken)
+	handle(rt, route{
+		id: "listOperatorTokens", method: http.MethodGet, path: "/operator-tokens",
+		permission: auth.ReadAccess, weight: weightOfPage,
 		summary: "List operator tokens by name",
 	}, s.listOperatorTokens)
-	handle(s, route{
-		id: "rotateOperatorToken", method: http.MethodPost, path: "/operator-tokens/{name}/rotate", who: operators,
-		takesKey: true,
-		summary:  "Give an operator token a new secret, and end its old one",
+	handle(rt, route{
+		id: "rotateOperatorToken", method: http.MethodPost, path: "/operator-tokens/{name}/rotate",
+		permission: auth.ChangeAccess, takesKey: true,
+		summary: "Give an operator token a new secret, and end its old one",
 	}, s.rotateOperatorToken)
-	handleRaw(s, route{
-		id: "revokeOperatorToken", method: http.MethodDelete, path: "/operator-tokens/{name}", who: operators,
-		status:  http.StatusNoContent,
+	handleRaw(rt, route{
+		id: "revokeOperatorToken", method: http.MethodDelete, path: "/operator-tokens/{name}",
+		permission: auth.ChangeAccess, status: http.StatusNoContent,
 		summary: "Revoke an operator token",
 	}, s.revokeOperatorToken)
 }
 
 func whoAmI(_ context.Context, c *call, _ *struct{}) (wire.Identity, error) {
-	return wire.Identity{Role: c.role(), Name: c.Name}, nil
+	return wire.Identity{Role: c.Role(), Name: c.Name}, nil
 }
 
 func showOperatorToken(t identity.OperatorToken) wire.OperatorToken {
 	return wire.OperatorToken{Name: t.Name, ReadOnly: t.ReadOnly, CreatedAt: t.CreatedAt.UTC(), Token: string(t.Token)}
 }
 
-func (s *Server) createOperatorToken(
+func (s *tokenService) createOperatorToken(
 	ctx context.Context, c *call, in *posted[wire.NewOperatorToken],
 ) (wire.OperatorToken, error) {
-	if in.Body.Name == adminName {
-		return wire.OperatorToken{}, fieldProblem(wire.CodeTaken, "name",
-			adminName+" is the name of the admin_token setting's token; choose another")
+	if in.Body.Name == auth.AdminName {
+		return wire.OperatorToken{}, problem.ForField(wire.CodeTaken, "name",
+			auth.AdminName+" is the name of the admin_token setting's token; choose another")
 	}
-	token, err := onceAnswered(ctx, s, c, func() (identity.OperatorToken, error) {
+	token, err := onceAnswered(ctx, s.service, c, func() (identity.OperatorToken, error) {
 		token, err := s.store.Identity.CreateOperatorToken(ctx, c.idempotency, in.Body.Name, in.Body.ReadOnly)
 		s.audit(c, err, "an operator token was created", in.Body.Name)
 		return token, err
@@ -57,21 +66,21 @@ func (s *Server) createOperatorToken(
 	return showOperatorToken(token), err
 }
 
-func (s *Server) listOperatorTokens(
+func (s *tokenService) listOperatorTokens(
 	ctx context.Context, _ *call, in *listingByName,
 ) (wire.List[wire.OperatorToken], error) {
 	if err := checkFilters("name", in.Name); err != nil {
 		return wire.List[wire.OperatorToken]{}, err
 	}
-	return page(ctx, s, "operator-tokens", in.Paging,
+	return page(ctx, s.service, "operator-tokens", in.Paging,
 		func(page persistence.Page, _ int64) ([]wire.OperatorToken, string, error) {
 			tokens, next, err := s.store.Identity.OperatorTokens(ctx, in.Name, page)
 			return each(tokens, showOperatorToken), next, err
 		})
 }
 
-func (s *Server) rotateOperatorToken(ctx context.Context, c *call, in *named) (wire.OperatorToken, error) {
-	token, err := onceAnswered(ctx, s, c, func() (identity.OperatorToken, error) {
+func (s *tokenService) rotateOperatorToken(ctx context.Context, c *call, in *named) (wire.OperatorToken, error) {
+	token, err := onceAnswered(ctx, s.service, c, func() (identity.OperatorToken, error) {
 		token, err := s.store.Identity.RotateOperatorToken(ctx, c.idempotency, in.Name)
 		s.audit(c, err, "an operator token was rotated", in.Name)
 		return token, err
@@ -79,7 +88,7 @@ func (s *Server) rotateOperatorToken(ctx context.Context, c *call, in *named) (w
 	return showOperatorToken(token), err
 }
 
-func (s *Server) revokeOperatorToken(ctx context.Context, c *call, in *named) (*noContent, error) {
+func (s *tokenService) revokeOperatorToken(ctx context.Context, c *call, in *named) (*noContent, error) {
 	err := s.store.Identity.RevokeOperatorToken(ctx, in.Name)
 	s.audit(c, err, "an operator token was revoked", in.Name)
 	return nil, err

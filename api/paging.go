@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence"
 )
@@ -21,7 +22,7 @@ type Paging struct {
 // page reads one page of the list with this name. The event position is read before the first
 // page and travels in the cursor, so that watching from it misses no change to any page.
 func page[T any](
-	ctx context.Context, s *Server, list string, in Paging,
+	ctx context.Context, s *service, list string, in Paging,
 	read func(page persistence.Page, position int64) (items []T, next string, err error),
 ) (wire.List[T], error) {
 	var result wire.List[T]
@@ -46,8 +47,8 @@ func page[T any](
 	return result, err
 }
 
-func badCursor() *problem {
-	return invalid("cursor", "is not the next of a page of this list; start again without one")
+func badCursor() *problem.Error {
+	return problem.Invalid("cursor", "is not the next of a page of this list; start again without one")
 }
 
 func readCursor(list, cursor string) (position int64, after string, ok bool) {
@@ -80,7 +81,7 @@ func checkFilters(namesAndValues ...string) error {
 	for i := 0; i < len(namesAndValues); i += 2 {
 		if value := namesAndValues[i+1]; value != "" {
 			if refusal := spec.CheckHostName(value); refusal != nil {
-				return invalid(namesAndValues[i], refusal.Message)
+				return problem.Invalid(namesAndValues[i], refusal.Message)
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/gin-gonic/gin"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
 )
 
@@ -13,14 +14,14 @@ import (
 func (s *Server) addProbes() {
 	const maxScrapes = 16
 	methods := []string{http.MethodGet, http.MethodHead}
-	s.router.Match(methods, "/healthz", func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
-	s.router.Match(methods, "/readyz", func(c *gin.Context) {
-		if err := s.fleet.Ready(); err != nil {
-			writeProblem(c.Writer, newProblem(wire.CodeUnavailable, err.Error()))
+	s.router.engine.Match(methods, "/healthz", func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
+	s.router.engine.Match(methods, "/readyz", func(c *gin.Context) {
+		if err := s.options.Fleet.Ready(); err != nil {
+			problem.Write(c.Writer, problem.New(wire.CodeUnavailable, err.Error()))
 			return
 		}
 		c.String(http.StatusOK, "ok\n")
 	})
-	s.router.GET("/metrics",
+	s.router.engine.GET("/metrics",
 		gin.WrapH(promhttp.HandlerFor(s.options.Registry, promhttp.HandlerOpts{MaxRequestsInFlight: maxScrapes})))
 }

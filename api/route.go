@@ -6,18 +6,46 @@ import (
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humagin"
+	"github.com/gin-gonic/gin"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/api/auth"
+	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
-	"example.com/reeve/persistence"
 )
+
+// router registers routes, each behind the gate, and collects their OpenAPI document.
+type router struct {
+	engine *gin.Engine
+	huma   huma.API
+	gate   *gate
+}
+
+func newRouter(gate *gate, middleware ...gin.HandlerFunc) *router {
+	gin.SetMode(gin.ReleaseMode)
+	engine := gin.New()
+	// A name with an escaped slash must not reach another route.
+	engine.UseRawPath = true
+	engine.RedirectTrailingSlash = false
+	engine.HandleMethodNotAllowed = true
+	engine.Use(middleware...)
+	engine.NoRoute(func(c *gin.Context) {
+		problem.Write(c.Writer, problem.New(wire.CodeNotFound, "there is no such route; /openapi.json lists them"))
+	})
+	engine.NoMethod(func(c *gin.Context) {
+		allowed := c.Writer.Header().Get("Allow")
+		problem.Write(c.Writer, problem.New(wire.CodeMethodNotAllowed, "this route takes only "+allowed))
+	})
+	return &router{engine: engine, huma: humagin.New(engine, humaConfig()), gate: gate}
+}
 
 // route is one method on one path below [wire.BasePath].
 type route struct {
 	id, method, path     string
 	summary, description string
-	// who has no default. The read-only token may use every GET route, and no other.
-	who audience
+	// permission is required: [handle] panics without one.
+	permission auth.Permission
 	// status is that of success, where it is not 200.
 	status int
 	// takesKey accepts an Idempotency-Key. The handler then goes through [once] or [onceAnswered].
@@ -35,11 +63,13 @@ type route struct {
 
 // call is one request that has passed the gate.
 type call struct {
-	caller
+	auth.Caller
 	request  *http.Request
 	response http.ResponseWriter
 	// idempotency is nil without an Idempotency-Key.
 	idempotency *actors.IdempotencyRecord
+	// secretKey keys the fingerprint in idempotency.
+	secretKey string
 	// shares give back what the request holds of the budgets.
 	shares []func()
 	// watching says that the request has become a wait or a stream.
@@ -49,9 +79,9 @@ type call struct {
 type callInContext struct{}
 
 // handle adds a route that answers with a JSON body. In is read and checked as huma's tags say.
-// The handler's error is a [*problem] or a refusal of the rules; any other is a 503.
-func handle[In, Out any](s *Server, r route, handler func(context.Context, *call, *In) (Out, error)) {
-	handleRaw(s, r, func(ctx context.Context, c *call, in *In) (*struct{ Body Out }, error) {
+// The handler's error is a [*problem.Error] or a [*spec.RequestError]; any other is a 503.
+func handle[In, Out any](rt *router, r route, handler func(context.Context, *call, *In) (Out, error)) {
+	handleRaw(rt, r, func(ctx context.Context, c *call, in *In) (*struct{ Body Out }, error) {
 		body, err := handler(ctx, c, in)
 		return &struct{ Body Out }{body}, err
 	})
@@ -61,17 +91,20 @@ func handle[In, Out any](s *Server, r route, handler func(context.Context, *call
 type noContent struct{}
 
 // handleRaw adds a route whose handler gives huma's own kind of output.
-func handleRaw[In, Out any](s *Server, r route, handler func(context.Context, *call, *In) (*Out, error)) {
-	operation := s.describe(&r)
-	operation.Middlewares = huma.Middlewares{s.gate(&r)}
-	huma.Register(s.huma, operation, func(ctx context.Context, in *In) (*Out, error) {
+func handleRaw[In, Out any](rt *router, r route, handler func(context.Context, *call, *In) (*Out, error)) {
+	if !r.permission.Known() {
+		panic("api: route " + r.id + " names no known permission")
+	}
+	operation := rt.describe(&r)
+	operation.Middlewares = huma.Middlewares{rt.gate.middleware(&r)}
+	huma.Register(rt.huma, operation, func(ctx context.Context, in *In) (*Out, error) {
 		c := ctx.Value(callInContext{}).(*call)
-		if err := s.fingerprint(c, r.id, in); err != nil {
-			return nil, s.problemOf(c, err)
+		if err := c.fingerprint(r.id, in); err != nil {
+			return nil, rt.gate.problemOf(c, err)
 		}
 		out, err := handler(ctx, c, in)
 		if err != nil {
-			return nil, s.problemOf(c, err)
+			return nil, rt.gate.problemOf(c, err)
 		}
 		return out, nil
 	})
@@ -91,10 +124,6 @@ type namedWith[Body any] struct {
 // posted is the input of a route that takes nothing but a body.
 type posted[Body any] struct {
 	Body Body
-}
-
-func (s *Server) asker(c *call) persistence.Caller {
-	return persistence.Caller{Env: s.fleet.Env(), By: c.Label(), Idempotency: c.idempotency}
 }
 
 // created tells where the new thing can be read.

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/reeve/api/auth"
+	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/bmc/sim"
 )
@@ -33,8 +35,8 @@ func TestCommittedDocumentIsCurrent(t *testing.T) {
 func TestManualListsEveryCode(t *testing.T) {
 	t.Parallel()
 	manual := string(must(os.ReadFile("../docs/api.md"))(t))
-	for _, known := range codes {
-		if row := fmt.Sprintf("| `%s` | %d |", known.code, known.status); !strings.Contains(manual, row) {
+	for _, known := range problem.Codes {
+		if row := fmt.Sprintf("| `%s` | %d |", known.Code, known.Status); !strings.Contains(manual, row) {
 			t.Errorf("docs/api.md lacks the row %s", row)
 		}
 	}
@@ -96,7 +98,7 @@ func TestEveryRouteChecksItsCaller(t *testing.T) {
 			return got
 		}
 		if got := try("no token", "", 401); got.header.Get("WWW-Authenticate") != "Bearer" ||
-			got.header.Get("Content-Type") != problemType {
+			got.header.Get("Content-Type") != problem.ContentType {
 			t.Errorf("%s %s refuses with the headers %v", op.method, op.path, got.header)
 		}
 		try("a revoked tenant's token", revoked, 401)
@@ -115,7 +117,7 @@ func TestEveryRouteChecksItsCaller(t *testing.T) {
 			t.Errorf("%s %s shows another tenant's instance: %s", op.method, op.path, got.body)
 		}
 	}
-	for _, served := range s.router.Routes() {
+	for _, served := range s.router.engine.Routes() {
 		path := pathParameter.ReplaceAllString(served.Path, "{$1}")
 		if strings.HasPrefix(path, "/api/") && !slices.ContainsFunc(operations, func(op operation) bool {
 			return op.method == served.Method && op.path == path
@@ -148,5 +150,23 @@ func TestOpenRoutes(t *testing.T) {
 				return !strings.Contains(got.body, text)
 			})
 		})
+	}
+}
+
+func TestARouteWithoutAPermissionCannotBeRegistered(t *testing.T) {
+	t.Parallel()
+	for _, permission := range []auth.Permission{"", "hosts:unheard-of"} {
+		rt := newRouter(&gate{})
+		func() {
+			defer func() {
+				if reason := fmt.Sprint(recover()); !strings.Contains(reason, "names no known permission") {
+					t.Errorf("the permission %q gives %s", permission, reason)
+				}
+			}()
+			handle(rt, route{id: "open", method: http.MethodGet, path: "/open", permission: permission}, whoAmI)
+		}()
+		if served := rt.engine.Routes(); len(served) > 0 {
+			t.Errorf("%v is served", served)
+		}
 	}
 }

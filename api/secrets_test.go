@@ -38,7 +38,7 @@ func TestNoSecretReachesALogAReplyOrTheDatabase(t *testing.T) {
 		UserData:      "#cloud-config\npassword: " + userSecret + "\n",
 		NetworkConfig: "version: 2\nethernets: {}\n# " + networkSecret + "\n"}}))(t)
 	instance := must(s.as(tenant).WaitForInstance(ctx, created.ID))(t)
-	bootToken := string(must(s.store.Host(ctx, instance.Host))(t).Host.Instance.Attempt.Token)
+	bootToken := string(must(s.Server.options.Store.Host(ctx, instance.Host))(t).Host.Instance.Attempt.Token)
 	if instance.Status != wire.StatusReady || bootToken == "" {
 		t.Fatalf("got %+v", instance)
 	}

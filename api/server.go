@@ -8,14 +8,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humagin"
-	"github.com/gin-gonic/gin"
 	"github.com/prometheus/client_golang/prometheus"
-	"golang.org/x/time/rate"
 
 	"example.com/reeve/actors"
-	"example.com/reeve/api/wire"
+	"example.com/reeve/api/auth"
+	"example.com/reeve/api/eventfeed"
 	"example.com/reeve/persistence"
 )
 
@@ -37,27 +34,14 @@ type Options struct {
 
 // Server answers the API listener's requests.
 type Server struct {
-	fleet   *actors.Fleet
-	store   *persistence.Store
-	log     *slog.Logger
-	options Options
+	options     Options
+	metrics     metrics
+	router      *router
+	watchers    *watchers
+	housekeeper *housekeeper
 
-	router    *gin.Engine
-	huma      huma.API
-	metrics   metrics
-	eventFeed *eventFeed
-
-	rates rates
-	// lookups, work and watches bound the token checks, the requests, and the waits and streams.
-	lookups, work, watches *budget
-	// importing lets one inventory at a time into memory.
-	importing chan struct{}
-	// warningLimit keeps an outage from flooding the log.
-	warningLimit rate.Sometimes
-
-	closing context.Context
-	close   context.CancelFunc
-	loops   sync.WaitGroup
+	stop  context.CancelFunc
+	loops sync.WaitGroup
 }
 
 // New makes the API, and starts to follow and to prune the events.
@@ -65,63 +49,48 @@ func New(options Options) (*Server, error) {
 	if options.AdminToken == "" {
 		return nil, errors.New("the API needs an admin token")
 	}
-	s := &Server{fleet: options.Fleet, store: options.Store, log: options.Logger, options: options,
-		lookups: newBudget(maxLookups), work: newBudget(maxWork), watches: newBudget(maxWatches),
-		importing: make(chan struct{}, 1), warningLimit: rate.Sometimes{Interval: 5 * time.Second}}
-	s.closing, s.close = context.WithCancel(context.Background())
-	s.rates.perSecond = options.RateLimit
-	s.metrics = newMetrics(options.Registry, s)
-	s.eventFeed = newEventFeed(s.store, s.warnThrottled)
-	if err := s.addRoutes(); err != nil {
+	closing, stop := context.WithCancel(context.Background())
+	throttled := newThrottledLog(options.Logger)
+	tokens := auth.NewAuthenticator(options.Store.Identity, options.AdminToken, options.RateLimit)
+	feed := eventfeed.New(options.Store.Events, throttled.warn)
+
+	s := &Server{options: options, stop: stop}
+	s.watchers = &watchers{feed: feed, budget: newBudget(maxWatches), tokens: tokens, closing: closing}
+	s.metrics = newMetrics(options.Registry, s.watchers.budget)
+	s.router = newRouter(&gate{tokens: tokens, work: newBudget(maxWork), secretKey: options.SecretKey, log: throttled},
+		s.metrics.measure, s.recoverPanics)
+
+	shared := &service{fleet: options.Fleet, store: options.Store, log: options.Logger}
+	site := &siteService{service: shared, version: options.Version, exposedHosts: s.metrics.exposedHosts}
+	site.addRoutes(s.router)
+	(&hostService{shared}).addRoutes(s.router)
+	(&importService{shared, make(chan struct{}, 1)}).addRoutes(s.router)
+	(&instanceService{shared, s.watchers}).addRoutes(s.router)
+	(&explanationService{shared}).addRoutes(s.router)
+	(&historyService{shared}).addRoutes(s.router)
+	(&streamService{shared, s.watchers, s.metrics.droppedReaders}).addRoutes(s.router)
+	(&tenantService{shared}).addRoutes(s.router)
+	(&tokenService{shared}).addRoutes(s.router)
+	(&baselineService{shared}).addRoutes(s.router)
+	s.addConsole()
+	s.addProbes()
+	if err := s.router.addDocument(); err != nil {
+		stop()
 		return nil, err
 	}
-	s.loops.Go(func() { s.eventFeed.run(s.closing) })
-	s.loops.Go(func() { s.runHousekeeping(s.closing) })
+
+	s.housekeeper = &housekeeper{
+		service: shared, site: site, tokens: tokens, throttled: throttled, eventRetention: options.EventRetention,
+	}
+	s.loops.Go(func() { feed.Run(closing) })
+	s.loops.Go(func() { s.housekeeper.run(closing) })
 	return s, nil
 }
 
-func (s *Server) addRoutes() error {
-	gin.SetMode(gin.ReleaseMode)
-	s.router = gin.New()
-	// A name with an escaped slash must not reach another route.
-	s.router.UseRawPath, s.router.RedirectTrailingSlash, s.router.HandleMethodNotAllowed = true, false, true
-	s.router.Use(s.measure, s.recoverPanics)
-	s.router.NoRoute(func(c *gin.Context) {
-		writeProblem(c.Writer, newProblem(wire.CodeNotFound, "there is no such route; /openapi.json lists them"))
-	})
-	s.router.NoMethod(func(c *gin.Context) {
-		writeProblem(c.Writer, newProblem(wire.CodeMethodNotAllowed, "this route takes only "+c.Writer.Header().Get("Allow")))
-	})
-	s.huma = humagin.New(s.router, humaConfig())
-
-	s.addHostRoutes()
-	s.addHostActionRoutes()
-	s.addImportRoute()
-	s.addInstanceRoutes()
-	s.addInstanceChangeRoutes()
-	s.addExplanationRoutes()
-	s.addHistoryRoutes()
-	s.addStreamRoute()
-	s.addTenantRoutes()
-	s.addTokenRoutes()
-	s.addBaselineRoutes()
-	s.addSiteRoutes()
-	s.addConsole()
-	s.addProbes()
-	return s.addDocument()
-}
-
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.router.ServeHTTP(w, r) }
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.router.engine.ServeHTTP(w, r) }
 
 // Close ends the waits, the streams and the background work. Other requests are still answered.
 func (s *Server) Close() {
-	s.close()
+	s.stop()
 	s.loops.Wait()
-}
-
-// warnThrottled logs a fault that is likely to repeat, unless it only says that the caller has left.
-func (s *Server) warnThrottled(message string, err error) {
-	if !errors.Is(err, context.Canceled) {
-		s.warningLimit.Do(func() { s.log.Warn(message, "error", err) })
-	}
 }

@@ -12,7 +12,11 @@ import (
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/prometheus/client_golang/prometheus"
 
+	"example.com/reeve/api/auth"
+	"example.com/reeve/api/eventfeed"
+	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence/eventlog"
 )
@@ -23,15 +27,26 @@ const (
 	stallTimeout = 5 * time.Second
 )
 
-func (s *Server) addStreamRoute() {
-	handleRaw(s, route{id: "streamEvents", method: http.MethodGet, path: "/events", who: tenants, summary: "Follow events",
+// streamService serves the event stream.
+type streamService struct {
+	*service
+	watchers       *watchers
+	droppedReaders prometheus.Counter
+}
+
+func (s *streamService) addRoutes(rt *router) {
+	handleRaw(rt, route{
+		id: "streamEvents", method: http.MethodGet, path: "/events",
+		permission: auth.ReadEvents,
+		summary:    "Follow events",
 		description: "Server-sent events, in the order of their commits. Without a position, the stream starts now. " +
 			"Comment lines, `: position ID`, say where it can be resumed even when no event has matched.",
 		document: func(operation *huma.Operation) {
 			operation.Responses["200"] = &huma.Response{Description: "The data of each message is one Event, as JSON.",
 				Content: map[string]*huma.MediaType{streamType: {Schema: &huma.Schema{Type: huma.TypeString},
-					Extensions: map[string]any{"x-data-schema": schemaOf[wire.Event](s)}}}}
-		}}, s.streamEvents)
+					Extensions: map[string]any{"x-data-schema": schemaOf[wire.Event](rt)}}}}
+		},
+	}, s.streamEvents)
 }
 
 type streamOptions struct {
@@ -44,7 +59,7 @@ type streamOptions struct {
 
 // stream is one reader's way through the events.
 type stream struct {
-	*Server
+	*streamService
 	call   *call
 	filter eventlog.Filter
 	// position is the last event that has been sent or passed over.
@@ -53,31 +68,31 @@ type stream struct {
 	revocations int64
 }
 
-func (s *Server) streamEvents(ctx context.Context, c *call, in *streamOptions) (*huma.StreamResponse, error) {
+func (s *streamService) streamEvents(ctx context.Context, c *call, in *streamOptions) (*huma.StreamResponse, error) {
 	if err := checkFilters("host", in.Host, "instance", in.Instance, "tenant", in.Tenant); err != nil {
 		return nil, err
 	}
-	if s.closing.Err() != nil {
+	if s.watchers.closing.Err() != nil {
 		return nil, shuttingDown()
 	}
 	position, err := s.startOf(ctx, c, in)
 	if err == nil {
-		err = s.beginWatching(c)
+		err = s.watchers.begin(c)
 	}
 	if err != nil {
 		return nil, err
 	}
-	st := &stream{Server: s, call: c, position: position, revocations: -1,
-		filter: eventlog.Filter{Host: in.Host, InstanceID: in.Instance, Tenant: c.narrow(in.Tenant)}}
+	st := &stream{streamService: s, call: c, position: position, revocations: -1,
+		filter: eventlog.Filter{Host: in.Host, InstanceID: in.Instance, Tenant: c.TenantFilter(in.Tenant)}}
 	return &huma.StreamResponse{Body: func(huma.Context) {
 		// The reader learns the reason for any other end when it resumes.
 		if errors.Is(st.run(), os.ErrDeadlineExceeded) {
-			s.metrics.droppedReaders.Inc()
+			s.droppedReaders.Inc()
 		}
 	}}, nil
 }
 
-func (s *Server) startOf(ctx context.Context, c *call, in *streamOptions) (int64, error) {
+func (s *streamService) startOf(ctx context.Context, c *call, in *streamOptions) (int64, error) {
 	clock, err := s.store.Events.Clock(ctx)
 	asked := cmp.Or(in.LastEventID, in.After)
 	if err != nil || asked == "" {
@@ -91,23 +106,23 @@ func (s *Server) startOf(ctx context.Context, c *call, in *streamOptions) (int64
 		if in.LastEventID == "" {
 			field = "after"
 		}
-		return 0, invalid(field, "must be an event's id or a list's position")
+		return 0, problem.Invalid(field, "must be an event's id or a list's position")
 	case position > clock.Last:
-		return 0, newProblem(wire.CodeEventsExpired,
+		return 0, problem.New(wire.CodeEventsExpired,
 			fmt.Sprintf("there has been no event %d, so the position is another site's or from before a restore%s", position,
 				relist))
 	case max(position, c.EventsAfter) < clock.PrunedTo:
-		return 0, newProblem(wire.CodeEventsExpired,
+		return 0, problem.New(wire.CodeEventsExpired,
 			fmt.Sprintf("the events up to %d are past their retention, and gone%s", clock.PrunedTo, relist))
 	}
 	return max(position, c.EventsAfter), nil
 }
 
 func (st *stream) run() error {
-	defer st.eventFeed.watch()()
+	defer st.watchers.feed.Watch()()
 	ctx, cancel := context.WithCancel(st.call.request.Context())
 	defer cancel()
-	defer context.AfterFunc(st.closing, cancel)()
+	defer context.AfterFunc(st.watchers.closing, cancel)()
 	// The end of the response is written after this, however long ago the last line was.
 	defer st.call.writeWithin(stallTimeout)
 
@@ -117,12 +132,12 @@ func (st *stream) run() error {
 	defer heartbeat.Stop()
 	err := st.sendPosition()
 	for err == nil {
-		view := st.eventFeed.latest.Load()
+		view := st.watchers.feed.Latest()
 		if err = st.catchUp(ctx, view); err != nil {
 			break
 		}
 		select {
-		case <-view.outdated:
+		case <-view.Outdated():
 		case <-heartbeat.C:
 			err = st.sendPosition()
 		case <-ctx.Done():
@@ -133,8 +148,8 @@ func (st *stream) run() error {
 }
 
 // catchUp sends the events up to the view's head.
-func (st *stream) catchUp(ctx context.Context, view *view) error {
-	for st.position < view.head || st.revocations != view.revocations {
+func (st *stream) catchUp(ctx context.Context, view *eventfeed.View) error {
+	for st.position < view.Head || st.revocations != view.Revocations {
 		events, reached, err := st.next(ctx, view)
 		if err == nil {
 			err = st.send(ctx, events)
@@ -148,21 +163,21 @@ func (st *stream) catchUp(ctx context.Context, view *view) error {
 }
 
 // next gives the next events, and the position that sending them reaches.
-func (st *stream) next(ctx context.Context, view *view) (events []eventlog.Event, reached int64, err error) {
-	events, recent := view.after(st.position)
-	if recent && st.revocations == view.revocations {
-		return events, view.head, nil
+func (st *stream) next(ctx context.Context, view *eventfeed.View) (events []eventlog.Event, reached int64, err error) {
+	events, recent := view.After(st.position)
+	if recent && st.revocations == view.Revocations {
+		return events, view.Head, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	if err := st.recheckToken(ctx, st.call); err != nil {
+	if err := st.watchers.tokens.Recheck(ctx, &st.call.Caller); err != nil {
 		return nil, 0, err
 	}
-	if st.revocations = view.revocations; recent {
-		return events, view.head, nil
+	if st.revocations = view.Revocations; recent {
+		return events, view.Head, nil
 	}
 	events, err = st.store.Events.List(ctx, st.filter, eventlog.Range{
-		After: st.position, Until: view.head, Limit: eventsAtOnce,
+		After: st.position, Until: view.Head, Limit: eventfeed.BatchSize,
 	})
 	if err != nil {
 		return nil, 0, err
@@ -173,10 +188,10 @@ func (st *stream) next(ctx context.Context, view *view) (events []eventlog.Event
 		return nil, 0, err
 	case clock.PrunedTo > st.position:
 		return nil, 0, errors.New("the reader has fallen behind the events' retention")
-	case len(events) == eventsAtOnce:
+	case len(events) == eventfeed.BatchSize:
 		return events, events[len(events)-1].ID, nil
 	}
-	return events, view.head, nil
+	return events, view.Head, nil
 }
 
 func (st *stream) send(ctx context.Context, events []eventlog.Event) error {
@@ -186,7 +201,7 @@ func (st *stream) send(ctx context.Context, events []eventlog.Event) error {
 			continue
 		}
 		var data strings.Builder
-		if err := cmp.Or(ctx.Err(), writeJSON(&data, showEvent(&st.call.caller, &events[i]))); err != nil {
+		if err := cmp.Or(ctx.Err(), writeJSON(&data, showEvent(&st.call.Caller, &events[i]))); err != nil {
 			return err
 		}
 		if err := st.write("id: %d\ndata: %s\n", events[i].ID, data.String()); err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
 	"example.com/reeve/api/client"
+	"example.com/reeve/api/eventfeed"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/bmc/sim"
 )
@@ -105,16 +106,16 @@ func TestChangeThatBeganFirstAndCommitsLastIsNotSkipped(t *testing.T) {
 func TestStreamCatchesUpFromTheDatabase(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, Options{})
-	s.addEvents("wanted", eventsAtOnce+1, 0)
+	s.addEvents("wanted", eventfeed.BatchSize+1, 0)
 	next := follow(t, s.admin, client.Watch{After: new(int64(0)), Host: "wanted"})
-	for want := range int64(eventsAtOnce + 1) {
+	for want := range int64(eventfeed.BatchSize + 1) {
 		if got := next().ID; got != want+1 {
 			t.Fatalf("got event %d, want %d", got, want+1)
 		}
 	}
-	s.addEvents("other", recentEvents+1, 0)
+	s.addEvents("other", eventfeed.Capacity+1, 0)
 	s.addEvents("wanted", 1, 0)
-	if got := next(); got.ID != eventsAtOnce+recentEvents+3 {
+	if got := next(); got.ID != eventfeed.BatchSize+eventfeed.Capacity+3 {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -135,7 +136,7 @@ func TestStalledReaderIsDroppedAndHoldsNobodyUp(t *testing.T) {
 		t.Errorf("the other reader got %+v", got)
 	}
 	eventually(t, "the stalled reader to be dropped", func() bool {
-		return testutil.ToFloat64(s.metrics.droppedReaders) == 1 && s.watches.inUse() == 1
+		return testutil.ToFloat64(s.metrics.droppedReaders) == 1 && s.watchers.budget.inUse() == 1
 	})
 }
 
@@ -145,7 +146,7 @@ func TestResumingFromBeyondTheRetentionSaysSo(t *testing.T) {
 	s.addEvents("a", 10, 0)
 	// Event 6 has an early time but a late commit, and must not leave a hole behind event 5.
 	must(s.sql().Exec(ctx, `UPDATE events SET at = now() - interval '2 hours' WHERE id IN (1, 2, 3, 4, 6)`))(t)
-	s.prune(ctx)
+	s.housekeeper.prune(ctx)
 	if oldest, count := s.count(`SELECT min(id) FROM events`), s.count(`SELECT count(*) FROM events`); oldest != 5 ||
 		count != 6 {
 		t.Errorf("%d events are left, from %d on", count, oldest)

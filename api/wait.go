@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
 )
 
@@ -13,23 +14,23 @@ type instanceReading struct {
 	Wait string `query:"wait" doc:"Answers once the instance is Ready or Failed, with 404 once it has ended, and otherwise as it is after this Go duration. At most 1h." example:"60s"`
 }
 
-func (s *Server) getInstance(ctx context.Context, c *call, in *instanceReading) (wire.Instance, error) {
+func (s *instanceService) getInstance(ctx context.Context, c *call, in *instanceReading) (wire.Instance, error) {
 	if in.Wait == "" {
 		return s.readInstance(ctx, c, in.ID)
 	}
 	timeout, err := time.ParseDuration(in.Wait)
 	if err != nil || timeout < 0 || timeout > wire.MaxWait {
-		return wire.Instance{}, invalid("wait",
+		return wire.Instance{}, problem.Invalid("wait",
 			fmt.Sprintf("must be a duration such as 60s or 10m, and at most %s", wire.MaxWait))
 	}
 	// Listen before looking, so that no change falls between the two.
-	settled, stop := s.eventFeed.await(in.ID)
+	settled, stop := s.watchers.feed.Await(in.ID)
 	defer stop()
 	instance, err := s.readInstance(ctx, c, in.ID)
 	if err != nil || instance.Status.Settled() {
 		return instance, err
 	}
-	if err := s.beginWatching(c); err != nil {
+	if err := s.watchers.begin(c); err != nil {
 		return wire.Instance{}, err
 	}
 	c.writeWithin(timeout + requestTimeout + answerTimeout)
@@ -37,7 +38,7 @@ func (s *Server) getInstance(ctx context.Context, c *call, in *instanceReading) 
 }
 
 // waitFor holds no connection to the database, and outlasts the time limit of other requests.
-func (s *Server) waitFor(c *call, id string, settled <-chan struct{}, timeout time.Duration) (wire.Instance, error) {
+func (s *instanceService) waitFor(c *call, id string, settled <-chan struct{}, timeout time.Duration) (wire.Instance, error) {
 	timer := time.NewTimer(timeout)
 	defer timer.Stop()
 	for timeUp := false; ; {
@@ -47,7 +48,7 @@ func (s *Server) waitFor(c *call, id string, settled <-chan struct{}, timeout ti
 			timeUp = true
 		case <-c.request.Context().Done():
 			return wire.Instance{}, c.request.Context().Err()
-		case <-s.closing.Done():
+		case <-s.watchers.closing.Done():
 			return wire.Instance{}, shuttingDown()
 		}
 		if instance, err := s.readInstanceAgain(c, id); err != nil || timeUp || instance.Status.Settled() {
@@ -56,23 +57,19 @@ func (s *Server) waitFor(c *call, id string, settled <-chan struct{}, timeout ti
 	}
 }
 
-func shuttingDown() *problem {
-	return newProblem(wire.CodeUnavailable, "this node is shutting down; ask again")
-}
-
 // readInstanceAgain checks the token second, so that an ended one learns nothing from after its end.
-func (s *Server) readInstanceAgain(c *call, id string) (wire.Instance, error) {
+func (s *instanceService) readInstanceAgain(c *call, id string) (wire.Instance, error) {
 	ctx, cancel := context.WithTimeout(c.request.Context(), requestTimeout)
 	defer cancel()
 	instance, err := s.readInstance(ctx, c, id)
-	if refusal := s.recheckToken(ctx, c); refusal != nil {
-		return wire.Instance{}, refusal
+	if ended := s.watchers.tokens.Recheck(ctx, &c.Caller); ended != nil {
+		return wire.Instance{}, ended
 	}
 	return instance, err
 }
 
-func (s *Server) readInstance(ctx context.Context, c *call, id string) (wire.Instance, error) {
-	host, err := s.store.Instance(ctx, id, c.confinedTo())
+func (s *instanceService) readInstance(ctx context.Context, c *call, id string) (wire.Instance, error) {
+	host, err := s.store.Instance(ctx, id, c.OwnTenant())
 	if err != nil {
 		return wire.Instance{}, err
 	}

@@ -1,0 +1,47 @@
+package api
+
+import (
+	"context"
+	"log/slog"
+
+	"example.com/reeve/actors"
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
+	"example.com/reeve/persistence"
+)
+
+// service is what the handlers of every subject share. Each subject embeds it in a type of its own.
+type service struct {
+	fleet *actors.Fleet
+	store *persistence.Store
+	log   *slog.Logger
+}
+
+// storeCaller describes a call for a change that goes to the store, and not to a host's actor.
+func (s *service) storeCaller(c *call) persistence.Caller {
+	return persistence.Caller{Env: s.fleet.Env(), By: c.Label(), Idempotency: c.idempotency}
+}
+
+// ask sends a message to a host's actor in the caller's name.
+func (s *service) ask(ctx context.Context, c *call, host string, message lifecycle.Message) (lifecycle.Host, error) {
+	if spec.CheckHostName(host) != nil {
+		return lifecycle.Host{}, actors.NoSuchHost(host)
+	}
+	return s.fleet.Ask(ctx, actors.Request{Host: host, Message: message, By: c.Label(), Idempotency: c.idempotency})
+}
+
+// takeUp tells the actors of a reservation. If it fails, they find the reservation by themselves.
+func (s *service) takeUp(ctx context.Context, hosts []lifecycle.Host) {
+	names := make([]string, len(hosts))
+	for i := range hosts {
+		names[i] = hosts[i].Name
+	}
+	s.fleet.TakeUp(ctx, names)
+}
+
+// audit logs a change of access that has succeeded. Events belong to hosts, so they have no place for it.
+func (s *service) audit(c *call, err error, what, name string) {
+	if err == nil {
+		s.log.Info(what, "name", name, "by", c.Label())
+	}
+}
