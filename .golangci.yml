@@ -71,6 +71,11 @@ linters:
           files: ["${base-path}/actors/spec/**", "!$test"]
           list-mode: strict
           allow: [$gostd]
+        cluster:
+          files: ["${base-path}/actors/cluster/**", "!$test"]
+          deny:
+            - {pkg: example.com/reeve, desc: cluster knows nothing of hosts and reaches the actors through its Hosts interface}
+            - {pkg: github.com/asynkron/protoactor-go, desc: only package actors runs actors}
         lifecycle-is-pure:
           files: ["${base-path}/actors/lifecycle/**", "!$test"]
           deny:

@@ -2,32 +2,45 @@ package actors
 
 import (
 	"errors"
+	"log/slog"
 	"time"
 
+	"example.com/reeve/actors/cluster"
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
 )
 
+// bmcCaller makes the calls to BMCs that the actors' turns ask for. The calls run outside the actors, and their
+// results go back as messages, so a BMC that hangs holds up no request.
+type bmcCaller struct {
+	drivers  driver.Picker
+	settings *lifecycle.Settings
+	lease    *cluster.NodeLease
+	readers  readers
+	log      *slog.Logger
+	metrics  *metrics
+}
+
 // callBMC makes and measures one call to the driver of a BMC. A panic in the driver harms only this
 // host, and counts as unanswered, since a write may have left before it.
-func (f *Fleet) callBMC(
+func (c *bmcCaller) callBMC(
 	operation string, access driver.Access, call func(driver.Driver) error,
 ) (bmcErr *driver.BMCError) {
 	began := time.Now()
 	defer func() {
 		if reason := recover(); reason != nil {
-			f.logPanic("a BMC call panicked", reason, "operation", operation)
+			logPanic(c.log, "a BMC call panicked", reason, "operation", operation)
 			bmcErr = &driver.BMCError{
 				Kind: driver.Temporary, Unanswered: true,
 				Message: "the BMC's reply could not be handled; Reeve's log has the details",
 			}
 		}
-		f.metrics.bmcLatency.WithLabelValues(operation).Observe(time.Since(began).Seconds())
+		c.metrics.bmcLatency.WithLabelValues(operation).Observe(time.Since(began).Seconds())
 		if bmcErr != nil {
-			f.metrics.bmcErrors.WithLabelValues(string(bmcErr.Kind)).Inc()
+			c.metrics.bmcErrors.WithLabelValues(string(bmcErr.Kind)).Inc()
 		}
 	}()
-	bmc, err := f.drivers.Pick(access.Endpoint)
+	bmc, err := c.drivers.Pick(access.Endpoint)
 	if err == nil {
 		err = call(bmc)
 	}

@@ -61,18 +61,18 @@ type readResult struct {
 	taken chan struct{}
 }
 
-func (f *Fleet) startRead(box *mailbox, host *lifecycle.Host, read lifecycle.Read) {
+func (c *bmcCaller) startRead(box *mailbox, host *lifecycle.Host, read lifecycle.Read) {
 	inputs := readInputs{
 		spec: host.Spec, hardware: host.Hardware, tasks: host.Tasks, update: host.FirmwareJob.Update,
 		command: host.PendingWrite.Task,
 	}
 	box.reading.Store(uint64(read.ID))
-	f.readers.poolFor(host).run(func() {
-		if box.reading.Load() != uint64(read.ID) || box.shard.closed.Load() {
+	c.readers.poolFor(host).run(func() {
+		if box.reading.Load() != uint64(read.ID) || box.shard.Closed() {
 			return
 		}
 		taken := make(chan struct{})
-		post(box, readResult{f.observe(box.shard.ctx, inputs, read), taken})
+		post(box, readResult{c.observe(box.shard.Context(), inputs, read), taken})
 		select {
 		case <-taken:
 		case <-box.gone:
@@ -81,7 +81,7 @@ func (f *Fleet) startRead(box *mailbox, host *lifecycle.Host, read lifecycle.Rea
 }
 
 // observe reads the host's own power last, so that it is fresh however long the rest has taken.
-func (f *Fleet) observe(ctx context.Context, inputs readInputs, read lifecycle.Read) lifecycle.Observed {
+func (c *bmcCaller) observe(ctx context.Context, inputs readInputs, read lifecycle.Read) lifecycle.Observed {
 	observed := lifecycle.Observed{
 		Read: read, BMCs: make([]lifecycle.BMCReading, 1), Tasks: make([]driver.TaskReport, len(inputs.tasks.List())),
 	}
@@ -90,23 +90,23 @@ func (f *Fleet) observe(ctx context.Context, inputs readInputs, read lifecycle.R
 	}
 	var others sync.WaitGroup
 	for i, task := range inputs.tasks.List() {
-		others.Go(func() { observed.Tasks[i] = f.readTask(ctx, inputs.access(task.Target), task.URI) })
+		others.Go(func() { observed.Tasks[i] = c.readTask(ctx, inputs.access(task.Target), task.URI) })
 	}
 	if inputs.command != "" {
-		others.Go(func() { observed.CommandTask = f.readTask(ctx, inputs.access(spec.HostTarget), inputs.command) })
+		others.Go(func() { observed.CommandTask = c.readTask(ctx, inputs.access(spec.HostTarget), inputs.command) })
 	}
 	// Tasks come first, so that a look at the same BMC's work is no older than they are.
 	others.Wait()
 	for target := spec.Target(1); int(target) < len(observed.BMCs); target++ {
-		others.Go(func() { observed.BMCs[target] = f.look(ctx, inputs, target, read, nil) })
+		others.Go(func() { observed.BMCs[target] = c.look(ctx, inputs, target, read, nil) })
 	}
 	others.Wait()
-	observed.BMCs[spec.HostTarget] = f.look(ctx, inputs, spec.HostTarget, read, &observed.Drives)
+	observed.BMCs[spec.HostTarget] = c.look(ctx, inputs, spec.HostTarget, read, &observed.Drives)
 	return observed
 }
 
-func (f *Fleet) readTask(ctx context.Context, access driver.Access, uri string) (report driver.TaskReport) {
-	if bmcErr := f.callBMC("task", access, func(bmc driver.Driver) (err error) {
+func (c *bmcCaller) readTask(ctx context.Context, access driver.Access, uri string) (report driver.TaskReport) {
+	if bmcErr := c.callBMC("task", access, func(bmc driver.Driver) (err error) {
 		report, err = driver.TasksOf(bmc).Task(ctx, access, uri)
 		return err
 	}); bmcErr != nil {
@@ -116,14 +116,14 @@ func (f *Fleet) readTask(ctx context.Context, access driver.Access, uri string) 
 }
 
 // look reads one BMC, and stops at the first fault of a call that the rules cannot do without.
-func (f *Fleet) look(
+func (c *bmcCaller) look(
 	ctx context.Context, inputs readInputs, target spec.Target, read lifecycle.Read, drives *[]driver.Drive,
 ) (sight lifecycle.BMCReading) {
 	access := inputs.access(target)
 	access.RetryLogin = read.RetryLogin
 	try := func(operation string, call func(driver.Driver) error) *driver.BMCError {
 		defer func() { access.RetryLogin = false }()
-		return f.callBMC(operation, access, call)
+		return c.callBMC(operation, access, call)
 	}
 	ask := func(needed bool, operation string, call func(driver.Driver) error) {
 		if needed && sight.Err == nil {
@@ -167,17 +167,17 @@ func (f *Fleet) look(
 	return sight
 }
 
-func (f *Fleet) compareFirmware(
+func (c *bmcCaller) compareFirmware(
 	ctx context.Context, host *lifecycle.Host, update *lifecycle.Update,
 ) lifecycle.Comparison {
-	ctx, cancel := context.WithTimeout(ctx, f.settings.CallTimeout())
+	ctx, cancel := context.WithTimeout(ctx, c.settings.CallTimeout())
 	defer cancel()
 	inputs := readInputs{spec: host.Spec, hardware: host.Hardware, update: update}
 	readings := make([]lifecycle.BMCReading, host.Spec.Targets())
 	var reads sync.WaitGroup
 	for _, target := range update.Targets(host.Spec) {
 		reads.Go(func() {
-			readings[target] = f.look(ctx, inputs, target, lifecycle.Read{Query: lifecycle.Query{Firmware: true}}, nil)
+			readings[target] = c.look(ctx, inputs, target, lifecycle.Read{Query: lifecycle.Query{Firmware: true}}, nil)
 		})
 	}
 	reads.Wait()

@@ -9,53 +9,38 @@ import (
 )
 
 // startWrite is the one place from which a BMC is written to. The write's intent is committed.
-func (f *Fleet) startWrite(box *mailbox, host *lifecycle.Host, write *lifecycle.Write) {
+func (c *bmcCaller) startWrite(box *mailbox, host *lifecycle.Host, write *lifecycle.Write) {
 	permitted, access := host.Permits(write), host.Access(write.Target)
-	box.shard.writing.Add(1)
+	box.shard.BeginWrite()
 	go func() {
 		result := lifecycle.Written{ID: write.ID}
 		switch {
 		case !permitted:
-			f.log.Error("refused a BMC write that does not come from the power token", "host", box.name, "holder",
+			c.log.Error("refused a BMC write that does not come from the power token", "host", box.name, "holder",
 				write.Holder(), "action", write.Command)
 			result.Err = &driver.BMCError{
 				Kind: driver.Refused, Message: "the write does not come from the holder of the power token",
 			}
-		case f.lease.paused.Load() || !f.lease.valid() || !time.Now().Before(write.Expires):
+		case c.lease.Paused() || !c.lease.Valid() || !time.Now().Before(write.Expires):
 			result.Err = &driver.BMCError{
 				Kind: driver.Temporary, Message: "not sent, because the site was paused or this node fell behind",
 			}
 		default:
-			ctx, cancel := context.WithDeadline(box.shard.ctx, write.Expires)
+			ctx, cancel := context.WithDeadline(box.shard.Context(), write.Expires)
 			defer cancel()
 			// A successor takes the write for ended, however long it was allowed.
-			defer f.lease.held.whenClosed(cancel)()
+			defer c.lease.WhenLost(cancel)()
 			// An update or an erase that is cut short leaves more doubt than a pause is worth.
 			if write.Command != driver.StartUpdate && write.Command != driver.EraseDrive {
-				defer f.lease.running.whenClosed(cancel)()
+				defer c.lease.WhenPaused(cancel)()
 			}
-			result.Err = f.callBMC(string(write.Command), access, func(bmc driver.Driver) error {
-				return sendWrite(leasedContext{ctx, cancel, &f.lease}, bmc, access, write, &result)
+			result.Err = c.callBMC(string(write.Command), access, func(bmc driver.Driver) error {
+				return sendWrite(c.lease.Checked(ctx, cancel), bmc, access, write, &result)
 			})
 		}
-		f.metrics.commands.WithLabelValues(string(write.Holder()), string(write.Command), commandResult(result.Err)).Inc()
+		c.metrics.commands.WithLabelValues(string(write.Holder()), string(write.Command), commandResult(result.Err)).Inc()
 		post(box, result)
 	}()
-}
-
-// leasedContext ends as soon as it is asked while the node has no lease. A write is many requests
-// long, and after a freeze of the process the next of them could be quicker than the lease's timer.
-type leasedContext struct {
-	context.Context
-	cancel context.CancelFunc
-	lease  *lease
-}
-
-func (c leasedContext) Err() error {
-	if !c.lease.valid() {
-		c.cancel()
-	}
-	return c.Context.Err()
 }
 
 func sendWrite(

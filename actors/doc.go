@@ -1,6 +1,15 @@
 // Package actors runs one supervised actor for each host that this node owns.
 //
-// A host's actor is the only thing that steps its rules, and the only source of writes to its
-// BMCs. Each turn is committed before its reply or its effects leave. [Fleet] routes messages to
-// the actors, here or on the node that holds the host's shard.
+// A host's actor is the only thing that steps its rules, and the only source of writes to its BMCs. Each turn is
+// committed before its reply or its effects leave. Which hosts this node owns is decided in package cluster.
+//
+// To follow a request, read these files in order:
+//
+//   - requests.go: what the API and the boot listener ask of the [Fleet].
+//   - routing.go: how a request reaches its host's actor, here or on another node.
+//   - mailbox.go and host_actor.go: the actor's queue, and what it does with each message.
+//   - turn.go: one step of the rules, its commit, and recovery when a commit fails.
+//   - bmc_reads.go and bmc_writes.go: the calls to BMCs, which run outside the actor.
+//
+// boot_answers.go, parking.go, short_name.go and grow_stack.go only save time or memory.
 package actors

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/actors/cluster"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 )
@@ -28,7 +29,7 @@ type bubble struct {
 func inBubble(t *testing.T, hosts int, test func(b *bubble)) {
 	synctest.Test(t, func(t *testing.T) {
 		b := &bubble{
-			t: t, store: &memory{records: map[string]actors.Record{}, other: actors.Member{Name: "other", Leaving: true},
+			t: t, store: &memory{records: map[string]actors.Record{}, other: cluster.Member{Name: "other", Leaving: true},
 				renewedAt: time.Now()}, bmc: newSwitches(),
 		}
 		for n := range hosts {
@@ -50,7 +51,7 @@ func inBubble(t *testing.T, hosts int, test func(b *bubble)) {
 func (b *bubble) start() {
 	var err error
 	b.Fleet, err = actors.Start(b.t.Context(), actors.Options{Store: b.store, BMC: b.bmc, Settings: testSettings(),
-		Node: actors.Node{Name: "only", Lease: time.Minute}, Logger: slog.New(slog.DiscardHandler)})
+		Node: cluster.Node{Name: "only", Lease: time.Minute}, Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		b.t.Fatal(err)
 	}

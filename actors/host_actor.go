@@ -6,6 +6,7 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"example.com/reeve/actors/cluster"
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
 )
@@ -19,7 +20,7 @@ type hostActor struct {
 	parked  parked
 	version int64
 	// outage is the node's last outage that this actor has accounted for.
-	outage *outage
+	outage *cluster.Outage
 	// wake is when the timer fires; zero when it is not set.
 	wake time.Time
 	// setbacks counts failures of the store in a row, after which it is left alone until retryAt.
@@ -41,25 +42,25 @@ func (a *hostActor) handle(ctx actor.Context) {
 	switch message := ctx.Message().(type) {
 	case *call:
 		a.requests.Add(-1)
-		defer a.fleet.metrics.handled(message.kind(), message.posted, time.Now())
+		defer a.metrics.handled(message.kind(), message.posted, time.Now())
 		message.answer(a.serve(message))
 	case letter[tick]:
-		defer a.fleet.metrics.handled(lifecycle.Tick{}.Kind(), message.posted, time.Now())
+		defer a.metrics.handled(lifecycle.Tick{}.Kind(), message.posted, time.Now())
 		a.ticking.Store(false)
 		a.wake = time.Time{}
 		a.work(lifecycle.Tick{})
 	case letter[readResult]:
-		defer a.fleet.metrics.handled(message.body.Kind(), message.posted, time.Now())
+		defer a.metrics.handled(message.body.Kind(), message.posted, time.Now())
 		defer close(message.body.taken)
 		a.observed(message.body.Observed)
 	case letter[lifecycle.Written]:
-		defer a.fleet.metrics.handled(message.body.Kind(), message.posted, time.Now())
-		defer a.shard.writing.Add(-1)
+		defer a.metrics.handled(message.body.Kind(), message.posted, time.Now())
+		defer a.shard.EndWrite()
 		a.sending--
 		a.written = append(a.written, message.body)
 		a.work(lifecycle.Tick{})
 	case letter[*Record]:
-		defer a.fleet.metrics.handled(string(KindTakeUp), message.posted, time.Now())
+		defer a.metrics.handled(string(KindTakeUp), message.posted, time.Now())
 		a.reserved(message.body)
 	case *actor.Restarting:
 		a.loseTrack()
@@ -88,8 +89,8 @@ func (a *hostActor) answerPanic(message any) {
 	if reason == nil {
 		return
 	}
-	a.fleet.logPanic("a host's actor panicked, and restarts from the database", reason, "host", a.name)
-	a.fleet.metrics.restarts.Inc()
+	logPanic(a.reporter.log, "a host's actor panicked, and restarts from the database", reason, "host", a.name)
+	a.metrics.restarts.Inc()
 	// The answer may be what it panicked on. Its write is then waited out like any unanswered one.
 	a.written = nil
 	if c, ok := message.(*call); ok {
@@ -99,8 +100,8 @@ func (a *hostActor) answerPanic(message any) {
 }
 
 func (a *hostActor) serve(c *call) Reply {
-	if c.ctx.Err() != nil || time.Since(c.posted) > requestPatience {
-		a.fleet.metrics.refusals.WithLabelValues(refusedLate).Inc()
+	if c.ctx.Err() != nil || time.Since(c.posted) > maxMailboxWait {
+		a.metrics.refusals.WithLabelValues(refusedLate).Inc()
 		return Reply{Err: ErrUnavailable}
 	}
 	if err := a.prepare(); err != nil {
@@ -127,9 +128,9 @@ func (a *hostActor) serve(c *call) Reply {
 	switch {
 	case reply.Err != nil:
 		return Reply{Err: reply.Err}
-	case !a.fleet.lease.valid():
+	case !a.lease.Valid():
 		// Another node may have moved the host on, and an old script could reinstall it.
-		return Reply{Err: errNoLease}
+		return Reply{Err: cluster.ErrNoLease}
 	case !c.fromMachine() && c.Kind != KindTakeUp:
 		reply.Host = new(*a.host)
 	}
@@ -145,9 +146,9 @@ func (a *hostActor) work(message lifecycle.Message) {
 
 // observed is the only turn that can lead to a BMC write, so it is what a hand-over stops.
 func (a *hostActor) observed(observed lifecycle.Observed) {
-	a.shard.writing.Add(1)
-	defer a.shard.writing.Add(-1)
-	if a.shard.draining.Load() || a.prepare() != nil {
+	a.shard.BeginWrite()
+	defer a.shard.EndWrite()
+	if a.shard.Draining() || a.prepare() != nil {
 		return
 	}
 	for range observed.BMCs {
@@ -166,7 +167,7 @@ func (a *hostActor) observed(observed lifecycle.Observed) {
 func (a *hostActor) reserved(record *Record) {
 	if a.removed {
 		// A new host has been registered under the old name.
-		a.fleet.adopt(a.shard, *record)
+		a.registry.deliver(a.shard, *record)
 		return
 	}
 	switch err := a.prepare(); {
@@ -180,9 +181,9 @@ func (a *hostActor) reserved(record *Record) {
 }
 
 func (a *hostActor) env() lifecycle.Env {
-	env := a.fleet.Env()
-	env.ListeningSince = a.listeningSince.get()
-	if elsewhere := a.fleet.dropped.anyHost.get(); elsewhere.After(env.ListeningSince) {
+	env := a.siteEnv()
+	env.ListeningSince = time.UnixMicro(a.listeningSince.Load()).UTC()
+	if elsewhere := a.cluster.LastUnnamedDrop(); elsewhere.After(env.ListeningSince) {
 		env.ListeningSince = elsewhere
 	}
 	return env
@@ -198,7 +199,7 @@ func (a *hostActor) setTimer() {
 		}
 	}
 	// Without a lease nothing can be done, and every host is woken when the lease is back.
-	if wake.Equal(a.wake) || wake.IsZero() || a.removed || a.shard.closed.Load() || !a.fleet.lease.valid() {
+	if wake.Equal(a.wake) || wake.IsZero() || a.removed || a.shard.Closed() || !a.lease.Valid() {
 		return
 	}
 	a.wake = wake
@@ -212,9 +213,9 @@ func (a *hostActor) setTimer() {
 
 // recount keeps the host's part of the gauges true, and gives the time at which it will change by itself.
 func (a *hostActor) recount() time.Time {
-	overdueAt := a.host.OverdueAt(a.fleet.settings)
+	overdueAt := a.host.OverdueAt(a.settings)
 	overdue := !overdueAt.IsZero() && !time.Now().Before(overdueAt)
-	a.fleet.metrics.recount(&a.counted, censusOf(a.host, overdue))
+	a.metrics.recount(&a.counted, censusOf(a.host, overdue))
 	if overdue {
 		return time.Time{}
 	}
@@ -226,9 +227,11 @@ func (a *hostActor) stopped() {
 		a.timer.Stop()
 	}
 	// Their answers will find no actor.
-	a.shard.writing.Add(int32(-a.sending))
+	for range a.sending {
+		a.shard.EndWrite()
+	}
 	a.index(nil)
-	a.fleet.metrics.recount(&a.counted, census{})
-	a.fleet.metrics.actors.Dec()
+	a.metrics.recount(&a.counted, census{})
+	a.metrics.actors.Dec()
 	close(a.gone)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"example.com/reeve/actors/cluster"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 )
@@ -16,20 +17,20 @@ type mailbox struct {
 	// A cached boot answer reads only these three, which lie together to cost it one cache miss.
 	// cachedAnswer is nil whenever a boot request needs a turn, and from before each commit until after it.
 	cachedAnswer atomic.Pointer[lifecycle.CachedBootAnswer]
-	shard        *ownedShard
+	shard        *cluster.OwnedShard
 	short        shortName
 
-	fleet *Fleet
-	name  string
-	pid   *actor.PID
+	*services
+	name string
+	pid  *actor.PID
 	// gone is closed once the actor has stopped.
 	gone chan struct{}
 
 	// requests counts the calls in the queue, which is itself unbounded.
 	requests atomic.Int32
 	ticking  atomic.Bool
-	// listeningSince is when a request from the host was last turned away.
-	listeningSince stamp
+	// listeningSince is when a request from the host was last dropped, in Unix microseconds.
+	listeningSince atomic.Int64
 	// reading is the only read whose result the actor would still take.
 	reading atomic.Uint64
 
@@ -71,27 +72,8 @@ func (c *call) answer(reply Reply) {
 	}
 }
 
-// smallMailbox takes no room while it is empty.
-var smallMailbox = actor.UnboundedLockfree()
-
-func (f *Fleet) spawn(t *ownedShard, record *Record) *mailbox {
-	box := &mailbox{
-		fleet: f, shard: t, name: record.Host.Name, short: shorten(record.Host.Name), gone: make(chan struct{}),
-		first: record,
-	}
-	box.index(record.Host.Spec.MACs)
-	// From the root and under a guardian, so that no host is another's parent.
-	props := actor.PropsFromProducer(func() actor.Actor {
-		return &hostActor{mailbox: box}
-	}, actor.WithGuardian(f.supervisor), actor.WithMailbox(smallMailbox), actor.WithDispatcher(dispatcher{}))
-	box.pid = f.system.Root.Spawn(props)
-	f.metrics.actors.Inc()
-	box.tick()
-	return box
-}
-
 func post[T any](box *mailbox, body T) {
-	box.fleet.system.Root.Send(box.pid, letter[T]{body, time.Now()})
+	box.registry.system.Root.Send(box.pid, letter[T]{body, time.Now()})
 }
 
 // tick always gets in, and many are as good as one.
@@ -102,11 +84,11 @@ func (b *mailbox) tick() {
 }
 
 func (b *mailbox) call(ctx context.Context, envelope *Envelope) Reply {
-	if !take(&b.requests, MaxRequestsPerHost) {
-		return Reply{Err: b.fleet.overloaded(refusedPerHost)}
+	if !addBelow(&b.requests, MaxRequestsPerHost) {
+		return Reply{Err: b.metrics.overloaded(refusedPerHost)}
 	}
 	c := &call{Envelope: envelope, ctx: ctx, posted: time.Now(), reply: make(chan Reply, 1)}
-	b.fleet.system.Root.Send(b.pid, c)
+	b.registry.system.Root.Send(b.pid, c)
 	select {
 	case reply := <-c.reply:
 		return reply
@@ -124,6 +106,6 @@ func (b *mailbox) call(ctx context.Context, envelope *Envelope) Reply {
 
 // index points the host's MACs, and no others, at this mailbox.
 func (b *mailbox) index(macs []spec.MAC) {
-	b.fleet.macs.replace(b, b.macs, macs)
+	b.registry.byMAC.replace(b, b.macs, macs)
 	b.macs = macs
 }

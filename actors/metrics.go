@@ -38,12 +38,9 @@ type metrics struct {
 	recentDrifts                                   recentDrifts
 	bmcLatency                                     *prometheus.HistogramVec
 	bmcErrors                                      *prometheus.CounterVec
-
-	takeovers, renewalFailures prometheus.Counter
-	forwards                   *prometheus.CounterVec
 }
 
-func newMetrics(registerer prometheus.Registerer, f *Fleet) *metrics {
+func newMetrics(registerer prometheus.Registerer) *metrics {
 	with := promauto.With(registerer)
 	counters := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return with.NewCounterVec(prometheus.CounterOpts{Namespace: "reeve", Name: name, Help: help}, labels)
@@ -97,43 +94,9 @@ func newMetrics(registerer prometheus.Registerer, f *Fleet) *metrics {
 		bmcLatency: histograms("bmc_request_duration_seconds", "Time of one operation on a BMC.",
 			prometheus.ExponentialBuckets(0.005, 2.5, 11), "operation"),
 		bmcErrors: counters("bmc_errors_total", "Operations on a BMC that failed.", "kind"),
-
-		takeovers: counters("shard_takeovers_total", "Shards that this node has taken.").WithLabelValues(),
-		renewalFailures: counters("lease_renewal_failures_total",
-			"Renewals of this node's lease that failed.").WithLabelValues(),
-		forwards: counters("forwarded_requests_total", "Requests sent on to the node that owns their host.", "result"),
 	}
-	readGauges(with, f)
 	m.startAtZero()
 	return m
-}
-
-func readGauges(with promauto.Factory, f *Fleet) {
-	gauge := func(name, help string, value func() int) {
-		with.NewGaugeFunc(prometheus.GaugeOpts{Namespace: "reeve", Name: name, Help: help}, func() float64 {
-			return float64(value())
-		})
-	}
-	flag := func(name, help string, set func() bool) {
-		gauge(name, help, func() int {
-			if set() {
-				return 1
-			}
-			return 0
-		})
-	}
-	gauge("actor_mailbox_depth", "Requests that wait in or are being handled from this node's mailboxes.", func() int {
-		return int(f.admitted.Load())
-	})
-	gauge("shards_owned", "Shards that this node serves, of 256.", func() int { return int(f.loaded.Load()) })
-	gauge("nodes", "Nodes in the site, as this node last saw it.", func() int {
-		if site := f.lease.site.Load(); site != nil {
-			return len(site.Nodes)
-		}
-		return 0
-	})
-	flag("lease_valid", "Whether this node holds a lease, and so can serve.", f.lease.valid)
-	flag("site_paused", "Whether the site is paused.", f.lease.paused.Load)
 }
 
 // startAtZero makes the series of rare events exist, because a rate misses a series' first event.
@@ -183,8 +146,12 @@ func (m *metrics) startAtZero() {
 	for _, reason := range []string{refusedPerHost, refusedOverall, refusedLate} {
 		m.refusals.WithLabelValues(reason)
 	}
-	m.forwards.WithLabelValues("answered")
-	m.forwards.WithLabelValues("failed")
+}
+
+// overloaded counts a request that was turned away, and gives its error.
+func (m *metrics) overloaded(reason string) error {
+	m.refusals.WithLabelValues(reason).Inc()
+	return ErrOverloaded
 }
 
 func (m *metrics) handled(kind string, posted, began time.Time) {

@@ -38,10 +38,10 @@ func (r *recentDrifts) note(host string, at time.Time) bool {
 }
 
 // count adds a committed event to the metrics. A flapping host is named in the log, as its alert cannot name it.
-func (f *Fleet) count(host string, event *lifecycle.Event) {
-	f.metrics.count(event)
-	if event.Kind == lifecycle.EventPowerDrift && f.metrics.recentDrifts.note(host, event.Time) {
-		f.metrics.flaps.Inc()
-		f.log.Warn("power is flapping", "host", host, "detail", event.Message)
+func (r *reporter) count(host string, event *lifecycle.Event) {
+	r.metrics.count(event)
+	if event.Kind == lifecycle.EventPowerDrift && r.metrics.recentDrifts.note(host, event.Time) {
+		r.metrics.flaps.Inc()
+		r.log.Warn("power is flapping", "host", host, "detail", event.Message)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/actors/cluster"
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
@@ -113,12 +114,12 @@ func TestARemovedHostsWriteDoesNotHoldUpADrain(t *testing.T) {
 
 func TestWhatAnotherNodeTurnedAwayRestartsOnlyThatHostsWindow(t *testing.T) {
 	for name, c := range map[string]struct {
-		dropped actors.DroppedBootRequests
+		dropped cluster.DroppedBootRequests
 		other   lifecycle.State
 	}{
-		"by name":       {actors.DroppedBootRequests{Count: 1, Latest: []string{"h0"}}, lifecycle.AssignedReady},
-		"by MAC":        {actors.DroppedBootRequests{Count: 1, Latest: []string{string(macOf(0))}}, lifecycle.AssignedReady},
-		"beyond naming": {actors.DroppedBootRequests{Count: 2, Latest: []string{"h9"}}, lifecycle.AssignedWaitingForProvisioningComplete},
+		"by name":       {cluster.DroppedBootRequests{Count: 1, Latest: []string{"h0"}}, lifecycle.AssignedReady},
+		"by MAC":        {cluster.DroppedBootRequests{Count: 1, Latest: []string{string(macOf(0))}}, lifecycle.AssignedReady},
+		"beyond naming": {cluster.DroppedBootRequests{Count: 2, Latest: []string{"h9"}}, lifecycle.AssignedWaitingForProvisioningComplete},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inBubble(t, 2, func(b *bubble) {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/actors/cluster"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/peer"
@@ -78,7 +79,7 @@ func startNode(t *testing.T, url, name string, bmc *switches) *node {
 	server, peers := httptest.NewUnstartedServer(nil), peer.NewClient(siteKey)
 	n.Fleet, err = actors.Start(t.Context(), actors.Options{
 		Store: n.store, BMC: bmc, Settings: testSettings(), Peers: peers, Logger: log,
-		Node: actors.Node{Name: name, URL: "http://" + server.Listener.Addr().String(), Lease: time.Minute},
+		Node: cluster.Node{Name: name, URL: "http://" + server.Listener.Addr().String(), Lease: time.Minute},
 	})
 	n.must(err)
 	server.Config.Handler = peer.NewHandler(n.Fleet, siteKey)
@@ -251,7 +252,7 @@ func TestASecondProcessOfOneNameStopsTheFirst(t *testing.T) {
 	first := startNode(t, url, "a", bmc)
 	first.register(1)
 	second := startNode(t, url, "a", bmc)
-	if err := <-first.Fatal(); !errors.Is(err, actors.ErrReplaced) {
+	if err := <-first.Fatal(); !errors.Is(err, cluster.ErrReplaced) {
 		t.Errorf("the first stops with %v", err)
 	}
 	if _, err := first.label("h0", "first"); err == nil {

@@ -9,13 +9,19 @@ import (
 	"example.com/reeve/actors/lifecycle"
 )
 
+// reporter logs and counts what the actors have committed.
+type reporter struct {
+	log     *slog.Logger
+	metrics *metrics
+}
+
 // report logs and counts events once they are committed.
-func (f *Fleet) report(host, by string, events []lifecycle.Event) {
+func (r *reporter) report(host, by string, events []lifecycle.Event) {
 	for i := range events {
 		event := &events[i]
-		f.count(host, event)
+		r.count(host, event)
 		level := levelOf(event.Kind)
-		if !f.log.Enabled(context.Background(), level) {
+		if !r.log.Enabled(context.Background(), level) {
 			continue
 		}
 		attributes := []slog.Attr{slog.String("host", host), slog.String("event", string(event.Kind))}
@@ -26,7 +32,7 @@ func (f *Fleet) report(host, by string, events []lifecycle.Event) {
 				attributes = append(attributes, optional)
 			}
 		}
-		f.log.LogAttrs(context.Background(), level, event.Message, attributes...)
+		r.log.LogAttrs(context.Background(), level, event.Message, attributes...)
 	}
 }
 
@@ -43,6 +49,6 @@ func levelOf(kind lifecycle.EventKind) slog.Level {
 	return slog.LevelDebug
 }
 
-func (f *Fleet) logPanic(message string, reason any, key, value string) {
-	f.log.Error(message, key, value, "panic", fmt.Sprint(reason), "stack", string(debug.Stack()))
+func logPanic(log *slog.Logger, message string, reason any, key, value string) {
+	log.Error(message, key, value, "panic", fmt.Sprint(reason), "stack", string(debug.Stack()))
 }

@@ -20,7 +20,7 @@ type Request struct {
 // Ask gives the host as it is once the message is committed. A [*spec.RequestError] or
 // [ErrRepeated] means that nothing changed; any other error is worth a retry.
 func (f *Fleet) Ask(ctx context.Context, request Request) (lifecycle.Host, error) {
-	reply := f.route(ctx, &Envelope{
+	reply := f.router.route(ctx, &Envelope{
 		Host: request.Host, Kind: KindAsk, Message: request.Message, By: request.By, Idempotency: request.Idempotency,
 	})
 	if reply.Err != nil {
@@ -34,15 +34,15 @@ func (f *Fleet) Boot(ctx context.Context, mac spec.MAC, request lifecycle.BootRe
 	if answer, cached := f.cachedBootAnswer(mac, request); cached {
 		return answer, nil
 	}
-	host, err := f.hostByMAC(ctx, mac)
+	host, err := f.router.hostByMAC(ctx, mac)
 	if err != nil {
-		if !f.restartSilence(string(mac)) {
-			f.dropped.note(string(mac))
+		if isLocal := f.registry.RestartSilence(string(mac)); !isLocal {
+			f.cluster.ReportDropped(string(mac))
 		}
 		return lifecycle.BootAnswer{}, err
 	}
 	if host != "" {
-		reply := f.route(ctx, &Envelope{Host: host, Kind: KindMachine, Message: request})
+		reply := f.router.route(ctx, &Envelope{Host: host, Kind: KindMachine, Message: request})
 		if !isNotFound(reply.Err) {
 			return reply.Boot, reply.Err
 		}
@@ -57,43 +57,28 @@ func (f *Fleet) Boot(ctx context.Context, mac spec.MAC, request lifecycle.BootRe
 // cachedBootAnswer spares the actor a request that would change nothing. The lease is checked last,
 // as it is before any reply.
 func (f *Fleet) cachedBootAnswer(mac spec.MAC, request lifecycle.BootRequest) (lifecycle.BootAnswer, bool) {
-	box := f.macs.find(mac)
+	box := f.registry.byMAC.find(mac)
 	if box == nil {
 		return lifecycle.BootAnswer{}, false
 	}
-	answer, cached := box.cachedAnswer.Load().For(box.nameAtHand(), request.Source, f.lease.paused.Load())
-	return answer, cached && f.lease.valid() && !box.shard.closed.Load()
+	answer, cached := box.cachedAnswer.Load().For(box.nameAtHand(), request.Source, f.lease.Paused())
+	return answer, cached && f.lease.Valid() && !box.shard.Closed()
 }
 
 // Knows says whether a MAC is a registered host's.
 func (f *Fleet) Knows(ctx context.Context, mac spec.MAC) (bool, error) {
-	host, err := f.hostByMAC(ctx, mac)
+	host, err := f.router.hostByMAC(ctx, mac)
 	return host != "", err
-}
-
-// hostByMAC asks the database only about a host that another node may own.
-func (f *Fleet) hostByMAC(ctx context.Context, mac spec.MAC) (string, error) {
-	complete := f.loaded.Load() == Shards
-	if !f.lease.valid() {
-		return "", errNoLease
-	}
-	if box := f.macs.find(mac); box != nil && !box.shard.closed.Load() {
-		return box.name, nil
-	}
-	if complete && f.loaded.Load() == Shards {
-		return "", nil
-	}
-	return f.lookUpMAC(ctx, mac)
 }
 
 // Signal stores a call to one of an attempt's URLs.
 func (f *Fleet) Signal(ctx context.Context, host string, signal lifecycle.Signal) error {
-	return f.route(ctx, &Envelope{Host: host, Kind: KindMachine, Message: signal}).Err
+	return f.router.route(ctx, &Envelope{Host: host, Kind: KindMachine, Message: signal}).Err
 }
 
 // Seed gives an attempt's cloud-init seed to the holder of its token.
 func (f *Fleet) Seed(ctx context.Context, host string, token spec.Secret) (lifecycle.Seed, error) {
-	reply := f.route(ctx, &Envelope{Host: host, Kind: KindSeed, Token: token})
+	reply := f.router.route(ctx, &Envelope{Host: host, Kind: KindSeed, Token: token})
 	if reply.Err != nil {
 		return lifecycle.Seed{}, reply.Err
 	}
@@ -102,7 +87,7 @@ func (f *Fleet) Seed(ctx context.Context, host string, token spec.Secret) (lifec
 
 // Explain says what a host is doing, as its actor sees it.
 func (f *Fleet) Explain(ctx context.Context, host string) (lifecycle.Host, lifecycle.Explanation, error) {
-	reply := f.route(ctx, &Envelope{Host: host, Kind: KindExplain})
+	reply := f.router.route(ctx, &Envelope{Host: host, Kind: KindExplain})
 	if reply.Err != nil {
 		return lifecycle.Host{}, lifecycle.Explanation{}, reply.Err
 	}
@@ -116,8 +101,27 @@ func (f *Fleet) CompareFirmware(
 	if refusal := update.Check(); refusal != nil {
 		return lifecycle.Comparison{Err: refusal}, nil
 	}
-	reply := f.route(ctx, &Envelope{Host: host, Kind: KindCompare, Update: update})
+	reply := f.router.route(ctx, &Envelope{Host: host, Kind: KindCompare, Update: update})
 	return reply.Comparison, reply.Err
+}
+
+// TakeUp has the actors of hosts act on a reservation now. If it fails, they do at the next renewal.
+func (f *Fleet) TakeUp(ctx context.Context, hosts []string) {
+	var err error
+	if len(hosts) == 1 {
+		err = f.router.route(ctx, &Envelope{Host: hosts[0], Kind: KindTakeUp}).Err
+	} else if len(hosts) > 1 {
+		// The other nodes hear of the reservation from the database.
+		err = f.cluster.LoadReservations(ctx)
+	}
+	if err != nil {
+		f.reporter.log.Debug("a reservation waits for the next renewal", "error", err)
+	}
+}
+
+// Deliver answers an envelope from another node. It never forwards.
+func (f *Fleet) Deliver(ctx context.Context, envelope *Envelope) Reply {
+	return f.router.admit(ctx, envelope, false)
 }
 
 func isNotFound(err error) bool {

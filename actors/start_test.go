@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/actors/cluster"
 )
 
 // hesitant is a store whose first renewals fail.
@@ -17,13 +18,13 @@ type hesitant struct {
 	faults []error
 }
 
-func (h *hesitant) Renew(ctx context.Context, node actors.Node, report actors.Heartbeat) (actors.Site, error) {
+func (h *hesitant) Renew(ctx context.Context, node cluster.Node, report cluster.Heartbeat) (cluster.Site, error) {
 	if len(h.faults) == 0 {
 		return h.memory.Renew(ctx, node, report)
 	}
 	fault := h.faults[0]
 	h.faults = h.faults[1:]
-	return actors.Site{}, fault
+	return cluster.Site{}, fault
 }
 
 func TestAStartOutlastsTwoFailedRenewals(t *testing.T) {
@@ -31,14 +32,14 @@ func TestAStartOutlastsTwoFailedRenewals(t *testing.T) {
 		faults []error
 		want   error
 	}{
-		{[]error{context.DeadlineExceeded, actors.ErrExpelled}, nil},
+		{[]error{context.DeadlineExceeded, cluster.ErrExpelled}, nil},
 		{[]error{errAway, errAway, errAway}, errAway},
-		{[]error{actors.ErrReplaced}, actors.ErrReplaced},
+		{[]error{cluster.ErrReplaced}, cluster.ErrReplaced},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			fleet, err := actors.Start(t.Context(), actors.Options{
 				Store: &hesitant{&memory{}, c.faults}, Settings: testSettings(),
-				Node: actors.Node{Name: "only", Lease: time.Minute}, Logger: slog.New(slog.DiscardHandler),
+				Node: cluster.Node{Name: "only", Lease: time.Minute}, Logger: slog.New(slog.DiscardHandler),
 			})
 			if !errors.Is(err, c.want) {
 				t.Errorf("after %v the start gives %v, want %v", c.faults, err, c.want)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/actors/cluster"
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
@@ -112,7 +113,7 @@ type memory struct {
 	mu        sync.Mutex
 	records   map[string]actors.Record
 	reserved  []actors.Record
-	other     actors.Member
+	other     cluster.Member
 	commits   int
 	owner     string
 	renewedAt time.Time
@@ -160,7 +161,7 @@ func (m *memory) put(host lifecycle.Host) {
 	m.records[host.Name] = actors.Record{Host: host, Version: m.records[host.Name].Version + 1}
 }
 
-func (m *memory) Load(_ context.Context, _ []actors.Shard, each func(actors.Record)) error {
+func (m *memory) Load(_ context.Context, _ []cluster.Shard, each func(actors.Record)) error {
 	var records []actors.Record
 	err := m.locked(func() error {
 		for _, record := range m.records {
@@ -192,26 +193,26 @@ func (m *memory) Commit(change *actors.Change) error {
 	return commit()
 }
 
-func (m *memory) Join(_ context.Context, node actors.Node) error {
+func (m *memory) Join(_ context.Context, node cluster.Node) error {
 	return m.locked(func() error { m.owner, m.unserved = node.Name, time.Since(m.renewedAt); return nil })
 }
 
-func (m *memory) Renew(context.Context, actors.Node, actors.Heartbeat) (site actors.Site, err error) {
+func (m *memory) Renew(context.Context, cluster.Node, cluster.Heartbeat) (site cluster.Site, err error) {
 	err = m.locked(func() error {
 		if m.unrenewable {
 			return errAway
 		}
 		m.renewedAt = time.Now()
-		site.Paused, site.Nodes = m.paused, []actors.Member{{Name: m.owner}, m.other}
+		site.Paused, site.Nodes = m.paused, []cluster.Member{{Name: m.owner}, m.other}
 		for i := range site.Leases {
-			site.Leases[i] = actors.Lease{Owner: m.owner, Unserved: m.unserved}
+			site.Leases[i] = cluster.Lease{Owner: m.owner, Unserved: m.unserved}
 		}
 		return nil
 	})
 	return site, err
 }
 
-func (m *memory) TakeReservations(_ context.Context, _ []actors.Shard, _ []int64, each func(actors.Record)) error {
+func (m *memory) TakeReservations(_ context.Context, _ []cluster.Shard, _ []int64, each func(actors.Record)) error {
 	var reserved []actors.Record
 	m.set(func() { reserved, m.reserved = m.reserved, nil })
 	for _, record := range reserved {
@@ -221,6 +222,6 @@ func (m *memory) TakeReservations(_ context.Context, _ []actors.Shard, _ []int64
 }
 
 func (*memory) RecordUnknownMachines(context.Context, []actors.UnknownMachine) error { return nil }
-func (*memory) Release(context.Context, actors.Node, []actors.Shard) error           { return nil }
-func (*memory) Leave(context.Context, actors.Node) error                             { return nil }
+func (*memory) Release(context.Context, cluster.Node, []cluster.Shard) error         { return nil }
+func (*memory) Leave(context.Context, cluster.Node) error                            { return nil }
 func (*memory) SiteChanged() <-chan struct{}                                         { return nil }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"example.com/reeve/actors/cluster"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 )
@@ -30,7 +31,7 @@ func (a *hostActor) turn(envelope *Envelope) (lifecycle.BootAnswer, error) {
 			return boot, rereadErr
 		case !newer && stale:
 			// The row is as it was, so it is the epoch that has changed.
-			nudge(a.fleet.renewNow)
+			a.cluster.RenewSoon()
 			a.setBack()
 			return boot, ErrMoved
 		case !newer:
@@ -59,28 +60,28 @@ func (a *hostActor) step(envelope *Envelope) (lifecycle.BootAnswer, error) {
 	if outcome.Removed {
 		a.retire()
 	} else if !a.cachedAnswer.Load().Holds(env.Paused) {
-		a.cachedAnswer.Store(a.fleet.bootAnswers.share(lifecycle.CacheBootAnswer(a.host, env)))
+		a.cachedAnswer.Store(a.bootAnswers.share(lifecycle.CacheBootAnswer(a.host, env)))
 	}
 	if outcome.Write != nil {
 		a.sending++
-		a.fleet.startWrite(a.mailbox, a.host, outcome.Write)
+		a.bmc.startWrite(a.mailbox, a.host, outcome.Write)
 	}
 	if outcome.Read != nil {
-		a.fleet.startRead(a.mailbox, a.host, *outcome.Read)
+		a.bmc.startRead(a.mailbox, a.host, *outcome.Read)
 	}
 	return outcome.Boot, nil
 }
 
 func (a *hostActor) commit(outcome lifecycle.Outcome, envelope *Envelope) error {
 	a.cachedAnswer.Store(nil)
-	err := a.fleet.store.Commit(&Change{Before: a.host, Outcome: &outcome, Version: a.version, Epoch: a.shard.epoch,
+	err := a.store.Commit(&Change{Before: a.host, Outcome: &outcome, Version: a.version, Epoch: a.shard.Epoch,
 		By: envelope.By, Idempotency: envelope.Idempotency})
 	_, taken := errors.AsType[*TakenError](err)
 	switch {
 	case err == nil:
 		a.version++
 		a.setbacks = 0
-		a.fleet.report(a.name, envelope.By, outcome.Events)
+		a.reporter.report(a.name, envelope.By, outcome.Events)
 	case !taken && !errors.Is(err, ErrStale) && !errors.Is(err, ErrRepeated):
 		a.setBack()
 		return ErrUnavailable
@@ -93,10 +94,10 @@ func (a *hostActor) prepare() error {
 	switch {
 	case a.removed:
 		return NoSuchHost(a.name)
-	case a.shard.closed.Load():
+	case a.shard.Closed():
 		return ErrMoved
-	case !a.fleet.lease.valid():
-		return errNoLease
+	case !a.lease.Valid():
+		return cluster.ErrNoLease
 	}
 	if err := a.resume(); err != nil {
 		return err
@@ -113,7 +114,7 @@ func (a *hostActor) prepare() error {
 
 // resume accounts for any time in which this host was not served.
 func (a *hostActor) resume() error {
-	outage := a.fleet.lease.outage.Load()
+	outage := a.lease.LastOutage()
 	if a.host != nil && a.outage == outage {
 		return nil
 	}
@@ -121,11 +122,11 @@ func (a *hostActor) resume() error {
 	case a.first != nil:
 		a.host, a.version, a.first = &a.first.Host, a.first.Version, nil
 		// A host that is younger than the owned shard has missed nothing.
-		if !a.host.StateSince.After(a.shard.openedAt) {
-			a.downSince = a.shard.downSince
+		if !a.host.StateSince.After(a.shard.OpenedAt) {
+			a.downSince = a.shard.DownSince
 		}
 	case a.host != nil:
-		a.downSince = outage.since
+		a.downSince = outage.Since
 	case time.Now().Before(a.retryAt):
 		return ErrUnavailable
 	default:
@@ -147,18 +148,18 @@ func (a *hostActor) resume() error {
 
 // read gives the stored host. With fence, no earlier commit can land after it.
 func (a *hostActor) read(fence bool) (record Record, err error) {
-	ctx, cancel := context.WithTimeout(a.shard.ctx, storeTimeout)
+	ctx, cancel := context.WithTimeout(a.shard.Context(), storeTimeout)
 	defer cancel()
 	if fence {
-		err = a.fleet.store.Fence(ctx, a.name, a.shard.epoch)
+		err = a.store.Fence(ctx, a.name, a.shard.Epoch)
 	}
 	if err == nil {
-		record, err = a.fleet.store.Host(ctx, a.name)
+		record, err = a.store.Host(ctx, a.name)
 	}
 	switch {
 	case isNotFound(err):
 		a.retire()
-	case errors.Is(err, ErrStale) || err != nil && a.shard.closed.Load():
+	case errors.Is(err, ErrStale) || err != nil && a.shard.Closed():
 		a.setBack()
 		err = ErrMoved
 	case err != nil:
@@ -206,5 +207,5 @@ func (a *hostActor) retire() {
 	a.removed = true
 	a.cachedAnswer.Store(nil)
 	a.index(nil)
-	a.fleet.retire(a.mailbox, a.version)
+	a.registry.remove(a.mailbox, a.version)
 }

@@ -2,6 +2,7 @@ package actors
 
 import (
 	"context"
+	"log/slog"
 	"maps"
 	"net/netip"
 	"slices"
@@ -11,10 +12,40 @@ import (
 	"example.com/reeve/actors/spec"
 )
 
-// unknownMachines gathers strangers between two writes, so that none of them can cause a query.
+// unknownMachines gathers the machines that no host describes and stores them once a second, so that a flood of their
+// requests causes no flood of queries.
 type unknownMachines struct {
+	store    HostStore
+	log      *slog.Logger
+	stop     context.CancelFunc
+	flushing sync.WaitGroup
+
 	mu   sync.Mutex
 	seen map[spec.MAC]UnknownMachine
+}
+
+func startUnknownMachines(store HostStore, log *slog.Logger) *unknownMachines {
+	running, stop := context.WithCancel(context.Background())
+	u := &unknownMachines{store: store, log: log, stop: stop}
+	u.flushing.Go(func() {
+		for ticks := time.Tick(time.Second); ; {
+			select {
+			case <-running.Done():
+				return
+			case <-ticks:
+				// A stop must not lose the machines that this write has taken from the list.
+				u.flush(context.Background())
+			}
+		}
+	})
+	return u
+}
+
+// close stores what is left.
+func (u *unknownMachines) close(ctx context.Context) {
+	u.stop()
+	u.flushing.Wait()
+	u.flush(ctx)
 }
 
 func (u *unknownMachines) note(mac spec.MAC, address netip.Addr) {
@@ -30,17 +61,17 @@ func (u *unknownMachines) note(mac spec.MAC, address netip.Addr) {
 	u.seen[mac] = UnknownMachine{MAC: mac, Address: address, LastSeen: time.Now(), Requests: machine.Requests + 1}
 }
 
-func (f *Fleet) flushUnknown(ctx context.Context) {
-	f.unknown.mu.Lock()
-	seen := f.unknown.seen
-	f.unknown.seen = nil
-	f.unknown.mu.Unlock()
+func (u *unknownMachines) flush(ctx context.Context) {
+	u.mu.Lock()
+	seen := u.seen
+	u.seen = nil
+	u.mu.Unlock()
 	if len(seen) == 0 {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	if err := f.store.RecordUnknownMachines(ctx, slices.Collect(maps.Values(seen))); err != nil {
-		f.log.Debug("could not record unknown machines", "error", err)
+	if err := u.store.RecordUnknownMachines(ctx, slices.Collect(maps.Values(seen))); err != nil {
+		u.log.Debug("could not record unknown machines", "error", err)
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/actors/cluster"
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/api/client"
@@ -91,7 +92,7 @@ func (s *site) startNode(t *testing.T, name string) *node {
 	}))(t)
 	options.Fleet = must(actors.Start(t.Context(), actors.Options{
 		Store: options.Store, BMC: drivers, Settings: &rules, Peers: peers,
-		Logger: logger, Registerer: options.Registry, Node: actors.Node{
+		Logger: logger, Registerer: options.Registry, Node: cluster.Node{
 			Name: name, URL: listener.URL, Lease: time.Minute,
 		},
 	}))(t)

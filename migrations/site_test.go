@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/actors/cluster"
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
@@ -36,7 +37,7 @@ const maxTurns = 500
 type site struct {
 	*persistence.Store
 	t      *testing.T
-	leases actors.Site
+	leases cluster.Site
 }
 
 func openSite(t *testing.T, url string) *site {
@@ -47,10 +48,10 @@ func openSite(t *testing.T, url string) *site {
 	must(t, err)
 	t.Cleanup(store.Close)
 	s := &site{Store: store, t: t}
-	node := actors.Node{Name: "node-1", Process: "process-1", URL: "http://127.0.0.1:1", Lease: time.Hour}
+	node := cluster.Node{Name: "node-1", Process: "process-1", URL: "http://127.0.0.1:1", Lease: time.Hour}
 	must(t, store.Join(t.Context(), node))
-	must(t, store.Acquire(t.Context(), node, actors.Shards))
-	s.leases, err = store.Renew(t.Context(), node, actors.Heartbeat{})
+	must(t, store.Acquire(t.Context(), node, cluster.Shards))
+	s.leases, err = store.Renew(t.Context(), node, cluster.Heartbeat{})
 	must(t, err)
 	return s
 }
@@ -106,7 +107,7 @@ func (m *machine) send(message lifecycle.Message) {
 	}
 	if outcome.Changed {
 		must(t, m.site.Commit(&actors.Change{Before: m.host(), Outcome: &outcome, Version: m.record.Version,
-			Epoch: m.site.leases.Leases[actors.ShardOf(m.host().Name)].Epoch}))
+			Epoch: m.site.leases.Leases[cluster.ShardOf(m.host().Name)].Epoch}))
 		m.record.Version++
 	}
 	m.record.Host = outcome.Host

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/actors/cluster"
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
@@ -112,7 +113,7 @@ func TestAReservationWaitsUntilItIsTakenUp(t *testing.T) {
 	b := newBench(t)
 	b.readyHosts(2)
 	take := func(epoch int64) (names []string) {
-		b.must(b.TakeReservations(t.Context(), []actors.Shard{actors.ShardOf("h0"), actors.ShardOf("h1")},
+		b.must(b.TakeReservations(t.Context(), []cluster.Shard{cluster.ShardOf("h0"), cluster.ShardOf("h1")},
 			[]int64{epoch, epoch}, func(r actors.Record) {
 				names = append(names, r.Host.Name+r.Host.Instance.Name)
 			}))

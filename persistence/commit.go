@@ -15,6 +15,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/actors/cluster"
 	"example.com/reeve/persistence/internal/postgres"
 )
 
@@ -172,7 +173,7 @@ func (s *Store) Fence(ctx context.Context, name string, epoch int64) error {
 	err := s.pool.QueryRow(ctx, `
 		WITH held AS (SELECT FROM shards WHERE id = $2 AND epoch = $3 FOR SHARE),
 		raised AS (UPDATE hosts SET version = version + 1 WHERE name = $1 AND EXISTS (SELECT FROM held))
-		SELECT EXISTS (SELECT FROM held)`, name, actors.ShardOf(name), epoch).Scan(&held)
+		SELECT EXISTS (SELECT FROM held)`, name, cluster.ShardOf(name), epoch).Scan(&held)
 	if err != nil {
 		return fmt.Errorf("fencing host %s: %w", name, err)
 	}

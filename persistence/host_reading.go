@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/actors/cluster"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence/internal/postgres"
@@ -147,7 +148,7 @@ func (s *Store) Host(ctx context.Context, name string) (actors.Record, error) {
 }
 
 // Load reads the hosts of some shards.
-func (s *Store) Load(ctx context.Context, shards []actors.Shard, each func(actors.Record)) error {
+func (s *Store) Load(ctx context.Context, shards []cluster.Shard, each func(actors.Record)) error {
 	return s.eachHost(ctx, s.pool, `WHERE h.shard = ANY($1)`, []any{shards}, each, s.leaveOut)
 }
 
@@ -159,7 +160,7 @@ func (s *Store) leaveOut(err error) error {
 
 // TakeReservations reads the reserved hosts of some shards, and only then forgets that they were.
 func (s *Store) TakeReservations(
-	ctx context.Context, shards []actors.Shard, epochs []int64, each func(actors.Record),
+	ctx context.Context, shards []cluster.Shard, epochs []int64, each func(actors.Record),
 ) error {
 	var names []string
 	var versions []int64

@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"example.com/reeve/actors"
+	"example.com/reeve/actors/cluster"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/rollout"
 	"example.com/reeve/persistence/eventlog"
@@ -28,7 +28,7 @@ func queueFor(changes []*encoded, needs func(*encoded) bool, queue func([]*encod
 }
 
 func hostName(e *encoded) string   { return e.host.Name }
-func hostShard(e *encoded) int16   { return int16(actors.ShardOf(e.host.Name)) }
+func hostShard(e *encoded) int16   { return int16(cluster.ShardOf(e.host.Name)) }
 func instanceID(e *encoded) string { return e.host.Instance.ID }
 
 // statusColumns are the arguments $1 to $10 of the statements that write a host's row.

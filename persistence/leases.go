@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"example.com/reeve/actors"
+	"example.com/reeve/actors/cluster"
 )
 
 // applicationPrefix starts the application_name of a node's connections.
@@ -25,7 +25,7 @@ func (s *Store) changeSite(ctx context.Context, doing string, queue func(*pgx.Ba
 }
 
 // Join enters a node. An earlier process of its name loses its epochs, and need not be waited for.
-func (s *Store) Join(ctx context.Context, node actors.Node) error {
+func (s *Store) Join(ctx context.Context, node cluster.Node) error {
 	return s.changeSite(ctx, "entering this node", func(batch *pgx.Batch) {
 		batch.Queue(`SELECT FROM nodes WHERE name = $1 FOR UPDATE`, node.Name)
 		batch.Queue(`
@@ -41,8 +41,8 @@ func (s *Store) Join(ctx context.Context, node actors.Node) error {
 
 // Renew extends a node's lease. One that has run out but was not taken is as good as new: whoever
 // expels a node deletes this very row first.
-func (s *Store) Renew(ctx context.Context, node actors.Node, report actors.Heartbeat) (actors.Site, error) {
-	var site actors.Site
+func (s *Store) Renew(ctx context.Context, node cluster.Node, report cluster.Heartbeat) (cluster.Site, error) {
+	var site cluster.Site
 	var process string
 	batch := &pgx.Batch{}
 	batch.Queue(`
@@ -54,21 +54,21 @@ func (s *Store) Renew(ctx context.Context, node actors.Node, report actors.Heart
 		QueryRow(func(row pgx.Row) error { return row.Scan(&site.Paused, &process) })
 	batch.Queue(`SELECT name, url, expires_at < clock_timestamp(), leaving, unheard, unheard_of FROM nodes`).
 		Query(func(rows pgx.Rows) (err error) {
-			site.Nodes, err = pgx.CollectRows(rows, pgx.RowToStructByPos[actors.Member])
+			site.Nodes, err = pgx.CollectRows(rows, pgx.RowToStructByPos[cluster.Member])
 			return err
 		})
 	batch.Queue(`SELECT coalesce(owner, ''), epoch, greatest(clock_timestamp() - served_until, '0') FROM shards ORDER BY id`).Query(func(rows pgx.Rows) error {
-		leases, err := pgx.CollectRows(rows, pgx.RowToStructByPos[actors.Lease])
+		leases, err := pgx.CollectRows(rows, pgx.RowToStructByPos[cluster.Lease])
 		copy(site.Leases[:], leases)
 		return err
 	})
 	switch err := s.leasePool.SendBatch(ctx, batch).Close(); {
 	case err != nil:
-		return actors.Site{}, fmt.Errorf("renewing the lease: %w", err)
+		return cluster.Site{}, fmt.Errorf("renewing the lease: %w", err)
 	case process == "":
-		return actors.Site{}, actors.ErrExpelled
+		return cluster.Site{}, cluster.ErrExpelled
 	case process != node.Process:
-		return actors.Site{}, actors.ErrReplaced
+		return cluster.Site{}, cluster.ErrReplaced
 	}
 	return site, nil
 }
@@ -93,7 +93,7 @@ func (s *Store) ExpelDead(ctx context.Context) error {
 }
 
 // Leave frees a node's shards and takes it off the list.
-func (s *Store) Leave(ctx context.Context, node actors.Node) error {
+func (s *Store) Leave(ctx context.Context, node cluster.Node) error {
 	return s.changeSite(ctx, "leaving the site", func(batch *pgx.Batch) {
 		batch.Queue(`WITH gone AS (DELETE FROM nodes WHERE name = $1 AND process = $2 RETURNING *)`+freeShardsOf,
 			node.Name, node.Process)
@@ -101,7 +101,7 @@ func (s *Store) Leave(ctx context.Context, node actors.Node) error {
 }
 
 // Acquire takes up to n free shards.
-func (s *Store) Acquire(ctx context.Context, node actors.Node, n int) error {
+func (s *Store) Acquire(ctx context.Context, node cluster.Node, n int) error {
 	return s.changeSite(ctx, "taking shards", func(batch *pgx.Batch) {
 		batch.Queue(`
 			WITH free AS MATERIALIZED (SELECT id FROM shards WHERE owner IS NULL ORDER BY id LIMIT $3 FOR NO KEY UPDATE SKIP LOCKED)
@@ -112,7 +112,7 @@ func (s *Store) Acquire(ctx context.Context, node actors.Node, n int) error {
 }
 
 // Release frees some of a node's shards. It waits for their commits that are under way.
-func (s *Store) Release(ctx context.Context, node actors.Node, shards []actors.Shard) error {
+func (s *Store) Release(ctx context.Context, node cluster.Node, shards []cluster.Shard) error {
 	return s.changeSite(ctx, "releasing shards", func(batch *pgx.Batch) {
 		batch.Queue(`
 			UPDATE shards SET owner = NULL, epoch = epoch + 1,

@@ -15,7 +15,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"example.com/reeve/actors"
+	"example.com/reeve/actors/cluster"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence"
@@ -46,11 +46,11 @@ func openBackupSite(t *testing.T, url string) *backupSite {
 func newBackupSite(t *testing.T) *backupSite {
 	t.Helper()
 	s := openBackupSite(t, pgtest.URL(t))
-	node := actors.Node{Name: "old", Process: "1", Lease: time.Hour}
+	node := cluster.Node{Name: "old", Process: "1", Lease: time.Hour}
 	if err := s.Join(t.Context(), node); err != nil {
 		t.Fatal(err)
 	}
-	if err := s.Acquire(t.Context(), node, actors.Shards); err != nil {
+	if err := s.Acquire(t.Context(), node, cluster.Shards); err != nil {
 		t.Fatal(err)
 	}
 	s.register(1)
@@ -167,11 +167,11 @@ func TestARestoreKeepsEveryRowAndStartsPaused(t *testing.T) {
 		}
 	}
 
-	next, node := openBackupSite(t, url), actors.Node{Name: "new", Process: "2", Lease: time.Hour}
+	next, node := openBackupSite(t, url), cluster.Node{Name: "new", Process: "2", Lease: time.Hour}
 	if err := next.Join(t.Context(), node); err != nil {
 		t.Fatal(err)
 	}
-	site, err := next.Renew(t.Context(), node, actors.Heartbeat{})
+	site, err := next.Renew(t.Context(), node, cluster.Heartbeat{})
 	if err != nil || !site.Paused || len(site.Nodes) != 1 || site.Leases[0].Owner != "" {
 		t.Errorf("paused: %v, nodes: %v, first lease: %v, %v", site.Paused, site.Nodes, site.Leases[0], err)
 	}

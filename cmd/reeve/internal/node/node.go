@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/actors/cluster"
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/rollout"
 	"example.com/reeve/api/peer"
@@ -81,7 +82,7 @@ func (n *Node) start(ctx context.Context, version string) error {
 	n.onClose(func(ctx context.Context) error { peers.Close(); drivers.Close(ctx); return nil })
 	n.fleet, err = actors.Start(ctx, actors.Options{
 		Store: n.store, BMC: drivers, Settings: rules, Peers: peers, Logger: n.log, Registerer: n.registry,
-		Node: actors.Node{Name: s.NodeName, URL: s.PeerURL(apiListener.Addr()), Lease: s.LeaseDuration},
+		Node: cluster.Node{Name: s.NodeName, URL: s.PeerURL(apiListener.Addr()), Lease: s.LeaseDuration},
 	})
 	if err != nil {
 		return err

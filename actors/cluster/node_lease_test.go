@@ -1,4 +1,4 @@
-package actors
+package cluster
 
 import (
 	"context"
@@ -10,11 +10,11 @@ import (
 // No timer cancels this context, as none has fired yet in a process that has just thawed.
 func TestAWriteEndsWithTheLeaseWhenItIsNextAsked(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		held := lease{origin: time.Now()}
+		held := NodeLease{origin: time.Now()}
 		held.until.Store(int64(10 * time.Second))
 		inner, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		ctx := leasedContext{inner, cancel, &held}
+		ctx := held.Checked(inner, cancel)
 		if time.Sleep(9 * time.Second); ctx.Err() != nil {
 			t.Fatal("the write ended under a valid lease")
 		}

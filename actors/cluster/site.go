@@ -1,0 +1,106 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+)
+
+// Store keeps the list of nodes and the owners of the shards, on the database's clock.
+type Store interface {
+	// Join enters a node, in place of any earlier process of its name.
+	Join(ctx context.Context, node Node) error
+	// Renew extends the node's lease. It gives [ErrExpelled] or [ErrReplaced] when there is none.
+	Renew(ctx context.Context, node Node, report Heartbeat) (Site, error)
+	// ExpelDead frees the shards of the nodes whose leases have run out.
+	ExpelDead(ctx context.Context) error
+	// Acquire takes up to n free shards, and raises their epochs.
+	Acquire(ctx context.Context, node Node, n int) error
+	Release(ctx context.Context, node Node, shards []Shard) error
+	// Leave frees all of the node's shards, and takes it off the list.
+	Leave(ctx context.Context, node Node) error
+	// SiteChanged delivers when the site has changed in a way that should not wait for the next renewal.
+	SiteChanged() <-chan struct{}
+}
+
+// storeTimeout bounds one small query.
+const storeTimeout = 5 * time.Second
+
+// Errors of a [Store].
+var (
+	ErrExpelled = errors.New("this node's lease ran out, and other nodes have taken its hosts")
+	ErrReplaced = errors.New("another process has started under this node's name; give each node its own node_name")
+)
+
+// Node is one running Reeve.
+type Node struct {
+	Name string
+	// Process tells this run from others of the same name.
+	Process string
+	URL     string
+	Lease   time.Duration
+}
+
+// Heartbeat is what a node tells the others with each renewal.
+type Heartbeat struct {
+	// Paused says that the node has stopped for the site's pause.
+	Paused bool
+	// Leaving asks the others to take the node's share.
+	Leaving bool
+	// Serving is the shards whose hosts it has loaded.
+	Serving []Shard
+	DroppedBootRequests
+}
+
+// Site is the database's view at a renewal.
+type Site struct {
+	Paused bool
+	Nodes  []Member
+	Leases [Shards]Lease
+}
+
+// Member is a node on the list.
+type Member struct {
+	Name, URL        string
+	Expired, Leaving bool
+	DroppedBootRequests
+}
+
+// Lease is who has a shard.
+type Lease struct {
+	// Owner is empty while the shard is free.
+	Owner string
+	Epoch int64
+	// Unserved is how long ago an earlier owner was last known to serve the shard.
+	Unserved time.Duration
+}
+
+// member gives the zero Member for a name that is not on the list.
+func (s *Site) member(name string) Member {
+	for _, member := range s.Nodes {
+		if member.Name == name {
+			return member
+		}
+	}
+	return Member{}
+}
+
+// share is how many shards a node should hold. Every node computes the same from the same list.
+func (s *Site) share(name string) int {
+	var names []string
+	for _, member := range s.Nodes {
+		if !member.Leaving {
+			names = append(names, member.Name)
+		}
+	}
+	slices.Sort(names)
+	rank, found := slices.BinarySearch(names, name)
+	if !found {
+		return 0
+	}
+	if rank < Shards%len(names) {
+		return Shards/len(names) + 1
+	}
+	return Shards / len(names)
+}

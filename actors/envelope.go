@@ -1,0 +1,44 @@
+package actors
+
+import (
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
+)
+
+// RequestKind is what an envelope wants of a host's actor.
+type RequestKind string
+
+// The kinds of request.
+const (
+	// KindAsk is a message from the API, and KindMachine one from the host itself.
+	KindAsk     RequestKind = "ask"
+	KindMachine RequestKind = "machine"
+	KindSeed    RequestKind = "seed"
+	KindExplain RequestKind = "explain"
+	KindCompare RequestKind = "compare-firmware"
+	KindTakeUp  RequestKind = "take-up"
+)
+
+// Envelope is a request on its way to a host's actor, here or on another node.
+type Envelope struct {
+	Host        string
+	Kind        RequestKind
+	Message     lifecycle.Message
+	By          string
+	Idempotency *IdempotencyRecord
+	Token       spec.Secret
+	Update      *lifecycle.Update
+}
+
+// fromMachine says that the caller is not authenticated, and so must not be able to cause a query.
+func (e *Envelope) fromMachine() bool { return e.Kind == KindMachine || e.Kind == KindSeed }
+
+// Reply is the reply to an [Envelope].
+type Reply struct {
+	Err         error
+	Host        *lifecycle.Host
+	Boot        lifecycle.BootAnswer
+	Seed        *lifecycle.Seed
+	Explanation *lifecycle.Explanation
+	Comparison  lifecycle.Comparison
+}

@@ -1,0 +1,56 @@
+package actors
+
+import (
+	"crypto/rand"
+	"encoding/binary"
+	"time"
+
+	"example.com/reeve/actors/cluster"
+	"example.com/reeve/actors/lifecycle"
+)
+
+// services are the parts of a node that all its actors share.
+type services struct {
+	store       HostStore
+	settings    *lifecycle.Settings
+	cluster     *cluster.Cluster
+	lease       *cluster.NodeLease
+	registry    *registry
+	bmc         *bmcCaller
+	bootAnswers *bootAnswers
+	metrics     *metrics
+	reporter    *reporter
+}
+
+func newServices(options Options) *services {
+	s := &services{
+		store: options.Store, settings: options.Settings, bootAnswers: new(bootAnswers),
+		metrics: newMetrics(options.Registerer),
+	}
+	s.reporter = &reporter{log: options.Logger, metrics: s.metrics}
+	s.registry = newRegistry(s)
+	s.cluster = cluster.New(cluster.Options{
+		Node: options.Node, Store: options.Store, Hosts: s.registry, Logger: options.Logger,
+		Registerer: options.Registerer,
+		Forwards:   cluster.ForwardLimits{PerHost: MaxRequestsPerHost, Total: maxForwards},
+	})
+	s.lease = s.cluster.Lease()
+	s.bmc = &bmcCaller{
+		drivers: options.BMC, settings: s.settings, lease: s.lease, readers: newReaders(), log: options.Logger,
+		metrics: s.metrics,
+	}
+	return s
+}
+
+// siteEnv is the part of the rules' environment that is the same for every host.
+func (s *services) siteEnv() lifecycle.Env {
+	// The database keeps microseconds, and a stored time must read back equal.
+	now := time.Now().UTC().Truncate(time.Microsecond)
+	return lifecycle.Env{Settings: s.settings, Now: now, Paused: s.lease.Paused(), Random: random}
+}
+
+func random() uint64 {
+	var bytes [8]byte
+	_, _ = rand.Read(bytes[:])
+	return binary.LittleEndian.Uint64(bytes[:])
+}
