@@ -12,7 +12,7 @@ import (
 	"testing"
 )
 
-// unexercised are the panels that may show nothing but zero, because the demo has no such trouble.
+// unexercised are the panels that may show nothing but zero, because the demo has no such problem.
 var unexercised = []string{
 	"Overdue", "Paused", "Overdue by state", "Nodes down", "Shards unserved", "Shard takeovers", "Failed lease renewals",
 	"Forwarded requests",

@@ -13,8 +13,8 @@ import (
 
 type object map[string]any
 
-// The demo has no lasting trouble, so this makes some, and watches the series that the alerts read.
-func TestTroubleReachesTheMetrics(t *testing.T) {
+// The demo has no lasting problem, so this makes some, and watches the series that the alerts read.
+func TestProblemsReachTheMetrics(t *testing.T) {
 	t.Parallel()
 	network, err := sim.NewNetwork(sim.NetworkConfig{})
 	must(t, err)
@@ -22,7 +22,7 @@ func TestTroubleReachesTheMetrics(t *testing.T) {
 	images, stop, err := sim.ServeImages(0)
 	must(t, err)
 	t.Cleanup(stop)
-	// The budgets of tries are large, so that no trouble ends in Failed before it is seen.
+	// The budgets of tries are large, so that no problem ends in Failed before it is seen.
 	node := rig.Run(t, rig.Options{Settings: map[string]string{
 		"power_poll_interval": "200ms", "power_settle_timeout": "500ms", "graceful_shutdown_timeout": "500ms",
 		"power_max_attempts": "100",
@@ -73,15 +73,15 @@ func TestTroubleReachesTheMetrics(t *testing.T) {
 		return strings.Contains(node.Log(), `"power is flapping" host=`+flapping.Name())
 	})
 
-	troubles := []string{`reeve_hosts_overdue{state="Assigned/WaitingForRebootToReady"}`,
+	problems := []string{`reeve_hosts_overdue{state="Assigned/WaitingForRebootToReady"}`,
 		`reeve_hosts_retrying{reason="looping"}`, `reeve_hosts_with_bmc_problem{kind="credentials"}`}
-	for _, series := range troubles {
+	for _, series := range problems {
 		expect(series + " 1")
 	}
 	call(http.MethodPost, "/hosts/"+stuck.Name()+"/abort", nil)
 	call(http.MethodPost, "/hosts/"+looping.Name()+"/abort", nil)
 	call(http.MethodDelete, "/hosts/"+lockedOut.Name(), nil)
-	for _, series := range troubles {
+	for _, series := range problems {
 		expect(series + " 0")
 	}
 }
