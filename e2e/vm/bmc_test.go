@@ -41,7 +41,8 @@ func startBMC(t *testing.T, boot func(ctx context.Context, target string) error)
 	t.Helper()
 	b := &bmc{t: t, boot: boot, override: bootOverride{"Disabled", "None"}}
 	routes := http.NewServeMux()
-	root := `{"@odata.id": "/redfish/v1/", "Id": "RootService", "RedfishVersion": "1.6.0", "Systems": {"@odata.id": "/redfish/v1/Systems"}}`
+	root := `{"@odata.id": "/redfish/v1/", "Id": "RootService", "RedfishVersion": "1.6.0",
+		"Systems": {"@odata.id": "/redfish/v1/Systems"}}`
 	routes.HandleFunc("GET /redfish/v1", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, root) })
 	routes.HandleFunc("GET /redfish/v1/{$}", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, root) })
 	routes.HandleFunc("GET /redfish/v1/Systems", authorized(func(w http.ResponseWriter, _ *http.Request) {
@@ -83,7 +84,8 @@ func (b *bmc) system(w http.ResponseWriter, _ *http.Request) {
 		`{"@odata.id": %q, "Id": "1", "Manufacturer": "QEMU", "Model": "q35", "SerialNumber": "vm-1", "PowerState": %q,
 		"Boot": {"BootSourceOverrideEnabled": %q, "BootSourceOverrideTarget": %q,
 			"BootSourceOverrideTarget@Redfish.AllowableValues": ["None", "Pxe", "Hdd"]},
-		"Actions": {"#ComputerSystem.Reset": {"target": %q, "ResetType@Redfish.AllowableValues": ["On", "ForceOff", "GracefulShutdown"]}}}`,
+		"Actions": {"#ComputerSystem.Reset": {"target": %q,
+			"ResetType@Redfish.AllowableValues": ["On", "ForceOff", "GracefulShutdown"]}}}`,
 		systemPath, state, b.override.Enabled, b.override.Target, resetPath)
 }
 
