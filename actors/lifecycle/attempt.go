@@ -97,9 +97,9 @@ func (t *turn) failAtDeadline() decision {
 
 // restartForAttempt is the handler of an attempt's first state. Both states share one deadline.
 func (t *turn) restartForAttempt() decision {
-	done, stuck := t.runSequence()
-	if stuck != nil {
-		return t.failAttempt(stuck.reason, stuck.message, stuck.detail)
+	done, stepErr := t.runSequence()
+	if stepErr != nil {
+		return t.failAttempt(stepErr.reason, stepErr.message, stepErr.detail)
 	}
 	if !done {
 		return t.awaitAttemptDeadline()

@@ -37,7 +37,7 @@ func (r *BMCRestart) sent() bool    { return !r.SentAt.IsZero() }
 func (r *BMCRestart) activatingFirmware() bool { return r.sent() && !r.ByOperator }
 
 // restartBMCs takes the restart as far as this turn's reading allows.
-func (t *turn) restartBMCs() (done bool, stuck *stepError) {
+func (t *turn) restartBMCs() (done bool, stepErr *stepError) {
 	restart := &t.BMCRestart
 	target := restart.Targets.First()
 	name := t.Spec.BMCName(target)
@@ -156,12 +156,12 @@ func (t *turn) resetBMC() decision {
 	restart := &t.BMCRestart
 	restart.Since = cmp.Or(restart.Since, t.now)
 	target, limit := restart.Targets.First(), t.env.commandBudget()
-	done, stuck := t.restartBMCs()
+	done, stepErr := t.restartBMCs()
 	deadline := latest(restart.Since, t.Live.ListeningSince).Add(limit)
 	switch {
-	case done || stuck != nil:
+	case done || stepErr != nil:
 	case !restart.sent() && t.writingFirmware():
-		stuck = &stepError{ReasonBMC, t.Spec.BMCName(target) + " was not restarted", t.heldUpByTask()}
+		stepErr = &stepError{ReasonBMC, t.Spec.BMCName(target) + " was not restarted", t.heldUpByTask()}
 	case t.now.Before(deadline):
 		t.wait(Wait{
 			Code: WaitDeadline, Audience: Operators, Until: deadline,
@@ -170,7 +170,7 @@ func (t *turn) resetBMC() decision {
 		})
 		return keepWaiting()
 	default:
-		stuck = &stepError{ReasonDeadline,
+		stepErr = &stepError{ReasonDeadline,
 			fmt.Sprintf("the restart of %s did not finish within %s", t.Spec.BMCName(target), limit),
 			cmp.Or(t.bmcCondition(target).Message, restart.Delay)}
 	}
@@ -181,9 +181,9 @@ func (t *turn) resetBMC() decision {
 	}
 	*restart = BMCRestart{}
 	t.Live.RefusedReads = 0
-	if stuck != nil {
-		t.raise(Condition{Code: BMCResetFailed, DPU: t.Spec.DPUName(target), Message: stuck.full()})
-		t.emitForOperator(Event{Kind: EventProblem, Message: stuck.full()})
+	if stepErr != nil {
+		t.raise(Condition{Code: BMCResetFailed, DPU: t.Spec.DPUName(target), Message: stepErr.full()})
+		t.emitForOperator(Event{Kind: EventProblem, Message: stepErr.full()})
 	}
 	return runAgain()
 }

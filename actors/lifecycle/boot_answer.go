@@ -90,7 +90,7 @@ func AnswerUnknownMachine(mac spec.MAC) BootAnswer {
 // answerBoot decides every boot answer of a host.
 func (t *turn) answerBoot(source netip.Addr) BootAnswer {
 	if !t.Spec.BootsFrom(source) {
-		return t.turnAway(source)
+		return t.answerForeignSource(source)
 	}
 	return t.answerHost(source)
 }
@@ -146,8 +146,8 @@ func (t *turn) askAgainSoon(netip.Addr) BootAnswer {
 
 func toDisk(note string) BootAnswer { return BootAnswer{Kind: GoToDisk, Note: note} }
 
-// turnAway notes only the first stranger, so that strangers cannot make Reeve write.
-func (t *turn) turnAway(source netip.Addr) BootAnswer {
+// answerForeignSource notes only the first stranger, so that strangers cannot make Reeve write.
+func (t *turn) answerForeignSource(source netip.Addr) BootAnswer {
 	if !t.HasRaised(ForeignBootSource) {
 		message := fmt.Sprintf(
 			"a boot request with this host's MAC came from %s, which is not in its bootAddresses, and got no script", source)

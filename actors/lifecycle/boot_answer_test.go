@@ -10,18 +10,18 @@ import (
 	"example.com/reeve/actors/spec"
 )
 
-func (s *scene) readyOnNone(order InstanceSpec) {
+func (s *scene) readyOnNone(wanted InstanceSpec) {
 	s.t.Helper()
 	s.free()
-	s.do(allocate("a", order))
+	s.do(allocate("a", wanted))
 	s.reach(AssignedReady)
 	s.readyOn(EvidenceNone)
 	s.wrote(driver.BootNetwork, driver.PowerOn)
 }
 
 var (
-	noneOrder   = InstanceSpec{Script: tenantScript, Completion: CompletionNone}
-	alwaysOrder = InstanceSpec{Script: tenantScript, AlwaysPXE: true}
+	noneSpec      = InstanceSpec{Script: tenantScript, Completion: CompletionNone}
+	alwaysPXESpec = InstanceSpec{Script: tenantScript, AlwaysPXE: true}
 )
 
 // everyState has a way to each row of the table of states.
@@ -94,35 +94,35 @@ func TestCompletionNone(t *testing.T) {
 			s.boots(GoToDisk)
 		}},
 		{"the script is consumed by its first serve", func(s *scene) {
-			s.readyOnNone(noneOrder)
+			s.readyOnNone(noneSpec)
 			s.boots(RunScript)
 			s.boots(GoToDisk)
 			equal(s, s.count(EventDisarmed), 0)
 		}},
 		{"a host that is never seen again stays Ready, and is disarmed", func(s *scene) {
-			s.readyOnNone(noneOrder)
+			s.readyOnNone(noneSpec)
 			s.about(s.await("disarming", func() bool { return !s.stored.Instance.Attempt.Armed }), s.BootTimeout)
 			s.stays(AssignedReady, 3*time.Hour)
 			s.wrote()
 			s.boots(GoToDisk)
 		}},
 		{"an outage does not keep the script armed", func(s *scene) {
-			s.readyOnNone(noneOrder)
+			s.readyOnNone(noneSpec)
 			s.restart(s.BootTimeout)
 			s.boots(GoToDisk)
 		}},
 		{"a reboot disarms it", func(s *scene) {
-			s.readyOnNone(noneOrder)
+			s.readyOnNone(noneSpec)
 			s.do(s.reboot())
 			s.boots(GoToDisk)
 		}},
 		{"a power cycle disarms it", func(s *scene) {
-			s.readyOnNone(noneOrder)
+			s.readyOnNone(noneSpec)
 			s.do(PowerCycle{})
 			s.boots(GoToDisk)
 		}},
 		{"an update disarms it", func(s *scene) {
-			s.readyOnNone(noneOrder)
+			s.readyOnNone(noneSpec)
 			s.do(Reprovision{Update: update(UpdateHost, "2")})
 			s.do(s.applyUpdates())
 			equal(s, s.stored.Instance.Attempt.Armed, false)
@@ -133,7 +133,7 @@ func TestCompletionNone(t *testing.T) {
 func TestAlwaysPXE(t *testing.T) {
 	play(t, []scenario{
 		{"is served on every boot, without a budget", func(s *scene) {
-			s.readyOnNone(alwaysOrder)
+			s.readyOnNone(alwaysPXESpec)
 			for range 2 * s.MaxServes {
 				s.boots(RunScript)
 			}
@@ -150,7 +150,7 @@ func TestAlwaysPXE(t *testing.T) {
 			s.wrote(driver.BootNetwork, driver.PowerOn)
 		}},
 		{"gets the network override before every boot that Reeve starts", func(s *scene) {
-			s.readyOnNone(alwaysOrder)
+			s.readyOnNone(alwaysPXESpec)
 			s.boots(RunScript)
 			s.do(s.reboot())
 			s.reach(AssignedReady)
@@ -208,7 +208,7 @@ func TestOverride(t *testing.T) {
 			s.do(SetOverride{Script: overrideScript})
 			s.boots(RunOverride)
 			s.boots(RunOverride)
-			s.says(s.refuses(allocate("a", noneOrder), spec.CodeNoFreeHost), string(Overridden))
+			s.says(s.refuses(allocate("a", noneSpec), spec.CodeNoFreeHost), string(Overridden))
 			s.do(ClearOverride{})
 			s.boots(AskAgain)
 		}},

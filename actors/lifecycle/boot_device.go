@@ -60,13 +60,13 @@ func (t *turn) bootDeviceAnswered(command driver.Command, result Written) {
 }
 
 // callsInstalled says whether the tenant hands the installed-url on, by the script or by the seed.
-func (o *InstanceSpec) callsInstalled() bool {
-	for line := range strings.Lines(string(o.Script)) {
+func (s *InstanceSpec) callsInstalled() bool {
+	for line := range strings.Lines(string(s.Script)) {
 		if strings.Contains(line, "${installed-url") && !strings.HasPrefix(strings.TrimSpace(line), "#") {
 			return true
 		}
 	}
-	return strings.Contains(string(o.UserData), "reeve_installed_url")
+	return strings.Contains(string(s.UserData), "reeve_installed_url")
 }
 
 // steersBoots says whether Reeve chooses the device of the boots that the attempt's installer starts.
@@ -153,7 +153,7 @@ func (t *turn) takeBackNetworkBoot() {
 }
 
 func (h *Host) hasLeftNetworkBoot() bool {
-	return h.BootDevice.Network != "" && (h.State == Ready || h.State == AssignedReady) && h.restingBoot() == ""
+	return h.BootDevice.Network != "" && (h.State == Ready || h.State == AssignedReady) && h.bootDeviceAtRest() == ""
 }
 
 func (h *Host) bootDeviceConditions() []Condition {

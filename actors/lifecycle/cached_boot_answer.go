@@ -33,14 +33,14 @@ func CacheBootAnswer(host *Host, env Env) *CachedBootAnswer {
 }
 
 // Holds says whether there is an answer, and it was made under the same pause.
-func (s *CachedBootAnswer) Holds(paused bool) bool { return s != nil && s.paused == paused }
+func (c *CachedBootAnswer) Holds(paused bool) bool { return c != nil && c.paused == paused }
 
 // For gives the answer to one request, unless that needs a turn.
-func (s *CachedBootAnswer) For(host string, source netip.Addr, paused bool) (BootAnswer, bool) {
-	if !s.Holds(paused) || s.restricted != nil && !s.restricted.BootsFrom(source) {
+func (c *CachedBootAnswer) For(host string, source netip.Addr, paused bool) (BootAnswer, bool) {
+	if !c.Holds(paused) || c.restricted != nil && !c.restricted.BootsFrom(source) {
 		return BootAnswer{}, false
 	}
-	answer := s.answer
+	answer := c.answer
 	answer.Host = host
 	return answer, true
 }

@@ -83,8 +83,8 @@ func (t *turn) forgetRemovedDPUs() {
 	}, Condition{})
 }
 
-// refusesForGood says that a BMC has turned down so many readings that waiting will not help.
-func (t *turn) refusesForGood(target spec.Target) bool {
+// keepsRefusing says that a BMC has turned down so many readings that waiting will not help.
+func (t *turn) keepsRefusing(target spec.Target) bool {
 	if target == spec.HostTarget {
 		return t.Live.RefusedReads >= t.env.PowerMaxAttempts
 	}

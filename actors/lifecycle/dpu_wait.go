@@ -36,7 +36,7 @@ func (t *turn) stepDPUs() *stepError {
 		return nil
 	}
 	for target := spec.Target(1); target < t.Spec.Targets(); target++ {
-		if t.refusesForGood(target) {
+		if t.keepsRefusing(target) {
 			return &stepError{ReasonDPU, "the BMC of one of the host's DPUs cannot be used", t.bmcCondition(target).Message}
 		}
 	}

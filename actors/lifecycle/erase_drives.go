@@ -36,9 +36,9 @@ func (h *Host) isAboutToErase() bool {
 
 func (t *turn) eraseDrives() decision {
 	if t.StateProgress.Sequence.running() {
-		done, stuck := t.runInTime()
-		if stuck != nil {
-			return stuck.fail()
+		done, stepErr := t.runInTime()
+		if stepErr != nil {
+			return stepErr.fail()
 		}
 		if !done {
 			return keepWaiting()
@@ -63,7 +63,7 @@ func (t *turn) eraseDrives() decision {
 	switch {
 	case erase.Error != "":
 		return fail(ReasonErase, "the drives could not be erased", erase.Error)
-	case t.refusesForGood(spec.HostTarget):
+	case t.keepsRefusing(spec.HostTarget):
 		return fail(ReasonBMC, "the drives could not be erased", t.hostBMCError())
 	case t.awaitDeadline():
 		return fail(ReasonDeadline, "the drives were not erased in time", t.heldUpBy())

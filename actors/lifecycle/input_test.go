@@ -77,11 +77,11 @@ func checkRefusal(t *testing.T, err *spec.RequestError, code spec.Code, field st
 	}
 }
 
-func TestBadOrders(t *testing.T) {
+func TestBadInstanceSpecs(t *testing.T) {
 	for _, row := range []struct {
-		order InstanceSpec
-		code  spec.Code
-		field string
+		wanted InstanceSpec
+		code   spec.Code
+		field  string
 	}{
 		{InstanceSpec{Script: "boot"}, spec.CodeInvalid, "ipxeScript"},
 		{InstanceSpec{Script: tenantScript + Script(strings.Repeat("x", MaxScriptBytes))}, spec.CodeTooLarge, "ipxeScript"},
@@ -96,7 +96,7 @@ func TestBadOrders(t *testing.T) {
 		{InstanceSpec{Labels: spec.Labels{"a b": "c"}}, spec.CodeInvalid, "labels"},
 		{InstanceSpec{Labels: spec.Labels{"a": "b\nc"}}, spec.CodeInvalid, "labels.a"},
 	} {
-		_, err := row.order.Check()
+		_, err := row.wanted.Check()
 		checkRefusal(t, err, row.code, row.field)
 	}
 }

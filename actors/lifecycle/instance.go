@@ -129,52 +129,52 @@ func ParseScript(field, text string) (Script, *spec.RequestError) {
 
 // Check gives the order with its script normalised. What depends on the host is checked when the
 // order is placed on one.
-func (o InstanceSpec) Check() (*InstanceSpec, *spec.RequestError) {
-	if o.Script != "" {
+func (s InstanceSpec) Check() (*InstanceSpec, *spec.RequestError) {
+	if s.Script != "" {
 		var err *spec.RequestError
-		if o.Script, err = ParseScript("ipxeScript", string(o.Script)); err != nil {
+		if s.Script, err = ParseScript("ipxeScript", string(s.Script)); err != nil {
 			return nil, err
 		}
 	}
 	switch {
-	case len(o.UserData) > MaxUserDataBytes:
-		return nil, spec.TooLarge("userData", len(o.UserData), MaxUserDataBytes)
-	case len(o.NetworkConfig) > MaxNetworkConfigBytes:
-		return nil, spec.TooLarge("networkConfig", len(o.NetworkConfig), MaxNetworkConfigBytes)
-	case o.Completion != "" && o.Completion != CompletionPhoneHome && o.Completion != CompletionQuiet &&
-		o.Completion != CompletionNone:
-		return nil, spec.Invalid("completion", spec.Quoted(string(o.Completion))+" is none of phone-home, quiet and none")
-	case o.AlwaysPXE && o.Completion == CompletionQuiet:
+	case len(s.UserData) > MaxUserDataBytes:
+		return nil, spec.TooLarge("userData", len(s.UserData), MaxUserDataBytes)
+	case len(s.NetworkConfig) > MaxNetworkConfigBytes:
+		return nil, spec.TooLarge("networkConfig", len(s.NetworkConfig), MaxNetworkConfigBytes)
+	case s.Completion != "" && s.Completion != CompletionPhoneHome && s.Completion != CompletionQuiet &&
+		s.Completion != CompletionNone:
+		return nil, spec.Invalid("completion", spec.Quoted(string(s.Completion))+" is none of phone-home, quiet and none")
+	case s.AlwaysPXE && s.Completion == CompletionQuiet:
 		return nil, spec.Invalid("completion",
 			"cannot be quiet with alwaysBootWithCustomIpxe, where every boot asks for the script; choose phone-home or none")
-	case o.AlwaysPXE && o.Script == "":
+	case s.AlwaysPXE && s.Script == "":
 		return nil, spec.Invalid("ipxeScript", "is required with alwaysBootWithCustomIpxe")
-	case o.Deadline < 0 || o.Deadline > MaxProvisioningDeadline:
+	case s.Deadline < 0 || s.Deadline > MaxProvisioningDeadline:
 		return nil, spec.Invalid("provisioningDeadline",
 			fmt.Sprintf("must be above zero and at most %s", MaxProvisioningDeadline))
 	}
-	return &o, o.Labels.Check("labels")
+	return &s, s.Labels.Check("labels")
 }
 
 // withDefaults settles the completion mode, which depends on the host.
-func (o *InstanceSpec) withDefaults(registered *spec.Host) *InstanceSpec {
-	if o.Completion != "" {
-		return o
+func (s *InstanceSpec) withDefaults(registered *spec.Host) *InstanceSpec {
+	if s.Completion != "" {
+		return s
 	}
-	next := *o
+	next := *s
 	next.Completion = CompletionQuiet
-	if o.AlwaysPXE || registered.UnmanagedNetwork {
+	if s.AlwaysPXE || registered.UnmanagedNetwork {
 		next.Completion = CompletionNone
 	}
 	return &next
 }
 
 // CheckArmable says whether an attempt with this order could ever succeed.
-func (o *InstanceSpec) CheckArmable(settings *Settings) *spec.RequestError {
+func (s *InstanceSpec) CheckArmable(settings *Settings) *spec.RequestError {
 	switch {
-	case o.Script == "" && o.Completion != CompletionNone:
+	case s.Script == "" && s.Completion != CompletionNone:
 		return spec.Invalid("ipxeScript", "is required unless completion is none")
-	case o.Completion == CompletionQuiet && o.Deadline != 0 && o.Deadline <= settings.QuietWindow:
+	case s.Completion == CompletionQuiet && s.Deadline != 0 && s.Deadline <= settings.QuietWindow:
 		return spec.Invalid("provisioningDeadline",
 			fmt.Sprintf("must be longer than the quiet window of %s", settings.QuietWindow))
 	}

@@ -101,24 +101,24 @@ func (t *turn) changeInstanceSpec(m ChangeInstance) *spec.RequestError {
 	next.Labels, next.Script = labels, m.Script.Or(was.Script)
 	next.UserData, next.NetworkConfig = m.UserData.Or(was.UserData), m.NetworkConfig.Or(was.NetworkConfig)
 	next.Completion = m.Completion.Or(was.Completion)
-	order, err := next.Check()
+	wanted, err := next.Check()
 	if err != nil {
 		return err
 	}
-	order = order.withDefaults(t.Spec)
-	if order.Script == "" && was.Script != "" && (t.Instance.Attempt.Armed || t.FirmwareJob.Reinstall) {
+	wanted = wanted.withDefaults(t.Spec)
+	if wanted.Script == "" && was.Script != "" && (t.Instance.Attempt.Armed || t.FirmwareJob.Reinstall) {
 		return spec.Invalid("ipxeScript", "cannot be removed while an install is armed")
 	}
-	if maps.Equal(order.Labels, was.Labels) && order.Script == was.Script && order.UserData == was.UserData &&
-		order.NetworkConfig == was.NetworkConfig && order.Completion == was.Completion {
+	if maps.Equal(wanted.Labels, was.Labels) && wanted.Script == was.Script && wanted.UserData == was.UserData &&
+		wanted.NetworkConfig == was.NetworkConfig && wanted.Completion == was.Completion {
 		return nil
 	}
 	if t.FirmwareJob.Reinstall {
-		if err := order.CheckArmable(t.env.Settings); err != nil {
+		if err := wanted.CheckArmable(t.env.Settings); err != nil {
 			return err
 		}
 	}
-	t.Instance.Spec = order
+	t.Instance.Spec = wanted
 	t.emitForTenant(Event{Kind: EventInstanceChanged, Message: "the instance was edited"})
 	return nil
 }

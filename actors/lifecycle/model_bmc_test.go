@@ -121,7 +121,7 @@ func (w *world) sample(read Read, bmcErr *driver.BMCError) Observed {
 	for target := range observed.BMCs {
 		observed.BMCs[target] = BMCReading{Err: cmp.Or(bmcErr, w.faultOf(spec.Target(target)))}
 		if observed.BMCs[target].Err == nil {
-			observed.BMCs[target] = w.sight(spec.Target(target), read)
+			observed.BMCs[target] = w.reading(spec.Target(target), read)
 		}
 	}
 	if bmcErr != nil {
@@ -150,7 +150,7 @@ func (w *world) faultOf(target spec.Target) *driver.BMCError {
 	return w.dpuFaults[target]
 }
 
-func (w *world) sight(target spec.Target, read Read) BMCReading {
+func (w *world) reading(target spec.Target, read Read) BMCReading {
 	bmc := BMCReading{Reading: driver.Reading{Power: w.power, Serial: "S" + w.serial, BootMode: w.bootMode}}
 	switch {
 	case target != spec.HostTarget && w.dpusPaused:

@@ -32,9 +32,9 @@ const (
 )
 
 // mayUndo says whether the write could still take the host out of the given power state.
-func (f *PendingWrite) mayUndo(power driver.PowerState) bool {
-	goal := f.Command.Goal()
-	return f.Command == driver.WarmRestart || goal != "" && goal != power
+func (p *PendingWrite) mayUndo(power driver.PowerState) bool {
+	goal := p.Command.Goal()
+	return p.Command == driver.WarmRestart || goal != "" && goal != power
 }
 
 // mayWrite is the gate before every write: a fresh reading, nothing earlier in flight, and no flash

@@ -80,11 +80,11 @@ func (t *turn) managePower() decision {
 	if !t.StateProgress.Sequence.running() && !t.beginCorrection(goal) {
 		return keepWaiting()
 	}
-	done, stuck := t.runInTime()
+	done, stepErr := t.runInTime()
 	switch {
-	case stuck != nil:
+	case stepErr != nil:
 		t.StateProgress = StateProgress{}
-		t.backOff(stuck.full())
+		t.backOff(stepErr.full())
 	case done:
 		t.StateProgress, t.Manager.LastAt = StateProgress{}, t.now
 		return runAgain()
@@ -135,7 +135,7 @@ func (t *turn) beginCorrection(goal driver.PowerState) bool {
 	}
 	sequence := switchOff(true)
 	if goal == driver.On {
-		sequence = switchOn(t.restingBoot())
+		sequence = switchOn(t.bootDeviceAtRest())
 	}
 	if t.seen.power() == driver.PowerUnknown {
 		sequence.UnsettledSince = t.Live.SeenSince
@@ -161,8 +161,8 @@ func (t *turn) backOff(why string) {
 	t.emitForOperator(Event{Kind: EventProblem, Message: message})
 }
 
-// restingBoot is the override for a boot that arms nothing.
-func (h *Host) restingBoot() driver.Command {
+// bootDeviceAtRest is the override for a boot that arms nothing.
+func (h *Host) bootDeviceAtRest() driver.Command {
 	if h.Override != nil || h.HasInstance() && h.Instance.Evidence != "" && (h.alwaysPXE() || h.Instance.Attempt.Armed) {
 		return driver.BootNetwork
 	}

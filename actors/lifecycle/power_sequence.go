@@ -90,9 +90,9 @@ func (s *PowerSequence) notCarriedOut(command driver.Command) *stepError {
 }
 
 // runSequence takes the sequence as far as this turn's reading allows.
-func (t *turn) runSequence() (done bool, stuck *stepError) {
+func (t *turn) runSequence() (done bool, stepErr *stepError) {
 	sequence := &t.StateProgress.Sequence
-	if t.refusesForGood(spec.HostTarget) {
+	if t.keepsRefusing(spec.HostTarget) {
 		return false, &stepError{ReasonBMC, "the host's BMC cannot be used", t.hostBMCError()}
 	}
 	if sequence.GivenUp != "" {
@@ -107,24 +107,24 @@ func (t *turn) runSequence() (done bool, stuck *stepError) {
 		step := sequence.Step
 		switch step {
 		case stepOff:
-			stuck = t.stepOff()
+			stepErr = t.stepOff()
 		case stepBoot:
-			stuck = t.stepBootDevice(stepOn)
+			stepErr = t.stepBootDevice(stepOn)
 		case stepOn:
-			stuck = t.stepOn()
+			stepErr = t.stepOn()
 		case stepDPUs:
-			stuck = t.stepDPUs()
+			stepErr = t.stepDPUs()
 		case stepWarmBoot:
-			stuck = t.stepBootDevice(stepWarm)
+			stepErr = t.stepBootDevice(stepWarm)
 		case stepWarm:
-			stuck = t.stepWarm()
+			stepErr = t.stepWarm()
 		case stepWarmOn:
 			if t.awaitPower(driver.On, "the host to be On after its warm restart") {
 				sequence.goTo(stepDone)
 			}
 		}
-		if stuck != nil || sequence.Step == step {
-			return false, stuck
+		if stepErr != nil || sequence.Step == step {
+			return false, stepErr
 		}
 	}
 	*sequence = PowerSequence{}

@@ -261,7 +261,7 @@ func TestToken(t *testing.T) {
 		{"a command that is accepted and ignored is sent again", func(s *scene) {
 			s.spoil(driver.PowerOn, 1, writeFate{ignored: true})
 			s.free()
-			s.do(allocate("a", noneOrder))
+			s.do(allocate("a", noneSpec))
 			s.about(s.reach(AssignedReady), s.PowerSettleTimeout)
 		}},
 		{"no write leaves in the turn that gives its step up", func(s *scene) {
@@ -294,7 +294,7 @@ func TestPowerOnStep(t *testing.T) {
 		}},
 		{"does not restart for DPUs that kept their power", func(s *scene) {
 			s.dpus, s.dpusKeepPower = 2, true
-			s.readyOnNone(noneOrder)
+			s.readyOnNone(noneSpec)
 		}},
 		{"gives up on a DPU that stays down, and names it", func(s *scene) {
 			s.dpus, s.dpuBootTime = 1, 100*time.Hour

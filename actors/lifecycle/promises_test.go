@@ -48,7 +48,7 @@ type attemptTruth struct {
 	askedAt    time.Duration
 	scripts    int
 	// standing is a script that reached the machine, with no sign since that it failed.
-	standing, installed, reported bool
+	serveValid, installed, reported bool
 	// unsent is a serve that was stored and never left. If the machine is then reset behind
 	// Reeve's back, it looks like a hung installer, which a quiet window is known to pass.
 	unsent bool
@@ -60,14 +60,14 @@ func (r *referee) machineAsked(w *world) { r.attempt.askedAt = w.clock }
 
 func (r *referee) machineReset() {
 	if r.attempt.unsent {
-		r.attempt.standing = true
+		r.attempt.serveValid = true
 	}
 }
 
 func (r *referee) scriptArrived(w *world, answer BootAnswer) {
 	attempt, host := &r.attempt, &w.stored
 	attempt.scripts++
-	attempt.standing, attempt.unsent = true, false
+	attempt.serveValid, attempt.unsent = true, false
 	serves := max(host.Instance.Attempt.Serves, host.Wipe.Serves)
 	promise(4, answer.Token == attempt.token && attempt.scripts <= serves, "a script left before its serve was stored")
 	promise(5, !w.paused, "a script left while the site was paused")
@@ -159,23 +159,23 @@ func (r *referee) hear(w *world, message Message, outcome *Outcome) {
 		}
 		switch outcome.Boot.Kind {
 		case RunScript:
-			attempt.unsent, attempt.standing, attempt.installed, attempt.reported = true, false, false, false
+			attempt.unsent, attempt.serveValid, attempt.installed, attempt.reported = true, false, false, false
 		case RunOverride:
-			attempt.standing, attempt.installed, attempt.unsent = false, false, false
+			attempt.serveValid, attempt.installed, attempt.unsent = false, false, false
 		case GoToDisk:
-			attempt.standing, attempt.unsent = attempt.standing && attempt.installed, false
+			attempt.serveValid, attempt.unsent = attempt.serveValid && attempt.installed, false
 		}
 	case Signal:
 		if m.What == SignalFailed {
-			attempt.standing, attempt.installed, attempt.reported, attempt.unsent = false, false, true, false
+			attempt.serveValid, attempt.installed, attempt.reported, attempt.unsent = false, false, true, false
 		}
 		if m.What == SignalInstalled && !attempt.reported {
-			attempt.standing, attempt.installed = true, true
+			attempt.serveValid, attempt.installed = true, true
 		}
 	case Observed:
 		if m.ID == w.host.Live.Reading && outcome.Host.Power == driver.Off && m.BMCs[spec.HostTarget].Power == driver.Off &&
 			!attempt.installed {
-			attempt.standing, attempt.unsent = false, false
+			attempt.serveValid, attempt.unsent = false, false
 		}
 	}
 }
@@ -199,7 +199,7 @@ func (r *referee) checkEvidence(w *world, message Message, evidence Evidence) {
 		proved = attempt.completion == CompletionPhoneHome && attempt.scripts > 0 &&
 			signal.What == SignalPhoneHome && signal.Token == attempt.token
 	case EvidenceQuiet:
-		proved = attempt.completion == CompletionQuiet && attempt.standing && !w.paused && w.stored.Override == nil &&
+		proved = attempt.completion == CompletionQuiet && attempt.serveValid && !w.paused && w.stored.Override == nil &&
 			seenOn && observed.BMCs[spec.HostTarget].Progress != driver.ProgressSetup &&
 			w.sampledAt-attempt.askedAt >= w.QuietWindow
 	case EvidenceNone:

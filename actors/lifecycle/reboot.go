@@ -65,7 +65,7 @@ func rebootWorkflow() *workflow {
 // beginReboot restarts an instance that has its evidence. It arms nothing.
 func (t *turn) beginReboot() decision {
 	t.disarm()
-	return t.goToSequence(AssignedRebooting, restart(t.restingBoot(), true))
+	return t.goToSequence(AssignedRebooting, restart(t.bootDeviceAtRest(), true))
 }
 
 func (t *turn) answerPowerCycling(source netip.Addr) BootAnswer {
@@ -80,15 +80,15 @@ func (t *turn) answerPowerCycling(source netip.Addr) BootAnswer {
 
 // reboot does not fail the host when the BMC lets it down: its OS may be running as before.
 func (t *turn) reboot() decision {
-	done, stuck := t.runInTime()
+	done, stepErr := t.runInTime()
 	switch {
-	case stuck != nil:
-		message := "the reboot did not happen: " + stuck.message
+	case stepErr != nil:
+		message := "the reboot did not happen: " + stepErr.message
 		if t.HasInstance() {
 			t.Instance.Problem = message
 		}
-		t.raise(Condition{Code: RebootNotDone, Message: withDetail(message, stuck.detail)})
-		t.emitForTenant(Event{Kind: EventProblem, Message: message, Detail: stuck.detail})
+		t.raise(Condition{Code: RebootNotDone, Message: withDetail(message, stepErr.detail)})
+		t.emitForTenant(Event{Kind: EventProblem, Message: message, Detail: stepErr.detail})
 	case done:
 		t.Instance.Problem = ""
 		t.clearCondition(RebootNotDone)
@@ -120,6 +120,6 @@ func (PowerCycle) apply(t *turn) *spec.RequestError {
 	if t.State == AssignedReady {
 		state = AssignedRebooting
 	}
-	t.carryOut(t.goToSequence(state, restart(t.restingBoot(), false)))
+	t.carryOut(t.goToSequence(state, restart(t.bootDeviceAtRest(), false)))
 	return nil
 }

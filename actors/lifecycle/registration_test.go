@@ -15,7 +15,7 @@ func TestTakingInHosts(t *testing.T) {
 	play(t, []scenario{
 		{"a host first seen Off is free", func(s *scene) {
 			s.enrol(spec.HostFields{})
-			s.refuses(allocate("a", noneOrder), spec.CodeNoFreeHost)
+			s.refuses(allocate("a", noneSpec), spec.CodeNoFreeHost)
 			s.reach(Ready)
 			equal(s, s.stored.Availability(), Free)
 			equal(s, s.stored.Hardware.Of(spec.HostTarget).Serial, "S")
@@ -25,7 +25,7 @@ func TestTakingInHosts(t *testing.T) {
 			s.enrol(spec.HostFields{DesiredPower: spec.Some(spec.DesiredOff)})
 			s.pass(time.Hour)
 			s.wrote()
-			s.says(s.refuses(allocate("a", noneOrder), spec.CodeNoFreeHost), string(InMaintenance))
+			s.says(s.refuses(allocate("a", noneSpec), spec.CodeNoFreeHost), string(InMaintenance))
 		}},
 		{"unless the registration says otherwise", func(s *scene) {
 			s.power = driver.On

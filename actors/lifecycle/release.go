@@ -123,9 +123,9 @@ func (t *turn) beginRelease() decision {
 
 // switchOffForRelease ends the instance once the host is Off, and then erases whatever its disks still hold.
 func (t *turn) switchOffForRelease() decision {
-	done, stuck := t.runInTime()
-	if stuck != nil {
-		return fail(stuck.reason, "the host could not be switched off", stuck.full())
+	done, stepErr := t.runInTime()
+	if stepErr != nil {
+		return fail(stepErr.reason, "the host could not be switched off", stepErr.full())
 	}
 	if !done {
 		return keepWaiting()

@@ -28,7 +28,7 @@ func (s *scene) staysDirty(reason Reason) {
 	s.fails(ReleaseFailed, reason)
 	equal(s, s.stored.DataOwner, "a")
 	equal(s, s.stored.HasInstance(), false)
-	s.refuses(allocate("a", noneOrder), spec.CodeNoFreeHost)
+	s.refuses(allocate("a", noneSpec), spec.CodeNoFreeHost)
 }
 
 func TestRelease(t *testing.T) {
@@ -58,11 +58,11 @@ func TestRelease(t *testing.T) {
 			s.released(EraseNone)
 			s.refuses(MarkClean{}, spec.CodeWrongState)
 			s.reach(Ready)
-			s.says(s.refuses(allocate("b", noneOrder), spec.CodeNoFreeHost), "another tenant's data")
+			s.says(s.refuses(allocate("b", noneSpec), spec.CodeNoFreeHost), "another tenant's data")
 			s.released(EraseNone)
 			s.reach(Ready)
 			s.do(MarkClean{})
-			s.do(allocate("b", noneOrder))
+			s.do(allocate("b", noneSpec))
 			s.refuses(MarkClean{}, spec.CodeWrongState)
 		}},
 		{"release_hold lands it in maintenance", func(s *scene) {
@@ -91,7 +91,7 @@ func TestRedfishErase(t *testing.T) {
 			s.reach(Ready)
 			s.wrote(driver.GracefulOff, driver.BootNetwork, driver.PowerOn, driver.EraseDrive, driver.EraseDrive,
 				driver.ForceOff)
-			s.do(allocate("b", noneOrder))
+			s.do(allocate("b", noneSpec))
 		}},
 		spoiled("a failed task", ReasonErase, func(s *scene) { s.taskEnd = driver.TaskFailed }),
 		spoiled("a task that vanishes", ReasonErase, func(s *scene) { s.taskEnd = driver.TaskMissing }),
@@ -112,7 +112,7 @@ func TestRedfishErase(t *testing.T) {
 			s.spoil(driver.EraseDrive, 2, writeFate{fault: busy})
 			s.released(EraseRedfish)
 			s.reach(Ready)
-			s.do(allocate("b", noneOrder))
+			s.do(allocate("b", noneSpec))
 		}},
 		{"each drive has the whole time", func(s *scene) {
 			s.taskTime = s.ProvisioningDeadline * 3 / 4
@@ -130,7 +130,7 @@ func TestWipeScript(t *testing.T) {
 			s.runEntryScript(s.clock, false)
 			s.reach(Ready)
 			s.wrote(driver.ForceOff)
-			s.do(allocate("b", noneOrder))
+			s.do(allocate("b", noneSpec))
 		}},
 		{"has a token and a seed of its own", func(s *scene) {
 			s.wiping()
@@ -186,28 +186,28 @@ func TestWipeScript(t *testing.T) {
 	})
 }
 
-func TestStrikes(t *testing.T) {
-	failUnasked := func(s *scene, order InstanceSpec) {
+func TestNoBootFailures(t *testing.T) {
+	failUnasked := func(s *scene, wanted InstanceSpec) {
 		s.free()
-		s.do(allocate("a", order))
+		s.do(allocate("a", wanted))
 		s.reach(Failed)
 		s.do(s.delete())
 		s.await("the end of the release", func() bool { return atRest(s.stored.State) })
 	}
-	order := InstanceSpec{Script: tenantScript}
+	wanted := InstanceSpec{Script: tenantScript}
 	play(t, []scenario{
 		{"three instances in a row without a boot request take the host out, until recover", func(s *scene) {
 			for range 3 {
-				failUnasked(s, order)
+				failUnasked(s, wanted)
 			}
 			s.fails(NeverBoots, ReasonNeverBooted)
 			s.do(Recover{})
-			failUnasked(s, order)
+			failUnasked(s, wanted)
 			s.is(Ready)
 		}},
 		{"a serve in between clears them", func(s *scene) {
-			failUnasked(s, order)
-			failUnasked(s, order)
+			failUnasked(s, wanted)
+			failUnasked(s, wanted)
 			s.waiting(CompletionQuiet)
 			s.reach(Failed)
 			s.do(s.reinstall())

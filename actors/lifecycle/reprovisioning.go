@@ -86,7 +86,7 @@ func (t *turn) exitUpdate() {
 
 // switchOnForUpdate leaves the warm restart for after the check, since firmware may be written in this boot.
 func (t *turn) switchOnForUpdate() PowerSequence {
-	sequence := switchOn(t.restingBoot())
+	sequence := switchOn(t.bootDeviceAtRest())
 	sequence.NoWarmRestart = true
 	return sequence
 }
@@ -113,9 +113,9 @@ func updateStep(step handler) handler {
 
 func (t *turn) runUpdateStep(step handler) decision {
 	if t.StateProgress.Sequence.running() {
-		switch done, stuck := t.runSequence(); {
-		case stuck != nil:
-			return stuck.fail()
+		switch done, stepErr := t.runSequence(); {
+		case stepErr != nil:
+			return stepErr.fail()
 		case !done:
 			return keepWaiting()
 		}

@@ -43,8 +43,8 @@ func (Allocate) Kind() string { return "allocate" }
 func (Allocate) reservable() {}
 
 func (m Allocate) apply(t *turn) *spec.RequestError {
-	order := m.Spec.withDefaults(t.Spec)
-	if err := order.CheckArmable(t.env.Settings); err != nil {
+	wanted := m.Spec.withDefaults(t.Spec)
+	if err := wanted.CheckArmable(t.env.Settings); err != nil {
 		return err
 	}
 	if availability := t.Availability(); availability != Free {
@@ -52,8 +52,8 @@ func (m Allocate) apply(t *turn) *spec.RequestError {
 			Code: spec.CodeNoFreeHost, Message: fmt.Sprintf("host %s is not free: %s", t.Name, availability),
 		}
 	}
-	return t.rentOut(Instance{Tenant: m.Tenant, Name: m.Name, Spec: order,
-		Attempt: Attempt{Number: 1, Armed: order.Script != "", Completion: order.Completion}}, "created")
+	return t.rentOut(Instance{Tenant: m.Tenant, Name: m.Name, Spec: wanted,
+		Attempt: Attempt{Number: 1, Armed: wanted.Script != "", Completion: wanted.Completion}}, "created")
 }
 
 // Adopt makes an instance of a host that is already running. It sends nothing to the BMC.

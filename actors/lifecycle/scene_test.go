@@ -206,8 +206,8 @@ func desire(desired spec.DesiredPower) Message {
 }
 func maintenance(on bool) Message { return Configure{spec.HostFields{Maintenance: spec.Some(on)}} }
 
-func allocate(tenant string, order InstanceSpec) Message {
-	return Allocate{Tenant: tenant, Name: "web", Spec: &order}
+func allocate(tenant string, wanted InstanceSpec) Message {
+	return Allocate{Tenant: tenant, Name: "web", Spec: &wanted}
 }
 
 // free brings the host to Ready, unless it has been registered.

@@ -175,12 +175,12 @@ func (s *schedule) beginWork() {
 			Update: baselineUpdate(s.anUpdate().Kind, "2"),
 		}))
 	default:
-		order := &InstanceSpec{
+		wanted := &InstanceSpec{
 			Script:     pick(s, tenantScript, callingScript),
 			Completion: pick(s, "", CompletionQuiet, CompletionPhoneHome, CompletionPhoneHome, CompletionNone),
 		}
-		order.AlwaysPXE = order.Completion != CompletionQuiet && s.chance(15)
-		_ = s.reserve(Allocate{Tenant: tenant, Name: "web", Spec: order})
+		wanted.AlwaysPXE = wanted.Completion != CompletionQuiet && s.chance(15)
+		_ = s.reserve(Allocate{Tenant: tenant, Name: "web", Spec: wanted})
 	}
 }
 

@@ -36,16 +36,16 @@ func (t *turn) goToSequence(state State, sequence PowerSequence) decision {
 }
 
 // runInTime runs a sequence against the state's deadline.
-func (t *turn) runInTime() (done bool, stuck *stepError) {
-	done, stuck = t.runSequence()
+func (t *turn) runInTime() (done bool, stepErr *stepError) {
+	done, stepErr = t.runSequence()
 	switch {
-	case done || stuck != nil:
+	case done || stepErr != nil:
 	case t.Holder() != HolderPowerManager && t.bmcStaysAway():
-		stuck = &stepError{ReasonBMC, "the host's BMC does not answer", t.heldUpBy()}
+		stepErr = &stepError{ReasonBMC, "the host's BMC does not answer", t.heldUpBy()}
 	case t.awaitDeadline():
-		stuck = &stepError{ReasonDeadline, "the host's power could not be switched in time", t.heldUpBy()}
+		stepErr = &stepError{ReasonDeadline, "the host's power could not be switched in time", t.heldUpBy()}
 	}
-	return done, stuck
+	return done, stepErr
 }
 
 // bmcStaysAway spares someone who waits for a reboot or a delete the time of commands and of a

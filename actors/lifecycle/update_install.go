@@ -65,7 +65,7 @@ func (t *turn) componentMayBeUpdating() bool {
 // checkBeforeInstall sets the job's Checked once the image may be sent.
 func (t *turn) checkBeforeInstall() decision {
 	comparison, read := t.readVersions()
-	switch err := t.refusalOfTargets(); {
+	switch err := t.errorOfRefusingTarget(); {
 	case err != "":
 		return fail(ReasonBMC, "the firmware could not be read", err)
 	case !read || t.writingFirmware():
@@ -94,10 +94,10 @@ func (t *turn) noteEarlierWork() {
 	}
 }
 
-// refusalOfTargets gives the words of a BMC that takes the image, and turns down every reading.
-func (t *turn) refusalOfTargets() string {
+// errorOfRefusingTarget gives the words of a BMC that takes the image, and turns down every reading.
+func (t *turn) errorOfRefusingTarget() string {
 	for _, target := range append(t.FirmwareJob.Update.Targets(t.Spec), spec.HostTarget) {
-		if t.refusesForGood(target) {
+		if t.keepsRefusing(target) {
 			return t.bmcCondition(target).Message
 		}
 	}
@@ -107,7 +107,7 @@ func (t *turn) refusalOfTargets() string {
 func (t *turn) sendImage(target spec.Target, seen *Observed) decision {
 	job := &t.FirmwareJob
 	switch {
-	case t.refusesForGood(target):
+	case t.keepsRefusing(target):
 		job.Error = t.bmcCondition(target).Message
 		return runAgain()
 	case seen == nil:
@@ -207,10 +207,10 @@ func (t *turn) beginBMCRestart(targets spec.TargetSet) decision {
 }
 
 func (t *turn) activateByBMCRestart() decision {
-	done, stuck := t.restartBMCs()
+	done, stepErr := t.restartBMCs()
 	switch {
-	case stuck != nil:
-		return fail(stuck.reason, "the firmware is written, and needs a restart of its BMC", stuck.full())
+	case stepErr != nil:
+		return fail(stepErr.reason, "the firmware is written, and needs a restart of its BMC", stepErr.full())
 	case done:
 		t.FirmwareJob.ChangedAt, t.StateProgress.Deadline = t.now, t.now.Add(t.env.StepTimeout)
 		return runAgain()

@@ -95,7 +95,7 @@ func TestBaselineUpdates(t *testing.T) {
 			s.free()
 			s.goDown(time.Minute)
 			s.do(GrantSlot{Update: baseline})
-			s.refuses(allocate("a", noneOrder), spec.CodeNoFreeHost)
+			s.refuses(allocate("a", noneSpec), spec.CodeNoFreeHost)
 		}},
 		{"maintenance keeps a host out", func(s *scene) {
 			s.free()

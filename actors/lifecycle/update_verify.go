@@ -44,7 +44,7 @@ func (t *turn) verify() decision {
 	}
 	comparison, read := t.readVersions()
 	patience := t.verifyPatience()
-	switch err := t.refusalOfTargets(); {
+	switch err := t.errorOfRefusingTarget(); {
 	case err != "" && !job.OfBMC: // A BMC may turn logins down for a while after its own update.
 		return fail(ReasonBMC, "the firmware versions could not be read", err)
 	case read && comparison.Differing == 0 && !t.Tasks.has(BMCTask.ours):
@@ -80,10 +80,10 @@ func (t *turn) verified() decision {
 	job := &t.FirmwareJob
 	switch {
 	case t.State == ReprovisioningVerifyFirmwareVersions && job.ColdCycles > 0:
-		return goTo(ReprovisioningRebootHost).within(t.env.StepTimeout).running(warmRestart(t.restingBoot()))
+		return goTo(ReprovisioningRebootHost).within(t.env.StepTimeout).running(warmRestart(t.bootDeviceAtRest()))
 	case job.BootedWithoutDPUs:
 		job.Verified, t.StateProgress.Deadline = true, t.now.Add(t.env.StepTimeout)
-		t.StateProgress.Sequence = warmRestart(t.restingBoot())
+		t.StateProgress.Sequence = warmRestart(t.bootDeviceAtRest())
 		return runAgain()
 	}
 	return t.finishUpdate()

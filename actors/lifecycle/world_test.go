@@ -45,7 +45,7 @@ type world struct {
 
 	// host is the actor's copy, and stored the row.
 	host, stored Host
-	standing     *CachedBootAnswer
+	cached       *CachedBootAnswer
 	removed      bool
 	paused       bool
 	format       Format
@@ -151,7 +151,7 @@ func (w *world) deliver(message Message) (BootAnswer, error) {
 	line := w.note(message.Kind())
 	outcome := w.step(w.host, message, w.env())
 	w.referee.checkTurn(w, &outcome)
-	w.checkStanding(message, outcome.Boot)
+	w.checkCachedAnswer(message, outcome.Boot)
 	if outcome.Err != nil {
 		line.result = "refused"
 		return BootAnswer{}, outcome.Err
@@ -169,8 +169,8 @@ func (w *world) deliver(message Message) (BootAnswer, error) {
 		return BootAnswer{}, errUnavailable
 	}
 	w.host, line.result = outcome.Host, string(outcome.Boot.Kind)
-	if !w.standing.Holds(w.paused) {
-		w.standing = CacheBootAnswer(&w.host, w.env())
+	if !w.cached.Holds(w.paused) {
+		w.cached = CacheBootAnswer(&w.host, w.env())
 	}
 	if outcome.Write != nil {
 		line.result = string(outcome.Write.Command)
@@ -183,10 +183,10 @@ func (w *world) deliver(message Message) (BootAnswer, error) {
 	return outcome.Boot, nil
 }
 
-// checkStanding holds the answer that the fleet would give without a turn to the one that the turn gave.
-func (w *world) checkStanding(message Message, answer BootAnswer) {
+// checkCachedAnswer holds the answer that the fleet would give without a turn to the one that the turn gave.
+func (w *world) checkCachedAnswer(message Message, answer BootAnswer) {
 	request, isBoot := message.(BootRequest)
-	if cached, stands := w.standing.For(w.host.Name, request.Source, w.paused); isBoot && stands {
+	if cached, stands := w.cached.For(w.host.Name, request.Source, w.paused); isBoot && stands {
 		promise(5, cached == answer || request.Peek && cached.Kind == answer.Kind,
 			"a standing boot answer differs from the rules' own")
 		promise(4, cached.Kind != RunScript && cached.Kind != RunOverride,
@@ -200,7 +200,7 @@ func (w *world) store(message Message, outcome *Outcome) {
 		return
 	}
 	w.commits++
-	w.standing = nil
+	w.cached = nil
 	w.stored, w.removed = outcome.Host, outcome.Removed
 	w.stored.Live = Live{}
 	for i := range outcome.Events {
@@ -231,7 +231,7 @@ func (w *world) goDown(length time.Duration) {
 	if !w.downSince.IsZero() {
 		return
 	}
-	w.downSince, w.standing = w.now(), nil
+	w.downSince, w.cached = w.now(), nil
 	w.after(length, w.comeUp)
 }
 
