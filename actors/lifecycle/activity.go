@@ -9,8 +9,8 @@ import (
 	"example.com/reeve/actors/spec"
 )
 
-// confirmNothingIsWritten is asked before anything that would cut a flash short. It needs a look at each
-// BMC's tasks, jobs and update service in this very turn's reading, and asks for one if there is none.
+// confirmNothingIsWritten is asked before anything that would cut a flash short. It is true only if this turn's
+// reading has listed each BMC's activity (tasks, jobs and update service), and requests such a reading otherwise.
 func (t *turn) confirmNothingIsWritten() bool {
 	if t.writingFirmware() {
 		return false
@@ -42,8 +42,8 @@ func (t *turn) confirmNothingIsWritten() bool {
 	return true
 }
 
-// activityUnreadUntil is when a BMC that cannot be asked stops holding the power back. Without an image of
-// Reeve's own on it, a broken task service must not take power control away.
+// activityUnreadUntil is how long power commands wait for a BMC whose activity cannot be read. That is short
+// unless Reeve has sent it an image, or a broken task service would take power control away.
 func (t *turn) activityUnreadUntil(target spec.Target) time.Time {
 	switch {
 	case t.hasSentImageTo(target):
@@ -59,7 +59,7 @@ func (t *turn) updateUnreadUntil() time.Time {
 	return t.FirmwareJob.ActivityUnreadSince.Add(t.env.unseenWorkTime())
 }
 
-// noteActivity makes a task of the work that a look has found, whoever started it.
+// noteActivity records as tasks the work that the BMCs list, whoever started it.
 func (t *turn) noteActivity(readings []BMCReading) {
 	var updateUnread, otherUnread bool
 	for i, bmc := range readings {
@@ -81,7 +81,7 @@ func (t *turn) noteActivity(readings []BMCReading) {
 		}
 	}
 	t.FirmwareJob.ActivityUnreadSince = t.sinceWhile(updateUnread, t.FirmwareJob.ActivityUnreadSince)
-	// A look that has taken long has had its patience.
+	// The wait counts from the start of the read, so a read that timed out is not waited for twice.
 	t.Live.ActivityUnreadSince = t.sinceWhile(otherUnread, cmp.Or(t.Live.ActivityUnreadSince, t.Live.ReadStartedAt))
 }
 
@@ -89,7 +89,7 @@ func (t *turn) noteFound(target spec.Target, report driver.TaskReport) {
 	same := func(task BMCTask) bool { return task.Target == target && task.URI == report.URI }
 	tasks := slices.Clone(t.Tasks.List())
 	if i := slices.IndexFunc(tasks, same); i >= 0 {
-		// The look is later than the task's own report, and a scheduled task may have begun in between.
+		// The activity was read after the task itself, and a scheduled task may have begun in between.
 		if report.State == driver.TaskRunning {
 			tasks[i] = t.taskAfter(tasks[i], report)
 			t.Tasks = replaced(t.Tasks, tasks)

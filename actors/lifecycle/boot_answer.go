@@ -114,7 +114,7 @@ func (t *turn) answerHost(source netip.Addr) BootAnswer {
 	return rule.answer(t, source)
 }
 
-// servesOnlyOnce says whether the next script to be served is spent by that.
+// servesOnlyOnce says whether the next script is for one boot, and would be wasted on a boot that Reeve then ends.
 func (h *Host) servesOnlyOnce() bool {
 	if h.Override != nil {
 		return h.Override.Once
@@ -137,7 +137,7 @@ func (h *Host) restartIsComing() bool {
 }
 
 func (t *turn) askAgainSoon(netip.Addr) BootAnswer {
-	// The machine is often quicker than the next reading that would let the workflow go on.
+	// A machine that asks has power, so read the BMC now and do not keep it waiting for the next poll.
 	if t.StateProgress.Sequence.Step == stepOn && t.now.Sub(t.Live.LastReadAt) >= time.Second {
 		t.Live.Eager = true
 	}
@@ -146,7 +146,7 @@ func (t *turn) askAgainSoon(netip.Addr) BootAnswer {
 
 func toDisk(note string) BootAnswer { return BootAnswer{Kind: GoToDisk, Note: note} }
 
-// answerForeignSource notes only the first stranger, so that strangers cannot make Reeve write.
+// answerForeignSource records only the first such request, so that a flood of them causes no commits.
 func (t *turn) answerForeignSource(source netip.Addr) BootAnswer {
 	if !t.HasRaised(ForeignBootSource) {
 		message := fmt.Sprintf(

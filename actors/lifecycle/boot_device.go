@@ -112,7 +112,7 @@ func (t *turn) sendNextBoot() {
 	}
 }
 
-// nextBootAnswered asks again after a passing fault, such as a BMC that takes no override during POST.
+// nextBootAnswered asks again after a temporary error, such as a BMC that takes no override during POST.
 func (t *turn) nextBootAnswered(command driver.Command, bmcErr *driver.BMCError) {
 	if bmcErr == nil || bmcErr.Kind != driver.Temporary || !t.steersBoots() {
 		return

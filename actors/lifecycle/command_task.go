@@ -21,7 +21,7 @@ func (t *turn) followCommand(report driver.TaskReport) {
 	case report.State == driver.TaskRunning && late:
 		t.commandFailed(fmt.Sprintf("its task did not end within %s", t.env.PowerSettleTimeout))
 	case report.State == driver.TaskDone, report.State == driver.TaskMissing, late:
-		// Without a task to read, the answer is worth what one without a task is.
+		// There is nothing more to follow, so go on as if the BMC had named no task.
 		pending.Task = ""
 		if pending.Command == driver.WarmRestart {
 			pending.Until = t.now.Add(t.env.BMCRetryInterval)
@@ -29,7 +29,7 @@ func (t *turn) followCommand(report driver.TaskReport) {
 	}
 }
 
-// commandFailed ends a flight whose task did not carry it out, and has its step try again.
+// commandFailed drops a pending write whose task has failed, and has its step try again.
 func (t *turn) commandFailed(why string) {
 	pending, sequence := t.PendingWrite, &t.StateProgress.Sequence
 	t.PendingWrite = PendingWrite{}

@@ -30,9 +30,9 @@ type FirmwareJob struct {
 	// Started is the targets that have been sent the image, and Unsure those that never answered.
 	Started spec.TargetSet `json:"started,omitzero"`
 	Unsure  spec.TargetSet `json:"unsure,omitzero"`
-	// Resent says that the unsure targets have had their second command.
+	// Resent is set once the unsure targets have been sent the image again, which happens only once.
 	Resent bool `json:"resent,omitzero"`
-	// Unseen says that a task was given up for showing nothing, and not seen to end.
+	// Unseen says that a task vanished from its BMC, and was never seen to end.
 	Unseen bool `json:"unseen,omitzero"`
 	// ActivityUnreadSince is when a BMC that has the image first could not say whether it is writing.
 	ActivityUnreadSince time.Time `json:"activityUnreadSince,omitzero"`

@@ -10,7 +10,7 @@ import (
 
 const unlessForgotten = "; if it never will, use forget-tasks"
 
-// ForgetTasks is an operator's word that a BMC's tasks will never end. It is not taken while a
+// ForgetTasks is an operator's statement that a BMC's tasks will never end. It is refused while a
 // workflow waits for them, and it changes no power.
 type ForgetTasks struct{}
 
@@ -40,8 +40,8 @@ func (ForgetTasks) apply(t *turn) *spec.RequestError {
 	return nil
 }
 
-// keepForgotten holds on to what an operator has given up for as long as its BMC lists it, or every
-// look before a power-off would find it again. An entry without a URI stands for all of a BMC's work.
+// keepForgotten remembers a forgotten task for as long as its BMC lists it. Otherwise the check before
+// each power-off would find it again. An entry without a URI stands for all of a BMC's work.
 func (t *turn) keepForgotten(target spec.Target, listed []driver.TaskReport) {
 	kept := slices.DeleteFunc(slices.Clone(t.Forgotten.List()), func(task BMCTask) bool { return task.Target == target })
 	for _, report := range listed {

@@ -77,8 +77,8 @@ func (h *Host) Access(target spec.Target) driver.Access {
 	return driver.Access{Endpoint: h.Spec.Endpoint(target), SystemURI: known.URI, Pin: known.Pin}
 }
 
-// checkHardware learns from a read, and turns a sight of the wrong machine into a fault. Every
-// write needs a fresh reading, so that stops all writes.
+// checkHardware stores what a read has identified, and turns a reading of the wrong machine into an error.
+// Every write needs a good reading first, so that stops all writes.
 func (t *turn) checkHardware(readings []BMCReading) []BMCReading {
 	readings = slices.Clone(readings)
 	for i := range readings {

@@ -26,7 +26,7 @@ type Status struct {
 	Failure Failure `json:"failure,omitzero"`
 
 	Maintenance bool `json:"maintenance,omitzero"`
-	// MaintenanceChosen is set once an operator has said either way.
+	// MaintenanceChosen is set if an operator has chosen Maintenance, so that registration does not choose it.
 	MaintenanceChosen bool              `json:"maintenanceChosen,omitzero"`
 	DesiredPower      spec.DesiredPower `json:"desiredPower,omitzero"`
 	// Power is On, Off or Unknown.
@@ -71,14 +71,14 @@ type Status struct {
 // StateProgress is the progress within the current state.
 type StateProgress struct {
 	Deadline time.Time `json:"deadline,omitzero"`
-	// DeadlineExtended says that an outage has had its one move of the deadline.
+	// DeadlineExtended is set once an outage has extended the deadline, which happens only once.
 	DeadlineExtended bool `json:"moved,omitzero"`
 	// HeldAt is when a pause, or the wait for an upgrade, stopped the deadline's clock.
 	HeldAt   time.Time     `json:"heldAt,omitzero"`
 	Sequence PowerSequence `json:"sequence,omitzero"`
 }
 
-// Live is what a restart may forget.
+// Live is the part of a host that is kept in memory only. The rules cope with losing it in a restart.
 type Live struct {
 	// Wake is when the host next needs a [Tick].
 	Wake time.Time
@@ -94,11 +94,11 @@ type Live struct {
 	// ReadQuery is what the read that is under way asks, and ReadRepeats how often it has been started again.
 	ReadQuery   Query
 	ReadRepeats uint8
-	// NeedsActivity has the next read look for firmware that is being written.
+	// NeedsActivity makes the next read list the BMCs' running updates and erases.
 	NeedsActivity bool
 	// Eager asks for a reading without the usual pause.
 	Eager bool
-	// NotBefore keeps Reeve away from a BMC that is busy.
+	// NotBefore is the earliest time for the next read of a BMC that is busy or failing.
 	NotBefore time.Time
 
 	// Seen is the latest reading, which has been the same for Streak readings, since SeenSince.
@@ -107,14 +107,15 @@ type Live struct {
 	Streak    int
 	// CameOnAt is when a reading of On last followed any other reading.
 	CameOnAt time.Time
-	// Steady counts the readings in a row in which the host's BMC answered, and those that have an image.
+	// Steady counts the readings in a row that the host's BMC, and every BMC that was sent an image, answered.
 	Steady int
-	// ReadErrors and WriteFaults count failures in a row; Refusals those reads that no retry mends.
+	// ReadErrors and WriteErrors count failures in a row, and RefusedReads the reads that no retry mends.
 	ReadErrors, WriteErrors, RefusedReads int
-	UnreadSince, ErrorStoredAt            time.Time
+	// UnreadSince is the first of those failed reads, and ErrorStoredAt when their error was last stored.
+	UnreadSince, ErrorStoredAt time.Time
 	// DPUErrors counts the failed readings in a row of each DPU.
 	DPUErrors [spec.MaxDPUs]uint8
-	// ActivityUnreadSince is when a BMC without an image of Reeve's first could not say whether it is writing.
+	// ActivityUnreadSince is when a BMC that was sent no image first failed to list its activity.
 	ActivityUnreadSince time.Time
 	// HeldUpBy says which DPU or BMC a workflow is waiting for, and why.
 	HeldUpBy string

@@ -127,8 +127,7 @@ func ParseScript(field, text string) (Script, *spec.RequestError) {
 	return Script(text), nil
 }
 
-// Check gives the order with its script normalised. What depends on the host is checked when the
-// order is placed on one.
+// Check gives the spec with its script normalised. What depends on the host is checked at allocation.
 func (s InstanceSpec) Check() (*InstanceSpec, *spec.RequestError) {
 	if s.Script != "" {
 		var err *spec.RequestError
@@ -169,7 +168,7 @@ func (s *InstanceSpec) withDefaults(registered *spec.Host) *InstanceSpec {
 	return &next
 }
 
-// CheckArmable says whether an attempt with this order could ever succeed.
+// CheckArmable says whether an attempt with this spec could ever succeed.
 func (s *InstanceSpec) CheckArmable(settings *Settings) *spec.RequestError {
 	switch {
 	case s.Script == "" && s.Completion != CompletionNone:

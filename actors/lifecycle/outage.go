@@ -20,7 +20,7 @@ type Loaded struct {
 	DownSince time.Time
 	// StillSending says that this process has yet to hear the end of a write that it began.
 	StillSending bool
-	// Held is the BMC answers that could not be committed. They count before their flights expire.
+	// Held is the BMC answers whose commit failed. They are applied first, or their writes would expire unanswered.
 	Held []Written
 }
 

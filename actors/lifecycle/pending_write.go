@@ -37,15 +37,15 @@ func (p *PendingWrite) mayUndo(power driver.PowerState) bool {
 	return p.Command == driver.WarmRestart || goal != "" && goal != power
 }
 
-// mayWrite is the gate before every write: a fresh reading, nothing earlier in flight, and no flash
+// mayWrite is the gate before every write: a fresh reading, no earlier write pending, and no flash
 // that the write could cut short.
 func (t *turn) mayWrite(command driver.Command) bool {
-	// A BMC that cannot show its host is the very one that needs a restart.
+	// A BMC may be restarted after a failed reading, since that is when it needs it most.
 	fresh := t.seen != nil || command == driver.RestartBMC && t.observed != nil
 	if t.env.Paused || !fresh || t.Holder() == HolderNone {
 		return false
 	}
-	// The step is about to be given up, and its holder with it.
+	// The deadline has passed, so the workflow is about to fail and lose the token.
 	if deadline := t.StateProgress.Deadline; !deadline.IsZero() && !t.now.Before(deadline) &&
 		t.Holder() != HolderOperator {
 		return false
@@ -140,7 +140,7 @@ func (m Written) apply(t *turn) *spec.RequestError {
 	return nil
 }
 
-// accept keeps an accepted write in flight until its effect has had the chance to show.
+// accept keeps an accepted write pending until its effect has had the chance to show.
 func (t *turn) accept(pending PendingWrite, task string) {
 	switch pending.Command {
 	case driver.PowerOn, driver.GracefulOff, driver.ForceOff, driver.WarmRestart:
@@ -173,14 +173,14 @@ func (t *turn) answered(pending PendingWrite, bmcErr *driver.BMCError) {
 	}
 }
 
-// expirePendingWrite ends a flight that can no longer land.
+// expirePendingWrite drops a pending write that can no longer land.
 func (t *turn) expirePendingWrite() {
 	pending := t.PendingWrite
 	if pending.ID == 0 || t.now.Before(pending.Until) {
 		return
 	}
 	if pending.Command == driver.WarmRestart && pending.Task != "" {
-		// Only a reading can tell how its task stands.
+		// followCommand decides, once its task has been read.
 		return
 	}
 	t.PendingWrite = PendingWrite{}

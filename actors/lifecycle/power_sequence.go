@@ -33,7 +33,7 @@ type PowerSequence struct {
 	// Tries counts this step's commands, and Spent the tries that earlier sequences have used up.
 	Tries int `json:"tries,omitzero"`
 	Spent int `json:"spent,omitzero"`
-	// Sent is the last write made in this state, and Fault what the BMC had against it.
+	// Sent is the last write made in this state, and LastError the BMC's error for it.
 	Sent      OperationID `json:"sent,omitzero"`
 	LastError string      `json:"fault,omitzero"`
 	// GivenUp is a command that is not worth another try.
@@ -131,7 +131,7 @@ func (t *turn) runSequence() (done bool, stepErr *stepError) {
 	return true, nil
 }
 
-// awaitPower says whether a fresh reading shows the power state, with nothing in flight against it.
+// awaitPower says whether a fresh reading shows the power state, and no pending write could undo it.
 func (t *turn) awaitPower(power driver.PowerState, what string) bool {
 	seen := t.requestReading(t.need)
 	if seen != nil && seen.power() == power && !t.PendingWrite.mayUndo(power) {
@@ -276,7 +276,7 @@ func (t *turn) sequenceAnswered(command driver.Command, bmcErr *driver.BMCError)
 	case bmcErr.Harmless():
 		sequence.Tries--
 	case command.SetsBootDevice() && (bmcErr == nil || unsupported):
-		// Without an override the host's own boot order decides, and the boot timeout tells.
+		// Without an override the host's own boot order decides. If that is wrong, the boot timeout reports it.
 		sequence.goTo(map[sequenceStep]sequenceStep{stepBoot: stepOn, stepWarmBoot: stepWarm}[sequence.Step])
 	case command == driver.WarmRestart && bmcErr == nil:
 		sequence.goTo(stepWarmOn)

@@ -47,7 +47,7 @@ type attemptTruth struct {
 	armedAt    time.Duration
 	askedAt    time.Duration
 	scripts    int
-	// standing is a script that reached the machine, with no sign since that it failed.
+	// serveValid is a script that reached the machine, with no sign since that it failed.
 	serveValid, installed, reported bool
 	// unsent is a serve that was stored and never left. If the machine is then reset behind
 	// Reeve's back, it looks like a hung installer, which a quiet window is known to pass.

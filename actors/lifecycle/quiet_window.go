@@ -8,7 +8,7 @@ import (
 )
 
 // quietWindowEnd is when the current silence will have lasted long enough. There is no such time
-// unless a serve stands and no boot override could explain the silence.
+// unless the last serve is valid and no boot override could explain the silence.
 func (t *turn) quietWindowEnd() (time.Time, bool) {
 	attempt := t.RunningAttempt()
 	if !t.serving() || attempt.Completion != CompletionQuiet || !attempt.ServeValid || t.Override != nil {
@@ -45,8 +45,7 @@ func (t *turn) quietWindowProves(seen *Observed) bool {
 	return seen != nil && seen.power() == driver.On && seen.BMCs[spec.HostTarget].Progress != driver.ProgressSetup
 }
 
-// awaitingVerdict holds the deadline back for the one reading that ends a quiet window, because
-// evidence is judged first.
+// awaitingVerdict postpones the deadline for the one reading that ends a quiet window which has passed in time.
 func (t *turn) awaitingVerdict() bool {
 	end, running := t.quietWindowEnd()
 	if !running || end.After(t.StateProgress.Deadline) || t.now.Before(t.StateProgress.Deadline) {

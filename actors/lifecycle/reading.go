@@ -38,14 +38,14 @@ type Read struct {
 // Refreshes says whether the read must identify a system although that has been done before.
 func (r Read) Refreshes(target spec.Target) bool { return r.stale.Has(target) }
 
-// BMCReading is what one BMC showed. With a Fault, the rest but System and Activity means nothing.
+// BMCReading is what one BMC showed. With an Err, only System and Activity mean anything.
 type BMCReading struct {
 	// System is set when the read had to identify it.
 	System *driver.System
 	driver.Reading
 	Inventory  driver.Inventory
 	Components []driver.Component
-	// Activity may be incomplete when there is an ActivityFault.
+	// Activity may be incomplete when there is an ActivityErr.
 	Activity    []driver.TaskReport
 	ActivityErr *driver.BMCError
 	Err         *driver.BMCError
@@ -58,7 +58,7 @@ type Observed struct {
 	BMCs []BMCReading
 	// Tasks answers the host's task list, in its order.
 	Tasks []driver.TaskReport
-	// CommandTask answers the task of the write in flight.
+	// CommandTask answers the task of the pending write.
 	CommandTask driver.TaskReport
 	Drives      []driver.Drive
 }

@@ -116,7 +116,7 @@ func (t *turn) beginRelease() decision {
 	t.Override = nil
 	t.clearCondition(RebootNotDone)
 	t.setPowerAfterWorkflow(spec.DesiredOff)
-	// A baseline waits for tenants only; a free host must have a slot of its roll-out.
+	// Updates that a baseline had offered to the tenant are dropped: a free host needs a slot of the roll-out.
 	t.setQueue(slices.DeleteFunc(slices.Clone(t.Queue.List()), (*Update).offered))
 	return t.goToSequence(ReleasingPoweringOff, switchOff(t.Instance.Evidence != ""))
 }
@@ -145,8 +145,8 @@ func (t *turn) switchOffForRelease() decision {
 	return t.finishRelease()
 }
 
-// exitRelease is the first to revoke the wipe's token, since its script may repeat its phone-home until the
-// host is Off. A deleted instance ends even if its host could not be switched off.
+// exitRelease revokes the wipe's token, which its script may use to repeat its phone-home until the host is
+// Off. A deleted instance ends even if its host could not be switched off.
 func (t *turn) exitRelease() {
 	t.Wipe, t.Erase = Attempt{}, DriveErase{}
 	if t.HasInstance() {
@@ -162,7 +162,7 @@ func (t *turn) endInstance() {
 	t.Instance = Instance{}
 }
 
-// erased is the only way, beside an operator's word, by which a host loses its data owner.
+// erased is the only way, beside [MarkClean], by which a host loses its data owner.
 func (t *turn) erased(how string) decision {
 	t.emitForOperator(Event{
 		Kind: EventErased, Message: fmt.Sprintf("the data of tenant %s is gone: %s", t.DataOwner, how),
@@ -184,7 +184,7 @@ func (t *turn) finishRelease() decision {
 	return t.finishWorkflow()
 }
 
-// MarkClean is an operator's word that a host's disks hold no tenant's data.
+// MarkClean is an operator's statement that a host's disks hold no tenant's data.
 type MarkClean struct{}
 
 // Kind names the message.

@@ -48,8 +48,8 @@ func (t *turn) runInTime() (done bool, stepErr *stepError) {
 	return done, stepErr
 }
 
-// bmcStaysAway spares someone who waits for a reboot or a delete the time of commands and of a
-// shutdown that were never sent. A BMC that is only restarting is back well before.
+// bmcStaysAway ends a sequence early when the BMC has long been unreadable, since the deadline allows for
+// commands that cannot even be sent. A BMC that is only restarting is back well before this.
 func (t *turn) bmcStaysAway() bool {
 	tries := t.env.PowerMaxAttempts
 	away := t.now.Sub(latest(t.Live.UnreadSince, t.StateSince))

@@ -75,7 +75,7 @@ func (a *Attempt) countServe(now time.Time) {
 	a.DiskBoots = 0
 }
 
-// voidServe takes away the ground for a quiet window, and starts the wait for a new boot request.
+// voidServe stops the last serve from counting towards a quiet window, and waits for a new boot request.
 func (t *turn) voidServe(why string) {
 	attempt := t.RunningAttempt()
 	if attempt.ServeValid {
@@ -89,7 +89,7 @@ func (t *turn) voidServe(why string) {
 	}
 }
 
-// seenOff runs on every reading of Off, also while a pause or a write in flight holds the attempt back.
+// seenOff runs on every reading of Off, also while a pause or a pending write holds the attempt back.
 func (t *turn) seenOff() {
 	if t.serving() && !t.RunningAttempt().Installed {
 		t.voidServe("the host was seen Off before its installer had finished")
@@ -103,7 +103,7 @@ func (t *turn) divertedFromAttempt(why string) {
 	}
 	attempt := t.RunningAttempt()
 	attempt.QuietSince = t.now
-	// Its disk is where an installed host belongs anyway.
+	// A pause sends the machine to its disk, which is right once the OS is installed.
 	if attempt.Installed && t.env.Paused {
 		return
 	}

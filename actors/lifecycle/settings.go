@@ -42,7 +42,7 @@ type Settings struct {
 type Env struct {
 	*Settings
 	Now time.Time
-	// Paused is the site's brake.
+	// Paused is set between "reeve site pause" and "reeve site resume".
 	Paused bool
 	// Format is the site's: the newest that every listed node reads. Zero means [FormatCurrent].
 	// Ask it through [Env.CanStore].

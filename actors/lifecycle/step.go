@@ -39,7 +39,7 @@ type turn struct {
 	env Env
 	now time.Time
 
-	// seen is the reading that this turn's message brought, until a write outdates it.
+	// seen is the good reading that this turn's message brought; nil if there is none, or a write has outdated it.
 	seen *Observed
 	// observed is the same, but also when the host's own BMC failed.
 	observed *Observed

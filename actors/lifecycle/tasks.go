@@ -16,7 +16,7 @@ type BMCTask struct {
 	// URI is empty when the BMC named no task; a read then looks for the work.
 	URI   string    `json:"uri,omitzero"`
 	Phase taskPhase `json:"phase,omitzero"`
-	// Found marks work that turned up in a look at the BMC, and not in the answer to a command.
+	// Found marks work that a BMC listed, as opposed to a task that it named in answer to a command.
 	Found bool      `json:"found,omitzero"`
 	Since time.Time `json:"since,omitzero"`
 	// Name is how the BMC described work that was found.
@@ -78,7 +78,7 @@ func (t *turn) followTasks(reports []driver.TaskReport) {
 		task = t.taskAfter(task, report)
 		switch {
 		case task.Found && task.awaitsBoot() && !t.State.updating():
-			// Somebody else's job for a later boot is none of Reeve's business.
+			// Somebody else's job for a later boot is not writing now, so it need not block power commands.
 		case report.State == driver.TaskDone, report.State == driver.TaskFailed,
 			report.State == driver.TaskMissing && t.missedLongEnough(task):
 			t.taskEnded(task, report)

@@ -160,7 +160,7 @@ type Comparison struct {
 	Updating bool
 }
 
-// Compare judges sights, indexed by [spec.Target], that were read with the update's components.
+// Compare judges readings, indexed by [spec.Target], that were read with the update's components.
 func (u *Update) Compare(registered *spec.Host, readings []BMCReading) Comparison {
 	result := Comparison{OfBMC: true}
 	if u.Kind == UpdateDPUs && len(registered.DPUs) == 0 {

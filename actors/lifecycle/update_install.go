@@ -94,7 +94,7 @@ func (t *turn) noteEarlierWork() {
 	}
 }
 
-// errorOfRefusingTarget gives the words of a BMC that takes the image, and turns down every reading.
+// errorOfRefusingTarget gives the error of a BMC that the update needs, and that refuses every reading.
 func (t *turn) errorOfRefusingTarget() string {
 	for _, target := range append(t.FirmwareJob.Update.Targets(t.Spec), spec.HostTarget) {
 		if t.keepsRefusing(target) {
@@ -115,7 +115,7 @@ func (t *turn) sendImage(target spec.Target, seen *Observed) decision {
 		t.Live.HeldUpBy = t.Spec.TargetName(target) + ": " + seen.BMCs[target].Err.Text()
 	case t.send(target, driver.StartUpdate):
 		t.write.Update, job.Started = job.Update, job.Started.With(target)
-		// An operator's word was about earlier work, and must not cover this.
+		// An earlier forget-tasks must not hide the task that this image starts.
 		t.Forgotten = t.Forgotten.without(func(task BMCTask) bool { return task.Target == target && task.URI == "" })
 	}
 	return keepWaiting()
@@ -159,7 +159,7 @@ func (t *turn) updateTaskEnded(target spec.Target, report driver.TaskReport) {
 	}
 }
 
-// endTasksByVersion takes a version that has come to run as the end of a task that its BMC has lost.
+// endTasksByVersion ends a task that its BMC has lost, once the new version is seen to run.
 func (t *turn) endTasksByVersion() {
 	if !t.Tasks.has(BMCTask.missing) {
 		return

@@ -89,7 +89,8 @@ func (t *turn) verified() decision {
 	return t.finishUpdate()
 }
 
-// mismatched tries what is left to try, after a look that shows no firmware being written.
+// mismatched sends the image again, restarts the BMC or cycles the host, as far as each is left to try, and
+// otherwise fails. It first confirms that no firmware is being written.
 func (t *turn) mismatched(comparison Comparison) decision {
 	job := &t.FirmwareJob
 	differences := strings.Join(comparison.Differences, "; ")
