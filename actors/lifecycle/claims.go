@@ -1,0 +1,44 @@
+package lifecycle
+
+import (
+	"slices"
+
+	"example.com/reeve/actors/spec"
+)
+
+// Claim is something that only one host may have.
+type Claim struct {
+	Key    string
+	Target spec.Target
+	// Field is the registered field behind it, and What names it in words.
+	Field, What string
+}
+
+// Claims lists the host's MACs and BMC systems. A system is claimed as it was typed and as it was
+// found, so that two spellings of one system meet.
+func (h *Host) Claims() []Claim {
+	var claims []Claim
+	add := func(key string, target spec.Target, field, what string) {
+		if !slices.ContainsFunc(claims, func(c Claim) bool { return c.Key == key }) {
+			claims = append(claims, Claim{Key: key, Target: target, Field: field, What: what})
+		}
+	}
+	for _, mac := range h.Spec.MACs {
+		add(MACClaimKey(mac), spec.HostTarget, "macs", "MAC "+string(mac))
+	}
+	for target := range h.Spec.Targets() {
+		endpoint, found := h.Spec.Endpoint(target), h.Hardware.Of(target)
+		field, what := spec.EndpointField(target)+".address", "the system behind "+endpoint.Address
+		add("bmc "+endpoint.Address+" "+endpoint.SystemID, target, field, what)
+		if found.URI != "" {
+			add("bmc "+endpoint.Address+" "+found.ID, target, field, what)
+		}
+		if found.URI != "" && found.Peer != "" {
+			add("peer "+found.Peer+" "+found.ID, target, field, what)
+		}
+	}
+	return claims
+}
+
+// MACClaimKey is the key of the claim on a MAC.
+func MACClaimKey(m spec.MAC) string { return "mac " + string(m) }

@@ -1,0 +1,81 @@
+package lifecycle
+
+import (
+	"fmt"
+	"time"
+
+	"example.com/reeve/actors/spec"
+)
+
+// Limits on what a tenant sends.
+const (
+	MaxScriptBytes          = 256 << 10
+	MaxUserDataBytes        = 256 << 10
+	MaxNetworkConfigBytes   = 64 << 10
+	MaxProvisioningDeadline = 7 * 24 * time.Hour
+)
+
+// InstanceSpec is what a tenant has asked for. It is stored encrypted.
+type InstanceSpec struct {
+	Labels        spec.Labels `json:"labels,omitempty"`
+	Script        Script      `json:"script,omitzero"`
+	UserData      spec.Secret `json:"userData,omitzero"`
+	NetworkConfig spec.Secret `json:"networkConfig,omitzero"`
+	Completion    Completion  `json:"completion,omitzero"`
+	AlwaysPXE     bool        `json:"alwaysPxe,omitzero"`
+	// Deadline replaces the site's provisioning deadline unless it is zero.
+	Deadline time.Duration `json:"deadline,omitzero"`
+}
+
+// Check gives the spec with its script normalised. What depends on the host is checked at allocation.
+func (s InstanceSpec) Check() (*InstanceSpec, *spec.RequestError) {
+	if s.Script != "" {
+		var err *spec.RequestError
+		if s.Script, err = ParseScript("ipxeScript", string(s.Script)); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case len(s.UserData) > MaxUserDataBytes:
+		return nil, spec.TooLarge("userData", len(s.UserData), MaxUserDataBytes)
+	case len(s.NetworkConfig) > MaxNetworkConfigBytes:
+		return nil, spec.TooLarge("networkConfig", len(s.NetworkConfig), MaxNetworkConfigBytes)
+	case s.Completion != "" && s.Completion != CompletionPhoneHome && s.Completion != CompletionQuiet &&
+		s.Completion != CompletionNone:
+		return nil, spec.Invalid("completion", spec.Quoted(string(s.Completion))+" is none of phone-home, quiet and none")
+	case s.AlwaysPXE && s.Completion == CompletionQuiet:
+		return nil, spec.Invalid("completion",
+			"cannot be quiet with alwaysBootWithCustomIpxe, where every boot asks for the script; choose phone-home or none")
+	case s.AlwaysPXE && s.Script == "":
+		return nil, spec.Invalid("ipxeScript", "is required with alwaysBootWithCustomIpxe")
+	case s.Deadline < 0 || s.Deadline > MaxProvisioningDeadline:
+		return nil, spec.Invalid("provisioningDeadline",
+			fmt.Sprintf("must be above zero and at most %s", MaxProvisioningDeadline))
+	}
+	return &s, s.Labels.Check("labels")
+}
+
+// withDefaults settles the completion mode, which depends on the host.
+func (s *InstanceSpec) withDefaults(registered *spec.Host) *InstanceSpec {
+	if s.Completion != "" {
+		return s
+	}
+	next := *s
+	next.Completion = CompletionQuiet
+	if s.AlwaysPXE || registered.UnmanagedNetwork {
+		next.Completion = CompletionNone
+	}
+	return &next
+}
+
+// CheckArmable says whether an attempt with this spec could ever succeed.
+func (s *InstanceSpec) CheckArmable(settings *Settings) *spec.RequestError {
+	switch {
+	case s.Script == "" && s.Completion != CompletionNone:
+		return spec.Invalid("ipxeScript", "is required unless completion is none")
+	case s.Completion == CompletionQuiet && s.Deadline != 0 && s.Deadline <= settings.QuietWindow:
+		return spec.Invalid("provisioningDeadline",
+			fmt.Sprintf("must be longer than the quiet window of %s", settings.QuietWindow))
+	}
+	return nil
+}
