@@ -15,8 +15,9 @@ func powerGoal(d spec.DesiredPower) driver.PowerState {
 		return driver.On
 	case spec.DesiredOff:
 		return driver.Off
+	default:
+		return ""
 	}
-	return ""
 }
 
 // backOffTime is how long the power manager leaves a host alone once its budget is spent.

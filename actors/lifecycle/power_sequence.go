@@ -122,6 +122,7 @@ func (t *turn) runSequence() (done bool, stepErr *stepError) {
 			if t.awaitPower(driver.On, "the host to be On after its warm restart") {
 				sequence.goTo(stepDone)
 			}
+		case stepDone:
 		}
 		if stepErr != nil || sequence.Step == step {
 			return false, stepErr

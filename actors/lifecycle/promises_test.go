@@ -164,6 +164,7 @@ func (r *referee) hear(w *world, message Message, outcome *Outcome) {
 			attempt.serveValid, attempt.installed, attempt.unsent = false, false, false
 		case GoToDisk:
 			attempt.serveValid, attempt.unsent = attempt.serveValid && attempt.installed, false
+		case AskAgain:
 		}
 	case Signal:
 		if m.What == SignalFailed {

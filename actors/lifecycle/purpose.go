@@ -40,5 +40,7 @@ func (h *Host) purposeOfToken(token spec.Secret) (purpose, *spec.RequestError) {
 			return purpose, nil
 		}
 	}
-	return nil, &spec.RequestError{Code: spec.CodeStaleToken, Message: "this is not the token of the host's current attempt"}
+	return nil, &spec.RequestError{
+		Code: spec.CodeStaleToken, Message: "this is not the token of the host's current attempt",
+	}
 }

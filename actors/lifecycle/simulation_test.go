@@ -45,6 +45,7 @@ func (t *tally) count(event *Event) {
 		t.failures[event.Cause]++
 	case EventPowerCommand:
 		t.writes++
+	default:
 	}
 }
 
