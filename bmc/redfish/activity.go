@@ -12,7 +12,7 @@ import (
 func (c *Client) Activity(ctx context.Context, access driver.Access) ([]driver.TaskReport, error) {
 	var reports []driver.TaskReport
 	_, err := call(ctx, c, access, func(v *conversation) (struct{}, *failure) {
-		seen, f := v.survey()
+		seen, f := v.scanWork()
 		for _, w := range v.unfinished(seen.tasks) {
 			reports = append(reports, w.TaskReport)
 		}

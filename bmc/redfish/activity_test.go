@@ -110,7 +110,7 @@ func TestActivitySkipsOnlyWhatIsLackingForGood(t *testing.T) {
 		for _, trouble := range []http.HandlerFunc{respond(500, ""), respond(503, ""), respond(200, "<html>"), drop} {
 			p.on("GET "+part, trouble)
 			reports, err := p.Activity(t.Context(), p.access)
-			wantFault(t, err, driver.Temporary, "")
+			wantError(t, err, driver.Temporary, "")
 			equal(t, "found despite "+part, len(reports), 1)
 		}
 	}

@@ -81,7 +81,7 @@ func (p *plain) boots(now boot, fields string, lag time.Duration, makes dialect)
 
 func TestOverrideDialects(t *testing.T) {
 	const onlyContinuous = `, "BootSourceOverrideEnabled@Redfish.AllowableValues": ["Disabled", "Continuous"]`
-	none, standing := boot{"None", "Disabled", "UEFI"}, boot{"Pxe", "Continuous", "UEFI"}
+	none, currentSession := boot{"None", "Disabled", "UEFI"}, boot{"Pxe", "Continuous", "UEFI"}
 	shows := func(b boot) dialect { return func(boot) boot { return b } }
 	for name, row := range map[string]struct {
 		before boot
@@ -112,7 +112,7 @@ func TestOverrideDialects(t *testing.T) {
 		"refuses the mode": {before: none, makes: refusing("UEFI", fallsToLegacy), sent: "Pxe/Once Pxe/Once/UEFI",
 			refusal: "put back to UEFI"},
 		"no disk, nothing stays": {before: none, fields: noDisk, action: driver.BootDisk, refusal: "offers no"},
-		"no disk": {before: standing, fields: noDisk, makes: honest, action: driver.BootDisk,
+		"no disk": {before: currentSession, fields: noDisk, makes: honest, action: driver.BootDisk,
 			sent: "None/Disabled"},
 		"ignores the mode": {
 			before: none, makes: shows(boot{"Pxe", "Once", "Legacy"}), sent: "Pxe/Once Pxe/Once/UEFI",
@@ -123,15 +123,15 @@ func TestOverrideDialects(t *testing.T) {
 			refusal: "but shows",
 		},
 		"refuses the disk": {
-			before: standing, makes: refusing("Hdd", honest), action: driver.BootDisk,
+			before: currentSession, makes: refusing("Hdd", honest), action: driver.BootDisk,
 			sent: "Hdd/Once Hdd/Continuous None/Disabled",
 		},
 		"no disk, and None is refused": {
-			before: standing, fields: noDisk, makes: refusing("None", honest), action: driver.BootDisk,
+			before: currentSession, fields: noDisk, makes: refusing("None", honest), action: driver.BootDisk,
 			sent: "None/Disabled Pxe/Disabled",
 		},
 		"no disk, and the network sticks": {
-			before: standing, fields: noDisk, makes: shows(standing), action: driver.BootDisk, sent: "None/Disabled",
+			before: currentSession, fields: noDisk, makes: shows(currentSession), action: driver.BootDisk, sent: "None/Disabled",
 			refusal: "switched off",
 		},
 	} {
@@ -144,9 +144,9 @@ func TestOverrideDialects(t *testing.T) {
 					case row.refusal == "":
 						ok(t, err)
 					case row.sent == "":
-						wantFault(t, err, driver.Unsupported, row.refusal)
+						wantError(t, err, driver.Unsupported, row.refusal)
 					default:
-						wantFault(t, err, driver.Refused, row.refusal)
+						wantError(t, err, driver.Refused, row.refusal)
 					}
 					equal(t, "sent", p.patches(), row.sent)
 					equal(t, "stays", stays, row.stays)
@@ -185,7 +185,7 @@ func TestOverrideWhoseTaskFailsIsRefusedWhateverIsShown(t *testing.T) {
 		p.on("PATCH "+systemPath, respond(202, "", "Location", "/t/1"))
 		p.resource("/t/1", `{"TaskState": "Running"}`)
 		time.AfterFunc(2*time.Second, func() { p.resource("/t/1", failedTask) })
-		wantFault(t, errorOf(p.SetBoot(t.Context(), p.access, driver.BootNetwork, "")), driver.Refused, "says: It broke.")
+		wantError(t, errorOf(p.SetBoot(t.Context(), p.access, driver.BootNetwork, "")), driver.Refused, "says: It broke.")
 	})
 }
 
@@ -194,7 +194,7 @@ func TestOverrideWhoseTaskGoesOnIsUnanswered(t *testing.T) {
 		p.boots(boot{"None", "Disabled", ""}, "", 0, nil)
 		p.on("PATCH "+systemPath, respond(202, "", "Location", "/t/1"))
 		p.resource("/t/1", `{"TaskState": "Running"}`)
-		fault := wantFault(t, errorOf(p.SetBoot(t.Context(), p.access, driver.BootNetwork, "")), driver.Temporary,
+		fault := wantError(t, errorOf(p.SetBoot(t.Context(), p.access, driver.BootNetwork, "")), driver.Temporary,
 			"has not ended")
 		equal(t, "unanswered", fault.Unanswered, true)
 	})

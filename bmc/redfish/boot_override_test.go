@@ -37,7 +37,7 @@ func TestOverrideRefusedDuringPOST(t *testing.T) {
 	s := simulate(t, sim.Config{Faults: []sim.Fault{sim.RefusedDuringPOST}, Timing: sim.Timing{POST: time.Hour}})
 	s.machine.PressPowerButton()
 	eventually(t, "POST", func() bool { return s.machine.Status().Stage == sim.StagePOST })
-	equal(t, "unanswered", wantFault(t, errorOf(s.SetBoot(t.Context(), s.access, driver.BootNetwork, "")),
+	equal(t, "unanswered", wantError(t, errorOf(s.SetBoot(t.Context(), s.access, driver.BootNetwork, "")),
 		driver.Temporary, "in POST").Unanswered, false)
 }
 
@@ -68,7 +68,7 @@ func TestAdvertisedOverrideThatIsRefusedIsNotSkipped(t *testing.T) {
 	p.system("Off", bootField(`"None"`, "Disabled")+`, "@Redfish.Settings": {"SettingsObject": {"@odata.id": "/decoy"}}`)
 	p.resource("/decoy", "{}")
 	p.on("PATCH "+systemPath, refuse(400, "PropertyNotWritable", "Locked down."))
-	wantFault(t, errorOf(p.SetBoot(t.Context(), p.access, driver.BootNetwork, "")), driver.Refused, "Locked down.")
+	wantError(t, errorOf(p.SetBoot(t.Context(), p.access, driver.BootNetwork, "")), driver.Refused, "Locked down.")
 }
 
 func TestOverrideOnlyInSettings(t *testing.T) {

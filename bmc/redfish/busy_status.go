@@ -31,12 +31,12 @@ func (f *failure) busyWithFirmware() bool {
 		f.mentions("progress", "busy", "updating", "flashing")
 }
 
-func (s *survey) busyReport() (driver.TaskReport, bool) {
+func (s *workScan) busyReport() (driver.TaskReport, bool) {
 	return driver.TaskReport{State: driver.TaskRunning, URI: busyStatusURI, Message: s.busy}, s.busy != ""
 }
 
 func (v *conversation) followBusyStatus() (driver.TaskReport, *failure) {
-	seen, f := v.survey()
+	seen, f := v.scanWork()
 	if report, busy := seen.busyReport(); busy {
 		return report, nil
 	}

@@ -62,7 +62,7 @@ func (c *Client) Check(ctx context.Context, endpoint spec.Endpoint, options Chec
 }
 
 func (v *conversation) loginKind() string {
-	switch current, _ := v.standing(); {
+	switch current, _ := v.currentSession(); {
 	case current.basic:
 		return "basic"
 	case current.open():

@@ -66,11 +66,11 @@ func TestCheckByReading(t *testing.T) {
 		"lockdown resource": {lock("/SysLockdown", `{"SysLockdownEnabled": true}`), "lockdown (SysLockdownEnabled)", ""},
 		"lockdown setting": {lock("/Attributes/bmc", `{"Attributes": {"Lockdown.1.SystemLockdown": "Enabled"}}`),
 			"in lockdown", ""},
-		"lockdown is off":   {lock("/SysLockdown", `{"SysLockdownEnabled": false}`), "", ""},
-		"no power state":    {system("", ""), "its power reads empty", ""},
-		"powering off":      {system("PoweringOff", ""), "", "reads PoweringOff"},
-		"in setup":          {system("On", `, "BootProgress": {"LastState": "SetupEntered"}`), "", "sits in firmware setup"},
-		"standing override": {system("On", bootField(`"Hdd"`, "Continuous")), "", "reads Hdd/Continuous"},
+		"lockdown is off":         {lock("/SysLockdown", `{"SysLockdownEnabled": false}`), "", ""},
+		"no power state":          {system("", ""), "its power reads empty", ""},
+		"powering off":            {system("PoweringOff", ""), "", "reads PoweringOff"},
+		"in setup":                {system("On", `, "BootProgress": {"LastState": "SetupEntered"}`), "", "sits in firmware setup"},
+		"currentSession override": {system("On", bootField(`"Hdd"`, "Continuous")), "", "reads Hdd/Continuous"},
 		"reset elsewhere": {func(p *plain) {
 			p.resource(systemPath,
 				`{"PowerState": "On", "Actions": {"#ComputerSystem.Reset": {"target": "http://127.0.0.1:1/reset"}}}`)
@@ -179,7 +179,7 @@ func TestCheckRestoresAfterAnInterruptAndThroughABusyBMC(t *testing.T) {
 		ok(t, err)
 		equal(t, "afterwards", report.Write.After, "None/Disabled in UEFI mode")
 
-		wantFault(t, errorOf(p.Check(ctx, p.access.Endpoint, CheckOptions{Write: true})), driver.Temporary, "cancelled")
+		wantError(t, errorOf(p.Check(ctx, p.access.Endpoint, CheckOptions{Write: true})), driver.Temporary, "cancelled")
 		equal(t, "sent", p.patches(), "Pxe/Once None/Disabled None/Disabled")
 	})
 }

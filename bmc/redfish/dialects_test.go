@@ -54,7 +54,7 @@ func TestLoginRefusedUnderA200CountsAsRefused(t *testing.T) {
 	p.resource(rootPath, `{"Links": {"Sessions": {"@odata.id": "/sessions"}}}`)
 	p.on("POST /sessions", refuse(200, "NoValidSession", ""))
 	for range 5 {
-		wantFault(t, errorOf(p.Read(t.Context(), p.access)), driver.Credentials, "refused the login")
+		wantError(t, errorOf(p.Read(t.Context(), p.access)), driver.Credentials, "refused the login")
 	}
 	equal(t, "logins", len(p.written()), 2)
 }

@@ -6,7 +6,7 @@
 // knows resources; its login (session.go, login_budget.go) is shared with the BMC's other hosts;
 // an exchange (exchange.go, transport.go) is one request, and knows whether that request left.
 //
-// Work that outlasts a request is read in three steps: survey.go finds it, task_state.go says how
+// Work that outlasts a request is read in three steps: work_scan.go finds it, task_state.go says how
 // far it has come, and task_subject.go what it is about.
 //
 // Requests go through gofish, whose vocabulary is used throughout. Replies are decoded into small

@@ -30,7 +30,7 @@ func TestEraseEveryDrive(t *testing.T) {
 
 func TestDrivesFailsRatherThanMissOne(t *testing.T) {
 	p, ctx := newPlain(t), t.Context()
-	wantFault(t, errorOf(p.Drives(ctx, p.access)), driver.Unsupported, "no storage")
+	wantError(t, errorOf(p.Drives(ctx, p.access)), driver.Unsupported, "no storage")
 	p.system("On", `, "Storage": {"@odata.id": "/storage"}`)
 	p.collection("/storage", "a", "b")
 	p.resource("/storage/a", `{"Drives": [{"@odata.id": "/disk"}, {"@odata.id": "/bay"}]}`)
@@ -41,12 +41,12 @@ func TestDrivesFailsRatherThanMissOne(t *testing.T) {
 		`{"Drives": [{"@odata.id": "/gone"}]}`,
 	} {
 		p.resource("/storage/b", controller)
-		wantFault(t, errorOf(p.Drives(ctx, p.access)), driver.Temporary, "")
+		wantError(t, errorOf(p.Drives(ctx, p.access)), driver.Temporary, "")
 	}
 	p.resource("/storage/b", `{"Drives": [], "Drives@odata.nextLink": "/more"}`)
-	wantFault(t, errorOf(p.Drives(ctx, p.access)), driver.Unsupported, "only a part")
+	wantError(t, errorOf(p.Drives(ctx, p.access)), driver.Unsupported, "only a part")
 	p.resource("/storage", `{"Members": [{"@odata.id": "/storage/a"}], "Members@odata.count": 2}`)
-	wantFault(t, errorOf(p.Drives(ctx, p.access)), driver.Temporary, "counts 2 storage controllers")
+	wantError(t, errorOf(p.Drives(ctx, p.access)), driver.Temporary, "counts 2 storage controllers")
 	p.resource("/storage", `{"Members": [], "Members@odata.count": 2, "Members@odata.nextLink": "/rest"}`)
 	p.resource("/rest", `{"Members": [{"@odata.id": "/storage/a"}, {"@odata.id": "/storage/b"}]}`)
 	p.resource("/storage/b", `{"Drives": [{"@odata.id": "/disk"}]}`)
@@ -105,6 +105,6 @@ func TestEraseThatIsRefusedUnderA200(t *testing.T) {
 		"Exception": respond(200, `{"TaskState": "Exception"}`),
 	} {
 		p.on("POST /erase", answer)
-		wantFault(t, errorOf(p.EraseDrive(t.Context(), p.access, "/disk")), driver.Refused, words)
+		wantError(t, errorOf(p.EraseDrive(t.Context(), p.access, "/disk")), driver.Refused, words)
 	}
 }

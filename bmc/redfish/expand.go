@@ -144,7 +144,7 @@ func (v *conversation) ownSession() (session, *failure) {
 func (v *conversation) inParallel(count int, read func(v *conversation, i int)) {
 	var group errgroup.Group
 	group.SetLimit(parallelReads)
-	if current, _ := v.standing(); current.basic {
+	if current, _ := v.currentSession(); current.basic {
 		group.SetLimit(1)
 	}
 	for i := range count {

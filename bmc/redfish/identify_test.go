@@ -34,7 +34,7 @@ func TestBMCThatIsNotReadyOnlyEverFailsForNow(t *testing.T) {
 	s := simulate(t, sim.Config{Faults: []sim.Fault{sim.NotReady}})
 	s.access.SystemURI = ""
 	for s.machine.BMC().Pending(sim.NotReady) {
-		wantFault(t, errorOf(s.Identify(t.Context(), s.access)), driver.Temporary, "the BMC")
+		wantError(t, errorOf(s.Identify(t.Context(), s.access)), driver.Temporary, "the BMC")
 	}
 	ok(t, errorOf(s.Identify(t.Context(), s.access)))
 }
@@ -43,18 +43,18 @@ func TestChoosingASystem(t *testing.T) {
 	p, ctx := newPlain(t), t.Context()
 	p.access.SystemURI = ""
 	p.collection("/redfish/v1/Systems")
-	wantFault(t, errorOf(p.Identify(ctx, p.access)), driver.Temporary, "lists no systems")
+	wantError(t, errorOf(p.Identify(ctx, p.access)), driver.Temporary, "lists no systems")
 
 	p.resource("/redfish/v1/Systems",
 		`{"Members": [{"@odata.id": "`+systemPath+`"}], "Members@odata.nextLink": "/page?n=2"}`)
 	p.resource("/page?n=2", `{"Members": [{"@odata.id": "/second"}]}`)
 	// The system that cannot be read might be the host.
-	wantFault(t, errorOf(p.Identify(ctx, p.access)), driver.Temporary, "several systems")
+	wantError(t, errorOf(p.Identify(ctx, p.access)), driver.Temporary, "several systems")
 
 	p.resource("/second", `{"Id": "B", "Actions": {"#ComputerSystem.Reset": {}}}`)
-	wantFault(t, errorOf(p.Identify(ctx, p.access)), driver.Refused, "systemId: 1, B")
+	wantError(t, errorOf(p.Identify(ctx, p.access)), driver.Refused, "systemId: 1, B")
 	p.access.SystemID = "C"
-	wantFault(t, errorOf(p.Identify(ctx, p.access)), driver.Refused, `no system "C"`)
+	wantError(t, errorOf(p.Identify(ctx, p.access)), driver.Refused, `no system "C"`)
 	p.access.SystemID = "B"
 	found, err := p.Identify(ctx, p.access)
 	ok(t, err)
@@ -70,7 +70,7 @@ func TestKnownSystemIsReadAgainAndNoOtherChosen(t *testing.T) {
 	equal(t, "URI", found.URI, systemPath)
 
 	p.on("GET "+systemPath, http.NotFound)
-	equal(t, "gone", wantFault(t, errorOf(p.Identify(t.Context(), p.access)), driver.Temporary, "404").SystemGone, true)
+	equal(t, "gone", wantError(t, errorOf(p.Identify(t.Context(), p.access)), driver.Temporary, "404").SystemGone, true)
 }
 
 func TestSystemThatCanOnlyBeWatched(t *testing.T) {
@@ -79,8 +79,8 @@ func TestSystemThatCanOnlyBeWatched(t *testing.T) {
 	found, err := p.Identify(t.Context(), p.access)
 	ok(t, err)
 	equal(t, "lacks both", found.Can, 0)
-	wantFault(t, errorOf(p.Reset(t.Context(), p.access, driver.ForceOff)), driver.Unsupported, "offers no reset")
-	wantFault(t, errorOf(p.SetBoot(t.Context(), p.access, driver.BootNetwork, "")), driver.Unsupported,
+	wantError(t, errorOf(p.Reset(t.Context(), p.access, driver.ForceOff)), driver.Unsupported, "offers no reset")
+	wantError(t, errorOf(p.SetBoot(t.Context(), p.access, driver.BootNetwork, "")), driver.Unsupported,
 		"offers no boot override")
 	equal(t, "writes", len(p.written()), 0)
 }
@@ -88,11 +88,11 @@ func TestSystemThatCanOnlyBeWatched(t *testing.T) {
 func TestOnlyTheSystemsOwn404MeansGone(t *testing.T) {
 	p := newPlain(t)
 	p.on("GET "+systemPath, http.NotFound)
-	equal(t, "gone", wantFault(t, errorOf(p.Read(t.Context(), p.access)), driver.Temporary, "404").SystemGone, true)
+	equal(t, "gone", wantError(t, errorOf(p.Read(t.Context(), p.access)), driver.Temporary, "404").SystemGone, true)
 
 	p = newPlain(t)
 	p.on("GET "+rootPath, http.NotFound)
-	equal(t, "gone", wantFault(t, errorOf(p.Read(t.Context(), p.access)), driver.Temporary,
+	equal(t, "gone", wantError(t, errorOf(p.Read(t.Context(), p.access)), driver.Temporary,
 		"no Redfish service").SystemGone, false)
 }
 

@@ -26,7 +26,7 @@ func TestResetBMCFindsTheSystemsManager(t *testing.T) {
 	p.collection("/redfish/v1/Managers", "GPU", "BMC")
 	p.manager("GPU", "")
 	p.on(p.manager("BMC", ""), respond(204, ""))
-	equal(t, "permanent", wantFault(t, p.ResetBMC(ctx, p.access), driver.Refused, "GPU, BMC").Permanent, true)
+	equal(t, "permanent", wantError(t, p.ResetBMC(ctx, p.access), driver.Refused, "GPU, BMC").Permanent, true)
 	equal(t, "writes", len(p.written()), 0)
 
 	p.system("On", `, "Links": {"ManagedBy": [{"@odata.id": "`+managerPath+`"}]}`)
@@ -38,7 +38,7 @@ func TestResetBMCFindsTheSystemsManager(t *testing.T) {
 
 	p.access.SystemURI = ""
 	p.on("GET /redfish/v1/Managers/GPU", respond(500, ""))
-	wantFault(t, p.ResetBMC(ctx, p.access), driver.Temporary, "GPU got 500")
+	wantError(t, p.ResetBMC(ctx, p.access), driver.Temporary, "GPU got 500")
 	p.manager("BMC", `, "ServiceEntryPointUUID": "here"`)
 	ok(t, p.ResetBMC(ctx, p.access))
 
@@ -70,7 +70,7 @@ func TestResetBMCSendsOnlyAPlainRestart(t *testing.T) {
 		if err := p.ResetBMC(t.Context(), p.access); row.fault == "" {
 			ok(t, err)
 		} else {
-			equal(t, "unanswered", wantFault(t, err, row.fault, "").Unanswered, row.fault == driver.Temporary)
+			equal(t, "unanswered", wantError(t, err, row.fault, "").Unanswered, row.fault == driver.Temporary)
 		}
 		equal(t, "writes", fmt.Sprint(p.written()), fmt.Sprint(row.want))
 	}

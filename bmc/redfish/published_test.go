@@ -22,7 +22,7 @@ func TestPublishedTrees(t *testing.T) {
 			tree, ctx := redfishtest.Serve(t, "../..", want.Tree), t.Context()
 			c, access := newClient(t, driver.Options{}), publishedAccess(tree)
 			if want.NeedsID {
-				wantFault(t, errorOf(c.Identify(ctx, access)), driver.Refused, want.ID)
+				wantError(t, errorOf(c.Identify(ctx, access)), driver.Refused, want.ID)
 				access.SystemID = want.ID
 			}
 			found, err := c.Identify(ctx, access)
@@ -62,7 +62,7 @@ func TestPublishedTrees(t *testing.T) {
 			unless := func(lacks bool, err error) {
 				t.Helper()
 				if lacks {
-					wantFault(t, err, driver.Unsupported, "offers no")
+					wantError(t, err, driver.Unsupported, "offers no")
 				} else {
 					ok(t, err)
 				}

@@ -29,7 +29,7 @@ func TestLastingRefusalsUnderAnyStatus(t *testing.T) {
 			if row.id == "InsufficientPrivilege" {
 				kind = driver.Credentials
 			}
-			fault := wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, from("http://images.example/a"))), kind,
+			fault := wantError(t, errorOf(p.StartUpdate(t.Context(), p.access, from("http://images.example/a"))), kind,
 				row.advice)
 			contains(t, fault.Message, row.words)
 			equal(t, "permanent and answered: "+fault.Message, fault.Permanent && !fault.Unanswered, true)
@@ -48,7 +48,7 @@ func TestRefusalsThatMayPass(t *testing.T) {
 		refuse(200, "ServiceTemporarilyUnavailable", ""),
 	} {
 		p.on("POST /simple", answer)
-		fault := wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, from("http://images.example/a"))),
+		fault := wantError(t, errorOf(p.StartUpdate(t.Context(), p.access, from("http://images.example/a"))),
 			driver.Temporary, "")
 		equal(t, "permanent: "+fault.Message, fault.Permanent, false)
 	}
@@ -77,11 +77,11 @@ func TestAnswersToAPowerCommand(t *testing.T) {
 			"@Message.ExtendedInfo": [{"MessageId": "Base.1.0.GeneralError"}]}}`),
 	} {
 		_, err := reset(no)
-		equal(t, "permanent: "+words, wantFault(t, err, driver.Refused, words).Permanent, false)
+		equal(t, "permanent: "+words, wantError(t, err, driver.Refused, words).Permanent, false)
 	}
 	_, err := reset(respond(202, saying("Exception", "Lockdown is on.")))
-	equal(t, "permanent in a task", wantFault(t, err, driver.Refused, "lockdown mode").Permanent, true)
+	equal(t, "permanent in a task", wantError(t, err, driver.Refused, "lockdown mode").Permanent, true)
 	p, err := reset(refuse(400, "Oem", "Lockdown is already on."))
-	equal(t, "permanent", wantFault(t, err, driver.Refused, "lockdown mode").Permanent, true)
+	equal(t, "permanent", wantError(t, err, driver.Refused, "lockdown mode").Permanent, true)
 	equal(t, "writes", len(p.written()), 1)
 }

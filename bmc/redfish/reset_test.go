@@ -44,7 +44,7 @@ func TestResetTypeChoice(t *testing.T) {
 			if err := errorOf(p.Reset(t.Context(), p.access, row.action)); row.fault == "" {
 				ok(t, err)
 			} else {
-				wantFault(t, err, row.fault, "")
+				wantError(t, err, row.fault, "")
 			}
 			equal(t, "sent", p.resetsSent(), row.sent)
 		})
@@ -54,7 +54,7 @@ func TestResetTypeChoice(t *testing.T) {
 func TestRefusedResetTypeGivesWayToTheNext(t *testing.T) {
 	p := newPlain(t)
 	p.on("POST "+resetPath, refuse(400, "ActionParameterUnknown", "Not that."))
-	wantFault(t, errorOf(p.Reset(t.Context(), p.access, driver.WarmRestart)), driver.Unsupported, "Not that.")
+	wantError(t, errorOf(p.Reset(t.Context(), p.access, driver.WarmRestart)), driver.Unsupported, "Not that.")
 	equal(t, "sent", p.resetsSent(), "ForceRestart GracefulRestart")
 }
 
@@ -70,7 +70,7 @@ func TestRefusalIsSuccessOnlyIfAFreshReadAgrees(t *testing.T) {
 	}
 	p := newPlain(t)
 	p.on("POST "+resetPath, refuse(409, "PSU501", "The server is already powered off."))
-	wantFault(t, errorOf(p.Reset(t.Context(), p.access, driver.ForceOff)), driver.Temporary, "already")
+	wantError(t, errorOf(p.Reset(t.Context(), p.access, driver.ForceOff)), driver.Temporary, "already")
 }
 
 func TestResetGivesItsTask(t *testing.T) {
@@ -92,7 +92,7 @@ func TestResetGivesItsTask(t *testing.T) {
 	}
 	p := newPlain(t)
 	p.on("POST "+resetPath, respond(202, failedTask))
-	wantFault(t, errorOf(p.Reset(t.Context(), p.access, driver.WarmRestart)), driver.Refused, "says: It broke.")
+	wantError(t, errorOf(p.Reset(t.Context(), p.access, driver.WarmRestart)), driver.Refused, "says: It broke.")
 	equal(t, "sent", p.resetsSent(), "ForceRestart")
 }
 
@@ -120,7 +120,7 @@ func TestPowerThroughFaults(t *testing.T) {
 
 func TestLostReplyIsNotRepeated(t *testing.T) {
 	s := simulate(t, sim.Config{On: true, Faults: []sim.Fault{sim.LostReply}})
-	equal(t, "unanswered", wantFault(t, errorOf(s.Reset(t.Context(), s.access, driver.WarmRestart)), driver.Temporary,
+	equal(t, "unanswered", wantError(t, errorOf(s.Reset(t.Context(), s.access, driver.WarmRestart)), driver.Temporary,
 		"dropped").Unanswered, true)
 	equal(t, "writes", s.machine.BMC().Counts().Writes, 1)
 }

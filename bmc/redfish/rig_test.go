@@ -56,7 +56,7 @@ func equal[T comparable](t testing.TB, what string, got, want T) {
 	}
 }
 
-func wantFault(t testing.TB, err error, kind driver.BMCErrorKind, words string) driver.BMCError {
+func wantError(t testing.TB, err error, kind driver.BMCErrorKind, words string) driver.BMCError {
 	t.Helper()
 	fault, isFault := errors.AsType[*driver.BMCError](err)
 	if !isFault || fault.Kind != kind || !strings.Contains(fault.Message, words) {

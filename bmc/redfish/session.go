@@ -76,8 +76,8 @@ func (v *conversation) discard(dead session) {
 	}
 }
 
-// standing gives the login's session, which may not be open yet, or the reason not to use it.
-func (v *conversation) standing() (session, *failure) {
+// currentSession gives the login's session, which may not be open yet, or the reason not to use it.
+func (v *conversation) currentSession() (session, *failure) {
 	v.service.mu.Lock()
 	defer v.service.mu.Unlock()
 	if v.login.retired {
@@ -98,7 +98,7 @@ func (v *conversation) enter() *failure {
 }
 
 func (v *conversation) session() (session, *failure) {
-	if current, f := v.standing(); f != nil || current.open() {
+	if current, f := v.currentSession(); f != nil || current.open() {
 		return current, f
 	}
 	if f := v.enter(); f != nil {
@@ -112,7 +112,7 @@ func (v *conversation) session() (session, *failure) {
 	go func() {
 		defer detached.service.leave()
 		var f *failure
-		if opened, f = detached.standing(); f == nil && !opened.open() {
+		if opened, f = detached.currentSession(); f == nil && !opened.open() {
 			opened, f = detached.logIn()
 		}
 		done <- f
@@ -233,7 +233,7 @@ func (v *conversation) sendBasic(r request) (*reply, *failure) {
 		// An upload is long, and follows reads that have just proved the password.
 		v.service.leave()
 	}
-	if _, f := v.standing(); f != nil {
+	if _, f := v.currentSession(); f != nil {
 		return nil, f
 	}
 	answer, f := v.exchange(r.with("Authorization", "Basic "+v.basicCredentials()))

@@ -39,7 +39,7 @@ func TestHostsShareOneSessionAndPollWithOneRequest(t *testing.T) {
 
 	s.Close(t.Context())
 	equal(t, "sessions after Close", s.machine.BMC().Counts().OpenSessions, 0)
-	wantFault(t, s.read(t), driver.Temporary, "stopping")
+	wantError(t, s.read(t), driver.Temporary, "stopping")
 }
 
 func TestForgottenSessionIsRenewed(t *testing.T) {
@@ -88,7 +88,7 @@ func TestSupersededSessionIsClosed(t *testing.T) {
 	s := simulate(t, sim.Config{})
 	ok(t, s.read(t))
 	s.access.Password = "another"
-	wantFault(t, s.read(t), driver.Credentials, "refused the login")
+	wantError(t, s.read(t), driver.Credentials, "refused the login")
 	equal(t, "sessions", s.machine.BMC().Counts().OpenSessions, 0)
 }
 
@@ -109,7 +109,7 @@ func TestWrongPasswordNeverLocks(t *testing.T) {
 			s.sweep(t.Context())
 		}
 		hammer()
-		wantFault(t, s.read(t), driver.Credentials, "as soon as the credentials change")
+		wantError(t, s.read(t), driver.Credentials, "as soon as the credentials change")
 		equal(t, "refused logins", failed(), triesPerPassword)
 
 		s.skip(loginPause)
@@ -131,7 +131,7 @@ func TestRetryLoginLiftsTheHoldWithinTheBudget(t *testing.T) {
 		retry.RetryLogin = true
 		refusedAfter := func(times int, access driver.Access) int {
 			for range times {
-				wantFault(t, errorOf(s.Read(t.Context(), access)), driver.Credentials, "refused")
+				wantError(t, errorOf(s.Read(t.Context(), access)), driver.Credentials, "refused")
 			}
 			return s.machine.BMC().Counts().FailedLogins
 		}
@@ -169,7 +169,7 @@ func TestManyWrongPasswordsShareOneBudget(t *testing.T) {
 		})
 		equal(t, "refused logins", s.machine.BMC().Counts().FailedLogins, maxRefusalsPerBMC)
 		equal(t, "locked", s.machine.BMC().Locked(), false)
-		wantFault(t, s.read(t), driver.Credentials, "could lock the account")
+		wantError(t, s.read(t), driver.Credentials, "could lock the account")
 		s.skip(loginPause)
 		ok(t, s.read(t))
 	})
@@ -180,7 +180,7 @@ func TestNeighboursWrongPasswordHarmsNobody(t *testing.T) {
 		neighbour := s.access
 		neighbour.SystemID, neighbour.Password = "2", "wrong"
 		for range 10 {
-			wantFault(t, errorOf(s.Read(t.Context(), neighbour)), driver.Credentials, "refused the login")
+			wantError(t, errorOf(s.Read(t.Context(), neighbour)), driver.Credentials, "refused the login")
 			ok(t, s.read(t))
 		}
 		equal(t, "refused logins", s.machine.BMC().Counts().FailedLogins, triesPerPassword)
@@ -190,7 +190,7 @@ func TestNeighboursWrongPasswordHarmsNobody(t *testing.T) {
 func TestGoodPasswordRefusedOnce(t *testing.T) {
 	withAndWithoutSessions(t, func(t *testing.T, s *simulated) {
 		s.machine.Inject(sim.GoodLoginRefused)
-		wantFault(t, s.read(t), driver.Credentials, "refused the login")
+		wantError(t, s.read(t), driver.Credentials, "refused the login")
 		ok(t, s.read(t))
 	})
 }
@@ -198,9 +198,9 @@ func TestGoodPasswordRefusedOnce(t *testing.T) {
 func TestPasswordChangeRequiredIsNotRetried(t *testing.T) {
 	withAndWithoutSessions(t, func(t *testing.T, s *simulated) {
 		s.machine.Inject(sim.PasswordChangeRequired)
-		wantFault(t, s.read(t), driver.Credentials, "demands a new password")
+		wantError(t, s.read(t), driver.Credentials, "demands a new password")
 		before := s.machine.BMC().Counts().Requests
-		fault := wantFault(t, s.read(t), driver.Credentials, "demands a new password")
+		fault := wantError(t, s.read(t), driver.Credentials, "demands a new password")
 		equal(t, "further requests", s.machine.BMC().Counts().Requests, before)
 		equal(t, "times that the pause is named", strings.Count(fault.Message, "next try"), 1)
 
@@ -217,17 +217,17 @@ func TestCredentialsFollowNothingToAnotherHost(t *testing.T) {
 	p.resource(rootPath, `{"Links": {"Sessions": {"@odata.id": "`+other+`/sessions"}}}`)
 
 	p.on("POST "+resetPath, respond(http.StatusTemporaryRedirect, "", "Location", other+resetPath))
-	equal(t, "unanswered", wantFault(t, errorOf(p.Reset(ctx, p.access, driver.ForceOff)), driver.Refused,
+	equal(t, "unanswered", wantError(t, errorOf(p.Reset(ctx, p.access, driver.ForceOff)), driver.Refused,
 		"sends no credentials").Unanswered, false)
 	p.on("GET "+systemPath, respond(http.StatusFound, "", "Location", other+systemPath))
-	wantFault(t, errorOf(p.Read(ctx, p.access)), driver.Refused, "sends no credentials")
+	wantError(t, errorOf(p.Read(ctx, p.access)), driver.Refused, "sends no credentials")
 	p.access.SystemURI = ""
 	for _, link := range []string{other + "/x", strings.TrimPrefix(other, "http:") + "/x"} {
 		p.resource("/redfish/v1/Systems", `{"Members": [{"@odata.id": "`+link+`"}]}`)
-		wantFault(t, errorOf(p.Identify(ctx, p.access)), driver.Refused, "sends no credentials")
-		wantFault(t, errorOf(p.Task(ctx, p.access, link)), driver.Refused, "sends no credentials")
+		wantError(t, errorOf(p.Identify(ctx, p.access)), driver.Refused, "sends no credentials")
+		wantError(t, errorOf(p.Task(ctx, p.access, link)), driver.Refused, "sends no credentials")
 	}
-	wantFault(t, errorOf(p.Task(ctx, p.access, "@"+strings.TrimPrefix(other, "http://"))), driver.Temporary,
+	wantError(t, errorOf(p.Task(ctx, p.access, "@"+strings.TrimPrefix(other, "http://"))), driver.Temporary,
 		"unusable link")
 	equal(t, "requests to the other host", visits.Load(), 0)
 }
@@ -237,7 +237,7 @@ func TestEchoedSecretsAreHidden(t *testing.T) {
 	p.on("GET "+systemPath, func(w http.ResponseWriter, r *http.Request) {
 		refuse(400, "Oops", sim.DefaultPassword+` \u001b[2J `+r.Header.Get("Authorization"))(w, r)
 	})
-	wantFault(t, errorOf(p.Read(t.Context(), p.access)), driver.Refused, "the BMC says: ***  [2J Basic ***)")
+	wantError(t, errorOf(p.Read(t.Context(), p.access)), driver.Refused, "the BMC says: ***  [2J Basic ***)")
 }
 
 func TestDeadTokenThatGets403IsRenewed(t *testing.T) {
@@ -254,5 +254,5 @@ func TestDeadTokenThatGets403IsRenewed(t *testing.T) {
 		ok(t, errorOf(p.Read(t.Context(), p.access)))
 	}
 	p.on("GET "+systemPath, respond(http.StatusForbidden, ""))
-	wantFault(t, errorOf(p.Read(t.Context(), p.access)), driver.Credentials, "the user's role")
+	wantError(t, errorOf(p.Read(t.Context(), p.access)), driver.Credentials, "the user's role")
 }

@@ -46,7 +46,7 @@ func TestSilentBMCFailsItsWholeQueueInOneTimeout(t *testing.T) {
 		began, errs := time.Now(), make([]error, 5)
 		inParallel(len(errs), func(i int) { errs[i] = errorOf(p.Read(t.Context(), p.access)) })
 		for _, err := range errs {
-			wantFault(t, err, driver.Temporary, "in time")
+			wantError(t, err, driver.Temporary, "in time")
 		}
 		equal(t, "time taken", time.Since(began), defaultTimeout)
 	})

@@ -75,14 +75,14 @@ func (v *conversation) follow(uri string) (driver.TaskReport, *failure) {
 	return v.searchUpdate("", link{cmp.Or(found.URI, uri)})
 }
 
-// sighting is a report, with the task that gave it. A monitor may end without one.
-type sighting struct {
+// taskReading is a report, with the task that gave it. A monitor may end without one.
+type taskReading struct {
 	driver.TaskReport
 	task task
 }
 
 // followTask goes on to the job that has taken over. The report's URI is empty while the work has not moved.
-func (v *conversation) followTask(uri string, erase bool) (sighting, *failure) {
+func (v *conversation) followTask(uri string, erase bool) (taskReading, *failure) {
 	var moved string
 	for range maxHandOvers + 1 {
 		found, f := v.readTask(uri, erase)
@@ -97,12 +97,12 @@ func (v *conversation) followTask(uri string, erase bool) (sighting, *failure) {
 		}
 		uri = moved
 	}
-	return sighting{TaskReport: missingTask}, nil
+	return taskReading{TaskReport: missingTask}, nil
 }
 
 // readTask reads a task or its monitor. OpenBMC's monitor ends with 204 even after a failure and
 // then gives 404, so the task of the same id has the last word.
-func (v *conversation) readTask(uri string, erase bool) (sighting, *failure) {
+func (v *conversation) readTask(uri string, erase bool) (taskReading, *failure) {
 	found, f := v.readOneTask(uri, erase)
 	parts := monitorPath.FindStringSubmatch(uri)
 	if f != nil || parts == nil || found.task.phase() != "" || found.State == driver.TaskRunning ||
@@ -115,7 +115,7 @@ func (v *conversation) readTask(uri string, erase bool) (sighting, *failure) {
 	proven := parts[3] != "" || link{path}.uniqueID() != "" || pathOf(behind.task.TaskMonitor) == uri
 	switch {
 	case f != nil && !f.lacking():
-		return sighting{}, f
+		return taskReading{}, f
 	case behind.task.phase() == "", !proven && behind.task.TaskMonitor != "",
 		!proven && behind.State == driver.TaskDone && found.State == driver.TaskMissing:
 		return found, nil
@@ -125,25 +125,25 @@ func (v *conversation) readTask(uri string, erase bool) (sighting, *failure) {
 	return behind, nil
 }
 
-func (v *conversation) readOneTask(uri string, erase bool) (sighting, *failure) {
+func (v *conversation) readOneTask(uri string, erase bool) (taskReading, *failure) {
 	answer, f := v.fetch(uri)
 	switch {
 	case f != nil && (f.status == http.StatusNotFound || f.status == http.StatusGone):
-		return sighting{TaskReport: missingTask}, nil
+		return taskReading{TaskReport: missingTask}, nil
 	case f != nil && f.isOutcome(uri):
-		return sighting{TaskReport: driver.TaskReport{State: driver.TaskFailed, Message: f.Message}}, nil
+		return taskReading{TaskReport: driver.TaskReport{State: driver.TaskFailed, Message: f.Message}}, nil
 	case f != nil:
-		return sighting{}, f
+		return taskReading{}, f
 	}
 	var t task
 	// A monitor need not say more than its status.
 	if err := answer.decode(&t); len(bytes.TrimSpace(answer.body)) > 0 && answer.status != http.StatusAccepted &&
 		err != nil {
-		return sighting{}, v.unreadable(answer, err)
+		return taskReading{}, v.unreadable(answer, err)
 	}
 	// A task without a state is only garbled.
 	if t.isTask() || answer.status == http.StatusAccepted || taskPath.MatchString(uri) && answer.status == http.StatusOK {
-		found := sighting{v.report(&t, erase), t}
+		found := taskReading{v.report(&t, erase), t}
 		if own := pathOf(t.URI); taskPath.MatchString(own) && !taskPath.MatchString(uri) && t.phase() != "" {
 			found.URI = own
 		}
@@ -151,9 +151,9 @@ func (v *conversation) readOneTask(uri string, erase bool) (sighting, *failure) 
 	}
 	// A monitor that has ended gives no body, or the operation's own.
 	if string(bytes.Join(bytes.Fields(answer.body), nil)) == "{}" {
-		return sighting{TaskReport: missingTask}, nil
+		return taskReading{TaskReport: missingTask}, nil
 	}
-	return sighting{TaskReport: v.outcome(readMessages(answer), erase)}, nil
+	return taskReading{TaskReport: v.outcome(readMessages(answer), erase)}, nil
 }
 
 // outcome judges the answer of the operation itself, with which a monitor ends.

@@ -209,7 +209,7 @@ func TestVanishedTaskGoesOnAsAJobOfItsID(t *testing.T) {
 	p.lists(jobsPath, "12", `{"Name": "Firmware update", "JobState": "Completed"}`)
 	(&follower{p, tasksPath + "/12"}).sees(t, driver.TaskMissing)
 	p.on("GET "+jobsPath, refuse(503, "ServiceTemporarilyUnavailable", ""))
-	wantFault(t, errorOf(p.Task(t.Context(), p.access, tasksPath+"/12")), driver.Temporary, "503")
+	wantError(t, errorOf(p.Task(t.Context(), p.access, tasksPath+"/12")), driver.Temporary, "503")
 }
 
 func TestMonitorDoesNotHideItsTask(t *testing.T) {
@@ -288,7 +288,7 @@ func TestUpdateThatOnlyTheServiceShows(t *testing.T) {
 	contains(t, lost.sees(t, failed).Message, "iLO.2.15.New")
 
 	p.updateService(writing)
-	wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, from("http://images.example/a"))), driver.Temporary,
+	wantError(t, errorOf(p.StartUpdate(t.Context(), p.access, from("http://images.example/a"))), driver.Temporary,
 		"another update")
 	equal(t, "writes", len(p.written()), 0)
 }

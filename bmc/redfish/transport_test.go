@@ -53,7 +53,7 @@ func TestVerifyNeedsTheAuthority(t *testing.T) {
 	ok(t, s.read(t))
 	// Neither the open connection nor the session of the insecure host may serve one that verifies.
 	s.access.TLS = spec.TLSVerify
-	wantFault(t, s.read(t), driver.Refused, "trust-on-first-use")
+	wantError(t, s.read(t), driver.Refused, "trust-on-first-use")
 }
 
 func TestCAFileMayStartWithAByteOrderMark(t *testing.T) {
@@ -80,13 +80,13 @@ func TestChangedCertificateGetsNothing(t *testing.T) {
 	ok(t, s.read(t))
 
 	s.machine.Inject(sim.SelfSigned)
-	fault := wantFault(t, errorOf(s.Reset(t.Context(), s.access, driver.PowerOn)), driver.Refused,
+	fault := wantError(t, errorOf(s.Reset(t.Context(), s.access, driver.PowerOn)), driver.Refused,
 		"in place of the pinned "+found.Pin)
 	equal(t, "unanswered", fault.Unanswered, false)
 	equal(t, "writes", s.machine.BMC().Counts().Writes, 0)
 	before := s.machine.BMC().Counts().Requests
-	equal(t, "the pin that a poll sees", wantFault(t, s.read(t), driver.Refused, "pinned").NewPin, fault.NewPin)
-	wantFault(t, errorOf(newClient(t, driver.Options{}).Read(t.Context(), s.access)), driver.Refused, "pinned")
+	equal(t, "the pin that a poll sees", wantError(t, s.read(t), driver.Refused, "pinned").NewPin, fault.NewPin)
+	wantError(t, errorOf(newClient(t, driver.Options{}).Read(t.Context(), s.access)), driver.Refused, "pinned")
 	equal(t, "requests under the wrong certificate", s.machine.BMC().Counts().Requests, before)
 
 	s.access.Pin = fault.NewPin
@@ -96,14 +96,14 @@ func TestChangedCertificateGetsNothing(t *testing.T) {
 func TestLegacyCiphers(t *testing.T) {
 	s := simulateTLS(t, sim.TLS)
 	s.access.TLS = spec.TLSInsecure
-	wantFault(t, s.read(t), driver.Refused, "legacyCiphers")
+	wantError(t, s.read(t), driver.Refused, "legacyCiphers")
 	s.access.LegacyCiphers = true
 	ok(t, s.read(t))
 }
 
 func TestNegativeSerial(t *testing.T) {
 	s := simulateTLS(t, sim.NegativeSerial)
-	wantFault(t, s.read(t), driver.Refused, "trust-on-first-use")
+	wantError(t, s.read(t), driver.Refused, "trust-on-first-use")
 	for _, s.access.TLS = range []spec.TLSMode{spec.TLSInsecure, spec.TLSFirstUse} {
 		ok(t, s.read(t))
 	}
@@ -153,7 +153,7 @@ func someCertificates() []tls.Certificate {
 func TestWrongScheme(t *testing.T) {
 	p := newPlain(t)
 	p.access.Address = strings.Replace(p.access.Address, "http:", "https:", 1)
-	wantFault(t, errorOf(p.Read(t.Context(), p.access)), driver.Refused, "does not speak TLS")
+	wantError(t, errorOf(p.Read(t.Context(), p.access)), driver.Refused, "does not speak TLS")
 }
 
 func TestTLSSessionsAreResumed(t *testing.T) {
@@ -186,10 +186,10 @@ func TestHangingBMCHoldsUpNoOther(t *testing.T) {
 	eventually(t, "the hanging request", func() bool { return hanging.machine.BMC().Counts().Requests > 0 })
 	ok(t, healthy.read(t))
 	cancel()
-	wantFault(t, <-done, driver.Temporary, "did not answer")
+	wantError(t, <-done, driver.Temporary, "did not answer")
 
 	impatient := newClient(t, driver.Options{Timeout: 10 * time.Millisecond})
-	wantFault(t, errorOf(impatient.Read(t.Context(), hanging.access)), driver.Temporary, "in time")
+	wantError(t, errorOf(impatient.Read(t.Context(), hanging.access)), driver.Temporary, "in time")
 	hanging.machine.Close()
 }
 
@@ -209,7 +209,7 @@ func TestWritePastItsDeadlineIsNotSent(t *testing.T) {
 		ctx.passed.Store(true)
 		system(w, r)
 	})
-	fault := wantFault(t, errorOf(p.Reset(ctx, p.access, driver.PowerOn)), driver.Temporary, "in time")
+	fault := wantError(t, errorOf(p.Reset(ctx, p.access, driver.PowerOn)), driver.Temporary, "in time")
 	equal(t, "outcome unknown", fault.Unanswered, false)
 	equal(t, "sent", p.resetsSent(), "")
 }
@@ -234,7 +234,7 @@ func TestWriteAsksItsOwnContextLast(t *testing.T) {
 		ctx.lost.Store(true)
 		system(w, r)
 	})
-	fault := wantFault(t, errorOf(p.Reset(ctx, p.access, driver.ForceOff)), driver.Temporary, "cancelled")
+	fault := wantError(t, errorOf(p.Reset(ctx, p.access, driver.ForceOff)), driver.Temporary, "cancelled")
 	equal(t, "outcome unknown", fault.Unanswered, false)
 	equal(t, "sent", p.resetsSent(), "")
 }
@@ -265,7 +265,7 @@ func TestOddReplies(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := newPlain(t)
 			p.on("GET "+systemPath, row.handler)
-			fault := wantFault(t, errorOf(p.Read(t.Context(), p.access)), row.kind, row.words)
+			fault := wantError(t, errorOf(p.Read(t.Context(), p.access)), row.kind, row.words)
 			equal(t, "retry after", fault.RetryAfter, row.after)
 			equal(t, "unanswered", fault.Unanswered, false)
 		})
@@ -294,7 +294,7 @@ func TestUnansweredIsExact(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := newPlain(t)
 			p.on("POST "+resetPath, row.handler)
-			equal(t, "unanswered", wantFault(t, errorOf(p.Reset(t.Context(), p.access, driver.GracefulOff)), row.kind,
+			equal(t, "unanswered", wantError(t, errorOf(p.Reset(t.Context(), p.access, driver.GracefulOff)), row.kind,
 				"").Unanswered, row.unanswered)
 			equal(t, "writes", len(p.written()), 1)
 		})
@@ -313,7 +313,7 @@ func TestWriteThatNeverLeftIsNotUnanswered(t *testing.T) {
 			defer cancel()
 			ok(t, errorOf(p.Read(ctx, p.access)))
 			sabotage(p, cancel)
-			equal(t, "unanswered", wantFault(t, errorOf(p.Reset(ctx, p.access, driver.ForceOff)), driver.Temporary,
+			equal(t, "unanswered", wantError(t, errorOf(p.Reset(ctx, p.access, driver.ForceOff)), driver.Temporary,
 				"").Unanswered, false)
 			equal(t, "writes", len(p.written()), 0)
 		})
@@ -325,7 +325,7 @@ func TestAbandonedWriteIsUnanswered(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	p.on("POST "+resetPath, func(_ http.ResponseWriter, r *http.Request) { cancel(); <-r.Context().Done() })
-	equal(t, "unanswered", wantFault(t, errorOf(p.Reset(ctx, p.access, driver.ForceOff)), driver.Temporary, "").Unanswered,
+	equal(t, "unanswered", wantError(t, errorOf(p.Reset(ctx, p.access, driver.ForceOff)), driver.Temporary, "").Unanswered,
 		true)
 }
 

@@ -34,7 +34,7 @@ func TestParametersAreSentOnDemand(t *testing.T) {
 	equal(t, "first try", p.written()[0], `{"ImageURI":"`+image.ImageURI+`"}`)
 
 	p.on("POST /take", p.demanding(`"Targets":["`))
-	equal(t, "permanent", wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, image)), driver.Refused,
+	equal(t, "permanent", wantError(t, errorOf(p.StartUpdate(t.Context(), p.access, image)), driver.Refused,
 		"--target").Permanent, true)
 	p.resource("/update", `{"MultipartHttpPushUri": "/take", "HttpPushUri": "/push"}`)
 	p.on("POST /push", respond(204, ""))
@@ -62,7 +62,7 @@ func TestPushToAComponentRepositoryIsAForm(t *testing.T) {
 func TestAnInventoryIsNeitherAMethodNorATask(t *testing.T) {
 	p := newPlain(t)
 	p.resource("/update", `{"HttpPushUri": "/fw", "FirmwareInventory": {"@odata.id": "/fw"}}`)
-	wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, from("http://images.example/a"))), driver.Unsupported,
+	wantError(t, errorOf(p.StartUpdate(t.Context(), p.access, from("http://images.example/a"))), driver.Unsupported,
 		"no way to update")
 
 	p.resource("/update",

@@ -18,7 +18,7 @@ func (v *conversation) searchUpdate(was serviceMark, vanished link) (driver.Task
 			return report, nil
 		}
 	}
-	seen, f := v.survey()
+	seen, f := v.scanWork()
 	if twin := seen.twinOf(vanished); twin != nil {
 		report := v.report(twin, false)
 		report.URI = twin.URI

@@ -34,7 +34,7 @@ func TestUpdateByEachMethod(t *testing.T) {
 				inventory, err := s.Firmware(ctx, s.access, update)
 				if err != nil {
 					// The ids changed between the list and its member.
-					wantFault(t, err, driver.Temporary, "404")
+					wantError(t, err, driver.Temporary, "404")
 				}
 				return inventory.Versions["BIOS"] == version && inventory.Versions[oldID] == version && inventory.Obstacle == ""
 			}
@@ -77,7 +77,7 @@ func TestUpdateTasksThroughFaults(t *testing.T) {
 	equal(t, "any running task", report, driver.TaskReport{
 		State: driver.TaskRunning, URI: task, Message: "Firmware update: The task has started.",
 	})
-	equal(t, "unanswered", wantFault(t, errorOf(s.StartUpdate(t.Context(), s.access, from(image))), driver.Temporary,
+	equal(t, "unanswered", wantError(t, errorOf(s.StartUpdate(t.Context(), s.access, from(image))), driver.Temporary,
 		"in progress").Unanswered, false)
 }
 
@@ -134,7 +134,7 @@ func TestImageThatCannotBeFetchedIsRefused(t *testing.T) {
 		t.Run(words, func(t *testing.T) {
 			p := newPlain(t)
 			p.resource("/update", `{"HttpPushUri": "/push", "MaxImageSizeBytes": 70000}`)
-			fault := wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access,
+			fault := wantError(t, errorOf(p.StartUpdate(t.Context(), p.access,
 				from(serve(t, handler).URL+"/a?signature=s3cret"))), driver.Refused, words)
 			equal(t, "unanswered", fault.Unanswered, false)
 			equal(t, "shows the signature", strings.Contains(fault.Message, "s3cret"), false)
@@ -176,7 +176,7 @@ func TestSimpleUpdateThatDoesNotExistGivesWayToAPush(t *testing.T) {
 	image := serve(t, respond(200, "image")).URL
 
 	p.on("POST /simple", drop)
-	equal(t, "unanswered", wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, from(image))), driver.Temporary,
+	equal(t, "unanswered", wantError(t, errorOf(p.StartUpdate(t.Context(), p.access, from(image))), driver.Temporary,
 		"").Unanswered, true)
 	equal(t, "writes", len(p.written()), 1)
 
@@ -206,7 +206,7 @@ func TestTargetsAreSentAsTheyWereGiven(t *testing.T) {
 
 	p := newPlain(t)
 	p.resource("/update", `{"HttpPushUri": "/take"}`)
-	wantFault(t, errorOf(p.StartUpdate(t.Context(), p.access, aimed)), driver.Unsupported, "carries no targets")
+	wantError(t, errorOf(p.StartUpdate(t.Context(), p.access, aimed)), driver.Unsupported, "carries no targets")
 	equal(t, "writes", len(p.written()), 0)
 	inventory, err := p.Firmware(t.Context(), p.access, aimed)
 	ok(t, err)
@@ -298,5 +298,5 @@ func TestPushOutlastsTheTimeoutButAStalledImageDoesNot(t *testing.T) {
 
 	stalled := serve(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
 	_, f = v.openImage(stalled.URL, nil, 0)
-	wantFault(t, &f.BMCError, driver.Refused, "stopped answering")
+	wantError(t, &f.BMCError, driver.Refused, "stopped answering")
 }

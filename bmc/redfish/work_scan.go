@@ -10,8 +10,8 @@ import (
 // maxTasksRead bounds the members of one list that are read one by one, where $expand is not to be had.
 const maxTasksRead = 1024
 
-// survey is one look at every place where a BMC shows work, ended work too.
-type survey struct {
+// workScan is one look at every place where a BMC shows work, ended work too.
+type workScan struct {
 	// tasks holds tasks, then jobs, then the entries of vendors' queues.
 	tasks   []*task
 	service serviceProgress
@@ -22,7 +22,7 @@ type survey struct {
 }
 
 // twinOf finds the job that goes on under the id of a task that has vanished. A vendor's queue says most, and is last.
-func (s *survey) twinOf(vanished link) *task {
+func (s *workScan) twinOf(vanished link) *task {
 	for _, t := range slices.Backward(s.tasks) {
 		if id := vanished.uniqueID(); id != "" && t.id() == id && t.phase() != "" {
 			return t
@@ -42,31 +42,31 @@ func (f *failure) lacking() bool {
 	return f.final()
 }
 
-// survey gives what it could read, with the first failure that may pass.
-func (v *conversation) survey() (survey, *failure) {
+// scanWork gives what it could read, with the first failure that may pass.
+func (v *conversation) scanWork() (workScan, *failure) {
 	root, f := v.root()
 	if f != nil {
-		return survey{}, f
+		return workScan{}, f
 	}
 	before, f := v.ownSession()
 	if f != nil {
-		return survey{}, f
+		return workScan{}, f
 	}
-	seen, f := v.surveyOnce(root)
+	seen, f := v.scanWorkOnce(root)
 	if seen.forbidden && before.token != "" && v.access.SystemURI != "" {
 		// The 403 may have been for a dead session, which a read of the system renews.
 		if _, unread := v.fetch(v.access.SystemURI); unread != nil && !unread.lacking() {
 			return seen, unread
 		}
-		if after, _ := v.standing(); after != before {
-			return v.surveyOnce(root)
+		if after, _ := v.currentSession(); after != before {
+			return v.scanWorkOnce(root)
 		}
 	}
 	return seen, f
 }
 
-func (v *conversation) surveyOnce(root serviceRoot) (survey, *failure) {
-	var seen survey
+func (v *conversation) scanWorkOnce(root serviceRoot) (workScan, *failure) {
+	var seen workScan
 	var systemUpdating, managerUpdating bool
 	sources := []func(*conversation) ([]link, *failure){
 		func(v *conversation) ([]link, *failure) { return v.listOf(cmp.Or(root.Tasks, root.TaskService)) },
