@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stmcginnis/gofish"
 	"github.com/stmcginnis/gofish/schemas"
 )
 
@@ -15,12 +16,6 @@ const maxAccountsSearched = 32
 
 var readOnlyRole = regexp.MustCompile(`(?i)^(read[ _-]?only\w*|no[ _-]?access)$`)
 
-type account struct {
-	UserName string
-	RoleID   string `json:"RoleId"`
-	Links    struct{ Role link }
-}
-
 func (v *conversation) checkAccount(report *Report, root serviceRoot) {
 	const unshown = "whether the user's role allows writes, since the BMC does not show %s"
 	own := v.ownAccount(root)
@@ -28,13 +23,9 @@ func (v *conversation) checkAccount(report *Report, root serviceRoot) {
 		report.unknown(unshown, "the account")
 		return
 	}
-	var role struct {
-		AssignedPrivileges []schemas.PrivilegeType
-		OemPrivileges      []string
-	}
-	if own.Links.Role.URI != "" {
-		_, _ = v.get(own.Links.Role.URI, &role) // Without it, the role's name must do.
-	}
+	own.SetClient(gofishClient[schemas.Role]{v: v})
+	linked, _ := own.Role() // Without it, the role's name must do.
+	role := gofish.Deref(linked)
 	has := func(privilege schemas.PrivilegeType) bool { return slices.Contains(role.AssignedPrivileges, privilege) }
 	// A vendor's own privileges may allow what the standard ones do not.
 	listed := len(role.AssignedPrivileges) > 0 && len(slices.DeleteFunc(role.OemPrivileges, readOnlyRole.MatchString)) == 0
@@ -53,24 +44,23 @@ func (v *conversation) checkAccount(report *Report, root serviceRoot) {
 }
 
 // ownAccount is empty for a user from a directory, and for one who may not read the accounts.
-func (v *conversation) ownAccount(root serviceRoot) account {
+func (v *conversation) ownAccount(root serviceRoot) (none schemas.ManagerAccount) {
 	if root.AccountService.URI == "" || v.access.Username == "" {
-		return account{}
+		return none
 	}
 	var service struct{ Accounts link }
 	if _, f := v.get(root.AccountService.URI, &service); f != nil && f.status != http.StatusForbidden {
-		return account{}
+		return none
 	}
 	members, _ := v.members(cmp.Or(service.Accounts.URI, strings.TrimSuffix(root.AccountService.URI, "/")+"/Accounts"))
 	for _, member := range members[:min(len(members), maxAccountsSearched)] {
-		var one account
-		switch _, f := v.get(member.URI, &one); {
+		switch one, f := getResource[schemas.ManagerAccount](v, member.URI, nil); {
 		case f == nil && one.UserName == v.access.Username:
 			return one
 		// Others' accounts may be forbidden, but a 401 could count towards a lockout.
 		case f != nil && f.status != http.StatusForbidden && f.status != http.StatusNotFound:
-			return account{}
+			return none
 		}
 	}
-	return account{}
+	return none
 }

@@ -1,6 +1,7 @@
 package redfish
 
 import (
+	"encoding/json"
 	"maps"
 	"regexp"
 	"slices"
@@ -30,17 +31,12 @@ func (v *conversation) checkManager(report *Report) {
 // lockdown gives the name of a lockdown setting that is on, and whether the BMC shows any. Redfish has
 // none, so vendors keep it under the manager's Oem, or in a resource that is linked from there.
 func (v *conversation) lockdown(m *manager) (locked string, shown bool) {
-	var own struct {
-		Oem   any
-		Links struct{ Oem any }
-	}
 	if m == nil {
 		return "", false
 	}
-	if _, f := v.get(m.URI, &own); f != nil {
-		return "", false
-	}
-	documents := []any{own.Oem, own.Links.Oem}
+	documents := make([]any, 2)
+	// A section that is missing stays nil.
+	_, _ = json.Unmarshal(m.OEM, &documents[0]), json.Unmarshal(m.OEMLinks, &documents[1])
 	var linked []string
 	walkJSON(documents, "", func(name string, value any) {
 		uri, _ := value.(string)

@@ -95,10 +95,7 @@ func (c *Client) converse(ctx context.Context, access driver.Access) (*conversat
 	}
 	s := c.services[access.Address]
 	if s == nil {
-		var err error
-		if s, err = newService(access.Address); err != nil {
-			return nil, fail(driver.Refused, "the BMC's address cannot be used: %v", err)
-		}
+		s = newService()
 		c.services[access.Address] = s
 	}
 	return &conversation{ctx: ctx, client: c, service: s, login: s.loginFor(access), access: access}, nil

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stmcginnis/gofish"
 	"github.com/stmcginnis/gofish/schemas"
 
 	"example.com/reeve/actors/driver"
@@ -16,37 +17,30 @@ import (
 const maxDrives = 1024
 
 type drive struct {
-	Name, SerialNumber string
-	Status             struct {
-		State  schemas.State
-		Health schemas.Health
+	schemas.Drive
+	extra struct {
+		Actions struct {
+			Erase action `json:"#Drive.SecureErase"`
+		}
 	}
-	Operations []struct {
-		Operation, OperationName string
-		PercentageComplete       float64
-	}
-	Actions struct {
-		Erase action `json:"#Drive.SecureErase"`
-	}
+}
+
+func (v *conversation) readDrive(uri string) (d drive, f *failure) {
+	d.Drive, f = getResource[schemas.Drive](v, uri, &d.extra)
+	return d, f
 }
 
 func (d *drive) working() bool {
-	for _, operation := range d.Operations {
-		name := operation.Operation + " " + operation.OperationName
-		if operation.PercentageComplete < 100 && (namesErase.MatchString(name) || namesFirmware.MatchString(name)) {
-			return true
-		}
-	}
-	return d.Status.State == schemas.UpdatingState
+	return d.Status.State == schemas.UpdatingState || slices.ContainsFunc(d.Operations, func(o schemas.Operations) bool {
+		name := string(o.Operation) + " " + o.OperationName
+		return gofish.Deref(o.PercentageComplete) < 100 && (namesErase.MatchString(name) || namesFirmware.MatchString(name))
+	})
 }
 
 func (d *drive) showsEraseComplete() bool {
-	for _, operation := range d.Operations {
-		if operation.PercentageComplete == 100 && namesErase.MatchString(operation.Operation+" "+operation.OperationName) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(d.Operations, func(o schemas.Operations) bool {
+		return gofish.Deref(o.PercentageComplete) == 100 && namesErase.MatchString(string(o.Operation)+" "+o.OperationName)
+	})
 }
 
 // Drives lists every drive that is present. It fails rather than leave one out.
@@ -67,8 +61,8 @@ func (v *conversation) drives(s *system) ([]driver.Drive, *failure) {
 	}
 	var drives []driver.Drive
 	for _, member := range links {
-		var d drive
-		if _, f := v.get(member.URI, &d); f != nil {
+		d, f := v.readDrive(member.URI)
+		if f != nil {
 			return nil, f
 		}
 		if d.Status.State == schemas.AbsentState {
@@ -79,7 +73,7 @@ func (v *conversation) drives(s *system) ([]driver.Drive, *failure) {
 			name += " (" + serial + ")"
 		}
 		drives = append(drives, driver.Drive{
-			URI: member.URI, Name: spec.Printable(name, maxQuoteBytes), Erasable: d.Actions.Erase.Target != "",
+			URI: member.URI, Name: spec.Printable(name, maxQuoteBytes), Erasable: d.extra.Actions.Erase.Target != "",
 		})
 	}
 	return drives, nil

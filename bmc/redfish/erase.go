@@ -50,15 +50,15 @@ func parseErasure(uri string) (erasure, bool) {
 // EraseDrive starts a secure erase, and gives a URI that Task can follow to a verified end.
 func (c *Client) EraseDrive(ctx context.Context, access driver.Access, driveURI string) (string, error) {
 	return call(ctx, c, access, func(v *conversation) (string, *failure) {
-		var d drive
-		if _, f := v.get(driveURI, &d); f != nil {
+		d, f := v.readDrive(driveURI)
+		if f != nil {
 			return "", f
 		}
-		if d.Actions.Erase.Target == "" {
+		if d.extra.Actions.Erase.Target == "" {
 			return "", failForGood(driver.Unsupported, "drive %s offers no secure erase; use a wipe script",
 				v.quote(link{driveURI}.id()))
 		}
-		answer, f := v.sendErase(&d.Actions.Erase)
+		answer, f := v.sendErase(&d.extra.Actions.Erase)
 		if f != nil {
 			return "", f
 		}

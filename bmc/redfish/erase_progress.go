@@ -17,8 +17,8 @@ func (v *conversation) followErasure(e erasure) (driver.TaskReport, *failure) {
 		return driver.TaskReport{}, f
 	}
 	if e.drive != "" && (report.State == driver.TaskDone || report.State == driver.TaskMissing) {
-		var d drive
-		if _, f := v.get(e.drive, &d); f != nil {
+		d, f := v.readDrive(e.drive)
+		if f != nil {
 			return driver.TaskReport{}, f
 		}
 		switch {

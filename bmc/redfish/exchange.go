@@ -11,7 +11,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
-	"strconv"
 	"syscall"
 	"time"
 
@@ -88,8 +87,6 @@ func (v *conversation) roundTrip(r request) (*reply, *failure) {
 	ctx, cancel := context.WithCancelCause(v.ctx)
 	defer cancel(nil)
 	trip := &trip{conversation: v, transport: v.client.transports[routeFor(v.access, r.changesMachine)]}
-	var body io.ReadSeeker
-	var contentType string
 	var image *upload
 	if r.upload == nil {
 		trip.limit = time.AfterFunc(v.client.timeout, func() { cancel(errTimedOut) })
@@ -100,29 +97,19 @@ func (v *conversation) roundTrip(r request) (*reply, *failure) {
 			return nil, f
 		}
 		defer image.close()
-		body, contentType, r = image, image.contentType, r.with("Content-Length", strconv.FormatInt(image.length, 10))
-	}
-	if r.body != nil {
-		body, contentType = bytes.NewReader(r.body), "application/json"
 	}
 
 	began := time.Now()
-	api := v.service.api.WithContext(ctx)
-	api.HTTPClient = &http.Client{Transport: trip}
-	response, err := api.RunRawRequestWithHeaders(r.method, r.path, body, contentType, r.header)
-	if err == nil {
-		_ = response.Body.Close()
-	}
+	answer, err := trip.run(ctx, r, image)
 	switch {
 	case trip.newPin != "":
 		return nil, v.pinChanged(trip.newPin)
-	case trip.answer != nil:
-		trip.answer.path = r.path
+	case err == nil:
 		if image == nil {
 			v.service.noteReply(time.Since(began))
 			v.replies.answered(time.Since(began))
 		}
-		return trip.answer, nil
+		return answer, nil
 	case image != nil && image.broken() != nil:
 		return nil, image.broken()
 	}
@@ -138,8 +125,8 @@ func (v *conversation) roundTrip(r request) (*reply, *failure) {
 	return nil, f
 }
 
-// trip is the transport under gofish for one request. It keeps the reply for itself, because
-// gofish drops the headers of a refusal, and net/http would follow a redirect anywhere.
+// trip is one request on its way. It goes to the transport directly, since an http.Client would follow
+// a redirect to any host.
 type trip struct {
 	*conversation
 	transport *http.Transport
@@ -149,7 +136,6 @@ type trip struct {
 
 	left   bool
 	newPin string
-	answer *reply
 }
 
 var (
@@ -167,24 +153,43 @@ func isDropped(err error) bool {
 		errors.Is(err, syscall.EPIPE)
 }
 
-func (t *trip) RoundTrip(original *http.Request) (*http.Response, error) {
-	ctx := context.WithValue(original.Context(), ticketKey{}, &t.service.ticket)
-	r := original.Clone(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) {
-		if !t.admits(ctx, info) {
-			// net/http writes the request only after this hook has returned.
-			_ = info.Conn.Close()
-			return
-		}
-		t.left, t.peer = true, info.Conn.RemoteAddr()
-		if t.limit != nil {
-			t.limit.Reset(t.client.timeout)
-		}
-	}}))
-	r.Header.Del("Connection")
-	r.Header.Set("OData-Version", "4.0")
-	// Without this header, HTTP lets a server choose any encoding.
-	r.Header.Set("Accept-Encoding", "identity")
-	response, err := t.transport.RoundTrip(r)
+func (t *trip) newRequest(ctx context.Context, r request, image *upload) (*http.Request, error) {
+	out, err := http.NewRequestWithContext(ctx, r.method, t.access.Address+r.path, bytes.NewReader(r.body))
+	if err != nil {
+		return nil, err
+	}
+	out.Header = http.Header{
+		"Accept": {"application/json"}, "Odata-Version": {"4.0"}, "User-Agent": {"Reeve"},
+		// Without this header, HTTP lets a server choose any encoding.
+		"Accept-Encoding": {"identity"},
+	}
+	for name, value := range r.header {
+		out.Header.Set(name, value)
+	}
+	if image != nil {
+		out.Body, out.GetBody, out.ContentLength = io.NopCloser(image), nil, image.length
+		out.Header.Set("Content-Type", image.contentType)
+	} else if r.body != nil {
+		out.Header.Set("Content-Type", "application/json")
+	}
+	return out, nil
+}
+
+func (t *trip) run(ctx context.Context, r request, image *upload) (*reply, error) {
+	select {
+	case t.service.requests <- struct{}{}:
+		defer func() { <-t.service.requests }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	ctx = context.WithValue(ctx, ticketKey{}, &t.service.ticket)
+	out, err := t.newRequest(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GotConn: func(info httptrace.GotConnInfo) { t.connected(ctx, info) },
+	}), r, image)
+	if err != nil {
+		return nil, err
+	}
+	response, err := t.transport.RoundTrip(out)
 	if err != nil {
 		// A late request fails on the connection that was closed to stop it, which is not the cause.
 		return nil, cmp.Or(ended(t.ctx), ctx.Err(), err)
@@ -197,13 +202,24 @@ func (t *trip) RoundTrip(original *http.Request) (*http.Response, error) {
 	}
 	if err != nil {
 		// The status alone is a definite answer, except to a read that succeeded.
-		if r.Method == http.MethodGet && response.StatusCode/100 == 2 {
+		if r.method == http.MethodGet && response.StatusCode/100 == 2 {
 			return nil, err
 		}
 		body.Reset()
 	}
-	t.answer = &reply{status: response.StatusCode, header: response.Header, body: body.Bytes()}
-	return &http.Response{StatusCode: http.StatusNoContent, Body: http.NoBody}, nil
+	return &reply{path: r.path, status: response.StatusCode, header: response.Header, body: body.Bytes()}, nil
+}
+
+// connected runs before net/http writes the request, so closing the connection here keeps it from leaving.
+func (t *trip) connected(ctx context.Context, info httptrace.GotConnInfo) {
+	if !t.admits(ctx, info) {
+		_ = info.Conn.Close()
+		return
+	}
+	t.left, t.peer = true, info.Conn.RemoteAddr()
+	if t.limit != nil {
+		t.limit.Reset(t.client.timeout)
+	}
 }
 
 // ended is ctx.Err, but also reads the clock: after a freeze of the process, the context's timer

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"syscall"
@@ -132,9 +131,6 @@ func (v *conversation) pinChanged(pin string) *failure {
 // does, which the text of a network error, with its local port, would not.
 func (v *conversation) transportFailure(r request, err error) *failure {
 	at := "the BMC at " + v.access.Address
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapped.Err
-	}
 	if f := v.tlsFailure(err); f != nil {
 		return f
 	}

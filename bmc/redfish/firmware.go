@@ -42,17 +42,20 @@ func slotOf(member link, id string) slot {
 }
 
 type component struct {
-	Name, Description, Version string
-	Active                     *bool
-	RelatedItem                []link
-	Status                     resourceStatus
+	schemas.SoftwareInventory
+	extra struct {
+		// Active is nil when the BMC does not say, which gofish takes for false.
+		Active      *bool
+		RelatedItem []link
+	}
 }
 
 func (c component) runs() bool {
 	idle := []schemas.State{
 		schemas.StandbySpareState, schemas.StandbyOfflineState, schemas.DisabledState, schemas.AbsentState,
 	}
-	return (c.Active == nil || *c.Active) && !slices.Contains(idle, c.Status.State) && !spareSlot.MatchString(c.Name)
+	active := c.extra.Active == nil || c.Active
+	return active && !slices.Contains(idle, c.Status.State) && !spareSlot.MatchString(c.Name)
 }
 
 // inventory reads each member at most once, and only when it is needed.
@@ -64,10 +67,10 @@ type inventory struct {
 
 func (v *conversation) inventory(service *updateService) (*inventory, *failure) {
 	inv := &inventory{conversation: v, read: map[link]component{}}
-	if service.FirmwareInventory.URI == "" {
+	if service.extra.FirmwareInventory.URI == "" {
 		return inv, nil
 	}
-	members, f := v.members(service.FirmwareInventory.URI)
+	members, f := v.members(service.extra.FirmwareInventory.URI)
 	if f != nil {
 		return nil, f
 	}
@@ -89,7 +92,8 @@ func (v *conversation) inventory(service *updateService) (*inventory, *failure) 
 func (inv *inventory) component(s slot) (component, *failure) {
 	c, known := inv.read[s.link]
 	if !known {
-		if _, f := inv.get(s.URI, &c); f != nil {
+		var f *failure
+		if c.SoftwareInventory, f = getResource[schemas.SoftwareInventory](inv.conversation, s.URI, &c.extra); f != nil {
 			return c, f
 		}
 		c.Version = strings.TrimSpace(c.Version)
@@ -185,7 +189,9 @@ func (c *Client) Firmware(
 				result.Versions[key], asked = inv.version(found), append(asked, found...)
 			}
 		}
-		result.Updating = slices.ContainsFunc(asked, func(s slot) bool { return inv.read[s.link].Status.updating() })
+		result.Updating = slices.ContainsFunc(asked, func(s slot) bool {
+			return inv.read[s.link].Status.State == schemas.UpdatingState
+		})
 		result.OfBMC = len(result.Versions) == len(update.Components) && inv.allOfBMC(asked)
 		return result, nil
 	})

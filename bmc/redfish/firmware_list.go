@@ -18,10 +18,10 @@ func (c *Client) ListFirmware(ctx context.Context, access driver.Access) ([]driv
 			return nil, f
 		}
 		service, f := v.updateServiceAt(root.UpdateService)
-		if f != nil || service.FirmwareInventory.URI == "" {
+		if f != nil || service.extra.FirmwareInventory.URI == "" {
 			return nil, f
 		}
-		members, f := v.expandedMembers(root, service.FirmwareInventory.URI)
+		members, f := v.expandedMembers(root, service.extra.FirmwareInventory.URI)
 		if f != nil {
 			return nil, f
 		}
@@ -29,7 +29,7 @@ func (c *Client) ListFirmware(ctx context.Context, access driver.Access) ([]driv
 		for i := range members {
 			members[i].depth = i
 		}
-		read, _ := readMembers[component](v, members)
+		read, _ := readMembers[struct{ Name, Version string }](v, members)
 		listed := make([]driver.Component, len(members))
 		for i, m := range members {
 			if listed[i].ID = v.quote(m.id()); read[i] != nil {

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stmcginnis/gofish/schemas"
+
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
 )
@@ -143,14 +145,12 @@ func (v *conversation) macs(s *system) []spec.MAC {
 	var macs []spec.MAC
 	blanks := false
 	for _, member := range members {
-		var port struct {
-			MACAddress, PermanentMACAddress string
-			Links                           struct{ HostInterface link }
-		}
-		if _, f := v.get(member.URI, &port); f != nil {
+		var extra struct{ Links struct{ HostInterface link } }
+		port, f := getResource[schemas.EthernetInterface](v, member.URI, &extra)
+		if f != nil {
 			return nil
 		}
-		if port.Links.HostInterface.URI != "" || strings.EqualFold(member.id(), "ToManager") {
+		if extra.Links.HostInterface.URI != "" || strings.EqualFold(member.id(), "ToManager") {
 			continue
 		}
 		usable := false

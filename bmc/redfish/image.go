@@ -29,9 +29,6 @@ type upload struct {
 	source      *download
 }
 
-// Seek is demanded by gofish, which never calls it.
-func (*upload) Seek(int64, int) (int64, error) { return 0, errors.ErrUnsupported }
-
 func (u *upload) close() { u.source.cancel(nil) }
 
 // broken says why the download failed, if it did. The BMC then got a body that was cut short.

@@ -16,30 +16,22 @@ import (
 const maxManagers = 16
 
 type manager struct {
+	schemas.Manager
 	link
-	ManagerType, Model    string
-	ServiceEntryPointUUID string
-	Status                resourceStatus
-	Links                 struct {
-		ManagerForServers, SoftwareImages []link
-		ActiveSoftwareImage               link
-		Oem                               map[string]struct{ Jobs link }
-	}
-	Oem     map[string]struct{ Jobs link }
-	Actions struct {
-		Reset *action `json:"#Manager.Reset"`
+	extra struct {
+		Links struct {
+			ManagerForServers, SoftwareImages []link
+			ActiveSoftwareImage               link
+		}
+		Actions struct {
+			Reset *action `json:"#Manager.Reset"`
+		}
 	}
 }
 
-// queues gives the vendors' job queues that the manager links to. Some of the links may be empty.
-func (m *manager) queues() []link {
-	var queues []link
-	for _, vendors := range []map[string]struct{ Jobs link }{m.Links.Oem, m.Oem} {
-		for _, vendor := range vendors {
-			queues = append(queues, vendor.Jobs)
-		}
-	}
-	return queues
+// otherManagers are the types of manager that are never a system's BMC.
+var otherManagers = []schemas.ManagerType{
+	schemas.AuxiliaryControllerManagerType, schemas.RackManagerManagerType, schemas.FabricManagerManagerType,
 }
 
 func (l link) is(other link) bool {
@@ -60,18 +52,17 @@ func (v *conversation) ownManager() (*manager, *failure) {
 	var managers []*manager
 	var unread *failure
 	for _, candidate := range candidates[:min(len(candidates), maxManagers)] {
-		var m manager
-		_, f := v.get(candidate.URI, &m)
-		if m.link = candidate; f == nil &&
-			!slices.Contains([]string{"AuxiliaryController", "RackManager", "FabricManager"}, m.ManagerType) {
+		m := manager{link: candidate}
+		if m.Manager, f = getResource[schemas.Manager](v, m.URI, &m.extra); f == nil &&
+			!slices.Contains(otherManagers, m.ManagerType) {
 			managers = append(managers, &m)
 		}
 		unread = cmp.Or(unread, f)
 	}
 	managesSystem := func(m *manager) bool {
-		return slices.ContainsFunc(m.Links.ManagerForServers, link{v.access.SystemURI}.is)
+		return slices.ContainsFunc(m.extra.Links.ManagerForServers, link{v.access.SystemURI}.is)
 	}
-	isBMC := func(m *manager) bool { return m.ManagerType == "BMC" }
+	isBMC := func(m *manager) bool { return m.ManagerType == schemas.BMCManagerType }
 	answersHere := func(m *manager) bool {
 		return root.UUID != "" && strings.EqualFold(m.ServiceEntryPointUUID, root.UUID)
 	}
@@ -124,7 +115,7 @@ func (c *Client) ResetBMC(ctx context.Context, access driver.Access) error {
 
 // restartsOf gives the reset types to try on a manager, and whether it lists them.
 func (v *conversation) restartsOf(m *manager) (kinds []schemas.ResetType, listed bool, f *failure) {
-	reset := m.Actions.Reset
+	reset := m.extra.Actions.Reset
 	if reset == nil {
 		return nil, false, failForGood(driver.Unsupported,
 			"manager %s offers no reset; restart it by the BMC's own interface", v.quote(m.id()))
@@ -150,7 +141,7 @@ func (v *conversation) resetManager() *failure {
 	if f != nil {
 		return f
 	}
-	target := cmp.Or(m.Actions.Reset.Target, strings.TrimSuffix(m.URI, "/")+"/Actions/Manager.Reset")
+	target := cmp.Or(m.extra.Actions.Reset.Target, strings.TrimSuffix(m.URI, "/")+"/Actions/Manager.Reset")
 	send := func(kind schemas.ResetType) *failure {
 		answer, f := post(v, target, struct {
 			ResetType schemas.ResetType `json:",omitempty"`

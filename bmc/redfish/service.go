@@ -2,15 +2,11 @@ package redfish
 
 import (
 	"context"
-	"io"
-	"net/http"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/stmcginnis/gofish"
 	"golang.org/x/sync/errgroup"
 
 	"example.com/reeve/actors/driver"
@@ -29,8 +25,9 @@ const (
 
 // service is all that is kept of one BMC.
 type service struct {
-	api    *gofish.APIClient
-	ticket ticket
+	// requests holds a place for each request that is on its way.
+	requests chan struct{}
+	ticket   ticket
 	// losesMode is set once a boot override without a mode has left the BMC in another.
 	losesMode atomic.Bool
 	// gate is held by whoever shows a password to the BMC or logs out, so that every refusal is
@@ -48,24 +45,10 @@ type service struct {
 	silence chan struct{}
 }
 
-func newService(address string) (*service, error) {
-	api, err := gofish.Connect(gofish.ClientConfig{
-		Endpoint: address, HTTPClient: &http.Client{Transport: emptyRoot{}},
-		NoModifyTransport: true, ReuseConnections: true, MaxConcurrentRequests: maxRequestsPerBMC,
-	})
-	if err != nil {
-		return nil, err
+func newService() *service {
+	return &service{
+		requests: make(chan struct{}, maxRequestsPerBMC), gate: make(chan struct{}, 1), silence: make(chan struct{}),
 	}
-	api.Service, api.HTTPClient = nil, nil
-	return &service{api: api, gate: make(chan struct{}, 1), silence: make(chan struct{})}, nil
-}
-
-// emptyRoot answers the read of the service root on which gofish insists when it makes a client.
-// The real root is read when it is needed, and may then be malformed or demand a login.
-type emptyRoot struct{}
-
-func (emptyRoot) RoundTrip(*http.Request) (*http.Response, error) {
-	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader("{}"))}, nil
 }
 
 // enter waits for the gate for as long as the BMC answers those ahead, however slowly.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stmcginnis/gofish"
+
 	"example.com/reeve/actors/driver"
 )
 
@@ -41,7 +43,7 @@ func (c *Client) StartUpdate(ctx context.Context, access driver.Access, update d
 
 // holds is true of the service's own path and of those in its inventory, none of which is a task.
 func (s *updateService) holds(path string) bool {
-	inventory := strings.TrimSuffix(s.FirmwareInventory.URI, "/")
+	inventory := strings.TrimSuffix(s.extra.FirmwareInventory.URI, "/")
 	return s.is(link{path}) || inventory != "" && strings.HasPrefix(path+"/", inventory+"/")
 }
 
@@ -91,27 +93,27 @@ func (v *conversation) sendUpdate(
 	case MultipartPush:
 		// Vendors' tools send the list even when it is empty.
 		parameters := pushParameters{Targets: append([]string{}, update.Targets...)}
-		answer, f := v.push(service, service.MultipartURI, update, standardForm(parameters))
+		answer, f := v.push(service, service.MultipartHTTPPushURI, update, standardForm(parameters))
 		if f.asksFor("ApplyTime") {
-			parameters.ApplyTime = service.MultipartTimes.choice()
-			return v.push(service, service.MultipartURI, update, standardForm(parameters))
+			parameters.ApplyTime = service.extra.MultipartTimes.choice()
+			return v.push(service, service.MultipartHTTPPushURI, update, standardForm(parameters))
 		}
 		return answer, f
 	}
 	if !slices.ContainsFunc(service.extensions(), func(e updateExtension) bool {
 		return e.ComponentRepository.URI != ""
 	}) {
-		return v.push(service, service.PushURI, update, nil)
+		return v.push(service, service.HTTPPushURI, update, nil)
 	}
 	current, f := v.ownSession()
 	if f != nil {
 		return nil, f
 	}
-	return v.push(service, service.PushURI, update, repositoryForm(current.token))
+	return v.push(service, service.HTTPPushURI, update, repositoryForm(current.token))
 }
 
 func (v *conversation) sendSimpleUpdate(service *updateService, update driver.Update) (*reply, *failure) {
-	simple, scheme := service.Actions.Simple, schemeOf(update.ImageURI)
+	simple, scheme := service.extra.Actions.Simple, schemeOf(update.ImageURI)
 	parameters := struct {
 		ImageURI         string
 		TransferProtocol string   `json:",omitempty"`
@@ -144,7 +146,7 @@ func (v *conversation) push(
 		return nil, f
 	}
 	r := request{method: http.MethodPost, path: path, changesMachine: true, upload: func() (*upload, *failure) {
-		return v.openImage(update.ImageURI, wrapping, service.MaxImageSizeBytes)
+		return v.openImage(update.ImageURI, wrapping, int64(gofish.Deref(service.MaxImageSizeBytes)))
 	}}
 	if wrapping != nil && wrapping.cookie != "" {
 		r = r.with("Cookie", wrapping.cookie)

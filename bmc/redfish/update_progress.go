@@ -27,7 +27,7 @@ func (s *updateService) extensions() []updateExtension {
 	var whole updateExtension
 	var parts map[string]updateExtension
 	// What is mistyped stays empty.
-	_, _ = json.Unmarshal(s.Oem, &whole), json.Unmarshal(s.Oem, &parts)
+	_, _ = json.Unmarshal(s.OEM, &whole), json.Unmarshal(s.OEM, &parts)
 	all := []updateExtension{whole}
 	for _, vendor := range slices.Sorted(maps.Keys(parts)) {
 		all = append(all, parts[vendor])
@@ -49,11 +49,12 @@ func (s *updateService) progress() serviceProgress {
 			found = p
 		}
 	}
+	updating := s.Status.State == schemas.UpdatingState
 	// A client sets this for its update, and may forget to clear it, so it is work that says nothing of itself.
-	if found.state == "" && s.PushReserved && !s.Status.updating() {
+	if found.state == "" && s.HTTPPushURITargetsBusy && !updating {
 		return serviceProgress{state: "reserved"}
 	}
-	if found.state == "" && s.Status.State == schemas.EnabledState || s.Status.updating() && found.mark() != markBusy {
+	if found.state == "" && s.Status.State == schemas.EnabledState || updating && found.mark() != markBusy {
 		return serviceProgress{state: string(s.Status.State)}
 	}
 	return found

@@ -2,10 +2,11 @@ package redfish
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/stmcginnis/gofish/schemas"
 
 	"example.com/reeve/actors/driver"
 )
@@ -21,40 +22,37 @@ const (
 )
 
 type updateService struct {
+	schemas.UpdateService
 	link
-	ServiceEnabled    *bool
-	FirmwareInventory link
-	MaxImageSizeBytes int64
-	MultipartURI      string     `json:"MultipartHttpPushUri"`
-	PushURI           string     `json:"HttpPushUri"`
-	MultipartTimes    applyTimes `json:"MultipartHttpPushUri@Redfish.OperationApplyTimeSupport"`
-	PushReserved      bool       `json:"HttpPushUriTargetsBusy"`
-	Status            resourceStatus
-	Oem               json.RawMessage
-	Actions           struct {
-		Simple *struct {
-			action
-			Times applyTimes `json:"@Redfish.OperationApplyTimeSupport"`
-		} `json:"#UpdateService.SimpleUpdate"`
+	extra struct {
+		// ServiceEnabled is nil when the BMC does not say, which gofish takes for false.
+		ServiceEnabled    *bool
+		FirmwareInventory link
+		MultipartTimes    applyTimes `json:"MultipartHttpPushUri@Redfish.OperationApplyTimeSupport"`
+		Actions           struct {
+			Simple *struct {
+				action
+				Times applyTimes `json:"@Redfish.OperationApplyTimeSupport"`
+			} `json:"#UpdateService.SimpleUpdate"`
+		}
 	}
 
 	protocols []string // that SimpleUpdate takes; empty if unknown
 }
 
 // updateServiceAt gives one that offers nothing if the BMC has none.
-func (v *conversation) updateServiceAt(at link) (*updateService, *failure) {
-	var service updateService
+func (v *conversation) updateServiceAt(at link) (service *updateService, f *failure) {
+	service = &updateService{link: at}
 	if at.URI == "" {
-		return &service, nil
+		return service, nil
 	}
-	if _, f := v.get(at.URI, &service); f != nil {
+	if service.UpdateService, f = getResource[schemas.UpdateService](v, at.URI, &service.extra); f != nil {
 		return nil, f
 	}
-	service.link = at
-	if simple := service.Actions.Simple; simple != nil {
+	if simple := service.extra.Actions.Simple; simple != nil {
 		simple.Target = cmp.Or(simple.Target, strings.TrimSuffix(at.URI, "/")+"/Actions/UpdateService.SimpleUpdate")
 	}
-	return &service, nil
+	return service, nil
 }
 
 func (v *conversation) readUpdateService() (*updateService, *failure) {
@@ -68,25 +66,25 @@ func (v *conversation) readUpdateService() (*updateService, *failure) {
 // updateService also finds the protocols of SimpleUpdate, which may cost a request.
 func (v *conversation) updateService() (*updateService, *failure) {
 	service, f := v.readUpdateService()
-	if f == nil && service.Actions.Simple != nil {
-		service.protocols = allowedValues(v, &service.Actions.Simple.action, "TransferProtocol",
-			service.Actions.Simple.Protocols)
+	if f == nil && service.extra.Actions.Simple != nil {
+		service.protocols = allowedValues(v, &service.extra.Actions.Simple.action, "TransferProtocol",
+			service.extra.Actions.Simple.Protocols)
 	}
 	return service, f
 }
 
 func (s *updateService) methods() (methods []UpdateMethod, obstacle string) {
-	if s.ServiceEnabled != nil && !*s.ServiceEnabled {
+	if s.extra.ServiceEnabled != nil && !*s.extra.ServiceEnabled {
 		return nil, "the BMC's update service is switched off"
 	}
-	if s.Actions.Simple != nil {
+	if s.extra.Actions.Simple != nil {
 		methods = append(methods, SimpleUpdate)
 	}
-	if s.MultipartURI != "" {
+	if s.MultipartHTTPPushURI != "" {
 		methods = append(methods, MultipartPush)
 	}
 	// A push to the inventory only stores the image, and installs nothing.
-	if s.PushURI != "" && !s.FirmwareInventory.is(link{s.PushURI}) {
+	if s.HTTPPushURI != "" && !s.extra.FirmwareInventory.is(link{s.HTTPPushURI}) {
 		methods = append(methods, PlainPush)
 	}
 	if methods == nil {

@@ -2,6 +2,7 @@ package redfish
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -134,14 +135,22 @@ func (v *conversation) managersQueues(root serviceRoot) (queues []link, updating
 	}
 	members, f := v.expandedMembers(root, root.Managers.URI)
 	for _, listed := range members[:min(len(members), maxManagers)] {
-		var m manager
+		var m struct {
+			Status resourceStatus
+			Oem    map[string]struct{ Jobs link }
+			Links  struct {
+				Oem map[string]struct{ Jobs link }
+			}
+		}
 		unread := v.readMember(listed, &m)
 		// A satellite controller fails while the host is off, and keeps no queue for this one.
 		if unread != nil && len(members) > 1 && unread.status >= http.StatusInternalServerError {
 			continue
 		}
-		queues, f = append(queues, m.queues()...), cmp.Or(f, unread)
-		updating = updating || m.Status.updating()
+		for _, vendor := range slices.AppendSeq(slices.Collect(maps.Values(m.Links.Oem)), maps.Values(m.Oem)) {
+			queues = append(queues, vendor.Jobs)
+		}
+		updating, f = updating || m.Status.updating(), cmp.Or(f, unread)
 	}
 	return present(queues...), updating, f
 }
