@@ -8,3 +8,9 @@ import "embed"
 //
 //go:embed *.sql
 var Files embed.FS
+
+// Newest is the version of the last migration. They are numbered from 1, without gaps.
+func Newest() int64 {
+	files, _ := Files.ReadDir(".")
+	return int64(len(files))
+}

@@ -3,10 +3,14 @@ package backup
 import (
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -18,6 +22,7 @@ import (
 	"example.com/reeve/actors/cluster"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/migrations"
 	"example.com/reeve/persistence"
 	"example.com/reeve/persistence/pgtest"
 )
@@ -260,14 +265,33 @@ func TestAFailedRestoreChangesNothing(t *testing.T) {
 	}
 }
 
+func withNextMigration(t *testing.T, statements string) fs.FS {
+	t.Helper()
+	folder := t.TempDir()
+	next := filepath.Join(folder, fmt.Sprintf("%05d_next.sql", migrations.Newest()+1))
+	err := errors.Join(os.CopyFS(folder, migrations.Files), os.WriteFile(next, []byte("-- +goose Up\n"+statements), 0o600))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return os.DirFS(folder)
+}
+
 func TestALaterReleaseMigratesWhatItRestores(t *testing.T) {
 	backup, err := Open(bytes.NewReader(newBackupSite(t).backup()), backupKey)
 	if err != nil {
 		t.Fatal(err)
 	}
-	backup.steps = append(backup.steps, schemaStep{version: backup.Schema + 1, sql: `
-		ALTER TABLE claims RENAME key TO renamed; CREATE TABLE counted AS SELECT 1 / (count(*) / 2) FROM hosts`})
 	url := pgtest.URL(t)
+	backup.migrations = withNextMigration(t, `SELECT 1 / 0;`)
+	if _, err := backup.Restore(t.Context(), url); err == nil || !strings.Contains(err.Error(), "division by zero") {
+		t.Errorf("a migration that fails gave %v", err)
+	}
+	if left := contentsOf(t, url); len(left) > 0 {
+		t.Errorf("it left %v", left)
+	}
+
+	backup.migrations = withNextMigration(t,
+		`ALTER TABLE claims RENAME key TO renamed; CREATE TABLE counted AS SELECT 1 / (count(*) / 2) FROM hosts;`)
 	if _, err := backup.Restore(t.Context(), url); err != nil {
 		t.Fatalf("the later migration did not run after the rows were in: %v", err)
 	}

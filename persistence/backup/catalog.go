@@ -6,30 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/pressly/goose/v3"
-
-	"example.com/reeve/persistence/internal/postgres"
 )
-
-// connect opens a connection on which rows are written and read alike on any server, however long that takes.
-func connect(ctx context.Context, url string) (*pgx.Conn, error) {
-	config, err := postgres.ParseURL(url)
-	if err != nil {
-		return nil, err
-	}
-	conn, err := pgx.ConnectConfig(ctx, config.ConnConfig)
-	if err != nil {
-		return nil, err
-	}
-	_, err = conn.Exec(ctx, `
-		SET client_encoding = 'UTF8'; SET DateStyle = ISO; SET IntervalStyle = postgres; SET TimeZone = 'UTC';
-		SET bytea_output = hex; SET extra_float_digits = 3;
-		SET statement_timeout = 0; SET lock_timeout = 0; SET idle_in_transaction_session_timeout = 0`)
-	if err != nil {
-		_ = conn.Close(ctx)
-		return nil, err
-	}
-	return conn, nil
-}
 
 // catalogTables asks the catalog for the tables, so that no migration can add one that backups miss.
 // The version table is left out: a restore makes its own.

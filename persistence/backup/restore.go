@@ -2,12 +2,15 @@ package backup
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/pressly/goose/v3"
 
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/migrations"
@@ -19,9 +22,9 @@ import (
 // File is a backup that has been read through once, and is whole, of a known schema, and opened by the key.
 type File struct {
 	Info
-	file   io.ReadSeeker
-	sealer seal.Sealer
-	steps  []schemaStep
+	file       io.ReadSeeker
+	sealer     seal.Sealer
+	migrations fs.FS
 }
 
 // Restored is what a restore has put into the database.
@@ -33,10 +36,6 @@ type Restored struct {
 
 // Open checks a backup without touching any database.
 func Open(file io.ReadSeeker, secretKey string) (*File, error) {
-	steps, err := readSchemaSteps(migrations.Files)
-	if err != nil {
-		return nil, fmt.Errorf("reading the migrations: %w", err)
-	}
 	reader, err := newBackupReader(file)
 	if err != nil {
 		return nil, err
@@ -44,11 +43,10 @@ func Open(file io.ReadSeeker, secretKey string) (*File, error) {
 	if err := reader.eachTable(func(table, io.Reader) error { return nil }); err != nil {
 		return nil, err
 	}
-	b := &File{Info: reader.manifest.Info, file: file, sealer: seal.New(secretKey), steps: steps}
-	if !slices.ContainsFunc(steps, func(step schemaStep) bool { return step.version == b.Schema }) {
-		return nil,
-			fmt.Errorf("the backup has schema version %d, and this Reeve knows only up to %d: restore it with Reeve %q or later",
-				b.Schema, steps[len(steps)-1].version, b.Release)
+	b := &File{Info: reader.manifest.Info, file: file, sealer: seal.New(secretKey), migrations: migrations.Files}
+	if newest := migrations.Newest(); b.Schema < 1 || b.Schema > newest {
+		return nil, fmt.Errorf("the backup has schema version %d, and this Reeve knows only up to %d: "+
+			"restore it with Reeve %q or later", b.Schema, newest, b.Release)
 	}
 	if _, err := b.sealer.Open(seal.KeyCheck, reader.manifest.KeyCheck); err != nil {
 		return nil,
@@ -60,17 +58,23 @@ func Open(file io.ReadSeeker, secretKey string) (*File, error) {
 
 // Restore fills an empty database, migrates it, and leaves the site paused and without nodes. It does all or nothing.
 func (b *File) Restore(ctx context.Context, url string) (Restored, error) {
-	conn, err := connect(ctx, url)
+	session, err := connect(ctx, url)
 	if err != nil {
 		return Restored{}, fmt.Errorf("cannot reach the database: %w", err)
 	}
-	defer conn.Close(context.WithoutCancel(ctx))
-	tx, err := conn.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.ReadCommitted})
+	defer session.close()
+	db := sql.OpenDB(session)
+	defer db.Close()
+	migrator, err := postgres.NewMigrator(db, b.migrations)
+	if err != nil {
+		return Restored{}, err
+	}
+	tx, err := session.pgx().BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.ReadCommitted})
 	if err != nil {
 		return Restored{}, err
 	}
 	var restored Restored
-	if err := b.restore(ctx, tx, &restored); err != nil {
+	if err := b.restore(ctx, tx, migrator, &restored); err != nil {
 		return Restored{}, fmt.Errorf("nothing was restored: %w", err)
 	}
 	if err := tx.Commit(ctx); err != nil {
@@ -80,7 +84,7 @@ func (b *File) Restore(ctx context.Context, url string) (Restored, error) {
 	return restored, nil
 }
 
-func (b *File) restore(ctx context.Context, tx pgx.Tx, restored *Restored) error {
+func (b *File) restore(ctx context.Context, tx pgx.Tx, migrator *goose.Provider, restored *Restored) error {
 	// A node that starts meanwhile waits here, and then finds the restored site.
 	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, postgres.MigrationLock); err != nil {
 		return err
@@ -91,18 +95,18 @@ func (b *File) restore(ctx context.Context, tx pgx.Tx, restored *Restored) error
 		return fmt.Errorf("the database is not empty (it has the table %s): restore into a new data_dir or a new database, "+
 			"before any `reeve serve` has used it", tableList(tables[:1]))
 	}
-	known := 1 + slices.IndexFunc(b.steps, func(step schemaStep) bool { return step.version == b.Schema })
-	if err := runSchemaSteps(ctx, tx, b.steps[:known]); err != nil {
+	// A start that failed before its first migration leaves this table in an otherwise empty database.
+	if _, err := tx.Exec(ctx, `DROP TABLE IF EXISTS `+goose.DefaultTablename); err != nil {
 		return err
 	}
-	if err := withoutForeignKeys(ctx, tx, func() error { return b.fill(ctx, tx, restored) }); err != nil {
+	if _, err := migrator.UpTo(ctx, b.Schema); err != nil {
+		return fmt.Errorf("making the backup's schema: %w", err)
+	}
+	if err := withoutConstraints(ctx, tx, func() error { return b.fill(ctx, tx, restored) }); err != nil {
 		return err
 	}
-	if err := runSchemaSteps(ctx, tx, b.steps[known:]); err != nil {
-		return err
-	}
-	if err := recordSchemaSteps(ctx, tx, b.steps); err != nil {
-		return err
+	if _, err := migrator.Up(ctx); err != nil {
+		return fmt.Errorf("migrating the backup: %w", err)
 	}
 	_, err := tx.Exec(ctx, `
 		UPDATE site SET paused = true, paused_by = 'restore', paused_at = now();
@@ -159,25 +163,4 @@ func (b *File) fill(ctx context.Context, tx pgx.Tx, restored *Restored) error {
 		}
 	}
 	return nil
-}
-
-// withoutForeignKeys lets tables be filled in any order, and then checks each key in one pass.
-func withoutForeignKeys(ctx context.Context, tx pgx.Tx, fill func() error) error {
-	var drop, add string
-	err := tx.QueryRow(ctx, `
-		SELECT coalesce(string_agg(format('ALTER TABLE %s DROP CONSTRAINT %I;', conrelid::regclass, conname), ''), ''),
-		       coalesce(string_agg(format('ALTER TABLE %s ADD CONSTRAINT %I %s;', conrelid::regclass, conname, pg_get_constraintdef(c.oid)), ''), '')
-		FROM pg_constraint c JOIN pg_namespace n ON n.oid = c.connamespace
-		WHERE contype = 'f' AND nspname = current_schema()`).Scan(&drop, &add)
-	if err != nil {
-		return err
-	}
-	if _, err := tx.Exec(ctx, drop); err != nil {
-		return err
-	}
-	if err := fill(); err != nil {
-		return err
-	}
-	_, err = tx.Exec(ctx, add)
-	return err
 }

@@ -19,11 +19,12 @@ var errNoSite = errors.New(
 // Write writes the database as it is at one moment, while nodes go on using it. It changes nothing and
 // migrates nothing. Secrets stay encrypted, and the secret key is not in it.
 func Write(ctx context.Context, url, release string, w io.Writer) (Info, error) {
-	conn, err := connect(ctx, url)
+	session, err := connect(ctx, url)
 	if err != nil {
 		return Info{}, fmt.Errorf("cannot reach the database: %w", err)
 	}
-	defer conn.Close(context.WithoutCancel(ctx))
+	defer session.close()
+	conn := session.pgx()
 	manifest, err := beginSnapshot(ctx, conn)
 	if err != nil {
 		return Info{}, err

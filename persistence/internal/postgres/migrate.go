@@ -2,7 +2,9 @@ package postgres
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
+	"io/fs"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -11,10 +13,17 @@ import (
 	"example.com/reeve/migrations"
 )
 
-const (
-	// MigrationLock is the advisory lock under which nodes that start together migrate once.
-	MigrationLock = 0x7265657665
-)
+// MigrationLock is the advisory lock under which nodes that start together migrate once.
+const MigrationLock = 0x7265657665
+
+// NewMigrator gives goose some migrations to run on a database.
+func NewMigrator(db *sql.DB, files fs.FS) (*goose.Provider, error) {
+	provider, err := goose.NewProvider(goose.DialectPostgres, db, files, goose.WithDisableGlobalRegistry(true))
+	if err != nil {
+		return nil, fmt.Errorf("reading the migrations: %w", err)
+	}
+	return provider, nil
+}
 
 // Migrate brings the schema up to date, and refuses one that a later release has made.
 func Migrate(ctx context.Context, config *pgx.ConnConfig) error {
@@ -28,9 +37,9 @@ func Migrate(ctx context.Context, config *pgx.ConnConfig) error {
 	}
 	db := stdlib.OpenDB(*config)
 	defer func() { _ = db.Close() }()
-	provider, err := goose.NewProvider(goose.DialectPostgres, db, migrations.Files, goose.WithDisableGlobalRegistry(true))
+	provider, err := NewMigrator(db, migrations.Files)
 	if err != nil {
-		return fmt.Errorf("reading the migrations: %w", err)
+		return err
 	}
 	stored, known, err := provider.GetVersions(ctx)
 	if err != nil {
