@@ -17,7 +17,7 @@ type Options struct {
 	Store    Store
 	BMC      driver.Picker
 	Settings *lifecycle.Settings
-	// Node's Process is made by the fleet.
+	// Node's Process and Format are set by the fleet.
 	Node cluster.Node
 	// Peers may be nil where there is only one node.
 	Peers      Peers

@@ -29,6 +29,7 @@ func newServices(options Options) *services {
 	}
 	s.reporter = &reporter{log: options.Logger, metrics: s.metrics}
 	s.registry = newRegistry(s)
+	options.Node.Format = cluster.Format(lifecycle.FormatCurrent)
 	s.cluster = cluster.New(cluster.Options{
 		Node: options.Node, Store: options.Store, Hosts: s.registry, Logger: options.Logger,
 		Registerer: options.Registerer,
@@ -46,7 +47,10 @@ func newServices(options Options) *services {
 func (s *services) siteEnv() lifecycle.Env {
 	// The database keeps microseconds, and a stored time must read back equal.
 	now := time.Now().UTC().Truncate(time.Microsecond)
-	return lifecycle.Env{Settings: s.settings, Now: now, Paused: s.lease.Paused(), Random: random}
+	return lifecycle.Env{
+		Settings: s.settings, Now: now, Random: random,
+		Paused: s.lease.Paused(), Format: lifecycle.Format(s.lease.Site().Format),
+	}
 }
 
 func random() uint64 {

@@ -82,6 +82,8 @@ type Change struct {
 	Outcome *lifecycle.Outcome
 	Version int64
 	Epoch   int64
+	// Format is the site's, as the turn's rules saw it.
+	Format lifecycle.Format
 	// By is who asked, for the events.
 	By          string
 	Idempotency *IdempotencyRecord

@@ -49,7 +49,7 @@ func (a *hostActor) step(envelope *Envelope) (lifecycle.BootAnswer, error) {
 		return lifecycle.BootAnswer{}, outcome.Err
 	}
 	if outcome.Changed || envelope.Idempotency != nil {
-		if err := a.commit(outcome, envelope); err != nil {
+		if err := a.commit(outcome, envelope, env.Format); err != nil {
 			return lifecycle.BootAnswer{}, err
 		}
 	}
@@ -72,10 +72,10 @@ func (a *hostActor) step(envelope *Envelope) (lifecycle.BootAnswer, error) {
 	return outcome.Boot, nil
 }
 
-func (a *hostActor) commit(outcome lifecycle.Outcome, envelope *Envelope) error {
+func (a *hostActor) commit(outcome lifecycle.Outcome, envelope *Envelope, format lifecycle.Format) error {
 	a.cachedAnswer.Store(nil)
 	err := a.store.Commit(&Change{Before: a.host, Outcome: &outcome, Version: a.version, Epoch: a.shard.Epoch,
-		By: envelope.By, Idempotency: envelope.Idempotency})
+		Format: format, By: envelope.By, Idempotency: envelope.Idempotency})
 	_, taken := errors.AsType[*TakenError](err)
 	switch {
 	case err == nil:

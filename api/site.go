@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -58,11 +59,13 @@ func (s *siteService) getSite(ctx context.Context, _ *call, _ *struct{}) (wire.S
 	}
 	site := wire.Site{
 		Version: s.version, Paused: overview.Paused, PausedBy: overview.PausedBy, Hosts: overview.HostsByState,
+		Format: int(overview.Format),
 	}
 	if overview.PausedAt != nil {
 		site.PausedAt = new(overview.PausedAt.UTC())
 	}
 	site.Warnings, err = s.warnings(ctx)
+	site.Warnings = append(site.Warnings, releaseWarnings(&overview)...)
 	return site, err
 }
 
@@ -78,6 +81,21 @@ func (s *siteService) warnings(ctx context.Context) ([]wire.Warning, error) {
 		Message: fmt.Sprintf("the site has several tenants, and hosts without bootAddresses (%d). "+
 			"A MAC is no secret, so any machine on the boot network can fetch their scripts and user data; "+
 			"set bootAddresses on each host", exposed)}}, nil
+}
+
+// releaseWarnings tells of nodes and hosts that belong to another release than this node's.
+func releaseWarnings(overview *persistence.Overview) (warnings []wire.Warning) {
+	if len(overview.OlderNodes) > 0 {
+		warnings = append(warnings, wire.Warning{Code: "upgrade-unfinished", Message: fmt.Sprintf(
+			"some nodes run an older release (%s). Until they are upgraded, what they could not store waits or is refused, "+
+				"and a request for one of their hosts may get 503", strings.Join(overview.OlderNodes, ", "))})
+	}
+	if overview.HostsLeftAlone > 0 {
+		warnings = append(warnings, wire.Warning{Code: "hosts-left-alone", Message: fmt.Sprintf(
+			"some hosts (%d) were stored by a newer release, so this node neither lists nor runs them. "+
+				"Its log names them; upgrade this node", overview.HostsLeftAlone)})
+	}
+	return warnings
 }
 
 func (s *siteService) setPaused(paused bool) func(context.Context, *call, *struct{}) (wire.Site, error) {
@@ -99,7 +117,7 @@ func (s *siteService) listNodes(ctx context.Context, _ *call, in *Paging) (wire.
 		}
 		return each(nodes, func(n persistence.NodeStatus) wire.Node {
 			return wire.Node{Name: n.Name, URL: n.URL, StartedAt: n.StartedAt.UTC(), RenewedAt: n.RenewedAt.UTC(),
-				Alive: n.Alive, Leaving: n.Leaving, Shards: n.Shards, Hosts: n.Hosts}
+				Alive: n.Alive, Leaving: n.Leaving, Shards: n.Shards, Hosts: n.Hosts, Format: n.Format}
 		}), next, err
 	})
 }

@@ -48,7 +48,7 @@ func openSite(t *testing.T, url string) *site {
 	must(t, err)
 	t.Cleanup(store.Close)
 	s := &site{Store: store, t: t}
-	node := cluster.Node{Name: "node-1", Process: "process-1", URL: "http://127.0.0.1:1", Lease: time.Hour}
+	node := cluster.Node{Name: "node-1", Process: "process-1", URL: "http://127.0.0.1:1", Lease: time.Hour, Format: 2}
 	must(t, store.Join(t.Context(), node))
 	must(t, store.Acquire(t.Context(), node, cluster.Shards))
 	s.leases, err = store.Renew(t.Context(), node, cluster.Heartbeat{})

@@ -43,7 +43,8 @@ func (s *Store) Allocate(ctx context.Context, a Allocation) ([]lifecycle.Host, e
 		// A tenant's own used hosts come first, which saves the clean ones for the others.
 		matching, argument := a.matching()
 		free, err := r.lockHosts(ctx, `WHERE `+matching+` AND availability = 'free' AND data_owner IN ($2, '')
-			ORDER BY data_owner DESC, name LIMIT $3 `+locking, argument, a.Tenant, len(a.Names))
+			AND `+readableHost(4)+` ORDER BY data_owner DESC, name LIMIT $3 `+locking,
+			argument, a.Tenant, len(a.Names), lifecycle.FormatCurrent, lifecycle.States())
 		switch {
 		case err != nil:
 			return err
@@ -144,8 +145,11 @@ func (r *reservation) admitInstances(ctx context.Context, tenant string, names [
 	return nil
 }
 
-// othersData stands beside the availabilities, for a free host that this tenant may not have.
-const othersData lifecycle.Availability = "others-data"
+// Two more reasons, beside the availabilities, why a host is not given out.
+const (
+	othersData   lifecycle.Availability = "others-data"
+	newerRelease lifecycle.Availability = "newer-release"
+)
 
 var obstacles = map[lifecycle.Availability]string{
 	lifecycle.Free:             "free",
@@ -158,14 +162,17 @@ var obstacles = map[lifecycle.Availability]string{
 	lifecycle.Overridden:       "under a boot override",
 	lifecycle.Unreachable:      "unreachable",
 	lifecycle.PowerUnavailable: "without power control",
+	newerRelease:               "stored by a newer release of Reeve",
 	othersData:                 "holding another tenant's data, waiting to be cleaned (erased or marked clean)",
 }
 
 func (a *Allocation) whyNothingFits(ctx context.Context, db postgres.Querier, free int) error {
 	matching, argument := a.matching()
 	rows, _ := db.Query(ctx, `
-		SELECT CASE WHEN availability = 'free' AND data_owner NOT IN ($2, '') THEN $3 ELSE availability END, count(*)
-		FROM hosts WHERE `+matching+` GROUP BY 1 ORDER BY 2 DESC, 1`, argument, a.Tenant, othersData)
+		SELECT CASE WHEN NOT `+readableHost(5)+` THEN $4
+		            WHEN availability = 'free' AND data_owner NOT IN ($2, '') THEN $3 ELSE availability END, count(*)
+		FROM hosts WHERE `+matching+` GROUP BY 1 ORDER BY 2 DESC, 1`,
+		argument, a.Tenant, othersData, newerRelease, lifecycle.FormatCurrent, lifecycle.States())
 	var obstacle lifecycle.Availability
 	var count int
 	var reasons []string

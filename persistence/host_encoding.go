@@ -60,7 +60,7 @@ func (s *Store) encode(change *actors.Change) (*encoded, error) {
 			queued[update.Rollout.Baseline] = update.Rollout.Revision
 		}
 	}
-	status, err := lifecycle.EncodeStatus(&host.Status, lifecycle.FormatFirstRelease)
+	status, err := lifecycle.EncodeStatus(&host.Status, change.Format)
 	errs = append(errs, err)
 	e.status, e.queued = status, marshal(queued)
 	if host.Spec != before.Spec {
@@ -91,7 +91,7 @@ func (s *Store) encode(change *actors.Change) (*encoded, error) {
 		}
 	}
 	if change.Idempotency != nil {
-		e.result, err = s.sealResult(change.Idempotency, []*lifecycle.Host{host})
+		e.result, err = s.sealResult(change.Idempotency, []*lifecycle.Host{host}, change.Format)
 		errs = append(errs, err)
 	}
 	if err := errors.Join(errs...); err != nil {

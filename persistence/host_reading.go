@@ -152,9 +152,13 @@ func (s *Store) Load(ctx context.Context, shards []cluster.Shard, each func(acto
 	return s.eachHost(ctx, s.pool, `WHERE h.shard = ANY($1)`, []any{shards}, each, s.leaveOut)
 }
 
-// leaveOut keeps one damaged row from taking all other hosts down with it.
+// leaveOut keeps one row that cannot be read from taking all other hosts down with it.
 func (s *Store) leaveOut(err error) error {
-	s.log.Error("a host is left out until its row is repaired", "error", err)
+	if _, newer := errors.AsType[*lifecycle.UnsupportedError](err); newer {
+		s.log.Error("a host is left alone until this node is upgraded", "error", err)
+	} else {
+		s.log.Error("a host is left out until its row is repaired", "error", err)
+	}
 	return nil
 }
 

@@ -31,7 +31,7 @@ func hostName(e *encoded) string   { return e.host.Name }
 func hostShard(e *encoded) int16   { return int16(cluster.ShardOf(e.host.Name)) }
 func instanceID(e *encoded) string { return e.host.Instance.ID }
 
-// statusColumns are the arguments $1 to $10 of the statements that write a host's row.
+// statusColumns are the arguments $1 to $12 of the statements that write a host's row.
 func statusColumns(changes []*encoded) []any {
 	return []any{postgres.Column(changes, hostName),
 		postgres.Column(changes, func(e *encoded) int64 { return e.Version }),
@@ -42,7 +42,9 @@ func statusColumns(changes []*encoded) []any {
 		postgres.Column(changes, func(e *encoded) string { return e.host.DataOwner }),
 		postgres.Column(changes, func(e *encoded) string { return e.host.RolloutSlot() }),
 		postgres.Column(changes, func(e *encoded) bool { return e.hasProblem }),
-		postgres.Column(changes, func(e *encoded) []byte { return e.queued })}
+		postgres.Column(changes, func(e *encoded) []byte { return e.queued }),
+		postgres.Column(changes, func(e *encoded) int16 { return int16(e.Format.OrCurrent()) }),
+		postgres.Column(changes, func(e *encoded) string { return string(e.host.State.Workflow()) })}
 }
 
 func specColumns(changes []*encoded) []any {
@@ -51,26 +53,33 @@ func specColumns(changes []*encoded) []any {
 		postgres.Column(changes, func(e *encoded) []byte { return e.passwords })}
 }
 
-const statusTypes = `$1::text[], $2::bigint[], $3::json[], $4::bytea[], $5::text[], $6::text[], $7::text[], $8::text[], $9::boolean[], $10::jsonb[]`
+// The names and the types of statusColumns.
+const (
+	statusNames = `name, version, status, boot_token, state, availability, data_owner, rollout_slot, has_problem,
+		queued, format, workflow`
+	statusTypes = `$1::text[], $2::bigint[], $3::json[], $4::bytea[], $5::text[], $6::text[], $7::text[], $8::text[],
+		$9::boolean[], $10::jsonb[], $11::smallint[], $12::text[]`
+)
 
 // queueChanges writes everything but the events. It fails as stale unless each row has its version.
 func queueChanges(batch *pgx.Batch, changes []*encoded) {
 	queueFor(changes, (*encoded).isNew, func(changes []*encoded) {
 		batch.Queue(`
-			INSERT INTO hosts (name, version, status, boot_token, state, availability, data_owner, rollout_slot, has_problem, queued, spec, labels, bmc_passwords, shard)
-			SELECT * FROM unnest(`+statusTypes+`, $11::json[], $12::jsonb[], $13::bytea[], $14::smallint[])`,
+			INSERT INTO hosts (`+statusNames+`, spec, labels, bmc_passwords, shard)
+			SELECT * FROM unnest(`+statusTypes+`, $13::json[], $14::jsonb[], $15::bytea[], $16::smallint[])`,
 			slices.Concat(statusColumns(changes), specColumns(changes), []any{postgres.Column(changes, hostShard)})...)
 	})
 	queueFor(changes, func(e *encoded) bool { return !e.isNew() }, func(changes []*encoded) {
 		// A row that someone else holds is skipped, so that it cannot hold up the other hosts.
 		batch.Queue(`
-			WITH c AS (SELECT * FROM unnest(`+statusTypes+`)
-			           AS c (name, version, status, boot_token, state, availability, data_owner, rollout_slot, has_problem, queued)),
+			WITH c AS (SELECT * FROM unnest(`+statusTypes+`) AS c (`+statusNames+`)),
 			written AS (
-				UPDATE hosts h SET version = c.version + 1, status = c.status, boot_token = nullif(coalesce(c.boot_token, h.boot_token), ''),
-					state = c.state, availability = c.availability, data_owner = c.data_owner,
+				UPDATE hosts h SET version = c.version + 1, status = c.status, format = c.format,
+					boot_token = nullif(coalesce(c.boot_token, h.boot_token), ''),
+					state = c.state, workflow = c.workflow, availability = c.availability, data_owner = c.data_owner,
 					rollout_slot = c.rollout_slot, has_problem = c.has_problem, queued = c.queued
-				FROM c, LATERAL (SELECT name FROM hosts WHERE name = c.name AND version = c.version FOR NO KEY UPDATE SKIP LOCKED) locked
+				FROM c, LATERAL (
+					SELECT name FROM hosts WHERE name = c.name AND version = c.version FOR NO KEY UPDATE SKIP LOCKED) locked
 				WHERE h.name = locked.name RETURNING h.name)
 			SELECT refuse_stale(array(SELECT unnest($1::text[]) COLLATE "C" EXCEPT SELECT name FROM written))`,
 			statusColumns(changes)...)

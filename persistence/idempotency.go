@@ -26,7 +26,7 @@ type result struct {
 type resultHost struct {
 	Name     string             `json:"name"`
 	Spec     *spec.Host         `json:"spec"`
-	Status   lifecycle.Status   `json:"status"`
+	Status   json.RawMessage    `json:"status"`
 	Progress lifecycle.Instance `json:"progress"`
 
 	ID           string    `json:"id,omitzero"`
@@ -37,7 +37,9 @@ type resultHost struct {
 	InstanceSpec int `json:"order"`
 }
 
-func (s *Store) sealResult(record *actors.IdempotencyRecord, hosts []*lifecycle.Host) ([]byte, error) {
+func (s *Store) sealResult(
+	record *actors.IdempotencyRecord, hosts []*lifecycle.Host, format lifecycle.Format,
+) ([]byte, error) {
 	var r result
 	for _, host := range hosts {
 		instance := &host.Instance
@@ -48,8 +50,12 @@ func (s *Store) sealResult(record *actors.IdempotencyRecord, hosts []*lifecycle.
 		if index < 0 {
 			index, r.InstanceSpecs = len(r.InstanceSpecs), append(r.InstanceSpecs, instance.Spec)
 		}
+		status, err := lifecycle.EncodeStatus(&host.Status, format)
+		if err != nil {
+			return nil, fmt.Errorf("encoding a result: %w", err)
+		}
 		r.Hosts = append(r.Hosts, resultHost{
-			host.Name, host.Spec, host.Status, *instance, instance.ID, instance.Tenant, instance.Name, instance.CreatedAt, index,
+			host.Name, host.Spec, status, *instance, instance.ID, instance.Tenant, instance.Name, instance.CreatedAt, index,
 		})
 	}
 	plain, err := json.Marshal(r)
@@ -83,11 +89,15 @@ func (s *Store) Replay(ctx context.Context, scope, key string) (Replay, bool, er
 		return Replay{}, false, fmt.Errorf("reading an idempotency key: %w", err)
 	}
 	for _, stored := range r.Hosts {
+		status, err := lifecycle.DecodeStatus(stored.Status)
+		if err != nil {
+			return Replay{}, false, fmt.Errorf("the answer for this idempotency key cannot be read: %w", err)
+		}
 		instance := stored.Progress
 		instance.ID, instance.Tenant, instance.Name = stored.ID, stored.Tenant, stored.InstanceName
 		instance.CreatedAt, instance.Spec = stored.CreatedAt, r.InstanceSpecs[stored.InstanceSpec]
 		replay.Hosts = append(replay.Hosts, lifecycle.Host{
-			Name: stored.Name, Spec: stored.Spec, Status: stored.Status, Instance: instance,
+			Name: stored.Name, Spec: stored.Spec, Status: status, Instance: instance,
 		})
 	}
 	return replay, true, nil

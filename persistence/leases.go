@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"example.com/reeve/actors/cluster"
+	"example.com/reeve/persistence/internal/postgres"
 )
 
 // applicationPrefix starts the application_name of a node's connections.
@@ -26,17 +27,24 @@ func (s *Store) changeSite(ctx context.Context, doing string, queue func(*pgx.Ba
 
 // Join enters a node. An earlier process of its name loses its epochs, and need not be waited for.
 func (s *Store) Join(ctx context.Context, node cluster.Node) error {
-	return s.changeSite(ctx, "entering this node", func(batch *pgx.Batch) {
+	err := s.changeSite(ctx, "entering this node", func(batch *pgx.Batch) {
 		batch.Queue(`SELECT FROM nodes WHERE name = $1 FOR UPDATE`, node.Name)
 		batch.Queue(`
-			UPDATE shards SET epoch = epoch + 1, served_until = coalesce((SELECT renewed_at FROM nodes WHERE name = $1 AND id = ANY(serving)), served_until)
+			UPDATE shards SET epoch = epoch + 1,
+				served_until = coalesce((SELECT renewed_at FROM nodes WHERE name = $1 AND id = ANY(serving)), served_until)
 			WHERE id IN (SELECT id FROM shards WHERE owner = $1 ORDER BY id FOR NO KEY UPDATE)`, node.Name)
 		batch.Queue(`
-			INSERT INTO nodes (name, process, url, started_at, renewed_at, expires_at) VALUES ($1, $2, $3, now(), now(), clock_timestamp() + $4)
+			INSERT INTO nodes (name, process, url, started_at, renewed_at, expires_at, format)
+			VALUES ($1, $2, $3, now(), now(), clock_timestamp() + $4, $5)
 			ON CONFLICT (name) DO UPDATE SET process = $2, url = $3, started_at = now(), renewed_at = now(),
-				expires_at = clock_timestamp() + $4, leaving = false, serving = '{}', unheard = 0, unheard_of = '{}'`, node.Name,
-			node.Process, node.URL, node.Lease)
+				expires_at = clock_timestamp() + $4, format = $5,
+				leaving = false, serving = '{}', unheard = 0, unheard_of = '{}'`,
+			node.Name, node.Process, node.URL, node.Lease, node.Format)
 	})
+	if postgres.ServerError(err).Code == postgres.OlderRelease {
+		return cluster.ErrOutdated
+	}
+	return err
 }
 
 // Renew extends a node's lease. One that has run out but was not taken is as good as new: whoever
@@ -50,9 +58,9 @@ func (s *Store) Renew(ctx context.Context, node cluster.Node, report cluster.Hea
 			serving = coalesce($6::smallint[], '{}'), unheard = $7, unheard_of = coalesce($8::text[], '{}')
 		WHERE name = $1 AND process = $2`, node.Name, node.Process, node.Lease, report.Paused, report.Leaving, report.Serving,
 		report.Count, report.Latest)
-	batch.Queue(`SELECT paused, coalesce((SELECT process FROM nodes WHERE name = $1), '') FROM site`, node.Name).
-		QueryRow(func(row pgx.Row) error { return row.Scan(&site.Paused, &process) })
-	batch.Queue(`SELECT name, url, expires_at < clock_timestamp(), leaving, unheard, unheard_of FROM nodes`).
+	batch.Queue(`SELECT paused, format, coalesce((SELECT process FROM nodes WHERE name = $1), '') FROM site`, node.Name).
+		QueryRow(func(row pgx.Row) error { return row.Scan(&site.Paused, &site.Format, &process) })
+	batch.Queue(`SELECT name, url, expires_at < clock_timestamp(), leaving, format, unheard, unheard_of FROM nodes`).
 		Query(func(rows pgx.Rows) (err error) {
 			site.Nodes, err = pgx.CollectRows(rows, pgx.RowToStructByPos[cluster.Member])
 			return err
@@ -129,6 +137,8 @@ type NodeStatus struct {
 	// Alive is false once the lease has run out, until another node takes over.
 	Alive, Leaving bool
 	Shards, Hosts  int
+	// Format is the newest that the node reads.
+	Format int
 }
 
 // Nodes lists the site's nodes by name.
@@ -136,7 +146,8 @@ func (s *Store) Nodes(ctx context.Context) ([]NodeStatus, error) {
 	rows, _ := s.pool.Query(ctx, `
 		SELECT name, url, started_at, renewed_at, expires_at >= clock_timestamp(), leaving,
 		       (SELECT count(*) FROM shards WHERE owner = n.name),
-		       (SELECT count(*) FROM hosts h JOIN shards s ON s.id = h.shard WHERE s.owner = n.name)
+		       (SELECT count(*) FROM hosts h JOIN shards s ON s.id = h.shard WHERE s.owner = n.name),
+		       format
 		FROM nodes n ORDER BY name`)
 	nodes, err := pgx.CollectRows(rows, pgx.RowToStructByPos[NodeStatus])
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 
 func (b *bench) joined(name, process string) cluster.Node {
 	b.t.Helper()
-	node := cluster.Node{Name: name, Process: process, URL: "http://127.0.0.1:1", Lease: time.Hour}
+	node := cluster.Node{Name: name, Process: process, URL: "http://127.0.0.1:1", Lease: time.Hour, Format: 2}
 	b.must(b.Join(b.t.Context(), node))
 	return node
 }

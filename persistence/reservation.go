@@ -71,7 +71,7 @@ func (s *Store) reserveOnce(
 	queueChanges(batch, r.changes)
 	queueReservations(batch, r.changes)
 	if caller.Idempotency != nil && !r.answered {
-		result, err := s.sealResult(caller.Idempotency, hosts)
+		result, err := s.sealResult(caller.Idempotency, hosts, caller.Env.Format)
 		if err != nil {
 			return nil, err
 		}
@@ -95,16 +95,19 @@ func (s *Store) reserveOnce(
 }
 
 func queueReservations(batch *pgx.Batch, changes []*encoded) {
+	versionAfter := func(e *encoded) int64 {
+		if e.isNew() {
+			return e.Version
+		}
+		return e.Version + 1
+	}
 	queueFor(changes, func(*encoded) bool { return true }, func(changes []*encoded) {
 		batch.Queue(`
-			INSERT INTO reservations (host, shard, version) SELECT * FROM unnest($1::text[], $2::smallint[], $3::bigint[])
+			INSERT INTO reservations (host, shard, version, format)
+			SELECT *, $4::smallint FROM unnest($1::text[], $2::smallint[], $3::bigint[])
 			ON CONFLICT (host) DO UPDATE SET version = excluded.version`,
-			postgres.Column(changes, hostName), postgres.Column(changes, hostShard), postgres.Column(changes, func(e *encoded) int64 {
-				if e.isNew() {
-					return e.Version
-				}
-				return e.Version + 1
-			}))
+			postgres.Column(changes, hostName), postgres.Column(changes, hostShard), postgres.Column(changes, versionAfter),
+			lifecycle.FormatCurrent)
 	})
 	// One host's actor is told directly.
 	if len(changes) > 1 {
@@ -144,7 +147,7 @@ func (r *reservation) register(outcome *lifecycle.Outcome) error {
 }
 
 func (r *reservation) add(change *actors.Change) error {
-	change.By = r.caller.By
+	change.By, change.Format = r.caller.By, r.caller.Env.Format
 	e, err := r.store.encode(change)
 	if err == nil {
 		r.changes = append(r.changes, e)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/persistence/internal/postgres"
 )
 
@@ -15,15 +16,25 @@ type Overview struct {
 	Paused       bool
 	PausedBy     string
 	PausedAt     *time.Time
+	Format       lifecycle.Format
 	HostsByState map[string]int
+	// OlderNodes is the nodes that keep the site from this release's format.
+	OlderNodes []string
+	// HostsLeftAlone is how many hosts have a format or a state that this release does not know.
+	HostsLeftAlone int
 }
 
 // Overview reads the pause and counts the hosts.
 func (s *Store) Overview(ctx context.Context) (Overview, error) {
 	rows, _ := s.pool.Query(ctx, `
-		SELECT paused, paused_by, paused_at,
-		       (SELECT coalesce(json_object_agg(state, n), '{}') FROM (SELECT state, count(*) AS n FROM hosts GROUP BY state) counts)
-		FROM site`)
+		WITH counts AS (
+			SELECT state, count(*) AS n, count(*) FILTER (WHERE NOT `+readableHost(1)+`) AS left_alone
+			FROM hosts GROUP BY state)
+		SELECT paused, paused_by, paused_at, format,
+		       (SELECT coalesce(json_object_agg(state, n), '{}') FROM counts),
+		       array(SELECT name FROM nodes WHERE format < $1 ORDER BY name),
+		       (SELECT coalesce(sum(left_alone), 0)::bigint FROM counts)
+		FROM site`, lifecycle.FormatCurrent, lifecycle.States())
 	overview, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Overview])
 	if err != nil {
 		return Overview{}, fmt.Errorf("reading the site: %w", err)

@@ -47,7 +47,7 @@ func (b *balancer) pass(ctx context.Context) error {
 	}
 	balancing, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	if err := errors.Join(b.moveTowardsShare(balancing), b.loadNewShards(ctx)); err != nil {
+	if err := errors.Join(b.moveTowardsShare(balancing), b.raiseFormat(balancing), b.loadNewShards(ctx)); err != nil {
 		return err
 	}
 	if b.shards.serving.Load() > 0 || b.membership.lease.Site().share(b.node.Name) == 0 {
@@ -87,6 +87,14 @@ func (b *balancer) moveTowardsShare(ctx context.Context) error {
 		return errors.Join(b.store.Acquire(ctx, b.node, missing), b.membership.renew(ctx))
 	}
 	return nil
+}
+
+// raiseFormat ends an upgrade, once the last node of the older release has left or been expelled.
+func (b *balancer) raiseFormat(ctx context.Context) error {
+	if !b.membership.lease.Site().canRaiseFormat() {
+		return nil
+	}
+	return errors.Join(b.store.RaiseFormat(ctx), b.membership.renew(ctx))
 }
 
 func (b *balancer) loadNewShards(ctx context.Context) error {

@@ -19,7 +19,7 @@ type Hosts interface {
 	LoadReservations(ctx context.Context, shards []*OwnedShard) error
 	// Stop stops the actors of a shard that has just been closed. It must not wait for them.
 	Stop(shard *OwnedShard)
-	// WakeAll has every actor take a turn, because the lease is back or the pause has changed.
+	// WakeAll has every actor take a turn, because the lease is back, or the site's pause or format has changed.
 	WakeAll()
 	// RestartSilence says that a machine made a request that its actor never got. It may be another node's machine.
 	RestartSilence(hostOrMAC string) (isLocal bool)

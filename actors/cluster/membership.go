@@ -50,7 +50,7 @@ func (m *membership) keepRenewing(ctx context.Context, renewed func()) error {
 			err = m.rejoin(ctx)
 		}
 		switch {
-		case errors.Is(err, ErrReplaced):
+		case isFatal(err):
 			return err
 		case err == nil:
 			if failing {
@@ -71,7 +71,7 @@ func (m *membership) join(ctx context.Context) (err error) {
 		if err = m.store.Join(ctx, m.node); err == nil {
 			err = m.renew(ctx)
 		}
-		if err == nil || errors.Is(err, ErrReplaced) {
+		if err == nil || isFatal(err) {
 			break
 		}
 	}
@@ -109,7 +109,9 @@ func (m *membership) renew(ctx context.Context) error {
 
 	// All that the site says takes effect before the lease is valid again.
 	m.shards.match(&site, m.node.Name)
-	m.dropped.applyOthers(m.lease.site.Swap(&site), &site, m.node.Name)
+	before := m.lease.site.Swap(&site)
+	m.dropped.applyOthers(before, &site, m.node.Name)
+	formatChanged := before != nil && before.Format != site.Format
 	pauseChanged := m.lease.setPaused(site.Paused)
 	if pauseChanged {
 		// The pause is not complete until every node has said that it has stopped.
@@ -124,7 +126,7 @@ func (m *membership) renew(ctx context.Context) error {
 		m.steadySince = began
 	}
 	// An actor that found no lease, however briefly, has set no timer.
-	if hadRunOut := m.lease.extend(began.Add(m.node.Lease)); hadRunOut || pauseChanged {
+	if hadRunOut := m.lease.extend(began.Add(m.node.Lease)); hadRunOut || pauseChanged || formatChanged {
 		m.hosts.WakeAll()
 	}
 	return nil

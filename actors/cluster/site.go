@@ -9,12 +9,14 @@ import (
 
 // Store keeps the list of nodes and the owners of the shards, on the database's clock.
 type Store interface {
-	// Join enters a node, in place of any earlier process of its name.
+	// Join enters a node, in place of any earlier process of its name. It may give [ErrOutdated].
 	Join(ctx context.Context, node Node) error
 	// Renew extends the node's lease. It gives [ErrExpelled] or [ErrReplaced] when there is none.
 	Renew(ctx context.Context, node Node, report Heartbeat) (Site, error)
 	// ExpelDead frees the shards of the nodes whose leases have run out.
 	ExpelDead(ctx context.Context) error
+	// RaiseFormat moves the site to the newest format that every node on the list reads.
+	RaiseFormat(ctx context.Context) error
 	// Acquire takes up to n free shards, and raises their epochs.
 	Acquire(ctx context.Context, node Node, n int) error
 	Release(ctx context.Context, node Node, shards []Shard) error
@@ -31,7 +33,15 @@ const storeTimeout = 5 * time.Second
 var (
 	ErrExpelled = errors.New("this node's lease ran out, and other nodes have taken its hosts")
 	ErrReplaced = errors.New("another process has started under this node's name; give each node its own node_name")
+	ErrOutdated = errors.New("a newer release of Reeve has upgraded the site, and this node cannot read its hosts; " +
+		"upgrade this node")
 )
+
+// isFatal says whether a node must stop after an error, because no retry can get it a lease.
+func isFatal(err error) bool { return errors.Is(err, ErrReplaced) || errors.Is(err, ErrOutdated) }
+
+// Format numbers the ways in which releases store a host.
+type Format int
 
 // Node is one running Reeve.
 type Node struct {
@@ -40,6 +50,8 @@ type Node struct {
 	Process string
 	URL     string
 	Lease   time.Duration
+	// Format is the newest that the node reads.
+	Format Format
 }
 
 // Heartbeat is what a node tells the others with each renewal.
@@ -56,6 +68,8 @@ type Heartbeat struct {
 // Site is the database's view at a renewal.
 type Site struct {
 	Paused bool
+	// Format is the one in which every node writes. It only rises.
+	Format Format
 	Nodes  []Member
 	Leases [Shards]Lease
 }
@@ -64,6 +78,7 @@ type Site struct {
 type Member struct {
 	Name, URL        string
 	Expired, Leaving bool
+	Format           Format
 	DroppedBootRequests
 }
 
@@ -84,6 +99,11 @@ func (s *Site) member(name string) Member {
 		}
 	}
 	return Member{}
+}
+
+// canRaiseFormat says whether every node reads a newer format than the site's.
+func (s *Site) canRaiseFormat() bool {
+	return !slices.ContainsFunc(s.Nodes, func(member Member) bool { return member.Format <= s.Format })
 }
 
 // share is how many shards a node should hold. Every node computes the same from the same list.

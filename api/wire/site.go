@@ -8,6 +8,7 @@ type Site struct {
 	Paused   bool           `json:"paused"`
 	PausedBy string         `json:"pausedBy,omitempty"`
 	PausedAt *time.Time     `json:"pausedAt,omitempty"`
+	Format   int            `json:"format" doc:"The format in which hosts are stored: the newest that every node reads." example:"2"`
 	Hosts    map[string]int `json:"hosts" doc:"How many hosts are in each state."`
 	Warnings []Warning      `json:"warnings" nullable:"false"`
 }
@@ -28,6 +29,7 @@ type Node struct {
 	Leaving   bool      `json:"leaving" doc:"It is handing its hosts over."`
 	Shards    int       `json:"shards"`
 	Hosts     int       `json:"hosts"`
+	Format    int       `json:"format" doc:"The newest format of a stored host that it reads." example:"2"`
 }
 
 // UnknownMachine is a MAC that asked what to boot and belongs to no host.

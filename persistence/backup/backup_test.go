@@ -51,7 +51,7 @@ func openBackupSite(t *testing.T, url string) *backupSite {
 func newBackupSite(t *testing.T) *backupSite {
 	t.Helper()
 	s := openBackupSite(t, pgtest.URL(t))
-	node := cluster.Node{Name: "old", Process: "1", Lease: time.Hour}
+	node := cluster.Node{Name: "old", Process: "1", Lease: time.Hour, Format: 2}
 	if err := s.Join(t.Context(), node); err != nil {
 		t.Fatal(err)
 	}
@@ -172,7 +172,7 @@ func TestARestoreKeepsEveryRowAndStartsPaused(t *testing.T) {
 		}
 	}
 
-	next, node := openBackupSite(t, url), cluster.Node{Name: "new", Process: "2", Lease: time.Hour}
+	next, node := openBackupSite(t, url), cluster.Node{Name: "new", Process: "2", Lease: time.Hour, Format: 2}
 	if err := next.Join(t.Context(), node); err != nil {
 		t.Fatal(err)
 	}

@@ -13,9 +13,16 @@ import (
 // Entry is an event to store.
 type Entry struct {
 	*lifecycle.Event
+	// Subject is set in place of Host, for an event that is not about a host.
+	Host    string
+	Subject Subject
 	// By is whose request caused it.
-	Host, By string
+	By string
 }
+
+// plainColumns are those that are stored and read as they are.
+const plainColumns = `at, host, kind, message, detail, log, asked_by, state, holder, action, evidence,
+	instance_id, tenant, status, data`
 
 // Append queues the statements that store events. They must come last in their transaction, which
 // holds the event clock from then on.
@@ -24,12 +31,14 @@ func Append(batch *pgx.Batch, all []Entry) {
 		text := func(value func(Entry) string) []string { return postgres.Column(events, value) }
 		batch.Queue(`
 			WITH clock AS (UPDATE event_clock SET last_id = last_id + cardinality($1::timestamptz[]) WHERE only_row
-			               RETURNING last_id - cardinality($1::timestamptz[]) AS before, pg_notify('`+postgres.EventsChannel+`', ''))
-			INSERT INTO events (id, at, host, kind, message, detail, log, asked_by, state, holder, action, evidence, instance_id, tenant, status)
-			SELECT before + n, at, host, kind, message, detail, log, asked_by, state, holder, action, evidence, instance_id, tenant, status
+			               RETURNING last_id - cardinality($1::timestamptz[]) AS before,
+			                         pg_notify('`+postgres.EventsChannel+`', ''))
+			INSERT INTO events (id, `+plainColumns+`, subject)
+			SELECT before + n, `+plainColumns+`, nullif(subject, '')
 			FROM clock, unnest($1::timestamptz[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[],
-			                   $8::text[], $9::text[], $10::text[], $11::text[], $12::text[], $13::text[], $14::text[])
-			WITH ORDINALITY AS e (at, host, kind, message, detail, log, asked_by, state, holder, action, evidence, instance_id, tenant, status, n)`,
+			                   $8::text[], $9::text[], $10::text[], $11::text[], $12::text[], $13::text[], $14::text[],
+			                   $15::json[], $16::text[])
+			WITH ORDINALITY AS e (`+plainColumns+`, subject, n)`,
 			postgres.Column(events, func(e Entry) time.Time { return e.Time }),
 			text(func(e Entry) string { return e.Host }),
 			text(func(e Entry) string { return string(e.Kind) }),
@@ -43,6 +52,8 @@ func Append(batch *pgx.Batch, all []Entry) {
 			text(func(e Entry) string { return string(e.Evidence) }),
 			text(func(e Entry) string { return e.InstanceID }),
 			text(func(e Entry) string { return e.Tenant }),
-			text(func(e Entry) string { return string(e.Status) }))
+			text(func(e Entry) string { return string(e.Status) }),
+			postgres.Column(events, func(e Entry) *Data { return dataOf(e.Event) }),
+			text(func(e Entry) string { return string(e.Subject) }))
 	}
 }

@@ -26,9 +26,13 @@ type Event struct {
 	// InstanceID, Tenant and Status are empty on the events that only operators see.
 	InstanceID, Tenant string
 	Status             lifecycle.InstanceStatus
+
+	// Data is nil for an event that has none, and for all that 0.1.0 stored.
+	Data    *Data
+	Subject Subject
 }
 
-const selectEvents = `SELECT id, at, host, kind, message, detail, log, asked_by, state, holder, action, evidence, instance_id, tenant, status FROM events`
+const selectEvents = `SELECT id, ` + plainColumns + `, coalesce(subject, 'host:' || host) FROM events`
 
 // Filter picks events. An empty field picks all.
 type Filter struct{ Host, InstanceID, Tenant string }

@@ -12,6 +12,8 @@ const (
 	deadlock        = "40P01"
 	// StaleWrite is raised by the schema's function refuse_stale.
 	StaleWrite = "RV001"
+	// OlderRelease is raised by its trigger refuse_older_release.
+	OlderRelease = "RV002"
 )
 
 // ServerError gives the error with which the server undid a transaction. It is the zero value for

@@ -17,6 +17,7 @@ func nodeCommand() *cobra.Command {
 			{title: "STATUS", value: nodeStatus},
 			{title: "SHARDS", value: func(n wire.Node) string { return number(n.Shards) }},
 			{title: "HOSTS", value: func(n wire.Node) string { return number(n.Hosts) }},
+			{title: "FORMAT", value: func(n wire.Node) string { return number(n.Format) }, wide: true},
 			{title: "AGE", value: func(n wire.Node) string { return age(n.StartedAt) }},
 			{title: "RENEWED", value: func(n wire.Node) string { return age(n.RenewedAt) }},
 			{title: "URL", value: func(n wire.Node) string { return n.URL }},

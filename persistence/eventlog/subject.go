@@ -1,0 +1,27 @@
+package eventlog
+
+import "example.com/reeve/actors/lifecycle"
+
+// Subject is what an event is about: "site", or a kind and a name, as in "host:r1-n1".
+type Subject string
+
+// SubjectSite is the whole site.
+const SubjectSite Subject = "site"
+
+// KindSiteUpgraded says that the last node of an older release has gone.
+const KindSiteUpgraded lifecycle.EventKind = "site-upgraded"
+
+// Data is the facts that only some kinds of event have. Its JSON form is a stored format.
+type Data struct {
+	PreviousState lifecycle.State  `json:"previousState,omitzero"`
+	Cause         lifecycle.Cause  `json:"cause,omitzero"`
+	Reason        lifecycle.Reason `json:"reason,omitzero"`
+}
+
+// dataOf is nil for an event that has none.
+func dataOf(event *lifecycle.Event) *Data {
+	if data := (Data{PreviousState: event.From, Cause: event.Cause, Reason: event.Reason}); data != (Data{}) {
+		return &data
+	}
+	return nil
+}

@@ -1,0 +1,53 @@
+package persistence
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/persistence/eventlog"
+)
+
+// RaiseFormat moves the site to the newest format that every node reads. A node whose lease has run out counts
+// until it is expelled, because it may yet renew. Stored hosts take the format with their next change.
+func (s *Store) RaiseFormat(ctx context.Context) error {
+	err := pgx.BeginFunc(ctx, s.leasePool, func(tx pgx.Tx) error {
+		// A node that joins holds this row, so the statement after the lock sees every node that got in.
+		var before, after lifecycle.Format
+		if err := tx.QueryRow(ctx, `SELECT format FROM site FOR NO KEY UPDATE`).Scan(&before); err != nil {
+			return err
+		}
+		var hasHistory bool
+		err := tx.QueryRow(ctx, `
+			UPDATE site SET format = greatest(format, (SELECT min(format) FROM nodes))
+			RETURNING format, (SELECT last_id > 0 FROM event_clock)`).Scan(&after, &hasHistory)
+		if err != nil || after == before {
+			return err
+		}
+		batch := &pgx.Batch{}
+		batch.Queue(notifySite)
+		// A new site also begins in the first format, and has had no upgrade.
+		if hasHistory {
+			eventlog.Append(batch, []eventlog.Entry{{Subject: eventlog.SubjectSite, Event: &lifecycle.Event{
+				Time: time.Now(), Kind: eventlog.KindSiteUpgraded,
+				Message: fmt.Sprintf("every node is upgraded, and hosts are now stored in format %d", after),
+			}}})
+		}
+		// In the same pipeline as the event, so that the event clock is never held across a round trip.
+		batch.Queue(`COMMIT AND CHAIN`)
+		return tx.SendBatch(ctx, batch).Close()
+	})
+	if err != nil {
+		return fmt.Errorf("raising the site's format: %w", err)
+	}
+	return nil
+}
+
+// readableHost is the condition that this release knows a host's format and state. Its arguments are
+// [lifecycle.FormatCurrent] and [lifecycle.States], at $first and the place after it.
+func readableHost(first int) string {
+	return fmt.Sprintf(`(format <= $%d AND state = ANY($%d))`, first, first+1)
+}
