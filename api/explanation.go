@@ -60,7 +60,8 @@ func (s *explanationService) explainInstance(ctx context.Context, c *call, in *i
 
 func (s *explanationService) showExplanation(h *lifecycle.Host, e lifecycle.Explanation) wire.Explanation {
 	shown := wire.Explanation{
-		Host: h.Name, InstanceID: h.Instance.ID, State: string(h.State), StateSince: h.StateSince, Overdue: s.overdue(h),
+		Host: h.Name, InstanceID: h.Instance.ID, State: string(h.State), Workflow: string(h.State.Workflow()),
+		StateSince: h.StateSince, Overdue: s.overdue(h),
 		PowerToken: wire.PowerToken{Holder: string(h.Holder())}, Summary: e.Summary, Deferred: orEmpty(e.Deferred),
 		LastError: e.LastError,
 		Waits: each(e.Waits, func(w lifecycle.Wait) wire.Wait {

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"slices"
 	"strings"
 
 	"example.com/reeve/actors/lifecycle"
@@ -61,4 +62,13 @@ func parseStates(text string) ([]lifecycle.State, error) {
 		return nil, problem.Invalid("state", "must be one of these, or the part of one before its slash: "+strings.Join(all, ", "))
 	}
 	return picked, nil
+}
+
+// parseWorkflow gives the empty workflow, which picks all, for the empty text.
+func parseWorkflow(text string) (lifecycle.Workflow, error) {
+	all := each(lifecycle.Workflows(), func(workflow lifecycle.Workflow) string { return string(workflow) })
+	if text != "" && !slices.Contains(all, text) {
+		return "", problem.Invalid("workflow", "must be one of these: "+strings.Join(all, ", "))
+	}
+	return lifecycle.Workflow(text), nil
 }

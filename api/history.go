@@ -94,9 +94,20 @@ func (s *historyService) history(
 }
 
 func showEvent(to *auth.Caller, e *eventlog.Event) wire.Event {
-	shown := wire.Event{ID: e.ID, Time: e.Time.UTC(), Kind: string(e.Kind), Message: e.Message, Log: e.Log, By: e.By,
+	shown := wire.Event{
+		ID: e.ID, Time: e.Time.UTC(), Kind: string(e.Kind), Subject: string(e.Subject),
+		Message: e.Message, Log: e.Log, By: e.By,
 		Host: e.Host, State: string(e.State), Holder: string(e.Holder), Evidence: string(e.Evidence),
-		InstanceID: e.InstanceID, Tenant: e.Tenant, Status: wire.Status(e.Status)}
+		InstanceID: e.InstanceID, Tenant: e.Tenant, Status: wire.Status(e.Status),
+	}
+	if e.State.Known() {
+		shown.Workflow = string(e.State.Workflow())
+	}
+	if data := e.Data; data != nil {
+		shown.Data = wire.EventData{
+			PreviousState: string(data.PreviousState), Cause: string(data.Cause), Reason: string(data.Reason),
+		}
+	}
 	switch {
 	case !to.Tenant:
 		shown.Detail, shown.Action = e.Detail, string(e.Action)

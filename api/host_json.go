@@ -58,7 +58,8 @@ func (s *service) showHost(h *lifecycle.Host) wire.Host {
 		BMC: showBMC(h, spec.HostTarget), DPUs: make([]wire.DPU, len(h.Spec.DPUs)), BootAddresses: showBootAddresses(h),
 		Maintenance: h.Maintenance, UnmanagedNetwork: h.Spec.UnmanagedNetwork,
 
-		State: string(h.State), StateSince: h.StateSince, Overdue: s.overdue(h), Availability: string(h.Availability()),
+		State: string(h.State), Workflow: string(h.State.Workflow()), StateSince: h.StateSince,
+		Overdue: s.overdue(h), Availability: string(h.Availability()),
 		PowerState: string(h.Power), PowerToken: wire.PowerToken{Holder: string(h.Holder())},
 		InstanceID: h.Instance.ID, Tenant: h.Instance.Tenant, DataOwner: h.DataOwner, Node: s.fleet.Owner(h.Name),
 		System: showSystem(h, spec.HostTarget), Problem: h.Problem(), Failure: showFailure(h.Failure, h.Failure.Full()),

@@ -32,8 +32,8 @@ func (s *hostService) listHostSummaries(
 		func(page persistence.Page, _ int64) (hosts []wire.HostSummary, next string, err error) {
 			next, err = s.store.ListChangedHosts(ctx, in.ChangedAfter, page, func(h *lifecycle.Host) {
 				hosts = append(hosts, wire.HostSummary{
-					Name: h.Name, State: string(h.State), StateSince: h.StateSince, OverdueAt: h.OverdueAt(settings),
-					PowerState:  string(h.Power),
+					Name: h.Name, State: string(h.State), Workflow: string(h.State.Workflow()),
+					StateSince: h.StateSince, OverdueAt: h.OverdueAt(settings), PowerState: string(h.Power),
 					Maintenance: h.Maintenance, Labels: h.Spec.Labels, Tenant: h.Instance.Tenant, InstanceName: h.Instance.Name,
 					Problem: h.Problem(),
 				})

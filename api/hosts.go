@@ -81,7 +81,8 @@ func codeOfAll(refusals []persistence.RowError) wire.Code {
 
 type hostListing struct {
 	Filters
-	Problem bool `query:"problem" doc:"Only hosts that have a problem."`
+	Workflow string `query:"workflow" doc:"Only hosts that are in this workflow." example:"provisioning"`
+	Problem  bool   `query:"problem" doc:"Only hosts that have a problem."`
 	Paging
 }
 
@@ -91,6 +92,9 @@ func (s *hostService) listHosts(ctx context.Context, c *call, in *hostListing) (
 		return wire.List[wire.Host]{}, err
 	}
 	filter.WithProblem = in.Problem
+	if filter.Workflow, err = parseWorkflow(in.Workflow); err != nil {
+		return wire.List[wire.Host]{}, err
+	}
 	return page(ctx, s.service, "hosts", in.Paging,
 		func(page persistence.Page, _ int64) (hosts []wire.Host, next string, err error) {
 			next, err = s.store.ListHosts(ctx, filter, page, func(host *lifecycle.Host) {

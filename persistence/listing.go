@@ -23,6 +23,7 @@ type Filter struct {
 
 	Host, Tenant string
 	States       []lifecycle.State
+	Workflow     lifecycle.Workflow
 	Status       lifecycle.InstanceStatus
 	WithProblem  bool
 }
@@ -31,6 +32,7 @@ func (f *Filter) conditions(listed string) *postgres.Conditions {
 	c := &postgres.Conditions{}
 	c.Equal(listed+".name", f.Name)
 	c.Equal("h.name", f.Host)
+	c.Equal("h.workflow", string(f.Workflow))
 	c.Equal("i.tenant", f.Tenant)
 	c.Equal("i.status", string(f.Status))
 	if len(f.Labels) > 0 {

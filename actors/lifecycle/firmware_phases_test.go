@@ -13,7 +13,7 @@ import (
 )
 
 func (s *scene) sent(command driver.Command) int {
-	return len(slices.DeleteFunc(slices.Clone(s.log), func(c candidateWayOut) bool { return c.action != command }))
+	return len(slices.DeleteFunc(slices.Clone(s.log), func(c loggedCommand) bool { return c.action != command }))
 }
 
 func (s *scene) flashing() bool { return s.tasks[spec.HostTarget].state == driver.TaskRunning }

@@ -37,8 +37,8 @@ type writeFate struct {
 	task driver.TaskState
 }
 
-// candidateWayOut is a line of the BMCs' own log.
-type candidateWayOut struct {
+// loggedCommand is a line of the BMCs' own log.
+type loggedCommand struct {
 	at     time.Duration
 	holder Holder
 	action driver.Command
@@ -84,7 +84,7 @@ type bmc struct {
 	idleWork    []driver.TaskReport
 	commandTask driver.TaskState
 
-	log []candidateWayOut
+	log []loggedCommand
 	// sending counts this process's calls, and travelling the writes that can still land.
 	sending, travelling int
 	uploading           bool
@@ -237,7 +237,7 @@ func (w *world) startWrite(write *Write) {
 }
 
 func (w *world) carryOut(write *Write) (task string) {
-	w.log = append(w.log, candidateWayOut{w.clock, write.Holder(), write.Command, write.Target})
+	w.log = append(w.log, loggedCommand{w.clock, write.Holder(), write.Command, write.Target})
 	switch write.Command {
 	case driver.PowerOn:
 		w.switchTo(driver.On)

@@ -78,7 +78,7 @@ func TestPowerManagerStaysOutOfPowerDown(t *testing.T) {
 				equal(s, fmt.Sprint(s.path()), fmt.Sprint(append(slices.Clone(states), home)))
 				equal(s, s.stored.Instance, instance)
 
-				on := slices.IndexFunc(s.log, func(c candidateWayOut) bool { return c.action == driver.PowerOn })
+				on := slices.IndexFunc(s.log, func(c loggedCommand) bool { return c.action == driver.PowerOn })
 				equal(s, s.log[on].at-s.offAt >= s.PowerDownWait, true)
 				off := map[bool]driver.Command{false: driver.ForceOff, true: driver.GracefulOff}[tenant]
 				if kind == UpdateDPUs {
@@ -201,7 +201,7 @@ func TestUpdateSteps(t *testing.T) {
 				s.spoil(driver.StartUpdate, 1, writeFate{fault: silence})
 				s.updating(kind, false)
 				s.updated(kind)
-				equal(s, len(slices.DeleteFunc(s.log, func(c candidateWayOut) bool {
+				equal(s, len(slices.DeleteFunc(s.log, func(c loggedCommand) bool {
 					return c.action != driver.StartUpdate
 				})), len(update(kind, "2").Targets(s.stored.Spec)))
 			}},

@@ -19,8 +19,8 @@ func (c *Client) AddHost(ctx context.Context, host wire.NewHost) (wire.Host, err
 // HostFilter picks hosts. Its zero value picks all.
 type HostFilter struct {
 	// State is a state, or a family of them such as Reprovisioning. Status is the instance's.
-	Name, State, Status, Tenant string
-	Labels                      map[string]string
+	Name, State, Workflow, Status, Tenant string
+	Labels                                map[string]string
 	// Problem picks the hosts that have one.
 	Problem bool
 	// Limit is the most hosts to give; zero is all.
@@ -30,8 +30,9 @@ type HostFilter struct {
 // Hosts lists hosts by name, through all pages.
 func (c *Client) Hosts(ctx context.Context, f HostFilter) (wire.List[wire.Host], error) {
 	return list[wire.Host](ctx, c, "/hosts", parameters(map[string]string{
-		"name": f.Name, "state": f.State, "status": f.Status, "tenant": f.Tenant, "problem": flag(f.Problem)}, f.Labels),
-		f.Limit)
+		"name": f.Name, "state": f.State, "workflow": f.Workflow, "status": f.Status, "tenant": f.Tenant,
+		"problem": flag(f.Problem),
+	}, f.Labels), f.Limit)
 }
 
 // Host reads one host.

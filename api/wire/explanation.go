@@ -8,6 +8,7 @@ type Explanation struct {
 	InstanceID   string     `json:"instanceId,omitempty"`
 	Status       Status     `json:"status,omitempty"`
 	State        string     `json:"state"`
+	Workflow     string     `json:"workflow"`
 	StateSince   time.Time  `json:"stateSince"`
 	Overdue      bool       `json:"overdue" doc:"The host has been in its state for longer than a healthy one is."`
 	PowerToken   PowerToken `json:"powerToken"`

@@ -57,6 +57,7 @@ type Host struct {
 	UnmanagedNetwork  bool              `json:"unmanagedNetwork"`
 
 	State        string     `json:"state" example:"Assigned/Ready"`
+	Workflow     string     `json:"workflow" doc:"The job that the state is a step of; none at rest and in Failed. Later releases add workflows." example:"none"`
 	StateSince   time.Time  `json:"stateSince"`
 	Overdue      bool       `json:"overdue" doc:"The host has been in its state for longer than a healthy one is."`
 	Availability string     `json:"availability" doc:"free, or the first reason why the host cannot be allocated." example:"in-use"`
@@ -71,7 +72,7 @@ type Host struct {
 	Problem      string     `json:"problem" doc:"What is wrong now, in words. Empty when nothing is."`
 	Failure      *Failure   `json:"failure,omitempty"`
 
-	Conditions []Condition `json:"conditions" nullable:"false" doc:"What is wrong now with each of the host's BMCs."`
+	Conditions []Condition `json:"conditions" nullable:"false" doc:"What is wrong now, each with a code."`
 	Refreshing bool        `json:"refreshing" doc:"A refresh has been asked for, and the BMCs have yet to be tried."`
 
 	BootOverride   *BootOverride `json:"bootOverride,omitempty"`

@@ -6,6 +6,7 @@ import "time"
 type HostSummary struct {
 	Name         string            `json:"name" example:"r1-n1"`
 	State        string            `json:"state" example:"Assigned/Ready"`
+	Workflow     string            `json:"workflow" example:"none"`
 	StateSince   time.Time         `json:"stateSince"`
 	OverdueAt    time.Time         `json:"overdueAt,omitzero" doc:"When the host will have been in its state for longer than a healthy one is. No event tells of that."`
 	PowerState   string            `json:"powerState" enum:"On,Off,Unknown"`

@@ -20,9 +20,9 @@ export class Fleet {
   unknown = [];
   nodes = [];
   site = null;
-  // connection is connecting, live, lost or refused. Trouble says why, and asOf when the copy was last true.
+  // connection is connecting, live, lost or refused. Error says why, and asOf when the copy was last true.
   connection = 'connecting';
-  trouble = '';
+  error = '';
   asOf = 0;
 
   #api;
@@ -50,7 +50,7 @@ export class Fleet {
       if (signal.aborted) return;
       if (this.connection === 'live') delay = 500;
       this.connection = error instanceof RequestError && [401, 403].includes(error.status) ? 'refused' : 'lost';
-      this.trouble = inWords(error);
+      this.error = inWords(error);
       this.#changed(() => false);
       await pause(delay * (1 + Math.random()));
     }

@@ -55,12 +55,12 @@ const nothing = (text) => el('li', { class: 'muted' }, text);
 
 function drawAttention(hosts, filtered) {
   const failed = (host) => host.state === 'Failed';
-  const troubled = hosts.filter(needsAttention).sort((a, b) => failed(b) - failed(a) || Date.parse(b.stateSince) - Date.parse(a.stateSince));
-  say(byId('attention-count'), troubled.length && number(troubled.length));
-  byId('attention-more').hidden = troubled.length <= shownProblems;
-  const entries = troubled.slice(0, shownProblems).map((host) => el('li', {},
+  const affected = hosts.filter(needsAttention).sort((a, b) => failed(b) - failed(a) || Date.parse(b.stateSince) - Date.parse(a.stateSince));
+  say(byId('attention-count'), affected.length && number(affected.length));
+  byId('attention-more').hidden = affected.length <= shownProblems;
+  const entries = affected.slice(0, shownProblems).map((host) => el('li', {},
     el('div', { class: 'line' }, mark(lookOf(host)), hostLink(host.name),
-      el('span', { class: 'muted end' }, `${looks.get(lookOfState(host.state))} for `, ticking(host.stateSince))),
+      el('span', { class: 'muted end' }, `${looks.get(lookOfState(host))} for `, ticking(host.stateSince))),
     el('p', { class: 'brief' }, problemOf(host))));
   const none = filtered ? 'No host that matches has a problem.' : 'No host has a problem.';
   fill(byId('attention-list'), entries.length ? entries : [nothing(fleet.site ? none : 'Loading…')]);
@@ -74,7 +74,7 @@ function drawAside({ unknown, activity, site }) {
     el('span', { class: 'muted end' }, `${number(machine.requests)}×, `, ticking(machine.lastSeen), ' ago'))));
 
   const entries = activity.toReversed().map((event) => el('li', {},
-    el('div', { class: 'line' }, mark(lookOfState(event.state)), hostLink(event.host), el('span', { class: 'muted end' }, clockTime(event.time))),
+    el('div', { class: 'line' }, mark(lookOfState(event)), hostLink(event.host), el('span', { class: 'muted end' }, clockTime(event.time))),
     el('p', { class: 'brief' }, event.message)));
   fill(byId('activity'), entries.length ? entries : [nothing('Nothing recent.')]);
 

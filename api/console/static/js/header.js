@@ -17,11 +17,11 @@ byId('theme').addEventListener('click', () => {
   setTheme(next);
 });
 
-export function drawHeader({ connection, trouble, asOf, site, nodes }) {
+export function drawHeader({ connection, error, asOf, site, nodes }) {
   document.body.dataset.connection = connection;
   setText(byId('connection'), connections[connection]);
   const age = asOf ? ` This is the fleet as of ${clockTime(asOf)}, ${day(asOf)}.` : '';
-  say(byId('offline'), connection === 'lost' && `Disconnected: ${trouble}.${age} Trying again.`);
+  say(byId('offline'), connection === 'lost' && `Disconnected: ${error}.${age} Trying again.`);
   say(byId('paused'), site?.paused && `The site was paused by ${site.pausedBy}, and no BMC is written to. To go on: reeve site resume`);
   const alive = nodes.filter((node) => node.alive).length;
   const down = alive < nodes.length ? `, ${nodes.length - alive} down` : '';

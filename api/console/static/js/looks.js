@@ -15,21 +15,19 @@ export const looks = new Map([
   ['registering', 'Registering'],
 ]);
 
-export function lookOfState(state) {
-  if (state === 'Failed') return 'failed';
-  if (state === 'Ready') return 'ready';
-  if (state === 'Assigned/Ready') return 'in-use';
-  if (state === 'Assigned/Rebooting' || state === 'PowerCycling') return 'rebooting';
-  if (state.startsWith('Assigned/')) return 'provisioning';
-  if (state.startsWith('Releasing/')) return 'releasing';
-  return state.includes('Reprovisioning/') ? 'updating' : 'registering';
-}
+const looksAtRest = new Map([['Failed', 'failed'], ['Ready', 'ready'], ['Assigned/Ready', 'in-use']]);
+const looksOfWorkflows = new Map([
+  ['registration', 'registering'], ['provisioning', 'provisioning'], ['reboot', 'rebooting'], ['release', 'releasing'],
+]);
+
+// lookOfState takes a host or an event. Firmware updates, and any other work on the host itself, look alike.
+export const lookOfState = ({ state, workflow }) => looksAtRest.get(state) ?? looksOfWorkflows.get(workflow) ?? 'updating';
 
 // A whole host says whether it is overdue. A summary says when it will be, as no event tells of that.
 const isOverdue = (host) => host.overdue ?? Date.parse(host.overdueAt) <= now();
 
 export function lookOf(host) {
-  const look = lookOfState(host.state);
+  const look = lookOfState(host);
   if (look === 'failed') return look;
   if (host.problem || isOverdue(host)) return 'problem';
   return host.maintenance && (look === 'ready' || look === 'in-use') ? 'maintenance' : look;

@@ -19,8 +19,8 @@ function show(page) {
 function draw(affects) {
   if (fleet.connection === 'refused') return signOut('Reeve no longer accepts the token.');
   drawHeader(fleet);
-  const troubled = [...fleet.hosts.values()].filter(needsAttention).length;
-  const prefix = fleet.connection === 'lost' ? 'Disconnected · ' : troubled ? `(${troubled}) ` : '';
+  const affected = [...fleet.hosts.values()].filter(needsAttention).length;
+  const prefix = fleet.connection === 'lost' ? 'Disconnected · ' : affected ? `(${affected}) ` : '';
   document.title = `${prefix}${shownHost ?? 'Fleet'} · Reeve`;
   if (!shownHost) drawFleet(fleet);
   else if (affects(shownHost)) refreshHost();

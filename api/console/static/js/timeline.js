@@ -11,7 +11,7 @@ const lanes = new Map([
     'failure-reported', 'phone-home', 'boot-override-served', 'instance-ready']],
   ['Other', []],
 ]);
-const troubles = new Set(['failed', 'problem', 'command-failed', 'failure-reported', 'power-drift', 'serve-void', 'update-failed']);
+const problemKinds = new Set(['failed', 'problem', 'command-failed', 'failure-reported', 'power-drift', 'serve-void', 'update-failed']);
 
 let history = [];
 let chosen = new Set();
@@ -38,7 +38,7 @@ function entriesOf(events) {
       entries.push({ event, lane: 'Token', text: ['the power token passes from ', el('b', {}, earlier.holder), ' to ', el('b', {}, event.holder)] });
     }
     if (event.kind !== 'state-changed') {
-      return [...entries, { event, lane: laneOf(event), trouble: troubles.has(event.kind), text: [event.message], full: true }];
+      return [...entries, { event, lane: laneOf(event), isProblem: problemKinds.has(event.kind), text: [event.message], full: true }];
     }
     const stay = leftAt && el('span', { class: 'muted' }, ` for ${duration(Date.parse(leftAt) - Date.parse(event.time))}`);
     leftAt = event.time;
@@ -46,13 +46,13 @@ function entriesOf(events) {
   });
 }
 
-function row({ event, lane, trouble, begins, text, full }) {
-  const look = lookOfState(event.state);
+function row({ event, lane, isProblem, begins, text, full }) {
+  const look = lookOfState(event);
   return el('li', { class: `${look} ${begins ? 'begins' : ''}` },
     el('time', { class: 'muted', datetime: event.time, title: event.time }, clockTime(event.time)),
     el('span', { class: 'rail' }, begins && mark(look)),
     el('span', { class: 'lane muted' }, lane),
-    el('div', {}, trouble && mark('problem'), text,
+    el('div', {}, isProblem && mark('problem'), text,
       full && event.by && el('span', { class: 'muted' }, ` · by ${event.by}`),
       full && event.detail && el('p', { class: 'muted' }, event.detail),
       full && event.log && el('pre', { tabindex: 0 }, event.log)));

@@ -82,8 +82,12 @@ func naming(ask names, cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
-func suggest(cmd *cobra.Command, flag string, values ...string) {
-	completeFlag(cmd, flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
+func suggest[Word ~string](cmd *cobra.Command, flag string, values ...Word) {
+	words := make([]string, len(values))
+	for i, value := range values {
+		words[i] = string(value)
+	}
+	completeFlag(cmd, flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
 }
 
 func completeFlag(cmd *cobra.Command, flag string, complete cobra.CompletionFunc) {

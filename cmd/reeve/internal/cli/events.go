@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -106,11 +107,12 @@ func (p *eventPrinter) print(event wire.Event) {
 	const kindWidth = len("boot-override-served")
 	line := event.Time.Local().Format(time.DateTime) + "  "
 	if p.withHost {
-		p.hostWidth = max(p.hostWidth, len(event.Host))
-		line += pad(plain(event.Host), p.hostWidth) + "  "
+		about := cmp.Or(event.Host, event.Subject)
+		p.hostWidth = max(p.hostWidth, len(about))
+		line += pad(plain(about), p.hostWidth) + "  "
 	}
 	text := join(": ", event.Message, event.Detail) + when(event.By != "", " (by "+event.By+")") +
-		when(p.out.wide, " ["+event.State+", token with "+event.Holder+"]")
+		when(p.out.wide && event.Host != "", " ["+event.State+", token with "+event.Holder+"]")
 	p.out.write(line + p.out.paint(pad(plain(event.Kind), kindWidth), eventTone(event.Kind)) + "  " + plain(text) + "\n")
 	for logLine := range strings.Lines(event.Log) {
 		p.out.say("    | %s", strings.TrimRight(logLine, "\r\n"))

@@ -27,6 +27,7 @@ func hostCommand() *cobra.Command {
 var hostColumns = []column[wire.Host]{
 	{title: "NAME", value: func(h wire.Host) string { return h.Name }},
 	{title: "STATE", value: func(h wire.Host) string { return h.State }, tone: stateTone},
+	{title: "WORKFLOW", value: func(h wire.Host) string { return h.Workflow }, wide: true},
 	{title: "FOR", value: func(h wire.Host) string { return age(h.StateSince) + when(h.Overdue, " (overdue)") }},
 	{title: "POWER", value: func(h wire.Host) string { return h.PowerState }},
 	{title: "DESIRED", value: func(h wire.Host) string { return h.DesiredPowerState }, wide: true},
@@ -49,7 +50,7 @@ func hostListCommand() *cobra.Command {
 			return err
 		}
 		empty := "No hosts yet. Register some with: reeve host import FILE"
-		if filter.State+filter.Tenant != "" || filter.Problem || len(selector) > 0 {
+		if filter.State+filter.Workflow+filter.Tenant != "" || filter.Problem || len(selector) > 0 {
 			empty = "No host matches."
 		}
 		listing(s, hosts, hostColumns, empty)
@@ -58,15 +59,13 @@ func hostListCommand() *cobra.Command {
 	cmd.Example = "  reeve host list --problem\n  reeve host list --state Reprovisioning --selector rack=r1 -o wide"
 	flags := cmd.Flags()
 	flags.StringVar(&filter.State, "state", "", "Only hosts in `STATE`, or in a family such as Reprovisioning.")
+	flags.StringVar(&filter.Workflow, "workflow", "", "Only hosts in the workflow `NAME`, such as provisioning.")
 	flags.VarP(&selector, "selector", "l", "Only hosts with these labels.")
 	flags.StringVar(&filter.Tenant, "tenant", "", "Only hosts with an instance of the tenant `NAME`.")
 	flags.BoolVar(&filter.Problem, "problem", false, "Only hosts that have a problem.")
 	flags.Uint32Var(&limit, "limit", 0, "List at most `N`.")
-	var states []string
-	for _, state := range lifecycle.States() {
-		states = append(states, string(state))
-	}
-	suggest(cmd, "state", states...)
+	suggest(cmd, "state", lifecycle.States()...)
+	suggest(cmd, "workflow", lifecycle.Workflows()...)
 	completeFlag(cmd, "tenant", names(tenantNames).complete)
 	return aliased(cmd, "ls")
 }
@@ -86,6 +85,7 @@ func hostFacts(h wire.Host) []field {
 	facts := []field{
 		fact("Name", h.Name),
 		fact("State", h.State+when(h.Overdue, overdueNote)).in(stateTone(h.State)),
+		fact("Workflow", when(h.Workflow != string(lifecycle.WorkflowNone), h.Workflow)),
 		fact("Since", moment(h.StateSince)),
 		fact("Failure", failureInWords(h.Failure)).in(bad),
 		fact("Problem", problemBeside(h.Problem, h.Failure)).in(bad),
