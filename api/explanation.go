@@ -53,7 +53,7 @@ func (s *explanationService) explainInstance(ctx context.Context, c *call, in *i
 	case host.Instance.ID != in.ID:
 		return wire.Explanation{}, persistence.NoSuchInstance()
 	}
-	explanation.LastError, explanation.WaysOut = host.InstanceProblem(), explanation.TenantWaysOut
+	explanation.LastError, explanation.WaysOut = host.InstanceProblem(), explanation.TenantWaysOut()
 	explanation.Waits = explanation.TenantWaits()
 	return s.showExplanation(&host, explanation), nil
 }
@@ -67,7 +67,9 @@ func (s *explanationService) showExplanation(h *lifecycle.Host, e lifecycle.Expl
 		Waits: each(e.Waits, func(w lifecycle.Wait) wire.Wait {
 			return wire.Wait{Code: string(w.Code), For: w.For, Until: showTime(w.Until), Then: w.Then}
 		}),
-		WaysOut: each(e.WaysOut, func(way lifecycle.WayOut) wire.WayOut { return wire.WayOut(way) }),
+		WaysOut: each(e.WaysOut, func(way lifecycle.WayOut) wire.WayOut {
+			return wire.WayOut{Action: string(way.Action), Command: commandFor(way, h), Effect: way.Effect}
+		}),
 	}
 	if h.HasInstance() {
 		shown.Status = wire.Status(h.InstanceStatus())

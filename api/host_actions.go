@@ -13,59 +13,26 @@ import (
 )
 
 func (s *hostService) addActionRoutes(rt *router) {
-	for _, action := range []struct {
-		id, method, path string
-		status           int
-		message          lifecycle.Message
-		summary          string
-	}{
-		{"recoverHost", http.MethodPost, "recover", http.StatusAccepted, lifecycle.Recover{},
-			"Lead a host out of Failed, without installing anything"},
-		{"abortHost", http.MethodPost, "abort", http.StatusAccepted, lifecycle.Abort{}, "End the running workflow in Failed"},
-		{"powerCycleHost", http.MethodPost, "power-cycle", http.StatusAccepted, lifecycle.PowerCycle{},
-			"Force a resting or failed host off and on"},
-		{"refreshHost", http.MethodPost, "refresh", http.StatusAccepted, lifecycle.Refresh{},
-			"Read the identity and capabilities of a host's BMCs again"},
-		{"markHostClean", http.MethodPost, "mark-clean", http.StatusOK, lifecycle.MarkClean{},
-			"Vouch that a host's disks hold no tenant's data"},
-		{"forgetTasks", http.MethodPost, "forget-tasks", http.StatusOK, lifecycle.ForgetTasks{},
-			"Stop waiting for BMC tasks that block a resting or failed host's power"},
-		{"acceptHardware", http.MethodPost, "accept-hardware", http.StatusOK, lifecycle.AcceptHardware{},
-			"Take the machine with a new serial as this host"},
-		{"acceptCertificate", http.MethodPost, "accept-certificate", http.StatusOK, lifecycle.AcceptCertificate{},
-			"Pin the new certificate of a host's BMC"},
-		{"withdrawUpdates", http.MethodDelete, "reprovision", http.StatusOK, lifecycle.WithdrawUpdates{},
-			"Take back the firmware updates that have not begun"},
-		{"clearBootOverride", http.MethodDelete, "boot-override", http.StatusOK, lifecycle.ClearOverride{},
-			"Remove a host's boot override"},
-	} {
-		handle(rt, route{
-			id: action.id, method: action.method, path: "/hosts/{name}/" + action.path,
-			permission: auth.ChangeHosts, status: action.status, takesKey: true,
-			summary: action.summary,
-		}, func(ctx context.Context, c *call, in *named) (wire.Host, error) {
-			return s.sendToHost(ctx, c, in.Name, action.message)
-		})
-	}
-	handle(rt, route{
+	s.addSimpleActionRoutes(rt)
+	handle(rt, actionRoute(lifecycle.ActionSetBootOverride, route{
 		id: "setBootOverride", method: http.MethodPut, path: "/hosts/{name}/boot-override",
-		permission: auth.ChangeHosts, takesKey: true,
-		summary: "Give a host a script that wins in every state",
-	}, s.setBootOverride)
-	handle(rt, route{
+	}), s.setBootOverride)
+	handle(rt, actionRoute(lifecycle.ActionClearBootOverride, route{
+		id: "clearBootOverride", method: http.MethodDelete, path: "/hosts/{name}/boot-override",
+	}), s.sending(lifecycle.ClearOverride{}))
+	handle(rt, actionRoute(lifecycle.ActionReprovision, route{
 		id: "reprovisionHost", method: http.MethodPost, path: "/hosts/{name}/reprovision",
-		permission: auth.ChangeHosts, status: http.StatusAccepted, takesKey: true,
-		summary: "Update the firmware of a host or of its DPUs",
 		description: "Starts at once on a free host, and is queued on a busy one. On a host with an instance it waits " +
 			"for a reboot with applyUpdatesOnReboot.",
-	}, s.reprovision)
-	handle(rt, route{
+	}), s.reprovision)
+	handle(rt, actionRoute(lifecycle.ActionWithdrawUpdates, route{
+		id: "withdrawUpdates", method: http.MethodDelete, path: "/hosts/{name}/reprovision",
+	}), s.sending(lifecycle.WithdrawUpdates{}))
+	handle(rt, actionRoute(lifecycle.ActionResetBMC, route{
 		id: "resetBMC", method: http.MethodPost, path: "/hosts/{name}/reset-bmc",
-		permission: auth.ChangeHosts, status: http.StatusAccepted, takesKey: true,
-		summary: "Restart a host's BMC, or a DPU's",
-		description: "Changes no power. The power token is with the operator until the BMC is back. " +
+		description: "The power token is with the operator until the BMC is back. " +
 			"Refused while firmware or an erase may be written.",
-	}, s.resetBMC)
+	}), s.resetBMC)
 	handle(rt, route{
 		id: "adoptHost", method: http.MethodPost, path: "/hosts/{name}/adopt",
 		permission: auth.ChangeHosts, status: http.StatusCreated, takesKey: true,

@@ -31,17 +31,13 @@ func (s *hostService) addRoutes(rt *router) {
 		permission: auth.ReadHosts,
 		summary:    "Read a host",
 	}, s.getHost)
-	handle(rt, route{
+	handle(rt, actionRoute(lifecycle.ActionUpdateHost, route{
 		id: "updateHost", method: http.MethodPatch, path: "/hosts/{name}",
-		permission: auth.ChangeHosts, takesKey: true,
-		summary: "Change a host's registration",
-	}, s.updateHost)
-	handleRaw(rt, route{
-		id: "removeHost", method: http.MethodDelete, path: "/hosts/{name}",
-		permission: auth.ChangeHosts, status: http.StatusNoContent, takesKey: true,
-		summary:     "Forget a host",
+	}), s.updateHost)
+	handleRaw(rt, actionRoute(lifecycle.ActionRemove, route{
+		id: "removeHost", method: http.MethodDelete, path: "/hosts/{name}", status: http.StatusNoContent,
 		description: "Changes no power.",
-	}, s.removeHost)
+	}), s.removeHost)
 	s.addActionRoutes(rt)
 	s.addSummaryRoute(rt)
 }

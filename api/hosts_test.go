@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/api/client"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/bmc/sim"
@@ -60,8 +61,8 @@ func TestOperatorLooksAfterAHost(t *testing.T) {
 		t.Errorf("the ways out are %+v", ways)
 	}
 	must(night.ClearBootOverride(ctx, name))(t)
-	for _, action := range []client.HostAction{
-		client.Abort, client.Recover, client.AcceptHardware, client.AcceptCertificate,
+	for _, action := range []lifecycle.ActionID{
+		lifecycle.ActionAbort, lifecycle.ActionRecover, lifecycle.ActionAcceptHardware, lifecycle.ActionAcceptCertificate,
 	} {
 		refused(night.ActOnHost(ctx, name, action))(t, wire.CodeWrongState)
 	}

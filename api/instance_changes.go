@@ -6,29 +6,22 @@ import (
 
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
-	"example.com/reeve/api/auth"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence"
 )
 
 func (s *instanceService) addChangeRoutes(rt *router) {
-	handle(rt, route{
+	handle(rt, actionRoute(lifecycle.ActionUpdateInstance, route{
 		id: "updateInstance", method: http.MethodPatch, path: "/instances/{id}",
-		permission: auth.ChangeInstances, takesKey: true,
-		summary:     "Edit, reboot or reinstall an instance",
 		description: "All of it happens, or none.",
-	}, s.updateInstance)
-	handle(rt, route{
+	}), s.updateInstance)
+	handle(rt, actionRoute(lifecycle.ActionAccept, route{
 		id: "acceptInstance", method: http.MethodPost, path: "/instances/{id}/accept",
-		permission: auth.ChangeInstances, takesKey: true,
-		summary: "Call an instance Ready on your own word",
-	}, s.acceptInstance)
-	handle(rt, route{
+	}), s.acceptInstance)
+	handle(rt, actionRoute(lifecycle.ActionDelete, route{
 		id: "deleteInstance", method: http.MethodDelete, path: "/instances/{id}",
-		permission: auth.ChangeInstances, status: http.StatusAccepted, takesKey: true,
-		summary:     "End an instance, and release its host",
 		description: "The instance is Terminating until its host is off, and then gone.",
-	}, s.deleteInstance)
+	}), s.deleteInstance)
 }
 
 type identified struct {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/api/client"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/bmc/sim"
@@ -35,7 +36,7 @@ func TestInstanceFromCreationToItsEnd(t *testing.T) {
 		!strings.Contains(ways[0].Command, "--custom-ipxe") {
 		t.Errorf("the tenant's ways out are %+v", ways)
 	}
-	refused(s.admin.ActOnHost(ctx, machine.Name(), client.Recover))(t, wire.CodeWrongState)
+	refused(s.admin.ActOnHost(ctx, machine.Name(), lifecycle.ActionRecover))(t, wire.CodeWrongState)
 
 	must(tenant.UpdateInstance(ctx, instance.ID, wire.InstanceChange{
 		RebootWithCustomIPXE: true, IPXEScript: new(sim.Script{Images: images, OS: "good"}.String()),
@@ -70,7 +71,7 @@ func TestInstanceFromCreationToItsEnd(t *testing.T) {
 		t.Errorf("another tenant is told: %s", problem.Detail)
 	}
 	refused(0, s.admin.DeleteTenant(ctx, "blue"))(t, wire.CodeWrongState)
-	must(s.admin.ActOnHost(ctx, machine.Name(), client.MarkClean))(t)
+	must(s.admin.ActOnHost(ctx, machine.Name(), lifecycle.ActionMarkClean))(t)
 	must(other.CreateInstance(ctx, idle("web")))(t)
 }
 

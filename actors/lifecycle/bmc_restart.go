@@ -124,6 +124,9 @@ type ResetBMC struct{ DPU string }
 func (ResetBMC) Kind() string { return "reset-bmc" }
 
 func (m ResetBMC) apply(t *turn) *spec.RequestError {
+	if err := t.requireFormat(FormatConditions); err != nil {
+		return err
+	}
 	target := spec.Target(1 + slices.IndexFunc(t.Spec.DPUs, func(dpu spec.DPU) bool { return dpu.Name == m.DPU }))
 	targets := spec.TargetSet(0).With(target)
 	switch {

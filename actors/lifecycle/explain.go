@@ -14,8 +14,7 @@ type Explanation struct {
 	// Waits is noted by the very rules that act, the most telling first.
 	Waits     []Wait
 	LastError string
-	// WaysOut are commands for an operator, and TenantWaysOut those for the instance's tenant.
-	WaysOut, TenantWaysOut []WayOut
+	WaysOut   []WayOut
 }
 
 // Explain runs a turn on a copy of the host and reports what its rules wait for.
@@ -27,7 +26,7 @@ func Explain(host Host, env Env) Explanation {
 	trial.advance()
 	// A BMC may list the same work as a task and as a job.
 	explanation.Waits = slices.Compact(explanation.Waits)
-	explanation.WaysOut, explanation.TenantWaysOut = findWaysOut(host, env)
+	explanation.WaysOut = findWaysOut(host, env)
 	return explanation
 }
 

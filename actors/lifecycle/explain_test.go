@@ -12,14 +12,13 @@ import (
 
 func (s *scene) explain() Explanation { return Explain(s.host, s.env()) }
 
-func (s *scene) offers(want ...string) {
+func (s *scene) offers(want ...ActionID) {
 	s.t.Helper()
-	var commands []string
+	var offered []ActionID
 	for _, way := range s.explain().WaysOut {
-		commands = append(commands, strings.NewReplacer("reeve ", "", " n1", "", " "+s.id()+" ",
-			" ").Replace(way.Command+" "))
+		offered = append(offered, way.Action)
 	}
-	equal(s, strings.Join(strings.Fields(strings.Join(commands, ", ")), " "), strings.TrimSpace(strings.Join(want, " , ")))
+	equal(s, fmt.Sprint(offered), fmt.Sprint(want))
 }
 
 func TestExplain(t *testing.T) {
@@ -47,7 +46,7 @@ func TestExplain(t *testing.T) {
 			s.pass(soon)
 			s.says(fmt.Sprint(s.explain().Deferred), "keeping the host on, until the power token returns")
 			equal(s, s.explain().Waits[0].Code, WaitPowerDown)
-			s.offers("host abort")
+			s.offers(ActionAbort)
 		}},
 		{"offers no abort during a firmware write", func(s *scene) {
 			s.updating(UpdateHost, false)
@@ -58,12 +57,13 @@ func TestExplain(t *testing.T) {
 			s.failedInstall()
 			s.says(s.explain().LastError, "HTTP 403")
 			equal(s, s.explain().Waits[0].Code, WaitWayOut)
-			s.offers("host power-cycle", "instance reboot --custom-ipxe", "instance accept", "instance delete")
-			equal(s, len(s.explain().TenantWaysOut), 3)
+			s.offers(ActionPowerCycle, ActionReinstall, ActionAccept, ActionDelete)
+			explanation := s.explain()
+			equal(s, len(explanation.TenantWaysOut()), 3)
 		}},
 		{"gives a failed update's ways out", func(s *scene) {
 			s.failedUpdate(true)
-			s.offers("host recover", "host power-cycle", "instance reboot --apply-updates", "instance delete")
+			s.offers(ActionRecover, ActionPowerCycle, ActionApplyUpdates, ActionDelete)
 		}},
 		{"offers nothing for a host that is being registered", func(s *scene) {
 			s.enrol(spec.HostFields{})
@@ -73,7 +73,7 @@ func TestExplain(t *testing.T) {
 			s.running()
 			s.setPaused(true)
 			equal(s, s.explain().Waits[0].Code, WaitSiteResume)
-			s.offers("site resume")
+			s.offers(ActionResumeSite)
 		}},
 	})
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+
+	"example.com/reeve/actors/spec"
 )
 
 // Format numbers the ways in which releases store a host. A release reads its own format and every
@@ -14,8 +16,11 @@ type Format int
 const (
 	// FormatFirstRelease is what 0.1.0 reads and writes.
 	FormatFirstRelease Format = 1
+	// FormatConditions adds conditions with codes, refreshes, restarts of a BMC, and the phases of its tasks.
+	FormatConditions Format = 2
+
 	// FormatCurrent is the newest format that this release reads and writes.
-	FormatCurrent Format = 2
+	FormatCurrent = FormatConditions
 )
 
 // OrCurrent turns the zero value into [FormatCurrent].
@@ -28,6 +33,15 @@ func (f Format) OrCurrent() Format {
 
 // CanStore says whether every node of the site reads a format, so that the rules may use what it added.
 func (e Env) CanStore(format Format) bool { return e.Format.OrCurrent() >= format }
+
+// requireFormat refuses a request whose effect a node of an older release would drop or misread.
+func (t *turn) requireFormat(format Format) *spec.RequestError {
+	if t.env.CanStore(format) {
+		return nil
+	}
+	return wrongState("the site has a node of an older release, which cannot store this request; " +
+		"ask again once every node is upgraded")
+}
 
 // statusHeader is the part of a stored status that every format has.
 type statusHeader struct {

@@ -8,7 +8,7 @@ func (t *turn) held() bool { return t.env.Paused || t.awaitsUpgrade() }
 // awaitsUpgrade keeps a flash or an erase from beginning while the site has a node of 0.1.0. That node could take
 // the host over, would not understand the stored task, and might cut the power in the middle of the work.
 func (t *turn) awaitsUpgrade() bool {
-	if t.env.Format != FormatFirstRelease {
+	if t.env.CanStore(FormatConditions) {
 		return false
 	}
 	beginsTask := t.workflow().isAboutToStartTask

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	. "example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 func TestBesideANodeOfTheFirstRelease(t *testing.T) {
@@ -40,6 +41,16 @@ func TestBesideANodeOfTheFirstRelease(t *testing.T) {
 			s.updating(UpdateHost, true)
 			s.do(s.delete())
 			s.await("the end of the instance", func() bool { return !s.stored.HasInstance() })
+		}},
+		{"what that node could not store is refused", func(s *scene) {
+			s.format = FormatFirstRelease
+			s.updating(UpdateHost, false)
+			s.do(Abort{})
+			s.says(s.refuses(Refresh{}, spec.CodeWrongState), "once every node is upgraded")
+			s.says(s.refuses(ResetBMC{}, spec.CodeWrongState), "once every node is upgraded")
+			s.format = FormatCurrent
+			s.do(Refresh{})
+			s.do(ResetBMC{})
 		}},
 		{"a held update can be aborted", func(s *scene) {
 			s.format = FormatFirstRelease

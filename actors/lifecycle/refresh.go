@@ -13,6 +13,9 @@ type Refresh struct{}
 func (Refresh) Kind() string { return "refresh" }
 
 func (Refresh) apply(t *turn) *spec.RequestError {
+	if err := t.requireFormat(FormatConditions); err != nil {
+		return err
+	}
 	t.refresh(t.Spec.AllTargets())
 	t.clearCondition(BMCResetFailed)
 	t.BootDevice.Tries = 0

@@ -241,7 +241,7 @@ func TestUpdateSteps(t *testing.T) {
 				s.stays(Failed, time.Hour)
 				s.says(s.refuses(Recover{}, spec.CodeWrongState), "forget-tasks")
 				s.says(s.refuses(PowerCycle{}, spec.CodeWrongState), "forget-tasks")
-				s.says(Explain(s.host, s.env()).WaysOut[0].Command, "forget-tasks")
+				equal(s, s.explain().WaysOut[0].Action, ActionForgetTasks)
 				s.do(ForgetTasks{})
 				s.stays(Failed, time.Hour)
 				s.wrote()

@@ -3,6 +3,7 @@ package auth
 import (
 	"slices"
 
+	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
 )
@@ -16,9 +17,9 @@ const (
 	ReadQuota       Permission = "quota:read"
 	ReadEvents      Permission = "events:read"
 	ReadInstances   Permission = "instances:read"
-	ChangeInstances Permission = "instances:change"
+	ChangeInstances Permission = Permission(lifecycle.ChangeInstances)
 	ReadHosts       Permission = "hosts:read"
-	ChangeHosts     Permission = "hosts:change"
+	ChangeHosts     Permission = Permission(lifecycle.ChangeHosts)
 	ReadBaselines   Permission = "baselines:read"
 	ChangeBaselines Permission = "baselines:change"
 	// ReadAccess and ChangeAccess cover tenants, their quotas, and all tokens.

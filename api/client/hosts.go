@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/api/textfile"
 	"example.com/reeve/api/wire"
 )
@@ -53,23 +54,8 @@ func (c *Client) RemoveHost(ctx context.Context, name string, force bool) error 
 		query: parameters(map[string]string{"force": flag(force)}, nil), keyed: true})
 }
 
-// HostAction is a request to a host that needs no more than its name.
-type HostAction string
-
-// The actions.
-const (
-	Recover           HostAction = "recover"
-	Abort             HostAction = "abort"
-	PowerCycle        HostAction = "power-cycle"
-	MarkClean         HostAction = "mark-clean"
-	ForgetTasks       HostAction = "forget-tasks"
-	Refresh           HostAction = "refresh"
-	AcceptHardware    HostAction = "accept-hardware"
-	AcceptCertificate HostAction = "accept-certificate"
-)
-
-// ActOnHost sends one of the actions.
-func (c *Client) ActOnHost(ctx context.Context, name string, action HostAction) (wire.Host, error) {
+// ActOnHost sends a simple action: one that needs no more than the host's name.
+func (c *Client) ActOnHost(ctx context.Context, name string, action lifecycle.ActionID) (wire.Host, error) {
 	return call[wire.Host](ctx, c, request{
 		method: http.MethodPost, path: at("/hosts", name, "/"+string(action)), keyed: true,
 	})

@@ -28,8 +28,9 @@ type Wait struct {
 	Then  string     `json:"then" doc:"What it does next."`
 }
 
-// WayOut is a command that moves a host on.
+// WayOut is an action that moves a host on.
 type WayOut struct {
+	Action  string `json:"action" doc:"The stable name of the action. Later releases add names." example:"recover"`
 	Command string `json:"command" example:"reeve host recover r1-n1"`
 	Effect  string `json:"effect"`
 }

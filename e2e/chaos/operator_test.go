@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"example.com/reeve/api/client"
+	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/bmc/sim"
 	"example.com/reeve/e2e/multinode"
@@ -35,7 +35,7 @@ func (s *site) operate(stop context.Context) {
 		if _, err := s.API.ResetBMC(s.t.Context(), hosts[round%len(hosts)].Name, wire.BMCReset{}); err == nil {
 			s.Count("acknowledged: reset-bmc")
 		}
-		if _, err := s.API.ActOnHost(s.t.Context(), hosts[7*round%len(hosts)].Name, client.Refresh); err == nil {
+		if _, err := s.API.ActOnHost(s.t.Context(), hosts[7*round%len(hosts)].Name, lifecycle.ActionRefresh); err == nil {
 			s.Count("acknowledged: refresh")
 		}
 		for _, host := range hosts {

@@ -18,9 +18,8 @@ func hostCommand() *cobra.Command {
 		hostListCommand(), hostShowCommand(), hostExplainCommand(), hostEventsCommand(), hostUnknownCommand(),
 		hostAddCommand(), hostImportCommand(), hostUpdateCommand(), hostRemoveCommand(), hostAdoptCommand(),
 		maintenanceCommand(), powerOptionsCommand(), bootOverrideCommand(), reprovisionCommand(), recoverCommand(),
-		markCleanCommand(),
-		forgetTasksCommand(), refreshCommand(), resetBMCCommand())
-	cmd.AddCommand(hostActionCommands()...)
+		markCleanCommand(), forgetTasksCommand(), refreshCommand(), resetBMCCommand())
+	addSimpleActions(cmd)
 	return cmd
 }
 

@@ -1,0 +1,30 @@
+package api
+
+import (
+	"strings"
+
+	"example.com/reeve/actors/lifecycle"
+)
+
+// irregularCommands words the ways out whose command is not named like their action.
+var irregularCommands = map[lifecycle.ActionID]string{
+	lifecycle.ActionResumeSite:        "reeve site resume",
+	lifecycle.ActionClearBootOverride: "reeve host boot-override NAME --clear",
+	lifecycle.ActionEndMaintenance:    "reeve host maintenance NAME off",
+	lifecycle.ActionCorrectBMC:        "reeve host update NAME --help",
+	lifecycle.ActionApplyUpdates:      "reeve instance reboot NAME --apply-updates",
+	lifecycle.ActionReinstall:         "reeve instance reboot NAME --custom-ipxe",
+}
+
+// commandFor words a way out as a command line. The server does that, so that the console, and a command line that
+// is older than the action, can show it too.
+func commandFor(way lifecycle.WayOut, host *lifecycle.Host) string {
+	group, name := "host", host.Name
+	if way.ForTenant {
+		group, name = "instance", host.Instance.ID
+	}
+	if command, irregular := irregularCommands[way.Action]; irregular {
+		return strings.Replace(command, "NAME", name, 1)
+	}
+	return "reeve " + group + " " + string(way.Action) + " " + name
+}
