@@ -36,6 +36,9 @@ var (
 	ErrUnavailable = errors.New("the host cannot be served right now; try again shortly")
 	// ErrMoved says that the request reached no actor, because the host is between two nodes.
 	ErrMoved = errors.New("the host is moving to another node; try again shortly")
+	// ErrOtherRelease says that the host's node refused the request unread.
+	ErrOtherRelease = errors.New("the host is run by a node of another release; " +
+		"try again at another node, or once every node is upgraded")
 )
 
 // Peers carries envelopes to other nodes.

@@ -101,7 +101,7 @@ func (s *site) startNode(t *testing.T, name string) *node {
 	booting := httptest.NewServer(boot.New(boot.Options{
 		Fleet: options.Fleet, RetryDelay: rules.RetryDelay, Registerer: options.Registry,
 	}))
-	mux.Handle(peer.Path, peer.NewHandler(options.Fleet, secretKey))
+	mux.Handle(peer.Prefix, peer.NewHandler(options.Fleet, secretKey))
 	mux.Handle("/", server)
 
 	n := &node{Server: server, t: t, url: listener.URL, bootURL: booting.URL, stop: sync.OnceFunc(func() {

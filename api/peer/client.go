@@ -42,13 +42,17 @@ func (c *Client) Close() { c.transport.CloseIdleConnections() }
 // it: a node that stops closes its kept connections, and an envelope that was written to one just
 // then could be neither repeated nor called done.
 func (c *Client) Forward(ctx context.Context, nodeURL string, envelope *actors.Envelope) (actors.Reply, error) {
-	id := rand.Text()
-	sealed, err := seal(c.key, id, outward, &request{SentAt: time.Now(), Errand: toWire(envelope)})
+	request, err := newRequest(envelope)
 	if err != nil {
 		return actors.Reply{}, fmt.Errorf("encoding an envelope: %w", err)
 	}
+	id := rand.Text()
+	sealed, err := seal(c.key, id, outward, request)
+	if err != nil {
+		return actors.Reply{}, fmt.Errorf("sealing an envelope: %w", err)
+	}
 	outgoing := &parcel{sealed: bytes.NewReader(sealed)}
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimRight(nodeURL, "/")+Path, outgoing)
+	post, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimRight(nodeURL, "/")+request.path(), outgoing)
 	if err != nil {
 		return actors.Reply{}, fmt.Errorf("its advertise_url is unusable: %w", err)
 	}
@@ -70,6 +74,9 @@ func (c *Client) Forward(ctx context.Context, nodeURL string, envelope *actors.E
 	if reply.StatusCode == http.StatusRequestTimeout {
 		return actors.Reply{}, actors.ErrMoved
 	}
+	if reply.StatusCode == http.StatusNotFound && request.path() == versionedPath {
+		return actors.Reply{Err: actors.ErrOtherRelease}, nil
+	}
 	if reply.StatusCode != http.StatusOK {
 		return actors.Reply{}, fmt.Errorf("HTTP %d: %s", reply.StatusCode, spec.Printable(string(body), 200))
 	}
@@ -77,5 +84,5 @@ func (c *Client) Forward(ctx context.Context, nodeURL string, envelope *actors.E
 	if err != nil {
 		return actors.Reply{}, fmt.Errorf("its answer is unusable: %w", err)
 	}
-	return opened.answer(), nil
+	return opened.reply()
 }

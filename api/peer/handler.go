@@ -35,7 +35,7 @@ type handler struct {
 	turnedAt      time.Time
 }
 
-// NewHandler serves [Path].
+// NewHandler serves the paths below [Prefix].
 func NewHandler(fleet Fleet, secretKey string) http.Handler {
 	return &handler{fleet: fleet, key: key(secretKey), reading: make(chan struct{}, maxReading)}
 }
@@ -59,12 +59,25 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the envelope has been delivered before", http.StatusConflict)
 		return
 	}
-	sealed, err := seal(h.key, id, homeward, new(responseTo(h.fleet.Deliver(r.Context(), opened.Errand.envelope()))))
+	sealed, err := h.answer(r.Context(), id, opened)
 	if err != nil {
 		http.Error(w, "the answer cannot be encoded", http.StatusInternalServerError)
 		return
 	}
 	_, _ = w.Write(sealed) // the sender treats silence as an unknown outcome
+}
+
+func (h *handler) answer(ctx context.Context, id string, r *request) (sealed []byte, err error) {
+	envelope, err := r.envelope()
+	reply := actors.Reply{Err: err}
+	if err == nil {
+		reply = h.fleet.Deliver(ctx, envelope)
+	}
+	response, err := r.respond(reply)
+	if err != nil {
+		return nil, err
+	}
+	return seal(h.key, id, homeward, response)
 }
 
 func (h *handler) read(w http.ResponseWriter, r *http.Request, id string) (*request, error) {

@@ -8,6 +8,7 @@ import (
 	"go/parser"
 	"go/token"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
@@ -40,19 +41,23 @@ func forward(t *testing.T, fleet *recorder, key string, envelope *actors.Envelop
 	server, client := httptest.NewServer(NewHandler(fleet, siteKey)), NewClient(key)
 	defer server.Close()
 	defer client.Close()
+	return forwardTo(t, client, server.URL, envelope)
+}
+
+func forwardTo(t *testing.T, client *Client, url string, envelope *actors.Envelope) (actors.Reply, error) {
 	// A node has this long to accept an envelope, and as long to read it. One that it missed is sent again,
 	// as the fleet does.
 	const patience = 2 * time.Second
 	began := time.Now()
-	answer, err := client.Forward(t.Context(), server.URL, envelope)
+	answer, err := client.Forward(t.Context(), url, envelope)
 	if errors.Is(err, actors.ErrMoved) && time.Since(began) >= patience {
-		return client.Forward(t.Context(), server.URL, envelope)
+		return client.Forward(t.Context(), url, envelope)
 	}
 	return answer, err
 }
 
 func TestEnvelopesArriveWhole(t *testing.T) {
-	for _, message := range append(slices.Clone(messages),
+	for _, message := range append(slices.Collect(maps.Values(messages)),
 		lifecycle.BootRequest{Source: netip.MustParseAddr("192.0.2.7")},
 		lifecycle.Configure{HostFields: spec.HostFields{Maintenance: spec.Some(false)}},
 	) {
@@ -82,7 +87,7 @@ func TestEveryRequestOfTheLifecycleCanTravel(t *testing.T) {
 				file.Name.Name == "lifecycle" {
 				found++
 				if message := method.Recv.List[0].Type.(*ast.Ident).Name; !slices.Contains(covered, message) {
-					t.Errorf("lifecycle.%s is not in the list of messages", message)
+					t.Errorf("lifecycle.%s has no row in the table of actions", message)
 				}
 			}
 		}
@@ -168,12 +173,12 @@ func TestOnlyFreshEnvelopesOfThisSiteAreDeliveredAndOnlyOnce(t *testing.T) {
 		want int
 	}{{"old", time.Hour, http.StatusBadRequest}, {"fresh", 0, http.StatusOK}, {"fresh", 0, http.StatusConflict}} {
 		sealed, err := seal(key(siteKey), c.id, outward, &request{
-			SentAt: time.Now().Add(-c.age), Errand: toWire(&actors.Envelope{Token: "hunter2"}),
+			SentAt: time.Now().Add(-c.age), Errand: &stableEnvelope{Purpose: actors.KindSeed, Token: "hunter2"},
 		})
 		if err != nil || bytes.Contains(sealed, []byte("hunter2")) {
 			t.Fatalf("the envelope is not sealed (%v)", err)
 		}
-		post, reply := httptest.NewRequestWithContext(t.Context(), http.MethodPost, Path, bytes.NewReader(sealed)),
+		post, reply := httptest.NewRequestWithContext(t.Context(), http.MethodPost, stablePath, bytes.NewReader(sealed)),
 			httptest.NewRecorder()
 		post.Header.Set(idHeader, c.id)
 		if handler.ServeHTTP(reply, post); reply.Code != c.want {

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"strings"
 	"syscall"
 	"time"
 
@@ -107,7 +108,7 @@ func (n *Node) serveAPI(listener net.Listener, version string) error {
 	}
 	envelopes := peer.NewHandler(n.fleet, s.SecretKey)
 	n.serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == peer.Path {
+		if strings.HasPrefix(r.URL.Path, peer.Prefix) {
 			envelopes.ServeHTTP(w, r)
 		} else {
 			public.ServeHTTP(w, r)
