@@ -16,10 +16,14 @@ import (
 
 // releases has a line for each release. Every test runs once for each.
 var releases = []release{
-	{version: "0.1.0", commit: "a5143b8708d80017dbc60662efa0212cb8a43630"},
+	{version: "0.1.0", commit: "a5143b8708d80017dbc60662efa0212cb8a43630", format: 1},
 }
 
-type release struct{ version, commit string }
+type release struct {
+	version, commit string
+	// format is the newest in which it stores a host.
+	format int
+}
 
 // binaries are the paths of a release and of the program under test.
 type binaries struct {
