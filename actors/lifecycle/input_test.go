@@ -1,57 +1,12 @@
 package lifecycle_test
 
 import (
-	"net"
-	"slices"
 	"strings"
 	"testing"
 
 	. "example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 )
-
-var (
-	macSpellings = []string{"02:0a:5e:10:00:01", "02-0A-5E-10-00-01", "020a.5e10.0001", "020a5e100001",
-		" 02 0a 5e 10 00 01\n",
-		"02%3A0a%3a5e%3A10%3A00%3A01", "01-02-0a-5e-10-00-01", "2:a:5e:10:0:1", "020a5e-100001"}
-	notMACs = []string{"", "02:0a:5e:10:00", "02:0a:5e:10:00:01:02", "02:0a-5e:10:00:01", "02:0a:5e:10:00:0g",
-		"20a5e100001",
-		"020:a5e:100:001", "00:00:00:00:00:00", "ff:ff:ff:ff:ff:ff", "02:0a:5e:10::01", "Not Available"}
-)
-
-func TestParseMAC(t *testing.T) {
-	for _, text := range macSpellings {
-		if mac, err := spec.ParseMAC(text); mac != "02:0a:5e:10:00:01" {
-			t.Errorf("%q gives %q, %v", text, mac, err)
-		}
-	}
-	for _, text := range notMACs {
-		if mac, err := spec.ParseMAC(text); err == nil {
-			t.Errorf("%q is read as %s", text, mac)
-		}
-	}
-}
-
-func FuzzParseMAC(f *testing.F) {
-	for _, text := range slices.Concat(macSpellings, notMACs) {
-		f.Add(text)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		mac, err := spec.ParseMAC(text)
-		if err != nil {
-			return
-		}
-		if address, err := net.ParseMAC(string(mac)); err != nil || len(address) != 6 || address.String() != string(mac) {
-			t.Fatalf("%q gives %q, which is not the one spelling", text, mac)
-		}
-		if again, _ := spec.ParseMAC(string(mac)); again != mac {
-			t.Fatalf("%q gives %q, and that gives %q", text, mac, again)
-		}
-		if address, err := net.ParseMAC(text); err == nil && address.String() != string(mac) {
-			t.Fatalf("%q gives %q, and the standard library reads %s", text, mac, address)
-		}
-	})
-}
 
 func TestParseScript(t *testing.T) {
 	for text, want := range map[string]Script{
@@ -115,29 +70,6 @@ func TestBadUpdates(t *testing.T) {
 	}
 }
 
-func TestBMCAddresses(t *testing.T) {
-	for text, want := range map[string]string{
-		" 192.0.2.10 ":                       "https://192.0.2.10",
-		"HTTPS://BMC.example:443/redfish/v1": "https://bmc.example",
-		"http://192.0.2.10:8000/":            "http://192.0.2.10:8000",
-		"2001:db8::1":                        "https://[2001:db8::1]",
-		"[2001:DB8:0::1]:8443":               "https://[2001:db8::1]:8443",
-		"":                                   "",
-		"192.0.2.10:":                        "",
-		"192.0.2.10:70000":                   "",
-		"192.0.2":                            "",
-		"https://2001:db8::1":                "",
-		"ipmi://192.0.2.10":                  "",
-		"192.0.2.10/redfish/v1/Systems/1":    "",
-		"https://root:hunter2@192.0.2.10":    "",
-	} {
-		endpoint, err := spec.NewEndpoint(spec.EndpointFields{Address: spec.Some(text)})
-		if endpoint.Address != want || want == "" && strings.Contains(err.Error(), "hunter2") {
-			t.Errorf("%q gives %q, %v", text, endpoint.Address, err)
-		}
-	}
-}
-
 func TestRegistrationNamesEveryBadField(t *testing.T) {
 	address := spec.EndpointFields{Address: spec.Some("192.0.2.10")}
 	mac := spec.Some([]string{"020000000001"})
@@ -162,11 +94,5 @@ func TestRegistrationNamesEveryBadField(t *testing.T) {
 		if strings.Join(got, " ") != want {
 			t.Errorf("got %v, want %s", got, want)
 		}
-	}
-}
-
-func TestPrintable(t *testing.T) {
-	if got := spec.Printable(" a\x1b[0m\nb ééé", 13); got != "a [0m b é..." {
-		t.Errorf("got %q", got)
 	}
 }

@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ type field struct {
 	setBMC     func(*wire.BMCFields, string) error
 }
 
-var fields = []field{
+var fields = withPlainFields([]field{
 	{name: "name", path: "name",
 		setHost: func(h *wire.NewHost, v string) error { h.Name = v; return nil }},
 	{name: "mac", path: "macs",
@@ -38,12 +39,39 @@ var fields = []field{
 		setBMC: func(b *wire.BMCFields, v string) (err error) { b.LegacyCiphers, err = parseFlag(v); return err }},
 	{name: "boot_addresses", path: "bootAddresses",
 		setHost: func(h *wire.NewHost, v string) error { h.BootAddresses = splitAddresses(v); return nil }},
-	{name: "maintenance", path: "maintenance",
-		setHost: func(h *wire.NewHost, v string) (err error) { h.Maintenance, err = parseFlag(v); return err }},
 	{name: "desired_power_state", path: "desiredPowerState",
 		setHost: func(h *wire.NewHost, v string) error { h.DesiredPowerState = new(strings.ToLower(v)); return nil }},
-	{name: "unmanaged_network", path: "unmanagedNetwork",
-		setHost: func(h *wire.NewHost, v string) (err error) { h.UnmanagedNetwork, err = parseFlag(v); return err }},
+})
+
+// withPlainFields adds a column for each other field of a host that is one text or one flag.
+func withPlainFields(fields []field) []field {
+	for described := range reflect.TypeFor[wire.HostFields]().Fields() {
+		path := jsonName(described)
+		listed := slices.ContainsFunc(fields, func(f field) bool { return f.path == path })
+		if listed || described.Type.Kind() != reflect.Pointer {
+			continue
+		}
+		name := strings.ToLower(capital.ReplaceAllString(path, "_$0"))
+		fields = append(fields, field{name: name, path: path, setHost: func(h *wire.NewHost, v string) (err error) {
+			switch place := reflect.ValueOf(&h.HostFields).Elem().FieldByIndex(described.Index).Addr().Interface().(type) {
+			case **string:
+				*place = &v
+			case **bool:
+				*place, err = parseFlag(v)
+			default:
+				panic("inventory: add a row to fields for " + path)
+			}
+			return err
+		}})
+	}
+	return fields
+}
+
+var capital = regexp.MustCompile(`[A-Z]`)
+
+func jsonName(field reflect.StructField) string {
+	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+	return name
 }
 
 func knownColumns() string {

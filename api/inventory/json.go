@@ -107,8 +107,7 @@ func explainField(err error) (field, message string) {
 	if !ok {
 		// encoding/json has no type for this error, the only other one that valid JSON can give.
 		return fmt.Sprintf("%.60s", strings.TrimPrefix(err.Error(), "json: unknown field ")),
-			"is not a field that Reeve knows here; a host has name, macs, bmc, labels, dpus, bootAddresses, " +
-				"maintenance, desiredPowerState and unmanagedNetwork"
+			"is not a field that Reeve knows here; a host has " + knownFields()
 	}
 	field = strings.TrimPrefix(mistyped.Field, "HostFields.")
 	switch mistyped.Type.Kind() {
@@ -121,6 +120,14 @@ func explainField(err error) (field, message string) {
 	default:
 		return field, "must be an object, in braces"
 	}
+}
+
+func knownFields() string {
+	names := []string{"name"}
+	for field := range reflect.TypeFor[wire.HostFields]().Fields() {
+		names = append(names, jsonName(field))
+	}
+	return strings.Join(names, ", ")
 }
 
 // repeatedKey reads one valid value, and finds a key of which encoding/json would silently keep the last value.

@@ -96,16 +96,8 @@ func hostFacts(h wire.Host) []field {
 		fact("Power token", h.PowerToken.Holder),
 		fact("Instance", when(h.InstanceID != "", h.InstanceID+" of tenant "+h.Tenant)),
 		fact("Disks", when(h.DataOwner != "", "hold data of tenant "+h.DataOwner)),
-		fact("Labels", pairs(h.Labels)...),
-		fact("MACs", h.MACs...),
-		fact("Boot addresses", h.BootAddresses...),
-		fact("Network", when(h.UnmanagedNetwork, "unmanaged")),
-		fact("System", systemInWords(h.System)),
-		fact("BMC", bmcInWords(h.BMC)...),
 	}
-	for _, dpu := range h.DPUs {
-		facts = append(facts, fact("DPU "+dpu.Name, append(bmcInWords(dpu.BMC), systemInWords(dpu.System))...))
-	}
+	facts = append(facts, registrationFacts(h)...)
 	if h.BootOverride != nil {
 		facts = append(facts, fact("Boot override", "set"+when(h.BootOverride.Once, ", for one boot")).in(busy))
 	}
@@ -121,18 +113,6 @@ func hostFacts(h wire.Host) []field {
 // problemBeside leaves out a problem that only repeats the failure.
 func problemBeside(problem string, failure *wire.Failure) string {
 	return when(failure == nil || !strings.HasSuffix(problem, failure.Message), problem)
-}
-
-func systemInWords(s wire.System) string {
-	return join(", ", join(" ", s.Vendor, s.Model), when(s.Serial != "", "serial "+s.Serial), when(s.ID != "", "id "+s.ID))
-}
-
-func bmcInWords(b wire.BMC) []string {
-	return []string{
-		join(", ", b.Address, when(b.Username != "", "user "+b.Username), when(b.SystemID != "", "system "+b.SystemID),
-			when(strings.HasPrefix(b.Address, "https:"), "TLS "+b.TLS), when(b.LegacyCiphers, "legacy ciphers")),
-		when(b.Certificate != "", "pinned "+b.Certificate),
-	}
 }
 
 func updateInWords(u wire.Update) string {

@@ -5,106 +5,11 @@ import (
 	"errors"
 	"os"
 	"reflect"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"example.com/reeve/api/wire"
 )
-
-var (
-	tlsModes    = []string{"verify", "trust-on-first-use", "insecure"}
-	powerStates = []string{"on", "off", "power-manager-disabled"}
-)
-
-// registrationFlags are what `host add` and `host update` share.
-type registrationFlags struct {
-	macs, bootAddresses, dpus, removeDPUs []string
-	labels                                labelFlags
-}
-
-func (f *registrationFlags) add(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	flags.SortFlags = false
-	flags.StringSliceVar(&f.macs, "mac", nil, "The `MAC` of each interface that the host boots from.")
-	flags.String("bmc-address", "", "The BMC's `ADDRESS`; HTTPS unless http:// is written out.")
-	flags.String("bmc-username", "", "The BMC's user `NAME`.")
-	flags.String("bmc-password-file", "", "Read the BMC's password from `FILE`, or - for standard input.")
-	flags.String("bmc-system-id", "", "The host's `ID` among several systems behind the BMC.")
-	choice(cmd, "bmc-tls", "The `MODE` of trusting the BMC", tlsModes...)
-	flags.Bool("bmc-legacy-ciphers", false, "Allow RSA key exchange, for a BMC that has nothing else.")
-	flags.StringArrayVar(&f.dpus, "dpu", nil, "A DPU and its BMC, as `[NAME=]ADDRESS`. May be repeated.")
-	flags.String("dpu-username", "", "The user `NAME` of the DPUs' BMCs.")
-	flags.String("dpu-password-file", "", "Read the DPUs' password from `FILE`, or - for standard input.")
-	choice(cmd, "dpu-tls", "The `MODE` of trusting the DPUs' BMCs", tlsModes...)
-	flags.StringSliceVar(&f.bootAddresses, "boot-address", nil,
-		"Take boot requests only from each `ADDRESS` or range; \"\" for any.")
-	choice(cmd, "desired-power-state", "The power `STATE` to keep", powerStates...)
-	flags.Bool("maintenance", false, "Keep the host from allocation and the power manager.")
-	flags.Bool("unmanaged-network", false, "The host leaves for a network where Reeve never sees it.")
-}
-
-func (f *registrationFlags) fields(s *session, current wire.Host) (wire.HostFields, error) {
-	fields := wire.HostFields{
-		MACs: f.macs, BootAddresses: f.bootAddresses, DesiredPowerState: s.optional("desired-power-state"),
-		Maintenance: s.optionalBool("maintenance"), UnmanagedNetwork: s.optionalBool("unmanaged-network"),
-		BMC: wire.BMCFields{
-			Address: s.optional("bmc-address"), Username: s.optional("bmc-username"), SystemID: s.optional("bmc-system-id"),
-			TLS: s.optional("bmc-tls"), LegacyCiphers: s.optionalBool("bmc-legacy-ciphers"),
-		},
-	}
-	var err error
-	if fields.BMC.Password, err = s.optionalPassword("bmc-password-file", "BMC password"); err != nil {
-		return fields, err
-	}
-	fields.DPUs, err = f.dpuFields(s, current)
-	return fields, err
-}
-
-// dpuFields gives the DPUs that change. The --dpu-* flags are for those that --dpu names, or else for all.
-func (f *registrationFlags) dpuFields(s *session, current wire.Host) ([]wire.DPUFields, error) {
-	password, err := s.optionalPassword("dpu-password-file", "DPU password")
-	if err != nil {
-		return nil, err
-	}
-	login := wire.BMCFields{Username: s.optional("dpu-username"), Password: password, TLS: s.optional("dpu-tls")}
-	var names []string
-	for _, dpu := range current.DPUs {
-		names = append(names, dpu.Name)
-	}
-	for _, name := range f.removeDPUs {
-		if !slices.Contains(names, name) {
-			return nil, usagef("--remove-dpu: the host has no DPU %q", name)
-		}
-		names = slices.DeleteFunc(names, func(other string) bool { return other == name })
-	}
-	picked := f.dpus
-	if len(picked) == 0 && login != (wire.BMCFields{}) {
-		if picked = names; len(picked) == 0 {
-			return nil, usagef("the host has no DPU; add one with --dpu ADDRESS")
-		}
-	}
-	var dpus []wire.DPUFields
-	for _, given := range picked {
-		dpu := wire.DPUFields{Name: given, BMC: login}
-		if name, address, named := strings.Cut(given, "="); named {
-			dpu.Name, dpu.BMC.Address = name, &address
-		} else if !slices.Contains(names, given) {
-			// Reeve picks the name, so that two commands at once cannot pick the same.
-			dpu.Name, dpu.BMC.Address = "", &given
-		}
-		if dpu.Name == "" || !slices.Contains(names, dpu.Name) {
-			names = append(names, dpu.Name)
-			// As in an inventory, a new DPU is trusted the way its host is.
-			if mode := cmp.Or(s.flag("dpu-tls"), s.flag("bmc-tls"), current.BMC.TLS); mode != "" {
-				dpu.BMC.TLS = &mode
-			}
-		}
-		dpus = append(dpus, dpu)
-	}
-	return dpus, nil
-}
 
 func hostAddCommand() *cobra.Command {
 	var f registrationFlags

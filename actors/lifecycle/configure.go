@@ -1,0 +1,98 @@
+package lifecycle
+
+import (
+	"strings"
+	"time"
+
+	"example.com/reeve/actors/spec"
+)
+
+// Configure changes a host's registration.
+type Configure struct{ spec.HostFields }
+
+// Kind names the message.
+func (Configure) Kind() string { return "configure" }
+
+func (Configure) reservable() {}
+
+func (m Configure) apply(t *turn) *spec.RequestError {
+	registered, errs := t.Spec.With(m.HostFields)
+	if len(errs) > 0 {
+		return errs[0]
+	}
+	sameDPUs := registered.SameDPUs(t.Spec)
+	if !sameDPUs && (t.State.updating() || t.startingTask() || t.Tasks != nil || t.Queue.has(UpdateDPUs)) {
+		return wrongState("DPUs cannot be added, removed or renamed while a firmware update is running or pending")
+	}
+	if !sameDPUs && t.BMCRestart.running() {
+		return wrongState("DPUs cannot be added, removed or renamed while a BMC is being restarted")
+	}
+	before := t.Host
+	if len(t.Spec.Differences(registered)) > 0 {
+		t.adoptSpec(registered)
+	}
+	if m.Maintenance.Set {
+		t.setMaintenance(m.Maintenance.Value)
+	}
+	if m.DesiredPower.Set {
+		t.setDesiredPower(m.DesiredPower.Value)
+	}
+	if changes := Changes(&before, &t.Host); len(changes) > 0 {
+		t.emitForOperator(Event{Kind: EventConfigured, Message: "changed " + strings.Join(changes, ", ")})
+	}
+	return nil
+}
+
+func (t *turn) adoptSpec(registered *spec.Host) {
+	var changed spec.TargetSet
+	for target := range registered.Targets() {
+		if target >= t.Spec.Targets() || registered.Endpoint(target) != t.Spec.Endpoint(target) {
+			changed = changed.With(target)
+		}
+	}
+	if !registered.SameDPUs(t.Spec) {
+		t.Forgotten = t.Forgotten.without(func(task BMCTask) bool { return task.Target != spec.HostTarget })
+		t.Live.DPUErrors = [spec.MaxDPUs]uint8{}
+	}
+	t.Hardware = t.Hardware.carriedOver(t.Spec, registered)
+	t.Spec = registered
+	t.clearCondition(ForeignBootSource)
+	t.forgetRemovedDPUs()
+	t.Stale &= registered.AllTargets()
+	// Another account may be offered more, or less.
+	t.refresh(changed)
+	t.noteLimits()
+	t.forgetReadings()
+	if !changed.Has(spec.HostTarget) {
+		return
+	}
+	t.Live.NotBefore, t.Live.ReadErrors, t.Live.RefusedReads, t.Live.ErrorStoredAt = time.Time{}, 0, 0, time.Time{}
+	t.retryPowerNow()
+	if t.State == Failed && t.Failure.Cause == RegistrationFailed {
+		t.Failure = Failure{}
+		t.carryOut(beginRegistration())
+	}
+}
+
+func (t *turn) setMaintenance(on bool) {
+	if t.State == Registering || t.Failure.Cause == RegistrationFailed {
+		t.MaintenanceChosen = true
+	}
+	if t.Maintenance && !on {
+		t.Manager.Urgent = true
+		t.forgetReadings()
+	}
+	t.Maintenance = on
+}
+
+// Changes names the registered fields in which two versions of a host differ. It gives no values.
+func Changes(before, after *Host) []string {
+	changes := before.Spec.Differences(after.Spec)
+	if before.Maintenance != after.Maintenance {
+		changes = append(changes, "maintenance")
+	}
+	if before.DesiredPower != after.DesiredPower {
+		changes = append(changes, "desiredPowerState")
+	}
+	return changes
+}
