@@ -19,8 +19,10 @@ linters:
     - depguard
     - durationcheck
     - errorlint
+    - exhaustive
     - gocheckcompilerdirectives
     - godox
+    - lll
     - makezero
     - misspell
     - nilnesserr
@@ -31,11 +33,20 @@ linters:
 
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # BMCs in use still send what Redfish has deprecated.
+      - {linters: [staticcheck], path: ^bmc/redfish/, text: "SA1019: .* is deprecated: v1"}
+      # Go cannot break a struct tag.
+      - {linters: [lll], source: '`(json|query|path|header):"'}
 
   settings:
     errcheck:
       exclude-functions:
         - (github.com/jackc/pgx/v5.Tx).Rollback
+    exhaustive:
+      default-signifies-exhaustive: true
+    lll:
+      line-length: 120
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -11,28 +11,34 @@ import (
 
 // readers keeps kinds of read apart, so that hanging BMCs and a large import hold up neither a
 // workflow nor the polls of healthy hosts.
-type readers struct{ starts, workflows, troubledWorkflows, polls, troubledPolls, registrations *workerPool }
+type readers struct{ starts, workflows, failingWorkflows, polls, failingPolls, registrations *workerPool }
 
 // newReaders sets widths that suit BMCs that take seconds. More would only add connections and
 // stacks once the cores are busy.
 func newReaders() readers {
-	return readers{starts: &workerPool{width: 128}, workflows: &workerPool{width: 768}, troubledWorkflows: &workerPool{width: 1024},
-		polls: &workerPool{width: 1536}, troubledPolls: &workerPool{width: 1024}, registrations: &workerPool{width: 256}}
+	return readers{
+		starts:           &workerPool{width: 128},
+		workflows:        &workerPool{width: 768},
+		failingWorkflows: &workerPool{width: 1024},
+		polls:            &workerPool{width: 1536},
+		failingPolls:     &workerPool{width: 1024},
+		registrations:    &workerPool{width: 256},
+	}
 }
 
 func (r readers) poolFor(host *lifecycle.Host) *workerPool {
 	working := host.State != lifecycle.Registering && !host.StateProgress.Deadline.IsZero()
-	troubled := host.Live.ReadErrors > 0 || host.BMCErrorKind() != ""
+	failing := host.Live.ReadErrors > 0 || host.BMCErrorKind() != ""
 	switch {
-	case working && troubled:
-		return r.troubledWorkflows
+	case working && failing:
+		return r.failingWorkflows
 	case working && host.Live.LastReadAt.Before(host.StateSince):
 		// When thousands begin at once, those that have begun keep most of the cores, and finish.
 		return r.starts
 	case working:
 		return r.workflows
-	case troubled:
-		return r.troubledPolls
+	case failing:
+		return r.failingPolls
 	case host.State == lifecycle.Registering:
 		return r.registrations
 	}

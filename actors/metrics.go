@@ -179,5 +179,7 @@ func (m *metrics) count(event *lifecycle.Event) {
 		m.timeToReady.WithLabelValues(string(event.Evidence)).Observe(event.Took.Seconds())
 	case lifecycle.EventFailed:
 		m.failures.WithLabelValues(string(event.Cause), string(event.Reason)).Inc()
+	default:
+		// The other kinds have no metric.
 	}
 }

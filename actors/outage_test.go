@@ -117,9 +117,10 @@ func TestWhatAnotherNodeTurnedAwayRestartsOnlyThatHostsWindow(t *testing.T) {
 		dropped cluster.DroppedBootRequests
 		other   lifecycle.State
 	}{
-		"by name":       {cluster.DroppedBootRequests{Count: 1, Latest: []string{"h0"}}, lifecycle.AssignedReady},
-		"by MAC":        {cluster.DroppedBootRequests{Count: 1, Latest: []string{string(macOf(0))}}, lifecycle.AssignedReady},
-		"beyond naming": {cluster.DroppedBootRequests{Count: 2, Latest: []string{"h9"}}, lifecycle.AssignedWaitingForProvisioningComplete},
+		"by name": {cluster.DroppedBootRequests{Count: 1, Latest: []string{"h0"}}, lifecycle.AssignedReady},
+		"by MAC":  {cluster.DroppedBootRequests{Count: 1, Latest: []string{string(macOf(0))}}, lifecycle.AssignedReady},
+		"beyond naming": {cluster.DroppedBootRequests{Count: 2, Latest: []string{"h9"}},
+			lifecycle.AssignedWaitingForProvisioningComplete},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inBubble(t, 2, func(b *bubble) {

@@ -45,8 +45,9 @@ func levelOf(kind lifecycle.EventKind) slog.Level {
 		lifecycle.EventErased, lifecycle.EventRecovered, lifecycle.EventRemoved, lifecycle.EventProblemCleared,
 		lifecycle.EventTaskFound, lifecycle.EventBMCRestarted:
 		return slog.LevelInfo
+	default:
+		return slog.LevelDebug
 	}
-	return slog.LevelDebug
 }
 
 func logPanic(log *slog.Logger, message string, reason any, key, value string) {

@@ -125,7 +125,8 @@ func TestBadInputIsNamedAndStoresNothing(t *testing.T) {
 	}
 	if stored := s.count(
 		`SELECT count(*) FROM events WHERE asked_by <> '' AND kind NOT IN ('host-registered', 'instance-created')`) +
-		s.count(`SELECT (SELECT count(*) FROM hosts) + (SELECT count(*) FROM instances) + (SELECT count(*) FROM tenants)`); stored != 4 {
+		s.count(`SELECT (SELECT count(*) FROM hosts) + (SELECT count(*) FROM instances) +
+			(SELECT count(*) FROM tenants)`); stored != 4 {
 		t.Errorf("there are %d rows in place of two hosts, one instance and one tenant", stored)
 	}
 }

@@ -59,7 +59,8 @@ func parseStates(text string) ([]lifecycle.State, error) {
 		all = append(all, string(state))
 	}
 	if picked == nil {
-		return nil, problem.Invalid("state", "must be one of these, or the part of one before its slash: "+strings.Join(all, ", "))
+		return nil, problem.Invalid("state",
+			"must be one of these, or the part of one before its slash: "+strings.Join(all, ", "))
 	}
 	return picked, nil
 }

@@ -59,7 +59,9 @@ type instanceHistory struct {
 	HistoryPaging
 }
 
-func (s *historyService) instanceEvents(ctx context.Context, c *call, in *instanceHistory) (wire.List[wire.Event], error) {
+func (s *historyService) instanceEvents(
+	ctx context.Context, c *call, in *instanceHistory,
+) (wire.List[wire.Event], error) {
 	if _, err := s.store.Instance(ctx, in.ID, c.OwnTenant()); err != nil {
 		return wire.List[wire.Event]{}, err
 	}

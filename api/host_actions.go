@@ -41,7 +41,9 @@ func (s *hostService) addActionRoutes(rt *router) {
 	}, s.adopt)
 }
 
-func (s *hostService) setBootOverride(ctx context.Context, c *call, in *namedWith[wire.BootOverride]) (wire.Host, error) {
+func (s *hostService) setBootOverride(
+	ctx context.Context, c *call, in *namedWith[wire.BootOverride],
+) (wire.Host, error) {
 	return s.sendToHost(ctx, c, in.Name, lifecycle.SetOverride{Script: in.Body.IPXEScript, Once: in.Body.Once})
 }
 

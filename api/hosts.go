@@ -132,7 +132,9 @@ func (s *hostService) removeHost(ctx context.Context, c *call, in *hostRemoval) 
 }
 
 // sendToHost sends one message, once, and gives the host as that left it.
-func (s *hostService) sendToHost(ctx context.Context, c *call, name string, message lifecycle.Message) (wire.Host, error) {
+func (s *hostService) sendToHost(
+	ctx context.Context, c *call, name string, message lifecycle.Message,
+) (wire.Host, error) {
 	host, err := s.onceForHost(ctx, c, func() (lifecycle.Host, error) { return s.ask(ctx, c, name, message) })
 	if err != nil {
 		return wire.Host{}, err

@@ -50,8 +50,11 @@ func (c *call) fingerprint(parts ...any) error {
 	return nil
 }
 
-// once carries out a change that commits the call's idempotency record with its hosts, unless it has been carried out before.
-func (s *service) once(ctx context.Context, c *call, change func() ([]lifecycle.Host, error)) ([]lifecycle.Host, error) {
+// once carries out a change that commits the call's idempotency record with its hosts,
+// unless it has been carried out before.
+func (s *service) once(
+	ctx context.Context, c *call, change func() ([]lifecycle.Host, error),
+) ([]lifecycle.Host, error) {
 	return replayOr(c, change, func() ([]lifecycle.Host, []byte, error) {
 		replay, _, err := s.store.Replay(ctx, c.idempotency.Scope, c.idempotency.Key)
 		return replay.Hosts, replay.Fingerprint, err

@@ -69,7 +69,9 @@ func always(message lifecycle.Message) messageBuilder {
 }
 
 // sendToInstance sends one message, once, to the host of an instance that the caller may see.
-func (s *instanceService) sendToInstance(ctx context.Context, c *call, id string, build messageBuilder) (wire.Instance, error) {
+func (s *instanceService) sendToInstance(
+	ctx context.Context, c *call, id string, build messageBuilder,
+) (wire.Instance, error) {
 	host, err := s.onceForHost(ctx, c, func() (lifecycle.Host, error) {
 		stored, err := s.store.Instance(ctx, id, c.OwnTenant())
 		if err != nil {

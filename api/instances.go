@@ -54,7 +54,9 @@ func (s *instanceService) addRoutes(rt *router) {
 	s.addChangeRoutes(rt)
 }
 
-func (s *instanceService) createInstance(ctx context.Context, c *call, in *posted[wire.NewInstance]) (wire.Instance, error) {
+func (s *instanceService) createInstance(
+	ctx context.Context, c *call, in *posted[wire.NewInstance],
+) (wire.Instance, error) {
 	hosts, err := s.allocate(ctx, c, []string{in.Body.Name}, &in.Body.InstanceFields)
 	if err != nil {
 		return wire.Instance{}, err
@@ -148,7 +150,9 @@ type instanceListing struct {
 	Paging
 }
 
-func (s *instanceService) listInstances(ctx context.Context, c *call, in *instanceListing) (wire.List[wire.Instance], error) {
+func (s *instanceService) listInstances(
+	ctx context.Context, c *call, in *instanceListing,
+) (wire.List[wire.Instance], error) {
 	filter, err := in.parse(c)
 	if err == nil {
 		filter.Host, err = in.Host, checkFilters("host", in.Host)

@@ -142,8 +142,10 @@ func TestBatchIsAllOrNothing(t *testing.T) {
 	answer := make(chan reply)
 	go func() { answer <- s.send(adminToken, http.MethodPost, "/api/v1/instances/batch", body, keyHeader, "k") }()
 	eventually(t, "the batch to reach the lock", func() bool {
-		return s.count(`SELECT count(pg_terminate_backend(pid)) FROM (SELECT DISTINCT pid FROM pg_locks JOIN pg_stat_activity USING (pid)
-			WHERE datname = current_database() AND relation = 'receipts'::regclass AND mode = 'RowExclusiveLock' AND wait_event_type = 'Lock') batch`) > 0
+		return s.count(`SELECT count(pg_terminate_backend(pid))
+			FROM (SELECT DISTINCT pid FROM pg_locks JOIN pg_stat_activity USING (pid)
+			WHERE datname = current_database() AND relation = 'receipts'::regclass
+				AND mode = 'RowExclusiveLock' AND wait_event_type = 'Lock') batch`) > 0
 	})
 	got := <-answer
 	check(t, holder.Rollback(ctx))

@@ -108,21 +108,24 @@ func (s *siteService) setPaused(paused bool) func(context.Context, *call, *struc
 }
 
 func (s *siteService) listNodes(ctx context.Context, _ *call, in *Paging) (wire.List[wire.Node], error) {
-	return page(ctx, s.service, "nodes", *in, func(page persistence.Page, _ int64) (shown []wire.Node, next string, err error) {
-		nodes, err := s.store.Nodes(ctx)
-		slices.SortFunc(nodes, func(a, b persistence.NodeStatus) int { return cmp.Compare(a.Name, b.Name) })
-		nodes = slices.DeleteFunc(nodes, func(n persistence.NodeStatus) bool { return n.Name <= page.After })
-		if len(nodes) > page.Limit {
-			nodes, next = nodes[:page.Limit], nodes[page.Limit-1].Name
-		}
-		return each(nodes, func(n persistence.NodeStatus) wire.Node {
-			return wire.Node{Name: n.Name, URL: n.URL, StartedAt: n.StartedAt.UTC(), RenewedAt: n.RenewedAt.UTC(),
-				Alive: n.Alive, Leaving: n.Leaving, Shards: n.Shards, Hosts: n.Hosts, Format: n.Format}
-		}), next, err
-	})
+	return page(ctx, s.service, "nodes", *in,
+		func(page persistence.Page, _ int64) (shown []wire.Node, next string, err error) {
+			nodes, err := s.store.Nodes(ctx)
+			slices.SortFunc(nodes, func(a, b persistence.NodeStatus) int { return cmp.Compare(a.Name, b.Name) })
+			nodes = slices.DeleteFunc(nodes, func(n persistence.NodeStatus) bool { return n.Name <= page.After })
+			if len(nodes) > page.Limit {
+				nodes, next = nodes[:page.Limit], nodes[page.Limit-1].Name
+			}
+			return each(nodes, func(n persistence.NodeStatus) wire.Node {
+				return wire.Node{Name: n.Name, URL: n.URL, StartedAt: n.StartedAt.UTC(), RenewedAt: n.RenewedAt.UTC(),
+					Alive: n.Alive, Leaving: n.Leaving, Shards: n.Shards, Hosts: n.Hosts, Format: n.Format}
+			}), next, err
+		})
 }
 
-func (s *siteService) listUnknownMachines(ctx context.Context, _ *call, in *Paging) (wire.List[wire.UnknownMachine], error) {
+func (s *siteService) listUnknownMachines(
+	ctx context.Context, _ *call, in *Paging,
+) (wire.List[wire.UnknownMachine], error) {
 	return page(ctx, s.service, "unknown-machines", *in,
 		func(page persistence.Page, _ int64) ([]wire.UnknownMachine, string, error) {
 			machines, next, err := s.store.UnknownMachines(ctx, page)

@@ -24,7 +24,8 @@ import (
 func (s *site) addEvents(host string, count, logBytes int) {
 	must(s.sql().Exec(s.t.Context(), `
 		WITH clock AS (UPDATE event_clock SET last_id = last_id + $2::int RETURNING last_id, pg_notify('reeve_events', ''))
-		INSERT INTO events (id, at, host, kind, message, detail, log, asked_by, state, holder, action, evidence, instance_id, tenant, status)
+		INSERT INTO events (id, at, host, kind, message, detail, log, asked_by, state, holder, action, evidence,
+			instance_id, tenant, status)
 		SELECT id, now(), $1, 'problem', '', '', repeat('x', $3), '', 'Ready', 'none', '', '', '', '', ''
 		FROM clock, generate_series(last_id - $2::int + 1, last_id) id`, host, count, logBytes))(s.t)
 }

@@ -38,7 +38,9 @@ func (s *instanceService) getInstance(ctx context.Context, c *call, in *instance
 }
 
 // waitFor holds no connection to the database, and outlasts the time limit of other requests.
-func (s *instanceService) waitFor(c *call, id string, settled <-chan struct{}, timeout time.Duration) (wire.Instance, error) {
+func (s *instanceService) waitFor(
+	c *call, id string, settled <-chan struct{}, timeout time.Duration,
+) (wire.Instance, error) {
 	timer := time.NewTimer(timeout)
 	defer timer.Stop()
 	for timeUp := false; ; {

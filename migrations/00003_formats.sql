@@ -18,7 +18,7 @@ BEGIN
         needed := greatest(needed, (SELECT format FROM nodes WHERE name = NEW.name));
     END IF;
     IF NEW.format < needed THEN
-        RAISE EXCEPTION 'the site needs a release of Reeve that reads format %, and this one reads up to %; upgrade this node',
+        RAISE EXCEPTION 'the site needs a Reeve that reads format %, and this one reads up to %; upgrade this node',
             needed, NEW.format USING ERRCODE = 'RV002';
     END IF;
     RETURN NEW;

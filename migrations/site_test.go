@@ -157,6 +157,7 @@ func (m *machine) write(write *lifecycle.Write) {
 		m.firmware, written.Task = newFirmware, "/redfish/v1/TaskService/Tasks/1"
 	case driver.EraseDrive:
 		written.Task = "/redfish/v1/TaskService/Tasks/2"
+	case driver.WarmRestart, driver.BootNetwork, driver.BootDisk, driver.RestartBMC:
 	}
 	m.writes, m.inbox = append(m.writes, write.Command), append(m.inbox, written)
 }

@@ -18,7 +18,8 @@ import (
 )
 
 // failuresOfBaseline counts the failures of the baseline b.
-const failuresOfBaseline = `(SELECT count(*) FROM rollout_verdicts f WHERE f.revision = b.revision AND f.verdict = 'failed')`
+const failuresOfBaseline = `(SELECT count(*) FROM rollout_verdicts f
+	WHERE f.revision = b.revision AND f.verdict = 'failed')`
 
 const triedAgainOnResume = `verdict IN ('failed', 'unread', 'unsuitable')`
 
@@ -90,8 +91,10 @@ func (s *Rollouts) PutBaseline(ctx context.Context, change BaselineChange) error
 		}
 		batch := &pgx.Batch{}
 		batch.Queue(`
-			INSERT INTO baselines (name, revision, firmware, selector, max_concurrent, max_failures, paused) VALUES ($1, $2, $3, $4, $5, $6, $7)
-			ON CONFLICT (name) DO UPDATE SET revision = $2, firmware = $3, selector = $4, max_concurrent = $5, max_failures = $6, paused = $7`,
+			INSERT INTO baselines (name, revision, firmware, selector, max_concurrent, max_failures, paused)
+				VALUES ($1, $2, $3, $4, $5, $6, $7)
+			ON CONFLICT (name) DO UPDATE SET revision = $2, firmware = $3, selector = $4,
+				max_concurrent = $5, max_failures = $6, paused = $7`,
 			b.Name, b.Revision, b.Firmware, orEmpty(b.Selector), b.MaxConcurrent, b.MaxFailures, b.Paused)
 		batch.Queue(`DELETE FROM rollout_verdicts WHERE baseline = $1 AND (revision <> $2 OR $3 AND `+triedAgainOnResume+`)`,
 			b.Name, b.Revision, change.Resume)

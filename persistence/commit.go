@@ -156,7 +156,8 @@ func (s *Store) commitTogether(ctx context.Context, pool *pgxpool.Pool, batch *p
 		SELECT refuse_stale(array(
 			SELECT name FROM unnest($1::text[], $2::smallint[], $3::bigint[]) AS c (name, shard, epoch)
 			WHERE (shard, epoch) NOT IN (SELECT id, epoch FROM held)))`,
-		postgres.Column(changes, hostName), postgres.Column(changes, hostShard), postgres.Column(changes, func(e *encoded) int64 { return e.Epoch }))
+		postgres.Column(changes, hostName), postgres.Column(changes, hostShard),
+		postgres.Column(changes, func(e *encoded) int64 { return e.Epoch }))
 	queueChanges(batch, changes)
 	queueEvents(batch, changes)
 	if err := pool.SendBatch(ctx, batch).Close(); err != nil {

@@ -47,7 +47,8 @@ func TestAHostReadsBackAsItWasCommitted(t *testing.T) {
 	if got := b.record("h0").Host; !reflect.DeepEqual(got, want) {
 		t.Errorf("read back\n%+v\nwant\n%+v", got, want)
 	}
-	if n := b.count(`instances WHERE use_custom_pxe_on_boot AND custom_pxe_serve_count = 1 AND custom_pxe_last_served_at IS NOT NULL
+	if n := b.count(`instances WHERE use_custom_pxe_on_boot AND custom_pxe_serve_count = 1
+		AND custom_pxe_last_served_at IS NOT NULL
 		AND progress->'attempt'->'serves' IS NULL AND progress->'attempt'->'armed' IS NULL`); n != 1 {
 		t.Error("the serve is not in its own columns, or not only there")
 	}

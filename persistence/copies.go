@@ -22,7 +22,9 @@ const maxWords = 4096
 
 func newCopies() copies {
 	return copies{
-		instanceSpecs: map[[sha256.Size]byte]*lifecycle.InstanceSpec{}, labels: map[string]spec.Labels{}, words: map[string]string{},
+		instanceSpecs: map[[sha256.Size]byte]*lifecycle.InstanceSpec{},
+		labels:        map[string]spec.Labels{},
+		words:         map[string]string{},
 	}
 }
 

@@ -45,7 +45,8 @@ func (r *hostRow) columns() []any {
 
 // eachHost runs selectHosts with a query's own ending. A row that cannot be read goes to broken.
 func (s *Store) eachHost(
-	ctx context.Context, db postgres.Querier, ending string, args []any, each func(actors.Record), broken func(error) error,
+	ctx context.Context, db postgres.Querier, ending string, args []any,
+	each func(actors.Record), broken func(error) error,
 ) error {
 	rows, err := db.Query(ctx, selectHosts+ending, args...)
 	if err != nil {
@@ -68,7 +69,9 @@ func (s *Store) eachHost(
 }
 
 // queryHosts runs selectHosts with a query's own ending.
-func (s *Store) queryHosts(ctx context.Context, db postgres.Querier, ending string, args ...any) ([]actors.Record, error) {
+func (s *Store) queryHosts(
+	ctx context.Context, db postgres.Querier, ending string, args ...any,
+) ([]actors.Record, error) {
 	var records []actors.Record
 	err := s.eachHost(ctx, db, ending, args, func(r actors.Record) {
 		records = append(records, r)
@@ -83,7 +86,8 @@ func (s *Store) decodeHost(r *hostRow, shared copies, host *lifecycle.Host) erro
 	if host.Status, err = lifecycle.DecodeStatus(r.status); err != nil {
 		return err
 	}
-	err = errors.Join(json.Unmarshal(r.spec, host.Spec), s.sealer.OpenJSON(seal.PasswordsOf(r.name), r.passwords, &passwords))
+	err = errors.Join(json.Unmarshal(r.spec, host.Spec),
+		s.sealer.OpenJSON(seal.PasswordsOf(r.name), r.passwords, &passwords))
 	if err != nil {
 		return err
 	}
@@ -180,7 +184,8 @@ func (s *Store) TakeReservations(
 		DELETE FROM reservations WHERE host IN (
 			SELECT r.host FROM reservations r JOIN unnest($1::text[], $2::bigint[]) AS taken (host, version)
 			ON r.host = taken.host AND r.version <= taken.version
-			WHERE r.shard IN (SELECT id FROM shards JOIN unnest($3::smallint[], $4::bigint[]) AS held (id, epoch) USING (id, epoch))
+			WHERE r.shard IN (
+				SELECT id FROM shards JOIN unnest($3::smallint[], $4::bigint[]) AS held (id, epoch) USING (id, epoch))
 			FOR UPDATE OF r SKIP LOCKED)`, pgx.QueryExecModeCacheDescribe, names, versions, shards, epochs)
 	if err != nil {
 		return fmt.Errorf("clearing reservations: %w", err)

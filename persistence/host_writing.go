@@ -87,7 +87,8 @@ func queueChanges(batch *pgx.Batch, changes []*encoded) {
 	queueFor(changes, func(e *encoded) bool { return !e.isNew() && e.spec != nil }, func(changes []*encoded) {
 		batch.Queue(`
 			UPDATE hosts h SET spec = c.spec, labels = c.labels, bmc_passwords = c.passwords
-			FROM unnest($1::json[], $2::jsonb[], $3::bytea[], $4::text[]) AS c (spec, labels, passwords, name) WHERE h.name = c.name`,
+			FROM unnest($1::json[], $2::jsonb[], $3::bytea[], $4::text[]) AS c (spec, labels, passwords, name)
+				WHERE h.name = c.name`,
 			append(specColumns(changes), postgres.Column(changes, hostName))...)
 	})
 	queueClaims(batch, changes)
@@ -95,7 +96,8 @@ func queueChanges(batch *pgx.Batch, changes []*encoded) {
 	queueFor(changes, func(e *encoded) bool { return e.Outcome.Removed }, func(changes []*encoded) {
 		batch.Queue(`DELETE FROM hosts WHERE name = ANY($1)`, postgres.Column(changes, hostName))
 		// A failure goes on counting against its roll-out when its host is taken away for repair.
-		batch.Queue(`DELETE FROM rollout_verdicts WHERE host = ANY($1) AND verdict <> 'failed'`, postgres.Column(changes, hostName))
+		batch.Queue(`DELETE FROM rollout_verdicts WHERE host = ANY($1) AND verdict <> 'failed'`,
+			postgres.Column(changes, hostName))
 	})
 	for _, change := range changes {
 		if change.Idempotency != nil {
@@ -108,9 +110,10 @@ func queueChanges(batch *pgx.Batch, changes []*encoded) {
 // queueClaims releases before it claims, so that hosts can swap MACs in one import.
 func queueClaims(batch *pgx.Batch, changes []*encoded) {
 	queueFor(changes, func(e *encoded) bool { return len(e.released) > 0 }, func(changes []*encoded) {
-		batch.Queue(`DELETE FROM claims WHERE key = ANY($1)`, slices.Concat(postgres.Column(changes, func(e *encoded) []string {
-			return e.released
-		})...))
+		batch.Queue(`DELETE FROM claims WHERE key = ANY($1)`,
+			slices.Concat(postgres.Column(changes, func(e *encoded) []string {
+				return e.released
+			})...))
 	})
 	queueFor(changes, func(e *encoded) bool { return len(e.claimed) > 0 }, func(changes []*encoded) {
 		var keys, hosts []string
@@ -123,7 +126,8 @@ func queueClaims(batch *pgx.Batch, changes []*encoded) {
 	})
 }
 
-const progressTypes = `$1::text[], $2::json[], $3::boolean[], $4::integer[], $5::timestamptz[], $6::text[], $7::bytea[], $8::jsonb[]`
+const progressTypes = `$1::text[], $2::json[], $3::boolean[], $4::integer[], $5::timestamptz[],
+	$6::text[], $7::bytea[], $8::jsonb[]`
 
 func progressColumns(changes []*encoded) []any {
 	return []any{postgres.Column(changes, instanceID),
@@ -151,7 +155,8 @@ func queueInstances(batch *pgx.Batch, changes []*encoded) {
 		return e.progress != nil && e.instanceBefore() != instanceID(e)
 	}, func(changes []*encoded) {
 		batch.Queue(`
-			INSERT INTO instances (id, progress, use_custom_pxe_on_boot, custom_pxe_serve_count, custom_pxe_last_served_at, status,
+			INSERT INTO instances (id, progress, use_custom_pxe_on_boot, custom_pxe_serve_count,
+				custom_pxe_last_served_at, status,
 			                       sealed_order, labels, tenant, name, host, created_at)
 			SELECT * FROM unnest(`+progressTypes+`, $9::text[], $10::text[], $11::text[], $12::timestamptz[])`,
 			append(progressColumns(changes),

@@ -65,7 +65,8 @@ func (s *Store) Renew(ctx context.Context, node cluster.Node, report cluster.Hea
 			site.Nodes, err = pgx.CollectRows(rows, pgx.RowToStructByPos[cluster.Member])
 			return err
 		})
-	batch.Queue(`SELECT coalesce(owner, ''), epoch, greatest(clock_timestamp() - served_until, '0') FROM shards ORDER BY id`).Query(func(rows pgx.Rows) error {
+	batch.Queue(`SELECT coalesce(owner, ''), epoch, greatest(clock_timestamp() - served_until, '0')
+		FROM shards ORDER BY id`).Query(func(rows pgx.Rows) error {
 		leases, err := pgx.CollectRows(rows, pgx.RowToStructByPos[cluster.Lease])
 		copy(site.Leases[:], leases)
 		return err
@@ -84,8 +85,10 @@ func (s *Store) Renew(ctx context.Context, node cluster.Node, report cluster.Hea
 // freeShardsOf frees the shards of the nodes in a query named gone, which has their rows. A shard that
 // its node never got to load has been unserved since before that node took it.
 const freeShardsOf = `
-	UPDATE shards s SET owner = NULL, epoch = epoch + 1, served_until = CASE WHEN s.id = ANY(serving) THEN renewed_at ELSE served_until END
-	FROM (SELECT id, renewed_at, serving FROM shards JOIN gone ON owner = gone.name ORDER BY id FOR NO KEY UPDATE OF shards) freed
+	UPDATE shards s SET owner = NULL, epoch = epoch + 1,
+		served_until = CASE WHEN s.id = ANY(serving) THEN renewed_at ELSE served_until END
+	FROM (SELECT id, renewed_at, serving FROM shards JOIN gone ON owner = gone.name
+		ORDER BY id FOR NO KEY UPDATE OF shards) freed
 	WHERE s.id = freed.id`
 
 // ExpelDead frees the shards of the nodes whose leases have run out.
@@ -112,7 +115,8 @@ func (s *Store) Leave(ctx context.Context, node cluster.Node) error {
 func (s *Store) Acquire(ctx context.Context, node cluster.Node, n int) error {
 	return s.changeSite(ctx, "taking shards", func(batch *pgx.Batch) {
 		batch.Queue(`
-			WITH free AS MATERIALIZED (SELECT id FROM shards WHERE owner IS NULL ORDER BY id LIMIT $3 FOR NO KEY UPDATE SKIP LOCKED)
+			WITH free AS MATERIALIZED (
+				SELECT id FROM shards WHERE owner IS NULL ORDER BY id LIMIT $3 FOR NO KEY UPDATE SKIP LOCKED)
 			UPDATE shards SET owner = $1, epoch = epoch + 1
 			WHERE id IN (SELECT id FROM free) AND EXISTS (SELECT FROM nodes WHERE name = $1 AND process = $2 FOR KEY SHARE)`,
 			node.Name, node.Process, n)

@@ -12,7 +12,8 @@ import (
 // followed, which for one that hangs is when its lease runs out.
 func (s *Store) SetPaused(ctx context.Context, paused bool, by string) error {
 	err := s.changeSite(ctx, "changing the pause", func(batch *pgx.Batch) {
-		batch.Queue(`UPDATE site SET paused = $1, paused_by = CASE WHEN $1 THEN $2 ELSE '' END, paused_at = CASE WHEN $1 THEN now() END
+		batch.Queue(`UPDATE site SET paused = $1, paused_by = CASE WHEN $1 THEN $2 ELSE '' END,
+			paused_at = CASE WHEN $1 THEN now() END
 			WHERE paused <> $1`, paused, by)
 	})
 	if err != nil {

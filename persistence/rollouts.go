@@ -26,7 +26,9 @@ type Rollouts struct {
 const (
 	selectedByRival = `labels @> ANY($4::jsonb[])`
 	// selectedHosts are a baseline's hosts, as h, with their verdicts on its revision, as v.
-	selectedHosts = ` FROM hosts h LEFT JOIN rollout_verdicts v ON v.host = h.name AND v.baseline = $1 AND v.revision = $2 WHERE h.labels @> $3 `
+	selectedHosts = ` FROM hosts h
+		LEFT JOIN rollout_verdicts v ON v.host = h.name AND v.baseline = $1 AND v.revision = $2
+		WHERE h.labels @> $3 `
 )
 
 func rolloutArguments(b *rollout.Baseline, rivals []rollout.Baseline, more ...any) []any {
@@ -71,7 +73,8 @@ func (s *Rollouts) RecordStatuses(
 	const stillGood = `v.revision = $2 AND v.verdict = 'up-to-date' AND excluded.verdict = 'unread'`
 	_, err := s.pool.Exec(ctx, `
 		INSERT INTO rollout_verdicts AS v (baseline, revision, at, host, verdict, message)
-		SELECT name, revision, $3, found.* FROM baselines, unnest($4::text[], $5::text[], $6::text[]) AS found WHERE name = $1 AND revision = $2
+		SELECT name, revision, $3, found.* FROM baselines, unnest($4::text[], $5::text[], $6::text[]) AS found
+			WHERE name = $1 AND revision = $2
 		ON CONFLICT (host, baseline) DO UPDATE SET revision = $2, at = $3, message = excluded.message,
 			verdict = CASE WHEN `+stillGood+` THEN v.verdict ELSE excluded.verdict END
 		WHERE v.revision <> $2 OR v.at <= $3 AND v.verdict <> 'failed'`, b.Name, b.Revision, began,
@@ -105,7 +108,8 @@ func (s *Rollouts) StaleOffers(ctx context.Context, limit int) ([]rollout.Offer,
 		SELECT h.name, offer.key FROM hosts h, jsonb_each_text(h.queued) offer
 		WHERE h.queued <> '{}' AND (h.status->>'maintenance' IS NOT NULL OR NOT EXISTS (
 			SELECT FROM rolling b WHERE b.name = offer.key AND b.revision = offer.value::bigint AND h.labels @> b.selector
-			AND NOT EXISTS (SELECT FROM rollout_verdicts v WHERE v.host = h.name AND v.baseline = b.name AND v.verdict = 'up-to-date')))
+			AND NOT EXISTS (SELECT FROM rollout_verdicts v
+				WHERE v.host = h.name AND v.baseline = b.name AND v.verdict = 'up-to-date')))
 		LIMIT $1`, limit)
 	offers, err := pgx.CollectRows(rows, pgx.RowToStructByPos[rollout.Offer])
 	if err != nil {
@@ -124,7 +128,8 @@ func (s *Rollouts) GrantSlots(
 		batch.Queue(`SELECT FROM baselines WHERE name = $1 FOR NO KEY UPDATE`, b.Name)
 		// One statement, so that it sees a failure together with the slot that it freed.
 		batch.Queue(`
-			SELECT coalesce((SELECT max_concurrent - (SELECT count(*) FROM hosts WHERE rollout_slot = $1 AND rollout_slot <> '') FROM baselines b
+			SELECT coalesce((SELECT max_concurrent -
+				(SELECT count(*) FROM hosts WHERE rollout_slot = $1 AND rollout_slot <> '') FROM baselines b
 			WHERE name = $1 AND revision = $2 AND selector = $3 AND NOT paused AND NOT (SELECT paused FROM site) AND `+
 			failuresOfBaseline+` < max_failures), 0)`,
 			b.Name, b.Revision, orEmpty(b.Selector)).QueryRow(func(row pgx.Row) error { return row.Scan(&slots) })
@@ -171,12 +176,15 @@ func (s *Rollouts) Progress(
 				ELSE coalesce(v.verdict, 'unchecked') END AS verdict,
 			CASE
 				WHEN h.rollout_slot = $1 THEN h.state
-				WHEN v.verdict = 'pending' AND h.availability NOT IN ('free', 'in-use') THEN 'the host is not free (' || h.availability || '); ' || v.message
+				WHEN v.verdict = 'pending' AND h.availability NOT IN ('free', 'in-use')
+					THEN 'the host is not free (' || h.availability || '); ' || v.message
 				ELSE coalesce(v.message, '') END AS message`+selectedHosts+`)
-		SELECT (SELECT coalesce(json_object_agg(verdict, n), '{}') FROM (SELECT verdict, count(*) AS n FROM judged GROUP BY 1) counts),
+		SELECT (SELECT coalesce(json_object_agg(verdict, n), '{}')
+			FROM (SELECT verdict, count(*) AS n FROM judged GROUP BY 1) counts),
 		       (SELECT coalesce(json_agg(listed), '[]') FROM (
 					SELECT * FROM judged WHERE verdict <> 'up-to-date'
-					ORDER BY array_position('{failed,updating,disputed,unread,pending,waiting-for-tenant}', verdict), host LIMIT $5) listed)`,
+					ORDER BY array_position('{failed,updating,disputed,unread,pending,waiting-for-tenant}', verdict), host
+						LIMIT $5) listed)`,
 		rolloutArguments(b, rivals, limit)...).Scan(&progress.Counts, &progress.Hosts)
 	if err != nil {
 		return rollout.Progress{}, fmt.Errorf("reading a roll-out's progress: %w", err)

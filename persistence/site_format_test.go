@@ -120,7 +120,8 @@ func TestTheWorkflowIsRightWhen010WritesTheState(t *testing.T) {
 			continue
 		}
 		var stored lifecycle.Workflow
-		b.must(b.pool.QueryRow(t.Context(), `UPDATE hosts SET format = 1, state = $1 RETURNING workflow`, state).Scan(&stored))
+		b.must(b.pool.QueryRow(t.Context(), `UPDATE hosts SET format = 1, state = $1 RETURNING workflow`,
+			state).Scan(&stored))
 		if stored != state.Workflow() {
 			t.Errorf("%s is stored with the workflow %q, want %q", state, stored, state.Workflow())
 		}

@@ -21,7 +21,8 @@ func (s *Store) RecordUnknownMachines(ctx context.Context, machines []actors.Unk
 	batch.Queue(`
 		INSERT INTO unknown_machines AS u (mac, address, first_seen, last_seen, requests)
 		SELECT * FROM unnest($1::text[], $2::text[], $3::timestamptz[], $3::timestamptz[], $4::bigint[])
-		ON CONFLICT (mac) DO UPDATE SET address = excluded.address, last_seen = excluded.last_seen, requests = u.requests + excluded.requests`,
+		ON CONFLICT (mac) DO UPDATE SET address = excluded.address, last_seen = excluded.last_seen,
+			requests = u.requests + excluded.requests`,
 		postgres.Column(machines, func(m actors.UnknownMachine) string { return string(m.MAC) }),
 		postgres.Column(machines, func(m actors.UnknownMachine) string { return m.Address.String() }),
 		postgres.Column(machines, func(m actors.UnknownMachine) time.Time { return m.LastSeen }),

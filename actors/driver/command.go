@@ -30,6 +30,7 @@ func (a Command) Goal() PowerState {
 		return On
 	case GracefulOff, ForceOff:
 		return Off
+	default:
+		return ""
 	}
-	return ""
 }

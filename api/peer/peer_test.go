@@ -128,7 +128,8 @@ func TestOnlyAnEnvelopeThatLeftHasAnUnknownOutcome(t *testing.T) {
 				_ = conn.Close()
 			}
 		}))
-		if _, err := NewClient(siteKey).Forward(t.Context(), server.URL, &actors.Envelope{Host: "h"}); !errors.Is(err, c.want) {
+		if _, err := NewClient(siteKey).Forward(t.Context(), server.URL,
+			&actors.Envelope{Host: "h"}); !errors.Is(err, c.want) {
 			t.Errorf("hanging up %s gives %v, want %v", name, err, c.want)
 		}
 		server.Close()

@@ -31,7 +31,9 @@ func (r *rig) calls() []call {
 		calls = append(calls, call{name, writes, run})
 	}
 	if _, has := r.driver.(driver.TaskReader); has {
-		add("Task", false, func(ctx context.Context) error { return errorOf(driver.TasksOf(r.driver).Task(ctx, r.access, "")) })
+		add("Task", false, func(ctx context.Context) error {
+			return errorOf(driver.TasksOf(r.driver).Task(ctx, r.access, ""))
+		})
 		add("Activity", false, func(ctx context.Context) error {
 			return errorOf(driver.TasksOf(r.driver).Activity(ctx, r.access))
 		})
@@ -51,7 +53,9 @@ func (r *rig) calls() []call {
 	if eraser, has := r.driver.(driver.DriveEraser); has {
 		drives, err := eraser.Drives(r.Context(), r.access)
 		r.ok(err)
-		add("Drives", false, func(ctx context.Context) error { return errorOf(driver.EraserOf(r.driver).Drives(ctx, r.access)) })
+		add("Drives", false, func(ctx context.Context) error {
+			return errorOf(driver.EraserOf(r.driver).Drives(ctx, r.access))
+		})
 		add("EraseDrive", true, func(ctx context.Context) error {
 			return errorOf(driver.EraserOf(r.driver).EraseDrive(ctx, r.access, drives[0].URI))
 		})

@@ -45,7 +45,7 @@ func (r *rig) ok(err error) {
 }
 
 // wantError also checks that the error does not hold the password.
-func (r *rig) wantError(call string, err error, kind driver.BMCErrorKind) *driver.BMCError {
+func (r *rig) wantError(call string, err error, kind driver.BMCErrorKind) driver.BMCError {
 	r.Helper()
 	bmcErr, isBMCError := errors.AsType[*driver.BMCError](err)
 	if !isBMCError || bmcErr.Kind != kind || bmcErr.Message == "" {
@@ -54,7 +54,7 @@ func (r *rig) wantError(call string, err error, kind driver.BMCErrorKind) *drive
 	if strings.Contains(bmcErr.Message, string(r.access.Password)) {
 		r.Errorf("%s: the error holds the password: %s", call, bmcErr.Message)
 	}
-	return bmcErr
+	return *bmcErr
 }
 
 func (r *rig) eventually(what string, holds func() bool) {

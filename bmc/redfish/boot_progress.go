@@ -37,6 +37,7 @@ func (s systemState) progress() (driver.BootProgress, string) {
 			return driver.ProgressRunning, oem
 		}
 		return driver.ProgressBooting, oem
+	case schemas.SystemHardwareInitializationCompleteBootProgressTypes, schemas.OSBootStartedBootProgressTypes:
 	}
 	return driver.ProgressBooting, string(last)
 }

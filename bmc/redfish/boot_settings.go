@@ -145,8 +145,9 @@ func (b *bootSettings) entry() bootEntry {
 		return bootEntry{Path: b.Path}
 	case schemas.UefiBootNextBootSource:
 		return bootEntry{Next: b.Next}
+	default:
+		return bootEntry{}
 	}
-	return bootEntry{}
 }
 
 // inOtherMode is false where either mode is unknown.

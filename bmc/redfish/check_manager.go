@@ -34,7 +34,7 @@ func (v *conversation) lockdown(m *manager) (locked string, shown bool) {
 	if m == nil {
 		return "", false
 	}
-	documents := make([]any, 2)
+	documents := []any{nil, nil}
 	// A section that is missing stays nil.
 	_, _ = json.Unmarshal(m.OEM, &documents[0]), json.Unmarshal(m.OEMLinks, &documents[1])
 	var linked []string

@@ -33,7 +33,8 @@ func TestOverrideRepeatsTheModeOnDemand(t *testing.T) {
 func TestEraseNamesASanitizationOnDemand(t *testing.T) {
 	p := newPlain(t)
 	p.resource("/disk",
-		`{"Actions": {"#Drive.SecureErase": {"target": "/erase", "SanitizationType@Redfish.AllowableValues": ["Overwrite", "BlockErase"]}}}`)
+		`{"Actions": {"#Drive.SecureErase": {"target": "/erase",
+			"SanitizationType@Redfish.AllowableValues": ["Overwrite", "BlockErase"]}}}`)
 	p.on("POST /erase", p.demand("SanitizationType", func() {}))
 	ok(t, errorOf(p.EraseDrive(t.Context(), p.access, "/disk")))
 	equal(t, "writes", strings.Join(p.written(), " "), `{} {"SanitizationType":"BlockErase"}`)

@@ -12,7 +12,8 @@ const drivePath = systemPath + "/Storage/1/Drives/0"
 func (p *plain) startErase(t testing.TB, answer http.HandlerFunc) *follower {
 	t.Helper()
 	p.resource(drivePath,
-		`{"Actions": {"#Drive.SecureErase": {"target": "/erase", "SanitizationType@Redfish.AllowableValues": ["Overwrite"]}}}`)
+		`{"Actions": {"#Drive.SecureErase": {"target": "/erase",
+			"SanitizationType@Redfish.AllowableValues": ["Overwrite"]}}}`)
 	p.on("POST /erase", answer)
 	uri, err := p.EraseDrive(t.Context(), p.access, drivePath)
 	ok(t, err)

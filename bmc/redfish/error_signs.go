@@ -12,7 +12,8 @@ var (
 	soundsFailed = regexp.MustCompile(`(?i)fail(ed|ure)|\bunable to\b|with errors`)
 	countsNone   = regexp.MustCompile(`(?i)\b(0|no|without) (\w+ )?fail|fail\w*: ?0\b`)
 	soundsDenied = regexp.MustCompile(`(?i)^\w+Error\b|denied|invalid|missing|cannot|could not|` +
-		`not ?(supported|allowed|permitted|ready|in ?list)|unsupported|unavailable|ResourceInUse|\bbusy|already (in progress|running)`)
+		`not ?(supported|allowed|permitted|ready|in ?list)|unsupported|unavailable|` +
+		`ResourceInUse|\bbusy|already (in progress|running)`)
 )
 
 func (m message) tellsOfFailure() bool {

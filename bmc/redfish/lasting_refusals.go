@@ -21,7 +21,8 @@ type lastingCause struct {
 
 const (
 	imageNoun = `(image|package|firmware|file|bundle|component)`
-	imageFlaw = `(invalid|not valid|corrupt|unsigned|not signed|incompatible|not compatible|not applicable|unsupported|not supported)`
+	imageFlaw = `(invalid|not valid|corrupt|unsigned|not signed|incompatible|not compatible|` +
+		`not applicable|unsupported|not supported)`
 )
 
 // lastingCauses match the names and the texts of a BMC's messages.
@@ -51,14 +52,16 @@ var lastingCauses = []lastingCause{
 		advice: "suspend whatever seals keys to the TPM, and update with the vendor's tool", ofImage: true,
 	},
 	{
-		signs: regexp.MustCompile(`(?i)job.{0,40}already (present|exists|scheduled|created)|already committed|job ?queue (is )?full|` +
+		signs: regexp.MustCompile(`(?i)job.{0,40}already (present|exists|scheduled|created)|already committed|` +
+			`job ?queue (is )?full|` +
 			`(delete|clear|remove|cancel)\w* (\w+ ){0,3}jobs?\b|jobs? (\w+ ){0,3}be (deleted|cleared|removed)`),
 		unless: regexp.MustCompile(`(?i)in ?progress|(is|are|currently) running`),
 		kind:   driver.Refused, what: "an earlier job is in the way",
 		advice: "let that job run, or delete it from the BMC's job queue",
 	},
 	{
-		signs: regexp.MustCompile(`(?i)downgrade.{0,30}(not |prohibit|denied|prevent|block|polic)|(not|cannot|unable to) downgrade|` +
+		signs: regexp.MustCompile(`(?i)downgrade.{0,30}(not |prohibit|denied|prevent|block|polic)|` +
+			`(not|cannot|unable to) downgrade|` +
 			`NoDowngrade|anti-?rollback|version.{0,80}already exists`),
 		kind: driver.Refused, what: "the BMC will not take this version",
 		advice: "use another version, or change what the BMC holds and allows", ofImage: true,

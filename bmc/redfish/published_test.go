@@ -124,7 +124,8 @@ func TestPublishedManagers(t *testing.T) {
 		{"openbmc-stock", "bmc", "BMC image", "absent"},
 	} {
 		t.Run(row.tree, func(t *testing.T) {
-			c, access, ctx := newClient(t, driver.Options{}), publishedAccess(redfishtest.Serve(t, "../..", row.tree)), t.Context()
+			c, access, ctx := newClient(t, driver.Options{}),
+				publishedAccess(redfishtest.Serve(t, "../..", row.tree)), t.Context()
 			m, err := call(ctx, c.Client, access, (*conversation).ownManager)
 			ok(t, err)
 			equal(t, "manager", m.id(), row.manager)

@@ -146,7 +146,8 @@ func newPlain(t testing.TB) *plain {
 func plainRoutes() *plain {
 	p := &plain{routes: map[string]http.HandlerFunc{}}
 	p.resource(rootPath,
-		`{"Systems": {"@odata.id": "/redfish/v1/Systems"}, "UpdateService": {"@odata.id": "/update"}, "Tasks": {"@odata.id": "/tasks"}}`)
+		`{"Systems": {"@odata.id": "/redfish/v1/Systems"}, "UpdateService": {"@odata.id": "/update"},
+			"Tasks": {"@odata.id": "/tasks"}}`)
 	p.collection("/redfish/v1/Systems", "1")
 	p.system("On", "")
 	p.on("POST "+resetPath, respond(http.StatusNoContent, ""))

@@ -143,6 +143,7 @@ func (v *conversation) report(t *task, erase bool) driver.TaskReport {
 		if t.idle() {
 			report.Message += "; the task waits, and does not say that it is for a restart"
 		}
+	case driver.TaskScheduled, driver.TaskMissing:
 	}
 	return report
 }

@@ -18,14 +18,17 @@ const (
 
 var (
 	namesErase    = regexp.MustCompile(`(?i)eras[ei]|saniti|\bwip(e|ing)`)
-	namesFirmware = regexp.MustCompile(`(?i)updat(e|ing)|upgrad|firmware|upload|install|flash|rollback|(^|[^a-z])fw([^a-z]|$)|` +
+	namesFirmware = regexp.MustCompile(`(?i)updat(e|ing)|upgrad|firmware|upload|install|flash|rollback|` +
+		`(^|[^a-z])fw([^a-z]|$)|` +
 		`(writ|programm)(e|ing) (\w+ ){0,2}(image|bios|uefi|cpld|rom)\b`)
 	// A job that configures a storage controller is also how some BMCs erase a drive.
 	namesStorageJob = regexp.MustCompile(
 		`(?i)(raid|storage|disk|drive|NoReboot).*config|config.*(raid|storage|disk|drive)`)
 	namesPlainOther = regexp.MustCompile(`(?i)export|dump|diagnos|volume|virtual ?disk`)
-	namesOther      = regexp.MustCompile(`(?i)reset|reboot|restart|shutdown|power[ _-]?(on|off|up|down|cycle|control|action|state)|` +
-		`\blogs?\b|LogService|collect|initiali[sz]|rebuild|consistency|config|settings|certificate|inventory|virtual ?media|^wait$`)
+	namesOther      = regexp.MustCompile(`(?i)reset|reboot|restart|shutdown|` +
+		`power[ _-]?(on|off|up|down|cycle|control|action|state)|` +
+		`\blogs?\b|LogService|collect|initiali[sz]|rebuild|consistency|config|settings|` +
+		`certificate|inventory|virtual ?media|^wait$`)
 )
 
 // subject believes what a task calls itself before what its messages mention, and in each the

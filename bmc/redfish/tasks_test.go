@@ -130,7 +130,8 @@ func TestPhasesOfAnUpdate(t *testing.T) {
 		driver.TaskFailed: {
 			saying("Completed", "Unable to transfer the file."),
 			withMessage("Completed", "Update.1.0.NoTargetsDetermined", "a.bin"),
-			`{"TaskState": "Completed", "TaskStatus": "OK", "Messages": [{"MessageSeverity": "Critical", "Message": "No."}, {"Message": "Over."}]}`,
+			`{"TaskState": "Completed", "TaskStatus": "OK",
+				"Messages": [{"MessageSeverity": "Critical", "Message": "No."}, {"Message": "Over."}]}`,
 			`{"TaskState": "Completed", "Oem": {"Dell": {"JobState": "CompletedWithErrors"}}}`,
 			`{"TaskState": "Pending", "Oem": {"Dell": {"JobState": "Failed"}}}`,
 			`{"TaskState": "Interrupted", "TaskStatus": "Critical"}`,
@@ -172,7 +173,8 @@ func TestWhatMustRestart(t *testing.T) {
 		saying("Completed", "A server reboot is not required."):                        {},
 		withMessage("Completed", "IDRAC.2.8.ResetRequired"):                            {},
 
-		`{"TaskState": "Completed", "Messages": [{"MessageId": "Update.1.0.AwaitToActivate", "Resolution": "DC power cycle"}]}`: {ofHost: true},
+		`{"TaskState": "Completed", "Messages": [{"MessageId": "Update.1.0.AwaitToActivate",
+			"Resolution": "DC power cycle"}]}`: {ofHost: true},
 	} {
 		report := (&follower{p, p.lists(tasksPath, "1", body)}).sees(t, driver.TaskDone)
 		equal(t, body, restarts{report.NeedsBMCRestart, report.NeedsHostRestart}, want)

@@ -259,7 +259,8 @@ func TestOddReplies(t *testing.T) {
 			"Thu, 01 Jan 1970 00:00:30 GMT"),
 			driver.Temporary, "busy", 20 * time.Second},
 		"delay in a lone message": {respond(503,
-			`{"error": {"@Message.ExtendedInfo": {"MessageId": "Base.1.ServiceTemporarilyUnavailable", "MessageArgs": ["30"]}}}`),
+			`{"error": {"@Message.ExtendedInfo": {"MessageId": "Base.1.ServiceTemporarilyUnavailable",
+				"MessageArgs": ["30"]}}}`),
 			driver.Temporary, "busy", 30 * time.Second},
 	} {
 		t.Run(name, func(t *testing.T) {

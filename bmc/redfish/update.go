@@ -99,6 +99,7 @@ func (v *conversation) sendUpdate(
 			return v.push(service, service.MultipartHTTPPushURI, update, standardForm(parameters))
 		}
 		return answer, f
+	case PlainPush:
 	}
 	if !slices.ContainsFunc(service.extensions(), func(e updateExtension) bool {
 		return e.ComponentRepository.URI != ""

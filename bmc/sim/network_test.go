@@ -129,7 +129,8 @@ func TestInventory(t *testing.T) {
 	if err := n.WriteInventory(&got); err != nil {
 		t.Fatal(err)
 	}
-	want := "name,mac,bmc_address,bmc_username,bmc_password,bmc_system_id,bmc_tls,label.simulated,dpu0_bmc_address,dpu0_bmc_username,dpu0_bmc_password\n" +
+	want := "name,mac,bmc_address,bmc_username,bmc_password,bmc_system_id,bmc_tls,label.simulated," +
+		"dpu0_bmc_address,dpu0_bmc_username,dpu0_bmc_password\n" +
 		"sim-1,02:5e:00:00:00:01 02:5e:01:00:00:01," + first.Host +
 		",admin,simulated-password,,trust-on-first-use,true,,,\n" +
 		"sim-2,02:5e:00:00:00:02 02:5e:01:00:00:02," + second.Host + `,admin,"a,b",,trust-on-first-use,true,` +

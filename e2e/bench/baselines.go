@@ -113,7 +113,8 @@ func (b *baselines) countedServe(c *gin.Context) {
 	b.finish(c, pgx.BeginFunc(ctx, b.pool, func(tx pgx.Tx) error {
 		var host, instance, status, progress string
 		err := tx.QueryRow(ctx, `
-			SELECT h.name, i.id, h.status::text, i.progress::text FROM plain.claims c JOIN plain.hosts h ON h.name = c.host JOIN plain.instances i ON i.host = h.name
+			SELECT h.name, i.id, h.status::text, i.progress::text
+				FROM plain.claims c JOIN plain.hosts h ON h.name = c.host JOIN plain.instances i ON i.host = h.name
 			WHERE c.key = $1 FOR NO KEY UPDATE OF h`, "mac "+strings.ReplaceAll(c.Query("mac"), "-", ":")).Scan(&host, &instance,
 			&status, &progress)
 		if err == nil {

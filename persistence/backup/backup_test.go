@@ -40,7 +40,8 @@ type backupSite struct {
 
 func openBackupSite(t *testing.T, url string) *backupSite {
 	t.Helper()
-	store, err := persistence.Open(t.Context(), persistence.Options{URL: url, SecretKey: backupKey, Logger: slog.New(slog.DiscardHandler)})
+	store, err := persistence.Open(t.Context(),
+		persistence.Options{URL: url, SecretKey: backupKey, Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -64,13 +65,15 @@ func newBackupSite(t *testing.T) *backupSite {
 }
 
 func (s *backupSite) register(n int) {
-	imported, err := s.Import(s.t.Context(), persistence.Import{Caller: persistence.Caller{Env: lifecycle.Env{Now: time.Now()}}, Rows: []persistence.ImportRow{{
-		Name: fmt.Sprint("host-", n), Fields: spec.HostFields{
-			MACs: spec.Some([]string{fmt.Sprintf("02:00:00:00:00:%02x", n)}),
-			BMC: spec.EndpointFields{
-				Address: spec.Some(fmt.Sprint("127.0.0.1:", n)), Password: spec.Some[spec.Secret]("hunter2"),
-			},
-		}}}})
+	caller := persistence.Caller{Env: lifecycle.Env{Now: time.Now()}}
+	imported, err := s.Import(s.t.Context(), persistence.Import{Caller: caller,
+		Rows: []persistence.ImportRow{{
+			Name: fmt.Sprint("host-", n), Fields: spec.HostFields{
+				MACs: spec.Some([]string{fmt.Sprintf("02:00:00:00:00:%02x", n)}),
+				BMC: spec.EndpointFields{
+					Address: spec.Some(fmt.Sprint("127.0.0.1:", n)), Password: spec.Some[spec.Secret]("hunter2"),
+				},
+			}}}})
 	if err != nil || len(imported.RowErrors) > 0 {
 		s.t.Error(err, imported.RowErrors)
 	}
@@ -116,9 +119,11 @@ func contentsOf(t *testing.T, url string) map[string]string {
 	var contents map[string]string
 	err = conn.QueryRow(t.Context(), `
 		SELECT json_object_agg(name, content) FROM (
-			SELECT tablename::text, md5(query_to_xml(format('SELECT t::text FROM %I t ORDER BY 1', tablename), true, true, '')::text)
+			SELECT tablename::text,
+				md5(query_to_xml(format('SELECT t::text FROM %I t ORDER BY 1', tablename), true, true, '')::text)
 			FROM pg_tables WHERE schemaname = 'public'
-			UNION ALL SELECT conname::text, pg_get_constraintdef(oid) FROM pg_constraint WHERE connamespace = 'public'::regnamespace
+			UNION ALL SELECT conname::text, pg_get_constraintdef(oid)
+				FROM pg_constraint WHERE connamespace = 'public'::regnamespace
 		) AS found (name, content)`).Scan(&contents)
 	if err != nil {
 		t.Fatal(err)

@@ -6,8 +6,8 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// withoutConstraints lets tables be filled in any order, with their rows exactly as they were. It sets the foreign keys and
-// the triggers aside meanwhile, and then checks each key in one pass.
+// withoutConstraints lets tables be filled in any order, with their rows exactly as they were. It sets the
+// foreign keys and the triggers aside meanwhile, and then checks each key in one pass.
 func withoutConstraints(ctx context.Context, tx pgx.Tx, fill func() error) error {
 	var remove, putBack string
 	err := tx.QueryRow(ctx, `

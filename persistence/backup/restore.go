@@ -110,7 +110,8 @@ func (b *File) restore(ctx context.Context, tx pgx.Tx, migrator *goose.Provider,
 	}
 	_, err := tx.Exec(ctx, `
 		UPDATE site SET paused = true, paused_by = 'restore', paused_at = now();
-		UPDATE shards SET owner = NULL, epoch = epoch + 1, served_until = nodes.renewed_at FROM nodes WHERE owner = nodes.name;
+		UPDATE shards SET owner = NULL, epoch = epoch + 1, served_until = nodes.renewed_at
+			FROM nodes WHERE owner = nodes.name;
 		DELETE FROM nodes;
 		ANALYZE hosts, instances, claims, events`)
 	if err != nil {

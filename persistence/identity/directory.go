@@ -47,7 +47,9 @@ func (d *Directory) changeOnce(
 }
 
 // oneRow runs a statement about one named row, and gives the refusal when there is none.
-func oneRow[T any](ctx context.Context, db postgres.Querier, none *spec.RequestError, sql, name string, args ...any) (T, error) {
+func oneRow[T any](
+	ctx context.Context, db postgres.Querier, none *spec.RequestError, sql, name string, args ...any,
+) (T, error) {
 	if spec.CheckName("name", name) != nil {
 		return *new(T), none
 	}

@@ -48,7 +48,9 @@ func (d *Directory) CreateOperatorToken(
 }
 
 // RotateOperatorToken gives a named token a new secret, and ends its old one.
-func (d *Directory) RotateOperatorToken(ctx context.Context, record *actors.IdempotencyRecord, name string) (made OperatorToken, err error) {
+func (d *Directory) RotateOperatorToken(
+	ctx context.Context, record *actors.IdempotencyRecord, name string,
+) (made OperatorToken, err error) {
 	err = d.changeOnce(ctx, record, &made, func(tx pgx.Tx) (err error) {
 		token := newToken()
 		if made, err = oneRow[OperatorToken](ctx, tx, noSuchOperatorToken(),

@@ -27,14 +27,17 @@ type Tenant struct {
 	Token spec.Secret `json:"token" db:"-"`
 }
 
-const tenantColumns = ` name, host_quota, (SELECT count(*) FROM instances i WHERE i.tenant = tenants.name), token_hash IS NOT NULL, created_at `
+const tenantColumns = ` name, host_quota, (SELECT count(*) FROM instances i WHERE i.tenant = tenants.name),
+	token_hash IS NOT NULL, created_at `
 
 func noSuchTenant() *spec.RequestError {
 	return &spec.RequestError{Code: spec.CodeNotFound, Message: "there is no tenant of this name"}
 }
 
 // CreateTenant makes a tenant and its token.
-func (d *Directory) CreateTenant(ctx context.Context, record *actors.IdempotencyRecord, name string, quota *int) (made Tenant, err error) {
+func (d *Directory) CreateTenant(
+	ctx context.Context, record *actors.IdempotencyRecord, name string, quota *int,
+) (made Tenant, err error) {
 	if refusal := spec.CheckName("name", name); refusal != nil {
 		return made, refusal
 	}
@@ -59,10 +62,11 @@ func (d *Directory) Tenant(ctx context.Context, name string) (Tenant, error) {
 }
 
 // Tenants reads a page of tenants, or only the one with a name.
-func (d *Directory) Tenants(ctx context.Context, name string, page postgres.Page) (tenants []Tenant, next string, err error) {
-	return postgres.ListByKey(ctx, d.pool, `SELECT`+tenantColumns+`FROM tenants`, "name", name, page, func(t Tenant) string {
-		return t.Name
-	})
+func (d *Directory) Tenants(
+	ctx context.Context, name string, page postgres.Page,
+) (tenants []Tenant, next string, err error) {
+	return postgres.ListByKey(ctx, d.pool, `SELECT`+tenantColumns+`FROM tenants`, "name", name, page,
+		func(t Tenant) string { return t.Name })
 }
 
 // SetQuota limits a tenant's hosts. It first waits for the allocations that began under the old quota.
@@ -84,7 +88,9 @@ func lockTenant(ctx context.Context, tx pgx.Tx, name string) error {
 }
 
 // RotateTenantToken gives a tenant a new token, and ends its old one.
-func (d *Directory) RotateTenantToken(ctx context.Context, record *actors.IdempotencyRecord, name string) (Tenant, error) {
+func (d *Directory) RotateTenantToken(
+	ctx context.Context, record *actors.IdempotencyRecord, name string,
+) (Tenant, error) {
 	token := newToken()
 	return d.replaceTenantToken(ctx, record, name, token, hashOf(token))
 }

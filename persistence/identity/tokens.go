@@ -59,7 +59,8 @@ func (d *Directory) Bearer(ctx context.Context, token spec.Secret) (bearer Beare
 
 // noteRevocation has the open event streams of every node check their tokens.
 func noteRevocation(ctx context.Context, tx pgx.Tx) error {
-	_, err := tx.Exec(ctx, `UPDATE site SET revocations = revocations + 1 RETURNING pg_notify('`+postgres.EventsChannel+`', '')`)
+	_, err := tx.Exec(ctx, `UPDATE site SET revocations = revocations + 1
+		RETURNING pg_notify('`+postgres.EventsChannel+`', '')`)
 	return err
 }
 

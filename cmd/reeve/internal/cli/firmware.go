@@ -194,6 +194,7 @@ func phaseTone(phase string) tone {
 		return bad
 	case rollout.PhaseComplete:
 		return good
+	default:
+		return busy
 	}
-	return busy
 }

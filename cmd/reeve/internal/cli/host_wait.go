@@ -69,8 +69,9 @@ func atRest(h wire.Host) bool {
 		return true
 	case lifecycle.Ready:
 		return len(h.PendingUpdates) == 0
+	default:
+		return false
 	}
-	return false
 }
 
 func pendingInWords(h wire.Host) string {

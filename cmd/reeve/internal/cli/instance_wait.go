@@ -98,8 +98,9 @@ func outcomeInWords(i wire.Instance) string {
 		return "has ended"
 	case wire.StatusReady:
 		return "is Ready on host " + i.Host + ", with evidence " + i.Evidence
+	default:
+		return "is " + string(i.Status)
 	}
-	return "is " + string(i.Status)
 }
 
 // whyItFailed says why a wait did not end as its request meant it to, if it did not.
