@@ -59,7 +59,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := postgres.Migrate(ctx, config.ConnConfig); err != nil {
+	if err := postgres.Migrate(ctx, config.ConnConfig, options.Logger); err != nil {
 		return nil, err
 	}
 	parameters := config.ConnConfig.RuntimeParams

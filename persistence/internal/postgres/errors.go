@@ -8,8 +8,9 @@ import (
 
 // SQLSTATE codes.
 const (
-	uniqueViolation = "23505"
-	deadlock        = "40P01"
+	uniqueViolation  = "23505"
+	lockNotAvailable = "55P03"
+	deadlock         = "40P01"
 	// StaleWrite is raised by the schema's function refuse_stale.
 	StaleWrite = "RV001"
 	// OlderRelease is raised by its trigger refuse_older_release.

@@ -5,10 +5,13 @@ import (
 	"database/sql"
 	"fmt"
 	"io/fs"
+	"log/slog"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
+	"golang.org/x/time/rate"
 
 	"example.com/reeve/migrations"
 )
@@ -26,7 +29,7 @@ func NewMigrator(db *sql.DB, files fs.FS) (*goose.Provider, error) {
 }
 
 // Migrate brings the schema up to date, and refuses one that a later release has made.
-func Migrate(ctx context.Context, config *pgx.ConnConfig) error {
+func Migrate(ctx context.Context, config *pgx.ConnConfig, log *slog.Logger) error {
 	lock, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
 		return fmt.Errorf("cannot reach the database; check database_url: %w", err)
@@ -35,6 +38,8 @@ func Migrate(ctx context.Context, config *pgx.ConnConfig) error {
 	if _, err := lock.Exec(ctx, `SELECT pg_advisory_lock($1)`, MigrationLock); err != nil {
 		return fmt.Errorf("waiting for another node's migration: %w", err)
 	}
+	config = config.Copy()
+	config.RuntimeParams["lock_timeout"] = tableLockTimeout
 	db := stdlib.OpenDB(*config)
 	defer func() { _ = db.Close() }()
 	provider, err := NewMigrator(db, migrations.Files)
@@ -49,8 +54,31 @@ func Migrate(ctx context.Context, config *pgx.ConnConfig) error {
 		return fmt.Errorf("the database has schema version %d, and this Reeve knows only up to %d; "+
 			"run the newer release that wrote it", stored, known)
 	}
-	if _, err := provider.Up(ctx); err != nil {
-		return fmt.Errorf("migrating the database: %w", err)
+	return migrateWhenUnlocked(ctx, provider, log)
+}
+
+// Every query of the running nodes queues up behind a migration that waits for a table. So a migration that meets a
+// backup or a large import steps back, long before a lease could run out, and tries again later.
+const (
+	tableLockTimeout = "500ms"
+	tableLockPause   = 2 * time.Second
+)
+
+func migrateWhenUnlocked(ctx context.Context, provider *goose.Provider, log *slog.Logger) error {
+	complaints := rate.Sometimes{Interval: time.Minute}
+	for {
+		_, err := provider.Up(ctx)
+		if err == nil {
+			return nil
+		}
+		if ServerError(err).Code != lockNotAvailable {
+			return fmt.Errorf("migrating the database: %w", err)
+		}
+		complaints.Do(func() { log.Warn("the migration waits for a backup, or another long transaction, to end") })
+		select {
+		case <-time.After(tableLockPause):
+		case <-ctx.Done():
+			return fmt.Errorf("migrating the database: %w", ctx.Err())
+		}
 	}
-	return nil
 }
