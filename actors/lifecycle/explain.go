@@ -19,7 +19,7 @@ type Explanation struct {
 
 // Explain runs a turn on a copy of the host and reports what its rules wait for.
 func Explain(host Host, env Env) Explanation {
-	explanation := Explanation{Summary: host.summary(), Deferred: host.deferred(env.Paused),
+	explanation := Explanation{Summary: host.summary(), Deferred: host.deferred(env),
 		LastError: cmp.Or(host.Problem(), host.Live.HeldUpBy)}
 	trial := turn{Host: host, env: env, now: env.Now, waits: &explanation.Waits}
 	trial.resumeClock()
@@ -50,12 +50,12 @@ func (h *Host) summary() string {
 	return summary
 }
 
-func (h *Host) deferred(paused bool) []string {
+func (h *Host) deferred(env Env) []string {
 	var deferred []string
 	if goal := powerGoal(h.DesiredPower); goal != "" {
 		keeping := "keeping the host " + string(h.DesiredPower)
 		switch {
-		case paused:
+		case env.Paused:
 			deferred = append(deferred, keeping+", until the site is resumed")
 		case h.Holder() != HolderPowerManager:
 			deferred = append(deferred, keeping+", until the power token returns to the power manager")
@@ -63,13 +63,15 @@ func (h *Host) deferred(paused bool) []string {
 			deferred = append(deferred, keeping+", until maintenance ends")
 		}
 	}
-	if h.BMCRestart.ByOperator && paused {
+	if h.BMCRestart.ByOperator && env.Paused {
 		deferred = append(deferred, "the restart of a BMC, until the site is resumed")
 	}
 	for _, update := range h.Queue.List() {
 		until := "the host is at rest"
 		if h.HasInstance() && !h.Instance.Deleting {
 			until = "the tenant reboots with applyUpdatesOnReboot"
+		} else if !env.CanStore(FormatConditions) {
+			until = "every node of the site is upgraded"
 		}
 		deferred = append(deferred, "a "+string(update.Kind)+" firmware update, until "+until)
 	}

@@ -34,13 +34,15 @@ func (f Format) OrCurrent() Format {
 // CanStore says whether every node of the site reads a format, so that the rules may use what it added.
 func (e Env) CanStore(format Format) bool { return e.Format.OrCurrent() >= format }
 
-// requireFormat refuses a request whose effect a node of an older release would drop or misread.
+// requireFormat refuses a request whose effect a node of an older release would drop or misread. Callers get 503.
 func (t *turn) requireFormat(format Format) *spec.RequestError {
 	if t.env.CanStore(format) {
 		return nil
 	}
-	return wrongState("the site has a node of an older release, which cannot store this request; " +
-		"ask again once every node is upgraded")
+	return &spec.RequestError{
+		Code:    spec.CodeUnavailable,
+		Message: "the site has a node of an older release, which cannot do this; ask again once every node is upgraded",
+	}
 }
 
 // statusHeader is the part of a stored status that every format has.

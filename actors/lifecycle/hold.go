@@ -7,6 +7,7 @@ func (t *turn) held() bool { return t.env.Paused || t.awaitsUpgrade() }
 
 // awaitsUpgrade keeps a flash or an erase from beginning while the site has a node of 0.1.0. That node could take
 // the host over, would not understand the stored task, and might cut the power in the middle of the work.
+// A queued update stays in its queue meanwhile, where it can be withdrawn; this is for one that 0.1.0 has taken out.
 func (t *turn) awaitsUpgrade() bool {
 	if t.env.CanStore(FormatConditions) {
 		return false

@@ -146,6 +146,11 @@ func (t *turn) requestReboot(reinstall, applyUpdates bool) *spec.RequestError {
 	if t.State == PowerCycling && applyUpdates && t.Queue != nil {
 		return wrongState("an operator is power-cycling the host; ask again when that has ended")
 	}
+	if retryUpdate || applyUpdates && t.Queue != nil {
+		if err := t.requireFormat(FormatConditions); err != nil {
+			return err
+		}
+	}
 	t.Failure, t.Instance.Problem = Failure{}, ""
 	t.setPowerAfterWorkflow(spec.DesiredOn)
 	switch after := (afterUpdate{reinstall: reinstall, reboot: true}); {

@@ -42,7 +42,7 @@ func (t *turn) startWaitingWork() decision {
 	switch {
 	case t.HasInstance():
 		return t.beginInstance()
-	case t.Queue != nil:
+	case t.Queue != nil && t.env.CanStore(FormatConditions):
 		return t.beginUpdate(t.dequeueUpdate(), afterUpdate{})
 	}
 	return t.rest()

@@ -54,6 +54,9 @@ func (m Reprovision) apply(t *turn) *spec.RequestError {
 	case t.State == Registering:
 		return wrongState("the host is still Registering; ask again once it is Ready")
 	case askedAgain:
+		if err := t.requireFormat(FormatConditions); err != nil {
+			return err
+		}
 		t.Failure = Failure{}
 		t.carryOut(t.beginUpdate(m.Update, afterUpdate{}))
 		return nil

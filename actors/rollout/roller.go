@@ -111,6 +111,10 @@ func (r *Roller) roll(ctx context.Context, baselines []Baseline) (int, error) {
 		})
 		err = errors.Join(err, askErr)
 	}
+	// A node of 0.1.0 would flash its hosts at once, and could not be told to withdraw an update.
+	if !r.Fleet.Env().CanStore(lifecycle.FormatConditions) {
+		return hosts, err
+	}
 	for _, b := range baselines {
 		if !b.Rolling() {
 			continue
