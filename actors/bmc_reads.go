@@ -124,7 +124,7 @@ func (c *bmcCaller) readTask(ctx context.Context, access driver.Access, uri stri
 // look reads one BMC, and stops at the first fault of a call that the rules cannot do without.
 func (c *bmcCaller) look(
 	ctx context.Context, inputs readInputs, target spec.Target, read lifecycle.Read, drives *[]driver.Drive,
-) (sight lifecycle.BMCReading) {
+) (reading lifecycle.BMCReading) {
 	access := inputs.access(target)
 	access.RetryLogin = read.RetryLogin
 	try := func(operation string, call func(driver.Driver) error) *driver.BMCError {
@@ -132,26 +132,26 @@ func (c *bmcCaller) look(
 		return c.callBMC(operation, access, call)
 	}
 	ask := func(needed bool, operation string, call func(driver.Driver) error) {
-		if needed && sight.Err == nil {
-			sight.Err = try(operation, call)
+		if needed && reading.Err == nil {
+			reading.Err = try(operation, call)
 		}
 	}
 	ask(access.SystemURI == "" || read.Refreshes(target), "identify", func(bmc driver.Driver) error {
 		system, err := bmc.Identify(ctx, access)
 		if err == nil {
-			sight.System, access.SystemURI, access.Pin = &system, system.URI, system.Pin
+			reading.System, access.SystemURI, access.Pin = &system, system.URI, system.Pin
 		}
 		return err
 	})
 	takesImage := read.Firmware && (inputs.update.Kind == lifecycle.UpdateHost) == (target == spec.HostTarget)
 	ask(takesImage, "firmware", func(bmc driver.Driver) (err error) {
-		sight.Inventory, err = driver.FirmwareOf(bmc).Firmware(ctx, access, driverUpdate(inputs.update))
+		reading.Inventory, err = driver.FirmwareOf(bmc).Firmware(ctx, access, driverUpdate(inputs.update))
 		return err
 	})
-	if takesImage && read.AllFirmware && sight.Err == nil {
+	if takesImage && read.AllFirmware && reading.Err == nil {
 		// The list only adds to a message, which can do without it.
 		_ = try("firmware", func(bmc driver.Driver) (err error) {
-			sight.Components, err = driver.FirmwareOf(bmc).ListFirmware(ctx, access)
+			reading.Components, err = driver.FirmwareOf(bmc).ListFirmware(ctx, access)
 			return err
 		})
 	}
@@ -161,16 +161,16 @@ func (c *bmcCaller) look(
 	})
 	if read.Activity {
 		// A BMC that cannot show its system may still be restarted, and may still be writing.
-		sight.ActivityErr = try("activity", func(bmc driver.Driver) (err error) {
-			sight.Activity, err = driver.TasksOf(bmc).Activity(ctx, access)
+		reading.ActivityErr = try("activity", func(bmc driver.Driver) (err error) {
+			reading.Activity, err = driver.TasksOf(bmc).Activity(ctx, access)
 			return err
 		})
 	}
 	ask(true, "power", func(bmc driver.Driver) (err error) {
-		sight.Reading, err = bmc.Read(ctx, access)
+		reading.Reading, err = bmc.Read(ctx, access)
 		return err
 	})
-	return sight
+	return reading
 }
 
 func (c *bmcCaller) compareFirmware(

@@ -168,19 +168,19 @@ func (m *machine) observe(read lifecycle.Read) lifecycle.Observed {
 		Read: read, Drives: []driver.Drive{{URI: "/redfish/v1/Drives/1", Name: "disk", Erasable: true}},
 	}
 	for target := range host.Spec.Targets() {
-		sight := lifecycle.BMCReading{Reading: driver.Reading{Power: m.power},
+		reading := lifecycle.BMCReading{Reading: driver.Reading{Power: m.power},
 			Inventory: driver.Inventory{Versions: map[string]string{component: m.firmware}, Known: []string{component}}}
 		if host.Access(target).SystemURI == "" {
 			id := host.Spec.Endpoint(target).SystemID
-			sight.System = &driver.System{
+			reading.System = &driver.System{
 				ID: id, URI: "/redfish/v1/Systems/" + id, Serial: id, Can: driver.CanSwitchPower | driver.CanOverrideBoot,
 			}
 		}
 		if target != spec.HostTarget {
-			sight.Power = driver.On
+			reading.Power = driver.On
 		}
 		if target == spec.HostTarget || read.DPUs {
-			observed.BMCs = append(observed.BMCs, sight)
+			observed.BMCs = append(observed.BMCs, reading)
 		}
 	}
 	for range host.Tasks.List() {

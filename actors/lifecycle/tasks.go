@@ -184,17 +184,17 @@ func (t *turn) waitForTasks() {
 }
 
 func (h *Host) describeTask(task BMCTask) string {
-	progress := "an update or erase"
+	work := "an update or erase"
 	if task.Name != "" {
-		progress += " (" + task.Name + ")"
+		work += " (" + task.Name + ")"
 	}
 	switch bmc := h.Spec.BMCName(task.Target); {
 	case task.missing():
-		return bmc + " shows nothing of " + progress + " that may still be running"
+		return bmc + " shows nothing of " + work + " that may still be running"
 	case task.Phase == phaseWriting && task.ScheduledSince.IsZero():
-		return bmc + " has " + progress + " that has not ended"
+		return bmc + " has " + work + " that has not ended"
 	default:
-		return bmc + " has " + progress + " that is scheduled for a boot of the host, and has not started"
+		return bmc + " has " + work + " that is scheduled for a boot of the host, and has not started"
 	}
 }
 
