@@ -69,7 +69,7 @@ func carryOn(t *testing.T, dump []byte) {
 			m.send(lifecycle.ChangeInstance{InstanceID: host.Instance.ID, Reinstall: true})
 		}
 		if was == lifecycle.AssignedWaitingForProvisioningComplete {
-			m.send(lifecycle.Signal{What: lifecycle.SignalPhoneHome, Token: host.BootToken()})
+			m.send(lifecycle.Signal{What: lifecycle.SignalPhoneHome, Token: host.RunningAttempt().Token})
 		}
 		m.runUntil(func(h *lifecycle.Host) bool { return h.State == lifecycle.Ready || h.State == lifecycle.AssignedReady })
 		m.checkOutcome(was, &host)

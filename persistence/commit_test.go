@@ -57,7 +57,7 @@ func TestAHostReadsBackAsItWasCommitted(t *testing.T) {
 func TestSecretsAreStoredEncrypted(t *testing.T) {
 	b := newBench(t)
 	host := b.servedOnce()
-	for _, secret := range []string{"hunter2", "my-kernel", string(host.BootToken())} {
+	for _, secret := range []string{"hunter2", "my-kernel", string(host.Instance.Attempt.Token)} {
 		for _, table := range []string{"hosts", "instances", "events"} {
 			if b.count(table+` r WHERE strpos(r::text, $1) > 0 OR strpos(r::text, encode(convert_to($1, 'UTF8'), 'hex')) > 0`,
 				secret) > 0 {

@@ -19,7 +19,7 @@ type encoded struct {
 	host *lifecycle.Host
 
 	status, queued, spec, labels, passwords []byte
-	// bootToken is empty, not nil, when the token is revoked.
+	// bootToken is empty, not nil, when the last token is revoked.
 	bootToken  []byte
 	hasProblem bool
 
@@ -74,9 +74,9 @@ func (s *Store) encode(change *actors.Change) (*encoded, error) {
 	if host.Spec != before.Spec || host.Hardware != before.Hardware {
 		e.compareClaims()
 	}
-	if host.BootToken() != before.BootToken() {
-		if e.bootToken = []byte{}; host.BootToken() != "" {
-			e.bootToken = s.sealer.Seal(seal.BootTokenOf(host.Name), []byte(host.BootToken()))
+	if tokens := host.EncodeBootTokens(change.Format); tokens != before.EncodeBootTokens(change.Format) {
+		if e.bootToken = []byte{}; tokens != "" {
+			e.bootToken = s.sealer.Seal(seal.BootTokenOf(host.Name), []byte(tokens))
 		}
 	}
 	if instance := host.Instance; host.HasInstance() {

@@ -109,7 +109,7 @@ func (s *Store) decodeHost(r *hostRow, shared copies, host *lifecycle.Host) erro
 		if err != nil {
 			return err
 		}
-		host.RestoreBootToken(spec.Secret(token))
+		host.DecodeBootTokens(spec.Secret(token))
 	}
 	return nil
 }

@@ -176,7 +176,7 @@ func TestReboot(t *testing.T) {
 			s.reach(AssignedReady)
 			s.wrote(driver.GracefulOff, driver.PowerOn)
 			equal(s, s.stored.Instance, before.Instance)
-			equal(s, s.stored.BootToken(), before.BootToken())
+			equal(s, bootToken(s.stored), bootToken(before))
 		}},
 		{"that the BMC fails leaves the instance Ready, with a problem", func(s *scene) {
 			s.running()

@@ -28,6 +28,8 @@ func (t *turn) beginInstall() decision {
 	return t.beginAttempt(installPurpose{}, cmp.Or(instance.Spec.Deadline, t.env.ProvisioningDeadline), osRunning)
 }
 
+func (installPurpose) name() string { return "install" }
+
 func (installPurpose) attempt(h *Host) *Attempt { return &h.Instance.Attempt }
 
 func (installPurpose) states() (restarting, waiting State) {

@@ -107,9 +107,9 @@ func (r *referee) checkChange(w *world, message Message, outcome *Outcome) {
 	if !outcome.Changed || outcome.Removed {
 		return
 	}
-	if after.BootToken() != "" && after.BootToken() != r.attempt.token {
+	if bootToken(*after) != "" && bootToken(*after) != r.attempt.token {
 		promise(5, r.asked || r.deleted && !after.HasInstance(), "an attempt was armed that nobody had asked for")
-		r.asked, r.attempt = false, attemptTruth{token: after.BootToken(), completion: CompletionPhoneHome, armedAt: w.clock}
+		r.asked, r.attempt = false, attemptTruth{token: bootToken(*after), completion: CompletionPhoneHome, armedAt: w.clock}
 		if after.HasInstance() {
 			r.attempt.completion = after.Instance.Spec.Completion
 			// A request that overtakes the allocation edits the order only after the first attempt is armed.

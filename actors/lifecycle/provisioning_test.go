@@ -45,7 +45,7 @@ func TestArming(t *testing.T) {
 				Token: attempt.Token, SeedID: attempt.SeedID,
 			})
 			equal(s, s.stored.Instance.Evidence, "")
-			equal(s, attempt.SeedID == before.Instance.Attempt.SeedID || s.stored.BootToken() == before.BootToken(), false)
+			equal(s, attempt.SeedID == before.Instance.Attempt.SeedID || bootToken(s.stored) == bootToken(before), false)
 			s.reach(AssignedWaitingForProvisioningComplete)
 			s.wrote(driver.GracefulOff, driver.BootNetwork, driver.PowerOn)
 		}},
@@ -86,7 +86,7 @@ func TestPhoneHome(t *testing.T) {
 		}},
 		{"counts only after a serve", func(s *scene) {
 			s.waiting(CompletionPhoneHome)
-			s.refuses(Signal{What: SignalPhoneHome, Token: s.stored.BootToken()}, spec.CodeWrongState)
+			s.refuses(Signal{What: SignalPhoneHome, Token: bootToken(s.stored)}, spec.CodeWrongState)
 		}},
 		{"the previous attempt's token is refused", func(s *scene) {
 			s.served(CompletionPhoneHome)

@@ -9,6 +9,8 @@ import (
 // purpose is what an attempt is for. The attempt's own rules (token, serve budget, restarts, deadline) are the
 // same for all. Each of its two states names the purpose in its row.
 type purpose interface {
+	// name is stored with the attempt's token.
+	name() string
 	// attempt is where the host keeps the attempt of this purpose.
 	attempt(*Host) *Attempt
 	// states gives the state in which the host is restarted, and the one in which the script is served.

@@ -145,7 +145,7 @@ func (s *schedule) move() {
 		s.mishap()
 	}
 	if s.stored.HasInstance() && s.chance(30) {
-		s.oldInstance, s.oldToken = s.stored.Instance.ID, s.stored.BootToken()
+		s.oldInstance, s.oldToken = s.stored.Instance.ID, bootToken(s.stored)
 	}
 }
 

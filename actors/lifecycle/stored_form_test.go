@@ -41,7 +41,7 @@ func TestStoredFormRoundTrips(t *testing.T) {
 			t.Fatalf("stored as %s %s\n got %+v %+v\nwant %+v %+v", statusText, instanceText, status, instance, want.Status,
 				want.Instance)
 		}
-		if token := string(want.BootToken()); token != "" &&
+		if token := string(bootToken(want)); token != "" &&
 			strings.Contains(fmt.Sprint(statusText, instanceText, outcome.Events, want.Problem()), token) {
 			t.Fatal("the boot token shows in the stored JSON, an event or a problem")
 		}

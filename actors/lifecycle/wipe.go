@@ -8,6 +8,8 @@ func (t *turn) beginWipe() decision {
 	return t.beginAttempt(wipePurpose{}, t.env.ProvisioningDeadline, false)
 }
 
+func (wipePurpose) name() string { return "wipe" }
+
 func (wipePurpose) attempt(h *Host) *Attempt { return &h.Wipe }
 
 func (wipePurpose) states() (restarting, waiting State) {
