@@ -18,11 +18,10 @@ type mailbox struct {
 	// cachedAnswer is nil whenever a boot request needs a turn, and from before each commit until after it.
 	cachedAnswer atomic.Pointer[lifecycle.CachedBootAnswer]
 	shard        *cluster.OwnedShard
-	short        shortName
+	name         string
 
 	*services
-	name string
-	pid  *actor.PID
+	pid *actor.PID
 	// gone is closed once the actor has stopped.
 	gone chan struct{}
 

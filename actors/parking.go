@@ -11,6 +11,7 @@ import (
 
 // parked is a host between two messages. Most of a resting host is zero, and leaving that out takes
 // a quarter of the room. It names only what every host has, so a new field cannot be forgotten.
+// It is only here for the memory target; see docs/performance.md.
 type parked struct {
 	name     string
 	spec     *spec.Host

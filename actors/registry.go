@@ -74,14 +74,12 @@ var smallMailbox = actor.UnboundedLockfree()
 func (r *registry) spawn(shard *cluster.OwnedShard, record *Record) *mailbox {
 	box := &mailbox{
 		services: r.services, shard: shard, name: record.Host.Name, gone: make(chan struct{}), first: record,
-		short: shorten(record.Host.Name),
 	}
 	box.index(record.Host.Spec.MACs)
 	// From the root and under a guardian, so that no host is another's parent.
 	props := actor.PropsFromProducer(func() actor.Actor { return &hostActor{mailbox: box} },
 		actor.WithGuardian(r.supervisor),
 		actor.WithMailbox(smallMailbox),
-		actor.WithDispatcher(dispatcher{}),
 	)
 	box.pid = r.system.Root.Spawn(props)
 	r.services.metrics.actors.Inc()

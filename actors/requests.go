@@ -61,7 +61,7 @@ func (f *Fleet) cachedBootAnswer(mac spec.MAC, request lifecycle.BootRequest) (l
 	if box == nil {
 		return lifecycle.BootAnswer{}, false
 	}
-	answer, cached := box.cachedAnswer.Load().For(box.nameAtHand(), request.Source, f.lease.Paused())
+	answer, cached := box.cachedAnswer.Load().For(box.name, request.Source, f.lease.Paused())
 	return answer, cached && f.lease.Valid() && !box.shard.Closed()
 }
 

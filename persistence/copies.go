@@ -10,7 +10,8 @@ import (
 
 // copies lets the hosts of one read share what they have in common: a batch its script and user
 // data, a rack its labels, and a fleet its few vendors and states. Every object that a host keeps
-// for itself is one more for each collection to visit.
+// for itself is one more for each collection to visit. It is only here for the memory target; see
+// docs/performance.md.
 type copies struct {
 	instanceSpecs map[[sha256.Size]byte]*lifecycle.InstanceSpec
 	labels        map[string]spec.Labels
