@@ -43,8 +43,8 @@ func (s *Store) Allocate(ctx context.Context, a Allocation) ([]lifecycle.Host, e
 		// A tenant's own used hosts come first, which saves the clean ones for the others.
 		matching, argument := a.matching()
 		free, err := r.lockHosts(ctx, `WHERE `+matching+` AND availability = 'free' AND data_owner IN ($2, '')
-			AND `+readableHost(4)+` ORDER BY data_owner DESC, name LIMIT $3 `+locking,
-			argument, a.Tenant, len(a.Names), lifecycle.FormatCurrent, lifecycle.States())
+			AND `+readableHost+` ORDER BY data_owner DESC, name LIMIT $3 `+locking,
+			argument, a.Tenant, len(a.Names))
 		switch {
 		case err != nil:
 			return err
@@ -169,10 +169,10 @@ var obstacles = map[lifecycle.Availability]string{
 func (a *Allocation) whyNothingFits(ctx context.Context, db postgres.Querier, free int) error {
 	matching, argument := a.matching()
 	rows, _ := db.Query(ctx, `
-		SELECT CASE WHEN NOT `+readableHost(5)+` THEN $4
+		SELECT CASE WHEN NOT `+readableHost+` THEN $4
 		            WHEN availability = 'free' AND data_owner NOT IN ($2, '') THEN $3 ELSE availability END, count(*)
 		FROM hosts WHERE `+matching+` GROUP BY 1 ORDER BY 2 DESC, 1`,
-		argument, a.Tenant, othersData, newerRelease, lifecycle.FormatCurrent, lifecycle.States())
+		argument, a.Tenant, othersData, newerRelease)
 	var obstacle lifecycle.Availability
 	var count int
 	var reasons []string

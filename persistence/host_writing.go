@@ -156,8 +156,7 @@ func queueInstances(batch *pgx.Batch, changes []*encoded) {
 	}, func(changes []*encoded) {
 		batch.Queue(`
 			INSERT INTO instances (id, progress, use_custom_pxe_on_boot, custom_pxe_serve_count,
-				custom_pxe_last_served_at, status,
-			                       sealed_order, labels, tenant, name, host, created_at)
+				custom_pxe_last_served_at, status, sealed_order, labels, tenant, name, host, created_at)
 			SELECT * FROM unnest(`+progressTypes+`, $9::text[], $10::text[], $11::text[], $12::timestamptz[])`,
 			append(progressColumns(changes),
 				postgres.Column(changes, func(e *encoded) string { return e.host.Instance.Tenant }),

@@ -55,10 +55,10 @@ func (s *Rollouts) HostsToCheck(
 	ctx context.Context, b *rollout.Baseline, retry, recheck time.Time, limit int,
 ) ([]string, error) {
 	return s.hostNames(ctx, `SELECT h.name`+selectedHosts+`AND NOT `+selectedByRival+`
-		AND h.workflow <> ALL($8) AND `+readableHost(9)+`
+		AND h.workflow <> ALL($8) AND `+readableHost+`
 		AND (v.verdict IS NULL OR v.verdict = 'unread' AND v.at < $5 OR v.verdict <> 'failed' AND v.at < $6)
 		ORDER BY v.at NULLS FIRST LIMIT $7`,
-		rolloutArguments(b, nil, retry, recheck, limit, versionsUnsettled, lifecycle.FormatCurrent, lifecycle.States())...)
+		rolloutArguments(b, nil, retry, recheck, limit, versionsUnsettled)...)
 }
 
 // RecordStatuses keeps what reads have found. It forgets no failure, and a host that was up to
@@ -97,8 +97,8 @@ func (s *Rollouts) HostsToOffer(
 ) ([]string, error) {
 	return s.hostNames(ctx, `SELECT h.name`+selectedHosts+`AND NOT `+selectedByRival+`
 		AND v.verdict = 'pending' AND NOT h.queued ? $1 AND h.status->>'maintenance' IS NULL
-		AND EXISTS (SELECT FROM instances WHERE host = h.name AND status = ANY($6)) AND `+readableHost(7)+`
-		LIMIT $5`, rolloutArguments(b, rivals, limit, inTenantsUse, lifecycle.FormatCurrent, lifecycle.States())...)
+		AND EXISTS (SELECT FROM instances WHERE host = h.name AND status = ANY($6)) AND `+readableHost+`
+		LIMIT $5`, rolloutArguments(b, rivals, limit, inTenantsUse)...)
 }
 
 // StaleOffers gives the queued updates whose baseline has gone, changed, stopped or lost sight of the host.
@@ -140,8 +140,8 @@ func (s *Rollouts) GrantSlots(
 		free, err := r.lockHosts(ctx, `WHERE availability = 'free' AND labels @> $3 AND NOT `+selectedByRival+` AND EXISTS (
 				SELECT FROM rollout_verdicts v WHERE v.host = name AND v.baseline = $1 AND v.revision = $2
 				AND (verdict = 'pending' OR $5 AND verdict = 'unread' AND status->>'power' = 'Off' AND spec->'dpus' IS NOT NULL))
-			AND `+readableHost(7)+` ORDER BY name LIMIT $6 FOR NO KEY UPDATE SKIP LOCKED`, rolloutArguments(b, rivals,
-			b.Firmware.Kind == lifecycle.UpdateDPUs, max(slots, 0), lifecycle.FormatCurrent, lifecycle.States())...)
+			AND `+readableHost+` ORDER BY name LIMIT $6 FOR NO KEY UPDATE SKIP LOCKED`, rolloutArguments(b, rivals,
+			b.Firmware.Kind == lifecycle.UpdateDPUs, max(slots, 0))...)
 		for i := range free {
 			// A host that has lost its DPUs since it was read is refused here, and must not stop the others.
 			if applyErr := r.apply(&free[i], lifecycle.GrantSlot{Update: b.Update()}); applyErr != nil && err == nil {

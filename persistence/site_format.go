@@ -3,12 +3,14 @@ package persistence
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/persistence/eventlog"
+	"example.com/reeve/persistence/internal/postgres"
 )
 
 // RaiseFormat moves the site to the newest format that every node reads. A node whose lease has run out counts
@@ -46,8 +48,6 @@ func (s *Store) RaiseFormat(ctx context.Context) error {
 	return nil
 }
 
-// readableHost is the condition that this release knows a host's format and state. Its arguments are
-// [lifecycle.FormatCurrent] and [lifecycle.States], at $first and the place after it.
-func readableHost(first int) string {
-	return fmt.Sprintf(`(format <= $%d AND state = ANY($%d))`, first, first+1)
-}
+// readableHost is the condition that this release knows a host's format and state. Both are constants of the code.
+var readableHost = fmt.Sprintf(`(format <= %d AND state IN ('%s'))`, lifecycle.FormatCurrent,
+	strings.Join(postgres.Column(lifecycle.States(), func(s lifecycle.State) string { return string(s) }), `', '`))

@@ -28,13 +28,13 @@ type Overview struct {
 func (s *Store) Overview(ctx context.Context) (Overview, error) {
 	rows, _ := s.pool.Query(ctx, `
 		WITH counts AS (
-			SELECT state, count(*) AS n, count(*) FILTER (WHERE NOT `+readableHost(1)+`) AS left_alone
+			SELECT state, count(*) AS n, count(*) FILTER (WHERE NOT `+readableHost+`) AS left_alone
 			FROM hosts GROUP BY state)
 		SELECT paused, paused_by, paused_at, format,
 		       (SELECT coalesce(json_object_agg(state, n), '{}') FROM counts),
 		       array(SELECT name FROM nodes WHERE format < $1 ORDER BY name),
 		       (SELECT coalesce(sum(left_alone), 0)::bigint FROM counts)
-		FROM site`, lifecycle.FormatCurrent, lifecycle.States())
+		FROM site`, lifecycle.FormatCurrent)
 	overview, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Overview])
 	if err != nil {
 		return Overview{}, fmt.Errorf("reading the site: %w", err)

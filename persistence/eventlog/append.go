@@ -13,8 +13,8 @@ import (
 // Entry is an event to store.
 type Entry struct {
 	*lifecycle.Event
+	Host string
 	// Subject is set in place of Host, for an event that is not about a host.
-	Host    string
 	Subject Subject
 	// By is whose request caused it.
 	By string
