@@ -142,7 +142,7 @@ type Reprovision struct {
 	Kind     string            `json:"kind" enum:"dpu,host"`
 	ImageURI string            `json:"imageUri" example:"http://images.example/nic.bin"`
 	Versions map[string]string `json:"versions" doc:"The versions that must run afterwards, by firmware inventory id." example:"{\"DPU_NIC\":\"32.43.1014\"}"`
-	Targets  []string          `json:"targets,omitempty" doc:"Paths on the BMC of what takes the image, if it cannot tell." example:"[\"redfish/v1/UpdateService/FirmwareInventory/DPU_OS\"]"`
+	Targets  []string          `json:"targets,omitempty" doc:"Paths on the BMC of what takes the image, sent as they are. Without any, the BMC must tell from the image." example:"[\"redfish/v1/UpdateService/FirmwareInventory/DPU_OS\"]"`
 }
 
 // Update is a firmware update that has been asked for. Its image URI is without the query, which may be a signature.

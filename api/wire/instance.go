@@ -47,7 +47,7 @@ type InstanceFields struct {
 	IPXEScript               string            `json:"ipxeScript,omitzero" doc:"Required unless completion is none." example:"#!ipxe\nchain http://images.example/install.ipxe\n"`
 	UserData                 string            `json:"userData,omitzero" doc:"For cloud-init. Never read back." example:"#cloud-config\ntimezone: UTC\n"`
 	NetworkConfig            string            `json:"networkConfig,omitzero" doc:"For cloud-init. Never read back."`
-	Completion               string            `json:"completion,omitzero" enum:"phone-home,quiet,none" doc:"The evidence for Ready. Default: quiet, or none if always-PXE or on an unmanagedNetwork."`
+	Completion               string            `json:"completion,omitzero" enum:"phone-home,quiet,none" doc:"The evidence that makes the instance Ready. The default is quiet, or none with alwaysBootWithCustomIpxe or on a host with unmanagedNetwork." example:"phone-home"`
 	AlwaysBootWithCustomIPXE bool              `json:"alwaysBootWithCustomIpxe,omitzero" doc:"Serves the script on every boot."`
 	ProvisioningDeadline     string            `json:"provisioningDeadline,omitzero" doc:"A Go duration that replaces the site's deadline." example:"90m"`
 }
