@@ -104,10 +104,10 @@ func (c *bmcCaller) observe(ctx context.Context, inputs readInputs, read lifecyc
 	// Tasks come first, so that a look at the same BMC's work is no older than they are.
 	others.Wait()
 	for target := spec.Target(1); int(target) < len(observed.BMCs); target++ {
-		others.Go(func() { observed.BMCs[target] = c.look(ctx, inputs, target, read, nil) })
+		others.Go(func() { observed.BMCs[target] = c.readBMC(ctx, inputs, target, read, nil) })
 	}
 	others.Wait()
-	observed.BMCs[spec.HostTarget] = c.look(ctx, inputs, spec.HostTarget, read, &observed.Drives)
+	observed.BMCs[spec.HostTarget] = c.readBMC(ctx, inputs, spec.HostTarget, read, &observed.Drives)
 	return observed
 }
 
@@ -121,8 +121,8 @@ func (c *bmcCaller) readTask(ctx context.Context, access driver.Access, uri stri
 	return report
 }
 
-// look reads one BMC, and stops at the first fault of a call that the rules cannot do without.
-func (c *bmcCaller) look(
+// readBMC reads one BMC, and stops at the first fault of a call that the rules cannot do without.
+func (c *bmcCaller) readBMC(
 	ctx context.Context, inputs readInputs, target spec.Target, read lifecycle.Read, drives *[]driver.Drive,
 ) (reading lifecycle.BMCReading) {
 	access := inputs.access(target)
@@ -183,7 +183,7 @@ func (c *bmcCaller) compareFirmware(
 	var reads sync.WaitGroup
 	for _, target := range update.Targets(host.Spec) {
 		reads.Go(func() {
-			readings[target] = c.look(ctx, inputs, target, lifecycle.Read{Query: lifecycle.Query{Firmware: true}}, nil)
+			readings[target] = c.readBMC(ctx, inputs, target, lifecycle.Read{Query: lifecycle.Query{Firmware: true}}, nil)
 		})
 	}
 	reads.Wait()
