@@ -24,11 +24,6 @@ func sampleOf(field reflect.StructField) string {
 	return field.Tag.Get("example")
 }
 
-func jsonNameOf(field reflect.StructField) string {
-	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-	return name
-}
-
 func TestEveryHostFieldIsStoredShownAndReported(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, Options{})
@@ -37,7 +32,7 @@ func TestEveryHostFieldIsStoredShownAndReported(t *testing.T) {
 		t.Fatal(got.body)
 	}
 	for field := range reflect.TypeFor[wire.HostFields]().Fields() {
-		name, sample := jsonNameOf(field), sampleOf(field)
+		name, sample := spec.JSONName(field), sampleOf(field)
 		if name == "bmc" || name == "dpus" {
 			// Their samples are addresses, which the host would dial. Other tests change them.
 			continue
@@ -74,10 +69,10 @@ func TestEveryFieldOfABMCReachesItsEndpoint(t *testing.T) {
 	for field := range reflect.TypeFor[wire.BMCFields]().Fields() {
 		typed := wire.BMCFields{Address: new("127.0.0.1")}
 		before := must(hostWithBMC(typed))(t)
-		check(t, json.Unmarshal([]byte(`{"`+jsonNameOf(field)+`": `+sampleOf(field)+`}`), &typed))
+		check(t, json.Unmarshal([]byte(`{"`+spec.JSONName(field)+`": `+sampleOf(field)+`}`), &typed))
 		after := must(hostWithBMC(typed))(t)
-		if got := before.Differences(after); len(got) != 1 || got[0] != "bmc."+jsonNameOf(field) {
-			t.Errorf("setting bmc.%s changes %v", jsonNameOf(field), got)
+		if got := before.Differences(after); len(got) != 1 || got[0] != "bmc."+spec.JSONName(field) {
+			t.Errorf("setting bmc.%s changes %v", spec.JSONName(field), got)
 		}
 	}
 }

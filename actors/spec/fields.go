@@ -18,7 +18,7 @@ func (s *Host) Differences(other *Host) []string {
 
 func differences(prefix string, a, b reflect.Value) (paths []string) {
 	for field, before := range a.Fields() {
-		path, after := prefix+jsonName(field), b.FieldByIndex(field.Index)
+		path, after := prefix+JSONName(field), b.FieldByIndex(field.Index)
 		isList := before.Kind() == reflect.Slice || before.Kind() == reflect.Map
 		switch {
 		case field.Type == reflect.TypeFor[Endpoint]():
@@ -36,14 +36,14 @@ func (s *Host) PlainFields() map[string]string {
 	values := map[string]string{}
 	for field, value := range reflect.ValueOf(*s).Fields() {
 		if value.Kind() == reflect.String || value.Kind() == reflect.Bool {
-			values[jsonName(field)] = fmt.Sprint(value)
+			values[JSONName(field)] = fmt.Sprint(value)
 		}
 	}
 	return values
 }
 
-// jsonName also names a password, which JSON leaves out.
-func jsonName(field reflect.StructField) string {
+// JSONName is a field's name in JSON. It also names a password, which JSON leaves out.
+func JSONName(field reflect.StructField) string {
 	if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "-" {
 		return name
 	}

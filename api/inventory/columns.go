@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/wire"
 )
 
@@ -46,7 +47,7 @@ var fields = withPlainFields([]field{
 // withPlainFields adds a column for each other field of a host that is one text or one flag.
 func withPlainFields(fields []field) []field {
 	for described := range reflect.TypeFor[wire.HostFields]().Fields() {
-		path := jsonName(described)
+		path := spec.JSONName(described)
 		listed := slices.ContainsFunc(fields, func(f field) bool { return f.path == path })
 		if listed || described.Type.Kind() != reflect.Pointer {
 			continue
@@ -68,11 +69,6 @@ func withPlainFields(fields []field) []field {
 }
 
 var capital = regexp.MustCompile(`[A-Z]`)
-
-func jsonName(field reflect.StructField) string {
-	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-	return name
-}
 
 func knownColumns() string {
 	var names []string

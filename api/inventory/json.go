@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"strings"
 
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/wire"
 )
 
@@ -125,7 +126,7 @@ func explainField(err error) (field, message string) {
 func knownFields() string {
 	names := []string{"name"}
 	for field := range reflect.TypeFor[wire.HostFields]().Fields() {
-		names = append(names, jsonName(field))
+		names = append(names, spec.JSONName(field))
 	}
 	return strings.Join(names, ", ")
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/wire"
 )
 
@@ -24,7 +25,7 @@ func TestEveryPlainHostFieldHasAFlagAndIsShown(t *testing.T) {
 		if field.Type.Kind() != reflect.Pointer {
 			continue
 		}
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		name := spec.JSONName(field)
 		flag := strings.ToLower(regexp.MustCompile(`[A-Z]`).ReplaceAllString(name, "-$0"))
 		typed, inJSON := "on", `"on"`
 		if field.Type.Elem().Kind() == reflect.Bool {
