@@ -176,7 +176,7 @@ func hostActions() []Action {
 }
 
 func instanceActions() []Action {
-	unproven := func(h *Host) bool { return h.State == Failed || h.State.provisioning() }
+	unproven := func(h *Host) bool { return h.State == Failed || h.State.provisioning() || h.installIsInDoubt() }
 	return []Action{
 		{
 			ID: ActionUpdateInstance, Permission: ChangeInstances, Message: ChangeInstance{},

@@ -29,6 +29,8 @@ type Attempt struct {
 
 	// ServeValid says that the last serve has not been made void.
 	ServeValid bool `json:"standing,omitzero"`
+	// MACRemoved says that the host has lost a MAC since its last boot request, which may have come from that one.
+	MACRemoved bool `json:"macRemoved,omitzero"`
 	// Reports counts the failures that have been reported of the last serve.
 	Reports   int    `json:"reports,omitzero"`
 	LastError string `json:"lastError,omitzero"`
@@ -193,6 +195,8 @@ func (t *turn) deadlineMessage() string {
 		message += "and the machine never asked for its script"
 	case attempt.Completion == CompletionPhoneHome:
 		message += "and the machine never phoned home"
+	case t.cannotHearMachine():
+		message += "and the machine was not heard from after its MACs or boot addresses had changed"
 	default:
 		message += "before a quiet window had ended with the host On and out of firmware setup"
 	}

@@ -32,7 +32,12 @@ func (h *Host) bmcCondition(target spec.Target) Condition {
 
 // setBMCCondition takes the zero value for a BMC that works.
 func (t *turn) setBMCCondition(target spec.Target, condition Condition) {
-	t.Raised = t.Raised.replace(isBMCOf(t.Spec.DPUName(target)), condition)
+	dpu := t.Spec.DPUName(target)
+	if condition.Code == "" && t.bmcCondition(target).Code != "" {
+		// A BMC that stayed away after its restart is back.
+		t.Raised = t.Raised.replace(func(c Condition) bool { return c.Code == BMCResetFailed && c.DPU == dpu }, Condition{})
+	}
+	t.Raised = t.Raised.replace(isBMCOf(dpu), condition)
 }
 
 // hostBMCError is why the host's own BMC cannot be read; empty when it can.

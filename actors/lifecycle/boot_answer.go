@@ -104,7 +104,7 @@ func (t *turn) answerHost(source netip.Addr) BootAnswer {
 	}
 	switch {
 	case t.env.Paused:
-		t.divertedFromAttempt("the site was paused, and the machine was sent to its disk")
+		t.sentToDiskInPause()
 		return toDisk("the site is paused")
 	case t.servesOnlyOnce() && t.restartIsComing():
 		return t.askAgainSoon(source)

@@ -17,7 +17,7 @@ type CachedBootAnswer struct {
 
 // CacheBootAnswer gives nil if a boot request would change the host, or if its answer depends on the time.
 func CacheBootAnswer(host *Host, env Env) *CachedBootAnswer {
-	if host.attempting() || host.StateProgress.Sequence.running() {
+	if host.attempting() || host.StateProgress.Sequence.running() || host.watchesForBootLoop() {
 		return nil
 	}
 	trial := turn{Host: *host, env: env, now: env.Now}

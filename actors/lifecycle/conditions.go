@@ -25,6 +25,9 @@ const (
 	PowerNotKept      ConditionCode = "power-not-kept"
 	RebootNotDone     ConditionCode = "reboot-failed"
 	ForeignBootSource ConditionCode = "foreign-boot-source"
+	BootLoop          ConditionCode = "boot-loop"
+	FailureAfterReady ConditionCode = "failure-after-ready"
+	ScriptNotServed   ConditionCode = "script-not-served"
 )
 
 // conditionKind is what all conditions of one code share.
@@ -40,6 +43,8 @@ var unusableBMC = conditionKind{
 	blocking: true, refreshable: true, tenantMessage: "Reeve cannot read or switch the host's power at the moment",
 }
 
+const afterDoubt = "reboot with rebootWithCustomIpxe to install again, or accept the instance if its OS is fine"
+
 var conditionKinds = map[ConditionCode]conditionKind{
 	BMCUnreachable:    unusableBMC,
 	BMCCredentials:    unusableBMC,
@@ -53,6 +58,15 @@ var conditionKinds = map[ConditionCode]conditionKind{
 	PowerNotKept:      {tenantMessage: "the host does not stay at its desired power state"},
 	RebootNotDone:     {},
 	ForeignBootSource: {},
+	BootLoop: {
+		tenantMessage: "the machine keeps asking what to boot, so its disk may not boot; " + afterDoubt,
+	},
+	FailureAfterReady: {
+		tenantMessage: "the machine reported a failed install after it had phoned home; " + afterDoubt,
+	},
+	ScriptNotServed: {
+		tenantMessage: "the machine did not get its script, and runs whatever was on its disk; " + afterDoubt,
+	},
 }
 
 // Condition is one thing that is wrong with a host now. It clears when its cause does.
@@ -78,8 +92,10 @@ func (c Condition) TenantMessage() string {
 	if c.DPU != "" {
 		return ""
 	}
-	return conditionKinds[c.Code].tenantMessage
+	return c.Code.tenantMessage()
 }
+
+func (code ConditionCode) tenantMessage() string { return conditionKinds[code].tenantMessage }
 
 func (c Condition) refreshable() bool { return conditionKinds[c.Code].refreshable }
 
@@ -116,6 +132,14 @@ func (s *Status) HasRaised(code ConditionCode) bool { return s.raised(code).Code
 func (t *turn) raise(condition Condition) {
 	condition.Since = cmp.Or(t.raised(condition.Code).Since, t.now)
 	t.Raised = t.Raised.replace(condition.Code.matches, condition)
+}
+
+// raiseForTenant raises a condition of the instance, which operators and the tenant are told in the same words.
+func (t *turn) raiseForTenant(code ConditionCode) {
+	if !t.HasRaised(code) {
+		t.raise(Condition{Code: code, Message: code.tenantMessage()})
+		t.emitForTenant(Event{Kind: EventProblem, Message: code.tenantMessage()})
+	}
 }
 
 func (t *turn) clearCondition(code ConditionCode) {

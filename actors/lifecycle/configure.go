@@ -54,8 +54,10 @@ func (t *turn) adoptSpec(registered *spec.Host) {
 		t.Forgotten = t.Forgotten.without(func(task BMCTask) bool { return task.Target != spec.HostTarget })
 		t.Live.DPUErrors = [spec.MaxDPUs]uint8{}
 	}
-	t.Hardware = t.Hardware.carriedOver(t.Spec, registered)
+	before := t.Spec
+	t.Hardware = t.Hardware.carriedOver(before, registered)
 	t.Spec = registered
+	t.machineMayGoUnheard(before)
 	t.clearCondition(ForeignBootSource)
 	t.forgetRemovedDPUs()
 	t.Stale &= registered.AllTargets()

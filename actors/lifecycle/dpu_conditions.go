@@ -78,8 +78,7 @@ func (t *turn) reassessDPUs(targets spec.TargetSet) {
 // forgetRemovedDPUs drops the conditions of BMCs that the registration no longer has.
 func (t *turn) forgetRemovedDPUs() {
 	t.Raised = t.Raised.replace(func(c Condition) bool {
-		registered := slices.ContainsFunc(t.Spec.DPUs, func(dpu spec.DPU) bool { return dpu.Name == c.DPU })
-		return c.BMCError != "" && c.DPU != "" && !registered
+		return c.DPU != "" && !slices.ContainsFunc(t.Spec.DPUs, func(dpu spec.DPU) bool { return dpu.Name == c.DPU })
 	}, Condition{})
 }
 

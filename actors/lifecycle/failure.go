@@ -27,7 +27,7 @@ func failedState() *workflow {
 			edges: []Edge{
 				{Ready, "it is recovered, and has no instance"},
 				{AssignedReady, "it is recovered with an instance that has evidence, or the tenant accepts the install"},
-				{Failed, "it is recovered from an update that had interrupted an install"},
+				{Failed, "it is recovered, and its instance has no evidence"},
 			},
 		}},
 	}
@@ -74,6 +74,8 @@ const (
 	ReasonVersion     Reason = "version-mismatch"
 	ReasonPoweredOn   Reason = "powered-on"
 	ReasonErase       Reason = "erase"
+
+	ReasonEvidenceWithdrawn Reason = "evidence-withdrawn"
 )
 
 // Failure says why a host is Failed.

@@ -28,6 +28,7 @@ func (t *turn) failureReported(purpose purpose, m Signal) {
 	attempt.LastError = problem
 	t.emitForTenant(Event{Kind: EventFailureReported, Message: problem, Log: log})
 	if purpose != t.purpose() {
+		t.failureAfterReady()
 		return
 	}
 	t.voidServe("a failure was reported")

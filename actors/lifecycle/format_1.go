@@ -20,6 +20,9 @@ type format1Trouble struct {
 	Power  string `json:"power,omitzero"`
 	Reboot string `json:"reboot,omitzero"`
 	Source string `json:"source,omitzero"`
+
+	// Others is the conditions that 0.1.0 has no place for.
+	Others []Condition `json:"others,omitzero"`
 }
 
 type format1BMC struct {
@@ -46,6 +49,8 @@ func toFormat1(status Status) storedStatus {
 			trouble.BMC, trouble.BMCKind, trouble.BMCSince = c.Message, c.BMCError, c.Since
 		case c.BMCError != "":
 			trouble.DPUs = append(trouble.DPUs, bmc)
+		case c.Code != PowerNotKept && c.Code != RebootNotDone && c.Code != ForeignBootSource:
+			trouble.Others = append(trouble.Others, c)
 		}
 	}
 	status.Raised, status.LimitedSince = nil, time.Time{}
@@ -66,6 +71,7 @@ func (f *format1Trouble) addTo(status *Status) {
 		Condition{Code: RebootNotDone, Message: f.Reboot},
 		Condition{Code: ForeignBootSource, Message: f.Source},
 	)
+	conditions = append(conditions, f.Others...)
 	status.Raised = replaced(nil, slices.DeleteFunc(conditions, func(c Condition) bool { return c.Message == "" }))
 	status.LimitedSince = f.LimitedSince
 }

@@ -58,9 +58,12 @@ type Status struct {
 	StateProgress StateProgress `json:"work,omitzero"`
 	Manager       PowerManager  `json:"manager,omitzero"`
 	PendingWrite  PendingWrite  `json:"flight,omitzero"`
-	Tasks         *BMCTasks     `json:"tasks,omitzero"`
-	FirmwareJob   FirmwareJob   `json:"job,omitzero"`
-	Queue         *UpdateQueue  `json:"queue,omitzero"`
+	// ShutdownAt is when the host was last asked to shut down, until it is seen Off.
+	ShutdownAt time.Time `json:"shutdownAt,omitzero"`
+
+	Tasks       *BMCTasks    `json:"tasks,omitzero"`
+	FirmwareJob FirmwareJob  `json:"job,omitzero"`
+	Queue       *UpdateQueue `json:"queue,omitzero"`
 
 	// Forgotten is the work that a BMC still lists, and that an operator has given up.
 	Forgotten  *BMCTasks  `json:"forgotten,omitzero"`

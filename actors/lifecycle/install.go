@@ -19,8 +19,9 @@ func (t *turn) beginInstall() decision {
 	if number == 0 || !instance.Attempt.ArmedAt.IsZero() {
 		number++
 	}
-	osRunning := instance.Evidence != ""
-	instance.Evidence, instance.Problem = "", ""
+	osRunning := t.mayRunTenantsOS()
+	instance.Evidence, instance.EvidenceWithdrawn, instance.Problem = "", false, ""
+	t.clearDoubtOfInstall()
 	instance.Attempt = Attempt{Number: number, Completion: instance.Spec.Completion, Armed: instance.Spec.Script != ""}
 	if t.State == Ready {
 		t.setPowerAfterWorkflow(spec.DesiredOn)
@@ -80,7 +81,8 @@ func (installPurpose) succeed(t *turn, evidence Evidence) decision {
 	if evidence != EvidenceNone {
 		attempt.Armed, attempt.AwaitingSince = false, time.Time{}
 	}
-	t.Instance.Evidence, t.Instance.NeverAsked = evidence, false
+	t.Instance.Evidence, t.Instance.EvidenceWithdrawn, t.Instance.NeverAsked = evidence, false, false
+	t.Live.DiskBoots = 0
 	return goTo(AssignedReady).then(func() {
 		t.emitForTenant(Event{
 			Kind: EventReady, Evidence: evidence, Took: t.now.Sub(attempt.ArmedAt),

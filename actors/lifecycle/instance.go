@@ -15,7 +15,10 @@ type Instance struct {
 
 	Attempt Attempt `json:"attempt"`
 	// Evidence is why the current attempt counts as done; empty until it does.
-	Evidence        Evidence   `json:"evidence,omitzero"`
+	Evidence Evidence `json:"evidence,omitzero"`
+	// EvidenceWithdrawn is set once the machine has contradicted the attempt's evidence.
+	EvidenceWithdrawn bool `json:"evidenceWithdrawn,omitzero"`
+
 	LastSeenAddress netip.Addr `json:"lastSeenAddress,omitzero"`
 	// Problem is why the last reboot did not happen.
 	Problem  string `json:"problem,omitzero"`

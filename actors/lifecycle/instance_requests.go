@@ -179,13 +179,18 @@ func (m Accept) apply(t *turn) *spec.RequestError {
 	switch {
 	case t.Instance.Deleting:
 		return errDeleting
+	case t.State == AssignedReady && t.installIsInDoubt():
+		t.disarm()
+		t.clearDoubtOfInstall()
+		t.Instance.Evidence = EvidenceManual
+		t.emitForTenant(Event{Kind: EventProblemCleared, Evidence: EvidenceManual, Message: "the instance was accepted"})
 	case t.State == AssignedReady && t.Instance.Evidence == EvidenceManual:
 	case t.State.provisioning(), t.State == Failed && t.Failure.Cause == ProvisioningFailed:
 		t.Failure = Failure{}
 		t.carryOut(installPurpose{}.succeed(t, EvidenceManual))
 	default:
 		return wrongState("the instance is " + string(t.InstanceStatus()) +
-			"; only an install that is waiting or has failed can be accepted")
+			"; only an install that is waiting, is in doubt or has failed can be accepted")
 	}
 	return nil
 }

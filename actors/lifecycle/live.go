@@ -48,6 +48,9 @@ type Live struct {
 	ActivityUnreadSince time.Time
 	// HeldUpBy says which DPU or BMC a workflow is waiting for, and why.
 	HeldUpBy string
+	// DiskBoots counts a Ready instance's boot requests in a row, the last of them at SentToDiskAt.
+	DiskBoots    int
+	SentToDiskAt time.Time
 	// OtherPower and TaskSays are the BMC's latest words on power and on a task.
 	OtherPower driver.OtherPower
 	TaskSays   string

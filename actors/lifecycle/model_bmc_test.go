@@ -245,7 +245,7 @@ func (w *world) carryOut(write *Write) (task string) {
 		w.switchTo(driver.Off)
 	case driver.GracefulOff:
 		if w.power == driver.On && !w.ignoresGrace {
-			w.plan(2*switchTime, func() { w.setPower(driver.Off) })
+			w.plan(w.shutdownTime, func() { w.setPower(driver.Off) })
 		}
 	case driver.WarmRestart:
 		w.rebootItself()

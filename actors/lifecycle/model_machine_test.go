@@ -53,6 +53,8 @@ type machine struct {
 	networkFirst bool
 	osRunning    bool
 	ignoresGrace bool
+	// shutdownTime is how long the OS takes to stop.
+	shutdownTime time.Duration
 	inSetup      bool
 	inPOST       bool
 	// hangsInShutdown reads PoweringOff until the power is cut.
@@ -73,7 +75,10 @@ type machine struct {
 }
 
 func newMachine() machine {
-	m := machine{power: driver.Off, dpuBootTime: 20 * time.Second, nextInstaller: func() installer { return installs }}
+	m := machine{
+		power: driver.Off, shutdownTime: 2 * switchTime, dpuBootTime: 20 * time.Second,
+		nextInstaller: func() installer { return installs },
+	}
 	for i := range m.running {
 		m.running[i] = "1"
 	}

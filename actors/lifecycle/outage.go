@@ -48,6 +48,10 @@ func (m Loaded) apply(t *turn) *spec.RequestError {
 		t.PendingWrite.Expires.After(limit) {
 		t.PendingWrite.Expires, t.PendingWrite.Until = limit, limit.Add(t.env.PowerSettleTimeout)
 	}
+	// 0.1.0 kept a shutdown only in the sequence that sent it.
+	if sequence := &t.StateProgress.Sequence; sequence.Step == stepOff && sequence.GracefulSent && t.ShutdownAt.IsZero() {
+		t.ShutdownAt = sequence.GracefulSince
+	}
 	if !m.DownSince.IsZero() {
 		t.moveDeadline()
 		t.voidUndelivered(m.DownSince)

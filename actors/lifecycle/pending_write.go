@@ -116,7 +116,9 @@ func (m Written) apply(t *turn) *spec.RequestError {
 	case m.Err == nil:
 		t.Live.WriteErrors = 0
 		t.accept(pending, m.Task)
+		t.noteShutdown(pending.Command)
 	case m.Err.Unanswered:
+		t.noteShutdown(pending.Command)
 		t.PendingWrite.Answer, t.PendingWrite.Until = lost, t.now.Add(t.env.PowerSettleTimeout)
 	default:
 		t.PendingWrite = PendingWrite{}
@@ -185,6 +187,9 @@ func (t *turn) expirePendingWrite() {
 	}
 	t.PendingWrite = PendingWrite{}
 	t.forgetReadings()
+	if pending.Answer == unanswered {
+		t.noteShutdown(pending.Command)
+	}
 	if pending.Command == driver.StartUpdate || pending.Command == driver.EraseDrive {
 		// The BMC may be at work on a task whose name never got here.
 		t.addTask(BMCTask{Target: pending.Target, MissingSince: pending.Until.Add(-t.env.PowerSettleTimeout)})

@@ -108,6 +108,10 @@ func (t *turn) beginCorrection(goal driver.PowerState) bool {
 		})
 		return false
 	}
+	if t.seen.power() == goal && t.shutdownIsExpected() {
+		// It is switched on again as soon as it has gone off.
+		return false
+	}
 	if t.seen.power() == goal {
 		manager.Urgent, t.working = false, false
 		// A correction that something undoes at once has not worked, so the budget is not refilled yet.

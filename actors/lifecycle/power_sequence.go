@@ -103,6 +103,10 @@ func (t *turn) runSequence() (done bool, stepErr *stepError) {
 		sequence.ThenOn, sequence.Graceful, sequence.UnsettledSince = true, false, t.Live.SeenSince
 		sequence.goTo(stepOff)
 	}
+	if sequence.Step != stepOff && t.seen != nil && t.shutdownIsPending() && t.Holder() != HolderPowerManager {
+		sequence.ThenOn = true
+		t.finishShutdown()
+	}
 	for sequence.Step != stepDone {
 		step := sequence.Step
 		switch step {
@@ -240,6 +244,9 @@ func (t *turn) stepOn() *stepError {
 		sequence.DPUWasDown = true
 	}
 	if t.awaitPower(driver.On, "the host to be seen On") {
+		if sequence.ThenOn || sequence.Tries > 0 {
+			t.clearFailedReboot()
+		}
 		sequence.goTo(stepDPUs)
 		return nil
 	}

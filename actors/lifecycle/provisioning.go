@@ -92,6 +92,7 @@ func (t *turn) disarmUnserved() {
 		})
 	} else {
 		t.disarm()
+		t.raiseForTenant(ScriptNotServed)
 	}
 }
 
@@ -99,5 +100,8 @@ func (t *turn) disarm() {
 	if attempt := &t.Instance.Attempt; attempt.Armed {
 		attempt.Armed, attempt.AwaitingSince = false, time.Time{}
 		t.emitForTenant(Event{Kind: EventDisarmed, Message: "the script is no longer armed"})
+		if t.Instance.Evidence == EvidenceNone && !t.alwaysPXE() {
+			t.raiseForTenant(ScriptNotServed)
+		}
 	}
 }

@@ -8,10 +8,11 @@ import (
 )
 
 // quietWindowEnd is when the current silence will have lasted long enough. There is no such time
-// unless the last serve is valid and no boot override could explain the silence.
+// unless the last serve is valid, and neither a boot override nor the registration could explain the silence.
 func (t *turn) quietWindowEnd() (time.Time, bool) {
 	attempt := t.RunningAttempt()
-	if !t.serving() || attempt.Completion != CompletionQuiet || !attempt.ServeValid || t.Override != nil {
+	if !t.serving() || attempt.Completion != CompletionQuiet || !attempt.ServeValid || t.Override != nil ||
+		t.cannotHearMachine() {
 		return time.Time{}, false
 	}
 	start := latest(latest(attempt.QuietSince, t.Live.CameOnAt), t.listeningSince())

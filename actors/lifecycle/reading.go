@@ -122,7 +122,9 @@ func (t *turn) readSucceeded(reading driver.Reading) {
 	t.setPower(power)
 	t.BootProgress = progressOf(reading)
 	t.noteBootForTasks(power)
+	t.watchBootLoop(reading)
 	if power == driver.Off {
+		t.ShutdownAt = time.Time{}
 		t.seenOff()
 	}
 }

@@ -39,7 +39,7 @@ func rebootWorkflow() *workflow {
 				edges: []Edge{
 					{AssignedReady, "it has been restarted, or could not be"},
 					toReinstall, toDPUUpdate, toHostUpdate, toRelease,
-					{Failed, "the reboot is aborted"},
+					{Failed, "the reboot is aborted, or the evidence is withdrawn"},
 				},
 			},
 			{
@@ -90,12 +90,17 @@ func (t *turn) reboot() decision {
 		t.raise(Condition{Code: RebootNotDone, Message: withDetail(message, stepErr.detail)})
 		t.emitForTenant(Event{Kind: EventProblem, Message: message, Detail: stepErr.detail})
 	case done:
-		t.Instance.Problem = ""
-		t.clearCondition(RebootNotDone)
+		t.clearFailedReboot()
 	default:
 		return keepWaiting()
 	}
 	return t.finishWorkflow()
+}
+
+// clearFailedReboot follows any start of the host, whoever made it.
+func (t *turn) clearFailedReboot() {
+	t.Instance.Problem = ""
+	t.clearCondition(RebootNotDone)
 }
 
 // PowerCycle forces a resting or failed host off and switches it on again. A failed host stays Failed.

@@ -115,10 +115,11 @@ func (s *Status) clearNoBootFailures() { s.NoBootFailures, s.LastNoBootFailure =
 func (t *turn) beginRelease() decision {
 	t.Override = nil
 	t.clearCondition(RebootNotDone)
+	t.clearDoubtOfInstall()
 	t.setPowerAfterWorkflow(spec.DesiredOff)
 	// Updates that a baseline had offered to the tenant are dropped: a free host needs a slot of the roll-out.
 	t.setQueue(slices.DeleteFunc(slices.Clone(t.Queue.List()), (*Update).offered))
-	return t.goToSequence(ReleasingPoweringOff, switchOff(t.Instance.Evidence != ""))
+	return t.goToSequence(ReleasingPoweringOff, switchOff(t.mayRunTenantsOS()))
 }
 
 // switchOffForRelease ends the instance once the host is Off, and then erases whatever its disks still hold.

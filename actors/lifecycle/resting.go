@@ -32,6 +32,7 @@ func restingStates() *workflow {
 				status:  StatusReady,
 				boot:    bootInstance(),
 				handler: (*turn).rest,
+				edges:   []Edge{{Failed, "the installer reports a failure after the quiet window"}},
 			},
 		},
 	}
@@ -85,5 +86,6 @@ func (t *turn) answerInstance(source netip.Addr) BootAnswer {
 		t.Instance.Attempt.Armed = false
 		return t.serve(installPurpose{}, source)
 	}
+	t.countDiskBoot()
 	return toDisk("the instance is ready")
 }

@@ -3,9 +3,11 @@ package lifecycle
 import (
 	"fmt"
 	"net/netip"
+	"slices"
 	"time"
 
 	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
 // maxDiskBoots is how often an installed host is sent to its disk before that counts as not booting.
@@ -14,7 +16,7 @@ const maxDiskBoots = 3
 // answerAttempt answers a boot request while an attempt waits for evidence.
 func (t *turn) answerAttempt(source netip.Addr) BootAnswer {
 	attempt := t.RunningAttempt()
-	attempt.QuietSince = t.now
+	attempt.QuietSince, attempt.MACRemoved = t.now, false
 	if attempt.Installed && attempt.DiskBoots < maxDiskBoots {
 		attempt.DiskBoots++
 		t.seenAt(source)
@@ -53,6 +55,7 @@ func (t *turn) serve(purpose purpose, source netip.Addr) BootAnswer {
 	attempt := purpose.attempt(&t.Host)
 	attempt.countServe(t.now)
 	t.clearNoBootFailures()
+	t.clearCondition(ScriptNotServed)
 	t.Instance.NeverAsked = false
 	t.seenAt(source)
 
@@ -103,10 +106,45 @@ func (t *turn) divertedFromAttempt(why string) {
 	}
 	attempt := t.RunningAttempt()
 	attempt.QuietSince = t.now
+	if attempt.Completion == CompletionNone && attempt.Armed && t.env.Paused &&
+		t.StateProgress.Sequence.Step != stepOff {
+		// Nothing would follow up on this boot, so the restart is made again.
+		t.StateProgress.Sequence = restart(driver.BootNetwork, true)
+	}
 	// A pause sends the machine to its disk, which is right once the OS is installed.
 	if attempt.Installed && t.env.Paused {
 		return
 	}
 	t.voidServe(why)
 	attempt.AwaitingSince = t.now
+}
+
+// sentToDiskInPause accounts for a boot that a pause has kept from its script.
+func (t *turn) sentToDiskInPause() {
+	t.divertedFromAttempt("the site was paused, and the machine was sent to its disk")
+	if t.Instance.Evidence != "" && !t.Instance.Deleting && (t.Instance.Attempt.Armed || t.alwaysPXE()) {
+		t.raiseForTenant(ScriptNotServed)
+	}
+}
+
+// machineMayGoUnheard keeps a quiet window from passing on requests that a new registration turns away.
+func (t *turn) machineMayGoUnheard(before *spec.Host) {
+	attempt := t.RunningAttempt()
+	if attempt == nil || attempt.Completion != CompletionQuiet || attempt.Serves == 0 {
+		return
+	}
+	if slices.ContainsFunc(before.MACs, func(mac spec.MAC) bool { return !slices.Contains(t.Spec.MACs, mac) }) {
+		attempt.MACRemoved = true
+	}
+	if !slices.Equal(before.BootAddresses, t.Spec.BootAddresses) {
+		attempt.QuietSince = t.now
+	}
+	if t.cannotHearMachine() {
+		t.voidServe("the host's MACs or boot addresses have changed, so its boot requests may not count as its own")
+	}
+}
+
+func (h *Host) cannotHearMachine() bool {
+	source := h.Instance.LastSeenAddress
+	return h.Instance.Attempt.MACRemoved || source.IsValid() && !h.Spec.BootsFrom(source)
 }

@@ -54,6 +54,8 @@ func (t *turn) phonedHome(purpose purpose, source netip.Addr) {
 		return
 	}
 	attempt.PhonedHome = true
+	t.Live.DiskBoots = 0
+	t.clearCondition(BootLoop)
 	t.seenAt(source)
 	if !evidence {
 		t.emitForTenant(Event{Kind: EventPhoneHome, Message: "the machine phoned home, which changes nothing here"})

@@ -13,7 +13,15 @@ func (h *Host) OverdueAt(s *Settings) time.Time {
 	if budget == nil {
 		return time.Time{}
 	}
-	return h.StateSince.Add(budget(h, s))
+	overdue, deadline, began := h.StateSince.Add(budget(h, s)), h.StateProgress.Deadline, h.StateSince
+	switch attempt := h.RunningAttempt(); {
+	case deadline.IsZero(), attempt == nil && overdue.Before(deadline):
+		return overdue
+	case attempt != nil:
+		// An attempt's states share one deadline, however late each is entered.
+		began = attempt.ArmedAt
+	}
+	return earliest(overdue, began.Add(mostOf(deadline.Sub(began))))
 }
 
 func timeForCommand(s *Settings) time.Duration { return s.PowerSettleTimeout + s.BMCTimeout }

@@ -15,7 +15,7 @@ const (
 
 func (t *turn) beginColdCycle() decision {
 	// A tenant's OS may have booted again since an earlier cycle, so each is graceful.
-	graceful := t.Instance.Evidence != ""
+	graceful := t.mayRunTenantsOS()
 	t.FirmwareJob.ColdCycles++
 	t.FirmwareJob.Interruptions = 0
 	t.FirmwareJob.Reboot, t.FirmwareJob.Booted = false, false

@@ -111,6 +111,13 @@ func (t *turn) sendImage(target spec.Target, seen *Observed) decision {
 		job.Error = t.bmcCondition(target).Message
 		return runAgain()
 	case seen == nil:
+	case t.mayLosePowerSoon() && !t.writingFirmware():
+		if job.Update.Kind == UpdateDPUs {
+			t.StateProgress.Sequence = t.switchOnForUpdate()
+			t.StateProgress.Sequence.ThenOn = true
+		}
+		t.finishShutdown()
+		return runAgain()
 	case seen.BMCs[target].Err != nil:
 		t.Live.HeldUpBy = t.Spec.TargetName(target) + ": " + seen.BMCs[target].Err.Text()
 	case t.send(target, driver.StartUpdate):

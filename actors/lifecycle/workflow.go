@@ -96,8 +96,5 @@ func (t *turn) finishWorkflow() decision {
 	case t.Instance.Evidence != "":
 		return goTo(AssignedReady)
 	}
-	return failWith(Failure{
-		Cause: ProvisioningFailed, Reason: ReasonAborted,
-		Message: "a firmware update interrupted the install, and it has not been started again",
-	})
+	return t.failWithoutEvidence()
 }
