@@ -29,12 +29,24 @@ type BootProgress string
 // The stages that the rules tell apart.
 const (
 	ProgressUnreported BootProgress = ""
-	// ProgressPOST is firmware that is still setting up the hardware.
-	ProgressPOST    BootProgress = "post"
+	// ProgressNone is a BMC's word that no boot has begun, which some say throughout.
+	ProgressNone BootProgress = "none"
+	// ProgressBooting is a stage of a vendor's own, which may be any part of the boot.
 	ProgressBooting BootProgress = "booting"
-	ProgressSetup   BootProgress = "setup"
-	ProgressRunning BootProgress = "running"
+	// ProgressPOST is firmware that is still setting up the hardware.
+	ProgressPOST BootProgress = "post"
+	// ProgressHardwareReady is the end of POST, from where the firmware goes to a boot device or into its setup.
+	ProgressHardwareReady BootProgress = "hardware-ready"
+	ProgressSetup         BootProgress = "setup"
+	ProgressOSStarting    BootProgress = "os-starting"
+	ProgressRunning       BootProgress = "running"
 )
+
+// InOS says that the firmware has handed the machine over.
+func (p BootProgress) InOS() bool { return p == ProgressOSStarting || p == ProgressRunning }
+
+// PastPOST says that the firmware has found all of the machine's hardware.
+func (p BootProgress) PastPOST() bool { return p == ProgressHardwareReady || p.InOS() }
 
 // Reading is one look at a system.
 type Reading struct {

@@ -22,6 +22,8 @@ type System struct {
 	Vendor string `json:"vendor,omitzero"`
 	Model  string `json:"model,omitzero"`
 	Serial string `json:"serial,omitzero"`
+	// UUID is in lower case, and empty when the BMC shows none, or a placeholder.
+	UUID string `json:"uuid,omitzero"`
 	// MACs holds the usable addresses that the BMC reports, normalised.
 	MACs []spec.MAC `json:"macs,omitzero"`
 	Pin  string     `json:"pin,omitzero"`

@@ -25,6 +25,8 @@ type TaskReport struct {
 	NeedsBMCRestart, NeedsHostRestart bool
 	// Unexplained marks work that was found and says nothing of what it does.
 	Unexplained bool
+	// Erase marks work that was found, and that erases a drive and writes no firmware.
+	Erase bool
 	// Idle marks work that was found and counts as running only because it does not say what it waits for.
 	Idle bool
 }

@@ -56,7 +56,8 @@ func (v *conversation) unfinished(tasks []*task) []work {
 		w.URI, w.Unexplained, w.Message = t.URI, about == subjectUnexplained, v.quote(t.title())+": "+w.Message
 		w.Idle = w.State == driver.TaskRunning && t.idle()
 		if about == subjectErase {
-			w.URI = (&erasure{task: t.URI}).uri()
+			// An update erases its flash, too.
+			w.URI, w.Erase = (&erasure{task: t.URI}).uri(), !t.mentionsFirmware()
 		}
 		switch at := slices.IndexFunc(works, func(other work) bool {
 			return t.uniqueID() != "" && other.task.uniqueID() == t.uniqueID()

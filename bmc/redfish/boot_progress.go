@@ -20,6 +20,7 @@ func (s systemState) progress() (driver.BootProgress, string) {
 		if progress, name := s.oemProgress(); progress == driver.ProgressPOST {
 			return progress, name
 		}
+		return driver.ProgressNone, string(last)
 	case schemas.PrimaryProcessorInitializationStartedBootProgressTypes, schemas.BusInitializationStartedBootProgressTypes,
 		schemas.MemoryInitializationStartedBootProgressTypes,
 		schemas.SecondaryProcessorInitializationStartedBootProgressTypes,
@@ -37,19 +38,25 @@ func (s systemState) progress() (driver.BootProgress, string) {
 			return driver.ProgressRunning, oem
 		}
 		return driver.ProgressBooting, oem
-	case schemas.SystemHardwareInitializationCompleteBootProgressTypes, schemas.OSBootStartedBootProgressTypes:
+	case schemas.SystemHardwareInitializationCompleteBootProgressTypes:
+		return driver.ProgressHardwareReady, string(last)
+	case schemas.OSBootStartedBootProgressTypes:
+		return driver.ProgressOSStarting, string(last)
 	}
 	return driver.ProgressBooting, string(last)
 }
 
-// oemProgress reads a vendor's POST state. That never moves on to a running OS, so once the hardware
-// is set up it gives no stage: as ProgressBooting, the machine would seem to boot for ever.
+// oemProgress reads a vendor's POST state, which never moves on to a running OS.
 func (s systemState) oemProgress() (driver.BootProgress, string) {
 	for _, vendor := range slices.Sorted(maps.Keys(s.Oem)) {
 		switch state := s.Oem[vendor].PostState; strings.ToLower(state) {
 		case "", "null", "unknown":
 		case "inpost", "inpostdiscoverystart":
 			return driver.ProgressPOST, state
+		case "inpostdiscoverycomplete":
+			return driver.ProgressHardwareReady, state
+		case "finishedpost":
+			return driver.ProgressOSStarting, state
 		default:
 			return driver.ProgressUnreported, state
 		}

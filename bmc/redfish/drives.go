@@ -74,6 +74,7 @@ func (v *conversation) drives(s *system) ([]driver.Drive, *failure) {
 		}
 		drives = append(drives, driver.Drive{
 			URI: member.URI, Name: spec.Printable(name, maxQuoteBytes), Erasable: d.extra.Actions.Erase.Target != "",
+			Serial: usableID(d.SerialNumber),
 		})
 	}
 	return drives, nil

@@ -53,7 +53,7 @@ func TestDrivesFailsRatherThanMissOne(t *testing.T) {
 	drives, err := p.Drives(ctx, p.access)
 	ok(t, err)
 	equal(t, "drives", len(drives), 1)
-	equal(t, "drive", drives[0], driver.Drive{URI: "/disk", Name: "Disk (S1)"})
+	equal(t, "drive", drives[0], driver.Drive{URI: "/disk", Name: "Disk (S1)", Serial: "S1"})
 }
 
 func TestEraseIsDoneOnlyWhenVerified(t *testing.T) {

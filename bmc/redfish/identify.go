@@ -34,7 +34,7 @@ func (c *Client) Identify(ctx context.Context, access driver.Access) (driver.Sys
 		found := driver.System{
 			ID: s.id(), URI: s.path, Peer: v.peer.String(), Vendor: cmp.Or(strings.TrimSpace(s.Manufacturer), root.Vendor),
 			Model:  s.Model,
-			Serial: s.serial(), MACs: v.macs(s),
+			Serial: s.serial(), UUID: strings.ToLower(usableID(s.UUID)), MACs: v.macs(s),
 			Can: v.capabilities(s),
 		}
 		if access.TLS == spec.TLSFirstUse {

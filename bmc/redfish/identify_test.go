@@ -143,16 +143,19 @@ func TestBootProgress(t *testing.T) {
 		want                     driver.BootProgress
 		name                     string
 	}{
-		{"None", "", "", driver.ProgressBooting, "None"},
+		{"None", "", "", driver.ProgressNone, "None"},
 		{"MemoryInitializationStarted", "", "", driver.ProgressPOST, "MemoryInitializationStarted"},
-		{"SystemHardwareInitializationComplete", "", "", driver.ProgressBooting, "SystemHardwareInitializationComplete"},
+		{"SystemHardwareInitializationComplete", "", "", driver.ProgressHardwareReady,
+			"SystemHardwareInitializationComplete"},
+		{"OSBootStarted", "", "", driver.ProgressOSStarting, "OSBootStarted"},
 		{"SetupEntered", "", "InPost", driver.ProgressSetup, "SetupEntered"},
 		{"OEM", "OsIsRunning", "", driver.ProgressRunning, "OsIsRunning"},
 		{"OEM", "OsStarting", "", driver.ProgressBooting, "OsStarting"},
 		{"OEM", "", "", driver.ProgressUnreported, ""},
 		{"", "", "InPost", driver.ProgressPOST, "InPost"},
 		{"None", "", "InPost", driver.ProgressPOST, "InPost"},
-		{"", "", "FinishedPost", driver.ProgressUnreported, "FinishedPost"},
+		{"", "", "FinishedPost", driver.ProgressOSStarting, "FinishedPost"},
+		{"", "", "InPostDiscoveryComplete", driver.ProgressHardwareReady, "InPostDiscoveryComplete"},
 	} {
 		p.system("On", `, "BootProgress": {"LastState": "`+row.last+`", "OemLastState": "`+row.oemLast+`"},
 			"Oem": {"@odata.type": "#Oem", "Any": {"PostState": "`+row.postState+`"}}`)

@@ -31,7 +31,7 @@ type systemState struct {
 type system struct {
 	systemState
 	ID                          string `json:"Id"`
-	Manufacturer, Model         string
+	Manufacturer, Model, UUID   string
 	Boot                        *bootSettings
 	EthernetInterfaces, Storage link
 	Actions                     struct {
@@ -132,8 +132,11 @@ var placeholders = []string{
 
 // serial never falls back on SKU or UUID: a serial that is blank for a moment, as during POST,
 // would then look like other hardware.
-func (s systemState) serial() string {
-	serial := spec.Printable(s.SerialNumber, maxQuoteBytes)
+func (s systemState) serial() string { return usableID(s.SerialNumber) }
+
+// usableID is empty for a serial or a UUID that names no one thing.
+func usableID(text string) string {
+	serial := spec.Printable(text, maxQuoteBytes)
 	lower := strings.ToLower(serial)
 	if strings.Trim(lower, "0fx.-_? ") == "" || slices.Contains(placeholders, lower) {
 		return ""

@@ -66,6 +66,12 @@ func (t *task) declaredSubject() subject {
 	return subjectUnexplained
 }
 
+func (t *task) mentionsFirmware() bool {
+	said := t.said()
+	return said.fromRegistry("Update") ||
+		namesFirmware.MatchString(strings.Join([]string{t.title(), t.Description, t.Payload.Target, said.signs()}, " "))
+}
+
 // title names the task for an operator.
 func (t *task) title() string {
 	return cmp.Or(t.Name, t.vendorsView().Name, t.JobType, "task "+t.id())
