@@ -45,10 +45,14 @@ const (
 	ActionAbort             ActionID = "abort"
 	ActionAcceptCertificate ActionID = "accept-certificate"
 	ActionAcceptHardware    ActionID = "accept-hardware"
+	ActionCancelRelease     ActionID = "cancel-release"
+	ActionErase             ActionID = "erase"
 	ActionClearBootOverride ActionID = "clear-boot-override"
 	ActionCorrectBMC        ActionID = "correct-bmc"
 	ActionEndMaintenance    ActionID = "end-maintenance"
 	ActionForgetTasks       ActionID = "forget-tasks"
+	ActionLock              ActionID = "lock"
+	ActionUnlock            ActionID = "unlock"
 	ActionMarkClean         ActionID = "mark-clean"
 	ActionPowerCycle        ActionID = "power-cycle"
 	ActionRecover           ActionID = "recover"
@@ -86,8 +90,17 @@ func (id ActionID) Action() Action {
 func hostActions() []Action {
 	return []Action{
 		{
+			ID: ActionLock, Permission: ChangeHosts, Message: Lock{},
+			Summary: "Take a host's power token, and hold the host off if asked",
+		},
+		{
+			ID: ActionUnlock, Permission: ChangeHosts, Message: Unlock{},
+			Summary: "Give a locked host's power token back",
+			effect:  "gives the power token back",
+		},
+		{
 			ID: ActionAcceptHardware, Permission: ChangeHosts, Message: AcceptHardware{}, Simple: true,
-			Summary: "Take the other machine that is behind a host's BMC as that host",
+			Summary: "Take the machine that is behind a host's BMC, as it is now, as that host",
 			effect:  "takes the new hardware as this host's",
 		},
 		{
@@ -123,6 +136,15 @@ func hostActions() []Action {
 			ID: ActionMarkClean, Permission: ChangeHosts, Message: MarkClean{}, Simple: true,
 			Summary: "Say that a host's disks hold no tenant's data",
 			effect:  "lets any tenant have the host, on your word that its disks are clean",
+		},
+		{
+			ID: ActionErase, Permission: ChangeHosts, Message: Erase{}, StartsWork: true,
+			Summary: "Erase the disks of a host that has no instance",
+		},
+		{
+			ID: ActionCancelRelease, Permission: ChangeHosts, Message: CancelRelease{}, Simple: true,
+			Summary: "Drop the rest of a host's release, and leave it in maintenance with its data",
+			effect:  "drops the rest of the release, and leaves the host in maintenance with its data",
 		},
 		{
 			ID: ActionEndMaintenance, Permission: ChangeHosts,

@@ -12,7 +12,7 @@ import (
 // confirmNothingIsWritten is asked before anything that would cut a flash short. It is true only if this turn's
 // reading has listed each BMC's activity (tasks, jobs and update service), and requests such a reading otherwise.
 func (t *turn) confirmNothingIsWritten() bool {
-	if t.writingFirmware() {
+	if t.taskHoldsBack(driver.ForceOff) || t.startingTask() || t.BMCRestart.activatingFirmware() {
 		return false
 	}
 	t.working, t.Live.NeedsActivity = true, true
@@ -102,7 +102,7 @@ func (t *turn) noteFound(target spec.Target, report driver.TaskReport) {
 	if !writes && !mayBeOurs || t.isForgotten(target, report.URI) {
 		return
 	}
-	task := t.taskAfter(BMCTask{Target: target, Found: true,
+	task := t.taskAfter(BMCTask{Target: target, Found: true, Erase: report.Erase && !mayBeOurs,
 		Name: spec.Printable(report.Message, spec.MaxLabelValueLength)}, report)
 	t.addTask(task)
 	t.emitForOperator(Event{Kind: EventTaskFound, Message: t.describeTask(task)})

@@ -1,6 +1,8 @@
 package lifecycle
 
 import (
+	"slices"
+
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
 )
@@ -16,10 +18,13 @@ const (
 	BeingCleaned     Availability = "being-cleaned"
 	Broken           Availability = "failed"
 	Busy             Availability = "busy"
+	Locked           Availability = "locked"
 	InMaintenance    Availability = "maintenance"
 	Overridden       Availability = "boot-override"
 	Unreachable      Availability = "unreachable"
 	PowerUnavailable Availability = "no-power-control"
+	// Blocked is any other blocking condition.
+	Blocked Availability = "blocked"
 )
 
 // Availability leaves out whose data is on the disks, which depends on who asks.
@@ -29,6 +34,8 @@ func (h *Host) Availability() Availability {
 		return BeingCleaned
 	case h.HasInstance():
 		return InUse
+	case h.Lock != nil:
+		return Locked
 	case byWorkflow != Free:
 		return byWorkflow
 	case h.Queue != nil || h.Tasks != nil || h.startingTask() || h.BMCRestart.running():
@@ -41,6 +48,16 @@ func (h *Host) Availability() Availability {
 		return Unreachable
 	case h.Hardware.Of(spec.HostTarget).Lacks(driver.CanSwitchPower):
 		return PowerUnavailable
+	case slices.ContainsFunc(h.hardwareConditions(), Condition.Blocking):
+		return Blocked
 	}
 	return Free
+}
+
+// operatorMayRent says that nothing but a blocking condition keeps the host from an order. That leaves out a host
+// that cannot be started at all, and one whose restart would be that of another host's machine.
+func (h *Host) operatorMayRent() bool {
+	availability := h.Availability()
+	return (availability == Blocked || availability == Unreachable) && h.hostBMCError() == "" &&
+		!h.Hardware.Of(spec.HostTarget).Lacks(driver.CanSwitchPower) && !h.isDuplicate()
 }

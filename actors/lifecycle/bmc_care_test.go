@@ -100,7 +100,6 @@ func TestResetBMC(t *testing.T) {
 			s.fails(ReprovisioningFailed, ReasonDeadline)
 			s.says(s.refuses(ResetBMC{}, spec.CodeWrongState), "forget-tasks")
 			s.do(ForgetTasks{})
-			s.referee.tasksForgotten = true
 			s.do(ResetBMC{})
 			s.about(s.awaitWrite(driver.RestartBMC), 0)
 		}},
@@ -194,22 +193,22 @@ func TestConditionsOfADPU(t *testing.T) {
 	}
 	play(t, []scenario{
 		{"a wrong password blocks the host from its registration on, until it is mended", func(s *scene) {
-			s.dpus, s.dpuFaults[2] = 2, badPassword
+			s.dpus, s.bmcFaults[2] = 2, badPassword
 			s.free()
 			blocked(s, BMCCredentials)
 			s.pass(5 * s.PowerPollInterval)
 			commits := s.commits
-			s.dpuFaults[2] = &driver.BMCError{Kind: driver.Credentials, Message: "the same in other words"}
+			s.bmcFaults[2] = &driver.BMCError{Kind: driver.Credentials, Message: "the same in other words"}
 			s.pass(time.Hour)
 			equal(s, s.commits, commits)
-			s.dpuFaults[2] = nil
+			s.bmcFaults[2] = nil
 			s.pass(s.PowerPollInterval + time.Second)
 			equal(s, s.stored.Availability(), Free)
 		}},
 		{"a wrong password that an import sets is found at once", func(s *scene) {
 			s.dpus = 2
 			s.free()
-			s.dpuFaults[2] = badPassword
+			s.bmcFaults[2] = badPassword
 			s.do(Configure{
 				spec.HostFields{
 					KeepOtherDPUs: true, DPUs: spec.Some([]spec.DPUFields{
@@ -223,12 +222,12 @@ func TestConditionsOfADPU(t *testing.T) {
 		{"a password that changes later is found by the polls", func(s *scene) {
 			s.dpus = 2
 			s.free()
-			s.dpuFaults[2] = badPassword
+			s.bmcFaults[2] = badPassword
 			s.pass(7 * s.PowerPollInterval)
 			blocked(s, BMCCredentials)
 		}},
 		{"a BMC that has no power while its host is Off is no condition", func(s *scene) {
-			s.dpus, s.dpuFaults[2] = 2, busy
+			s.dpus, s.bmcFaults[2] = 2, busy
 			s.free()
 			s.pass(time.Hour)
 			equal(s, s.stored.Problem(), "")
@@ -237,16 +236,16 @@ func TestConditionsOfADPU(t *testing.T) {
 			blocked(s, BMCUnreachable)
 		}},
 		{"a wrong password that shows only once the host is On costs one tenant a minute, and no strike", func(s *scene) {
-			s.dpus, s.dpuFaults[2] = 2, busy
+			s.dpus, s.bmcFaults[2] = 2, busy
 			s.free()
 			s.do(allocate("a", InstanceSpec{Script: tenantScript}))
 			s.awaitWrite(driver.PowerOn)
-			s.dpuFaults[2] = badPassword
+			s.bmcFaults[2] = badPassword
 			s.about(s.fails(ProvisioningFailed, ReasonDPU), 0)
 			s.says(s.stored.Failure.Detail, "dpu1: "+badPassword.Message)
 			s.do(s.delete())
 			s.reach(Ready)
-			s.dpuFaults[2] = busy
+			s.bmcFaults[2] = busy
 			s.pass(time.Hour)
 			blocked(s, BMCCredentials)
 			equal(s, s.stored.NoBootFailures, 0)
@@ -261,7 +260,7 @@ func TestConditionsOfADPU(t *testing.T) {
 			equal(s, s.stored.Availability(), Free)
 		}},
 		{"a BMC that never answers stays a problem after the release, until the DPU is removed", func(s *scene) {
-			s.dpus, s.dpuFaults[2] = 2, busy
+			s.dpus, s.bmcFaults[2] = 2, busy
 			s.free()
 			s.do(allocate("a", InstanceSpec{Script: tenantScript}))
 			s.fails(ProvisioningFailed, ReasonDPU)

@@ -57,7 +57,7 @@ func (t *turn) restartBMCs() (done bool, stepErr *stepError) {
 			restart.Error = "it reports another serial, so it may be another machine's"
 			return t.restartBMCs()
 		}
-		if t.send(target, driver.RestartBMC) {
+		if (t.Lock == nil || restart.ByOperator) && t.send(target, driver.RestartBMC) {
 			restart.Tries, restart.SentAt = restart.Tries+1, t.now
 			// The pauses between readings begin afresh, so that its return is seen soon.
 			t.Live.ReadErrors = 0
@@ -178,10 +178,10 @@ func (t *turn) resetBMC() decision {
 			cmp.Or(t.bmcCondition(target).Message, restart.Delay)}
 	}
 	// The workflow that had to wait gets its time back, and its boot override, which the BMC may have lost.
-	if progress := &t.StateProgress; !progress.Deadline.IsZero() {
+	if progress := &t.StateProgress; !progress.Deadline.IsZero() && progress.HeldAt.IsZero() {
 		progress.Deadline = progress.Deadline.Add(t.now.Sub(restart.Since))
-		progress.Sequence.repeatBootDevice()
 	}
+	t.StateProgress.Sequence.repeatBootDevice()
 	*restart = BMCRestart{}
 	t.Live.RefusedReads = 0
 	if stepErr != nil {

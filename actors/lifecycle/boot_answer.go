@@ -106,10 +106,12 @@ func (t *turn) answerHost(source netip.Addr) BootAnswer {
 	case t.env.Paused:
 		t.sentToDiskInPause()
 		return toDisk("the site is paused")
-	case t.servesOnlyOnce() && t.restartIsComing():
+	case t.Lock == nil && t.servesOnlyOnce() && t.restartIsComing():
 		return t.askAgainSoon(source)
 	case t.Override != nil:
 		return t.serveOverride()
+	case t.Lock != nil && (t.serving() || t.State == AssignedReady && t.Instance.Attempt.Armed):
+		return t.answerLocked()
 	}
 	return rule.answer(t, source)
 }

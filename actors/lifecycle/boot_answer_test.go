@@ -69,7 +69,8 @@ func TestStateTable(t *testing.T) {
 				peeked, _ := s.deliver(BootRequest{Source: machineAddress, Peek: true})
 				equal(s, peeked, BootAnswer{Host: "n1", Kind: row.answer})
 				s.boots(row.answer)
-				equal(s, s.commits > commits, row.answer == RunScript)
+				// An update notes that the machine has come through its firmware.
+				equal(s, s.commits > commits, row.answer == RunScript || row.status == StatusUpdating)
 			}},
 			{row.name + " under an override", func(s *scene) {
 				row.reach(s)

@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"fmt"
+	"time"
 
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
@@ -24,6 +25,20 @@ func progressOf(reading driver.Reading) ShownProgress {
 	return ShownProgress{Stage: reading.Progress, Name: spec.Printable(reading.ProgressName, maxBMCWordBytes)}
 }
 
+func (t *turn) noteProgress(reading driver.Reading) {
+	progress := progressOf(reading)
+	if progress.Stage != t.BootProgress.Stage || t.Live.Streak == 1 {
+		t.Live.ProgressSince = t.now
+	}
+	t.BootProgress = progress
+}
+
+// progressHasLasted says that this turn's reading is On, and that its stage has been shown for a time. Just after
+// a power-on, a BMC may still show the stage of the boot before.
+func (t *turn) progressHasLasted(length time.Duration) bool {
+	return t.seen != nil && t.seen.power() == driver.On && t.now.Sub(t.Live.ProgressSince) >= length
+}
+
 // inFirmware says that the host has not come as far as a boot device.
 func (p ShownProgress) inFirmware() bool {
 	return p.Stage == driver.ProgressSetup || p.Stage == driver.ProgressPOST
@@ -39,7 +54,8 @@ func (p ShownProgress) describe() string {
 		return fmt.Sprintf("shows the host still in POST (%s)", p.Name)
 	case driver.ProgressRunning:
 		return fmt.Sprintf("shows an OS running (%s)", p.Name)
-	case driver.ProgressBooting, driver.ProgressUnreported:
+	case driver.ProgressUnreported, driver.ProgressNone, driver.ProgressBooting, driver.ProgressHardwareReady,
+		driver.ProgressOSStarting:
 	}
 	return ""
 }

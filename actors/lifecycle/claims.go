@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"slices"
+	"strings"
 
 	"example.com/reeve/actors/spec"
 )
@@ -13,6 +14,11 @@ type Claim struct {
 	// Field is the registered field behind it, and What names it in words.
 	Field, What string
 }
+
+const machineClaim = "machine "
+
+// OfMachine marks the claim on a serial and UUID. A host that finds it taken is blocked, and its BMC is still read.
+func (c Claim) OfMachine() bool { return strings.HasPrefix(c.Key, machineClaim) }
 
 // Claims lists the host's MACs and BMC systems. A system is claimed as it was typed and as it was
 // found, so that two spellings of one system meet.
@@ -35,6 +41,10 @@ func (h *Host) Claims() []Claim {
 		}
 		if found.URI != "" && found.Peer != "" {
 			add("peer "+found.Peer+" "+found.ID, target, field, what)
+		}
+		// Either alone may be a vendor's default, and the nodes of one chassis may share both.
+		if found.Serial != "" && found.UUID != "" && found.SameAs == "" && !found.SharedIDAccepted {
+			add(machineClaim+found.UUID+" "+found.Serial+" "+found.ID, target, field, "the machine behind "+endpoint.Address)
 		}
 	}
 	return claims

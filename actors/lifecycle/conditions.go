@@ -22,7 +22,10 @@ const (
 	NoBootOverride    ConditionCode = "no-boot-override"
 	NetworkBootLeft   ConditionCode = "network-boot-left"
 	OtherMACs         ConditionCode = "other-macs"
+	DuplicateMachine  ConditionCode = "duplicate-machine"
+	DriveMissing      ConditionCode = "drive-missing"
 	PowerNotKept      ConditionCode = "power-not-kept"
+	LockNotKept       ConditionCode = "lock-not-kept"
 	RebootNotDone     ConditionCode = "reboot-failed"
 	ForeignBootSource ConditionCode = "foreign-boot-source"
 	BootLoop          ConditionCode = "boot-loop"
@@ -54,8 +57,11 @@ var conditionKinds = map[ConditionCode]conditionKind{
 	NoPowerControl:    {blocking: true, refreshable: true},
 	NoBootOverride:    {refreshable: true},
 	NetworkBootLeft:   {refreshable: true},
-	OtherMACs:         {refreshable: true},
+	OtherMACs:         {blocking: true, refreshable: true},
+	DuplicateMachine:  {blocking: true, refreshable: true},
+	DriveMissing:      {blocking: true},
 	PowerNotKept:      {tenantMessage: "the host does not stay at its desired power state"},
+	LockNotKept:       {},
 	RebootNotDone:     {},
 	ForeignBootSource: {},
 	BootLoop: {
@@ -84,7 +90,7 @@ type Condition struct {
 	Lasting bool `json:"lasting,omitzero"`
 }
 
-// Blocking says whether the condition keeps the host from being allocated.
+// Blocking says whether the condition keeps the host from every order but an operator's that names it.
 func (c Condition) Blocking() bool { return conditionKinds[c.Code].blocking }
 
 // TenantMessage is what the instance's tenant is told; empty if the condition does not concern it.

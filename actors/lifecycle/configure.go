@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -63,6 +64,9 @@ func (t *turn) adoptSpec(registered *spec.Host) {
 	t.Stale &= registered.AllTargets()
 	// Another account may be offered more, or less.
 	t.refresh(changed)
+	if !slices.Equal(before.MACs, registered.MACs) {
+		t.refresh(spec.TargetSet(0).With(spec.HostTarget))
+	}
 	t.noteLimits()
 	t.forgetReadings()
 	if !changed.Has(spec.HostTarget) {

@@ -11,11 +11,7 @@ import (
 // stepDPUs waits for the DPUs. A host that booted before them did so without a network.
 func (t *turn) stepDPUs() *stepError {
 	sequence := &t.StateProgress.Sequence
-	if len(t.Spec.DPUs) == 0 {
-		sequence.goTo(stepDone)
-		return nil
-	}
-	seen := t.requestReading(Query{DPUs: true})
+	seen := t.requestReading(Query{DPUs: len(t.Spec.DPUs) > 0})
 	switch {
 	case seen == nil:
 	case seen.power() == driver.Off:

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
@@ -10,24 +11,31 @@ import (
 
 // DriveErase is the progress of a Redfish secure erase, one drive at a time.
 type DriveErase struct {
-	Drives *[]driver.Drive `json:"drives,omitzero"`
-	// Done counts the drives whose task has ended well. Started says that the next has its command.
-	Done    int    `json:"done,omitzero"`
-	Started bool   `json:"started,omitzero"`
-	Error   string `json:"error,omitzero"`
+	// Drives begins with those whose task has ended well, which Done counts. Started says that the next has its command.
+	Drives  *[]driver.Drive `json:"drives,omitzero"`
+	Done    int             `json:"done,omitzero"`
+	Started bool            `json:"started,omitzero"`
+	Error   string          `json:"error,omitzero"`
 	// Restarts counts the boots that the next drive's erase has been given.
 	Restarts int `json:"restarts,omitzero"`
+	// Starts counts the times that the host was found Off, and switched on.
+	Starts int `json:"starts,omitzero"`
+	// AskedAt is when the machine first asked what to boot, since it was last started.
+	AskedAt time.Time `json:"askedAt,omitzero"`
+	// ListedSince is when the BMC's list of drives began to count, since the host was last started.
+	ListedSince time.Time `json:"listedSince,omitzero"`
+	// POSTUnseen says that nothing has shown the end of a POST, and Reeve has only waited for it.
+	POSTUnseen bool `json:"postUnseen,omitzero"`
 }
+
+func (e *DriveErase) erased() []driver.Drive { return itemsOf(e.Drives)[:e.Done] }
+
+// forgetBoot makes the list of drives wait for the end of another POST.
+func (e *DriveErase) forgetBoot() { e.AskedAt, e.ListedSince = time.Time{}, time.Time{} }
 
 func (t *turn) beginDriveErase() decision {
 	t.Erase = DriveErase{}
-	next := goTo(ReleasingErasingDrives).within(t.env.ProvisioningDeadline)
-	// Many drives show only while the host has power. It waits in iPXE meanwhile; without an
-	// override it would boot the very OS that is to be erased, so then it stays Off.
-	if !t.Hardware.Of(spec.HostTarget).Lacks(driver.CanOverrideBoot) {
-		return next.running(switchOn(driver.BootNetwork))
-	}
-	return next
+	return goTo(ReleasingErasingDrives).within(t.env.ProvisioningDeadline)
 }
 
 func (h *Host) isAboutToErase() bool {
@@ -49,12 +57,12 @@ func (t *turn) eraseDrives() decision {
 		t.restartForScheduledTask()
 		return runAgain()
 	}
-	seen := t.requestReading(Query{Drives: !erase.Started})
-	if seen != nil && !erase.Started && erase.Error == "" && t.Tasks == nil {
-		if t.eraseNext(seen.Drives) {
-			return t.erased(fmt.Sprintf("the BMC has erased all %d drives", erase.Done))
+	if !erase.Started && erase.Error == "" {
+		if next := t.eraseNext(); !next.waits() {
+			return next
 		}
 	}
+	t.requestReading(t.need)
 	t.wait(Wait{
 		Code: WaitErase, Audience: Operators,
 		For:  "the BMC to erase the drives",
@@ -66,7 +74,7 @@ func (t *turn) eraseDrives() decision {
 	case t.keepsRefusing(spec.HostTarget):
 		return fail(ReasonBMC, "the drives could not be erased", t.hostBMCError())
 	case t.awaitDeadline():
-		return fail(ReasonDeadline, "the drives were not erased in time", t.heldUpBy())
+		return fail(ReasonDeadline, t.withProgress("the drives were not erased in time"), t.heldUpBy())
 	}
 	return keepWaiting()
 }
@@ -76,7 +84,7 @@ func (t *turn) restartForScheduledTask() {
 	switch erase := &t.Erase; {
 	case erase.Restarts >= maxRestarts:
 		erase.Error = fmt.Sprintf("after %d restarts, %s", maxRestarts, t.heldUpByTask())
-	case t.Hardware.Of(spec.HostTarget).Lacks(driver.CanOverrideBoot) && erase.Drives != nil && len(*erase.Drives) > 1:
+	case t.Hardware.Of(spec.HostTarget).Lacks(driver.CanOverrideBoot) && len(t.Drives.list()) > 1:
 		erase.Error = "the BMC erases a drive only during a boot, and without a boot override that could start the old " +
 			"OS from another drive; " +
 			"clean the host, and mark it clean"
@@ -86,42 +94,59 @@ func (t *turn) restartForScheduledTask() {
 	}
 }
 
-// eraseNext starts on the next drive, and says whether none is left. The list is read before each
-// drive and after the last, so that one that shows up late is not missed.
-func (t *turn) eraseNext(listed []driver.Drive) bool {
+// eraseNext starts on a drive that is not erased yet. The list is read before each drive and after the last, so
+// that one that shows up late is not missed.
+func (t *turn) eraseNext() decision {
 	erase := &t.Erase
-	var drives []driver.Drive
-	if erase.Drives != nil {
-		drives = *erase.Drives
+	if next, listed := t.awaitDriveList(); !listed {
+		return next
 	}
-	for _, drive := range listed {
-		drive.Name = spec.Printable(drive.Name, spec.MaxLabelValueLength)
-		if !drive.Erasable {
-			erase.Error = "drive " + drive.Name +
-				" offers no secure erase; use a wipe script, or clean the host and mark it clean"
-			return false
-		}
-		if !slices.ContainsFunc(drives, func(known driver.Drive) bool { return known.URI == drive.URI }) {
-			drives = append(slices.Clone(drives), drive)
-			erase.Drives = &drives
-		}
-	}
+	listed := t.seen.Drives
+	left := slices.DeleteFunc(slices.Clone(listed), func(d driver.Drive) bool { return hasDrive(erase.erased(), d) })
+	unerasable := slices.IndexFunc(left, func(d driver.Drive) bool { return !d.Erasable })
+	missing := t.knownDrivesBeside(erase.erased())
 	switch {
-	case len(drives) == 0:
-		// Drives appear some time after power does.
-		if t.now.Sub(t.Live.SeenSince) >= t.env.PowerSettleTimeout {
-			erase.Error = "the BMC lists no drives; if the host has none, mark it clean"
-		}
-	case erase.Done == len(drives):
-		return true
-	case t.send(spec.HostTarget, driver.EraseDrive):
-		t.write.Drive, erase.Started = drives[erase.Done].URI, true
-		// Each drive has the whole time, or a host with many could never finish.
-		if t.Live.WriteErrors == 0 && erase.Done > 0 {
-			t.StateProgress.Deadline = t.now.Add(t.env.ProvisioningDeadline)
-		}
+	case t.Tasks != nil:
+	case t.identityDoubt() != "":
+		erase.Error = t.identityDoubt()
+	case unerasable >= 0:
+		erase.Error = "drive " + left[unerasable].Name +
+			" offers no secure erase; use a wipe script, or clean the host and mark it clean"
+	case len(left) > 0:
+		t.startErase(left[0])
+	case erase.Done > 0 && len(missing) == 0:
+		return t.erased(erase.describe())
+	case t.now.Sub(erase.ListedSince) < t.env.PowerSettleTimeout:
+		// A BMC may learn of a drive some time after its host has.
+	case len(missing) > 0:
+		t.markMissing(missing)
+		t.noteLimits()
+		erase.Error = t.missingDrivesMessage()
+	default:
+		erase.Error = "the BMC lists no drives; if the host has none, mark it clean"
 	}
-	return false
+	return keepWaiting()
+}
+
+func (t *turn) startErase(drive driver.Drive) {
+	erase := &t.Erase
+	if !t.send(spec.HostTarget, driver.EraseDrive) {
+		return
+	}
+	drives := append(slices.Clone(erase.erased()), drive)
+	t.write.Drive, erase.Drives, erase.Started = drive.URI, &drives, true
+	// Each drive has the whole time, or a host with many could never finish.
+	if t.Live.WriteErrors == 0 {
+		t.StateProgress.Deadline = t.now.Add(t.env.ProvisioningDeadline)
+	}
+}
+
+func (e *DriveErase) describe() string {
+	text := fmt.Sprintf("the BMC has erased all %d drives", e.Done)
+	if e.POSTUnseen {
+		text += "; nothing showed the end of POST, so they were listed after a long wait"
+	}
+	return text
 }
 
 func (t *turn) eraseAnswered(bmcErr *driver.BMCError) {
@@ -134,9 +159,14 @@ func (t *turn) eraseAnswered(bmcErr *driver.BMCError) {
 	}
 }
 
-func (t *turn) eraseEnded(report driver.TaskReport) {
+func (t *turn) eraseEnded(task BMCTask, report driver.TaskReport) {
 	erase := &t.Erase
-	erase.Restarts = 0
+	erase.Restarts, erase.Starts = 0, 0
+	if !task.BootedAt.IsZero() {
+		// Firmware that erases during a boot restarts the host afterwards.
+		erase.forgetBoot()
+		t.Live.ProgressSince = t.now
+	}
 	switch {
 	case !erase.Started || erase.Error != "":
 	case report.State == driver.TaskDone:

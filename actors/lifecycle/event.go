@@ -19,6 +19,8 @@ const (
 	EventRecovered      EventKind = "recovered"
 	EventProblem        EventKind = "problem"
 	EventProblemCleared EventKind = "problem-cleared"
+	EventLocked         EventKind = "host-locked"
+	EventUnlocked       EventKind = "host-unlocked"
 	EventDeadlineMoved  EventKind = "deadline-moved"
 
 	EventPowerCommand  EventKind = "power-command"
@@ -78,8 +80,10 @@ type Event struct {
 	Evidence Evidence
 	Cause    Cause
 	Reason   Reason
-	// Rollout is set when a baseline's update has finished or failed.
+	// Result is set when an update has ended. Rollout and Note are then for its baseline, if it has one.
+	Result  UpdateResult
 	Rollout Rollout
+	Note    string
 }
 
 // emitForOperator adds an event for operators.

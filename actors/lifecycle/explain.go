@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"example.com/reeve/actors/driver"
 )
 
 // Explanation says in words what a host is doing.
@@ -40,9 +42,15 @@ func (h *Host) summary() string {
 		return fmt.Sprintf("The host has stopped with %s (%s), and stays so until someone acts.", h.Failure.Cause,
 			h.Failure.Reason)
 	}
+	if h.Lock != nil {
+		return "An operator has locked the host, so it stands still in " + string(h.State) + "."
+	}
 	summary := h.State.Summary()
 	if h.State.updating() && h.BMCRestart.running() && !h.BMCRestart.ByOperator {
 		summary = "The firmware is written, and its BMC is restarted to activate it."
+	}
+	if h.State.updating() && h.FirmwareJob.Result != "" {
+		summary = "The update has ended, and the host is being switched off, as it was before."
 	}
 	if shown := h.BootProgress.describe(); shown != "" && (h.workflowCause() != "" || h.BootProgress.inFirmware()) {
 		summary += " The BMC " + shown + "."
@@ -61,7 +69,15 @@ func (h *Host) deferred(env Env) []string {
 			deferred = append(deferred, keeping+", until the power token returns to the power manager")
 		case h.Maintenance:
 			deferred = append(deferred, keeping+", until maintenance ends")
+		case h.isDuplicate() && !h.HasInstance():
+			deferred = append(deferred, keeping+", until it is known not to be another host's machine")
 		}
+	}
+	if h.Lock != nil && h.Lock.Off && h.Power != driver.Off && env.Paused && !h.Lock.passesPause(env) {
+		deferred = append(deferred, "switching the locked host off, until the site is resumed or the host is locked again")
+	}
+	if h.Lock != nil && h.Instance.Deleting {
+		deferred = append(deferred, "the delete, until the host is unlocked")
 	}
 	if h.BMCRestart.ByOperator && env.Paused {
 		deferred = append(deferred, "the restart of a BMC, until the site is resumed")
@@ -72,6 +88,8 @@ func (h *Host) deferred(env Env) []string {
 			until = "the tenant reboots with applyUpdatesOnReboot"
 		} else if !env.CanStore(FormatConditions) {
 			until = "every node of the site is upgraded"
+		} else if h.identityDoubt() != "" {
+			until = "the host's BMCs are no longer in doubt"
 		}
 		deferred = append(deferred, "a "+string(update.Kind)+" firmware update, until "+until)
 	}

@@ -25,7 +25,7 @@ func failedState() *workflow {
 			},
 			handler: (*turn).awaitWayOut,
 			edges: []Edge{
-				{Ready, "it is recovered, and has no instance"},
+				{Ready, "it is recovered and has no instance, or its release is cancelled"},
 				{AssignedReady, "it is recovered with an instance that has evidence, or the tenant accepts the install"},
 				{Failed, "it is recovered, and its instance has no evidence"},
 			},

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"time"
 
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
 )
 
@@ -15,8 +16,20 @@ type FirmwareJob struct {
 	Reboot bool   `json:"reboot,omitzero"`
 	Error  string `json:"error,omitzero"`
 
+	// Retry says that the host's last update has failed, so that it may be half flashed.
+	Retry bool `json:"retry,omitzero"`
+	// Withdrawn says that an operator has taken the update back from this host.
+	Withdrawn bool `json:"withdrawn,omitzero"`
+	// Stopped says that it has failed only because its image may no longer be sent.
+	Stopped bool `json:"stopped,omitzero"`
+	// Result is set once all that is left is to switch the host off again. Note says more about it.
+	Result UpdateResult `json:"result,omitzero"`
+	Note   string       `json:"note,omitzero"`
+
 	// What was found before the image was sent.
 
+	// PowerBefore is the update's first reading of On or Off.
+	PowerBefore driver.PowerState `json:"powerBefore,omitzero"`
 	// Checked says that the BMCs know the components and can take the image.
 	Checked bool `json:"checked,omitzero"`
 	// Outdated is the targets that ran other versions, and WithoutOS the DPUs that had no OS.
@@ -53,8 +66,16 @@ type FirmwareJob struct {
 	Booted bool `json:"booted,omitzero"`
 	// BootedWithoutDPUs calls for a warm restart of an updated host, once it is Verified.
 	BootedWithoutDPUs bool `json:"bootedWithoutDpus,omitzero"`
-	Verified          bool `json:"verified,omitzero"`
+	// Verified says that the new versions run.
+	Verified bool `json:"verified,omitzero"`
+	// ShowsProgress says that the BMC has shown a stage of a boot during this update.
+	ShowsProgress bool `json:"showsProgress,omitzero"`
+	// BootRepeated is set once a host that has the new versions has been started again, which happens only once.
+	BootRepeated bool `json:"bootRepeated,omitzero"`
 }
+
+// begun says that a BMC of the host has been sent an image, by this job or by the one that it takes up.
+func (j *FirmwareJob) begun() bool { return j.Started != 0 || j.Retry || j.Update.Begun }
 
 // leavesPowerAlone says that a cold cycle of the host would activate nothing.
 func (j *FirmwareJob) leavesPowerAlone() bool { return j.OfBMC && !j.NeedsColdCycle }

@@ -30,13 +30,13 @@ func TestScheduledUpdate(t *testing.T) {
 		{"gets its boot, and is followed to its end", func(s *scene) {
 			s.scheduling(false)
 			s.updated(UpdateHost)
-			s.wrote(driver.StartUpdate, driver.ForceOff, driver.PowerOn)
+			s.wrote(driver.StartUpdate, driver.GracefulOff, driver.PowerOn)
 		}},
 		{"is not believed at its first word", func(s *scene) {
 			s.scheduling(false)
 			s.writing()
 			s.after(2*s.BMCRetryInterval, s.tasks[spec.HostTarget].begin)
-			s.about(s.awaitWrite(driver.ForceOff), s.taskTime+soon)
+			s.about(s.awaitWrite(driver.GracefulOff), s.taskTime+soon)
 		}},
 		{"is not overdue while it is written", func(s *scene) {
 			s.scheduling(false)
@@ -49,14 +49,14 @@ func TestScheduledUpdate(t *testing.T) {
 			s.awaitWrite(driver.PowerOn)
 			s.restart(time.Minute)
 			s.updated(UpdateHost)
-			s.wrote(driver.StartUpdate, driver.ForceOff, driver.PowerOn)
+			s.wrote(driver.StartUpdate, driver.GracefulOff, driver.PowerOn)
 		}},
 		{"fails in the BMC's words, with no second cycle", func(s *scene) {
 			s.taskEnd = driver.TaskFailed
 			s.scheduling(false)
 			s.fails(ReprovisioningFailed, ReasonUpdate)
 			s.says(s.stored.Failure.Detail, "the task says so")
-			s.wrote(driver.StartUpdate, driver.ForceOff, driver.PowerOn)
+			s.wrote(driver.StartUpdate, driver.GracefulOff, driver.PowerOn)
 		}},
 		{"cannot be aborted or have its BMC reset once its boot has begun", func(s *scene) {
 			s.scheduling(false)
@@ -112,7 +112,7 @@ func TestUpdateWithoutATaskToFollow(t *testing.T) {
 		play(t, []scenario{{name, func(s *scene) {
 			s.taskKind, s.taskTime = kind, 20*time.Minute
 			s.updating(UpdateHost, false)
-			s.about(s.awaitWrite(driver.ForceOff), s.taskTime)
+			s.about(s.awaitWrite(driver.GracefulOff), s.taskTime)
 			s.updated(UpdateHost)
 		}}})
 	}
@@ -122,13 +122,13 @@ func TestUpdateWithoutATaskToFollow(t *testing.T) {
 			s.updating(UpdateHost, false)
 			s.pass(time.Minute)
 			s.says(Explain(s.host, s.env()).Waits[2].For, "does not show")
-			s.about(s.awaitWrite(driver.ForceOff), s.StepTimeout/2-time.Minute)
+			s.about(s.awaitWrite(driver.GracefulOff), s.StepTimeout/2-time.Minute)
 			s.updated(UpdateHost)
 		}},
 		{"and longer, while the inventory reads Updating", func(s *scene) {
 			s.taskKind, s.taskTime, s.showsUpdating = hiddenTask, 25*time.Minute, true
 			s.updating(UpdateHost, false)
-			s.about(s.awaitWrite(driver.ForceOff), s.taskTime)
+			s.about(s.awaitWrite(driver.GracefulOff), s.taskTime)
 		}},
 		{"a task that is lost late gets that time too", func(s *scene) {
 			s.taskEnd, s.taskTime = driver.TaskMissing, s.StepTimeout-time.Minute
@@ -138,7 +138,7 @@ func TestUpdateWithoutATaskToFollow(t *testing.T) {
 		{"a BMC that cannot list its work holds the cold cycle back", func(s *scene) {
 			s.updating(UpdateHost, false)
 			s.activityFault = busy
-			s.about(s.awaitWrite(driver.ForceOff), soon+s.taskTime+s.StepTimeout/2)
+			s.about(s.awaitWrite(driver.GracefulOff), soon+s.taskTime+s.StepTimeout/2)
 		}},
 		{"also after a flash that took most of the step", func(s *scene) {
 			s.taskTime = s.StepTimeout - 2*time.Minute
@@ -162,11 +162,11 @@ func TestUpdateWithoutATaskToFollow(t *testing.T) {
 			s.stays(HostReprovisioningVerifyFirmwareVersions, s.StepTimeout/2)
 		}},
 		{"a DPU that is away does not hold its host's update back", func(s *scene) {
-			s.dpus, s.dpuFaults[1] = 1, busy
+			s.dpus, s.bmcFaults[1] = 1, busy
 			s.free()
 			s.do(Reprovision{Update: update(UpdateHost, "2")})
 			s.awaitWrite(driver.PowerOn)
-			s.dpuFaults[1] = nil
+			s.bmcFaults[1] = nil
 			s.updated(UpdateHost)
 		}},
 		{"an operator's word on old tasks does not cover the next flash", func(s *scene) {
@@ -180,13 +180,13 @@ func TestUpdateWithoutATaskToFollow(t *testing.T) {
 			s.do(Reprovision{Update: update(UpdateHost, "2")})
 			s.readFault = nil
 			s.awaitWrite(driver.StartUpdate)
-			s.about(s.awaitWrite(driver.ForceOff), s.taskTime)
+			s.about(s.awaitWrite(driver.GracefulOff), s.taskTime)
 		}},
 		{"a host with DPUs is restarted warm only once the new version runs", func(s *scene) {
 			s.updating(UpdateHost, false)
 			s.coldCyclesNeeded = 1
 			s.updated(UpdateHost)
-			s.wrote(driver.StartUpdate, driver.ForceOff, driver.PowerOn, driver.ForceOff, driver.PowerOn, driver.WarmRestart)
+			s.wrote(driver.StartUpdate, driver.GracefulOff, driver.PowerOn, driver.GracefulOff, driver.PowerOn, driver.WarmRestart)
 		}},
 		{"a host that may still be in its firmware is not cycled again", func(s *scene) {
 			s.updating(UpdateHost, false)
@@ -332,7 +332,6 @@ func TestSomebodyElsesFlash(t *testing.T) {
 			s.reach(AssignedReady)
 			s.says(s.stored.Problem(), "has not ended")
 			s.do(ForgetTasks{})
-			s.referee.tasksForgotten = true
 			s.do(PowerCycle{})
 			s.about(s.awaitWrite(driver.ForceOff), 0)
 			s.reach(AssignedReady)

@@ -11,7 +11,7 @@ import (
 const unlessForgotten = "; if it never will, use forget-tasks"
 
 // ForgetTasks is an operator's statement that a BMC's tasks will never end. It is refused while a
-// workflow waits for them, and it changes no power.
+// workflow waits for them with its clock running, and it changes no power.
 type ForgetTasks struct{}
 
 // Kind names the message.
@@ -24,7 +24,7 @@ func (ForgetTasks) apply(t *turn) *spec.RequestError {
 			t.PendingWrite.Until.UTC().Format(time.RFC3339))
 	case t.Tasks == nil:
 		return wrongState("Reeve is waiting for no task of this host's BMCs")
-	case t.workflowCause() != "":
+	case t.workflowCause() != "" && t.Lock == nil:
 		return wrongState("the host is " + string(t.State) +
 			", and its task still has time; ask again if the workflow ends with the task running")
 	}

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -16,6 +17,13 @@ type Identity struct {
 	driver.System
 	NewSerial string `json:"newSerial,omitzero"`
 	NewPin    string `json:"newPin,omitzero"`
+	// UUIDRead is false for a system that 0.1.0 has identified.
+	UUIDRead bool `json:"uuidRead,omitzero"`
+	// SameAs names the host that was first to show this serial and UUID.
+	SameAs string `json:"sameAs,omitzero"`
+	// An operator has said that the system is the host's, although it has another's serial and UUID, or other MACs.
+	SharedIDAccepted bool `json:"sharedIdAccepted,omitzero"`
+	MACsAccepted     bool `json:"macsAccepted,omitzero"`
 }
 
 // Lacks says that identification has found the system to be without a capability. Until then nothing is ruled out.
@@ -28,7 +36,9 @@ func (i Identity) identified() bool { return i.ID != "" || i.URI != "" }
 func (i Identity) equal(other Identity) bool {
 	return i.ID == other.ID && i.URI == other.URI && i.Peer == other.Peer && i.Pin == other.Pin &&
 		i.Vendor == other.Vendor && i.Model == other.Model && i.Serial == other.Serial && slices.Equal(i.MACs, other.MACs) &&
-		i.Can == other.Can && i.NewSerial == other.NewSerial && i.NewPin == other.NewPin
+		i.Can == other.Can && i.NewSerial == other.NewSerial && i.NewPin == other.NewPin &&
+		i.UUID == other.UUID && i.UUIDRead == other.UUIDRead && i.SameAs == other.SameAs &&
+		i.SharedIDAccepted == other.SharedIDAccepted && i.MACsAccepted == other.MACsAccepted
 }
 
 // Of gives what is known of one target; the zero value before it has been identified.
@@ -64,6 +74,7 @@ func (h *Hardware) carriedOver(from, to *spec.Host) *Hardware {
 			}
 		}
 		next[target] = h.Of(old)
+		next[target].MACsAccepted = h.Of(old).MACsAccepted && slices.Equal(from.MACs, to.MACs)
 		if was, is := from.Endpoint(old), to.Endpoint(target); !was.SameSystem(is) || was.TLS != is.TLS {
 			next[target] = Identity{System: driver.System{Serial: h.Of(old).Serial}}
 		}
@@ -80,13 +91,18 @@ func (h *Host) Access(target spec.Target) driver.Access {
 // checkHardware stores what a read has identified, and turns a reading of the wrong machine into an error.
 // Every write needs a good reading first, so that stops all writes.
 func (t *turn) checkHardware(readings []BMCReading) []BMCReading {
-	readings = slices.Clone(readings)
+	readings, before := slices.Clone(readings), t.Hardware
 	for i := range readings {
 		readings[i].Err = t.checkIdentity(spec.Target(i), &readings[i])
 		if readings[i].System != nil {
 			t.Stale = t.Stale.Without(spec.Target(i))
-			t.noteLimits()
 		}
+	}
+	if t.Hardware != before {
+		t.noteLimits()
+	}
+	if own := readings[spec.HostTarget]; t.Hardware.Of(spec.HostTarget).NewSerial == "" {
+		t.inheritData(own.LeftData)
 	}
 	return readings
 }
@@ -103,23 +119,14 @@ func (t *turn) checkIdentity(target spec.Target, bmc *BMCReading) *driver.BMCErr
 	case serial != "" && known.Serial != "" && serial != known.Serial:
 		next.NewSerial = serial
 	case bmc.System != nil:
-		next = Identity{System: *bmc.System}
-		next.ID, next.Serial = spec.Printable(next.ID, spec.MaxCredentialLength), serial
-		next.Vendor, next.Model = spec.Printable(next.Vendor, spec.MaxLabelValueLength), spec.Printable(next.Model,
-			spec.MaxLabelValueLength)
-		if serial == "" {
-			next.Serial, next.NewSerial = known.Serial, known.NewSerial
-		}
-		// Many BMCs list no interfaces while the host is Off.
-		if len(next.MACs) == 0 && next.URI == known.URI {
-			next.MACs = known.MACs
-		}
+		next = t.identified(known, *bmc.System, serial)
 	case bmcErr == nil:
 		next.NewPin = ""
 		if serial != "" {
 			next.Serial, next.NewSerial = serial, ""
 		}
 	}
+	next.SameAs = cmp.Or(bmc.SameAs, next.SameAs)
 	switch {
 	case bmcErr != nil && bmcErr.NewPin != "":
 		next.NewPin = bmcErr.NewPin
@@ -141,16 +148,49 @@ func (t *turn) checkIdentity(target spec.Target, bmc *BMCReading) *driver.BMCErr
 	return bmcErr
 }
 
-// AcceptHardware takes the machines that are now behind the host's BMCs as its own.
+// identified keeps of the known identity what a BMC may leave out for a while, and what an operator has accepted.
+func (t *turn) identified(known Identity, found driver.System, serial string) Identity {
+	next := Identity{System: found, SharedIDAccepted: known.SharedIDAccepted, MACsAccepted: known.MACsAccepted}
+	next.ID, next.Serial = spec.Printable(next.ID, spec.MaxCredentialLength), serial
+	next.Vendor = spec.Printable(next.Vendor, spec.MaxLabelValueLength)
+	next.Model = spec.Printable(next.Model, spec.MaxLabelValueLength)
+	if serial == "" {
+		next.Serial, next.NewSerial = known.Serial, known.NewSerial
+	}
+	// 0.1.0 would drop the UUID, and leave the claim on it behind.
+	if next.UUID, next.UUIDRead = "", t.env.CanStore(FormatConditions); next.UUIDRead {
+		next.UUID = cmp.Or(spec.Printable(found.UUID, spec.MaxLabelValueLength), known.UUID)
+	}
+	// Many BMCs list no interfaces while the host is Off.
+	if len(next.MACs) == 0 && next.URI == known.URI {
+		next.MACs = known.MACs
+	}
+	return next
+}
+
+// AcceptHardware takes what is now behind the host's BMCs as its own: new serials, other MACs, and fewer drives.
 type AcceptHardware struct{}
 
 // Kind names the message.
 func (AcceptHardware) Kind() string { return "accept-hardware" }
 
 func (AcceptHardware) apply(t *turn) *spec.RequestError {
-	return t.acceptChange("serial", func(known Identity) (Identity, string) {
+	before := t.Status
+	if t.Hardware.Of(spec.HostTarget).NewSerial != "" {
+		t.leaveData(t.ownSerialKeys())
+		t.Drives = nil
+	}
+	// The doubts of a system that has been replaced are not those of the new one.
+	t.acceptChange("serial", func(known Identity) (Identity, string) {
 		return Identity{System: driver.System{Serial: known.NewSerial, Pin: known.Pin}}, known.NewSerial
 	})
+	t.acceptDoubts()
+	t.forgetMissingDrives()
+	t.noteLimits()
+	if t.Hardware == before.Hardware && t.Drives == before.Drives {
+		return wrongState("no BMC of this host has shown a new serial, and none is in doubt")
+	}
+	return nil
 }
 
 // AcceptCertificate pins the certificates that the host's BMCs now present.
@@ -160,13 +200,18 @@ type AcceptCertificate struct{}
 func (AcceptCertificate) Kind() string { return "accept-certificate" }
 
 func (AcceptCertificate) apply(t *turn) *spec.RequestError {
-	return t.acceptChange("certificate", func(known Identity) (Identity, string) {
+	before := t.Hardware
+	t.acceptChange("certificate", func(known Identity) (Identity, string) {
 		known.Pin, known.NewPin = known.NewPin, ""
 		return known, known.Pin
 	})
+	if t.Hardware == before {
+		return wrongState("no BMC of this host has shown a new certificate")
+	}
+	return nil
 }
 
-func (t *turn) acceptChange(what string, accept func(Identity) (next Identity, value string)) *spec.RequestError {
+func (t *turn) acceptChange(what string, accept func(Identity) (next Identity, value string)) {
 	before := t.Hardware
 	for target := range t.Spec.Targets() {
 		if next, value := accept(t.Hardware.Of(target)); value != "" {
@@ -177,10 +222,9 @@ func (t *turn) acceptChange(what string, accept func(Identity) (next Identity, v
 		}
 	}
 	if t.Hardware == before {
-		return wrongState("no BMC of this host has shown a new " + what)
+		return
 	}
 	t.Live = Live{ListeningSince: t.Live.ListeningSince, Eager: true}
 	t.reassessDPUs(t.Spec.AllTargets())
 	t.retryPowerNow()
-	return nil
 }

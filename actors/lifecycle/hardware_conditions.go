@@ -2,7 +2,6 @@ package lifecycle
 
 import (
 	"fmt"
-	"slices"
 
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
@@ -21,25 +20,20 @@ func (h *Host) hardwareConditions() []Condition {
 	if system.Lacks(driver.CanOverrideBoot) {
 		add(NoBootOverride, "the BMC offers no boot override, so the host's own boot order must put the network first")
 	}
-	if h.showsOtherMACs() {
-		add(OtherMACs, fmt.Sprintf("the BMC reports none of the host's MACs (it has %s); check that this is the right BMC",
-			system.MACs[0]))
+	if h.missingDrives() != "" {
+		add(DriveMissing, h.missingDrivesMessage())
 	}
-	return conditions
+	return append(conditions, h.doubtConditions()...)
 }
 
-func (h *Host) showsOtherMACs() bool {
-	shown := h.Hardware.Of(spec.HostTarget).MACs
-	return len(shown) > 0 && !slices.ContainsFunc(h.Spec.MACs, func(mac spec.MAC) bool {
-		return slices.Contains(shown, mac)
-	})
+func (h *Host) missingDrivesMessage() string {
+	return fmt.Sprintf("the BMC no longer lists %s, which may hold a tenant's data; put it back, or if it is gone for good, "+
+		"run: reeve host accept-hardware %s", h.missingDrives(), h.Name)
 }
 
 // noteLimits keeps the time since which the host has had any of its hardware conditions.
 func (t *turn) noteLimits() {
-	system := t.Hardware.Of(spec.HostTarget)
-	limited := system.Lacks(driver.CanSwitchPower) || system.Lacks(driver.CanOverrideBoot) || t.showsOtherMACs()
-	t.LimitedSince = t.sinceWhile(limited, t.LimitedSince)
+	t.LimitedSince = t.sinceWhile(len(t.hardwareConditions()) > 0, t.LimitedSince)
 }
 
 // changedDPU words a DPU's new serial or certificate, which waits for an operator even while its BMC is away.

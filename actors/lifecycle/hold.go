@@ -3,7 +3,15 @@ package lifecycle
 import "time"
 
 // held says that the host's workflow stands still, with its deadline's clock stopped.
-func (t *turn) held() bool { return t.env.Paused || t.awaitsUpgrade() }
+func (t *turn) held() bool { return t.Lock != nil || t.heldBySite() }
+
+func (t *turn) heldBySite() bool { return t.env.Paused || t.awaitsUpgrade() }
+
+func (t *turn) stopClock() {
+	if progress := &t.StateProgress; !progress.Deadline.IsZero() && progress.HeldAt.IsZero() {
+		progress.HeldAt = t.now
+	}
+}
 
 // awaitsUpgrade keeps a flash or an erase from beginning while the site has a node of 0.1.0. That node could take
 // the host over, would not understand the stored task, and might cut the power in the middle of the work.
@@ -18,10 +26,11 @@ func (t *turn) awaitsUpgrade() bool {
 
 // hold runs in place of the state's handler.
 func (t *turn) hold() decision {
-	if progress := &t.StateProgress; !progress.Deadline.IsZero() && progress.HeldAt.IsZero() {
-		progress.HeldAt = t.now
-	}
+	t.stopClock()
 	t.BMCRestart.Since = time.Time{}
+	if t.Lock.passesPause(t.env) {
+		return t.keepLocked()
+	}
 	if t.workflow().runsWhilePaused {
 		if next := t.State.row().handler(t); !next.waits() {
 			return next

@@ -25,6 +25,9 @@ type Status struct {
 	// Failure stays set through a power cycle or a release, which then end in Failed again.
 	Failure Failure `json:"failure,omitzero"`
 
+	// Lock is nil unless an operator has the power token.
+	Lock *HostLock `json:"lock,omitzero"`
+
 	Maintenance bool `json:"maintenance,omitzero"`
 	// MaintenanceChosen is set if an operator has chosen Maintenance, so that registration does not choose it.
 	MaintenanceChosen bool              `json:"maintenanceChosen,omitzero"`
@@ -33,6 +36,9 @@ type Status struct {
 	Power        driver.PowerState `json:"power"`
 	BootProgress ShownProgress     `json:"progress,omitzero"`
 	Hardware     *Hardware         `json:"hardware,omitzero"`
+	Drives       *KnownDrives      `json:"drives,omitzero"`
+	// BootsFromNetwork is set once the machine has been heard from, in an install, a wipe or an update.
+	BootsFromNetwork bool `json:"bootsFromNetwork,omitzero"`
 	// Stale is the BMCs that are to be identified again.
 	Stale spec.TargetSet `json:"stale,omitzero"`
 	// Refreshing is set from an operator's refresh until the BMCs have been tried, with whatever result.
@@ -47,6 +53,8 @@ type Status struct {
 	DataOwner string `json:"dataOwner,omitzero"`
 	// ReleaseDue is set from a delete until the release has run to its end.
 	ReleaseDue bool `json:"releaseDue,omitzero"`
+	// EraseAsked is the method of an operator's erase, until that has succeeded.
+	EraseAsked EraseMode `json:"eraseAsked,omitzero"`
 	// NoBootFailures counts the instances in a row that failed without a single boot request.
 	NoBootFailures int `json:"strikes,omitzero"`
 	// LastNoBootFailure is why the last of them failed.
@@ -69,6 +77,8 @@ type Status struct {
 	Forgotten  *BMCTasks  `json:"forgotten,omitzero"`
 	BMCRestart BMCRestart `json:"bmcRestart,omitzero"`
 	BootDevice BootDevice `json:"bootDevice,omitzero"`
+	// ClockStep is the last by which the timers were moved.
+	ClockStep ClockStepped `json:"clockStep,omitzero"`
 }
 
 // StateProgress is the progress within the current state.
@@ -76,7 +86,7 @@ type StateProgress struct {
 	Deadline time.Time `json:"deadline,omitzero"`
 	// DeadlineExtended is set once an outage has extended the deadline, which happens only once.
 	DeadlineExtended bool `json:"moved,omitzero"`
-	// HeldAt is when a pause, or the wait for an upgrade, stopped the deadline's clock.
+	// HeldAt is when a pause, a lock or the wait for an upgrade stopped the deadline's clock.
 	HeldAt   time.Time     `json:"heldAt,omitzero"`
 	Sequence PowerSequence `json:"sequence,omitzero"`
 }

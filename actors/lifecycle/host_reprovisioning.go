@@ -41,21 +41,20 @@ func hostReprovisioningWorkflow() *workflow {
 				state:   HostReprovisioningInstallFirmware,
 				summary: "The host's BMC is writing the new firmware.",
 				status:  StatusUpdating,
-				boot:    bootLater(),
+				boot:    bootDuringUpdate(),
 				budget:  updateBudget(timeToFlash),
 				handler: updateStep((*turn).install),
-				edges: []Edge{
+				edges: append([]Edge{
 					{HostReprovisioningPoweringOffHost, "the image is written or scheduled"},
 					{HostReprovisioningVerifyFirmwareVersions, "the BMC's own firmware is written"},
-					{Ready, "a baseline's versions run already"},
-					toRelease, toFailed,
-				},
+					toRebootAfterUpdate,
+				}, endOfUpdate...),
 			},
 			{
 				state:   HostReprovisioningPoweringOffHost,
 				summary: "The firmware is written, and the host is being switched off.",
 				status:  StatusUpdating,
-				boot:    bootLater(),
+				boot:    bootDuringUpdate(),
 				budget:  updateBudget(timeToSwitchOff),
 				handler: updateStep((*turn).beginPowerDown),
 				edges:   []Edge{{HostReprovisioningPowerDown, "it is Off"}, toRelease, toFailed},
@@ -64,7 +63,7 @@ func hostReprovisioningWorkflow() *workflow {
 				state:   HostReprovisioningPowerDown,
 				summary: "The host is held Off so that the new firmware can start.",
 				status:  StatusUpdating,
-				boot:    bootLater(),
+				boot:    bootDuringUpdate(),
 				budget:  updateBudget(timeToPowerDown),
 				handler: updateStep((*turn).powerDown),
 				edges: []Edge{
@@ -74,9 +73,9 @@ func hostReprovisioningWorkflow() *workflow {
 			},
 			{
 				state:   HostReprovisioningVerifyFirmwareVersions,
-				summary: "Reeve starts the new firmware and checks the versions that run.",
+				summary: "Reeve starts the new firmware, and checks its versions and that the host gets through it.",
 				status:  StatusUpdating,
-				boot:    bootLater().noting((*turn).bootedNewFirmware),
+				boot:    bootDuringUpdate(),
 				budget:  updateBudget(timeToBoot),
 				handler: updateStep((*turn).verify),
 				edges: append([]Edge{
@@ -92,6 +91,3 @@ func hostReprovisioningWorkflow() *workflow {
 func (t *turn) beginHostUpdate() decision {
 	return goTo(HostReprovisioningInstallFirmware).within(t.env.StepTimeout)
 }
-
-// bootedNewFirmware notes that the machine is through its POST, in which firmware may be written unseen.
-func (t *turn) bootedNewFirmware() { t.FirmwareJob.Booted = true }

@@ -102,5 +102,9 @@ func (installPurpose) fail(t *turn, failure Failure) decision {
 	if neverHeard && !rushed && !t.hasFailingDPU() {
 		instance.NeverAsked, t.LastNoBootFailure = true, failure.Full()
 	}
+	if neverHeard {
+		// Its BMC may show by now that it is another machine's.
+		t.Stale = t.Stale.With(spec.HostTarget)
+	}
 	return failWith(failure)
 }

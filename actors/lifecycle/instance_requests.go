@@ -66,6 +66,9 @@ func (m ChangeInstance) apply(t *turn) *spec.RequestError {
 	if t.Instance.Deleting {
 		return errDeleting
 	}
+	if err := t.refuseIfLocked(); err != nil && (m.Reboot || m.Reinstall || m.ApplyUpdates || m.DesiredPower.Set) {
+		return err
+	}
 	if seed := m.SeedOf(&t.Instance); m.Vetted != "" && seed.PhoneHome && seed.Digest() != m.Vetted {
 		return wrongState(
 			"the instance's user data, completion or attempt changed while this request was being checked; send it again")
@@ -136,6 +139,10 @@ func (t *turn) requestReboot(reinstall, applyUpdates bool) *spec.RequestError {
 	case retryUpdate && (!applyUpdates || t.State != Failed):
 		return wrongState("the host's firmware update failed; reboot with applyUpdatesOnReboot to try it again, " +
 			"or ask an operator to recover the host")
+	case retryUpdate && t.FirmwareJob.Withdrawn:
+		return RetryWithdrawn()
+	case applyUpdates && (retryUpdate || t.Queue != nil) && t.identityDoubt() != "":
+		return wrongState("the host's firmware cannot be updated until an operator has checked its hardware")
 	case reinstall:
 	case t.Instance.Evidence == "":
 		return wrongState("the install has shown no evidence, so a plain reboot cannot make the instance Ready: " +
@@ -153,11 +160,11 @@ func (t *turn) requestReboot(reinstall, applyUpdates bool) *spec.RequestError {
 	}
 	t.Failure, t.Instance.Problem = Failure{}, ""
 	t.setPowerAfterWorkflow(spec.DesiredOn)
-	switch after := (afterUpdate{reinstall: reinstall, reboot: true}); {
+	switch {
 	case retryUpdate:
-		t.carryOut(t.beginUpdate(t.FirmwareJob.Update, after))
+		t.carryOut(t.beginUpdate(FirmwareJob{Update: t.FirmwareJob.Update, Reinstall: reinstall, Reboot: true, Retry: true}))
 	case applyUpdates && t.Queue != nil:
-		t.carryOut(t.beginUpdate(t.dequeueUpdate(), after))
+		t.carryOut(t.beginUpdate(FirmwareJob{Update: t.dequeueUpdate(), Reinstall: reinstall, Reboot: true}))
 	case reinstall:
 		t.carryOut(t.beginInstall())
 	default:

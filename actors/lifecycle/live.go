@@ -36,6 +36,10 @@ type Live struct {
 	Streak    int
 	// CameOnAt is when a reading of On last followed any other reading.
 	CameOnAt time.Time
+	// ProgressSince is when the stage of the boot, or the power, last changed.
+	ProgressSince time.Time
+	// DrivesListed says that the drives have been read since the host last came to rest or was served.
+	DrivesListed bool
 	// Steady counts the readings in a row that the host's BMC, and every BMC that was sent an image, answered.
 	Steady int
 	// ReadErrors and WriteErrors count failures in a row, and RefusedReads the reads that no retry mends.

@@ -49,8 +49,8 @@ type loggedCommand struct {
 type bmc struct {
 	// readFault fails every read; nextRead and nextWrite decide one call at a time.
 	readFault *driver.BMCError
-	// dpuFaults fails the reads of one DPU, and activityFault every look at a BMC's work.
-	dpuFaults     [1 + spec.MaxDPUs]*driver.BMCError
+	// bmcFaults fails the reads of one BMC alone, and activityFault every look at a BMC's work.
+	bmcFaults     [1 + spec.MaxDPUs]*driver.BMCError
 	lookTime      time.Duration
 	activityFault *driver.BMCError
 	// away is the BMCs that are restarting.
@@ -63,6 +63,19 @@ type bmc struct {
 	// showsSwitching reads as neither On nor Off while a power command takes effect.
 	showsSwitching, readsUnknown bool
 	drivesUnerasable, noDrives   bool
+	// The second drive is listed only after POST if it is late, and never while it is hidden.
+	lateDrive, hiddenDrive bool
+	// showsProgress gives the machine's true stage as BootProgress.
+	showsProgress bool
+	// showsMACs is what the BMC lists as the host's, and with macsAfterPOST only then.
+	showsMACs     []spec.MAC
+	macsAfterPOST bool
+	// duplicateOf is another host that has claimed this machine.
+	duplicateOf string
+	// certificate is one that the host's BMC has come to present.
+	certificate string
+	// postFlashEnds is when a flash in POST is over.
+	postFlashEnds time.Duration
 	// continuous keeps a boot override for every boot.
 	continuous  bool
 	oemProgress string
@@ -105,9 +118,29 @@ func (w *world) startRead(read Read) {
 	w.after(bmcLatency+late, func() {
 		if process == w.process {
 			w.sampledAt = sampledAt
+			w.addStoreAnswers(&observed)
 			_, _ = w.deliver(observed)
 		}
 	})
+}
+
+// addStoreAnswers gives a reading what the actor looks up after the BMCs have answered.
+func (w *world) addStoreAnswers(observed *Observed) {
+	if observed.Baseline {
+		observed.Standing = w.standing
+	}
+	own := &observed.BMCs[spec.HostTarget]
+	if own.System == nil {
+		return
+	}
+	for _, key := range LeftDataKeys(w.stored.Spec, own.System) {
+		if owner, left := w.leftData[key]; left {
+			own.LeftData = append(own.LeftData, LeftData{Key: key, Owner: owner})
+		}
+	}
+	if !w.stored.Hardware.Of(spec.HostTarget).SharedIDAccepted {
+		own.SameAs = w.duplicateOf
+	}
 }
 
 func (w *world) sample(read Read, bmcErr *driver.BMCError) Observed {
@@ -135,19 +168,47 @@ func (w *world) sample(read Read, bmcErr *driver.BMCError) Observed {
 	if w.host.PendingWrite.Task != "" {
 		observed.CommandTask = driver.TaskReport{State: w.commandTask, Message: "the command's task says so"}
 	}
-	if read.Drives && !w.noDrives {
-		observed.Drives = []driver.Drive{
-			{URI: "0", Name: "first", Erasable: true}, {URI: "1", Name: "second", Erasable: !w.drivesUnerasable},
-		}
+	if read.Drives || read.DrivesIfListed {
+		observed.Drives = w.listedDrives()
 	}
 	return observed
+}
+
+func (w *world) listedDrives() []driver.Drive {
+	drives := []driver.Drive{
+		{URI: "0", Name: "first", Serial: "D0", Erasable: true},
+		{URI: "1", Name: "second", Serial: "D1", Erasable: !w.drivesUnerasable},
+	}
+	switch {
+	case w.noDrives:
+		return nil
+	case w.hiddenDrive, w.lateDrive && !w.postDone:
+		return drives[:1]
+	}
+	return drives
+}
+
+// trueProgress is the stage of a machine that is On.
+func (w *world) trueProgress() (driver.BootProgress, string) {
+	switch {
+	case w.stuck:
+		return driver.ProgressSetup, "SetupEntered"
+	case w.osRunning:
+		return driver.ProgressRunning, "OSRunning"
+	case w.postDone:
+		return driver.ProgressHardwareReady, "SystemHardwareInitializationComplete"
+	}
+	return driver.ProgressPOST, "MemoryInitializationStarted"
 }
 
 func (w *world) faultOf(target spec.Target) *driver.BMCError {
 	if w.away[target] {
 		return busy
 	}
-	return w.dpuFaults[target]
+	if pin := w.certificate; target == spec.HostTarget && pin != "" && w.host.Hardware.Of(target).Pin != pin {
+		return &driver.BMCError{Kind: driver.Refused, NewPin: pin, Message: "the certificate has changed"}
+	}
+	return w.bmcFaults[target]
 }
 
 func (w *world) reading(target spec.Target, read Read) BMCReading {
@@ -169,9 +230,17 @@ func (w *world) reading(target spec.Target, read Read) BMCReading {
 		bmc.Progress, bmc.ProgressName = driver.ProgressBooting, w.oemProgress
 	case w.inPOST:
 		bmc.Progress, bmc.ProgressName = driver.ProgressPOST, "MemoryInitializationStarted"
+	case w.showsProgress && w.power == driver.On:
+		bmc.Progress, bmc.ProgressName = w.trueProgress()
 	}
 	if w.host.Hardware.Of(target).URI == "" || read.Refreshes(target) {
 		bmc.System = &driver.System{ID: "1", URI: "/redfish/v1/Systems/1", Serial: bmc.Serial}
+		if target == spec.HostTarget {
+			bmc.System.Pin = w.certificate
+		}
+		if target == spec.HostTarget && (w.postDone || !w.macsAfterPOST) {
+			bmc.System.MACs = w.showsMACs
+		}
 		if !w.noPowerControl {
 			bmc.System.Can |= driver.CanSwitchPower
 		}
@@ -245,24 +314,40 @@ func (w *world) carryOut(write *Write) (task string) {
 		w.switchTo(driver.Off)
 	case driver.GracefulOff:
 		if w.power == driver.On && !w.ignoresGrace {
-			w.plan(w.shutdownTime, func() { w.setPower(driver.Off) })
+			askedAt := w.clock
+			w.plan(w.shutdownTime, func() {
+				w.referee.shutdownLands(w, askedAt)
+				w.setPower(driver.Off)
+			})
 		}
 	case driver.WarmRestart:
 		w.rebootItself()
 	case driver.BootNetwork, driver.BootDisk:
 		w.nextBoot = write.Command
 	case driver.StartUpdate:
+		w.referee.halfFlashed = true
 		return w.startFlash(write.Target, write.Update.ImageURI[len(imageBase):])
 	case driver.EraseDrive:
-		kind := plainTask
-		if w.taskKind == scheduledTask {
-			kind = scheduledTask
-		}
-		return w.startTask(write.Target, kind, func() { w.dataOn[write.Drive[0]-'0'], w.diskBoots = "", false })
+		return w.startErase(write.Drive[0] - '0')
 	case driver.RestartBMC:
 		w.restartBMC(write.Target)
 	}
 	return ""
+}
+
+// startErase reports success for a drive that offers no erase, too, and leaves its data.
+func (w *world) startErase(drive byte) (task string) {
+	kind := plainTask
+	if w.taskKind == scheduledTask {
+		kind = scheduledTask
+	}
+	task = w.startTask(spec.HostTarget, kind, func() {
+		if drive == 0 || !w.drivesUnerasable {
+			w.dataOn[drive], w.diskBoots = "", false
+		}
+	})
+	w.tasks[spec.HostTarget].erase = true
+	return task
 }
 
 func (w *world) switchTo(power driver.PowerState) {

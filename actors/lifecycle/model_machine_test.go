@@ -3,6 +3,7 @@ package lifecycle_test
 import (
 	"errors"
 	"net/netip"
+	"slices"
 	"time"
 
 	"example.com/reeve/actors/driver"
@@ -20,6 +21,9 @@ const (
 	// askInterval is how often the entry script tries a Reeve that does not answer.
 	askInterval = 10 * time.Second
 	forbidden   = "0x410c613b"
+	machineMAC  = "02:00:00:00:00:01"
+	// badFirmware is a version with which the machine stops in its setup.
+	badFirmware = "bad"
 )
 
 var (
@@ -38,6 +42,8 @@ const (
 	runsLive
 	hangs
 	failsToDownload
+	// failsLate reports a failure only after a quiet window. As a wipe, it then phones home all the same.
+	failsLate
 	installerKinds
 )
 
@@ -57,6 +63,14 @@ type machine struct {
 	shutdownTime time.Duration
 	inSetup      bool
 	inPOST       bool
+	// postDone says that the firmware has found all hardware, and stuck that it has then stopped in its setup.
+	postDone, stuck bool
+	// bootedAt is when the firmware last went on to a boot device, and osAt when the OS started.
+	bootedAt, osAt time.Duration
+	// bootRetries is how many more times the firmware starts again when nothing boots.
+	bootRetries int
+	// stagedForPOST is firmware that the next POST writes, with nothing to show for it.
+	stagedForPOST string
 	// hangsInShutdown reads PoweringOff until the power is cut.
 	hangsInShutdown bool
 	dpusPaused      bool
@@ -65,9 +79,11 @@ type machine struct {
 	dpuBootTime     time.Duration
 	bootsByItself   bool
 	nextInstaller   func() installer
-	diskBoots       bool
-	diskToken       spec.Secret
-	dataOn          [2]string
+	// hangsUp, when set, decides whether the machine gives up on a request while its serve is committed.
+	hangsUp   func() bool
+	diskBoots bool
+	diskToken spec.Secret
+	dataOn    [2]string
 	// Firmware that is ready runs after a loss of power, and readyForBMC after a restart of its BMC.
 	running, ready, readyForBMC [1 + spec.MaxDPUs]string
 	// coldCyclesNeeded is how many more losses of power written firmware will sit out.
@@ -103,7 +119,7 @@ func (w *world) setPower(power driver.PowerState) {
 	w.power = power
 	if power == driver.Off {
 		w.life++
-		w.offAt, w.osRunning, w.hangsInShutdown = w.clock, false, false
+		w.offAt, w.osRunning, w.hangsInShutdown, w.postDone, w.stuck = w.clock, false, false, false, false
 		w.referee.machineReset()
 		return
 	}
@@ -144,21 +160,23 @@ func (w *world) dpusUp() bool {
 // reset starts a boot. A machine that does not boot by itself leaves its requests to the test.
 func (w *world) reset() {
 	w.life++
-	w.osRunning = false
+	w.osRunning, w.postDone, w.stuck = false, false, false
 	w.referee.machineReset()
 	device := w.nextBoot
 	if !w.continuous {
 		w.nextBoot = ""
 	}
 	w.bootScheduledTasks()
-	if !w.bootsByItself {
-		return
-	}
-	w.plan(postTime, func() {
-		network := device == driver.BootNetwork || device == "" && w.networkFirst || !w.diskBoots
-		if network && w.dpusUp() {
+	w.plan(w.flashInPOST()+postTime, func() {
+		if w.postDone, w.stuck = true, w.running[spec.HostTarget] == badFirmware; w.stuck {
+			return
+		}
+		w.bootedAt = w.clock
+		switch network := device == driver.BootNetwork || device == "" && w.networkFirst || !w.diskBoots; {
+		case !w.bootsByItself:
+		case network && w.dpusUp():
 			w.runEntryScript(w.clock, false)
-		} else {
+		default:
 			w.bootDisk()
 		}
 	})
@@ -166,9 +184,13 @@ func (w *world) reset() {
 
 func (w *world) bootDisk() {
 	if !w.diskBoots {
+		if w.bootRetries > 0 {
+			w.bootRetries--
+			w.plan(time.Second, w.rebootItself)
+		}
 		return
 	}
-	w.osRunning = true
+	w.osRunning, w.osAt = true, w.clock
 	if token := w.diskToken; token != "" {
 		w.diskToken = ""
 		w.plan(time.Second, func() { w.insist(Signal{What: SignalPhoneHome, Token: token}, func() {}) })
@@ -178,11 +200,20 @@ func (w *world) bootDisk() {
 // ask is one boot request from the machine.
 func (w *world) ask() (BootAnswer, error) {
 	w.referee.machineAsked(w)
-	answer, err := w.deliver(BootRequest{Source: machineAddress})
-	if answer.Kind == RunScript {
-		w.referee.scriptArrived(w, answer)
+	if w.serves() && !slices.Contains(w.stored.Spec.MACs, machineMAC) {
+		w.referee.machineTurnedAway()
+		return AnswerUnknownMachine(machineMAC), nil
 	}
-	return answer, err
+	answer, err := w.deliver(BootRequest{Source: machineAddress})
+	if answer.Kind != RunScript {
+		return answer, err
+	}
+	if w.hangsUp != nil && w.hangsUp() {
+		_, _ = w.deliver(Undelivered{})
+		return BootAnswer{}, errUnavailable
+	}
+	w.referee.scriptArrived(w, answer)
+	return answer, nil
 }
 
 func (w *world) runEntryScript(unansweredSince time.Duration, served bool) {
@@ -210,13 +241,18 @@ func (w *world) runScript(answer BootAnswer) {
 				w.plan(w.RetryDelay, func() { w.runEntryScript(w.clock, true) })
 			})
 		})
+	case kind == failsLate && answer.Script == wipeScript:
+		w.plan(installTime, func() { signal(SignalFailed, func() { signal(SignalPhoneHome, func() {}) }) })
+	case kind == failsLate:
+		w.diskBoots = false
+		w.plan(2*w.QuietWindow, func() { signal(SignalFailed, w.rebootItself) })
 	case answer.Script == wipeScript:
 		w.plan(installTime, func() {
 			w.dataOn, w.diskBoots = [2]string{}, false
 			signal(SignalPhoneHome, func() {})
 		})
 	case kind == runsLive:
-		w.osRunning = true
+		w.osRunning, w.osAt = true, w.clock
 		w.plan(installTime, func() { signal(SignalPhoneHome, func() {}) })
 	default:
 		w.plan(installTime, func() {

@@ -25,6 +25,8 @@ const (
 	earlyTask
 	// bmcTask is the BMC's own firmware, which runs once the BMC has been restarted.
 	bmcTask
+	// stagedTask only stages a host's image, which the first POST after a cold cycle then writes.
+	stagedTask
 	taskKinds
 )
 
@@ -36,6 +38,8 @@ type task struct {
 	uri   string
 	kind  taskKind
 	state driver.TaskState
+	// erase writes no firmware, and forgotten is given up by an operator.
+	erase, forgotten bool
 	// begin starts the writing, which began at beganAt.
 	begin   func()
 	beganAt time.Duration
@@ -74,10 +78,30 @@ func (w *world) startFlash(target spec.Target, version string) string {
 			w.running[target] = version
 		case bmcTask:
 			w.readyForBMC[target] = version
+		case stagedTask:
+			if w.ready[target] = version; target == spec.HostTarget {
+				w.stagedForPOST = version
+			}
 		default:
 			w.ready[target] = version
 		}
 	})
+}
+
+// postFlashTime is well within the half of a step that Reeve gives such a flash.
+const postFlashTime = 50 * time.Second
+
+// flashInPOST gives the time that staged firmware adds to this POST. Only an update's own start counts, since
+// Reeve can know of no other.
+func (w *world) flashInPOST() time.Duration {
+	version := w.stagedForPOST
+	if w.stagedForPOST = ""; version == "" || w.stored.State != HostReprovisioningVerifyFirmwareVersions ||
+		w.stored.FirmwareJob.Verified || w.running[spec.HostTarget] != version {
+		return max(w.postFlashEnds-w.clock, 0)
+	}
+	w.running[spec.HostTarget], w.postFlashEnds = "being written", w.clock+postFlashTime
+	w.after(postFlashTime, func() { w.running[spec.HostTarget] = version })
+	return postFlashTime
 }
 
 // flashBehindReevesBack is an operator at the BMC's own web page.
@@ -131,7 +155,9 @@ func (w *world) report(asked BMCTask) driver.TaskReport {
 func (w *world) activity(target spec.Target) (reports []driver.TaskReport) {
 	for _, known := range w.tasksOf(target) {
 		if known.listed() {
-			reports = append(reports, driver.TaskReport{State: known.state, URI: "job-of-" + known.uri, Message: "a job"})
+			reports = append(reports, driver.TaskReport{
+				State: known.state, URI: "job-of-" + known.uri, Message: "a job", Erase: known.erase,
+			})
 		}
 	}
 	return append(reports, w.idleWork...)

@@ -31,6 +31,8 @@ func (m Loaded) apply(t *turn) *spec.RequestError {
 	for _, written := range m.Held {
 		_ = written.apply(t) // it is never refused
 	}
+	// A condition that is new in this release gets its time, and with that commit the host's availability is stored afresh.
+	t.noteLimits()
 	if m.DownSince.IsZero() && !t.Live.ListeningSince.IsZero() {
 		t.forgetReadings()
 		t.Live.NotBefore, t.Live.RefusedReads = time.Time{}, 0
@@ -40,9 +42,7 @@ func (m Loaded) apply(t *turn) *spec.RequestError {
 		}
 		return nil
 	}
-	busy := !t.StateProgress.Deadline.IsZero() || t.Manager.Urgent || t.BMCRestart.running() || t.Refreshing
-	// Hosts at rest keep their place in the poll interval, so a start sends no burst of reads.
-	t.Live = Live{ListeningSince: t.now, LastReadAt: t.now, Eager: busy}
+	t.listenAfresh()
 	// A write ends with the process that sends it, however long it was allowed.
 	if limit := t.now.Add(t.env.BMCTimeout); !m.StillSending && t.PendingWrite.Answer == unanswered &&
 		t.PendingWrite.Expires.After(limit) {
@@ -57,6 +57,14 @@ func (m Loaded) apply(t *turn) *spec.RequestError {
 		t.voidUndelivered(m.DownSince)
 	}
 	return nil
+}
+
+// listenAfresh forgets all that was kept in memory.
+func (t *turn) listenAfresh() {
+	busy := !t.StateProgress.Deadline.IsZero() || t.Manager.Urgent || t.BMCRestart.running() || t.Refreshing ||
+		t.Lock != nil && t.Lock.Off
+	// Hosts at rest keep their place in the poll interval, so a start sends no burst of reads.
+	t.Live = Live{ListeningSince: t.now, LastReadAt: t.now, Eager: busy}
 }
 
 // moveDeadline lets a phone-home that has been waiting for Reeve get in before the deadline. It

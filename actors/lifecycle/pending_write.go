@@ -42,7 +42,7 @@ func (p *PendingWrite) mayUndo(power driver.PowerState) bool {
 func (t *turn) mayWrite(command driver.Command) bool {
 	// A BMC may be restarted after a failed reading, since that is when it needs it most.
 	fresh := t.seen != nil || command == driver.RestartBMC && t.observed != nil
-	if t.env.Paused || !fresh || t.Holder() == HolderNone {
+	if t.env.Paused && !t.passesPause(command) || !fresh || t.Holder() == HolderNone {
 		return false
 	}
 	// The deadline has passed, so the workflow is about to fail and lose the token.
@@ -50,7 +50,10 @@ func (t *turn) mayWrite(command driver.Command) bool {
 		t.Holder() != HolderOperator {
 		return false
 	}
-	if t.Tasks.has(BMCTask.mayBeWriting) && command != driver.StartUpdate {
+	if t.taskHoldsBack(command) {
+		return false
+	}
+	if (command == driver.StartUpdate || command == driver.EraseDrive) && t.mayLosePowerSoon() {
 		return false
 	}
 	// ForceOff may overtake an accepted GracefulOff, since both end in Off.
@@ -60,6 +63,19 @@ func (t *turn) mayWrite(command driver.Command) bool {
 		return false
 	}
 	return !command.InterruptsFlash() || t.confirmNothingIsWritten()
+}
+
+func (t *turn) passesPause(command driver.Command) bool {
+	return command.Goal() == driver.Off && t.Lock.passesPause(t.env)
+}
+
+// taskHoldsBack says whether work on a BMC keeps a command from being sent. An erase does not hold a lock back, and
+// one that a lock has cut short may need power again in order to end.
+func (t *turn) taskHoldsBack(command driver.Command) bool {
+	passesErase := t.Lock != nil && command.Goal() == driver.Off ||
+		t.State == ReleasingErasingDrives && (command == driver.PowerOn || command.SetsBootDevice())
+	return command != driver.StartUpdate &&
+		t.Tasks.has(func(task BMCTask) bool { return task.mayBeWriting() && (!task.Erase || !passesErase) })
 }
 
 // send builds a write from the token and records its intent. It says whether the write may go.
@@ -72,13 +88,14 @@ func (t *turn) send(target spec.Target, command driver.Command) bool {
 		// A pushed image can take as long as its step.
 		expires = latest(expires, t.StateProgress.Deadline)
 	}
-	t.write = &Write{ID: t.newOperation(), Target: target, Command: command, Expires: expires, holder: t.Holder()}
+	t.write = &Write{ID: t.newOperation(), Target: target, Command: command, Expires: expires, holder: t.Holder(),
+		PassesPause: t.passesPause(command)}
 	t.PendingWrite = PendingWrite{ID: t.write.ID, Holder: t.write.holder, Target: target, Command: command,
 		Expires: expires, Until: expires.Add(t.env.PowerSettleTimeout)}
 	if command.SetsBootDevice() {
 		t.write.BootMode = t.rememberBootMode()
 	}
-	if command != driver.RestartBMC {
+	if command != driver.RestartBMC && t.write.holder != HolderOperator {
 		t.StateProgress.Sequence.Sent = t.write.ID
 	}
 	t.Live.ActivityUnreadSince = time.Time{}
@@ -135,6 +152,8 @@ func (m Written) apply(t *turn) *spec.RequestError {
 		t.bmcRestartAnswered(m.Err)
 	case pending.Command.SetsBootDevice():
 		t.bootDeviceAnswered(pending.Command, m)
+	case pending.Holder == HolderOperator && t.Lock != nil:
+		t.lockAnswered(pending.Command, m.Err)
 	}
 	if t.StateProgress.Sequence.Sent == m.ID {
 		t.answered(pending, m.Err)
@@ -153,7 +172,7 @@ func (t *turn) accept(pending PendingWrite, task string) {
 		}
 	case driver.StartUpdate, driver.EraseDrive:
 		t.PendingWrite = PendingWrite{}
-		t.addTask(BMCTask{Target: pending.Target, URI: task})
+		t.addTask(BMCTask{Target: pending.Target, URI: task, Erase: pending.Command == driver.EraseDrive})
 	case driver.BootNetwork, driver.BootDisk, driver.RestartBMC:
 		t.PendingWrite = PendingWrite{}
 	}
@@ -192,7 +211,10 @@ func (t *turn) expirePendingWrite() {
 	}
 	if pending.Command == driver.StartUpdate || pending.Command == driver.EraseDrive {
 		// The BMC may be at work on a task whose name never got here.
-		t.addTask(BMCTask{Target: pending.Target, MissingSince: pending.Until.Add(-t.env.PowerSettleTimeout)})
+		t.addTask(BMCTask{
+			Target: pending.Target, Erase: pending.Command == driver.EraseDrive,
+			MissingSince: pending.Until.Add(-t.env.PowerSettleTimeout),
+		})
 		t.lostAnswer(pending)
 	}
 }

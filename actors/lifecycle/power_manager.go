@@ -73,7 +73,7 @@ func (t *turn) setPowerAfterWorkflow(desired spec.DesiredPower) {
 // managePower runs only while the power manager holds the token.
 func (t *turn) managePower() decision {
 	goal := powerGoal(t.DesiredPower)
-	if goal == "" || t.Maintenance {
+	if goal == "" || t.Maintenance || t.isDuplicate() && !t.HasInstance() {
 		t.StateProgress = StateProgress{}
 		t.resetPowerManager()
 		return keepWaiting()

@@ -1,6 +1,9 @@
 package lifecycle
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // Problem tells an operator what is wrong now; it is empty when nothing is.
 func (h *Host) Problem() string {
@@ -17,7 +20,20 @@ func (h *Host) InstanceProblem() string {
 	for _, condition := range h.Conditions() {
 		parts = append(parts, condition.TenantMessage())
 	}
-	return joinProblems(parts)
+	return joinProblems(append(parts, h.whyWishIsHeldBack()))
+}
+
+// whyWishIsHeldBack tells the tenant of an operator's choice that keeps what it has asked for from happening.
+func (h *Host) whyWishIsHeldBack() string {
+	switch goal := powerGoal(h.DesiredPower); {
+	case h.Lock != nil:
+		return h.Lock.describe()
+	case h.Maintenance && h.Holder() == HolderPowerManager && goal != "" && goal != h.Power:
+		return "the host is in maintenance, so it is not switched " + string(h.DesiredPower) + " until an operator ends that"
+	case h.Override != nil && h.State.provisioning():
+		return "an operator has given the host another script to boot, so the install waits"
+	}
+	return ""
 }
 
 // attemptProblem is the last error that the machine reported, until evidence shows that it got past that.
@@ -41,4 +57,24 @@ func joinProblems(parts []string) string {
 		}
 	}
 	return strings.TrimPrefix(joined, "; ")
+}
+
+// TenantConditions lists the conditions that concern the tenant, in its words. They tell nothing of the BMC, not even
+// why it cannot be used.
+func (h *Host) TenantConditions() (conditions []Condition) {
+	for _, condition := range h.Conditions() {
+		shown := Condition{Code: condition.Code, Since: condition.Since, Message: condition.TenantMessage()}
+		if conditionKinds[shown.Code] == unusableBMC {
+			shown.Code = BMCUnreachable
+		}
+		if shown.Message != "" {
+			conditions = append(conditions, shown)
+		}
+	}
+	if h.Instance.Problem != "" {
+		conditions = append(conditions, Condition{
+			Code: RebootNotDone, Since: cmp.Or(h.raised(RebootNotDone).Since, h.StateSince), Message: h.Instance.Problem,
+		})
+	}
+	return conditions
 }

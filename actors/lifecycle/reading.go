@@ -15,14 +15,17 @@ type Query struct {
 	Firmware bool
 	// AllFirmware asks for all that those targets list, too.
 	AllFirmware bool
-	Drives      bool
+	// Drives fails the reading if they cannot be listed, and DrivesIfListed does not.
+	Drives, DrivesIfListed bool
+	// Baseline asks the store, after the BMCs, how the running update's baseline stands.
+	Baseline bool
 	// Activity asks each BMC that is read for the updates and erases that it runs or has scheduled.
 	Activity bool
 }
 
 func (q Query) covers(need Query) bool {
 	return (q.DPUs || !need.DPUs) && (q.Firmware || !need.Firmware) && (q.AllFirmware || !need.AllFirmware) &&
-		(q.Drives || !need.Drives)
+		(q.Drives || !need.Drives) && (q.Drives || q.DrivesIfListed || !need.DrivesIfListed)
 }
 
 // Read asks for an [Observed]. Every read also identifies the systems that it touches, if they
@@ -45,6 +48,10 @@ type BMCReading struct {
 	driver.Reading
 	Inventory  driver.Inventory
 	Components []driver.Component
+	// LeftData is what removed hosts with this system's serial or the host's MACs had on their disks.
+	LeftData []LeftData
+	// SameAs names the host that has claimed this machine.
+	SameAs string
 	// Activity may be incomplete when there is an ActivityErr.
 	Activity    []driver.TaskReport
 	ActivityErr *driver.BMCError
@@ -61,6 +68,7 @@ type Observed struct {
 	// CommandTask answers the task of the pending write.
 	CommandTask driver.TaskReport
 	Drives      []driver.Drive
+	Standing    BaselineStanding
 }
 
 // Kind names the message.
@@ -93,6 +101,9 @@ func (m Observed) apply(t *turn) *spec.RequestError {
 	} else {
 		t.seen = &m
 		t.readSucceeded(m.BMCs[spec.HostTarget].Reading)
+		if m.Drives = cleanDrives(m.Drives); m.Query.Drives || m.DrivesIfListed {
+			t.rememberDrives()
+		}
 	}
 	t.Refreshing = false
 	return nil
@@ -120,9 +131,10 @@ func (t *turn) readSucceeded(reading driver.Reading) {
 		t.emitForOperator(Event{Kind: EventProblemCleared, Message: "the BMC answers again"})
 	}
 	t.setPower(power)
-	t.BootProgress = progressOf(reading)
+	t.noteProgress(reading)
 	t.noteBootForTasks(power)
 	t.watchBootLoop(reading)
+	t.watchForNewPOST(reading)
 	if power == driver.Off {
 		t.ShutdownAt = time.Time{}
 		t.seenOff()

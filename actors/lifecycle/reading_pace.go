@@ -89,6 +89,8 @@ func (t *turn) nextQuery() Query {
 	query := t.need
 	// What an operator has given up is watched until it is gone, or new work could hide under its name.
 	query.Activity = t.Live.NeedsActivity || !t.working && t.Forgotten != nil
+	query.Baseline = t.needsBaseline()
+	query.DrivesIfListed = query.DrivesIfListed || t.drivesAreDue()
 	if len(t.Spec.DPUs) > 0 {
 		query.DPUs = query.DPUs || query.Activity || t.Refreshing || !t.working && t.dpusAreDue()
 	}
@@ -96,7 +98,7 @@ func (t *turn) nextQuery() Query {
 }
 
 func (t *turn) startRead() {
-	t.read = &Read{ID: t.Live.Reading, Query: t.Live.ReadQuery, RetryLogin: t.Refreshing, stale: t.Stale}
+	t.read = &Read{ID: t.Live.Reading, Query: t.Live.ReadQuery, RetryLogin: t.Refreshing, stale: t.Stale | t.identitiesDue()}
 }
 
 // soonestReading is the pause after a command before the first look for its effect.

@@ -112,6 +112,8 @@ func (PowerCycle) Kind() string { return "power-cycle" }
 func (PowerCycle) apply(t *turn) *spec.RequestError {
 	t.startReservedInstance()
 	switch {
+	case t.Lock != nil:
+		return t.refuseIfLocked()
 	case t.State != Ready && t.State != AssignedReady && t.State != Failed || t.Failure.Cause == RegistrationFailed:
 		return wrongState("the host is " + string(t.State) + " and the power token is with " + string(t.Holder()) +
 			"; wait for it, or abort its workflow first")

@@ -90,7 +90,7 @@ func (t *turn) register() decision {
 		For:  "the BMC to say whether the host is On or Off",
 		Then: "take the host in",
 	})
-	if !t.env.Paused && t.awaitDeadline() {
+	if !t.held() && t.awaitDeadline() {
 		return failWith(Failure{
 			Cause: RegistrationFailed, Reason: ReasonBMC, Message: "the BMC gave no power reading in a day",
 			Detail: t.heldUpBy(),

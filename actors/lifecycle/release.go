@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -26,6 +27,8 @@ const (
 // toRelease is the edge of every state that a host with an instance can be in.
 var toRelease = Edge{ReleasingPoweringOff, "its instance is deleted"}
 
+var toCancelled = Edge{Ready, "an operator cancels the release"}
+
 func releaseWorkflow() *workflow {
 	return &workflow{
 		name:               WorkflowRelease,
@@ -36,20 +39,21 @@ func releaseWorkflow() *workflow {
 		isAboutToStartTask: (*Host).isAboutToErase,
 		entries: []entry{
 			{AssignedReady, ReleasingPoweringOff, toRelease.Trigger},
-			{Failed, ReleasingPoweringOff, "its instance is deleted, or it is recovered before its release has ended"},
+			{Ready, ReleasingPoweringOff, "an operator has it erased"},
+			{Failed, ReleasingPoweringOff, "its instance is deleted, or it is recovered or erased before its release has ended"},
 		},
 		states: []stateRow{
 			{
 				state:   ReleasingPoweringOff,
-				summary: "The instance was deleted, and the host is being switched off.",
+				summary: "The host is being switched off, after a delete or for an erase.",
 				status:  StatusTerminating,
 				boot:    bootLater(),
 				budget:  timeToSwitchOff,
 				handler: (*turn).switchOffForRelease,
 				edges: []Edge{
-					{ReleasingErasingDrives, "it is Off, and `release_erase` is `redfish`"},
-					{ReleasingRebootingToErase, "it is Off, and `release_erase` is `script`"},
-					{Ready, "it is Off, and nothing is to be erased"},
+					{ReleasingErasingDrives, "it is Off, and is to be erased by `redfish`"},
+					{ReleasingRebootingToErase, "it is Off, and is to be erased by `script`"},
+					{Ready, "it is Off and nothing is to be erased, or the release is cancelled"},
 					toFailed,
 				},
 			},
@@ -57,10 +61,10 @@ func releaseWorkflow() *workflow {
 				state:   ReleasingErasingDrives,
 				summary: "The BMC is erasing the last tenant's data.",
 				status:  StatusTerminating,
-				boot:    bootLater(),
+				boot:    bootLater().noting((*turn).askedBeforeErase),
 				budget:  timeToErase,
 				handler: (*turn).eraseDrives,
-				edges:   []Edge{{ReleasingPoweringOffAfterErase, "every drive is erased"}, toFailed},
+				edges:   []Edge{{ReleasingPoweringOffAfterErase, "every drive is erased"}, toCancelled, toFailed},
 			},
 			{
 				state:   ReleasingRebootingToErase,
@@ -73,7 +77,7 @@ func releaseWorkflow() *workflow {
 				edges: []Edge{
 					{ReleasingErasing, "it has been restarted"},
 					{ReleasingPoweringOffAfterErase, "the wipe script phones home"},
-					toFailed,
+					toCancelled, toFailed,
 				},
 			},
 			{
@@ -87,7 +91,7 @@ func releaseWorkflow() *workflow {
 				edges: []Edge{
 					{ReleasingRebootingToErase, "it is seen Off or asks for no script, and has a restart left"},
 					{ReleasingPoweringOffAfterErase, "the wipe script phones home"},
-					toFailed,
+					toCancelled, toFailed,
 				},
 			},
 			{
@@ -97,7 +101,7 @@ func releaseWorkflow() *workflow {
 				boot:    bootLater(),
 				budget:  timeToSwitchOff,
 				handler: (*turn).switchOffForRelease,
-				edges:   []Edge{{Ready, "it is Off"}, toFailed},
+				edges:   []Edge{{Ready, "it is Off, or the release is cancelled"}, toFailed},
 			},
 		},
 	}
@@ -119,7 +123,7 @@ func (t *turn) beginRelease() decision {
 	t.setPowerAfterWorkflow(spec.DesiredOff)
 	// Updates that a baseline had offered to the tenant are dropped: a free host needs a slot of the roll-out.
 	t.setQueue(slices.DeleteFunc(slices.Clone(t.Queue.List()), (*Update).offered))
-	return t.goToSequence(ReleasingPoweringOff, switchOff(t.mayRunTenantsOS()))
+	return t.goToSequence(ReleasingPoweringOff, switchOff(t.mayRunTenantsOS() || t.EraseAsked != "" && t.Maintenance))
 }
 
 // switchOffForRelease ends the instance once the host is Off, and then erases whatever its disks still hold.
@@ -134,16 +138,28 @@ func (t *turn) switchOffForRelease() decision {
 	if t.HasInstance() {
 		t.endInstance()
 	}
-	switch {
+	switch method := t.eraseMethod(); {
 	case t.Failure.Cause != "":
 		// The rest of the release waits for the host to be recovered.
 		return t.finishWorkflow()
-	case t.DataOwner != "" && t.env.ReleaseErase == EraseRedfish:
+	case method == EraseNone || t.State == ReleasingPoweringOffAfterErase:
+		return t.finishRelease()
+	case t.identityDoubt() != "":
+		return fail(ReasonErase, "the host was not erased", t.identityDoubt())
+	case method == EraseRedfish:
 		return t.beginDriveErase()
-	case t.DataOwner != "" && t.env.ReleaseErase == EraseScript:
-		return t.beginWipe()
+	case t.env.EraseScript == "":
+		return fail(ReasonErase, "the host was not erased", "the site no longer has a release_erase_script")
 	}
-	return t.finishRelease()
+	return t.beginWipe()
+}
+
+// eraseMethod is how the host has yet to be erased.
+func (t *turn) eraseMethod() EraseMode {
+	if t.DataOwner == "" {
+		return cmp.Or(t.EraseAsked, EraseNone)
+	}
+	return cmp.Or(t.EraseAsked, t.env.ReleaseErase)
 }
 
 // exitRelease revokes the wipe's token, which its script may use to repeat its phone-home until the host is
@@ -165,10 +181,12 @@ func (t *turn) endInstance() {
 
 // erased is the only way, beside [MarkClean], by which a host loses its data owner.
 func (t *turn) erased(how string) decision {
-	t.emitForOperator(Event{
-		Kind: EventErased, Message: fmt.Sprintf("the data of tenant %s is gone: %s", t.DataOwner, how),
-	})
-	t.DataOwner, t.Erase = "", DriveErase{}
+	gone := "the disks are clean"
+	if t.DataOwner != "" {
+		gone = "the data of tenant " + t.DataOwner + " is gone"
+	}
+	t.emitForOperator(Event{Kind: EventErased, Message: gone + ": " + how})
+	t.DataOwner, t.EraseAsked, t.Erase = "", "", DriveErase{}
 	return t.goToSequence(ReleasingPoweringOffAfterErase, switchOff(false))
 }
 
@@ -183,25 +201,4 @@ func (t *turn) finishRelease() decision {
 		return failWith(Failure{Cause: NeverBoots, Reason: ReasonNeverBooted, Message: message, Detail: t.LastNoBootFailure})
 	}
 	return t.finishWorkflow()
-}
-
-// MarkClean is an operator's statement that a host's disks hold no tenant's data.
-type MarkClean struct{}
-
-// Kind names the message.
-func (MarkClean) Kind() string { return "mark-clean" }
-
-func (MarkClean) apply(t *turn) *spec.RequestError {
-	switch {
-	case t.HasInstance():
-		return wrongState("the host has instance " + t.Instance.ID + ", whose data is on its disks; delete that first")
-	case t.State.releasing():
-		return wrongState("the host is being released; wait for that, or abort it first")
-	case t.DataOwner != "":
-		t.emitForOperator(Event{
-			Kind: EventErased, Message: "an operator marked the disks clean of the data of tenant " + t.DataOwner,
-		})
-		t.DataOwner = ""
-	}
-	return nil
 }

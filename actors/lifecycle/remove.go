@@ -11,6 +11,8 @@ func (Remove) Kind() string { return "remove" }
 func (m Remove) apply(t *turn) *spec.RequestError {
 	switch {
 	case m.Force:
+	case t.Lock != nil:
+		return wrongState(t.Lock.describe() + "; unlock it first, or remove it with force")
 	case t.HasInstance():
 		return wrongState("the host has instance " + t.Instance.ID + "; delete that first, or remove the host with force")
 	case t.DataOwner != "":
@@ -22,6 +24,7 @@ func (m Remove) apply(t *turn) *spec.RequestError {
 	if t.HasInstance() {
 		t.endInstance()
 	}
+	t.leaveData(append(macKeys(t.Spec), t.ownSerialKeys()...))
 	t.emitForOperator(Event{Kind: EventRemoved, Message: "removed"})
 	t.remove()
 	return nil

@@ -80,11 +80,10 @@ func TestPowerManagerStaysOutOfPowerDown(t *testing.T) {
 
 				on := slices.IndexFunc(s.log, func(c loggedCommand) bool { return c.action == driver.PowerOn })
 				equal(s, s.log[on].at-s.offAt >= s.PowerDownWait, true)
-				off := map[bool]driver.Command{false: driver.ForceOff, true: driver.GracefulOff}[tenant]
 				if kind == UpdateDPUs {
-					s.wrote(driver.StartUpdate, driver.StartUpdate, off, driver.PowerOn, driver.WarmRestart)
+					s.wrote(driver.StartUpdate, driver.StartUpdate, driver.GracefulOff, driver.PowerOn, driver.WarmRestart)
 				} else {
-					s.wrote(driver.StartUpdate, off, driver.PowerOn, driver.WarmRestart)
+					s.wrote(driver.StartUpdate, driver.GracefulOff, driver.PowerOn, driver.WarmRestart)
 				}
 
 				s.pressButton()
@@ -112,8 +111,8 @@ func TestUpdateSteps(t *testing.T) {
 			}},
 			{"the power-off times out and lands later", func(s *scene) {
 				s.updating(kind, false)
-				s.spoil(driver.ForceOff, 1, writeFate{fault: silence, lands: time.Minute})
-				s.awaitWrite(driver.ForceOff)
+				s.spoil(driver.GracefulOff, 1, writeFate{fault: silence, lands: time.Minute})
+				s.awaitWrite(driver.GracefulOff)
 				s.about(s.reach(powerDown), time.Minute)
 				s.updated(kind)
 			}},
@@ -193,7 +192,7 @@ func TestUpdateSteps(t *testing.T) {
 			{"a task that vanishes is judged by the running version", func(s *scene) {
 				s.taskEnd = driver.TaskMissing
 				s.updating(kind, false)
-				s.about(s.awaitWrite(driver.ForceOff), s.taskTime+s.StepTimeout/2)
+				s.about(s.awaitWrite(driver.GracefulOff), s.taskTime+s.StepTimeout/2)
 				s.updated(kind)
 			}},
 			{"an update whose answer is lost is found, and not sent twice", func(s *scene) {
@@ -267,7 +266,7 @@ func TestUpdateSteps(t *testing.T) {
 				s.pass(5 * time.Minute)
 				s.readFault = nil
 				reads := s.reads
-				s.awaitWrite(driver.ForceOff)
+				s.awaitWrite(driver.GracefulOff)
 				// The fourth is the look for firmware that is being written.
 				equal(s, s.reads-reads, 4)
 			}},

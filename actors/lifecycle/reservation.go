@@ -35,6 +35,8 @@ type Allocate struct {
 	Tenant, Name string
 	// Spec has passed [InstanceSpec.Check].
 	Spec *InstanceSpec
+	// NamedByOperator takes the host in spite of a blocking condition.
+	NamedByOperator bool
 }
 
 // Kind names the message.
@@ -47,7 +49,7 @@ func (m Allocate) apply(t *turn) *spec.RequestError {
 	if err := wanted.CheckArmable(t.env.Settings); err != nil {
 		return err
 	}
-	if availability := t.Availability(); availability != Free {
+	if availability := t.Availability(); availability != Free && (!m.NamedByOperator || !t.operatorMayRent()) {
 		return &spec.RequestError{
 			Code: spec.CodeNoFreeHost, Message: fmt.Sprintf("host %s is not free: %s", t.Name, availability),
 		}
@@ -65,7 +67,13 @@ func (Adopt) Kind() string { return "adopt" }
 func (Adopt) reservable() {}
 
 func (m Adopt) apply(t *turn) *spec.RequestError {
+	// A release that stands still has to give way, or it would erase what is being adopted.
+	if !t.HasInstance() && t.releaseCanBeCancelled() && (t.State == Failed || t.held()) {
+		t.cancelRelease()
+	}
 	switch {
+	case t.Instance.Deleting:
+		return wrongState("the host is releasing instance " + t.Instance.ID + "; to stop that, use cancel-release")
 	case t.HasInstance():
 		return wrongState("the host already has instance " + t.Instance.ID)
 	case t.State != Ready || t.Queue != nil:
@@ -73,7 +81,13 @@ func (m Adopt) apply(t *turn) *spec.RequestError {
 			" or about to be updated; only a host at rest in Ready can be adopted")
 	case t.Tasks != nil:
 		return wrongState(t.heldUpByTask() + "; adopt the host once that has ended" + unlessForgotten)
-	case t.Power != driver.On || t.PendingWrite.mayUndo(driver.On):
+	case t.Override != nil:
+		return wrongState("the host has a boot override, which the tenant's next reboot would run; clear it first")
+	case t.isDuplicate():
+		return wrongState(t.identityDoubt())
+	case t.Power == driver.On && (t.PendingWrite.mayUndo(driver.On) || t.shutdownIsExpected()):
+		return wrongState("the host has been told to switch off or restart; ask again once that has shown or run out")
+	case t.Power != driver.On:
 		return wrongState("the host is not running, so there is nothing to adopt; create an instance on it instead")
 	}
 	if t.DesiredPower == spec.DesiredOff {

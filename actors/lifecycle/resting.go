@@ -43,8 +43,8 @@ func (t *turn) startWaitingWork() decision {
 	switch {
 	case t.HasInstance():
 		return t.beginInstance()
-	case t.Queue != nil && t.env.CanStore(FormatConditions):
-		return t.beginUpdate(t.dequeueUpdate(), afterUpdate{})
+	case t.Queue != nil && t.env.CanStore(FormatConditions) && t.identityDoubt() == "":
+		return t.beginUpdate(FirmwareJob{Update: t.dequeueUpdate()})
 	}
 	return t.rest()
 }
@@ -82,6 +82,8 @@ func bootInstance() bootRule {
 }
 
 func (t *turn) answerInstance(source netip.Addr) BootAnswer {
+	// The request may have overtaken the tick that ends a pause.
+	t.disarmUnserved()
 	if t.Instance.Spec.AlwaysPXE || t.Instance.Attempt.Armed {
 		t.Instance.Attempt.Armed = false
 		return t.serve(installPurpose{}, source)

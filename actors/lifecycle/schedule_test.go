@@ -46,7 +46,17 @@ func newSchedule(seed uint64) *schedule {
 	s.bootsByItself, s.networkFirst, s.diskBoots = s.chance(92), s.chance(50), s.chance(70)
 	s.ignoresGrace, s.showsSwitching, s.noBootOverride = s.chance(25), s.chance(50), s.chance(8)
 	s.coldCyclesNeeded = pick(s, 0, 0, 0, 1, 3)
-	s.continuous = s.chance(15)
+	s.continuous, s.showsProgress, s.bootRetries = s.chance(15), s.chance(50), pick(s, 0, 8)
+	s.shutdownTime = pick(s, 2*switchTime, 2*switchTime, 40*time.Second, 100*time.Second)
+	s.lateDrive, s.noDrives, s.drivesUnerasable = s.chance(40), s.chance(4), s.chance(4)
+	s.showsMACs, s.macsAfterPOST = pick(s, nil, []spec.MAC{machineMAC}), s.chance(50)
+	if s.chance(8) {
+		s.showsMACs = []spec.MAC{"02:00:00:00:00:ff"}
+	}
+	if s.chance(3) {
+		s.duplicateOf = "n2"
+	}
+	s.hangsUp = func() bool { return s.chance(s.faultRate / 3) }
 	if s.chance(50) {
 		s.usualTask = taskKind(s.random.IntN(int(taskKinds)))
 	}
@@ -106,6 +116,21 @@ func (s *schedule) outageLength() time.Duration {
 }
 
 func (s *schedule) run() {
+	s.register()
+	for range 4 + s.random.IntN(18) {
+		// Half of the moves come on the heels of a commit, where the races are.
+		commits := s.commits + 1 + s.random.IntN(6)
+		racing := s.chance(50)
+		s.runUntil(s.upTo(pick(s, time.Minute, 3*time.Minute)), func() bool { return racing && s.commits >= commits })
+		if s.removed {
+			s.registerAgain()
+		}
+		s.move()
+	}
+	s.comeToRest()
+}
+
+func (s *schedule) register() {
 	fields := spec.HostFields{
 		Maintenance: spec.Optional[bool]{Set: s.chance(90)}, UnmanagedNetwork: spec.Some(s.chance(10)),
 	}
@@ -114,188 +139,16 @@ func (s *schedule) run() {
 		fields.DesiredPower = spec.Some(pick(s, spec.DesiredOn, spec.DesiredOn, spec.DesiredOff, spec.DesiredUnmanaged))
 	}
 	s.enrol(fields)
-	for range 4 + s.random.IntN(14) {
-		// Half of the moves come on the heels of a commit, where the races are.
-		commits := s.commits + 1 + s.random.IntN(6)
-		racing := s.chance(50)
-		s.runUntil(s.upTo(pick(s, time.Minute, 3*time.Minute)), func() bool { return racing && s.commits >= commits })
-		if s.removed {
-			return
-		}
-		s.move()
-	}
-	s.comeToRest()
 }
 
-func (s *schedule) move() {
-	if s.paused && s.chance(50) {
-		s.setPaused(false)
-	}
-	roll := s.random.IntN(100)
-	switch {
-	case roll < 30 && atRest(s.stored.State) || roll < 8:
-		s.beginWork()
-	case roll < 50:
-		s.tenantRequest()
-	case roll < 72:
-		s.operatorRequest()
-	case roll < 80:
-		s.strayMessage()
-	default:
-		s.mishap()
-	}
-	if s.stored.HasInstance() && s.chance(30) {
-		s.oldInstance, s.oldToken = s.stored.Instance.ID, bootToken(s.stored)
-	}
-}
-
-func (s *schedule) send(message Message) { _, _ = s.deliver(message) }
-
-func (s *schedule) anUpdate() *Update {
-	kind := UpdateHost
-	if s.dpus > 0 && s.chance(70) {
-		kind = UpdateDPUs
-	}
-	return pick(s, update, update, baselineUpdate)(kind, pick(s, "1", "2", "2", "3"))
-}
-
-// beginWork asks for something that starts a workflow on a resting host.
-func (s *schedule) beginWork() {
-	id, tenant := s.stored.Instance.ID, pick(s, "a", "a", "b")
-	switch roll := s.random.IntN(10); {
-	case id != "" && roll < 4:
-		s.send(Delete{InstanceID: id})
-	case id != "":
-		s.send(Reprovision{Update: s.anUpdate()})
-		s.send(ChangeInstance{InstanceID: id, ApplyUpdates: true, Reinstall: s.chance(40)})
-	case roll < 2:
-		s.send(Reprovision{Update: s.anUpdate()})
-	case roll < 3:
-		_ = s.reserve(pick[Reservation](s, Adopt{Tenant: tenant, Name: "web"}, GrantSlot{
-			Update: baselineUpdate(s.anUpdate().Kind, "2"),
-		}))
-	default:
-		wanted := &InstanceSpec{
-			Script:     pick(s, tenantScript, callingScript),
-			Completion: pick(s, "", CompletionQuiet, CompletionPhoneHome, CompletionPhoneHome, CompletionNone),
-		}
-		wanted.AlwaysPXE = wanted.Completion != CompletionQuiet && s.chance(15)
-		_ = s.reserve(Allocate{Tenant: tenant, Name: "web", Spec: wanted})
-	}
-}
-
-func (s *schedule) tenantRequest() {
-	id := s.stored.Instance.ID
-	if id == "" && s.chance(80) {
-		s.beginWork()
-		return
-	}
-	if s.chance(10) {
-		id = s.oldInstance
-	}
-	switch s.random.IntN(7) {
-	case 0, 1:
-		s.send(Delete{InstanceID: id})
-	case 2:
-		s.send(Accept{InstanceID: id})
-	case 3:
-		s.send(ChangeInstance{InstanceID: id, Script: spec.Some(pick(s, tenantScript, tenantScript, "")),
-			Completion:   spec.Some(pick(s, CompletionQuiet, CompletionPhoneHome, CompletionNone)),
-			DesiredPower: spec.Optional[spec.DesiredPower]{Set: s.chance(50), Value: pick(s, spec.DesiredOn, spec.DesiredOff)}})
-	default:
-		s.send(ChangeInstance{InstanceID: id, Reboot: true, Reinstall: s.chance(50), ApplyUpdates: s.chance(40)})
-	}
-}
-
-func (s *schedule) operatorRequest() {
-	switch s.random.IntN(13) {
-	case 12:
-		s.send(pick[Message](s, Refresh{}, ResetBMC{}, ResetBMC{}, ResetBMC{DPU: "dpu0"}))
-	case 0, 1:
-		s.send(Reprovision{Update: s.anUpdate()})
-	case 2:
-		s.send(Abort{})
-	case 3, 4:
-		s.send(Recover{})
-	case 5:
-		s.send(PowerCycle{})
-	case 6, 7:
-		s.send(Configure{
-			spec.HostFields{
-				DesiredPower: spec.Some(pick(s, spec.DesiredOn, spec.DesiredOn, spec.DesiredOff, spec.DesiredUnmanaged)),
-			},
-		})
-	case 8:
-		_ = s.reserve(Configure{
-			spec.HostFields{
-				Maintenance: spec.Some(s.chance(40)), BMC: spec.EndpointFields{
-					Password: spec.Some(pick[spec.Secret](s, "", "new")),
-				},
-			},
-		})
-	case 9:
-		s.send(pick[Message](s, SetOverride{Script: overrideScript, Once: s.chance(50)}, ClearOverride{}))
-	case 10:
-		s.send(pick[Message](s, MarkClean{}, WithdrawUpdates{}, WithdrawUpdates{Baseline: "base"}, AcceptHardware{},
-			AcceptCertificate{}))
-	default:
-		Explain(s.stored, s.env())
-		if s.chance(10) {
-			s.send(Remove{Force: s.chance(20)})
-		}
-	}
-}
-
-// strayMessage is one that comes late, twice, or from the wrong place.
-func (s *schedule) strayMessage() {
-	switch s.random.IntN(5) {
-	case 0:
-		s.send(pick[Message](s, BootRequest{Source: strangerAddress}, BootRequest{Source: machineAddress, Peek: true},
-			Tick{}))
-	case 1:
-		s.send(pick[Message](s, Written{ID: 2}, Observed{
-			Read: Read{ID: 2}, BMCs: []BMCReading{{Reading: driver.Reading{Power: driver.On}}},
-		}))
-	case 2:
-		// A request that Reeve was too busy to take.
-		s.referee.machineAsked(s.world)
-		s.refusedAt = s.now()
-	default:
-		// Only a machine that got the script knows the current token, and only a finished wipe says that it is.
-		what := pick(s, SignalPhoneHome, SignalInstalled, SignalFailed)
-		if token := s.oldToken; token != s.referee.attempt.token || s.referee.attempt.scripts > 0 {
-			s.send(Signal{What: what, Token: token, Source: machineAddress})
-		}
-	}
-}
-
-func (s *schedule) mishap() {
-	switch s.random.IntN(15) {
-	case 12:
-		s.flashBehindReevesBack()
-	case 13:
-		s.hangsInShutdown = s.power == driver.On
-	case 14:
-		s.dpuFaults[1] = pick(s, busy, badPassword)
-		s.after(s.upTo(2*s.StepTimeout), func() { s.dpuFaults[1] = nil })
-	case 0, 1, 2, 3:
-		s.crash(s.outageLength())
-	case 4, 5, 6:
-		s.pressButton()
-	case 7:
-		s.rebootItself()
-	case 8, 9:
-		s.setPaused(true)
-	case 10:
-		s.readFault = pick(s, busy, badPassword)
-		s.after(s.upTo(2*s.StepTimeout), func() { s.readFault = nil })
-	default:
-		if s.chance(50) {
-			s.inSetup = !s.inSetup
-		} else {
-			s.serial = pick(s, "", "other")
-		}
-	}
+// registerAgain makes a new host of a machine that has been removed, once all that it was doing has ended.
+func (s *schedule) registerAgain() {
+	s.pass(s.CallTimeout() + 2*s.StepTimeout)
+	s.process++
+	s.tasks, s.uncommitted, s.sending, s.downSince = [foreignSlot + 1]task{}, nil, 0, time.Time{}
+	s.unheardStep = ClockStepped{}
+	s.referee, s.hiddenDrive, s.oldToken = referee{}, false, ""
+	s.register()
 }
 
 // restLimit is the longest chain that can be under way, each link of it up to its deadline: an
@@ -306,27 +159,34 @@ func (s *schedule) restLimit() time.Duration {
 	return 2*EntryPatience + time.Duration(steps)*s.StepTimeout + 3*s.ProvisioningDeadline
 }
 
-// comeToRest stops the faults. The host must then settle, at its desired power or with a way out.
+// comeToRest stops the faults. A lock must then hold the host off. Without it the host must settle, at its desired
+// power or with a way out.
 func (s *schedule) comeToRest() {
-	s.faultRate, s.readFault, s.dpuFaults[1], s.inSetup = 0, nil, nil, false
+	s.faultRate, s.readFault, s.bmcFaults, s.inSetup = 0, nil, [1 + spec.MaxDPUs]*driver.BMCError{}, false
 	if s.paused {
 		s.setPaused(false)
 	}
-	host, calmSince := &s.stored, s.now()
+	host := &s.stored
+	s.runUntil(s.restLimit(), func() bool { return s.removed || s.serves() })
+	if s.referee.lockedOff {
+		off := s.runUntil(s.restLimit(), func() bool { return s.removed || s.power == driver.Off || s.awaitsOperator() })
+		promise(2, off, "a lock did not switch its host off")
+	}
+	s.send(Unlock{})
+	calmSince := s.now()
 	rested := s.runUntil(s.restLimit(), func() bool {
-		// A machine that was swapped before it was taken in waits for an operator, for the day that a registration has.
-		if s.removed || host.State == Registering && host.Hardware.Of(spec.HostTarget).NewSerial != "" {
+		if s.removed || host.State == Registering && s.awaitsOperator() {
 			return true
 		}
 		if !s.serves() || !atRest(host.State) || host.PendingWrite.ID != 0 || host.StateProgress.Sequence.Step != "" ||
-			host.Tasks != nil && !s.waitsForABoot() || host.BMCRestart.Targets != 0 ||
+			host.Tasks != nil && !s.waitsForABoot() && !s.awaitsOperator() || host.BMCRestart.Targets != 0 ||
 			!s.host.Live.ReadStartedAt.After(calmSince) || s.host.Live.Reading != 0 {
 			return false
 		}
 		wrong := host.DesiredPower == spec.DesiredOn && s.power == driver.Off ||
 			host.DesiredPower == spec.DesiredOff && s.power == driver.On
-		excused := rightfulHolder(host) != HolderPowerManager || host.Maintenance || host.HasRaised(PowerNotKept) ||
-			host.Hardware.Of(spec.HostTarget).NewSerial != ""
+		excused := s.referee.rightfulHolder(host) != HolderPowerManager || host.Maintenance || host.HasRaised(PowerNotKept) ||
+			s.awaitsOperator() || host.Hardware.Of(spec.HostTarget).SameAs != ""
 		return !wrong || excused
 	})
 	promise(3, rested, "the host did not come to rest once the faults had stopped")
@@ -337,7 +197,14 @@ func (s *schedule) comeToRest() {
 	if host.State == Failed {
 		promise(3, host.Failure.Message != "" && len(Explain(s.host, s.env()).WaysOut) > 0,
 			"a failure has no cause or no way out")
+		promise(3, host.RolloutSlot() == "", "a failed host keeps a roll-out's slot")
 	}
+}
+
+// awaitsOperator says that the BMC has shown a new serial or certificate, and gets no write until that is accepted.
+func (s *schedule) awaitsOperator() bool {
+	own := s.stored.Hardware.Of(spec.HostTarget)
+	return own.NewSerial != "" || own.NewPin != ""
 }
 
 // waitsForABoot says that the host's only tasks are scheduled ones, and that it says so.

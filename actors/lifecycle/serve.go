@@ -54,6 +54,7 @@ func serveBudgetMessage(attempt *Attempt) string {
 func (t *turn) serve(purpose purpose, source netip.Addr) BootAnswer {
 	attempt := purpose.attempt(&t.Host)
 	attempt.countServe(t.now)
+	t.BootsFromNetwork = true
 	t.clearNoBootFailures()
 	t.clearCondition(ScriptNotServed)
 	t.Instance.NeverAsked = false

@@ -44,6 +44,8 @@ type Env struct {
 	Now time.Time
 	// Paused is set between "reeve site pause" and "reeve site resume".
 	Paused bool
+	// PausedAt tells one pause from the next.
+	PausedAt time.Time
 	// Format is the site's: the newest that every listed node reads. Zero means [FormatCurrent].
 	// Ask it through [Env.CanStore].
 	Format Format
@@ -65,6 +67,9 @@ func (s *Settings) CallTimeout() time.Duration { return requestsPerCall * s.BMCT
 func (s *Settings) commandBudget() time.Duration {
 	return time.Duration(s.PowerMaxAttempts+1)*(s.PowerSettleTimeout+s.BMCRetryInterval) + s.CallTimeout()
 }
+
+// steadyTime is how long a BMC may take to catch up with what its host has done.
+func (s *Settings) steadyTime() time.Duration { return steadyReadings * s.BMCRetryInterval }
 
 // unseenWorkTime is how long work that nothing shows is taken to go on.
 func (s *Settings) unseenWorkTime() time.Duration { return max(s.StepTimeout/2, s.PowerSettleTimeout) }

@@ -4,7 +4,13 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
 	"maps"
+	"path/filepath"
+	"reflect"
 	"runtime/debug"
 	"slices"
 	"testing"
@@ -29,10 +35,14 @@ type tally struct {
 	moves         map[[2]State]int
 	evidence      map[Evidence]int
 	failures      map[Cause]int
+	// taken is the types of the messages that the rules have not refused.
+	taken map[string]bool
 }
 
 func newTally() *tally {
-	return &tally{moves: map[[2]State]int{}, evidence: map[Evidence]int{}, failures: map[Cause]int{}}
+	return &tally{
+		moves: map[[2]State]int{}, evidence: map[Evidence]int{}, failures: map[Cause]int{}, taken: map[string]bool{},
+	}
 }
 
 func (t *tally) count(event *Event) {
@@ -52,7 +62,7 @@ func (t *tally) count(event *Event) {
 // simulate runs the schedule of one seed.
 func simulate(seed uint64, step stepFunc, tally *tally) (err error) {
 	s := newSchedule(seed)
-	s.onEvent = tally.count
+	s.onEvent, s.onMessage = tally.count, func(m Message) { tally.taken[reflect.TypeOf(m).Name()] = true }
 	s.step = func(host Host, message Message, env Env) Outcome {
 		promise(3, s.turns < maxTurns, "the host takes turn after turn without end")
 		return step(host, message, env)
@@ -104,6 +114,31 @@ func TestSimulation(t *testing.T) {
 			t.Errorf("no schedule went through %s", state)
 		}
 	}
+	for _, message := range messageTypes(t) {
+		if !tally.taken[message] {
+			t.Errorf("no schedule had a %s taken", message)
+		}
+	}
+}
+
+// messageTypes reads the rules' source, so that a new message cannot be left off a list.
+func messageTypes(t *testing.T) (names []string) {
+	files, _ := filepath.Glob("*.go") // The pattern is well formed.
+	for _, name := range files {
+		file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.SkipObjectResolution)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, declaration := range file.Decls {
+			if method, ok := declaration.(*ast.FuncDecl); ok && method.Recv != nil && method.Name.Name == "apply" {
+				names = append(names, types.ExprString(method.Recv.List[0].Type))
+			}
+		}
+	}
+	if !slices.Contains(names, "Tick") {
+		t.Fatalf("the source has only these messages: %v", names)
+	}
+	return names
 }
 
 // readyOnFirstServe is the bug of calling an install done once its script has been served.

@@ -93,7 +93,7 @@ func (t *turn) enter(state State, progress StateProgress) {
 		t.leaveWorkflow()
 	}
 	t.State, t.StateSince, t.StateProgress = state, t.now, progress
-	t.Live.Streak, t.Live.RefusedReads = 0, 0
+	t.Live.Streak, t.Live.RefusedReads, t.Live.DrivesListed = 0, 0, false
 	if t.seen == nil {
 		t.forgetReadings()
 	}

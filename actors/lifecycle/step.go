@@ -23,6 +23,8 @@ type Outcome struct {
 	Changed bool
 	// Removed says that the commit deletes the host.
 	Removed bool
+	// The commit stores LeftData, and deletes InheritedData.
+	LeftData, InheritedData []LeftData
 
 	Read  *Read
 	Write *Write
@@ -52,6 +54,8 @@ type turn struct {
 	write   *Write
 	boot    BootAnswer
 	removed bool
+
+	leftData, inheritedData []LeftData
 	// waits is collected only for [Explain].
 	waits *[]Wait
 }
@@ -59,7 +63,10 @@ type turn struct {
 // Step applies a message to a host, and then does whatever is due.
 func Step(host Host, message Message, env Env) Outcome {
 	t := &turn{Host: host, env: env, now: env.Now}
-	t.resumeClock()
+	// The time that a hold has taken is known only once a step of the clock is accounted for.
+	if _, stepped := message.(ClockStepped); !stepped {
+		t.resumeClock()
+	}
 	if err := message.apply(t); err != nil {
 		return Outcome{Host: host, Err: err}
 	}
@@ -71,7 +78,8 @@ func Step(host Host, message Message, env Env) Outcome {
 
 func (t *turn) outcome(before *Host) Outcome {
 	return Outcome{Host: t.Host, Events: t.events, Removed: t.removed, Read: t.read, Write: t.write, Boot: t.boot,
-		Changed: t.removed || len(t.events) > 0 || !t.SameRecord(before)}
+		LeftData: t.leftData, InheritedData: t.inheritedData,
+		Changed: t.removed || len(t.events) > 0 || len(t.inheritedData) > 0 || !t.SameRecord(before)}
 }
 
 // advance runs the current state's handler, and the next one's, until the host has to wait.
@@ -99,14 +107,16 @@ func (t *turn) advance() {
 	t.scheduleReading()
 }
 
-// decide runs the state's handler, unless the host is held or an operator has borrowed the power token.
+// decide runs the state's handler, unless the host is held or an operator has taken the power token.
 func (t *turn) decide() decision {
 	switch {
-	case t.held():
+	case t.heldBySite():
 		return t.hold()
-	case t.Holder() == HolderOperator:
+	case t.BMCRestart.ByOperator:
 		t.disarmUnserved()
 		return t.resetBMC()
+	case t.Lock != nil:
+		return t.keepLocked()
 	}
 	return t.State.row().handler(t)
 }
@@ -119,8 +129,7 @@ func (t *turn) sinceWhile(so bool, since time.Time) time.Time {
 	return cmp.Or(since, t.now)
 }
 
-// newOperation is never zero, and fits a JSON number.
-func (t *turn) newOperation() OperationID { return OperationID(t.env.Random()>>11 | 1) }
+func (t *turn) newOperation() OperationID { return NewOperation(t.env.Random) }
 
 // Tick lets time pass.
 type Tick struct{}
@@ -132,3 +141,6 @@ func (Tick) apply(*turn) *spec.RequestError { return nil }
 
 // OperationID ties a result to the read or write that it answers.
 type OperationID uint64
+
+// NewOperation is never zero, and fits a JSON number.
+func NewOperation(random func() uint64) OperationID { return OperationID(random()>>11 | 1) }

@@ -16,6 +16,8 @@ type BMCTask struct {
 	// URI is empty when the BMC named no task; a read then looks for the work.
 	URI   string    `json:"uri,omitzero"`
 	Phase taskPhase `json:"phase,omitzero"`
+	// Erase marks work that writes no firmware.
+	Erase bool `json:"erase,omitzero"`
 	// Found marks work that a BMC listed, as opposed to a task that it named in answer to a command.
 	Found bool      `json:"found,omitzero"`
 	Since time.Time `json:"since,omitzero"`
@@ -98,7 +100,7 @@ func (t *turn) taskAfter(task BMCTask, report driver.TaskReport) BMCTask {
 	case driver.TaskScheduled:
 		task.ScheduledSince, task.MissingSince = cmp.Or(task.ScheduledSince, t.now), time.Time{}
 		switch {
-		case t.now.Sub(task.ScheduledSince) < steadyReadings*t.env.BMCRetryInterval:
+		case t.now.Sub(task.ScheduledSince) < t.env.steadyTime():
 			// Work that needs no boot may read as scheduled for a moment on its way to running.
 		case task.Phase == phaseWriting && task.BootedAt.IsZero():
 			task.Phase = phaseScheduled
@@ -147,7 +149,7 @@ func (t *turn) taskEnded(task BMCTask, report driver.TaskReport) {
 	case t.hasSentImageTo(task.Target):
 		t.updateTaskEnded(task.Target, report)
 	case t.State == ReleasingErasingDrives && task.ours():
-		t.eraseEnded(report)
+		t.eraseEnded(task, report)
 	}
 }
 

@@ -7,10 +7,10 @@ type timeBudget func(*Host, *Settings) time.Duration
 
 // OverdueAt is when the host will have been in its state for longer than a healthy one is. That
 // is well before its deadline, so that an operator can hear of a stuck host before it fails. It is
-// zero in the states in which a host may stay for good.
+// zero in the states in which a host may stay for good, and under a lock.
 func (h *Host) OverdueAt(s *Settings) time.Time {
 	budget := h.State.row().budget
-	if budget == nil {
+	if budget == nil || h.Lock != nil {
 		return time.Time{}
 	}
 	overdue, deadline, began := h.StateSince.Add(budget(h, s)), h.StateProgress.Deadline, h.StateSince

@@ -29,9 +29,9 @@ func Holders() []Holder {
 	return append(holders, HolderOperator)
 }
 
-// Holder derives who holds the power token: the state's holder, unless an operator has borrowed it.
+// Holder derives who holds the power token: the state's holder, unless an operator has taken it.
 func (s *Status) Holder() Holder {
-	if s.BMCRestart.ByOperator {
+	if s.Lock != nil || s.BMCRestart.ByOperator {
 		return HolderOperator
 	}
 	return s.stateHolder()
@@ -60,7 +60,9 @@ type Write struct {
 	BootMode driver.BootMode
 	// Expires is when the sender must have given up.
 	Expires time.Time
-	holder  Holder
+	// PassesPause is set on the one write that a paused site sends: the off of a lock that was made in that pause.
+	PassesPause bool
+	holder      Holder
 }
 
 // Holder is whose token the write was built from.

@@ -14,11 +14,11 @@ const (
 )
 
 func (t *turn) beginColdCycle() decision {
-	// A tenant's OS may have booted again since an earlier cycle, so each is graceful.
-	graceful := t.mayRunTenantsOS()
+	// An OS may have booted again since an earlier cycle, so each is graceful.
+	graceful := t.updateMayMeetOS()
 	t.FirmwareJob.ColdCycles++
 	t.FirmwareJob.Interruptions = 0
-	t.FirmwareJob.Reboot, t.FirmwareJob.Booted = false, false
+	t.FirmwareJob.Reboot = false
 	limit := t.env.StepTimeout + t.env.GracefulShutdownTimeout
 	return goTo(t.steps().poweringOff).within(limit).running(switchOff(graceful))
 }
@@ -65,6 +65,7 @@ func (t *turn) powerDown() decision {
 			Then: "switch it on",
 		})
 	default:
+		t.FirmwareJob.Booted = false
 		return goTo(t.steps().poweringOn).within(t.env.StepTimeout).running(t.switchOnForUpdate())
 	}
 	return keepWaiting()

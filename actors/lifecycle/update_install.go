@@ -14,7 +14,11 @@ func (t *turn) install() decision {
 	if job.Update.Staged {
 		return t.beginColdCycle()
 	}
-	if !job.Checked {
+	target, unsent := t.nextToFlash()
+	if why := t.whyImageIsStopped(); why != "" && unsent && job.Error == "" {
+		return t.stopUpdate(why)
+	}
+	if !job.Checked && job.Error == "" {
 		if next := t.checkBeforeInstall(); !job.Checked {
 			return next
 		}
@@ -31,12 +35,10 @@ func (t *turn) install() decision {
 	need.Firmware = need.Firmware || job.Unseen
 	need.DPUs = job.Update.Kind == UpdateDPUs
 	seen := t.requestReading(need)
-	targets := job.Update.Targets(t.Spec)
-	next := slices.IndexFunc(targets, func(target spec.Target) bool { return !job.Started.Has(target) })
 	switch {
 	case job.Error != "":
-	case next >= 0:
-		return t.sendImage(targets[next], seen)
+	case unsent:
+		return t.sendImage(target, seen)
 	case seen == nil || t.Live.Steady < steadyReadings || t.componentMayBeUpdating() || !t.confirmNothingIsWritten():
 	case job.RestartBMCs != 0:
 		return t.beginBMCRestart(job.RestartBMCs)
@@ -75,9 +77,10 @@ func (t *turn) checkBeforeInstall() decision {
 			Then: "send the image",
 		})
 	case comparison.Err != nil:
-		return fail(ReasonUpdate, "the firmware update does not fit this host", comparison.Err.Error())
-	case comparison.Differing == 0 && t.FirmwareJob.Update.Rollout.Baseline != "" && !t.HasInstance():
-		return t.finishUpdate()
+		return t.unsuitable(comparison.Err.Error())
+	case comparison.Differing == 0 && t.FirmwareJob.Update.Rollout.Baseline != "" && !t.HasInstance() &&
+		!t.FirmwareJob.begun():
+		return t.endUpdate(UpdateNotNeeded, "")
 	case !t.confirmNothingIsWritten():
 	default:
 		t.noteEarlierWork()
@@ -110,7 +113,9 @@ func (t *turn) sendImage(target spec.Target, seen *Observed) decision {
 	case t.keepsRefusing(target):
 		job.Error = t.bmcCondition(target).Message
 		return runAgain()
-	case seen == nil:
+	case seen == nil || !t.baselineHasAnswered():
+	case t.identityDoubt() != "" && job.Started == 0:
+		return t.unsuitable(t.identityDoubt())
 	case t.mayLosePowerSoon() && !t.writingFirmware():
 		if job.Update.Kind == UpdateDPUs {
 			t.StateProgress.Sequence = t.switchOnForUpdate()

@@ -21,10 +21,13 @@ func (q *UpdateQueue) has(kind UpdateKind) bool {
 func (t *turn) setQueue(queue UpdateQueue) { t.Queue = replaced(t.Queue, queue) }
 
 // RolloutSlot names the baseline of which the host holds a slot: while it runs that update, or is
-// about to.
+// about to. A failed host is not about to.
 func (h *Host) RolloutSlot() string {
-	if h.State.updating() {
+	switch {
+	case h.State.updating():
 		return h.FirmwareJob.Update.Rollout.Baseline
+	case h.Failure.Cause != "":
+		return ""
 	}
 	for _, update := range h.Queue.List() {
 		if update.Slot {
@@ -49,16 +52,19 @@ func (m Reprovision) apply(t *turn) *spec.RequestError {
 	askedAgain := t.State == Failed && t.Failure.Cause == ReprovisioningFailed
 	switch {
 	case m.Update.offered() &&
-		(!t.HasInstance() || t.Instance.Deleting || t.Maintenance || t.Failure.Cause == ReprovisioningFailed):
+		(!t.HasInstance() || t.Instance.Deleting || t.Maintenance || t.Lock != nil ||
+			t.Failure.Cause == ReprovisioningFailed):
 		return wrongState("only a host that is in a tenant's use waits for a baseline's update without a slot")
 	case t.State == Registering:
 		return wrongState("the host is still Registering; ask again once it is Ready")
+	case t.identityDoubt() != "":
+		return wrongState("no image is sent while " + t.identityDoubt())
 	case askedAgain:
 		if err := t.requireFormat(FormatConditions); err != nil {
 			return err
 		}
 		t.Failure = Failure{}
-		t.carryOut(t.beginUpdate(m.Update, afterUpdate{}))
+		t.carryOut(t.beginUpdate(FirmwareJob{Update: m.Update, Retry: true}))
 		return nil
 	case t.Failure.Cause != "" && !t.HasInstance():
 		return wrongState("the host has failed with " + string(t.Failure.Cause) + "; recover it first")
@@ -119,30 +125,6 @@ func (m GrantSlot) apply(t *turn) *spec.RequestError {
 	update := *m.Update
 	update.Slot = true
 	return t.enqueue(&update)
-}
-
-// WithdrawUpdates takes back updates that have not begun: one baseline's, or with no name all.
-type WithdrawUpdates struct{ Baseline string }
-
-// Kind names the message.
-func (WithdrawUpdates) Kind() string { return "withdraw-updates" }
-
-func (m WithdrawUpdates) apply(t *turn) *spec.RequestError {
-	var kept, withdrawn UpdateQueue
-	for _, update := range t.Queue.List() {
-		if update.Begun || m.Baseline != "" && update.Rollout.Baseline != m.Baseline {
-			kept = append(kept, update)
-		} else {
-			withdrawn = append(withdrawn, update)
-		}
-	}
-	t.setQueue(kept)
-	for _, update := range withdrawn {
-		t.emitForTenant(Event{
-			Kind: EventUpdateWithdrawn, Message: "a pending firmware update was withdrawn", Detail: update.describe(),
-		})
-	}
-	return nil
 }
 
 // dequeueUpdate takes the oldest update off a queue that is not empty.

@@ -45,7 +45,7 @@ func TestUpdatesAndTenants(t *testing.T) {
 			s.do(WithdrawUpdates{})
 			s.await("a free host", func() bool { return s.stored.Availability() == Free })
 			equal(s, s.machine.running[spec.HostTarget], "2")
-			s.wrote(driver.StartUpdate, driver.GracefulOff, driver.PowerOn, driver.WarmRestart)
+			s.wrote(driver.StartUpdate, driver.GracefulOff, driver.PowerOn, driver.WarmRestart, driver.ForceOff)
 		}},
 		{"a request to a busy host is queued once, and runs at rest", func(s *scene) {
 			s.running()

@@ -27,7 +27,7 @@ func (t *turn) beginVerify() decision { return goTo(t.steps().verify).within(t.e
 func (t *turn) verify() decision {
 	job := &t.FirmwareJob
 	if job.Verified {
-		return t.finishUpdate()
+		return t.confirmBoot()
 	}
 	t.endTasksByVersion()
 	if t.writingFirmware() || job.Error != "" {
@@ -67,7 +67,7 @@ func (t *turn) verify() decision {
 func (t *turn) verifyPatience() time.Time {
 	job := &t.FirmwareJob
 	since := latest(latest(t.StateSince, t.Live.CameOnAt), job.ChangedAt)
-	booted := job.Booted || t.BootProgress.Stage == driver.ProgressRunning
+	booted := job.Booted || t.BootProgress.Stage.InOS()
 	mayCycle := job.ColdCycles < maxColdCycles && !booted
 	if t.State == HostReprovisioningVerifyFirmwareVersions && !job.leavesPowerAlone() &&
 		(mayCycle || t.BootProgress.Stage == driver.ProgressPOST) {
@@ -78,15 +78,15 @@ func (t *turn) verifyPatience() time.Time {
 
 func (t *turn) verified() decision {
 	job := &t.FirmwareJob
-	switch {
-	case t.State == ReprovisioningVerifyFirmwareVersions && job.ColdCycles > 0:
-		return goTo(ReprovisioningRebootHost).within(t.env.StepTimeout).running(warmRestart(t.bootDeviceAtRest()))
-	case job.BootedWithoutDPUs:
-		job.Verified, t.StateProgress.Deadline = true, t.now.Add(t.env.StepTimeout)
-		t.StateProgress.Sequence = warmRestart(t.bootDeviceAtRest())
-		return runAgain()
+	job.Verified = true
+	if t.State == ReprovisioningVerifyFirmwareVersions && job.ColdCycles > 0 {
+		return goTo(ReprovisioningRebootHost).within(t.env.StepTimeout).running(warmRestart(t.bootDeviceForUpdate()))
 	}
-	return t.finishUpdate()
+	t.StateProgress.Deadline = t.now.Add(t.env.StepTimeout)
+	if job.BootedWithoutDPUs {
+		t.StateProgress.Sequence = warmRestart(t.bootDeviceForUpdate())
+	}
+	return runAgain()
 }
 
 // mismatched sends the image again, restarts the BMC or cycles the host, as far as each is left to try, and

@@ -37,11 +37,13 @@ const (
 	WaitDeadline         WaitCode = "deadline"
 	WaitDPUs             WaitCode = "dpus"
 	WaitErase            WaitCode = "erase"
+	WaitFirmwareBoot     WaitCode = "firmware-boot"
 	WaitFirmwareVersions WaitCode = "firmware-versions"
 	WaitFirmwareWrite    WaitCode = "firmware-write"
 	WaitNetworkBoot      WaitCode = "network-boot"
 	WaitNextReading      WaitCode = "next-reading"
 	WaitPhoneHome        WaitCode = "phone-home"
+	WaitPOST             WaitCode = "post"
 	WaitPowerDown        WaitCode = "power-down"
 	WaitPowerDrift       WaitCode = "power-drift"
 	WaitPowerState       WaitCode = "power-state"
@@ -49,6 +51,7 @@ const (
 	WaitShutdown         WaitCode = "shutdown"
 	WaitSiteResume       WaitCode = "site-resume"
 	WaitSiteUpgrade      WaitCode = "site-upgrade"
+	WaitUnlock           WaitCode = "unlock"
 	WaitWayOut           WaitCode = "way-out"
 )
 

@@ -1,6 +1,7 @@
 package lifecycle_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -42,14 +43,21 @@ type world struct {
 	uint64 func() uint64
 	clock  time.Duration
 	agenda []appointment
+	// wallOffset is the sum of the wall clock's steps, and unheardStep of those that the host has yet to store.
+	wallOffset  time.Duration
+	unheardStep ClockStepped
 
 	// host is the actor's copy, and stored the row.
 	host, stored Host
 	cached       *CachedBootAnswer
 	removed      bool
 	paused       bool
+	pausedAt     time.Time
 	format       Format
 	refusedAt    time.Time
+	// standing is that of the baseline, and leftData what the store knows of removed hosts.
+	standing BaselineStanding
+	leftData map[string]string
 	// downSince is set while the host is not served, and process counts Reeve's restarts.
 	downSince time.Time
 	process   int
@@ -60,6 +68,7 @@ type world struct {
 
 	turns, commits int
 	onEvent        func(*Event)
+	onMessage      func(Message)
 	trace          [traceLength]traceLine
 }
 
@@ -78,15 +87,16 @@ func newWorld(seed uint64) *world {
 		BMCTimeout: 30 * time.Second, BMCRetryInterval: 5 * time.Second,
 		ReleaseErase: EraseNone, EraseScript: wipeScript,
 	}}
-	w.uint64 = w.random.Uint64
+	w.uint64, w.standing, w.leftData = w.random.Uint64, BaselineRolling, map[string]string{}
 	return w
 }
 
-func (w *world) now() time.Time { return dawn.Add(w.clock) }
+func (w *world) now() time.Time { return dawn.Add(w.clock + w.wallOffset) }
 
 func (w *world) env() Env {
 	return Env{
-		Settings: &w.Settings, Now: w.now(), Paused: w.paused, Format: w.format, ListeningSince: w.refusedAt,
+		Settings: &w.Settings, Now: w.now(), Paused: w.paused, PausedAt: w.pausedAt,
+		Format: w.format, ListeningSince: w.refusedAt,
 		Random: w.uint64,
 	}
 }
@@ -105,7 +115,7 @@ func (w *world) runUntil(limit time.Duration, done func() bool) bool {
 				next, at = i, appointment.at
 			}
 		}
-		wake := w.host.Live.Wake.Sub(dawn)
+		wake := w.host.Live.Wake.Sub(dawn) - w.wallOffset
 		switch {
 		case w.serves() && wake < at:
 			w.clock = wake
@@ -126,20 +136,24 @@ func (w *world) pass(limit time.Duration) { w.runUntil(limit, func() bool { retu
 
 func (w *world) serves() bool { return w.host.Name != "" && w.downSince.IsZero() && !w.removed }
 
+func dpuFields(count int) spec.Optional[[]spec.DPUFields] {
+	dpus := make([]spec.DPUFields, count)
+	for i := range dpus {
+		dpus[i].BMC.Address = spec.Some(fmt.Sprintf("192.0.2.%d", 11+i))
+	}
+	return spec.Some(dpus)
+}
+
 // enrol registers the machine, with the given fields beside its addresses.
 func (w *world) enrol(fields spec.HostFields) {
-	fields.MACs = spec.Some([]string{"02:00:00:00:00:01"})
+	fields.MACs = spec.Some([]string{machineMAC})
 	fields.BMC.Address = spec.Some("192.0.2.10")
-	for i := range w.dpus {
-		fields.DPUs = spec.Some(append(fields.DPUs.Value, spec.DPUFields{
-			BMC: spec.EndpointFields{Address: spec.Some(fmt.Sprintf("192.0.2.%d", 11+i))},
-		}))
-	}
+	fields.DPUs = dpuFields(w.dpus)
 	outcome, errs := Register("n1", fields, w.now())
 	if len(errs) > 0 {
 		panic(errs[0])
 	}
-	w.host, w.stored = outcome.Host, outcome.Host
+	w.host, w.stored, w.removed, w.cached = outcome.Host, outcome.Host, false, nil
 	_, _ = w.deliver(Loaded{})
 }
 
@@ -150,7 +164,7 @@ func (w *world) deliver(message Message) (BootAnswer, error) {
 	}
 	line := w.note(message.Kind())
 	outcome := w.step(w.host, message, w.env())
-	w.referee.checkTurn(w, &outcome)
+	w.referee.checkTurn(w, message, &outcome)
 	w.checkCachedAnswer(message, outcome.Boot)
 	if outcome.Err != nil {
 		line.result = "refused"
@@ -196,6 +210,9 @@ func (w *world) checkCachedAnswer(message Message, answer BootAnswer) {
 
 func (w *world) store(message Message, outcome *Outcome) {
 	w.referee.checkChange(w, message, outcome)
+	if w.onMessage != nil {
+		w.onMessage(message)
+	}
 	if !outcome.Changed {
 		return
 	}
@@ -203,6 +220,12 @@ func (w *world) store(message Message, outcome *Outcome) {
 	w.cached = nil
 	w.stored, w.removed = outcome.Host, outcome.Removed
 	w.stored.Live = Live{}
+	for _, data := range outcome.InheritedData {
+		delete(w.leftData, data.Key)
+	}
+	for _, data := range outcome.LeftData {
+		w.leftData[data.Key] = data.Owner
+	}
 	for i := range outcome.Events {
 		if w.onEvent != nil {
 			w.onEvent(&outcome.Events[i])
@@ -246,11 +269,38 @@ func (w *world) crash(length time.Duration) {
 func (w *world) comeUp() {
 	since := w.downSince
 	w.host, w.downSince = w.stored, time.Time{}
+	if !w.tellOfClockSteps() {
+		w.downSince = since
+		return
+	}
 	if _, err := w.deliver(Loaded{DownSince: since, StillSending: w.sending > 0, Held: w.uncommitted}); err != nil {
 		w.downSince = since
 		return
 	}
 	w.uncommitted = nil
+}
+
+// stepClock moves the wall clock, while no time passes.
+func (w *world) stepClock(by time.Duration) {
+	w.note("the clock steps by " + by.String())
+	w.wallOffset, w.refusedAt = w.wallOffset+by, time.Time{}
+	w.unheardStep = ClockStepped{ID: cmp.Or(w.unheardStep.ID, OperationID(w.turns)), By: w.unheardStep.By + by}
+	if w.downSince.IsZero() {
+		w.tellOfClockSteps()
+	} else {
+		w.downSince = w.downSince.Add(by)
+	}
+}
+
+// tellOfClockSteps says whether all are stored.
+func (w *world) tellOfClockSteps() bool {
+	if w.unheardStep.ID != 0 {
+		if _, err := w.deliver(w.unheardStep); err != nil {
+			return false
+		}
+	}
+	w.unheardStep = ClockStepped{}
+	return true
 }
 
 func (w *world) storeResults() {
@@ -264,7 +314,12 @@ func (w *world) storeResults() {
 
 func (w *world) setPaused(paused bool) {
 	w.note(map[bool]string{true: "pause", false: "resume"}[paused])
-	w.paused = paused
+	if paused != w.paused {
+		w.paused, w.pausedAt, w.referee.lockedOffInPause = paused, time.Time{}, false
+	}
+	if paused && w.pausedAt.IsZero() {
+		w.pausedAt = time.Unix(1, int64(w.clock)).UTC()
+	}
 	w.after(time.Millisecond, func() { _, _ = w.deliver(Tick{}) })
 }
 

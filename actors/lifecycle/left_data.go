@@ -1,0 +1,77 @@
+package lifecycle
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
+)
+
+// LeftData is a tenant's data on a machine that no host stands for any more. It is stored once for each key by
+// which the machine may be known again.
+type LeftData struct{ Key, Owner string }
+
+// LeftDataKeys gives the keys under which data may have been left on a system that has just been identified.
+func LeftDataKeys(registered *spec.Host, system *driver.System) []string {
+	serial := spec.Printable(system.Serial, spec.MaxLabelValueLength)
+	id := spec.Printable(system.ID, spec.MaxCredentialLength)
+	// A host whose BMC address has changed no longer knows the id of the system that it leaves.
+	return slices.Concat(macKeys(registered), serialKeys(serial, id), serialKeys(serial, ""))
+}
+
+func macKeys(registered *spec.Host) (keys []string) {
+	for _, mac := range registered.MACs {
+		keys = append(keys, MACClaimKey(mac))
+	}
+	return keys
+}
+
+// serialKeys has the system's id, because the nodes of one chassis may share a serial.
+func serialKeys(serial, systemID string) []string {
+	if serial == "" {
+		return nil
+	}
+	return []string{"serial " + serial + " " + systemID}
+}
+
+func (h *Host) ownSerialKeys() []string {
+	system := h.Hardware.Of(spec.HostTarget)
+	return serialKeys(system.Serial, system.ID)
+}
+
+// leaveData has the commit remember whose data is on a machine that the host gives up.
+func (t *turn) leaveData(keys []string) {
+	if t.DataOwner == "" {
+		return
+	}
+	for _, key := range keys {
+		t.leftData = append(t.leftData, LeftData{Key: key, Owner: t.DataOwner})
+	}
+}
+
+// ownerSeparator joins several owners into what is no tenant's name, so that none of them gets the host.
+const ownerSeparator = " and "
+
+// inheritData takes over what was left on the machine. A rented host does so when it is next identified without a tenant.
+func (t *turn) inheritData(left []LeftData) {
+	if t.HasInstance() {
+		return
+	}
+	for _, data := range left {
+		t.inheritedData = append(t.inheritedData, data)
+		switch {
+		case slices.Contains(strings.Split(t.DataOwner, ownerSeparator), data.Owner) || t.DataOwner == data.Owner:
+			continue
+		case t.DataOwner == "":
+			t.DataOwner = data.Owner
+		default:
+			t.DataOwner += ownerSeparator + data.Owner
+		}
+		t.emitForOperator(Event{
+			Kind:    EventConfigured,
+			Message: "the machine was registered before, and its disks still hold data of tenant " + data.Owner,
+			Detail:  "known by " + data.Key,
+		})
+	}
+}
