@@ -16,6 +16,8 @@ type bmcCaller struct {
 	drivers  driver.Picker
 	settings *lifecycle.Settings
 	lease    *cluster.NodeLease
+	clock    *cluster.Clock
+	store    HostStore
 	readers  readers
 	log      *slog.Logger
 	metrics  *metrics

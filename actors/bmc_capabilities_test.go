@@ -64,7 +64,7 @@ func TestAReleaseFailsOnADriverWithoutErase(t *testing.T) {
 		b.Env().ReleaseErase = lifecycle.EraseRedfish
 		b.provision(0, lifecycle.CompletionPhoneHome)
 		b.askHost(lifecycle.Delete{InstanceID: b.stored(0).Instance.ID})
-		b.pass(10 * time.Minute)
+		b.pass(30 * time.Minute)
 		b.want(0, lifecycle.Failed)
 		b.wantProblem("cannot erase drives over this BMC's protocol; use a wipe script")
 	})

@@ -108,6 +108,7 @@ func (c *bmcCaller) observe(ctx context.Context, inputs readInputs, read lifecyc
 	}
 	others.Wait()
 	observed.BMCs[spec.HostTarget] = c.readBMC(ctx, inputs, spec.HostTarget, read, &observed.Drives)
+	c.addStoreAnswers(ctx, inputs, &observed)
 	return observed
 }
 
@@ -155,10 +156,14 @@ func (c *bmcCaller) readBMC(
 			return err
 		})
 	}
-	ask(read.Drives && drives != nil, "drives", func(bmc driver.Driver) (err error) {
+	listDrives := func(bmc driver.Driver) (err error) {
 		*drives, err = driver.EraserOf(bmc).Drives(ctx, access)
 		return err
-	})
+	}
+	ask(read.Drives && drives != nil, "drives", listDrives)
+	if read.DrivesIfListed && !read.Drives && drives != nil && reading.Err == nil {
+		_ = try("drives", listDrives)
+	}
 	if read.Activity {
 		// A BMC that cannot show its system may still be restarted, and may still be writing.
 		reading.ActivityErr = try("activity", func(bmc driver.Driver) (err error) {

@@ -2,7 +2,6 @@ package actors
 
 import (
 	"context"
-	"time"
 
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
@@ -14,24 +13,24 @@ func (c *bmcCaller) startWrite(box *mailbox, host *lifecycle.Host, write *lifecy
 	box.shard.BeginWrite()
 	go func() {
 		result := lifecycle.Written{ID: write.ID}
-		switch {
+		switch timeLeft := write.Expires.Sub(c.clock.Now()); {
 		case !permitted:
 			c.log.Error("refused a BMC write that does not come from the power token", "host", box.name, "holder",
 				write.Holder(), "action", write.Command)
 			result.Err = &driver.BMCError{
 				Kind: driver.Refused, Message: "the write does not come from the holder of the power token",
 			}
-		case c.lease.Paused() || !c.lease.Valid() || !time.Now().Before(write.Expires):
+		case c.lease.Paused() && !write.PassesPause || !c.lease.Valid() || timeLeft <= 0:
 			result.Err = &driver.BMCError{
 				Kind: driver.Temporary, Message: "not sent, because the site was paused or this node fell behind",
 			}
 		default:
-			ctx, cancel := context.WithDeadline(box.shard.Context(), write.Expires)
+			ctx, cancel := context.WithTimeout(box.shard.Context(), timeLeft)
 			defer cancel()
 			// A successor takes the write for ended, however long it was allowed.
 			defer c.lease.WhenLost(cancel)()
 			// An update or an erase that is cut short leaves more doubt than a pause is worth.
-			if write.Command != driver.StartUpdate && write.Command != driver.EraseDrive {
+			if write.Command != driver.StartUpdate && write.Command != driver.EraseDrive && !write.PassesPause {
 				defer c.lease.WhenPaused(cancel)()
 			}
 			result.Err = c.callBMC(string(write.Command), access, func(bmc driver.Driver) error {

@@ -9,7 +9,8 @@
 //   - routing.go: how a request reaches its host's actor, here or on another node.
 //   - mailbox.go and host_actor.go: the actor's queue, and what it does with each message.
 //   - turn.go: one step of the rules, its commit, and recovery when a commit fails.
-//   - bmc_reads.go and bmc_writes.go: the calls to BMCs, which run outside the actor.
+//   - bmc_reads.go and bmc_writes.go: the calls to BMCs, which run outside the actor. store_reads.go adds to a
+//     reading what the database knows.
 //
-// boot_answers.go, parking.go, short_name.go and grow_stack.go only save time or memory.
+// boot_answers.go and parking.go only save time or memory.
 package actors

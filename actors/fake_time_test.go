@@ -24,6 +24,8 @@ type bubble struct {
 	t     *testing.T
 	store *memory
 	bmc   *switches
+	// wallOffset is the sum of the steps of the node's wall clock.
+	wallOffset atomic.Int64
 }
 
 func inBubble(t *testing.T, hosts int, test func(b *bubble)) {
@@ -51,7 +53,8 @@ func inBubble(t *testing.T, hosts int, test func(b *bubble)) {
 func (b *bubble) start() {
 	var err error
 	b.Fleet, err = actors.Start(b.t.Context(), actors.Options{Store: b.store, BMC: b.bmc, Settings: testSettings(),
-		Node: cluster.Node{Name: "only", Lease: time.Minute}, Logger: slog.New(slog.DiscardHandler)})
+		Node: cluster.Node{Name: "only", Lease: time.Minute}, Logger: slog.New(slog.DiscardHandler),
+		WallClock: func(now time.Time) time.Time { return now.Add(time.Duration(b.wallOffset.Load())).UTC() }})
 	if err != nil {
 		b.t.Fatal(err)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -23,6 +24,8 @@ type Options struct {
 	Peers      Peers
 	Logger     *slog.Logger
 	Registerer prometheus.Registerer
+	// WallClock is for [cluster.Options].
+	WallClock func(time.Time) time.Time
 }
 
 // Fleet is how the rest of Reeve reaches any host, whichever node owns it.
@@ -57,7 +60,7 @@ func (f *Fleet) Leads() bool { return f.lease.Valid() && f.cluster.Owned(0).Serv
 func (f *Fleet) Owner(host string) string { return f.lease.Site().Leases[cluster.ShardOf(host)].Owner }
 
 // Env is the time, settings and pause for rules that run outside an actor, as those of a reservation do.
-func (f *Fleet) Env() lifecycle.Env { return f.siteEnv() }
+func (f *Fleet) Env() lifecycle.Env { return f.siteEnv(f.clock.Now()) }
 
 // Drain hands this node's hosts to the others, once the BMC writes under way have been answered
 // or the context ends. The node goes on forwarding requests until [Fleet.Close].

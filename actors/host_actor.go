@@ -122,7 +122,7 @@ func (a *hostActor) serve(c *call) Reply {
 		}
 		reply.Seed = &seed
 	case KindExplain:
-		reply.Explanation = new(lifecycle.Explain(*a.host, a.env()))
+		reply.Explanation = new(lifecycle.Explain(*a.host, a.env(a.clock.Now())))
 	case KindCompare, KindTakeUp:
 	}
 	switch {
@@ -151,11 +151,16 @@ func (a *hostActor) observed(observed lifecycle.Observed) {
 	if a.shard.Draining() || a.prepare() != nil {
 		return
 	}
-	for range observed.BMCs {
+	// Each system may find the claim on its BMC taken, and that on its machine.
+	for range 2 * len(observed.BMCs) {
 		_, err := a.turn(&Envelope{Message: observed})
 		taken, shared := errors.AsType[*TakenError](err)
 		if !shared {
 			return
+		}
+		if taken.Claim.OfMachine() {
+			observed.BMCs[taken.Claim.Target].SameAs = taken.Owner
+			continue
 		}
 		observed.BMCs[taken.Claim.Target] = lifecycle.BMCReading{Err: &driver.BMCError{Kind: driver.Refused,
 			Message: taken.RequestError().Message + "; two hosts cannot share one, so correct the address or systemId"}}
@@ -180,21 +185,23 @@ func (a *hostActor) reserved(record *Record) {
 	}
 }
 
-func (a *hostActor) env() lifecycle.Env {
-	env := a.siteEnv()
-	env.ListeningSince = time.UnixMicro(a.listeningSince.Load()).UTC()
-	if elsewhere := a.cluster.LastUnnamedDrop(); elsewhere.After(env.ListeningSince) {
-		env.ListeningSince = elsewhere
+func (a *hostActor) env(now time.Time) lifecycle.Env {
+	env := a.siteEnv(now)
+	for _, dropped := range [...]time.Time{time.UnixMicro(a.listeningSince.Load()).UTC(), a.cluster.LastUnnamedDrop()} {
+		// One that lies well ahead is from before the clock was set back.
+		if dropped.After(env.ListeningSince) && dropped.Sub(now) < cluster.MinClockStep {
+			env.ListeningSince = dropped
+		}
 	}
 	return env
 }
 
 // setTimer keeps the one timer, also after a failure, so that a host is never left unattended.
 func (a *hostActor) setTimer() {
-	wake := a.retryAt
+	wake, now := a.retryAt, time.Now()
 	if a.host != nil && !a.removed {
-		wake = a.host.Live.Wake
-		if overdue := a.recount(); !overdue.IsZero() && (wake.IsZero() || overdue.Before(wake)) {
+		wake, now = a.host.Live.Wake, a.clock.Now()
+		if overdue := a.recount(now); !overdue.IsZero() && (wake.IsZero() || overdue.Before(wake)) {
 			wake = overdue
 		}
 	}
@@ -204,7 +211,7 @@ func (a *hostActor) setTimer() {
 	}
 	a.wake = wake
 	// The rules' clock is cut to microseconds, and must have reached the time.
-	if after := time.Until(wake) + time.Microsecond; a.timer == nil {
+	if after := wake.Sub(now) + time.Microsecond; a.timer == nil {
 		a.timer = time.AfterFunc(after, a.mailbox.tick)
 	} else {
 		a.timer.Reset(after)
@@ -212,9 +219,9 @@ func (a *hostActor) setTimer() {
 }
 
 // recount keeps the host's part of the gauges true, and gives the time at which it will change by itself.
-func (a *hostActor) recount() time.Time {
+func (a *hostActor) recount(now time.Time) time.Time {
 	overdueAt := a.host.OverdueAt(a.settings)
-	overdue := !overdueAt.IsZero() && !time.Now().Before(overdueAt)
+	overdue := !overdueAt.IsZero() && !now.Before(overdueAt)
 	a.metrics.recount(&a.counted, censusOf(a.host, overdue))
 	if overdue {
 		return time.Time{}

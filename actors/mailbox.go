@@ -42,6 +42,9 @@ type mailbox struct {
 	written []lifecycle.Written
 	macs    []spec.MAC
 	counted census
+	// clockOffset is the sum of the clock's steps that the host is known to have stored, and clockStepID names the rest.
+	clockOffset time.Duration
+	clockStepID lifecycle.OperationID
 	// downSince is when the actor lost track of what is stored; zero while it knows.
 	downSince time.Time
 }

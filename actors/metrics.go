@@ -72,7 +72,7 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 		failed:      gauges("hosts_failed", "Hosts in Failed.", "cause"),
 		holders:     gauges("power_token_holders", "Hosts by the holder of their power token.", "holder"),
 		bmcProblems: gauges("hosts_with_bmc_problem", "Hosts whose BMC cannot be read.", "kind"),
-		powerProblems: gauges("hosts_with_power_problem", "Hosts that the power manager cannot keep at their desired state.").
+		powerProblems: gauges("hosts_with_power_problem", "Hosts that cannot be kept at their desired state, or held off.").
 			WithLabelValues(),
 		stateTime: histograms("host_state_duration_seconds", "Time that hosts spent in a state, taken as they leave it.",
 			lifeBuckets, "state"),
@@ -137,7 +137,7 @@ func (m *metrics) startAtZero() {
 		for _, reason := range []lifecycle.Reason{lifecycle.ReasonServeBudget, lifecycle.ReasonNeverBooted,
 			lifecycle.ReasonDeadline,
 			lifecycle.ReasonBMC, lifecycle.ReasonDPU, lifecycle.ReasonAborted, lifecycle.ReasonUpdate, lifecycle.ReasonVersion,
-			lifecycle.ReasonPoweredOn, lifecycle.ReasonErase} {
+			lifecycle.ReasonPoweredOn, lifecycle.ReasonErase, lifecycle.ReasonEvidenceWithdrawn} {
 			m.failures.WithLabelValues(string(cause), string(reason))
 		}
 	}

@@ -27,7 +27,8 @@ type census struct {
 
 func censusOf(host *lifecycle.Host, overdue bool) census {
 	return census{state: host.State, holder: host.Holder(), cause: host.Failure.Cause, bmcProblem: host.BMCErrorKind(),
-		retrying: retryingOf(host), overdue: overdue, powerProblem: host.HasRaised(lifecycle.PowerNotKept)}
+		retrying: retryingOf(host), overdue: overdue,
+		powerProblem: host.HasRaised(lifecycle.PowerNotKept) || host.HasRaised(lifecycle.LockNotKept)}
 }
 
 func retryingOf(host *lifecycle.Host) string {

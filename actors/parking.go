@@ -30,14 +30,16 @@ type usualStatus struct {
 	power                          driver.PowerState
 	progress                       lifecycle.ShownProgress
 	hardware                       *lifecycle.Hardware
+	drives                         *lifecycle.KnownDrives
 	dataOwner                      string
+	bootsFromNetwork               bool
 	maintenance, maintenanceChosen bool
 }
 
 func (u *usualStatus) status() lifecycle.Status {
 	return lifecycle.Status{
 		State: u.state, StateSince: u.since, DesiredPower: u.desired, Power: u.power, BootProgress: u.progress,
-		Hardware:  u.hardware,
+		Hardware: u.hardware, Drives: u.drives, BootsFromNetwork: u.bootsFromNetwork,
 		DataOwner: u.dataOwner, Maintenance: u.maintenance, MaintenanceChosen: u.maintenanceChosen,
 	}
 }
@@ -52,7 +54,7 @@ func (p *parked) park(host *lifecycle.Host) {
 	}
 	p.name, p.spec, p.live = host.Name, host.Spec, host.Live
 	p.usual = usualStatus{host.State, host.StateSince, host.DesiredPower, host.Power, host.BootProgress, host.Hardware,
-		host.DataOwner, host.Maintenance, host.MaintenanceChosen}
+		host.Drives, host.DataOwner, host.BootsFromNetwork, host.Maintenance, host.MaintenanceChosen}
 	p.rest = keep(p.rest, &host.Status, host.Status != p.usual.status())
 	p.instance = keep(p.instance, &host.Instance, host.Instance != lifecycle.Instance{})
 	unparkedHosts.Put(host)

@@ -75,6 +75,7 @@ func (r *registry) spawn(shard *cluster.OwnedShard, record *Record) *mailbox {
 	box := &mailbox{
 		services: r.services, shard: shard, name: record.Host.Name, gone: make(chan struct{}), first: record,
 	}
+	_, box.clockOffset = r.services.clock.Read()
 	box.index(record.Host.Spec.MACs)
 	// From the root and under a guardian, so that no host is another's parent.
 	props := actor.PropsFromProducer(func() actor.Actor { return &hostActor{mailbox: box} },
@@ -175,7 +176,7 @@ func (r *registry) RestartSilence(hostOrMAC string) (isLocal bool) {
 		box = r.find(cluster.ShardOf(hostOrMAC), hostOrMAC)
 	}
 	if box != nil {
-		box.listeningSince.Store(time.Now().UnixMicro())
+		box.listeningSince.Store(r.services.clock.Now().UnixMicro())
 	}
 	return box != nil
 }

@@ -43,7 +43,7 @@ func levelOf(kind lifecycle.EventKind) slog.Level {
 		return slog.LevelWarn
 	case lifecycle.EventPowerCommand, lifecycle.EventReady, lifecycle.EventInstanceEnded, lifecycle.EventUpdateFinished,
 		lifecycle.EventErased, lifecycle.EventRecovered, lifecycle.EventRemoved, lifecycle.EventProblemCleared,
-		lifecycle.EventTaskFound, lifecycle.EventBMCRestarted:
+		lifecycle.EventTaskFound, lifecycle.EventBMCRestarted, lifecycle.EventLocked, lifecycle.EventUnlocked:
 		return slog.LevelInfo
 	default:
 		return slog.LevelDebug

@@ -7,6 +7,7 @@ import (
 
 	"example.com/reeve/actors/cluster"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 )
 
 // services are the parts of a node that all its actors share.
@@ -15,6 +16,7 @@ type services struct {
 	settings    *lifecycle.Settings
 	cluster     *cluster.Cluster
 	lease       *cluster.NodeLease
+	clock       *cluster.Clock
 	registry    *registry
 	bmc         *bmcCaller
 	bootAnswers *bootAnswers
@@ -32,24 +34,24 @@ func newServices(options Options) *services {
 	options.Node.Format = cluster.Format(lifecycle.FormatCurrent)
 	s.cluster = cluster.New(cluster.Options{
 		Node: options.Node, Store: options.Store, Hosts: s.registry, Logger: options.Logger,
-		Registerer: options.Registerer,
-		Forwards:   cluster.ForwardLimits{PerHost: MaxRequestsPerHost, Total: maxForwards},
+		Registerer: options.Registerer, WallClock: options.WallClock,
+		Forwards: cluster.ForwardLimits{PerHost: MaxRequestsPerHost, Total: maxForwards},
 	})
-	s.lease = s.cluster.Lease()
+	s.lease, s.clock = s.cluster.Lease(), s.cluster.Clock()
 	s.bmc = &bmcCaller{
 		drivers: options.BMC, settings: s.settings, lease: s.lease, readers: newReaders(), log: options.Logger,
-		metrics: s.metrics,
+		metrics: s.metrics, store: s.store, clock: s.clock,
 	}
 	return s
 }
 
 // siteEnv is the part of the rules' environment that is the same for every host.
-func (s *services) siteEnv() lifecycle.Env {
-	// The database keeps microseconds, and a stored time must read back equal.
-	now := time.Now().UTC().Truncate(time.Microsecond)
+func (s *services) siteEnv(now time.Time) lifecycle.Env {
+	site := s.lease.Site()
 	return lifecycle.Env{
-		Settings: s.settings, Now: now, Random: random,
-		Paused: s.lease.Paused(), Format: lifecycle.Format(s.lease.Site().Format),
+		// The database keeps microseconds, and a stored time must read back equal.
+		Settings: s.settings, Now: now.Truncate(time.Microsecond), Random: random,
+		Paused: s.lease.Paused(), PausedAt: spec.Maybe(site.PausedAt).Value.UTC(), Format: lifecycle.Format(site.Format),
 	}
 }
 

@@ -33,6 +33,10 @@ type HostStore interface {
 	Commit(change *Change) error
 	// HostByMAC gives the host that has a MAC, or nothing.
 	HostByMAC(ctx context.Context, mac spec.MAC) (string, error)
+	// LeftData gives what removed hosts have left under some keys.
+	LeftData(ctx context.Context, keys []string) ([]lifecycle.LeftData, error)
+	// BaselineStanding says whether a baseline still wants its update on a host with these labels.
+	BaselineStanding(ctx context.Context, update *lifecycle.Update, labels spec.Labels) (lifecycle.BaselineStanding, error)
 	RecordUnknownMachines(ctx context.Context, machines []UnknownMachine) error
 }
 

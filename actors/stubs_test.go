@@ -119,6 +119,9 @@ type memory struct {
 	renewedAt time.Time
 	unserved  time.Duration
 	paused    bool
+	// clockOffset is how far the database's clock is ahead, and clockSteps what has been reported.
+	clockOffset time.Duration
+	clockSteps  []cluster.ClockStep
 	// away fails everything, and unrenewable only the lease.
 	away, unrenewable bool
 	// around stands in for each commit, which it may carry out, fail, or both.
@@ -203,6 +206,7 @@ func (m *memory) Renew(context.Context, cluster.Node, cluster.Heartbeat) (site c
 			return errAway
 		}
 		m.renewedAt = time.Now()
+		site.Now = time.Now().Add(m.clockOffset).UTC()
 		site.Paused, site.Nodes = m.paused, []cluster.Member{{Name: m.owner}, m.other}
 		for i := range site.Leases {
 			site.Leases[i] = cluster.Lease{Owner: m.owner, Unserved: m.unserved}
@@ -221,6 +225,11 @@ func (m *memory) TakeReservations(_ context.Context, _ []cluster.Shard, _ []int6
 	return nil
 }
 
+func (m *memory) ReportClockStep(_ context.Context, _ cluster.Node, step cluster.ClockStep) error {
+	return m.locked(func() error { m.clockSteps = append(m.clockSteps, step); return nil })
+}
+
+func (*memory) LeftData(context.Context, []string) ([]lifecycle.LeftData, error)     { return nil, nil }
 func (*memory) RecordUnknownMachines(context.Context, []actors.UnknownMachine) error { return nil }
 func (*memory) Release(context.Context, cluster.Node, []cluster.Shard) error         { return nil }
 func (*memory) Leave(context.Context, cluster.Node) error                            { return nil }

@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -42,8 +43,22 @@ func (a *hostActor) turn(envelope *Envelope) (lifecycle.BootAnswer, error) {
 	return lifecycle.BootAnswer{}, ErrUnavailable
 }
 
+// step tells the rules of any step of the clock before they see a time from after it.
 func (a *hostActor) step(envelope *Envelope) (lifecycle.BootAnswer, error) {
-	env := a.env()
+	now, offset := a.clock.Read()
+	env := a.env(now)
+	if offset != a.clockOffset {
+		a.clockStepID = cmp.Or(a.clockStepID, lifecycle.NewOperation(random))
+		stepped := lifecycle.ClockStepped{ID: a.clockStepID, By: offset - a.clockOffset}
+		if _, err := a.apply(&Envelope{Message: stepped}, env); err != nil {
+			return lifecycle.BootAnswer{}, err
+		}
+		a.clockOffset, a.clockStepID = offset, 0
+	}
+	return a.apply(envelope, env)
+}
+
+func (a *hostActor) apply(envelope *Envelope, env lifecycle.Env) (lifecycle.BootAnswer, error) {
 	outcome := lifecycle.Step(*a.host, envelope.Message, env)
 	if outcome.Err != nil {
 		return lifecycle.BootAnswer{}, outcome.Err

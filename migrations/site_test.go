@@ -111,6 +111,8 @@ func (m *machine) send(message lifecycle.Message) {
 		m.record.Version++
 	}
 	m.record.Host = outcome.Host
+	if m.host().State == lifecycle.ReleasingErasingDrives {
+	}
 	if outcome.Write != nil {
 		m.write(outcome.Write)
 	}
@@ -132,7 +134,8 @@ func (m *machine) runUntil(wanted func(*lifecycle.Host) bool) {
 		switch host := m.host(); {
 		case len(m.inbox) > 0:
 			next, m.inbox = m.inbox[0], m.inbox[1:]
-		case host.State == lifecycle.AssignedWaitingForProvisioningComplete || host.State == lifecycle.ReleasingErasing:
+		case host.State == lifecycle.AssignedWaitingForProvisioningComplete || host.State == lifecycle.ReleasingErasing,
+			host.State == lifecycle.ReleasingErasingDrives && m.power == driver.On && host.Erase.AskedAt.IsZero():
 			next = lifecycle.BootRequest{Source: netip.MustParseAddr("127.0.0.1")}
 		case host.Live.Wake.After(m.env.Now):
 			m.env.Now = host.Live.Wake
@@ -170,7 +173,7 @@ func (m *machine) observe(read lifecycle.Read) lifecycle.Observed {
 	for target := range host.Spec.Targets() {
 		reading := lifecycle.BMCReading{Reading: driver.Reading{Power: m.power},
 			Inventory: driver.Inventory{Versions: map[string]string{component: m.firmware}, Known: []string{component}}}
-		if host.Access(target).SystemURI == "" {
+		if host.Access(target).SystemURI == "" || read.Refreshes(target) {
 			id := host.Spec.Endpoint(target).SystemID
 			reading.System = &driver.System{
 				ID: id, URI: "/redfish/v1/Systems/" + id, Serial: id, Can: driver.CanSwitchPower | driver.CanOverrideBoot,

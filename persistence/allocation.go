@@ -23,8 +23,8 @@ type Allocation struct {
 	Host     string
 	Selector spec.Labels
 	Spec     lifecycle.InstanceSpec
-	// ShowCounts lets a refusal say how many hosts are in each condition, which is for operators.
-	ShowCounts bool
+	// ByOperator lets a refusal say how many hosts are in each condition, and Host name a blocked one.
+	ByOperator bool
 }
 
 // Allocate gives free hosts to new instances, all or nothing, in the order of the names.
@@ -42,8 +42,8 @@ func (s *Store) Allocate(ctx context.Context, a Allocation) ([]lifecycle.Host, e
 		}
 		// A tenant's own used hosts come first, which saves the clean ones for the others.
 		matching, argument := a.matching()
-		free, err := r.lockHosts(ctx, `WHERE `+matching+` AND availability = 'free' AND data_owner IN ($2, '')
-			AND `+readableHost+` ORDER BY data_owner DESC, name LIMIT $3 `+locking,
+		free, err := r.lockHosts(ctx, `WHERE `+matching+` AND `+a.available()+` AND data_owner IN ($2, '')
+			AND NOT `+a.cannotHear()+` AND `+readableHost+` ORDER BY data_owner DESC, name LIMIT $3 `+locking,
 			argument, a.Tenant, len(a.Names))
 		switch {
 		case err != nil:
@@ -55,7 +55,8 @@ func (s *Store) Allocate(ctx context.Context, a Allocation) ([]lifecycle.Host, e
 			return a.whyNothingFits(ctx, r, len(free))
 		}
 		for i, name := range a.Names {
-			if err := r.apply(&free[i], lifecycle.Allocate{Tenant: a.Tenant, Name: name, Spec: instanceSpec}); err != nil {
+			order := lifecycle.Allocate{Tenant: a.Tenant, Name: name, Spec: instanceSpec, NamedByOperator: a.namedByOperator()}
+			if err := r.apply(&free[i], order); err != nil {
 				return err
 			}
 		}
@@ -104,6 +105,25 @@ func (a *Allocation) matching() (condition string, argument any) {
 	return `$1`, true
 }
 
+func (a *Allocation) namedByOperator() bool { return a.ByOperator && a.Host != "" }
+
+// available is the condition on the hosts that are worth locking. The rules have the last word.
+func (a *Allocation) available() string {
+	if a.namedByOperator() {
+		return `availability IN ('free', 'blocked', 'unreachable')`
+	}
+	return `availability = 'free'`
+}
+
+// cannotHear is the condition that a host could not give the evidence that is asked for. One that is named is taken at
+// its tenant's word.
+func (a *Allocation) cannotHear() string {
+	if a.Host != "" || a.Spec.Completion == "" || a.Spec.Completion == lifecycle.CompletionNone {
+		return `false`
+	}
+	return `(spec->'unmanagedNetwork' IS NOT NULL)`
+}
+
 // admitInstances checks the pause, the tenant's quota and the names.
 func (r *reservation) admitInstances(ctx context.Context, tenant string, names []string, allocating bool) error {
 	if refusal := spec.CheckName("tenant", tenant); refusal != nil {
@@ -145,9 +165,10 @@ func (r *reservation) admitInstances(ctx context.Context, tenant string, names [
 	return nil
 }
 
-// Two more reasons, beside the availabilities, why a host is not given out.
+// More reasons, beside the availabilities, why a host is not given out.
 const (
 	othersData   lifecycle.Availability = "others-data"
+	unheard      lifecycle.Availability = "unmanaged-network"
 	newerRelease lifecycle.Availability = "newer-release"
 )
 
@@ -162,6 +183,9 @@ var obstacles = map[lifecycle.Availability]string{
 	lifecycle.Overridden:       "under a boot override",
 	lifecycle.Unreachable:      "unreachable",
 	lifecycle.PowerUnavailable: "without power control",
+	lifecycle.Locked:           "locked by an operator",
+	lifecycle.Blocked:          "blocked until an operator has checked its hardware",
+	unheard:                    "on an unmanaged network, which allows only completion none",
 	newerRelease:               "stored by a newer release of Reeve",
 	othersData:                 "holding another tenant's data, waiting to be cleaned (erased or marked clean)",
 }
@@ -170,14 +194,15 @@ func (a *Allocation) whyNothingFits(ctx context.Context, db postgres.Querier, fr
 	matching, argument := a.matching()
 	rows, _ := db.Query(ctx, `
 		SELECT CASE WHEN NOT `+readableHost+` THEN $4
-		            WHEN availability = 'free' AND data_owner NOT IN ($2, '') THEN $3 ELSE availability END, count(*)
+		            WHEN availability = 'free' AND data_owner NOT IN ($2, '') THEN $3
+		            WHEN availability = 'free' AND `+a.cannotHear()+` THEN $5 ELSE availability END, count(*)
 		FROM hosts WHERE `+matching+` GROUP BY 1 ORDER BY 2 DESC, 1`,
-		argument, a.Tenant, othersData, newerRelease)
+		argument, a.Tenant, othersData, newerRelease, unheard)
 	var obstacle lifecycle.Availability
 	var count int
 	var reasons []string
 	if _, err := pgx.ForEachRow(rows, []any{&obstacle, &count}, func() error {
-		if a.ShowCounts && a.Host == "" {
+		if a.ByOperator && a.Host == "" {
 			reasons = append(reasons, fmt.Sprintf("%d %s", count, obstacles[obstacle]))
 		} else if obstacle != lifecycle.Free {
 			reasons = append(reasons, obstacles[obstacle])
@@ -193,7 +218,7 @@ func (a *Allocation) whyNothingFits(ctx context.Context, db postgres.Querier, fr
 	switch {
 	case len(reasons) > 0 && a.Host != "":
 		message += ": " + a.Host + " is " + reasons[0]
-	case len(reasons) > 0 && free > 0 && !a.ShowCounts:
+	case len(reasons) > 0 && free > 0 && !a.ByOperator:
 		message += ": too few are free, and the other hosts that match are: " + strings.Join(reasons, "; ")
 	case len(reasons) > 0:
 		message += "; the hosts that match are: " + strings.Join(reasons, "; ")

@@ -96,7 +96,7 @@ func TestNothingFitsSaysWhy(t *testing.T) {
 			t.Errorf("%q is not in: %v", reason, err)
 		}
 	}
-	a.ShowCounts = false
+	a.ByOperator = false
 	if _, err = b.Allocate(t.Context(), a); strings.ContainsAny(fmt.Sprint(err), "0123456789") {
 		t.Errorf("a tenant learns of other hosts: %v", err)
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
@@ -17,11 +18,9 @@ import (
 	"example.com/reeve/persistence/internal/postgres"
 )
 
-// failuresOfBaseline counts the failures of the baseline b.
-const failuresOfBaseline = `(SELECT count(*) FROM rollout_verdicts f
-	WHERE f.revision = b.revision AND f.verdict = 'failed')`
-
-const triedAgainOnResume = `verdict IN ('failed', 'unread', 'unsuitable')`
+const selectBaselines = `
+	SELECT name, revision, firmware, selector, max_concurrent, max_failures, canary, stage_by, paused,
+	       ` + baselineIsHalted + `, ` + failuresOfBaseline + `, ` + successesOfBaseline + ` FROM baselines b `
 
 // Baselines lists the firmware baselines by name.
 func (s *Rollouts) Baselines(ctx context.Context) ([]rollout.Baseline, error) {
@@ -29,14 +28,36 @@ func (s *Rollouts) Baselines(ctx context.Context) ([]rollout.Baseline, error) {
 }
 
 func readBaselines(ctx context.Context, db postgres.Querier) ([]rollout.Baseline, error) {
-	rows, _ := db.Query(ctx, `
-		SELECT name, revision, firmware, selector, max_concurrent, max_failures, paused, `+failuresOfBaseline+
-		` FROM baselines b ORDER BY name`)
+	rows, _ := db.Query(ctx, selectBaselines+`ORDER BY name`)
 	baselines, err := pgx.CollectRows(rows, pgx.RowToStructByPos[rollout.Baseline])
 	if err != nil {
 		return nil, fmt.Errorf("reading the baselines: %w", err)
 	}
 	return baselines, nil
+}
+
+// readBaseline gives nil if there is none.
+func readBaseline(ctx context.Context, db postgres.Querier, name string) (*rollout.Baseline, error) {
+	rows, _ := db.Query(ctx, selectBaselines+`WHERE name = $1`, name)
+	baseline, err := pgx.CollectOneRow(rows, pgx.RowToAddrOfStructByPos[rollout.Baseline])
+	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
+		return nil, fmt.Errorf("reading baseline %s: %w", name, err)
+	}
+	return baseline, nil
+}
+
+// BaselineStanding says whether a baseline still wants its update on a host with these labels.
+func (s *Store) BaselineStanding(
+	ctx context.Context, update *lifecycle.Update, labels spec.Labels,
+) (lifecycle.BaselineStanding, error) {
+	switch baseline, err := readBaseline(ctx, s.pool, update.Rollout.Baseline); {
+	case err != nil:
+		return "", err
+	case baseline == nil:
+		return lifecycle.BaselineWithdrawn, nil
+	default:
+		return baseline.Standing(update, labels), nil
+	}
 }
 
 // NoSuchBaseline is the refusal for a name that no baseline has.
@@ -46,12 +67,18 @@ func NoSuchBaseline(name string) *spec.RequestError {
 	}
 }
 
+// forgiveFailures begins a statement that has the hosts of baseline $1 tried again.
+const forgiveFailures = `
+	WITH verdicts AS (
+		DELETE FROM rollout_verdicts WHERE baseline = $1 AND verdict IN ('failed', 'unread', 'unsuitable', 'withdrawn')),
+	results AS (DELETE FROM rollout_results WHERE baseline = $1 AND result = 'failed')`
+
 // BaselineChange creates or replaces a baseline.
 type BaselineChange struct {
 	rollout.Baseline
-	// Resume forgives the failures so far. Without it a halted baseline stays halted, so that
-	// applying the same settings again cannot restart a roll-out that breaks hosts.
-	Resume bool
+	// Pause takes the place of the baseline's Paused. Unless it is set, a paused or halted baseline stays so. An
+	// explicit false resumes it, and forgives its failures.
+	Pause  spec.Optional[bool]
 	DryRun bool
 }
 
@@ -77,13 +104,17 @@ func (s *Rollouts) PutBaseline(ctx context.Context, change BaselineChange) error
 					len(all)),
 			}
 		}
-		b.Revision = time.Now().UnixMicro()
-		unchanged := known >= 0 && all[known].Firmware.Same(&b.Firmware)
-		if unchanged {
-			b.Revision = all[known].Revision
+		var earlier rollout.Baseline
+		if known >= 0 {
+			earlier = all[known]
+		}
+		b = b.Replacing(&earlier, change.Pause)
+		unchanged := earlier.Firmware.Same(&b.Firmware)
+		if b.Revision = earlier.Revision; !unchanged {
+			b.Revision = max(time.Now().UnixMicro(), earlier.Revision+1)
 		}
 		// A dispute that labels have brought about since must not stand in the way of a pause.
-		if !unchanged || !b.Paused || !maps.Equal(all[known].Selector, b.Selector) {
+		if !unchanged || !b.Paused || !maps.Equal(earlier.Selector, b.Selector) {
 			err = refuseDispute(ctx, tx, &b, b.Rivals(all))
 		}
 		if err != nil || change.DryRun {
@@ -91,13 +122,18 @@ func (s *Rollouts) PutBaseline(ctx context.Context, change BaselineChange) error
 		}
 		batch := &pgx.Batch{}
 		batch.Queue(`
-			INSERT INTO baselines (name, revision, firmware, selector, max_concurrent, max_failures, paused)
-				VALUES ($1, $2, $3, $4, $5, $6, $7)
+			INSERT INTO baselines (name, revision, firmware, selector, max_concurrent, max_failures, paused, halted, canary,
+				stage_by) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 			ON CONFLICT (name) DO UPDATE SET revision = $2, firmware = $3, selector = $4,
-				max_concurrent = $5, max_failures = $6, paused = $7`,
-			b.Name, b.Revision, b.Firmware, orEmpty(b.Selector), b.MaxConcurrent, b.MaxFailures, b.Paused)
-		batch.Queue(`DELETE FROM rollout_verdicts WHERE baseline = $1 AND (revision <> $2 OR $3 AND `+triedAgainOnResume+`)`,
-			b.Name, b.Revision, change.Resume)
+				max_concurrent = $5, max_failures = $6, paused = $7, halted = $8, canary = $9, stage_by = $10`,
+			b.Name, b.Revision, b.Firmware, orEmpty(b.Selector), b.MaxConcurrent, b.MaxFailures, b.Paused, b.Halted, b.Canary,
+			b.StageBy)
+		batch.Queue(`DELETE FROM rollout_verdicts WHERE baseline = $1 AND revision <> $2`, b.Name, b.Revision)
+		batch.Queue(`DELETE FROM rollout_results WHERE baseline = $1 AND revision <> $2`, b.Name, b.Revision)
+		if change.Pause.Set && !change.Pause.Value {
+			batch.Queue(forgiveFailures+` SELECT`, b.Name)
+		}
+		batch.Queue(notifySite)
 		return tx.SendBatch(ctx, batch).Close()
 	})
 }
@@ -123,8 +159,10 @@ func refuseDispute(ctx context.Context, db postgres.Querier, b *rollout.Baseline
 
 // DeleteBaseline ends a roll-out. Updates that are running finish, and pending ones are withdrawn.
 func (s *Rollouts) DeleteBaseline(ctx context.Context, name string) error {
-	return s.changeBaseline(ctx, name,
-		`WITH forgotten AS (DELETE FROM rollout_verdicts WHERE baseline = $1) DELETE FROM baselines WHERE name = $1`)
+	return s.changeBaseline(ctx, name, `
+		WITH verdicts AS (DELETE FROM rollout_verdicts WHERE baseline = $1),
+		results AS (DELETE FROM rollout_results WHERE baseline = $1)
+		DELETE FROM baselines WHERE name = $1`)
 }
 
 // SelectedHosts gives the first of the hosts that have a selector's labels, and how many there are.
@@ -142,18 +180,24 @@ func (s *Rollouts) SelectedHosts(
 
 // SetBaselinePaused pauses a roll-out, or resumes it and forgives its failures.
 func (s *Rollouts) SetBaselinePaused(ctx context.Context, name string, paused bool) error {
-	return s.changeBaseline(ctx, name, `
-		WITH forgiven AS (DELETE FROM rollout_verdicts WHERE baseline = $1 AND NOT $2 AND `+triedAgainOnResume+`)
-		UPDATE baselines SET paused = $2 WHERE name = $1`, paused)
+	if paused {
+		return s.changeBaseline(ctx, name, `UPDATE baselines SET paused = true WHERE name = $1`)
+	}
+	return s.changeBaseline(ctx, name,
+		forgiveFailures+` UPDATE baselines SET paused = false, halted = false WHERE name = $1`)
 }
 
-// changeBaseline runs a statement on the baseline whose name is $1.
-func (s *Rollouts) changeBaseline(ctx context.Context, name, statement string, args ...any) error {
+// changeBaseline runs a statement on the baseline whose name is $1. Every node then renews its lease, and so would
+// notice if the database lost the change.
+func (s *Rollouts) changeBaseline(ctx context.Context, name, statement string) error {
 	if spec.CheckName("name", name) != nil {
 		return NoSuchBaseline(name)
 	}
-	changed, err := s.pool.Exec(ctx, statement, append([]any{name}, args...)...)
-	if err != nil {
+	var changed pgconn.CommandTag
+	batch := &pgx.Batch{}
+	batch.Queue(statement, name).Exec(func(tag pgconn.CommandTag) error { changed = tag; return nil })
+	batch.Queue(notifySite)
+	if err := s.pool.SendBatch(ctx, batch).Close(); err != nil {
 		return fmt.Errorf("changing a baseline: %w", err)
 	}
 	if changed.RowsAffected() == 0 {

@@ -160,9 +160,13 @@ func (s *Store) commitTogether(ctx context.Context, pool *pgxpool.Pool, batch *p
 		postgres.Column(changes, func(e *encoded) int64 { return e.Epoch }))
 	queueChanges(batch, changes)
 	queueEvents(batch, changes)
+	last := changes[len(changes)-1]
+	mark := historyMark{Timeline: s.history.current().Timeline, host: last.host.Name, version: last.Version + 1}
+	mark.Event.queueRead(batch)
 	if err := pool.SendBatch(ctx, batch).Close(); err != nil {
 		return err
 	}
+	s.history.advance(mark)
 	s.metrics.batchSize.Observe(float64(len(changes)))
 	signal(s.events)
 	return nil

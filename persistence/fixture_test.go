@@ -117,7 +117,7 @@ func (b *bench) turn(name string, message lifecycle.Message) *actors.Change {
 }
 
 func (b *bench) allocation(tenant string, names ...string) Allocation {
-	return Allocation{Caller: b.caller(), Tenant: tenant, Names: names, ShowCounts: true,
+	return Allocation{Caller: b.caller(), Tenant: tenant, Names: names, ByOperator: true,
 		Spec: lifecycle.InstanceSpec{Script: "#!ipxe\nboot my-kernel", UserData: "hunter2-user-data"}}
 }
 

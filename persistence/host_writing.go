@@ -7,9 +7,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"example.com/reeve/actors/cluster"
-	"example.com/reeve/actors/lifecycle"
-	"example.com/reeve/actors/rollout"
-	"example.com/reeve/persistence/eventlog"
 	"example.com/reeve/persistence/internal/idempotency"
 	"example.com/reeve/persistence/internal/postgres"
 )
@@ -103,7 +100,8 @@ func queueChanges(batch *pgx.Batch, changes []*encoded) {
 		if change.Idempotency != nil {
 			idempotency.Queue(batch, change.Idempotency, change.result)
 		}
-		queueRolloutVerdicts(batch, change)
+		queueUpdateResults(batch, change)
+		queueLeftData(batch, change.Outcome)
 	}
 }
 
@@ -174,32 +172,4 @@ func queueInstances(batch *pgx.Batch, changes []*encoded) {
 			FROM unnest(`+progressTypes+`) AS c (id, progress, armed, serves, served_at, status, sealed_order, labels)
 			WHERE i.id = c.id`, progressColumns(changes)...)
 	})
-}
-
-func queueRolloutVerdicts(batch *pgx.Batch, change *encoded) {
-	for i := range change.Outcome.Events {
-		event := &change.Outcome.Events[i]
-		if event.Rollout.Baseline == "" {
-			continue
-		}
-		verdict := rollout.UpToDate
-		if event.Kind == lifecycle.EventUpdateFailed {
-			verdict = rollout.Failed
-		}
-		batch.Queue(`
-			INSERT INTO rollout_verdicts (baseline, host, revision, verdict, message, at) VALUES ($1, $2, $3, $4, $5, $6)
-			ON CONFLICT (host, baseline) DO UPDATE SET revision = $3, verdict = $4, message = $5, at = $6`,
-			event.Rollout.Baseline, change.host.Name, event.Rollout.Revision, verdict, event.Message, event.Time)
-	}
-}
-
-// queueEvents comes last in a transaction, because it holds the event clock from then on.
-func queueEvents(batch *pgx.Batch, changes []*encoded) {
-	var all []eventlog.Entry
-	for _, change := range changes {
-		for i := range change.Outcome.Events {
-			all = append(all, eventlog.Entry{Event: &change.Outcome.Events[i], Host: change.host.Name, By: change.By})
-		}
-	}
-	eventlog.Append(batch, all)
 }

@@ -34,12 +34,12 @@ func (s *Store) Join(ctx context.Context, node cluster.Node) error {
 				served_until = coalesce((SELECT renewed_at FROM nodes WHERE name = $1 AND id = ANY(serving)), served_until)
 			WHERE id IN (SELECT id FROM shards WHERE owner = $1 ORDER BY id FOR NO KEY UPDATE)`, node.Name)
 		batch.Queue(`
-			INSERT INTO nodes (name, process, url, started_at, renewed_at, expires_at, format)
-			VALUES ($1, $2, $3, now(), now(), clock_timestamp() + $4, $5)
+			INSERT INTO nodes (name, process, url, started_at, renewed_at, expires_at, format, renewals)
+			VALUES ($1, $2, $3, now(), now(), clock_timestamp() + $4, $5, $6)
 			ON CONFLICT (name) DO UPDATE SET process = $2, url = $3, started_at = now(), renewed_at = now(),
-				expires_at = clock_timestamp() + $4, format = $5,
+				expires_at = clock_timestamp() + $4, format = $5, renewals = $6,
 				leaving = false, serving = '{}', unheard = 0, unheard_of = '{}'`,
-			node.Name, node.Process, node.URL, node.Lease, node.Format)
+			node.Name, node.Process, node.URL, node.Lease, node.Format, s.renewals.Add(1))
 	})
 	if postgres.ServerError(err).Code == postgres.OlderRelease {
 		return cluster.ErrOutdated
@@ -50,16 +50,27 @@ func (s *Store) Join(ctx context.Context, node cluster.Node) error {
 // Renew extends a node's lease. One that has run out but was not taken is as good as new: whoever
 // expels a node deletes this very row first.
 func (s *Store) Renew(ctx context.Context, node cluster.Node, report cluster.Heartbeat) (cluster.Site, error) {
+	if err := s.checkHistory(ctx, s.leasePool); err != nil {
+		return cluster.Site{}, err
+	}
 	var site cluster.Site
 	var process string
+	mark := historyMark{
+		Timeline: s.history.current().Timeline, node: node.Name, process: node.Process, renewals: s.renewals.Add(1),
+	}
 	batch := &pgx.Batch{}
 	batch.Queue(`
 		UPDATE nodes SET renewed_at = now(), expires_at = clock_timestamp() + $3, paused = $4, leaving = $5,
-			serving = coalesce($6::smallint[], '{}'), unheard = $7, unheard_of = coalesce($8::text[], '{}')
+			serving = coalesce($6::smallint[], '{}'), unheard = $7, unheard_of = coalesce($8::text[], '{}'),
+			renewals = greatest(renewals, $9), clock_skew = $10
 		WHERE name = $1 AND process = $2`, node.Name, node.Process, node.Lease, report.Paused, report.Leaving, report.Serving,
-		report.Count, report.Latest)
-	batch.Queue(`SELECT paused, format, coalesce((SELECT process FROM nodes WHERE name = $1), '') FROM site`, node.Name).
-		QueryRow(func(row pgx.Row) error { return row.Scan(&site.Paused, &site.Format, &process) })
+		report.Count, report.Latest, mark.renewals, report.ClockSkew)
+	batch.Queue(`SELECT clock_timestamp(), paused, paused_at, rewound_at IS NOT NULL, format,
+		coalesce((SELECT process FROM nodes WHERE name = $1), '') FROM site`, node.Name).
+		QueryRow(func(row pgx.Row) error {
+			return row.Scan(&site.Now, &site.Paused, &site.PausedAt, &site.Rewound, &site.Format, &process)
+		})
+	mark.Event.queueRead(batch)
 	batch.Queue(`SELECT name, url, expires_at < clock_timestamp(), leaving, format, unheard, unheard_of FROM nodes`).
 		Query(func(rows pgx.Rows) (err error) {
 			site.Nodes, err = pgx.CollectRows(rows, pgx.RowToStructByPos[cluster.Member])
@@ -79,6 +90,8 @@ func (s *Store) Renew(ctx context.Context, node cluster.Node, report cluster.Hea
 	case process != node.Process:
 		return cluster.Site{}, cluster.ErrReplaced
 	}
+	s.history.advance(mark)
+	s.saveHistory()
 	return site, nil
 }
 

@@ -13,7 +13,7 @@ import (
 func (s *Store) SetPaused(ctx context.Context, paused bool, by string) error {
 	err := s.changeSite(ctx, "changing the pause", func(batch *pgx.Batch) {
 		batch.Queue(`UPDATE site SET paused = $1, paused_by = CASE WHEN $1 THEN $2 ELSE '' END,
-			paused_at = CASE WHEN $1 THEN now() END
+			paused_at = CASE WHEN $1 THEN now() END, rewound_at = NULL
 			WHERE paused <> $1`, paused, by)
 	})
 	if err != nil {

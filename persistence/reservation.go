@@ -84,6 +84,8 @@ func (s *Store) reserveOnce(
 		}
 	}
 	queueEvents(batch, r.changes)
+	mark := historyMark{Timeline: s.history.current().Timeline}
+	mark.Event.queueRead(batch)
 	// In the same pipeline as the events, so that the event clock is never held across a round trip.
 	// The new transaction is the one that the deferred rollback ends.
 	batch.Queue(`COMMIT AND CHAIN`)
@@ -91,6 +93,7 @@ func (s *Store) reserveOnce(
 		return nil, fmt.Errorf("storing a reservation: %w", err)
 	}
 	committed = true
+	s.history.advance(mark)
 	return hosts, nil
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -32,15 +31,11 @@ func (s *Store) RaiseFormat(ctx context.Context) error {
 		batch := &pgx.Batch{}
 		batch.Queue(notifySite)
 		// A new site also begins in the first format, and has had no upgrade.
-		if hasHistory {
-			eventlog.Append(batch, []eventlog.Entry{{Subject: eventlog.SubjectSite, Event: &lifecycle.Event{
-				Time: time.Now(), Kind: eventlog.KindSiteUpgraded,
-				Message: fmt.Sprintf("every node is upgraded, and hosts are now stored in format %d", after),
-			}}})
+		if !hasHistory {
+			return commitWithEvents(ctx, tx, batch)
 		}
-		// In the same pipeline as the event, so that the event clock is never held across a round trip.
-		batch.Queue(`COMMIT AND CHAIN`)
-		return tx.SendBatch(ctx, batch).Close()
+		return commitWithEvents(ctx, tx, batch, siteEvent(eventlog.KindSiteUpgraded,
+			fmt.Sprintf("every node is upgraded, and hosts are now stored in format %d", after)))
 	})
 	if err != nil {
 		return fmt.Errorf("raising the site's format: %w", err)

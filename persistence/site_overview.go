@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/reeve/actors/cluster"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/persistence/internal/postgres"
 )
@@ -22,6 +23,13 @@ type Overview struct {
 	OlderNodes []string
 	// HostsLeftAlone is how many hosts have a format or a state that this release does not know.
 	HostsLeftAlone int
+	// RewoundAt is when the database was found to have lost commits, until the site is resumed.
+	RewoundAt *time.Time
+	// ClockStep words the last step of a clock. ClockSteppedAt is nil unless that is recent.
+	ClockStep      string
+	ClockSteppedAt *time.Time
+	// SkewedNodes is the nodes whose clocks are far from the database's.
+	SkewedNodes []string
 }
 
 // Overview reads the pause and counts the hosts.
@@ -33,8 +41,10 @@ func (s *Store) Overview(ctx context.Context) (Overview, error) {
 		SELECT paused, paused_by, paused_at, format,
 		       (SELECT coalesce(json_object_agg(state, n), '{}') FROM counts),
 		       array(SELECT name FROM nodes WHERE format < $1 ORDER BY name),
-		       (SELECT coalesce(sum(left_alone), 0)::bigint FROM counts)
-		FROM site`, lifecycle.FormatCurrent)
+		       (SELECT coalesce(sum(left_alone), 0)::bigint FROM counts),
+		       rewound_at, clock_step, CASE WHEN clock_stepped_at > now() - $2::interval THEN clock_stepped_at END,
+		       array(SELECT name FROM nodes WHERE clock_skew NOT BETWEEN -$3::interval AND $3::interval ORDER BY name)
+		FROM site`, lifecycle.FormatCurrent, ClockStepWarningTime, cluster.MaxClockSkew)
 	overview, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Overview])
 	if err != nil {
 		return Overview{}, fmt.Errorf("reading the site: %w", err)

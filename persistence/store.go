@@ -5,7 +5,9 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/semaphore"
@@ -22,6 +24,8 @@ type Options struct {
 	SecretKey string
 	// NodeName marks this node's connections, so that others can end them if it dies holding a lock.
 	NodeName string
+	// MarkFile, if set, keeps how far the site's history had come, so that a start notices a database that is older.
+	MarkFile string
 	Logger   *slog.Logger
 	// Registerer may be nil.
 	Registerer prometheus.Registerer
@@ -38,6 +42,9 @@ type Store struct {
 	sealer                      seal.Sealer
 	log                         *slog.Logger
 	metrics                     commitMetrics
+	history                     *history
+	// renewals counts the joins and renewals that this process has begun.
+	renewals atomic.Int64
 
 	commits             chan *pendingCommit
 	alone               *semaphore.Weighted
@@ -72,6 +79,10 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 		alone: semaphore.NewWeighted(queryConnections / 3), commits: make(chan *pendingCommit, maxBatch),
 		events: make(chan struct{}, 1), siteChanges: make(chan struct{}, 1)}
 	s.closed, s.close = context.WithCancel(context.WithoutCancel(ctx))
+	if s.history, err = loadHistory(options.MarkFile); err != nil {
+		s.log.Warn("cannot tell whether the database has gone back in time while this node was stopped", "error", err)
+	}
+	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error { return s.checkHistory(ctx, conn) }
 	var errs [3]error
 	s.pool, errs[0] = postgres.NewPool(ctx, config, queryConnections)
 	s.leasePool, errs[1] = postgres.NewPool(ctx, config, leaseConnections)
@@ -98,9 +109,16 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 func (s *Store) Close() {
 	s.close()
 	s.loops.Wait()
+	s.saveHistory()
 	for _, pool := range []*pgxpool.Pool{s.pool, s.commitPool, s.leasePool} {
 		if pool != nil {
 			pool.Close()
 		}
+	}
+}
+
+func (s *Store) saveHistory() {
+	if err := s.history.save(); err != nil {
+		s.log.Debug("could not save how far the site's history has come", "error", err)
 	}
 }

@@ -47,7 +47,9 @@ func (b *balancer) pass(ctx context.Context) error {
 	}
 	balancing, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	if err := errors.Join(b.moveTowardsShare(balancing), b.raiseFormat(balancing), b.loadNewShards(ctx)); err != nil {
+	err := errors.Join(b.moveTowardsShare(balancing), b.raiseFormat(balancing),
+		b.membership.clocks.report(balancing, b.store, b.node), b.loadNewShards(ctx))
+	if err != nil {
 		return err
 	}
 	if b.shards.serving.Load() > 0 || b.membership.lease.Site().share(b.node.Name) == 0 {

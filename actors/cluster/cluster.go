@@ -19,7 +19,8 @@ type Hosts interface {
 	LoadReservations(ctx context.Context, shards []*OwnedShard) error
 	// Stop stops the actors of a shard that has just been closed. It must not wait for them.
 	Stop(shard *OwnedShard)
-	// WakeAll has every actor take a turn, because the lease is back, or the site's pause or format has changed.
+	// WakeAll has every actor take a turn, because the lease is back, the clock has stepped, or the site's pause or
+	// format has changed.
 	WakeAll()
 	// RestartSilence says that a machine made a request that its actor never got. It may be another node's machine.
 	RestartSilence(hostOrMAC string) (isLocal bool)
@@ -34,6 +35,8 @@ type Options struct {
 	Forwards   ForwardLimits
 	Logger     *slog.Logger
 	Registerer prometheus.Registerer
+	// WallClock gives the wall time of a reading of the system's clock. Only tests set it.
+	WallClock func(time.Time) time.Time
 }
 
 // Cluster is this node's place in the site.
@@ -61,11 +64,17 @@ func New(options Options) *Cluster {
 		log:      options.Logger,
 		fatal:    make(chan error, 1),
 	}
-	c.metrics = newMetrics(options.Registerer, &c.lease, &c.shards)
+	clocks, renewNow := &clockWatch{log: c.log}, newWakeUp()
+	c.metrics = newMetrics(options.Registerer, &c.lease, &c.shards, clocks)
+	clocks.metrics, clocks.clock = c.metrics, newClock(options.WallClock, func(step ClockStep) {
+		clocks.note(step)
+		renewNow.send()
+	})
 	c.shards.hosts, c.shards.metrics = options.Hosts, c.metrics
 	c.membership = &membership{
 		node: node, store: options.Store, hosts: options.Hosts, lease: &c.lease, shards: &c.shards,
-		dropped: &droppedBootRequests{hosts: options.Hosts}, log: c.log, metrics: c.metrics, renewNow: newWakeUp(),
+		dropped: &droppedBootRequests{hosts: options.Hosts}, clocks: clocks, log: c.log, metrics: c.metrics,
+		renewNow: renewNow,
 	}
 	c.balancer = &balancer{
 		node: node, store: options.Store, hosts: options.Hosts, membership: c.membership, shards: &c.shards,
@@ -107,6 +116,9 @@ func (c *Cluster) Fatal() <-chan error { return c.fatal }
 
 // Lease is always the same one, which renewals extend.
 func (c *Cluster) Lease() *NodeLease { return &c.lease }
+
+// Clock is the node's wall clock.
+func (c *Cluster) Clock() *Clock { return c.membership.clocks.clock }
 
 // RenewSoon asks for a renewal ahead of its time, because the site seems to have changed.
 func (c *Cluster) RenewSoon() { c.membership.renewNow.send() }

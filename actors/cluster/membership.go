@@ -20,6 +20,7 @@ type membership struct {
 	lease   *NodeLease
 	shards  *shardTable
 	dropped *droppedBootRequests
+	clocks  *clockWatch
 	log     *slog.Logger
 	metrics *metrics
 
@@ -121,12 +122,17 @@ func (m *membership) renew(ctx context.Context) error {
 		m.lease.outage.Store(&Outage{Since: m.renewedAt.UTC()})
 		m.steadySince = time.Time{}
 	}
+	// By a clock that has stepped forward every lease has run out, so the others get time to renew.
+	if m.clocks.compare(began, site.Now) {
+		m.steadySince = time.Time{}
+	}
 	m.renewedAt = began
 	if m.steadySince.IsZero() {
 		m.steadySince = began
 	}
 	// An actor that found no lease, however briefly, has set no timer.
-	if hadRunOut := m.lease.extend(began.Add(m.node.Lease)); hadRunOut || pauseChanged || formatChanged {
+	hadRunOut := m.lease.extend(began.Add(m.node.Lease))
+	if stepped := m.clocks.nodeClockHasStepped(); stepped || hadRunOut || pauseChanged || formatChanged {
 		m.hosts.WakeAll()
 	}
 	return nil
@@ -137,6 +143,7 @@ func (m *membership) heartbeat() Heartbeat {
 		Paused:              m.lease.Paused(),
 		Leaving:             m.leaving.Load(),
 		Serving:             IDs(m.shards.list(func(shard *OwnedShard) bool { return shard.loaded.Load() })),
+		ClockSkew:           time.Duration(m.clocks.skew.Load()),
 		DroppedBootRequests: m.dropped.report(),
 	}
 }

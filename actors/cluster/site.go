@@ -22,6 +22,8 @@ type Store interface {
 	Release(ctx context.Context, node Node, shards []Shard) error
 	// Leave frees all of the node's shards, and takes it off the list.
 	Leave(ctx context.Context, node Node) error
+	// ReportClockStep records a step for the site's operators.
+	ReportClockStep(ctx context.Context, node Node, step ClockStep) error
 	// SiteChanged delivers when the site has changed in a way that should not wait for the next renewal.
 	SiteChanged() <-chan struct{}
 }
@@ -62,12 +64,20 @@ type Heartbeat struct {
 	Leaving bool
 	// Serving is the shards whose hosts it has loaded.
 	Serving []Shard
+	// ClockSkew is how far its clock is ahead of the database's.
+	ClockSkew time.Duration
 	DroppedBootRequests
 }
 
 // Site is the database's view at a renewal.
 type Site struct {
+	// Now is the database's clock.
+	Now    time.Time
 	Paused bool
+	// PausedAt tells one pause from the next, and is nil while the site runs.
+	PausedAt *time.Time
+	// Rewound says that the pause is for a database that has lost commits.
+	Rewound bool
 	// Format is the one in which every node writes. It only rises.
 	Format Format
 	Nodes  []Member

@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"fmt"
+	"strings"
 
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
@@ -10,7 +11,7 @@ import (
 // Limits on baselines.
 const (
 	MaxBaselines = 100
-	// MaxSlots bounds both maxConcurrent and maxFailures.
+	// MaxSlots bounds maxConcurrent, maxFailures and canary.
 	MaxSlots = 10000
 )
 
@@ -23,16 +24,24 @@ type Baseline struct {
 	Selector      spec.Labels
 	MaxConcurrent int
 	MaxFailures   int
-	Paused        bool
-	// Failures counts the hosts on which this revision has failed since it was last resumed.
+	// Canary is how many hosts must take the image before any other is offered it.
+	Canary int
+	// StageBy is the key of the label whose values are gone through one at a time.
+	StageBy string
+	// Paused and Halted stay until an operator resumes the roll-out.
+	Paused, Halted bool
+	// Failures counts the hosts on which this revision has failed since it was last resumed, whatever came of them.
 	Failures int
+	// Successes counts the hosts that have taken this revision's image, up to Canary.
+	Successes int
 }
 
 // Check accepts what can be judged of a baseline on its own.
 func (b *Baseline) Check() *spec.RequestError {
 	for _, refusal := range []*spec.RequestError{spec.CheckName("name", b.Name), b.Firmware.Check(),
 		b.Selector.Check("selector"),
-		checkCount("maxConcurrent", b.MaxConcurrent), checkCount("maxFailures", b.MaxFailures)} {
+		checkCount("maxConcurrent", b.MaxConcurrent, 1), checkCount("maxFailures", b.MaxFailures, 1),
+		checkCount("canary", b.Canary, 0), checkStageBy(b.StageBy)} {
 		if refusal != nil {
 			return refusal
 		}
@@ -40,26 +49,59 @@ func (b *Baseline) Check() *spec.RequestError {
 	return nil
 }
 
-func checkCount(field string, count int) *spec.RequestError {
-	if count < 1 || count > MaxSlots {
+func checkCount(field string, count, least int) *spec.RequestError {
+	if count < least || count > MaxSlots {
 		return &spec.RequestError{
-			Code: spec.CodeInvalid, Field: field, Message: fmt.Sprintf("must be from 1 to %d", MaxSlots),
+			Code: spec.CodeInvalid, Field: field, Message: fmt.Sprintf("must be from %d to %d", least, MaxSlots),
 		}
 	}
 	return nil
 }
 
-// Halted says whether the baseline has used up its failures.
-func (b *Baseline) Halted() bool { return b.Failures >= b.MaxFailures }
+func checkStageBy(key string) *spec.RequestError {
+	if key == "" {
+		return nil
+	}
+	return spec.Labels{key: "any"}.Check("stageBy")
+}
 
 // Rolling says whether the baseline may start updates.
-func (b *Baseline) Rolling() bool { return !b.Paused && !b.Halted() }
+func (b *Baseline) Rolling() bool { return !b.Paused && !b.Halted }
 
 // Update is what the baseline asks of a host.
 func (b *Baseline) Update() *lifecycle.Update {
 	update := b.Firmware
 	update.Rollout = lifecycle.Rollout{Baseline: b.Name, Revision: b.Revision}
 	return &update
+}
+
+// Standing says whether the baseline still wants an update on a host with these labels.
+func (b *Baseline) Standing(update *lifecycle.Update, labels spec.Labels) lifecycle.BaselineStanding {
+	switch {
+	case update.Rollout.Revision != b.Revision || !b.Selector.Selects(labels), !update.Slot && b.CanariesLeft() > 0:
+		return lifecycle.BaselineWithdrawn
+	case b.Paused:
+		return lifecycle.BaselinePaused
+	case b.Halted:
+		return lifecycle.BaselineHalted
+	}
+	return lifecycle.BaselineRolling
+}
+
+// Replacing gives the baseline that takes the place of an earlier one, but for its revision. Paused says whether the
+// operator has given a pause: one that is left out stays as it was, and only an explicit false resumes.
+func (b Baseline) Replacing(earlier *Baseline, paused spec.Optional[bool]) Baseline {
+	b.Paused = paused.Or(earlier.Paused)
+	resumed := paused.Set && !paused.Value
+	b.Halted = earlier.Halted && !resumed && sameImage(b.Firmware, earlier.Firmware)
+	return b
+}
+
+// sameImage leaves out the query of the URI, which may be a signature that has been renewed.
+func sameImage(a, b lifecycle.Update) bool {
+	a.ImageURI, _, _ = strings.Cut(a.ImageURI, "?")
+	b.ImageURI, _, _ = strings.Cut(b.ImageURI, "?")
+	return a.Same(&b)
 }
 
 // Rivals picks the other baselines that want another version of one of this one's components.
@@ -71,74 +113,4 @@ func (b *Baseline) Rivals(all []Baseline) []Baseline {
 		}
 	}
 	return rivals
-}
-
-// Verdict is how one host stands against a baseline.
-type Verdict string
-
-// The verdicts that are stored.
-const (
-	UpToDate Verdict = "up-to-date"
-	// Pending is a host that differs.
-	Pending Verdict = "pending"
-	// Unread is a host whose versions could not be read.
-	Unread Verdict = "unread"
-	// Unsuitable is a host on which the update cannot work.
-	Unsuitable Verdict = "unsuitable"
-	Failed     Verdict = "failed"
-)
-
-// The verdicts that follow from the host and the other baselines.
-const (
-	Unchecked        Verdict = "unchecked"
-	Updating         Verdict = "updating"
-	WaitingForTenant Verdict = "waiting-for-tenant"
-	// Disputed is a host whose labels have come to match baselines that disagree. None touches it.
-	Disputed Verdict = "disputed"
-)
-
-// HostStatus is one host's verdict.
-type HostStatus struct {
-	Host    string
-	Verdict Verdict
-	Message string
-}
-
-// MaxListed is how many hosts a baseline's progress or preview lists.
-const MaxListed = 1000
-
-// Progress is how far a baseline has come.
-type Progress struct {
-	Counts map[Verdict]int
-	// Hosts lists up to [MaxListed] of those that are not up to date, the ones to look at first.
-	Hosts []HostStatus
-}
-
-// Phase is a baseline's progress in one word.
-type Phase string
-
-// The phases.
-const (
-	PhaseRolling Phase = "rolling"
-	// PhaseWaiting is a roll-out with only hosts left that it cannot update by itself.
-	PhaseWaiting  Phase = "waiting"
-	PhaseComplete Phase = "complete"
-	PhasePaused   Phase = "paused"
-	PhaseHalted   Phase = "halted"
-)
-
-// Phase sums up.
-func (b *Baseline) Phase(progress Progress) Phase {
-	counts := progress.Counts
-	switch {
-	case b.Halted():
-		return PhaseHalted
-	case b.Paused:
-		return PhasePaused
-	case counts[Updating]+counts[Pending]+counts[Unchecked] > 0:
-		return PhaseRolling
-	case counts[WaitingForTenant]+counts[Unread]+counts[Disputed]+counts[Failed] > 0:
-		return PhaseWaiting
-	}
-	return PhaseComplete
 }

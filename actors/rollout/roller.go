@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -28,7 +29,9 @@ type Store interface {
 	HostsToCheck(ctx context.Context, b *Baseline, retry, recheck time.Time, limit int) ([]string, error)
 	// RecordStatuses keeps what was found by reads that began at a time, unless something later is known.
 	RecordStatuses(ctx context.Context, b *Baseline, statuses []HostStatus, began time.Time) error
-	// HostsToOffer gives the hosts that differ, have a tenant, and have not been offered the update.
+	// StoreHalts stores the halt of each baseline that has used up its failures, with an event.
+	StoreHalts(ctx context.Context) error
+	// HostsToOffer gives the hosts that differ, have a tenant, and are due to be offered the update.
 	HostsToOffer(ctx context.Context, b *Baseline, rivals []Baseline, limit int) ([]string, error)
 	// GrantSlots reserves the baseline's free slots for free hosts that differ, and gives those.
 	GrantSlots(ctx context.Context, b *Baseline, rivals []Baseline, env lifecycle.Env) ([]string, error)
@@ -105,6 +108,9 @@ func (r *Roller) check(ctx context.Context, baselines []Baseline) (checked int, 
 func (r *Roller) roll(ctx context.Context, baselines []Baseline) (int, error) {
 	stale, err := r.Store.StaleOffers(ctx, hostsPerPass)
 	hosts := len(stale)
+	if slices.ContainsFunc(baselines, func(b Baseline) bool { return b.Halted }) {
+		err = errors.Join(err, r.Store.StoreHalts(ctx))
+	}
 	for _, offer := range stale {
 		_, askErr := r.Fleet.Ask(ctx, actors.Request{
 			Host: offer.Host, Message: lifecycle.WithdrawUpdates{Baseline: offer.Baseline}, By: CallerName(offer.Baseline),

@@ -109,7 +109,8 @@ func (b *File) restore(ctx context.Context, tx pgx.Tx, migrator *goose.Provider,
 		return fmt.Errorf("migrating the backup: %w", err)
 	}
 	_, err := tx.Exec(ctx, `
-		UPDATE site SET paused = true, paused_by = 'restore', paused_at = now();
+		UPDATE site SET paused = true, paused_by = 'restore', paused_at = now(), rewound_at = NULL,
+			timeline = greatest(timeline + 1, (extract(epoch FROM now()) * 1000000)::bigint);
 		UPDATE shards SET owner = NULL, epoch = epoch + 1, served_until = nodes.renewed_at
 			FROM nodes WHERE owner = nodes.name;
 		DELETE FROM nodes;

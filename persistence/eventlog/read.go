@@ -76,13 +76,19 @@ type Clock struct {
 	PrunedTo int64
 	// Revocations rises whenever a token ends.
 	Revocations int64
+	// ResumeFrom rises past every earlier id when the database is found to have lost commits.
+	ResumeFrom int64
 }
 
-const selectClock = `SELECT last_id, events_pruned_to, revocations FROM event_clock, site`
+func (c *Clock) scan(row pgx.Row) error {
+	return row.Scan(&c.Last, &c.PrunedTo, &c.Revocations, &c.ResumeFrom)
+}
+
+const selectClock = `SELECT last_id, events_pruned_to, revocations, events_resume_from FROM event_clock, site`
 
 // Clock reads the clock.
 func (l *Log) Clock(ctx context.Context) (clock Clock, err error) {
-	if err := l.pool.QueryRow(ctx, selectClock).Scan(&clock.Last, &clock.PrunedTo, &clock.Revocations); err != nil {
+	if err := clock.scan(l.pool.QueryRow(ctx, selectClock)); err != nil {
 		return Clock{}, fmt.Errorf("reading the events' position: %w", err)
 	}
 	return clock, nil
@@ -95,9 +101,7 @@ func (l *Log) Next(ctx context.Context, after int64, limit int) (events []Event,
 		events, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Event])
 		return err
 	})
-	batch.Queue(selectClock).QueryRow(func(row pgx.Row) error {
-		return row.Scan(&clock.Last, &clock.PrunedTo, &clock.Revocations)
-	})
+	batch.Queue(selectClock).QueryRow(clock.scan)
 	if err := l.pool.SendBatch(ctx, batch).Close(); err != nil {
 		return nil, Clock{}, fmt.Errorf("reading new events: %w", err)
 	}

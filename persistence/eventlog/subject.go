@@ -8,8 +8,17 @@ type Subject string
 // SubjectSite is the whole site.
 const SubjectSite Subject = "site"
 
-// KindSiteUpgraded says that the last node of an older release has gone.
-const KindSiteUpgraded lifecycle.EventKind = "site-upgraded"
+// SubjectBaseline is a firmware baseline.
+func SubjectBaseline(name string) Subject { return Subject("baseline:" + name) }
+
+// The kinds of event that are not about a host.
+const (
+	// KindSiteUpgraded says that the last node of an older release has gone.
+	KindSiteUpgraded    lifecycle.EventKind = "site-upgraded"
+	KindClockStepped    lifecycle.EventKind = "clock-stepped"
+	KindDatabaseRewound lifecycle.EventKind = "database-rewound"
+	KindBaselineHalted  lifecycle.EventKind = "baseline-halted"
+)
 
 // Data is the facts that only some kinds of event have. Its JSON form is a stored format.
 type Data struct {

@@ -141,6 +141,12 @@ func (d *Directory) DeleteTenant(ctx context.Context, name string) error {
 			return refuse("hosts still hold data of tenant %s (%d, such as %s); erase them and mark them clean first", name,
 				disks, *example)
 		}
+		// A later tenant of this name must not get a removed machine with this one's data.
+		if _, err := tx.Exec(ctx, `
+			WITH own AS (DELETE FROM left_data WHERE owner = $1 RETURNING key)
+			INSERT INTO left_data (key, owner) SELECT key, $1 || ' (deleted)' FROM own ON CONFLICT DO NOTHING`, name); err != nil {
+			return err
+		}
 		if _, err := tx.Exec(ctx, `DELETE FROM tenants WHERE name = $1`, name); err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"net"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -25,6 +26,9 @@ import (
 
 // stepTimeout bounds each step of a shutdown.
 const stepTimeout = 10 * time.Second
+
+// historyMarkFile is in the data folder.
+const historyMarkFile = "history-mark"
 
 // Node is a running Reeve.
 type Node struct {
@@ -117,7 +121,8 @@ func (n *Node) openStore(ctx context.Context) (err error) {
 		url = server.URL()
 	}
 	n.store, err = persistence.Open(ctx, persistence.Options{URL: url, SecretKey: n.settings.SecretKey,
-		NodeName: n.settings.NodeName, Logger: n.log, Registerer: n.registry})
+		NodeName: n.settings.NodeName, MarkFile: filepath.Join(n.settings.DataDir, historyMarkFile),
+		Logger: n.log, Registerer: n.registry})
 	if err == nil {
 		n.onClose(func(context.Context) error { n.store.Close(); return nil })
 	}

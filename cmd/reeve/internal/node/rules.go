@@ -28,7 +28,7 @@ func rulesOf(s *settings.Settings) (*lifecycle.Settings, error) {
 		ReleaseErase:            lifecycle.EraseMode(s.ReleaseErase),
 		ReleaseHold:             s.ReleaseHold,
 	}
-	if s.ReleaseErase != settings.EraseScript {
+	if s.ReleaseEraseScript == "" {
 		return rules, nil
 	}
 	text, err := textfile.ReadFile(s.ReleaseEraseScript)

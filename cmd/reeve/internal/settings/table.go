@@ -123,7 +123,7 @@ func (s *Settings) sections() []section {
 				help: "How a released host's disks are erased: `none`, `redfish` or `script`. " +
 					"An unerased host goes only to the same tenant."},
 			{key: "release_erase_script", value: path(&s.ReleaseEraseScript, checkFile), example: "/etc/reeve/erase.ipxe",
-				help: "The file of the iPXE script that erases a host, when `release_erase` is `script`."},
+				help: "The file of the iPXE script that erases a host, when `release_erase` or `host erase` says `script`."},
 			{key: "release_hold", value: toggle(&s.ReleaseHold),
 				help: "Put released hosts into maintenance, for the site's own checks."},
 		}},

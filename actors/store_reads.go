@@ -1,0 +1,33 @@
+package actors
+
+import (
+	"context"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
+)
+
+// addStoreAnswers completes a reading with what spans hosts. It comes after the BMCs, so that a baseline's word is
+// fresh when its image is sent.
+func (c *bmcCaller) addStoreAnswers(ctx context.Context, inputs readInputs, observed *lifecycle.Observed) {
+	own := &observed.BMCs[spec.HostTarget]
+	if own.System == nil && !observed.Baseline {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	if own.System != nil {
+		var err error
+		if own.LeftData, err = c.store.LeftData(ctx, lifecycle.LeftDataKeys(inputs.spec, own.System)); err != nil {
+			// The system stays unidentified, or the host could be rented out with somebody's data on it.
+			own.System, own.Err = nil, &driver.BMCError{
+				Kind: driver.Temporary, Message: "the database did not say whether this machine was registered before",
+			}
+		}
+	}
+	if observed.Baseline {
+		// Without an answer no image is sent, and the next reading asks again.
+		observed.Standing, _ = c.store.BaselineStanding(ctx, inputs.update, inputs.spec.Labels)
+	}
+}

@@ -1,0 +1,29 @@
+package persistence
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/reeve/actors/lifecycle"
+)
+
+// LeftData gives what removed hosts have left under some keys.
+func (s *Store) LeftData(ctx context.Context, keys []string) ([]lifecycle.LeftData, error) {
+	rows, _ := s.pool.Query(ctx, `SELECT key, owner FROM left_data WHERE key = ANY($1) ORDER BY key, owner`, keys)
+	left, err := pgx.CollectRows(rows, pgx.RowToStructByPos[lifecycle.LeftData])
+	if err != nil {
+		return nil, fmt.Errorf("looking for data on removed hosts: %w", err)
+	}
+	return left, nil
+}
+
+func queueLeftData(batch *pgx.Batch, outcome *lifecycle.Outcome) {
+	for _, data := range outcome.InheritedData {
+		batch.Queue(`DELETE FROM left_data WHERE key = $1 AND owner = $2`, data.Key, data.Owner)
+	}
+	for _, data := range outcome.LeftData {
+		batch.Queue(`INSERT INTO left_data (key, owner) VALUES ($1, $2) ON CONFLICT DO NOTHING`, data.Key, data.Owner)
+	}
+}

@@ -1,0 +1,85 @@
+package persistence
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/rollout"
+	"example.com/reeve/persistence/eventlog"
+)
+
+// Conditions on the baseline b.
+const (
+	// failuresOfBaseline takes in the verdicts, which is all that 0.1.0 writes of a failure.
+	failuresOfBaseline = `(SELECT count(*) FROM (
+		SELECT host FROM rollout_results WHERE baseline = b.name AND revision = b.revision AND result = 'failed'
+		UNION SELECT host FROM rollout_verdicts WHERE revision = b.revision AND verdict = 'failed') failed)`
+	successesOfBaseline = `(SELECT count(*) FROM (
+		SELECT FROM rollout_results WHERE baseline = b.name AND revision = b.revision AND result = 'installed'
+		LIMIT b.canary) installed)`
+	// baselineIsHalted holds from the commit of the last failure, which does not wait for the baseline's row.
+	baselineIsHalted = `(b.halted OR ` + failuresOfBaseline + ` >= b.max_failures)`
+)
+
+// verdictOfResult lacks the result that says nothing of the host.
+var verdictOfResult = map[lifecycle.UpdateResult]rollout.Verdict{
+	lifecycle.UpdateInstalled:  rollout.UpToDate,
+	lifecycle.UpdateNotNeeded:  rollout.UpToDate,
+	lifecycle.UpdateUnsuitable: rollout.Unsuitable,
+	lifecycle.UpdateWithdrawn:  rollout.Withdrawn,
+	lifecycle.UpdateFailed:     rollout.Failed,
+}
+
+// queueUpdateResults writes the end of a baseline's update together with the release of its slot.
+func queueUpdateResults(batch *pgx.Batch, change *encoded) {
+	for i := range change.Outcome.Events {
+		event := &change.Outcome.Events[i]
+		verdict, telling := verdictOfResult[event.Result]
+		if event.Rollout.Baseline == "" || !telling {
+			continue
+		}
+		batch.Queue(`
+			INSERT INTO rollout_verdicts AS v (baseline, host, revision, verdict, message, at) VALUES ($1, $2, $3, $4, $5, $6)
+			ON CONFLICT (host, baseline) DO UPDATE SET revision = $3, verdict = $4, message = $5, at = $6
+			WHERE v.revision <> $3 OR v.verdict <> 'failed' OR $4 <> 'withdrawn'`,
+			event.Rollout.Baseline, change.host.Name, event.Rollout.Revision, verdict, event.Note, event.Time)
+		if event.Result == lifecycle.UpdateInstalled || event.Result == lifecycle.UpdateFailed {
+			batch.Queue(`
+				INSERT INTO rollout_results (baseline, revision, result, host) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
+				event.Rollout.Baseline, event.Rollout.Revision, event.Result, change.host.Name)
+		}
+	}
+}
+
+// StoreHalts stores the halt of each baseline that has used up its failures, with an event.
+func (s *Rollouts) StoreHalts(ctx context.Context) error {
+	err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		// The lock makes the next statement see a resume that is under way.
+		_, err := tx.Exec(ctx, `SELECT FROM baselines WHERE NOT halted ORDER BY name FOR NO KEY UPDATE`)
+		if err != nil {
+			return err
+		}
+		rows, _ := tx.Query(ctx,
+			`UPDATE baselines b SET halted = true WHERE NOT halted AND `+baselineIsHalted+` RETURNING name`)
+		names, err := pgx.CollectRows(rows, pgx.RowTo[string])
+		if err != nil || len(names) == 0 {
+			return err
+		}
+		var events []eventlog.Entry
+		for _, name := range names {
+			events = append(events, eventlog.Entry{Subject: eventlog.SubjectBaseline(name), Event: &lifecycle.Event{
+				Time: time.Now(), Kind: eventlog.KindBaselineHalted,
+				Message: "baseline " + name + " has used up its failures, and is halted until an operator resumes it",
+			}})
+		}
+		return commitWithEvents(ctx, tx, &pgx.Batch{}, events...)
+	})
+	if err != nil {
+		return fmt.Errorf("halting a roll-out: %w", err)
+	}
+	return nil
+}
