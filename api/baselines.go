@@ -22,6 +22,7 @@ type baselineService struct{ *service }
 
 func (s *baselineService) addRoutes(rt *router) {
 	const one = "/firmware-baselines/{name}"
+	const afterStop = "Hosts that have been sent the image finish, and no other is sent it."
 	handle(rt, route{
 		id: "listBaselines", method: http.MethodGet, path: "/firmware-baselines",
 		permission: auth.ReadBaselines,
@@ -44,7 +45,7 @@ func (s *baselineService) addRoutes(rt *router) {
 		id: "pauseBaseline", method: http.MethodPost, path: one + "/pause",
 		permission:  auth.ChangeBaselines,
 		summary:     "Pause a roll-out",
-		description: "Running updates finish, and pending ones are withdrawn.",
+		description: afterStop,
 	}, s.setBaselinePaused(true))
 	handle(rt, route{
 		id: "resumeBaseline", method: http.MethodPost, path: one + "/resume",
@@ -56,7 +57,7 @@ func (s *baselineService) addRoutes(rt *router) {
 		id: "deleteBaseline", method: http.MethodDelete, path: one,
 		permission: auth.ChangeBaselines, status: http.StatusNoContent,
 		summary:     "Delete a firmware baseline",
-		description: "Running updates finish, and pending ones are withdrawn.",
+		description: afterStop,
 	}, func(ctx context.Context, _ *call, in *named) (*noContent, error) {
 		return nil, s.store.Rollouts.DeleteBaseline(ctx, in.Name)
 	})
@@ -73,9 +74,10 @@ func (s *baselineService) putBaseline(ctx context.Context, c *call, in *baseline
 	baseline := rollout.Baseline{Name: in.Name, Selector: body.Selector, Paused: paused.Value,
 		Firmware:      updateOf(body.Reprovision),
 		MaxConcurrent: cmp.Or(spec.Maybe(body.MaxConcurrent).Value, 1),
-		MaxFailures:   cmp.Or(spec.Maybe(body.MaxFailures).Value, 1)}
+		MaxFailures:   cmp.Or(spec.Maybe(body.MaxFailures).Value, 1),
+		Canary:        body.Canary, StageBy: body.StageBy}
 	if err := s.store.Rollouts.PutBaseline(ctx,
-		persistence.BaselineChange{Baseline: baseline, Resume: paused.Set && !paused.Value, DryRun: in.DryRun}); err != nil {
+		persistence.BaselineChange{Baseline: baseline, Pause: paused, DryRun: in.DryRun}); err != nil {
 		return wire.Baseline{}, err
 	}
 	if in.DryRun {
@@ -144,17 +146,21 @@ func (s *baselineService) setBaselinePaused(paused bool) func(context.Context, *
 func showBaseline(b *rollout.Baseline, progress rollout.Progress) wire.Baseline {
 	counts := progress.Counts
 	shown := wire.Baseline{Name: b.Name, Reprovision: showUpdate(&b.Firmware).Reprovision, Selector: b.Selector,
-		MaxConcurrent: b.MaxConcurrent, MaxFailures: b.MaxFailures, Paused: b.Paused, Halted: b.Halted(),
+		MaxConcurrent: b.MaxConcurrent, MaxFailures: b.MaxFailures, Paused: b.Paused, Halted: b.Halted,
+		Canary: b.Canary, StageBy: b.StageBy, Failures: b.Failures, CanariesLeft: b.CanariesLeft(),
 		Phase: string(b.Phase(progress)),
 		Progress: wire.BaselineProgress{
 			UpToDate: counts[rollout.UpToDate], Updating: counts[rollout.Updating], Pending: counts[rollout.Pending],
 			WaitingForTenant: counts[rollout.WaitingForTenant], Failed: counts[rollout.Failed],
-			Unchecked: counts[rollout.Unchecked],
-			Unread:    counts[rollout.Unread], Unsuitable: counts[rollout.Unsuitable], Disputed: counts[rollout.Disputed],
+			Unchecked: counts[rollout.Unchecked], Withdrawn: counts[rollout.Withdrawn],
+			Unread: counts[rollout.Unread], Unsuitable: counts[rollout.Unsuitable], Disputed: counts[rollout.Disputed],
 		},
 		Hosts: each(progress.Hosts, func(s rollout.HostStatus) wire.BaselineHost {
 			return wire.BaselineHost{Name: s.Host, Verdict: string(s.Verdict), Message: s.Message}
 		})}
+	if b.StageBy != "" {
+		shown.Stage = progress.Stage
+	}
 	if shown.Selector == nil {
 		shown.Selector = map[string]string{}
 	}

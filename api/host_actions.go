@@ -14,6 +14,18 @@ import (
 
 func (s *hostService) addActionRoutes(rt *router) {
 	s.addSimpleActionRoutes(rt)
+	handle(rt, actionRoute(lifecycle.ActionLock, route{
+		id: "lockHost", method: http.MethodPut, path: "/hosts/{name}/lock",
+		description: "Works in any state, and lasts until the host is unlocked. Its workflow stands still meanwhile. " +
+			"Switching off waits only for firmware that is being written, and is done in a paused site too.",
+	}), s.lock)
+	handle(rt, actionRoute(lifecycle.ActionUnlock, route{
+		id: "unlockHost", method: http.MethodDelete, path: "/hosts/{name}/lock",
+	}), s.sending(lifecycle.Unlock{}))
+	handle(rt, actionRoute(lifecycle.ActionErase, route{
+		id: "eraseHost", method: http.MethodPost, path: "/hosts/{name}/erase",
+		description: "The host cannot be rented until the erase has succeeded, or it is marked clean.",
+	}), s.erase)
 	handle(rt, actionRoute(lifecycle.ActionSetBootOverride, route{
 		id: "setBootOverride", method: http.MethodPut, path: "/hosts/{name}/boot-override",
 	}), s.setBootOverride)
@@ -39,6 +51,19 @@ func (s *hostService) addActionRoutes(rt *router) {
 		summary:     "Make an instance of a host that is already running",
 		description: "Sends nothing to the BMC.",
 	}, s.adopt)
+}
+
+func (s *hostService) lock(ctx context.Context, c *call, in *namedWith[wire.NewLock]) (wire.Host, error) {
+	return s.sendToHost(ctx, c, in.Name,
+		lifecycle.Lock{Reason: in.Body.Reason, Off: spec.Maybe(in.Body.Off), Graceful: in.Body.Graceful})
+}
+
+func (s *hostService) erase(ctx context.Context, c *call, in *namedWith[*wire.Erase]) (wire.Host, error) {
+	var erase lifecycle.Erase
+	if in.Body != nil {
+		erase.Method = lifecycle.EraseMode(in.Body.Method)
+	}
+	return s.sendToHost(ctx, c, in.Name, erase)
 }
 
 func (s *hostService) setBootOverride(

@@ -65,6 +65,7 @@ func (s *service) showHost(h *lifecycle.Host) wire.Host {
 		System: showSystem(h, spec.HostTarget), Problem: h.Problem(), Failure: showFailure(h.Failure, h.Failure.Full()),
 		PendingUpdates: each(h.Queue.List(), showUpdate),
 		BootProgress:   h.BootProgress.Name, Conditions: each(h.Conditions(), showCondition), Refreshing: h.Refreshing,
+		RestartingBMC: h.BMCRestart.ByOperator, Lock: showLock(h.Lock),
 	}
 	for i, dpu := range h.Spec.DPUs {
 		target := spec.Target(i + 1)
@@ -115,6 +116,13 @@ func showCondition(c lifecycle.Condition) wire.Condition {
 	return wire.Condition{
 		Code: string(c.Code), Target: cmp.Or(c.DPU, "host"), Since: c.Since, Message: c.Message, Blocking: c.Blocking(),
 	}
+}
+
+func showLock(lock *lifecycle.HostLock) *wire.Lock {
+	if lock == nil {
+		return nil
+	}
+	return &wire.Lock{Reason: lock.Reason, Off: lock.Off, Since: lock.Since}
 }
 
 func showFailure(failure lifecycle.Failure, message string) *wire.Failure {

@@ -43,14 +43,33 @@ func (s *instanceService) updateInstance(ctx context.Context, c *call, in *insta
 		Reboot:       in.Body.TriggerReboot, Reinstall: in.Body.RebootWithCustomIPXE,
 		ApplyUpdates: in.Body.ApplyUpdatesOnReboot,
 	}
-	return s.sendToInstance(ctx, c, in.ID, func(instance *lifecycle.Instance) (lifecycle.Message, error) {
+	return s.sendToInstance(ctx, c, in.ID, func(host *lifecycle.Host) (lifecycle.Message, error) {
+		if change.ApplyUpdates {
+			if err := s.checkRetry(ctx, host); err != nil {
+				return nil, err
+			}
+		}
 		if !change.UserData.Set && !change.Completion.Set {
 			return change, checkCloudInit("", change.NetworkConfig.Value, false)
 		}
-		seed := change.SeedOf(instance)
+		seed := change.SeedOf(&host.Instance)
 		change.Vetted = seed.Digest()
 		return change, checkCloudInit(seed.UserData, change.NetworkConfig.Value, seed.PhoneHome)
 	})
+}
+
+// checkRetry spares a tenant the reboot into a failed update whose baseline has been stopped since. The host's actor
+// asks the baseline again before it sends the image.
+func (s *instanceService) checkRetry(ctx context.Context, host *lifecycle.Host) error {
+	update := host.FirmwareJob.Update
+	if host.Failure.Cause != lifecycle.ReprovisioningFailed || update == nil || update.Rollout.Baseline == "" {
+		return nil
+	}
+	standing, err := s.store.BaselineStanding(ctx, update, host.Spec.Labels)
+	if err == nil && !standing.AllowsRetry() {
+		return lifecycle.RetryWithdrawn()
+	}
+	return err
 }
 
 func (s *instanceService) acceptInstance(ctx context.Context, c *call, in *identified) (wire.Instance, error) {
@@ -61,11 +80,11 @@ func (s *instanceService) deleteInstance(ctx context.Context, c *call, in *ident
 	return s.sendToInstance(ctx, c, in.ID, always(lifecycle.Delete{InstanceID: in.ID}))
 }
 
-// messageBuilder makes a message for an instance as it is stored.
-type messageBuilder func(*lifecycle.Instance) (lifecycle.Message, error)
+// messageBuilder makes a message for an instance's host as it is stored.
+type messageBuilder func(*lifecycle.Host) (lifecycle.Message, error)
 
 func always(message lifecycle.Message) messageBuilder {
-	return func(*lifecycle.Instance) (lifecycle.Message, error) { return message, nil }
+	return func(*lifecycle.Host) (lifecycle.Message, error) { return message, nil }
 }
 
 // sendToInstance sends one message, once, to the host of an instance that the caller may see.
@@ -77,7 +96,7 @@ func (s *instanceService) sendToInstance(
 		if err != nil {
 			return lifecycle.Host{}, err
 		}
-		message, err := build(&stored.Instance)
+		message, err := build(&stored)
 		if err != nil {
 			return lifecycle.Host{}, err
 		}

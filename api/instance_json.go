@@ -22,6 +22,10 @@ func (s *service) showInstance(h *lifecycle.Host) wire.Instance {
 		MACs: showMACs(h), PowerState: string(h.Power), DesiredPowerState: string(h.DesiredPower),
 		UpdatePending: h.Queue != nil,
 		Problem:       h.InstanceProblem(), Failure: showFailure(h.Failure, h.Failure.Message),
+		Lock: showLock(h.Lock),
+		Conditions: each(h.TenantConditions(), func(c lifecycle.Condition) wire.InstanceCondition {
+			return wire.InstanceCondition{Code: string(c.Code), Since: c.Since, Message: c.Message}
+		}),
 	}
 	if asked.Deadline != 0 {
 		shown.ProvisioningDeadline = asked.Deadline.String()

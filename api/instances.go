@@ -108,7 +108,7 @@ func (s *instanceService) allocate(
 			return nil, err
 		}
 		hosts, err := s.store.Allocate(ctx, persistence.Allocation{Caller: s.storeCaller(c), Tenant: tenant, Names: names,
-			Host: in.Host, Selector: in.Selector, Spec: asked, ShowCounts: !c.Tenant})
+			Host: in.Host, Selector: in.Selector, Spec: asked, ByOperator: !c.Tenant})
 		if err == nil {
 			s.takeUp(ctx, hosts)
 		}

@@ -3,10 +3,8 @@ package api
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -33,7 +31,7 @@ func (s *siteService) addRoutes(rt *router) {
 		permission: auth.ChangeSite,
 		summary:    "Pull the brake",
 		description: "No BMC write, no allocation and no deadline, and every boot goes to disk. " +
-			"Answers once every node has stopped.",
+			"Answers once every node has stopped. Only a lock that is made during the pause still switches a host off.",
 	}, s.setPaused(true))
 	handle(rt, route{
 		id: "resumeSite", method: http.MethodPost, path: "/site/resume",
@@ -65,37 +63,8 @@ func (s *siteService) getSite(ctx context.Context, _ *call, _ *struct{}) (wire.S
 		site.PausedAt = new(overview.PausedAt.UTC())
 	}
 	site.Warnings, err = s.warnings(ctx)
-	site.Warnings = append(site.Warnings, releaseWarnings(&overview)...)
+	site.Warnings = append(site.Warnings, slices.Concat(releaseWarnings(&overview), timeWarnings(&overview))...)
 	return site, err
-}
-
-func (s *siteService) warnings(ctx context.Context) ([]wire.Warning, error) {
-	exposed, err := s.store.ExposedHosts(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if s.exposedHosts.Set(float64(exposed)); exposed == 0 {
-		return []wire.Warning{}, nil
-	}
-	return []wire.Warning{{Code: "no-boot-addresses",
-		Message: fmt.Sprintf("the site has several tenants, and hosts without bootAddresses (%d). "+
-			"A MAC is no secret, so any machine on the boot network can fetch their scripts and user data; "+
-			"set bootAddresses on each host", exposed)}}, nil
-}
-
-// releaseWarnings tells of nodes and hosts that belong to another release than this node's.
-func releaseWarnings(overview *persistence.Overview) (warnings []wire.Warning) {
-	if len(overview.OlderNodes) > 0 {
-		warnings = append(warnings, wire.Warning{Code: "upgrade-unfinished", Message: fmt.Sprintf(
-			"some nodes run an older release (%s). Until they are upgraded, what they could not store waits or is refused, "+
-				"and a request for one of their hosts may get 503", strings.Join(overview.OlderNodes, ", "))})
-	}
-	if overview.HostsLeftAlone > 0 {
-		warnings = append(warnings, wire.Warning{Code: "hosts-left-alone", Message: fmt.Sprintf(
-			"some hosts (%d) were stored by a newer release, so this node neither lists nor runs them. "+
-				"Its log names them; upgrade this node", overview.HostsLeftAlone)})
-	}
-	return warnings
 }
 
 func (s *siteService) setPaused(paused bool) func(context.Context, *call, *struct{}) (wire.Site, error) {

@@ -27,6 +27,8 @@ const (
 	stallTimeout = 5 * time.Second
 )
 
+var errRewound = errors.New("the database has lost changes that the reader may have been told of")
+
 // streamService serves the event stream.
 type streamService struct {
 	*service
@@ -66,6 +68,8 @@ type stream struct {
 	position int64
 	// revocations is the count at which the token was last seen to be good.
 	revocations int64
+	// resumeFrom is the clock's from when the stream began.
+	resumeFrom int64
 }
 
 func (s *streamService) streamEvents(ctx context.Context, c *call, in *streamOptions) (*huma.StreamResponse, error) {
@@ -75,14 +79,18 @@ func (s *streamService) streamEvents(ctx context.Context, c *call, in *streamOpt
 	if s.watchers.closing.Err() != nil {
 		return nil, shuttingDown()
 	}
-	position, err := s.startOf(ctx, c, in)
+	clock, err := s.store.Events.Clock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	position, err := startOf(c, in, clock)
 	if err == nil {
 		err = s.watchers.begin(c)
 	}
 	if err != nil {
 		return nil, err
 	}
-	st := &stream{streamService: s, call: c, position: position, revocations: -1,
+	st := &stream{streamService: s, call: c, position: position, revocations: -1, resumeFrom: clock.ResumeFrom,
 		filter: eventlog.Filter{Host: in.Host, InstanceID: in.Instance, Tenant: c.TenantFilter(in.Tenant)}}
 	return &huma.StreamResponse{Body: func(huma.Context) {
 		// The reader learns the reason for any other end when it resumes.
@@ -92,11 +100,10 @@ func (s *streamService) streamEvents(ctx context.Context, c *call, in *streamOpt
 	}}, nil
 }
 
-func (s *streamService) startOf(ctx context.Context, c *call, in *streamOptions) (int64, error) {
-	clock, err := s.store.Events.Clock(ctx)
+func startOf(c *call, in *streamOptions, clock eventlog.Clock) (int64, error) {
 	asked := cmp.Or(in.LastEventID, in.After)
-	if err != nil || asked == "" {
-		return clock.Last, err
+	if asked == "" {
+		return clock.Last, nil
 	}
 	const relist = "; list again, and watch from the list's position"
 	position, err := strconv.ParseInt(asked, 10, 64)
@@ -111,6 +118,9 @@ func (s *streamService) startOf(ctx context.Context, c *call, in *streamOptions)
 		return 0, problem.New(wire.CodeEventsExpired,
 			fmt.Sprintf("there has been no event %d, so the position is another site's or from before a restore%s", position,
 				relist))
+	case position > 0 && position < clock.ResumeFrom:
+		return 0, problem.New(wire.CodeEventsExpired,
+			fmt.Sprintf("the database has lost changes, so what was told up to event %d may no longer hold%s", position, relist))
 	case max(position, c.EventsAfter) < clock.PrunedTo:
 		return 0, problem.New(wire.CodeEventsExpired,
 			fmt.Sprintf("the events up to %d are past their retention, and gone%s", clock.PrunedTo, relist))
@@ -149,6 +159,9 @@ func (st *stream) run() error {
 
 // catchUp sends the events up to the view's head.
 func (st *stream) catchUp(ctx context.Context, view *eventfeed.View) error {
+	if view.ResumeFrom > st.resumeFrom {
+		return errRewound
+	}
 	for st.position < view.Head || st.revocations != view.Revocations {
 		events, reached, err := st.next(ctx, view)
 		if err == nil {
@@ -186,6 +199,8 @@ func (st *stream) next(ctx context.Context, view *eventfeed.View) (events []even
 	switch clock, err := st.store.Events.Clock(ctx); {
 	case err != nil:
 		return nil, 0, err
+	case clock.ResumeFrom > st.resumeFrom:
+		return nil, 0, errRewound
 	case clock.PrunedTo > st.position:
 		return nil, 0, errors.New("the reader has fallen behind the events' retention")
 	case len(events) == eventfeed.BatchSize:

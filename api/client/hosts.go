@@ -61,6 +61,25 @@ func (c *Client) ActOnHost(ctx context.Context, name string, action lifecycle.Ac
 	})
 }
 
+// LockHost takes a host's power token.
+func (c *Client) LockHost(ctx context.Context, name string, lock wire.NewLock) (wire.Host, error) {
+	return call[wire.Host](ctx, c, request{
+		method: http.MethodPut, path: at("/hosts", name, "/lock"), body: lock, keyed: true,
+	})
+}
+
+// UnlockHost gives a host's power token back.
+func (c *Client) UnlockHost(ctx context.Context, name string) (wire.Host, error) {
+	return call[wire.Host](ctx, c, request{method: http.MethodDelete, path: at("/hosts", name, "/lock"), keyed: true})
+}
+
+// EraseHost starts the erase of a free host's disks.
+func (c *Client) EraseHost(ctx context.Context, name string, erase wire.Erase) (wire.Host, error) {
+	return call[wire.Host](ctx, c, request{
+		method: http.MethodPost, path: at("/hosts", name, "/erase"), body: erase, keyed: true,
+	})
+}
+
 // ResetBMC restarts one of a host's BMCs.
 func (c *Client) ResetBMC(ctx context.Context, name string, reset wire.BMCReset) (wire.Host, error) {
 	return call[wire.Host](ctx, c, request{

@@ -41,7 +41,9 @@ type View struct {
 	recent []eventlog.Event
 	// Revocations rises whenever a token ends.
 	Revocations int64
-	outdated    chan struct{}
+	// ResumeFrom rises when the database is found to have lost commits.
+	ResumeFrom int64
+	outdated   chan struct{}
 }
 
 // After gives the events that follow a position, if the view reaches back to it.
@@ -138,10 +140,14 @@ func (f *Feed) read(ctx context.Context, idle bool) error {
 	if err != nil {
 		return err
 	}
-	next := &View{Head: last.Head + int64(len(events)), Revocations: clock.Revocations, outdated: make(chan struct{})}
-	// If the events in between were unwatched or are pruned, the feed jumps to the end, and wakes
+	next := &View{
+		Head: last.Head + int64(len(events)), Revocations: clock.Revocations, ResumeFrom: clock.ResumeFrom,
+		outdated: make(chan struct{}),
+	}
+	// If the events in between were unwatched, or are pruned or lost, the feed jumps to the end, and wakes
 	// every waiter to read its instance again.
-	skipped := idle && clock.Last != last.Head || clock.PrunedTo > last.Head || clock.Last < last.Head
+	skipped := idle && clock.Last != last.Head || clock.PrunedTo > last.Head || clock.Last < last.Head ||
+		clock.ResumeFrom != last.ResumeFrom
 	switch {
 	case skipped:
 		next.Head = clock.Last

@@ -72,9 +72,11 @@ type Host struct {
 	Problem      string     `json:"problem" doc:"What is wrong now, in words. Empty when nothing is."`
 	Failure      *Failure   `json:"failure,omitempty"`
 
-	Conditions []Condition `json:"conditions" nullable:"false" doc:"What is wrong now, each with a code."`
-	Refreshing bool        `json:"refreshing" doc:"A refresh has been asked for, and the BMCs have yet to be tried."`
+	Conditions    []Condition `json:"conditions" nullable:"false" doc:"What is wrong now, each with a code."`
+	RestartingBMC bool        `json:"restartingBmc" doc:"An operator has asked for the restart of a BMC, which is not back yet."`
+	Refreshing    bool        `json:"refreshing" doc:"A refresh has been asked for, and the BMCs have yet to be tried."`
 
+	Lock           *Lock         `json:"lock,omitempty" doc:"Set while an operator has taken the power token."`
 	BootOverride   *BootOverride `json:"bootOverride,omitempty"`
 	Update         *Update       `json:"update,omitempty" doc:"The firmware update that is running, or that failed."`
 	PendingUpdates []Update      `json:"pendingUpdates" nullable:"false"`
@@ -87,6 +89,25 @@ type Condition struct {
 	Since    time.Time `json:"since"`
 	Message  string    `json:"message"`
 	Blocking bool      `json:"blocking" doc:"The host is not allocated while this lasts."`
+}
+
+// NewLock takes a host's power token, or changes the lock that it has.
+type NewLock struct {
+	Reason   string `json:"reason" doc:"One line of at most 500 bytes, which the tenant is shown." example:"smoke in rack r1"`
+	Off      *bool  `json:"off,omitzero" doc:"Forces the host off, and holds it off. Without it, a lock keeps what it had."`
+	Graceful bool   `json:"graceful,omitzero" doc:"With off, asks the OS first, and gives it graceful_shutdown_timeout."`
+}
+
+// Lock is an operator's hold on a host's power token.
+type Lock struct {
+	Reason string    `json:"reason" example:"smoke in rack r1"`
+	Off    bool      `json:"off" doc:"The host is held off."`
+	Since  time.Time `json:"since"`
+}
+
+// Erase asks for the disks of a free host to be erased.
+type Erase struct {
+	Method string `json:"method,omitzero" doc:"redfish or script. The default is the site's release_erase." example:"redfish"`
 }
 
 // BMCReset says which of a host's BMCs to restart.

@@ -99,4 +99,14 @@ type Instance struct {
 	UpdatePending     bool     `json:"updatePending" doc:"A firmware update waits for a reboot with applyUpdatesOnReboot."`
 	Problem           string   `json:"problem" doc:"What is wrong now, in words, such as the last error of an install. Empty when nothing is."`
 	Failure           *Failure `json:"failure,omitempty"`
+
+	Conditions []InstanceCondition `json:"conditions" nullable:"false" doc:"What is wrong now, each with a code."`
+	Lock       *Lock               `json:"lock,omitempty" doc:"Set while an operator has locked the host. Its power is not the tenant's until then."`
+}
+
+// InstanceCondition is one thing that is wrong with an instance.
+type InstanceCondition struct {
+	Code    string    `json:"code" example:"boot-loop"`
+	Since   time.Time `json:"since"`
+	Message string    `json:"message"`
 }

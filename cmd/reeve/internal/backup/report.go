@@ -95,6 +95,7 @@ func (r *Report) PrintFindings(w io.Writer) error {
 	}
 	fmt.Fprintln(out,
 		"\nNext: make sure that no node of the old site is running, start `reeve serve` with the same secret_key,\n"+
-			"settle any hosts above (`reeve host maintenance`, `adopt`, `abort`), and run `reeve site resume`.")
+			"settle any hosts above (`reeve host cancel-release`, `adopt`, `abort`, `maintenance`), repeat any lock or\n"+
+			"pause of a roll-out that is newer than the backup, and run `reeve site resume`.")
 	return out.Flush()
 }

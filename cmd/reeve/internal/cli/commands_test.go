@@ -189,7 +189,8 @@ func TestAFailedRebootFailsTheWait(t *testing.T) {
 			answer(w, 200, wire.Instance{ID: id, Status: wire.StatusRebooting})
 			return
 		}
-		answer(w, 200, wire.Instance{ID: id, Status: wire.StatusReady, Problem: "the BMC refused"})
+		answer(w, 200, wire.Instance{ID: id, Status: wire.StatusReady, Problem: "the BMC refused",
+			Conditions: []wire.InstanceCondition{{Code: "reboot-failed"}}})
 	})
 	if printed, code := reeve("", "instance reboot --wait "+id); code != exitFailed ||
 		!strings.Contains(printed, "the BMC refused") {

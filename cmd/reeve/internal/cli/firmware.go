@@ -31,7 +31,7 @@ func baselineNames(s *session) ([]string, error) {
 func firmwareSetCommand() *cobra.Command {
 	var firmware firmwareFlags
 	var selector pairsFlag
-	var maxConcurrent, maxFailures int
+	var maxConcurrent, maxFailures, canary int
 	var dryRun bool
 	cmd := command("set NAME", "Create or replace a baseline, and roll it out", func(s *session, args []string) error {
 		request, err := firmware.request(s)
@@ -45,18 +45,21 @@ func firmwareSetCommand() *cobra.Command {
 			}
 		}
 		baseline, err := s.api.PutBaseline(s.ctx, args[0], wire.BaselineFields{Reprovision: request, Selector: selector,
-			MaxConcurrent: &maxConcurrent, MaxFailures: &maxFailures, Paused: s.optionalBool("paused")}, dryRun)
+			MaxConcurrent: &maxConcurrent, MaxFailures: &maxFailures, Canary: canary, StageBy: s.flag("stage-by"),
+			Paused: s.optionalBool("paused")}, dryRun)
 		if err != nil {
 			return err
 		}
 		return s.showBaseline(baseline)
 	})
 	cmd.Example = "  reeve firmware set nic --kind dpu --image-uri http://images.example/nic.bin \\\n" +
-		"    --version DPU_NIC=32.43.1014 --selector gpu=h100 --max-concurrent 4 --dry-run"
+		"    --version DPU_NIC=32.43.1014 --selector gpu=h100 --canary 2 --stage-by rack --dry-run"
 	firmware.add(cmd)
 	cmd.Flags().VarP(&selector, "selector", "l", "Pick the hosts with this label. May be repeated.")
 	cmd.Flags().IntVar(&maxConcurrent, "max-concurrent", 1, "Update `N` free hosts at a time.")
 	cmd.Flags().IntVar(&maxFailures, "max-failures", 1, "Halt once `N` hosts have failed.")
+	cmd.Flags().IntVar(&canary, "canary", 0, "Offer the image to others only once `N` free hosts have booted with it.")
+	cmd.Flags().String("stage-by", "", "Go through the values of the label `KEY` one at a time.")
 	cmd.Flags().Bool("paused", false, "Only read the hosts' versions, until the baseline is resumed.")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "Show which hosts differ, and store nothing.")
 	addWaitFlags(cmd, "the roll-out has done all that it can by itself")
@@ -164,6 +167,8 @@ func (s *session) printBaseline(b wire.Baseline) {
 		fact("Versions", pairs(b.Versions)...),
 		fact("Targets", b.Targets...), fact("Selector", cmp.Or(strings.Join(pairs(b.Selector), ","), "all hosts")),
 		fact("Pace", fmt.Sprintf("%d at a time, halting after %s", b.MaxConcurrent, count(b.MaxFailures, "failure"))),
+		fact("Canary", when(b.Canary > 0, fmt.Sprintf("%d of %d done", b.Canary-b.CanariesLeft, b.Canary))),
+		fact("Stages", stagesInWords(b)),
 		fact("Phase", cmp.Or(when(b.DryRun, "dry run; nothing was stored"), b.Phase)).in(phaseTone(b.Phase)),
 		fact("Progress", join(", ", fmt.Sprintf("%d of %d up to date", b.Progress.UpToDate, b.Progress.Selected),
 			leftInWords(b.Progress))))
@@ -175,15 +180,26 @@ func (s *session) printBaseline(b wire.Baseline) {
 			{title: "DETAIL", value: func(h wire.BaselineHost) string { return h.Message }, prose: true},
 		}, b.Hosts)
 	}
-	if b.Halted {
+	switch {
+	case b.DryRun:
+	case b.Paused && !b.Halted:
+		s.hint("To go on: reeve firmware resume %s", b.Name)
+	case b.Halted:
 		s.hint("Mend the cause, recover the failed hosts with reeve host recover, and then: reeve firmware resume %s", b.Name)
 	}
+}
+
+func stagesInWords(b wire.Baseline) string {
+	if b.Stage == nil {
+		return when(b.StageBy != "", "by "+b.StageBy)
+	}
+	return "by " + b.StageBy + ", now at " + cmp.Or(*b.Stage, "the hosts without that label")
 }
 
 func leftInWords(p wire.BaselineProgress) string {
 	some := func(n int, what string) string { return when(n > 0, number(n)+" "+what) }
 	return join(", ", some(p.Updating, "updating"), some(p.Pending, "pending"),
-		some(p.WaitingForTenant, "waiting for a tenant"), some(p.Failed, "failed"),
+		some(p.WaitingForTenant, "waiting for a tenant"), some(p.Failed, "failed"), some(p.Withdrawn, "withdrawn"),
 		some(p.Unchecked, "unchecked"), some(p.Unread, "unread"), some(p.Unsuitable, "unsuitable"), some(p.Disputed,
 			"disputed"))
 }

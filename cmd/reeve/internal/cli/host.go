@@ -18,7 +18,8 @@ func hostCommand() *cobra.Command {
 		hostListCommand(), hostShowCommand(), hostExplainCommand(), hostEventsCommand(), hostUnknownCommand(),
 		hostAddCommand(), hostImportCommand(), hostUpdateCommand(), hostRemoveCommand(), hostAdoptCommand(),
 		maintenanceCommand(), powerOptionsCommand(), bootOverrideCommand(), reprovisionCommand(), recoverCommand(),
-		markCleanCommand(), forgetTasksCommand(), refreshCommand(), resetBMCCommand())
+		lockCommand(), unlockCommand(), eraseCommand(), markCleanCommand(),
+		forgetTasksCommand(), refreshCommand(), resetBMCCommand())
 	addSimpleActions(cmd)
 	return cmd
 }
@@ -94,6 +95,7 @@ func hostFacts(h wire.Host) []field {
 		fact("Boot progress", h.BootProgress),
 		fact("Desired power", cmp.Or(h.DesiredPowerState, "none; Reeve only watches")),
 		fact("Power token", h.PowerToken.Holder),
+		lockFact(h.Lock),
 		fact("Instance", when(h.InstanceID != "", h.InstanceID+" of tenant "+h.Tenant)),
 		fact("Disks", when(h.DataOwner != "", "hold data of tenant "+h.DataOwner)),
 	}

@@ -19,6 +19,7 @@ func actionCommand(id lifecycle.ActionID, run func(s *session, args []string) er
 // outcomes say what a simple action has done, where there is more to say than the host's state.
 var outcomes = map[lifecycle.ActionID]string{
 	lifecycle.ActionAbort:             "The workflow of host %s is aborted.",
+	lifecycle.ActionCancelRelease:     "The release of host %s is cancelled. It is in maintenance, with its disks as they are.",
 	lifecycle.ActionPowerCycle:        "Host %s is being power-cycled.",
 	lifecycle.ActionAcceptHardware:    "The new hardware of host %s is accepted.",
 	lifecycle.ActionAcceptCertificate: "The new certificate of host %s is pinned.",
@@ -54,25 +55,6 @@ func recoverCommand() *cobra.Command {
 	})
 	addWaitFlags(cmd, "the host is at rest")
 	return cmd
-}
-
-func markCleanCommand() *cobra.Command {
-	return actionCommand(lifecycle.ActionMarkClean, func(s *session, args []string) error {
-		host, err := s.api.Host(s.ctx, args[0])
-		if err != nil {
-			return err
-		}
-		if host.DataOwner != "" && host.InstanceID == "" {
-			if err := s.confirm("This releases host %s to any tenant, and erases nothing. Its disks held data of tenant %s.",
-				host.Name, host.DataOwner); err != nil {
-				return err
-			}
-		}
-		if host, err = s.api.ActOnHost(s.ctx, host.Name, lifecycle.ActionMarkClean); err == nil {
-			done(s, host, "Host %s is marked clean.", host.Name)
-		}
-		return err
-	})
 }
 
 func forgetTasksCommand() *cobra.Command {

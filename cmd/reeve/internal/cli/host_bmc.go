@@ -38,9 +38,7 @@ func resetBMCCommand() *cobra.Command {
 	var reset wire.BMCReset
 	cmd := actionCommand(lifecycle.ActionResetBMC, func(s *session, args []string) error {
 		start := func() (wire.Host, error) { return s.api.ResetBMC(s.ctx, args[0], reset) }
-		host, err := s.followHost(args[0], start, func(h wire.Host) bool {
-			return h.PowerToken.Holder != string(lifecycle.HolderOperator)
-		})
+		host, err := s.followHost(args[0], start, func(h wire.Host) bool { return !h.RestartingBMC })
 		if err != nil {
 			return err
 		}

@@ -47,6 +47,8 @@ func (s *session) sayDesiredPower(h wire.Host) {
 	note := ""
 	switch {
 	case h.DesiredPowerState == "power-manager-disabled":
+	case h.Lock != nil:
+		note = " It applies when the host is unlocked."
 	case h.Maintenance:
 		note = " It applies when maintenance ends."
 	case h.PowerToken.Holder != string(lifecycle.HolderPowerManager):

@@ -29,7 +29,8 @@ func instanceUpdateCommand() *cobra.Command {
 			if instance, err = s.api.UpdateInstance(s.ctx, instance.ID, change); err != nil {
 				return err
 			}
-			done(s, instance, "Instance %s is updated.", instance.Name)
+			done(s, instance, "Instance %s is updated.%s", instance.Name,
+				when(change.DesiredPowerState != nil && instance.Problem != "", " Problem: "+instance.Problem))
 			if change.IPXEScript != nil && !instance.UseCustomPXEOnBoot && !instance.AlwaysBootWithCustomIPXE {
 				s.hint("To install with the new script: reeve instance reboot %s --custom-ipxe", handle(instance))
 			}
@@ -97,7 +98,7 @@ func instanceAcceptCommand() *cobra.Command {
 				return err
 			}
 			if instance, err = s.api.AcceptInstance(s.ctx, instance.ID); err == nil {
-				done(s, instance, "Instance %s %s.", instance.Name, outcomeInWords(instance))
+				done(s, instance, "Instance %s %s.", instance.Name, statusInWords(instance))
 			}
 			return err
 		}))

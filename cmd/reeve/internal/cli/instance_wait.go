@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/api/client"
 	"example.com/reeve/api/wire"
 )
@@ -39,6 +40,9 @@ func (s *session) narratorFromNow(instance wire.Instance) (narrator, error) {
 
 // afterRequest says what has been started, and with --wait follows it to its end.
 func (s *session) afterRequest(instance wire.Instance, n narrator, started string) error {
+	if instance.Lock != nil {
+		started += ", once an operator has unlocked its host: " + instance.Lock.Reason
+	}
 	if s.waits() {
 		s.log.say("Instance %s %s.", instance.Name, started)
 		return s.awaitInstance(instance, n)
@@ -73,7 +77,7 @@ func (s *session) awaitInstance(before wire.Instance, n narrator) error {
 	if err != nil {
 		return err
 	}
-	done(s, instance, "Instance %s %s.", instance.Name, outcomeInWords(instance))
+	done(s, instance, "Instance %s %s.", instance.Name, outcomeInWords(before, instance))
 	if failure := whyItFailed(before, instance); failure != "" {
 		return exitf(exitFailed, "%s", failure).
 			with(when(instance.Status != wire.StatusEnded, "For the ways out: reeve instance explain "+handle(instance)))
@@ -92,7 +96,16 @@ func liveStatus(i wire.Instance) string {
 	return join(" · ", string(i.Status), servesInWords(i), left, when(i.Problem != "", "last error: "+i.Problem))
 }
 
-func outcomeInWords(i wire.Instance) string {
+// outcomeInWords names no evidence after a reboot that installs nothing: what there is, is from the install before.
+func outcomeInWords(before, after wire.Instance) string {
+	rebooted := before.Status == wire.StatusRebooting || before.Status == wire.StatusUpdating
+	if rebooted && !before.UseCustomPXEOnBoot && after.Attempt == before.Attempt && after.Status == wire.StatusReady {
+		return "is Ready on host " + after.Host + ", which is " + after.PowerState + "; Reeve does not watch its OS start"
+	}
+	return statusInWords(after)
+}
+
+func statusInWords(i wire.Instance) string {
 	switch i.Status {
 	case wire.StatusEnded:
 		return "has ended"
@@ -111,11 +124,13 @@ func whyItFailed(before, after wire.Instance) string {
 	case after.Status == wire.StatusEnded && before.Status != wire.StatusTerminating:
 		return "the instance was deleted during the wait"
 	// A reboot that the BMC fails leaves the instance Ready, with a problem.
-	case before.Status == wire.StatusRebooting && after.Problem != "":
+	case before.Status == wire.StatusRebooting && slices.ContainsFunc(after.Conditions, isFailedReboot):
 		return after.Problem
 	}
 	return ""
 }
+
+func isFailedReboot(c wire.InstanceCondition) bool { return c.Code == string(lifecycle.RebootNotDone) }
 
 // awaitInstances reads one list a poll, however many instances there are.
 func (s *session) awaitInstances(before []wire.Instance) error {
@@ -141,7 +156,7 @@ func (s *session) awaitInstances(before []wire.Instance) error {
 				latest.Status = wire.StatusEnded
 			}
 			if latest.Status != last.Status {
-				p.note(latest.Name + " " + outcomeInWords(latest))
+				p.note(latest.Name + " " + outcomeInWords(before[i], latest))
 			} else if latest.Problem != last.Problem && latest.Problem != "" {
 				p.note(latest.Name + ": " + servesInWords(latest) + ": " + latest.Problem)
 			}

@@ -1,0 +1,62 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"example.com/reeve/actors/cluster"
+	"example.com/reeve/api/wire"
+	"example.com/reeve/persistence"
+)
+
+func (s *siteService) warnings(ctx context.Context) ([]wire.Warning, error) {
+	exposed, err := s.store.ExposedHosts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if s.exposedHosts.Set(float64(exposed)); exposed == 0 {
+		return []wire.Warning{}, nil
+	}
+	return []wire.Warning{{Code: "no-boot-addresses",
+		Message: fmt.Sprintf("the site has several tenants, and hosts without bootAddresses (%d). "+
+			"A MAC is no secret, so any machine on the boot network can fetch their scripts and user data; "+
+			"set bootAddresses on each host", exposed)}}, nil
+}
+
+// releaseWarnings tells of nodes and hosts that belong to another release than this node's.
+func releaseWarnings(overview *persistence.Overview) (warnings []wire.Warning) {
+	if len(overview.OlderNodes) > 0 {
+		warnings = append(warnings, wire.Warning{Code: "upgrade-unfinished", Message: fmt.Sprintf(
+			"some nodes run an older release (%s). Until they are upgraded, what they could not store waits or is refused, "+
+				"and a request for one of their hosts may get 503", strings.Join(overview.OlderNodes, ", "))})
+	}
+	if overview.HostsLeftAlone > 0 {
+		warnings = append(warnings, wire.Warning{Code: "hosts-left-alone", Message: fmt.Sprintf(
+			"some hosts (%d) were stored by a newer release, so this node neither lists nor runs them. "+
+				"Its log names them; upgrade this node", overview.HostsLeftAlone)})
+	}
+	return warnings
+}
+
+// timeWarnings tells of a database that has gone back in time, and of clocks that have stepped or disagree.
+func timeWarnings(overview *persistence.Overview) (warnings []wire.Warning) {
+	if at := overview.RewoundAt; at != nil {
+		warnings = append(warnings, wire.Warning{Code: "database-rewound", Message: fmt.Sprintf(
+			"at %s the database was found to have lost changes that were committed, so the site was paused. "+
+				"Hosts may have been rented out, released or locked since what it holds; settle them as after a restore, "+
+				"and then resume the site", at.UTC().Format(time.RFC3339))})
+	}
+	if at := overview.ClockSteppedAt; at != nil {
+		warnings = append(warnings, wire.Warning{Code: "clock-stepped", Message: fmt.Sprintf(
+			"at %s, %s. No deadline or quiet window has counted the step; check how the machine keeps its time",
+			at.UTC().Format(time.RFC3339), overview.ClockStep)})
+	}
+	if len(overview.SkewedNodes) > 0 {
+		warnings = append(warnings, wire.Warning{Code: "clock-skew", Message: fmt.Sprintf(
+			"the clocks of some nodes (%s) are more than %s from the database's; synchronise them",
+			strings.Join(overview.SkewedNodes, ", "), cluster.MaxClockSkew)})
+	}
+	return warnings
+}
