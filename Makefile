@@ -9,7 +9,7 @@ export RAPID_SEED ?= 1
 
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 
-.PHONY: build demo test lint e2e bench generate install dist clean help
+.PHONY: build demo test lint e2e bench mutations generate install dist clean help
 
 build: ## Build bin/reeve
 	@scripts/setup.sh
@@ -38,6 +38,10 @@ e2e: build ## Test the built binary, with virtual machines and several nodes
 bench: build ## Measure the built binary against its baselines; ARGS are passed on
 	@scripts/setup.sh run
 	go run -tags bench ./e2e/bench $(ARGS)
+
+mutations: ## Break rules on purpose, and report which the simulations catch; ARGS are passed on
+	@scripts/setup.sh run test
+	go run ./e2e/mutations $(ARGS)
 
 generate: ## Rewrite the files that are generated from the code
 	@scripts/setup.sh

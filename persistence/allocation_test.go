@@ -131,3 +131,23 @@ func TestAReservationWaitsUntilItIsTakenUp(t *testing.T) {
 		t.Errorf("took %v, then %v", first, second)
 	}
 }
+
+func TestAnOrderForEvidencePassesOverAHostThatCannotBeHeard(t *testing.T) {
+	b := newBench(t)
+	b.readyHosts(2)
+	b.must(b.Commit(b.turn("h0", lifecycle.Configure{HostFields: spec.HostFields{UnmanagedNetwork: spec.Some(true)}})))
+	order := func(name string, completion lifecycle.Completion) error {
+		allocation := b.allocation("default", name)
+		allocation.Spec.Completion = completion
+		_, err := b.Allocate(t.Context(), allocation)
+		return err
+	}
+	b.must(order("first", lifecycle.CompletionPhoneHome))
+	if err := order("second", lifecycle.CompletionQuiet); err == nil || !strings.Contains(err.Error(), "unmanaged network") {
+		t.Errorf("an order for quiet gives %v", err)
+	}
+	b.must(order("third", lifecycle.CompletionNone))
+	if got := b.record("h0").Host.Instance.Name; got != "third" {
+		t.Errorf("the unmanaged host went to %q", got)
+	}
+}

@@ -81,6 +81,9 @@ func (r *referee) hearOfInstall(w *world, message Message, outcome *Outcome) {
 		}
 		r.lastTurnAt, r.wasHeld = w.clock, w.paused || r.locked
 	}
+	if host := &outcome.Host; host.HasRaised(ScriptNotServed) && !host.Instance.Spec.AlwaysPXE {
+		promise(1, attempt.scripts == 0, "a tenant is told that its script was not served, and it was")
+	}
 	switch m := message.(type) {
 	case Allocate:
 		r.asked = true

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 	"net/http"
+	"slices"
 
 	"example.com/reeve/bmc/sim/internal/ipxe"
 )
@@ -39,7 +40,7 @@ func (m *Machine) restart() {
 func (m *Machine) bootDevices() []string {
 	target := m.bmc.consumeOverride()
 	switch {
-	case target == targetSetup || m.bmc.faults.strikes(SitsInSetup):
+	case target == targetSetup || m.bmc.faults.strikes(SitsInSetup) || m.runsBadBIOS():
 		return []string{targetSetup}
 	case target != targetNone && m.bmc.otherMode:
 		m.print("starting in " + m.bmc.overrideMode() + " mode, in which no device of this machine boots")
@@ -51,6 +52,12 @@ func (m *Machine) bootDevices() []string {
 	default:
 		return []string{targetDisk, targetNetwork}
 	}
+}
+
+func (m *Machine) runsBadBIOS() bool {
+	return m.bmc.faults.has(UpdateStopsBoot) && slices.ContainsFunc(m.bmc.firmware, func(c component) bool {
+		return c.id == HostFirmware && c.running != FactoryHostVersion
+	})
 }
 
 func (m *Machine) boot(ctx context.Context, devices []string) {

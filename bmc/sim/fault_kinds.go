@@ -81,6 +81,7 @@ const (
 	UpdateJobFails      Fault = "update-job-fails"
 	UpdateWithoutTask   Fault = "update-without-task"
 	UpdateUnseen        Fault = "update-unseen"
+	UpdateStopsBoot     Fault = "update-stops-boot"
 	BMCUpdateNeedsReset Fault = "bmc-update-needs-reset"
 	DPUWithoutOS        Fault = "dpu-without-os"
 	DPUOtherPassword    Fault = "dpu-other-password"
@@ -103,6 +104,7 @@ const (
 	NeverPhonesHome       Fault = "never-phones-home"
 	EraseFails            Fault = "erase-fails"
 	EraseScheduled        Fault = "erase-scheduled"
+	LateDrive             Fault = "late-drive"
 )
 
 // sushyToolsFaults are the ways in which OpenStack's emulator differs from the plain simulated BMC.
@@ -182,6 +184,7 @@ var catalogue = []FaultInfo{
 	{UpdateJobFails, 1, "an update is moved to a job, which ends in Exception"},
 	{UpdateWithoutTask, Always, "an update gets 200 and no task; only the update service's Oem.Hpe.State shows it"},
 	{UpdateUnseen, Always, "an update gets 200 and no task, and nothing shows that it is being written"},
+	{UpdateStopsBoot, Always, "with any BIOS but the factory's, the host stops in firmware setup"},
 	{BMCUpdateNeedsReset, Always, "a BMC's own update ends with ResetRequired, and runs only after Manager.Reset"},
 	{DPUWithoutOS, Always, "a DPU reads Paused until a DPU_OS image has been written and runs"},
 	{DPUOtherPassword, Always, "a DPU's BMC has the password another-simulated-password"},
@@ -200,4 +203,5 @@ var catalogue = []FaultInfo{
 	{NeverPhonesHome, 1, "the OS starts, and does not call"},
 	{EraseFails, 1, "a secure erase or wipe fails, and leaves the data"},
 	{EraseScheduled, Always, "a secure erase reads Pending until the next boot, which does it and then restarts the host"},
+	{LateDrive, Always, "the last drive is listed only while the host is On and through POST"},
 }

@@ -12,7 +12,7 @@ const eraseAction = "/Actions/Drive.SecureErase"
 func (b *BMC) serveStorage(c call, rest string) reply {
 	controller := b.systemPath() + "/Storage/1"
 	var drives []object
-	for drive := range b.m.disk.written {
+	for drive := range b.listedDrives() {
 		uri := controller + "/Drives/" + strconv.Itoa(drive)
 		drives = append(drives, link(uri))
 		switch c.path {
@@ -36,6 +36,14 @@ func (b *BMC) serveStorage(c call, rest string) reply {
 	default:
 		return notFound(c)
 	}
+}
+
+func (b *BMC) listedDrives() int {
+	status := b.m.status
+	if b.faults.has(LateDrive) && (status.Power != On || status.Stage == StagePOST) {
+		return len(b.m.disk.written) - 1
+	}
+	return len(b.m.disk.written)
 }
 
 func (b *BMC) secureErase(c call, drive int) reply {

@@ -40,6 +40,7 @@ func TestChaos(t *testing.T) {
 	defer operator.Wait()
 	defer stop()
 	operator.Go(func() { s.operate(working) })
+	operator.Go(func() { s.lockInTurn(working) })
 	saboteur := &saboteur{site: s, random: rand.New(rand.NewPCG(*seed, 0))}
 	saboteur.inflict(*faultCount)
 	stop()

@@ -5,6 +5,8 @@ package chaos
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"example.com/reeve/actors/lifecycle"
@@ -46,5 +48,30 @@ func (s *site) operate(stop context.Context) {
 			}
 		}
 		time.Sleep(time.Second)
+	}
+}
+
+// lockInTurn holds one host after another off for a while, whatever it is doing.
+func (s *site) lockInTurn(stop context.Context) {
+	names := slices.Sorted(maps.Keys(s.Machines))
+	for round := 0; stop.Err() == nil && !s.t.Failed(); round++ {
+		name := names[5*round%len(names)]
+		ask := func(what string, request func(context.Context) (wire.Host, error)) wire.Host {
+			host, err := multinode.Insist(s.Site, fmt.Sprint(what, "-", round), request)
+			if err != nil {
+				s.t.Errorf("%s of %s: %v", what, name, err)
+			}
+			return host
+		}
+		ask("lock", func(ctx context.Context) (wire.Host, error) {
+			return s.API.LockHost(ctx, name, wire.NewLock{Reason: multinode.LockReason, Off: new(true)})
+		})
+		s.Count("acknowledged: lock")
+		s.Await(name+" to be held off", func() bool { return s.Machines[name].Status().Power == sim.Off })
+		time.Sleep(time.Second)
+		if ask("read", func(ctx context.Context) (wire.Host, error) { return s.API.Host(ctx, name) }).Lock == nil {
+			s.t.Errorf("the lock of %s was lost", name)
+		}
+		ask("unlock", func(ctx context.Context) (wire.Host, error) { return s.API.UnlockHost(ctx, name) })
 	}
 }

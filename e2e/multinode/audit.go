@@ -57,7 +57,7 @@ type hostHistory struct {
 	armed, phonedHome bool
 	serves            int
 	servedAt          time.Time
-	inRollout         bool
+	inRollout, locked bool
 }
 
 func (s *Site) auditHistory(events []wire.Event, told *ledger) {
@@ -76,6 +76,12 @@ func (s *Site) auditHistory(events []wire.Event, told *ledger) {
 			l.instance = event.InstanceID
 		case "instance-ended":
 			l.instance = ""
+		case "host-locked", "host-unlocked":
+			l.locked = event.Kind == "host-locked"
+		case "power-command":
+			if event.Action != "restart-bmc" && l.locked != (event.Holder == "operator") {
+				wrong("a command does not agree with the host's lock")
+			}
 		case "attempt-armed":
 			attempts[event.InstanceID]++
 			l.armed, l.phonedHome, l.serves = true, false, 0
@@ -191,11 +197,11 @@ func countUpTo(events []wire.Event, at time.Time) int {
 
 // holds says whether a command's sender may have the token in its state.
 func holds(command wire.Event) bool {
-	if command.Action == "restart-bmc" {
-		return command.Holder == "operator"
+	if command.Action == "restart-bmc" || command.Holder == "operator" {
+		return command.Holder == "operator" && (command.Action == "restart-bmc" || command.Action == "force-off")
 	}
 	resting := command.State == "Ready" || command.State == "Assigned/Ready" || command.State == "Failed"
-	return command.Holder != "none" && command.Holder != "operator" && (command.Holder == "power-manager") == resting
+	return command.Holder != "none" && (command.Holder == "power-manager") == resting
 }
 
 func frozenSince(commands []wire.Event, action string, write sim.Request, freezes []Span) bool {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"sync"
 	"time"
 
@@ -13,6 +14,9 @@ import (
 	"example.com/reeve/api/wire"
 	"example.com/reeve/bmc/sim"
 )
+
+// LockReason is that of every lock. A tenant expects to be refused for it.
+const LockReason = "the operator is testing locks"
 
 // ledger is what the tenants were told, to hold the site's history against.
 type ledger struct {
@@ -127,6 +131,7 @@ func (w *tenant) settle() {
 
 func (w *tenant) change() {
 	key := w.key()
+	os, installs := w.os, w.installs
 	change, what := wire.InstanceChange{Labels: map[string]string{"call": key}}, "edit"
 	switch choice := w.random.IntN(4); {
 	case w.instance.Failure != nil && w.instance.Failure.Cause != "ProvisioningFailed":
@@ -141,6 +146,11 @@ func (w *tenant) change() {
 	changed, err := Insist(w.Site, key, func(ctx context.Context) (wire.Instance, error) {
 		return w.API.UpdateInstance(ctx, w.instance.ID, change)
 	})
+	if client.CodeOf(err) == wire.CodeWrongState && strings.Contains(err.Error(), LockReason) {
+		w.os, w.installs = os, installs
+		w.Count("refused under a lock: " + what)
+		return
+	}
 	if err != nil {
 		w.t.Errorf("%s of %s: %v", what, w.instance.ID, err)
 		return

@@ -90,6 +90,8 @@ type view struct {
 	Failure                                          struct{ Cause, Reason, Message string }
 	BootProgress                                     string
 	Conditions                                       []condition
+	Availability, DataOwner                          string
+	Lock                                             *struct{ Reason string }
 }
 
 type condition struct {

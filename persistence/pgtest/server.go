@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/url"
 	"os"
+	"os/exec"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -85,6 +86,22 @@ func (s *Server) Start(t testing.TB) {
 	if err := s.start(); err != nil {
 		t.Fatal(err)
 	}
+}
+
+// Snapshot copies the server's files, as a standby has them. failOver puts the copy in the server's place, so that
+// every commit in between is lost.
+func (s *Server) Snapshot(t testing.TB) (failOver func()) {
+	t.Helper()
+	standby := t.TempDir()
+	whileStopped := func(script string) {
+		s.Stop(t)
+		if output, err := exec.Command("sh", "-ec", script, "sh", s.dir, standby).CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, output)
+		}
+		s.Start(t)
+	}
+	whileStopped(`cp -a "$1/postgres" "$2"`)
+	return func() { whileStopped(`rm -r "$1/postgres"; cp -a "$2/postgres" "$1"`) }
 }
 
 func (s *Server) start() (err error) {

@@ -1,0 +1,7 @@
+package rollout
+
+// The passes of a roller, for the simulation, which keeps the time itself.
+var (
+	CheckPass = (*Roller).check
+	RollPass  = (*Roller).roll
+)

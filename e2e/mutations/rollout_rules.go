@@ -1,0 +1,67 @@
+package main
+
+// rolloutMutations break the rules that span hosts.
+var rolloutMutations = []mutation{
+	{
+		"a paused baseline that is set again resumes", "actors/rollout/baseline.go",
+		"paused.Or(earlier.Paused)", "paused.Value",
+	},
+	{
+		"a larger maxFailures ends a halt", "actors/rollout/baseline.go",
+		"b.Halted = earlier.Halted && !resumed &&",
+		"b.Halted = earlier.Halted && b.MaxFailures == earlier.MaxFailures && !resumed &&",
+	},
+	{
+		"failures halt nothing", "persistence/rollout_results.go",
+		"` >= b.max_failures)`", "` >= 100)`",
+	},
+	{
+		"a paused baseline's image is sent", "actors/rollout/baseline.go",
+		"case b.Paused:", "case false:",
+	},
+	{
+		"a halted baseline's image is sent", "actors/rollout/baseline.go",
+		"case b.Halted:", "case false:",
+	},
+	{
+		"a replaced image is sent", "actors/rollout/baseline.go",
+		"update.Rollout.Revision != b.Revision || ", "",
+	},
+	{
+		"a deleted baseline's image is sent", "persistence/baselines.go",
+		"return lifecycle.BaselineWithdrawn, nil", "return lifecycle.BaselineRolling, nil",
+	},
+	{
+		"running updates take no slot", "actors/rollout/pace.go",
+		"max(limit-running, 0)", "limit",
+	},
+	{
+		"a failed host keeps its slot", "actors/lifecycle/update_queue.go",
+		"case h.State.updating():\n\t\treturn h.FirmwareJob",
+		"case h.FirmwareJob.Update != nil:\n\t\treturn h.FirmwareJob",
+	},
+	{
+		"more hosts than the canaries begin", "actors/rollout/pace.go",
+		"limit = min(limit, left)", "",
+	},
+	{
+		"tenants are offered the image before the canaries have booted", "actors/rollout/pace.go",
+		"\t\tlimit = min(limit, left)\n\t} else {", "\t\tlimit = min(limit, left)\n\t}\n\t{",
+	},
+	{
+		"a failed canary counts", "persistence/rollout_results.go",
+		"AND result = 'installed'\n", "",
+	},
+	{
+		"stages go in the wrong order", "actors/rollout/pace.go",
+		"collate.Numeric, ", "",
+	},
+	{
+		"a stage begins before the last has ended", "actors/rollout/pace.go",
+		"stage.Updating+stage.Left > 0", "stage.Left > 0",
+	},
+	{
+		"a host is offered again what an operator has withdrawn", "persistence/rollout_results.go",
+		"lifecycle.UpdateWithdrawn:  rollout.Withdrawn,", "",
+	},
+}
