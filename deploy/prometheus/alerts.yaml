@@ -141,6 +141,28 @@ groups:
           summary: "One in ten commits of {{ $labels.instance }} takes over a second"
           runbook_url: docs/troubleshooting.md#the-database-is-away-or-slow
 
+      - alert: ReeveDatabaseRewound
+        expr: max by (job) (reeve_database_rewound and on (job, instance) reeve_lease_valid == 1) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "The database has lost commits, and the site is paused"
+          runbook_url: docs/troubleshooting.md#the-database-has-lost-changes
+
+      - alert: ReeveClockStepped
+        expr: increase(reeve_clock_steps_total[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has seen the {{ $labels.clock }}'s clock jump"
+          runbook_url: docs/troubleshooting.md#a-clock-is-wrong
+
+      - alert: ReeveClockSkew
+        expr: abs(reeve_clock_skew_seconds) > 30
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The clock of {{ $labels.instance }} is {{ $value | humanizeDuration }} from the database's"
+          runbook_url: docs/troubleshooting.md#a-clock-is-wrong
+
       - alert: ReeveActorRestarts
         expr: increase(reeve_actor_restarts_total[15m]) > 0
         labels: {severity: warning}

@@ -182,6 +182,46 @@ tests:
               summary: "The site has been paused for half an hour"
               runbook_url: docs/troubleshooting.md#nothing-happens-on-any-host
 
+  - name: a database that has lost commits alerts at once, until the resume
+    interval: 1m
+    input_series:
+      - {series: 'reeve_lease_valid{job="reeve", instance="a"}', values: 1x20}
+      - {series: 'reeve_database_rewound{job="reeve", instance="a"}', values: 0x4 1x4 0x10}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: ReeveDatabaseRewound}
+      - eval_time: 5m
+        alertname: ReeveDatabaseRewound
+        exp_alerts:
+          - exp_labels: {job: reeve, severity: critical}
+            exp_annotations:
+              summary: "The database has lost commits, and the site is paused"
+              runbook_url: docs/troubleshooting.md#the-database-has-lost-changes
+      - {eval_time: 11m, alertname: ReeveDatabaseRewound}
+
+  - name: a clock that steps back, and stays behind
+    interval: 1m
+    input_series:
+      - {series: 'reeve_clock_steps_total{job="reeve", instance="a", clock="node"}', values: 0x4 1x80}
+      - {series: 'reeve_clock_skew_seconds{job="reeve", instance="a"}', values: 0x4 -1200x80}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: ReeveClockStepped}
+      - eval_time: 5m
+        alertname: ReeveClockStepped
+        exp_alerts:
+          - exp_labels: {job: reeve, instance: a, clock: node, severity: warning}
+            exp_annotations:
+              summary: "a has seen the node's clock jump"
+              runbook_url: docs/troubleshooting.md#a-clock-is-wrong
+      - {eval_time: 70m, alertname: ReeveClockStepped}
+      - {eval_time: 9m, alertname: ReeveClockSkew}
+      - eval_time: 10m
+        alertname: ReeveClockSkew
+        exp_alerts:
+          - exp_labels: {job: reeve, instance: a, severity: warning}
+            exp_annotations:
+              summary: "The clock of a is 20m 0s from the database's"
+              runbook_url: docs/troubleshooting.md#a-clock-is-wrong
+
   - name: a node whose shards were taken over is no emergency
     interval: 1m
     input_series:
