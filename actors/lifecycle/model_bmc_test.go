@@ -70,6 +70,8 @@ type bmc struct {
 	// showsMACs is what the BMC lists as the host's, and with macsAfterPOST only then.
 	showsMACs     []spec.MAC
 	macsAfterPOST bool
+	// identifiedInLaterPOST says that the machine had been through POST, and had restarted itself as it was identified.
+	identifiedInLaterPOST bool
 	// duplicateOf is another host that has claimed this machine.
 	duplicateOf string
 	// certificate is one that the host's BMC has come to present.
@@ -236,7 +238,7 @@ func (w *world) reading(target spec.Target, read Read) BMCReading {
 	if w.host.Hardware.Of(target).URI == "" || read.Refreshes(target) {
 		bmc.System = &driver.System{ID: "1", URI: "/redfish/v1/Systems/1", Serial: bmc.Serial}
 		if target == spec.HostTarget {
-			bmc.System.Pin = w.certificate
+			bmc.System.Pin, w.identifiedInLaterPOST = w.certificate, !w.postDone && w.bootedAt > w.onAt
 		}
 		if target == spec.HostTarget && (w.postDone || !w.macsAfterPOST) {
 			bmc.System.MACs = w.showsMACs

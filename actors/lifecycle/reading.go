@@ -115,7 +115,8 @@ func (t *turn) readSucceeded(reading driver.Reading) {
 	live, power := &t.Live, reading.Power
 	live.ReadErrors, live.RefusedReads, live.OtherPower = 0, 0, driver.OtherPower(otherPower(reading))
 	if power != live.Seen {
-		if power == driver.On && live.Seen != "" {
+		// Memory is empty after a restart, and then only the stored power shows that the host has come on.
+		if power == driver.On && (live.Seen != "" || t.Power != driver.On) {
 			live.CameOnAt = t.now
 		}
 		live.Seen, live.Streak = power, 0

@@ -50,7 +50,8 @@ func (w *world) missesDrive() bool {
 }
 
 func (r *referee) bmcIsAnothers(w *world) bool {
-	return len(w.showsMACs) > 0 && w.showsMACs[0] != machineMAC && !r.hardwareAccepted
+	return len(w.showsMACs) > 0 && w.showsMACs[0] != machineMAC && !r.hardwareAccepted &&
+		!slices.Contains(w.stored.Spec.MACs, w.showsMACs[0])
 }
 
 func (r *referee) rent(w *world, tenant string) {
@@ -70,7 +71,8 @@ func (r *referee) checkErase(w *world, write *Write) {
 		return
 	}
 	promise(5, r.eraseAllowed && !w.stored.HasInstance(), "a drive was erased unasked")
-	unknowable := w.macsAfterPOST && len(w.stored.Hardware.Of(0).MACs) == 0 && w.bootedAt < w.onAt
+	unknowable := w.macsAfterPOST && len(w.stored.Hardware.Of(0).MACs) == 0 &&
+		(w.bootedAt < w.onAt || w.identifiedInLaterPOST)
 	promise(5, (!r.bmcIsAnothers(w) || unknowable) && (w.duplicateOf == "" || r.hardwareAccepted),
 		"the drive of another machine was erased")
 }

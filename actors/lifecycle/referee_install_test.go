@@ -81,7 +81,7 @@ func (r *referee) hearOfInstall(w *world, message Message, outcome *Outcome) {
 		}
 		r.lastTurnAt, r.wasHeld = w.clock, w.paused || r.locked
 	}
-	if host := &outcome.Host; host.HasRaised(ScriptNotServed) && !host.Instance.Spec.AlwaysPXE {
+	if host := &outcome.Host; host.HasInstance() && host.HasRaised(ScriptNotServed) && !host.Instance.Spec.AlwaysPXE {
 		promise(1, attempt.scripts == 0, "a tenant is told that its script was not served, and it was")
 	}
 	switch m := message.(type) {

@@ -13,8 +13,9 @@ import (
 type powerAccount struct {
 	// heldOffAt is when the host entered PowerDown, and shutdownAt when its OS was last asked to stop.
 	heldOffAt, shutdownAt time.Duration
-	// lastShown is the power in the last reading that Reeve has taken.
-	lastShown driver.PowerState
+	// lastShown is the power in the last reading that Reeve has taken, and shownOffAt the last that was Off.
+	lastShown  driver.PowerState
+	shownOffAt time.Duration
 	// adopted says that the host was adopted running, and that nobody has asked for it to be off since.
 	adopted bool
 }
@@ -27,7 +28,9 @@ func (r *referee) hearOfPower(w *world, message Message, outcome *Outcome) {
 	switch m := message.(type) {
 	case Observed:
 		if own := m.BMCs[spec.HostTarget]; m.ID == w.host.Live.Reading && own.Err == nil && outcome.Host.Power == own.Power {
-			r.lastShown = own.Power
+			if r.lastShown = own.Power; own.Power == driver.Off {
+				r.shownOffAt = w.clock
+			}
 		}
 	case Adopt:
 		promise(1, r.lastShown == driver.On, "a host that was not seen running was adopted")
@@ -118,7 +121,8 @@ func (r *referee) checkFlash(w *world, write *Write, readings []BMCReading) {
 		case task.erase && write.Holder() == HolderOperator && write.Command.Goal() == driver.Off:
 			// A lock waits for firmware alone.
 		case write.Command.InterruptsFlash():
-			unread := slot == foreignSlot && readings[spec.HostTarget].Err != nil
+			own := readings[spec.HostTarget]
+			unread := slot == foreignSlot && (own.Err != nil || own.Serial != w.stored.Hardware.Of(spec.HostTarget).Serial)
 			promise(2, task.beganAt >= w.sampledAt || unread, "a write would cut a flash or an erase short")
 		case slot != foreignSlot && task.kind == plainTask && (!task.erase || write.Command == driver.EraseDrive):
 			elsewhere := write.Command == driver.StartUpdate && write.Target != spec.Target(slot)
@@ -144,6 +148,7 @@ func (r *referee) checkShutdown(w *world, write *Write) {
 	installing := w.stored.HasInstance() && w.stored.Instance.Evidence == ""
 	if write.Command == driver.ForceOff && updating && !installing && w.osRunning && w.osAt < r.updateBeganAt &&
 		w.stored.StateProgress.Sequence.UnsettledSince.IsZero() {
-		promise(2, r.shutdownAt > w.onAt, "an update forced off a running OS without asking it first")
+		// A power cycle between two readings goes unseen, so the OS before it counts as this one.
+		promise(2, r.shutdownAt > min(w.onAt, r.shownOffAt), "an update forced off a running OS without asking it first")
 	}
 }
