@@ -111,8 +111,6 @@ func (m *machine) send(message lifecycle.Message) {
 		m.record.Version++
 	}
 	m.record.Host = outcome.Host
-	if m.host().State == lifecycle.ReleasingErasingDrives {
-	}
 	if outcome.Write != nil {
 		m.write(outcome.Write)
 	}

@@ -143,7 +143,8 @@ func TestAnOrderForEvidencePassesOverAHostThatCannotBeHeard(t *testing.T) {
 		return err
 	}
 	b.must(order("first", lifecycle.CompletionPhoneHome))
-	if err := order("second", lifecycle.CompletionQuiet); err == nil || !strings.Contains(err.Error(), "unmanaged network") {
+	err := order("second", lifecycle.CompletionQuiet)
+	if err == nil || !strings.Contains(err.Error(), "unmanaged network") {
 		t.Errorf("an order for quiet gives %v", err)
 	}
 	b.must(order("third", lifecycle.CompletionNone))

@@ -85,7 +85,9 @@ func (s *Rollouts) StaleOffers(ctx context.Context, limit int) ([]rollout.Offer,
 }
 
 // lockPace locks a baseline, and gives what it may start. That is nothing if it is no longer the one that was read.
-func (r *reservation) lockPace(ctx context.Context, b *rollout.Baseline, rivals []rollout.Baseline) (rollout.Pace, error) {
+func (r *reservation) lockPace(
+	ctx context.Context, b *rollout.Baseline, rivals []rollout.Baseline,
+) (rollout.Pace, error) {
 	var running int
 	var sitePaused bool
 	batch := &pgx.Batch{}

@@ -35,7 +35,7 @@ func (t *turn) awaitDriveList() (next decision, listed bool) {
 	return keepWaiting(), false
 }
 
-// erasesWhileOff spares a host that cannot be sent to the network a start, which might boot the OS that is to be erased.
+// erasesWhileOff spares a host without a boot override a start, which might boot the OS that is to be erased.
 func (h *Host) erasesWhileOff() bool {
 	return h.Hardware.Of(spec.HostTarget).Lacks(driver.CanOverrideBoot) && h.Drives.complete()
 }

@@ -186,7 +186,8 @@ func TestUpdateWithoutATaskToFollow(t *testing.T) {
 			s.updating(UpdateHost, false)
 			s.coldCyclesNeeded = 1
 			s.updated(UpdateHost)
-			s.wrote(driver.StartUpdate, driver.GracefulOff, driver.PowerOn, driver.GracefulOff, driver.PowerOn, driver.WarmRestart)
+			s.wrote(driver.StartUpdate, driver.GracefulOff, driver.PowerOn, driver.GracefulOff, driver.PowerOn,
+				driver.WarmRestart)
 		}},
 		{"a host that may still be in its firmware is not cycled again", func(s *scene) {
 			s.updating(UpdateHost, false)

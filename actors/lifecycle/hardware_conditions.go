@@ -27,8 +27,8 @@ func (h *Host) hardwareConditions() []Condition {
 }
 
 func (h *Host) missingDrivesMessage() string {
-	return fmt.Sprintf("the BMC no longer lists %s, which may hold a tenant's data; put it back, or if it is gone for good, "+
-		"run: reeve host accept-hardware %s", h.missingDrives(), h.Name)
+	return fmt.Sprintf("the BMC no longer lists %s, which may hold a tenant's data; put it back, "+
+		"or if it is gone for good, run: reeve host accept-hardware %s", h.missingDrives(), h.Name)
 }
 
 // noteLimits keeps the time since which the host has had any of its hardware conditions.

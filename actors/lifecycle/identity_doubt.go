@@ -58,7 +58,7 @@ func (h *Host) showsOtherMACs() bool {
 func (h *Host) isDuplicate() bool { return h.Hardware.Of(spec.HostTarget).SameAs != "" }
 
 // identitiesDue is the systems that a poll identifies again: a duplicate, whose other host may have gone, and one that
-// 0.1.0 identified without its UUID. Of those, rented hosts go first, so that a free duplicate is the one to be blocked.
+// 0.1.0 identified without its UUID. Of those, rented hosts go first, so that a free duplicate is the one blocked.
 func (t *turn) identitiesDue() (due spec.TargetSet) {
 	// A list of drives tells nothing unless they are this host's, and many BMCs show its MACs only while it runs.
 	if t.Live.ReadQuery.DrivesIfListed && t.Power == driver.On && len(t.Hardware.Of(spec.HostTarget).MACs) == 0 {

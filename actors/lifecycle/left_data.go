@@ -53,7 +53,7 @@ func (t *turn) leaveData(keys []string) {
 // ownerSeparator joins several owners into what is no tenant's name, so that none of them gets the host.
 const ownerSeparator = " and "
 
-// inheritData takes over what was left on the machine. A rented host does so when it is next identified without a tenant.
+// inheritData takes over what was left on the machine. A rented host waits until it is identified without a tenant.
 func (t *turn) inheritData(left []LeftData) {
 	if t.HasInstance() {
 		return

@@ -31,7 +31,7 @@ func (m Loaded) apply(t *turn) *spec.RequestError {
 	for _, written := range m.Held {
 		_ = written.apply(t) // it is never refused
 	}
-	// A condition that is new in this release gets its time, and with that commit the host's availability is stored afresh.
+	// A condition that 0.1.0 lacked gets its time, and that commit stores the host's availability afresh.
 	t.noteLimits()
 	if m.DownSince.IsZero() && !t.Live.ListeningSince.IsZero() {
 		t.forgetReadings()

@@ -98,7 +98,9 @@ func (t *turn) nextQuery() Query {
 }
 
 func (t *turn) startRead() {
-	t.read = &Read{ID: t.Live.Reading, Query: t.Live.ReadQuery, RetryLogin: t.Refreshing, stale: t.Stale | t.identitiesDue()}
+	t.read = &Read{
+		ID: t.Live.Reading, Query: t.Live.ReadQuery, RetryLogin: t.Refreshing, stale: t.Stale | t.identitiesDue(),
+	}
 }
 
 // soonestReading is the pause after a command before the first look for its effect.

@@ -50,8 +50,7 @@ func (w *world) missesDrive() bool {
 }
 
 func (r *referee) bmcIsAnothers(w *world) bool {
-	return len(w.showsMACs) > 0 && w.showsMACs[0] != machineMAC && !r.hardwareAccepted &&
-		!slices.Contains(w.stored.Spec.MACs, w.showsMACs[0])
+	return len(w.showsMACs) > 0 && w.showsMACs[0] != machineMAC && !r.hardwareAccepted
 }
 
 func (r *referee) rent(w *world, tenant string) {

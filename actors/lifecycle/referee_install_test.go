@@ -167,8 +167,8 @@ func (r *referee) checkInstall(w *world, message Message, outcome *Outcome) {
 	if !atRest(after.State) && after.Instance.Evidence != "" || after.State == Failed {
 		r.attempt.over = true
 	}
-	unfetched := after.State == AssignedReady && after.Instance.Evidence == EvidenceNone && before.Instance.Attempt.Armed &&
-		!after.Instance.Attempt.Armed && after.Instance.Attempt.Serves == 0
+	unfetched := after.State == AssignedReady && after.Instance.Evidence == EvidenceNone &&
+		before.Instance.Attempt.Armed && !after.Instance.Attempt.Armed && after.Instance.Attempt.Serves == 0
 	promise(1, !unfetched || after.InstanceProblem() != "", "an instance is Ready on its old disk, with no word")
 }
 

@@ -73,7 +73,9 @@ func (r *referee) isWithdrawn(w *world, wanted image, baseline string) bool {
 	job := &w.stored.FirmwareJob
 	underWay := job.Update != nil && imageOf(job.Update) == wanted &&
 		(baseline != "" || isUpdating(w.stored.State) && (job.Started != 0 || job.Update.Staged))
-	interrupted := slices.ContainsFunc(w.stored.Queue.List(), func(u *Update) bool { return u.Begun && imageOf(u) == wanted })
+	interrupted := slices.ContainsFunc(w.stored.Queue.List(), func(u *Update) bool {
+		return u.Begun && imageOf(u) == wanted
+	})
 	return (baseline == "" || baseline == wanted.baseline) && !underWay && !interrupted
 }
 

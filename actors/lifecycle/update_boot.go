@@ -88,7 +88,9 @@ func (t *turn) bootAgain() decision {
 		return t.failToBoot()
 	}
 	job.BootRepeated = true
-	t.emitForOperator(Event{Kind: EventRestarted, Message: "the host has not come through its firmware; starting it again"})
+	t.emitForOperator(Event{
+		Kind: EventRestarted, Message: "the host has not come through its firmware; starting it again",
+	})
 	t.StateProgress.Sequence = restart(t.bootDeviceForUpdate(), t.updateMayMeetOS())
 	t.StateProgress.Deadline = t.now.Add(t.env.StepTimeout + t.env.GracefulShutdownTimeout)
 	return runAgain()

@@ -22,7 +22,15 @@ func TestAnUpdatedHostMustBoot(t *testing.T) {
 			s.says(s.stored.Problem(), "SetupEntered")
 			equal(s, s.lastEvent(EventUpdateFailed).Result, UpdateFailed)
 		}},
-		{"so does one that stays in POST", func(s *scene) {
+		{"one that came on while Reeve was down has all its time in POST", func(s *scene) {
+			s.coldCyclesNeeded = 1
+			s.updating(UpdateHost, false)
+			s.reach(HostReprovisioningVerifyFirmwareVersions)
+			s.pass(time.Second)
+			s.restart(10 * time.Minute)
+			s.about(s.reach(HostReprovisioningPoweringOffHost), s.StepTimeout/2)
+		}},
+		{"one that stays in POST fails", func(s *scene) {
 			s.inPOST = true
 			updatingTo(s, "2")
 			s.fails(ReprovisioningFailed, ReasonDeadline)
@@ -61,7 +69,7 @@ func TestAnImageIsCheckedAsItIsSent(t *testing.T) {
 	}
 	var scenarios []scenario
 	for _, standing := range []BaselineStanding{BaselinePaused, BaselineHalted, BaselineWithdrawn} {
-		scenarios = append(scenarios, scenario{"a tenant gets only its reboot once it is " + string(standing), func(s *scene) {
+		scenarios = append(scenarios, scenario{"a tenant only reboots once it is " + string(standing), func(s *scene) {
 			s.running()
 			s.do(Reprovision{Update: baselineUpdate(UpdateHost, "2")})
 			s.standing = standing

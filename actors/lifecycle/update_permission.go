@@ -6,7 +6,7 @@ import (
 	"example.com/reeve/actors/spec"
 )
 
-// BaselineStanding is what a baseline says of one host's update, as the last step of the reading before the image is sent.
+// BaselineStanding is what a baseline says of one host's update, just before the image is sent.
 type BaselineStanding string
 
 // The standings. The zero value is a baseline that has not been asked, or could not be.
@@ -45,7 +45,8 @@ func RetryWithdrawn() *spec.RequestError {
 // nextToFlash gives the first target that has not been sent the image.
 func (h *Host) nextToFlash() (spec.Target, bool) {
 	targets := h.FirmwareJob.Update.Targets(h.Spec)
-	if i := slices.IndexFunc(targets, func(target spec.Target) bool { return !h.FirmwareJob.Started.Has(target) }); i >= 0 {
+	unsent := func(target spec.Target) bool { return !h.FirmwareJob.Started.Has(target) }
+	if i := slices.IndexFunc(targets, unsent); i >= 0 {
 		return targets[i], true
 	}
 	return 0, false

@@ -2,8 +2,8 @@ package lifecycle
 
 import "example.com/reeve/actors/spec"
 
-// WithdrawUpdates takes back updates that have not begun. With a name it is a roll-out that takes back its own. Without,
-// it is an operator who takes back all, and whom neither a baseline nor a tenant's retry may overrule.
+// WithdrawUpdates takes back updates that have not begun. With a name it is a roll-out that takes back its own.
+// Without, it is an operator who takes back all, and whom neither a baseline nor a tenant's retry may overrule.
 type WithdrawUpdates struct{ Baseline string }
 
 // Kind names the message.

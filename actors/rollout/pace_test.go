@@ -16,10 +16,10 @@ func TestPace(t *testing.T) {
 		stages   []Stage
 		want     string
 	}{
-		"r2 comes before r10":              {rolling, 0, []Stage{{"r10", 0, 1}, {"", 0, 1}, {"r2", 0, 1}}, `3 in "r2", ["r2"]`},
-		"hosts without the label are last": {rolling, 0, []Stage{{"", 0, 1}, {"z", 0, 0}}, `3 in "", ["z" ""]`},
-		"a stage lasts while it updates":   {rolling, 1, []Stage{{"a", 1, 0}, {"b", 0, 5}}, `2 in "a", ["a"]`},
-		"a host that comes back waits":     {rolling, 1, []Stage{{"a", 0, 1}, {"b", 1, 5}}, `0 in "a", ["a"]`},
+		"r2 comes before r10":            {rolling, 0, []Stage{{"r10", 0, 1}, {"", 0, 1}, {"r2", 0, 1}}, `3 in "r2", ["r2"]`},
+		"no label comes last":            {rolling, 0, []Stage{{"", 0, 1}, {"z", 0, 0}}, `3 in "", ["z" ""]`},
+		"a stage lasts while it updates": {rolling, 1, []Stage{{"a", 1, 0}, {"b", 0, 5}}, `2 in "a", ["a"]`},
+		"a host that comes back waits":   {rolling, 1, []Stage{{"a", 0, 1}, {"b", 1, 5}}, `0 in "a", ["a"]`},
 		"canaries go alone": {
 			Baseline{MaxConcurrent: 3, Canary: 2, Successes: 1}, 0, []Stage{{"a", 0, 5}}, `1 in "a", []`,
 		},

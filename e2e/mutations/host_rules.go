@@ -5,7 +5,8 @@ var hostMutations = []mutation{
 	{
 		"an update starts under a tenant unasked", "resting.go",
 		"\tt.disarmUnserved()\n\tnext :=",
-		"\tif t.State == AssignedReady && t.Queue != nil && !t.StateProgress.Sequence.running() {\n\t\treturn t.beginUpdate(FirmwareJob{Update: t.dequeueUpdate()})\n\t}\n\tt.disarmUnserved()\n\tnext :=",
+		"\tif t.State == AssignedReady && t.Queue != nil && !t.StateProgress.Sequence.running() {\n" +
+			"return t.beginUpdate(FirmwareJob{Update: t.dequeueUpdate()})\n}\n\tt.disarmUnserved()\n\tnext :=",
 	},
 	{
 		"a wrong version is a success", "update_verify.go",
@@ -97,7 +98,7 @@ var hostMutations = []mutation{
 		"t.moveTimers(by)", "_ = by",
 	},
 	{
-		"a paused site writes to a BMC", "hold.go",
+		"a pause stops no workflow", "hold.go",
 		"return t.env.Paused || t.awaitsUpgrade()", "return t.awaitsUpgrade()",
 	},
 	{

@@ -144,7 +144,8 @@ func (d *Directory) DeleteTenant(ctx context.Context, name string) error {
 		// A later tenant of this name must not get a removed machine with this one's data.
 		if _, err := tx.Exec(ctx, `
 			WITH own AS (DELETE FROM left_data WHERE owner = $1 RETURNING key)
-			INSERT INTO left_data (key, owner) SELECT key, $1 || ' (deleted)' FROM own ON CONFLICT DO NOTHING`, name); err != nil {
+			INSERT INTO left_data (key, owner) SELECT key, $1 || ' (deleted)' FROM own ON CONFLICT DO NOTHING`,
+			name); err != nil {
 			return err
 		}
 		if _, err := tx.Exec(ctx, `DELETE FROM tenants WHERE name = $1`, name); err != nil {

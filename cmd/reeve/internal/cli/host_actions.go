@@ -19,7 +19,7 @@ func actionCommand(id lifecycle.ActionID, run func(s *session, args []string) er
 // outcomes say what a simple action has done, where there is more to say than the host's state.
 var outcomes = map[lifecycle.ActionID]string{
 	lifecycle.ActionAbort:             "The workflow of host %s is aborted.",
-	lifecycle.ActionCancelRelease:     "The release of host %s is cancelled. It is in maintenance, with its disks as they are.",
+	lifecycle.ActionCancelRelease:     "The release of host %s is cancelled. It is in maintenance, with its data.",
 	lifecycle.ActionPowerCycle:        "Host %s is being power-cycled.",
 	lifecycle.ActionAcceptHardware:    "The new hardware of host %s is accepted.",
 	lifecycle.ActionAcceptCertificate: "The new certificate of host %s is pinned.",
