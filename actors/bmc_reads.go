@@ -47,6 +47,7 @@ func (r readers) poolFor(host *lifecycle.Host) *workerPool {
 
 // readInputs is the immutable parts of a host that a read needs.
 type readInputs struct {
+	name     string
 	spec     *spec.Host
 	hardware *lifecycle.Hardware
 	tasks    *lifecycle.BMCTasks
@@ -69,6 +70,7 @@ type readResult struct {
 
 func (c *bmcCaller) startRead(box *mailbox, host *lifecycle.Host, read lifecycle.Read) {
 	inputs := readInputs{
+		name: host.Name,
 		spec: host.Spec, hardware: host.Hardware, tasks: host.Tasks, update: host.FirmwareJob.Update,
 		command: host.PendingWrite.Task,
 	}

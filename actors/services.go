@@ -51,7 +51,8 @@ func (s *services) siteEnv(now time.Time) lifecycle.Env {
 	return lifecycle.Env{
 		// The database keeps microseconds, and a stored time must read back equal.
 		Settings: s.settings, Now: now.Truncate(time.Microsecond), Random: random,
-		Paused: s.lease.Paused(), PausedAt: spec.Maybe(site.PausedAt).Value.UTC(), Format: lifecycle.Format(site.Format),
+		Paused: s.lease.Paused(), RestoredAt: spec.Maybe(site.RestoredAt).Value.UTC(),
+		Format: lifecycle.Format(site.Format),
 	}
 }
 

@@ -35,8 +35,10 @@ type HostStore interface {
 	HostByMAC(ctx context.Context, mac spec.MAC) (string, error)
 	// LeftData gives what removed hosts have left under some keys.
 	LeftData(ctx context.Context, keys []string) ([]lifecycle.LeftData, error)
-	// BaselineStanding says whether a baseline still wants its update on a host with these labels.
-	BaselineStanding(ctx context.Context, update *lifecycle.Update, labels spec.Labels) (lifecycle.BaselineStanding, error)
+	// AskBaseline says whether a baseline still wants its update on a host with these labels.
+	AskBaseline(
+		ctx context.Context, host string, labels spec.Labels, update *lifecycle.Update,
+	) (lifecycle.BaselineAnswer, error)
 	RecordUnknownMachines(ctx context.Context, machines []UnknownMachine) error
 }
 

@@ -28,6 +28,6 @@ func (c *bmcCaller) addStoreAnswers(ctx context.Context, inputs readInputs, obse
 	}
 	if observed.Baseline {
 		// Without an answer no image is sent, and the next reading asks again.
-		observed.Standing, _ = c.store.BaselineStanding(ctx, inputs.update, inputs.spec.Labels)
+		observed.BaselineAnswer, _ = c.store.AskBaseline(ctx, inputs.name, inputs.spec.Labels, inputs.update)
 	}
 }

@@ -81,13 +81,23 @@ func (s *baselineService) putBaseline(ctx context.Context, c *call, in *baseline
 		return wire.Baseline{}, err
 	}
 	if in.DryRun {
-		return s.previewBaseline(ctx, &baseline)
+		return s.previewBaseline(ctx, baseline, paused)
 	}
 	s.log.Info("a firmware baseline was set", "baseline", in.Name, "by", c.Label())
 	return s.getBaseline(ctx, c, &named{in.Name})
 }
 
-func (s *baselineService) previewBaseline(ctx context.Context, baseline *rollout.Baseline) (wire.Baseline, error) {
+func (s *baselineService) previewBaseline(
+	ctx context.Context, asked rollout.Baseline, paused spec.Optional[bool],
+) (wire.Baseline, error) {
+	all, err := s.store.Rollouts.Baselines(ctx)
+	if err != nil {
+		return wire.Baseline{}, err
+	}
+	baseline := &asked
+	if i := slices.IndexFunc(all, func(b rollout.Baseline) bool { return b.Name == asked.Name }); i >= 0 {
+		baseline = new(asked.Replacing(&all[i], paused))
+	}
 	hosts, selected, err := s.store.Rollouts.SelectedHosts(ctx, baseline.Selector, rollout.MaxListed)
 	if err != nil {
 		return wire.Baseline{}, err
@@ -152,7 +162,7 @@ func showBaseline(b *rollout.Baseline, progress rollout.Progress) wire.Baseline 
 		Progress: wire.BaselineProgress{
 			UpToDate: counts[rollout.UpToDate], Updating: counts[rollout.Updating], Pending: counts[rollout.Pending],
 			WaitingForTenant: counts[rollout.WaitingForTenant], Failed: counts[rollout.Failed],
-			Unchecked: counts[rollout.Unchecked], Withdrawn: counts[rollout.Withdrawn],
+			Unchecked: counts[rollout.Unchecked], Withdrawn: counts[rollout.Withdrawn], BootUnseen: progress.BootUnseen,
 			Unread: counts[rollout.Unread], Unsuitable: counts[rollout.Unsuitable], Disputed: counts[rollout.Disputed],
 		},
 		Hosts: each(progress.Hosts, func(s rollout.HostStatus) wire.BaselineHost {

@@ -65,8 +65,8 @@ func (s *instanceService) checkRetry(ctx context.Context, host *lifecycle.Host) 
 	if host.Failure.Cause != lifecycle.ReprovisioningFailed || update == nil || update.Rollout.Baseline == "" {
 		return nil
 	}
-	standing, err := s.store.BaselineStanding(ctx, update, host.Spec.Labels)
-	if err == nil && !standing.AllowsRetry() {
+	answer, err := s.store.AskBaseline(ctx, host.Name, host.Spec.Labels, update)
+	if err == nil && !answer.Standing.AllowsRetry() {
 		return lifecycle.RetryWithdrawn()
 	}
 	return err

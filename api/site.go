@@ -31,7 +31,7 @@ func (s *siteService) addRoutes(rt *router) {
 		permission: auth.ChangeSite,
 		summary:    "Pull the brake",
 		description: "No BMC write, no allocation and no deadline, and every boot goes to disk. " +
-			"Answers once every node has stopped. Only a lock that is made during the pause still switches a host off.",
+			"Answers once every node has stopped. Only a lock still switches its host off.",
 	}, s.setPaused(true))
 	handle(rt, route{
 		id: "resumeSite", method: http.MethodPost, path: "/site/resume",

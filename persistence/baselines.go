@@ -46,17 +46,24 @@ func readBaseline(ctx context.Context, db postgres.Querier, name string) (*rollo
 	return baseline, nil
 }
 
-// BaselineStanding says whether a baseline still wants its update on a host with these labels.
-func (s *Store) BaselineStanding(
-	ctx context.Context, update *lifecycle.Update, labels spec.Labels,
-) (lifecycle.BaselineStanding, error) {
+// AskBaseline says whether a baseline still wants its update on a host with these labels.
+func (s *Store) AskBaseline(
+	ctx context.Context, host string, labels spec.Labels, update *lifecycle.Update,
+) (lifecycle.BaselineAnswer, error) {
+	var withdrawn bool
+	err := s.pool.QueryRow(ctx, `
+		SELECT EXISTS (SELECT FROM rollout_verdicts WHERE host = $1 AND revision = $2 AND verdict = 'withdrawn')`,
+		host, update.Rollout.Revision).Scan(&withdrawn)
+	if err != nil {
+		return lifecycle.BaselineAnswer{}, fmt.Errorf("reading a host's verdict: %w", err)
+	}
 	switch baseline, err := readBaseline(ctx, s.pool, update.Rollout.Baseline); {
 	case err != nil:
-		return "", err
-	case baseline == nil:
-		return lifecycle.BaselineWithdrawn, nil
+		return lifecycle.BaselineAnswer{}, err
+	case baseline == nil || withdrawn:
+		return lifecycle.BaselineAnswer{Standing: lifecycle.BaselineWithdrawn}, nil
 	default:
-		return baseline.Standing(update, labels), nil
+		return lifecycle.BaselineAnswer{Standing: baseline.Standing(update, labels), ImageURI: baseline.Firmware.ImageURI}, nil
 	}
 }
 
@@ -109,7 +116,7 @@ func (s *Rollouts) PutBaseline(ctx context.Context, change BaselineChange) error
 			earlier = all[known]
 		}
 		b = b.Replacing(&earlier, change.Pause)
-		unchanged := earlier.Firmware.Same(&b.Firmware)
+		unchanged := b.SameImage(&earlier)
 		if b.Revision = earlier.Revision; !unchanged {
 			b.Revision = max(time.Now().UnixMicro(), earlier.Revision+1)
 		}

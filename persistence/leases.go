@@ -65,10 +65,10 @@ func (s *Store) Renew(ctx context.Context, node cluster.Node, report cluster.Hea
 			renewals = greatest(renewals, $9), clock_skew = $10
 		WHERE name = $1 AND process = $2`, node.Name, node.Process, node.Lease, report.Paused, report.Leaving, report.Serving,
 		report.Count, report.Latest, mark.renewals, report.ClockSkew)
-	batch.Queue(`SELECT clock_timestamp(), paused, paused_at, rewound_at IS NOT NULL, format,
-		coalesce((SELECT process FROM nodes WHERE name = $1), '') FROM site`, node.Name).
+	batch.Queue(`SELECT clock_timestamp(), paused, CASE WHEN paused_by = 'restore' THEN paused_at ELSE rewound_at END,
+		rewound_at IS NOT NULL, format, coalesce((SELECT process FROM nodes WHERE name = $1), '') FROM site`, node.Name).
 		QueryRow(func(row pgx.Row) error {
-			return row.Scan(&site.Now, &site.Paused, &site.PausedAt, &site.Rewound, &site.Format, &process)
+			return row.Scan(&site.Now, &site.Paused, &site.RestoredAt, &site.Rewound, &site.Format, &process)
 		})
 	mark.Event.queueRead(batch)
 	batch.Queue(`SELECT name, url, expires_at < clock_timestamp(), leaving, format, unheard, unheard_of FROM nodes`).

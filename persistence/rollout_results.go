@@ -36,6 +36,15 @@ var verdictOfResult = map[lifecycle.UpdateResult]rollout.Verdict{
 
 // queueUpdateResults writes the end of a baseline's update together with the release of its slot.
 func queueUpdateResults(batch *pgx.Batch, change *encoded) {
+	if change.Outcome.LeavesRollouts {
+		// An update that still holds its slot has begun, and runs to its end.
+		batch.Queue(`
+			INSERT INTO rollout_verdicts AS v (baseline, host, revision, verdict, message, at)
+			SELECT name, $1, revision, 'withdrawn', '', now() FROM baselines WHERE selector <@ $2 AND name <> $3
+			ON CONFLICT (host, baseline) DO UPDATE SET revision = excluded.revision, verdict = 'withdrawn', message = ''
+			WHERE v.revision <> excluded.revision OR v.verdict IN ('pending', 'unread')`,
+			change.host.Name, orEmpty(change.host.Spec.Labels), change.host.RolloutSlot())
+	}
 	for i := range change.Outcome.Events {
 		event := &change.Outcome.Events[i]
 		verdict, telling := verdictOfResult[event.Result]

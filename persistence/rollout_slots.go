@@ -36,7 +36,9 @@ func readStages(
 	}
 	rows, _ := db.Query(ctx, `
 		SELECT `+stageOfHost+`, count(*) FILTER (WHERE h.rollout_slot = $1),
-		       count(*) FILTER (WHERE `+wantsSlot+` OR v.verdict IS NULL AND h.availability IN ('free', 'in-use'))`+
+		       count(*) FILTER (WHERE `+wantsSlot+` OR v.verdict IS NULL AND h.availability IN ('free', 'in-use')),
+		       count(*) FILTER (WHERE v.verdict = 'pending' AND h.availability = 'in-use' AND NOT `+heldByOperator+`),
+		       count(*) FILTER (WHERE v.verdict = 'up-to-date')`+
 		selectedHosts+`AND NOT `+selectedByRival+` AND `+readableHost+` GROUP BY 1`, paceArguments(b, rivals)...)
 	stages, err := pgx.CollectRows(rows, pgx.RowToStructByPos[rollout.Stage])
 	if err != nil {
@@ -123,9 +125,11 @@ func (s *Rollouts) GrantSlots(
 				AND NOT `+selectedByRival+` AND `+wantsSlot+` AND `+stageOfHost+` = $7)
 			AND `+readableHost+` ORDER BY name LIMIT $8 FOR NO KEY UPDATE SKIP LOCKED`,
 			paceArguments(b, rivals, *pace.Stage, pace.Slots)...)
+		update := b.Update()
+		update.Canary = pace.Canaries
 		for i := range free {
 			// A host that has lost its DPUs since it was read is refused here, and must not stop the others.
-			if applyErr := r.apply(&free[i], lifecycle.GrantSlot{Update: b.Update()}); applyErr != nil && err == nil {
+			if applyErr := r.apply(&free[i], lifecycle.GrantSlot{Update: update}); applyErr != nil && err == nil {
 				_, err = r.Exec(ctx,
 					`UPDATE rollout_verdicts SET verdict = 'unsuitable', message = $3 WHERE host = $1 AND baseline = $2`,
 					free[i].Host.Name, b.Name, applyErr.Error())

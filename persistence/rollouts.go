@@ -73,12 +73,14 @@ func (s *Rollouts) RecordStatuses(
 		return nil
 	}
 	const stillGood = `v.revision = $2 AND v.verdict IN ('up-to-date', 'unsuitable') AND excluded.verdict = 'unread'`
+	// The message of a host that is up to date is its update's note.
+	const stillUpToDate = `v.revision = $2 AND v.verdict = 'up-to-date' AND excluded.verdict = v.verdict`
 	_, err := s.pool.Exec(ctx, `
 		INSERT INTO rollout_verdicts AS v (baseline, revision, at, host, verdict, message)
 		SELECT name, revision, $3, found.* FROM baselines, unnest($4::text[], $5::text[], $6::text[]) AS found
 			WHERE name = $1 AND revision = $2
 		ON CONFLICT (host, baseline) DO UPDATE SET revision = $2, at = $3,
-			message = CASE WHEN `+stillGood+` THEN v.message ELSE excluded.message END,
+			message = CASE WHEN `+stillGood+` OR `+stillUpToDate+` THEN v.message ELSE excluded.message END,
 			verdict = CASE WHEN `+stillGood+` THEN v.verdict ELSE excluded.verdict END
 		WHERE v.revision <> $2 OR v.at <= $3 AND v.verdict NOT IN `+keptUntilResume, b.Name, b.Revision, began,
 		postgres.Column(statuses, func(s rollout.HostStatus) string { return s.Host }),
@@ -113,8 +115,9 @@ func (s *Rollouts) Progress(
 		       (SELECT coalesce(json_agg(listed), '[]') FROM (
 					SELECT * FROM judged WHERE verdict <> 'up-to-date'
 					ORDER BY array_position('{failed,updating,disputed,withdrawn,unread,pending,waiting-for-tenant}', verdict),
-						host LIMIT $5) listed)`,
-		rolloutArguments(b, rivals, limit)...).Scan(&progress.Counts, &progress.Hosts)
+						host LIMIT $5) listed),
+		       (SELECT count(*) FROM judged WHERE verdict = 'up-to-date' AND message <> '')`,
+		rolloutArguments(b, rivals, limit)...).Scan(&progress.Counts, &progress.Hosts, &progress.BootUnseen)
 	if err != nil {
 		return rollout.Progress{}, fmt.Errorf("reading a roll-out's progress: %w", err)
 	}

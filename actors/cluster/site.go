@@ -74,8 +74,8 @@ type Site struct {
 	// Now is the database's clock.
 	Now    time.Time
 	Paused bool
-	// PausedAt tells one pause from the next, and is nil while the site runs.
-	PausedAt *time.Time
+	// RestoredAt is nil unless the pause is for a database that was restored, or has lost commits.
+	RestoredAt *time.Time
 	// Rewound says that the pause is for a database that has lost commits.
 	Rewound bool
 	// Format is the one in which every node writes. It only rises.

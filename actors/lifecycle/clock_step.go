@@ -64,6 +64,6 @@ func (t *turn) moveTimers(by time.Duration) {
 	}
 	t.Tasks = replaced(t.Tasks, tasks)
 	if t.Lock != nil {
-		t.editLock(func(l *HostLock) { move(&l.AskedAt, &l.TriedAt) })
+		t.editLock(func(l *HostLock) { move(&l.OffSince, &l.AskedAt, &l.TriedAt) })
 	}
 }

@@ -56,6 +56,7 @@ func (t *turn) adoptSpec(registered *spec.Host) {
 		t.Live.DPUErrors = [spec.MaxDPUs]uint8{}
 	}
 	before := t.Spec
+	t.leaveDataIfMoved(registered)
 	t.Hardware = t.Hardware.carriedOver(before, registered)
 	t.Spec = registered
 	t.machineMayGoUnheard(before)

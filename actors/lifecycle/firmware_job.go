@@ -35,6 +35,9 @@ type FirmwareJob struct {
 	// Outdated is the targets that ran other versions, and WithoutOS the DPUs that had no OS.
 	Outdated  spec.TargetSet `json:"outdated,omitzero"`
 	WithoutOS spec.TargetSet `json:"withoutOs,omitzero"`
+	// StartedToListen says that a canary has been started on its old firmware, and Unheard that it stayed silent.
+	StartedToListen bool `json:"startedToListen,omitzero"`
+	Unheard         bool `json:"unheard,omitzero"`
 	// Earlier is the work that the BMCs listed, which is no part of the update.
 	Earlier *BMCTasks `json:"earlier,omitzero"`
 

@@ -57,6 +57,15 @@ func (h *Host) showsOtherMACs() bool {
 // isDuplicate says that another host's actor may hold this machine's power.
 func (h *Host) isDuplicate() bool { return h.Hardware.Of(spec.HostTarget).SameAs != "" }
 
+// refuseIfDuplicate keeps an operator from switching a machine whose power token another host has. A host that was
+// rented out before that was known stays as it is.
+func (h *Host) refuseIfDuplicate() *spec.RequestError {
+	if !h.isDuplicate() || h.HasInstance() {
+		return nil
+	}
+	return wrongState(h.identityDoubt() + ". To switch the machine, name host " + h.Hardware.Of(spec.HostTarget).SameAs)
+}
+
 // identitiesDue is the systems that a poll identifies again: a duplicate, whose other host may have gone, and one that
 // 0.1.0 identified without its UUID. Of those, rented hosts go first, so that a free duplicate is the one blocked.
 func (t *turn) identitiesDue() (due spec.TargetSet) {

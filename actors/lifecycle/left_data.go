@@ -50,15 +50,27 @@ func (t *turn) leaveData(keys []string) {
 	}
 }
 
+// leaveDataIfMoved covers a registration that may come to mean another machine. If it still means this one, the
+// host takes the data back when it is identified.
+func (t *turn) leaveDataIfMoved(next *spec.Host) {
+	dropped := slices.DeleteFunc(macKeys(t.Spec), func(key string) bool { return slices.Contains(macKeys(next), key) })
+	switch {
+	case !t.Spec.BMC.SameSystem(next.BMC):
+		t.leaveData(append(dropped, t.ownSerialKeys()...))
+	case len(dropped) == len(t.Spec.MACs):
+		t.leaveData(dropped)
+	}
+}
+
 // ownerSeparator joins several owners into what is no tenant's name, so that none of them gets the host.
 const ownerSeparator = " and "
 
-// inheritData takes over what was left on the machine. A rented host waits until it is identified without a tenant.
+// inheritData takes over what was left on the machine. A rented host leaves that of other tenants until it is free.
 func (t *turn) inheritData(left []LeftData) {
-	if t.HasInstance() {
-		return
-	}
 	for _, data := range left {
+		if t.HasInstance() && data.Owner != t.DataOwner {
+			continue
+		}
 		t.inheritedData = append(t.inheritedData, data)
 		switch {
 		case slices.Contains(strings.Split(t.DataOwner, ownerSeparator), data.Owner) || t.DataOwner == data.Owner:

@@ -20,8 +20,9 @@ type HostLock struct {
 	// Off holds the host off. Graceful asks its OS first.
 	Off      bool `json:"off,omitzero"`
 	Graceful bool `json:"graceful,omitzero"`
-	// InPause is the PausedAt of the site's pause in which Off was asked for.
-	InPause time.Time `json:"inPause,omitzero"`
+	// OffSince is when Off was asked for, and AfterRestore the site's RestoredAt of that time.
+	OffSince     time.Time `json:"offSince,omitzero"`
+	AfterRestore time.Time `json:"afterRestore,omitzero"`
 
 	// AskedAt is when the OS was asked.
 	AskedAt time.Time `json:"askedAt,omitzero"`
@@ -41,10 +42,9 @@ func (t *turn) editLock(edit func(*HostLock)) {
 	}
 }
 
-// passesPause lets the operator's later word count: an off that was asked for during this pause is carried out. One
-// from before it, as in a restored database, waits.
+// passesPause holds back only a lock that a restored database has brought back, and that may have been lifted since.
 func (l *HostLock) passesPause(env Env) bool {
-	return l != nil && l.Off && env.Paused && !l.InPause.IsZero() && l.InPause.Equal(env.PausedAt)
+	return l != nil && l.Off && env.Paused && (env.RestoredAt.IsZero() || l.AfterRestore.Equal(env.RestoredAt))
 }
 
 // describe is fit for the tenant.
@@ -83,6 +83,8 @@ func (m Lock) apply(t *turn) *spec.RequestError {
 		return spec.Invalid("reason", fmt.Sprintf("must be one line of at most %d bytes", MaxLockReasonBytes))
 	case m.Graceful && !m.Off.Value:
 		return spec.Invalid("graceful", "goes only with off")
+	case m.Off.Value && t.refuseIfDuplicate() != nil:
+		return t.refuseIfDuplicate()
 	}
 	if err := t.requireFormat(FormatConditions); err != nil {
 		return err
@@ -91,7 +93,8 @@ func (m Lock) apply(t *turn) *spec.RequestError {
 	next := *before
 	next.Reason = reason
 	if m.Off.Set {
-		next.Off, next.Graceful, next.Tries, next.InPause = m.Off.Value, m.Graceful, 0, t.env.PausedAt
+		next.Off, next.Graceful, next.Tries, next.AfterRestore = m.Off.Value, m.Graceful, 0, t.env.RestoredAt
+		next.OffSince = t.sinceWhile(next.Off, next.OffSince)
 		t.clearCondition(LockNotKept)
 	}
 	if next == *before {
@@ -120,6 +123,10 @@ func (Unlock) apply(t *turn) *spec.RequestError {
 		return nil
 	}
 	t.Lock = nil
+	if t.State == ReleasingPoweringOff {
+		// The release has left this to the operator for as long as the lock lasted.
+		t.Override = nil
+	}
 	t.clearCondition(LockNotKept)
 	t.resumeClock()
 	if lock.WasOff {

@@ -57,6 +57,13 @@ func (t *turn) holdOff() {
 		}
 		return
 	}
+	if refusal := t.refuseIfDuplicate(); refusal != nil {
+		t.raiseLockNotKept("the lock does not switch the host off: " + refusal.Message)
+		return
+	}
+	if t.writingFirmware() && t.now.Sub(lock.OffSince) >= t.env.StepTimeout {
+		t.raiseLockNotKept("the lock has waited long to switch the host off: " + t.heldUpByTask() + unlessForgotten)
+	}
 	if lock.Tries >= t.env.PowerMaxAttempts && t.PendingWrite.ID == 0 && !t.mayTryOffAgain() {
 		return
 	}
@@ -91,13 +98,18 @@ func (t *turn) switchedOffUnderLock(count func(*HostLock)) {
 	t.Erase.Started = false
 }
 
-// mayTryOffAgain slows down a lock that has spent its budget, and says so. It never gives up.
-func (t *turn) mayTryOffAgain() bool {
-	if !t.HasRaised(LockNotKept) && t.seen != nil {
-		message := "the lock cannot hold the host off, and keeps trying: " +
-			cmp.Or(t.Lock.LastError, "the BMC accepts the command, and the host does not stay Off")
+func (t *turn) raiseLockNotKept(message string) {
+	if !t.HasRaised(LockNotKept) {
 		t.raise(Condition{Code: LockNotKept, Message: message})
 		t.emitForOperator(Event{Kind: EventProblem, Message: message})
+	}
+}
+
+// mayTryOffAgain slows down a lock that has spent its budget, and says so. It never gives up.
+func (t *turn) mayTryOffAgain() bool {
+	if t.seen != nil {
+		t.raiseLockNotKept("the lock cannot hold the host off, and keeps trying: " +
+			cmp.Or(t.Lock.LastError, "the BMC accepts the command, and the host does not stay Off"))
 	}
 	retryAt := t.Lock.TriedAt.Add(lockRetryPolls * t.env.PowerPollInterval)
 	t.wait(Wait{

@@ -79,14 +79,13 @@ func TestLock(t *testing.T) {
 			s.pass(soon)
 			equal(s, s.stored.Problem(), "")
 		}},
-		{"switches off in a site pause, but waits in one that has begun since", func(s *scene) {
+		{"switches off in a site pause, but waits in that of a restore until it is made again", func(s *scene) {
 			s.running()
-			s.setPaused(true)
 			s.do(lockOff)
-			s.about(s.goesOff(), 0)
-			s.setPaused(false)
-			s.pass(time.Minute)
 			s.setPaused(true)
+			s.about(s.goesOff(), 0)
+			s.pass(time.Minute)
+			s.pauseAsRestored()
 			s.setPower(driver.On)
 			s.pass(time.Hour)
 			equal(s, s.power, driver.On)
@@ -149,6 +148,33 @@ func TestLockInAWorkflow(t *testing.T) {
 			s.pass(2 * time.Hour)
 			s.do(Unlock{})
 			s.updated(UpdateDPUs)
+		}},
+		{"and says so when a flash does not end", func(s *scene) {
+			s.taskTime = 1000 * time.Hour
+			s.updating(UpdateHost, true)
+			s.await("the flash", s.flashing)
+			s.do(lockOff)
+			s.about(s.await("a problem", func() bool { return s.stored.HasRaised(LockNotKept) }), s.StepTimeout)
+			s.do(ForgetTasks{})
+			s.goesOff()
+			s.pass(soon)
+			equal(s, s.stored.HasRaised(LockNotKept), false)
+		}},
+		{"keeps an operator's boot override through a delete", func(s *scene) {
+			s.running()
+			s.do(Lock{Reason: "looking at the disks"})
+			s.do(SetOverride{Script: "#!ipxe\nshell"})
+			s.do(s.delete())
+			s.boots(RunOverride)
+			s.do(Unlock{})
+			equal(s, s.stored.Override == nil, true)
+		}},
+		{"does not let an adoption end an erase", func(s *scene) {
+			s.free()
+			s.do(Erase{Method: EraseRedfish})
+			s.await("the host to be seen On", func() bool { return s.stored.Power == driver.On })
+			s.do(Lock{Reason: "wait"})
+			s.refuses(Adopt{Tenant: "a", Name: "web"}, spec.CodeWrongState)
 		}},
 		{"and for one in POST", func(s *scene) {
 			s.taskKind, s.dpusKeepPower = stagedTask, true

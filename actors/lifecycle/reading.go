@@ -68,7 +68,7 @@ type Observed struct {
 	// CommandTask answers the task of the pending write.
 	CommandTask driver.TaskReport
 	Drives      []driver.Drive
-	Standing    BaselineStanding
+	BaselineAnswer
 }
 
 // Kind names the message.

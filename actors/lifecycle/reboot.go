@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"net/netip"
 
 	"example.com/reeve/actors/spec"
@@ -111,9 +112,10 @@ func (PowerCycle) Kind() string { return "power-cycle" }
 
 func (PowerCycle) apply(t *turn) *spec.RequestError {
 	t.startReservedInstance()
+	if refusal := cmp.Or(t.refuseIfLocked(), t.refuseIfDuplicate()); refusal != nil {
+		return refusal
+	}
 	switch {
-	case t.Lock != nil:
-		return t.refuseIfLocked()
 	case t.State != Ready && t.State != AssignedReady && t.State != Failed || t.Failure.Cause == RegistrationFailed:
 		return wrongState("the host is " + string(t.State) + " and the power token is with " + string(t.Holder()) +
 			"; wait for it, or abort its workflow first")

@@ -8,8 +8,8 @@ import (
 // operatorAccount is what operators have stopped, and what they have allowed.
 type operatorAccount struct {
 	locked, lockedOff, inMaintenance bool
-	// lockedOffInPause says that the off was asked for during the pause that the site is in.
-	lockedOffInPause bool
+	// lockIsFromBackup says that no off has been asked for since the last restore.
+	lockIsFromBackup bool
 	// resetAsked is a request to restart a BMC.
 	resetAsked bool
 	// tasksForgotten is their word that nothing is written. It covers the tasks of the time, and other people's.
@@ -20,7 +20,7 @@ func (r *referee) hearOfOperator(w *world, message Message) {
 	switch m := message.(type) {
 	case Lock:
 		r.locked, r.lockedOff = true, m.Off.Or(r.lockedOff)
-		r.lockedOffInPause = w.paused && m.Off.Or(r.lockedOffInPause)
+		r.lockIsFromBackup = r.lockIsFromBackup && !m.Off.Set
 	case Unlock:
 		r.locked, r.lockedOff = false, false
 	case Configure:
@@ -41,8 +41,11 @@ func (r *referee) hearOfOperator(w *world, message Message) {
 }
 
 func (r *referee) checkOperatorsStops(w *world, write *Write) {
-	promise(2, !w.paused || r.lockedOffInPause && write.Holder() == HolderOperator && write.Command.Goal() == driver.Off,
+	byLock := write.Holder() == HolderOperator && write.Command.Goal() == driver.Off
+	promise(2, !w.paused || byLock && (w.restoredAt.IsZero() || !r.lockIsFromBackup),
 		"a write left while the site was paused")
+	promise(2, !byLock || w.stored.Hardware.Of(0).SameAs == "" || w.stored.HasInstance(),
+		"a lock has switched off a machine that is another host's")
 	if write.Holder() == HolderOperator {
 		promise(2, r.resetAsked && write.Command == driver.RestartBMC || r.lockedOff && write.Command.Goal() == driver.Off,
 			"an operator's token was used for what nobody had asked")

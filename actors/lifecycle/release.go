@@ -117,7 +117,9 @@ const maxNoBootFailures = 3
 func (s *Status) clearNoBootFailures() { s.NoBootFailures, s.LastNoBootFailure = 0, "" }
 
 func (t *turn) beginRelease() decision {
-	t.Override = nil
+	if t.Lock == nil {
+		t.Override = nil
+	}
 	t.clearCondition(RebootNotDone)
 	t.clearDoubtOfInstall()
 	t.setPowerAfterWorkflow(spec.DesiredOff)

@@ -67,8 +67,9 @@ func (Adopt) Kind() string { return "adopt" }
 func (Adopt) reservable() {}
 
 func (m Adopt) apply(t *turn) *spec.RequestError {
-	// A release that stands still has to give way, or it would erase what is being adopted.
-	if !t.HasInstance() && t.releaseCanBeCancelled() && (t.State == Failed || t.held()) {
+	// A release that a restore may have brought back gives way, or it would erase what is being adopted.
+	stopped := t.env.Paused || t.Failure.Reason == ReasonAborted
+	if !t.HasInstance() && t.releaseCanBeCancelled() && stopped && t.EraseAsked == "" {
 		t.cancelRelease()
 	}
 	switch {
@@ -76,6 +77,8 @@ func (m Adopt) apply(t *turn) *spec.RequestError {
 		return wrongState("the host is releasing instance " + t.Instance.ID + "; to stop that, use cancel-release")
 	case t.HasInstance():
 		return wrongState("the host already has instance " + t.Instance.ID)
+	case t.releaseCanBeCancelled():
+		return wrongState("the host has a release to finish; to drop that, use cancel-release")
 	case t.State != Ready || t.Queue != nil:
 		return wrongState("the host is " + string(t.State) +
 			" or about to be updated; only a host at rest in Ready can be adopted")

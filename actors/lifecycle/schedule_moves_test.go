@@ -67,9 +67,9 @@ func (s *schedule) beginWork() {
 	case roll < 2:
 		s.send(Reprovision{Update: s.anUpdate()})
 	case roll < 3:
-		_ = s.reserve(pick[Reservation](s, Adopt{Tenant: tenant, Name: "web"}, GrantSlot{
-			Update: baselineUpdate(s.anUpdate().Kind, "2"),
-		}))
+		granted := baselineUpdate(s.anUpdate().Kind, "2")
+		granted.Canary = s.chance(50)
+		_ = s.reserve(pick[Reservation](s, Adopt{Tenant: tenant, Name: "web"}, GrantSlot{Update: granted}))
 	default:
 		wanted := &InstanceSpec{
 			Script:     pick(s, tenantScript, callingScript),
@@ -225,7 +225,7 @@ func (s *schedule) mishap() {
 	case 7:
 		s.rebootItself()
 	case 8, 9:
-		s.setPaused(true)
+		pick(s, s.pauseAsRestored, func() { s.setPaused(true) })()
 	case 10:
 		s.readFault = pick(s, busy, badPassword)
 		s.after(s.upTo(2*s.StepTimeout), func() { s.readFault = nil })

@@ -44,8 +44,8 @@ type Env struct {
 	Now time.Time
 	// Paused is set between "reeve site pause" and "reeve site resume".
 	Paused bool
-	// PausedAt tells one pause from the next.
-	PausedAt time.Time
+	// RestoredAt is set in the pause that follows a restore, or a database that has gone back in time.
+	RestoredAt time.Time
 	// Format is the site's: the newest that every listed node reads. Zero means [FormatCurrent].
 	// Ask it through [Env.CanStore].
 	Format Format

@@ -23,6 +23,8 @@ type Outcome struct {
 	Changed bool
 	// Removed says that the commit deletes the host.
 	Removed bool
+	// LeavesRollouts has the commit keep the host from every baseline that selects it, until that is resumed.
+	LeavesRollouts bool
 	// The commit stores LeftData, and deletes InheritedData.
 	LeftData, InheritedData []LeftData
 
@@ -55,6 +57,7 @@ type turn struct {
 	boot    BootAnswer
 	removed bool
 
+	leavesRollouts          bool
 	leftData, inheritedData []LeftData
 	// waits is collected only for [Explain].
 	waits *[]Wait
@@ -78,8 +81,8 @@ func Step(host Host, message Message, env Env) Outcome {
 
 func (t *turn) outcome(before *Host) Outcome {
 	return Outcome{Host: t.Host, Events: t.events, Removed: t.removed, Read: t.read, Write: t.write, Boot: t.boot,
-		LeftData: t.leftData, InheritedData: t.inheritedData,
-		Changed: t.removed || len(t.events) > 0 || len(t.inheritedData) > 0 || !t.SameRecord(before)}
+		LeftData: t.leftData, InheritedData: t.inheritedData, LeavesRollouts: t.leavesRollouts,
+		Changed: t.removed || t.leavesRollouts || len(t.events) > 0 || len(t.inheritedData) > 0 || !t.SameRecord(before)}
 }
 
 // advance runs the current state's handler, and the next one's, until the host has to wait.

@@ -60,7 +60,7 @@ type Write struct {
 	BootMode driver.BootMode
 	// Expires is when the sender must have given up.
 	Expires time.Time
-	// PassesPause is set on the one write that a paused site sends: the off of a lock that was made in that pause.
+	// PassesPause is set on the one write that a paused site sends: the off of a lock.
 	PassesPause bool
 	holder      Holder
 }

@@ -44,6 +44,8 @@ type Update struct {
 	Rollout Rollout `json:"rollout,omitzero"`
 	// Slot says that the update holds one of its roll-out's slots while it is queued.
 	Slot bool `json:"slot,omitzero"`
+	// Canary says that the slot was granted while the roll-out wanted canaries.
+	Canary bool `json:"canary,omitzero"`
 	// Begun says that a BMC has been sent the image, so that the update can no longer be withdrawn.
 	Begun bool `json:"begun,omitzero"`
 	// Staged says that the image is written, and only the cold cycle and the check are left.

@@ -15,9 +15,40 @@ func bootDuringUpdate() bootRule {
 }
 
 // expectsBootRequest says that a roll-out sends the host to a network from which it has been heard before.
-func (h *Host) expectsBootRequest() bool {
-	return h.FirmwareJob.Update.Rollout.Baseline != "" && h.BootsFromNetwork && !h.HasInstance() && !h.Maintenance &&
+func (h *Host) expectsBootRequest() bool { return h.BootsFromNetwork && h.rolloutMaySendToNetwork() }
+
+func (h *Host) rolloutMaySendToNetwork() bool {
+	return h.FirmwareJob.Update.Rollout.Baseline != "" && !h.HasInstance() && !h.Maintenance &&
 		!h.Spec.UnmanagedNetwork && !h.Hardware.Of(spec.HostTarget).Lacks(driver.CanOverrideBoot)
+}
+
+// mustListenFirst is true of a canary that nothing has ever shown to boot. Its silence afterwards would mean nothing.
+func (t *turn) mustListenFirst() bool {
+	job := &t.FirmwareJob
+	return job.Update.Canary && !job.begun() && !job.Unheard && !job.OfBMC && job.WithoutOS == 0 &&
+		!t.BootsFromNetwork && t.rolloutMaySendToNetwork() &&
+		t.seen.BMCs[spec.HostTarget].Progress == driver.ProgressUnreported
+}
+
+// listenFirst starts a canary into the network on its old firmware. One that asks what to boot must do so again.
+func (t *turn) listenFirst() decision {
+	job := &t.FirmwareJob
+	patience := min(t.env.BootTimeout, t.env.StepTimeout/2)
+	switch {
+	case !job.StartedToListen:
+		job.StartedToListen, t.StateProgress.Sequence = true, restart(driver.BootNetwork, t.updateMayMeetOS())
+		t.StateProgress.Deadline = t.now.Add(t.sequenceBudget(t.StateProgress.Sequence) + patience + t.env.StepTimeout)
+		return runAgain()
+	case t.seen.power() == driver.Off || t.progressHasLasted(patience):
+		job.Unheard = true
+		return runAgain()
+	}
+	t.wait(Wait{
+		Code: WaitBootRequest, Audience: Operators, Until: t.Live.ProgressSince.Add(patience),
+		For:  "the canary to ask what to boot, on its old firmware",
+		Then: "send the image",
+	})
+	return keepWaiting()
 }
 
 func (h *Host) bootDeviceForUpdate() driver.Command {

@@ -65,7 +65,7 @@ func (t *turn) endUpdate(result UpdateResult, note string) decision {
 	job := &t.FirmwareJob
 	job.Result, job.Note = result, note
 	wantedOn := t.DesiredPower == spec.DesiredOn && !t.Maintenance
-	switchedOn := job.Update.Kind == UpdateDPUs || job.ColdCycles > 0
+	switchedOn := job.Update.Kind == UpdateDPUs || job.ColdCycles > 0 || job.StartedToListen
 	if t.HasInstance() || job.PowerBefore != driver.Off || !switchedOn || wantedOn {
 		return t.leaveUpdate()
 	}

@@ -14,6 +14,12 @@ func TestAnUpdatedHostMustBoot(t *testing.T) {
 		s.free()
 		s.do(GrantSlot{Update: baselineUpdate(UpdateHost, version)})
 	}
+	canaryOf := func(s *scene, version string) {
+		s.free()
+		canary := baselineUpdate(UpdateHost, version)
+		canary.Canary = true
+		s.do(GrantSlot{Update: canary})
+	}
 	play(t, []scenario{
 		{"one that stays in setup fails, and counts against its baseline", func(s *scene) {
 			s.showsProgress = true
@@ -49,6 +55,18 @@ func TestAnUpdatedHostMustBoot(t *testing.T) {
 			s.updated(UpdateHost)
 			s.wrote(driver.StartUpdate, driver.PowerOn, driver.ForceOff)
 			equal(s, s.lastEvent(EventUpdateFinished).Note, "")
+		}},
+		{"a canary that has never been heard is started first, so that its silence afterwards counts", func(s *scene) {
+			s.bootsByItself = true
+			canaryOf(s, badFirmware)
+			s.fails(ReprovisioningFailed, ReasonNeverBooted)
+		}},
+		{"one that is silent on its old firmware too is updated, and left Off", func(s *scene) {
+			canaryOf(s, "2")
+			s.about(s.awaitWrite(driver.StartUpdate), s.BootTimeout)
+			s.updated(UpdateHost)
+			s.says(s.lastEvent(EventUpdateFinished).Note, "nothing showed")
+			equal(s, s.power, driver.Off)
 		}},
 		{"where nothing can show it, the event says so", func(s *scene) {
 			updatingTo(s, "2")

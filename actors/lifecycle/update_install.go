@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -116,6 +117,8 @@ func (t *turn) sendImage(target spec.Target, seen *Observed) decision {
 	case seen == nil || !t.baselineHasAnswered():
 	case t.identityDoubt() != "" && job.Started == 0:
 		return t.unsuitable(t.identityDoubt())
+	case t.mustListenFirst():
+		return t.listenFirst()
 	case t.mayLosePowerSoon() && !t.writingFirmware():
 		if job.Update.Kind == UpdateDPUs {
 			t.StateProgress.Sequence = t.switchOnForUpdate()
@@ -126,7 +129,9 @@ func (t *turn) sendImage(target spec.Target, seen *Observed) decision {
 	case seen.BMCs[target].Err != nil:
 		t.Live.HeldUpBy = t.Spec.TargetName(target) + ": " + seen.BMCs[target].Err.Text()
 	case t.send(target, driver.StartUpdate):
-		t.write.Update, job.Started = job.Update, job.Started.With(target)
+		update := *job.Update
+		update.ImageURI = cmp.Or(seen.ImageURI, update.ImageURI)
+		t.write.Update, job.Started = &update, job.Started.With(target)
 		// An earlier forget-tasks must not hide the task that this image starts.
 		t.Forgotten = t.Forgotten.without(func(task BMCTask) bool { return task.Target == target && task.URI == "" })
 	}

@@ -18,6 +18,13 @@ const (
 	BaselineWithdrawn BaselineStanding = "withdrawn"
 )
 
+// BaselineAnswer is a baseline's word on one host's update.
+type BaselineAnswer struct {
+	Standing BaselineStanding
+	// ImageURI has the baseline's latest query, which may be a signature that was renewed after the update was queued.
+	ImageURI string
+}
+
 // allows says whether the job may send its image. A pause lets a host finish that has been sent it. A halt, which
 // protects the hosts that have not, also lets one try again.
 func (s BaselineStanding) allows(job *FirmwareJob) bool {

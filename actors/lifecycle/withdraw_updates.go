@@ -19,6 +19,7 @@ func (m WithdrawUpdates) apply(t *turn) *spec.RequestError {
 		}
 	}
 	t.setQueue(kept)
+	t.leavesRollouts = m.Baseline == ""
 	if m.Baseline == "" && t.jobCanBeWithdrawn() {
 		t.FirmwareJob.Withdrawn, withdrawn = true, append(withdrawn, t.FirmwareJob.Update)
 	}

@@ -52,7 +52,7 @@ type world struct {
 	cached       *CachedBootAnswer
 	removed      bool
 	paused       bool
-	pausedAt     time.Time
+	restoredAt   time.Time
 	format       Format
 	refusedAt    time.Time
 	// standing is that of the baseline, and leftData what the store knows of removed hosts.
@@ -95,7 +95,7 @@ func (w *world) now() time.Time { return dawn.Add(w.clock + w.wallOffset) }
 
 func (w *world) env() Env {
 	return Env{
-		Settings: &w.Settings, Now: w.now(), Paused: w.paused, PausedAt: w.pausedAt,
+		Settings: &w.Settings, Now: w.now(), Paused: w.paused, RestoredAt: w.restoredAt,
 		Format: w.format, ListeningSince: w.refusedAt,
 		Random: w.uint64,
 	}
@@ -314,13 +314,16 @@ func (w *world) storeResults() {
 
 func (w *world) setPaused(paused bool) {
 	w.note(map[bool]string{true: "pause", false: "resume"}[paused])
-	if paused != w.paused {
-		w.paused, w.pausedAt, w.referee.lockedOffInPause = paused, time.Time{}, false
-	}
-	if paused && w.pausedAt.IsZero() {
-		w.pausedAt = time.Unix(1, int64(w.clock)).UTC()
+	if w.paused = paused; !paused {
+		w.restoredAt = time.Time{}
 	}
 	w.after(time.Millisecond, func() { _, _ = w.deliver(Tick{}) })
+}
+
+// pauseAsRestored is the pause after a restore. The host's record stays as it is.
+func (w *world) pauseAsRestored() {
+	w.restoredAt, w.referee.lockIsFromBackup = time.Unix(1, int64(w.clock)).UTC(), true
+	w.setPaused(true)
 }
 
 const traceLength = 32

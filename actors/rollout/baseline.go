@@ -18,7 +18,7 @@ const (
 // Baseline is the firmware that the hosts with some labels should run.
 type Baseline struct {
 	Name string
-	// Revision changes with the firmware, and is set by the store.
+	// Revision changes with the image, and is set by the store.
 	Revision      int64
 	Firmware      lifecycle.Update
 	Selector      spec.Labels
@@ -93,15 +93,16 @@ func (b *Baseline) Standing(update *lifecycle.Update, labels spec.Labels) lifecy
 func (b Baseline) Replacing(earlier *Baseline, paused spec.Optional[bool]) Baseline {
 	b.Paused = paused.Or(earlier.Paused)
 	resumed := paused.Set && !paused.Value
-	b.Halted = earlier.Halted && !resumed && sameImage(b.Firmware, earlier.Firmware)
+	b.Halted = earlier.Halted && !resumed && b.SameImage(earlier)
 	return b
 }
 
-// sameImage leaves out the query of the URI, which may be a signature that has been renewed.
-func sameImage(a, b lifecycle.Update) bool {
-	a.ImageURI, _, _ = strings.Cut(a.ImageURI, "?")
-	b.ImageURI, _, _ = strings.Cut(b.ImageURI, "?")
-	return a.Same(&b)
+// SameImage leaves out the query of the URI, which may be a signature that has been renewed.
+func (b *Baseline) SameImage(other *Baseline) bool {
+	own, others := b.Firmware, other.Firmware
+	own.ImageURI, _, _ = strings.Cut(own.ImageURI, "?")
+	others.ImageURI, _, _ = strings.Cut(others.ImageURI, "?")
+	return own.Same(&others)
 }
 
 // Rivals picks the other baselines that want another version of one of this one's components.

@@ -176,8 +176,8 @@ func (s *site) runHost(h *host) {
 		observed := h.show(h.stored(), *h.reading, s.now)
 		if h.reading = nil; observed.Baseline && h.stored().FirmwareJob.Update != nil {
 			var err error
-			observed.Standing, err = s.store.BaselineStanding(s.t.Context(), h.stored().FirmwareJob.Update,
-				h.stored().Spec.Labels)
+			observed.BaselineAnswer, err = s.store.AskBaseline(s.t.Context(), h.name, h.stored().Spec.Labels,
+				h.stored().FirmwareJob.Update)
 			s.must(err)
 		}
 		message = observed

@@ -12,8 +12,10 @@ type Stage struct {
 	// Value is empty for the hosts that lack the label.
 	Value string
 	// Updating counts the hosts that hold a slot. Left counts the free hosts that differ, and the free and rented ones
-	// that have yet to be read. Hosts that wait for a tenant or an operator hold no stage back.
+	// that have yet to be read. Hosts that wait for a tenant or an operator hold no free host back.
 	Updating, Left int
+	// Waiting counts the hosts that differ and have a tenant.
+	Waiting, UpToDate int
 }
 
 // Pace is what a roll-out may start now.
@@ -22,6 +24,8 @@ type Pace struct {
 	Stage *string
 	// Slots is how many free hosts of that stage may begin.
 	Slots int
+	// Canaries says that those hosts are canaries.
+	Canaries bool
 	// Offered is the stages whose tenants may be offered the update.
 	Offered []string
 }
@@ -37,14 +41,18 @@ func (b *Baseline) Pace(running int, stages []Stage) (pace Pace) {
 	if current >= 0 {
 		pace.Stage, reached = &stages[current].Value, stages[:current+1]
 	}
+	offered := upToFirstUnproven(reached)
+	if current < 0 && len(offered) < len(stages) {
+		pace.Stage = &offered[len(offered)-1].Value
+	}
 	if !b.Rolling() {
 		return pace
 	}
 	limit := b.MaxConcurrent
 	if left := b.CanariesLeft(); left > 0 {
-		limit = min(limit, left)
+		limit, pace.Canaries = min(limit, left), true
 	} else {
-		for _, stage := range reached {
+		for _, stage := range offered {
 			pace.Offered = append(pace.Offered, stage.Value)
 		}
 	}
@@ -54,6 +62,21 @@ func (b *Baseline) Pace(running int, stages []Stage) (pace Pace) {
 		pace.Slots = max(limit-running, 0)
 	}
 	return pace
+}
+
+// upToFirstUnproven keeps an image from all tenants of a rented fleet at once. The offers stop at the first stage
+// that waits for tenants, unless a host in it, or in a later one, runs the versions.
+func upToFirstUnproven(stages []Stage) []Stage {
+	end := len(stages)
+	for i, stage := range slices.Backward(stages) {
+		if stage.UpToDate > 0 {
+			break
+		}
+		if stage.Waiting > 0 {
+			end = i + 1
+		}
+	}
+	return stages[:end]
 }
 
 // sortStages puts r2 before r10, and the hosts without the label last.

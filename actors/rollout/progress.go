@@ -41,6 +41,8 @@ type Progress struct {
 	Counts map[Verdict]int
 	// Hosts lists up to [MaxListed] of those that are not up to date, the ones to look at first.
 	Hosts []HostStatus
+	// BootUnseen counts the hosts that are up to date, and that nothing has shown to boot since their update.
+	BootUnseen int
 	// Stage is the value of the StageBy label that the roll-out is at; nil if it has no stage left.
 	Stage *string
 }

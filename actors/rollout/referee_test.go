@@ -63,7 +63,7 @@ func (r *referee) judge(h *host, message lifecycle.Message, outcome *lifecycle.O
 	case lifecycle.ChangeInstance:
 		r.applying[h] = true
 	case lifecycle.WithdrawUpdates:
-		if m.Baseline == "" && !r.sent[h] && r.isWaitingForWanted(before) {
+		if m.Baseline == "" && r.wanted != "" && !r.sent[h] && h.running != r.wanted && after.RolloutSlot() == "" {
 			r.withdrawn[h] = true
 		}
 	case lifecycle.Reprovision:
@@ -73,6 +73,7 @@ func (r *referee) judge(h *host, message lifecycle.Message, outcome *lifecycle.O
 	}
 	if write := outcome.Write; write != nil && write.Command == driver.StartUpdate {
 		r.judgeImage(h, imageOf(write.Update))
+		r.require(write.Update.ImageURI == r.pace.Firmware.ImageURI, "%s was sent a URL that has expired", h.name)
 	} else if write != nil {
 		r.require(!r.site.now.Before(h.flashEnds), "%s got %s in the middle of a flash", h.name, write.Command)
 	}
@@ -86,12 +87,6 @@ func (r *referee) judge(h *host, message lifecycle.Message, outcome *lifecycle.O
 
 func isUpdating(h *lifecycle.Host) bool {
 	return h.State.Workflow() == lifecycle.WorkflowHostReprovisioning
-}
-
-func (r *referee) isWaitingForWanted(h *lifecycle.Host) bool {
-	return slices.ContainsFunc(append(slices.Clone(h.Queue.List()), h.FirmwareJob.Update), func(u *lifecycle.Update) bool {
-		return u != nil && u.Rollout.Revision == r.pace.Revision && !u.Begun
-	})
 }
 
 func (r *referee) judgeImage(h *host, sent image) {
@@ -131,7 +126,7 @@ func (r *referee) judgeStage(h *host, inFlight []*host) {
 		r.require(other.rack == h.rack || !slices.Contains(inFlight, other) || !r.sent[other],
 			"racks %s and %s are updated at once", h.rack, other.rack)
 		earlier := slices.Index(racks, other.rack) < slices.Index(racks, h.rack)
-		r.require(!earlier || other.running == r.wanted || r.excused[other],
+		r.require(!earlier || other.running == r.wanted || r.excused[other] || r.withdrawn[other],
 			"rack %s was begun before %s of rack %s had the image", h.rack, other.name, other.rack)
 	}
 }

@@ -57,7 +57,16 @@ func (s *site) disturbRollout() {
 			if s.random.IntN(calm) == 0 {
 				s.move(pick(s, s.hosts...))
 			}
+			s.raceTheRoller()
 		})
+	}
+}
+
+// raceTheRoller has a tenant apply an update that has been stopped, before the roller has taken it back.
+func (s *site) raceTheRoller() {
+	h := pick(s, s.hosts...)
+	if stored := h.stored(); (s.referee.paused || s.referee.halted) && stored.Queue != nil && stored.HasInstance() {
+		s.ask(h, lifecycle.ChangeInstance{InstanceID: stored.Instance.ID, ApplyUpdates: true})
 	}
 }
 
@@ -125,6 +134,7 @@ func (s *site) setImage(wanted image, paused spec.Optional[bool]) {
 	b := s.referee.pace
 	s.note("the baseline is set to %s: %+v", wanted, b)
 	b.Firmware = wanted.update()
+	b.Firmware.ImageURI += fmt.Sprint("?signature=", len(s.story))
 	s.must(s.store.Rollouts.PutBaseline(s.t.Context(), persistence.BaselineChange{Baseline: b, Pause: paused}))
 	s.referee.set(wanted, b, paused)
 	s.referee.pace.Revision = s.baseline().Revision

@@ -36,6 +36,7 @@ type Baseline struct {
 type BaselineProgress struct {
 	Selected         int `json:"selected" doc:"All hosts that the selector picks."`
 	UpToDate         int `json:"upToDate"`
+	BootUnseen       int `json:"bootUnseen" doc:"Those of upToDate that nothing has shown to boot after their update."`
 	Updating         int `json:"updating"`
 	Pending          int `json:"pending" doc:"They differ, and wait for a slot."`
 	WaitingForTenant int `json:"waitingForTenant" doc:"They differ, and wait for a reboot with applyUpdatesOnReboot."`

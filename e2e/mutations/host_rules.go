@@ -130,8 +130,8 @@ var hostMutations = []mutation{
 		"if t.Lock.Off {", "if false {",
 	},
 	{
-		"a lock from before a pause switches off in it", "lock.go",
-		" && !l.InPause.IsZero() && l.InPause.Equal(env.PausedAt)", "",
+		"a lock from a backup switches off before the resume", "lock.go",
+		" && (env.RestoredAt.IsZero() || l.AfterRestore.Equal(env.RestoredAt))", "",
 	},
 	{
 		"a lock without off ends an earlier off", "lock.go",

@@ -29,7 +29,7 @@ var rolloutMutations = []mutation{
 	},
 	{
 		"a deleted baseline's image is sent", "persistence/baselines.go",
-		"return lifecycle.BaselineWithdrawn, nil", "return lifecycle.BaselineRolling, nil",
+		"{Standing: lifecycle.BaselineWithdrawn}", "{Standing: lifecycle.BaselineRolling}",
 	},
 	{
 		"running updates take no slot", "actors/rollout/pace.go",
@@ -42,11 +42,11 @@ var rolloutMutations = []mutation{
 	},
 	{
 		"more hosts than the canaries begin", "actors/rollout/pace.go",
-		"limit = min(limit, left)", "",
+		"min(limit, left), true", "limit, true",
 	},
 	{
 		"tenants are offered the image before the canaries have booted", "actors/rollout/pace.go",
-		"\t\tlimit = min(limit, left)\n\t} else {", "\t\tlimit = min(limit, left)\n\t}\n\t{",
+		"left), true\n\t} else {", "left), true\n\t}\n\t{",
 	},
 	{
 		"a failed canary counts", "persistence/rollout_results.go",
@@ -61,7 +61,11 @@ var rolloutMutations = []mutation{
 		"stage.Updating+stage.Left > 0", "stage.Left > 0",
 	},
 	{
-		"a host is offered again what an operator has withdrawn", "persistence/rollout_results.go",
-		"lifecycle.UpdateWithdrawn:  rollout.Withdrawn,", "",
+		"a withdrawal is not kept for a host that has yet to get its slot", "persistence/rollout_results.go",
+		"if change.Outcome.LeavesRollouts {", "if false {",
+	},
+	{
+		"a renewed signature forgets failures and withdrawals", "persistence/baselines.go",
+		"b.SameImage(&earlier)", "b.Firmware.Same(&earlier.Firmware)",
 	},
 }

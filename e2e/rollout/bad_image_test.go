@@ -41,6 +41,13 @@ func TestABIOSThatStopsHostsFromBootingGetsNoFurtherThanItsCanary(t *testing.T) 
 	}
 }
 
+func TestACanaryThatOnlyTheNetworkCanSeeIsHeardBeforeAndAfter(t *testing.T) {
+	s := newSite(t, 2, sim.UpdateStopsBoot, sim.NoBootProgress)
+	if _, err := s.setBIOS("--canary", "1"); err == nil || s.flashed() != "yn" {
+		t.Errorf("flashed %s, with %v", s.flashed(), err)
+	}
+}
+
 func TestARolloutGoesRackByRack(t *testing.T) {
 	s := newSite(t, 4)
 	for i, rack := range []string{"r10", "r2", "r10", "r2"} {

@@ -34,7 +34,7 @@ func newSite(t *testing.T, hosts int, faults ...sim.Fault) *site {
 		t: t,
 		Node: rig.Run(t, rig.Options{Settings: map[string]string{"bmc_retry_interval": "50ms", "power_poll_interval": "300ms",
 			"power_down_wait": "300ms", "power_settle_timeout": "3s", "provisioning_retry_delay": "1s",
-			"reprovisioning_step_timeout": "40s"}}),
+			"reprovisioning_step_timeout": "30s"}}),
 	}
 	images := httptest.NewServer(&sim.Images{})
 	t.Cleanup(images.Close)

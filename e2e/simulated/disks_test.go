@@ -30,6 +30,7 @@ func TestNoTenantGetsAnothersDisks(t *testing.T) {
 			m.expect(m.Disk().Blank && m.Status().Boots == 1, "the erase is over, and the drives are not blank")
 		}),
 		"a host that is removed and registered again": on(sim.Config{}, dataOutlastsItsHost),
+		"a host that is pointed at another machine":   on(sim.Config{}, dataStaysWithItsMachine),
 		"another machine's BMC":                       on(sim.Config{OS: "somebody's", On: true}, swappedBMCIsBlocked),
 		"one BMC at two addresses":                    on(sim.Config{}, secondAddressIsBlocked),
 	})
@@ -52,6 +53,20 @@ func dataOutlastsItsHost(m *subject) {
 	m.expect(m.orderAs("second") == http.StatusConflict, "another tenant got the host")
 	m.cli("host", "erase", m.Name(), "--yes", "--wait")
 	m.expect(m.Disk().Blank && m.orderAs("third") == http.StatusCreated, "the erased host is not back in the pool")
+}
+
+func dataStaysWithItsMachine(m *subject) {
+	m.register()
+	m.provision(1)
+	other := m.site.rack(m.t, sim.Config{})
+	m.call(http.MethodPatch, m.hostPath(), object{"macs": other.MACs(), "bmc": m.endpoint(other.addresses.Host)})
+	m.call(http.MethodPost, "/hosts", object{"name": "again", "macs": m.MACs(), "bmc": m.endpoint(m.addresses.Host)})
+	var again view
+	m.await("the machine to be registered again", func() bool {
+		again = m.call(http.MethodGet, "/hosts/again", nil)
+		return again.State == "Ready"
+	})
+	m.expect(again.DataOwner == "default", "the data's owner is %q", again.DataOwner)
 }
 
 // registerAs registers the machine's BMC under another name and MAC, and expects a blocking condition.
@@ -83,4 +98,7 @@ func secondAddressIsBlocked(m *subject) {
 	m.provision(1)
 	status := m.status(http.MethodPost, "/instances", object{"name": "twin", "host": "twin", "completion": "none"})
 	m.expect(status == http.StatusConflict, "an order for the second host got %d", status)
+	cycle := m.status(http.MethodPost, "/hosts/twin/power-cycle", nil)
+	lock := m.status(http.MethodPut, "/hosts/twin/lock", object{"reason": lockReason, "off": true})
+	m.expect(cycle == http.StatusConflict && lock == cycle, "its power cycle got %d, and its lock %d", cycle, lock)
 }

@@ -198,7 +198,7 @@ func stagesInWords(b wire.Baseline) string {
 
 func leftInWords(p wire.BaselineProgress) string {
 	some := func(n int, what string) string { return when(n > 0, number(n)+" "+what) }
-	return join(", ", some(p.Updating, "updating"), some(p.Pending, "pending"),
+	return join(", ", some(p.BootUnseen, "not seen to boot"), some(p.Updating, "updating"), some(p.Pending, "pending"),
 		some(p.WaitingForTenant, "waiting for a tenant"), some(p.Failed, "failed"), some(p.Withdrawn, "withdrawn"),
 		some(p.Unchecked, "unchecked"), some(p.Unread, "unread"), some(p.Unsuitable, "unsuitable"), some(p.Disputed,
 			"disputed"))

@@ -95,7 +95,7 @@ func hostFacts(h wire.Host) []field {
 		fact("Boot progress", h.BootProgress),
 		fact("Desired power", cmp.Or(h.DesiredPowerState, "none; Reeve only watches")),
 		fact("Power token", h.PowerToken.Holder),
-		lockFact(h.Lock),
+		lockFact(h),
 		fact("Instance", when(h.InstanceID != "", h.InstanceID+" of tenant "+h.Tenant)),
 		fact("Disks", when(h.DataOwner != "", "hold data of tenant "+h.DataOwner)),
 	}

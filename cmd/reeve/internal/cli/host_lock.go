@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -80,9 +81,11 @@ func unlockCommand() *cobra.Command {
 	})
 }
 
-func lockFact(lock *wire.Lock) field {
+func lockFact(h wire.Host) field {
+	lock := h.Lock
 	if lock == nil {
 		return fact("Lock")
 	}
-	return fact("Lock", lock.Reason, when(lock.Off, "held off; ")+"since "+moment(lock.Since)).in(busy)
+	power := cmp.Or(when(awaitsOff(h), "not Off yet; "), when(lock.Off, "held off; "))
+	return fact("Lock", lock.Reason, power+"since "+moment(lock.Since)).in(busy)
 }

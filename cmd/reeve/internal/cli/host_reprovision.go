@@ -38,6 +38,7 @@ func reprovisionCommand() *cobra.Command {
 			host, err := s.api.WithdrawUpdates(s.ctx, args[0])
 			if err == nil {
 				done(s, host, "Host %s has no pending update.", host.Name)
+				s.hint("Its baselines pass it over until they are resumed, or have another image.")
 			}
 			return err
 		}
