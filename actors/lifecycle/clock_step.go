@@ -20,7 +20,7 @@ type ClockStepped struct {
 func (ClockStepped) Kind() string { return "clock-stepped" }
 
 func (m ClockStepped) apply(t *turn) *spec.RequestError {
-	before, by := t.Host, m.By
+	by := m.By
 	if t.ClockStep.ID == m.ID {
 		by -= t.ClockStep.By
 	}
@@ -28,10 +28,6 @@ func (m ClockStepped) apply(t *turn) *spec.RequestError {
 	t.resumeClock()
 	t.listenAfresh()
 	t.moveDeadline()
-	// A host at rest has no timer, and costs no commit.
-	if !t.SameRecord(&before) {
-		t.ClockStep = m
-	}
 	return nil
 }
 

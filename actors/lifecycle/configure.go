@@ -60,6 +60,9 @@ func (t *turn) adoptSpec(registered *spec.Host) {
 	t.Hardware = t.Hardware.carriedOver(before, registered)
 	t.Spec = registered
 	t.machineMayGoUnheard(before)
+	if !slices.Equal(before.BootAddresses, registered.BootAddresses) || !slices.Equal(before.MACs, registered.MACs) {
+		t.expectNewPOST()
+	}
 	t.clearCondition(ForeignBootSource)
 	t.forgetRemovedDPUs()
 	t.Stale &= registered.AllTargets()

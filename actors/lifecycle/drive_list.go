@@ -60,8 +60,19 @@ func (t *turn) watchForNewPOST(reading driver.Reading) {
 
 // askedBeforeErase hears a boot request, which comes only after POST.
 func (t *turn) askedBeforeErase() {
-	if !t.restartIsComing() {
+	switch {
+	case t.env.Paused:
+		t.expectNewPOST()
+	case !t.restartIsComing():
 		t.Erase.AskedAt = cmp.Or(t.Erase.AskedAt, t.now)
+	}
+}
+
+// expectNewPOST is for a machine that no longer waits in iPXE, and may restart at any time.
+func (t *turn) expectNewPOST() {
+	if t.State == ReleasingErasingDrives {
+		t.Erase.forgetBoot()
+		t.Live.ProgressSince = t.now
 	}
 }
 
@@ -83,6 +94,9 @@ func (t *turn) postHasEnded() bool {
 	case unsteered:
 		erase.Error = "the host has no boot override and did not ask what to boot, so it may be running the old OS; " +
 			"put the network first in its boot order, or clean the host and mark it clean"
+		return false
+	case t.HasRaised(ForeignBootSource):
+		erase.Error = "the host may be running the old OS, or restarting: " + t.raised(ForeignBootSource).Message
 		return false
 	default:
 		erase.POSTUnseen = true

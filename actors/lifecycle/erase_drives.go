@@ -164,8 +164,7 @@ func (t *turn) eraseEnded(task BMCTask, report driver.TaskReport) {
 	erase.Restarts, erase.Starts = 0, 0
 	if !task.BootedAt.IsZero() {
 		// Firmware that erases during a boot restarts the host afterwards.
-		erase.forgetBoot()
-		t.Live.ProgressSince = t.now
+		t.expectNewPOST()
 	}
 	switch {
 	case !erase.Started || erase.Error != "":

@@ -41,6 +41,14 @@ func TestTheListOfDrives(t *testing.T) {
 			s.reach(Ready)
 			s.says(s.lastEvent(EventErased).Message, "nothing showed the end of POST")
 		}},
+		{"never counts from a machine that is turned away, and so may restart at any time", func(s *scene) {
+			s.released(EraseRedfish)
+			s.bootsByItself = true
+			s.await("a boot request", func() bool { return !s.stored.Erase.AskedAt.IsZero() })
+			s.do(Configure{HostFields: spec.HostFields{BootAddresses: spec.Some([]string{"192.0.2.0/24"})}})
+			s.staysDirty(ReasonErase)
+			s.says(s.stored.Problem(), "bootAddresses")
+		}},
 		{"never counts from a host that stays in POST", func(s *scene) {
 			s.released(EraseRedfish)
 			s.inPOST = true

@@ -15,6 +15,16 @@ func (t *turn) noteShutdown(command driver.Command) {
 	}
 }
 
+func (t *turn) watchShutdown(power driver.PowerState) {
+	switch {
+	case power == driver.Off:
+		t.ShutdownAt = time.Time{}
+	case !t.shutdownIsPending():
+		// The host has been Off since, and a command that is still in flight may land on this boot.
+		t.noteShutdown(t.PendingWrite.Command)
+	}
+}
+
 func (s *Status) shutdownIsPending() bool { return !s.ShutdownAt.IsZero() }
 
 // shutdownIsExpected says that the OS still has time for the pending shutdown.

@@ -42,6 +42,18 @@ func TestPendingShutdown(t *testing.T) {
 			s.awaitWrite(driver.StartUpdate)
 			equal(s, s.power, driver.Off)
 		}},
+		{"one whose answer was lost may land on the next boot", func(s *scene) {
+			s.running()
+			s.spoil(driver.GracefulOff, 1, writeFate{fault: silence, ignored: true})
+			s.do(s.tenantDesires(spec.DesiredOff))
+			s.pass(soon)
+			for _, power := range []driver.PowerState{driver.Off, driver.On} {
+				s.setPower(power)
+				s.do(Refresh{})
+				s.pass(soon)
+				equal(s, s.stored.ShutdownAt.IsZero(), power == driver.Off)
+			}
+		}},
 		{"one that was ignored long ago is asked for again, and then forced", func(s *scene) {
 			s.ignoresGrace = true
 			s.shuttingDown()

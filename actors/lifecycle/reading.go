@@ -136,8 +136,8 @@ func (t *turn) readSucceeded(reading driver.Reading) {
 	t.noteBootForTasks(power)
 	t.watchBootLoop(reading)
 	t.watchForNewPOST(reading)
+	t.watchShutdown(power)
 	if power == driver.Off {
-		t.ShutdownAt = time.Time{}
 		t.seenOff()
 	}
 }

@@ -79,7 +79,7 @@ func (r *referee) hearOfInstall(w *world, message Message, outcome *Outcome) {
 		if r.wasHeld && (w.paused || r.locked) {
 			attempt.heldFor += w.clock - r.lastTurnAt
 		}
-		r.lastTurnAt, r.wasHeld = w.clock, w.paused || r.locked
+		r.lastTurnAt, r.wasHeld = w.clock, w.paused || outcome.Host.Lock != nil
 	}
 	if host := &outcome.Host; host.HasInstance() && host.HasRaised(ScriptNotServed) && !host.Instance.Spec.AlwaysPXE {
 		promise(1, attempt.scripts == 0, "a tenant is told that its script was not served, and it was")

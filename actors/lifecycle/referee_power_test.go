@@ -17,10 +17,12 @@ type powerAccount struct {
 	lastShown  driver.PowerState
 	shownOffAt time.Duration
 	// adopted says that the host was adopted running, and that nobody has asked for it to be off since.
-	adopted bool
+	adopted   bool
+	desiredOn bool
 }
 
 func (r *referee) hearOfPower(w *world, message Message, outcome *Outcome) {
+	r.desiredOn = outcome.Host.DesiredPower == spec.DesiredOn
 	// Reeve cannot tell later whether a command that it has stored ever left.
 	if outcome.Write != nil && outcome.Write.Command == driver.GracefulOff {
 		r.shutdownAt = w.clock

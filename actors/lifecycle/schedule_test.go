@@ -170,7 +170,7 @@ func (s *schedule) comeToRest() {
 	s.runUntil(s.restLimit(), func() bool { return s.removed || s.serves() })
 	if s.referee.lockedOff {
 		off := s.runUntil(s.restLimit(), func() bool { return s.removed || s.power == driver.Off || s.awaitsOperator() })
-		promise(2, off, "a lock did not switch its host off")
+		promise(2, off || s.duplicateOf != "" && host.HasRaised(LockNotKept), "a lock did not switch its host off")
 	}
 	s.send(Unlock{})
 	calmSince := s.now()

@@ -67,7 +67,8 @@ type turn struct {
 func Step(host Host, message Message, env Env) Outcome {
 	t := &turn{Host: host, env: env, now: env.Now}
 	// The time that a hold has taken is known only once a step of the clock is accounted for.
-	if _, stepped := message.(ClockStepped); !stepped {
+	clockStep, stepped := message.(ClockStepped)
+	if !stepped {
 		t.resumeClock()
 	}
 	if err := message.apply(t); err != nil {
@@ -75,6 +76,10 @@ func Step(host Host, message Message, env Env) Outcome {
 	}
 	if !t.removed {
 		t.advance()
+	}
+	// A host at rest has no timer to move, and costs no commit.
+	if stepped && !t.SameRecord(&host) {
+		t.ClockStep = clockStep
 	}
 	return t.outcome(&host)
 }
