@@ -70,7 +70,7 @@ func (h *Host) refuseIfDuplicate() *spec.RequestError {
 // 0.1.0 identified without its UUID. Of those, rented hosts go first, so that a free duplicate is the one blocked.
 func (t *turn) identitiesDue() (due spec.TargetSet) {
 	// A list of drives tells nothing unless they are this host's, and many BMCs show its MACs only while it runs.
-	if t.Live.ReadQuery.DrivesIfListed && t.Power == driver.On && len(t.Hardware.Of(spec.HostTarget).MACs) == 0 {
+	if t.Live.ReadQuery.DrivesIfListed && t.Power != driver.Off && len(t.Hardware.Of(spec.HostTarget).MACs) == 0 {
 		due = due.With(spec.HostTarget)
 	}
 	if t.working || !t.env.CanStore(FormatConditions) {

@@ -96,7 +96,10 @@ func (t *turn) rememberDrives() {
 		}
 	}
 	served := t.serving() && t.RunningAttempt().ServeValid && !t.BootProgress.inFirmware()
-	t.Drives = t.Drives.with(known, t.seen.power() == driver.On && (served || t.BootProgress.Stage.InOS()))
+	afterPOST := t.seen.power() == driver.On && (served || t.BootProgress.Stage.InOS())
+	// The MACs that a BMC shows only now tell whose drives these are.
+	macsRead := t.seen.BMCs[spec.HostTarget].System != nil || len(t.Hardware.Of(spec.HostTarget).MACs) > 0
+	t.Drives = t.Drives.with(known, afterPOST && macsRead)
 	t.noteLimits()
 }
 

@@ -17,7 +17,8 @@ type powerAccount struct {
 	lastShown  driver.PowerState
 	shownOffAt time.Duration
 	// adopted says that the host was adopted running, and that nobody has asked for it to be off since.
-	adopted   bool
+	adopted bool
+	// desiredOn is the wish as this turn leaves it.
 	desiredOn bool
 }
 

@@ -127,7 +127,7 @@ func (r *referee) checkFinishedUpdate(w *world, event *Event) {
 	promise(2, !cycled || !w.showsProgress || w.bootedAt > r.heldOffAt,
 		"a host counts as updated, and has not come through its firmware")
 	wasOff := job.PowerBefore == driver.Off
-	keptOn := r.desiredOn || w.stored.HasInstance()
+	keptOn := r.desiredOn || w.stored.DesiredPower == spec.DesiredOn || w.stored.HasInstance()
 	promise(2, !wasOff || keptOn || w.power == driver.Off || r.lastShown == driver.Off || !cycled,
 		"an update has left a host On that was Off")
 }
