@@ -35,6 +35,7 @@ func TestActivityLooksEverywhere(t *testing.T) {
 		"running Task 1", "running Secure erase", "scheduled BIOS", "scheduled NIC", "running the update service",
 	} {
 		contains(t, string(reports[i].State)+" "+reports[i].Message, want)
+		equal(t, want+" is an erase", reports[i].Erase, strings.Contains(want, "erase"))
 		equal(t, want+" is unexplained", reports[i].Unexplained, false)
 		equal(t, "another uri", (&follower{p, reports[i].URI}).sees(t, reports[i].State).URI, "")
 	}

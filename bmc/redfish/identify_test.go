@@ -26,6 +26,7 @@ func TestIdentifyThroughFaults(t *testing.T) {
 				macs = ""
 			}
 			equal(t, "MACs", join(found.MACs), macs)
+			equal(t, "no UUID", found.UUID == "", fault == sim.UnusableIdentity)
 		})
 	}
 }
