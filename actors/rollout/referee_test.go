@@ -134,7 +134,9 @@ func (r *referee) judgeStage(h *host, inFlight []*host) {
 func (r *referee) judgeEnd(h *host, after *lifecycle.Host) {
 	r.applying[h] = false
 	job := h.stored().FirmwareJob
-	if job.Update.Rollout.Revision != r.pace.Revision || job.Started == 0 {
+	// After a delete, the rest of the update follows the release.
+	postponed := slices.ContainsFunc(after.Queue.List(), func(u *lifecycle.Update) bool { return u.Begun })
+	if job.Update.Rollout.Revision != r.pace.Revision || job.Started == 0 && !job.Update.Staged || postponed {
 		return
 	}
 	bad := h.flashFails || h.running == fatalImage
