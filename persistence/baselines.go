@@ -63,7 +63,8 @@ func (s *Store) AskBaseline(
 	case baseline == nil || withdrawn:
 		return lifecycle.BaselineAnswer{Standing: lifecycle.BaselineWithdrawn}, nil
 	default:
-		return lifecycle.BaselineAnswer{Standing: baseline.Standing(update, labels), ImageURI: baseline.Firmware.ImageURI}, nil
+		standing := baseline.Standing(update, labels)
+		return lifecycle.BaselineAnswer{Standing: standing, ImageURI: baseline.Firmware.ImageURI}, nil
 	}
 }
 
