@@ -17,14 +17,8 @@ func TestNoTenantGetsAnothersDisks(t *testing.T) {
 	on := func(config sim.Config, test func(*subject)) func(*testing.T) {
 		return func(t *testing.T) { test(site.rack(t, config)) }
 	}
-	lateDrive := []sim.Fault{sim.LateDrive}
 	together(t, map[string]func(*testing.T){
-		"a drive that shows after POST": on(sim.Config{Faults: lateDrive}, func(m *subject) {
-			m.register()
-			m.provision(1)
-			m.release()
-		}),
-		"host erase": on(sim.Config{OS: "old", Faults: lateDrive}, func(m *subject) {
+		"host erase": on(sim.Config{OS: "old", Faults: []sim.Fault{sim.LateDrive}}, func(m *subject) {
 			m.register()
 			m.cli("host", "erase", m.Name(), "--yes", "--wait")
 			m.expect(m.Disk().Blank && m.Status().Boots == 1, "the erase is over, and the drives are not blank")

@@ -4,6 +4,7 @@ package simulated
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -59,12 +60,13 @@ var journeys = map[sim.Fault]journey{
 	sim.UpdateInJob:       {dpus: 2, run: longFlashIsAwaited(dpuWorkflow)},
 	sim.UpdateJobFails:    {run: jobsErrorIsShown}, sim.BMCUpdateNeedsReset: {run: onlyTheBMCIsRestarted},
 	sim.DPUWithoutOS: {dpus: 1, run: pausedDPUIsUpdated}, sim.DPUOtherPassword: {dpus: 2, run: dpuLoginBlocksTheHost},
+	sim.UpdateStopsBoot: {run: biosThatDoesNotBootFails},
 
 	sim.MultiNIC: installs(1), sim.MACSpellings: installs(1), sim.UUIDByteOrder: installs(1), sim.ProxyOrNAT: installs(1),
 	sim.KernelFetchFails: installs(2), sim.InstallerFails: installs(2), sim.NeverReachesIPXE: installs(1),
 	sim.SitsInSetup: installs(1), sim.PowersOffAfterInstall: installs(1), sim.DiskDoesNotBoot: installs(2),
 	sim.InstallerHangs: {run: isInstalledAgain}, sim.NeverPhonesHome: {run: isInstalledAgain},
-	sim.EraseFails: {run: eraseIsRepeated}, sim.EraseScheduled: installs(1),
+	sim.EraseFails: {run: eraseIsRepeated}, sim.EraseScheduled: installs(1), sim.LateDrive: installs(1),
 	sim.InstallerCrashes: {timing: slowInstall, run: crashedInstallerIsServedAgain},
 }
 
@@ -238,6 +240,16 @@ func updateTimesOut(m *subject, fault sim.FaultInfo) {
 	m.PressPowerButton()
 	m.await("the host to be off", func() bool { return m.Status().Power == sim.Off })
 	m.update(dpuWorkflow)
+}
+
+func biosThatDoesNotBootFails(m *subject, fault sim.FaultInfo) {
+	m.through(fault, func() {
+		m.askForUpdate(hostWorkflow)
+		m.awaitFailure("ReprovisioningFailed", "")
+	})
+	m.expectUpdated(hostWorkflow)
+	message := m.host().Failure.Message
+	m.expect(strings.Contains(message, "firmware setup"), "the failure says %q", message)
 }
 
 func isInstalledAgain(m *subject, fault sim.FaultInfo) {
