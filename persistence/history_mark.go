@@ -31,10 +31,11 @@ type eventMark struct {
 	Kind string `json:"kind"`
 }
 
-// queueRead has a transaction read the newest event, which may be its own.
+// queueRead has a transaction read the newest event, which may be its own. A plain join, planned while the log
+// was short, would go through all of it.
 func (e *eventMark) queueRead(batch *pgx.Batch) {
 	batch.Queue(`SELECT last_id, coalesce(host, ''), coalesce(kind, '') FROM event_clock
-		LEFT JOIN events ON id = last_id WHERE only_row`).
+		LEFT JOIN (SELECT id, host, kind FROM events ORDER BY id DESC LIMIT 1) newest ON id = last_id WHERE only_row`).
 		QueryRow(func(row pgx.Row) error { return row.Scan(&e.ID, &e.Host, &e.Kind) })
 }
 
