@@ -44,7 +44,7 @@ const pageEnd = `
 | in ´data_dir´ | holds |
 |---|---|
 | ´postgres/´, ´postgres.lock´ | the private database and its socket: ´psql -h DATA_DIR/postgres -U reeve postgres´ |
-| ´history-mark´ | the last event that the node saw committed, by which it notices [a database that has gone back in time](nodes.md#a-database-that-goes-back-in-time) |
+| ´history-mark´ | the last commit seen, to notice [one that is lost](nodes.md#a-database-that-goes-back-in-time) |
 | ´secret-key´, ´admin-token´, ´node-name´ | the values of those settings when they are not given, each generated once |
 | ´server.json´ | while Reeve runs, its API's URL and admin token, by which commands on this machine find it |
 
