@@ -46,7 +46,7 @@ func (s *housekeeper) run(ctx context.Context) {
 func (s *housekeeper) prune(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	err := s.store.PruneIdempotencyRecords(ctx, keyRetention)
+	err := s.store.PruneIdempotencyRecords(ctx, DefaultKeyRetention)
 	if err == nil && s.eventRetention > 0 {
 		err = s.store.Events.Prune(ctx, s.eventRetention)
 	}

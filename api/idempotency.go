@@ -19,7 +19,8 @@ const (
 	keyHeader    = "Idempotency-Key"
 	replayHeader = "Idempotency-Replayed"
 	maxKeyLength = 255
-	keyRetention = 24 * time.Hour
+	// DefaultKeyRetention is how long an idempotency key is kept.
+	DefaultKeyRetention = 24 * time.Hour
 )
 
 func idempotencyOf(c *call) (*actors.IdempotencyRecord, error) {

@@ -73,17 +73,17 @@ func (s *instanceService) checkRetry(ctx context.Context, host *lifecycle.Host) 
 }
 
 func (s *instanceService) acceptInstance(ctx context.Context, c *call, in *identified) (wire.Instance, error) {
-	return s.sendToInstance(ctx, c, in.ID, always(lifecycle.Accept{InstanceID: in.ID}))
+	return s.sendToInstance(ctx, c, in.ID, fixed(lifecycle.Accept{InstanceID: in.ID}))
 }
 
 func (s *instanceService) deleteInstance(ctx context.Context, c *call, in *identified) (wire.Instance, error) {
-	return s.sendToInstance(ctx, c, in.ID, always(lifecycle.Delete{InstanceID: in.ID}))
+	return s.sendToInstance(ctx, c, in.ID, fixed(lifecycle.Delete{InstanceID: in.ID}))
 }
 
 // messageBuilder makes a message for an instance's host as it is stored.
 type messageBuilder func(*lifecycle.Host) (lifecycle.Message, error)
 
-func always(message lifecycle.Message) messageBuilder {
+func fixed(message lifecycle.Message) messageBuilder {
 	return func(*lifecycle.Host) (lifecycle.Message, error) { return message, nil }
 }
 

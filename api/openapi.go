@@ -74,7 +74,7 @@ func (rt *router) describe(r *route) huma.Operation {
 		operation.Parameters = []*huma.Param{{Name: keyHeader, In: "header",
 			Schema: &huma.Schema{Type: huma.TypeString, MaxLength: new(maxKeyLength)},
 			Description: fmt.Sprintf("Makes a retry safe: for %.0f hours, the same request with the same key gets the "+
-				"first result.", keyRetention.Hours())}}
+				"first result.", DefaultKeyRetention.Hours())}}
 	}
 	if r.document != nil {
 		r.document(&operation)

@@ -50,16 +50,22 @@ type route struct {
 	status int
 	// takesKey accepts an Idempotency-Key. The handler then goes through [once] or [onceAnswered].
 	takesKey bool
+	// urgent is for the ways in which an operator stops something. Such a request has capacity of its own.
+	urgent bool
 	// timeout replaces requestTimeout.
 	timeout time.Duration
 	// ownBodyLimit replaces maxBodyBytes, for a handler that reads the body itself.
 	ownBodyLimit int64
 	// weight is the request's share of maxWork apart from its body, where that is more than one.
 	weight func(*http.Request) int
+	// heavy says whether a request is costly whatever its body, and so runs in one of its caller's few heavy turns.
+	heavy func(*http.Request) bool
 	// document adds to the OpenAPI operation what the Go types cannot say. A request body given here
 	// would make huma parse it.
 	document func(*huma.Operation)
 }
+
+func always(*http.Request) bool { return true }
 
 // call is one request that has passed the gate.
 type call struct {

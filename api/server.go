@@ -27,9 +27,16 @@ type Options struct {
 	RateLimit int
 	// EventRetention is how long events are kept; zero is for good.
 	EventRetention time.Duration
-	Registry       *prometheus.Registry
-	Logger         *slog.Logger
-	Version        string
+	// MaxConnections is how many connections the listener takes; zero is any number.
+	MaxConnections int
+	// KeepConnection, if set, is given the context of each request that has been admitted. Until release is called,
+	// the listener does not close that connection to make room for another.
+	KeepConnection func(context.Context) (release func())
+	// KeyRetention is how long idempotency keys are kept; zero is [DefaultKeyRetention].
+	KeyRetention time.Duration
+	Registry     *prometheus.Registry
+	Logger       *slog.Logger
+	Version      string
 }
 
 // Server answers the API listener's requests.

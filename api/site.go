@@ -28,8 +28,8 @@ func (s *siteService) addRoutes(rt *router) {
 	}, s.getSite)
 	handle(rt, route{
 		id: "pauseSite", method: http.MethodPost, path: "/site/pause",
-		permission: auth.ChangeSite,
-		summary:    "Pull the brake",
+		permission: auth.ChangeSite, urgent: true,
+		summary: "Pull the brake",
 		description: "No BMC write, no allocation and no deadline, and every boot goes to disk. " +
 			"Answers once every node has stopped. Only a lock still switches its host off.",
 	}, s.setPaused(true))
@@ -45,7 +45,7 @@ func (s *siteService) addRoutes(rt *router) {
 	}, s.listNodes)
 	handle(rt, route{
 		id: "listUnknownMachines", method: http.MethodGet, path: "/unknown-machines",
-		permission: auth.ReadSite, weight: weightOfPage,
+		permission: auth.ReadSite, heavy: always,
 		summary: "List the MACs that asked what to boot and belong to no host",
 	}, s.listUnknownMachines)
 }

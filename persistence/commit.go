@@ -10,9 +10,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
-	"golang.org/x/time/rate"
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/cluster"
@@ -56,7 +53,7 @@ func (s *Store) Commit(change *actors.Change) error {
 	if err != nil {
 		err = s.settle(pending, err)
 	}
-	s.metrics.latency.Observe(time.Since(began).Seconds())
+	s.health.latency.Observe(time.Since(began).Seconds())
 	return err
 }
 
@@ -79,8 +76,7 @@ func (s *Store) settle(pending *pendingCommit, err error) error {
 			return taken[0].TakenError
 		}
 	}
-	s.metrics.errors.Inc()
-	s.metrics.complaints.Do(func() { s.log.Error("a commit failed", "host", pending.host.Name, "error", err) })
+	s.health.failed(pending.host.Name, err)
 	return fmt.Errorf("committing host %s: %w", pending.host.Name, err)
 }
 
@@ -93,7 +89,7 @@ func (s *Store) commitAlone(ctx context.Context, change *encoded) error {
 	defer s.alone.Release(1)
 	batch := &pgx.Batch{}
 	batch.Queue(`SELECT FROM hosts WHERE name = $1 FOR NO KEY UPDATE`, change.host.Name)
-	return s.commitTogether(ctx, s.pool, batch, []*encoded{change})
+	return s.commitTogether(ctx, s.pool[postgres.Node], batch, []*encoded{change})
 }
 
 // commitBatches takes whatever has queued up during the last transaction, so a lone commit never waits.
@@ -167,7 +163,7 @@ func (s *Store) commitTogether(ctx context.Context, pool *pgxpool.Pool, batch *p
 		return err
 	}
 	s.history.advance(mark)
-	s.metrics.batchSize.Observe(float64(len(changes)))
+	s.health.committed(len(changes))
 	signal(s.events)
 	return nil
 }
@@ -186,24 +182,4 @@ func (s *Store) Fence(ctx context.Context, name string, epoch int64) error {
 		return actors.ErrStale
 	}
 	return nil
-}
-
-type commitMetrics struct {
-	latency, batchSize prometheus.Histogram
-	errors             prometheus.Counter
-	complaints         *rate.Sometimes
-}
-
-func newCommitMetrics(registerer prometheus.Registerer) commitMetrics {
-	with := promauto.With(registerer)
-	return commitMetrics{
-		latency: with.NewHistogram(prometheus.HistogramOpts{Name: "reeve_commit_duration_seconds",
-			Help: "Time that an actor waits for its commit.", Buckets: prometheus.ExponentialBuckets(0.0005, 2.5, 12)}),
-		batchSize: with.NewHistogram(prometheus.HistogramOpts{Name: "reeve_commit_batch_size",
-			Help: "Hosts whose turns shared one transaction.", Buckets: prometheus.ExponentialBuckets(1, 2, 10)}),
-		errors: with.NewCounter(prometheus.CounterOpts{
-			Name: "reeve_commit_errors_total", Help: "Commits that the database failed.",
-		}),
-		complaints: &rate.Sometimes{Interval: 5 * time.Second},
-	}
 }

@@ -33,7 +33,7 @@ func TestTheMarkCostsOneEventHoweverTheLogHasGrown(t *testing.T) {
 			_, err := b.pool.Exec(t.Context(), prepare)
 			b.must(err)
 			conns := map[string]*pgxpool.Conn{}
-			for use, pool := range map[string]*pgxpool.Pool{"commits": b.commitPool, "reservations": b.pool} {
+			for use, pool := range map[string]*pgxpool.Pool{"commits": b.commitPool, "reservations": b.pool[0]} {
 				conns[use], err = pool.Acquire(t.Context())
 				b.must(err)
 				defer conns[use].Release()

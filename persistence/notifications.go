@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"example.com/reeve/persistence/internal/postgres"
 )
@@ -35,7 +36,7 @@ func (s *Store) listen() {
 }
 
 func (s *Store) relayNotifications(ctx context.Context) error {
-	conn, err := pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig)
+	conn, err := pgx.ConnectConfig(ctx, s.leasePool.Config().ConnConfig)
 	if err != nil {
 		return err
 	}
@@ -62,8 +63,4 @@ func (s *Store) relayNotifications(ctx context.Context) error {
 
 // dropConnections follows a lost connection. The pooled ones are most likely dead too, and each
 // would otherwise fail one request to show it.
-func (s *Store) dropConnections() {
-	s.pool.Reset()
-	s.commitPool.Reset()
-	s.leasePool.Reset()
-}
+func (s *Store) dropConnections() { s.eachPool((*pgxpool.Pool).Reset) }

@@ -89,7 +89,8 @@ func (s *Store) reserveOnce(
 	// In the same pipeline as the events, so that the event clock is never held across a round trip.
 	// The new transaction is the one that the deferred rollback ends.
 	batch.Queue(`COMMIT AND CHAIN`)
-	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
+	err = tx.SendBatch(ctx, batch).Close()
+	if s.health.reserved(err); err != nil {
 		return nil, fmt.Errorf("storing a reservation: %w", err)
 	}
 	committed = true

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/rollout"
@@ -18,7 +17,7 @@ import (
 // Rollouts stores the firmware baselines, and finds the hosts that their roll-outs work on next.
 type Rollouts struct {
 	store *Store
-	pool  *pgxpool.Pool
+	pool  *postgres.Pools
 }
 
 // The queries of a roll-out all take the arguments of rolloutArguments first.

@@ -2,19 +2,16 @@ package persistence
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"sync"
 	"sync/atomic"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/semaphore"
 
 	"example.com/reeve/persistence/eventlog"
 	"example.com/reeve/persistence/identity"
-	"example.com/reeve/persistence/internal/postgres"
 	"example.com/reeve/persistence/internal/seal"
 )
 
@@ -26,7 +23,9 @@ type Options struct {
 	NodeName string
 	// MarkFile, if set, keeps how far the site's history had come, so that a start notices a database that is older.
 	MarkFile string
-	Logger   *slog.Logger
+	// TenantBytes bounds each tenant's payloads, and apart from them its idempotency records; zero is no limit.
+	TenantBytes int64
+	Logger      *slog.Logger
 	// Registerer may be nil.
 	Registerer prometheus.Registerer
 }
@@ -37,12 +36,11 @@ type Store struct {
 	Identity *identity.Directory
 	Rollouts *Rollouts
 
-	// Commits and leases have connections of their own, so that no flood of queries starves them.
-	pool, commitPool, leasePool *pgxpool.Pool
-	sealer                      seal.Sealer
-	log                         *slog.Logger
-	metrics                     commitMetrics
-	history                     *history
+	connections
+	sealer  seal.Sealer
+	log     *slog.Logger
+	health  *commitHealth
+	history *history
 	// renewals counts the joins and renewals that this process has begun.
 	renewals atomic.Int64
 
@@ -55,42 +53,17 @@ type Store struct {
 	loops  sync.WaitGroup
 }
 
-const (
-	queryConnections = 12
-	leaseConnections = 3
-)
-
 // Open migrates the database and checks the secret key.
 func Open(ctx context.Context, options Options) (*Store, error) {
-	config, err := postgres.ParseURL(options.URL)
-	if err != nil {
-		return nil, err
-	}
-	if err := postgres.Migrate(ctx, config.ConnConfig, options.Logger); err != nil {
-		return nil, err
-	}
-	parameters := config.ConnConfig.RuntimeParams
-	parameters["application_name"] = applicationPrefix + options.NodeName
-	// A frozen node must not keep its locks.
-	parameters["idle_in_transaction_session_timeout"] = "30s"
-	parameters["jit"] = "off"
-
-	s := &Store{sealer: seal.New(options.SecretKey), log: options.Logger, metrics: newCommitMetrics(options.Registerer),
-		alone: semaphore.NewWeighted(queryConnections / 3), commits: make(chan *pendingCommit, maxBatch),
+	s := &Store{sealer: seal.New(options.SecretKey), log: options.Logger, health: newCommitHealth(options),
+		alone: semaphore.NewWeighted(nodeConnections / 2), commits: make(chan *pendingCommit, maxBatch),
 		events: make(chan struct{}, 1), siteChanges: make(chan struct{}, 1)}
 	s.closed, s.close = context.WithCancel(context.WithoutCancel(ctx))
+	var err error
 	if s.history, err = loadHistory(options.MarkFile); err != nil {
 		s.log.Warn("cannot tell whether the database has gone back in time while this node was stopped", "error", err)
 	}
-	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error { return s.checkHistory(ctx, conn) }
-	var errs [3]error
-	s.pool, errs[0] = postgres.NewPool(ctx, config, queryConnections)
-	s.leasePool, errs[1] = postgres.NewPool(ctx, config, leaseConnections)
-	// A plan that was cached while the tables were small must still suit them once they are large.
-	parameters["enable_seqscan"], parameters["plan_cache_mode"] = "off", "force_generic_plan"
-	parameters["enable_hashjoin"], parameters["enable_mergejoin"] = "off", "off"
-	s.commitPool, errs[2] = postgres.NewPool(ctx, config, 1)
-	if err = errors.Join(errs[:]...); err == nil {
+	if err = s.connect(ctx, options); err == nil {
 		err = s.sealer.Check(ctx, s.pool)
 	}
 	if err != nil {
@@ -110,11 +83,7 @@ func (s *Store) Close() {
 	s.close()
 	s.loops.Wait()
 	s.saveHistory()
-	for _, pool := range []*pgxpool.Pool{s.pool, s.commitPool, s.leasePool} {
-		if pool != nil {
-			pool.Close()
-		}
-	}
+	s.eachPool((*pgxpool.Pool).Close)
 }
 
 func (s *Store) saveHistory() {

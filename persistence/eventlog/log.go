@@ -1,15 +1,15 @@
 package eventlog
 
-import "github.com/jackc/pgx/v5/pgxpool"
+import "example.com/reeve/persistence/internal/postgres"
 
 // Log reads and prunes the events. They are written by [Append], in the transaction of their change.
 type Log struct {
-	pool      *pgxpool.Pool
+	pool      *postgres.Pools
 	committed <-chan struct{}
 }
 
 // New makes a log. Its owner sends on committed when there may be new events.
-func New(pool *pgxpool.Pool, committed <-chan struct{}) *Log {
+func New(pool *postgres.Pools, committed <-chan struct{}) *Log {
 	return &Log{pool: pool, committed: committed}
 }
 

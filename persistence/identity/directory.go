@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/spec"
@@ -17,12 +16,12 @@ import (
 // Directory holds the tenants and the operators' tokens. A method that makes a token takes the
 // request's idempotency record, which may be nil.
 type Directory struct {
-	pool   *pgxpool.Pool
+	pool   *postgres.Pools
 	sealer seal.Sealer
 }
 
 // New makes a directory. The sealer encrypts the new tokens that are kept with idempotency keys.
-func New(pool *pgxpool.Pool, sealer seal.Sealer) *Directory {
+func New(pool *postgres.Pools, sealer seal.Sealer) *Directory {
 	return &Directory{pool: pool, sealer: sealer}
 }
 

@@ -102,7 +102,8 @@ func (n *Node) serve(listener net.Listener, handler http.Handler) *http.Server {
 func (n *Node) serveAPI(listener net.Listener, version string) error {
 	s := &n.settings
 	public, err := api.New(api.Options{Fleet: n.fleet, Store: n.store, AdminToken: s.AdminToken, SecretKey: s.SecretKey,
-		RateLimit: s.APIRateLimit, EventRetention: s.EventRetention, Registry: n.registry, Logger: n.log, Version: version})
+		RateLimit: s.APIRateLimit, EventRetention: s.EventRetention, KeyRetention: s.IdempotencyRetention,
+		Registry: n.registry, Logger: n.log, Version: version})
 	if err != nil {
 		return err
 	}

@@ -122,7 +122,7 @@ func (n *Node) openStore(ctx context.Context) (err error) {
 	}
 	n.store, err = persistence.Open(ctx, persistence.Options{URL: url, SecretKey: n.settings.SecretKey,
 		NodeName: n.settings.NodeName, MarkFile: filepath.Join(n.settings.DataDir, historyMarkFile),
-		Logger: n.log, Registerer: n.registry})
+		TenantBytes: int64(n.settings.TenantStorageMiB) << 20, Logger: n.log, Registerer: n.registry})
 	if err == nil {
 		n.onClose(func(context.Context) error { n.store.Close(); return nil })
 	}
@@ -130,7 +130,7 @@ func (n *Node) openStore(ctx context.Context) (err error) {
 }
 
 func (n *Node) runRollouts(ctx context.Context) {
-	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
+	ctx, stop := context.WithCancel(persistence.ForOperators(context.WithoutCancel(ctx)))
 	var running sync.WaitGroup
 	running.Go(func() { (&rollout.Roller{Fleet: n.fleet, Store: n.store.Rollouts, Logger: n.log}).Run(ctx) })
 	n.onClose(func(context.Context) error { stop(); running.Wait(); return nil })

@@ -30,10 +30,12 @@ const (
 
 // Settings are the settings of one node. table.go explains each.
 type Settings struct {
-	DataDir        string
-	DatabaseURL    string
-	SecretKey      string
-	EventRetention time.Duration
+	DataDir              string
+	DatabaseURL          string
+	SecretKey            string
+	EventRetention       time.Duration
+	IdempotencyRetention time.Duration
+	TenantStorageMiB     int
 
 	APIListen      string
 	AdminToken     string
@@ -84,6 +86,8 @@ func Defaults() Settings {
 	return Settings{
 		DataDir:                   datadir.Default(),
 		EventRetention:            720 * time.Hour,
+		IdempotencyRetention:      24 * time.Hour,
+		TenantStorageMiB:          256,
 		APIListen:                 "127.0.0.1:8470",
 		APIRateLimit:              1000,
 		BootListen:                "127.0.0.1:8471",

@@ -11,6 +11,7 @@ const (
 	minSecretKey  = 32
 	maxCount      = 1000
 	maxRateLimit  = 1_000_000_000
+	maxStorageMiB = 1 << 20
 	minLease      = 100 * time.Millisecond
 )
 
@@ -47,6 +48,11 @@ func (s *Settings) sections() []section {
 				help:  "32 or more characters that encrypt stored secrets. The same on all nodes; a backup is useless without it."},
 			{key: "event_retention", value: duration(&s.EventRetention, time.Millisecond),
 				help: "How long events are kept."},
+			{key: "idempotency_retention", value: duration(&s.IdempotencyRetention, time.Second),
+				help: "How long an `Idempotency-Key` is kept. Leave clients time for their retries."},
+			{key: "tenant_storage_mib", value: count(&s.TenantStorageMiB, 1, maxStorageMiB),
+				help: "Each tenant's room for scripts, user data, network configs and labels, which nodes hold in memory. " +
+					"Equal texts count once. Its idempotency keys get as much again, in the database alone."},
 		}},
 		{"API", []setting{
 			{key: "api_listen", value: text(&s.APIListen, "host:port", checkListen),
