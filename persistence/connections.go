@@ -10,14 +10,17 @@ import (
 	"example.com/reeve/persistence/internal/postgres"
 )
 
-// The sizes of the pools. With the connection that listens they make 19, which leaves one for a backup in
-// PgBouncer's default pool.
+// The sizes of the pools. They make 19, which leaves one for a backup in PgBouncer's default pool.
 const (
 	nodeConnections     = 4
 	operatorConnections = 4
 	tenantConnections   = 6
 	leaseConnections    = 3
 	commitConnections   = 1
+	listenConnections   = 1
+
+	allConnections = nodeConnections + operatorConnections + tenantConnections + leaseConnections +
+		commitConnections + listenConnections
 )
 
 // connections are a store's pools. Commits and leases have their own, so that no flood of queries starves them.
@@ -33,24 +36,24 @@ func (s *Store) connect(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
+	if err := postgres.CheckPooler(ctx, config.ConnConfig, allConnections); err != nil {
+		return err
+	}
 	if err := postgres.Migrate(ctx, config.ConnConfig, options.Logger); err != nil {
 		return err
 	}
-	parameters := config.ConnConfig.RuntimeParams
-	parameters["application_name"] = applicationPrefix + options.NodeName
-	// A frozen node must not keep its locks.
-	parameters["idle_in_transaction_session_timeout"] = "30s"
-	parameters["jit"] = "off"
+	// As a startup parameter, PgBouncer could add the node's address to the name.
+	named := `SET application_name = ` + pgx.Identifier{applicationPrefix + options.NodeName}.Sanitize()
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error { return s.checkHistory(ctx, conn) }
 	var errs [5]error
-	s.pool[postgres.Node], errs[0] = postgres.NewPool(ctx, config, nodeConnections)
-	s.pool[postgres.Operators], errs[1] = postgres.NewPool(ctx, config, operatorConnections)
-	s.pool[postgres.Tenants], errs[2] = postgres.NewPool(ctx, config, tenantConnections)
-	s.leasePool, errs[3] = postgres.NewPool(ctx, config, leaseConnections)
+	s.pool[postgres.Node], errs[0] = postgres.NewPool(ctx, config, nodeConnections, named)
+	s.pool[postgres.Operators], errs[1] = postgres.NewPool(ctx, config, operatorConnections, named)
+	s.pool[postgres.Tenants], errs[2] = postgres.NewPool(ctx, config, tenantConnections, named)
+	s.leasePool, errs[3] = postgres.NewPool(ctx, config, leaseConnections, named)
 	// A plan that was cached while the tables were small must still suit them once they are large.
-	parameters["enable_seqscan"], parameters["plan_cache_mode"] = "off", "force_generic_plan"
-	parameters["enable_hashjoin"], parameters["enable_mergejoin"] = "off", "off"
-	s.commitPool, errs[4] = postgres.NewPool(ctx, config, commitConnections)
+	s.commitPool, errs[4] = postgres.NewPool(ctx, config, commitConnections, named, `
+		SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
+		SET plan_cache_mode = force_generic_plan`)
 	return errors.Join(errs[:]...)
 }
 

@@ -5,7 +5,6 @@ import (
 	"log/slog"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"example.com/reeve/migrations"
@@ -30,8 +29,9 @@ func TestAMigrationThatMeetsABackupHoldsNoNodeUp(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	config, err := pgx.ParseConfig(pgtest.URL(t))
+	parsed, err := postgres.ParseURL(pgtest.URL(t))
 	must(err)
+	config := parsed.ConnConfig
 	runningNode := stdlib.OpenDB(*config)
 	defer runningNode.Close()
 	migrator, err := postgres.NewMigrator(runningNode, migrations.Files)

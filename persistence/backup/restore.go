@@ -60,7 +60,7 @@ func Open(file io.ReadSeeker, secretKey string) (*File, error) {
 func (b *File) Restore(ctx context.Context, url string) (Restored, error) {
 	session, err := connect(ctx, url)
 	if err != nil {
-		return Restored{}, fmt.Errorf("cannot reach the database: %w", err)
+		return Restored{}, err
 	}
 	defer session.close()
 	db := sql.OpenDB(session)

@@ -3,6 +3,7 @@ package backup
 import (
 	"context"
 	"database/sql/driver"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -20,20 +21,15 @@ func connect(ctx context.Context, url string) (session, error) {
 	if err != nil {
 		return session{}, err
 	}
-	opened, err := stdlib.GetConnector(*config.ConnConfig).Connect(ctx)
-	if err != nil {
+	if err := postgres.CheckPooler(ctx, config.ConnConfig, 1); err != nil {
 		return session{}, err
 	}
-	s := session{opened.(*stdlib.Conn)}
-	_, err = s.pgx().Exec(ctx, `
-		SET client_encoding = 'UTF8'; SET DateStyle = ISO; SET IntervalStyle = postgres; SET TimeZone = 'UTC';
-		SET bytea_output = hex; SET extra_float_digits = 3;
-		SET statement_timeout = 0; SET lock_timeout = 0; SET idle_in_transaction_session_timeout = 0`)
+	opened, err := stdlib.GetConnector(*postgres.Session(config.ConnConfig, postgres.NoTimeouts,
+		`SET client_encoding = 'UTF8'; SET idle_in_transaction_session_timeout = 0`)).Connect(ctx)
 	if err != nil {
-		s.close()
-		return session{}, err
+		return session{}, fmt.Errorf("cannot reach the database: %w", err)
 	}
-	return s, nil
+	return session{opened.(*stdlib.Conn)}, nil
 }
 
 func (s session) pgx() *pgx.Conn { return s.conn.Conn() }

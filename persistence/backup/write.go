@@ -21,7 +21,7 @@ var errNoSite = errors.New(
 func Write(ctx context.Context, url, release string, w io.Writer) (Info, error) {
 	session, err := connect(ctx, url)
 	if err != nil {
-		return Info{}, fmt.Errorf("cannot reach the database: %w", err)
+		return Info{}, err
 	}
 	defer session.close()
 	conn := session.pgx()

@@ -5,5 +5,6 @@
 //	func TestMain(m *testing.M) { pgtest.Main(m) }
 //	func TestSomething(t *testing.T) { url := pgtest.URL(t) }
 //
-// A test that takes the database away uses NewServer, so that it disturbs no other.
+// A test that takes the database away uses NewServer, so that it disturbs no other. PgBouncer puts a real
+// pooler in front of a database.
 package pgtest

@@ -10,7 +10,9 @@ import (
 	"os/exec"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -85,6 +87,40 @@ func (s *Server) Start(t testing.TB) {
 	t.Helper()
 	if err := s.start(); err != nil {
 		t.Fatal(err)
+	}
+}
+
+// Crash kills one of the server's processes. PostgreSQL then ends the others and throws away what it had only in
+// memory. Crash returns once it has recovered.
+func (s *Server) Crash(t testing.TB) {
+	t.Helper()
+	connect := func() *pgconn.PgConn {
+		conn, err := pgconn.Connect(t.Context(), s.socket.URL())
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = conn.Close(t.Context()) })
+		return conn
+	}
+	victim, witness := connect(), connect()
+	if err := syscall.Kill(int(victim.PID()), syscall.SIGKILL); err != nil {
+		t.Fatal(err)
+	}
+	_ = witness.WaitForNotification(t.Context()) // None comes: this waits for the connection to end.
+	awaitConnection(t, s.socket.URL(), func() string { return "PostgreSQL has not recovered" })
+}
+
+func awaitConnection(t testing.TB, url string, explain func() string) {
+	t.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(10 * time.Millisecond) {
+		conn, err := pgconn.Connect(t.Context(), url)
+		if err == nil {
+			_ = conn.Close(t.Context())
+			return
+		}
+		if time.Now().After(deadline) {
+			t.Fatalf("%s: %v", explain(), err)
+		}
 	}
 }
 

@@ -25,9 +25,10 @@ func ParseURL(url string) (*pgxpool.Config, error) {
 	return config, nil
 }
 
-// NewPool makes a pool of at most size connections, which connects when it is first used.
-func NewPool(ctx context.Context, config *pgxpool.Config, size int32) (*pgxpool.Pool, error) {
+// NewPool makes a pool of at most size connections, which connects when it is first used. Each is a [Session].
+func NewPool(ctx context.Context, config *pgxpool.Config, size int32, statements ...string) (*pgxpool.Pool, error) {
 	config = config.Copy()
+	config.ConnConfig = Session(config.ConnConfig, statements...)
 	config.MaxConns, config.MinConns = size, 0
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {

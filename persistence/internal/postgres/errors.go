@@ -11,6 +11,7 @@ const (
 	uniqueViolation  = "23505"
 	lockNotAvailable = "55P03"
 	deadlock         = "40P01"
+	readOnly         = "25006"
 	// StaleWrite is raised by the schema's function refuse_stale.
 	StaleWrite = "RV001"
 	// OlderRelease is raised by its trigger refuse_older_release.

@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
@@ -30,17 +31,18 @@ func NewMigrator(db *sql.DB, files fs.FS) (*goose.Provider, error) {
 
 // Migrate brings the schema up to date, and refuses one that a later release has made.
 func Migrate(ctx context.Context, config *pgx.ConnConfig, log *slog.Logger) error {
-	lock, err := pgx.ConnectConfig(ctx, config)
+	lock, err := pgx.ConnectConfig(ctx, Session(config, NoTimeouts))
 	if err != nil {
 		return fmt.Errorf("cannot reach the database; check database_url: %w", err)
 	}
 	defer func() { _ = lock.Close(context.WithoutCancel(ctx)) }()
+	if err := checkWritable(ctx, lock); err != nil {
+		return err
+	}
 	if _, err := lock.Exec(ctx, `SELECT pg_advisory_lock($1)`, MigrationLock); err != nil {
 		return fmt.Errorf("waiting for another node's migration: %w", err)
 	}
-	config = config.Copy()
-	config.RuntimeParams["lock_timeout"] = tableLockTimeout
-	db := stdlib.OpenDB(*config)
+	db := stdlib.OpenDB(*Session(config, NoTimeouts, `SET lock_timeout = '`+tableLockTimeout+`'`))
 	defer func() { _ = db.Close() }()
 	provider, err := NewMigrator(db, migrations.Files)
 	if err != nil {
@@ -55,6 +57,18 @@ func Migrate(ctx context.Context, config *pgx.ConnConfig, log *slog.Logger) erro
 			"run the newer release that wrote it", stored, known)
 	}
 	return migrateWhenUnlocked(ctx, provider, log)
+}
+
+func checkWritable(ctx context.Context, conn *pgx.Conn) error {
+	var writable bool
+	if err := conn.QueryRow(ctx, `SELECT current_setting('transaction_read_only') = 'off'`).Scan(&writable); err != nil {
+		return fmt.Errorf("asking whether the database takes writes: %w", err)
+	}
+	if !writable {
+		return errors.New("the database takes no writes: it is a standby, or default_transaction_read_only is on; " +
+			"have database_url lead to the primary, or turn that setting off")
+	}
+	return nil
 }
 
 // Every query of the running nodes queues up behind a migration that waits for a table. So a migration that meets a
