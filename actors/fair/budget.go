@@ -1,0 +1,71 @@
+package fair
+
+import "sync"
+
+// Budget is a number of units that callers take and give back. A caller gets at most half of what the others have
+// left, so that some is left however many are greedy. The caller with the empty name may take all.
+type Budget struct {
+	limit int
+
+	mutex    sync.Mutex
+	used     int
+	byCaller map[string]int
+}
+
+// NewBudget makes a budget of which nothing is taken.
+func NewBudget(limit int) *Budget { return &Budget{limit: limit, byCaller: map[string]int{}} }
+
+// Take refuses at once what does not fit.
+func (b *Budget) Take(name string, units int) (release func(), ok bool) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if units > b.room(name) {
+		return nil, false
+	}
+	return b.take(name, units), true
+}
+
+// Overdraw takes units that are already spent, whether they fit or not.
+func (b *Budget) Overdraw(name string, units int) (release func()) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return b.take(name, units)
+}
+
+// Overdrawn says that a caller has overdrawn more than its half of the whole budget.
+func (b *Budget) Overdrawn(name string) bool {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return b.used > b.limit || name != "" && b.byCaller[name] > b.limit/2
+}
+
+// Used gives the units that are taken.
+func (b *Budget) Used() int {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return b.used
+}
+
+func (b *Budget) room(name string) int {
+	if name == "" {
+		return b.limit - b.used
+	}
+	own := b.byCaller[name]
+	return (b.limit-(b.used-own))/2 - own
+}
+
+func (b *Budget) take(name string, units int) (release func()) {
+	b.add(name, units)
+	return sync.OnceFunc(func() {
+		b.mutex.Lock()
+		defer b.mutex.Unlock()
+		b.add(name, -units)
+	})
+}
+
+func (b *Budget) add(name string, units int) {
+	b.used += units
+	if b.byCaller[name] += units; b.byCaller[name] == 0 {
+		delete(b.byCaller, name)
+	}
+}
