@@ -25,6 +25,7 @@ type Envelope struct {
 	Kind        RequestKind
 	Message     lifecycle.Message
 	By          string
+	ByTenant    bool
 	Idempotency *IdempotencyRecord
 	Token       spec.Secret
 	Update      *lifecycle.Update
@@ -32,6 +33,18 @@ type Envelope struct {
 
 // fromMachine says that the caller is not authenticated, and so must not be able to cause a query.
 func (e *Envelope) fromMachine() bool { return e.Kind == KindMachine || e.Kind == KindSeed }
+
+// limit gives how full a queue may be for this envelope to get in. Tenants leave room for booting machines. Those are
+// tenants' too, so an operator's change has room beyond them.
+func (e *Envelope) limit(usual int32) int32 {
+	switch {
+	case e.ByTenant:
+		return usual - usual/4
+	case e.Kind == KindAsk:
+		return usual + usual/4
+	}
+	return usual
+}
 
 // Reply is the reply to an [Envelope].
 type Reply struct {

@@ -86,7 +86,7 @@ func (b *mailbox) tick() {
 }
 
 func (b *mailbox) call(ctx context.Context, envelope *Envelope) Reply {
-	if !addBelow(&b.requests, MaxRequestsPerHost) {
+	if !addBelow(&b.requests, envelope.limit(MaxRequestsPerHost)) {
 		return Reply{Err: b.metrics.overloaded(refusedPerHost)}
 	}
 	c := &call{Envelope: envelope, ctx: ctx, posted: time.Now(), reply: make(chan Reply, 1)}

@@ -13,7 +13,9 @@ type Request struct {
 	Host    string
 	Message lifecycle.Message
 	// By is who asked, for the events.
-	By          string
+	By string
+	// ByTenant keeps the request to the part of the host's mailbox that tenants may fill.
+	ByTenant    bool
 	Idempotency *IdempotencyRecord
 }
 
@@ -21,7 +23,8 @@ type Request struct {
 // [ErrRepeated] means that nothing changed; any other error is worth a retry.
 func (f *Fleet) Ask(ctx context.Context, request Request) (lifecycle.Host, error) {
 	reply := f.router.route(ctx, &Envelope{
-		Host: request.Host, Kind: KindAsk, Message: request.Message, By: request.By, Idempotency: request.Idempotency,
+		Host: request.Host, Kind: KindAsk, Message: request.Message, By: request.By, ByTenant: request.ByTenant,
+		Idempotency: request.Idempotency,
 	})
 	if reply.Err != nil {
 		return lifecycle.Host{}, reply.Err
@@ -87,7 +90,16 @@ func (f *Fleet) Seed(ctx context.Context, host string, token spec.Secret) (lifec
 
 // Explain says what a host is doing, as its actor sees it.
 func (f *Fleet) Explain(ctx context.Context, host string) (lifecycle.Host, lifecycle.Explanation, error) {
-	reply := f.router.route(ctx, &Envelope{Host: host, Kind: KindExplain})
+	return f.explain(ctx, &Envelope{Host: host, Kind: KindExplain})
+}
+
+// ExplainToTenant is [Fleet.Explain] within the part of the host's mailbox that tenants may fill.
+func (f *Fleet) ExplainToTenant(ctx context.Context, host string) (lifecycle.Host, lifecycle.Explanation, error) {
+	return f.explain(ctx, &Envelope{Host: host, Kind: KindExplain, ByTenant: true})
+}
+
+func (f *Fleet) explain(ctx context.Context, envelope *Envelope) (lifecycle.Host, lifecycle.Explanation, error) {
+	reply := f.router.route(ctx, envelope)
 	if reply.Err != nil {
 		return lifecycle.Host{}, lifecycle.Explanation{}, reply.Err
 	}

@@ -75,7 +75,7 @@ func (r *router) route(ctx context.Context, envelope *Envelope) Reply {
 // admit counts a request against the node's limit for as long as it waits.
 func (r *router) admit(ctx context.Context, envelope *Envelope, mayForward bool) Reply {
 	var reply Reply
-	if addBelow(&r.admitted, MaxRequests) {
+	if addBelow(&r.admitted, envelope.limit(MaxRequests)) {
 		reply = r.retryDuringHandover(ctx, envelope, mayForward)
 		r.admitted.Add(-1)
 	} else {
@@ -148,7 +148,10 @@ func (r *router) forward(ctx context.Context, envelope *Envelope) (reply Reply) 
 	if envelope.Kind == KindCompare {
 		timeout += r.settings.CallTimeout()
 	}
-	err := r.cluster.Forward(envelope.Host, func(nodeURL string) (err error) {
+	limits := cluster.ForwardLimits{
+		PerHost: int(envelope.limit(MaxRequestsPerHost)), Total: int(envelope.limit(maxForwards)),
+	}
+	err := r.cluster.Forward(envelope.Host, limits, func(nodeURL string) (err error) {
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
 		reply, err = r.peers.Forward(ctx, nodeURL, envelope)

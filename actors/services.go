@@ -35,7 +35,6 @@ func newServices(options Options) *services {
 	s.cluster = cluster.New(cluster.Options{
 		Node: options.Node, Store: options.Store, Hosts: s.registry, Logger: options.Logger,
 		Registerer: options.Registerer, WallClock: options.WallClock,
-		Forwards: cluster.ForwardLimits{PerHost: MaxRequestsPerHost, Total: maxForwards},
 	})
 	s.lease, s.clock = s.cluster.Lease(), s.cluster.Clock()
 	s.bmc = &bmcCaller{

@@ -28,8 +28,9 @@ type HostStore interface {
 	// TakeReservations reads the hosts of some shards that were reserved since it last succeeded
 	// under the shard's current epoch.
 	TakeReservations(ctx context.Context, shards []cluster.Shard, epochs []int64, each func(Record)) error
-	// Commit stores one turn. It gives [ErrStale], [ErrRepeated] or a [*TakenError] when it
-	// surely stored nothing; after any other error the outcome is unknown.
+	// Commit stores one turn. It gives [ErrStale], [ErrRepeated] or a refusal, such as a [*TakenError], when it
+	// surely stored nothing; after any other error the outcome is unknown. It may replace the texts and labels of a
+	// changed instance spec with equal ones that other hosts share.
 	Commit(change *Change) error
 	// HostByMAC gives the host that has a MAC, or nothing.
 	HostByMAC(ctx context.Context, mac spec.MAC) (string, error)
@@ -100,6 +101,8 @@ type IdempotencyRecord struct {
 	// Scope is whose key it is. Fingerprint tells a retry from another request with the same key.
 	Scope, Key  string
 	Fingerprint []byte
+	// OfTenant is false for an operator's key.
+	OfTenant bool
 }
 
 // UnknownMachine is a MAC that asked what to boot and belongs to no host.

@@ -91,13 +91,13 @@ func (a *hostActor) commit(outcome lifecycle.Outcome, envelope *Envelope, format
 	a.cachedAnswer.Store(nil)
 	err := a.store.Commit(&Change{Before: a.host, Outcome: &outcome, Version: a.version, Epoch: a.shard.Epoch,
 		Format: format, By: envelope.By, Idempotency: envelope.Idempotency})
-	_, taken := errors.AsType[*TakenError](err)
+	_, refused := errors.AsType[*spec.RequestError](err)
 	switch {
 	case err == nil:
 		a.version++
 		a.setbacks = 0
 		a.reporter.report(a.name, envelope.By, outcome.Events)
-	case !taken && !errors.Is(err, ErrStale) && !errors.Is(err, ErrRepeated):
+	case !refused && !errors.Is(err, ErrStale) && !errors.Is(err, ErrRepeated):
 		a.setBack()
 		return ErrUnavailable
 	}

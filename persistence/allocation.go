@@ -1,14 +1,15 @@
 package persistence
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/actors/fair"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence/internal/postgres"
@@ -25,26 +26,48 @@ type Allocation struct {
 	Spec     lifecycle.InstanceSpec
 	// ByOperator lets a refusal say how many hosts are in each condition, and Host name a blocked one.
 	ByOperator bool
+	// Vet, if not nil, is the caller's costly check of the spec. It runs once the tenant may have the instances.
+	Vet func() error
 }
 
-// Allocate gives free hosts to new instances, all or nothing, in the order of the names.
+// Limits on the count of a batch times what each of its instances repeats.
+const (
+	// maxBatchLabelBytes bounds the answer, which shows the labels with each instance.
+	maxBatchLabelBytes = 128 << 20
+	// maxUnsharedBytes applies while a node of 0.1.0 needs each instance to have a copy of its own.
+	maxUnsharedBytes = 64 << 20
+)
+
+// Allocate gives free hosts to new instances, all or nothing, in the order of the names. What is cheap comes first, and
+// no host is locked for a request that cannot succeed.
 func (s *Store) Allocate(ctx context.Context, a Allocation) ([]lifecycle.Host, error) {
 	instanceSpec, refusal := a.check()
 	if refusal != nil {
 		return nil, refusal
 	}
+	if err := s.checkFit(ctx, &a, instanceSpec); err != nil {
+		return nil, err
+	}
+	payloads, err := s.storeSpec(ctx, a.Tenant, instanceSpec, a.Env.Format)
+	if err != nil {
+		return nil, err
+	}
+	release, err := a.tenantsShare(s.allocations).Acquire(ctx, a.Tenant)
+	if err != nil {
+		return nil, fmt.Errorf("waiting for other allocations: %w", err)
+	}
+	defer release()
+	ctx, cancel := s.outlastCaller(ctx)
+	defer cancel()
 	// Requests pass each other's locks, so as not to queue for one host. But a locked host may yet
 	// turn out to be free, so a request that comes up short tries again and waits.
 	locking := `FOR NO KEY UPDATE SKIP LOCKED`
 	hosts, err := s.reserve(ctx, a.Caller, func(r *reservation) error {
-		if err := r.admitInstances(ctx, a.Tenant, a.Names, true); err != nil {
+		if err := r.admit(ctx, a.admission()); err != nil {
 			return err
 		}
-		// A tenant's own used hosts come first, which saves the clean ones for the others.
-		matching, argument := a.matching()
-		free, err := r.lockHosts(ctx, `WHERE `+matching+` AND `+a.available()+` AND data_owner IN ($2, '')
-			AND NOT `+a.cannotHear()+` AND `+readableHost+` ORDER BY data_owner DESC, name LIMIT $3 `+locking,
-			argument, a.Tenant, len(a.Names))
+		picking, arguments := a.picking()
+		free, err := r.lockHosts(ctx, picking+locking, arguments...)
 		switch {
 		case err != nil:
 			return err
@@ -54,18 +77,112 @@ func (s *Store) Allocate(ctx context.Context, a Allocation) ([]lifecycle.Host, e
 		case len(free) < len(a.Names):
 			return a.whyNothingFits(ctx, r, len(free))
 		}
-		for i, name := range a.Names {
-			order := lifecycle.Allocate{Tenant: a.Tenant, Name: name, Spec: instanceSpec, NamedByOperator: a.namedByOperator()}
-			if err := r.apply(&free[i], order); err != nil {
-				return err
-			}
-		}
-		return nil
+		return a.rentOut(ctx, r, free, instanceSpec, payloads)
 	})
 	return postgres.Column(hosts, func(host *lifecycle.Host) lifecycle.Host { return *host }), err
 }
 
+// outlastCaller keeps only a context's deadline. A caller that could hang up just before the commit could lock every
+// free host again and again, and never have one count against its quota.
+func (s *Store) outlastCaller(ctx context.Context) (context.Context, context.CancelFunc) {
+	outlasting := postgres.For(s.closed, postgres.PartyOf(ctx))
+	if deadline, ok := ctx.Deadline(); ok {
+		return context.WithDeadline(outlasting, deadline)
+	}
+	return context.WithCancel(outlasting)
+}
+
+// tenantsShare is no limit for an operator, whose connections are others.
+func (a *Allocation) tenantsShare(of *fair.Semaphore) *fair.Semaphore {
+	if a.ByOperator {
+		return nil
+	}
+	return of
+}
+
+func (a *Allocation) admission() admission {
+	return admission{tenant: a.Tenant, names: a.Names, allocating: true}
+}
+
+// checkFit makes the reservation's checks without its locks.
+func (s *Store) checkFit(ctx context.Context, a *Allocation, wanted *lifecycle.InstanceSpec) error {
+	admission := a.admission()
+	batch := &pgx.Batch{}
+	admission.queueRead(batch, "")
+	if err := s.pool.SendBatch(ctx, batch).Close(); err != nil {
+		return fmt.Errorf("checking the tenant: %w", err)
+	}
+	if err := cmp.Or(admission.refusal(), s.checkRoomFor(a.Idempotency)); err != nil {
+		return err
+	}
+	if a.Vet != nil {
+		if err := a.Vet(); err != nil {
+			return err
+		}
+	}
+	// Unless the spec names a completion, it is quiet on every host whose network is managed.
+	quiet := *wanted
+	if quiet.Completion == "" && !quiet.AlwaysPXE {
+		quiet.Completion = lifecycle.CompletionQuiet
+	}
+	unarmable := quiet.CheckArmable(a.Env.Settings)
+	var free, unsuited int
+	picking, arguments := a.picking()
+	err := s.pool.QueryRow(ctx, `
+		SELECT count(*), count(*) FILTER (WHERE $4 AND spec->'unmanagedNetwork' IS NULL)
+		FROM (SELECT spec FROM hosts `+picking+`) picked`, append(arguments, unarmable != nil)...).Scan(&free, &unsuited)
+	switch {
+	case err != nil:
+		return fmt.Errorf("counting free hosts: %w", err)
+	case free < len(a.Names):
+		release, err := a.tenantsShare(s.refusals).Acquire(ctx, a.Tenant)
+		if err != nil {
+			return fmt.Errorf("waiting to count the hosts: %w", err)
+		}
+		defer release()
+		return a.whyNothingFits(ctx, s.pool, free)
+	case unsuited > 0:
+		return unarmable
+	}
+	return nil
+}
+
+// rentOut adds an instance on each of the locked hosts, and the idempotency record.
+func (a *Allocation) rentOut(
+	ctx context.Context, r *reservation, free []actors.Record, wanted *lifecycle.InstanceSpec, payloads payloadIDs,
+) error {
+	hosts := make([]*lifecycle.Host, len(a.Names))
+	for i, name := range a.Names {
+		order := lifecycle.Allocate{Tenant: a.Tenant, Name: name, Spec: wanted, NamedByOperator: a.namedByOperator()}
+		outcome := lifecycle.Reserve(free[i].Host, order, a.Env)
+		if outcome.Err != nil {
+			return outcome.Err
+		}
+		change, err := r.store.encodeWithout(payloads, &actors.Change{
+			Before: &free[i].Host, Outcome: &outcome, Version: free[i].Version, By: a.By, Format: a.Env.Format,
+		})
+		if err != nil {
+			return err
+		}
+		r.changes, hosts[i] = append(r.changes, change), &outcome.Host
+	}
+	if a.Idempotency == nil {
+		return nil
+	}
+	result, err := r.store.sealResultWithout(payloads, a.Idempotency, hosts, a.Env.Format)
+	if err != nil {
+		return err
+	}
+	batch := &pgx.Batch{}
+	queueResult(batch, a.Idempotency, result, payloads)
+	r.answered = true
+	return r.SendBatch(ctx, batch).Close()
+}
+
 func (a *Allocation) check() (*lifecycle.InstanceSpec, *spec.RequestError) {
+	if refusal := spec.CheckName("tenant", a.Tenant); refusal != nil {
+		return nil, refusal
+	}
 	for _, name := range a.Names {
 		if refusal := spec.CheckName("name", name); refusal != nil {
 			return nil, refusal
@@ -87,7 +204,27 @@ func (a *Allocation) check() (*lifecycle.InstanceSpec, *spec.RequestError) {
 	if refusal == nil && instanceSpec.Completion != "" {
 		refusal = instanceSpec.CheckArmable(a.Env.Settings)
 	}
+	if refusal == nil {
+		refusal = a.checkRepeatedBytes()
+	}
 	return instanceSpec, refusal
+}
+
+func (a *Allocation) checkRepeatedBytes() *spec.RequestError {
+	count, labels := len(a.Names), len(labelsJSON(a.Spec.Labels))
+	whole := 2*labels + len(a.Spec.Script) + len(a.Spec.UserData) + len(a.Spec.NetworkConfig)
+	switch {
+	case count*labels > maxBatchLabelBytes:
+		return &spec.RequestError{Code: spec.CodeTooLarge, Field: "count", Message: fmt.Sprintf(
+			"times the %d bytes of labels is more than the limit of %d MiB; ask for at most %d at a time",
+			labels, maxBatchLabelBytes>>20, maxBatchLabelBytes/labels)}
+	case count*whole > maxUnsharedBytes && a.Env.Format == lifecycle.FormatFirstRelease:
+		return &spec.RequestError{Code: spec.CodeUnavailable, Message: fmt.Sprintf(
+			"the site has a node of an older release, so each instance needs its own copy of the script and user data, "+
+				"and a batch may hold %d MiB of those; ask for at most %d at a time, or again once every node is upgraded",
+			maxUnsharedBytes>>20, maxUnsharedBytes/whole)}
+	}
+	return nil
 }
 
 func unknownHost() *spec.RequestError {
@@ -103,6 +240,14 @@ func (a *Allocation) matching() (condition string, argument any) {
 		return `labels @> $1`, a.Selector
 	}
 	return `$1`, true
+}
+
+// picking is what follows FROM hosts to pick the hosts to rent, and its three arguments. A tenant's own used hosts
+// come first, which saves the clean ones for the others.
+func (a *Allocation) picking() (sql string, arguments []any) {
+	matching, argument := a.matching()
+	return `WHERE ` + matching + ` AND ` + a.available() + ` AND data_owner IN ($2, '') AND NOT ` + a.cannotHear() + `
+		AND ` + readableHost + ` ORDER BY data_owner DESC, name LIMIT $3 `, []any{argument, a.Tenant, len(a.Names)}
 }
 
 func (a *Allocation) namedByOperator() bool { return a.ByOperator && a.Host != "" }
@@ -124,126 +269,19 @@ func (a *Allocation) cannotHear() string {
 	return `(spec->'unmanagedNetwork' IS NOT NULL)`
 }
 
-// admitInstances checks the pause, the tenant's quota and the names.
-func (r *reservation) admitInstances(ctx context.Context, tenant string, names []string, allocating bool) error {
-	if refusal := spec.CheckName("tenant", tenant); refusal != nil {
-		return refusal
-	}
-	var paused bool
-	var quota, used *int
-	var taken *string
-	batch := &pgx.Batch{}
-	// Only a tenant with a quota has its requests counted one after another.
-	batch.Queue(`SELECT FROM tenants WHERE name = $1 AND host_quota IS NOT NULL FOR NO KEY UPDATE`, tenant)
-	batch.Queue(`
-		SELECT (SELECT paused FROM site), host_quota,
-		       CASE WHEN host_quota IS NOT NULL THEN (SELECT count(*) FROM instances WHERE tenant = $1) END,
-		       (SELECT i.name FROM unnest($2::text[]) AS wanted (name),
-		               LATERAL (SELECT name FROM instances WHERE tenant = $1 AND name = wanted.name LIMIT 1) i LIMIT 1)
-		FROM tenants WHERE name = $1 FOR KEY SHARE`, tenant, names).
-		QueryRow(func(row pgx.Row) error { return row.Scan(&paused, &quota, &used, &taken) })
-	switch err := r.SendBatch(ctx, batch).Close(); {
-	case errors.Is(err, pgx.ErrNoRows):
-		return &spec.RequestError{
-			Code: spec.CodeInvalid, Field: "tenant", Message: "there is no tenant " + tenant + "; create it first",
-		}
-	case err != nil:
-		return fmt.Errorf("checking the tenant: %w", err)
-	case paused && allocating:
-		return &spec.RequestError{
-			Code: spec.CodePaused, Message: "the site is paused, and allocates no host until an operator resumes it",
-		}
-	case taken != nil:
-		return &spec.RequestError{
-			Code: spec.CodeTaken, Field: "name", Message: "the tenant already has an instance named " + *taken,
-		}
-	case quota != nil && *used+len(names) > *quota:
-		return &spec.RequestError{Code: spec.CodeOverQuota, Message: fmt.Sprintf(
-			"the tenant's quota is %d hosts and it has %d, so %d more do not fit; "+
-				"delete an instance, or ask an operator for more", *quota, *used, len(names))}
-	}
-	return nil
-}
-
-// More reasons, beside the availabilities, why a host is not given out.
-const (
-	othersData   lifecycle.Availability = "others-data"
-	unheard      lifecycle.Availability = "unmanaged-network"
-	newerRelease lifecycle.Availability = "newer-release"
-)
-
-var obstacles = map[lifecycle.Availability]string{
-	lifecycle.Free:             "free",
-	lifecycle.InUse:            "in use",
-	lifecycle.Unregistered:     "still registering",
-	lifecycle.BeingCleaned:     "only waiting to be cleaned (being released or erased)",
-	lifecycle.Broken:           "failed",
-	lifecycle.Busy:             "busy with an update or a power cycle",
-	lifecycle.InMaintenance:    "in maintenance",
-	lifecycle.Overridden:       "under a boot override",
-	lifecycle.Unreachable:      "unreachable",
-	lifecycle.PowerUnavailable: "without power control",
-	lifecycle.Locked:           "locked by an operator",
-	lifecycle.Blocked:          "blocked until an operator has checked its hardware",
-	unheard:                    "on an unmanaged network, which allows only completion none",
-	newerRelease:               "stored by a newer release of Reeve",
-	othersData:                 "holding another tenant's data, waiting to be cleaned (erased or marked clean)",
-}
-
-func (a *Allocation) whyNothingFits(ctx context.Context, db postgres.Querier, free int) error {
-	matching, argument := a.matching()
-	rows, _ := db.Query(ctx, `
-		SELECT CASE WHEN NOT `+readableHost+` THEN $4
-		            WHEN availability = 'free' AND data_owner NOT IN ($2, '') THEN $3
-		            WHEN availability = 'free' AND `+a.cannotHear()+` THEN $5 ELSE availability END, count(*)
-		FROM hosts WHERE `+matching+` GROUP BY 1 ORDER BY 2 DESC, 1`,
-		argument, a.Tenant, othersData, newerRelease, unheard)
-	var obstacle lifecycle.Availability
-	var count int
-	var reasons []string
-	if _, err := pgx.ForEachRow(rows, []any{&obstacle, &count}, func() error {
-		if a.ByOperator && a.Host == "" {
-			reasons = append(reasons, fmt.Sprintf("%d %s", count, obstacles[obstacle]))
-		} else if obstacle != lifecycle.Free {
-			reasons = append(reasons, obstacles[obstacle])
-		}
-		return nil
-	}); err != nil {
-		return fmt.Errorf("counting hosts: %w", err)
-	}
-	message := "no free host"
-	if free > 0 {
-		message = fmt.Sprintf("no free host for all %d instances, so none was created", len(a.Names))
-	}
-	switch {
-	case len(reasons) > 0 && a.Host != "":
-		message += ": " + a.Host + " is " + reasons[0]
-	case len(reasons) > 0 && free > 0 && !a.ByOperator:
-		message += ": too few are free, and the other hosts that match are: " + strings.Join(reasons, "; ")
-	case len(reasons) > 0:
-		message += "; the hosts that match are: " + strings.Join(reasons, "; ")
-	case free > 0:
-		message += ": fewer hosts than that match"
-	case a.Host != "":
-		return unknownHost()
-	case len(a.Selector) > 0:
-		message += ": none has the labels of the selector"
-	default:
-		message += ": none is registered"
-	}
-	return &spec.RequestError{Code: spec.CodeNoFreeHost, Message: message}
-}
-
 // Adopt makes an instance of a host that is already running.
 func (s *Store) Adopt(ctx context.Context, caller Caller, host string, adopt lifecycle.Adopt) (lifecycle.Host, error) {
 	if refusal := spec.CheckName("name", adopt.Name); refusal != nil {
+		return lifecycle.Host{}, refusal
+	}
+	if refusal := spec.CheckName("tenant", adopt.Tenant); refusal != nil {
 		return lifecycle.Host{}, refusal
 	}
 	if spec.CheckHostName(host) != nil {
 		return lifecycle.Host{}, actors.NoSuchHost(host)
 	}
 	hosts, err := s.reserve(ctx, caller, func(r *reservation) error {
-		if err := r.admitInstances(ctx, adopt.Tenant, []string{adopt.Name}, false); err != nil {
+		if err := r.admit(ctx, admission{tenant: adopt.Tenant, names: []string{adopt.Name}}); err != nil {
 			return err
 		}
 		locked, err := r.lockHosts(ctx, `WHERE name = $1 FOR NO KEY UPDATE`, host)

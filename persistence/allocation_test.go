@@ -69,6 +69,10 @@ func TestConcurrentAllocations(t *testing.T) {
 			b.readyHosts(10)
 			b.exec(c.setUp)
 			ends := b.race(24, func(i int) Allocation { return c.allocation(b, i) })
+			if c.others == actors.ErrRepeated.Error() {
+				// A retry that comes after the first has committed finds the name taken, and the API then looks for the key.
+				ends[c.others] += ends["already-taken"]
+			}
 			if ends[succeeded] != c.want || ends[c.others] != 24-c.want {
 				t.Errorf("the requests ended as %v", ends)
 			}

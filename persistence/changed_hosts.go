@@ -16,6 +16,6 @@ func (s *Store) ListChangedHosts(
 	if position > 0 {
 		c.Add("h.name IN (SELECT host FROM events WHERE id > ?)", position)
 	}
-	return s.readPage(c.Query(ctx, s.pool, selectHosts, "h.name", page.Limit+1), page.Limit, each,
+	return s.readPage(ctx, c.Query(ctx, s.pool, selectHosts, "h.name", page.Limit+1), page.Limit, each,
 		func(r *hostRow) string { return r.name })
 }

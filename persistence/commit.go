@@ -36,7 +36,11 @@ var errAlone = errors.New("commit alone")
 // Commit stores one turn, in a transaction that it shares with whatever else is waiting.
 func (s *Store) Commit(change *actors.Change) error {
 	began := time.Now()
-	e, err := s.encode(change)
+	payloads, err := s.storePayloadsOf(change)
+	if err != nil {
+		return err
+	}
+	e, err := s.encodeWithout(payloads, change)
 	if err != nil {
 		return err
 	}
@@ -55,6 +59,26 @@ func (s *Store) Commit(change *actors.Change) error {
 	}
 	s.health.latency.Observe(time.Since(began).Seconds())
 	return err
+}
+
+// storePayloadsOf stores the payloads that a turn's instance spec or idempotency record will refer to.
+func (s *Store) storePayloadsOf(change *actors.Change) (payloadIDs, error) {
+	instance := &change.Outcome.Host.Instance
+	if err := s.checkRoomFor(change.Idempotency); err != nil || instance.Spec == nil {
+		return payloadIDs{}, err
+	}
+	edited := change.Before == nil || instance.Spec != change.Before.Instance.Spec
+	if !edited && change.Idempotency == nil {
+		return payloadIDs{}, nil
+	}
+	ctx, cancel := context.WithTimeout(s.closed, commitTimeout)
+	defer cancel()
+	if edited {
+		return s.storeSpec(ForTenants(ctx), instance.Tenant, instance.Spec, change.Format)
+	}
+	// The instance already holds these, so no limit applies: a tenant that has reached its own must be able to delete.
+	shown := s.payloadsOf(instance.Tenant, shownPart(*instance.Spec), change.Format)
+	return shown.ids, s.storePayloads(ctx, shown, 0)
 }
 
 // settle finds out, in the actor's own goroutine, what is wrong with one change.

@@ -13,9 +13,17 @@ import (
 // for itself is one more for each collection to visit. It is only here for the memory target; see
 // docs/performance.md.
 type copies struct {
-	instanceSpecs map[[sha256.Size]byte]*lifecycle.InstanceSpec
+	instanceSpecs map[storedSpec]*lifecycle.InstanceSpec
 	labels        map[string]spec.Labels
 	words         map[string]string
+	// incomplete are the instance specs whose payloads have yet to be read.
+	incomplete incompleteSpecs
+}
+
+// storedSpec is equal for equal instance specs.
+type storedSpec struct {
+	rest     [sha256.Size]byte
+	payloads payloadIDs
 }
 
 // maxWords bounds the table on a site where each host has, say, its own system id.
@@ -23,9 +31,10 @@ const maxWords = 4096
 
 func newCopies() copies {
 	return copies{
-		instanceSpecs: map[[sha256.Size]byte]*lifecycle.InstanceSpec{},
+		instanceSpecs: map[storedSpec]*lifecycle.InstanceSpec{},
 		labels:        map[string]spec.Labels{},
 		words:         map[string]string{},
+		incomplete:    incompleteSpecs{},
 	}
 }
 

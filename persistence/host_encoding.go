@@ -28,6 +28,8 @@ type encoded struct {
 
 	progress, instanceSpec, instanceLabels []byte
 	result                                 []byte
+	// payloads are those of instanceSpec, and of result.
+	payloads payloadIDs
 }
 
 func (e *encoded) isNew() bool { return e.Before == nil }
@@ -39,13 +41,18 @@ func (e *encoded) instanceBefore() string {
 	return e.Before.Instance.ID
 }
 
-// encode runs in the caller's goroutine, which keeps that work out of the one that commits.
+// encode is for a change that stores no payloads.
 func (s *Store) encode(change *actors.Change) (*encoded, error) {
+	return s.encodeWithout(payloadIDs{}, change)
+}
+
+// encodeWithout runs in the caller's goroutine, which keeps that work out of the one that commits.
+func (s *Store) encodeWithout(payloads payloadIDs, change *actors.Change) (*encoded, error) {
 	host, before := &change.Outcome.Host, change.Before
 	if before == nil {
 		before = &lifecycle.Host{}
 	}
-	e := &encoded{Change: change, host: host, hasProblem: host.Problem() != ""}
+	e := &encoded{Change: change, host: host, hasProblem: host.Problem() != "", payloads: payloads}
 	var errs []error
 	marshal := func(value any) []byte {
 		data, err := json.Marshal(value)
@@ -81,8 +88,9 @@ func (s *Store) encode(change *actors.Change) (*encoded, error) {
 	}
 	if instance := host.Instance; host.HasInstance() {
 		if instance.Spec != before.Instance.Spec {
-			e.instanceSpec = s.sealer.Seal(seal.InstanceSpecOf(instance.ID), marshal(instance.Spec))
-			e.instanceLabels = marshal(orEmpty(instance.Spec.Labels))
+			rest := payloads.without(*instance.Spec)
+			e.instanceSpec = s.sealer.Seal(seal.InstanceSpecOf(instance.ID), marshal(rest))
+			e.instanceLabels = labelsJSON(rest.Labels)
 		}
 		if instance != before.Instance || host.InstanceStatus() != before.InstanceStatus() {
 			// These three have columns of their own, which are their only copy.
@@ -91,7 +99,7 @@ func (s *Store) encode(change *actors.Change) (*encoded, error) {
 		}
 	}
 	if change.Idempotency != nil {
-		e.result, err = s.sealResult(change.Idempotency, []*lifecycle.Host{host}, change.Format)
+		e.result, err = s.sealResultWithout(payloads, change.Idempotency, []*lifecycle.Host{host}, change.Format)
 		errs = append(errs, err)
 	}
 	if err := errors.Join(errs...); err != nil {

@@ -22,7 +22,9 @@ import (
 const selectHosts = `
 	SELECT h.name, h.version, h.labels::text, h.spec, h.status, h.bmc_passwords, h.boot_token,
 	       i.id, i.tenant, i.name, i.created_at, i.sealed_order, i.progress,
-	       i.use_custom_pxe_on_boot, i.custom_pxe_serve_count, i.custom_pxe_last_served_at
+	       i.use_custom_pxe_on_boot, i.custom_pxe_serve_count, i.custom_pxe_last_served_at,
+	       coalesce(i.script_payload, ''), coalesce(i.user_data_payload, ''), coalesce(i.network_config_payload, ''),
+	       coalesce(i.labels_payload, '')
 	FROM hosts h LEFT JOIN instances i ON i.host = h.name `
 
 // hostRow is one row of selectHosts.
@@ -36,11 +38,13 @@ type hostRow struct {
 	instanceSpec, progress   []byte
 	armed                    *bool
 	serves                   *int
+	payloads                 payloadIDs
 }
 
 func (r *hostRow) columns() []any {
 	return []any{&r.name, &r.version, &r.labels, &r.spec, &r.status, &r.passwords, &r.bootToken,
-		&r.id, &r.tenant, &r.instanceName, &r.createdAt, &r.instanceSpec, &r.progress, &r.armed, &r.serves, &r.lastServedAt}
+		&r.id, &r.tenant, &r.instanceName, &r.createdAt, &r.instanceSpec, &r.progress, &r.armed, &r.serves, &r.lastServedAt,
+		&r.payloads.script, &r.payloads.userData, &r.payloads.networkConfig, &r.payloads.labels}
 }
 
 // eachHost runs selectHosts with a query's own ending. A row that cannot be read goes to broken.
@@ -48,20 +52,49 @@ func (s *Store) eachHost(
 	ctx context.Context, db postgres.Querier, ending string, args []any,
 	each func(actors.Record), broken func(error) error,
 ) error {
-	rows, err := db.Query(ctx, selectHosts+ending, args...)
-	if err != nil {
-		return fmt.Errorf("reading hosts: %w", err)
+	rows, _ := db.Query(ctx, selectHosts+ending, args...)
+	return s.decodeHosts(ctx, db, rows, func(*hostRow, copies) bool { return true }, each, broken)
+}
+
+// decodeHosts gives the rows of selectHosts that are wanted to each, in their order.
+func (s *Store) decodeHosts(
+	ctx context.Context, db postgres.Querier, rows pgx.Rows, wanted func(*hostRow, copies) bool,
+	each func(actors.Record), broken func(error) error,
+) error {
+	unreadable := func(name string, err error) error {
+		return broken(fmt.Errorf("the stored host %s cannot be read: %w", name, err))
 	}
 	var r hostRow
+	// From the first host whose payloads the node lacks, hosts wait until the connection is free to read those.
+	var waiting []*actors.Record
 	shared := newCopies()
-	_, err = pgx.ForEachRow(rows, r.columns(), func() error {
+	_, err := pgx.ForEachRow(rows, r.columns(), func() error {
+		if !wanted(&r, shared) {
+			return nil
+		}
 		record := actors.Record{Version: r.version}
 		if err := s.decodeHost(&r, shared, &record.Host); err != nil {
-			return broken(fmt.Errorf("the stored host %s cannot be read: %w", r.name, err))
+			return unreadable(r.name, err)
 		}
-		each(record)
+		if len(shared.incomplete) > 0 {
+			waiting = append(waiting, new(record))
+		} else {
+			each(record)
+		}
 		return nil
 	})
+	var damaged map[*lifecycle.InstanceSpec]error
+	if err == nil && len(waiting) > 0 {
+		damaged, err = s.complete(ctx, db, shared.incomplete)
+	}
+	for i := 0; err == nil && i < len(waiting); i++ {
+		if damage := damaged[waiting[i].Host.Instance.Spec]; damage != nil {
+			err = unreadable(waiting[i].Host.Name, damage)
+		} else {
+			each(*waiting[i])
+		}
+		waiting[i] = nil
+	}
 	if err != nil {
 		return fmt.Errorf("reading hosts: %w", err)
 	}
@@ -125,14 +158,17 @@ func (s *Store) decodeInstance(r *hostRow, shared copies, instance *lifecycle.In
 		instance.Attempt.LastServedAt = r.lastServedAt.UTC()
 	}
 	shared.shareInstance(instance)
-	digest := sha256.Sum256(plain)
-	if instance.Spec = shared.instanceSpecs[digest]; instance.Spec != nil {
+	stored := storedSpec{rest: sha256.Sum256(plain), payloads: r.payloads}
+	if instance.Spec = shared.instanceSpecs[stored]; instance.Spec != nil {
 		return nil
 	}
 	if err := json.Unmarshal(plain, &instance.Spec); err != nil {
 		return err
 	}
-	shared.instanceSpecs[digest] = instance.Spec
+	if !s.payloads.fill(instance.Spec, r.payloads) {
+		shared.incomplete[instance.Spec] = r.payloads
+	}
+	shared.instanceSpecs[stored] = instance.Spec
 	return nil
 }
 
@@ -170,6 +206,8 @@ func (s *Store) leaveOut(err error) error {
 func (s *Store) TakeReservations(
 	ctx context.Context, shards []cluster.Shard, epochs []int64, each func(actors.Record),
 ) error {
+	// The node's shards wait for this, whoever has asked for it.
+	ctx = ForNode(ctx)
 	var names []string
 	var versions []int64
 	err := s.eachHost(ctx, s.pool, `JOIN reservations r ON r.host = h.name WHERE r.shard = ANY($1)`, []any{shards},

@@ -2,12 +2,10 @@ package persistence
 
 import (
 	"slices"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"example.com/reeve/actors/cluster"
-	"example.com/reeve/persistence/internal/idempotency"
 	"example.com/reeve/persistence/internal/postgres"
 )
 
@@ -24,9 +22,8 @@ func queueFor(changes []*encoded, needs func(*encoded) bool, queue func([]*encod
 	}
 }
 
-func hostName(e *encoded) string   { return e.host.Name }
-func hostShard(e *encoded) int16   { return int16(cluster.ShardOf(e.host.Name)) }
-func instanceID(e *encoded) string { return e.host.Instance.ID }
+func hostName(e *encoded) string { return e.host.Name }
+func hostShard(e *encoded) int16 { return int16(cluster.ShardOf(e.host.Name)) }
 
 // statusColumns are the arguments $1 to $12 of the statements that write a host's row.
 func statusColumns(changes []*encoded) []any {
@@ -98,7 +95,7 @@ func queueChanges(batch *pgx.Batch, changes []*encoded) {
 	})
 	for _, change := range changes {
 		if change.Idempotency != nil {
-			idempotency.Queue(batch, change.Idempotency, change.result)
+			queueResult(batch, change.Idempotency, change.result, change.payloads)
 		}
 		queueUpdateResults(batch, change)
 		queueLeftData(batch, change.Outcome)
@@ -121,55 +118,5 @@ func queueClaims(batch *pgx.Batch, changes []*encoded) {
 			}
 		}
 		batch.Queue(`INSERT INTO claims (key, host) SELECT * FROM unnest($1::text[], $2::text[])`, keys, hosts)
-	})
-}
-
-const progressTypes = `$1::text[], $2::json[], $3::boolean[], $4::integer[], $5::timestamptz[],
-	$6::text[], $7::bytea[], $8::jsonb[]`
-
-func progressColumns(changes []*encoded) []any {
-	return []any{postgres.Column(changes, instanceID),
-		postgres.Column(changes, func(e *encoded) []byte { return e.progress }),
-		postgres.Column(changes, func(e *encoded) bool { return e.host.Instance.Attempt.Armed }),
-		postgres.Column(changes, func(e *encoded) int32 { return int32(e.host.Instance.Attempt.Serves) }),
-		postgres.Column(changes, func(e *encoded) *time.Time {
-			if at := e.host.Instance.Attempt.LastServedAt; !at.IsZero() {
-				return &at
-			}
-			return nil
-		}),
-		postgres.Column(changes, func(e *encoded) string { return string(e.host.InstanceStatus()) }),
-		postgres.Column(changes, func(e *encoded) []byte { return e.instanceSpec }),
-		postgres.Column(changes, func(e *encoded) []byte { return e.instanceLabels })}
-}
-
-func queueInstances(batch *pgx.Batch, changes []*encoded) {
-	queueFor(changes, func(e *encoded) bool {
-		return e.instanceBefore() != "" && e.instanceBefore() != instanceID(e)
-	}, func(changes []*encoded) {
-		batch.Queue(`DELETE FROM instances WHERE id = ANY($1)`, postgres.Column(changes, (*encoded).instanceBefore))
-	})
-	queueFor(changes, func(e *encoded) bool {
-		return e.progress != nil && e.instanceBefore() != instanceID(e)
-	}, func(changes []*encoded) {
-		batch.Queue(`
-			INSERT INTO instances (id, progress, use_custom_pxe_on_boot, custom_pxe_serve_count,
-				custom_pxe_last_served_at, status, sealed_order, labels, tenant, name, host, created_at)
-			SELECT * FROM unnest(`+progressTypes+`, $9::text[], $10::text[], $11::text[], $12::timestamptz[])`,
-			append(progressColumns(changes),
-				postgres.Column(changes, func(e *encoded) string { return e.host.Instance.Tenant }),
-				postgres.Column(changes, func(e *encoded) string { return e.host.Instance.Name }),
-				postgres.Column(changes, hostName),
-				postgres.Column(changes, func(e *encoded) time.Time { return e.host.Instance.CreatedAt }))...)
-	})
-	queueFor(changes, func(e *encoded) bool {
-		return e.progress != nil && e.instanceBefore() == instanceID(e)
-	}, func(changes []*encoded) {
-		batch.Queue(`
-			UPDATE instances i SET progress = c.progress, use_custom_pxe_on_boot = c.armed, custom_pxe_serve_count = c.serves,
-				custom_pxe_last_served_at = c.served_at, status = c.status,
-				sealed_order = coalesce(c.sealed_order, i.sealed_order), labels = coalesce(c.labels, i.labels)
-			FROM unnest(`+progressTypes+`) AS c (id, progress, armed, serves, served_at, status, sealed_order, labels)
-			WHERE i.id = c.id`, progressColumns(changes)...)
 	})
 }

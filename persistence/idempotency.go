@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -14,61 +15,33 @@ import (
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence/internal/idempotency"
-	"example.com/reeve/persistence/internal/seal"
 )
 
-// result is the hosts that a request gave, as they were then. It is a stored format.
-type result struct {
-	Hosts         []resultHost              `json:"hosts"`
-	InstanceSpecs []*lifecycle.InstanceSpec `json:"orders"`
+// recordOverhead is about what a record takes in the database beside its key and result.
+const recordOverhead = 200
+
+// checkRoomFor refuses a new key of a tenant whose records have reached their limit. The record may be nil.
+func (s *Store) checkRoomFor(record *actors.IdempotencyRecord) error {
+	if record == nil || !record.OfTenant || s.recordUse.addWithin(record.Scope, 0, s.tenantBytes) {
+		return nil
+	}
+	return &spec.RequestError{Code: spec.CodeOverQuota, Field: "Idempotency-Key", Message: fmt.Sprintf(
+		"the tenant's idempotency keys have reached their limit of %d MiB; wait for older ones to expire, "+
+			"send the request without a key, or ask an operator to raise tenant_storage_mib", s.tenantBytes>>20)}
 }
 
-type resultHost struct {
-	Name     string             `json:"name"`
-	Spec     *spec.Host         `json:"spec"`
-	Status   json.RawMessage    `json:"status"`
-	Progress lifecycle.Instance `json:"progress"`
-
-	ID           string    `json:"id,omitzero"`
-	Tenant       string    `json:"tenant,omitzero"`
-	InstanceName string    `json:"instanceName,omitzero"`
-	CreatedAt    time.Time `json:"createdAt,omitzero"`
-	// InstanceSpec is an index into the result's InstanceSpecs, which a batch shares.
-	InstanceSpec int `json:"order"`
-}
-
-func (s *Store) sealResult(
-	record *actors.IdempotencyRecord, hosts []*lifecycle.Host, format lifecycle.Format,
-) ([]byte, error) {
-	var r result
-	for _, host := range hosts {
-		instance := &host.Instance
-		// The specs of one request differ at most in the completion that each host's default gave.
-		index := slices.IndexFunc(r.InstanceSpecs, func(o *lifecycle.InstanceSpec) bool {
-			return o == instance.Spec || o != nil && instance.Spec != nil && o.Completion == instance.Spec.Completion
-		})
-		if index < 0 {
-			index, r.InstanceSpecs = len(r.InstanceSpecs), append(r.InstanceSpecs, instance.Spec)
-		}
-		status, err := lifecycle.EncodeStatus(&host.Status, format)
-		if err != nil {
-			return nil, fmt.Errorf("encoding a result: %w", err)
-		}
-		r.Hosts = append(r.Hosts, resultHost{
-			host.Name, host.Spec, status, *instance, instance.ID, instance.Tenant, instance.Name, instance.CreatedAt, index,
-		})
-	}
-	plain, err := json.Marshal(r)
-	if err != nil {
-		return nil, fmt.Errorf("encoding a result: %w", err)
-	}
-	return s.sealer.Seal(seal.ResultOf(record.Scope, record.Key), plain), nil
+// queueResult adds the statement that stores a key with a result that leaves out some payloads.
+func queueResult(batch *pgx.Batch, record *actors.IdempotencyRecord, sealedResult []byte, payloads payloadIDs) {
+	batch.Queue(`
+		INSERT INTO receipts (scope, key, fingerprint, sealed_result, script_payload, labels_payload)
+		VALUES ($1, $2, $3, $4, nullif($5, ''), nullif($6, ''))`,
+		record.Scope, record.Key, record.Fingerprint, sealedResult, payloads.script, payloads.labels)
 }
 
 // Replay is what an idempotency key was first used for, and what came of it.
 type Replay struct {
 	Fingerprint []byte
-	// Hosts are without their passwords and boot tokens.
+	// Hosts are without what no answer shows, such as passwords, boot tokens and user data.
 	Hosts []lifecycle.Host
 }
 
@@ -76,31 +49,31 @@ type Replay struct {
 func (s *Store) Replay(ctx context.Context, scope, key string) (Replay, bool, error) {
 	var replay Replay
 	var sealed []byte
-	var r result
-	err := s.pool.QueryRow(ctx, `SELECT fingerprint, sealed_result FROM receipts WHERE scope = $1 AND key = $2`, scope,
-		key).Scan(&replay.Fingerprint, &sealed)
+	var payloads payloadIDs
+	err := s.pool.QueryRow(ctx, `
+		SELECT fingerprint, sealed_result, coalesce(script_payload, ''), coalesce(labels_payload, '')
+		FROM receipts WHERE scope = $1 AND key = $2`, scope, key).
+		Scan(&replay.Fingerprint, &sealed, &payloads.script, &payloads.labels)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return Replay{}, false, nil
 	}
+	var r result
 	if err == nil {
-		err = s.sealer.OpenJSON(seal.ResultOf(scope, key), sealed, &r)
+		err = s.openResult(scope, key, sealed, &r)
 	}
 	if err != nil {
 		return Replay{}, false, fmt.Errorf("reading an idempotency key: %w", err)
 	}
-	for _, stored := range r.Hosts {
-		status, err := lifecycle.DecodeStatus(stored.Status)
-		if err != nil {
-			return Replay{}, false, fmt.Errorf("the answer for this idempotency key cannot be read: %w", err)
-		}
-		instance := stored.Progress
-		instance.ID, instance.Tenant, instance.Name = stored.ID, stored.Tenant, stored.InstanceName
-		instance.CreatedAt, instance.Spec = stored.CreatedAt, r.InstanceSpecs[stored.InstanceSpec]
-		replay.Hosts = append(replay.Hosts, lifecycle.Host{
-			Name: stored.Name, Spec: stored.Spec, Status: status, Instance: instance,
-		})
+	incomplete := incompleteSpecs{}
+	for _, stored := range r.InstanceSpecs {
+		incomplete[stored] = payloads
 	}
-	return replay, true, nil
+	damaged, err := s.complete(ctx, s.pool, incomplete)
+	if err = errors.Join(append(slices.Collect(maps.Values(damaged)), err)...); err != nil {
+		return Replay{}, false, fmt.Errorf("reading an idempotency key: %w", err)
+	}
+	replay.Hosts, err = r.hosts()
+	return replay, err == nil, err
 }
 
 // ReplayAnswer looks up an idempotency key, and gives its fingerprint, or nil if it is unused. What
@@ -113,7 +86,7 @@ func (s *Store) ReplayAnswer(ctx context.Context, scope, key string, answer any)
 		return nil, nil
 	}
 	if err == nil {
-		err = s.sealer.OpenJSON(seal.ResultOf(scope, key), sealed, &idempotency.Answer{Value: answer})
+		err = s.openResult(scope, key, sealed, &idempotency.Answer{Value: answer})
 	}
 	if _, otherType := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !otherType {
 		return nil, fmt.Errorf("reading an idempotency key: %w", err)

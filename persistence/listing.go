@@ -2,11 +2,11 @@ package persistence
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence/internal/postgres"
@@ -35,8 +35,11 @@ func (f *Filter) conditions(listed string) *postgres.Conditions {
 	c.Equal("h.workflow", string(f.Workflow))
 	c.Equal("i.tenant", f.Tenant)
 	c.Equal("i.status", string(f.Status))
-	if len(f.Labels) > 0 {
-		c.Add(listed+".labels @> ?", f.Labels)
+	if len(f.Labels) > 0 && listed == "i" {
+		c.Add("(i.labels @> ? OR i.labels_payload = ANY(ARRAY(SELECT id FROM payloads WHERE labels @> ?)))",
+			f.Labels, f.Labels)
+	} else if len(f.Labels) > 0 {
+		c.Add("h.labels @> ?", f.Labels)
 	}
 	if len(f.States) == 1 {
 		c.Equal("h.state", string(f.States[0]))
@@ -55,7 +58,7 @@ func (s *Store) ListHosts(
 ) (next string, err error) {
 	c := filter.conditions("h")
 	c.Add("h.name > ?", page.After)
-	return s.readPage(c.Query(ctx, s.pool, selectHosts, "h.name", page.Limit+1), page.Limit, each,
+	return s.readPage(ctx, c.Query(ctx, s.pool, selectHosts, "h.name", page.Limit+1), page.Limit, each,
 		func(r *hostRow) string { return r.name })
 }
 
@@ -66,37 +69,27 @@ func (s *Store) ListInstances(
 	c := filter.conditions("i")
 	tenant, name, _ := strings.Cut(page.After, "/")
 	c.Add("(i.tenant, i.name) > (?, ?) AND i.id IS NOT NULL", tenant, name)
-	return s.readPage(c.Query(ctx, s.pool, selectHosts, "i.tenant, i.name", page.Limit+1), page.Limit, each,
+	return s.readPage(ctx, c.Query(ctx, s.pool, selectHosts, "i.tenant, i.name", page.Limit+1), page.Limit, each,
 		func(r *hostRow) string { return *r.tenant + "/" + *r.instanceName })
 }
 
 // readPage keeps only a few instance specs at a time, since a page of large ones would fill the memory.
 func (s *Store) readPage(
-	rows pgx.Rows, limit int, each func(*lifecycle.Host), key func(*hostRow) string,
+	ctx context.Context, rows pgx.Rows, limit int, each func(*lifecycle.Host), key func(*hostRow) string,
 ) (next string, err error) {
 	const keptSpecs = 8
-	var r hostRow
 	var last string
-	shared := newCopies()
-	_, err = pgx.ForEachRow(rows, r.columns(), func() error {
+	err = s.decodeHosts(ctx, s.pool, rows, func(r *hostRow, shared copies) bool {
 		if limit--; limit < 0 {
 			next = last
-			return nil
+			return false
 		}
-		if last = key(&r); len(shared.instanceSpecs) > keptSpecs {
+		if last = key(r); len(shared.instanceSpecs) > keptSpecs {
 			clear(shared.instanceSpecs)
 		}
-		var host lifecycle.Host
-		if err := s.decodeHost(&r, shared, &host); err != nil {
-			return s.leaveOut(fmt.Errorf("the stored host %s cannot be read: %w", r.name, err))
-		}
-		each(&host)
-		return nil
-	})
-	if err != nil {
-		return "", fmt.Errorf("listing hosts: %w", err)
-	}
-	return next, nil
+		return true
+	}, func(record actors.Record) { each(&record.Host) }, s.leaveOut)
+	return next, err
 }
 
 // NoSuchInstance is the refusal for an instance that has ended, never was, or is another tenant's.

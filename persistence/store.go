@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/semaphore"
 
+	"example.com/reeve/actors/fair"
 	"example.com/reeve/persistence/eventlog"
 	"example.com/reeve/persistence/identity"
 	"example.com/reeve/persistence/internal/seal"
@@ -37,10 +38,19 @@ type Store struct {
 	Rollouts *Rollouts
 
 	connections
-	sealer  seal.Sealer
-	log     *slog.Logger
-	health  *commitHealth
-	history *history
+	sealer   seal.Sealer
+	log      *slog.Logger
+	health   *commitHealth
+	history  *history
+	nodeName string
+
+	payloads payloadCache
+	// tenantBytes is the limit on each of a tenant's two uses.
+	tenantBytes           int64
+	payloadUse, recordUse storageUse
+	// Tenants' allocations wait for locks, and their refusals count every host. So each has only some connections.
+	allocations, refusals *fair.Semaphore
+
 	// renewals counts the joins and renewals that this process has begun.
 	renewals atomic.Int64
 
@@ -57,7 +67,9 @@ type Store struct {
 func Open(ctx context.Context, options Options) (*Store, error) {
 	s := &Store{sealer: seal.New(options.SecretKey), log: options.Logger, health: newCommitHealth(options),
 		alone: semaphore.NewWeighted(nodeConnections / 2), commits: make(chan *pendingCommit, maxBatch),
-		events: make(chan struct{}, 1), siteChanges: make(chan struct{}, 1)}
+		events: make(chan struct{}, 1), siteChanges: make(chan struct{}, 1),
+		nodeName: options.NodeName, tenantBytes: options.TenantBytes,
+		allocations: fair.NewSemaphore(2, tenantConnections-2), refusals: fair.NewSemaphore(1, 2)}
 	s.closed, s.close = context.WithCancel(context.WithoutCancel(ctx))
 	var err error
 	if s.history, err = loadHistory(options.MarkFile); err != nil {

@@ -32,7 +32,6 @@ type Options struct {
 	Node       Node
 	Store      Store
 	Hosts      Hosts
-	Forwards   ForwardLimits
 	Logger     *slog.Logger
 	Registerer prometheus.Registerer
 	// WallClock gives the wall time of a reading of the system's clock. Only tests set it.
@@ -60,7 +59,7 @@ func New(options Options) *Cluster {
 	node.Process = rand.Text()
 	c := &Cluster{
 		lease:    NodeLease{origin: time.Now()},
-		forwards: forwardCounts{limits: options.Forwards, byHost: map[string]int{}},
+		forwards: forwardCounts{byHost: map[string]int{}},
 		log:      options.Logger,
 		fatal:    make(chan error, 1),
 	}

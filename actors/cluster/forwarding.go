@@ -17,13 +17,13 @@ var (
 type ForwardLimits struct{ PerHost, Total int }
 
 // Forward calls send with the URL of the other node that owns a host.
-func (c *Cluster) Forward(host string, send func(nodeURL string) error) error {
+func (c *Cluster) Forward(host string, limits ForwardLimits, send func(nodeURL string) error) error {
 	site := c.lease.Site()
 	owner := site.member(site.Leases[ShardOf(host)].Owner)
 	if owner.URL == "" || owner.Name == c.membership.node.Name {
 		return ErrNoOwner
 	}
-	if err := c.forwards.begin(host); err != nil {
+	if err := c.forwards.begin(host, limits); err != nil {
 		return err
 	}
 	defer c.forwards.end(host)
@@ -37,20 +37,18 @@ func (c *Cluster) Forward(host string, send func(nodeURL string) error) error {
 
 // forwardCounts counts the requests that wait for other nodes.
 type forwardCounts struct {
-	limits ForwardLimits
-
 	mu     sync.Mutex
 	total  int
 	byHost map[string]int
 }
 
-func (f *forwardCounts) begin(host string) error {
+func (f *forwardCounts) begin(host string, limits ForwardLimits) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	switch {
-	case f.byHost[host] >= f.limits.PerHost:
+	case f.byHost[host] >= limits.PerHost:
 		return ErrHostLimit
-	case f.total >= f.limits.Total:
+	case f.total >= limits.Total:
 		return ErrNodeLimit
 	}
 	f.total++

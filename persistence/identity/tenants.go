@@ -82,6 +82,12 @@ func (d *Directory) SetQuota(ctx context.Context, name string, quota *int) (tena
 }
 
 func lockTenant(ctx context.Context, tx pgx.Tx, name string) error {
+	if spec.CheckName("name", name) != nil {
+		return noSuchTenant()
+	}
+	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(`+postgres.QuotaLock+`)`, name); err != nil {
+		return err
+	}
 	_, err := oneRow[struct{ Name string }](ctx, tx, noSuchTenant(), `SELECT name FROM tenants WHERE name = $1 FOR UPDATE`,
 		name)
 	return err

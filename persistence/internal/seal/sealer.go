@@ -5,7 +5,9 @@ import (
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/hkdf"
+	"crypto/hmac"
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,7 +20,10 @@ var errWrongKey = errors.New("secret_key is not the key that this database's sec
 	"give the site's own key, which a private database keeps in the file secret-key of its data_dir")
 
 // Sealer encrypts stored secrets with AES-256-GCM.
-type Sealer struct{ aead cipher.AEAD }
+type Sealer struct {
+	aead      cipher.AEAD
+	digestKey []byte
+}
 
 // Purpose ties a sealed value to its place, so that it cannot be moved to another row or column.
 // Its text is part of the stored format.
@@ -36,6 +41,9 @@ func BootTokenOf(host string) Purpose { return Purpose("boot token of " + host) 
 // InstanceSpecOf is the purpose of an instance's script and user data.
 func InstanceSpecOf(instance string) Purpose { return Purpose("order of " + instance) }
 
+// PayloadOf is the purpose of a text or labels that instances share.
+func PayloadOf(id string) Purpose { return Purpose("payload " + id) }
+
 // ResultOf is the purpose of the result that is kept with an idempotency key.
 func ResultOf(scope, key string) Purpose { return Purpose("result of " + scope + " " + key) }
 
@@ -44,10 +52,19 @@ func New(secretKey string) Sealer {
 	key, keyErr := hkdf.Key(sha256.New, []byte(secretKey), nil, "reeve stored secrets", 32)
 	block, blockErr := aes.NewCipher(key)
 	aead, aeadErr := cipher.NewGCMWithRandomNonce(block)
-	if err := errors.Join(keyErr, blockErr, aeadErr); err != nil {
+	digestKey, digestErr := hkdf.Key(sha256.New, []byte(secretKey), nil, "reeve digests", 32)
+	if err := errors.Join(keyErr, blockErr, aeadErr, digestErr); err != nil {
 		panic(err) // only a wrong constant above can cause it
 	}
-	return Sealer{aead}
+	return Sealer{aead, digestKey}
+}
+
+// Digest names a value in a way that tells nothing of it to anyone without the key.
+func (s Sealer) Digest(place Purpose, plain []byte) string {
+	mac := hmac.New(sha256.New, s.digestKey)
+	mac.Write([]byte(place + "\n"))
+	mac.Write(plain)
+	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
 }
 
 // Seal encrypts a value for one place.

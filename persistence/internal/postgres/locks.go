@@ -1,0 +1,10 @@
+package postgres
+
+// The keys of the advisory locks of the tenant named $1. Unlike a row's lock, one is given in the order of asking, so
+// a stream of allocations cannot keep an operator waiting.
+const (
+	// QuotaLock is shared by the tenant's allocations, and taken whole to change its quota or to delete it.
+	QuotaLock = `hashtextextended('quota of ' || $1::text, 0)`
+	// CountLock is held by the one allocation that is being counted against the quota.
+	CountLock = `hashtextextended('count of ' || $1::text, 0)`
+)

@@ -1,0 +1,180 @@
+package persistence
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
+	"example.com/reeve/persistence/internal/seal"
+)
+
+const (
+	// minPayloadBytes is the size from which a value is worth a row of its own.
+	minPayloadBytes = 512
+	// payloadGrace is how long a payload that nothing refers to is kept after it was last asked for.
+	payloadGrace = time.Minute
+)
+
+// payloadID names a tenant's script, user data, network config or labels by their content.
+type payloadID string
+
+// payloadIDs are those of one instance spec. An empty one says that the value is stored with the rest of the spec.
+type payloadIDs struct{ script, userData, networkConfig, labels payloadID }
+
+func (ids payloadIDs) list() []payloadID {
+	return slices.DeleteFunc([]payloadID{ids.script, ids.userData, ids.networkConfig, ids.labels},
+		func(id payloadID) bool { return id == "" })
+}
+
+// without gives the part of a spec that is not in payloads.
+func (ids payloadIDs) without(whole lifecycle.InstanceSpec) *lifecycle.InstanceSpec {
+	ids.fill(&whole, func(payloadID) payload { return payload{} })
+	return &whole
+}
+
+func (ids payloadIDs) fill(into *lifecycle.InstanceSpec, find func(payloadID) payload) {
+	if ids.script != "" {
+		into.Script = lifecycle.Script(find(ids.script).text)
+	}
+	if ids.userData != "" {
+		into.UserData = spec.Secret(find(ids.userData).text)
+	}
+	if ids.networkConfig != "" {
+		into.NetworkConfig = spec.Secret(find(ids.networkConfig).text)
+	}
+	if ids.labels != "" {
+		into.Labels = find(ids.labels).labels
+	}
+}
+
+// payload is a text, or labels.
+type payload struct {
+	text   string
+	labels spec.Labels
+}
+
+// payloadSet is the large values of one instance spec, on their way into the database.
+type payloadSet struct {
+	tenant string
+	ids    payloadIDs
+	values map[payloadID]payload
+	// plain is each value as it is sealed.
+	plain map[payloadID][]byte
+}
+
+// payloadsOf finds none while a node of 0.1.0 may have to read the spec.
+func (s *Store) payloadsOf(tenant string, of *lifecycle.InstanceSpec, format lifecycle.Format) *payloadSet {
+	set := &payloadSet{tenant: tenant, values: map[payloadID]payload{}, plain: map[payloadID][]byte{}}
+	if format == lifecycle.FormatFirstRelease {
+		return set
+	}
+	add := func(kind string, plain []byte, value payload) payloadID {
+		if len(plain) < minPayloadBytes {
+			return ""
+		}
+		id := payloadID(s.sealer.Digest(seal.Purpose(kind+" of "+tenant), plain))
+		set.values[id], set.plain[id] = value, plain
+		return id
+	}
+	text := func(text string) payloadID { return add("text", []byte(text), payload{text: text}) }
+	set.ids = payloadIDs{
+		script: text(string(of.Script)), userData: text(string(of.UserData)), networkConfig: text(string(of.NetworkConfig)),
+		labels: add("labels", labelsJSON(of.Labels), payload{labels: of.Labels}),
+	}
+	return set
+}
+
+func labelsJSON(labels spec.Labels) []byte {
+	data, _ := json.Marshal(orEmpty(labels)) // A map of strings always has a JSON form.
+	return data
+}
+
+// storeSpec stores the payloads of a spec that nothing else has seen yet, within its tenant's limit, and has the spec
+// share their memory with the node's other instances.
+func (s *Store) storeSpec(
+	ctx context.Context, tenant string, of *lifecycle.InstanceSpec, format lifecycle.Format,
+) (payloadIDs, error) {
+	set := s.payloadsOf(tenant, of, format)
+	if err := s.storePayloads(ctx, set, s.tenantBytes); err != nil {
+		return payloadIDs{}, err
+	}
+	set.ids.fill(of, func(id payloadID) payload { return s.payloads.share(id, set.values[id]) })
+	return set.ids, nil
+}
+
+// storePayloads commits by itself, before whatever will refer to the payloads. So their bytes are never in a
+// transaction that holds hosts, or that other tenants' commits wait for.
+func (s *Store) storePayloads(ctx context.Context, set *payloadSet, limit int64) error {
+	if len(set.plain) == 0 {
+		return nil
+	}
+	rows, _ := s.pool.Query(ctx, `
+		WITH renewed AS (UPDATE payloads SET used_at = now() WHERE id IN (
+			SELECT id FROM payloads WHERE id = ANY($1) AND used_at < now() - $2::interval ORDER BY id FOR NO KEY UPDATE))
+		SELECT id FROM payloads WHERE id = ANY($1)`, set.ids.list(), payloadGrace/4)
+	stored, err := pgx.CollectRows(rows, pgx.RowTo[payloadID])
+	if err != nil {
+		return fmt.Errorf("looking for payloads: %w", err)
+	}
+	var missing []payloadID
+	var bytes int64
+	for id, plain := range set.plain {
+		if !slices.Contains(stored, id) {
+			missing, bytes = append(missing, id), bytes+int64(len(plain))
+		}
+	}
+	if len(missing) == 0 {
+		return nil
+	}
+	if !s.payloadUse.addWithin(set.tenant, bytes, limit) {
+		return &spec.RequestError{Code: spec.CodeOverQuota, Message: fmt.Sprintf(
+			"the tenant's scripts, user data, network configs and labels would pass their limit of %d MiB; "+
+				"give instances the same text, let machines download large files, or ask an operator to raise "+
+				"tenant_storage_mib. What no instance or idempotency key uses is freed within a few minutes", limit>>20)}
+	}
+	// In one order on every node, so that two cannot deadlock.
+	slices.Sort(missing)
+	batch := &pgx.Batch{}
+	for _, id := range missing {
+		var labels []byte
+		if id == set.ids.labels {
+			labels = set.plain[id]
+		}
+		batch.Queue(`
+			INSERT INTO payloads (id, tenant, bytes, sealed, labels) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
+			id, set.tenant, len(set.plain[id]), s.sealer.Seal(seal.PayloadOf(string(id)), set.plain[id]), labels)
+	}
+	if err := s.pool.SendBatch(ctx, batch).Close(); err != nil {
+		return fmt.Errorf("storing payloads: %w", err)
+	}
+	return nil
+}
+
+// PrunePayloads deletes the payloads that nothing refers to. The foreign keys have the last word.
+func (s *Store) PrunePayloads(ctx context.Context) error {
+	const prunedAtOnce = 500
+	for {
+		deleted, err := s.pool.Exec(ctx, `
+			DELETE FROM payloads WHERE id IN (
+				SELECT id FROM payloads p WHERE used_at < now() - $1::interval
+					AND NOT EXISTS (SELECT FROM instances WHERE script_payload = p.id)
+					AND NOT EXISTS (SELECT FROM instances WHERE user_data_payload = p.id)
+					AND NOT EXISTS (SELECT FROM instances WHERE network_config_payload = p.id)
+					AND NOT EXISTS (SELECT FROM instances WHERE labels_payload = p.id)
+					AND NOT EXISTS (SELECT FROM receipts WHERE script_payload = p.id)
+					AND NOT EXISTS (SELECT FROM receipts WHERE labels_payload = p.id)
+				LIMIT $2 FOR UPDATE SKIP LOCKED)`, pgx.QueryExecModeCacheDescribe, payloadGrace, prunedAtOnce)
+		if err != nil {
+			return fmt.Errorf("pruning payloads: %w", err)
+		}
+		if deleted.RowsAffected() < prunedAtOnce {
+			return nil
+		}
+	}
+}

@@ -1,0 +1,54 @@
+package persistence
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// storageUse is the bytes that each owner has stored: what was last measured, and what this node has added since.
+// An exact count would be a row that every commit of a tenant waits for.
+type storageUse struct {
+	mutex   sync.Mutex
+	byOwner map[string]int64
+}
+
+// addWithin adds nothing if the owner would pass the limit. Zero is no limit.
+func (u *storageUse) addWithin(owner string, bytes, limit int64) bool {
+	u.mutex.Lock()
+	defer u.mutex.Unlock()
+	if limit > 0 && u.byOwner[owner]+bytes > limit {
+		return false
+	}
+	if u.byOwner == nil {
+		u.byOwner = map[string]int64{}
+	}
+	u.byOwner[owner] += bytes
+	return true
+}
+
+// MeasureStorage finds what each tenant has stored, through any node, and what has been pruned.
+func (s *Store) MeasureStorage(ctx context.Context) error {
+	for use, query := range map[*storageUse]string{
+		&s.payloadUse: `SELECT tenant, sum(bytes) FROM payloads GROUP BY 1`,
+		&s.recordUse: fmt.Sprintf(`SELECT scope, sum(octet_length(sealed_result) + octet_length(key) + %d)
+			FROM receipts GROUP BY 1`, recordOverhead),
+	} {
+		measured := map[string]int64{}
+		var owner string
+		var bytes int64
+		rows, _ := s.pool.Query(ctx, query)
+		if _, err := pgx.ForEachRow(rows, []any{&owner, &bytes}, func() error {
+			measured[owner] = bytes
+			return nil
+		}); err != nil {
+			return fmt.Errorf("measuring what tenants have stored: %w", err)
+		}
+		use.mutex.Lock()
+		use.byOwner = measured
+		use.mutex.Unlock()
+	}
+	return nil
+}
