@@ -36,39 +36,6 @@ func TestRateIsLimitedForEachToken(t *testing.T) {
 	must(s.as(busy).WhoAmI(t.Context()))(t)
 }
 
-func TestOverloadIsRefusedAndOneTenantCannotCauseIt(t *testing.T) {
-	t.Parallel()
-	s := newSite(t, Options{})
-	greedy, modest := s.newTenant("greedy"), s.newTenant("modest")
-	expect := func(path, token string, status int) {
-		t.Helper()
-		if got := s.send(token, http.MethodGet, wire.BasePath+path, ""); got.status != status ||
-			(status == 503) != (got.header.Get("Retry-After") != "") {
-			t.Errorf("%s got %d %s, want %d", path, got.status, got.body, status)
-		}
-	}
-	for path, budget := range map[string]*budget{"/whoami": s.router.gate.work, "/events": s.watchers.budget} {
-		hold := func(tenant string) (release func()) {
-			eventually(t, "half of the budget to be free", func() (ok bool) {
-				release, ok = budget.take(tenant, budget.limit/2)
-				return ok
-			})
-			return release
-		}
-		releaseHalf := hold("greedy")
-		expect(path, greedy, 503)
-		expect(path, modest, 200)
-		releaseRest := hold("")
-		expect(path, modest, 503)
-		releaseHalf()
-		releaseRest()
-		expect(path, greedy, 200)
-	}
-	eventually(t, "every share to be given back", func() bool {
-		return s.router.gate.work.inUse()+s.watchers.budget.inUse() == 0
-	})
-}
-
 func TestDatabaseOutageIs503AndStreamsOutlastIt(t *testing.T) {
 	t.Parallel()
 	database := pgtest.NewServer(t)

@@ -43,6 +43,7 @@ func (s *baselineService) addRoutes(rt *router) {
 	}, s.getBaseline)
 	handle(rt, route{
 		id: "pauseBaseline", method: http.MethodPost, path: one + "/pause",
+		urgent:      true,
 		permission:  auth.ChangeBaselines,
 		summary:     "Pause a roll-out",
 		description: afterStop,

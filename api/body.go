@@ -23,30 +23,36 @@ func bodyTooLarge(limit int64) *problem.Error {
 	return problem.ForField(wire.CodeTooLarge, "body", fmt.Sprintf("is larger than the limit of %d MiB", limit>>20))
 }
 
-// bufferJSON reads the body for huma. The call's weight grows with what arrives, whatever length was announced.
-func (g *gate) bufferJSON(c *call) error {
+// bufferJSON reads the body for huma. It is charged for what is announced, or else as it arrives.
+func (c *call) bufferJSON() ([]byte, error) {
 	c.readWithin(requestTimeout)
-	var body bytes.Buffer
+	announced := int(max(c.request.ContentLength, 0))
+	if err := c.takeMemory(announced / bytesPerUnit); err != nil {
+		return nil, err
+	}
+	body := bytes.NewBuffer(make([]byte, 0, announced+bytes.MinRead))
 	for more := true; more; {
-		_, err := io.CopyN(&body, c.request.Body, bytesPerUnit)
+		_, err := io.CopyN(body, c.request.Body, bytesPerUnit)
 		switch more = err == nil; {
 		case body.Len() > maxBodyBytes:
-			return bodyTooLarge(maxBodyBytes)
-		case more:
-			if err := c.occupy(g.work, 1); err != nil {
-				return err
+			return nil, bodyTooLarge(maxBodyBytes)
+		case more && announced == 0:
+			// A buffer that grows takes up to twice its content.
+			if err := c.takeMemory(2); err != nil {
+				return nil, err
 			}
-		case !errors.Is(err, io.EOF):
-			return unreadBody(err)
+		case !more && !errors.Is(err, io.EOF):
+			return nil, unreadBody(err)
 		}
 	}
 	if countValues(body.Bytes()) > maxBodyValues {
-		return problem.ForField(wire.CodeTooLarge, "body", fmt.Sprintf("has more than the limit of %d values", maxBodyValues))
+		return nil,
+			problem.ForField(wire.CodeTooLarge, "body", fmt.Sprintf("has more than the limit of %d values", maxBodyValues))
 	}
-	c.request.Body = io.NopCloser(&body)
+	c.request.Body = io.NopCloser(body)
 	// These routes take only JSON, and curl calls whatever it posts a form.
 	c.request.Header.Set("Content-Type", jsonType)
-	return nil
+	return body.Bytes(), nil
 }
 
 func unreadBody(err error) *problem.Error {
@@ -74,7 +80,7 @@ func countValues(json []byte) (values int) {
 // discardBody lets a client that reads only once it has sent everything see why it was refused.
 func (c *call) discardBody() {
 	const timeout = 5 * time.Second
-	if c.request.Header.Get("Expect") == "" && c.readWithin(timeout) {
+	if c.request.ContentLength != 0 && c.request.Header.Get("Expect") == "" && c.readWithin(timeout) {
 		_, _ = io.Copy(io.Discard, c.request.Body)
 	}
 }

@@ -28,11 +28,11 @@ func (s *explanationService) addRoutes(rt *router) {
 	}, s.explainInstance)
 }
 
-func (s *explanationService) explainHost(ctx context.Context, _ *call, in *named) (wire.Explanation, error) {
+func (s *explanationService) explainHost(ctx context.Context, c *call, in *named) (wire.Explanation, error) {
 	if spec.CheckHostName(in.Name) != nil {
 		return wire.Explanation{}, actors.NoSuchHost(in.Name)
 	}
-	host, explanation, err := s.fleet.Explain(ctx, in.Name)
+	host, explanation, err := s.explain(ctx, c, in.Name)
 	if err != nil {
 		return wire.Explanation{}, err
 	}
@@ -46,7 +46,7 @@ func (s *explanationService) explainInstance(ctx context.Context, c *call, in *i
 	if err != nil {
 		return wire.Explanation{}, err
 	}
-	host, explanation, err := s.fleet.Explain(ctx, stored.Name)
+	host, explanation, err := s.explain(ctx, c, stored.Name)
 	switch {
 	case err != nil:
 		return wire.Explanation{}, err
@@ -56,6 +56,18 @@ func (s *explanationService) explainInstance(ctx context.Context, c *call, in *i
 	explanation.LastError, explanation.WaysOut = host.InstanceProblem(), explanation.TenantWaysOut()
 	explanation.Waits = explanation.TenantWaits()
 	return s.showExplanation(&host, explanation), nil
+}
+
+func (s *explanationService) explain(
+	ctx context.Context, c *call, host string,
+) (lifecycle.Host, lifecycle.Explanation, error) {
+	if err := c.awaitHost(ctx); err != nil {
+		return lifecycle.Host{}, lifecycle.Explanation{}, err
+	}
+	if c.capacity.shared {
+		return s.fleet.ExplainToTenant(ctx, host)
+	}
+	return s.fleet.Explain(ctx, host)
 }
 
 func (s *explanationService) showExplanation(h *lifecycle.Host, e lifecycle.Explanation) wire.Explanation {

@@ -20,12 +20,18 @@ const (
 	requestTimeout = 30 * time.Second
 	// answerTimeout is how long a caller may take to read its answer.
 	answerTimeout = time.Minute
+	// overloadPause slows down a caller that repeats a request as fast as it is refused.
+	overloadPause = 100 * time.Millisecond
+	// heavyBodyBytes is the size from which parsing a body is heavy work.
+	heavyBodyBytes = 16 << 10
 )
 
 // gate checks a request's token, permission, query and size, and the node's load.
 type gate struct {
-	tokens *auth.Authenticator
-	work   *budget
+	tokens     *auth.Authenticator
+	capacities capacities
+	// keepConnection is that of [Options].
+	keepConnection func(context.Context) (release func())
 	// secretKey keys the fingerprints of requests.
 	secretKey string
 	log       *throttledLog
@@ -36,7 +42,7 @@ func (g *gate) middleware(r *route) func(huma.Context, func(huma.Context)) {
 	timeout := cmp.Or(r.timeout, requestTimeout)
 	return func(humaContext huma.Context, next func(huma.Context)) {
 		ginContext := humagin.Unwrap(humaContext)
-		c := &call{request: ginContext.Request, response: ginContext.Writer, secretKey: g.secretKey}
+		c := &call{request: ginContext.Request, response: ginContext.Writer, gate: g}
 		defer c.releaseShares()
 		c.response.Header().Set("Cache-Control", "no-store")
 		c.response.Header().Set("X-Content-Type-Options", "nosniff")
@@ -44,19 +50,43 @@ func (g *gate) middleware(r *route) func(huma.Context, func(huma.Context)) {
 		ctx, cancel := context.WithTimeout(c.request.Context(), timeout)
 		defer cancel()
 		if err := g.admit(ctx, c, r, humaContext.Operation()); err != nil {
-			problem.Write(c.response, g.problemOf(c, err))
-		} else {
-			next(huma.WithContext(humaContext, context.WithValue(ctx, callInContext{}, c)))
+			g.refuse(ctx, c, g.problemOf(c, err))
+			return
 		}
+		ctx = context.WithValue(c.capacity.database(ctx), callInContext{}, c)
+		next(answering{huma.WithContext(humaContext, ctx), c})
 		if c.watching {
 			ginContext.Set(untimed{}, true)
 		}
-		if c.Name != "" && ginContext.Writer.Status() == http.StatusRequestEntityTooLarge {
+		if c.releaseShares(); c.overloaded {
+			pause(ctx)
+		}
+		if c.response.Status() == http.StatusRequestEntityTooLarge {
 			c.discardBody()
 		}
 	}
 }
 
+func (g *gate) refuse(ctx context.Context, c *call, refusal *problem.Error) {
+	c.releaseShares()
+	rateLimited := refusal.Code == wire.CodeRateLimited
+	if c.overloaded || rateLimited {
+		pause(ctx)
+	}
+	problem.Write(c.response, refusal)
+	if c.overloaded || rateLimited || refusal.Code == wire.CodeTooLarge {
+		c.discardBody()
+	}
+}
+
+func pause(ctx context.Context) {
+	select {
+	case <-time.After(overloadPause):
+	case <-ctx.Done():
+	}
+}
+
+// admit goes from the cheapest check to the costliest.
 func (g *gate) admit(ctx context.Context, c *call, r *route, operation *huma.Operation) (err error) {
 	if c.Caller, err = g.tokens.Authenticate(ctx, c.request); err != nil {
 		return err
@@ -75,14 +105,23 @@ func (g *gate) admit(ctx context.Context, c *call, r *route, operation *huma.Ope
 			return err
 		}
 	}
-	weight := 1
-	if r.weight != nil {
-		weight = r.weight(c.request)
-	}
-	if err := c.occupy(g.work, weight); err != nil || operation.RequestBody == nil || r.ownBodyLimit != 0 {
+	c.capacity = g.capacities.of(&c.Caller, r)
+	if err := cmp.Or(c.takeConnection(), c.takeMemory(1)); err != nil {
 		return err
 	}
-	return g.bufferJSON(c)
+	if g.keepConnection != nil {
+		c.lasting = append(c.lasting, g.keepConnection(c.request.Context()))
+	}
+	var body []byte
+	if operation.RequestBody != nil && r.ownBodyLimit == 0 {
+		if body, err = c.bufferJSON(); err != nil {
+			return err
+		}
+	}
+	if len(body) >= heavyBodyBytes || r.heavy != nil && r.heavy(c.request) {
+		return c.runHeavy(ctx)
+	}
+	return c.run(ctx)
 }
 
 // checkQuery refuses what would otherwise be passed over in silence, and so could turn a dry run into a real one.

@@ -2,9 +2,12 @@ package api
 
 import (
 	"context"
+	"math"
 	"net/http"
 	"strconv"
 	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/spec"
@@ -18,15 +21,15 @@ import (
 type historyService struct{ *service }
 
 func (s *historyService) addRoutes(rt *router) {
-	handle(rt, route{
+	handleList[wire.Event](rt, route{
 		id: "listHostEvents", method: http.MethodGet, path: "/hosts/{name}/events",
-		permission: auth.ReadHosts, weight: weightOfPage,
+		permission: auth.ReadHosts, heavy: always,
 		summary:     "List a host's events",
 		description: "They outlast the host, until their retention ends.",
 	}, s.hostEvents)
-	handle(rt, route{
+	handleList[wire.Event](rt, route{
 		id: "listInstanceEvents", method: http.MethodGet, path: "/instances/{id}/events",
-		permission: auth.ReadInstances, weight: weightOfPage,
+		permission: auth.ReadInstances, heavy: always,
 		summary:     "List an instance's events",
 		description: "Once the instance has ended, only the event stream has them.",
 	}, s.instanceEvents)
@@ -43,15 +46,19 @@ type hostHistory struct {
 	HistoryPaging
 }
 
-func (s *historyService) hostEvents(ctx context.Context, c *call, in *hostHistory) (wire.List[wire.Event], error) {
+func (s *historyService) hostEvents(ctx context.Context, c *call, in *hostHistory) (*huma.StreamResponse, error) {
 	if spec.CheckHostName(in.Name) != nil {
-		return wire.List[wire.Event]{}, actors.NoSuchHost(in.Name)
+		return nil, actors.NoSuchHost(in.Name)
 	}
-	events, err := s.history(ctx, c, eventlog.Filter{Host: in.Name}, in.HistoryPaging)
-	if err == nil && len(events.Items) == 0 {
+	filter := eventlog.Filter{Host: in.Name}
+	events, err := s.store.Events.List(ctx, filter, eventlog.Range{Until: math.MaxInt64, Limit: 1})
+	if err == nil && len(events) == 0 {
 		_, err = s.store.Host(ctx, in.Name)
 	}
-	return events, err
+	if err != nil {
+		return nil, err
+	}
+	return s.history(ctx, c, filter, in.HistoryPaging)
 }
 
 type instanceHistory struct {
@@ -61,9 +68,9 @@ type instanceHistory struct {
 
 func (s *historyService) instanceEvents(
 	ctx context.Context, c *call, in *instanceHistory,
-) (wire.List[wire.Event], error) {
+) (*huma.StreamResponse, error) {
 	if _, err := s.store.Instance(ctx, in.ID, c.OwnTenant()); err != nil {
-		return wire.List[wire.Event]{}, err
+		return nil, err
 	}
 	return s.history(ctx, c, eventlog.Filter{InstanceID: in.ID}, in.HistoryPaging)
 }
@@ -71,9 +78,10 @@ func (s *historyService) instanceEvents(
 // history ends at the list's position, so that the stream goes on from there with no repeat.
 func (s *historyService) history(
 	ctx context.Context, c *call, filter eventlog.Filter, in HistoryPaging,
-) (wire.List[wire.Event], error) {
-	return page(ctx, s.service, in.Order, in.Paging,
-		func(page persistence.Page, position int64) (shown []wire.Event, next string, err error) {
+) (*huma.StreamResponse, error) {
+	return writePage(ctx, s.service, c, in.Paging, listing[wire.Event]{
+		name: in.Order, key: func(event *wire.Event) string { return strconv.FormatInt(event.ID, 10) },
+		read: func(page persistence.Page, position int64) (shown []wire.Event, next string, err error) {
 			span := eventlog.Range{Until: position, Limit: page.Limit + 1, NewestFirst: in.Order == "newest"}
 			switch last, err := strconv.ParseInt(page.After, 10, 64); {
 			case page.After == "":
@@ -92,7 +100,7 @@ func (s *historyService) history(
 				shown = append(shown, showEvent(&c.Caller, &events[i]))
 			}
 			return shown, next, err
-		})
+		}})
 }
 
 func showEvent(to *auth.Caller, e *eventlog.Event) wire.Event {

@@ -16,6 +16,7 @@ func (s *hostService) addActionRoutes(rt *router) {
 	s.addSimpleActionRoutes(rt)
 	handle(rt, actionRoute(lifecycle.ActionLock, route{
 		id: "lockHost", method: http.MethodPut, path: "/hosts/{name}/lock",
+		urgent: true,
 		description: "Works in any state, and lasts until the host is unlocked. Its workflow stands still meanwhile. " +
 			"Switching off waits only for firmware that is being written, and is done in a paused site too.",
 	}), s.lock)

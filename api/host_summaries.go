@@ -4,6 +4,8 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/api/auth"
 	"example.com/reeve/api/wire"
@@ -11,9 +13,9 @@ import (
 )
 
 func (s *hostService) addSummaryRoute(rt *router) {
-	handle(rt, route{
+	handleList[wire.HostSummary](rt, route{
 		id: "listHostSummaries", method: http.MethodGet, path: "/host-summaries",
-		permission: auth.ReadHosts, weight: weightOfPage,
+		permission: auth.ReadHosts, heavy: always,
 		summary:     "List hosts in brief, by name",
 		description: "For a live view of a whole fleet. Removed hosts are told of only by their events.",
 	}, s.listHostSummaries)
@@ -25,11 +27,12 @@ type summaryListing struct {
 }
 
 func (s *hostService) listHostSummaries(
-	ctx context.Context, _ *call, in *summaryListing,
-) (wire.List[wire.HostSummary], error) {
+	ctx context.Context, c *call, in *summaryListing,
+) (*huma.StreamResponse, error) {
 	settings := s.fleet.Env().Settings
-	return page(ctx, s.service, "host-summaries", in.Paging,
-		func(page persistence.Page, _ int64) (hosts []wire.HostSummary, next string, err error) {
+	return writePage(ctx, s.service, c, in.Paging, listing[wire.HostSummary]{
+		name: "host-summaries", key: func(host *wire.HostSummary) string { return host.Name },
+		read: func(page persistence.Page, _ int64) (hosts []wire.HostSummary, next string, err error) {
 			next, err = s.store.ListChangedHosts(ctx, in.ChangedAfter, page, func(h *lifecycle.Host) {
 				hosts = append(hosts, wire.HostSummary{
 					Name: h.Name, State: string(h.State), Workflow: string(h.State.Workflow()),
@@ -39,5 +42,5 @@ func (s *hostService) listHostSummaries(
 				})
 			})
 			return hosts, next, err
-		})
+		}})
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/api/auth"
 	"example.com/reeve/api/problem"
@@ -21,9 +23,9 @@ func (s *hostService) addRoutes(rt *router) {
 		summary:     "Register a host",
 		description: "Changes no power. A host that is first seen On starts in maintenance, unless maintenance is false.",
 	}, s.addHost)
-	handle(rt, route{
+	handleList[wire.Host](rt, route{
 		id: "listHosts", method: http.MethodGet, path: "/hosts",
-		permission: auth.ReadHosts, weight: weightOfPage,
+		permission: auth.ReadHosts, heavy: unlessNamed,
 		summary: "List hosts by name",
 	}, s.listHosts)
 	handle(rt, route{
@@ -82,17 +84,18 @@ type hostListing struct {
 	Paging
 }
 
-func (s *hostService) listHosts(ctx context.Context, c *call, in *hostListing) (wire.List[wire.Host], error) {
+func (s *hostService) listHosts(ctx context.Context, c *call, in *hostListing) (*huma.StreamResponse, error) {
 	filter, err := in.parse(c)
 	if err != nil {
-		return wire.List[wire.Host]{}, err
+		return nil, err
 	}
 	filter.WithProblem = in.Problem
 	if filter.Workflow, err = parseWorkflow(in.Workflow); err != nil {
-		return wire.List[wire.Host]{}, err
+		return nil, err
 	}
-	return page(ctx, s.service, "hosts", in.Paging,
-		func(page persistence.Page, _ int64) (hosts []wire.Host, next string, err error) {
+	return writePage(ctx, s.service, c, in.Paging, listing[wire.Host]{
+		name: "hosts", key: func(host *wire.Host) string { return host.Name },
+		read: func(page persistence.Page, _ int64) (hosts []wire.Host, next string, err error) {
 			next, err = s.store.ListHosts(ctx, filter, page, func(host *lifecycle.Host) {
 				shown := s.showHost(host)
 				if shown.BootOverride != nil {
@@ -101,7 +104,7 @@ func (s *hostService) listHosts(ctx context.Context, c *call, in *hostListing) (
 				hosts = append(hosts, shown)
 			})
 			return hosts, next, err
-		})
+		}})
 }
 
 func (s *hostService) getHost(ctx context.Context, _ *call, in *named) (wire.Host, error) {

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"example.com/reeve/api/auth"
@@ -15,6 +16,7 @@ type housekeeper struct {
 	throttled *throttledLog
 	// eventRetention is zero when events are kept for good.
 	eventRetention time.Duration
+	keyRetention   time.Duration
 }
 
 // run prunes what is past its retention, and logs each site warning when it arises.
@@ -27,6 +29,7 @@ func (s *housekeeper) run(ctx context.Context) {
 	pruning, checking := time.NewTicker(interval), time.NewTicker(seldom)
 	defer pruning.Stop()
 	defer checking.Stop()
+	s.measureStorage(ctx)
 	active := s.logWarnings(ctx, nil)
 	for {
 		select {
@@ -34,6 +37,7 @@ func (s *housekeeper) run(ctx context.Context) {
 			return
 		case <-checking.C:
 			s.tokens.ForgetIdleTokens()
+			s.measureStorage(ctx)
 			active = s.logWarnings(ctx, active)
 		case <-pruning.C:
 			if s.fleet.Leads() {
@@ -46,12 +50,25 @@ func (s *housekeeper) run(ctx context.Context) {
 func (s *housekeeper) prune(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	err := s.store.PruneIdempotencyRecords(ctx, DefaultKeyRetention)
+	err := s.store.PruneIdempotencyRecords(ctx, s.keyRetention)
 	if err == nil && s.eventRetention > 0 {
 		err = s.store.Events.Prune(ctx, s.eventRetention)
 	}
 	if err != nil {
 		s.throttled.warn("pruning goes on later", err)
+	}
+}
+
+// measureStorage first frees the payloads that nothing uses, in the database and in this node's memory.
+func (s *housekeeper) measureStorage(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	var err error
+	if s.fleet.Leads() {
+		err = s.store.PrunePayloads(ctx)
+	}
+	if err = errors.Join(err, s.store.MeasureStorage(ctx), s.store.ForgetUnusedPayloads(ctx)); err != nil {
+		s.throttled.warn("could not bring tenants' use of storage up to date", err)
 	}
 }
 

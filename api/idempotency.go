@@ -33,7 +33,7 @@ func idempotencyOf(c *call) (*actors.IdempotencyRecord, error) {
 		return nil, problem.Invalid(keyHeader,
 			fmt.Sprintf("must be given once, as 1 to %d printable ASCII characters, such as a UUID", maxKeyLength))
 	}
-	return &actors.IdempotencyRecord{Scope: c.Label(), Key: keys[0]}, nil
+	return &actors.IdempotencyRecord{Scope: c.Label(), Key: keys[0], OfTenant: c.Tenant}, nil
 }
 
 // fingerprint adds to what a key stands for. It takes the input as parsed, so a retry may order
@@ -42,7 +42,7 @@ func (c *call) fingerprint(parts ...any) error {
 	if c.idempotency == nil {
 		return nil
 	}
-	mac := hmac.New(sha256.New, []byte(c.secretKey))
+	mac := hmac.New(sha256.New, []byte(c.gate.secretKey))
 	mac.Write(c.idempotency.Fingerprint)
 	if err := json.NewEncoder(mac).Encode(parts); err != nil {
 		return fmt.Errorf("fingerprinting a request: %w", err)
@@ -56,7 +56,7 @@ func (c *call) fingerprint(parts ...any) error {
 func (s *service) once(
 	ctx context.Context, c *call, change func() ([]lifecycle.Host, error),
 ) ([]lifecycle.Host, error) {
-	return replayOr(c, change, func() ([]lifecycle.Host, []byte, error) {
+	return replayOr(ctx, c, change, func() ([]lifecycle.Host, []byte, error) {
 		replay, _, err := s.store.Replay(ctx, c.idempotency.Scope, c.idempotency.Key)
 		return replay.Hosts, replay.Fingerprint, err
 	})
@@ -64,13 +64,15 @@ func (s *service) once(
 
 // onceAnswered is once for a change that commits its answer.
 func onceAnswered[T any](ctx context.Context, s *service, c *call, change func() (T, error)) (T, error) {
-	return replayOr(c, change, func() (answer T, fingerprint []byte, err error) {
+	return replayOr(ctx, c, change, func() (answer T, fingerprint []byte, err error) {
 		fingerprint, err = s.store.ReplayAnswer(ctx, c.idempotency.Scope, c.idempotency.Key, &answer)
 		return answer, fingerprint, err
 	})
 }
 
-func replayOr[T any](c *call, change func() (T, error), lookUp func() (T, []byte, error)) (T, error) {
+func replayOr[T any](
+	ctx context.Context, c *call, change func() (T, error), lookUp func() (T, []byte, error),
+) (T, error) {
 	if c.idempotency == nil {
 		return change()
 	}
@@ -79,6 +81,10 @@ func replayOr[T any](c *call, change func() (T, error), lookUp func() (T, []byte
 		result, changeErr := change()
 		if changeErr == nil {
 			return result, nil
+		}
+		// The change may have traded its permit for one to wait for a host, or failed to get any.
+		if c.run(ctx) != nil {
+			return *new(T), changeErr
 		}
 		// A twin may have got in first, and be the very reason for a refusal.
 		if first, fingerprint, err = lookUp(); err == nil && fingerprint == nil {

@@ -50,11 +50,11 @@ func (s *instanceService) updateInstance(ctx context.Context, c *call, in *insta
 			}
 		}
 		if !change.UserData.Set && !change.Completion.Set {
-			return change, checkCloudInit("", change.NetworkConfig.Value, false)
+			return change, checkCloudInit(ctx, c, "", change.NetworkConfig.Value, false)
 		}
 		seed := change.SeedOf(&host.Instance)
 		change.Vetted = seed.Digest()
-		return change, checkCloudInit(seed.UserData, change.NetworkConfig.Value, seed.PhoneHome)
+		return change, checkCloudInit(ctx, c, seed.UserData, change.NetworkConfig.Value, seed.PhoneHome)
 	})
 }
 

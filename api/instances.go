@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/auth"
@@ -28,22 +30,20 @@ type instanceService struct {
 }
 
 func (s *instanceService) addRoutes(rt *router) {
-	// A batch's size is known only once it has been let in.
-	const batchWeight = 16
 	handle(rt, route{
 		id: "createInstance", method: http.MethodPost, path: "/instances",
 		permission: auth.ChangeInstances, status: http.StatusCreated, takesKey: true,
 		summary: "Rent a host, and install it",
 	}, s.createInstance)
-	handle(rt, route{
+	handleList[wire.Instance](rt, route{
 		id: "createInstances", method: http.MethodPost, path: "/instances/batch",
 		permission: auth.ChangeInstances, status: http.StatusCreated, takesKey: true,
-		timeout: batchTimeout, weight: func(*http.Request) int { return batchWeight },
+		timeout: batchTimeout, heavy: always,
 		summary: "Rent several hosts, all or nothing",
 	}, s.createBatch)
-	handle(rt, route{
+	handleList[wire.Instance](rt, route{
 		id: "listInstances", method: http.MethodGet, path: "/instances",
-		permission: auth.ReadInstances, weight: weightOfPage,
+		permission: auth.ReadInstances, heavy: unlessNamed,
 		summary: "List instances by tenant and name",
 	}, s.listInstances)
 	handle(rt, route{
@@ -67,32 +67,50 @@ func (s *instanceService) createInstance(
 
 func (s *instanceService) createBatch(
 	ctx context.Context, c *call, in *posted[wire.NewBatch],
-) (wire.List[wire.Instance], error) {
-	var batch wire.List[wire.Instance]
+) (*huma.StreamResponse, error) {
 	names := make([]string, in.Body.Count)
 	for i := range names {
 		names[i] = strings.TrimSuffix(in.Body.NamePrefix, "-") + "-" + strconv.Itoa(i+1)
 	}
 	for _, name := range []string{in.Body.NamePrefix, names[len(names)-1]} {
 		if refusal := spec.CheckName("namePrefix", name); refusal != nil {
-			return batch, refusal
+			return nil, refusal
 		}
 	}
 	hosts, err := s.allocate(ctx, c, names, &in.Body.InstanceFields)
 	if err != nil {
-		return batch, err
-	}
-	for i := range hosts {
-		batch.Items = append(batch.Items, s.showInstanceInList(&hosts[i]))
+		return nil, err
 	}
 	// The list shows the instances as they were created, also when it is replayed. If this read
 	// fails, position 0 is still one that misses nothing.
 	created, _ := s.store.Events.List(ctx, eventlog.Filter{InstanceID: hosts[0].Instance.ID},
 		eventlog.Range{Until: math.MaxInt64, Limit: 1})
+	var position int64
 	if len(created) > 0 {
-		batch.Position = created[0].ID - 1
+		position = created[0].ID - 1
 	}
-	return batch, nil
+	return &huma.StreamResponse{Body: func(huma.Context) { s.writeBatch(ctx, c, hosts, position) }}, nil
+}
+
+func (s *instanceService) writeBatch(ctx context.Context, c *call, hosts []lifecycle.Host, position int64) {
+	// About what a host takes in memory, for as long as the answer is unread.
+	const bytesPerHost = 3 << 10
+	defer c.overdrawMemory(len(hosts) * bytesPerHost)()
+	c.response.WriteHeader(http.StatusCreated)
+	w := newListWriter(c)
+	for i := range hosts {
+		if w.partIsFull() {
+			if w.send() != nil {
+				return
+			}
+			// The instances exist, so their answer goes on even if it is given no permit.
+			_ = c.runHeavy(ctx)
+		}
+		if w.add(s.showInstanceInList(&hosts[i])) != nil {
+			return
+		}
+	}
+	w.end("", position)
 }
 
 func (s *instanceService) allocate(
@@ -108,9 +126,13 @@ func (s *instanceService) allocate(
 			return nil, err
 		}
 		hosts, err := s.store.Allocate(ctx, persistence.Allocation{Caller: s.storeCaller(c), Tenant: tenant, Names: names,
-			Host: in.Host, Selector: in.Selector, Spec: asked, ByOperator: !c.Tenant})
+			Host: in.Host, Selector: in.Selector, Spec: asked, ByOperator: !c.Tenant,
+			Vet: func() error {
+				return checkCloudInit(ctx, c, asked.UserData, asked.NetworkConfig,
+					asked.Completion == lifecycle.CompletionPhoneHome)
+			}})
 		if err == nil {
-			s.takeUp(ctx, hosts)
+			s.takeUp(ctx, c, hosts)
 		}
 		return hosts, err
 	})
@@ -128,12 +150,16 @@ func instanceSpecOf(in *wire.InstanceFields) (lifecycle.InstanceSpec, error) {
 			return asked, problem.Invalid("provisioningDeadline", "must be a duration above zero, such as 90m or 2h")
 		}
 	}
-	return asked, checkCloudInit(asked.UserData, asked.NetworkConfig, asked.Completion == lifecycle.CompletionPhoneHome)
+	return asked, nil
 }
 
 // checkCloudInit refuses now what would otherwise show only when the install's deadline has passed.
-func checkCloudInit(userData, networkConfig spec.Secret, phoneHome bool) error {
-	err := cloudinit.Check(string(userData), string(networkConfig), phoneHome)
+// Even a short text is heavy work, because it may unpack to a long one.
+func checkCloudInit(ctx context.Context, c *call, userData, networkConfig spec.Secret, phoneHome bool) error {
+	if userData == "" && networkConfig == "" {
+		return nil
+	}
+	err := c.heavily(ctx, func() error { return cloudinit.Check(string(userData), string(networkConfig), phoneHome) })
 	invalidSeed, ok := errors.AsType[*cloudinit.Error](err)
 	switch {
 	case !ok:
@@ -152,19 +178,20 @@ type instanceListing struct {
 
 func (s *instanceService) listInstances(
 	ctx context.Context, c *call, in *instanceListing,
-) (wire.List[wire.Instance], error) {
+) (*huma.StreamResponse, error) {
 	filter, err := in.parse(c)
 	if err == nil {
 		filter.Host, err = in.Host, checkFilters("host", in.Host)
 	}
 	if err != nil {
-		return wire.List[wire.Instance]{}, err
+		return nil, err
 	}
-	return page(ctx, s.service, "instances", in.Paging,
-		func(page persistence.Page, _ int64) (instances []wire.Instance, next string, err error) {
+	return writePage(ctx, s.service, c, in.Paging, listing[wire.Instance]{
+		name: "instances", key: func(instance *wire.Instance) string { return instance.Tenant + "/" + instance.Name },
+		read: func(page persistence.Page, _ int64) (instances []wire.Instance, next string, err error) {
 			next, err = s.store.ListInstances(ctx, filter, page, func(host *lifecycle.Host) {
 				instances = append(instances, s.showInstanceInList(host))
 			})
 			return instances, next, err
-		})
+		}})
 }

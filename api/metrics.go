@@ -18,10 +18,10 @@ type metrics struct {
 	exposedHosts   prometheus.Gauge
 }
 
-func newMetrics(registerer prometheus.Registerer, watches *budget) metrics {
+func newMetrics(registerer prometheus.Registerer, watches func() float64) metrics {
 	with := promauto.With(registerer)
 	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "reeve_api_watches",
-		Help: "Open event streams, and requests that wait for an instance."}, watches.inUse)
+		Help: "Open event streams, and requests that wait for an instance."}, watches)
 	return metrics{
 		requests: with.NewCounterVec(prometheus.CounterOpts{Name: "reeve_api_http_requests_total",
 			Help: "Requests that the API listener has answered."}, []string{"route", "method", "code"}),

@@ -28,16 +28,18 @@ func (s *tokenService) addRoutes(rt *router) {
 	}, s.createOperatorToken)
 	handle(rt, route{
 		id: "listOperatorTokens", method: http.MethodGet, path: "/operator-tokens",
-		permission: auth.ReadAccess, weight: weightOfPage,
+		permission: auth.ReadAccess, heavy: unlessNamed,
 		summary: "List operator tokens by name",
 	}, s.listOperatorTokens)
 	handle(rt, route{
 		id: "rotateOperatorToken", method: http.MethodPost, path: "/operator-tokens/{name}/rotate",
+		urgent:     true,
 		permission: auth.ChangeAccess, takesKey: true,
 		summary: "Give an operator token a new secret, and end its old one",
 	}, s.rotateOperatorToken)
 	handleRaw(rt, route{
 		id: "revokeOperatorToken", method: http.MethodDelete, path: "/operator-tokens/{name}",
+		urgent:     true,
 		permission: auth.ChangeAccess, status: http.StatusNoContent,
 		summary: "Revoke an operator token",
 	}, s.revokeOperatorToken)

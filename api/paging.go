@@ -19,32 +19,39 @@ type Paging struct {
 	Limit  int    `query:"limit" default:"500" minimum:"1" maximum:"5000" doc:"The most items on the page."`
 }
 
-// page reads one page of the list with this name. The event position is read before the first
-// page and travels in the cursor, so that watching from it misses no change to any page.
+// page reads one page of a list whose items are all small. The name is in its cursors.
 func page[T any](
 	ctx context.Context, s *service, list string, in Paging,
 	read func(page persistence.Page, position int64) (items []T, next string, err error),
 ) (wire.List[T], error) {
-	var result wire.List[T]
-	var after string
-	if in.Cursor == "" {
+	position, after, err := s.startOfPage(ctx, list, in.Cursor)
+	if err != nil {
+		return wire.List[T]{}, err
+	}
+	items, next, err := read(persistence.Page{After: after, Limit: in.Limit}, position)
+	return wire.List[T]{Items: orEmpty(items), Next: cursorOf(list, position, next), Position: position}, err
+}
+
+// startOfPage reads the event position before the first page. It then travels in the cursor, so that watching from it
+// misses no change to any page.
+func (s *service) startOfPage(ctx context.Context, list, cursor string) (position int64, after string, err error) {
+	if cursor == "" {
 		clock, err := s.store.Events.Clock(ctx)
-		if err != nil {
-			return result, err
-		}
-		result.Position = clock.Last
-	} else {
-		var ok bool
-		if result.Position, after, ok = readCursor(list, in.Cursor); !ok {
-			return result, badCursor()
-		}
+		return clock.Last, "", err
 	}
-	items, next, err := read(persistence.Page{After: after, Limit: in.Limit}, result.Position)
-	if result.Items = orEmpty(items); next != "" {
-		result.Next = base64.RawURLEncoding.EncodeToString([]byte(list + " " + strconv.FormatInt(result.Position, 10) + " " +
-			next))
+	position, after, ok := readCursor(list, cursor)
+	if !ok {
+		return 0, "", badCursor()
 	}
-	return result, err
+	return position, after, nil
+}
+
+// cursorOf is empty after the last page, which has no key to go on from.
+func cursorOf(list string, position int64, after string) string {
+	if after == "" {
+		return ""
+	}
+	return base64.RawURLEncoding.EncodeToString([]byte(list + " " + strconv.FormatInt(position, 10) + " " + after))
 }
 
 func badCursor() *problem.Error {
@@ -63,18 +70,8 @@ func readCursor(list, cursor string) (position int64, after string, ok bool) {
 	return position, parts[2], err == nil && position >= 0
 }
 
-func weightOfPage(r *http.Request) int {
-	const itemsPerUnit = 64
-	query := r.URL.Query()
-	limit, err := strconv.Atoi(query.Get("limit"))
-	switch {
-	case query.Get("name") != "":
-		limit = 1
-	case err != nil || limit < 1 || limit > wire.MaxPageSize:
-		limit = wire.DefaultPageSize
-	}
-	return 1 + limit/itemsPerUnit
-}
+// unlessNamed has a list count as heavy work, but for the look-up of one name.
+func unlessNamed(r *http.Request) bool { return r.URL.Query().Get("name") == "" }
 
 // checkFilters refuses a value that nothing can be named, given the parameters' names and values in turn.
 func checkFilters(namesAndValues ...string) error {

@@ -54,11 +54,9 @@ type route struct {
 	urgent bool
 	// timeout replaces requestTimeout.
 	timeout time.Duration
-	// ownBodyLimit replaces maxBodyBytes, for a handler that reads the body itself.
+	// ownBodyLimit replaces maxBodyBytes, for a handler that reads the body itself, and bounds what that costs.
 	ownBodyLimit int64
-	// weight is the request's share of maxWork apart from its body, where that is more than one.
-	weight func(*http.Request) int
-	// heavy says whether a request is costly whatever its body, and so runs in one of its caller's few heavy turns.
+	// heavy says whether a request is costly whatever its body, so that it needs a permit for heavy work.
 	heavy func(*http.Request) bool
 	// document adds to the OpenAPI operation what the Go types cannot say. A request body given here
 	// would make huma parse it.
@@ -71,13 +69,11 @@ func always(*http.Request) bool { return true }
 type call struct {
 	auth.Caller
 	request  *http.Request
-	response http.ResponseWriter
+	response gin.ResponseWriter
+	gate     *gate
 	// idempotency is nil without an Idempotency-Key.
 	idempotency *actors.IdempotencyRecord
-	// secretKey keys the fingerprint in idempotency.
-	secretKey string
-	// shares give back what the request holds of the budgets.
-	shares []func()
+	shares
 	// watching says that the request has become a wait or a stream.
 	watching bool
 }

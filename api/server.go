@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -59,13 +60,14 @@ func New(options Options) (*Server, error) {
 	closing, stop := context.WithCancel(context.Background())
 	throttled := newThrottledLog(options.Logger)
 	tokens := auth.NewAuthenticator(options.Store.Identity, options.AdminToken, options.RateLimit)
-	feed := eventfeed.New(options.Store.Events, throttled.warn)
+	feed := eventfeed.New(options.Store.Events, tokens.RecheckWatched, throttled.warn)
 
 	s := &Server{options: options, stop: stop}
-	s.watchers = &watchers{feed: feed, budget: newBudget(maxWatches), tokens: tokens, closing: closing}
-	s.metrics = newMetrics(options.Registry, s.watchers.budget)
-	s.router = newRouter(&gate{tokens: tokens, work: newBudget(maxWork), secretKey: options.SecretKey, log: throttled},
-		s.metrics.measure, s.recoverPanics)
+	capacities := newCapacities(options.MaxConnections)
+	s.watchers = &watchers{feed: feed, tokens: tokens, closing: closing}
+	s.metrics = newMetrics(options.Registry, capacities.watches)
+	s.router = newRouter(&gate{tokens: tokens, capacities: capacities, keepConnection: options.KeepConnection,
+		secretKey: options.SecretKey, log: throttled}, s.metrics.measure, s.recoverPanics)
 
 	shared := &service{fleet: options.Fleet, store: options.Store, log: options.Logger}
 	site := &siteService{service: shared, version: options.Version, exposedHosts: s.metrics.exposedHosts}
@@ -75,7 +77,7 @@ func New(options Options) (*Server, error) {
 	(&instanceService{shared, s.watchers}).addRoutes(s.router)
 	(&explanationService{shared}).addRoutes(s.router)
 	(&historyService{shared}).addRoutes(s.router)
-	(&streamService{shared, s.watchers, s.metrics.droppedReaders}).addRoutes(s.router)
+	(&streamService{service: shared, watchers: s.watchers, droppedReaders: s.metrics.droppedReaders}).addRoutes(s.router)
 	(&tenantService{shared}).addRoutes(s.router)
 	(&tokenService{shared}).addRoutes(s.router)
 	(&baselineService{shared}).addRoutes(s.router)
@@ -88,9 +90,10 @@ func New(options Options) (*Server, error) {
 
 	s.housekeeper = &housekeeper{
 		service: shared, site: site, tokens: tokens, throttled: throttled, eventRetention: options.EventRetention,
+		keyRetention: cmp.Or(options.KeyRetention, DefaultKeyRetention),
 	}
 	s.loops.Go(func() { feed.Run(closing) })
-	s.loops.Go(func() { s.housekeeper.run(closing) })
+	s.loops.Go(func() { s.housekeeper.run(persistence.ForOperators(closing)) })
 	return s, nil
 }
 

@@ -27,11 +27,19 @@ func (s *service) ask(ctx context.Context, c *call, host string, message lifecyc
 	if spec.CheckHostName(host) != nil {
 		return lifecycle.Host{}, actors.NoSuchHost(host)
 	}
-	return s.fleet.Ask(ctx, actors.Request{Host: host, Message: message, By: c.Label(), Idempotency: c.idempotency})
+	if err := c.awaitHost(ctx); err != nil {
+		return lifecycle.Host{}, err
+	}
+	return s.fleet.Ask(ctx, actors.Request{
+		Host: host, Message: message, By: c.Label(), ByTenant: c.Tenant, Idempotency: c.idempotency,
+	})
 }
 
 // takeUp tells the actors of a reservation. If it fails, they find the reservation by themselves.
-func (s *service) takeUp(ctx context.Context, hosts []lifecycle.Host) {
+func (s *service) takeUp(ctx context.Context, c *call, hosts []lifecycle.Host) {
+	if c.awaitHost(ctx) != nil {
+		return
+	}
 	names := make([]string, len(hosts))
 	for i := range hosts {
 		names[i] = hosts[i].Name

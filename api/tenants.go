@@ -22,7 +22,7 @@ func (s *tenantService) addRoutes(rt *router) {
 	}, s.createTenant)
 	handle(rt, route{
 		id: "listTenants", method: http.MethodGet, path: "/tenants",
-		permission: auth.ReadAccess, weight: weightOfPage,
+		permission: auth.ReadAccess, heavy: unlessNamed,
 		summary: "List tenants by name",
 	}, s.listTenants)
 	handle(rt, route{
@@ -43,11 +43,13 @@ func (s *tenantService) addRoutes(rt *router) {
 	}, s.setQuota)
 	handle(rt, route{
 		id: "rotateTenantToken", method: http.MethodPost, path: "/tenants/{name}/token",
+		urgent:     true,
 		permission: auth.ChangeAccess, takesKey: true,
 		summary: "Give a tenant a new token, and end its old one",
 	}, s.rotateTenantToken)
 	handle(rt, route{
 		id: "revokeTenantToken", method: http.MethodDelete, path: "/tenants/{name}/token",
+		urgent:      true,
 		permission:  auth.ChangeAccess,
 		summary:     "Leave a tenant without a token",
 		description: "Its instances run on.",

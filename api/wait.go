@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"example.com/reeve/api/auth"
 	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
 )
@@ -30,7 +31,7 @@ func (s *instanceService) getInstance(ctx context.Context, c *call, in *instance
 	if err != nil || instance.Status.Settled() {
 		return instance, err
 	}
-	if err := s.watchers.begin(c); err != nil {
+	if err := c.becomeWatch(); err != nil {
 		return wire.Instance{}, err
 	}
 	c.writeWithin(timeout + requestTimeout + answerTimeout)
@@ -43,11 +44,15 @@ func (s *instanceService) waitFor(
 ) (wire.Instance, error) {
 	timer := time.NewTimer(timeout)
 	defer timer.Stop()
+	revoked, stop := s.watchers.tokens.Watch(&c.Caller)
+	defer stop()
 	for timeUp := false; ; {
 		select {
 		case <-settled:
 		case <-timer.C:
 			timeUp = true
+		case <-revoked:
+			return wire.Instance{}, auth.UnknownToken()
 		case <-c.request.Context().Done():
 			return wire.Instance{}, c.request.Context().Err()
 		case <-s.watchers.closing.Done():
@@ -56,13 +61,17 @@ func (s *instanceService) waitFor(
 		if instance, err := s.readInstanceAgain(c, id); err != nil || timeUp || instance.Status.Settled() {
 			return instance, err
 		}
+		c.releasePermits()
 	}
 }
 
 // readInstanceAgain checks the token second, so that an ended one learns nothing from after its end.
 func (s *instanceService) readInstanceAgain(c *call, id string) (wire.Instance, error) {
-	ctx, cancel := context.WithTimeout(c.request.Context(), requestTimeout)
+	ctx, cancel := context.WithTimeout(c.capacity.database(c.request.Context()), requestTimeout)
 	defer cancel()
+	if err := c.run(ctx); err != nil {
+		return wire.Instance{}, err
+	}
 	instance, err := s.readInstance(ctx, c, id)
 	if ended := s.watchers.tokens.Recheck(ctx, &c.Caller); ended != nil {
 		return wire.Instance{}, ended

@@ -13,13 +13,15 @@ import (
 // beginWaits returns once the requests are waiting.
 func (n *node) beginWaits(count int, token, id string) <-chan []reply {
 	replies := make(chan []reply, 1)
-	before := n.watchers.budget.inUse()
+	before := n.router.gate.capacities.watches()
 	go func() {
 		replies <- together(count, func(int) reply {
 			return n.send(token, http.MethodGet, "/api/v1/instances/"+id+"?wait=1h", "")
 		})
 	}()
-	eventually(n.t, "the requests to wait", func() bool { return n.watchers.budget.inUse() == before+float64(count) })
+	eventually(n.t, "the requests to wait", func() bool {
+		return n.router.gate.capacities.watches() == before+float64(count)
+	})
 	return replies
 }
 
@@ -35,7 +37,9 @@ func TestWaitsHoldNothingAndEndOnACommitOfAnyNode(t *testing.T) {
 	}
 	// Far more than a node has connections to its database.
 	here, there := s.beginWaits(100, adminToken, id), second.beginWaits(100, adminToken, id)
-	eventually(t, "the waits to give up their share of the work", func() bool { return s.router.gate.work.inUse() == 0 })
+	eventually(t, "the waits to give up their share of the work", func() bool {
+		return s.router.gate.capacities.operators.memory.Used() == 0
+	})
 	must(s.admin.AcceptInstance(ctx, id))(t)
 	for _, got := range append(<-here, <-there...) {
 		if got.status != http.StatusOK || !strings.Contains(got.body, `"status":"Ready"`) {
@@ -55,7 +59,7 @@ func TestShutdownEndsWaitsAndStreams(t *testing.T) {
 	if got := (<-waits)[0]; got.status != http.StatusServiceUnavailable || got.header.Get("Retry-After") == "" {
 		t.Errorf("got %d %s", got.status, got.body)
 	}
-	eventually(t, "the stream to end", func() bool { return s.watchers.budget.inUse() == 0 })
+	eventually(t, "the stream to end", func() bool { return s.router.gate.capacities.watches() == 0 })
 	must(s.admin.Instance(ctx, id))(t)
 }
 

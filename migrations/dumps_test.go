@@ -2,6 +2,7 @@ package migrations_test
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,8 +12,8 @@ import (
 
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
-	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence/backup"
+	"example.com/reeve/persistence/identity"
 	"example.com/reeve/persistence/pgtest"
 )
 
@@ -42,8 +43,9 @@ func carryOn(t *testing.T, dump []byte) {
 		t.Fatalf("%d of %d hosts were restored: %v", len(restored.Hosts), file.Hosts, restored.Warnings)
 	}
 	s := openSite(t, url)
-	bearer, known, err := s.Identity.Bearer(t.Context(), spec.Secret(restored.Hosts[0].Spec.Labels[tokenLabel]))
-	if err != nil || !known || !bearer.Tenant || bearer.Name != tenant {
+	token := sha256.Sum256([]byte(restored.Hosts[0].Spec.Labels[tokenLabel]))
+	bearers, err := s.Identity.Bearers(t.Context(), []identity.TokenHash{token})
+	if bearer := bearers[token]; err != nil || !bearer.Tenant || bearer.Name != tenant {
 		t.Errorf("the tenant's token gives %+v, %v", bearer, err)
 	}
 	baselines, err := s.Rollouts.Baselines(t.Context())

@@ -7,9 +7,6 @@ import (
 	"net/http"
 	"strings"
 
-	"golang.org/x/sync/semaphore"
-
-	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence/identity"
@@ -18,22 +15,19 @@ import (
 // AdminName is the admin token's name among the operator tokens.
 const AdminName = "admin"
 
-// maxLookups bounds the token checks that wait for the database. Past it, the caller gets a 503 at once.
-const maxLookups = 4096
-
 // Authenticator checks tokens, and limits the request rate of each.
 type Authenticator struct {
-	directory *identity.Directory
-	admin     tokenHash
-	rates     rates
-	lookups   *semaphore.Weighted
+	admin   identity.TokenHash
+	rates   rates
+	lookUps lookUps
+	watched watchedTokens
 }
 
 // NewAuthenticator allows each token but the admin token rateLimit requests a second; zero is no limit.
 func NewAuthenticator(directory *identity.Directory, adminToken string, rateLimit int) *Authenticator {
 	return &Authenticator{
-		directory: directory, admin: sha256.Sum256([]byte(adminToken)),
-		rates: rates{perSecond: rateLimit}, lookups: semaphore.NewWeighted(maxLookups),
+		admin: sha256.Sum256([]byte(adminToken)), rates: rates{perSecond: rateLimit}, lookUps: lookUps{directory: directory},
+		watched: watchedTokens{byToken: map[identity.TokenHash]*watchedToken{}},
 	}
 }
 
@@ -52,21 +46,20 @@ func (a *Authenticator) Authenticate(ctx context.Context, r *http.Request) (Call
 	if err := a.rates.spend(given); err != nil {
 		return Caller{}, err
 	}
-	if !a.lookups.TryAcquire(1) {
-		return Caller{}, problem.Overloaded()
+	if !identity.MayBeToken(token) {
+		return Caller{}, UnknownToken()
 	}
-	defer a.lookups.Release(1)
-	bearer, err := a.lookUp(ctx, spec.Secret(token))
+	bearer, err := a.lookUp(ctx, given)
 	if err != nil {
 		return Caller{}, err
 	}
 	a.rates.track(given)
-	return Caller{Bearer: bearer, token: spec.Secret(token)}, nil
+	return Caller{Bearer: bearer, token: given}, nil
 }
 
 // Recheck fails if the caller's token has been revoked or rotated since it was authenticated.
 func (a *Authenticator) Recheck(ctx context.Context, c *Caller) (err error) {
-	if c.token != "" {
+	if !c.isAdmin() {
 		_, err = a.lookUp(ctx, c.token)
 	}
 	return err
@@ -75,11 +68,16 @@ func (a *Authenticator) Recheck(ctx context.Context, c *Caller) (err error) {
 // ForgetIdleTokens frees the rate limiters of tokens that are not in use.
 func (a *Authenticator) ForgetIdleTokens() { a.rates.forgetIdle() }
 
-func (a *Authenticator) lookUp(ctx context.Context, token spec.Secret) (identity.Bearer, error) {
-	bearer, known, err := a.directory.Bearer(ctx, token)
+func (a *Authenticator) lookUp(ctx context.Context, token identity.TokenHash) (identity.Bearer, error) {
+	bearer, known, err := a.lookUps.find(ctx, token)
 	if err == nil && !known {
-		err = problem.New(wire.CodeUnauthenticated,
-			"the token is not known here, or has been revoked; ask an operator for a new one")
+		err = UnknownToken()
 	}
 	return bearer, err
+}
+
+// UnknownToken is the refusal of a token that never was, or has ended.
+func UnknownToken() *problem.Error {
+	return problem.New(wire.CodeUnauthenticated,
+		"the token is not known here, or has been revoked; ask an operator for a new one")
 }

@@ -1,7 +1,6 @@
 package auth
 
 import (
-	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence/identity"
@@ -10,9 +9,11 @@ import (
 // Caller is whose token a request carries.
 type Caller struct {
 	identity.Bearer
-	// token is kept for the requests that outlast their first check. It is empty for the admin token.
-	token spec.Secret
+	// token is kept for the requests that outlast their first check. It is zero for the admin token.
+	token identity.TokenHash
 }
+
+func (c *Caller) isAdmin() bool { return c.token == identity.TokenHash{} }
 
 // Role gives the role of the caller's token.
 func (c *Caller) Role() wire.Role {

@@ -1,7 +1,6 @@
 package auth
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"sync"
 
@@ -9,6 +8,7 @@ import (
 
 	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
+	"example.com/reeve/persistence/identity"
 )
 
 // BurstSeconds is how many seconds of its rate a token may spend at once.
@@ -20,9 +20,7 @@ type rates struct {
 	buckets   sync.Map
 }
 
-type tokenHash = [sha256.Size]byte
-
-func (r *rates) spend(token tokenHash) error {
+func (r *rates) spend(token identity.TokenHash) error {
 	if bucket, ok := r.buckets.Load(token); ok && !bucket.(*rate.Limiter).Allow() {
 		return problem.New(wire.CodeRateLimited, fmt.Sprintf(
 			"the token is over its limit of %d requests a second; slow down, and use ?wait= or the event stream in "+
@@ -32,7 +30,7 @@ func (r *rates) spend(token tokenHash) error {
 }
 
 // track gives a token its bucket. Only good ones get one, so guesses take no memory.
-func (r *rates) track(token tokenHash) {
+func (r *rates) track(token identity.TokenHash) {
 	if _, ok := r.buckets.Load(token); !ok && r.perSecond > 0 {
 		bucket, _ := r.buckets.LoadOrStore(token, rate.NewLimiter(rate.Limit(r.perSecond), BurstSeconds*r.perSecond))
 		bucket.(*rate.Limiter).Allow()

@@ -23,15 +23,18 @@ const (
 // Feed is the node's one reader of new events. It pushes nothing to a stream: each takes what it
 // needs from the latest view, at its own pace, so a slow one holds nobody up.
 type Feed struct {
-	log    *eventlog.Log
-	warn   func(string, error)
-	latest atomic.Pointer[View]
+	log           *eventlog.Log
+	warn          func(string, error)
+	recheckTokens func(context.Context) error
 	// watchers counts the streams and waits. Without any, the feed reads nothing.
 	watchers atomic.Int32
 	wanted   chan struct{}
 
-	mutex   sync.Mutex
-	waiters map[string]map[chan struct{}]struct{}
+	mutex sync.Mutex
+	// Only the feed's own goroutine replaces latest.
+	latest      *View
+	waiters     map[string]map[chan struct{}]struct{}
+	subscribers map[eventlog.Filter]*subscribers
 }
 
 // View is the events up to Head, as far back as they are kept. It never changes.
@@ -39,11 +42,10 @@ type View struct {
 	// Head is the id of the last event.
 	Head   int64
 	recent []eventlog.Event
-	// Revocations rises whenever a token ends.
-	Revocations int64
+	// revocations rises whenever a token ends.
+	revocations int64
 	// ResumeFrom rises when the database is found to have lost commits.
 	ResumeFrom int64
-	outdated   chan struct{}
 }
 
 // After gives the events that follow a position, if the view reaches back to it.
@@ -55,23 +57,17 @@ func (v *View) After(position int64) (events []eventlog.Event, ok bool) {
 	return v.recent[len(v.recent)-int(missing):], true
 }
 
-// Outdated is closed when there is a later view.
-func (v *View) Outdated() <-chan struct{} { return v.outdated }
-
-// New makes a feed, which reports failed reads to warn.
-func New(log *eventlog.Log, warn func(string, error)) *Feed {
-	f := &Feed{
-		log: log, warn: warn, wanted: make(chan struct{}, 1), waiters: map[string]map[chan struct{}]struct{}{},
+// New makes a feed, which reports failed reads to warn. After a token has ended, it shows no later event until
+// recheckTokens has succeeded.
+func New(log *eventlog.Log, recheckTokens func(context.Context) error, warn func(string, error)) *Feed {
+	return &Feed{
+		log: log, warn: warn, recheckTokens: recheckTokens, wanted: make(chan struct{}, 1), latest: &View{},
+		waiters: map[string]map[chan struct{}]struct{}{}, subscribers: map[eventlog.Filter]*subscribers{},
 	}
-	f.latest.Store(&View{outdated: make(chan struct{})})
-	return f
 }
 
-// Latest gives the newest view. It advances only while someone watches.
-func (f *Feed) Latest() *View { return f.latest.Load() }
-
-// Watch keeps the feed reading until stop is called.
-func (f *Feed) Watch() (stop func()) {
+// watch keeps the feed reading until stop is called.
+func (f *Feed) watch() (stop func()) {
 	if f.watchers.Add(1) == 1 {
 		notify(f.wanted)
 	}
@@ -87,7 +83,7 @@ func (f *Feed) Await(instance string) (settled <-chan struct{}, stop func()) {
 		f.waiters[instance] = map[chan struct{}]struct{}{}
 	}
 	f.waiters[instance][waiter] = struct{}{}
-	unwatch := f.Watch()
+	unwatch := f.watch()
 	return waiter, func() {
 		unwatch()
 		f.mutex.Lock()
@@ -132,7 +128,7 @@ func (f *Feed) Run(ctx context.Context) {
 func (f *Feed) read(ctx context.Context, idle bool) error {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	last, limit := f.latest.Load(), BatchSize
+	last, limit := f.latest, BatchSize
 	if idle {
 		limit = 0
 	}
@@ -140,10 +136,12 @@ func (f *Feed) read(ctx context.Context, idle bool) error {
 	if err != nil {
 		return err
 	}
-	next := &View{
-		Head: last.Head + int64(len(events)), Revocations: clock.Revocations, ResumeFrom: clock.ResumeFrom,
-		outdated: make(chan struct{}),
+	if clock.Revocations != last.revocations || clock.ResumeFrom != last.ResumeFrom {
+		if err := f.recheckTokens(ctx); err != nil {
+			return err
+		}
 	}
+	next := &View{Head: last.Head + int64(len(events)), revocations: clock.Revocations, ResumeFrom: clock.ResumeFrom}
 	// If the events in between were unwatched, or are pruned or lost, the feed jumps to the end, and wakes
 	// every waiter to read its instance again.
 	skipped := idle && clock.Last != last.Head || clock.PrunedTo > last.Head || clock.Last < last.Head ||
@@ -151,24 +149,35 @@ func (f *Feed) read(ctx context.Context, idle bool) error {
 	switch {
 	case skipped:
 		next.Head = clock.Last
-	case next.Head == last.Head && next.Revocations == last.Revocations:
+	case next.Head == last.Head && next.revocations == last.revocations:
 		return nil
 	default:
 		next.recent = append(last.recent, events...)
 		next.recent = next.recent[max(len(next.recent)-Capacity, 0):]
 	}
-	f.latest.Store(next)
-	close(last.outdated)
-	f.wake(events, skipped)
+	f.publish(next, events, skipped)
 	if next.Head < clock.Last {
 		notify(f.wanted)
 	}
 	return nil
 }
 
-func (f *Feed) wake(events []eventlog.Event, all bool) {
+// publish wakes those whom the events concern, or all.
+func (f *Feed) publish(next *View, events []eventlog.Event, all bool) {
+	picking := filtersThatPick(events)
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
+	if all {
+		for filter := range f.subscribers {
+			picking[filter] = true
+		}
+	}
+	for filter := range picking {
+		if subscribed := f.subscribers[filter]; subscribed != nil {
+			subscribed.wake(f.latest.Head)
+		}
+	}
+	f.latest = next
 	wake := func(instance string) {
 		for waiter := range f.waiters[instance] {
 			notify(waiter)

@@ -26,7 +26,7 @@ var Codes = []struct {
 	{wire.CodeWrongState, http.StatusConflict, "The present state does not allow the request."},
 	{wire.CodeTaken, http.StatusConflict, "Something else has the name, the MAC or the BMC system."},
 	{wire.CodeNoFreeHost, http.StatusConflict, "No host fits, and the detail says why."},
-	{wire.CodeOverQuota, http.StatusConflict, "The tenant would have more hosts than its quota."},
+	{wire.CodeOverQuota, http.StatusConflict, "The tenant would have more hosts than its quota, or store more than its limit."},
 	{wire.CodePaused, http.StatusConflict, "An operator has paused the site."},
 	{wire.CodeEventsExpired, http.StatusGone,
 		"The stream cannot resume from this event. List again, and watch from the list's position."},
@@ -107,9 +107,4 @@ func Write(w http.ResponseWriter, p *Error) {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(p) // this fails only if the caller has left
-}
-
-// Overloaded says that one of the node's limits on concurrent work has been reached.
-func Overloaded() *Error {
-	return New(wire.CodeUnavailable, "too many requests are under way; try again shortly")
 }

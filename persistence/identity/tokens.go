@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -42,19 +41,29 @@ func (b Bearer) Label() string {
 	return "operator:" + b.Name
 }
 
-// Bearer looks a token up. Nothing remembers the answer, so a revocation holds on every node at once.
-func (d *Directory) Bearer(ctx context.Context, token spec.Secret) (bearer Bearer, known bool, err error) {
-	if !strings.HasPrefix(string(token), tokenPrefix) {
-		return Bearer{}, false, nil
+// TokenHash is what is stored of a token.
+type TokenHash = [sha256.Size]byte
+
+// MayBeToken is false for a text that is not worth looking up.
+func MayBeToken(text string) bool { return strings.HasPrefix(text, tokenPrefix) }
+
+// Bearers looks tokens up, and leaves out those that are not known. Nothing remembers the answer, so a revocation
+// holds on every node at once.
+func (d *Directory) Bearers(ctx context.Context, tokens []TokenHash) (map[TokenHash]Bearer, error) {
+	rows, _ := d.pool.Query(ctx, `
+		SELECT token_hash, name, true, false, events_after FROM tenants WHERE token_hash = ANY($1)
+		UNION ALL SELECT token_hash, name, false, read_only, 0 FROM operator_tokens WHERE token_hash = ANY($1)`,
+		postgres.Column(tokens, func(hash TokenHash) []byte { return hash[:] }))
+	bearers := map[TokenHash]Bearer{}
+	var hash []byte
+	var b Bearer
+	if _, err := pgx.ForEachRow(rows, []any{&hash, &b.Name, &b.Tenant, &b.ReadOnly, &b.EventsAfter}, func() error {
+		bearers[TokenHash(hash)] = b
+		return nil
+	}); err != nil {
+		return nil, fmt.Errorf("looking up tokens: %w", err)
 	}
-	err = d.pool.QueryRow(ctx, `
-		SELECT name, true, false, events_after FROM tenants WHERE token_hash = $1
-		UNION ALL SELECT name, false, read_only, 0 FROM operator_tokens WHERE token_hash = $1`, hashOf(token)).
-		Scan(&bearer.Name, &bearer.Tenant, &bearer.ReadOnly, &bearer.EventsAfter)
-	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
-		return Bearer{}, false, fmt.Errorf("looking up a token: %w", err)
-	}
-	return bearer, err == nil, nil
+	return bearers, nil
 }
 
 // noteRevocation has the open event streams of every node check their tokens.
