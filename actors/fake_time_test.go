@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/netip"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -335,6 +336,46 @@ func TestAFloodForOneHostIsRefusedAtOnceAndSparesTheOthers(t *testing.T) {
 		if _, err := b.boot(0); err != nil {
 			b.t.Errorf("after the flood: %v", err)
 		}
+	})
+}
+
+func TestTenantsLeaveRoomForAMachineAndMachinesForAnOperator(t *testing.T) {
+	inBubble(t, 1, func(b *bubble) {
+		b.provision(0, lifecycle.CompletionQuiet)
+		stuck := make(chan struct{})
+		b.aroundCommits(func(_ *actors.Change, commit func() error) error {
+			<-stuck
+			return commit()
+		})
+		var callers sync.WaitGroup
+		admitted := func(send func() error) int32 {
+			const flood = 2 * actors.MaxRequestsPerHost
+			var refused atomic.Int32
+			for range flood {
+				callers.Go(func() {
+					if errors.Is(send(), actors.ErrOverloaded) {
+						refused.Add(1)
+					}
+				})
+				synctest.Wait()
+			}
+			return flood - refused.Load()
+		}
+		ask := func(byTenant bool) func() error {
+			return func() error {
+				_, err := b.Ask(b.t.Context(), actors.Request{
+					Host: "h0", Message: lifecycle.Lock{Reason: "smoke"}, ByTenant: byTenant,
+				})
+				return err
+			}
+		}
+		got := []int32{admitted(ask(true)), admitted(func() error { _, err := b.boot(0); return err }), admitted(ask(false))}
+		// The first of them is being handled.
+		if !slices.Equal(got, []int32{25, 8, 8}) {
+			b.t.Errorf("of a tenant's, the machine's and an operator's requests, %v got in", got)
+		}
+		close(stuck)
+		callers.Wait()
 	})
 }
 

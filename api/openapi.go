@@ -73,8 +73,8 @@ func (rt *router) describe(r *route) huma.Operation {
 	if r.takesKey {
 		operation.Parameters = []*huma.Param{{Name: keyHeader, In: "header",
 			Schema: &huma.Schema{Type: huma.TypeString, MaxLength: new(maxKeyLength)},
-			Description: fmt.Sprintf("Makes a retry safe: for %.0f hours, the same request with the same key gets the "+
-				"first result.", DefaultKeyRetention.Hours())}}
+			Description: fmt.Sprintf("Makes a retry safe: for %.0f hours, unless the site has chosen another time, the same "+
+				"request with the same key gets the first result.", DefaultKeyRetention.Hours())}}
 	}
 	if r.document != nil {
 		r.document(&operation)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"net"
 	"net/http"
@@ -18,6 +19,7 @@ import (
 	"example.com/reeve/api/eventfeed"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/bmc/sim"
+	"example.com/reeve/persistence/eventlog"
 )
 
 // addEvents commits events of a host as the store does, with logs of some size.
@@ -190,5 +192,49 @@ func TestTenantsStreamHasOnlyItsOwnEvents(t *testing.T) {
 		if kinds = append(kinds, event.Kind); event.InstanceID != own.ID || own.ID == former.ID {
 			t.Fatalf("tenant a got %+v", event)
 		}
+	}
+}
+
+func TestAStandardClientLearnsItsPositionBeforeTheFirstEvent(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, Options{})
+	s.addEvents("a", 7, 0)
+	request := must(http.NewRequestWithContext(t.Context(), http.MethodGet, s.url+"/api/v1/events", nil))(t)
+	request.Header.Set("Authorization", "Bearer "+adminToken)
+	response, err := http.DefaultClient.Do(request)
+	check(t, err)
+	defer response.Body.Close()
+	const want = ": position 7\nid: 7\n\n"
+	if got := string(must(io.ReadAll(io.LimitReader(response.Body, int64(len(want)))))(t)); got != want {
+		t.Errorf("the stream begins with %q", got)
+	}
+}
+
+func TestAStreamIsWokenOnlyForItsOwnEvents(t *testing.T) {
+	t.Parallel()
+	s, ctx := newSite(t, Options{}), t.Context()
+	s.newTenant("other")
+	all := s.watchers.feed.Subscribe(eventlog.Filter{})
+	defer all.Close()
+	reach := func(head int64) {
+		eventually(t, "the feed to read on", func() bool { view, _, _ := all.Next(); return view.Head == head })
+	}
+	s.addEvents("wanted", 1, 0)
+	reach(1)
+	narrow := s.watchers.feed.Subscribe(eventlog.Filter{Host: "wanted"})
+	defer narrow.Close()
+	_, _, outdated := narrow.Next()
+	must(s.admin.RotateTenantToken(ctx, "other"))(t)
+	s.addEvents("unwanted", 3, 0)
+	reach(4)
+	select {
+	case <-outdated:
+		t.Fatal("the stream was woken for another token and another host")
+	default:
+	}
+	s.addEvents("wanted", 1, 0)
+	<-outdated
+	if view, skipTo, _ := narrow.Next(); view.Head != 5 || skipTo != 4 {
+		t.Errorf("at event %d, the stream may skip to %d", view.Head, skipTo)
 	}
 }
