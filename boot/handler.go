@@ -40,12 +40,15 @@ type Options struct {
 	Registerer prometheus.Registerer
 }
 
-type handler struct{ Options }
+type handler struct {
+	Options
+	seeds *seeds
+}
 
 // New returns the handler of the boot listener.
 func New(options Options) http.Handler {
 	options.BootURL = strings.TrimRight(options.BootURL, "/")
-	h := &handler{options}
+	h := &handler{Options: options, seeds: newSeeds()}
 
 	gin.SetMode(gin.ReleaseMode)
 	// Without gin's logger and recovery, both of which print request paths.

@@ -2,8 +2,8 @@ package boot
 
 import (
 	"context"
-	"errors"
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/gin-gonic/gin"
@@ -18,57 +18,140 @@ const (
 	// first boot outlasts about 100 s. It is less than the time that a stopping node gives its requests.
 	seedTimeout       = 8 * time.Second
 	seedRetryInterval = 500 * time.Millisecond
+
+	// Small seeds have memory and a turn of their own, so that they never wait for large ones.
+	smallSeedMemory = 32 << 20
+	largeSeedMemory = 64 << 20
 )
+
+// seeds bounds the CPU and memory that the seed route takes.
+type seeds struct {
+	pacer        seedPacer
+	small, large *seedCache
+}
+
+func newSeeds() *seeds {
+	return &seeds{
+		pacer: seedPacer{shares: map[attemptKey]*seedShare{}},
+		small: newSeedCache(cloudinit.Seed.PrepareSmall, smallSeedMemory, cloudinit.MaxSmallServed),
+		large: newSeedCache(cloudinit.Seed.Prepare, largeSeedMemory, cloudinit.MaxServed),
+	}
+}
 
 func (h *handler) seed(c *gin.Context) {
 	if !h.checkHost(c) {
 		return
 	}
-	host, token := c.Param("host"), spec.Secret(c.Param("token"))
-	seed, err := h.awaitSeed(c.Request.Context(), host, token)
-	switch {
+	ctx, cancel := context.WithTimeout(c.Request.Context(), seedTimeout)
+	defer cancel()
+	switch err := h.serveSeed(ctx, c); {
 	case isOutage(err):
 		// Never 503, which cloud-init 24.4.1 and later retry for ever, so that sshd never starts.
 		refuse(c, http.StatusGatewayTimeout, "Reeve cannot reach the seed now; try again")
-		return
 	case err != nil:
 		sendFleetError(c, err)
-		return
-	}
-	urls := urlsOf(h.base(c.Request), host, token)
-	document, err := cloudinit.Seed{
-		InstanceID:    seed.InstanceID,
-		Hostname:      seed.Hostname,
-		UserData:      string(seed.UserData),
-		NetworkConfig: string(seed.NetworkConfig),
-		PhoneHome:     seed.PhoneHome,
-		PhoneHomeURL:  urls.signal(lifecycle.SignalPhoneHome),
-		InstalledURL:  urls.signal(lifecycle.SignalInstalled),
-		FailedURL:     urls.signal(lifecycle.SignalFailed),
-	}.Document(c.Param("document"))
-	switch {
-	case errors.Is(err, cloudinit.ErrNoDocument):
-		refuse(c, http.StatusNotFound, err.Error())
-	case err != nil:
-		refuse(c, http.StatusConflict, "the instance's userData "+err.Error())
-	default:
-		send(c, http.StatusOK, document)
 	}
 }
 
-// awaitSeed retries for up to seedTimeout during overload, a shard's handover or a database outage.
-func (h *handler) awaitSeed(ctx context.Context, host string, token spec.Secret) (lifecycle.Seed, error) {
-	ctx, cancel := context.WithTimeout(ctx, seedTimeout)
-	defer cancel()
+// serveSeed retries until ctx ends during overload, a shard's handover or a database outage.
+func (h *handler) serveSeed(ctx context.Context, c *gin.Context) error {
+	attempt := attemptKey{host: c.Param("host"), token: spec.Secret(c.Param("token"))}
+	done, err := h.seeds.pacer.admit(ctx, attempt)
+	if err != nil {
+		return err
+	}
+	// Only a reply is charged, so a guessed token leaves nothing behind.
+	var cost time.Duration
+	defer func() { done(cost) }()
 	for {
-		seed, err := h.Fleet.Seed(ctx, host, token)
+		if err = h.sendDocument(ctx, c, attempt); err == nil {
+			cost = seedCost(max(c.Writer.Size(), 0))
+		}
 		if !isOutage(err) {
-			return seed, err
+			return err
 		}
 		select {
 		case <-ctx.Done():
-			return seed, err
+			return err
 		case <-time.After(seedRetryInterval):
 		}
+	}
+}
+
+// sendDocument has sent nothing if it fails.
+func (h *handler) sendDocument(ctx context.Context, c *gin.Context, attempt attemptKey) error {
+	stored, err := h.Fleet.Seed(ctx, attempt.host, attempt.token)
+	if err != nil {
+		return err
+	}
+	urls := urlsOf(h.base(c.Request), attempt.host, attempt.token)
+	phoneHomeURL := urls.signal(lifecycle.SignalPhoneHome)
+	seed := cloudinit.Seed{
+		UserData: string(stored.UserData), NetworkConfig: string(stored.NetworkConfig), PhoneHome: stored.PhoneHome,
+	}
+	switch name := c.Param("document"); name {
+	case cloudinit.MetaData:
+		text, err := cloudinit.Attempt{
+			InstanceID:   stored.InstanceID,
+			Hostname:     stored.Hostname,
+			PhoneHomeURL: phoneHomeURL,
+			InstalledURL: urls.signal(lifecycle.SignalInstalled),
+			FailedURL:    urls.signal(lifecycle.SignalFailed),
+		}.MetaData()
+		if err != nil {
+			return err
+		}
+		sendPieces(c, text)
+	case cloudinit.NetworkConfig:
+		sendPieces(c, seed.ServedNetworkConfig())
+	case cloudinit.UserData, cloudinit.VendorData:
+		if name == cloudinit.VendorData && !seed.PhoneHome {
+			sendPieces(c)
+			return nil
+		}
+		prepared, release, err := h.seeds.prepared(ctx, seed)
+		if err != nil {
+			return err
+		}
+		defer release()
+		if name == cloudinit.UserData {
+			sendPieces(c, prepared.UserData(phoneHomeURL)...)
+		} else if pieces, err := prepared.VendorData(phoneHomeURL); err != nil {
+			refuse(c, http.StatusConflict, "the instance's userData "+err.Error())
+		} else {
+			sendPieces(c, pieces...)
+		}
+	default:
+		refuse(c, http.StatusNotFound, cloudinit.ErrNoDocument.Error())
+	}
+	return nil
+}
+
+// prepared is seedCache.get on the cache that suits the seed. Only trying tells which, since gzip hides the size.
+func (s *seeds) prepared(ctx context.Context, seed cloudinit.Seed) (*cloudinit.Prepared, func(), error) {
+	if seed.Size() <= cloudinit.MaxSmallSeed {
+		prepared, release, err := s.small.get(ctx, seed)
+		if err != nil {
+			return nil, nil, err
+		}
+		// Released before it is sent, or replies that nobody reads could take the room of other small seeds.
+		release()
+		if prepared != nil {
+			return prepared, func() {}, nil
+		}
+	}
+	return s.large.get(ctx, seed)
+}
+
+// sendPieces announces the length, by which any client can tell that a reply was cut off.
+func sendPieces(c *gin.Context, pieces ...string) {
+	length := 0
+	for _, piece := range pieces {
+		length += len(piece)
+	}
+	c.Header("Content-Length", strconv.Itoa(length))
+	send(c, http.StatusOK, "")
+	for _, piece := range pieces {
+		_, _ = c.Writer.WriteString(piece) // a machine that hung up will ask again
 	}
 }

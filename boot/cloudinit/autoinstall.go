@@ -1,48 +1,83 @@
 package cloudinit
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
 
+// forInstaller adds phone-home and the network config to user data for Ubuntu's installer.
+// root is its tree if it is one plain cloud-config, and is changed.
+func (s Seed) forInstaller(userData string, root *yaml.Node, b *budget) (document, error) {
+	// The tree is written once for all attempts, with a word that no tenant can guess in the place of the call.
+	placeholder := "reeve-" + rand.Text()
+	var call func(url string) string
+	if s.PhoneHome {
+		var err error
+		if call, err = addToAutoinstall(root, plain(placeholder)); err != nil {
+			return document{}, err
+		}
+		if err := b.rewritten.spend(writtenSize(root, 0)); err != nil {
+			return document{}, err
+		}
+	}
+	network := installerNetwork(s.NetworkConfig, b)
+	inSection := network != nil && fitsNetworkSection(root, network) &&
+		(s.PhoneHome || b.rewritten.spend(writtenSize(root, 0)) == nil)
+	if inSection {
+		addNetworkSection(root, network)
+	}
+	user := document{before: userData}
+	if s.PhoneHome || inSection {
+		text, err := cloudConfig(root)
+		if err != nil {
+			return document{}, err
+		}
+		before, after, _ := strings.Cut(text, placeholder)
+		user = document{before: before, call: call, after: after}
+	}
+	if network != nil && !inSection {
+		return withNetworkCommand(user, network)
+	}
+	return user, nil
+}
+
 // addToAutoinstall puts phone-home under autoinstall.user-data, which only the
 // installed OS reads. Anywhere else Ubuntu's installer would make the call
-// itself, before there is an OS.
-func addToAutoinstall(userData, url string) (string, error) {
-	if sniff(userData, "") != typeCloudConfig {
-		return "", errors.New("has an autoinstall section inside a template, archive or MIME message, where phone-home " +
+// itself, before there is an OS. call writes the YAML that replaces the placeholder.
+func addToAutoinstall(root, placeholder *yaml.Node) (call func(url string) string, err error) {
+	if root == nil {
+		return nil, errors.New("has an autoinstall section inside a template, archive or MIME message, where phone-home " +
 			"cannot be added for the installed OS; send it as one plain #cloud-config, or choose another completion")
-	}
-	root, err := parseMapping(userData)
-	if err != nil {
-		return "", err
 	}
 	autoinstall, err := editable(root, "autoinstall", yaml.MappingNode)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	installed, err := editable(autoinstall, "user-data", yaml.MappingNode)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	var found findings
 	found.readConfig(installed)
+	// Go's escapes are among those of YAML's double quotes.
 	switch {
-	case !found.ownPhoneHome && found.runs("phone_home"):
-		installed.Content = append(installed.Content, plain("phone_home"), phoneHomeModule(url))
-	case found.runs("scripts_user"):
+	case !found.ownPhoneHome && found.runs(modulePhoneHome):
+		installed.Content = append(installed.Content, plain("phone_home"), phoneHomeModule(placeholder))
+		return strconv.Quote, nil
+	case found.runs(moduleUserScripts):
 		commands, err := editable(installed, "runcmd", yaml.SequenceNode)
 		if err != nil {
-			return "", err
+			return nil, err
 		}
-		commands.Content = append(commands.Content, sequence(plain("sh"), plain("-c"), quoted(callCommands(url))))
-	default:
-		return "", errNoModule
+		commands.Content = append(commands.Content, sequence(plain("sh"), plain("-c"), placeholder))
+		return func(url string) string { return strconv.Quote(callCommands(url)) }, nil
 	}
-	walk(root, keepMeaning)
-	return cloudConfig(root)
+	return nil, errNoModule
 }
 
 // editable returns the collection under key, made if it is missing. It refuses
@@ -66,14 +101,4 @@ func editable(parent *yaml.Node, key string, kind yaml.Kind) (*yaml.Node, error)
 				key, shape)
 	}
 	return node, nil
-}
-
-// keepMeaning removes what the YAML writer does not reproduce faithfully:
-// comments, block scalars, and plain scalars inside flow collections.
-func keepMeaning(node *yaml.Node) {
-	node.HeadComment, node.LineComment, node.FootComment = "", "", ""
-	node.Style &^= yaml.FlowStyle
-	if node.Style&(yaml.FoldedStyle|yaml.LiteralStyle) != 0 {
-		node.Style = node.Style&yaml.TaggedStyle | yaml.DoubleQuotedStyle
-	}
 }

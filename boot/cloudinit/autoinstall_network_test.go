@@ -22,7 +22,7 @@ autoinstall:
 	for _, network := range []string{
 		"version: 2\n" + ethernets, "\ufeff---\r\nnetwork:\r\n  version: '2' # note\r\n  " + ethernets,
 	} {
-		if got := document(t, Seed{UserData: plainAutoinstall, NetworkConfig: network}, UserData); got != want {
+		if got := served(t, Seed{UserData: plainAutoinstall, NetworkConfig: network}, UserData); got != want {
 			t.Errorf("user-data:\n%s\nwant:\n%s", got, want)
 		}
 	}
@@ -35,7 +35,7 @@ func TestNetworkConfigIsALateCommandWhereTheSectionCannotTakeIt(t *testing.T) {
 		"jinja":       {"## template: jinja\n" + plainAutoinstall, "version: 2"},
 		"MIME":        {message("Content-Type: text/cloud-config", plainAutoinstall), "version: 2"},
 	} {
-		got := document(t, Seed{UserData: c.userData, NetworkConfig: c.network + "\nconfig: []"}, UserData)
+		got := served(t, Seed{UserData: c.userData, NetworkConfig: c.network + "\nconfig: []"}, UserData)
 		if !strings.Contains(got, c.userData+"\n--reeve-") || !strings.Contains(got, `network:\n  `+c.network) {
 			t.Errorf("%s:\n%s", name, got)
 		}
@@ -48,7 +48,7 @@ func TestNetworkConfigLeavesOtherUserDataAlone(t *testing.T) {
 		plainAutoinstall:        "network: {config: disabled, version: 1}",
 		plainAutoinstall + "\n": "version: 2",
 	} {
-		if got := document(t, Seed{UserData: userData, NetworkConfig: network}, UserData); got != userData {
+		if got := served(t, Seed{UserData: userData, NetworkConfig: network}, UserData); got != userData {
 			t.Errorf("user-data changed:\n%s", got)
 		}
 	}

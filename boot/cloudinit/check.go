@@ -38,24 +38,30 @@ func Check(userData, networkConfig string, phoneHome bool) error {
 	if err := checkSize(FieldNetworkConfig, networkConfig, MaxNetworkConfig); err != nil {
 		return err
 	}
-	if err := checkNetworkConfig(networkConfig); err != nil {
+	b := fullBudget()
+	if err := checkNetworkConfig(networkConfig, b); err != nil {
 		return &Error{Field: FieldNetworkConfig, Problem: err.Error()}
 	}
-	if err := checkUserData(userData, phoneHome); err != nil {
+	if err := checkUserData(userData, phoneHome, b); err != nil {
 		return &Error{Field: FieldUserData, Problem: err.Error(), TooLarge: errors.Is(err, errUnpacksTooLarge)}
 	}
 	return nil
 }
 
-func checkUserData(userData string, phoneHome bool) error {
-	text, err := decode(userData)
+func checkUserData(userData string, phoneHome bool, b *budget) error {
+	text, err := decode(userData, b)
 	if err != nil {
 		return err
 	}
-	found, err := analyzeUserData(text)
-	if err = cmp.Or(err, found.ignored); err == nil && phoneHome {
-		// Building the documents now ensures that whatever is accepted can also be served.
-		_, err = addPhoneHome(text, "http://reeve.invalid/")
+	found, err := analyzeUserData(text, b)
+	if err = cmp.Or(found.pastLimit, err, found.ignored); err != nil || !phoneHome {
+		return err
+	}
+	// Building the documents now ensures that whatever is accepted can also be served.
+	if found.autoinstall {
+		_, err = Seed{PhoneHome: true}.forInstaller(text, found.root, b)
+	} else {
+		_, err = addPhoneHome(text, &found)
 	}
 	return err
 }

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -15,7 +15,10 @@ import (
 // is encoded already.
 const maxEncodings = 4
 
-const gzipMagic = "\x1f\x8b\x08"
+const (
+	gzipMagic     = "\x1f\x8b\x08"
+	byteOrderMark = "\ufeff"
+)
 
 var (
 	errUnpacksTooLarge = fmt.Errorf("is base64 of gzip that unpacks to more than the limit of %d bytes; "+
@@ -27,24 +30,23 @@ var (
 	errNotUTF8      = errors.New(
 		"is base64 of text that is not UTF-8, which cloud-init would ignore; save it as UTF-8, and encode it again")
 
-	// installerFile matches a line that only a preseed or a Kickstart file has.
-	installerFile = regexp.MustCompile(`(?m)^(d-i\s+\S+/\S+\s|%(packages|pre|post|end)\b|rootpw\s)`)
+	kickstartSections = []string{"%packages", "%pre", "%pre-install", "%post", "%end"}
 	// toStandardBase64 joins wrapped lines, and maps the alphabet for URLs.
 	toStandardBase64 = strings.NewReplacer("\n", "", "\r", "", " ", "", "\t", "", "-", "+", "_", "/")
 )
 
 // decode gives user data as its reader needs it. NoCloud decodes no base64, which other clouds' APIs ask for.
 // Base64 of anything unknown stays as it is, because the tenant's own program may expect it so.
-func decode(userData string) (string, error) {
+func decode(userData string, b *budget) (string, error) {
 	userData = withFirstLineFirst(userData)
 	for text, layers := userData, 0; ; layers++ {
-		if isKnown(text) {
+		if isKnown(text, b) {
 			if layers > 0 && !utf8.ValidString(text) {
 				return "", errNotUTF8
 			}
 			return text, nil
 		}
-		inner, err := decodeLayer(text)
+		inner, err := decodeLayer(text, b)
 		switch {
 		case err != nil:
 			return "", err
@@ -58,29 +60,32 @@ func decode(userData string) (string, error) {
 }
 
 // decodeLayer undoes one base64, and any gzip inside it. It gives nothing for text that is not base64.
-func decodeLayer(text string) (string, error) {
+func decodeLayer(text string, b *budget) (string, error) {
 	// `terraform output` prints a value in quotes.
 	encoded := strings.TrimRight(strings.Trim(toStandardBase64.Replace(text), `"'`), "=")
 	decoded, err := base64.RawStdEncoding.DecodeString(encoded)
 	inner := string(decoded)
 	packed := strings.HasPrefix(inner, gzipMagic)
 	switch {
-	case err != nil && (packed || isKnown(inner)):
+	case err != nil && (packed || isKnown(inner, b)):
 		return "", errDamagedBase64
 	case err != nil:
 		return "", nil
 	case packed:
-		return gunzip(inner)
+		return gunzip(inner, &b.unpacked)
 	}
 	return inner, nil
 }
 
-func gunzip(packed string) (string, error) {
+func gunzip(packed string, unpacked *allowance) (string, error) {
 	reader, err := gzip.NewReader(strings.NewReader(packed))
 	if err != nil {
 		return "", errDamagedGzip
 	}
-	text, err := io.ReadAll(io.LimitReader(reader, MaxUserData+1))
+	text, err := io.ReadAll(io.LimitReader(unpacked.limit(reader), MaxUserData+1))
+	if err := unpacked.spend(len(text)); err != nil {
+		return "", err
+	}
 	switch {
 	case len(text) > MaxUserData:
 		return "", errUnpacksTooLarge
@@ -91,11 +96,31 @@ func gunzip(packed string) (string, error) {
 }
 
 // isKnown says that text is meant for cloud-init or an installer, whether or not that could read it.
-func isKnown(text string) bool {
+func isKnown(text string, b *budget) bool {
 	if strings.Contains(text, "\x00") && sniff(text, "") == "" {
 		return isUTF16(text) || mangledGzip.MatchString(text) // a binary archive is not known, whatever it holds
 	}
-	return sniff(text, "") != "" || isMIME(text) || installerFile.MatchString(text) || whyIgnored(text) != nil
+	return sniff(text, "") != "" || isMIME(text) || isInstallerFile(text) || whyIgnored(text, b) != nil
+}
+
+// isInstallerFile looks for a line that only a preseed or a Kickstart file has.
+func isInstallerFile(text string) bool {
+	for line := range strings.Lines(text) {
+		end := strings.IndexAny(line, " \t\r\n")
+		if end < 0 {
+			end = len(line)
+		}
+		switch word, rest := line[:end], line[end:]; {
+		case word == "d-i":
+			question, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
+			if strings.Contains(question, "/") {
+				return true
+			}
+		case word == "rootpw" && rest != "", slices.Contains(kickstartSections, word):
+			return true
+		}
+	}
+	return false
 }
 
 // withFirstLineFirst drops a byte order mark, and the blank start that a heredoc leaves,
@@ -103,11 +128,11 @@ func isKnown(text string) bool {
 func withFirstLineFirst(text string) string {
 	text = withoutBOM(text)
 	trimmed := strings.TrimLeft(text, " \t\r\n")
-	if format := sniff(trimmed, ""); format == typeScript || format == typeJinja || isMIME(trimmed) {
+	if format := sniff(trimmed, ""); format == typeScript || format == typeJinja || trimmed != text && isMIME(trimmed) {
 		return trimmed
 	}
 	return text
 }
 
 // withoutBOM drops the mark that would hide the first line from cloud-init.
-func withoutBOM(text string) string { return strings.TrimPrefix(text, "\ufeff") }
+func withoutBOM(text string) string { return strings.TrimPrefix(text, byteOrderMark) }

@@ -13,7 +13,7 @@ func wantServed(t *testing.T, userData, want string) {
 		t.Fatal(err)
 	}
 	for _, phoneHome := range []bool{false, true} {
-		if got := document(t, Seed{UserData: userData, PhoneHome: phoneHome, PhoneHomeURL: testURL}, UserData); got != want {
+		if got := served(t, Seed{UserData: userData, PhoneHome: phoneHome}, UserData); got != want {
 			t.Errorf("user-data = %q, want %q", got, want)
 		}
 	}
@@ -69,17 +69,17 @@ func TestOtherProgramsDataIsServedAsSent(t *testing.T) {
 
 func TestStoredUserDataThatIsNowRefused(t *testing.T) {
 	for _, userData := range []string{encoded(packed(ownCall)[:30]), encoded("#cloud-config\n[")} {
-		seed := Seed{UserData: userData, PhoneHome: true, PhoneHomeURL: testURL}
-		if got := document(t, seed, UserData); got != userData {
+		seed := Seed{UserData: userData, PhoneHome: true}
+		if got := served(t, seed, UserData); got != userData {
 			t.Errorf("a running OS would lose its seed: %q", got)
 		}
-		if vendor, err := seed.Document(VendorData); err == nil {
+		if vendor, err := seed.Prepare().VendorData(testURL); err == nil {
 			t.Errorf("a new install would be Ready without its config:\n%s", vendor)
 		}
 	}
 	// This may be for the tenant's own program, and goes on working.
-	seed := Seed{UserData: "packages: [a]\n", PhoneHome: true, PhoneHomeURL: testURL}
-	if document(t, seed, UserData) != seed.UserData || document(t, seed, VendorData) != wantModule {
+	seed := Seed{UserData: "packages: [a]\n", PhoneHome: true}
+	if served(t, seed, UserData) != seed.UserData || served(t, seed, VendorData) != wantModule {
 		t.Error("user data without a header is no longer served with its phone-home")
 	}
 }

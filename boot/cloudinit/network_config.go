@@ -15,24 +15,26 @@ var sexagesimalMAC = regexp.MustCompile(`^[1-9][0-9](:[0-5][0-9]){5}$`)
 // maxRewrittenDepth bounds the YAML that is written into other YAML, where each level indents every line below it.
 const maxRewrittenDepth = 16
 
-func parseNetworkConfig(text string) (*yaml.Node, error) {
-	root, err := parseMapping(withoutBOM(text))
-	if root != nil && depthOf(root) > maxRewrittenDepth {
-		return nil, fmt.Errorf("is nested more than %d deep, which no network config needs; check its brackets",
-			maxRewrittenDepth)
+var errNetworkTooDeep = pastLimit("is nested more than %d deep, which no network config needs; check its brackets",
+	maxRewrittenDepth)
+
+// parseNetworkConfig also charges for writing the config into user data, which a later change may call for.
+func parseNetworkConfig(text string, b *budget) (*yaml.Node, error) {
+	root, err := parseMapping(text, &b.networkValues)
+	switch {
+	case errors.Is(err, errYAMLTooDeep), root != nil && depthOf(root) > maxRewrittenDepth:
+		return nil, errNetworkTooDeep
+	case root == nil:
+		return nil, err
 	}
-	return root, err
+	if err := b.networkRewritten.spend(writtenSize(root, networkSectionDepth)); err != nil {
+		return nil, err
+	}
+	return root, nil
 }
 
-func depthOf(node *yaml.Node) (deepest int) {
-	for _, child := range node.Content {
-		deepest = max(deepest, depthOf(child)+1)
-	}
-	return deepest
-}
-
-func checkNetworkConfig(text string) error {
-	root, err := parseNetworkConfig(text)
+func checkNetworkConfig(text string, b *budget) error {
+	root, err := parseNetworkConfig(text, b)
 	if root == nil {
 		return err
 	}

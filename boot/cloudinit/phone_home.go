@@ -16,46 +16,45 @@ const phoneHomeTries = 1200
 // phoneHomePart is named to follow runcmd, because scripts run in the order of their names.
 const phoneHomePart = "zz-reeve-phone-home"
 
-type documents struct{ user, vendor string }
-
-// addPhoneHome makes the installed OS call url, by the first method that the user data does not disable or use itself.
+// addPhoneHome makes the installed OS call, by the first method that the user data does not disable or use itself.
 // It prefers vendor data, which leaves the user data unchanged.
-func addPhoneHome(userData, url string) (documents, error) {
-	found, err := analyzeUserData(userData)
-	if err != nil {
-		return documents{}, err
-	}
-	if found.autoinstall {
-		user, err := addToAutoinstall(userData, url)
-		return documents{user: user}, err
-	}
-	module, err := cloudConfig(mapping(plain("phone_home"), phoneHomeModule(url)))
-	if err != nil {
-		return documents{}, err
-	}
-	moduleIsFree := !found.ownPhoneHome && found.runs("phone_home")
+func addPhoneHome(userData string, found *findings) (documents, error) {
+	user := document{before: userData}
+	module, script := document{call: phoneHomeConfig}, document{call: phoneHomeScript}
+	moduleIsFree := !found.ownPhoneHome && found.runs(modulePhoneHome)
 	switch {
 	case !found.vendorDataOff && moduleIsFree:
-		return documents{user: userData, vendor: module}, nil
-	case !found.vendorDataOff && found.runs("scripts_vendor"):
-		return documents{user: userData, vendor: phoneHomeScript(url)}, nil
+		return documents{user: user, vendor: module}, nil
+	case !found.vendorDataOff && found.runs(moduleVendorScripts):
+		return documents{user: user, vendor: script}, nil
 	case moduleIsFree:
-		return documents{user: withPart(userData, phoneHomePart, typeCloudConfig, module)}, nil
-	case found.runs("scripts_user"):
-		return documents{user: withPart(userData, phoneHomePart, typeScript, phoneHomeScript(url))}, nil
+		return documents{user: withPhoneHomePart(user, typeCloudConfig, phoneHomeConfig)}, nil
+	case found.runs(moduleUserScripts):
+		return documents{user: withPhoneHomePart(user, typeScript, phoneHomeScript)}, nil
 	}
 	return documents{}, errNoModule
+}
+
+func withPhoneHomePart(user document, contentType string, call func(url string) string) document {
+	start, end := messageWithPart(user, phoneHomePart, contentType)
+	return document{before: start.before + start.after, call: call, after: end}
 }
 
 var errNoModule = errors.New("sets cloud_final_modules so that nothing can phone home; " +
 	"add scripts_user to that list, or choose another completion")
 
-func phoneHomeModule(url string) *yaml.Node {
+func phoneHomeModule(url *yaml.Node) *yaml.Node {
 	return mapping(
-		plain("url"), quoted(url),
+		plain("url"), url,
 		plain("post"), sequence(plain("instance_id"), plain("hostname")),
 		plain("tries"), plain(strconv.Itoa(phoneHomeTries)),
 	)
+}
+
+func phoneHomeConfig(url string) string {
+	// Only a tenant's tags and keys can keep a tree from being written.
+	text, _ := cloudConfig(mapping(plain("phone_home"), phoneHomeModule(quoted(url))))
+	return text
 }
 
 // phoneHomeScript stands in for the module, which can call only one URL.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/base64"
-	"errors"
 	"strings"
 	"testing"
 
@@ -37,13 +36,17 @@ func gzipped(text string) string {
 	return message("Content-Type: application/x-gzip\nContent-Transfer-Encoding: base64", encoded(packed(text)))
 }
 
-func document(t *testing.T, seed Seed, name string) string {
+// served returns a seed's user-data or vendor-data, for an attempt that calls testURL.
+func served(t *testing.T, seed Seed, name string) string {
 	t.Helper()
-	text, err := seed.Document(name)
+	if name == UserData {
+		return strings.Join(seed.Prepare().UserData(testURL), "")
+	}
+	pieces, err := seed.Prepare().VendorData(testURL)
 	if err != nil {
 		t.Fatalf("%s: %v", name, err)
 	}
-	return text
+	return strings.Join(pieces, "")
 }
 
 func TestUserDataIsKeptByteForByte(t *testing.T) {
@@ -70,11 +73,11 @@ func TestUserDataIsKeptByteForByte(t *testing.T) {
 		"module list that has it": {"#cloud-config\ncloud_final_modules: [phone-home]\n", wantModule},
 	} {
 		t.Run(name, func(t *testing.T) {
-			seed := Seed{UserData: c.userData, PhoneHome: true, PhoneHomeURL: testURL}
-			if got := document(t, seed, UserData); got != c.userData {
+			seed := Seed{UserData: c.userData, PhoneHome: true}
+			if got := served(t, seed, UserData); got != c.userData {
 				t.Errorf("user-data changed:\n%s", got)
 			}
-			if got := document(t, seed, VendorData); got != c.vendorData {
+			if got := served(t, seed, VendorData); got != c.vendorData {
 				t.Errorf("vendor-data:\n%s\nwant:\n%s", got, c.vendorData)
 			}
 		})
@@ -92,16 +95,16 @@ func TestWithoutVendorDataPhoneHomeIsASecondPart(t *testing.T) {
 		"include":            {"#include\nhttp://192.0.2.9/more\n", script},
 	} {
 		t.Run(name, func(t *testing.T) {
-			seed := Seed{UserData: c.userData, PhoneHome: true, PhoneHomeURL: testURL}
-			got := document(t, seed, UserData)
+			seed := Seed{UserData: c.userData, PhoneHome: true}
+			got := served(t, seed, UserData)
 			if !isMIME(got) || !strings.Contains(got, c.userData+"\n--reeve-") ||
 				!strings.Contains(got, "\n\n"+c.added+"\n--reeve-") {
 				t.Errorf("user-data:\n%s", got)
 			}
-			if _, err := analyzeUserData(got); err != nil {
+			if _, err := analyzeUserData(got, fullBudget()); err != nil {
 				t.Errorf("the message does not read back: %v", err)
 			}
-			if got := document(t, seed, VendorData); got != "" {
+			if got := served(t, seed, VendorData); got != "" {
 				t.Errorf("vendor-data would call a second time:\n%s", got)
 			}
 		})
@@ -109,7 +112,7 @@ func TestWithoutVendorDataPhoneHomeIsASecondPart(t *testing.T) {
 }
 
 func TestOnlyTheInstalledOSCallsUnderAutoinstall(t *testing.T) {
-	seed := Seed{PhoneHome: true, PhoneHomeURL: testURL, UserData: `#cloud-config
+	seed := Seed{PhoneHome: true, UserData: `#cloud-config
 autoinstall:
   version: 1 # note
   refresh-installer: {update: yes, mode: 0644, answer: "no", at: 12:30}
@@ -137,15 +140,15 @@ autoinstall:
         - hostname
       tries: 1200
 `
-	if got := document(t, seed, UserData); got != want {
+	if got := served(t, seed, UserData); got != want {
 		t.Errorf("user-data:\n%s\nwant:\n%s", got, want)
 	}
-	if got := document(t, seed, VendorData); got != "" {
+	if got := served(t, seed, VendorData); got != "" {
 		t.Errorf("the installer would run this vendor-data:\n%s", got)
 	}
 
 	seed.UserData = "#cloud-config\nautoinstall:\n  user-data: {phone_home: {url: own}, runcmd: [first]}\n"
-	root, err := parse(document(t, seed, UserData))
+	root, err := parseMeasured(served(t, seed, UserData))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -153,29 +156,28 @@ autoinstall:
 	commands := lookup(installed, "runcmd").Content
 	if lookup(lookup(installed, "phone_home"), "url").Value != "own" || commands[0].Value != "first" ||
 		commands[1].Content[2].Value != callCommands(testURL) {
-		t.Errorf("user-data:\n%s", document(t, seed, UserData))
+		t.Errorf("user-data:\n%s", served(t, seed, UserData))
 	}
 }
 
 func TestSeedWithoutPhoneHome(t *testing.T) {
-	seed := Seed{
-		InstanceID: "i-1", Hostname: "no\nx: y", UserData: "\ufeff#cloud-config\nautoinstall: {}",
-		NetworkConfig: "version: 2",
-		PhoneHomeURL:  "p", InstalledURL: "i", FailedURL: "f",
-	}
-	for name, want := range map[string]string{
-		MetaData: "instance-id: \"i-1\"\nlocal-hostname: \"no\\nx: y\"\n" +
-			"reeve_phone_home_url: \"p\"\nreeve_installed_url: \"i\"\nreeve_failed_url: \"f\"\n",
-		UserData:      "#cloud-config\nautoinstall: {}",
-		VendorData:    "",
-		NetworkConfig: "version: 2",
-	} {
-		if got := document(t, seed, name); got != want {
+	seed := Seed{UserData: "\ufeff#cloud-config\nautoinstall: {}", NetworkConfig: "\ufeffversion: 2"}
+	for name, want := range map[string]string{UserData: "#cloud-config\nautoinstall: {}", VendorData: ""} {
+		if got := served(t, seed, name); got != want {
 			t.Errorf("%s = %q, want %q", name, got, want)
 		}
 	}
-	if _, err := seed.Document("other"); !errors.Is(err, ErrNoDocument) {
-		t.Errorf("another name gave %v", err)
+	if got := seed.ServedNetworkConfig(); got != "version: 2" {
+		t.Errorf("network-config = %q", got)
+	}
+}
+
+func TestMetaDataQuotesItsValues(t *testing.T) {
+	const want = "instance-id: \"i-1\"\nlocal-hostname: \"no\\nx: y\"\n" +
+		"reeve_phone_home_url: \"p\"\nreeve_installed_url: \"i\"\nreeve_failed_url: \"f\"\n"
+	attempt := Attempt{InstanceID: "i-1", Hostname: "no\nx: y", PhoneHomeURL: "p", InstalledURL: "i", FailedURL: "f"}
+	if got, err := attempt.MetaData(); got != want || err != nil {
+		t.Errorf("got %q, %v", got, err)
 	}
 }
 
@@ -191,8 +193,9 @@ func TestWhatCheckAcceptsCanBeServed(t *testing.T) {
 		if Check(userData, "", true) != nil {
 			return
 		}
-		docs, err := addPhoneHome(userData, testURL)
-		if n := strings.Count(docs.user+docs.vendor, testURL); err != nil || n != 1 {
+		docs, err := Seed{UserData: userData, PhoneHome: true}.documents(fullBudget())
+		both := strings.Join(append(docs.user.pieces(testURL), docs.vendor.pieces(testURL)...), "")
+		if n := strings.Count(both, testURL); err != nil || n != 1 {
 			t.Fatalf("%d calls, error %v", n, err)
 		}
 	})

@@ -6,6 +6,7 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -15,8 +16,45 @@ import (
 
 var errorLine = regexp.MustCompile(`^yaml: line (\d+):`)
 
-// parse reads a single document. An empty one gives nil.
-func parse(text string) (*yaml.Node, error) {
+// markStandIn is a character that Unicode keeps for a program's own use.
+const markStandIn = "\ufdd0"
+
+// parse reads a single document, if values allows for it. An empty one gives nil.
+func parse(text string, values *allowance) (*yaml.Node, error) {
+	// The library would also read UTF-16, which measure does not.
+	if !utf8.ValidString(text) {
+		return nil, errors.New("is not valid YAML, because it is not UTF-8; save it as UTF-8")
+	}
+	// When a byte order mark comes to lie at the start of its buffer, the library drops the first character
+	// of the lines that follow. That would change their meaning, and turn what was measured as a comment into values.
+	text = withoutBOM(text)
+	hasMarks := strings.Contains(text, byteOrderMark)
+	text = strings.ReplaceAll(text, byteOrderMark, markStandIn)
+
+	size := measure(text, values.left)
+	switch {
+	case size.depth > maxDepth:
+		return nil, errYAMLTooDeep
+	case size.directiveBytes > maxDirectives:
+		return nil, errDirectives
+	}
+	if err := values.spend(size.values); err != nil {
+		return nil, err
+	}
+	root, err := parseMeasured(text)
+	if root == nil {
+		return nil, err
+	}
+	if depthOf(root) > maxDepth {
+		return nil, errYAMLTooDeep
+	}
+	if hasMarks {
+		walk(root, func(node *yaml.Node) { node.Value = strings.ReplaceAll(node.Value, markStandIn, byteOrderMark) })
+	}
+	return root, nil
+}
+
+func parseMeasured(text string) (*yaml.Node, error) {
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	var doc yaml.Node
 	switch err := decoder.Decode(&doc); {
@@ -39,8 +77,8 @@ func parse(text string) (*yaml.Node, error) {
 	return doc.Content[0], nil
 }
 
-func parseMapping(text string) (*yaml.Node, error) {
-	root, err := parse(text)
+func parseMapping(text string, values *allowance) (*yaml.Node, error) {
+	root, err := parse(text, values)
 	if root != nil && root.Kind != yaml.MappingNode {
 		return nil, errors.New("is not a YAML mapping; write it as `key: value` lines")
 	}
@@ -79,27 +117,9 @@ func walk(node *yaml.Node, visit func(*yaml.Node)) {
 
 func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
 
-func plain(text string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: text} }
-
-func quoted(text string) *yaml.Node {
-	return &yaml.Node{Kind: yaml.ScalarNode, Value: text, Style: yaml.DoubleQuotedStyle}
-}
-
-func mapping(keysAndValues ...*yaml.Node) *yaml.Node {
-	return &yaml.Node{Kind: yaml.MappingNode, Content: keysAndValues}
-}
-
-func sequence(items ...*yaml.Node) *yaml.Node {
-	return &yaml.Node{Kind: yaml.SequenceNode, Content: items}
-}
-
-func cloudConfig(root *yaml.Node) (string, error) {
-	var text strings.Builder
-	text.WriteString("#cloud-config\n")
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	if encoder.Encode(root) != nil || encoder.Close() != nil {
-		return "", errors.New("cannot be written back as YAML with phone-home added; remove unusual tags and keys")
+func depthOf(node *yaml.Node) (deepest int) {
+	for _, child := range node.Content {
+		deepest = max(deepest, depthOf(child)+1)
 	}
-	return text.String(), nil
+	return deepest
 }
