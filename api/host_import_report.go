@@ -1,6 +1,7 @@
 package api
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"strconv"
@@ -12,12 +13,37 @@ import (
 	"example.com/reeve/persistence"
 )
 
-func showImported(imported *persistence.Imported, dryRun bool) wire.Imported {
+// maxChangeBytes bounds the list of changes, as JSON, in an import's answer and in its idempotency record.
+const maxChangeBytes = 4 << 20
+
+// importReport lists the changes of the first hosts that an import updates.
+type importReport struct {
+	changes []wire.HostChange
+	bytes   int
+}
+
+// Reset implements [persistence.ImportReport].
+func (r *importReport) Reset() { *r = importReport{} }
+
+// AddUpdate implements [persistence.ImportReport].
+func (r *importReport) AddUpdate(before, after *lifecycle.Host) {
+	if r.bytes > maxChangeBytes {
+		return
+	}
+	change := wire.HostChange{Name: before.Name, Fields: difference(before, after)}
+	encoded, _ := json.Marshal(change) // It holds only strings.
+	if r.bytes += len(encoded) + len(","); r.bytes <= maxChangeBytes {
+		r.changes = append(r.changes, change)
+	}
+}
+
+// Answer implements [persistence.ImportReport].
+func (r *importReport) Answer(imported *persistence.Imported) any { return r.show(imported, false) }
+
+func (r *importReport) show(imported *persistence.Imported, dryRun bool) wire.Imported {
 	return wire.Imported{
 		DryRun: dryRun, Created: len(imported.Created), Updated: len(imported.Updated), Unchanged: imported.Unchanged,
-		Changes: each(imported.Updated, func(change persistence.HostChange) wire.HostChange {
-			return wire.HostChange{Name: change.Name, Fields: difference(change.Before, change.After)}
-		}),
+		Changes: append([]wire.HostChange{}, r.changes...),
 	}
 }
 
@@ -35,7 +61,8 @@ func difference(before, after *lifecycle.Host) []wire.FieldChange {
 		case was.secret || is.secret:
 			changes = append(changes, wire.FieldChange{Field: field})
 		default:
-			changes = append(changes, wire.FieldChange{Field: field, From: was.text, To: is.text})
+			// The copy lets go of the whole row that a new value is a part of.
+			changes = append(changes, wire.FieldChange{Field: field, From: was.text, To: strings.Clone(is.text)})
 		}
 	}
 	return changes

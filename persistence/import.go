@@ -1,18 +1,13 @@
 package persistence
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
+	"iter"
 
-	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence/internal/idempotency"
-	"example.com/reeve/persistence/internal/postgres"
 )
 
 // Known is what an import does with a host that is already registered.
@@ -31,19 +26,35 @@ const (
 // Import registers hosts, all or nothing.
 type Import struct {
 	Caller
-	Rows  []ImportRow
-	Known Known
+	Rows []ImportRow
+	// Stream takes the place of Rows that are too many to hold. It is ranged over several times, also from inside
+	// itself, and during a transaction, so it must not wait for anyone.
+	Stream iter.Seq2[ImportRow, error]
+	Known  Known
 	// Available keeps new hosts out of maintenance. A known host's may have a reason that the rows know nothing of.
 	Available bool
 	DryRun    bool
-	// Answer, if not nil, gives what the idempotency record keeps in place of all the hosts.
-	Answer func(*Imported) any
+	// SearchedRows, unless zero, is how many rows are still checked after one has been refused.
+	SearchedRows int
+	// Report may be nil, unless there is an idempotency key and more than one row.
+	Report ImportReport
+}
+
+// ImportReport describes an import as it goes, since the hosts themselves are not kept.
+type ImportReport interface {
+	// Reset forgets the updates so far.
+	Reset()
+	AddUpdate(before, after *lifecycle.Host)
+	// Answer gives what the idempotency record keeps in place of the hosts.
+	Answer(*Imported) any
 }
 
 // ImportRow is one host of an import.
 type ImportRow struct {
 	Name   string
 	Fields spec.HostFields
+	// Line is the row's place in its file, and Size about how much memory it takes. Both may be zero.
+	Line, Size int
 }
 
 // Imported is what an import did, or would do. With any refusal it did nothing.
@@ -51,24 +62,32 @@ type Imported struct {
 	Created   []string
 	Updated   []HostChange
 	Unchanged int
-	RowErrors []RowError
+	// RowErrors holds the first MaxRowErrors of the RowErrorCount that were found.
+	RowErrors     []RowError
+	RowErrorCount int
+	// UncheckedFrom is the line at which the search for more errors ended, if it did.
+	UncheckedFrom int
 	// Stored names the hosts that were created or updated, and First is the first of them.
 	Stored []string
 	First  *lifecycle.Host
 }
 
+// MaxRowErrors bounds the errors that an import lists.
+const MaxRowErrors = 1000
+
 // HostChange names the fields of a known host that an import changes.
 type HostChange struct {
-	Name          string
-	Fields        []string
-	Before, After *lifecycle.Host
+	Name   string
+	Fields []string
 }
 
 // RowError is something wrong with one row, counted from zero.
 type RowError struct {
-	Row int
+	Row, Line int
+	// Host is the row's name, made printable.
+	Host string
 	*spec.RequestError
-	// DPUs is the list that the refusal's field may point into.
+	// DPUs has the names of the list that the refusal's field may point into.
 	DPUs []spec.DPUFields
 }
 
@@ -79,27 +98,28 @@ var errNothingStored = errors.New("nothing stored")
 const largeImport = 1000
 
 // Import registers or updates hosts. Its error is never about the rows.
+//
+// It goes through the rows twice, a part at a time. The first time it locks and writes nothing, so that a refusal is
+// cheap wherever its row is.
 func (s *Store) Import(ctx context.Context, in Import) (Imported, error) {
 	var out Imported
-	hosts, err := s.reserve(ctx, in.Caller, func(r *reservation) error {
-		out = Imported{}
-		if err := in.plan(ctx, r, &out); err != nil {
+	_, err := s.reserve(ctx, in.Caller, func(r *reservation) error {
+		run := &importRun{Import: &in, reservation: r, fates: map[string]fate{}, claims: newImportClaims()}
+		defer func() { out = run.out }()
+		if err := run.check(ctx); err != nil {
 			return err
 		}
-		if in.DryRun || len(out.RowErrors) > 0 {
+		if in.DryRun || run.out.RowErrorCount > 0 {
 			return errNothingStored
 		}
-		if in.Idempotency == nil || in.Answer == nil {
-			return nil
+		if err := run.write(ctx); err != nil || in.Idempotency == nil || in.Report == nil {
+			return err
 		}
 		r.answered = true
-		return idempotency.StoreAnswer(ctx, r, s.sealer, in.Idempotency, in.Answer(&out))
+		return idempotency.StoreAnswer(ctx, r, s.sealer, in.Idempotency, in.Report.Answer(&run.out))
 	})
 	if err != nil && !errors.Is(err, errNothingStored) {
 		return Imported{}, err
-	}
-	if out.Stored = postgres.Column(hosts, func(host *lifecycle.Host) string { return host.Name }); len(hosts) > 0 {
-		out.First = hosts[0]
 	}
 	if len(out.Stored) >= largeImport {
 		if _, err := s.pool.Exec(ctx, `ANALYZE hosts, claims, reservations`); err != nil {
@@ -107,117 +127,4 @@ func (s *Store) Import(ctx context.Context, in Import) (Imported, error) {
 		}
 	}
 	return out, nil
-}
-
-func (in *Import) plan(ctx context.Context, r *reservation, out *Imported) error {
-	known, err := in.readKnown(ctx, r)
-	if err != nil {
-		return err
-	}
-	refuse := func(i int, refusal *spec.RequestError) {
-		var dpus []spec.DPU
-		if record := known[in.Rows[i].Name]; record != nil {
-			dpus = record.Host.Spec.DPUs
-		}
-		out.RowErrors = append(out.RowErrors, RowError{Row: i, RequestError: refusal, DPUs: in.Rows[i].Fields.DPUsOver(dpus)})
-	}
-	rowOf := make(map[string]int, len(in.Rows))
-	for i, row := range in.Rows {
-		var refusals []*spec.RequestError
-		if _, twice := rowOf[row.Name]; twice && row.Name != "" {
-			refusals = []*spec.RequestError{{Code: spec.CodeTaken, Field: "name", Message: "an earlier row has the same name"}}
-		} else if rowOf[row.Name] = i; known[row.Name] != nil {
-			refusals, err = in.planKnown(r, known[row.Name], row, out)
-		} else {
-			refusals, err = in.planNew(r, row, out)
-		}
-		if err != nil {
-			return err
-		}
-		for _, refusal := range refusals {
-			refuse(i, refusal)
-		}
-	}
-	taken, err := takenClaims(ctx, r, r.changes)
-	for _, claim := range taken {
-		refuse(rowOf[claim.host], claim.RequestError())
-	}
-	slices.SortStableFunc(out.RowErrors, func(a, b RowError) int { return cmp.Compare(a.Row, b.Row) })
-	return err
-}
-
-// readKnown locks only the hosts that the import changes, so that the rest of a fleet goes on
-// working through a repeat of its whole inventory.
-func (in *Import) readKnown(ctx context.Context, r *reservation) (map[string]*actors.Record, error) {
-	var names []string
-	for _, row := range in.Rows {
-		if spec.CheckHostName(row.Name) == nil {
-			names = append(names, row.Name)
-		}
-	}
-	known := map[string]*actors.Record{}
-	remember := func(records []actors.Record, err error) error {
-		for i := range records {
-			known[records[i].Host.Name] = &records[i]
-		}
-		return err
-	}
-	if err := remember(r.store.queryHosts(ctx, r, `WHERE h.name = ANY($1)`, names)); err != nil ||
-		in.Known != KnownUpdated || in.DryRun {
-		return known, err
-	}
-	var changing []string
-	for _, row := range in.Rows {
-		if record := known[row.Name]; record != nil &&
-			lifecycle.Reserve(record.Host, lifecycle.Configure{HostFields: row.Fields}, in.Env).Changed {
-			changing = append(changing, row.Name)
-			delete(known, row.Name)
-		}
-	}
-	return known, remember(r.lockHosts(ctx, `WHERE name = ANY($1) ORDER BY name FOR NO KEY UPDATE`, changing))
-}
-
-func (in *Import) planNew(r *reservation, row ImportRow, out *Imported) ([]*spec.RequestError, error) {
-	if in.Available && !row.Fields.Maintenance.Set {
-		row.Fields.Maintenance = spec.Some(false)
-	}
-	outcome, refusals := lifecycle.Register(row.Name, row.Fields, in.Env.Now)
-	if len(refusals) > 0 {
-		return refusals, nil
-	}
-	out.Created = append(out.Created, row.Name)
-	return nil, r.register(&outcome)
-}
-
-func (in *Import) planKnown(
-	r *reservation, record *actors.Record, row ImportRow, out *Imported,
-) ([]*spec.RequestError, error) {
-	taken := func(message string) ([]*spec.RequestError, error) {
-		return []*spec.RequestError{
-			{Code: spec.CodeTaken, Field: "name", Message: "host " + row.Name + " is already registered" + message},
-		}, nil
-	}
-	if in.Known == KnownRefused {
-		return taken("")
-	}
-	if in.Known == KnownKept {
-		// These two say how a host starts out. Its life has moved them on since, and a repeat must not undo that.
-		row.Fields.Maintenance.Set, row.Fields.DesiredPower.Set = false, false
-	}
-	outcome := lifecycle.Reserve(record.Host, lifecycle.Configure{HostFields: row.Fields}, in.Env)
-	if outcome.Err != nil {
-		return []*spec.RequestError{outcome.Err}, nil
-	}
-	fields := lifecycle.Changes(&record.Host, &outcome.Host)
-	switch {
-	case len(fields) == 0:
-		out.Unchanged++
-		return nil, nil
-	case in.Known == KnownKept:
-		return taken(fmt.Sprintf(", and differs in %s; import with update to change it", strings.Join(fields, ", ")))
-	}
-	out.Updated = append(out.Updated, HostChange{
-		Name: row.Name, Fields: fields, Before: &record.Host, After: &outcome.Host,
-	})
-	return nil, r.add(&actors.Change{Before: &record.Host, Outcome: &outcome, Version: record.Version})
 }

@@ -3,12 +3,13 @@ package persistence
 import (
 	"context"
 	"fmt"
-	"time"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/persistence/eventlog"
 	"example.com/reeve/persistence/internal/idempotency"
 	"example.com/reeve/persistence/internal/postgres"
 )
@@ -27,6 +28,8 @@ type reservation struct {
 	store   *Store
 	caller  Caller
 	changes []*encoded
+	// earlyEvents are those of the changes that writeEarly has written.
+	earlyEvents []eventlog.Entry
 	// answered is set once the idempotency key is stored with an answer, which takes the place of the hosts.
 	answered bool
 }
@@ -82,6 +85,9 @@ func (s *Store) reserveOnce(
 		if _, err := tx.Exec(ctx, batch.QueuedQueries[0].SQL, batch.QueuedQueries[0].Arguments...); err != nil {
 			return nil, fmt.Errorf("storing a reservation: %w", err)
 		}
+	}
+	if err := r.queueEarlyEvents(ctx, batch); err != nil {
+		return nil, err
 	}
 	queueEvents(batch, r.changes)
 	mark := historyMark{Timeline: s.history.current().Timeline}
@@ -145,9 +151,49 @@ func (r *reservation) apply(record *actors.Record, what lifecycle.Reservation) e
 	return r.add(&actors.Change{Before: &record.Host, Outcome: &outcome, Version: record.Version})
 }
 
-// register adds a new host. Its first version is the time, and so above that of any earlier host of its name.
-func (r *reservation) register(outcome *lifecycle.Outcome) error {
-	return r.add(&actors.Change{Outcome: outcome, Version: time.Now().UnixMicro()})
+// writeEarly writes the changes so far and forgets them, for a reservation that is too large to hold. Their events
+// wait for the commit.
+func (r *reservation) writeEarly(ctx context.Context) error {
+	batch := &pgx.Batch{}
+	queueChanges(batch, r.changes)
+	queueReservations(batch, r.changes)
+	batch.Queue(notifySite)
+	// Most hosts have the same event, which is kept once.
+	last := map[lifecycle.EventKind]*lifecycle.Event{}
+	for _, change := range r.changes {
+		for _, event := range change.Outcome.Events {
+			if last[event.Kind] == nil || *last[event.Kind] != event {
+				last[event.Kind] = new(event)
+			}
+			r.earlyEvents = append(r.earlyEvents, eventlog.Entry{Event: last[event.Kind], Host: change.host.Name, By: change.By})
+		}
+	}
+	r.changes = nil
+	return r.send(ctx, batch)
+}
+
+// queueEarlyEvents sends many events ahead in parts, because a pipeline is buffered whole. So only a very large
+// reservation holds the event clock across round trips.
+func (r *reservation) queueEarlyEvents(ctx context.Context, batch *pgx.Batch) error {
+	for events := range slices.Chunk(r.earlyEvents, eventsPerRoundTrip) {
+		if len(r.earlyEvents) > eventsPerRoundTrip {
+			if err := r.send(ctx, batch); err != nil {
+				return err
+			}
+			*batch = pgx.Batch{}
+		}
+		eventlog.Append(batch, events)
+	}
+	return nil
+}
+
+const eventsPerRoundTrip = 10_000
+
+func (r *reservation) send(ctx context.Context, batch *pgx.Batch) error {
+	if err := r.SendBatch(ctx, batch).Close(); err != nil {
+		return fmt.Errorf("storing a reservation: %w", err)
+	}
+	return nil
 }
 
 func (r *reservation) add(change *actors.Change) error {

@@ -25,6 +25,8 @@ func (c *column) read(cell string) (string, error) {
 	switch {
 	case value == "":
 		return "", nil
+	case len(value) > maxCellBytes:
+		return "", errLongCell
 	case slices.Contains(spreadsheetErrors, value):
 		return "", errors.New("holds a spreadsheet's error in place of a value; " + formatAsText)
 	case c.label == "" && strings.Contains(value, "+") && scientific.MatchString(value):

@@ -3,71 +3,98 @@ package inventory
 import (
 	"errors"
 	"fmt"
-	"iter"
+	"io"
 	"math"
 	"slices"
 	"strings"
 
+	"example.com/reeve/api/textfile"
 	"example.com/reeve/api/wire"
 )
 
-// table is a CSV file from its header on.
+// table is how the rows of a CSV file are read.
 type table struct {
 	columns   []*column
 	separator rune
-	records   iter.Seq[record]
+	// fewestCells is the length of the shortest row so far.
+	fewestCells int
+	// overlong has the lines of the rows that are longer than the header, while no row has been shorter than they.
+	overlong []int
 }
 
-func readCSV(text string, faults *Error) []Row {
-	t := findHeader(text, faults)
-	if t == nil {
+func newTable(columns []*column, separator rune) *table {
+	return &table{columns: columns, separator: separator, fewestCells: math.MaxInt}
+}
+
+// cellBreak joins the cells in a row's text. No text file holds it.
+const cellBreak = "\x00"
+
+func (r *Reader) readCSV(lines *lineReader) error {
+	t, err := r.findHeader(lines)
+	if err != nil {
+		return err
+	}
+	for records := newRecordReader(lines, t.separator); ; {
+		record, err := records.next()
+		if invalid, ok := errors.AsType[*textfile.InvalidError](err); ok {
+			return r.stop(invalid.Line(), t.lastColumn(record), explainEncoding(invalid))
+		}
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case errors.Is(err, errTooLong), errors.Is(err, errTooWide):
+			return r.stop(record.line, "", err.Error())
+		case err == nil:
+			err = r.readRecord(t, record)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (r *Reader) readRecord(t *table, record record) error {
+	if err := r.reach(record.line); err != nil || record.err == nil && t.isFiller(record.cells) {
+		return err
+	}
+	if err := r.countHost(); err != nil {
+		return err
+	}
+	if record.err != nil {
+		r.Faults.add(record.line, t.lastColumn(record), record.err.Error())
 		return nil
 	}
-	// A first pass, which keeps nothing, refuses a huge file before its hosts fill the memory.
-	hosts, fewestCells := 0, math.MaxInt
-	for r := range t.records {
-		if r.err == nil && t.isFiller(r.cells) {
-			continue
+	if len(record.cells) < t.fewestCells {
+		for _, line := range t.overlong {
+			r.Faults.add(line, "", t.explainShift())
 		}
-		if r.err == nil {
-			fewestCells = min(fewestCells, len(r.cells))
-		}
-		if hosts++; hosts > MaxHosts {
-			*faults = *tooManyHosts()
-			return nil
-		}
+		t.fewestCells, t.overlong = len(record.cells), nil
 	}
-	rows := make([]Row, 0, hosts)
-	for r := range t.records {
-		switch {
-		case errors.Is(r.err, errTooLong):
-			faults.add(r.line, "", r.err.Error())
-		case r.err != nil:
-			faults.add(r.line, t.columnName(len(r.cells)), r.err.Error())
-		case t.isFiller(r.cells):
-		case t.isShifted(r.cells, fewestCells):
-			faults.add(r.line, "", fmt.Sprintf("has more cells than the header has named columns; "+
-				"name the extra column, or put quotes around the value that holds a %q", t.separator))
-		default:
-			if host, ok := t.readHost(r, faults); ok {
-				rows = append(rows, Row{Line: r.line, Host: host, format: CSV})
-			}
-		}
+	if t.isShifted(record.cells) {
+		r.Faults.add(record.line, "", t.explainShift())
+		return nil
 	}
-	return rows
+	if len(record.cells) > len(t.columns) {
+		t.overlong = append(t.overlong, record.line)
+	}
+	host, ok := t.readHost(record, &r.Faults)
+	if !ok {
+		return nil
+	}
+	return r.take(Row{Line: record.line, Host: host, text: strings.Join(record.cells, cellBreak), table: t})
 }
 
-// columnAtEnd names the column in which the start of a CSV file breaks off, if that is below the header.
-func columnAtEnd(start string) (name string) {
-	// The added letter keeps the last record from being an empty line, which would be skipped.
-	if t := findHeader(start+"x", &Error{}); t != nil {
-		for r := range t.records {
-			if name = t.columnName(len(r.cells) - 1); r.err != nil {
-				name = t.columnName(len(r.cells))
-			}
-		}
+func (t *table) explainShift() string {
+	return fmt.Sprintf("has more cells than the header has named columns; "+
+		"name the extra column, or put quotes around the value that holds a %q", t.separator)
+}
+
+// lastColumn names the column in which a record breaks off.
+func (t *table) lastColumn(r record) string {
+	if r.err != nil {
+		return t.columnName(len(r.cells))
 	}
-	return name
+	return t.columnName(len(r.cells) - 1)
 }
 
 func (t *table) columnName(i int) string {
@@ -109,13 +136,13 @@ func (t *table) isFiller(cells []string) bool {
 
 // isShifted finds a value that holds the separator and lacks quotes. It pushes a later value into a column with no
 // name, or an empty last cell past the header's end. Extra separators are harmless only if every row ends with them.
-func (t *table) isShifted(cells []string, fewestCells int) bool {
+func (t *table) isShifted(cells []string) bool {
 	for i, cell := range cells {
 		if t.columnName(i) == "" && trim(cell) != "" {
 			return true
 		}
 	}
-	return len(cells) > max(len(t.columns), fewestCells)
+	return len(cells) > max(len(t.columns), t.fewestCells)
 }
 
 func (t *table) readHost(r record, faults *Error) (host wire.NewHost, ok bool) {

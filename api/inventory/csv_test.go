@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"reflect"
 	"strings"
@@ -24,9 +25,29 @@ const (
 	twoRows = header + "\n" + rowA + "\n" + rowB + "\n"
 )
 
+// readAll gives the rows as they come back from a spool, and any faults as an *Error.
+func readAll(file io.Reader, format Format, encoding textfile.Encoding) (rows []Row, err error) {
+	var spool Spool
+	defer spool.Close()
+	reader := Reader{Format: format, Encoding: encoding, Take: func(row Row) (int, error) { return 0, spool.Add(row) }}
+	if err := reader.Read(file); err != nil {
+		return nil, err
+	}
+	for row, err := range spool.Rows() {
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, row)
+	}
+	if reader.Refused() {
+		return rows, &reader.Faults
+	}
+	return rows, nil
+}
+
 func mustRead(t *testing.T, file string) []Row {
 	t.Helper()
-	rows, err := Read(strings.NewReader(file), Detect([]byte(file), textfile.UTF8), textfile.UTF8)
+	rows, err := readAll(strings.NewReader(file), Detect([]byte(file), textfile.UTF8), textfile.UTF8)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -58,7 +79,7 @@ func encoded(t *testing.T, e encoding.Encoding, text string) string {
 // wantRefusal also checks that the password of the test files is not quoted.
 func wantRefusal(t *testing.T, file string, format Format, want string) {
 	t.Helper()
-	_, err := Read(strings.NewReader(file), format, textfile.UTF8)
+	_, err := readAll(strings.NewReader(file), format, textfile.UTF8)
 	faults, ok := errors.AsType[*Error](err)
 	if !ok || !strings.HasPrefix(err.Error(), want) {
 		t.Fatalf("got %v, want %q", err, want)
@@ -107,7 +128,7 @@ func TestWaysOfSavingGiveTheSameHosts(t *testing.T) {
 		"spaces":                {with(with(twoRows, ",", " ,\u00a0"), "\n", "\t\n"), 3},
 		"spaces around quotes":  {with(twoRows, "hunter2", ` "hunter2" `), 3},
 		"tabs and quotes":       {with(with(with(twoRows, ",", "\t\t"), "admin", ` "admin"`), "hunter2", `"hunter2" `), 3},
-		"many empty lines":      {header + strings.Repeat("\n", 2*maxRecordBytes) + rowA + "\n" + rowB, 2*maxRecordBytes + 2},
+		"many empty lines":      {header + strings.Repeat("\n", 2*maxRowBytes) + rowA + "\n" + rowB, 2*maxRowBytes + 2},
 		"empty columns":         {"," + with(twoRows, "\n", ",,\n,"), 3},
 		"separator ends rows":   {with(twoRows, "hunter2", "hunter2,"), 3},
 		"short rows":            {with(twoRows, header, header+",maintenance,label.x"), 3},
@@ -193,7 +214,7 @@ func TestCSVRefusalsNameTheCause(t *testing.T) {
 		"line 2: bmc_password: has spaces":           "name,bmc_password\n\" a \",\" hunter2 \"",
 		"line 2: is not UTF-8":                       "Export\nhall \xe9\n" + twoRows,
 		"line 3: mac: is not UTF-8":                  second(mac, "\"a,\xe4\""),
-		"line 3: the row is longer":                  second("hunter2", strings.Repeat(",", 2*maxRecordBytes)),
+		"line 3: the row is longer":                  second("hunter2", strings.Repeat(",", 2*maxRowBytes)),
 		"line 2: label.site: is not UTF-8":           "name,label.site\na,\xcc\xee\xf1\xea\xe2\xe0",
 		"line 4: maintenance: must be true or false": "name,mac,maintenance\na,\"020000000001\n020000000002\",no\nb,,hunter2",
 	} {
@@ -202,7 +223,7 @@ func TestCSVRefusalsNameTheCause(t *testing.T) {
 }
 
 func TestReadingGoesOnAfterABrokenQuote(t *testing.T) {
-	rows, err := Read(strings.NewReader("name,bmc_password\na,\"x\"y\n\nb,\"x\" y\nc,z"), CSV, textfile.UTF8)
+	rows, err := readAll(strings.NewReader("name,bmc_password\na,\"x\"y\n\nb,\"x\" y\nc,z"), CSV, textfile.UTF8)
 	faults, _ := errors.AsType[*Error](err)
 	if len(rows) != 1 || rows[0].Line != 5 || faults == nil || faults.Count != 2 || faults.Problems[1].Line != 4 {
 		t.Errorf("got %+v and %v", rows, err)
@@ -223,7 +244,7 @@ func TestWhatACSVWriterSavesIsReadBack(t *testing.T) {
 		if err := writer.WriteAll(records); err != nil {
 			t.Fatal(err)
 		}
-		rows, err := Read(strings.NewReader(file.String()), CSV, textfile.UTF8)
+		rows, err := readAll(strings.NewReader(file.String()), CSV, textfile.UTF8)
 		var got []string
 		for _, row := range rows {
 			got = append(got, *row.Host.BMC.Password)

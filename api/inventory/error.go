@@ -2,11 +2,15 @@ package inventory
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
 // maxProblems bounds the problems that an Error lists.
 const maxProblems = 1000
+
+// SearchEnded is in the detail of a refusal that may not count every error of its file.
+const SearchEnded = "the search for errors ended"
 
 // Problem is one fault of a file.
 type Problem struct {
@@ -30,11 +34,15 @@ func (p Problem) String() string {
 
 // Error is all that is wrong with a file.
 type Error struct {
-	// Problems holds the first thousand, in the file's order.
+	// Problems holds the first thousand that were found, in the file's order.
 	Problems []Problem
 	Count    int
-	// TooLarge says that the file is past MaxHosts or MaxBytes.
+	// TooLarge says that the only problem is a limit on the file's size.
 	TooLarge bool
+	// Unfinished says that the file was not read to its end. UncheckedFrom is then the first line that was passed
+	// over, unless the last problem is itself the reason.
+	Unfinished    bool
+	UncheckedFrom int
 }
 
 func (e *Error) Error() string {
@@ -45,15 +53,13 @@ func (e *Error) Error() string {
 }
 
 func (e *Error) add(line int, column, message string) {
-	if e.Count++; len(e.Problems) < maxProblems {
-		e.Problems = append(e.Problems, Problem{Line: line, Column: column, Message: message})
+	if e.Count++; len(e.Problems) == maxProblems {
+		return
 	}
-}
-
-func tooLarge(message string) *Error {
-	return &Error{Problems: []Problem{{Message: message}}, Count: 1, TooLarge: true}
-}
-
-func tooManyHosts() *Error {
-	return tooLarge(fmt.Sprintf("the file lists more than %d hosts; split it, and import each part", MaxHosts))
+	// A row's fault can come to light at a later row.
+	at := len(e.Problems)
+	for at > 0 && line > 0 && e.Problems[at-1].Line > line {
+		at--
+	}
+	e.Problems = slices.Insert(e.Problems, at, Problem{Line: line, Column: column, Message: message})
 }

@@ -1,13 +1,15 @@
 package inventory
 
 import (
+	"bufio"
+	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
-)
 
-// maxTitleLines bounds the lines with text that may stand above the header.
-const maxTitleLines = 100
+	"example.com/reeve/actors/spec"
+)
 
 const separators = ",;\t|"
 
@@ -17,56 +19,71 @@ type title struct {
 	text string
 }
 
-// findHeader gives the table that starts at the header, or nil if there is no usable header. The separator is the
-// header's, so Excel's "sep=;" line is just another title.
-func findHeader(text string, faults *Error) *table {
+// findHeader reads up to the header, and gives its table. The separator is the header's, so Excel's "sep=;" line is
+// just another title.
+func (r *Reader) findHeader(lines *lineReader) (*table, error) {
 	var titles []title
-	for number := 1; text != "" && len(titles) <= maxTitleLines; number++ {
-		var line string
-		line, text, _ = strings.Cut(text, "\n")
-		if strings.Trim(line, separators+` "`) == "" {
+	for titleBytes := 0; len(titles) <= maxTitleLines; {
+		line, err := lines.next()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if errors.Is(err, errTooLong) {
+			return nil, r.stop(lines.number, "", err.Error())
+		}
+		if err != nil {
+			return nil, err
+		}
+		if line = strings.TrimSuffix(line, "\n"); strings.Trim(line, separators+` "`) == "" {
 			continue
 		}
-		cells, separator := asHeader(line)
-		if cells == nil {
-			titles = append(titles, title{number, line})
-			continue
+		cells, separator, err := asHeader(line)
+		if cells != nil {
+			return r.startTable(titles, lines.number, cells, separator)
 		}
-		columns := parseHeader(number, cells, faults)
-		if columns == nil {
-			return nil
+		if err != nil {
+			return nil, r.stop(lines.number, "", err.Error())
 		}
-		// Sorting a sheet can move hosts above its header.
-		for _, t := range titles {
-			if looksLikeHost(splitLine(t.text, separator).cells, columns) {
-				faults.add(t.line, "",
-					"looks like a host, but stands above the header; move the header to the top, or remove this line")
-			}
+		if titleBytes += len(line); titleBytes > maxRowBytes {
+			return nil, r.stop(titles[0].line, "", fmt.Sprintf(
+				"the file has no header in its first %d MiB of text; remove what stands above the header", maxRowBytes>>20))
 		}
-		return &table{columns, separator, records(standardQuotes(text, separator), separator, number+1)}
+		titles = append(titles, title{lines.number, line})
 	}
 	switch json := slices.IndexFunc(titles, func(t title) bool { return startsLikeJSON(t.text) }); {
 	case len(titles) == 0:
-		faults.add(0, "", "the file is empty")
+		return nil, r.stop(0, "", "the file is empty")
 	case json >= 0:
-		faults.add(titles[json].line, "",
+		return nil, r.stop(titles[json].line, "",
 			"looks like JSON, which allows no comment or other text; remove what stands above this line")
-	default:
-		faults.add(titles[0].line, "", "the file has no header; above the hosts, name the columns, "+
-			"split by commas, semicolons or tabs: name,mac,bmc_address,bmc_username,bmc_password")
 	}
-	return nil
+	return nil, r.stop(titles[0].line, "", "the file has no header; above the hosts, name the columns, "+
+		"split by commas, semicolons or tabs: name,mac,bmc_address,bmc_username,bmc_password")
+}
+
+func (r *Reader) startTable(titles []title, line int, header []string, separator rune) (*table, error) {
+	columns := parseHeader(line, header, &r.Faults)
+	if columns == nil {
+		return nil, errStopped
+	}
+	// Sorting a sheet can move hosts above its header.
+	for _, t := range titles {
+		if looksLikeHost(splitLine(t.text, separator).cells, columns) {
+			r.Faults.add(t.line, "",
+				"looks like a host, but stands above the header; move the header to the top, or remove this line")
+		}
+	}
+	return newTable(columns, separator), nil
 }
 
 func splitLine(line string, separator rune) record {
-	for r := range records(standardQuotes(line, separator), separator, 1) {
-		return r
-	}
-	return record{}
+	r, _ := newRecordReader(&lineReader{text: bufio.NewReader(strings.NewReader(line))}, separator).next()
+	return r
 }
 
 // asHeader takes a line that names two or more of Reeve's columns, with the separator that gives the most of them.
-func asHeader(line string) (header []string, separator rune) {
+// Its error says that some separator gives too many cells to tell.
+func asHeader(line string) (header []string, separator rune, err error) {
 	most := 1
 	for _, candidate := range separators {
 		r, known := splitLine(line, candidate), 0
@@ -75,11 +92,14 @@ func asHeader(line string) (header []string, separator rune) {
 				known++
 			}
 		}
+		if errors.Is(r.err, errTooWide) {
+			err = r.err
+		}
 		if r.err == nil && known > most {
 			header, separator, most = r.cells, candidate, known
 		}
 	}
-	return header, separator
+	return header, separator, err
 }
 
 // parseHeader gives nil if the header has a fault. A column with no name is nil, and its cells must be empty.
@@ -87,12 +107,16 @@ func parseHeader(line int, cells []string, faults *Error) []*column {
 	before := faults.Count
 	columns := make([]*column, len(cells))
 	seen := map[string]bool{}
+	unknown := "is not a column that Reeve knows; remove it, " +
+		"rename it label.KEY to keep it as a label, or correct it to one of: " + knownColumns()
 	for i, cell := range cells {
 		switch columns[i] = parseColumn(cell); {
 		case trim(cell) == "":
 		case columns[i] == nil:
-			faults.add(line, fmt.Sprintf("%.60q", trim(cell)), "is not a column that Reeve knows; remove it, "+
-				"rename it label.KEY to keep it as a label, or correct it to one of: "+knownColumns())
+			faults.add(line, fmt.Sprintf("%.60q", trim(cell)), unknown)
+		case len(columns[i].label) > spec.MaxLabelKeyLength:
+			faults.add(line, fmt.Sprintf("%.60q", trim(cell)), fmt.Sprintf(
+				"has a label key of %d bytes, and the limit is %d", len(columns[i].label), spec.MaxLabelKeyLength))
 		case seen[columns[i].name]:
 			faults.add(line, columns[i].name, "is in the header twice")
 		default:
@@ -115,7 +139,7 @@ func looksLikeHost(cells []string, columns []*column) bool {
 		switch text := cellAt(cells, i); {
 		case c == nil:
 		case c.name == "mac":
-			macs, _ := splitMACs(text)
+			macs, _ := splitMACs(text[:min(len(text), maxCellBytes)])
 			return slices.ContainsFunc(macs, isMAC)
 		case text == "", c.name == "name" && strings.ContainsAny(text, " :#"):
 			full = false

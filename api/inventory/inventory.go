@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -10,12 +11,6 @@ import (
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/textfile"
 	"example.com/reeve/api/wire"
-)
-
-// Limits on one file.
-const (
-	MaxHosts = 200_000
-	MaxBytes = 256 << 20
 )
 
 // Format is the kind of file.
@@ -33,44 +28,93 @@ type Row struct {
 	Line int
 	Host wire.NewHost
 
-	format Format
+	// text is what Host was read from, by table if the file is CSV. A [Spool] keeps only these.
+	text  string
+	table *table
 }
 
-// Read gives the hosts of a file. Its error is the reader's own, or an *Error, which comes with
-// the rows that could be read so that the caller can report their faults in the same answer.
-func Read(r io.Reader, format Format, encoding textfile.Encoding) ([]Row, error) {
-	file, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
-	if err != nil {
-		return nil, fmt.Errorf("reading the inventory: %w", err)
-	}
-	if len(file) > MaxBytes {
-		return nil, tooLarge(fmt.Sprintf("the file is larger than %d MiB; split it, and import each part", MaxBytes>>20))
-	}
-	var rows []Row
-	faults := &Error{}
-	text, err := decode(file, encoding)
+// Size is about how many bytes of memory the row takes.
+func (r Row) Size() int { return len(r.text) + cost(&r.Host) }
+
+// Reader reads one file, and holds no more of it than a row.
+type Reader struct {
+	Format   Format
+	Encoding textfile.Encoding
+	// Take gets each host that could be read, and says how many errors it finds in it.
+	Take func(Row) (refusals int, err error)
+	// Faults is what the file is found to have wrong, apart from what Take finds.
+	Faults Error
+
+	file limitedFile
+	// hosts counts the faulty ones too, and cost is that of the others.
+	hosts, cost int
+	refusals    int
+	// firstError is how far the reading was at the first fault or refusal.
+	firstError *progress
+}
+
+// errStopped ends the reading of a file whose faults say why.
+var errStopped = errors.New("stopped reading")
+
+// Read fills in Faults. Its error is only ever that of the file or of Take.
+func (r *Reader) Read(file io.Reader) error {
+	r.file = limitedFile{file: file}
+	err := r.read()
 	switch invalid, ok := errors.AsType[*textfile.InvalidError](err); {
 	case ok:
-		faults.add(invalid.Line(), columnAtEnd(textfile.UnixLines(invalid.Before)), explainEncoding(invalid))
-	case err != nil:
-		faults.add(0, "", err.Error())
-	case format == JSON:
-		rows = readJSON(text, faults)
-	case startsLikeJSON(text):
-		faults.add(0, "", "the file is JSON, but was sent as CSV; send it as application/json")
-	default:
-		rows = readCSV(text, faults)
+		err = r.stop(invalid.Line(), "", explainEncoding(invalid))
+	case errors.Is(err, errFileTooLarge):
+		err = r.stopTooLarge(0, err.Error())
+	case err == nil && r.hosts == 0 && r.Faults.Count == 0:
+		r.Faults.add(0, "", "the file lists no hosts")
 	}
-	if len(rows) == 0 && faults.Count == 0 {
-		faults.add(0, "", "the file lists no hosts")
+	if errors.Is(err, errStopped) {
+		r.Faults.Unfinished = true
+		return nil
 	}
-	switch {
-	case faults.TooLarge:
-		return nil, faults
-	case faults.Count > 0:
-		return rows, faults
+	return err
+}
+
+// Refused says whether an error has been found so far.
+func (r *Reader) Refused() bool { return r.Faults.Count+r.refusals > 0 }
+
+func (r *Reader) read() error {
+	start := make([]byte, len("PK\x03\x04"))
+	n, _ := io.ReadFull(&r.file, start) // The file gives its error again.
+	for _, kind := range notText {
+		if bytes.HasPrefix(start[:n], []byte(kind.magic)) {
+			return r.stop(0, "", kind.message)
+		}
 	}
-	return rows, nil
+	decoded, err := textfile.NewReader(io.MultiReader(bytes.NewReader(start[:n]), &r.file), r.Encoding)
+	if err != nil {
+		return err
+	}
+	text := bufio.NewReaderSize(decoded, 64<<10)
+	opening, _ := text.Peek(openingBytes) // So does the text.
+	switch isJSON := startsLikeJSON(string(opening)); {
+	case r.Format == JSON:
+		return r.readJSON(&jsonScanner{text: text, line: 1, startsLikeJSON: isJSON})
+	case isJSON:
+		return r.stop(0, "", "the file is JSON, but was sent as CSV; send it as application/json")
+	}
+	return r.readCSV(&lineReader{text: text})
+}
+
+// stop ends the reading at a fault that leaves the rest of the file without a meaning.
+func (r *Reader) stop(line int, column, message string) error {
+	r.Faults.add(line, column, message)
+	return errStopped
+}
+
+// take charges a host that could be read, and hands it on.
+func (r *Reader) take(row Row) error {
+	if err := r.charge(&row); err != nil {
+		return err
+	}
+	refusals, err := r.Take(row)
+	r.refusals += refusals
+	return err
 }
 
 // notText lists the first bytes of the files that people send in place of a text file.
@@ -79,17 +123,6 @@ var notText = []struct{ magic, message string }{
 		"the file is a workbook (.xlsx, .ods, .numbers) or a zip archive; save the sheet as CSV UTF-8, and import that"},
 	{"\xd0\xcf\x11\xe0", "the file is an Excel workbook (.xls); save the sheet as CSV UTF-8, and import that"},
 	{"\x1f\x8b", "the file is compressed with gzip; unpack it first"},
-}
-
-func decode(file []byte, encoding textfile.Encoding) (string, error) {
-	for _, kind := range notText {
-		if bytes.HasPrefix(file, []byte(kind.magic)) {
-			return "", errors.New(kind.message)
-		}
-	}
-	text, err := textfile.Decode(file, encoding)
-	// DOS tools end a file with Ctrl-Z.
-	return textfile.UnixLines(strings.TrimSuffix(text, "\x1a")), err
 }
 
 func explainEncoding(invalid *textfile.InvalidError) string {
@@ -101,10 +134,12 @@ func explainEncoding(invalid *textfile.InvalidError) string {
 		", with --encoding or with charset= in Content-Type"
 }
 
+// openingBytes is enough of a file to tell its format.
+const openingBytes = 1024
+
 // Detect tells the format from the start of a file, whatever its name.
 func Detect(file []byte, encoding textfile.Encoding) Format {
-	const enough = 1024
-	start, err := textfile.Decode(file[:min(len(file), enough)], encoding)
+	start, err := textfile.Decode(file[:min(len(file), openingBytes)], encoding)
 	if invalid, ok := errors.AsType[*textfile.InvalidError](err); ok {
 		start = invalid.Before
 	}
@@ -123,11 +158,11 @@ func startsLikeJSON(text string) bool {
 
 // Partial says that a known host keeps the labels and DPUs that the row does not name. A JSON row
 // replaces them all, as a PATCH does, but a CSV cell sets only one.
-func (r Row) Partial() bool { return r.format == CSV }
+func (r Row) Partial() bool { return r.table != nil }
 
-// Column names a field of the row's host, such as dpus[1].bmc.address, as the file does.
-func (r Row) Column(path string, dpus []spec.DPUFields) string {
-	if r.format != CSV {
+// Column names a field of a host, such as dpus[1].bmc.address, as a file of this format does.
+func (format Format) Column(path string, dpus []spec.DPUFields) string {
+	if format != CSV {
 		return path
 	}
 	if key, ok := strings.CutPrefix(path, "setLabels."); ok {

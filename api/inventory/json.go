@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"reflect"
 	"strings"
 
@@ -11,96 +12,101 @@ import (
 	"example.com/reeve/api/wire"
 )
 
-const (
-	jsonSpace = " \t\r\n"
-	jsonShape = `; an inventory is {"hosts": [...]}, with one object for each host`
-)
+const jsonShape = `; an inventory is {"hosts": [...]}, with one object for each host`
 
-// readJSON decodes one host at a time, which gives each its line. It checks the syntax first, so that reading a token
-// cannot fail. The messages of encoding/json are not passed on, because they quote the file.
-func readJSON(text string, faults *Error) (rows []Row) {
-	if strings.Trim(text, jsonSpace) == "" {
-		faults.add(0, "", "the file is empty")
-		return nil
+// readJSON decodes one host at a time. The messages of encoding/json are not passed on, because they quote the file.
+func (r *Reader) readJSON(s *jsonScanner) error {
+	err := r.readDocument(s)
+	if syntax, ok := errors.AsType[*syntaxError](err); ok {
+		return r.stop(syntax.line, "", syntax.message)
 	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), &struct{}{})); ok {
-		offset, message := explainSyntax(text, syntax)
-		faults.add(lineAt(text, offset), "", message)
-		return nil
+	if errors.Is(err, errLargeValue) {
+		return r.stopTooLarge(s.valueLine, err.Error())
 	}
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.DisallowUnknownFields()
-	refuse := func(message string) []Row {
-		faults.add(lineAt(text, int(decoder.InputOffset())), "", message+jsonShape)
-		return rows
-	}
-	switch open, _ := decoder.Token(); open {
-	case json.Delim('['):
-		return readHosts(text, decoder, faults)
-	case json.Delim('{'):
-	default:
-		return refuse("the file holds a lone value")
-	}
-	for seen := false; decoder.More() && !faults.TooLarge; seen = true {
-		if key, _ := decoder.Token(); key != "hosts" {
-			return refuse(fmt.Sprintf("%.60q is not a field of an inventory", key))
-		}
-		if seen {
-			return refuse(`"hosts" is given twice`)
-		}
-		if open, _ := decoder.Token(); open != json.Delim('[') {
-			return refuse(`"hosts" is not a list`)
-		}
-		rows = readHosts(text, decoder, faults)
-	}
-	return rows
+	return err
 }
 
-func lineAt(text string, offset int) int { return 1 + strings.Count(text[:offset], "\n") }
-
-func explainSyntax(text string, syntax *json.SyntaxError) (offset int, message string) {
-	offset = max(int(syntax.Offset)-1, 0)
-	before, rest := strings.TrimRight(text[:offset], jsonSpace), text[offset:]
-	hint := "look for a missing comma, quote or bracket, or a backslash that is not doubled"
+func (r *Reader) readDocument(s *jsonScanner) error {
+	first, err := s.peek()
 	switch {
-	case strings.HasPrefix(syntax.Error(), "unexpected end"):
-		return len(strings.TrimRight(text, jsonSpace)), "the file ends before its JSON does, so it may have been cut short"
-	case strings.HasPrefix(rest, "//"), strings.HasPrefix(rest, "/*"), strings.HasPrefix(rest, "#"):
-		hint = "JSON has no comments"
-	case strings.HasSuffix(before, ",") && strings.IndexAny(rest, "]}") == 0:
-		hint = "remove the comma before the closing bracket"
-	case strings.IndexAny(rest, "'‘“") == 0:
-		hint = `JSON's quotes are straight and double: "`
-	case !startsLikeJSON(text):
-		hint = "send CSV as text/csv"
-	case json.Valid([]byte(before)):
-		return offset, "more follows the end of the inventory" + jsonShape
+	case errors.Is(err, io.EOF):
+		return r.stop(0, "", "the file is empty")
+	case err != nil:
+	case first == '[':
+		err = r.readHosts(s)
+	case first == '{':
+		err = r.readObject(s)
+	default:
+		if _, err = s.validValue(); err == nil {
+			if err = s.end(); err == nil {
+				err = r.stop(s.valueLine, "", "the file holds a lone value"+jsonShape)
+			}
+		}
 	}
-	return offset, "is not valid JSON; " + hint
+	if err != nil {
+		return err
+	}
+	return s.end()
 }
 
-// readHosts reads the rest of a list whose opening bracket has been read.
-func readHosts(text string, decoder *json.Decoder, faults *Error) (rows []Row) {
-	line, counted := 1, 0
-	for hosts := 1; decoder.More(); hosts++ {
-		if hosts > MaxHosts {
-			*faults = *tooManyHosts()
+func (r *Reader) readObject(s *jsonScanner) error {
+	seen := false
+	return s.eachItem('}', func() error {
+		key, err := s.key()
+		switch {
+		case err != nil:
+			return err
+		case key != "hosts":
+			return r.stop(s.valueLine, "", fmt.Sprintf("%.60q is not a field of an inventory", key)+jsonShape)
+		case seen:
+			return r.stop(s.valueLine, "", `"hosts" is given twice`+jsonShape)
+		}
+		seen = true
+		if open, err := s.peek(); err != nil || !startsValue(open) {
+			return s.unexpected()
+		} else if open != '[' {
+			return r.stop(s.line, "", `"hosts" is not a list`+jsonShape)
+		}
+		return r.readHosts(s)
+	})
+}
+
+func (r *Reader) readHosts(s *jsonScanner) error {
+	return s.eachItem(']', func() error {
+		text, err := s.value()
+		if err != nil {
+			return err
+		}
+		host, hostErr := decodeHost(text)
+		if hostErr != nil || text[0] != '{' {
+			if err := s.checkSyntax(text); err != nil {
+				return err
+			}
+		}
+		if err := r.reach(s.valueLine); err != nil {
+			return err
+		}
+		if err := r.countHost(); err != nil {
+			return err
+		}
+		if hostErr != nil {
+			field, message := explainField(hostErr)
+			r.Faults.add(s.valueLine, field, message)
 			return nil
 		}
-		start := len(text) - len(strings.TrimLeft(text[decoder.InputOffset():], jsonSpace+","))
-		line, counted = line+strings.Count(text[counted:start], "\n"), start
-		var host wire.NewHost
-		if err := decoder.Decode(&host); err != nil {
-			field, message := explainField(err)
-			faults.add(line, field, message)
-		} else if key, ok := repeatedKey(json.NewDecoder(strings.NewReader(text[start:]))); ok {
-			faults.add(line, fmt.Sprintf("%.60q", key), "is given twice in one object")
-		} else {
-			rows = append(rows, Row{Line: line, Host: host, format: JSON})
+		if key, ok := repeatedKey(text); ok {
+			r.Faults.add(s.valueLine, fmt.Sprintf("%.60q", key), "is given twice in one object")
+			return nil
 		}
-	}
-	_, _ = decoder.Token() // The closing bracket.
-	return rows
+		return r.take(Row{Line: s.valueLine, Host: host, text: text})
+	})
+}
+
+func decodeHost(text string) (host wire.NewHost, err error) {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.DisallowUnknownFields()
+	err = decoder.Decode(&host)
+	return host, err
 }
 
 func explainField(err error) (field, message string) {
@@ -131,25 +137,46 @@ func knownFields() string {
 	return strings.Join(names, ", ")
 }
 
-// repeatedKey reads one valid value, and finds a key of which encoding/json would silently keep the last value.
-func repeatedKey(decoder *json.Decoder) (key string, found bool) {
-	open, _ := decoder.Token()
-	if _, nested := open.(json.Delim); !nested {
-		return "", false
+// repeatedKey finds, in a valid value, a key of which encoding/json would silently keep the last value.
+func repeatedKey(text string) (key string, found bool) {
+	type member struct {
+		object int
+		key    string
 	}
-	seen := map[json.Token]bool{}
-	for decoder.More() {
-		if open == json.Delim('{') {
-			key, _ := decoder.Token()
-			if seen[key] {
-				return fmt.Sprint(key), true
+	seen := map[member]bool{}
+	var objects []int
+	var lastString string
+	for i := 0; i < len(text); i++ {
+		switch text[i] {
+		case '"':
+			start := i
+			for i++; text[i] != '"'; i++ {
+				if text[i] == '\\' {
+					i++
+				}
 			}
-			seen[key] = true
-		}
-		if key, found := repeatedKey(decoder); found {
-			return key, true
+			lastString = text[start : i+1]
+		case '{':
+			objects = append(objects, i)
+		case '}':
+			objects = objects[:len(objects)-1]
+		case ':':
+			m := member{objects[len(objects)-1], unquote(lastString)}
+			if seen[m] {
+				return m.key, true
+			}
+			seen[m] = true
 		}
 	}
-	_, _ = decoder.Token() // The closing bracket.
 	return "", false
+}
+
+// unquote takes a valid JSON string.
+func unquote(quoted string) string {
+	if !strings.Contains(quoted, `\`) {
+		return quoted[1 : len(quoted)-1]
+	}
+	var text string
+	_ = json.Unmarshal([]byte(quoted), &text)
+	return text
 }

@@ -4,21 +4,15 @@ import (
 	"encoding/csv"
 	"errors"
 	"io"
-	"iter"
-	"regexp"
 	"strings"
 	"unicode"
 )
-
-// maxRecordBytes bounds the memory that encoding/csv takes for one record, which is many times its length.
-const maxRecordBytes = 1 << 20
 
 var (
 	errOpenQuote = errors.New(
 		`a quote opens a value and nothing closes it; a value that starts with a quote is written """like this"`)
 	errAfterQuote = errors.New(
 		`text follows a closing quote; put the whole value in quotes, and double each quote inside it`)
-	errTooLong = errors.New("the row is longer than 1 MiB; look for a quote that is not closed")
 )
 
 // record is one row of a CSV file. With an error, cells holds those before the faulty one.
@@ -29,40 +23,89 @@ type record struct {
 	err   error
 }
 
-// records splits text that has been through standardQuotes, and whose first line has the number firstLine.
-func records(text string, separator rune, firstLine int) iter.Seq[record] {
-	return func(yield func(record) bool) {
-		source := &io.LimitedReader{R: strings.NewReader(text)}
-		reader := csv.NewReader(source)
-		reader.Comma, reader.FieldsPerRecord = separator, -1
-		for line := firstLine; ; {
-			rest := text[reader.InputOffset():]
-			emptyLines := len(rest) - len(strings.TrimLeft(rest, "\n"))
-			source.N = int64(emptyLines + maxRecordBytes)
-			start := int(reader.InputOffset()) + emptyLines
-			cells, err := reader.Read()
-			if errors.Is(err, io.EOF) {
-				return
-			}
-			raw := text[start:reader.InputOffset()]
-			r := record{line: line + emptyLines, cells: cells}
-			line = r.line + strings.Count(raw, "\n")
-			switch broken, _ := errors.AsType[*csv.ParseError](err); {
-			case len(raw) >= maxRecordBytes:
-				yield(record{line: r.line, err: errTooLong})
-				return
-			case err == nil:
-				trimUnquoted(cells, raw, reader)
-			case broken.Line > broken.StartLine || broken.Column > len(raw):
-				// The reader gave up on a later line, or at the end of the file.
-				r.err = errOpenQuote
-			default:
-				r.err = errAfterQuote
-			}
-			if !yield(r) {
-				return
-			}
-		}
+// recordReader stands between the lines of a file and encoding/csv. It hands over one line at a time, and so knows
+// the text of each record, and can refuse one before it has taken many times its length in memory.
+type recordReader struct {
+	lines     *lineReader
+	separator string
+	csv       *csv.Reader
+
+	// These are of the record that is being read. Its raw text has been through standardQuotes.
+	firstLine, separators int
+	raw                   strings.Builder
+	handedOver            int
+	// end is why no more lines follow.
+	end error
+}
+
+func newRecordReader(lines *lineReader, separator rune) *recordReader {
+	r := &recordReader{lines: lines, separator: string(separator)}
+	r.csv = csv.NewReader(r)
+	r.csv.Comma, r.csv.FieldsPerRecord, r.csv.ReuseRecord = separator, -1, true
+	return r
+}
+
+// next gives a record, whose cells last until the next call. With an error, it is as much as could be read.
+func (r *recordReader) next() (record, error) {
+	r.raw.Reset()
+	r.separators, r.handedOver = 0, 0
+	cells, err := r.csv.Read()
+	found := record{line: r.firstLine, cells: cells}
+	switch broken, isBroken := errors.AsType[*csv.ParseError](err); {
+	case errors.Is(r.end, errTooLong), errors.Is(r.end, errTooWide):
+		return record{line: r.firstLine, err: r.end}, r.end
+	case err == nil:
+		trimUnquoted(cells, r.raw.String(), r.csv)
+	case !isBroken:
+		return found, r.end
+	case broken.Line > broken.StartLine || broken.Column > r.raw.Len():
+		// The reader gave up on a later line, or at the end of the file.
+		found.err = errOpenQuote
+	default:
+		found.err = errAfterQuote
+	}
+	if errors.Is(r.end, io.EOF) {
+		return found, nil
+	}
+	return found, r.end
+}
+
+// Read is for encoding/csv, which asks for a further line of a record only from inside quotes.
+func (r *recordReader) Read(p []byte) (int, error) {
+	if r.handedOver == r.raw.Len() && r.end == nil {
+		r.addLine()
+	}
+	if r.handedOver == r.raw.Len() || errors.Is(r.end, errTooLong) || errors.Is(r.end, errTooWide) {
+		return 0, io.EOF
+	}
+	n := copy(p, r.raw.String()[r.handedOver:])
+	r.handedOver += n
+	return n, nil
+}
+
+func (r *recordReader) addLine() {
+	inQuotes := r.raw.Len() > 0
+	line, err := r.lines.next()
+	for !inQuotes && line == "\n" {
+		line, err = r.lines.next()
+	}
+	if !inQuotes {
+		r.firstLine = r.lines.number
+	}
+	line, ended := strings.CutSuffix(line, "\n")
+	if r.end = err; err != nil && !errors.Is(err, io.EOF) {
+		// A letter in place of what could not be read has the record break off in the right cell.
+		line += "x"
+	}
+	r.separators += standardQuotes(&r.raw, line, r.separator, inQuotes)
+	if ended {
+		r.raw.WriteByte('\n')
+	}
+	switch {
+	case errors.Is(err, errTooLong), r.raw.Len() > maxRowBytes:
+		r.end = errTooLong
+	case r.separators >= maxCells:
+		r.end = errTooWide
 	}
 }
 
@@ -80,33 +123,7 @@ func trimUnquoted(cells []string, raw string, reader *csv.Reader) {
 	}
 }
 
-// trim also drops the invisible characters that come with text copied from a web page.
-func trim(text string) string {
-	return strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' })
-}
+func trim(text string) string { return strings.TrimFunc(text, isPadding) }
 
-// cellsWithQuotes matches, for each separator, a cell that starts with a quote or has one in its middle.
-var cellsWithQuotes = func() map[rune]*regexp.Regexp {
-	patterns := map[rune]*regexp.Regexp{}
-	for _, separator := range separators {
-		s := string(separator)
-		padding := `[\p{Zs}\x{feff}\x{200b}` + strings.ReplaceAll("\t", s, "") + `]*`
-		patterns[separator] = regexp.MustCompile(`(?:` + padding + `"(?:[^"]|"")*"|[^"\n` + s + `]*")[^\n` + s + `]*`)
-	}
-	return patterns
-}()
-
-// standardQuotes rewrites two things that people type and encoding/csv refuses: spaces around a quoted value, and a
-// quote in the middle of an unquoted one, as in 19" rack. The reader's LazyQuotes option is no help, because it would
-// also take a quote that is never closed, and turn the rows after it into a password.
-func standardQuotes(text string, separator rune) string {
-	if !strings.Contains(text, `"`) {
-		return text
-	}
-	return cellsWithQuotes[separator].ReplaceAllStringFunc(text, func(cell string) string {
-		if cell = trim(cell); strings.HasPrefix(cell, `"`) {
-			return cell
-		}
-		return `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
-	})
-}
+// isPadding is also true of the invisible characters that come with text copied from a web page.
+func isPadding(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' }

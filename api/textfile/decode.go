@@ -40,10 +40,14 @@ type InvalidError struct {
 	Before string
 	// Zero is set for a zero byte, which UTF-16 without a byte order mark is full of.
 	Zero bool
+	// linesPassed stands in for Before in a stream, whose text is not kept.
+	linesPassed int
 }
 
 // Line counts from 1.
-func (e *InvalidError) Line() int { return 1 + strings.Count(UnixLines(e.Before), "\n") }
+func (e *InvalidError) Line() int {
+	return 1 + e.linesPassed + strings.Count(UnixLines(e.Before), "\n")
+}
 
 func (e *InvalidError) Error() string {
 	return fmt.Sprintf("line %d is not %s text; save the file as UTF-8", e.Line(), e.Encoding)

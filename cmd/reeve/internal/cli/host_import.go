@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 
 	"github.com/spf13/cobra"
@@ -41,13 +42,13 @@ func hostImportCommand() *cobra.Command {
 				}
 				return nil
 			}
-			rows, err := inventory.Read(bytes.NewReader(in.File), format, in.Encoding)
-			if err != nil {
+			var hosts []string
+			reader := inventory.Reader{Format: format, Encoding: in.Encoding, Take: func(row inventory.Row) (int, error) {
+				hosts = append(hosts, row.Host.Name)
+				return 0, nil
+			}}
+			if err := reader.Read(bytes.NewReader(in.File)); err != nil {
 				return err
-			}
-			hosts := make([]string, len(rows))
-			for i, row := range rows {
-				hosts[i] = row.Host.Name
 			}
 			return s.awaitRegistration(hosts)
 		})
@@ -102,7 +103,8 @@ func (s *session) importError(file string, err error) error {
 	}
 	// Only the detail counts the errors that are not listed.
 	const listed = 1000
-	return refusal.with(when(len(problem.Errors) >= listed, "The list stops here. In all: "+problem.Detail))
+	incomplete := len(problem.Errors) >= listed || strings.Contains(problem.Detail, inventory.SearchEnded)
+	return refusal.with(when(incomplete, "The list stops here. In all: "+problem.Detail))
 }
 
 func printImported(c *console, imported wire.Imported) {
@@ -126,6 +128,9 @@ func printImported(c *console, imported wire.Imported) {
 			{title: "FROM", value: func(c change) string { return c.From }},
 			{title: "TO", value: func(c change) string { return c.To }},
 		}, changes)
+		if unlisted := imported.Updated - len(imported.Changes); unlisted > 0 {
+			c.say("The list stops here, and leaves out %s.", count(unlisted, "updated host"))
+		}
 		c.say("")
 	}
 	c.say("%s %s: %d new, %d updated, %d unchanged.%s", cmp.Or(when(imported.DryRun, "Would import"), "Imported"),

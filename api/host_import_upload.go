@@ -1,0 +1,146 @@
+package api
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"hash"
+	"io"
+
+	"example.com/reeve/api/inventory"
+	"example.com/reeve/api/problem"
+	"example.com/reeve/api/textfile"
+	"example.com/reeve/api/wire"
+	"example.com/reeve/persistence"
+)
+
+// upload is one inventory on its way in. All of it arrives before the database is asked anything, so a slow sender
+// holds no transaction.
+type upload struct {
+	ctx   context.Context
+	call  *call
+	turns *importTurns
+	// turn is the large or the small one, once it is held.
+	turn turn
+
+	reader       inventory.Reader
+	spool        inventory.Spool
+	digest       hash.Hash
+	bytes, hosts int
+	arrived      bool
+	// evident has the errors of the first rows that hold whatever hosts are known.
+	evident persistence.Imported
+}
+
+// admit starts an upload, which the caller ends.
+func (t *importTurns) admit(
+	ctx context.Context, c *call, format inventory.Format, encoding textfile.Encoding,
+) (*upload, error) {
+	if err := t.uploads.await(ctx); err != nil {
+		return nil, err
+	}
+	// This is held until the answer has been sent, which can be large too.
+	c.shares = append(c.shares, t.uploads.release)
+	u := &upload{ctx: ctx, call: c, turns: t, digest: sha256.New()}
+	u.reader = inventory.Reader{Format: format, Encoding: encoding, Take: u.take}
+	if encoding != textfile.UTF8 {
+		// The same bytes in another encoding are another request. A UTF-8 file keeps the fingerprint that 0.1.0 stored.
+		u.digest.Write([]byte(encoding))
+	}
+	return u, nil
+}
+
+func (u *upload) end() {
+	if u.spool.Close(); u.turn != nil {
+		u.turn.release()
+		u.turn = nil
+	}
+}
+
+// receive reads the file and waits for its turn. Without an error, the rows are to be checked against the known hosts.
+func (u *upload) receive() error {
+	err := u.reader.Read(u)
+	faults := &u.reader.Faults
+	if err == nil && !faults.Unfinished && u.hosts > 0 && u.turn == nil {
+		err = u.takeTurn()
+	}
+	var refusal *problem.Error
+	switch {
+	case faults.TooLarge:
+		refusal = problem.New(wire.CodeTooLarge, faults.Error())
+	case errors.Is(err, errTurnTaken):
+		refusal = u.refusal(&u.evident)
+		refusal.Detail += "; " + inventory.SearchEnded + " early, since " + err.Error()
+	case err != nil:
+		return err
+	case faults.Unfinished || u.hosts == 0:
+		refusal = u.refusal(&u.evident)
+	default:
+		return u.call.fingerprint(u.digest.Sum(nil))
+	}
+	if u.end(); !u.arrived {
+		u.call.refuseEarly(refusal)
+	}
+	return refusal
+}
+
+// takeTurn does not have a file that is refused anyway wait for a large one.
+func (u *upload) takeTurn() (err error) {
+	wanted := u.turns.large
+	switch {
+	case u.bytes <= smallImportBytes && u.hosts <= smallImportHosts:
+		wanted = u.turns.small
+		err = wanted.await(u.ctx)
+	case u.reader.Refused():
+		err = wanted.takeIfFree()
+	default:
+		err = wanted.await(u.ctx)
+	}
+	if err == nil {
+		u.turn = wanted
+	}
+	return err
+}
+
+// Read gives the body, which may take as long as it likes, but may not stall: other imports wait for it.
+func (u *upload) Read(p []byte) (int, error) {
+	if u.bytes > smallImportBytes && u.turn == nil {
+		// The wait is not the sender's stall.
+		u.call.readWithin(importTimeout)
+		if err := u.takeTurn(); err != nil {
+			return 0, err
+		}
+	}
+	u.call.readWithin(requestTimeout)
+	n, err := u.call.request.Body.Read(p)
+	u.bytes += n
+	u.digest.Write(p[:n])
+	if u.arrived = errors.Is(err, io.EOF); u.arrived {
+		// From here on, a read that times out would cancel the request.
+		u.call.readWithin(importTimeout)
+	} else if err != nil {
+		return n, unreadBody(err)
+	}
+	return n, err
+}
+
+func (u *upload) take(row inventory.Row) (refusals int, err error) {
+	// Further down, an error is found nearly as soon by the check against the known hosts.
+	if u.hosts < inventory.SearchedHosts {
+		typed := importRow(row)
+		for _, refusal := range evidentRefusals(typed) {
+			u.evident.Refuse(u.hosts, &typed, nil, refusal)
+			refusals++
+		}
+	}
+	u.hosts++
+	return refusals, u.spool.Add(row)
+}
+
+func (u *upload) rows(yield func(persistence.ImportRow, error) bool) {
+	for row, err := range u.spool.Rows() {
+		if !yield(importRow(row), err) {
+			return
+		}
+	}
+}
