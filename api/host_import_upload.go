@@ -28,8 +28,9 @@ type upload struct {
 	digest       hash.Hash
 	bytes, hosts int
 	arrived      bool
-	// evident has the errors of the first rows that hold whatever hosts are known.
-	evident persistence.Imported
+	// evident has the errors that hold whatever hosts are known, of the first rows, whose sizes add up to triedBytes.
+	evident    persistence.Imported
+	triedBytes int
 }
 
 // admit starts an upload, which the caller ends.
@@ -40,7 +41,7 @@ func (t *importTurns) admit(
 		return nil, err
 	}
 	// This is held until the answer has been sent, which can be large too.
-	c.shares = append(c.shares, t.uploads.release)
+	c.lasting = append(c.lasting, t.uploads.release)
 	u := &upload{ctx: ctx, call: c, turns: t, digest: sha256.New()}
 	u.reader = inventory.Reader{Format: format, Encoding: encoding, Take: u.take}
 	if encoding != textfile.UTF8 {
@@ -126,8 +127,9 @@ func (u *upload) Read(p []byte) (int, error) {
 
 func (u *upload) take(row inventory.Row) (refusals int, err error) {
 	// Further down, an error is found nearly as soon by the check against the known hosts.
-	if u.hosts < inventory.SearchedHosts {
+	if u.triedBytes < smallImportBytes {
 		typed := importRow(row)
+		u.triedBytes += typed.Size
 		for _, refusal := range evidentRefusals(typed) {
 			u.evident.Refuse(u.hosts, &typed, nil, refusal)
 			refusals++

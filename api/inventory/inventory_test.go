@@ -41,10 +41,11 @@ func TestHostLimit(t *testing.T) {
 		CSV:  func(n int) string { return "name,mac\n\n" + strings.Repeat("a\n", n) },
 		JSON: func(n int) string { return `{"hosts":[{"bmc":{}}` + strings.Repeat(",{}", n-1) + "]}" },
 	} {
-		if rows, err := readAll(strings.NewReader(file(MaxHosts)), format, textfile.UTF8); len(rows) != MaxHosts || err != nil {
+		rows, err := readAll(strings.NewReader(file(MaxHosts)), format, textfile.UTF8)
+		if len(rows) != MaxHosts || err != nil {
 			t.Errorf("%s at the limit: %d rows, %v", format, len(rows), err)
 		}
-		_, err := readAll(strings.NewReader(file(MaxHosts+1)), format, textfile.UTF8)
+		_, err = readAll(strings.NewReader(file(MaxHosts+1)), format, textfile.UTF8)
 		if faults, ok := errors.AsType[*Error](err); !ok || !faults.TooLarge {
 			t.Errorf("%s past the limit: %v", format, err)
 		}

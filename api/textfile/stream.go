@@ -3,6 +3,7 @@ package textfile
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"io"
 	"unicode/utf8"
 
@@ -20,7 +21,7 @@ func NewReader(file io.Reader, named Encoding) (io.Reader, error) {
 	}
 	buffered := bufio.NewReaderSize(file, 64<<10)
 	first, err := buffered.Peek(1)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	// The mark of UTF-16 starts with a byte that UTF-8 never has.
