@@ -19,6 +19,18 @@ func (s *site) measureStartUp() (times startUp) {
 	return times
 }
 
+// medianStartUp takes three sites, because a small fleet's times are short, and so vary much.
+func medianStartUp(ctx context.Context, hosts int) startUp {
+	var imported, identified, started [3]time.Duration
+	for i := range imported {
+		withSite(ctx, siteOptions{settings: unpolled, hosts: hosts}, func(s *site) {
+			imported[i], identified[i] = s.register()
+			started[i] = s.restart()
+		})
+	}
+	return startUp{quantile(imported[:], 0.5), quantile(identified[:], 0.5), quantile(started[:], 0.5)}
+}
+
 // restart is after a kill, which spares the simulator a logout for each BMC.
 func (s *site) restart() time.Duration {
 	s.Kill()
@@ -28,8 +40,7 @@ func (s *site) restart() time.Duration {
 // benchFleet measures what must not grow with the fleet: start-up, boot answers and memory.
 func benchFleet(ctx context.Context) {
 	large := scaled(100_000)
-	var tenth startUp
-	withSite(ctx, siteOptions{settings: unpolled, hosts: large / 10}, func(s *site) { tenth = s.measureStartUp() })
+	tenth := medianStartUp(ctx, large/10)
 	withSite(ctx, siteOptions{settings: unpolled, hosts: large}, func(s *site) {
 		whole := s.measureStartUp()
 		atMost("import, against a tenth of the hosts", whole.imported.Seconds()/tenth.imported.Seconds(), 12,

@@ -21,7 +21,8 @@ import (
 
 var (
 	only     = flag.String("only", "", "the benchmarks to run, with commas between; all by default")
-	scale    = flag.Float64("scale", 1, "a factor on the numbers of hosts, for a quick try")
+	parts    = flag.String("parts", "", "the parts of limits, or of fairness, to run, with commas between; all by default")
+	scale    = flag.Float64("scale", 1, "a factor on the numbers of hosts and the time of the soak, for a quick try")
 	baseline = flag.String("baseline", "", "serve the baselines on this address, as bench has itself do")
 )
 
@@ -38,6 +39,9 @@ var benchmarks = []benchmark{
 	{"provisioning", benchProvisioning},
 	{"restart", benchRestart},
 	{"overload", benchOverload},
+	{"limits", benchLimits},
+	{"fairness", benchFairness},
+	{"soak", benchSoak},
 }
 
 func main() {
@@ -58,12 +62,25 @@ func chosen() (chosen []benchmark) {
 	for name := range strings.SplitSeq(*only, ",") {
 		i := slices.IndexFunc(benchmarks, func(b benchmark) bool { return b.name == name })
 		if i < 0 {
-			must(fmt.Errorf(
-				"there is no benchmark %q; there are fleet, serves, polling, phone-home, provisioning, restart and overload", name))
+			names := numbered(len(benchmarks), func(i int) string { return benchmarks[i].name })
+			must(fmt.Errorf("there is no benchmark %q; there are %s", name, strings.Join(names, ", ")))
 		}
 		chosen = append(chosen, benchmarks[i])
 	}
 	return chosen
+}
+
+func chosenParts(all []string) []string {
+	if *parts == "" {
+		return all
+	}
+	names := strings.Split(*parts, ",")
+	for _, name := range names {
+		if !slices.Contains(all, name) {
+			must(fmt.Errorf("there is no part %q; there are %s", name, strings.Join(all, ", ")))
+		}
+	}
+	return names
 }
 
 // failure ends a benchmark through its deferred clean-ups.

@@ -14,7 +14,13 @@ import (
 
 func benchProvisioning(ctx context.Context) {
 	many := scaled(10_000)
-	tenth, tenthWrong := provisionAll(ctx, many/10)
+	// The smaller size takes seconds, and so varies much.
+	tenthWrong := 0
+	tenth := quantile(numbered(3, func(int) time.Duration {
+		took, wrong := provisionAll(ctx, many/10)
+		tenthWrong += wrong
+		return took
+	}), 0.5)
 	whole, wrong := provisionAll(ctx, many)
 	atMost("instances created at once, against a tenth as many", whole.Seconds()/tenth.Seconds(), 12,
 		"%s for %d, %s for %d", whole, many, tenth, many/10)

@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"maps"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -35,7 +36,9 @@ type site struct {
 	database *private.Server
 	network  *sim.Network
 	machines []*sim.Machine
-	undo     []func()
+	// bmcPort is the simulator's, on every loopback address.
+	bmcPort string
+	undo    []func()
 }
 
 type siteOptions struct {
@@ -44,6 +47,10 @@ type siteOptions struct {
 	tls      bool
 	// booting machines follow Reeve's scripts. The others only have a BMC, and the benchmark asks for them.
 	booting bool
+	// rateLimited leaves api_rate_limit at its default.
+	rateLimited bool
+	// prefix goes before the node's command.
+	prefix []string
 }
 
 // unpolled keeps the simulator, which shares the cores, out of a measurement that is not about BMCs.
@@ -63,13 +70,16 @@ func withSite(ctx context.Context, options siteOptions, use func(*site)) {
 	s.network = got(sim.NewNetwork(sim.NetworkConfig{TLS: options.tls, OneListener: true}))
 	s.undo = append(s.undo, s.network.Close)
 
-	settings := map[string]string{"api_rate_limit": "0"}
+	settings := map[string]string{}
+	if !options.rateLimited {
+		settings["api_rate_limit"] = "0"
+	}
 	maps.Copy(settings, options.settings)
 	if options.tls {
 		settings["bmc_ca_file"] = filepath.Join(folder, "ca.pem")
 		must(os.WriteFile(settings["bmc_ca_file"], s.network.CACertificate(), 0o600))
 	}
-	s.Node = got(rig.Start(ctx, rig.Options{DatabaseURL: s.database.URL(), Settings: settings}))
+	s.Node = got(rig.Start(ctx, rig.Options{DatabaseURL: s.database.URL(), Settings: settings, Prefix: options.prefix}))
 	s.undo = append(s.undo, func() { _ = s.Close() })
 	s.api = got(client.New(client.Options{Server: s.APIURL, Token: s.Token()}))
 	for n := range options.hosts {
@@ -78,7 +88,7 @@ func withSite(ctx context.Context, options siteOptions, use func(*site)) {
 			config.EntryURL, config.Timing.ScriptSecond = s.BootURL+"/boot.ipxe", time.Second
 		}
 		s.machines = append(s.machines, sim.New(config))
-		got(s.network.Attach(s.machines[n]))
+		s.bmcPort = got(url.Parse(got(s.network.Attach(s.machines[n])).Host)).Port()
 	}
 	use(s)
 }
@@ -156,9 +166,17 @@ func (s *site) metric(prefix string) (sum float64) {
 }
 
 // mebibytes reads a field of the node's /proc status: VmRSS is resident memory now, and VmHWM its peak.
-func (s *site) mebibytes(field string) float64 {
-	_, after, _ := strings.Cut(string(got(os.ReadFile(fmt.Sprintf("/proc/%d/status", s.PID())))), field+":")
-	return got(strconv.ParseFloat(strings.Fields(after)[0], 64)) / 1024
+func (s *site) mebibytes(field string) float64 { return got(s.readMebibytes(field)) }
+
+func (s *site) readMebibytes(field string) (float64, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.PID()))
+	if err != nil {
+		return 0, err
+	}
+	_, after, _ := strings.Cut(string(status), field+":")
+	var kibibytes float64
+	_, err = fmt.Sscan(after, &kibibytes)
+	return kibibytes / 1024, err
 }
 
 func (s *site) connect() *pgx.Conn { return got(pgx.Connect(s.ctx, s.database.URL())) }
