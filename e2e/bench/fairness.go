@@ -116,7 +116,8 @@ func (s *site) historyBytes(stream request) (n int64) {
 }
 
 func (s *site) measureFlood(kind floodKind, token string, rounds int) {
-	const most, warmUp = 5, 500 * time.Millisecond
+	const most, warmUp, longestWarmUp = 5, 500 * time.Millisecond, 30 * time.Second
+	letIn := false
 	var quiet, flooded bystanders
 	var replies []reply
 	var lasted, nodeCPU, ownCPU time.Duration
@@ -129,7 +130,11 @@ func (s *site) measureFlood(kind floodKind, token string, rounds int) {
 			ownCPU += cpuTime(os.Getpid()) - own
 			replies = append(replies, f.abandon()...)
 		}()
-		rest(s.ctx, warmUp)
+		// The first turn also waits to see that the requests are what they are meant to be.
+		for warm := false; !warm; warm = letIn || !s.Running() || time.Since(began) > longestWarmUp {
+			rest(s.ctx, warmUp)
+			letIn = letIn || f.hasGot(kind.status)
+		}
 		s.bystandersTurn(token, &flooded)
 	}
 	node := s.withinMemory(func() {
@@ -143,7 +148,6 @@ func (s *site) measureFlood(kind floodKind, token string, rounds int) {
 	s.resumeAndSettle()
 
 	what := "a flood of " + kind.name
-	letIn := slices.ContainsFunc(replies, func(r reply) bool { return r.status == kind.status })
 	report(what, node.lived && letIn, node.String(),
 		"%s in %s (some must be %d); the node took %.2f cores, and the clients and the simulator %.2f", statuses(replies),
 		lasted.Round(time.Second), kind.status, nodeCPU.Seconds()/lasted.Seconds(), ownCPU.Seconds()/lasted.Seconds())

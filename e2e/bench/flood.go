@@ -17,7 +17,9 @@ type flood struct {
 	cancel   context.CancelFunc
 	stopping atomic.Bool
 	clients  sync.WaitGroup
-	replies  [floodClients][]reply
+
+	mu      sync.Mutex
+	replies []reply
 }
 
 // floodRequests gives the request that a client sends the nth time.
@@ -38,7 +40,9 @@ func startFlood(ctx context.Context, next floodRequests) *flood {
 				if ctx.Err() != nil {
 					return
 				}
-				f.replies[client] = append(f.replies[client], answer)
+				f.mu.Lock()
+				f.replies = append(f.replies, answer)
+				f.mu.Unlock()
 				if answer.status == unanswered {
 					time.Sleep(10 * time.Millisecond) // A dead node refuses connections at once.
 				} else if r.streamed > 0 && answer.accepted() {
@@ -50,12 +54,18 @@ func startFlood(ctx context.Context, next floodRequests) *flood {
 	return f
 }
 
+func (f *flood) hasGot(status int) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.ContainsFunc(f.replies, func(r reply) bool { return r.status == status })
+}
+
 // finish waits for the requests that are under way.
 func (f *flood) finish() []reply {
 	defer f.cancel()
 	f.stopping.Store(true)
 	f.clients.Wait()
-	return slices.Concat(f.replies[:]...)
+	return f.replies
 }
 
 // abandon drops them.
