@@ -218,5 +218,5 @@ func (g *growth) report() {
 		atMost(name+", the last quarter against the one before", last/max(before, s.floor), levelRatio, "by eighths %s",
 			strings.Join(parts, " "))
 	}
-	fmt.Printf("       %d other series of tables ended within %g rows or %g MiB\n", small, tableRows.floor, tableSize.floor)
+	fmt.Printf("       %d other series ended within %g rows or %g MiB\n", small, tableRows.floor, tableSize.floor)
 }
