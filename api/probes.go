@@ -15,6 +15,8 @@ func (s *Server) addProbes() {
 	const maxScrapes = 16
 	methods := []string{http.MethodGet, http.MethodHead}
 	s.router.engine.Match(methods, "/healthz", func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
+	// Failing commits and a full disk leave a node ready while it has its lease. Every node shares the database, so a
+	// load balancer would drop them all, and with them the boot requests, the reads and the operator.
 	s.router.engine.Match(methods, "/readyz", func(c *gin.Context) {
 		if err := s.options.Fleet.Ready(); err != nil {
 			problem.Write(c.Writer, problem.New(wire.CodeUnavailable, err.Error()))

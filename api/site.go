@@ -53,7 +53,7 @@ func (s *siteService) addRoutes(rt *router) {
 func (s *siteService) getSite(ctx context.Context, _ *call, _ *struct{}) (wire.Site, error) {
 	overview, err := s.store.Overview(ctx)
 	if err != nil {
-		return wire.Site{}, err
+		return wire.Site{}, unreadableSite(err, databaseWarnings(s.store.DatabaseHealth()))
 	}
 	site := wire.Site{
 		Version: s.version, Paused: overview.Paused, PausedBy: overview.PausedBy, Hosts: overview.HostsByState,

@@ -16,13 +16,14 @@ func (s *siteService) warnings(ctx context.Context) ([]wire.Warning, error) {
 	if err != nil {
 		return nil, err
 	}
+	warnings := databaseWarnings(s.store.DatabaseHealth())
 	if s.exposedHosts.Set(float64(exposed)); exposed == 0 {
-		return []wire.Warning{}, nil
+		return warnings, nil
 	}
-	return []wire.Warning{{Code: "no-boot-addresses",
+	return append(warnings, wire.Warning{Code: "no-boot-addresses",
 		Message: fmt.Sprintf("the site has several tenants, and hosts without bootAddresses (%d). "+
 			"A MAC is no secret, so any machine on the boot network can fetch their scripts and user data; "+
-			"set bootAddresses on each host", exposed)}}, nil
+			"set bootAddresses on each host", exposed)}), nil
 }
 
 // releaseWarnings tells of nodes and hosts that belong to another release than this node's.

@@ -27,9 +27,10 @@ const (
 type connections struct {
 	pool                  *postgres.Pools
 	commitPool, leasePool *pgxpool.Pool
+	watch                 databaseWatch
 }
 
-// connect migrates the database, and makes the pools.
+// connect migrates the database, makes the pools, and begins to watch the database's health.
 func (s *Store) connect(ctx context.Context, options Options) error {
 	s.pool = &postgres.Pools{}
 	config, err := postgres.ParseURL(options.URL)
@@ -45,6 +46,7 @@ func (s *Store) connect(ctx context.Context, options Options) error {
 	// As a startup parameter, PgBouncer could add the node's address to the name.
 	named := `SET application_name = ` + pgx.Identifier{applicationPrefix + options.NodeName}.Sanitize()
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error { return s.checkHistory(ctx, conn) }
+	s.watch.noteErrors(&config.ConnConfig.Config)
 	var errs [5]error
 	s.pool[postgres.Node], errs[0] = postgres.NewPool(ctx, config, nodeConnections, named)
 	s.pool[postgres.Operators], errs[1] = postgres.NewPool(ctx, config, operatorConnections, named)
@@ -54,7 +56,11 @@ func (s *Store) connect(ctx context.Context, options Options) error {
 	s.commitPool, errs[4] = postgres.NewPool(ctx, config, commitConnections, named, `
 		SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
 		SET plan_cache_mode = force_generic_plan`)
-	return errors.Join(errs[:]...)
+	if err := errors.Join(errs[:]...); err != nil {
+		return err
+	}
+	s.startWatch(ctx, config.ConnConfig.Host, options.Registerer)
+	return nil
 }
 
 func (c *connections) eachPool(do func(*pgxpool.Pool)) {

@@ -51,6 +51,7 @@ func (s *Store) Join(ctx context.Context, node cluster.Node) error {
 // expels a node deletes this very row first.
 func (s *Store) Renew(ctx context.Context, node cluster.Node, report cluster.Heartbeat) (cluster.Site, error) {
 	if err := s.checkHistory(ctx, s.leasePool); err != nil {
+		s.health.renewed(err)
 		return cluster.Site{}, err
 	}
 	var site cluster.Site
@@ -82,7 +83,9 @@ func (s *Store) Renew(ctx context.Context, node cluster.Node, report cluster.Hea
 		copy(site.Leases[:], leases)
 		return err
 	})
-	switch err := s.leasePool.SendBatch(ctx, batch).Close(); {
+	err := s.leasePool.SendBatch(ctx, batch).Close()
+	s.health.renewed(err)
+	switch {
 	case err != nil:
 		return cluster.Site{}, fmt.Errorf("renewing the lease: %w", err)
 	case process == "":

@@ -86,7 +86,7 @@ func (s *Server) arguments() []string {
 		"log_error_verbosity=terse",
 	}
 	if s.disposable {
-		settings = append(settings, "fsync=off", "full_page_writes=off", "max_connections=400")
+		settings = append(settings, "fsync=off", "full_page_writes=off", "max_connections=400", DisposableSetting+"=on")
 	}
 	var args []string
 	for _, setting := range settings {

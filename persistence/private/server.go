@@ -17,6 +17,9 @@ const (
 	maxRestartPause   = 10 * time.Second
 )
 
+// DisposableSetting is on in a server that [StartDisposable] runs.
+const DisposableSetting = "reeve.disposable"
+
 // ErrInUse means that another process runs the private database of this data folder.
 var ErrInUse = errors.New("another Reeve is using this data folder")
 

@@ -1,7 +1,10 @@
 package postgres
 
 import (
+	"context"
 	"errors"
+	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 )
@@ -12,6 +15,10 @@ const (
 	lockNotAvailable = "55P03"
 	deadlock         = "40P01"
 	readOnly         = "25006"
+	// DiskFull is any write that found no room.
+	DiskFull = "53100"
+	// OverConfiguredLimit is the error of temp_file_limit.
+	OverConfiguredLimit = "53400"
 	// StaleWrite is raised by the schema's function refuse_stale.
 	StaleWrite = "RV001"
 	// OlderRelease is raised by its trigger refuse_older_release.
@@ -25,6 +32,19 @@ func ServerError(err error) pgconn.PgError {
 		return *refusal
 	}
 	return pgconn.PgError{}
+}
+
+// IsRefusal says that a healthy server undid a transaction for what it held, or because it collided with another.
+func IsRefusal(err error) bool {
+	const badData, constraint, collision, tooLarge, reeve = "22", "23", "40", "54", "RV"
+	code := ServerError(err).Code
+	return slices.ContainsFunc([]string{badData, constraint, collision, tooLarge, reeve},
+		func(class string) bool { return strings.HasPrefix(code, class) })
+}
+
+// IsConnectionLoss says that a connection ended or could not be made, as opposed to an error or a wait on a live one.
+func IsConnectionLoss(err error) bool {
+	return ServerError(err).Code == "" && !errors.Is(err, context.DeadlineExceeded)
 }
 
 // ErrRaced has [RetryRaces] run a transaction again, so that its checks can name what got in its way.
