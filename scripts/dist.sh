@@ -36,6 +36,7 @@ build_package() {
 	install -D -m 755 "$stage/reeve-$1" "$root/usr/bin/reeve"
 	install -D -m 644 deploy/reeve.service "$root/lib/systemd/system/reeve.service"
 	install -D -m 644 deploy/reeve.toml "$root/etc/reeve/reeve.toml"
+	install -D -m 644 deploy/apt.conf "$root/etc/apt/apt.conf.d/50reeve"
 	install -D -m 644 "$stage/completion.bash" "$root/usr/share/bash-completion/completions/reeve"
 	install -D -m 644 "$stage/completion.zsh" "$root/usr/share/zsh/vendor-completions/_reeve"
 	copy_manual "$root/usr/share/doc/reeve"

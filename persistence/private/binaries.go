@@ -70,11 +70,11 @@ func findInstallations(ctx context.Context) []installation {
 
 // chooseInstallation picks the server for a cluster of the given major version, or the newest when major is 0.
 func chooseInstallation(found []installation, cluster string, major int) (installation, error) {
-	if len(found) == 0 {
-		return installation{}, errNotInstalled
-	}
-	newest := found[0]
 	if major == 0 {
+		if len(found) == 0 {
+			return installation{}, errNotInstalled
+		}
+		newest := found[0]
 		if newest.major < OldestVersion {
 			return installation{}, fmt.Errorf("the PostgreSQL in %s is version %d, and Reeve needs %d or later: "+
 				"install a newer server, or set database_url", newest.folder, newest.major, OldestVersion)
@@ -86,8 +86,12 @@ func chooseInstallation(found []installation, cluster string, major int) (instal
 			return candidate, nil
 		}
 	}
+	if len(found) == 0 {
+		return installation{}, fmt.Errorf("the database in %s was made by PostgreSQL %d, which is not installed: "+
+			"install that version (`sudo apt-get install postgresql-%[2]d`)", cluster, major)
+	}
 	return installation{}, fmt.Errorf("the database in %s was made by PostgreSQL %d, but this machine has version %d: "+
 		"install version %[2]d beside it (`sudo apt-get install postgresql-%[2]d`); "+
 		"to change versions, then run `reeve backup`, and `reeve restore` into a new data folder",
-		cluster, major, newest.major)
+		cluster, major, found[0].major)
 }

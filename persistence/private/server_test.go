@@ -252,4 +252,7 @@ func TestChoosesTheClustersOwnVersion(t *testing.T) {
 	if _, err := chooseInstallation([]installation{{"old", OldestVersion - 1}}, "folder", 0); err == nil {
 		t.Error("a server that is too old was chosen")
 	}
+	if _, err := chooseInstallation(nil, "folder", 15); err == nil || !strings.Contains(err.Error(), "postgresql-15") {
+		t.Errorf("without any server, the advice is %v", err)
+	}
 }
