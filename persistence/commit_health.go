@@ -101,14 +101,12 @@ func (h *commitHealth) failed(host string, err error) {
 	h.fail(CommitTurn, err)
 }
 
-// reserved follows the writes of a reservation, whose error is nil if they were committed.
+// reserved follows the writes of a reservation, whose error is nil if they were committed. Refusals do not count.
 func (h *commitHealth) reserved(err error) {
 	switch {
 	case err == nil:
 		h.succeed(CommitReservation)
-	case errors.Is(err, context.Canceled), postgres.IsRefusal(err):
-		h.log.Debug("a reservation was not stored", "error", err)
-	default:
+	case postgres.IsFailure(err):
 		h.reservationErrors.Inc()
 		h.complaints.Do(func() { h.log.Error("a reservation could not be stored", "error", err) })
 		h.fail(CommitReservation, err)

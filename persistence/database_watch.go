@@ -45,9 +45,12 @@ func (s *Store) DatabaseHealth() DatabaseHealth {
 	w := &s.watch
 	health := DatabaseHealth{Failures: s.health.standing(), Disk: w.disk.Load()}
 	health.SafeguardsOff = w.latest().safeguardsOff
-	health.DiskFull = w.outOfRoom.Load() || health.Disk != nil && health.Disk.Full()
+	health.DiskFull = w.outOfRoom.Load() || slices.ContainsFunc(health.Failures, foundNoRoom) ||
+		health.Disk != nil && health.Disk.Full()
 	return health
 }
+
+func foundNoRoom(f CommitFailure) bool { return postgres.ServerError(f.Err).Code == postgres.DiskFull }
 
 // databaseWatch holds what the node has last seen of the server and its disk.
 type databaseWatch struct {
@@ -55,7 +58,8 @@ type databaseWatch struct {
 	cluster string
 	disk    atomic.Pointer[private.Disk]
 	// outOfRoom lasts from any statement that fails on a full disk until a trial write works.
-	outOfRoom atomic.Bool
+	outOfRoom   atomic.Bool
+	trialFailed atomic.Bool
 
 	mu     sync.Mutex
 	server serverFacts
@@ -167,14 +171,19 @@ func (s *Store) tryDisk(ctx context.Context) error {
 		return conn.Conn().PgConn().Exec(ctx, `SET LOCAL work_mem = '64kB'; SET LOCAL temp_tablespaces = '';
 			SELECT count(*) FROM generate_series(1, 10000)`).Close()
 	})
+	switch code := postgres.ServerError(err).Code; {
+	case code == postgres.DiskFull:
+		s.watch.trialFailed.Store(true)
 	// A site that forbids temporary files must not keep the warning for good.
-	if err != nil && postgres.ServerError(err).Code != postgres.OverConfiguredLimit {
-		return fmt.Errorf("trying a write to the database's disk: %w", err)
+	case err == nil, code == postgres.OverConfiguredLimit:
+		// Only a trial that failed before shows that room has been made. A commit may need more than it does.
+		if s.watch.trialFailed.Swap(false) {
+			s.health.forget(foundNoRoom)
+		}
+		s.watch.outOfRoom.Store(false)
+		return nil
 	}
-	if s.watch.outOfRoom.Swap(false) {
-		s.health.forget(func(f CommitFailure) bool { return postgres.ServerError(f.Err).Code == postgres.DiskFull })
-	}
-	return nil
+	return fmt.Errorf("trying a write to the database's disk: %w", err)
 }
 
 func (s *Store) registerWatchMetrics(with promauto.Factory) {

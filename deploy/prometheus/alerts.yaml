@@ -126,12 +126,47 @@ groups:
           runbook_url: docs/troubleshooting.md#the-database-is-away-or-slow
 
       - alert: ReeveDatabaseErrors
-        expr: rate(reeve_commit_errors_total[2m]) > 0 or rate(reeve_lease_renewal_failures_total[2m]) > 0
+        expr: |
+          rate(reeve_commit_errors_total[2m]) > 0 or rate(reeve_reservation_errors_total[2m]) > 0
+            or rate(reeve_lease_renewal_failures_total[2m]) > 0
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} keeps getting errors from PostgreSQL"
           runbook_url: docs/troubleshooting.md#the-database-is-away-or-slow
+
+      - alert: ReeveCommitsFailing
+        # A node without a lease has an alert of its own.
+        expr: reeve_commits_failing == 1 and on (job, instance) reeve_lease_valid == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot store changes ({{ $labels.kind }})"
+          runbook_url: docs/troubleshooting.md#commits-fail
+
+      - alert: ReeveDatabaseDiskFull
+        expr: max by (job) (reeve_database_disk_full) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "The database's disk is full"
+          runbook_url: docs/troubleshooting.md#the-databases-disk-is-filling-or-full
+
+      - alert: ReeveDatabaseDiskLow
+        expr: reeve_database_disk_available_bytes and reeve_database_disk_low == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The private database's disk has {{ $value | humanize1024 }}B left"
+          runbook_url: docs/troubleshooting.md#the-databases-disk-is-filling-or-full
+
+      - alert: ReeveDatabaseNotDurable
+        # Without full_page_writes a database is still safe on some file systems, so that is only a site warning.
+        expr: max by (job) (reeve_database_safeguard_off{setting="fsync"}) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "PostgreSQL runs without fsync"
+          runbook_url: docs/troubleshooting.md#the-database-is-not-durable
 
       - alert: ReeveDatabaseSlow
         expr: histogram_quantile(0.9, rate(reeve_commit_duration_seconds_bucket[5m])) > 1

@@ -282,6 +282,7 @@ tests:
       - {series: 'reeve_commit_errors_total{job="reeve", instance="a"}', values: 0 9x20}
       - {series: 'reeve_commit_errors_total{job="reeve", instance="b"}', values: 0+2x20}
       - {series: 'reeve_lease_renewal_failures_total{job="reeve", instance="b"}', values: 0+1x20}
+      - {series: 'reeve_reservation_errors_total{job="reeve", instance="c"}', values: 0+1x20}
     alert_rule_test:
       - {eval_time: 4m, alertname: ReeveDatabaseErrors}
       - eval_time: 7m
@@ -291,6 +292,71 @@ tests:
             exp_annotations:
               summary: "b keeps getting errors from PostgreSQL"
               runbook_url: docs/troubleshooting.md#the-database-is-away-or-slow
+          - exp_labels: {job: reeve, instance: c, severity: warning}
+            exp_annotations:
+              summary: "c keeps getting errors from PostgreSQL"
+              runbook_url: docs/troubleshooting.md#the-database-is-away-or-slow
+
+  - name: failing commits alert on a node that looks ready, and one that soon passes does not
+    interval: 1m
+    input_series:
+      - {series: 'reeve_lease_valid{job="reeve", instance="a"}', values: 1x20}
+      - {series: 'reeve_lease_valid{job="reeve", instance="b"}', values: 0x20}
+      - {series: 'reeve_commits_failing{job="reeve", instance="a", kind="turn"}', values: 0 1 0 0 0 1x4 0x10}
+      - {series: 'reeve_commits_failing{job="reeve", instance="b", kind="renewal"}', values: 1x20}
+    alert_rule_test:
+      - {eval_time: 1m, alertname: ReeveCommitsFailing}
+      - {eval_time: 6m, alertname: ReeveCommitsFailing}
+      - eval_time: 7m
+        alertname: ReeveCommitsFailing
+        exp_alerts:
+          - exp_labels: {job: reeve, instance: a, kind: turn, severity: critical}
+            exp_annotations:
+              summary: "a cannot store changes (turn)"
+              runbook_url: docs/troubleshooting.md#commits-fail
+      - {eval_time: 10m, alertname: ReeveCommitsFailing}
+
+  - name: a disk fills, and is then cleared
+    interval: 1m
+    input_series:
+      - {series: 'reeve_database_disk_available_bytes{job="reeve", instance="a"}', values: 9e9x4 2147483648x9 0x4 9e9x9}
+      - {series: 'reeve_database_disk_low{job="reeve", instance="a"}', values: 0x4 1x14 0x9}
+      - {series: 'reeve_database_disk_full{job="reeve", instance="a"}', values: 0x14 1x4 0x9}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: ReeveDatabaseDiskLow}
+      - eval_time: 10m
+        alertname: ReeveDatabaseDiskLow
+        exp_alerts:
+          - exp_labels: {job: reeve, instance: a, severity: warning}
+            exp_annotations:
+              summary: "The private database's disk has 2GiB left"
+              runbook_url: docs/troubleshooting.md#the-databases-disk-is-filling-or-full
+      - {eval_time: 14m, alertname: ReeveDatabaseDiskFull}
+      - eval_time: 15m
+        alertname: ReeveDatabaseDiskFull
+        exp_alerts:
+          - exp_labels: {job: reeve, severity: critical}
+            exp_annotations:
+              summary: "The database's disk is full"
+              runbook_url: docs/troubleshooting.md#the-databases-disk-is-filling-or-full
+      - {eval_time: 20m, alertname: ReeveDatabaseDiskLow}
+      - {eval_time: 20m, alertname: ReeveDatabaseDiskFull}
+
+  - name: a server without fsync alerts once for the site
+    interval: 1m
+    input_series:
+      - {series: 'reeve_database_safeguard_off{job="reeve", instance="a", setting="fsync"}', values: 1x9 0x9}
+      - {series: 'reeve_database_safeguard_off{job="reeve", instance="b", setting="fsync"}', values: 1x9 0x9}
+      - {series: 'reeve_database_safeguard_off{job="reeve", instance="a", setting="full_page_writes"}', values: 1x20}
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: ReeveDatabaseNotDurable
+        exp_alerts:
+          - exp_labels: {job: reeve, severity: warning}
+            exp_annotations:
+              summary: "PostgreSQL runs without fsync"
+              runbook_url: docs/troubleshooting.md#the-database-is-not-durable
+      - {eval_time: 10m, alertname: ReeveDatabaseNotDurable}
 
   - name: a fast node does not hide a slow one
     interval: 1m

@@ -19,6 +19,7 @@ var unexercised = []string{
 	"Unknown machines", "Flaps", "Power not held", "BMCs unreachable", "BMCs refusing credentials", "Failed workflows",
 	"BMC errors",
 	"Restarts", "Refused", "Failed commits", "Mailbox depth", "Refusals", "Restarts by node", "Watches",
+	"Failing commits",
 	// The demo is in these conditions for a moment, which may fall between two scrapes.
 	"Failed", "Failed by cause", "Retrying",
 }
@@ -89,7 +90,8 @@ func (p *prometheus) checkAlerts(t *testing.T) {
 			}
 		}
 	}
-	// These depend on the speed of the machine.
+	// These depend on the speed of the machine, and on its disk.
+	delete(holds, "ReeveDatabaseDiskLow")
 	delete(holds, "ReeveDatabaseSlow")
 	delete(holds, "ReeveDatabaseErrors")
 	delete(holds, "ReeveOverloaded")

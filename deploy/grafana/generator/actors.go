@@ -62,6 +62,24 @@ func actors() board {
 					series: present("turns", nodes.rate("reeve_commit_batch_size_sum")+" / "+
 						nodes.rate("reeve_commit_batch_size_count")),
 				},
+			}, {
+				graph{
+					title:       "Failing commits",
+					description: "Nodes whose latest commit of a kind has failed, or that find the disk full.",
+					unit:        count,
+					series: []series{
+						{"{{kind}}", sumBy([]string{"kind"}, nodes.of("reeve_commits_failing"))},
+						{"disk full", sumBy(nil, nodes.of("reeve_database_disk_full"))},
+					},
+				},
+				graph{
+					title: "Database size", description: "Tables and indexes. Free room is known only of the private database.",
+					unit: bytes,
+					series: []series{
+						{"size", "max(" + nodes.of("reeve_database_size_bytes") + ")"},
+						{"free on its disk", "min(" + nodes.of("reeve_database_disk_available_bytes") + ")"},
+					},
+				},
 			}}},
 			{"API", []line{{
 				graph{title: "API requests by route", description: "Requests to the API listener.", unit: requestsPerSecond,

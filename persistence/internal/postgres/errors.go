@@ -3,6 +3,8 @@ package postgres
 import (
 	"context"
 	"errors"
+	"io"
+	"net"
 	"slices"
 	"strings"
 
@@ -34,12 +36,18 @@ func ServerError(err error) pgconn.PgError {
 	return pgconn.PgError{}
 }
 
-// IsRefusal says that a healthy server undid a transaction for what it held, or because it collided with another.
-func IsRefusal(err error) bool {
+// IsFailure says that the database, or the way to it, is at fault. It is not when a healthy server undoes a
+// transaction for what it holds or for a collision, when the caller has left, or when the error is Reeve's own.
+func IsFailure(err error) bool {
 	const badData, constraint, collision, tooLarge, reeve = "22", "23", "40", "54", "RV"
-	code := ServerError(err).Code
-	return slices.ContainsFunc([]string{badData, constraint, collision, tooLarge, reeve},
-		func(class string) bool { return strings.HasPrefix(code, class) })
+	if fromServer, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return !slices.ContainsFunc([]string{badData, constraint, collision, tooLarge, reeve},
+			func(class string) bool { return strings.HasPrefix(fromServer.Code, class) })
+	}
+	_, networkOrTimeout := errors.AsType[net.Error](err)
+	_, connecting := errors.AsType[*pgconn.ConnectError](err)
+	ended := errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)
+	return (networkOrTimeout || connecting || ended) && !errors.Is(err, context.Canceled)
 }
 
 // IsConnectionLoss says that a connection ended or could not be made, as opposed to an error or a wait on a live one.
