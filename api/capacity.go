@@ -32,6 +32,8 @@ type capacity struct {
 	running, heavy, asking *fair.Semaphore
 	// replaying is held by the stream that reads past events.
 	replaying *fair.Semaphore
+	// batches has a permit for each instance of the batches that are under way.
+	batches *fair.Semaphore
 }
 
 // capacities are a node's classes of callers.
@@ -52,6 +54,7 @@ func newCapacities(maxConnections int) capacities {
 		return &capacity{
 			database: database, memory: fair.NewBudget(memoryUnits), connections: fair.NewBudget(math.MaxInt),
 			watches: fair.NewBudget(maxWatches), heavy: fair.NewSemaphore(2, 3),
+			batches: fair.NewSemaphore(wire.MaxBatch, math.MaxInt64),
 		}
 	}
 	return capacities{
@@ -62,7 +65,7 @@ func newCapacities(maxConnections int) capacities {
 			watches: fair.NewBudget(maxWatches),
 			// One heavy request at a time leaves a core for the others, even on a small machine.
 			running: fair.NewSemaphore(3, 64), heavy: fair.NewSemaphore(1, 4), asking: fair.NewSemaphore(8, 1024),
-			replaying: fair.NewSemaphore(1, math.MaxInt64),
+			replaying: fair.NewSemaphore(1, math.MaxInt64), batches: fair.NewSemaphore(wire.MaxBatch, math.MaxInt64),
 		},
 	}
 }

@@ -80,6 +80,33 @@ func TestARequestThatCannotSucceedWaitsForNoLock(t *testing.T) {
 	refused(tenant.CreateBatch(ctx, batch))(t, wire.CodeInvalid)
 }
 
+func TestACallersBatchesUnderWayAreBounded(t *testing.T) {
+	t.Parallel()
+	s, ctx := newSite(t, Options{}), t.Context()
+	s.rack(2, sim.Config{})
+	a, b := s.newTenant("a"), s.newTenant("b")
+	batch := func(token string, count int) reply {
+		return s.send(token, http.MethodPost, "/api/v1/instances/batch",
+			fmt.Sprintf(`{"namePrefix": "web", "count": %d, "completion": "none"}`, count))
+	}
+	holder, first := s.lock(`SELECT FROM hosts FOR UPDATE`), make(chan reply, 1)
+	go func() { first <- batch(a, 2) }()
+	eventually(t, "the first batch to wait", func() bool { return s.waitingForLocks() == 1 })
+	if got := batch(a, wire.MaxBatch-1); got.status != 503 || !strings.Contains(got.body, "10000 instances") {
+		t.Errorf("past the limit: %d %s", got.status, got.body)
+	}
+	for token, count := range map[string]int{a: wire.MaxBatch - 2, b: wire.MaxBatch} {
+		if got := batch(token, count); got.problem().Code != wire.CodeNoFreeHost {
+			t.Errorf("within the limit: %d %s", got.status, got.body)
+		}
+	}
+	must(s.as(a).Instances(ctx, client.InstanceFilter{}))(t)
+	check(t, holder.Rollback(ctx))
+	if got := <-first; got.status != http.StatusCreated {
+		t.Errorf("the first batch got %d %s", got.status, got.body)
+	}
+}
+
 func TestQuotaIsCheckedBeforeUserDataIsParsedOrStored(t *testing.T) {
 	t.Parallel()
 	s, ctx := newSite(t, Options{}), t.Context()

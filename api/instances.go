@@ -38,7 +38,7 @@ func (s *instanceService) addRoutes(rt *router) {
 	handleList[wire.Instance](rt, route{
 		id: "createInstances", method: http.MethodPost, path: "/instances/batch",
 		permission: auth.ChangeInstances, status: http.StatusCreated, takesKey: true,
-		timeout: batchTimeout, heavy: always,
+		timeout: batchTimeout,
 		summary: "Rent several hosts, all or nothing",
 	}, s.createBatch)
 	handleList[wire.Instance](rt, route{
@@ -68,6 +68,13 @@ func (s *instanceService) createInstance(
 func (s *instanceService) createBatch(
 	ctx context.Context, c *call, in *posted[wire.NewBatch],
 ) (*huma.StreamResponse, error) {
+	if err := c.takeBatch(in.Body.Count); err != nil {
+		return nil, err
+	}
+	// Until it is known not to be a replay, which is heavy work and uses up no host.
+	if err := c.runHeavy(ctx); err != nil {
+		return nil, err
+	}
 	names := make([]string, in.Body.Count)
 	for i := range names {
 		names[i] = strings.TrimSuffix(in.Body.NamePrefix, "-") + "-" + strconv.Itoa(i+1)
@@ -128,6 +135,8 @@ func (s *instanceService) allocate(
 		hosts, err := s.store.Allocate(ctx, persistence.Allocation{Caller: s.storeCaller(c), Tenant: tenant, Names: names,
 			Host: in.Host, Selector: in.Selector, Spec: asked, ByOperator: !c.Tenant,
 			Vet: func() error {
+				// What follows may wait for locks, and is costly only for a request that gets its hosts.
+				defer release(&c.heavy)
 				return checkCloudInit(ctx, c, asked.UserData, asked.NetworkConfig,
 					asked.Completion == lifecycle.CompletionPhoneHome)
 			}})

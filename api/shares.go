@@ -69,6 +69,18 @@ func (c *call) takeConnection() error {
 	return nil
 }
 
+// takeBatch refuses at once a batch that could only wait for the caller's other batches to use the hosts up.
+func (c *call) takeBatch(count int) error {
+	release, ok := c.capacity.batches.TryAcquire(c.Label(), int64(count))
+	if !ok {
+		c.overloaded = true
+		return problem.New(wire.CodeUnavailable, fmt.Sprintf("with those that are under way, the caller's batches would "+
+			"pass the limit of %d instances at once; try again when they have been answered", wire.MaxBatch))
+	}
+	c.lasting = append(c.lasting, release)
+	return nil
+}
+
 // becomeWatch trades the request's memory and permits for a place among the streams and waits.
 func (c *call) becomeWatch() error {
 	c.releasePermits()

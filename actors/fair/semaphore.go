@@ -8,7 +8,8 @@ import (
 )
 
 // Semaphore gives out permits, of which one caller holds only a few. A caller's other requests queue behind its own,
-// so a newcomer waits behind a few of each caller's, however many they have sent. A nil Semaphore has no limit.
+// so a newcomer waits behind a few of each caller's, however many they have sent.
+// On a nil Semaphore, Acquire has no limit.
 type Semaphore struct {
 	each int64
 	all  *semaphore.Weighted
@@ -43,11 +44,30 @@ func (s *Semaphore) Acquire(ctx context.Context, name string) (release func(), e
 		s.leave(name)
 		return nil, err
 	}
-	return sync.OnceFunc(func() {
-		s.all.Release(1)
-		own.permits.Release(1)
+	return s.releasing(name, own, 1), nil
+}
+
+// TryAcquire takes several permits, unless it would have to wait for them.
+func (s *Semaphore) TryAcquire(name string, permits int64) (release func(), ok bool) {
+	own := s.enter(name)
+	if !own.permits.TryAcquire(permits) {
 		s.leave(name)
-	}), nil
+		return nil, false
+	}
+	if !s.all.TryAcquire(permits) {
+		own.permits.Release(permits)
+		s.leave(name)
+		return nil, false
+	}
+	return s.releasing(name, own, permits), true
+}
+
+func (s *Semaphore) releasing(name string, own *caller, permits int64) func() {
+	return sync.OnceFunc(func() {
+		s.all.Release(permits)
+		own.permits.Release(permits)
+		s.leave(name)
+	})
 }
 
 // Requests counts a caller's requests that hold a permit or wait for one.
