@@ -2,6 +2,7 @@ package boot
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"strconv"
 	"time"
@@ -18,25 +19,9 @@ const (
 	// first boot outlasts about 100 s. It is less than the time that a stopping node gives its requests.
 	seedTimeout       = 8 * time.Second
 	seedRetryInterval = 500 * time.Millisecond
-
-	// Small seeds have memory and a turn of their own, so that they never wait for large ones.
-	smallSeedMemory = 32 << 20
-	largeSeedMemory = 64 << 20
+	// seedRoomInterval is longer, because each try may bring a large seed from another node.
+	seedRoomInterval = 2 * time.Second
 )
-
-// seeds bounds the CPU and memory that the seed route takes.
-type seeds struct {
-	pacer        seedPacer
-	small, large *seedCache
-}
-
-func newSeeds() *seeds {
-	return &seeds{
-		pacer: seedPacer{shares: map[attemptKey]*seedShare{}},
-		small: newSeedCache(cloudinit.Seed.PrepareSmall, smallSeedMemory, cloudinit.MaxSmallServed),
-		large: newSeedCache(cloudinit.Seed.Prepare, largeSeedMemory, cloudinit.MaxServed),
-	}
-}
 
 func (h *handler) seed(c *gin.Context) {
 	if !h.checkHost(c) {
@@ -70,10 +55,12 @@ func (h *handler) serveSeed(ctx context.Context, c *gin.Context) error {
 		if !isOutage(err) {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		interval := seedRetryInterval
+		if errors.Is(err, errNoRoomForSeed) {
+			interval = seedRoomInterval
+		}
+		if sleep(ctx, interval) != nil {
 			return err
-		case <-time.After(seedRetryInterval):
 		}
 	}
 }
@@ -109,7 +96,7 @@ func (h *handler) sendDocument(ctx context.Context, c *gin.Context, attempt atte
 			sendPieces(c)
 			return nil
 		}
-		prepared, release, err := h.seeds.prepared(ctx, seed)
+		prepared, release, err := h.seeds.prepared(ctx, seed, name)
 		if err != nil {
 			return err
 		}
@@ -125,22 +112,6 @@ func (h *handler) sendDocument(ctx context.Context, c *gin.Context, attempt atte
 		refuse(c, http.StatusNotFound, cloudinit.ErrNoDocument.Error())
 	}
 	return nil
-}
-
-// prepared is seedCache.get on the cache that suits the seed. Only trying tells which, since gzip hides the size.
-func (s *seeds) prepared(ctx context.Context, seed cloudinit.Seed) (*cloudinit.Prepared, func(), error) {
-	if seed.Size() <= cloudinit.MaxSmallSeed {
-		prepared, release, err := s.small.get(ctx, seed)
-		if err != nil {
-			return nil, nil, err
-		}
-		// Released before it is sent, or replies that nobody reads could take the room of other small seeds.
-		release()
-		if prepared != nil {
-			return prepared, func() {}, nil
-		}
-	}
-	return s.large.get(ctx, seed)
 }
 
 // sendPieces announces the length, by which any client can tell that a reply was cut off.

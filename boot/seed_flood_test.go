@@ -156,6 +156,8 @@ func TestRepliesThatAreNeverReadHoldBoundedMemory(t *testing.T) {
 					})
 					synctest.Wait()
 				}
+				time.Sleep(seedTimeout / 2)
+				synctest.Wait()
 				if held := liveHeap() - before; held > c.mostHeap {
 					t.Errorf("%d bytes are held, want at most %d", held, c.mostHeap)
 				}
@@ -196,7 +198,8 @@ func TestCostlySeedsArePreparedOneAtATimeAndSmallOnesDoNotWait(t *testing.T) {
 		synctest.Wait()
 		site.wantOrdinaryHostServedAtOnce(t)
 		requests.Wait()
-		if n := served.Load(); n != int32(seedTimeout/takes)+1 {
+		// The one that is being prepared at the deadline may still be sent.
+		if n, inTime := served.Load(), int32(seedTimeout/takes); n != inTime && n != inTime+1 {
 			t.Errorf("%d were prepared within the timeout", n)
 		}
 		site.wantNothingKept(t)
@@ -225,6 +228,25 @@ func TestAFloodFromOneAttemptIsPaced(t *testing.T) {
 			t.Errorf("the host's actor was asked %d times, want about %d", asked, share)
 		}
 		site.wantNothingKept(t)
+	})
+}
+
+func TestLargeRepliesShareOneRate(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const machines = 100
+		userData, began := largeScript(""), time.Now()
+		site := newSeedSite(func(string) string { return userData })
+		var requests sync.WaitGroup
+		for i := range machines {
+			requests.Go(func() { want(t, site.get("n"+strconv.Itoa(i)), http.StatusOK, userData) })
+		}
+		synctest.Wait()
+		site.wantOrdinaryHostServedAtOnce(t)
+		requests.Wait()
+		each := time.Duration(len(userData)) * time.Second / largeSeedBytesPerSecond
+		if took := time.Since(began); took != machines*each {
+			t.Errorf("took %v, want %v", took, machines*each)
+		}
 	})
 }
 

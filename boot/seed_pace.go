@@ -11,7 +11,7 @@ import (
 // A tenant is root on its machines, so each attempt gets only a share of the seed route. A reply costs it a
 // second, and another for each seedBytesPerSecond. It may be seedBurst ahead of the clock, which no boot uses up.
 const (
-	seedRequestsAtOnce = 4
+	seedRequestsAtOnce = 2
 	seedBytesPerSecond = 128 << 10
 	seedBurst          = 30 * time.Second
 )
@@ -56,14 +56,21 @@ func (p *seedPacer) admit(ctx context.Context, key attemptKey) (done func(cost t
 		<-share.slots
 	}
 	for wait := p.wait(share); wait > 0; wait = p.wait(share) {
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
+		if err := sleep(ctx, wait); err != nil {
 			done(0)
-			return nil, ctx.Err()
+			return nil, err
 		}
 	}
 	return done, nil
+}
+
+func sleep(ctx context.Context, duration time.Duration) error {
+	select {
+	case <-time.After(duration):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 func (p *seedPacer) join(key attemptKey) *seedShare {

@@ -185,6 +185,6 @@ func BenchmarkCheck(b *testing.B) {
 	for _, name := range slices.Sorted(maps.Keys(costly)) {
 		run("costly/"+name, costly[name], "")
 	}
-	run("refused/a late mistake", costly["dates"]+"[", costlyNetworkConfigs()["keys"])
+	run("refused/a late mistake", costly["addresses"]+"[", costlyNetworkConfigs()["keys"])
 	run("costly/with a network config", costly["empty lists"], costlyNetworkConfigs()["keys"])
 }

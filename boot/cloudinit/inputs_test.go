@@ -132,7 +132,8 @@ func costlyUserData() map[string]string {
 	return map[string]string{
 		"empty lists":        installStart + nested(1, repeat("[[[[[a]]]]],", 4990)),
 		"keys":               installStart + "{" + repeat("a,", 14_950) + "}\n",
-		"dates":              installStart + nested(1, repeat("2001-1,", 29_900)),
+		"dates":              installStart + nested(1, repeat("2001-1,", 7400)),
+		"addresses":          installStart + nested(1, repeat("1.2.3.4,", 29_900)),
 		"indented":           installStart + nested(95, repeat("é,", 4900)),
 		"escapes":            installStart + "\"\ufeff" + repeat("x", 260_000) + "\"\n",
 		"line breaks":        installStart + nested(95, "'a"+repeat("\n\n a", 60_000)+"'"),

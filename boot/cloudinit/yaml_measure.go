@@ -6,9 +6,6 @@ import "strings"
 // measure therefore goes through the text first. It has to agree with the library on where strings begin
 // and end, which FuzzMeasure checks. It need not agree after a syntax error, where the library stops.
 
-// digitsPerValue charges for a long number, which the library matches with a slow regular expression.
-const digitsPerValue = 16
-
 // yamlSize is what parsing a text will take.
 type yamlSize struct {
 	// values is at least the number of nodes and comments.
@@ -95,9 +92,18 @@ func (m *measurer) value(c byte) {
 	default:
 		start := m.at
 		m.skipPlain()
-		scalar := m.text[start:m.at]
-		m.values += (len(scalar) - len(strings.TrimLeft(scalar, "0123456789+-._eE"))) / digitsPerValue
+		m.values += numberCost(m.text[start:m.at])
 	}
+}
+
+// numberCost counts, in values, the time that the library takes to try a plain scalar as a date or a long number.
+func numberCost(scalar string) int {
+	const valuesForDate, digitsPerValue = 3, 16
+	length := len(scalar) - len(strings.TrimLeft(scalar, "0123456789+-._eE"))
+	if year := len("2006"); length > year && scalar[year] == '-' {
+		return valuesForDate + length/digitsPerValue
+	}
+	return length / digitsPerValue
 }
 
 func (m *measurer) flowEntry() {
