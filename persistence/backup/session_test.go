@@ -39,7 +39,7 @@ func TestTheSessionCommitsDurablyAndHasNoTimeouts(t *testing.T) {
 	defer s.close()
 	var got string
 	err = s.pgx().QueryRow(t.Context(), `SELECT string_agg(setting, ' ' ORDER BY setting) FROM pg_settings
-		WHERE name ~ '^(synchronous_commit|(statement|lock|idle_.*)_timeout)$'`).Scan(&got)
+		WHERE name ~ '^(synchronous_commit|(statement|lock|idle.*session)_timeout)$'`).Scan(&got)
 	if want := "0 0 0 0 on"; got != want {
 		t.Errorf("got %q (%v), want %q", got, err, want)
 	}
