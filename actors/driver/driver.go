@@ -49,5 +49,7 @@ type Options struct {
 	Timeout time.Duration
 	// CAFile holds the authorities, in PEM, for the TLS mode verify; empty means the system's.
 	CAFile string
-	Logger *slog.Logger
+	// MaxConnections bounds the sockets that a driver has open. It is at least 16, or zero for the driver's default.
+	MaxConnections int
+	Logger         *slog.Logger
 }

@@ -14,7 +14,7 @@ import (
 func (c *Client) SetBoot(
 	ctx context.Context, access driver.Access, action driver.Command, mode driver.BootMode,
 ) (stays bool, err error) {
-	return call(ctx, c, access, func(v *conversation) (bool, *failure) {
+	return callToWrite(ctx, c, access, func(v *conversation) (bool, *failure) {
 		set, f := v.setBoot(action, mode)
 		return set.stays, f
 	})

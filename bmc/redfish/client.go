@@ -15,11 +15,12 @@ const defaultTimeout = 30 * time.Second
 
 // Client is the Redfish driver. It has every optional capability of package driver.
 type Client struct {
-	timeout    time.Duration
-	log        *slog.Logger
-	now        func() time.Time
-	transports map[route]*http.Transport
-	images     *http.Client
+	timeout     time.Duration
+	log         *slog.Logger
+	now         func() time.Time
+	transports  map[route]*http.Transport
+	images      *http.Client
+	connections *connectionLimit
 
 	stopSweeping context.CancelFunc
 	sweeper      sync.WaitGroup
@@ -45,9 +46,10 @@ func New(options driver.Options) (*Client, error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	c := &Client{
 		timeout: timeout, log: cmp.Or(options.Logger, slog.New(slog.DiscardHandler)), now: time.Now,
-		transports: newTransports(roots, timeout), images: newImageClient(timeout),
 		stopSweeping: cancel, services: map[string]*service{},
 	}
+	c.connections = newConnectionLimit(cmp.Or(options.MaxConnections, defaultMaxConnections), c.closeIdleConnections)
+	c.transports, c.images = newTransports(roots, timeout, c.connections), newImageClient(timeout, c.connections)
 	c.sweeper.Go(func() { c.keepSweeping(ctx) })
 	return c, nil
 }
@@ -65,6 +67,10 @@ func (c *Client) Close(ctx context.Context) {
 	c.services = nil
 	c.mu.Unlock()
 	c.logOutOf(ctx, all)
+	c.closeIdleConnections()
+}
+
+func (c *Client) closeIdleConnections() {
 	for _, transport := range c.transports {
 		transport.CloseIdleConnections()
 	}
@@ -85,6 +91,16 @@ func call[T any](
 		return none, &f.BMCError
 	}
 	return result, nil
+}
+
+// callToWrite is call for an operation that changes the machine. Its reads too go ahead of the polls.
+func callToWrite[T any](
+	ctx context.Context, c *Client, access driver.Access, operation func(*conversation) (T, *failure),
+) (T, error) {
+	return call(ctx, c, access, func(v *conversation) (T, *failure) {
+		v.writing = true
+		return operation(v)
+	})
 }
 
 func (c *Client) converse(ctx context.Context, access driver.Access) (*conversation, *failure) {

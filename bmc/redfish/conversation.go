@@ -35,6 +35,8 @@ type conversation struct {
 	peer   net.Addr
 	// replies is nil except in a check.
 	replies *replyLog
+	// writing is set if the operation changes the machine.
+	writing bool
 }
 
 type link struct {

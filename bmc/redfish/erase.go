@@ -49,7 +49,7 @@ func parseErasure(uri string) (erasure, bool) {
 
 // EraseDrive starts a secure erase, and gives a URI that Task can follow to a verified end.
 func (c *Client) EraseDrive(ctx context.Context, access driver.Access, driveURI string) (string, error) {
-	return call(ctx, c, access, func(v *conversation) (string, *failure) {
+	return callToWrite(ctx, c, access, func(v *conversation) (string, *failure) {
 		d, f := v.readDrive(driveURI)
 		if f != nil {
 			return "", f

@@ -84,6 +84,11 @@ func (v *conversation) exchange(r request) (*reply, *failure) {
 }
 
 func (v *conversation) roundTrip(r request) (*reply, *failure) {
+	leave, f := v.takePlace(r)
+	if f != nil {
+		return nil, f
+	}
+	defer leave()
 	ctx, cancel := context.WithCancelCause(v.ctx)
 	defer cancel(nil)
 	trip := &trip{conversation: v, transport: v.client.transports[routeFor(v.access, r.changesMachine)]}
@@ -92,7 +97,6 @@ func (v *conversation) roundTrip(r request) (*reply, *failure) {
 		trip.limit = time.AfterFunc(v.client.timeout, func() { cancel(errTimedOut) })
 		defer trip.limit.Stop()
 	} else {
-		var f *failure
 		if image, f = r.upload(); f != nil {
 			return nil, f
 		}
@@ -120,7 +124,7 @@ func (v *conversation) roundTrip(r request) (*reply, *failure) {
 		v.service.noteSilence()
 		v.replies.timedOut()
 	}
-	f := v.transportFailure(r, err)
+	f = v.transportFailure(r, err)
 	f.left, f.Unanswered = trip.left, trip.left && r.changesMachine
 	return nil, f
 }

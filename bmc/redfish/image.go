@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"path"
@@ -15,9 +16,12 @@ import (
 )
 
 // newImageClient shares nothing with the BMCs' transports, so no credential can reach an image's server.
-func newImageClient(timeout time.Duration) *http.Client {
+func newImageClient(timeout time.Duration, limit *connectionLimit) *http.Client {
 	return &http.Client{
-		Transport: &http.Transport{DisableKeepAlives: true, DisableCompression: true, TLSHandshakeTimeout: timeout},
+		Transport: &http.Transport{
+			DialContext: limit.dialer(&net.Dialer{Timeout: timeout}), TLSHandshakeTimeout: timeout,
+			DisableKeepAlives: true, DisableCompression: true,
+		},
 	}
 }
 

@@ -109,7 +109,9 @@ var managerRestarts = []schemas.ResetType{schemas.GracefulRestartResetType, sche
 
 // ResetBMC restarts the manager of the system.
 func (c *Client) ResetBMC(ctx context.Context, access driver.Access) error {
-	_, err := call(ctx, c, access, func(v *conversation) (struct{}, *failure) { return struct{}{}, v.resetManager() })
+	_, err := callToWrite(ctx, c, access, func(v *conversation) (struct{}, *failure) {
+		return struct{}{}, v.resetManager()
+	})
 	return err
 }
 

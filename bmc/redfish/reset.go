@@ -62,7 +62,7 @@ func (o resetOffer) controlsPower() bool {
 // Reset carries out PowerOn, GracefulOff, ForceOff or WarmRestart. It gives the task that the BMC
 // started for it, if any.
 func (c *Client) Reset(ctx context.Context, access driver.Access, action driver.Command) (task string, err error) {
-	return call(ctx, c, access, func(v *conversation) (string, *failure) { return v.reset(action) })
+	return callToWrite(ctx, c, access, func(v *conversation) (string, *failure) { return v.reset(action) })
 }
 
 func (v *conversation) reset(action driver.Command) (string, *failure) {

@@ -30,6 +30,8 @@ type service struct {
 	ticket   ticket
 	// losesMode is set once a boot override without a mode has left the BMC in another.
 	losesMode atomic.Bool
+	// silent is set from a request that ran out of time until the next reply.
+	silent atomic.Bool
 	// gate is held by whoever shows a password to the BMC or logs out, so that every refusal is
 	// counted before the next try.
 	gate chan struct{}
@@ -69,6 +71,7 @@ func (s *service) enter(ctx context.Context) bool {
 func (s *service) leave() { <-s.gate }
 
 func (s *service) noteSilence() {
+	s.silent.Store(true)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	close(s.silence)
@@ -76,6 +79,7 @@ func (s *service) noteSilence() {
 }
 
 func (s *service) noteReply(took time.Duration) {
+	s.silent.Store(false)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.slowest = max(s.slowest, took)

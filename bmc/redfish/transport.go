@@ -64,18 +64,18 @@ func loadAuthorities(file string) (*x509.CertPool, error) {
 	return roots, nil
 }
 
-func newTransports(roots *x509.CertPool, timeout time.Duration) map[route]*http.Transport {
+func newTransports(roots *x509.CertPool, timeout time.Duration, limit *connectionLimit) map[route]*http.Transport {
 	transports := map[route]*http.Transport{}
+	dial := limit.dialer(&net.Dialer{Timeout: timeout, KeepAlive: -1})
 	for _, mode := range []spec.TLSMode{spec.TLSVerify, spec.TLSFirstUse, spec.TLSInsecure} {
 		for _, r := range []route{{mode, false, false}, {mode, false, true}, {mode, true, false}, {mode, true, true}} {
-			dialer := &net.Dialer{Timeout: timeout, KeepAlive: -1}
 			transports[r] = &http.Transport{
-				DialContext:       dialer.DialContext,
-				DialTLSContext:    tlsDialer{route: r, roots: roots, dialer: dialer}.dial,
+				DialContext:       dial,
+				DialTLSContext:    tlsDialer{route: r, roots: roots, timeout: timeout, connect: dial}.dial,
 				DisableKeepAlives: r.single,
 				// Compression changes a resource's ETag.
 				DisableCompression: true,
-				MaxIdleConns:       maxIdleConnections, IdleConnTimeout: idleConnection,
+				MaxIdleConns:       min(maxIdleConnections, cap(limit.sockets)/2), IdleConnTimeout: idleConnection,
 				MaxResponseHeaderBytes: maxHeaderBytes,
 			}
 		}
@@ -84,9 +84,10 @@ func newTransports(roots *x509.CertPool, timeout time.Duration) map[route]*http.
 }
 
 type tlsDialer struct {
-	route  route
-	roots  *x509.CertPool
-	dialer *net.Dialer
+	route   route
+	roots   *x509.CertPool
+	timeout time.Duration
+	connect dialFunc
 }
 
 // ticketKey finds the BMC's [ticket] in a request's context.
@@ -112,9 +113,9 @@ func (d tlsDialer) dial(ctx context.Context, network, address string) (net.Conn,
 	if d.route.legacy {
 		config.MinVersion, config.CipherSuites = tls.VersionTLS10, legacySuites()
 	}
-	ctx, cancel := context.WithTimeout(ctx, d.dialer.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, d.timeout)
 	defer cancel()
-	conn, err := d.dialer.DialContext(ctx, network, address)
+	conn, err := d.connect(ctx, network, address)
 	if err != nil {
 		return nil, err
 	}

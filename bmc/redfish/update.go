@@ -15,7 +15,7 @@ import (
 // StartUpdate gives a URI by which Task can follow the update. It is empty when the BMC names no
 // task and its update service shows no state.
 func (c *Client) StartUpdate(ctx context.Context, access driver.Access, update driver.Update) (string, error) {
-	return call(ctx, c, access, func(v *conversation) (string, *failure) {
+	return callToWrite(ctx, c, access, func(v *conversation) (string, *failure) {
 		service, f := v.updateService()
 		if f != nil {
 			return "", f
