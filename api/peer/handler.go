@@ -16,8 +16,12 @@ import (
 // the ids of recent ones need remembering.
 const MaxClockSkew = 30 * time.Second
 
-// maxReading bounds the memory that callers can take before they are authenticated.
-const maxReading = 256
+const (
+	// readTimeout bounds the wait for an envelope's memory, and then for the envelope.
+	readTimeout = 2 * time.Second
+	// writeTimeout is how long the sender may take to read its answer.
+	writeTimeout = 10 * time.Second
+)
 
 // Fleet answers envelopes for this node's hosts.
 type Fleet interface {
@@ -25,9 +29,9 @@ type Fleet interface {
 }
 
 type handler struct {
-	fleet   Fleet
-	key     key
-	reading chan struct{}
+	fleet  Fleet
+	key    key
+	intake *intake
 
 	mu sync.Mutex
 	// An id moves from recent to older, and is forgotten only when its envelope would be too old.
@@ -37,7 +41,7 @@ type handler struct {
 
 // NewHandler serves the paths below [Prefix].
 func NewHandler(fleet Fleet, secretKey string) http.Handler {
-	return &handler{fleet: fleet, key: key(secretKey), reading: make(chan struct{}, maxReading)}
+	return &handler{fleet: fleet, key: key(secretKey), intake: newIntake()}
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -59,7 +63,12 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the envelope has been delivered before", http.StatusConflict)
 		return
 	}
+	h.intake.trust(r)
+	// The fleet bounds its own work, which for a comparison of firmware can take minutes.
+	control := http.NewResponseController(w)
+	_ = control.SetWriteDeadline(time.Time{})
 	sealed, err := h.answer(r.Context(), id, opened)
+	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
 	if err != nil {
 		http.Error(w, "the answer cannot be encoded", http.StatusInternalServerError)
 		return
@@ -81,15 +90,21 @@ func (h *handler) answer(ctx context.Context, id string, r *request) (sealed []b
 }
 
 func (h *handler) read(w http.ResponseWriter, r *http.Request, id string) (*request, error) {
-	select {
-	case h.reading <- struct{}{}:
-		defer func() { <-h.reading }()
-	case <-r.Context().Done():
-		return nil, r.Context().Err()
+	size := r.ContentLength
+	if size > maxPayloadBytes {
+		return nil, &http.MaxBytesError{Limit: maxPayloadBytes}
 	}
+	if size < 0 {
+		size = maxPayloadBytes
+	}
+	release, err := h.intake.reserve(r, size)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(2 * time.Second))
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxPayloadBytes))
+	_ = control.SetReadDeadline(time.Now().Add(readTimeout))
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, size))
 	if err != nil {
 		// The deadline stays, or the server would wait for the rest of the body without end.
 		return nil, err

@@ -1,0 +1,54 @@
+package peer
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"os"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+)
+
+const (
+	// smallPayloadBytes holds any envelope without a script, user data or a log. The listener bounds their number.
+	smallPayloadBytes = 16 << 10
+	// The bytes of larger payloads that may be read at once.
+	peersBytes     = 8 * maxPayloadBytes
+	strangersBytes = 4 * maxPayloadBytes
+)
+
+// intake bounds the memory of payloads, which can be authenticated only once they are whole. Addresses that have
+// sent an authentic one have memory of their own, so that strangers cannot hold them up.
+type intake struct {
+	peers, strangers *semaphore.Weighted
+	known            sync.Map
+}
+
+func newIntake() *intake {
+	return &intake{peers: semaphore.NewWeighted(peersBytes), strangers: semaphore.NewWeighted(strangersBytes)}
+}
+
+// reserve waits for the memory to read the request's body.
+func (in *intake) reserve(r *http.Request, size int64) (release func(), err error) {
+	if size <= smallPayloadBytes {
+		return func() {}, nil
+	}
+	memory := in.strangers
+	if _, known := in.known.Load(senderOf(r)); known {
+		memory = in.peers
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), readTimeout)
+	defer cancel()
+	if memory.Acquire(ctx, size) != nil {
+		return nil, os.ErrDeadlineExceeded
+	}
+	return func() { memory.Release(size) }, nil
+}
+
+func (in *intake) trust(r *http.Request) { in.known.LoadOrStore(senderOf(r), true) }
+
+func senderOf(r *http.Request) string {
+	host, _, _ := net.SplitHostPort(r.RemoteAddr)
+	return host
+}
