@@ -2,41 +2,30 @@ package boot
 
 import (
 	"cmp"
+	"fmt"
 	"io/fs"
 	"net/http"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/gin-gonic/gin"
 
 	"example.com/reeve/boot/netboot"
 )
 
-// stallTimeout ends a download that makes no progress. One that does may take any time.
-const stallTimeout = time.Minute
-
 func (h *handler) file(c *gin.Context) {
 	if h.FilesDir == "" {
 		refuse(c, http.StatusNotFound, "this Reeve serves no files; set boot_files_dir")
 		return
 	}
-	file, err := openRegular(h.FilesDir, strings.TrimPrefix(c.Param("name"), "/"))
-	if err != nil {
-		refuseFile(c, err, "boot_files_dir holds no such readable file")
-		return
-	}
-	sendFile(c, file, "application/octet-stream")
+	h.sendFile(c, "application/octet-stream", "boot_files_dir holds no such readable file",
+		func(name string) (*os.File, error) { return openRegular(h.FilesDir, name) })
 }
 
 // ipxeBuild serves firmware that boots over HTTP.
 func (h *handler) ipxeBuild(c *gin.Context) {
-	file, err := netboot.Binaries(h.IPXEDir).Open(strings.TrimPrefix(c.Param("name"), "/"))
-	if err != nil {
-		refuseFile(c, err, "no such iPXE build; install the ipxe package, or set ipxe_dir")
-		return
-	}
-	sendFile(c, file, "application/efi")
+	h.sendFile(c, "application/efi", "no such iPXE build; install the ipxe package, or set ipxe_dir",
+		netboot.Binaries(h.IPXEDir).Open)
 }
 
 // refuseFile answers 503 when Reeve is out of file descriptors, and otherwise 404 with the given message.
@@ -65,24 +54,30 @@ func openRegular(dir, name string) (*os.File, error) {
 	return root.Open(name)
 }
 
-func sendFile(c *gin.Context, file *os.File, contentType string) {
+func (h *handler) sendFile(c *gin.Context, contentType, missing string, open func(name string) (*os.File, error)) {
+	file, err := open(strings.TrimPrefix(c.Param("name"), "/"))
+	if err != nil {
+		refuseFile(c, err, missing)
+		return
+	}
 	defer file.Close()
 	info, err := file.Stat()
 	if err != nil {
 		refuse(c, http.StatusInternalServerError, "the file cannot be read")
 		return
 	}
+	download := h.downloads.begin(c.Writer, h.source(c.Request))
+	if download == nil {
+		// With this header iPXE asks again by itself, and the script goes on without spending a serve.
+		c.Header("Retry-After", "5")
+		refuse(c, http.StatusServiceUnavailable,
+			fmt.Sprintf("Reeve is sending its limit of %d files at once; try again", h.MaxDownloads))
+		return
+	}
+	defer h.downloads.end(download)
+	if h.KeepConnection != nil {
+		defer h.KeepConnection(c.Request.Context())()
+	}
 	c.Header("Content-Type", contentType)
-	http.ServeContent(progressWriter{c.Writer, http.NewResponseController(c.Writer)}, c.Request, "", info.ModTime(), file)
-}
-
-// progressWriter extends the write deadline at each write, so that only a stalled download times out.
-type progressWriter struct {
-	http.ResponseWriter
-	control *http.ResponseController
-}
-
-func (w progressWriter) Write(p []byte) (int, error) {
-	_ = w.control.SetWriteDeadline(time.Now().Add(stallTimeout)) // fails only where deadlines are not supported
-	return w.ResponseWriter.Write(p)
+	http.ServeContent(download, c.Request, "", info.ModTime(), file)
 }

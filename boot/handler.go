@@ -36,19 +36,25 @@ type Options struct {
 	// FilesDir is served under /files/.
 	FilesDir string
 	// IPXEDir holds the iPXE builds served under /ipxe/. Empty means the system's.
-	IPXEDir    string
-	Registerer prometheus.Registerer
+	IPXEDir string
+	// MaxDownloads is how many files may be sent at once; zero is any number.
+	MaxDownloads int
+	// KeepConnection, if set, is given the context of each download. Until release is called, the listener does not
+	// close that connection to make room for another.
+	KeepConnection func(context.Context) (release func())
+	Registerer     prometheus.Registerer
 }
 
 type handler struct {
 	Options
-	seeds *seeds
+	seeds     *seeds
+	downloads *downloads
 }
 
 // New returns the handler of the boot listener.
 func New(options Options) http.Handler {
 	options.BootURL = strings.TrimRight(options.BootURL, "/")
-	h := &handler{Options: options, seeds: newSeeds()}
+	h := &handler{Options: options, seeds: newSeeds(), downloads: newDownloads(options.MaxDownloads)}
 
 	gin.SetMode(gin.ReleaseMode)
 	// Without gin's logger and recovery, both of which print request paths.

@@ -53,7 +53,8 @@ func bodyTail(c *gin.Context) string {
 	}
 	_ = http.NewResponseController(c.Writer).SetReadDeadline(time.Now().Add(bodyTimeout))
 	var end lastBytes
-	_, _ = io.Copy(&end, io.LimitReader(c.Request.Body, maxSignalBody)) // half a log is better than none
+	// A small buffer, since anyone can make thousands of requests wait here. Half a log is better than none.
+	_, _ = io.CopyBuffer(&end, io.LimitReader(c.Request.Body, maxSignalBody), make([]byte, 2<<10))
 	return string(end)
 }
 

@@ -25,6 +25,8 @@ type Options struct {
 	BootURL string
 	// BootAddress is the address that the boot listener is bound to.
 	BootAddress netip.AddrPort
+	// MaxTransfers bounds the TFTP transfers at once, which each hold a socket and a file. Zero is the default.
+	MaxTransfers int
 	// Registered says whether a host has this MAC address. No other machine is answered.
 	Registered func(ctx context.Context, mac net.HardwareAddr) bool
 	Logger     *slog.Logger
@@ -79,7 +81,7 @@ func newServer(options Options, address net.IP) (*Server, error) {
 		log:        cmp.Or(options.Logger, slog.Default()),
 		warnings:   rate.Sometimes{Interval: 10 * time.Second},
 		lookups:    make(chan struct{}, maxLookups),
-		transfers:  make(chan struct{}, maxTransfers),
+		transfers:  make(chan struct{}, cmp.Or(options.MaxTransfers, defaultMaxTransfers)),
 	}
 	for _, kind := range firmwares {
 		for _, file := range kind.files {

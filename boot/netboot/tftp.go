@@ -14,9 +14,8 @@ import (
 )
 
 const (
-	// maxTransfers bounds the sockets and files that TFTP holds open.
-	maxTransfers = 256
-	tftpTimeout  = time.Second
+	defaultMaxTransfers = 256
+	tftpTimeout         = time.Second
 )
 
 func (s *Server) serveTFTP(ctx context.Context, conn *net.UDPConn) {
@@ -41,7 +40,7 @@ func (s *Server) serveTFTP(ctx context.Context, conn *net.UDPConn) {
 	}
 }
 
-// acquireTransferSlot waits until fewer than maxTransfers are running, and is false if the service stops first.
+// acquireTransferSlot waits until there is room for a transfer, and is false if the service stops first.
 // It holds the library's lock meanwhile, which keeps the library from opening a socket for each later request.
 // Those wait in the kernel's buffer, and firmware repeats any that the buffer drops.
 func (s *Server) acquireTransferSlot(ctx context.Context, acceptLock sync.Locker) bool {

@@ -32,11 +32,11 @@ func TestTransfersBeyondTheLimitWaitTheirTurn(t *testing.T) {
 	}
 
 	var underWay []func()
-	for range maxTransfers {
+	for range defaultMaxTransfers {
 		underWay = append(underWay, receive(ask()))
 	}
 	var waiting []*net.UDPConn
-	for range 300 - maxTransfers {
+	for range 300 - defaultMaxTransfers {
 		waiting = append(waiting, ask())
 	}
 	// Time for a refusal to come. A block may come too, if a transfer has timed out, and is then sent again.
