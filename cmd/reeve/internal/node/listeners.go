@@ -6,12 +6,12 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
 	"net/http"
 	"strings"
 	"syscall"
-	"time"
+
+	"golang.org/x/sys/unix"
 
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/api"
@@ -19,6 +19,15 @@ import (
 	"example.com/reeve/api/textfile"
 	"example.com/reeve/boot"
 	"example.com/reeve/boot/netboot"
+	"example.com/reeve/cmd/reeve/internal/connections"
+)
+
+const (
+	// How many connections to the API may be open without an admitted request. With TLS each takes more memory.
+	maxUnkeptPlain = 4096
+	maxUnkeptTLS   = 2048
+	// maxUnsentBytes is what the kernel holds of a reply that is not being read. By default that is megabytes.
+	maxUnsentBytes = 128 << 10
 )
 
 // listen binds both ports before anything slow starts, so that a taken port is told at once.
@@ -41,8 +50,8 @@ func (n *Node) listen(ctx context.Context) (apiListener, bootListener net.Listen
 	if err != nil {
 		return nil, nil, fmt.Errorf("api_tls_cert_file and api_tls_key_file: %w", err)
 	}
-	config := &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}}
-	return tls.NewListener(apiListener, config), bootListener, nil
+	n.apiTLS = &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}}
+	return apiListener, bootListener, nil
 }
 
 // loadKeyPair is tls.LoadX509KeyPair for files that may start with a byte order mark, which hides the first PEM block.
@@ -56,7 +65,7 @@ func loadKeyPair(certFile, keyFile string) (tls.Certificate, error) {
 }
 
 func (n *Node) bind(ctx context.Context, setting, address string) (net.Listener, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	listener, err := (&net.ListenConfig{Control: limitUnsent}).Listen(ctx, "tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w; %s", setting, err, bindAdvice(err))
 	}
@@ -65,6 +74,15 @@ func (n *Node) bind(ctx context.Context, setting, address string) (net.Listener,
 		return nil
 	})
 	return listener, nil
+}
+
+// limitUnsent sets an option that accepted connections inherit.
+func limitUnsent(_, _ string, socket syscall.RawConn) error {
+	var err error
+	controlErr := socket.Control(func(fd uintptr) {
+		err = unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_NOTSENT_LOWAT, maxUnsentBytes)
+	})
+	return cmp.Or(controlErr, err)
 }
 
 func bindAdvice(err error) string {
@@ -79,14 +97,10 @@ func bindAdvice(err error) string {
 	return "choose another address"
 }
 
-// serve has no write timeout, because event streams and images are slow by nature.
-func (n *Node) serve(listener net.Listener, handler http.Handler) *http.Server {
-	var unused unusedConnections
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
-		MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(n.log.Handler(), slog.LevelWarn), ConnState: unused.track}
-	server.RegisterOnShutdown(unused.close)
+func (n *Node) serve(listener net.Listener, handler http.Handler, options connections.Options) *connections.Server {
+	server := connections.NewServer(listener, handler, options)
 	go func() {
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := server.Run(); !errors.Is(err, http.ErrServerClosed) {
 			n.failed <- fmt.Errorf("listening on %s: %w", listener.Addr(), err)
 		}
 	}()
@@ -103,30 +117,39 @@ func (n *Node) serveAPI(listener net.Listener, version string) error {
 	s := &n.settings
 	public, err := api.New(api.Options{Fleet: n.fleet, Store: n.store, AdminToken: s.AdminToken, SecretKey: s.SecretKey,
 		RateLimit: s.APIRateLimit, EventRetention: s.EventRetention, KeyRetention: s.IdempotencyRetention,
+		MaxConnections: n.descriptors.api, KeepConnection: connections.Keep,
 		Registry: n.registry, Logger: n.log, Version: version})
 	if err != nil {
 		return err
 	}
-	envelopes := peer.NewHandler(n.fleet, s.SecretKey)
+	options := connections.Options{Max: n.descriptors.api, MaxUnkept: maxUnkeptPlain, TLS: n.apiTLS, Logger: n.log}
+	if n.apiTLS != nil {
+		options.MaxUnkept = maxUnkeptTLS
+	}
+	envelopes := peer.NewHandler(keepingFleet{n.fleet}, s.SecretKey)
 	n.serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasPrefix(r.URL.Path, peer.Prefix) {
 			envelopes.ServeHTTP(w, r)
 		} else {
 			public.ServeHTTP(w, r)
 		}
-	})).RegisterOnShutdown(public.Close)
+	}), options).RegisterOnShutdown(public.Close)
 	return nil
 }
 
 func (n *Node) serveBoot(ctx context.Context, listener net.Listener) error {
 	s := &n.settings
-	n.serve(listener, boot.New(boot.Options{Fleet: n.fleet, BootURL: s.BootURL, TrustedProxies: s.TrustedProxies,
-		RetryDelay: s.ProvisioningRetryDelay, FilesDir: s.BootFilesDir, IPXEDir: s.IPXEDir, Registerer: n.registry}))
+	handler := boot.New(boot.Options{
+		Fleet: keepingFleet{n.fleet}, BootURL: s.BootURL, TrustedProxies: s.TrustedProxies,
+		RetryDelay: s.ProvisioningRetryDelay, FilesDir: s.BootFilesDir, IPXEDir: s.IPXEDir,
+		MaxDownloads: n.descriptors.downloads, KeepConnection: connections.Keep, Registerer: n.registry,
+	})
+	n.serve(listener, handler, connections.Options{Max: n.descriptors.boot, MaxUnkept: n.descriptors.boot, Logger: n.log})
 	if s.ProxyDHCPInterface == "" {
 		return nil
 	}
 	server, err := netboot.Start(context.WithoutCancel(ctx), netboot.Options{
-		Interface: s.ProxyDHCPInterface, IPXEDir: s.IPXEDir,
+		Interface: s.ProxyDHCPInterface, IPXEDir: s.IPXEDir, MaxTransfers: n.descriptors.tftp / 2,
 		BootURL: s.BootURL, BootAddress: listener.Addr().(*net.TCPAddr).AddrPort(), Registered: n.registered, Logger: n.log,
 	})
 	if err != nil {

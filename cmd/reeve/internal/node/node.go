@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
@@ -36,8 +37,11 @@ type Node struct {
 	APIURL, BootURL string
 	AdminToken      string
 
-	settings settings.Settings
-	log      *slog.Logger
+	settings    settings.Settings
+	log         *slog.Logger
+	descriptors descriptors
+	// apiTLS is nil for plain HTTP.
+	apiTLS   *tls.Config
 	registry *prometheus.Registry
 	store    *persistence.Store
 	fleet    *actors.Fleet
@@ -66,7 +70,12 @@ func (n *Node) start(ctx context.Context, version string) error {
 	if err != nil {
 		return err
 	}
-	drivers, err := bmc.Open(driver.Options{Timeout: s.BMCTimeout, CAFile: s.BMCCAFile, Logger: n.log})
+	if n.descriptors, err = planDescriptors(n.log); err != nil {
+		return err
+	}
+	drivers, err := bmc.Open(driver.Options{
+		Timeout: s.BMCTimeout, CAFile: s.BMCCAFile, MaxConnections: n.descriptors.bmcs, Logger: n.log,
+	})
 	if err != nil {
 		return err
 	}
@@ -82,7 +91,7 @@ func (n *Node) start(ctx context.Context, version string) error {
 	if err := n.openStore(ctx); err != nil {
 		return err
 	}
-	peers := peer.NewClient(s.SecretKey)
+	peers := peer.NewBoundedClient(s.SecretKey, n.descriptors.peers)
 	n.onClose(func(ctx context.Context) error { peers.Close(); drivers.Close(ctx); return nil })
 	n.fleet, err = actors.Start(ctx, actors.Options{
 		Store: n.store, BMC: drivers, Settings: rules, Peers: peers, Logger: n.log, Registerer: n.registry,

@@ -1,0 +1,55 @@
+package node
+
+import (
+	"fmt"
+	"log/slog"
+	"syscall"
+)
+
+// Limits on open files.
+const (
+	// minDescriptors leaves every part of the node a few.
+	minDescriptors = 256
+	// lowDescriptors is where a large site's ordinary work starts to queue.
+	lowDescriptors = 16_384
+	// ampleDescriptors gives every part all that it can use.
+	ampleDescriptors = 65_536
+	// reservedDescriptors are for the database, the listening sockets, name lookups and files that are open briefly.
+	reservedDescriptors = 96
+)
+
+// descriptors is how many open files each part of the node may have.
+type descriptors struct{ api, boot, downloads, tftp, bmcs, peers int }
+
+// splitDescriptors gives each part a percentage, up to what the node's memory can carry, and the API what is left.
+func splitDescriptors(limit int) descriptors {
+	free := limit - reservedDescriptors
+	part := func(percent, most int) int { return min(free*percent/100, most) }
+	d := descriptors{
+		boot: part(43, 10_240), downloads: part(5, 2048), tftp: part(2, 512), bmcs: part(20, 8192), peers: part(4, 2048),
+	}
+	// Three quarters of this, which is the tenants' share, hold all the waits and streams that the API allows.
+	const mostForAPI = 28_000
+	d.api = min(free-d.boot-d.downloads-d.tftp-d.bmcs-d.peers, mostForAPI)
+	return d
+}
+
+// planDescriptors splits the process's limit, which the Go runtime has raised to the hard limit or one below it.
+func planDescriptors(log *slog.Logger) (descriptors, error) {
+	var limits syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limits); err != nil {
+		return descriptors{}, fmt.Errorf("reading the limit on open files: %w", err)
+	}
+	advice := fmt.Sprintf("raise the hard limit to %[1]d or more, with LimitNOFILE=%[1]d in a systemd unit, "+
+		"--ulimit nofile=%[1]d for a container, or `ulimit -n %[1]d` in a shell", ampleDescriptors)
+	if limits.Max < minDescriptors {
+		return descriptors{}, fmt.Errorf("the limit on open files is %d, and Reeve needs at least %d; %s",
+			limits.Max, minDescriptors, advice)
+	}
+	d := splitDescriptors(int(min(limits.Cur, ampleDescriptors)))
+	if limits.Max < lowDescriptors {
+		log.Warn("the limit on open files is low, so this node takes few connections; "+advice, "limit", limits.Max,
+			"api_connections", d.api, "boot_connections", d.boot, "downloads", d.downloads, "bmc_connections", d.bmcs)
+	}
+	return d, nil
+}

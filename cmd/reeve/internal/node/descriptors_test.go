@@ -1,0 +1,21 @@
+package node
+
+import "testing"
+
+func TestThePartsFitTheLimitAndNoneIsEmpty(t *testing.T) {
+	// The runtime may leave the soft limit one below the hard one.
+	for limit := minDescriptors - 1; limit <= ampleDescriptors; limit++ {
+		d := splitDescriptors(limit)
+		if d.api+d.boot+d.downloads+d.tftp+d.bmcs+d.peers+reservedDescriptors > limit ||
+			min(d.api, d.boot, d.bmcs) < 16 || min(d.downloads, d.tftp, d.peers) < 2 {
+			t.Fatalf("%d is split into %+v", limit, d)
+		}
+	}
+}
+
+func TestTheAdvisedLimitGivesAllThatAnyDoes(t *testing.T) {
+	d := splitDescriptors(ampleDescriptors - 1)
+	if d != splitDescriptors(1<<20) || d.api*3/4 < 20_000 || d.boot < 8192 {
+		t.Errorf("got %+v", d)
+	}
+}
