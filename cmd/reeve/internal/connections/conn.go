@@ -14,7 +14,8 @@ type conn struct {
 	listener *listener
 	source   netip.Addr
 	// release is made once, to spare each request an allocation.
-	release func()
+	release       func()
+	writeDeadline writeDeadline
 
 	mu           sync.Mutex
 	used, closed bool

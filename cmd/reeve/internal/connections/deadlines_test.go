@@ -1,6 +1,7 @@
 package connections
 
 import (
+	"bufio"
 	"crypto/tls"
 	"io"
 	"net/http"
@@ -107,6 +108,25 @@ func TestAHandlerThatMovesItsDeadlineMayTakeAnHour(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestEachReplyOnAConnectionGetsItsWholeTime(t *testing.T) {
+	onSite(t, roomy, func(s *site) {
+		const want = 8<<20 + 2
+		reader := bufio.NewReader(s.send(1, strings.Repeat(get("/large"), 3)))
+		for range 2 {
+			reply, err := http.ReadResponse(reader, nil)
+			if err != nil {
+				s.t.Fatal(err)
+			}
+			time.Sleep(writeTimeout - time.Second)
+			got, err := io.Copy(io.Discard, reply.Body)
+			if _ = reply.Body.Close(); got != want {
+				s.t.Errorf("got %d bytes of %d: %v", got, want, err)
+			}
+		}
+		s.expectClosedAfter(writeTimeout)
+	})
 }
 
 func TestAHandlerMayReadItsBodyLate(t *testing.T) {
