@@ -50,9 +50,9 @@ func TestStrangersTakeBoundedMemoryAndHoldUpNoPeer(t *testing.T) {
 			{"a small one", 10, http.StatusOK},
 			{"a large one after that", 1 << 20, http.StatusOK},
 		} {
-			id := rand.Text()
+			id, token := rand.Text(), spec.Secret(strings.Repeat("x", c.size))
 			sealed, err := seal(key(siteKey), id, outward, &request{
-				SentAt: time.Now(), Errand: &stableEnvelope{Purpose: actors.KindSeed, Token: spec.Secret(strings.Repeat("x", c.size))},
+				SentAt: time.Now(), Errand: &stableEnvelope{Purpose: actors.KindSeed, Token: token},
 			})
 			if err != nil {
 				t.Fatal(err)
