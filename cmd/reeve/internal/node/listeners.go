@@ -65,7 +65,10 @@ func loadKeyPair(certFile, keyFile string) (tls.Certificate, error) {
 }
 
 func (n *Node) bind(ctx context.Context, setting, address string) (net.Listener, error) {
-	listener, err := (&net.ListenConfig{Control: limitUnsent}).Listen(ctx, "tcp", address)
+	config := net.ListenConfig{Control: limitUnsent}
+	// The connections of a multipath listener do not inherit the option.
+	config.SetMultipathTCP(false)
+	listener, err := config.Listen(ctx, "tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w; %s", setting, err, bindAdvice(err))
 	}
