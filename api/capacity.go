@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -15,7 +16,9 @@ const (
 	// A request takes one unit of memory, and one more for each bytesPerUnit of its body and of its unread answer.
 	memoryUnits  = 4096
 	bytesPerUnit = 32 << 10
-	maxWatches   = 20_000
+	// The classes share maxWatches, and operators have operatorWatches beside those.
+	maxWatches      = 20_000
+	operatorWatches = 1000
 )
 
 // capacity is what one class of callers may use of a node. No class can take another's.
@@ -25,7 +28,7 @@ type capacity struct {
 	// database chooses the class's connections.
 	database func(context.Context) context.Context
 
-	memory, connections, watches *fair.Budget
+	memory *fair.Budget
 
 	// A request waits for a permit to run, and for one to run something that takes much CPU or memory. While it waits for
 	// a host's actor, it holds a permit for that in place of the first.
@@ -42,27 +45,28 @@ type capacities struct {
 	tenants, operators *capacity
 	// urgent is for the routes with which an operator stops something.
 	urgent *capacity
+
+	// connections counts tenants' requests, and those of operators' watches that do not fit in operatorWatches.
+	connections, watches, operatorWatches *fair.Budget
 }
 
 // newCapacities takes zero for any number of connections.
 func newCapacities(maxConnections int) capacities {
-	tenantConnections := math.MaxInt
-	if maxConnections > 0 {
-		tenantConnections = maxConnections * 3 / 4
-	}
+	maxConnections = cmp.Or(maxConnections, math.MaxInt32)
 	trusted := func(database func(context.Context) context.Context) *capacity {
 		return &capacity{
-			database: database, memory: fair.NewBudget(memoryUnits), connections: fair.NewBudget(math.MaxInt),
-			watches: fair.NewBudget(maxWatches), heavy: fair.NewSemaphore(2, 3),
+			database: database, memory: fair.NewBudget(memoryUnits, fair.Half), heavy: fair.NewSemaphore(2, 3),
 			batches: fair.NewSemaphore(wire.MaxBatch, math.MaxInt64),
 		}
 	}
 	return capacities{
-		operators: trusted(persistence.ForOperators), urgent: trusted(persistence.ForNode),
+		// What these leave of the connections is for operators' short requests.
+		connections:     fair.NewBudget(maxConnections/8*7, fair.SevenEighths),
+		operatorWatches: fair.NewBudget(min(operatorWatches, maxConnections/16), fair.Half),
+		watches:         fair.NewBudget(maxWatches, fair.Half),
+		operators:       trusted(persistence.ForOperators), urgent: trusted(persistence.ForNode),
 		tenants: &capacity{
-			shared: true, database: persistence.ForTenants,
-			memory: fair.NewBudget(memoryUnits), connections: fair.NewBudget(tenantConnections),
-			watches: fair.NewBudget(maxWatches),
+			shared: true, database: persistence.ForTenants, memory: fair.NewBudget(memoryUnits, fair.Half),
 			// One heavy request at a time leaves a core for the others, even on a small machine.
 			running: fair.NewSemaphore(3, 64), heavy: fair.NewSemaphore(1, 4), asking: fair.NewSemaphore(8, 1024),
 			replaying: fair.NewSemaphore(1, math.MaxInt64), batches: fair.NewSemaphore(wire.MaxBatch, math.MaxInt64),
@@ -80,6 +84,6 @@ func (c capacities) of(caller *auth.Caller, r *route) *capacity {
 	return c.operators
 }
 
-func (c capacities) watches() float64 {
-	return float64(c.tenants.watches.Used() + c.operators.watches.Used())
+func (c capacities) openWatches() float64 {
+	return float64(c.watches.Used() + c.operatorWatches.Used())
 }

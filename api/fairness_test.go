@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,18 +31,19 @@ func (s *site) waitingForLocks() int {
 
 func TestOneTenantCannotTakeTheBudgetOfAnotherOrOfAnOperator(t *testing.T) {
 	t.Parallel()
-	const connections = 400
+	const connections = 448
 	s := newSite(t, Options{MaxConnections: connections})
 	greedy, modest := s.newTenant("greedy"), s.newTenant("modest")
-	tenants := s.router.gate.capacities.tenants
+	capacities := s.router.gate.capacities
 	for _, c := range []struct {
 		path, limit string
 		budget      *fair.Budget
-		units       int
+		// share is what one tenant may take of the units.
+		share, units int
 	}{
-		{"/whoami", "128 MiB", tenants.memory, memoryUnits},
-		{"/whoami", "open files", tenants.connections, connections * 3 / 4},
-		{"/events", "20000 streams", tenants.watches, maxWatches},
+		{"/whoami", "128 MiB", capacities.tenants.memory, memoryUnits / 2, memoryUnits},
+		{"/events", "open files", capacities.connections, 343, 392},
+		{"/events", "20000 streams", capacities.watches, maxWatches / 2, maxWatches},
 	} {
 		expect := func(token string, status int) {
 			t.Helper()
@@ -50,19 +52,26 @@ func TestOneTenantCannotTakeTheBudgetOfAnotherOrOfAnOperator(t *testing.T) {
 				!strings.Contains(got.body, c.limit)) {
 				t.Errorf("%s got %d %s, want %d", c.path, got.status, got.body, status)
 			}
-			eventually(t, "the request to end", func() bool { return c.budget.Used()%(c.units/2) == 0 })
+			eventually(t, "the request to end", func() bool {
+				return slices.Contains([]int{0, c.share, c.units}, c.budget.Used())
+			})
 		}
-		releaseHalf := c.budget.Overdraw("tenant:greedy", c.units/2)
+		releaseShare := c.budget.Overdraw("tenant:greedy", c.share)
 		expect(greedy, 503)
 		expect(modest, 200)
-		releaseRest := c.budget.Overdraw("tenant:others", c.units/2)
+		releaseRest := c.budget.Overdraw("tenant:others", c.units-c.share)
 		expect(modest, 503)
 		expect(adminToken, 200)
-		releaseHalf()
+		releaseShare()
 		releaseRest()
 		expect(greedy, 200)
 	}
-	defer s.router.gate.capacities.operators.memory.Overdraw("", memoryUnits)()
+	defer capacities.operatorWatches.Overdraw("", connections/16)()
+	defer capacities.connections.Overdraw("operator:admin", 343)()
+	if got := s.send(adminToken, http.MethodGet, "/api/v1/events", ""); got.status != http.StatusServiceUnavailable {
+		t.Errorf("an operator's streams can take the last connections: got %d", got.status)
+	}
+	defer capacities.operators.memory.Overdraw("", memoryUnits)()
 	if got := s.send(adminToken, http.MethodPost, "/api/v1/site/pause", ""); got.status != http.StatusOK {
 		t.Errorf("while operators' other requests are refused, a pause got %d %s", got.status, got.body)
 	}

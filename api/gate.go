@@ -106,7 +106,12 @@ func (g *gate) admit(ctx context.Context, c *call, r *route, operation *huma.Ope
 		}
 	}
 	c.capacity = g.capacities.of(&c.Caller, r)
-	if err := cmp.Or(c.takeConnection(), c.takeMemory(1)); err != nil {
+	if c.capacity.shared {
+		if err := c.takeConnection(); err != nil {
+			return err
+		}
+	}
+	if err := c.takeMemory(1); err != nil {
 		return err
 	}
 	if g.keepConnection != nil {

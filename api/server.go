@@ -65,7 +65,7 @@ func New(options Options) (*Server, error) {
 	s := &Server{options: options, stop: stop}
 	capacities := newCapacities(options.MaxConnections)
 	s.watchers = &watchers{feed: feed, tokens: tokens, closing: closing}
-	s.metrics = newMetrics(options.Registry, capacities.watches)
+	s.metrics = newMetrics(options.Registry, capacities.openWatches)
 	s.router = newRouter(&gate{tokens: tokens, capacities: capacities, keepConnection: options.KeepConnection,
 		secretKey: options.SecretKey, log: throttled}, s.metrics.measure, s.recoverPanics)
 

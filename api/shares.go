@@ -34,10 +34,8 @@ func (c *call) budgetName() string {
 
 func (c *call) overload(what string) *problem.Error {
 	c.overloaded = true
-	if c.capacity.shared {
-		what += ", of which one caller gets half of what the others leave"
-	}
-	return problem.New(wire.CodeUnavailable, "this would pass the node's limit "+what+"; try again shortly")
+	return problem.New(wire.CodeUnavailable, "this would pass the node's limit "+what+
+		", or this caller's share of that; try again shortly")
 }
 
 func (c *call) outOfMemory() *problem.Error {
@@ -61,9 +59,9 @@ func (c *call) overdrawMemory(bytes int) (release func()) {
 }
 
 func (c *call) takeConnection() error {
-	release, ok := c.capacity.connections.Take(c.budgetName(), 1)
+	release, ok := c.gate.capacities.connections.Take(c.Label(), 1)
 	if !ok {
-		return c.overload("on tenants' open requests, which follows from its limit on open files")
+		return c.overload("on open requests, which follows from its limit on open files")
 	}
 	c.lasting = append(c.lasting, release)
 	return nil
@@ -86,7 +84,16 @@ func (c *call) becomeWatch() error {
 	c.releasePermits()
 	releaseAll(&c.memory)
 	c.watching = true
-	release, ok := c.capacity.watches.Take(c.budgetName(), 1)
+	if !c.capacity.shared {
+		if release, ok := c.gate.capacities.operatorWatches.Take("", 1); ok {
+			c.lasting = append(c.lasting, release)
+			return nil
+		}
+		if err := c.takeConnection(); err != nil {
+			return err
+		}
+	}
+	release, ok := c.gate.capacities.watches.Take(c.budgetName(), 1)
 	if !ok {
 		return c.overload(fmt.Sprintf("of %d streams and waits", maxWatches))
 	}

@@ -139,7 +139,7 @@ func TestStalledReaderIsDroppedAndHoldsNobodyUp(t *testing.T) {
 		t.Errorf("the other reader got %+v", got)
 	}
 	eventually(t, "the stalled reader to be dropped", func() bool {
-		return testutil.ToFloat64(s.metrics.droppedReaders) == 1 && s.router.gate.capacities.watches() == 1
+		return testutil.ToFloat64(s.metrics.droppedReaders) == 1 && s.router.gate.capacities.openWatches() == 1
 	})
 }
 

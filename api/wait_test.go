@@ -13,14 +13,14 @@ import (
 // beginWaits returns once the requests are waiting.
 func (n *node) beginWaits(count int, token, id string) <-chan []reply {
 	replies := make(chan []reply, 1)
-	before := n.router.gate.capacities.watches()
+	before := n.router.gate.capacities.openWatches()
 	go func() {
 		replies <- together(count, func(int) reply {
 			return n.send(token, http.MethodGet, "/api/v1/instances/"+id+"?wait=1h", "")
 		})
 	}()
 	eventually(n.t, "the requests to wait", func() bool {
-		return n.router.gate.capacities.watches() == before+float64(count)
+		return n.router.gate.capacities.openWatches() == before+float64(count)
 	})
 	return replies
 }
@@ -59,7 +59,7 @@ func TestShutdownEndsWaitsAndStreams(t *testing.T) {
 	if got := (<-waits)[0]; got.status != http.StatusServiceUnavailable || got.header.Get("Retry-After") == "" {
 		t.Errorf("got %d %s", got.status, got.body)
 	}
-	eventually(t, "the stream to end", func() bool { return s.router.gate.capacities.watches() == 0 })
+	eventually(t, "the stream to end", func() bool { return s.router.gate.capacities.openWatches() == 0 })
 	must(s.admin.Instance(ctx, id))(t)
 }
 

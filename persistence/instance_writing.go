@@ -82,7 +82,8 @@ func queueInstances(batch *pgx.Batch, changes []*encoded) {
 		return e.instanceSpec != nil && e.instanceBefore() == instanceID(e)
 	}, func(changes []*encoded) {
 		batch.Queue(`
-			UPDATE instances i SET (`+instanceSpecNames+`) = (c.rest, c.labels, c.script, c.user_data, c.network, c.shared_labels)
+			UPDATE instances i SET (`+instanceSpecNames+`) =
+				(c.rest, c.labels, c.script, c.user_data, c.network, c.shared_labels)
 			FROM unnest($1::bytea[], $2::jsonb[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[])
 				AS c (rest, labels, script, user_data, network, shared_labels, id)
 			WHERE i.id = c.id`, append(instanceSpecColumns(changes), postgres.Column(changes, instanceID))...)

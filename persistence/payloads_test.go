@@ -1,7 +1,6 @@
 package persistence
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"strings"
@@ -82,7 +81,8 @@ func TestABatchHoldsItsPayloadsOnce(t *testing.T) {
 	b.must(b.Commit(b.editScript("h0", largeScript("x"))))
 	restored := b.editScript("h0", largeScript("s"))
 	b.must(b.Commit(restored))
-	copies, want := map[*byte]bool{unsafe.StringData(string(restored.Outcome.Host.Instance.Spec.Script)): true}, largeSpec()
+	want := largeSpec()
+	copies := map[*byte]bool{unsafe.StringData(string(restored.Outcome.Host.Instance.Spec.Script)): true}
 	for _, host := range hosts {
 		got := b.record(host.Name).Host.Instance.Spec
 		if got.Script != want.Script || got.UserData != want.UserData || got.NetworkConfig != want.NetworkConfig ||
@@ -197,8 +197,10 @@ func TestADamagedPayloadCostsOnlyItsOwnHosts(t *testing.T) {
 	b.exec(`UPDATE payloads SET sealed = 'damaged' WHERE id = (SELECT script_payload FROM instances WHERE host = 'h0')`)
 	clear(b.payloads.byID)
 	var listed []string
-	_, err := b.ListHosts(t.Context(), Filter{}, Page{Limit: 10}, func(h *lifecycle.Host) { listed = append(listed, h.Name) })
-	if _, alone := b.Host(context.Background(), "h0"); err != nil || fmt.Sprint(listed) != "[h1]" || alone == nil {
+	_, err := b.ListHosts(t.Context(), Filter{}, Page{Limit: 10}, func(h *lifecycle.Host) {
+		listed = append(listed, h.Name)
+	})
+	if _, alone := b.Host(t.Context(), "h0"); err != nil || fmt.Sprint(listed) != "[h1]" || alone == nil {
 		t.Errorf("listed %v (%v), and the host alone gives %v", listed, err, alone)
 	}
 }

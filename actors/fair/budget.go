@@ -2,18 +2,32 @@ package fair
 
 import "sync"
 
-// Budget is a number of units that callers take and give back. A caller gets at most half of what the others have
+// Budget is a number of units that callers take and give back. A caller gets only a share of what the others have
 // left, so that some is left however many are greedy. The caller with the empty name may take all.
 type Budget struct {
 	limit int
+	share Share
 
 	mutex    sync.Mutex
 	used     int
 	byCaller map[string]int
 }
 
+// Share is in eighths.
+type Share int
+
+// The shares in use.
+const (
+	Half         Share = 4
+	SevenEighths Share = 7
+)
+
+func (s Share) of(units int) int { return units * int(s) / 8 }
+
 // NewBudget makes a budget of which nothing is taken.
-func NewBudget(limit int) *Budget { return &Budget{limit: limit, byCaller: map[string]int{}} }
+func NewBudget(limit int, share Share) *Budget {
+	return &Budget{limit: limit, share: share, byCaller: map[string]int{}}
+}
 
 // Take refuses at once what does not fit.
 func (b *Budget) Take(name string, units int) (release func(), ok bool) {
@@ -32,11 +46,11 @@ func (b *Budget) Overdraw(name string, units int) (release func()) {
 	return b.take(name, units)
 }
 
-// Overdrawn says that a caller has overdrawn more than its half of the whole budget.
+// Overdrawn says that a caller has overdrawn more than its share of the whole budget.
 func (b *Budget) Overdrawn(name string) bool {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	return b.used > b.limit || name != "" && b.byCaller[name] > b.limit/2
+	return b.used > b.limit || name != "" && b.byCaller[name] > b.share.of(b.limit)
 }
 
 // Used gives the units that are taken.
@@ -51,7 +65,7 @@ func (b *Budget) room(name string) int {
 		return b.limit - b.used
 	}
 	own := b.byCaller[name]
-	return (b.limit-(b.used-own))/2 - own
+	return b.share.of(b.limit-(b.used-own)) - own
 }
 
 func (b *Budget) take(name string, units int) (release func()) {

@@ -49,7 +49,7 @@ func TestACallerThatGivesUpHoldsNothing(t *testing.T) {
 }
 
 func TestGreedyCallersLeaveSomeOfABudget(t *testing.T) {
-	b := NewBudget(64)
+	b := NewBudget(64, Half)
 	var taken []int
 	for i := range 4 {
 		n := 0

@@ -26,10 +26,10 @@ func splitDescriptors(limit int) descriptors {
 	free := limit - reservedDescriptors
 	part := func(percent, most int) int { return min(free*percent/100, most) }
 	d := descriptors{
-		boot: part(43, 10_240), downloads: part(5, 2048), tftp: part(2, 512), bmcs: part(20, 8192), peers: part(4, 2048),
+		boot: part(23, 10_240), downloads: part(3, 1800), tftp: part(2, 512), bmcs: part(15, 8192), peers: part(2, 1200),
 	}
-	// Three quarters of this, which is the tenants' share, hold all the waits and streams that the API allows.
-	const mostForAPI = 28_000
+	// Seven eighths of this, which is what its callers share, hold all the waits and streams that the API allows.
+	const mostForAPI = 24_000
 	d.api = min(free-d.boot-d.downloads-d.tftp-d.bmcs-d.peers, mostForAPI)
 	return d
 }

@@ -15,7 +15,7 @@ func TestThePartsFitTheLimitAndNoneIsEmpty(t *testing.T) {
 
 func TestTheAdvisedLimitGivesAllThatAnyDoes(t *testing.T) {
 	d := splitDescriptors(ampleDescriptors - 1)
-	if d != splitDescriptors(1<<20) || d.api*3/4 < 20_000 || d.boot < 8192 {
+	if d != splitDescriptors(1<<20) || d.api*7/8 < 20_000 || d.boot < 8192 {
 		t.Errorf("got %+v", d)
 	}
 }
