@@ -41,13 +41,12 @@ func TestHostLimit(t *testing.T) {
 		CSV:  func(n int) string { return "name,mac\n\n" + strings.Repeat("a\n", n) },
 		JSON: func(n int) string { return `{"hosts":[{"bmc":{}}` + strings.Repeat(",{}", n-1) + "]}" },
 	} {
-		rows, err := readAll(strings.NewReader(file(MaxHosts)), format, textfile.UTF8)
-		if len(rows) != MaxHosts || err != nil {
-			t.Errorf("%s at the limit: %d rows, %v", format, len(rows), err)
+		reader, err := skim(strings.NewReader(file(MaxHosts)), format)
+		if reader.hosts != MaxHosts || reader.Refused() || err != nil {
+			t.Errorf("%s at the limit: %d hosts, %v, %v", format, reader.hosts, reader.Faults.Problems, err)
 		}
-		_, err = readAll(strings.NewReader(file(MaxHosts+1)), format, textfile.UTF8)
-		if faults, ok := errors.AsType[*Error](err); !ok || !faults.TooLarge {
-			t.Errorf("%s past the limit: %v", format, err)
+		if reader, err = skim(strings.NewReader(file(MaxHosts+1)), format); !reader.Faults.TooLarge || err != nil {
+			t.Errorf("%s past the limit: %v, %v", format, reader.Faults.Problems, err)
 		}
 	}
 }
