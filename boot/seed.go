@@ -96,7 +96,7 @@ func (h *handler) sendDocument(ctx context.Context, c *gin.Context, attempt atte
 			sendPieces(c)
 			return nil
 		}
-		prepared, release, err := h.seeds.prepared(ctx, seed, name)
+		prepared, release, err := h.seeds.prepared(ctx, stored.Tenant, seed, name)
 		if err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"example.com/reeve/actors/fair"
 	"example.com/reeve/boot/cloudinit"
 )
 
@@ -17,12 +18,15 @@ var errNoRoomForSeed = errors.New("the memory for seeds is in use")
 
 // seedCache prepares one seed at a time, and shares the result among all requests for the same content.
 // Seeds that wait for their turn or are being sent count against its limit, and cannot be evicted.
+// Tenants take turns, and each has only a share of that limit.
 type seedCache struct {
 	prepare func(cloudinit.Seed) *cloudinit.Prepared
 	// limit bounds the bytes of all entries, and mostPrepared what prepare adds to one.
 	limit, mostPrepared int
-	// turn is full while prepare runs.
-	turn chan struct{}
+	// turn is held while prepare runs.
+	turn *fair.Semaphore
+	// inUse is the bytes of the entries that are not idle, by the tenant that came first.
+	inUse *fair.Budget
 
 	mu      sync.Mutex
 	size    int
@@ -38,10 +42,12 @@ type seedEntry struct {
 	prepared *cloudinit.Prepared
 
 	// The cache's mutex guards the rest.
-	size   int
-	users  int
-	inIdle *list.Element
-	expiry *time.Timer
+	size  int
+	users int
+	// charges give back what the entry has of inUse.
+	charges []func()
+	inIdle  *list.Element
+	expiry  *time.Timer
 }
 
 // seedEntryOverhead stands for an entry's own structures, so that empty seeds are not free.
@@ -50,35 +56,46 @@ const seedEntryOverhead = 1 << 10
 func newSeedCache(prepare func(cloudinit.Seed) *cloudinit.Prepared, limit, mostPrepared int) *seedCache {
 	return &seedCache{
 		prepare: prepare, limit: limit, mostPrepared: mostPrepared,
-		turn: make(chan struct{}, 1), entries: map[cloudinit.Seed]*seedEntry{},
+		turn: fair.NewSemaphore(1, 1), inUse: fair.NewBudget(limit, fair.Half), entries: map[cloudinit.Seed]*seedEntry{},
 	}
 }
 
 // get returns what prepare makes of a seed. Unless it fails, call release when that is no longer used.
 func (c *seedCache) get(
-	ctx context.Context, seed cloudinit.Seed,
+	ctx context.Context, tenant string, seed cloudinit.Seed,
 ) (prepared *cloudinit.Prepared, release func(), err error) {
-	entry, err := c.use(seed)
+	entry, err := c.use(tenant, seed)
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := c.await(ctx, entry); err != nil {
+	if err := c.await(ctx, tenant, entry); err != nil {
 		c.release(entry)
 		return nil, nil, err
 	}
 	return entry.prepared, func() { c.release(entry) }, nil
 }
 
-func (c *seedCache) use(seed cloudinit.Seed) (*seedEntry, error) {
+func (c *seedCache) use(tenant string, seed cloudinit.Seed) (*seedEntry, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	entry := c.entries[seed]
-	if entry == nil {
+	isNew := entry == nil
+	if isNew {
 		entry = &seedEntry{seed: seed, ready: make(chan struct{}), size: seed.Size() + seedEntryOverhead}
-		// Waiting seeds must leave room to prepare one of them.
-		if !c.makeRoom(entry.size + c.mostPrepared) {
+	}
+	if entry.users == 0 {
+		charge, ok := c.inUse.Take(tenant, entry.size)
+		if !ok {
 			return nil, errNoRoomForSeed
 		}
+		// Waiting seeds must leave room to prepare one of them.
+		if isNew && !c.makeRoom(entry.size+c.mostPrepared) {
+			charge()
+			return nil, errNoRoomForSeed
+		}
+		entry.charges = append(entry.charges, charge)
+	}
+	if isNew {
 		c.entries[seed] = entry
 		c.size += entry.size
 	}
@@ -88,25 +105,28 @@ func (c *seedCache) use(seed cloudinit.Seed) (*seedEntry, error) {
 }
 
 // await has the first request that gets the turn prepare the entry for all.
-func (c *seedCache) await(ctx context.Context, entry *seedEntry) error {
-	select {
-	case <-entry.ready:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	case c.turn <- struct{}{}:
-		defer func() { <-c.turn }()
-	}
+func (c *seedCache) await(ctx context.Context, tenant string, entry *seedEntry) error {
 	if entry.isReady() {
 		return nil
 	}
-	if !c.grow(entry, c.mostPrepared) {
+	release, err := c.turn.Acquire(ctx, tenant)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if entry.isReady() {
+		return nil
+	}
+	if c.inUse.Overdrawn(tenant) || !c.grow(entry, c.mostPrepared) {
 		return errNoRoomForSeed
 	}
 	unused := c.mostPrepared
 	defer func() { c.grow(entry, -unused) }()
 	if entry.prepared = c.prepare(entry.seed); entry.prepared != nil {
 		unused -= entry.prepared.Size()
+		c.mu.Lock()
+		entry.charges = append(entry.charges, c.inUse.Overdraw(tenant, entry.prepared.Size()))
+		c.mu.Unlock()
 	}
 	close(entry.ready)
 	return nil
@@ -138,6 +158,10 @@ func (c *seedCache) release(entry *seedEntry) {
 	if entry.users--; entry.users > 0 {
 		return
 	}
+	for _, giveBack := range entry.charges {
+		giveBack()
+	}
+	entry.charges = nil
 	if !entry.isReady() {
 		c.evict(entry)
 		return

@@ -54,7 +54,10 @@ func (s *seedSite) Seed(_ context.Context, host string, token spec.Secret) (life
 	case host == "ordinary":
 		return lifecycle.Seed{UserData: smallScript, PhoneHome: true}, nil
 	}
-	return lifecycle.Seed{UserData: spec.Secret(strings.Clone(s.userDataOf(host))), PhoneHome: true}, nil
+	// A host's first letter names its tenant.
+	return lifecycle.Seed{
+		UserData: spec.Secret(strings.Clone(s.userDataOf(host))), PhoneHome: true, Tenant: host[:1],
+	}, nil
 }
 
 func (s *seedSite) request(w http.ResponseWriter, host, token string) {
@@ -162,6 +165,7 @@ func TestRepliesThatAreNeverReadHoldBoundedMemory(t *testing.T) {
 					t.Errorf("%d bytes are held, want at most %d", held, c.mostHeap)
 				}
 				site.wantOrdinaryHostServedAtOnce(t)
+				want(t, site.get("bystander"), http.StatusOK, c.userDataOf("bystander"))
 				time.Sleep(seedTimeout + time.Second)
 				close(hangUp)
 				requests.Wait()
@@ -203,6 +207,25 @@ func TestCostlySeedsArePreparedOneAtATimeAndSmallOnesDoNotWait(t *testing.T) {
 			t.Errorf("%d were prepared within the timeout", n)
 		}
 		site.wantNothingKept(t)
+	})
+}
+
+func TestAnotherTenantsCostlySeedWaitsForOnlyOneOfAFlood(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		site, began := newSeedSite(largeScript), time.Now()
+		site.large.prepare = func(seed cloudinit.Seed) *cloudinit.Prepared {
+			time.Sleep(time.Second)
+			return seed.Prepare()
+		}
+		var flood sync.WaitGroup
+		for i := range 50 {
+			flood.Go(func() { site.get("n" + strconv.Itoa(i)) })
+		}
+		synctest.Wait()
+		if code, took := site.get("bystander").Code, time.Since(began); code != http.StatusOK || took >= 3*time.Second {
+			t.Errorf("status %d after %v", code, took)
+		}
+		flood.Wait()
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"example.com/reeve/actors/fair"
 	"example.com/reeve/boot/cloudinit"
 )
 
@@ -19,8 +20,8 @@ const (
 type seeds struct {
 	pacer        seedPacer
 	small, large *seedCache
-	// sendTurn is full while a large reply waits out its part of largeSeedBytesPerSecond.
-	sendTurn chan struct{}
+	// sendTurn is held while a large reply waits out its part of largeSeedBytesPerSecond.
+	sendTurn *fair.Semaphore
 }
 
 func newSeeds() *seeds {
@@ -28,15 +29,17 @@ func newSeeds() *seeds {
 		pacer:    seedPacer{shares: map[attemptKey]*seedShare{}},
 		small:    newSeedCache(cloudinit.Seed.PrepareSmall, smallSeedMemory, cloudinit.MaxSmallServed),
 		large:    newSeedCache(cloudinit.Seed.Prepare, largeSeedMemory, cloudinit.MaxServed),
-		sendTurn: make(chan struct{}, 1),
+		sendTurn: fair.NewSemaphore(1, 1),
 	}
 }
 
 // prepared is seedCache.get on the cache that suits the seed, and returns when the named document may be sent.
-func (s *seeds) prepared(ctx context.Context, seed cloudinit.Seed, name string) (*cloudinit.Prepared, func(), error) {
+func (s *seeds) prepared(
+	ctx context.Context, tenant string, seed cloudinit.Seed, name string,
+) (*cloudinit.Prepared, func(), error) {
 	// Only trying tells whether a short seed is small, since gzip hides the size.
 	if seed.Size() <= cloudinit.MaxSmallSeed {
-		prepared, release, err := s.small.get(ctx, seed)
+		prepared, release, err := s.small.get(ctx, tenant, seed)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -46,9 +49,9 @@ func (s *seeds) prepared(ctx context.Context, seed cloudinit.Seed, name string) 
 			return prepared, func() {}, nil
 		}
 	}
-	prepared, release, err := s.large.get(ctx, seed)
+	prepared, release, err := s.large.get(ctx, tenant, seed)
 	if err == nil && name == cloudinit.UserData {
-		if err := s.awaitSending(ctx, prepared.Size()); err != nil {
+		if err := s.awaitSending(ctx, tenant, prepared.Size()); err != nil {
 			release()
 			return nil, nil, err
 		}
@@ -56,13 +59,12 @@ func (s *seeds) prepared(ctx context.Context, seed cloudinit.Seed, name string) 
 	return prepared, release, err
 }
 
-func (s *seeds) awaitSending(ctx context.Context, bytes int) error {
-	select {
-	case s.sendTurn <- struct{}{}:
-	case <-ctx.Done():
-		return ctx.Err()
+func (s *seeds) awaitSending(ctx context.Context, tenant string, bytes int) error {
+	release, err := s.sendTurn.Acquire(ctx, tenant)
+	if err != nil {
+		return err
 	}
-	defer func() { <-s.sendTurn }()
+	defer release()
 	// Not cut short by ctx: in a long queue every request is near its deadline by now, and none would be sent.
 	time.Sleep(time.Duration(bytes) * time.Second / largeSeedBytesPerSecond)
 	return nil

@@ -47,6 +47,7 @@ func (p installPurpose) seed(h *Host) Seed {
 		UserData:      instance.Spec.UserData,
 		NetworkConfig: instance.Spec.NetworkConfig,
 		PhoneHome:     p.completedByPhoneHome(&instance.Attempt),
+		Tenant:        instance.Tenant,
 	}
 }
 

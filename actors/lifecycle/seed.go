@@ -10,6 +10,8 @@ type Seed struct {
 	UserData      spec.Secret
 	NetworkConfig spec.Secret
 	PhoneHome     bool
+	// Tenant pays for serving the seed. It is empty for a wipe, and from a node of 0.1.0.
+	Tenant string
 }
 
 // Seed gives an attempt's seed to the holder of its token.
