@@ -14,7 +14,7 @@ import (
 // docs/performance.md.
 type copies struct {
 	instanceSpecs map[storedSpec]*lifecycle.InstanceSpec
-	labels        map[string]spec.Labels
+	labels        map[[sha256.Size]byte]spec.Labels
 	words         map[string]string
 	// incomplete are the instance specs whose payloads have yet to be read.
 	incomplete incompleteSpecs
@@ -32,7 +32,7 @@ const maxWords = 4096
 func newCopies() copies {
 	return copies{
 		instanceSpecs: map[storedSpec]*lifecycle.InstanceSpec{},
-		labels:        map[string]spec.Labels{},
+		labels:        map[[sha256.Size]byte]spec.Labels{},
 		words:         map[string]string{},
 		incomplete:    incompleteSpecs{},
 	}
@@ -50,10 +50,12 @@ func share[T ~string](c copies, words ...*T) {
 
 func (c copies) shareHost(host *lifecycle.Host, storedLabels string) {
 	registered := host.Spec
-	if labels, known := c.labels[storedLabels]; known {
+	// The text itself would be a second copy of every host's labels until the read ends.
+	digest := sha256.Sum256([]byte(storedLabels))
+	if labels, known := c.labels[digest]; known {
 		registered.Labels = labels
 	} else {
-		c.labels[storedLabels] = registered.Labels
+		c.labels[digest] = registered.Labels
 	}
 	share(c, &host.State)
 	share(c, &host.Power)
