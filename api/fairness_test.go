@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -181,7 +182,9 @@ func TestHangingUpDoesNotUndoAnAllocationThatHoldsLocks(t *testing.T) {
 	}()
 	eventually(t, "the allocation to begin writing", func() bool { return s.waitingForLocks() == 1 })
 	hangUp()
-	<-ended
+	if err := <-ended; !errors.Is(err, context.Canceled) {
+		t.Fatalf("the caller got %v", err)
+	}
 	check(t, holder.Rollback(ctx))
 	eventually(t, "the instance to be stored", func() bool { return s.count(`SELECT count(*) FROM instances`) == 1 })
 }
@@ -233,7 +236,8 @@ func TestAnUnreadListHoldsOnePartAndNoPermit(t *testing.T) {
 	stalled := must(net.Dial("tcp", strings.TrimPrefix(s.url, "http://")))(t)
 	defer stalled.Close()
 	check(t, stalled.(*net.TCPConn).SetReadBuffer(4096))
-	must(fmt.Fprintf(stalled, "GET /api/v1/instances HTTP/1.1\r\nHost: reeve\r\nAuthorization: Bearer %s\r\n\r\n", token))(t)
+	must(fmt.Fprintf(stalled, "GET /api/v1/instances HTTP/1.1\r\nHost: reeve\r\nAuthorization: Bearer %s\r\n\r\n",
+		token))(t)
 	tenants := s.router.gate.capacities.tenants
 	eventually(t, "the list to be charged for one part", func() bool {
 		units := tenants.memory.Used()

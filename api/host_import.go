@@ -34,7 +34,7 @@ func (s *importService) addRoutes(rt *router) {
 		permission: auth.ChangeHosts, takesKey: true,
 		timeout: importTimeout, ownBodyLimit: inventory.MaxBytes,
 		summary:     "Register an inventory",
-		description: "All or nothing. A refusal lists every error with its line, and a repeat changes nothing.",
+		description: "All or nothing. A refusal lists errors with their lines, and a repeat changes nothing.",
 	}, func(ctx context.Context, c *call, in *importOptions) (wire.Imported, error) {
 		return s.importHosts(ctx, c, in, turns)
 	})

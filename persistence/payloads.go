@@ -151,6 +151,7 @@ func (s *Store) storePayloads(ctx context.Context, set *payloadSet, limit int64)
 			id, set.tenant, len(set.plain[id]), s.sealer.Seal(seal.PayloadOf(string(id)), set.plain[id]), labels)
 	}
 	if err := s.pool.SendBatch(ctx, batch).Close(); err != nil {
+		s.health.reserved(err)
 		return fmt.Errorf("storing payloads: %w", err)
 	}
 	return nil

@@ -41,6 +41,7 @@ func (s *Store) reserve(
 ) (hosts []*lifecycle.Host, err error) {
 	err = postgres.RetryRaces(func() (err error) {
 		hosts, err = s.reserveOnce(ctx, caller, decide)
+		s.health.reserved(err)
 		return err
 	})
 	return hosts, err
@@ -95,8 +96,7 @@ func (s *Store) reserveOnce(
 	// In the same pipeline as the events, so that the event clock is never held across a round trip.
 	// The new transaction is the one that the deferred rollback ends.
 	batch.Queue(`COMMIT AND CHAIN`)
-	err = tx.SendBatch(ctx, batch).Close()
-	if s.health.reserved(err); err != nil {
+	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
 		return nil, fmt.Errorf("storing a reservation: %w", err)
 	}
 	committed = true

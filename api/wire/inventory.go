@@ -11,7 +11,7 @@ type Imported struct {
 	Created   int          `json:"created"`
 	Updated   int          `json:"updated"`
 	Unchanged int          `json:"unchanged"`
-	Changes   []HostChange `json:"changes" nullable:"false" doc:"How each updated host differs."`
+	Changes   []HostChange `json:"changes" nullable:"false" doc:"How each updated host differs. A very long list is cut, and updated counts all."`
 }
 
 // HostChange is how an import changes one known host.
