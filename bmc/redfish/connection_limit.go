@@ -9,7 +9,12 @@ import (
 	"example.com/reeve/actors/driver"
 )
 
-const defaultMaxConnections = 8192
+const (
+	defaultMaxConnections = 8192
+	// longWorkPatience is how long a request of an update or an erase waits for a place. Nothing cancels those calls, so
+	// one that stood in a long queue would begin after a pause, and with little of its time left.
+	longWorkPatience = 2 * time.Second
+)
 
 // connectionLimit keeps the client within a number of sockets. Each kind of request has places of its own, so
 // that BMCs that hang hold up neither a write nor the reads of the others. Idle connections use what is left.
@@ -28,7 +33,7 @@ func newConnectionLimit(total int, closeIdle func()) *connectionLimit {
 	}
 }
 
-// takePlace waits for as long as the call may take. The wait is Reeve's, and so is not held against the BMC.
+// takePlace waits for its turn. The wait is Reeve's, and so is not held against the BMC.
 func (v *conversation) takePlace(r request) (leave func(), f *failure) {
 	limit := v.client.connections
 	places := limit.reads
@@ -47,13 +52,18 @@ func (v *conversation) takePlace(r request) (leave func(), f *failure) {
 		return leave, nil
 	default:
 	}
+	var giveUp <-chan time.Time
+	if v.startsLongWork {
+		giveUp = time.After(longWorkPatience)
+	}
 	select {
 	case places <- struct{}{}:
 		return leave, nil
 	case <-v.ctx.Done():
-		return nil, fail(driver.Temporary,
-			"not sent, because all of this node's connections to BMCs are in use; raise its limit on open files")
+	case <-giveUp:
 	}
+	return nil, fail(driver.Temporary,
+		"not sent, because all of this node's connections to BMCs are in use; raise its limit on open files")
 }
 
 type dialFunc func(ctx context.Context, network, address string) (net.Conn, error)

@@ -59,6 +59,23 @@ func TestHangingBMCsHoldUpNoWriteAndThenNoRead(t *testing.T) {
 	})
 }
 
+func TestAnUpdateOrAnEraseIsNotLeftInAQueue(t *testing.T) {
+	onFakeTime(t, pace{}, func(t *testing.T, p *plain) {
+		p.connections = newConnectionLimit(fewConnections, p.closeIdleConnections)
+		for range cap(p.connections.writes) {
+			p.connections.writes <- struct{}{}
+		}
+		for _, start := range []func() (string, error){
+			func() (string, error) { return p.StartUpdate(t.Context(), p.access, driver.Update{}) },
+			func() (string, error) { return p.EraseDrive(t.Context(), p.access, "/redfish/v1/Drives/1") },
+		} {
+			began := time.Now()
+			wantError(t, errorOf(start()), driver.Temporary, "not sent")
+			equal(t, "time in the queue", time.Since(began), longWorkPatience)
+		}
+	})
+}
+
 func TestIdleConnectionsOfEveryRouteGiveWay(t *testing.T) {
 	c, p := newClient(t, driver.Options{MaxConnections: fewConnections}), plainRoutes()
 	for i := range 2 * fewConnections {

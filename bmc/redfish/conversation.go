@@ -37,6 +37,8 @@ type conversation struct {
 	replies *replyLog
 	// writing is set if the operation changes the machine.
 	writing bool
+	// startsLongWork is set for an update or an erase.
+	startsLongWork bool
 }
 
 type link struct {

@@ -50,6 +50,7 @@ func parseErasure(uri string) (erasure, bool) {
 // EraseDrive starts a secure erase, and gives a URI that Task can follow to a verified end.
 func (c *Client) EraseDrive(ctx context.Context, access driver.Access, driveURI string) (string, error) {
 	return callToWrite(ctx, c, access, func(v *conversation) (string, *failure) {
+		v.startsLongWork = true
 		d, f := v.readDrive(driveURI)
 		if f != nil {
 			return "", f

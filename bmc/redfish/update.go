@@ -16,6 +16,7 @@ import (
 // task and its update service shows no state.
 func (c *Client) StartUpdate(ctx context.Context, access driver.Access, update driver.Update) (string, error) {
 	return callToWrite(ctx, c, access, func(v *conversation) (string, *failure) {
+		v.startsLongWork = true
 		service, f := v.updateService()
 		if f != nil {
 			return "", f
