@@ -74,7 +74,8 @@ func (s *site) floodKinds(owned int) []floodKind {
 	})
 	list := s.request(token, http.MethodGet, fmt.Sprint("/instances?limit=", wire.MaxPageSize), nil)
 	replay := s.request(token, http.MethodGet, "/events?after=0", nil)
-	replay.streamed = s.historyBytes(replay)
+	// A tenant's streams are paced, so each is dropped early. Otherwise none would end within a turn.
+	replay.streamed = min(s.historyBytes(replay), 128<<10)
 
 	const noHost = http.StatusConflict
 	kinds := []floodKind{

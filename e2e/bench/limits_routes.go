@@ -19,11 +19,12 @@ import (
 )
 
 const (
-	// maxBody, maxSignalBody and the two for inventories are those of docs/limits.md.
-	maxBody           = 4 << 20
-	maxSignalBody     = 64 << 20
-	maxInventoryBytes = 256 << 20
-	maxInventoryHosts = 200_000
+	// These are the limits of docs/limits.md.
+	maxBody            = 4 << 20
+	maxBatchLabelBytes = 128 << 20
+	maxSignalBody      = 64 << 20
+	maxInventoryBytes  = 256 << 20
+	maxInventoryHosts  = 200_000
 
 	// hostsForRoutes is enough for every route to have hosts that no other has changed.
 	hostsForRoutes = 15 * atOnce
@@ -76,6 +77,7 @@ func (s *site) tryEveryRoute() {
 			s.tryRoute(route, s.Token(), inputs[route], maxBody)
 		}
 	}
+	s.tryWithoutQuota(costliest)
 	s.try("an installer's longest report, with a stale token", func(t *trial) {
 		r := s.bootRequest(http.MethodPost, s.stalePath())
 		r.body = bytes.Repeat([]byte("a"), maxSignalBody)
@@ -83,6 +85,18 @@ func (s *site) tryEveryRoute() {
 	})
 	s.tryInventory("text/csv", s.csvRow)
 	s.tryInventory("application/json", s.jsonRow)
+}
+
+// tryWithoutQuota has the largest creates refused for a reason that no limit on a body shows.
+func (s *site) tryWithoutQuota(fields wire.InstanceFields) {
+	token := got(s.api.CreateTenant(s.ctx, wire.NewTenant{Name: "no-quota", HostQuota: new(0)})).Token
+	for _, paddedTo := range []int{0, maxBody} {
+		r := s.createRequest(token, longName(), fields).withKey()
+		r.body = append(r.body, bytes.Repeat([]byte(" "), max(0, paddedTo-len(r.body)))...)
+		s.try(fmt.Sprintf("POST /instances, with %d KiB and a quota of 0", len(r.body)>>10), func(t *trial) {
+			t.replies = sendAtOnce(s.ctx, slices.Repeat([]request{r}, atOnce))
+		})
+	}
 }
 
 // routesWithBodies asks the node, so that a new route cannot go untried.
@@ -210,6 +224,11 @@ func (s *site) tryLargestBatch() {
 	token := s.newTenant("largest")
 	fields := s.costliestFields(token, s.createFor("largest", "first", 1, smallInstance)[0])
 	n := min(wire.MaxBatch, len(s.machines)-1)
+	for key := range fields.Labels {
+		if n*len(got(json.Marshal(fields.Labels))) > maxBatchLabelBytes {
+			delete(fields.Labels, key)
+		}
+	}
 	requests := numbered(atOnce, func(int) request {
 		return s.batchRequest(token, longName()[:spec.MaxNameLength-len("-10000")], n, fields).withKey()
 	})
