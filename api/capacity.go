@@ -31,8 +31,8 @@ type capacity struct {
 	memory *fair.Budget
 
 	// A request waits for a permit to run, and for one to run something that takes much CPU or memory. While it waits for
-	// a host's actor, it holds a permit for that in place of the first.
-	running, heavy, asking *fair.Semaphore
+	// a host's actor or for locks, it holds a permit for that in place of those.
+	running, heavy, asking, allocating *fair.Semaphore
 	// replaying is held by the stream that reads past events.
 	replaying *fair.Semaphore
 	// batches has a permit for each instance of the batches that are under way.
@@ -69,7 +69,9 @@ func newCapacities(maxConnections int) capacities {
 			shared: true, database: persistence.ForTenants, memory: fair.NewBudget(memoryUnits, fair.Half),
 			// One heavy request at a time leaves a core for the others, even on a small machine.
 			running: fair.NewSemaphore(3, 64), heavy: fair.NewSemaphore(1, 4), asking: fair.NewSemaphore(8, 1024),
-			replaying: fair.NewSemaphore(1, math.MaxInt64), batches: fair.NewSemaphore(wire.MaxBatch, math.MaxInt64),
+			// Fewer than the tenants' connections, so that reads go on while allocations wait for locks.
+			allocating: fair.NewSemaphore(2, 4),
+			replaying:  fair.NewSemaphore(1, math.MaxInt64), batches: fair.NewSemaphore(wire.MaxBatch, math.MaxInt64),
 		},
 	}
 }

@@ -145,8 +145,9 @@ func TestATenantWhoseRequestsAreStuckHoldsNobodyElseUp(t *testing.T) {
 		})
 	}()
 	eventually(t, "the flood to queue up", func() bool {
-		return s.router.gate.capacities.tenants.running.Requests("tenant:greedy") == flood && s.waitingForLocks() == 2
+		return s.router.gate.capacities.tenants.memory.Used() == flood && s.waitingForLocks() == 2
 	})
+	must(s.as(greedy).Instances(ctx, client.InstanceFilter{}))(t)
 	request := idle("web")
 	request.Host = machines[1].Name()
 	must(modest.CreateInstance(ctx, request))(t)
@@ -162,7 +163,7 @@ func TestATenantWhoseRequestsAreStuckHoldsNobodyElseUp(t *testing.T) {
 			revoked++
 		}
 	}
-	if revoked != flood-3 {
+	if revoked != flood-2 {
 		t.Errorf("%d of %d requests ended with their token", revoked, flood)
 	}
 }
@@ -241,7 +242,7 @@ func TestAnUnreadListHoldsOnePartAndNoPermit(t *testing.T) {
 	tenants := s.router.gate.capacities.tenants
 	eventually(t, "the list to be charged for one part", func() bool {
 		units := tenants.memory.Used()
-		return units > 1 && units < 2*partBytes/bytesPerUnit && tenants.heavy.Requests("tenant:a") == 0
+		return units > 1 && units < 2*partBytes/bytesPerUnit
 	})
 	if listed := must(s.as(token).Instances(ctx, client.InstanceFilter{}))(t); len(listed.Items) != count {
 		t.Errorf("a list beside it has %d instances", len(listed.Items))

@@ -59,15 +59,15 @@ func (s *housekeeper) prune(ctx context.Context) {
 	}
 }
 
-// measureStorage first frees the payloads that nothing uses, in the database and in this node's memory.
+// measureStorage first frees what tenants need no more.
 func (s *housekeeper) measureStorage(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	var err error
 	if s.fleet.Leads() {
-		err = s.store.PrunePayloads(ctx)
+		err = errors.Join(s.store.TrimIdempotencyRecords(ctx), s.store.PrunePayloads(ctx))
 	}
-	if err = errors.Join(err, s.store.MeasureStorage(ctx), s.store.ForgetUnusedPayloads(ctx)); err != nil {
+	if err = errors.Join(err, s.store.MeasureStorage(ctx)); err != nil {
 		s.throttled.warn("could not bring tenants' use of storage up to date", err)
 	}
 }

@@ -134,9 +134,8 @@ func (s *instanceService) allocate(
 		}
 		hosts, err := s.store.Allocate(ctx, persistence.Allocation{Caller: s.storeCaller(c), Tenant: tenant, Names: names,
 			Host: in.Host, Selector: in.Selector, Spec: asked, ByOperator: !c.Tenant,
+			AwaitTurn: func() error { return c.awaitAllocation(ctx) },
 			Vet: func() error {
-				// What follows may wait for locks, and is costly only for a request that gets its hosts.
-				defer release(&c.heavy)
 				return checkCloudInit(ctx, c, asked.UserData, asked.NetworkConfig,
 					asked.Completion == lifecycle.CompletionPhoneHome)
 			}})

@@ -19,7 +19,7 @@ type shares struct {
 	capacity *capacity
 	// memory is given back when the request ends or becomes a watch, and lasting only when it ends.
 	memory, lasting []func()
-	// permit is one to run or to ask a host. It and heavy are nil unless they are held.
+	// permit is one to run, to ask a host or to allocate. It and heavy are nil unless they are held.
 	permit, heavy func()
 	// overloaded says that the request was refused for want of capacity.
 	overloaded bool
@@ -133,7 +133,14 @@ func (c *call) heavily(ctx context.Context, step func() error) error {
 // awaitHost lets the caller's other requests run while this one waits for a host's actor, which may be on a node that
 // does not answer.
 func (c *call) awaitHost(ctx context.Context) error {
+	release(&c.heavy)
 	return c.acquire(ctx, &c.permit, c.capacity.asking)
+}
+
+// awaitAllocation is awaitHost for a request that may wait for locks.
+func (c *call) awaitAllocation(ctx context.Context) error {
+	release(&c.heavy)
+	return c.acquire(ctx, &c.permit, c.capacity.allocating)
 }
 
 // acquire replaces the permit that is held.

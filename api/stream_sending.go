@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"example.com/reeve/api/auth"
 	"example.com/reeve/api/eventfeed"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence/eventlog"
@@ -29,22 +28,23 @@ type stream struct {
 	position int64
 	// resumeFrom is the clock's from when the stream began.
 	resumeFrom int64
-	// revoked is closed when the token has ended.
-	revoked <-chan struct{}
-	pace    *streamPace
+	// token ends with the caller's token.
+	token context.Context
+	pace  *streamPace
 }
 
 func (st *stream) run() error {
 	subscription := st.watchers.feed.Subscribe(st.filter)
 	defer subscription.Close()
 	var unwatch, leave func()
-	st.revoked, unwatch = st.watchers.tokens.Watch(&st.call.Caller)
+	st.token, unwatch = st.watchers.tokens.Watch(&st.call.Caller)
 	defer unwatch()
 	st.pace, leave = st.paces.join(st.call)
 	defer leave()
 	ctx, cancel := context.WithCancel(st.call.capacity.database(st.call.request.Context()))
 	defer cancel()
 	defer context.AfterFunc(st.watchers.closing, cancel)()
+	defer context.AfterFunc(st.token, cancel)()
 	// The end of the response is written after this, however long ago the last line was.
 	defer st.call.writeWithin(stallTimeout)
 
@@ -66,8 +66,6 @@ func (st *stream) run() error {
 		case <-outdated:
 		case <-heartbeat.C:
 			positionDue = true
-		case <-st.revoked:
-			err = auth.UnknownToken()
 		case <-ctx.Done():
 			err = ctx.Err()
 		}
@@ -81,10 +79,9 @@ func (st *stream) catchUp(ctx context.Context, view *eventfeed.View, skipTo int6
 		return errRewound
 	}
 	for st.position = max(st.position, skipTo); st.position < view.Head; {
-		select {
-		case <-st.revoked:
-			return auth.UnknownToken()
-		default:
+		// Not ctx, which follows a moment later.
+		if err := st.token.Err(); err != nil {
+			return err
 		}
 		if events, recent := view.After(st.position); recent {
 			st.position = view.Head

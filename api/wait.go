@@ -44,14 +44,14 @@ func (s *instanceService) waitFor(
 ) (wire.Instance, error) {
 	timer := time.NewTimer(timeout)
 	defer timer.Stop()
-	revoked, stop := s.watchers.tokens.Watch(&c.Caller)
+	token, stop := s.watchers.tokens.Watch(&c.Caller)
 	defer stop()
 	for timeUp := false; ; {
 		select {
 		case <-settled:
 		case <-timer.C:
 			timeUp = true
-		case <-revoked:
+		case <-token.Done():
 			return wire.Instance{}, auth.UnknownToken()
 		case <-c.request.Context().Done():
 			return wire.Instance{}, c.request.Context().Err()

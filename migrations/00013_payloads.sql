@@ -17,3 +17,4 @@ CREATE TABLE payloads (
 -- What is encrypted does not compress.
 ALTER TABLE payloads ALTER sealed SET STORAGE EXTERNAL;
 CREATE INDEX payloads_by_label ON payloads USING gin (labels jsonb_path_ops) WHERE labels IS NOT NULL;
+CREATE INDEX payloads_of_labels_by_tenant ON payloads (tenant) WHERE labels IS NOT NULL;

@@ -9,7 +9,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"example.com/reeve/actors"
-	"example.com/reeve/actors/fair"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence/internal/postgres"
@@ -28,6 +27,8 @@ type Allocation struct {
 	ByOperator bool
 	// Vet, if not nil, is the caller's costly check of the spec. It runs once the tenant may have the instances.
 	Vet func() error
+	// AwaitTurn, if not nil, is called once the request is known to fit, and before anything is locked.
+	AwaitTurn func() error
 }
 
 // Limits on the count of a batch times what each of its instances repeats.
@@ -48,21 +49,24 @@ func (s *Store) Allocate(ctx context.Context, a Allocation) ([]lifecycle.Host, e
 	if err := s.checkFit(ctx, &a, instanceSpec); err != nil {
 		return nil, err
 	}
-	payloads, err := s.storeSpec(ctx, a.Tenant, instanceSpec, a.Env.Format)
+	if a.AwaitTurn != nil {
+		if err := a.AwaitTurn(); err != nil {
+			return nil, err
+		}
+	}
+	payloads, err := s.storeSpec(ctx, nil, a.Tenant, instanceSpec, a.Env.Format)
 	if err != nil {
 		return nil, err
 	}
-	release, err := a.tenantsShare(s.allocations).Acquire(ctx, a.Tenant)
-	if err != nil {
-		return nil, fmt.Errorf("waiting for other allocations: %w", err)
-	}
-	defer release()
 	ctx, cancel := s.outlastCaller(ctx)
 	defer cancel()
 	// Requests pass each other's locks, so as not to queue for one host. But a locked host may yet
 	// turn out to be free, so a request that comes up short tries again and waits.
 	locking := `FOR NO KEY UPDATE SKIP LOCKED`
 	hosts, err := s.reserve(ctx, a.Caller, func(r *reservation) error {
+		if err := r.keepPayloads(ctx, payloads); err != nil {
+			return err
+		}
 		if err := r.admit(ctx, a.admission()); err != nil {
 			return err
 		}
@@ -92,12 +96,12 @@ func (s *Store) outlastCaller(ctx context.Context) (context.Context, context.Can
 	return context.WithCancel(outlasting)
 }
 
-// tenantsShare is no limit for an operator, whose connections are others.
-func (a *Allocation) tenantsShare(of *fair.Semaphore) *fair.Semaphore {
+// awaitRefusal has no limit for an operator, whose connections are others.
+func (s *Store) awaitRefusal(ctx context.Context, a *Allocation) (release func(), err error) {
 	if a.ByOperator {
-		return nil
+		return func() {}, nil
 	}
-	return of
+	return s.refusals.Acquire(ctx, a.Tenant)
 }
 
 func (a *Allocation) admission() admission {
@@ -135,7 +139,7 @@ func (s *Store) checkFit(ctx context.Context, a *Allocation, wanted *lifecycle.I
 	case err != nil:
 		return fmt.Errorf("counting free hosts: %w", err)
 	case free < len(a.Names):
-		release, err := a.tenantsShare(s.refusals).Acquire(ctx, a.Tenant)
+		release, err := s.awaitRefusal(ctx, a)
 		if err != nil {
 			return fmt.Errorf("waiting to count the hosts: %w", err)
 		}

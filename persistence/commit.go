@@ -64,8 +64,14 @@ func (s *Store) Commit(change *actors.Change) error {
 // storePayloadsOf stores the payloads that a turn's instance spec or idempotency record will refer to.
 func (s *Store) storePayloadsOf(change *actors.Change) (payloadIDs, error) {
 	instance := &change.Outcome.Host.Instance
-	if err := s.checkRoomFor(change.Idempotency); err != nil || instance.Spec == nil {
+	// A tenant that has reached a limit must be able to delete, which it can do once for each instance.
+	deletes := change.Before != nil && change.Before.HasInstance() && !change.Before.Instance.Deleting &&
+		(instance.Deleting || instance.ID == "")
+	if err := s.checkRoomFor(change.Idempotency); err != nil && !deletes {
 		return payloadIDs{}, err
+	}
+	if instance.Spec == nil {
+		return payloadIDs{}, nil
 	}
 	edited := change.Before == nil || instance.Spec != change.Before.Instance.Spec
 	if !edited && change.Idempotency == nil {
@@ -74,9 +80,9 @@ func (s *Store) storePayloadsOf(change *actors.Change) (payloadIDs, error) {
 	ctx, cancel := context.WithTimeout(s.closed, commitTimeout)
 	defer cancel()
 	if edited {
-		return s.storeSpec(ForTenants(ctx), instance.Tenant, instance.Spec, change.Format)
+		return s.storeSpec(ctx, s.edits, instance.Tenant, instance.Spec, change.Format)
 	}
-	// The instance already holds these, so no limit applies: a tenant that has reached its own must be able to delete.
+	// The instance already holds these, so no limit applies.
 	shown := s.payloadsOf(instance.Tenant, shownPart(*instance.Spec), change.Format)
 	return shown.ids, s.storePayloads(ctx, shown, 0)
 }

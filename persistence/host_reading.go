@@ -165,7 +165,7 @@ func (s *Store) decodeInstance(r *hostRow, shared copies, instance *lifecycle.In
 	if err := json.Unmarshal(plain, &instance.Spec); err != nil {
 		return err
 	}
-	if !s.payloads.fill(instance.Spec, r.payloads) {
+	if !r.payloads.attach(instance.Spec, s.payloads.find) {
 		shared.incomplete[instance.Spec] = r.payloads
 	}
 	shared.instanceSpecs[stored] = instance.Spec

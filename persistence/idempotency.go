@@ -14,11 +14,15 @@ import (
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/persistence/identity"
 	"example.com/reeve/persistence/internal/idempotency"
 )
 
 // recordOverhead is about what a record takes in the database beside its key and result.
 const recordOverhead = 200
+
+// recordBytes is what a row of receipts counts for.
+var recordBytes = fmt.Sprintf(`octet_length(sealed_result) + octet_length(key) + %d`, recordOverhead)
 
 // checkRoomFor refuses a new key of a tenant whose records have reached their limit. The record may be nil.
 func (s *Store) checkRoomFor(record *actors.IdempotencyRecord) error {
@@ -26,8 +30,8 @@ func (s *Store) checkRoomFor(record *actors.IdempotencyRecord) error {
 		return nil
 	}
 	return &spec.RequestError{Code: spec.CodeOverQuota, Field: "Idempotency-Key", Message: fmt.Sprintf(
-		"the tenant's idempotency keys have reached their limit of %d MiB; wait for older ones to expire, "+
-			"send the request without a key, or ask an operator to raise tenant_storage_mib", s.tenantBytes>>20)}
+		"the tenant's idempotency keys have reached their limit of %d MiB; make fewer changes, "+
+			"try again within an hour, or ask an operator to raise tenant_storage_mib", s.tenantBytes>>20)}
 }
 
 // queueResult adds the statement that stores a key with a result that leaves out some payloads.
@@ -110,4 +114,25 @@ func (s *Store) PruneIdempotencyRecords(ctx context.Context, retention time.Dura
 			return nil
 		}
 	}
+}
+
+// TrimIdempotencyRecords forgets the oldest keys of each tenant that is near its limit, so that one which is merely
+// busy is never refused. It keeps every key for at least an hour.
+func (s *Store) TrimIdempotencyRecords(ctx context.Context) error {
+	kept := s.tenantBytes / 4 * 3
+	for _, scope := range s.recordUse.ownersAbove(kept) {
+		if s.tenantBytes == 0 || !identity.IsTenantLabel(scope) {
+			continue
+		}
+		_, err := s.pool.Exec(ctx, `
+			DELETE FROM receipts WHERE scope = $1 AND created_at < now() - interval '1 hour' AND created_at <= (
+				SELECT max(created_at) FROM (
+					SELECT created_at, sum(`+recordBytes+`) OVER (ORDER BY created_at DESC) AS with_newer
+					FROM receipts WHERE scope = $1) sums
+				WHERE with_newer > $2)`, scope, kept)
+		if err != nil {
+			return fmt.Errorf("trimming idempotency keys: %w", err)
+		}
+	}
+	return nil
 }

@@ -35,11 +35,13 @@ func (f *Filter) conditions(listed string) *postgres.Conditions {
 	c.Equal("h.workflow", string(f.Workflow))
 	c.Equal("i.tenant", f.Tenant)
 	c.Equal("i.status", string(f.Status))
-	if len(f.Labels) > 0 && listed == "i" {
-		c.Add("(i.labels @> ? OR i.labels_payload = ANY(ARRAY(SELECT id FROM payloads WHERE labels @> ?)))",
-			f.Labels, f.Labels)
-	} else if len(f.Labels) > 0 {
+	switch {
+	case len(f.Labels) == 0:
+	case listed == "h":
 		c.Add("h.labels @> ?", f.Labels)
+	default:
+		c.Add(`(i.labels @> ? OR i.labels_payload = ANY(ARRAY(
+			SELECT id FROM payloads WHERE labels @> ? AND (? = '' OR tenant = ?))))`, f.Labels, f.Labels, f.Tenant, f.Tenant)
 	}
 	if len(f.States) == 1 {
 		c.Equal("h.state", string(f.States[0]))

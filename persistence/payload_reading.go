@@ -1,13 +1,13 @@
 package persistence
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/jackc/pgx/v5"
 
@@ -15,47 +15,6 @@ import (
 	"example.com/reeve/persistence/internal/postgres"
 	"example.com/reeve/persistence/internal/seal"
 )
-
-// payloadCache holds a node's one copy of each payload. Without it, hosts that are read one by one, as after an
-// outage, would each bring their own.
-type payloadCache struct {
-	mutex sync.RWMutex
-	byID  map[payloadID]payload
-}
-
-// share gives the copy that the node has, which is this one if it had none.
-func (c *payloadCache) share(id payloadID, value payload) payload {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if known, found := c.byID[id]; found {
-		return known
-	}
-	if c.byID == nil {
-		c.byID = map[payloadID]payload{}
-	}
-	c.byID[id] = value
-	return value
-}
-
-// fill completes a spec, unless the node lacks one of its payloads.
-func (c *payloadCache) fill(into *lifecycle.InstanceSpec, ids payloadIDs) (complete bool) {
-	c.mutex.RLock()
-	defer c.mutex.RUnlock()
-	complete = true
-	ids.fill(into, func(id payloadID) payload {
-		value, found := c.byID[id]
-		complete = complete && found
-		return value
-	})
-	return complete
-}
-
-func (c *payloadCache) find(id payloadID) (value payload, found bool) {
-	c.mutex.RLock()
-	defer c.mutex.RUnlock()
-	value, found = c.byID[id]
-	return value, found
-}
 
 // incompleteSpecs have been read without some of their payloads.
 type incompleteSpecs map[*lifecycle.InstanceSpec]payloadIDs
@@ -66,12 +25,10 @@ var errPayloadPruned = errors.New("an instance changed while it was being read; 
 func (s *Store) complete(
 	ctx context.Context, db postgres.Querier, specs incompleteSpecs,
 ) (damaged map[*lifecycle.InstanceSpec]error, err error) {
-	found, missing := map[payloadID]payload{}, map[payloadID]bool{}
+	found, missing := map[payloadID]*payload{}, map[payloadID]bool{}
 	for _, ids := range specs {
 		for _, id := range ids.list() {
-			if value, cached := s.payloads.find(id); cached {
-				found[id] = value
-			} else {
+			if found[id] = cmp.Or(found[id], s.payloads.find(id)); found[id] == nil {
 				missing[id] = true
 			}
 		}
@@ -82,7 +39,7 @@ func (s *Store) complete(
 	}
 	damaged = map[*lifecycle.InstanceSpec]error{}
 	for into, ids := range specs {
-		ids.fill(into, func(id payloadID) payload {
+		ids.attach(into, func(id payloadID) *payload {
 			damaged[into] = errors.Join(damaged[into], damage[id])
 			return found[id]
 		})
@@ -92,7 +49,7 @@ func (s *Store) complete(
 
 // readPayloads adds to found, or says what is wrong with each that it leaves out.
 func (s *Store) readPayloads(
-	ctx context.Context, db postgres.Querier, ids []payloadID, found map[payloadID]payload,
+	ctx context.Context, db postgres.Querier, ids []payloadID, found map[payloadID]*payload,
 ) (damage map[payloadID]error, err error) {
 	if len(ids) == 0 {
 		return nil, nil
@@ -126,23 +83,4 @@ func (s *Store) openPayload(id payloadID, sealed []byte, isLabels bool) (value p
 		return payload{text: string(plain)}, err
 	}
 	return value, json.Unmarshal(plain, &value.labels)
-}
-
-// ForgetUnusedPayloads drops the copies that none of this node's hosts needs.
-func (s *Store) ForgetUnusedPayloads(ctx context.Context) error {
-	rows, _ := s.pool.Query(ctx, `
-		SELECT DISTINCT unnest(array_remove(
-			ARRAY[script_payload, user_data_payload, network_config_payload, labels_payload], NULL))
-		FROM instances i JOIN hosts h ON h.name = i.host JOIN shards s ON s.id = h.shard
-		WHERE s.owner = $1 AND coalesce(script_payload, user_data_payload, network_config_payload, labels_payload) <> ''`,
-		pgx.QueryExecModeCacheDescribe, s.nodeName)
-	needed := map[payloadID]bool{}
-	var id payloadID
-	if _, err := pgx.ForEachRow(rows, []any{&id}, func() error { needed[id] = true; return nil }); err != nil {
-		return fmt.Errorf("finding the payloads in use: %w", err)
-	}
-	s.payloads.mutex.Lock()
-	defer s.payloads.mutex.Unlock()
-	maps.DeleteFunc(s.payloads.byID, func(id payloadID, _ payload) bool { return !needed[id] })
-	return nil
 }

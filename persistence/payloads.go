@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/reeve/actors/fair"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence/internal/seal"
@@ -96,15 +97,23 @@ func labelsJSON(labels spec.Labels) []byte {
 }
 
 // storeSpec stores the payloads of a spec that nothing else has seen yet, within its tenant's limit, and has the spec
-// share their memory with the node's other instances.
+// share their memory with the node's other instances. It takes one of share's permits meanwhile.
 func (s *Store) storeSpec(
-	ctx context.Context, tenant string, of *lifecycle.InstanceSpec, format lifecycle.Format,
+	ctx context.Context, share *fair.Semaphore, tenant string, of *lifecycle.InstanceSpec, format lifecycle.Format,
 ) (payloadIDs, error) {
 	set := s.payloadsOf(tenant, of, format)
+	if len(set.plain) == 0 {
+		return payloadIDs{}, nil
+	}
+	release, err := share.Acquire(ctx, tenant)
+	if err != nil {
+		return payloadIDs{}, fmt.Errorf("waiting to store payloads: %w", err)
+	}
+	defer release()
 	if err := s.storePayloads(ctx, set, s.tenantBytes); err != nil {
 		return payloadIDs{}, err
 	}
-	set.ids.fill(of, func(id payloadID) payload { return s.payloads.share(id, set.values[id]) })
+	set.ids.attach(of, func(id payloadID) *payload { return s.payloads.share(id, set.values[id]) })
 	return set.ids, nil
 }
 
@@ -151,8 +160,19 @@ func (s *Store) storePayloads(ctx context.Context, set *payloadSet, limit int64)
 			id, set.tenant, len(set.plain[id]), s.sealer.Seal(seal.PayloadOf(string(id)), set.plain[id]), labels)
 	}
 	if err := s.pool.SendBatch(ctx, batch).Close(); err != nil {
-		s.health.reserved(err)
+		s.noteReservation(ctx, err)
 		return fmt.Errorf("storing payloads: %w", err)
+	}
+	return nil
+}
+
+// keepPayloads stops payloads from being pruned, however long the reservation waits for its hosts.
+func (r *reservation) keepPayloads(ctx context.Context, ids payloadIDs) error {
+	if ids == (payloadIDs{}) {
+		return nil
+	}
+	if _, err := r.Exec(ctx, `SELECT FROM payloads WHERE id = ANY($1) FOR KEY SHARE`, ids.list()); err != nil {
+		return fmt.Errorf("keeping payloads: %w", err)
 	}
 	return nil
 }

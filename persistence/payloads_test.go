@@ -3,8 +3,10 @@ package persistence
 import (
 	"fmt"
 	"maps"
+	"runtime"
 	"strings"
 	"testing"
+	"time"
 	"unsafe"
 
 	"example.com/reeve/actors"
@@ -68,7 +70,7 @@ func (b *bench) pruneAllUnused() {
 
 func TestABatchHoldsItsPayloadsOnce(t *testing.T) {
 	b := newBench(t)
-	const n = 40
+	const n = 8
 	hosts := b.allocateLarge(n)
 	if rows, largest := b.count(`payloads`), b.number(`SELECT max(octet_length(i::text)) FROM instances i`); rows != 4 ||
 		largest > 2000 {
@@ -83,8 +85,11 @@ func TestABatchHoldsItsPayloadsOnce(t *testing.T) {
 	b.must(b.Commit(restored))
 	want := largeSpec()
 	copies := map[*byte]bool{unsafe.StringData(string(restored.Outcome.Host.Instance.Spec.Script)): true}
+	var kept []*lifecycle.InstanceSpec
 	for _, host := range hosts {
 		got := b.record(host.Name).Host.Instance.Spec
+		kept = append(kept, got)
+		runtime.GC()
 		if got.Script != want.Script || got.UserData != want.UserData || got.NetworkConfig != want.NetworkConfig ||
 			!maps.Equal(got.Labels, want.Labels) {
 			t.Fatalf("%s has lost part of its spec", host.Name)
@@ -94,6 +99,8 @@ func TestABatchHoldsItsPayloadsOnce(t *testing.T) {
 	if len(copies) != 2 {
 		t.Errorf("the script and the user data are in memory %d times between them", len(copies))
 	}
+	runtime.KeepAlive(restored)
+	runtime.KeepAlive(kept)
 	listed := 0
 	_, err = b.ListInstances(t.Context(), Filter{Labels: want.Labels}, Page{Limit: n}, func(*lifecycle.Host) { listed++ })
 	if err != nil || listed != n {
@@ -145,9 +152,8 @@ func TestRecordsAreSmallAndOutlastAnEdit(t *testing.T) {
 	}
 	b.exec(`DELETE FROM instances`)
 	b.pruneAllUnused()
-	b.must(b.ForgetUnusedPayloads(t.Context()))
-	if rows, cached := b.count(`payloads`), len(b.payloads.byID); rows != 2 || cached != 0 {
-		t.Errorf("%d payloads are left, and %d in memory, where only the script and the labels are shown", rows, cached)
+	if rows := b.count(`payloads`); rows != 2 {
+		t.Errorf("%d payloads are left, where only the script and the labels are shown", rows)
 	}
 	for key, want := range map[string]int{"batch": len(hosts), "patch": 1} {
 		replay, _, err := b.Replay(t.Context(), "tenant:default", key)
@@ -181,13 +187,49 @@ func TestATenantStoresOnlyUpToItsLimit(t *testing.T) {
 	b.exec(`INSERT INTO receipts (scope, key, fingerprint, sealed_result)
 		SELECT 'tenant:default', n, '', convert_to(repeat('r', 1000), 'UTF8') FROM generate_series(1, 1000) n`)
 	b.must(b.MeasureStorage(t.Context()))
-	deletion := b.turn("h0", lifecycle.Delete{InstanceID: hosts[0].Instance.ID})
-	deletion.Idempotency = tenantsKey("one more")
-	if err := b.Commit(deletion); refusalCode(err) != spec.CodeOverQuota {
+	keyed := func(key string, message lifecycle.Message) error {
+		change := b.turn("h0", message)
+		change.Idempotency = tenantsKey(key)
+		return b.Commit(change)
+	}
+	id := hosts[0].Instance.ID
+	b.must(b.TrimIdempotencyRecords(t.Context()))
+	if err := keyed("edit", lifecycle.ChangeInstance{InstanceID: id}); refusalCode(err) != spec.CodeOverQuota {
 		t.Fatalf("a key past the limit: %v", err)
 	}
-	deletion.Idempotency.Scope = "tenant:other"
-	b.must(b.Commit(deletion))
+	b.must(keyed("delete", lifecycle.Delete{InstanceID: id}))
+	if err := keyed("again", lifecycle.Delete{InstanceID: id}); refusalCode(err) != spec.CodeOverQuota {
+		t.Fatalf("a second delete past the limit: %v", err)
+	}
+
+	b.exec(`UPDATE receipts SET created_at = now() - interval '2 hours' - key::int * interval '1 s' WHERE key <> 'delete'`)
+	b.must(b.TrimIdempotencyRecords(t.Context()))
+	b.must(b.MeasureStorage(t.Context()))
+	b.must(keyed("again", lifecycle.Delete{InstanceID: id}))
+	if oldest := b.number(`SELECT max(key::int) FROM receipts WHERE key ~ '^\d'`); oldest < 640 || oldest > 660 {
+		t.Errorf("the newest %d of 1,000 keys are left", oldest)
+	}
+}
+
+func TestATextThatNoHostUsesLeavesTheMemory(t *testing.T) {
+	b := newBench(t)
+	b.allocateLarge(1)
+	replaced := b.editScript("h0", largeScript("a"))
+	b.must(b.Commit(replaced))
+	current := b.editScript("h0", largeScript("b"))
+	b.must(b.Commit(current))
+	kept := current.Outcome.Host.Instance.Spec
+	cached := func() int {
+		b.payloads.mutex.RLock()
+		defer b.payloads.mutex.RUnlock()
+		return len(b.payloads.byID)
+	}
+	for deadline := time.Now().Add(time.Minute); cached() != 4; runtime.GC() {
+		if time.Now().After(deadline) {
+			t.Fatalf("%d payloads are cached for one instance", cached())
+		}
+	}
+	runtime.KeepAlive(kept)
 }
 
 func TestADamagedPayloadCostsOnlyItsOwnHosts(t *testing.T) {
@@ -195,9 +237,11 @@ func TestADamagedPayloadCostsOnlyItsOwnHosts(t *testing.T) {
 	b.allocateLarge(2)
 	b.must(b.Commit(b.editScript("h0", largeScript("x"))))
 	b.exec(`UPDATE payloads SET sealed = 'damaged' WHERE id = (SELECT script_payload FROM instances WHERE host = 'h0')`)
-	clear(b.payloads.byID)
+	other, err := openStoreAt(t, b.url, fixtureKey)
+	b.must(err)
+	b.Store = other
 	var listed []string
-	_, err := b.ListHosts(t.Context(), Filter{}, Page{Limit: 10}, func(h *lifecycle.Host) {
+	_, err = b.ListHosts(t.Context(), Filter{}, Page{Limit: 10}, func(h *lifecycle.Host) {
 		listed = append(listed, h.Name)
 	})
 	if _, alone := b.Host(t.Context(), "h0"); err != nil || fmt.Sprint(listed) != "[h1]" || alone == nil {

@@ -41,10 +41,17 @@ func (s *Store) reserve(
 ) (hosts []*lifecycle.Host, err error) {
 	err = postgres.RetryRaces(func() (err error) {
 		hosts, err = s.reserveOnce(ctx, caller, decide)
-		s.health.reserved(err)
+		s.noteReservation(ctx, err)
 		return err
 	})
 	return hosts, err
+}
+
+// noteReservation passes over a caller whose own time has run out, as it may while it waits for locks.
+func (s *Store) noteReservation(ctx context.Context, err error) {
+	if err == nil || ctx.Err() == nil {
+		s.health.reserved(err)
+	}
 }
 
 func (s *Store) reserveOnce(

@@ -29,12 +29,22 @@ func (u *storageUse) addWithin(owner string, bytes, limit int64) bool {
 	return true
 }
 
+func (u *storageUse) ownersAbove(bytes int64) (owners []string) {
+	u.mutex.Lock()
+	defer u.mutex.Unlock()
+	for owner, used := range u.byOwner {
+		if used > bytes {
+			owners = append(owners, owner)
+		}
+	}
+	return owners
+}
+
 // MeasureStorage finds what each tenant has stored, through any node, and what has been pruned.
 func (s *Store) MeasureStorage(ctx context.Context) error {
 	for use, query := range map[*storageUse]string{
 		&s.payloadUse: `SELECT tenant, sum(bytes) FROM payloads GROUP BY 1`,
-		&s.recordUse: fmt.Sprintf(`SELECT scope, sum(octet_length(sealed_result) + octet_length(key) + %d)
-			FROM receipts GROUP BY 1`, recordOverhead),
+		&s.recordUse:  `SELECT scope, sum(` + recordBytes + `) FROM receipts GROUP BY 1`,
 	} {
 		measured := map[string]int64{}
 		var owner string

@@ -38,18 +38,18 @@ type Store struct {
 	Rollouts *Rollouts
 
 	connections
-	sealer   seal.Sealer
-	log      *slog.Logger
-	health   *commitHealth
-	history  *history
-	nodeName string
+	sealer  seal.Sealer
+	log     *slog.Logger
+	health  *commitHealth
+	history *history
 
 	payloads payloadCache
 	// tenantBytes is the limit on each of a tenant's two uses.
 	tenantBytes           int64
 	payloadUse, recordUse storageUse
-	// Tenants' allocations wait for locks, and their refusals count every host. So each has only some connections.
-	allocations, refusals *fair.Semaphore
+	// Refusing an allocation counts every host, and an edit stores its payloads over one of the node's own connections.
+	// So tenants take turns at both.
+	refusals, edits *fair.Semaphore
 
 	// renewals counts the joins and renewals that this process has begun.
 	renewals atomic.Int64
@@ -68,8 +68,8 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	s := &Store{sealer: seal.New(options.SecretKey), log: options.Logger, health: newCommitHealth(options),
 		alone: semaphore.NewWeighted(nodeConnections / 2), commits: make(chan *pendingCommit, maxBatch),
 		events: make(chan struct{}, 1), siteChanges: make(chan struct{}, 1),
-		nodeName: options.NodeName, tenantBytes: options.TenantBytes,
-		allocations: fair.NewSemaphore(2, tenantConnections-2), refusals: fair.NewSemaphore(1, 2)}
+		tenantBytes: options.TenantBytes,
+		refusals:    fair.NewSemaphore(1, 2), edits: fair.NewSemaphore(1, 1)}
 	s.closed, s.close = context.WithCancel(context.WithoutCancel(ctx))
 	var err error
 	if s.history, err = loadHistory(options.MarkFile); err != nil {

@@ -46,11 +46,17 @@ func (b *Budget) Overdraw(name string, units int) (release func()) {
 	return b.take(name, units)
 }
 
-// Overdrawn says that a caller has overdrawn more than its share of the whole budget.
+// Overdrawn says that a caller is halfway from its share to all that the others have left. The slack spares a caller
+// that was within its share until another arrived.
 func (b *Budget) Overdrawn(name string) bool {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	return b.used > b.limit || name != "" && b.byCaller[name] > b.share.of(b.limit)
+	if name == "" {
+		return b.used > b.limit
+	}
+	own := b.byCaller[name]
+	left := b.limit - (b.used - own)
+	return own > 0 && own > (left+b.share.of(left))/2
 }
 
 // Used gives the units that are taken.

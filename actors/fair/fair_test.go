@@ -42,8 +42,8 @@ func TestACallerThatGivesUpHoldsNothing(t *testing.T) {
 			cancel()
 		}
 		release()
-		if _, err := s.Acquire(t.Context(), "b"); err != nil || s.Requests("a") != 0 || s.Requests("b") != 1 {
-			t.Errorf("got %v with %d and %d requests", err, s.Requests("a"), s.Requests("b"))
+		if _, err := s.Acquire(t.Context(), "b"); err != nil || len(s.callers) != 1 || s.callers["b"].requests != 1 {
+			t.Errorf("got %v, with the callers %v", err, s.callers)
 		}
 	})
 }
@@ -63,8 +63,11 @@ func TestGreedyCallersLeaveSomeOfABudget(t *testing.T) {
 		t.Fatalf("the greedy took %v, and the modest one got its share: %t", taken, ok)
 	}
 	release()
-	repay := b.Overdraw("greedy0", 1)
-	if !b.Overdrawn("greedy0") || b.Overdrawn("greedy1") {
+	if b.Overdrawn("greedy3") {
+		t.Error("a caller within its share is overdrawn")
+	}
+	repay := b.Overdraw("greedy3", 3)
+	if !b.Overdrawn("greedy3") || b.Overdrawn("modest") {
 		t.Error("an overdraft is not its own caller's")
 	}
 	if repay(); b.Used() != 60 {

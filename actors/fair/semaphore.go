@@ -70,16 +70,6 @@ func (s *Semaphore) releasing(name string, own *caller, permits int64) func() {
 	})
 }
 
-// Requests counts a caller's requests that hold a permit or wait for one.
-func (s *Semaphore) Requests(name string) int {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if own := s.callers[name]; own != nil {
-		return own.requests
-	}
-	return 0
-}
-
 func (s *Semaphore) enter(name string) *caller {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()

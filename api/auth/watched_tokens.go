@@ -16,25 +16,27 @@ type watchedTokens struct {
 }
 
 type watchedToken struct {
-	ended    chan struct{}
+	lasts    context.Context
+	end      context.CancelFunc
 	requests int
 }
 
-// Watch gives a channel that [Authenticator.RecheckWatched] closes once the caller's token has ended.
-func (a *Authenticator) Watch(c *Caller) (ended <-chan struct{}, stop func()) {
+// Watch gives a context that [Authenticator.RecheckWatched] cancels once the caller's token has ended.
+func (a *Authenticator) Watch(c *Caller) (token context.Context, stop func()) {
 	if c.isAdmin() {
-		return nil, func() {}
+		return context.Background(), func() {}
 	}
 	w := &a.watched
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	watched := w.byToken[c.token]
 	if watched == nil {
-		watched = &watchedToken{ended: make(chan struct{})}
+		watched = &watchedToken{}
+		watched.lasts, watched.end = context.WithCancel(context.Background())
 		w.byToken[c.token] = watched
 	}
 	watched.requests++
-	return watched.ended, func() {
+	return watched.lasts, func() {
 		w.mutex.Lock()
 		defer w.mutex.Unlock()
 		if watched.requests--; watched.requests == 0 && w.byToken[c.token] == watched {
@@ -57,7 +59,7 @@ func (a *Authenticator) RecheckWatched(ctx context.Context) error {
 	defer w.mutex.Unlock()
 	for _, token := range tokens {
 		if _, known := good[token]; !known && w.byToken[token] != nil {
-			close(w.byToken[token].ended)
+			w.byToken[token].end()
 			delete(w.byToken, token)
 		}
 	}

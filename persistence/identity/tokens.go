@@ -33,10 +33,15 @@ type Bearer struct {
 	EventsAfter int64
 }
 
+const tenantLabelPrefix = "tenant:"
+
+// IsTenantLabel says whether a [Bearer.Label] is a tenant's.
+func IsTenantLabel(label string) bool { return strings.HasPrefix(label, tenantLabelPrefix) }
+
 // Label names the bearer in events, and is the scope of its idempotency keys.
 func (b Bearer) Label() string {
 	if b.Tenant {
-		return "tenant:" + b.Name
+		return tenantLabelPrefix + b.Name
 	}
 	return "operator:" + b.Name
 }
