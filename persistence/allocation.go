@@ -1,9 +1,7 @@
 package persistence
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -30,14 +28,6 @@ type Allocation struct {
 	// AwaitTurn, if not nil, is called once the request is known to fit, and before anything is locked.
 	AwaitTurn func() error
 }
-
-// Limits on the count of a batch times what each of its instances repeats.
-const (
-	// maxBatchLabelBytes bounds the answer, which shows the labels with each instance.
-	maxBatchLabelBytes = 128 << 20
-	// maxUnsharedBytes applies while a node of 0.1.0 needs each instance to have a copy of its own.
-	maxUnsharedBytes = 64 << 20
-)
 
 // Allocate gives free hosts to new instances, all or nothing, in the order of the names. What is cheap comes first, and
 // no host is locked for a request that cannot succeed.
@@ -96,59 +86,8 @@ func (s *Store) outlastCaller(ctx context.Context) (context.Context, context.Can
 	return context.WithCancel(outlasting)
 }
 
-// awaitRefusal has no limit for an operator, whose connections are others.
-func (s *Store) awaitRefusal(ctx context.Context, a *Allocation) (release func(), err error) {
-	if a.ByOperator {
-		return func() {}, nil
-	}
-	return s.refusals.Acquire(ctx, a.Tenant)
-}
-
 func (a *Allocation) admission() admission {
 	return admission{tenant: a.Tenant, names: a.Names, allocating: true}
-}
-
-// checkFit makes the reservation's checks without its locks.
-func (s *Store) checkFit(ctx context.Context, a *Allocation, wanted *lifecycle.InstanceSpec) error {
-	admission := a.admission()
-	batch := &pgx.Batch{}
-	admission.queueRead(batch, "")
-	if err := s.pool.SendBatch(ctx, batch).Close(); err != nil {
-		return fmt.Errorf("checking the tenant: %w", err)
-	}
-	if err := cmp.Or(admission.refusal(), s.checkRoomFor(a.Idempotency)); err != nil {
-		return err
-	}
-	if a.Vet != nil {
-		if err := a.Vet(); err != nil {
-			return err
-		}
-	}
-	// Unless the spec names a completion, it is quiet on every host whose network is managed.
-	quiet := *wanted
-	if quiet.Completion == "" && !quiet.AlwaysPXE {
-		quiet.Completion = lifecycle.CompletionQuiet
-	}
-	unarmable := quiet.CheckArmable(a.Env.Settings)
-	var free, unsuited int
-	picking, arguments := a.picking()
-	err := s.pool.QueryRow(ctx, `
-		SELECT count(*), count(*) FILTER (WHERE $4 AND spec->'unmanagedNetwork' IS NULL)
-		FROM (SELECT spec FROM hosts `+picking+`) picked`, append(arguments, unarmable != nil)...).Scan(&free, &unsuited)
-	switch {
-	case err != nil:
-		return fmt.Errorf("counting free hosts: %w", err)
-	case free < len(a.Names):
-		release, err := s.awaitRefusal(ctx, a)
-		if err != nil {
-			return fmt.Errorf("waiting to count the hosts: %w", err)
-		}
-		defer release()
-		return a.whyNothingFits(ctx, s.pool, free)
-	case unsuited > 0:
-		return unarmable
-	}
-	return nil
 }
 
 // rentOut adds an instance on each of the locked hosts, and the idempotency record.
@@ -181,58 +120,6 @@ func (a *Allocation) rentOut(
 	queueResult(batch, a.Idempotency, result, payloads)
 	r.answered = true
 	return r.SendBatch(ctx, batch).Close()
-}
-
-func (a *Allocation) check() (*lifecycle.InstanceSpec, *spec.RequestError) {
-	if refusal := spec.CheckName("tenant", a.Tenant); refusal != nil {
-		return nil, refusal
-	}
-	for _, name := range a.Names {
-		if refusal := spec.CheckName("name", name); refusal != nil {
-			return nil, refusal
-		}
-	}
-	switch {
-	case a.Host != "" && (len(a.Selector) > 0 || len(a.Names) > 1):
-		return nil, &spec.RequestError{
-			Code: spec.CodeInvalid, Field: "host", Message: "names one host, so it goes with neither a selector nor a count",
-		}
-	case a.Host != "" && spec.CheckHostName(a.Host) != nil:
-		return nil, unknownHost()
-	}
-	if refusal := a.Selector.Check("selector"); refusal != nil {
-		return nil, refusal
-	}
-	instanceSpec, refusal := a.Spec.Check()
-	// What no host could make right is refused before one is looked for.
-	if refusal == nil && instanceSpec.Completion != "" {
-		refusal = instanceSpec.CheckArmable(a.Env.Settings)
-	}
-	if refusal == nil {
-		refusal = a.checkRepeatedBytes()
-	}
-	return instanceSpec, refusal
-}
-
-func (a *Allocation) checkRepeatedBytes() *spec.RequestError {
-	count, labels := len(a.Names), len(labelsJSON(a.Spec.Labels))
-	whole := 2*labels + len(a.Spec.Script) + len(a.Spec.UserData) + len(a.Spec.NetworkConfig)
-	switch {
-	case count*labels > maxBatchLabelBytes:
-		return &spec.RequestError{Code: spec.CodeTooLarge, Field: "count", Message: fmt.Sprintf(
-			"times the %d bytes of labels is more than the limit of %d MiB; ask for at most %d at a time",
-			labels, maxBatchLabelBytes>>20, maxBatchLabelBytes/labels)}
-	case count*whole > maxUnsharedBytes && a.Env.Format == lifecycle.FormatFirstRelease:
-		return &spec.RequestError{Code: spec.CodeUnavailable, Message: fmt.Sprintf(
-			"the site has a node of an older release, so each instance needs its own copy of the script and user data, "+
-				"and a batch may hold %d MiB of those; ask for at most %d at a time, or again once every node is upgraded",
-			maxUnsharedBytes>>20, maxUnsharedBytes/whole)}
-	}
-	return nil
-}
-
-func unknownHost() *spec.RequestError {
-	return &spec.RequestError{Code: spec.CodeInvalid, Field: "host", Message: "no host has this name"}
 }
 
 // matching is the condition on $1 that picks the hosts asked for, and that argument.

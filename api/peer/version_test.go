@@ -20,8 +20,8 @@ func TestWhatCrossesReleasesKeepsItsShape(t *testing.T) {
 			"Version string, Envelope []uint8}"},
 		{reflect.TypeFor[response](), "{Refusal {Code string, Field string, Message string}, Failure string, " +
 			"Answer {Boot {Kind string, Host string, Script string, Token string, Delay int64, Note string}, " +
-			"Seed {InstanceID string, Hostname string, UserData string, NetworkConfig string, PhoneHome bool, Tenant string}}, " +
-			"Reply []uint8}"},
+			"Seed {InstanceID string, Hostname string, UserData string, NetworkConfig string, PhoneHome bool, " +
+			"Tenant string}}, Reply []uint8}"},
 		{reflect.TypeFor[lifecycle.BootRequest](), "{Source Addr, Peek bool}"},
 		{reflect.TypeFor[lifecycle.Signal](), "{What string, Token string, Source Addr, Errno string, Log string}"},
 	} {
