@@ -33,8 +33,9 @@ func benchOverload(ctx context.Context) {
 
 		// Two cores cannot send ten times what they can serve, so the database is slowed instead.
 		s.slowCommits(true)
-		excess := load{url: s.BootURL, paths: paths, clients: 2 * actors.MaxRequests, lasting: lasting,
-			pause: 200 * time.Millisecond}.run(ctx)
+		// The clients fit the boot listener's part of 20,000 open files. Those beyond the node's limit ask again and again.
+		excess := load{url: s.BootURL, paths: paths, clients: actors.MaxRequests + 400, lasting: lasting,
+			pause: 10 * time.Millisecond}.run(ctx)
 		s.slowCommits(false)
 		times := (excess.rate(ok) + excess.rate(busy)) / excess.rate(ok)
 		report("more requests than it can serve", excess.others(ok, busy) == 0 && times >= 10,
