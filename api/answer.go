@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -31,7 +32,25 @@ func (w answerWriter) Write(answer []byte) (int, error) {
 		defer c.overdrawMemory(len(answer))()
 	}
 	c.releasePermits()
+	c.paceAnswer(len(answer))
 	return c.response.Write(answer)
+}
+
+// A tenant's large answers are paced, because one that is cheap to ask for can cost a millisecond to encode.
+const (
+	pacedAnswerBytes     = 128 << 10
+	answerBytesPerSecond = 64 << 20
+)
+
+func (c *call) paceAnswer(bytes int) {
+	if bytes < pacedAnswerBytes || !c.capacity.shared {
+		return
+	}
+	// This fails only if the caller has left, which the write finds out.
+	if release, err := c.capacity.sending.Acquire(c.request.Context(), c.Label()); err == nil {
+		defer release()
+		time.Sleep(time.Duration(bytes) * time.Second / answerBytesPerSecond)
+	}
 }
 
 type humaContext = huma.Context

@@ -33,8 +33,8 @@ type capacity struct {
 	// A request waits for a permit to run, and for one to run something that takes much CPU or memory. While it waits for
 	// a host's actor or for locks, it holds a permit for that in place of those.
 	running, heavy, asking, allocating *fair.Semaphore
-	// replaying is held by the stream that reads past events.
-	replaying *fair.Semaphore
+	// replaying is held by the stream that reads past events, and sending by the large answer whose turn it is.
+	replaying, sending *fair.Semaphore
 	// batches has a permit for each instance of the batches that are under way.
 	batches *fair.Semaphore
 }
@@ -71,7 +71,8 @@ func newCapacities(maxConnections int) capacities {
 			running: fair.NewSemaphore(3, 64), heavy: fair.NewSemaphore(1, 4), asking: fair.NewSemaphore(8, 1024),
 			// Fewer than the tenants' connections, so that reads go on while allocations wait for locks.
 			allocating: fair.NewSemaphore(2, 4),
-			replaying:  fair.NewSemaphore(1, math.MaxInt64), batches: fair.NewSemaphore(wire.MaxBatch, math.MaxInt64),
+			replaying:  fair.NewSemaphore(1, math.MaxInt64), sending: fair.NewSemaphore(1, math.MaxInt64),
+			batches: fair.NewSemaphore(wire.MaxBatch, math.MaxInt64),
 		},
 	}
 }
