@@ -47,8 +47,8 @@ func benchSoak(ctx context.Context) {
 		due := work.perSecond * int(lasting.Seconds()-1)
 		report(fmt.Sprintf("%s of creates, installs and deletes", lasting),
 			node.lived && len(work.failures) == 0 && work.released >= due*95/100, node.String(),
-			"%d of %d instances became Ready and were deleted, with a retention of %s; %d failures %v", work.released, due,
-			retention, len(work.failures), work.failures[:min(1, len(work.failures))])
+			"%d instances became Ready and were deleted, of about %d planned, with a retention of %s; %d failures %v",
+			work.released, due, retention, len(work.failures), work.failures[:min(1, len(work.failures))])
 		if node.lived {
 			all.report()
 		}
