@@ -25,21 +25,15 @@ func claimOwners(ctx context.Context, db postgres.Querier, keys []string) (map[s
 	return owners, nil
 }
 
-// takenClaim is a claim that another host has.
-type takenClaim struct{ *actors.TakenError }
-
-// takenClaims finds the new claims that clash with a stored host's.
-func takenClaims(ctx context.Context, db postgres.Querier, changes []*encoded) ([]takenClaim, error) {
-	owners, err := claimOwners(ctx, db, claimedKeys(changes))
-	var taken []takenClaim
-	for _, change := range changes {
-		for _, claim := range change.claimed {
-			if owner, claimed := owners[claim.Key]; claimed {
-				taken = append(taken, takenClaim{&actors.TakenError{Claim: claim, Owner: owner}})
-			}
+// firstTakenClaim gives the first of a change's new claims that a stored host has, or nil.
+func firstTakenClaim(ctx context.Context, db postgres.Querier, change *encoded) (*actors.TakenError, error) {
+	owners, err := claimOwners(ctx, db, claimedKeys([]*encoded{change}))
+	for _, claim := range change.claimed {
+		if owner, claimed := owners[claim.Key]; claimed {
+			return &actors.TakenError{Claim: claim, Owner: owner}, nil
 		}
 	}
-	return taken, err
+	return nil, err
 }
 
 func claimedKeys(changes []*encoded) (keys []string) {

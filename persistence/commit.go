@@ -102,8 +102,8 @@ func (s *Store) settle(pending *pendingCommit, err error) error {
 	case refusal.ConstraintName == "receipt_keys":
 		return actors.ErrRepeated
 	case refusal.ConstraintName == "claims_pkey":
-		if taken, lookErr := takenClaims(ctx, s.pool, []*encoded{pending.encoded}); lookErr == nil && len(taken) > 0 {
-			return taken[0].TakenError
+		if taken, lookErr := firstTakenClaim(ctx, s.pool, pending.encoded); lookErr == nil && taken != nil {
+			return taken
 		}
 	}
 	s.health.failed(pending.host.Name, err)

@@ -36,10 +36,8 @@ func (s *Store) checkRoomFor(record *actors.IdempotencyRecord) error {
 
 // queueResult adds the statement that stores a key with a result that leaves out some payloads.
 func queueResult(batch *pgx.Batch, record *actors.IdempotencyRecord, sealedResult []byte, payloads payloadIDs) {
-	batch.Queue(`
-		INSERT INTO receipts (scope, key, fingerprint, sealed_result, script_payload, labels_payload)
-		VALUES ($1, $2, $3, $4, nullif($5, ''), nullif($6, ''))`,
-		record.Scope, record.Key, record.Fingerprint, sealedResult, payloads.script, payloads.labels)
+	idempotency.Queue(batch, record, sealedResult,
+		idempotency.Payloads{Script: string(payloads.script), Labels: string(payloads.labels)})
 }
 
 // Replay is what an idempotency key was first used for, and what came of it.

@@ -86,7 +86,7 @@ func (s *Store) reserveOnce(
 		if err != nil {
 			return nil, err
 		}
-		idempotency.Queue(batch, caller.Idempotency, result)
+		idempotency.Queue(batch, caller.Idempotency, result, idempotency.Payloads{})
 	}
 	// A pipeline is buffered whole, so a large one goes statement by statement.
 	for ; len(r.changes) > postgres.RowsPerStatement && batch.Len() > 0; batch.QueuedQueries = batch.QueuedQueries[1:] {

@@ -32,10 +32,15 @@ func Claim(ctx context.Context, tx pgx.Tx, record *actors.IdempotencyRecord) err
 	return nil
 }
 
+// Payloads are the ids of the texts that a result leaves out. An id is empty if that text is not left out.
+type Payloads struct{ Script, Labels string }
+
 // Queue adds the statement that stores a key with its sealed result.
-func Queue(batch *pgx.Batch, record *actors.IdempotencyRecord, sealedResult []byte) {
-	batch.Queue(`INSERT INTO receipts (scope, key, fingerprint, sealed_result) VALUES ($1, $2, $3, $4)`,
-		record.Scope, record.Key, record.Fingerprint, sealedResult)
+func Queue(batch *pgx.Batch, record *actors.IdempotencyRecord, sealedResult []byte, leftOut Payloads) {
+	batch.Queue(`
+		INSERT INTO receipts (scope, key, fingerprint, sealed_result, script_payload, labels_payload)
+		VALUES ($1, $2, $3, $4, nullif($5, ''), nullif($6, ''))`,
+		record.Scope, record.Key, record.Fingerprint, sealedResult, leftOut.Script, leftOut.Labels)
 }
 
 // Answer is the result of a request that does not answer with hosts. It is a stored format.
@@ -55,7 +60,7 @@ func StoreAnswer(
 		return fmt.Errorf("encoding an answer: %w", err)
 	}
 	batch := &pgx.Batch{}
-	Queue(batch, record, sealer.Seal(seal.ResultOf(record.Scope, record.Key), plain))
+	Queue(batch, record, sealer.Seal(seal.ResultOf(record.Scope, record.Key), plain), Payloads{})
 	return tx.SendBatch(ctx, batch).Close()
 }
 
