@@ -1,11 +1,14 @@
 package settings
 
 import (
+	"cmp"
 	"io"
 	"log/slog"
 	"net/netip"
+	"path/filepath"
 	"time"
 
+	"example.com/reeve/boot/agentfiles"
 	"example.com/reeve/cmd/reeve/internal/datadir"
 )
 
@@ -17,6 +20,7 @@ const (
 	EraseNone    Erase = "none"
 	EraseRedfish Erase = "redfish"
 	EraseScript  Erase = "script"
+	EraseAgent   Erase = "agent"
 )
 
 // LogFormat is how log lines are written.
@@ -49,6 +53,10 @@ type Settings struct {
 	BootFilesDir       string
 	ProxyDHCPInterface string
 	IPXEDir            string
+
+	AgentDir        string
+	AgentKernelArgs string
+	RescueScript    string
 
 	ProvisioningQuietWindow time.Duration
 	ProvisioningDeadline    time.Duration
@@ -110,6 +118,11 @@ func Defaults() Settings {
 		LogLevel:                  slog.LevelInfo,
 		LogFormat:                 LogText,
 	}
+}
+
+// AgentFolder is agent_dir, or its default.
+func (s *Settings) AgentFolder() agentfiles.Folder {
+	return agentfiles.Folder(cmp.Or(s.AgentDir, filepath.Join(s.DataDir, "agent")))
 }
 
 // Logger writes to w as log_level and log_format say.

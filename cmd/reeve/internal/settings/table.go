@@ -12,6 +12,8 @@ const (
 	maxCount      = 1000
 	maxRateLimit  = 1_000_000_000
 	maxStorageMiB = 1 << 20
+	// maxKernelArgs leaves room for Reeve's own words in the 2,048 bytes that Linux takes.
+	maxKernelArgs = 1024
 	minLease      = 100 * time.Millisecond
 )
 
@@ -84,6 +86,15 @@ func (s *Settings) sections() []section {
 			{key: "ipxe_dir", value: path(&s.IPXEDir, checkFolder), unset: "the system's iPXE package", example: "/usr/lib/ipxe",
 				help: "The folder of the iPXE programs that proxyDHCP hands to firmware."},
 		}},
+		{"The agent and rescue", []setting{
+			{key: "agent_dir", value: path(&s.AgentDir, checkAgentDir), unset: "`data_dir/agent`", example: "/srv/reeve/agent",
+				help: "Where `reeve agent build` puts the agent's boot files, and the boot listener finds them."},
+			{key: "agent_kernel_args", value: text(&s.AgentKernelArgs, "string", checkKernelArgs),
+				example: "console=ttyS1,115200",
+				help:    "Words for the end of the agent's kernel line."},
+			{key: "rescue_script", value: path(&s.RescueScript, checkFile), example: "/etc/reeve/rescue.ipxe",
+				help: "The file of the iPXE script that a rescue boots, unless its tenant gives one."},
+		}},
 		{"Provisioning", []setting{
 			{key: "provisioning_quiet_window", value: duration(&s.ProvisioningQuietWindow, time.Millisecond),
 				help: "How long a served host must not ask to boot again for completion `quiet`. " +
@@ -125,8 +136,8 @@ func (s *Settings) sections() []section {
 				help: "Certificate authorities, in PEM, for BMCs whose `tls` is `verify`."},
 		}},
 		{"Release", []setting{
-			{key: "release_erase", value: choice(&s.ReleaseErase, EraseNone, EraseRedfish, EraseScript),
-				help: "How a released host's disks are erased: `none`, `redfish` or `script`. " +
+			{key: "release_erase", value: choice(&s.ReleaseErase, EraseNone, EraseRedfish, EraseScript, EraseAgent),
+				help: "How a released host's disks are erased: `none`, `agent`, `redfish` or `script`. " +
 					"An unerased host goes only to the same tenant."},
 			{key: "release_erase_script", value: path(&s.ReleaseEraseScript, checkFile), example: "/etc/reeve/erase.ipxe",
 				help: "The file of the iPXE script that erases a host, when `release_erase` or `host erase` says `script`."},

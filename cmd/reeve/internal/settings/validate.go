@@ -63,6 +63,30 @@ func checkDataDir(dir string) error {
 	return nil
 }
 
+// checkAgentDir allows a folder that `reeve agent build` has yet to make.
+func checkAgentDir(dir string) error {
+	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return checkFolder(dir)
+}
+
+// checkKernelArgs refuses what iPXE, which has no quoting, would obey instead of passing it on.
+func checkKernelArgs(args string) error {
+	if len(args) > maxKernelArgs {
+		return fmt.Errorf("has %d bytes, and may have %d", len(args), maxKernelArgs)
+	}
+	if strings.ContainsFunc(args, func(r rune) bool { return r < ' ' || r > '~' || r == '\\' }) {
+		return errors.New("must be one line of ASCII, without a backslash")
+	}
+	for word := range strings.FieldsSeq(args) {
+		if word == "||" || word == "&&" || word == ";" || strings.HasPrefix(word, "#") {
+			return fmt.Errorf("has the word %q, at which iPXE would end the kernel line", word)
+		}
+	}
+	return nil
+}
+
 func checkDatabaseURL(address string) error {
 	if address == "" {
 		return nil
