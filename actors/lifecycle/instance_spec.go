@@ -25,6 +25,13 @@ type InstanceSpec struct {
 	AlwaysPXE     bool        `json:"alwaysPxe,omitzero"`
 	// Deadline replaces the site's provisioning deadline unless it is zero.
 	Deadline time.Duration `json:"deadline,omitzero"`
+
+	// Image takes the place of Script.
+	Image    *Image        `json:"image,omitzero"`
+	SSHKeys  []SSHKey      `json:"sshKeys,omitzero"`
+	RootDisk RootDiskHints `json:"rootDisk,omitzero"`
+	// RescueScript is the tenant's own, for as long as a rescue runs.
+	RescueScript Script `json:"rescueScript,omitzero"`
 }
 
 // Check gives the spec with its script normalised. What depends on the host is checked at allocation.

@@ -10,6 +10,7 @@ const (
 	EraseNone    EraseMode = "none"
 	EraseRedfish EraseMode = "redfish"
 	EraseScript  EraseMode = "script"
+	EraseAgent   EraseMode = "agent"
 )
 
 // Settings are the site's choices that the rules depend on.
