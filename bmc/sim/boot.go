@@ -66,7 +66,7 @@ func (m *Machine) boot(ctx context.Context, devices []string) {
 		case device == targetSetup:
 			m.enter(ctx, StageSetup, "sitting in firmware setup")
 			return
-		case device == targetDisk && m.bootDisk(ctx), device == targetNetwork && m.bootNetwork(ctx):
+		case device == targetDisk && m.bootDisk(ctx, m.firstBootable), device == targetNetwork && m.bootNetwork(ctx):
 			return
 		}
 	}
@@ -82,18 +82,22 @@ func (m *Machine) boot(ctx context.Context, devices []string) {
 }
 
 // bootDisk and bootNetwork report false when the firmware should try its next device.
-func (m *Machine) bootDisk(ctx context.Context) bool {
-	var os installation
-	var boots bool
-	m.do(ctx, func() { os, boots = m.disk.os, m.disk.boots() })
-	if os.halfWritten {
+func (m *Machine) bootDisk(ctx context.Context, choose func() *installation) bool {
+	var os *installation
+	m.do(ctx, func() { os = choose() })
+	switch {
+	case os == nil:
+		return false
+	case os.halfWritten:
 		return m.enter(ctx, StageHalted, "the boot loader finds no kernel: halted")
 	}
-	if boots && m.runOS(ctx, os) {
-		// Like cloud-init, an OS calls on its first boot only.
-		m.do(ctx, func() { m.disk.os.phoneHome, m.disk.os.seed = "", "" })
-	}
-	return boots
+	m.do(ctx, func() {
+		if !os.booted {
+			m.disk.fillBlanks(os.name)
+		}
+	})
+	m.runOS(ctx, os)
+	return true
 }
 
 func (m *Machine) bootNetwork(ctx context.Context) bool {
@@ -114,7 +118,7 @@ func (m *Machine) bootNetwork(ctx context.Context) bool {
 	case ipxe.Exited:
 		return m.config.UEFI && m.enter(ctx, StageSetup, "iPXE exited with success: sitting in firmware setup")
 	case ipxe.BootedDisk:
-		return m.bootDisk(ctx)
+		return m.bootDisk(ctx, func() *installation { return m.bootable(outcome.Drive) })
 	case ipxe.BootedKernel:
 		m.runKernel(ctx, parseCommandLine(outcome.Detail))
 	case ipxe.Rebooted:
@@ -134,10 +138,11 @@ func (m *Machine) hardware(ctx context.Context) ipxe.Machine {
 		UUID:   m.bmc.uuid(m.bmc.faults.has(UUIDByteOrder)),
 		Serial: m.bmc.serial(),
 		UEFI:   m.config.UEFI,
+		ARM64:  m.config.ARM64,
 		Second: m.config.Timing.ScriptSecond,
 		Print:  func(line string) { m.enter(ctx, StageIPXE, line) },
-		DiskBoots: func() (boots bool) {
-			m.do(ctx, func() { boots = m.disk.boots() })
+		DiskBoots: func(drive int) (boots bool) {
+			m.do(ctx, func() { boots = m.bootable(drive) != nil })
 			return boots
 		},
 		RefuseKernel: func() bool { return m.strikes(ctx, KernelFetchFails) },

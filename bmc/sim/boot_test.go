@@ -19,6 +19,7 @@ func TestNetworkBoot(t *testing.T) {
 		{"install", Config{}, Script{}, StageRunning, installed, "installed home"},
 		{"install under UEFI", Config{UEFI: true, OS: "old"}, Script{}, StageRunning, installed, "installed home"},
 		{"a silent install", Config{}, Script{NoSignals: true, NoPhoneHome: true}, StageRunning, installed, ""},
+		{"progress", Config{}, Script{Progress: true}, StageRunning, installed, "progress progress installed home"},
 		{"a live OS leaves the disk", Config{OS: "old"}, Script{Mode: Live}, StageRunning, old, "home"},
 		{"wipe", Config{OS: "old"}, Script{Mode: Wipe}, StageRunning, blank, "home"},
 		{"a 403 boots the old OS", Config{OS: "old"}, Script{Forbidden: 1}, StageRunning, old, ""},

@@ -38,14 +38,23 @@ func dialLoopback(ctx context.Context, network, address string) (net.Conn, error
 
 // request is a call by the machine's OS or BMC. The lock must not be held.
 func (m *Machine) request(ctx context.Context, method, url, form string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(form))
+	body, err := m.exchange(ctx, method, url, "application/x-www-form-urlencoded", form)
 	if err != nil {
 		return nil, err
 	}
-	if form != "" {
-		req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	return body, nil
+}
+
+// exchange gives the body of a refusal too.
+func (m *Machine) exchange(ctx context.Context, method, url, contentType, content string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(content))
+	if err != nil {
+		return nil, err
+	}
+	if content != "" {
+		req.Header.Set("Content-Type", contentType)
 	}
 	resp, err := m.config.Client.Do(req)
 	if err != nil {
@@ -54,7 +63,7 @@ func (m *Machine) request(ctx context.Context, method, url, form string) ([]byte
 	defer func() { _ = resp.Body.Close() }()
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxDownload))
 	if resp.StatusCode >= http.StatusMultipleChoices {
-		return nil, statusError(resp.StatusCode)
+		return body, statusError(resp.StatusCode)
 	}
 	return body, err
 }
@@ -62,6 +71,11 @@ func (m *Machine) request(ctx context.Context, method, url, form string) ([]byte
 type statusError int
 
 func (s statusError) Error() string { return fmt.Sprintf("HTTP %d", int(s)) }
+
+// refuses is true of an answer that a repeat would not change.
+func (s statusError) refuses() bool {
+	return s/100 == 4 && s != http.StatusRequestTimeout && s != http.StatusTooManyRequests
+}
 
 // sleep reports whether all of d passed.
 func sleep(ctx context.Context, d time.Duration) bool {

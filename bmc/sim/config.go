@@ -33,7 +33,9 @@ type Config struct {
 	// EntryURL is the script that DHCP names. Without one, a network boot finds nothing.
 	EntryURL string
 
-	UEFI         bool
+	UEFI bool
+	// ARM64 implies UEFI.
+	ARM64        bool
 	NetworkFirst bool
 	// RetriesBoot has the firmware start again when nothing boots, instead of halting.
 	RetriesBoot bool
@@ -43,6 +45,8 @@ type Config struct {
 	OS     string
 	Drives int // 2 unless set
 	DPUs   int // at most MaxDPUs
+	// DriveBytes are the sizes of the first drives. Any other has 960 GB.
+	DriveBytes []int64
 
 	// Beside puts the machine in the chassis of another, as a further system behind that one's BMC.
 	// The login, the request log and firmware updates are then the other's.
@@ -67,7 +71,7 @@ type Timing struct {
 	PowerChange  time.Duration // 50ms: PoweringOn and PoweringOff
 	POST         time.Duration // 100ms
 	ScriptSecond time.Duration // 100ms: one second of an iPXE script, or between an OS's retries
-	Install      time.Duration // 200ms: also a wipe and a secure erase
+	Install      time.Duration // 200ms: also an image's write, a wipe and an erase
 	OSBoot       time.Duration // 100ms
 	Shutdown     time.Duration // 100ms
 	DPUBoot      time.Duration // 50ms: longer than POST leaves a cold boot without network
@@ -106,6 +110,7 @@ func (t Timing) withDefaults() Timing {
 
 func (c Config) withDefaults() Config {
 	c.Drives = cmp.Or(c.Drives, 2)
+	c.UEFI = c.UEFI || c.ARM64
 	c.DPUs = min(c.DPUs, MaxDPUs)
 	c.Username = cmp.Or(c.Username, DefaultUsername)
 	c.Password = cmp.Or(c.Password, DefaultPassword)

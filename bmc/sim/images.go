@@ -2,6 +2,7 @@ package sim
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"fmt"
 	"net"
 	"net/http"
@@ -17,6 +18,7 @@ import (
 //	/vmlinuz and /initrd.img
 //	/flaky/N/KEY/vmlinuz, which gives 403 to the first N fetches under each KEY
 //	/firmware/ID/VERSION, a [FirmwareImage]
+//	/os/NAME, an [OSImage]
 type Images struct {
 	mu      sync.Mutex
 	fetches map[string]int
@@ -25,6 +27,18 @@ type Images struct {
 // FirmwareURL is where the image server at base has a version of a component.
 func FirmwareURL(base, id, version string) string {
 	return base + "/firmware/" + url.PathEscape(id) + "/" + url.PathEscape(version)
+}
+
+// osImageHead begins a simulated disk image, and is followed by the name of its OS.
+const osImageHead = "simulated disk image of "
+
+// OSImage gives the URL and the checksum of a disk image that holds an OS of any name, on the image server at base.
+func OSImage(base, name string) (address, checksum string) {
+	return base + "/os/" + url.PathEscape(name), fmt.Sprintf("sha256:%x", sha256.Sum256(osImage(name)))
+}
+
+func osImage(name string) []byte {
+	return append([]byte(osImageHead+name+"\n"), make([]byte, 64<<10)...)
 }
 
 // ServeImages runs an image server on a port of 127.0.0.1, until stop; zero picks a free one.
@@ -44,6 +58,8 @@ func (s *Images) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case len(parts) == 4 && parts[0] == "flaky" && s.refuses(r.URL.Path, parts[1]):
 		http.Error(w, "forbidden", http.StatusForbidden)
 		return
+	case len(parts) == 2 && parts[0] == "os":
+		image = osImage(parts[1])
 	case parts[len(parts)-1] == "vmlinuz":
 		image = []byte("MZ simulated kernel\n")
 	case parts[len(parts)-1] == "initrd.img":

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -14,16 +15,23 @@ const signalTries = 600
 
 // commandLine is all that a simulated kernel knows.
 type commandLine struct {
-	mode              Mode
-	os                installation
-	installed, failed string
+	mode                        Mode
+	os                          *installation
+	installed, failed, progress string
+	agentURL, bootInterface     string
 }
 
 // parseCommandLine also takes the spellings of other installers, such as inst.phone_home=URL.
 func parseCommandLine(text string) commandLine {
-	line := commandLine{os: installation{name: "linux"}}
+	line := commandLine{os: &installation{name: "linux"}}
 	for word := range strings.FieldsSeq(text) {
 		key, value, _ := strings.Cut(word, "=")
+		switch key {
+		case "reeve.url":
+			line.agentURL = value
+		case "BOOTIF":
+			line.bootInterface = value
+		}
 		key = strings.ReplaceAll(key[strings.LastIndexByte(key, '.')+1:], "_", "-")
 		switch strings.TrimSuffix(key, "-url") {
 		case "mode":
@@ -34,20 +42,24 @@ func parseCommandLine(text string) commandLine {
 			line.installed = value
 		case "failed":
 			line.failed = value
+		case "progress":
+			line.progress = value
 		case "phone-home":
 			line.os.phoneHome = value
 		case "ds":
-			_, line.os.seed, _ = strings.Cut(value, ";s=")
+			_, line.os.seedURL, _ = strings.Cut(value, ";s=")
 		}
 	}
 	return line
 }
 
 func (m *Machine) runKernel(ctx context.Context, line commandLine) {
-	switch line.mode {
-	case Live:
+	switch {
+	case line.agentURL != "":
+		m.runAgent(ctx, line)
+	case line.mode == Live:
 		m.runOS(ctx, line.os)
-	case Wipe:
+	case line.mode == Wipe:
 		m.wipe(ctx, line)
 	default:
 		m.install(ctx, line)
@@ -57,13 +69,15 @@ func (m *Machine) runKernel(ctx context.Context, line commandLine) {
 func (m *Machine) install(ctx context.Context, line commandLine) {
 	m.enter(ctx, StageInstalling, "installing "+line.os.name)
 	// The old system is gone as soon as the installer has partitioned the disk.
-	m.do(ctx, func() { m.disk.write(installation{}) })
+	m.do(ctx, func() { m.disk.takeOver(line.os.name, nil) })
+	m.tellProgress(ctx, line, "partitioning", 10)
 	if m.strikes(ctx, InstallerHangs) || !sleep(ctx, m.config.Timing.Install) {
 		return
 	}
+	m.tellProgress(ctx, line, "configuring", 90)
 	if m.strikes(ctx, InstallerCrashes) {
 		m.do(ctx, func() {
-			m.disk.write(installation{halfWritten: true})
+			m.disk.takeOver(line.os.name, &installation{halfWritten: true})
 			m.print("installer: kernel panic")
 			m.restart()
 		})
@@ -75,7 +89,7 @@ func (m *Machine) install(ctx context.Context, line commandLine) {
 	}
 	m.do(ctx, func() {
 		line.os.broken = m.bmc.faults.strikes(DiskDoesNotBoot)
-		m.disk.write(line.os)
+		m.disk.takeOver(line.os.name, line.os)
 		m.disk.installs++
 		m.print("installed " + line.os.name)
 	})
@@ -99,7 +113,7 @@ func (m *Machine) wipe(ctx context.Context, line commandLine) {
 		return
 	}
 	m.do(ctx, func() {
-		for drive := range m.disk.written {
+		for drive := range m.attachedDrives() {
 			m.disk.erase(drive)
 		}
 	})
@@ -113,24 +127,29 @@ func (m *Machine) fail(ctx context.Context, line commandLine, log string) {
 	m.do(ctx, m.restart)
 }
 
-// runOS reports whether the OS got to the end of its start-up.
-func (m *Machine) runOS(ctx context.Context, os installation) bool {
+// runOS starts an OS. Like cloud-init, it calls home on its first boot only.
+func (m *Machine) runOS(ctx context.Context, os *installation) {
 	m.enter(ctx, StageBooting, "booting "+os.name)
 	sleep(ctx, m.config.Timing.OSBoot)
-	m.do(ctx, func() { m.status.Stage, m.status.Running = StageRunning, os.name })
+	var first bool
+	m.do(ctx, func() {
+		m.status.Stage, m.status.Running = StageRunning, os.name
+		first = !os.booted
+	})
 	var homes []phoneHome
+	values := url.Values{"hostname": {m.Name()}}
 	switch {
+	case !first:
 	case os.phoneHome != "":
-		homes = []phoneHome{{url: os.phoneHome, tries: signalTries}}
-	case os.seed != "":
-		homes = m.readSeed(ctx, os.seed)
+		homes = []phoneHome{{url: os.phoneHome, tries: signalTries, post: []string{"instance_id", "hostname"}}}
+	case os.seed != nil || os.seedURL != "":
+		homes, values = m.runCloudInit(ctx, os)
 	}
 	if len(homes) > 0 && m.strikes(ctx, NeverPhonesHome) {
 		homes = nil
 	}
 	for _, home := range homes {
-		form := url.Values{"hostname": {m.Name()}, "instance_id": {cmp.Or(home.instanceID, "N/A")}}
-		if m.call(ctx, home.url, form.Encode(), home.tries) {
+		if m.call(ctx, home.url, home.form(values), home.tries) {
 			// Counted even if the power has gone since: the call was made.
 			m.do(m.alive, func() {
 				m.status.PhoneHomes++
@@ -138,7 +157,14 @@ func (m *Machine) runOS(ctx context.Context, os installation) bool {
 			})
 		}
 	}
-	return ctx.Err() == nil
+	m.do(ctx, func() { os.booted = true })
+}
+
+// tellProgress tries once, since an installer does not wait for it.
+func (m *Machine) tellProgress(ctx context.Context, line commandLine, phase string, percent int) {
+	if line.progress != "" {
+		m.call(ctx, fmt.Sprintf("%s?phase=%s&percent=%d", line.progress, phase, percent), "", 1)
+	}
 }
 
 func (m *Machine) call(ctx context.Context, address, form string, tries int) bool {
@@ -154,8 +180,7 @@ func (m *Machine) persist(ctx context.Context, method, address, form string, tri
 	for try := 1; ; try++ {
 		body, err := m.request(ctx, method, address, form)
 		status, answered := errors.AsType[statusError](err)
-		refused := answered && status < http.StatusInternalServerError && status != http.StatusTooManyRequests
-		if err == nil || refused || try >= tries || !sleep(ctx, 3*m.config.Timing.ScriptSecond) {
+		if err == nil || answered && status.refuses() || try >= tries || !sleep(ctx, 3*m.config.Timing.ScriptSecond) {
 			return body, err
 		}
 	}

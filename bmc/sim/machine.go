@@ -64,9 +64,9 @@ type Machine struct {
 func New(config Config) *Machine {
 	m := &Machine{config: config.withDefaults(), mu: new(sync.Mutex), status: Status{Power: Off, Stage: StageOff}}
 	m.alive, m.close = context.WithCancel(context.Background())
-	m.disk.written = make([]bool, m.config.Drives)
+	m.disk.drives = make([]drive, m.config.Drives)
 	if config.OS != "" {
-		m.disk.write(installation{name: config.OS})
+		m.disk.takeOver(config.OS, &installation{name: config.OS, booted: true})
 	}
 	if config.On {
 		m.status = Status{Power: On, Stage: StageHalted}
@@ -178,6 +178,9 @@ func (m *Machine) enter(ctx context.Context, stage Stage, message string) bool {
 		m.print(message)
 	})
 }
+
+// has is [faultSet.has] for an activity.
+func (m *Machine) has(fault Fault) bool { return m.bmc.Pending(fault) }
 
 // strikes is [faultSet.strikes] for an activity.
 func (m *Machine) strikes(ctx context.Context, fault Fault) (struck bool) {

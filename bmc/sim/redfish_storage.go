@@ -18,8 +18,8 @@ func (b *BMC) serveStorage(c call, rest string) reply {
 		switch c.path {
 		case uri:
 			return c.read(resource(uri, "Drive.v1_15_0", object{
-				"MediaType": "SSD", "Protocol": "NVMe", "CapacityBytes": int64(960e9), "Status": healthy(),
-				"SerialNumber": b.serial() + "D" + strconv.Itoa(drive),
+				"MediaType": "SSD", "Protocol": "NVMe", "CapacityBytes": b.m.driveBytes(drive), "Status": healthy(),
+				"SerialNumber": b.m.driveSerial(drive),
 				"Actions":      object{"#Drive.SecureErase": object{"target": uri + eraseAction}},
 			}))
 		case uri + eraseAction:
@@ -41,9 +41,9 @@ func (b *BMC) serveStorage(c call, rest string) reply {
 func (b *BMC) listedDrives() int {
 	status := b.m.status
 	if b.faults.has(LateDrive) && (status.Power != On || status.Stage == StagePOST) {
-		return len(b.m.disk.written) - 1
+		return len(b.m.disk.drives) - 1
 	}
-	return len(b.m.disk.written)
+	return b.m.attachedDrives()
 }
 
 func (b *BMC) secureErase(c call, drive int) reply {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"sync"
 	"testing"
@@ -28,6 +29,9 @@ type rig struct {
 	files   map[string]string
 	outages int // requests to phone home that get 503
 	calls   []string
+	// last is the query and the form of the last signal.
+	last  url.Values
+	agent agentServer
 }
 
 func onRig(t *testing.T, name string, config Config, test func(*rig)) {
@@ -53,7 +57,10 @@ func (b *rig) RoundTrip(r *http.Request) (*http.Response, error) {
 		b.outages--
 		w.WriteHeader(http.StatusServiceUnavailable)
 	case isSignal:
-		b.calls = append(b.calls, signal)
+		_ = r.ParseForm()
+		b.calls, b.last = append(b.calls, signal), r.Form
+	case strings.HasPrefix(r.URL.Path, "/agent/"):
+		b.serveAgent(w, r)
 	case found:
 		_, _ = io.WriteString(w, body)
 		delete(b.files, "/boot.ipxe")
@@ -73,7 +80,8 @@ func (b *rig) serve(script Script) {
 	script.Images = site
 	b.put("/boot.ipxe",
 		fmt.Sprintf("#!ipxe\nset phone-home-url %[1]s/signal/home\nset installed-url %[1]s/signal/installed\n"+
-			"set failed-url %[1]s/signal/failed\nset cloudinit-url %[1]s/seed/\n%s", site, script))
+			"set failed-url %[1]s/signal/failed\nset cloudinit-url %[1]s/seed/\n"+
+			"set progress-url %[1]s/signal/progress\n%s", site, script))
 }
 
 func (b *rig) signals() string {

@@ -29,6 +29,8 @@ type Script struct {
 	Broken bool
 	// CloudInit has the OS phone home as its NoCloud seed says, not from the command line.
 	CloudInit bool
+	// Progress has the installer say how far it is.
+	Progress bool
 	// NoSignals leaves out the installed and failed URLs, and NoPhoneHome the OS's call.
 	NoSignals, NoPhoneHome bool
 }
@@ -46,6 +48,9 @@ func (s Script) String() string {
 	if !s.NoSignals {
 		args += " sim.installed=${installed-url} sim.failed=${failed-url}"
 	}
+	if s.Progress {
+		args += " sim.progress=${progress-url}"
+	}
 	switch {
 	case s.NoPhoneHome:
 	case s.CloudInit:
@@ -59,11 +64,12 @@ func (s Script) String() string {
 // WriteScripts puts sample scripts for the image server at images into dir.
 func WriteScripts(dir, images string) error {
 	for name, script := range map[string]Script{
-		"install.ipxe":    {},
-		"cloud-init.ipxe": {CloudInit: true},
+		"install.ipxe":    {Progress: true},
+		"cloud-init.ipxe": {CloudInit: true, Progress: true},
 		"flaky.ipxe":      {Forbidden: 1},
 		"broken.ipxe":     {Broken: true},
 		"live.ipxe":       {Mode: Live, OS: "live"},
+		"rescue.ipxe":     {Mode: Live, OS: "rescue", NoSignals: true, NoPhoneHome: true},
 		"wipe.ipxe":       {Mode: Wipe, OS: "wiper"},
 	} {
 		script.Images = images

@@ -64,6 +64,7 @@ func simulateCommand() *cobra.Command {
 	flags.StringVar(&s.dir, "dir", "reeve-sim", "The folder for inventory.csv and the sample scripts.")
 	flags.IntVar(&s.machine.DPUs, "dpus", 0, "DPUs in each machine, each behind its own BMC.")
 	flags.BoolVar(&s.machine.UEFI, "uefi", false, "Boot with UEFI instead of BIOS.")
+	flags.BoolVar(&s.machine.ARM64, "arm64", false, "Be arm64 machines, which boot with UEFI.")
 	flags.BoolVar(&s.machine.NetworkFirst, "network-first", false, "Try the network before the disk.")
 	flags.BoolVar(&s.machine.RetriesBoot, "retry-boot", false, "Start again when nothing boots, instead of halting.")
 	flags.BoolVar(&s.machine.On, "on", false, "Start switched on.")
@@ -193,8 +194,10 @@ func (s *simulation) writeFiles(network *sim.Network, images string) error {
 }
 
 func (s *simulation) introduce(out io.Writer, images string) {
+	image, checksum := sim.OSImage(images, "linux")
 	_, _ = fmt.Fprintf(out, `Simulated machines: %d, which boot from %s.
 Kernels and firmware: %s, such as %s
+A disk image: %s, with the checksum %s
 
 With "reeve serve" running, try:
 
@@ -202,6 +205,6 @@ With "reeve serve" running, try:
   reeve instance create web-1 --ipxe-script %s --completion phone-home --wait
 
 Press Ctrl-C to stop.
-`, s.machines, s.bootURL, images, sim.FirmwareURL(images, sim.HostFirmware, "2.0.0"),
+`, s.machines, s.bootURL, images, sim.FirmwareURL(images, sim.HostFirmware, "2.0.0"), image, checksum,
 		filepath.Join(s.dir, "inventory.csv"), filepath.Join(s.dir, "install.ipxe"))
 }

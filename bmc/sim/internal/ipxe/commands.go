@@ -52,10 +52,7 @@ func (in *interpreter) command(ctx context.Context, s *script, name string, args
 	case "imgfree":
 		return in.imgfree(args)
 	case "sanboot":
-		if in.UEFI || !in.DiskBoots() {
-			return errNotBootable
-		}
-		return in.leave(BootedDisk, "")
+		return in.sanboot(args)
 	case "reboot":
 		return in.leave(Rebooted, "")
 	case "poweroff":
@@ -66,6 +63,22 @@ func (in *interpreter) command(ctx context.Context, s *script, name string, args
 		in.Print(name + ": command not found")
 		return errUnknownCommand
 	}
+}
+
+func (in *interpreter) sanboot(args []string) errno {
+	const firstDrive = 0x80
+	drive := uint64(firstDrive)
+	if at := slices.Index(args, "--drive"); at >= 0 {
+		var err error
+		if drive, err = strconv.ParseUint(strings.Join(args[at+1:min(at+2, len(args))], ""), 0, 8); err != nil {
+			return errInvalid
+		}
+	}
+	if in.UEFI || !in.DiskBoots(int(drive)-firstDrive) {
+		return errNotBootable
+	}
+	in.outcome = Outcome{Ending: BootedDisk, Drive: int(drive) - firstDrive}
+	return 0
 }
 
 func check(ok bool, otherwise errno) errno {

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// maxKept is how much of a download is kept: all of any script, and the head of a kernel.
-	maxKept = 4 << 20
+	// maxScript is how much of a script is kept, and headBytes how much of any other file.
+	maxScript, headBytes = 4 << 20, 16
 	// tcpTimeout bounds a download that has no --timeout.
 	tcpTimeout = 2 * time.Minute
 )
@@ -64,7 +64,7 @@ func (in *interpreter) get(
 		return nil, 0, networkErrno(err)
 	}
 	defer func() { _ = resp.Body.Close() }()
-	if data, err = io.ReadAll(io.LimitReader(resp.Body, maxKept)); err != nil {
+	if data, err = receive(resp.Body); err != nil {
 		return nil, 0, networkErrno(err)
 	}
 	code = httpErrno(resp.StatusCode)
@@ -72,6 +72,20 @@ func (in *interpreter) get(
 		retryAfter = max(seconds, 1)
 	}
 	return data, retryAfter, code
+}
+
+// receive takes the whole file, as iPXE does, and keeps only what a machine needs of it.
+func receive(body io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(body, headBytes))
+	if err != nil {
+		return nil, err
+	}
+	if !isScript(data) {
+		_, err = io.Copy(io.Discard, body)
+		return data, err
+	}
+	rest, err := io.ReadAll(io.LimitReader(body, maxScript))
+	return append(data, rest...), err
 }
 
 func networkErrno(err error) errno {

@@ -18,8 +18,10 @@ type image struct {
 	isKernel bool
 }
 
-func (img *image) isScript() bool {
-	return bytes.HasPrefix(img.data, []byte("#!ipxe")) || bytes.HasPrefix(img.data, []byte("#!gpxe"))
+func (img *image) isScript() bool { return isScript(img.data) }
+
+func isScript(data []byte) bool {
+	return bytes.HasPrefix(data, []byte("#!ipxe")) || bytes.HasPrefix(data, []byte("#!gpxe"))
 }
 
 func (in *interpreter) find(name string) *image {

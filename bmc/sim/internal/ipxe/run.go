@@ -18,10 +18,11 @@ type Machine struct {
 	UUID    string
 	Serial  string
 	UEFI    bool
+	ARM64   bool
 	Second  time.Duration // how long a script's second lasts
 
 	Print        func(line string)
-	DiskBoots    func() bool
+	DiskBoots    func(drive int) bool
 	RefuseKernel func() bool // true turns a kernel's download into a 403
 }
 
@@ -44,6 +45,8 @@ type Outcome struct {
 	Ending Ending
 	// Detail is the command line after BootedKernel, and the reason after Stuck.
 	Detail string
+	// Drive is the one that boots after BootedDisk, counted from zero.
+	Drive int
 }
 
 // maxDepth stands in for the end of iPXE's small stack.
@@ -160,7 +163,7 @@ func (in *interpreter) runCommand(ctx context.Context, s *script, words []string
 
 func (in *interpreter) leave(ending Ending, detail string) errno {
 	if in.outcome.Ending == 0 {
-		in.outcome = Outcome{ending, detail}
+		in.outcome = Outcome{Ending: ending, Detail: detail}
 	}
 	return 0
 }

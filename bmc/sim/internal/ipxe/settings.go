@@ -24,6 +24,9 @@ func builtinSettings(m Machine) map[string]setting {
 	if m.UEFI {
 		platform, arch = "efi", "x86_64"
 	}
+	if m.ARM64 {
+		arch = "arm64"
+	}
 	settings := map[string]setting{
 		"platform":  {"string", []byte(platform)},
 		"buildarch": {"string", []byte(arch)},

@@ -1,0 +1,114 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const (
+	driveModel = "Simulated NVMe SSD"
+	eraseMarks = 16
+)
+
+// disks lists the drives that the agent sees. Their kernel names change with each boot, as real ones may.
+func (a *agent) disks(withoutLast bool) []agentDisk {
+	m := a.m
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	count := m.attachedDrives()
+	if withoutLast || m.bmc.faults.has(DriveUnseen) {
+		count = len(m.disk.drives) - 1
+	}
+	disks := []agentDisk{}
+	for drive := range count {
+		disk := agentDisk{
+			Name: fmt.Sprintf("nvme%dn1", (drive+m.status.Boots)%len(m.disk.drives)), drive: drive,
+			Path: fmt.Sprintf("pci-0000:%02x:00.0-nvme-1", drive+1), Model: driveModel,
+			Bytes: m.driveBytes(drive), SectorSize: 512,
+		}
+		if !m.bmc.faults.has(DrivesWithoutSerials) {
+			disk.Serial = m.driveSerial(drive)
+			disk.WWN = fmt.Sprintf("025e00%02x%06x%02x", m.bmc.board(), m.config.Number, drive)
+		}
+		disks = append(disks, disk)
+	}
+	return disks
+}
+
+func (d agentDisk) sameAs(other agentDisk) bool {
+	if d.Serial == "" && d.WWN == "" {
+		return d.Path == other.Path
+	}
+	return d.Serial == other.Serial && d.WWN == other.WWN
+}
+
+func (h diskHints) match(d agentDisk) bool {
+	plain := func(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
+	wwn := strings.NewReplacer("0x", "", "naa.", "", "eui.", "").Replace(plain(h.WWN))
+	return (h.Serial == "" || plain(h.Serial) == plain(d.Serial)) && (wwn == "" || wwn == d.WWN) &&
+		strings.Contains(plain(d.Model), plain(h.Model)) && d.Bytes>>30 >= h.MinGiB &&
+		(h.Rotational == nil || !*h.Rotational)
+}
+
+// chooseRoot takes, of the disks that match and have room, that of the last image or else the smallest.
+func chooseRoot(disks []agentDisk, job imageJob, size int64) (agentDisk, error) {
+	fitting := slices.DeleteFunc(slices.Clone(disks), func(d agentDisk) bool { return !job.RootDisk.match(d) })
+	if len(fitting) == 0 {
+		return agentDisk{}, failForGood("no-matching-disk", "none of the %d disks matches the hints", len(disks))
+	}
+	if fitting = slices.DeleteFunc(fitting, func(d agentDisk) bool { return d.Bytes < size }); len(fitting) == 0 {
+		return agentDisk{}, failForGood("disk-too-small", "no disk has room for the image's %d bytes", size)
+	}
+	if job.LastDisk != nil {
+		if last := slices.IndexFunc(fitting, job.LastDisk.sameAs); last >= 0 {
+			return fitting[last], nil
+		}
+	}
+	return slices.MinFunc(fitting, func(a, b agentDisk) int { return cmp.Compare(a.Bytes, b.Bytes) }), nil
+}
+
+func (a *agent) erase(ctx context.Context, job eraseJob) error {
+	m := a.m
+	disks := a.disks(m.has(DriveSlow))
+	if slices.ContainsFunc(job.Expected, func(d agentDisk) bool { return !slices.ContainsFunc(disks, d.sameAs) }) {
+		a.print(ctx, "waiting for a disk")
+		sleep(ctx, m.config.Timing.Glitch)
+	}
+	disks = a.disks(false)
+	if err := a.announce(ctx, agentReport{Phase: phaseErasing, Disks: disks}); err != nil {
+		return err
+	}
+	a.print(ctx, fmt.Sprintf("erasing %d disks", len(disks)))
+	m.do(ctx, func() {
+		// The marks spoil every OS, long before the data is gone.
+		for _, disk := range disks {
+			m.disk.drives[disk.drive].os = nil
+		}
+	})
+	if err := a.advance(ctx, func(int) error { return nil }); err != nil {
+		return err
+	}
+	var erasures []erasure
+	m.do(ctx, func() {
+		for i, disk := range disks {
+			done := erasure{Disk: disk, Method: "nvme-sanitize"}
+			if i == len(disks)-1 && m.bmc.faults.strikes(EraseFails) {
+				done.Error = "a mark is still there after the erase"
+			} else {
+				done.Marks = eraseMarks
+				m.disk.erase(disk.drive)
+			}
+			erasures = append(erasures, done)
+		}
+	})
+	report := agentReport{Phase: phaseErased, Percent: 100, Disks: disks, Erasures: erasures}
+	if err := a.announce(ctx, report); err != nil {
+		return err
+	}
+	a.print(ctx, "waiting to be switched off")
+	<-ctx.Done()
+	return ctx.Err()
+}
