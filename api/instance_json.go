@@ -13,6 +13,8 @@ func (s *service) showInstance(h *lifecycle.Host) wire.Instance {
 		Labels: showLabels(asked.Labels),
 
 		IPXEScript: string(asked.Script), HasUserData: asked.UserData != "", HasNetworkConfig: asked.NetworkConfig != "",
+		SSHKeys:    each(asked.SSHKeys, func(key lifecycle.SSHKey) string { return string(key) }),
+		RootDisk:   showRootDisk(asked.RootDisk),
 		Completion: string(asked.Completion), AlwaysBootWithCustomIPXE: asked.AlwaysPXE,
 
 		Status: wire.Status(h.InstanceStatus()), Evidence: string(instance.Evidence), Attempt: instance.Attempt.Number,
@@ -27,6 +29,9 @@ func (s *service) showInstance(h *lifecycle.Host) wire.Instance {
 			return wire.InstanceCondition{Code: string(c.Code), Since: c.Since, Message: c.Message}
 		}),
 	}
+	if asked.Image != nil {
+		shown.Image, shown.ImageChecksum = asked.Image.Name, asked.Image.Checksum
+	}
 	if asked.Deadline != 0 {
 		shown.ProvisioningDeadline = asked.Deadline.String()
 	}
@@ -39,9 +44,9 @@ func (s *service) showInstance(h *lifecycle.Host) wire.Instance {
 	return shown
 }
 
-// showInstanceInList leaves out the script, which would make a page of any size.
+// showInstanceInList leaves out the script and the keys, which would make a page of any size.
 func (s *service) showInstanceInList(h *lifecycle.Host) wire.Instance {
 	shown := s.showInstance(h)
-	shown.IPXEScript = ""
+	shown.IPXEScript, shown.SSHKeys = "", nil
 	return shown
 }

@@ -128,7 +128,7 @@ func (s *instanceService) allocate(
 		if err != nil {
 			return nil, err
 		}
-		asked, err := instanceSpecOf(in)
+		asked, err := s.instanceSpecOf(ctx, tenant, in)
 		if err != nil {
 			return nil, err
 		}
@@ -136,8 +136,13 @@ func (s *instanceService) allocate(
 			Host: in.Host, Selector: in.Selector, Spec: asked, ByOperator: !c.Tenant,
 			AwaitTurn: func() error { return c.awaitAllocation(ctx) },
 			Vet: func() error {
-				return checkCloudInit(ctx, c, asked.UserData, asked.NetworkConfig,
-					asked.Completion == lifecycle.CompletionPhoneHome)
+				if asked.Image != nil {
+					if err := s.checkAgentFiles(asked.Image.Arch); err != nil {
+						return err
+					}
+				}
+				phoneHome := asked.Completion == lifecycle.CompletionPhoneHome || asked.Completion == "" && asked.Image != nil
+				return checkCloudInit(ctx, c, asked.UserData, asked.NetworkConfig, phoneHome)
 			}})
 		if err == nil {
 			s.takeUp(ctx, c, hosts)
@@ -146,19 +151,24 @@ func (s *instanceService) allocate(
 	})
 }
 
-func instanceSpecOf(in *wire.InstanceFields) (lifecycle.InstanceSpec, error) {
-	asked := lifecycle.InstanceSpec{
+func (s *instanceService) instanceSpecOf(
+	ctx context.Context, tenant string, in *wire.InstanceFields,
+) (asked lifecycle.InstanceSpec, err error) {
+	asked = lifecycle.InstanceSpec{
 		Labels: in.Labels, Script: lifecycle.Script(in.IPXEScript), UserData: spec.Secret(in.UserData),
 		NetworkConfig: spec.Secret(in.NetworkConfig), Completion: lifecycle.Completion(in.Completion),
-		AlwaysPXE: in.AlwaysBootWithCustomIPXE,
+		AlwaysPXE: in.AlwaysBootWithCustomIPXE, RootDisk: rootDiskOf(in.RootDisk),
 	}
 	if in.ProvisioningDeadline != "" {
-		var err error
 		if asked.Deadline, err = time.ParseDuration(in.ProvisioningDeadline); err != nil || asked.Deadline <= 0 {
 			return asked, problem.Invalid("provisioningDeadline", "must be a duration above zero, such as 90m or 2h")
 		}
 	}
-	return asked, nil
+	if asked.Image, err = s.resolveImage(ctx, tenant, in.Image); err != nil {
+		return asked, err
+	}
+	asked.SSHKeys, err = s.resolveSSHKeys(ctx, tenant, in.SSHKeys)
+	return asked, err
 }
 
 // checkCloudInit refuses now what would otherwise show only when the install's deadline has passed.

@@ -49,6 +49,8 @@ var strangersGet = map[string]int{
 	"getTenant":   404,
 	"getInstance": 404, "updateInstance": 404, "deleteInstance": 404, "acceptInstance": 404, "explainInstance": 404,
 	"listInstanceEvents": 404,
+	"listImages":         200, "getImage": 404, "putImage": 403, "deleteImage": 403,
+	"listSSHKeys": 200, "getSSHKey": 404, "putSSHKey": 403, "deleteSSHKey": 403,
 }
 
 type operation struct {
@@ -80,13 +82,18 @@ func TestEveryRouteChecksItsCaller(t *testing.T) {
 	former := must(s.admin.CreateOperatorToken(ctx, wire.NewOperatorToken{Name: "former"}))(t).Token
 	check(t, s.admin.RevokeOperatorToken(ctx, "former"))
 	instance := must(s.as(owner).CreateInstance(ctx, idle("web")))(t)
+	must(s.as(owner).Images("").Put(ctx, "own", someImage))(t)
+	must(s.as(owner).SSHKeys("").Put(ctx, "own", wire.SSHKeyFields{PublicKey: publicKey(1)}))(t)
 
 	fill := strings.NewReplacer("{id}", instance.ID, "hosts/{name}", "hosts/"+instance.Host, "tokens/{name}",
-		"tokens/reader", "{name}", "owner")
+		"tokens/reader", "images/{name}", "images/own?tenant=owner", "keys/{name}", "keys/own?tenant=owner",
+		"{name}", "owner")
 	bodies := map[string]string{
 		"createInstance":  `{"name": "x", "tenant": "owner", "completion": "none"}`,
 		"createInstances": `{"namePrefix": "x", "count": 1, "tenant": "owner", "completion": "none"}`,
 		"updateInstance":  `{"rebootWithCustomIpxe": true}`,
+		"putImage":        string(must(json.Marshal(someImage))(t)),
+		"putSSHKey":       fmt.Sprintf(`{"publicKey": %q}`, publicKey(2)),
 	}
 	operations := s.operations()
 	for _, op := range operations {

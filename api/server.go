@@ -14,6 +14,7 @@ import (
 	"example.com/reeve/actors"
 	"example.com/reeve/api/auth"
 	"example.com/reeve/api/eventfeed"
+	"example.com/reeve/boot/agentfiles"
 	"example.com/reeve/persistence"
 )
 
@@ -35,9 +36,11 @@ type Options struct {
 	KeepConnection func(context.Context) (release func())
 	// KeyRetention is how long idempotency keys are kept; zero is [DefaultKeyRetention].
 	KeyRetention time.Duration
-	Registry     *prometheus.Registry
-	Logger       *slog.Logger
-	Version      string
+	// AgentFiles is looked at before anything is asked that needs the agent.
+	AgentFiles agentfiles.Folder
+	Registry   *prometheus.Registry
+	Logger     *slog.Logger
+	Version    string
 }
 
 // Server answers the API listener's requests.
@@ -69,7 +72,7 @@ func New(options Options) (*Server, error) {
 	s.router = newRouter(&gate{tokens: tokens, capacities: capacities, keepConnection: options.KeepConnection,
 		secretKey: options.SecretKey, log: throttled}, s.metrics.measure, s.recoverPanics)
 
-	shared := &service{fleet: options.Fleet, store: options.Store, log: options.Logger}
+	shared := &service{fleet: options.Fleet, store: options.Store, agentFiles: options.AgentFiles, log: options.Logger}
 	site := &siteService{service: shared, version: options.Version, exposedHosts: s.metrics.exposedHosts}
 	site.addRoutes(s.router)
 	(&hostService{shared}).addRoutes(s.router)
@@ -81,6 +84,8 @@ func New(options Options) (*Server, error) {
 	(&tenantService{shared}).addRoutes(s.router)
 	(&tokenService{shared}).addRoutes(s.router)
 	(&baselineService{shared}).addRoutes(s.router)
+	shared.addImageRoutes(s.router)
+	shared.addSSHKeyRoutes(s.router)
 	s.addConsole()
 	s.addProbes()
 	if err := s.router.addDocument(); err != nil {

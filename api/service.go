@@ -7,14 +7,16 @@ import (
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/boot/agentfiles"
 	"example.com/reeve/persistence"
 )
 
 // service is what the handlers of every subject share. Each subject embeds it in a type of its own.
 type service struct {
-	fleet *actors.Fleet
-	store *persistence.Store
-	log   *slog.Logger
+	fleet      *actors.Fleet
+	store      *persistence.Store
+	agentFiles agentfiles.Folder
+	log        *slog.Logger
 }
 
 // storeCaller describes a call for a change that goes to the store, and not to a host's actor.

@@ -40,6 +40,15 @@ func queueResult(batch *pgx.Batch, record *actors.IdempotencyRecord, sealedResul
 		idempotency.Payloads{Script: string(payloads.script), Labels: string(payloads.labels)})
 }
 
+// storeAnswer stores a key with an answer that is not hosts, and counts it. The record may be nil.
+func (s *Store) storeAnswer(ctx context.Context, tx pgx.Tx, record *actors.IdempotencyRecord, answer any) error {
+	bytes, err := idempotency.StoreAnswer(ctx, tx, s.sealer, record, answer)
+	if bytes > 0 {
+		s.recordUse.addWithin(record.Scope, int64(bytes+len(record.Key)+recordOverhead), 0)
+	}
+	return err
+}
+
 // Replay is what an idempotency key was first used for, and what came of it.
 type Replay struct {
 	Fingerprint []byte

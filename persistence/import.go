@@ -116,7 +116,8 @@ func (s *Store) Import(ctx context.Context, in Import) (Imported, error) {
 			return err
 		}
 		r.answered = true
-		return idempotency.StoreAnswer(ctx, r, s.sealer, in.Idempotency, in.Report.Answer(&run.out))
+		_, err := idempotency.StoreAnswer(ctx, r, s.sealer, in.Idempotency, in.Report.Answer(&run.out))
+		return err
 	})
 	if err != nil && !errors.Is(err, errNothingStored) {
 		return Imported{}, err

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -12,6 +13,7 @@ import (
 	"example.com/reeve/actors/fair"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/persistence/internal/postgres"
 	"example.com/reeve/persistence/internal/seal"
 )
 
@@ -22,14 +24,15 @@ const (
 	payloadGrace = time.Minute
 )
 
-// payloadID names a tenant's script, user data, network config or labels by their content.
+// payloadID names one of the large values of a tenant's instance spec by its content.
 type payloadID string
 
 // payloadIDs are those of one instance spec. An empty one says that the value is stored with the rest of the spec.
-type payloadIDs struct{ script, userData, networkConfig, labels payloadID }
+type payloadIDs struct{ script, userData, networkConfig, labels, imageURL, sshKeys, rescueScript payloadID }
 
 func (ids payloadIDs) list() []payloadID {
-	return slices.DeleteFunc([]payloadID{ids.script, ids.userData, ids.networkConfig, ids.labels},
+	return slices.DeleteFunc(
+		[]payloadID{ids.script, ids.userData, ids.networkConfig, ids.labels, ids.imageURL, ids.sshKeys, ids.rescueScript},
 		func(id payloadID) bool { return id == "" })
 }
 
@@ -52,6 +55,28 @@ func (ids payloadIDs) fill(into *lifecycle.InstanceSpec, find func(payloadID) pa
 	if ids.labels != "" {
 		into.Labels = find(ids.labels).labels
 	}
+	if ids.imageURL != "" {
+		// Other specs may share the image.
+		into.Image = new(*into.Image)
+		into.Image.URL = spec.Secret(find(ids.imageURL).text)
+	}
+	if ids.sshKeys != "" {
+		into.SSHKeys = splitKeys(find(ids.sshKeys).text)
+	}
+	if ids.rescueScript != "" {
+		into.RescueScript = lifecycle.Script(find(ids.rescueScript).text)
+	}
+}
+
+func joinKeys(keys []lifecycle.SSHKey) string {
+	return strings.Join(postgres.Column(keys, func(key lifecycle.SSHKey) string { return string(key) }), "\n")
+}
+
+func splitKeys(text string) (keys []lifecycle.SSHKey) {
+	for line := range strings.Lines(text) {
+		keys = append(keys, lifecycle.SSHKey(strings.TrimSuffix(line, "\n")))
+	}
+	return keys
 }
 
 // payload is a text, or labels.
@@ -86,7 +111,11 @@ func (s *Store) payloadsOf(tenant string, of *lifecycle.InstanceSpec, format lif
 	text := func(text string) payloadID { return add("text", []byte(text), payload{text: text}) }
 	set.ids = payloadIDs{
 		script: text(string(of.Script)), userData: text(string(of.UserData)), networkConfig: text(string(of.NetworkConfig)),
-		labels: add("labels", labelsJSON(of.Labels), payload{labels: of.Labels}),
+		labels:  add("labels", labelsJSON(of.Labels), payload{labels: of.Labels}),
+		sshKeys: text(joinKeys(of.SSHKeys)), rescueScript: text(string(of.RescueScript)),
+	}
+	if of.Image != nil {
+		set.ids.imageURL = text(string(of.Image.URL))
 	}
 	return set
 }
@@ -142,10 +171,7 @@ func (s *Store) storePayloads(ctx context.Context, set *payloadSet, limit int64)
 		return nil
 	}
 	if !s.payloadUse.addWithin(set.tenant, bytes, limit) {
-		return &spec.RequestError{Code: spec.CodeOverQuota, Message: fmt.Sprintf(
-			"the tenant's scripts, user data, network configs and labels would pass their limit of %d MiB; "+
-				"give instances the same text, let machines download large files, or ask an operator to raise "+
-				"tenant_storage_mib. What no instance or idempotency key uses is freed within a few minutes", limit>>20)}
+		return overStorageLimit(limit)
 	}
 	// In one order on every node, so that two cannot deadlock.
 	slices.Sort(missing)
@@ -188,6 +214,9 @@ func (s *Store) PrunePayloads(ctx context.Context) error {
 					AND NOT EXISTS (SELECT FROM instances WHERE user_data_payload = p.id)
 					AND NOT EXISTS (SELECT FROM instances WHERE network_config_payload = p.id)
 					AND NOT EXISTS (SELECT FROM instances WHERE labels_payload = p.id)
+					AND NOT EXISTS (SELECT FROM instances WHERE image_url_payload = p.id)
+					AND NOT EXISTS (SELECT FROM instances WHERE ssh_keys_payload = p.id)
+					AND NOT EXISTS (SELECT FROM instances WHERE rescue_script_payload = p.id)
 					AND NOT EXISTS (SELECT FROM receipts WHERE script_payload = p.id)
 					AND NOT EXISTS (SELECT FROM receipts WHERE labels_payload = p.id)
 				LIMIT $2 FOR UPDATE SKIP LOCKED)`, pgx.QueryExecModeCacheDescribe, payloadGrace, prunedAtOnce)

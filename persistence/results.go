@@ -49,6 +49,13 @@ func shownPart(whole lifecycle.InstanceSpec) *lifecycle.InstanceSpec {
 			*secret = omitted
 		}
 	}
+	if whole.Image != nil {
+		whole.Image = new(*whole.Image)
+		whole.Image.URL = omitted
+	}
+	if whole.RescueScript != "" {
+		whole.RescueScript = omitted
+	}
 	return &whole
 }
 

@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"github.com/jackc/pgx/v5"
+
+	"example.com/reeve/actors/spec"
 )
 
 // storageUse is the bytes that each owner has stored: what was last measured, and what this node has added since.
@@ -40,11 +42,23 @@ func (u *storageUse) ownersAbove(bytes int64) (owners []string) {
 	return owners
 }
 
+func overStorageLimit(limit int64) *spec.RequestError {
+	return &spec.RequestError{Code: spec.CodeOverQuota, Message: fmt.Sprintf(
+		"the tenant's scripts, user data, network configs, labels, images and SSH keys would pass their limit of %d MiB; "+
+			"give instances the same text, let machines download large files, or ask an operator to raise "+
+			"tenant_storage_mib. What no instance or idempotency key uses is freed within a few minutes", limit>>20)}
+}
+
 // MeasureStorage finds what each tenant has stored, through any node, and what has been pruned.
 func (s *Store) MeasureStorage(ctx context.Context) error {
 	for use, query := range map[*storageUse]string{
-		&s.payloadUse: `SELECT tenant, sum(bytes) FROM payloads GROUP BY 1`,
-		&s.recordUse:  `SELECT scope, sum(` + recordBytes + `) FROM receipts GROUP BY 1`,
+		&s.payloadUse: `
+			SELECT tenant, sum(bytes) FROM (
+				SELECT tenant, bytes FROM payloads
+				UNION ALL SELECT owner, octet_length(sealed) FROM images
+				UNION ALL SELECT owner, octet_length(sealed) FROM ssh_keys) stored
+			GROUP BY 1`,
+		&s.recordUse: `SELECT scope, sum(` + recordBytes + `) FROM receipts GROUP BY 1`,
 	} {
 		measured := map[string]int64{}
 		var owner string

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"example.com/reeve/actors/fair"
+	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/persistence/eventlog"
 	"example.com/reeve/persistence/identity"
 	"example.com/reeve/persistence/internal/seal"
@@ -24,7 +25,8 @@ type Options struct {
 	NodeName string
 	// MarkFile, if set, keeps how far the site's history had come, so that a start notices a database that is older.
 	MarkFile string
-	// TenantBytes bounds each tenant's payloads, and apart from them its idempotency records; zero is no limit.
+	// TenantBytes bounds each tenant's payloads, images and SSH keys, and apart from them its idempotency records.
+	// Zero is no limit.
 	TenantBytes int64
 	Logger      *slog.Logger
 	// Registerer may be nil.
@@ -36,6 +38,8 @@ type Store struct {
 	Events   *eventlog.Log
 	Identity *identity.Directory
 	Rollouts *Rollouts
+	Images   *Catalog[lifecycle.Image]
+	SSHKeys  *Catalog[lifecycle.SSHKey]
 
 	connections
 	sealer  seal.Sealer
@@ -85,6 +89,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	s.Events = eventlog.New(s.pool, s.events)
 	s.Identity = identity.New(s.pool, s.sealer)
 	s.Rollouts = &Rollouts{store: s, pool: s.pool}
+	s.openCatalogs()
 	s.loops.Go(s.commitBatches)
 	s.loops.Go(s.listen)
 	return s, nil

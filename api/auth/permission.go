@@ -11,7 +11,7 @@ import (
 // Permission is the right to use a group of routes.
 type Permission string
 
-// The permissions. A tenant's reach only its own instances, events and quota.
+// The permissions. A tenant's reach only its own instances, events, quota, images and SSH keys.
 const (
 	ReadIdentity    Permission = "identity:read"
 	ReadQuota       Permission = "quota:read"
@@ -22,6 +22,9 @@ const (
 	ChangeHosts     Permission = Permission(lifecycle.ChangeHosts)
 	ReadBaselines   Permission = "baselines:read"
 	ChangeBaselines Permission = "baselines:change"
+	// ReadCatalogs and ChangeCatalogs cover images and SSH keys.
+	ReadCatalogs   Permission = "catalogs:read"
+	ChangeCatalogs Permission = "catalogs:change"
 	// ReadAccess and ChangeAccess cover tenants, their quotas, and all tokens.
 	ReadAccess   Permission = "access:read"
 	ChangeAccess Permission = "access:change"
@@ -36,6 +39,8 @@ var grants = map[Permission][]wire.Role{
 	ReadEvents:      {wire.RoleOperator, wire.RoleReadOnly, wire.RoleTenant},
 	ReadInstances:   {wire.RoleOperator, wire.RoleReadOnly, wire.RoleTenant},
 	ChangeInstances: {wire.RoleOperator, wire.RoleTenant},
+	ReadCatalogs:    {wire.RoleOperator, wire.RoleReadOnly, wire.RoleTenant},
+	ChangeCatalogs:  {wire.RoleOperator, wire.RoleTenant},
 	ReadHosts:       {wire.RoleOperator, wire.RoleReadOnly},
 	ChangeHosts:     {wire.RoleOperator},
 	ReadBaselines:   {wire.RoleOperator, wire.RoleReadOnly},

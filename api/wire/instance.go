@@ -44,10 +44,13 @@ type InstanceFields struct {
 	Host                     string            `json:"host,omitzero" doc:"The one host that will do. Give this, a selector, or neither for any free host."`
 	Selector                 map[string]string `json:"selector,omitzero" doc:"Labels that the host must have." example:"{\"gpu\":\"h100\"}"`
 	Labels                   map[string]string `json:"labels,omitzero" example:"{\"role\":\"web\"}"`
-	IPXEScript               string            `json:"ipxeScript,omitzero" doc:"Required unless completion is none." example:"#!ipxe\nchain http://images.example/install.ipxe\n"`
+	IPXEScript               string            `json:"ipxeScript,omitzero" doc:"Required unless there is an image, or completion is none." example:"#!ipxe\nchain http://images.example/install.ipxe\n"`
+	Image                    string            `json:"image,omitzero" doc:"The name of a stored image, in place of ipxeScript. The instance keeps it as it is now."`
+	SSHKeys                  []string          `json:"sshKeys,omitzero" doc:"Names of stored keys, or public keys, for cloud-init. The instance keeps them as they are now."`
+	RootDisk                 RootDisk          `json:"rootDisk,omitzero" doc:"Without hints, the image goes where this host's last one went, or else to the smallest fixed disk that is large enough."`
 	UserData                 string            `json:"userData,omitzero" doc:"For cloud-init. Never read back." example:"#cloud-config\ntimezone: UTC\n"`
 	NetworkConfig            string            `json:"networkConfig,omitzero" doc:"For cloud-init. Never read back."`
-	Completion               string            `json:"completion,omitzero" enum:"phone-home,quiet,none" doc:"The evidence that makes the instance Ready. The default is quiet, or none with alwaysBootWithCustomIpxe or on a host with unmanagedNetwork." example:"phone-home"`
+	Completion               string            `json:"completion,omitzero" enum:"phone-home,quiet,none" doc:"The evidence that makes the instance Ready. The default is phone-home with an image; otherwise it is quiet, or none with alwaysBootWithCustomIpxe or on a host with unmanagedNetwork." example:"phone-home"`
 	AlwaysBootWithCustomIPXE bool              `json:"alwaysBootWithCustomIpxe,omitzero" doc:"Serves the script on every boot."`
 	ProvisioningDeadline     string            `json:"provisioningDeadline,omitzero" doc:"A Go duration that replaces the site's deadline." example:"90m"`
 }
@@ -57,13 +60,16 @@ type InstanceChange struct {
 	LabelEdit
 	Labels            map[string]string `json:"labels,omitzero" doc:"Replaces all labels."`
 	IPXEScript        *string           `json:"ipxeScript,omitzero"`
+	Image             *string           `json:"image,omitzero" doc:"The name of a stored image, for the next install. It takes the place of ipxeScript, and the reverse."`
+	SSHKeys           []string          `json:"sshKeys,omitzero" doc:"Replaces all keys, for the next install."`
+	RootDisk          *RootDisk         `json:"rootDisk,omitzero" doc:"Replaces all hints, for the next install."`
 	UserData          *string           `json:"userData,omitzero"`
 	NetworkConfig     *string           `json:"networkConfig,omitzero"`
 	Completion        *string           `json:"completion,omitzero" enum:"phone-home,quiet,none" doc:"Counts from the next attempt."`
 	DesiredPowerState *string           `json:"desiredPowerState,omitzero" enum:"on,off"`
 
 	TriggerReboot        bool `json:"triggerReboot,omitzero" doc:"Reboots, and installs nothing."`
-	RebootWithCustomIPXE bool `json:"rebootWithCustomIpxe,omitzero" doc:"Reboots into the script, which installs again."`
+	RebootWithCustomIPXE bool `json:"rebootWithCustomIpxe,omitzero" doc:"Installs again, by the script or from the image."`
 	ApplyUpdatesOnReboot bool `json:"applyUpdatesOnReboot,omitzero" doc:"Reboots, and applies pending firmware updates on the way."`
 }
 
@@ -76,12 +82,16 @@ type Instance struct {
 	CreatedAt time.Time         `json:"createdAt"`
 	Labels    map[string]string `json:"labels"`
 
-	IPXEScript               string `json:"ipxeScript,omitempty" doc:"Left out of lists."`
-	HasUserData              bool   `json:"hasUserData"`
-	HasNetworkConfig         bool   `json:"hasNetworkConfig"`
-	Completion               string `json:"completion" example:"phone-home"`
-	AlwaysBootWithCustomIPXE bool   `json:"alwaysBootWithCustomIpxe"`
-	ProvisioningDeadline     string `json:"provisioningDeadline,omitempty" doc:"The instance's own, if it has one."`
+	IPXEScript               string   `json:"ipxeScript,omitempty" doc:"Left out of lists."`
+	Image                    string   `json:"image,omitempty" doc:"The name under which its image was stored." example:"debian-12"`
+	ImageChecksum            string   `json:"imageChecksum,omitempty" doc:"Of the image as it was when the instance was given it."`
+	SSHKeys                  []string `json:"sshKeys,omitempty" doc:"The public keys, also of those that were given by name. Left out of lists."`
+	RootDisk                 RootDisk `json:"rootDisk,omitzero"`
+	HasUserData              bool     `json:"hasUserData"`
+	HasNetworkConfig         bool     `json:"hasNetworkConfig"`
+	Completion               string   `json:"completion" example:"phone-home"`
+	AlwaysBootWithCustomIPXE bool     `json:"alwaysBootWithCustomIpxe"`
+	ProvisioningDeadline     string   `json:"provisioningDeadline,omitempty" doc:"The instance's own, if it has one."`
 
 	Status                Status     `json:"status" enum:"Provisioning,Ready,Rebooting,Updating,Terminating,Failed"`
 	Evidence              string     `json:"evidence" doc:"What made it Ready: phone-home, quiet-window, none, manual or adopted. Empty until then." example:"phone-home"`

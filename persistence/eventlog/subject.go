@@ -11,6 +11,12 @@ const SubjectSite Subject = "site"
 // SubjectBaseline is a firmware baseline.
 func SubjectBaseline(name string) Subject { return Subject("baseline:" + name) }
 
+// SubjectImage is a stored image. Its events name its tenant, unless it is the site's.
+func SubjectImage(name string) Subject { return Subject("image:" + name) }
+
+// SubjectSSHKey is a stored SSH key, like [SubjectImage].
+func SubjectSSHKey(name string) Subject { return Subject("ssh-key:" + name) }
+
 // The kinds of event that are not about a host.
 const (
 	// KindSiteUpgraded says that the last node of an older release has gone.
@@ -18,6 +24,10 @@ const (
 	KindClockStepped    lifecycle.EventKind = "clock-stepped"
 	KindDatabaseRewound lifecycle.EventKind = "database-rewound"
 	KindBaselineHalted  lifecycle.EventKind = "baseline-halted"
+	KindImageStored     lifecycle.EventKind = "image-stored"
+	KindImageDeleted    lifecycle.EventKind = "image-deleted"
+	KindSSHKeyStored    lifecycle.EventKind = "ssh-key-stored"
+	KindSSHKeyDeleted   lifecycle.EventKind = "ssh-key-deleted"
 )
 
 // Data is the facts that only some kinds of event have. Its JSON form is a stored format.

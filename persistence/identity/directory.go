@@ -41,7 +41,8 @@ func (d *Directory) changeOnce(
 		if err := do(tx); err != nil {
 			return err
 		}
-		return idempotency.StoreAnswer(ctx, tx, d.sealer, record, answer)
+		_, err := idempotency.StoreAnswer(ctx, tx, d.sealer, record, answer)
+		return err
 	})
 }
 

@@ -48,20 +48,20 @@ type Answer struct {
 	Value any `json:"answer"`
 }
 
-// StoreAnswer stores a key with any answer that has a JSON form. The record may be nil.
+// StoreAnswer stores a key with any answer that has a JSON form, and gives its size. The record may be nil.
 func StoreAnswer(
 	ctx context.Context, tx pgx.Tx, sealer seal.Sealer, record *actors.IdempotencyRecord, answer any,
-) error {
+) (bytes int, err error) {
 	if record == nil {
-		return nil
+		return 0, nil
 	}
 	plain, err := json.Marshal(Answer{answer})
 	if err != nil {
-		return fmt.Errorf("encoding an answer: %w", err)
+		return 0, fmt.Errorf("encoding an answer: %w", err)
 	}
 	batch := &pgx.Batch{}
 	Queue(batch, record, sealer.Seal(seal.ResultOf(record.Scope, record.Key), plain), Payloads{})
-	return tx.SendBatch(ctx, batch).Close()
+	return len(plain), tx.SendBatch(ctx, batch).Close()
 }
 
 // Forget deletes the keys of one scope.

@@ -7,4 +7,6 @@ const (
 	QuotaLock = `hashtextextended('quota of ' || $1::text, 0)`
 	// CountLock is held by the one allocation that is being counted against the quota.
 	CountLock = `hashtextextended('count of ' || $1::text, 0)`
+	// CatalogLock is held by the one change of its images or SSH keys. The empty name is the site's.
+	CatalogLock = `hashtextextended('catalogs of ' || $1::text, 0)`
 )

@@ -44,6 +44,9 @@ func InstanceSpecOf(instance string) Purpose { return Purpose("order of " + inst
 // PayloadOf is the purpose of a text or labels that instances share.
 func PayloadOf(id string) Purpose { return Purpose("payload " + id) }
 
+// EntryOf is the purpose of a stored image or SSH key. The tenant is empty for the site's.
+func EntryOf(table, tenant, name string) Purpose { return Purpose(table + " " + tenant + "/" + name) }
+
 // ResultOf is the purpose of the result that is kept with an idempotency key.
 func ResultOf(scope, key string) Purpose { return Purpose("result of " + scope + " " + key) }
 

@@ -21,7 +21,8 @@ var flagOfField = map[string]string{
 	"ipxeScript": "ipxe-script", "userData": "user-data", "networkConfig": "network-config", "completion": "completion",
 	"provisioningDeadline": "provisioning-deadline", "host": "host", "tenant": "tenant", "count": "count",
 	"kind": "kind", "imageUri": "image-uri", "versions": "version", "targets": "target", "state": "state",
-	"status": "status",
+	"status": "status", "image": "image", "sshKeys": "ssh-key", "rootDisk": "root-disk", "url": "url",
+	"checksum": "checksum", "arch": "arch",
 }
 
 // asFlags rewrites the server's advice, which is in the API's terms.
@@ -73,6 +74,9 @@ func (s *session) fieldInWords(fieldError wire.FieldError) string {
 	}
 	if labels, key, ok := strings.Cut(name, "."); ok && flagOfField[labels] == "label" {
 		name = "--label " + key
+	}
+	if hint, ok := strings.CutPrefix(name, "rootDisk."); ok {
+		name = "--root-disk " + hint
 	}
 	return join(": ", name, asFlags(fieldError.Message))
 }

@@ -10,7 +10,7 @@ import (
 // Commands gives the client commands.
 func Commands() []*cobra.Command {
 	commands := []*cobra.Command{
-		hostCommand(), instanceCommand(), eventsCommand(), firmwareCommand(),
+		hostCommand(), instanceCommand(), imageCommand(), sshKeyCommand(), eventsCommand(), firmwareCommand(),
 		tenantCommand(), tokenCommand(), whoAmICommand(), siteCommand(), nodeCommand(),
 	}
 	for _, cmd := range commands {

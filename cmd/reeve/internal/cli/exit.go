@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/reeve/api/client"
+	"example.com/reeve/api/sshkey"
 	"example.com/reeve/api/wire"
 )
 
@@ -49,6 +50,10 @@ func (e *exitError) with(details ...string) *exitError {
 func usagef(format string, args ...any) error { return exitf(exitUsage, format, args...) }
 
 func misuse(cmd *cobra.Command, err error) error {
+	// A pasted private key starts with dashes, and so would be quoted as a flag.
+	if private := sshkey.CheckNotPrivate(err.Error()); private != nil {
+		return usagef("an argument %v", private)
+	}
 	return usagef("%v; see: %s --help", err, cmd.CommandPath())
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/reeve/api/client"
+	"example.com/reeve/api/sshkey"
 	"example.com/reeve/api/wire"
 )
 
@@ -33,6 +34,7 @@ var instanceColumns = []column[wire.Instance]{
 	{title: "POWER", value: func(i wire.Instance) string { return i.PowerState }},
 	{title: "AGE", value: func(i wire.Instance) string { return age(i.CreatedAt) }},
 	{title: "UPDATE", value: func(i wire.Instance) string { return when(i.UpdatePending, "pending") }, optional: true},
+	{title: "IMAGE", value: func(i wire.Instance) string { return i.Image }, wide: true},
 	{title: "ADDRESS", value: func(i wire.Instance) string { return i.LastSeenAddress }, wide: true},
 	{title: "ID", value: func(i wire.Instance) string { return i.ID }, wide: true},
 	{title: "LABELS", value: func(i wire.Instance) string { return strings.Join(pairs(i.Labels), ",") }, wide: true},
@@ -50,7 +52,7 @@ func instanceListCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		empty := "No instances. Make one with: reeve instance create --ipxe-script FILE"
+		empty := "No instances. Make one with: reeve instance create --image NAME, or --ipxe-script FILE"
 		if filter.Status+filter.Host+filter.Tenant != "" || len(selector) > 0 {
 			empty = "No instance matches."
 		}
@@ -98,6 +100,9 @@ func instanceFacts(i wire.Instance) []field {
 		fact("Last seen at", i.LastSeenAddress),
 		fact("Labels", pairs(i.Labels)...),
 		fact("Created", moment(i.CreatedAt)),
+		fact("Image", i.Image, i.ImageChecksum),
+		fact("Root disk", rootDiskInWords(i.RootDisk)),
+		fact("SSH keys", keysInWords(i.SSHKeys)...),
 		fact("Completion", i.Completion),
 		fact("Attempt", number(i.Attempt)),
 		fact("Script", join(", ", when(i.AlwaysBootWithCustomIPXE, "on every boot"), when(i.UseCustomPXEOnBoot, "armed"),
@@ -106,6 +111,17 @@ func instanceFacts(i wire.Instance) []field {
 		fact("Deadline", optionalMoment(i.Deadline)),
 		fact("Cloud-init", join(", ", when(i.HasUserData, "user data"), when(i.HasNetworkConfig, "network configuration"))),
 	}
+}
+
+// keysInWords names each key as ssh-keygen -l does.
+func keysInWords(lines []string) (words []string) {
+	for _, line := range lines {
+		if key, err := sshkey.ParseOne(line); err == nil {
+			line = join(" ", key.Fingerprint(), key.Comment, "("+key.Type()+")")
+		}
+		words = append(words, line)
+	}
+	return words
 }
 
 func servesInWords(i wire.Instance) string {

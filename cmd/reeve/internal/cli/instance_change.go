@@ -14,7 +14,7 @@ func instanceUpdateCommand() *cobra.Command {
 	var labels labelFlags
 	cmd := command("update NAME", "Change an instance's script, user data, labels or power; this installs nothing",
 		func(s *session, args []string) error {
-			change, err := s.readInstallFlags()
+			change, err := s.readInstallFlags(s.tenantOf(args[0]))
 			if err != nil {
 				return err
 			}
@@ -46,7 +46,7 @@ func instanceRebootCommand() *cobra.Command {
 	var reinstall, applyUpdates bool
 	cmd := command("reboot NAME", "Reboot an instance, and install it again or update its firmware if asked",
 		func(s *session, args []string) error {
-			change, err := s.readInstallFlags()
+			change, err := s.readInstallFlags(s.tenantOf(args[0]))
 			if err != nil {
 				return err
 			}

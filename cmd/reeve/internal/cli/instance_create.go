@@ -12,32 +12,10 @@ import (
 	"example.com/reeve/api/wire"
 )
 
-// addInstallFlags adds what says how an instance is installed.
-func addInstallFlags(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	flags.String("ipxe-script", "", "Read the iPXE script from `FILE`, or - for standard input.")
-	flags.String("user-data", "", "Read cloud-init's user data from `FILE`, or -.")
-	flags.String("network-config", "", "Read cloud-init's network configuration from `FILE`, or -.")
-	choice(cmd, "completion", "The `EVIDENCE` that makes it Ready", "phone-home", "quiet", "none")
-}
-
-// readInstallFlags reads the flags of addInstallFlags.
-func (s *session) readInstallFlags() (change wire.InstanceChange, err error) {
-	change.Completion = s.optional("completion")
-	if change.IPXEScript, err = s.readScript(); err != nil {
-		return change, err
-	}
-	if change.UserData, err = s.optionalText("user-data"); err != nil {
-		return change, err
-	}
-	change.NetworkConfig, err = s.optionalText("network-config")
-	return change, err
-}
-
 func instanceCreateCommand() *cobra.Command {
 	var fields wire.InstanceFields
 	var batch int
-	cmd := command("create [NAME]", "Rent a host, and install it with an iPXE script",
+	cmd := command("create [NAME]", "Rent a host, and install it from an image or with an iPXE script",
 		func(s *session, args []string) error {
 			if err := s.exclude("host", "selector", "count"); err != nil {
 				return err
@@ -46,13 +24,17 @@ func instanceCreateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			install, err := s.readInstallFlags()
+			install, err := s.readInstallFlags(s.homeTenant)
 			if err != nil {
 				return err
 			}
 			fields.Tenant, fields.Completion = s.tenant(), valueOf(install.Completion)
 			fields.IPXEScript, fields.UserData, fields.NetworkConfig = valueOf(install.IPXEScript), valueOf(install.UserData),
 				valueOf(install.NetworkConfig)
+			fields.Image, fields.SSHKeys = valueOf(install.Image), install.SSHKeys
+			if install.RootDisk != nil {
+				fields.RootDisk = *install.RootDisk
+			}
 			s.useIdempotencyKey()
 			if s.given("count") {
 				return s.createBatch(wire.NewBatch{NamePrefix: name, Count: batch, InstanceFields: fields})
@@ -64,10 +46,14 @@ func instanceCreateCommand() *cobra.Command {
 			return s.afterRequest(instance, narrator{},
 				fmt.Sprintf("is created on host %s, with id %s", instance.Host, instance.ID))
 		})
-	cmd.Long = "Rent a host, and install it with an iPXE script.\n\n" +
-		"With --completion phone-home the instance is Ready when its OS calls ${phone-home-url}.\n" +
-		"The default, quiet, takes a long enough silence after a serve as success, which a\nhung installer passes too."
-	cmd.Example = "  reeve instance create web-1 --ipxe-script install.ipxe --completion phone-home --wait\n" +
+	cmd.Long = "Rent a host, and install it from an image or with an iPXE script.\n\n" +
+		"With an image, the instance is Ready when the new OS has booted and phoned home.\n" +
+		"With a script and --completion phone-home, it is Ready when its OS calls ${phone-home-url}.\n" +
+		"A script's default, quiet, takes a long enough silence after a serve as success, which a\n" +
+		"hung installer passes too."
+	cmd.Example = "  reeve instance create web-1 --image debian-12 --ssh-key ~/.ssh/id_ed25519.pub --wait\n" +
+		"  reeve instance create db-1 --image debian-12 --ssh-key laptop --root-disk minGiB=400,rotational=false\n" +
+		"  reeve instance create web-1 --ipxe-script install.ipxe --completion phone-home --wait\n" +
 		"  reeve instance create train --count 8 --selector gpu=h100 --ipxe-script install.ipxe"
 	flags := cmd.Flags()
 	flags.SortFlags = false
