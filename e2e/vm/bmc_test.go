@@ -36,8 +36,8 @@ type bmc struct {
 	override bootOverride
 }
 
-// startBMC returns the address of a BMC whose machine is off.
-func startBMC(t *testing.T, boot func(ctx context.Context, target string) error) string {
+// startBMC returns a BMC whose machine is off, and its address.
+func startBMC(t *testing.T, boot func(ctx context.Context, target string) error) (*bmc, string) {
 	t.Helper()
 	b := &bmc{t: t, boot: boot, override: bootOverride{"Disabled", "None"}}
 	routes := http.NewServeMux()
@@ -57,7 +57,7 @@ func startBMC(t *testing.T, boot func(ctx context.Context, target string) error)
 		server.Close()
 		b.powerOff()
 	})
-	return server.URL
+	return b, server.URL
 }
 
 func authorized(next http.HandlerFunc) http.HandlerFunc {

@@ -87,7 +87,7 @@ func TestReleasedHostIsBlankBeforeAnotherTenantGetsIt(t *testing.T) {
 		for _, tenant := range []string{"first", "second"} {
 			s.call(http.MethodPost, "/api/v1/tenants", object{"name": tenant}, nil)
 		}
-		if err := os.WriteFile(vm.disk, []byte(strings.Repeat("tenant's", diskSize/8)), 0o600); err != nil {
+		if err := os.WriteFile(vm.disks[0].file, []byte(strings.Repeat("tenant's", diskSize/8)), 0o600); err != nil {
 			t.Fatal(err)
 		}
 		i := s.create(diskless("first"))
@@ -103,7 +103,7 @@ func TestReleasedHostIsBlankBeforeAnotherTenantGetsIt(t *testing.T) {
 			return status == http.StatusCreated
 		}
 		web.holdGuest(t, func(line string) {
-			if !strings.Contains(line, "reeve.wipe=yes") || !strings.HasPrefix(readFile(t, vm.disk), "tenant's") {
+			if !strings.Contains(line, "reeve.wipe=yes") || !strings.HasPrefix(readFile(t, vm.disks[0].file), "tenant's") {
 				t.Fatalf("want the wipe about to start on a full disk; the kernel line is %s", line)
 			}
 			if allocated() {
@@ -111,7 +111,7 @@ func TestReleasedHostIsBlankBeforeAnotherTenantGetsIt(t *testing.T) {
 			}
 		})
 		eventually(t, "the host to return to the pool", allocated)
-		if strings.Count(readFile(t, vm.disk), "\x00") != diskSize {
+		if strings.Count(readFile(t, vm.disks[0].file), "\x00") != diskSize {
 			t.Error("another tenant got the host with data on its disk")
 		}
 	})

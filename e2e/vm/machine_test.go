@@ -4,10 +4,14 @@ package vm
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
 	"syscall"
 	"testing"
 )
@@ -27,55 +31,126 @@ const (
 
 const diskSize = 32 << 20
 
-// machine is a QEMU guest with one disk and one network card.
+// bus is the QEMU device that a disk is.
+type bus string
+
+const (
+	virtio bus = "virtio-blk-pci"
+	nvme   bus = "nvme"
+)
+
+type disk struct {
+	file, serial string
+	bus          bus
+	// slot stays the same when another disk is pulled.
+	slot int
+}
+
+// machine is a QEMU guest with one network card.
 type machine struct {
 	firmware     firmware
 	networkFirst bool
-	disk         string
-	console      *transcript
+	memoryMiB    int
+	// variables is the file in which UEFI keeps its boot entries. Without one it forgets them at each boot.
+	variables string
+	console   *transcript
+
+	mu    sync.Mutex
+	disks []disk
 }
 
+// newMachine gives a machine with one empty virtio disk.
 func newMachine(t *testing.T, kind firmware) *machine {
 	t.Helper()
-	m := &machine{firmware: kind, disk: filepath.Join(t.TempDir(), "disk.img"), console: newTranscript(t, "the console")}
-	if err := os.WriteFile(m.disk, make([]byte, diskSize), 0o600); err != nil {
-		t.Fatal(err)
+	m := &machine{firmware: kind, memoryMiB: 512, console: newTranscript(t, "the console")}
+	m.addDisk(t, virtio, "first", diskSize)
+	return m
+}
+
+// newServer gives a machine for the agent, with no disk yet. Under UEFI it boots by its own entries, unless its BMC
+// says otherwise.
+func newServer(t *testing.T, kind firmware) *machine {
+	t.Helper()
+	m := &machine{firmware: kind, memoryMiB: 1024, console: newTranscript(t, "the console")}
+	if kind != biosIPXE {
+		m.variables = filepath.Join(t.TempDir(), "variables.fd")
+		run(t, "cp", "/usr/share/OVMF/OVMF_VARS_4M.fd", m.variables)
 	}
 	return m
 }
 
+// addDisk gives the file of an empty disk, which comes after the others in the firmware's order.
+func (m *machine) addDisk(t *testing.T, on bus, serial string, size int64) string {
+	t.Helper()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	const firstSlot = 8
+	file := filepath.Join(t.TempDir(), serial+".img")
+	if err := errors.Join(os.WriteFile(file, nil, 0o600), os.Truncate(file, size)); err != nil {
+		t.Fatal(err)
+	}
+	m.disks = append(m.disks, disk{file: file, serial: serial, bus: on, slot: firstSlot + len(m.disks)})
+	return file
+}
+
+// pullDisk takes a disk away from the next boot on.
+func (m *machine) pullDisk(serial string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.disks = slices.DeleteFunc(m.disks, func(d disk) bool { return d.serial == serial })
+}
+
 // boot runs the guest until it resets itself or ctx cuts the power. target is the BMC's boot override.
 func (m *machine) boot(ctx context.Context, target string) error {
-	disk, network := 1, 2
-	if target == "Pxe" || m.networkFirst && target != "Hdd" {
-		disk, network = 2, 1
+	qemu := exec.CommandContext(ctx, "qemu-system-x86_64", m.arguments(target)...)
+	qemu.Stdout, qemu.Stderr = m.console, m.console
+	qemu.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	return qemu.Run()
+}
+
+func (m *machine) arguments(target string) []string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	fromNetwork := target == "Pxe" || m.networkFirst && target != "Hdd"
+	// OVMF rewrites its boot order whenever QEMU gives it one.
+	bootIndex := func(place int) string {
+		if m.variables != "" && !fromNetwork {
+			return ""
+		}
+		return fmt.Sprintf(",bootindex=%d", place)
 	}
 	args := []string{
-		"-accel", "tcg", "-machine", "q35", "-m", "512", "-nodefaults", "-nographic", "-serial", "stdio", "-no-reboot",
-		"-boot", "reboot-timeout=1000", "-device", "virtio-rng-pci",
-		"-drive", "if=none,id=disk,format=raw,cache=unsafe,file=" + m.disk,
-		"-device", fmt.Sprintf("virtio-blk-pci,drive=disk,addr=5,bootindex=%d", disk),
+		"-accel", "tcg", "-machine", "q35", "-m", strconv.Itoa(m.memoryMiB), "-nodefaults", "-nographic",
+		"-serial", "stdio", "-no-reboot", "-boot", "reboot-timeout=1000", "-device", "virtio-rng-pci",
 		"-netdev", "tap,id=net,script=no,downscript=no,ifname=" + tap,
 	}
-	card, index := "virtio-net-pci,netdev=net,mac="+guestMAC, fmt.Sprintf(",bootindex=%d", network)
+	for i, d := range m.disks {
+		args = append(args, "-drive", fmt.Sprintf("if=none,id=disk%d,format=raw,cache=unsafe,file=%s", i, d.file),
+			"-device", fmt.Sprintf("%s,drive=disk%d,serial=%s,addr=%x%s", d.bus, i, d.serial, d.slot, bootIndex(1+i)))
+	}
+	card, index := "virtio-net-pci,netdev=net,mac="+guestMAC, bootIndex(1+len(m.disks))
+	if fromNetwork {
+		index = bootIndex(0)
+	}
 	switch m.firmware {
 	case biosIPXE:
-		args = append(args, "-device", card+index)
+		return append(args, "-device", card+index)
 	case uefiIPXE:
-		args = append(args, "-device", card+",romfile=",
-			"-drive", "if=none,id=ipxe,format=raw,readonly=on,file="+asset("ipxe.img"), "-device",
-			"virtio-blk-pci,drive=ipxe,addr=6"+index)
+		args = append(args, "-device", card+",romfile=")
+		// The firmware would take the disk that stands in for a card's ROM for a hard disk.
+		if m.variables == "" || target != "Hdd" {
+			args = append(args, "-drive", "if=none,id=ipxe,format=raw,readonly=on,file="+asset("ipxe.img"),
+				"-device", "virtio-blk-pci,drive=ipxe,addr=6"+index)
+		}
 	case uefiPXE, uefiHTTP:
 		args = append(args, "-device", card+",romfile="+index, "-fw_cfg", "name=opt/org.tianocore/IPv6PXESupport,string=n")
 	}
 	if m.firmware == uefiHTTP {
 		args = append(args, "-fw_cfg", "name=opt/org.tianocore/IPv4PXESupport,string=n")
 	}
-	if m.firmware != biosIPXE {
-		args = append(args, "-bios", "/usr/share/ovmf/OVMF.fd")
+	if m.variables == "" {
+		return append(args, "-bios", "/usr/share/ovmf/OVMF.fd")
 	}
-	qemu := exec.CommandContext(ctx, "qemu-system-x86_64", args...)
-	qemu.Stdout, qemu.Stderr = m.console, m.console
-	qemu.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	return qemu.Run()
+	return append(args, "-drive", "if=pflash,format=raw,readonly=on,file=/usr/share/OVMF/OVMF_CODE_4M.fd",
+		"-drive", "if=pflash,format=raw,file="+m.variables)
 }

@@ -23,7 +23,7 @@ func startOutage(t *testing.T, answer func(n int32, w http.ResponseWriter)) (web
 	web = startMirror(t)
 	vm := newMachine(t, biosIPXE)
 	vm.networkFirst = true
-	if err := os.WriteFile(vm.disk, []byte(readFile(t, asset("os.img"))), 0o600); err != nil {
+	if err := os.WriteFile(vm.disks[0].file, []byte(readFile(t, asset("os.img"))), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	startSite(t, vm.boot, map[string]string{"boot_url": "http://" + standIn}, guestIP)

@@ -40,6 +40,7 @@ type host struct{ State, PowerState, DataOwner string }
 type site struct {
 	t    *testing.T
 	node *rig.Node
+	bmc  *bmc
 }
 
 func startSite(
@@ -51,8 +52,8 @@ func startSite(
 		"power_poll_interval": "2s", "graceful_shutdown_timeout": "1s",
 	}
 	maps.Copy(all, settings)
-	address := startBMC(t, boot)
-	s := &site{t: t, node: rig.Run(t, rig.Options{Settings: all})}
+	power, address := startBMC(t, boot)
+	s := &site{t: t, bmc: power, node: rig.Run(t, rig.Options{Settings: all})}
 	t.Cleanup(func() {
 		if t.Failed() {
 			var events json.RawMessage
@@ -73,6 +74,16 @@ func (s *site) call(method, path string, body, out any) {
 	if _, err := s.node.Call(s.t.Context(), method, path, body, out); err != nil {
 		s.t.Fatal(err)
 	}
+}
+
+// reeve runs a command of the built binary against the site, and gives what it printed.
+func (s *site) reeve(args ...string) string {
+	s.t.Helper()
+	output, err := s.node.CLI(s.t.Context(), args...)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	return output
 }
 
 func (s *site) host() (h host) {
