@@ -51,6 +51,7 @@ type Reply struct {
 	Err         error
 	Host        *lifecycle.Host
 	Boot        lifecycle.BootAnswer
+	Agent       lifecycle.AgentAnswer
 	Seed        *lifecycle.Seed
 	Explanation *lifecycle.Explanation
 	Comparison  lifecycle.Comparison

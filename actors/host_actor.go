@@ -110,7 +110,8 @@ func (a *hostActor) serve(c *call) Reply {
 	var reply Reply
 	switch c.Kind {
 	case KindAsk, KindMachine:
-		reply.Boot, reply.Err = a.turn(c.Envelope)
+		answer, err := a.turn(c.Envelope)
+		reply = Reply{Err: err, Boot: answer.Boot, Agent: answer.Agent}
 		if reply.Boot.Kind == lifecycle.RunScript && c.ctx.Err() != nil {
 			a.work(lifecycle.Undelivered{})
 			return Reply{Err: ErrUnavailable}

@@ -141,6 +141,10 @@ func (m *metrics) startAtZero() {
 			m.failures.WithLabelValues(string(cause), string(reason))
 		}
 	}
+	for _, reason := range lifecycle.AgentReasons() {
+		m.failures.WithLabelValues(string(lifecycle.ProvisioningFailed), string(reason))
+		m.failures.WithLabelValues(string(lifecycle.ReleaseFailed), string(reason))
+	}
 	m.retrying.WithLabelValues(retryingLooping)
 	m.retrying.WithLabelValues(retryingSilent)
 	for _, reason := range []string{refusedPerHost, refusedOverall, refusedLate} {

@@ -33,7 +33,7 @@ func censusOf(host *lifecycle.Host, overdue bool) census {
 
 func retryingOf(host *lifecycle.Host) string {
 	switch attempt := host.RunningAttempt(); {
-	case attempt == nil, attempt.Installed:
+	case attempt == nil, attempt.Installed, host.State == lifecycle.AssignedRescue && attempt.Serves > 0:
 		return ""
 	case attempt.Serves >= loopingServes:
 		return retryingLooping

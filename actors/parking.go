@@ -31,6 +31,7 @@ type usualStatus struct {
 	progress                       lifecycle.ShownProgress
 	hardware                       *lifecycle.Hardware
 	drives                         *lifecycle.KnownDrives
+	disks                          *lifecycle.KnownDisks
 	dataOwner                      string
 	bootsFromNetwork               bool
 	maintenance, maintenanceChosen bool
@@ -39,7 +40,7 @@ type usualStatus struct {
 func (u *usualStatus) status() lifecycle.Status {
 	return lifecycle.Status{
 		State: u.state, StateSince: u.since, DesiredPower: u.desired, Power: u.power, BootProgress: u.progress,
-		Hardware: u.hardware, Drives: u.drives, BootsFromNetwork: u.bootsFromNetwork,
+		Hardware: u.hardware, Drives: u.drives, Disks: u.disks, BootsFromNetwork: u.bootsFromNetwork,
 		DataOwner: u.dataOwner, Maintenance: u.maintenance, MaintenanceChosen: u.maintenanceChosen,
 	}
 }
@@ -54,7 +55,7 @@ func (p *parked) park(host *lifecycle.Host) {
 	}
 	p.name, p.spec, p.live = host.Name, host.Spec, host.Live
 	p.usual = usualStatus{host.State, host.StateSince, host.DesiredPower, host.Power, host.BootProgress, host.Hardware,
-		host.Drives, host.DataOwner, host.BootsFromNetwork, host.Maintenance, host.MaintenanceChosen}
+		host.Drives, host.Disks, host.DataOwner, host.BootsFromNetwork, host.Maintenance, host.MaintenanceChosen}
 	p.rest = keep(p.rest, &host.Status, host.Status != p.usual.status())
 	p.instance = keep(p.instance, &host.Instance, host.Instance != lifecycle.Instance{})
 	unparkedHosts.Put(host)

@@ -79,6 +79,17 @@ func (f *Fleet) Signal(ctx context.Context, host string, signal lifecycle.Signal
 	return f.router.route(ctx, &Envelope{Host: host, Kind: KindMachine, Message: signal}).Err
 }
 
+// Progress notes a call to an attempt's progress-url.
+func (f *Fleet) Progress(ctx context.Context, host string, progress lifecycle.ScriptProgress) error {
+	return f.router.route(ctx, &Envelope{Host: host, Kind: KindMachine, Message: progress}).Err
+}
+
+// Agent answers a [lifecycle.AgentHello] or a [lifecycle.AgentReport].
+func (f *Fleet) Agent(ctx context.Context, host string, message lifecycle.Message) (lifecycle.AgentAnswer, error) {
+	reply := f.router.route(ctx, &Envelope{Host: host, Kind: KindMachine, Message: message})
+	return reply.Agent, reply.Err
+}
+
 // Seed gives an attempt's cloud-init seed to the holder of its token.
 func (f *Fleet) Seed(ctx context.Context, host string, token spec.Secret) (lifecycle.Seed, error) {
 	reply := f.router.route(ctx, &Envelope{Host: host, Kind: KindSeed, Token: token})

@@ -15,57 +15,57 @@ import (
 const maxRereads = 3
 
 // turn steps the host, and commits before anything leaves.
-func (a *hostActor) turn(envelope *Envelope) (lifecycle.BootAnswer, error) {
+func (a *hostActor) turn(envelope *Envelope) (Reply, error) {
 	for range maxRereads {
 		version := a.version
-		boot, err := a.step(envelope)
+		reply, err := a.step(envelope)
 		_, refused := errors.AsType[*spec.RequestError](err)
 		stale, unchecked := errors.Is(err, ErrStale), refused || err == nil && a.version == version
 		// A caller of the API may know of a reservation that has not reached this actor yet. A commit
 		// would have found that out; a turn without one has to look.
 		if !stale && (!unchecked || envelope.Kind != KindAsk) {
-			return boot, err
+			return reply, err
 		}
 		newer, rereadErr := a.reread()
 		switch {
 		case rereadErr != nil:
-			return boot, rereadErr
+			return reply, rereadErr
 		case !newer && stale:
 			// The row is as it was, so it is the epoch that has changed.
 			a.cluster.RenewSoon()
 			a.setBack()
-			return boot, ErrMoved
+			return reply, ErrMoved
 		case !newer:
-			return boot, err
+			return reply, err
 		}
 	}
 	a.setBack()
-	return lifecycle.BootAnswer{}, ErrUnavailable
+	return Reply{}, ErrUnavailable
 }
 
 // step tells the rules of any step of the clock before they see a time from after it.
-func (a *hostActor) step(envelope *Envelope) (lifecycle.BootAnswer, error) {
+func (a *hostActor) step(envelope *Envelope) (Reply, error) {
 	now, offset := a.clock.Read()
 	env := a.env(now)
 	if offset != a.clockOffset {
 		a.clockStepID = cmp.Or(a.clockStepID, lifecycle.NewOperation(random))
 		stepped := lifecycle.ClockStepped{ID: a.clockStepID, By: offset - a.clockOffset}
 		if _, err := a.apply(&Envelope{Message: stepped}, env); err != nil {
-			return lifecycle.BootAnswer{}, err
+			return Reply{}, err
 		}
 		a.clockOffset, a.clockStepID = offset, 0
 	}
 	return a.apply(envelope, env)
 }
 
-func (a *hostActor) apply(envelope *Envelope, env lifecycle.Env) (lifecycle.BootAnswer, error) {
+func (a *hostActor) apply(envelope *Envelope, env lifecycle.Env) (Reply, error) {
 	outcome := lifecycle.Step(*a.host, envelope.Message, env)
 	if outcome.Err != nil {
-		return lifecycle.BootAnswer{}, outcome.Err
+		return Reply{}, outcome.Err
 	}
 	if outcome.Changed || envelope.Idempotency != nil {
 		if err := a.commit(outcome, envelope, env.Format); err != nil {
-			return lifecycle.BootAnswer{}, err
+			return Reply{}, err
 		}
 	}
 	if outcome.Host.Spec != a.host.Spec {
@@ -84,7 +84,7 @@ func (a *hostActor) apply(envelope *Envelope, env lifecycle.Env) (lifecycle.Boot
 	if outcome.Read != nil {
 		a.bmc.startRead(a.mailbox, a.host, *outcome.Read)
 	}
-	return outcome.Boot, nil
+	return Reply{Boot: outcome.Boot, Agent: outcome.Agent}, nil
 }
 
 func (a *hostActor) commit(outcome lifecycle.Outcome, envelope *Envelope, format lifecycle.Format) error {

@@ -68,6 +68,8 @@ const (
 	ActionApplyUpdates   ActionID = "apply-updates"
 	ActionDelete         ActionID = "delete"
 	ActionReinstall      ActionID = "reinstall"
+	ActionRescue         ActionID = "rescue"
+	ActionUnrescue       ActionID = "unrescue"
 	ActionUpdateInstance ActionID = "update-instance"
 
 	// ActionResumeSite is a way out for any host, and has no row, because it is no message to one.
@@ -213,7 +215,7 @@ func instanceActions() []Action {
 		},
 		{
 			ID: ActionReinstall, Permission: ChangeInstances, Message: ChangeInstance{},
-			Summary:   "Run an instance's script again",
+			Summary:   "Install an instance again, by its script or its image",
 			effect:    "installs again, with a fresh budget",
 			offeredIf: unproven,
 			trial:     func(h *Host) Message { return ChangeInstance{InstanceID: h.Instance.ID, Reinstall: true} },
@@ -224,6 +226,19 @@ func instanceActions() []Action {
 			effect:    "calls the instance Ready, if you can see that its OS is fine",
 			offeredIf: unproven,
 			trial:     func(h *Host) Message { return Accept{h.Instance.ID} },
+		},
+		{
+			ID: ActionRescue, Permission: ChangeInstances, Message: Rescue{}, StartsWork: true,
+			Summary:   "Boot another script on an instance, and leave its disks alone",
+			effect:    "boots the site's rescue system, and leaves the disks alone",
+			offeredIf: unproven,
+			trial:     func(h *Host) Message { return Rescue{InstanceID: h.Instance.ID} },
+		},
+		{
+			ID: ActionUnrescue, Permission: ChangeInstances, Message: Unrescue{}, StartsWork: true,
+			Summary: "End a rescue, and restart the instance as what it was",
+			effect:  "ends the rescue, and restarts the instance as what it was",
+			trial:   func(h *Host) Message { return Unrescue{h.Instance.ID} },
 		},
 		{
 			ID: ActionDelete, Permission: ChangeInstances, Message: Delete{}, StartsWork: true,

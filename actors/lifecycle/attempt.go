@@ -39,6 +39,11 @@ type Attempt struct {
 	DiskBoots  int  `json:"diskBoots,omitzero"`
 	PhonedHome bool `json:"phonedHome,omitzero"`
 
+	Agent AgentState `json:"agent,omitzero"`
+	// Progress is the last stored phase of the last serve, and Phases counts those that a script has had stored.
+	Progress Progress `json:"progress,omitzero"`
+	Phases   int      `json:"phases,omitzero"`
+
 	// QuietSince is the last boot request or restart.
 	QuietSince time.Time `json:"quietSince,omitzero"`
 	// AwaitingSince is when the wait for a boot request began; zero when none is expected.
@@ -78,12 +83,22 @@ func (t *turn) beginAttempt(purpose purpose, limit time.Duration, graceful bool)
 	attempt.Token = spec.Secret(fmt.Sprintf("%016x%016x", t.env.Random(), t.env.Random()))
 	restarting, _ := purpose.states()
 	return goTo(restarting).within(limit).running(restart(driver.BootNetwork, graceful)).then(func() {
-		t.emitForTenant(Event{
-			Kind:    EventArmed,
-			Message: fmt.Sprintf("attempt %d is armed, with completion %s", attempt.Number, attempt.Completion),
-		})
+		t.emitForTenant(Event{Kind: EventArmed, Message: attempt.describeArming()})
 	})
 }
+
+func (a *Attempt) describeArming() string {
+	switch {
+	case a.Agent.Job == EraseJob:
+		return "the agent is armed to erase the disks"
+	case a.Completion == "":
+		return "the rescue script is armed"
+	}
+	return fmt.Sprintf("attempt %d is armed, with completion %s", a.Number, a.Completion)
+}
+
+// doneOnRestart says that the tenant wants no evidence. An image must still be written first.
+func (a *Attempt) doneOnRestart() bool { return a.Completion == CompletionNone && !a.bootsAgent() }
 
 // awaitAttemptDeadline comes last in both of an attempt's handlers, so that evidence is judged first.
 func (t *turn) awaitAttemptDeadline() decision {
@@ -111,7 +126,7 @@ func (t *turn) restartForAttempt() decision {
 	if !attempt.Installed {
 		attempt.AwaitingSince = t.now
 	}
-	if attempt.Completion == CompletionNone {
+	if attempt.doneOnRestart() {
 		return t.purpose().succeed(t, EvidenceNone)
 	}
 	_, waiting := t.purpose().states()
@@ -128,10 +143,15 @@ func (t *turn) watchAttempt() decision {
 	if t.quietWindowProves(seen) {
 		return t.purpose().succeed(t, EvidenceQuiet)
 	}
+	if attempt.bootsAgent() {
+		if next := t.watchAgent(); !next.waits() {
+			return next
+		}
+	}
 	if t.bootTimedOut() {
 		return t.restartAttempt(fmt.Sprintf("no boot request came within %s", t.env.BootTimeout))
 	}
-	if attempt.Completion == CompletionPhoneHome && attempt.Serves > 0 {
+	if attempt.Completion == CompletionPhoneHome && attempt.Serves > 0 && !attempt.awaitsAgent() {
 		t.wait(Wait{
 			Code: WaitPhoneHome, Audience: Everyone,
 			For:  "the machine to phone home",
@@ -175,7 +195,7 @@ func (t *turn) restartAttempt(why string) decision {
 	attempt.AwaitingSince, attempt.PointAtDisk, attempt.PointAtNetwork = time.Time{}, false, false
 	device, where := driver.BootNetwork, "into the network"
 	if attempt.Installed {
-		device, where = driver.BootDisk, "from its disk"
+		device, where = t.Instance.deviceOfInstalledOS(), "from its disk"
 	}
 	t.emitForTenant(Event{Kind: EventRestarted,
 		Message: fmt.Sprintf("%s; starting it %s (%d of %d)", t.withProgress(why), where, attempt.Restarts, maxRestarts)})
@@ -193,6 +213,8 @@ func (t *turn) deadlineMessage() string {
 		message += "before the host could be restarted"
 	case attempt.Serves == 0:
 		message += "and the machine never asked for its script"
+	case attempt.awaitsAgent():
+		message += "before the agent had finished, in its phase " + string(t.Progress().Phase)
 	case attempt.Completion == CompletionPhoneHome:
 		message += "and the machine never phoned home"
 	case t.cannotHearMachine():

@@ -31,6 +31,10 @@ type BootAnswer struct {
 	Host   string
 	Script Script
 	Token  spec.Secret
+	// Agent has [RunScript] boot the agent, in place of Script.
+	Agent bool
+	// BIOSDrive is the disk of [GoToDisk] under a BIOS; zero for the first.
+	BIOSDrive uint8
 	// Delay is the pause of [AskAgain].
 	Delay time.Duration
 	// Note is for the machine's console. It is plain text, and may hold anything.
@@ -97,6 +101,14 @@ func (t *turn) answerBoot(source netip.Addr) BootAnswer {
 
 // answerHost answers a request that comes from the host itself.
 func (t *turn) answerHost(source netip.Addr) BootAnswer {
+	answer := t.chooseAnswer(source)
+	if answer.Kind == GoToDisk {
+		answer.BIOSDrive = t.Instance.BIOSDrive
+	}
+	return answer
+}
+
+func (t *turn) chooseAnswer(source netip.Addr) BootAnswer {
 	t.clearCondition(ForeignBootSource)
 	rule := &t.State.row().boot
 	if rule.note != nil {

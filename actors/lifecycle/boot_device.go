@@ -59,6 +59,9 @@ func (t *turn) bootDeviceAnswered(command driver.Command, result Written) {
 	}
 }
 
+// tellsOfInstall says whether Reeve will hear that the install has ended, before the machine reboots.
+func (i *Instance) tellsOfInstall() bool { return i.Attempt.bootsAgent() || i.Spec.callsInstalled() }
+
 // callsInstalled says whether the tenant hands the installed-url on, by the script or by the seed.
 func (s *InstanceSpec) callsInstalled() bool {
 	for line := range strings.Lines(string(s.Script)) {
@@ -69,18 +72,22 @@ func (s *InstanceSpec) callsInstalled() bool {
 	return strings.Contains(string(s.UserData), "reeve_installed_url")
 }
 
-// steersBoots says whether Reeve chooses the device of the boots that the attempt's installer starts.
+// steersBoots says whether Reeve chooses the device of the boots that the attempt's machine starts by itself.
 func (h *Host) steersBoots() bool {
-	return h.State == AssignedWaitingForProvisioningComplete && !h.alwaysPXE() &&
-		!h.Hardware.Of(spec.HostTarget).Lacks(driver.CanOverrideBoot)
+	steered := h.State == AssignedWaitingForProvisioningComplete && !h.alwaysPXE() || h.State == AssignedRescue ||
+		h.State == ReleasingErasing && h.Wipe.bootsAgent()
+	return steered && !h.Hardware.Of(spec.HostTarget).Lacks(driver.CanOverrideBoot)
 }
 
 // chooseBootAfterServe decides where the machine goes when its installer reboots it.
 func (t *turn) chooseBootAfterServe() {
 	switch {
 	case !t.steersBoots():
-	case t.Instance.Spec.callsInstalled():
+	case t.Instance.tellsOfInstall():
 		// A reboot before the call is a crash, and the disk is empty.
+		t.pointNextBoot(driver.BootNetwork)
+	case t.State == ReleasingErasing:
+		// An agent that crashes must not leave the machine to the OS that is to be erased.
 		t.pointNextBoot(driver.BootNetwork)
 	case t.Instance.Attempt.Completion == CompletionPhoneHome:
 		// The wrong disk cannot fake a phone-home.

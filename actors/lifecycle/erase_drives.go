@@ -104,7 +104,9 @@ func (t *turn) eraseNext() decision {
 	listed := t.seen.Drives
 	left := slices.DeleteFunc(slices.Clone(listed), func(d driver.Drive) bool { return hasDrive(erase.erased(), d) })
 	unerasable := slices.IndexFunc(left, func(d driver.Drive) bool { return !d.Erasable })
-	missing := t.knownDrivesBeside(erase.erased())
+	var account Status
+	account.Drives, account.Disks = t.accountForBMCsErase(erase.erased())
+	missing := account.missingDrives() != ""
 	switch {
 	case t.Tasks != nil:
 	case t.identityDoubt() != "":
@@ -114,12 +116,14 @@ func (t *turn) eraseNext() decision {
 			" offers no secure erase; use a wipe script, or clean the host and mark it clean"
 	case len(left) > 0:
 		t.startErase(left[0])
-	case erase.Done > 0 && len(missing) == 0:
+	case erase.Done > 0 && !missing:
+		t.Drives, t.Disks = account.Drives, account.Disks
+		t.noteLimits()
 		return t.erased(erase.describe())
 	case t.now.Sub(erase.ListedSince) < t.env.PowerSettleTimeout:
 		// A BMC may learn of a drive some time after its host has.
-	case len(missing) > 0:
-		t.markMissing(missing)
+	case missing:
+		t.Drives, t.Disks = account.Drives, account.Disks
 		t.noteLimits()
 		erase.Error = t.missingDrivesMessage()
 	default:

@@ -42,9 +42,9 @@ func (m Erase) apply(t *turn) *spec.RequestError {
 func (t *turn) checkEraseMethod(method EraseMode) *spec.RequestError {
 	switch {
 	case method == EraseNone:
-		return spec.Invalid("method", "must be redfish or script, where the site's release_erase is none")
-	case method != EraseRedfish && method != EraseScript:
-		return spec.Invalid("method", spec.Quoted(string(method))+" is neither redfish nor script")
+		return spec.Invalid("method", "must be agent, redfish or script, where the site's release_erase is none")
+	case method != EraseRedfish && method != EraseScript && method != EraseAgent:
+		return spec.Invalid("method", spec.Quoted(string(method))+" is none of agent, redfish and script")
 	case method == EraseScript && t.env.EraseScript == "":
 		return spec.Invalid("method", "cannot be script, because the site has no release_erase_script")
 	}

@@ -43,6 +43,7 @@ const (
 	EventServeVoid       EventKind = "serve-void"
 	EventSentToDisk      EventKind = "sent-to-disk"
 	EventRestarted       EventKind = "attempt-restarted"
+	EventProgress        EventKind = "progress"
 	EventInstalled       EventKind = "installed"
 	EventFailureReported EventKind = "failure-reported"
 	EventPhoneHome       EventKind = "phone-home"

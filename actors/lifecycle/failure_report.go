@@ -20,6 +20,10 @@ const (
 func (t *turn) failureReported(purpose purpose, m Signal) {
 	attempt := purpose.attempt(&t.Host)
 	problem := cmp.Or(describeErrno(m.Errno), "the installer reported a failure")
+	if attempt.bootsAgent() && m.Errno != "" {
+		problem = "the machine could not boot the agent: " + problem + "; if its boot files are missing, " +
+			"an operator must run: reeve agent build"
+	}
 	log := logTail(m.Log, attempt.Token)
 	if attempt.Reports >= maxReports || attempt.Reports > 0 && log == "" && problem == attempt.LastError {
 		return
@@ -36,6 +40,11 @@ func (t *turn) failureReported(purpose purpose, m Signal) {
 	if m.Errno == "" && t.steersBoots() {
 		t.pointNextBoot(driver.BootNetwork)
 	}
+}
+
+// machineText makes what a machine has said fit for a message.
+func machineText(text string, token spec.Secret) string {
+	return spec.Printable(strings.ReplaceAll(text, string(token), spec.Redacted), spec.MaxMessageBytes)
 }
 
 // logTail keeps the end of a log, as text, without the token that a kernel line shows in it.

@@ -16,7 +16,8 @@ type Format int
 const (
 	// FormatFirstRelease is what 0.1.0 reads and writes.
 	FormatFirstRelease Format = 1
-	// FormatConditions adds conditions with codes, refreshes, restarts of a BMC, and the phases of its tasks.
+	// FormatConditions adds conditions with codes, refreshes, restarts of a BMC, the phases of its tasks,
+	// images, and rescues.
 	FormatConditions Format = 2
 
 	// FormatCurrent is the newest format that this release reads and writes.

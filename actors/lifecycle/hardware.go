@@ -178,7 +178,7 @@ func (AcceptHardware) apply(t *turn) *spec.RequestError {
 	before := t.Status
 	if t.Hardware.Of(spec.HostTarget).NewSerial != "" {
 		t.leaveData(t.ownSerialKeys())
-		t.Drives = nil
+		t.Drives, t.Disks = nil, nil
 	}
 	// The doubts of a system that has been replaced are not those of the new one.
 	t.acceptChange("serial", func(known Identity) (Identity, string) {
@@ -187,7 +187,7 @@ func (AcceptHardware) apply(t *turn) *spec.RequestError {
 	t.acceptDoubts()
 	t.forgetMissingDrives()
 	t.noteLimits()
-	if t.Hardware == before.Hardware && t.Drives == before.Drives {
+	if t.Hardware == before.Hardware && t.Drives == before.Drives && t.Disks == before.Disks {
 		return wrongState("no BMC of this host has shown a new serial, and none is in doubt")
 	}
 	return nil

@@ -26,11 +26,6 @@ func (h *Host) hardwareConditions() []Condition {
 	return append(conditions, h.doubtConditions()...)
 }
 
-func (h *Host) missingDrivesMessage() string {
-	return fmt.Sprintf("the BMC no longer lists %s, which may hold a tenant's data; put it back, "+
-		"or if it is gone for good, run: reeve host accept-hardware %s", h.missingDrives(), h.Name)
-}
-
 // noteLimits keeps the time since which the host has had any of its hardware conditions.
 func (t *turn) noteLimits() {
 	t.LimitedSince = t.sinceWhile(len(t.hardwareConditions()) > 0, t.LimitedSince)

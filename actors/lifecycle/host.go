@@ -37,6 +37,7 @@ type Status struct {
 	BootProgress ShownProgress     `json:"progress,omitzero"`
 	Hardware     *Hardware         `json:"hardware,omitzero"`
 	Drives       *KnownDrives      `json:"drives,omitzero"`
+	Disks        *KnownDisks       `json:"disks,omitzero"`
 	// BootsFromNetwork is set once the machine has been heard from, in an install, a wipe or an update.
 	BootsFromNetwork bool `json:"bootsFromNetwork,omitzero"`
 	// Stale is the BMCs that are to be identified again.
@@ -62,6 +63,8 @@ type Status struct {
 
 	Wipe  Attempt    `json:"wipe,omitzero"`
 	Erase DriveErase `json:"erase,omitzero"`
+	// Rescue is zero unless the instance is in one.
+	Rescue Attempt `json:"rescue,omitzero"`
 
 	StateProgress StateProgress `json:"work,omitzero"`
 	Manager       PowerManager  `json:"manager,omitzero"`

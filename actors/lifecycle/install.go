@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"time"
 
-	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
 )
 
@@ -22,7 +21,13 @@ func (t *turn) beginInstall() decision {
 	osRunning := t.mayRunTenantsOS()
 	instance.Evidence, instance.EvidenceWithdrawn, instance.Problem = "", false, ""
 	t.clearDoubtOfInstall()
-	instance.Attempt = Attempt{Number: number, Completion: instance.Spec.Completion, Armed: instance.Spec.Script != ""}
+	instance.HostKeys, instance.Spec = nil, instance.Spec.withoutArmedImage()
+	instance.Attempt = Attempt{Number: number, Completion: instance.Spec.Completion, Armed: instance.Spec.installs()}
+	if instance.Spec.Image != nil {
+		instance.Attempt.Agent.Job = ImageJob
+	} else {
+		instance.BIOSDrive = 0
+	}
 	if t.State == Ready {
 		t.setPowerAfterWorkflow(spec.DesiredOn)
 	}
@@ -39,26 +44,35 @@ func (installPurpose) states() (restarting, waiting State) {
 
 func (installPurpose) script(t *turn) Script { return t.Instance.Spec.Script }
 
-func (p installPurpose) seed(h *Host) Seed {
+func (installPurpose) seed(h *Host) Seed {
 	instance := &h.Instance
 	return Seed{
 		InstanceID:    instance.Attempt.SeedID,
 		Hostname:      instance.Name,
 		UserData:      instance.Spec.UserData,
 		NetworkConfig: instance.Spec.NetworkConfig,
-		PhoneHome:     p.completedByPhoneHome(&instance.Attempt),
+		PhoneHome:     instance.Attempt.Completion == CompletionPhoneHome,
+		SSHKeys:       instance.Spec.SSHKeys,
 		Tenant:        instance.Tenant,
 	}
 }
 
 func (installPurpose) limitsServes(h *Host) bool { return !h.alwaysPXE() }
 
+// completedByPhoneHome takes no call for an OS that cannot be on the disk yet.
 func (installPurpose) completedByPhoneHome(attempt *Attempt) bool {
-	return attempt.Completion == CompletionPhoneHome
+	return attempt.Completion == CompletionPhoneHome && (!attempt.bootsAgent() || attempt.Agent.RootDisk == RootDiskWritten)
 }
 
-// installed sends the machine's next boots to its disk.
+// installed takes only the agent's word for an image.
 func (installPurpose) installed(t *turn) {
+	if !t.Instance.Attempt.bootsAgent() && !t.State.rescuing() {
+		t.markInstalled()
+	}
+}
+
+// markInstalled sends the machine's next boots to its disk.
+func (t *turn) markInstalled() {
 	attempt := &t.Instance.Attempt
 	if attempt.Installed || attempt.Reports > 0 || t.alwaysPXE() {
 		return
@@ -67,10 +81,10 @@ func (installPurpose) installed(t *turn) {
 	attempt.Installed, attempt.ServeValid = true, true
 	attempt.AwaitingSince, attempt.QuietSince = time.Time{}, t.now
 	if t.State == AssignedWaitingForRebootToReady {
-		t.StateProgress.Sequence.Boot = driver.BootDisk
+		t.StateProgress.Sequence.Boot = t.Instance.deviceOfInstalledOS()
 	}
-	if t.steersBoots() && (t.BootDevice.Network != "" || t.Instance.Spec.callsInstalled()) {
-		t.pointNextBoot(driver.BootDisk)
+	if t.steersBoots() && (t.BootDevice.Network != "" || t.Instance.tellsOfInstall()) {
+		t.pointNextBoot(t.Instance.deviceOfInstalledOS())
 	}
 	t.emitForTenant(Event{Kind: EventInstalled, Message: "the installer has finished"})
 }

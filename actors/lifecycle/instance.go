@@ -20,6 +20,10 @@ type Instance struct {
 	EvidenceWithdrawn bool `json:"evidenceWithdrawn,omitzero"`
 
 	LastSeenAddress netip.Addr `json:"lastSeenAddress,omitzero"`
+	// HostKeys are those that the installed OS posted when it phoned home.
+	HostKeys *HostKeys `json:"hostKeys,omitzero"`
+	// BIOSDrive is the number of the disk that has the image, unless the BIOS would boot that one by itself.
+	BIOSDrive uint8 `json:"biosDrive,omitzero"`
 	// Problem is why the last reboot did not happen.
 	Problem  string `json:"problem,omitzero"`
 	Deleting bool   `json:"deleting,omitzero"`
@@ -57,6 +61,7 @@ const (
 	StatusProvisioning InstanceStatus = "Provisioning"
 	StatusReady        InstanceStatus = "Ready"
 	StatusRebooting    InstanceStatus = "Rebooting"
+	StatusRescue       InstanceStatus = "Rescue"
 	StatusUpdating     InstanceStatus = "Updating"
 	StatusTerminating  InstanceStatus = "Terminating"
 	StatusFailed       InstanceStatus = "Failed"

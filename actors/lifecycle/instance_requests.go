@@ -3,7 +3,6 @@ package lifecycle
 import (
 	"crypto/sha256"
 	"fmt"
-	"maps"
 
 	"example.com/reeve/actors/spec"
 )
@@ -29,6 +28,10 @@ type ChangeInstance struct {
 	NetworkConfig spec.Optional[spec.Secret]
 	Completion    spec.Optional[Completion]
 	DesiredPower  spec.Optional[spec.DesiredPower]
+	// Image and Script each take the other's place.
+	Image    spec.Optional[*Image]
+	SSHKeys  spec.Optional[[]SSHKey]
+	RootDisk spec.Optional[RootDiskHints]
 
 	// Reinstall and ApplyUpdates each imply Reboot.
 	Reboot, Reinstall, ApplyUpdates bool
@@ -48,7 +51,15 @@ func (m ChangeInstance) SeedOf(instance *Instance) SeedPlan {
 	// A new completion counts from the next attempt, but the running one is served the new user data.
 	awaited := !m.Reinstall && instance.Attempt.Armed && instance.Attempt.Completion == CompletionPhoneHome
 	return SeedPlan{UserData: m.UserData.Or(instance.Spec.UserData),
-		PhoneHome: awaited || m.Completion.Or(instance.Spec.Completion) == CompletionPhoneHome}
+		PhoneHome: awaited || m.completionOf(instance.Spec) == CompletionPhoneHome}
+}
+
+// completionOf gives an instance that turns from a script to an image the default of images.
+func (m ChangeInstance) completionOf(was *InstanceSpec) Completion {
+	if was.Image == nil && m.Image.Value != nil {
+		return m.Completion.Or(CompletionPhoneHome)
+	}
+	return m.Completion.Or(was.Completion)
 }
 
 // Digest names the plan without holding the user data.
@@ -94,38 +105,6 @@ func (m ChangeInstance) apply(t *turn) *spec.RequestError {
 	return nil
 }
 
-func (t *turn) changeInstanceSpec(m ChangeInstance) *spec.RequestError {
-	was := t.Instance.Spec
-	next := *was
-	labels, err := m.LabelEdit.Over(m.Labels.Or(was.Labels))
-	if err != nil {
-		return err
-	}
-	next.Labels, next.Script = labels, m.Script.Or(was.Script)
-	next.UserData, next.NetworkConfig = m.UserData.Or(was.UserData), m.NetworkConfig.Or(was.NetworkConfig)
-	next.Completion = m.Completion.Or(was.Completion)
-	wanted, err := next.Check()
-	if err != nil {
-		return err
-	}
-	wanted = wanted.withDefaults(t.Spec)
-	if wanted.Script == "" && was.Script != "" && (t.Instance.Attempt.Armed || t.FirmwareJob.Reinstall) {
-		return spec.Invalid("ipxeScript", "cannot be removed while an install is armed")
-	}
-	if maps.Equal(wanted.Labels, was.Labels) && wanted.Script == was.Script && wanted.UserData == was.UserData &&
-		wanted.NetworkConfig == was.NetworkConfig && wanted.Completion == was.Completion {
-		return nil
-	}
-	if t.FirmwareJob.Reinstall {
-		if err := wanted.CheckArmable(t.env.Settings); err != nil {
-			return err
-		}
-	}
-	t.Instance.Spec = wanted
-	t.emitForTenant(Event{Kind: EventInstanceChanged, Message: "the instance was edited"})
-	return nil
-}
-
 func (t *turn) requestReboot(reinstall, applyUpdates bool) *spec.RequestError {
 	if reinstall {
 		if err := t.Instance.Spec.CheckArmable(t.env.Settings); err != nil {
@@ -136,6 +115,8 @@ func (t *turn) requestReboot(reinstall, applyUpdates bool) *spec.RequestError {
 	switch {
 	case t.State.updating():
 		return wrongState("the host is busy with a firmware update (" + string(t.State) + "); ask again when that has ended")
+	case t.State.rescuing() && (!reinstall || applyUpdates && t.Queue != nil):
+		return t.rebootInRescue(applyUpdates)
 	case retryUpdate && (!applyUpdates || t.State != Failed):
 		return wrongState("the host's firmware update failed; reboot with applyUpdatesOnReboot to try it again, " +
 			"or ask an operator to recover the host")
@@ -192,6 +173,9 @@ func (m Accept) apply(t *turn) *spec.RequestError {
 		t.Instance.Evidence = EvidenceManual
 		t.emitForTenant(Event{Kind: EventProblemCleared, Evidence: EvidenceManual, Message: "the instance was accepted"})
 	case t.State == AssignedReady && t.Instance.Evidence == EvidenceManual:
+	case t.Instance.Evidence == "" && t.Instance.Attempt.Agent.RootDisk == RootDiskOverwritten:
+		return wrongState("the image has not been written to its end, so the disk holds no OS; " +
+			"wait for the install or start it again, or delete the instance")
 	case t.State.provisioning(), t.State == Failed && t.Failure.Cause == ProvisioningFailed:
 		t.Failure = Failure{}
 		t.carryOut(installPurpose{}.succeed(t, EvidenceManual))

@@ -30,6 +30,8 @@ type InstanceSpec struct {
 	Image    *Image        `json:"image,omitzero"`
 	SSHKeys  []SSHKey      `json:"sshKeys,omitzero"`
 	RootDisk RootDiskHints `json:"rootDisk,omitzero"`
+	// ArmedImage is what the running attempt still installs, after Image has been changed for the next.
+	ArmedImage *Image `json:"armedImage,omitzero"`
 	// RescueScript is the tenant's own, for as long as a rescue runs.
 	RescueScript Script `json:"rescueScript,omitzero"`
 }
@@ -41,6 +43,9 @@ func (s InstanceSpec) Check() (*InstanceSpec, *spec.RequestError) {
 		if s.Script, err = ParseScript("ipxeScript", string(s.Script)); err != nil {
 			return nil, err
 		}
+	}
+	if err := s.checkImage(); err != nil {
+		return nil, err
 	}
 	switch {
 	case len(s.UserData) > MaxUserDataBytes:
@@ -68,18 +73,42 @@ func (s *InstanceSpec) withDefaults(registered *spec.Host) *InstanceSpec {
 		return s
 	}
 	next := *s
-	next.Completion = CompletionQuiet
-	if s.AlwaysPXE || registered.UnmanagedNetwork {
+	switch {
+	case s.Image != nil:
+		next.Completion = CompletionPhoneHome
+	case s.AlwaysPXE || registered.UnmanagedNetwork:
 		next.Completion = CompletionNone
+	default:
+		next.Completion = CompletionQuiet
 	}
 	return &next
+}
+
+// installs says whether an attempt has anything to serve.
+func (s *InstanceSpec) installs() bool { return s.Script != "" || s.Image != nil }
+
+func (s *InstanceSpec) withoutArmedImage() *InstanceSpec {
+	if s.ArmedImage == nil {
+		return s
+	}
+	next := *s
+	next.ArmedImage = nil
+	return &next
+}
+
+// checkStorable refuses what a node of 0.1.0 would drop.
+func (t *turn) checkStorable(s *InstanceSpec) *spec.RequestError {
+	if s.Image == nil && len(s.SSHKeys) == 0 {
+		return nil
+	}
+	return t.requireFormat(FormatConditions)
 }
 
 // CheckArmable says whether an attempt with this spec could ever succeed.
 func (s *InstanceSpec) CheckArmable(settings *Settings) *spec.RequestError {
 	switch {
-	case s.Script == "" && s.Completion != CompletionNone:
-		return spec.Invalid("ipxeScript", "is required unless completion is none")
+	case !s.installs() && s.Completion != CompletionNone:
+		return spec.Invalid("ipxeScript", "is required unless there is an image, or completion is none")
 	case s.Completion == CompletionQuiet && s.Deadline != 0 && s.Deadline <= settings.QuietWindow:
 		return spec.Invalid("provisioningDeadline",
 			fmt.Sprintf("must be longer than the quiet window of %s", settings.QuietWindow))

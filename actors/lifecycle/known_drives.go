@@ -2,7 +2,6 @@ package lifecycle
 
 import (
 	"slices"
-	"strings"
 
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
@@ -18,8 +17,10 @@ type KnownDrives struct {
 // KnownDrive is a drive as it was last listed.
 type KnownDrive struct {
 	driver.Drive
-	// Missing says that an erase has waited for it in vain.
+	// Missing says that the BMC's erase has waited for it in vain.
 	Missing bool `json:"missing,omitzero"`
+	// ForAgent is how the agent's erases stand with it.
+	ForAgent Reach `json:"forAgent,omitzero"`
 }
 
 func (k *KnownDrives) list() []KnownDrive {
@@ -74,7 +75,8 @@ func cleanDrives(listed []driver.Drive) []driver.Drive {
 // drivesAreDue has a poll list the drives at moments when a tenant cannot have hidden one yet, or may have added one.
 func (t *turn) drivesAreDue() bool {
 	resting := t.State == Ready || t.State == AssignedReady
-	return t.env.ReleaseErase == EraseRedfish && !t.Live.DrivesListed && !t.StateProgress.Sequence.running() &&
+	counted := t.env.ReleaseErase == EraseRedfish || t.env.ReleaseErase == EraseAgent
+	return counted && !t.Live.DrivesListed && !t.StateProgress.Sequence.running() &&
 		(resting || t.serving() && t.RunningAttempt().ServeValid)
 }
 
@@ -92,7 +94,7 @@ func (t *turn) rememberDrives() {
 		case drive.Serial == "" && known[i].Serial != "":
 			known[i].Missing = false
 		default:
-			known[i] = KnownDrive{Drive: drive}
+			known[i].Drive, known[i].Missing = drive, false
 		}
 	}
 	served := t.serving() && t.RunningAttempt().ServeValid && !t.BootProgress.inFirmware()
@@ -106,34 +108,4 @@ func (t *turn) rememberDrives() {
 // knownDrivesBeside gives the known drives that a list lacks.
 func (h *Host) knownDrivesBeside(drives []driver.Drive) []KnownDrive {
 	return slices.DeleteFunc(slices.Clone(h.Drives.list()), func(k KnownDrive) bool { return hasDrive(drives, k.Drive) })
-}
-
-func (t *turn) markMissing(missing []KnownDrive) {
-	known := slices.Clone(t.Drives.list())
-	for i := range known {
-		known[i].Missing = slices.Contains(missing, known[i])
-	}
-	t.Drives = t.Drives.with(known, false)
-}
-
-// missingDrives names them; it is empty when none is missing.
-func (h *Host) missingDrives() string {
-	var names []string
-	for _, drive := range h.Drives.list() {
-		if drive.Missing {
-			names = append(names, drive.Name)
-		}
-	}
-	return spec.Printable(strings.Join(names, ", "), spec.MaxMessageBytes)
-}
-
-// forgetMissingDrives is an operator's word that they have left the host.
-func (t *turn) forgetMissingDrives() {
-	if missing := t.missingDrives(); missing != "" {
-		t.Drives = t.Drives.with(slices.DeleteFunc(slices.Clone(t.Drives.list()), func(k KnownDrive) bool {
-			return k.Missing
-		}), false)
-		t.emitForOperator(Event{Kind: EventConfigured, Message: "accepted that these drives are gone: " + missing})
-		t.noteLimits()
-	}
 }

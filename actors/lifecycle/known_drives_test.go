@@ -124,7 +124,7 @@ func TestEraseOnRequest(t *testing.T) {
 			s.free()
 			s.EraseScript = ""
 			s.says(s.refuses(Erase{Method: EraseScript}, spec.CodeInvalid), "release_erase_script")
-			s.says(s.refuses(Erase{Method: "fire"}, spec.CodeInvalid), "neither")
+			s.says(s.refuses(Erase{Method: "fire"}, spec.CodeInvalid), "none of agent, redfish and script")
 		}},
 	})
 }

@@ -55,6 +55,8 @@ type Live struct {
 	// DiskBoots counts a Ready instance's boot requests in a row, the last of them at SentToDiskAt.
 	DiskBoots    int
 	SentToDiskAt time.Time
+	// Report is nil until the script or agent of the last serve has told its progress.
+	Report *LiveReport
 	// OtherPower and TaskSays are the BMC's latest words on power and on a task.
 	OtherPower driver.OtherPower
 	TaskSays   string

@@ -85,7 +85,8 @@ func (t *turn) moveDeadline() {
 // voidUndelivered covers a serve that was committed but whose script may never have left. Once
 // the entry script has given up asking, the machine is on its old disk and silent.
 func (t *turn) voidUndelivered(downSince time.Time) {
-	if !t.attempting() {
+	// A rescue system cannot show that it runs, and must not be restarted on a doubt.
+	if !t.attempting() || t.State.rescuing() {
 		return
 	}
 	attempt := t.RunningAttempt()

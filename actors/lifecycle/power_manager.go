@@ -168,7 +168,8 @@ func (t *turn) backOff(why string) {
 
 // bootDeviceAtRest is the override for a boot that arms nothing.
 func (h *Host) bootDeviceAtRest() driver.Command {
-	if h.Override != nil || h.HasInstance() && h.Instance.Evidence != "" && (h.alwaysPXE() || h.Instance.Attempt.Armed) {
+	needsReeve := h.alwaysPXE() || h.Instance.Attempt.Armed || h.Instance.BIOSDrive != 0
+	if h.Override != nil || h.HasInstance() && h.Instance.Evidence != "" && needsReeve {
 		return driver.BootNetwork
 	}
 	return ""

@@ -38,6 +38,9 @@ func (h *Host) whyWishIsHeldBack() string {
 
 // attemptProblem is the last error that the machine reported, until evidence shows that it got past that.
 func (h *Host) attemptProblem() string {
+	if h.State.rescuing() && h.Rescue.Reports == 0 {
+		return ""
+	}
 	if attempt := h.RunningAttempt(); attempt != nil {
 		return attempt.LastError
 	}

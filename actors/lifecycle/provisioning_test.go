@@ -98,7 +98,7 @@ func TestPhoneHome(t *testing.T) {
 			_, err := s.stored.Seed(old)
 			equal(s, err.Code, spec.CodeStaleToken)
 			seed, _ := s.stored.Seed(s.token)
-			equal(s, seed, Seed{InstanceID: s.stored.Instance.Attempt.SeedID, Hostname: "web", PhoneHome: true,
+			alike(s, seed, Seed{InstanceID: s.stored.Instance.Attempt.SeedID, Hostname: "web", PhoneHome: true,
 				Tenant: "a"})
 		}},
 		{"an empty token is never the current one", func(s *scene) {

@@ -12,10 +12,12 @@ import (
 func (t *turn) quietWindowEnd() (time.Time, bool) {
 	attempt := t.RunningAttempt()
 	if !t.serving() || attempt.Completion != CompletionQuiet || !attempt.ServeValid || t.Override != nil ||
-		t.cannotHearMachine() {
+		t.cannotHearMachine() || attempt.awaitsAgent() {
 		return time.Time{}, false
 	}
 	start := latest(latest(attempt.QuietSince, t.Live.CameOnAt), t.listeningSince())
+	// An installer that tells its progress has not finished.
+	start = latest(start, t.Live.Report.heardAt())
 	return start.Add(t.env.QuietWindow), true
 }
 

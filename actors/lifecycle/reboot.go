@@ -45,7 +45,7 @@ func rebootWorkflow() *workflow {
 			},
 			{
 				state:   PowerCycling,
-				summary: "An operator's power cycle is under way.",
+				summary: "The host is being restarted, by an operator or at the end of a rescue.",
 				status:  StatusFailed,
 				boot: bootRule{
 					summary: "as in `Failed` if it has failed; disk in maintenance; else wait",
@@ -84,18 +84,21 @@ func (t *turn) reboot() decision {
 	done, stepErr := t.runInTime()
 	switch {
 	case stepErr != nil:
-		message := "the reboot did not happen: " + stepErr.message
-		if t.HasInstance() {
-			t.Instance.Problem = message
-		}
-		t.raise(Condition{Code: RebootNotDone, Message: withDetail(message, stepErr.detail)})
-		t.emitForTenant(Event{Kind: EventProblem, Message: message, Detail: stepErr.detail})
+		t.noteFailedReboot("the reboot did not happen: "+stepErr.message, stepErr.detail)
 	case done:
 		t.clearFailedReboot()
 	default:
 		return keepWaiting()
 	}
 	return t.finishWorkflow()
+}
+
+func (t *turn) noteFailedReboot(message, detail string) {
+	if t.HasInstance() {
+		t.Instance.Problem = message
+	}
+	t.raise(Condition{Code: RebootNotDone, Message: withDetail(message, detail)})
+	t.emitForTenant(Event{Kind: EventProblem, Message: message, Detail: detail})
 }
 
 // clearFailedReboot follows any start of the host, whoever made it.

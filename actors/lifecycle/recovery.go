@@ -14,6 +14,8 @@ func (Abort) Kind() string { return "abort" }
 
 func (Abort) apply(t *turn) *spec.RequestError {
 	switch {
+	case t.State.rescuing():
+		return wrongState("the host's instance is in a rescue; to end that, run: reeve instance unrescue " + t.Instance.ID)
 	case t.workflowCause() == "":
 		return wrongState("the host is " + string(t.State) + " and runs no workflow to abort")
 	case t.State.updating() && t.writingFirmware():

@@ -52,7 +52,7 @@ func releaseWorkflow() *workflow {
 				handler: (*turn).switchOffForRelease,
 				edges: []Edge{
 					{ReleasingErasingDrives, "it is Off, and is to be erased by `redfish`"},
-					{ReleasingRebootingToErase, "it is Off, and is to be erased by `script`"},
+					{ReleasingRebootingToErase, "it is Off, and is to be erased by `script` or `agent`"},
 					{Ready, "it is Off and nothing is to be erased, or the release is cancelled"},
 					toFailed,
 				},
@@ -68,7 +68,7 @@ func releaseWorkflow() *workflow {
 			},
 			{
 				state:   ReleasingRebootingToErase,
-				summary: "Reeve is restarting the host into the wipe script.",
+				summary: "Reeve is restarting the host into the wipe script or the agent.",
 				status:  StatusTerminating,
 				boot:    bootLater(),
 				budget:  timeToRestart,
@@ -82,15 +82,15 @@ func releaseWorkflow() *workflow {
 			},
 			{
 				state:   ReleasingErasing,
-				summary: "The wipe script is erasing the last tenant's data.",
+				summary: "The wipe script or the agent is erasing the last tenant's data.",
 				status:  StatusTerminating,
-				boot:    bootRule{summary: "the wipe script", answer: (*turn).answerAttempt},
+				boot:    bootRule{summary: "the wipe script, or the agent", answer: (*turn).answerAttempt},
 				budget:  timeToErase,
 				handler: (*turn).watchAttempt,
 				purpose: wipePurpose{},
 				edges: []Edge{
 					{ReleasingRebootingToErase, "it is seen Off or asks for no script, and has a restart left"},
-					{ReleasingPoweringOffAfterErase, "the wipe script phones home"},
+					{ReleasingPoweringOffAfterErase, "the wipe script phones home, or the agent has erased every known disk"},
 					toCancelled, toFailed,
 				},
 			},
@@ -140,7 +140,8 @@ func (t *turn) switchOffForRelease() decision {
 	if t.HasInstance() {
 		t.endInstance()
 	}
-	switch method := t.eraseMethod(); {
+	method := t.eraseMethod()
+	switch {
 	case t.Failure.Cause != "":
 		// The rest of the release waits for the host to be recovered.
 		return t.finishWorkflow()
@@ -150,10 +151,13 @@ func (t *turn) switchOffForRelease() decision {
 		return fail(ReasonErase, "the host was not erased", t.identityDoubt())
 	case method == EraseRedfish:
 		return t.beginDriveErase()
-	case t.env.EraseScript == "":
+	case method == EraseAgent && !t.env.CanStore(FormatConditions):
+		return fail(ReasonErase, "the host was not erased",
+			"the agent cannot erase while the site has a node of an older release; recover the host once all are upgraded")
+	case method == EraseScript && t.env.EraseScript == "":
 		return fail(ReasonErase, "the host was not erased", "the site no longer has a release_erase_script")
 	}
-	return t.beginWipe()
+	return t.beginWipe(method)
 }
 
 // eraseMethod is how the host has yet to be erased.

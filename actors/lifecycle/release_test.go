@@ -138,7 +138,7 @@ func TestWipeScript(t *testing.T) {
 			equal(s, s.boots(RunScript).Script, wipeScript)
 			s.refuses(Signal{What: SignalPhoneHome, Token: tenants}, spec.CodeStaleToken)
 			seed, _ := s.stored.Seed(s.token)
-			equal(s, seed, Seed{InstanceID: s.stored.Wipe.SeedID, Hostname: "n1"})
+			alike(s, seed, Seed{InstanceID: s.stored.Wipe.SeedID, Hostname: "n1"})
 		}},
 		{"a phone-home counts while the host is being restarted", func(s *scene) {
 			s.wiping()

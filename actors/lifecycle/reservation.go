@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"fmt"
 
 	"example.com/reeve/actors/driver"
@@ -46,7 +47,7 @@ func (Allocate) reservable() {}
 
 func (m Allocate) apply(t *turn) *spec.RequestError {
 	wanted := m.Spec.withDefaults(t.Spec)
-	if err := wanted.CheckArmable(t.env.Settings); err != nil {
+	if err := cmp.Or(wanted.CheckArmable(t.env.Settings), t.checkStorable(wanted)); err != nil {
 		return err
 	}
 	if availability := t.Availability(); availability != Free && (!m.NamedByOperator || !t.operatorMayRent()) {
@@ -55,7 +56,7 @@ func (m Allocate) apply(t *turn) *spec.RequestError {
 		}
 	}
 	return t.rentOut(Instance{Tenant: m.Tenant, Name: m.Name, Spec: wanted,
-		Attempt: Attempt{Number: 1, Armed: wanted.Script != "", Completion: wanted.Completion}}, "created")
+		Attempt: Attempt{Number: 1, Armed: wanted.installs(), Completion: wanted.Completion}}, "created")
 }
 
 // Adopt makes an instance of a host that is already running. It sends nothing to the BMC.

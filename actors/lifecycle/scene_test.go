@@ -2,6 +2,7 @@ package lifecycle_test
 
 import (
 	"errors"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -56,6 +57,14 @@ func equal[T comparable](s *scene, got, want T) {
 	s.t.Helper()
 	if got != want {
 		s.t.Fatalf("got %v, want %v", got, want)
+	}
+}
+
+// alike is equal for values that hold a list.
+func alike[T any](s *scene, got, want T) {
+	s.t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		s.t.Fatalf("got %+v, want %+v", got, want)
 	}
 }
 

@@ -10,6 +10,7 @@ type Seed struct {
 	UserData      spec.Secret
 	NetworkConfig spec.Secret
 	PhoneHome     bool
+	SSHKeys       []SSHKey
 	// Tenant pays for serving the seed. It is empty for a wipe, and from a node of 0.1.0.
 	Tenant string
 }

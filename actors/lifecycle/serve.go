@@ -43,6 +43,9 @@ func serveBudgetMessage(attempt *Attempt) string {
 	if attempt.LastError != "" {
 		return message + "the last error was: " + attempt.LastError
 	}
+	if attempt.bootsAgent() {
+		return message + "the agent reported no error, so the machine may be crashing; look at its console"
+	}
 	message += "no error was reported, so it is probably running the script in a loop: have the script call the "
 	if attempt.Completion == CompletionPhoneHome {
 		return message + "phone-home-url when it is done, or an installer the installed-url before it reboots"
@@ -56,13 +59,20 @@ func (t *turn) serve(purpose purpose, source netip.Addr) BootAnswer {
 	attempt.countServe(t.now)
 	t.BootsFromNetwork = true
 	t.clearNoBootFailures()
-	t.clearCondition(ScriptNotServed)
+	if !t.State.rescuing() {
+		t.clearCondition(ScriptNotServed)
+	}
+	t.Live.Report = nil
 	t.Instance.NeverAsked = false
 	t.seenAt(source)
 
 	note := fmt.Sprintf("serve %d", attempt.Serves)
 	if t.serving() && purpose.limitsServes(&t.Host) {
 		note += fmt.Sprintf(" of %d", t.env.MaxServes)
+	}
+	if attempt.bootsAgent() {
+		t.emitForTenant(Event{Kind: EventServed, Message: "the agent was served: " + note})
+		return BootAnswer{Kind: RunScript, Agent: true, Token: attempt.Token, Note: note}
 	}
 	t.emitForTenant(Event{Kind: EventServed, Message: "the script was served: " + note})
 	return BootAnswer{Kind: RunScript, Script: purpose.script(t), Token: attempt.Token, Note: note}
@@ -77,6 +87,9 @@ func (a *Attempt) countServe(now time.Time) {
 	a.Reports = 0
 	a.Installed = false
 	a.DiskBoots = 0
+	a.Agent.Run = ""
+	a.Progress = Progress{}
+	a.Phases = 0
 }
 
 // voidServe stops the last serve from counting towards a quiet window, and waits for a new boot request.
@@ -107,7 +120,7 @@ func (t *turn) divertedFromAttempt(why string) {
 	}
 	attempt := t.RunningAttempt()
 	attempt.QuietSince = t.now
-	if attempt.Completion == CompletionNone && attempt.Armed && t.env.Paused &&
+	if attempt.doneOnRestart() && attempt.Armed && t.env.Paused &&
 		t.StateProgress.Sequence.Step != stepOff {
 		// Nothing would follow up on this boot, so the restart is made again.
 		t.StateProgress.Sequence = restart(driver.BootNetwork, true)
@@ -123,7 +136,8 @@ func (t *turn) divertedFromAttempt(why string) {
 // sentToDiskInPause accounts for a boot that a pause has kept from its script.
 func (t *turn) sentToDiskInPause() {
 	t.divertedFromAttempt("the site was paused, and the machine was sent to its disk")
-	if t.Instance.Evidence != "" && !t.Instance.Deleting && (t.Instance.Attempt.Armed || t.alwaysPXE()) {
+	wantsScript := t.Instance.Attempt.Armed || t.alwaysPXE() && !t.State.rescuing()
+	if t.Instance.Evidence != "" && !t.Instance.Deleting && wantsScript {
 		t.raiseForTenant(ScriptNotServed)
 	}
 }

@@ -37,6 +37,8 @@ type Settings struct {
 	// EraseScript is the wipe script of [EraseScript], as [ParseScript] gives it.
 	EraseScript Script
 	ReleaseHold bool
+	// RescueScript is empty on a site that has none.
+	RescueScript Script
 }
 
 // Env is the world as one turn sees it.

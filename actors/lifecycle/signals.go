@@ -23,6 +23,8 @@ type Signal struct {
 	Source netip.Addr
 	// Errno, as iPXE prints it, and Log may come with a failure.
 	Errno, Log string
+	// HostKeys may come with a phone-home. The boot listener has checked and bounded them.
+	HostKeys HostKeys
 }
 
 // Kind names the message.
@@ -38,7 +40,7 @@ func (m Signal) apply(t *turn) *spec.RequestError {
 	}
 	switch m.What {
 	case SignalPhoneHome:
-		t.phonedHome(purpose, m.Source)
+		t.phonedHome(purpose, m)
 	case SignalInstalled:
 		purpose.installed(t)
 	case SignalFailed:
@@ -47,7 +49,7 @@ func (m Signal) apply(t *turn) *spec.RequestError {
 	return nil
 }
 
-func (t *turn) phonedHome(purpose purpose, source netip.Addr) {
+func (t *turn) phonedHome(purpose purpose, m Signal) {
 	attempt := purpose.attempt(&t.Host)
 	evidence := purpose == t.purpose() && purpose.completedByPhoneHome(attempt)
 	if attempt.PhonedHome && !evidence {
@@ -56,7 +58,10 @@ func (t *turn) phonedHome(purpose purpose, source netip.Addr) {
 	attempt.PhonedHome = true
 	t.Live.DiskBoots = 0
 	t.clearCondition(BootLoop)
-	t.seenAt(source)
+	t.seenAt(m.Source)
+	if attempt == &t.Instance.Attempt && t.env.CanStore(FormatConditions) {
+		t.Instance.HostKeys = replaced(t.Instance.HostKeys, m.HostKeys)
+	}
 	if !evidence {
 		t.emitForTenant(Event{Kind: EventPhoneHome, Message: "the machine phoned home, which changes nothing here"})
 		return

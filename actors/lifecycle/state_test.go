@@ -8,6 +8,10 @@ import (
 	"example.com/reeve/actors/spec"
 )
 
+func mayStayForGood(state State) bool {
+	return state.Workflow() == WorkflowNone || state == AssignedRescue
+}
+
 // A row that leaves something out compiles, so this is where its author hears of it.
 func TestEveryRowIsComplete(t *testing.T) {
 	host := Host{Spec: &spec.Host{}, Instance: Instance{Spec: &InstanceSpec{}}}
@@ -16,8 +20,8 @@ func TestEveryRowIsComplete(t *testing.T) {
 			t.Errorf("%s lacks a summary, a status or a boot rule", state)
 		}
 		host.State, host.StateSince = state, dawn
-		if unbounded := host.OverdueAt(&Settings{}).IsZero(); unbounded != (state.Workflow() == WorkflowNone) {
-			t.Errorf("%s must have a time budget if, and only if, it is part of a workflow", state)
+		if unbounded := host.OverdueAt(&Settings{}).IsZero(); unbounded != mayStayForGood(state) {
+			t.Errorf("%s must have a time budget unless a host may stay in it for good", state)
 		}
 		for _, edge := range state.Edges() {
 			if !edge.To.Known() || edge.Trigger == "" {

@@ -35,6 +35,8 @@ type Outcome struct {
 	Err *spec.RequestError
 	// Boot is the reply to a [BootRequest].
 	Boot BootAnswer
+	// Agent is the reply to the agent.
+	Agent AgentAnswer
 }
 
 // turn is one message's work on a copy of the host.
@@ -55,6 +57,7 @@ type turn struct {
 	read    *Read
 	write   *Write
 	boot    BootAnswer
+	agent   AgentAnswer
 	removed bool
 
 	leavesRollouts          bool
@@ -86,7 +89,7 @@ func Step(host Host, message Message, env Env) Outcome {
 
 func (t *turn) outcome(before *Host) Outcome {
 	return Outcome{Host: t.Host, Events: t.events, Removed: t.removed, Read: t.read, Write: t.write, Boot: t.boot,
-		LeftData: t.leftData, InheritedData: t.inheritedData, LeavesRollouts: t.leavesRollouts,
+		Agent: t.agent, LeftData: t.leftData, InheritedData: t.inheritedData, LeavesRollouts: t.leavesRollouts,
 		Changed: t.removed || t.leavesRollouts || len(t.events) > 0 || len(t.inheritedData) > 0 || !t.SameRecord(before)}
 }
 

@@ -17,6 +17,9 @@ func (h *Host) OverdueAt(s *Settings) time.Time {
 	switch attempt := h.RunningAttempt(); {
 	case deadline.IsZero(), attempt == nil && overdue.Before(deadline):
 		return overdue
+	case attempt != nil && attempt.Progress.Phase == PhaseErasing && attempt.bootsAgent():
+		// Its deadline moves for as long as it advances.
+		return deadline.Add(mostOf(s.ProvisioningDeadline) - s.ProvisioningDeadline)
 	case attempt != nil:
 		// An attempt's states share one deadline, however late each is entered.
 		began = attempt.ArmedAt

@@ -1,10 +1,13 @@
 package lifecycle
 
-// wipePurpose is the attempt in which the site's script erases a released host.
+// wipePurpose is the attempt in which the site's script or the agent erases a released host.
 type wipePurpose struct{}
 
-func (t *turn) beginWipe() decision {
+func (t *turn) beginWipe(method EraseMode) decision {
 	t.Wipe = Attempt{Number: 1, Completion: CompletionPhoneHome, Armed: true}
+	if method == EraseAgent {
+		t.Wipe.Agent.Job = EraseJob
+	}
 	return t.beginAttempt(wipePurpose{}, t.env.ProvisioningDeadline, false)
 }
 
@@ -24,7 +27,9 @@ func (wipePurpose) seed(h *Host) Seed { return Seed{InstanceID: h.Wipe.SeedID, H
 func (wipePurpose) limitsServes(*Host) bool { return true }
 
 // completedByPhoneHome keeps a script that has reported a failure from passing by calling home anyway.
-func (wipePurpose) completedByPhoneHome(attempt *Attempt) bool { return attempt.Reports == 0 }
+func (wipePurpose) completedByPhoneHome(attempt *Attempt) bool {
+	return attempt.Reports == 0 && !attempt.bootsAgent()
+}
 
 // installed is ignored, since the host must not be sent to the disks that are to be erased.
 func (wipePurpose) installed(*turn) {}
@@ -33,7 +38,11 @@ func (wipePurpose) succeed(t *turn, _ Evidence) decision {
 	return t.erased("the wipe script has phoned home")
 }
 
-func (wipePurpose) fail(_ *turn, failure Failure) decision {
-	failure.Message = "the wipe script did not finish: " + failure.Message
+func (wipePurpose) fail(t *turn, failure Failure) decision {
+	what := "the wipe script"
+	if t.Wipe.bootsAgent() {
+		what = "the agent's erase"
+	}
+	failure.Message = what + " did not finish: " + failure.Message
 	return failWith(failure)
 }

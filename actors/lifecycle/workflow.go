@@ -38,6 +38,7 @@ func init() {
 		restingStates(),
 		provisioningWorkflow(),
 		rebootWorkflow(),
+		rescueWorkflow(),
 		dpuReprovisioningWorkflow(),
 		hostReprovisioningWorkflow(),
 		releaseWorkflow(),

@@ -15,7 +15,10 @@ import (
 
 // messages are those that the API and the boot listener send, by the name under which they travel.
 var messages = func() map[string]lifecycle.Message {
-	byName := map[string]lifecycle.Message{"boot": lifecycle.BootRequest{}, "signal": lifecycle.Signal{}}
+	byName := map[string]lifecycle.Message{
+		"boot": lifecycle.BootRequest{}, "signal": lifecycle.Signal{}, "progress": lifecycle.ScriptProgress{},
+		"agent-hello": lifecycle.AgentHello{}, "agent-report": lifecycle.AgentReport{},
+	}
 	for _, action := range lifecycle.Actions() {
 		byName[action.Message.Kind()] = action.Message
 	}

@@ -25,6 +25,18 @@ func (k keepingFleet) Signal(ctx context.Context, host string, signal lifecycle.
 	return k.fleet.Signal(ctx, host, signal)
 }
 
+func (k keepingFleet) Progress(ctx context.Context, host string, progress lifecycle.ScriptProgress) error {
+	defer connections.Keep(ctx)()
+	return k.fleet.Progress(ctx, host, progress)
+}
+
+func (k keepingFleet) Agent(
+	ctx context.Context, host string, message lifecycle.Message,
+) (lifecycle.AgentAnswer, error) {
+	defer connections.Keep(ctx)()
+	return k.fleet.Agent(ctx, host, message)
+}
+
 func (k keepingFleet) Seed(ctx context.Context, host string, token spec.Secret) (lifecycle.Seed, error) {
 	defer connections.Keep(ctx)()
 	return k.fleet.Seed(ctx, host, token)

@@ -145,6 +145,7 @@ func (n *Node) serveBoot(ctx context.Context, listener net.Listener) error {
 	handler := boot.New(boot.Options{
 		Fleet: keepingFleet{n.fleet}, BootURL: s.BootURL, TrustedProxies: s.TrustedProxies,
 		RetryDelay: s.ProvisioningRetryDelay, FilesDir: s.BootFilesDir, IPXEDir: s.IPXEDir,
+		AgentFiles: s.AgentFolder(), AgentKernelArgs: s.AgentKernelArgs,
 		MaxDownloads: n.descriptors.downloads, KeepConnection: connections.Keep, Registerer: n.registry,
 	})
 	n.serve(listener, handler, connections.Options{Max: n.descriptors.boot, MaxUnkept: n.descriptors.boot, Logger: n.log})

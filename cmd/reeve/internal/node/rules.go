@@ -1,6 +1,7 @@
 package node
 
 import (
+	"errors"
 	"fmt"
 
 	"example.com/reeve/actors/lifecycle"
@@ -28,17 +29,24 @@ func rulesOf(s *settings.Settings) (*lifecycle.Settings, error) {
 		ReleaseErase:            lifecycle.EraseMode(s.ReleaseErase),
 		ReleaseHold:             s.ReleaseHold,
 	}
-	if s.ReleaseEraseScript == "" {
-		return rules, nil
+	var eraseErr, rescueErr error
+	rules.EraseScript, eraseErr = readScript("release_erase_script", s.ReleaseEraseScript)
+	rules.RescueScript, rescueErr = readScript("rescue_script", s.RescueScript)
+	return rules, errors.Join(eraseErr, rescueErr)
+}
+
+// readScript gives no script for a setting that is not set.
+func readScript(setting, path string) (lifecycle.Script, error) {
+	if path == "" {
+		return "", nil
 	}
-	text, err := textfile.ReadFile(s.ReleaseEraseScript)
+	text, err := textfile.ReadFile(path)
 	if err != nil {
-		return nil, fmt.Errorf("release_erase_script: %w", err)
+		return "", fmt.Errorf("%s: %w", setting, err)
 	}
-	script, refusal := lifecycle.ParseScript("release_erase_script", string(text))
+	script, refusal := lifecycle.ParseScript(setting, string(text))
 	if refusal != nil {
-		return nil, refusal
+		return "", refusal
 	}
-	rules.EraseScript = script
-	return rules, nil
+	return script, nil
 }

@@ -1,0 +1,80 @@
+package lifecycle
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/reeve/actors/spec"
+)
+
+// Erasure is what the agent has done to one disk.
+type Erasure struct {
+	Disk   Disk
+	Method string
+	// Marks were written before the erase, and found gone after it.
+	Marks       int
+	Error, Note string
+}
+
+func (e Erasure) checked() bool { return e.Error == "" && e.Method != "" && e.Marks > 0 }
+
+func (e Erasure) describe() string {
+	const maxText = 200
+	disk := e.Disk.clean().describe()
+	if !e.checked() {
+		return disk + " was not erased: " + spec.Printable(cmp.Or(e.Error, "nothing was checked"), maxText)
+	}
+	text := fmt.Sprintf("%s by %s, checked by %d marks", disk, spec.Printable(e.Method, maxBMCWordBytes), e.Marks)
+	if e.Note != "" {
+		text += " (" + spec.Printable(e.Note, maxText) + ")"
+	}
+	return text
+}
+
+// extendErase gives an erase its whole time again for as long as it advances, since a large disk can take days.
+// Each extension needs a higher percent than the last, so they end.
+func (t *turn) extendErase(attempt *Attempt, percent int) {
+	limit, progress := t.env.ProvisioningDeadline, &t.StateProgress
+	percent = min(percent, 100)
+	if attempt.Progress.Phase == PhaseErasing && percent > attempt.Progress.Percent && progress.HeldAt.IsZero() &&
+		progress.Deadline.Sub(t.now) < limit/2 {
+		attempt.Progress.Percent, progress.Deadline = percent, t.now.Add(limit)
+	}
+}
+
+// judgeErase calls the host clean only if every disk that it has ever shown is erased.
+func (t *turn) judgeErase(m AgentReport) decision {
+	var erased, listed []Disk
+	var lines, failed []string
+	for _, erasure := range m.Erasures {
+		listed, lines = append(listed, erasure.Disk.clean()), append(lines, erasure.describe())
+		if erasure.checked() {
+			erased = append(erased, erasure.Disk.clean())
+		} else {
+			failed = append(failed, erasure.describe())
+		}
+	}
+	t.rememberDisks(listed)
+	for _, skipped := range disksBeside(cleanDisks(m.Disks), listed) {
+		failed = append(failed, Erasure{Disk: skipped}.describe())
+	}
+	t.accountForAgentsErase(slices.Concat(listed, disksBeside(cleanDisks(m.Disks), listed)))
+	account := strings.Join(lines, "; ")
+	var why string
+	switch {
+	case len(failed) > 0:
+		why = spec.Printable(strings.Join(failed, "; "), spec.MaxMessageBytes)
+	case t.missingDrives() != "":
+		why = t.missingDrivesMessage()
+	case len(erased) == 0:
+		why = "the agent sees no disk; if the host has none, mark it clean"
+	default:
+		return t.erased("the agent has erased " + countOfDisks(len(erased)) + ": " + account)
+	}
+	if account != "" {
+		t.emitForOperator(Event{Kind: EventProgress, Message: "the agent's erase has ended: " + account})
+	}
+	return fail(ReasonErase, "the disks could not all be erased", why)
+}

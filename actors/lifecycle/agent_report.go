@@ -1,0 +1,159 @@
+package lifecycle
+
+import (
+	"cmp"
+	"slices"
+
+	"example.com/reeve/actors/spec"
+)
+
+// The phases of the agent's jobs. PhaseStarting is the time before the agent has called.
+const (
+	PhaseStarting    Phase = "starting"
+	PhasePreparing   Phase = "preparing"
+	PhaseDownloading Phase = "downloading"
+	PhaseWriting     Phase = "writing"
+	PhaseFinishing   Phase = "finishing"
+	PhaseInstalled   Phase = "installed"
+	PhaseErasing     Phase = "erasing"
+	PhaseErased      Phase = "erased"
+	PhaseFailed      Phase = "failed"
+)
+
+// phases gives those that the agent reports in a job, in their order.
+func (j AgentJob) phases() []Phase {
+	if j == ImageJob {
+		return []Phase{PhasePreparing, PhaseDownloading, PhaseWriting, PhaseFinishing, PhaseInstalled, PhaseFailed}
+	}
+	return []Phase{PhasePreparing, PhaseErasing, PhaseErased, PhaseFailed}
+}
+
+// needsPermission is true of a phase that begins a change to a disk, which a pause or a lock holds back.
+func (p Phase) needsPermission() bool {
+	return p == PhaseWriting || p == PhaseFinishing || p == PhaseErasing
+}
+
+func (p Phase) endsRun() bool { return p == PhaseInstalled || p == PhaseErased || p == PhaseFailed }
+
+// follows is the phase that must have been stored before this one; empty if any earlier one will do.
+func (p Phase) follows() Phase {
+	return map[Phase]Phase{PhaseFinishing: PhaseWriting, PhaseInstalled: PhaseFinishing, PhaseErased: PhaseErasing}[p]
+}
+
+// AgentReport is the agent saying where it is. Its texts are a machine's, and may hold anything.
+type AgentReport struct {
+	Token spec.Secret
+	Run   string
+	Progress
+
+	Disks     []Disk
+	RootDisk  Disk
+	BIOSDrive int
+	Warnings  []string
+	Erasures  []Erasure
+	Failure   AgentFailure
+}
+
+// AgentFailure is why the agent has given up.
+type AgentFailure struct {
+	Reason       Reason
+	Message, Log string
+	Retryable    bool
+}
+
+// Kind names the message.
+func (AgentReport) Kind() string { return "agent-report" }
+
+func (m AgentReport) apply(t *turn) *spec.RequestError {
+	attempt, err := t.agentsAttempt(m.Token)
+	if err != nil {
+		return err
+	}
+	stored, ownRun := attempt.Progress.Phase, m.Run != "" && m.Run == attempt.Agent.Run
+	// The agent's restart is Reeve's doing, so it waits for a lock to be lifted.
+	t.agent.Hold = m.Phase.needsPermission() && t.held() || m.Phase.endsRun() && t.Lock != nil
+	if ownRun && stored.endsRun() && m.Phase == stored {
+		t.Live.Report = &LiveReport{At: t.now, Progress: attempt.Progress}
+		return nil
+	}
+	if err := t.checkJobStands(attempt); err != nil {
+		return err
+	}
+	phases := attempt.Agent.Job.phases()
+	switch step := slices.Index(phases, m.Phase) - slices.Index(phases, stored); {
+	case !ownRun || attempt.Reports > 0:
+		return wrongState("this boot of the agent is no longer the attempt's")
+	case !slices.Contains(phases, m.Phase), step > 0 && cmp.Or(m.Phase.follows(), stored) != stored:
+		return wrongState("the phase " + spec.Quoted(string(m.Phase)) + " cannot follow " + string(stored))
+	case step < 0 || stored.endsRun():
+		// A report that another has overtaken permits nothing.
+		t.agent.Hold = true
+	case step == 0:
+		t.hearAgent(attempt, m.Progress)
+		t.extendErase(attempt, m.Percent)
+	case m.Phase.needsPermission() && t.held():
+		t.hearAgent(attempt, t.Progress())
+	default:
+		t.hearAgent(attempt, m.Progress)
+		attempt.Progress = Progress{Phase: m.Phase}
+		t.beginAgentPhase(attempt, m)
+	}
+	return nil
+}
+
+func (t *turn) beginAgentPhase(attempt *Attempt, m AgentReport) {
+	t.rememberDisks(cleanDisks(m.Disks))
+	switch m.Phase {
+	case PhaseDownloading:
+		t.emitForTenant(Event{Kind: EventProgress, Message: "the agent is downloading the image"})
+	case PhaseWriting:
+		t.beginWriting(m.RootDisk.clean())
+	case PhaseFinishing:
+		attempt.Agent.RootDisk = RootDiskWritten
+		t.emitForTenant(Event{Kind: EventProgress, Message: "the image is written, and has the right digest"})
+	case PhaseInstalled:
+		t.imageInstalled(m)
+	case PhaseErasing:
+		t.emitForOperator(Event{Kind: EventProgress, Message: "the agent is erasing " + countOfDisks(len(m.Disks))})
+	case PhaseErased:
+		t.carryOut(t.judgeErase(m))
+	case PhaseFailed:
+		t.agentFailed(attempt, m.Failure)
+	default:
+	}
+}
+
+// agentFailed leaves a failure that another boot may mend to the serve budget. Any other ends the attempt.
+func (t *turn) agentFailed(attempt *Attempt, failure AgentFailure) {
+	message := cmp.Or(machineText(failure.Message, attempt.Token), "the agent reported a failure")
+	attempt.Reports++
+	attempt.LastError = message
+	t.emitForTenant(Event{Kind: EventFailureReported, Message: message, Log: logTail(failure.Log, attempt.Token)})
+	if failure.Retryable && attempt.Serves < t.env.MaxServes {
+		t.voidServe("a failure was reported")
+		return
+	}
+	reason := failure.Reason
+	if !slices.Contains(AgentReasons(), reason) {
+		reason = ReasonAgentError
+	}
+	t.carryOut(t.failAttempt(reason, message, ""))
+}
+
+// The reasons of an agent's failures that the rules give themselves.
+const (
+	ReasonAgentVersion Reason = "agent-version"
+	ReasonWrongMachine Reason = "wrong-machine"
+	ReasonAgentError   Reason = "agent-error"
+)
+
+// AgentReasons gives the reasons with which the agent can end an attempt. They are few, since metrics count by them.
+func AgentReasons() []Reason {
+	return []Reason{
+		ReasonAgentVersion, ReasonWrongMachine, ReasonAgentError,
+		"image-not-found", "image-unreachable", "download-cut", "wrong-digest",
+		"corrupt-image", "not-a-disk-image", "iso-image", "partition-image", "backing-file", "image-exceeds-memory",
+		"image-exceeds-disk", "wrong-architecture", "wrong-boot-mode", "wrong-sector-size", "no-room-for-seed",
+		"no-matching-disk", "disk-too-small", "disk-error",
+	}
+}

@@ -1,0 +1,151 @@
+package lifecycle
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/reeve/actors/spec"
+)
+
+// maxKnownDisks bounds what a host remembers. An erase must still cover every disk that the agent sees.
+const maxKnownDisks = 512
+
+// Disk is a disk as the agent sees it. The BMC's view of one is a drive.
+type Disk struct {
+	// Name is the kernel's, and may change at each boot.
+	Name string `json:"name"`
+	// Path is where it is attached.
+	Path      string `json:"path,omitzero"`
+	Serial    string `json:"serial,omitzero"`
+	WWN       string `json:"wwn,omitzero"`
+	Model     string `json:"model,omitzero"`
+	Bytes     int64  `json:"bytes"`
+	Removable bool   `json:"removable,omitzero"`
+}
+
+// KnownDisk is a disk as the agent last showed it.
+type KnownDisk struct {
+	Disk
+	// HasImage marks the disk that the host's last image went to.
+	HasImage bool `json:"hasImage,omitzero"`
+	// Missing says that the agent's erase has waited for it in vain.
+	Missing bool `json:"missing,omitzero"`
+	// ForBMC is how the BMC's erases stand with it.
+	ForBMC Reach `json:"forBmc,omitzero"`
+}
+
+// KnownDisks is every disk that the agent has ever shown on a host.
+type KnownDisks []KnownDisk
+
+// List is empty for nil.
+func (k *KnownDisks) List() []KnownDisk { return itemsOf(k) }
+
+func (d Disk) clean() Disk {
+	for _, text := range []*string{&d.Name, &d.Path, &d.Serial, &d.WWN, &d.Model} {
+		*text = spec.Printable(*text, spec.MaxLabelValueLength)
+	}
+	return d
+}
+
+func cleanDisks(shown []Disk) []Disk {
+	disks := make([]Disk, len(shown))
+	for i, disk := range shown {
+		disks[i] = disk.clean()
+	}
+	return disks
+}
+
+func (d Disk) describe() string {
+	facts := []string{fmt.Sprintf("%.4g GB", float64(d.Bytes)/1e9)}
+	if d.Bytes >= 1e12 {
+		facts[0] = fmt.Sprintf("%.4g TB", float64(d.Bytes)/1e12)
+	}
+	if d.Model != "" {
+		facts = append(facts, d.Model)
+	}
+	switch {
+	case d.Serial != "":
+		facts = append(facts, "serial "+d.Serial)
+	case d.WWN != "":
+		facts = append(facts, "WWN "+d.WWN)
+	case d.Path != "":
+		facts = append(facts, "at "+d.Path)
+	}
+	return cmp.Or(d.Name, "a disk") + " (" + strings.Join(facts, ", ") + ")"
+}
+
+func countOfDisks(n int) string {
+	if n == 1 {
+		return "1 disk"
+	}
+	return fmt.Sprintf("%d disks", n)
+}
+
+// sameDisk goes by the place only where the two have no name in common.
+func sameDisk(a, b Disk) bool {
+	bySerial, byWWN := a.Serial != "" && b.Serial != "", a.WWN != "" && b.WWN != ""
+	if bySerial || byWWN {
+		return (!bySerial || a.Serial == b.Serial) && (!byWWN || a.WWN == b.WWN)
+	}
+	return a.Path == b.Path && a.Bytes == b.Bytes
+}
+
+// pairDisks gives, for each of the wanted disks, the index of the shown one that it is, or -1. No shown disk stands
+// for two, even if they share a serial.
+func pairDisks(wanted, shown []Disk) []int {
+	pairs, taken := slices.Repeat([]int{-1}, len(wanted)), make([]bool, len(shown))
+	for _, inSamePlace := range []bool{true, false} {
+		for i, want := range wanted {
+			for j, disk := range shown {
+				if pairs[i] < 0 && !taken[j] && sameDisk(want, disk) && (!inSamePlace || want.Path == disk.Path) {
+					pairs[i], taken[j] = j, true
+				}
+			}
+		}
+	}
+	return pairs
+}
+
+// disksBeside gives the wanted disks that are not shown.
+func disksBeside(wanted, shown []Disk) (absent []Disk) {
+	for i, pair := range pairDisks(wanted, shown) {
+		if pair < 0 {
+			absent = append(absent, wanted[i])
+		}
+	}
+	return absent
+}
+
+func (k *KnownDisks) disks() (disks []Disk) {
+	for _, known := range k.List() {
+		disks = append(disks, known.Disk)
+	}
+	return disks
+}
+
+func (t *turn) rememberDisks(shown []Disk) {
+	known := slices.Clone(t.Disks.List())
+	for i, pair := range pairDisks(shown, t.Disks.disks()) {
+		if pair < 0 && len(known) < maxKnownDisks {
+			known = append(known, KnownDisk{Disk: shown[i]})
+		} else if pair >= 0 {
+			// A name that could not be read this time still belongs to the disk.
+			was, now := known[pair].Disk, shown[i]
+			now.Serial, now.WWN = cmp.Or(now.Serial, was.Serial), cmp.Or(now.WWN, was.WWN)
+			known[pair].Disk, known[pair].Missing = now, false
+		}
+	}
+	t.Disks = replaced(t.Disks, known)
+	t.noteLimits()
+}
+
+func (t *turn) rememberRootDisk(root Disk) {
+	t.rememberDisks([]Disk{root})
+	known, pair := slices.Clone(t.Disks.List()), pairDisks([]Disk{root}, t.Disks.disks())[0]
+	for i := range known {
+		known[i].HasImage = i == pair
+	}
+	t.Disks = replaced(t.Disks, known)
+}
