@@ -29,8 +29,10 @@ func (h *handler) boot(c *gin.Context) {
 		sendFleetError(c, err)
 	case peek:
 		send(c, http.StatusOK, "")
+	case answer.Kind == lifecycle.RunScript && answer.Agent:
+		send(c, http.StatusOK, agentScript(answer, h.base(r), h.AgentKernelArgs))
 	case answer.Kind == lifecycle.RunScript:
-		send(c, http.StatusOK, withURLs(answer.Script, urlsOf(h.base(r), answer.Host, answer.Token)))
+		send(c, http.StatusOK, withURLs(answer, h.base(r)))
 	case answer.Kind == lifecycle.RunOverride:
 		send(c, http.StatusOK, string(answer.Script))
 	case answer.Kind == lifecycle.AskAgain:

@@ -18,6 +18,8 @@ func TestBootAnswers(t *testing.T) {
 set installed-url http://example.com/api/v0/attempts/r1-n1/t0ken/installed
 set failed-url http://example.com/api/v0/attempts/r1-n1/t0ken/failed
 set cloudinit-url http://example.com/api/v0/attempts/r1-n1/t0ken/cloud-init/
+set progress-url http://example.com/api/v0/attempts/r1-n1/t0ken/progress
+set files-url http://example.com/files/
 `
 	serve := func(script lifecycle.Script) lifecycle.BootAnswer {
 		return lifecycle.BootAnswer{Kind: lifecycle.RunScript, Host: "r1-n1", Token: "t0ken", Script: script}

@@ -22,6 +22,11 @@ func (h *handler) file(c *gin.Context) {
 		func(name string) (*os.File, error) { return openRegular(h.FilesDir, name) })
 }
 
+func (h *handler) agentFile(c *gin.Context) {
+	h.sendFile(c, "application/octet-stream", "agent_dir holds no such boot file; run: reeve agent build",
+		h.AgentFiles.Open)
+}
+
 // ipxeBuild serves firmware that boots over HTTP.
 func (h *handler) ipxeBuild(c *gin.Context) {
 	h.sendFile(c, "application/efi", "no such iPXE build; install the ipxe package, or set ipxe_dir",
@@ -55,7 +60,8 @@ func openRegular(dir, name string) (*os.File, error) {
 }
 
 func (h *handler) sendFile(c *gin.Context, contentType, missing string, open func(name string) (*os.File, error)) {
-	file, err := open(strings.TrimPrefix(c.Param("name"), "/"))
+	// ${files-url} ends in a slash, and a script may add another.
+	file, err := open(strings.TrimLeft(c.Param("name"), "/"))
 	if err != nil {
 		refuseFile(c, err, missing)
 		return

@@ -13,6 +13,8 @@ import (
 
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/boot/agent/protocol"
+	"example.com/reeve/boot/agentfiles"
 )
 
 // Fleet takes a machine's request to its host's actor. An error is a
@@ -21,6 +23,9 @@ type Fleet interface {
 	// Boot also answers for a MAC that no host has.
 	Boot(ctx context.Context, mac spec.MAC, request lifecycle.BootRequest) (lifecycle.BootAnswer, error)
 	Signal(ctx context.Context, host string, signal lifecycle.Signal) error
+	Progress(ctx context.Context, host string, progress lifecycle.ScriptProgress) error
+	// Agent takes a lifecycle.AgentHello or a lifecycle.AgentReport.
+	Agent(ctx context.Context, host string, message lifecycle.Message) (lifecycle.AgentAnswer, error)
 	Seed(ctx context.Context, host string, token spec.Secret) (lifecycle.Seed, error)
 }
 
@@ -37,6 +42,9 @@ type Options struct {
 	FilesDir string
 	// IPXEDir holds the iPXE builds served under /ipxe/. Empty means the system's.
 	IPXEDir string
+	// AgentFiles is served under /agent/. AgentKernelArgs end the agent's kernel line.
+	AgentFiles      agentfiles.Folder
+	AgentKernelArgs string
 	// MaxDownloads is how many files may be sent at once; zero is any number.
 	MaxDownloads int
 	// KeepConnection, if set, is given the context of each download. Until release is called, the listener does not
@@ -67,8 +75,12 @@ func New(options Options) http.Handler {
 	router.Match(read, entryPath, m.measured("entry", h.entry()))
 	router.Match(read, "/api/v0/pxe/boot", m.measured("boot", h.boot))
 	router.Match(read, attemptRoute+seedFolder+":document", m.measured("cloud-init", h.seed))
-	router.Match(read, "/files/*name", m.measured("files", h.file))
+	router.Match(read, filesPath+"*name", m.measured("files", h.file))
 	router.Match(read, "/ipxe/*name", m.measured("ipxe", h.ipxeBuild))
+	router.Match(read, agentFilesPath+"*name", m.measured("agent-files", h.agentFile))
+	router.POST(attemptRoute+agentFolder+protocol.JobPath, m.measured("agent-job", h.agentJob))
+	router.POST(attemptRoute+agentFolder+protocol.ReportPath, m.measured("agent-report", h.agentReport))
+	router.Match([]string{http.MethodGet, http.MethodPost}, attemptRoute+progressName, m.measured("progress", h.progress))
 	for _, kind := range []lifecycle.SignalKind{
 		lifecycle.SignalPhoneHome, lifecycle.SignalInstalled, lifecycle.SignalFailed,
 	} {

@@ -24,6 +24,7 @@ const (
 type fakeFleet struct {
 	answer lifecycle.BootAnswer
 	seed   lifecycle.Seed
+	agent  lifecycle.AgentAnswer
 	err    error
 
 	calls   int
@@ -32,6 +33,7 @@ type fakeFleet struct {
 	host    string
 	signal  lifecycle.Signal
 	token   spec.Secret
+	message lifecycle.Message
 }
 
 func (f *fakeFleet) Boot(_ context.Context, mac spec.MAC, request lifecycle.BootRequest) (lifecycle.BootAnswer, error) {
@@ -44,6 +46,18 @@ func (f *fakeFleet) Signal(ctx context.Context, host string, signal lifecycle.Si
 	f.calls++
 	f.host, f.signal = host, signal
 	return errors.Join(f.err, ctx.Err())
+}
+
+func (f *fakeFleet) Progress(_ context.Context, host string, progress lifecycle.ScriptProgress) error {
+	f.calls++
+	f.host, f.message = host, progress
+	return f.err
+}
+
+func (f *fakeFleet) Agent(_ context.Context, host string, message lifecycle.Message) (lifecycle.AgentAnswer, error) {
+	f.calls++
+	f.host, f.message = host, message
+	return f.agent, f.err
 }
 
 func (f *fakeFleet) Seed(_ context.Context, host string, token spec.Secret) (lifecycle.Seed, error) {
@@ -95,7 +109,7 @@ reeve_boot_http_requests_total{code="404",route="other"} 1
 `), "reeve_boot_http_requests_total"); err != nil {
 		t.Error(err)
 	}
-	if n := testutil.CollectAndCount(registry, "reeve_boot_http_request_duration_seconds"); n != 9 {
-		t.Errorf("%d routes are timed, want 9", n)
+	if n := testutil.CollectAndCount(registry, "reeve_boot_http_request_duration_seconds"); n != 13 {
+		t.Errorf("%d routes are timed, want 13", n)
 	}
 }

@@ -11,14 +11,17 @@ import (
 const maxConsoleText = 400
 
 // withURLs is the tenant's script with the attempt's URLs set after its first line.
-func withURLs(script lifecycle.Script, urls attemptURLs) string {
-	first, rest, _ := strings.Cut(string(script), "\n")
+func withURLs(answer lifecycle.BootAnswer, base string) string {
+	urls := urlsOf(base, answer.Host, answer.Token)
+	first, rest, _ := strings.Cut(string(answer.Script), "\n")
 	// A trailing backslash would continue the #!ipxe line, and swallow the first `set`.
 	return strings.ReplaceAll(first, `\`, "") + "\n" +
 		"set phone-home-url " + urls.signal(lifecycle.SignalPhoneHome) + "\n" +
 		"set installed-url " + urls.signal(lifecycle.SignalInstalled) + "\n" +
 		"set failed-url " + urls.signal(lifecycle.SignalFailed) + "\n" +
 		"set cloudinit-url " + urls.seed() + "\n" +
+		"set progress-url " + urls.progress() + "\n" +
+		"set files-url " + base + filesPath + "\n" +
 		rest
 }
 
@@ -35,9 +38,13 @@ func waitScript(answer lifecycle.BootAnswer, base string) string {
 // diskScript ends in `exit 1` because UEFI cannot sanboot, and stops in its setup menu after a plain exit.
 func diskScript(answer lifecycle.BootAnswer) string {
 	host, colon, note := caption(answer)
+	drive := "80"
+	if answer.BIOSDrive != 0 {
+		drive = strconv.FormatUint(uint64(answer.BIOSDrive), 16)
+	}
 	return "#!ipxe\necho Reeve: " + host + colon + note + "\n" +
 		"set reeve-next disk\n" +
-		"iseq ${platform} pcbios && sanboot --no-describe --drive 0x80 ||\n" +
+		"iseq ${platform} pcbios && sanboot --no-describe --drive 0x" + drive + " ||\n" +
 		"exit 1\n"
 }
 

@@ -84,6 +84,8 @@ func (h *handler) sendDocument(ctx context.Context, c *gin.Context, attempt atte
 			PhoneHomeURL: phoneHomeURL,
 			InstalledURL: urls.signal(lifecycle.SignalInstalled),
 			FailedURL:    urls.signal(lifecycle.SignalFailed),
+			ProgressURL:  urls.progress(),
+			SSHKeys:      textsOf(stored.SSHKeys),
 		}.MetaData()
 		if err != nil {
 			return err
@@ -112,6 +114,14 @@ func (h *handler) sendDocument(ctx context.Context, c *gin.Context, attempt atte
 		refuse(c, http.StatusNotFound, cloudinit.ErrNoDocument.Error())
 	}
 	return nil
+}
+
+func textsOf[Text ~string](values []Text) []string {
+	texts := make([]string, len(values))
+	for i, value := range values {
+		texts[i] = string(value)
+	}
+	return texts
 }
 
 // sendPieces announces the length, by which any client can tell that a reply was cut off.

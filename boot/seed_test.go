@@ -19,10 +19,12 @@ func TestSeedDocuments(t *testing.T) {
 	const base = "http://example.com" + attemptPath
 	for name, text := range map[string]string{
 		"meta-data": "instance-id: \"iid-1\"\nlocal-hostname: \"web-1\"\nreeve_phone_home_url: \"" + base + "phone-home\"\n" +
-			"reeve_installed_url: \"" + base + "installed\"\nreeve_failed_url: \"" + base + "failed\"\n",
+			"reeve_installed_url: \"" + base + "installed\"\nreeve_failed_url: \"" + base + "failed\"\n" +
+			"reeve_progress_url: \"" + base + "progress\"\n",
 		"user-data": "#!/bin/sh\r\n",
 		"vendor-data": "#cloud-config\nphone_home:\n  url: \"" + base +
-			"phone-home\"\n  post:\n    - instance_id\n    - hostname\n  tries: 1200\n",
+			"phone-home\"\n  post:\n    - instance_id\n    - hostname\n" +
+			"    - pub_key_ed25519\n    - pub_key_ecdsa\n    - pub_key_rsa\n  tries: 1200\n",
 		"network-config": "",
 	} {
 		want(t, ask(Options{Fleet: fleet}, http.MethodGet, attemptPath+"cloud-init/"+name, ""), http.StatusOK, text)

@@ -32,6 +32,9 @@ func (h *handler) signal(kind lifecycle.SignalKind) gin.HandlerFunc {
 			errno := queryValue(r.URL.RawQuery, "errno")
 			signal.Errno, signal.Log = errno[:min(len(errno), maxErrno)], body
 		}
+		if kind == lifecycle.SignalPhoneHome {
+			signal.HostKeys = hostKeysOf(body)
+		}
 		// The signal is stored even if the machine reboots, and drops the connection, before the reply.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), signalTimeout)
 		defer cancel()

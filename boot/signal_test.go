@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/netip"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -33,7 +34,7 @@ func TestSignalsReachTheHost(t *testing.T) {
 		}
 		want(t, ask(Options{Fleet: fleet}, c.method, attemptPath+c.path, c.body, hungUp), http.StatusOK, "stored\n")
 		c.want.Token, c.want.Source = "t0ken", netip.MustParseAddr("192.0.2.1")
-		if fleet.host != "r1-n1" || fleet.signal != c.want {
+		if fleet.host != "r1-n1" || !reflect.DeepEqual(fleet.signal, c.want) {
 			t.Errorf("%s: host %q got %.200v", c.path, fleet.host, fleet.signal)
 		}
 	}

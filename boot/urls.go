@@ -10,10 +10,14 @@ import (
 )
 
 const (
-	entryPath    = "/boot.ipxe"
-	attemptsPath = "/api/v0/attempts/"
+	entryPath      = "/boot.ipxe"
+	filesPath      = "/files/"
+	agentFilesPath = "/agent/"
+	attemptsPath   = "/api/v0/attempts/"
 	// attemptRoute names the host, so that any node finds the token's owner without a table of tokens.
 	attemptRoute = attemptsPath + ":host/:token/"
+	agentFolder  = "agent/"
+	progressName = "progress"
 	seedFolder   = "cloud-init/"
 )
 
@@ -31,6 +35,10 @@ func urlsOf(base, host string, token spec.Secret) attemptURLs {
 func (u attemptURLs) signal(kind lifecycle.SignalKind) string { return string(u) + string(kind) }
 
 func (u attemptURLs) seed() string { return string(u) + seedFolder }
+
+func (u attemptURLs) progress() string { return string(u) + progressName }
+
+func (u attemptURLs) agent() string { return string(u) + agentFolder }
 
 // checkHost refuses a Host header that is unsafe to put in a script. With BootURL set, the header is not used.
 func (h *handler) checkHost(c *gin.Context) bool {

@@ -46,7 +46,8 @@ var errNoModule = errors.New("sets cloud_final_modules so that nothing can phone
 func phoneHomeModule(url *yaml.Node) *yaml.Node {
 	return mapping(
 		plain("url"), url,
-		plain("post"), sequence(plain("instance_id"), plain("hostname")),
+		plain("post"), sequence(plain("instance_id"), plain("hostname"),
+			plain("pub_key_ed25519"), plain("pub_key_ecdsa"), plain("pub_key_rsa")),
 		plain("tries"), plain(strconv.Itoa(phoneHomeTries)),
 	)
 }
@@ -62,16 +63,20 @@ func phoneHomeScript(url string) string {
 	return `#!/bin/sh
 # Tells Reeve that the installed OS is running. An installer must not say so.
 grep -qw autoinstall /proc/cmdline && exit 0
+form=$(for type in ed25519 ecdsa rsa; do
+  file=/etc/ssh/ssh_host_${type}_key.pub
+  [ ! -r "$file" ] || printf 'pub_key_%s=%s&' "$type" "$(cut -d ' ' -f 1,2 "$file" | sed 's/+/%2B/g; s/ /+/')"
+done)
 ` + callCommands(url)
 }
 
-// callCommands fall back on Python, because cloud-init itself needs it.
+// callCommands post $form, if it is set. They fall back on Python, because cloud-init itself needs it.
 func callCommands(url string) string {
 	return fmt.Sprintf(`url='%s'
 call() {
-  if command -v curl; then curl -fsS -m 10 -d '' "$url"
-  elif command -v wget; then wget -q -T 10 -O - "$url"
-  else python3 -c 'import sys, urllib.request as r; r.urlopen(sys.argv[1], b"", 10)' "$url"
+  if command -v curl; then curl -fsS -m 10 -d "${form:-}" "$url"
+  elif command -v wget; then wget -q -T 10 -O - --post-data "${form:-}" "$url"
+  else python3 -c 'import sys, urllib.request as r; r.urlopen(sys.argv[1], sys.argv[2].encode(), 10)' "$url" "${form:-}"
   fi
 }
 tries=%d

@@ -24,18 +24,29 @@ type Attempt struct {
 	PhoneHomeURL string
 	InstalledURL string
 	FailedURL    string
+	ProgressURL  string
+	SSHKeys      []string
 }
 
 // MetaData returns that document.
 func (a Attempt) MetaData() (string, error) {
-	text, err := yaml.Marshal(mapping(
+	root := mapping(
 		plain("instance-id"), quoted(a.InstanceID),
 		plain("local-hostname"), quoted(a.Hostname),
 		// User data is written before an attempt's URLs exist; a jinja template finds them here.
 		plain("reeve_phone_home_url"), quoted(a.PhoneHomeURL),
 		plain("reeve_installed_url"), quoted(a.InstalledURL),
 		plain("reeve_failed_url"), quoted(a.FailedURL),
-	))
+		plain("reeve_progress_url"), quoted(a.ProgressURL),
+	)
+	if len(a.SSHKeys) > 0 {
+		keys := sequence()
+		for _, key := range a.SSHKeys {
+			keys.Content = append(keys.Content, quoted(key))
+		}
+		root.Content = append(root.Content, plain("public-keys"), keys)
+	}
+	text, err := yaml.Marshal(root)
 	return string(text), err
 }
 

@@ -13,7 +13,8 @@ import (
 const (
 	testURL    = "http://192.0.2.1/phone-home"
 	wantModule = "#cloud-config\nphone_home:\n  url: \"" + testURL +
-		"\"\n  post:\n    - instance_id\n    - hostname\n  tries: 1200\n"
+		"\"\n  post:\n    - instance_id\n    - hostname\n" +
+		"    - pub_key_ed25519\n    - pub_key_ecdsa\n    - pub_key_rsa\n  tries: 1200\n"
 	ownCall   = "#cloud-config\nphone_home: {url: 'http://192.0.2.9/'}\n"
 	vendorOff = "#cloud-config\nvendor_data: {enabled: false}\n"
 )
@@ -138,6 +139,9 @@ autoinstall:
       post:
         - instance_id
         - hostname
+        - pub_key_ed25519
+        - pub_key_ecdsa
+        - pub_key_rsa
       tries: 1200
 `
 	if got := served(t, seed, UserData); got != want {
@@ -174,8 +178,12 @@ func TestSeedWithoutPhoneHome(t *testing.T) {
 
 func TestMetaDataQuotesItsValues(t *testing.T) {
 	const want = "instance-id: \"i-1\"\nlocal-hostname: \"no\\nx: y\"\n" +
-		"reeve_phone_home_url: \"p\"\nreeve_installed_url: \"i\"\nreeve_failed_url: \"f\"\n"
-	attempt := Attempt{InstanceID: "i-1", Hostname: "no\nx: y", PhoneHomeURL: "p", InstalledURL: "i", FailedURL: "f"}
+		"reeve_phone_home_url: \"p\"\nreeve_installed_url: \"i\"\nreeve_failed_url: \"f\"\n" +
+		"reeve_progress_url: \"g\"\npublic-keys:\n    - \"ssh-ed25519 AAAA a: #b\"\n"
+	attempt := Attempt{
+		InstanceID: "i-1", Hostname: "no\nx: y", PhoneHomeURL: "p", InstalledURL: "i", FailedURL: "f", ProgressURL: "g",
+		SSHKeys: []string{"ssh-ed25519 AAAA a: #b"},
+	}
 	if got, err := attempt.MetaData(); got != want || err != nil {
 		t.Errorf("got %q, %v", got, err)
 	}

@@ -1,0 +1,118 @@
+package boot
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
+	"example.com/reeve/boot/agent/protocol"
+)
+
+const (
+	// smallAgentBody holds any heartbeat, and is what a caller may send before its token has been looked at.
+	smallAgentBody = 4 << 10
+	maxRunBytes    = 64
+)
+
+// versioned is the part of the agent's requests that every version of the protocol has.
+type versioned struct {
+	Version int `json:"version"`
+}
+
+func (h *handler) agentJob(c *gin.Context) {
+	if !h.checkHost(c) {
+		return
+	}
+	var hello protocol.Hello
+	if !readAgentBody(h, c, &hello) || !checkAgentLimits(c, hello.Run, len(hello.Disks)) {
+		return
+	}
+	message := helloMessage(hello)
+	message.Token, message.Source = tokenOf(c), h.source(c.Request)
+	if answer, ok := h.tellActor(c, message); ok {
+		sendJSON(c, jobOf(answer.Task, urlsOf(h.base(c.Request), c.Param("host"), tokenOf(c)), time.Now()))
+	}
+}
+
+func (h *handler) agentReport(c *gin.Context) {
+	var report protocol.Report
+	if !readAgentBody(h, c, &report) || !checkAgentLimits(c, report.Run, max(len(report.Disks), len(report.Erasures))) {
+		return
+	}
+	message := reportMessage(report)
+	message.Token = tokenOf(c)
+	if answer, ok := h.tellActor(c, message); ok {
+		sendJSON(c, protocol.Verdict{Hold: answer.Hold})
+	}
+}
+
+func tokenOf(c *gin.Context) spec.Secret { return spec.Secret(c.Param("token")) }
+
+// readAgentBody has answered the request if it gives false.
+func readAgentBody[Body protocol.Hello | protocol.Report](h *handler, c *gin.Context, body *Body) bool {
+	r := c.Request
+	if r.ContentLength < 0 || r.ContentLength > smallAgentBody {
+		// Anyone can reach this listener, so only a token earns the memory for a large body.
+		if _, err := h.Fleet.Seed(r.Context(), c.Param("host"), tokenOf(c)); err != nil {
+			sendFleetError(c, err)
+			return false
+		}
+	}
+	_ = http.NewResponseController(c.Writer).SetReadDeadline(time.Now().Add(bodyTimeout))
+	text, err := io.ReadAll(http.MaxBytesReader(c.Writer, r.Body, protocol.MaxBodyBytes))
+	var head versioned
+	switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {
+	case tooLarge:
+		refuse(c, http.StatusRequestEntityTooLarge, fmt.Sprintf("the body may have %d bytes", protocol.MaxBodyBytes))
+	case err != nil:
+		refuse(c, http.StatusRequestTimeout, "the body did not arrive; try again")
+	case json.Unmarshal(text, &head) == nil && head.Version != protocol.Version:
+		h.tellActor(c, lifecycle.AgentHello{Token: tokenOf(c), OtherProtocol: true})
+	case json.Unmarshal(text, body) != nil:
+		refuse(c, http.StatusBadRequest, "the body is not the JSON of the agent's protocol")
+	default:
+		return true
+	}
+	return false
+}
+
+func checkAgentLimits(c *gin.Context, run string, disks int) bool {
+	switch {
+	case run == "" || len(run) > maxRunBytes || !spec.IsPrintable(run):
+		refuse(c, http.StatusBadRequest, fmt.Sprintf("run must be one line of at most %d bytes", maxRunBytes))
+	case disks > protocol.MaxDisks:
+		refuse(c, http.StatusBadRequest, fmt.Sprintf("a machine may have %d disks", protocol.MaxDisks))
+	default:
+		return true
+	}
+	return false
+}
+
+// tellActor has answered the request if it gives false. The message is stored even if the machine hangs up.
+func (h *handler) tellActor(c *gin.Context, message lifecycle.Message) (lifecycle.AgentAnswer, bool) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.Request.Context()), signalTimeout)
+	defer cancel()
+	answer, err := h.Fleet.Agent(ctx, c.Param("host"), message)
+	switch {
+	case err != nil:
+		sendFleetError(c, err)
+	case answer.Stop != "":
+		refuse(c, http.StatusForbidden, answer.Stop)
+	default:
+		return answer, true
+	}
+	return answer, false
+}
+
+func sendJSON[Body protocol.Job | protocol.Verdict](c *gin.Context, body Body) {
+	c.Writer.Header()["Cache-Control"] = noStore
+	c.JSON(http.StatusOK, body)
+}

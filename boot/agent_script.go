@@ -1,0 +1,34 @@
+package boot
+
+import (
+	"strings"
+
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/boot/agent/protocol"
+	"example.com/reeve/boot/agentfiles"
+)
+
+// agentScript boots the agent. A 64-bit machine under BIOS says that it is i386.
+func agentScript(answer lifecycle.BootAnswer, base, extraArgs string) string {
+	urls := urlsOf(base, answer.Host, answer.Token)
+	files := base + agentFilesPath + "${reeve-arch}/"
+	kernelLine := []string{
+		"initrd=" + agentfiles.Initramfs,
+		protocol.URLParameter + "=" + urls.agent(),
+		protocol.InterfaceParameter + "=01-${netX/mac:hexhyp}",
+		// EDD tells which disk the BIOS boots first. A kernel that panics restarts, and so asks for the agent again.
+		"edd=on", "panic=10",
+		"console=tty0", "console=${reeve-serial},115200",
+	}
+	host, colon, note := caption(answer)
+	return "#!ipxe\n" +
+		"set failed-url " + urls.signal(lifecycle.SignalFailed) + "\n" +
+		"echo Reeve: " + host + colon + "booting the agent, " + note + "\n" +
+		"set reeve-arch " + string(protocol.AMD64) + "\n" +
+		"set reeve-serial ttyS0\n" +
+		"iseq ${buildarch} arm64 && set reeve-arch " + string(protocol.ARM64) + " ||\n" +
+		"iseq ${buildarch} arm64 && set reeve-serial ttyAMA0 ||\n" +
+		"kernel " + files + agentfiles.Kernel + " " + strings.Join(append(kernelLine, strings.Fields(extraArgs)...), " ") + "\n" +
+		"initrd " + files + agentfiles.Initramfs + "\n" +
+		"boot\n"
+}
