@@ -31,11 +31,13 @@ func (s System) BIOSDrive(disk protocol.Disk) int {
 	for _, d := range disks {
 		signatures[d.Name] = s.mbrSignature(d.Name)
 	}
-	bySignature := func(b biosDrive, d protocol.Disk) bool {
-		return b.signature == "" || signatures[d.Name] == "" || b.signature == signatures[d.Name]
-	}
 	bySize := func(b biosDrive, d protocol.Disk) bool {
-		return bySignature(b, d) && (b.sectors == 0 || b.sectors == d.Bytes/int64(d.SectorSize))
+		return (b.signature == "" || signatures[d.Name] == "" || b.signature == signatures[d.Name]) &&
+			(b.sectors == 0 || b.sectors == d.Bytes/int64(d.SectorSize))
+	}
+	// A signature is enough by itself, unless it is a blank disk's.
+	bySignature := func(b biosDrive, d protocol.Disk) bool {
+		return bySize(b, d) || b.signature == signatures[d.Name] && strings.Trim(b.signature, "0x") != ""
 	}
 	byPath := func(b biosDrive, d protocol.Disk) bool { return bySize(b, d) && strings.HasPrefix(d.Path, b.path) }
 

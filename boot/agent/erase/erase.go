@@ -84,9 +84,9 @@ func offerOf(targets []*target) offer {
 }
 
 // eraseDrive erases one disk, or all namespaces of one NVMe drive, whose commands may reach them all.
-func eraseDrive(ctx context.Context, targets []*target, meter *meter) {
+func eraseDrive(ctx context.Context, all []*target, meter *meter) {
 	defer meter.finish()
-	offer := offerOf(targets)
+	offer, targets := offerOf(all), slices.Clone(all)
 	for _, t := range targets {
 		t.note(offer.notes...)
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"example.com/reeve/boot/agent/protocol"
@@ -48,8 +47,8 @@ func identify(d device, structure, namespace uint32) ([]byte, error) {
 	})
 }
 
-func nvmeOffer(targets []*target) offer {
-	drive := targets[0].device
+func nvmeOffer(namespaces []*target) offer {
+	drive := namespaces[0].device
 	data, err := identify(drive, identifyController, 0)
 	if err != nil {
 		return offer{notes: []string{"the drive did not say what it offers: " + err.Error()}}
@@ -79,7 +78,6 @@ func nvmeOffer(targets []*target) offer {
 		}
 		return o
 	}
-	namespaces := slices.Clone(targets)
 	if c.cryptoFormat {
 		o.methods = append(o.methods, c.formatMethod("NVMe format with crypto erase", cryptoErase, namespaces))
 	}

@@ -1,0 +1,85 @@
+package erase
+
+import (
+	"context"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"example.com/reeve/boot/agent/protocol"
+)
+
+func TestATA(t *testing.T) {
+	const (
+		set      = "850a060000000100000000000040f100 0000726565766500"
+		unlock   = "850a060000000100000000000040f200 0000726565766500"
+		prepare  = "8506000000000000000000000040f300 "
+		erase    = "850a060000000100000000000040f400 0000726565766500"
+		enhanced = "850a060000000100000000000040f400 0200726565766500"
+		disable  = "850a060000000100000000000040f600 0000726565766500"
+	)
+	erased := outcome{method: protocol.ATASecureErase}
+	for name, c := range map[string]struct {
+		drive fakeATA
+		sent  []string
+		want  outcome
+	}{
+		"normal":   {fakeATA{}, []string{set, prepare, erase}, erased},
+		"enhanced": {fakeATA{enhanced: true}, []string{set, prepare, enhanced}, erased},
+		"frozen":   {fakeATA{frozen: true}, nil, outcome{method: protocol.Overwrite, note: "frozen"}},
+		"locked by an erase that was cut": {
+			fakeATA{password: "reeve", locked: true}, []string{unlock, disable, set, prepare, erase}, erased,
+		},
+		"locked by a tenant": {
+			fakeATA{password: "mine", locked: true}, []string{unlock, disable}, outcome{error: "has an ATA password"},
+		},
+		"to be locked at the next start": {fakeATA{password: "mine"}, []string{disable}, outcome{error: "has an ATA password"}},
+		"the erase fails": {
+			fakeATA{failsErase: true}, []string{set, prepare, erase, disable},
+			outcome{method: protocol.Overwrite, note: "ATA secure erase failed: refused"},
+		},
+		"the erase misses half": {
+			fakeATA{erasesHalf: true}, []string{set, prepare, erase},
+			outcome{method: protocol.Overwrite, note: "128 of 256 marks"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				drive := &c.drive
+				targets := drive.attach()
+				percents := run(t.Context(), targets)
+				if !slices.Equal(drive.sent, c.sent) || drive.password == "reeve" {
+					t.Errorf("the drive was sent %q, want %q; its password is %q", drive.sent, c.sent, drive.password)
+				}
+				c.want.check(t, targets[0].erasure, drive.hasTenantData())
+				// The drive takes half as long again as it says.
+				if c.want == erased && (len(percents) < 37 || percents[len(percents)-2] >= 50) {
+					t.Errorf("the percents %v do not follow the clock", percents)
+				}
+			})
+		})
+	}
+}
+
+func TestAnATAEraseOutlastsItsContextAndLeavesNoPassword(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		drive := &fakeATA{}
+		targets := drive.attach()
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		run(ctx, targets)
+		outcome{method: protocol.ATASecureErase}.check(t, targets[0].erasure, drive.hasTenantData())
+		if drive.password != "" {
+			t.Errorf("the password is %q", drive.password)
+		}
+	})
+}
+
+func TestEraseTime(t *testing.T) {
+	for word, minutes := range map[uint16]time.Duration{0: 0, 30: 60, 0xff: 0, 0x8200: 1024, 0xffff: 0} {
+		if got := eraseTime(word); got != minutes*time.Minute {
+			t.Errorf("%#x gives %v, want %d minutes", word, got, minutes)
+		}
+	}
+}
