@@ -83,11 +83,11 @@ func (h *Host) steersBoots() bool {
 func (t *turn) chooseBootAfterServe() {
 	switch {
 	case !t.steersBoots():
-	case t.Instance.tellsOfInstall():
-		// A reboot before the call is a crash, and the disk is empty.
-		t.pointNextBoot(driver.BootNetwork)
 	case t.State == ReleasingErasing:
 		// An agent that crashes must not leave the machine to the OS that is to be erased.
+		t.pointNextBoot(driver.BootNetwork)
+	case t.Instance.tellsOfInstall():
+		// A reboot before the call is a crash, and the disk is empty.
 		t.pointNextBoot(driver.BootNetwork)
 	case t.Instance.Attempt.Completion == CompletionPhoneHome:
 		// The wrong disk cannot fake a phone-home.
