@@ -133,6 +133,12 @@ linters:
           deny:
             - {pkg: example.com/reeve/api, desc: imports run downward}
             - {pkg: example.com/reeve/persistence, desc: boot asks a host's actor}
+        agent:
+          files: ["${base-path}/boot/agent/*/**", "${base-path}/cmd/reeve-agent/**", "!$test"]
+          list-mode: lax
+          allow: [example.com/reeve/boot/agent/]
+          deny:
+            - {pkg: example.com/reeve, desc: the agent is compiled from the embedded boot/agent alone}
         bmc:
           files: ["${base-path}/bmc/**", "!$test"]
           deny:

@@ -1,0 +1,56 @@
+package run
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"example.com/reeve/boot/agent/protocol"
+)
+
+const (
+	// settleTime is how long the list of disks must stay the same. A controller shows its disks one by one.
+	settleTime = 2 * time.Second
+	// diskPatience is how long a disk that should be there is waited for.
+	diskPatience = time.Minute
+)
+
+// settledDisks gives the disks once none comes or goes, or as they are when patience ends.
+func (s *session) settledDisks(ctx context.Context) ([]protocol.Disk, error) {
+	deadline := time.Now().Add(diskPatience)
+	disks, err := s.Disks.List()
+	for time.Now().Before(deadline) {
+		if err := sleep(ctx, settleTime); err != nil {
+			return nil, err
+		}
+		last := disks
+		if disks, err = s.Disks.List(); err == nil && slices.Equal(disks, last) {
+			break
+		}
+	}
+	return withinLimit(disks, err)
+}
+
+// awaitDisks gives the disks once awaited names nothing more, or as they are when patience ends.
+func (s *session) awaitDisks(ctx context.Context, awaited func([]protocol.Disk) string) ([]protocol.Disk, error) {
+	disks, err := withinLimit(s.Disks.List())
+	if err != nil || awaited(disks) == "" {
+		return disks, err
+	}
+	s.log.Info("Waiting up to a minute for " + awaited(disks))
+	for deadline := time.Now().Add(diskPatience); err == nil && awaited(disks) != "" && time.Now().Before(deadline); {
+		disks, err = s.settledDisks(ctx)
+	}
+	return disks, err
+}
+
+func withinLimit(disks []protocol.Disk, err error) ([]protocol.Disk, error) {
+	switch {
+	case err != nil:
+		return nil, protocol.FailForNow(protocol.DiskError, "%v", err)
+	case len(disks) > protocol.MaxDisks:
+		return nil, protocol.Fail(protocol.DiskError, "the machine has %d disks, and the limit is %d",
+			len(disks), protocol.MaxDisks)
+	}
+	return disks, nil
+}
