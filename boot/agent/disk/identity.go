@@ -24,17 +24,21 @@ func Same(a, b protocol.Disk) bool {
 
 // Missing gives those of the awaited disks that are not present. One present disk stands for one awaited disk at most.
 func Missing(awaited, present []protocol.Disk) []protocol.Disk {
-	var missing []protocol.Disk
-	present = slices.Clone(present)
-	for _, disk := range awaited {
-		if i := slices.IndexFunc(present, func(other protocol.Disk) bool { return Same(disk, other) }); i >= 0 {
-			present = slices.Delete(present, i, i+1)
-		} else {
-			missing = append(missing, disk)
-		}
+	missing, present := slices.Clone(awaited), slices.Clone(present)
+	for _, same := range []func(a, b protocol.Disk) bool{sameInPlace, Same} {
+		missing = slices.DeleteFunc(missing, func(disk protocol.Disk) bool {
+			i := slices.IndexFunc(present, func(other protocol.Disk) bool { return same(disk, other) })
+			if i >= 0 {
+				present = slices.Delete(present, i, i+1)
+			}
+			return i >= 0
+		})
 	}
 	return missing
 }
+
+// sameInPlace also tells apart the namespaces of an NVMe drive that gives them no WWN.
+func sameInPlace(a, b protocol.Disk) bool { return Same(a, b) && a.Path == b.Path }
 
 // Describe names a disk by all that a hint can say of it.
 func Describe(disk protocol.Disk) string {
@@ -100,22 +104,16 @@ func mergePaths(devices []Device) []Device {
 	return merged
 }
 
-// dropSharedIdentities leaves no two disks that [Same] would take for one. A shared serial stays where WWNs tell the
-// disks apart, as they do an NVMe drive's namespaces and a RAID adapter's volumes.
+// dropSharedIdentities leaves no two drives that [Same] would take for one. A shared serial stays where WWNs tell the
+// disks apart, as they do a RAID adapter's volumes.
 func dropSharedIdentities(devices []Device) {
-	wwns := map[string]int{}
-	for _, d := range devices {
-		wwns[d.WWN]++
-	}
-	serials := map[string]int{}
-	for i, d := range devices {
-		serials[d.Serial]++
-		if wwns[d.WWN] > 1 {
+	listed := slices.Clone(devices)
+	for i, d := range listed {
+		if slices.ContainsFunc(listed, func(other Device) bool { return other.Name != d.Name && other.WWN == d.WWN }) {
 			devices[i].WWN = ""
 		}
-	}
-	for i, d := range devices {
-		if d.WWN == "" && serials[d.Serial] > 1 {
+		if devices[i].WWN == "" &&
+			slices.ContainsFunc(listed, func(other Device) bool { return other.Drive != d.Drive && other.Serial == d.Serial }) {
 			devices[i].Serial = ""
 		}
 	}

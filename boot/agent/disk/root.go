@@ -36,23 +36,31 @@ func (s System) ChooseRoot(disks []protocol.Disk, job protocol.ImageJob, needed 
 	slices.SortFunc(matching, func(a, b protocol.Disk) int {
 		return cmp.Or(cmp.Compare(a.Bytes, b.Bytes), cmp.Compare(a.Path, b.Path))
 	})
-	for _, disk := range matching {
-		if job.LastDisk == nil || !Same(disk, *job.LastDisk) {
-			continue
-		}
+	if last, found := lastAmong(matching, job.LastDisk); found {
 		// Moving on to a larger disk unasked would destroy the data that a reinstall is meant to keep.
-		if disk.Bytes < needed {
+		if last.Bytes < needed {
 			return protocol.Disk{}, protocol.Fail(protocol.DiskTooSmall,
 				"the image needs %s, more than %s, where the last image went; name another root disk: %s",
-				gibibytes(needed), disk.Name, has)
+				gibibytes(needed), last.Name, has)
 		}
-		return disk, nil
+		return last, nil
 	}
 	if i := slices.IndexFunc(matching, func(disk protocol.Disk) bool { return disk.Bytes >= needed }); i >= 0 {
 		return matching[i], nil
 	}
 	return protocol.Disk{}, protocol.Fail(protocol.DiskTooSmall,
 		"the image needs %s, more than any disk that could be the root disk: %s", gibibytes(needed), has)
+}
+
+func lastAmong(disks []protocol.Disk, last *protocol.Disk) (protocol.Disk, bool) {
+	for _, same := range []func(a, b protocol.Disk) bool{sameInPlace, Same} {
+		for _, disk := range disks {
+			if last != nil && same(disk, *last) {
+				return disk, true
+			}
+		}
+	}
+	return protocol.Disk{}, false
 }
 
 // Matches says whether the hints let a disk be the root disk.

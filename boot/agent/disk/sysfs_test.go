@@ -212,6 +212,19 @@ func TestTwoDisksWithOneIdentityStayTwo(t *testing.T) {
 	}
 }
 
+// The kernel also hides the identifiers of drives that are known to have bad ones, and of QEMU's.
+func TestNamespacesWithNoWWNKeepTheirSerialAndDifferByPath(t *testing.T) {
+	m := newMachine(t)
+	for _, id := range []string{"1", "2"} {
+		m.add("nvme0n"+id, "pci0000:00/0000:00:06.0/nvme/nvme0", gib, files{"device/serial": "N", "nsid": id})
+	}
+	disks := m.list()
+	root, err := m.ChooseRoot(disks, protocol.ImageJob{RootDisk: protocol.RootDiskHints{Serial: "N"}, LastDisk: &disks[1]}, 0)
+	if missing := Missing(disks, disks[1:]); root != disks[1] || !slices.Equal(missing, disks[:1]) {
+		t.Errorf("the root is %+v (%v), and %+v is missing", root, err, missing)
+	}
+}
+
 func TestADiskIsKnownAgainByItsBestIdentity(t *testing.T) {
 	type d = protocol.Disk
 	for _, c := range []struct {
