@@ -18,6 +18,8 @@ func agentScript(answer lifecycle.BootAnswer, base, extraArgs string) string {
 		protocol.InterfaceParameter + "=01-${netX/mac:hexhyp}",
 		// EDD tells which disk the BIOS boots first. A kernel that panics restarts, and so asks for the agent again.
 		"edd=on", "panic=10",
+		// The kernel would print this line, with the token in it, on the console.
+		"quiet",
 		"console=tty0", "console=${reeve-serial},115200",
 	}
 	host, colon, note := caption(answer)
