@@ -58,7 +58,7 @@ func (s *explanationService) explainInstance(ctx context.Context, c *call, in *i
 	return s.showExplanation(&host, explanation), nil
 }
 
-func (s *explanationService) explain(
+func (s *service) explain(
 	ctx context.Context, c *call, host string,
 ) (lifecycle.Host, lifecycle.Explanation, error) {
 	if err := c.awaitHost(ctx); err != nil {

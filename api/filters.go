@@ -14,7 +14,7 @@ import (
 type Filters struct {
 	Name   string   `query:"name" doc:"The exact name."`
 	State  string   `query:"state" doc:"The host's state, or a family of states such as Reprovisioning." example:"Assigned/Ready"`
-	Status string   `query:"status" enum:"Provisioning,Ready,Rebooting,Updating,Terminating,Failed" doc:"The instance's status."`
+	Status string   `query:"status" enum:"Provisioning,Ready,Rebooting,Rescue,Updating,Terminating,Failed" doc:"The instance's status."`
 	Tenant string   `query:"tenant" doc:"The instance's tenant."`
 	Labels []string `query:"label,explode" nullable:"false" doc:"KEY=VALUE. Repeat it for each label that must match." example:"gpu=h100"`
 }

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -64,7 +65,21 @@ func (s *hostService) erase(ctx context.Context, c *call, in *namedWith[*wire.Er
 	if in.Body != nil {
 		erase.Method = lifecycle.EraseMode(in.Body.Method)
 	}
-	return s.sendToHost(ctx, c, in.Name, erase)
+	host, err := s.onceForHost(ctx, c, func() (lifecycle.Host, error) {
+		if cmp.Or(erase.Method, s.fleet.Env().ReleaseErase) == lifecycle.EraseAgent {
+			if _, err := s.store.Host(ctx, in.Name); err != nil {
+				return lifecycle.Host{}, err
+			}
+			if err := s.checkAgentFiles(anyArch); err != nil {
+				return lifecycle.Host{}, err
+			}
+		}
+		return s.ask(ctx, c, in.Name, erase)
+	})
+	if err != nil {
+		return wire.Host{}, err
+	}
+	return s.showHost(host), nil
 }
 
 func (s *hostService) setBootOverride(

@@ -65,7 +65,7 @@ func (s *service) showHost(h *lifecycle.Host) wire.Host {
 		System: showSystem(h, spec.HostTarget), Problem: h.Problem(), Failure: showFailure(h.Failure, h.Failure.Full()),
 		PendingUpdates: each(h.Queue.List(), showUpdate),
 		BootProgress:   h.BootProgress.Name, Conditions: each(h.Conditions(), showCondition), Refreshing: h.Refreshing,
-		RestartingBMC: h.BMCRestart.ByOperator, Lock: showLock(h.Lock),
+		RestartingBMC: h.BMCRestart.ByOperator, Lock: showLock(h.Lock), Progress: showProgress(h),
 	}
 	for i, dpu := range h.Spec.DPUs {
 		target := spec.Target(i + 1)

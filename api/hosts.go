@@ -107,11 +107,12 @@ func (s *hostService) listHosts(ctx context.Context, c *call, in *hostListing) (
 		}})
 }
 
-func (s *hostService) getHost(ctx context.Context, _ *call, in *named) (wire.Host, error) {
+func (s *hostService) getHost(ctx context.Context, c *call, in *named) (wire.Host, error) {
 	record, err := s.store.Host(ctx, in.Name)
 	if err != nil {
 		return wire.Host{}, err
 	}
+	s.addLiveProgress(ctx, c, &record.Host)
 	return s.showHost(&record.Host), nil
 }
 

@@ -49,13 +49,40 @@ func (s *instanceService) updateInstance(ctx context.Context, c *call, in *insta
 				return nil, err
 			}
 		}
-		if !change.UserData.Set && !change.Completion.Set {
+		if err := s.resolveInstall(ctx, &host.Instance, &in.Body, &change); err != nil {
+			return nil, err
+		}
+		// An image may bring phone-home with it.
+		if !change.UserData.Set && !change.Completion.Set && !change.Image.Set {
 			return change, checkCloudInit(ctx, c, "", change.NetworkConfig.Value, false)
 		}
 		seed := change.SeedOf(&host.Instance)
 		change.Vetted = seed.Digest()
 		return change, checkCloudInit(ctx, c, seed.UserData, change.NetworkConfig.Value, seed.PhoneHome)
 	})
+}
+
+// resolveInstall adds a change's image, keys and hints, by what their names mean to the instance's tenant.
+func (s *instanceService) resolveInstall(
+	ctx context.Context, instance *lifecycle.Instance, in *wire.InstanceChange, change *lifecycle.ChangeInstance,
+) (err error) {
+	if in.RootDisk != nil {
+		change.RootDisk = spec.Some(rootDiskOf(*in.RootDisk))
+	}
+	if change.SSHKeys.Set = in.SSHKeys != nil; change.SSHKeys.Set {
+		if change.SSHKeys.Value, err = s.resolveSSHKeys(ctx, instance.Tenant, in.SSHKeys); err != nil {
+			return err
+		}
+	}
+	if change.Image.Set = in.Image != nil; change.Image.Set {
+		if change.Image.Value, err = s.resolveImage(ctx, instance.Tenant, *in.Image); err != nil {
+			return err
+		}
+	}
+	if !change.Reinstall || change.Script.Value != "" {
+		return nil
+	}
+	return s.checkAgentFilesFor(change.Image.Or(instance.Spec.Image))
 }
 
 // checkRetry spares a tenant the reboot into a failed update whose baseline has been stopped since. The host's actor

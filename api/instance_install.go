@@ -11,7 +11,6 @@ import (
 	"example.com/reeve/api/problem"
 	"example.com/reeve/api/sshkey"
 	"example.com/reeve/api/wire"
-	"example.com/reeve/boot/agent/protocol"
 )
 
 // resolveImage gives the image that a name means to a tenant now, and nil for no name.
@@ -35,16 +34,11 @@ func (s *service) resolveImage(ctx context.Context, tenant, name string) (*lifec
 	return &entry.Value, nil
 }
 
-// checkAgentFiles refuses now what would otherwise fail once the machine boots. The architecture may be empty.
-func (s *service) checkAgentFiles(arch string) error {
-	if err := s.agentFiles.Check(protocol.Arch(arch)); err != nil {
-		return problem.New(wire.CodeWrongState, err.Error())
-	}
-	return nil
-}
-
 // resolveSSHKeys gives the keys that some names and public keys mean to a tenant now, each once.
 func (s *service) resolveSSHKeys(ctx context.Context, tenant string, given []string) ([]lifecycle.SSHKey, error) {
+	if len(given) > lifecycle.MaxSSHKeys {
+		return nil, problem.Invalid("sshKeys", fmt.Sprintf("has %d keys, and the limit is %d", len(given), lifecycle.MaxSSHKeys))
+	}
 	var names []string
 	for _, text := range given {
 		if name := strings.TrimSpace(text); spec.CheckName("sshKeys", name) == nil {

@@ -22,8 +22,8 @@ func (s *service) showInstance(h *lifecycle.Host) wire.Instance {
 		CustomPXEServeLimit: s.fleet.Env().MaxServes, CustomPXELastServedAt: showTime(instance.Attempt.LastServedAt),
 
 		MACs: showMACs(h), PowerState: string(h.Power), DesiredPowerState: string(h.DesiredPower),
-		UpdatePending: h.Queue != nil,
-		Problem:       h.InstanceProblem(), Failure: showFailure(h.Failure, h.Failure.Message),
+		UpdatePending: h.Queue != nil, Progress: showProgress(h), SSHHostKeys: orEmpty(instance.HostKeys.List()),
+		Problem: h.InstanceProblem(), Failure: showFailure(h.Failure, h.Failure.Message),
 		Lock: showLock(h.Lock),
 		Conditions: each(h.TenantConditions(), func(c lifecycle.Condition) wire.InstanceCondition {
 			return wire.InstanceCondition{Code: string(c.Code), Since: c.Since, Message: c.Message}

@@ -52,6 +52,7 @@ func (s *instanceService) addRoutes(rt *router) {
 		summary:    "Read an instance, or wait for it",
 	}, s.getInstance)
 	s.addChangeRoutes(rt)
+	s.addRescueRoutes(rt)
 }
 
 func (s *instanceService) createInstance(
@@ -136,10 +137,8 @@ func (s *instanceService) allocate(
 			Host: in.Host, Selector: in.Selector, Spec: asked, ByOperator: !c.Tenant,
 			AwaitTurn: func() error { return c.awaitAllocation(ctx) },
 			Vet: func() error {
-				if asked.Image != nil {
-					if err := s.checkAgentFiles(asked.Image.Arch); err != nil {
-						return err
-					}
+				if err := s.checkAgentFilesFor(asked.Image); err != nil {
+					return err
 				}
 				phoneHome := asked.Completion == lifecycle.CompletionPhoneHome || asked.Completion == "" && asked.Image != nil
 				return checkCloudInit(ctx, c, asked.UserData, asked.NetworkConfig, phoneHome)

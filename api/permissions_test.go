@@ -65,6 +65,8 @@ var mayUse = map[string][]string{
 	"POST /instances/{id}/accept":            operatorsAndTenants,
 	"GET /instances/{id}/events":             everyone,
 	"GET /instances/{id}/explain":            everyone,
+	"DELETE /instances/{id}/rescue":          operatorsAndTenants,
+	"POST /instances/{id}/rescue":            operatorsAndTenants,
 	"GET /nodes":                             operatorsAndReaders,
 	"GET /operator-tokens":                   operatorsAndReaders,
 	"POST /operator-tokens":                  operators,

@@ -48,8 +48,8 @@ var strangersGet = map[string]int{
 	"whoAmI": 200, "listInstances": 200, "streamEvents": 200, "createInstance": 403, "createInstances": 403,
 	"getTenant":   404,
 	"getInstance": 404, "updateInstance": 404, "deleteInstance": 404, "acceptInstance": 404, "explainInstance": 404,
-	"listInstanceEvents": 404,
-	"listImages":         200, "getImage": 404, "putImage": 403, "deleteImage": 403,
+	"listInstanceEvents": 404, "rescueInstance": 404, "unrescueInstance": 404,
+	"listImages": 200, "getImage": 404, "putImage": 403, "deleteImage": 403,
 	"listSSHKeys": 200, "getSSHKey": 404, "putSSHKey": 403, "deleteSSHKey": 403,
 }
 

@@ -16,7 +16,7 @@ func (s *siteService) warnings(ctx context.Context) ([]wire.Warning, error) {
 	if err != nil {
 		return nil, err
 	}
-	warnings := databaseWarnings(s.store.DatabaseHealth())
+	warnings := append(databaseWarnings(s.store.DatabaseHealth()), s.agentWarnings()...)
 	if s.exposedHosts.Set(float64(exposed)); exposed == 0 {
 		return warnings, nil
 	}

@@ -12,7 +12,7 @@ import (
 
 type instanceReading struct {
 	ID   string `path:"id"`
-	Wait string `query:"wait" doc:"Answers once the instance is Ready or Failed, with 404 once it has ended, and otherwise as it is after this Go duration. At most 1h." example:"60s"`
+	Wait string `query:"wait" doc:"Answers once the instance is Ready, Failed or Rescue, with 404 once it has ended, and otherwise as it is after this Go duration. At most 1h." example:"60s"`
 }
 
 func (s *instanceService) getInstance(ctx context.Context, c *call, in *instanceReading) (wire.Instance, error) {
@@ -27,9 +27,12 @@ func (s *instanceService) getInstance(ctx context.Context, c *call, in *instance
 	// Listen before looking, so that no change falls between the two.
 	settled, stop := s.watchers.feed.Await(in.ID)
 	defer stop()
-	instance, err := s.readInstance(ctx, c, in.ID)
-	if err != nil || instance.Status.Settled() {
-		return instance, err
+	host, err := s.store.Instance(ctx, in.ID, c.OwnTenant())
+	if err != nil {
+		return wire.Instance{}, err
+	}
+	if instance := s.showInstance(&host); instance.Status.Settled() {
+		return instance, nil
 	}
 	if err := c.becomeWatch(); err != nil {
 		return wire.Instance{}, err
@@ -84,5 +87,6 @@ func (s *instanceService) readInstance(ctx context.Context, c *call, id string) 
 	if err != nil {
 		return wire.Instance{}, err
 	}
+	s.addLiveProgress(ctx, c, &host)
 	return s.showInstance(&host), nil
 }

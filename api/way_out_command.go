@@ -23,7 +23,9 @@ func commandFor(way lifecycle.WayOut, host *lifecycle.Host) string {
 	if way.ForTenant {
 		group, name = "instance", host.Instance.ID
 	}
-	if command, irregular := irregularCommands[way.Action]; irregular {
+	// An image is no custom iPXE, and every command line that knows images has the command reinstall.
+	ofImage := way.Action == lifecycle.ActionReinstall && host.Instance.Spec.Image != nil
+	if command, irregular := irregularCommands[way.Action]; irregular && !ofImage {
 		return strings.Replace(command, "NAME", name, 1)
 	}
 	return "reeve " + group + " " + string(way.Action) + " " + name

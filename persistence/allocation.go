@@ -151,10 +151,11 @@ func (a *Allocation) available() string {
 	return `availability = 'free'`
 }
 
-// cannotHear is the condition that a host could not give the evidence that is asked for. One that is named is taken at
-// its tenant's word.
+// cannotHear is the condition that a host could not give the evidence that is asked for, or the agent's reports. One
+// that is named is taken at its tenant's word.
 func (a *Allocation) cannotHear() string {
-	if a.Host != "" || a.Spec.Completion == "" || a.Spec.Completion == lifecycle.CompletionNone {
+	awaitsEvidence := a.Spec.Completion != "" && a.Spec.Completion != lifecycle.CompletionNone
+	if a.Host != "" || !awaitsEvidence && a.Spec.Image == nil {
 		return `false`
 	}
 	return `(spec->'unmanagedNetwork' IS NOT NULL)`

@@ -45,9 +45,18 @@ func (a *Allocation) check() (*lifecycle.InstanceSpec, *spec.RequestError) {
 		refusal = instanceSpec.CheckArmable(a.Env.Settings)
 	}
 	if refusal == nil {
-		refusal = a.checkRepeatedBytes()
+		refusal = cmp.Or(a.checkFormat(), a.checkRepeatedBytes())
 	}
 	return instanceSpec, refusal
+}
+
+// checkFormat says what the rules would, before a request that is sure to be repeated has locked any host.
+func (a *Allocation) checkFormat() *spec.RequestError {
+	if a.Spec.Image == nil && len(a.Spec.SSHKeys) == 0 || a.Env.CanStore(lifecycle.FormatConditions) {
+		return nil
+	}
+	return &spec.RequestError{Code: spec.CodeUnavailable, Message: "the site has a node of an older release, " +
+		"which knows neither images nor SSH keys; ask again once every node is upgraded"}
 }
 
 func (a *Allocation) checkRepeatedBytes() *spec.RequestError {
@@ -87,9 +96,9 @@ func (s *Store) checkFit(ctx context.Context, a *Allocation, wanted *lifecycle.I
 			return err
 		}
 	}
-	// Unless the spec names a completion, it is quiet on every host whose network is managed.
+	// Unless the spec names a completion or an image, it is quiet on every host whose network is managed.
 	quiet := *wanted
-	if quiet.Completion == "" && !quiet.AlwaysPXE {
+	if quiet.Completion == "" && !quiet.AlwaysPXE && quiet.Image == nil {
 		quiet.Completion = lifecycle.CompletionQuiet
 	}
 	unarmable := quiet.CheckArmable(a.Env.Settings)

@@ -24,8 +24,8 @@ const selectHosts = `
 	       i.id, i.tenant, i.name, i.created_at, i.sealed_order, i.progress,
 	       i.use_custom_pxe_on_boot, i.custom_pxe_serve_count, i.custom_pxe_last_served_at,
 	       coalesce(i.script_payload, ''), coalesce(i.user_data_payload, ''), coalesce(i.network_config_payload, ''),
-	       coalesce(i.labels_payload, ''), coalesce(i.image_url_payload, ''), coalesce(i.ssh_keys_payload, ''),
-	       coalesce(i.rescue_script_payload, '')
+	       coalesce(i.labels_payload, ''), coalesce(i.image_url_payload, ''), coalesce(i.armed_image_url_payload, ''),
+	       coalesce(i.ssh_keys_payload, ''), coalesce(i.rescue_script_payload, '')
 	FROM hosts h LEFT JOIN instances i ON i.host = h.name `
 
 // hostRow is one row of selectHosts.
@@ -43,10 +43,12 @@ type hostRow struct {
 }
 
 func (r *hostRow) columns() []any {
-	return []any{&r.name, &r.version, &r.labels, &r.spec, &r.status, &r.passwords, &r.bootToken,
-		&r.id, &r.tenant, &r.instanceName, &r.createdAt, &r.instanceSpec, &r.progress, &r.armed, &r.serves, &r.lastServedAt,
-		&r.payloads.script, &r.payloads.userData, &r.payloads.networkConfig, &r.payloads.labels,
-		&r.payloads.imageURL, &r.payloads.sshKeys, &r.payloads.rescueScript}
+	columns := []any{&r.name, &r.version, &r.labels, &r.spec, &r.status, &r.passwords, &r.bootToken,
+		&r.id, &r.tenant, &r.instanceName, &r.createdAt, &r.instanceSpec, &r.progress, &r.armed, &r.serves, &r.lastServedAt}
+	for _, id := range r.payloads.columns() {
+		columns = append(columns, id)
+	}
+	return columns
 }
 
 // eachHost runs selectHosts with a query's own ending. A row that cannot be read goes to broken.

@@ -30,27 +30,21 @@ const progressTypes = `$1::text[], $2::json[], $3::boolean[], $4::integer[], $5:
 
 // instanceSpecColumns are those of instanceSpecNames.
 func instanceSpecColumns(changes []*encoded) []any {
-	payloads := func(id func(payloadIDs) payloadID) []*payloadID {
-		return postgres.Column(changes, func(e *encoded) *payloadID {
-			if id(e.payloads) == "" {
-				return nil
+	columns := []any{postgres.Column(changes, func(e *encoded) []byte { return e.instanceSpec }),
+		postgres.Column(changes, func(e *encoded) []byte { return e.instanceLabels })}
+	for i := range new(payloadIDs).columns() {
+		columns = append(columns, postgres.Column(changes, func(e *encoded) *payloadID {
+			if id := e.payloads.columns()[i]; *id != "" {
+				return id
 			}
-			return new(id(e.payloads))
-		})
+			return nil
+		}))
 	}
-	return []any{postgres.Column(changes, func(e *encoded) []byte { return e.instanceSpec }),
-		postgres.Column(changes, func(e *encoded) []byte { return e.instanceLabels }),
-		payloads(func(ids payloadIDs) payloadID { return ids.script }),
-		payloads(func(ids payloadIDs) payloadID { return ids.userData }),
-		payloads(func(ids payloadIDs) payloadID { return ids.networkConfig }),
-		payloads(func(ids payloadIDs) payloadID { return ids.labels }),
-		payloads(func(ids payloadIDs) payloadID { return ids.imageURL }),
-		payloads(func(ids payloadIDs) payloadID { return ids.sshKeys }),
-		payloads(func(ids payloadIDs) payloadID { return ids.rescueScript })}
+	return columns
 }
 
 const instanceSpecNames = `sealed_order, labels, script_payload, user_data_payload, network_config_payload,
-	labels_payload, image_url_payload, ssh_keys_payload, rescue_script_payload`
+	labels_payload, image_url_payload, armed_image_url_payload, ssh_keys_payload, rescue_script_payload`
 
 func queueInstances(batch *pgx.Batch, changes []*encoded) {
 	queueFor(changes, func(e *encoded) bool {
@@ -65,7 +59,8 @@ func queueInstances(batch *pgx.Batch, changes []*encoded) {
 			INSERT INTO instances (id, progress, use_custom_pxe_on_boot, custom_pxe_serve_count,
 				custom_pxe_last_served_at, status, `+instanceSpecNames+`, tenant, name, host, created_at)
 			SELECT * FROM unnest(`+progressTypes+`, $7::bytea[], $8::jsonb[], $9::text[], $10::text[], $11::text[],
-				$12::text[], $13::text[], $14::text[], $15::text[], $16::text[], $17::text[], $18::text[], $19::timestamptz[])`,
+				$12::text[], $13::text[], $14::text[], $15::text[], $16::text[], $17::text[], $18::text[], $19::text[],
+				$20::timestamptz[])`,
 			slices.Concat(progressColumns(changes), instanceSpecColumns(changes), []any{
 				postgres.Column(changes, func(e *encoded) string { return e.host.Instance.Tenant }),
 				postgres.Column(changes, func(e *encoded) string { return e.host.Instance.Name }),
@@ -86,10 +81,10 @@ func queueInstances(batch *pgx.Batch, changes []*encoded) {
 	}, func(changes []*encoded) {
 		batch.Queue(`
 			UPDATE instances i SET (`+instanceSpecNames+`) =
-				(c.rest, c.labels, c.script, c.user_data, c.network, c.shared_labels, c.image_url, c.ssh_keys, c.rescue_script)
+				(c.rest, c.labels, c.script, c.user_data, c.network, c.shared_labels, c.image, c.armed_image, c.keys, c.rescue)
 			FROM unnest($1::bytea[], $2::jsonb[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[],
-				$8::text[], $9::text[], $10::text[])
-				AS c (rest, labels, script, user_data, network, shared_labels, image_url, ssh_keys, rescue_script, id)
+				$8::text[], $9::text[], $10::text[], $11::text[])
+				AS c (rest, labels, script, user_data, network, shared_labels, image, armed_image, keys, rescue, id)
 			WHERE i.id = c.id`, append(instanceSpecColumns(changes), postgres.Column(changes, instanceID))...)
 	})
 }

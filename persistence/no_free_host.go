@@ -32,7 +32,7 @@ var obstacles = map[lifecycle.Availability]string{
 	lifecycle.PowerUnavailable: "without power control",
 	lifecycle.Locked:           "locked by an operator",
 	lifecycle.Blocked:          "blocked until an operator has checked its hardware",
-	unheard:                    "on an unmanaged network, which allows only completion none",
+	unheard:                    "on an unmanaged network, which allows only a script with completion none",
 	newerRelease:               "stored by a newer release of Reeve",
 	othersData:                 "holding another tenant's data, waiting to be cleaned (erased or marked clean)",
 }

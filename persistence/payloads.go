@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -13,7 +12,6 @@ import (
 	"example.com/reeve/actors/fair"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
-	"example.com/reeve/persistence/internal/postgres"
 	"example.com/reeve/persistence/internal/seal"
 )
 
@@ -23,61 +21,6 @@ const (
 	// payloadGrace is how long a payload that nothing refers to is kept after it was last asked for.
 	payloadGrace = time.Minute
 )
-
-// payloadID names one of the large values of a tenant's instance spec by its content.
-type payloadID string
-
-// payloadIDs are those of one instance spec. An empty one says that the value is stored with the rest of the spec.
-type payloadIDs struct{ script, userData, networkConfig, labels, imageURL, sshKeys, rescueScript payloadID }
-
-func (ids payloadIDs) list() []payloadID {
-	return slices.DeleteFunc(
-		[]payloadID{ids.script, ids.userData, ids.networkConfig, ids.labels, ids.imageURL, ids.sshKeys, ids.rescueScript},
-		func(id payloadID) bool { return id == "" })
-}
-
-// without gives the part of a spec that is not in payloads.
-func (ids payloadIDs) without(whole lifecycle.InstanceSpec) *lifecycle.InstanceSpec {
-	ids.fill(&whole, func(payloadID) payload { return payload{} })
-	return &whole
-}
-
-func (ids payloadIDs) fill(into *lifecycle.InstanceSpec, find func(payloadID) payload) {
-	if ids.script != "" {
-		into.Script = lifecycle.Script(find(ids.script).text)
-	}
-	if ids.userData != "" {
-		into.UserData = spec.Secret(find(ids.userData).text)
-	}
-	if ids.networkConfig != "" {
-		into.NetworkConfig = spec.Secret(find(ids.networkConfig).text)
-	}
-	if ids.labels != "" {
-		into.Labels = find(ids.labels).labels
-	}
-	if ids.imageURL != "" {
-		// Other specs may share the image.
-		into.Image = new(*into.Image)
-		into.Image.URL = spec.Secret(find(ids.imageURL).text)
-	}
-	if ids.sshKeys != "" {
-		into.SSHKeys = splitKeys(find(ids.sshKeys).text)
-	}
-	if ids.rescueScript != "" {
-		into.RescueScript = lifecycle.Script(find(ids.rescueScript).text)
-	}
-}
-
-func joinKeys(keys []lifecycle.SSHKey) string {
-	return strings.Join(postgres.Column(keys, func(key lifecycle.SSHKey) string { return string(key) }), "\n")
-}
-
-func splitKeys(text string) (keys []lifecycle.SSHKey) {
-	for line := range strings.Lines(text) {
-		keys = append(keys, lifecycle.SSHKey(strings.TrimSuffix(line, "\n")))
-	}
-	return keys
-}
 
 // payload is a text, or labels.
 type payload struct {
@@ -111,11 +54,9 @@ func (s *Store) payloadsOf(tenant string, of *lifecycle.InstanceSpec, format lif
 	text := func(text string) payloadID { return add("text", []byte(text), payload{text: text}) }
 	set.ids = payloadIDs{
 		script: text(string(of.Script)), userData: text(string(of.UserData)), networkConfig: text(string(of.NetworkConfig)),
-		labels:  add("labels", labelsJSON(of.Labels), payload{labels: of.Labels}),
+		labels:   add("labels", labelsJSON(of.Labels), payload{labels: of.Labels}),
+		imageURL: text(urlOf(of.Image)), armedImageURL: text(urlOf(of.ArmedImage)),
 		sshKeys: text(joinKeys(of.SSHKeys)), rescueScript: text(string(of.RescueScript)),
-	}
-	if of.Image != nil {
-		set.ids.imageURL = text(string(of.Image.URL))
 	}
 	return set
 }
@@ -215,6 +156,7 @@ func (s *Store) PrunePayloads(ctx context.Context) error {
 					AND NOT EXISTS (SELECT FROM instances WHERE network_config_payload = p.id)
 					AND NOT EXISTS (SELECT FROM instances WHERE labels_payload = p.id)
 					AND NOT EXISTS (SELECT FROM instances WHERE image_url_payload = p.id)
+					AND NOT EXISTS (SELECT FROM instances WHERE armed_image_url_payload = p.id)
 					AND NOT EXISTS (SELECT FROM instances WHERE ssh_keys_payload = p.id)
 					AND NOT EXISTS (SELECT FROM instances WHERE rescue_script_payload = p.id)
 					AND NOT EXISTS (SELECT FROM receipts WHERE script_payload = p.id)

@@ -49,13 +49,7 @@ func shownPart(whole lifecycle.InstanceSpec) *lifecycle.InstanceSpec {
 			*secret = omitted
 		}
 	}
-	if whole.Image != nil {
-		whole.Image = new(*whole.Image)
-		whole.Image.URL = omitted
-	}
-	if whole.RescueScript != "" {
-		whole.RescueScript = omitted
-	}
+	whole.Image, whole.ArmedImage, whole.RescueScript = withURL(whole.Image, omitted), nil, ""
 	return &whole
 }
 

@@ -48,7 +48,7 @@ func readStages(
 }
 
 var inTenantsUse = []lifecycle.InstanceStatus{
-	lifecycle.StatusProvisioning, lifecycle.StatusReady, lifecycle.StatusRebooting,
+	lifecycle.StatusProvisioning, lifecycle.StatusReady, lifecycle.StatusRebooting, lifecycle.StatusRescue,
 }
 
 // HostsToOffer gives the hosts that differ, have a tenant, and are due to be offered the update.

@@ -41,8 +41,8 @@ func (c *Client) Instance(ctx context.Context, id string) (wire.Instance, error)
 	return call[wire.Instance](ctx, c, request{method: http.MethodGet, path: at("/instances", id, "")})
 }
 
-// WaitForInstance returns once the instance is Ready or Failed, or with a not-found refusal once it
-// has ended. It goes on through restarts of the server, until the context ends.
+// WaitForInstance returns once the instance is Ready, Failed or Rescue, or with a not-found refusal once
+// it has ended. It goes on through restarts of the server, until the context ends.
 func (c *Client) WaitForInstance(ctx context.Context, id string) (wire.Instance, error) {
 	// Short enough for the idle timeouts of common proxies.
 	const each = 50 * time.Second
@@ -73,6 +73,20 @@ func (c *Client) UpdateInstance(ctx context.Context, id string, change wire.Inst
 func (c *Client) AcceptInstance(ctx context.Context, id string) (wire.Instance, error) {
 	return call[wire.Instance](ctx, c, request{
 		method: http.MethodPost, path: at("/instances", id, "/accept"), keyed: true,
+	})
+}
+
+// RescueInstance restarts an instance into another script, which it gets on every boot until the rescue is ended.
+func (c *Client) RescueInstance(ctx context.Context, id string, rescue wire.Rescue) (wire.Instance, error) {
+	return call[wire.Instance](ctx, c, request{
+		method: http.MethodPost, path: at("/instances", id, "/rescue"), body: rescue, keyed: true,
+	})
+}
+
+// UnrescueInstance ends a rescue, and restarts the instance as what it was.
+func (c *Client) UnrescueInstance(ctx context.Context, id string) (wire.Instance, error) {
+	return call[wire.Instance](ctx, c, request{
+		method: http.MethodDelete, path: at("/instances", id, "/rescue"), keyed: true,
 	})
 }
 

@@ -7,7 +7,7 @@ type Event struct {
 	ID      int64     `json:"id" doc:"Rises in the order of the commits." example:"1042"`
 	Time    time.Time `json:"time"`
 	Kind    string    `json:"kind" example:"script-served"`
-	Subject string    `json:"subject" doc:"What the event is about: host:NAME, baseline:NAME or site. Later releases add kinds." example:"host:r1-n1"`
+	Subject string    `json:"subject" doc:"What the event is about: host:NAME, baseline:NAME, image:NAME, ssh-key:NAME or site. Later releases add kinds." example:"host:r1-n1"`
 	Message string    `json:"message"`
 	Detail  string    `json:"detail,omitempty" doc:"Shown to operators only."`
 	Log     string    `json:"log,omitempty" doc:"The end of an installer's log."`

@@ -63,6 +63,7 @@ type Host struct {
 	Availability string     `json:"availability" doc:"free, or the first reason why the host cannot be allocated." example:"in-use"`
 	PowerState   string     `json:"powerState" enum:"On,Off,Unknown"`
 	BootProgress string     `json:"bootProgress" doc:"What the BMC last said of the boot, in its own word. Empty when it says nothing, or the host is Off." example:"OSRunning"`
+	Progress     *Progress  `json:"progress,omitempty" doc:"Set while the agent works, or once a script has called its progress-url."`
 	PowerToken   PowerToken `json:"powerToken"`
 	InstanceID   string     `json:"instanceId" doc:"Empty without an instance."`
 	Tenant       string     `json:"tenant" doc:"The instance's tenant."`
@@ -107,7 +108,7 @@ type Lock struct {
 
 // Erase asks for the disks of a free host to be erased.
 type Erase struct {
-	Method string `json:"method,omitzero" doc:"redfish or script. The default is the site's release_erase." example:"redfish"`
+	Method string `json:"method,omitzero" doc:"agent, redfish or script. The default is the site's release_erase." example:"redfish"`
 }
 
 // BMCReset says which of a host's BMCs to restart.

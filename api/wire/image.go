@@ -6,7 +6,7 @@ import "time"
 type ImageFields struct {
 	URL      string `json:"url" doc:"An http or https URL, which the machine fetches, never Reeve. Its user, password and query are never read back." example:"http://images.example/debian-12.qcow2"`
 	Checksum string `json:"checksum" doc:"Of the file as it is served: sha256: or sha512:, and its digits. A line of sha256sum or sha512sum will do." example:"sha256:9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08"`
-	Arch     string `json:"arch,omitzero" doc:"amd64 (or x86_64) or arm64 (or aarch64). If it is set, no other machine is given the image." example:"amd64"`
+	Arch     string `json:"arch,omitzero" doc:"amd64 (or x86_64) or arm64 (or aarch64). If it is set, the agent refuses to write the image on another kind of machine." example:"amd64"`
 }
 
 // Image is a stored image as it is read.

@@ -10,6 +10,7 @@ const (
 	StatusProvisioning Status = "Provisioning"
 	StatusReady        Status = "Ready"
 	StatusRebooting    Status = "Rebooting"
+	StatusRescue       Status = "Rescue"
 	StatusUpdating     Status = "Updating"
 	StatusTerminating  Status = "Terminating"
 	StatusFailed       Status = "Failed"
@@ -17,7 +18,9 @@ const (
 )
 
 // Settled says whether the status is one that a wait ends on.
-func (s Status) Settled() bool { return s == StatusReady || s == StatusFailed || s == StatusEnded }
+func (s Status) Settled() bool {
+	return s == StatusReady || s == StatusFailed || s == StatusRescue || s == StatusEnded
+}
 
 // Limits on requests for instances.
 const (
@@ -93,7 +96,8 @@ type Instance struct {
 	AlwaysBootWithCustomIPXE bool     `json:"alwaysBootWithCustomIpxe"`
 	ProvisioningDeadline     string   `json:"provisioningDeadline,omitempty" doc:"The instance's own, if it has one."`
 
-	Status                Status     `json:"status" enum:"Provisioning,Ready,Rebooting,Updating,Terminating,Failed"`
+	Status                Status     `json:"status" enum:"Provisioning,Ready,Rebooting,Rescue,Updating,Terminating,Failed"`
+	Progress              *Progress  `json:"progress,omitempty" doc:"Set while the agent works, or once a script has called its progress-url."`
 	Evidence              string     `json:"evidence" doc:"What made it Ready: phone-home, quiet-window, none, manual or adopted. Empty until then." example:"phone-home"`
 	Attempt               int        `json:"attempt" doc:"Counts the installs that have been armed." example:"1"`
 	UseCustomPXEOnBoot    bool       `json:"useCustomPxeOnBoot" doc:"The script is armed."`
@@ -106,12 +110,24 @@ type Instance struct {
 	PowerState        string   `json:"powerState" enum:"On,Off,Unknown"`
 	DesiredPowerState string   `json:"desiredPowerState" example:"on"`
 	LastSeenAddress   string   `json:"lastSeenAddress" doc:"Where the machine last called Reeve from."`
+	SSHHostKeys       []string `json:"sshHostKeys" nullable:"false" doc:"What the OS posted when it phoned home, each as in a line of known_hosts without the host."`
 	UpdatePending     bool     `json:"updatePending" doc:"A firmware update waits for a reboot with applyUpdatesOnReboot."`
 	Problem           string   `json:"problem" doc:"What is wrong now, in words, such as the last error of an install. Empty when nothing is."`
 	Failure           *Failure `json:"failure,omitempty"`
 
 	Conditions []InstanceCondition `json:"conditions" nullable:"false" doc:"What is wrong now, each with a code."`
 	Lock       *Lock               `json:"lock,omitempty" doc:"Set while an operator has locked the host. Its power is not the tenant's until then."`
+}
+
+// Progress is how far an install or an erase has come.
+type Progress struct {
+	Phase   string `json:"phase" doc:"One of the agent's, such as starting, writing or erasing, or whatever a script has named." example:"writing"`
+	Percent int    `json:"percent" minimum:"0" maximum:"100" doc:"Of the phase. In a list it is as it was when the phase began." example:"42"`
+}
+
+// Rescue has an instance boot another script.
+type Rescue struct {
+	IPXEScript string `json:"ipxeScript,omitzero" doc:"The default is the site's rescue_script." example:"#!ipxe\nchain http://images.example/rescue.ipxe\n"`
 }
 
 // InstanceCondition is one thing that is wrong with an instance.

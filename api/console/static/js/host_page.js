@@ -102,6 +102,8 @@ function drawDetails(host, instance) {
   const facts = [
     ['Instance', instance && joined(`${instance.tenant}/${instance.name}`, instance.status, instance.evidence && `evidence ${instance.evidence}`)],
     ['Instance id', host.instanceId && el('code', {}, host.instanceId)],
+    ['Image', instance?.image],
+    ['Progress', host.progress?.phase],
     ['Attempt', instance?.attempt && joined(String(instance.attempt), `served ${instance.customPxeServeCount} of ${instance.customPxeServeLimit}`,
       `completion ${instance.completion}`)],
     ['Availability', host.availability],

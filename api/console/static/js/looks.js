@@ -8,6 +8,7 @@ export const looks = new Map([
   ['provisioning', 'Provisioning'],
   ['updating', 'Updating'],
   ['rebooting', 'Rebooting'],
+  ['rescue', 'Rescue'],
   ['releasing', 'Releasing'],
   ['in-use', 'In use'],
   ['ready', 'Ready'],
@@ -15,9 +16,10 @@ export const looks = new Map([
   ['registering', 'Registering'],
 ]);
 
-const looksAtRest = new Map([['Failed', 'failed'], ['Ready', 'ready'], ['Assigned/Ready', 'in-use']]);
+const looksAtRest = new Map([['Failed', 'failed'], ['Ready', 'ready'], ['Assigned/Ready', 'in-use'], ['Assigned/Rescue', 'rescue']]);
 const looksOfWorkflows = new Map([
   ['registration', 'registering'], ['provisioning', 'provisioning'], ['reboot', 'rebooting'], ['release', 'releasing'],
+  ['rescue', 'rebooting'],
 ]);
 
 // lookOfState takes a host or an event. Firmware updates, and any other work on the host itself, look alike.

@@ -69,8 +69,8 @@ func (s *session) inWords(err error) error {
 func (s *session) fieldInWords(fieldError wire.FieldError) string {
 	name := fieldError.Field
 	list, inner, _ := strings.Cut(name, "[")
-	if flag := flagOfField[list]; s.cmd.Flags().Lookup(flag) != nil && !strings.Contains(inner, ".") {
-		name = "--" + flag
+	if flag := s.cmd.Flags().Lookup(flagOfField[list]); flag != nil && !strings.Contains(inner, ".") {
+		name = "--" + flag.Name
 	}
 	if labels, key, ok := strings.Cut(name, "."); ok && flagOfField[labels] == "label" {
 		name = "--label " + key

@@ -86,6 +86,7 @@ func hostFacts(h wire.Host) []field {
 		fact("Name", h.Name),
 		fact("State", h.State+when(h.Overdue, overdueNote)).in(stateTone(h.State)),
 		fact("Workflow", when(h.Workflow != string(lifecycle.WorkflowNone), h.Workflow)),
+		fact("Progress", progressInWords(h.Progress)).in(busy),
 		fact("Since", moment(h.StateSince)),
 		fact("Failure", failureInWords(h.Failure)).in(bad),
 		fact("Problem", problemBeside(h.Problem, h.Failure)).in(bad),

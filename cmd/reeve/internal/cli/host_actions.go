@@ -111,7 +111,7 @@ func bootOverrideCommand() *cobra.Command {
 				}
 				return err
 			}
-			script, err := s.readScript()
+			script, err := s.readScript("ipxe-script")
 			if err != nil || script == nil {
 				return cmp.Or(err, misuse(s.cmd, errors.New("give --ipxe-script FILE or --clear")))
 			}

@@ -16,9 +16,9 @@ func eraseCommand() *cobra.Command {
 			return s.api.EraseHost(s.ctx, args[0], wire.Erase{Method: s.flag("method")})
 		})
 	})
-	cmd.Example = "  reeve host erase r1-n1 --wait\n  reeve host erase r1-n1 --method redfish"
-	choice(cmd, "method", "The `METHOD` in place of the site's release_erase", string(lifecycle.EraseRedfish),
-		string(lifecycle.EraseScript))
+	cmd.Example = "  reeve host erase r1-n1 --wait\n  reeve host erase r1-n1 --method agent"
+	choice(cmd, "method", "The `METHOD` in place of the site's release_erase", string(lifecycle.EraseAgent),
+		string(lifecycle.EraseRedfish), string(lifecycle.EraseScript))
 	addWaitFlags(cmd, "the host is at rest")
 	return cmd
 }

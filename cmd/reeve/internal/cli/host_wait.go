@@ -52,9 +52,10 @@ func (s *session) followHost(
 		}
 		events, err := s.api.HostEvents(ctx, name, eventsPerPoll)
 		n.tell(p, events)
+		n.tellProgress(p, latest.Progress)
 		p.show(func() string {
-			return join(" · ", latest.State+" for "+age(latest.StateSince), "power "+latest.PowerState,
-				"token with "+latest.PowerToken.Holder, latest.Problem)
+			return join(" · ", progressBar(latest.Progress), latest.State+" for "+age(latest.StateSince),
+				"power "+latest.PowerState, "token with "+latest.PowerToken.Holder, latest.Problem)
 		})
 		host = latest
 		return ended(host), err

@@ -103,10 +103,10 @@ func (s *session) optionalText(flag string) (*string, error) {
 
 // readScript is optionalText for a file that cannot be empty, as it is when the program that was to
 // write it has failed.
-func (s *session) readScript() (*string, error) {
-	script, err := s.optionalText("ipxe-script")
+func (s *session) readScript(flag string) (*string, error) {
+	script, err := s.optionalText(flag)
 	if err == nil && script != nil && strings.TrimSpace(*script) == "" {
-		return nil, usagef("--ipxe-script: the file is empty; a script starts with the line #!ipxe")
+		return nil, usagef("--%s: the file is empty; a script starts with the line #!ipxe", flag)
 	}
 	return script, err
 }

@@ -41,7 +41,7 @@ func (s *session) readInstallFlags(tenant func() (string, error)) (change wire.I
 	if change.RootDisk, err = s.readRootDisk(); err != nil {
 		return change, err
 	}
-	if change.IPXEScript, err = s.readScript(); err != nil {
+	if change.IPXEScript, err = s.readScript("ipxe-script"); err != nil {
 		return change, err
 	}
 	if change.UserData, err = s.optionalText("user-data"); err != nil {

@@ -18,8 +18,8 @@ func instanceCommand() *cobra.Command {
 		Long: "Rent, install, reboot and release hosts.\n\nNAME is an instance's name, TENANT/NAME, or its id.",
 	}, instanceCreateCommand(), instanceListCommand(), instanceShowCommand(), instanceExplainCommand(),
 		instanceEventsCommand(),
-		instanceWaitCommand(), instanceUpdateCommand(), instanceRebootCommand(), instanceAcceptCommand(),
-		instanceDeleteCommand())
+		instanceWaitCommand(), instanceUpdateCommand(), instanceRebootCommand(), instanceReinstallCommand(),
+		instanceRescueCommand(), instanceUnrescueCommand(), instanceAcceptCommand(), instanceDeleteCommand())
 	addTenantFlag(cmd)
 	return cmd
 }
@@ -33,6 +33,7 @@ var instanceColumns = []column[wire.Instance]{
 	{title: "HOST", value: func(i wire.Instance) string { return i.Host }},
 	{title: "POWER", value: func(i wire.Instance) string { return i.PowerState }},
 	{title: "AGE", value: func(i wire.Instance) string { return age(i.CreatedAt) }},
+	{title: "PROGRESS", value: func(i wire.Instance) string { return progressInWords(i.Progress) }, wide: true},
 	{title: "UPDATE", value: func(i wire.Instance) string { return when(i.UpdatePending, "pending") }, optional: true},
 	{title: "IMAGE", value: func(i wire.Instance) string { return i.Image }, wide: true},
 	{title: "ADDRESS", value: func(i wire.Instance) string { return i.LastSeenAddress }, wide: true},
@@ -60,7 +61,8 @@ func instanceListCommand() *cobra.Command {
 		return nil
 	})
 	choice(cmd, "status", "Only instances in `STATUS`", string(wire.StatusProvisioning), string(wire.StatusReady),
-		string(wire.StatusRebooting), string(wire.StatusUpdating), string(wire.StatusTerminating), string(wire.StatusFailed))
+		string(wire.StatusRebooting), string(wire.StatusRescue), string(wire.StatusUpdating), string(wire.StatusTerminating),
+		string(wire.StatusFailed))
 	cmd.Flags().VarP(&selector, "selector", "l", "Only instances with these labels.")
 	cmd.Flags().String("host", "", "Only the instance on the host `NAME`.")
 	cmd.Flags().Uint32Var(&limit, "limit", 0, "List at most `N`.")
@@ -89,6 +91,7 @@ func instanceFacts(i wire.Instance) []field {
 		fact("Id", i.ID),
 		fact("Tenant", i.Tenant),
 		fact("Status", string(i.Status)).in(stateTone(string(i.Status))),
+		fact("Progress", progressInWords(i.Progress)).in(busy),
 		fact("Evidence", i.Evidence),
 		fact("Failure", failureInWords(i.Failure)).in(bad),
 		fact("Problem", problemBeside(i.Problem, i.Failure)).in(bad),
@@ -98,6 +101,7 @@ func instanceFacts(i wire.Instance) []field {
 		fact("Power", i.PowerState+when(i.DesiredPowerState != "", ", desired "+i.DesiredPowerState)),
 		fact("MACs", i.MACs...),
 		fact("Last seen at", i.LastSeenAddress),
+		hostKeysFact(i),
 		fact("Labels", pairs(i.Labels)...),
 		fact("Created", moment(i.CreatedAt)),
 		fact("Image", i.Image, i.ImageChecksum),
@@ -112,6 +116,8 @@ func instanceFacts(i wire.Instance) []field {
 		fact("Cloud-init", join(", ", when(i.HasUserData, "user data"), when(i.HasNetworkConfig, "network configuration"))),
 	}
 }
+
+func hostKeysFact(i wire.Instance) field { return fact("SSH host keys", i.SSHHostKeys...).whole() }
 
 // keysInWords names each key as ssh-keygen -l does.
 func keysInWords(lines []string) (words []string) {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"reflect"
 
@@ -12,7 +11,7 @@ import (
 
 func instanceUpdateCommand() *cobra.Command {
 	var labels labelFlags
-	cmd := command("update NAME", "Change an instance's script, user data, labels or power; this installs nothing",
+	cmd := command("update NAME", "Change an instance's image, script, keys, user data, labels or power; this installs nothing",
 		func(s *session, args []string) error {
 			change, err := s.readInstallFlags(s.tenantOf(args[0]))
 			if err != nil {
@@ -33,60 +32,14 @@ func instanceUpdateCommand() *cobra.Command {
 				when(change.DesiredPowerState != nil && instance.Problem != "", " Problem: "+instance.Problem))
 			if change.IPXEScript != nil && !instance.UseCustomPXEOnBoot && !instance.AlwaysBootWithCustomIPXE {
 				s.hint("To install with the new script: reeve instance reboot %s --custom-ipxe", handle(instance))
+			} else if change.Image != nil || change.SSHKeys != nil || change.RootDisk != nil {
+				s.hint("The change is for the next install: reeve instance reinstall %s", handle(instance))
 			}
 			return nil
 		})
 	addInstallFlags(cmd)
 	labels.add(cmd)
 	choice(cmd, "desired-power-state", "The power `STATE` to keep", "on", "off")
-	return naming(instanceNames, cmd)
-}
-
-func instanceRebootCommand() *cobra.Command {
-	var reinstall, applyUpdates bool
-	cmd := command("reboot NAME", "Reboot an instance, and install it again or update its firmware if asked",
-		func(s *session, args []string) error {
-			change, err := s.readInstallFlags(s.tenantOf(args[0]))
-			if err != nil {
-				return err
-			}
-			instance, err := s.findInstanceToChange(args[0])
-			if err != nil {
-				return err
-			}
-			if change.IPXEScript != nil && !reinstall && !instance.AlwaysBootWithCustomIPXE {
-				return usagef("a plain reboot runs no script; add --custom-ipxe to install again, " +
-					"or store the script with: reeve instance update")
-			}
-			if reinstall {
-				if err := s.confirm("This installs instance %s of tenant %s again. Its script may overwrite the disks of host %s.",
-					instance.Name, instance.Tenant, instance.Host); err != nil {
-					return err
-				}
-			}
-			change.TriggerReboot, change.RebootWithCustomIPXE, change.ApplyUpdatesOnReboot = !reinstall && !applyUpdates,
-				reinstall, applyUpdates
-			n, err := s.narratorFromNow(instance)
-			if err != nil {
-				return err
-			}
-			s.useIdempotencyKey()
-			if instance, err = s.api.UpdateInstance(s.ctx, instance.ID, change); err != nil {
-				return err
-			}
-			return s.afterRequest(instance, n,
-				"is "+cmp.Or(when(instance.Status == wire.StatusUpdating, "getting its firmware update"),
-					when(reinstall, "being installed again"), "rebooting"))
-		})
-	cmd.Example = "  reeve instance reboot web-1\n  reeve instance reboot web-1 --custom-ipxe --ipxe-script " +
-		"corrected.ipxe --wait\n  reeve instance reboot web-1 --apply-updates"
-	cmd.Flags().SortFlags = false
-	cmd.Flags().BoolVar(&reinstall, "custom-ipxe", false, "Boot into the script, which installs again.")
-	cmd.Flags().BoolVar(&applyUpdates, "apply-updates", false,
-		"Apply pending firmware updates on the way. Disks are kept.")
-	addInstallFlags(cmd)
-	addIdempotencyFlag(cmd)
-	addWaitFlags(cmd, "it is Ready or Failed")
 	return naming(instanceNames, cmd)
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -14,7 +15,7 @@ import (
 )
 
 func instanceWaitCommand() *cobra.Command {
-	cmd := command("wait NAME...", "Show progress until instances are Ready, Failed or ended",
+	cmd := command("wait NAME...", "Show progress until instances are Ready, Failed, in a rescue or ended",
 		func(s *session, args []string) error {
 			instances, err := findInstances(args, s.findInstance)
 			if err != nil {
@@ -36,6 +37,21 @@ func instanceWaitCommand() *cobra.Command {
 func (s *session) narratorFromNow(instance wire.Instance) (narrator, error) {
 	history, err := s.api.InstanceEvents(s.ctx, instance.ID, 1)
 	return narrator{after: history.Position}, err
+}
+
+// startInstanceWork sends a request that starts a workflow, and goes on as afterRequest does.
+func (s *session) startInstanceWork(
+	instance wire.Instance, start func() (wire.Instance, error), inWords func(started wire.Instance) string,
+) error {
+	n, err := s.narratorFromNow(instance)
+	if err != nil {
+		return err
+	}
+	s.useIdempotencyKey()
+	if instance, err = start(); err != nil {
+		return err
+	}
+	return s.afterRequest(instance, n, inWords(instance))
 }
 
 // afterRequest says what has been started, and with --wait follows it to its end.
@@ -70,6 +86,7 @@ func (s *session) awaitInstance(before wire.Instance, n narrator) error {
 			return false, nil
 		}
 		n.tell(p, events)
+		n.tellProgress(p, latest.Progress)
 		p.show(func() string { return liveStatus(latest) })
 		instance = latest
 		return instance.Status.Settled(), err
@@ -77,7 +94,15 @@ func (s *session) awaitInstance(before wire.Instance, n narrator) error {
 	if err != nil {
 		return err
 	}
-	done(s, instance, "Instance %s %s.", instance.Name, outcomeInWords(before, instance))
+	result(s, instance, func() {
+		s.out.say("Instance %s %s.", instance.Name, outcomeInWords(before, instance))
+		if instance.Status == wire.StatusReady && !onlyRebooted(before, instance) {
+			printFields(s.out, fact("Address", instance.LastSeenAddress), hostKeysFact(instance))
+		}
+	})
+	if instance.Status == wire.StatusRescue {
+		s.hint("To end the rescue: reeve instance unrescue %s", handle(instance))
+	}
 	if failure := whyItFailed(before, instance); failure != "" {
 		return exitf(exitFailed, "%s", failure).
 			with(when(instance.Status != wire.StatusEnded, "For the ways out: reeve instance explain "+handle(instance)))
@@ -93,16 +118,21 @@ func liveStatus(i wire.Instance) string {
 	if i.Deadline != nil {
 		left = span(time.Until(*i.Deadline)) + " left"
 	}
-	return join(" · ", string(i.Status), servesInWords(i), left, when(i.Problem != "", "last error: "+i.Problem))
+	return join(" · ", cmp.Or(progressBar(i.Progress), string(i.Status)), servesInWords(i), left,
+		when(i.Problem != "", "last error: "+i.Problem))
 }
 
 // outcomeInWords names no evidence after a reboot that installs nothing: what there is, is from the install before.
 func outcomeInWords(before, after wire.Instance) string {
-	rebooted := before.Status == wire.StatusRebooting || before.Status == wire.StatusUpdating
-	if rebooted && !before.UseCustomPXEOnBoot && after.Attempt == before.Attempt && after.Status == wire.StatusReady {
+	if onlyRebooted(before, after) && after.Status == wire.StatusReady {
 		return "is Ready on host " + after.Host + ", which is " + after.PowerState + "; Reeve does not watch its OS start"
 	}
 	return statusInWords(after)
+}
+
+func onlyRebooted(before, after wire.Instance) bool {
+	rebooted := before.Status == wire.StatusRebooting || before.Status == wire.StatusUpdating
+	return rebooted && !before.UseCustomPXEOnBoot && after.Attempt == before.Attempt
 }
 
 func statusInWords(i wire.Instance) string {
@@ -111,6 +141,8 @@ func statusInWords(i wire.Instance) string {
 		return "has ended"
 	case wire.StatusReady:
 		return "is Ready on host " + i.Host + ", with evidence " + i.Evidence
+	case wire.StatusRescue:
+		return "is in Rescue on host " + i.Host + "; Reeve does not watch the rescue system start"
 	default:
 		return "is " + string(i.Status)
 	}

@@ -97,12 +97,19 @@ type field struct {
 	label string
 	lines []string
 	tone  tone
+	// unbroken lines are meant to be copied.
+	unbroken bool
 }
 
 func fact(label string, lines ...string) field { return field{label: label, lines: lines} }
 
 func (f field) in(t tone) field {
 	f.tone = t
+	return f
+}
+
+func (f field) whole() field {
+	f.unbroken = true
 	return f
 }
 
@@ -116,8 +123,12 @@ func printFields(c *console, fields ...field) {
 	}
 	for _, f := range fields {
 		label := plain(f.label) + ":"
+		room := c.width() - indent
+		if f.unbroken {
+			room = 0
+		}
 		for _, line := range f.lines {
-			for _, part := range wrap(plain(line), c.width()-indent) {
+			for _, part := range wrap(plain(line), room) {
 				c.write(pad(label, indent) + c.paint(part, f.tone) + "\n")
 				label = ""
 			}

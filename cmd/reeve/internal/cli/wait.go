@@ -79,6 +79,8 @@ type narrator struct {
 	after int64
 	// states asks for the host's states too, which tell an instance's owner nothing more.
 	states bool
+	// progress is the last that has been told.
+	progress wire.Progress
 }
 
 func (n *narrator) tell(p *progress, events wire.List[wire.Event]) {
