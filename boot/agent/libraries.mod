@@ -4,8 +4,6 @@ module example.com/reeve
 go 1.26.0
 godebug x509negativeserial=1
 
-require github.com/diskfs/go-diskfs v1.9.4
-require github.com/elliotwutingfeng/asciiset v0.0.0-20260129054604-cfde2086bc57
 require github.com/google/uuid v1.6.0
 require github.com/insomniacslk/dhcp v0.0.0-20260901064844-234b97448fae
 require github.com/josharian/native v1.1.0

@@ -68,7 +68,7 @@ var (
 	wwnDecoration     = regexp.MustCompile(`^(wwn-)?(0x|naa\.|eui\.|uuid\.)|[-: ]`)
 	placeholderWWN    = regexp.MustCompile(`^(.?0*.?|f+)$`)
 	placeholderSerial = regexp.MustCompile(
-		`(?i)^((0x)?0+|f+|0?123456789(0|a?b?c?d?e?f?)|none|n/a|unknown|default string|not specified)$`)
+		`(?i)^((0x)?0+|f{4,}|0?123456789(0|a?b?c?d?e?f?)|none|n/a|unknown|default string|not specified)$`)
 )
 
 func plainWWN(wwn string) string {

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"unicode/utf16"
+
+	"example.com/reeve/boot/agent/image"
 )
 
 // The attributes of an entry.
@@ -44,6 +46,25 @@ type entry struct {
 
 func node(kind nodeKind, data []byte) []byte {
 	return append(binary.LittleEndian.AppendUint16(kind[:], uint16(4+len(data))), data...)
+}
+
+// devicePath begins at the partition, as efibootmgr's do, so that it holds wherever the disk is attached.
+func devicePath(loader image.Loader) []byte {
+	return slices.Concat(partitionOf(loader), node(fileNode, ucs2(loader.Path)), node(endNode, nil))
+}
+
+func partitionOf(loader image.Loader) []byte {
+	const mbr, gpt = 1, 2
+	signature, table := loader.GUID, byte(gpt)
+	if signature == [16]byte{} {
+		binary.LittleEndian.PutUint32(signature[:], loader.MBRSignature)
+		table = mbr
+	}
+	data := binary.LittleEndian.AppendUint32(nil, uint32(loader.Partition))
+	data = binary.LittleEndian.AppendUint64(data, loader.StartLBA)
+	data = binary.LittleEndian.AppendUint64(data, loader.Sectors)
+	// The table's kind is followed by the signature's, which has the same numbers.
+	return node(partitionNode, slices.Concat(data, signature[:], []byte{table, table}))
 }
 
 // ucs2 ends in a zero.
@@ -97,10 +118,10 @@ func (e entry) has(kinds ...nodeKind) bool {
 // boots says whether the firmware tries the entry by itself.
 func (e entry) boots() bool { return e.attributes&active != 0 && e.attributes&categoryMask == 0 }
 
-// loads says whether the entry leads to a partition's file. FAT ignores case, and so does this.
-func (e entry) loads(partition []byte, file string) bool {
-	_, rest, found := bytes.Cut(e.path, partition)
-	return found && bytes.EqualFold(bytes.TrimSuffix(rest, node(endNode, nil)), node(fileNode, ucs2(file)))
+// loads says whether the entry leads to the loader, by whatever way. FAT ignores case, and so does this.
+func (e entry) loads(loader image.Loader) bool {
+	_, rest, found := bytes.Cut(e.path, partitionOf(loader))
+	return found && bytes.EqualFold(bytes.TrimSuffix(rest, node(endNode, nil)), node(fileNode, ucs2(loader.Path)))
 }
 
 // inTheWay says whether the firmware might stop at the entry, and never try a later one: it is a disk, or a shell.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -14,7 +13,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/u-root/u-root/pkg/efivarfs"
 
-	"example.com/reeve/boot/agent/protocol"
+	"example.com/reeve/boot/agent/image"
 )
 
 // description marks the entries that Reeve has made, which are the only ones that it changes or removes.
@@ -25,26 +24,21 @@ var (
 	entryName       = regexp.MustCompile(`^Boot([0-9A-F]{4})$`)
 )
 
-// AddEntry has the firmware try the loader on a written disk before any other disk. efivars is where efivarfs is
-// mounted, and has no default. Most firmware finds a disk without an entry, so what goes wrong is only a warning, in
-// a sentence. The disk must not have been opened for direct I/O.
-func AddEntry(efivars string, disk *os.File, sectorSize int, arch protocol.Arch) (warning string) {
-	err := func() error {
-		loader, err := findLoader(disk, sectorSize, arch)
-		if err != nil {
-			return err
-		}
-		variables, err := efivarfs.NewPath(efivars)
-		if err != nil {
-			return err
-		}
-		return nvram{variables}.add(loader)
-	}()
-	if err != nil {
-		return fmt.Sprintf("The root disk's UEFI boot entry could not be set, so the firmware must find the disk "+
-			"by itself: %v.", err)
+// AddEntry has the firmware try a written disk's loader before any other disk. efivars is where efivarfs is mounted,
+// and has no default. Most firmware finds a disk without an entry, so what goes wrong is only a warning, in a sentence.
+func AddEntry(efivars string, loader image.Loader) (warning string) {
+	variables, err := efivarfs.NewPath(efivars)
+	if err == nil {
+		err = nvram{variables}.add(loader)
 	}
-	return ""
+	switch {
+	case err == nil:
+		return ""
+	case loader.FoundByDefault:
+		return fmt.Sprintf("The root disk has no UEFI boot entry, so another disk may boot first: %v.", err)
+	default:
+		return fmt.Sprintf("The root disk has no UEFI boot entry, and its image needs one for %s: %v.", loader.Path, err)
+	}
 }
 
 type nvram struct{ efivarfs.EFIVar }
@@ -56,7 +50,8 @@ func variable(name string) efivarfs.VariableDescriptor {
 func nameOf(number uint16) string { return fmt.Sprintf("Boot%04X", number) }
 
 // add goes in an order in which a cut leaves nothing that the next install does not tidy up.
-func (n nvram) add(l loader) error {
+func (n nvram) add(loader image.Loader) error {
+	wanted := entry{active, description, devicePath(loader)}
 	entries, err := n.entries()
 	if err != nil {
 		return err
@@ -73,23 +68,13 @@ func (n nvram) add(l loader) error {
 		if entries[number].description == description {
 			own = append(own, number)
 		}
-		if entries[number].boots() && entries[number].loads(l.partition, l.file) {
+		if entries[number].boots() && entries[number].loads(loader) {
 			fitting = append(fitting, number)
 		}
 	}
-	var chosen uint16
-	if len(fitting) > 0 {
-		chosen = fitting[0]
-	} else {
-		if len(own) > 0 {
-			chosen = own[0]
-		} else {
-			for _, used := entries[chosen]; used || slices.Contains(order, chosen); _, used = entries[chosen] {
-				chosen++
-			}
-		}
-		path := slices.Concat(l.partition, node(fileNode, ucs2(l.file)), node(endNode, nil))
-		if err := n.set(nameOf(chosen), entry{active, description, path}.encode()); err != nil {
+	chosen := slices.Concat(fitting, own, []uint16{freeNumber(entries, order)})[0]
+	if len(fitting) == 0 {
+		if err := n.set(nameOf(chosen), wanted.encode()); err != nil {
 			return err
 		}
 	}
@@ -115,6 +100,14 @@ func (n nvram) add(l loader) error {
 		}
 	}
 	return nil
+}
+
+func freeNumber(entries map[uint16]entry, order []uint16) uint16 {
+	for number := uint16(0); ; number++ {
+		if _, used := entries[number]; !used && !slices.Contains(order, number) {
+			return number
+		}
+	}
 }
 
 func (n nvram) entries() (map[uint16]entry, error) {

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/u-root/u-root/pkg/efivarfs"
+
+	"example.com/reeve/boot/agent/image"
 )
 
 // fakeNVRAM refuses to write the variables whose names begin with refused.
@@ -56,8 +58,8 @@ func (f *fakeNVRAM) order() string {
 	return strings.ReplaceAll(strings.Join(descriptions, ","), description, "REEVE")
 }
 
-func loaderOn(number byte) loader {
-	return loader{node(partitionNode, append([]byte{number}, make([]byte, 37)...)), `\EFI\BOOT\BOOTX64.EFI`}
+func loaderOn(partition int) image.Loader {
+	return image.Loader{Partition: partition, Path: `\EFI\BOOT\BOOTX64.EFI`}
 }
 
 // nvramWith numbers the entries in their order.
@@ -68,8 +70,8 @@ func nvramWith(order string) *fakeNVRAM {
 		"card": {pci, node(nodeKind{3, 11}, make([]byte, 33))}, "NIC 1": {vendor}, "Hard Disk": {vendor},
 		"sata": {pci, sata}, "DVD-ROM": {pci, sata}, "virtio": {pci}, "stand-in": {pci},
 		"shell": {node(firmwareFileNode, make([]byte, 16))}, "setup": {node(firmwareFileNode, make([]byte, 16))},
-		"old OS": {loaderOn(9).partition, file}, "REEVE": {loaderOn(8).partition, file},
-		"same OS": {pci, loaderOn(1).partition, file},
+		"old OS": {partitionOf(loaderOn(9)), file}, "REEVE": {partitionOf(loaderOn(8)), file},
+		"same OS": {pci, partitionOf(loaderOn(1)), file},
 	}
 	f := &fakeNVRAM{values: map[string][]byte{}}
 	for i, name := range strings.FieldsFunc(order, func(r rune) bool { return r == ',' }) {
@@ -136,6 +138,29 @@ func TestARefusalLeavesTheOrderAndIsMendedByTheNextInstall(t *testing.T) {
 		f.refused = ""
 		if err := (nvram{f}).add(loaderOn(2)); err != nil || f.order() != "card,REEVE,sata" || len(f.values) != 4 {
 			t.Errorf("got %v and %q, in %v", err, f.order(), slices.Collect(maps.Keys(f.values)))
+		}
+	}
+}
+
+func TestDevicePath(t *testing.T) {
+	const start, end = "04012a00" + "0f000000" + "0010000000000000" + "0040010000000000", "04040a005c0041000000" + "7fff0400"
+	mbr := image.Loader{Partition: 15, StartLBA: 4096, Sectors: 81920, MBRSignature: 0x0a0b0c0d, Path: `\A`}
+	gpt := mbr
+	gpt.GUID, gpt.MBRSignature = [16]byte{0: 0x33, 15: 0xff}, 0
+	for loader, signature := range map[image.Loader]string{
+		mbr: "0d0c0b0a0000000000000000000000000101", gpt: "330000000000000000000000000000ff0202",
+	} {
+		if got := fmt.Sprintf("%x", devicePath(loader)); got != start+signature+end {
+			t.Errorf("%+v gives %s, want %s", loader, got, start+signature+end)
+		}
+	}
+}
+
+func TestWhatGoesWrongIsAWarning(t *testing.T) {
+	for byDefault, want := range map[bool]string{true: "another disk may boot first", false: `needs one for \A`} {
+		got := AddEntry(t.TempDir(), image.Loader{Path: `\A`, FoundByDefault: byDefault})
+		if !strings.Contains(got, want) {
+			t.Errorf("got %q, want a warning that says %q", got, want)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"example.com/reeve/boot/agent/protocol"
 )
 
+// hdparm sends the same bytes, except that it asks for the registers after ERASE PREPARE.
 func TestATA(t *testing.T) {
 	const (
 		set      = "850a060000000100000000000040f100 0000726565766500"

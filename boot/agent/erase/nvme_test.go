@@ -10,6 +10,7 @@ import (
 	"example.com/reeve/boot/agent/protocol"
 )
 
+// The commands are as libnvme encodes them.
 func TestNVMe(t *testing.T) {
 	const crypto, block, exit = "84 0 c", "84 0 a", "84 0 1"
 	sanitized := outcome{method: protocol.NVMeSanitize}

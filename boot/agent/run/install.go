@@ -137,20 +137,10 @@ func (s *session) write(
 		return nil, err
 	}
 	warnings = append(result.Warnings, s.Disks.Leftovers(root)...)
-	if s.Firmware == protocol.UEFI {
-		if warning := s.addBootEntry(root); warning != "" {
+	if result.Loader != nil {
+		if warning := efi.AddEntry(s.EFIVariables, *result.Loader); warning != "" {
 			warnings = append(warnings, warning)
 		}
 	}
 	return warnings, nil
-}
-
-// addBootEntry opens the disk anew, since the writer may have left its file set to direct I/O.
-func (s *session) addBootEntry(root protocol.Disk) (warning string) {
-	file, err := s.Disks.OpenToRead(root.Name, 0)
-	if err != nil {
-		return "The root disk has no UEFI boot entry: " + err.Error() + "."
-	}
-	defer file.Close()
-	return efi.AddEntry(s.EFIVariables, file, root.SectorSize, s.Arch)
 }
