@@ -30,12 +30,12 @@ func (s *service) checkAgentFilesFor(image *lifecycle.Image) error {
 }
 
 // agentWarnings is about this node's files. A site that has built none may not want any, unless its releases need them.
-func (s *service) agentWarnings() []wire.Warning {
-	switch err := s.agentFiles.Check(anyArch); {
+func agentWarnings(files agentfiles.Folder, releaseErase lifecycle.EraseMode) []wire.Warning {
+	switch err := files.Check(anyArch); {
 	case err == nil:
 	case !errors.Is(err, agentfiles.ErrMissing):
 		return []wire.Warning{{Code: "agent-files-stale", Message: err.Error()}}
-	case s.fleet.Env().ReleaseErase == lifecycle.EraseAgent:
+	case releaseErase == lifecycle.EraseAgent:
 		return []wire.Warning{{Code: "agent-files-missing", Message: "release_erase is agent, but " + err.Error()}}
 	}
 	return nil

@@ -99,7 +99,7 @@ func (s *site) startNode(t *testing.T, name string) *node {
 
 	server := must(New(options))(t)
 	booting := httptest.NewServer(boot.New(boot.Options{
-		Fleet: options.Fleet, RetryDelay: rules.RetryDelay, Registerer: options.Registry,
+		Fleet: options.Fleet, RetryDelay: rules.RetryDelay, Registerer: options.Registry, AgentFiles: options.AgentFiles,
 	}))
 	mux.Handle(peer.Prefix, peer.NewHandler(options.Fleet, secretKey))
 	mux.Handle("/", server)

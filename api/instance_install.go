@@ -71,8 +71,7 @@ func (s *service) resolveSSHKeys(ctx context.Context, tenant string, given []str
 
 func rootDiskOf(in wire.RootDisk) lifecycle.RootDiskHints {
 	return lifecycle.RootDiskHints{
-		Serial: strings.TrimSpace(in.Serial), WWN: strings.TrimSpace(in.WWN), Model: strings.TrimSpace(in.Model),
-		MinGiB: in.MinGiB, Rotational: spec.Maybe(in.Rotational),
+		Serial: in.Serial, WWN: in.WWN, Model: in.Model, MinGiB: in.MinGiB, Rotational: spec.Maybe(in.Rotational),
 	}
 }
 

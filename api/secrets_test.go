@@ -28,8 +28,8 @@ func (n *node) readEverything(token string, instance wire.Instance) string {
 
 func TestNoSecretReachesALogAReplyOrTheDatabase(t *testing.T) {
 	t.Parallel()
-	s, ctx := newSite(t, Options{}), t.Context()
-	s.rack(1, sim.Config{EntryURL: s.bootURL + "/boot.ipxe", DPUs: 1})
+	s, ctx := newSiteWithAgent(t), t.Context()
+	s.rack(2, sim.Config{EntryURL: s.bootURL + "/boot.ipxe", DPUs: 1})
 	tenant := s.newTenant("a")
 	operator := must(s.admin.CreateOperatorToken(ctx, wire.NewOperatorToken{Name: "night"}))(t).Token
 	const userSecret, networkSecret, newPassword = "user-data-secret", "network-secret", "wrong-bmc-password"
@@ -41,6 +41,15 @@ func TestNoSecretReachesALogAReplyOrTheDatabase(t *testing.T) {
 	bootToken := string(must(s.Server.options.Store.Host(ctx, instance.Host))(t).Host.Instance.Attempt.Token)
 	if instance.Status != wire.StatusReady || bootToken == "" {
 		t.Fatalf("got %+v", instance)
+	}
+	const urlPassword, urlSignature = "url-password", "url-signature"
+	missing := wire.ImageFields{Checksum: someImage.Checksum,
+		URL: strings.Replace(s.images(), "//", "//me:"+urlPassword+"@", 1) + "/missing?sig=" + urlSignature}
+	image := must(s.as(tenant).Images("").Put(ctx, "a", missing))(t)
+	ordered := must(s.as(tenant).CreateInstance(ctx, fromImage("db", "a")))(t)
+	failed := must(s.as(tenant).WaitForInstance(ctx, ordered.ID))(t)
+	if failed.Status != wire.StatusFailed {
+		t.Fatalf("got %+v", failed)
 	}
 	changed := must(s.as(operator).ImportHosts(ctx, client.Import{Update: true, JSON: true,
 		File: []byte(`{"hosts": [{"name": "` + instance.Host + `", "bmc": {"password": "` + newPassword + `"}}]}`)}))(t)
@@ -54,8 +63,10 @@ func TestNoSecretReachesALogAReplyOrTheDatabase(t *testing.T) {
 	for _, table := range must(pgx.CollectRows(rows, pgx.RowTo[string]))(t) {
 		must(conn.PgConn().CopyTo(ctx, &database, `COPY `+table+` TO STDOUT`))(t)
 	}
+	replies := s.readEverything(adminToken, instance) + s.readEverything(tenant, failed) +
+		string(must(json.Marshal([]any{created, changed, image, ordered}))(t))
 	for place, text := range map[string]string{
-		"a reply":      s.readEverything(adminToken, instance) + string(must(json.Marshal([]any{created, changed}))(t)),
+		"a reply":      replies,
 		"the log":      s.log.String(),
 		"the metrics":  s.send("", http.MethodGet, "/metrics", "").body,
 		"the database": database.String(),
@@ -65,6 +76,7 @@ func TestNoSecretReachesALogAReplyOrTheDatabase(t *testing.T) {
 		}
 		for _, secret := range []string{
 			sim.DefaultPassword, newPassword, userSecret, networkSecret, bootToken, tenant, operator, adminToken, secretKey,
+			urlPassword, urlSignature,
 		} {
 			if strings.Contains(text, secret) || strings.Contains(text, hex.EncodeToString([]byte(secret))) {
 				t.Errorf("%s holds the secret %s", place, secret)

@@ -73,13 +73,16 @@ func (c *Catalog[Value]) Delete(ctx context.Context, caller Caller, tenant, name
 	}
 	event := lifecycle.Event{Kind: c.deleted, Message: c.noun + " " + name + " was deleted"}
 	return c.change(ctx, caller, tenant, event, func(tx pgx.Tx) (Entry[Value], error) {
-		var deleted, sites bool
+		var freed *int64
+		var sites bool
 		err := tx.QueryRow(ctx, `
-			WITH deleted AS (DELETE FROM `+c.table+` WHERE owner = $1 AND name = $2 RETURNING name)
-			SELECT EXISTS (SELECT FROM deleted), EXISTS (SELECT FROM `+c.table+` WHERE owner = '' AND name = $2)`,
-			tenant, name).Scan(&deleted, &sites)
+			WITH deleted AS (DELETE FROM `+c.table+` WHERE owner = $1 AND name = $2 RETURNING octet_length(sealed) AS bytes)
+			SELECT (SELECT bytes FROM deleted), EXISTS (SELECT FROM `+c.table+` WHERE owner = '' AND name = $2)`,
+			tenant, name).Scan(&freed, &sites)
 		switch {
-		case err != nil || deleted:
+		case err != nil:
+		case freed != nil:
+			c.store.payloadUse.addWithin(tenant, -*freed, 0)
 		case sites:
 			err = ErrSitesEntry
 		default:

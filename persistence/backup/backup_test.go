@@ -31,7 +31,7 @@ func TestMain(m *testing.M) { pgtest.Main(m) }
 
 const backupKey = "a-secret-key-for-the-backup-tests-0123456789"
 
-// backupSite is a database with a node and two hosts.
+// backupSite is a database with a node, two hosts, and images and keys.
 type backupSite struct {
 	*persistence.Store
 	t   *testing.T
@@ -61,6 +61,13 @@ func newBackupSite(t *testing.T) *backupSite {
 	}
 	s.register(1)
 	s.register(2)
+	for _, tenant := range []string{"", "default"} {
+		_, imageErr := s.Images.Put(t.Context(), persistence.Caller{}, tenant, "os", lifecycle.Image{URL: "hunter2"})
+		_, keyErr := s.SSHKeys.Put(t.Context(), persistence.Caller{}, tenant, "laptop", "a key")
+		if err := errors.Join(imageErr, keyErr); err != nil {
+			t.Fatal(err)
+		}
+	}
 	return s
 }
 

@@ -32,9 +32,13 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 }
 
 func reeve(stdin, line string) (printed string, code int) {
+	return reeveWith(stdin, strings.Fields(line)...)
+}
+
+func reeveWith(stdin string, args ...string) (printed string, code int) {
 	var all strings.Builder
 	root := Group(&cobra.Command{Use: "reeve", SilenceErrors: true, SilenceUsage: true}, Commands()...)
-	root.SetArgs(strings.Fields(line))
+	root.SetArgs(args)
 	root.SetIn(strings.NewReader(stdin))
 	root.SetOut(&all)
 	root.SetErr(&all)
