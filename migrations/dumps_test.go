@@ -73,6 +73,10 @@ func carryOn(t *testing.T, dump []byte) {
 		if was == lifecycle.AssignedWaitingForProvisioningComplete {
 			m.send(lifecycle.Signal{What: lifecycle.SignalPhoneHome, Token: host.RunningAttempt().Token})
 		}
+		if was.Workflow() == lifecycle.WorkflowRescue {
+			m.runUntil(func(h *lifecycle.Host) bool { return h.Rescue.Serves == 1 })
+			m.send(lifecycle.Unrescue{InstanceID: host.Instance.ID})
+		}
 		m.runUntil(func(h *lifecycle.Host) bool { return h.State == lifecycle.Ready || h.State == lifecycle.AssignedReady })
 		m.checkOutcome(was, &host)
 	}
@@ -88,6 +92,9 @@ func checkStored(t *testing.T, host *lifecycle.Host) {
 	}
 	if host.State == lifecycle.AssignedReady && host.Queue == nil {
 		t.Errorf("%s has lost its pending update", host.Name)
+	}
+	if host.State.Workflow() == lifecycle.WorkflowRescue && (host.Instance.Spec.RescueScript == "" || host.Rescue.Token == "") {
+		t.Errorf("%s has lost its rescue script or token", host.Name)
 	}
 	if order := host.Instance.Spec; host.HasInstance() && (order.Script != script || order.UserData != userData) {
 		t.Errorf("%s has lost its script or user data", host.Name)
@@ -106,7 +113,8 @@ func (m *machine) checkOutcome(was lifecycle.State, before *lifecycle.Host) {
 	case strings.Contains(string(was), "Reprovisioning/") && m.firmware != newFirmware:
 		t.Errorf("%s ended without its update", host.Name)
 	case !strings.HasPrefix(string(was), "Releasing/") && slices.Contains(m.writes, driver.EraseDrive),
-		before.Instance.Evidence != "" && rented && slices.Contains(m.writes, driver.BootNetwork):
+		before.Instance.Evidence != "" && rented && was.Workflow() != lifecycle.WorkflowRescue &&
+			slices.Contains(m.writes, driver.BootNetwork):
 		t.Errorf("%s was erased or installed unasked: %v", host.Name, m.writes)
 	}
 }

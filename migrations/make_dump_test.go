@@ -94,6 +94,10 @@ func (m *machine) leadTo(state lifecycle.State) {
 			m.reach(state)
 			m.send(lifecycle.Reprovision{Update: newUpdate(lifecycle.UpdateDPUs)})
 		}
+		if state.Workflow() == lifecycle.WorkflowRescue {
+			m.reach(lifecycle.AssignedReady)
+			m.send(lifecycle.Rescue{InstanceID: m.host().Instance.ID, Script: script})
+		}
 		if state == lifecycle.AssignedRebooting {
 			m.reach(lifecycle.AssignedReady)
 			m.send(lifecycle.ChangeInstance{InstanceID: m.host().Instance.ID, Reboot: true})

@@ -133,6 +133,7 @@ func (m *machine) runUntil(wanted func(*lifecycle.Host) bool) {
 		case len(m.inbox) > 0:
 			next, m.inbox = m.inbox[0], m.inbox[1:]
 		case host.State == lifecycle.AssignedWaitingForProvisioningComplete || host.State == lifecycle.ReleasingErasing,
+			host.State == lifecycle.AssignedRescue,
 			host.State == lifecycle.ReleasingErasingDrives && m.power == driver.On && host.Erase.AskedAt.IsZero():
 			next = lifecycle.BootRequest{Source: netip.MustParseAddr("127.0.0.1")}
 		case host.Live.Wake.After(m.env.Now):

@@ -23,6 +23,8 @@ type AgentState struct {
 	Job AgentJob `json:"job,omitzero"`
 	// Run names the boot of the agent that has asked for the job since the last serve.
 	Run string `json:"run,omitzero"`
+	// Erasing counts the disks of that run's erase.
+	Erasing int `json:"erasing,omitzero"`
 	// RootDisk is what all of the attempt's runs have left on the disk.
 	RootDisk RootDiskState `json:"rootDisk,omitzero"`
 }

@@ -33,13 +33,17 @@ func (e Erasure) describe() string {
 	return text
 }
 
-// extendErase gives an erase its whole time again for as long as it advances, since a large disk can take days.
-// Each extension needs a higher percent than the last, so they end.
-func (t *turn) extendErase(attempt *Attempt, percent int) {
-	limit, progress := t.env.ProvisioningDeadline, &t.StateProgress
-	percent = min(percent, 100)
-	if attempt.Progress.Phase == PhaseErasing && percent > attempt.Progress.Percent && progress.HeldAt.IsZero() &&
-		progress.Deadline.Sub(t.now) < limit/2 {
+// noteErasing gives an erase its whole time again for as long as it advances, since a large disk can take days.
+// Each extension needs a higher percent than the last, or a further disk, so they end.
+func (t *turn) noteErasing(attempt *Attempt, m AgentReport) {
+	if len(m.Disks) > attempt.Agent.Erasing {
+		// The percent starts again for a disk that has come late.
+		attempt.Agent.Erasing, attempt.Progress.Percent = len(m.Disks), 0
+		t.rememberDisks(cleanDisks(m.Disks))
+		t.emitForOperator(Event{Kind: EventProgress, Message: "the agent is erasing " + countOfDisks(len(m.Disks))})
+	}
+	limit, progress, percent := t.env.ProvisioningDeadline, &t.StateProgress, m.clamped().Percent
+	if percent > attempt.Progress.Percent && progress.HeldAt.IsZero() && progress.Deadline.Sub(t.now) < limit/2 {
 		attempt.Progress.Percent, progress.Deadline = percent, t.now.Add(limit)
 	}
 }

@@ -90,11 +90,16 @@ func (m AgentReport) apply(t *turn) *spec.RequestError {
 		t.agent.Hold = true
 	case step == 0:
 		t.hearAgent(attempt, m.Progress)
-		t.extendErase(attempt, m.Percent)
+		if m.Phase == PhaseErasing {
+			t.noteErasing(attempt, m)
+		}
 	case m.Phase.needsPermission() && t.held():
 		t.hearAgent(attempt, t.Progress())
 	default:
 		t.hearAgent(attempt, m.Progress)
+		if stored == PhaseFinishing && m.Phase == PhaseFailed {
+			attempt.Agent.RootDisk = RootDiskOverwritten
+		}
 		attempt.Progress = Progress{Phase: m.Phase}
 		t.beginAgentPhase(attempt, m)
 	}
@@ -114,7 +119,7 @@ func (t *turn) beginAgentPhase(attempt *Attempt, m AgentReport) {
 	case PhaseInstalled:
 		t.imageInstalled(m)
 	case PhaseErasing:
-		t.emitForOperator(Event{Kind: EventProgress, Message: "the agent is erasing " + countOfDisks(len(m.Disks))})
+		t.noteErasing(attempt, m)
 	case PhaseErased:
 		t.carryOut(t.judgeErase(m))
 	case PhaseFailed:

@@ -57,9 +57,9 @@ func TestExplain(t *testing.T) {
 			s.failedInstall()
 			s.says(s.explain().LastError, "HTTP 403")
 			equal(s, s.explain().Waits[0].Code, WaitWayOut)
-			s.offers(ActionPowerCycle, ActionReinstall, ActionAccept, ActionDelete)
+			s.offers(ActionPowerCycle, ActionReinstall, ActionAccept, ActionRescue, ActionDelete)
 			explanation := s.explain()
-			equal(s, len(explanation.TenantWaysOut()), 3)
+			equal(s, len(explanation.TenantWaysOut()), 4)
 		}},
 		{"gives a failed update's ways out", func(s *scene) {
 			s.failedUpdate(true)

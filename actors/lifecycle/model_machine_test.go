@@ -14,6 +14,7 @@ import (
 const (
 	tenantScript   Script = "#!ipxe\nchain install\n"
 	wipeScript     Script = "#!ipxe\nchain wipe\n"
+	rescueScript   Script = "#!ipxe\nchain rescue\n"
 	overrideScript        = "#!ipxe\nshell\n"
 
 	postTime    = 12 * time.Second
@@ -78,6 +79,7 @@ type machine struct {
 	dpusKeepPower   bool
 	dpuBootTime     time.Duration
 	bootsByItself   bool
+	nextAgent       func() agentFate
 	nextInstaller   func() installer
 	// hangsUp, when set, decides whether the machine gives up on a request while its serve is committed.
 	hangsUp   func() bool
@@ -94,6 +96,7 @@ func newMachine() machine {
 	m := machine{
 		power: driver.Off, shutdownTime: 2 * switchTime, dpuBootTime: 20 * time.Second,
 		nextInstaller: func() installer { return installs },
+		nextAgent:     func() agentFate { return agentWorks },
 	}
 	for i := range m.running {
 		m.running[i] = "1"
@@ -225,6 +228,8 @@ func (w *world) runEntryScript(unansweredSince time.Duration, served bool) {
 		w.bootDisk()
 	case answer.Kind == AskAgain:
 		w.plan(answer.Delay, func() { w.runEntryScript(w.clock, served) })
+	case answer.Agent:
+		w.runAgent(answer.Token)
 	case answer.Kind == RunScript:
 		w.runScript(answer)
 	}
@@ -241,6 +246,9 @@ func (w *world) runScript(answer BootAnswer) {
 				w.plan(w.RetryDelay, func() { w.runEntryScript(w.clock, true) })
 			})
 		})
+	case answer.Script == rescueScript:
+		w.osRunning, w.osAt = true, w.clock
+		w.plan(installTime, func() { signal(SignalInstalled, func() { signal(SignalPhoneHome, func() {}) }) })
 	case kind == failsLate && answer.Script == wipeScript:
 		w.plan(installTime, func() { signal(SignalFailed, func() { signal(SignalPhoneHome, func() {}) }) })
 	case kind == failsLate:
@@ -255,6 +263,7 @@ func (w *world) runScript(answer BootAnswer) {
 		w.osRunning, w.osAt = true, w.clock
 		w.plan(installTime, func() { signal(SignalPhoneHome, func() {}) })
 	default:
+		w.plan(installTime/2, func() { _, _ = w.deliver(ScriptProgress{Token: answer.Token, Phase: "copying", Percent: 50}) })
 		w.plan(installTime, func() {
 			w.diskBoots, w.diskToken = kind != installsUnbootable, answer.Token
 			switch kind {

@@ -31,6 +31,7 @@ type referee struct {
 	diskAccount
 	updateAccount
 	operatorAccount
+	rescueAccount
 }
 
 // checkTurn judges an outcome before anything of it is stored.
@@ -46,8 +47,9 @@ func (r *referee) checkTurn(w *world, message Message, outcome *Outcome) {
 	}
 	promise(3, host.Live.Wake.After(w.now()), "a turn left the host without a timer")
 	deadline := host.StateProgress.Deadline
-	promise(3, atRest(host.State) || !deadline.IsZero(), "a workflow runs without a deadline")
-	promise(3, atRest(host.State) || host.OverdueAt(&w.Settings).Before(deadline),
+	unbounded := atRest(host.State) || host.State == AssignedRescue && host.Rescue.Serves > 0
+	promise(3, unbounded || !deadline.IsZero(), "a workflow runs without a deadline")
+	promise(3, unbounded || host.OverdueAt(&w.Settings).Before(deadline),
 		"a host would fail before it is overdue")
 	r.checkOverride(w, message, outcome.Boot)
 }
@@ -59,6 +61,8 @@ func (r *referee) checkChange(w *world, message Message, outcome *Outcome) {
 	r.hearOfInstall(w, message, outcome)
 	r.hearOfPower(w, message, outcome)
 	r.hearOfDisks(w, message, outcome)
+	r.hearOfAgent(w, message, outcome)
+	r.hearOfRescue(w, message, outcome)
 	r.hearOfUpdates(w, message)
 	r.hearOfOperator(w, message)
 	if outcome.Removed {

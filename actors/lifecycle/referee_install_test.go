@@ -33,6 +33,9 @@ type attemptTruth struct {
 	// unsent is a serve that was stored and never left. If the machine is then reset behind
 	// Reeve's back, it looks like a hung installer, which a quiet window is known to pass.
 	unsent bool
+	// image is what the attempt was armed with, and is nil for a script.
+	image                    *Image
+	diskTouched, imageOnDisk bool
 	// over says that the attempt has ended, and may install nothing more.
 	over bool
 }
@@ -52,12 +55,16 @@ func (r *referee) machineReset() {
 
 func (r *referee) scriptArrived(w *world, answer BootAnswer) {
 	attempt, host := &r.attempt, &w.stored
+	if answer.Script == rescueScript {
+		r.rescueScriptArrived(w, answer)
+		return
+	}
 	attempt.scripts++
 	attempt.serveValid, attempt.unsent = true, false
 	serves := max(host.Instance.Attempt.Serves, host.Wipe.Serves)
 	promise(4, answer.Token == attempt.token && attempt.scripts <= serves, "a script left before its serve was stored")
 	promise(5, !w.paused, "a script left while the site was paused")
-	if answer.Script == wipeScript {
+	if answer.Script == wipeScript || answer.Agent && attempt.image == nil {
 		promise(5, r.eraseAllowed && !host.HasInstance(), "the wipe script was served unasked")
 	} else {
 		promise(5, host.HasInstance() && !r.eraseAllowed, "a tenant's script was served after the delete")
@@ -70,7 +77,7 @@ func (r *referee) scriptArrived(w *world, answer BootAnswer) {
 	promise(5, attempt.readyAt == 0 || w.clock-attempt.readyAt <= w.BootTimeout,
 		"a script that nobody had fetched installed over a later boot")
 	promise(3, attempt.scripts <= w.MaxServes, "an attempt got more scripts than its budget")
-	attempt.over = attempt.completion == CompletionNone
+	attempt.over = attempt.completion == CompletionNone && attempt.image == nil
 }
 
 func (r *referee) hearOfInstall(w *world, message Message, outcome *Outcome) {
@@ -97,17 +104,19 @@ func (r *referee) hearOfInstall(w *world, message Message, outcome *Outcome) {
 	case Loaded, ClockStepped, Accept:
 		r.comebacks = 0
 	case BootRequest:
-		if !m.Peek && m.Source == machineAddress {
+		if !m.Peek && m.Source == machineAddress && !r.rescueAsked {
 			r.hearBootAnswer(w, outcome)
 		}
 	case Signal:
-		r.comebacks = 0
+		if r.comebacks = 0; m.Token != attempt.token {
+			break
+		}
 		if m.What == SignalFailed {
 			attempt.serveValid, attempt.installed, attempt.reported, attempt.unsent = false, false, true, false
 			promise(1, outcome.Host.Instance.Evidence != EvidenceQuiet,
 				"an instance stays Ready on silence after its installer has reported a failure")
 		}
-		if m.What == SignalInstalled && !attempt.reported {
+		if m.What == SignalInstalled && !attempt.reported && attempt.image == nil {
 			attempt.serveValid, attempt.installed = true, true
 		}
 	case Observed:
@@ -150,10 +159,10 @@ func (r *referee) checkInstall(w *world, message Message, outcome *Outcome) {
 		promise(5, r.asked || r.eraseAllowed && !after.HasInstance(), "an attempt was armed that nobody had asked for")
 		r.asked, r.attempt = false, attemptTruth{token: bootToken(*after), completion: CompletionPhoneHome, armedAt: w.clock}
 		if after.HasInstance() {
-			r.attempt.completion = after.Instance.Spec.Completion
+			r.attempt.completion, r.attempt.image = after.Instance.Spec.Completion, after.Instance.Spec.Image
 			// A request that overtakes the allocation edits the order only after the first attempt is armed.
 			if after.Instance.Attempt.Number == 1 && before.State == Ready && before.Instance.Evidence == "" {
-				r.attempt.completion = before.Instance.Spec.Completion
+				r.attempt.completion, r.attempt.image = before.Instance.Spec.Completion, before.Instance.Spec.Image
 			}
 			before = &Host{}
 		}
@@ -189,14 +198,17 @@ func (r *referee) checkEvidence(w *world, message Message, evidence Evidence) {
 	case EvidenceNone:
 		// The reading of Off may be the very one that let the attempt be armed.
 		wasOff := w.power == driver.Off || w.onAt >= attempt.armedAt-w.BMCTimeout-bmcLatency
-		proved, attempt.readyAt = attempt.completion == CompletionNone && seenOn && wasOff, w.clock
+		proved, attempt.readyAt = attempt.completion == CompletionNone && (seenOn && wasOff || attempt.installed && attempt.image != nil), w.clock
 	case EvidenceManual:
 		_, proved = message.(Accept)
 	case EvidenceAdopted:
 		_, proved = message.(Adopt)
 	}
 	promise(1, proved, "an instance became Ready on evidence "+string(evidence)+", which the machine does not bear out")
-	attempt.over = attempt.over || evidence != EvidenceNone
+	if attempt.image != nil && evidence != EvidenceAdopted {
+		r.checkImageEvidence(w, evidence)
+	}
+	attempt.over = attempt.over || evidence != EvidenceNone || attempt.image != nil
 }
 
 // checkDeadline holds an install's deadline to the time that has really passed, and in which it could go on.

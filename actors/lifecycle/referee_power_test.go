@@ -78,6 +78,8 @@ func (r *referee) rightfulHolder(host *Host) Holder {
 		return HolderPowerManager
 	case host.State == AssignedRebooting, host.State == PowerCycling:
 		return HolderReboot
+	case strings.HasSuffix(string(host.State), "Rescue"):
+		return HolderRescue
 	case group == "Assigned":
 		return HolderProvisioning
 	case group == "Reprovisioning":

@@ -19,6 +19,8 @@ func (s *schedule) move() {
 	switch {
 	case s.stored.Tasks != nil && (atRest(s.stored.State) || s.referee.locked) && s.chance(30):
 		s.send(ForgetTasks{})
+	case s.stored.State == AssignedRescue && s.chance(20):
+		s.send(Unrescue{InstanceID: s.stored.Instance.ID})
 	case roll < 30 && atRest(s.stored.State) || roll < 8:
 		s.beginWork()
 	case roll < 45:
@@ -55,6 +57,8 @@ func (s *schedule) beginWork() {
 	switch roll := s.random.IntN(10); {
 	case id != "" && roll < 4:
 		s.send(Delete{InstanceID: id})
+	case id != "" && roll < 6:
+		s.send(Rescue{InstanceID: id, Script: pick(s, "", rescueScript)})
 	case id != "":
 		s.send(Reprovision{Update: s.anUpdate()})
 		if s.chance(30) {
@@ -76,6 +80,9 @@ func (s *schedule) beginWork() {
 			Completion: pick(s, "", CompletionQuiet, CompletionPhoneHome, CompletionPhoneHome, CompletionNone),
 		}
 		wanted.AlwaysPXE = wanted.Completion != CompletionQuiet && s.chance(15)
+		if !wanted.AlwaysPXE && s.chance(35) {
+			wanted.Script, wanted.Image = "", debian
+		}
 		_ = s.reserve(Allocate{Tenant: tenant, Name: "web", Spec: wanted, NamedByOperator: s.chance(30)})
 	}
 }
@@ -89,7 +96,11 @@ func (s *schedule) tenantRequest() {
 	if s.chance(10) {
 		id = s.oldInstance
 	}
-	switch s.random.IntN(7) {
+	switch s.random.IntN(9) {
+	case 7:
+		s.send(pick[Message](s, Rescue{InstanceID: id}, Unrescue{InstanceID: id}))
+	case 8:
+		s.send(ChangeInstance{InstanceID: id, Image: spec.Some(pick(s, debian, fedora, nil)), Reinstall: s.chance(50)})
 	case 0, 1:
 		s.send(Delete{InstanceID: id})
 	case 2:
@@ -106,7 +117,7 @@ func (s *schedule) tenantRequest() {
 func (s *schedule) operatorRequest() {
 	switch s.random.IntN(16) {
 	case 15:
-		s.send(pick[Message](s, Erase{}, Erase{Method: EraseRedfish}, Erase{Method: EraseScript}))
+		s.send(pick[Message](s, Erase{}, Erase{Method: EraseRedfish}, Erase{Method: EraseScript}, Erase{Method: EraseAgent}))
 	case 14:
 		s.send(pick[Message](s, AcceptHardware{}, AcceptCertificate{}))
 	case 13:

@@ -39,7 +39,8 @@ func newSchedule(seed uint64) *schedule {
 		PowerSettleTimeout: 30 * time.Second, GracefulShutdownTimeout: pick(s, 15*time.Second, 45*time.Second),
 		PowerDownWait: 30 * time.Second, StepTimeout: 4 * time.Minute,
 		BMCTimeout: 10 * time.Second, BMCRetryInterval: 20 * time.Second,
-		ReleaseErase: pick(s, EraseNone, EraseRedfish, EraseScript), EraseScript: wipeScript, ReleaseHold: s.chance(10),
+		ReleaseErase: pick(s, EraseNone, EraseRedfish, EraseScript, EraseAgent), EraseScript: wipeScript,
+		RescueScript: rescueScript, ReleaseHold: s.chance(10),
 	}
 	s.faultRate = pick(s, 0, 3, 10, 25)
 	s.power, s.dpus, s.dpusKeepPower = pick(s, driver.On, driver.Off), pick(s, 0, 0, 1, 2), s.chance(30)
@@ -61,6 +62,7 @@ func newSchedule(seed uint64) *schedule {
 		s.usualTask = taskKind(s.random.IntN(int(taskKinds)))
 	}
 	s.nextInstaller = func() installer { return pick(s, installs, installer(s.random.IntN(int(installerKinds)))) }
+	s.nextAgent = func() agentFate { return pick(s, agentWorks, agentFate(s.random.IntN(int(agentFates)))) }
 	s.nextRead, s.nextWrite, s.nextCommit = s.readFate, s.writeFate, s.commitFate
 	return s
 }
@@ -173,6 +175,7 @@ func (s *schedule) comeToRest() {
 		promise(2, off || s.duplicateOf != "" && host.HasRaised(LockNotKept), "a lock did not switch its host off")
 	}
 	s.send(Unlock{})
+	s.send(Unrescue{InstanceID: host.Instance.ID})
 	calmSince := s.now()
 	rested := s.runUntil(s.restLimit(), func() bool {
 		if s.removed || host.State == Registering && s.awaitsOperator() {

@@ -88,6 +88,7 @@ func (a *Attempt) countServe(now time.Time) {
 	a.Installed = false
 	a.DiskBoots = 0
 	a.Agent.Run = ""
+	a.Agent.Erasing = 0
 	a.Progress = Progress{}
 	a.Phases = 0
 }

@@ -35,6 +35,7 @@ func TestStoredFormRoundTrips(t *testing.T) {
 		instance, instanceText := throughJSON(t, want.Instance)
 		// These have columns of their own.
 		status.Wipe.Token, instance.Attempt.Token = want.Wipe.Token, want.Instance.Attempt.Token
+		status.Rescue.Token = want.Rescue.Token
 		instance.ID, instance.Tenant, instance.Name = want.Instance.ID, want.Instance.Tenant, want.Instance.Name
 		instance.CreatedAt, instance.Spec = want.Instance.CreatedAt, want.Instance.Spec
 		if !reflect.DeepEqual(status, want.Status) || instance != want.Instance {

@@ -66,6 +66,9 @@ type world struct {
 	// nextCommit, when set, decides each commit's fate, and how long a failure keeps the store away.
 	nextCommit func() (commitFate, time.Duration)
 
+	// agentAnswer is that of the last turn.
+	agentAnswer AgentAnswer
+
 	turns, commits int
 	onEvent        func(*Event)
 	onMessage      func(Message)
@@ -85,7 +88,7 @@ func newWorld(seed uint64) *world {
 		PowerSettleTimeout: 2 * time.Minute, GracefulShutdownTimeout: 5 * time.Minute,
 		PowerDownWait: 2 * time.Minute, StepTimeout: 30 * time.Minute,
 		BMCTimeout: 30 * time.Second, BMCRetryInterval: 5 * time.Second,
-		ReleaseErase: EraseNone, EraseScript: wipeScript,
+		ReleaseErase: EraseNone, EraseScript: wipeScript, RescueScript: rescueScript,
 	}}
 	w.uint64, w.standing, w.leftData = w.random.Uint64, BaselineRolling, map[string]string{}
 	return w
@@ -182,6 +185,7 @@ func (w *world) deliver(message Message) (BootAnswer, error) {
 		w.goDown(away)
 		return BootAnswer{}, errUnavailable
 	}
+	w.agentAnswer = outcome.Agent
 	w.host, line.result = outcome.Host, string(outcome.Boot.Kind)
 	if !w.cached.Holds(w.paused) {
 		w.cached = CacheBootAnswer(&w.host, w.env())

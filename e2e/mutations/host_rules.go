@@ -22,11 +22,11 @@ var hostMutations = []mutation{
 	},
 	{
 		"a failed wipe is clean", "wipe.go",
-		"bool { return attempt.Reports == 0 }", "bool { return true }",
+		"return attempt.Reports == 0 && ", "return ",
 	},
 	{
 		"an empty list of drives is clean", "erase_drives.go",
-		"case erase.Done > 0 && len(missing) == 0:", "case len(missing) == 0:",
+		"case erase.Done > 0 && !missing:", "case !missing:",
 	},
 	{
 		"a drive without secure erase is clean", "erase_drives.go",
@@ -147,7 +147,7 @@ var hostMutations = []mutation{
 	},
 	{
 		"a drive that was seen before is not missed", "erase_drives.go",
-		"case erase.Done > 0 && len(missing) == 0:", "case erase.Done > 0:",
+		"case erase.Done > 0 && !missing:", "case erase.Done > 0:",
 	},
 	{
 		"another machine's MACs block nothing", "identity_doubt.go",
@@ -176,5 +176,45 @@ var hostMutations = []mutation{
 	{
 		"a host that does not boot counts as updated", "update_boot.go",
 		"if job.ColdCycles == 0 || job.Booted {", "if true {",
+	},
+	{
+		"the agent writes under a pause or a lock", "agent_report.go",
+		"t.agent.Hold = m.Phase.needsPermission() && t.held() ||", "t.agent.Hold =",
+	},
+	{
+		"the agent of an ended attempt goes on", "agent.go",
+		"case attempt == t.RunningAttempt() && t.serving():", "case t.attempting() || t.State == Failed:",
+	},
+	{
+		"the agent works on another machine", "agent.go",
+		"return slices.Contains(t.Spec.MACs, mac) }", "return mac != \"\" }",
+	},
+	{
+		"an image is Ready under completion none before it is written", "attempt.go",
+		"a.Completion == CompletionNone && !a.bootsAgent()", "a.Completion == CompletionNone",
+	},
+	{
+		"a quiet window passes while the agent is at work", "quiet_window.go",
+		" || attempt.awaitsAgent()", "",
+	},
+	{
+		"a half-written image can be accepted", "instance_requests.go",
+		"t.Instance.Attempt.Agent.RootDisk == RootDiskOverwritten", "false",
+	},
+	{
+		"a running attempt takes the next one's image", "agent_image.go",
+		"cmp.Or(s.ArmedImage, s.Image)", "cmp.Or(s.Image, s.ArmedImage)",
+	},
+	{
+		"a disk that the agent has skipped is clean", "agent_erase.go",
+		"case len(failed) > 0:", "case false:",
+	},
+	{
+		"a disk that the agent no longer sees is clean", "agent_erase.go",
+		"case t.missingDrives() != \"\":", "case false:",
+	},
+	{
+		"a reboot that fails ends a rescue", "rescue.go",
+		"if t.Rescue.Serves > 0 {", "if false {",
 	},
 }
