@@ -15,17 +15,21 @@ reboot
 @^minimal-environment
 %end
 
-# The installer only says "installed". The installed OS phones home, once.
+%pre
+curl -fsS "$(tr ' ' '\n' </proc/cmdline | sed -n 's/^reeve.progress=//p')?phase=installing&percent=10" || true
+%end
+
+# The installer only says "installed". The installed OS phones home, once, with its SSH host key.
 %post --erroronfail
 set -e
 arg() { tr ' ' '\n' </proc/cmdline | sed -n "s/^$1=//p"; }
 cat >/etc/systemd/system/reeve-phone-home.service <<UNIT
 [Unit]
 Wants=network-online.target
-After=network-online.target
+After=network-online.target sshd.service
 [Service]
 Type=oneshot
-ExecStart=curl -fsS --retry 1200 --retry-delay 3 --retry-all-errors $(arg reeve.phone-home)
+ExecStart=curl -fsS --retry 1200 --retry-delay 3 --retry-all-errors --data-urlencode pub_key_ed25519@/etc/ssh/ssh_host_ed25519_key.pub $(arg reeve.phone-home)
 ExecStart=systemctl disable reeve-phone-home
 [Install]
 WantedBy=multi-user.target

@@ -16,6 +16,9 @@ autoinstall:
         sudo: "ALL=(ALL) NOPASSWD:ALL"
         ssh_authorized_keys:
           - ssh-ed25519 REPLACE-WITH-YOUR-KEY
+  early-commands:
+    - |
+      curl -fsS "$(tr ' ' '\n' </proc/cmdline | sed -n 's/^reeve.progress=//p')?phase=installing&percent=10" || true
   late-commands:
     - |
       curl -fsS --retry 20 --retry-all-errors "$(tr ' ' '\n' </proc/cmdline | sed -n 's/^reeve.installed=//p')"

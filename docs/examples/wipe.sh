@@ -33,6 +33,7 @@ wipe_all() {
   return $status
 }
 
+wget -q -O /dev/null "$(arg reeve.progress)?phase=wiping"
 if wipe_all >/tmp/wipe.log 2>&1; then
   until wget -q -O /dev/null "$(arg reeve.phone-home)"; do sleep 3; done
 else

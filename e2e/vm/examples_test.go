@@ -30,7 +30,7 @@ func TestInstallerExamplesPassTheirDataAndSignals(t *testing.T) {
 	isolated(t, func(t *testing.T) {
 		startNetwork(t, chainToReeve)
 		web := startMirror(t)
-		s := startExampleSite(t, newMachine(t, biosIPXE), map[string]string{})
+		s := startExampleSite(t, newMachine(t, biosIPXE), map[string]string{"rescue_script": examplePath("rescue.ipxe")})
 		run(t, "debconf-set-selections", "--checkonly", examplePath("debian-preseed.cfg"))
 
 		var i instance
@@ -54,9 +54,23 @@ func TestInstallerExamplesPassTheirDataAndSignals(t *testing.T) {
 				for _, name := range regexp.MustCompile(`reeve\.[a-z-]+`).FindAllString(data, -1) {
 					parameter(t, line, name+"=")
 				}
+				if phase := s.read(i).Progress.Phase; phase != "loading-installer" {
+					t.Errorf("%s has left the phase %q", c.script, phase)
+				}
+				get(t, parameter(t, line, "reeve.progress=")+"?phase=installing&percent=10")
 				get(t, parameter(t, line, "reeve.installed="))
 			})
 		}
+
+		s.reeve("instance", "accept", "web-1")
+		s.reeve("instance", "rescue", "web-1")
+		web.holdGuest(t, func(line string) {
+			seed := parameter(t, line, "ds=nocloud;s=")
+			if meta := get(t, seed+"meta-data"); !strings.Contains(meta, "web-1") || get(t, seed+"user-data") != "" ||
+				s.read(i).Status != "Rescue" {
+				t.Errorf("want a rescue whose seed has no user data; it is %+v, with:\n%s", s.read(i), meta)
+			}
+		})
 	})
 }
 

@@ -29,6 +29,7 @@ type instance struct {
 	ID, Status, Evidence string
 	Attempt              int
 	Serves               int `json:"customPxeServeCount"`
+	Progress             struct{ Phase string }
 	Failure              struct{ Cause, Reason, Message string }
 }
 
