@@ -1,6 +1,7 @@
 package fat
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -132,7 +133,7 @@ func (v *Volume) entries(directory []byte) (entries []Entry) {
 			if v.bitsPerCluster == 32 {
 				entry.cluster |= uint32(le.Uint16(raw[20:])) << 16
 			}
-			entry.Name = strings.TrimRight(strings.TrimRight(string(raw[:8]), " ")+"."+string(raw[8:11]), " .")
+			entry.Name = shortName(raw)
 			if longName != nil && checksum == shortNameChecksum(raw) {
 				entry.Name, _, _ = strings.Cut(string(utf16.Decode(longName)), "\x00")
 			}
@@ -141,6 +142,17 @@ func (v *Volume) entries(directory []byte) (entries []Entry) {
 		longName = nil
 	}
 	return entries
+}
+
+func shortName(entry []byte) string {
+	const lowerBase, lowerExtension = 0x08, 0x10
+	part := func(text []byte, lower byte) string {
+		if entry[12]&lower != 0 {
+			text = bytes.ToLower(text)
+		}
+		return strings.TrimRight(string(text), " ")
+	}
+	return strings.TrimSuffix(part(entry[:8], lowerBase)+"."+part(entry[8:11], lowerExtension), ".")
 }
 
 func readAt(r io.ReaderAt, p []byte, offset int64) error {

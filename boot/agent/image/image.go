@@ -38,6 +38,8 @@ type Image struct {
 
 	table    *layout.Table
 	contents *layout.Contents
+	// used is set once Write has begun, and has taken from the stream what a second one would need.
+	used bool
 }
 
 // Open fetches the head of a raw image, or all of a qcow2 file and checks its digest.
@@ -56,26 +58,7 @@ func Open(ctx context.Context, source Source) (*Image, error) {
 }
 
 func (i *Image) inspect(source Source) error {
-	i.head = make([]byte, headSize)
-	n, err := i.stream.fill(i.head[:qcow2HeaderSize])
-	if err != nil {
-		return err
-	}
-	var seen io.ReaderAt
-	if isQcow2(i.head[:n]) {
-		if i.qcow2, err = loadQcow2(i.stream, i.head[:n], source); err != nil {
-			return err
-		}
-		i.size, i.sizeKnown, seen = i.qcow2.size, true, i.qcow2
-		i.head = i.head[:min(headSize, i.size)]
-		_, err = i.qcow2.ReadAt(i.head, 0)
-	} else {
-		var more int
-		more, err = i.stream.fill(i.head[n:])
-		i.head = i.head[:n+more]
-		i.size, i.sizeKnown = i.stream.size()
-		seen = headReader(i.head)
-	}
+	seen, err := i.readHead(source)
 	if err != nil {
 		return err
 	}
@@ -97,6 +80,27 @@ func (i *Image) inspect(source Source) error {
 	}
 	_, err = i.contents.SeedNumber()
 	return err
+}
+
+// readHead returns as much of the image as can be read now.
+func (i *Image) readHead(source Source) (seen io.ReaderAt, err error) {
+	head := make([]byte, headSize)
+	n, err := i.stream.fill(head[:qcow2HeaderSize])
+	if err != nil {
+		return nil, err
+	}
+	if isQcow2(head[:n]) {
+		if i.qcow2, err = loadQcow2(i.stream, head[:n], source); err != nil {
+			return nil, err
+		}
+		i.head, i.size, i.sizeKnown = head[:min(headSize, i.qcow2.size)], i.qcow2.size, true
+		_, err = i.qcow2.ReadAt(i.head, 0)
+		return i.qcow2, err
+	}
+	more, err := i.stream.fill(head[n:])
+	i.head = head[:n+more]
+	i.size, i.sizeKnown = i.stream.size()
+	return headReader(i.head), err
 }
 
 // checkWhole lets an image lack its backup GPT, which is written anew.

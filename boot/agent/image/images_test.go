@@ -88,10 +88,18 @@ func (r recipe) with(change func(*recipe)) recipe {
 	return r
 }
 
+// gapStart is the end of the table, after which a boot loader may keep its code.
+func (r recipe) gapStart() int64 {
+	if r.label == "dos" {
+		return r.sectorSize
+	}
+	return 2*r.sectorSize + 16<<10
+}
+
 func (r recipe) make(t *testing.T) []byte {
 	t.Helper()
 	image := make([]byte, r.mib*mib)
-	script := fmt.Sprintf("label: %s\nfirst-lba: %d\n", r.label, 2+(16<<10)/r.sectorSize)
+	script := fmt.Sprintf("label: %s\nfirst-lba: %d\n", r.label, r.gapStart()/r.sectorSize)
 	noise := rand.NewChaCha8([32]byte{})
 	for _, p := range r.parts {
 		script += fmt.Sprintf("image%d: start=%d, size=%d, type=%s\n",
@@ -111,6 +119,7 @@ func (r recipe) make(t *testing.T) []byte {
 	run(t, []byte("I\n"+tempFile(t, []byte(script))+"\nw\n"), "fdisk", "-b", fmt.Sprint(r.sectorSize), "-W", "never", file)
 	image = readFile(t, file)
 	copy(image, r.code)
+	_, _ = noise.Read(image[r.gapStart():][:30_000])
 	return image
 }
 

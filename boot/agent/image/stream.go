@@ -59,7 +59,9 @@ func (s *stream) fill(p []byte) (filled int, err error) {
 		n, err := s.unpacked.Read(p[filled:])
 		filled += n
 		s.offset += int64(n)
-		if s.ended = errors.Is(err, io.EOF); err != nil && !s.ended {
+		// A wrong digest is left for finish, so that a login page in the image's place is called what it is.
+		s.ended = errors.Is(err, io.EOF) || (s.unpacked.Format == unpack.Plain && causedBy(err, protocol.WrongDigest))
+		if err != nil && !s.ended {
 			return filled, s.explain(err)
 		}
 	}
@@ -95,12 +97,17 @@ func (s *stream) explain(err error) error {
 
 // blame calls an image corrupt only if it has come whole and is the file that was meant.
 func (s *stream) blame(err error) error {
-	if failure, ok := errors.AsType[*protocol.Failure](err); ok && failure.Cause == protocol.CorruptImage {
+	if causedBy(err, protocol.CorruptImage) {
 		if downloadErr := s.finish(); downloadErr != nil {
 			return downloadErr
 		}
 	}
 	return err
+}
+
+func causedBy(err error, cause protocol.Cause) bool {
+	failure, ok := errors.AsType[*protocol.Failure](err)
+	return ok && failure.Cause == cause
 }
 
 func (s *stream) close() {

@@ -80,6 +80,10 @@ func (i *Image) write(ctx context.Context, disk device, job Job) (Result, error)
 	if ctx.Err() != nil {
 		return Result{}, context.Cause(ctx)
 	}
+	if i.used {
+		return Result{}, protocol.Fail(protocol.AgentError, "the image must be opened again to be written again")
+	}
+	i.used = true
 	defer i.stream.endWith(ctx)()
 	progress := percentages(job.Progress)
 	progress(0, 1)

@@ -48,8 +48,8 @@ func checkWritten(t *testing.T, disk Target, r recipe, raw []byte, seed Seed) li
 			t.Errorf("partition %d differs from the image's", p.number)
 		}
 	}
-	const gapStart = 32 << 10
-	if !bytes.Equal(disk.read(t, 0, 446), raw[:446]) || !bytes.Equal(disk.read(t, gapStart, mib-gapStart), raw[gapStart:mib]) {
+	if head := disk.read(t, 0, mib); !bytes.Equal(head[:446], raw[:446]) ||
+		!bytes.Equal(head[r.gapStart():], raw[r.gapStart():mib]) {
 		t.Error("the boot code differs from the image's")
 	}
 	if len(found) != 1 {

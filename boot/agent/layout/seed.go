@@ -63,7 +63,7 @@ func (c *Contents) SeedNumber() (int, error) {
 }
 
 // WithSeed returns the table for a disk, with the seed in it. Nothing boots by the patches in early. Each of those in
-// last may make the disk bootable, and the first sector is the last of them.
+// last may make the disk bootable, and they end with the second sector and then the first.
 func (c *Contents) WithSeed(diskSize, seedSize int64) (early, last []Patch, err error) {
 	t := c.table
 	number, err := c.SeedNumber()
@@ -79,6 +79,7 @@ func (c *Contents) WithSeed(diskSize, seedSize int64) (early, last []Patch, err 
 		mbr[number-1] = mbrEntry{
 			Type: mbrFAT12, FirstCHS: beyondCHS, LastCHS: beyondCHS, Start: uint32(start), Sectors: uint32(sectors),
 		}
+		last = []Patch{{t.SectorSize, t.secondSector}}
 	} else {
 		g := &gpt{header: t.gpt.header, entries: bytes.Clone(t.gpt.entries)}
 		for _, old := range c.replaced() {

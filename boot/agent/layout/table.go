@@ -19,6 +19,8 @@ type Table struct {
 
 	// firstSector holds the MBR, which a GPT has too.
 	firstSector []byte
+	// secondSector is kept if there is only an MBR. GRUB's code goes on in it.
+	secondSector []byte
 	// gpt is nil if there is only an MBR.
 	gpt *gpt
 }
@@ -51,7 +53,9 @@ func Read(head []byte) (*Table, error) {
 		return readGPT(head)
 	}
 	t := &Table{SectorSize: mbrSectorSize(head, entries)}
-	t.firstSector = bytes.Clone(head[:t.SectorSize])
+	sectors := make([]byte, 2*t.SectorSize)
+	copy(sectors, head)
+	t.firstSector, t.secondSector = sectors[:t.SectorSize], sectors[t.SectorSize:]
 	t.Partitions = mbrPartitions(entries, t.SectorSize)
 	return t, nil
 }
