@@ -36,7 +36,7 @@ e2e: build ## Test the built binary, with virtual machines and several nodes
 	go test -tags e2e -count=1 -p 2 -timeout 20m ./e2e/vm ./e2e/...
 
 bench: build ## Measure the built binary against its baselines; ARGS are passed on
-	@scripts/setup.sh run
+	@scripts/setup.sh run bench
 	go run -tags bench ./e2e/bench $(ARGS)
 
 mutations: ## Break rules on purpose, and report which the simulations catch; ARGS are passed on
