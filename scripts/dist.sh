@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Builds a static archive and a Debian package into dist/ for each architecture named (default: amd64 arm64).
+# DIST names another folder.
 set -euo pipefail
-cd "$(dirname "$0")/.."
+cd -P "$(dirname "$0")/.."
 umask 022
 
 (($# > 0)) || set -- amd64 arm64
@@ -12,8 +13,9 @@ export SOURCE_DATE_EPOCH=${SOURCE_DATE_EPOCH:-$(git log -1 --format=%ct 2>/dev/n
 
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
-rm -rf dist
-mkdir dist
+dist=${DIST:-dist}
+mkdir -p "$dist"
+rm -f "$dist"/reeve_* "$dist/SHA256SUMS"
 
 copy_manual() {
 	mkdir -p "$1/deploy"
@@ -28,7 +30,7 @@ build_archive() {
 	copy_manual "$stage/$name"
 	install -m 755 "$stage/reeve-$1" "$stage/$name/reeve"
 	tar -C "$stage" --sort=name --owner=0 --group=0 --numeric-owner --mtime="@$SOURCE_DATE_EPOCH" -cf - "$name" |
-		gzip -n >"dist/$name.tar.gz"
+		gzip -n >"$dist/$name.tar.gz"
 }
 
 build_package() {
@@ -48,7 +50,7 @@ build_package() {
 	install -m 644 deploy/debian/conffiles "$root/DEBIAN"
 	sed "s/@VERSION@/$version/; s/@ARCH@/$1/; s/@SIZE@/$size/" deploy/debian/control >"$root/DEBIAN/control"
 	(cd "$root" && find usr lib -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums)
-	dpkg-deb --root-owner-group -Zgzip --build "$root" "dist/reeve_${version}_$1.deb" >/dev/null
+	dpkg-deb --root-owner-group -Zgzip --build "$root" "$dist/reeve_${version}_$1.deb" >/dev/null
 }
 
 command -v dpkg-deb >/dev/null || {
@@ -56,8 +58,21 @@ command -v dpkg-deb >/dev/null || {
 	exit 1
 }
 
+# Every binary holds the agents for both architectures, so that `reeve agent build` needs no Go.
+prebuilt=$PWD/cmd/reeve/internal/agentbuild/prebuilt
+for arch in amd64 arm64; do
+	echo "Building the agent for linux/$arch."
+	CGO_ENABLED=0 GOOS=linux GOARCH=$arch GOAMD64=v1 GOARM64=v8.0 \
+		go build -trimpath -buildvcs=false -ldflags "-s -w" -o "$stage/agent-$arch" ./cmd/reeve-agent
+	gzip -n "$stage/agent-$arch"
+done
+printf '{"Replace": {"%s": "%s", "%s": "%s"}}' "$prebuilt/amd64.gz" "$stage/agent-amd64.gz" \
+	"$prebuilt/arm64.gz" "$stage/agent-arm64.gz" >"$stage/overlay.json"
+
 # nomsgpack leaves out a large codec of gin's that Reeve does not use.
-build() { CGO_ENABLED=0 go build -trimpath -tags nomsgpack -ldflags "$ldflags" -o "$1" ./cmd/reeve; }
+build() {
+	CGO_ENABLED=0 go build -trimpath -tags nomsgpack -overlay "$stage/overlay.json" -ldflags "$ldflags" -o "$1" ./cmd/reeve
+}
 
 build "$stage/reeve-native"
 for shell in bash zsh; do
@@ -69,5 +84,5 @@ for arch in "$@"; do
 	build_archive "$arch"
 	build_package "$arch"
 done
-(cd dist && sha256sum -- * >SHA256SUMS)
-ls -1 dist/*
+(cd "$dist" && sha256sum -- reeve_* >SHA256SUMS)
+ls -1 "$dist"/*

@@ -76,12 +76,12 @@ func (c *Console) Tail() string {
 
 func (c *Console) print(text string) {
 	// The kernel's log refuses a line of about 1,000 bytes.
-	const maxLineRunes = 220
+	const maxLineBytes = 900
 	text = c.Clean(text)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for line := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n") {
-		for part := range slices.Chunk([]rune(line), maxLineRunes) {
+		for part := range slices.Chunk([]byte(line), maxLineBytes) {
 			_, _ = io.WriteString(c.out, string(part)+"\n") // There is nowhere else to say so.
 		}
 		c.tail += line + "\n"

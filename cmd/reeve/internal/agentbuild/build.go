@@ -52,7 +52,7 @@ func Build(ctx context.Context, options Options) (agentfiles.Build, error) {
 	if err := os.Chmod(work, 0o755); err != nil {
 		return agentfiles.Build{}, err
 	}
-	return b.build(ctx)
+	return b.build(ctx, b.program)
 }
 
 func (b *builder) close() {
@@ -62,9 +62,13 @@ func (b *builder) close() {
 	_ = os.RemoveAll(b.work)
 }
 
-func (b *builder) say(format string, args ...any) { _, _ = fmt.Fprintf(b.Progress, format+"\n", args...) }
+func (b *builder) say(format string, args ...any) {
+	_, _ = fmt.Fprintf(b.Progress, format+"\n", args...)
+}
 
-func (b *builder) build(ctx context.Context) (none agentfiles.Build, err error) {
+func (b *builder) build(
+	ctx context.Context, program func(context.Context, protocol.Arch) ([]byte, error),
+) (none agentfiles.Build, err error) {
 	kernel, err := b.kernel(ctx)
 	if err != nil {
 		return none, err
@@ -77,7 +81,7 @@ func (b *builder) build(ctx context.Context) (none agentfiles.Build, err error) 
 		b.say("Warning: Linux %s has not all of the modules %s. A kernel for clouds finds no disks or network in most servers.",
 			kernel.version, strings.Join(serverDrivers, ", "))
 	}
-	if content.program, err = b.program(ctx, kernel.arch); err != nil {
+	if content.program, err = program(ctx, kernel.arch); err != nil {
 		return none, err
 	}
 	content.firmware = b.firmware(ctx, kernel.arch, content.drivers)

@@ -39,7 +39,7 @@ func (b *builder) program(ctx context.Context, arch protocol.Arch) ([]byte, erro
 func compile(ctx context.Context, arch protocol.Arch, folder string) ([]byte, error) {
 	// The Go that built Reeve is new enough, and sudo leaves it off the PATH.
 	tool, err := exec.LookPath(filepath.Join(build.Default.GOROOT, "bin", "go"))
-	if err != nil {
+	if err != nil || !filepath.IsAbs(tool) {
 		tool, err = exec.LookPath("go")
 	}
 	if err != nil {
