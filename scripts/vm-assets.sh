@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds what the virtual machines of `make e2e` boot, in .cache/vm: a kernel, an
-# initramfs, a disk image and an iPXE boot disk, and unpacks cloud-init there.
+# initramfs, two disk images and an iPXE boot disk, and unpacks cloud-init there.
 # The Debian packages behind them are downloaded and never installed.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -47,36 +47,47 @@ cp "$debs"/root/boot/vmlinuz-* vmlinuz
 cp "$(find "$debs/root" -type f -name busybox -path '*bin/*')" initramfs/bin/busybox
 install -m 755 "$init" initramfs/init
 n=10
-for module in virtio_ring virtio virtio_pci_modern_dev virtio_pci_legacy_dev virtio_pci failover net_failover virtio_net virtio_blk; do
+for module in virtio_ring virtio virtio_pci_modern_dev virtio_pci_legacy_dev virtio_pci failover net_failover virtio_net virtio_blk \
+  fat vfat nls_cp437 nls_ascii; do
   n=$((n + 1))
   # A kernel that has the driver built in has no such file.
-  file=$(find "$debs/root" -name "$module.ko*")
+  file=$(find "$debs/root" -type f -name "$module.ko*")
   [ -z "$file" ] || xz -dcf "$file" >"initramfs/modules/$n-$module.ko"
 done
 (cd initramfs && find . | cpio --quiet -o -H newc -R 0:0) | gzip >initrd.img
 rm -r initramfs
 
-# fat_disk FILE MIB makes a disk with one bootable FAT partition, 1 MiB in.
+# fat_disk FILE MIB mbr|gptmbr makes a disk with one bootable FAT partition, 1 MiB from either end.
 fat_disk() {
   truncate -s "$2M" "$1"
-  echo 'start=2048, type=ef, bootable' | sfdisk -q "$1"
-  mkfs.vfat --offset 2048 "$1" $((($2 - 1) * 1024)) >/dev/null
+  case $3 in
+  mbr) echo "start=2048, size=$(($2 - 2))M, type=ef, bootable" ;;
+  gptmbr) printf 'label: gpt\nstart=2048, size=%dM, type=uefi, attrs=LegacyBIOSBootable\n' $(($2 - 2)) ;;
+  esac | sfdisk -q "$1"
+  mkfs.vfat --offset 2048 "$1" $((($2 - 2) * 1024)) >/dev/null 2>&1
   mmd -i "$1@@1M" ::EFI ::EFI/BOOT
 }
 
-# The OS that the test installer writes. It boots under BIOS and under UEFI.
-options='console=ttyS0 quiet panic=1 role=os'
-fat_disk os.img 24
-mmd -i os.img@@1M ::loader ::loader/entries
-mcopy -i os.img@@1M vmlinuz initrd.img ::
-mcopy -i os.img@@1M "$debs/root/usr/lib/systemd/boot/efi/systemd-bootx64.efi" ::EFI/BOOT/BOOTX64.EFI
-printf 'linux /vmlinuz\ninitrd /initrd.img\noptions %s\n' "$options" | mcopy -i os.img@@1M - ::loader/entries/os.conf
-printf 'default os\nlabel os\nkernel vmlinuz\nappend initrd=initrd.img %s\n' "$options" | mcopy -i os.img@@1M - ::syslinux.cfg
-syslinux --offset $((2048 * 512)) --install os.img
-dd if=/usr/lib/syslinux/mbr/mbr.bin of=os.img conv=notrunc status=none
+# os_disk FILE ROLE mbr|gptmbr makes an OS that boots under BIOS and under UEFI.
+os_disk() {
+  local options="console=ttyS0 quiet panic=1 role=$2"
+  fat_disk "$1" 24 "$3"
+  mmd -i "$1@@1M" ::loader ::loader/entries
+  mcopy -i "$1@@1M" vmlinuz initrd.img ::
+  mcopy -i "$1@@1M" "$debs/root/usr/lib/systemd/boot/efi/systemd-bootx64.efi" ::EFI/BOOT/BOOTX64.EFI
+  printf 'linux /vmlinuz\ninitrd /initrd.img\noptions %s\n' "$options" | mcopy -i "$1@@1M" - ::loader/entries/os.conf
+  printf 'default os\nlabel os\nkernel vmlinuz\nappend initrd=initrd.img %s\n' "$options" | mcopy -i "$1@@1M" - ::syslinux.cfg
+  syslinux --offset $((2048 * 512)) --install "$1"
+  dd if="/usr/lib/syslinux/mbr/$3.bin" of="$1" conv=notrunc status=none
+}
+
+# What the test installer writes, and what the agent writes.
+os_disk os.img os mbr
+os_disk cloud.img cloud gptmbr
+qemu-img convert -c -O qcow2 cloud.img cloud.qcow2
 
 # Stands in for a card with iPXE in its UEFI ROM.
-fat_disk ipxe.img 4
+fat_disk ipxe.img 4 mbr
 mcopy -i ipxe.img@@1M /usr/lib/ipxe/ipxe.efi ::EFI/BOOT/BOOTX64.EFI
 
 echo "$stamp" >stamp

@@ -161,3 +161,10 @@ func (b *bmc) takeOverride() string {
 	}
 	return override.Target
 }
+
+// cutPower is an outage, after which the machine starts by itself, as a server that restores its last state does.
+func (b *bmc) cutPower(meanwhile func()) {
+	b.powerOff()
+	meanwhile()
+	b.powerOn()
+}

@@ -139,8 +139,10 @@ func (m *machine) arguments(target string) []string {
 		args = append(args, "-device", card+",romfile=")
 		// The firmware would take the disk that stands in for a card's ROM for a hard disk.
 		if m.variables == "" || target != "Hdd" {
+			// As a BMC's virtual media, it is no disk for the agent to erase.
 			args = append(args, "-drive", "if=none,id=ipxe,format=raw,readonly=on,file="+asset("ipxe.img"),
-				"-device", "virtio-blk-pci,drive=ipxe,addr=6"+index)
+				"-device", "qemu-xhci,addr=6", "-device", "usb-bot,id=media",
+				"-device", "scsi-hd,bus=media.0,drive=ipxe,product=Virtual Media"+index)
 		}
 	case uefiPXE, uefiHTTP:
 		args = append(args, "-device", card+",romfile="+index, "-fw_cfg", "name=opt/org.tianocore/IPv6PXESupport,string=n")

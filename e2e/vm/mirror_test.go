@@ -7,6 +7,8 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"strconv"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -19,6 +21,8 @@ const mirrorURL = "http://" + serverIP + ":8080"
 type mirror struct {
 	// forbid is how many fetches of the kernel get a 403.
 	forbid atomic.Int32
+	// stall has the download of cloud.img stand still before its end.
+	stall atomic.Bool
 	// reports has the body of each report. The guest is held until the test sends on resume.
 	reports chan string
 	resume  chan struct{}
@@ -41,7 +45,18 @@ func startMirror(t *testing.T) *mirror {
 	routes := http.NewServeMux()
 	routes.Handle("/", http.FileServer(http.Dir(asset(""))))
 	routes.HandleFunc("/os-is-up", hold)
+	routes.HandleFunc("/image-is-up", hold)
 	routes.HandleFunc("/kernel-line", hold)
+	routes.HandleFunc("/cloud.img", func(w http.ResponseWriter, r *http.Request) {
+		if !m.stall.Load() {
+			http.ServeFile(w, r, asset("cloud.img"))
+			return
+		}
+		image, _ := os.ReadFile(asset("cloud.img"))
+		w.Header().Set("Content-Length", strconv.Itoa(len(image)))
+		_, _ = w.Write(image[:len(image)*3/4])
+		<-r.Context().Done()
+	})
 	routes.HandleFunc("/vmlinuz", func(w http.ResponseWriter, r *http.Request) {
 		if m.forbid.Add(-1) >= 0 {
 			w.WriteHeader(http.StatusForbidden)
@@ -62,6 +77,8 @@ func serveAt(t *testing.T, address string, routes http.Handler) {
 	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: routes, ReadHeaderTimeout: patience}}
 	server.Start()
 	t.Cleanup(server.Close)
+	// A machine whose power is cut closes none.
+	t.Cleanup(server.CloseClientConnections)
 }
 
 // holdGuest runs check while the guest stands still at its next report.

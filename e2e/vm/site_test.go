@@ -35,7 +35,10 @@ type instance struct {
 
 func (i instance) path() string { return "/api/v1/instances/" + i.ID }
 
-type host struct{ State, PowerState, DataOwner string }
+type host struct {
+	State, PowerState, DataOwner string
+	Failure                      struct{ Reason, Message string }
+}
 
 // site is a running Reeve with one registered host.
 type site struct {
