@@ -59,13 +59,14 @@ type agentDisk struct {
 type agentPhase string
 
 const (
-	phasePreparing agentPhase = "preparing"
-	phaseWriting   agentPhase = "writing"
-	phaseFinishing agentPhase = "finishing"
-	phaseInstalled agentPhase = "installed"
-	phaseErasing   agentPhase = "erasing"
-	phaseErased    agentPhase = "erased"
-	phaseFailed    agentPhase = "failed"
+	phasePreparing   agentPhase = "preparing"
+	phaseDownloading agentPhase = "downloading"
+	phaseWriting     agentPhase = "writing"
+	phaseFinishing   agentPhase = "finishing"
+	phaseInstalled   agentPhase = "installed"
+	phaseErasing     agentPhase = "erasing"
+	phaseErased      agentPhase = "erased"
+	phaseFailed      agentPhase = "failed"
 )
 
 type agentReport struct {

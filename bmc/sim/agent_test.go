@@ -34,6 +34,8 @@ func TestAgentWritesAnImage(t *testing.T) {
 		"sha512": {Config{}, func(job *protocol.ImageJob) {
 			job.Checksum = fmt.Sprintf("sha512:%x", sha512.Sum512(osImage("new")))
 		}, allPhases, written, "new"},
+		"qcow2": {Config{}, func(job *protocol.ImageJob) { job.URL, job.Checksum = OSImage(site, "new.qcow2") },
+			"preparing downloading writing finishing installed", written, "new"},
 		"a hint under UEFI":        {Config{UEFI: true}, second, allPhases, other, "new"},
 		"a BIOS starts the old OS": {Config{}, second, allPhases, other, "old"},
 		"a WWN": {Config{UEFI: true}, hints(protocol.RootDiskHints{WWN: "0x025E000000000001", Model: "nvme"}),
@@ -50,6 +52,10 @@ func TestAgentWritesAnImage(t *testing.T) {
 			"preparing wrong-architecture", untouched, ""},
 		"a 404": {Config{}, func(job *protocol.ImageJob) { job.URL = site + "/gone" },
 			"preparing image-not-found", untouched, ""},
+		"a web page": {Config{}, func(job *protocol.ImageJob) { job.URL = site + "/login" },
+			"preparing not-a-disk-image", untouched, ""},
+		"a qcow2's wrong digest": {Config{}, func(job *protocol.ImageJob) { job.URL += ".qcow2" },
+			"preparing downloading wrong-digest", untouched, ""},
 		"a wrong digest": {Config{}, func(job *protocol.ImageJob) { job.URL += "er" },
 			"preparing writing wrong-digest", "/newer /old", ""},
 
@@ -64,6 +70,7 @@ func TestAgentWritesAnImage(t *testing.T) {
 	} {
 		tt.config.OS = "old"
 		onRig(t, name, tt.config, func(b *rig) {
+			b.put("/login", "<html>")
 			job := b.imageJob()
 			if tt.change != nil {
 				tt.change(job.Image)

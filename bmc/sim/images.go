@@ -29,16 +29,25 @@ func FirmwareURL(base, id, version string) string {
 	return base + "/firmware/" + url.PathEscape(id) + "/" + url.PathEscape(version)
 }
 
-// osImageHead begins a simulated disk image, and is followed by the name of its OS.
-const osImageHead = "simulated disk image of "
+const (
+	// osImageHead is in the first line of a simulated disk image, before the name of its OS.
+	osImageHead = "simulated disk image of "
+	qcow2Magic  = "QFI\xfb"
+)
 
 // OSImage gives the URL and the checksum of a disk image that holds an OS of any name, on the image server at base.
+// With the ending .qcow2, which is no part of the OS's name, it begins as such a file does.
 func OSImage(base, name string) (address, checksum string) {
 	return base + "/os/" + url.PathEscape(name), fmt.Sprintf("sha256:%x", sha256.Sum256(osImage(name)))
 }
 
 func osImage(name string) []byte {
-	return append([]byte(osImageHead+name+"\n"), make([]byte, 64<<10)...)
+	head := osImageHead
+	name, qcow2 := strings.CutSuffix(name, ".qcow2")
+	if qcow2 {
+		head = qcow2Magic + head
+	}
+	return append([]byte(head+name+"\n"), make([]byte, 64<<10)...)
 }
 
 // ServeImages runs an image server on a port of 127.0.0.1, until stop; zero picks a free one.

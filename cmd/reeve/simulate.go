@@ -197,14 +197,20 @@ func (s *simulation) introduce(out io.Writer, images string) {
 	image, checksum := sim.OSImage(images, "linux")
 	_, _ = fmt.Fprintf(out, `Simulated machines: %d, which boot from %s.
 Kernels and firmware: %s, such as %s
-A disk image: %s, with the checksum %s
 
 With "reeve serve" running, try:
 
   reeve host import %s --available --wait
   reeve instance create web-1 --ipxe-script %s --completion phone-home --wait
 
+To install an image, with boot files that only these machines can boot:
+
+  reeve agent build --simulated
+  reeve image add linux --url %s \
+      --checksum %s
+  reeve instance create web-2 --image linux --wait
+
 Press Ctrl-C to stop.
-`, s.machines, s.bootURL, images, sim.FirmwareURL(images, sim.HostFirmware, "2.0.0"), image, checksum,
-		filepath.Join(s.dir, "inventory.csv"), filepath.Join(s.dir, "install.ipxe"))
+`, s.machines, s.bootURL, images, sim.FirmwareURL(images, sim.HostFirmware, "2.0.0"),
+		filepath.Join(s.dir, "inventory.csv"), filepath.Join(s.dir, "install.ipxe"), image, checksum)
 }
