@@ -30,6 +30,13 @@ func judgeInstall(instance wire.Instance, serves int, status sim.Status, disk si
 	}}
 }
 
+func judgeHostKeys(shown, onMachine []string) check {
+	return check{
+		len(shown) > 0 && slices.Equal(slices.Sorted(slices.Values(shown)), slices.Sorted(slices.Values(onMachine))),
+		"the SSH host keys that Reeve shows are the machine's",
+	}
+}
+
 func judgeFailure(instance wire.Instance, disk sim.Disk) []check {
 	failure := instance.Failure
 	return []check{{

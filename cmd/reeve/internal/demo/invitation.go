@@ -33,7 +33,8 @@ func (out *screen) invite(s *site) {
 	for _, command := range []string{
 		"host list",
 		"instance events broken",
-		"instance create mine --host " + spare + " --completion phone-home --wait \\\n      --ipxe-script " +
+		"instance create mine --host " + spare + " --image " + tenantOS + " --wait",
+		"instance reinstall mine --yes --wait --ipxe-script " +
 			quote(filepath.Join(s.folder, "flaky.ipxe")),
 		"instance delete mine --yes",
 		fmt.Sprintf("host reprovision %s --kind dpu --version %s=%s \\\n      --image-uri %s",

@@ -21,6 +21,7 @@ type scene struct {
 	began      time.Time
 	shownUntil time.Time // of the machine's screen
 	events     []wire.Event
+	progress   wire.Progress // as it was last shown
 }
 
 func newScene(s *site, machine *sim.Machine, out *screen) *scene {
@@ -96,7 +97,8 @@ func (s *scene) catchUp(ctx context.Context) error {
 
 // repeatsAnEvent is true of screen lines that repeat what an event says.
 func repeatsAnEvent(line string) bool {
-	return strings.HasPrefix(line, "Reeve:") && !strings.Contains(line, "asking again") || line == "phoned home"
+	return strings.HasPrefix(line, "Reeve:") && !strings.Contains(line, "asking again") || line == "phoned home" ||
+		strings.HasPrefix(line, "agent:")
 }
 
 var commandWords = map[string]string{

@@ -15,6 +15,7 @@ import (
 	"example.com/reeve/api/client"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/bmc/sim"
+	"example.com/reeve/boot/agent/protocol"
 	"example.com/reeve/cmd/reeve/internal/node"
 	"example.com/reeve/cmd/reeve/internal/settings"
 )
@@ -60,7 +61,10 @@ func (s *site) startReeve(ctx context.Context, version string) error {
 		return err
 	}
 	s.undo = append(s.undo, log.Close)
-	config := demoSettings(filepath.Join(s.folder, "data"))
+	config := demoSettings(s.folder)
+	if err := config.AgentFolder().InstallSimulated(protocol.AMD64); err != nil {
+		return err
+	}
 	s.node, err = node.Start(ctx, config, version, config.Logger(log))
 	if errors.Is(err, syscall.EADDRINUSE) {
 		// A usual port is taken, so use free ones. Checking beforehand would race with other programs.
@@ -78,9 +82,9 @@ func (s *site) startReeve(ctx context.Context, version string) error {
 	return nil
 }
 
-func demoSettings(dataDir string) settings.Settings {
+func demoSettings(folder string) settings.Settings {
 	s := settings.Defaults()
-	s.DataDir = dataDir
+	s.DataDir, s.AgentDir = filepath.Join(folder, "data"), filepath.Join(folder, "agent")
 	// Shorter than a generated one, so that the console's link fits on a line.
 	s.AdminToken = rand.Text()
 	s.MaxProvisioningServes, s.ProvisioningRetryDelay = serveBudget, time.Second
@@ -89,7 +93,7 @@ func demoSettings(dataDir string) settings.Settings {
 	s.PowerPollInterval, s.PowerSettleTimeout, s.GracefulShutdownTimeout = pollInterval, 5*time.Second, 5*time.Second
 	s.PowerDownWait, s.ReprovisioningStepTimeout = powerDownWait, time.Minute
 	s.BMCTimeout, s.BMCRetryInterval = 10*time.Second, 100*time.Millisecond
-	s.ReleaseErase = settings.EraseRedfish
+	s.ReleaseErase = settings.EraseAgent
 	return s
 }
 

@@ -24,23 +24,16 @@ type story struct {
 
 // Each story plays on the machine of its own number.
 var stories = []story{
-	{"A clean install", "Serving a script proves nothing. The instance is Ready when its OS calls.", cleanInstall},
-	{"The kernel's download gets a 403", "Reeve hears of the failure, and serves the script again.", forbiddenKernel},
+	{"An image install", "Reeve's agent writes the image and checks its digest.\n" +
+		"The instance is Ready when its OS has booted from the disk, and calls.", imageInstall},
+	{"The kernel's download gets a 403", "Reeve hears that the script failed, and serves it again.", forbiddenKernel},
 	{"A broken script", "Retries have a budget. It ends in a failure with a cause, and with a way out.", brokenScript},
 	{"The power race", "A DPU update needs the host off, while the power manager is told to keep it on.\n" +
 		"Only the holder of the host's power token may touch its power.", powerRace},
 }
 
-func cleanInstall(ctx context.Context, s *scene) ([]check, error) {
-	instance, err := s.create(ctx, "clean", sim.Script{})
-	if err != nil {
-		return nil, err
-	}
-	return judgeInstall(instance, 1, s.machine.Status(), s.machine.Disk()), nil
-}
-
 func forbiddenKernel(ctx context.Context, s *scene) ([]check, error) {
-	instance, err := s.create(ctx, "flaky", sim.Script{Forbidden: 1})
+	instance, err := s.create(ctx, "flaky", wire.InstanceFields{IPXEScript: s.script(sim.Script{Forbidden: 1})})
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +41,7 @@ func forbiddenKernel(ctx context.Context, s *scene) ([]check, error) {
 }
 
 func brokenScript(ctx context.Context, s *scene) ([]check, error) {
-	instance, err := s.create(ctx, "broken", sim.Script{Broken: true})
+	instance, err := s.create(ctx, "broken", wire.InstanceFields{IPXEScript: s.script(sim.Script{Broken: true})})
 	if err != nil {
 		return nil, err
 	}
@@ -69,11 +62,10 @@ func (s *scene) script(script sim.Script) string {
 	return script.String()
 }
 
-func (s *scene) create(ctx context.Context, name string, script sim.Script) (wire.Instance, error) {
+func (s *scene) create(ctx context.Context, name string, fields wire.InstanceFields) (wire.Instance, error) {
 	s.act("create the instance %q on %s", name, s.machine.Name())
-	instance, err := s.api.CreateInstance(ctx, wire.NewInstance{Name: name, InstanceFields: wire.InstanceFields{
-		Host: s.machine.Name(), IPXEScript: s.script(script), Completion: "phone-home",
-	}})
+	fields.Host, fields.Completion = s.machine.Name(), "phone-home"
+	instance, err := s.api.CreateInstance(ctx, wire.NewInstance{Name: name, InstanceFields: fields})
 	if err != nil {
 		return instance, err
 	}
@@ -82,7 +74,11 @@ func (s *scene) create(ctx context.Context, name string, script sim.Script) (wir
 
 func (s *scene) settled(ctx context.Context, id string) (instance wire.Instance, err error) {
 	err = s.until(ctx, "the instance to be Ready or Failed", func() (done bool, err error) {
-		instance, err = s.api.Instance(ctx, id)
+		// The timeline catches up first, so that a bar comes after the lines that led to it.
+		if err = s.catchUp(ctx); err == nil {
+			instance, err = s.api.Instance(ctx, id)
+			s.showProgress(instance.Progress)
+		}
 		return instance.Status.Settled(), err
 	})
 	return instance, err
