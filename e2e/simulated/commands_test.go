@@ -139,12 +139,14 @@ func TestSimulate(t *testing.T) {
 	running := startSession(t, cmd)
 	running.paste(t, append(cmd.Env, "PATH="+filepath.Dir(cmd.Path))...)
 
-	out, err := node.CLI(t.Context(), "instance", "show", "web-1", "-o", "json")
-	must(t, err)
-	var instance view
-	must(t, json.Unmarshal([]byte(out), &instance))
-	if instance.Status != "Ready" || instance.CustomPxeServeCount != 2 {
-		t.Errorf("want Ready after 2 serves, got %+v", instance)
+	for _, name := range []string{"web-1", "web-2"} {
+		out, err := node.CLI(t.Context(), "instance", "show", name, "-o", "json")
+		must(t, err)
+		var instance view
+		must(t, json.Unmarshal([]byte(out), &instance))
+		if instance.Status != "Ready" || instance.CustomPxeServeCount != 2 {
+			t.Errorf("want Ready after 2 serves, got %+v", instance)
+		}
 	}
 	running.interrupt(t)
 }

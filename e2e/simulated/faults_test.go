@@ -17,6 +17,8 @@ type journey struct {
 	// uefi is for a journey that needs it. The others take turns.
 	uefi   bool
 	timing sim.Timing
+	// agent gets the journey a site that has the agent's files, and erases by it.
+	agent bool
 	// settings, if there are any, get the journey a site of its own.
 	settings map[string]string
 	run      func(m *subject, fault sim.FaultInfo)
@@ -68,26 +70,50 @@ var journeys = map[sim.Fault]journey{
 	sim.InstallerHangs: {run: isInstalledAgain}, sim.NeverPhonesHome: {run: isInstalledAgain},
 	sim.EraseFails: {run: eraseIsRepeated}, sim.EraseScheduled: installs(1), sim.LateDrive: installs(1),
 	sim.InstallerCrashes: {timing: slowInstall, run: crashedInstallerIsServedAgain},
+	sim.HostKeyMissing:   byAgent(hasTwoHostKeys),
+
+	sim.AgentCrashes: installsAndErases(2), sim.AgentHangs: installsAndErases(2), sim.DownloadCut: installsImage(2),
+	sim.AgentWithoutNetwork: installsAndErases(2), sim.AgentRepliesLost: installsImage(1),
+	sim.DriveSlow: installsImage(1), sim.DrivesWithoutSerials: installsImage(1),
+	sim.AgentOtherVersion: failsUntouched("agent-version"), sim.AgentOtherMACs: failsUntouched("wrong-machine"),
+	sim.AgentStalls: byAgent(stallEndsAtTheDeadline), sim.DiskWriteFails: byAgent(badDiskFails),
+	sim.DriveUnseen: byAgent(unseenDriveFailsTheRelease), sim.DriveMissing: byAgent(missingDriveIsAccepted),
+}
+
+// againByAgent are the faults that lie on the way to the agent, or from it to the OS.
+var againByAgent = map[sim.Fault]journey{
+	sim.KernelFetchFails: installsAndErases(2), sim.NeverReachesIPXE: installsAndErases(1),
+	sim.OverrideLost: installsAndErases(1), sim.DiskDoesNotBoot: installsImage(2), sim.MultiNIC: installsImage(1),
+	sim.OverrideStays: installsImage(1), sim.NoBootOverride: installsImage(1), sim.SushyTools: installsImage(1),
+	sim.LateDrive: installsImage(1), sim.ProxyOrNAT: installsImage(1),
 }
 
 func TestEveryFault(t *testing.T) {
 	t.Parallel()
 	shared := newSite(t, map[string]string{"release_erase": "redfish"})
-	tests := map[string]func(*testing.T){}
-	for i, fault := range sim.Faults() {
-		tests[string(fault.Fault)] = func(t *testing.T) {
-			journey, found := journeys[fault.Fault]
-			if !found {
-				t.Fatal("this fault has no journey")
-			}
+	withAgent := newAgentSite(t, nil)
+	travel := func(i int, fault sim.FaultInfo, journey journey) func(*testing.T) {
+		return func(t *testing.T) {
 			site := shared
-			if journey.settings != nil {
+			switch {
+			case journey.run == nil:
+				t.Fatal("this fault has no journey")
+			case journey.agent:
+				site = withAgent
+			case journey.settings != nil:
 				site = newSite(t, journey.settings)
 			}
 			journey.run(site.rack(t, sim.Config{
-				On: true, OS: "old", DPUs: journey.dpus, UEFI: journey.uefi || i%2 == 1, Timing: journey.timing,
+				On: true, OS: oldOS, DPUs: journey.dpus, UEFI: journey.uefi || i%2 == 1, Timing: journey.timing,
 				NetworkFirst: fault.Fault == sim.NoBootOverride, RetriesBoot: fault.Fault == sim.DiskDoesNotBoot,
 			}), fault)
+		}
+	}
+	tests := map[string]func(*testing.T){}
+	for i, fault := range sim.Faults() {
+		tests[string(fault.Fault)] = travel(i, fault, journeys[fault.Fault])
+		if journey, again := againByAgent[fault.Fault]; again {
+			tests[string(fault.Fault)+" by the agent"] = travel(i, fault, journey)
 		}
 	}
 	together(t, tests)

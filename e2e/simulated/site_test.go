@@ -92,6 +92,14 @@ type view struct {
 	Conditions                                       []condition
 	Availability, DataOwner                          string
 	Lock                                             *struct{ Reason string }
+	InstanceID, LastSeenAddress                      string
+	SSHHostKeys                                      []string
+	Progress                                         progress
+}
+
+type progress struct {
+	Phase   string
+	Percent int
 }
 
 type condition struct {

@@ -75,13 +75,20 @@ func (m *subject) awaitReadings(count int) {
 func (m *subject) create(script sim.Script, more object) {
 	m.t.Helper()
 	script.Images, script.OS = m.site.images, tenantOS
-	order := object{"name": "on-" + m.Name(), "host": m.Name(), "ipxeScript": script.String(), "completion": "phone-home"}
+	order := object{"ipxeScript": script.String(), "completion": "phone-home"}
 	maps.Copy(order, more)
+	m.order(order)
+}
+
+func (m *subject) order(fields object) {
+	m.t.Helper()
+	order := object{"name": "on-" + m.Name(), "host": m.Name()}
+	maps.Copy(order, fields)
 	m.await("the host to be allocated", func() bool {
 		var created view
 		_, err := m.site.Call(m.t.Context(), http.MethodPost, "/api/v1/instances", order, &created)
 		// After two failed polls in a row, Reeve rightly gives the host to nobody until one succeeds.
-		m.expect(err == nil || m.glitching && strings.Contains(err.Error(), m.Name()+" is unreachable"), "%v", err)
+		m.expect(err == nil || m.glitching && strings.Contains(err.Error(), " unreachable"), "%v", err)
 		m.instance = created.ID
 		return err == nil
 	})
