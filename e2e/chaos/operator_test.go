@@ -15,6 +15,9 @@ import (
 	"example.com/reeve/e2e/multinode"
 )
 
+// agentFaults are dealt out in turn, and each strikes once.
+var agentFaults = []sim.Fault{sim.AgentCrashes, sim.DownloadCut, sim.EraseFails}
+
 // operate keeps a firmware baseline moving, restarts and refreshes BMCs, and recovers what fails, as an operator would.
 func (s *site) operate(stop context.Context) {
 	for round := 0; stop.Err() == nil && !s.t.Failed(); round++ {
@@ -33,6 +36,7 @@ func (s *site) operate(stop context.Context) {
 		if len(hosts) == 0 {
 			return // The failure to list them has been reported.
 		}
+		s.Machines[hosts[3*round%len(hosts)].Name].Inject(agentFaults[round%len(agentFaults)])
 		// Either may be refused or lost; the BMCs' logs judge those that were not.
 		if _, err := s.API.ResetBMC(s.t.Context(), hosts[round%len(hosts)].Name, wire.BMCReset{}); err == nil {
 			s.Count("acknowledged: reset-bmc")

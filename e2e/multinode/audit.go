@@ -4,6 +4,7 @@ package multinode
 
 import (
 	"context"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -62,6 +63,7 @@ type hostHistory struct {
 
 func (s *Site) auditHistory(events []wire.Event, told *ledger) {
 	histories, attempts, slots := map[string]*hostHistory{}, map[string]int{}, 0
+	rescues := map[string]int{}
 	for name := range s.Machines {
 		histories[name] = &hostHistory{}
 	}
@@ -83,10 +85,19 @@ func (s *Site) auditHistory(events []wire.Event, told *ledger) {
 				wrong("a command does not agree with the host's lock")
 			}
 		case "attempt-armed":
-			attempts[event.InstanceID]++
+			switch event.State {
+			case "Assigned/RebootingToRescue":
+				rescues[event.InstanceID]++
+			case "Releasing/RebootingToErase":
+				if s.Count(erasesArmed); l.instance != "" {
+					wrong("a host is erased under its instance")
+				}
+			default:
+				attempts[event.InstanceID]++
+			}
 			l.armed, l.phonedHome, l.serves = true, false, 0
 		case "script-served":
-			if l.serves++; !l.armed || l.serves > maxServes {
+			if l.serves++; !l.armed || l.serves > maxServes && event.State != "Assigned/Rescue" {
 				wrong("a script was served unasked or beyond its budget")
 			}
 			l.servedAt = event.Time
@@ -118,6 +129,9 @@ func (s *Site) auditHistory(events []wire.Event, told *ledger) {
 			s.t.Errorf("instance %s was acknowledged %d installs, and got %d", id, asked, attempts[id])
 		}
 	}
+	if !maps.Equal(rescues, told.rescues) {
+		s.t.Errorf("the rescues %v were acknowledged, and %v were armed", told.rescues, rescues)
+	}
 	for id := range attempts {
 		if told.installs[id] == 0 {
 			s.t.Errorf("instance %s was never acknowledged to anyone", id)
@@ -126,6 +140,9 @@ func (s *Site) auditHistory(events []wire.Event, told *ledger) {
 	for _, host := range s.Hosts() {
 		if host.InstanceID != told.holders[host.Name] {
 			s.t.Errorf("%s has instance %q, and its tenant was told %q", host.Name, host.InstanceID, told.holders[host.Name])
+		}
+		if machine := s.Machines[host.Name]; s.agent && host.DataOwner == "" && !machine.Disk().Blank {
+			s.t.Errorf("%s counts as clean, and holds %+v", host.Name, machine.Drives())
 		}
 	}
 }

@@ -40,13 +40,14 @@ func balance(t *testing.T, nodes []string, patience time.Duration, watch func(*h
 	return server.URL
 }
 
-// scriptCount counts the scripts that really went out, by the attempt whose URL they hold.
+// scriptCount counts the scripts that really went out, by the attempt whose URL they hold. A rescue's have no
+// budget, and are left out.
 type scriptCount struct {
 	mu        sync.Mutex
 	byAttempt map[string]int
 }
 
-var phoneHomeLine = regexp.MustCompile(`(?m)^set phone-home-url (\S+)`)
+var failedURLLine = regexp.MustCompile(`(?m)^set failed-url (\S+)`)
 
 func (s *scriptCount) watch(response *http.Response) error {
 	if !strings.HasSuffix(response.Request.URL.Path, "/pxe/boot") {
@@ -55,7 +56,7 @@ func (s *scriptCount) watch(response *http.Response) error {
 	body, err := io.ReadAll(response.Body)
 	_ = response.Body.Close()
 	response.Body = io.NopCloser(bytes.NewReader(body))
-	if line := phoneHomeLine.FindSubmatch(body); line != nil {
+	if line := failedURLLine.FindSubmatch(body); line != nil && !bytes.Contains(body, []byte("sim.mode=live")) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.byAttempt[string(line[1])]++

@@ -38,7 +38,7 @@ type Load struct {
 func (s *Site) StartLoad(config LoadConfig) *Load {
 	working, stop := context.WithCancel(s.t.Context())
 	l := &Load{site: s, events: s.follow(), stop: stop,
-		told: &ledger{installs: map[string]int{}, holders: map[string]string{}}}
+		told: &ledger{installs: map[string]int{}, rescues: map[string]int{}, holders: map[string]string{}}}
 	for i := range uint64(config.Tenants) {
 		w := &tenant{Site: s, ledger: l.told, random: rand.New(rand.NewPCG(config.Seed, i+1)), name: fmt.Sprint("w", i),
 			updatesFirmware: config.FirmwareUpdates}
@@ -65,6 +65,9 @@ func (l *Load) Audit(freezes []Span) {
 	counts := s.Counts()
 	if counts[ReadyOnPhoneHome] == 0 || counts["BMC commands"] == 0 || counts["attempts served"] == 0 {
 		s.t.Error("the run did too little to show anything")
+	}
+	if s.agent && (counts[readyOnImage] == 0 || counts[erasesArmed] == 0 || counts[rescueRuns] == 0) {
+		s.t.Error("the run lacks an image install, an erase or a rescue")
 	}
 	s.t.Logf("%6d  events", len(events))
 	for _, what := range slices.Sorted(maps.Keys(counts)) {

@@ -52,6 +52,9 @@ type Config struct {
 	Hosts           int
 	// Faults are dealt out to the machines in turn.
 	Faults [][]sim.Fault
+	// Agent gives the nodes the agent's files and has every release erased by it. Tenants then install images too,
+	// and rescue their instances.
+	Agent bool
 }
 
 // Site is several nodes behind load balancers, with a rack of simulated machines.
@@ -64,6 +67,7 @@ type Site struct {
 	Images string
 
 	t       *testing.T
+	agent   bool
 	scripts scriptCount
 
 	mu     sync.Mutex
@@ -72,13 +76,16 @@ type Site struct {
 
 // New starts the nodes, and returns once every host is registered and at rest.
 func New(t *testing.T, config Config) *Site {
-	s := &Site{t: t, Machines: map[string]*sim.Machine{}, counts: map[string]int{},
+	s := &Site{t: t, agent: config.Agent, Machines: map[string]*sim.Machine{}, counts: map[string]int{},
 		scripts: scriptCount{byAttempt: map[string]int{}}}
 	var apiURLs, bootURLs []string
 	for i, options := range config.Nodes {
 		settings := map[string]string{
 			"node_name": NodeName(i), "lease_duration": config.Lease.String(), "api_rate_limit": "0",
 			"max_provisioning_serves": strconv.Itoa(maxServes),
+		}
+		if config.Agent {
+			settings["release_erase"] = "agent"
 		}
 		maps.Copy(settings, shortTimers)
 		maps.Copy(settings, options.Settings)
@@ -89,6 +96,10 @@ func New(t *testing.T, config Config) *Site {
 	}
 	for _, node := range s.Nodes {
 		s.Must(node.WaitReady(t.Context()))
+		if config.Agent {
+			_, err := node.CLI(t.Context(), "agent", "build", "--simulated", "--arch", "amd64")
+			s.Must(err)
+		}
 	}
 	var err error
 	s.API, err = client.New(client.Options{Token: rig.SharedToken, RetryFor: -1,
@@ -108,10 +119,15 @@ func (s *Site) addRack(config Config, bootURL string) {
 	network, err := sim.NewNetwork(sim.NetworkConfig{})
 	s.Must(err)
 	s.t.Cleanup(network.Close)
+	timing := sim.Timing{LongWrite: longWrite}
+	if config.Agent {
+		// Long enough for faults to fall into writes and erases.
+		timing.Install = time.Second
+	}
 	for i := range config.Hosts {
 		machine := sim.New(sim.Config{
 			Number: i + 1, EntryURL: bootURL + "/boot.ipxe", UEFI: i%2 == 0, NetworkFirst: i%3 == 0, DPUs: 1 + i%2,
-			Timing: sim.Timing{LongWrite: longWrite},
+			Timing: timing,
 		})
 		if len(config.Faults) > 0 {
 			machine.Inject(config.Faults[i%len(config.Faults)]...)
@@ -202,7 +218,7 @@ func (s *Site) AwaitRest() {
 	if !s.Await("every host to come to rest", func() bool {
 		for _, host := range s.Hosts() {
 			resting := host.State == "Ready" && len(host.PendingUpdates) == 0 ||
-				host.State == "Assigned/Ready" || host.State == "Failed"
+				host.State == "Assigned/Ready" || host.State == "Assigned/Rescue" || host.State == "Failed"
 			power := s.Machines[host.Name].Status().Power
 			drifted := host.PowerToken.Holder == "power-manager" &&
 				(host.DesiredPowerState == "on" && power != sim.On || host.DesiredPowerState == "off" && power != sim.Off)

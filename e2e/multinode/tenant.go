@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"strings"
 	"sync"
 	"time"
 
@@ -21,8 +20,8 @@ const LockReason = "the operator is testing locks"
 // ledger is what the tenants were told, to hold the site's history against.
 type ledger struct {
 	mu sync.Mutex
-	// installs counts the acknowledged requests for an install, by instance.
-	installs map[string]int
+	// installs counts the acknowledged requests for an install, by instance, and rescues those for a rescue.
+	installs, rescues map[string]int
 	// holders has the instance that each host was given to, until that is deleted.
 	holders map[string]string
 }
@@ -47,6 +46,7 @@ type tenant struct {
 	// os is what the current attempt installs, and installs the machine's count once that was seen done.
 	os       string
 	installs int
+	byImage  bool
 }
 
 func (w *tenant) key() string {
@@ -73,14 +73,10 @@ func (w *tenant) work(stop context.Context) {
 	}
 }
 
-func (w *tenant) script() string {
-	w.os, w.installs = w.key(), -1
-	return sim.Script{Images: w.Images, OS: w.os, Forbidden: w.random.IntN(2), Broken: w.random.IntN(8) == 0}.String()
-}
-
 func (w *tenant) create() bool {
-	order := wire.NewInstance{Name: w.key(), InstanceFields: wire.InstanceFields{IPXEScript: w.script(),
-		Completion: []string{"phone-home", "phone-home", "quiet"}[w.random.IntN(3)]}}
+	order := wire.NewInstance{Name: w.key()}
+	order.IPXEScript, order.Image = w.chooseInstall()
+	order.Completion = []string{"phone-home", "phone-home", "quiet"}[w.random.IntN(3)]
 	var err error
 	w.instance, err = Insist(w.Site, order.Name, func(ctx context.Context) (wire.Instance, error) {
 		return w.API.CreateInstance(ctx, order)
@@ -92,6 +88,9 @@ func (w *tenant) create() bool {
 		return false
 	}
 	w.Count("acknowledged: create")
+	if w.agent {
+		w.expectNoOthersData()
+	}
 	w.ledger.note(func() {
 		if other := w.ledger.holders[w.instance.Host]; other != "" {
 			w.t.Errorf("%s was given to %s while %s had it", w.instance.Host, w.instance.ID, other)
@@ -116,8 +115,12 @@ func (w *tenant) settle() {
 		return now.Status.Settled()
 	})
 	w.Count("settled: " + string(w.instance.Status) + " " + w.instance.Evidence)
-	if w.instance.Evidence != "phone-home" {
+	// A quiet window proves nothing of a script, but follows an image only once that is written.
+	if w.instance.Evidence == "" || w.instance.Evidence != "phone-home" && !w.byImage {
 		return
+	}
+	if w.byImage {
+		w.Count(readyOnImage)
 	}
 	disk := w.Machines[told.Host].Disk()
 	if disk.OS != w.os {
@@ -130,35 +133,32 @@ func (w *tenant) settle() {
 }
 
 func (w *tenant) change() {
-	key := w.key()
-	os, installs := w.os, w.installs
-	change, what := wire.InstanceChange{Labels: map[string]string{"call": key}}, "edit"
+	os, installs, byImage := w.os, w.installs, w.byImage
+	change, what := wire.InstanceChange{Labels: map[string]string{"call": w.key()}}, "edit"
 	switch choice := w.random.IntN(4); {
 	case w.instance.Failure != nil && w.instance.Failure.Cause != "ProvisioningFailed":
+	case w.agent && w.instance.Status != wire.StatusRescue && w.random.IntN(4) == 0:
+		w.rescue()
+		return
 	case w.instance.Status == wire.StatusFailed || choice == 0:
-		change.RebootWithCustomIPXE, change.IPXEScript, what = true, new(w.script()), "reinstall"
+		change.RebootWithCustomIPXE, what = true, "reinstall"
+		if script, image := w.chooseInstall(); w.byImage {
+			change.Image = &image
+		} else {
+			change.IPXEScript = &script
+		}
 	case choice == 1:
 		change.TriggerReboot, what = true, "reboot"
-	case choice == 2 && w.updatesFirmware:
+	case choice == 2 && w.updatesFirmware && w.instance.Status != wire.StatusRescue:
 		w.askForUpdate()
 		change.ApplyUpdatesOnReboot, what = true, "reboot with updates"
 	}
-	changed, err := Insist(w.Site, key, func(ctx context.Context) (wire.Instance, error) {
+	if !w.ask(what, func(ctx context.Context) (wire.Instance, error) {
 		return w.API.UpdateInstance(ctx, w.instance.ID, change)
-	})
-	if client.CodeOf(err) == wire.CodeWrongState && strings.Contains(err.Error(), LockReason) {
-		w.os, w.installs = os, installs
-		w.Count("refused under a lock: " + what)
-		return
-	}
-	if err != nil {
-		w.t.Errorf("%s of %s: %v", what, w.instance.ID, err)
-		return
-	}
-	w.instance = changed
-	w.Count("acknowledged: " + what)
-	if change.RebootWithCustomIPXE {
-		w.ledger.note(func() { w.ledger.installs[changed.ID]++ })
+	}) {
+		w.os, w.installs, w.byImage = os, installs, byImage
+	} else if change.RebootWithCustomIPXE {
+		w.ledger.note(func() { w.ledger.installs[w.instance.ID]++ })
 	}
 }
 
