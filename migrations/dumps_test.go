@@ -74,7 +74,7 @@ func carryOn(t *testing.T, dump []byte) {
 			m.send(lifecycle.Signal{What: lifecycle.SignalPhoneHome, Token: host.RunningAttempt().Token})
 		}
 		if was.Workflow() == lifecycle.WorkflowRescue {
-			m.runUntil(func(h *lifecycle.Host) bool { return h.Rescue.Serves == 1 })
+			m.runUntil(func(h *lifecycle.Host) bool { return h.Rescue.PhonedHome })
 			m.send(lifecycle.Unrescue{InstanceID: host.Instance.ID})
 		}
 		m.runUntil(func(h *lifecycle.Host) bool { return h.State == lifecycle.Ready || h.State == lifecycle.AssignedReady })
