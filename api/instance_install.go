@@ -37,7 +37,8 @@ func (s *service) resolveImage(ctx context.Context, tenant, name string) (*lifec
 // resolveSSHKeys gives the keys that some names and public keys mean to a tenant now, each once.
 func (s *service) resolveSSHKeys(ctx context.Context, tenant string, given []string) ([]lifecycle.SSHKey, error) {
 	if len(given) > lifecycle.MaxSSHKeys {
-		return nil, problem.Invalid("sshKeys", fmt.Sprintf("has %d keys, and the limit is %d", len(given), lifecycle.MaxSSHKeys))
+		return nil, problem.Invalid("sshKeys",
+			fmt.Sprintf("has %d keys, and the limit is %d", len(given), lifecycle.MaxSSHKeys))
 	}
 	var names []string
 	for _, text := range given {

@@ -13,7 +13,8 @@ import (
 
 func fetch(t *testing.T, address string) string {
 	t.Helper()
-	response := must(http.DefaultClient.Do(must(http.NewRequestWithContext(t.Context(), http.MethodGet, address, nil))(t)))(t)
+	response, err := http.DefaultClient.Do(must(http.NewRequestWithContext(t.Context(), http.MethodGet, address, nil))(t))
+	check(t, err)
 	defer response.Body.Close()
 	return string(must(io.ReadAll(response.Body))(t))
 }

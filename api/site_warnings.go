@@ -16,7 +16,8 @@ func (s *siteService) warnings(ctx context.Context) ([]wire.Warning, error) {
 	if err != nil {
 		return nil, err
 	}
-	warnings := append(databaseWarnings(s.store.DatabaseHealth()), agentWarnings(s.agentFiles, s.fleet.Env().ReleaseErase)...)
+	warnings := databaseWarnings(s.store.DatabaseHealth())
+	warnings = append(warnings, agentWarnings(s.agentFiles, s.fleet.Env().ReleaseErase)...)
 	if s.exposedHosts.Set(float64(exposed)); exposed == 0 {
 		return warnings, nil
 	}

@@ -127,7 +127,8 @@ func lockCatalogs(ctx context.Context, tx pgx.Tx, tenant string) error {
 	if !canOwn(tenant) {
 		return unknown
 	}
-	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(`+postgres.CatalogLock+`)`, tenant); err != nil || tenant == "" {
+	_, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(`+postgres.CatalogLock+`)`, tenant)
+	if err != nil || tenant == "" {
 		return err
 	}
 	found, err := tx.Exec(ctx, `SELECT FROM tenants WHERE name = $1 FOR KEY SHARE`, tenant)

@@ -93,8 +93,8 @@ func TestImagesKeysAndRescueScriptsAreSharedAndCharged(t *testing.T) {
 		t.Errorf("a rescue script past the limit: %v", err)
 	}
 	b.pruneAllUnused()
-	if rows, largest := b.count(`payloads`), b.number(`SELECT max(octet_length(sealed_order)) FROM instances`); rows != 4 ||
-		largest > minPayloadBytes {
+	rows, largest := b.count(`payloads`), b.number(`SELECT max(octet_length(sealed_order)) FROM instances`)
+	if rows != 4 || largest > minPayloadBytes {
 		t.Errorf("there are %d payloads, and an instance's own part takes %d bytes", rows, largest)
 	}
 

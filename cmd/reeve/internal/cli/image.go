@@ -36,7 +36,7 @@ func imageNames(s *session) ([]string, error) {
 }
 
 func imageAddCommand() *cobra.Command {
-	cmd := command("add NAME", "Store an image's URL and checksum, or replace them", func(s *session, args []string) error {
+	cmd := command("add NAME", "Store or replace an image's URL and checksum", func(s *session, args []string) error {
 		if err := s.require("url", "checksum"); err != nil {
 			return err
 		}
@@ -56,7 +56,7 @@ func imageAddCommand() *cobra.Command {
 		}
 		return err
 	})
-	cmd.Long = "Store an image's URL and checksum, or replace them.\n\n" +
+	cmd.Long = "Store or replace an image's URL and checksum.\n\n" +
 		"The image is a whole disk, raw or qcow2, plain or under zstd, gzip or xz. The machine\n" +
 		"fetches it, never Reeve, so a wrong URL shows only at an install."
 	cmd.Example = "  reeve image add debian-12 --url http://images.example/debian-12.qcow2 \\\n" +

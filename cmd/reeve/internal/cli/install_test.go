@@ -169,7 +169,8 @@ func TestAPlainRebootTakesNoImage(t *testing.T) {
 		"reboot --image os": "reeve instance reinstall", "reboot --ssh-key a": "reeve instance reinstall",
 		"reinstall --image os": "The image os overwrites the root disk", "reinstall": "The image old overwrites",
 	} {
-		if printed, code := reeve("", "instance "+line+" "+instanceID); code != exitUsage || !strings.Contains(printed, want) {
+		if printed, code := reeve("", "instance "+line+" "+instanceID); code != exitUsage ||
+			!strings.Contains(printed, want) {
 			t.Errorf("%s: exit code %d: %s", line, code, printed)
 		}
 	}

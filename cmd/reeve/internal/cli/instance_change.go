@@ -11,7 +11,7 @@ import (
 
 func instanceUpdateCommand() *cobra.Command {
 	var labels labelFlags
-	cmd := command("update NAME", "Change an instance's image, script, keys, user data, labels or power; this installs nothing",
+	cmd := command("update NAME", "Change an instance's image, script, keys, labels or power; this installs nothing",
 		func(s *session, args []string) error {
 			change, err := s.readInstallFlags(s.tenantOf(args[0]))
 			if err != nil {

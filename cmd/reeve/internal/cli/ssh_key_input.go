@@ -26,7 +26,9 @@ func (s *session) readPublicKeys(what, given string) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		what += " " + given
+		if given != standardInput {
+			what = given
+		}
 		// Only a comment can be other than ASCII, so its encoding is no reason to refuse a key.
 		if text, err = textfile.Decode(content, textfile.UTF8); err != nil {
 			text = strings.ToValidUTF8(strings.ReplaceAll(string(content), "\x00", ""), "?")
