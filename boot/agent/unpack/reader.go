@@ -65,7 +65,7 @@ func NewReader(packed io.Reader, maxWindow int64) (r *Reader, err error) {
 			r.MinSize = int64(min(header.FrameContentSize, 1<<62))
 		}
 		// With little memory the decoder moves its whole window for each MiB that it puts out.
-		r.zstd, err = zstd.NewReader(in, zstd.WithDecoderMaxWindow(uint64(maxWindow)),
+		r.zstd, err = zstd.NewReader(&zstdRuns{in: in}, zstd.WithDecoderMaxWindow(uint64(maxWindow)),
 			zstd.WithDecoderMaxMemory(uint64(maxWindow)), zstd.WithDecoderLowmem(false))
 		r.unpacked = r.zstd
 	case Gzip:
