@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"time"
@@ -42,9 +41,7 @@ func benchImage(ctx context.Context) {
 	server := httptest.NewServer(http.FileServer(http.Dir(b.folder)))
 	defer server.Close()
 	b.url = server.URL
-	build := exec.CommandContext(ctx, "go", "build", "-tags", "bench", "-o", b.folder, "example.com/reeve/e2e/bench/writer")
-	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-	must(build.Run())
+	b.shell(`CGO_ENABLED=0 go build -C "$1" -tags bench -o "$PWD" ./e2e/bench/writer`, got(rig.Checkout()))
 	b.makeImages()
 
 	for _, part := range chosenParts([]string{"qcow2", "raw", "memory"}) {

@@ -21,7 +21,7 @@ import (
 
 var (
 	only     = flag.String("only", "", "the benchmarks to run, with commas between; all by default")
-	parts    = flag.String("parts", "", "the parts of limits, fairness or image to run, with commas between; all by default")
+	parts    = flag.String("parts", "", "the parts of one benchmark to run, with commas between; all by default")
 	scale    = flag.Float64("scale", 1, "a factor on the numbers of hosts and the time of the soak, for a quick try")
 	baseline = flag.String("baseline", "", "serve the baselines on this address, as bench has itself do")
 )

@@ -184,7 +184,9 @@ func TestImagesForAnotherMachine(t *testing.T) {
 
 		"a full MBR": {
 			source: built(oldStyle().with(func(r *recipe) {
-				r.parts = []part{{1, 1, 1, "83", "", nil}, {2, 2, 1, "83", "", nil}, {3, 3, 1, "83", "", nil}, {4, 4, 1, "82", "", nil}}
+				r.parts = []part{
+					{1, 1, 1, "83", "", nil}, {2, 2, 1, "83", "", nil}, {3, 3, 1, "83", "", nil}, {4, 4, 1, "82", "", nil},
+				}
 			})),
 			machine: bios, cause: protocol.NoRoomForSeed, words: "all 4 entries",
 		},

@@ -41,10 +41,7 @@ func openStream(ctx context.Context, source Source) (*stream, error) {
 		cancel(nil)
 		return nil, err
 	}
-	if s.unpacked, err = unpack.NewReader(s.file, s.maxWindow); err != nil {
-		defer s.close()
-		return nil, s.explain(err)
-	}
+	s.unpacked = unpack.NewReader(s.file, s.maxWindow)
 	return s, nil
 }
 

@@ -49,14 +49,16 @@ type Reader struct {
 
 	unpacked io.Reader
 	zstd     *zstd.Decoder
+	// err is the header's, and is left for Read.
+	err error
 }
 
-// NewReader returns a Reader also with an error. It takes about twice the stream's window in memory.
-func NewReader(packed io.Reader, maxWindow int64) (r *Reader, err error) {
+// NewReader reads the stream's header. The Reader takes about twice the stream's window in memory.
+func NewReader(packed io.Reader, maxWindow int64) *Reader {
 	in := bufio.NewReaderSize(packed, 256<<10)
 	// An error comes again with the next read.
 	head, _ := in.Peek(zstd.HeaderMaxSize)
-	r = &Reader{Format: Detect(head), unpacked: in}
+	r := &Reader{Format: Detect(head), unpacked: in}
 	switch r.Format {
 	case Plain:
 	case Zstd:
@@ -65,18 +67,21 @@ func NewReader(packed io.Reader, maxWindow int64) (r *Reader, err error) {
 			r.MinSize = int64(min(header.FrameContentSize, 1<<62))
 		}
 		// With little memory the decoder moves its whole window for each MiB that it puts out.
-		r.zstd, err = zstd.NewReader(&zstdRuns{in: in}, zstd.WithDecoderMaxWindow(uint64(maxWindow)),
+		r.zstd, r.err = zstd.NewReader(&zstdRuns{in: in}, zstd.WithDecoderMaxWindow(uint64(maxWindow)),
 			zstd.WithDecoderMaxMemory(uint64(maxWindow)), zstd.WithDecoderLowmem(false))
 		r.unpacked = r.zstd
 	case Gzip:
 		r.unpacked = &gzipMembers{in: in}
 	case XZ:
-		r.unpacked, err = xz.NewReader(&xzGuard{in: in, maxWindow: maxWindow})
+		r.unpacked, r.err = xz.NewReader(&xzGuard{in: in, maxWindow: maxWindow})
 	}
-	return r, err
+	return r
 }
 
 func (r *Reader) Read(p []byte) (int, error) {
+	if r.err != nil {
+		return 0, r.err
+	}
 	n, err := r.unpacked.Read(p)
 	if errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded) {
 		err = fmt.Errorf("%w: %w", ErrWindow, err)

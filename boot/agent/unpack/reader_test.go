@@ -12,7 +12,7 @@ import (
 )
 
 var packers = []string{
-	"zstd", "zstd --no-check -19", "zstd --zstd=wlog=10", "pzstd -c", "gzip",
+	"zstd", "zstd --no-check -9", "zstd --zstd=wlog=10", "pzstd -c", "gzip",
 	"xz -0 -T1", "xz -0 -T2 --block-size=100000 --check=crc32", "xz -0 --check=none", "xz -0 --check=sha256",
 }
 
@@ -29,11 +29,8 @@ func pack(t *testing.T, packer string, content []byte) []byte {
 }
 
 func unpack(packed io.Reader) ([]byte, error) {
-	r, err := NewReader(packed, 8<<20)
+	r := NewReader(packed, 8<<20)
 	defer r.Close()
-	if err != nil {
-		return nil, err
-	}
 	return io.ReadAll(r)
 }
 

@@ -38,7 +38,8 @@ func write(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	opened, err := image.Open(ctx, image.Source{URL: args[0], Checksum: args[1], Client: &http.Client{}, MemoryLimit: 2 << 30})
+	source := image.Source{URL: args[0], Checksum: args[1], Client: &http.Client{}, MemoryLimit: 2 << 30}
+	opened, err := image.Open(ctx, source)
 	if err != nil {
 		return err
 	}
