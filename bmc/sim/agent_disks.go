@@ -81,7 +81,7 @@ func (a *agent) erase(ctx context.Context, job eraseJob) error {
 	if err := a.announce(ctx, agentReport{Phase: phaseErasing, Disks: disks}); err != nil {
 		return err
 	}
-	a.print(ctx, fmt.Sprintf("erasing %d disks", len(disks)))
+	a.print(ctx, "erasing every disk")
 	m.do(ctx, func() {
 		// The marks spoil every OS, long before the data is gone.
 		for _, disk := range disks {

@@ -90,6 +90,12 @@ func (b *rig) signals() string {
 	return strings.Join(b.calls, " ")
 }
 
+func (b *rig) lastForm() url.Values {
+	b.lock.Lock()
+	defer b.lock.Unlock()
+	return b.last
+}
+
 type response struct {
 	status int // zero when the connection was dropped
 	header http.Header

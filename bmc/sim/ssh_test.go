@@ -24,7 +24,7 @@ func TestCloudInitPostsWhatItsListNames(t *testing.T) {
 			b.serve(Script{CloudInit: true, NoSignals: true})
 			b.netBoot()
 			expect(b, "signals", b.signals(), "home")
-			expect(b, "fields", strings.Join(slices.Sorted(maps.Keys(b.last)), " "), want)
+			expect(b, "fields", strings.Join(slices.Sorted(maps.Keys(b.lastForm())), " "), want)
 		})
 	}
 }
@@ -37,10 +37,10 @@ func TestSSHKeys(t *testing.T) {
 		for field, kind := range map[string]string{
 			"pub_key_rsa": ssh.KeyAlgoRSA, "pub_key_ecdsa": ssh.KeyAlgoECDSA256, "pub_key_ed25519": ssh.KeyAlgoED25519,
 		} {
-			key, comment, _, _, err := ssh.ParseAuthorizedKey([]byte(b.last.Get(field)))
+			key, comment, _, _, err := ssh.ParseAuthorizedKey([]byte(b.lastForm().Get(field)))
 			if err != nil || key.Type() != kind || comment != "root@sim-0" ||
 				!slices.Contains(first.HostKeys, strings.TrimSpace(string(ssh.MarshalAuthorizedKey(key)))) {
-				b.t.Errorf("%s is %q: %v", field, b.last.Get(field), err)
+				b.t.Errorf("%s is %q: %v", field, b.lastForm().Get(field), err)
 			}
 		}
 		b.Reboot()
@@ -49,7 +49,7 @@ func TestSSHKeys(t *testing.T) {
 
 		b.Inject(HostKeyMissing)
 		b.bootAgent(b.imageJob())
-		expect(b, "a missing key", b.last.Get("pub_key_ecdsa"), "N/A")
+		expect(b, "a missing key", b.lastForm().Get("pub_key_ecdsa"), "N/A")
 		expect(b, "keys", len(b.SSH().HostKeys), 2)
 		for _, key := range b.SSH().HostKeys {
 			expect(b, "an old key", slices.Contains(first.HostKeys, key), false)

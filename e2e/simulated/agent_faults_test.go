@@ -4,7 +4,6 @@ package simulated
 
 import (
 	"net/http"
-	"strings"
 
 	"example.com/reeve/bmc/sim"
 )
@@ -76,62 +75,4 @@ func badDiskFails(m *subject, fault sim.FaultInfo) {
 	m.expectDrives("/"+tenantOS, "/"+oldOS)
 	m.reinstall(nil)
 	m.awaitInstalled(1)
-}
-
-func (m *subject) awaitReleaseFailure() (message string) {
-	m.t.Helper()
-	var host view
-	m.await("the release to fail", func() bool {
-		host = m.host()
-		m.expect(host.State != "Ready", "the host is back in the pool")
-		return host.Failure.Cause == "ReleaseFailed"
-	})
-	m.expect(host.DataOwner == "default", "the data's owner is %q", host.DataOwner)
-	return host.Failure.Message
-}
-
-func (m *subject) recoverClean() {
-	m.t.Helper()
-	m.call(http.MethodPost, m.hostPath()+"/recover", nil)
-	owner := m.awaitState("Ready").DataOwner
-	m.expect(m.Disk().Blank && owner == "", "the host is back in the pool, with the data of %q", owner)
-}
-
-func (m *subject) lastDriveFailsTheRelease(fault sim.Fault) {
-	m.t.Helper()
-	m.Inject(fault)
-	m.call(http.MethodDelete, m.instancePath(), nil)
-	message := m.awaitReleaseFailure()
-	m.expect(strings.Contains(message, m.Drives()[1].Serial), "the failure does not name the drive: %s", message)
-	m.expectDrives("/", "/"+oldOS)
-}
-
-// unseenDriveFailsTheRelease has a drive that only the BMC has ever shown.
-func unseenDriveFailsTheRelease(m *subject, fault sim.FaultInfo) {
-	m.through(fault, func() {
-		m.installImage(1)
-		m.lastDriveFailsTheRelease(fault.Fault)
-	})
-	m.Clear(fault.Fault)
-	m.recoverClean()
-}
-
-func missingDriveIsAccepted(m *subject, fault sim.FaultInfo) {
-	m.register()
-	m.installImage(1)
-	m.lastDriveFailsTheRelease(fault.Fault)
-	m.call(http.MethodPost, m.hostPath()+"/recover", nil)
-	m.awaitReleaseFailure()
-
-	m.cli("host", "accept-hardware", m.Name())
-	if m.host().State == "Failed" {
-		m.call(http.MethodPost, m.hostPath()+"/recover", nil)
-	}
-	m.expect(m.awaitState("Ready").DataOwner == "", "the host is not clean")
-}
-
-func failedEraseIsRepeated(m *subject) {
-	m.installImage(1)
-	m.lastDriveFailsTheRelease(sim.EraseFails)
-	m.recoverClean()
 }

@@ -4,6 +4,7 @@ package simulated
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"example.com/reeve/bmc/sim"
 )
@@ -23,11 +25,11 @@ const (
 
 var used = sim.Config{OS: oldOS}
 
-func TestImages(t *testing.T) {
+func TestImagesAndErases(t *testing.T) {
 	t.Parallel()
 	site := newAgentSite(t, nil)
 	site.buildAgent(t, "arm64")
-	together(t, map[string]func(*testing.T){
+	tests := map[string]func(*testing.T){
 		"the three commands":            site.on(used, installsByCommands),
 		"another image":                 site.on(sim.Config{UEFI: true}, reinstallsWithAnotherImage),
 		"a replaced image":              site.on(used, keepsItsDigest),
@@ -45,9 +47,11 @@ func TestImages(t *testing.T) {
 		"no disk is large enough":       site.on(sim.Config{OS: oldOS, DriveBytes: []int64{512, 512}}, smallDisksFail),
 		"a script's progress":           site.on(sim.Config{Faults: []sim.Fault{sim.InstallerHangs}}, scriptShowsProgress),
 		"a script's host keys":          site.on(sim.Config{}, scriptPostsHostKeys),
-		"host erase":                    site.on(used, hostIsErasedByTheAgent),
-		"a disk that fails its erase":   site.on(used, failedEraseIsRepeated),
-	})
+		"completion quiet":              site.on(used, awaitsTheWrite("quiet")),
+		"completion none":               site.on(used, awaitsTheWrite("none")),
+	}
+	maps.Copy(tests, erasesByTheAgent(site))
+	together(t, tests)
 }
 
 func installsByCommands(m *subject) {
@@ -157,49 +161,21 @@ func livesOnAnImage(m *subject) {
 	m.release()
 }
 
-func wrongDigestFails(m *subject) {
-	m.createFrom(object{"url": m.imageOf(tenantOS)["url"], "checksum": m.imageOf("other")["checksum"]}, nil)
-	m.expectFailsAtOnce("wrong-digest")
-	m.expectDrives("/"+tenantOS, "/"+oldOS)
-	m.release()
-}
-
-func missingImageFails(m *subject) {
-	const secret = "s3cr3t"
-	m.createFrom(object{"url": m.site.images + "/gone?sig=" + secret, "checksum": m.imageOf(tenantOS)["checksum"]}, nil)
-	m.expectFailsAtOnce("image-not-found")
-	m.expectUntouched()
-	m.expect(strings.Contains(m.instanceView().Failure.Message, "404"), "the failure is not in the agent's words")
-	told := m.cli("instance", "show", m.instance, "-o", "json") + m.cli("host", "events", m.Name(), "-o", "json")
-	m.expect(!strings.Contains(told+m.site.Log(), secret), "the URL's query was given away")
-
-	m.storeImage(m.imageOf(tenantOS))
-	m.reinstall(object{"image": m.Name()})
-	m.awaitInstalled(1)
-}
-
-func unreachableImageSpendsTheBudget(m *subject) {
-	down := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		w.WriteHeader(http.StatusBadGateway)
-	}))
-	m.t.Cleanup(down.Close)
-	m.createFrom(object{"url": down.URL, "checksum": m.imageOf(tenantOS)["checksum"]}, nil)
-	failure := m.awaitState("Failed").Failure
-	m.expect(strings.Contains(failure.Message, "502") && m.instanceView().CustomPxeServeCount > 1,
-		"failed with %+v", failure)
-	m.expectUntouched()
-}
-
-func unmatchedHintFails(m *subject) {
-	m.createFrom(m.imageOf(tenantOS), object{"rootDisk": object{"rotational": true}})
-	m.expectFailsAtOnce("no-matching-disk")
-	m.expectUntouched()
-}
-
-func smallDisksFail(m *subject) {
-	m.createFrom(m.imageOf(tenantOS), nil)
-	m.expectFailsAtOnce("disk-too-small")
-	m.expectUntouched()
+// awaitsTheWrite outlasts the quiet window halfway through the image.
+func awaitsTheWrite(completion string) func(*subject) {
+	return func(m *subject) {
+		m.Inject(sim.AgentStalls)
+		m.createFrom(m.imageOf(tenantOS), object{"completion": completion})
+		m.awaitProgress("writing", 50)
+		for end := time.Now().Add(quietWindow + time.Second); time.Now().Before(end); {
+			m.awaitReadings(1)
+			m.expect(m.instanceView().Status == "Provisioning", "the instance did not wait for its image")
+		}
+		m.Clear(sim.AgentStalls)
+		m.awaitState("Assigned/Ready")
+		m.expect(m.Disk().OS == tenantOS, "Ready without the image on the disk")
+		m.awaitRunning(tenantOS, 0)
+	}
 }
 
 func scriptShowsProgress(m *subject) {
@@ -212,49 +188,4 @@ func scriptPostsHostKeys(m *subject) {
 	m.awaitInstalled(1)
 	m.expectHostKeys(3)
 	m.expect(slices.Equal(m.SSH().AuthorizedKeys, []string{tenantsKey}), "the OS lets in %q", m.SSH().AuthorizedKeys)
-}
-
-func hostIsErasedByTheAgent(m *subject) {
-	m.cli("host", "erase", m.Name(), "--yes", "--wait")
-	m.expect(m.Disk().Blank, "the erase is over, and the drives are not blank")
-	history := m.cli("host", "events", m.Name(), "-o", "json")
-	for _, words := range []string{m.Drives()[0].Serial, m.Drives()[1].Serial, "nvme-sanitize"} {
-		m.expect(strings.Contains(history, words), "no event names %s", words)
-	}
-}
-
-func TestASiteWithoutBootFiles(t *testing.T) {
-	t.Parallel()
-	site := newSite(t, nil)
-	m := site.rack(t, used)
-	m.register()
-	m.storeImage(m.imageOf(tenantOS))
-	refuses := func(words string, args ...string) {
-		t.Helper()
-		_, err := site.CLI(t.Context(), args...)
-		m.expect(err != nil && strings.Contains(err.Error(), words) && strings.Contains(err.Error(), "reeve agent build"),
-			"%s: %v", args, err)
-		m.expect(m.host().State == "Ready" && len(m.BMC().Writes()) == 0, "the host was set to work")
-	}
-	create := []string{"instance", "create", "web-1", "--image", m.Name()}
-	refuses("no boot files", create...)
-	refuses("no boot files", "host", "erase", m.Name(), "--method", "agent", "--yes")
-
-	site.buildAgent(t, "amd64")
-	must(t, os.Truncate(filepath.Join(site.DataDir, "agent", "amd64", "initrd.img"), 1))
-	refuses("damaged", create...)
-
-	site.buildAgent(t, "amd64")
-	arm := site.rack(t, sim.Config{OS: oldOS, ARM64: true})
-	arm.register()
-	forARM := arm.imageOf(tenantOS)
-	forARM["arch"] = "arm64"
-	m.storeImage(forARM)
-	refuses("--arch arm64", create...)
-	// An image that names no architecture gets as far as the machine's request for its kernel.
-	arm.createFrom(arm.imageOf(tenantOS), nil)
-	m.installImage(1)
-	failure := arm.awaitState("Failed").Failure
-	arm.expect(strings.Contains(failure.Message, "reeve agent build"), "failed with %+v", failure)
-	arm.expectUntouched()
 }

@@ -4,6 +4,7 @@ package simulated
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,16 +13,23 @@ import (
 	"example.com/reeve/bmc/sim"
 )
 
-const rescueOS = "rescue"
+const rescueOS, sitesRescueOS = "rescue", "sites-rescue"
 
 func TestRescue(t *testing.T) {
 	t.Parallel()
-	site := newAgentSite(t, nil)
+	// The site's script must be there before the site is, so its kernel has a server of its own.
+	images := httptest.NewServer(&sim.Images{})
+	t.Cleanup(images.Close)
+	file := filepath.Join(t.TempDir(), "rescue.ipxe")
+	must(t, os.WriteFile(file, []byte(sim.Script{Images: images.URL, Mode: sim.Live, OS: sitesRescueOS}.String()), 0o644))
+	site := newAgentSite(t, map[string]string{"rescue_script": file})
 	together(t, map[string]func(*testing.T){
 		"from Ready":                site.on(used, rescuesAReadyInstance),
 		"from Ready, network first": site.on(sim.Config{UEFI: true, NetworkFirst: true}, rescuesAReadyInstance),
 		"from Failed":               site.on(used, rescuesAFailedInstance),
 		"not in an install":         site.on(used, installIsNotRescued),
+		"the site's script":         site.on(used, getsTheSitesRescue),
+		"a pause and a killed node": rescueOutlastsAPauseAndAKill,
 		"a delete":                  site.on(used, deleteEndsARescue),
 		"a lock":                    site.on(used, lockOutranksARescue),
 	})
@@ -100,6 +108,34 @@ func installIsNotRescued(m *subject) {
 	m.expect(rescue == http.StatusConflict, "a rescue in mid-write got %d", rescue)
 	m.Clear(sim.AgentStalls)
 	m.awaitInstalled(1)
+}
+
+func getsTheSitesRescue(m *subject) {
+	m.installImage(1)
+	m.call(http.MethodPost, m.instancePath()+"/rescue", object{})
+	m.awaitRunning(sitesRescueOS, 0)
+	boots := m.Status().Boots
+	m.PressPowerButton()
+	m.awaitRunning(sitesRescueOS, boots)
+	m.reinstall(nil)
+	m.awaitInstalled(1)
+}
+
+// rescueOutlastsAPauseAndAKill has the machine reboot in the pause, which sends it to its disk.
+func rescueOutlastsAPauseAndAKill(t *testing.T) {
+	site := newAgentSite(t, nil)
+	m := site.rack(t, used)
+	m.register()
+	m.installImage(1)
+	m.rescue()
+	m.cli("site", "pause")
+	m.Reboot()
+	m.awaitRunning(tenantOS, 0)
+	m.cli("site", "resume")
+	site.Kill()
+	must(t, site.Start(t.Context()))
+	m.awaitRunning(rescueOS, 0)
+	m.awaitStatus("Rescue")
 }
 
 func deleteEndsARescue(m *subject) {

@@ -21,6 +21,7 @@ import (
 
 const (
 	patience      = 90 * time.Second
+	quietWindow   = 5 * time.Second
 	powerDownWait = 2 * time.Second
 	// lateWrite is past bmc_timeout, and within power_settle_timeout of it.
 	lateWrite = 6 * time.Second
@@ -31,7 +32,7 @@ const (
 )
 
 var shortTimers = map[string]string{
-	"provisioning_quiet_window": "5s", "provisioning_deadline": "80s",
+	"provisioning_quiet_window": quietWindow.String(), "provisioning_deadline": "80s",
 	"provisioning_retry_delay": "1s", "provisioning_boot_timeout": "10s",
 	"power_poll_interval": "1s", "power_settle_timeout": "4s", "graceful_shutdown_timeout": "3s",
 	"power_down_wait": powerDownWait.String(), "reprovisioning_step_timeout": "30s",
