@@ -61,10 +61,11 @@ func (m Unrescue) apply(t *turn) *spec.RequestError {
 	if !t.State.rescuing() {
 		return wrongState("the instance is " + string(t.InstanceStatus()) + ", and not in a rescue")
 	}
-	// The rescue system may have the disks mounted.
-	sequence := restart(cmp.Or(t.bootDeviceAtRest(), driver.BootDisk), true)
+	// A rescue system may have the disks mounted, but firmware does not heed a request to shut down.
+	graceful := t.Rescue.Serves > 0 || t.State == AssignedRebootingToRescue && t.mayRunTenantsOS()
+	sequence := restart(cmp.Or(t.bootDeviceAtRest(), driver.BootDisk), graceful)
 	if t.DesiredPower == spec.DesiredOff {
-		sequence = switchOff(true)
+		sequence = switchOff(graceful)
 	}
 	state := AssignedRebooting
 	if t.Failure.Cause != "" || t.Instance.Evidence == "" {

@@ -62,6 +62,15 @@ func TestARescueReturnsToWhatItWas(t *testing.T) {
 			s.pass(time.Hour)
 			s.wrote(driver.GracefulOff, driver.BootDisk)
 		}},
+		{"at once, if the machine is still in its firmware", func(s *scene) {
+			s.running()
+			s.do(s.rescue())
+			s.reach(AssignedRescue)
+			s.log = nil
+			s.do(s.unrescue())
+			s.reach(AssignedReady)
+			s.wrote(driver.ForceOff, driver.BootDisk, driver.PowerOn)
+		}},
 		{"with a problem, if it never starts", func(s *scene) {
 			s.running()
 			s.do(s.rescue())
