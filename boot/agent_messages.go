@@ -47,7 +47,7 @@ func reportMessage(report protocol.Report) lifecycle.AgentReport {
 func storedDisk(disk protocol.Disk) lifecycle.Disk {
 	return lifecycle.Disk{
 		Name: disk.Name, Path: disk.Path, Serial: disk.Serial, WWN: disk.WWN, Model: disk.Model, Bytes: disk.Bytes,
-		Removable: disk.Removable,
+		Rotational: disk.Rotational, Removable: disk.Removable,
 	}
 }
 
@@ -61,7 +61,7 @@ func storedDisks(disks []protocol.Disk) (stored []lifecycle.Disk) {
 func sentDisk(disk lifecycle.Disk) protocol.Disk {
 	return protocol.Disk{
 		Name: disk.Name, Path: disk.Path, Serial: disk.Serial, WWN: disk.WWN, Model: disk.Model, Bytes: disk.Bytes,
-		Removable: disk.Removable,
+		Rotational: disk.Rotational, Removable: disk.Removable,
 	}
 }
 
@@ -87,7 +87,7 @@ func jobOf(task *lifecycle.AgentTask, urls attemptURLs, now time.Time) protocol.
 		job.Image.RootDisk.Rotational = &hints.Rotational.Value
 	}
 	if task.LastDisk != nil {
-		job.Image.LastDisk = new(sentDisk(*task.LastDisk))
+		job.Image.LastDisk, job.Image.LastImageErased = new(sentDisk(*task.LastDisk)), task.LastImageErased
 	}
 	return job
 }

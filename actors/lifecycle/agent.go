@@ -52,6 +52,8 @@ type AgentTask struct {
 	Image    *Image
 	RootDisk RootDiskHints
 	LastDisk *Disk
+	// LastImageErased says that the host has been clean since its last image.
+	LastImageErased bool
 	// Expected is the disks that an erase should wait for.
 	Expected []Disk
 }
@@ -108,7 +110,7 @@ func (t *turn) agentTask(job AgentJob) *AgentTask {
 		if job == EraseJob {
 			task.Expected = append(task.Expected, known.Disk)
 		} else if known.HasImage {
-			task.LastDisk = &known.Disk
+			task.LastDisk, task.LastImageErased = &known.Disk, known.ImageErased
 		}
 	}
 	if job == ImageJob {

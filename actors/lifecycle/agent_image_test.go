@@ -224,6 +224,13 @@ func TestChangingAnImage(t *testing.T) {
 			task := nextTask(s)
 			equal(s, task.Image, fedora)
 			equal(s, *task.LastDisk, machineDisks[1])
+			equal(s, task.LastImageErased, false)
+
+			s.do(s.delete())
+			s.reach(Ready)
+			s.do(MarkClean{})
+			s.imageServed("")
+			equal(s, s.greets(machineDisks...).LastImageErased, true)
 		}},
 		{"in place of a script brings the completion of images", func(s *scene) {
 			s.served(CompletionQuiet)

@@ -68,7 +68,7 @@ func (MarkClean) apply(t *turn) *spec.RequestError {
 			Kind: EventErased, Message: "an operator marked the disks clean of the data of tenant " + t.DataOwner,
 		})
 	}
-	t.DataOwner, t.EraseAsked = "", ""
+	t.forgetData()
 	t.forgetMissingDrives()
 	return nil
 }

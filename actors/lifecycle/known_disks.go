@@ -17,19 +17,21 @@ type Disk struct {
 	// Name is the kernel's, and may change at each boot.
 	Name string `json:"name"`
 	// Path is where it is attached.
-	Path      string `json:"path,omitzero"`
-	Serial    string `json:"serial,omitzero"`
-	WWN       string `json:"wwn,omitzero"`
-	Model     string `json:"model,omitzero"`
-	Bytes     int64  `json:"bytes"`
-	Removable bool   `json:"removable,omitzero"`
+	Path       string `json:"path,omitzero"`
+	Serial     string `json:"serial,omitzero"`
+	WWN        string `json:"wwn,omitzero"`
+	Model      string `json:"model,omitzero"`
+	Bytes      int64  `json:"bytes"`
+	Rotational bool   `json:"rotational,omitzero"`
+	Removable  bool   `json:"removable,omitzero"`
 }
 
 // KnownDisk is a disk as the agent last showed it.
 type KnownDisk struct {
 	Disk
-	// HasImage marks the disk that the host's last image went to.
-	HasImage bool `json:"hasImage,omitzero"`
+	// HasImage marks the disk that the host's last image went to, and ImageErased that the host has been clean since.
+	HasImage    bool `json:"hasImage,omitzero"`
+	ImageErased bool `json:"imageErased,omitzero"`
 	// Missing says that the agent's erase has waited for it in vain.
 	Missing bool `json:"missing,omitzero"`
 	// ForBMC is how the BMC's erases stand with it.
@@ -145,7 +147,17 @@ func (t *turn) rememberRootDisk(root Disk) {
 	t.rememberDisks([]Disk{root})
 	known, pair := slices.Clone(t.Disks.List()), pairDisks([]Disk{root}, t.Disks.disks())[0]
 	for i := range known {
-		known[i].HasImage = i == pair
+		known[i].HasImage, known[i].ImageErased = i == pair, false
+	}
+	t.Disks = replaced(t.Disks, known)
+}
+
+// forgetData follows an erase, or an operator's word that the disks are clean.
+func (t *turn) forgetData() {
+	t.DataOwner, t.EraseAsked = "", ""
+	known := slices.Clone(t.Disks.List())
+	for i := range known {
+		known[i].ImageErased = known[i].HasImage
 	}
 	t.Disks = replaced(t.Disks, known)
 }

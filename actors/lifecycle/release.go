@@ -192,7 +192,8 @@ func (t *turn) erased(how string) decision {
 		gone = "the data of tenant " + t.DataOwner + " is gone"
 	}
 	t.emitForOperator(Event{Kind: EventErased, Message: gone + ": " + how})
-	t.DataOwner, t.EraseAsked, t.Erase = "", "", DriveErase{}
+	t.forgetData()
+	t.Erase = DriveErase{}
 	return t.goToSequence(ReleasingPoweringOffAfterErase, switchOff(false))
 }
 

@@ -36,14 +36,18 @@ func (s System) ChooseRoot(disks []protocol.Disk, job protocol.ImageJob, needed 
 	slices.SortFunc(matching, func(a, b protocol.Disk) int {
 		return cmp.Or(cmp.Compare(a.Bytes, b.Bytes), cmp.Compare(a.Path, b.Path))
 	})
-	if last, found := lastAmong(matching, job.LastDisk); found {
-		// Moving on to a larger disk unasked would destroy the data that a reinstall is meant to keep.
-		if last.Bytes < needed {
-			return protocol.Disk{}, protocol.Fail(protocol.DiskTooSmall,
-				"the image needs %s, more than %s, where the last image went; name another root disk: %s",
-				gibibytes(needed), last.Name, has)
-		}
+	switch last, found := lastAmong(matching, job.LastDisk); {
+	case found && last.Bytes >= needed:
 		return last, nil
+	case job.LastDisk == nil || job.LastImageErased:
+	case found:
+		return protocol.Disk{}, protocol.Fail(protocol.DiskTooSmall,
+			"the image needs %s, more than %s, where the last image went; name another root disk: %s",
+			gibibytes(needed), last.Name, has)
+	case Matches(*job.LastDisk, job.RootDisk):
+		return protocol.Disk{}, protocol.Fail(protocol.NoMatchingDisk,
+			"the last image went to %s, which is gone; name another root disk by its serial or WWN: %s",
+			Describe(*job.LastDisk), has)
 	}
 	if i := slices.IndexFunc(matching, func(disk protocol.Disk) bool { return disk.Bytes >= needed }); i >= 0 {
 		return matching[i], nil

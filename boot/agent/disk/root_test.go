@@ -22,6 +22,7 @@ func TestChooseRoot(t *testing.T) {
 	for name, c := range map[string]struct {
 		hints  hints
 		last   *protocol.Disk
+		erased bool
 		needed int64
 		want   string
 		cause  protocol.Cause
@@ -30,7 +31,9 @@ func TestChooseRoot(t *testing.T) {
 		"an exact fit":                 {needed: 10 * gib, want: "twin1"},
 		"the smallest that is enough":  {needed: 10*gib + 1, want: "big"},
 		"the last disk, renamed":       {last: &protocol.Disk{Name: "twin1", Serial: "T2"}, want: "twin2"},
-		"the last disk has gone":       {last: &protocol.Disk{Serial: "T3"}, want: "twin1"},
+		"the last disk has gone":       {last: &protocol.Disk{Serial: "T3"}, cause: protocol.NoMatchingDisk},
+		"gone, and erased before":      {last: &protocol.Disk{Serial: "T3"}, erased: true, want: "twin1"},
+		"too small, and erased":        {last: &disks[2], erased: true, needed: 11 * gib, want: "big"},
 		"the last disk among matches":  {hints: hints{Model: " ssd"}, last: &disks[2], want: "twin2"},
 		"hints outrank the last disk":  {hints: hints{Rotational: new(true)}, last: &disks[2], want: "big"},
 		"the last disk is too small":   {last: &disks[2], needed: 11 * gib, cause: protocol.DiskTooSmall},
@@ -49,7 +52,8 @@ func TestChooseRoot(t *testing.T) {
 			reversed := slices.Clone(disks)
 			slices.Reverse(reversed)
 			for _, listed := range [][]protocol.Disk{disks, reversed} {
-				got, err := m.ChooseRoot(listed, protocol.ImageJob{RootDisk: c.hints, LastDisk: c.last}, c.needed)
+				job := protocol.ImageJob{RootDisk: c.hints, LastDisk: c.last, LastImageErased: c.erased}
+				got, err := m.ChooseRoot(listed, job, c.needed)
 				failure := &protocol.Failure{}
 				errors.As(err, &failure)
 				if got.Name != c.want || failure.Cause != c.cause || failure.Retryable {

@@ -81,6 +81,9 @@ type ImageJob struct {
 	RootDisk RootDiskHints `json:"rootDisk,omitzero"`
 	// LastDisk is where this host's last image went.
 	LastDisk *Disk `json:"lastDisk,omitzero"`
+	// LastImageErased lets another disk be chosen if LastDisk has gone or is too small. Otherwise that fails the job,
+	// since the other disks may hold the data that a reinstall is meant to keep.
+	LastImageErased bool `json:"lastImageErased,omitzero"`
 	// SeedURL ends in a slash. Below it are meta-data, user-data, vendor-data and network-config, of which the last
 	// two may be empty.
 	SeedURL string `json:"seedUrl"`
