@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -173,11 +174,9 @@ func wantUnbootable(t *testing.T, content string) {
 		t.Fatal(err)
 	}
 	ctx, cutPower := context.WithCancel(t.Context())
-	off := make(chan error)
-	go func() { off <- vm.boot(ctx, "Hdd") }()
-	defer func() {
-		cutPower()
-		<-off
-	}()
+	var running sync.WaitGroup
+	running.Go(func() { _ = vm.boot(ctx, "Hdd") }) // It ends with the power.
+	defer running.Wait()
+	defer cutPower()
 	vm.console.waitFor(t, "not a bootable disk")
 }

@@ -45,19 +45,19 @@ func (Linux) Lease(ctx context.Context, name string, last *Lease) (*Lease, error
 		dhcpv4.WithRequestedOptions(dhcpv4.OptionInterfaceMTU, dhcpv4.OptionClasslessStaticRoute,
 			dhcpv4.OptionDNSDomainSearchList),
 	}
+	var wish []dhcpv4.Modifier
 	if last != nil {
 		if granted, err := client.Renew(ctx, last.granted, options...); err == nil {
 			return readLease(granted)
 		}
 		// The server may have lost the lease, or its partner may have taken over.
-		options = append(options, dhcpv4.WithOption(dhcpv4.OptRequestedIPAddress(last.Address.Addr().AsSlice())))
+		wish = append(wish, dhcpv4.WithOption(dhcpv4.OptRequestedIPAddress(last.Address.Addr().AsSlice())))
 	}
-	// A proxyDHCP server, such as Reeve's, offers no address, but it answers only those who say that they are PXE.
-	offer, err := client.DiscoverOffer(ctx, options...)
+	offer, err := client.DiscoverOffer(ctx, append(wish, options...)...)
 	if err != nil {
 		return nil, err
 	}
-	granted, err := client.RequestFromOffer(ctx, offer, options[:2]...)
+	granted, err := client.RequestFromOffer(ctx, offer, options...)
 	if err != nil {
 		return nil, err
 	}

@@ -51,7 +51,8 @@ func (s *session) erase(ctx context.Context, job protocol.EraseJob) error {
 		if erasure.Error != "" {
 			s.log.Error(erasure.Disk.Name + " is not erased: " + erasure.Error)
 		} else {
-			s.log.Info(fmt.Sprintf("%s is erased by %s, and %d marks are gone", erasure.Disk.Name, erasure.Method, erasure.Marks))
+			s.log.Info(fmt.Sprintf("%s is erased by %s, and %d marks are gone",
+				erasure.Disk.Name, erasure.Method, erasure.Marks))
 		}
 	}
 	return s.reporter.ask(ctx, protocol.Report{Phase: protocol.Erased, Percent: 100, Disks: seen, Erasures: erasures})

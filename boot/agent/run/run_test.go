@@ -160,8 +160,10 @@ func TestFailures(t *testing.T) {
 		"another boot mode":    {func(s *site) { s.machine.Firmware = protocol.UEFI }, Stay, protocol.WrongBootMode},
 		"no such disk":         {func(s *site) { s.job.Image.RootDisk.Serial = "x" }, Stay, protocol.NoMatchingDisk},
 		"no such image":        {func(s *site) { s.answer("image", time.Hour, 404, "", nil) }, Stay, protocol.ImageNotFound},
-		"no seed":              {func(s *site) { s.answer("user-data", time.Hour, 404, "", nil) }, Restart, protocol.AgentError},
-		"a panic":              {func(s *site) { s.machine.FreeMemory = nil }, Restart, protocol.AgentError},
+		"no seed": {
+			func(s *site) { s.answer("user-data", time.Hour, 404, "", nil) }, Restart, protocol.AgentError,
+		},
+		"a panic": {func(s *site) { s.machine.FreeMemory = nil }, Restart, protocol.AgentError},
 	} {
 		scenario(t, name, func(s *site) {
 			c.change(s)

@@ -78,7 +78,8 @@ func (b *builder) build(
 		return none, err
 	}
 	if slices.ContainsFunc(serverDrivers, func(name string) bool { return content.drivers.paths[name] == "" }) {
-		b.say("Warning: Linux %s has not all of the modules %s. A kernel for clouds finds no disks or network in most servers.",
+		b.say("Warning: Linux %s has not all of the modules %s. "+
+			"A kernel for clouds finds no disks or network in most servers.",
 			kernel.version, strings.Join(serverDrivers, ", "))
 	}
 	if content.program, err = program(ctx, kernel.arch); err != nil {
@@ -107,7 +108,7 @@ func (b *builder) kernel(ctx context.Context) (*kernelPackage, error) {
 	arch := cmp.Or(b.Arch, protocol.Arch(runtime.GOARCH))
 	file, err := b.downloadKernel(ctx, arch)
 	if err != nil {
-		return nil, fmt.Errorf("%w\nMend that, or fetch a linux-image package from Debian and give it as --kernel-package", err)
+		return nil, fmt.Errorf("%w\nMend that, or give one of Debian's linux-image packages as --kernel-package", err)
 	}
 	return b.openKernel(ctx, file, arch)
 }

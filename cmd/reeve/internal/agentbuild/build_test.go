@@ -135,14 +135,16 @@ func TestBadKernelPackagesAreRefusedWithTheirCause(t *testing.T) {
 	shell(t, folder, `echo '<html>' >page.deb; head -c -200 "$1" >cut.deb`, good)
 	const drivers = "lib/modules/6.1-test/kernel/drivers/"
 	for cause, options := range map[string]Options{
-		"no such file":                     {KernelPackage: folder + "/absent.deb"},
-		"not a Debian package":             {KernelPackage: folder + "/page.deb"},
-		"unpack":                           {KernelPackage: folder + "/cut.deb"},
-		"amd64, and --arch is arm64":       {KernelPackage: good, Arch: protocol.ARM64},
-		"i386, and the agent runs on":      {KernelPackage: changed(func(d *deb) { d.arch = "i386" })},
-		"has no kernel":                    {KernelPackage: changed(func(d *deb) { d.files = nil })},
-		"give the package linux-image-6.2": {KernelPackage: changed(func(d *deb) { d.files, d.depends = nil, "linux-image-6.2" })},
-		"no drivers":                       {KernelPackage: changed(func(d *deb) { d.files = map[string]string{"boot/vmlinuz-1": ""} })},
+		"no such file":                {KernelPackage: folder + "/absent.deb"},
+		"not a Debian package":        {KernelPackage: folder + "/page.deb"},
+		"unpack":                      {KernelPackage: folder + "/cut.deb"},
+		"amd64, and --arch is arm64":  {KernelPackage: good, Arch: protocol.ARM64},
+		"i386, and the agent runs on": {KernelPackage: changed(func(d *deb) { d.arch = "i386" })},
+		"has no kernel":               {KernelPackage: changed(func(d *deb) { d.files = nil })},
+		"give the package linux-image-6.2": {
+			KernelPackage: changed(func(d *deb) { d.files, d.depends = nil, "linux-image-6.2" }),
+		},
+		"no drivers": {KernelPackage: changed(func(d *deb) { d.files = map[string]string{"boot/vmlinuz-1": ""} })},
 		"lacks the module scsi_mod": {
 			KernelPackage: changed(func(d *deb) { delete(d.files, drivers+"scsi/scsi_mod.ko") }),
 		},
@@ -161,7 +163,8 @@ func TestTheMachinesCertificatesAreTakenWithoutAnyKey(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "site.pem")
 	write(t, file, string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: []byte("key")}))+certificate)
 	t.Setenv("SSL_CERT_FILE", file)
-	built, _, err := tryBuild(t, Options{KernelPackage: serverKernel("amd64", "lib", "").build(t, t.TempDir()), NoFirmware: true})
+	kernel := serverKernel("amd64", "lib", "").build(t, t.TempDir())
+	built, _, err := tryBuild(t, Options{KernelPackage: kernel, NoFirmware: true})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -77,17 +77,10 @@ func pickFirmware(d *drivers, folders []fs.FS) (files map[string][]byte, without
 	for _, name := range d.index.Names() {
 		wanted, found := d.read[name].firmware, false
 		for _, folder := range folders {
-			// Debian links intel/ice/ddp/ice.pkg to its versioned file only when the package is installed.
 			for _, pattern := range wanted {
-				matches := find(folder, pattern)
-				if versions := find(folder, strings.TrimSuffix(pattern, ".pkg")+"-*.pkg"); len(matches) == 0 && len(versions) > 0 {
-					if content, err := fs.ReadFile(folder, slices.Max(versions)); err == nil {
-						files[pattern], found = content, true
-					}
-				}
-				for _, file := range matches {
+				for file, source := range firmwareFiles(folder, pattern) {
 					// A link may lead into a package that is not here.
-					if content, err := fs.ReadFile(folder, file); err == nil {
+					if content, err := fs.ReadFile(folder, source); err == nil {
 						files[file], found = content, true
 					}
 				}
@@ -98,4 +91,17 @@ func pickFirmware(d *drivers, folders []fs.FS) (files map[string][]byte, without
 		}
 	}
 	return files, without
+}
+
+// firmwareFiles gives the names that a driver asks for, each with the file that has its content.
+func firmwareFiles(folder fs.FS, pattern string) map[string]string {
+	files := map[string]string{}
+	for _, file := range find(folder, pattern) {
+		files[file] = file
+	}
+	// Debian links Intel's ice.pkg to its versioned file only when the package is installed.
+	if versions := find(folder, strings.TrimSuffix(pattern, ".pkg")+"-*.pkg"); len(files) == 0 && len(versions) > 0 {
+		files[pattern] = slices.Max(versions)
+	}
+	return files
 }
