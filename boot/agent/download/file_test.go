@@ -25,7 +25,7 @@ import (
 const address = "http://user:SECRET@images.test/debian.raw?signature=SECRET"
 
 var content, checksum = func() ([]byte, string) {
-	content := make([]byte, 10<<20)
+	content := make([]byte, 8<<20)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(content)
 	return content, fmt.Sprintf("sha256:%x", sha256.Sum256(content))
 }()
@@ -173,7 +173,7 @@ func TestDownloadsThatSucceed(t *testing.T) {
 		"after an outage":          {handlers{status(503), status(429), whole}, 3 * time.Second},
 		"after silence":            {handlers{silent, whole}, 61 * time.Second},
 		"stalled":                  {handlers{stalled(100, whole), whole}, 61 * time.Second},
-		"cut more often than six":  {handlers{cut(1<<20+1, whole)}, 9 * time.Second},
+		"cut more often than six":  {handlers{cut(1<<20+1, whole)}, 7 * time.Second},
 		"ranges are ignored":       {handlers{cut(100, whole), cut(50, chunked), chunked}, 3 * time.Second},
 		"another mirror":           {handlers{cut(100, whole), tagged(`"2"`, content)}, time.Second},
 		"an earlier range":         {handlers{cut(100, whole), fromEarlier}, time.Second},

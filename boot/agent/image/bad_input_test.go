@@ -13,7 +13,7 @@ import (
 	"example.com/reeve/boot/agent/protocol"
 )
 
-// refusal is a bad input. By default it meets a UEFI machine with a disk of 32 MiB, which it must not touch.
+// refusal is a bad input. By default it meets a UEFI machine with a disk of 12 MiB, which it must not touch.
 type refusal struct {
 	source     func(*testing.T) Source
 	cause      protocol.Cause
@@ -31,7 +31,7 @@ func checkRefusals(t *testing.T, cases map[string]refusal) {
 			if c.machine == (Machine{}) {
 				c.machine = uefi
 			}
-			disk := newRecorder(32*mib, max(c.sectorSize, 512))
+			disk := newRecorder(12*mib, max(c.sectorSize, 512))
 			wantFailure(t, installOn(t, disk, c.source(t), c.machine), c.cause, c.words)
 			if touched := len(disk.log) > 0; touched != c.late {
 				t.Errorf("the disk was touched: %t", touched)
@@ -44,7 +44,7 @@ func checkRefusals(t *testing.T, cases map[string]refusal) {
 }
 
 func installOn(t *testing.T, disk *recorder, source Source, machine Machine) error {
-	image, err := Open(t.Context(), source)
+	image, err := open(t.Context(), source, testHead)
 	if err != nil {
 		return err
 	}
@@ -149,7 +149,7 @@ func TestImagesForAnotherMachine(t *testing.T) {
 	const parted = "\xfa\xb8\x00\x10\x8e\xd0\xbc\x00\xb0"
 	armLoader := gpt(4, "", esp(1, 1, 2, "-F12", "EFI/BOOT/BOOTAA64.EFI"))
 	lateESP := func(root string, files ...string) recipe {
-		return gpt(21, "", part{1, 1, 17, root, "", nil}, esp(2, 18, 2, "-F12", files...))
+		return gpt(7, "", part{1, 1, 3, root, "", nil}, esp(2, 4, 2, "-F12", files...))
 	}
 	arch, mode, sectors := protocol.WrongArch, protocol.WrongBootMode, protocol.WrongSectorSize
 	checkRefusals(t, map[string]refusal{
@@ -195,9 +195,9 @@ func TestImagesForAnotherMachine(t *testing.T) {
 
 func TestDamagedImages(t *testing.T) {
 	t.Parallel()
-	raw, small := debian().make(t), gpt(4, "", esp(1, 1, 2, "-F12", defaultX64)).make(t)
+	raw, small := debian().make(t), gpt(3, "", esp(1, 1, 1, "-F12", defaultX64)).make(t)
 	qcow2, compressed := convert(t, raw, "-O", "qcow2"), convert(t, raw, "-c", "-O", "qcow2")
-	zstd, gzip, xz := run(t, raw, "zstd"), run(t, raw, "gzip", "-1"), run(t, raw, "xz", "-0", "-T1", "--block-size=6MiB")
+	zstd, gzip, xz := run(t, raw, "zstd"), run(t, raw, "gzip", "-1"), run(t, raw, "xz", "-0", "-T1", "--block-size=2MiB")
 	short := func(file []byte, by int) []byte { return file[:len(file)-by] }
 	// The footer has the length of the index before it.
 	xzIndex := 12 + 4*int(binary.LittleEndian.Uint32(xz[len(xz)-8:])+1)
@@ -215,12 +215,12 @@ func TestDamagedImages(t *testing.T) {
 
 		"a GPT's header":  {source: file(changed(raw, 550, "x")), cause: corrupt, words: "header has a wrong checksum"},
 		"a GPT's entries": {source: file(changed(raw, 1100, "x")), cause: corrupt, words: "entries have a wrong checksum"},
-		"a short raw":     {source: file(raw[:20*mib]), cause: corrupt, words: "cut short"},
+		"a short raw":     {source: file(raw[:6*mib]), cause: corrupt, words: "cut short"},
 		"a short raw that is packed": {
-			source: madeBy(raw[:20*mib], "zstd <$in >$out"), cause: corrupt, words: "cut short", late: true,
+			source: madeBy(raw[:6*mib], "zstd <$in >$out"), cause: corrupt, words: "cut short", late: true,
 		},
 		"a short raw in qcow2": {
-			source: madeBy(raw[:20*mib], "qemu-img convert -f raw -O qcow2 $in $out"), cause: corrupt, words: "cut short",
+			source: madeBy(raw[:6*mib], "qemu-img convert -f raw -O qcow2 $in $out"), cause: corrupt, words: "cut short",
 		},
 		"a short zstd":             {source: file(short(zstd, 2)), cause: corrupt, words: "zstd archive", late: true},
 		"a short gzip":             {source: file(short(gzip, 2)), cause: corrupt, words: "gzip archive", late: true},
@@ -242,12 +242,12 @@ func TestDamagedImages(t *testing.T) {
 
 func TestImagesThatAreTooLarge(t *testing.T) {
 	t.Parallel()
-	raw, large := debian().make(t), debian().with(func(r *recipe) { r.mib = 31 }).make(t)
+	raw, large := debian().make(t), debian().with(func(r *recipe) { r.mib = 11 }).make(t)
 	qcow2 := convert(t, raw, "-O", "qcow2")
-	padded := slices.Concat(raw, make([]byte, 8*mib))
+	padded := slices.Concat(raw, make([]byte, 3*mib))
 	memory, tooSmall := protocol.ImageOverMemory, protocol.DiskTooSmall
 	checkRefusals(t, map[string]refusal{
-		"raw":               {source: file(large), cause: tooSmall, words: "need 33 MiB, and the disk has 32 MiB"},
+		"raw":               {source: file(large), cause: tooSmall, words: "need 13 MiB, and the disk has 12 MiB"},
 		"by its GPT":        {source: madeBy(large, "gzip -1 <$in >$out"), cause: tooSmall},
 		"by zstd's header":  {source: madeBy(padded, "zstd $in -o $out"), cause: tooSmall},
 		"by qcow2's header": {source: madeBy(qcow2, "qemu-img resize $in 1T; mv $in $out"), cause: tooSmall},
@@ -284,18 +284,32 @@ func TestImagesThatAreTooLarge(t *testing.T) {
 	})
 }
 
+func TestTheHeadReachesTheLoadersOfAFullSizeESP(t *testing.T) {
+	t.Parallel()
+	// Ubuntu's ESP begins latest, and has the largest tables.
+	image, err := Open(t.Context(), madeBy(nil, `truncate -s 120M $in
+		printf 'label: gpt\nstart=5MiB, size=106MiB, type=uefi\n' | sfdisk $in
+		mkfs.vfat -F32 -s1 --offset 10240 $in 108544
+		mkdir -p $dir/EFI/BOOT; echo MZ >$dir/EFI/BOOT/BOOTAA64.EFI; mcopy -s -i $in@@5M $dir/EFI ::
+		zstd -1 <$in >$out`)(t))
+	must(t, err)
+	defer image.Close()
+	must(t, image.CheckMachine(armUEFI))
+	wantFailure(t, image.CheckMachine(uefi), protocol.WrongArch, "for arm64")
+}
+
 func TestAQcow2FitsInItsOwnLength(t *testing.T) {
 	t.Parallel()
 	qcow2 := convert(t, debian().make(t), "-O", "qcow2")
 	source := serveUnsized(t, qcow2)
 	source.MemoryLimit = int64(len(qcow2))
-	_, err := install(t, source, usedDisk(t, 32*mib, 512), uefi)
+	_, err := install(t, source, usedDisk(t, 12*mib, 512), uefi)
 	must(t, err)
 }
 
 func TestADiskThatCannotBeWritten(t *testing.T) {
 	t.Parallel()
-	disk := usedDisk(t, 32*mib, 512)
+	disk := usedDisk(t, 12*mib, 512)
 	readOnly, err := os.Open(disk.File.Name())
 	must(t, err)
 	defer readOnly.Close()

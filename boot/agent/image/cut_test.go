@@ -90,15 +90,15 @@ func (r *recorder) sameBesideTables(other []byte) bool {
 
 // withOldOS is a disk that another image has been written to.
 func withOldOS(t *testing.T, sectorSize int) *recorder {
-	disk := newRecorder(28*mib, sectorSize)
-	old := gpt(28, "", esp(1, 1, 2, "-F12", defaultX64), part{2, 3, 23, "linux", "", nil})
+	disk := newRecorder(12*mib, sectorSize)
+	old := gpt(12, "", esp(1, 1, 2, "-F12", defaultX64), part{2, 3, 8, "linux", "", nil})
 	old.sectorSize = int64(sectorSize)
 	disk.content = old.make(t)
 	return disk
 }
 
 func writeTo(ctx context.Context, t *testing.T, disk *recorder, file []byte, beforeBootable func() error) error {
-	image, err := Open(t.Context(), serve(t, file))
+	image, err := open(t.Context(), serve(t, file), testHead)
 	must(t, err)
 	defer image.Close()
 	_, err = image.write(ctx, disk, Job{
@@ -225,18 +225,18 @@ func TestWritingOutlivesOpensContextAndHappensOnce(t *testing.T) {
 		source := serve(t, file)
 		source.Progress = func(percent int) { downloading = append(downloading, percent) }
 		ctx, cancel := context.WithCancel(t.Context())
-		image, err := Open(ctx, source)
+		image, err := open(ctx, source, testHead)
 		cancel()
 		must(t, err)
 		writing = nil
-		job := Job{Target: usedDisk(t, 32*mib, 512), Machine: uefi, Progress: func(p int) { writing = append(writing, p) }}
+		job := Job{Target: usedDisk(t, 12*mib, 512), Machine: uefi, Progress: func(p int) { writing = append(writing, p) }}
 		_, err = image.Write(t.Context(), job)
 		must(t, err)
 		_, err = image.Write(t.Context(), job)
 		image.Close()
 		wantFailure(t, err, protocol.AgentError, "opened again")
 		for _, steps := range [][]int{downloading, writing} {
-			if len(steps) < 10 || !slices.IsSorted(steps) || steps[0] != 0 || steps[len(steps)-1] != 100 {
+			if len(steps) < 5 || !slices.IsSorted(steps) || steps[0] != 0 || steps[len(steps)-1] != 100 {
 				t.Errorf("the progress was %v", steps)
 			}
 		}

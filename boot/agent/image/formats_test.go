@@ -14,7 +14,7 @@ func TestEveryFormatGivesTheSameDisk(t *testing.T) {
 		return func(t *testing.T) []byte { return run(t, file, command[0], command[1:]...) }
 	}
 	inTwo := func(between string, command ...string) func(*testing.T) []byte {
-		const cut = 17*mib + 3
+		const cut = 5*mib + 3
 		return func(t *testing.T) []byte {
 			return slices.Concat(packed(raw[:cut], command...)(t), []byte(between), packed(raw[cut:], command...)(t))
 		}
@@ -25,7 +25,7 @@ func TestEveryFormatGivesTheSameDisk(t *testing.T) {
 	for name, file := range map[string]func(*testing.T) []byte{
 		"raw":                     packed(raw, "cat"),
 		"raw with an odd end":     packed(slices.Concat(raw, []byte("end")), "cat"),
-		"raw without backup GPT":  packed(raw[:23*mib], "zstd"),
+		"raw without backup GPT":  packed(raw[:8*mib], "zstd"),
 		"zstd":                    packed(raw, "zstd"),
 		"zstd with its size":      packed(nil, "zstd", "-c", tempFile(t, raw)),
 		"zstd with a long window": packed(raw, "zstd", "--long"),
@@ -52,7 +52,7 @@ func TestEveryFormatGivesTheSameDisk(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			disk := usedDisk(t, 32*mib, 512)
+			disk := usedDisk(t, 12*mib, 512)
 			_, err := install(t, serve(t, file(t)), disk, uefi)
 			must(t, err)
 			checkWritten(t, disk, r, raw, testSeed)
@@ -63,8 +63,8 @@ func TestEveryFormatGivesTheSameDisk(t *testing.T) {
 // withZeroClustersAndSnapshot leaves old data behind a hole of debian's, in clusters that are flagged as zeros.
 func withZeroClustersAndSnapshot(t *testing.T, qcow2 []byte) []byte {
 	file := tempFile(t, qcow2)
-	run(t, nil, "qemu-io", "-c", "write -P 7 6M 2M", file)
+	run(t, nil, "qemu-io", "-c", "write -P 7 4M 2M", file)
 	run(t, nil, "qemu-img", "snapshot", "-c", "earlier", file)
-	run(t, nil, "qemu-io", "-c", "write -P 7 6M 1536k", "-c", "write -z 6M 2M", file)
+	run(t, nil, "qemu-io", "-c", "write -P 7 4M 1536k", "-c", "write -z 4M 2M", file)
 	return readFile(t, file)
 }

@@ -31,7 +31,8 @@ type Image struct {
 	stream *stream
 	// qcow2 is nil for a raw image, which goes on in stream after its head.
 	qcow2 *qcow2File
-	head  []byte
+	// head is whole chunks, unless it is the whole image.
+	head []byte
 	// size is exact if sizeKnown is set, and otherwise the best guess.
 	size      int64
 	sizeKnown bool
@@ -43,13 +44,15 @@ type Image struct {
 }
 
 // Open fetches the head of a raw image, or all of a qcow2 file and checks its digest.
-func Open(ctx context.Context, source Source) (*Image, error) {
+func Open(ctx context.Context, source Source) (*Image, error) { return open(ctx, source, headSize) }
+
+func open(ctx context.Context, source Source, headSize int) (*Image, error) {
 	stream, err := openStream(ctx, source)
 	if err != nil {
 		return nil, err
 	}
 	defer stream.endWith(ctx)()
-	image := &Image{stream: stream}
+	image := &Image{stream: stream, head: make([]byte, headSize)}
 	if err := image.inspect(source); err != nil {
 		image.Close()
 		return nil, err
@@ -82,9 +85,9 @@ func (i *Image) inspect(source Source) error {
 	return err
 }
 
-// readHead returns as much of the image as can be read now.
+// readHead fills the head, and returns as much of the image as can be read now.
 func (i *Image) readHead(source Source) (seen io.ReaderAt, err error) {
-	head := make([]byte, headSize)
+	head := i.head
 	n, err := i.stream.fill(head[:qcow2HeaderSize])
 	if err != nil {
 		return nil, err
@@ -93,7 +96,7 @@ func (i *Image) readHead(source Source) (seen io.ReaderAt, err error) {
 		if i.qcow2, err = loadQcow2(i.stream, head[:n], source); err != nil {
 			return nil, err
 		}
-		i.head, i.size, i.sizeKnown = head[:min(headSize, i.qcow2.size)], i.qcow2.size, true
+		i.head, i.size, i.sizeKnown = head[:min(int64(len(head)), i.qcow2.size)], i.qcow2.size, true
 		_, err = i.qcow2.ReadAt(i.head, 0)
 		return i.qcow2, err
 	}

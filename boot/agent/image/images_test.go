@@ -20,7 +20,11 @@ import (
 	"example.com/reeve/boot/agent/protocol"
 )
 
-const mib = 1 << 20
+const (
+	mib = 1 << 20
+	// testHead lets a small image be too long to be seen whole before the write.
+	testHead = 4 * mib
+)
 
 const (
 	amd64Root = "4f68bce3-e8cd-4db1-96e7-fbcaf984b709"
@@ -67,19 +71,19 @@ type part struct {
 	files         []string
 }
 
-// debian has the order of Debian's and Ubuntu's partitions, and is too long to be seen whole before the write.
+// debian has the order of Debian's and Ubuntu's partitions.
 func debian() recipe {
-	return recipe{mib: 24, label: "gpt", sectorSize: 512, code: grubCode, parts: []part{
-		{number: 1, startMiB: 4, mib: 19, kind: amd64Root},
+	return recipe{mib: 9, label: "gpt", sectorSize: 512, code: grubCode, parts: []part{
+		{number: 1, startMiB: 3, mib: 5, kind: amd64Root},
 		{number: 14, startMiB: 1, mib: 1, kind: biosBoot},
-		{number: 15, startMiB: 2, mib: 2, kind: "uefi", fat: "-F12", files: []string{defaultX64}},
+		{number: 15, startMiB: 2, mib: 1, kind: "uefi", fat: "-F12", files: []string{defaultX64}},
 	}}
 }
 
 // oldStyle has an MBR and one partition.
 func oldStyle() recipe {
-	return recipe{mib: 20, label: "dos", sectorSize: 512, code: grubCode, parts: []part{
-		{number: 1, startMiB: 1, mib: 19, kind: "83,bootable"},
+	return recipe{mib: 6, label: "dos", sectorSize: 512, code: grubCode, parts: []part{
+		{number: 1, startMiB: 1, mib: 5, kind: "83,bootable"},
 	}}
 }
 
@@ -201,10 +205,10 @@ func serveBy(t *testing.T, file []byte, handler http.HandlerFunc) Source {
 	}
 }
 
-// usedDisk has no zeros in its first 64 MiB, so that a hole which was skipped shows.
+// usedDisk has no zeros in its first 12 MiB, so that a hole which was skipped shows.
 func usedDisk(t *testing.T, size int64, sectorSize int) Target {
 	t.Helper()
-	file, err := os.OpenFile(tempFile(t, bytes.Repeat([]byte{0xa5}, int(min(size, 64*mib)))), os.O_RDWR, 0)
+	file, err := os.OpenFile(tempFile(t, bytes.Repeat([]byte{0xa5}, int(min(size, 12*mib)))), os.O_RDWR, 0)
 	must(t, err)
 	t.Cleanup(func() { file.Close() })
 	must(t, file.Truncate(size))
@@ -219,7 +223,7 @@ func (d Target) read(t *testing.T, offset, length int64) []byte {
 }
 
 func install(t *testing.T, source Source, disk Target, machine Machine) (Result, error) {
-	image, err := Open(t.Context(), source)
+	image, err := open(t.Context(), source, testHead)
 	if err != nil {
 		return Result{}, err
 	}

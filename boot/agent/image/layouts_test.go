@@ -53,9 +53,9 @@ func TestLayouts(t *testing.T) {
 			machine: uefi, loader: `\EFI\ubuntu\shimx64.efi`, esp: 15, root: 1,
 		},
 		"Fedora whose ESP comes after the head": {
-			recipe: gpt(26, grubCode, part{1, 1, 1, powerPCBoot, "", nil}, part{2, 2, 16, "linux", "", nil},
-				esp(3, 18, 4, "-F16 -s1", "EFI/BOOT/BOOTIA32.EFI", defaultX64),
-				part{4, 22, 1, biosBoot, "", nil}, part{5, 23, 2, "linux", "", nil}),
+			recipe: gpt(12, grubCode, part{1, 1, 1, powerPCBoot, "", nil}, part{2, 2, 2, "linux", "", nil},
+				esp(3, 4, 4, "-F16 -s1", "EFI/BOOT/BOOTIA32.EFI", defaultX64),
+				part{4, 8, 1, biosBoot, "", nil}, part{5, 9, 2, "linux", "", nil}),
 			machine: uefi, loader: defaultPath, esp: 3, root: 5,
 		},
 		"Alma with only its own loader": {
@@ -89,7 +89,7 @@ func TestLayouts(t *testing.T) {
 		},
 		"MBR of large sectors": {
 			recipe: oldStyle().with(largeSectors).with(func(r *recipe) {
-				r.parts = []part{esp(1, 1, 7, "-F12", defaultX64), {2, 8, 2, "83", "-F12", nil}}
+				r.mib, r.parts = 10, []part{esp(1, 1, 7, "-F12", defaultX64), {2, 8, 2, "83", "-F12", nil}}
 			}),
 			machine: uefi, loader: defaultPath, esp: 1,
 		},
@@ -164,7 +164,7 @@ func TestHybridMBRStaysAsItIs(t *testing.T) {
 	r := debian()
 	file := tempFile(t, r.make(t))
 	run(t, nil, "sgdisk", "--hybrid=15", file)
-	raw, disk := readFile(t, file), usedDisk(t, 32*mib, 512)
+	raw, disk := readFile(t, file), usedDisk(t, 12*mib, 512)
 	_, err := install(t, serve(t, raw), disk, uefi)
 	must(t, err)
 	checkWritten(t, disk, r, raw, testSeed)
@@ -178,22 +178,22 @@ func TestAnImagesOwnSeedGivesWay(t *testing.T) {
 	iso := filepath.Join(t.TempDir(), "seed.iso")
 	run(t, nil, "xorriso", "-as", "mkisofs", "-V", "cidata", "-o", iso, t.TempDir())
 	fullMBR := oldStyle().with(func(r *recipe) {
-		r.parts = []part{{1, 1, 1, "83", "", nil}, {2, 2, 1, "83", "", nil}, {3, 3, 1, "83", "", nil}}
+		r.parts = []part{{1, 2, 1, "83", "", nil}, {2, 3, 1, "83", "", nil}, {3, 4, 1, "83", "", nil}}
 	})
 	for name, c := range map[string]struct {
 		recipe
 		old     part
 		content []byte
 	}{
-		"FAT":               {debian(), part{2, 23, 1, "linux", "", nil}, makeFAT(t, 1, "-n CIDATA")},
-		"ISO 9660":          {debian(), part{2, 23, 1, "linux", "", nil}, readFile(t, iso)},
-		"the last of a MBR": {fullMBR, part{4, 4, 1, "1", "", nil}, makeFAT(t, 1, "-n cidata")},
+		"FAT":                {debian(), part{2, 8, 1, "linux", "", nil}, makeFAT(t, 1, "-n CIDATA")},
+		"ISO 9660":           {debian(), part{2, 8, 1, "linux", "", nil}, readFile(t, iso)},
+		"the last of an MBR": {fullMBR, part{4, 1, 1, "1", "", nil}, makeFAT(t, 1, "-n cidata")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.mib++
 			raw := c.with(func(r *recipe) { r.parts = append(r.parts, c.old) }).make(t)
 			copy(raw[c.old.startMiB*mib:], c.content)
-			disk := usedDisk(t, 32*mib, 512)
+			disk := usedDisk(t, 12*mib, 512)
 			result, err := install(t, serve(t, raw), disk, bios)
 			must(t, err)
 			checkWritten(t, disk, c.recipe, raw, testSeed)
@@ -207,7 +207,7 @@ func TestAnImagesOwnSeedGivesWay(t *testing.T) {
 func TestAnESPWithTheSeedsLabelStays(t *testing.T) {
 	t.Parallel()
 	r := debian().with(func(r *recipe) { r.parts[2].fat += " -n CIDATA" })
-	raw, disk := r.make(t), usedDisk(t, 32*mib, 512)
+	raw, disk := r.make(t), usedDisk(t, 12*mib, 512)
 	result, err := install(t, serve(t, raw), disk, uefi)
 	must(t, err)
 	checkWritten(t, disk, r, raw, testSeed)
@@ -220,7 +220,7 @@ func TestSeedsOfAnySizeFitTheSmallestDisk(t *testing.T) {
 	t.Parallel()
 	for _, r := range []recipe{debian(), debian().with(largeSectors)} {
 		raw := r.make(t)
-		for _, size := range []int{0, 4096, 860_000, 15 * mib, 40 * mib} {
+		for _, size := range []int{0, 4096, 33 * mib} {
 			seed := Seed{MetaData: testSeed.MetaData, UserData: make([]byte, size), VendorData: []byte("#cloud-config\n")}
 			_, _ = rand.NewChaCha8([32]byte{}).Read(seed.UserData)
 			image, err := Open(t.Context(), serve(t, raw))

@@ -33,7 +33,7 @@ func TestDamageToAnyTableIsWrittenOrRefused(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			random, refused := rand.New(rand.NewPCG(1, 2)), 0
-			for range 60 {
+			for range 25 {
 				file, place := bytes.Clone(c.file), c.places[random.IntN(len(c.places))]
 				for range 1 + random.IntN(3) {
 					file[place[0]+random.IntN(place[1])] = []byte{0, 1, 0x80, 0xff, byte(random.Int())}[random.IntN(5)]

@@ -49,10 +49,10 @@ func TestACutDownloadIsResumedOrCalledCut(t *testing.T) {
 		} {
 			synctest.Test(t, func(t *testing.T) {
 				source.Client = &http.Client{Transport: server}
-				disk := newRecorder(32*mib, 512)
+				disk := newRecorder(12*mib, 512)
 				err := installOn(t, disk, source, uefi)
 				if server.recovers {
-					if err != nil || !bytes.Equal(disk.content[mib:23*mib], raw[mib:23*mib]) {
+					if err != nil || !bytes.Equal(disk.content[mib:8*mib], raw[mib:8*mib]) {
 						t.Errorf("%s was not resumed: %v", name, err)
 					}
 					return

@@ -10,6 +10,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
+	"github.com/ulikunitz/xz/lzma"
 )
 
 // Format is a kind of compression.
@@ -73,7 +74,8 @@ func NewReader(packed io.Reader, maxWindow int64) *Reader {
 	case Gzip:
 		r.unpacked = &gzipMembers{in: in}
 	case XZ:
-		r.unpacked, r.err = xz.NewReader(&xzGuard{in: in, maxWindow: maxWindow})
+		// Each block gets the larger of this window and the one that it asks for.
+		r.unpacked, r.err = xz.ReaderConfig{DictCap: lzma.MinDictCap}.NewReader(&xzGuard{in: in, maxWindow: maxWindow})
 	}
 	return r
 }

@@ -51,8 +51,9 @@ func TestWhatTheToolsPackComesBack(t *testing.T) {
 }
 
 func TestAFileThatIsCutAnywhereIsNotTakenForWhole(t *testing.T) {
-	content := slices.Concat([]byte("start"), make([]byte, 300_000), []byte("end"))
-	for _, packer := range []string{"zstd", "zstd --no-check", "gzip", "xz -0 -T2 --block-size=200000"} {
+	content := slices.Concat([]byte("start"), make([]byte, 4000), []byte("end"))
+	const smallBlocks = "zstd --zstd=wlog=10"
+	for _, packer := range []string{smallBlocks, smallBlocks + " --no-check", "gzip", "xz -0 -T2 --block-size=3000"} {
 		packed := pack(t, packer, content)
 		for length := 6; length < len(packed); length++ {
 			if got, err := unpack(bytes.NewReader(packed[:length])); err == nil {
