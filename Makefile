@@ -9,7 +9,7 @@ export RAPID_SEED ?= 1
 
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 
-.PHONY: build demo test lint e2e bench mutations generate install dist clean help
+.PHONY: build demo test lint e2e e2e-os bench mutations generate install dist clean help
 
 build: ## Build bin/reeve
 	@scripts/setup.sh
@@ -35,6 +35,11 @@ e2e: build ## Test the built binary, with virtual machines and several nodes
 	@# The virtual machines take longest, so they start first.
 	go test -tags e2e -count=1 -p 2 -timeout 20m ./e2e/vm ./e2e/...
 
+e2e-os: build ## Build a Debian 12 cloud image, install it on virtual machines and log in; needs root
+	@scripts/setup.sh run e2e e2e-os
+	scripts/os-image.sh
+	go test -tags e2e,e2eos -count=1 -parallel 1 -timeout 60m -v -run '^TestDebian' ./e2e/vm
+
 bench: build ## Measure the built binary against its baselines; ARGS are passed on
 	@scripts/setup.sh run bench
 	go run -tags bench ./e2e/bench $(ARGS)
@@ -59,4 +64,4 @@ clean: ## Remove what was built
 	rm -rf bin dist
 
 help: ## List the targets
-	@sed -n 's/^\([a-z0-9]*\):.*## /\1|/p' Makefile | while IFS='|' read -r name text; do printf '%-9s %s\n' "$$name" "$$text"; done
+	@sed -n 's/^\([a-z0-9-]*\):.*## /\1|/p' Makefile | while IFS='|' read -r name text; do printf '%-9s %s\n' "$$name" "$$text"; done
