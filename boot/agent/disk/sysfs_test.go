@@ -102,8 +102,9 @@ func TestEachKindOfDiskIsListedWithItsIdentity(t *testing.T) {
 	m := newMachine(t)
 	m.add("vda", "pci0000:00/0000:00:05.0/virtio2", gib, files{"serial": "boot\x1b[2J\xff", "queue/rotational": "1"})
 	m.add("sda", sata, 2*gib, scsi("ATA     ", "Samsung SSD 870 ", "S62", "5002538f4123abcd"))
+	identify := strings.Repeat("\x00", 54) + fmt.Sprintf("%-458s", "aSsmnu gSS D78 0VE OT1 B")
 	m.write("devices/"+sata, files{
-		"vpd_pg89":                       page(0x89, strings.Repeat("\x00", 110)+fmt.Sprintf("%-458s", "aSsmnu gSS D78 0VE OT1 B")),
+		"vpd_pg89":                       page(0x89, strings.Repeat("\x00", 56)+identify),
 		"../../../ata_port/ata3/port_no": "1",
 	})
 	// A hot-plug bay sets this.
@@ -188,7 +189,7 @@ func TestTwoDisksWithOneIdentityStayTwo(t *testing.T) {
 		"SATA clones":      {parents: [2]string{sata, sata2}, first: scsi("ATA", "SSD", "AA01", "5000000123456789")},
 		"placeholders":     {parents: [2]string{raid, raid2}, first: scsi("X", "M", "0123456789ABCDEF", "5000000000000001")},
 		"a shared serial":  {parents: [2]string{raid, raid2}, first: scsi("HP", "VOLUME", "PDNL", "")},
-		"one USB bridge":   {parents: [2]string{stick, stick[:len(stick)-1] + "1"}, first: scsi("J", "M", "DD5", "3012345678")},
+		"one USB bridge":   {parents: [2]string{stick, stick[:len(stick)-1] + "1"}, first: scsi("J", "M", "DD5", "30123")},
 		"only a WWN alike": {[2]string{raid, raid2}, scsi("X", "M", "A", "5abc"), scsi("X", "M", "B", "5abc")},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -219,7 +220,8 @@ func TestNamespacesWithNoWWNKeepTheirSerialAndDifferByPath(t *testing.T) {
 		m.add("nvme0n"+id, "pci0000:00/0000:00:06.0/nvme/nvme0", gib, files{"device/serial": "N", "nsid": id})
 	}
 	disks := m.list()
-	root, err := m.ChooseRoot(disks, protocol.ImageJob{RootDisk: protocol.RootDiskHints{Serial: "N"}, LastDisk: &disks[1]}, 0)
+	job := protocol.ImageJob{RootDisk: protocol.RootDiskHints{Serial: "N"}, LastDisk: &disks[1]}
+	root, err := m.ChooseRoot(disks, job, 0)
 	if missing := Missing(disks, disks[1:]); root != disks[1] || !slices.Equal(missing, disks[:1]) {
 		t.Errorf("the root is %+v (%v), and %+v is missing", root, err, missing)
 	}

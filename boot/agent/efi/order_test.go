@@ -143,7 +143,8 @@ func TestARefusalLeavesTheOrderAndIsMendedByTheNextInstall(t *testing.T) {
 }
 
 func TestDevicePath(t *testing.T) {
-	const start, end = "04012a00" + "0f000000" + "0010000000000000" + "0040010000000000", "04040a005c0041000000" + "7fff0400"
+	const start = "04012a00" + "0f000000" + "0010000000000000" + "0040010000000000"
+	const end = "04040a005c0041000000" + "7fff0400"
 	mbr := image.Loader{Partition: 15, StartLBA: 4096, Sectors: 81920, MBRSignature: 0x0a0b0c0d, Path: `\A`}
 	gpt := mbr
 	gpt.GUID, gpt.MBRSignature = [16]byte{0: 0x33, 15: 0xff}, 0

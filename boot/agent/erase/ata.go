@@ -62,7 +62,7 @@ func (d ataDrive) method(name string, enhanced bool, estimate time.Duration) met
 	const slowBytesPerSecond = 30 << 20
 	slow := time.Duration(d.bytes/slowBytesPerSecond+1) * time.Second
 	if estimate == 0 {
-		estimate = slow / 4
+		estimate = slow / 5
 	}
 	timeout := max(2*estimate, slow) + 30*time.Minute
 	run := func(_ context.Context, _ []*target, report func(float64)) error {

@@ -2,6 +2,7 @@ package erase
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -35,7 +36,7 @@ func TestATA(t *testing.T) {
 		"locked by a tenant": {
 			fakeATA{password: "mine", locked: true}, []string{unlock, disable}, outcome{error: "has an ATA password"},
 		},
-		"to be locked at the next start": {fakeATA{password: "mine"}, []string{disable}, outcome{error: "has an ATA password"}},
+		"to be locked later": {fakeATA{password: "mine"}, []string{disable}, outcome{error: "has an ATA password"}},
 		"the erase fails": {
 			fakeATA{failsErase: true}, []string{set, prepare, erase, disable},
 			outcome{method: protocol.Overwrite, note: "ATA secure erase failed: refused"},
@@ -49,18 +50,36 @@ func TestATA(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				drive := &c.drive
 				targets := drive.attach()
-				percents := run(t.Context(), targets)
+				run(t.Context(), targets)
 				if !slices.Equal(drive.sent, c.sent) || drive.password == "reeve" {
 					t.Errorf("the drive was sent %q, want %q; its password is %q", drive.sent, c.sent, drive.password)
 				}
 				c.want.check(t, targets[0].erasure, drive.hasTenantData())
-				// The drive takes half as long again as it says.
-				if c.want == erased && (len(percents) < 37 || percents[len(percents)-2] >= 50) {
-					t.Errorf("the percents %v do not follow the clock", percents)
-				}
 			})
 		})
 	}
+}
+
+// Reeve's default deadline needs a higher percent in every hour.
+func TestThePercentRisesHourlyThroughTheEraseOfALargeDisk(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		last := time.Now()
+		rose := func(int) {
+			if stood := time.Since(last); stood > 50*time.Minute {
+				t.Errorf("the percent stood still for %v", stood)
+			}
+			last = time.Now()
+		}
+		p := &progress{report: rose}
+		err := byTheClock(48*time.Hour, p.newMeter().firmware, func() error {
+			time.Sleep(58 * time.Hour)
+			return errRefused
+		})
+		rose(0)
+		if !errors.Is(err, errRefused) || p.percent > 80 {
+			t.Errorf("got %v at %d%%", err, p.percent)
+		}
+	})
 }
 
 func TestAnATAEraseOutlastsItsContextAndLeavesNoPassword(t *testing.T) {

@@ -50,7 +50,9 @@ func TestOverwriting(t *testing.T) {
 		"zeroing is ignored":     {func(d *fakeDisk) { d.ignoresZeroOut = true }, outcome{protocol.Overwrite, note, ""}},
 		"all writes are ignored": {func(d *fakeDisk) { d.dropsWrites = true }, outcome{"", note, "does not keep"}},
 		"a second path":          {func(d *fakeDisk) { d.others = []io.ReaderAt{d} }, outcome{protocol.Overwrite, note, ""}},
-		"a path to another disk": {func(d *fakeDisk) { d.others = []io.ReaderAt{newFakeDisk()} }, outcome{"", note, "another"}},
+		"a path to another disk": {
+			func(d *fakeDisk) { d.others = []io.ReaderAt{newFakeDisk()} }, outcome{"", note, "another"},
+		},
 		"writes stop after marks": {func(d *fakeDisk) {
 			calls := 0
 			d.ignoresZeroOut, d.blocked = true, func() bool { calls++; d.dropsWrites = calls > 256; return false }
@@ -90,7 +92,7 @@ func TestThePercentIsTheSlowestDrivesAndNeverFalls(t *testing.T) {
 	overwriting := slow.rest()
 	overwriting(0.5)
 	overwriting(1)
-	if want := []int{50, 75, 100}; !slices.Equal(percents, want) {
+	if want := []int{80, 90, 100}; !slices.Equal(percents, want) {
 		t.Errorf("got %v, want %v", percents, want)
 	}
 }
@@ -123,7 +125,8 @@ func TestAllAccountsForEveryDisk(t *testing.T) {
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
 	for i, erasure := range All(ended, system, disks[:3], func(int) {}) {
-		if content, _ := os.ReadFile(filepath.Join(system.Dev, disks[i].Name)); erasure.Error == "" || !bytes.Equal(content, used) {
+		content, _ := os.ReadFile(filepath.Join(system.Dev, disks[i].Name))
+		if erasure.Error == "" || !bytes.Equal(content, used) {
 			t.Errorf("after the context's end, got %+v, or the disk has changed", erasure)
 		}
 	}

@@ -27,9 +27,8 @@ const (
 
 const (
 	commandTimeout = time.Minute
-	// A drive gives no estimate for a format. Most take seconds.
-	formatEstimate = 20 * time.Minute
-	formatTimeout  = 4 * time.Hour
+	// Most formats take seconds, but a drive gives no estimate.
+	formatTimeout = 4 * time.Hour
 )
 
 // controller is what Identify Controller says of erasing.
@@ -106,7 +105,7 @@ func (c controller) formatMethod(name string, erase uint32, namespaces []*target
 				commands[0].namespace = allNamespaces
 			}
 		}
-		return byTheClock(formatEstimate, report, func() error {
+		return byTheClock(formatTimeout, report, func() error {
 			for i, command := range commands {
 				if err := context.Cause(ctx); err != nil {
 					return err

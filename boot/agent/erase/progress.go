@@ -7,7 +7,7 @@ import (
 
 // firmwareShare is how far a drive's own methods may move the percent. The percent never falls, and must go on rising
 // for hours if such a method fails at its very end and the disk is overwritten.
-const firmwareShare = 0.5
+const firmwareShare = 0.8
 
 // progress is that of the drive that is furthest behind, since all are erased at once.
 type progress struct {
@@ -55,23 +55,19 @@ func (m *meter) rest() func(done float64) {
 
 func (m *meter) finish() { m.raise(1) }
 
-// byTheClock runs a command that tells nothing until it ends, and meanwhile reports the time that has passed. Drives
-// overrun their estimates, so what is reported goes on rising after it, ever more slowly.
+// byTheClock runs a command that tells nothing until it ends, and meanwhile reports the time that has passed. It leaves
+// room for a drive that overruns its estimate, since Reeve gives up on an erase whose percent stands still.
 func byTheClock(estimate time.Duration, report func(done float64), command func() error) error {
+	const overrun = 1.25
 	ended := make(chan error)
 	go func() { ended <- command() }()
 	start := time.Now()
-	for tick := time.Tick(time.Second); ; {
+	for tick := time.Tick(10 * time.Second); ; {
 		select {
 		case err := <-ended:
 			return err
 		case <-tick:
-			const atEstimate = 0.7
-			if passed := float64(time.Since(start)) / float64(estimate); passed <= 1 {
-				report(atEstimate * passed)
-			} else {
-				report(1 - (1-atEstimate)/passed)
-			}
+			report(float64(time.Since(start)) / (overrun * float64(estimate)))
 		}
 	}
 }
