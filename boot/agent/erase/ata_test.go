@@ -97,9 +97,9 @@ func TestAnATAEraseOutlastsItsContextAndLeavesNoPassword(t *testing.T) {
 }
 
 func TestEraseTime(t *testing.T) {
-	for word, minutes := range map[uint16]time.Duration{0: 0, 30: 60, 0xff: 0, 0x8200: 1024, 0xffff: 0} {
-		if got := eraseTime(word); got != minutes*time.Minute {
-			t.Errorf("%#x gives %v, want %d minutes", word, got, minutes)
+	for word, minutes := range map[uint16]float64{0: 0, 30: 60, 0xff: 0, 0x8200: 1024, 0xffff: 0} {
+		if got := eraseTime(word); got.Minutes() != minutes {
+			t.Errorf("%#x gives %v, want %v minutes", word, got, minutes)
 		}
 	}
 }
