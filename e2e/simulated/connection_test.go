@@ -46,7 +46,8 @@ func negativeSerialIsTakenOrNamed(m *subject, fault sim.FaultInfo) {
 	var host view
 	m.await("a connection or a problem", func() bool {
 		host = m.host()
-		return host.State == "Ready" || host.Problem != ""
+		// On a busy computer, the first handshake may wait too long for the simulator's RSA key.
+		return host.State == "Ready" || host.Problem != "" && !strings.Contains(host.Problem, "did not answer in time")
 	})
 	if host.State == "Ready" {
 		m.provision(1)
