@@ -56,16 +56,24 @@ func (h diskHints) match(d agentDisk) bool {
 // chooseRoot takes, of the disks that match and have room, that of the last image or else the smallest.
 func chooseRoot(disks []agentDisk, job imageJob, size int64) (agentDisk, error) {
 	fitting := slices.DeleteFunc(slices.Clone(disks), func(d agentDisk) bool { return !job.RootDisk.match(d) })
+	if last := job.LastDisk; last != nil && job.RootDisk.match(*last) {
+		at := slices.IndexFunc(fitting, last.sameAs)
+		switch {
+		case at >= 0 && fitting[at].Bytes >= size:
+			return fitting[at], nil
+		case job.LastImageErased:
+		case at >= 0:
+			return agentDisk{}, failForGood("disk-too-small", "the last image's disk has no room for %d bytes", size)
+		default:
+			// The other disks may hold data that a reinstall is meant to keep.
+			return agentDisk{}, failForGood("no-matching-disk", "the last image's disk has gone")
+		}
+	}
 	if len(fitting) == 0 {
 		return agentDisk{}, failForGood("no-matching-disk", "none of the %d disks matches the hints", len(disks))
 	}
 	if fitting = slices.DeleteFunc(fitting, func(d agentDisk) bool { return d.Bytes < size }); len(fitting) == 0 {
 		return agentDisk{}, failForGood("disk-too-small", "no disk has room for the image's %d bytes", size)
-	}
-	if job.LastDisk != nil {
-		if last := slices.IndexFunc(fitting, job.LastDisk.sameAs); last >= 0 {
-			return fitting[last], nil
-		}
 	}
 	return slices.MinFunc(fitting, func(a, b agentDisk) int { return cmp.Compare(a.Bytes, b.Bytes) }), nil
 }

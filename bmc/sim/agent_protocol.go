@@ -24,12 +24,13 @@ type agentJob struct {
 }
 
 type imageJob struct {
-	URL      string     `json:"url"`
-	Checksum string     `json:"checksum"`
-	Arch     string     `json:"arch"`
-	RootDisk diskHints  `json:"rootDisk"`
-	LastDisk *agentDisk `json:"lastDisk"`
-	SeedURL  string     `json:"seedUrl"`
+	URL             string     `json:"url"`
+	Checksum        string     `json:"checksum"`
+	Arch            string     `json:"arch"`
+	RootDisk        diskHints  `json:"rootDisk"`
+	LastDisk        *agentDisk `json:"lastDisk"`
+	LastImageErased bool       `json:"lastImageErased"`
+	SeedURL         string     `json:"seedUrl"`
 }
 
 type diskHints struct {

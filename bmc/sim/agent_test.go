@@ -23,6 +23,11 @@ func TestAgentWritesAnImage(t *testing.T) {
 	hints := func(hints protocol.RootDiskHints) func(*protocol.ImageJob) {
 		return func(job *protocol.ImageJob) { job.RootDisk = hints }
 	}
+	lastOnSecond := func(erased bool) func(*protocol.ImageJob) {
+		return func(job *protocol.ImageJob) {
+			job.LastDisk, job.LastImageErased = &protocol.Disk{Serial: "SIM0000000000D1", WWN: "025e000000000001"}, erased
+		}
+	}
 	second := hints(protocol.RootDiskHints{Serial: " sim0000000000d1"})
 	for name, tt := range map[string]struct {
 		config                  Config
@@ -40,12 +45,14 @@ func TestAgentWritesAnImage(t *testing.T) {
 		"a BIOS starts the old OS": {Config{}, second, allPhases, other, "old"},
 		"a WWN": {Config{UEFI: true}, hints(protocol.RootDiskHints{WWN: "0x025E000000000001", Model: "nvme"}),
 			allPhases, other, "new"},
-		"the smallest disk": {Config{UEFI: true, DriveBytes: []int64{2e12}}, nil, allPhases, other, "new"},
-		"one that has room": {Config{DriveBytes: []int64{2e12, 512}}, nil, allPhases, written, "new"},
-		"the last disk": {Config{UEFI: true}, func(job *protocol.ImageJob) {
-			job.LastDisk = &protocol.Disk{Serial: "SIM0000000000D1", WWN: "025e000000000001"}
-		}, allPhases, other, "new"},
+		"the smallest disk":            {Config{UEFI: true, DriveBytes: []int64{2e12}}, nil, allPhases, other, "new"},
+		"one that has room":            {Config{DriveBytes: []int64{2e12, 512}}, nil, allPhases, written, "new"},
+		"the last disk":                {Config{UEFI: true}, lastOnSecond(false), allPhases, other, "new"},
+		"an erased last disk has gone": {with(DriveMissing), lastOnSecond(true), allPhases, written, "new"},
 
+		"the last disk has gone": {with(DriveMissing), lastOnSecond(false), "preparing no-matching-disk", untouched, ""},
+		"the last disk is small": {Config{DriveBytes: []int64{2e12, 512}}, lastOnSecond(false),
+			"preparing disk-too-small", untouched, ""},
 		"no match": {Config{}, hints(protocol.RootDiskHints{MinGiB: 900}), "preparing no-matching-disk", untouched, ""},
 		"no room":  {Config{DriveBytes: []int64{512, 512}}, nil, "preparing disk-too-small", untouched, ""},
 		"another architecture": {Config{ARM64: true}, func(job *protocol.ImageJob) { job.Arch = protocol.AMD64 },

@@ -52,6 +52,17 @@ func unmatchedHintFails(m *subject) {
 	m.expectUntouched()
 }
 
+// dataDiskIsSpared has its first image on the second drive, which is the smaller.
+func dataDiskIsSpared(m *subject) {
+	m.installImage(1)
+	m.Inject(sim.DriveMissing)
+	m.reinstall(nil)
+	m.expectFailsAtOnce("no-matching-disk")
+	m.expectDrives("/"+tenantOS, installed)
+	m.reinstall(object{"rootDisk": object{"serial": m.Drives()[0].Serial}})
+	m.awaitInstalled(1)
+}
+
 func smallDisksFail(m *subject) {
 	m.createFrom(m.imageOf(tenantOS), nil)
 	m.expectFailsAtOnce("disk-too-small")
