@@ -40,6 +40,8 @@ func (t *turn) noteErasing(attempt *Attempt, m AgentReport) {
 		// The percent starts again for a disk that has come late.
 		attempt.Agent.Erasing, attempt.Progress.Percent = len(m.Disks), 0
 		t.rememberDisks(cleanDisks(m.Disks))
+		// A BMC may learn of a drive some time after its host has.
+		t.Live.DrivesListed, t.Live.Eager = false, true
 		t.emitForOperator(Event{Kind: EventProgress, Message: "the agent is erasing " + countOfDisks(len(m.Disks))})
 	}
 	limit, progress, percent := t.env.ProvisioningDeadline, &t.StateProgress, m.clamped().Percent

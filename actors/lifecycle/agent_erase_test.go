@@ -132,6 +132,21 @@ func TestEveryDiskThatAHostHasShownIsAccountedFor(t *testing.T) {
 			s.erases(machineDisks...)
 			s.isClean()
 		}},
+		{"one that the BMC lists only during an operator's erase", func(s *scene) {
+			s.hiddenDrive = true
+			s.free()
+			s.do(Erase{Method: EraseAgent})
+			s.erasing(machineDisks[0])
+			s.pass(soon)
+			s.hiddenDrive = false
+			begun := s.agentReport(PhaseErasing, 0)
+			begun.Disks = machineDisks[:1]
+			s.do(begun)
+			s.pass(soon)
+			s.do(s.erasedReport(machineDisks[0]))
+			s.fails(ReleaseFailed, ReasonErase)
+			s.says(s.stored.Failure.Detail, "the BMC's drive second")
+		}},
 		{"a new disk does not stand in for it", func(s *scene) {
 			s.releasedToAgent()
 			replacement := machineDisks[1]

@@ -75,7 +75,8 @@ func cleanDrives(listed []driver.Drive) []driver.Drive {
 // drivesAreDue has a poll list the drives at moments when a tenant cannot have hidden one yet, or may have added one.
 func (t *turn) drivesAreDue() bool {
 	resting := t.State == Ready || t.State == AssignedReady
-	counted := t.env.ReleaseErase == EraseRedfish || t.env.ReleaseErase == EraseAgent
+	counted := t.env.ReleaseErase == EraseRedfish || t.env.ReleaseErase == EraseAgent ||
+		t.EraseAsked == EraseAgent
 	return counted && !t.Live.DrivesListed && !t.StateProgress.Sequence.running() &&
 		(resting || t.serving() && t.RunningAttempt().ServeValid)
 }
