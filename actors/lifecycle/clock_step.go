@@ -46,7 +46,7 @@ func (t *turn) moveTimers(by time.Duration) {
 	}
 	move(&progress.Deadline, &progress.HeldAt, &sequence.GracefulSince, &sequence.UnsettledSince, &sequence.DPUsSince,
 		&t.Manager.LastAt, &t.Manager.RetryAt, &t.PendingWrite.Expires, &t.PendingWrite.Until, &t.ShutdownAt,
-		&job.ActivityUnreadSince, &job.ChangedAt, &t.BMCRestart.Since, &t.BMCRestart.SentAt,
+		&job.ActivityUnreadSince, &job.ChangedAt, &job.CameOnAt, &t.BMCRestart.Since, &t.BMCRestart.SentAt,
 		&t.Erase.AskedAt, &t.Erase.ListedSince)
 	if attempt := t.RunningAttempt(); attempt != nil {
 		move(&attempt.ArmedAt, &attempt.LastServedAt, &attempt.QuietSince, &attempt.AwaitingSince,

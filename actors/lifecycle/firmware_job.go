@@ -54,6 +54,8 @@ type FirmwareJob struct {
 	ActivityUnreadSince time.Time `json:"activityUnreadSince,omitzero"`
 	// ChangedAt is when a task last ended, or a BMC came back from its restart.
 	ChangedAt time.Time `json:"changedAt,omitzero"`
+	// CameOnAt is when the host was last seen to come on, from which firmware may be written in POST.
+	CameOnAt time.Time `json:"cameOnAt,omitzero"`
 
 	// Activating it.
 

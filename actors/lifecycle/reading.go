@@ -118,6 +118,9 @@ func (t *turn) readSucceeded(reading driver.Reading) {
 		// Memory is empty after a restart, and then only the stored power shows that the host has come on.
 		if power == driver.On && (live.Seen != "" || t.Power != driver.On) {
 			live.CameOnAt = t.now
+			if t.State.updating() {
+				t.FirmwareJob.CameOnAt = t.now
+			}
 		}
 		live.Seen, live.Streak = power, 0
 	}

@@ -140,5 +140,5 @@ func (t *turn) postMayWriteUntil() time.Time {
 		t.BootProgress.Stage.InOS() || t.Power == driver.Off && t.PendingWrite.ID == 0 {
 		return time.Time{}
 	}
-	return latest(latest(t.StateSince, t.Live.CameOnAt), job.ChangedAt).Add(t.env.StepTimeout / 2)
+	return latest(latest(t.StateSince, job.CameOnAt), job.ChangedAt).Add(t.env.StepTimeout / 2)
 }

@@ -36,6 +36,15 @@ func TestAnUpdatedHostMustBoot(t *testing.T) {
 			s.restart(10 * time.Minute)
 			s.about(s.reach(HostReprovisioningPoweringOffHost), s.StepTimeout/2)
 		}},
+		{"and so has one that came on late, just before Reeve went down", func(s *scene) {
+			s.coldCyclesNeeded = 1
+			s.updating(UpdateHost, false)
+			s.reach(HostReprovisioningPowerDown)
+			s.spoil(driver.PowerOn, 1, writeFate{lands: 5 * time.Minute, replies: 5 * time.Minute})
+			s.await("power", func() bool { return s.stored.Power == driver.On })
+			s.restart(time.Second)
+			s.about(s.reach(HostReprovisioningPoweringOffHost), s.StepTimeout/2)
+		}},
 		{"one that stays in POST fails", func(s *scene) {
 			s.inPOST = true
 			updatingTo(s, "2")
