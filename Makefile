@@ -33,7 +33,7 @@ e2e: build ## Test the built binary, with virtual machines and several nodes
 	@scripts/setup.sh run test e2e
 	scripts/vm-assets.sh
 	@# The virtual machines take longest, so they start first.
-	go test -tags e2e -count=1 -p 2 -timeout 20m ./e2e/vm ./e2e/...
+	go test -tags e2e -count=1 -p 2 -timeout 30m ./e2e/vm ./e2e/...
 
 e2e-os: build ## Build a Debian 12 cloud image, install it on virtual machines and log in; needs root
 	@scripts/setup.sh run e2e e2e-os

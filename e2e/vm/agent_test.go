@@ -36,6 +36,7 @@ func startUsedServer(t *testing.T, kind firmware, hintedBus bus) *usedServer {
 	u := &usedServer{vm: newServer(t, kind), web: startMirror(t)}
 	// A BIOS has no boot entries, so only Reeve's script can send it to its second disk.
 	u.vm.networkFirst = kind == biosIPXE
+	u.vm.noRandomness = kind == biosIPXE
 	u.other, u.hinted = u.vm.addDisk(t, virtio, "other", usedDiskSize), u.vm.addDisk(t, hintedBus, "hinted", usedDiskSize)
 	u.used = readFile(t, asset("os.img"))
 	u.used += strings.Repeat(tenantsData, (usedDiskSize-len(u.used))/len(tenantsData))

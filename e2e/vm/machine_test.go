@@ -51,6 +51,8 @@ type machine struct {
 	firmware     firmware
 	networkFirst bool
 	memoryMiB    int
+	// noRandomness leaves the guest without a random number generator, as many a real server is.
+	noRandomness bool
 	// variables is the file in which UEFI keeps its boot entries. Without one it forgets them at each boot.
 	variables string
 	console   *transcript
@@ -121,8 +123,11 @@ func (m *machine) arguments(target string) []string {
 	}
 	args := []string{
 		"-accel", "tcg", "-machine", "q35", "-m", strconv.Itoa(m.memoryMiB), "-nodefaults", "-nographic",
-		"-serial", "stdio", "-no-reboot", "-boot", "reboot-timeout=1000", "-device", "virtio-rng-pci",
+		"-serial", "stdio", "-no-reboot", "-boot", "reboot-timeout=1000",
 		"-netdev", "tap,id=net,script=no,downscript=no,ifname=" + tap,
+	}
+	if !m.noRandomness {
+		args = append(args, "-device", "virtio-rng-pci")
 	}
 	for i, d := range m.disks {
 		args = append(args, "-drive", fmt.Sprintf("if=none,id=disk%d,format=raw,cache=unsafe,file=%s", i, d.file),

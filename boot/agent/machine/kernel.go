@@ -1,8 +1,10 @@
 package machine
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"time"
 
@@ -59,4 +61,13 @@ func freeMemory() int64 {
 	_ = unix.Sysinfo(&info) // It fails only for a bad pointer.
 	free := int64(info.Freeram) * int64(info.Unit)
 	return max(free/4, free-free/50-reserve)
+}
+
+// awaitRandomness has the kernel gather entropy on a machine with no generator of its own. Only a read that blocks
+// makes it do so, and the DHCP library's reads do not.
+func awaitRandomness(log *slog.Logger) {
+	if _, err := unix.Getrandom(make([]byte, 1), unix.GRND_NONBLOCK); err != nil {
+		log.Info("Waiting for the kernel to gather entropy")
+		_, _ = rand.Read(make([]byte, 1)) // It never fails.
+	}
 }

@@ -82,6 +82,7 @@ func work(line kernelLine, screen *console.Console) run.Ending {
 			log.Warn("The UEFI boot order cannot be changed", "error", err)
 		}
 	}
+	awaitRandomness(log)
 	stack := network.Linux{Server: line.server, Log: log}
 	network.Connect(ctx, stack, line.bootMAC, log)
 	return run.Job(ctx, run.Machine{
