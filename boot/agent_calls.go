@@ -1,6 +1,7 @@
 package boot
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -19,6 +20,8 @@ import (
 const (
 	// smallAgentBody holds any heartbeat, and is what a caller may send before its token has been looked at.
 	smallAgentBody = 4 << 10
+	// maxAgentValues is above what the longest list of erasures has. Each may take a few hundred bytes once it is read.
+	maxAgentValues = 32 * protocol.MaxDisks
 	maxRunBytes    = 64
 )
 
@@ -60,18 +63,20 @@ func tokenOf(c *gin.Context) spec.Secret { return spec.Secret(c.Param("token")) 
 func readAgentBody[Body protocol.Hello | protocol.Report](h *handler, c *gin.Context, body *Body) bool {
 	r := c.Request
 	if r.ContentLength < 0 || r.ContentLength > smallAgentBody {
-		// Anyone can reach this listener, so only a token earns the memory for a large body.
-		if _, err := h.Fleet.Seed(r.Context(), c.Param("host"), tokenOf(c)); err != nil {
+		done, err := h.admitLargeBody(c)
+		if err != nil {
 			sendFleetError(c, err)
 			return false
 		}
+		defer done()
 	}
 	_ = http.NewResponseController(c.Writer).SetReadDeadline(time.Now().Add(bodyTimeout))
 	text, err := io.ReadAll(http.MaxBytesReader(c.Writer, r.Body, protocol.MaxBodyBytes))
 	var head versioned
 	switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {
-	case tooLarge:
-		refuse(c, http.StatusRequestEntityTooLarge, fmt.Sprintf("the body may have %d bytes", protocol.MaxBodyBytes))
+	case tooLarge || bytes.Count(text, []byte(",")) > maxAgentValues:
+		refuse(c, http.StatusRequestEntityTooLarge,
+			fmt.Sprintf("the body may have %d bytes and %d values", protocol.MaxBodyBytes, maxAgentValues))
 	case err != nil:
 		refuse(c, http.StatusRequestTimeout, "the body did not arrive; try again")
 	case json.Unmarshal(text, &head) == nil && head.Version != protocol.Version:
@@ -82,6 +87,22 @@ func readAgentBody[Body protocol.Hello | protocol.Report](h *handler, c *gin.Con
 		return true
 	}
 	return false
+}
+
+// admitLargeBody takes a token, since anyone can reach this listener. It charges the attempt's share of the seed
+// route, since a tenant has a token too. Unless it fails, call done once the body is read.
+func (h *handler) admitLargeBody(c *gin.Context) (done func(), err error) {
+	ctx, cancel := context.WithTimeout(c.Request.Context(), seedTimeout)
+	defer cancel()
+	charge, err := h.seeds.pacer.admit(ctx, attemptKey{host: c.Param("host"), token: tokenOf(c)})
+	if err != nil {
+		return nil, err
+	}
+	if _, err := h.Fleet.Seed(ctx, c.Param("host"), tokenOf(c)); err != nil {
+		charge(0)
+		return nil, err
+	}
+	return func() { charge(seedCost(protocol.MaxBodyBytes)) }, nil
 }
 
 func checkAgentLimits(c *gin.Context, run string, disks int) bool {
@@ -104,6 +125,8 @@ func (h *handler) tellActor(c *gin.Context, message lifecycle.Message) (lifecycl
 	switch {
 	case err != nil:
 		sendFleetError(c, err)
+	case answer.Stop != "" && answer.Restart:
+		refuse(c, http.StatusConflict, answer.Stop)
 	case answer.Stop != "":
 		refuse(c, http.StatusForbidden, answer.Stop)
 	default:

@@ -121,6 +121,8 @@ func TestReportsAreAnswered(t *testing.T) {
 		{fakeFleet{}, report, http.StatusOK},
 		{fakeFleet{err: &spec.RequestError{Code: spec.CodeWrongState}}, report, http.StatusConflict},
 		{fakeFleet{err: &spec.RequestError{Code: spec.CodeStaleToken}}, report, http.StatusForbidden},
+		{fakeFleet{agent: lifecycle.AgentAnswer{Stop: "ended", Restart: true}}, report, http.StatusConflict},
+		{fakeFleet{}, `{"erasures": [{}` + strings.Repeat(",{}", 80_000) + "]}", http.StatusRequestEntityTooLarge},
 		{fakeFleet{}, "<html>", http.StatusBadRequest},
 		{fakeFleet{}, `{"version": 1}`, http.StatusBadRequest},
 		{fakeFleet{}, `{"version": 1, "run": "r", "disks": [{}` + strings.Repeat(",{}", protocol.MaxDisks) + "]}",
@@ -133,6 +135,19 @@ func TestReportsAreAnswered(t *testing.T) {
 	}
 	held := &fakeFleet{agent: lifecycle.AgentAnswer{Hold: true}}
 	want(t, ask(Options{Fleet: held}, http.MethodPost, reportPath, report), http.StatusOK, `{"hold":true}`)
+}
+
+func TestTheLongestReportIsTaken(t *testing.T) {
+	disk := protocol.Disk{
+		Name: "sdaa", Path: "pci-0000:00:17.0-sas-phy12-lun-0", Serial: "ZL2ABCDE0000C1234567", WWN: "5000c500a1b2c3d4",
+		Model: "ST20000NM007D-3DJ103", Bytes: 20e12, SectorSize: 512, Rotational: true, Removable: true,
+	}
+	erasure := protocol.Erasure{Disk: disk, Method: protocol.Overwrite, Marks: 256, Note: strings.Repeat("a reason, ", 8)}
+	body, _ := json.Marshal(protocol.Report{
+		Version: 1, Run: "r", Phase: protocol.Erased, Disks: slices.Repeat([]protocol.Disk{disk}, protocol.MaxDisks),
+		Erasures: slices.Repeat([]protocol.Erasure{erasure}, protocol.MaxDisks),
+	})
+	want(t, ask(Options{Fleet: &fakeFleet{}}, http.MethodPost, reportPath, string(body)), http.StatusOK, "{}")
 }
 
 func TestALargeBodyIsReadOnlyForAToken(t *testing.T) {

@@ -37,6 +37,8 @@ func (a *Attempt) awaitsAgent() bool { return a.bootsAgent() && !a.Installed }
 type AgentAnswer struct {
 	// Stop is why the agent must do nothing; it is empty if the job stands.
 	Stop string
+	// Restart has a stopped agent restart the machine, into whatever its disk holds.
+	Restart bool
 	// Hold keeps the agent from the step that it has announced.
 	Hold bool
 	// Task answers a hello.
@@ -77,10 +79,10 @@ func (m AgentHello) apply(t *turn) *spec.RequestError {
 	if err != nil {
 		return err
 	}
-	if err := t.checkJobStands(attempt); err != nil {
-		return err
-	}
 	switch {
+	case !t.jobStands(attempt):
+		t.dismissAgent(jobHasEnded)
+		return nil
 	case m.OtherProtocol:
 		t.stopAgent(ReasonAgentVersion,
 			"the agent's boot files are those of another version of Reeve; an operator must run: reeve agent build")
@@ -88,13 +90,14 @@ func (m AgentHello) apply(t *turn) *spec.RequestError {
 	case !slices.ContainsFunc(m.MACs, func(mac spec.MAC) bool { return slices.Contains(t.Spec.MACs, mac) }):
 		t.stopAgent(ReasonWrongMachine, "the agent runs on a machine that has none of the host's MACs, so no disk was touched")
 		return nil
-	case attempt.Agent.Run != "" && attempt.Progress.Phase != PhasePreparing, attempt.Reports > 0:
+	case attempt.Agent.Run != "" && (attempt.Agent.Run != m.Run || attempt.Progress.Phase != PhasePreparing),
+		attempt.Reports > 0:
 		return wrongState("the job has already been begun in this serve")
 	}
 	t.hearAgent(attempt, Progress{Phase: PhasePreparing})
-	t.rememberDisks(cleanDisks(m.Disks))
-	t.seenAt(m.Source)
-	if attempt.Agent.Run != m.Run {
+	if attempt.Agent.Run == "" {
+		t.rememberDisks(cleanDisks(m.Disks))
+		t.seenAt(m.Source)
 		attempt.Agent.Run, attempt.Progress = m.Run, Progress{Phase: PhasePreparing}
 		t.emitForTenant(Event{
 			Kind: EventProgress, Message: fmt.Sprintf("the agent is running, and sees %s", countOfDisks(len(m.Disks))),
@@ -131,21 +134,22 @@ func (t *turn) agentsAttempt(token spec.Secret) (*Attempt, *spec.RequestError) {
 	return nil, &spec.RequestError{Code: spec.CodeStaleToken, Message: "this attempt has not booted the agent"}
 }
 
-// checkJobStands refuses with the code of a wrong state where the agent should restart the machine, and with that of
-// a stale token where it should stay as it is.
-func (t *turn) checkJobStands(attempt *Attempt) *spec.RequestError {
-	switch {
-	case attempt == t.RunningAttempt() && t.serving():
-		return nil
-	case t.State == AssignedReady && t.Lock == nil:
-		return wrongState("the instance is Ready")
-	}
-	// A host that Reeve is restarting needs no help with that.
-	return &spec.RequestError{Code: spec.CodeStaleToken, Message: "the attempt is not waiting for the agent"}
+const jobHasEnded = "the attempt is not waiting for the agent"
+
+func (t *turn) jobStands(attempt *Attempt) bool { return attempt == t.RunningAttempt() && t.serving() }
+
+// dismissAgent ends the agent's work. An instance gets back whatever its disk still holds. A host that was to be
+// erased must not start its old OS, and one that Reeve is restarting needs no help with that.
+func (t *turn) dismissAgent(why string) {
+	t.agent = AgentAnswer{Stop: why, Restart: t.Lock == nil && t.instanceIsAtRest()}
+}
+
+func (h *Host) instanceIsAtRest() bool {
+	return h.State == AssignedReady || h.State == Failed && h.HasInstance()
 }
 
 // stopAgent fails the attempt at once.
 func (t *turn) stopAgent(reason Reason, message string) {
-	t.agent.Stop = message
 	t.carryOut(t.failAttempt(reason, message, ""))
+	t.dismissAgent(message)
 }

@@ -3,7 +3,6 @@ package lifecycle
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"example.com/reeve/actors/spec"
@@ -33,20 +32,26 @@ func (e Erasure) describe() string {
 	return text
 }
 
-// noteErasing gives an erase its whole time again for as long as it advances, since a large disk can take days.
-// Each extension needs a higher percent than the last, or a further disk, so they end.
+// erasePatience is how many provisioning deadlines an erase may stand at one percent, at the least. On a large disk
+// a percent can take more than an hour.
+const erasePatience = 3
+
+// noteErasing moves the deadline for as long as the erase advances, since a large disk can take days. Each move needs
+// a higher percent than the last, or a further disk, so they end.
 func (t *turn) noteErasing(attempt *Attempt, m AgentReport) {
+	limit, progress, percent := t.env.ProvisioningDeadline, &t.StateProgress, m.clamped().Percent
+	advanced := percent > attempt.Progress.Percent
 	if len(m.Disks) > attempt.Agent.Erasing {
 		// The percent starts again for a disk that has come late.
-		attempt.Agent.Erasing, attempt.Progress.Percent = len(m.Disks), 0
+		advanced, attempt.Agent.Erasing, attempt.Progress.Percent = true, len(m.Disks), 0
 		t.rememberDisks(cleanDisks(m.Disks))
 		// A BMC may learn of a drive some time after its host has.
 		t.Live.DrivesListed, t.Live.Eager = false, true
 		t.emitForOperator(Event{Kind: EventProgress, Message: "the agent is erasing " + countOfDisks(len(m.Disks))})
 	}
-	limit, progress, percent := t.env.ProvisioningDeadline, &t.StateProgress, m.clamped().Percent
-	if percent > attempt.Progress.Percent && progress.HeldAt.IsZero() && progress.Deadline.Sub(t.now) < limit/2 {
-		attempt.Progress.Percent, progress.Deadline = percent, t.now.Add(limit)
+	if advanced && progress.HeldAt.IsZero() && progress.Deadline.Sub(t.now) < erasePatience*limit {
+		attempt.Progress.Percent = percent
+		progress.Deadline, progress.DeadlineExtended = t.now.Add((erasePatience+1)*limit), false
 	}
 }
 
@@ -62,11 +67,11 @@ func (t *turn) judgeErase(m AgentReport) decision {
 			failed = append(failed, erasure.describe())
 		}
 	}
-	t.rememberDisks(listed)
 	for _, skipped := range disksBeside(cleanDisks(m.Disks), listed) {
-		failed = append(failed, Erasure{Disk: skipped}.describe())
+		listed, failed = append(listed, skipped), append(failed, Erasure{Disk: skipped}.describe())
 	}
-	t.accountForAgentsErase(slices.Concat(listed, disksBeside(cleanDisks(m.Disks), listed)))
+	t.rememberDisks(listed)
+	t.accountForAgentsErase(listed)
 	account := strings.Join(lines, "; ")
 	var why string
 	switch {

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	. "example.com/reeve/actors/lifecycle"
-	"example.com/reeve/actors/spec"
 )
 
 // releasedToAgent deletes an instance whose host has shown both of its disks to the agent and to the BMC.
@@ -78,21 +77,32 @@ func TestTheAgentErases(t *testing.T) {
 			for minute := range 30 * 60 {
 				s.stays(ReleasingErasing, time.Minute)
 				s.turns = 0
-				s.do(s.agentReport(PhaseErasing, minute/20))
+				s.do(s.agentReport(PhaseErasing, minute/150))
 				equal(s, s.stored.OverdueAt(&s.Settings).After(s.now()), true)
 			}
 			late := s.agentReport(PhaseErasing, 0)
-			late.Disks = machineDisks
-			for minute := range 2 * 60 {
+			late.Disks = append(machineDisks[:2:2], Disk{Serial: "LATE"})
+			for minute := range 6 * 60 {
 				s.stays(ReleasingErasing, time.Minute)
-				late.Percent = minute / 10
+				late.Percent = minute / 60
 				s.do(late)
 			}
 			for s.stored.State == ReleasingErasing {
+				s.turns = 0
 				s.do(late)
 				s.pass(time.Minute)
 			}
 			s.fails(ReleaseFailed, ReasonDeadline)
+		}},
+		{"through any number of Reeve's outages", func(s *scene) {
+			s.releasedToAgent()
+			s.erasing(machineDisks...)
+			for percent := 1; percent <= 3; percent++ {
+				s.restart(5 * time.Hour)
+				s.pass(soon)
+				s.do(s.agentReport(PhaseErasing, percent))
+				s.is(ReleasingErasing)
+			}
 		}},
 		{"nothing in the pause after a restore, nor once the release is cancelled", func(s *scene) {
 			s.releasedToAgent()
@@ -103,7 +113,7 @@ func TestTheAgentErases(t *testing.T) {
 			s.isHeldAt(PhaseErasing)
 			s.do(CancelRelease{})
 			s.setPaused(false)
-			s.refuses(s.agentReport(PhaseErasing, 0), spec.CodeStaleToken)
+			s.isDismissed(s.agentReport(PhaseErasing, 0), false)
 		}},
 	})
 }
@@ -136,7 +146,9 @@ func TestEveryDiskThatAHostHasShownIsAccountedFor(t *testing.T) {
 			s.hiddenDrive = true
 			s.free()
 			s.do(Erase{Method: EraseAgent})
-			s.erasing(machineDisks[0])
+			s.reach(ReleasingErasing)
+			s.boots(RunScript)
+			s.greets(machineDisks[0])
 			s.pass(soon)
 			s.hiddenDrive = false
 			begun := s.agentReport(PhaseErasing, 0)
@@ -182,6 +194,28 @@ func TestEveryDiskThatAHostHasShownIsAccountedFor(t *testing.T) {
 			s.do(s.delete())
 			s.erases(volume)
 			s.isClean()
+		}},
+		{"but no word on one release covers the next, where nothing stands for the drive", func(s *scene) {
+			s.ReleaseErase = EraseAgent
+			for _, word := range []Message{MarkClean{}, AcceptHardware{}, MarkClean{}} {
+				s.running()
+				s.pass(2 * s.PowerPollInterval)
+				s.do(s.delete())
+				s.erases(machineDisks[0])
+				s.isNotClean("the BMC's drive second")
+				s.do(word)
+				s.do(MarkClean{})
+				s.do(Recover{})
+				s.isClean()
+			}
+		}},
+		{"a serial that is cut short stands for one drive", func(s *scene) {
+			s.ReleaseErase, s.driveSerials = EraseAgent, "PHLJ912100"
+			s.running()
+			s.pass(2 * s.PowerPollInterval)
+			s.do(s.delete())
+			s.erases(Disk{Serial: "PHLJ9121"})
+			s.isNotClean("does not see the BMC's drive second")
 		}},
 		{"drives count by number where the agent has no serials", func(s *scene) {
 			s.ReleaseErase = EraseAgent

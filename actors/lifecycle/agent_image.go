@@ -7,7 +7,7 @@ import (
 	"example.com/reeve/actors/driver"
 )
 
-// RootDiskState is how far an attempt's image is on its disk. It is empty while the disk has not been touched.
+// RootDiskState is how far an attempt's image is on its disk. It is empty while Reeve knows nothing of that.
 type RootDiskState string
 
 // The states of a root disk.
@@ -28,10 +28,19 @@ const (
 func (s *InstanceSpec) imageOfAttempt() *Image { return cmp.Or(s.ArmedImage, s.Image) }
 
 func (t *turn) beginWriting(root Disk) {
-	t.Instance.Attempt.Agent.RootDisk, t.Instance.BIOSDrive = RootDiskOverwritten, 0
+	t.Instance.Attempt.Agent.RootDisk = RootDiskOverwritten
+	t.Instance.BIOSDrive, t.Instance.HostKeys = 0, nil
 	t.rememberRootDisk(root)
 	t.emitForTenant(Event{Kind: EventProgress, Message: fmt.Sprintf("the agent is writing image %s to %s",
 		t.Instance.Spec.imageOfAttempt().Name, root.describe())})
+}
+
+// doubtHalfWrittenDisk is for when somebody may have put an OS there without Reeve's knowing: a tenant in a rescue,
+// or the agent after the backup that the database has been restored from.
+func (i *Instance) doubtHalfWrittenDisk() {
+	if i.Attempt.Agent.RootDisk == RootDiskOverwritten {
+		i.Attempt.Agent.RootDisk = ""
+	}
 }
 
 // imageInstalled keeps the agent's warnings as the attempt's error, to be shown if the OS never comes up.

@@ -25,6 +25,11 @@ func TestAnImageIsReadyOnlyOnceItIsOnTheDisk(t *testing.T) {
 			s.do(Signal{What: SignalPhoneHome, Token: s.token, HostKeys: HostKeys{"ssh-ed25519 B"}})
 			alike(s, s.stored.Instance.HostKeys.List(), []string{"ssh-ed25519 A"})
 			s.do(s.reinstall())
+			s.reach(AssignedWaitingForProvisioningComplete)
+			s.boots(RunScript)
+			s.greets(machineDisks...)
+			equal(s, len(s.stored.Instance.HostKeys.List()), 1)
+			s.reports(PhaseWriting)
 			equal(s, s.stored.Instance.HostKeys, nil)
 		}},
 		{"no call and no tenant can vouch for a half-written disk", func(s *scene) {
@@ -38,9 +43,27 @@ func TestAnImageIsReadyOnlyOnceItIsOnTheDisk(t *testing.T) {
 		}},
 		{"nor for one whose first sectors could not be written", func(s *scene) {
 			s.writingImage("")
-			s.reports(PhaseFinishing, PhaseFailed)
+			s.reports(PhaseFinishing)
+			s.do(s.failure(AgentFailure{}))
 			s.is(Failed)
 			s.refuses(Accept{InstanceID: s.id()}, spec.CodeWrongState)
+		}},
+		{"nor after another attempt that has left it so, until a rescue may have mended it", func(s *scene) {
+			s.writingImage("")
+			s.do(s.reinstall())
+			s.do(Abort{})
+			s.refuses(Accept{InstanceID: s.id()}, spec.CodeWrongState)
+			s.rescued()
+			s.do(s.unrescue())
+			s.reach(Failed)
+			s.do(Accept{InstanceID: s.id()})
+		}},
+		{"a restored database may be behind the disk, also after its pause", func(s *scene) {
+			s.writingImage("")
+			s.pauseAsRestored()
+			s.do(Abort{})
+			s.setPaused(false)
+			s.do(Accept{InstanceID: s.id()})
 		}},
 		{"a phone-home counts although the agent's last report was lost", func(s *scene) {
 			s.writingImage("")
@@ -84,24 +107,29 @@ func TestAnImageIsReadyOnlyOnceItIsOnTheDisk(t *testing.T) {
 }
 
 func TestTheAgentFails(t *testing.T) {
-	failure := func(s *scene, failure AgentFailure) Message {
-		report := s.agentReport(PhaseFailed, 0)
-		report.Failure = failure
-		return report
-	}
 	play(t, []scenario{
 		{"at once and in its own words, if no retry can help", func(s *scene) {
 			s.writingImage("")
-			s.do(failure(s, AgentFailure{Reason: "wrong-digest", Message: "bad\x1b[2J " + string(s.token), Log: "the log"}))
+			s.do(s.failure(AgentFailure{Reason: "wrong-digest", Message: "bad\x1b[2J " + string(s.token), Log: "the log"}))
 			equal(s, s.fails(ProvisioningFailed, "wrong-digest"), 0)
 			equal(s, s.stored.Failure.Message, "bad [2J [redacted]")
 			equal(s, s.lastEvent(EventFailureReported).Log, "the log")
+		}},
+		{"and restarts into the old OS, once no lock is in the way", func(s *scene) {
+			s.imageServed("")
+			s.greets(machineDisks...)
+			s.do(Lock{Reason: "smoke"})
+			s.isHeldAt(PhaseFailed)
+			s.isHeldAt(PhaseFailed)
+			s.do(Unlock{})
+			s.isDismissed(s.failure(AgentFailure{}), true)
+			s.boots(GoToDisk)
 		}},
 		{"with its own cause once the budget is spent", func(s *scene) {
 			s.imageServed("")
 			for serve := 1; ; serve++ {
 				s.greets(machineDisks...)
-				s.do(failure(s, AgentFailure{Reason: "download-cut", Message: "cut", Retryable: true}))
+				s.do(s.failure(AgentFailure{Reason: "download-cut", Message: "cut", Retryable: true}))
 				if serve == s.MaxServes {
 					break
 				}
@@ -112,7 +140,7 @@ func TestTheAgentFails(t *testing.T) {
 		}},
 		{"with no reason that metrics do not know", func(s *scene) {
 			s.writingImage("")
-			s.do(failure(s, AgentFailure{Reason: "anything"}))
+			s.do(s.failure(AgentFailure{Reason: "anything"}))
 			s.fails(ProvisioningFailed, ReasonAgentError)
 		}},
 		{"on another machine", func(s *scene) {
@@ -140,7 +168,7 @@ func TestTheAgentFails(t *testing.T) {
 			s.about(s.await("a void serve", func() bool { return s.count(EventServeVoid) == 1 }), 2*time.Minute)
 			s.says(s.stored.InstanceProblem(), "silent in its phase writing")
 			s.about(s.reach(AssignedWaitingForRebootToReady), s.BootTimeout)
-			s.refuses(s.agentReport(PhaseFinishing, 0), spec.CodeStaleToken)
+			s.isDismissed(s.agentReport(PhaseFinishing, 0), false)
 		}},
 		{"not if it is heard again", func(s *scene) {
 			s.writingImage("")
@@ -188,13 +216,21 @@ func TestTheAgentAsksBeforeItWrites(t *testing.T) {
 			for _, end := range []func() Message{s.delete, s.reinstall, func() Message { return Abort{} }} {
 				s.writingImage("")
 				s.do(end())
-				s.refuses(s.agentReport(PhaseFinishing, 0), spec.CodeStaleToken)
+				s.isDismissed(s.agentReport(PhaseFinishing, 0), s.stored.State == Failed)
 				s.do(s.delete())
 				s.reach(Ready)
 			}
 		}},
 		{"the agent of an earlier serve has no say", func(s *scene) {
-			s.writingImage("")
+			s.imageServed("")
+			s.greets(machineDisks[0])
+			commits := s.commits
+			s.greets(machineDisks...)
+			another := s.hello(machineDisks...)
+			another.Run = "run-2"
+			s.refuses(another, spec.CodeWrongState)
+			equal(s, s.commits, commits)
+			s.reports(PhaseWriting)
 			s.refuses(s.hello(), spec.CodeWrongState)
 			s.boots(RunScript)
 			s.refuses(s.agentReport(PhaseFinishing, 0), spec.CodeWrongState)
@@ -231,6 +267,14 @@ func TestChangingAnImage(t *testing.T) {
 			s.do(MarkClean{})
 			s.imageServed("")
 			equal(s, s.greets(machineDisks...).LastImageErased, true)
+		}},
+		{"knows the last disk after the host's board has been replaced", func(s *scene) {
+			s.runningImage()
+			s.serial = "other"
+			s.pass(2 * s.PowerPollInterval)
+			s.do(AcceptHardware{})
+			s.do(s.reinstall())
+			equal(s, *nextTask(s).LastDisk, machineDisks[1])
 		}},
 		{"in place of a script brings the completion of images", func(s *scene) {
 			s.served(CompletionQuiet)

@@ -72,12 +72,13 @@ func (m AgentReport) apply(t *turn) *spec.RequestError {
 	stored, ownRun := attempt.Progress.Phase, m.Run != "" && m.Run == attempt.Agent.Run
 	// The agent's restart is Reeve's doing, so it waits for a lock to be lifted.
 	t.agent.Hold = m.Phase.needsPermission() && t.held() || m.Phase.endsRun() && t.Lock != nil
-	if ownRun && stored.endsRun() && m.Phase == stored {
+	switch repeated := ownRun && stored.endsRun() && m.Phase == stored; {
+	case repeated && (stored != PhaseFailed || t.jobStands(attempt)):
 		t.Live.Report = &LiveReport{At: t.now, Progress: attempt.Progress}
 		return nil
-	}
-	if err := t.checkJobStands(attempt); err != nil {
-		return err
+	case !t.jobStands(attempt):
+		t.dismissReporter()
+		return nil
 	}
 	phases := attempt.Agent.Job.phases()
 	switch step := slices.Index(phases, m.Phase) - slices.Index(phases, stored); {
@@ -106,12 +107,21 @@ func (m AgentReport) apply(t *turn) *spec.RequestError {
 	return nil
 }
 
+// dismissReporter keeps an agent that is to restart the machine waiting for as long as the host is locked.
+func (t *turn) dismissReporter() {
+	if t.Lock != nil && t.instanceIsAtRest() {
+		t.agent = AgentAnswer{Hold: true}
+		return
+	}
+	t.dismissAgent(jobHasEnded)
+}
+
 func (t *turn) beginAgentPhase(attempt *Attempt, m AgentReport) {
-	t.rememberDisks(cleanDisks(m.Disks))
 	switch m.Phase {
 	case PhaseDownloading:
 		t.emitForTenant(Event{Kind: EventProgress, Message: "the agent is downloading the image"})
 	case PhaseWriting:
+		t.rememberDisks(cleanDisks(m.Disks))
 		t.beginWriting(m.RootDisk.clean())
 	case PhaseFinishing:
 		attempt.Agent.RootDisk = RootDiskWritten
@@ -143,6 +153,7 @@ func (t *turn) agentFailed(attempt *Attempt, failure AgentFailure) {
 		reason = ReasonAgentError
 	}
 	t.carryOut(t.failAttempt(reason, message, ""))
+	t.dismissReporter()
 }
 
 // The reasons of an agent's failures that the rules give themselves.

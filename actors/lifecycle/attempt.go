@@ -200,7 +200,9 @@ func (t *turn) restartAttempt(why string) decision {
 	t.emitForTenant(Event{Kind: EventRestarted,
 		Message: fmt.Sprintf("%s; starting it %s (%d of %d)", t.withProgress(why), where, attempt.Restarts, maxRestarts)})
 	restarting, _ := t.purpose().states()
-	return goTo(restarting).keepingDeadline().running(restart(device, false))
+	// A machine that has not come for its rescue may have booted its own OS.
+	graceful := t.State.rescuing() && t.mayRunTenantsOS()
+	return goTo(restarting).keepingDeadline().running(restart(device, graceful))
 }
 
 func (t *turn) deadlineMessage() string {

@@ -178,14 +178,15 @@ func (AcceptHardware) apply(t *turn) *spec.RequestError {
 	before := t.Status
 	if t.Hardware.Of(spec.HostTarget).NewSerial != "" {
 		t.leaveData(t.ownSerialKeys())
-		t.Drives, t.Disks = nil, nil
+		t.Drives = nil
+		t.forgetDisks()
 	}
 	// The doubts of a system that has been replaced are not those of the new one.
 	t.acceptChange("serial", func(known Identity) (Identity, string) {
 		return Identity{System: driver.System{Serial: known.NewSerial, Pin: known.Pin}}, known.NewSerial
 	})
 	t.acceptDoubts()
-	t.forgetMissingDrives()
+	t.acceptMissingDrives()
 	t.noteLimits()
 	if t.Hardware == before.Hardware && t.Drives == before.Drives && t.Disks == before.Disks {
 		return wrongState("no BMC of this host has shown a new serial, and none is in doubt")

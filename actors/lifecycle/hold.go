@@ -28,6 +28,9 @@ func (t *turn) awaitsUpgrade() bool {
 func (t *turn) hold() decision {
 	t.stopClock()
 	t.BMCRestart.Since = time.Time{}
+	if !t.env.RestoredAt.IsZero() {
+		t.Instance.doubtHalfWrittenDisk()
+	}
 	if t.Lock.passesPause(t.env) {
 		return t.keepLocked()
 	}

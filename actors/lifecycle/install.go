@@ -21,12 +21,16 @@ func (t *turn) beginInstall() decision {
 	osRunning := t.mayRunTenantsOS()
 	instance.Evidence, instance.EvidenceWithdrawn, instance.Problem = "", false, ""
 	t.clearDoubtOfInstall()
-	instance.HostKeys, instance.Spec = nil, instance.Spec.withoutArmedImage()
+	instance.Spec = instance.Spec.withoutArmedImage()
+	overwritten := instance.Attempt.Agent.RootDisk == RootDiskOverwritten
 	instance.Attempt = Attempt{Number: number, Completion: instance.Spec.Completion, Armed: instance.Spec.installs()}
 	if instance.Spec.Image != nil {
 		instance.Attempt.Agent.Job = ImageJob
+		if overwritten {
+			instance.Attempt.Agent.RootDisk = RootDiskOverwritten
+		}
 	} else {
-		instance.BIOSDrive = 0
+		instance.BIOSDrive, instance.HostKeys = 0, nil
 	}
 	if t.State == Ready {
 		t.setPowerAfterWorkflow(spec.DesiredOn)

@@ -20,6 +20,8 @@ type Instance struct {
 	EvidenceWithdrawn bool `json:"evidenceWithdrawn,omitzero"`
 
 	LastSeenAddress netip.Addr `json:"lastSeenAddress,omitzero"`
+	// AddressBeforeRescue is the LastSeenAddress that the end of a rescue brings back.
+	AddressBeforeRescue netip.Addr `json:"addressBeforeRescue,omitzero"`
 	// HostKeys are those that the installed OS posted when it phoned home.
 	HostKeys *HostKeys `json:"hostKeys,omitzero"`
 	// BIOSDrive is the number of the disk that has the image, unless the BIOS would boot that one by itself.

@@ -10,7 +10,7 @@ import (
 )
 
 // maxKnownDisks bounds what a host remembers. An erase must still cover every disk that the agent sees.
-const maxKnownDisks = 512
+const maxKnownDisks = 320
 
 // Disk is a disk as the agent sees it. The BMC's view of one is a drive.
 type Disk struct {
@@ -45,9 +45,9 @@ type KnownDisks []KnownDisk
 func (k *KnownDisks) List() []KnownDisk { return itemsOf(k) }
 
 func (d Disk) clean() Disk {
-	for _, text := range []*string{&d.Name, &d.Path, &d.Serial, &d.WWN, &d.Model} {
-		*text = spec.Printable(*text, spec.MaxLabelValueLength)
-	}
+	const short, long = 64, MaxDiskHintBytes
+	d.Name, d.WWN, d.Model = spec.Printable(d.Name, short), spec.Printable(d.WWN, short), spec.Printable(d.Model, short)
+	d.Path, d.Serial = spec.Printable(d.Path, long), spec.Printable(d.Serial, long)
 	return d
 }
 
@@ -150,6 +150,13 @@ func (t *turn) rememberRootDisk(root Disk) {
 		known[i].HasImage, known[i].ImageErased = i == pair, false
 	}
 	t.Disks = replaced(t.Disks, known)
+}
+
+// forgetDisks follows a change of machine. A tenant's disks may have moved with it, so its root disk is kept.
+func (t *turn) forgetDisks() {
+	t.Disks = replaced(t.Disks, slices.DeleteFunc(slices.Clone(t.Disks.List()), func(k KnownDisk) bool {
+		return !k.HasImage || !t.HasInstance()
+	}))
 }
 
 // forgetData follows an erase, or an operator's word that the disks are clean.

@@ -17,61 +17,39 @@ type Reach string
 const (
 	// NotReached is a disk that the last erase had no match for.
 	NotReached Reach = "not-reached"
-	// Excused is one of those that an operator has accepted, and that no longer fails such an erase.
+	// MaybeReached is the same, where the erase had a disk that may stand for it, as a volume does for its drives.
+	MaybeReached Reach = "maybe-reached"
+	// Excused is one of the latter that an operator has accepted. It passes for as long as erases have such a disk.
 	Excused Reach = "excused"
 )
 
-func (r Reach) after(reached bool) Reach {
-	switch {
-	case r == Excused:
-		return Excused
-	case reached:
+func (r Reach) failsErase() bool { return r == NotReached || r == MaybeReached }
+
+// withoutFailure is what remains once the erase that failed is no longer the last.
+func (r Reach) withoutFailure() Reach {
+	if r.failsErase() {
 		return ""
 	}
-	return NotReached
+	return r
 }
 
-// sameSerial allows for the BMCs and controllers that cut a long serial short.
-func sameSerial(a, b string) bool {
-	const shortestCut = 8
-	n := min(len(a), len(b))
-	return n > 0 && strings.EqualFold(a[:n], b[:n]) && (len(a) == len(b) || n >= shortestCut)
-}
-
-// reachedBySerial says of each wanted serial whether it is among the erased ones. Where either side has no serial,
-// only their numbers can be compared.
-func reachedBySerial(wanted, erased []string) []bool {
-	reached := make([]bool, len(wanted))
-	among := func(serials []string) func(string) bool {
-		return func(serial string) bool {
-			return slices.ContainsFunc(serials, func(other string) bool { return sameSerial(serial, other) })
-		}
+func (r Reach) after(reached, mayBeCovered bool) Reach {
+	switch {
+	case reached:
+		return ""
+	case !mayBeCovered:
+		return NotReached
+	case r == Excused:
+		return Excused
 	}
-	spare := slices.DeleteFunc(slices.Clone(erased), among(wanted))
-	// The namespaces of one drive stand in for one.
-	slices.Sort(spare)
-	spare = slices.CompactFunc(spare, sameSerial)
-	for i, serial := range wanted {
-		if serial == "" {
-			continue
-		}
-		if reached[i] = among(erased)(serial); !reached[i] && len(spare) > 0 && spare[0] == "" {
-			reached[i], spare = true, spare[1:]
-		}
-	}
-	for i, serial := range wanted {
-		if serial == "" && len(spare) > 0 {
-			reached[i], spare = true, spare[1:]
-		}
-	}
-	return reached
+	return MaybeReached
 }
 
 // accountForAgentsErase marks what the host has ever shown, and is not among the disks that the agent has had.
 func (t *turn) accountForAgentsErase(had []Disk) {
 	disks := slices.Clone(t.Disks.List())
 	for i, pair := range pairDisks(t.Disks.disks(), had) {
-		disks[i].Missing, disks[i].ForBMC = pair < 0, disks[i].ForBMC.after(true)
+		disks[i].Missing, disks[i].ForBMC = pair < 0, disks[i].ForBMC.withoutFailure()
 	}
 	var wanted, erased []string
 	drives := slices.Clone(t.Drives.list())
@@ -83,8 +61,9 @@ func (t *turn) accountForAgentsErase(had []Disk) {
 			erased = append(erased, disk.Serial)
 		}
 	}
-	for i, reached := range reachedBySerial(wanted, erased) {
-		drives[i].Missing, drives[i].ForAgent = false, drives[i].ForAgent.after(reached)
+	reached, unexplained := matchSerials(wanted, erased)
+	for i := range drives {
+		drives[i].Missing, drives[i].ForAgent = false, drives[i].ForAgent.after(reached[i], unexplained)
 	}
 	t.Disks, t.Drives = replaced(t.Disks, disks), t.Drives.with(drives, false)
 	t.noteLimits()
@@ -94,7 +73,7 @@ func (t *turn) accountForAgentsErase(had []Disk) {
 func (h *Host) accountForBMCsErase(erased []driver.Drive) (*KnownDrives, *KnownDisks) {
 	drives, disks := slices.Clone(h.Drives.list()), slices.Clone(h.Disks.List())
 	for i := range drives {
-		drives[i].Missing, drives[i].ForAgent = !hasDrive(erased, drives[i].Drive), drives[i].ForAgent.after(true)
+		drives[i].Missing, drives[i].ForAgent = !hasDrive(erased, drives[i].Drive), drives[i].ForAgent.withoutFailure()
 	}
 	var wanted, serials []string
 	for _, disk := range disks {
@@ -103,8 +82,9 @@ func (h *Host) accountForBMCsErase(erased []driver.Drive) (*KnownDrives, *KnownD
 	for _, drive := range erased {
 		serials = append(serials, drive.Serial)
 	}
-	for i, reached := range reachedBySerial(wanted, serials) {
-		disks[i].Missing, disks[i].ForBMC = false, disks[i].ForBMC.after(reached)
+	reached, unexplained := matchSerials(wanted, serials)
+	for i := range disks {
+		disks[i].Missing, disks[i].ForBMC = false, disks[i].ForBMC.after(reached[i], unexplained)
 	}
 	return h.Drives.with(drives, false), replaced(h.Disks, disks)
 }
@@ -118,7 +98,7 @@ func (s *Status) missingDrives() string {
 		})
 		if drive.Missing {
 			unlisted = append(unlisted, drive.Name)
-		} else if drive.ForAgent == NotReached && !seenByBoth {
+		} else if drive.ForAgent.failsErase() && !seenByBoth {
 			unseen = append(unseen, "the BMC's drive "+drive.Name)
 		}
 	}
@@ -126,7 +106,7 @@ func (s *Status) missingDrives() string {
 	for _, disk := range s.Disks.List() {
 		if disk.Missing {
 			unseen = append(unseen, disk.describe())
-		} else if disk.ForBMC == NotReached {
+		} else if disk.ForBMC.failsErase() {
 			parts = append(parts, "the BMC does not list the agent's "+disk.describe())
 		}
 	}
@@ -144,27 +124,38 @@ func (h *Host) missingDrivesMessage() string {
 		"or if it is gone for good, run: reeve host accept-hardware %s", h.missingDrives(), h.Name)
 }
 
-// forgetMissingDrives is an operator's word that they have left the host, or need no erase of their own.
+// forgetMissingDrives is an operator's word that they have left the host, or are clean this once. One that shows
+// again counts again.
 func (t *turn) forgetMissingDrives() {
+	t.Drives = t.Drives.with(slices.DeleteFunc(slices.Clone(t.Drives.list()), func(k KnownDrive) bool {
+		return k.Missing || k.ForAgent.failsErase()
+	}), false)
+	t.Disks = replaced(t.Disks, slices.DeleteFunc(slices.Clone(t.Disks.List()), func(k KnownDisk) bool {
+		return k.Missing || k.ForBMC.failsErase()
+	}))
+	t.noteLimits()
+}
+
+// acceptMissingDrives also takes the operator's word that erasing a volume will do for the drives behind it.
+func (t *turn) acceptMissingDrives() {
 	missing := t.missingDrives()
 	if missing == "" {
 		return
 	}
-	drives := slices.DeleteFunc(slices.Clone(t.Drives.list()), func(k KnownDrive) bool { return k.Missing })
+	drives, disks := slices.Clone(t.Drives.list()), slices.Clone(t.Disks.List())
 	for i := range drives {
 		drives[i].ForAgent.excuse()
 	}
-	disks := slices.DeleteFunc(slices.Clone(t.Disks.List()), func(k KnownDisk) bool { return k.Missing })
 	for i := range disks {
 		disks[i].ForBMC.excuse()
 	}
 	t.Drives, t.Disks = t.Drives.with(drives, false), replaced(t.Disks, disks)
+	t.forgetMissingDrives()
 	t.emitForOperator(Event{Kind: EventConfigured, Message: "accepted that " + missing})
-	t.noteLimits()
 }
 
 func (r *Reach) excuse() {
-	if *r == NotReached {
+	if *r == MaybeReached {
 		*r = Excused
 	}
 }

@@ -74,7 +74,7 @@ func (w *world) runAgent(token spec.Secret) {
 func (a *agentRun) say(message Message, announces bool, then func()) {
 	_, err := a.deliver(message)
 	switch refusal, refused := errors.AsType[*spec.RequestError](err); {
-	case refused && refusal.Code == spec.CodeWrongState:
+	case refused && refusal.Code == spec.CodeWrongState, err == nil && a.agentAnswer.Restart:
 		a.plan(time.Second, a.rebootItself)
 	case refused, err == nil && a.agentAnswer.Stop != "":
 	case err != nil, announces && a.agentAnswer.Hold:

@@ -65,6 +65,8 @@ type bmc struct {
 	drivesUnerasable, noDrives   bool
 	// The second drive is listed only after POST if it is late, and never while it is hidden.
 	lateDrive, hiddenDrive bool
+	// driveSerials is how the serials of both drives begin.
+	driveSerials string
 	// showsProgress gives the machine's true stage as BootProgress.
 	showsProgress bool
 	// showsMACs is what the BMC lists as the host's, and with macsAfterPOST only then.
@@ -178,8 +180,8 @@ func (w *world) sample(read Read, bmcErr *driver.BMCError) Observed {
 
 func (w *world) listedDrives() []driver.Drive {
 	drives := []driver.Drive{
-		{URI: "0", Name: "first", Serial: "D0", Erasable: true},
-		{URI: "1", Name: "second", Serial: "D1", Erasable: !w.drivesUnerasable},
+		{URI: "0", Name: "first", Serial: w.driveSerials + "D0", Erasable: true},
+		{URI: "1", Name: "second", Serial: w.driveSerials + "D1", Erasable: !w.drivesUnerasable},
 	}
 	switch {
 	case w.noDrives:

@@ -28,6 +28,7 @@ func (r *referee) agentTouchesDisk(a *agentRun) {
 
 func (r *referee) hearOfAgent(w *world, message Message, outcome *Outcome) {
 	attempt := &r.attempt
+	attempt.wasRestored = attempt.wasRestored || !w.restoredAt.IsZero()
 	switch m := message.(type) {
 	case AgentHello:
 		r.bothDrivesShown = r.bothDrivesShown || outcome.Agent.Task != nil && len(m.Disks) == 2
@@ -43,7 +44,7 @@ func (r *referee) hearOfAgent(w *world, message Message, outcome *Outcome) {
 func (r *referee) checkImageEvidence(w *world, evidence Evidence) {
 	attempt := &r.attempt
 	excused := evidence == EvidenceManual &&
-		(!attempt.diskTouched || w.stored.Instance.Attempt.Agent.RootDisk == RootDiskWritten)
+		(!attempt.diskTouched || attempt.wasRestored || w.stored.Instance.Attempt.Agent.RootDisk == RootDiskWritten)
 	promise(1, attempt.imageOnDisk || excused, "an instance became Ready whose image is not on its disk")
 }
 
@@ -64,7 +65,7 @@ func (r *referee) hearOfRescue(w *world, message Message, outcome *Outcome) {
 		own := !m.Peek && m.Source == machineAddress && before.Spec.BootsFrom(m.Source)
 		promise(5, !r.rescueAsked || !own || w.paused || outcome.Boot.Kind != GoToDisk,
 			"a machine in a rescue was sent to its disk")
-		r.rescueStarted = r.rescueStarted || r.rescueAsked && outcome.Boot.Kind == RunScript
+		r.rescueStarted = r.rescueStarted || r.rescueAsked && own && outcome.Boot.Kind == RunScript
 	}
 	rescuing := after.State.Workflow() == WorkflowRescue
 	promise(5, r.rescueAsked || !rescuing, "a rescue runs that nobody has asked for")
@@ -80,5 +81,7 @@ func (r *referee) hearOfRescue(w *world, message Message, outcome *Outcome) {
 
 func (r *referee) rescueScriptArrived(w *world, answer BootAnswer) {
 	promise(5, r.rescueAsked && !w.paused && !r.locked, "the rescue script was served unasked, or under a stop")
+	// The tenant may mend the disk from there.
+	r.attempt.diskTouched = false
 	promise(5, answer.Token != w.stored.Instance.Attempt.Token, "the rescue script has the install's token")
 }

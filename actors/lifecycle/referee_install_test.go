@@ -36,6 +36,8 @@ type attemptTruth struct {
 	// image is what the attempt was armed with, and is nil for a script.
 	image                    *Image
 	diskTouched, imageOnDisk bool
+	// wasRestored says that Reeve has had reason to doubt what it has stored of the disk.
+	wasRestored bool
 	// over says that the attempt has ended, and may install nothing more.
 	over bool
 }
@@ -157,12 +159,17 @@ func (r *referee) checkInstall(w *world, message Message, outcome *Outcome) {
 	before, after := &w.stored, &outcome.Host
 	if bootToken(*after) != "" && bootToken(*after) != r.attempt.token {
 		promise(5, r.asked || r.eraseAllowed && !after.HasInstance(), "an attempt was armed that nobody had asked for")
+		last := r.attempt
 		r.asked, r.attempt = false, attemptTruth{token: bootToken(*after), completion: CompletionPhoneHome, armedAt: w.clock}
 		if after.HasInstance() {
 			r.attempt.completion, r.attempt.image = after.Instance.Spec.Completion, after.Instance.Spec.Image
 			// A request that overtakes the allocation edits the order only after the first attempt is armed.
 			if after.Instance.Attempt.Number == 1 && before.State == Ready && before.Instance.Evidence == "" {
 				r.attempt.completion, r.attempt.image = before.Instance.Spec.Completion, before.Instance.Spec.Image
+			}
+			if after.Instance.Attempt.Number > 1 && before.Instance.Attempt.Agent.RootDisk != RootDiskWritten &&
+				!last.wasRestored && before.Instance.Attempt.Agent.Job == ImageJob {
+				r.attempt.diskTouched = last.diskTouched
 			}
 			before = &Host{}
 		}

@@ -73,6 +73,7 @@ func (t *turn) answerRescue(source netip.Addr) BootAnswer {
 	if t.steersBoots() {
 		t.pointNextBoot(driver.BootNetwork)
 	}
+	t.Instance.doubtHalfWrittenDisk()
 	return t.serve(rescuePurpose{}, source)
 }
 
@@ -117,6 +118,7 @@ func (t *turn) rebootIntoRescue(sequence PowerSequence) decision {
 
 func (t *turn) exitRescue() {
 	t.Rescue = Attempt{}
+	t.Instance.LastSeenAddress, t.Instance.AddressBeforeRescue = t.Instance.AddressBeforeRescue, netip.Addr{}
 	t.setRescueScript("")
 }
 

@@ -43,6 +43,7 @@ func (m Rescue) apply(t *turn) (err *spec.RequestError) {
 	t.disarm()
 	t.clearFailedReboot()
 	t.setRescueScript(m.Script)
+	t.Instance.AddressBeforeRescue = t.Instance.LastSeenAddress
 	t.Rescue = Attempt{Number: 1, Armed: true}
 	t.carryOut(t.beginAttempt(rescuePurpose{}, t.env.ProvisioningDeadline, t.mayRunTenantsOS()))
 	return nil
@@ -61,8 +62,8 @@ func (m Unrescue) apply(t *turn) *spec.RequestError {
 	if !t.State.rescuing() {
 		return wrongState("the instance is " + string(t.InstanceStatus()) + ", and not in a rescue")
 	}
-	// A rescue system may have the disks mounted, but firmware does not heed a request to shut down.
-	graceful := t.Rescue.Serves > 0 || t.State == AssignedRebootingToRescue && t.mayRunTenantsOS()
+	// The rescue system or the tenant's own may have the disks mounted. Firmware heeds no request to shut down.
+	graceful := (t.Rescue.Serves > 0 || t.mayRunTenantsOS()) && !t.BootProgress.inFirmware()
 	sequence := restart(cmp.Or(t.bootDeviceAtRest(), driver.BootDisk), graceful)
 	if t.DesiredPower == spec.DesiredOff {
 		sequence = switchOff(graceful)

@@ -24,7 +24,9 @@ func (s *scene) rescued() {
 func TestARescueReturnsToWhatItWas(t *testing.T) {
 	play(t, []scenario{
 		{"Ready, after any number of boots and days", func(s *scene) {
-			s.running()
+			s.served(CompletionPhoneHome)
+			s.pass(soon)
+			s.do(Signal{What: SignalPhoneHome, Token: s.token, Source: machineAddress.Next()})
 			before := s.stored.Instance
 			s.rescued()
 			equal(s, s.stored.InstanceStatus(), StatusRescue)
@@ -64,8 +66,10 @@ func TestARescueReturnsToWhatItWas(t *testing.T) {
 		}},
 		{"at once, if the machine is still in its firmware", func(s *scene) {
 			s.running()
+			s.inPOST = true
 			s.do(s.rescue())
 			s.reach(AssignedRescue)
+			s.pass(soon)
 			s.log = nil
 			s.do(s.unrescue())
 			s.reach(AssignedReady)
@@ -76,6 +80,9 @@ func TestARescueReturnsToWhatItWas(t *testing.T) {
 			s.do(s.rescue())
 			s.reach(AssignedReady)
 			s.says(s.stored.InstanceProblem(), "the rescue did not start")
+			// The machine may have booted its own OS each time.
+			equal(s, s.sent(driver.GracefulOff), 3)
+			equal(s, s.sent(driver.ForceOff), 0)
 		}},
 	})
 }

@@ -1,6 +1,7 @@
 package lifecycle_test
 
 import (
+	"errors"
 	"slices"
 
 	. "example.com/reeve/actors/lifecycle"
@@ -47,6 +48,21 @@ func (s *scene) reports(phases ...Phase) {
 	}
 }
 
+// isDismissed checks that the agent may not go on, and whether it is to restart the machine.
+func (s *scene) isDismissed(report AgentReport, restart bool) {
+	s.t.Helper()
+	err := s.attempt(report)
+	refusal, _ := errors.AsType[*spec.RequestError](err)
+	equal(s, err != nil && refusal.Code == spec.CodeStaleToken || err == nil && s.agentAnswer.Stop != "", true)
+	equal(s, err == nil && s.agentAnswer.Restart, restart)
+}
+
+func (s *scene) failure(failure AgentFailure) AgentReport {
+	report := s.agentReport(PhaseFailed, 0)
+	report.Failure = failure
+	return report
+}
+
 func (s *scene) isHeldAt(phase Phase) {
 	s.t.Helper()
 	s.do(s.agentReport(phase, 0))
@@ -76,7 +92,10 @@ func (s *scene) erasing(disks ...Disk) *AgentTask {
 	s.reach(ReleasingErasing)
 	s.boots(RunScript)
 	task := s.greets(disks...)
-	s.reports(PhaseErasing)
+	begun := s.agentReport(PhaseErasing, 0)
+	begun.Disks = disks
+	s.do(begun)
+	equal(s, s.agentAnswer, AgentAnswer{})
 	return task
 }
 

@@ -56,11 +56,13 @@ func (t *turn) phonedHome(purpose purpose, m Signal) {
 		return
 	}
 	attempt.PhonedHome = true
-	t.Live.DiskBoots = 0
-	t.clearCondition(BootLoop)
 	t.seenAt(m.Source)
-	if attempt == &t.Instance.Attempt && t.env.CanStore(FormatConditions) {
-		t.Instance.HostKeys = replaced(t.Instance.HostKeys, m.HostKeys)
+	if purpose == (installPurpose{}) {
+		t.Live.DiskBoots = 0
+		t.clearCondition(BootLoop)
+		if t.env.CanStore(FormatConditions) {
+			t.Instance.HostKeys = replaced(t.Instance.HostKeys, m.HostKeys)
+		}
 	}
 	if !evidence {
 		t.emitForTenant(Event{Kind: EventPhoneHome, Message: "the machine phoned home, which changes nothing here"})

@@ -183,7 +183,7 @@ var hostMutations = []mutation{
 	},
 	{
 		"the agent of an ended attempt goes on", "agent.go",
-		"case attempt == t.RunningAttempt() && t.serving():", "case t.attempting() || t.State == Failed:",
+		"return attempt == t.RunningAttempt() && t.serving()", "return t.attempting() || t.State == Failed",
 	},
 	{
 		"the agent works on another machine", "agent.go",

@@ -6,7 +6,7 @@
 //
 //   - 200 carries the answer.
 //   - Any 4xx but 408 and 429 has the reason as plain text, and means that the job does not stand: the agent stops,
-//     and touches no disk from then on. With 409 the attempt may go on, so the agent restarts the machine. With any
+//     and touches no disk from then on. With 409 it restarts the machine, which then asks what to boot. With any
 //     other it stays as it is.
 //   - Anything else is an outage, and the request is repeated.
 package protocol

@@ -19,7 +19,7 @@ const (
 	Installed Phase = "installed"
 	// Erased is the end of an erase, also when a disk has failed. The agent then waits to be switched off.
 	Erased Phase = "erased"
-	// Failed must be answered without Hold before the machine restarts, which it does only if a retry may help.
+	// Failed must be answered without Hold before the machine restarts, which it does if a retry may help.
 	Failed Phase = "failed"
 )
 
