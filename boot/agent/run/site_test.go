@@ -148,6 +148,7 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (s *site) boot(want Ending, phases ...protocol.Phase) (last protocol.Report) {
 	s.t.Helper()
 	ending := Job(s.t.Context(), s.machine, "http://reeve/agent/"+token+"/")
+	synctest.Wait() // The server may still be at a report that the agent has given up.
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var got []protocol.Phase
