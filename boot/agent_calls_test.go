@@ -104,7 +104,8 @@ func TestAHelloGetsItsJob(t *testing.T) {
 func TestAnotherVersionIsToldToTheHostUnread(t *testing.T) {
 	for _, path := range []string{jobPath, reportPath} {
 		fleet := &fakeFleet{agent: lifecycle.AgentAnswer{Stop: "stale"}}
-		want(t, ask(Options{Fleet: fleet}, http.MethodPost, path, `{"version": 2, "run": {}}`), http.StatusForbidden, "stale\n")
+		reply := ask(Options{Fleet: fleet}, http.MethodPost, path, `{"version": 2, "run": {}}`)
+		want(t, reply, http.StatusForbidden, "stale\n")
 		if !reflect.DeepEqual(fleet.message, lifecycle.AgentHello{Token: "t0ken", OtherProtocol: true}) {
 			t.Errorf("the host got %+v", fleet.message)
 		}

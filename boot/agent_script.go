@@ -22,6 +22,7 @@ func agentScript(answer lifecycle.BootAnswer, base, extraArgs string) string {
 		"quiet",
 		"console=tty0", "console=${reeve-serial},115200",
 	}
+	kernelLine = append(kernelLine, strings.Fields(extraArgs)...)
 	host, colon, note := caption(answer)
 	return "#!ipxe\n" +
 		"set failed-url " + urls.signal(lifecycle.SignalFailed) + "\n" +
@@ -30,7 +31,7 @@ func agentScript(answer lifecycle.BootAnswer, base, extraArgs string) string {
 		"set reeve-serial ttyS0\n" +
 		"iseq ${buildarch} arm64 && set reeve-arch " + string(protocol.ARM64) + " ||\n" +
 		"iseq ${buildarch} arm64 && set reeve-serial ttyAMA0 ||\n" +
-		"kernel " + files + agentfiles.Kernel + " " + strings.Join(append(kernelLine, strings.Fields(extraArgs)...), " ") + "\n" +
+		"kernel " + files + agentfiles.Kernel + " " + strings.Join(kernelLine, " ") + "\n" +
 		"initrd " + files + agentfiles.Initramfs + "\n" +
 		"boot\n"
 }

@@ -22,7 +22,8 @@ func TestAPhoneHomeKeepsOnlyTheKeysOfItsForm(t *testing.T) {
 		"pub_key_ecdsa":   {"N/A"}, "pub_key_rsa": {"ssh-rsa AAAA"},
 	}
 	fleet := &fakeFleet{}
-	want(t, ask(Options{Fleet: fleet}, http.MethodPost, attemptPath+"phone-home", form.Encode()), http.StatusOK, "stored\n")
+	reply := ask(Options{Fleet: fleet}, http.MethodPost, attemptPath+"phone-home", form.Encode())
+	want(t, reply, http.StatusOK, "stored\n")
 	if !slices.Equal(fleet.signal.HostKeys, []string{key}) {
 		t.Errorf("the host got %q", fleet.signal.HostKeys)
 	}

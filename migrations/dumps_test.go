@@ -93,7 +93,8 @@ func checkStored(t *testing.T, host *lifecycle.Host) {
 	if host.State == lifecycle.AssignedReady && host.Queue == nil {
 		t.Errorf("%s has lost its pending update", host.Name)
 	}
-	if host.State.Workflow() == lifecycle.WorkflowRescue && (host.Instance.Spec.RescueScript == "" || host.Rescue.Token == "") {
+	if host.State.Workflow() == lifecycle.WorkflowRescue &&
+		(host.Instance.Spec.RescueScript == "" || host.Rescue.Token == "") {
 		t.Errorf("%s has lost its rescue script or token", host.Name)
 	}
 	if order := host.Instance.Spec; host.HasInstance() && (order.Script != script || order.UserData != userData) {

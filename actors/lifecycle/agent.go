@@ -88,7 +88,8 @@ func (m AgentHello) apply(t *turn) *spec.RequestError {
 			"the agent's boot files are those of another version of Reeve; an operator must run: reeve agent build")
 		return nil
 	case !slices.ContainsFunc(m.MACs, func(mac spec.MAC) bool { return slices.Contains(t.Spec.MACs, mac) }):
-		t.stopAgent(ReasonWrongMachine, "the agent runs on a machine that has none of the host's MACs, so no disk was touched")
+		t.stopAgent(ReasonWrongMachine,
+			"the agent runs on a machine that has none of the host's MACs, so no disk was touched")
 		return nil
 	case attempt.Agent.Run != "" && (attempt.Agent.Run != m.Run || attempt.Progress.Phase != PhasePreparing),
 		attempt.Reports > 0:

@@ -41,7 +41,8 @@ func TestTheAgentErases(t *testing.T) {
 			s.reports(PhaseErased)
 			s.isClean()
 			equal(s, s.lastEvent(EventErased).Message, "the data of tenant a is gone: the agent has erased 2 disks: "+
-				"sda (480 GB, serial D0) by overwrite, checked by 64 marks; sdb (4 TB, serial D1) by overwrite, checked by 64 marks")
+				"sda (480 GB, serial D0) by overwrite, checked by 64 marks; "+
+				"sdb (4 TB, serial D1) by overwrite, checked by 64 marks")
 		}},
 		{"a free host on request", func(s *scene) {
 			s.free()

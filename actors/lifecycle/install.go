@@ -65,7 +65,8 @@ func (installPurpose) limitsServes(h *Host) bool { return !h.alwaysPXE() }
 
 // completedByPhoneHome takes no call for an OS that cannot be on the disk yet.
 func (installPurpose) completedByPhoneHome(attempt *Attempt) bool {
-	return attempt.Completion == CompletionPhoneHome && (!attempt.bootsAgent() || attempt.Agent.RootDisk == RootDiskWritten)
+	mayBeOnDisk := !attempt.bootsAgent() || attempt.Agent.RootDisk == RootDiskWritten
+	return attempt.Completion == CompletionPhoneHome && mayBeOnDisk
 }
 
 // installed takes only the agent's word for an image.

@@ -173,7 +173,8 @@ func (m Accept) apply(t *turn) *spec.RequestError {
 		t.Instance.Evidence = EvidenceManual
 		t.emitForTenant(Event{Kind: EventProblemCleared, Evidence: EvidenceManual, Message: "the instance was accepted"})
 	case t.State == AssignedReady && t.Instance.Evidence == EvidenceManual:
-	case t.Instance.Evidence == "" && t.Instance.Attempt.Agent.RootDisk == RootDiskOverwritten && t.env.RestoredAt.IsZero():
+	case t.Instance.Evidence == "" && t.Instance.Attempt.Agent.RootDisk == RootDiskOverwritten &&
+		t.env.RestoredAt.IsZero():
 		return wrongState("the image has not been written to its end, so the disk holds no OS; " +
 			"wait for the install or start it again, or delete the instance")
 	case t.State.provisioning(), t.State == Failed && t.Failure.Cause == ProvisioningFailed:

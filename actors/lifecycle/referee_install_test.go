@@ -205,7 +205,8 @@ func (r *referee) checkEvidence(w *world, message Message, evidence Evidence) {
 	case EvidenceNone:
 		// The reading of Off may be the very one that let the attempt be armed.
 		wasOff := w.power == driver.Off || w.onAt >= attempt.armedAt-w.BMCTimeout-bmcLatency
-		proved, attempt.readyAt = attempt.completion == CompletionNone && (seenOn && wasOff || attempt.installed && attempt.image != nil), w.clock
+		done := seenOn && wasOff || attempt.installed && attempt.image != nil
+		proved, attempt.readyAt = attempt.completion == CompletionNone && done, w.clock
 	case EvidenceManual:
 		_, proved = message.(Accept)
 	case EvidenceAdopted:

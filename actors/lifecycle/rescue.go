@@ -162,7 +162,8 @@ func (rescuePurpose) installed(*turn) {}
 
 func (rescuePurpose) succeed(*turn, Evidence) decision { return keepWaiting() }
 
-// fail gives up a rescue that has never started. One that has is kept, since its tenant may be half way through a repair.
+// fail gives up a rescue that has never started. One that has is kept, since its tenant may be in the middle of
+// a repair.
 func (rescuePurpose) fail(t *turn, failure Failure) decision {
 	if t.Rescue.Serves > 0 {
 		t.noteFailedReboot("the reboot did not happen: "+failure.Message, failure.Detail)

@@ -17,7 +17,8 @@ func TestCheckSaysWhyTheAgentCouldNotBoot(t *testing.T) {
 		if err != nil {
 			return err
 		}
-		return os.WriteFile(filepath.Join(folder, manifestName), bytes.ReplaceAll(text, []byte(agent.Digest()), []byte("0")), 0)
+		text = bytes.ReplaceAll(text, []byte(agent.Digest()), []byte("0"))
+		return os.WriteFile(filepath.Join(folder, manifestName), text, 0)
 	}
 	for name, c := range map[string]struct {
 		spoil func(folder string) error

@@ -37,7 +37,8 @@ func (f Folder) Install(build Build) error {
 	if err := os.Mkdir(staged, 0o755); err != nil {
 		return err
 	}
-	for name, content := range map[string][]byte{Kernel: build.Kernel, Initramfs: build.Initramfs, manifestName: described} {
+	files := map[string][]byte{Kernel: build.Kernel, Initramfs: build.Initramfs, manifestName: described}
+	for name, content := range files {
 		if err := os.WriteFile(filepath.Join(staged, name), content, 0o644); err != nil {
 			return err
 		}
