@@ -11,6 +11,8 @@ import (
 	"example.com/reeve/actors/lifecycle"
 )
 
+// 0.1.0 lacks Agent, BIOSDrive, SSHKeys and HostKeys. It misses nothing by that, because no instance can have any of
+// them while the site has such a node.
 func TestWhatCrossesReleasesKeepsItsShape(t *testing.T) {
 	for _, c := range []struct {
 		value reflect.Type
@@ -19,11 +21,13 @@ func TestWhatCrossesReleasesKeepsItsShape(t *testing.T) {
 		{reflect.TypeFor[request](), "{SentAt Time, Errand {Host string, Purpose string, Message interface, Token string}, " +
 			"Version string, Envelope []uint8}"},
 		{reflect.TypeFor[response](), "{Refusal {Code string, Field string, Message string}, Failure string, " +
-			"Answer {Boot {Kind string, Host string, Script string, Token string, Delay int64, Note string}, " +
+			"Answer {Boot {Kind string, Host string, Script string, Token string, Agent bool, BIOSDrive uint8, " +
+			"Delay int64, Note string}, " +
 			"Seed {InstanceID string, Hostname string, UserData string, NetworkConfig string, PhoneHome bool, " +
-			"Tenant string}}, Reply []uint8}"},
+			"SSHKeys []string, Tenant string}}, Reply []uint8}"},
 		{reflect.TypeFor[lifecycle.BootRequest](), "{Source Addr, Peek bool}"},
-		{reflect.TypeFor[lifecycle.Signal](), "{What string, Token string, Source Addr, Errno string, Log string}"},
+		{reflect.TypeFor[lifecycle.Signal](), "{What string, Token string, Source Addr, Errno string, Log string, " +
+			"HostKeys []string}"},
 	} {
 		if got := shapeOf(c.value); got != c.want {
 			t.Errorf("%s has changed, and other releases would drop the difference:\n got %s\nwant %s", c.value, got, c.want)
