@@ -140,5 +140,10 @@ func (t *turn) postMayWriteUntil() time.Time {
 		t.BootProgress.Stage.InOS() || t.Power == driver.Off && t.PendingWrite.ID == 0 {
 		return time.Time{}
 	}
-	return latest(latest(t.StateSince, job.CameOnAt), job.ChangedAt).Add(t.env.StepTimeout / 2)
+	since := latest(latest(t.StateSince, job.CameOnAt), job.ChangedAt)
+	if t.PendingWrite.Command == driver.PowerOn {
+		// However long the command has taken, its POST is yet to come.
+		since = latest(since, t.PendingWrite.Until)
+	}
+	return since.Add(t.env.StepTimeout / 2)
 }

@@ -45,6 +45,18 @@ func TestAnUpdatedHostMustBoot(t *testing.T) {
 			s.restart(time.Second)
 			s.about(s.reach(HostReprovisioningPoweringOffHost), s.StepTimeout/2)
 		}},
+		{"a delete waits for the POST of a power-on that is slow to land", func(s *scene) {
+			s.taskKind, s.StepTimeout = stagedTask, 8*time.Minute
+			s.updating(UpdateHost, true)
+			s.reach(HostReprovisioningPowerDown)
+			s.spoil(driver.PowerOn, 1, writeFate{lands: 5 * time.Minute, replies: 5 * time.Minute})
+			s.await("the answer", func() bool {
+				return s.stored.PendingWrite.Command == driver.PowerOn && s.stored.PendingWrite.Answer != ""
+			})
+			s.do(s.delete())
+			s.await("the flash in POST", func() bool { return s.postFlashEnds > s.clock })
+			s.stays(HostReprovisioningVerifyFirmwareVersions, s.postFlashEnds-s.clock)
+		}},
 		{"one that stays in POST fails", func(s *scene) {
 			s.inPOST = true
 			updatingTo(s, "2")
