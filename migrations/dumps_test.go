@@ -67,7 +67,8 @@ func carryOn(t *testing.T, dump []byte) {
 		m.load(host.Name, file.CreatedAt)
 		m.send(m.inbox[0])
 		m.inbox = m.inbox[1:]
-		if was == lifecycle.Failed {
+		if was == lifecycle.Failed || was == lifecycle.AssignedLeavingRescue {
+			m.reach(lifecycle.Failed)
 			m.send(lifecycle.ChangeInstance{InstanceID: host.Instance.ID, Reinstall: true})
 		}
 		if was == lifecycle.AssignedWaitingForProvisioningComplete {

@@ -98,6 +98,12 @@ func (m *machine) leadTo(state lifecycle.State) {
 			m.reach(lifecycle.AssignedReady)
 			m.send(lifecycle.Rescue{InstanceID: m.host().Instance.ID, Script: script})
 		}
+		if state == lifecycle.AssignedLeavingRescue {
+			m.reach(lifecycle.AssignedWaitingForProvisioningComplete)
+			m.send(lifecycle.Abort{})
+			m.send(lifecycle.Rescue{InstanceID: m.host().Instance.ID, Script: script})
+			m.send(lifecycle.Unrescue{InstanceID: m.host().Instance.ID})
+		}
 		if state == lifecycle.AssignedRebooting {
 			m.reach(lifecycle.AssignedReady)
 			m.send(lifecycle.ChangeInstance{InstanceID: m.host().Instance.ID, Reboot: true})

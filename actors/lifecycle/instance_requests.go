@@ -128,11 +128,11 @@ func (t *turn) requestReboot(reinstall, applyUpdates bool) *spec.RequestError {
 	case t.Instance.Evidence == "":
 		return wrongState("the install has shown no evidence, so a plain reboot cannot make the instance Ready: " +
 			tenantWaysOut)
-	case t.State == AssignedRebooting && (!applyUpdates || t.Queue == nil), t.State == PowerCycling:
+	case t.State == AssignedRebooting && (!applyUpdates || t.Queue == nil), t.State.onlyRestarts():
 		return wrongState("the instance is already rebooting")
 	}
-	if t.State == PowerCycling && applyUpdates && t.Queue != nil {
-		return wrongState("an operator is power-cycling the host; ask again when that has ended")
+	if t.State.onlyRestarts() && applyUpdates && t.Queue != nil {
+		return wrongState("the host is being restarted; ask again when that has ended")
 	}
 	if retryUpdate || applyUpdates && t.Queue != nil {
 		if err := t.requireFormat(FormatConditions); err != nil {

@@ -13,8 +13,9 @@ const (
 	HolderReboot   Holder   = "reboot"
 	RebootFailed   Cause    = "RebootFailed"
 
-	AssignedRebooting State = "Assigned/Rebooting"
-	PowerCycling      State = "PowerCycling"
+	AssignedRebooting     State = "Assigned/Rebooting"
+	AssignedLeavingRescue State = "Assigned/LeavingRescue"
+	PowerCycling          State = "PowerCycling"
 )
 
 func rebootWorkflow() *workflow {
@@ -44,8 +45,17 @@ func rebootWorkflow() *workflow {
 				},
 			},
 			{
+				state:   AssignedLeavingRescue,
+				summary: "A failed instance is being rebooted out of its rescue, and will be Failed again.",
+				status:  StatusRebooting,
+				boot:    bootRule{summary: "as in `Failed`", answer: (*turn).answerPowerCycling},
+				budget:  timeToRestart,
+				handler: (*turn).reboot,
+				edges:   []Edge{toReinstall, toRelease, {Failed, "it has been restarted, or could not be"}},
+			},
+			{
 				state:   PowerCycling,
-				summary: "The host is being restarted, by an operator or at the end of a rescue.",
+				summary: "An operator's power cycle is under way.",
 				status:  StatusFailed,
 				boot: bootRule{
 					summary: "as in `Failed` if it has failed; disk in maintenance; else wait",
@@ -62,6 +72,9 @@ func rebootWorkflow() *workflow {
 		},
 	}
 }
+
+// onlyRestarts is true of the states that restart a host and leave it as it was, also if it had failed.
+func (s State) onlyRestarts() bool { return s == PowerCycling || s == AssignedLeavingRescue }
 
 // beginReboot restarts an instance that has its evidence. It arms nothing.
 func (t *turn) beginReboot() decision {

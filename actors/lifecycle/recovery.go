@@ -23,7 +23,7 @@ func (Abort) apply(t *turn) *spec.RequestError {
 	case t.State.updating() && t.now.Before(t.updateUnreadUntil()):
 		return wrongState("a BMC that has the image does not say whether it is still writing; ask again after " +
 			t.updateUnreadUntil().UTC().Format(time.RFC3339))
-	case t.State == PowerCycling && t.Failure.Cause != "":
+	case t.State.onlyRestarts() && t.Failure.Cause != "":
 		t.carryOut(t.finishWorkflow())
 	default:
 		t.carryOut(fail(ReasonAborted, "an operator aborted "+string(t.State), ""))

@@ -84,7 +84,8 @@ func (r *referee) scriptArrived(w *world, answer BootAnswer) {
 
 func (r *referee) hearOfInstall(w *world, message Message, outcome *Outcome) {
 	attempt := &r.attempt
-	if _, reserved := message.(Reservation); !reserved {
+	// A change of the registration may also come as a turn, which then ends a hold.
+	if _, reserved := message.(Reservation); !reserved || outcome.Host.StateProgress != w.stored.StateProgress {
 		if r.wasHeld && (w.paused || r.locked) {
 			attempt.heldFor += w.clock - r.lastTurnAt
 		}

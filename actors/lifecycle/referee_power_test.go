@@ -76,7 +76,7 @@ func (r *referee) rightfulHolder(host *Host) Holder {
 	case host.State == Ready, host.State == AssignedReady,
 		host.State == Failed && host.Failure.Cause == ProvisioningFailed:
 		return HolderPowerManager
-	case host.State == AssignedRebooting, host.State == PowerCycling:
+	case host.State == AssignedRebooting, host.State == PowerCycling, host.State == AssignedLeavingRescue:
 		return HolderReboot
 	case strings.HasSuffix(string(host.State), "Rescue"):
 		return HolderRescue

@@ -24,7 +24,7 @@ const (
 func rescueWorkflow() *workflow {
 	ends := []Edge{
 		{AssignedRebooting, "the tenant ends the rescue of an instance that was Ready"},
-		{PowerCycling, "the tenant ends the rescue of an instance that had failed"},
+		{AssignedLeavingRescue, "the tenant ends the rescue of an instance that had failed"},
 		{AssignedReady, "the rescue of an instance that was Ready does not start"},
 		{Failed, "the rescue of an instance that had failed does not start"},
 		toReinstall, toRelease,

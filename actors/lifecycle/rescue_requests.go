@@ -70,7 +70,7 @@ func (m Unrescue) apply(t *turn) *spec.RequestError {
 	}
 	state := AssignedRebooting
 	if t.Failure.Cause != "" || t.Instance.Evidence == "" {
-		state = PowerCycling
+		state = AssignedLeavingRescue
 	}
 	t.emitForTenant(Event{Kind: EventDisarmed, Message: "the rescue has been ended"})
 	t.carryOut(t.goToSequence(state, sequence))

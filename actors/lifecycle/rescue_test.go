@@ -51,6 +51,7 @@ func TestARescueReturnsToWhatItWas(t *testing.T) {
 			s.signal(SignalPhoneHome)
 			s.refuses(Accept{InstanceID: s.id()}, spec.CodeWrongState)
 			s.do(s.unrescue())
+			equal(s, s.stored.InstanceStatus(), StatusRebooting)
 			s.reach(Failed)
 			equal(s, s.stored.Failure, failure)
 		}},
