@@ -21,6 +21,8 @@ func (s *schedule) move() {
 		s.send(ForgetTasks{})
 	case s.stored.State == AssignedRescue && s.chance(20):
 		s.send(Unrescue{InstanceID: s.stored.Instance.ID})
+	case s.stored.State == AssignedWaitingForProvisioningComplete && s.chance(5):
+		s.rebootInShortPause()
 	case roll < 30 && atRest(s.stored.State) || roll < 8:
 		s.beginWork()
 	case roll < 45:
@@ -208,6 +210,14 @@ func (s *schedule) strayMessage() {
 			s.send(Signal{What: what, Token: token, Source: machineAddress})
 		}
 	}
+}
+
+// rebootInShortPause keeps an install from its script, which the other moves seldom do by chance.
+func (s *schedule) rebootInShortPause() {
+	s.setPaused(true)
+	s.rebootItself()
+	s.pass(s.upTo(s.BootTimeout))
+	s.setPaused(false)
 }
 
 func (s *schedule) mishap() {

@@ -182,8 +182,8 @@ var hostMutations = []mutation{
 		"t.agent.Hold = m.Phase.needsPermission() && t.held() ||", "t.agent.Hold =",
 	},
 	{
-		"the agent of an ended attempt goes on", "agent.go",
-		"return attempt == t.RunningAttempt() && t.serving()", "return t.attempting() || t.State == Failed",
+		"the agent of an ended attempt goes on", "agent_report.go",
+		"case !t.jobStands(attempt):\n\t\tt.dismissReporter()", "case !t.jobStands(attempt):",
 	},
 	{
 		"the agent works on another machine", "agent.go",
