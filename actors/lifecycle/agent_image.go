@@ -16,6 +16,8 @@ const (
 	RootDiskOverwritten RootDiskState = "overwritten"
 	// RootDiskWritten has the whole image, and the agent has been allowed to make it boot.
 	RootDiskWritten RootDiskState = "written"
+	// RootDiskInstalled has been made to boot, by the agent's own report.
+	RootDiskInstalled RootDiskState = "installed"
 )
 
 const (
@@ -46,7 +48,7 @@ func (i *Instance) doubtHalfWrittenDisk() {
 // imageInstalled keeps the agent's warnings as the attempt's error, to be shown if the OS never comes up.
 func (t *turn) imageInstalled(m AgentReport) {
 	attempt := &t.Instance.Attempt
-	attempt.Progress.Percent = 100
+	attempt.Agent.RootDisk, attempt.Progress.Percent = RootDiskInstalled, 100
 	var warnings []string
 	for _, warning := range m.Warnings[:min(len(m.Warnings), maxWarnings)] {
 		warnings = append(warnings, machineText(warning, attempt.Token))

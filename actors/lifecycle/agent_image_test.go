@@ -65,11 +65,22 @@ func TestAnImageIsReadyOnlyOnceItIsOnTheDisk(t *testing.T) {
 			s.setPaused(false)
 			s.do(Accept{InstanceID: s.id()})
 		}},
-		{"a phone-home counts although the agent's last report was lost", func(s *scene) {
+		{"a phone-home proves nothing until the agent has reported that the disk boots", func(s *scene) {
 			s.writingImage("")
 			s.reports(PhaseFinishing)
 			s.signal(SignalPhoneHome)
+			s.is(AssignedWaitingForProvisioningComplete)
+			s.reports(PhaseInstalled)
+			s.signal(SignalPhoneHome)
 			s.readyOn(EvidencePhoneHome)
+		}},
+		{"an image whose last report was lost is written again", func(s *scene) {
+			s.writingImage("")
+			s.reports(PhaseFinishing)
+			s.signal(SignalPhoneHome)
+			s.awaitWrite(driver.PowerOn)
+			s.reach(AssignedWaitingForProvisioningComplete)
+			equal(s, s.boots(RunScript).Agent, true)
 		}},
 		{"a quiet window begins when the image is installed", func(s *scene) {
 			s.writingImage(CompletionQuiet)

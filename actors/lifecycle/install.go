@@ -63,9 +63,9 @@ func (installPurpose) seed(h *Host) Seed {
 
 func (installPurpose) limitsServes(h *Host) bool { return !h.alwaysPXE() }
 
-// completedByPhoneHome takes no call for an OS that cannot be on the disk yet.
+// completedByPhoneHome takes no call for an image that the agent has not reported as installed.
 func (installPurpose) completedByPhoneHome(attempt *Attempt) bool {
-	mayBeOnDisk := !attempt.bootsAgent() || attempt.Agent.RootDisk == RootDiskWritten
+	mayBeOnDisk := !attempt.bootsAgent() || attempt.Agent.RootDisk == RootDiskInstalled
 	return attempt.Completion == CompletionPhoneHome && mayBeOnDisk
 }
 

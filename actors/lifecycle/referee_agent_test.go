@@ -44,8 +44,13 @@ func (r *referee) hearOfAgent(w *world, message Message, outcome *Outcome) {
 func (r *referee) checkImageEvidence(w *world, evidence Evidence) {
 	attempt := &r.attempt
 	excused := evidence == EvidenceManual &&
-		(!attempt.diskTouched || attempt.wasRestored || w.stored.Instance.Attempt.Agent.RootDisk == RootDiskWritten)
+		(!attempt.diskTouched || attempt.wasRestored || wasAllowedToFinish(&w.stored))
 	promise(1, attempt.imageOnDisk || excused, "an instance became Ready whose image is not on its disk")
+}
+
+func wasAllowedToFinish(host *Host) bool {
+	disk := host.Instance.Attempt.Agent.RootDisk
+	return disk == RootDiskWritten || disk == RootDiskInstalled
 }
 
 func (r *referee) hearOfRescue(w *world, message Message, outcome *Outcome) {

@@ -168,7 +168,7 @@ func (r *referee) checkInstall(w *world, message Message, outcome *Outcome) {
 			if after.Instance.Attempt.Number == 1 && before.State == Ready && before.Instance.Evidence == "" {
 				r.attempt.completion, r.attempt.image = before.Instance.Spec.Completion, before.Instance.Spec.Image
 			}
-			if after.Instance.Attempt.Number > 1 && before.Instance.Attempt.Agent.RootDisk != RootDiskWritten &&
+			if after.Instance.Attempt.Number > 1 && !wasAllowedToFinish(before) &&
 				!last.wasRestored && before.Instance.Attempt.Agent.Job == ImageJob {
 				r.attempt.diskTouched = last.diskTouched
 			}
