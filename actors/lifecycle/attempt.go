@@ -187,7 +187,7 @@ func (t *turn) restartAttempt(why string) decision {
 		}
 		return t.failAttempt(ReasonNeverBooted, message, cmp.Or(t.raised(ForeignBootSource).Message, t.progressDetail()))
 	}
-	if !t.now.Before(t.StateProgress.Deadline) {
+	if t.deadlineHasPassed() {
 		// No restart could be carried out now, and the failure should tell what the machine was left doing.
 		return t.failAtDeadline()
 	}

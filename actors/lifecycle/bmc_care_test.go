@@ -65,6 +65,29 @@ func TestResetBMC(t *testing.T) {
 			s.reach(Ready)
 			s.wrote(driver.RestartBMC, driver.GracefulOff)
 		}},
+		{"gives an install all of its time back, also when a pause and a lock come between", func(s *scene) {
+			s.served(CompletionPhoneHome)
+			s.pass(soon)
+			deadline, began := s.stored.StateProgress.Deadline, s.now()
+			s.do(ResetBMC{})
+			s.pass(time.Second)
+			s.do(Lock{Reason: "smoke"})
+			s.pass(time.Second)
+			s.setPaused(true)
+			s.pass(time.Second)
+			s.setPaused(false)
+			s.do(Unlock{})
+			s.restarted()
+			equal(s, s.stored.StateProgress.Deadline.Sub(deadline), s.now().Sub(began))
+		}},
+		{"lets no boot request meanwhile end an install that has time left", func(s *scene) {
+			s.served(CompletionPhoneHome)
+			s.pass(s.stored.StateProgress.Deadline.Sub(s.now()) - time.Second)
+			s.do(ResetBMC{})
+			s.pass(2 * time.Second)
+			s.boots(RunScript)
+			s.is(AssignedWaitingForProvisioningComplete)
+		}},
 		{"has an install set its override again", func(s *scene) {
 			s.free()
 			s.do(allocate("a", InstanceSpec{Script: tenantScript}))

@@ -158,6 +158,7 @@ func (m ResetBMC) apply(t *turn) *spec.RequestError {
 func (t *turn) resetBMC() decision {
 	restart := &t.BMCRestart
 	restart.Since = cmp.Or(restart.Since, t.now)
+	t.stopClock()
 	target, limit := restart.Targets.First(), t.env.commandBudget()
 	done, stepErr := t.restartBMCs()
 	deadline := latest(restart.Since, t.Live.ListeningSince).Add(limit)
@@ -178,11 +179,9 @@ func (t *turn) resetBMC() decision {
 			cmp.Or(t.bmcCondition(target).Message, restart.Delay)}
 	}
 	// The workflow that had to wait gets its time back, and its boot override, which the BMC may have lost.
-	if progress := &t.StateProgress; !progress.Deadline.IsZero() && progress.HeldAt.IsZero() {
-		progress.Deadline = progress.Deadline.Add(t.now.Sub(restart.Since))
-	}
-	t.StateProgress.Sequence.repeatBootDevice()
 	*restart = BMCRestart{}
+	t.resumeClock()
+	t.StateProgress.Sequence.repeatBootDevice()
 	t.Live.RefusedReads = 0
 	if stepErr != nil {
 		t.raise(Condition{Code: BMCResetFailed, DPU: t.Spec.DPUName(target), Message: stepErr.full()})

@@ -1,6 +1,9 @@
 package lifecycle
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // held says that the host's workflow stands still, with its deadline's clock stopped.
 func (t *turn) held() bool { return t.Lock != nil || t.heldBySite() }
@@ -11,6 +14,11 @@ func (t *turn) stopClock() {
 	if progress := &t.StateProgress; !progress.Deadline.IsZero() && progress.HeldAt.IsZero() {
 		progress.HeldAt = t.now
 	}
+}
+
+// deadlineHasPassed goes by the deadline's clock, which may be stopped.
+func (t *turn) deadlineHasPassed() bool {
+	return !cmp.Or(t.StateProgress.HeldAt, t.now).Before(t.StateProgress.Deadline)
 }
 
 // awaitsUpgrade keeps a flash or an erase from beginning while the site has a node of 0.1.0. That node could take
@@ -55,7 +63,7 @@ func (t *turn) hold() decision {
 // a request may overtake the tick that announces the end of a pause.
 func (t *turn) resumeClock() {
 	progress := &t.StateProgress
-	if progress.HeldAt.IsZero() || t.held() {
+	if progress.HeldAt.IsZero() || t.held() || t.BMCRestart.ByOperator {
 		return
 	}
 	progress.Deadline = progress.Deadline.Add(t.now.Sub(progress.HeldAt))

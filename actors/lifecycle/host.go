@@ -89,7 +89,7 @@ type StateProgress struct {
 	Deadline time.Time `json:"deadline,omitzero"`
 	// DeadlineExtended is set once an outage has extended the deadline, which happens only once.
 	DeadlineExtended bool `json:"moved,omitzero"`
-	// HeldAt is when a pause, a lock or the wait for an upgrade stopped the deadline's clock.
+	// HeldAt is when a pause, a lock, a BMC's reset or the wait for an upgrade stopped the deadline's clock.
 	HeldAt   time.Time     `json:"heldAt,omitzero"`
 	Sequence PowerSequence `json:"sequence,omitzero"`
 }

@@ -29,7 +29,7 @@ func (t *turn) answerAttempt(source netip.Addr) BootAnswer {
 	switch {
 	case attempt.Serves >= t.env.MaxServes && t.purpose().limitsServes(&t.Host):
 		t.carryOut(t.failAttempt(ReasonServeBudget, serveBudgetMessage(attempt), ""))
-	case !t.now.Before(t.StateProgress.Deadline):
+	case t.deadlineHasPassed():
 		t.carryOut(t.failAttempt(ReasonDeadline, t.deadlineMessage(), ""))
 	default:
 		t.chooseBootAfterServe()
