@@ -18,6 +18,7 @@ func hostFields(in *wire.HostFields) spec.HostFields {
 		BMC:              endpointFields(in.BMC),
 		BootAddresses:    spec.Optional[[]string]{Set: in.BootAddresses != nil, Value: in.BootAddresses},
 		UnmanagedNetwork: spec.Maybe(in.UnmanagedNetwork),
+		Pool:             spec.Maybe(in.Pool),
 		Maintenance:      spec.Maybe(in.Maintenance),
 		DesiredPower:     maybe[spec.DesiredPower](in.DesiredPowerState),
 	}
@@ -56,7 +57,7 @@ func (s *service) showHost(h *lifecycle.Host) wire.Host {
 	shown := wire.Host{
 		Name: h.Name, MACs: showMACs(h), Labels: showLabels(h.Spec.Labels), DesiredPowerState: string(h.DesiredPower),
 		BMC: showBMC(h, spec.HostTarget), DPUs: make([]wire.DPU, len(h.Spec.DPUs)), BootAddresses: showBootAddresses(h),
-		Maintenance: h.Maintenance, UnmanagedNetwork: h.Spec.UnmanagedNetwork,
+		Pool: h.Spec.PoolName(), Maintenance: h.Maintenance, UnmanagedNetwork: h.Spec.UnmanagedNetwork,
 
 		State: string(h.State), Workflow: string(h.State.Workflow()), StateSince: h.StateSince,
 		Overdue: s.overdue(h), Availability: string(h.Availability()),

@@ -62,7 +62,8 @@ func (c copies) shareHost(host *lifecycle.Host, storedLabels string) {
 	share(c, &host.BootProgress.Stage)
 	share(c, &host.DesiredPower)
 	share(c, &registered.BMC.TLS)
-	share(c, &registered.BMC.Username, &registered.BMC.SystemID, &host.DataOwner, &host.BootProgress.Name)
+	share(c, &registered.BMC.Username, &registered.BMC.SystemID, &registered.Pool)
+	share(c, &host.DataOwner, &host.BootProgress.Name)
 	if host.Hardware == nil {
 		return
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"example.com/reeve/actors/cluster"
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/persistence/internal/postgres"
 )
 
@@ -25,7 +26,7 @@ func queueFor(changes []*encoded, needs func(*encoded) bool, queue func([]*encod
 func hostName(e *encoded) string { return e.host.Name }
 func hostShard(e *encoded) int16 { return int16(cluster.ShardOf(e.host.Name)) }
 
-// statusColumns are the arguments $1 to $12 of the statements that write a host's row.
+// statusColumns are the arguments $1 to $14 of the statements that write a host's row.
 func statusColumns(changes []*encoded) []any {
 	return []any{postgres.Column(changes, hostName),
 		postgres.Column(changes, func(e *encoded) int64 { return e.Version }),
@@ -38,7 +39,9 @@ func statusColumns(changes []*encoded) []any {
 		postgres.Column(changes, func(e *encoded) bool { return e.hasProblem }),
 		postgres.Column(changes, func(e *encoded) []byte { return e.queued }),
 		postgres.Column(changes, func(e *encoded) int16 { return int16(e.Format.OrCurrent()) }),
-		postgres.Column(changes, func(e *encoded) string { return string(e.host.State.Workflow()) })}
+		postgres.Column(changes, func(e *encoded) string { return string(e.host.State.Workflow()) }),
+		postgres.Column(changes, func(e *encoded) string { return e.host.Spec.PoolName() }),
+		postgres.Column(changes, func(e *encoded) bool { return e.host.Health == driver.HealthCritical })}
 }
 
 func specColumns(changes []*encoded) []any {
@@ -50,9 +53,9 @@ func specColumns(changes []*encoded) []any {
 // The names and the types of statusColumns.
 const (
 	statusNames = `name, version, status, boot_token, state, availability, data_owner, rollout_slot, has_problem,
-		queued, format, workflow`
+		queued, format, workflow, pool, critical`
 	statusTypes = `$1::text[], $2::bigint[], $3::json[], $4::bytea[], $5::text[], $6::text[], $7::text[], $8::text[],
-		$9::boolean[], $10::jsonb[], $11::smallint[], $12::text[]`
+		$9::boolean[], $10::jsonb[], $11::smallint[], $12::text[], $13::text[], $14::boolean[]`
 )
 
 // queueChanges writes everything but the events. It fails as stale unless each row has its version.
@@ -60,7 +63,7 @@ func queueChanges(batch *pgx.Batch, changes []*encoded) {
 	queueFor(changes, (*encoded).isNew, func(changes []*encoded) {
 		batch.Queue(`
 			INSERT INTO hosts (`+statusNames+`, spec, labels, bmc_passwords, shard)
-			SELECT * FROM unnest(`+statusTypes+`, $13::json[], $14::jsonb[], $15::bytea[], $16::smallint[])`,
+			SELECT * FROM unnest(`+statusTypes+`, $15::json[], $16::jsonb[], $17::bytea[], $18::smallint[])`,
 			slices.Concat(statusColumns(changes), specColumns(changes), []any{postgres.Column(changes, hostShard)})...)
 	})
 	queueFor(changes, func(e *encoded) bool { return !e.isNew() }, func(changes []*encoded) {
@@ -71,7 +74,8 @@ func queueChanges(batch *pgx.Batch, changes []*encoded) {
 				UPDATE hosts h SET version = c.version + 1, status = c.status, format = c.format,
 					boot_token = nullif(coalesce(c.boot_token, h.boot_token), ''),
 					state = c.state, workflow = c.workflow, availability = c.availability, data_owner = c.data_owner,
-					rollout_slot = c.rollout_slot, has_problem = c.has_problem, queued = c.queued
+					rollout_slot = c.rollout_slot, has_problem = c.has_problem, queued = c.queued,
+					pool = c.pool, critical = c.critical
 				FROM c, LATERAL (
 					SELECT name FROM hosts WHERE name = c.name AND version = c.version FOR NO KEY UPDATE SKIP LOCKED) locked
 				WHERE h.name = locked.name RETURNING h.name)

@@ -2,8 +2,7 @@
 //
 // Every [Driver] can identify a system, read and switch its power, and set its boot device
 // (driver.go). The other capabilities are optional: a driver has one by implementing its interface,
-// such as [FirmwareUpdater] or [DriveEraser] (optional.go). Hardware facts, BMC accounts and the serial
-// console have no interface yet. Each gets one in optional.go with the first workflow that uses it.
+// such as [FirmwareUpdater] or [DriveEraser] (optional.go).
 //
 // What a driver implements holds for its protocol. What one system behind it can do is in
 // [System.Can], which every identification reads afresh.

@@ -26,4 +26,8 @@ type Inventory struct {
 }
 
 // Component is one entry of a BMC's firmware inventory.
-type Component struct{ ID, Name, Version string }
+type Component struct {
+	ID      string `json:"id"`
+	Name    string `json:"name,omitzero"`
+	Version string `json:"version"`
+}

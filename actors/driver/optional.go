@@ -1,6 +1,10 @@
 package driver
 
-import "context"
+import (
+	"context"
+
+	"example.com/reeve/actors/spec"
+)
 
 // TaskReader follows work that outlasts the request that started it.
 type TaskReader interface {
@@ -38,6 +42,23 @@ type BMCResetter interface {
 	ResetBMC(ctx context.Context, access Access) error
 }
 
+// FactsReader finds out what a system holds.
+type FactsReader interface {
+	// Facts may take many requests, and holds up no other call to the same BMC. It fails only if the system itself
+	// cannot be read, or its context ends.
+	Facts(ctx context.Context, access Access) (Facts, error)
+}
+
+// PasswordChanger changes the password of the account that Reeve logs in with. It needs no SystemURI.
+type PasswordChanger interface {
+	// ChangePassword sends nothing if it has just logged in with the new password. A password that the BMC rejects
+	// gives a [Refused] error in the BMC's words. Success is only the BMC's word, which CheckPassword confirms.
+	ChangePassword(ctx context.Context, access Access, password spec.Secret) error
+	// CheckPassword logs in afresh, whatever session is open, with the endpoint's password and, only if that is
+	// refused, with OtherPassword. It gives the one that the BMC took, or a [Credentials] error.
+	CheckPassword(ctx context.Context, access Access) (spec.Secret, error)
+}
+
 // TasksOf returns the driver's [TaskReader]. A driver without one has no activity and knows no task.
 func TasksOf(d Driver) TaskReader { return capability[TaskReader](d, unsupported{}) }
 
@@ -49,6 +70,12 @@ func EraserOf(d Driver) DriveEraser { return capability[DriveEraser](d, unsuppor
 
 // ResetterOf returns the driver's [BMCResetter], or one that fails as [Unsupported].
 func ResetterOf(d Driver) BMCResetter { return capability[BMCResetter](d, unsupported{}) }
+
+// FactsOf returns the driver's [FactsReader], or one to which every part is unknown.
+func FactsOf(d Driver) FactsReader { return capability[FactsReader](d, unsupported{}) }
+
+// PasswordsOf returns the driver's [PasswordChanger], or one that fails as [Unsupported].
+func PasswordsOf(d Driver) PasswordChanger { return capability[PasswordChanger](d, unsupported{}) }
 
 func capability[T any](d Driver, otherwise T) T {
 	if implemented, ok := d.(T); ok {

@@ -57,6 +57,8 @@ type Reading struct {
 	// ProgressName is the BMC's own word for Progress, such as SetupEntered.
 	ProgressName string
 	BootMode     BootMode
+	// Health is the worse of the system's own and that of its parts.
+	Health Health
 	// Serial is found as in [System]; empty when the system's own resource has none.
 	Serial string
 }

@@ -9,6 +9,9 @@ type Access struct {
 	SystemURI string
 	// Pin is the certificate that trust-on-first-use has seen; empty before the first use.
 	Pin string
+	// OtherPassword is set while the account's password is being changed, when either may be the one that logs in.
+	// Every call then tries the one that last did, at first the endpoint's, and the other once that is refused.
+	OtherPassword spec.Secret
 	// RetryLogin is an operator's word that a refused password is worth one more try now.
 	RetryLogin bool
 }

@@ -1,6 +1,10 @@
 package driver
 
-import "context"
+import (
+	"context"
+
+	"example.com/reeve/actors/spec"
+)
 
 // unsupported answers in place of the optional capabilities that a driver lacks.
 type unsupported struct{}
@@ -49,4 +53,20 @@ func (unsupported) EraseDrive(context.Context, Access, string) (string, error) {
 
 func (unsupported) ResetBMC(context.Context, Access) error {
 	return cannot("restart a BMC", "restart it by its own interface")
+}
+
+func (unsupported) Facts(context.Context, Access) (Facts, error) {
+	return Facts{Unread: []string{"this BMC's protocol does not say what the machine holds"}}, nil
+}
+
+func cannotChangePassword() error {
+	return cannot("change a password", "change it by the BMC's own interface, and then in the host's registration")
+}
+
+func (unsupported) ChangePassword(context.Context, Access, spec.Secret) error {
+	return cannotChangePassword()
+}
+
+func (unsupported) CheckPassword(context.Context, Access) (spec.Secret, error) {
+	return "", cannotChangePassword()
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
 )
 
@@ -14,8 +15,9 @@ type AgentJob string
 
 // The jobs.
 const (
-	ImageJob AgentJob = "image"
-	EraseJob AgentJob = "erase"
+	ImageJob   AgentJob = "image"
+	EraseJob   AgentJob = "erase"
+	InspectJob AgentJob = "inspect"
 )
 
 // AgentState is the agent's part of an attempt. It is zero in an attempt that runs a script.
@@ -69,6 +71,8 @@ type AgentHello struct {
 	Run           string
 	MACs          []spec.MAC
 	Disks         []Disk
+	// Facts is nil from an agent that sends none.
+	Facts *driver.Facts
 }
 
 // Kind names the message.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
 )
 
@@ -17,6 +18,8 @@ const (
 	PhaseInstalled   Phase = "installed"
 	PhaseErasing     Phase = "erasing"
 	PhaseErased      Phase = "erased"
+	PhaseInspecting  Phase = "inspecting"
+	PhaseInspected   Phase = "inspected"
 	PhaseFailed      Phase = "failed"
 )
 
@@ -52,6 +55,8 @@ type AgentReport struct {
 	Warnings  []string
 	Erasures  []Erasure
 	Failure   AgentFailure
+	// Facts comes with the phase that ends a job well, and has the switch ports that were heard of by then.
+	Facts *driver.Facts
 }
 
 // AgentFailure is why the agent has given up.

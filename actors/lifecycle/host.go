@@ -35,9 +35,11 @@ type Status struct {
 	// Power is On, Off or Unknown.
 	Power        driver.PowerState `json:"power"`
 	BootProgress ShownProgress     `json:"progress,omitzero"`
-	Hardware     *Hardware         `json:"hardware,omitzero"`
-	Drives       *KnownDrives      `json:"drives,omitzero"`
-	Disks        *KnownDisks       `json:"disks,omitzero"`
+	// Health is the last word that the host's BMC has had on it.
+	Health   driver.Health `json:"health,omitzero"`
+	Hardware *Hardware     `json:"hardware,omitzero"`
+	Drives   *KnownDrives  `json:"drives,omitzero"`
+	Disks    *KnownDisks   `json:"disks,omitzero"`
 	// BootsFromNetwork is set once the machine has been heard from, in an install, a wipe or an update.
 	BootsFromNetwork bool `json:"bootsFromNetwork,omitzero"`
 	// Stale is the BMCs that are to be identified again.

@@ -24,7 +24,12 @@ type Host struct {
 	// BootAddresses, when there are any, are the only sources of this host's boot requests.
 	BootAddresses    []netip.Prefix `json:"bootAddresses,omitempty"`
 	UnmanagedNetwork bool           `json:"unmanagedNetwork,omitzero"`
+	// Pool is empty for [DefaultPool], as it is in every host that 0.1.0 has stored.
+	Pool string `json:"pool,omitzero"`
 }
+
+// PoolName is never empty.
+func (s *Host) PoolName() string { return cmp.Or(s.Pool, DefaultPool) }
 
 // DPU is a card in a host that has a BMC of its own.
 type DPU struct {
@@ -87,6 +92,7 @@ type HostFields struct {
 	RemoveDPUs       []string
 	BootAddresses    Optional[[]string]
 	UnmanagedNetwork Optional[bool]
+	Pool             Optional[string]
 	Maintenance      Optional[bool]
 	DesiredPower     Optional[DesiredPower]
 }
@@ -136,6 +142,10 @@ func (s Host) With(fields HostFields) (*Host, []*RequestError) {
 		s.BootAddresses = parseBootAddresses(fields.BootAddresses.Value, &errs)
 	}
 	s.UnmanagedNetwork = fields.UnmanagedNetwork.Or(s.UnmanagedNetwork)
+	if s.Pool = fields.Pool.Or(s.Pool); s.Pool == DefaultPool {
+		s.Pool = ""
+	}
+	errs.add(CheckName("pool", s.PoolName()))
 	if fields.DesiredPower.Set {
 		errs.add(fields.DesiredPower.Value.check())
 	}

@@ -24,6 +24,7 @@ type HostFields struct {
 	BMC               BMCFields         `json:"bmc,omitzero" doc:"Fields that are not given stay as they are."`
 	DPUs              []DPUFields       `json:"dpus,omitzero" doc:"Replaces the list. A DPU that keeps its name keeps the fields that are not given."`
 	BootAddresses     []string          `json:"bootAddresses,omitzero" doc:"When set, the only sources whose boot requests count as this host's." example:"[\"198.51.100.7/32\"]"`
+	Pool              *string           `json:"pool,omitzero" doc:"Only tenants that are given this pool may rent the host. The default is the pool named default." example:"h100"`
 	Maintenance       *bool             `json:"maintenance,omitzero" doc:"Unless this is given, a host that is first seen On starts in maintenance."`
 	UnmanagedNetwork  *bool             `json:"unmanagedNetwork,omitzero" doc:"The host leaves for a network where Reeve never sees it again."`
 }
@@ -53,6 +54,7 @@ type Host struct {
 	BMC               BMC               `json:"bmc"`
 	DPUs              []DPU             `json:"dpus" nullable:"false"`
 	BootAddresses     []string          `json:"bootAddresses" nullable:"false"`
+	Pool              string            `json:"pool" example:"default"`
 	Maintenance       bool              `json:"maintenance"`
 	UnmanagedNetwork  bool              `json:"unmanagedNetwork"`
 

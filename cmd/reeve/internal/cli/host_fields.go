@@ -38,6 +38,7 @@ func (f *registrationFlags) add(cmd *cobra.Command) {
 	flags.StringSliceVar(&f.bootAddresses, "boot-address", nil,
 		"Take boot requests only from each `ADDRESS` or range; \"\" for any.")
 	choice(cmd, "desired-power-state", "The power `STATE` to keep", powerStates...)
+	flags.String("pool", "", "The `POOL` whose tenants may rent the host.")
 	flags.Bool("maintenance", false, "Keep the host from allocation and the power manager.")
 	flags.Bool("unmanaged-network", false, "The host leaves for a network where Reeve never sees it.")
 }
@@ -46,6 +47,7 @@ func (f *registrationFlags) fields(s *session, current wire.Host) (wire.HostFiel
 	fields := wire.HostFields{
 		MACs: f.macs, BootAddresses: f.bootAddresses, DesiredPowerState: s.optional("desired-power-state"),
 		Maintenance: s.optionalBool("maintenance"), UnmanagedNetwork: s.optionalBool("unmanaged-network"),
+		Pool: s.optional("pool"),
 		BMC: wire.BMCFields{
 			Address: s.optional("bmc-address"), Username: s.optional("bmc-username"), SystemID: s.optional("bmc-system-id"),
 			TLS: s.optional("bmc-tls"), LegacyCiphers: s.optionalBool("bmc-legacy-ciphers"),
@@ -106,6 +108,7 @@ func (f *registrationFlags) dpuFields(s *session, current wire.Host) ([]wire.DPU
 // registrationFacts shows what the flags above set.
 func registrationFacts(h wire.Host) []field {
 	facts := []field{
+		fact("Pool", h.Pool),
 		fact("Labels", pairs(h.Labels)...),
 		fact("MACs", h.MACs...),
 		fact("Boot addresses", h.BootAddresses...),
