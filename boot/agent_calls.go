@@ -20,8 +20,6 @@ import (
 const (
 	// smallAgentBody holds any heartbeat, and is what a caller may send before its token has been looked at.
 	smallAgentBody = 4 << 10
-	// maxAgentValues is above what the longest list of erasures has. Each may take a few hundred bytes once it is read.
-	maxAgentValues = 32 * protocol.MaxDisks
 	maxRunBytes    = 64
 )
 
@@ -74,9 +72,10 @@ func readAgentBody[Body protocol.Hello | protocol.Report](h *handler, c *gin.Con
 	text, err := io.ReadAll(http.MaxBytesReader(c.Writer, r.Body, protocol.MaxBodyBytes))
 	var head versioned
 	switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {
-	case tooLarge || bytes.Count(text, []byte(",")) > maxAgentValues:
+	// Each value may take a few hundred bytes once it is read.
+	case tooLarge || bytes.Count(text, []byte(",")) > protocol.MaxBodyValues:
 		refuse(c, http.StatusRequestEntityTooLarge,
-			fmt.Sprintf("the body may have %d bytes and %d values", protocol.MaxBodyBytes, maxAgentValues))
+			fmt.Sprintf("the body may have %d bytes and %d values", protocol.MaxBodyBytes, protocol.MaxBodyValues))
 	case err != nil:
 		refuse(c, http.StatusRequestTimeout, "the body did not arrive; try again")
 	case json.Unmarshal(text, &head) == nil && head.Version != protocol.Version:

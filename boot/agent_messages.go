@@ -10,8 +10,11 @@ import (
 
 // The rules import nothing of the agent, so this file translates between their messages and its protocol.
 
+// lldpListenTime spans two of the announcements that a switch makes every 30 seconds, so that one may be lost.
+const lldpListenTime = 65 * time.Second
+
 func helloMessage(hello protocol.Hello) lifecycle.AgentHello {
-	message := lifecycle.AgentHello{Run: hello.Run, Disks: storedDisks(hello.Disks)}
+	message := lifecycle.AgentHello{Run: hello.Run, Disks: storedDisks(hello.Disks), Facts: storedFacts(hello.Facts)}
 	for _, text := range hello.MACs {
 		// An interface may have an address of another kind, such as InfiniBand's.
 		if mac, err := spec.ParseMAC(text); err == nil {
@@ -25,6 +28,7 @@ func reportMessage(report protocol.Report) lifecycle.AgentReport {
 	message := lifecycle.AgentReport{
 		Run: report.Run, Progress: lifecycle.Progress{Phase: lifecycle.Phase(report.Phase), Percent: report.Percent},
 		Disks: storedDisks(report.Disks), BIOSDrive: report.BIOSDrive, Warnings: report.Warnings,
+		Facts: storedFacts(report.Facts),
 	}
 	if report.RootDisk != nil {
 		message.RootDisk = storedDisk(*report.RootDisk)
@@ -69,6 +73,10 @@ func jobOf(task *lifecycle.AgentTask, urls attemptURLs, now time.Time) protocol.
 	job := protocol.Job{
 		Version: protocol.Version, Time: now.UTC(), MACs: textsOf(task.MACs),
 		HeartbeatMillis: max(int(task.Heartbeat.Milliseconds()), 1),
+	}
+	if task.Job == lifecycle.InspectJob {
+		job.Inspect = &protocol.InspectJob{ListenMillis: int(lldpListenTime.Milliseconds())}
+		return job
 	}
 	if task.Job == lifecycle.EraseJob {
 		job.Erase = &protocol.EraseJob{Expected: []protocol.Disk{}}

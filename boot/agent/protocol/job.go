@@ -22,8 +22,10 @@ const (
 // Limits on what the agent sends.
 const (
 	MaxBodyBytes = 256 << 10
-	MaxDisks     = 256
-	MaxLogBytes  = 16 << 10
+	// MaxBodyValues is counted in commas, and is above what the longest list of erasures has.
+	MaxBodyValues = 32 * MaxDisks
+	MaxDisks      = 256
+	MaxLogBytes   = 16 << 10
 )
 
 // Arch is a processor architecture, by Debian's and Go's name.
@@ -54,9 +56,11 @@ type Hello struct {
 	// MACs are those of all interfaces, as aa:bb:cc:dd:ee:ff.
 	MACs  []string `json:"macs"`
 	Disks []Disk   `json:"disks"`
+	// Facts is left out if it is not at hand, or would take the request over a limit.
+	Facts *Facts `json:"facts,omitzero"`
 }
 
-// Job has either Image or Erase.
+// Job has one of Image, Erase and Inspect. An agent that knows none of what it has fails it, and touches no disk.
 type Job struct {
 	Version int `json:"version"`
 	// Time is Reeve's. A machine's own clock may be too wrong to check a certificate by.
@@ -66,8 +70,9 @@ type Job struct {
 	// HeartbeatMillis is the longest time between two reports.
 	HeartbeatMillis int `json:"heartbeatMillis"`
 
-	Image *ImageJob `json:"image,omitzero"`
-	Erase *EraseJob `json:"erase,omitzero"`
+	Image   *ImageJob   `json:"image,omitzero"`
+	Erase   *EraseJob   `json:"erase,omitzero"`
+	Inspect *InspectJob `json:"inspect,omitzero"`
 }
 
 // ImageJob is to write an image to one disk.
@@ -104,6 +109,12 @@ type RootDiskHints struct {
 type EraseJob struct {
 	// Expected is the disks that an agent has shown before. The agent waits a while for any that it does not see yet.
 	Expected []Disk `json:"expected"`
+}
+
+// InspectJob is to report the machine's facts. It writes to no disk, and needs none.
+type InspectJob struct {
+	// ListenMillis is the longest wait for the switches to announce themselves by LLDP.
+	ListenMillis int `json:"listenMillis"`
 }
 
 // Disk is a disk that a tenant could write to. One that has several paths is listed once.

@@ -6,7 +6,8 @@ import "fmt"
 type Phase string
 
 // The phases. An image goes through Preparing, Downloading if it must be held in memory, Writing, Finishing and
-// Installed. An erase goes through Preparing, Erasing and Erased. Either may end in Failed.
+// Installed. An erase goes through Preparing, Erasing and Erased, and an inspection through Preparing, Inspecting and
+// Inspected. Each may end in Failed.
 const (
 	Preparing   Phase = "preparing"
 	Downloading Phase = "downloading"
@@ -19,6 +20,10 @@ const (
 	Installed Phase = "installed"
 	// Erased is the end of an erase, also when a disk has failed. The agent then waits to be switched off.
 	Erased Phase = "erased"
+	// Inspecting needs no answer, since it changes nothing.
+	Inspecting Phase = "inspecting"
+	// Inspected is the end of an inspection. The agent then waits to be switched off.
+	Inspected Phase = "inspected"
 	// Failed must be answered without Hold before the machine restarts, which it does if a retry may help.
 	Failed Phase = "failed"
 )
@@ -31,7 +36,7 @@ type Report struct {
 	// Percent is of the phase.
 	Percent int `json:"percent"`
 
-	// Disks is every disk that the agent sees. It comes with Writing, Erasing and Erased.
+	// Disks is every disk that the agent sees. It comes with Writing, Erasing, Erased and Inspected.
 	Disks []Disk `json:"disks,omitzero"`
 	// RootDisk comes with Writing, Finishing and Installed.
 	RootDisk *Disk `json:"rootDisk,omitzero"`
@@ -41,6 +46,8 @@ type Report struct {
 	Warnings []string `json:"warnings,omitzero"`
 	// Erasures comes with Erased, and has an entry for each of Disks.
 	Erasures []Erasure `json:"erasures,omitzero"`
+	// Facts comes with Inspected. It comes with Installed and Erased as it does with a [Hello].
+	Facts *Facts `json:"facts,omitzero"`
 	// Failure and the end of the agent's Log come with Failed.
 	Failure *Failure `json:"failure,omitzero"`
 	Log     string   `json:"log,omitzero"`
