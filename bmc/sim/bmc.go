@@ -89,10 +89,7 @@ func (b *BMC) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	var answer reply
 	if fate != dropped && fate != hung {
-		b.m.mu.Lock()
-		answer = b.answer(c)
-		b.record(c, answer.status)
-		b.m.mu.Unlock()
+		answer = b.handle(c)
 	}
 	if fate == hung || fate == replyHung {
 		select {
@@ -107,6 +104,17 @@ func (b *BMC) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		sleep(r.Context(), b.m.config.Timing.SlowReply/2)
 	}
 	answer.write(w)
+}
+
+func (b *BMC) handle(c call) reply {
+	watch := b.watchOf(c)
+	watch.tell(watch.before, 0)
+	b.m.mu.Lock()
+	answer := b.answer(c)
+	b.record(c, answer.status)
+	b.m.mu.Unlock()
+	watch.tell(watch.after, answer.status)
+	return answer
 }
 
 func (b *BMC) receive(c call) delivery {
@@ -127,7 +135,7 @@ func (b *BMC) receive(c call) delivery {
 		return [...]delivery{dropped, hung, replyHung}[turn]
 	case c.changes() && b.faults.strikes(LateWrite):
 		return delayed
-	case c.changes() && b.faults.strikes(LostReply):
+	case c.changes() && b.faults.strikes(LostReply), c.changesPassword() && b.faults.strikes(PasswordReplyLost):
 		return replyDropped
 	default:
 		return delivered
@@ -163,6 +171,8 @@ func (b *BMC) answer(c call) reply {
 		return b.serveManagers(c)
 	case "SessionService":
 		return b.serveSessions(c, rest)
+	case "AccountService":
+		return b.serveAccounts(c)
 	case "UpdateService":
 		return b.serveUpdates(c, rest)
 	case "TaskService":

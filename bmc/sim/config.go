@@ -79,7 +79,7 @@ type Timing struct {
 	LongWrite    time.Duration // 3s: what a flash or erase takes on top, if it is scheduled, in a job or without a task
 	Drain        time.Duration // 50ms: the time off that makes a power cycle cold
 	Glitch       time.Duration // 500ms: how long a passing fault lasts, and the restart of a BMC
-	LateWrite    time.Duration // 2s: the delay of the fault LateWrite
+	LateWrite    time.Duration // 2s: the delay of the faults LateWrite and PasswordLate
 	SlowReply    time.Duration // 11s: each reply under SlowReplies
 	PowerLag     time.Duration // 1s: the delay of PowerLags, and the shortest of PowerPending
 	SessionIdle  time.Duration // 20m

@@ -41,7 +41,7 @@ const (
 	NoSessionService  Fault = "no-session-service"
 	Lockout           Fault = "lockout"
 	GoodLoginRefused  Fault = "good-login-refused"
-	// PasswordChangeRequired ends with [BMC.SetPassword].
+	// PasswordChangeRequired ends with a change of the password.
 	PasswordChangeRequired Fault = "password-change-required"
 	NotReady               Fault = "not-ready"
 	HangOrReset            Fault = "hang-or-reset"
@@ -53,6 +53,17 @@ const (
 	SelfSigned             Fault = "self-signed"
 	NegativeSerial         Fault = "negative-serial"
 	SlowReplies            Fault = "slow-replies"
+)
+
+// Faults of a change of password.
+const (
+	NoAccountService     Fault = "no-account-service"
+	StrictPasswords      Fault = "strict-passwords"
+	PasswordRejected     Fault = "password-rejected"
+	PasswordReplyLost    Fault = "password-reply-lost"
+	PasswordLate         Fault = "password-late"
+	PasswordIgnored      Fault = "password-ignored"
+	PasswordEndsSessions Fault = "password-ends-sessions"
 )
 
 // Faults of discovery.

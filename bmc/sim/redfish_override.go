@@ -2,10 +2,8 @@ package sim
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 )
 
 const (
@@ -95,21 +93,6 @@ func (b *BMC) hasSettings() bool {
 	return b.faults.has(SettingsRequired) || b.faults.has(SettingsDecoy)
 }
 
-// strongTag differs between the system and its settings, so that one's tag is no good for the other.
-func (b *BMC) strongTag(c call) string { return fmt.Sprintf(`"%x-%d"`, len(c.path), b.etag) }
-
-func (b *BMC) tagged(c call, body object) reply {
-	tag := b.strongTag(c)
-	if b.faults.has(ETagDialects) {
-		if strings.Contains(c.Header.Get("Accept-Encoding"), "gzip") {
-			tag = strings.TrimSuffix(tag, `"`) + `-gzip"`
-		}
-		tag = "W/" + tag
-	}
-	body["@odata.etag"] = tag
-	return c.read(body).with("ETag", tag)
-}
-
 func notWritable() reply {
 	return refusal(http.StatusBadRequest, "PropertyNotWritable",
 		"The property Boot is read-only and cannot be assigned a value.")
@@ -160,14 +143,11 @@ func (b *BMC) patchOverride(c call, stored *override) reply {
 		if patch.Boot.Mode == "" && b.faults.has(LegacyFallback) {
 			mode = modeLegacy
 		}
-		match, strict := c.Header.Get("If-Match"), b.faults.has(ETagDialects)
-		switch {
+		switch answer, failed := b.failsPrecondition(c); {
 		case b.faults.has(NoBootOverride):
 			return notWritable()
-		case match == "" && strict:
-			return refusal(http.StatusPreconditionRequired, "PreconditionRequired", "An If-Match header is required.")
-		case match != "" && match != b.strongTag(c) && (strict || match != "*"):
-			return refusal(http.StatusPreconditionFailed, "PreconditionFailed", "The ETag does not match that of the resource.")
+		case failed:
+			return answer
 		case b.m.status.Stage == StagePOST && b.faults.has(RefusedDuringPOST):
 			return refusal(http.StatusBadRequest, "iLO.2.15.UnableToModifyDuringSystemPOST",
 				"The property cannot be changed while the system is in POST.")

@@ -29,6 +29,9 @@ func (b *BMC) serviceRoot() object {
 		root["SessionService"] = link(sessionServicePath)
 		root["Links"] = object{"Sessions": link(sessionsPath)}
 	}
+	if !b.faults.has(NoAccountService) {
+		root["AccountService"] = link(accountServicePath)
+	}
 	if b.hasJobService() {
 		root["JobService"] = link(jobServicePath)
 	}

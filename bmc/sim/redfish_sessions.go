@@ -10,16 +10,8 @@ import (
 
 const (
 	maxSessions      = 8
-	lockoutThreshold = 5
 	shortSessionUses = 20
 )
-
-type account struct {
-	password    string
-	sessions    []*session
-	badLogins   int
-	lockedUntil time.Time
-}
 
 type session struct {
 	id, token string
@@ -27,44 +19,9 @@ type session struct {
 	uses      int
 }
 
-// SetPassword changes the password, as an operator would on the BMC itself. It ends every session.
-func (b *BMC) SetPassword(password string) {
-	b.m.mu.Lock()
-	defer b.m.mu.Unlock()
-	b.password, b.sessions = password, nil
-	delete(b.faults, PasswordChangeRequired)
-	delete(b.faults, DPUOtherPassword)
-}
-
-// Locked reports whether bad logins have locked the account.
-func (b *BMC) Locked() bool {
-	b.m.mu.Lock()
-	defer b.m.mu.Unlock()
-	return time.Now().Before(b.lockedUntil)
-}
-
 func unauthorized() reply {
 	return refusal(http.StatusUnauthorized, "NoValidSession", "There is no valid session, or the credentials are wrong.").
 		with("WWW-Authenticate", `Basic realm="Redfish"`)
-}
-
-func (b *BMC) checkPassword(username, password string) bool {
-	now := time.Now()
-	locked := now.Before(b.lockedUntil)
-	right := b.password
-	if b.isDPU() && b.faults.has(DPUOtherPassword) {
-		right = OtherPassword
-	}
-	if !locked && username == b.m.config.Username && password == right && !b.faults.strikes(GoodLoginRefused) {
-		b.badLogins = 0
-		return true
-	}
-	b.counts.FailedLogins++
-	b.badLogins++
-	if b.faults.has(Lockout) && (locked || b.badLogins >= lockoutThreshold) {
-		b.lockedUntil, b.badLogins = now.Add(b.m.config.Timing.Lockout), 0
-	}
-	return false
 }
 
 func (b *BMC) expireSessions() {
@@ -75,17 +32,16 @@ func (b *BMC) expireSessions() {
 }
 
 func (b *BMC) authenticate(c call) (reply, bool) {
-	b.expireSessions()
-	token := c.Header.Get("X-Auth-Token")
-	if i := slices.IndexFunc(b.sessions, func(s *session) bool { return s.token == token }); i >= 0 {
+	if i := b.findSession(c.Header.Get("X-Auth-Token")); i >= 0 {
 		b.sessions[i].lastUsed = time.Now()
 		b.sessions[i].uses++
 	} else if username, password, basic := c.BasicAuth(); !basic || !b.checkPassword(username, password) {
 		return unauthorized(), false
 	}
-	if b.faults.has(PasswordChangeRequired) && c.Method != http.MethodDelete {
-		return refusal(http.StatusForbidden, "PasswordChangeRequired",
-			"The password of this account must be changed before access is granted."), false
+	if b.faults.has(PasswordChangeRequired) && c.Method != http.MethodDelete && c.path != ownAccountPath {
+		info := message("PasswordChangeRequired", "The password of this account must be changed before access is granted.")
+		info["MessageArgs"] = []string{ownAccountPath}
+		return errorReply(http.StatusForbidden, info), false
 	}
 	return reply{}, true
 }

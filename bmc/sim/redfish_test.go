@@ -94,7 +94,7 @@ func TestSessions(t *testing.T) {
 	})
 	onRig(t, "lockout", faulty(Lockout), func(b *rig) {
 		for range lockoutThreshold {
-			expect(b, "locked early", b.bmc.Locked(), false)
+			expect(b, "locked early", b.bmc.Locked() || b.bmc.WasLocked(), false)
 			b.login("wrong")
 		}
 		for range 2 {
@@ -103,6 +103,7 @@ func TestSessions(t *testing.T) {
 		}
 		time.Sleep(5 * time.Minute)
 		expect(b, "unlocked", b.login(DefaultPassword).status, 201)
+		expect(b, "remembered", b.bmc.WasLocked(), true)
 	})
 	onRig(t, "a new password", faulty(PasswordChangeRequired), func(b *rig) {
 		b.bmc.SetPassword("new")

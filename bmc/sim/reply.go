@@ -74,10 +74,11 @@ func message(id, text string) object {
 	return object{"MessageId": id, "Message": text}
 }
 
-func refusal(status int, id, text string) reply {
-	info := message(id, text)
+func refusal(status int, id, text string) reply { return errorReply(status, message(id, text)) }
+
+func errorReply(status int, messages ...object) reply {
 	return reply{status: status, body: object{"error": object{
-		"code": info["MessageId"], "message": text, "@Message.ExtendedInfo": []object{info},
+		"code": messages[0]["MessageId"], "message": messages[0]["Message"], "@Message.ExtendedInfo": messages,
 	}}}
 }
 
