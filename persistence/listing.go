@@ -26,6 +26,10 @@ type Filter struct {
 	Workflow     lifecycle.Workflow
 	Status       lifecycle.InstanceStatus
 	WithProblem  bool
+
+	// Pool and Requires are for lists of hosts.
+	Pool     string
+	Requires spec.Requirements
 }
 
 func (f *Filter) conditions(listed string) *postgres.Conditions {
@@ -60,6 +64,14 @@ func (s *Store) ListHosts(
 ) (next string, err error) {
 	c := filter.conditions("h")
 	c.Add("h.name > ?", page.After)
+	c.Equal("h.pool", filter.Pool)
+	if len(filter.Requires) > 0 {
+		kinds, err := readKinds(ctx, s.pool)
+		if err != nil {
+			return "", err
+		}
+		c.Add("h.kind = ANY(?)", kinds.where(filter.Requires.MetBy))
+	}
 	return s.readPage(ctx, c.Query(ctx, s.pool, selectHosts, "h.name", page.Limit+1), page.Limit, each,
 		func(r *hostRow) string { return r.name })
 }
