@@ -1,24 +1,19 @@
 package redfish
 
 import (
-	"cmp"
-	"net/http"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/stmcginnis/gofish"
 	"github.com/stmcginnis/gofish/schemas"
 )
 
-// maxAccountsSearched bounds the accounts that are read to find the user's.
-const maxAccountsSearched = 32
-
 var readOnlyRole = regexp.MustCompile(`(?i)^(read[ _-]?only\w*|no[ _-]?access)$`)
 
 func (v *conversation) checkAccount(report *Report, root serviceRoot) {
 	const unshown = "whether the user's role allows writes, since the BMC does not show %s"
-	own := v.ownAccount(root)
+	found, _ := v.findAccount(root) // The report says only that it is unknown.
+	own := found.ManagerAccount
 	if report.Role = v.word(own.RoleID); own.RoleID == "" {
 		report.unknown(unshown, "the account")
 		return
@@ -41,26 +36,4 @@ func (v *conversation) checkAccount(report *Report, root serviceRoot) {
 	case own.RoleID != "Administrator" && own.RoleID != "Operator":
 		report.unknown(unshown, "what role "+report.Role+" may do")
 	}
-}
-
-// ownAccount is empty for a user from a directory, and for one who may not read the accounts.
-func (v *conversation) ownAccount(root serviceRoot) (none schemas.ManagerAccount) {
-	if root.AccountService.URI == "" || v.access.Username == "" {
-		return none
-	}
-	var service struct{ Accounts link }
-	if _, f := v.get(root.AccountService.URI, &service); f != nil && f.status != http.StatusForbidden {
-		return none
-	}
-	members, _ := v.members(cmp.Or(service.Accounts.URI, strings.TrimSuffix(root.AccountService.URI, "/")+"/Accounts"))
-	for _, member := range members[:min(len(members), maxAccountsSearched)] {
-		switch one, f := getResource[schemas.ManagerAccount](v, member.URI, nil); {
-		case f == nil && one.UserName == v.access.Username:
-			return one
-		// Others' accounts may be forbidden, but a 401 could count towards a lockout.
-		case f != nil && f.status != http.StatusForbidden && f.status != http.StatusNotFound:
-			return none
-		}
-	}
-	return none
 }

@@ -34,6 +34,7 @@ var _ interface {
 	driver.FirmwareUpdater
 	driver.DriveEraser
 	driver.BMCResetter
+	driver.PasswordChanger
 } = (*Client)(nil)
 
 // New makes a client, which must be closed.
@@ -85,7 +86,7 @@ func call[T any](
 	if f != nil {
 		return none, &f.BMCError
 	}
-	defer func() { v.service.release(v.login, c.now()) }()
+	defer v.releaseLogins()
 	result, f := operation(v)
 	if f != nil {
 		return none, &f.BMCError
@@ -114,5 +115,7 @@ func (c *Client) converse(ctx context.Context, access driver.Access) (*conversat
 		s = newService()
 		c.services[access.Address] = s
 	}
-	return &conversation{ctx: ctx, client: c, service: s, login: s.loginFor(access), access: access}, nil
+	v := &conversation{ctx: ctx, client: c, service: s, access: access}
+	v.login, v.other = s.loginsFor(access)
+	return v, nil
 }

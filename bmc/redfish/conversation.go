@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -29,8 +30,10 @@ type conversation struct {
 	ctx     context.Context
 	client  *Client
 	service *service
-	login   *login
-	// access gains a Pin on first use, which then holds for the rest of the call.
+	// login is that of access.Password. other is that of access.OtherPassword, and nil without one.
+	login, other *login
+	// access gains a Pin on first use, which then holds for the rest of the call. Its two passwords
+	// change places when the call turns to the other.
 	access driver.Access
 	peer   net.Addr
 	// replies is nil except in a check.
@@ -39,6 +42,10 @@ type conversation struct {
 	writing bool
 	// startsLongWork is set for an update or an erase.
 	startsLongWork bool
+	// aboutPassword is set for a change or a check of the password, which go on where a BMC demands a new one.
+	aboutPassword bool
+	// echoes matches the passwords in replies, once a new one has been sent.
+	echoes *regexp.Regexp
 }
 
 type link struct {

@@ -32,6 +32,8 @@ type request struct {
 	upload func() (*upload, *failure)
 	// changesMachine is true of a request that must never be repeated unawares.
 	changesMachine bool
+	// setsPassword is true of a request that may be carried out and still get a 401.
+	setsPassword bool
 }
 
 func jsonRequest[T any](method, path string, payload T) request {
@@ -57,9 +59,13 @@ type reply struct {
 func (v *conversation) exchange(r request) (*reply, *failure) {
 	for range maxRedirects + 1 {
 		answer, f := v.roundTrip(r)
-		switch {
-		case f != nil:
+		if f != nil {
 			return nil, f
+		}
+		if v.echoes != nil {
+			answer.hideEchoes(v.echoes)
+		}
+		switch {
 		case answer.status/100 == 2:
 			if f := v.refusalUnderSuccess(r, answer); f != nil {
 				return nil, f

@@ -1,6 +1,7 @@
 package redfish
 
 import (
+	"net/http"
 	"slices"
 	"time"
 
@@ -40,7 +41,7 @@ func (b *loginBudget) charge(user string, now time.Time) {
 // forbids says why a password may not be shown to the BMC now, if it may not.
 func (b *loginBudget) forbids(l *login, now time.Time) *failure {
 	switch {
-	case now.Before(l.heldUntil):
+	case now.Before(l.heldUntil) && !l.mustChange:
 		return &failure{BMCError: l.refusal.BMCError}
 	case b.spent(now) >= maxRefusalsPerBMC && !l.proven:
 		return fail(driver.Credentials,
@@ -50,14 +51,23 @@ func (b *loginBudget) forbids(l *login, now time.Time) *failure {
 	return nil
 }
 
-// refused counts a refusal, and adds to its message what happens next.
-func (b *loginBudget) refused(l *login, f *failure, now time.Time) {
+// refused counts a refusal, and adds to its message what happens next. other is nil, or the login
+// of the call's other password.
+func (b *loginBudget) refused(l, other *login, f *failure, now time.Time) {
 	b.charge(l.access.Username, now)
-	l.proven = false
+	l.proven, l.unauthorized = false, f.status == http.StatusUnauthorized
 	l.refusals++
-	if b.spent(now) >= triesPerPassword || l.refusals >= triesPerPassword {
+	if l.mustChange {
+		l.mustChange, l.heldUntil = false, time.Time{}
+	}
+	exhausted := b.spent(now) >= triesPerPassword
+	if exhausted || l.refusals >= triesPerPassword {
 		doublings := min(max(l.refusals-triesPerPassword, 0), 8)
 		l.hold(f, now.Add(min(loginPause<<doublings, maxLoginPause)))
+	}
+	// Two passwords of one account get no more tries than one.
+	if exhausted && other != nil && other.refusals > 0 && other.heldUntil.Before(l.heldUntil) {
+		other.refusal, other.heldUntil = l.refusal, l.heldUntil
 	}
 }
 
@@ -70,6 +80,11 @@ func (l *login) hold(f *failure, until time.Time) {
 	f.Message += "; to keep the account from being locked, the next try is at " + clock(until) +
 		", or as soon as the credentials change"
 	l.refusal, l.heldUntil = &failure{BMCError: f.BMCError}, until
+}
+
+// forgive is for a password whose refusals say nothing of whether it is right now.
+func (l *login) forgive() {
+	l.refusals, l.refusal, l.heldUntil, l.mustChange = 0, nil, time.Time{}, false
 }
 
 func clock(t time.Time) string { return t.UTC().Format("15:04 UTC") }

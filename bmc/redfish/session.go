@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -21,7 +22,12 @@ type login struct {
 	retired bool
 	session session
 
-	proven    bool // the BMC's last word on the password was yes
+	proven bool // the BMC's last word on the password was yes
+	// mustChange says that the hold is not for a refusal: the BMC takes the password, but only to have it changed.
+	mustChange bool
+	// unauthorized says that the password's last refusal was a 401, and hadToken that it has opened a session.
+	unauthorized, hadToken bool
+
 	refusals  int
 	refusal   *failure
 	heldUntil time.Time
@@ -35,37 +41,58 @@ type session struct {
 
 func (s session) open() bool { return s.basic || s.token != "" }
 
-// send makes an authenticated request. A 401 is a sure refusal, so after one it logs in again and
-// repeats the request, once, even if that is a write.
+// send makes an authenticated request. A 401 is a sure refusal, so after one it logs in again, or
+// turns to the other password, and repeats the request, even if that is a write.
 func (v *conversation) send(r request) (*reply, *failure) {
 	if v.access.Username == "" {
 		return v.exchange(r)
 	}
-	for renewed := false; ; renewed = true {
+	renewals := 1
+	if v.other != nil {
+		// The change of the password may end the session that has just been renewed.
+		renewals++
+	}
+	for renewed := false; ; renewed, renewals = true, renewals-1 {
 		current, f := v.session()
 		if f != nil {
 			return nil, f
 		}
 		if current.basic {
-			return v.sendBasic(r)
+			answer, f := v.sendBasic(r)
+			if renewals > 0 && !r.setsPassword && v.turnsToOther(f) {
+				continue
+			}
+			return answer, f
 		}
 		answer, f := v.exchange(r.with("X-Auth-Token", current.token))
+		if f == nil {
+			return answer, nil
+		}
+		// A session stays restricted after the password that the BMC demanded has been set.
+		restricted := f.mentions(passwordChangeRequired)
 		// Some BMCs answer a dead token with 403, which shows on a system that the user could read before.
-		forbidden := f != nil && f.status == http.StatusForbidden && r.method == http.MethodGet &&
-			r.path == v.access.SystemURI
-		if f == nil || f.mentions(passwordChangeRequired) || f.status != http.StatusUnauthorized && (!forbidden || renewed) {
-			return answer, v.holdForPasswordChange(f)
+		forbidden := f.status == http.StatusForbidden && v.readsSystem(r)
+		dead := f.status == http.StatusUnauthorized && !restricted
+		if !dead && (renewed || r.setsPassword || !forbidden && !restricted) {
+			return nil, v.holdForPasswordChange(f)
 		}
 		v.discard(current)
-		if renewed || forbidden {
+		if renewed || !dead || r.setsPassword {
 			// The BMC may have kept the session that it does not honour.
 			v.logOut(current)
 		}
-		if renewed {
+		switch {
+		case r.setsPassword:
+			return nil, mayHaveSetPassword(f)
+		case renewals == 0:
 			return nil, fail(driver.Temporary,
 				"the BMC accepted the login and then refused its own session; check the user's role if this goes on%s", f.words)
 		}
 	}
+}
+
+func (v *conversation) readsSystem(r request) bool {
+	return r.method == http.MethodGet && r.path == v.access.SystemURI
 }
 
 func (v *conversation) discard(dead session) {
@@ -74,19 +101,41 @@ func (v *conversation) discard(dead session) {
 	if v.login.session == dead {
 		v.login.session = session{}
 	}
+	if v.other != nil && dead.token != "" && v.other.session == dead {
+		v.other.session = session{}
+	}
 }
 
 // currentSession gives the login's session, which may not be open yet, or the reason not to use it.
+// Of two passwords it first takes the likelier.
 func (v *conversation) currentSession() (session, *failure) {
 	v.service.mu.Lock()
 	defer v.service.mu.Unlock()
+	v.takeLikelier()
 	if v.login.retired {
-		return session{}, fail(driver.Temporary, "not sent, because the credentials have changed or Reeve is stopping")
+		return session{}, v.forbidsLogin(v.login)
 	}
-	if now := v.client.now(); v.login.session.token == "" || now.Before(v.login.heldUntil) {
-		return v.login.session, v.service.budget.forbids(v.login, now)
+	return v.login.session, v.forbidsUse(v.login)
+}
+
+// forbidsUse says why no request may be sent under a login now. It needs the mutex.
+func (v *conversation) forbidsUse(l *login) *failure {
+	switch {
+	case l.retired:
+	case l.mustChange && v.client.now().Before(l.heldUntil) && v.heedsDemand():
+		return &failure{BMCError: l.refusal.BMCError}
+	case l.session.token != "":
+		return nil
 	}
-	return v.login.session, nil
+	return v.forbidsLogin(l)
+}
+
+// forbidsLogin says why a login's password may not be shown now. It needs the mutex.
+func (v *conversation) forbidsLogin(l *login) *failure {
+	if l.retired {
+		return fail(driver.Temporary, "not sent, because the credentials have changed or Reeve is stopping")
+	}
+	return v.service.budget.forbids(l, v.client.now())
 }
 
 // enter takes the BMC's gate.
@@ -98,13 +147,35 @@ func (v *conversation) enter() *failure {
 }
 
 func (v *conversation) session() (session, *failure) {
+	current, f := v.sessionOfLikelier()
+	if v.turnsToOther(f) {
+		return v.sessionOfLikelier()
+	}
+	return current, f
+}
+
+func (v *conversation) sessionOfLikelier() (session, *failure) {
 	if current, f := v.currentSession(); f != nil || current.open() {
 		return current, f
 	}
+	return v.logInToTheEnd(func(v *conversation) (session, *failure) {
+		if current, f := v.currentSession(); f != nil || current.open() {
+			return current, f
+		}
+		return v.logIn()
+	})
+}
+
+// logInToTheEnd runs a login under the gate, and lets it finish when the call ends. One that was
+// abandoned half way would leave a session that nobody can close.
+func (v *conversation) logInToTheEnd(logIn func(*conversation) (session, *failure)) (session, *failure) {
 	if f := v.enter(); f != nil {
 		return session{}, f
 	}
-	// A login that was abandoned half way would leave a session that nobody can close.
+	if err := ended(v.ctx); err != nil {
+		v.service.leave()
+		return session{}, v.transportFailure(request{}, err)
+	}
 	detached := *v
 	detached.ctx = context.WithoutCancel(v.ctx)
 	var opened session
@@ -112,14 +183,12 @@ func (v *conversation) session() (session, *failure) {
 	go func() {
 		defer detached.service.leave()
 		var f *failure
-		if opened, f = detached.currentSession(); f == nil && !opened.open() {
-			opened, f = detached.logIn()
-		}
+		opened, f = logIn(&detached)
 		done <- f
 	}()
 	select {
 	case f := <-done:
-		v.access.Pin = detached.access.Pin
+		v.access, v.login, v.other = detached.access, detached.login, detached.other
 		return opened, f
 	case <-v.ctx.Done():
 		return session{}, fail(driver.Temporary, "the BMC at %s did not answer the login in time", v.access.Address)
@@ -142,11 +211,17 @@ func (v *conversation) logIn() (session, *failure) {
 	}
 	v.service.mu.Lock()
 	defer v.service.mu.Unlock()
+	v.keep(opened)
+	return opened, nil
+}
+
+// keep needs the mutex.
+func (v *conversation) keep(opened session) {
 	v.login.session, v.login.access = opened, v.access
+	v.login.hadToken = v.login.hadToken || opened.token != ""
 	if v.login.retired {
 		v.service.retired = append(v.service.retired, v.login)
 	}
-	return opened, nil
 }
 
 // sessionsPath is empty for a BMC that has no session service.
@@ -186,14 +261,23 @@ func (v *conversation) createSession(path string) (session, *failure) {
 		return session{
 			token: answer.header.Get("X-Auth-Token"), path: pathOf(cmp.Or(answer.header.Get("Location"), created.URI)),
 		}, nil
+	case f != nil && f.mentions(passwordChangeRequired):
+		v.judge(f)
+		if v.aboutPassword {
+			// A BMC that gives such an account no session leaves only Basic authentication for the change.
+			return session{basic: true}, nil
+		}
+		return session{}, v.holdForPasswordChange(f)
 	case f == nil, f.mentions(sessionsFull...), f.status == http.StatusNotFound,
 		f.Kind == driver.Unsupported && f.status != http.StatusBadRequest:
 		return session{basic: true}, nil
 	case f.status == http.StatusBadRequest && f.Kind != driver.Temporary && f.Kind != driver.Credentials:
+		if v.sessionsHaveWorked() {
+			f.Kind, f.Message = driver.Credentials, v.refusedLogin()+f.words
+			break
+		}
 		// Either the password is wrong or sessions are switched off; Basic authentication tells.
-		v.service.mu.Lock()
-		defer v.service.mu.Unlock()
-		v.service.budget.charge(v.access.Username, v.client.now())
+		v.charge()
 		return session{basic: true}, nil
 	}
 	v.judge(f)
@@ -214,11 +298,15 @@ func (v *conversation) judge(f *failure) {
 	v.service.mu.Lock()
 	defer v.service.mu.Unlock()
 	switch {
-	case f == nil:
+	case f == nil, f.mentions(passwordChangeRequired):
 		v.service.budget.accepted(v.login)
+		v.service.rememberRight(v.login)
+		if v.other != nil {
+			v.other.forgive()
+		}
 	// Some BMCs answer a repeated wrong password too late to be heard.
 	case f.Kind == driver.Credentials, f.left && f.status == 0 && v.login.refusals > 0:
-		v.service.budget.refused(v.login, f, v.client.now())
+		v.service.budget.refused(v.login, v.other, f, v.client.now())
 	}
 }
 
@@ -236,9 +324,13 @@ func (v *conversation) sendBasic(r request) (*reply, *failure) {
 	if _, f := v.currentSession(); f != nil {
 		return nil, f
 	}
-	answer, f := v.exchange(r.with("Authorization", "Basic "+v.basicCredentials()))
-	// To a user who has got in before, 403 is about the resource, not the password.
-	if f == nil || f.status != http.StatusForbidden || !v.proven() {
+	answer, f := v.exchange(v.withBasic(r))
+	if f != nil && f.status == http.StatusUnauthorized && r.setsPassword {
+		// It need not be about the password, but the BMC may have counted it.
+		v.charge()
+		return nil, mayHaveSetPassword(f)
+	}
+	if f == nil || f.status != http.StatusForbidden || v.forbiddenMeansRefused(r) {
 		v.judge(f)
 	}
 	if f != nil && f.status == http.StatusUnauthorized {
@@ -248,10 +340,31 @@ func (v *conversation) sendBasic(r request) (*reply, *failure) {
 	return answer, v.holdForPasswordChange(f)
 }
 
-func (v *conversation) proven() bool {
+// forbiddenMeansRefused says whether a 403 under Basic authentication is about the password. To a
+// user who has got in before, it is about the resource.
+func (v *conversation) forbiddenMeansRefused(r request) bool {
 	v.service.mu.Lock()
 	defer v.service.mu.Unlock()
-	return v.login.proven
+	if v.other == nil {
+		return !v.login.proven
+	}
+	// A BMC that gave the other password a 401 would have given one to this.
+	return v.readsSystem(r) || !v.login.proven && !v.other.unauthorized
+}
+
+// charge counts a try that the BMC may have held against the account.
+func (v *conversation) charge() {
+	v.service.mu.Lock()
+	defer v.service.mu.Unlock()
+	v.service.budget.charge(v.access.Username, v.client.now())
+}
+
+func (v *conversation) refusedLogin() string {
+	return fmt.Sprintf("the BMC refused the login of user %q; check the user name and password", v.access.Username)
+}
+
+func (v *conversation) withBasic(r request) request {
+	return r.with("Authorization", "Basic "+v.basicCredentials())
 }
 
 func (v *conversation) basicCredentials() string {
@@ -260,13 +373,17 @@ func (v *conversation) basicCredentials() string {
 
 // holdForPasswordChange stops asking a BMC that only an operator can satisfy.
 func (v *conversation) holdForPasswordChange(f *failure) *failure {
-	if f != nil && f.mentions(passwordChangeRequired) {
+	if f != nil && f.mentions(passwordChangeRequired) && v.heedsDemand() {
 		v.service.mu.Lock()
 		defer v.service.mu.Unlock()
+		v.login.mustChange = true
 		v.login.hold(f, v.client.now().Add(loginPause))
 	}
 	return f
 }
+
+// heedsDemand is false while the new password that a BMC demands may be set at any moment.
+func (v *conversation) heedsDemand() bool { return v.other == nil && !v.aboutPassword }
 
 func (v *conversation) logOut(open session) {
 	if open.path == "" {
