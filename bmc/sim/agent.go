@@ -69,7 +69,7 @@ func restartsAfter(err error) bool {
 	return err == nil || errors.Is(err, errAgentCrashed) || errors.Is(err, statusError(http.StatusConflict))
 }
 
-// findNetwork fails on any interface but the one that booted, since only that has a cable.
+// findNetwork fails on any interface but the one that booted, since only that leads to Reeve.
 func (a *agent) findNetwork(ctx context.Context, bootInterface string) error {
 	port := 0
 	if a.m.has(MultiNIC) {
@@ -82,7 +82,7 @@ func (a *agent) findNetwork(ctx context.Context, bootInterface string) error {
 	return nil
 }
 
-// work returns nil once an OS is installed. An erase ends only with its job or the power.
+// work returns nil once an OS is installed. Any other work ends only with its job or the power.
 func (a *agent) work(ctx context.Context) error {
 	hello := a.hello()
 	var job agentJob
@@ -106,8 +106,10 @@ func (a *agent) work(ctx context.Context) error {
 		err = a.install(ctx, *job.Image)
 	case job.Erase != nil:
 		err = a.erase(ctx, *job.Erase)
+	case job.Inspect != nil:
+		err = a.inspect(ctx, *job.Inspect)
 	default:
-		err = failForGood("agent-error", "the job has neither an image nor an erase")
+		err = failForGood("agent-error", "the job has no image, erase or inspection")
 	}
 	if failure, failed := errors.AsType[*agentFailure](err); failed && ctx.Err() == nil {
 		log := strings.Join(append(a.log, failure.Message), "\n")
@@ -118,16 +120,31 @@ func (a *agent) work(ctx context.Context) error {
 	return err
 }
 
+// finish sends the last report of a job after which the machine does not restart.
+func (a *agent) finish(ctx context.Context, report agentReport) error {
+	if err := a.announce(ctx, report); err != nil {
+		return err
+	}
+	a.print(ctx, "waiting to be switched off")
+	<-ctx.Done()
+	return ctx.Err()
+}
+
 func (a *agent) hello() agentHello {
-	hello := agentHello{Version: a.version, Run: a.run, Arch: a.arch(), Firmware: "bios", MACs: a.m.MACs()}
+	hello := agentHello{Version: a.version, Run: a.run, Arch: a.arch(), Firmware: "bios", MACs: a.macs()}
 	if a.m.config.UEFI {
 		hello.Firmware = "uefi"
 	}
-	if a.m.has(AgentOtherMACs) {
-		hello.MACs = []string{a.m.mac(MaxDPUs+1, 0).String()}
-	}
 	hello.Disks = a.disks(a.m.has(DriveSlow))
+	hello.Facts = a.facts(hello.Disks)
 	return hello
+}
+
+func (a *agent) macs() []string {
+	if a.m.has(AgentOtherMACs) {
+		return []string{a.m.mac(MaxDPUs+1, 0).String()}
+	}
+	return a.m.MACs()
 }
 
 func (a *agent) arch() string {
@@ -142,7 +159,7 @@ func (a *agent) print(ctx context.Context, text string) {
 	a.m.enter(ctx, StageInstalling, "agent: "+text)
 }
 
-// advance takes a write or an erase through its time in quarters. The agent's faults strike after the second.
+// advance takes the work of a job through its time in quarters. The agent's faults strike after the second.
 func (a *agent) advance(ctx context.Context, doQuarter func(percent int) error) error {
 	for percent := 25; percent <= 100; percent += 25 {
 		if !sleep(ctx, a.m.config.Timing.Install/4) {

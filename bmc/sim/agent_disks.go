@@ -18,20 +18,19 @@ func (a *agent) disks(withoutLast bool) []agentDisk {
 	m := a.m
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	count := m.attachedDrives()
+	drives := m.present(DrivePart)
 	if withoutLast || m.bmc.faults.has(DriveUnseen) {
-		count = len(m.disk.drives) - 1
+		drives = m.withoutLast(DrivePart, drives)
 	}
 	disks := []agentDisk{}
-	for drive := range count {
+	for _, drive := range drives {
 		disk := agentDisk{
 			Name: fmt.Sprintf("nvme%dn1", (drive+m.status.Boots)%len(m.disk.drives)), drive: drive,
 			Path: fmt.Sprintf("pci-0000:%02x:00.0-nvme-1", drive+1), Model: driveModel,
 			Bytes: m.driveBytes(drive), SectorSize: 512,
 		}
 		if !m.bmc.faults.has(DrivesWithoutSerials) {
-			disk.Serial = m.driveSerial(drive)
-			disk.WWN = fmt.Sprintf("025e00%02x%06x%02x", m.bmc.board(), m.config.Number, drive)
+			disk.Serial, disk.WWN = m.driveSerial(drive), m.driveWWN(drive)
 		}
 		disks = append(disks, disk)
 	}
@@ -112,11 +111,7 @@ func (a *agent) erase(ctx context.Context, job eraseJob) error {
 			erasures = append(erasures, done)
 		}
 	})
-	report := agentReport{Phase: phaseErased, Percent: 100, Disks: disks, Erasures: erasures}
-	if err := a.announce(ctx, report); err != nil {
-		return err
-	}
-	a.print(ctx, "waiting to be switched off")
-	<-ctx.Done()
-	return ctx.Err()
+	return a.finish(ctx, agentReport{
+		Phase: phaseErased, Percent: 100, Disks: disks, Erasures: erasures, Facts: a.facts(disks),
+	})
 }

@@ -41,7 +41,7 @@ func (a *agent) install(ctx context.Context, job imageJob) error {
 	if err := a.announce(ctx, agentReport{Phase: phaseFinishing, RootDisk: &root}); err != nil {
 		return err
 	}
-	installed := agentReport{Phase: phaseInstalled, Percent: 100, RootDisk: &root}
+	installed := agentReport{Phase: phaseInstalled, Percent: 100, RootDisk: &root, Facts: a.facts(disks)}
 	m.do(ctx, func() {
 		os := &installation{name: image.os, seed: seed, broken: m.bmc.faults.strikes(DiskDoesNotBoot)}
 		m.disk.root, m.disk.drives[root.drive].os = root.drive, os

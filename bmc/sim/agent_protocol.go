@@ -13,14 +13,16 @@ type agentHello struct {
 	Firmware string      `json:"firmware"`
 	MACs     []string    `json:"macs"`
 	Disks    []agentDisk `json:"disks"`
+	Facts    *agentFacts `json:"facts"`
 }
 
 type agentJob struct {
-	Version         int       `json:"version"`
-	MACs            []string  `json:"macs"`
-	HeartbeatMillis int       `json:"heartbeatMillis"`
-	Image           *imageJob `json:"image"`
-	Erase           *eraseJob `json:"erase"`
+	Version         int         `json:"version"`
+	MACs            []string    `json:"macs"`
+	HeartbeatMillis int         `json:"heartbeatMillis"`
+	Image           *imageJob   `json:"image"`
+	Erase           *eraseJob   `json:"erase"`
+	Inspect         *inspectJob `json:"inspect"`
 }
 
 type imageJob struct {
@@ -45,6 +47,10 @@ type eraseJob struct {
 	Expected []agentDisk `json:"expected"`
 }
 
+type inspectJob struct {
+	ListenMillis int `json:"listenMillis"`
+}
+
 type agentDisk struct {
 	Name       string `json:"name"`
 	Path       string `json:"path"`
@@ -67,6 +73,8 @@ const (
 	phaseInstalled   agentPhase = "installed"
 	phaseErasing     agentPhase = "erasing"
 	phaseErased      agentPhase = "erased"
+	phaseInspecting  agentPhase = "inspecting"
+	phaseInspected   agentPhase = "inspected"
 	phaseFailed      agentPhase = "failed"
 )
 
@@ -80,6 +88,7 @@ type agentReport struct {
 	BIOSDrive int           `json:"biosDrive,omitzero"`
 	Warnings  []string      `json:"warnings,omitzero"`
 	Erasures  []erasure     `json:"erasures,omitzero"`
+	Facts     *agentFacts   `json:"facts,omitzero"`
 	Failure   *agentFailure `json:"failure,omitzero"`
 	Log       string        `json:"log,omitzero"`
 }

@@ -91,6 +91,9 @@ func (b *BMC) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if fate != dropped && fate != hung {
 		answer = b.handle(c)
 	}
+	if answer.hangs {
+		fate = replyHung
+	}
 	if fate == hung || fate == replyHung {
 		select {
 		case <-r.Context().Done():
@@ -163,10 +166,19 @@ func (b *BMC) answer(c call) reply {
 		// Resources come and go for a while after the BMC's reboot.
 		return notFound(c)
 	}
+	if query := c.URL.Query().Get("$expand"); query != "" && c.Method == http.MethodGet && !b.faults.has(NoExpand) {
+		return b.routeExpanded(c, query)
+	}
+	return b.route(c)
+}
+
+func (b *BMC) route(c call) reply {
 	service, rest, _ := strings.Cut(strings.TrimPrefix(c.path, rootPath+"/"), "/")
 	switch service {
 	case "Systems":
 		return b.serveSystems(c, rest)
+	case "Chassis":
+		return b.serveChassis(c, rest)
 	case "Managers":
 		return b.serveManagers(c)
 	case "SessionService":

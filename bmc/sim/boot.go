@@ -2,9 +2,7 @@ package sim
 
 import (
 	"context"
-	"net"
 	"net/http"
-	"slices"
 
 	"example.com/reeve/bmc/sim/internal/ipxe"
 )
@@ -55,9 +53,7 @@ func (m *Machine) bootDevices() []string {
 }
 
 func (m *Machine) runsBadBIOS() bool {
-	return m.bmc.faults.has(UpdateStopsBoot) && slices.ContainsFunc(m.bmc.firmware, func(c component) bool {
-		return c.id == HostFirmware && c.running != FactoryHostVersion
-	})
+	return m.bmc.faults.has(UpdateStopsBoot) && m.biosVersion() != FactoryHostVersion
 }
 
 func (m *Machine) boot(ctx context.Context, devices []string) {
@@ -134,7 +130,7 @@ func (m *Machine) bootNetwork(ctx context.Context) bool {
 func (m *Machine) hardware(ctx context.Context) ipxe.Machine {
 	hardware := ipxe.Machine{
 		Client: m.config.Client,
-		NICs:   []net.HardwareAddr{m.mac(0, 0), m.mac(0, 1)},
+		NICs:   m.ports(),
 		UUID:   m.bmc.uuid(m.bmc.faults.has(UUIDByteOrder)),
 		Serial: m.bmc.serial(),
 		UEFI:   m.config.UEFI,

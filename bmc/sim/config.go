@@ -48,6 +48,15 @@ type Config struct {
 	// DriveBytes are the sizes of the first drives. Any other has 960 GB.
 	DriveBytes []int64
 
+	MemoryGiB  int        // DefaultMemoryGiB unless set
+	GPUs       int        // at most MaxGPUs
+	GPUModel   string     // DefaultGPUModel unless set
+	GPUListing GPUListing // GPUsAsProcessors unless set
+	// Serial takes the place of the serial number that is made from Number.
+	Serial string
+	// Pool is for [Network.WriteInventory] alone.
+	Pool string
+
 	// Beside puts the machine in the chassis of another, as a further system behind that one's BMC.
 	// The login, the request log and firmware updates are then the other's.
 	Beside *Machine
@@ -112,6 +121,10 @@ func (c Config) withDefaults() Config {
 	c.Drives = cmp.Or(c.Drives, 2)
 	c.UEFI = c.UEFI || c.ARM64
 	c.DPUs = min(c.DPUs, MaxDPUs)
+	c.MemoryGiB = cmp.Or(c.MemoryGiB, DefaultMemoryGiB)
+	c.GPUs = min(c.GPUs, MaxGPUs)
+	c.GPUModel = cmp.Or(c.GPUModel, DefaultGPUModel)
+	c.GPUListing = cmp.Or(c.GPUListing, GPUsAsProcessors)
 	c.Username = cmp.Or(c.Username, DefaultUsername)
 	c.Password = cmp.Or(c.Password, DefaultPassword)
 	c.Timing = c.Timing.withDefaults()

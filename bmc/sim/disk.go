@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 )
@@ -79,12 +80,8 @@ func (m *Machine) driveBytes(drive int) int64 {
 	return usualDriveBytes
 }
 
-// attachedDrives counts the drives that can be found at all.
-func (m *Machine) attachedDrives() int {
-	if m.bmc.faults.has(DriveMissing) {
-		return len(m.disk.drives) - 1
-	}
-	return len(m.disk.drives)
+func (m *Machine) driveWWN(drive int) string {
+	return fmt.Sprintf("025e00%02x%06x%02x", m.bmc.board(), m.config.Number, drive)
 }
 
 func (d drive) osName() string {
@@ -115,7 +112,7 @@ func (d *disk) erase(i int) { d.drives[i] = drive{} }
 
 // bootable gives the system that a drive starts, or nil.
 func (m *Machine) bootable(drive int) *installation {
-	if drive < 0 || drive >= m.attachedDrives() {
+	if !slices.Contains(m.present(DrivePart), drive) {
 		return nil
 	}
 	if os := m.disk.drives[drive].os; os != nil && !os.broken {

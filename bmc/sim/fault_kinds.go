@@ -76,6 +76,24 @@ const (
 	SushyTools       Fault = "sushy-tools"
 )
 
+// Faults of hardware, and of how a BMC shows it.
+const (
+	GPUMissing        Fault = "gpu-missing"
+	DIMMMissing       Fault = "dimm-missing"
+	AbsentPartsListed Fault = "absent-parts-listed"
+	HealthCritical    Fault = "health-critical"
+	InventoryEmpty    Fault = "inventory-empty"
+	InventoryPartial  Fault = "inventory-partial"
+	PartUnreadable    Fault = "part-unreadable"
+	PartUnanswered    Fault = "part-unanswered"
+	NoExpand          Fault = "no-expand"
+	NoMACs            Fault = "no-macs"
+	MACsOnlyWhileOn   Fault = "macs-only-while-on"
+	MACsOnDPU         Fault = "macs-on-dpu"
+	BaseMACOnDPU      Fault = "base-mac-on-dpu"
+	NICReplaced       Fault = "nic-replaced"
+)
+
 // Faults of firmware and DPUs.
 const (
 	BMCReboots          Fault = "bmc-reboots"
@@ -134,6 +152,8 @@ const (
 	DriveUnseen          Fault = "drive-unseen"
 	DriveMissing         Fault = "drive-missing"
 	DrivesWithoutSerials Fault = "drives-without-serials"
+	GPUUnseen            Fault = "gpu-unseen"
+	NoLLDP               Fault = "no-lldp"
 )
 
 // sushyToolsFaults are the ways in which OpenStack's emulator differs from the plain simulated BMC.

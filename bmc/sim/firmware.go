@@ -76,6 +76,10 @@ func (b *BMC) Firmware() map[string]string {
 	return versions
 }
 
+func (m *Machine) biosVersion() string {
+	return m.bmc.firmware[slices.IndexFunc(m.bmc.firmware, func(c component) bool { return c.id == HostFirmware })].running
+}
+
 func (b *BMC) stageFirmware(versions map[string]string) {
 	for i, part := range b.firmware {
 		if version, ok := versions[part.id]; ok {

@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -12,12 +13,17 @@ type racked struct {
 	addresses Addresses
 }
 
-// WriteInventory writes the attached machines as CSV, in the columns that Reeve imports.
+// WriteInventory writes the attached machines as CSV, in the columns that Reeve imports. It has the MACs and
+// passwords with which they were made.
 func (n *Network) WriteInventory(w io.Writer) error {
 	n.mu.RLock()
 	defer n.mu.RUnlock()
 	header := []string{
 		"name", "mac", "bmc_address", "bmc_username", "bmc_password", "bmc_system_id", "bmc_tls", "label.simulated",
+	}
+	pools := slices.ContainsFunc(n.racked, func(r racked) bool { return r.machine.config.Pool != "" })
+	if pools {
+		header = append(header, "pool")
 	}
 	dpus := 0
 	for _, r := range n.racked {
@@ -38,13 +44,21 @@ func (n *Network) WriteInventory(w io.Writer) error {
 		if m.sharesBMC() {
 			system = m.bmc.SystemID()
 		}
-		row := []string{
-			m.Name(), strings.Join(m.MACs(), " "), r.addresses.Host, login.Username, login.Password, system, trust, "true",
+		macs := strings.Join(macTexts(m.factoryPorts(0)), " ")
+		row := []string{m.Name(), macs, r.addresses.Host, login.Username, login.Password, system, trust, "true"}
+		if pools {
+			row = append(row, m.config.Pool)
 		}
 		for _, address := range r.addresses.DPUs {
 			row = append(row, address, m.config.Username, m.config.Password)
 		}
 		rows = append(rows, append(row, make([]string, len(header)-len(row))...))
+	}
+	if n.config.OmitMACs {
+		column := slices.Index(header, "mac")
+		for i, row := range rows {
+			rows[i] = slices.Delete(row, column, column+1)
+		}
 	}
 	return csv.NewWriter(w).WriteAll(rows)
 }

@@ -113,7 +113,7 @@ func (m *Machine) wipe(ctx context.Context, line commandLine) {
 		return
 	}
 	m.do(ctx, func() {
-		for drive := range m.attachedDrives() {
+		for _, drive := range m.present(DrivePart) {
 			m.disk.erase(drive)
 		}
 	})

@@ -3,7 +3,6 @@ package sim
 import (
 	"context"
 	"fmt"
-	"net"
 	"slices"
 	"sync"
 	"time"
@@ -58,6 +57,9 @@ type Machine struct {
 	dropPending context.CancelFunc // withdraws the command that waits under PowerPending
 	disk        disk
 	console     []ConsoleLine
+
+	parts        map[part]PartState // nil until a part is set
+	nicsReplaced byte
 }
 
 // New makes a machine.
@@ -96,18 +98,6 @@ func (m *Machine) BMC() *BMC { return m.bmc }
 
 // DPUs gives the BMC of each DPU.
 func (m *Machine) DPUs() []*BMC { return slices.Clone(m.dpus) }
-
-// MACs lists the host's two ports. It boots from the first, or under [MultiNIC] from the second.
-func (m *Machine) MACs() []string {
-	return []string{m.mac(0, 0).String(), m.mac(0, 1).String()}
-}
-
-func (m *Machine) mac(slot, port int) net.HardwareAddr {
-	n := m.config.Number
-	return net.HardwareAddr{
-		0x02, 0x5e, byte((slot<<4 | port) & 0xff), byte(n >> 16 & 0xff), byte(n >> 8 & 0xff), byte(n & 0xff),
-	}
-}
 
 // Status tells what the machine is doing now.
 func (m *Machine) Status() Status {

@@ -20,6 +20,8 @@ type NetworkConfig struct {
 	OneListener bool
 	// Port is that of the one listener; zero picks a free one.
 	Port int
+	// OmitMACs leaves the MACs out of the inventory, for Reeve to learn them.
+	OmitMACs bool
 }
 
 // Network serves BMCs on loopback.

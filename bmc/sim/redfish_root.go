@@ -5,6 +5,7 @@ import "time"
 const (
 	rootPath           = "/redfish/v1"
 	systemsPath        = rootPath + "/Systems"
+	chassisPath        = rootPath + "/Chassis"
 	managersPath       = rootPath + "/Managers"
 	sessionServicePath = rootPath + "/SessionService"
 	sessionsPath       = sessionServicePath + "/Sessions"
@@ -28,6 +29,12 @@ func (b *BMC) serviceRoot() object {
 	if !b.faults.has(NoSessionService) {
 		root["SessionService"] = link(sessionServicePath)
 		root["Links"] = object{"Sessions": link(sessionsPath)}
+	}
+	if !b.isDPU() {
+		root["Chassis"] = link(chassisPath)
+	}
+	if !b.faults.has(NoExpand) {
+		root["ProtocolFeaturesSupported"] = expandSupport()
 	}
 	if !b.faults.has(NoAccountService) {
 		root["AccountService"] = link(accountServicePath)

@@ -11,19 +11,17 @@ const eraseAction = "/Actions/Drive.SecureErase"
 
 func (b *BMC) serveStorage(c call, rest string) reply {
 	controller := b.systemPath() + "/Storage/1"
-	var drives []object
-	for drive := range b.listedDrives() {
+	drives := []object{}
+	for _, drive := range b.listed(DrivePart) {
 		uri := controller + "/Drives/" + strconv.Itoa(drive)
 		drives = append(drives, link(uri))
 		switch c.path {
 		case uri:
-			return c.read(resource(uri, "Drive.v1_15_0", object{
-				"MediaType": "SSD", "Protocol": "NVMe", "CapacityBytes": b.m.driveBytes(drive), "Status": healthy(),
-				"SerialNumber": b.m.driveSerial(drive),
-				"Actions":      object{"#Drive.SecureErase": object{"target": uri + eraseAction}},
-			}))
+			return b.readPart(c, DrivePart, drive, b.driveResource(uri, drive))
 		case uri + eraseAction:
-			return b.secureErase(c, drive)
+			if b.m.partState(DrivePart, drive) != Removed {
+				return b.secureErase(c, drive)
+			}
 		}
 	}
 	switch rest {
@@ -31,19 +29,20 @@ func (b *BMC) serveStorage(c call, rest string) reply {
 		return c.read(collection(c.path, "Storage", "1"))
 	case "1":
 		return c.read(resource(controller, "Storage.v1_13_0", object{
-			"Drives": drives, "Drives@odata.count": len(drives), "Status": healthy(),
+			"Drives": drives, "Drives@odata.count": len(drives), "Status": b.rollup(DrivePart),
 		}))
 	default:
 		return notFound(c)
 	}
 }
 
-func (b *BMC) listedDrives() int {
-	status := b.m.status
-	if b.faults.has(LateDrive) && (status.Power != On || status.Stage == StagePOST) {
-		return len(b.m.disk.drives) - 1
-	}
-	return b.m.attachedDrives()
+func (b *BMC) driveResource(uri string, drive int) object {
+	return resource(uri, "Drive.v1_15_0", object{
+		"Name": "Drive " + strconv.Itoa(drive), "Model": driveModel, "SerialNumber": b.m.driveSerial(drive),
+		"MediaType": "SSD", "Protocol": "NVMe", "CapacityBytes": b.m.driveBytes(drive),
+		"Identifiers": []object{{"DurableNameFormat": "EUI", "DurableName": b.m.driveWWN(drive)}},
+		"Actions":     object{"#Drive.SecureErase": object{"target": uri + eraseAction}},
+	})
 }
 
 func (b *BMC) secureErase(c call, drive int) reply {

@@ -3,13 +3,10 @@ package sim
 import (
 	"fmt"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 )
-
-const baseboardID = "HGX_Baseboard_0"
 
 // SystemID is the id of the BMC's ComputerSystem.
 func (b *BMC) SystemID() string {
@@ -22,36 +19,25 @@ func (b *BMC) systemID() string {
 	if b.isDPU() {
 		return "Bluefield"
 	}
-	return strconv.Itoa(slices.Index(b.front().guests, b) + 2)
+	return strconv.Itoa(b.place() + 1)
 }
 
 func (b *BMC) systemPath() string { return systemsPath + "/" + b.systemID() }
 
 func (b *BMC) serveSystems(c call, rest string) reply {
 	id, below, _ := strings.Cut(rest, "/")
-	several := b.faults.has(SeveralSystems)
 	var ids []string
-	if several {
-		ids = append(ids, baseboardID)
-	}
 	for _, node := range b.systems() {
-		if id == node.systemID() {
+		if node.hasBaseboard() {
+			if ids = append(ids, node.baseboardID()); id == node.baseboardID() {
+				return node.serveBaseboard(c, below)
+			}
+		}
+		if ids = append(ids, node.systemID()); id == node.systemID() {
 			return node.serveSystem(c, below)
 		}
-		ids = append(ids, node.systemID())
 	}
-	switch {
-	case id == "":
-		return c.read(collection(systemsPath, "ComputerSystem", ids...))
-	case id == baseboardID && several && below == "" && c.Method == http.MethodGet:
-		return c.read(resource(c.path, "ComputerSystem.v1_20_0", object{
-			"SystemType": "Physical", "PowerState": On, "Model": "HGX baseboard", "Bios": link(c.path + "/Bios"),
-		}))
-	case id == baseboardID && several:
-		return internalError()
-	default:
-		return notFound(c)
-	}
+	return collectionOrNotFound(c, id, "ComputerSystem", ids)
 }
 
 func (b *BMC) serveSystem(c call, rest string) reply {
@@ -75,7 +61,15 @@ func (b *BMC) serveSystem(c call, rest string) reply {
 		return c.read(resource(c.path, "Bios.v1_2_0", object{"Attributes": object{}}))
 	case part == "EthernetInterfaces":
 		return b.serveInterfaces(c, below)
-	case part == "Storage" && !b.isDPU():
+	case rest == nvidiaOEM && b.showsBaseMAC():
+		return c.read(b.nvidiaSystem(c.path))
+	case b.isDPU():
+		return notFound(c)
+	case part == "Processors":
+		return b.serveProcessors(c, below)
+	case part == "Memory":
+		return b.serveMemory(c, below)
+	case part == "Storage":
 		return b.serveStorage(c, below)
 	default:
 		return notFound(c)
@@ -99,7 +93,10 @@ func (b *BMC) system() object {
 	if b.isDPU() {
 		system["SystemType"], system["Model"] = "DPU", "DPU"
 	} else {
-		system["Storage"] = link(uri + "/Storage")
+		b.describeHardware(system)
+	}
+	if b.showsBaseMAC() {
+		system["Oem"] = object{"Nvidia": link(uri + "/" + nvidiaOEM)}
 	}
 	if !b.faults.has(NoBootOverride) {
 		system["Boot"] = b.bootProperty(b.currentOverride())
@@ -184,7 +181,12 @@ func (b *BMC) board() int {
 	return b.slot
 }
 
-func (b *BMC) serial() string { return fmt.Sprintf("SIM%02X%08d", b.board(), b.m.config.Number) }
+func (b *BMC) serial() string {
+	if b.board() == 0 && b.m.config.Serial != "" {
+		return b.m.config.Serial
+	}
+	return fmt.Sprintf("SIM%02X%08d", b.board(), b.m.config.Number)
+}
 
 func (b *BMC) uuid(swapped bool) string {
 	format := "5e1a2b%02x-0102-4304-8506-%012x"
@@ -192,29 +194,4 @@ func (b *BMC) uuid(swapped bool) string {
 		format = "%02x2b1a5e-0201-0443-8506-%012x"
 	}
 	return fmt.Sprintf(format, b.board(), b.m.config.Number)
-}
-
-func (b *BMC) serveInterfaces(c call, id string) reply {
-	macs := []string{b.m.mac(b.slot, 0).String(), b.m.mac(b.slot, 1).String()}
-	if b.faults.has(UnusableIdentity) {
-		// The first is the link between host and BMC, which is the same in every machine.
-		macs = []string{"be:3a:f2:b6:05:9f", "Not Available", "", "00:00:00:00:00:00"}
-	}
-	var ids []string
-	for i, mac := range macs {
-		ids = append(ids, "NIC"+strconv.Itoa(i+1))
-		if id != ids[i] {
-			continue
-		}
-		if b.faults.has(MACSpellings) {
-			mac = strings.ToUpper(strings.ReplaceAll(mac, ":", "-"))
-		}
-		return c.read(resource(c.path, "EthernetInterface.v1_9_0", object{
-			"MACAddress": mac, "PermanentMACAddress": mac, "Status": healthy(),
-		}))
-	}
-	if id != "" {
-		return notFound(c)
-	}
-	return c.read(collection(c.path, "EthernetInterface", ids...))
 }

@@ -89,7 +89,7 @@ func (b *BMC) flashState() object {
 
 func (b *BMC) serveInventory(c call) reply {
 	var ids []string
-	for _, part := range b.firmware {
+	for _, part := range b.listedFirmware() {
 		slots := map[string]string{part.id: part.running}
 		if b.faults.has(VersionMatching) {
 			slots = map[string]string{}

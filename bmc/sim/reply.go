@@ -17,6 +17,8 @@ type reply struct {
 	header http.Header
 	body   object
 	html   string
+	// hangs is set in place of an answer.
+	hangs bool
 }
 
 var noContent = reply{status: http.StatusNoContent}
@@ -84,6 +86,14 @@ func errorReply(status int, messages ...object) reply {
 
 func notFound(c call) reply {
 	return refusal(http.StatusNotFound, "ResourceMissingAtURI", "The resource at "+c.path+" was not found.")
+}
+
+// collectionOrNotFound answers a request that none of a collection's members has taken; id is the one that it names.
+func collectionOrNotFound(c call, id, kind string, ids []string) reply {
+	if id != "" {
+		return notFound(c)
+	}
+	return c.read(collection(c.path, kind, ids...))
 }
 
 func notAllowed() reply {

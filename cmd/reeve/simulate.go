@@ -33,6 +33,7 @@ type simulation struct {
 	bootURL, dir, updateMethod         string
 	console, listFaults                bool
 	faults                             []string
+	hardware                           map[string]*[]string
 	machine                            sim.Config
 	network                            sim.NetworkConfig
 }
@@ -45,6 +46,7 @@ func simulateCommand() *cobra.Command {
 		Long: "Run simulated machines behind Redfish BMCs on loopback, until Ctrl-C. An inventory to import and\n" +
 			"sample iPXE scripts are written to --dir. The machines reach no address but loopback.",
 		Example: "  reeve simulate --machines 8 --dpus 2\n" +
+			"  reeve simulate --machines 8 --gpus 8@1-4 --memory 2048@1-4 --pool h100@1-4 --no-macs\n" +
 			"  reeve simulate --fault etag-dialects --fault kernel-fetch-fails=2@1-3 --console",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -63,6 +65,8 @@ func simulateCommand() *cobra.Command {
 		"Reeve's boot listener, where the machines fetch /boot.ipxe.")
 	flags.StringVar(&s.dir, "dir", "reeve-sim", "The folder for inventory.csv and the sample scripts.")
 	flags.IntVar(&s.machine.DPUs, "dpus", 0, "DPUs in each machine, each behind its own BMC.")
+	s.addHardwareFlags(cmd)
+	flags.BoolVar(&s.network.OmitMACs, "no-macs", false, "Leave the MACs out of the inventory.")
 	flags.BoolVar(&s.machine.UEFI, "uefi", false, "Boot with UEFI instead of BIOS.")
 	flags.BoolVar(&s.machine.ARM64, "arm64", false, "Be arm64 machines, which boot with UEFI.")
 	flags.BoolVar(&s.machine.NetworkFirst, "network-first", false, "Try the network before the disk.")
@@ -121,6 +125,10 @@ func (s *simulation) run(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
+	hardware, err := s.parseHardware()
+	if err != nil {
+		return err
+	}
 	images, stopImages, err := sim.ServeImages(s.imagesPort)
 	if err != nil {
 		return err
@@ -134,9 +142,9 @@ func (s *simulation) run(ctx context.Context, out io.Writer) error {
 	defer network.Close()
 
 	for number := s.first; number < s.first+s.machines; number++ {
-		machine := sim.New(s.config(number, out))
+		machine := sim.New(s.config(number, hardware, out))
 		for _, fault := range faults {
-			if fault.from <= number && number <= fault.to {
+			if fault.has(number) {
 				machine.InjectTimes(fault.Fault, fault.Times)
 			}
 		}
@@ -152,10 +160,15 @@ func (s *simulation) run(ctx context.Context, out io.Writer) error {
 	return nil
 }
 
-func (s *simulation) config(number int, out io.Writer) sim.Config {
+func (s *simulation) config(number int, hardware []plannedHardware, out io.Writer) sim.Config {
 	second := time.Second / time.Duration(s.speed)
 	config := s.machine
 	config.Number = number
+	for _, plan := range hardware {
+		if plan.has(number) {
+			plan.apply(&config)
+		}
+	}
 	config.EntryURL = strings.TrimSuffix(s.bootURL, "/") + "/boot.ipxe"
 	config.OnlyUpdateMethod = sim.UpdateMethod(s.updateMethod)
 	config.Timing = sim.Timing{

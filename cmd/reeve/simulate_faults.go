@@ -10,13 +10,13 @@ import (
 	"example.com/reeve/bmc/sim"
 )
 
-// plannedFault is one --fault, for the machines numbered from and to.
+// plannedFault is one --fault.
 type plannedFault struct {
 	sim.FaultInfo
-	from, to int
+	machineRange
 }
 
-var faultFlag = regexp.MustCompile(`^([^=@]+)(?:=(always|[1-9]\d{0,8}))?(?:@(?:sim-)?(\d{1,9})(?:-(\d{1,9}))?)?$`)
+var faultFlag = regexp.MustCompile(`^([^=@]+)(?:=(always|[1-9]\d{0,8}))?` + machineRangePattern + `$`)
 
 func (s *simulation) parseFaults() ([]plannedFault, error) {
 	var faults []plannedFault
@@ -42,21 +42,11 @@ func (s *simulation) parseFault(text string) (plannedFault, error) {
 	if (info.Fault == sim.TLS || info.Fault == sim.SelfSigned || info.Fault == sim.NegativeSerial) && !s.network.TLS {
 		return plannedFault{}, fmt.Errorf("%s does nothing without --tls", info.Fault)
 	}
-	number := func(digits string, otherwise int) int {
-		if n, err := strconv.Atoi(digits); err == nil {
-			return n
-		}
-		return otherwise
-	}
 	if parts[2] != "" {
-		info.Times = number(parts[2], sim.Always)
+		info.Times = numberOr(parts[2], sim.Always)
 	}
-	last := s.first + s.machines - 1
-	fault := plannedFault{info, number(parts[3], s.first), number(parts[4], number(parts[3], last))}
-	if fault.from < s.first || fault.to > last || fault.from > fault.to {
-		return plannedFault{}, fmt.Errorf("the machines are numbered from %d to %d", s.first, last)
-	}
-	return fault, nil
+	machines, err := s.parseRange(parts[3], parts[4])
+	return plannedFault{info, machines}, err
 }
 
 func listFaults(out io.Writer) error {

@@ -44,8 +44,14 @@ func TestScripts(t *testing.T) {
 		want         Outcome // the Detail of Stuck is a prefix
 		takes        time.Duration
 	}{
-		{name: "built-in settings", script: "echo ${netX/mac:hexhyp} ${net0/mac} ${uuid} ${platform} ${buildarch} [${unset}]",
-			prints: "02-00-00-00-00-0b 02:00:00:00:00:0a u pcbios i386 []", want: exited},
+		{name: "built-in settings", script: "echo ${netX/mac:hexhyp} ${net0/mac} ${platform} ${buildarch} [${unset}]",
+			prints: "02-00-00-00-00-0b 02:00:00:00:00:0a pcbios i386 []", want: exited},
+		// Debian 12's iPXE printed these in QEMU, for the same UUID and serial.
+		{name: "UUID", script: "echo ${uuid} ${uuid:hexraw}\necho ${uuid:uristring}", want: exited,
+			prints: "5e1a2b00-0102-4304-8506-000000000041 002b1a5e020104438506000000000041|" +
+				"%00+%1A^%02%01%04C%FFFFFF85%06%00%00%00%00%00A"},
+		{name: "serial", script: "echo ${serial:uristring}", prints: "A%20b%26c%3Dd+e%2Ff%3Fg%23h%25i;j$k%3Al%40m",
+			want: exited},
 		{name: "UEFI settings", script: "echo ${platform} ${buildarch}", uefi: true, prints: "efi x86_64", want: exited},
 		{name: "counting loop",
 			script: "set n:int32 0\n:again\ninc n\niseq ${n} 3 || goto again\ninc n ${n}\ninc n -7\necho ${n}", prints: "-1",
@@ -81,8 +87,8 @@ func TestScripts(t *testing.T) {
 		{name: "replace does not come back", script: "chain --replace exits\necho no", want: exited},
 		{name: "endless chaining fails", script: "chain --autofree entry", want: failed},
 		{name: "exit 1", script: "exit 1 || echo no", want: failed},
-		{name: "kernel", script: "kernel vmlinuz a=${uuid} b;c\ninitrd initrd\nboot",
-			want: Outcome{Ending: BootedKernel, Detail: "a=u b;c"}},
+		{name: "kernel", script: "kernel vmlinuz a=${buildarch} b;c\ninitrd initrd\nboot",
+			want: Outcome{Ending: BootedKernel, Detail: "a=i386 b;c"}},
 		{name: "imgargs", script: "kernel --name k vmlinuz a\nimgargs k b\nboot k",
 			want: Outcome{Ending: BootedKernel, Detail: "b"}},
 		{name: "UEFI with initrd named", script: "kernel vmlinuz initrd=initrd\ninitrd initrd\nboot", uefi: true,
@@ -114,7 +120,8 @@ func TestScripts(t *testing.T) {
 						"/sub/fails": "#!gpxe\nset from sub\nkernel ../403", "/vmlinuz": "MZ", "/initrd": "cpio",
 					}},
 					NICs: []net.HardwareAddr{{2, 0, 0, 0, 0, 10}, {2, 0, 0, 0, 0, 11}}, BootNIC: 1,
-					UUID: "u", UEFI: tt.uefi, Second: 100 * time.Millisecond,
+					UUID: "5e1a2b00-0102-4304-8506-000000000041", Serial: "A b&c=d+e/f?g#h%i;j$k:l@m",
+					UEFI: tt.uefi, Second: 100 * time.Millisecond,
 					Print:        func(line string) { printed = append(printed, line) },
 					DiskBoots:    func(drive int) bool { return drive < 2 },
 					RefuseKernel: func() bool { return false },

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -16,6 +17,8 @@ type setting struct {
 	kind string
 	data []byte
 }
+
+const uuidBytes = 16
 
 var numberWidths = map[string]int{"int8": 1, "int16": 2, "int32": 4, "uint8": 1, "uint16": 2, "uint32": 4}
 
@@ -30,7 +33,7 @@ func builtinSettings(m Machine) map[string]setting {
 	settings := map[string]setting{
 		"platform":  {"string", []byte(platform)},
 		"buildarch": {"string", []byte(arch)},
-		"uuid":      {"string", []byte(m.UUID)},
+		"uuid":      uuidSetting(m.UUID),
 		"serial":    {"string", []byte(m.Serial)},
 		"errno":     numberSetting("uint32", 0),
 		"mac":       {"hex", m.NICs[0]},
@@ -40,6 +43,40 @@ func builtinSettings(m Machine) map[string]setting {
 		settings[fmt.Sprintf("net%d/mac", i)] = setting{"hex", mac}
 	}
 	return settings
+}
+
+// uuidSetting holds SMBIOS's 16 bytes, so any type but its own shows those and not the text.
+func uuidSetting(text string) setting {
+	data, _ := hex.DecodeString(strings.ReplaceAll(text, "-", ""))
+	return setting{"uuid", swapUUID(data)}
+}
+
+// swapUUID turns the first three fields between the order of the text and that of SMBIOS.
+func swapUUID(data []byte) []byte {
+	if len(data) != uuidBytes {
+		return nil
+	}
+	swapped := slices.Clone(data)
+	slices.Reverse(swapped[:4])
+	slices.Reverse(swapped[4:6])
+	slices.Reverse(swapped[6:8])
+	return swapped
+}
+
+// uriString leaves + and ; as they are, and spoils a byte above 127, which iPXE prints as a negative number.
+func uriString(data []byte) string {
+	var text strings.Builder
+	for _, b := range data {
+		switch {
+		case b >= 0x80:
+			fmt.Fprintf(&text, "%%FFFFFF%02X", b)
+		case b <= ' ' || b == 0x7f || strings.IndexByte("%/#:@?=&", b) >= 0:
+			fmt.Fprintf(&text, "%%%02X", b)
+		default:
+			text.WriteByte(b)
+		}
+	}
+	return text.String()
 }
 
 func numberSetting(kind string, n int64) setting {
@@ -67,7 +104,13 @@ func (s setting) format(kind string) string {
 	case "hexraw":
 		return hex.EncodeToString(s.data)
 	case "uristring":
-		return url.PathEscape(string(s.data))
+		return uriString(s.data)
+	case "uuid":
+		u := swapUUID(s.data)
+		if u == nil {
+			return ""
+		}
+		return fmt.Sprintf("%x-%x-%x-%x-%x", u[:4], u[4:6], u[6:8], u[8:10], u[10:])
 	case "int8", "int16", "int32":
 		return strconv.FormatInt(s.number(kind), 10)
 	case "uint8", "uint16", "uint32":
