@@ -11,8 +11,11 @@ import (
 
 func TestEveryLinkResolves(t *testing.T) {
 	links := regexp.MustCompile(`"(?:@odata.id|@Redfish.ActionInfo)":"([^"]+)"`)
-	config := Config{DPUs: 1, Faults: []Fault{ActionInfoOnly, SettingsRequired, VersionMatching}}
-	onRig(t, "host and DPU", config, func(b *rig) {
+	faults := []Fault{ActionInfoOnly, SettingsRequired, VersionMatching, BaseMACOnDPU}
+	onRig(t, "hosts and a DPU", Config{DPUs: 1, GPUs: 2, Faults: faults}, func(b *rig) {
+		for i, listing := range []GPUListing{GPUsOnBaseboard, GPUsAsPCIeDevices} {
+			defer New(Config{Number: 1 + i, Beside: b.Machine, GPUs: 2, GPUListing: listing}).Close()
+		}
 		for _, bmc := range b.bmcs() {
 			seen := map[string]bool{}
 			for queue := []string{rootPath}; len(queue) > 0; queue = queue[1:] {

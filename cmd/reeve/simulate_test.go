@@ -1,11 +1,16 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/spf13/cobra"
 
 	"example.com/reeve/bmc/sim"
 )
@@ -17,6 +22,11 @@ func TestSimulateRefusesBadFlags(t *testing.T) {
 		"--boot-url 127.0.0.1:8471":     "--boot-url",
 		"--boot-url http://192.0.2.1":   "loopback",
 		"--update-method ftp":           "simple, multipart or push",
+		"--gpus 17":                     "from 0 to 16",
+		"--gpus 8@5":                    "from 1 to 4",
+		"--gpus 8@":                     "VALUE[@N[-M]]",
+		"--memory 1TB":                  "--memory \"1TB\": give a number from 1 to 32768",
+		"--gpus-as usb":                 "processors, baseboard or pcie",
 		"--fault slow":                  "--list-faults",
 		"--fault hang=0":                "NAME[=TIMES",
 		"--fault hang@5":                "from 1 to 4",
@@ -47,6 +57,41 @@ func TestSimulateFaultFlag(t *testing.T) {
 		if got := [3]int{fault.Times, fault.from, fault.to}; err != nil || got != want {
 			t.Errorf("%s: got %v, %v; want %v", text, got, err, want)
 		}
+	}
+}
+
+func TestSimulateHardwareFlags(t *testing.T) {
+	s, cmd := simulation{first: 1, machines: 3, speed: 1}, new(cobra.Command)
+	s.addHardwareFlags(cmd)
+	err := cmd.ParseFlags(strings.Fields("--gpus 4 --gpus 8@2-3 --gpus 0@3 --memory 512@2 --gpus-as pcie --gpu-model L4@1"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	plans, err := s.parseHardware()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, want := range []string{"4 L4 pcie 0", "8  pcie 512", "0  pcie 0"} {
+		c := s.config(i+1, plans, io.Discard)
+		if got := fmt.Sprintf("%d %s %s %d", c.GPUs, c.GPUModel, c.GPUListing, c.MemoryGiB); got != want {
+			t.Errorf("sim-%d: got %q, want %q", i+1, got, want)
+		}
+	}
+}
+
+func TestSimulateWritesPoolsAndNoMACs(t *testing.T) {
+	dir, cmd := t.TempDir(), simulateCommand()
+	cmd.SetArgs([]string{"--machines", "2", "--pool", "h100@2", "--no-macs", "--dir", dir})
+	cmd.SetOut(io.Discard)
+	stopped, stop := context.WithCancel(t.Context())
+	stop()
+	if err := cmd.ExecuteContext(stopped); err != nil {
+		t.Fatal(err)
+	}
+	inventory, err := os.ReadFile(filepath.Join(dir, "inventory.csv"))
+	want := regexp.MustCompile(`^name,bmc_address,.*,pool\nsim-1,http://.*,true,\nsim-2,http://.*,true,h100\n$`)
+	if err != nil || !want.Match(inventory) {
+		t.Errorf("got %s, %v", inventory, err)
 	}
 }
 
