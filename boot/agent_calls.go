@@ -1,7 +1,6 @@
 package boot
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -72,8 +71,7 @@ func readAgentBody[Body protocol.Hello | protocol.Report](h *handler, c *gin.Con
 	text, err := io.ReadAll(http.MaxBytesReader(c.Writer, r.Body, protocol.MaxBodyBytes))
 	var head versioned
 	switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {
-	// Each value may take a few hundred bytes once it is read.
-	case tooLarge || bytes.Count(text, []byte(",")) > protocol.MaxBodyValues:
+	case tooLarge || !protocol.WithinLimits(text):
 		refuse(c, http.StatusRequestEntityTooLarge,
 			fmt.Sprintf("the body may have %d bytes and %d values", protocol.MaxBodyBytes, protocol.MaxBodyValues))
 	case err != nil:

@@ -48,11 +48,13 @@ func TestFactsReachTheHost(t *testing.T) {
 
 // An agent that knows only images and erases must find neither.
 func TestAnInspectionIsNeitherAnImageNorAnErase(t *testing.T) {
-	fleet := &fakeFleet{agent: lifecycle.AgentAnswer{Task: &lifecycle.AgentTask{Job: lifecycle.InspectJob}}}
+	fleet := &fakeFleet{agent: lifecycle.AgentAnswer{Task: &lifecycle.AgentTask{
+		Job: lifecycle.InspectJob, Expected: []lifecycle.Disk{{Name: "sda"}},
+	}}}
 	reply := ask(Options{Fleet: fleet}, http.MethodPost, jobPath, `{"version": 1, "run": "r"}`)
 	var job protocol.Job
 	if err := json.Unmarshal(reply.Body.Bytes(), &job); err != nil || job.Image != nil || job.Erase != nil ||
-		job.Inspect == nil || job.Inspect.ListenMillis <= 60_000 {
+		job.Inspect == nil || job.Inspect.ListenMillis <= 60_000 || len(job.Inspect.Expected) != 1 {
 		t.Errorf("the agent got %s: %v", reply.Body, err)
 	}
 }

@@ -74,21 +74,22 @@ func jobOf(task *lifecycle.AgentTask, urls attemptURLs, now time.Time) protocol.
 		Version: protocol.Version, Time: now.UTC(), MACs: textsOf(task.MACs),
 		HeartbeatMillis: max(int(task.Heartbeat.Milliseconds()), 1),
 	}
+	var expected []protocol.Disk
+	for _, disk := range task.Expected {
+		expected = append(expected, sentDisk(disk))
+	}
 	if task.Job == lifecycle.InspectJob {
-		job.Inspect = &protocol.InspectJob{ListenMillis: int(lldpListenTime.Milliseconds())}
+		job.Inspect = &protocol.InspectJob{ListenMillis: int(lldpListenTime.Milliseconds()), Expected: expected}
 		return job
 	}
 	if task.Job == lifecycle.EraseJob {
-		job.Erase = &protocol.EraseJob{Expected: []protocol.Disk{}}
-		for _, disk := range task.Expected {
-			job.Erase.Expected = append(job.Erase.Expected, sentDisk(disk))
-		}
+		job.Erase = &protocol.EraseJob{Expected: append([]protocol.Disk{}, expected...)}
 		return job
 	}
 	hints := task.RootDisk
 	job.Image = &protocol.ImageJob{
 		URL: string(task.Image.URL), Checksum: task.Image.Checksum, Arch: protocol.Arch(task.Image.Arch),
-		SeedURL:  urls.seed(),
+		SeedURL: urls.seed(), Expected: expected,
 		RootDisk: protocol.RootDiskHints{Serial: hints.Serial, WWN: hints.WWN, Model: hints.Model, MinGiB: hints.MinGiB},
 	}
 	if hints.Rotational.Set {

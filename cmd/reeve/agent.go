@@ -21,7 +21,7 @@ import (
 )
 
 func agentCommand() *cobra.Command {
-	return cli.Group(&cobra.Command{Use: "agent", Short: "Build the agent, which writes images and erases disks"},
+	return cli.Group(&cobra.Command{Use: "agent", Short: "Build the agent, which installs, erases and inspects hosts"},
 		agentBuildCommand(), agentCheckCommand())
 }
 
@@ -40,7 +40,8 @@ func agentBuildCommand() *cobra.Command {
 	flags.StringVar((*string)(&options.Arch), "arch", "",
 		"The hosts' `architecture`: amd64 or arm64. (default: the kernel package's, or this machine's)")
 	flags.StringVar(&options.KernelPackage, "kernel-package", "", "A linux-image .deb `file` to take the kernel from.")
-	flags.BoolVar(&options.NoFirmware, "no-firmware", false, "Leave out the firmware that some network cards need.")
+	flags.BoolVar(&options.NoFirmware, "no-firmware", false,
+		"Leave out the firmware that some network cards need, and the names of PCI devices.")
 	simulated := flags.Bool("simulated", false, "Put in small files that only simulated machines can boot.")
 	cmd.MarkFlagsMutuallyExclusive("simulated", "kernel-package")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -1,30 +1,38 @@
 package disk
 
 import (
+	"cmp"
 	"encoding/hex"
 	"os"
 	"path/filepath"
 )
 
 func (d *Device) readSCSI() {
-	d.Model = text(d.parent, "model")
+	d.Model, d.Firmware = text(d.parent, "model"), text(d.parent, "rev")
 	d.Serial = printable(vpdPage(d.parent, "vpd_pg80"))
 	d.WWN = unitName(vpdPage(d.parent, "vpd_pg83"))
 	if text(d.parent, "vendor") != "ATA" {
 		return
 	}
 	d.Bus = ATA
-	// SCSI has room for 16 of a model's 40 characters. The ATA page ends in the drive's IDENTIFY data.
-	const modelAt, modelLength = 56 + 2*27, 40
-	if page := vpdPage(d.parent, "vpd_pg89"); len(page) >= modelAt+modelLength {
-		model := page[modelAt : modelAt+modelLength]
-		for i := 0; i < len(model); i += 2 {
-			model[i], model[i+1] = model[i+1], model[i]
-		}
-		if whole := printable(model); whole != "" {
-			d.Model = whole
-		}
+	// SCSI has room for 16 of a model's 40 characters, and for 4 of a version's 8.
+	page := vpdPage(d.parent, "vpd_pg89")
+	d.Model = cmp.Or(identifyText(page, 27, 20), d.Model)
+	d.Firmware = cmp.Or(identifyText(page, 23, 4), d.Firmware)
+}
+
+// identifyText gives a text of the drive's IDENTIFY data, in which the ATA page ends, or nothing.
+func identifyText(page []byte, firstWord, words int) string {
+	const identifyAt = 56
+	start, end := identifyAt+2*firstWord, identifyAt+2*(firstWord+words)
+	if len(page) < end {
+		return ""
 	}
+	var swapped []byte
+	for i := start; i < end; i += 2 {
+		swapped = append(swapped, page[i+1], page[i])
+	}
+	return printable(swapped)
 }
 
 // vpdPage gives a page of vital product data without its header.

@@ -83,6 +83,7 @@ func (s System) read(name string) (device Device, isDisk bool) {
 
 func (d *Device) readNVMe(block string) {
 	d.Bus, d.Serial, d.Model = NVMe, text(d.parent, "serial"), text(d.parent, "model")
+	d.Firmware = text(d.parent, "firmware_rev")
 	// For a namespace with no identifier, the kernel makes one up that begins with "nvme.".
 	if id := text(block, "wwid"); !strings.HasPrefix(id, "nvme.") {
 		d.WWN = plainWWN(id)

@@ -38,6 +38,8 @@ type Device struct {
 	ReadOnly bool
 	// Drive is the same for all namespaces of one NVMe drive, and otherwise differs for each disk.
 	Drive string
+	// Firmware is the version of the drive's firmware, or empty.
+	Firmware string
 	// OtherNames is the kernel's names for the other paths to the disk.
 	OtherNames []string
 

@@ -17,6 +17,8 @@ type kernelLine struct {
 	url, server string
 	// bootMAC is empty if the line does not name the interface that booted.
 	bootMAC string
+	// bootPortOnly leaves the other ports down.
+	bootPortOnly bool
 }
 
 // parseKernelLine quotes nothing in its error, since the URL holds a token.
@@ -26,6 +28,8 @@ func parseKernelLine(text string) (kernelLine, error) {
 		switch name, value, _ := strings.Cut(word, "="); name {
 		case protocol.URLParameter:
 			line.url = value
+		case protocol.PortsParameter:
+			line.bootPortOnly = value == "boot"
 		case protocol.InterfaceParameter:
 			if mac, err := net.ParseMAC(strings.TrimPrefix(value, "01-")); err == nil {
 				line.bootMAC = mac.String()

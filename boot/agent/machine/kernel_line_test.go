@@ -24,6 +24,14 @@ func TestKernelLine(t *testing.T) {
 	}
 }
 
+func TestOtherPortsCanBeLeftDown(t *testing.T) {
+	for argument, want := range map[string]bool{"": false, "reeve.ports=boot": true} {
+		if line, err := parseKernelLine("reeve.url=http://reeve/ " + argument); err != nil || line.bootPortOnly != want {
+			t.Errorf("%q gives %+v and %v", argument, line, err)
+		}
+	}
+}
+
 func TestOnlyProcessOneMayRun(t *testing.T) {
 	if _, err := bootedByReeve(); err == nil || !strings.Contains(err.Error(), "process 1") {
 		t.Errorf("got %v", err)

@@ -15,6 +15,8 @@ import (
 
 	"example.com/reeve/boot/agent/console"
 	"example.com/reeve/boot/agent/disk"
+	"example.com/reeve/boot/agent/facts"
+	"example.com/reeve/boot/agent/lldp"
 	"example.com/reeve/boot/agent/modules"
 	"example.com/reeve/boot/agent/network"
 	"example.com/reeve/boot/agent/protocol"
@@ -83,11 +85,14 @@ func work(line kernelLine, screen *console.Console) run.Ending {
 		}
 	}
 	awaitRandomness(log)
+	hardware := facts.System{Root: "/", Arch: arch, CardFirmware: facts.CardFirmware}
+	// A switch announces itself as soon as a link comes up, so this is before any does.
+	switches := lldp.Listen(ctx, lldp.OpenLinux(hardware.IsPhysicalPort), line.bootPortOnly, log)
 	stack := network.Linux{Server: line.server, Log: log}
 	network.Connect(ctx, stack, line.bootMAC, log)
 	return run.Job(ctx, run.Machine{
 		Arch: arch, Firmware: mode, Disks: disk.System{Sys: "/sys", Dev: "/dev"}, EFIVariables: efiVariables,
-		FreeMemory: freeMemory, SetClock: setClock, Console: screen,
+		FreeMemory: freeMemory, SetClock: setClock, Console: screen, Facts: hardware.Read, Switches: switches,
 		MACs: func() (macs []string) {
 			for _, port := range stack.Interfaces() {
 				macs = append(macs, port.MAC)

@@ -1,6 +1,9 @@
 package protocol
 
-import "time"
+import (
+	"bytes"
+	"time"
+)
 
 // Version rises with every change that an agent or a server of the last version would misread.
 const Version = 1
@@ -11,6 +14,8 @@ const (
 	URLParameter = "reeve.url"
 	// InterfaceParameter is the interface that booted, as PXELINUX writes it: 01-aa-bb-cc-dd-ee-ff.
 	InterfaceParameter = "BOOTIF"
+	// PortsParameter, with the value "boot", keeps the agent from switching on other ports to hear their switches.
+	PortsParameter = "reeve.ports"
 )
 
 // The paths below the agent's URL.
@@ -27,6 +32,11 @@ const (
 	MaxDisks      = 256
 	MaxLogBytes   = 16 << 10
 )
+
+// WithinLimits says whether the boot listener reads a body. Each value may take a few hundred bytes once it is read.
+func WithinLimits(body []byte) bool {
+	return len(body) <= MaxBodyBytes && bytes.Count(body, []byte(",")) <= MaxBodyValues
+}
 
 // Arch is a processor architecture, by Debian's and Go's name.
 type Arch string
@@ -56,7 +66,8 @@ type Hello struct {
 	// MACs are those of all interfaces, as aa:bb:cc:dd:ee:ff.
 	MACs  []string `json:"macs"`
 	Disks []Disk   `json:"disks"`
-	// Facts is left out if it is not at hand, or would take the request over a limit.
+	// Facts is left out if it is not at hand, or would take the request over a limit. Its disks are unknown, since
+	// more may come.
 	Facts *Facts `json:"facts,omitzero"`
 }
 
@@ -89,6 +100,8 @@ type ImageJob struct {
 	// LastImageErased lets another disk be chosen if LastDisk has gone or is too small. Otherwise that fails the job,
 	// since the other disks may hold the data that a reinstall is meant to keep.
 	LastImageErased bool `json:"lastImageErased,omitzero"`
+	// Expected is the disks that an agent has shown before. While one may still come, the facts have no disks.
+	Expected []Disk `json:"expected,omitzero"`
 	// SeedURL ends in a slash. Below it are meta-data, user-data, vendor-data and network-config, of which the last
 	// two may be empty.
 	SeedURL string `json:"seedUrl"`
@@ -115,6 +128,8 @@ type EraseJob struct {
 type InspectJob struct {
 	// ListenMillis is the longest wait for the switches to announce themselves by LLDP.
 	ListenMillis int `json:"listenMillis"`
+	// Expected is as in an [EraseJob].
+	Expected []Disk `json:"expected,omitzero"`
 }
 
 // Disk is a disk that a tenant could write to. One that has several paths is listed once.

@@ -20,7 +20,7 @@ const (
 	Installed Phase = "installed"
 	// Erased is the end of an erase, also when a disk has failed. The agent then waits to be switched off.
 	Erased Phase = "erased"
-	// Inspecting needs no answer, since it changes nothing.
+	// Inspecting must be answered without Hold before Inspected is reported.
 	Inspecting Phase = "inspecting"
 	// Inspected is the end of an inspection. The agent then waits to be switched off.
 	Inspected Phase = "inspected"
@@ -46,7 +46,7 @@ type Report struct {
 	Warnings []string `json:"warnings,omitzero"`
 	// Erasures comes with Erased, and has an entry for each of Disks.
 	Erasures []Erasure `json:"erasures,omitzero"`
-	// Facts comes with Inspected. It comes with Installed and Erased as it does with a [Hello].
+	// Facts comes with Inspected. It comes with Installed and Erased if it is at hand, and within the limits.
 	Facts *Facts `json:"facts,omitzero"`
 	// Failure and the end of the agent's Log come with Failed.
 	Failure *Failure `json:"failure,omitzero"`

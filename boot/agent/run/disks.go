@@ -3,8 +3,10 @@ package run
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
+	"example.com/reeve/boot/agent/disk"
 	"example.com/reeve/boot/agent/protocol"
 )
 
@@ -42,6 +44,23 @@ func (s *session) awaitDisks(ctx context.Context, awaited func([]protocol.Disk) 
 		disks, err = s.settledDisks(ctx)
 	}
 	return disks, err
+}
+
+// awaitExpected gives the disks once none of the expected is missing, or as they are when patience ends.
+func (s *session) awaitExpected(ctx context.Context, expected []protocol.Disk) ([]protocol.Disk, error) {
+	return s.awaitDisks(ctx, func(present []protocol.Disk) string {
+		var names []string
+		for _, missing := range disk.Missing(expected, present) {
+			names = append(names, disk.Describe(missing))
+		}
+		return strings.Join(names, "; ")
+	})
+}
+
+// diskMayCome is for a job that does not wait for the expected disks.
+func (s *session) diskMayCome(expected []protocol.Disk) bool {
+	present, _ := s.Disks.List() // All are then missing.
+	return time.Since(s.began) < diskPatience && len(disk.Missing(expected, present)) > 0
 }
 
 func withinLimit(disks []protocol.Disk, err error) ([]protocol.Disk, error) {

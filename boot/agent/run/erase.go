@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"example.com/reeve/boot/agent/disk"
 	"example.com/reeve/boot/agent/erase"
@@ -15,13 +14,7 @@ import (
 const eraseRounds = 3
 
 func (s *session) erase(ctx context.Context, job protocol.EraseJob) error {
-	pending, err := s.awaitDisks(ctx, func(present []protocol.Disk) string {
-		var names []string
-		for _, missing := range disk.Missing(job.Expected, present) {
-			names = append(names, disk.Describe(missing))
-		}
-		return strings.Join(names, "; ")
-	})
+	pending, err := s.awaitExpected(ctx, job.Expected)
 	if err != nil {
 		return err
 	}
@@ -55,5 +48,7 @@ func (s *session) erase(ctx context.Context, job protocol.EraseJob) error {
 				erasure.Disk.Name, erasure.Method, erasure.Marks))
 		}
 	}
-	return s.reporter.ask(ctx, protocol.Report{Phase: protocol.Erased, Percent: 100, Disks: seen, Erasures: erasures})
+	return s.reporter.ask(ctx, protocol.Report{
+		Phase: protocol.Erased, Percent: 100, Disks: seen, Erasures: erasures, Facts: s.lastFacts(ctx),
+	})
 }

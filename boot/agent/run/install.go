@@ -55,6 +55,10 @@ func (s *session) install(ctx context.Context, job protocol.ImageJob) error {
 		s.log.Warn(warning)
 	}
 	s.log.Info("The image is installed")
+	diskMayCome := s.diskMayCome(job.Expected)
+	if installed.Facts = s.lastFacts(ctx); installed.Facts != nil && diskMayCome {
+		installed.Facts.Disks = nil
+	}
 	return s.reporter.ask(ctx, installed)
 }
 

@@ -29,9 +29,10 @@ type reporter struct {
 
 // enter reports a new phase. The channel is closed when Reeve allows it.
 func (r *reporter) enter(report protocol.Report) <-chan struct{} {
+	report.Version, report.Run = protocol.Version, r.run
+	fitFacts(&report, &report.Facts)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	report.Version, report.Run = protocol.Version, r.run
 	r.report, r.allowed = report, make(chan struct{})
 	select {
 	case r.changed <- struct{}{}:

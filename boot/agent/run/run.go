@@ -30,6 +30,9 @@ type Machine struct {
 	// EFIVariables is where efivarfs is mounted.
 	EFIVariables string
 	MACs         func() []string
+	// Facts gives all but the switch ports. It may hang on a driver, and may be called again meanwhile.
+	Facts    func() protocol.Facts
+	Switches Switches
 	// FreeMemory gives the bytes that an image may take.
 	FreeMemory func() int64
 	SetClock   func(time.Time) error
@@ -52,12 +55,17 @@ type session struct {
 	log      *slog.Logger
 	client   client
 	reporter *reporter
+	began    time.Time
+	// firstReading gives firstFacts, once.
+	firstReading <-chan *protocol.Facts
+	firstFacts   *protocol.Facts
 }
 
 // Job does the job that Reeve has at url, which ends in a slash.
 func Job(ctx context.Context, machine Machine, url string) Ending {
 	machine.Console.HideToken(url)
-	s := &session{Machine: machine, log: machine.Console.Logger()}
+	s := &session{Machine: machine, log: machine.Console.Logger(), began: time.Now()}
+	s.firstReading = s.readFacts()
 	s.client = client{log: s.log, http: &http.Client{
 		Transport: machine.Network,
 		// Following a redirect would turn a report into a GET.
@@ -120,9 +128,12 @@ func (s *session) hello(ctx context.Context, url, id string) (job protocol.Job, 
 	s.log.Info("Asking Reeve for the job")
 	var answer json.RawMessage
 	if err := s.client.persist(ctx, func() error {
-		return s.client.post(ctx, url, protocol.Hello{
+		hello := protocol.Hello{
 			Version: protocol.Version, Run: id, Arch: s.Arch, Firmware: s.Firmware, MACs: s.MACs(), Disks: disks,
-		}, &answer)
+			Facts: s.earlyFacts(),
+		}
+		fitFacts(&hello, &hello.Facts)
+		return s.client.post(ctx, url, hello, &answer)
 	}); err != nil {
 		return job, nil, err
 	}
@@ -153,13 +164,17 @@ func (s *session) work(ctx context.Context, job protocol.Job) (ending Ending, er
 			s.log.Warn("The clock cannot be set", "error", err)
 		}
 	}
+	// Not before now, since the kernel lists no interfaces while a driver is starting one.
+	s.Switches.StartAllPorts()
 	switch {
-	case job.Image != nil && job.Erase == nil:
+	case job.Image != nil && job.Erase == nil && job.Inspect == nil:
 		return Restart, s.install(ctx, *job.Image)
-	case job.Erase != nil && job.Image == nil:
+	case job.Erase != nil && job.Image == nil && job.Inspect == nil:
 		return Stay, s.erase(ctx, *job.Erase)
+	case job.Inspect != nil && job.Image == nil && job.Erase == nil:
+		return Stay, s.inspect(ctx, *job.Inspect)
 	}
-	return Stay, protocol.Fail(protocol.AgentError, "the job must be either an image or an erase")
+	return Stay, protocol.Fail(protocol.AgentError, "the job must be one of an image, an erase and an inspection")
 }
 
 func (s *session) fail(ctx context.Context, err error) (Ending, error) {

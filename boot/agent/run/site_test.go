@@ -54,6 +54,7 @@ type site struct {
 	job     protocol.Job
 	screen  bytes.Buffer
 	clock   time.Time
+	cabling cabling
 	// intercept may answer any request itself, by the last part of its path. A report is named by its phase.
 	intercept func(w http.ResponseWriter, name string) (answered bool)
 
@@ -94,6 +95,7 @@ func newSite(t *testing.T) *site {
 			return nil
 		},
 		Network: &http.Transport{DialContext: listener.dial}, Console: console.New(&s.screen),
+		Facts: s.facts, Switches: &s.cabling,
 	}
 	s.plug("vda")
 	s.plug("vdb")

@@ -27,7 +27,7 @@ type Options struct {
 	Arch protocol.Arch
 	// KernelPackage is a .deb file. Without one, Debian's current kernel is downloaded.
 	KernelPackage string
-	// NoFirmware leaves out the firmware, and with it the last download.
+	// NoFirmware leaves out the firmware and the names of PCI devices, and with them the last downloads.
 	NoFirmware bool
 	// Progress is told of each step, and of what is left out.
 	Progress io.Writer
@@ -86,6 +86,7 @@ func (b *builder) build(
 		return none, err
 	}
 	content.firmware = b.firmware(ctx, kernel.arch, content.drivers)
+	content.pciNames = b.pciNames(ctx, kernel.arch)
 	if err := ctx.Err(); err != nil {
 		return none, err
 	}

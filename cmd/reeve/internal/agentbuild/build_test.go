@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/reeve/boot/agent/facts"
 	"example.com/reeve/boot/agent/modules"
 	"example.com/reeve/boot/agent/protocol"
 	"example.com/reeve/boot/agentfiles"
@@ -92,6 +93,7 @@ func TestAptBringsTheKernelAndFirmwareOfEitherArchitecture(t *testing.T) {
 	}
 	useArchive(t, meta("amd64"), meta("arm64"), serverKernel("amd64", "lib", ""), serverKernel("arm64", "lib", ""),
 		deb{name: "firmware-bnx2", arch: "all", files: map[string]string{"lib/firmware/bnx2/mips.fw": "mips"}},
+		deb{name: "pci.ids", arch: "all", files: map[string]string{"usr/share/misc/pci.ids": "names"}},
 		deb{name: "firmware-misc-nonfree", arch: "all", files: map[string]string{
 			"usr/lib/firmware/intel/ice-1.3.pkg": "ice", "usr/lib/firmware/wifi.fw": "wifi",
 		}})
@@ -105,6 +107,9 @@ func TestAptBringsTheKernelAndFirmwareOfEitherArchitecture(t *testing.T) {
 		if got != "mipsice" || !strings.Contains(said, "some of their cards need: mlx4_core.") {
 			t.Errorf("got the firmware %q after: %s", got, said)
 		}
+		if got := file(facts.NamesFile); got != "names" {
+			t.Errorf("got the PCI names %q after: %s", got, said)
+		}
 	}
 }
 
@@ -117,7 +122,9 @@ func TestWhatIsLeftOutIsSaid(t *testing.T) {
 	cloud := serverKernel("amd64", "lib", "")
 	delete(cloud.files, "lib/modules/6.1-test/kernel/drivers/ata/ahci.ko")
 	_, said, err := tryBuild(t, Options{KernelPackage: cloud.build(t, t.TempDir())})
-	for _, fact := range []string{"firmware is left out", "bnx2, ice, mlx4_core", "kernel for clouds"} {
+	for _, fact := range []string{
+		"firmware is left out", "pci.ids is left out", "bnx2, ice, mlx4_core", "kernel for clouds",
+	} {
 		if err != nil || !strings.Contains(said, fact) {
 			t.Errorf("want %q, and got %v after: %s", fact, err, said)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/u-root/u-root/pkg/cpio"
 
+	"example.com/reeve/boot/agent/facts"
 	"example.com/reeve/boot/agent/modules"
 )
 
@@ -19,9 +20,9 @@ const certificatesFile = "etc/ssl/certs/ca-certificates.crt"
 
 // initramfs is what the kernel unpacks into memory.
 type initramfs struct {
-	program, certificates []byte
-	drivers               *drivers
-	firmware              map[string][]byte
+	program, certificates, pciNames []byte
+	drivers                         *drivers
+	firmware                        map[string][]byte
 }
 
 // pack gives the same bytes for the same content.
@@ -30,7 +31,7 @@ func (i initramfs) pack() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	files := map[string][]byte{certificatesFile: i.certificates, modules.IndexFile: index}
+	files := map[string][]byte{certificatesFile: i.certificates, modules.IndexFile: index, facts.NamesFile: i.pciNames}
 	for name := range i.drivers.index {
 		files[path.Join(modules.Folder, name+".ko")] = i.drivers.read[name].content
 	}
