@@ -9,8 +9,12 @@ import (
 	"example.com/reeve/actors/spec"
 )
 
-// maxComponentsShown bounds the firmware that a check reads.
-const maxComponentsShown = 512
+const (
+	// maxComponentsShown bounds the firmware that a check reads.
+	maxComponentsShown = 512
+	// factsCheckTime bounds the time that a check spends on facts.
+	factsCheckTime = 2 * time.Minute
+)
 
 // CheckOptions says how far a check goes, and whom it tells as it goes. The functions may be nil.
 type CheckOptions struct {
@@ -42,11 +46,12 @@ func (c *Client) Check(ctx context.Context, endpoint spec.Endpoint, options Chec
 			Systems: []SystemReport{}, UpdateMethods: []UpdateMethod{}, Firmware: []ComponentReport{},
 			Problems: []string{}, Warnings: []string{}, Unknown: []string{},
 		}
-		chosen := v.checkSystems(&report, members)
+		chosen := v.checkSystems(&report, root, members)
 		v.checkFirmware(&report)
 		if chosen != nil {
 			v.access.SystemURI = chosen.path
 			v.checkManager(&report)
+			report.Facts = v.checkFacts(root, chosen)
 		}
 		v.checkAccount(&report, root)
 		if ctx.Err() != nil {
@@ -59,6 +64,17 @@ func (c *Client) Check(ctx context.Context, endpoint spec.Endpoint, options Chec
 		report.conclude()
 		return report, nil
 	})
+}
+
+// checkFacts leaves out the firmware, which the report has already.
+func (v *conversation) checkFacts(root serviceRoot, system *system) *driver.Facts {
+	brief := *v
+	var cancel context.CancelFunc
+	brief.ctx, cancel = context.WithTimeout(v.ctx, factsCheckTime)
+	defer cancel()
+	// No command waits for these replies, so their times are not judged.
+	brief.replies = nil
+	return new(brief.factsSurvey(root, system).hardware())
 }
 
 func (v *conversation) loginKind() string {

@@ -21,6 +21,8 @@ type Report struct {
 	Systems       []SystemReport    `json:"systems"`
 	UpdateMethods []UpdateMethod    `json:"updateMethods"`
 	Firmware      []ComponentReport `json:"firmware"`
+	// Facts is what the chosen system holds, but for the firmware; nil if none was chosen.
+	Facts *driver.Facts `json:"facts,omitzero"`
 	// Role is that of the user's account; empty if the BMC does not show it.
 	Role string `json:"role"`
 	// Restartable says that the BMC offers a restart of itself.

@@ -10,7 +10,7 @@ import (
 )
 
 // checkSystems gives the system that a host would get, if there is one.
-func (v *conversation) checkSystems(report *Report, members []link) *system {
+func (v *conversation) checkSystems(report *Report, root serviceRoot, members []link) *system {
 	chosen, f := v.chooseSystem(members)
 	var systems []*system
 	if f != nil {
@@ -28,7 +28,7 @@ func (v *conversation) checkSystems(report *Report, members []link) *system {
 	}
 	hosts := likelyHosts(systems)
 	for _, s := range systems {
-		check := systemCheck{conversation: v, system: s, report: report}
+		check := systemCheck{conversation: v, root: root, system: s, report: report}
 		if s != chosen && (chosen != nil || !slices.Contains(hosts, s)) {
 			// What is wrong with a neighbour or a baseboard is no matter for this host.
 			check.report = &Report{}
@@ -43,6 +43,7 @@ func (v *conversation) checkSystems(report *Report, members []link) *system {
 // systemCheck looks at one system.
 type systemCheck struct {
 	*conversation
+	root   serviceRoot
 	system *system
 	report *Report
 	found  SystemReport
@@ -59,14 +60,15 @@ func (c *systemCheck) run() SystemReport {
 	s := c.system
 	c.found = SystemReport{
 		ID: printable(s.id()), Vendor: printable(s.Manufacturer), Model: printable(s.Model), Serial: s.serial(),
-		MACs: append([]spec.MAC{}, c.macs(s)...), ResetTypes: []string{},
+		MACs: append([]spec.MAC{}, c.macs(c.root, s)...), ResetTypes: []string{},
 	}
 	c.resets()
 	c.state()
 	c.overrides()
 	c.note(c.report.problem, c.found.Serial == "", "it reports no serial, so a swap of the hardware will go unnoticed")
 	c.note(c.report.problem, len(c.found.MACs) == 0,
-		"it reports no usable MACs, so nothing confirms that this BMC is the host's")
+		"it reports no usable MACs, so nothing confirms that this BMC is the host's, "+
+			"and they must be registered unless a DPU shows them")
 	c.erasure()
 	return c.found
 }

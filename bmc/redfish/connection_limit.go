@@ -20,6 +20,8 @@ const (
 // that BMCs that hang hold up neither a write nor the reads of the others. Idle connections use what is left.
 type connectionLimit struct {
 	reads, readsOfSilent, writes, uploads chan struct{}
+	// background is taken before one of those, so that the reading of facts leaves most of them to the polls.
+	background chan struct{}
 
 	sockets   chan struct{}
 	closeIdle func()
@@ -30,6 +32,7 @@ func newConnectionLimit(total int, closeIdle func()) *connectionLimit {
 	// An upload has a second socket, to the image's server.
 	return &connectionLimit{
 		reads: part(2), readsOfSilent: part(4), writes: part(8), uploads: part(16), sockets: part(1), closeIdle: closeIdle,
+		background: make(chan struct{}, max(total/16, 1)),
 	}
 }
 

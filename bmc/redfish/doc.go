@@ -9,11 +9,16 @@
 // Work that outlasts a request is read in three steps: work_scan.go finds it, task_state.go says how
 // far it has come, and task_subject.go what it is about.
 //
+// Facts are read by a survey (survey.go), whose requests give way to all others, and which fails for a
+// list that is not whole. facts_scope.go says which systems and chassis are a host's, and each other
+// facts_*.go reads one kind of part.
+//
 // # What gofish reads
 //
-// Network interfaces, managers, the update service, firmware components, drives, accounts and roles
-// are gofish's types. It reads them through a conversation (gofish.go), which first sets any mistyped
-// value to null. Read a new kind of resource the same way, with getResource.
+// Processors, memory, PCIe devices, chassis, network adapters and interfaces, managers, the update
+// service, firmware components, drives, accounts and roles are gofish's types. It reads them through a
+// conversation (gofish.go), which first sets any mistyped value to null. Read a new kind of resource
+// the same way, with getResource, or as a part of a survey.
 //
 // # What this package does itself
 //

@@ -60,16 +60,7 @@ func (v *conversation) pagesOfMembers(uri string, expanded bool) ([]member, *fai
 			return all, f
 		}
 		for _, body := range page.Members {
-			var listed struct {
-				link
-				ID string `json:"Id"`
-			}
-			_ = json.Unmarshal(body, &listed) // A member without a link fails when it is read.
-			// Every resource has an Id, and a mere link has none.
-			if !expanded || listed.ID == "" {
-				body = nil
-			}
-			all = append(all, member{link: listed.link, body: body})
+			all = append(all, listedMember(body, expanded))
 		}
 		if page.Next == "" || page.Next == uri {
 			return all, nil
@@ -79,6 +70,19 @@ func (v *conversation) pagesOfMembers(uri string, expanded bool) ([]member, *fai
 		}
 	}
 	return all, fail(driver.Refused, "the BMC's list at %s has more than %d pages", v.quote(uri), maxPages)
+}
+
+func listedMember(body json.RawMessage, expanded bool) member {
+	var listed struct {
+		link
+		ID string `json:"Id"`
+	}
+	_ = json.Unmarshal(body, &listed) // A member without a link fails when it is read.
+	// Every resource has an Id, and a mere link has none.
+	if !expanded || listed.ID == "" {
+		body = nil
+	}
+	return member{link: listed.link, body: body}
 }
 
 func (v *conversation) readMember(m member, into any) *failure {

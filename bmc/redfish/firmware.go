@@ -77,16 +77,19 @@ func (v *conversation) inventory(service *updateService) (*inventory, *failure) 
 	if len(members) == 0 {
 		return nil, fail(driver.Temporary, "the BMC lists no firmware, as it may for some minutes after its start")
 	}
-	hasCurrent := map[string]bool{}
 	for _, member := range members {
-		s := slotOf(member, member.id())
-		inv.all = append(inv.all, s)
+		inv.all = append(inv.all, slotOf(member, member.id()))
+	}
+	inv.running = runningSlots(inv.all)
+	return inv, nil
+}
+
+func runningSlots(all []slot) []slot {
+	hasCurrent := map[string]bool{}
+	for _, s := range all {
 		hasCurrent[s.name] = hasCurrent[s.name] || s.current
 	}
-	inv.running = slices.DeleteFunc(slices.Clone(inv.all), func(s slot) bool {
-		return s.spare || hasCurrent[s.name] && !s.current
-	})
-	return inv, nil
+	return slices.DeleteFunc(slices.Clone(all), func(s slot) bool { return s.spare || hasCurrent[s.name] && !s.current })
 }
 
 func (inv *inventory) component(s slot) (component, *failure) {

@@ -29,6 +29,18 @@ func getResource[T any, P schemas.GenericSchemaObjectPointer[T]](v *conversation
 	return *new(T), f
 }
 
+// decodeResource is getResource for a body that has been read already, perhaps as part of its collection.
+func decodeResource[T any](body []byte, resource *T, extra any) error {
+	if extra != nil {
+		_ = json.Unmarshal(body, extra) // What is mistyped stays empty.
+	}
+	if json.Unmarshal(body, resource) == nil {
+		return nil
+	}
+	*resource = *new(T)
+	return json.Unmarshal(withoutMistyped[T](body), resource)
+}
+
 // gofishClient lets gofish read a T through a conversation, with its login, time limits and pinned
 // certificate. It has none of the interface's methods that write.
 type gofishClient[T any] struct {

@@ -4,20 +4,14 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/stmcginnis/gofish/schemas"
 
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
 )
 
-const (
-	// maxSystemsCompared is how many systems are read in order to choose one without its id.
-	maxSystemsCompared = 64
-	maxInterfaces      = 64
-)
+// maxSystemsCompared is how many systems are read in order to choose one without its id.
+const maxSystemsCompared = 64
 
 // Identify finds the system behind an endpoint, and what it can do. Once the access has a SystemURI,
 // it reads that system again and chooses no other.
@@ -34,7 +28,7 @@ func (c *Client) Identify(ctx context.Context, access driver.Access) (driver.Sys
 		found := driver.System{
 			ID: s.id(), URI: s.path, Peer: v.peer.String(), Vendor: cmp.Or(strings.TrimSpace(s.Manufacturer), root.Vendor),
 			Model:  s.Model,
-			Serial: s.serial(), UUID: strings.ToLower(usableID(s.UUID)), MACs: v.macs(s),
+			Serial: s.serial(), UUID: strings.ToLower(usableID(s.UUID)), MACs: v.macs(root, s),
 			Can: v.capabilities(s),
 		}
 		if access.TLS == spec.TLSFirstUse {
@@ -130,48 +124,4 @@ func (v *conversation) listIDs(systems []*system) string {
 		ids[i] = s.id()
 	}
 	return spec.Printable(strings.Join(ids, ", "), maxQuoteBytes)
-}
-
-// macs gives nothing in place of a list that may lack the host's own, which would raise a false
-// warning. Power control must not depend on it, so it never fails.
-func (v *conversation) macs(s *system) []spec.MAC {
-	if s.EthernetInterfaces.URI == "" {
-		return nil
-	}
-	members, f := v.members(s.EthernetInterfaces.URI)
-	if f != nil || len(members) > maxInterfaces {
-		return nil
-	}
-	var macs []spec.MAC
-	blanks := false
-	for _, member := range members {
-		var extra struct{ Links struct{ HostInterface link } }
-		port, f := getResource[schemas.EthernetInterface](v, member.URI, &extra)
-		if f != nil {
-			return nil
-		}
-		if extra.Links.HostInterface.URI != "" || strings.EqualFold(member.id(), "ToManager") {
-			continue
-		}
-		usable := false
-		for _, text := range []string{port.MACAddress, port.PermanentMACAddress} {
-			if mac, err := spec.ParseMAC(text); err == nil {
-				if usable = true; !slices.Contains(macs, mac) {
-					macs = append(macs, mac)
-				}
-			}
-		}
-		blanks = blanks || !usable
-	}
-	// Beside ports without an address, a made-up one is the link between host and BMC.
-	if blanks && !slices.ContainsFunc(macs, burntIn) {
-		return nil
-	}
-	return macs
-}
-
-func burntIn(mac spec.MAC) bool {
-	const locallyAdministered = 2
-	first, err := strconv.ParseUint(string(mac[:2]), 16, 8)
-	return err == nil && first&locallyAdministered == 0
 }

@@ -15,6 +15,8 @@ import (
 const (
 	// maxRequestsPerBMC is how many requests may be on their way to one address.
 	maxRequestsPerBMC = 64
+	// maxBackgroundPerBMC is how many of those may be for facts.
+	maxBackgroundPerBMC = 2
 	// idleLogin is how long a login may go unused before it is closed and forgotten.
 	idleLogin     = 10 * time.Minute
 	sweepInterval = time.Minute
@@ -27,7 +29,9 @@ const (
 type service struct {
 	// requests holds a place for each request that is on its way.
 	requests chan struct{}
-	ticket   ticket
+	// background holds one for each that reads facts.
+	background chan struct{}
+	ticket     ticket
 	// losesMode is set once a boot override without a mode has left the BMC in another.
 	losesMode atomic.Bool
 	// silent is set from a request that ran out of time until the next reply.
@@ -50,6 +54,7 @@ type service struct {
 func newService() *service {
 	return &service{
 		requests: make(chan struct{}, maxRequestsPerBMC), gate: make(chan struct{}, 1), silence: make(chan struct{}),
+		background: make(chan struct{}, maxBackgroundPerBMC),
 	}
 }
 

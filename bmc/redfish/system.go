@@ -24,7 +24,11 @@ type systemState struct {
 		OemLastState string
 	}
 	// Oem is keyed by vendor.
-	Oem map[string]struct{ PostState string }
+	Oem map[string]struct {
+		link
+		PostState string
+		Links     struct{ PCIDevices link }
+	}
 }
 
 // system is a ComputerSystem, or the settings resource of one.
@@ -34,7 +38,8 @@ type system struct {
 	Manufacturer, Model, UUID   string
 	Boot                        *bootSettings
 	EthernetInterfaces, Storage link
-	Actions                     struct {
+	systemHardware
+	Actions struct {
 		Reset *action `json:"#ComputerSystem.Reset"`
 	}
 	Settings struct{ SettingsObject link } `json:"@Redfish.Settings"`
@@ -43,12 +48,39 @@ type system struct {
 	path, headerETag string
 }
 
+// systemHardware is where a ComputerSystem says that its parts are, and its own summary of them.
+type systemHardware struct {
+	SystemType                                                 schemas.SystemType
+	BiosVersion                                                string
+	Bios, Processors, Memory, SimpleStorage, NetworkInterfaces link
+	PCIeDevices                                                []link
+	Links                                                      struct{ Chassis, ManagedBy []link }
+	ProcessorSummary                                           struct {
+		Count, CoreCount int
+		Model            string
+	}
+	MemorySummary struct{ TotalSystemMemoryGiB float64 }
+}
+
+// systemStatus is a system's Status.
+type systemStatus struct{ Health, HealthRollup string }
+
+func (s systemStatus) health() driver.Health {
+	for _, health := range []driver.Health{driver.HealthCritical, driver.HealthWarning, driver.HealthOK} {
+		if strings.EqualFold(s.Health, string(health)) || strings.EqualFold(s.HealthRollup, string(health)) {
+			return health
+		}
+	}
+	return ""
+}
+
 // Read looks at a system with one GET.
 func (c *Client) Read(ctx context.Context, access driver.Access) (driver.Reading, error) {
 	return call(ctx, c, access, func(v *conversation) (driver.Reading, *failure) {
 		var state struct {
 			systemState
-			Boot struct{ BootSourceOverrideMode string }
+			Boot   struct{ BootSourceOverrideMode string }
+			Status systemStatus
 		}
 		if _, f := v.get(access.SystemURI, &state); f != nil {
 			return driver.Reading{}, markGone(f)
@@ -57,7 +89,7 @@ func (c *Client) Read(ctx context.Context, access driver.Access) (driver.Reading
 		return driver.Reading{
 			Power: state.power(), OtherPower: v.otherPower(state.systemState),
 			Progress: progress, ProgressName: v.word(name),
-			BootMode: v.bootMode(state.Boot.BootSourceOverrideMode), Serial: state.serial(),
+			BootMode: v.bootMode(state.Boot.BootSourceOverrideMode), Serial: state.serial(), Health: state.Status.health(),
 		}, nil
 	})
 }

@@ -47,6 +47,12 @@ func printBMCReport(out io.Writer, report redfish.Report) error {
 		row("Override now", system.CurrentOverride)
 		row("Drives", fmt.Sprintf("%d, of which %d can be erased", system.Drives, system.ErasableDrives))
 	}
+	if report.Facts != nil {
+		line("\nHardware")
+		for _, fact := range checkedFacts(*report.Facts) {
+			line("  %s\t%s", fact.name, fact.value)
+		}
+	}
 	if len(report.Firmware) > 0 {
 		line("\nFirmware")
 	}
@@ -73,6 +79,9 @@ func printBMCReport(out io.Writer, report redfish.Report) error {
 	}
 	list("What will not work", report.Problems)
 	list("Warnings", report.Warnings)
+	if report.Facts != nil {
+		list("What could not be read", report.Facts.Unread)
+	}
 	list("What this check cannot tell", report.Unknown)
 	switch {
 	case !report.Usable:

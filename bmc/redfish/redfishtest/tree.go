@@ -43,8 +43,8 @@ type Tree struct {
 	boots    map[string][]string
 }
 
-// Serve serves one tree of the folder shared/redfish beside the checkout, whose root is given. It
-// skips the test when that folder is absent.
+// Serve serves one tree of the folder shared/redfish beside the checkout, whose root is given, with
+// the hardware that shared/redfish-hardware adds to it. It skips the test when the former is absent.
 func Serve(t testing.TB, checkout, name string) *Tree {
 	t.Helper()
 	folder := filepath.Join(checkout, "..", "shared", "redfish")
@@ -54,6 +54,13 @@ func Serve(t testing.TB, checkout, name string) *Tree {
 	tree := &Tree{
 		files: os.DirFS(filepath.Join(folder, name)), loaded: map[string]object{}, sessions: map[string]bool{},
 		boots: map[string][]string{},
+	}
+	hardware, err := os.ReadFile(filepath.Join(folder+"-hardware", name+".json"))
+	if err == nil {
+		err = json.Unmarshal(hardware, &tree.loaded)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		t.Fatal(err)
 	}
 	server := httptest.NewTLSServer(tree)
 	t.Cleanup(server.Close)

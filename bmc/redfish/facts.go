@@ -1,0 +1,95 @@
+package redfish
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/stmcginnis/gofish/schemas"
+
+	"example.com/reeve/actors/driver"
+)
+
+// maxFactsRequests bounds the requests for one system's facts.
+const maxFactsRequests = 1000
+
+var _ driver.FactsReader = (*Client)(nil)
+
+// Facts reads what a system holds. It fails only if the system itself cannot be read, or its context ends.
+func (c *Client) Facts(ctx context.Context, access driver.Access) (driver.Facts, error) {
+	return call(ctx, c, access, func(v *conversation) (driver.Facts, *failure) {
+		if deadline, limited := ctx.Deadline(); limited {
+			// What a slow BMC has shown by then is worth more than a failure.
+			var cancel context.CancelFunc
+			v.ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)*9/10)
+			defer cancel()
+		}
+		system, f := v.ownSystem()
+		if f != nil {
+			return driver.Facts{}, f
+		}
+		root, f := v.root()
+		if f != nil {
+			return driver.Facts{}, f
+		}
+		s := v.factsSurvey(root, system)
+		facts := s.hardware()
+		facts.Firmware, f = whole(s.firmware())
+		noteUnknown(&facts, "the firmware is", f)
+		if ctx.Err() != nil {
+			return driver.Facts{}, fail(driver.Temporary, "reading the hardware was interrupted")
+		}
+		return facts, nil
+	})
+}
+
+func (v *conversation) newSurvey(root serviceRoot, system *system, maxRequests int64) *survey {
+	s := &survey{conversation: v, root: root, system: system, maxRequests: maxRequests}
+	s.neighbours, s.chassis = sync.OnceValues(s.readNeighbours), sync.OnceValues(s.readChassis)
+	s.processors = sync.OnceValues(func() ([]processor, *failure) { return readList[processor](s, system.Processors) })
+	return s
+}
+
+func (v *conversation) factsSurvey(root serviceRoot, system *system) *survey {
+	s := v.newSurvey(root, system, maxFactsRequests)
+	s.background = true
+	return s
+}
+
+// hardware gives all facts but the firmware. What hosts are chosen by comes first, in case time runs out.
+func (s *survey) hardware() (facts driver.Facts) {
+	s.readCPUs(&facts)
+	var f *failure
+	facts.MemoryMiB, f = s.memoryMiB()
+	noteUnknown(&facts, "the memory is", f)
+	facts.GPUs, f = whole(s.gpus())
+	noteUnknown(&facts, "the GPUs are", f)
+	facts.Disks, f = whole(s.disks())
+	noteUnknown(&facts, "the disks are", f)
+	facts.NICs, f = whole(s.nics())
+	noteUnknown(&facts, "the NICs are", f)
+	return facts
+}
+
+// whole gives a list the form that [driver.Facts] has: nil if it is unknown, and empty if there are no such parts.
+func whole[T any](parts []T, f *failure) ([]T, *failure) {
+	switch {
+	case f != nil:
+		return nil, f
+	case len(parts) > driver.MaxParts:
+		return nil, fail(driver.Refused, "the BMC lists more than %d", driver.MaxParts)
+	}
+	return append([]T{}, parts...), nil
+}
+
+func noteUnknown(facts *driver.Facts, subject string, f *failure) {
+	if f != nil {
+		facts.Unread = append(facts.Unread, fmt.Sprintf("%s unknown: %s", subject, f.Message))
+	}
+}
+
+// notShown is why a part is unknown that no failed request hides.
+func notShown(why string) *failure { return fail(driver.Unsupported, "%s", why) }
+
+func absent(status schemas.Status) bool { return status.State == schemas.AbsentState }
