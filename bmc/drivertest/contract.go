@@ -1,6 +1,7 @@
 package drivertest
 
 import (
+	"maps"
 	"testing"
 
 	"example.com/reeve/actors/driver"
@@ -37,6 +38,9 @@ func Run(t *testing.T, subject Subject) {
 	}
 	if _, has := opened.(driver.BMCResetter); has {
 		tests["BMC reset"] = testBMCReset
+	}
+	if _, has := opened.(driver.PasswordChanger); has {
+		maps.Copy(tests, passwordTests)
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {

@@ -63,6 +63,14 @@ func (r *rig) calls() []call {
 	if _, has := r.driver.(driver.BMCResetter); has {
 		add("ResetBMC", true, func(ctx context.Context) error { return driver.ResetterOf(r.driver).ResetBMC(ctx, r.access) })
 	}
+	if _, has := r.driver.(driver.PasswordChanger); has {
+		add("CheckPassword", false, func(ctx context.Context) error {
+			return errorOf(driver.PasswordsOf(r.driver).CheckPassword(ctx, r.access))
+		})
+		add("ChangePassword", true, func(ctx context.Context) error {
+			return driver.PasswordsOf(r.driver).ChangePassword(ctx, r.access, newPassword)
+		})
+	}
 	return calls
 }
 

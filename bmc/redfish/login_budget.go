@@ -12,6 +12,8 @@ const (
 	// triesPerPassword allows for BMCs that now and then refuse a good password, and stays below
 	// the three refusals at which the strictest lock an account.
 	triesPerPassword = 2
+	// triesPerPair is one for each of two passwords, and the spare one.
+	triesPerPair = 3
 	// maxRefusalsPerBMC bounds the refusals of all passwords together, below the usual five.
 	maxRefusalsPerBMC = 4
 	// loginPause outlasts common lockouts, and the time after which BMCs forget a refusal. It
@@ -65,14 +67,19 @@ func (b *loginBudget) refused(l, other *login, f *failure, now time.Time) {
 		doublings := min(max(l.refusals-triesPerPassword, 0), 8)
 		l.hold(f, now.Add(min(loginPause<<doublings, maxLoginPause)))
 	}
-	// Two passwords of one account get no more tries than one.
-	if exhausted && other != nil && other.refusals > 0 && other.heldUntil.Before(l.heldUntil) {
+	switch {
+	case !exhausted || other == nil || other.refusals == 0:
+	case other.spareTry:
+		// The change may have come between the two refusals.
+		other.spareTry = false
+	case other.heldUntil.Before(l.heldUntil):
+		// Two passwords of one account get no more tries than one.
 		other.refusal, other.heldUntil = l.refusal, l.heldUntil
 	}
 }
 
 func (b *loginBudget) accepted(l *login) {
-	l.proven, l.refusals = true, 0
+	l.proven, l.refusals, l.spareTry = true, 0, false
 	b.refusedUsers = slices.DeleteFunc(b.refusedUsers, func(user string) bool { return user == l.access.Username })
 }
 

@@ -8,6 +8,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/stmcginnis/gofish"
+
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
 )
@@ -42,6 +44,12 @@ func (v *conversation) changePassword(password spec.Secret) *failure {
 		return f
 	}
 	own, f := v.findAccount(root)
+	if open := v.openToken(); f != nil && f.Kind == driver.Unsupported && open.token != "" {
+		// Some BMCs answer a dead token with 403, which looks like accounts that the user may not read.
+		v.discard(open)
+		v.logOut(open)
+		own, f = v.findAccount(root)
+	}
 	if f != nil {
 		return f
 	}
@@ -51,8 +59,8 @@ func (v *conversation) changePassword(password spec.Secret) *failure {
 	v.echoes = echoesOf(v.access.Password, v.access.OtherPassword, password)
 	for repeated := false; ; repeated = true {
 		f := v.setPassword(root, own, password)
-		if f == nil {
-			v.noteChange(password)
+		if f == nil || f.Unanswered {
+			v.noteChange(own, password, f == nil)
 		}
 		if f == nil || !f.Unanswered || f.status != http.StatusUnauthorized {
 			return f
@@ -77,11 +85,16 @@ func mayHaveSetPassword(unauthorized *failure) *failure {
 	return f
 }
 
-// noteChange spares the BMC a try of the old password.
-func (v *conversation) noteChange(password spec.Secret) {
+// noteChange readies the new password's login for a change that the BMC has confirmed or may have made.
+func (v *conversation) noteChange(own account, password spec.Secret, confirmed bool) {
 	v.service.mu.Lock()
 	defer v.service.mu.Unlock()
-	if v.other != nil && v.access.OtherPassword == password {
+	if v.other == nil || v.access.OtherPassword != password {
+		return
+	}
+	// A threshold of 0 promises nothing: such BMCs may block the client's address instead.
+	v.other.spareTry = gofish.Deref(own.service.AccountLockoutThreshold) > triesPerPair
+	if confirmed {
 		v.other.forgive()
 		v.other.takeOver(v.login)
 	}

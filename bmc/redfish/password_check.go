@@ -39,11 +39,12 @@ func (v *conversation) proveEither() *failure {
 		v.swapPasswords()
 	}
 	v.service.mu.Unlock()
-	if f := v.prove(sessions); f == nil || f.Kind != driver.Credentials {
-		return f
+	for try := 1; ; try++ {
+		if f := v.prove(sessions); f == nil || f.Kind != driver.Credentials || try == triesPerPair {
+			return f
+		}
+		v.swapPasswords()
 	}
-	v.swapPasswords()
-	return v.prove(sessions)
 }
 
 // prove shows the call's password to the BMC in the way in which polls do.

@@ -27,6 +27,8 @@ type login struct {
 	mustChange bool
 	// unauthorized says that the password's last refusal was a 401, and hadToken that it has opened a session.
 	unauthorized, hadToken bool
+	// spareTry is set for a new password that a BMC with a lenient lockout may put into effect at any moment.
+	spareTry bool
 
 	refusals  int
 	refusal   *failure
@@ -147,11 +149,11 @@ func (v *conversation) enter() *failure {
 }
 
 func (v *conversation) session() (session, *failure) {
-	current, f := v.sessionOfLikelier()
-	if v.turnsToOther(f) {
-		return v.sessionOfLikelier()
+	for try := 1; ; try++ {
+		if current, f := v.sessionOfLikelier(); try == triesPerPair || !v.turnsToOther(f) {
+			return current, f
+		}
 	}
-	return current, f
 }
 
 func (v *conversation) sessionOfLikelier() (session, *failure) {
