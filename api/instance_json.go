@@ -11,6 +11,7 @@ func (s *service) showInstance(h *lifecycle.Host) wire.Instance {
 	shown := wire.Instance{
 		ID: instance.ID, Name: instance.Name, Tenant: instance.Tenant, Host: h.Name, CreatedAt: instance.CreatedAt,
 		Labels: showLabels(asked.Labels),
+		Pool:   h.Spec.PoolName(), Requires: asked.Requires, Maintenance: h.Maintenance,
 
 		IPXEScript: string(asked.Script), HasUserData: asked.UserData != "", HasNetworkConfig: asked.NetworkConfig != "",
 		SSHKeys:    each(asked.SSHKeys, func(key lifecycle.SSHKey) string { return string(key) }),
@@ -44,9 +45,9 @@ func (s *service) showInstance(h *lifecycle.Host) wire.Instance {
 	return shown
 }
 
-// showInstanceInList leaves out the script and the keys, which would make a page of any size.
+// showInstanceInList leaves out the script, the keys and the requirements, which would make a page of any size.
 func (s *service) showInstanceInList(h *lifecycle.Host) wire.Instance {
 	shown := s.showInstance(h)
-	shown.IPXEScript, shown.SSHKeys = "", nil
+	shown.IPXEScript, shown.SSHKeys, shown.Requires = "", nil, nil
 	return shown
 }

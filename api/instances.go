@@ -129,12 +129,16 @@ func (s *instanceService) allocate(
 		if err != nil {
 			return nil, err
 		}
+		requires, refusal := spec.ParseRequirements("requires", in.Requires)
+		if refusal != nil {
+			return nil, refusal
+		}
 		asked, err := s.instanceSpecOf(ctx, tenant, in)
 		if err != nil {
 			return nil, err
 		}
 		hosts, err := s.store.Allocate(ctx, persistence.Allocation{Caller: s.storeCaller(c), Tenant: tenant, Names: names,
-			Host: in.Host, Selector: in.Selector, Spec: asked, ByOperator: !c.Tenant,
+			Host: in.Host, Selector: in.Selector, Pool: in.Pool, Requires: requires, Spec: asked, ByOperator: !c.Tenant,
 			AwaitTurn: func() error { return c.awaitAllocation(ctx) },
 			Vet: func() error {
 				if err := s.checkAgentFilesFor(asked.Image); err != nil {

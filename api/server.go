@@ -84,6 +84,7 @@ func New(options Options) (*Server, error) {
 	(&tenantService{shared}).addRoutes(s.router)
 	(&tokenService{shared}).addRoutes(s.router)
 	(&baselineService{shared}).addRoutes(s.router)
+	shared.addCapacityRoute(s.router)
 	shared.addImageRoutes(s.router)
 	shared.addSSHKeyRoutes(s.router)
 	s.addConsole()

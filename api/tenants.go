@@ -3,14 +3,18 @@ package api
 import (
 	"context"
 	"net/http"
+	"slices"
 
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/auth"
+	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence"
 	"example.com/reeve/persistence/identity"
 )
 
-// tenantService serves tenants, their quotas and their tokens.
+// tenantService serves tenants, their quotas, their pools and their tokens.
 type tenantService struct{ *service }
 
 func (s *tenantService) addRoutes(rt *router) {
@@ -42,6 +46,11 @@ func (s *tenantService) addRoutes(rt *router) {
 		summary:    "Limit a tenant's hosts",
 	}, s.setQuota)
 	handle(rt, route{
+		id: "setPools", method: http.MethodPut, path: "/tenants/{name}/pools",
+		permission: auth.ChangeAccess,
+		summary:    "Say from which pools a tenant may rent",
+	}, s.setPools)
+	handle(rt, route{
 		id: "rotateTenantToken", method: http.MethodPost, path: "/tenants/{name}/token",
 		urgent:     true,
 		permission: auth.ChangeAccess, takesKey: true,
@@ -57,15 +66,22 @@ func (s *tenantService) addRoutes(rt *router) {
 }
 
 func showTenant(t identity.Tenant) wire.Tenant {
+	if t.Pools == nil {
+		t.Pools = []string{spec.DefaultPool}
+	}
 	return wire.Tenant{
 		Name: t.Name, HostQuota: t.HostQuota, Instances: t.Instances, HasToken: t.HasToken, CreatedAt: t.CreatedAt.UTC(),
-		Token: string(t.Token),
+		Pools: t.Pools, Token: string(t.Token),
 	}
 }
 
 func (s *tenantService) createTenant(ctx context.Context, c *call, in *posted[wire.NewTenant]) (wire.Tenant, error) {
 	tenant, err := onceAnswered(ctx, s.service, c, func() (identity.Tenant, error) {
-		tenant, err := s.store.Identity.CreateTenant(ctx, c.idempotency, in.Body.Name, in.Body.HostQuota)
+		pools, err := s.checkPools(in.Body.Pools)
+		if err != nil {
+			return identity.Tenant{}, err
+		}
+		tenant, err := s.store.Identity.CreateTenant(ctx, c.idempotency, in.Body.Name, in.Body.HostQuota, pools...)
 		s.audit(c, err, "a tenant was created", in.Body.Name)
 		return tenant, err
 	})
@@ -105,6 +121,27 @@ func (s *tenantService) setQuota(ctx context.Context, c *call, in *namedWith[wir
 	tenant, err := s.store.Identity.SetQuota(ctx, in.Name, in.Body.HostQuota)
 	s.audit(c, err, "a tenant's quota was set", in.Name)
 	return showTenant(tenant), err
+}
+
+func (s *tenantService) setPools(ctx context.Context, c *call, in *namedWith[wire.Pools]) (wire.Tenant, error) {
+	pools, err := s.checkPools(in.Body.Pools)
+	if err != nil {
+		return wire.Tenant{}, err
+	}
+	tenant, err := s.store.Identity.SetPools(ctx, in.Name, pools)
+	s.audit(c, err, "a tenant's pools were set", in.Name)
+	return showTenant(tenant), err
+}
+
+// checkPools also refuses what a node of 0.1.0 would not keep to.
+func (s *tenantService) checkPools(given []string) ([]string, error) {
+	pools, err := identity.CheckPools(given)
+	if err == nil && !slices.Equal(pools, []string{spec.DefaultPool}) &&
+		!s.fleet.Env().CanStore(lifecycle.FormatConditions) {
+		return nil, problem.New(wire.CodeUnavailable, "the site has a node of an older release, "+
+			"which gives any tenant any host; ask again once every node is upgraded")
+	}
+	return pools, err
 }
 
 func (s *tenantService) rotateTenantToken(ctx context.Context, c *call, in *named) (wire.Tenant, error) {

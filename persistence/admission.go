@@ -22,18 +22,19 @@ type admission struct {
 	known, paused bool
 	quota, used   *int
 	taken         *string
+	pools         []string
 }
 
 // queueRead reads what refusal needs. The statement ends in locking, which may be empty.
 func (a *admission) queueRead(batch *pgx.Batch, locking string) {
 	batch.Queue(`
-		SELECT (SELECT paused FROM site), host_quota,
+		SELECT (SELECT paused FROM site), pools, host_quota,
 		       CASE WHEN host_quota IS NOT NULL THEN (SELECT count(*) FROM instances WHERE tenant = $1) END,
 		       (SELECT i.name FROM unnest($2::text[]) AS wanted (name),
 		               LATERAL (SELECT name FROM instances WHERE tenant = $1 AND name = wanted.name LIMIT 1) i LIMIT 1)
 		FROM tenants WHERE name = $1 `+locking, a.tenant, a.names).
 		QueryRow(func(row pgx.Row) error {
-			err := row.Scan(&a.paused, &a.quota, &a.used, &a.taken)
+			err := row.Scan(&a.paused, &a.pools, &a.quota, &a.used, &a.taken)
 			if a.known = err == nil; errors.Is(err, pgx.ErrNoRows) {
 				return nil
 			}
@@ -63,8 +64,19 @@ func (a *admission) refusal() error {
 	return nil
 }
 
-// admit checks the pause, the tenant's quota and the names, and keeps the quota true until the reservation ends.
-func (r *reservation) admit(ctx context.Context, a admission) error {
+// read is for a caller that holds no lock.
+func (a *admission) read(ctx context.Context, pool *postgres.Pools) error {
+	batch := &pgx.Batch{}
+	a.queueRead(batch, "")
+	if err := pool.SendBatch(ctx, batch).Close(); err != nil {
+		return fmt.Errorf("checking the tenant: %w", err)
+	}
+	return nil
+}
+
+// admit checks the pause, the tenant's quota and the names. It keeps the quota and the tenant's pools true until the
+// reservation ends.
+func (r *reservation) admit(ctx context.Context, a *admission) error {
 	batch := &pgx.Batch{}
 	batch.Queue(`SELECT pg_advisory_xact_lock_shared(`+postgres.QuotaLock+`)`, a.tenant)
 	// Only a tenant with a quota has its requests counted one after another.

@@ -20,8 +20,12 @@ type Allocation struct {
 	// Host names the one host that will do; otherwise any with the Selector's labels does.
 	Host     string
 	Selector spec.Labels
+	// Pool is empty for any of the tenant's. It and Requires also hold for a host that is named.
+	Pool     string
+	Requires spec.Requirements
 	Spec     lifecycle.InstanceSpec
-	// ByOperator lets a refusal say how many hosts are in each condition, and Host name a blocked one.
+	// ByOperator lets a refusal say how many hosts are in each condition and pool, and Host name one that is blocked,
+	// in maintenance, or in a pool that the tenant lacks.
 	ByOperator bool
 	// Vet, if not nil, is the caller's costly check of the spec. It runs once the tenant may have the instances.
 	Vet func() error
@@ -36,7 +40,8 @@ func (s *Store) Allocate(ctx context.Context, a Allocation) ([]lifecycle.Host, e
 	if refusal != nil {
 		return nil, refusal
 	}
-	if err := s.checkFit(ctx, &a, instanceSpec); err != nil {
+	search := &search{Allocation: &a}
+	if err := s.checkFit(ctx, search, instanceSpec); err != nil {
 		return nil, err
 	}
 	if a.AwaitTurn != nil {
@@ -57,11 +62,12 @@ func (s *Store) Allocate(ctx context.Context, a Allocation) ([]lifecycle.Host, e
 		if err := r.keepPayloads(ctx, payloads); err != nil {
 			return err
 		}
-		if err := r.admit(ctx, a.admission()); err != nil {
+		admission := a.admission()
+		if err := r.admit(ctx, admission); err != nil {
 			return err
 		}
-		picking, arguments := a.picking()
-		free, err := r.lockHosts(ctx, picking+locking, arguments...)
+		search.tenantPools = admission.pools
+		free, err := search.lock(ctx, r, locking)
 		switch {
 		case err != nil:
 			return err
@@ -69,7 +75,7 @@ func (s *Store) Allocate(ctx context.Context, a Allocation) ([]lifecycle.Host, e
 			locking = `FOR NO KEY UPDATE`
 			return postgres.ErrRaced
 		case len(free) < len(a.Names):
-			return a.whyNothingFits(ctx, r, len(free))
+			return search.whyNothingFits(ctx, r, len(free))
 		}
 		return a.rentOut(ctx, r, free, instanceSpec, payloads)
 	})
@@ -86,8 +92,8 @@ func (s *Store) outlastCaller(ctx context.Context) (context.Context, context.Can
 	return context.WithCancel(outlasting)
 }
 
-func (a *Allocation) admission() admission {
-	return admission{tenant: a.Tenant, names: a.Names, allocating: true}
+func (a *Allocation) admission() *admission {
+	return &admission{tenant: a.Tenant, names: a.Names, allocating: true}
 }
 
 // rentOut adds an instance on each of the locked hosts, and the idempotency record.
@@ -122,45 +128,6 @@ func (a *Allocation) rentOut(
 	return r.SendBatch(ctx, batch).Close()
 }
 
-// matching is the condition on $1 that picks the hosts asked for, and that argument.
-func (a *Allocation) matching() (condition string, argument any) {
-	switch {
-	case a.Host != "":
-		return `name = $1`, a.Host
-	case len(a.Selector) > 0:
-		return `labels @> $1`, a.Selector
-	}
-	return `$1`, true
-}
-
-// picking is what follows FROM hosts to pick the hosts to rent, and its three arguments. A tenant's own used hosts
-// come first, which saves the clean ones for the others.
-func (a *Allocation) picking() (sql string, arguments []any) {
-	matching, argument := a.matching()
-	return `WHERE ` + matching + ` AND ` + a.available() + ` AND data_owner IN ($2, '') AND NOT ` + a.cannotHear() + `
-		AND ` + readableHost + ` ORDER BY data_owner DESC, name LIMIT $3 `, []any{argument, a.Tenant, len(a.Names)}
-}
-
-func (a *Allocation) namedByOperator() bool { return a.ByOperator && a.Host != "" }
-
-// available is the condition on the hosts that are worth locking. The rules have the last word.
-func (a *Allocation) available() string {
-	if a.namedByOperator() {
-		return `availability IN ('free', 'blocked', 'unreachable')`
-	}
-	return `availability = 'free'`
-}
-
-// cannotHear is the condition that a host could not give the evidence that is asked for, or the agent's reports. One
-// that is named is taken at its tenant's word.
-func (a *Allocation) cannotHear() string {
-	awaitsEvidence := a.Spec.Completion != "" && a.Spec.Completion != lifecycle.CompletionNone
-	if a.Host != "" || !awaitsEvidence && a.Spec.Image == nil {
-		return `false`
-	}
-	return `(spec->'unmanagedNetwork' IS NOT NULL)`
-}
-
 // Adopt makes an instance of a host that is already running.
 func (s *Store) Adopt(ctx context.Context, caller Caller, host string, adopt lifecycle.Adopt) (lifecycle.Host, error) {
 	if refusal := spec.CheckName("name", adopt.Name); refusal != nil {
@@ -173,7 +140,7 @@ func (s *Store) Adopt(ctx context.Context, caller Caller, host string, adopt lif
 		return lifecycle.Host{}, actors.NoSuchHost(host)
 	}
 	hosts, err := s.reserve(ctx, caller, func(r *reservation) error {
-		if err := r.admit(ctx, admission{tenant: adopt.Tenant, names: []string{adopt.Name}}); err != nil {
+		if err := r.admit(ctx, &admission{tenant: adopt.Tenant, names: []string{adopt.Name}}); err != nil {
 			return err
 		}
 		locked, err := r.lockHosts(ctx, `WHERE name = $1 FOR NO KEY UPDATE`, host)

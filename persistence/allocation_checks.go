@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/jackc/pgx/v5"
-
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 )
@@ -39,6 +37,10 @@ func (a *Allocation) check() (*lifecycle.InstanceSpec, *spec.RequestError) {
 	if refusal := a.Selector.Check("selector"); refusal != nil {
 		return nil, refusal
 	}
+	if refusal := spec.CheckName("pool", a.Pool); a.Pool != "" && refusal != nil {
+		return nil, refusal
+	}
+	a.Spec.Requires = a.Requires.Strings()
 	instanceSpec, refusal := a.Spec.Check()
 	// What no host could make right is refused before one is looked for.
 	if refusal == nil && instanceSpec.Completion != "" {
@@ -81,12 +83,10 @@ func unknownHost() *spec.RequestError {
 }
 
 // checkFit makes the reservation's checks without its locks.
-func (s *Store) checkFit(ctx context.Context, a *Allocation, wanted *lifecycle.InstanceSpec) error {
+func (s *Store) checkFit(ctx context.Context, a *search, wanted *lifecycle.InstanceSpec) error {
 	admission := a.admission()
-	batch := &pgx.Batch{}
-	admission.queueRead(batch, "")
-	if err := s.pool.SendBatch(ctx, batch).Close(); err != nil {
-		return fmt.Errorf("checking the tenant: %w", err)
+	if err := admission.read(ctx, s.pool); err != nil {
+		return err
 	}
 	if err := cmp.Or(admission.refusal(), s.checkRoomFor(a.Idempotency)); err != nil {
 		return err
@@ -102,22 +102,28 @@ func (s *Store) checkFit(ctx context.Context, a *Allocation, wanted *lifecycle.I
 		quiet.Completion = lifecycle.CompletionQuiet
 	}
 	unarmable := quiet.CheckArmable(a.Env.Settings)
-	var free, unsuited int
-	picking, arguments := a.picking()
-	err := s.pool.QueryRow(ctx, `
-		SELECT count(*), count(*) FILTER (WHERE $4 AND spec->'unmanagedNetwork' IS NULL)
-		FROM (SELECT spec FROM hosts `+picking+`) picked`, append(arguments, unarmable != nil)...).Scan(&free, &unsuited)
+	a.tenantPools = admission.pools
+	if err := a.readKinds(ctx, s.pool); err != nil {
+		return err
+	}
+	var free, managed int
+	counting := `SELECT count(*), 0 FROM (` + a.picking(false, "") + `) picked`
+	if unarmable != nil {
+		counting = `SELECT count(*), count(*) FILTER (WHERE spec->'unmanagedNetwork' IS NULL)
+			FROM (` + a.picking(true, "") + `) picked`
+	}
+	err := s.pool.QueryRow(ctx, counting, a.arguments()).Scan(&free, &managed)
 	switch {
 	case err != nil:
 		return fmt.Errorf("counting free hosts: %w", err)
 	case free < len(a.Names):
-		release, err := s.awaitRefusal(ctx, a)
+		release, err := s.awaitRefusal(ctx, a.Allocation)
 		if err != nil {
 			return fmt.Errorf("waiting to count the hosts: %w", err)
 		}
 		defer release()
 		return a.whyNothingFits(ctx, s.pool, free)
-	case unsuited > 0:
+	case managed > 0:
 		return unarmable
 	}
 	return nil

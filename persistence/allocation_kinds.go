@@ -1,6 +1,7 @@
 package persistence
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -41,3 +42,6 @@ func (kinds knownKinds) where(suits func(*spec.Kind) bool) []string {
 	}
 	return ids
 }
+
+// of takes a kind that is newer than the list for one of which nothing is known.
+func (kinds knownKinds) of(id string) *spec.Kind { return cmp.Or(kinds[id], &spec.Kind{}) }

@@ -25,6 +25,8 @@ type InstanceSpec struct {
 	AlwaysPXE     bool        `json:"alwaysPxe,omitzero"`
 	// Deadline replaces the site's provisioning deadline unless it is zero.
 	Deadline time.Duration `json:"deadline,omitzero"`
+	// Requires is what the host's hardware met when it was allocated. It is kept only to be shown.
+	Requires []string `json:"requires,omitzero"`
 
 	// Image takes the place of Script.
 	Image    *Image        `json:"image,omitzero"`

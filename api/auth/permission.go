@@ -11,7 +11,7 @@ import (
 // Permission is the right to use a group of routes.
 type Permission string
 
-// The permissions. A tenant's reach only its own instances, events, quota, images and SSH keys.
+// The permissions. A tenant's reach only its own instances, events, quota, pools, images and SSH keys.
 const (
 	ReadIdentity    Permission = "identity:read"
 	ReadQuota       Permission = "quota:read"
@@ -25,7 +25,7 @@ const (
 	// ReadCatalogs and ChangeCatalogs cover images and SSH keys.
 	ReadCatalogs   Permission = "catalogs:read"
 	ChangeCatalogs Permission = "catalogs:change"
-	// ReadAccess and ChangeAccess cover tenants, their quotas, and all tokens.
+	// ReadAccess and ChangeAccess cover tenants, their quotas and pools, and all tokens.
 	ReadAccess   Permission = "access:read"
 	ChangeAccess Permission = "access:change"
 	ReadSite     Permission = "site:read"

@@ -34,6 +34,13 @@ func (c *Client) SetQuota(ctx context.Context, name string, hosts *int) (wire.Te
 	})
 }
 
+// SetPools says from which pools a tenant may rent; an empty list is none.
+func (c *Client) SetPools(ctx context.Context, name string, pools []string) (wire.Tenant, error) {
+	return call[wire.Tenant](ctx, c, request{
+		method: http.MethodPut, path: at("/tenants", name, "/pools"), body: wire.Pools{Pools: append([]string{}, pools...)},
+	})
+}
+
 // DeleteTenant removes a tenant that has no instance and no data on any host.
 func (c *Client) DeleteTenant(ctx context.Context, name string) error {
 	return do(ctx, c, request{method: http.MethodDelete, path: at("/tenants", name, "")})

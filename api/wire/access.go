@@ -20,8 +20,14 @@ type Identity struct {
 
 // NewTenant creates a tenant.
 type NewTenant struct {
-	Name      string `json:"name" example:"blue"`
-	HostQuota *int   `json:"hostQuota,omitzero" minimum:"0" maximum:"1000000000" doc:"The most hosts that it may have. The default is no limit." example:"100"`
+	Name      string   `json:"name" example:"blue"`
+	HostQuota *int     `json:"hostQuota,omitzero" minimum:"0" maximum:"1000000000" doc:"The most hosts that it may have. The default is no limit." example:"100"`
+	Pools     []string `json:"pools,omitzero" doc:"The pools from which it may rent. The default is the pool named default, and an empty list is none." example:"[\"default\",\"h100\"]"`
+}
+
+// Pools sets the pools from which a tenant may rent.
+type Pools struct {
+	Pools []string `json:"pools" nullable:"false" doc:"Replaces all, and is at most 64. With an empty list the tenant can rent nothing. Taking a pool away ends no instance." example:"[\"default\",\"h100\"]"`
 }
 
 // Quota sets a tenant's limit.
@@ -33,6 +39,7 @@ type Quota struct {
 type Tenant struct {
 	Name      string    `json:"name" example:"blue"`
 	HostQuota *int      `json:"hostQuota" doc:"Null is no limit."`
+	Pools     []string  `json:"pools" nullable:"false" doc:"The pools from which it may rent."`
 	Instances int       `json:"instances"`
 	HasToken  bool      `json:"hasToken"`
 	CreatedAt time.Time `json:"createdAt"`

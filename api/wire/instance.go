@@ -46,6 +46,8 @@ type InstanceFields struct {
 	Tenant                   string            `json:"tenant,omitzero" doc:"For operators, whose default is the tenant named default."`
 	Host                     string            `json:"host,omitzero" doc:"The one host that will do. Give this, a selector, or neither for any free host."`
 	Selector                 map[string]string `json:"selector,omitzero" doc:"Labels that the host must have." example:"{\"gpu\":\"h100\"}"`
+	Pool                     string            `json:"pool,omitzero" doc:"The pool that the host must be in. The default is any of the tenant's." example:"h100"`
+	Requires                 []string          `json:"requires,omitzero" doc:"What the host's hardware must meet: at most 32 of a fact, an operator and a value. The facts are those of the capacity's items. Numbers take >=, <=, >, <, = and !=, and texts =, != and ~ for contains." example:"[\"gpus>=8\",\"memoryGiB>=1024\"]"`
 	Labels                   map[string]string `json:"labels,omitzero" example:"{\"role\":\"web\"}"`
 	IPXEScript               string            `json:"ipxeScript,omitzero" doc:"Required unless there is an image, or completion is none." example:"#!ipxe\nchain http://images.example/install.ipxe\n"`
 	Image                    string            `json:"image,omitzero" doc:"The name of a stored image, in place of ipxeScript. The instance keeps it as it is now."`
@@ -84,6 +86,10 @@ type Instance struct {
 	Host      string            `json:"host" example:"r1-n1"`
 	CreatedAt time.Time         `json:"createdAt"`
 	Labels    map[string]string `json:"labels"`
+
+	Pool        string   `json:"pool" doc:"The pool that its host is in now." example:"default"`
+	Requires    []string `json:"requires,omitempty" doc:"What was asked of its host's hardware. Left out of lists."`
+	Maintenance bool     `json:"maintenance" doc:"An operator has put its host in maintenance. Reeve then does not keep the host at its desired power."`
 
 	IPXEScript               string   `json:"ipxeScript,omitempty" doc:"Left out of lists."`
 	Image                    string   `json:"image,omitempty" doc:"The name under which its image was stored." example:"debian-12"`

@@ -23,23 +23,28 @@ type Tenant struct {
 	Instances int       `json:"instances"`
 	HasToken  bool      `json:"hasToken"`
 	CreatedAt time.Time `json:"createdAt"`
+	// Pools is nil only in an answer that 0.1.0 has kept.
+	Pools []string `json:"pools"`
 	// Token is set only when it has just been made.
 	Token spec.Secret `json:"token" db:"-"`
 }
 
 const tenantColumns = ` name, host_quota, (SELECT count(*) FROM instances i WHERE i.tenant = tenants.name),
-	token_hash IS NOT NULL, created_at `
+	token_hash IS NOT NULL, created_at, pools `
 
 func noSuchTenant() *spec.RequestError {
 	return &spec.RequestError{Code: spec.CodeNotFound, Message: "there is no tenant of this name"}
 }
 
-// CreateTenant makes a tenant and its token.
+// CreateTenant makes a tenant and its token. Nil pools are the default one, and an empty list is none.
 func (d *Directory) CreateTenant(
-	ctx context.Context, record *actors.IdempotencyRecord, name string, quota *int,
+	ctx context.Context, record *actors.IdempotencyRecord, name string, quota *int, pools ...string,
 ) (made Tenant, err error) {
 	if refusal := spec.CheckName("name", name); refusal != nil {
 		return made, refusal
+	}
+	if pools, err = CheckPools(pools); err != nil {
+		return made, err
 	}
 	taken := &spec.RequestError{
 		Code: spec.CodeTaken, Field: "name",
@@ -48,8 +53,9 @@ func (d *Directory) CreateTenant(
 	err = d.changeOnce(ctx, record, &made, func(tx pgx.Tx) (err error) {
 		token := newToken()
 		made, err = oneRow[Tenant](ctx, tx, taken, `
-			INSERT INTO tenants (name, host_quota, token_hash, events_after) SELECT $1, $2, $3, last_id FROM event_clock
-			ON CONFLICT (name) DO NOTHING RETURNING`+tenantColumns, name, quota, hashOf(token))
+			INSERT INTO tenants (name, host_quota, token_hash, pools, events_after)
+			SELECT $1, $2, $3, $4, last_id FROM event_clock
+			ON CONFLICT (name) DO NOTHING RETURNING`+tenantColumns, name, quota, hashOf(token), pools)
 		made.Token = token
 		return err
 	})

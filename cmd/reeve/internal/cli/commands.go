@@ -10,8 +10,8 @@ import (
 // Commands gives the client commands.
 func Commands() []*cobra.Command {
 	commands := []*cobra.Command{
-		hostCommand(), instanceCommand(), imageCommand(), sshKeyCommand(), eventsCommand(), firmwareCommand(),
-		tenantCommand(), tokenCommand(), whoAmICommand(), siteCommand(), nodeCommand(),
+		hostCommand(), instanceCommand(), capacityCommand(), imageCommand(), sshKeyCommand(), eventsCommand(),
+		firmwareCommand(), tenantCommand(), tokenCommand(), whoAmICommand(), siteCommand(), nodeCommand(),
 	}
 	for _, cmd := range commands {
 		addSessionFlags(cmd)

@@ -35,6 +35,7 @@ var instanceColumns = []column[wire.Instance]{
 	{title: "AGE", value: func(i wire.Instance) string { return age(i.CreatedAt) }},
 	{title: "PROGRESS", value: func(i wire.Instance) string { return progressInWords(i.Progress) }, wide: true},
 	{title: "UPDATE", value: func(i wire.Instance) string { return when(i.UpdatePending, "pending") }, optional: true},
+	{title: "POOL", value: func(i wire.Instance) string { return i.Pool }, wide: true},
 	{title: "IMAGE", value: func(i wire.Instance) string { return i.Image }, wide: true},
 	{title: "ADDRESS", value: func(i wire.Instance) string { return i.LastSeenAddress }, wide: true},
 	{title: "ID", value: func(i wire.Instance) string { return i.ID }, wide: true},
@@ -97,7 +98,10 @@ func instanceFacts(i wire.Instance) []field {
 		fact("Problem", problemBeside(i.Problem, i.Failure)).in(bad),
 		fact("Firmware", when(i.UpdatePending, "an update waits for: reeve instance reboot "+i.ID+" --apply-updates")).
 			in(busy),
+		fact("Maintenance", when(i.Maintenance, "on; an operator is working on the host")).in(busy),
 		fact("Host", i.Host),
+		fact("Pool", i.Pool),
+		fact("Requires", i.Requires...),
 		fact("Power", i.PowerState+when(i.DesiredPowerState != "", ", desired "+i.DesiredPowerState)),
 		fact("MACs", i.MACs...),
 		fact("Last seen at", i.LastSeenAddress),

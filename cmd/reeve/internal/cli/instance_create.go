@@ -54,13 +54,16 @@ func instanceCreateCommand() *cobra.Command {
 	cmd.Example = "  reeve instance create web-1 --image debian-12 --ssh-key ~/.ssh/id_ed25519.pub --wait\n" +
 		"  reeve instance create db-1 --image debian-12 --ssh-key laptop --root-disk minGiB=400,rotational=false\n" +
 		"  reeve instance create web-1 --ipxe-script install.ipxe --completion phone-home --wait\n" +
-		"  reeve instance create train --count 8 --selector gpu=h100 --ipxe-script install.ipxe"
+		"  reeve instance create train --count 8 --require 'gpus>=8' --require 'gpuModel~H100' --image debian-12"
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.String("name", "", "The same as the argument `NAME`. Without either, one is made up.")
 	addInstallFlags(cmd)
 	flags.StringVar(&fields.Host, "host", "", "Take the host `NAME` and no other.")
 	flags.VarP((*pairsFlag)(&fields.Selector), "selector", "l", "Take a host with these labels.")
+	flags.StringVar(&fields.Pool, "pool", "", "Take a host of the pool `NAME`, and not of any of the tenant's.")
+	flags.StringArrayVar(&fields.Requires, "require", nil,
+		"Take a host that meets `REQUIREMENT`, such as 'gpus>=8'. May be repeated.")
 	flags.IntVar(&batch, "count", 0, "Create `N` instances, NAME-1 to NAME-N, all or none.")
 	flags.Var((*pairsFlag)(&fields.Labels), "label", "A label of the instance. May be repeated.")
 	flags.BoolVar(&fields.AlwaysBootWithCustomIPXE, "always-boot-with-custom-ipxe", false,

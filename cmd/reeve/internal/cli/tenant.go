@@ -2,7 +2,9 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,7 +15,7 @@ const noQuota = "none"
 
 func tenantCommand() *cobra.Command {
 	return Group(&cobra.Command{
-		Use: "tenant", Aliases: []string{"tenants"}, Short: "Manage tenants, their tokens and their quotas (operators)",
+		Use: "tenant", Aliases: []string{"tenants"}, Short: "Manage tenants, their tokens, quotas and pools (operators)",
 	},
 		tenantCreateCommand(), tenantListCommand(), tenantShowCommand(), tenantUpdateCommand(),
 		tenantRotateCommand(), tenantRevokeCommand(), tenantDeleteCommand())
@@ -42,6 +44,13 @@ func quotaInWords(t wire.Tenant) string {
 	return number(*t.HostQuota)
 }
 
+func addPoolsFlag(cmd *cobra.Command, pools *[]string, usage string) {
+	cmd.Flags().StringSliceVar(pools, "pools", nil,
+		"Let the tenant rent from the pools `NAME,...` and no others; '' is none."+usage)
+}
+
+func tenantPoolsInWords(t wire.Tenant) string { return cmp.Or(strings.Join(t.Pools, ", "), "none") }
+
 func tokenInWords(t wire.Tenant) string { return cmp.Or(when(t.HasToken, "active"), "none") }
 
 // revealToken prints a new token alone on standard output, so that a script can keep it.
@@ -53,12 +62,13 @@ func revealToken[Document any](s *session, document Document, token, owner strin
 }
 
 func tenantCreateCommand() *cobra.Command {
+	var pools []string
 	cmd := command("create NAME", "Create a tenant, and print its token once", func(s *session, args []string) error {
 		quota, err := s.quota()
 		if err != nil {
 			return err
 		}
-		tenant, err := s.api.CreateTenant(s.ctx, wire.NewTenant{Name: args[0], HostQuota: quota})
+		tenant, err := s.api.CreateTenant(s.ctx, wire.NewTenant{Name: args[0], HostQuota: quota, Pools: pools})
 		if err == nil {
 			revealToken(s, tenant, tenant.Token, "the new tenant "+tenant.Name)
 		}
@@ -66,6 +76,7 @@ func tenantCreateCommand() *cobra.Command {
 	})
 	cmd.Example = "  reeve tenant create blue --host-quota 100 > blue.token"
 	addQuotaFlag(cmd)
+	addPoolsFlag(cmd, &pools, " Without it, the pool named default.")
 	return aliased(cmd, "add")
 }
 
@@ -81,6 +92,7 @@ func tenantListCommand() *cobra.Command {
 			{title: "QUOTA", value: quotaInWords},
 			{title: "TOKEN", value: tokenInWords},
 			{title: "AGE", value: func(t wire.Tenant) string { return age(t.CreatedAt) }},
+			{title: "POOLS", value: func(t wire.Tenant) string { return strings.Join(t.Pools, ",") }},
 		}, "No tenants. Make one with: reeve tenant create NAME")
 		return nil
 	}), "ls")
@@ -88,7 +100,7 @@ func tenantListCommand() *cobra.Command {
 
 func tenantShowCommand() *cobra.Command {
 	return aliased(naming(tenantNames,
-		command("show NAME", "Show a tenant's quota and use; a tenant may see its own",
+		command("show NAME", "Show a tenant's quota, pools and use; a tenant may see its own",
 			func(s *session, args []string) error {
 				t, err := s.api.Tenant(s.ctx, args[0])
 				if err != nil {
@@ -96,7 +108,7 @@ func tenantShowCommand() *cobra.Command {
 				}
 				result(s, t, func() {
 					printFields(s.out, fact("Name", t.Name), fact("Instances", number(t.Instances)),
-						fact("Host quota", quotaInWords(t)),
+						fact("Host quota", quotaInWords(t)), fact("Pools", tenantPoolsInWords(t)),
 						fact("Token", tokenInWords(t)), fact("Created", moment(t.CreatedAt)))
 				})
 				return nil
@@ -104,19 +116,37 @@ func tenantShowCommand() *cobra.Command {
 }
 
 func tenantUpdateCommand() *cobra.Command {
-	cmd := command("update NAME", "Change a tenant's quota; this ends no instance", func(s *session, args []string) error {
-		quota, err := s.quota()
-		if err := cmp.Or(err, s.require("host-quota")); err != nil {
-			return err
-		}
-		tenant, err := s.api.SetQuota(s.ctx, args[0], quota)
-		if err == nil {
-			done(s, tenant, "The host quota of tenant %s is %s. It has %s.", tenant.Name, quotaInWords(tenant),
-				count(tenant.Instances, "instance"))
-		}
-		return err
-	})
+	var pools []string
+	cmd := command("update NAME", "Change a tenant's quota or pools; this ends no instance",
+		func(s *session, args []string) error {
+			quota, err := s.quota()
+			if err != nil {
+				return err
+			}
+			var tenant wire.Tenant
+			var changes []string
+			// The server may refuse the pools, and nothing has changed then.
+			if s.given("pools") {
+				if tenant, err = s.api.SetPools(s.ctx, args[0], pools); err != nil {
+					return err
+				}
+				changes = append(changes, "The pools of tenant "+tenant.Name+" are: "+tenantPoolsInWords(tenant)+".")
+			}
+			if s.given("host-quota") {
+				if tenant, err = s.api.SetQuota(s.ctx, args[0], quota); err != nil {
+					return err
+				}
+				changes = append(changes, "The host quota of tenant "+tenant.Name+" is "+quotaInWords(tenant)+".")
+			}
+			if changes == nil {
+				return misuse(s.cmd, errors.New("--host-quota or --pools is required"))
+			}
+			done(s, tenant, "%s It has %s.", strings.Join(changes, " "), count(tenant.Instances, "instance"))
+			return nil
+		})
+	cmd.Example = "  reeve tenant update blue --pools default,h100\n  reeve tenant update blue --host-quota 16"
 	addQuotaFlag(cmd)
+	addPoolsFlag(cmd, &pools, "")
 	return naming(tenantNames, cmd)
 }
 
