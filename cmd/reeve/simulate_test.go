@@ -63,7 +63,8 @@ func TestSimulateFaultFlag(t *testing.T) {
 func TestSimulateHardwareFlags(t *testing.T) {
 	s, cmd := simulation{first: 1, machines: 3, speed: 1}, new(cobra.Command)
 	s.addHardwareFlags(cmd)
-	err := cmd.ParseFlags(strings.Fields("--gpus 4 --gpus 8@2-3 --gpus 0@3 --memory 512@2 --gpus-as pcie --gpu-model L4@1"))
+	const args = "--gpus 4 --gpus 8@2-3 --gpus 0@3 --memory 512@2 --gpus-as pcie --gpu-model L4@1"
+	err := cmd.ParseFlags(strings.Fields(args))
 	if err != nil {
 		t.Fatal(err)
 	}
