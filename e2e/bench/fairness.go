@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/wire"
 )
 
@@ -34,7 +35,7 @@ type bystanders struct{ create, list, pause timings }
 
 // benchFairness measures others' requests while one tenant floods.
 func benchFairness(ctx context.Context) {
-	const kinds = 8
+	const kinds = 10
 	rounds, owned := max(2, int(7*min(1, *scale))), max(floodClients, scaled(wire.MaxPageSize))
 	// The other tenant keeps what it creates, so that no release runs during a turn.
 	needed := owned + bystanderInstances + kinds*rounds*2*samplesInTurn
@@ -63,6 +64,8 @@ func (s *site) floodKinds(owned int) []floodKind {
 	got(s.api.UpdateInstance(s.ctx, ids[0], changeTo(costliest)))
 	nowhere := smallInstance
 	nowhere.Selector = noSuchLabel
+	unmet := smallInstance
+	unmet.Requires = numbered(spec.MaxRequirements, func(i int) string { return fmt.Sprint("gpus>", 100+i) })
 	parsed := wire.InstanceFields{
 		IPXEScript: shortScript, Completion: "phone-home", UserData: costliest.UserData, Selector: noSuchLabel,
 	}
@@ -81,6 +84,8 @@ func (s *site) floodKinds(owned int) []floodKind {
 	kinds := []floodKind{
 		{"batches", "batches that do not fit", noHost, always(s.batchOfOneTooMany(token))},
 		{"selectors", "creates that no host matches", noHost, always(s.createRequest(token, "nowhere", nowhere))},
+		{"requires", "creates whose requirements no host meets", noHost, always(s.createRequest(token, "unmet", unmet))},
+		{"capacity", "counts of the free hosts", ok, always(s.request(token, http.MethodGet, "/capacity", nil))},
 		{"user-data", "creates with the costliest user data", noHost, always(s.createRequest(token, "parsed", parsed))},
 		{"lists", fmt.Sprintf("lists of %d with long labels", owned), ok, always(list)},
 		{"reads", "reads of the largest instance", ok, always(s.request(token, http.MethodGet, "/instances/"+ids[0], nil))},

@@ -10,25 +10,30 @@ import (
 	"example.com/reeve/api/wire"
 )
 
-// startUp is how long a fleet takes to be imported, to be identified, and to be served after a start.
-type startUp struct{ imported, identified, started time.Duration }
+// startUp is how long a fleet takes to be imported, to be identified, to have its facts read, and to be served after a
+// start.
+type startUp struct{ imported, identified, read, started time.Duration }
 
-func (s *site) measureStartUp() (times startUp) {
-	times.imported, times.identified = s.register()
+// measureStartUp also gives the peak of resident memory until the facts were read, in MiB.
+func (s *site) measureStartUp() (times startUp, takingIn float64) {
+	times.imported, times.identified, times.read = s.register()
+	takingIn = s.mebibytes("VmHWM")
 	times.started = quantile([]time.Duration{s.restart(), s.restart(), s.restart()}, 0.5)
-	return times
+	return times, takingIn
 }
 
 // medianStartUp takes three sites, because a small fleet's times are short, and so vary much.
 func medianStartUp(ctx context.Context, hosts int) startUp {
-	var imported, identified, started [3]time.Duration
+	var imported, identified, read, started [3]time.Duration
 	for i := range imported {
 		withSite(ctx, siteOptions{settings: unpolled, hosts: hosts}, func(s *site) {
-			imported[i], identified[i] = s.register()
+			imported[i], identified[i], read[i] = s.register()
 			started[i] = s.restart()
 		})
 	}
-	return startUp{quantile(imported[:], 0.5), quantile(identified[:], 0.5), quantile(started[:], 0.5)}
+	return startUp{
+		quantile(imported[:], 0.5), quantile(identified[:], 0.5), quantile(read[:], 0.5), quantile(started[:], 0.5),
+	}
 }
 
 // restart is after a kill, which spares the simulator a logout for each BMC.
@@ -42,17 +47,17 @@ func benchFleet(ctx context.Context) {
 	large := scaled(100_000)
 	tenth := medianStartUp(ctx, large/10)
 	withSite(ctx, siteOptions{settings: unpolled, hosts: large}, func(s *site) {
-		whole := s.measureStartUp()
+		whole, takingIn := s.measureStartUp()
 		atMost("import, against a tenth of the hosts", whole.imported.Seconds()/tenth.imported.Seconds(), 12,
-			"%s for %d hosts, %s for %d; every BMC identified after %s and %s", whole.imported, large, tenth.imported, large/10,
-			whole.identified, tenth.identified)
+			"%s for %d hosts, %s for %d; every BMC identified after %s and %s, and its facts read after %s and %s",
+			whole.imported, large, tenth.imported, large/10, whole.identified, tenth.identified, whole.read, tenth.read)
 		atMost("start to ready, against a tenth of the hosts", whole.started.Seconds()/tenth.started.Seconds(), 12,
 			"%s and %s", whole.started, tenth.started)
 		withSite(ctx, siteOptions{settings: unpolled, hosts: large / 100}, func(small *site) {
 			small.register()
 			s.measureBootAnswers(small)
 		})
-		s.measureMemory()
+		s.measureMemory(takingIn)
 	})
 }
 
@@ -77,7 +82,7 @@ func (s *site) measureBootAnswers(small *site) {
 		"%.0f, of leases and chores, during %.0f answers", queries, answers)
 }
 
-func (s *site) measureMemory() {
+func (s *site) measureMemory(takingIn float64) {
 	half := len(s.machines) / 2
 	for created := 0; created < half; {
 		// Each batch has its own user data, of a usual size.
@@ -95,9 +100,10 @@ func (s *site) measureMemory() {
 	started := s.restart()
 	rest(s.ctx, 75*time.Second)
 	polling := s.mebibytes("VmHWM")
-	atMost("peak resident memory in GiB", max(working, polling)/1024, 1,
-		"%.0f MiB while %d of %d hosts got instances; %.0f MiB after a start in %s and %.0f readings at the default interval",
-		working, half, len(s.machines), polling, started, s.metric(powerReadings))
+	atMost("peak resident memory in GiB", max(takingIn, working, polling)/1024, 1,
+		"%.0f MiB through the import and the reading of facts; %.0f MiB while %d of %d hosts got instances; "+
+			"%.0f MiB after a start in %s and %.0f readings at the default interval",
+		takingIn, working, half, len(s.machines), polling, started, s.metric(powerReadings))
 	atMost("goroutines for each idle host", goroutines/float64(len(s.machines)), 0.05,
 		"%.0f in all, most for kept BMC connections", goroutines)
 }

@@ -16,6 +16,7 @@ import (
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/bmc/sim"
+	"example.com/reeve/persistence/identity"
 )
 
 const (
@@ -150,6 +151,7 @@ func (s *site) operatorInputs(takeHost func() *sim.Machine, images string) map[s
 	baseline := maps.Clone(update)
 	baseline["selector"], baseline["versions"] = longLabels(), longVersions()
 	const mostHosts = 1_000_000_000
+	mostPools := append(numbered(identity.MaxPools-1, func(int) string { return longName() }), spec.DefaultPool)
 	return map[string]routeInput{
 		"POST /hosts": func(i int) (string, any) {
 			name := strings.Join(numbered(4, func(int) string { return longName() }), ".")[:spec.MaxHostNameLength]
@@ -175,8 +177,9 @@ func (s *site) operatorInputs(takeHost func() *sim.Machine, images string) map[s
 		"PUT /firmware-baselines/{name}":  func(int) (string, any) { return longName(), baseline },
 		"POST /operator-tokens":           func(int) (string, any) { return "", wire.NewOperatorToken{Name: longName()} },
 		"POST /tenants": func(int) (string, any) {
-			return "", wire.NewTenant{Name: longName(), HostQuota: new(mostHosts)}
+			return "", wire.NewTenant{Name: longName(), HostQuota: new(mostHosts), Pools: mostPools}
 		},
+		"PUT /tenants/{name}/pools": func(int) (string, any) { return "largest", wire.Pools{Pools: mostPools} },
 		"PUT /tenants/{name}/quota": func(int) (string, any) { return "largest", wire.Quota{HostQuota: new(mostHosts)} },
 	}
 }

@@ -33,6 +33,7 @@ type benchmark struct {
 
 var benchmarks = []benchmark{
 	{"fleet", benchFleet},
+	{"allocation", benchAllocation},
 	{"serves", benchServes},
 	{"polling", benchPolling},
 	{"phone-home", benchPhoneHome},

@@ -10,6 +10,7 @@ import (
 	"io"
 	"log/slog"
 	"maps"
+	"math"
 	"net/http"
 	"net/url"
 	"os"
@@ -44,7 +45,9 @@ type site struct {
 type siteOptions struct {
 	settings map[string]string
 	hosts    int
-	tls      bool
+	// machine, if set, gives the hardware of the nth, from 0.
+	machine func(n int) sim.Config
+	tls     bool
 	// booting machines follow Reeve's scripts. The others only have a BMC, and the benchmark asks for them.
 	booting bool
 	// rateLimited leaves api_rate_limit at its default.
@@ -83,7 +86,11 @@ func withSite(ctx context.Context, options siteOptions, use func(*site)) {
 	s.undo = append(s.undo, func() { _ = s.Close() })
 	s.api = got(client.New(client.Options{Server: s.APIURL, Token: s.Token()}))
 	for n := range options.hosts {
-		config := sim.Config{Number: n + 1}
+		var config sim.Config
+		if options.machine != nil {
+			config = options.machine(n)
+		}
+		config.Number = n + 1
 		if options.booting {
 			config.EntryURL, config.Timing.ScriptSecond = s.BootURL+"/boot.ipxe", time.Second
 		}
@@ -93,15 +100,37 @@ func withSite(ctx context.Context, options siteOptions, use func(*site)) {
 	use(s)
 }
 
-// register says how long the import took, and how long it was until every host was Ready.
-func (s *site) register() (imported, identified time.Duration) {
+// register says how long the import took, and how long it was until every host was Ready, and until it had its facts.
+func (s *site) register() (imported, identified, read time.Duration) {
 	var inventory bytes.Buffer
 	must(s.network.WriteInventory(&inventory))
-	identified = timed(func() {
-		imported = timed(func() { got(s.api.ImportHosts(s.ctx, client.Import{File: inventory.Bytes()})) })
-		s.awaitHosts("Ready", len(s.machines))
+	read = timed(func() {
+		identified = timed(func() {
+			imported = timed(func() { got(s.api.ImportHosts(s.ctx, client.Import{File: inventory.Bytes()})) })
+			s.awaitHosts("Ready", len(s.machines))
+		})
+		s.awaitFacts()
 	})
-	return imported, identified
+	return imported, identified, read
+}
+
+// awaitFacts keeps the readings that follow an import out of whatever is measured next.
+func (s *site) awaitFacts() {
+	left, progressed, told := math.Inf(1), time.Now(), time.Now()
+	for ; ; rest(s.ctx, time.Second) {
+		if now := s.number(`SELECT count(*) FROM hosts WHERE kind = ''`); now < left {
+			left, progressed = now, time.Now()
+		}
+		switch {
+		case left == 0:
+			return
+		case time.Since(progressed) > 3*time.Minute:
+			must(fmt.Errorf("%.0f of %d hosts get no facts", left, len(s.machines)))
+		case time.Since(told) > 30*time.Second:
+			told = time.Now()
+			slog.Info("waiting for facts", "hosts", left)
+		}
+	}
 }
 
 func (s *site) awaitHosts(state string, n int) {
