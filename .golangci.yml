@@ -166,6 +166,7 @@ linters:
           files: ["${base-path}/api/**", "${base-path}/persistence/*.go", "!$test"]
           deny:
             - {pkg: example.com/reeve/persistence/backup, desc: only the commands back up and restore}
+            - {pkg: example.com/reeve/persistence/keyrotation, desc: only a command changes the key}
         persistence:
           files: ["${base-path}/persistence/**", "${base-path}/migrations/**", "!$test"]
           deny:

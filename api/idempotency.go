@@ -42,13 +42,49 @@ func (c *call) fingerprint(parts ...any) error {
 	if c.idempotency == nil {
 		return nil
 	}
-	mac := hmac.New(sha256.New, []byte(c.gate.secretKey))
-	mac.Write(c.idempotency.Fingerprint)
-	if err := json.NewEncoder(mac).Encode(parts); err != nil {
+	encoded, err := json.Marshal(parts)
+	if err != nil {
 		return fmt.Errorf("fingerprinting a request: %w", err)
 	}
-	c.idempotency.Fingerprint = mac.Sum(nil)
+	input := c.fingerprintInput()
+	*input = append(*input, encoded)
+	c.idempotency.Fingerprint = input.sum([]byte(c.gate.secretKey))
 	return nil
+}
+
+// fingerprintInput is the JSON of each addition to a fingerprint.
+type fingerprintInput [][]byte
+
+func (in fingerprintInput) sum(secretKey []byte) (sum []byte) {
+	for _, encoded := range in {
+		mac := hmac.New(sha256.New, secretKey)
+		mac.Write(sum)
+		mac.Write(encoded)
+		mac.Write([]byte("\n"))
+		sum = mac.Sum(nil)
+	}
+	return sum
+}
+
+type fingerprintInputInContext struct{}
+
+// fingerprintInput is kept with the request until its key has been looked up, which may ask for another secret key.
+func (c *call) fingerprintInput() *fingerprintInput {
+	input, ok := c.request.Context().Value(fingerprintInputInContext{}).(*fingerprintInput)
+	if !ok {
+		input = new(fingerprintInput)
+		c.request = c.request.WithContext(context.WithValue(c.request.Context(), fingerprintInputInContext{}, input))
+	}
+	return input
+}
+
+// isRetry says whether the call is the request that its key was first used for.
+func (s *service) isRetry(ctx context.Context, c *call, stored []byte) (bool, error) {
+	if len(stored) > 0 {
+		return hmac.Equal(stored, c.idempotency.Fingerprint), nil
+	}
+	earlier, err := s.store.EarlierFingerprint(ctx, c.idempotency.Scope, c.idempotency.Key)
+	return earlier != nil && hmac.Equal(earlier.Fingerprint, c.fingerprintInput().sum(earlier.SecretKey)), err
 }
 
 // once carries out a change that commits the call's idempotency record with its hosts,
@@ -56,7 +92,7 @@ func (c *call) fingerprint(parts ...any) error {
 func (s *service) once(
 	ctx context.Context, c *call, change func() ([]lifecycle.Host, error),
 ) ([]lifecycle.Host, error) {
-	return replayOr(ctx, c, change, func() ([]lifecycle.Host, []byte, error) {
+	return replayOr(ctx, s, c, change, func() ([]lifecycle.Host, []byte, error) {
 		replay, _, err := s.store.Replay(ctx, c.idempotency.Scope, c.idempotency.Key)
 		return replay.Hosts, replay.Fingerprint, err
 	})
@@ -64,20 +100,21 @@ func (s *service) once(
 
 // onceAnswered is once for a change that commits its answer.
 func onceAnswered[T any](ctx context.Context, s *service, c *call, change func() (T, error)) (T, error) {
-	return replayOr(ctx, c, change, func() (answer T, fingerprint []byte, err error) {
+	return replayOr(ctx, s, c, change, func() (answer T, fingerprint []byte, err error) {
 		fingerprint, err = s.store.ReplayAnswer(ctx, c.idempotency.Scope, c.idempotency.Key, &answer)
 		return answer, fingerprint, err
 	})
 }
 
 func replayOr[T any](
-	ctx context.Context, c *call, change func() (T, error), lookUp func() (T, []byte, error),
+	ctx context.Context, s *service, c *call, change func() (T, error), lookUp func() (T, []byte, error),
 ) (T, error) {
 	if c.idempotency == nil {
 		return change()
 	}
 	first, fingerprint, err := lookUp()
 	if err == nil && fingerprint == nil {
+		*c.fingerprintInput() = nil // It can be large, and a twin has the same secret key.
 		result, changeErr := change()
 		if changeErr == nil {
 			return result, nil
@@ -91,10 +128,13 @@ func replayOr[T any](
 			err = changeErr
 		}
 	}
-	switch {
+	if err != nil {
+		return *new(T), err
+	}
+	switch retry, err := s.isRetry(ctx, c, fingerprint); {
 	case err != nil:
 		return *new(T), err
-	case !hmac.Equal(fingerprint, c.idempotency.Fingerprint):
+	case !retry:
 		return *new(T), problem.ForField(wire.CodeKeyReused, keyHeader,
 			"has been used for another request; make a new key for each new request")
 	}

@@ -16,6 +16,7 @@ import (
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence/identity"
 	"example.com/reeve/persistence/internal/idempotency"
+	"example.com/reeve/persistence/internal/seal"
 )
 
 // recordOverhead is about what a record takes in the database beside its key and result.
@@ -51,6 +52,7 @@ func (s *Store) storeAnswer(ctx context.Context, tx pgx.Tx, record *actors.Idemp
 
 // Replay is what an idempotency key was first used for, and what came of it.
 type Replay struct {
+	// Fingerprint is empty, not nil, if secret_key has been changed since. See [Store.EarlierFingerprint].
 	Fingerprint []byte
 	// Hosts are without what no answer shows, such as passwords, boot tokens and user data.
 	Hosts []lifecycle.Host
@@ -103,6 +105,28 @@ func (s *Store) ReplayAnswer(ctx context.Context, scope, key string, answer any)
 		return nil, fmt.Errorf("reading an idempotency key: %w", err)
 	}
 	return fingerprint, nil
+}
+
+// EarlierFingerprint is that of a request from before a change of secret_key.
+type EarlierFingerprint = idempotency.EarlierFingerprint
+
+// EarlierFingerprint looks up an idempotency key whose replay had an empty fingerprint. It gives nil for any other.
+func (s *Store) EarlierFingerprint(ctx context.Context, scope, key string) (*EarlierFingerprint, error) {
+	var sealed []byte
+	err := s.pool.QueryRow(ctx, `
+		SELECT sealed_fingerprint FROM receipts WHERE scope = $1 AND key = $2 AND sealed_fingerprint IS NOT NULL`,
+		scope, key).Scan(&sealed)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, nil
+	}
+	var earlier EarlierFingerprint
+	if err == nil {
+		err = s.sealer.OpenJSON(seal.FingerprintOf(scope, key), sealed, &earlier)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading an idempotency key: %w", err)
+	}
+	return &earlier, nil
 }
 
 // PruneIdempotencyRecords forgets the idempotency keys that are older than the retention.

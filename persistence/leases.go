@@ -2,6 +2,7 @@ package persistence
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -11,8 +12,7 @@ import (
 	"example.com/reeve/persistence/internal/postgres"
 )
 
-// applicationPrefix starts the application_name of a node's connections.
-const applicationPrefix = "reeve "
+const applicationPrefix = postgres.NodePrefix
 
 // changeSite runs statements in one transaction, and has every node look at the site.
 func (s *Store) changeSite(ctx context.Context, doing string, queue func(*pgx.Batch)) error {
@@ -44,6 +44,29 @@ func (s *Store) Join(ctx context.Context, node cluster.Node) error {
 	if postgres.ServerError(err).Code == postgres.OlderRelease {
 		return cluster.ErrOutdated
 	}
+	return fatalIfKeyChanged(err)
+}
+
+// keyChangedError stops a node that was frozen or cut off while the site's key was changed.
+type keyChangedError struct{}
+
+func (keyChangedError) Error() string {
+	return "the site's secret_key was changed while this node was running; start it again with the new key"
+}
+
+// Is has the node give up, as it does whenever the site has moved on without it.
+func (keyChangedError) Is(target error) bool { return target == cluster.ErrOutdated }
+
+func fatalIfKeyChanged(err error) error {
+	if errors.Is(err, ErrWrongKey) {
+		return keyChangedError{}
+	}
+	return err
+}
+
+// ExpelAll frees every shard, in a transaction of a database that no [Store] has open.
+func ExpelAll(ctx context.Context, tx pgx.Tx) error {
+	_, err := tx.Exec(ctx, `WITH gone AS (DELETE FROM nodes RETURNING *)`+freeShardsOf)
 	return err
 }
 
@@ -52,7 +75,7 @@ func (s *Store) Join(ctx context.Context, node cluster.Node) error {
 func (s *Store) Renew(ctx context.Context, node cluster.Node, report cluster.Heartbeat) (cluster.Site, error) {
 	if err := s.checkHistory(ctx, s.leasePool); err != nil {
 		s.health.renewed(err)
-		return cluster.Site{}, err
+		return cluster.Site{}, fatalIfKeyChanged(err)
 	}
 	var site cluster.Site
 	var process string

@@ -43,18 +43,18 @@ func (s *Store) payloadsOf(tenant string, of *lifecycle.InstanceSpec, format lif
 	if format == lifecycle.FormatFirstRelease {
 		return set
 	}
-	add := func(kind string, plain []byte, value payload) payloadID {
+	add := func(kind seal.Purpose, plain []byte, value payload) payloadID {
 		if len(plain) < minPayloadBytes {
 			return ""
 		}
-		id := payloadID(s.sealer.Digest(seal.Purpose(kind+" of "+tenant), plain))
+		id := payloadID(s.sealer.Digest(kind, plain))
 		set.values[id], set.plain[id] = value, plain
 		return id
 	}
-	text := func(text string) payloadID { return add("text", []byte(text), payload{text: text}) }
+	text := func(text string) payloadID { return add(seal.TextOf(tenant), []byte(text), payload{text: text}) }
 	set.ids = payloadIDs{
 		script: text(string(of.Script)), userData: text(string(of.UserData)), networkConfig: text(string(of.NetworkConfig)),
-		labels:   add("labels", labelsJSON(of.Labels), payload{labels: of.Labels}),
+		labels:   add(seal.LabelsOf(tenant), labelsJSON(of.Labels), payload{labels: of.Labels}),
 		imageURL: text(urlOf(of.Image)), armedImageURL: text(urlOf(of.ArmedImage)),
 		sshKeys: text(joinKeys(of.SSHKeys)), rescueScript: text(string(of.RescueScript)),
 	}

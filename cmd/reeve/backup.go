@@ -13,6 +13,8 @@ import (
 	"golang.org/x/term"
 
 	"example.com/reeve/cmd/reeve/internal/backup"
+	"example.com/reeve/cmd/reeve/internal/database"
+	"example.com/reeve/cmd/reeve/internal/datadir"
 	"example.com/reeve/cmd/reeve/internal/settings"
 	backupfile "example.com/reeve/persistence/backup"
 )
@@ -60,12 +62,15 @@ func backupCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if err := datadir.CheckKeySettled(s.DataDir); err != nil && s.DatabaseURL == "" {
+			fmt.Fprintf(cmd.ErrOrStderr(), "Warning: %v. This backup needs one of those two keys.\n", err)
+		}
 		if *output == outputJSON {
 			return json.NewEncoder(summary).Encode(info)
 		}
 		_, err = fmt.Fprintf(summary,
 			"Backed up %s, from %s.\nA restore also needs the site's secret key, which is not in the backup.\n",
-			backup.Describe(info), backup.Place(&s))
+			backup.Describe(info), database.Place(&s))
 		return err
 	}
 	return cmd

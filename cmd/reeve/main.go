@@ -25,6 +25,6 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(serveCommand(), demoCommand(), simulateCommand(), bmcCommand(), backupCommand(), restoreCommand(),
-		agentCommand(), versionCommand())
+		rotateKeyCommand(), agentCommand(), versionCommand())
 	return cli.Group(root, cli.Commands()...)
 }

@@ -16,6 +16,7 @@ import (
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/bmc"
 	"example.com/reeve/cmd/reeve/internal/backup"
+	"example.com/reeve/cmd/reeve/internal/database"
 	"example.com/reeve/cmd/reeve/internal/settings"
 )
 
@@ -65,7 +66,7 @@ func restoreCommand() *cobra.Command {
 		}
 		if *output != outputJSON {
 			fmt.Fprintf(cmd.OutOrStdout(), "Restored %s, into %s. The site is paused.\n", backup.Describe(report.Backup),
-				backup.Place(&s))
+				database.Place(&s))
 		}
 		if !*skipPower {
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)

@@ -3,11 +3,11 @@ package backup
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/pressly/goose/v3"
@@ -48,13 +48,26 @@ func Open(file io.ReadSeeker, secretKey string) (*File, error) {
 		return nil, fmt.Errorf("the backup has schema version %d, and this Reeve knows only up to %d: "+
 			"restore it with Reeve %q or later", b.Schema, newest, b.Release)
 	}
-	if _, err := b.sealer.Open(seal.KeyCheck, reader.manifest.KeyCheck); err != nil {
-		return nil,
-			errors.New("the backup needs the secret_key of the site that it was made from, and this is missing or another: " +
-				"give that key (REEVE_SECRET_KEY), or copy the site's file secret-key into data_dir")
+	if !b.sealer.Fits(reader.manifest.KeyCheck) {
+		return nil, &WrongKeyError{CreatedAt: b.CreatedAt, keyCheck: reader.manifest.KeyCheck}
 	}
 	return b, nil
 }
+
+// WrongKeyError refuses a backup that is whole, but was made under another secret key.
+type WrongKeyError struct {
+	CreatedAt time.Time
+	keyCheck  []byte
+}
+
+func (e *WrongKeyError) Error() string {
+	return "the backup needs the secret_key of the site that it was made from, and this is missing or another: " +
+		"give that key (REEVE_SECRET_KEY), or copy the site's file secret-key into data_dir; " +
+		"if `reeve rotate-key` has run since " + e.CreatedAt.Format(time.RFC3339) + ", give the key from before that"
+}
+
+// Fits says whether another key opens the backup.
+func (e *WrongKeyError) Fits(secretKey string) bool { return seal.New(secretKey).Fits(e.keyCheck) }
 
 // Restore fills an empty database, migrates it, and leaves the site paused and without nodes. It does all or nothing.
 func (b *File) Restore(ctx context.Context, url string) (Restored, error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/persistence/internal/seal"
 )
 
@@ -38,9 +39,16 @@ type Payloads struct{ Script, Labels string }
 // Queue adds the statement that stores a key with its sealed result.
 func Queue(batch *pgx.Batch, record *actors.IdempotencyRecord, sealedResult []byte, leftOut Payloads) {
 	batch.Queue(`
-		INSERT INTO receipts (scope, key, fingerprint, sealed_result, script_payload, labels_payload)
-		VALUES ($1, $2, $3, $4, nullif($5, ''), nullif($6, ''))`,
-		record.Scope, record.Key, record.Fingerprint, sealedResult, leftOut.Script, leftOut.Labels)
+		INSERT INTO receipts (scope, key, fingerprint, sealed_result, script_payload, labels_payload, format)
+		VALUES ($1, $2, $3, $4, nullif($5, ''), nullif($6, ''), $7)`,
+		record.Scope, record.Key, record.Fingerprint, sealedResult, leftOut.Script, leftOut.Labels, lifecycle.FormatCurrent)
+}
+
+// EarlierFingerprint is what a change of secret_key makes of a fingerprint. The request is not stored, so only the key
+// that was used then can tell its retry. That key is kept, sealed, for as long as the record. It is a stored format.
+type EarlierFingerprint struct {
+	SecretKey   []byte `json:"secretKey"`
+	Fingerprint []byte `json:"fingerprint"`
 }
 
 // Answer is the result of a request that does not answer with hosts. It is a stored format.

@@ -6,11 +6,15 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
 // ConnectTimeout applies unless the URL sets its own.
 const ConnectTimeout = 5 * time.Second
+
+// NodePrefix starts the application_name of a node's connections.
+const NodePrefix = "reeve "
 
 // ParseURL reads the setting database_url. Its error never shows the password.
 func ParseURL(url string) (*pgxpool.Config, error) {
@@ -25,11 +29,33 @@ func ParseURL(url string) (*pgxpool.Config, error) {
 	return config, nil
 }
 
+// Guard decides whether a new connection may be used.
+type Guard func(context.Context, *pgx.Conn) error
+
+type guardInContext struct{}
+
+// Guarded has every pool that is made under a context ask guard first about each of its connections.
+func Guarded(ctx context.Context, guard Guard) context.Context {
+	return context.WithValue(ctx, guardInContext{}, guard)
+}
+
+func (g Guard) before(next Guard) Guard {
+	return func(ctx context.Context, conn *pgx.Conn) error {
+		if err := g(ctx, conn); err != nil || next == nil {
+			return err
+		}
+		return next(ctx, conn)
+	}
+}
+
 // NewPool makes a pool of at most size connections, which connects when it is first used. Each is a [Session].
 func NewPool(ctx context.Context, config *pgxpool.Config, size int32, statements ...string) (*pgxpool.Pool, error) {
 	config = config.Copy()
 	config.ConnConfig = Session(config.ConnConfig, statements...)
 	config.MaxConns, config.MinConns = size, 0
+	if guard, ok := ctx.Value(guardInContext{}).(Guard); ok {
+		config.AfterConnect = guard.before(config.AfterConnect)
+	}
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the database: %w", err)

@@ -17,6 +17,8 @@ const (
 	lockNotAvailable = "55P03"
 	deadlock         = "40P01"
 	readOnly         = "25006"
+	// UndefinedTable is a query of a table that does not exist.
+	UndefinedTable = "42P01"
 	// DiskFull is any write that found no room.
 	DiskFull = "53100"
 	// OverConfiguredLimit is the error of temp_file_limit.

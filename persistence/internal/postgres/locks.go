@@ -1,5 +1,9 @@
 package postgres
 
+// KeyLock is the advisory lock that each of a node's connections shares for as long as it lasts, and that a change of
+// secret_key takes whole.
+const KeyLock = MigrationLock + 1
+
 // The keys of the advisory locks of the tenant named $1. Unlike a row's lock, one is given in the order of asking, so
 // a stream of allocations cannot keep an operator waiting.
 const (

@@ -1,7 +1,6 @@
 package seal
 
 import (
-	"context"
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/hkdf"
@@ -10,14 +9,12 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
-	"fmt"
-
-	"example.com/reeve/persistence/internal/postgres"
 )
 
-// errWrongKey is the error of anything that was sealed with another key.
-var errWrongKey = errors.New("secret_key is not the key that this database's secrets are encrypted with; " +
-	"give the site's own key, which a private database keeps in the file secret-key of its data_dir")
+// ErrWrongKey is the error of anything that was sealed with another key.
+var ErrWrongKey = errors.New("secret_key is not the key that this database's secrets are encrypted with; " +
+	"give the site's own key, which a private database keeps in the file secret-key of its data_dir, " +
+	"and which after `reeve rotate-key` is the new one")
 
 // Sealer encrypts stored secrets with AES-256-GCM.
 type Sealer struct {
@@ -26,7 +23,7 @@ type Sealer struct {
 }
 
 // Purpose ties a sealed value to its place, so that it cannot be moved to another row or column.
-// Its text is part of the stored format.
+// Its text is part of the stored format. Package keyrotation lists the column of each.
 type Purpose string
 
 // KeyCheck seals a known text, by which a start or a restore tells a wrong key.
@@ -49,6 +46,15 @@ func EntryOf(table, tenant, name string) Purpose { return Purpose(table + " " + 
 
 // ResultOf is the purpose of the result that is kept with an idempotency key.
 func ResultOf(scope, key string) Purpose { return Purpose("result of " + scope + " " + key) }
+
+// FingerprintOf is the purpose of an idempotency key's fingerprint that has outlived the key that made it.
+func FingerprintOf(scope, key string) Purpose { return Purpose("fingerprint of " + scope + " " + key) }
+
+// TextOf is the purpose of the digest that names a payload of text.
+func TextOf(tenant string) Purpose { return Purpose("text of " + tenant) }
+
+// LabelsOf is the purpose of the digest that names a payload of labels.
+func LabelsOf(tenant string) Purpose { return Purpose("labels of " + tenant) }
 
 // New derives the encryption key from the setting secret_key.
 func New(secretKey string) Sealer {
@@ -79,21 +85,9 @@ func (s Sealer) Seal(place Purpose, plain []byte) []byte {
 func (s Sealer) Open(place Purpose, sealed []byte) ([]byte, error) {
 	plain, err := s.aead.Open(nil, nil, sealed, []byte(place))
 	if err != nil {
-		return nil, errWrongKey
+		return nil, ErrWrongKey
 	}
 	return plain, nil
-}
-
-// Check makes this key the database's if it has none, and refuses any other.
-func (s Sealer) Check(ctx context.Context, db postgres.Querier) error {
-	var sealed []byte
-	err := db.QueryRow(ctx, `UPDATE site SET key_check = coalesce(key_check, $1) RETURNING key_check`,
-		s.Seal(KeyCheck, nil)).Scan(&sealed)
-	if err != nil {
-		return fmt.Errorf("checking secret_key: %w", err)
-	}
-	_, err = s.Open(KeyCheck, sealed)
-	return err
 }
 
 // OpenJSON decrypts a value and decodes it.

@@ -7,8 +7,10 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/cmd/reeve/internal/database"
 	"example.com/reeve/cmd/reeve/internal/datadir"
 	"example.com/reeve/cmd/reeve/internal/settings"
 	backupfile "example.com/reeve/persistence/backup"
@@ -31,10 +33,10 @@ func Restore(ctx context.Context, s *settings.Settings, backup io.Reader) (*Repo
 	}
 	checked, err := backupfile.Open(file, key)
 	if err != nil {
-		return nil, err
+		return nil, pointToKey(err, s.DataDir)
 	}
 	var restored backupfile.Restored
-	if err := withOwnDatabase(ctx, s, func(url string) (err error) {
+	if err := database.WithOwn(ctx, s, func(url string) (err error) {
 		restored, err = checked.Restore(ctx, url)
 		return err
 	}); err != nil {
@@ -63,6 +65,22 @@ func secretKey(s *settings.Settings) (string, error) {
 		return "", nil
 	}
 	return key, err
+}
+
+// pointToKey names the file in the data folder whose key opens a backup that the given key does not.
+func pointToKey(err error, dataDir string) error {
+	wrongKey, ok := errors.AsType[*backupfile.WrongKeyError](err)
+	if !ok {
+		return err
+	}
+	for _, name := range append(datadir.RetiredKeys(dataDir), datadir.NextSecretKey) {
+		if key, _ := datadir.Read(dataDir, name); key != "" && wrongKey.Fits(key) {
+			return fmt.Errorf("`reeve rotate-key` has changed the site's key, and this backup needs the one in %s: "+
+				"give that as secret_key (REEVE_SECRET_KEY), to the restore and then to `reeve serve`",
+				filepath.Join(dataDir, string(name)))
+		}
+	}
+	return err
 }
 
 func atStart(file io.Seeker) bool {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"example.com/reeve/cmd/reeve/internal/database"
 	"example.com/reeve/cmd/reeve/internal/settings"
 	backupfile "example.com/reeve/persistence/backup"
 )
@@ -16,7 +17,7 @@ import (
 func Write(
 	ctx context.Context, s *settings.Settings, release string, w io.Writer,
 ) (info backupfile.Info, err error) {
-	err = withRunningDatabase(ctx, s, func(url string) (err error) {
+	err = database.WithRunning(ctx, s, func(url string) (err error) {
 		info, err = backupfile.Write(ctx, url, release, w)
 		return err
 	})

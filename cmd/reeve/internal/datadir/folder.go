@@ -72,6 +72,9 @@ func Open(path string) (*Dir, error) {
 	return nil, fmt.Errorf("data_dir: lock %s: %w", path, err)
 }
 
+// Path is where the folder is.
+func (d *Dir) Path() string { return d.path }
+
 // Close removes the file that Announce wrote, and unlocks the folder.
 func (d *Dir) Close() error { return errors.Join(d.withdraw(), d.folder.Close()) }
 
@@ -100,7 +103,12 @@ func (d *Dir) write(name string, content []byte) error {
 	if err = errors.Join(err, d.giveToOwner(file), file.Sync(), file.Close()); err != nil {
 		return errors.Join(err, os.Remove(draft))
 	}
-	if err := os.Rename(draft, path); err != nil {
+	return d.rename(draft, path)
+}
+
+// rename returns once the new name is on disk.
+func (d *Dir) rename(from, to string) error {
+	if err := os.Rename(from, to); err != nil {
 		return err
 	}
 	return d.folder.Sync()

@@ -47,10 +47,13 @@ func (d *Dir) Ensure(name ValueFile) (string, error) {
 	if name == NodeName {
 		value = newNodeName()
 	} else {
-		value = randomHex(32)
+		value = NewSecret()
 	}
 	return value, d.write(string(name), []byte(value+"\n"))
 }
+
+// NewSecret makes a random token or key.
+func NewSecret() string { return randomHex(32) }
 
 var hostLabel = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,39}`)
 

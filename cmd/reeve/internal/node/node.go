@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -20,6 +21,7 @@ import (
 	"example.com/reeve/actors/rollout"
 	"example.com/reeve/api/peer"
 	"example.com/reeve/bmc"
+	"example.com/reeve/cmd/reeve/internal/datadir"
 	"example.com/reeve/cmd/reeve/internal/settings"
 	"example.com/reeve/persistence"
 	"example.com/reeve/persistence/private"
@@ -132,6 +134,9 @@ func (n *Node) openStore(ctx context.Context) (err error) {
 	n.store, err = persistence.Open(ctx, persistence.Options{URL: url, SecretKey: n.settings.SecretKey,
 		NodeName: n.settings.NodeName, MarkFile: filepath.Join(n.settings.DataDir, historyMarkFile),
 		TenantBytes: int64(n.settings.TenantStorageMiB) << 20, Logger: n.log, Registerer: n.registry})
+	if errors.Is(err, persistence.ErrWrongKey) && n.settings.DatabaseURL == "" {
+		return cmp.Or(datadir.CheckKeySettled(n.settings.DataDir), err)
+	}
 	if err == nil {
 		n.onClose(func(context.Context) error { n.store.Close(); return nil })
 	}

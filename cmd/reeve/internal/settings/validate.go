@@ -115,6 +115,9 @@ func checkSecret(least int) func(string) error {
 	}
 }
 
+// CheckSecretKey refuses what the setting secret_key would.
+func CheckSecretKey(key string) error { return checkSecret(minSecretKey)(key) }
+
 func checkListen(address string) error {
 	host, port, err := net.SplitHostPort(address)
 	if err == nil {
