@@ -74,7 +74,7 @@ func (v *conversation) checkFacts(root serviceRoot, system *system) *driver.Fact
 	defer cancel()
 	// No command waits for these replies, so their times are not judged.
 	brief.replies = nil
-	return new(brief.factsSurvey(root, system).hardware())
+	return new(brief.newSurvey(root, system, factsLimits).hardware())
 }
 
 func (v *conversation) loginKind() string {

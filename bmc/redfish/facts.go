@@ -3,7 +3,6 @@ package redfish
 import (
 	"context"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/stmcginnis/gofish/schemas"
@@ -11,8 +10,7 @@ import (
 	"example.com/reeve/actors/driver"
 )
 
-// maxFactsRequests bounds the requests for one system's facts.
-const maxFactsRequests = 1000
+var factsLimits = surveyLimits{maxRequests: 1000, maxUnanswered: 3, background: true}
 
 var _ driver.FactsReader = (*Client)(nil)
 
@@ -33,7 +31,7 @@ func (c *Client) Facts(ctx context.Context, access driver.Access) (driver.Facts,
 		if f != nil {
 			return driver.Facts{}, f
 		}
-		s := v.factsSurvey(root, system)
+		s := v.newSurvey(root, system, factsLimits)
 		facts := s.hardware()
 		facts.Firmware, f = whole(s.firmware())
 		noteUnknown(&facts, "the firmware is", f)
@@ -42,19 +40,6 @@ func (c *Client) Facts(ctx context.Context, access driver.Access) (driver.Facts,
 		}
 		return facts, nil
 	})
-}
-
-func (v *conversation) newSurvey(root serviceRoot, system *system, maxRequests int64) *survey {
-	s := &survey{conversation: v, root: root, system: system, maxRequests: maxRequests}
-	s.neighbours, s.chassis = sync.OnceValues(s.readNeighbours), sync.OnceValues(s.readChassis)
-	s.processors = sync.OnceValues(func() ([]processor, *failure) { return readList[processor](s, system.Processors) })
-	return s
-}
-
-func (v *conversation) factsSurvey(root serviceRoot, system *system) *survey {
-	s := v.newSurvey(root, system, maxFactsRequests)
-	s.background = true
-	return s
 }
 
 // hardware gives all facts but the firmware. What hosts are chosen by comes first, in case time runs out.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/stmcginnis/gofish"
 	"github.com/stmcginnis/gofish/schemas"
@@ -59,7 +60,7 @@ func (s *survey) readCPUs(facts *driver.Facts) {
 	if len(described) > 0 && len(described) == summary.Count {
 		cpus = described
 	}
-	if f == nil && len(all) < summary.Count {
+	if f == nil && len(all) > 0 && len(all) < summary.Count {
 		f = s.short(s.system.Processors, summary.Count, len(all))
 	}
 	if f == nil && len(described) > 0 {
@@ -81,6 +82,10 @@ func (s *survey) readCPUs(facts *driver.Facts) {
 	}
 	// Without a Model, a Version is the name that SMBIOS has.
 	facts.CPUModel = factText(first.Model, first.Version, summary.Model)
+	if family := first.ProcessorID.EffectiveFamily; facts.CPUModel == "" && strings.Contains(family, " ") {
+		// Some BMCs have the name in place of the family's number.
+		facts.CPUModel = factText(family)
+	}
 	facts.Arch = archOf(first, facts.CPUModel+" "+summary.Model)
 	switch {
 	case facts.CPUs == 0:

@@ -96,7 +96,8 @@ func (s *survey) disks() ([]driver.DiskFacts, *failure) {
 	switch f = cmp.Or(lacking, f); {
 	case f != nil:
 		return nil, f
-	case len(drives) == 0 && (len(controllers) == 0 || s.system.power() != driver.On):
+	case len(drives) == 0:
+		// Only empty bays show that there are none. Many BMCs list a controller and cannot see its drives.
 		return nil, notShown("the BMC lists no drives, though some show only while the host is On")
 	}
 	var disks []driver.DiskFacts

@@ -16,7 +16,7 @@ var (
 	namesGPU = regexp.MustCompile(`(?i)(^|[^a-z])(gpu|hgx|tesla|quadro|geforce|rtx|radeon|instinct|gaudi)([^a-z]|$)`)
 	// namesNoGPU is what BMCs list among GPUs, or with a GPU's class or vendor.
 	namesNoGPU = regexp.MustCompile(`(?i)matrox|aspeed|nuvoton|ast2\d00|g200e|es1000|(embedded|integrated|onboard) ` +
-		`(video|vga|graphics)|video\.embedded|switch|retimer|bridge|riser|baseboard|fpga|connectx|bluefield|mellanox|` +
+		`(video|vga|graphics)|video\.embedded|switch|retimer|bridge|fpga|connectx|bluefield|mellanox|` +
 		`quickassist`)
 	namesOnDie = regexp.MustCompile(`(?i)\b(qat|dsa|iaa|iax|dlb)\b`)
 )
@@ -34,6 +34,7 @@ type listedGPU struct {
 	driver.GPU
 	absent bool
 	device link
+	kind   schemas.ProcessorType
 }
 
 func (g listedGPU) same(other listedGPU) bool {
@@ -104,9 +105,13 @@ func (s *survey) processorGPUs(boards []system) ([]listedGPU, *failure) {
 			if !p.isGPU() {
 				continue
 			}
-			if g := s.gpuOf(p); !slices.ContainsFunc(earlier, func(e listedGPU) bool {
+			g := s.gpuOf(p)
+			inEarlierList := slices.ContainsFunc(earlier, func(e listedGPU) bool {
 				return e.same(g) || e.ID == g.ID && (!e.identified() || !g.identified())
-			}) {
+			})
+			// Within a list, the GPUs of one card share its serial and its device.
+			underOtherType := slices.ContainsFunc(listed, func(e listedGPU) bool { return e.same(g) && e.kind != g.kind })
+			if !inEarlierList && !underOtherType {
 				g.Model = cmp.Or(g.Model, board)
 				listed = append(listed, g)
 			}
@@ -153,7 +158,7 @@ func (s *survey) gpuOf(p processor) listedGPU {
 			ID: factText(p.id()), Vendor: factText(p.Manufacturer), Model: factText(p.Model), Serial: usableID(p.SerialNumber),
 			MemoryMiB: int64(gofish.Deref(p.MemorySummary.TotalMemorySizeMiB)),
 		},
-		absent: absent(p.Status), device: p.extra.Links.PCIeDevice,
+		absent: absent(p.Status), device: p.extra.Links.PCIeDevice, kind: p.ProcessorType,
 	}
 	if functions := p.extra.Links.PCIeFunctions; g.device.URI == "" && len(functions) > 0 {
 		if device, _, isBelow := strings.Cut(functions[0].URI, "/PCIeFunctions/"); isBelow {

@@ -42,6 +42,8 @@ var (
 	videoVendors = []pciNumber{
 		0x102b, 0x1a03, 0x1050, 0x18ca, 0x126f, 0x19e5, 0x19a2, 0x1013, 0x15ad, 0x1234, 0x1af4, 0x1b36,
 	}
+	namesIntelGPU  = regexp.MustCompile(`(?i)\b(gpu|arc|flex|max|vecchio)`)
+	namesBoard     = regexp.MustCompile(`(?i)riser|baseboard`)
 	namesGPUVendor = regexp.MustCompile(`(?i)nvidia|\bamd\b|advanced micro|habana`)
 	namesGPUModel  = regexp.MustCompile(`(?i)\b(g?[abhlv][1-9]00|h20|[al]40s?|a[13]0|a16|[lt]4|mi[1-4]\d\d[ax]?)\b`)
 )
@@ -52,6 +54,8 @@ type pcieDevice struct {
 	extra struct {
 		PCIeFunctions link
 		Links         struct{ PCIeFunctions []link }
+		// Oem is keyed by vendor.
+		Oem map[string]struct{ GPUVendor string }
 	}
 }
 
@@ -67,7 +71,7 @@ func (d *pcieDevice) words() string {
 // namedAsGPU is for a device whose class is not known.
 func (d *pcieDevice) namedAsGPU() bool {
 	words := d.words()
-	return !namesNoGPU.MatchString(words) &&
+	return !namesNoGPU.MatchString(words) && !namesBoard.MatchString(words) &&
 		(namesGPU.MatchString(words) || namesGPUVendor.MatchString(words) && namesGPUModel.MatchString(words))
 }
 
@@ -77,9 +81,13 @@ func (d *pcieDevice) gpu(vendor pciNumber) listedGPU {
 	if d.Name != d.id() && (model == "" || namesGPUModel.MatchString(d.Name) && !namesGPUModel.MatchString(model)) {
 		model = factText(d.Name)
 	}
+	maker := factText(d.Manufacturer, gpuVendors[vendor])
+	for _, oem := range d.extra.Oem {
+		maker = factText(oem.GPUVendor, maker)
+	}
 	return listedGPU{
 		GPU: driver.GPU{
-			ID: factText(d.id()), Vendor: factText(d.Manufacturer, gpuVendors[vendor]), Model: model,
+			ID: factText(d.id()), Vendor: maker, Model: model,
 			Serial: usableID(d.SerialNumber),
 		},
 		absent: absent(d.Status), device: d.link,
@@ -95,7 +103,7 @@ func (p *pcieFunction) decode(m member) error {
 	return decodeResource(m.body, &p.PCIeFunction, &p.extra)
 }
 
-// class is 0 if it is not known.
+// class is 0 if it does not tell whether this is a GPU.
 func (p *pcieFunction) class() pciNumber {
 	const other = 0xff
 	code := p.extra.ClassCode
@@ -110,6 +118,8 @@ func (p *pcieFunction) class() pciNumber {
 		return classAccelerator
 	case "", schemas.UnclassifiedDeviceDeviceClass, schemas.UnassignedClassDeviceClass, schemas.OtherDeviceClass:
 		return code
+	case schemas.ProcessorDeviceClass, schemas.CoprocessorDeviceClass:
+		return 0
 	default:
 		return other
 	}
@@ -132,8 +142,6 @@ func (p *pcieFunction) isGPUOf(d *pcieDevice) bool {
 	return !slices.Contains(videoVendors, vendor) &&
 		(vendor != 0 || namesGPU.MatchString(words) || namesGPUVendor.MatchString(words) || namesGPUModel.MatchString(words))
 }
-
-var namesIntelGPU = regexp.MustCompile(`(?i)\b(gpu|arc|flex|max|vecchio)`)
 
 // gpusAmong reads the functions of each device that may be a GPU.
 func (s *survey) gpusAmong(devices []pcieDevice) ([]listedGPU, *failure) {

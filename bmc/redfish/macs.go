@@ -12,10 +12,12 @@ import (
 	"example.com/reeve/actors/spec"
 )
 
-const (
-	maxInterfaces = 64
-	// maxAdapterRequests bounds the search for MACs among the network adapters.
-	maxAdapterRequests = 40
+const maxInterfaces = 64
+
+// Power commands wait for an identification, which therefore gives up early.
+var (
+	interfaceLimits = surveyLimits{maxRequests: maxInterfaces + maxPages, maxUnanswered: 1}
+	adapterLimits   = surveyLimits{maxRequests: 40, maxUnanswered: 1}
 )
 
 var (
@@ -49,7 +51,7 @@ func burntIn(mac spec.MAC) bool {
 // macs gives nothing in place of a list that may lack the host's own, which would raise a false
 // warning. Power control must not depend on it, so it never fails.
 func (v *conversation) macs(root serviceRoot, system *system) []spec.MAC {
-	s := v.newSurvey(root, system, maxInterfaces+maxPages)
+	s := v.newSurvey(root, system, interfaceLimits)
 	members, f := s.list(system.EthernetInterfaces)
 	if unlessLasting(f) != nil || len(members) > maxInterfaces {
 		return nil
@@ -93,7 +95,7 @@ func (v *conversation) adapterMACs(root serviceRoot, system *system, interfaces 
 	var cancel context.CancelFunc
 	brief.ctx, cancel = context.WithTimeout(v.ctx, v.client.timeout/2)
 	defer cancel()
-	ports, f := brief.newSurvey(root, system, maxAdapterRequests).adapterPorts()
+	ports, f := brief.newSurvey(root, system, adapterLimits).adapterPorts()
 	if f != nil || len(ports) < interfaces || len(ports) > maxInterfaces || slices.ContainsFunc(ports, port.blank) {
 		return nil
 	}

@@ -8,18 +8,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
 )
 
-const (
-	// maxUnanswered is how many requests of a survey in a row may go without a reply before it asks no more.
-	maxUnanswered = 3
-	// maxFactBytes bounds a model, a name or a version.
-	maxFactBytes = 128
-)
+// maxFactBytes bounds a model, a name or a version.
+const maxFactBytes = 128
 
 // survey reads the lists that describe one system's hardware. Unlike the other readers of this package, it fails
 // for a list that is not whole.
@@ -27,10 +24,8 @@ type survey struct {
 	*conversation
 	root   serviceRoot
 	system *system
-	// background makes its requests give way to every other call.
-	background bool
+	surveyLimits
 
-	maxRequests          int64
 	requests, unanswered atomic.Int64
 	// refusal is that of the password, after which nothing more is sent.
 	refusal atomic.Pointer[failure]
@@ -41,6 +36,21 @@ type survey struct {
 	processors func() ([]processor, *failure)
 }
 
+type surveyLimits struct {
+	maxRequests int64
+	// maxUnanswered is how many requests in a row may go without a reply before it asks no more.
+	maxUnanswered int64
+	// background makes its requests give way to every other call.
+	background bool
+}
+
+func (v *conversation) newSurvey(root serviceRoot, system *system, limits surveyLimits) *survey {
+	s := &survey{conversation: v, root: root, system: system, surveyLimits: limits}
+	s.neighbours, s.chassis = sync.OnceValues(s.readNeighbours), sync.OnceValues(s.readChassis)
+	s.processors = sync.OnceValues(func() ([]processor, *failure) { return readList[processor](s, system.Processors) })
+	return s
+}
+
 // readBody gives the body of a resource. v is the survey's conversation, or a copy for another goroutine.
 func (s *survey) readBody(v *conversation, uri string) (json.RawMessage, *failure) {
 	switch {
@@ -48,7 +58,7 @@ func (s *survey) readBody(v *conversation, uri string) (json.RawMessage, *failur
 		return nil, s.refusal.Load()
 	case ended(v.ctx) != nil:
 		return nil, fail(driver.Temporary, "the BMC is too slow for all of its hardware to be read in time")
-	case s.unanswered.Load() >= maxUnanswered:
+	case s.unanswered.Load() >= s.maxUnanswered:
 		return nil, fail(driver.Temporary, "the BMC has stopped answering")
 	case s.requests.Add(1) > s.maxRequests:
 		return nil, s.tooManyRequests()
@@ -76,12 +86,20 @@ func (s *survey) readBody(v *conversation, uri string) (json.RawMessage, *failur
 	var fields map[string]json.RawMessage
 	_ = json.Unmarshal(body, &fields) // The body is an object.
 	if _, isError := fields["error"]; isError {
-		return nil, fail(driver.Temporary, "the reply to GET %s holds an error in place of the resource", v.quote(uri))
+		// Some BMCs send their errors under a status of success.
+		r := request{method: http.MethodGet, path: answer.path}
+		f := fail(driver.Temporary, "the reply to GET %s holds an error in place of the resource", v.quote(uri))
+		if v.refusal(r, answer).mentions("resourcemissingaturi", "resourcenotfound") {
+			f.status = http.StatusNotFound
+		}
+		return nil, f
 	}
-	if len(fields) == 0 {
-		return nil, notShown("the reply to GET " + v.quote(uri) + " is empty")
+	for name := range fields {
+		if !strings.HasPrefix(name, "@") {
+			return body, nil
+		}
 	}
-	return body, nil
+	return nil, notShown("the reply to GET " + v.quote(uri) + " is empty")
 }
 
 // fetchInBackground is fetch for a request that must hold up no other, even if it hangs.
