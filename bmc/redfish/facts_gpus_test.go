@@ -71,6 +71,10 @@ func TestGPUsAmongProcessors(t *testing.T) {
 			p.parts(cpusPath, xeon, h100+", "+absentPart+onDevice(0))
 			p.cards(devicesPath, card{`"Model": "NVIDIA H100"`, gpuCard.function})
 		}, "[]"},
+		{"absent only as a device", func(p *plain) {
+			p.parts(cpusPath, xeon, h100+onDevice(0))
+			p.cards(devicesPath, card{device: absentPart})
+		}, "[]"},
 		{"one fails", func(p *plain) {
 			p.parts(cpusPath, xeon, h100, h100)
 			p.on("GET "+cpusPath+"/2", failing)

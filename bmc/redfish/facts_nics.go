@@ -179,9 +179,7 @@ func (s *survey) adapterPorts() ([]port, *failure) {
 		}
 		f = gravest(f, unread)
 		for _, p := range ports {
-			if p.Model = factText(a.Model); !strings.HasPrefix(p.Name, a.id()) {
-				p.Name = factText(a.id() + "/" + p.Name)
-			}
+			p.Name, p.Model = factText(a.id()+"/"+p.Name), factText(a.Model)
 			if !p.absent {
 				all = append(all, p)
 			}

@@ -249,6 +249,12 @@ func (s *survey) withOtherPCIeGPUs(listed []listedGPU) ([]listedGPU, *failure) {
 	if f := unlessLasting(gravest(f, unread)); f != nil {
 		return nil, f
 	}
+	for i, known := range listed {
+		// Either list may be the stale one.
+		listed[i].absent = known.absent || slices.ContainsFunc(devices, func(d pcieDevice) bool {
+			return absent(d.Status) && known.same(d.gpu(0))
+		})
+	}
 	others, f := s.gpusAmong(slices.DeleteFunc(devices, func(d pcieDevice) bool {
 		g := d.gpu(0)
 		return !d.namedAsGPU() || slices.ContainsFunc(listed, func(known listedGPU) bool {

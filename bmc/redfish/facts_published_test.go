@@ -48,7 +48,7 @@ func TestPublishedFacts(t *testing.T) {
 	const unknown, well = unknownCount, driver.HealthOK
 	machines := map[string]totals{
 		"dell-idrac9-r750": {2, 36, "Intel(R) Xeon(R) Gold 6354 CPU @ 3.00GHz", "amd64", 128, 0, "",
-			2, 3840766820352, 4, well},
+			2, 3840766820352, 4, driver.HealthCritical},
 		"hpe-ilo5-dl385": {2, 128, "AMD EPYC 7763 64-Core Processor", "amd64", 1024, 0, "",
 			18, 103380251885568, 7, driver.HealthCritical},
 		"supermicro-sys821ge": {2, 64, "Intel(R) Xeon(R) Platinum 8462Y+", "amd64", 2048, 8, "H100 80GB HBM3",

@@ -241,7 +241,7 @@ func readParts[T any, P part[T]](s *survey, members []member) ([]T, *failure) {
 		return nil, s.tooManyRequests()
 	}
 	all, failures := make([]T, len(members)), make([]*failure, len(members))
-	s.inParallel(len(members), func(v *conversation, i int) {
+	s.forEach(len(members), func(v *conversation, i int) {
 		m := members[i]
 		if m.body == nil {
 			if m.body, failures[i] = s.readBody(v, m.URI); failures[i] != nil {
@@ -260,6 +260,17 @@ func readParts[T any, P part[T]](s *survey, members []member) ([]T, *failure) {
 		}
 	}
 	return read, gravest(failures...)
+}
+
+// forEach spares an identification, which reads little, the handshakes of further connections.
+func (s *survey) forEach(count int, read func(v *conversation, i int)) {
+	if s.background {
+		s.inParallel(count, read)
+		return
+	}
+	for i := range count {
+		read(s.conversation, i)
+	}
 }
 
 // readList reads every member of a collection.
