@@ -39,6 +39,9 @@ func Run(t *testing.T, subject Subject) {
 	if _, has := opened.(driver.BMCResetter); has {
 		tests["BMC reset"] = testBMCReset
 	}
+	if _, has := opened.(driver.FactsReader); has {
+		tests["facts"], tests["part that cannot be read"] = testFacts, testUnreadablePart
+	}
 	if _, has := opened.(driver.PasswordChanger); has {
 		maps.Copy(tests, passwordTests)
 	}

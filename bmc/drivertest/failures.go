@@ -63,6 +63,9 @@ func (r *rig) calls() []call {
 	if _, has := r.driver.(driver.BMCResetter); has {
 		add("ResetBMC", true, func(ctx context.Context) error { return driver.ResetterOf(r.driver).ResetBMC(ctx, r.access) })
 	}
+	if _, has := r.driver.(driver.FactsReader); has {
+		add("Facts", false, func(ctx context.Context) error { return errorOf(driver.FactsOf(r.driver).Facts(ctx, r.access)) })
+	}
 	if _, has := r.driver.(driver.PasswordChanger); has {
 		add("CheckPassword", false, func(ctx context.Context) error {
 			return errorOf(driver.PasswordsOf(r.driver).CheckPassword(ctx, r.access))

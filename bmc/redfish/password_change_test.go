@@ -219,7 +219,8 @@ func TestUnauthorizedChangeThatCannotBeLookedIntoIsUnanswered(t *testing.T) {
 
 func TestWordsInAPasswordAreNotTheBMCs(t *testing.T) {
 	r := rotate(t, sim.PasswordRejected)
-	wantError(t, r.ChangePassword(t.Context(), r.access, "Busy-etag-licence-1"), driver.Refused, "rejects the new password")
+	err := r.ChangePassword(t.Context(), r.access, "Busy-etag-licence-1")
+	wantError(t, err, driver.Refused, "rejects the new password")
 	equal(t, "writes", r.changes.Load(), 1)
 }
 

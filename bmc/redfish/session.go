@@ -19,10 +19,10 @@ type login struct {
 	systems []string      // the system ids, as registered, of the hosts that use it
 	calls   int           // that are using it now
 	used    time.Time
-	retired bool
 	session session
 
-	proven bool // the BMC's last word on the password was yes
+	retired bool
+	proven  bool // the BMC's last word on the password was yes
 	// mustChange says that the hold is not for a refusal: the BMC takes the password, but only to have it changed.
 	mustChange bool
 	// unauthorized says that the password's last refusal was a 401, and hadToken that it has opened a session.
