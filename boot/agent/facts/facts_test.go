@@ -64,7 +64,9 @@ func TestAnArmProcessorIsNamedBySMBIOS(t *testing.T) {
 
 func TestMemoryIsThatOfTheModules(t *testing.T) {
 	m := newMachine(t)
-	m.write("sys/devices/system/memory", files{"block_size_bytes": "8000000\n", "memory0/online": "1", "memory32/online": "1"})
+	m.write("sys/devices/system/memory", files{
+		"block_size_bytes": "8000000\n", "memory0/online": "1", "memory32/online": "1",
+	})
 	flashArray := table(16, 0x17, map[int]byte{2: 9, 5: 5}, "")
 	optane, flashChip := module(128<<10, map[int]byte{0x28: 7}), module(32, map[int]byte{4: 9})
 	m.write(tables, files{"DMI": table(16, 0x17, map[int]byte{5: 3}, "") + module(64<<10, nil) + module(0, nil) +
@@ -110,7 +112,8 @@ func TestEachFixedDriveIsListedOnce(t *testing.T) {
 	m.link(sata+"/driver", "sys/bus/pci/drivers/ahci")
 	identify := strings.Repeat("\x00", 56+46) + "NS40A1  " + fmt.Sprintf("%-458s", "TS02")
 	m.disk("sda", sata+"/ata1/host0/target0:0:0/0:0:0:0", 4*gib, files{
-		"queue/rotational": "1", "device/vendor": "ATA", "device/rev": "041A", "device/vpd_pg89": "\x00\x89\x02\x38" + identify,
+		"queue/rotational": "1", "device/vendor": "ATA", "device/rev": "041A",
+		"device/vpd_pg89": "\x00\x89\x02\x38" + identify,
 	})
 	drive := m.pci("3b:00.0", "0108", "144d:a80a") + "/nvme/nvme0"
 	m.write(drive, files{"serial": "S64", "model": "PM9A3", "firmware_rev": "GDC5"})
@@ -179,7 +182,8 @@ func TestAPartThatCannotBeReadWholeIsUnknown(t *testing.T) {
 			m.write(tables, files{"DMI": module(1024, nil) + module(1024, nil)[:20]})
 		}, noMemory},
 		"DIMM_A1": {func(m machine) {
-			m.write(tables, files{"DMI": module(1024, nil) + table(17, 0x28, map[int]byte{12: 0xff, 13: 0xff, 16: 1}, "DIMM_A1")})
+			unsized := table(17, 0x28, map[int]byte{0x0c: 0xff, 0x0d: 0xff, 0x10: 1}, "DIMM_A1")
+			m.write(tables, files{"DMI": module(1024, nil) + unsized})
 		}, noMemory},
 		"2a:00.0/class": {func(m machine) {
 			m.pci("18:00.0", "0302", "10de:2330")

@@ -68,7 +68,9 @@ func (m machine) thread(number, socket int, siblings string) {
 // pci adds a function, with ids such as 10de:2330, and gives its folder.
 func (m machine) pci(address, class, ids string) string {
 	folder := pciRoot + "0000:" + address
-	m.write(folder, files{"class": "0x" + class + "00\n", "vendor": "0x" + ids[:4] + "\n", "device": "0x" + ids[5:] + "\n"})
+	m.write(folder, files{
+		"class": "0x" + class + "00\n", "vendor": "0x" + ids[:4] + "\n", "device": "0x" + ids[5:] + "\n",
+	})
 	m.link("sys/bus/pci/devices/0000:"+address, folder)
 	return folder
 }

@@ -47,7 +47,7 @@ func (s System) nics(devices []pciDevice) ([]protocol.NIC, error) {
 		}
 		nics = append(nics, nic)
 	}
-	// A port is there even if the agent has no driver for it. Some Ethernet cards have all ports on one of their functions.
+	// A port is there even if the agent has no driver for it. Some Ethernet cards have all ports on one function.
 	for _, card := range devices {
 		if card.class == ethernetClass && !working[card.slot()] || card.class == infiniBandClass && !working[card.address] {
 			nics = append(nics, protocol.NIC{Name: card.address, Model: card.model})

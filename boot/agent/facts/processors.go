@@ -17,7 +17,8 @@ func (s System) countProcessors() (sockets, cores int, err error) {
 	if len(threads) == 0 {
 		return 0, 0, errors.New("the kernel lists none")
 	}
-	if highest, err := number(folder, "kernel_max"); err == nil && len(threads) > highest && text(folder, "offline") != "" {
+	highest, err := number(folder, "kernel_max")
+	if err == nil && len(threads) > highest && text(folder, "offline") != "" {
 		return 0, 0, fmt.Errorf("the kernel runs only %d of their threads", len(threads))
 	}
 	// With nosmt on the kernel line, each core still has one thread running.
