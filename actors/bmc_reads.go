@@ -11,7 +11,10 @@ import (
 
 // readers keeps kinds of read apart, so that hanging BMCs and a large import hold up neither a
 // workflow nor the polls of healthy hosts.
-type readers struct{ starts, workflows, failingWorkflows, polls, failingPolls, registrations *workerPool }
+type readers struct {
+	starts, workflows, failingWorkflows, polls, failingPolls, registrations *workerPool
+	facts, awaitedFacts, passwords                                          *workerPool
+}
 
 // newReaders sets widths that suit BMCs that take seconds. More would only add connections and
 // stacks once the cores are busy.
@@ -23,6 +26,9 @@ func newReaders() readers {
 		polls:            &workerPool{width: 1536},
 		failingPolls:     &workerPool{width: 1024},
 		registrations:    &workerPool{width: 256},
+		facts:            &workerPool{width: 128},
+		awaitedFacts:     &workerPool{width: 64},
+		passwords:        &workerPool{width: 256},
 	}
 }
 
@@ -47,44 +53,53 @@ func (r readers) poolFor(host *lifecycle.Host) *workerPool {
 
 // readInputs is the immutable parts of a host that a read needs.
 type readInputs struct {
-	name     string
-	spec     *spec.Host
-	hardware *lifecycle.Hardware
-	tasks    *lifecycle.BMCTasks
-	update   *lifecycle.Update
+	name       string
+	spec       *spec.Host
+	hardware   *lifecycle.Hardware
+	passwords  *lifecycle.PasswordChanges
+	learnsMACs bool
+	tasks      *lifecycle.BMCTasks
+	update     *lifecycle.Update
 	// command is the task of the write in flight, if it has one.
 	command string
 }
 
+func inputsOf(host *lifecycle.Host) readInputs {
+	return readInputs{
+		name: host.Name, spec: host.Spec, hardware: host.Hardware, passwords: host.PasswordChanges,
+		learnsMACs: host.LearnsMACs, tasks: host.Tasks, update: host.FirmwareJob.Update, command: host.PendingWrite.Task,
+	}
+}
+
 func (s readInputs) access(target spec.Target) driver.Access {
-	host := lifecycle.Host{Spec: s.spec, Status: lifecycle.Status{Hardware: s.hardware}}
+	host := lifecycle.Host{Spec: s.spec, Status: lifecycle.Status{Hardware: s.hardware, PasswordChanges: s.passwords}}
 	return host.Access(target)
 }
 
 // readResult is a read's result. Its place in the pool is kept until the actor has taken it, commit
 // and all, or a fleet's reads would fill the commit queue faster than it empties, ahead of every request.
 type readResult struct {
-	lifecycle.Observed
+	lifecycle.Message
 	taken chan struct{}
 }
 
-func (c *bmcCaller) startRead(box *mailbox, host *lifecycle.Host, read lifecycle.Read) {
-	inputs := readInputs{
-		name: host.Name,
-		spec: host.Spec, hardware: host.Hardware, tasks: host.Tasks, update: host.FirmwareJob.Update,
-		command: host.PendingWrite.Task,
+func (b *mailbox) deliverResult(result lifecycle.Message) {
+	taken := make(chan struct{})
+	post(b, readResult{result, taken})
+	select {
+	case <-taken:
+	case <-b.gone:
 	}
+}
+
+func (c *bmcCaller) startRead(box *mailbox, host *lifecycle.Host, read lifecycle.Read) {
+	inputs := inputsOf(host)
 	box.reading.Store(uint64(read.ID))
 	c.readers.poolFor(host).run(func() {
 		if box.reading.Load() != uint64(read.ID) || box.shard.Closed() {
 			return
 		}
-		taken := make(chan struct{})
-		post(box, readResult{c.observe(box.shard.Context(), inputs, read), taken})
-		select {
-		case <-taken:
-		case <-box.gone:
-		}
+		box.deliverResult(c.observe(box.shard.Context(), inputs, read))
 	})
 }
 
@@ -185,7 +200,8 @@ func (c *bmcCaller) compareFirmware(
 ) lifecycle.Comparison {
 	ctx, cancel := context.WithTimeout(ctx, c.settings.CallTimeout())
 	defer cancel()
-	inputs := readInputs{spec: host.Spec, hardware: host.Hardware, update: update}
+	inputs := inputsOf(host)
+	inputs.update = update
 	readings := make([]lifecycle.BMCReading, host.Spec.Targets())
 	var reads sync.WaitGroup
 	for _, target := range update.Targets(host.Spec) {

@@ -2,44 +2,66 @@ package actors
 
 import (
 	"context"
+	"time"
 
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
 )
 
-// startWrite is the one place from which a BMC is written to. The write's intent is committed.
+// startWrite is the one place from which a BMC is told to change a machine. The write's intent is committed.
 func (c *bmcCaller) startWrite(box *mailbox, host *lifecycle.Host, write *lifecycle.Write) {
 	permitted, access := host.Permits(write), host.Access(write.Target)
+	limits := writeLimits{
+		expires: write.Expires, passesPause: write.PassesPause,
+		// An update or an erase that is cut short leaves more doubt than a pause is worth.
+		outlastsPause: write.Command == driver.StartUpdate || write.Command == driver.EraseDrive || write.PassesPause,
+	}
 	box.shard.BeginWrite()
 	go func() {
 		result := lifecycle.Written{ID: write.ID}
-		switch timeLeft := write.Expires.Sub(c.clock.Now()); {
-		case !permitted:
+		if permitted {
+			result.Err = c.writeWithin(box, limits, func(ctx context.Context) *driver.BMCError {
+				return c.callBMC(string(write.Command), access, func(bmc driver.Driver) error {
+					return sendWrite(ctx, bmc, access, write, &result)
+				})
+			})
+		} else {
 			c.log.Error("refused a BMC write that does not come from the power token", "host", box.name, "holder",
 				write.Holder(), "action", write.Command)
 			result.Err = &driver.BMCError{
 				Kind: driver.Refused, Message: "the write does not come from the holder of the power token",
 			}
-		case c.lease.Paused() && !write.PassesPause || !c.lease.Valid() || timeLeft <= 0:
-			result.Err = &driver.BMCError{
-				Kind: driver.Temporary, Message: "not sent, because the site was paused or this node fell behind",
-			}
-		default:
-			ctx, cancel := context.WithTimeout(box.shard.Context(), timeLeft)
-			defer cancel()
-			// A successor takes the write for ended, however long it was allowed.
-			defer c.lease.WhenLost(cancel)()
-			// An update or an erase that is cut short leaves more doubt than a pause is worth.
-			if write.Command != driver.StartUpdate && write.Command != driver.EraseDrive && !write.PassesPause {
-				defer c.lease.WhenPaused(cancel)()
-			}
-			result.Err = c.callBMC(string(write.Command), access, func(bmc driver.Driver) error {
-				return sendWrite(c.lease.Checked(ctx, cancel), bmc, access, write, &result)
-			})
 		}
 		c.metrics.commands.WithLabelValues(string(write.Holder()), string(write.Command), commandResult(result.Err)).Inc()
 		post(box, result)
 	}()
+}
+
+// writeLimits says when a write may still begin, and what ends it.
+type writeLimits struct {
+	expires time.Time
+	// passesPause lets it begin in a paused site, and outlastsPause go on when the site is paused.
+	passesPause, outlastsPause bool
+}
+
+// writeWithin makes a write only while this node has its lease.
+func (c *bmcCaller) writeWithin(
+	box *mailbox, limits writeLimits, write func(context.Context) *driver.BMCError,
+) *driver.BMCError {
+	timeLeft := limits.expires.Sub(c.clock.Now())
+	if c.lease.Paused() && !limits.passesPause || !c.lease.Valid() || timeLeft <= 0 {
+		return &driver.BMCError{
+			Kind: driver.Temporary, Message: "not sent, because the site was paused or this node fell behind",
+		}
+	}
+	ctx, cancel := context.WithTimeout(box.shard.Context(), timeLeft)
+	defer cancel()
+	// A successor takes the write for ended, however long it was allowed.
+	defer c.lease.WhenLost(cancel)()
+	if !limits.outlastsPause {
+		defer c.lease.WhenPaused(cancel)()
+	}
+	return write(c.lease.Checked(ctx, cancel))
 }
 
 func sendWrite(

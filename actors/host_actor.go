@@ -52,7 +52,11 @@ func (a *hostActor) handle(ctx actor.Context) {
 	case letter[readResult]:
 		defer a.metrics.handled(message.body.Kind(), message.posted, time.Now())
 		defer close(message.body.taken)
-		a.observed(message.body.Observed)
+		if observed, isReading := message.body.Message.(lifecycle.Observed); isReading {
+			a.observed(observed)
+		} else {
+			a.work(message.body.Message)
+		}
 	case letter[lifecycle.Written]:
 		defer a.metrics.handled(message.body.Kind(), message.posted, time.Now())
 		defer a.shard.EndWrite()
@@ -152,12 +156,16 @@ func (a *hostActor) observed(observed lifecycle.Observed) {
 	if a.shard.Draining() || a.prepare() != nil {
 		return
 	}
-	// Each system may find the claim on its BMC taken, and that on its machine.
-	for range 2 * len(observed.BMCs) {
+	// Each system may find the claim on its BMC taken, and that on its machine; the host, one on a MAC that it learns.
+	for range 2*len(observed.BMCs) + 1 {
 		_, err := a.turn(&Envelope{Message: observed})
 		taken, shared := errors.AsType[*TakenError](err)
 		if !shared {
 			return
+		}
+		if mac := taken.Claim.MAC(); mac != "" {
+			observed.TakenMAC = lifecycle.TakenMAC{MAC: mac, Owner: taken.Owner}
+			continue
 		}
 		if taken.Claim.OfMachine() {
 			observed.BMCs[taken.Claim.Target].SameAs = taken.Owner

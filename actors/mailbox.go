@@ -32,6 +32,8 @@ type mailbox struct {
 	listeningSince atomic.Int64
 	// reading is the only read whose result the actor would still take.
 	reading atomic.Uint64
+	// factsReading is the same for facts.
+	factsReading atomic.Uint64
 
 	// Only the actor touches the rest.
 	first *Record

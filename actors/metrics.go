@@ -18,6 +18,12 @@ const (
 	refusedLate    = "caller-gone"
 )
 
+// How the change of a password has ended.
+const (
+	passwordChanged    = "changed"
+	passwordNotChanged = "not-changed"
+)
+
 // metrics are kept up to date as things happen, so a scrape costs the same for any fleet.
 type metrics struct {
 	actors                   prometheus.Gauge
@@ -32,7 +38,7 @@ type metrics struct {
 	powerProblems                                prometheus.Gauge
 	stateTime, timeToReady                       *prometheus.HistogramVec
 
-	commands, completions, failures                *prometheus.CounterVec
+	commands, completions, failures, passwords     *prometheus.CounterVec
 	drifts, serves, reportedFailures, unknownBoots prometheus.Counter
 	flaps                                          prometheus.Counter
 	recentDrifts                                   recentDrifts
@@ -91,6 +97,7 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 			"Boot requests from MACs that no host has.").WithLabelValues(),
 		completions: counters("completions_total", "Attempts that became Ready.", "evidence"),
 		failures:    counters("failures_total", "Workflows that ended in Failed.", "cause", "reason"),
+		passwords:   counters("password_changes_total", "Changes of a BMC's password that have ended.", "result"),
 		bmcLatency: histograms("bmc_request_duration_seconds", "Time of one operation on a BMC.",
 			prometheus.ExponentialBuckets(0.005, 2.5, 11), "operation"),
 		bmcErrors: counters("bmc_errors_total", "Operations on a BMC that failed.", "kind"),
@@ -131,7 +138,7 @@ func (m *metrics) startAtZero() {
 		m.timeToReady.WithLabelValues(string(evidence))
 	}
 	for _, cause := range []lifecycle.Cause{lifecycle.ProvisioningFailed, lifecycle.ReprovisioningFailed,
-		lifecycle.ReleaseFailed,
+		lifecycle.ReleaseFailed, lifecycle.InspectionFailed,
 		lifecycle.RebootFailed, lifecycle.RegistrationFailed, lifecycle.NeverBoots} {
 		m.failed.WithLabelValues(string(cause))
 		for _, reason := range []lifecycle.Reason{lifecycle.ReasonServeBudget, lifecycle.ReasonNeverBooted,
@@ -144,7 +151,10 @@ func (m *metrics) startAtZero() {
 	for _, reason := range lifecycle.AgentReasons() {
 		m.failures.WithLabelValues(string(lifecycle.ProvisioningFailed), string(reason))
 		m.failures.WithLabelValues(string(lifecycle.ReleaseFailed), string(reason))
+		m.failures.WithLabelValues(string(lifecycle.InspectionFailed), string(reason))
 	}
+	m.passwords.WithLabelValues(passwordChanged)
+	m.passwords.WithLabelValues(passwordNotChanged)
 	m.retrying.WithLabelValues(retryingLooping)
 	m.retrying.WithLabelValues(retryingSilent)
 	for _, reason := range []string{refusedPerHost, refusedOverall, refusedLate} {
@@ -181,6 +191,10 @@ func (m *metrics) count(event *lifecycle.Event) {
 	case lifecycle.EventReady:
 		m.completions.WithLabelValues(string(event.Evidence)).Inc()
 		m.timeToReady.WithLabelValues(string(event.Evidence)).Observe(event.Took.Seconds())
+	case lifecycle.EventPasswordChanged:
+		m.passwords.WithLabelValues(passwordChanged).Inc()
+	case lifecycle.EventPasswordNotChanged:
+		m.passwords.WithLabelValues(passwordNotChanged).Inc()
 	case lifecycle.EventFailed:
 		m.failures.WithLabelValues(string(event.Cause), string(event.Reason)).Inc()
 	default:

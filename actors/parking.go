@@ -24,17 +24,28 @@ type parked struct {
 }
 
 type usualStatus struct {
-	state                          lifecycle.State
-	since                          time.Time
-	desired                        spec.DesiredPower
-	power                          driver.PowerState
-	progress                       lifecycle.ShownProgress
-	hardware                       *lifecycle.Hardware
-	drives                         *lifecycle.KnownDrives
-	disks                          *lifecycle.KnownDisks
-	dataOwner                      string
-	bootsFromNetwork               bool
-	maintenance, maintenanceChosen bool
+	state                               lifecycle.State
+	since, factsReadUpAt, rotatedAt     time.Time
+	desired                             spec.DesiredPower
+	power                               driver.PowerState
+	health                              driver.Health
+	progress                            lifecycle.ShownProgress
+	hardware                            *lifecycle.Hardware
+	drives                              *lifecycle.KnownDrives
+	disks                               *lifecycle.KnownDisks
+	dataOwner, maintenanceReason        string
+	bootsFromNetwork, learnsMACs, facts bool
+	maintenance, maintenanceChosen      bool
+}
+
+func usualOf(s *lifecycle.Status) usualStatus {
+	return usualStatus{
+		state: s.State, since: s.StateSince, desired: s.DesiredPower, power: s.Power, progress: s.BootProgress,
+		hardware: s.Hardware, drives: s.Drives, disks: s.Disks, bootsFromNetwork: s.BootsFromNetwork,
+		dataOwner: s.DataOwner, maintenance: s.Maintenance, maintenanceChosen: s.MaintenanceChosen,
+		maintenanceReason: s.MaintenanceReason, health: s.Health, facts: s.FactsRead, factsReadUpAt: s.FactsReadUpAt,
+		learnsMACs: s.LearnsMACs, rotatedAt: s.PasswordRotatedAt,
+	}
 }
 
 func (u *usualStatus) status() lifecycle.Status {
@@ -42,6 +53,8 @@ func (u *usualStatus) status() lifecycle.Status {
 		State: u.state, StateSince: u.since, DesiredPower: u.desired, Power: u.power, BootProgress: u.progress,
 		Hardware: u.hardware, Drives: u.drives, Disks: u.disks, BootsFromNetwork: u.bootsFromNetwork,
 		DataOwner: u.dataOwner, Maintenance: u.maintenance, MaintenanceChosen: u.maintenanceChosen,
+		MaintenanceReason: u.maintenanceReason, Health: u.health, FactsRead: u.facts, FactsReadUpAt: u.factsReadUpAt,
+		LearnsMACs: u.learnsMACs, PasswordRotatedAt: u.rotatedAt,
 	}
 }
 
@@ -54,8 +67,7 @@ func (p *parked) park(host *lifecycle.Host) {
 		return
 	}
 	p.name, p.spec, p.live = host.Name, host.Spec, host.Live
-	p.usual = usualStatus{host.State, host.StateSince, host.DesiredPower, host.Power, host.BootProgress, host.Hardware,
-		host.Drives, host.Disks, host.DataOwner, host.BootsFromNetwork, host.Maintenance, host.MaintenanceChosen}
+	p.usual = usualOf(&host.Status)
 	p.rest = keep(p.rest, &host.Status, host.Status != p.usual.status())
 	p.instance = keep(p.instance, &host.Instance, host.Instance != lifecycle.Instance{})
 	unparkedHosts.Put(host)

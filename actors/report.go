@@ -39,11 +39,13 @@ func (r *reporter) report(host, by string, events []lifecycle.Event) {
 // levelOf keeps the default log to what an operator would look for; the events have the rest.
 func levelOf(kind lifecycle.EventKind) slog.Level {
 	switch kind {
-	case lifecycle.EventFailed, lifecycle.EventProblem, lifecycle.EventCommandFailed, lifecycle.EventFailureReported:
+	case lifecycle.EventFailed, lifecycle.EventProblem, lifecycle.EventCommandFailed, lifecycle.EventFailureReported,
+		lifecycle.EventPasswordNotChanged:
 		return slog.LevelWarn
 	case lifecycle.EventPowerCommand, lifecycle.EventReady, lifecycle.EventInstanceEnded, lifecycle.EventUpdateFinished,
 		lifecycle.EventErased, lifecycle.EventRecovered, lifecycle.EventRemoved, lifecycle.EventProblemCleared,
-		lifecycle.EventTaskFound, lifecycle.EventBMCRestarted, lifecycle.EventLocked, lifecycle.EventUnlocked:
+		lifecycle.EventTaskFound, lifecycle.EventBMCRestarted, lifecycle.EventLocked, lifecycle.EventUnlocked,
+		lifecycle.EventPasswordChanged:
 		return slog.LevelInfo
 	default:
 		return slog.LevelDebug

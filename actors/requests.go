@@ -51,7 +51,7 @@ func (f *Fleet) Boot(ctx context.Context, mac spec.MAC, request lifecycle.BootRe
 		}
 	}
 	if !request.Peek {
-		f.unknown.note(mac, request.Source)
+		f.unknown.note(mac, request.Source, request.Machine)
 		f.metrics.unknownBoots.Inc()
 	}
 	return lifecycle.AnswerUnknownMachine(mac), nil

@@ -34,6 +34,8 @@ type HostStore interface {
 	Commit(change *Change) error
 	// HostByMAC gives the host that has a MAC, or nothing.
 	HostByMAC(ctx context.Context, mac spec.MAC) (string, error)
+	// Facts gives what is stored of a host's hardware, which may be nothing.
+	Facts(ctx context.Context, host string) (lifecycle.FactsRecord, error)
 	// LeftData gives what removed hosts have left under some keys.
 	LeftData(ctx context.Context, keys []string) ([]lifecycle.LeftData, error)
 	// AskBaseline says whether a baseline still wants its update on a host with these labels.
@@ -107,8 +109,9 @@ type IdempotencyRecord struct {
 
 // UnknownMachine is a MAC that asked what to boot and belongs to no host.
 type UnknownMachine struct {
-	MAC      spec.MAC
-	Address  netip.Addr
+	MAC     spec.MAC
+	Address netip.Addr
+	lifecycle.MachineID
 	LastSeen time.Time
 	Requests int64
 }

@@ -1,7 +1,9 @@
 package actors
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
@@ -11,17 +13,20 @@ import (
 // addStoreAnswers completes a reading with what spans hosts. It comes after the BMCs, so that a baseline's word is
 // fresh when its image is sent.
 func (c *bmcCaller) addStoreAnswers(ctx context.Context, inputs readInputs, observed *lifecycle.Observed) {
-	own := &observed.BMCs[spec.HostTarget]
-	if own.System == nil && !observed.Baseline {
+	keys := inputs.leftDataKeys(observed.BMCs)
+	if keys == nil && !observed.Baseline {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	if own.System != nil {
+	if keys != nil {
 		var err error
-		if own.LeftData, err = c.store.LeftData(ctx, lifecycle.LeftDataKeys(inputs.spec, own.System)); err != nil {
-			// The system stays unidentified, or the host could be rented out with somebody's data on it.
-			own.System, own.Err = nil, &driver.BMCError{
+		if observed.BMCs[spec.HostTarget].LeftData, err = c.store.LeftData(ctx, keys); err != nil {
+			// The systems stay unidentified, or the host could be rented out with somebody's data on it.
+			for i := range observed.BMCs {
+				observed.BMCs[i].System = nil
+			}
+			observed.BMCs[spec.HostTarget].Err = &driver.BMCError{
 				Kind: driver.Temporary, Message: "the database did not say whether this machine was registered before",
 			}
 		}
@@ -30,4 +35,19 @@ func (c *bmcCaller) addStoreAnswers(ctx context.Context, inputs readInputs, obse
 		// Without an answer no image is sent, and the next reading asks again.
 		observed.BaselineAnswer, _ = c.store.AskBaseline(ctx, inputs.name, inputs.spec.Labels, inputs.update)
 	}
+}
+
+// leftDataKeys is nil for a reading that tells nothing new of which machine this is.
+func (s readInputs) leftDataKeys(readings []lifecycle.BMCReading) []string {
+	var shown []spec.MAC
+	for _, reading := range readings {
+		if s.learnsMACs && reading.System != nil {
+			shown = append(shown, reading.System.MACs...)
+		}
+	}
+	own := readings[spec.HostTarget].System
+	if own == nil && shown == nil {
+		return nil
+	}
+	return lifecycle.LeftDataKeys(slices.Concat(s.spec.MACs, shown), cmp.Or(own, &driver.System{}))
 }

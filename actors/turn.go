@@ -60,6 +60,14 @@ func (a *hostActor) step(envelope *Envelope) (Reply, error) {
 
 func (a *hostActor) apply(envelope *Envelope, env lifecycle.Env) (Reply, error) {
 	outcome := lifecycle.Step(*a.host, envelope.Message, env)
+	if outcome.NeedsFacts {
+		facts, err := a.readFacts()
+		if err != nil {
+			return Reply{}, err
+		}
+		env.Facts = &facts
+		outcome = lifecycle.Step(*a.host, envelope.Message, env)
+	}
 	if outcome.Err != nil {
 		return Reply{}, outcome.Err
 	}
@@ -84,7 +92,25 @@ func (a *hostActor) apply(envelope *Envelope, env lifecycle.Env) (Reply, error) 
 	if outcome.Read != nil {
 		a.bmc.startRead(a.mailbox, a.host, *outcome.Read)
 	}
+	if outcome.FactsRead != nil {
+		a.bmc.startFactsRead(a.mailbox, a.host, *outcome.FactsRead)
+	}
+	if outcome.PasswordCall != nil {
+		a.bmc.startPasswordCall(a.mailbox, a.host, *outcome.PasswordCall)
+	}
 	return Reply{Boot: outcome.Boot, Agent: outcome.Agent}, nil
+}
+
+// readFacts needs no lock, since only this actor's commits write them.
+func (a *hostActor) readFacts() (lifecycle.FactsRecord, error) {
+	ctx, cancel := context.WithTimeout(a.shard.Context(), storeTimeout)
+	defer cancel()
+	facts, err := a.store.Facts(ctx, a.name)
+	if err != nil {
+		a.setBack()
+		return facts, ErrUnavailable
+	}
+	return facts, nil
 }
 
 func (a *hostActor) commit(outcome lifecycle.Outcome, envelope *Envelope, format lifecycle.Format) error {

@@ -6,9 +6,11 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
+	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 )
 
@@ -48,7 +50,7 @@ func (u *unknownMachines) close(ctx context.Context) {
 	u.flush(ctx)
 }
 
-func (u *unknownMachines) note(mac spec.MAC, address netip.Addr) {
+func (u *unknownMachines) note(mac spec.MAC, address netip.Addr, id lifecycle.MachineID) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	machine, known := u.seen[mac]
@@ -58,7 +60,13 @@ func (u *unknownMachines) note(mac spec.MAC, address netip.Addr) {
 	if u.seen == nil {
 		u.seen = map[spec.MAC]UnknownMachine{}
 	}
-	u.seen[mac] = UnknownMachine{MAC: mac, Address: address, LastSeen: time.Now(), Requests: machine.Requests + 1}
+	// Copies, which do not keep a whole request alive.
+	uuid := strings.Clone(strings.ToLower(spec.Printable(id.UUID, spec.MaxLabelValueLength)))
+	serial := strings.Clone(spec.Printable(id.Serial, spec.MaxLabelValueLength))
+	u.seen[mac] = UnknownMachine{
+		MAC: mac, Address: address, MachineID: lifecycle.MachineID{UUID: uuid, Serial: serial},
+		LastSeen: time.Now(), Requests: machine.Requests + 1,
+	}
 }
 
 func (u *unknownMachines) flush(ctx context.Context) {

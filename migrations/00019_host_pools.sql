@@ -8,7 +8,10 @@ ALTER TABLE hosts
     -- The id in hardware_kinds; empty until the host has facts.
     ADD COLUMN kind     text COLLATE "C" NOT NULL DEFAULT '',
     -- The BMC reports critical health.
-    ADD COLUMN critical boolean NOT NULL DEFAULT false;
+    ADD COLUMN critical boolean NOT NULL DEFAULT false,
+    -- The system's, by which an unknown machine is recognised.
+    ADD COLUMN uuid     text COLLATE "C" NOT NULL DEFAULT '',
+    ADD COLUMN serial   text COLLATE "C" NOT NULL DEFAULT '';
 
 CREATE TABLE host_facts (
     host  text COLLATE "C" PRIMARY KEY REFERENCES hosts ON DELETE CASCADE,

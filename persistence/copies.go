@@ -61,9 +61,10 @@ func (c copies) shareHost(host *lifecycle.Host, storedLabels string) {
 	share(c, &host.Power)
 	share(c, &host.BootProgress.Stage)
 	share(c, &host.DesiredPower)
+	share(c, &host.Health)
 	share(c, &registered.BMC.TLS)
 	share(c, &registered.BMC.Username, &registered.BMC.SystemID, &registered.Pool)
-	share(c, &host.DataOwner, &host.BootProgress.Name)
+	share(c, &host.DataOwner, &host.MaintenanceReason, &host.BootProgress.Name)
 	if host.Hardware == nil {
 		return
 	}

@@ -23,6 +23,8 @@ type encoded struct {
 	bootToken  []byte
 	hasProblem bool
 
+	facts, kind []byte
+
 	claimed  []lifecycle.Claim
 	released []string
 
@@ -70,13 +72,12 @@ func (s *Store) encodeWithout(payloads payloadIDs, change *actors.Change) (*enco
 	status, err := lifecycle.EncodeStatus(&host.Status, change.Format)
 	errs = append(errs, err)
 	e.status, e.queued = status, marshal(queued)
-	if host.Spec != before.Spec {
-		passwords := make([]spec.Secret, host.Spec.Targets())
-		for target := range host.Spec.Targets() {
-			passwords[target] = host.Spec.Endpoint(target).Password
-		}
+	if host.Spec != before.Spec || host.PasswordChanges != before.PasswordChanges {
 		e.spec, e.labels = marshal(host.Spec), marshal(orEmpty(host.Spec.Labels))
-		e.passwords = s.sealer.Seal(seal.PasswordsOf(host.Name), marshal(passwords))
+		e.passwords = s.sealer.Seal(seal.PasswordsOf(host.Name), marshal(host.Passwords()))
+	}
+	if facts := change.Outcome.Facts; facts != nil {
+		e.facts, e.kind = marshal(facts), marshal(facts.Shown().Kind())
 	}
 	if host.Spec != before.Spec || host.Hardware != before.Hardware {
 		e.compareClaims()

@@ -128,12 +128,8 @@ func (s *Store) decodeHost(r *hostRow, shared copies, host *lifecycle.Host) erro
 	if err != nil {
 		return err
 	}
-	if len(passwords) != int(host.Spec.Targets()) {
-		return errors.New("it has another number of passwords than of BMCs")
-	}
-	host.Spec.BMC.Password = passwords[0]
-	for i := range host.Spec.DPUs {
-		host.Spec.DPUs[i].BMC.Password = passwords[i+1]
+	if !host.SetPasswords(passwords) {
+		return errors.New("it has another number of passwords than its BMCs need")
 	}
 	shared.shareHost(host, r.labels)
 	if r.id != nil {

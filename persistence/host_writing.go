@@ -7,6 +7,7 @@ import (
 
 	"example.com/reeve/actors/cluster"
 	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence/internal/postgres"
 )
 
@@ -26,7 +27,7 @@ func queueFor(changes []*encoded, needs func(*encoded) bool, queue func([]*encod
 func hostName(e *encoded) string { return e.host.Name }
 func hostShard(e *encoded) int16 { return int16(cluster.ShardOf(e.host.Name)) }
 
-// statusColumns are the arguments $1 to $14 of the statements that write a host's row.
+// statusColumns are the arguments $1 to $16 of the statements that write a host's row.
 func statusColumns(changes []*encoded) []any {
 	return []any{postgres.Column(changes, hostName),
 		postgres.Column(changes, func(e *encoded) int64 { return e.Version }),
@@ -41,7 +42,9 @@ func statusColumns(changes []*encoded) []any {
 		postgres.Column(changes, func(e *encoded) int16 { return int16(e.Format.OrCurrent()) }),
 		postgres.Column(changes, func(e *encoded) string { return string(e.host.State.Workflow()) }),
 		postgres.Column(changes, func(e *encoded) string { return e.host.Spec.PoolName() }),
-		postgres.Column(changes, func(e *encoded) bool { return e.host.Health == driver.HealthCritical })}
+		postgres.Column(changes, func(e *encoded) bool { return e.host.Health == driver.HealthCritical }),
+		postgres.Column(changes, func(e *encoded) string { return e.host.Hardware.Of(spec.HostTarget).UUID }),
+		postgres.Column(changes, func(e *encoded) string { return e.host.Hardware.Of(spec.HostTarget).Serial })}
 }
 
 func specColumns(changes []*encoded) []any {
@@ -53,9 +56,10 @@ func specColumns(changes []*encoded) []any {
 // The names and the types of statusColumns.
 const (
 	statusNames = `name, version, status, boot_token, state, availability, data_owner, rollout_slot, has_problem,
-		queued, format, workflow, pool, critical`
+		queued, format, workflow, pool, critical, uuid, serial`
 	statusTypes = `$1::text[], $2::bigint[], $3::json[], $4::bytea[], $5::text[], $6::text[], $7::text[], $8::text[],
-		$9::boolean[], $10::jsonb[], $11::smallint[], $12::text[], $13::text[], $14::boolean[]`
+		$9::boolean[], $10::jsonb[], $11::smallint[], $12::text[], $13::text[], $14::boolean[], $15::text[],
+		$16::text[]`
 )
 
 // queueChanges writes everything but the events. It fails as stale unless each row has its version.
@@ -63,7 +67,7 @@ func queueChanges(batch *pgx.Batch, changes []*encoded) {
 	queueFor(changes, (*encoded).isNew, func(changes []*encoded) {
 		batch.Queue(`
 			INSERT INTO hosts (`+statusNames+`, spec, labels, bmc_passwords, shard)
-			SELECT * FROM unnest(`+statusTypes+`, $15::json[], $16::jsonb[], $17::bytea[], $18::smallint[])`,
+			SELECT * FROM unnest(`+statusTypes+`, $17::json[], $18::jsonb[], $19::bytea[], $20::smallint[])`,
 			slices.Concat(statusColumns(changes), specColumns(changes), []any{postgres.Column(changes, hostShard)})...)
 	})
 	queueFor(changes, func(e *encoded) bool { return !e.isNew() }, func(changes []*encoded) {
@@ -75,7 +79,7 @@ func queueChanges(batch *pgx.Batch, changes []*encoded) {
 					boot_token = nullif(coalesce(c.boot_token, h.boot_token), ''),
 					state = c.state, workflow = c.workflow, availability = c.availability, data_owner = c.data_owner,
 					rollout_slot = c.rollout_slot, has_problem = c.has_problem, queued = c.queued,
-					pool = c.pool, critical = c.critical
+					pool = c.pool, critical = c.critical, uuid = c.uuid, serial = c.serial
 				FROM c, LATERAL (
 					SELECT name FROM hosts WHERE name = c.name AND version = c.version FOR NO KEY UPDATE SKIP LOCKED) locked
 				WHERE h.name = locked.name RETURNING h.name)
@@ -90,6 +94,7 @@ func queueChanges(batch *pgx.Batch, changes []*encoded) {
 			append(specColumns(changes), postgres.Column(changes, hostName))...)
 	})
 	queueClaims(batch, changes)
+	queueFacts(batch, changes)
 	queueInstances(batch, changes)
 	queueFor(changes, func(e *encoded) bool { return e.Outcome.Removed }, func(changes []*encoded) {
 		batch.Queue(`DELETE FROM hosts WHERE name = ANY($1)`, postgres.Column(changes, hostName))

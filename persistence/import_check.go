@@ -137,12 +137,15 @@ func (in *Import) decide(row ImportRow, record *actors.Record) (*actors.Change, 
 		}
 		return change, nil
 	}
-	if in.Available && !row.Fields.Maintenance.Set {
+	if in.Available && !row.Fields.WantedMaintenance().Set {
 		row.Fields.Maintenance = spec.Some(false)
 	}
 	outcome, refusals := lifecycle.Register(row.Name, row.Fields, in.Env.Now)
 	if len(refusals) > 0 {
 		return nil, refusals
+	}
+	if refusal := outcome.Host.CheckStorable(in.Env); refusal != nil {
+		return nil, []*spec.RequestError{refusal}
 	}
 	// A host's first version is the time, and so above that of any earlier host of its name.
 	return &actors.Change{Outcome: &outcome, Version: time.Now().UnixMicro()}, nil
@@ -158,8 +161,9 @@ func (in *Import) decideKnown(row ImportRow, record *actors.Record) (*actors.Cha
 		return nil, taken("")
 	}
 	if in.Known == KnownKept {
-		// These two say how a host starts out. Its life has moved them on since, and a repeat must not undo that.
+		// These say how a host starts out. Its life has moved them on since, and a repeat must not undo that.
 		row.Fields.Maintenance.Set, row.Fields.DesiredPower.Set = false, false
+		row.Fields.MaintenanceReason = spec.Optional[string]{}
 	}
 	outcome := lifecycle.Reserve(record.Host, lifecycle.Configure{HostFields: row.Fields}, in.Env)
 	if outcome.Err != nil {

@@ -9,7 +9,6 @@ import (
 
 	"example.com/reeve/actors/cluster"
 	"example.com/reeve/actors/lifecycle"
-	"example.com/reeve/persistence/internal/postgres"
 )
 
 // Overview is the site at a glance.
@@ -63,19 +62,4 @@ func (s *Store) ExposedHosts(ctx context.Context) (hosts int, err error) {
 		return 0, fmt.Errorf("counting hosts without boot addresses: %w", err)
 	}
 	return hosts, nil
-}
-
-// UnknownMachine is a MAC that asked what to boot and belongs to no host.
-type UnknownMachine struct {
-	MAC, Address        string
-	FirstSeen, LastSeen time.Time
-	Requests            int64
-}
-
-// UnknownMachines reads a page of them by MAC, without those that have been registered since.
-func (s *Store) UnknownMachines(ctx context.Context, page Page) (machines []UnknownMachine, next string, err error) {
-	return postgres.ListByKey(ctx, s.pool, `
-		SELECT * FROM (SELECT mac, address, first_seen, last_seen, requests FROM unknown_machines
-		               WHERE NOT EXISTS (SELECT FROM claims WHERE key = 'mac ' || mac)) strangers`,
-		"mac", "", page, func(m UnknownMachine) string { return m.MAC })
 }

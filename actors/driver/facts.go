@@ -1,6 +1,10 @@
 package driver
 
-import "example.com/reeve/actors/spec"
+import (
+	"encoding/json"
+
+	"example.com/reeve/actors/spec"
+)
 
 // Facts is what a machine holds, as its BMC or the agent shows it. Its JSON form is a stored format.
 //
@@ -85,3 +89,9 @@ const (
 	HealthWarning  Health = "Warning"
 	HealthCritical Health = "Critical"
 )
+
+// GobEncode keeps empty lists apart from unknown ones between nodes, which gob's own form does not.
+func (f Facts) GobEncode() ([]byte, error) { return json.Marshal(f) }
+
+// GobDecode reads what GobEncode has written.
+func (f *Facts) GobDecode(data []byte) error { return json.Unmarshal(data, f) }

@@ -51,6 +51,7 @@ const (
 	ActionCorrectBMC        ActionID = "correct-bmc"
 	ActionEndMaintenance    ActionID = "end-maintenance"
 	ActionForgetTasks       ActionID = "forget-tasks"
+	ActionInspect           ActionID = "inspect"
 	ActionLock              ActionID = "lock"
 	ActionUnlock            ActionID = "unlock"
 	ActionMarkClean         ActionID = "mark-clean"
@@ -60,6 +61,7 @@ const (
 	ActionRemove            ActionID = "remove"
 	ActionReprovision       ActionID = "reprovision"
 	ActionResetBMC          ActionID = "reset-bmc"
+	ActionRotatePassword    ActionID = "rotate-password"
 	ActionSetBootOverride   ActionID = "boot-override"
 	ActionUpdateHost        ActionID = "update-host"
 	ActionWithdrawUpdates   ActionID = "withdraw-updates"
@@ -144,6 +146,12 @@ func hostActions() []Action {
 			Summary: "Erase the disks of a host that has no instance",
 		},
 		{
+			ID: ActionInspect, Permission: ChangeHosts, Message: Inspect{}, StartsWork: true,
+			Summary:   "Boot the agent on a host that has no instance, to learn its hardware and switch ports",
+			effect:    "boots the agent to look at the hardware again, and touches no disk",
+			offeredIf: func(h *Host) bool { return h.Failure.Cause == InspectionFailed || h.HasRaised(HardwareLost) },
+		},
+		{
 			ID: ActionCancelRelease, Permission: ChangeHosts, Message: CancelRelease{}, Simple: true,
 			Summary: "Drop the rest of a host's release, and leave it in maintenance with its data",
 			effect:  "drops the rest of the release, and leaves the host in maintenance with its data",
@@ -157,7 +165,7 @@ func hostActions() []Action {
 		},
 		{
 			ID: ActionRefresh, Permission: ChangeHosts, Message: Refresh{}, Simple: true, StartsWork: true,
-			Summary:   "Read a host's BMCs again: what they are, and what they can do",
+			Summary:   "Read a host's BMCs again: what they are, what they can do, and what the host holds",
 			effect:    "reads the BMCs again, and what they can do",
 			offeredIf: func(h *Host) bool { return slices.ContainsFunc(h.Conditions(), Condition.refreshable) },
 		},
@@ -168,10 +176,14 @@ func hostActions() []Action {
 			offeredIf: (*Host).bmcSeemsStuck,
 		},
 		{
+			ID: ActionRotatePassword, Permission: ChangeHosts, Message: RotatePassword{}, StartsWork: true,
+			Summary: "Change the password on the BMCs of a host and its DPUs",
+		},
+		{
 			ID: ActionCorrectBMC, Permission: ChangeHosts, Message: Configure{},
 			Summary:   "Correct how a host's BMC is reached",
 			effect:    "shows how to correct the BMC's address, credentials or TLS mode",
-			offeredIf: (*Host).bmcIsUnusable,
+			offeredIf: func(h *Host) bool { return h.bmcIsUnusable() || h.HasRaised(PasswordInDoubt) },
 			trial:     anotherPassword,
 		},
 		{

@@ -103,13 +103,21 @@ func (m AgentHello) apply(t *turn) *spec.RequestError {
 	if attempt.Agent.Run == "" {
 		t.rememberDisks(cleanDisks(m.Disks))
 		t.seenAt(m.Source)
+		// Some disks show only a while after the boot.
+		t.takeAgentFacts(m.Facts, false)
 		attempt.Agent.Run, attempt.Progress = m.Run, Progress{Phase: PhasePreparing}
 		t.emitForTenant(Event{
-			Kind: EventProgress, Message: fmt.Sprintf("the agent is running, and sees %s", countOfDisks(len(m.Disks))),
+			Kind: EventProgress, Message: fmt.Sprintf("the agent is running, and sees %s", countOf(len(m.Disks), "disk")),
 		})
 	}
 	t.agent.Task = t.agentTask(attempt.Agent.Job)
 	return nil
+}
+
+func (t *turn) takeAgentFacts(facts *driver.Facts, complete bool) {
+	if facts != nil {
+		t.takeFacts(FromAgent, *facts, complete)
+	}
 }
 
 func (t *turn) agentTask(job AgentJob) *AgentTask {

@@ -47,7 +47,7 @@ func (t *turn) noteErasing(attempt *Attempt, m AgentReport) {
 		t.rememberDisks(cleanDisks(m.Disks))
 		// A BMC may learn of a drive some time after its host has.
 		t.Live.DrivesListed, t.Live.Eager = false, true
-		t.emitForOperator(Event{Kind: EventProgress, Message: "the agent is erasing " + countOfDisks(len(m.Disks))})
+		t.emitForOperator(Event{Kind: EventProgress, Message: "the agent is erasing " + countOf(len(m.Disks), "disk")})
 	}
 	if advanced && progress.HeldAt.IsZero() && progress.Deadline.Sub(t.now) < erasePatience*limit {
 		attempt.Progress.Percent = percent
@@ -82,7 +82,7 @@ func (t *turn) judgeErase(m AgentReport) decision {
 	case len(erased) == 0:
 		why = "the agent sees no disk; if the host has none, mark it clean"
 	default:
-		return t.erased("the agent has erased " + countOfDisks(len(erased)) + ": " + account)
+		return t.erased("the agent has erased " + countOf(len(erased), "disk") + ": " + account)
 	}
 	if account != "" {
 		t.emitForOperator(Event{Kind: EventProgress, Message: "the agent's erase has ended: " + account})

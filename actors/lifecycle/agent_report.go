@@ -25,10 +25,14 @@ const (
 
 // phases gives those that the agent reports in a job, in their order.
 func (j AgentJob) phases() []Phase {
-	if j == ImageJob {
+	switch j {
+	case ImageJob:
 		return []Phase{PhasePreparing, PhaseDownloading, PhaseWriting, PhaseFinishing, PhaseInstalled, PhaseFailed}
+	case InspectJob:
+		return []Phase{PhasePreparing, PhaseInspecting, PhaseInspected, PhaseFailed}
+	default:
+		return []Phase{PhasePreparing, PhaseErasing, PhaseErased, PhaseFailed}
 	}
-	return []Phase{PhasePreparing, PhaseErasing, PhaseErased, PhaseFailed}
 }
 
 // needsPermission is true of a phase that begins a change to a disk, which a pause or a lock holds back.
@@ -36,7 +40,9 @@ func (p Phase) needsPermission() bool {
 	return p == PhaseWriting || p == PhaseFinishing || p == PhaseErasing
 }
 
-func (p Phase) endsRun() bool { return p == PhaseInstalled || p == PhaseErased || p == PhaseFailed }
+func (p Phase) endsRun() bool {
+	return p == PhaseInstalled || p == PhaseErased || p == PhaseInspected || p == PhaseFailed
+}
 
 // follows is the phase that must have been stored before this one; empty if any earlier one will do.
 func (p Phase) follows() Phase {
@@ -122,6 +128,9 @@ func (t *turn) dismissReporter() {
 }
 
 func (t *turn) beginAgentPhase(attempt *Attempt, m AgentReport) {
+	if m.Phase.endsRun() && m.Phase != PhaseFailed {
+		t.takeAgentFacts(m.Facts, true)
+	}
 	switch m.Phase {
 	case PhaseDownloading:
 		t.emitForTenant(Event{Kind: EventProgress, Message: "the agent is downloading the image"})
@@ -137,6 +146,8 @@ func (t *turn) beginAgentPhase(attempt *Attempt, m AgentReport) {
 		t.noteErasing(attempt, m)
 	case PhaseErased:
 		t.carryOut(t.judgeErase(m))
+	case PhaseInspected:
+		t.carryOut(t.purpose().succeed(t, EvidenceNone))
 	case PhaseFailed:
 		t.agentFailed(attempt, m.Failure)
 	default:

@@ -91,6 +91,8 @@ func (a *Attempt) describeArming() string {
 	switch {
 	case a.Agent.Job == EraseJob:
 		return "the agent is armed to erase the disks"
+	case a.Agent.Job == InspectJob:
+		return "the agent is armed to inspect the host"
 	case a.Completion == "":
 		return "the rescue script is armed"
 	}

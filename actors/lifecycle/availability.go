@@ -48,16 +48,33 @@ func (h *Host) Availability() Availability {
 		return Unreachable
 	case h.Hardware.Of(spec.HostTarget).Lacks(driver.CanSwitchPower):
 		return PowerUnavailable
-	case slices.ContainsFunc(h.hardwareConditions(), Condition.Blocking):
+	case slices.ContainsFunc(h.hardwareConditions(), Condition.Blocking) || h.HasRaised(HardwareLost):
 		return Blocked
 	}
 	return Free
 }
 
-// operatorMayRent says that nothing but a blocking condition keeps the host from an order. That leaves out a host
-// that cannot be started at all, and one whose restart would be that of another host's machine.
-func (h *Host) operatorMayRent() bool {
-	availability := h.Availability()
-	return (availability == Blocked || availability == Unreachable) && h.hostBMCError() == "" &&
-		!h.Hardware.Of(spec.HostTarget).Lacks(driver.CanSwitchPower) && !h.isDuplicate()
+// whyOperatorMayNotRent is empty if nothing but maintenance or a blocking condition keeps the host from an order. That
+// leaves out a host that cannot be started or heard, and one whose restart may be that of somebody else's machine.
+func (h *Host) whyOperatorMayNotRent() string {
+	switch availability := h.Availability(); {
+	case availability == Free:
+		return ""
+	case availability != Blocked && availability != Unreachable && availability != InMaintenance:
+		return string(availability)
+	case h.mayBeSomebodysServer():
+		return "it is in maintenance and may be somebody's running server; if it is not, first run: " +
+			"reeve host maintenance " + h.Name + " on"
+	case h.Override != nil:
+		return string(Overridden)
+	case h.hostBMCError() != "":
+		return string(Unreachable)
+	case h.Hardware.Of(spec.HostTarget).Lacks(driver.CanSwitchPower):
+		return string(PowerUnavailable)
+	case h.isDuplicate():
+		return string(Blocked)
+	case len(h.Spec.MACs) == 0:
+		return h.noMACsMessage()
+	}
+	return ""
 }

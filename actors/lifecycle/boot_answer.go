@@ -45,8 +45,13 @@ type BootAnswer struct {
 type BootRequest struct {
 	Source netip.Addr
 	// Peek asks what the answer would be, changes nothing, and gets no script or token.
-	Peek bool
+	Peek    bool
+	Machine MachineID
 }
+
+// MachineID is what a booting machine's firmware says of it. Anyone can say anything here, so it is only shown to
+// operators, beside an unknown MAC.
+type MachineID struct{ UUID, Serial string }
 
 // Kind names the message.
 func (BootRequest) Kind() string { return "boot" }

@@ -75,7 +75,7 @@ func (s *InstanceSpec) callsInstalled() bool {
 // steersBoots says whether Reeve chooses the device of the boots that the attempt's machine starts by itself.
 func (h *Host) steersBoots() bool {
 	steered := h.State == AssignedWaitingForProvisioningComplete && !h.alwaysPXE() || h.State == AssignedRescue ||
-		h.State == ReleasingErasing && h.Wipe.bootsAgent()
+		h.State == ReleasingErasing && h.Wipe.bootsAgent() || h.State == InspectingWaitingForAgent
 	return steered && !h.Hardware.Of(spec.HostTarget).Lacks(driver.CanOverrideBoot)
 }
 
@@ -83,8 +83,8 @@ func (h *Host) steersBoots() bool {
 func (t *turn) chooseBootAfterServe() {
 	switch {
 	case !t.steersBoots():
-	case t.State == ReleasingErasing:
-		// An agent that crashes must not leave the machine to the OS that is to be erased.
+	case t.State == ReleasingErasing, t.State == InspectingWaitingForAgent:
+		// An agent that crashes must not leave the machine to the last tenant's OS.
 		t.pointNextBoot(driver.BootNetwork)
 	case t.Instance.tellsOfInstall():
 		// A reboot before the call is a crash, and the disk is empty.

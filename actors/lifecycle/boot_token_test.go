@@ -9,7 +9,9 @@ import (
 )
 
 // bootToken is that of the install or the wipe, whichever the host has.
-func bootToken(h Host) spec.Secret { return cmp.Or(h.Instance.Attempt.Token, h.Wipe.Token) }
+func bootToken(h Host) spec.Secret {
+	return cmp.Or(h.Instance.Attempt.Token, h.Wipe.Token, h.Inspection.Token)
+}
 
 func TestEachTokenReturnsToItsOwnAttempt(t *testing.T) {
 	for _, c := range []struct {

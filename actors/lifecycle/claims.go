@@ -20,6 +20,14 @@ const machineClaim = "machine "
 // OfMachine marks the claim on a serial and UUID. A host that finds it taken is blocked, and its BMC is still read.
 func (c Claim) OfMachine() bool { return strings.HasPrefix(c.Key, machineClaim) }
 
+// MAC is empty for a claim on anything else.
+func (c Claim) MAC() spec.MAC {
+	if mac, isMAC := strings.CutPrefix(c.Key, MACClaimKey("")); isMAC {
+		return spec.MAC(mac)
+	}
+	return ""
+}
+
 // Claims lists the host's MACs and BMC systems. A system is claimed as it was typed and as it was
 // found, so that two spellings of one system meet.
 func (h *Host) Claims() []Claim {
@@ -35,12 +43,12 @@ func (h *Host) Claims() []Claim {
 	for target := range h.Spec.Targets() {
 		endpoint, found := h.Spec.Endpoint(target), h.Hardware.Of(target)
 		field, what := spec.EndpointField(target)+".address", "the system behind "+endpoint.Address
-		add("bmc "+endpoint.Address+" "+endpoint.SystemID, target, field, what)
+		add(addressClaim(endpoint.Address)+endpoint.SystemID, target, field, what)
 		if found.URI != "" {
-			add("bmc "+endpoint.Address+" "+found.ID, target, field, what)
+			add(addressClaim(endpoint.Address)+found.ID, target, field, what)
 		}
 		if found.URI != "" && found.Peer != "" {
-			add("peer "+found.Peer+" "+found.ID, target, field, what)
+			add(peerClaim(found.Peer)+found.ID, target, field, what)
 		}
 		// Either alone may be a vendor's default, and the nodes of one chassis may share both.
 		if found.Serial != "" && found.UUID != "" && found.SameAs == "" && !found.SharedIDAccepted {
@@ -52,3 +60,18 @@ func (h *Host) Claims() []Claim {
 
 // MACClaimKey is the key of the claim on a MAC.
 func MACClaimKey(m spec.MAC) string { return "mac " + string(m) }
+
+func addressClaim(address string) string { return "bmc " + address + " " }
+
+func peerClaim(peer string) string { return "peer " + peer + " " }
+
+// BMCClaimPrefixes is how the claims of every host begin that shares a BMC with this one.
+func (h *Host) BMCClaimPrefixes() (prefixes []string) {
+	for target := range h.Spec.Targets() {
+		prefixes = append(prefixes, addressClaim(h.Spec.Endpoint(target).Address))
+		if peer := h.Hardware.Of(target).Peer; peer != "" {
+			prefixes = append(prefixes, peerClaim(peer))
+		}
+	}
+	return prefixes
+}

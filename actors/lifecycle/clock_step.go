@@ -59,6 +59,11 @@ func (t *turn) moveTimers(by time.Duration) {
 		move(&tasks[i].ScheduledSince, &tasks[i].BootedAt, &tasks[i].MissingSince)
 	}
 	t.Tasks = replaced(t.Tasks, tasks)
+	changes := slices.Clone(t.PasswordChanges.List())
+	for i := range changes {
+		move(&changes[i].SendBy, &changes[i].Expires, &changes[i].MayLandUntil)
+	}
+	t.PasswordChanges = replaced(t.PasswordChanges, changes)
 	if t.Lock != nil {
 		t.editLock(func(l *HostLock) { move(&l.OffSince, &l.AskedAt, &l.TriedAt) })
 	}

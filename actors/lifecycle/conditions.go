@@ -13,24 +13,29 @@ type ConditionCode string
 
 // The condition codes.
 const (
-	BMCUnreachable    ConditionCode = "bmc-unreachable"
-	BMCCredentials    ConditionCode = "bmc-credentials"
-	BMCRefused        ConditionCode = "bmc-refused"
-	BMCTaskPending    ConditionCode = "bmc-task"
-	BMCResetFailed    ConditionCode = "bmc-reset-failed"
-	NoPowerControl    ConditionCode = "no-power-control"
-	NoBootOverride    ConditionCode = "no-boot-override"
-	NetworkBootLeft   ConditionCode = "network-boot-left"
-	OtherMACs         ConditionCode = "other-macs"
-	DuplicateMachine  ConditionCode = "duplicate-machine"
-	DriveMissing      ConditionCode = "drive-missing"
-	PowerNotKept      ConditionCode = "power-not-kept"
-	LockNotKept       ConditionCode = "lock-not-kept"
-	RebootNotDone     ConditionCode = "reboot-failed"
-	ForeignBootSource ConditionCode = "foreign-boot-source"
-	BootLoop          ConditionCode = "boot-loop"
-	FailureAfterReady ConditionCode = "failure-after-ready"
-	ScriptNotServed   ConditionCode = "script-not-served"
+	BMCUnreachable     ConditionCode = "bmc-unreachable"
+	BMCCredentials     ConditionCode = "bmc-credentials"
+	BMCRefused         ConditionCode = "bmc-refused"
+	BMCTaskPending     ConditionCode = "bmc-task"
+	BMCResetFailed     ConditionCode = "bmc-reset-failed"
+	NoPowerControl     ConditionCode = "no-power-control"
+	NoBootOverride     ConditionCode = "no-boot-override"
+	NetworkBootLeft    ConditionCode = "network-boot-left"
+	OtherMACs          ConditionCode = "other-macs"
+	DuplicateMachine   ConditionCode = "duplicate-machine"
+	DriveMissing       ConditionCode = "drive-missing"
+	HardwareLost       ConditionCode = "hardware-lost"
+	NoMACs             ConditionCode = "no-macs"
+	MACTaken           ConditionCode = "mac-taken"
+	PasswordInDoubt    ConditionCode = "password-in-doubt"
+	PasswordNotChanged ConditionCode = "password-not-changed"
+	PowerNotKept       ConditionCode = "power-not-kept"
+	LockNotKept        ConditionCode = "lock-not-kept"
+	RebootNotDone      ConditionCode = "reboot-failed"
+	ForeignBootSource  ConditionCode = "foreign-boot-source"
+	BootLoop           ConditionCode = "boot-loop"
+	FailureAfterReady  ConditionCode = "failure-after-ready"
+	ScriptNotServed    ConditionCode = "script-not-served"
 )
 
 // conditionKind is what all conditions of one code share.
@@ -49,21 +54,28 @@ var unusableBMC = conditionKind{
 const afterDoubt = "reboot with rebootWithCustomIpxe to install again, or accept the instance if its OS is fine"
 
 var conditionKinds = map[ConditionCode]conditionKind{
-	BMCUnreachable:    unusableBMC,
-	BMCCredentials:    unusableBMC,
-	BMCRefused:        unusableBMC,
-	BMCTaskPending:    {blocking: true, refreshable: true},
-	BMCResetFailed:    {refreshable: true},
-	NoPowerControl:    {blocking: true, refreshable: true},
-	NoBootOverride:    {refreshable: true},
-	NetworkBootLeft:   {refreshable: true},
-	OtherMACs:         {blocking: true, refreshable: true},
-	DuplicateMachine:  {blocking: true, refreshable: true},
-	DriveMissing:      {blocking: true},
-	PowerNotKept:      {tenantMessage: "the host does not stay at its desired power state"},
-	LockNotKept:       {},
-	RebootNotDone:     {},
-	ForeignBootSource: {},
+	BMCUnreachable:   unusableBMC,
+	BMCCredentials:   unusableBMC,
+	BMCRefused:       unusableBMC,
+	BMCTaskPending:   {blocking: true, refreshable: true},
+	BMCResetFailed:   {refreshable: true},
+	NoPowerControl:   {blocking: true, refreshable: true},
+	NoBootOverride:   {refreshable: true},
+	NetworkBootLeft:  {refreshable: true},
+	OtherMACs:        {blocking: true, refreshable: true},
+	DuplicateMachine: {blocking: true, refreshable: true},
+	DriveMissing:     {blocking: true},
+	HardwareLost: {
+		blocking: true, refreshable: true, tenantMessage: "the host has lost a GPU, a disk or memory that it had before",
+	},
+	NoMACs:             {blocking: true, refreshable: true},
+	MACTaken:           {refreshable: true},
+	PasswordInDoubt:    {},
+	PasswordNotChanged: {refreshable: true},
+	PowerNotKept:       {tenantMessage: "the host does not stay at its desired power state"},
+	LockNotKept:        {},
+	RebootNotDone:      {},
+	ForeignBootSource:  {},
 	BootLoop: {
 		tenantMessage: "the machine keeps asking what to boot, so its disk may not boot; " + afterDoubt,
 	},

@@ -28,12 +28,21 @@ func (m Configure) apply(t *turn) *spec.RequestError {
 	if !sameDPUs && t.BMCRestart.running() {
 		return wrongState("DPUs cannot be added, removed or renamed while a BMC is being restarted")
 	}
+	if err := t.checkPasswordEdits(registered); err != nil {
+		return err
+	}
 	before := t.Host
 	if len(t.Spec.Differences(registered)) > 0 {
 		t.adoptSpec(registered)
+		t.carryPasswordsOver(&before)
 	}
-	if m.Maintenance.Set {
-		t.setMaintenance(m.Maintenance.Value)
+	if len(m.MACs.Value) > 0 {
+		t.LearnsMACs = false
+		t.clearCondition(MACTaken)
+	}
+	t.configureMaintenance(&m.HostFields)
+	if err := t.CheckStorable(t.env); err != nil {
+		return err
 	}
 	if m.DesiredPower.Set {
 		t.setDesiredPower(m.DesiredPower.Value)
@@ -84,22 +93,14 @@ func (t *turn) adoptSpec(registered *spec.Host) {
 	}
 }
 
-func (t *turn) setMaintenance(on bool) {
-	if t.State == Registering || t.Failure.Cause == RegistrationFailed {
-		t.MaintenanceChosen = true
-	}
-	if t.Maintenance && !on {
-		t.Manager.Urgent = true
-		t.forgetReadings()
-	}
-	t.Maintenance = on
-}
-
 // Changes names the registered fields in which two versions of a host differ. It gives no values.
 func Changes(before, after *Host) []string {
 	changes := before.Spec.Differences(after.Spec)
 	if before.Maintenance != after.Maintenance {
 		changes = append(changes, "maintenance")
+	}
+	if before.MaintenanceReason != after.MaintenanceReason && after.Maintenance {
+		changes = append(changes, "maintenanceReason")
 	}
 	if before.DesiredPower != after.DesiredPower {
 		changes = append(changes, "desiredPowerState")

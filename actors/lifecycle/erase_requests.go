@@ -88,7 +88,7 @@ func (CancelRelease) apply(t *turn) *spec.RequestError {
 		return wrongState("a BMC is still at work on a task; ask again once it has ended, or abort the release" +
 			unlessForgotten)
 	}
-	t.Maintenance = true
+	t.beginMaintenance("its release was cancelled")
 	t.cancelRelease()
 	return nil
 }

@@ -23,6 +23,10 @@ const (
 	EventUnlocked       EventKind = "host-unlocked"
 	EventDeadlineMoved  EventKind = "deadline-moved"
 
+	EventHardwareChanged    EventKind = "hardware-changed"
+	EventPasswordChanged    EventKind = "password-changed"
+	EventPasswordNotChanged EventKind = "password-not-changed"
+
 	EventPowerCommand  EventKind = "power-command"
 	EventCommandFailed EventKind = "command-failed"
 	EventPowerChanged  EventKind = "power-changed"

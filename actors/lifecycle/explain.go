@@ -26,6 +26,7 @@ func Explain(host Host, env Env) Explanation {
 	trial := turn{Host: host, env: env, now: env.Now, waits: &explanation.Waits}
 	trial.resumeClock()
 	trial.advance()
+	trial.scheduleFacts(false)
 	// A BMC may list the same work as a task and as a job.
 	explanation.Waits = slices.Compact(explanation.Waits)
 	explanation.WaysOut = findWaysOut(host, env)

@@ -85,7 +85,14 @@ func (h *Hardware) carriedOver(from, to *spec.Host) *Hardware {
 // Access gives what a BMC client needs to reach one target.
 func (h *Host) Access(target spec.Target) driver.Access {
 	known := h.Hardware.Of(target)
-	return driver.Access{Endpoint: h.Spec.Endpoint(target), SystemURI: known.URI, Pin: known.Pin}
+	change := h.passwordChange(target)
+	access := driver.Access{
+		Endpoint: h.Spec.Endpoint(target), SystemURI: known.URI, Pin: known.Pin, OtherPassword: change.Password,
+	}
+	if change.Likelier {
+		access.Password, access.OtherPassword = access.OtherPassword, access.Password
+	}
+	return access
 }
 
 // checkHardware stores what a read has identified, and turns a reading of the wrong machine into an error.
@@ -168,7 +175,7 @@ func (t *turn) identified(known Identity, found driver.System, serial string) Id
 	return next
 }
 
-// AcceptHardware takes what is now behind the host's BMCs as its own: new serials, other MACs, and fewer drives.
+// AcceptHardware takes what is now behind the host's BMCs as its own: new serials, other MACs, and less hardware.
 type AcceptHardware struct{}
 
 // Kind names the message.
@@ -180,6 +187,8 @@ func (AcceptHardware) apply(t *turn) *spec.RequestError {
 		t.leaveData(t.ownSerialKeys())
 		t.Drives = nil
 		t.forgetDisks()
+		t.forgetFacts()
+		t.forgetLearnedMACs()
 	}
 	// The doubts of a system that has been replaced are not those of the new one.
 	t.acceptChange("serial", func(known Identity) (Identity, string) {
@@ -187,9 +196,13 @@ func (AcceptHardware) apply(t *turn) *spec.RequestError {
 	})
 	t.acceptDoubts()
 	t.acceptMissingDrives()
+	t.acceptLoss()
+	if t.LearnsMACs && t.Hardware != before.Hardware {
+		t.refresh(t.Spec.AllTargets())
+	}
 	t.noteLimits()
-	if t.Hardware == before.Hardware && t.Drives == before.Drives && t.Disks == before.Disks {
-		return wrongState("no BMC of this host has shown a new serial, and none is in doubt")
+	if t.Hardware == before.Hardware && t.Drives == before.Drives && t.Disks == before.Disks && t.Raised == before.Raised {
+		return wrongState("no BMC of this host has shown a new serial, none is in doubt, and no hardware is lost")
 	}
 	return nil
 }

@@ -23,6 +23,9 @@ func (h *Host) hardwareConditions() []Condition {
 	if h.missingDrives() != "" {
 		add(DriveMissing, h.missingDrivesMessage())
 	}
+	if h.lacksMACs() {
+		add(NoMACs, h.noMACsMessage())
+	}
 	return append(conditions, h.doubtConditions()...)
 }
 

@@ -29,7 +29,9 @@ type Status struct {
 	Lock *HostLock `json:"lock,omitzero"`
 
 	Maintenance bool `json:"maintenance,omitzero"`
-	// MaintenanceChosen is set if an operator has chosen Maintenance, so that registration does not choose it.
+	// MaintenanceReason is for operators only.
+	MaintenanceReason string `json:"maintenanceReason,omitzero"`
+	// MaintenanceChosen is set if it is an operator who has last chosen Maintenance, and not Reeve.
 	MaintenanceChosen bool              `json:"maintenanceChosen,omitzero"`
 	DesiredPower      spec.DesiredPower `json:"desiredPower,omitzero"`
 	// Power is On, Off or Unknown.
@@ -40,6 +42,12 @@ type Status struct {
 	Hardware *Hardware     `json:"hardware,omitzero"`
 	Drives   *KnownDrives  `json:"drives,omitzero"`
 	Disks    *KnownDisks   `json:"disks,omitzero"`
+	// FactsRead says that the BMC's facts have been read since they were last asked for, and FactsReadUpAt when that
+	// was last done on a host past its POST. The facts themselves are in a [FactsRecord].
+	FactsRead     bool      `json:"factsRead,omitzero"`
+	FactsReadUpAt time.Time `json:"factsReadUpAt,omitzero"`
+	// LearnsMACs is set from a registration without MACs until an operator gives some.
+	LearnsMACs bool `json:"learnsMacs,omitzero"`
 	// BootsFromNetwork is set once the machine has been heard from, in an install, a wipe or an update.
 	BootsFromNetwork bool `json:"bootsFromNetwork,omitzero"`
 	// Stale is the BMCs that are to be identified again.
@@ -66,7 +74,8 @@ type Status struct {
 	Wipe  Attempt    `json:"wipe,omitzero"`
 	Erase DriveErase `json:"erase,omitzero"`
 	// Rescue is zero unless the instance is in one.
-	Rescue Attempt `json:"rescue,omitzero"`
+	Rescue     Attempt `json:"rescue,omitzero"`
+	Inspection Attempt `json:"inspection,omitzero"`
 
 	StateProgress StateProgress `json:"work,omitzero"`
 	Manager       PowerManager  `json:"manager,omitzero"`
@@ -77,6 +86,10 @@ type Status struct {
 	Tasks       *BMCTasks    `json:"tasks,omitzero"`
 	FirmwareJob FirmwareJob  `json:"job,omitzero"`
 	Queue       *UpdateQueue `json:"queue,omitzero"`
+
+	PasswordChanges *PasswordChanges `json:"passwordChanges,omitzero"`
+	// PasswordRotatedAt is when one of the host's BMCs last took a password that Reeve had sent.
+	PasswordRotatedAt time.Time `json:"passwordRotatedAt,omitzero"`
 
 	// Forgotten is the work that a BMC still lists, and that an operator has given up.
 	Forgotten  *BMCTasks  `json:"forgotten,omitzero"`

@@ -74,7 +74,7 @@ func TestRegistrationNamesEveryBadField(t *testing.T) {
 	address := spec.EndpointFields{Address: spec.Some("192.0.2.10")}
 	mac := spec.Some([]string{"020000000001"})
 	for want, fields := range map[string]spec.HostFields{
-		"name macs bmc.address": {},
+		"name bmc.address": {},
 		"name macs[1] macs[2] bmc.password bmc.tls dpus[1].name dpus[1].bmc.address bootAddresses[0] desiredPowerState": {
 			MACs: spec.Some([]string{"020000000001", "02:00:00:00:00:01", "x"}),
 			BMC: spec.EndpointFields{

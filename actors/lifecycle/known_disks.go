@@ -78,13 +78,6 @@ func (d Disk) describe() string {
 	return cmp.Or(d.Name, "a disk") + " (" + strings.Join(facts, ", ") + ")"
 }
 
-func countOfDisks(n int) string {
-	if n == 1 {
-		return "1 disk"
-	}
-	return fmt.Sprintf("%d disks", n)
-}
-
 // sameDisk goes by the place only where the two have no name in common.
 func sameDisk(a, b Disk) bool {
 	bySerial, byWWN := a.Serial != "" && b.Serial != "", a.WWN != "" && b.WWN != ""

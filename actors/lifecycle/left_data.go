@@ -13,15 +13,16 @@ import (
 type LeftData struct{ Key, Owner string }
 
 // LeftDataKeys gives the keys under which data may have been left on a system that has just been identified.
-func LeftDataKeys(registered *spec.Host, system *driver.System) []string {
+// The MACs are the host's, with any that it is about to learn.
+func LeftDataKeys(macs []spec.MAC, system *driver.System) []string {
 	serial := spec.Printable(system.Serial, spec.MaxLabelValueLength)
 	id := spec.Printable(system.ID, spec.MaxCredentialLength)
 	// A host whose BMC address has changed no longer knows the id of the system that it leaves.
-	return slices.Concat(macKeys(registered), serialKeys(serial, id), serialKeys(serial, ""))
+	return slices.Concat(macKeys(macs), serialKeys(serial, id), serialKeys(serial, ""))
 }
 
-func macKeys(registered *spec.Host) (keys []string) {
-	for _, mac := range registered.MACs {
+func macKeys(macs []spec.MAC) (keys []string) {
+	for _, mac := range macs {
 		keys = append(keys, MACClaimKey(mac))
 	}
 	return keys
@@ -53,7 +54,8 @@ func (t *turn) leaveData(keys []string) {
 // leaveDataIfMoved covers a registration that may come to mean another machine. If it still means this one, the
 // host takes the data back when it is identified.
 func (t *turn) leaveDataIfMoved(next *spec.Host) {
-	dropped := slices.DeleteFunc(macKeys(t.Spec), func(key string) bool { return slices.Contains(macKeys(next), key) })
+	kept := macKeys(next.MACs)
+	dropped := slices.DeleteFunc(macKeys(t.Spec.MACs), func(key string) bool { return slices.Contains(kept, key) })
 	switch {
 	case !t.Spec.BMC.SameSystem(next.BMC):
 		t.leaveData(append(dropped, t.ownSerialKeys()...))

@@ -25,6 +25,8 @@ type Live struct {
 	ReadRepeats uint8
 	// NeedsActivity makes the next read list the BMCs' running updates and erases.
 	NeedsActivity bool
+	// NeedsDPUs makes it take in the DPUs.
+	NeedsDPUs bool
 	// Eager asks for a reading without the usual pause.
 	Eager bool
 	// NotBefore is the earliest time for the next read of a BMC that is busy or failing.
@@ -36,6 +38,8 @@ type Live struct {
 	Streak    int
 	// CameOnAt is when a reading of On last followed any other reading.
 	CameOnAt time.Time
+	// MayHaveStartedAt is the last time at which the host was, or may have been, at the start of a POST.
+	MayHaveStartedAt time.Time
 	// ProgressSince is when the stage of the boot, or the power, last changed.
 	ProgressSince time.Time
 	// DrivesListed says that the drives have been read since the host last came to rest or was served.
@@ -57,6 +61,10 @@ type Live struct {
 	SentToDiskAt time.Time
 	// Report is nil until the script or agent of the last serve has told its progress.
 	Report *LiveReport
+	// Facts is nil unless the BMC's facts are being read.
+	Facts *FactsRead
+	// Passwords is nil unless one is being changed.
+	Passwords *PasswordPace
 	// OtherPower and TaskSays are the BMC's latest words on power and on a task.
 	OtherPower driver.OtherPower
 	TaskSays   string

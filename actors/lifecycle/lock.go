@@ -2,7 +2,6 @@ package lifecycle
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 	"time"
 
@@ -10,7 +9,7 @@ import (
 )
 
 // MaxLockReasonBytes bounds the reason of a lock.
-const MaxLockReasonBytes = 500
+const MaxLockReasonBytes = spec.MaxReasonBytes
 
 // HostLock is an operator's hold on a host's power token. The host's workflow stands still under it.
 type HostLock struct {
@@ -79,8 +78,8 @@ func (m Lock) apply(t *turn) *spec.RequestError {
 	switch {
 	case reason == "":
 		return spec.Invalid("reason", "is required, because the tenant is shown it")
-	case len(reason) > MaxLockReasonBytes || !spec.IsPrintable(reason):
-		return spec.Invalid("reason", fmt.Sprintf("must be one line of at most %d bytes", MaxLockReasonBytes))
+	case spec.CheckReason("reason", reason) != nil:
+		return spec.CheckReason("reason", reason)
 	case m.Graceful && !m.Off.Value:
 		return spec.Invalid("graceful", "goes only with off")
 	case m.Off.Value && t.refuseIfDuplicate() != nil:

@@ -60,7 +60,7 @@ func (w *world) runAgent(token spec.Secret) {
 	}
 	hello := AgentHello{
 		Token: token, Source: machineAddress, Run: a.name, MACs: []spec.MAC{machineMAC}, Disks: a.disks,
-		OtherProtocol: a.fate == agentOfOtherVersion,
+		OtherProtocol: a.fate == agentOfOtherVersion, Facts: w.agentFacts(),
 	}
 	if a.fate == agentOnOtherMachine {
 		hello.MACs = []spec.MAC{"02:00:00:00:00:ee"}
@@ -85,11 +85,18 @@ func (a *agentRun) say(message Message, announces bool, then func()) {
 }
 
 func (a *agentRun) report(phase Phase) AgentReport {
-	return AgentReport{Token: a.token, Run: a.name, Progress: Progress{Phase: phase}, Disks: a.disks, RootDisk: a.disks[0]}
+	return AgentReport{
+		Token: a.token, Run: a.name, Progress: Progress{Phase: phase}, Disks: a.disks, RootDisk: a.disks[0],
+		Facts: a.agentFacts(),
+	}
 }
 
 func (a *agentRun) begin() {
 	a.task = a.agentAnswer.Task
+	if a.task.Job == InspectJob {
+		a.work(PhaseInspecting, 1, func() { a.say(a.report(PhaseInspected), true, func() {}) })
+		return
+	}
 	phase, finish := PhaseWriting, a.finishImage
 	if a.task.Job == EraseJob {
 		phase, finish = PhaseErasing, a.finishErase

@@ -137,7 +137,7 @@ func (w *world) addStoreAnswers(observed *Observed) {
 	if own.System == nil {
 		return
 	}
-	for _, key := range LeftDataKeys(w.stored.Spec, own.System) {
+	for _, key := range LeftDataKeys(w.stored.Spec.MACs, own.System) {
 		if owner, left := w.leftData[key]; left {
 			own.LeftData = append(own.LeftData, LeftData{Key: key, Owner: owner})
 		}
@@ -217,6 +217,7 @@ func (w *world) faultOf(target spec.Target) *driver.BMCError {
 
 func (w *world) reading(target spec.Target, read Read) BMCReading {
 	bmc := BMCReading{Reading: driver.Reading{Power: w.power, Serial: "S" + w.serial, BootMode: w.bootMode}}
+	bmc.Health = w.health
 	switch {
 	case target != spec.HostTarget && w.dpusPaused:
 		bmc.Reading = driver.Reading{Power: driver.PowerUnknown, OtherPower: driver.PowerPaused}

@@ -152,6 +152,7 @@ func (w *world) pressButton() {
 	case w.power == driver.On:
 		w.setPower(driver.Off)
 	default:
+		w.restartUnseen = true
 		w.setPower(driver.On)
 	}
 }
@@ -280,6 +281,7 @@ func (w *world) runScript(answer BootAnswer) {
 
 func (w *world) rebootItself() {
 	if w.power == driver.On && w.switching == "" {
+		w.restartUnseen = true
 		w.reset()
 	}
 }

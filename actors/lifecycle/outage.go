@@ -65,6 +65,7 @@ func (t *turn) listenAfresh() {
 		t.Lock != nil && t.Lock.Off
 	// Hosts at rest keep their place in the poll interval, so a start sends no burst of reads.
 	t.Live = Live{ListeningSince: t.now, LastReadAt: t.now, Eager: busy}
+	t.notePossibleStart(true)
 }
 
 // moveDeadline lets a phone-home that has been waiting for Reeve get in before the deadline. It

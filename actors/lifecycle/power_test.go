@@ -149,7 +149,7 @@ func TestPowerManager(t *testing.T) {
 		}},
 		{"a resting host's polls and boot answers store nothing", func(s *scene) {
 			s.running()
-			s.pass(5 * time.Minute)
+			s.pass(s.BootTimeout + 5*time.Minute)
 			commits, reads := s.commits, s.reads
 			for range 60 {
 				s.boots(GoToDisk)
@@ -160,6 +160,7 @@ func TestPowerManager(t *testing.T) {
 		}},
 		{"a dead BMC costs one commit, and one more when it is back", func(s *scene) {
 			s.free()
+			s.pass(soon)
 			commits := s.commits
 			s.readFault = busy
 			s.pass(5 * time.Hour)

@@ -69,6 +69,8 @@ func (r *referee) checkChange(w *world, message Message, outcome *Outcome) {
 		return
 	}
 	r.checkInstall(w, message, outcome)
+	r.checkFacts(w, outcome)
+	r.checkLogins(w, message, &outcome.Host)
 	for i := range outcome.Events {
 		r.checkPowerDown(w, &outcome.Events[i])
 		r.checkUpdateEvent(w, outcome, &outcome.Events[i])

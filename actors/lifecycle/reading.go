@@ -69,6 +69,8 @@ type Observed struct {
 	CommandTask driver.TaskReport
 	Drives      []driver.Drive
 	BaselineAnswer
+	// TakenMAC is set when the commit of the MACs that this reading shows has been refused.
+	TakenMAC TakenMAC
 }
 
 // Kind names the message.
@@ -80,6 +82,7 @@ func (m Observed) apply(t *turn) *spec.RequestError {
 	}
 	t.Live.Reading, t.Live.LastReadAt = 0, t.now
 	m.BMCs = t.checkHardware(m.BMCs)
+	t.learnMACs(&m)
 	t.observed = &m
 	t.followTasks(m.Tasks)
 	t.followCommand(m.CommandTask)
@@ -134,8 +137,10 @@ func (t *turn) readSucceeded(reading driver.Reading) {
 		t.setBMCCondition(spec.HostTarget, Condition{})
 		t.emitForOperator(Event{Kind: EventProblemCleared, Message: "the BMC answers again"})
 	}
+	t.notePossibleStart(t.Power != driver.On || progressOf(reading).inFirmware())
 	t.setPower(power)
 	t.noteProgress(reading)
+	t.noteHealth(reading.Health)
 	t.noteBootForTasks(power)
 	t.watchBootLoop(reading)
 	t.watchForNewPOST(reading)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
 )
 
 // maxRetryAfter caps the pause that a BMC may ask for.
@@ -63,7 +64,7 @@ func (t *turn) scheduleReading() {
 	}
 	live.Reading, live.ReadStartedAt, live.ReadRepeats = t.newOperation(), t.now, 0
 	live.ReadQuery = t.nextQuery()
-	live.Eager, live.NeedsActivity = false, false
+	live.Eager, live.NeedsActivity, live.NeedsDPUs = false, false, false
 	t.startRead()
 	t.awaitReading()
 }
@@ -92,14 +93,16 @@ func (t *turn) nextQuery() Query {
 	query.Baseline = t.needsBaseline()
 	query.DrivesIfListed = query.DrivesIfListed || t.drivesAreDue()
 	if len(t.Spec.DPUs) > 0 {
-		query.DPUs = query.DPUs || query.Activity || t.Refreshing || !t.working && t.dpusAreDue()
+		query.DPUs = query.DPUs || query.Activity || t.Refreshing || t.Live.NeedsDPUs ||
+			!t.working && t.dpusAreDue() || t.macsAreDue().Without(spec.HostTarget) != 0
 	}
 	return query
 }
 
 func (t *turn) startRead() {
 	t.read = &Read{
-		ID: t.Live.Reading, Query: t.Live.ReadQuery, RetryLogin: t.Refreshing, stale: t.Stale | t.identitiesDue(),
+		ID: t.Live.Reading, Query: t.Live.ReadQuery, RetryLogin: t.Refreshing,
+		stale: t.Stale | t.identitiesDue() | t.macsAreDue(),
 	}
 }
 

@@ -63,10 +63,12 @@ func (r *referee) scriptArrived(w *world, answer BootAnswer) {
 	}
 	attempt.scripts++
 	attempt.serveValid, attempt.unsent = true, false
-	serves := max(host.Instance.Attempt.Serves, host.Wipe.Serves)
+	serves := max(host.Instance.Attempt.Serves, host.Wipe.Serves, host.Inspection.Serves)
 	promise(4, answer.Token == attempt.token && attempt.scripts <= serves, "a script left before its serve was stored")
 	promise(5, !w.paused, "a script left while the site was paused")
-	if answer.Script == wipeScript || answer.Agent && attempt.image == nil {
+	if host.State == InspectingWaitingForAgent {
+		promise(5, r.inspectionAsked && !host.HasInstance(), "the agent was booted for an inspection unasked")
+	} else if answer.Script == wipeScript || answer.Agent && attempt.image == nil {
 		promise(5, r.eraseAllowed && !host.HasInstance(), "the wipe script was served unasked")
 	} else {
 		promise(5, host.HasInstance() && !r.eraseAllowed, "a tenant's script was served after the delete")
@@ -159,7 +161,8 @@ func (r *referee) hearBootAnswer(w *world, outcome *Outcome) {
 func (r *referee) checkInstall(w *world, message Message, outcome *Outcome) {
 	before, after := &w.stored, &outcome.Host
 	if bootToken(*after) != "" && bootToken(*after) != r.attempt.token {
-		promise(5, r.asked || r.eraseAllowed && !after.HasInstance(), "an attempt was armed that nobody had asked for")
+		promise(5, r.asked || (r.eraseAllowed || r.inspectionAsked) && !after.HasInstance(),
+			"an attempt was armed that nobody had asked for")
 		last := r.attempt
 		r.asked, r.attempt = false, attemptTruth{token: bootToken(*after), completion: CompletionPhoneHome, armedAt: w.clock}
 		if after.HasInstance() {

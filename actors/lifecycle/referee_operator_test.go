@@ -11,7 +11,8 @@ type operatorAccount struct {
 	// lockIsFromBackup says that no off has been asked for since the last restore.
 	lockIsFromBackup bool
 	// resetAsked is a request to restart a BMC.
-	resetAsked bool
+	resetAsked      bool
+	inspectionAsked bool
 	// tasksForgotten is their word that nothing is written. It covers the tasks of the time, and other people's.
 	tasksForgotten bool
 }
@@ -25,6 +26,8 @@ func (r *referee) hearOfOperator(w *world, message Message) {
 		r.locked, r.lockedOff = false, false
 	case Configure:
 		r.inMaintenance = m.Maintenance.Or(r.inMaintenance)
+	case Inspect:
+		r.inspectionAsked = true
 	case ResetBMC:
 		r.resetAsked = true
 	case ForgetTasks:
@@ -33,7 +36,8 @@ func (r *referee) hearOfOperator(w *world, message Message) {
 			w.tasks[i].forgotten = true
 		}
 	case Allocate, GrantSlot:
-		promise(2, !r.locked && !r.inMaintenance, "a host that an operator has taken out was given away")
+		order, _ := m.(Allocate)
+		promise(2, !r.locked && (!r.inMaintenance || order.NamedByOperator), "a host that an operator has taken out was given away")
 		promise(5, w.stored.Override == nil, "a host was given away with an operator's script in force")
 	case Adopt:
 		promise(5, w.stored.Override == nil, "a host was adopted with an operator's script in force")

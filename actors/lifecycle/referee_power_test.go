@@ -86,6 +86,8 @@ func (r *referee) rightfulHolder(host *Host) Holder {
 		return HolderDPUReprovisioning
 	case group == "HostReprovisioning":
 		return HolderHostReprovisioning
+	case group == "Inspecting":
+		return HolderInspection
 	case group == "Releasing":
 		return HolderRelease
 	}

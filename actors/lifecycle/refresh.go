@@ -6,7 +6,7 @@ import (
 	"example.com/reeve/actors/spec"
 )
 
-// Refresh has the host's BMCs identified again, with what they can do. It writes nothing to them.
+// Refresh has the host's BMCs identified again, with what they can do and what the host holds. It writes nothing to them.
 type Refresh struct{}
 
 // Kind names the message.
@@ -18,6 +18,7 @@ func (Refresh) apply(t *turn) *spec.RequestError {
 	}
 	t.refresh(t.Spec.AllTargets())
 	t.clearCondition(BMCResetFailed)
+	t.clearCondition(PasswordNotChanged)
 	t.BootDevice.Tries = 0
 	if t.StateProgress.Deadline.IsZero() {
 		t.BootDevice.Mode = ""
@@ -35,4 +36,7 @@ func (t *turn) refresh(targets spec.TargetSet) {
 	t.Stale |= targets
 	t.Live.Eager, t.Live.DPUsReadAt = true, time.Time{}
 	t.reassessDPUs(targets)
+	if targets.Has(spec.HostTarget) {
+		t.askForFacts()
+	}
 }

@@ -64,11 +64,20 @@ func Register(name string, fields spec.HostFields, now time.Time) (Outcome, []*s
 	t := turn{now: now, Host: Host{Name: name, Spec: registered, Status: Status{
 		State: Registering, StateSince: now, Power: driver.PowerUnknown,
 		StateProgress: StateProgress{Deadline: now.Add(registrationDeadline)},
-		Maintenance:   fields.Maintenance.Value, MaintenanceChosen: fields.Maintenance.Set,
+		LearnsMACs:    len(registered.MACs) == 0,
 	}}}
+	t.configureMaintenance(&fields)
 	t.setDesiredPower(fields.DesiredPower.Value)
 	t.emitForOperator(Event{Kind: EventRegistered, Message: "registered"})
 	return t.outcome(&Host{}), nil
+}
+
+// CheckStorable refuses a registration that a node of an older release would drop or misread.
+func (h *Host) CheckStorable(env Env) *spec.RequestError {
+	if h.Spec.Pool == "" && h.MaintenanceReason == "" && len(h.Spec.MACs) > 0 {
+		return nil
+	}
+	return (&turn{env: env}).requireFormat(FormatConditions)
 }
 
 // register waits for the first reading of On or Off. It changes no power.
@@ -78,7 +87,7 @@ func (t *turn) register() decision {
 	stuck := t.Live.OtherPower != "" && t.now.Sub(t.Live.SeenSince) >= t.env.GracefulShutdownTimeout
 	if seen != nil && (seen.power() != driver.PowerUnknown || stuck) {
 		if seen.power() != driver.Off && !t.MaintenanceChosen {
-			t.Maintenance = true
+			t.beginMaintenance("it was first seen On, so it may be somebody's running server")
 			t.emitForOperator(Event{
 				Kind: EventConfigured, Message: "first seen On, so it may be somebody's running server: it starts in maintenance",
 			})

@@ -200,7 +200,7 @@ func (t *turn) erased(how string) decision {
 func (t *turn) finishRelease() decision {
 	t.ReleaseDue = false
 	if t.env.ReleaseHold {
-		t.Maintenance = true
+		t.beginMaintenance("release_hold keeps a released host for an operator")
 	}
 	if t.NoBootFailures >= maxNoBootFailures {
 		message := fmt.Sprintf("%d instances in a row failed without one boot request, so the host is kept from tenants "+

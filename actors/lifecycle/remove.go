@@ -18,13 +18,16 @@ func (m Remove) apply(t *turn) *spec.RequestError {
 	case t.DataOwner != "":
 		return wrongState("the host's disks hold data of tenant " + t.DataOwner +
 			"; mark it clean first, or remove it with force")
+	case t.PasswordChanges != nil:
+		return wrongState("the password of one of the host's BMCs is being changed; wait for that to end, " +
+			"or remove it with force")
 	case t.workflowCause() != "" || t.writingFirmware():
 		return wrongState("the host is busy in " + string(t.State) + "; wait for that to end, or remove it with force")
 	}
 	if t.HasInstance() {
 		t.endInstance()
 	}
-	t.leaveData(append(macKeys(t.Spec), t.ownSerialKeys()...))
+	t.leaveData(append(macKeys(t.Spec.MACs), t.ownSerialKeys()...))
 	t.emitForOperator(Event{Kind: EventRemoved, Message: "removed"})
 	t.remove()
 	return nil

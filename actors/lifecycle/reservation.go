@@ -36,7 +36,7 @@ type Allocate struct {
 	Tenant, Name string
 	// Spec has passed [InstanceSpec.Check].
 	Spec *InstanceSpec
-	// NamedByOperator takes the host in spite of a blocking condition.
+	// NamedByOperator takes the host in spite of maintenance or a blocking condition.
 	NamedByOperator bool
 }
 
@@ -50,10 +50,12 @@ func (m Allocate) apply(t *turn) *spec.RequestError {
 	if err := cmp.Or(wanted.CheckArmable(t.env.Settings), t.checkStorable(wanted)); err != nil {
 		return err
 	}
-	if availability := t.Availability(); availability != Free && (!m.NamedByOperator || !t.operatorMayRent()) {
-		return &spec.RequestError{
-			Code: spec.CodeNoFreeHost, Message: fmt.Sprintf("host %s is not free: %s", t.Name, availability),
-		}
+	why := string(t.Availability())
+	if m.NamedByOperator || t.Availability() == Free {
+		why = t.whyOperatorMayNotRent()
+	}
+	if why != "" {
+		return &spec.RequestError{Code: spec.CodeNoFreeHost, Message: fmt.Sprintf("host %s is not free: %s", t.Name, why)}
 	}
 	return t.rentOut(Instance{Tenant: m.Tenant, Name: m.Name, Spec: wanted,
 		Attempt: Attempt{Number: 1, Armed: wanted.installs(), Completion: wanted.Completion}}, "created")

@@ -1,6 +1,7 @@
 package lifecycle_test
 
 import (
+	"fmt"
 	"time"
 
 	"example.com/reeve/actors/driver"
@@ -25,7 +26,9 @@ func (s *schedule) move() {
 		s.rebootInShortPause()
 	case roll < 30 && atRest(s.stored.State) || roll < 8:
 		s.beginWork()
-	case roll < 45:
+	case roll < 34:
+		s.passwordRequest()
+	case roll < 47:
 		s.tenantRequest()
 	case roll < 61:
 		s.operatorRequest()
@@ -69,9 +72,9 @@ func (s *schedule) beginWork() {
 		}
 		s.send(ChangeInstance{InstanceID: id, Reboot: true, ApplyUpdates: s.chance(85), Reinstall: s.chance(40)})
 	case s.stored.State == Failed && roll < 6:
-		s.send(pick[Message](s, Recover{}, Recover{}, AcceptHardware{}, CancelRelease{}))
+		s.send(pick[Message](s, Recover{}, Recover{}, AcceptHardware{}, CancelRelease{}, Inspect{}))
 	case roll < 2:
-		s.send(Reprovision{Update: s.anUpdate()})
+		s.send(pick[Message](s, Reprovision{Update: s.anUpdate()}, Reprovision{Update: s.anUpdate()}, Inspect{}))
 	case roll < 3:
 		granted := baselineUpdate(s.anUpdate().Kind, "2")
 		granted.Canary = s.chance(50)
@@ -142,13 +145,8 @@ func (s *schedule) operatorRequest() {
 			},
 		})
 	case 8:
-		_ = s.reserve(Configure{
-			spec.HostFields{
-				Maintenance: spec.Some(s.chance(40)), BMC: spec.EndpointFields{
-					Password: spec.Some(pick[spec.Secret](s, "", "new")),
-				},
-			},
-		})
+		_ = s.reserve(Configure{spec.HostFields{Maintenance: spec.Some(s.chance(40))}})
+		s.typePassword()
 	case 9:
 		s.send(pick[Message](s, SetOverride{Script: overrideScript, Once: s.chance(50)}, ClearOverride{}))
 	case 10:
@@ -159,6 +157,24 @@ func (s *schedule) operatorRequest() {
 			s.send(Remove{Force: s.chance(60)})
 		}
 	}
+}
+
+func (s *schedule) passwordRequest() {
+	next := spec.Secret(fmt.Sprint("password-", s.turns))
+	switch s.random.IntN(5) {
+	case 0:
+		_ = s.shareRotation(next, s.upTo(s.StepTimeout), pick(s, SenderHasChanged, SenderHasNoSuccess, SenderIsGone))
+	case 1:
+		s.typePassword()
+	default:
+		_ = s.rotate(spec.Optional[spec.Secret]{Set: s.chance(50), Value: next})
+	}
+}
+
+// typePassword is an old inventory, or an operator's slip.
+func (s *schedule) typePassword() {
+	typed := spec.EndpointFields{Password: spec.Some(pick(s, firstPassword, firstPassword, "mistyped"))}
+	_ = s.reserve(Configure{spec.HostFields{BMC: typed}})
 }
 
 func (s *schedule) operatorStop() {
@@ -221,7 +237,9 @@ func (s *schedule) rebootInShortPause() {
 }
 
 func (s *schedule) mishap() {
-	switch s.random.IntN(19) {
+	switch s.random.IntN(21) {
+	case 19, 20:
+		pick(s, s.loseGPU, s.loseDIMM, func() { s.lostGPUs, s.lostDIMMs = 0, 0 }, func() { s.send(Refresh{}) })()
 	case 15, 16:
 		s.stepClock(pick(s, 20*time.Minute, 2*time.Hour, -time.Hour, time.Minute, -time.Minute))
 	case 17:

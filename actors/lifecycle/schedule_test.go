@@ -64,6 +64,7 @@ func newSchedule(seed uint64) *schedule {
 	s.nextInstaller = func() installer { return pick(s, installs, installer(s.random.IntN(int(installerKinds)))) }
 	s.nextAgent = func() agentFate { return pick(s, agentWorks, agentFate(s.random.IntN(int(agentFates)))) }
 	s.nextRead, s.nextWrite, s.nextCommit = s.readFate, s.writeFate, s.commitFate
+	s.nextChange, s.factsTime = s.changeFate, pick(s, time.Second, 10*time.Second)
 	return s
 }
 
@@ -106,6 +107,16 @@ func (s *schedule) writeFate(write *Write) writeFate {
 	return writeFate{replies: slow}
 }
 
+func (s *schedule) changeFate() writeFate {
+	if !s.chance(3 * s.faultRate) {
+		return writeFate{}
+	}
+	return writeFate{
+		fault: pick(s, nil, silence, silence, busy, weakPassword), ignored: s.chance(30),
+		lands: s.upTo(pick(s, time.Second, s.StepTimeout)), replies: s.upTo(s.BMCTimeout),
+	}
+}
+
 func (s *schedule) commitFate() (commitFate, time.Duration) {
 	if !s.chance(s.faultRate / 3) {
 		return committed, 0
@@ -140,6 +151,8 @@ func (s *schedule) register() {
 	if s.chance(60) {
 		fields.DesiredPower = spec.Some(pick(s, spec.DesiredOn, spec.DesiredOn, spec.DesiredOff, spec.DesiredUnmanaged))
 	}
+	// A host without MACs is whatever machine is behind its BMC.
+	fields.MACs.Set = s.chance(10) && !s.referee.bmcIsAnothers(s.world)
 	s.enrol(fields)
 }
 
@@ -150,6 +163,7 @@ func (s *schedule) registerAgain() {
 	s.tasks, s.uncommitted, s.sending, s.downSince = [foreignSlot + 1]task{}, nil, 0, time.Time{}
 	s.unheardStep = ClockStepped{}
 	s.referee, s.hiddenDrive, s.oldToken = referee{}, false, ""
+	s.overruled = true
 	s.register()
 }
 
@@ -197,6 +211,9 @@ func (s *schedule) comeToRest() {
 		return
 	}
 	promise(3, !host.Instance.Deleting, "a delete was left hanging")
+	s.runUntil(s.restLimit(), func() bool { return host.PasswordChanges == nil || host.HasRaised(PasswordInDoubt) })
+	promise(3, host.PasswordChanges == nil || host.HasRaised(PasswordInDoubt) || host.Tasks != nil,
+		"the change of a password neither ends nor says why")
 	if host.State == Failed {
 		promise(3, host.Failure.Message != "" && len(Explain(s.host, s.env()).WaysOut) > 0,
 			"a failure has no cause or no way out")

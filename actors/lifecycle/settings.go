@@ -54,6 +54,8 @@ type Env struct {
 	Format Format
 	// ListeningSince is the last time that Reeve turned away a request that may have been this host's.
 	ListeningSince time.Time
+	// Facts is the host's stored record. It is nil until a turn has asked for it with [Outcome.NeedsFacts].
+	Facts *FactsRecord
 	// Random makes ids and boot tokens, so outside tests it must be unpredictable.
 	Random func() uint64
 }

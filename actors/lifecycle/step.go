@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
 )
 
@@ -27,9 +28,15 @@ type Outcome struct {
 	LeavesRollouts bool
 	// The commit stores LeftData, and deletes InheritedData.
 	LeftData, InheritedData []LeftData
+	// Facts, if set, replaces the host's stored record.
+	Facts *FactsRecord
+	// NeedsFacts says that nothing was done, and that the message must be applied again with [Env.Facts].
+	NeedsFacts bool
 
-	Read  *Read
-	Write *Write
+	Read         *Read
+	Write        *Write
+	FactsRead    *FactsRead
+	PasswordCall *PasswordCall
 
 	// Err is the reply to a message that changed nothing because it was not allowed.
 	Err *spec.RequestError
@@ -60,6 +67,10 @@ type turn struct {
 	agent   AgentAnswer
 	removed bool
 
+	facts        *FactsRecord
+	factsRead    *FactsRead
+	passwordCall *PasswordCall
+
 	leavesRollouts          bool
 	leftData, inheritedData []LeftData
 	// waits is collected only for [Explain].
@@ -77,8 +88,12 @@ func Step(host Host, message Message, env Env) Outcome {
 	if err := message.apply(t); err != nil {
 		return Outcome{Host: host, Err: err}
 	}
+	if t.facts != nil && env.Facts == nil {
+		return Outcome{Host: host, NeedsFacts: true}
+	}
 	if !t.removed {
 		t.advance()
+		t.scheduleFacts(host.Refreshing)
 	}
 	// A host at rest has no timer to move, and costs no commit.
 	if stepped && !t.SameRecord(&host) {
@@ -90,11 +105,14 @@ func Step(host Host, message Message, env Env) Outcome {
 func (t *turn) outcome(before *Host) Outcome {
 	return Outcome{Host: t.Host, Events: t.events, Removed: t.removed, Read: t.read, Write: t.write, Boot: t.boot,
 		Agent: t.agent, LeftData: t.leftData, InheritedData: t.inheritedData, LeavesRollouts: t.leavesRollouts,
-		Changed: t.removed || t.leavesRollouts || len(t.events) > 0 || len(t.inheritedData) > 0 || !t.SameRecord(before)}
+		Facts: t.facts, FactsRead: t.factsRead, PasswordCall: t.passwordCall,
+		Changed: t.removed || t.leavesRollouts || len(t.events) > 0 || len(t.inheritedData) > 0 || t.facts != nil ||
+			!t.SameRecord(before)}
 }
 
 // advance runs the current state's handler, and the next one's, until the host has to wait.
 func (t *turn) advance() {
+	t.notePossibleStart(t.PendingWrite.mayUndo(driver.Off) || t.firmwareMayChange())
 	t.expirePendingWrite()
 	for {
 		t.Live.Wake, t.need, t.working = time.Time{}, Query{}, false
@@ -115,6 +133,7 @@ func (t *turn) advance() {
 		})
 	}
 	t.waitForTasks()
+	t.changePasswords()
 	t.scheduleReading()
 }
 

@@ -35,7 +35,10 @@ func TestStoredFormRoundTrips(t *testing.T) {
 		instance, instanceText := throughJSON(t, want.Instance)
 		// These have columns of their own.
 		status.Wipe.Token, instance.Attempt.Token = want.Wipe.Token, want.Instance.Attempt.Token
-		status.Rescue.Token = want.Rescue.Token
+		status.Rescue.Token, status.Inspection.Token = want.Rescue.Token, want.Inspection.Token
+		if back := (Host{Spec: new(*want.Spec), Status: status}); !back.SetPasswords(want.Passwords()) {
+			t.Fatal("the passwords do not fit the host that they came from")
+		}
 		instance.ID, instance.Tenant, instance.Name = want.Instance.ID, want.Instance.Tenant, want.Instance.Name
 		instance.CreatedAt, instance.Spec = want.Instance.CreatedAt, want.Instance.Spec
 		if !reflect.DeepEqual(status, want.Status) || instance != want.Instance {
@@ -45,6 +48,11 @@ func TestStoredFormRoundTrips(t *testing.T) {
 		if token := string(bootToken(want)); token != "" &&
 			strings.Contains(fmt.Sprint(statusText, instanceText, outcome.Events, want.Problem()), token) {
 			t.Fatal("the boot token shows in the stored JSON, an event or a problem")
+		}
+		for _, change := range want.PasswordChanges.List() {
+			if strings.Contains(fmt.Sprint(statusText, outcome.Events, want.Problem()), string(change.Password)) {
+				t.Fatal("a new password shows in the stored JSON, an event or a problem")
+			}
 		}
 		return outcome
 	}

@@ -42,6 +42,7 @@ func init() {
 		dpuReprovisioningWorkflow(),
 		hostReprovisioningWorkflow(),
 		releaseWorkflow(),
+		inspectionWorkflow(),
 		failedState(),
 	)
 }

@@ -36,6 +36,8 @@ type world struct {
 	Settings
 	machine
 	bmc
+	contents
+	accounts
 	referee referee
 
 	step   stepFunc
@@ -143,13 +145,17 @@ func dpuFields(count int) spec.Optional[[]spec.DPUFields] {
 	dpus := make([]spec.DPUFields, count)
 	for i := range dpus {
 		dpus[i].BMC.Address = spec.Some(fmt.Sprintf("192.0.2.%d", 11+i))
+		dpus[i].BMC.Username, dpus[i].BMC.Password = spec.Some("admin"), spec.Some(firstPassword)
 	}
 	return spec.Some(dpus)
 }
 
 // enrol registers the machine, with the given fields beside its addresses.
 func (w *world) enrol(fields spec.HostFields) {
-	fields.MACs = spec.Some([]string{machineMAC})
+	if !fields.MACs.Set {
+		fields.MACs = spec.Some([]string{machineMAC})
+	}
+	fields.BMC.Username, fields.BMC.Password = spec.Some("admin"), spec.Some(firstPassword)
 	fields.BMC.Address = spec.Some("192.0.2.10")
 	fields.DPUs = dpuFields(w.dpus)
 	outcome, errs := Register("n1", fields, w.now())
@@ -157,6 +163,7 @@ func (w *world) enrol(fields spec.HostFields) {
 		panic(errs[0])
 	}
 	w.host, w.stored, w.removed, w.cached = outcome.Host, outcome.Host, false, nil
+	w.storedFacts, w.accounts = FactsRecord{}, accounts{nextChange: w.nextChange, overruled: w.overruled}
 	_, _ = w.deliver(Loaded{})
 }
 
@@ -166,7 +173,12 @@ func (w *world) deliver(message Message) (BootAnswer, error) {
 		return BootAnswer{}, errUnavailable
 	}
 	line := w.note(message.Kind())
-	outcome := w.step(w.host, message, w.env())
+	env := w.env()
+	outcome := w.step(w.host, message, env)
+	if outcome.NeedsFacts {
+		env.Facts = new(w.storedFacts)
+		outcome = w.step(w.host, message, env)
+	}
 	w.referee.checkTurn(w, message, &outcome)
 	w.checkCachedAnswer(message, outcome.Boot)
 	if outcome.Err != nil {
@@ -197,6 +209,12 @@ func (w *world) deliver(message Message) (BootAnswer, error) {
 	}
 	if outcome.Read != nil {
 		w.startRead(*outcome.Read)
+	}
+	if outcome.FactsRead != nil {
+		w.startFactsRead(*outcome.FactsRead)
+	}
+	if outcome.PasswordCall != nil {
+		w.startPasswordCall(*outcome.PasswordCall)
 	}
 	return outcome.Boot, nil
 }

@@ -86,6 +86,11 @@ func (e Endpoint) SameSystem(other Endpoint) bool {
 	return e.Address == other.Address && e.SystemID == other.SystemID
 }
 
+// SameLogin says that both log in to the same BMC in the same way.
+func (e Endpoint) SameLogin(other Endpoint) bool {
+	return e.Address == other.Address && e.Username == other.Username && e.Password == other.Password
+}
+
 // parseBMCAddress never quotes its input, which may hold a password.
 func parseBMCAddress(text string) (string, error) {
 	text = strings.TrimSpace(text)

@@ -17,6 +17,7 @@ const (
 
 // Host is what an operator has said about a host, checked and normalised.
 type Host struct {
+	// MACs is empty until they have been learned, for a host that was registered without any.
 	MACs   []MAC    `json:"macs"`
 	Labels Labels   `json:"labels,omitempty"`
 	BMC    Endpoint `json:"bmc"`
@@ -43,6 +44,17 @@ func (s *Host) Endpoint(target Target) Endpoint {
 		return s.BMC
 	}
 	return s.DPUs[target-1].BMC
+}
+
+// WithPassword gives a copy in which one BMC has another password.
+func (s Host) WithPassword(target Target, password Secret) *Host {
+	if target == HostTarget {
+		s.BMC.Password = password
+	} else {
+		s.DPUs = slices.Clone(s.DPUs)
+		s.DPUs[target-1].BMC.Password = password
+	}
+	return &s
 }
 
 // Targets is how many BMCs the host has.
@@ -87,14 +99,39 @@ type HostFields struct {
 	LabelEdit LabelEdit
 	BMC       EndpointFields
 	// DPUs replaces the list, unless KeepOtherDPUs. A DPU that keeps its name keeps the fields that are not given.
-	DPUs             Optional[[]DPUFields]
-	KeepOtherDPUs    bool
-	RemoveDPUs       []string
-	BootAddresses    Optional[[]string]
-	UnmanagedNetwork Optional[bool]
-	Pool             Optional[string]
-	Maintenance      Optional[bool]
-	DesiredPower     Optional[DesiredPower]
+	DPUs              Optional[[]DPUFields]
+	KeepOtherDPUs     bool
+	RemoveDPUs        []string
+	BootAddresses     Optional[[]string]
+	UnmanagedNetwork  Optional[bool]
+	Pool              Optional[string]
+	Maintenance       Optional[bool]
+	MaintenanceReason Optional[string]
+	DesiredPower      Optional[DesiredPower]
+}
+
+// MaxReasonBytes bounds an operator's reason for maintenance or a lock.
+const MaxReasonBytes = 500
+
+// Reason is the reason for maintenance, without space around it.
+func (f *HostFields) Reason() Optional[string] {
+	return Optional[string]{Set: f.MaintenanceReason.Set, Value: strings.TrimSpace(f.MaintenanceReason.Value)}
+}
+
+// WantedMaintenance takes a reason alone to ask for maintenance.
+func (f *HostFields) WantedMaintenance() Optional[bool] {
+	if !f.Maintenance.Set && f.Reason().Value != "" {
+		return Some(true)
+	}
+	return f.Maintenance
+}
+
+// CheckReason accepts one line of text.
+func CheckReason(field, reason string) *RequestError {
+	if len(reason) > MaxReasonBytes || !IsPrintable(reason) {
+		return Invalid(field, fmt.Sprintf("must be one line of at most %d bytes", MaxReasonBytes))
+	}
+	return nil
 }
 
 // DPUFields is a DPU as it was typed. Without a name it gets one from nameDPUs.
@@ -125,7 +162,7 @@ func (f *HostFields) DPUsOver(current []DPU) []DPUFields {
 // With gives the spec that the fields make of this one, and all that is wrong with them.
 func (s Host) With(fields HostFields) (*Host, []*RequestError) {
 	var errs errorList
-	if fields.MACs.Set || len(s.MACs) == 0 {
+	if len(fields.MACs.Value) > 0 || fields.MACs.Set && len(s.MACs) > 0 {
 		s.MACs = parseMACs(fields.MACs.Value, &errs)
 	}
 	labels, err := fields.LabelEdit.Over(fields.Labels.Or(s.Labels))
@@ -146,6 +183,10 @@ func (s Host) With(fields HostFields) (*Host, []*RequestError) {
 		s.Pool = ""
 	}
 	errs.add(CheckName("pool", s.PoolName()))
+	errs.add(CheckReason("maintenanceReason", fields.Reason().Value))
+	if fields.Reason().Value != "" && !fields.WantedMaintenance().Value {
+		errs.add(Invalid("maintenanceReason", "goes only with maintenance, which is false here"))
+	}
 	if fields.DesiredPower.Set {
 		errs.add(fields.DesiredPower.Value.check())
 	}

@@ -1,0 +1,45 @@
+package actors
+
+import (
+	"context"
+	"time"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
+)
+
+// startFactsRead has pools of its own, since one reading can take a hundred requests.
+func (c *bmcCaller) startFactsRead(box *mailbox, host *lifecycle.Host, read lifecycle.FactsRead) {
+	inputs, pool := inputsOf(host), c.readers.facts
+	if read.Awaited {
+		pool = c.readers.awaitedFacts
+	}
+	box.factsReading.Store(uint64(read.ID))
+	pool.run(func() {
+		if box.factsReading.Load() == uint64(read.ID) && !box.shard.Closed() {
+			box.deliverResult(c.observeFacts(box.shard.Context(), inputs.access(spec.HostTarget), read.ID))
+		}
+	})
+}
+
+// observeFacts reads the power on both sides, by which the rules know whether the facts can be complete.
+func (c *bmcCaller) observeFacts(
+	ctx context.Context, access driver.Access, id lifecycle.OperationID,
+) lifecycle.FactsObserved {
+	ctx, cancel := context.WithTimeout(ctx, c.settings.CallTimeout())
+	defer cancel()
+	began, observed := time.Now(), lifecycle.FactsObserved{ID: id}
+	observed.Err = c.callBMC("facts", access, func(bmc driver.Driver) (err error) {
+		if observed.Before, err = bmc.Read(ctx, access); err != nil {
+			return err
+		}
+		if observed.Facts, err = driver.FactsOf(bmc).Facts(ctx, access); err != nil {
+			return err
+		}
+		observed.After, err = bmc.Read(ctx, access)
+		return err
+	})
+	observed.Took = time.Since(began)
+	return observed
+}
