@@ -47,6 +47,11 @@ func (s *hostService) addActionRoutes(rt *router) {
 		description: "The power token is with the operator until the BMC is back. " +
 			"Refused while firmware or an erase may be written.",
 	}), s.resetBMC)
+	handle(rt, actionRoute(lifecycle.ActionRotatePassword, route{
+		id: "rotatePassword", method: http.MethodPost, path: "/hosts/{name}/rotate-password",
+		description: "Both passwords are stored first, also on the hosts that share a BMC. rotatingPassword is true until " +
+			"one has logged in. A failure is the condition password-not-changed, in the BMC's words.",
+	}), s.rotatePassword)
 	handle(rt, route{
 		id: "adoptHost", method: http.MethodPost, path: "/hosts/{name}/adopt",
 		permission: auth.ChangeHosts, status: http.StatusCreated, takesKey: true,
@@ -65,21 +70,27 @@ func (s *hostService) erase(ctx context.Context, c *call, in *namedWith[*wire.Er
 	if in.Body != nil {
 		erase.Method = lifecycle.EraseMode(in.Body.Method)
 	}
-	host, err := s.onceForHost(ctx, c, func() (lifecycle.Host, error) {
-		if cmp.Or(erase.Method, s.fleet.Env().ReleaseErase) == lifecycle.EraseAgent {
-			if _, err := s.store.Host(ctx, in.Name); err != nil {
-				return lifecycle.Host{}, err
-			}
-			if err := s.checkAgentFiles(anyArch); err != nil {
-				return lifecycle.Host{}, err
-			}
-		}
-		return s.ask(ctx, c, in.Name, erase)
-	})
-	if err != nil {
-		return wire.Host{}, err
+	if cmp.Or(erase.Method, s.fleet.Env().ReleaseErase) == lifecycle.EraseAgent {
+		return s.sendForAgent(ctx, c, in.Name, erase)
 	}
-	return s.showHost(host), nil
+	return s.sendToHost(ctx, c, in.Name, erase)
+}
+
+func (s *hostService) rotatePassword(
+	ctx context.Context, c *call, in *namedWith[*wire.PasswordRotation],
+) (wire.Host, error) {
+	var password spec.Optional[spec.Secret]
+	if in.Body != nil {
+		password = maybe[spec.Secret](in.Body.Password)
+	}
+	return s.changeHost(ctx, c, func() (lifecycle.Host, error) {
+		hosts, err := s.store.RotatePassword(ctx, s.storeCaller(c), in.Name, password)
+		if err != nil {
+			return lifecycle.Host{}, err
+		}
+		s.fleet.TakeUp(ctx, each(hosts, func(host *lifecycle.Host) string { return host.Name }))
+		return *hosts[0], nil
+	})
 }
 
 func (s *hostService) setBootOverride(
@@ -98,16 +109,12 @@ func (s *hostService) resetBMC(ctx context.Context, c *call, in *namedWith[*wire
 
 func (s *hostService) reprovision(ctx context.Context, c *call, in *namedWith[wire.Reprovision]) (wire.Host, error) {
 	update := new(updateOf(in.Body))
-	host, err := s.onceForHost(ctx, c, func() (lifecycle.Host, error) {
+	return s.changeHost(ctx, c, func() (lifecycle.Host, error) {
 		if err := s.checkFirmware(ctx, in.Name, update); err != nil {
 			return lifecycle.Host{}, err
 		}
 		return s.ask(ctx, c, in.Name, lifecycle.Reprovision{Update: update})
 	})
-	if err != nil {
-		return wire.Host{}, err
-	}
-	return s.showHost(host), nil
 }
 
 // checkFirmware refuses an update that the BMCs say cannot work. One that does not answer is no

@@ -21,7 +21,7 @@ import (
 // evidentRefusals finds what is wrong with a row whether its host is new or known. It tries the row on a host that
 // has everything that a row may leave out.
 func evidentRefusals(row persistence.ImportRow) []*spec.RequestError {
-	standIn := spec.Host{MACs: []spec.MAC{"02:00:00:00:00:01"}, BMC: standInBMC(0)}
+	standIn := spec.Host{BMC: standInBMC(0)}
 	addDPU := func(name string) {
 		standIn.DPUs = append(standIn.DPUs, spec.DPU{Name: name, BMC: standInBMC(len(standIn.DPUs) + 1)})
 	}

@@ -79,11 +79,13 @@ func flatten(h *lifecycle.Host) map[string]fieldValue {
 		"bootAddresses":     {text: strings.Join(showBootAddresses(h), " ")},
 		"dpus":              {text: strings.Join(each(h.Spec.DPUs, func(dpu spec.DPU) string { return dpu.Name }), " ")},
 		"maintenance":       {text: strconv.FormatBool(h.Maintenance)},
+		"maintenanceReason": {text: h.MaintenanceReason},
 		"desiredPowerState": {text: string(h.DesiredPower)},
 	}
 	for name, value := range h.Spec.PlainFields() {
 		fields[name] = fieldValue{text: value}
 	}
+	fields["pool"] = fieldValue{text: h.Spec.PoolName()}
 	for key, value := range h.Spec.Labels {
 		fields["labels."+key] = fieldValue{text: value}
 	}

@@ -13,14 +13,15 @@ import (
 
 func hostFields(in *wire.HostFields) spec.HostFields {
 	fields := spec.HostFields{
-		MACs:             spec.Optional[[]string]{Set: in.MACs != nil, Value: in.MACs},
-		Labels:           maybeLabels(in.Labels),
-		BMC:              endpointFields(in.BMC),
-		BootAddresses:    spec.Optional[[]string]{Set: in.BootAddresses != nil, Value: in.BootAddresses},
-		UnmanagedNetwork: spec.Maybe(in.UnmanagedNetwork),
-		Pool:             spec.Maybe(in.Pool),
-		Maintenance:      spec.Maybe(in.Maintenance),
-		DesiredPower:     maybe[spec.DesiredPower](in.DesiredPowerState),
+		MACs:              spec.Optional[[]string]{Set: in.MACs != nil, Value: in.MACs},
+		Labels:            maybeLabels(in.Labels),
+		BMC:               endpointFields(in.BMC),
+		BootAddresses:     spec.Optional[[]string]{Set: in.BootAddresses != nil, Value: in.BootAddresses},
+		UnmanagedNetwork:  spec.Maybe(in.UnmanagedNetwork),
+		Pool:              spec.Maybe(in.Pool),
+		Maintenance:       spec.Maybe(in.Maintenance),
+		MaintenanceReason: spec.Maybe(in.MaintenanceReason),
+		DesiredPower:      maybe[spec.DesiredPower](in.DesiredPowerState),
 	}
 	if in.DPUs != nil {
 		fields.DPUs = spec.Some(each(in.DPUs, func(dpu wire.DPUFields) spec.DPUFields {
@@ -57,7 +58,8 @@ func (s *service) showHost(h *lifecycle.Host) wire.Host {
 	shown := wire.Host{
 		Name: h.Name, MACs: showMACs(h), Labels: showLabels(h.Spec.Labels), DesiredPowerState: string(h.DesiredPower),
 		BMC: showBMC(h, spec.HostTarget), DPUs: make([]wire.DPU, len(h.Spec.DPUs)), BootAddresses: showBootAddresses(h),
-		Pool: h.Spec.PoolName(), Maintenance: h.Maintenance, UnmanagedNetwork: h.Spec.UnmanagedNetwork,
+		Pool: h.Spec.PoolName(), Maintenance: h.Maintenance, MaintenanceReason: h.MaintenanceReason,
+		UnmanagedNetwork: h.Spec.UnmanagedNetwork,
 
 		State: string(h.State), Workflow: string(h.State.Workflow()), StateSince: h.StateSince,
 		Overdue: s.overdue(h), Availability: string(h.Availability()),
@@ -67,6 +69,8 @@ func (s *service) showHost(h *lifecycle.Host) wire.Host {
 		PendingUpdates: each(h.Queue.List(), showUpdate),
 		BootProgress:   h.BootProgress.Name, Conditions: each(h.Conditions(), showCondition), Refreshing: h.Refreshing,
 		RestartingBMC: h.BMCRestart.ByOperator, Lock: showLock(h.Lock), Progress: showProgress(h),
+		Health: string(h.Health), LearnsMACs: h.LearnsMACs, ReadingHardware: s.readsHardware(h),
+		RotatingPassword: h.PasswordChanges != nil, PasswordRotatedAt: showTime(h.PasswordRotatedAt),
 	}
 	for i, dpu := range h.Spec.DPUs {
 		target := spec.Target(i + 1)

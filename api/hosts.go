@@ -7,6 +7,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/auth"
 	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
@@ -20,8 +21,9 @@ func (s *hostService) addRoutes(rt *router) {
 	handle(rt, route{
 		id: "addHost", method: http.MethodPost, path: "/hosts",
 		permission: auth.ChangeHosts, status: http.StatusCreated, takesKey: true,
-		summary:     "Register a host",
-		description: "Changes no power. A host that is first seen On starts in maintenance, unless maintenance is false.",
+		summary: "Register a host",
+		description: "Changes no power. Without macs, they are learned from the BMCs. " +
+			"A host that is first seen On starts in maintenance, unless maintenance is false.",
 	}, s.addHost)
 	handleList[wire.Host](rt, route{
 		id: "listHosts", method: http.MethodGet, path: "/hosts",
@@ -41,6 +43,7 @@ func (s *hostService) addRoutes(rt *router) {
 		description: "Changes no power.",
 	}), s.removeHost)
 	s.addActionRoutes(rt)
+	s.addHardwareRoutes(rt)
 	s.addSummaryRoute(rt)
 }
 
@@ -79,8 +82,10 @@ func codeOfAll(refusals []persistence.RowError) wire.Code {
 
 type hostListing struct {
 	Filters
-	Workflow string `query:"workflow" doc:"Only hosts that are in this workflow." example:"provisioning"`
-	Problem  bool   `query:"problem" doc:"Only hosts that have a problem."`
+	Workflow string   `query:"workflow" doc:"Only hosts that are in this workflow." example:"provisioning"`
+	Problem  bool     `query:"problem" doc:"Only hosts that have a problem."`
+	Pool     string   `query:"pool" doc:"Only hosts in this pool." example:"h100"`
+	Requires []string `query:"requires,explode" nullable:"false" doc:"A fact, an operator and a value. Repeat it for each that must hold." example:"gpus>=8"`
 	Paging
 }
 
@@ -89,7 +94,14 @@ func (s *hostService) listHosts(ctx context.Context, c *call, in *hostListing) (
 	if err != nil {
 		return nil, err
 	}
-	filter.WithProblem = in.Problem
+	filter.WithProblem, filter.Pool = in.Problem, in.Pool
+	if err := checkFilters("pool", in.Pool); err != nil {
+		return nil, err
+	}
+	var refusal *spec.RequestError
+	if filter.Requires, refusal = spec.ParseRequirements("requires", in.Requires); refusal != nil {
+		return nil, refusal
+	}
 	if filter.Workflow, err = parseWorkflow(in.Workflow); err != nil {
 		return nil, err
 	}
@@ -139,7 +151,14 @@ func (s *hostService) removeHost(ctx context.Context, c *call, in *hostRemoval) 
 func (s *hostService) sendToHost(
 	ctx context.Context, c *call, name string, message lifecycle.Message,
 ) (wire.Host, error) {
-	host, err := s.onceForHost(ctx, c, func() (lifecycle.Host, error) { return s.ask(ctx, c, name, message) })
+	return s.changeHost(ctx, c, func() (lifecycle.Host, error) { return s.ask(ctx, c, name, message) })
+}
+
+// changeHost makes a change once, and gives the host as that left it.
+func (s *hostService) changeHost(
+	ctx context.Context, c *call, change func() (lifecycle.Host, error),
+) (wire.Host, error) {
+	host, err := s.onceForHost(ctx, c, change)
 	if err != nil {
 		return wire.Host{}, err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -98,9 +99,19 @@ func (s *siteService) listUnknownMachines(
 	return page(ctx, s.service, "unknown-machines", *in,
 		func(page persistence.Page, _ int64) ([]wire.UnknownMachine, string, error) {
 			machines, next, err := s.store.UnknownMachines(ctx, page)
-			return each(machines, func(m persistence.UnknownMachine) wire.UnknownMachine {
-				m.FirstSeen, m.LastSeen = m.FirstSeen.UTC(), m.LastSeen.UTC()
-				return wire.UnknownMachine(m)
-			}), next, err
+			return each(machines, showUnknownMachine), next, err
 		})
+}
+
+func showUnknownMachine(m persistence.UnknownMachine) wire.UnknownMachine {
+	shown := wire.UnknownMachine{
+		MAC: m.MAC, Address: m.Address, FirstSeen: m.FirstSeen.UTC(), LastSeen: m.LastSeen.UTC(), Requests: m.Requests,
+		UUID: m.UUID, Serial: m.Serial,
+	}
+	if m.Host != nil {
+		shown.Host = m.Host.Name
+		shown.Command = "reeve host update " + m.Host.Name + " --mac " +
+			strings.Join(slices.Concat(m.Host.MACs, []string{m.MAC}), ",")
+	}
+	return shown
 }

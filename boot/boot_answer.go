@@ -23,7 +23,8 @@ func (h *handler) boot(c *gin.Context) {
 		return
 	}
 	peek := r.Method == http.MethodHead
-	answer, err := h.Fleet.Boot(r.Context(), mac, lifecycle.BootRequest{Source: h.source(r), Peek: peek})
+	request := lifecycle.BootRequest{Source: h.source(r), Peek: peek, Machine: machineID(r.URL.RawQuery)}
+	answer, err := h.Fleet.Boot(r.Context(), mac, request)
 	switch {
 	case err != nil:
 		sendFleetError(c, err)
@@ -42,11 +43,21 @@ func (h *handler) boot(c *gin.Context) {
 	}
 }
 
+func machineID(query string) lifecycle.MachineID {
+	// iPXE leaves a plus sign as it is, which is then no space.
+	serial, _ := url.PathUnescape(rawQueryValue(query, "serial"))
+	return lifecycle.MachineID{UUID: queryValue(query, "uuid"), Serial: serial}
+}
+
 // queryValue finds one parameter without the map that url.ParseQuery would allocate for every boot request.
 func queryValue(query, key string) string {
+	value, _ := url.QueryUnescape(rawQueryValue(query, key)) // a bad escape reads as no value
+	return value
+}
+
+func rawQueryValue(query, key string) string {
 	for pair := range strings.SplitSeq(query, "&") {
 		if name, value, _ := strings.Cut(pair, "="); name == key {
-			value, _ = url.QueryUnescape(value) // a bad escape reads as no value
 			return value
 		}
 	}

@@ -22,6 +22,9 @@ type HostFilter struct {
 	// State is a state, or a family of them such as Reprovisioning. Status is the instance's.
 	Name, State, Workflow, Status, Tenant string
 	Labels                                map[string]string
+	Pool                                  string
+	// Requires is what the hardware must meet, such as gpus>=8.
+	Requires []string
 	// Problem picks the hosts that have one.
 	Problem bool
 	// Limit is the most hosts to give; zero is all.
@@ -30,15 +33,29 @@ type HostFilter struct {
 
 // Hosts lists hosts by name, through all pages.
 func (c *Client) Hosts(ctx context.Context, f HostFilter) (wire.List[wire.Host], error) {
-	return list[wire.Host](ctx, c, "/hosts", parameters(map[string]string{
+	query := parameters(map[string]string{
 		"name": f.Name, "state": f.State, "workflow": f.Workflow, "status": f.Status, "tenant": f.Tenant,
-		"problem": flag(f.Problem),
-	}, f.Labels), f.Limit)
+		"problem": flag(f.Problem), "pool": f.Pool,
+	}, f.Labels)
+	query["requires"] = f.Requires
+	return list[wire.Host](ctx, c, "/hosts", query, f.Limit)
 }
 
 // Host reads one host.
 func (c *Client) Host(ctx context.Context, name string) (wire.Host, error) {
 	return call[wire.Host](ctx, c, request{method: http.MethodGet, path: at("/hosts", name, "")})
+}
+
+// HostHardware reads what a host holds.
+func (c *Client) HostHardware(ctx context.Context, name string) (wire.Hardware, error) {
+	return call[wire.Hardware](ctx, c, request{method: http.MethodGet, path: at("/hosts", name, "/hardware")})
+}
+
+// RotatePassword starts the change of the passwords on a host's BMCs.
+func (c *Client) RotatePassword(ctx context.Context, name string, rotation wire.PasswordRotation) (wire.Host, error) {
+	return call[wire.Host](ctx, c, request{
+		method: http.MethodPost, path: at("/hosts", name, "/rotate-password"), body: rotation, keyed: true,
+	})
 }
 
 // UpdateHost changes the fields that are given.
@@ -54,7 +71,7 @@ func (c *Client) RemoveHost(ctx context.Context, name string, force bool) error 
 		query: parameters(map[string]string{"force": flag(force)}, nil), keyed: true})
 }
 
-// ActOnHost sends a simple action: one that needs no more than the host's name.
+// ActOnHost sends an action that needs no more than the host's name.
 func (c *Client) ActOnHost(ctx context.Context, name string, action lifecycle.ActionID) (wire.Host, error) {
 	return call[wire.Host](ctx, c, request{
 		method: http.MethodPost, path: at("/hosts", name, "/"+string(action)), keyed: true,

@@ -132,12 +132,13 @@ func parseHeader(line int, cells []string, faults *Error) []*column {
 	return columns
 }
 
-// looksLikeHost goes by the MAC if there is such a column, and otherwise by whether every column is filled in.
+// looksLikeHost goes by the MAC if the line has something in such a column, and otherwise by whether every column is filled in.
 func looksLikeHost(cells []string, columns []*column) bool {
 	full := true
 	for i, c := range columns {
 		switch text := cellAt(cells, i); {
 		case c == nil:
+		case c.name == "mac" && text == "":
 		case c.name == "mac":
 			macs, _ := splitMACs(text[:min(len(text), maxCellBytes)])
 			return slices.ContainsFunc(macs, isMAC)

@@ -16,9 +16,9 @@ type HostUpdate struct {
 	RemoveDPUs    []string `json:"removeDpus,omitzero" doc:"Removes the DPUs with these names, before dpus is applied." example:"[\"dpu1\"]"`
 }
 
-// HostFields is what can be said of a host. A registration needs MACs and the BMC's address.
+// HostFields is what can be said of a host. A registration needs the BMC's address.
 type HostFields struct {
-	MACs              []string          `json:"macs,omitzero" doc:"The interfaces that the host boots from, in any common spelling. Required to register." example:"[\"02:00:00:00:00:01\"]"`
+	MACs              []string          `json:"macs,omitzero" doc:"The interfaces that the host boots from, in any common spelling. Left out of a registration, they are learned from the BMCs." example:"[\"02:00:00:00:00:01\"]"`
 	Labels            map[string]string `json:"labels,omitzero" doc:"Replaces all labels." example:"{\"gpu\":\"h100\"}"`
 	DesiredPowerState *string           `json:"desiredPowerState,omitzero" enum:"on,off,power-manager-disabled" doc:"Until one is set, Reeve only watches the host's power."`
 	BMC               BMCFields         `json:"bmc,omitzero" doc:"Fields that are not given stay as they are."`
@@ -26,6 +26,7 @@ type HostFields struct {
 	BootAddresses     []string          `json:"bootAddresses,omitzero" doc:"When set, the only sources whose boot requests count as this host's." example:"[\"198.51.100.7/32\"]"`
 	Pool              *string           `json:"pool,omitzero" doc:"Only tenants that are given this pool may rent the host. The default is the pool named default." example:"h100"`
 	Maintenance       *bool             `json:"maintenance,omitzero" doc:"Unless this is given, a host that is first seen On starts in maintenance."`
+	MaintenanceReason *string           `json:"maintenanceReason,omitzero" doc:"One line of at most 500 bytes, for operators. It turns maintenance on, and ends with that." example:"GPU 4 is being replaced"`
 	UnmanagedNetwork  *bool             `json:"unmanagedNetwork,omitzero" doc:"The host leaves for a network where Reeve never sees it again."`
 }
 
@@ -56,6 +57,7 @@ type Host struct {
 	BootAddresses     []string          `json:"bootAddresses" nullable:"false"`
 	Pool              string            `json:"pool" example:"default"`
 	Maintenance       bool              `json:"maintenance"`
+	MaintenanceReason string            `json:"maintenanceReason"`
 	UnmanagedNetwork  bool              `json:"unmanagedNetwork"`
 
 	State        string     `json:"state" example:"Assigned/Ready"`
@@ -72,12 +74,18 @@ type Host struct {
 	DataOwner    string     `json:"dataOwner" doc:"The tenant whose data is on the disks. Empty when they are clean."`
 	Node         string     `json:"node" doc:"The Reeve node that runs the host."`
 	System       System     `json:"system"`
+	Health       string     `json:"health" doc:"The BMC's last word: OK, Warning or Critical. Empty if it has had none." example:"OK"`
 	Problem      string     `json:"problem" doc:"What is wrong now, in words. Empty when nothing is."`
 	Failure      *Failure   `json:"failure,omitempty"`
 
 	Conditions    []Condition `json:"conditions" nullable:"false" doc:"What is wrong now, each with a code."`
 	RestartingBMC bool        `json:"restartingBmc" doc:"An operator has asked for the restart of a BMC, which is not back yet."`
 	Refreshing    bool        `json:"refreshing" doc:"A refresh has been asked for, and the BMCs have yet to be tried."`
+
+	LearnsMACs        bool       `json:"learnsMacs" doc:"The host was registered without MACs, and takes those that its BMCs show."`
+	ReadingHardware   bool       `json:"readingHardware" doc:"The BMC has yet to say what the host holds, since its registration, a refresh or an update."`
+	RotatingPassword  bool       `json:"rotatingPassword" doc:"One of the host's BMCs has two passwords on record, until one has logged in."`
+	PasswordRotatedAt *time.Time `json:"passwordRotatedAt,omitempty" doc:"When one of the host's BMCs last took a password from Reeve."`
 
 	Lock           *Lock         `json:"lock,omitempty" doc:"Set while an operator has taken the power token."`
 	BootOverride   *BootOverride `json:"bootOverride,omitempty"`
@@ -116,6 +124,11 @@ type Erase struct {
 // BMCReset says which of a host's BMCs to restart.
 type BMCReset struct {
 	DPU string `json:"dpu,omitzero" doc:"A DPU's name. The default is the host's own BMC." example:"dpu0"`
+}
+
+// PasswordRotation asks for a new password on each of a host's BMCs.
+type PasswordRotation struct {
+	Password *string `json:"password,omitzero" format:"password" doc:"Without it, each BMC gets a random one, which only Reeve knows. Never read back."`
 }
 
 // BMC is a BMC as it is read.

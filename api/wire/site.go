@@ -39,4 +39,8 @@ type UnknownMachine struct {
 	FirstSeen time.Time `json:"firstSeen"`
 	LastSeen  time.Time `json:"lastSeen"`
 	Requests  int64     `json:"requests"`
+	UUID      string    `json:"uuid" doc:"What the machine has said of itself, like serial. Empty if nothing."`
+	Serial    string    `json:"serial"`
+	Host      string    `json:"host" doc:"The one host whose system has this UUID or serial; empty if there is none." example:"r1-n1"`
+	Command   string    `json:"command" doc:"Gives that host this MAC too. A machine can claim any UUID, so check first." example:"reeve host update r1-n1 --mac 02:00:00:00:00:01,02:00:00:00:00:09"`
 }
