@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,6 +46,19 @@ func exitf(code int, format string, args ...any) *exitError {
 func (e *exitError) with(details ...string) *exitError {
 	e.details = append(e.details, details...)
 	return e
+}
+
+// both gives one error for two that may be nil, with the exit code of the first.
+func both(first, second error) error {
+	own, isOwn := errors.AsType[*exitError](first)
+	if !isOwn || second == nil {
+		return cmp.Or(first, second)
+	}
+	own.with(second.Error())
+	if other, ok := errors.AsType[*exitError](second); ok {
+		own.with(other.details...)
+	}
+	return own
 }
 
 func usagef(format string, args ...any) error { return exitf(exitUsage, format, args...) }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/client"
 	"example.com/reeve/api/wire"
 )
@@ -15,11 +16,12 @@ func hostCommand() *cobra.Command {
 	cmd := Group(&cobra.Command{
 		Use: "host", Aliases: []string{"hosts"}, Short: "Register, inspect and repair hosts (operators)",
 	},
-		hostListCommand(), hostShowCommand(), hostExplainCommand(), hostEventsCommand(), hostUnknownCommand(),
+		hostListCommand(), hostShowCommand(), hostHardwareCommand(), hostExplainCommand(), hostEventsCommand(),
+		hostUnknownCommand(),
 		hostAddCommand(), hostImportCommand(), hostUpdateCommand(), hostRemoveCommand(), hostAdoptCommand(),
 		maintenanceCommand(), powerOptionsCommand(), bootOverrideCommand(), reprovisionCommand(), recoverCommand(),
 		lockCommand(), unlockCommand(), eraseCommand(), markCleanCommand(),
-		forgetTasksCommand(), refreshCommand(), resetBMCCommand())
+		forgetTasksCommand(), refreshCommand(), inspectCommand(), resetBMCCommand(), rotatePasswordCommand())
 	addSimpleActions(cmd)
 	return cmd
 }
@@ -33,6 +35,8 @@ var hostColumns = []column[wire.Host]{
 	{title: "DESIRED", value: func(h wire.Host) string { return h.DesiredPowerState }, wide: true},
 	{title: "TOKEN", value: func(h wire.Host) string { return h.PowerToken.Holder }, wide: true},
 	{title: "AVAILABILITY", value: func(h wire.Host) string { return h.Availability }},
+	{title: "POOL", value: func(h wire.Host) string { return when(h.Pool != spec.DefaultPool, h.Pool) }, optional: true},
+	{title: "HEALTH", value: func(h wire.Host) string { return h.Health }, wide: true},
 	{title: "TENANT", value: func(h wire.Host) string { return cmp.Or(h.Tenant, h.DataOwner) }, optional: true},
 	{title: "BMC", value: func(h wire.Host) string { return h.BMC.Address }, wide: true},
 	{title: "LABELS", value: func(h wire.Host) string { return strings.Join(pairs(h.Labels), ",") }, wide: true},
@@ -50,18 +54,23 @@ func hostListCommand() *cobra.Command {
 			return err
 		}
 		empty := "No hosts yet. Register some with: reeve host import FILE"
-		if filter.State+filter.Workflow+filter.Tenant != "" || filter.Problem || len(selector) > 0 {
+		if filter.State+filter.Workflow+filter.Tenant+filter.Pool != "" || filter.Problem ||
+			len(selector)+len(filter.Requires) > 0 {
 			empty = "No host matches."
 		}
 		listing(s, hosts, hostColumns, empty)
 		return nil
 	})
-	cmd.Example = "  reeve host list --problem\n  reeve host list --state Reprovisioning --selector rack=r1 -o wide"
+	cmd.Example = "  reeve host list --problem\n  reeve host list --state Reprovisioning --selector rack=r1 -o wide\n" +
+		"  reeve host list --pool h100 --require 'gpus<8'"
 	flags := cmd.Flags()
 	flags.StringVar(&filter.State, "state", "", "Only hosts in `STATE`, or in a family such as Reprovisioning.")
 	flags.StringVar(&filter.Workflow, "workflow", "", "Only hosts in the workflow `NAME`, such as provisioning.")
 	flags.VarP(&selector, "selector", "l", "Only hosts with these labels.")
 	flags.StringVar(&filter.Tenant, "tenant", "", "Only hosts with an instance of the tenant `NAME`.")
+	flags.StringVar(&filter.Pool, "pool", "", "Only hosts in `POOL`.")
+	flags.StringArrayVar(&filter.Requires, "require", nil,
+		"Only hosts whose hardware meets `NEED`, such as 'gpus>=8'. May be repeated.")
 	flags.BoolVar(&filter.Problem, "problem", false, "Only hosts that have a problem.")
 	flags.Uint32Var(&limit, "limit", 0, "List at most `N`.")
 	suggest(cmd, "state", lifecycle.States()...)
@@ -74,14 +83,19 @@ func hostShowCommand() *cobra.Command {
 	return aliased(naming(hostNames,
 		command("show NAME", "Show all that is known of a host", func(s *session, args []string) error {
 			host, err := s.api.Host(s.ctx, args[0])
-			if err == nil {
-				result(s, host, func() { printFields(s.out, hostFacts(host)...) })
+			if err != nil {
+				return err
 			}
-			return err
+			result(s, host, func() {
+				// A server of an earlier release has no facts, and the rest is worth showing without them.
+				hardware, _ := s.api.HostHardware(s.ctx, host.Name)
+				printFields(s.out, hostFacts(host, hardware)...)
+			})
+			return nil
 		})), "get")
 }
 
-func hostFacts(h wire.Host) []field {
+func hostFacts(h wire.Host, hardware wire.Hardware) []field {
 	facts := []field{
 		fact("Name", h.Name),
 		fact("State", h.State+when(h.Overdue, overdueNote)).in(stateTone(h.State)),
@@ -91,7 +105,7 @@ func hostFacts(h wire.Host) []field {
 		fact("Failure", failureInWords(h.Failure)).in(bad),
 		fact("Problem", problemBeside(h.Problem, h.Failure)).in(bad),
 		fact("Availability", h.Availability),
-		fact("Maintenance", when(h.Maintenance, "on")),
+		fact("Maintenance", when(h.Maintenance, join(": ", "on", h.MaintenanceReason))),
 		fact("Power", h.PowerState),
 		fact("Boot progress", h.BootProgress),
 		fact("Desired power", cmp.Or(h.DesiredPowerState, "none; Reeve only watches")),
@@ -101,6 +115,7 @@ func hostFacts(h wire.Host) []field {
 		fact("Disks", when(h.DataOwner != "", "hold data of tenant "+h.DataOwner)),
 	}
 	facts = append(facts, registrationFacts(h)...)
+	facts = append(facts, fact("Hardware", hardwareInBrief(hardware)), healthFact(h.Health), passwordFact(h))
 	if h.BootOverride != nil {
 		facts = append(facts, fact("Boot override", "set"+when(h.BootOverride.Once, ", for one boot")).in(busy))
 	}
@@ -155,7 +170,16 @@ func hostUnknownCommand() *cobra.Command {
 				{title: "REQUESTS", value: func(m wire.UnknownMachine) string { return number(m.Requests) }},
 				{title: "FIRST-SEEN", value: func(m wire.UnknownMachine) string { return age(m.FirstSeen) }},
 				{title: "LAST-SEEN", value: func(m wire.UnknownMachine) string { return age(m.LastSeen) }},
+				{title: "SERIAL", value: func(m wire.UnknownMachine) string { return m.Serial }, optional: true},
+				{title: "UUID", value: func(m wire.UnknownMachine) string { return m.UUID }, wide: true},
+				{title: "HOST", value: func(m wire.UnknownMachine) string { return m.Host }, optional: true},
 			}, "No unknown machine has tried to boot.")
+			for _, machine := range machines.Items {
+				if machine.Host != "" && s.format != formatJSON {
+					s.out.say("%s says that it is host %s. If that has a new NIC, run: %s", machine.MAC, machine.Host,
+						machine.Command)
+				}
+			}
 			return nil
 		})
 }

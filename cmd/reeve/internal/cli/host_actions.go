@@ -73,30 +73,6 @@ func forgetTasksCommand() *cobra.Command {
 	})
 }
 
-func maintenanceCommand() *cobra.Command {
-	cmd := command("maintenance NAME on|off", "Keep a host from allocation, the power manager and roll-outs, or end that",
-		func(s *session, args []string) error {
-			if args[1] != "on" && args[1] != "off" {
-				return usagef("%q is neither on nor off; write: reeve host maintenance NAME on|off", args[1])
-			}
-			host, err := s.api.UpdateHost(s.ctx, args[0], wire.HostUpdate{
-				HostFields: wire.HostFields{Maintenance: new(args[1] == "on")},
-			})
-			if err == nil {
-				done(s, host, "Host %s is %s maintenance.", host.Name, cmp.Or(when(host.Maintenance, "in"), "out of"))
-			}
-			return err
-		})
-	hosts := naming(hostNames, cmd).ValidArgsFunction
-	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-		if len(args) == 1 {
-			return []string{"on", "off"}, cobra.ShellCompDirectiveNoFileComp
-		}
-		return hosts(cmd, args, typed)
-	}
-	return cmd
-}
-
 func bootOverrideCommand() *cobra.Command {
 	var once, remove bool
 	cmd := command("boot-override NAME", "Give a host a script that wins in every state, or clear it",

@@ -13,7 +13,7 @@ import (
 func refreshCommand() *cobra.Command {
 	cmd := actionCommand(lifecycle.ActionRefresh, func(s *session, args []string) error {
 		start := func() (wire.Host, error) { return s.api.ActOnHost(s.ctx, args[0], lifecycle.ActionRefresh) }
-		host, err := s.followHost(args[0], start, func(h wire.Host) bool { return !h.Refreshing })
+		host, err := s.followHost(args[0], start, func(h wire.Host) bool { return !h.Refreshing && !awaitsFacts(h) })
 		if err != nil {
 			return err
 		}
@@ -28,8 +28,8 @@ func refreshCommand() *cobra.Command {
 			cmp.Or(when(host.Problem != "", "Problem: "+host.Problem), "It has no problem."))
 		return nil
 	})
-	cmd.Long = "Read a host's BMCs again: what they are, and what they can do. A password that was\n" +
-		"refused is tried once more. Nothing is written."
+	cmd.Long = "Read a host's BMCs again: what they are, what they can do, and what the host holds.\n" +
+		"A password that was refused is tried once more. Nothing is written."
 	addWaitFlags(cmd, "they have been read")
 	return cmd
 }
@@ -57,4 +57,19 @@ func resetBMCCommand() *cobra.Command {
 	cmd.Flags().StringVar(&reset.DPU, "dpu", "", "Restart the BMC of the DPU `NAME`, and not the host's own.")
 	addWaitFlags(cmd, "the BMC is back")
 	return cmd
+}
+
+// bmcProblem is why the host's own BMC cannot be used; empty when it can.
+func bmcProblem(h wire.Host) string {
+	return problemOf(h, lifecycle.BMCUnreachable, lifecycle.BMCCredentials, lifecycle.BMCRefused)
+}
+
+// problemOf gives the message of a condition of the host itself; empty if it has none of these.
+func problemOf(h wire.Host, codes ...lifecycle.ConditionCode) string {
+	for _, condition := range h.Conditions {
+		if condition.Target == "host" && slices.Contains(codes, lifecycle.ConditionCode(condition.Code)) {
+			return condition.Message
+		}
+	}
+	return ""
 }

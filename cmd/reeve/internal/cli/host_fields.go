@@ -24,7 +24,7 @@ type registrationFlags struct {
 func (f *registrationFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringSliceVar(&f.macs, "mac", nil, "The `MAC` of each interface that the host boots from.")
+	flags.StringSliceVar(&f.macs, "mac", nil, "The `MAC` of each interface that the host boots from, unless its BMCs show it.")
 	flags.String("bmc-address", "", "The BMC's `ADDRESS`; HTTPS unless http:// is written out.")
 	flags.String("bmc-username", "", "The BMC's user `NAME`.")
 	flags.String("bmc-password-file", "", "Read the BMC's password from `FILE`, or - for standard input.")
@@ -40,6 +40,7 @@ func (f *registrationFlags) add(cmd *cobra.Command) {
 	choice(cmd, "desired-power-state", "The power `STATE` to keep", powerStates...)
 	flags.String("pool", "", "The `POOL` whose tenants may rent the host.")
 	flags.Bool("maintenance", false, "Keep the host from allocation and the power manager.")
+	flags.String("maintenance-reason", "", "Turn maintenance on, and show `TEXT` to other operators.")
 	flags.Bool("unmanaged-network", false, "The host leaves for a network where Reeve never sees it.")
 }
 
@@ -47,7 +48,7 @@ func (f *registrationFlags) fields(s *session, current wire.Host) (wire.HostFiel
 	fields := wire.HostFields{
 		MACs: f.macs, BootAddresses: f.bootAddresses, DesiredPowerState: s.optional("desired-power-state"),
 		Maintenance: s.optionalBool("maintenance"), UnmanagedNetwork: s.optionalBool("unmanaged-network"),
-		Pool: s.optional("pool"),
+		Pool: s.optional("pool"), MaintenanceReason: s.optional("maintenance-reason"),
 		BMC: wire.BMCFields{
 			Address: s.optional("bmc-address"), Username: s.optional("bmc-username"), SystemID: s.optional("bmc-system-id"),
 			TLS: s.optional("bmc-tls"), LegacyCiphers: s.optionalBool("bmc-legacy-ciphers"),
@@ -110,7 +111,7 @@ func registrationFacts(h wire.Host) []field {
 	facts := []field{
 		fact("Pool", h.Pool),
 		fact("Labels", pairs(h.Labels)...),
-		fact("MACs", h.MACs...),
+		fact("MACs", append(slices.Clone(h.MACs), when(h.LearnsMACs, "(as the BMCs show them)"))...),
 		fact("Boot addresses", h.BootAddresses...),
 		fact("Network", when(h.UnmanagedNetwork, "unmanaged")),
 		fact("System", systemInWords(h.System)),

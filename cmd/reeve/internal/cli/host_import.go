@@ -54,9 +54,10 @@ func hostImportCommand() *cobra.Command {
 		})
 	cmd.Long = "Register the hosts of a CSV or JSON inventory, or of standard input for -. Either\n" +
 		"all are taken or none, no power changes, and a repeat changes nothing.\n\n" +
-		"A CSV file has the columns name, mac, bmc_address, bmc_username and bmc_password,\n" +
-		"and may have bmc_system_id, bmc_tls, boot_addresses, maintenance, label.KEY,\n" +
-		"desired_power_state, dpuN_bmc_address, dpuN_bmc_username and dpuN_bmc_password.\n\n" + firstSeenOn
+		"A CSV file has the columns name, bmc_address, bmc_username and bmc_password, and\n" +
+		"may have mac, pool, bmc_system_id, bmc_tls, boot_addresses, maintenance, label.KEY,\n" +
+		"desired_power_state, dpuN_bmc_address, dpuN_bmc_username and dpuN_bmc_password.\n" +
+		"A host without a MAC takes those that its BMCs show.\n\n" + firstSeenOn
 	cmd.Example = "  reeve host import rack-1.csv --dry-run\n  reeve host import rack-1.csv --available --wait\n" +
 		"  reeve host import new-passwords.csv --update\n  reeve host import from-excel.csv --encoding windows-1250"
 	cmd.ValidArgsFunction = nil

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -59,15 +58,7 @@ func awaitsOff(h wire.Host) bool {
 
 // lockFailure is empty while the lock may yet get the host off without anyone's help.
 func lockFailure(h wire.Host) string {
-	stuck := []lifecycle.ConditionCode{
-		lifecycle.LockNotKept, lifecycle.BMCUnreachable, lifecycle.BMCCredentials, lifecycle.BMCRefused,
-	}
-	for _, condition := range h.Conditions {
-		if condition.Target == "host" && slices.Contains(stuck, lifecycle.ConditionCode(condition.Code)) {
-			return condition.Message
-		}
-	}
-	return ""
+	return cmp.Or(bmcProblem(h), problemOf(h, lifecycle.LockNotKept))
 }
 
 func unlockCommand() *cobra.Command {

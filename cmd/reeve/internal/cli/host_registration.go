@@ -15,7 +15,8 @@ func hostAddCommand() *cobra.Command {
 	var f registrationFlags
 	var available bool
 	cmd := command("add NAME", "Register a host; this changes no power", func(s *session, args []string) error {
-		if err := cmp.Or(s.require("mac", "bmc-address"), s.exclude("available", "maintenance")); err != nil {
+		if err := cmp.Or(s.require("bmc-address"),
+			s.exclude("available", "maintenance", "maintenance-reason")); err != nil {
 			return err
 		}
 		fields, err := f.fields(s, wire.Host{})
@@ -44,7 +45,7 @@ func hostAddCommand() *cobra.Command {
 			when(host.Maintenance, ", in maintenance"))
 		return nil
 	})
-	cmd.Long = "Register a host. This changes no power.\n\n" + firstSeenOn +
+	cmd.Long = "Register a host. This changes no power. Without --mac, its BMCs are asked for the MACs.\n\n" + firstSeenOn +
 		"\nThe BMC's login may also come from REEVE_BMC_USERNAME and REEVE_BMC_PASSWORD."
 	cmd.Example = "  reeve host add r1-n1 --mac 02:00:5e:10:00:01 --bmc-address 192.0.2.10 \\\n" +
 		"      --bmc-username admin --bmc-password-file - --label gpu=h100 --wait"
@@ -103,19 +104,24 @@ func hostRemoveCommand() *cobra.Command {
 	cmd := command("remove NAME", "Make Reeve forget a host; this changes no power",
 		func(s *session, args []string) error {
 			name := args[0]
-			if force {
-				host, err := s.api.Host(s.ctx, name)
-				if err != nil {
+			host, err := s.api.Host(s.ctx, name)
+			if err != nil {
+				return err
+			}
+			if host.PasswordRotatedAt != nil {
+				if err := s.confirm("This makes Reeve forget the rotated BMC passwords of host %s, which nobody else may know. "+
+					"To set one that you know, first run: reeve host rotate-password %[1]s --password-file -", name); err != nil {
 					return err
 				}
+			}
+			if force {
 				if err := s.confirm("%s", join(" ", "This removes host "+name+", which is "+host.State+".",
 					when(host.InstanceID != "", "An instance of tenant "+host.Tenant+" ends with it."),
 					when(host.DataOwner != "", "Reeve forgets that its disks hold data of tenant "+host.DataOwner+"."))); err != nil {
 					return err
 				}
 			}
-			err := s.api.RemoveHost(s.ctx, name, force)
-			if err == nil {
+			if err = s.api.RemoveHost(s.ctx, name, force); err == nil {
 				done(s, removal{Name: name, Removed: true}, "Host %s is removed.", name)
 			}
 			return err

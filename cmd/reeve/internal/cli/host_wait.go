@@ -112,7 +112,10 @@ func (s *session) awaitRegistration(hosts []string) error {
 		}
 		return len(left) == 0 || time.Since(hopeful) > problemGrace, nil
 	})
-	if err != nil || len(left) == 0 {
+	if err != nil {
+		return err
+	}
+	if err := s.tellOfMissingMACs(hosts); err != nil || len(left) == 0 {
 		return err
 	}
 	failure := exitf(exitFailed, "%s registered, but not ready; Reeve keeps trying:", count(len(left), "host"))
@@ -120,4 +123,21 @@ func (s *session) awaitRegistration(hosts []string) error {
 		failure = failure.with(host.Name + ": " + host.Problem)
 	}
 	return failure
+}
+
+// tellOfMissingMACs takes sorted names.
+func (s *session) tellOfMissingMACs(hosts []string) error {
+	const shown = 5
+	troubled, err := s.api.Hosts(s.ctx, client.HostFilter{Problem: true})
+	lacking := slices.DeleteFunc(troubled.Items, func(h wire.Host) bool {
+		_, ours := slices.BinarySearch(hosts, h.Name)
+		return !ours || problemOf(h, lifecycle.NoMACs) == ""
+	})
+	for _, host := range lacking[:min(len(lacking), shown)] {
+		s.log.say("%s: %s", host.Name, host.Problem)
+	}
+	if len(lacking) > shown {
+		s.log.say("%d more have no MACs; see: reeve host list --problem", len(lacking)-shown)
+	}
+	return err
 }
