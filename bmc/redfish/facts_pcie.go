@@ -178,7 +178,8 @@ func (c *chassis) listsPCIeDevices() bool {
 }
 
 func (s *survey) listsPCIeDevices(found ownChassis) bool {
-	return len(s.system.PCIeDevices) > 0 || slices.ContainsFunc(found.own, func(c chassis) bool { return c.listsPCIeDevices() })
+	return len(s.system.PCIeDevices) > 0 ||
+		slices.ContainsFunc(found.own, func(c chassis) bool { return c.listsPCIeDevices() })
 }
 
 // pcieDevices gives those of the system and of some chassis. With a failure it gives those that it could read.

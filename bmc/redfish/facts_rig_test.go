@@ -36,7 +36,8 @@ func (p *plain) parts(path string, members ...string) {
 // host gives the system further fields, each after a comma.
 func (p *plain) host(fields string) {
 	p.system("On", `, "Boot": {}, "Processors": `+ref(cpusPath)+`, "Memory": `+ref(memoryPath)+`, "Storage": `+
-		ref(storagePath)+`, "EthernetInterfaces": `+ref(nicsPath)+`, "Links": {"Chassis": [`+ref(chassisPath+"/1")+`]}`+fields)
+		ref(storagePath)+`, "EthernetInterfaces": `+ref(nicsPath)+`, "Links": {"Chassis": [`+ref(chassisPath+"/1")+`]}`+
+		fields)
 }
 
 // chassis gives the system's chassis further fields, each after a comma.
