@@ -41,16 +41,17 @@ func Rotate(ctx context.Context, s *settings.Settings, newKey string, log *slog.
 		return &r.report, r.rotateDatabase(ctx)
 	}
 	dir, err := datadir.Open(s.DataDir)
+	if err == nil {
+		err = errors.Join(r.rotatePrivate(ctx, dir), dir.Close())
+	}
 	switch {
 	case errors.Is(err, datadir.ErrInUse):
 		return nil, fmt.Errorf("the key cannot change while another Reeve is using %s: stop it, and run this again",
 			s.DataDir)
 	case errors.Is(err, fs.ErrPermission):
-		return nil, fmt.Errorf("%s belongs to another user: run this as the server's user or root", s.DataDir)
-	case err != nil:
-		return nil, err
+		return nil, fmt.Errorf("%w: run this as the server's user or root", err)
 	}
-	return &r.report, errors.Join(r.rotatePrivate(ctx, dir), dir.Close())
+	return &r.report, err
 }
 
 // run is one call of [Rotate].
