@@ -270,7 +270,8 @@ func TestANodeThatThawsAfterARotationExitsAndSaysWhy(t *testing.T) {
 		return rotateTo(t, s.Node, rotatedKey).Run() == nil
 	})
 	must(t, s.Thaw())
-	if code := rig.ExitCode(s.Wait(t.Context())); code <= 0 || !strings.Contains(s.Log(), "start it again with the new key") {
+	code := rig.ExitCode(s.Wait(t.Context()))
+	if code <= 0 || !strings.Contains(s.Log(), "start it again with the new key") {
 		t.Fatalf("exit status %d", code)
 	}
 	s.Settings["secret_key"] = rotatedKey

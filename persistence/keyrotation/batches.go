@@ -38,7 +38,9 @@ func inBatches[Row any](
 	return nil
 }
 
-func planBatches(ctx context.Context, db postgres.Querier, table string, large []string) (batches [][]place, err error) {
+func planBatches(
+	ctx context.Context, db postgres.Querier, table string, large []string,
+) (batches [][]place, err error) {
 	sizes := postgres.Column(large, func(column string) string { return `coalesce(octet_length(` + column + `), 0)` })
 	var at place
 	var bytes, batchBytes int

@@ -9,7 +9,9 @@ const goodKey = "5d1e8c0f3b7a49e2c6f0918ab34d7e55"
 
 func TestAKeyIsTheSameHoweverItsFileWasSaved(t *testing.T) {
 	utf16 := "\xff\xfe" + strings.Join(strings.Split(goodKey+"\r\n", ""), "\x00") + "\x00"
-	for _, file := range []string{goodKey, goodKey + "\n", "\ufeff" + goodKey + "\r\n", "\n  " + goodKey + "\t\n\n", utf16} {
+	for _, file := range []string{
+		goodKey, goodKey + "\n", "\ufeff" + goodKey + "\r\n", "\n  " + goodKey + "\t\n\n", utf16,
+	} {
 		if key, err := ReadNewKey(strings.NewReader(file)); key != goodKey || err != nil {
 			t.Errorf("%q gives %q, %v", file, key, err)
 		}
