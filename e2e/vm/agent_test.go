@@ -114,6 +114,11 @@ func TestAgentUnderUEFIInstallsAndErases(t *testing.T) {
 	isolated(t, func(t *testing.T) {
 		u := startUsedServer(t, uefiIPXE, nvme)
 		u.wantInstalled(u.order("cloud.qcow2"), 1)
+		// The iPXE disk, which is a BMC's virtual media, is none of the two.
+		if h := u.hardware(); h.CPUs != 1 || h.Cores != 1 || h.MemoryGiB != 1 || h.Arch != "amd64" || len(h.Disks) != 2 ||
+			len(h.NICs) != 1 || h.NICs[0].MAC != guestMAC {
+			t.Errorf("after the install the hardware is %+v", h)
+		}
 
 		if h := u.release(); h.State != "Ready" || h.DataOwner != "" {
 			t.Fatalf("after the release the host is %+v", h)

@@ -46,7 +46,7 @@ type disk struct {
 	slot int
 }
 
-// machine is a QEMU guest with one network card.
+// machine is a QEMU guest that boots from one network card.
 type machine struct {
 	firmware     firmware
 	networkFirst bool
@@ -55,7 +55,9 @@ type machine struct {
 	noRandomness bool
 	// variables is the file in which UEFI keeps its boot entries. Without one it forgets them at each boot.
 	variables string
-	console   *transcript
+	// more is further arguments for QEMU.
+	more    []string
+	console *transcript
 
 	mu    sync.Mutex
 	disks []disk
@@ -126,6 +128,7 @@ func (m *machine) arguments(target string) []string {
 		"-serial", "stdio", "-no-reboot", "-boot", "reboot-timeout=1000",
 		"-netdev", "tap,id=net,script=no,downscript=no,ifname=" + tap,
 	}
+	args = append(args, m.more...)
 	if !m.noRandomness {
 		args = append(args, "-device", "virtio-rng-pci")
 	}
