@@ -229,6 +229,10 @@ func (m *memory) ReportClockStep(_ context.Context, _ cluster.Node, step cluster
 	return m.locked(func() error { m.clockSteps = append(m.clockSteps, step); return nil })
 }
 
+func (m *memory) Facts(context.Context, string) (lifecycle.FactsRecord, error) {
+	return lifecycle.FactsRecord{}, m.locked(func() error { return nil })
+}
+
 func (*memory) LeftData(context.Context, []string) ([]lifecycle.LeftData, error)     { return nil, nil }
 func (*memory) RecordUnknownMachines(context.Context, []actors.UnknownMachine) error { return nil }
 func (*memory) Release(context.Context, cluster.Node, []cluster.Shard) error         { return nil }

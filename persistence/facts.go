@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -15,9 +16,17 @@ import (
 
 // Facts gives what is stored of a host's hardware, which may be nothing.
 func (s *Store) Facts(ctx context.Context, host string) (facts lifecycle.FactsRecord, err error) {
-	err = s.pool.QueryRow(ctx, `SELECT facts FROM host_facts WHERE host = $1`, host).Scan(&facts)
-	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
+	var stored []byte
+	switch err := s.pool.QueryRow(ctx, `SELECT facts FROM host_facts WHERE host = $1`, host).Scan(&stored); {
+	case errors.Is(err, pgx.ErrNoRows):
+		return facts, nil
+	case err != nil:
 		return facts, fmt.Errorf("reading the facts of host %s: %w", host, err)
+	}
+	if err := json.Unmarshal(stored, &facts); err != nil {
+		// They can be had again, so a damaged row must not stop the host's actor.
+		s.log.Error("a host's stored facts cannot be read, and give way to the next", "host", host, "error", err)
+		return lifecycle.FactsRecord{}, nil
 	}
 	return facts, nil
 }

@@ -30,6 +30,8 @@ type BMCError struct {
 	RetryAfter time.Duration
 	// NewPin is the certificate that was presented in place of the pinned one.
 	NewPin string
+	// WantsNewPassword marks a login that is right, and good for nothing but changing the password.
+	WantsNewPassword bool
 	// SystemGone says that the system is no longer at the path that identification found.
 	SystemGone bool
 }

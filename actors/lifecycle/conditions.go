@@ -98,6 +98,8 @@ type Condition struct {
 
 	// BMCError is set when the target's BMC cannot be read.
 	BMCError driver.BMCErrorKind `json:"bmcError,omitzero"`
+	// WantsNewPassword is as in [driver.BMCError].
+	WantsNewPassword bool `json:"wantsNewPassword,omitzero"`
 	// Lasting keeps a DPU's condition while the host is Off, when its BMC may have no power to answer with.
 	Lasting bool `json:"lasting,omitzero"`
 }

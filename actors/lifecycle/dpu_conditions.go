@@ -38,7 +38,7 @@ func (t *turn) dpuConditionAfter(target spec.Target, known Condition, readings [
 	*errorsInARow = min(*errorsInARow+1, maxErrorsCounted)
 	name := t.Spec.DPUName(target)
 	found := unreadableBMC(name, bmcErr.Kind, name+": "+bmcErr.Text(), cmp.Or(known.Since, t.now))
-	found.Lasting = true
+	found.Lasting, found.WantsNewPassword = true, bmcErr.WantsNewPassword
 	host, sequence := readings[spec.HostTarget], &t.StateProgress.Sequence
 	switch {
 	case bmcErr.Kind == known.BMCError && known.Lasting && int(*errorsInARow) > steadyReadings:

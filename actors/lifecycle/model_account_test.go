@@ -18,9 +18,7 @@ var weakPassword = &driver.BMCError{Kind: driver.Refused, Message: "the password
 type accounts struct {
 	passwords [1 + spec.MaxDPUs]spec.Secret
 	// nextChange, when set, decides what becomes of each change.
-	nextChange func() writeFate
-	// loginFault fails every call of one BMC about its password.
-	loginFault           [1 + spec.MaxDPUs]*driver.BMCError
+	nextChange           func() writeFate
 	changes, refusedOnce int
 	// otherSender is how a change stands on the other host behind the same BMC.
 	otherSender SenderState
@@ -34,7 +32,7 @@ func (w *world) password(target spec.Target) spec.Secret {
 
 // logIn tries the passwords in the driver's order.
 func (w *world) logIn(target spec.Target, access driver.Access) (spec.Secret, *driver.BMCError) {
-	if fault := cmp.Or(w.loginFault[target], w.readFault, w.faultOf(target)); fault != nil {
+	if fault := cmp.Or(w.readFault, w.faultOf(target)); fault != nil && !fault.WantsNewPassword {
 		return "", fault
 	}
 	switch right := w.password(target); right {

@@ -154,8 +154,8 @@ func (t *turn) watchSendingTime(target spec.Target) {
 	t.wakeAt(change.SendBy)
 }
 
-// maySendPassword needs a reading of this turn, in which the BMC is there and is this host's. One that refuses the
-// reading may still take the change, as a new BMC does that wants its first password changed.
+// maySendPassword needs a reading of this turn, in which the BMC is there and is this host's. A new BMC may refuse
+// every reading until its first password is changed.
 func (t *turn) maySendPassword(target spec.Target) bool {
 	switch {
 	case t.passwordsMustWait():
@@ -167,7 +167,7 @@ func (t *turn) maySendPassword(target spec.Target) bool {
 		return false
 	}
 	why, bmcErr := t.identityDoubt(), t.observed.BMCs[target].Err
-	if bmcErr != nil && bmcErr.Kind != driver.Credentials {
+	if bmcErr != nil && !bmcErr.WantsNewPassword {
 		why = bmcErr.Text()
 	}
 	if change := t.passwordChange(target); why != "" {

@@ -116,7 +116,11 @@ func checkRotation(host *Host, given spec.Optional[spec.Secret], env Env) *spec.
 		return wrongState("no password is changed while " + doubt)
 	}
 	for target := range host.Spec.Targets() {
-		switch known := host.Hardware.Of(target); {
+		switch known, condition := host.Hardware.Of(target), host.bmcCondition(target); {
+		case condition.Code == BMCCredentials && !condition.WantsNewPassword:
+			// A second password would be tried too, and bring the account nearer to its lockout.
+			return wrongState(host.Spec.BMCName(target) + " refuses the password on record, which a change needs; " +
+				"first correct that with: reeve host update " + host.Name)
 		case host.Spec.Endpoint(target).Username == "":
 			return wrongState(host.Spec.BMCName(target) + " is registered without a user name, so it has no account")
 		case known.NewSerial != "" || known.NewPin != "":

@@ -150,6 +150,20 @@ func TestRotatingAPassword(t *testing.T) {
 			equal(s, s.stored.Problem(), "")
 			equal(s, s.changes, 1)
 		}},
+		{"a BMC that refuses its login is left alone, unless it wants a new password", func(s *scene) {
+			s.free()
+			s.bmcFaults[0] = badPassword
+			s.pass(5 * time.Minute)
+			s.says(s.rotate(spec.Some(nextPassword)).Error(), "refuses the password on record")
+			s.bmcFaults[0] = &driver.BMCError{Kind: driver.Credentials, WantsNewPassword: true, Message: "change it"}
+			s.pass(5 * time.Minute)
+			s.rotates(nextPassword)
+			s.await("the write", func() bool { return s.changes == 1 })
+			s.bmcFaults[0] = nil
+			s.endsWith(nextPassword)
+			s.pass(soon)
+			equal(s, s.stored.Availability(), Free)
+		}},
 		{"bad requests change nothing", func(s *scene) {
 			s.free()
 			for _, bad := range []spec.Secret{"", "a\nb", spec.Secret(make([]byte, 513))} {

@@ -174,12 +174,14 @@ func (t *turn) readFailed(bmcErr *driver.BMCError) {
 	t.BootProgress = ShownProgress{}
 	known, text := t.bmcCondition(spec.HostTarget), bmcErr.Text()
 	switch {
-	case bmcErr.Kind != known.BMCError:
+	case bmcErr.Kind != known.BMCError || bmcErr.WantsNewPassword != known.WantsNewPassword:
 		t.emitForOperator(Event{Kind: EventProblem, Message: text})
 	case text == known.Message || t.now.Sub(live.ErrorStoredAt) < errorRefresh:
 		return
 	}
-	t.setBMCCondition(spec.HostTarget, unreadableBMC("", bmcErr.Kind, text, cmp.Or(known.Since, live.UnreadSince)))
+	found := unreadableBMC("", bmcErr.Kind, text, cmp.Or(known.Since, live.UnreadSince))
+	found.WantsNewPassword = bmcErr.WantsNewPassword
+	t.setBMCCondition(spec.HostTarget, found)
 	live.ErrorStoredAt = t.now
 }
 
