@@ -71,9 +71,6 @@ func TestAgentInspects(t *testing.T) {
 		s := startSite(t, vm.boot, map[string]string{"agent_dir": agentFolder()}, guestIP)
 
 		s.reeve("host", "inspect", "vm-1")
-		vm.console.waitFor(t, "reeve-agent: Listening")
-		// The kernel asks again for an address that it has forgotten.
-		run(t, "ip", "neighbour", "flush", "dev", bridge)
 		vm.console.waitFor(t, "reeve-agent: The machine is inspected")
 		var h host
 		eventually(t, "the inspection to end", func() bool {

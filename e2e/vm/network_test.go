@@ -20,11 +20,12 @@ import (
 
 const (
 	// serverIP is the test's end of the bridge, and guestIP the only lease.
-	serverIP = "192.0.2.1"
-	guestIP  = "192.0.2.100"
-	guestMAC = "52:54:00:aa:bb:01"
-	bridge   = "br0"
-	tap      = "tap0"
+	serverIP  = "192.0.2.1"
+	guestIP   = "192.0.2.100"
+	guestMAC  = "52:54:00:aa:bb:01"
+	bridge    = "br0"
+	bridgeMAC = "52:54:00:aa:bb:fe"
+	tap       = "tap0"
 
 	// patience bounds each wait. It is generous, because a busy machine emulates slowly.
 	patience = 6 * time.Minute
@@ -74,7 +75,7 @@ func makeBridge(t *testing.T) {
 		t.Log("boots may be slower:", err)
 	}
 	for _, command := range []string{
-		"link add name " + bridge + " address 52:54:00:aa:bb:fe type bridge",
+		"link add name " + bridge + " address " + bridgeMAC + " type bridge",
 		"tuntap add " + tap + " mode tap",
 		"link set " + tap + " master " + bridge + " up",
 		"address add " + serverIP + "/24 dev " + bridge,

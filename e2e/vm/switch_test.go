@@ -32,7 +32,15 @@ func (p switchPort) frame() []byte {
 		field(127, "\x00\x80\xc2\x01"+string(binary.BigEndian.AppendUint16(nil, uint16(p.VLAN)))), field(0, ""))
 }
 
-// announce sends the frame down a tap every second, followed by a cut one, until the test ends.
+// whoHasGuestIP is an ARP request of the test's end of the bridge.
+func whoHasGuestIP() []byte {
+	mac, _ := net.ParseMAC(bridgeMAC)
+	return slices.Concat[[]byte]([]byte("\xff\xff\xff\xff\xff\xff"), mac,
+		[]byte("\x08\x06\x00\x01\x08\x00\x06\x04\x00\x01"),
+		mac, net.ParseIP(serverIP).To4(), make([]byte, 6), net.ParseIP(guestIP).To4())
+}
+
+// announce sends the frame down a tap every second until the test ends, between an ARP request and a cut frame.
 func (p switchPort) announce(t *testing.T, tap string) {
 	t.Helper()
 	cable, err := net.InterfaceByName(tap)
@@ -50,7 +58,7 @@ func (p switchPort) announce(t *testing.T, tap string) {
 	})
 	sending.Go(func() {
 		for frame := p.frame(); t.Context().Err() == nil; time.Sleep(time.Second) {
-			for _, sent := range [][]byte{frame, frame[:len(frame)-3]} {
+			for _, sent := range [][]byte{whoHasGuestIP(), frame, frame[:len(frame)-3]} {
 				_ = unix.Sendto(socket, sent, 0, &unix.SockaddrLinklayer{Ifindex: cable.Index}) // The machine may be off.
 			}
 		}

@@ -157,11 +157,11 @@ func (l *Listener) Unheard() (names []string, settled bool) {
 	defer l.mu.Unlock()
 	settled = l.ports != nil
 	for _, state := range l.ports {
-		switch {
-		case state.heard != (protocol.SwitchPort{}):
-		case state.Link:
+		if state.Link && state.heard == (protocol.SwitchPort{}) {
 			names = append(names, state.Name)
-		case state.startedAt.IsZero() && l.allPorts, time.Since(state.startedAt) < linkPatience:
+		}
+		// A port may be heard before its driver knows of the link, and of its speed.
+		if !state.Link && (state.startedAt.IsZero() && l.allPorts || time.Since(state.startedAt) < linkPatience) {
 			settled = false
 		}
 	}

@@ -107,6 +107,16 @@ func TestPortsAreStartedOnlyWhenAskedAndGivenTimeForTheirLinks(t *testing.T) {
 	})
 }
 
+func TestAPortThatIsHeardEarlyStillWaitsForItsLink(t *testing.T) {
+	listenTo(t, false, func(s *stack) {
+		s.StartAllPorts()
+		s.arrivals <- arrival{3, frameOf("\x07c", "\x07swp2")}
+		s.want(2*scanEvery, "[join eth0 join eth1 up eth1] map[eth1:swp2] [eth0] false")
+		s.change(func() { s.ports[1].Link = true })
+		s.want(scanEvery, "[join eth0 join eth1 up eth1] map[eth1:swp2] [eth0] true")
+	})
+}
+
 func TestPortsCanBeLeftDown(t *testing.T) {
 	listenTo(t, true, func(s *stack) {
 		s.StartAllPorts()
