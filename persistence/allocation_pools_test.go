@@ -55,7 +55,8 @@ func (b *bench) place(o order) string {
 	for i := range max(1, o.count) {
 		a.Names = append(a.Names, fmt.Sprint("i", b.count(`instances`)+i))
 	}
-	a.Host, a.Pool, a.Selector, a.ByOperator, a.Requires = o.host, o.pool, o.selector, o.operator, b.requirements(o.requires)
+	a.Host, a.Pool, a.Selector, a.Requires = o.host, o.pool, o.selector, b.requirements(o.requires)
+	a.ByOperator = o.operator
 	if o.arch != "" {
 		a.Spec = lifecycle.InstanceSpec{Image: &lifecycle.Image{Name: "os", URL: "http://127.0.0.1:1/os", Arch: o.arch}}
 	}
