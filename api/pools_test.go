@@ -20,16 +20,18 @@ import (
 func TestATenantRentsFromItsPools(t *testing.T) {
 	t.Parallel()
 	s, ctx := newSite(t, Options{}), t.Context()
-	machines := s.rack(3, sim.Config{})
+	machines := s.rack(3, sim.Config{GPUs: 8})
+	eventually(t, "the hosts' facts", func() bool { return s.count(`SELECT count(*) FROM hosts WHERE kind = ''`) == 0 })
 	for _, machine := range machines[1:] {
 		check(t, s.patchHost(machine.Name(), `{"pool": "h100"}`))
 	}
-	blue := s.as(must(s.admin.CreateTenant(ctx, wire.NewTenant{Name: "blue", HostQuota: new(3)}))(t).Token)
+	token := must(s.admin.CreateTenant(ctx, wire.NewTenant{Name: "blue", HostQuota: new(3)}))(t).Token
+	blue := s.as(token)
 	if pools := must(blue.Tenant(ctx, "blue"))(t).Pools; !slices.Equal(pools, []string{"default"}) {
 		t.Errorf("a new tenant has the pools %v", pools)
 	}
 	order := idle("train")
-	order.Pool = "h100"
+	order.Pool, order.Requires = "h100", []string{"GPUs >= 8"}
 	refused(blue.CreateInstance(ctx, order))(t, wire.CodeNoFreeHost)
 	refused(blue.SetPools(ctx, "blue", []string{"h100"}))(t, wire.CodeForbidden)
 
@@ -38,11 +40,13 @@ func TestATenantRentsFromItsPools(t *testing.T) {
 		t.Errorf("the pools are %v", given.Pools)
 	}
 	instance := must(blue.CreateInstance(ctx, order))(t)
-	if instance.Host != machines[1].Name() || instance.Pool != "h100" || instance.Maintenance {
+	if instance.Host != machines[1].Name() || instance.Pool != "h100" || instance.Maintenance ||
+		!slices.Equal(instance.Requires, []string{"gpus>=8"}) {
 		t.Errorf("the instance is %+v", instance)
 	}
-	capacity := must(blue.Capacity(ctx, client.CapacityFilter{Pool: "h100"}))(t)
-	if len(capacity.Items) != 1 || capacity.Items[0].Count != 1 || *capacity.QuotaLeft != 2 {
+	capacity := must(blue.Capacity(ctx, client.CapacityFilter{Pool: "h100", Requires: []string{"gpus>1", "gpus<9"}}))(t)
+	if len(capacity.Items) != 1 || capacity.Items[0].Count != 1 || *capacity.Items[0].GPUs != 8 ||
+		*capacity.QuotaLeft != 2 {
 		t.Errorf("the capacity is %+v", capacity)
 	}
 
@@ -58,7 +62,11 @@ func TestATenantRentsFromItsPools(t *testing.T) {
 	}
 	refused(blue.Capacity(ctx, client.CapacityFilter{Tenant: "default"}))(t, wire.CodeForbidden)
 
-	check(t, s.patchHost(instance.Host, `{"maintenance": true}`))
+	check(t, s.patchHost(instance.Host, `{"maintenance": true, "maintenanceReason": "a bent pin"}`))
+	got := s.send(token, http.MethodGet, wire.BasePath+"/instances/"+instance.ID, "")
+	if strings.Contains(got.body, "bent") {
+		t.Errorf("the tenant sees the reason: %s", got.body)
+	}
 	if after := must(blue.Instance(ctx, instance.ID))(t); !after.Maintenance || after.Status == wire.StatusTerminating {
 		t.Errorf("the instance has become %+v", after)
 	}

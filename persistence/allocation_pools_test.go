@@ -149,6 +149,21 @@ func TestARefusalNamesTheNeedThatFailed(t *testing.T) {
 	}
 }
 
+func TestOnlyAnOperatorThatNamesItGetsAHostInMaintenance(t *testing.T) {
+	b := mixedFleet(t)
+	b.must(b.Commit(b.turn("h3", setMaintenance())))
+	for _, o := range []order{
+		{tenant: "blue", host: "h3"}, {tenant: "blue", selector: spec.Labels{"half": "1"}, pool: "h100", operator: true},
+	} {
+		if got := b.place(o); !strings.HasSuffix(got, "in maintenance") {
+			t.Errorf("%+v gives %s", o, got)
+		}
+	}
+	if got := b.place(order{tenant: "default", host: "h3", operator: true}); got != "h3" {
+		t.Errorf("a burn-in gives %s", got)
+	}
+}
+
 func TestATenantCannotTellThatOtherPoolsExist(t *testing.T) {
 	b := mixedFleet(t)
 	b.place(order{tenant: "default", count: 3})

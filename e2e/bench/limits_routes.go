@@ -174,8 +174,11 @@ func (s *site) operatorInputs(takeHost func() *sim.Machine, images string) map[s
 		"PUT /hosts/{name}/lock":          onHost(wire.NewLock{Reason: filled("", lifecycle.MaxLockReasonBytes)}),
 		"POST /hosts/{name}/reprovision":  onHost(update),
 		"POST /hosts/{name}/reset-bmc":    onHost(wire.BMCReset{}),
-		"PUT /firmware-baselines/{name}":  func(int) (string, any) { return longName(), baseline },
-		"POST /operator-tokens":           func(int) (string, any) { return "", wire.NewOperatorToken{Name: longName()} },
+		"POST /hosts/{name}/rotate-password": onHost(wire.PasswordRotation{
+			Password: new(filled("", spec.MaxCredentialLength)),
+		}),
+		"PUT /firmware-baselines/{name}": func(int) (string, any) { return longName(), baseline },
+		"POST /operator-tokens":          func(int) (string, any) { return "", wire.NewOperatorToken{Name: longName()} },
 		"POST /tenants": func(int) (string, any) {
 			return "", wire.NewTenant{Name: longName(), HostQuota: new(mostHosts), Pools: mostPools}
 		},

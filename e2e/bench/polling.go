@@ -34,6 +34,9 @@ func benchPolling(ctx context.Context) {
 		const probes = 5
 		tenth := len(s.machines) / 10
 		healthy := s.provisionEach(s.machines[:probes], images)
+		// A host's facts are read once more when it has first booted.
+		s.awaitNone("booted hosts whose facts are yet to be read again",
+			`availability = 'in-use' AND status->'factsReadUpAt' IS NULL`)
 
 		rest(ctx, 5*time.Second)
 		_, requestsBefore := requestsTo(s.machines)

@@ -109,26 +109,27 @@ func (s *site) register() (imported, identified, read time.Duration) {
 			imported = timed(func() { got(s.api.ImportHosts(s.ctx, client.Import{File: inventory.Bytes()})) })
 			s.awaitHosts("Ready", len(s.machines))
 		})
-		s.awaitFacts()
+		// These readings would otherwise run during whatever is measured next.
+		s.awaitNone("hosts without facts", `kind = ''`)
 	})
 	return imported, identified, read
 }
 
-// awaitFacts keeps the readings that follow an import out of whatever is measured next.
-func (s *site) awaitFacts() {
+// awaitNone waits until no row of hosts meets a condition, for as long as they get fewer.
+func (s *site) awaitNone(what, condition string) {
 	left, progressed, told := math.Inf(1), time.Now(), time.Now()
 	for ; ; rest(s.ctx, time.Second) {
-		if now := s.number(`SELECT count(*) FROM hosts WHERE kind = ''`); now < left {
+		if now := s.number(`SELECT count(*) FROM hosts WHERE ` + condition); now < left {
 			left, progressed = now, time.Now()
 		}
 		switch {
 		case left == 0:
 			return
 		case time.Since(progressed) > 3*time.Minute:
-			must(fmt.Errorf("%.0f of %d hosts get no facts", left, len(s.machines)))
+			must(fmt.Errorf("there are still %.0f %s", left, what))
 		case time.Since(told) > 30*time.Second:
 			told = time.Now()
-			slog.Info("waiting for facts", "hosts", left)
+			slog.Info("waiting for "+what, "left", left)
 		}
 	}
 }
