@@ -5,6 +5,8 @@ package main
 import (
 	"bytes"
 	"context"
+	"crypto/ed25519"
+	"crypto/sha512"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -12,8 +14,11 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/crypto/ssh"
+
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/api/sshkey"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/bmc/sim"
 	"example.com/reeve/persistence/identity"
@@ -25,6 +30,7 @@ const (
 	maxBatchLabelBytes = 128 << 20
 	maxSignalBody      = 64 << 20
 	maxInventoryBytes  = 256 << 20
+	maxImageURLBytes   = 4096
 	maxInventoryHosts  = 200_000
 
 	// hostsForRoutes is enough for every route to have hosts that no other has changed.
@@ -62,6 +68,11 @@ func (s *site) tryEveryRoute() {
 		return "", wire.NewInstance{Name: longName(), InstanceFields: onNewHost(costliest)}
 	}
 	inputs["PATCH /instances/{id}"] = func(i int) (string, any) { return ids[i], changeTo(costliest) }
+	inputs["POST /instances/{id}/rescue"] = func(int) (string, any) {
+		id := s.createFor("largest", filled("rescued", 20), 1, onNewHost(smallInstance))[0]
+		got(s.api.WaitForInstance(s.ctx, id))
+		return id, wire.Rescue{IPXEScript: largestScript()}
+	}
 
 	routes := slices.DeleteFunc(s.routesWithBodies(), func(route string) bool {
 		return route == batchRoute || route == importRoute
@@ -182,9 +193,21 @@ func (s *site) operatorInputs(takeHost func() *sim.Machine, images string) map[s
 		"POST /tenants": func(int) (string, any) {
 			return "", wire.NewTenant{Name: longName(), HostQuota: new(mostHosts), Pools: mostPools}
 		},
+		"PUT /images/{name}": func(int) (string, any) {
+			return longName(), wire.ImageFields{
+				URL: filled(images+"/", maxImageURLBytes), Checksum: "sha512:" + strings.Repeat("ab", sha512.Size),
+			}
+		},
+		"PUT /ssh-keys/{name}":      func(int) (string, any) { return longName(), wire.SSHKeyFields{PublicKey: longestKey()} },
 		"PUT /tenants/{name}/pools": func(int) (string, any) { return "largest", wire.Pools{Pools: mostPools} },
 		"PUT /tenants/{name}/quota": func(int) (string, any) { return "largest", wire.Quota{HostQuota: new(mostHosts)} },
 	}
+}
+
+// longestKey has a comment that fills the limit of a key's text.
+func longestKey() string {
+	key := got(ssh.NewPublicKey(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)).Public()))
+	return filled(strings.TrimSpace(string(ssh.MarshalAuthorizedKey(key)))+" ", sshkey.MaxTextBytes)
 }
 
 func longWord(start string) string { return filled(start, spec.MaxLabelValueLength) }
