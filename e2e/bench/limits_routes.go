@@ -198,7 +198,9 @@ func (s *site) operatorInputs(takeHost func() *sim.Machine, images string) map[s
 				URL: filled(images+"/", maxImageURLBytes), Checksum: "sha512:" + strings.Repeat("ab", sha512.Size),
 			}
 		},
-		"PUT /ssh-keys/{name}":      func(int) (string, any) { return longName(), wire.SSHKeyFields{PublicKey: longestKey()} },
+		"PUT /ssh-keys/{name}": func(int) (string, any) {
+			return longName(), wire.SSHKeyFields{PublicKey: longestKey()}
+		},
 		"PUT /tenants/{name}/pools": func(int) (string, any) { return "largest", wire.Pools{Pools: mostPools} },
 		"PUT /tenants/{name}/quota": func(int) (string, any) { return "largest", wire.Quota{HostQuota: new(mostHosts)} },
 	}
