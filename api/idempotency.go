@@ -46,9 +46,8 @@ func (c *call) fingerprint(parts ...any) error {
 	if err != nil {
 		return fmt.Errorf("fingerprinting a request: %w", err)
 	}
-	input := c.fingerprintInput()
-	*input = append(*input, encoded)
-	c.idempotency.Fingerprint = input.sum([]byte(c.gate.secretKey))
+	c.fingerprintInput = append(c.fingerprintInput, encoded)
+	c.idempotency.Fingerprint = c.fingerprintInput.sum([]byte(c.gate.secretKey))
 	return nil
 }
 
@@ -66,25 +65,13 @@ func (in fingerprintInput) sum(secretKey []byte) (sum []byte) {
 	return sum
 }
 
-type fingerprintInputInContext struct{}
-
-// fingerprintInput is kept with the request until its key has been looked up, which may ask for another secret key.
-func (c *call) fingerprintInput() *fingerprintInput {
-	input, ok := c.request.Context().Value(fingerprintInputInContext{}).(*fingerprintInput)
-	if !ok {
-		input = new(fingerprintInput)
-		c.request = c.request.WithContext(context.WithValue(c.request.Context(), fingerprintInputInContext{}, input))
-	}
-	return input
-}
-
 // isRetry says whether the call is the request that its key was first used for.
 func (s *service) isRetry(ctx context.Context, c *call, stored []byte) (bool, error) {
 	if len(stored) > 0 {
 		return hmac.Equal(stored, c.idempotency.Fingerprint), nil
 	}
 	earlier, err := s.store.EarlierFingerprint(ctx, c.idempotency.Scope, c.idempotency.Key)
-	return earlier != nil && hmac.Equal(earlier.Fingerprint, c.fingerprintInput().sum(earlier.SecretKey)), err
+	return earlier != nil && hmac.Equal(earlier.Fingerprint, c.fingerprintInput.sum(earlier.SecretKey)), err
 }
 
 // once carries out a change that commits the call's idempotency record with its hosts,
@@ -114,7 +101,7 @@ func replayOr[T any](
 	}
 	first, fingerprint, err := lookUp()
 	if err == nil && fingerprint == nil {
-		*c.fingerprintInput() = nil // It can be large, and a twin has the same secret key.
+		c.fingerprintInput = nil // It can be large, and a twin has the same secret key.
 		result, changeErr := change()
 		if changeErr == nil {
 			return result, nil

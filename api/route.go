@@ -73,6 +73,8 @@ type call struct {
 	gate     *gate
 	// idempotency is nil without an Idempotency-Key.
 	idempotency *actors.IdempotencyRecord
+	// fingerprintInput is kept until the key has been looked up, which may ask for an earlier secret key.
+	fingerprintInput fingerprintInput
 	shares
 	// watching says that the request has become a wait or a stream.
 	watching bool

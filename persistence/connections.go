@@ -45,7 +45,12 @@ func (s *Store) connect(ctx context.Context, options Options) error {
 	}
 	// As a startup parameter, PgBouncer could add the node's address to the name.
 	named := `SET application_name = ` + pgx.Identifier{applicationPrefix + options.NodeName}.Sanitize()
-	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error { return s.checkHistory(ctx, conn) }
+	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		if err := s.sealer.HoldKey(ctx, conn); err != nil {
+			return err
+		}
+		return s.checkHistory(ctx, conn)
+	}
 	s.watch.noteErrors(&config.ConnConfig.Config)
 	var errs [5]error
 	s.pool[postgres.Node], errs[0] = postgres.NewPool(ctx, config, nodeConnections, named)

@@ -14,7 +14,6 @@ import (
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/persistence/eventlog"
 	"example.com/reeve/persistence/identity"
-	"example.com/reeve/persistence/internal/postgres"
 	"example.com/reeve/persistence/internal/seal"
 )
 
@@ -83,7 +82,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	if s.history, err = loadHistory(options.MarkFile); err != nil {
 		s.log.Warn("cannot tell whether the database has gone back in time while this node was stopped", "error", err)
 	}
-	if err = s.connect(postgres.Guarded(ctx, s.sealer.HoldKey), options); err == nil {
+	if err = s.connect(ctx, options); err == nil {
 		err = s.sealer.Check(ctx, s.pool)
 	}
 	if err != nil {

@@ -23,6 +23,7 @@ const (
 	KindSiteUpgraded    lifecycle.EventKind = "site-upgraded"
 	KindClockStepped    lifecycle.EventKind = "clock-stepped"
 	KindDatabaseRewound lifecycle.EventKind = "database-rewound"
+	KindKeyRotated      lifecycle.EventKind = "secret-key-rotated"
 	KindBaselineHalted  lifecycle.EventKind = "baseline-halted"
 	KindImageStored     lifecycle.EventKind = "image-stored"
 	KindImageDeleted    lifecycle.EventKind = "image-deleted"

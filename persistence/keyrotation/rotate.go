@@ -17,9 +17,6 @@ import (
 	"example.com/reeve/persistence/internal/seal"
 )
 
-// KindKeyRotated is the site's event for a change of its key.
-const KindKeyRotated lifecycle.EventKind = "secret-key-rotated"
-
 var (
 	errNoSite = errors.New(
 		"no Reeve has used this database, so it has no key to change: check data_dir and database_url")
@@ -182,7 +179,8 @@ func (r *rotation) record(ctx context.Context) error {
 	batch := &pgx.Batch{}
 	batch.Queue(`UPDATE site SET key_check = $1`, r.new.Seal(seal.KeyCheck, nil))
 	eventlog.Append(batch, []eventlog.Entry{{
-		Subject: eventlog.SubjectSite, Event: &lifecycle.Event{Time: time.Now(), Kind: KindKeyRotated, Message: message},
+		Subject: eventlog.SubjectSite,
+		Event:   &lifecycle.Event{Time: time.Now(), Kind: eventlog.KindKeyRotated, Message: message},
 	}})
 	if err := r.conn.SendBatch(ctx, batch).Close(); err != nil {
 		return fmt.Errorf("recording the new key: %w", err)

@@ -16,6 +16,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"example.com/reeve/persistence"
+	"example.com/reeve/persistence/eventlog"
 	"example.com/reeve/persistence/internal/seal"
 )
 
@@ -52,7 +53,8 @@ func TestEverythingOpensWithTheNewKeyAndNothingWithTheOld(t *testing.T) {
 			t.Errorf("filledSite has nothing in %s", name)
 		}
 	}
-	if events := column[int](s, `SELECT count(*) FROM events WHERE kind = $1`, KindKeyRotated); events[0] != 3 {
+	events := column[int](s, `SELECT count(*) FROM events WHERE kind = $1`, eventlog.KindKeyRotated)
+	if events[0] != 3 {
 		t.Errorf("there are %d events", events[0])
 	}
 }
@@ -206,7 +208,8 @@ func (s *site) cutOffAfter(writes int64) (url string, ended func()) {
 	var sessions sync.WaitGroup
 	relay := func(client net.Conn) {
 		defer client.Close()
-		server, err := net.Dial(pgconn.NetworkAddress(config.Host, config.Port))
+		network, address := pgconn.NetworkAddress(config.Host, config.Port)
+		server, err := net.Dial(network, address)
 		if err != nil {
 			s.t.Error(err)
 			return

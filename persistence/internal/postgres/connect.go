@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
@@ -29,33 +28,11 @@ func ParseURL(url string) (*pgxpool.Config, error) {
 	return config, nil
 }
 
-// Guard decides whether a new connection may be used.
-type Guard func(context.Context, *pgx.Conn) error
-
-type guardInContext struct{}
-
-// Guarded has every pool that is made under a context ask guard first about each of its connections.
-func Guarded(ctx context.Context, guard Guard) context.Context {
-	return context.WithValue(ctx, guardInContext{}, guard)
-}
-
-func (g Guard) before(next Guard) Guard {
-	return func(ctx context.Context, conn *pgx.Conn) error {
-		if err := g(ctx, conn); err != nil || next == nil {
-			return err
-		}
-		return next(ctx, conn)
-	}
-}
-
 // NewPool makes a pool of at most size connections, which connects when it is first used. Each is a [Session].
 func NewPool(ctx context.Context, config *pgxpool.Config, size int32, statements ...string) (*pgxpool.Pool, error) {
 	config = config.Copy()
 	config.ConnConfig = Session(config.ConnConfig, statements...)
 	config.MaxConns, config.MinConns = size, 0
-	if guard, ok := ctx.Value(guardInContext{}).(Guard); ok {
-		config.AfterConnect = guard.before(config.AfterConnect)
-	}
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the database: %w", err)
