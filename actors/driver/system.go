@@ -29,7 +29,11 @@ type System struct {
 	UUID string `json:"uuid,omitzero"`
 	// MACs holds the usable addresses that the BMC reports, normalised.
 	MACs []spec.MAC `json:"macs,omitzero"`
-	Pin  string     `json:"pin,omitzero"`
+	// MACsPartial says that the machine may have others, so that it is no sign of another machine if one is lacking.
+	MACsPartial bool `json:"macsPartial,omitzero"`
+	// DPUsOwnMACs is those of MACs that belong to a DPU's own OS, and from which its host never boots.
+	DPUsOwnMACs []spec.MAC `json:"dpusOwnMacs,omitzero"`
+	Pin         string     `json:"pin,omitzero"`
 	// Can is read again by each identification. lifecycle.Identity gives it its stored form.
 	Can Capabilities `json:"-"`
 }

@@ -58,7 +58,7 @@ type AgentTask struct {
 	LastDisk *Disk
 	// LastImageErased says that the host has been clean since its last image.
 	LastImageErased bool
-	// Expected is the disks that an erase should wait for.
+	// Expected is the disks that the agent has shown before. It waits for them, or says nothing of the disks.
 	Expected []Disk
 }
 
@@ -123,9 +123,8 @@ func (t *turn) takeAgentFacts(facts *driver.Facts, complete bool) {
 func (t *turn) agentTask(job AgentJob) *AgentTask {
 	task := &AgentTask{Job: job, MACs: t.Spec.MACs, Heartbeat: t.env.agentSilence() / heartbeatsInSilence}
 	for _, known := range t.Disks.List() {
-		if job == EraseJob {
-			task.Expected = append(task.Expected, known.Disk)
-		} else if known.HasImage {
+		task.Expected = append(task.Expected, known.Disk)
+		if job == ImageJob && known.HasImage {
 			task.LastDisk, task.LastImageErased = &known.Disk, known.ImageErased
 		}
 	}

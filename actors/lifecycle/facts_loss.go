@@ -110,7 +110,9 @@ func lostGPUs(has, had *driver.Facts) string {
 }
 
 func lostDisks(has, had *driver.Facts) string {
-	return fewer("disk", has.Disks, had.Disks, func(d driver.DiskFacts) device { return device{d.Name, d.Model, d.Serial} })
+	return fewer("disk", has.Disks, had.Disks, func(disk driver.DiskFacts) device {
+		return device{disk.Name, disk.Model, disk.Serial}
+	})
 }
 
 // device is what tells one GPU or disk from the others.

@@ -36,6 +36,7 @@ func (i Identity) identified() bool { return i.ID != "" || i.URI != "" }
 func (i Identity) equal(other Identity) bool {
 	return i.ID == other.ID && i.URI == other.URI && i.Peer == other.Peer && i.Pin == other.Pin &&
 		i.Vendor == other.Vendor && i.Model == other.Model && i.Serial == other.Serial && slices.Equal(i.MACs, other.MACs) &&
+		i.MACsPartial == other.MACsPartial && slices.Equal(i.DPUsOwnMACs, other.DPUsOwnMACs) &&
 		i.Can == other.Can && i.NewSerial == other.NewSerial && i.NewPin == other.NewPin &&
 		i.UUID == other.UUID && i.UUIDRead == other.UUIDRead && i.SameAs == other.SameAs &&
 		i.SharedIDAccepted == other.SharedIDAccepted && i.MACsAccepted == other.MACsAccepted
@@ -170,7 +171,7 @@ func (t *turn) identified(known Identity, found driver.System, serial string) Id
 	}
 	// Many BMCs list no interfaces while the host is Off.
 	if len(next.MACs) == 0 && next.URI == known.URI {
-		next.MACs = known.MACs
+		next.MACs, next.MACsPartial, next.DPUsOwnMACs = known.MACs, known.MACsPartial, known.DPUsOwnMACs
 	}
 	return next
 }

@@ -41,7 +41,7 @@ func (h *Host) doubtConditions() []Condition {
 // showsOtherMACs counts the MACs of the DPUs as the host's, since it boots through them.
 func (h *Host) showsOtherMACs() bool {
 	own := h.Hardware.Of(spec.HostTarget)
-	if len(own.MACs) == 0 || own.MACsAccepted || len(h.Spec.MACs) == 0 {
+	if len(own.MACs) == 0 || own.MACsAccepted || own.MACsPartial || len(h.Spec.MACs) == 0 {
 		return false
 	}
 	for target := range h.Spec.Targets() {

@@ -27,7 +27,8 @@ func (t *turn) learnMACs(m *Observed) {
 	for target := range t.Spec.Targets() {
 		found := t.Hardware.Of(target)
 		for _, mac := range found.MACs {
-			if found.NewSerial == "" && len(macs) < spec.MaxMACs && !slices.Contains(macs, mac) {
+			isTheHosts := found.NewSerial == "" && (target == spec.HostTarget || !slices.Contains(found.DPUsOwnMACs, mac))
+			if isTheHosts && len(macs) < spec.MaxMACs && !slices.Contains(macs, mac) {
 				macs = append(macs, mac)
 			}
 		}

@@ -8,9 +8,6 @@ import (
 	"example.com/reeve/actors/spec"
 )
 
-// MaxLockReasonBytes bounds the reason of a lock.
-const MaxLockReasonBytes = spec.MaxReasonBytes
-
 // HostLock is an operator's hold on a host's power token. The host's workflow stands still under it.
 type HostLock struct {
 	// Reason is shown to the tenant.

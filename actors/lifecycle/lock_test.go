@@ -104,7 +104,7 @@ func TestLock(t *testing.T) {
 		}},
 		{"needs a reason that is one short line", func(s *scene) {
 			s.free()
-			for _, reason := range []string{"", " ", "a\nb", "\x1b[2J", strings.Repeat("x", MaxLockReasonBytes+1)} {
+			for _, reason := range []string{"", " ", "a\nb", "\x1b[2J", strings.Repeat("x", spec.MaxReasonBytes+1)} {
 				s.refuses(Lock{Reason: reason}, spec.CodeInvalid)
 			}
 		}},

@@ -37,7 +37,8 @@ func (r *referee) hearOfOperator(w *world, message Message) {
 		}
 	case Allocate, GrantSlot:
 		order, _ := m.(Allocate)
-		promise(2, !r.locked && (!r.inMaintenance || order.NamedByOperator), "a host that an operator has taken out was given away")
+		promise(2, !r.locked && (!r.inMaintenance || order.NamedByOperator),
+			"a host that an operator has taken out was given away")
 		promise(5, w.stored.Override == nil, "a host was given away with an operator's script in force")
 	case Adopt:
 		promise(5, w.stored.Override == nil, "a host was adopted with an operator's script in force")

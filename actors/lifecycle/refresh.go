@@ -6,7 +6,8 @@ import (
 	"example.com/reeve/actors/spec"
 )
 
-// Refresh has the host's BMCs identified again, with what they can do and what the host holds. It writes nothing to them.
+// Refresh has the host's BMCs identified again, with what they can do and what the host holds. It writes
+// nothing to them.
 type Refresh struct{}
 
 // Kind names the message.

@@ -132,7 +132,8 @@ func parseHeader(line int, cells []string, faults *Error) []*column {
 	return columns
 }
 
-// looksLikeHost goes by the MAC if the line has something in such a column, and otherwise by whether every column is filled in.
+// looksLikeHost goes by the MAC if the line has something in such a column, and otherwise by whether every other
+// column is filled in.
 func looksLikeHost(cells []string, columns []*column) bool {
 	full := true
 	for i, c := range columns {

@@ -58,9 +58,11 @@ func (c *systemCheck) note(add func(string, ...any), applies bool, finding strin
 
 func (c *systemCheck) run() SystemReport {
 	s := c.system
+	var identified driver.System
+	c.addMACs(&identified, c.root, s)
 	c.found = SystemReport{
 		ID: printable(s.id()), Vendor: printable(s.Manufacturer), Model: printable(s.Model), Serial: s.serial(),
-		MACs: append([]spec.MAC{}, c.macs(c.root, s)...), ResetTypes: []string{},
+		MACs: append([]spec.MAC{}, identified.MACs...), ResetTypes: []string{},
 	}
 	c.resets()
 	c.state()

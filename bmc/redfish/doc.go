@@ -29,5 +29,6 @@
 //     that no member was left out.
 //   - Every write. gofish drops the headers of a refusal, and cannot say whether a request that failed
 //     had left, on which it depends whether a restart or an update may be sent again.
-//   - Sessions. gofish does not log in again after a 401, nor count refusals towards a lockout.
+//   - Sessions. gofish does not log in again after a 401, nor count refusals towards a lockout. While a
+//     password is changed, a call has two logins (password_pair.go).
 package redfish

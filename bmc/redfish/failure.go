@@ -87,8 +87,9 @@ func (v *conversation) refusal(r request, answer *reply) *failure {
 	cause, lasting := lastingCauseOf(said)
 	switch status := answer.status; {
 	case f.mentions(passwordChangeRequired):
-		return describe(driver.Credentials,
-			"the BMC demands a new password for user %q; change it on the BMC, and then in Reeve", v.access.Username)
+		f.WantsNewPassword = true
+		return describe(driver.Credentials, "the BMC demands a new password for user %q; change it with "+
+			"reeve host rotate-password, or on the BMC and then in Reeve", v.access.Username)
 	case status == http.StatusUnauthorized && v.access.Username == "":
 		return describe(driver.Credentials, "the BMC demands a login; give its user name and password")
 	case status == http.StatusUnauthorized,

@@ -28,9 +28,10 @@ func (c *Client) Identify(ctx context.Context, access driver.Access) (driver.Sys
 		found := driver.System{
 			ID: s.id(), URI: s.path, Peer: v.peer.String(), Vendor: cmp.Or(strings.TrimSpace(s.Manufacturer), root.Vendor),
 			Model:  s.Model,
-			Serial: s.serial(), UUID: strings.ToLower(usableID(s.UUID)), MACs: v.macs(root, s),
-			Can: v.capabilities(s),
+			Serial: s.serial(), UUID: strings.ToLower(usableID(s.UUID)),
 		}
+		v.addMACs(&found, root, s)
+		found.Can = v.capabilities(s)
 		if access.TLS == spec.TLSFirstUse {
 			found.Pin = v.access.Pin
 		}

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
 )
 
@@ -48,30 +49,36 @@ func burntIn(mac spec.MAC) bool {
 	return err == nil && first&locallyAdministered == 0
 }
 
-// macs gives nothing in place of a list that may lack the host's own, which would raise a false
+// addMACs adds nothing in place of a list that may lack the host's own, which would raise a false
 // warning. Power control must not depend on it, so it never fails.
-func (v *conversation) macs(root serviceRoot, system *system) []spec.MAC {
+func (v *conversation) addMACs(found *driver.System, root serviceRoot, system *system) {
 	s := v.newSurvey(root, system, interfaceLimits)
 	members, f := s.list(system.EthernetInterfaces)
 	if unlessLasting(f) != nil || len(members) > maxInterfaces {
-		return nil
+		return
 	}
 	ports, f := s.interfacePorts(members)
 	if f != nil {
-		return nil
+		return
 	}
-	macs := macsOf(ports)
+	found.MACs = macsOf(ports)
 	// Beside ports without an address, a made-up one is the link between host and BMC.
-	if slices.ContainsFunc(ports, port.blank) && !slices.ContainsFunc(macs, burntIn) {
-		macs = nil
+	if slices.ContainsFunc(ports, port.blank) && !slices.ContainsFunc(found.MACs, burntIn) {
+		found.MACs = nil
 	}
-	if system.isBlueField() {
-		return append(s.hostFacingMACs(ports), macs...)
+	switch {
+	case system.isBlueField():
+		hostFacing := s.hostFacingMACs(ports)
+		// Without the card's base MAC, only its management port is surely not the host's.
+		found.DPUsOwnMACs = macsOf(slices.DeleteFunc(ports, func(p port) bool {
+			return len(hostFacing) == 0 && !strings.HasPrefix(p.Name, "oob") || slices.Contains(hostFacing, p.MAC)
+		}))
+		found.MACs = append(hostFacing, found.MACs...)
+	case len(found.MACs) == 0 && (len(system.Links.Chassis) > 0 || system.NetworkInterfaces.URI != ""):
+		found.MACs = v.adapterMACs(root, system, len(ports))
+		// A port on the board may be on no adapter.
+		found.MACsPartial = len(found.MACs) > 0
 	}
-	if len(macs) == 0 && (len(system.Links.Chassis) > 0 || system.NetworkInterfaces.URI != "") {
-		return v.adapterMACs(root, system, len(ports))
-	}
-	return macs
 }
 
 func (p port) blank() bool { return p.MAC == "" && !p.infiniBand }

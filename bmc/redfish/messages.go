@@ -173,6 +173,9 @@ func (v *conversation) quote(text string, secrets ...string) string {
 	if password := string(v.access.Password); password != "" {
 		secrets = append(append(secrets, v.basicCredentials()), spellings(password)...)
 	}
+	if other := string(v.access.OtherPassword); other != "" {
+		secrets = append(secrets, spellings(other)...)
+	}
 	for _, secret := range secrets {
 		if secret != "" {
 			text = strings.ReplaceAll(text, secret, "***")

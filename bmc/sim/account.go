@@ -32,6 +32,13 @@ func (b *BMC) SetPassword(password string) {
 	b.front().sessions = nil
 }
 
+// EndSessions has every client log in again.
+func (b *BMC) EndSessions() {
+	b.m.mu.Lock()
+	defer b.m.mu.Unlock()
+	b.front().sessions = nil
+}
+
 // RefusedLogins counts the logins that were refused, whether for a session or with Basic authentication.
 func (b *BMC) RefusedLogins() int {
 	b.m.mu.Lock()
