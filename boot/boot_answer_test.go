@@ -76,7 +76,7 @@ func TestEntryScriptIsFilledIn(t *testing.T) {
 		"sleep 10",
 		"iseq ${reeve-tries} 13 || goto ask",
 		"chain --autofree --timeout 10000 http://boot.example/reeve/api/v0/pxe/boot?mac=${reeve-mac}&uuid=${uuid}" +
-			"&platform=${platform}&buildarch=${buildarch} || set reeve-errno ${errno}",
+			"&platform=${platform}&buildarch=${buildarch}&serial=${serial:uristring} || set reeve-errno ${errno}",
 	} {
 		if !slices.Contains(lines, line) {
 			t.Errorf("no line %q", line)

@@ -83,6 +83,8 @@ func (m *machine) leadTo(state lifecycle.State) {
 	switch family, _, _ := strings.Cut(string(state), "/"); family {
 	case "PowerCycling":
 		m.send(lifecycle.PowerCycle{})
+	case "Inspecting":
+		m.send(lifecycle.Inspect{})
 	case "Reprovisioning":
 		m.send(lifecycle.Reprovision{Update: newUpdate(lifecycle.UpdateDPUs)})
 	case "HostReprovisioning":

@@ -101,6 +101,9 @@ func (m *machine) load(name string, downSince time.Time) {
 func (m *machine) send(message lifecycle.Message) {
 	t := m.site.t
 	m.env.Now = m.env.Now.Add(time.Millisecond)
+	facts, err := m.site.Facts(t.Context(), m.host().Name)
+	must(t, err)
+	m.env.Facts = &facts
 	outcome := lifecycle.Step(*m.host(), message, m.env)
 	if outcome.Err != nil {
 		t.Fatalf("%s in %s refused %s: %v", m.host().Name, m.host().State, message.Kind(), outcome.Err)
@@ -117,7 +120,13 @@ func (m *machine) send(message lifecycle.Message) {
 	if outcome.Read != nil {
 		m.inbox = append(m.inbox, m.observe(*outcome.Read))
 	}
-	if outcome.Boot.Kind == lifecycle.RunScript {
+	if read := outcome.FactsRead; read != nil {
+		m.inbox = append(m.inbox, lifecycle.FactsObserved{ID: read.ID, Facts: driver.Facts{CPUs: 2}})
+	}
+	if token := outcome.Boot.Token; outcome.Boot.Agent {
+		m.inbox = append(m.inbox, lifecycle.AgentHello{Token: token, Run: "run", MACs: m.host().Spec.MACs},
+			lifecycle.AgentReport{Token: token, Run: "run", Progress: lifecycle.Progress{Phase: lifecycle.PhaseInspected}})
+	} else if outcome.Boot.Kind == lifecycle.RunScript {
 		m.inbox = append(m.inbox, lifecycle.Signal{What: lifecycle.SignalPhoneHome, Token: outcome.Boot.Token})
 	}
 }
@@ -133,7 +142,7 @@ func (m *machine) runUntil(wanted func(*lifecycle.Host) bool) {
 		case len(m.inbox) > 0:
 			next, m.inbox = m.inbox[0], m.inbox[1:]
 		case host.State == lifecycle.AssignedWaitingForProvisioningComplete || host.State == lifecycle.ReleasingErasing,
-			host.State == lifecycle.AssignedRescue,
+			host.State == lifecycle.AssignedRescue || host.State == lifecycle.InspectingWaitingForAgent,
 			host.State == lifecycle.ReleasingErasingDrives && m.power == driver.On && host.Erase.AskedAt.IsZero():
 			next = lifecycle.BootRequest{Source: netip.MustParseAddr("127.0.0.1")}
 		case host.Live.Wake.After(m.env.Now):

@@ -72,7 +72,8 @@ func TestEnvelopesArriveWhole(t *testing.T) {
 func TestEveryRequestOfTheLifecycleCanTravel(t *testing.T) {
 	// An actor makes these itself, or they are stored as reservations.
 	covered := []string{
-		"Tick", "Loaded", "ClockStepped", "Undelivered", "Observed", "Written", "Allocate", "Adopt", "GrantSlot",
+		"Tick", "Loaded", "ClockStepped", "Undelivered", "Observed", "Written", "FactsObserved", "PasswordAnswered",
+		"Allocate", "Adopt", "GrantSlot",
 	}
 	for _, message := range messages {
 		covered = append(covered, reflect.TypeOf(message).Name())

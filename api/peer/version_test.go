@@ -12,7 +12,7 @@ import (
 )
 
 // 0.1.0 lacks Agent, BIOSDrive, SSHKeys and HostKeys. It misses nothing by that, because no instance can have any of
-// them while the site has such a node.
+// them while the site has such a node. Machine is used only by the node that the machine has asked.
 func TestWhatCrossesReleasesKeepsItsShape(t *testing.T) {
 	for _, c := range []struct {
 		value reflect.Type
@@ -25,7 +25,7 @@ func TestWhatCrossesReleasesKeepsItsShape(t *testing.T) {
 			"Delay int64, Note string}, " +
 			"Seed {InstanceID string, Hostname string, UserData string, NetworkConfig string, PhoneHome bool, " +
 			"SSHKeys []string, Tenant string}}, Reply []uint8}"},
-		{reflect.TypeFor[lifecycle.BootRequest](), "{Source Addr, Peek bool}"},
+		{reflect.TypeFor[lifecycle.BootRequest](), "{Source Addr, Peek bool, Machine {UUID string, Serial string}}"},
 		{reflect.TypeFor[lifecycle.Signal](), "{What string, Token string, Source Addr, Errno string, Log string, " +
 			"HostKeys []string}"},
 	} {

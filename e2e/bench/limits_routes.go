@@ -182,7 +182,7 @@ func (s *site) operatorInputs(takeHost func() *sim.Machine, images string) map[s
 		},
 		"PUT /hosts/{name}/boot-override": onHost(map[string]any{"ipxeScript": largestScript()}),
 		"POST /hosts/{name}/erase":        onHost(wire.Erase{Method: "redfish"}),
-		"PUT /hosts/{name}/lock":          onHost(wire.NewLock{Reason: filled("", lifecycle.MaxLockReasonBytes)}),
+		"PUT /hosts/{name}/lock":          onHost(wire.NewLock{Reason: filled("", spec.MaxReasonBytes)}),
 		"POST /hosts/{name}/reprovision":  onHost(update),
 		"POST /hosts/{name}/reset-bmc":    onHost(wire.BMCReset{}),
 		"POST /hosts/{name}/rotate-password": onHost(wire.PasswordRotation{

@@ -32,6 +32,9 @@ func TestChaos(t *testing.T) {
 	})
 	s.Must(err)
 	s.witnessCommits()
+	for _, machine := range s.Machines {
+		machine.Inject(sim.Lockout, sim.InventoryPartial)
+	}
 	load := s.StartLoad(multinode.LoadConfig{Tenants: tenants, Seed: *seed, FirmwareUpdates: true})
 	defer load.Stop()
 
@@ -55,6 +58,7 @@ func TestChaos(t *testing.T) {
 		return err == nil || client.CodeOf(err) == wire.CodeNotFound
 	})
 	t.Logf("seed %d: %d faults", *seed, *faultCount)
+	s.auditLogins()
 	load.Audit(saboteur.freezes)
 	s.auditCommits()
 	if times := slices.Sorted(slices.Values(saboteur.takeOvers)); len(times) > 0 {

@@ -18,7 +18,8 @@ import (
 // agentFaults are dealt out in turn, and each strikes once.
 var agentFaults = []sim.Fault{sim.AgentCrashes, sim.DownloadCut, sim.EraseFails}
 
-// operate keeps a firmware baseline moving, restarts and refreshes BMCs, and recovers what fails, as an operator would.
+// operate keeps a firmware baseline moving, restarts and refreshes BMCs, changes their passwords, inspects hosts, and
+// recovers what fails, as an operator would.
 func (s *site) operate(stop context.Context) {
 	for round := 0; stop.Err() == nil && !s.t.Failed(); round++ {
 		if version := fmt.Sprint("2.", round); round%20 == 0 {
@@ -44,6 +45,11 @@ func (s *site) operate(stop context.Context) {
 		if _, err := s.API.ActOnHost(s.t.Context(), hosts[7*round%len(hosts)].Name, lifecycle.ActionRefresh); err == nil {
 			s.Count("acknowledged: refresh")
 		}
+		rotated := hosts[11*round%len(hosts)].Name
+		if _, err := s.API.RotatePassword(s.t.Context(), rotated, wire.PasswordRotation{}); err == nil {
+			s.Count("acknowledged: rotate-password")
+		}
+		s.inspectAFreeHost(hosts, round)
 		for _, host := range hosts {
 			if host.State == "Failed" && host.InstanceID == "" {
 				if _, err := s.API.ActOnHost(s.t.Context(), host.Name, "recover"); err == nil {
@@ -77,5 +83,54 @@ func (s *site) lockInTurn(stop context.Context) {
 			s.t.Errorf("the lock of %s was lost", name)
 		}
 		ask("unlock", func(ctx context.Context) (wire.Host, error) { return s.API.UnlockHost(ctx, name) })
+	}
+}
+
+// inspectAFreeHost leaves most rounds out, or the tenants would get none.
+func (s *site) inspectAFreeHost(hosts []wire.Host, round int) {
+	free := slices.IndexFunc(hosts, func(host wire.Host) bool { return host.Availability == "free" })
+	if free < 0 || round%4 != 0 {
+		return
+	}
+	if _, err := s.API.ActOnHost(s.t.Context(), hosts[free].Name, lifecycle.ActionInspect); err == nil {
+		s.Count("acknowledged: inspect")
+	}
+}
+
+// auditLogins has Reeve log in afresh to every BMC.
+func (s *site) auditLogins() {
+	s.Await("every rotation to end", func() bool {
+		return !slices.ContainsFunc(s.Hosts(), func(host wire.Host) bool {
+			// A write that was lost with its node is waited for far longer than this test runs.
+			inDoubt := slices.ContainsFunc(host.Conditions, func(c wire.Condition) bool { return c.Code == "password-in-doubt" })
+			return host.RotatingPassword && !inDoubt
+		})
+	})
+	for name, machine := range s.Machines {
+		for _, bmc := range append(machine.DPUs(), machine.BMC()) {
+			if bmc.EndSessions(); bmc.Password() != sim.DefaultPassword {
+				s.Count("BMCs with a rotated password")
+			}
+			if bmc.WasLocked() {
+				s.t.Errorf("an account of %s was locked", name)
+			}
+		}
+		_, err := multinode.Insist(s.Site, "last-refresh-"+name, func(ctx context.Context) (wire.Host, error) {
+			return s.API.ActOnHost(ctx, name, lifecycle.ActionRefresh)
+		})
+		s.Must(err)
+	}
+	s.Await("every BMC to be read", func() bool {
+		return !slices.ContainsFunc(s.Hosts(), func(host wire.Host) bool { return host.Refreshing })
+	})
+	for _, host := range s.Hosts() {
+		for _, condition := range host.Conditions {
+			if condition.Code == "bmc-credentials" || condition.Code == "hardware-lost" {
+				s.t.Errorf("%s: %s", host.Name, condition.Message)
+			}
+		}
+	}
+	if s.Counts()["BMCs with a rotated password"] == 0 {
+		s.t.Error("no password was rotated")
 	}
 }

@@ -88,6 +88,10 @@ func (s *Site) auditHistory(events []wire.Event, told *ledger) {
 			switch event.State {
 			case "Assigned/RebootingToRescue":
 				rescues[event.InstanceID]++
+			case "Inspecting/Rebooting":
+				if l.instance != "" {
+					wrong("a host is inspected under its instance")
+				}
 			case "Releasing/RebootingToErase":
 				if s.Count(erasesArmed); l.instance != "" {
 					wrong("a host is erased under its instance")

@@ -217,4 +217,28 @@ var hostMutations = []mutation{
 		"a reboot that fails ends a rescue", "rescue.go",
 		"if t.Rescue.Serves > 0 {", "if false {",
 	},
+	{
+		"a reading before the end of POST shows a loss", "facts.go",
+		"if short && !complete {", "if false {",
+	},
+	{
+		"a host that has lost hardware is free", "availability.go",
+		" || h.HasRaised(HardwareLost)", "",
+	},
+	{
+		"a password is dropped while its change may still land", "password_answers.go",
+		"case t.now.Before(change.MayLandUntil):", "case false:",
+	},
+	{
+		"a password whose answer was lost with its node was never sent", "password_calls.go",
+		"change.Expires.Add(passwordLateness), time.Time{}", "time.Time{}, time.Time{}",
+	},
+	{
+		"a password is sent while the site is paused", "password_calls.go",
+		"t.env.Paused || t.firmwareMayChange()", "t.firmwareMayChange()",
+	},
+	{
+		"a typed password replaces a rotated one unchecked", "password_edits.go",
+		"if spare != is.Password {", "if false {",
+	},
 }

@@ -4,6 +4,7 @@ package redfish
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -13,6 +14,34 @@ import (
 
 	"example.com/reeve/bmc/redfish/redfishtest"
 )
+
+// publishedFacts is for the trees whose hardware was captured too.
+var publishedFacts = map[string]string{
+	"dell-idrac9-r750":    "2 CPUs, 36 cores, amd64, 128 GiB, 0 GPUs, 2 disks",
+	"hpe-ilo5-dl385":      "2 CPUs, 128 cores, amd64, 1024 GiB, 0 GPUs, 18 disks",
+	"supermicro-sys821ge": "2 CPUs, 64 cores, amd64, 2048 GiB, 8 GPUs, 8 disks",
+	"nvidia-gb200":        "2 CPUs, 144 cores, arm64, 960 GiB, 4 GPUs, 9 disks",
+}
+
+func (h host) expectFacts(want string) {
+	h.t.Helper()
+	h.call(http.MethodPost, "/hosts/"+h.name+"/refresh", nil)
+	h.await("the facts", func(v view) bool { return !v.ReadingHardware })
+	facts := struct {
+		CPUs, Cores, MemoryGiB int
+		GPUs                   json.RawMessage
+		Arch                   string
+		Disks                  []struct{}
+	}{}
+	if _, err := h.node.Call(h.t.Context(), http.MethodGet, "/api/v1/hosts/"+h.name+"/hardware", nil, &facts); err != nil {
+		h.t.Fatal(err)
+	}
+	got := fmt.Sprintf("%d CPUs, %d cores, %s, %d GiB, %s GPUs, %d disks",
+		facts.CPUs, facts.Cores, facts.Arch, facts.MemoryGiB, facts.GPUs, len(facts.Disks))
+	if got != want {
+		h.t.Errorf("the facts are %s, want %s", got, want)
+	}
+}
 
 func TestPublishedTrees(t *testing.T) {
 	trees := map[string]*redfishtest.Tree{}
@@ -39,10 +68,13 @@ func TestPublishedTrees(t *testing.T) {
 				strings.Contains(seen.Problem, "no boot override") != want.NoBootOverride {
 				t.Fatalf("registered as %+v", seen)
 			}
-			for _, power := range []string{"On", "Off"} {
-				h.change(object{"desiredPowerState": strings.ToLower(power)})
-				h.awaitPower(power)
+			h.change(object{"desiredPowerState": "on"})
+			h.awaitPower("On")
+			if facts, published := publishedFacts[want.Tree]; published {
+				h.expectFacts(facts)
 			}
+			h.change(object{"desiredPowerState": "off"})
+			h.awaitPower("Off")
 
 			before := len(tree.Boots(want.ID))
 			h.call(http.MethodPost, "/instances", object{

@@ -25,6 +25,7 @@ type object map[string]any
 type view struct {
 	ID, State, Status, PowerState, Problem string
 	System                                 struct{ ID, Serial string }
+	ReadingHardware                        bool
 }
 
 type host struct {

@@ -13,7 +13,9 @@ import (
 
 // A journey takes a machine through one fault. The machine starts as somebody's running server.
 type journey struct {
-	dpus int
+	dpus, gpus int
+	// networkFirst has the machine ask what to boot whenever it starts.
+	networkFirst bool
 	// uefi is for a journey that needs it. The others take turns.
 	uefi   bool
 	timing sim.Timing
@@ -51,6 +53,23 @@ var journeys = map[sim.Fault]journey{
 
 	sim.SeveralSystems: both(), sim.UnusableIdentity: installs(1), sim.SerialSwapped: {run: hardwareIsAccepted},
 	sim.NoSerial: installs(1), sim.NoBootProgress: both(), sim.SushyTools: {timing: slowInstall, run: livesAWholeLife},
+
+	sim.StrictPasswords: rotates(), sim.PasswordReplyLost: rotates(), sim.PasswordLate: rotates(),
+	sim.PasswordIgnored: rotates(), sim.PasswordEndsSessions: rotates(),
+	sim.PasswordRejected: keepsItsPassword("the BMC says"), sim.NoAccountService: keepsItsPassword("account"),
+
+	sim.GPUMissing: losesAPart("7 gpus in place of 8"), sim.DIMMMissing: losesAPart("gib of memory in place of 128"),
+	sim.AbsentPartsListed: losesAPart("1 disk in place of 2", sim.DriveMissing),
+	sim.InventoryEmpty:    seemsShortWhileOffAndInPOST(), sim.InventoryPartial: seemsShortWhileOffAndInPOST(),
+	sim.NoExpand: showsFacts(wholeMachine), sim.HealthCritical: withGPUs(criticalHealthShows),
+	sim.PartUnreadable: showsFacts("32 cores, 128 GiB, ? GPUs, 2 disks"),
+	sim.PartUnanswered: showsFacts("32 cores, 128 GiB, ? GPUs, 2 disks"),
+	sim.GPUUnseen:      {agent: true, gpus: 8, run: gpuThatOnlyTheAgentMisses},
+	sim.NoLLDP:         byAgent(inspectionEndsWithoutSwitches),
+
+	sim.MACsOnDPU: learnsMACs(1), sim.BaseMACOnDPU: learnsMACs(1), sim.MACsOnlyWhileOn: {run: learnsMACsOnceItRuns},
+	sim.NoMACs:      {networkFirst: true, run: isToldWhatToDoWithoutMACs},
+	sim.NICReplaced: {networkFirst: true, run: newNICIsRecognised},
 
 	sim.BMCReboots: updates(), sim.TaskVanishes: updates(), sim.VersionMatching: updates(),
 	sim.ColdCycleNeeded: updates(), sim.HostBootsBeforeDPU: both(), sim.BlueFieldDialect: both(),
@@ -105,7 +124,8 @@ func TestEveryFault(t *testing.T) {
 			}
 			journey.run(site.rack(t, sim.Config{
 				On: true, OS: oldOS, DPUs: journey.dpus, UEFI: journey.uefi || i%2 == 1, Timing: journey.timing,
-				NetworkFirst: fault.Fault == sim.NoBootOverride, RetriesBoot: fault.Fault == sim.DiskDoesNotBoot,
+				GPUs: journey.gpus, NetworkFirst: journey.networkFirst || fault.Fault == sim.NoBootOverride,
+				RetriesBoot: fault.Fault == sim.DiskDoesNotBoot,
 			}), fault)
 		}
 	}

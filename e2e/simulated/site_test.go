@@ -96,6 +96,8 @@ type view struct {
 	InstanceID, LastSeenAddress                      string
 	SSHHostKeys                                      []string
 	Progress                                         progress
+	Health                                           string
+	Refreshing, ReadingHardware, RotatingPassword    bool
 }
 
 type progress struct {
@@ -121,8 +123,11 @@ type subject struct {
 	site      *site
 	addresses sim.Addresses
 	// login is added to each BMC's registration.
-	login    object
-	instance string
+	login object
+	// systemID is for a host that shares its BMC, and withoutMACs leaves those out of the registration.
+	systemID    string
+	withoutMACs bool
+	instance    string
 	// glitching says that a passing fault has been injected, which Reeve's own polls may meet.
 	glitching bool
 }

@@ -28,9 +28,15 @@ func (m *subject) submit() {
 	for i, address := range m.addresses.DPUs {
 		dpus = append(dpus, object{"name": fmt.Sprint("dpu", i), "bmc": m.endpoint(address)})
 	}
-	m.call(http.MethodPost, "/hosts", object{
-		"name": m.Name(), "macs": m.MACs(), "bmc": m.endpoint(m.addresses.Host), "dpus": dpus, "maintenance": false,
-	})
+	bmc := m.endpoint(m.addresses.Host)
+	if m.systemID != "" {
+		bmc["systemId"] = m.systemID
+	}
+	host := object{"name": m.Name(), "macs": m.MACs(), "bmc": bmc, "dpus": dpus, "maintenance": false}
+	if m.withoutMACs {
+		delete(host, "macs")
+	}
+	m.call(http.MethodPost, "/hosts", host)
 }
 
 func (m *subject) register() {

@@ -14,7 +14,9 @@ import (
 
 // flagOfField names the flag behind a field of the API.
 var flagOfField = map[string]string{
-	"macs": "mac", "labels": "label", "setLabels": "label", "selector": "selector", "bootAddresses": "boot-address",
+	"requires": "require", "pool": "pool", "pools": "pools", "password": "password-file",
+	"maintenanceReason": "maintenance-reason",
+	"macs":              "mac", "labels": "label", "setLabels": "label", "selector": "selector", "bootAddresses": "boot-address",
 	"dpus":        "dpu",
 	"bmc.address": "bmc-address", "bmc.username": "bmc-username", "bmc.password": "bmc-password-file",
 	"bmc.systemId": "bmc-system-id", "bmc.tls": "bmc-tls", "desiredPowerState": "desired-power-state",

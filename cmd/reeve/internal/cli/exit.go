@@ -54,11 +54,10 @@ func both(first, second error) error {
 	if !isOwn || second == nil {
 		return cmp.Or(first, second)
 	}
-	own.with(second.Error())
 	if other, ok := errors.AsType[*exitError](second); ok {
-		own.with(other.details...)
+		return own.with(other.message).with(other.details...)
 	}
-	return own
+	return own.with(second.Error())
 }
 
 func usagef(format string, args ...any) error { return exitf(exitUsage, format, args...) }

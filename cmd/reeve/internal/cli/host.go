@@ -105,7 +105,7 @@ func hostFacts(h wire.Host, hardware wire.Hardware) []field {
 		fact("Failure", failureInWords(h.Failure)).in(bad),
 		fact("Problem", problemBeside(h.Problem, h.Failure)).in(bad),
 		fact("Availability", h.Availability),
-		fact("Maintenance", when(h.Maintenance, join(": ", "on", h.MaintenanceReason))),
+		fact("Maintenance", join(": ", when(h.Maintenance, "on"), h.MaintenanceReason)),
 		fact("Power", h.PowerState),
 		fact("Boot progress", h.BootProgress),
 		fact("Desired power", cmp.Or(h.DesiredPowerState, "none; Reeve only watches")),

@@ -24,7 +24,8 @@ type registrationFlags struct {
 func (f *registrationFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringSliceVar(&f.macs, "mac", nil, "The `MAC` of each interface that the host boots from, unless its BMCs show it.")
+	flags.StringSliceVar(&f.macs, "mac", nil,
+		"The `MAC` of each interface that the host boots from, in place of those that its BMCs show.")
 	flags.String("bmc-address", "", "The BMC's `ADDRESS`; HTTPS unless http:// is written out.")
 	flags.String("bmc-username", "", "The BMC's user `NAME`.")
 	flags.String("bmc-password-file", "", "Read the BMC's password from `FILE`, or - for standard input.")

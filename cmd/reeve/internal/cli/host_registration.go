@@ -45,8 +45,8 @@ func hostAddCommand() *cobra.Command {
 			when(host.Maintenance, ", in maintenance"))
 		return nil
 	})
-	cmd.Long = "Register a host. This changes no power. Without --mac, its BMCs are asked for the MACs.\n\n" + firstSeenOn +
-		"\nThe BMC's login may also come from REEVE_BMC_USERNAME and REEVE_BMC_PASSWORD."
+	cmd.Long = "Register a host. This changes no power. Without --mac, its BMCs are asked for the MACs.\n\n" +
+		firstSeenOn + "\nThe BMC's login may also come from REEVE_BMC_USERNAME and REEVE_BMC_PASSWORD."
 	cmd.Example = "  reeve host add r1-n1 --mac 02:00:5e:10:00:01 --bmc-address 192.0.2.10 \\\n" +
 		"      --bmc-username admin --bmc-password-file - --label gpu=h100 --wait"
 	f.add(cmd)
