@@ -50,7 +50,8 @@ func (t *turn) askForFacts() {
 	t.FactsRead, t.Live.Facts = false, nil
 }
 
-// scheduleFacts starts a reading after a good poll, which has shown that the BMC is this host's.
+// scheduleFacts starts a reading after a good poll, which has shown that the BMC is this host's. A BMC that is
+// writing firmware is spared it, unless an operator waits.
 func (t *turn) scheduleFacts(awaited bool) {
 	read := FactsRead{}
 	if t.Live.Facts != nil {
@@ -64,10 +65,11 @@ func (t *turn) scheduleFacts(awaited bool) {
 		})
 		return
 	}
-	if t.seen == nil || !t.env.CanStore(FormatConditions) || t.firmwareMayChange() || !t.factsAreDue() {
+	read.Awaited = read.Awaited || awaited
+	if t.seen == nil || !t.env.CanStore(FormatConditions) || t.firmwareMayChange() && !read.Awaited || !t.factsAreDue() {
 		return
 	}
-	read.ID, read.StartedAt, read.Awaited = t.newOperation(), t.now, read.Awaited || awaited
+	read.ID, read.StartedAt = t.newOperation(), t.now
 	t.Live.Facts, t.factsRead = &read, &read
 }
 

@@ -25,8 +25,6 @@ type Live struct {
 	ReadRepeats uint8
 	// NeedsActivity makes the next read list the BMCs' running updates and erases.
 	NeedsActivity bool
-	// NeedsDPUs makes it take in the DPUs.
-	NeedsDPUs bool
 	// Eager asks for a reading without the usual pause.
 	Eager bool
 	// NotBefore is the earliest time for the next read of a BMC that is busy or failing.

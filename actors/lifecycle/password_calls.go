@@ -161,8 +161,9 @@ func (t *turn) maySendPassword(target spec.Target) bool {
 	case t.passwordsMustWait():
 		t.waitForPassword(time.Time{}, "the site to be resumed, or a BMC to end its work", "send the new password")
 		return false
-	case t.observed == nil || int(target) >= len(t.observed.BMCs):
-		t.Live.Eager, t.Live.NeedsDPUs = true, t.Live.NeedsDPUs || target != spec.HostTarget
+	case t.observed == nil || !t.observed.Activity:
+		// That takes in the DPUs too, and shows a flash that another host of the BMC has started.
+		t.Live.Eager, t.Live.NeedsActivity = true, true
 		t.waitForPassword(time.Time{}, "a fresh reading of the BMC", "send the new password")
 		return false
 	}

@@ -118,6 +118,15 @@ func TestRotatingAPassword(t *testing.T) {
 			s.setPaused(false)
 			s.endsWith(nextPassword)
 		}},
+		{"it waits for a flash that somebody else has started", func(s *scene) {
+			s.free()
+			s.flashBehindReevesBack()
+			s.pass(time.Second)
+			s.rotates(nextPassword)
+			s.await("the write", func() bool { return s.changes == 1 })
+			equal(s, s.tasks[foreignSlot].state == driver.TaskRunning, false)
+			s.endsWith(nextPassword)
+		}},
 		{"a backup from before the write keeps both, though the BMC is away when it is restored", func(s *scene) {
 			s.free()
 			s.pauseAsRestored()

@@ -64,7 +64,7 @@ func (t *turn) scheduleReading() {
 	}
 	live.Reading, live.ReadStartedAt, live.ReadRepeats = t.newOperation(), t.now, 0
 	live.ReadQuery = t.nextQuery()
-	live.Eager, live.NeedsActivity, live.NeedsDPUs = false, false, false
+	live.Eager, live.NeedsActivity = false, false
 	t.startRead()
 	t.awaitReading()
 }
@@ -93,8 +93,8 @@ func (t *turn) nextQuery() Query {
 	query.Baseline = t.needsBaseline()
 	query.DrivesIfListed = query.DrivesIfListed || t.drivesAreDue()
 	if len(t.Spec.DPUs) > 0 {
-		query.DPUs = query.DPUs || query.Activity || t.Refreshing || t.Live.NeedsDPUs ||
-			!t.working && t.dpusAreDue() || t.macsAreDue().Without(spec.HostTarget) != 0
+		query.DPUs = query.DPUs || query.Activity || t.Refreshing || !t.working && t.dpusAreDue() ||
+			t.macsAreDue().Without(spec.HostTarget) != 0
 	}
 	return query
 }

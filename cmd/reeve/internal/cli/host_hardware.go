@@ -30,10 +30,7 @@ func hostHardwareCommand() *cobra.Command {
 }
 
 // awaitsFacts is false while the BMC cannot be asked for them.
-func awaitsFacts(h wire.Host) bool {
-	return h.ReadingHardware && bmcProblem(h) == "" && !h.RestartingBMC &&
-		(h.Update == nil || h.State == string(lifecycle.Failed))
-}
+func awaitsFacts(h wire.Host) bool { return h.ReadingHardware && bmcProblem(h) == "" }
 
 func inspectCommand() *cobra.Command {
 	cmd := actionCommand(lifecycle.ActionInspect, func(s *session, args []string) error {
