@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -155,7 +156,7 @@ func (s *site) machine(config sim.Config) (*sim.Machine, wire.NewHost) {
 	return m, host
 }
 
-// rack registers machines, and waits until Reeve has taken them in.
+// rack registers machines, and waits until Reeve has taken them in and stored their facts.
 func (s *site) rack(count int, config sim.Config) []*sim.Machine {
 	s.t.Helper()
 	machines := make([]*sim.Machine, count)
@@ -166,7 +167,11 @@ func (s *site) rack(count int, config sim.Config) []*sim.Machine {
 	}
 	must(s.admin.ImportHosts(s.t.Context(), client.Import{File: must(json.Marshal(inventory))(s.t), JSON: true}))(s.t)
 	eventually(s.t, "the hosts to be taken in", func() bool {
-		return len(must(s.admin.Hosts(s.t.Context(), client.HostFilter{State: "Registering"}))(s.t).Items) == 0
+		hosts := must(s.admin.Hosts(s.t.Context(), client.HostFilter{}))(s.t).Items
+		return !slices.ContainsFunc(hosts, func(h wire.Host) bool {
+			isNew := slices.ContainsFunc(machines, func(m *sim.Machine) bool { return m.Name() == h.Name })
+			return isNew && (h.State == "Registering" || h.ReadingHardware)
+		})
 	})
 	return machines
 }

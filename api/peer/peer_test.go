@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 )
@@ -60,6 +61,8 @@ func TestEnvelopesArriveWhole(t *testing.T) {
 	for _, message := range append(slices.Collect(maps.Values(messages)),
 		lifecycle.BootRequest{Source: netip.MustParseAddr("192.0.2.7")},
 		lifecycle.Configure{HostFields: spec.HostFields{Maintenance: spec.Some(false)}},
+		// No GPUs, and disks that are unknown.
+		lifecycle.AgentHello{Facts: &driver.Facts{GPUs: []driver.GPU{}}},
 	) {
 		fleet, envelope := &recorder{}, &actors.Envelope{Host: "h", Message: message, By: "someone"}
 		if _, err := forward(t, fleet, siteKey, envelope); err != nil ||
