@@ -136,7 +136,7 @@ func (m FactsObserved) apply(t *turn) *spec.RequestError {
 func (t *turn) takeBMCFacts(m FactsObserved) {
 	began := t.now.Add(-m.Took)
 	complete := t.pastPOSTSince(m.Before, began) && t.pastPOSTSince(m.After, began)
-	if mayListNothing(m.Before) || mayListNothing(m.After) {
+	if mayListNothing(m.Before, &m.Facts) || mayListNothing(m.After, &m.Facts) {
 		m.Facts.GPUs, m.Facts.Disks = unlessEmpty(m.Facts.GPUs), unlessEmpty(m.Facts.Disks)
 		m.Facts.NICs = unlessEmpty(m.Facts.NICs)
 	}
@@ -152,9 +152,11 @@ func (t *turn) takeBMCFacts(m FactsObserved) {
 	}
 }
 
-// mayListNothing is true of a host whose cards and drives may have no power, or have yet to be found.
-func mayListNothing(reading driver.Reading) bool {
-	return reading.Power != driver.On || reading.Progress == driver.ProgressPOST
+// mayListNothing is true of a host whose cards and drives may have no power, or have yet to be found. A BMC that
+// lists processors, memory and disks for a host that is Off has kept what the last POST found.
+func mayListNothing(reading driver.Reading, shown *driver.Facts) bool {
+	remembers := shown.Cores > 0 && shown.MemoryMiB > 0 && len(shown.Disks) > 0
+	return reading.Power != driver.On && !remembers || reading.Progress == driver.ProgressPOST
 }
 
 func unlessEmpty[Item any](list []Item) []Item {

@@ -194,6 +194,15 @@ func TestReadingFacts(t *testing.T) {
 			s.do(desire(spec.DesiredOn))
 			s.await("the count", func() bool { return s.gpus() == 0 })
 		}},
+		{"unless its BMC has kept all the rest from the last boot", func(s *scene) {
+			s.lostGPUs = fullGPUs
+			s.free()
+			s.awaitFacts()
+			kept := s.trueFacts()
+			kept.Disks = make([]driver.DiskFacts, 2)
+			s.bmcShows(kept)
+			equal(s, s.gpus(), 0)
+		}},
 		{"a reading that hangs delays no power command", func(s *scene) {
 			s.factsTime = time.Hour
 			s.free()

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -107,14 +108,14 @@ func (s *session) reportPasswords(list wire.List[wire.Host], named bool) error {
 			changed++
 		}
 	}
-	words := fmt.Sprintf("The BMC passwords of %s are being changed.", count(len(hosts), "host"))
-	if s.waits() {
-		words = fmt.Sprintf("The BMC passwords of %d of %s are changed.", changed, count(len(hosts), "host"))
-	}
-	if named {
-		done(s, hosts[0], "%s", words)
-	} else {
-		done(s, list, "%s", words)
+	switch {
+	case !named && s.waits():
+		done(s, list, "The BMC passwords of %d of %s are changed.", changed, count(len(hosts), "host"))
+	case !named:
+		done(s, list, "The BMC passwords of %s are being changed.", count(len(hosts), "host"))
+	default:
+		done(s, hosts[0], "The BMC passwords of host %s are %s.", hosts[0].Name,
+			cmp.Or(when(!s.waits(), "being changed"), when(changed == 0, "not all changed"), "changed"))
 	}
 	if changed > 0 || !s.waits() {
 		s.hint("Earlier backups have only the old passwords. When this has ended, run: reeve backup FILE")
