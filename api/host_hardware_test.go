@@ -97,6 +97,26 @@ func TestAMachineThatLearnsItsMACsKeepsItsLastTenantsData(t *testing.T) {
 	}
 }
 
+func TestAHostThatIsGivenMACsIsNotRentedBeforeItsDataIsKnown(t *testing.T) {
+	t.Parallel()
+	s, ctx := newSite(t, Options{}), t.Context()
+	machine, registration := s.machine(sim.Config{Faults: []sim.Fault{sim.NoSerial, sim.NoMACs}})
+	must(s.admin.AddHost(ctx, registration))(t)
+	s.awaitHost(machine.Name(), "Ready", inState("Ready"))
+	must(s.as(s.newTenant("blue")).CreateInstance(ctx, idle("web")))(t)
+	check(t, s.admin.RemoveHost(ctx, machine.Name(), true))
+	registration.MACs, registration.Maintenance = nil, new(false)
+	must(s.admin.AddHost(ctx, registration))(t)
+	s.awaitHost(machine.Name(), "read", hasFacts)
+	red := s.as(s.newTenant("red"))
+	machine.Inject(sim.Hang)
+	must(s.admin.UpdateHost(ctx, machine.Name(), wire.HostUpdate{HostFields: wire.HostFields{MACs: machine.MACs()}}))(t)
+	if refusal := refused(red.CreateInstance(ctx, idle("web")))(t, wire.CodeNoFreeHost); !strings.Contains(
+		refusal.Detail, "another tenant's data") {
+		t.Errorf("the refusal is %s", refusal.Detail)
+	}
+}
+
 func TestAnUnknownMachineIsOnlyEverOneHost(t *testing.T) {
 	t.Parallel()
 	s, ctx := newSite(t, Options{}), t.Context()

@@ -100,6 +100,9 @@ func (a *Allocation) admission() *admission {
 func (a *Allocation) rentOut(
 	ctx context.Context, r *reservation, free []actors.Record, wanted *lifecycle.InstanceSpec, payloads payloadIDs,
 ) error {
+	if err := r.checkLeftData(ctx, free, a.Tenant); err != nil {
+		return err
+	}
 	hosts := make([]*lifecycle.Host, len(a.Names))
 	for i, name := range a.Names {
 		order := lifecycle.Allocate{Tenant: a.Tenant, Name: name, Spec: wanted, NamedByOperator: a.namedByOperator()}

@@ -18,13 +18,20 @@ type Facts struct {
 	// Arch is by Debian's name, such as amd64 or arm64.
 	Arch string `json:"arch,omitzero"`
 	// MemoryMiB is the installed system memory, without that of GPUs.
-	MemoryMiB int64       `json:"memoryMiB,omitzero"`
-	GPUs      []GPU       `json:"gpus,omitzero"`
-	Disks     []DiskFacts `json:"disks,omitzero"`
-	NICs      []NIC       `json:"nics,omitzero"`
-	Firmware  []Component `json:"firmware,omitzero"`
+	MemoryMiB int64 `json:"memoryMiB,omitzero"`
+	// MemoryFromSummary marks a BMC's own total, which may be rounded or in other units than the sum of the modules.
+	MemoryFromSummary bool        `json:"memoryFromSummary,omitzero"`
+	GPUs              []GPU       `json:"gpus,omitzero"`
+	Disks             []DiskFacts `json:"disks,omitzero"`
+	NICs              []NIC       `json:"nics,omitzero"`
+	Firmware          []Component `json:"firmware,omitzero"`
 	// Unread says in a sentence each why parts are unknown.
 	Unread []string `json:"unread,omitzero"`
+
+	// WorthRetrying says that a request has failed which may well succeed later.
+	WorthRetrying bool `json:"-"`
+	// NoDriveListed says that Disks is unknown only because a BMC that lists none may be unable to see them.
+	NoDriveListed bool `json:"-"`
 }
 
 // MaxParts bounds each list of [Facts]. A longer one is unknown.

@@ -48,7 +48,8 @@ func (h *Host) Availability() Availability {
 		return Unreachable
 	case h.Hardware.Of(spec.HostTarget).Lacks(driver.CanSwitchPower):
 		return PowerUnavailable
-	case slices.ContainsFunc(h.hardwareConditions(), Condition.Blocking) || h.HasRaised(HardwareLost):
+	case slices.ContainsFunc(h.hardwareConditions(), Condition.Blocking) || h.HasRaised(HardwareLost) ||
+		h.HasRaised(MACTaken):
 		return Blocked
 	}
 	return Free
@@ -63,8 +64,7 @@ func (h *Host) whyOperatorMayNotRent() string {
 	case availability != Blocked && availability != Unreachable && availability != InMaintenance:
 		return string(availability)
 	case h.mayBeSomebodysServer():
-		return "it is in maintenance and may be somebody's running server; if it is not, first run: " +
-			"reeve host maintenance " + h.Name + " on"
+		return h.somebodysServerMessage()
 	case h.Override != nil:
 		return string(Overridden)
 	case h.hostBMCError() != "":

@@ -69,7 +69,7 @@ var conditionKinds = map[ConditionCode]conditionKind{
 		blocking: true, refreshable: true, tenantMessage: "the host has lost a GPU, a disk or memory that it had before",
 	},
 	NoMACs:             {blocking: true, refreshable: true},
-	MACTaken:           {refreshable: true},
+	MACTaken:           {blocking: true, refreshable: true},
 	PasswordInDoubt:    {},
 	PasswordNotChanged: {refreshable: true},
 	PowerNotKept:       {tenantMessage: "the host does not stay at its desired power state"},

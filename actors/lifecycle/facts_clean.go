@@ -19,7 +19,8 @@ const (
 func cleanFacts(shown driver.Facts) driver.Facts {
 	facts := driver.Facts{
 		CPUs: atMost(shown.CPUs, maxCores), Cores: atMost(shown.Cores, maxCores),
-		MemoryMiB: atMost(shown.MemoryMiB, maxMemoryMiB), CPUModel: shown.CPUModel, Arch: shown.Arch,
+		MemoryMiB: atMost(shown.MemoryMiB, maxMemoryMiB), MemoryFromSummary: shown.MemoryFromSummary,
+		CPUModel: shown.CPUModel, Arch: shown.Arch,
 	}
 	cleanTexts(&facts.CPUModel, &facts.Arch)
 	facts.GPUs = cleanList(shown.GPUs, func(gpu *driver.GPU) {

@@ -65,12 +65,12 @@ func (r *FactsRecord) losses() string {
 
 // reportLoss keeps the condition in step with the record.
 func (t *turn) reportLoss(record *FactsRecord) {
-	losses, lookAgain := record.losses(), "refresh"
-	if record.BMC.losses() == "" {
-		lookAgain = "inspect"
+	losses, lookAgain := record.losses(), "reeve host inspect "+t.Name
+	if record.BMC.losses() != "" {
+		lookAgain += ", or with the host running: reeve host refresh " + t.Name
 	}
-	message := fmt.Sprintf("the host has lost hardware: %s; once that is mended, run: reeve host %s %s; "+
-		"to take the host as it is, run: reeve host accept-hardware %[3]s", losses, lookAgain, t.Name)
+	message := fmt.Sprintf("the host has lost hardware: %s; once that is mended, run: %s; "+
+		"to take the host as it is, run: reeve host accept-hardware %s", losses, lookAgain, t.Name)
 	switch known := t.raised(HardwareLost); {
 	case losses != "" && message != known.Message:
 		t.raise(Condition{Code: HardwareLost, Message: message})

@@ -54,7 +54,9 @@ var parts = []partRow{
 	{
 		name: PartMemory, bothCountAlike: true, lost: lostMemory,
 		amount: func(f *driver.Facts) int64 { return numberOf(f.MemoryMiB) },
-		copy:   func(to, from *driver.Facts) { to.MemoryMiB = from.MemoryMiB },
+		copy: func(to, from *driver.Facts) {
+			to.MemoryMiB, to.MemoryFromSummary = from.MemoryMiB, from.MemoryFromSummary
+		},
 	},
 	{
 		name: PartGPUs, bothCountAlike: true, lost: lostGPUs,
@@ -102,10 +104,15 @@ func lengthOf[Item any](list []Item) int64 {
 
 func (p partRow) known(facts *driver.Facts) bool { return p.amount(facts) != unknownAmount }
 
-// isShort allows for a hundredth, by which two ways of adding up the same memory may differ. No module is so small.
+// isShort allows for a hundredth of the memory, which is less than any module, and for a tenth between a summary and
+// a sum, one of which may count in GB.
 func (p partRow) isShort(has, had *driver.Facts) bool {
 	expected := p.amount(had)
-	if p.name == PartMemory {
+	switch {
+	case p.name != PartMemory:
+	case has.MemoryFromSummary != had.MemoryFromSummary:
+		expected -= expected / 10
+	default:
 		expected -= expected / 100
 	}
 	return p.amount(has) < expected

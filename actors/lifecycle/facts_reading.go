@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"slices"
 	"time"
 
 	"example.com/reeve/actors/driver"
@@ -77,17 +78,23 @@ func (h *Host) firmwareMayChange() bool {
 	return h.State.updating() || h.BMCRestart.running() || h.writingFirmware()
 }
 
-// factsAreDue reads unasked only a host at rest that has found all of its hardware: once, after each boot for as long
-// as something is lost, and every day if its BMC would show a restart that Reeve has not caused.
+// factsAreDue reads unasked only a host at rest that has found all of its hardware: once after each start, and every
+// day if its BMC would show a restart that Reeve has not caused.
 func (t *turn) factsAreDue() bool {
-	if t.AwaitsFacts() {
+	if t.AwaitsFacts() || t.Live.Facts != nil {
 		return true
 	}
 	if t.workflow().name != WorkflowNone || !t.pastPOSTSince(t.seen.BMCs[spec.HostTarget].Reading, t.now) {
 		return false
 	}
-	return t.FactsReadUpAt.IsZero() || t.HasRaised(HardwareLost) && t.FactsReadUpAt.Before(t.Live.MayHaveStartedAt) ||
-		t.BootProgress.Stage.PastPOST() && t.now.Sub(t.FactsReadUpAt) >= factsInterval
+	return t.FactsReadUpAt.IsZero() || t.BootProgress.Stage.PastPOST() && t.now.Sub(t.FactsReadUpAt) >= factsInterval
+}
+
+// noteStart is for a host that is known to be starting, and so may come up with other hardware.
+func (t *turn) noteStart(starting bool) {
+	if t.notePossibleStart(starting); starting {
+		t.FactsReadUpAt = time.Time{}
+	}
 }
 
 // notePossibleStart keeps the last time at which the host may have begun a POST. One that has been On since it was
@@ -100,14 +107,18 @@ func (t *turn) notePossibleStart(possible bool) {
 
 // pastPOSTSince says that the host had found all of its hardware by some time, and has not been restarted since.
 func (t *turn) pastPOSTSince(reading driver.Reading, since time.Time) bool {
-	if reading.Power != driver.On || t.Power != driver.On || t.PendingWrite.ID != 0 || t.firmwareMayChange() ||
-		t.StateProgress.Sequence.running() || progressOf(reading).inFirmware() {
+	if reading.Power != driver.On || t.Power != driver.On || t.PendingWrite.Command.Goal() != "" ||
+		t.firmwareMayChange() || t.StateProgress.Sequence.running() || progressOf(reading).inFirmware() {
 		return false
 	}
-	// Just after a start, a BMC may still show the stage of the boot before.
-	needed := t.env.steadyTime()
-	if !reading.Progress.PastPOST() {
-		needed = t.env.BootTimeout
+	needed := t.env.BootTimeout
+	switch {
+	case t.State == InspectingWaitingForBMC:
+		// The agent has run, and waits to be switched off.
+		needed = 0
+	case reading.Progress.PastPOST():
+		// Just after a start, a BMC may still show the stage of the boot before.
+		needed = t.env.steadyTime()
 	}
 	return !since.Before(t.Live.MayHaveStartedAt.Add(needed))
 }
@@ -119,26 +130,39 @@ func (m FactsObserved) apply(t *turn) *spec.RequestError {
 	}
 	t.Live.Facts = nil
 	known, serial := t.Hardware.Of(spec.HostTarget), spec.Printable(m.After.Serial, spec.MaxLabelValueLength)
-	switch {
-	case known.NewSerial != "" || serial != "" && known.Serial != "" && serial != known.Serial:
+	if known.NewSerial != "" || serial != "" && known.Serial != "" && serial != known.Serial {
 		// These are another machine's, which the next poll will report.
-	case m.Err != nil && read.Failures+1 < maxFactsTries:
+		return nil
+	}
+	if (m.Err != nil || m.Facts.WorthRetrying) && read.Failures+1 < maxFactsTries {
 		t.Live.Facts = &FactsRead{Awaited: read.Awaited, Failures: read.Failures + 1}
-	case m.Err != nil:
-		t.FactsRead, t.FactsReadUpAt = true, t.now
-		t.takeFacts(FromBMC, driver.Facts{Unread: []string{"the BMC's facts could not be read: " + m.Err.Text()}}, false)
-	default:
+	}
+	switch {
+	case m.Err == nil:
 		t.takeBMCFacts(m)
+	case t.Live.Facts == nil:
+		if t.FactsRead = true; t.Power == driver.On {
+			t.FactsReadUpAt = t.now
+		}
+		t.takeFacts(FromBMC, driver.Facts{Unread: []string{"the BMC's facts could not be read: " + m.Err.Text()}}, false)
 	}
 	return nil
 }
 
 func (t *turn) takeBMCFacts(m FactsObserved) {
-	began := t.now.Add(-m.Took)
+	began, stored := t.now.Add(-m.Took), &t.editFacts().BMC
 	complete := t.pastPOSTSince(m.Before, began) && t.pastPOSTSince(m.After, began)
 	if mayListNothing(m.Before, &m.Facts) || mayListNothing(m.After, &m.Facts) {
 		m.Facts.GPUs, m.Facts.Disks = unlessEmpty(m.Facts.GPUs), unlessEmpty(m.Facts.Disks)
 		m.Facts.NICs = unlessEmpty(m.Facts.NICs)
+	}
+	if !complete {
+		m.Facts.GPUs = withoutEmptySlots(m.Facts.GPUs, stored.GPUs, func(gpu driver.GPU) string { return gpu.Serial })
+		m.Facts.Disks = withoutEmptySlots(m.Facts.Disks, stored.Disks, func(d driver.DiskFacts) string { return d.Serial })
+	}
+	// One disk may well have gone. Where several go at once, the BMC has more likely lost sight of them.
+	if complete && m.Facts.NoDriveListed && len(stored.Disks) == 1 {
+		m.Facts.Disks = []driver.DiskFacts{}
 	}
 	t.FactsRead = true
 	seemsShort := t.takeFacts(FromBMC, m.Facts, complete)
@@ -147,9 +171,19 @@ func (t *turn) takeBMCFacts(m FactsObserved) {
 		t.FactsReadUpAt = t.now
 	case seemsShort:
 		t.FactsReadUpAt = time.Time{}
-		t.facts.BMC.Unread = append(t.facts.BMC.Unread, "the BMC shows less than before, but the host was Off or "+
+		stored.Unread = append(stored.Unread, "the BMC shows less than before, but the host was Off or "+
 			"starting; it is asked again once the host has booted")
 	}
+}
+
+// withoutEmptySlots is for a host that is not running, for which a BMC may list a slot whatever is in it. If it has
+// named each part by its serial before, one that it does not name is no proof of a repair.
+func withoutEmptySlots[Item any](shown, earlier []Item, serialOf func(Item) string) []Item {
+	unnamed := func(item Item) bool { return serialOf(item) == "" }
+	if len(earlier) == 0 || slices.ContainsFunc(earlier, unnamed) {
+		return shown
+	}
+	return slices.DeleteFunc(slices.Clone(shown), unnamed)
 }
 
 // mayListNothing is true of a host whose cards and drives may have no power, or have yet to be found. A BMC that

@@ -102,6 +102,51 @@ func TestLostHardware(t *testing.T) {
 			s.await("the loss", s.hasLost)
 			s.says(s.stored.Problem(), "7 GPUs in place of 8")
 		}},
+		{"what is taken out between two boots is missed after the second, unasked", func(s *scene) {
+			s.upWithFacts()
+			s.pressButton()
+			s.pass(5 * time.Minute)
+			s.loseGPU()
+			s.pressButton()
+			equal(s, s.await("the loss", s.hasLost) < s.BootTimeout+3*s.PowerPollInterval, true)
+		}},
+		{"an inspection finds and clears a loss that only the BMC has a measure of", func(s *scene) {
+			s.bootsByItself = true
+			s.upWithFacts()
+			s.loseDIMM()
+			s.inspected()
+			s.says(s.stored.Problem(), "the BMC shows 960 GiB of memory in place of 1024")
+			s.lostDIMMs = 0
+			s.inspected()
+			equal(s, s.stored.Availability(), Free)
+		}},
+		{"a slot that is listed while the host is Off is no repair, and a named GPU is", func(s *scene) {
+			s.upWithFacts()
+			s.loseGPU()
+			s.refreshed()
+			s.pressButton()
+			s.bmcShows(driver.Facts{GPUs: append(s.trueFacts().GPUs, driver.GPU{ID: "GPU0"})})
+			equal(s, s.hasLost(), true)
+			s.bmcShows(driver.Facts{GPUs: append(s.trueFacts().GPUs, driver.GPU{ID: "GPU0", Serial: "new"})})
+			equal(s, s.hasLost(), false)
+		}},
+		{"a list without drives is the loss of an only disk, and no word on several", func(s *scene) {
+			s.upWithFacts()
+			s.everLost = true
+			s.bmcShows(driver.Facts{Disks: []driver.DiskFacts{{Name: "0"}}})
+			s.bmcShows(driver.Facts{NoDriveListed: true})
+			s.says(s.stored.Problem(), "0 disks in place of 1")
+			s.bmcShows(driver.Facts{Disks: make([]driver.DiskFacts, 2)})
+			s.bmcShows(driver.Facts{NoDriveListed: true})
+			equal(s, s.hasLost(), false)
+		}},
+		{"a summary in other units than the modules is no loss", func(s *scene) {
+			s.upWithFacts()
+			s.bmcShows(driver.Facts{MemoryMiB: 1099 << 10, MemoryFromSummary: true})
+			s.bmcShows(driver.Facts{MemoryMiB: 1024 << 10})
+			s.bmcShows(driver.Facts{MemoryMiB: 1000 << 10, MemoryFromSummary: true})
+			equal(s, s.hasLost(), false)
+		}},
 		{"a reading in a POST that the BMC shows raises nothing", func(s *scene) {
 			s.upWithFacts()
 			s.postDone, s.showsProgress = false, true
@@ -219,6 +264,14 @@ func TestReadingFacts(t *testing.T) {
 			equal(s, s.gpus(), -1)
 			s.says(s.storedFacts.Shown().Unread[0], "the BMC is busy")
 			equal(s, s.stored.Availability(), Free)
+		}},
+		{"a part that fails for a moment is asked for again", func(s *scene) {
+			s.upWithFacts()
+			s.bmcShows(driver.Facts{WorthRetrying: true})
+			reads := s.factsReads
+			s.factsTime = time.Second
+			s.pass(time.Hour)
+			equal(s, s.factsReads, reads+1)
 		}},
 		{"a reading that a crash has lost is made again", func(s *scene) {
 			s.free()

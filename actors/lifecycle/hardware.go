@@ -195,7 +195,11 @@ func (AcceptHardware) apply(t *turn) *spec.RequestError {
 	t.acceptChange("serial", func(known Identity) (Identity, string) {
 		return Identity{System: driver.System{Serial: known.NewSerial, Pin: known.Pin}}, known.NewSerial
 	})
+	otherMACs := t.showsOtherMACs()
 	t.acceptDoubts()
+	if otherMACs {
+		t.forgetLearnedMACs()
+	}
 	t.acceptMissingDrives()
 	t.acceptLoss()
 	if t.LearnsMACs && t.Hardware != before.Hardware {

@@ -43,7 +43,7 @@ type Status struct {
 	Drives   *KnownDrives  `json:"drives,omitzero"`
 	Disks    *KnownDisks   `json:"disks,omitzero"`
 	// FactsRead says that the BMC's facts have been read since they were last asked for, and FactsReadUpAt when that
-	// was last done on a host past its POST. The facts themselves are in a [FactsRecord].
+	// was last done past POST, since the host last started. The facts themselves are in a [FactsRecord].
 	FactsRead     bool      `json:"factsRead,omitzero"`
 	FactsReadUpAt time.Time `json:"factsReadUpAt,omitzero"`
 	// LearnsMACs is set from a registration without MACs until an operator gives some.

@@ -16,6 +16,7 @@ const (
 
 	InspectingRebooting       State = "Inspecting/Rebooting"
 	InspectingWaitingForAgent State = "Inspecting/WaitingForAgent"
+	InspectingWaitingForBMC   State = "Inspecting/WaitingForBMC"
 	InspectingPoweringOff     State = "Inspecting/PoweringOff"
 )
 
@@ -51,9 +52,18 @@ func inspectionWorkflow() *workflow {
 				purpose: inspectPurpose{},
 				edges: []Edge{
 					{InspectingRebooting, "it is seen Off or asks for no script, and has a restart left"},
-					{InspectingPoweringOff, "the agent has reported its facts"},
+					{InspectingWaitingForBMC, "the agent has reported its facts"},
 					toFailed,
 				},
+			},
+			{
+				state:   InspectingWaitingForBMC,
+				summary: "The BMC is asked what the host holds, which it knows best while the host runs.",
+				status:  StatusProvisioning,
+				boot:    bootLater(),
+				budget:  func(_ *Host, s *Settings) time.Duration { return mostOf(s.CallTimeout()) },
+				handler: (*turn).awaitFactsOfInspection,
+				edges:   []Edge{{InspectingPoweringOff, "the BMC has answered, or has had its time"}, toFailed},
 			},
 			{
 				state:   InspectingPoweringOff,
@@ -91,6 +101,8 @@ func (Inspect) apply(t *turn) *spec.RequestError {
 		return wrongState(t.heldUpByTask() + "; inspect the host once that has ended" + unlessForgotten)
 	case t.identityDoubt() != "":
 		return wrongState("the host is not restarted while " + t.identityDoubt())
+	case t.mayBeSomebodysServer():
+		return wrongState("the host is not restarted, because " + t.somebodysServerMessage())
 	case t.Override != nil:
 		return wrongState("the host has a boot override, which would run in place of the agent; clear it first")
 	case len(t.Spec.MACs) == 0:
@@ -103,6 +115,14 @@ func (Inspect) apply(t *turn) *spec.RequestError {
 	// A host in maintenance boots its disk, so it may have an OS to ask first.
 	t.carryOut(t.beginAttempt(inspectPurpose{}, t.env.ProvisioningDeadline, t.Maintenance))
 	return nil
+}
+
+func (t *turn) awaitFactsOfInspection() decision {
+	t.requestReading(Query{})
+	if t.AwaitsFacts() && !t.awaitDeadline() {
+		return keepWaiting()
+	}
+	return t.goToSequence(InspectingPoweringOff, switchOff(false))
 }
 
 func (t *turn) switchOffAfterInspection() decision {
@@ -145,7 +165,7 @@ func (inspectPurpose) installed(*turn) {}
 func (inspectPurpose) succeed(t *turn, _ Evidence) decision {
 	t.emitForOperator(Event{Kind: EventProgress, Message: "the agent has inspected the host"})
 	t.refresh(t.Spec.AllTargets())
-	return t.goToSequence(InspectingPoweringOff, switchOff(false))
+	return goTo(InspectingWaitingForBMC).within(t.env.CallTimeout())
 }
 
 func (inspectPurpose) fail(_ *turn, failure Failure) decision {

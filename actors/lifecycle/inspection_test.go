@@ -94,6 +94,20 @@ func TestInspection(t *testing.T) {
 			s.reach(Ready)
 			equal(s, s.stored.Inspection, Attempt{})
 		}},
+		{"a BMC that says nothing of the hardware does not keep the host on", func(s *scene) {
+			s.bootsByItself, s.factsTime = true, 20*time.Hour
+			s.free()
+			s.do(Inspect{})
+			s.reach(InspectingWaitingForBMC)
+			s.about(s.reach(InspectingPoweringOff), s.CallTimeout())
+			s.reach(Ready)
+		}},
+		{"it leaves alone what may be somebody's server", func(s *scene) {
+			s.power = driver.On
+			s.enrol(spec.HostFields{})
+			s.reach(Ready)
+			s.says(s.refuses(Inspect{}, spec.CodeWrongState), "reeve host maintenance n1 on")
+		}},
 		{"it is refused where it would cut somebody off", func(s *scene) {
 			s.running()
 			s.says(s.refuses(Inspect{}, spec.CodeWrongState), "reeve host refresh n1")

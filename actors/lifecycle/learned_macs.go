@@ -35,6 +35,7 @@ func (t *turn) learnMACs(m *Observed) {
 	}
 	switch learned := macs[len(t.Spec.MACs):]; {
 	case len(learned) == 0:
+		t.clearCondition(MACTaken)
 	case m.TakenMAC.Owner != "":
 		t.refuseTakenMAC(m.TakenMAC)
 	default:
@@ -102,7 +103,7 @@ func (t *turn) macsAreDue() (due spec.TargetSet) {
 	return due
 }
 
-// forgetLearnedMACs follows a change of machine.
+// forgetLearnedMACs follows a change of machine, or of all its NICs. They may be in another host by now.
 func (t *turn) forgetLearnedMACs() {
 	if t.LearnsMACs {
 		t.leaveData(macKeys(t.Spec.MACs))

@@ -58,7 +58,7 @@ func TestLearningMACs(t *testing.T) {
 			equal(s, s.stored.Availability(), Blocked)
 			s.do(AcceptHardware{})
 			s.pass(soon)
-			alike(s, s.stored.Spec.MACs, []spec.MAC{machineMAC, secondMAC})
+			alike(s, s.stored.Spec.MACs, []spec.MAC{secondMAC})
 		}},
 		{"a machine that replaces another has only its own", func(s *scene) {
 			s.showsMACs = []spec.MAC{secondMAC}

@@ -64,6 +64,15 @@ func (t *turn) leaveDataIfMoved(next *spec.Host) {
 	}
 }
 
+// UncheckedLeftDataKeys is nil unless the host is yet to be identified again, as it is after a gain of MACs. Until
+// then, data may have been left under these keys that the host knows nothing of.
+func (h *Host) UncheckedLeftDataKeys() []string {
+	if !h.Stale.Has(spec.HostTarget) {
+		return nil
+	}
+	return macKeys(h.Spec.MACs)
+}
+
 // ownerSeparator joins several owners into what is no tenant's name, so that none of them gets the host.
 const ownerSeparator = " and "
 

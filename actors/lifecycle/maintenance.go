@@ -51,3 +51,8 @@ func (t *turn) beginMaintenance(reason string) {
 func (h *Host) mayBeSomebodysServer() bool {
 	return h.Maintenance && !h.MaintenanceChosen && h.Power != driver.Off
 }
+
+func (h *Host) somebodysServerMessage() string {
+	return "it is in maintenance and may be somebody's running server; if it is not, first run: " +
+		"reeve host maintenance " + h.Name + " on"
+}

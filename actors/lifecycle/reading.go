@@ -137,7 +137,8 @@ func (t *turn) readSucceeded(reading driver.Reading) {
 		t.setBMCCondition(spec.HostTarget, Condition{})
 		t.emitForOperator(Event{Kind: EventProblemCleared, Message: "the BMC answers again"})
 	}
-	t.notePossibleStart(t.Power != driver.On || progressOf(reading).inFirmware())
+	t.notePossibleStart(t.Power != driver.On)
+	t.noteStart(t.Power == driver.Off || progressOf(reading).inFirmware())
 	t.setPower(power)
 	t.noteProgress(reading)
 	t.noteHealth(reading.Health)

@@ -93,7 +93,7 @@ func Step(host Host, message Message, env Env) Outcome {
 	}
 	if !t.removed {
 		t.advance()
-		t.scheduleFacts(host.Refreshing)
+		t.scheduleFacts(host.Refreshing || t.State == InspectingWaitingForBMC)
 	}
 	// A host at rest has no timer to move, and costs no commit.
 	if stepped && !t.SameRecord(&host) {
@@ -112,7 +112,8 @@ func (t *turn) outcome(before *Host) Outcome {
 
 // advance runs the current state's handler, and the next one's, until the host has to wait.
 func (t *turn) advance() {
-	t.notePossibleStart(t.PendingWrite.mayUndo(driver.Off) || t.firmwareMayChange())
+	t.noteStart(t.PendingWrite.mayUndo(driver.Off))
+	t.notePossibleStart(t.firmwareMayChange())
 	t.expirePendingWrite()
 	for {
 		t.Live.Wake, t.need, t.working = time.Time{}, Query{}, false

@@ -45,13 +45,13 @@ func (c *Client) Facts(ctx context.Context, access driver.Access) (driver.Facts,
 // hardware gives all facts but the firmware. What hosts are chosen by comes first, in case time runs out.
 func (s *survey) hardware() (facts driver.Facts) {
 	s.readCPUs(&facts)
+	noteUnknown(&facts, "the memory is", s.readMemory(&facts))
 	var f *failure
-	facts.MemoryMiB, f = s.memoryMiB()
-	noteUnknown(&facts, "the memory is", f)
 	facts.GPUs, f = whole(s.gpus())
 	noteUnknown(&facts, "the GPUs are", f)
 	facts.Disks, f = whole(s.disks())
 	noteUnknown(&facts, "the disks are", f)
+	facts.NoDriveListed = f == noDriveListed
 	facts.NICs, f = whole(s.nics())
 	noteUnknown(&facts, "the NICs are", f)
 	return facts
@@ -72,9 +72,22 @@ func noteUnknown(facts *driver.Facts, subject string, f *failure) {
 	if f != nil {
 		facts.Unread = append(facts.Unread, fmt.Sprintf("%s unknown: %s", subject, f.Message))
 	}
+	notePassing(facts, f)
+}
+
+func notePassing(facts *driver.Facts, f *failure) {
+	facts.WorthRetrying = facts.WorthRetrying || unlessLasting(f) != nil && f.Kind == driver.Temporary
 }
 
 // notShown is why a part is unknown that no failed request hides.
 func notShown(why string) *failure { return fail(driver.Unsupported, "%s", why) }
 
 func absent(status schemas.Status) bool { return status.State == schemas.AbsentState }
+
+// outOfUse is also true of a part that has failed and been switched off. The state alone does not say so: many
+// BMCs show a sound GPU as offline while it has no driver.
+func outOfUse(status schemas.Status) bool {
+	switchedOff := status.State == schemas.DisabledState || status.State == schemas.UnavailableOfflineState
+	ailing := status.Health == schemas.CriticalHealth || status.Health == schemas.WarningHealth
+	return absent(status) || switchedOff && ailing
+}

@@ -15,6 +15,8 @@ import (
 var namesNoDisk = regexp.MustCompile(`(?i)(^|[^a-z])(usb|idsdm|vflash|(micro)?sd ?card|cd-?rom\d*|dvd|floppy|` +
 	`virtual[ _]?(cd|media|hdisk)|empty bay|backplane)([^a-z]|$)`)
 
+var noDriveListed = notShown("the BMC lists no drives, though some show only while the host is On")
+
 // storage is not gofish's type, which hides the links and the count that are all that is needed.
 type storage struct {
 	link   `json:"-"`
@@ -63,7 +65,7 @@ func (d *listedDrive) isDisk() bool {
 	disk := d.facts()
 	// An empty bay is not always marked as absent.
 	isBay := disk.Model == "" && disk.Serial == "" && disk.Bytes == 0 && d.Status.State != schemas.EnabledState
-	return !absent(d.Status) && !isBay && d.Protocol != schemas.USBProtocol &&
+	return !outOfUse(d.Status) && !isBay && d.Protocol != schemas.USBProtocol &&
 		!namesNoDisk.MatchString(d.id()+" "+d.Model) && (disk.Serial != "" || !namesNoDisk.MatchString(d.Name))
 }
 
@@ -98,7 +100,7 @@ func (s *survey) disks() ([]driver.DiskFacts, *failure) {
 		return nil, f
 	case len(drives) == 0:
 		// Only empty bays show that there are none. Many BMCs list a controller and cannot see its drives.
-		return nil, notShown("the BMC lists no drives, though some show only while the host is On")
+		return nil, noDriveListed
 	}
 	var disks []driver.DiskFacts
 	for _, d := range drives {

@@ -158,7 +158,7 @@ func (s *survey) gpuOf(p processor) listedGPU {
 			ID: factText(p.id()), Vendor: factText(p.Manufacturer), Model: factText(p.Model), Serial: usableID(p.SerialNumber),
 			MemoryMiB: int64(gofish.Deref(p.MemorySummary.TotalMemorySizeMiB)),
 		},
-		absent: absent(p.Status), device: p.extra.Links.PCIeDevice, kind: p.ProcessorType,
+		absent: outOfUse(p.Status), device: p.extra.Links.PCIeDevice, kind: p.ProcessorType,
 	}
 	if functions := p.extra.Links.PCIeFunctions; g.device.URI == "" && len(functions) > 0 {
 		if device, _, isBelow := strings.Cut(functions[0].URI, "/PCIeFunctions/"); isBelow {

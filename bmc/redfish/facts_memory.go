@@ -8,6 +8,8 @@ import (
 
 	"github.com/stmcginnis/gofish"
 	"github.com/stmcginnis/gofish/schemas"
+
+	"example.com/reeve/actors/driver"
 )
 
 // maxMemoryMiB is a pebibyte, more than any machine has.
@@ -39,15 +41,15 @@ func (d *memoryModule) ofGPU(processors []processor) bool {
 	return graphicsMemory.MatchString(string(d.MemoryDeviceType)) || namesGPU.MatchString(d.id())
 }
 
-// memoryMiB adds up the system's own modules. A baseboard's are its GPUs', or the same ones again.
-func (s *survey) memoryMiB() (int64, *failure) {
+// readMemory adds up the system's own modules. A baseboard's are its GPUs', or the same ones again.
+func (s *survey) readMemory(facts *driver.Facts) *failure {
 	modules, f := readList[memoryModule](s, s.system.Memory)
 	processors, _ := s.processors() // Without them, a module's type tells whose it is.
 	var sum, ofGPUs, largest int64
 	emptySlots := false
 	for _, d := range modules {
 		switch {
-		case absent(d.Status), d.CapacityMiB != nil && *d.CapacityMiB == 0 && usableID(d.SerialNumber) == "":
+		case outOfUse(d.Status), d.CapacityMiB != nil && *d.CapacityMiB == 0 && usableID(d.SerialNumber) == "":
 			emptySlots = true
 		case d.ofGPU(processors):
 			ofGPUs += d.mib()
@@ -65,13 +67,16 @@ func (s *survey) memoryMiB() (int64, *failure) {
 	if f == nil && sum > 0 {
 		// A summary may be stale or rounded, so only modules that are not listed at all count against the list.
 		if emptySlots || summary-sum-ofGPUs < largest {
-			return sum, nil
+			facts.MemoryMiB = sum
+			return nil
 		}
 		f = notShown("the BMC lists fewer modules than its summary counts")
 	}
 	// Beside the memory of GPUs, a summary may count that too.
 	if summary > 0 && summary >= sum && ofGPUs == 0 {
-		return summary, nil
+		facts.MemoryMiB, facts.MemoryFromSummary = summary, true
+		notePassing(facts, f)
+		return nil
 	}
-	return 0, cmp.Or(f, notShown("the BMC shows none"))
+	return cmp.Or(f, notShown("the BMC shows none"))
 }

@@ -90,7 +90,7 @@ func (d *pcieDevice) gpu(vendor pciNumber) listedGPU {
 			ID: factText(d.id()), Vendor: maker, Model: model,
 			Serial: usableID(d.SerialNumber),
 		},
-		absent: absent(d.Status), device: d.link,
+		absent: outOfUse(d.Status), device: d.link,
 	}
 }
 
@@ -147,10 +147,10 @@ func (p *pcieFunction) isGPUOf(d *pcieDevice) bool {
 func (s *survey) gpusAmong(devices []pcieDevice) ([]listedGPU, *failure) {
 	var gpus []listedGPU
 	for _, d := range devices {
-		if absent(d.Status) && d.namedAsGPU() {
+		if outOfUse(d.Status) && d.namedAsGPU() {
 			gpus = append(gpus, d.gpu(0))
 		}
-		if absent(d.Status) || namesNoGPU.MatchString(d.words()) {
+		if outOfUse(d.Status) || namesNoGPU.MatchString(d.words()) {
 			continue
 		}
 		members, f := membersAt(d.extra.Links.PCIeFunctions...), (*failure)(nil)
@@ -162,7 +162,7 @@ func (s *survey) gpusAmong(devices []pcieDevice) ([]listedGPU, *failure) {
 		switch f = gravest(f, unread); {
 		case at >= 0:
 			g := d.gpu(functions[at].extra.VendorID)
-			g.absent = absent(functions[at].Status)
+			g.absent = outOfUse(functions[at].Status)
 			gpus = append(gpus, g)
 		case len(functions) == 0 && d.namedAsGPU():
 			gpus = append(gpus, d.gpu(0))
@@ -253,7 +253,7 @@ func (s *survey) withOtherPCIeGPUs(listed []listedGPU) ([]listedGPU, *failure) {
 	for i, known := range listed {
 		// Either list may be the stale one.
 		listed[i].absent = known.absent || slices.ContainsFunc(devices, func(d pcieDevice) bool {
-			return absent(d.Status) && known.same(d.gpu(0))
+			return outOfUse(d.Status) && known.same(d.gpu(0))
 		})
 	}
 	others, f := s.gpusAmong(slices.DeleteFunc(devices, func(d pcieDevice) bool {

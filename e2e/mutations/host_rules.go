@@ -46,7 +46,7 @@ var hostMutations = []mutation{
 	},
 	{
 		"a host with a boot override is allocated", "availability.go",
-		"case h.Override != nil:", "case false:",
+		"case h.Override != nil:\n\t\treturn Overridden", "case false:\n\t\treturn Overridden",
 	},
 	{
 		"a boot override is never served", "boot_answer.go",
@@ -223,7 +223,7 @@ var hostMutations = []mutation{
 	},
 	{
 		"a host that has lost hardware is free", "availability.go",
-		" || h.HasRaised(HardwareLost)", "",
+		" || h.HasRaised(HardwareLost) ||", " ||",
 	},
 	{
 		"a password is dropped while its change may still land", "password_answers.go",
