@@ -54,6 +54,10 @@ func TestMemoryFacts(t *testing.T) {
 			summary(p, "3")
 			p.parts(memoryPath, dimm, dimm, dimm+", "+absentPart, `"CapacityMiB": 0`)
 		}, "2048"},
+		{"a module has failed and is disabled, and a sound one is offline", func(p *plain) {
+			p.parts(memoryPath, dimm, dimm+`, "Status": {"State": "Disabled", "Health": "Critical"}`,
+				dimm+`, "Status": {"State": "UnavailableOffline", "Health": "OK"}`)
+		}, "2048"},
 		{"mirrored", func(p *plain) { summary(p, "0.5") }, "1024"},
 		{"a module is listed twice", func(p *plain) { p.collection(memoryPath, "0", "0") }, "1024"},
 		{"not that of GPUs, caches or storage", func(p *plain) {
@@ -206,5 +210,30 @@ func TestHealthIsTheWorseOfTheSystemsAndItsParts(t *testing.T) {
 		reading, err := p.Read(t.Context(), p.access)
 		ok(t, err)
 		equal(t, status, reading, driver.Reading{Power: driver.On, Health: want})
+	}
+}
+
+func TestFactsSayHowFarTheyCanBeTrusted(t *testing.T) {
+	type marks struct{ retry, noDrive, summary bool }
+	for name, c := range map[string]struct {
+		change func(*plain)
+		want   marks
+	}{
+		"all is read":          {func(*plain) {}, marks{}},
+		"a list fails for now": {func(p *plain) { p.on("GET "+cpusPath, failing) }, marks{retry: true}},
+		"a list is not there":  {func(p *plain) { p.on("GET "+nicsPath, http.NotFound) }, marks{}},
+		"no drive is listed":   {func(p *plain) { p.drives() }, marks{noDrive: true}},
+		"the summary stands in": {func(p *plain) {
+			p.host(`, "MemorySummary": {"TotalSystemMemoryGiB": 1}`)
+			p.on("GET "+memoryPath, failing)
+		}, marks{retry: true, summary: true}},
+	} {
+		p := newPlain(t).furnish()
+		c.change(p)
+		facts, err := p.Facts(t.Context(), p.access)
+		ok(t, err)
+		if got := (marks{facts.WorthRetrying, facts.NoDriveListed, facts.MemoryFromSummary}); got != c.want {
+			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
+		}
 	}
 }
