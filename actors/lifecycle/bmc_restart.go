@@ -3,7 +3,6 @@ package lifecycle
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"example.com/reeve/actors/driver"
@@ -127,10 +126,10 @@ func (m ResetBMC) apply(t *turn) *spec.RequestError {
 	if err := t.requireFormat(FormatConditions); err != nil {
 		return err
 	}
-	target := spec.Target(1 + slices.IndexFunc(t.Spec.DPUs, func(dpu spec.DPU) bool { return dpu.Name == m.DPU }))
+	target, found := t.Spec.TargetOf(m.DPU)
 	targets := spec.TargetSet(0).With(target)
 	switch {
-	case m.DPU != "" && target == spec.HostTarget:
+	case !found:
 		return spec.Invalid("dpu", "the host has no DPU "+spec.Quoted(m.DPU))
 	case t.State.updating() || t.State == ReleasingErasingDrives:
 		return wrongState("the host is " + string(t.State) +

@@ -67,12 +67,9 @@ func (h *Hardware) carriedOver(from, to *spec.Host) *Hardware {
 	}
 	next := make(Hardware, to.Targets())
 	for target := range to.Targets() {
-		old := target
-		if target != spec.HostTarget {
-			old = spec.Target(1 + slices.IndexFunc(from.DPUs, func(d spec.DPU) bool { return d.Name == to.DPUs[target-1].Name }))
-			if old == spec.HostTarget {
-				continue
-			}
+		old, known := from.TargetOf(to.DPUName(target))
+		if !known {
+			continue
 		}
 		next[target] = h.Of(old)
 		next[target].MACsAccepted = h.Of(old).MACsAccepted && slices.Equal(from.MACs, to.MACs)

@@ -114,10 +114,13 @@ func (w *world) shareRotation(password spec.Secret, after time.Duration, end Sen
 }
 
 // checkLogins wants every BMC's password on record, at all times. An operator can overrule that by typing one
-// before any rotation or during a doubt, and by adding a DPU.
+// before any rotation or when the BMC has refused both, and by adding a DPU.
 func (r *referee) checkLogins(w *world, message Message, host *Host) {
 	if _, typed := message.(Configure); typed && !slices.Equal(host.Passwords(), w.stored.Passwords()) {
-		w.overruled = w.overruled || w.stored.PasswordRotatedAt.IsZero() || w.stored.HasRaised(PasswordInDoubt) ||
+		bothRefused := slices.ContainsFunc(w.stored.PasswordChanges.List(), func(c PasswordChange) bool {
+			return c.BothRefused
+		})
+		w.overruled = w.overruled || w.stored.PasswordRotatedAt.IsZero() || bothRefused ||
 			len(host.Spec.DPUs) > len(w.stored.Spec.DPUs)
 	}
 	for target := range host.Spec.Targets() {

@@ -3,7 +3,6 @@ package lifecycle
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"example.com/reeve/actors/driver"
@@ -28,6 +27,7 @@ type SenderState string
 // The states. The zero value says that the store did not answer.
 const (
 	SenderAtWork       SenderState = "at-work"
+	SenderInDoubt      SenderState = "in-doubt"
 	SenderHasChanged   SenderState = "changed"
 	SenderHasNoSuccess SenderState = "no-success"
 	SenderIsGone       SenderState = "gone"
@@ -35,12 +35,16 @@ const (
 
 // SenderState answers another host's question about a change that it shares with this one.
 func (h *Host) SenderState(asked PasswordChange) SenderState {
-	switch {
-	case slices.ContainsFunc(h.PasswordChanges.List(), func(c PasswordChange) bool {
-		return c.ID == asked.ID && c.Step != passwordAwaitsSender
-	}):
-		return SenderAtWork
-	case slices.Contains(h.Passwords()[:h.Spec.Targets()], asked.Password):
+	for target := range h.Spec.Targets() {
+		switch change := h.passwordChange(target); {
+		case change.ID != asked.ID || change.Step == passwordAwaitsSender:
+		case h.passwordIsInDoubt(target):
+			return SenderInDoubt
+		default:
+			return SenderAtWork
+		}
+	}
+	if target, found := h.Spec.TargetOf(asked.SenderDPU); found && h.Spec.Endpoint(target).Password == asked.Password {
 		return SenderHasChanged
 	}
 	return SenderHasNoSuccess
@@ -92,6 +96,8 @@ func (t *turn) passwordSent(target spec.Target, change PasswordChange, bmcErr *d
 }
 
 func (t *turn) passwordChecked(target spec.Target, change PasswordChange, m PasswordAnswered) {
+	change.BothRefused = m.Err != nil && m.Err.Kind == driver.Credentials
+	t.setPasswordChange(target, change)
 	switch {
 	case m.Err != nil:
 		if t.retryPasswordLater(target, m.Err) >= steadyReadings {
@@ -127,13 +133,30 @@ func (t *turn) senderAsked(target spec.Target, change PasswordChange, sender Sen
 	case SenderIsGone:
 		change.LastError = "host " + change.Sender + ", which was to change it, has been removed"
 		change.MayLandUntil = t.now.Add(passwordLateness)
-	default:
+	case SenderInDoubt:
+		t.doubtPassword(target, "is shared with host "+change.Sender+", which is in doubt of its password and says why")
 		t.retryPasswordLater(target, nil)
+		return
+	default:
+		t.askSenderSoon(target)
 		return
 	}
 	change.Step = passwordToCheck
 	t.setPasswordChange(target, change)
 	t.editPasswordPace(func(pace *PasswordPace) { pace.Retries[target] = 0 })
+}
+
+// askSenderSoon keeps short the time in which the sender has ended and this host still holds up the next change.
+func (t *turn) askSenderSoon(target spec.Target) {
+	const maxDoublings = 16
+	longest := t.env.BMCRetryInterval
+	if t.env.Paused {
+		longest = t.env.PowerPollInterval
+	}
+	t.editPasswordPace(func(pace *PasswordPace) {
+		pace.NotBefore[target] = t.now.Add(min(soonestReading<<min(pace.Retries[target], maxDoublings), longest))
+		pace.Retries[target]++
+	})
 }
 
 // doubtPassword tells the operator once. The words continue a sentence that begins with the BMC.

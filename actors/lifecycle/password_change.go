@@ -18,9 +18,10 @@ type PasswordChange struct {
 	// Password is stored apart, and encrypted.
 	Password spec.Secret  `json:"-"`
 	Step     passwordStep `json:"step"`
-	// ID is the same on all hosts that share the change, and Sender names the one that sends it.
-	ID     OperationID `json:"id,omitzero"`
-	Sender string      `json:"sender,omitzero"`
+	// ID is the same on all hosts that share the change, and Sender names the one that sends it, by whose DPU if any.
+	ID        OperationID `json:"id,omitzero"`
+	Sender    string      `json:"sender,omitzero"`
+	SenderDPU string      `json:"senderDpu,omitzero"`
 	// Replaced says that an operator has typed the registration's password over this one, which a rotation had set.
 	// Nothing is sent then.
 	Replaced bool `json:"replaced,omitzero"`
@@ -34,7 +35,9 @@ type PasswordChange struct {
 	Expires time.Time `json:"expires,omitzero"`
 	// MayLandUntil is zero for as long as the BMC surely has not been given this password.
 	MayLandUntil time.Time `json:"mayLandUntil,omitzero"`
-	LastError    string    `json:"lastError,omitzero"`
+	// BothRefused says that the BMC has refused both passwords at the last check.
+	BothRefused bool   `json:"bothRefused,omitzero"`
+	LastError   string `json:"lastError,omitzero"`
 }
 
 type passwordStep string

@@ -1,26 +1,33 @@
 package lifecycle
 
-import (
-	"slices"
+import "example.com/reeve/actors/spec"
 
-	"example.com/reeve/actors/spec"
-)
-
-// targetIn finds one of a registration's BMCs in another.
-func targetIn(registered *spec.Host, dpu string) (spec.Target, bool) {
-	i := slices.IndexFunc(registered.DPUs, func(other spec.DPU) bool { return other.Name == dpu })
-	return spec.Target(i + 1), dpu == "" || i >= 0
+// sameBMCIn finds one of a registration's BMCs in another. It goes by the address first, since a password stays with
+// its BMC when DPUs are renamed or change places.
+func sameBMCIn(other, registered *spec.Host, target spec.Target) (spec.Target, bool) {
+	for candidate := range other.Targets() {
+		if other.Endpoint(candidate).SameSystem(registered.Endpoint(target)) {
+			return candidate, true
+		}
+	}
+	return other.TargetOf(registered.DPUName(target))
 }
 
-// checkPasswordEdits keeps a registration from pulling an account away under a change that is making progress.
+// checkPasswordEdits keeps a registration from pulling an account away under a change that is making progress, and
+// from pushing out a password that may be the only one to log in.
 func (t *turn) checkPasswordEdits(next *spec.Host) *spec.RequestError {
 	for target := range t.Spec.Targets() {
-		change := t.passwordChange(target)
-		if !change.running() || change.Replaced || t.passwordIsInDoubt(target) {
+		was, change := t.Spec.Endpoint(target), t.passwordChange(target)
+		if !change.running() || change.Replaced {
 			continue
 		}
-		now, kept := targetIn(next, change.DPU)
-		if was := t.Spec.Endpoint(target); !kept || !was.SameLogin(next.Endpoint(now)) {
+		var is spec.Endpoint
+		now, kept := sameBMCIn(next, t.Spec, target)
+		if kept {
+			is = next.Endpoint(now)
+		}
+		isThird := kept && is.Password != was.Password && is.Password != change.Password
+		if !was.SameLogin(is) && !t.passwordIsInDoubt(target) || isThird && !change.BothRefused {
 			return wrongState("the password of " + t.Spec.BMCName(target) + " is being changed; " +
 				"edit its address or login once that has ended")
 		}
@@ -33,27 +40,23 @@ func (t *turn) checkPasswordEdits(next *spec.Host) *spec.RequestError {
 func (t *turn) carryPasswordsOver(before *Host) {
 	t.PasswordChanges, t.Live.Passwords = nil, nil
 	for target := range t.Spec.Targets() {
-		earlier, known := targetIn(before.Spec, t.Spec.DPUName(target))
+		earlier, known := sameBMCIn(before.Spec, t.Spec, target)
 		if !known {
 			continue
 		}
-		was, is, change := before.Spec.Endpoint(earlier), t.Spec.Endpoint(target), before.passwordChange(earlier)
-		if was.Username == is.Username && was.Password == is.Password {
+		was, is := before.Spec.Endpoint(earlier).Password, t.Spec.Endpoint(target).Password
+		change := before.passwordChange(earlier)
+		if change.DPU = t.Spec.DPUName(target); was == is {
 			t.setPasswordChange(target, change)
 			continue
 		}
 		t.clearPasswordConditions(target)
-		if was.Username != is.Username || !change.running() && t.PasswordRotatedAt.IsZero() {
-			continue
-		}
-		spare := was.Password
-		if change.Replaced || change.running() && change.Password != is.Password {
+		spare := was
+		if change.Replaced || change.running() && change.Password != is {
 			spare = change.Password
 		}
-		if spare != is.Password {
-			t.setPasswordChange(target, PasswordChange{
-				DPU: t.Spec.DPUName(target), Password: spare, Step: passwordToCheck, Replaced: true,
-			})
+		if spare != is && (change.running() || !t.PasswordRotatedAt.IsZero()) {
+			t.setPasswordChange(target, PasswordChange{DPU: change.DPU, Password: spare, Step: passwordToCheck, Replaced: true})
 		}
 	}
 }

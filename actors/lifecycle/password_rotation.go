@@ -78,12 +78,15 @@ func PlanRotation(
 		}
 		planned = append(planned, own)
 		users := usersOf(own, hosts)
-		if joined, err := joinChange(users, given); err != nil {
+		if err := checkUsers(own, users, given); err != nil {
 			return nil, err
-		} else if joined || given.Set && allHave(users, given.Value) {
+		}
+		if host.passwordChange(target).running() || given.Set && allHave(users, given.Value) {
 			continue
 		}
-		change := PasswordChange{ID: NewOperation(env.Random), Sender: host.Name, Password: given.Value}
+		change := PasswordChange{
+			ID: NewOperation(env.Random), Sender: host.Name, SenderDPU: host.Spec.DPUName(target), Password: given.Value,
+		}
 		if !given.Set {
 			change.Password = randomPassword(env.Random)
 		}
@@ -120,7 +123,9 @@ func checkRotation(host *Host, given spec.Optional[spec.Secret], env Env) *spec.
 		case condition.Code == BMCCredentials && !condition.WantsNewPassword:
 			// A second password would be tried too, and bring the account nearer to its lockout.
 			return wrongState(host.Spec.BMCName(target) + " refuses the password on record, which a change needs; " +
-				"first correct that with: reeve host update " + host.Name)
+				"correct that with reeve host update, or name a host that logs in to the same BMC")
+		case condition.WantsNewPassword && given.Value == host.Spec.Endpoint(target).Password:
+			return spec.Invalid("password", "is the one that "+host.Spec.BMCName(target)+" demands to have replaced")
 		case host.Spec.Endpoint(target).Username == "":
 			return wrongState(host.Spec.BMCName(target) + " is registered without a user name, so it has no account")
 		case known.NewSerial != "" || known.NewPin != "":
@@ -146,21 +151,18 @@ func allHave(users []account, password spec.Secret) bool {
 	return !slices.ContainsFunc(users, func(user account) bool { return user.endpoint().Password != password })
 }
 
-// joinChange says whether the account is already being changed in a way that will do. No third password is taken on,
-// since either of the two may be the one that the BMC has.
-func joinChange(users []account, given spec.Optional[spec.Secret]) (bool, *spec.RequestError) {
-	joined := false
+// checkUsers lets a request join a change that its own host has a part in. No third password is taken on, since either
+// of the two may be the one that the BMC has.
+func checkUsers(own account, users []account, given spec.Optional[spec.Secret]) *spec.RequestError {
+	joins := own.host.passwordChange(own.target).running()
 	for _, user := range users {
-		switch change := user.host.passwordChange(user.target); {
-		case !change.running():
-		case change.Replaced || given.Set && given.Value != change.Password:
-			return false, wrongState(fmt.Sprintf("host %s has yet to see which of two passwords %s takes; ask again "+
+		change := user.host.passwordChange(user.target)
+		if change.running() && (!joins || change.Replaced || given.Set && given.Value != change.Password) {
+			return wrongState(fmt.Sprintf("host %s has yet to see which of two passwords %s takes; ask again "+
 				"once it has, or see: reeve host explain %[1]s", user.host.Name, user.host.Spec.BMCName(user.target)))
-		default:
-			joined = true
 		}
 	}
-	return joined, nil
+	return nil
 }
 
 // randomPassword suits the strictest BMCs: 16 characters, which IPMI allows too, with a letter first, one of each

@@ -2,6 +2,7 @@ package lifecycle_test
 
 import (
 	"regexp"
+	"slices"
 	"testing"
 	"time"
 
@@ -159,6 +160,41 @@ func TestRotatingAPassword(t *testing.T) {
 			equal(s, s.stored.Problem(), "")
 			equal(s, s.changes, 1)
 		}},
+		{"nor can it in a doubt, until the BMC has refused both", func(s *scene) {
+			s.rotates("")
+			s.pass(soon)
+			s.changeFares(writeFate{ignored: true})
+			s.rotates(nextPassword)
+			s.await("the doubt", func() bool { return s.stored.HasRaised(PasswordInDoubt) })
+			s.refuses(typePassword(firstPassword), spec.CodeWrongState)
+			s.passwords[0], s.overruled = "set-by-hand", true
+			s.pass(5 * time.Minute)
+			s.do(typePassword("set-by-hand"))
+			s.endsWith("set-by-hand")
+		}},
+		{"nor can a mistyped user name", func(s *scene) {
+			s.rotates("")
+			s.pass(soon)
+			for _, user := range []string{"Admin", "admin"} {
+				s.bmcFaults[0] = map[string]*driver.BMCError{"Admin": badPassword}[user]
+				login := spec.EndpointFields{Username: spec.Some(user), Password: spec.Some(firstPassword)}
+				s.do(Configure{spec.HostFields{BMC: login}})
+				s.pass(time.Minute)
+			}
+			s.endsWith(s.passwords[0])
+		}},
+		{"a password stays with its BMC when DPUs change places or names", func(s *scene) {
+			s.dpus = 2
+			s.rotates("")
+			s.pass(soon)
+			swapped := dpuFields(2)
+			slices.Reverse(swapped.Value)
+			swapped.Value[1].Name = "renamed"
+			s.passwords[1], s.passwords[2] = s.passwords[2], s.passwords[1]
+			s.do(Configure{spec.HostFields{DPUs: swapped}})
+			s.endsWith(s.passwords[0])
+			alike(s, s.stored.Passwords(), s.passwords[:3])
+		}},
 		{"a BMC that refuses its login is left alone, unless it wants a new password", func(s *scene) {
 			s.free()
 			s.bmcFaults[0] = badPassword
@@ -166,6 +202,7 @@ func TestRotatingAPassword(t *testing.T) {
 			s.says(s.rotate(spec.Some(nextPassword)).Error(), "refuses the password on record")
 			s.bmcFaults[0] = &driver.BMCError{Kind: driver.Credentials, WantsNewPassword: true, Message: "change it"}
 			s.pass(5 * time.Minute)
+			s.says(s.rotate(spec.Some(firstPassword)).Error(), "demands to have replaced")
 			s.rotates(nextPassword)
 			s.await("the write", func() bool { return s.changes == 1 })
 			s.bmcFaults[0] = nil
@@ -235,6 +272,26 @@ func TestABMCThatHostsShare(t *testing.T) {
 		{"it finds the new one if the sender is removed after its write", func(s *scene) {
 			shared(s, SenderIsGone)
 			s.endsWith(nextPassword)
+		}},
+		{"it says so if the sender is in doubt", func(s *scene) {
+			shared(s, SenderHasChanged)
+			s.otherSender = SenderInDoubt
+			s.pass(time.Minute)
+			s.says(s.stored.Problem(), "shared with host n2, which is in doubt")
+			s.endsWith(nextPassword)
+			equal(s, s.stored.Problem(), "")
+		}},
+		{"a sender that has ended cannot pass this host's wait off as a new change", func(s *scene) {
+			shared(s, SenderHasNoSuccess)
+			sender := &Host{Name: "n2", Spec: &spec.Host{BMC: s.stored.Spec.BMC}}
+			_, refusal := PlanRotation(sender, []*Host{sender, &s.stored}, spec.Optional[spec.Secret]{}, s.env())
+			s.says(refusal.Message, "host n1 has yet to see")
+		}},
+		{"what the sender's DPU has taken is no word on the BMC that is shared", func(s *scene) {
+			shared(s, SenderHasNoSuccess)
+			dpu := spec.DPU{Name: "dpu0", BMC: spec.Endpoint{Password: nextPassword}}
+			sender := Host{Name: "n2", Spec: &spec.Host{BMC: s.stored.Spec.BMC, DPUs: []spec.DPU{dpu}}}
+			equal(s, sender.SenderState(s.stored.PasswordChanges.List()[0]), SenderHasNoSuccess)
 		}},
 		{"a request for it joins the change", func(s *scene) {
 			shared(s, SenderHasChanged)

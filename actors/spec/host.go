@@ -75,6 +75,12 @@ func (s *Host) DPUName(target Target) string {
 	return s.DPUs[target-1].Name
 }
 
+// TargetOf is the reverse of [Host.DPUName].
+func (s *Host) TargetOf(dpu string) (target Target, found bool) {
+	i := slices.IndexFunc(s.DPUs, func(other DPU) bool { return other.Name == dpu })
+	return Target(i + 1), dpu == "" || i >= 0
+}
+
 func (s *Host) TargetName(target Target) string {
 	return cmp.Or(s.DPUName(target), "the host")
 }

@@ -239,6 +239,6 @@ var hostMutations = []mutation{
 	},
 	{
 		"a typed password replaces a rotated one unchecked", "password_edits.go",
-		"if spare != is.Password {", "if false {",
+		"if spare != is && ", "if false && ",
 	},
 }

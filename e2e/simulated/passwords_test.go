@@ -112,7 +112,7 @@ func TestPasswords(t *testing.T) {
 			rack[0].expect(err != nil && strings.Contains(out, "the BMC says") && strings.Contains(out, "0 of 2 hosts") &&
 				!strings.Contains(out, "weakpassword"), "%v: %s", err, out)
 			out, err = rotate(chosenPassword)
-			rack[0].expect(err == nil && strings.Contains(out, "2 of 2 hosts are changed"), "%v: %s", err, out)
+			rack[0].expect(err == nil && strings.Contains(out, "2 of 2 hosts have"), "%v: %s", err, out)
 			for _, m := range rack {
 				m.expect(m.BMC().Password() == chosenPassword, "the BMC has another password")
 				m.expectRotated(m.host())

@@ -74,7 +74,7 @@ func awaitsPassword(h wire.Host) bool {
 // awaitPasswords keeps the hosts, which are in the order of their names, up to date until none is at work.
 func (s *session) awaitPasswords(hosts []wire.Host, filter client.HostFilter) error {
 	noted := 0
-	return s.poll("reeve host list --problem", func(ctx context.Context, p *progress) (bool, error) {
+	return s.poll("reeve host explain "+hosts[0].Name, func(ctx context.Context, p *progress) (bool, error) {
 		latest, err := s.api.Hosts(ctx, filter)
 		if err != nil {
 			return false, err
@@ -104,18 +104,23 @@ func (s *session) reportPasswords(list wire.List[wire.Host], named bool) error {
 	var problems []string
 	changed := 0
 	for _, host := range hosts {
-		if problems = append(problems, passwordProblems(host)...); !host.RotatingPassword && passwordProblems(host) == nil {
+		switch own := passwordProblems(host); {
+		case own != nil:
+			problems = append(problems, own...)
+		case host.RotatingPassword:
+			problems = append(problems, host.Name+": it was removed, or lost its labels, before its change had ended")
+		default:
 			changed++
 		}
 	}
 	switch {
 	case !named && s.waits():
-		done(s, list, "The BMC passwords of %d of %s are changed.", changed, count(len(hosts), "host"))
+		done(s, list, "The BMCs of %d of %s have their new passwords.", changed, count(len(hosts), "host"))
 	case !named:
-		done(s, list, "The BMC passwords of %s are being changed.", count(len(hosts), "host"))
+		done(s, list, "The BMCs of %s are getting new passwords.", count(len(hosts), "host"))
 	default:
-		done(s, hosts[0], "The BMC passwords of host %s are %s.", hosts[0].Name,
-			cmp.Or(when(!s.waits(), "being changed"), when(changed == 0, "not all changed"), "changed"))
+		done(s, hosts[0], "The BMCs of host %s %s new passwords.", hosts[0].Name,
+			cmp.Or(when(!s.waits(), "are getting"), when(changed == 0, "do not all have"), "have their"))
 	}
 	if changed > 0 || !s.waits() {
 		s.hint("Earlier backups have only the old passwords. When this has ended, run: reeve backup FILE")
@@ -124,6 +129,14 @@ func (s *session) reportPasswords(list wire.List[wire.Host], named bool) error {
 		return exitf(exitFailed, "not every password was changed:").with(problems...)
 	}
 	return nil
+}
+
+func (s *session) confirmForgettingPasswords(h wire.Host) error {
+	if h.PasswordRotatedAt == nil && !h.RotatingPassword {
+		return nil
+	}
+	return s.confirm("This makes Reeve forget a rotated BMC password of host %s, which nobody else may know. "+
+		"To set one that you know, first run: reeve host rotate-password %[1]s --password-file -", h.Name)
 }
 
 func passwordFact(h wire.Host) field {

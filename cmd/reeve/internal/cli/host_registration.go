@@ -83,6 +83,11 @@ func hostUpdateCommand() *cobra.Command {
 		if reflect.ValueOf(update).IsZero() {
 			return misuse(s.cmd, errors.New("no flag says what to change"))
 		}
+		if len(f.removeDPUs) > 0 {
+			if err := s.confirmForgettingPasswords(host); err != nil {
+				return err
+			}
+		}
 		if host, err = s.api.UpdateHost(s.ctx, host.Name, update); err == nil {
 			done(s, host, "Host %s is updated.", host.Name)
 		}
@@ -108,11 +113,8 @@ func hostRemoveCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if host.PasswordRotatedAt != nil {
-				if err := s.confirm("This makes Reeve forget the rotated BMC passwords of host %s, which nobody else may know. "+
-					"To set one that you know, first run: reeve host rotate-password %[1]s --password-file -", name); err != nil {
-					return err
-				}
+			if err := s.confirmForgettingPasswords(host); err != nil {
+				return err
 			}
 			if force {
 				if err := s.confirm("%s", join(" ", "This removes host "+name+", which is "+host.State+".",
