@@ -109,7 +109,7 @@ func (t *turn) passwordChecked(target spec.Target, change PasswordChange, m Pass
 		t.endPasswordChange(target)
 		t.emitForOperator(Event{Kind: EventConfigured, Message: t.Spec.BMCName(target) + " takes the given password"})
 	case change.TriesLeft > 0:
-		change.Step, change.Likelier, change.SendBy = passwordToSend, false, t.now.Add(t.env.StepTimeout)
+		change.Step, change.Likelier, change.SendBy = passwordToSend, false, time.Time{}
 		t.setPasswordChange(target, change)
 		t.retryPasswordLater(target, nil)
 	case t.now.Before(change.MayLandUntil):

@@ -92,7 +92,7 @@ func PlanRotation(
 		}
 		for _, user := range users {
 			part := plan[user.host.Name]
-			part.Changes = append(part.Changes, change.as(user, user == own, env))
+			part.Changes = append(part.Changes, change.as(user, user == own))
 			plan[user.host.Name] = part
 		}
 	}
@@ -100,10 +100,10 @@ func PlanRotation(
 }
 
 // as gives one host's part in a change.
-func (c PasswordChange) as(user account, sends bool, env Env) PasswordChange {
+func (c PasswordChange) as(user account, sends bool) PasswordChange {
 	c.DPU, c.Step = user.host.Spec.DPUName(user.target), passwordAwaitsSender
 	if sends {
-		c.Step, c.TriesLeft, c.SendBy = passwordToSend, maxPasswordTries, env.Now.Add(env.StepTimeout)
+		c.Step, c.TriesLeft = passwordToSend, maxPasswordTries
 	}
 	return c
 }
