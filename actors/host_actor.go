@@ -181,7 +181,7 @@ func (a *hostActor) observed(observed lifecycle.Observed) {
 func (a *hostActor) reserved(record *Record) {
 	if a.removed {
 		// A new host has been registered under the old name.
-		a.registry.deliver(a.shard, *record)
+		a.registry.deliver(a.shard, record)
 		return
 	}
 	switch err := a.prepare(); {

@@ -52,7 +52,7 @@ func (r *registry) find(shard cluster.Shard, name string) *mailbox {
 
 // deliver gives a stored host to its actor, and starts one if there is none. It gives nil if the shard is closed, or
 // the host has been removed since it was read.
-func (r *registry) deliver(shard *cluster.OwnedShard, record Record) *mailbox {
+func (r *registry) deliver(shard *cluster.OwnedShard, record *Record) *mailbox {
 	actors := &r.byShard[shard.ID]
 	actors.mu.Lock()
 	defer actors.mu.Unlock()
@@ -61,10 +61,10 @@ func (r *registry) deliver(shard *cluster.OwnedShard, record Record) *mailbox {
 		return nil
 	}
 	if box := actors.hosts[name]; box != nil {
-		post(box, &record)
+		post(box, record)
 		return box
 	}
-	actors.hosts[name] = r.spawn(shard, &record)
+	actors.hosts[name] = r.spawn(shard, record)
 	return actors.hosts[name]
 }
 
@@ -142,7 +142,7 @@ func (r *registry) deliverAll(
 	// Identifying the first hosts of an import would take the cores from reading the rest.
 	defer r.services.bmc.readers.registrations.hold()()
 	return read(ctx, cluster.IDs(shards), func(record Record) {
-		r.deliver(byID[cluster.ShardOf(record.Host.Name)], record)
+		r.deliver(byID[cluster.ShardOf(record.Host.Name)], &record)
 	})
 }
 

@@ -123,7 +123,7 @@ func (r *router) callActor(ctx context.Context, shard *cluster.OwnedShard, envel
 		if err != nil {
 			return Reply{Err: err}
 		}
-		box = r.registry.deliver(shard, record)
+		box = r.registry.deliver(shard, &record)
 	}
 	switch {
 	case shard.Closed():

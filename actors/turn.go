@@ -59,14 +59,14 @@ func (a *hostActor) step(envelope *Envelope) (Reply, error) {
 }
 
 func (a *hostActor) apply(envelope *Envelope, env lifecycle.Env) (Reply, error) {
-	outcome := lifecycle.Step(*a.host, envelope.Message, env)
+	outcome := lifecycle.Step(a.host, envelope.Message, env)
 	if outcome.NeedsFacts {
 		facts, err := a.readFacts()
 		if err != nil {
 			return Reply{}, err
 		}
-		env.Facts = &facts
-		outcome = lifecycle.Step(*a.host, envelope.Message, env)
+		env.Facts = facts
+		outcome = lifecycle.Step(a.host, envelope.Message, env)
 	}
 	if outcome.Err != nil {
 		return Reply{}, outcome.Err
@@ -102,20 +102,20 @@ func (a *hostActor) apply(envelope *Envelope, env lifecycle.Env) (Reply, error) 
 }
 
 // readFacts needs no lock, since only this actor's commits write them.
-func (a *hostActor) readFacts() (lifecycle.FactsRecord, error) {
+func (a *hostActor) readFacts() (*lifecycle.FactsRecord, error) {
 	ctx, cancel := context.WithTimeout(a.shard.Context(), storeTimeout)
 	defer cancel()
 	facts, err := a.store.Facts(ctx, a.name)
 	if err != nil {
 		a.setBack()
-		return facts, ErrUnavailable
+		return nil, ErrUnavailable
 	}
-	return facts, nil
+	return &facts, nil
 }
 
-func (a *hostActor) commit(outcome lifecycle.Outcome, envelope *Envelope, format lifecycle.Format) error {
+func (a *hostActor) commit(outcome *lifecycle.Outcome, envelope *Envelope, format lifecycle.Format) error {
 	a.cachedAnswer.Store(nil)
-	err := a.store.Commit(&Change{Before: a.host, Outcome: &outcome, Version: a.version, Epoch: a.shard.Epoch,
+	err := a.store.Commit(&Change{Before: a.host, Outcome: outcome, Version: a.version, Epoch: a.shard.Epoch,
 		Format: format, By: envelope.By, Idempotency: envelope.Idempotency})
 	_, refused := errors.AsType[*spec.RequestError](err)
 	switch {
@@ -188,14 +188,15 @@ func (a *hostActor) resume() error {
 }
 
 // read gives the stored host. With fence, no earlier commit can land after it.
-func (a *hostActor) read(fence bool) (record Record, err error) {
+func (a *hostActor) read(fence bool) (record *Record, err error) {
 	ctx, cancel := context.WithTimeout(a.shard.Context(), storeTimeout)
 	defer cancel()
 	if fence {
 		err = a.store.Fence(ctx, a.name, a.shard.Epoch)
 	}
 	if err == nil {
-		record, err = a.store.Host(ctx, a.name)
+		record = new(Record)
+		*record, err = a.store.Host(ctx, a.name)
 	}
 	switch {
 	case isNotFound(err):
@@ -216,7 +217,7 @@ func (a *hostActor) reread() (bool, error) {
 	if err != nil || record.Version == a.version {
 		return false, err
 	}
-	return true, a.takeUp(&record)
+	return true, a.takeUp(record)
 }
 
 func (a *hostActor) takeUp(record *Record) error {

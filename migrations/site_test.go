@@ -104,12 +104,12 @@ func (m *machine) send(message lifecycle.Message) {
 	facts, err := m.site.Facts(t.Context(), m.host().Name)
 	must(t, err)
 	m.env.Facts = &facts
-	outcome := lifecycle.Step(*m.host(), message, m.env)
+	outcome := lifecycle.Step(m.host(), message, m.env)
 	if outcome.Err != nil {
 		t.Fatalf("%s in %s refused %s: %v", m.host().Name, m.host().State, message.Kind(), outcome.Err)
 	}
 	if outcome.Changed {
-		must(t, m.site.Commit(&actors.Change{Before: m.host(), Outcome: &outcome, Version: m.record.Version,
+		must(t, m.site.Commit(&actors.Change{Before: m.host(), Outcome: outcome, Version: m.record.Version,
 			Epoch: m.site.leases.Leases[cluster.ShardOf(m.host().Name)].Epoch}))
 		m.record.Version++
 	}

@@ -109,11 +109,11 @@ func (b *bench) turn(name string, message lifecycle.Message) *actors.Change {
 	b.t.Helper()
 	record := b.record(name)
 	record.Host.Live.Reading = 1
-	outcome := lifecycle.Step(record.Host, message, b.caller().Env)
+	outcome := lifecycle.Step(&record.Host, message, b.caller().Env)
 	if outcome.Err != nil {
 		b.t.Fatal(outcome.Err)
 	}
-	return &actors.Change{Before: &record.Host, Outcome: &outcome, Version: record.Version}
+	return &actors.Change{Before: &record.Host, Outcome: outcome, Version: record.Version}
 }
 
 func (b *bench) allocation(tenant string, names ...string) Allocation {

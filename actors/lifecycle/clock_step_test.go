@@ -32,9 +32,9 @@ func TestAStepOfTheClock(t *testing.T) {
 					s.free()
 					reserved := Reserve(s.stored, allocate("a", noneSpec).(Allocate), s.env()).Host
 					step := ClockStepped{ID: 1, By: by}
-					once := Step(reserved, step, s.env()).Host
+					once := Step(&reserved, step, s.env()).Host
 					equal(s, once.StateProgress.Deadline.IsZero(), false)
-					equal(s, Step(once, step, s.env()).Host.StateProgress.Deadline, once.StateProgress.Deadline)
+					equal(s, Step(&once, step, s.env()).Host.StateProgress.Deadline, once.StateProgress.Deadline)
 				}},
 				{"does not end the wait for a flash that nothing shows", func(s *scene) {
 					s.taskKind, s.taskTime = hiddenTask, 10*time.Minute

@@ -80,7 +80,7 @@ func TestExplain(t *testing.T) {
 
 // The simulation supplies the hosts, so that every wait that the rules can note is met.
 func TestEveryWaitHasACodeAndTenantsHearOfNoBMC(t *testing.T) {
-	step := func(host Host, message Message, env Env) Outcome {
+	step := func(host *Host, message Message, env Env) *Outcome {
 		outcome := Step(host, message, env)
 		if !outcome.Changed || outcome.Removed {
 			return outcome

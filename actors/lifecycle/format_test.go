@@ -91,7 +91,7 @@ func TestEveryConditionSurvivesTheFirstFormat(t *testing.T) {
 		return set
 	}
 	met := map[ConditionCode]bool{}
-	step := func(host Host, message Message, env Env) Outcome {
+	step := func(host *Host, message Message, env Env) *Outcome {
 		outcome := Step(host, message, env)
 		if status := outcome.Host.Status; status.Raised != host.Raised {
 			// A state that the first format lacks is refused, which is not what this test is about.

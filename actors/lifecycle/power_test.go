@@ -180,7 +180,7 @@ func TestPollsAreSpreadEvenly(t *testing.T) {
 	var polls [slots]int
 	for i := range hosts {
 		host := Host{Name: fmt.Sprintf("r%d-n%d", i/40, i%40), Spec: &spec.Host{}, Status: Status{State: Ready}}
-		outcome := Step(host, Loaded{DownSince: dawn.Add(-time.Hour)}, w.env())
+		outcome := Step(&host, Loaded{DownSince: dawn.Add(-time.Hour)}, w.env())
 		if outcome.Read != nil || outcome.Changed {
 			t.Fatalf("loading resting host %s reads or stores at once", host.Name)
 		}

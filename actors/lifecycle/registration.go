@@ -69,7 +69,7 @@ func Register(name string, fields spec.HostFields, now time.Time) (Outcome, []*s
 	t.configureMaintenance(&fields)
 	t.setDesiredPower(fields.DesiredPower.Value)
 	t.emitForOperator(Event{Kind: EventRegistered, Message: "registered"})
-	return t.outcome(&Host{}), nil
+	return *t.outcome(&Host{}), nil
 }
 
 // CheckStorable refuses a registration that a node of an older release would drop or misread.

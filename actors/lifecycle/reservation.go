@@ -21,7 +21,7 @@ func Reserve(host Host, reservation Reservation, env Env) Outcome {
 	if err := reservation.apply(t); err != nil {
 		return Outcome{Host: host, Err: err}
 	}
-	return t.outcome(&host)
+	return *t.outcome(&host)
 }
 
 // startReservedInstance lets a request that overtook the reservation find the instance in its state.

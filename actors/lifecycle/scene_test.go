@@ -33,7 +33,7 @@ func play(t *testing.T, scenarios []scenario) {
 		t.Run(scenario.name, func(t *testing.T) {
 			s := &scene{world: newWorld(1), t: t}
 			s.onEvent = func(event *Event) { s.events = append(s.events, *event) }
-			s.step = func(host Host, message Message, env Env) Outcome {
+			s.step = func(host *Host, message Message, env Env) *Outcome {
 				promise(3, s.turns < 10*maxTurns, "the host takes turn after turn without end")
 				return Step(host, message, env)
 			}

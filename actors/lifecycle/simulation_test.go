@@ -63,7 +63,7 @@ func (t *tally) count(event *Event) {
 func simulate(seed uint64, step stepFunc, tally *tally) (err error) {
 	s := newSchedule(seed)
 	s.onEvent, s.onMessage = tally.count, func(m Message) { tally.taken[reflect.TypeOf(m).Name()] = true }
-	s.step = func(host Host, message Message, env Env) Outcome {
+	s.step = func(host *Host, message Message, env Env) *Outcome {
 		promise(3, s.turns < maxTurns, "the host takes turn after turn without end")
 		return step(host, message, env)
 	}
@@ -142,7 +142,7 @@ func messageTypes(t *testing.T) (names []string) {
 }
 
 // readyOnFirstServe is the bug of calling an install done once its script has been served.
-func readyOnFirstServe(host Host, message Message, env Env) Outcome {
+func readyOnFirstServe(host *Host, message Message, env Env) *Outcome {
 	outcome := Step(host, message, env)
 	if next := &outcome.Host; outcome.Boot.Kind == RunScript && next.State == AssignedWaitingForProvisioningComplete {
 		next.State, next.StateProgress, next.Instance.Attempt.Armed = AssignedReady, StateProgress{}, false
@@ -155,13 +155,13 @@ func readyOnFirstServe(host Host, message Message, env Env) Outcome {
 }
 
 // managerInPowerDown is the bug of a power manager that has not been told to leave a DPU update alone.
-func managerInPowerDown(host Host, message Message, env Env) Outcome {
+func managerInPowerDown(host *Host, message Message, env Env) *Outcome {
 	if _, reading := message.(Observed); reading && host.State == ReprovisioningPowerDown {
 		// The manager sees a host at rest, and knows nothing of DPUs.
-		resting := host
+		resting := *host
 		resting.Spec = &spec.Host{BMC: host.Spec.BMC}
 		resting.State, resting.StateProgress, resting.Queue, resting.Instance = Ready, StateProgress{}, nil, Instance{}
-		if outcome := Step(resting, message, env); outcome.Write != nil && outcome.Write.Command == driver.PowerOn {
+		if outcome := Step(&resting, message, env); outcome.Write != nil && outcome.Write.Command == driver.PowerOn {
 			next := &outcome.Host
 			next.Spec = host.Spec
 			next.State, next.StateProgress, next.Queue, next.Instance = host.State, host.StateProgress, host.Queue, host.Instance

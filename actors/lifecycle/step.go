@@ -77,33 +77,34 @@ type turn struct {
 	waits *[]Wait
 }
 
-// Step applies a message to a host, and then does whatever is due.
-func Step(host Host, message Message, env Env) Outcome {
-	t := &turn{Host: host, env: env, now: env.Now}
+// Step applies a message to a copy of a host, and then does whatever is due. Hosts go in and out by pointer, since
+// thousands of actors can be in a turn at once, and each copy of a host would take 4 KiB of every stack.
+func Step(host *Host, message Message, env Env) *Outcome {
+	t := &turn{Host: *host, env: env, now: env.Now}
 	// The time that a hold has taken is known only once a step of the clock is accounted for.
 	clockStep, stepped := message.(ClockStepped)
 	if !stepped {
 		t.resumeClock()
 	}
 	if err := message.apply(t); err != nil {
-		return Outcome{Host: host, Err: err}
+		return &Outcome{Host: *host, Err: err}
 	}
 	if t.facts != nil && env.Facts == nil {
-		return Outcome{Host: host, NeedsFacts: true}
+		return &Outcome{Host: *host, NeedsFacts: true}
 	}
 	if !t.removed {
 		t.advance()
 		t.scheduleFacts(host.Refreshing || t.State == InspectingWaitingForBMC)
 	}
 	// A host at rest has no timer to move, and costs no commit.
-	if stepped && !t.SameRecord(&host) {
+	if stepped && !t.SameRecord(host) {
 		t.ClockStep = clockStep
 	}
-	return t.outcome(&host)
+	return t.outcome(host)
 }
 
-func (t *turn) outcome(before *Host) Outcome {
-	return Outcome{Host: t.Host, Events: t.events, Removed: t.removed, Read: t.read, Write: t.write, Boot: t.boot,
+func (t *turn) outcome(before *Host) *Outcome {
+	return &Outcome{Host: t.Host, Events: t.events, Removed: t.removed, Read: t.read, Write: t.write, Boot: t.boot,
 		Agent: t.agent, LeftData: t.leftData, InheritedData: t.inheritedData, LeavesRollouts: t.leavesRollouts,
 		Facts: t.facts, FactsRead: t.factsRead, PasswordCall: t.passwordCall,
 		Changed: t.removed || t.leavesRollouts || len(t.events) > 0 || len(t.inheritedData) > 0 || t.facts != nil ||

@@ -25,7 +25,7 @@ func throughJSON[T any](t *testing.T, value T) (back T, text string) {
 
 // The simulation supplies the hosts, so that every field is met with the values that the rules give it.
 func TestStoredFormRoundTrips(t *testing.T) {
-	step := func(host Host, message Message, env Env) Outcome {
+	step := func(host *Host, message Message, env Env) *Outcome {
 		outcome := Step(host, message, env)
 		if !outcome.Changed {
 			return outcome

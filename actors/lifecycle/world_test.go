@@ -18,7 +18,7 @@ var dawn = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 // errUnavailable is the 503 of a Reeve that is down, or whose commit has failed.
 var errUnavailable = errors.New("unavailable")
 
-type stepFunc func(Host, Message, Env) Outcome
+type stepFunc func(*Host, Message, Env) *Outcome
 
 // commitFate is how one commit ends.
 type commitFate int
@@ -174,12 +174,12 @@ func (w *world) deliver(message Message) (BootAnswer, error) {
 	}
 	line := w.note(message.Kind())
 	env := w.env()
-	outcome := w.step(w.host, message, env)
+	outcome := w.step(&w.host, message, env)
 	if outcome.NeedsFacts {
 		env.Facts = new(w.storedFacts)
-		outcome = w.step(w.host, message, env)
+		outcome = w.step(&w.host, message, env)
 	}
-	w.referee.checkTurn(w, message, &outcome)
+	w.referee.checkTurn(w, message, outcome)
 	w.checkCachedAnswer(message, outcome.Boot)
 	if outcome.Err != nil {
 		line.result = "refused"
@@ -190,7 +190,7 @@ func (w *world) deliver(message Message) (BootAnswer, error) {
 		fate, away = w.nextCommit()
 	}
 	if fate != commitFailed {
-		w.store(message, &outcome)
+		w.store(message, outcome)
 	}
 	if fate != committed {
 		line.result = [...]string{commitFailed: "commit failed", commitUnknown: "committed, and reported as failed"}[fate]

@@ -146,18 +146,18 @@ func (s *site) load(h *host, loaded lifecycle.Loaded) {
 
 func (s *site) deliver(h *host, message lifecycle.Message) *spec.RequestError {
 	s.now = s.now.Add(time.Millisecond)
-	outcome := lifecycle.Step(*h.stored(), message, s.Env())
+	outcome := lifecycle.Step(h.stored(), message, s.Env())
 	if outcome.Err != nil {
 		return outcome.Err
 	}
 	if outcome.Changed {
-		s.must(s.store.Commit(&actors.Change{Before: h.stored(), Outcome: &outcome, Version: h.record.Version}))
+		s.must(s.store.Commit(&actors.Change{Before: h.stored(), Outcome: outcome, Version: h.record.Version}))
 		h.record.Version++
 	}
 	for _, event := range outcome.Events {
 		s.note("%s: %s", h.name, event.Message)
 	}
-	s.referee.judge(h, message, &outcome)
+	s.referee.judge(h, message, outcome)
 	h.record.Host, h.reading = outcome.Host, cmp.Or(outcome.Read, h.reading)
 	if outcome.Write != nil {
 		return s.deliver(h, h.obey(outcome.Write, s.now))

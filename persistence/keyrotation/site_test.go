@@ -132,11 +132,11 @@ func (s *site) step(store *persistence.Store, host string, message lifecycle.Mes
 	record, err := store.Host(s.t.Context(), host)
 	s.must(err)
 	record.Host.Live.Reading = 1
-	outcome := lifecycle.Step(record.Host, message, caller("").Env)
+	outcome := lifecycle.Step(&record.Host, message, caller("").Env)
 	if outcome.Err != nil {
 		s.t.Fatal(outcome.Err)
 	}
-	s.must(store.Commit(&actors.Change{Before: &record.Host, Outcome: &outcome, Version: record.Version}))
+	s.must(store.Commit(&actors.Change{Before: &record.Host, Outcome: outcome, Version: record.Version}))
 }
 
 func (s *site) rent(store *persistence.Store, idempotencyKey string, names ...string) {
