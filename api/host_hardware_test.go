@@ -131,7 +131,8 @@ func TestAnUnknownMachineIsOnlyEverOneHost(t *testing.T) {
 		"02:00:00:ff:00:04": {"&serial=&uuid=", ""},
 		"02:00:00:ff:00:05": {"&serial=%00%1b%ff&uuid=x-y", ""},
 	} {
-		response := must(http.Get(s.bootURL + "/api/v0/pxe/boot?mac=" + mac + c.query))(t)
+		response, err := http.Get(s.bootURL + "/api/v0/pxe/boot?mac=" + mac + c.query)
+		check(t, err)
 		check(t, response.Body.Close())
 		want[mac] = c.host
 	}

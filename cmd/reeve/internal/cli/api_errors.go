@@ -15,9 +15,8 @@ import (
 // flagOfField names the flag behind a field of the API.
 var flagOfField = map[string]string{
 	"requires": "require", "pool": "pool", "pools": "pools", "password": "password-file",
-	"maintenanceReason": "maintenance-reason",
-	"macs":              "mac", "labels": "label", "setLabels": "label", "selector": "selector", "bootAddresses": "boot-address",
-	"dpus":        "dpu",
+	"maintenanceReason": "maintenance-reason", "dpus": "dpu",
+	"macs": "mac", "labels": "label", "setLabels": "label", "selector": "selector", "bootAddresses": "boot-address",
 	"bmc.address": "bmc-address", "bmc.username": "bmc-username", "bmc.password": "bmc-password-file",
 	"bmc.systemId": "bmc-system-id", "bmc.tls": "bmc-tls", "desiredPowerState": "desired-power-state",
 	"ipxeScript": "ipxe-script", "userData": "user-data", "networkConfig": "network-config", "completion": "completion",
