@@ -1,9 +1,7 @@
 package actors
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
@@ -13,7 +11,7 @@ import (
 // addStoreAnswers completes a reading with what spans hosts. It comes after the BMCs, so that a baseline's word is
 // fresh when its image is sent.
 func (c *bmcCaller) addStoreAnswers(ctx context.Context, inputs readInputs, observed *lifecycle.Observed) {
-	keys := inputs.leftDataKeys(observed.BMCs)
+	keys := lifecycle.LeftDataKeys(inputs.spec.MACs, inputs.learnsMACs, observed.BMCs)
 	if keys == nil && !observed.Baseline {
 		return
 	}
@@ -35,19 +33,4 @@ func (c *bmcCaller) addStoreAnswers(ctx context.Context, inputs readInputs, obse
 		// Without an answer no image is sent, and the next reading asks again.
 		observed.BaselineAnswer, _ = c.store.AskBaseline(ctx, inputs.name, inputs.spec.Labels, inputs.update)
 	}
-}
-
-// leftDataKeys is nil for a reading that tells nothing new of which machine this is.
-func (s readInputs) leftDataKeys(readings []lifecycle.BMCReading) []string {
-	var shown []spec.MAC
-	for _, reading := range readings {
-		if s.learnsMACs && reading.System != nil {
-			shown = append(shown, reading.System.MACs...)
-		}
-	}
-	own := readings[spec.HostTarget].System
-	if own == nil && shown == nil {
-		return nil
-	}
-	return lifecycle.LeftDataKeys(slices.Concat(s.spec.MACs, shown), cmp.Or(own, &driver.System{}))
 }

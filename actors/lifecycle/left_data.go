@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -12,13 +13,23 @@ import (
 // which the machine may be known again.
 type LeftData struct{ Key, Owner string }
 
-// LeftDataKeys gives the keys under which data may have been left on a system that has just been identified.
-// The MACs are the host's, with any that it is about to learn.
-func LeftDataKeys(macs []spec.MAC, system *driver.System) []string {
+// LeftDataKeys gives the keys under which data may have been left on a host's machine, with those of the MACs that
+// it is about to learn. It is nil for readings that tell nothing new of which machine this is.
+func LeftDataKeys(macs []spec.MAC, learnsMACs bool, readings []BMCReading) []string {
+	var shown []spec.MAC
+	for _, reading := range readings {
+		if learnsMACs && reading.System != nil {
+			shown = append(shown, reading.System.MACs...)
+		}
+	}
+	if readings[spec.HostTarget].System == nil && shown == nil {
+		return nil
+	}
+	system := cmp.Or(readings[spec.HostTarget].System, &driver.System{})
 	serial := spec.Printable(system.Serial, spec.MaxLabelValueLength)
 	id := spec.Printable(system.ID, spec.MaxCredentialLength)
 	// A host whose BMC address has changed no longer knows the id of the system that it leaves.
-	return slices.Concat(macKeys(macs), serialKeys(serial, id), serialKeys(serial, ""))
+	return slices.Concat(macKeys(macs), macKeys(shown), serialKeys(serial, id), serialKeys(serial, ""))
 }
 
 func macKeys(macs []spec.MAC) (keys []string) {

@@ -134,15 +134,12 @@ func (w *world) addStoreAnswers(observed *Observed) {
 		observed.Standing = w.standing
 	}
 	own := &observed.BMCs[spec.HostTarget]
-	if own.System == nil {
-		return
-	}
-	for _, key := range LeftDataKeys(w.stored.Spec.MACs, own.System) {
+	for _, key := range LeftDataKeys(w.stored.Spec.MACs, w.stored.LearnsMACs, observed.BMCs) {
 		if owner, left := w.leftData[key]; left {
 			own.LeftData = append(own.LeftData, LeftData{Key: key, Owner: owner})
 		}
 	}
-	if !w.stored.Hardware.Of(spec.HostTarget).SharedIDAccepted {
+	if own.System != nil && !w.stored.Hardware.Of(spec.HostTarget).SharedIDAccepted {
 		own.SameAs = w.duplicateOf
 	}
 }
