@@ -98,7 +98,8 @@ func (t *turn) rememberDrives() {
 			known[i].Drive, known[i].Missing = drive, false
 		}
 	}
-	served := t.serving() && t.RunningAttempt().ServeValid && !t.BootProgress.inFirmware()
+	// An installer that has finished restarts the machine, which may be in POST again.
+	served := t.serving() && t.RunningAttempt().ServeValid && !t.RunningAttempt().Installed && !t.BootProgress.inFirmware()
 	afterPOST := t.seen.power() == driver.On && (served || t.BootProgress.Stage.InOS())
 	// The MACs that a BMC shows only now tell whose drives these are.
 	macsRead := t.seen.BMCs[spec.HostTarget].System != nil || len(t.Hardware.Of(spec.HostTarget).MACs) > 0

@@ -82,6 +82,17 @@ func TestTheListOfDrives(t *testing.T) {
 			s.reach(Ready)
 			s.wrote(driver.GracefulOff, driver.EraseDrive, driver.EraseDrive)
 		}},
+		{"but not from a list that was taken as the installer restarted it", func(s *scene) {
+			s.ReleaseErase, s.noBootOverride, s.lateDrive = EraseRedfish, true, true
+			s.served(CompletionPhoneHome)
+			s.signal(SignalInstalled)
+			s.rebootItself()
+			s.await("a list of drives", func() bool { return s.host.Live.DrivesListed })
+			equal(s, len(s.stored.Drives.List), 1)
+			s.do(s.delete())
+			s.await("the end of the release", func() bool { return s.stored.State == Ready || s.stored.State == Failed })
+			equal(s, s.stored.DataOwner == "", s.dataOn == [2]string{})
+		}},
 		{"and otherwise must be heard from", func(s *scene) {
 			s.noBootOverride, s.lateDrive, s.showsProgress = true, true, true
 			s.released(EraseRedfish)

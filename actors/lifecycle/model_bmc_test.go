@@ -73,6 +73,7 @@ type bmc struct {
 	showsMACs     []spec.MAC
 	macsAfterPOST bool
 	// identifiedInLaterPOST says that the machine had been through POST, and had restarted itself as it was identified.
+	// A later reading does not undo that, since its commit may be lost.
 	identifiedInLaterPOST bool
 	// duplicateOf is another host that has claimed this machine.
 	duplicateOf string
@@ -238,7 +239,8 @@ func (w *world) reading(target spec.Target, read Read) BMCReading {
 	if w.host.Hardware.Of(target).URI == "" || read.Refreshes(target) {
 		bmc.System = &driver.System{ID: "1", URI: "/redfish/v1/Systems/1", Serial: bmc.Serial}
 		if target == spec.HostTarget {
-			bmc.System.Pin, w.identifiedInLaterPOST = w.certificate, !w.postDone && w.bootedAt > w.onAt
+			bmc.System.Pin = w.certificate
+			w.identifiedInLaterPOST = w.identifiedInLaterPOST || !w.postDone && w.bootedAt > w.onAt
 		}
 		if target == spec.HostTarget && (w.postDone || !w.macsAfterPOST) {
 			bmc.System.MACs = w.showsMACs
