@@ -137,7 +137,8 @@ func (r *referee) checkFlash(w *world, write *Write, readings []BMCReading) {
 		}
 	}
 	// Reeve knows of a flash in POST only for as long as the update that has staged it runs.
-	promise(2, w.clock >= w.postFlashEnds || !write.Command.InterruptsFlash() || r.updateEndedAt > w.onAt,
+	updateHasEnded := r.updateEndedAt > min(w.onAt, w.postFlashEnds-postFlashTime)
+	promise(2, w.clock >= w.postFlashEnds || !write.Command.InterruptsFlash() || updateHasEnded,
 		"a write would cut short a flash in POST")
 }
 
