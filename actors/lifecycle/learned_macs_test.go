@@ -36,6 +36,7 @@ func TestLearningMACs(t *testing.T) {
 			order := Allocate{Tenant: "a", Name: "web", Spec: &InstanceSpec{Script: tenantScript}, NamedByOperator: true}
 			s.says(s.refuses(order, spec.CodeNoFreeHost), "no MACs")
 			s.says(s.refuses(Inspect{}, spec.CodeWrongState), "no MACs")
+			s.says(s.refuses(Adopt{Tenant: "a", Name: "web"}, spec.CodeWrongState), "no MACs")
 			s.do(desire(spec.DesiredOn))
 			s.pass(5 * time.Minute)
 			alike(s, s.stored.Spec.MACs, []spec.MAC{machineMAC})

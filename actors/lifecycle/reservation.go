@@ -91,6 +91,9 @@ func (m Adopt) apply(t *turn) *spec.RequestError {
 		return wrongState("the host has a boot override, which the tenant's next reboot would run; clear it first")
 	case t.isDuplicate():
 		return wrongState(t.identityDoubt())
+	case t.lacksMACs():
+		// The instance could not be rescued or erased, and its data might not be known again after a removal.
+		return wrongState(t.noMACsMessage())
 	case t.Power == driver.On && (t.PendingWrite.mayUndo(driver.On) || t.shutdownIsExpected()):
 		return wrongState("the host has been told to switch off or restart; ask again once that has shown or run out")
 	case t.Power != driver.On:
