@@ -166,6 +166,11 @@ var hostMutations = []mutation{
 		"case t.Override != nil:", "case false:",
 	},
 	{
+		"a failed host keeps its slot", "update_queue.go",
+		"case h.State.updating():\n\t\treturn h.FirmwareJob",
+		"case h.FirmwareJob.Update != nil:\n\t\treturn h.FirmwareJob",
+	},
+	{
 		"an image is sent without its baseline's word", "update_permission.go",
 		"case t.seen != nil && t.seen.Standing != \"\" && !t.seen.Standing.allows(job):", "case false:",
 	},

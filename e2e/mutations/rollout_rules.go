@@ -36,11 +36,6 @@ var rolloutMutations = []mutation{
 		"max(limit-running, 0)", "limit",
 	},
 	{
-		"a failed host keeps its slot", "actors/lifecycle/update_queue.go",
-		"case h.State.updating():\n\t\treturn h.FirmwareJob",
-		"case h.FirmwareJob.Update != nil:\n\t\treturn h.FirmwareJob",
-	},
-	{
 		"more hosts than the canaries begin", "actors/rollout/pace.go",
 		"min(limit, left), true", "limit, true",
 	},
