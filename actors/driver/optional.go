@@ -77,6 +77,9 @@ func FactsOf(d Driver) FactsReader { return capability[FactsReader](d, unsupport
 // PasswordsOf returns the driver's [PasswordChanger], or one that fails as [Unsupported].
 func PasswordsOf(d Driver) PasswordChanger { return capability[PasswordChanger](d, unsupported{}) }
 
+// ConsolesOf returns the driver's [ConsoleOpener], or one that fails as [Unsupported].
+func ConsolesOf(d Driver) ConsoleOpener { return capability[ConsoleOpener](d, unsupported{}) }
+
 func capability[T any](d Driver, otherwise T) T {
 	if implemented, ok := d.(T); ok {
 		return implemented

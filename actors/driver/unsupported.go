@@ -70,3 +70,7 @@ func (unsupported) ChangePassword(context.Context, Access, spec.Secret) error {
 func (unsupported) CheckPassword(context.Context, Access) (spec.Secret, error) {
 	return "", cannotChangePassword()
 }
+
+func (unsupported) OpenConsole(context.Context, Access, Backlog) (Console, error) {
+	return nil, cannot("reach a serial port", "give the host a bmc.console")
+}

@@ -32,6 +32,16 @@ type Endpoint struct {
 	TLS      TLSMode `json:"tls"`
 	// LegacyCiphers allows RSA key exchange, for BMCs that offer nothing else.
 	LegacyCiphers bool `json:"legacyCiphers,omitzero"`
+	// Console is the IPMI address of a Redfish host's serial port, which takes the same login.
+	Console string `json:"console,omitzero"`
+}
+
+// SerialPort gives the endpoint at which the system's serial port is reached, if it has one.
+func (e Endpoint) SerialPort() (port Endpoint, found bool) {
+	if e.Protocol() == IPMI {
+		return e, true
+	}
+	return Endpoint{Address: e.Console, Username: e.Username, Password: e.Password}, e.Console != ""
 }
 
 // EndpointFields is an [Endpoint], or a change to one, as it was typed.

@@ -9,12 +9,16 @@ import (
 // Protocol is what a BMC is spoken to in. The scheme of its address says which.
 type Protocol string
 
-// Redfish is the protocol of an address without a scheme.
-const Redfish Protocol = "Redfish"
+// The protocols. An address without a scheme is a Redfish one.
+const (
+	Redfish Protocol = "Redfish"
+	IPMI    Protocol = "IPMI"
+)
 
 // Protocols lists the schemes that a BMC's address may have. Package bmc has a driver for each protocol.
 var Protocols = map[Protocol][]string{
 	Redfish: {"https", "http"},
+	IPMI:    {"ipmi"},
 }
 
 // Protocol is empty for a scheme that this release does not know.
