@@ -68,6 +68,9 @@ func TestEveryRegisteredFieldCanBeSet(t *testing.T) {
 func TestEveryFieldOfABMCReachesItsEndpoint(t *testing.T) {
 	for field := range reflect.TypeFor[wire.BMCFields]().Fields() {
 		typed := wire.BMCFields{Address: new("127.0.0.1")}
+		if field.Name == "BootMode" {
+			typed.Address = new("ipmi://127.0.0.1")
+		}
 		before := must(hostWithBMC(typed))(t)
 		check(t, json.Unmarshal([]byte(`{"`+spec.JSONName(field)+`": `+sampleOf(field)+`}`), &typed))
 		after := must(hostWithBMC(typed))(t)

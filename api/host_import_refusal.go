@@ -22,6 +22,9 @@ import (
 // has everything that a row may leave out.
 func evidentRefusals(row persistence.ImportRow) []*spec.RequestError {
 	standIn := spec.Host{BMC: standInBMC(0)}
+	if row.Fields.BMC.BootMode.Value != "" {
+		standIn.BMC.Address = "ipmi://" + standIn.BMC.Address
+	}
 	addDPU := func(name string) {
 		standIn.DPUs = append(standIn.DPUs, spec.DPU{Name: name, BMC: standInBMC(len(standIn.DPUs) + 1)})
 	}

@@ -96,6 +96,8 @@ func flatten(h *lifecycle.Host) map[string]fieldValue {
 		fields[prefix+"systemId"] = fieldValue{text: bmc.SystemID}
 		fields[prefix+"tls"] = fieldValue{text: string(bmc.TLS)}
 		fields[prefix+"legacyCiphers"] = fieldValue{text: strconv.FormatBool(bmc.LegacyCiphers)}
+		fields[prefix+"console"] = fieldValue{text: bmc.Console}
+		fields[prefix+"bootMode"] = fieldValue{text: string(bmc.BootMode)}
 	}
 	addBMC("bmc.", h.Spec.BMC)
 	for _, dpu := range h.Spec.DPUs {

@@ -35,6 +35,7 @@ func endpointFields(in wire.BMCFields) spec.EndpointFields {
 	return spec.EndpointFields{
 		Address: spec.Maybe(in.Address), Username: spec.Maybe(in.Username), Password: maybe[spec.Secret](in.Password),
 		SystemID: spec.Maybe(in.SystemID), TLS: maybe[spec.TLSMode](in.TLS), LegacyCiphers: spec.Maybe(in.LegacyCiphers),
+		Console: spec.Maybe(in.Console), BootMode: maybe[spec.BootMode](in.BootMode),
 	}
 }
 
@@ -109,7 +110,8 @@ func showLabels(labels spec.Labels) map[string]string {
 func showBMC(h *lifecycle.Host, target spec.Target) wire.BMC {
 	bmc := h.Spec.Endpoint(target)
 	return wire.BMC{Address: bmc.Address, Username: bmc.Username, SystemID: bmc.SystemID, TLS: string(bmc.TLS),
-		LegacyCiphers: bmc.LegacyCiphers, Certificate: h.Hardware.Of(target).Pin}
+		LegacyCiphers: bmc.LegacyCiphers, Certificate: h.Hardware.Of(target).Pin,
+		Console: bmc.Console, BootMode: string(bmc.BootMode)}
 }
 
 func showSystem(h *lifecycle.Host, target spec.Target) wire.System {

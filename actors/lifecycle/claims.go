@@ -55,6 +55,9 @@ func (h *Host) Claims() []Claim {
 			add(machineClaim+found.UUID+" "+found.Serial+" "+found.ID, target, field, "the machine behind "+endpoint.Address)
 		}
 	}
+	if console := h.Spec.BMC.Console; console != "" {
+		add(addressClaim(console), spec.HostTarget, "bmc.console", "the system behind "+console)
+	}
 	return claims
 }
 

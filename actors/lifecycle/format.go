@@ -17,7 +17,7 @@ const (
 	// FormatFirstRelease is what 0.1.0 reads and writes.
 	FormatFirstRelease Format = 1
 	// FormatConditions adds conditions with codes, refreshes, restarts of a BMC, the phases of its tasks,
-	// images, rescues, pools, hardware facts, hosts without MACs, and changes of passwords.
+	// images, rescues, pools, hardware facts, hosts without MACs, changes of passwords, and IPMI.
 	FormatConditions Format = 2
 
 	// FormatCurrent is the newest format that this release reads and writes.

@@ -115,6 +115,10 @@ func checkRotation(host *Host, given spec.Optional[spec.Secret], env Env) *spec.
 			"must be 1 to %d bytes, with no line break or control character; leave it out for a random one",
 			spec.MaxCredentialLength))
 	}
+	if host.Spec.BMC.Protocol() == spec.IPMI {
+		return wrongState("Reeve changes no password over IPMI; change it by the BMC's own interface, and then run: " +
+			"reeve host update " + host.Name + " --bmc-password-file FILE")
+	}
 	if doubt := host.identityDoubt(); doubt != "" {
 		return wrongState("no password is changed while " + doubt)
 	}
@@ -156,6 +160,10 @@ func allHave(users []account, password spec.Secret) bool {
 func checkUsers(own account, users []account, given spec.Optional[spec.Secret]) *spec.RequestError {
 	joins := own.host.passwordChange(own.target).running()
 	for _, user := range users {
+		if err := user.endpoint().CheckIPMIPassword("password", given.Value); err != nil {
+			err.Message += " on host " + user.host.Name
+			return err
+		}
 		change := user.host.passwordChange(user.target)
 		if change.running() && (!joins || change.Replaced || given.Set && given.Value != change.Password) {
 			return wrongState(fmt.Sprintf("host %s has yet to see which of two passwords %s takes; ask again "+

@@ -74,7 +74,8 @@ func Register(name string, fields spec.HostFields, now time.Time) (Outcome, []*s
 
 // CheckStorable refuses a registration that a node of an older release would drop or misread.
 func (h *Host) CheckStorable(env Env) *spec.RequestError {
-	if h.Spec.Pool == "" && h.MaintenanceReason == "" && len(h.Spec.MACs) > 0 {
+	_, usesIPMI := h.Spec.BMC.SerialPort()
+	if h.Spec.Pool == "" && h.MaintenanceReason == "" && len(h.Spec.MACs) > 0 && !usesIPMI {
 		return nil
 	}
 	return (&turn{env: env}).requireFormat(FormatConditions)

@@ -25,23 +25,17 @@ const MaxCredentialLength = 512
 // Endpoint is how to reach a BMC.
 type Endpoint struct {
 	// Address is a scheme and a host, with a port unless that is the scheme's own.
-	Address  string  `json:"address"`
-	Username string  `json:"username,omitzero"`
-	Password Secret  `json:"-"`
-	SystemID string  `json:"systemId,omitzero"`
-	TLS      TLSMode `json:"tls"`
+	Address  string `json:"address"`
+	Username string `json:"username,omitzero"`
+	Password Secret `json:"-"`
+	SystemID string `json:"systemId,omitzero"`
+	// TLS is empty for IPMI.
+	TLS TLSMode `json:"tls"`
 	// LegacyCiphers allows RSA key exchange, for BMCs that offer nothing else.
 	LegacyCiphers bool `json:"legacyCiphers,omitzero"`
 	// Console is the IPMI address of a Redfish host's serial port, which takes the same login.
-	Console string `json:"console,omitzero"`
-}
-
-// SerialPort gives the endpoint at which the system's serial port is reached, if it has one.
-func (e Endpoint) SerialPort() (port Endpoint, found bool) {
-	if e.Protocol() == IPMI {
-		return e, true
-	}
-	return Endpoint{Address: e.Console, Username: e.Username, Password: e.Password}, e.Console != ""
+	Console  string   `json:"console,omitzero"`
+	BootMode BootMode `json:"bootMode,omitzero"`
 }
 
 // EndpointFields is an [Endpoint], or a change to one, as it was typed.
@@ -52,6 +46,8 @@ type EndpointFields struct {
 	SystemID      Optional[string]
 	TLS           Optional[TLSMode]
 	LegacyCiphers Optional[bool]
+	Console       Optional[string]
+	BootMode      Optional[BootMode]
 }
 
 // NewEndpoint checks and normalises an endpoint on its own.
@@ -65,13 +61,15 @@ func NewEndpoint(fields EndpointFields) (Endpoint, *RequestError) {
 }
 
 func (e Endpoint) with(field string, fields EndpointFields, errs *errorList) Endpoint {
+	before := e
 	e = Endpoint{
 		Address: fields.Address.Or(e.Address), Username: fields.Username.Or(e.Username),
 		Password: fields.Password.Or(e.Password), SystemID: fields.SystemID.Or(e.SystemID),
 		TLS: fields.TLS.Or(e.TLS), LegacyCiphers: fields.LegacyCiphers.Or(e.LegacyCiphers),
+		Console: fields.Console.Or(e.Console), BootMode: fields.BootMode.Or(e.BootMode),
 	}
 	var err error
-	if e.Address, err = parseBMCAddress(e.Address); err != nil {
+	if e.Address, err = parseBMCAddress(e.Address, "https"); err != nil {
 		errs.add(Invalid(field+".address", err.Error()))
 	}
 	for _, part := range [...]struct{ name, value string }{
@@ -89,6 +87,14 @@ func (e Endpoint) with(field string, fields EndpointFields, errs *errorList) End
 	default:
 		errs.add(Invalid(field+".tls", Quoted(string(e.TLS))+" is none of verify, trust-on-first-use and insecure"))
 	}
+	switch e.Protocol() {
+	case IPMI:
+		e = e.asIPMI(field, fields, errs)
+	case Redfish:
+		e = e.asRedfish(field, before, fields, errs)
+	}
+	errs.add(e.checkIPMILength(field+".username", len(e.Username), MaxIPMIUsername))
+	errs.add(e.CheckIPMIPassword(field+".password", e.Password))
 	return e
 }
 
@@ -102,7 +108,7 @@ func (e Endpoint) SameLogin(other Endpoint) bool {
 }
 
 // parseBMCAddress never quotes its input, which may hold a password.
-func parseBMCAddress(text string) (string, error) {
+func parseBMCAddress(text, defaultScheme string) (string, error) {
 	text = strings.TrimSpace(text)
 	if text == "" {
 		return "", errors.New("is required")
@@ -111,7 +117,7 @@ func parseBMCAddress(text string) (string, error) {
 		text = "[" + text + "]"
 	}
 	if !strings.Contains(text, "://") {
-		text = "https://" + text
+		text = defaultScheme + "://" + text
 	}
 	parsed, err := url.Parse(text)
 	switch {
@@ -122,6 +128,8 @@ func parseBMCAddress(text string) (string, error) {
 			errors.New("is not an address; write a name or an IP address, with a port if need be and brackets around IPv6")
 	case protocolOf(parsed.Scheme) == "":
 		return "", errors.New("must be " + describeProtocols())
+	case parsed.Scheme == ipmiScheme && (strings.TrimSuffix(parsed.Path, "/") != "" || strings.ContainsAny(text, "?#")):
+		return "", errors.New("must have no path; write ipmi://HOST or ipmi://HOST:PORT")
 	case parsed.RawQuery != "" || parsed.Fragment != "" ||
 		!strings.HasPrefix("/redfish/v1/", strings.TrimSuffix(parsed.Path, "/")+"/"):
 		return "", errors.New("must have no path; to choose one of a BMC's systems, give systemId")
@@ -136,7 +144,7 @@ func parseBMCAddress(text string) (string, error) {
 	switch {
 	case err != nil || port == 0:
 		return "", errors.New("has a port outside 1 to 65535")
-	case port == 443 && parsed.Scheme == "https", port == 80 && parsed.Scheme == "http":
+	case uint16(port) == DefaultPorts[parsed.Scheme]:
 		return parsed.Scheme + "://" + host, nil
 	}
 	return fmt.Sprintf("%s://%s:%d", parsed.Scheme, host, port), nil

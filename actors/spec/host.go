@@ -249,6 +249,7 @@ func parseDPUs(current []DPU, typed []DPUFields, errs *errorList) []DPU {
 			dpu.BMC = current[known].BMC
 		}
 		dpu.BMC = dpu.BMC.with(field+".bmc", fields.BMC, errs)
+		errs.add(checkDPUsBMC(field+".bmc", dpu.BMC))
 		dpus = append(dpus, dpu)
 	}
 	return dpus

@@ -18,8 +18,13 @@ const (
 // Protocols lists the schemes that a BMC's address may have. Package bmc has a driver for each protocol.
 var Protocols = map[Protocol][]string{
 	Redfish: {"https", "http"},
-	IPMI:    {"ipmi"},
+	IPMI:    {ipmiScheme},
 }
+
+const ipmiScheme = "ipmi"
+
+// DefaultPorts has the port that is left out of an address of each scheme.
+var DefaultPorts = map[string]uint16{"https": 443, "http": 80, ipmiScheme: 623}
 
 // Protocol is empty for a scheme that this release does not know.
 func (e Endpoint) Protocol() Protocol {

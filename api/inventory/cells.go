@@ -80,6 +80,17 @@ func isMAC(text string) bool {
 	return err == nil
 }
 
+// parseBootMode knows what firmware menus and other tools call the two modes.
+func parseBootMode(text string) string {
+	switch text = strings.ToLower(text); text {
+	case "efi":
+		return string(spec.BootUEFI)
+	case "legacy":
+		return string(spec.BootBIOS)
+	}
+	return text
+}
+
 // parseFlag knows the words that spreadsheets in other languages save for TRUE and FALSE.
 func parseFlag(text string) (*bool, error) {
 	switch strings.ToLower(text) {

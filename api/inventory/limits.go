@@ -79,7 +79,7 @@ func cost(host *wire.NewHost) int {
 }
 
 func costOfBMC(bmc *wire.BMCFields) (total int) {
-	for _, text := range [...]*string{bmc.Address, bmc.Username, bmc.Password, bmc.SystemID} {
+	for _, text := range [...]*string{bmc.Address, bmc.Username, bmc.Password, bmc.SystemID, bmc.Console} {
 		if text != nil {
 			total += len(*text)
 		}

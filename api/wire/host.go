@@ -32,12 +32,14 @@ type HostFields struct {
 
 // BMCFields is how to reach a BMC.
 type BMCFields struct {
-	Address       *string `json:"address,omitzero" doc:"HTTPS unless http:// is written out. Required to register." example:"https://192.0.2.10"`
+	Address       *string `json:"address,omitzero" doc:"Redfish over HTTPS, unless http:// or ipmi:// is written out. Required to register." example:"https://192.0.2.10"`
 	Username      *string `json:"username,omitzero" example:"admin"`
 	Password      *string `json:"password,omitzero" format:"password" doc:"Never read back."`
-	SystemID      *string `json:"systemId,omitzero" doc:"Chooses one of several systems behind the BMC."`
-	TLS           *string `json:"tls,omitzero" enum:"verify,trust-on-first-use,insecure" doc:"The default is verify."`
+	SystemID      *string `json:"systemId,omitzero" doc:"Chooses one of several systems behind a Redfish BMC."`
+	TLS           *string `json:"tls,omitzero" enum:"verify,trust-on-first-use,insecure" doc:"The default is verify. An IPMI host keeps neither this nor legacyCiphers."`
 	LegacyCiphers *bool   `json:"legacyCiphers,omitzero" doc:"Allows RSA key exchange, for a BMC that offers nothing else."`
+	Console       *string `json:"console,omitzero" doc:"Where a Redfish host's serial port is reached over IPMI, with the same login. Empty for none." example:"ipmi://192.0.2.10"`
+	BootMode      *string `json:"bootMode,omitzero" enum:",uefi,bios" doc:"How an IPMI host boots, which its BMC cannot always tell. Empty leaves it to Reeve."`
 }
 
 // DPUFields is a card with a BMC of its own.
@@ -136,9 +138,11 @@ type BMC struct {
 	Address       string `json:"address" example:"https://192.0.2.10"`
 	Username      string `json:"username" example:"admin"`
 	SystemID      string `json:"systemId"`
-	TLS           string `json:"tls" example:"verify"`
+	TLS           string `json:"tls" doc:"Empty for IPMI." example:"verify"`
 	LegacyCiphers bool   `json:"legacyCiphers"`
 	Certificate   string `json:"certificate,omitempty" doc:"The fingerprint that trust-on-first-use has pinned."`
+	Console       string `json:"console,omitempty" doc:"Where a Redfish host's serial port is reached." example:"ipmi://192.0.2.10"`
+	BootMode      string `json:"bootMode,omitempty" doc:"uefi or bios, if it was given for an IPMI host."`
 }
 
 // DPU is a DPU as it is read.

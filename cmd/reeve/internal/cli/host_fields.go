@@ -26,12 +26,14 @@ func (f *registrationFlags) add(cmd *cobra.Command) {
 	flags.SortFlags = false
 	flags.StringSliceVar(&f.macs, "mac", nil,
 		"The `MAC` of each interface that the host boots from, in place of those that its BMCs show.")
-	flags.String("bmc-address", "", "The BMC's `ADDRESS`; HTTPS unless http:// is written out.")
+	flags.String("bmc-address", "", "The BMC's `ADDRESS`; HTTPS unless http:// or ipmi:// is written out.")
 	flags.String("bmc-username", "", "The BMC's user `NAME`.")
 	flags.String("bmc-password-file", "", "Read the BMC's password from `FILE`, or - for standard input.")
 	flags.String("bmc-system-id", "", "The host's `ID` among several systems behind the BMC.")
 	choice(cmd, "bmc-tls", "The `MODE` of trusting the BMC", tlsModes...)
 	flags.Bool("bmc-legacy-ciphers", false, "Allow RSA key exchange, for a BMC that has nothing else.")
+	flags.String("bmc-console", "", "The ipmi:// `ADDRESS` of a Redfish host's serial port; \"\" for none.")
+	choice(cmd, "bmc-boot-mode", "The `MODE` in which an IPMI host boots", "uefi", "bios")
 	flags.StringArrayVar(&f.dpus, "dpu", nil, "A DPU and its BMC, as `[NAME=]ADDRESS`. May be repeated.")
 	flags.String("dpu-username", "", "The user `NAME` of the DPUs' BMCs.")
 	flags.String("dpu-password-file", "", "Read the DPUs' password from `FILE`, or - for standard input.")
@@ -53,6 +55,7 @@ func (f *registrationFlags) fields(s *session, current wire.Host) (wire.HostFiel
 		BMC: wire.BMCFields{
 			Address: s.optional("bmc-address"), Username: s.optional("bmc-username"), SystemID: s.optional("bmc-system-id"),
 			TLS: s.optional("bmc-tls"), LegacyCiphers: s.optionalBool("bmc-legacy-ciphers"),
+			Console: s.optional("bmc-console"), BootMode: s.optional("bmc-boot-mode"),
 		},
 	}
 	var err error
@@ -131,7 +134,8 @@ func systemInWords(s wire.System) string {
 func bmcInWords(b wire.BMC) []string {
 	return []string{
 		join(", ", b.Address, when(b.Username != "", "user "+b.Username), when(b.SystemID != "", "system "+b.SystemID),
-			when(strings.HasPrefix(b.Address, "https:"), "TLS "+b.TLS), when(b.LegacyCiphers, "legacy ciphers")),
+			when(strings.HasPrefix(b.Address, "https:"), "TLS "+b.TLS), when(b.LegacyCiphers, "legacy ciphers"),
+			when(b.BootMode != "", "boot mode "+b.BootMode), when(b.Console != "", "console "+b.Console)),
 		when(b.Certificate != "", "pinned "+b.Certificate),
 	}
 }
