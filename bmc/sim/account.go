@@ -29,14 +29,14 @@ func (b *BMC) SetPassword(password string) {
 	b.m.mu.Lock()
 	defer b.m.mu.Unlock()
 	b.front().changePassword(password)
-	b.front().sessions = nil
+	b.front().endSessions()
 }
 
 // EndSessions has every client log in again.
 func (b *BMC) EndSessions() {
 	b.m.mu.Lock()
 	defer b.m.mu.Unlock()
-	b.front().sessions = nil
+	b.front().endSessions()
 }
 
 // RefusedLogins counts the logins that were refused, whether for a session or with Basic authentication.
@@ -75,23 +75,35 @@ func (b *BMC) changePassword(password string) {
 	delete(b.faults, PasswordChangeRequired)
 	delete(b.faults, DPUOtherPassword)
 	if b.faults.has(PasswordEndsSessions) {
-		b.sessions = nil
+		b.endSessions()
 	}
 }
 
 func (b *BMC) checkPassword(username, password string) bool {
-	locked := b.locked()
 	right := username == b.m.config.Username && password == b.currentPassword()
-	if !locked && right && !b.faults.strikes(GoodLoginRefused) {
+	if !b.locked() && right && !b.faults.strikes(GoodLoginRefused) {
 		b.badLogins = 0
 		return true
 	}
 	b.counts.FailedLogins++
 	b.badLogins++
-	if b.faults.has(Lockout) && (locked || b.badLogins >= lockoutThreshold) {
+	b.lockAfterBadLogins()
+	return false
+}
+
+func (b *BMC) lockAfterBadLogins() {
+	if b.faults.has(Lockout) && (b.locked() || b.badLogins >= lockoutThreshold) {
 		b.lockedUntil, b.badLogins = time.Now().Add(b.m.config.Timing.Lockout), 0
 	}
-	return false
+}
+
+func (b *BMC) endSessions() {
+	b.sessions = nil
+	if b.lan != nil {
+		for id := range b.lan.sessions {
+			b.lan.endSession(id)
+		}
+	}
 }
 
 func (b *BMC) findSession(token string) int {

@@ -10,7 +10,7 @@ import (
 // maxRequestBody bounds a request, and so a pushed firmware image.
 const maxRequestBody = 64 << 20
 
-// BMC is the Redfish service of a host or of one of its DPUs.
+// BMC is the management controller of a host or of one of its DPUs.
 type BMC struct {
 	m    *Machine
 	slot int // 0 for the host, then the DPUs
@@ -20,8 +20,10 @@ type BMC struct {
 
 	faults faultSet
 	account
+	lan                       *lan // nil unless it speaks IPMI
 	override, pendingOverride override
 	otherMode                 bool // an override starts a UEFI machine in Legacy mode, or the reverse
+	bootOptions               bootOptions
 	etag                      int
 	firmware                  []component
 	tasks                     []*task

@@ -21,11 +21,13 @@ type Request struct {
 	ResetType, BootTarget string
 }
 
-// Counts are a BMC's totals. Requests and Reads include those that were never answered.
+// Counts are a BMC's totals. Requests and Reads include those that were never answered. In IPMI, each datagram
+// but those of SOL is a request, and a login counts as failed from its challenge until it is completed.
 type Counts struct {
 	Requests, Reads, Writes int
 	Logins, FailedLogins    int
 	OpenSessions            int
+	SOLActivations          int
 }
 
 // Log gives the requests that the BMC has handled; reads only with [Config.LogReads].
@@ -42,11 +44,15 @@ func (b *BMC) Writes() []Request {
 
 // Counts gives the BMC's totals.
 func (b *BMC) Counts() Counts {
+	b.sweepIPMI()
 	b.m.mu.Lock()
 	defer b.m.mu.Unlock()
 	b.expireSessions()
 	counts := b.counts
 	counts.OpenSessions = len(b.sessions)
+	if b.lan != nil {
+		counts.OpenSessions += b.lan.openSessions()
+	}
 	return counts
 }
 

@@ -19,6 +19,7 @@ const (
 func (m *Machine) restart() {
 	m.status.Stage, m.status.Running = StagePOST, ""
 	m.status.Boots++
+	m.emitPOST()
 	if tasks := m.scheduledTasks(); len(tasks) > 0 {
 		m.begin(func(ctx context.Context) { m.runScheduled(ctx, tasks) })
 		return
@@ -116,6 +117,7 @@ func (m *Machine) bootNetwork(ctx context.Context) bool {
 	case ipxe.BootedDisk:
 		return m.bootDisk(ctx, func() *installation { return m.bootable(outcome.Drive) })
 	case ipxe.BootedKernel:
+		m.do(ctx, func() { m.emitKernelStart(outcome.Detail) })
 		m.runKernel(ctx, parseCommandLine(outcome.Detail))
 	case ipxe.Rebooted:
 		m.do(ctx, m.restart)
@@ -129,14 +131,15 @@ func (m *Machine) bootNetwork(ctx context.Context) bool {
 
 func (m *Machine) hardware(ctx context.Context) ipxe.Machine {
 	hardware := ipxe.Machine{
-		Client: m.config.Client,
-		NICs:   m.ports(),
-		UUID:   m.bmc.uuid(m.bmc.faults.has(UUIDByteOrder)),
-		Serial: m.bmc.serial(),
-		UEFI:   m.config.UEFI,
-		ARM64:  m.config.ARM64,
-		Second: m.config.Timing.ScriptSecond,
-		Print:  func(line string) { m.enter(ctx, StageIPXE, line) },
+		Client:   m.config.Client,
+		NICs:     m.ports(),
+		UUID:     m.bmc.uuid(m.bmc.faults.has(UUIDByteOrder)),
+		Serial:   m.bmc.serial(),
+		UEFI:     m.config.UEFI,
+		ARM64:    m.config.ARM64,
+		Second:   m.config.Timing.ScriptSecond,
+		Print:    func(line string) { m.enter(ctx, StageIPXE, line) },
+		Fetching: func(url string) { m.do(ctx, func() { m.emitLine(url + "...") }) },
 		DiskBoots: func(drive int) (boots bool) {
 			m.do(ctx, func() { boots = m.bootable(drive) != nil })
 			return boots

@@ -54,6 +54,10 @@ type Config struct {
 	GPUListing GPUListing // GPUsAsProcessors unless set
 	// Serial takes the place of the serial number that is made from Number.
 	Serial string
+	// IPMI has a [Network] offer the host's BMC in IPMI alone, and SOL in IPMI beside Redfish, for its serial port.
+	IPMI, SOL bool
+	// InstallerLines is how many lines of its own an installer prints on the serial port.
+	InstallerLines int
 	// Pool is for [Network.WriteInventory] alone.
 	Pool string
 
@@ -93,6 +97,9 @@ type Timing struct {
 	PowerLag     time.Duration // 1s: the delay of PowerLags, and the shortest of PowerPending
 	SessionIdle  time.Duration // 20m
 	Lockout      time.Duration // 5m
+
+	IPMISessionIdle time.Duration // 1m
+	BootFlags       time.Duration // 1m: how long an override set through IPMI waits for a power command
 }
 
 func (t Timing) withDefaults() Timing {
@@ -114,6 +121,9 @@ func (t Timing) withDefaults() Timing {
 		PowerLag:     cmp.Or(t.PowerLag, time.Second),
 		SessionIdle:  cmp.Or(t.SessionIdle, 20*time.Minute),
 		Lockout:      cmp.Or(t.Lockout, 5*time.Minute),
+
+		IPMISessionIdle: cmp.Or(t.IPMISessionIdle, time.Minute),
+		BootFlags:       cmp.Or(t.BootFlags, time.Minute),
 	}
 }
 

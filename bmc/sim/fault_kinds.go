@@ -55,6 +55,24 @@ const (
 	SlowReplies            Fault = "slow-replies"
 )
 
+// Faults of IPMI and Serial over LAN.
+const (
+	DatagramsLost         Fault = "datagrams-lost"
+	OnlySuite0            Fault = "only-suite-0"
+	OnlySuite3            Fault = "only-suite-3"
+	OnlySuite17           Fault = "only-suite-17"
+	FewSessions           Fault = "few-sessions"
+	NoFRU                 Fault = "no-fru"
+	BootFlagsAlwaysExpire Fault = "boot-flags-always-expire"
+	EFIFlagObeyed         Fault = "efi-flag-obeyed"
+	SOLDisabled           Fault = "sol-disabled"
+	SOLAlreadyActive      Fault = "sol-already-active"
+	SOLDrops              Fault = "sol-drops"
+	SOLDropsSilently      Fault = "sol-drops-silently"
+	SOLBacklog            Fault = "sol-backlog"
+	SerialFlood           Fault = "serial-flood"
+)
+
 // Faults of a change of password.
 const (
 	NoAccountService     Fault = "no-account-service"
@@ -118,23 +136,25 @@ const (
 
 // Faults of booting, installing and erasing.
 const (
-	MultiNIC              Fault = "multi-nic"
-	MACSpellings          Fault = "mac-spellings"
-	UUIDByteOrder         Fault = "uuid-byte-order"
-	ProxyOrNAT            Fault = "proxy-or-nat"
-	KernelFetchFails      Fault = "kernel-fetch-fails"
-	InstallerHangs        Fault = "installer-hangs"
-	InstallerFails        Fault = "installer-fails"
-	InstallerCrashes      Fault = "installer-crashes"
-	NeverReachesIPXE      Fault = "never-reaches-ipxe"
-	DiskDoesNotBoot       Fault = "disk-does-not-boot"
-	SitsInSetup           Fault = "sits-in-setup"
-	PowersOffAfterInstall Fault = "powers-off-after-install"
-	NeverPhonesHome       Fault = "never-phones-home"
-	EraseFails            Fault = "erase-fails"
-	EraseScheduled        Fault = "erase-scheduled"
-	LateDrive             Fault = "late-drive"
-	HostKeyMissing        Fault = "host-key-missing"
+	MultiNIC               Fault = "multi-nic"
+	MACSpellings           Fault = "mac-spellings"
+	UUIDByteOrder          Fault = "uuid-byte-order"
+	ProxyOrNAT             Fault = "proxy-or-nat"
+	KernelFetchFails       Fault = "kernel-fetch-fails"
+	KernelPanics           Fault = "kernel-panics"
+	KernelPanicsAndReboots Fault = "kernel-panics-and-reboots"
+	InstallerHangs         Fault = "installer-hangs"
+	InstallerFails         Fault = "installer-fails"
+	InstallerCrashes       Fault = "installer-crashes"
+	NeverReachesIPXE       Fault = "never-reaches-ipxe"
+	DiskDoesNotBoot        Fault = "disk-does-not-boot"
+	SitsInSetup            Fault = "sits-in-setup"
+	PowersOffAfterInstall  Fault = "powers-off-after-install"
+	NeverPhonesHome        Fault = "never-phones-home"
+	EraseFails             Fault = "erase-fails"
+	EraseScheduled         Fault = "erase-scheduled"
+	LateDrive              Fault = "late-drive"
+	HostKeyMissing         Fault = "host-key-missing"
 )
 
 // Faults that the agent meets.

@@ -89,7 +89,9 @@ func (b *BMC) InjectTimes(fault Fault, times int) {
 		}
 	case fault == DPUOtherPassword && b.isDPU():
 		// A change of password ends every session.
-		b.sessions = nil
+		b.endSessions()
+	case fault == SerialFlood:
+		b.m.wakeSOL()
 	}
 }
 

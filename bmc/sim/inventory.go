@@ -21,6 +21,10 @@ func (n *Network) WriteInventory(w io.Writer) error {
 	header := []string{
 		"name", "mac", "bmc_address", "bmc_username", "bmc_password", "bmc_system_id", "bmc_tls", "label.simulated",
 	}
+	consoles := slices.ContainsFunc(n.racked, func(r racked) bool { return r.addresses.Console != "" })
+	if consoles {
+		header = append(header, "bmc_console")
+	}
 	pools := slices.ContainsFunc(n.racked, func(r racked) bool { return r.machine.config.Pool != "" })
 	if pools {
 		header = append(header, "pool")
@@ -46,6 +50,12 @@ func (n *Network) WriteInventory(w io.Writer) error {
 		}
 		macs := strings.Join(macTexts(m.factoryPorts(0)), " ")
 		row := []string{m.Name(), macs, r.addresses.Host, login.Username, login.Password, system, trust, "true"}
+		if m.config.IPMI {
+			row[slices.Index(header, "bmc_system_id")], row[slices.Index(header, "bmc_tls")] = "", ""
+		}
+		if consoles {
+			row = append(row, r.addresses.Console)
+		}
 		if pools {
 			row = append(row, m.config.Pool)
 		}

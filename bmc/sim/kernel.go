@@ -19,6 +19,7 @@ type commandLine struct {
 	os                          *installation
 	installed, failed, progress string
 	agentURL, bootInterface     string
+	rebootsOnPanic              bool
 }
 
 // parseCommandLine also takes the spellings of other installers, such as inst.phone_home=URL.
@@ -29,6 +30,8 @@ func parseCommandLine(text string) commandLine {
 		switch key {
 		case "reeve.url":
 			line.agentURL = value
+		case "panic":
+			line.rebootsOnPanic = value != "0"
 		case "BOOTIF":
 			line.bootInterface = value
 		}
@@ -55,6 +58,10 @@ func parseCommandLine(text string) commandLine {
 
 func (m *Machine) runKernel(ctx context.Context, line commandLine) {
 	switch {
+	case line.mode == Panic || m.strikes(ctx, KernelPanics):
+		m.panicKernel(ctx, line.rebootsOnPanic)
+	case m.strikes(ctx, KernelPanicsAndReboots):
+		m.panicKernel(ctx, true)
 	case line.agentURL != "":
 		m.runAgent(ctx, line)
 	case line.mode == Live:
@@ -71,14 +78,15 @@ func (m *Machine) install(ctx context.Context, line commandLine) {
 	// The old system is gone as soon as the installer has partitioned the disk.
 	m.do(ctx, func() { m.disk.takeOver(line.os.name, nil) })
 	m.tellProgress(ctx, line, "partitioning", 10)
-	if m.strikes(ctx, InstallerHangs) || !sleep(ctx, m.config.Timing.Install) {
+	if m.strikes(ctx, InstallerHangs) || !m.unpack(ctx) {
 		return
 	}
 	m.tellProgress(ctx, line, "configuring", 90)
 	if m.strikes(ctx, InstallerCrashes) {
 		m.do(ctx, func() {
 			m.disk.takeOver(line.os.name, &installation{halfWritten: true})
-			m.print("installer: kernel panic")
+			m.show("installer: kernel panic")
+			m.emitPanic("Kernel panic - not syncing: Attempted to kill init! exitcode=0x0000000b")
 			m.restart()
 		})
 		return

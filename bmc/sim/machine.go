@@ -57,6 +57,7 @@ type Machine struct {
 	dropPending context.CancelFunc // withdraws the command that waits under PowerPending
 	disk        disk
 	console     []ConsoleLine
+	serial      serialPort
 
 	parts        map[part]PartState // nil until a part is set
 	nicsReplaced byte
@@ -115,7 +116,13 @@ func (m *Machine) Console() []ConsoleLine {
 
 const maxConsoleLines = 200
 
+// print puts a line on the screen and on the serial port.
 func (m *Machine) print(text string) {
+	m.show(text)
+	m.emitLine(text)
+}
+
+func (m *Machine) show(text string) {
 	m.console = appendBounded(m.console, ConsoleLine{time.Now(), text}, maxConsoleLines)
 	if m.config.Screen != nil {
 		m.config.Screen(text)

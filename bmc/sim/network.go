@@ -40,7 +40,9 @@ type Network struct {
 // Addresses are the URLs of a machine's BMCs.
 type Addresses struct {
 	Host string
-	DPUs []string
+	// Console is the IPMI address of a Redfish host with [Config.SOL].
+	Console string
+	DPUs    []string
 }
 
 // NewNetwork starts a network with no BMCs.
@@ -83,6 +85,17 @@ func (n *Network) Attach(m *Machine) (Addresses, error) {
 		urls = append(urls, scheme+address.String())
 	}
 	addresses := Addresses{Host: urls[0], DPUs: urls[1:]}
+	if m.config.IPMI || m.config.SOL {
+		address, err := n.attachIPMI(m)
+		switch {
+		case err != nil:
+			return Addresses{}, err
+		case m.config.IPMI:
+			addresses.Host = address
+		default:
+			addresses.Console = address
+		}
+	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.racked = append(n.racked, racked{m, addresses})
@@ -110,6 +123,25 @@ func (n *Network) attach(b *BMC) (netip.AddrPort, error) {
 	}
 	n.bmcs[address], n.addresses[b] = b, address
 	return address, nil
+}
+
+// attachIPMI takes a UDP port at the BMC's IP address. The machine closes it.
+func (n *Network) attachIPMI(m *Machine) (url string, err error) {
+	if m.bmc.front() != m.bmc {
+		return "", fmt.Errorf("%s is behind the BMC of another machine, where IPMI does not reach it", m.Name())
+	}
+	n.mu.RLock()
+	address := &net.UDPAddr{IP: n.addresses[m.bmc].Addr().AsSlice()}
+	n.mu.RUnlock()
+	if n.shared != nil {
+		address.Port = n.config.Port
+	}
+	conn, err := net.ListenUDP("udp4", address)
+	if err != nil {
+		return "", fmt.Errorf("listening for a simulated BMC's IPMI: %w", err)
+	}
+	m.bmc.ServeIPMI(conn)
+	return "ipmi://" + conn.LocalAddr().String(), nil
 }
 
 // Close ends every connection, and closes the machines that were attached.

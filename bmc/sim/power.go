@@ -63,10 +63,12 @@ func (m *Machine) setPower(state PowerState, cause string) {
 	switch state {
 	case On:
 		m.lastPower, m.settledAt = Off, now
-		m.print("powered on")
+		m.show("powered on")
+		m.disturbSOL()
 	case Off:
 		m.lastPower, m.settledAt = On, now
-		m.print("powered off")
+		m.show("powered off")
+		m.disturbSOL()
 	case PoweringOn, PoweringOff:
 	}
 	m.status.Power = state

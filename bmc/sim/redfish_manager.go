@@ -74,4 +74,8 @@ func (b *BMC) reboot() {
 	b.goAway()
 }
 
-func (b *BMC) goAway() { b.backAt, b.sessions = time.Now().Add(b.m.config.Timing.Glitch), nil }
+func (b *BMC) goAway() {
+	b.backAt = time.Now().Add(b.m.config.Timing.Glitch)
+	b.bootOptions.clearing = 0
+	b.endSessions()
+}

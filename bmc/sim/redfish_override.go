@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+	"time"
 )
 
 const (
@@ -34,6 +35,7 @@ func (b *BMC) overrideMode() string {
 
 // currentOverride is the override in force. Under OverrideStays there always is one, for every boot.
 func (b *BMC) currentOverride() override {
+	b.expireBootFlags()
 	switch {
 	case !b.faults.has(OverrideStays):
 		return b.override
@@ -50,6 +52,7 @@ func (b *BMC) consumeOverride() string {
 		b.override, b.pendingOverride = b.pendingOverride, noOverride
 	}
 	current := b.currentOverride()
+	b.bootOptions.flagsExpireAt = time.Time{}
 	if current.Enabled == overrideDisabled {
 		return targetNone
 	}
@@ -156,6 +159,7 @@ func (b *BMC) patchOverride(c call, stored *override) reply {
 				"A value of Boot is not in the list of acceptable values.")
 		}
 		*stored, b.otherMode = next, (mode == modeUEFI) != b.m.config.UEFI
+		b.bootOptions.flagsExpireAt = time.Time{}
 		b.etag++
 		return noContent
 	})

@@ -102,6 +102,7 @@ func (m *Machine) reset(kind string) {
 		m.shutDown(m.restart)
 	case kind == resetForceRestart:
 		m.spoilWrites(kind)
+		m.disturbSOL()
 		m.restart()
 	default:
 		m.powerOffThen(kind, func() { m.powerOn(kind) })

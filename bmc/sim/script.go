@@ -15,6 +15,8 @@ const (
 	Install Mode = "install"
 	Live    Mode = "live"
 	Wipe    Mode = "wipe"
+	// Panic prints [PanicLine], and hangs.
+	Panic Mode = "panic"
 )
 
 // Script describes an iPXE script that boots a simulated kernel.
@@ -27,6 +29,8 @@ type Script struct {
 	Forbidden int
 	// Broken names a kernel that does not exist.
 	Broken bool
+	// RebootsOnPanic has a kernel that panics restart the machine.
+	RebootsOnPanic bool
 	// CloudInit has the OS phone home as its NoCloud seed says, not from the command line.
 	CloudInit bool
 	// Progress has the installer say how far it is.
@@ -48,6 +52,9 @@ func (s Script) String() string {
 	if !s.NoSignals {
 		args += " sim.installed=${installed-url} sim.failed=${failed-url}"
 	}
+	if s.RebootsOnPanic {
+		args += " panic=5"
+	}
 	if s.Progress {
 		args += " sim.progress=${progress-url}"
 	}
@@ -68,6 +75,7 @@ func WriteScripts(dir, images string) error {
 		"cloud-init.ipxe": {CloudInit: true, Progress: true},
 		"flaky.ipxe":      {Forbidden: 1},
 		"broken.ipxe":     {Broken: true},
+		"panic.ipxe":      {Mode: Panic},
 		"live.ipxe":       {Mode: Live, OS: "live"},
 		"rescue.ipxe":     {Mode: Live, OS: "rescue", NoSignals: true, NoPhoneHome: true},
 		"wipe.ipxe":       {Mode: Wipe, OS: "wiper"},

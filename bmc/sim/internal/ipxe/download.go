@@ -35,6 +35,9 @@ func resolve(base *url.URL, ref string) (*url.URL, errno) {
 // download obeys Retry-After without end, unless there is a timeout. The timeout itself is not
 // scaled like a sleep, because the server at the other end runs in real time.
 func (in *interpreter) download(ctx context.Context, address *url.URL, timeout time.Duration) ([]byte, errno) {
+	if in.Fetching != nil {
+		in.Fetching(address.String())
+	}
 	for waited := time.Duration(0); ; {
 		data, retryAfter, code := in.get(ctx, address, cmp.Or(timeout, tcpTimeout))
 		if retryAfter == 0 {

@@ -22,6 +22,7 @@ type Machine struct {
 	Second  time.Duration // how long a script's second lasts
 
 	Print        func(line string)
+	Fetching     func(url string) // may be nil
 	DiskBoots    func(drive int) bool
 	RefuseKernel func() bool // true turns a kernel's download into a 403
 }
