@@ -11,6 +11,7 @@
 //   - turn.go: one step of the rules, its commit, and recovery when a commit fails.
 //   - bmc_reads.go and bmc_writes.go: the calls to BMCs, which run outside the actor. store_reads.go adds to a
 //     reading what the database knows.
+//   - host_console.go and terminal.go: a host's serial console, which package console holds.
 //
 // boot_answers.go and parking.go only save time or memory.
 package actors

@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"example.com/reeve/actors/console"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 )
@@ -17,6 +18,8 @@ const (
 	KindExplain RequestKind = "explain"
 	KindCompare RequestKind = "compare-firmware"
 	KindTakeUp  RequestKind = "take-up"
+	// KindConsole is from an attached terminal.
+	KindConsole RequestKind = "console"
 )
 
 // Envelope is a request on its way to a host's actor, here or on another node.
@@ -29,6 +32,9 @@ type Envelope struct {
 	Idempotency *IdempotencyRecord
 	Token       spec.Secret
 	Update      *lifecycle.Update
+	// Attachment goes with a [lifecycle.AttachConsole], and Console with [KindConsole].
+	Attachment *console.Attachment
+	Console    *console.Request
 }
 
 // fromMachine says that the caller is not authenticated, and so must not be able to cause a query.
@@ -55,4 +61,5 @@ type Reply struct {
 	Seed        *lifecycle.Seed
 	Explanation *lifecycle.Explanation
 	Comparison  lifecycle.Comparison
+	Console     console.Response
 }

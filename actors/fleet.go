@@ -21,9 +21,11 @@ type Options struct {
 	// Node's Process and Format are set by the fleet.
 	Node cluster.Node
 	// Peers may be nil where there is only one node.
-	Peers      Peers
-	Logger     *slog.Logger
-	Registerer prometheus.Registerer
+	Peers Peers
+	// MaxConsoles bounds the serial sessions; zero is the most that a node holds.
+	MaxConsoles int
+	Logger      *slog.Logger
+	Registerer  prometheus.Registerer
 	// WallClock is for [cluster.Options].
 	WallClock func(time.Time) time.Time
 }
@@ -70,5 +72,6 @@ func (f *Fleet) Drain(ctx context.Context) { f.cluster.Drain(ctx) }
 func (f *Fleet) Close(ctx context.Context) {
 	f.cluster.Leave(ctx)
 	f.unknown.close(ctx)
+	f.consoles.Close(ctx)
 	f.registry.system.Shutdown()
 }

@@ -111,6 +111,9 @@ func (a *hostActor) serve(c *call) Reply {
 	if err := a.prepare(); err != nil {
 		return Reply{Err: err}
 	}
+	if c.Attachment != nil {
+		return Reply{Err: a.attachTerminal(c.Envelope)}
+	}
 	var reply Reply
 	switch c.Kind {
 	case KindAsk, KindMachine:
@@ -128,7 +131,7 @@ func (a *hostActor) serve(c *call) Reply {
 		reply.Seed = &seed
 	case KindExplain:
 		reply.Explanation = new(lifecycle.Explain(*a.host, a.env(a.clock.Now())))
-	case KindCompare, KindTakeUp:
+	case KindCompare, KindTakeUp, KindConsole:
 	}
 	switch {
 	case reply.Err != nil:
@@ -202,6 +205,9 @@ func (a *hostActor) env(now time.Time) lifecycle.Env {
 			env.ListeningSince = dropped
 		}
 	}
+	if port := a.port.Load(); port != nil {
+		env.Console = port
+	}
 	return env
 }
 
@@ -247,6 +253,7 @@ func (a *hostActor) stopped() {
 		a.shard.EndWrite()
 	}
 	a.index(nil)
+	a.closeConsole()
 	a.metrics.recount(&a.counted, census{})
 	a.metrics.actors.Dec()
 	close(a.gone)

@@ -8,6 +8,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"example.com/reeve/actors/cluster"
+	"example.com/reeve/actors/console"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 )
@@ -34,6 +35,8 @@ type mailbox struct {
 	reading atomic.Uint64
 	// factsReading is the same for facts.
 	factsReading atomic.Uint64
+	// port is nil while the serial console is not in use. Only the actor sets it.
+	port atomic.Pointer[console.Port]
 
 	// Only the actor touches the rest.
 	first *Record

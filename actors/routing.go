@@ -74,6 +74,10 @@ func (r *router) route(ctx context.Context, envelope *Envelope) Reply {
 
 // admit counts a request against the node's limit for as long as it waits.
 func (r *router) admit(ctx context.Context, envelope *Envelope, mayForward bool) Reply {
+	if envelope.Kind == KindConsole {
+		// It waits for the machine and not for an actor, and terminals have limits of their own.
+		return r.retryDuringHandover(ctx, envelope, mayForward)
+	}
 	var reply Reply
 	if addBelow(&r.admitted, envelope.limit(MaxRequests)) {
 		reply = r.retryDuringHandover(ctx, envelope, mayForward)
@@ -115,6 +119,9 @@ func (r *router) retryDuringHandover(ctx context.Context, envelope *Envelope, ma
 
 func (r *router) callActor(ctx context.Context, shard *cluster.OwnedShard, envelope *Envelope) Reply {
 	box := r.registry.find(shard.ID, envelope.Host)
+	if envelope.Kind == KindConsole {
+		return serveTerminal(ctx, box, envelope.Console)
+	}
 	// The host may have been registered since reservations were last loaded.
 	if !envelope.fromMachine() && (box == nil || envelope.Kind == KindTakeUp) {
 		reading, cancel := context.WithTimeout(ctx, storeTimeout)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"example.com/reeve/actors/cluster"
+	"example.com/reeve/actors/console"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 )
@@ -19,6 +20,7 @@ type services struct {
 	clock       *cluster.Clock
 	registry    *registry
 	bmc         *bmcCaller
+	consoles    *console.Ports
 	bootAnswers *bootAnswers
 	metrics     *metrics
 	reporter    *reporter
@@ -41,6 +43,10 @@ func newServices(options Options) *services {
 		drivers: options.BMC, settings: s.settings, lease: s.lease, readers: newReaders(), log: options.Logger,
 		metrics: s.metrics, store: s.store, clock: s.clock,
 	}
+	s.consoles = console.NewPorts(console.Options{
+		Drivers: options.BMC, Store: options.Store, HasLease: s.lease.Valid, MaxSessions: options.MaxConsoles,
+		Logger: options.Logger, Registerer: options.Registerer,
+	})
 	return s
 }
 

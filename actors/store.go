@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.com/reeve/actors/cluster"
+	"example.com/reeve/actors/console"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 )
@@ -15,7 +16,11 @@ import (
 type Store interface {
 	HostStore
 	cluster.Store
+	ConsoleStore
 }
+
+// ConsoleStore keeps what machines have printed.
+type ConsoleStore = console.Store
 
 // HostStore keeps the hosts.
 type HostStore interface {

@@ -38,6 +38,7 @@ func (s *explanationService) explainHost(ctx context.Context, c *call, in *named
 	}
 	shown := s.showExplanation(&host, explanation)
 	shown.BootProgress = host.BootProgress.Name
+	shown.Console, shown.ConsoleProblem = explanation.Console.Text, explanation.ConsoleProblem
 	return shown, nil
 }
 
@@ -55,7 +56,9 @@ func (s *explanationService) explainInstance(ctx context.Context, c *call, in *i
 	}
 	explanation.LastError, explanation.WaysOut = host.InstanceProblem(), explanation.TenantWaysOut()
 	explanation.Waits = explanation.TenantWaits()
-	return s.showExplanation(&host, explanation), nil
+	shown := s.showExplanation(&host, explanation)
+	shown.Console = explanation.Console.Of(in.ID)
+	return shown, nil
 }
 
 func (s *service) explain(

@@ -117,6 +117,9 @@ func showEvent(to *auth.Caller, e *eventlog.Event) wire.Event {
 		shown.Data = wire.EventData{
 			PreviousState: string(data.PreviousState), Cause: string(data.Cause), Reason: string(data.Reason),
 		}
+		if shown.Console = data.Console.Text; to.Tenant {
+			shown.Console = data.Console.Of(e.InstanceID)
+		}
 	}
 	switch {
 	case !to.Tenant:

@@ -66,7 +66,8 @@ func (s *service) showHost(h *lifecycle.Host) wire.Host {
 		Overdue: s.overdue(h), Availability: string(h.Availability()),
 		PowerState: string(h.Power), PowerToken: wire.PowerToken{Holder: string(h.Holder())},
 		InstanceID: h.Instance.ID, Tenant: h.Instance.Tenant, DataOwner: h.DataOwner, Node: s.fleet.Owner(h.Name),
-		System: showSystem(h, spec.HostTarget), Problem: h.Problem(), Failure: showFailure(h.Failure, h.Failure.Full()),
+		System: showSystem(h, spec.HostTarget), Problem: h.Problem(),
+		Failure:        showFailure(h.Failure, h.Failure.Full(), h.Failure.Console.Text),
 		PendingUpdates: each(h.Queue.List(), showUpdate),
 		BootProgress:   h.BootProgress.Name, Conditions: each(h.Conditions(), showCondition), Refreshing: h.Refreshing,
 		RestartingBMC: h.BMCRestart.ByOperator, Lock: showLock(h.Lock), Progress: showProgress(h),
@@ -132,11 +133,19 @@ func showLock(lock *lifecycle.HostLock) *wire.Lock {
 	return &wire.Lock{Reason: lock.Reason, Off: lock.Off, Since: lock.Since}
 }
 
-func showFailure(failure lifecycle.Failure, message string) *wire.Failure {
+func showFailure(failure lifecycle.Failure, message, console string) *wire.Failure {
 	if failure.Cause == "" {
 		return nil
 	}
-	return &wire.Failure{Cause: string(failure.Cause), Reason: string(failure.Reason), Message: message}
+	return &wire.Failure{Cause: string(failure.Cause), Reason: string(failure.Reason), Message: message, Console: console}
+}
+
+// withoutConsole is for lists.
+func withoutConsole(failure *wire.Failure) *wire.Failure {
+	if failure != nil {
+		failure.Console = ""
+	}
+	return failure
 }
 
 func updateOf(in wire.Reprovision) lifecycle.Update {

@@ -110,6 +110,7 @@ func (s *hostService) listHosts(ctx context.Context, c *call, in *hostListing) (
 		read: func(page persistence.Page, _ int64) (hosts []wire.Host, next string, err error) {
 			next, err = s.store.ListHosts(ctx, filter, page, func(host *lifecycle.Host) {
 				shown := s.showHost(host)
+				shown.Failure = withoutConsole(shown.Failure)
 				if shown.BootOverride != nil {
 					shown.BootOverride.IPXEScript = ""
 				}

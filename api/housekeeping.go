@@ -52,7 +52,7 @@ func (s *housekeeper) prune(ctx context.Context) {
 	defer cancel()
 	err := s.store.PruneIdempotencyRecords(ctx, s.keyRetention)
 	if err == nil && s.eventRetention > 0 {
-		err = s.store.Events.Prune(ctx, s.eventRetention)
+		err = errors.Join(s.store.Events.Prune(ctx, s.eventRetention), s.store.PruneConsolePages(ctx, s.eventRetention))
 	}
 	if err != nil {
 		s.throttled.warn("pruning goes on later", err)

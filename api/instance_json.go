@@ -24,7 +24,7 @@ func (s *service) showInstance(h *lifecycle.Host) wire.Instance {
 
 		MACs: showMACs(h), PowerState: string(h.Power), DesiredPowerState: string(h.DesiredPower),
 		UpdatePending: h.Queue != nil, Progress: showProgress(h), SSHHostKeys: orEmpty(instance.HostKeys.List()),
-		Problem: h.InstanceProblem(), Failure: showFailure(h.Failure, h.Failure.Message),
+		Problem: h.InstanceProblem(), Failure: showFailure(h.Failure, h.Failure.Message, h.Failure.Console.Of(instance.ID)),
 		Lock: showLock(h.Lock),
 		Conditions: each(h.TenantConditions(), func(c lifecycle.Condition) wire.InstanceCondition {
 			return wire.InstanceCondition{Code: string(c.Code), Since: c.Since, Message: c.Message}
@@ -45,9 +45,10 @@ func (s *service) showInstance(h *lifecycle.Host) wire.Instance {
 	return shown
 }
 
-// showInstanceInList leaves out the script, the keys and the requirements, which would make a page of any size.
+// showInstanceInList leaves out the script, keys, requirements and console, which would make a page of any size.
 func (s *service) showInstanceInList(h *lifecycle.Host) wire.Instance {
 	shown := s.showInstance(h)
 	shown.IPXEScript, shown.SSHKeys, shown.Requires = "", nil, nil
+	shown.Failure = withoutConsole(shown.Failure)
 	return shown
 }

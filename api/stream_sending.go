@@ -130,7 +130,11 @@ func (st *stream) replay(ctx context.Context, head int64) error {
 }
 
 func approximateBytes(e *eventlog.Event) int {
-	return 512 + len(e.Message) + len(e.Detail) + len(e.Log)
+	size := 512 + len(e.Message) + len(e.Detail) + len(e.Log)
+	if e.Data != nil {
+		size += len(e.Data.Console.Text)
+	}
+	return size
 }
 
 func (st *stream) readPast(ctx context.Context, head int64) ([]eventlog.Event, error) {

@@ -23,6 +23,8 @@ const (
 	EventUnlocked       EventKind = "host-unlocked"
 	EventDeadlineMoved  EventKind = "deadline-moved"
 
+	EventConsoleAttached EventKind = "console-attached"
+
 	EventHardwareChanged    EventKind = "hardware-changed"
 	EventPasswordChanged    EventKind = "password-changed"
 	EventPasswordNotChanged EventKind = "password-not-changed"
@@ -69,6 +71,8 @@ type Event struct {
 	Message, Detail string
 	// Log is the end of an installer's log.
 	Log string
+	// Console is set when an attempt has failed.
+	Console ConsoleLines
 
 	// State and Holder are the host's once the event has happened.
 	State  State

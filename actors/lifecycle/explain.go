@@ -17,6 +17,9 @@ type Explanation struct {
 	Waits     []Wait
 	LastError string
 	WaysOut   []WayOut
+	// Console is of the running attempt, or of the one that has failed. ConsoleProblem is for operators.
+	Console        ConsoleLines
+	ConsoleProblem string
 }
 
 // Explain runs a turn on a copy of the host and reports what its rules wait for.
@@ -24,6 +27,10 @@ func Explain(host Host, env Env) Explanation {
 	explanation := Explanation{Summary: host.summary(), Deferred: host.deferred(env),
 		LastError: cmp.Or(host.Problem(), host.Live.HeldUpBy)}
 	trial := turn{Host: host, env: env, now: env.Now, waits: &explanation.Waits}
+	explanation.Console = trial.consoleLinesToExplain()
+	if env.Console != nil {
+		explanation.ConsoleProblem = env.Console.Problem()
+	}
 	trial.resumeClock()
 	trial.advance()
 	trial.scheduleFacts(false)

@@ -85,6 +85,8 @@ type Failure struct {
 	// Message is fit for the tenant. Detail, which may name a BMC, is for operators.
 	Message string `json:"message"`
 	Detail  string `json:"detail,omitzero"`
+	// Console is set if an attempt has failed on a host that has a serial console.
+	Console ConsoleLines `json:"console,omitzero"`
 }
 
 // Full is the failure in words, for operators.
@@ -98,6 +100,7 @@ var toFailed = Edge{Failed, "the step fails, runs out of time or is aborted"}
 // enterFailed ends the running workflow. A failure that names no cause gets the workflow's.
 func (t *turn) enterFailed(failure Failure) {
 	failure.Cause = cmp.Or(failure.Cause, t.workflowCause())
+	failure.Console = t.lastConsoleLines()
 	// A host whose update failed may be half flashed, and a later failure must not hide that.
 	if t.Failure.Cause != ReprovisioningFailed {
 		t.Failure = failure
@@ -105,6 +108,7 @@ func (t *turn) enterFailed(failure Failure) {
 	t.enter(Failed, StateProgress{})
 	t.emitForTenant(Event{
 		Kind: EventFailed, Cause: failure.Cause, Reason: failure.Reason, Message: failure.Message, Detail: failure.Detail,
+		Console: failure.Console,
 	})
 	if t.Instance.Deleting {
 		t.carryOut(t.beginRelease())

@@ -19,7 +19,8 @@ func (t *turn) beginInstall() decision {
 		number++
 	}
 	osRunning := t.mayRunTenantsOS()
-	instance.Evidence, instance.EvidenceWithdrawn, instance.Problem = "", false, ""
+	instance.Evidence, instance.EvidenceWithdrawn = "", false
+	instance.clearProblem()
 	t.clearDoubtOfInstall()
 	instance.Spec = instance.Spec.withoutArmedImage()
 	overwritten := instance.Attempt.Agent.RootDisk == RootDiskOverwritten

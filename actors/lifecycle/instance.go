@@ -27,11 +27,15 @@ type Instance struct {
 	// BIOSDrive is the number of the disk that has the image, unless the BIOS would boot that one by itself.
 	BIOSDrive uint8 `json:"biosDrive,omitzero"`
 	// Problem is why the last reboot did not happen.
-	Problem  string `json:"problem,omitzero"`
-	Deleting bool   `json:"deleting,omitzero"`
+	Problem string `json:"problem,omitzero"`
+	// RescueConsole goes with Problem, if that reboot was into a rescue.
+	RescueConsole ConsoleLines `json:"rescueConsole,omitzero"`
+	Deleting      bool         `json:"deleting,omitzero"`
 	// NeverAsked marks an instance that failed before any boot request came for it.
 	NeverAsked bool `json:"neverAsked,omitzero"`
 }
+
+func (i *Instance) clearProblem() { i.Problem, i.RescueConsole = "", ConsoleLines{} }
 
 // Completion is the evidence that a tenant has chosen.
 type Completion string

@@ -139,7 +139,8 @@ func (t *turn) requestReboot(reinstall, applyUpdates bool) *spec.RequestError {
 			return err
 		}
 	}
-	t.Failure, t.Instance.Problem = Failure{}, ""
+	t.Failure = Failure{}
+	t.Instance.clearProblem()
 	t.setPowerAfterWorkflow(spec.DesiredOn)
 	switch {
 	case retryUpdate:

@@ -110,13 +110,14 @@ func (t *turn) noteFailedReboot(message, detail string) {
 	if t.HasInstance() {
 		t.Instance.Problem = message
 	}
+	t.Instance.RescueConsole = t.lastConsoleLines()
 	t.raise(Condition{Code: RebootNotDone, Message: withDetail(message, detail)})
-	t.emitForTenant(Event{Kind: EventProblem, Message: message, Detail: detail})
+	t.emitForTenant(Event{Kind: EventProblem, Message: message, Detail: detail, Console: t.Instance.RescueConsole})
 }
 
 // clearFailedReboot follows any start of the host, whoever made it.
 func (t *turn) clearFailedReboot() {
-	t.Instance.Problem = ""
+	t.Instance.clearProblem()
 	t.clearCondition(RebootNotDone)
 }
 

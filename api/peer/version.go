@@ -18,6 +18,7 @@ var messages = func() map[string]lifecycle.Message {
 	byName := map[string]lifecycle.Message{
 		"boot": lifecycle.BootRequest{}, "signal": lifecycle.Signal{}, "progress": lifecycle.ScriptProgress{},
 		"agent-hello": lifecycle.AgentHello{}, "agent-report": lifecycle.AgentReport{},
+		"attach-console": lifecycle.AttachConsole{},
 	}
 	for _, action := range lifecycle.Actions() {
 		byName[action.Message.Kind()] = action.Message

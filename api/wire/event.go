@@ -11,6 +11,7 @@ type Event struct {
 	Message string    `json:"message"`
 	Detail  string    `json:"detail,omitempty" doc:"Shown to operators only."`
 	Log     string    `json:"log,omitempty" doc:"The end of an installer's log."`
+	Console string    `json:"console,omitempty" doc:"When an attempt has failed: the last lines on the machine's serial console."`
 	By      string    `json:"by,omitempty" doc:"Who asked. Empty when Reeve or the machine acted." example:"tenant:blue"`
 
 	Data EventData `json:"data,omitzero"`

@@ -18,6 +18,9 @@ type Explanation struct {
 	Waits        []Wait     `json:"waits" nullable:"false" doc:"What Reeve waits for, the most telling first."`
 	LastError    string     `json:"lastError"`
 	WaysOut      []WayOut   `json:"waysOut" nullable:"false" doc:"Commands that would be carried out right now."`
+
+	Console        string `json:"console,omitempty" doc:"The last lines on the serial console, of the attempt that runs or has failed."`
+	ConsoleProblem string `json:"consoleProblem,omitempty" doc:"Why the serial console cannot be reached. For hosts only."`
 }
 
 // Wait is something that Reeve is waiting for.

@@ -170,6 +170,7 @@ type Failure struct {
 	Cause   string `json:"cause" example:"ProvisioningFailed"`
 	Reason  string `json:"reason" example:"serve-budget"`
 	Message string `json:"message"`
+	Console string `json:"console,omitempty" doc:"The last lines on the machine's serial console, if it has one. Left out of lists."`
 }
 
 // BootOverride is an operator's script, which wins in every state.

@@ -33,14 +33,16 @@ const (
 
 // Data is the facts that only some kinds of event have. Its JSON form is a stored format.
 type Data struct {
-	PreviousState lifecycle.State  `json:"previousState,omitzero"`
-	Cause         lifecycle.Cause  `json:"cause,omitzero"`
-	Reason        lifecycle.Reason `json:"reason,omitzero"`
+	PreviousState lifecycle.State        `json:"previousState,omitzero"`
+	Cause         lifecycle.Cause        `json:"cause,omitzero"`
+	Reason        lifecycle.Reason       `json:"reason,omitzero"`
+	Console       lifecycle.ConsoleLines `json:"console,omitzero"`
 }
 
 // dataOf is nil for an event that has none.
 func dataOf(event *lifecycle.Event) *Data {
-	if data := (Data{PreviousState: event.From, Cause: event.Cause, Reason: event.Reason}); data != (Data{}) {
+	data := Data{PreviousState: event.From, Cause: event.Cause, Reason: event.Reason, Console: event.Console}
+	if data != (Data{}) {
 		return &data
 	}
 	return nil

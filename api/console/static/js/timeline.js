@@ -55,7 +55,8 @@ function row({ event, lane, isProblem, begins, text, full }) {
     el('div', {}, isProblem && mark('problem'), text,
       full && event.by && el('span', { class: 'muted' }, ` · by ${event.by}`),
       full && event.detail && el('p', { class: 'muted' }, event.detail),
-      full && event.log && el('pre', { tabindex: 0 }, event.log)));
+      full && event.log && el('pre', { tabindex: 0 }, event.log),
+      full && event.console && el('pre', { tabindex: 0 }, event.console)));
 }
 
 export function drawTimeline(events) {

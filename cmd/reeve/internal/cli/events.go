@@ -114,9 +114,8 @@ func (p *eventPrinter) print(event wire.Event) {
 	text := join(": ", event.Message, event.Detail) + when(event.By != "", " (by "+event.By+")") +
 		when(p.out.wide && event.Host != "", " ["+event.State+", token with "+event.Holder+"]")
 	p.out.write(line + p.out.paint(pad(plain(event.Kind), kindWidth), eventTone(event.Kind)) + "  " + plain(text) + "\n")
-	for logLine := range strings.Lines(event.Log) {
-		p.out.say("    | %s", strings.TrimRight(logLine, "\r\n"))
-	}
+	p.out.quote(event.Log)
+	p.out.quote(event.Console)
 }
 
 func eventTone(kind string) tone {

@@ -24,7 +24,9 @@ func (s *session) explain(e wire.Explanation) {
 			fields = append(fields, fact("Waiting for", wait.For), fact("  until", optionalMoment(wait.Until)),
 				fact("  then", wait.Then))
 		}
-		printFields(s.out, append(fields, fact("Last error", e.LastError).in(bad))...)
+		printFields(s.out, append(fields, fact("Last error", e.LastError).in(bad),
+			fact("Serial console", e.ConsoleProblem).in(bad))...)
+		s.out.consoleLines(e.Console)
 		if len(e.WaysOut) > 0 {
 			s.out.write("\n" + s.out.paint("What you can do:", strong) + "\n")
 		}
@@ -42,4 +44,18 @@ func failureInWords(failure *wire.Failure) string {
 		return ""
 	}
 	return failure.Cause + " (" + failure.Reason + "): " + failure.Message
+}
+
+// quote sets a machine's lines apart from Reeve's own.
+func (c *console) quote(text string) {
+	for line := range strings.Lines(text) {
+		c.say("    | %s", strings.TrimRight(line, "\r\n"))
+	}
+}
+
+func (c *console) consoleLines(text string) {
+	if text != "" {
+		c.write("\n" + c.paint("Last lines on the serial console:", strong) + "\n")
+		c.quote(text)
+	}
 }

@@ -99,6 +99,9 @@ func (s *session) awaitInstance(before wire.Instance, n narrator) error {
 		if instance.Status == wire.StatusReady && !onlyRebooted(before, instance) {
 			printFields(s.out, fact("Address", instance.LastSeenAddress), hostKeysFact(instance))
 		}
+		if instance.Status == wire.StatusFailed && instance.Failure != nil {
+			s.out.consoleLines(instance.Failure.Console)
+		}
 	})
 	if instance.Status == wire.StatusRescue {
 		s.hint("To end the rescue: reeve instance unrescue %s", handle(instance))

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"log/slog"
 	"syscall"
+
+	"example.com/reeve/actors/console"
 )
 
 // Limits on open files.
@@ -19,7 +21,7 @@ const (
 )
 
 // descriptors is how many open files each part of the node may have.
-type descriptors struct{ api, boot, downloads, tftp, bmcs, peers int }
+type descriptors struct{ api, boot, downloads, tftp, bmcs, consoles, peers int }
 
 // splitDescriptors gives each part a percentage, up to what the node's memory can carry, and the API what is left.
 func splitDescriptors(limit int) descriptors {
@@ -27,10 +29,11 @@ func splitDescriptors(limit int) descriptors {
 	part := func(percent, most int) int { return min(free*percent/100, most) }
 	d := descriptors{
 		boot: part(23, 10_240), downloads: part(3, 1800), tftp: part(2, 512), bmcs: part(15, 8192), peers: part(2, 1200),
+		consoles: part(7, console.MaxSessions),
 	}
 	// Seven eighths of this, which is what its callers share, hold all the waits and streams that the API allows.
 	const mostForAPI = 24_000
-	d.api = min(free-d.boot-d.downloads-d.tftp-d.bmcs-d.peers, mostForAPI)
+	d.api = min(free-d.boot-d.downloads-d.tftp-d.bmcs-d.consoles-d.peers, mostForAPI)
 	return d
 }
 
@@ -49,7 +52,8 @@ func planDescriptors(log *slog.Logger) (descriptors, error) {
 	d := splitDescriptors(int(min(limits.Cur, ampleDescriptors)))
 	if limits.Max < lowDescriptors {
 		log.Warn("the limit on open files is low, so this node takes few connections; "+advice, "limit", limits.Max,
-			"api_connections", d.api, "boot_connections", d.boot, "downloads", d.downloads, "bmc_connections", d.bmcs)
+			"api_connections", d.api, "boot_connections", d.boot, "downloads", d.downloads, "bmc_connections", d.bmcs,
+			"serial_consoles", d.consoles)
 	}
 	return d, nil
 }

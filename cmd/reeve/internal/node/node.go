@@ -97,7 +97,8 @@ func (n *Node) start(ctx context.Context, version string) error {
 	n.onClose(func(ctx context.Context) error { peers.Close(); drivers.Close(ctx); return nil })
 	n.fleet, err = actors.Start(ctx, actors.Options{
 		Store: n.store, BMC: drivers, Settings: rules, Peers: peers, Logger: n.log, Registerer: n.registry,
-		Node: cluster.Node{Name: s.NodeName, URL: s.PeerURL(apiListener.Addr()), Lease: s.LeaseDuration},
+		MaxConsoles: n.descriptors.consoles,
+		Node:        cluster.Node{Name: s.NodeName, URL: s.PeerURL(apiListener.Addr()), Lease: s.LeaseDuration},
 	})
 	if err != nil {
 		return err

@@ -1,0 +1,182 @@
+package lifecycle
+
+import (
+	"cmp"
+	"time"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
+)
+
+// ConsolePlan is what a host's state asks of its serial console. No rule waits for the console or depends on it.
+type ConsolePlan struct {
+	// Access is the zero value for a host that has no console.
+	Access driver.Access
+	// Machine is set where the console has an address of its own, and is what must answer there.
+	Machine MachineID
+	// Unusable says why the console must not be opened now.
+	Unusable string
+
+	Record bool
+	// Tokens must not be stored.
+	Tokens []spec.Secret
+	// Attachable is the instance whose terminals may stay attached.
+	Attachable string
+	Scope      ConsoleScope
+}
+
+// ConsoleScope says to whom and to what a machine's output belongs.
+type ConsoleScope struct {
+	// InstanceID is empty for output that only operators may see.
+	InstanceID string
+	// Attempt names the attempt or erase whose failure would show the output.
+	Attempt string
+}
+
+// ConsoleLines is the end of what a machine printed during an attempt. Its JSON form is a stored format.
+type ConsoleLines struct {
+	Text       string `json:"text"`
+	InstanceID string `json:"instanceId,omitzero"`
+}
+
+// Of gives the text if it was printed during an instance, for that instance's tenant.
+func (l ConsoleLines) Of(instanceID string) string {
+	if instanceID == "" || l.InstanceID != instanceID {
+		return ""
+	}
+	return l.Text
+}
+
+// ConsoleReader is a host's serial console as the rules see it.
+type ConsoleReader interface {
+	// LastLines is empty unless that attempt is the last that was recorded.
+	LastLines(attempt string) ConsoleLines
+	// Problem says, for operators, why a console that is wanted is not open.
+	Problem() string
+}
+
+// HasConsole says whether Reeve can reach the host's serial port.
+func (h *Host) HasConsole() bool {
+	_, found := h.Spec.BMC.SerialPort()
+	return found
+}
+
+// RecordsConsole is false under a lock, whose operator may want the serial port for a tool of its own.
+func (h *Host) RecordsConsole() bool {
+	return h.recordedAttempt() != "" && h.Lock == nil && h.HasConsole()
+}
+
+// recordedAttempt is empty in a state in which nothing is recorded.
+func (h *Host) recordedAttempt() string {
+	if attempt := h.RunningAttempt(); attempt != nil {
+		return attempt.SeedID
+	}
+	if h.State == ReleasingErasingDrives {
+		return "erase-" + h.StateSince.UTC().Format(time.RFC3339Nano)
+	}
+	return ""
+}
+
+// ConsolePlan is the zero value for a host that has no console.
+func (h *Host) ConsolePlan() ConsolePlan {
+	if !h.HasConsole() {
+		return ConsolePlan{}
+	}
+	access := h.Access(spec.HostTarget)
+	port, _ := access.SerialPort()
+	plan := ConsolePlan{
+		Access:   driver.Access{Endpoint: port, OtherPassword: access.OtherPassword},
+		Unusable: h.whyConsoleIsUnusable(),
+		Record:   h.RecordsConsole(),
+	}
+	if port.Hostname() != access.Hostname() {
+		known := h.Hardware.Of(spec.HostTarget)
+		plan.Machine = MachineID{UUID: known.UUID, Serial: known.Serial}
+	}
+	for _, purpose := range purposes {
+		if token := purpose.attempt(h).Token; token != "" {
+			plan.Tokens = append(plan.Tokens, token)
+		}
+	}
+	if h.refuseInstanceConsole() == nil {
+		plan.Attachable = h.Instance.ID
+	}
+	switch {
+	case !h.HasInstance() || h.State.Workflow() == WorkflowRelease:
+		plan.Scope = ConsoleScope{Attempt: h.recordedAttempt()}
+	case plan.Attachable != "" && !h.runsWhatCameBefore():
+		plan.Scope = ConsoleScope{InstanceID: h.Instance.ID, Attempt: h.recordedAttempt()}
+	}
+	return plan
+}
+
+// whyConsoleIsUnusable keeps everyone from a machine that may be another host's, and a refused password from
+// locking the account.
+func (h *Host) whyConsoleIsUnusable() string {
+	condition := h.bmcCondition(spec.HostTarget)
+	switch {
+	case condition.Code == BMCCredentials || condition.Code == BMCRefused:
+		return condition.Message
+	case !h.Hardware.Of(spec.HostTarget).identified():
+		return "the host's BMC has not been identified yet"
+	}
+	return h.identityDoubt()
+}
+
+// runsWhatCameBefore says that the machine has not been switched off since it was rented out.
+func (h *Host) runsWhatCameBefore() bool {
+	attempt := &h.Instance.Attempt
+	restarted := attempt.Number > 1 || !attempt.QuietSince.IsZero() || !h.Rescue.QuietSince.IsZero()
+	seenOff := h.Power == driver.Off || h.attempting() && h.StateProgress.Sequence.Step != stepOff
+	return !restarted && !seenOff && !h.mayRunTenantsOS()
+}
+
+// refuseInstanceConsole keeps a tenant from the site's wipe script, and from whatever an operator does on the host.
+func (h *Host) refuseInstanceConsole() *spec.RequestError {
+	switch {
+	case h.Instance.Deleting:
+		return errDeleting
+	case h.Override != nil:
+		return wrongState("an operator has given the host another script to boot; ask again once that is cleared")
+	}
+	return h.refuseIfLocked()
+}
+
+// lastConsoleLines is for the running attempt.
+func (t *turn) lastConsoleLines() ConsoleLines {
+	if attempt := t.recordedAttempt(); attempt != "" && t.env.Console != nil {
+		return t.env.Console.LastLines(attempt)
+	}
+	return ConsoleLines{}
+}
+
+// consoleLinesToExplain prefers what is being printed to what an earlier failure has kept.
+func (t *turn) consoleLinesToExplain() ConsoleLines {
+	if t.recordedAttempt() != "" {
+		return cmp.Or(t.lastConsoleLines(), t.Instance.RescueConsole)
+	}
+	return cmp.Or(t.Instance.RescueConsole, t.Failure.Console)
+}
+
+// AttachConsole asks that a terminal may be attached to the serial console.
+type AttachConsole struct {
+	// InstanceID is empty for an operator's terminal on the host, which outlasts any instance.
+	InstanceID string
+}
+
+// Kind names the message.
+func (AttachConsole) Kind() string { return "attach-console" }
+
+func (m AttachConsole) apply(t *turn) *spec.RequestError {
+	if m.InstanceID != "" {
+		if refusal := cmp.Or(t.ownInstance(m.InstanceID), t.refuseInstanceConsole()); refusal != nil {
+			return refusal
+		}
+	}
+	if !t.HasConsole() {
+		return wrongState("the host has no serial console; an operator can give it one with: " +
+			"reeve host update " + t.Name + " --bmc-console ipmi://ADDRESS")
+	}
+	t.emitForTenant(Event{Kind: EventConsoleAttached, Message: "a terminal was attached to the serial console"})
+	return nil
+}
