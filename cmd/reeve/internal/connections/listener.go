@@ -109,3 +109,9 @@ func (l *listener) closeUnused() {
 		c.closeIf(func() bool { return !c.used })
 	}
 }
+
+func (l *listener) closeAll() {
+	for _, c := range l.all() {
+		_ = c.Close() // It has no error.
+	}
+}

@@ -45,7 +45,7 @@ var serverTLS = sync.OnceValue(func() *tls.Config {
 	return &tls.Config{Certificates: server.TLS.Certificates, NextProtos: []string{"h2", "http/1.1"}}
 })
 
-// routes has /wait and /import, which do as the API does, and /stall, which is never admitted.
+// routes has /wait, /import and /echo, which do as the API does, and /stall, which is never admitted.
 func routes(w http.ResponseWriter, r *http.Request) {
 	switch r.URL.Path {
 	case "/wait":
@@ -68,6 +68,9 @@ func routes(w http.ResponseWriter, r *http.Request) {
 		if _, err := io.Copy(io.Discard, r.Body); err != nil {
 			w.WriteHeader(http.StatusBadRequest)
 		}
+	case "/echo":
+		echo(w, r)
+		return
 	case "/large":
 		_, _ = w.Write(make([]byte, 8<<20))
 	}

@@ -19,6 +19,8 @@ const (
 )
 
 const (
+	// hijackedGrace is how long a shutdown waits for hijacked connections to be closed by their handlers.
+	hijackedGrace  = 2 * time.Second
 	maxHeaderBytes = 64 << 10
 	// maxStreams is the requests at once on one HTTP/2 connection.
 	maxStreams = 100
@@ -42,12 +44,14 @@ type Options struct {
 type Server struct {
 	*http.Server
 	listener net.Listener
+	// accepted is listener, below TLS.
+	accepted *listener
 }
 
 // NewServer takes over the listener.
 func NewServer(inner net.Listener, next http.Handler, options Options) *Server {
 	l := newListener(inner, options)
-	s := &Server{listener: l, Server: &http.Server{
+	s := &Server{listener: l, accepted: l, Server: &http.Server{
 		Handler:           handler{l, next},
 		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
 		MaxHeaderBytes: maxHeaderBytes,
@@ -70,6 +74,27 @@ func NewServer(inner net.Listener, next http.Handler, options Options) *Server {
 
 // Run serves until the server is shut down, and then returns [http.ErrServerClosed].
 func (s *Server) Run() error { return s.Serve(s.listener) }
+
+// Shutdown is that of [http.Server], which leaves out hijacked connections such as WebSockets. Those get a moment to say
+// why they end, before the process does.
+func (s *Server) Shutdown(ctx context.Context) error {
+	if err := s.Server.Shutdown(ctx); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, hijackedGrace)
+	defer cancel()
+	for len(s.accepted.all()) > 0 && ctx.Err() == nil {
+		time.Sleep(hijackedGrace / 200)
+	}
+	s.accepted.closeAll()
+	return nil
+}
+
+// Close also closes the hijacked connections.
+func (s *Server) Close() error {
+	defer s.accepted.closeAll()
+	return s.Server.Close()
+}
 
 type connInContext struct{}
 
