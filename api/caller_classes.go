@@ -19,6 +19,9 @@ const (
 	// The classes share maxWatches, and operators have operatorWatches beside those.
 	maxWatches      = 20_000
 	operatorWatches = 1000
+	// The same goes for the terminals that are attached to serial consoles, which also count as watches.
+	sharedTerminals   = 192
+	operatorTerminals = 64
 )
 
 // capacity is what one class of callers may use of a node. No class can take another's.
@@ -48,6 +51,7 @@ type capacities struct {
 
 	// connections counts tenants' requests, and those of operators' watches that do not fit in operatorWatches.
 	connections, watches, operatorWatches *fair.Budget
+	terminals, operatorTerminals          *fair.Budget
 }
 
 // newCapacities takes zero for any number of connections.
@@ -61,10 +65,12 @@ func newCapacities(maxConnections int) capacities {
 	}
 	return capacities{
 		// What these leave of the connections is for operators' short requests.
-		connections:     fair.NewBudget(maxConnections/8*7, fair.SevenEighths),
-		operatorWatches: fair.NewBudget(min(operatorWatches, maxConnections/16), fair.Half),
-		watches:         fair.NewBudget(maxWatches, fair.Half),
-		operators:       trusted(persistence.ForOperators), urgent: trusted(persistence.ForNode),
+		connections:       fair.NewBudget(maxConnections/8*7, fair.SevenEighths),
+		operatorWatches:   fair.NewBudget(min(operatorWatches, maxConnections/16), fair.Half),
+		watches:           fair.NewBudget(maxWatches, fair.Half),
+		terminals:         fair.NewBudget(sharedTerminals, fair.Half),
+		operatorTerminals: fair.NewBudget(operatorTerminals, fair.Half),
+		operators:         trusted(persistence.ForOperators), urgent: trusted(persistence.ForNode),
 		tenants: &capacity{
 			shared: true, database: persistence.ForTenants, memory: fair.NewBudget(memoryUnits, fair.Half),
 			// One heavy request at a time leaves a core for the others, even on a small machine.
@@ -89,4 +95,8 @@ func (c capacities) of(caller *auth.Caller, r *route) *capacity {
 
 func (c capacities) openWatches() float64 {
 	return float64(c.watches.Used() + c.operatorWatches.Used())
+}
+
+func (c capacities) openTerminals() float64 {
+	return float64(c.terminals.Used() + c.operatorTerminals.Used())
 }

@@ -18,18 +18,20 @@ type metrics struct {
 	exposedHosts   prometheus.Gauge
 }
 
-func newMetrics(registerer prometheus.Registerer, watches func() float64) metrics {
+func newMetrics(registerer prometheus.Registerer, capacities capacities) metrics {
 	with := promauto.With(registerer)
 	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "reeve_api_watches",
-		Help: "Open event streams, and requests that wait for an instance."}, watches)
+		Help: "Open event streams and terminals, and requests that wait for an instance."}, capacities.openWatches)
+	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "reeve_api_terminals",
+		Help: "Terminals that are attached to serial consoles through this node."}, capacities.openTerminals)
 	return metrics{
 		requests: with.NewCounterVec(prometheus.CounterOpts{Name: "reeve_api_http_requests_total",
 			Help: "Requests that the API listener has answered."}, []string{"route", "method", "code"}),
 		duration: with.NewHistogramVec(prometheus.HistogramOpts{Name: "reeve_api_http_request_duration_seconds",
-			Help:    "Time to answer an API request. Streams and requests that wait for an instance are left out.",
+			Help:    "Time to answer an API request. Streams, terminals and waits for an instance are left out.",
 			Buckets: prometheus.ExponentialBuckets(0.0005, 2.5, 12)}, []string{"route", "method"}),
 		droppedReaders: with.NewCounter(prometheus.CounterOpts{Name: "reeve_api_slow_readers_dropped_total",
-			Help: "Event streams that were ended because their reader had stalled."}),
+			Help: "Event streams and terminals that were ended because their reader had stalled."}),
 		exposedHosts: with.NewGauge(prometheus.GaugeOpts{Name: "reeve_exposed_hosts",
 			Help: "Hosts without boot addresses on a site with several tenants."}),
 	}

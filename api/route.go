@@ -76,7 +76,7 @@ type call struct {
 	// fingerprintInput is kept until the key has been looked up, which may ask for an earlier secret key.
 	fingerprintInput fingerprintInput
 	shares
-	// watching says that the request has become a wait or a stream.
+	// watching says that the request has become a wait, a stream or a terminal.
 	watching bool
 }
 

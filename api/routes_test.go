@@ -49,6 +49,7 @@ var strangersGet = map[string]int{
 	"getTenant": 404, "listCapacity": 200,
 	"getInstance": 404, "updateInstance": 404, "deleteInstance": 404, "acceptInstance": 404, "explainInstance": 404,
 	"listInstanceEvents": 404, "rescueInstance": 404, "unrescueInstance": 404,
+	"attachInstanceConsole": 404, "getInstanceConsoleLog": 404,
 	"listImages": 200, "getImage": 404, "putImage": 403, "deleteImage": 403,
 	"listSSHKeys": 200, "getSSHKey": 404, "putSSHKey": 403, "deleteSSHKey": 403,
 }
@@ -111,8 +112,11 @@ func TestEveryRouteChecksItsCaller(t *testing.T) {
 		try("a revoked tenant's token", revoked, 401)
 		try("a revoked operator's token", former, 401)
 		switch {
-		case op.method != http.MethodGet:
+		case op.method != http.MethodGet || strings.HasSuffix(op.path, "/console"):
 			try("the read-only token", reader, 403)
+		case strings.HasSuffix(op.path, "/console-log"):
+			// These hosts have no console.
+			try("the read-only token", reader, 409)
 		case strings.Contains(fill.Replace(op.path), "baselines/"):
 			try("the read-only token", reader, 404)
 		default:

@@ -68,7 +68,7 @@ func New(options Options) (*Server, error) {
 	s := &Server{options: options, stop: stop}
 	capacities := newCapacities(options.MaxConnections)
 	s.watchers = &watchers{feed: feed, tokens: tokens, closing: closing}
-	s.metrics = newMetrics(options.Registry, capacities.openWatches)
+	s.metrics = newMetrics(options.Registry, capacities)
 	s.router = newRouter(&gate{tokens: tokens, capacities: capacities, keepConnection: options.KeepConnection,
 		secretKey: options.SecretKey, log: throttled}, s.metrics.measure, s.recoverPanics)
 
@@ -81,6 +81,7 @@ func New(options Options) (*Server, error) {
 	(&explanationService{shared}).addRoutes(s.router)
 	(&historyService{shared}).addRoutes(s.router)
 	(&streamService{service: shared, watchers: s.watchers, droppedReaders: s.metrics.droppedReaders}).addRoutes(s.router)
+	(&serialConsoleService{shared, s.watchers, s.metrics.droppedReaders}).addRoutes(s.router)
 	(&tenantService{shared}).addRoutes(s.router)
 	(&tokenService{shared}).addRoutes(s.router)
 	(&baselineService{shared}).addRoutes(s.router)
@@ -105,7 +106,7 @@ func New(options Options) (*Server, error) {
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.router.engine.ServeHTTP(w, r) }
 
-// Close ends the waits, the streams and the background work. Other requests are still answered.
+// Close ends the waits, the streams, the terminals and the background work. Other requests are still answered.
 func (s *Server) Close() {
 	s.stop()
 	s.loops.Wait()

@@ -101,6 +101,23 @@ func (c *call) becomeWatch() error {
 	return nil
 }
 
+// becomeTerminal is becomeWatch, with a place among the terminals too.
+func (c *call) becomeTerminal() error {
+	var release func()
+	var ok bool
+	if !c.capacity.shared {
+		release, ok = c.gate.capacities.operatorTerminals.Take(c.Label(), 1)
+	}
+	if !ok {
+		release, ok = c.gate.capacities.terminals.Take(c.Label(), 1)
+	}
+	if !ok {
+		return c.overload(fmt.Sprintf("of %d attached terminals", sharedTerminals+operatorTerminals))
+	}
+	c.lasting = append(c.lasting, release)
+	return c.becomeWatch()
+}
+
 // run waits until the request may use the CPU and a connection to the database.
 func (c *call) run(ctx context.Context) error { return c.acquire(ctx, &c.permit, c.capacity.running) }
 

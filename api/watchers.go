@@ -9,7 +9,7 @@ import (
 	"example.com/reeve/api/wire"
 )
 
-// watchers is what the long-lived requests share: the event streams, and the waits for an instance.
+// watchers is what the long-lived requests share: the event streams, the waits for an instance, and the terminals.
 type watchers struct {
 	feed *eventfeed.Feed
 	// tokens rechecks a token that may have ended while its request ran.

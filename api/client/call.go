@@ -15,6 +15,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"example.com/reeve/api/wire"
@@ -99,6 +100,13 @@ func (c *Client) try(ctx context.Context, r *request, answer any) error {
 	body, err := io.ReadAll(response.Body)
 	if err != nil {
 		return &UnreachableError{c.server, err}
+	}
+	if text, wanted := answer.(*plainText); wanted {
+		if !strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain") {
+			return fmt.Errorf("%s did not answer in plain text; check that this is the API's address", c.server)
+		}
+		*text = plainText(body)
+		return nil
 	}
 	if response.StatusCode != http.StatusNoContent && json.Unmarshal(body, answer) != nil {
 		return fmt.Errorf("%s did not answer in Reeve's JSON; check that this is the API's address", c.server)

@@ -66,8 +66,8 @@ func New(log *eventlog.Log, recheckTokens func(context.Context) error, warn func
 	}
 }
 
-// watch keeps the feed reading until stop is called.
-func (f *Feed) watch() (stop func()) {
+// Watch keeps the feed reading, and so noticing tokens that end, until stop is called.
+func (f *Feed) Watch() (stop func()) {
 	if f.watchers.Add(1) == 1 {
 		notify(f.wanted)
 	}
@@ -83,7 +83,7 @@ func (f *Feed) Await(instance string) (settled <-chan struct{}, stop func()) {
 		f.waiters[instance] = map[chan struct{}]struct{}{}
 	}
 	f.waiters[instance][waiter] = struct{}{}
-	unwatch := f.watch()
+	unwatch := f.Watch()
 	return waiter, func() {
 		unwatch()
 		f.mutex.Lock()

@@ -32,7 +32,7 @@ func (f *Feed) Subscribe(filter eventlog.Filter) *Subscription {
 		f.subscribers[filter] = &subscribers{gap: &gap{ended: make(chan struct{})}}
 	}
 	f.subscribers[filter].count++
-	return &Subscription{feed: f, filter: filter, unwatch: f.watch()}
+	return &Subscription{feed: f, filter: filter, unwatch: f.Watch()}
 }
 
 // Close ends the subscription.

@@ -1,0 +1,199 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"example.com/reeve/actors/console"
+	"example.com/reeve/actors/spec"
+	"example.com/reeve/api/wire"
+)
+
+const (
+	// maxCloseReason is what a close frame holds.
+	maxCloseReason = 123
+	// lostInputInterval is the least time between two notices of lost input.
+	lostInputInterval = 5 * time.Second
+)
+
+// attachedTerminal is an [actors.Terminal].
+type attachedTerminal interface {
+	Read(context.Context) (console.Output, error)
+	Write(context.Context, []byte) error
+	Detach()
+}
+
+// terminalSession joins a WebSocket to a terminal of the fleet.
+type terminalSession struct {
+	terminal attachedTerminal
+	// token ends with the caller's token, and closing when the node shuts down.
+	token, closing context.Context
+
+	socket *websocket.Conn
+	// silence ends the session unless the client is heard from.
+	silence         *time.Timer
+	toldOfLostInput time.Time
+}
+
+// goodbye is an end of a session that the client is told.
+type goodbye struct {
+	status websocket.StatusCode
+	reason string
+}
+
+func (g goodbye) Error() string { return g.reason }
+
+var (
+	tokenEnded   = goodbye{websocket.StatusPolicyViolation, "the token has been revoked or replaced"}
+	nodeStopping = goodbye{websocket.StatusGoingAway, "this node is shutting down; attach again"}
+)
+
+// serve upgrades the request, and returns once the terminal is detached and the connection closed. It says whether the
+// client was dropped for not reading.
+func (s *terminalSession) serve(ctx context.Context, w http.ResponseWriter, request *http.Request) (stalled bool) {
+	detach := sync.OnceFunc(s.terminal.Detach)
+	defer detach()
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	s.silence = time.AfterFunc(wire.ConsoleSilence, func() { end(os.ErrDeadlineExceeded) })
+	defer s.silence.Stop()
+	socket, conn, err := upgrade(w, request, &websocket.AcceptOptions{
+		OnPongReceived: func(context.Context, []byte) { s.silence.Reset(wire.ConsoleSilence) },
+	})
+	if err != nil {
+		return false // The handshake has been checked, so the client has left.
+	}
+	s.socket = socket
+	defer context.AfterFunc(s.token, func() { end(tokenEnded) })()
+	defer context.AfterFunc(s.closing, func() { end(nodeStopping) })()
+
+	var running sync.WaitGroup
+	running.Go(func() { end(s.takeInput(ctx)) })
+	running.Go(func() { s.ping(ctx) })
+	end(s.sendOutput(ctx))
+	// The keyboard is free before the goodbye, which may take a while.
+	detach()
+	s.close(conn, context.Cause(ctx))
+	running.Wait()
+	return errors.Is(context.Cause(ctx), os.ErrDeadlineExceeded)
+}
+
+func (s *terminalSession) close(conn net.Conn, cause error) {
+	farewell, told := errors.AsType[goodbye](cause)
+	if ended, ok := errors.AsType[*console.EndedError](cause); ok {
+		farewell, told = goodbye{websocket.StatusNormalClosure, ended.Error()}, true
+	}
+	// The library would wait for good for the rest of a frame. The errors below only say that the client has left.
+	_ = conn.SetDeadline(time.Now().Add(stallTimeout))
+	if told && s.notify(wire.ConsoleEnded+farewell.reason) == nil {
+		_ = s.socket.Close(farewell.status, spec.Printable(farewell.reason, maxCloseReason))
+	} else {
+		_ = s.socket.CloseNow()
+	}
+}
+
+func (s *terminalSession) sendOutput(ctx context.Context) error {
+	for {
+		output, err := s.terminal.Read(ctx)
+		if err != nil {
+			return err
+		}
+		// Not ctx, which follows a moment later.
+		if s.token.Err() != nil {
+			return tokenEnded
+		}
+		for _, notice := range output.Notices {
+			if err := s.notify(notice); err != nil {
+				return err
+			}
+		}
+		if len(output.Data) > 0 {
+			if err := s.send(websocket.MessageBinary, output.Data); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (s *terminalSession) notify(notice string) error {
+	return s.send(websocket.MessageText, []byte(spec.Printable(notice, spec.MaxMessageBytes)))
+}
+
+// send takes no context, since the library closes a connection without a goodbye when the context of a call ends.
+func (s *terminalSession) send(kind websocket.MessageType, message []byte) error {
+	ctx, cancel := context.WithTimeout(context.Background(), stallTimeout)
+	defer cancel()
+	err := s.socket.Write(ctx, kind, message)
+	if err != nil && ctx.Err() != nil {
+		return os.ErrDeadlineExceeded
+	}
+	return err
+}
+
+// takeInput reads no further than the console takes, so a message may have any size. A ping is thus answered only after
+// the input before it, on which clients rely.
+func (s *terminalSession) takeInput(ctx context.Context) error {
+	s.socket.SetReadLimit(-1)
+	for {
+		_, message, err := s.socket.Reader(context.Background())
+		for err == nil {
+			keys := make([]byte, console.MaxInput)
+			var n int
+			if n, err = message.Read(keys); n == 0 {
+				continue
+			}
+			if err := s.typeKeys(ctx, keys[:n]); err != nil {
+				return err
+			}
+		}
+		if err != io.EOF { //nolint:errorlint // An EOF that is wrapped is the connection's, and not the message's.
+			return err
+		}
+	}
+}
+
+func (s *terminalSession) typeKeys(ctx context.Context, keys []byte) error {
+	if s.token.Err() != nil {
+		return tokenEnded
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	// The client's pongs wait behind its input.
+	s.silence.Stop()
+	defer s.silence.Reset(wire.ConsoleSilence)
+	err := s.terminal.Write(ctx, keys)
+	if _, ended := errors.AsType[*console.EndedError](err); err == nil || ended || ctx.Err() != nil {
+		return err
+	}
+	if time.Since(s.toldOfLostInput) < lostInputInterval {
+		return nil
+	}
+	s.toldOfLostInput = time.Now()
+	// The cause may name nodes and BMCs, which is not for tenants.
+	return s.notify("the console cannot be reached right now, so what you type may be lost")
+}
+
+func (s *terminalSession) ping(ctx context.Context) {
+	ticker := time.NewTicker(wire.ConsolePing)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			// Closing the socket ends this wait, and a missing pong is noticed as silence.
+			answered, cancel := context.WithTimeout(context.Background(), wire.ConsolePing)
+			_ = s.socket.Ping(answered)
+			cancel()
+		case <-ctx.Done():
+			return
+		}
+	}
+}
