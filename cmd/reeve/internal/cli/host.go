@@ -17,7 +17,7 @@ func hostCommand() *cobra.Command {
 		Use: "host", Aliases: []string{"hosts"}, Short: "Register, inspect and repair hosts (operators)",
 	},
 		hostListCommand(), hostShowCommand(), hostHardwareCommand(), hostExplainCommand(), hostEventsCommand(),
-		hostUnknownCommand(),
+		hostConsoleCommand(), hostUnknownCommand(),
 		hostAddCommand(), hostImportCommand(), hostUpdateCommand(), hostRemoveCommand(), hostAdoptCommand(),
 		maintenanceCommand(), powerOptionsCommand(), bootOverrideCommand(), reprovisionCommand(), recoverCommand(),
 		lockCommand(), unlockCommand(), eraseCommand(), markCleanCommand(),

@@ -17,7 +17,7 @@ func instanceCommand() *cobra.Command {
 		Use: "instance", Aliases: []string{"instances"}, Short: "Rent, install, reboot and release hosts",
 		Long: "Rent, install, reboot and release hosts.\n\nNAME is an instance's name, TENANT/NAME, or its id.",
 	}, instanceCreateCommand(), instanceListCommand(), instanceShowCommand(), instanceExplainCommand(),
-		instanceEventsCommand(),
+		instanceEventsCommand(), instanceConsoleCommand(),
 		instanceWaitCommand(), instanceUpdateCommand(), instanceRebootCommand(), instanceReinstallCommand(),
 		instanceRescueCommand(), instanceUnrescueCommand(), instanceAcceptCommand(), instanceDeleteCommand())
 	addTenantFlag(cmd)
