@@ -56,7 +56,8 @@ func (unsupported) ResetBMC(context.Context, Access) error {
 }
 
 func (unsupported) Facts(context.Context, Access) (Facts, error) {
-	return Facts{Unread: []string{"this BMC's protocol does not say what the machine holds"}}, nil
+	const unread = "this BMC's protocol does not say what the machine holds; the agent does, as in reeve host inspect"
+	return Facts{Unread: []string{unread}}, nil
 }
 
 func cannotChangePassword() error {

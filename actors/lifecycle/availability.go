@@ -49,7 +49,7 @@ func (h *Host) Availability() Availability {
 	case h.Hardware.Of(spec.HostTarget).Lacks(driver.CanSwitchPower):
 		return PowerUnavailable
 	case slices.ContainsFunc(h.hardwareConditions(), Condition.Blocking) || h.HasRaised(HardwareLost) ||
-		h.HasRaised(MACTaken):
+		h.HasRaised(MACTaken) || h.HasRaised(CannotErase):
 		return Blocked
 	}
 	return Free

@@ -111,7 +111,7 @@ func (t *turn) sendNextBoot() {
 	case attempt.PointAtDisk && t.send(spec.HostTarget, driver.BootDisk):
 		attempt.PointAtDisk = false
 	case !attempt.PointAtNetwork:
-	case t.BootDevice.Network == everyBoot && t.PendingWrite.ID == 0:
+	case t.BootDevice.Network == everyBoot && t.PendingWrite.ID == 0 && !t.speaksIPMI():
 		attempt.PointAtNetwork = false
 	case t.send(spec.HostTarget, driver.BootNetwork):
 		// It may land even if Reeve never hears of it.

@@ -20,6 +20,7 @@ const (
 	BMCResetFailed     ConditionCode = "bmc-reset-failed"
 	NoPowerControl     ConditionCode = "no-power-control"
 	NoBootOverride     ConditionCode = "no-boot-override"
+	CannotErase        ConditionCode = "cannot-erase"
 	NetworkBootLeft    ConditionCode = "network-boot-left"
 	OtherMACs          ConditionCode = "other-macs"
 	DuplicateMachine   ConditionCode = "duplicate-machine"
@@ -61,6 +62,7 @@ var conditionKinds = map[ConditionCode]conditionKind{
 	BMCResetFailed:   {refreshable: true},
 	NoPowerControl:   {blocking: true, refreshable: true},
 	NoBootOverride:   {refreshable: true},
+	CannotErase:      {blocking: true},
 	NetworkBootLeft:  {refreshable: true},
 	OtherMACs:        {blocking: true, refreshable: true},
 	DuplicateMachine: {blocking: true, refreshable: true},

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -28,7 +29,7 @@ func (m Configure) apply(t *turn) *spec.RequestError {
 	if !sameDPUs && t.BMCRestart.running() {
 		return wrongState("DPUs cannot be added, removed or renamed while a BMC is being restarted")
 	}
-	if err := t.checkPasswordEdits(registered); err != nil {
+	if err := cmp.Or(t.checkPasswordEdits(registered), t.checkChangeToIPMI(registered)); err != nil {
 		return err
 	}
 	before := t.Host
@@ -68,6 +69,11 @@ func (t *turn) adoptSpec(registered *spec.Host) {
 	t.leaveDataIfMoved(registered)
 	t.Hardware = t.Hardware.carriedOver(before, registered)
 	t.Spec = registered
+	if t.speaksIPMI() {
+		// No reading would ever replace what Redfish has last said.
+		t.Health, t.Forgotten = "", t.Forgotten.without(func(task BMCTask) bool { return task.Target == spec.HostTarget })
+	}
+	t.noteEraseLimit()
 	t.machineMayGoUnheard(before)
 	if !slices.Equal(before.BootAddresses, registered.BootAddresses) || !slices.Equal(before.MACs, registered.MACs) {
 		t.expectNewPOST()

@@ -45,6 +45,8 @@ func (t *turn) checkEraseMethod(method EraseMode) *spec.RequestError {
 		return spec.Invalid("method", "must be agent, redfish or script, where the site's release_erase is none")
 	case method != EraseRedfish && method != EraseScript && method != EraseAgent:
 		return spec.Invalid("method", spec.Quoted(string(method))+" is none of agent, redfish and script")
+	case method == EraseRedfish && t.speaksIPMI():
+		return spec.Invalid("method", "must be agent or script, because "+noRedfishErase+" as redfish does")
 	case method == EraseScript && t.env.EraseScript == "":
 		return spec.Invalid("method", "cannot be script, because the site has no release_erase_script")
 	}

@@ -79,10 +79,13 @@ func (h *Host) firmwareMayChange() bool {
 }
 
 // factsAreDue reads unasked only a host at rest that has found all of its hardware: once after each start, and every
-// day if its BMC would show a restart that Reeve has not caused.
+// day if its BMC would show a restart that Reeve has not caused. IPMI has no facts, as its first answer says.
 func (t *turn) factsAreDue() bool {
 	if t.AwaitsFacts() || t.Live.Facts != nil {
 		return true
+	}
+	if t.speaksIPMI() {
+		return false
 	}
 	if t.workflow().name != WorkflowNone || !t.pastPOSTSince(t.seen.BMCs[spec.HostTarget].Reading, t.now) {
 		return false

@@ -77,7 +77,7 @@ func (t *turn) drivesAreDue() bool {
 	resting := t.State == Ready || t.State == AssignedReady
 	counted := t.env.ReleaseErase == EraseRedfish || t.env.ReleaseErase == EraseAgent ||
 		t.EraseAsked == EraseAgent
-	return counted && !t.Live.DrivesListed && !t.StateProgress.Sequence.running() &&
+	return counted && !t.speaksIPMI() && !t.Live.DrivesListed && !t.StateProgress.Sequence.running() &&
 		(resting || t.serving() && t.RunningAttempt().ServeValid)
 }
 

@@ -80,6 +80,9 @@ func (h *Host) noMACsMessage() string {
 	if h.HasRaised(MACTaken) {
 		return "the host has no MACs, so Reeve would not know its boot requests"
 	}
+	if h.speaksIPMI() {
+		return h.noMACsOverIPMIMessage()
+	}
 	message := fmt.Sprintf("the host has no MACs, and its BMCs show none; give them with: reeve host update %s --mac MAC "+
 		"(once it has booted from the network, reeve host unknown shows that command)", h.Name)
 	if h.Power == driver.Off {
@@ -96,7 +99,7 @@ func (t *turn) macsAreDue() (due spec.TargetSet) {
 		return 0
 	}
 	for target := range t.Spec.Targets() {
-		if len(t.Hardware.Of(target).MACs) == 0 {
+		if len(t.Hardware.Of(target).MACs) == 0 && t.Spec.Endpoint(target).Protocol() != spec.IPMI {
 			due = due.With(target)
 		}
 	}

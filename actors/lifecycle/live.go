@@ -20,6 +20,8 @@ type Live struct {
 	LastReadAt    time.Time
 	// AnsweredAt is when the last write came back, and DPUsReadAt when a read last took in the DPUs.
 	AnsweredAt, DPUsReadAt time.Time
+	// BootSetAt is when a sequence's boot override was answered; zero once another write has followed.
+	BootSetAt time.Time
 	// ReadQuery is what the read that is under way asks, and ReadRepeats how often it has been started again.
 	ReadQuery   Query
 	ReadRepeats uint8

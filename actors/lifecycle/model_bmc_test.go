@@ -58,6 +58,8 @@ type bmc struct {
 	nextRead  func() (*driver.BMCError, time.Duration)
 	nextWrite func(*Write) writeFate
 
+	ipmiBMC
+
 	serial                         string
 	noBootOverride, noPowerControl bool
 	// showsSwitching reads as neither On nor Off while a power command takes effect.
@@ -171,6 +173,7 @@ func (w *world) sample(read Read, bmcErr *driver.BMCError) Observed {
 		observed.CommandTask = driver.TaskReport{State: w.commandTask, Message: "the command's task says so"}
 	}
 	if read.Drives || read.DrivesIfListed {
+		promise(3, !w.ipmi, "an IPMI BMC was asked for its drives")
 		observed.Drives = w.listedDrives()
 	}
 	return observed
@@ -252,6 +255,10 @@ func (w *world) reading(target spec.Target, read Read) BMCReading {
 			bmc.System.Can |= driver.CanOverrideBoot
 		}
 	}
+	if w.ipmi && target == spec.HostTarget {
+		bmc.Reading = driver.Reading{Power: w.power, Serial: bmc.Serial}
+		return bmc
+	}
 	if read.Firmware {
 		bmc.Inventory = driver.Inventory{
 			Versions: map[string]string{component: w.running[target]}, Known: []string{component}, OfBMC: w.ofBMC,
@@ -273,6 +280,9 @@ func (w *world) startWrite(write *Write) {
 	var fate writeFate
 	if w.nextWrite != nil {
 		fate = w.nextWrite(write)
+	}
+	if w.ipmi {
+		fate.task = ""
 	}
 	result, process := Written{ID: write.ID, Err: fate.fault, Continuous: w.continuous}, w.process
 	switch {
@@ -311,6 +321,9 @@ func (w *world) startWrite(write *Write) {
 
 func (w *world) carryOut(write *Write) (task string) {
 	w.log = append(w.log, loggedCommand{w.clock, write.Holder(), write.Command, write.Target})
+	if w.ipmi && write.Target == spec.HostTarget {
+		w.carryOutOverIPMI(write.Command)
+	}
 	switch write.Command {
 	case driver.PowerOn:
 		w.switchTo(driver.On)
@@ -325,7 +338,11 @@ func (w *world) carryOut(write *Write) (task string) {
 			})
 		}
 	case driver.WarmRestart:
-		w.rebootItself()
+		// The BMC's own reset follows the boot flags.
+		if w.power == driver.On && w.switching == "" {
+			w.restartUnseen = true
+			w.reset()
+		}
 	case driver.BootNetwork, driver.BootDisk:
 		w.nextBoot = write.Command
 	case driver.StartUpdate:

@@ -54,6 +54,9 @@ func (w *world) agentFacts() *driver.Facts {
 
 // bmcFacts lacks half of everything until the firmware has found it.
 func (w *world) bmcFacts() driver.Facts {
+	if w.ipmi {
+		return driver.Facts{}
+	}
 	facts := w.trueFacts()
 	if !w.postDone {
 		facts.GPUs, facts.MemoryMiB = facts.GPUs[:len(facts.GPUs)/2], facts.MemoryMiB/2

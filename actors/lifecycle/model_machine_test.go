@@ -153,6 +153,7 @@ func (w *world) pressButton() {
 		w.setPower(driver.Off)
 	default:
 		w.restartUnseen = true
+		w.resetWithoutBMC()
 		w.setPower(driver.On)
 	}
 }
@@ -282,6 +283,7 @@ func (w *world) runScript(answer BootAnswer) {
 func (w *world) rebootItself() {
 	if w.power == driver.On && w.switching == "" {
 		w.restartUnseen = true
+		w.resetWithoutBMC()
 		w.reset()
 	}
 }

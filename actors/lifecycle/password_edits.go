@@ -41,7 +41,8 @@ func (t *turn) carryPasswordsOver(before *Host) {
 	t.PasswordChanges, t.Live.Passwords = nil, nil
 	for target := range t.Spec.Targets() {
 		earlier, known := sameBMCIn(before.Spec, t.Spec, target)
-		if !known {
+		// IPMI cannot try two passwords.
+		if !known || t.Spec.Endpoint(target).Protocol() == spec.IPMI {
 			continue
 		}
 		was, is := before.Spec.Endpoint(earlier).Password, t.Spec.Endpoint(target).Password

@@ -115,7 +115,7 @@ func checkRotation(host *Host, given spec.Optional[spec.Secret], env Env) *spec.
 			"must be 1 to %d bytes, with no line break or control character; leave it out for a random one",
 			spec.MaxCredentialLength))
 	}
-	if host.Spec.BMC.Protocol() == spec.IPMI {
+	if host.speaksIPMI() {
 		return wrongState("Reeve changes no password over IPMI; change it by the BMC's own interface, and then run: " +
 			"reeve host update " + host.Name + " --bmc-password-file FILE")
 	}

@@ -98,7 +98,7 @@ func (t *turn) send(target spec.Target, command driver.Command) bool {
 	if command != driver.RestartBMC && t.write.holder != HolderOperator {
 		t.StateProgress.Sequence.Sent = t.write.ID
 	}
-	t.Live.ActivityUnreadSince = time.Time{}
+	t.Live.ActivityUnreadSince, t.Live.BootSetAt = time.Time{}, time.Time{}
 	if command == driver.StartUpdate || command == driver.PowerOn {
 		// Either can start a flash, so a BMC that cannot show one gets its long wait again.
 		t.FirmwareJob.ActivityUnreadSince = time.Time{}

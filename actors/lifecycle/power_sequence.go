@@ -164,6 +164,17 @@ func (t *turn) try(command driver.Command) *stepError {
 	return nil
 }
 
+// tryStart is try for a command that starts a boot. It goes back to the override if that may be gone.
+func (t *turn) tryStart(command driver.Command, bootStep sequenceStep) *stepError {
+	sequence := &t.StateProgress.Sequence
+	if sequence.Tries+sequence.Spent < t.env.PowerMaxAttempts && t.bootFlagsMayBeLost() && t.mayWrite(command) {
+		sequence.Spent += sequence.Tries
+		sequence.goTo(bootStep)
+		return nil
+	}
+	return t.try(command)
+}
+
 func (t *turn) stepOff() *stepError {
 	sequence := &t.StateProgress.Sequence
 	if t.awaitPower(driver.Off, "the host to be seen Off") {
@@ -251,7 +262,7 @@ func (t *turn) stepOn() *stepError {
 		return nil
 	}
 	if seen != nil && seen.power() == driver.Off {
-		return t.try(driver.PowerOn)
+		return t.tryStart(driver.PowerOn, stepBoot)
 	}
 	return nil
 }
@@ -265,7 +276,7 @@ func (t *turn) stepWarm() *stepError {
 			sequence.goTo(stepWarmBoot)
 			return nil
 		}
-		return t.try(driver.WarmRestart)
+		return t.tryStart(driver.WarmRestart, stepWarmBoot)
 	}
 	if t.seen != nil && t.seen.power() == driver.Off && t.PendingWrite.ID == 0 {
 		sequence.Spent++
@@ -285,6 +296,7 @@ func (t *turn) sequenceAnswered(command driver.Command, bmcErr *driver.BMCError)
 		sequence.Tries--
 	case command.SetsBootDevice() && (bmcErr == nil || unsupported):
 		// Without an override the host's own boot order decides. If that is wrong, the boot timeout reports it.
+		t.Live.BootSetAt = t.now
 		sequence.goTo(map[sequenceStep]sequenceStep{stepBoot: stepOn, stepWarmBoot: stepWarm}[sequence.Step])
 	case command == driver.WarmRestart && bmcErr == nil:
 		sequence.goTo(stepWarmOn)

@@ -32,6 +32,7 @@ type referee struct {
 	updateAccount
 	operatorAccount
 	rescueAccount
+	ipmiAccount
 }
 
 // checkTurn judges an outcome before anything of it is stored.
@@ -88,4 +89,5 @@ func (r *referee) checkWrite(w *world, message Message, write *Write) {
 	r.checkFlash(w, write, observed.BMCs)
 	r.checkShutdown(w, write)
 	r.checkErase(w, write)
+	r.checkIPMI(w, write)
 }

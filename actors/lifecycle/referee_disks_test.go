@@ -23,6 +23,8 @@ func (r *referee) hearOfDisks(w *world, message Message, outcome *Outcome) {
 		r.rent(w, m.Tenant)
 		promise(5, m.NamedByOperator || !r.bmcIsAnothers(w) || w.macsAfterPOST,
 			"a tenant got a host whose BMC is another machine's")
+		promise(5, m.NamedByOperator || !w.ipmi || w.ReleaseErase != EraseRedfish,
+			"a tenant got a host that the site cannot erase")
 	case Adopt:
 		r.rent(w, m.Tenant)
 	case Delete, Erase:

@@ -149,6 +149,9 @@ func (t *turn) switchOffForRelease() decision {
 		return t.finishRelease()
 	case t.identityDoubt() != "":
 		return fail(ReasonErase, "the host was not erased", t.identityDoubt())
+	case method == EraseRedfish && t.speaksIPMI():
+		return fail(ReasonErase, "the host was not erased",
+			noRedfishErase+"; run: reeve host erase "+t.Name+" --method agent")
 	case method == EraseRedfish:
 		return t.beginDriveErase()
 	case method == EraseAgent && !t.env.CanStore(FormatConditions):

@@ -50,6 +50,8 @@ func (m Allocate) apply(t *turn) *spec.RequestError {
 	if err := cmp.Or(wanted.CheckArmable(t.env.Settings), t.checkStorable(wanted)); err != nil {
 		return err
 	}
+	// The setting may be newer than the host's last turn.
+	t.noteEraseLimit()
 	why := string(t.Availability())
 	if m.NamedByOperator || t.Availability() == Free {
 		why = t.whyOperatorMayNotRent()

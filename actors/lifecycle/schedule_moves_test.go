@@ -245,14 +245,17 @@ func (s *schedule) mishap() {
 	case 17:
 		s.hiddenDrive = !s.hiddenDrive && s.referee.bothDrivesShown
 	case 18:
-		if s.chance(20) {
+		if s.chance(20) && !s.ipmi {
 			s.certificate = "new"
 			s.after(s.upTo(s.StepTimeout), func() { s.send(AcceptCertificate{}) })
 		}
 	case 12:
-		s.flashBehindReevesBack()
+		// IPMI would not show it.
+		if !s.ipmi {
+			s.flashBehindReevesBack()
+		}
 	case 13:
-		s.hangsInShutdown = s.postDone
+		s.hangsInShutdown = s.postDone && !s.ipmi
 	case 14:
 		target := s.random.IntN(s.dpus + 1)
 		s.bmcFaults[target] = pick(s, busy, badPassword)

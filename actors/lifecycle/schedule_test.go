@@ -1,6 +1,7 @@
 package lifecycle_test
 
 import (
+	"math/rand/v2"
 	"strings"
 	"time"
 
@@ -65,7 +66,18 @@ func newSchedule(seed uint64) *schedule {
 	s.nextAgent = func() agentFate { return pick(s, agentWorks, agentFate(s.random.IntN(int(agentFates)))) }
 	s.nextRead, s.nextWrite, s.nextCommit = s.readFate, s.writeFate, s.commitFate
 	s.nextChange, s.factsTime = s.changeFate, pick(s, time.Second, 10*time.Second)
+	s.drawIPMI(seed)
 	return s
+}
+
+// drawIPMI has a generator of its own, which leaves every other seed's schedule as it is.
+func (s *schedule) drawIPMI(seed uint64) {
+	random := rand.New(rand.NewPCG(seed, 1))
+	if s.ipmi = random.IntN(100) < 15; !s.ipmi {
+		return
+	}
+	s.expiresFlags, s.clearsFlags = random.IntN(2) == 0, random.IntN(3) == 0
+	s.showsMACs, s.showsProgress = nil, false
 }
 
 func (s *schedule) readFate() (*driver.BMCError, time.Duration) {

@@ -116,6 +116,7 @@ func (t *turn) advance() {
 	t.noteStart(t.PendingWrite.mayUndo(driver.Off))
 	t.notePossibleStart(t.firmwareMayChange())
 	t.expirePendingWrite()
+	t.noteEraseLimit()
 	for {
 		t.Live.Wake, t.need, t.working = time.Time{}, Query{}, false
 		if t.waits != nil {

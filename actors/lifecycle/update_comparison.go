@@ -26,6 +26,10 @@ type Comparison struct {
 // Compare judges readings, indexed by [spec.Target], that were read with the update's components.
 func (u *Update) Compare(registered *spec.Host, readings []BMCReading) Comparison {
 	result := Comparison{OfBMC: true}
+	if registered.BMC.Protocol() == spec.IPMI && (u.Kind == UpdateHost || len(registered.DPUs) == 0) {
+		return Comparison{Err: spec.Invalid("kind", "the host's BMC speaks IPMI, which can neither read nor update "+
+			"firmware; use the vendor's own tools, or give the host a Redfish address")}
+	}
 	if u.Kind == UpdateDPUs && len(registered.DPUs) == 0 {
 		result.Err = spec.Invalid("kind", "the host has no DPUs; register them first, or use kind host")
 	}

@@ -54,5 +54,10 @@ func (h *Host) bmcSeemsStuck() bool {
 
 // anotherPassword stands for any correction of a BMC's entry.
 func anotherPassword(h *Host) Message {
-	return Configure{spec.HostFields{BMC: spec.EndpointFields{Password: spec.Some(h.Spec.BMC.Password + "?")}}}
+	// A longer one might not fit IPMI.
+	other := spec.Secret("?")
+	if h.Spec.BMC.Password == other {
+		other = "!"
+	}
+	return Configure{spec.HostFields{BMC: spec.EndpointFields{Password: spec.Some(other)}}}
 }

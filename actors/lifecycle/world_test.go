@@ -157,6 +157,9 @@ func (w *world) enrol(fields spec.HostFields) {
 	}
 	fields.BMC.Username, fields.BMC.Password = spec.Some("admin"), spec.Some(firstPassword)
 	fields.BMC.Address = spec.Some("192.0.2.10")
+	if w.ipmi {
+		fields.BMC.Address = spec.Some("ipmi://192.0.2.10")
+	}
 	fields.DPUs = dpuFields(w.dpus)
 	outcome, errs := Register("n1", fields, w.now())
 	if len(errs) > 0 {

@@ -1,0 +1,72 @@
+package lifecycle
+
+import (
+	"fmt"
+	"time"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
+)
+
+// bootFlagsPatience is how long after an IPMI override a reading may begin that a start follows. Such a BMC may drop
+// the override after a minute, and the reading and the command need the rest of that.
+const bootFlagsPatience = 15 * time.Second
+
+const noRedfishErase = "IPMI cannot erase drives"
+
+func (h *Host) speaksIPMI() bool { return h.Spec.BMC.Protocol() == spec.IPMI }
+
+// bootFlagsMayBeLost says that the sequence's override has to be set again before the host is started. An IPMI BMC
+// drops it with time, and with any power command, whether or not that has started the host.
+func (t *turn) bootFlagsMayBeLost() bool {
+	if !t.speaksIPMI() || t.StateProgress.Sequence.Boot == "" ||
+		t.Hardware.Of(spec.HostTarget).Lacks(driver.CanOverrideBoot) {
+		return false
+	}
+	return t.Live.BootSetAt.IsZero() || t.Live.ReadStartedAt.Sub(t.Live.BootSetAt) > bootFlagsPatience
+}
+
+// noteEraseLimit keeps a host from tenants whose release could only fail.
+func (t *turn) noteEraseLimit() {
+	switch {
+	case !t.speaksIPMI() || t.env.ReleaseErase != EraseRedfish:
+		t.clearCondition(CannotErase)
+	case !t.HasRaised(CannotErase):
+		message := "the site's release_erase is redfish, and " + noRedfishErase + ", so the host is kept from " +
+			"tenants; set release_erase to agent or script, or give the host a Redfish address"
+		t.raise(Condition{Code: CannotErase, Message: message})
+		t.emitForOperator(Event{Kind: EventProblem, Message: message})
+	}
+}
+
+// checkChangeToIPMI keeps a host on Redfish for as long as only Redfish can show how something ends.
+func (t *turn) checkChangeToIPMI(next *spec.Host) *spec.RequestError {
+	if change := t.passwordChange(spec.HostTarget); change.running() && !change.Replaced &&
+		next.BMC.CheckIPMIPassword("", change.Password) != nil {
+		return wrongState("the host's BMC is being given a password that is too long for IPMI")
+	}
+	if t.speaksIPMI() || next.BMC.Protocol() != spec.IPMI {
+		return nil
+	}
+	var unfinished string
+	switch update := t.FirmwareJob.Update; {
+	case update != nil && update.Kind == UpdateHost || t.Queue.has(UpdateHost):
+		unfinished = "an update of its firmware is pending, running or failed; let it end, withdraw it, or recover the host"
+	case t.startingTask() || t.Tasks != nil || t.State == ReleasingErasingDrives || t.PendingWrite.Task != "":
+		unfinished = "a BMC is at work on a task; ask again once that has ended" + unlessForgotten
+	case t.passwordChange(spec.HostTarget).running():
+		unfinished = "its BMC has two passwords on record; ask again once one has logged in"
+	default:
+		return nil
+	}
+	return wrongState("the host cannot change to IPMI while " + unfinished)
+}
+
+func (h *Host) noMACsOverIPMIMessage() string {
+	message := fmt.Sprintf("the host has no MACs, and IPMI shows none; give them with: reeve host update %s --mac MAC "+
+		"(once it has booted from the network, reeve host unknown shows that command)", h.Name)
+	if h.Power == driver.Off {
+		message += "; to start it, run: reeve host power-options update " + h.Name + " --desired-power-state on"
+	}
+	return message
+}
