@@ -22,9 +22,10 @@ import (
 // bubble is one node on fake time.
 type bubble struct {
 	*actors.Fleet
-	t     *testing.T
-	store *memory
-	bmc   *switches
+	t      *testing.T
+	store  *memory
+	bmc    *switches
+	serial serialPort
 	// wallOffset is the sum of the steps of the node's wall clock.
 	wallOffset atomic.Int64
 }
@@ -45,7 +46,8 @@ func inBubble(t *testing.T, hosts int, test func(b *bubble)) {
 		b.start()
 		defer func() {
 			b.Close(t.Context())
-			time.Sleep(time.Minute)
+			// Long enough for a terminal to give up.
+			time.Sleep(5 * time.Minute)
 		}()
 		test(b)
 	})
@@ -53,7 +55,8 @@ func inBubble(t *testing.T, hosts int, test func(b *bubble)) {
 
 func (b *bubble) start() {
 	var err error
-	b.Fleet, err = actors.Start(b.t.Context(), actors.Options{Store: b.store, BMC: b.bmc, Settings: testSettings(),
+	b.Fleet, err = actors.Start(b.t.Context(), actors.Options{
+		Store: b.store, BMC: withSerialPort{b.bmc, &b.serial}, Settings: testSettings(),
 		Node: cluster.Node{Name: "only", Lease: time.Minute}, Logger: slog.New(slog.DiscardHandler),
 		WallClock: func(now time.Time) time.Time { return now.Add(time.Duration(b.wallOffset.Load())).UTC() }})
 	if err != nil {

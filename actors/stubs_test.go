@@ -9,6 +9,7 @@ import (
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/cluster"
+	"example.com/reeve/actors/console"
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
@@ -40,6 +41,8 @@ type switches struct {
 	mu     sync.Mutex
 	on     map[string]bool
 	writes map[string][]driver.Command
+	// serial and uuid are what every system shows.
+	serial, uuid string
 	// before runs ahead of every call, and may hang, fail or panic.
 	before func(ctx context.Context, host string) error
 }
@@ -73,7 +76,9 @@ func (s *switches) Pick(spec.Endpoint) (driver.Driver, error) { return s, nil }
 
 func (s *switches) Identify(ctx context.Context, access driver.Access) (system driver.System, err error) {
 	err = s.do(ctx, access, func(host string) {
-		system = driver.System{ID: host, URI: "/" + host, Can: driver.CanSwitchPower | driver.CanOverrideBoot}
+		system = driver.System{
+			ID: host, URI: "/" + host, Serial: s.serial, UUID: s.uuid, Can: driver.CanSwitchPower | driver.CanOverrideBoot,
+		}
 	})
 	return system, err
 }
@@ -113,6 +118,7 @@ type memory struct {
 	mu        sync.Mutex
 	records   map[string]actors.Record
 	reserved  []actors.Record
+	pages     []console.Page
 	other     cluster.Member
 	commits   int
 	owner     string
@@ -185,7 +191,9 @@ func (m *memory) Commit(change *actors.Change) error {
 				return actors.ErrStale
 			}
 			m.commits++
-			m.put(change.Outcome.Host)
+			if m.put(change.Outcome.Host); change.Outcome.Removed {
+				delete(m.records, change.Before.Name)
+			}
 			return nil
 		})
 	}

@@ -1,0 +1,204 @@
+package actors_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"example.com/reeve/actors"
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
+)
+
+var errNoAnswer = &driver.BMCError{Kind: driver.Temporary, Message: "the BMC at 127.0.0.1 does not answer"}
+
+func unreachable(context.Context) error { return errNoAnswer }
+
+// withConsole runs a test on one host that has a console at an address.
+func withConsole(t *testing.T, address string, test func(b *bubble)) {
+	inBubble(t, 1, func(b *bubble) {
+		b.ask(lifecycle.Configure{HostFields: spec.HostFields{BMC: spec.EndpointFields{Console: spec.Some(address)}}})
+		test(b)
+	})
+}
+
+const sameBMC = "ipmi://127.0.0.1:2"
+
+func (b *bubble) ask(message lifecycle.Message) {
+	b.t.Helper()
+	if _, err := b.Ask(b.t.Context(), actors.Request{Host: hostName(0), Message: message}); err != nil {
+		b.t.Fatal(err)
+	}
+	b.pass(time.Second)
+}
+
+func (b *bubble) instanceID() string { return b.stored(0).Instance.ID }
+
+func (b *bubble) print(text string) {
+	b.serial.print(text)
+	b.pass(time.Second)
+}
+
+func (b *bubble) wantText(what, got, want string) {
+	b.t.Helper()
+	if got != want {
+		b.t.Fatalf("%s is %q, want %q", what, got, want)
+	}
+}
+
+func (b *bubble) wantSession(want bool) {
+	b.t.Helper()
+	if open, _, _ := b.serial.state(); open != want {
+		b.t.Fatalf("a session is open: %v, want %v", open, want)
+	}
+}
+
+func (b *bubble) explanation() lifecycle.Explanation {
+	b.t.Helper()
+	_, explanation, err := b.Explain(b.t.Context(), hostName(0))
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	return explanation
+}
+
+func TestAFailureHasTheLastLinesWithoutTheToken(t *testing.T) {
+	withConsole(t, sameBMC, func(b *bubble) {
+		b.wantSession(false)
+		b.provision(0, lifecycle.CompletionPhoneHome)
+		b.print("cmdline: seed=/" + string(b.served(0)) + "/\r\n\x1b[31mKernel panic - not syncing")
+		const want = "cmdline: seed=/[redacted]/\nKernel panic - not syncing"
+		b.wantText("the running attempt's explanation", b.explanation().Console.Of(b.instanceID()), want)
+		b.pass(2 * time.Hour)
+		b.want(0, lifecycle.Failed)
+		b.wantText("the failure", b.stored(0).Failure.Console.Of(b.instanceID()), want)
+		b.wantText("the explanation", b.explanation().Console.Of(b.instanceID()), want)
+		b.wantText("the log", b.store.consoleLog(b.instanceID()), want+"\n")
+		b.wantSession(false)
+	})
+}
+
+func TestARecordingGoesOnAfterALostSessionARestartAndAnOutage(t *testing.T) {
+	withConsole(t, sameBMC, func(b *bubble) {
+		b.provision(0, lifecycle.CompletionPhoneHome)
+		b.served(0)
+		b.print("one\n")
+		b.serial.drop(unreachable)
+		b.pass(time.Minute)
+		b.wantText("the problem", b.explanation().ConsoleProblem, errNoAnswer.Message)
+		if _, opens, _ := b.serial.state(); opens > 25 {
+			t.Errorf("a BMC that is away was tried %d times in a minute", opens)
+		}
+		b.serial.drop(nil)
+		b.pass(10 * time.Second)
+		b.print("two\n")
+
+		b.Close(b.t.Context())
+		b.wantSession(false)
+		b.print("three, which the BMC keeps\n")
+		b.start()
+
+		b.store.set(func() { b.store.away = true })
+		b.print("four\n")
+		b.store.set(func() { b.store.away = false })
+		b.pass(2 * time.Hour)
+		const back = "[reeve: the serial console is back; output may be missing]\n"
+		const want = "one\n[reeve: the serial console cannot be reached]\n" + back + "two\n" + back +
+			"three, which the BMC keeps\nfour"
+		b.wantText("the failure", b.stored(0).Failure.Console.Text, want)
+		b.wantText("the log", b.store.consoleLog(b.instanceID()), want+"\n")
+	})
+}
+
+func TestANodeWithoutItsLeaseRecordsNothing(t *testing.T) {
+	withConsole(t, sameBMC, func(b *bubble) {
+		b.provision(0, lifecycle.CompletionPhoneHome)
+		b.store.set(func() { b.store.unrenewable = true })
+		b.pass(2 * time.Minute)
+		b.print("the next tenant's, perhaps\n")
+		b.wantSession(false)
+		b.store.set(func() { b.store.unrenewable = false })
+		b.pass(time.Minute)
+		b.wantSession(true)
+		if log := b.store.consoleLog(""); strings.Contains(log, "tenant") {
+			t.Errorf("the log is %q", log)
+		}
+	})
+}
+
+func TestAConsoleThatFailsDelaysNoInstall(t *testing.T) {
+	for name, before := range map[string]func(context.Context) error{
+		"refuses": unreachable,
+		"hangs":   func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() },
+		"panics":  func(context.Context) error { panic("a short reply") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			withConsole(t, sameBMC, func(b *bubble) {
+				b.serial.drop(before)
+				b.provision(0, lifecycle.CompletionPhoneHome)
+				signal := lifecycle.Signal{What: lifecycle.SignalPhoneHome, Token: b.served(0)}
+				if err := b.Signal(b.t.Context(), hostName(0), signal); err != nil {
+					t.Fatal(err)
+				}
+				b.want(0, lifecycle.AssignedReady)
+				if _, opens, _ := b.serial.state(); opens == 0 {
+					t.Error("the console was never tried")
+				}
+			})
+		})
+	}
+}
+
+func TestTheNextTenantGetsNothingThatTheBMCHasKept(t *testing.T) {
+	withConsole(t, sameBMC, func(b *bubble) {
+		b.provision(0, lifecycle.CompletionPhoneHome)
+		b.print("the first tenant's secret")
+		b.ask(lifecycle.Delete{InstanceID: b.instanceID()})
+		b.print("its last words\n")
+		b.pass(time.Minute)
+		b.provision(0, lifecycle.CompletionPhoneHome)
+		b.print("second\n")
+		b.wantText("the log", b.store.consoleLog(b.instanceID()), "second\n")
+		b.wantText("the operators' log", b.store.consoleLog(""), "the first tenant's secret\nsecond\n")
+	})
+}
+
+func TestOutputIsTakenAtABoundedRate(t *testing.T) {
+	withConsole(t, sameBMC, func(b *bubble) {
+		b.provision(0, lifecycle.CompletionPhoneHome)
+		b.serial.print(strings.Repeat("flood\n", 1<<20))
+		b.pass(10 * time.Second)
+		if size := len(b.store.consoleLog("")); size < 256<<10 || size > 400<<10 {
+			t.Errorf("%d bytes were recorded in 10 s", size)
+		}
+	})
+}
+
+func TestAConsoleOfAnotherMachineIsNotOpened(t *testing.T) {
+	withConsole(t, "ipmi://127.0.0.2", func(b *bubble) {
+		own := driver.System{Serial: "OWN", UUID: "11111111-2222-3333-4444-555555555555"}
+		b.bmc.mu.Lock()
+		b.bmc.serial, b.bmc.uuid = own.Serial, own.UUID
+		b.bmc.mu.Unlock()
+		b.ask(lifecycle.Refresh{})
+		b.serial.with(func() { b.serial.identity = driver.System{Serial: "OTHER", UUID: "other"} })
+		b.provision(0, lifecycle.CompletionPhoneHome)
+		b.wantSession(false)
+		if problem := b.explanation().ConsoleProblem; !strings.Contains(problem, "another machine's BMC") {
+			t.Errorf("the problem is %q", problem)
+		}
+		b.serial.with(func() { b.serial.identity = driver.System{Serial: "BOARD", UUID: own.UUID} })
+		b.pass(10 * time.Second)
+		b.wantSession(true)
+	})
+}
+
+func refusalOf(err error) string {
+	if refusal, refused := errors.AsType[*spec.RequestError](err); refused {
+		return refusal.Message
+	}
+	return ""
+}

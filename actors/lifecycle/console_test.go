@@ -1,0 +1,132 @@
+package lifecycle_test
+
+import (
+	"testing"
+
+	"example.com/reeve/actors/driver"
+	. "example.com/reeve/actors/lifecycle"
+	"example.com/reeve/actors/spec"
+)
+
+// recorder has printed "last words" in whichever scope it was last told to record.
+type recorder struct{ scope ConsoleScope }
+
+func (r *recorder) LastLines(attempt string) ConsoleLines {
+	if attempt != r.scope.Attempt {
+		return ConsoleLines{}
+	}
+	return ConsoleLines{Text: "last words", InstanceID: r.scope.InstanceID}
+}
+
+func (*recorder) Problem() string { return "" }
+
+// recorded registers the host with a console.
+func (s *scene) recorded() {
+	console, step := &recorder{}, s.step
+	s.step = func(host *Host, message Message, env Env) *Outcome {
+		env.Console = console
+		outcome := step(host, message, env)
+		if plan := outcome.Host.ConsolePlan(); plan.Record && plan.Scope.Attempt != "" {
+			console.scope = plan.Scope
+		}
+		return outcome
+	}
+	s.enrol(spec.HostFields{Maintenance: spec.Some(false), BMC: spec.EndpointFields{Console: spec.Some("ipmi://192.0.2.10")}})
+	s.reach(Ready)
+}
+
+func (s *scene) lastOf(kind EventKind) (last Event) {
+	for _, event := range s.events {
+		if event.Kind == kind {
+			last = event
+		}
+	}
+	return last
+}
+
+func TestTheConsolesLastLinesGoToWhoeverMayReadThem(t *testing.T) {
+	play(t, []scenario{
+		{"an install's to its tenant", func(s *scene) {
+			s.recorded()
+			s.failedInstall()
+			equal(s, s.lastOf(EventFailed).Console.Of(s.id()), "last words")
+			equal(s, Explain(s.stored, s.env()).Console.Of(s.id()), "last words")
+			equal(s, s.stored.RecordsConsole(), false)
+			s.do(s.reinstall())
+			equal(s, Explain(s.stored, s.env()).Console, ConsoleLines{})
+		}},
+		{"a rescue's to its tenant", func(s *scene) {
+			s.recorded()
+			s.running()
+			s.do(s.rescue())
+			s.reach(AssignedReady)
+			equal(s, s.lastOf(EventProblem).Console.Of(s.id()), "last words")
+			equal(s, Explain(s.stored, s.env()).Console.Of(s.id()), "last words")
+			s.do(s.reboot())
+			equal(s, Explain(s.stored, s.env()).Console, ConsoleLines{})
+		}},
+		{"a wipe's to operators only", func(s *scene) {
+			s.ReleaseErase = EraseScript
+			s.recorded()
+			s.running()
+			s.do(s.delete())
+			s.reach(Failed)
+			equal(s, s.lastOf(EventFailed).Console, ConsoleLines{Text: "last words"})
+			equal(s, s.stored.Failure.Console, ConsoleLines{Text: "last words"})
+		}},
+	})
+}
+
+func TestWhenTheConsoleIsUsed(t *testing.T) {
+	play(t, []scenario{
+		{"a tenant sees nothing of what ran before its instance", func(s *scene) {
+			s.recorded()
+			s.do(desire(spec.DesiredOn))
+			s.await("on", func() bool { return s.stored.Power == driver.On })
+			s.do(allocate("a", InstanceSpec{Script: tenantScript, Completion: CompletionPhoneHome}))
+			plan := s.stored.ConsolePlan()
+			equal(s, plan.Record && plan.Attachable == s.id(), true)
+			equal(s, plan.Scope, ConsoleScope{})
+			s.awaitWrite(driver.PowerOn)
+			hidden := s.runUntil(soon, func() bool { return s.stored.ConsolePlan().Scope.InstanceID != s.id() })
+			equal(s, hidden, false)
+			s.is(AssignedWaitingForProvisioningComplete)
+		}},
+		{"an erase by the BMC is recorded", func(s *scene) {
+			s.ReleaseErase = EraseRedfish
+			s.recorded()
+			s.running()
+			s.do(s.delete())
+			s.reach(ReleasingErasingDrives)
+			plan := s.stored.ConsolePlan()
+			equal(s, plan.Record && plan.Scope.Attempt != "" && plan.Scope.InstanceID == "", true)
+		}},
+		{"a pause changes nothing, and a lock frees the port", func(s *scene) {
+			s.recorded()
+			s.served(CompletionPhoneHome)
+			plan := s.stored.ConsolePlan()
+			s.setPaused(true)
+			s.pass(soon)
+			alike(s, s.stored.ConsolePlan(), plan)
+			s.do(Lock{Reason: "repair"})
+			equal(s, s.stored.RecordsConsole(), false)
+			s.do(Unlock{})
+			alike(s, s.stored.ConsolePlan(), plan)
+		}},
+		{"not while the BMC is another machine's", func(s *scene) {
+			s.recorded()
+			s.running()
+			equal(s, s.stored.ConsolePlan().Unusable, "")
+			s.serial = "SWAPPED"
+			s.await("the doubt", func() bool { return s.stored.ConsolePlan().Unusable != "" })
+			s.says(s.stored.ConsolePlan().Unusable, "SWAPPED")
+		}},
+		{"attaching is an event that the tenant sees", func(s *scene) {
+			s.recorded()
+			s.running()
+			s.do(AttachConsole{})
+			equal(s, s.lastOf(EventConsoleAttached).InstanceID, s.id())
+			s.refuses(AttachConsole{InstanceID: "another"}, spec.CodeNotFound)
+		}},
+	})
+}
