@@ -57,6 +57,9 @@ func (m *Machine) runAgent(ctx context.Context, line commandLine) {
 	if err != nil {
 		a.print(ctx, err.Error())
 	}
+	if errors.Is(err, errAgentCrashed) {
+		m.do(ctx, func() { m.emitPanic(crashLine) })
+	}
 	if restartsAfter(err) {
 		m.do(ctx, m.restart)
 	}

@@ -25,6 +25,10 @@ func (n *Network) WriteInventory(w io.Writer) error {
 	if consoles {
 		header = append(header, "bmc_console")
 	}
+	bootModes := slices.ContainsFunc(n.racked, func(r racked) bool { return r.machine.config.IPMI })
+	if bootModes {
+		header = append(header, "bmc_boot_mode")
+	}
 	pools := slices.ContainsFunc(n.racked, func(r racked) bool { return r.machine.config.Pool != "" })
 	if pools {
 		header = append(header, "pool")
@@ -56,6 +60,9 @@ func (n *Network) WriteInventory(w io.Writer) error {
 		if consoles {
 			row = append(row, r.addresses.Console)
 		}
+		if bootModes {
+			row = append(row, m.bootModeCell())
+		}
 		if pools {
 			row = append(row, m.config.Pool)
 		}
@@ -71,4 +78,16 @@ func (n *Network) WriteInventory(w io.Writer) error {
 		}
 	}
 	return csv.NewWriter(w).WriteAll(rows)
+}
+
+// bootModeCell tells Reeve what an IPMI BMC cannot.
+func (m *Machine) bootModeCell() string {
+	switch {
+	case !m.config.IPMI:
+		return ""
+	case m.config.UEFI:
+		return "uefi"
+	default:
+		return "bios"
+	}
 }

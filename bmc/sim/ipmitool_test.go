@@ -9,15 +9,31 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/bougou/go-ipmi/pkg/types"
 )
 
 // tool is a machine in real time, and Debian's ipmitool pointed at it.
 type tool struct {
 	*Machine
-	t    *testing.T
-	port string
+	t      *testing.T
+	port   string
+	socket *watchedSocket
+}
+
+type watchedSocket struct {
+	net.PacketConn
+	solSent atomic.Int64
+}
+
+func (s *watchedSocket) WriteTo(datagram []byte, client net.Addr) (int, error) {
+	if kind, _ := payloadOf(datagram); kind == types.PayloadTypeSOL {
+		s.solSent.Add(1)
+	}
+	return s.PacketConn.WriteTo(datagram, client)
 }
 
 func newTool(t *testing.T, config Config) *tool {
@@ -28,9 +44,10 @@ func newTool(t *testing.T, config Config) *tool {
 	}
 	m := New(config)
 	t.Cleanup(m.Close)
-	m.BMC().ServeIPMI(conn)
+	socket := &watchedSocket{PacketConn: conn}
+	m.BMC().ServeIPMI(socket)
 	_, port, _ := net.SplitHostPort(conn.LocalAddr().String())
-	return &tool{m, t, port}
+	return &tool{m, t, port, socket}
 }
 
 // command takes flags before the command's words, and they win over the defaults.

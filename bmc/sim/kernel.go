@@ -86,7 +86,7 @@ func (m *Machine) install(ctx context.Context, line commandLine) {
 		m.do(ctx, func() {
 			m.disk.takeOver(line.os.name, &installation{halfWritten: true})
 			m.show("installer: kernel panic")
-			m.emitPanic("Kernel panic - not syncing: Attempted to kill init! exitcode=0x0000000b")
+			m.emitPanic(crashLine)
 			m.restart()
 		})
 		return

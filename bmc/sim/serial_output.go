@@ -6,8 +6,11 @@ import (
 	"time"
 )
 
-// PanicLine is in what a kernel prints when it panics.
+// PanicLine is in what a kernel prints in the mode [Panic], and under [KernelPanics].
 const PanicLine = "Kernel panic - not syncing: VFS: Unable to mount root fs on unknown-block(0,0)"
+
+// crashLine is that of a kernel whose installer or agent has crashed.
+const crashLine = "Kernel panic - not syncing: Attempted to kill init! exitcode=0x0000000b"
 
 // emitPOST clears the screen and places its text, as firmware does.
 func (m *Machine) emitPOST() {

@@ -43,10 +43,11 @@ func simulateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "simulate",
 		Short: "Run simulated machines for a Reeve on this computer to manage",
-		Long: "Run simulated machines behind Redfish BMCs on loopback, until Ctrl-C. An inventory to import and\n" +
-			"sample iPXE scripts are written to --dir. The machines reach no address but loopback.",
+		Long: "Run simulated machines behind Redfish or IPMI BMCs on loopback, until Ctrl-C. An inventory to import\n" +
+			"and sample iPXE scripts are written to --dir. The machines reach no address but loopback.",
 		Example: "  reeve simulate --machines 8 --dpus 2\n" +
 			"  reeve simulate --machines 8 --gpus 8@1-4 --memory 2048@1-4 --pool h100@1-4 --no-macs\n" +
+			"  reeve simulate --bmc both --bmc ipmi@3-4 --fault kernel-panics@4\n" +
 			"  reeve simulate --fault etag-dialects --fault kernel-fetch-fails=2@1-3 --console",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -19,6 +19,8 @@ type hardwareFlag struct {
 }
 
 var hardwareFlags = []hardwareFlag{
+	{"bmc", "What the BMC speaks, as `KIND[@N[-M]]`: redfish (the default), ipmi, or both for Redfish with a console.",
+		setProtocols},
 	{"gpus", "GPUs in each machine, as `COUNT[@N[-M]]`; none by default.", func(c *sim.Config, value string) (err error) {
 		c.GPUs, err = numberBetween(value, 0, sim.MaxGPUs)
 		return err
@@ -36,6 +38,14 @@ var hardwareFlags = []hardwareFlag{
 		c.Pool = value
 		return nil
 	}},
+}
+
+func setProtocols(c *sim.Config, value string) error {
+	c.IPMI, c.SOL = value == "ipmi", value == "both"
+	if !c.IPMI && !c.SOL && value != "redfish" {
+		return errors.New("give redfish, ipmi or both")
+	}
+	return nil
 }
 
 func setGPUListing(c *sim.Config, value string) error {

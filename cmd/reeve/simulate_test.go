@@ -27,6 +27,7 @@ func TestSimulateRefusesBadFlags(t *testing.T) {
 		"--gpus 8@":                     "VALUE[@N[-M]]",
 		"--memory 1TB":                  "--memory \"1TB\": give a number from 1 to 32768",
 		"--gpus-as usb":                 "processors, baseboard or pcie",
+		"--bmc ssh":                     "redfish, ipmi or both",
 		"--fault slow":                  "--list-faults",
 		"--fault hang=0":                "NAME[=TIMES",
 		"--fault hang@5":                "from 1 to 4",
@@ -91,6 +92,26 @@ func TestSimulateWritesPoolsAndNoMACs(t *testing.T) {
 	}
 	inventory, err := os.ReadFile(filepath.Join(dir, "inventory.csv"))
 	want := regexp.MustCompile(`^name,bmc_address,.*,pool\nsim-1,http://.*,true,\nsim-2,http://.*,true,h100\n$`)
+	if err != nil || !want.Match(inventory) {
+		t.Errorf("got %s, %v", inventory, err)
+	}
+}
+
+func TestSimulateWritesIPMIAddresses(t *testing.T) {
+	dir, cmd := t.TempDir(), simulateCommand()
+	cmd.SetArgs(append(strings.Fields("-n 3 --tls --uefi --no-macs --bmc both --bmc ipmi@2 --bmc redfish@3 --dir"), dir))
+	cmd.SetOut(io.Discard)
+	stopped, stop := context.WithCancel(t.Context())
+	stop()
+	if err := cmd.ExecuteContext(stopped); err != nil {
+		t.Fatal(err)
+	}
+	inventory, err := os.ReadFile(filepath.Join(dir, "inventory.csv"))
+	want := regexp.MustCompile(`^name,bmc_address,.*,bmc_tls,label.simulated,bmc_console,bmc_boot_mode
+sim-1,https://.*,trust-on-first-use,true,ipmi://127.0.0.1:\d+,
+sim-2,ipmi://127.0.0.1:\d+,.*,,true,,uefi
+sim-3,https://.*,true,,
+$`)
 	if err != nil || !want.Match(inventory) {
 		t.Errorf("got %s, %v", inventory, err)
 	}
