@@ -33,6 +33,15 @@ func firstTakenClaim(ctx context.Context, db postgres.Querier, change *encoded) 
 			return &actors.TakenError{Claim: claim, Owner: owner}, nil
 		}
 	}
+	if err != nil {
+		return nil, err
+	}
+	rivals, err := rivalClaims(ctx, db, []*encoded{change})
+	for _, claim := range change.claimed {
+		if found := rivals.of(claim, change.host.Name); len(found) > 0 {
+			return &actors.TakenError{Claim: claim, Owner: found[0].Host}, nil
+		}
+	}
 	return nil, err
 }
 

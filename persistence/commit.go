@@ -185,6 +185,7 @@ func (s *Store) commitTogether(ctx context.Context, pool *pgxpool.Pool, batch *p
 		postgres.Column(changes, hostName), postgres.Column(changes, hostShard),
 		postgres.Column(changes, func(e *encoded) int64 { return e.Epoch }))
 	queueChanges(batch, changes)
+	queueRivalCheck(batch, changes)
 	queueEvents(batch, changes)
 	last := changes[len(changes)-1]
 	mark := historyMark{Timeline: s.history.current().Timeline, host: last.host.Name, version: last.Version + 1}

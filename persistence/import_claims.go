@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/actors/lifecycle"
 )
 
 // claimDigest stands for a claim's key, of which a file can have millions, each of up to a kilobyte.
@@ -45,8 +46,12 @@ func (run *importRun) checkClaims(
 	if err != nil {
 		return err
 	}
+	rivals, err := rivalClaims(ctx, run.reservation, changes)
+	if err != nil {
+		return err
+	}
 	c := run.claims
-	if len(owners) > 0 && run.Known == KnownUpdated && c.released == nil {
+	if len(owners)+len(rivals) > 0 && run.Known == KnownUpdated && c.released == nil {
 		c.released = map[claimDigest]struct{}{}
 		err := run.eachRelease(ctx, anyName, func(keys []string) error {
 			for _, key := range keys {
@@ -60,19 +65,32 @@ func (run *importRun) checkClaims(
 	}
 	for _, change := range changes {
 		c.hosts = append(c.hosts, change.host.Name)
+		// One address has several claims, which all fail together.
+		var refused string
 		for _, claim := range change.claimed {
-			digest := digestOf(claim.Key)
-			_, released := c.released[digest]
-			if owner, stored := owners[claim.Key]; stored && !released {
+			switch owner := c.ownerOf(claim, owners, rivals.of(claim, change.host.Name)); {
+			case owner == "":
+				c.claimed[digestOf(claim.Key)] = int32(len(c.hosts) - 1)
+			case claim.What != refused:
+				refused = claim.What
 				refuse(change, &actors.TakenError{Claim: claim, Owner: owner})
-			} else if earlier, claimed := c.claimed[digest]; claimed {
-				refuse(change, &actors.TakenError{Claim: claim, Owner: c.hosts[earlier]})
-			} else {
-				c.claimed[digest] = int32(len(c.hosts) - 1)
 			}
 		}
 	}
 	return nil
+}
+
+// ownerOf is empty for a claim that is free once the import has released what it releases.
+func (c *importClaims) ownerOf(claim lifecycle.Claim, owners map[string]string, rivals []storedClaim) string {
+	for _, stored := range append([]storedClaim{{claim.Key, owners[claim.Key]}}, rivals...) {
+		if _, released := c.released[digestOf(stored.Key)]; stored.Host != "" && !released {
+			return stored.Host
+		}
+	}
+	if earlier, claimed := c.claimed[digestOf(claim.Key)]; claimed {
+		return c.hosts[earlier]
+	}
+	return ""
 }
 
 // eachRelease goes through all rows, and gives the keys of the claims that the wanted hosts give up.

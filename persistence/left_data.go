@@ -11,9 +11,12 @@ import (
 	"example.com/reeve/actors/spec"
 )
 
-// LeftData gives what removed hosts have left under some keys.
+// LeftData gives what removed hosts have left under some keys. One that ends in a space stands for all that begin so.
 func (s *Store) LeftData(ctx context.Context, keys []string) ([]lifecycle.LeftData, error) {
-	rows, _ := s.pool.Query(ctx, `SELECT key, owner FROM left_data WHERE key = ANY($1) ORDER BY key, owner`, keys)
+	rows, _ := s.pool.Query(ctx, `
+		SELECT DISTINCT found.* FROM unnest($1::text[]) AS wanted,
+		LATERAL (SELECT key, owner FROM left_data WHERE `+keyMatchesWanted+` OFFSET 0) found
+		ORDER BY key, owner`, keys)
 	left, err := pgx.CollectRows(rows, pgx.RowToStructByPos[lifecycle.LeftData])
 	if err != nil {
 		return nil, fmt.Errorf("looking for data on removed hosts: %w", err)

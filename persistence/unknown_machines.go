@@ -3,15 +3,14 @@ package persistence
 import (
 	"cmp"
 	"context"
-	"encoding/hex"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence/internal/postgres"
 )
 
@@ -74,7 +73,7 @@ func (s *Store) UnknownMachines(ctx context.Context, page Page) (machines []Unkn
 func (s *Store) recognise(ctx context.Context, machines []UnknownMachine) error {
 	var uuids, serials []string
 	for _, machine := range machines {
-		uuids, serials = append(uuids, machine.UUID, inOtherByteOrder(machine.UUID)), append(serials, machine.Serial)
+		uuids, serials = append(uuids, machine.UUID, spec.InOtherByteOrder(machine.UUID)), append(serials, machine.Serial)
 	}
 	rows, _ := s.pool.Query(ctx, `
 		WITH alike AS (
@@ -96,21 +95,7 @@ func (s *Store) recognise(ctx context.Context, machines []UnknownMachine) error 
 	delete(byUUID, "")
 	delete(bySerial, "")
 	for i, machine := range machines {
-		machines[i].Host = cmp.Or(byUUID[machine.UUID], byUUID[inOtherByteOrder(machine.UUID)], bySerial[machine.Serial])
+		machines[i].Host = cmp.Or(byUUID[machine.UUID], byUUID[spec.InOtherByteOrder(machine.UUID)], bySerial[machine.Serial])
 	}
 	return nil
-}
-
-// inOtherByteOrder swaps the first three fields of a UUID, on whose order BMCs and iPXE often disagree.
-func inOtherByteOrder(uuid string) string {
-	fields := strings.Split(uuid, "-")
-	for i := range min(3, len(fields)) {
-		field, err := hex.DecodeString(fields[i])
-		if err != nil {
-			return ""
-		}
-		slices.Reverse(field)
-		fields[i] = hex.EncodeToString(field)
-	}
-	return strings.Join(fields, "-")
 }

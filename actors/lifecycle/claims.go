@@ -9,7 +9,9 @@ import (
 
 // Claim is something that only one host may have.
 type Claim struct {
-	Key    string
+	Key string
+	// Rivals is the keys by which another host would have the same thing. One that ends in a space is a prefix.
+	Rivals []string
 	Target spec.Target
 	// Field is the registered field behind it, and What names it in words.
 	Field, What string
@@ -32,31 +34,37 @@ func (c Claim) MAC() spec.MAC {
 // found, so that two spellings of one system meet.
 func (h *Host) Claims() []Claim {
 	var claims []Claim
-	add := func(key string, target spec.Target, field, what string) {
-		if !slices.ContainsFunc(claims, func(c Claim) bool { return c.Key == key }) {
-			claims = append(claims, Claim{Key: key, Target: target, Field: field, What: what})
+	add := func(claim Claim) {
+		if !slices.ContainsFunc(claims, func(c Claim) bool { return c.Key == claim.Key }) {
+			claims = append(claims, claim)
 		}
 	}
 	for _, mac := range h.Spec.MACs {
-		add(MACClaimKey(mac), spec.HostTarget, "macs", "MAC "+string(mac))
+		add(Claim{Key: MACClaimKey(mac), Field: "macs", What: "MAC " + string(mac)})
 	}
 	for target := range h.Spec.Targets() {
 		endpoint, found := h.Spec.Endpoint(target), h.Hardware.Of(target)
-		field, what := spec.EndpointField(target)+".address", "the system behind "+endpoint.Address
-		add(addressClaim(endpoint.Address)+endpoint.SystemID, target, field, what)
-		if found.URI != "" {
-			add(addressClaim(endpoint.Address)+found.ID, target, field, what)
+		claim := func(key, what string, rivals ...string) {
+			field := spec.EndpointField(target) + ".address"
+			add(Claim{Key: key, Rivals: rivals, Target: target, Field: field, What: what + " behind " + endpoint.Address})
 		}
-		if found.URI != "" && found.Peer != "" {
-			add(peerClaim(found.Peer)+found.ID, target, field, what)
+		if endpoint.Protocol() != spec.IPMI {
+			claim(addressClaim(endpoint.Address)+endpoint.SystemID, "the system")
+			if found.URI != "" {
+				claim(addressClaim(endpoint.Address)+found.ID, "the system")
+			}
+			if found.URI != "" && found.Peer != "" {
+				claim(peerClaim(found.Peer)+found.ID, "the system", rivalsOfRedfishPeer(found.Peer)...)
+			}
 		}
 		// Either alone may be a vendor's default, and the nodes of one chassis may share both.
 		if found.Serial != "" && found.UUID != "" && found.SameAs == "" && !found.SharedIDAccepted {
-			add(machineClaim+found.UUID+" "+found.Serial+" "+found.ID, target, field, "the machine behind "+endpoint.Address)
+			key, rivals := machineKeys(endpoint.Protocol(), found)
+			claim(key, "the machine", rivals...)
 		}
 	}
-	if console := h.Spec.BMC.Console; console != "" {
-		add(addressClaim(console), spec.HostTarget, "bmc.console", "the system behind "+console)
+	for _, claim := range h.ipmiClaims() {
+		add(claim)
 	}
 	return claims
 }

@@ -44,12 +44,25 @@ func serialKeys(serial, systemID string) []string {
 	if serial == "" {
 		return nil
 	}
-	return []string{"serial " + serial + " " + systemID}
+	return []string{serialKey(serial, systemID)}
 }
+
+func serialKey(serial, systemID string) string { return "serial " + serial + " " + systemID }
 
 func (h *Host) ownSerialKeys() []string {
 	system := h.Hardware.Of(spec.HostTarget)
+	if h.speaksIPMI() {
+		return serialKeys(system.Serial, "")
+	}
 	return serialKeys(system.Serial, system.ID)
+}
+
+// isOfAnotherSystem is true of what another node of the host's chassis has left. The store gives all that was left
+// under a serial, since IPMI shows no id to tell by.
+func (h *Host) isOfAnotherSystem(data LeftData) bool {
+	system := h.Hardware.Of(spec.HostTarget)
+	id, bySerial := strings.CutPrefix(data.Key, serialKey(system.Serial, ""))
+	return bySerial && id != "" && id != system.ID && !h.speaksIPMI()
 }
 
 // leaveData has the commit remember whose data is on a machine that the host gives up.
@@ -90,7 +103,7 @@ const ownerSeparator = " and "
 // inheritData takes over what was left on the machine. A rented host leaves that of other tenants until it is free.
 func (t *turn) inheritData(left []LeftData) {
 	for _, data := range left {
-		if t.HasInstance() && data.Owner != t.DataOwner {
+		if t.HasInstance() && data.Owner != t.DataOwner || t.isOfAnotherSystem(data) {
 			continue
 		}
 		t.inheritedData = append(t.inheritedData, data)

@@ -116,6 +116,17 @@ func (e Endpoint) SameLogin(other Endpoint) bool {
 	return e.Address == other.Address && e.Username == other.Username && e.Password == other.Password
 }
 
+// HostAndPort takes a normalised address apart. An IPv6 address keeps its brackets.
+func HostAndPort(address string) (host string, port uint16) {
+	scheme, host, _ := strings.Cut(address, "://")
+	if colon := strings.LastIndexByte(host, ':'); colon >= 0 {
+		if port, err := strconv.ParseUint(host[colon+1:], 10, 16); err == nil {
+			return host[:colon], uint16(port)
+		}
+	}
+	return host, defaultPorts[scheme]
+}
+
 // parseBMCAddress never quotes its input, which may hold a password.
 func parseBMCAddress(text, defaultScheme string) (string, error) {
 	text = strings.TrimSpace(text)
@@ -153,7 +164,7 @@ func parseBMCAddress(text, defaultScheme string) (string, error) {
 	switch {
 	case err != nil || port == 0:
 		return "", errors.New("has a port outside 1 to 65535")
-	case uint16(port) == DefaultPorts[parsed.Scheme]:
+	case uint16(port) == defaultPorts[parsed.Scheme]:
 		return parsed.Scheme + "://" + host, nil
 	}
 	return fmt.Sprintf("%s://%s:%d", parsed.Scheme, host, port), nil

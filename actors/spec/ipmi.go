@@ -2,7 +2,6 @@ package spec
 
 import (
 	"fmt"
-	"net/url"
 	"strings"
 )
 
@@ -67,8 +66,10 @@ func (e Endpoint) asRedfish(field string, before Endpoint, typed EndpointFields,
 		errs.add(Invalid(field+".bootMode", "is for ipmi:// addresses; a Redfish BMC shows the mode itself"))
 	}
 	// Left at the old address, the console would soon be another machine's.
-	if !typed.Console.Set && e.Console != "" && HostOf(e.Console) == HostOf(before.Address) {
-		e.Console = strings.Replace(e.Console, "://"+HostOf(e.Console), "://"+HostOf(e.Address), 1)
+	was, _ := HostAndPort(before.Address)
+	if host, port := HostAndPort(e.Console); !typed.Console.Set && e.Console != "" && host == was {
+		host, _ = HostAndPort(e.Address)
+		e.Console = fmt.Sprintf("%s:%d", host, port)
 	}
 	var err error
 	if e.Console, err = parseConsole(e.Console); err != nil {
@@ -87,15 +88,6 @@ func parseConsole(text string) (string, error) {
 		return "", fmt.Errorf("must be %s://HOST[:PORT], since the serial port is reached over IPMI", ipmiScheme)
 	}
 	return parseBMCAddress(text, ipmiScheme)
-}
-
-// HostOf gives the name or IP address in a normalised address, with the brackets of IPv6.
-func HostOf(address string) string {
-	_, host, _ := strings.Cut(address, "://")
-	if parsed, err := url.Parse(address); err == nil && parsed.Port() != "" {
-		return strings.TrimSuffix(host, ":"+parsed.Port())
-	}
-	return host
 }
 
 // checkDPUsBMC refuses IPMI for a DPU, whose BMC is registered for the sake of its firmware.

@@ -23,8 +23,14 @@ var Protocols = map[Protocol][]string{
 
 const ipmiScheme = "ipmi"
 
-// DefaultPorts has the port that is left out of an address of each scheme.
-var DefaultPorts = map[string]uint16{"https": 443, "http": 80, ipmiScheme: 623}
+// The ports that an address leaves out.
+const (
+	HTTPSPort = 443
+	HTTPPort  = 80
+	IPMIPort  = 623
+)
+
+var defaultPorts = map[string]uint16{"https": HTTPSPort, "http": HTTPPort, ipmiScheme: IPMIPort}
 
 // Protocol is empty for a scheme that this release does not know.
 func (e Endpoint) Protocol() Protocol {

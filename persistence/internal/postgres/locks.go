@@ -4,6 +4,9 @@ package postgres
 // secret_key takes whole.
 const KeyLock = MigrationLock + 1
 
+// RivalsLock is held from a commit's look for rivals of its claims until its end, so that of two it finds one.
+const RivalsLock = MigrationLock + 2
+
 // The keys of the advisory locks of the tenant named $1. Unlike a row's lock, one is given in the order of asking, so
 // a stream of allocations cannot keep an operator waiting.
 const (
