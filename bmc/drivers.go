@@ -6,12 +6,14 @@ import (
 
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/bmc/ipmi"
 	"example.com/reeve/bmc/redfish"
 )
 
 // openers has a line for each of [spec.Protocols].
 var openers = map[spec.Protocol]opener{
 	spec.Redfish: openWith(redfish.New),
+	spec.IPMI:    openWith(ipmi.New),
 }
 
 // closableDriver holds sessions or connections until it is closed.

@@ -3,6 +3,7 @@ package bmc
 import (
 	"context"
 	"errors"
+	"net"
 	"net/http/httptest"
 	"path/filepath"
 	"strings"
@@ -21,6 +22,14 @@ var simulators = map[spec.Protocol]func(*testing.T, *sim.BMC) (address string){
 		server := httptest.NewTLSServer(bmc)
 		t.Cleanup(server.Close)
 		return server.URL
+	},
+	spec.IPMI: func(t *testing.T, bmc *sim.BMC) string {
+		conn, err := net.ListenPacket("udp4", "127.0.0.1:0")
+		if err != nil {
+			t.Fatal(err)
+		}
+		bmc.ServeIPMI(conn)
+		return "ipmi://" + conn.LocalAddr().String()
 	},
 }
 

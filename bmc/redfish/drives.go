@@ -11,6 +11,7 @@ import (
 
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/bmc/internal/identity"
 )
 
 // maxDrives bounds the drives of one system.
@@ -74,7 +75,7 @@ func (v *conversation) drives(s *system) ([]driver.Drive, *failure) {
 		}
 		drives = append(drives, driver.Drive{
 			URI: member.URI, Name: spec.Printable(name, maxQuoteBytes), Erasable: d.extra.Actions.Erase.Target != "",
-			Serial: usableID(d.SerialNumber),
+			Serial: identity.Usable(d.SerialNumber),
 		})
 	}
 	return drives, nil

@@ -10,6 +10,7 @@ import (
 	"github.com/stmcginnis/gofish/schemas"
 
 	"example.com/reeve/actors/driver"
+	"example.com/reeve/bmc/internal/identity"
 )
 
 var namesNoDisk = regexp.MustCompile(`(?i)(^|[^a-z])(usb|idsdm|vflash|(micro)?sd ?card|cd-?rom\d*|dvd|floppy|` +
@@ -45,7 +46,8 @@ func (d *listedDrive) facts() driver.DiskFacts {
 	disk := driver.DiskFacts{
 		// Many BMCs give all drives one name.
 		Name:  factText(d.PhysicalLocation.PartLocation.ServiceLabel, d.Name, d.id()),
-		Model: factText(d.Model), Serial: usableID(d.SerialNumber), Bytes: max(int64(gofish.Deref(d.CapacityBytes)), 0),
+		Model: factText(d.Model), Serial: identity.Usable(d.SerialNumber),
+		Bytes: max(int64(gofish.Deref(d.CapacityBytes)), 0),
 	}
 	switch {
 	case d.MediaType == schemas.HDDMediaType, d.MediaType == schemas.SMRMediaType:
@@ -55,7 +57,7 @@ func (d *listedDrive) facts() driver.DiskFacts {
 	}
 	for _, id := range d.Identifiers {
 		if slices.Contains([]schemas.DurableNameFormat{"NAA", "EUI", "NGUID"}, id.DurableNameFormat) {
-			disk.WWN = cmp.Or(disk.WWN, strings.ToLower(usableID(id.DurableName)))
+			disk.WWN = cmp.Or(disk.WWN, strings.ToLower(identity.Usable(id.DurableName)))
 		}
 	}
 	return disk
@@ -140,7 +142,8 @@ func (s *survey) chassisDrives(known []listedDrive) ([]listedDrive, *failure) {
 		for _, m := range append(listed, membersAt(c.extra.Links.Drives...)...) {
 			if !slices.ContainsFunc(known, func(d listedDrive) bool {
 				hasTwoPaths := d.id() == m.id() && d.list() != m.list() &&
-					(c.is(d.extra.Links.Chassis) || usableID(d.SerialNumber) == "" && d.extra.Links.Chassis.URI == "")
+					(c.is(d.extra.Links.Chassis) ||
+						identity.Usable(d.SerialNumber) == "" && d.extra.Links.Chassis.URI == "")
 				return d.is(m.link) || hasTwoPaths && !strings.Contains(d.URI, "/Chassis/")
 			}) {
 				members = append(members, m)

@@ -10,6 +10,7 @@ import (
 	"github.com/stmcginnis/gofish/schemas"
 
 	"example.com/reeve/actors/driver"
+	"example.com/reeve/bmc/internal/identity"
 )
 
 var (
@@ -155,7 +156,8 @@ func (s *survey) processorGPUs(boards []system) ([]listedGPU, *failure) {
 func (s *survey) gpuOf(p processor) listedGPU {
 	g := listedGPU{
 		GPU: driver.GPU{
-			ID: factText(p.id()), Vendor: factText(p.Manufacturer), Model: factText(p.Model), Serial: usableID(p.SerialNumber),
+			ID: factText(p.id()), Vendor: factText(p.Manufacturer), Model: factText(p.Model),
+			Serial:    identity.Usable(p.SerialNumber),
 			MemoryMiB: int64(gofish.Deref(p.MemorySummary.TotalMemorySizeMiB)),
 		},
 		absent: outOfUse(p.Status), device: p.extra.Links.PCIeDevice, kind: p.ProcessorType,

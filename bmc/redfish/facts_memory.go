@@ -10,6 +10,7 @@ import (
 	"github.com/stmcginnis/gofish/schemas"
 
 	"example.com/reeve/actors/driver"
+	"example.com/reeve/bmc/internal/identity"
 )
 
 // maxMemoryMiB is a pebibyte, more than any machine has.
@@ -49,7 +50,7 @@ func (s *survey) readMemory(facts *driver.Facts) *failure {
 	emptySlots := false
 	for _, d := range modules {
 		switch {
-		case outOfUse(d.Status), d.CapacityMiB != nil && *d.CapacityMiB == 0 && usableID(d.SerialNumber) == "":
+		case outOfUse(d.Status), d.CapacityMiB != nil && *d.CapacityMiB == 0 && identity.Usable(d.SerialNumber) == "":
 			emptySlots = true
 		case d.ofGPU(processors):
 			ofGPUs += d.mib()

@@ -11,6 +11,7 @@ import (
 	"github.com/stmcginnis/gofish/schemas"
 
 	"example.com/reeve/actors/driver"
+	"example.com/reeve/bmc/internal/identity"
 )
 
 // pciNumber is a vendor's id or a class code, which Redfish writes in hex and some BMCs as a number.
@@ -88,7 +89,7 @@ func (d *pcieDevice) gpu(vendor pciNumber) listedGPU {
 	return listedGPU{
 		GPU: driver.GPU{
 			ID: factText(d.id()), Vendor: maker, Model: model,
-			Serial: usableID(d.SerialNumber),
+			Serial: identity.Usable(d.SerialNumber),
 		},
 		absent: outOfUse(d.Status), device: d.link,
 	}

@@ -8,6 +8,7 @@ import (
 
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/bmc/internal/identity"
 )
 
 // maxSystemsCompared is how many systems are read in order to choose one without its id.
@@ -28,7 +29,7 @@ func (c *Client) Identify(ctx context.Context, access driver.Access) (driver.Sys
 		found := driver.System{
 			ID: s.id(), URI: s.path, Peer: v.peer.String(), Vendor: cmp.Or(strings.TrimSpace(s.Manufacturer), root.Vendor),
 			Model:  s.Model,
-			Serial: s.serial(), UUID: strings.ToLower(usableID(s.UUID)),
+			Serial: s.serial(), UUID: strings.ToLower(identity.Usable(s.UUID)),
 		}
 		v.addMACs(&found, root, s)
 		found.Can = v.capabilities(s)

@@ -13,6 +13,7 @@ import (
 
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/bmc/internal/identity"
 )
 
 // maxFactBytes bounds a model, a name or a version.
@@ -305,7 +306,7 @@ func unlessLasting(f *failure) *failure {
 func factText(texts ...string) string {
 	for _, text := range texts {
 		text = spec.Printable(strings.Join(strings.Fields(text), " "), maxFactBytes)
-		if text != "" && !slices.Contains(placeholders, strings.ToLower(text)) {
+		if text != "" && !identity.IsPlaceholder(text) {
 			return text
 		}
 	}

@@ -3,13 +3,13 @@ package redfish
 import (
 	"context"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/stmcginnis/gofish/schemas"
 
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/bmc/internal/identity"
 )
 
 // maxWordBytes bounds a BMC's name for a state.
@@ -155,23 +155,6 @@ func (v *conversation) bootMode(mode string) driver.BootMode {
 	return driver.BootMode(v.word(mode))
 }
 
-// placeholders are what boards say when nobody has given them a serial, in lower case.
-var placeholders = []string{
-	"n/a", "na", "none", "null", "unknown", "undefined", "invalid", "empty", "default", "default string", "not available",
-	"not specified", "not applicable", "not present", "unavailable", "to be filled by o.e.m.", "system serial number",
-	"chassis serial number", "serial number", "serialnumber", "0123456789", "123456789", "1234567890", "0123456789abcdef",
-}
-
 // serial never falls back on SKU or UUID: a serial that is blank for a moment, as during POST,
 // would then look like other hardware.
-func (s systemState) serial() string { return usableID(s.SerialNumber) }
-
-// usableID is empty for a serial or a UUID that names no one thing.
-func usableID(text string) string {
-	serial := spec.Printable(text, maxQuoteBytes)
-	lower := strings.ToLower(serial)
-	if strings.Trim(lower, "0fx.-_? ") == "" || slices.Contains(placeholders, lower) {
-		return ""
-	}
-	return serial
-}
+func (s systemState) serial() string { return identity.Usable(s.SerialNumber) }

@@ -1,0 +1,95 @@
+package ipmi
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// keepFor is how long an unused session stays open. BMCs drop one after 60 s.
+	keepFor = 40 * time.Second
+	// logoutDelay separates a logout from a call whose context has ended, and which may send nothing more.
+	logoutDelay = time.Second
+)
+
+// bmc is what the client remembers of one address.
+type bmc struct {
+	// wantedAt needs the client's mutex.
+	wantedAt time.Time
+	// silent is set while the last call got no answer.
+	silent atomic.Bool
+
+	// calling lets one call at a time use the BMC's session, and guards calledAt.
+	calling  turn
+	calledAt time.Time
+
+	// loggingIn lets one call or console at a time log in, and guards suites and budget.
+	loggingIn turn
+	suites    suiteMemory
+	budget    loginBudget
+
+	mu     sync.Mutex
+	kept   *session
+	expiry *time.Timer
+}
+
+func newBMC() *bmc { return &bmc{calling: make(turn, 1), loggingIn: make(turn, 1)} }
+
+// turn is a mutex that a context can give up on.
+type turn chan struct{}
+
+func (t turn) take(ctx context.Context) *failure {
+	select {
+	case t <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ended(ctx)
+	}
+}
+
+func (t turn) leave() { <-t }
+
+// takeKept gives nil if no session is open.
+func (b *bmc) takeKept() *session {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	s := b.kept
+	if s != nil {
+		b.expiry.Stop()
+		b.kept = nil
+	}
+	return s
+}
+
+// keep leaves a session open for the next call, if there is a place for its socket.
+func (c *Client) keep(b *bmc, s *session) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if c.running.Err() != nil || !s.moveTo(c.places.kept) {
+		return false
+	}
+	b.kept, b.expiry = s, time.AfterFunc(keepFor, func() { c.discard(b.takeKept(), 0) })
+	return true
+}
+
+// discard closes a session, which may be nil, in the background.
+func (c *Client) discard(s *session, delay time.Duration) {
+	if s == nil {
+		return
+	}
+	if s.keys == nil {
+		s.close()
+		return
+	}
+	time.AfterFunc(delay, func() { s.logOut(c.loggingOut) })
+}
+
+// delayAfter is how long the logout of a call's session waits.
+func delayAfter(call context.Context) time.Duration {
+	if call.Err() != nil {
+		return logoutDelay
+	}
+	return 0
+}

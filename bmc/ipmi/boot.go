@@ -1,0 +1,134 @@
+package ipmi
+
+import (
+	"context"
+	"strings"
+
+	"github.com/bougou/go-ipmi/pkg/command/app"
+	"github.com/bougou/go-ipmi/pkg/command/chassis"
+	"github.com/bougou/go-ipmi/pkg/types"
+
+	"example.com/reeve/actors/driver"
+	"example.com/reeve/actors/spec"
+)
+
+type bootFlags = types.BootOptionParam_BootFlags
+
+var bootDevices = map[driver.Command]types.BootDeviceSelector{
+	driver.BootNetwork: types.BootDeviceSelectorForcePXE,
+	driver.BootDisk:    types.BootDeviceSelectorForceHardDrive,
+}
+
+// supermicroUEFIDisk is the selector by which Supermicro's firmware means a UEFI disk. The usual one is a legacy disk.
+const supermicroUEFIDisk = types.BootDeviceSelectorForceRemoteMedia
+
+// SetBoot sets the device of the next boot only.
+func (c *Client) SetBoot(
+	ctx context.Context, access driver.Access, command driver.Command, mode driver.BootMode,
+) (stays bool, err error) {
+	device, known := bootDevices[command]
+	if !known {
+		return false, fail(driver.Unsupported, "%s is not a boot device", command).permanent().asError()
+	}
+	return callToWrite(ctx, c, access, func(v *conversation) (bool, *failure) {
+		flags, f := v.chooseBootFlags(device, mode)
+		if f != nil {
+			return false, f
+		}
+		if f := v.stopBootFlagsExpiring(); f != nil {
+			return false, f
+		}
+		f = v.write(&chassis.SetSystemBootOptionsParamRequest{
+			ParamSelector: types.BootOptionParamSelector_BootFlags, ParamData: flags.Pack(),
+		})
+		if f != nil {
+			if f.code == types.CodeParameterNotSupported {
+				f.Kind = driver.Unsupported
+			}
+			return false, f
+		}
+		return v.confirmBootDevice(device, flags.BootDeviceSelector)
+	})
+}
+
+func (v *conversation) chooseBootFlags(device types.BootDeviceSelector, mode driver.BootMode) (bootFlags, *failure) {
+	efi, f := v.bootsByUEFI(mode)
+	if f != nil {
+		return bootFlags{}, f
+	}
+	if efi && device == types.BootDeviceSelectorForceHardDrive {
+		var id app.GetDeviceIDResponse
+		if f := v.read(&app.GetDeviceIDRequest{}, &id); f != nil && !f.declined() {
+			return bootFlags{}, f
+		}
+		if id.ManufacturerID == types.OEM_SUPERMICRO || id.ManufacturerID == types.OEM_SUPERMICRO_47488 {
+			device = supermicroUEFIDisk
+		}
+	}
+	return bootFlags{BootFlagsValid: true, BIOSBootType: types.BIOSBootType(efi), BootDeviceSelector: device}, nil
+}
+
+// bootsByUEFI has to choose, since the flags cannot say "as before" and no command reads a machine's mode. Flags that
+// are not in force say nothing: a BMC clears them after a boot, and zero means legacy.
+func (v *conversation) bootsByUEFI(mode driver.BootMode) (bool, *failure) {
+	if v.access.BootMode != "" {
+		return v.access.BootMode == spec.BootUEFI, nil
+	}
+	if mode != "" {
+		return strings.EqualFold(string(mode), "UEFI"), nil
+	}
+	present, f := v.bootFlags()
+	if f != nil && !f.declined() {
+		return false, f
+	}
+	return !present.BootFlagsValid || bool(present.BIOSBootType), nil
+}
+
+// stopBootFlagsExpiring keeps the BMC from clearing the flags when no power command follows within 60 s. A BMC that
+// declines, as OpenBMC has done, has no such timer.
+func (v *conversation) stopBootFlagsExpiring() *failure {
+	const keepOnTimeout = 0x08
+	f := v.read(&chassis.SetSystemBootOptionsParamRequest{
+		ParamSelector: types.BootOptionParamSelector_BMCBootFlagValidBitClear, ParamData: []byte{keepOnTimeout},
+	}, noData{})
+	if f.declined() {
+		v.client.log.Debug("the BMC does not let the expiry of its boot flags be switched off", "bmc", v.access.Address,
+			"reason", f.Message)
+		return nil
+	}
+	return f
+}
+
+// confirmBootDevice compares only the device, since some BMCs do not show the other flags again.
+func (v *conversation) confirmBootDevice(meant, written types.BootDeviceSelector) (stays bool, f *failure) {
+	shown, f := v.bootFlags()
+	switch {
+	case f != nil:
+		f.Kind, f.Unanswered = driver.Temporary, true
+		f.Message = "the BMC took the boot device, which then could not be read back: " + f.Message
+		return false, f
+	case shown.BootDeviceSelector != written && shown.BootDeviceSelector != meant:
+		return false, fail(driver.Refused, "the BMC took the boot device %q, and then shows %q", meant,
+			shown.BootDeviceSelector)
+	}
+	return shown.BootFlagsValid && shown.Persist, nil
+}
+
+func (v *conversation) bootFlags() (bootFlags, *failure) {
+	var shown bootFlagsResponse
+	f := v.read(&chassis.GetSystemBootOptionsParamRequest{ParamSelector: types.BootOptionParamSelector_BootFlags}, &shown)
+	return shown.flags, f
+}
+
+type bootFlagsResponse struct{ flags bootFlags }
+
+// Unpack takes flags of any length, of which only the first two bytes matter.
+func (r *bootFlagsResponse) Unpack(data []byte) error {
+	var parameter chassis.GetSystemBootOptionsParamResponse
+	if err := parameter.Unpack(data); err != nil {
+		return err
+	}
+	var flags [5]byte
+	copy(flags[:], parameter.ParamData)
+	return r.flags.Unpack(flags[:])
+}

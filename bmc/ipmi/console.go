@@ -1,0 +1,127 @@
+package ipmi
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/bougou/go-ipmi/pkg/types"
+
+	"example.com/reeve/actors/driver"
+)
+
+// consolePace is how a console finds out that it is dead: after a pause it asks the BMC, until that has been silent
+// for too long.
+type consolePace struct {
+	pause time.Duration
+	ask   patience
+}
+
+var defaultConsolePace = consolePace{pause: 5 * time.Second, ask: patience{250 * time.Millisecond, 5 * time.Second}}
+
+// console is Serial over LAN in a session of its own. One goroutine receives, and sleeps while the port is silent.
+type console struct {
+	client  *Client
+	session *session
+	// keys are the session's, which forgets them when it logs out.
+	keys *keys
+	// open ends with the console, and has the reason as its cause.
+	open context.Context
+	end  context.CancelCauseFunc
+	// closed is closed once the port and the session have been given back.
+	closed chan struct{}
+
+	// active is set while the port is this session's. owner is what the BMC calls the session that has the port, or zero
+	// if it does not say. Only the receiving goroutine uses them.
+	active bool
+	owner  uint32
+
+	output output
+	input  input
+}
+
+// OpenConsole activates Serial over LAN, and changes none of the BMC's settings.
+func (c *Client) OpenConsole(ctx context.Context, access driver.Access, backlog driver.Backlog) (driver.Console, error) {
+	if ctx.Err() != nil {
+		return nil, ended(ctx).asError()
+	}
+	s, f := c.logIn(ctx, c.bmcAt(access.Address), access, nil)
+	if f != nil {
+		return nil, f.asError()
+	}
+	port := &console{
+		client: c, session: s, keys: s.keys, closed: make(chan struct{}), output: newOutput(backlog), input: newInput(),
+	}
+	port.open, port.end = context.WithCancelCause(c.running)
+	s.serial = port.receivePacket
+	if f = port.activate(ctx); f == nil && backlog == driver.DiscardBacklog {
+		f = port.discardBacklog(ctx)
+	}
+	if f != nil {
+		port.end(f.asError())
+		time.AfterFunc(delayAfter(ctx), port.giveBack)
+		return nil, f.asError()
+	}
+	go func() {
+		port.end(port.watch().asError())
+		port.giveBack()
+	}()
+	return port, nil
+}
+
+// watch receives until the console ends. Its questions also keep the session from going idle.
+func (c *console) watch() *failure {
+	for {
+		if f := c.listen(c.open, c.client.consolePace.pause, func() bool { return false }); f != nil {
+			return f
+		}
+		if f := c.checkOwner(c.open, c.client.consolePace.ask); f != nil {
+			return f
+		}
+	}
+}
+
+// listen receives for a while, or until done says so.
+func (c *console) listen(ctx context.Context, longest time.Duration, done func() bool) *failure {
+	_, f := c.session.receive(ctx, time.Now().Add(longest), func(datagram []byte) bool {
+		c.session.open(datagram)
+		return done()
+	})
+	return f
+}
+
+func (c *console) receivePacket(payload []byte) {
+	const deactivating = 0x10
+	var packet types.SOLPayloadPacket
+	if packet.Unpack(payload) != nil {
+		return
+	}
+	if packet.AckedSequenceNumber != 0 {
+		c.input.acknowledge(packet)
+	}
+	if packet.SequenceNumber != 0 {
+		c.acknowledge(c.output.take(packet))
+	}
+	if packet.ControlByte&deactivating != 0 && c.active {
+		c.end(c.lost().asError())
+	}
+}
+
+func (c *console) send(ctx context.Context, packet types.SOLPayloadPacket) *failure {
+	return c.session.send(ctx, c.keys.seal(types.PayloadTypeSOL, packet.Pack()))
+}
+
+// Close may be called more than once.
+func (c *console) Close() error {
+	c.end(fail(driver.Temporary, "the console was closed").asError())
+	<-c.closed
+	return nil
+}
+
+// whyEnded is the error of reads and writes once the console has ended.
+func (c *console) whyEnded() error {
+	if reason, given := errors.AsType[*driver.BMCError](context.Cause(c.open)); given {
+		return reason
+	}
+	return fail(driver.Temporary, "the console was closed, because Reeve is stopping").asError()
+}

@@ -1,0 +1,155 @@
+package ipmi
+
+import (
+	"bytes"
+	"context"
+	"math"
+	"sync"
+	"time"
+
+	"github.com/bougou/go-ipmi/pkg/types"
+
+	"example.com/reeve/actors/driver"
+)
+
+const (
+	// maxUnread is how much output is held for a slow reader. The BMC is then kept waiting, and drops what it cannot hold.
+	maxUnread = 8 << 10
+
+	// A backlog has ended after a silence, or is taken to have ended.
+	backlogSilence = 100 * time.Millisecond
+	longestBacklog = 3 * time.Second
+	flushTries     = 4
+)
+
+// output is what the machine has printed.
+type output struct {
+	arrived chan struct{}
+
+	mu         sync.Mutex
+	unread     []byte
+	discarding bool
+	// last is the newest packet that was taken, and withheld says that the BMC has not been told.
+	last     types.SOLPayloadPacket
+	withheld bool
+	// packets counts those with characters, repeated ones too.
+	packets int
+}
+
+func newOutput(backlog driver.Backlog) output {
+	return output{arrived: make(chan struct{}, 1), discarding: backlog == driver.DiscardBacklog}
+}
+
+// receipt acknowledges characters of a packet. The zero receipt is not sent.
+type receipt struct{ sequence, count uint8 }
+
+func (o *output) take(packet types.SOLPayloadPacket) receipt {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if len(packet.CharacterData) > 0 {
+		o.packets++
+	}
+	// A repeated packet may have grown. It gets the same receipt as before, so that the BMC sends the rest anew whichever
+	// of the two receipts it hears.
+	repeated := packet.SequenceNumber == o.last.SequenceNumber && bytes.HasPrefix(packet.CharacterData, o.last.CharacterData)
+	if o.withheld {
+		return receipt{}
+	}
+	if !repeated {
+		packet.CharacterData = packet.CharacterData[:min(len(packet.CharacterData), math.MaxUint8)]
+		o.last = packet
+		if !o.discarding {
+			o.unread = append(o.unread, packet.CharacterData...)
+			signal(o.arrived)
+		}
+		if o.withheld = len(o.unread)+math.MaxUint8 > maxUnread; o.withheld {
+			return receipt{}
+		}
+	}
+	return o.lastReceipt()
+}
+
+func (o *output) lastReceipt() receipt {
+	return receipt{o.last.SequenceNumber, uint8(len(o.last.CharacterData))}
+}
+
+// give also returns the receipt that was withheld, once there is room again.
+func (o *output) give(into []byte) (count int, owed receipt) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	count = copy(into, o.unread)
+	if o.unread = o.unread[count:]; len(o.unread) == 0 {
+		o.unread = nil
+	}
+	if o.withheld && len(o.unread)+math.MaxUint8 <= maxUnread {
+		o.withheld, owed = false, o.lastReceipt()
+	}
+	return count, owed
+}
+
+// restart is for a new activation, whose sequence numbers begin again.
+func (o *output) restart() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.last, o.withheld = types.SOLPayloadPacket{}, false
+}
+
+func signal(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}
+
+func (c *console) acknowledge(r receipt) {
+	if r.sequence != 0 {
+		// The BMC repeats a packet whose receipt does not arrive.
+		_ = c.send(c.open, types.SOLPayloadPacket{AckedSequenceNumber: r.sequence, AcceptedCharacterCount: r.count})
+	}
+}
+
+// Read gives what arrived before the console ended, and only then the reason for its end.
+func (c *console) Read(into []byte) (int, error) {
+	for {
+		hadEnded := c.open.Err() != nil
+		count, owed := c.output.give(into)
+		c.acknowledge(owed)
+		if count > 0 || len(into) == 0 {
+			return count, nil
+		}
+		if hadEnded {
+			return 0, c.whyEnded()
+		}
+		select {
+		case <-c.output.arrived:
+		case <-c.open.Done():
+		}
+	}
+}
+
+// discardBacklog asks the BMC to drop what it holds. Not every BMC does, so what comes at once is dropped here. It runs
+// before any other goroutine has the console.
+func (c *console) discardBacklog(ctx context.Context) *failure {
+	const flushOutbound = 0x01
+	deadline := time.Now().Add(longestBacklog)
+	flush := c.input.next(nil)
+	flush.ControlByte = flushOutbound
+	flushed := func() bool { return len(c.input.acknowledged) > 0 }
+	// Nor does every BMC acknowledge a packet without characters.
+	for tries := 0; tries < flushTries && !flushed(); tries++ {
+		if f := c.send(ctx, flush); f != nil {
+			return f
+		}
+		if f := c.listen(ctx, c.client.consolePace.ask.wait, flushed); f != nil {
+			return f
+		}
+	}
+	for seen := -1; seen != c.output.packets && time.Now().Before(deadline); {
+		seen = c.output.packets
+		if f := c.listen(ctx, backlogSilence, func() bool { return c.output.packets != seen }); f != nil {
+			return f
+		}
+	}
+	c.output.discarding = false
+	return nil
+}
