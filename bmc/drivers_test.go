@@ -3,7 +3,6 @@ package bmc
 import (
 	"context"
 	"errors"
-	"net"
 	"net/http/httptest"
 	"path/filepath"
 	"strings"
@@ -13,23 +12,25 @@ import (
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/bmc/drivertest"
+	"example.com/reeve/bmc/ipmi/ipmitest"
 	"example.com/reeve/bmc/sim"
 )
 
-// simulators serve a simulated BMC in each protocol.
-var simulators = map[spec.Protocol]func(*testing.T, *sim.BMC) (address string){
-	spec.Redfish: func(t *testing.T, bmc *sim.BMC) string {
-		server := httptest.NewTLSServer(bmc)
-		t.Cleanup(server.Close)
-		return server.URL
+// subjects serve a simulated BMC in each protocol.
+var subjects = map[spec.Protocol]drivertest.Subject{
+	spec.Redfish: {
+		Serve: func(t *testing.T, machine *sim.Machine) drivertest.Peer {
+			server := httptest.NewTLSServer(machine.BMC())
+			t.Cleanup(server.Close)
+			return drivertest.Simulated(machine, server.URL)
+		},
 	},
-	spec.IPMI: func(t *testing.T, bmc *sim.BMC) string {
-		conn, err := net.ListenPacket("udp4", "127.0.0.1:0")
-		if err != nil {
-			t.Fatal(err)
-		}
-		bmc.ServeIPMI(conn)
-		return "ipmi://" + conn.LocalAddr().String()
+	// This is go-ipmi's server. Package ipmi runs the same tests on other peers.
+	spec.IPMI: {
+		Serve: func(t *testing.T, machine *sim.Machine) drivertest.Peer {
+			return drivertest.Simulated(machine, ipmitest.Serve(t, machine.BMC().ServeIPMI))
+		},
+		Cannot: map[drivertest.Ability]string{drivertest.TellPowerControl: "IPMI has no dependable list of commands"},
 	},
 }
 
@@ -45,13 +46,12 @@ func open(t *testing.T) *Drivers {
 func TestEveryDriverKeepsTheContract(t *testing.T) {
 	for protocol := range openers {
 		t.Run(string(protocol), func(t *testing.T) {
-			if simulators[protocol] == nil {
-				t.Fatal("add a simulator for this protocol to simulators")
+			subject, listed := subjects[protocol]
+			if !listed {
+				t.Fatal("add a simulator for this protocol to subjects")
 			}
-			drivertest.Run(t, drivertest.Subject{
-				Open:  func(t *testing.T) driver.Driver { return open(t).byProtocol[protocol] },
-				Serve: simulators[protocol],
-			})
+			subject.Open = func(t *testing.T) driver.Driver { return open(t).byProtocol[protocol] }
+			drivertest.Run(t, subject)
 		})
 	}
 }

@@ -24,7 +24,7 @@ func rack(t *testing.T, config sim.Config) *sim.Machine {
 func readFacts(t *testing.T, machine *sim.Machine, systemID string) driver.Facts {
 	t.Helper()
 	access := driver.Access{Endpoint: spec.Endpoint{
-		Address: simulators[spec.Redfish](t, machine.BMC()), TLS: spec.TLSInsecure, SystemID: systemID,
+		Address: subjects[spec.Redfish].Serve(t, machine).Address(), TLS: spec.TLSInsecure, SystemID: systemID,
 		Username: sim.DefaultUsername, Password: sim.DefaultPassword,
 	}}
 	redfish := open(t).byProtocol[spec.Redfish]

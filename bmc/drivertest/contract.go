@@ -5,26 +5,21 @@ import (
 	"testing"
 
 	"example.com/reeve/actors/driver"
-	"example.com/reeve/bmc/sim"
 )
-
-// Subject is a driver under test. Both functions clean up when the test ends.
-type Subject struct {
-	// Open makes a driver that has not spoken to any BMC.
-	Open func(t *testing.T) driver.Driver
-	// Serve offers a simulated BMC on loopback in the driver's protocol, and returns its address.
-	Serve func(t *testing.T, bmc *sim.BMC) (address string)
-}
 
 // Run tests the required capabilities, the optional ones that the driver has, and the rules of package driver.
 func Run(t *testing.T, subject Subject) {
 	tests := map[string]func(*testing.T, Subject){
 		"identify":                     testIdentify,
-		"capabilities are read again":  testCapabilities,
+		"boot override comes and goes": testBootCapability,
+		"power control comes and goes": testPowerCapability,
+		"commands that the BMC lacks":  testUnsupported,
 		"power":                        testPower,
 		"boot from the network":        testNetworkBoot,
 		"boot from the disk":           testDiskBoot,
-		"error kinds":                  testErrorKinds,
+		"BMC that is away":             testUnreachable,
+		"wrong password":               testWrongPassword,
+		"BMC forgets its sessions":     testForgottenSession,
 		"write without a reply":        testLostReply,
 		"context ends before the call": testEndedContext,
 		"context ends during a write":  testContextEndsDuringWrite,
@@ -44,6 +39,9 @@ func Run(t *testing.T, subject Subject) {
 	}
 	if _, has := opened.(driver.PasswordChanger); has {
 		maps.Copy(tests, passwordTests)
+	}
+	if _, has := opened.(driver.ConsoleOpener); has {
+		maps.Copy(tests, consoleTests)
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {

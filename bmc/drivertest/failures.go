@@ -3,6 +3,7 @@ package drivertest
 import (
 	"context"
 	"testing"
+	"time"
 
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/bmc/sim"
@@ -63,6 +64,11 @@ func (r *rig) calls() []call {
 	if _, has := r.driver.(driver.BMCResetter); has {
 		add("ResetBMC", true, func(ctx context.Context) error { return driver.ResetterOf(r.driver).ResetBMC(ctx, r.access) })
 	}
+	if _, has := r.driver.(driver.ConsoleOpener); has {
+		add("OpenConsole", false, func(ctx context.Context) error {
+			return errorOf(driver.ConsolesOf(r.driver).OpenConsole(ctx, r.access, driver.KeepBacklog))
+		})
+	}
 	if _, has := r.driver.(driver.FactsReader); has {
 		add("Facts", false, func(ctx context.Context) error { return errorOf(driver.FactsOf(r.driver).Facts(ctx, r.access)) })
 	}
@@ -77,37 +83,78 @@ func (r *rig) calls() []call {
 	return calls
 }
 
-func testErrorKinds(t *testing.T, subject Subject) {
+func testUnsupported(t *testing.T, subject Subject) {
+	subject.need(t, LackCommands)
+	r := newRig(t, subject, sim.Config{})
+	r.peer.Inject(sim.NoBootOverride, sim.NoResetAction)
+	for _, c := range r.calls() {
+		if c.name == "SetBoot" || c.name == "Reset" {
+			var err error
+			r.eventually("an answer", func() bool {
+				err = c.run(t.Context())
+				return !subject.Retries || err == nil || asBMCError(err).Kind != driver.Temporary
+			})
+			r.wantError(c.name, err, driver.Unsupported)
+		}
+	}
+}
+
+// briefly is for a BMC that may answer nothing, which only the driver's timeout would otherwise end.
+func (r *rig) briefly(call func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(r.Context(), 300*time.Millisecond)
+	defer cancel()
+	return call(ctx)
+}
+
+func testUnreachable(t *testing.T, subject Subject) {
 	r := newRig(t, subject, sim.Config{})
 	calls := r.calls()
-
-	r.machine.Inject(sim.NoBootOverride, sim.NoResetAction)
-	r.wantError("SetBoot", errorOf(r.driver.SetBoot(t.Context(), r.access, driver.BootNetwork, "")), driver.Unsupported)
-	r.wantError("Reset", errorOf(r.driver.Reset(t.Context(), r.access, driver.PowerOn)), driver.Unsupported)
-
-	r.machine.Inject(sim.Unreachable)
+	r.peer.Inject(sim.Unreachable)
 	for _, c := range calls {
-		if r.wantError(c.name, c.run(t.Context()), driver.Temporary).Unanswered && !c.writes {
+		if r.wantError(c.name, r.briefly(c.run), driver.Temporary).Unanswered && !c.writes {
 			t.Errorf("%s: a read is marked as a write that may have been carried out", c.name)
 		}
 	}
-	r.machine.Clear(sim.Unreachable)
+	r.peer.Clear(sim.Unreachable)
+	r.read()
+}
 
-	r.access.Password = "not-the-right-password"
+func testWrongPassword(t *testing.T, subject Subject) {
+	r := newRig(t, subject, sim.Config{})
+	calls, before := r.calls(), r.peer.Counts().FailedLogins
+	r.access.Password = "not-the-password"
 	for _, c := range calls {
-		if r.wantError(c.name, c.run(t.Context()), driver.Credentials).Unanswered {
+		err, kind := c.run(t.Context()), driver.Credentials
+		if subject.Retries && asBMCError(err).Harmless() {
+			// The refusal was lost.
+			kind = driver.Temporary
+		}
+		if r.wantError(c.name, err, kind).Unanswered {
 			t.Errorf("%s: a refused login is marked as a write that may have been carried out", c.name)
 		}
 	}
 	const lockedAt = 3
-	if failed := r.machine.BMC().Counts().FailedLogins; failed >= lockedAt {
-		t.Errorf("a wrong password was tried %d times, which locks the account on strict BMCs", failed)
+	if failed := r.peer.Counts().FailedLogins - before; failed >= lockedAt || failed == 0 && !subject.Retries {
+		t.Errorf("a wrong password was tried %d times; strict BMCs lock the account at %d", failed, lockedAt)
 	}
 }
 
+func testForgottenSession(t *testing.T, subject Subject) {
+	r := newRig(t, subject, sim.Config{OS: "linux"})
+	r.peer.EndSessions()
+	r.reset(driver.PowerOn)
+	r.awaitStage(sim.StageRunning)
+}
+
 func testLostReply(t *testing.T, subject Subject) {
-	r := newRig(t, subject, sim.Config{OS: "linux", On: true, Faults: []sim.Fault{sim.LostReply}})
-	err := errorOf(r.driver.Reset(t.Context(), r.access, driver.WarmRestart))
+	r := newRig(t, subject, sim.Config{OS: "linux", On: true})
+	r.peer.Inject(sim.LostReply)
+	var err error
+	r.eventually("the restart to get through", func() bool {
+		err = errorOf(r.driver.Reset(t.Context(), r.access, driver.WarmRestart))
+		r.read()
+		return !subject.Retries || len(r.machine.BMC().Writes()) > 0
+	})
 	if !r.wantError("Reset", err, driver.Temporary).Unanswered {
 		t.Error("a restart that was carried out is not marked Unanswered, so it would be repeated")
 	}
@@ -117,25 +164,26 @@ func testLostReply(t *testing.T, subject Subject) {
 }
 
 func testEndedContext(t *testing.T, subject Subject) {
+	subject.need(t, CountRequests)
 	r := newRig(t, subject, sim.Config{})
 	calls := r.calls()
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
 	// The first driver is logged in, and the second is not.
 	for _, r.driver = range []driver.Driver{r.driver, subject.Open(t)} {
-		before := r.machine.BMC().Counts()
+		before := r.peer.Counts()
 		for _, c := range calls {
 			if r.wantError(c.name, c.run(ended), driver.Temporary).Unanswered {
 				t.Errorf("%s: marked as sent", c.name)
 			}
 		}
-		if after := r.machine.BMC().Counts(); after.Requests != before.Requests {
+		if after := r.peer.Counts(); after.Requests != before.Requests {
 			t.Errorf("the BMC got %d requests", after.Requests-before.Requests)
 		}
 	}
 	// A login that was begun behind the caller's back would have left a session, and this read would need none.
-	logins := r.machine.BMC().Counts().Logins
-	if r.read(); r.machine.BMC().Counts().Logins > logins+1 {
+	logins := r.peer.Counts().Logins
+	if r.read(); r.peer.Counts().Logins > logins+1 {
 		t.Error("the driver logged in more than once")
 	}
 }
@@ -156,8 +204,9 @@ func (c expiringContext) Err() error {
 }
 
 func testContextEndsDuringWrite(t *testing.T, subject Subject) {
+	subject.need(t, CountRequests)
 	r := newRig(t, subject, sim.Config{})
-	requests := func() int { return r.machine.BMC().Counts().Requests }
+	requests := func() int { return r.peer.Counts().Requests }
 	for _, c := range r.calls() {
 		if !c.writes {
 			continue

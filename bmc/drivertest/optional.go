@@ -1,6 +1,7 @@
 package drivertest
 
 import (
+	"context"
 	"net/http/httptest"
 	"slices"
 	"strings"
@@ -111,12 +112,17 @@ func testFailedErase(t *testing.T, subject Subject) {
 }
 
 func testBMCReset(t *testing.T, subject Subject) {
+	subject.need(t, RestartBMC)
 	// The BMC stays away for longer than the test, so its restart cannot be missed.
 	r := newRig(t, subject, sim.Config{OS: "linux", On: true, Timing: sim.Timing{Glitch: time.Hour}})
-	r.ok(driver.ResetterOf(r.driver).ResetBMC(t.Context(), driver.Access{Endpoint: r.access.Endpoint}))
+	r.write(anyWrite, func() error {
+		return driver.ResetterOf(r.driver).ResetBMC(t.Context(), driver.Access{Endpoint: r.access.Endpoint})
+	})
+	if writes := r.machine.BMC().Writes(); len(writes) != 1 {
+		t.Errorf("the BMC got %+v, want one restart", writes)
+	}
 	r.eventually("the BMC to go away", func() bool {
-		_, err := r.driver.Read(t.Context(), r.access)
-		return err != nil
+		return r.briefly(func(ctx context.Context) error { return errorOf(r.driver.Read(ctx, r.access)) }) != nil
 	})
 	if status := r.machine.Status(); status.Stage != sim.StageRunning || status.Boots != 0 {
 		t.Errorf("the restart of the BMC disturbed the host: %+v", status)

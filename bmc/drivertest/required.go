@@ -30,7 +30,7 @@ func testIdentify(t *testing.T, subject Subject) {
 	if serial := r.read().Serial; serial != "" && serial != r.system.Serial {
 		t.Errorf("a reading has the serial %s, and identification %s", serial, r.system.Serial)
 	}
-	if r.machine.Inject(sim.SerialSwapped); r.identify().Serial == r.system.Serial {
+	if r.peer.Inject(sim.SerialSwapped); r.identify().Serial == r.system.Serial {
 		t.Error("other hardware has the old serial")
 	}
 	if writes := r.machine.BMC().Writes(); len(writes) > 0 {
@@ -38,17 +38,22 @@ func testIdentify(t *testing.T, subject Subject) {
 	}
 }
 
-func testCapabilities(t *testing.T, subject Subject) {
-	r := newRig(t, subject, sim.Config{})
-	for fault, left := range map[sim.Fault]driver.Capabilities{
-		sim.NoBootOverride: driver.CanSwitchPower, sim.NoResetAction: driver.CanOverrideBoot,
-	} {
-		if r.machine.Inject(fault); r.identify().Can != left {
-			t.Errorf("under %s the capabilities are %b, want %b", fault, r.identify().Can, left)
-		}
-		if r.machine.Clear(fault); !r.identify().Can.Has(allCapabilities) {
-			t.Errorf("a capability stays lost after %s", fault)
-		}
+func testBootCapability(t *testing.T, subject Subject) {
+	subject.need(t, LackCommands)
+	newRig(t, subject, sim.Config{}).wantCapabilities(sim.NoBootOverride, driver.CanSwitchPower)
+}
+
+func testPowerCapability(t *testing.T, subject Subject) {
+	subject.need(t, TellPowerControl)
+	newRig(t, subject, sim.Config{}).wantCapabilities(sim.NoResetAction, driver.CanOverrideBoot)
+}
+
+func (r *rig) wantCapabilities(fault sim.Fault, left driver.Capabilities) {
+	if r.peer.Inject(fault); r.identify().Can != left {
+		r.Errorf("under %s the capabilities are %b, want %b", fault, r.identify().Can, left)
+	}
+	if r.peer.Clear(fault); !r.identify().Can.Has(allCapabilities) {
+		r.Errorf("a capability stays lost after %s", fault)
 	}
 }
 
@@ -74,6 +79,7 @@ func testPower(t *testing.T, subject Subject) {
 			return status.Stage == step.stage && status.Boots == step.boots && r.read().Power == step.power
 		})
 	}
+	r.wantError("a restart while off", errorOf(r.driver.Reset(t.Context(), r.access, driver.WarmRestart)), driver.Temporary)
 }
 
 // bootWith starts a machine that has an OS under an override, and counts its requests for a boot script.
@@ -85,8 +91,7 @@ func bootWith(t *testing.T, subject Subject, override driver.Command, networkFir
 	}))
 	defer server.Close()
 	r := newRig(t, subject, sim.Config{OS: "linux", NetworkFirst: networkFirst, EntryURL: server.URL})
-	_, err := r.driver.SetBoot(t.Context(), r.access, override, "")
-	r.ok(err)
+	r.write(setsBootDevice, func() error { return errorOf(r.driver.SetBoot(t.Context(), r.access, override, "")) })
 	if boots := r.machine.Status().Boots; boots != 0 {
 		t.Error("setting the boot device started the machine")
 	}

@@ -17,6 +17,8 @@ const patience = time.Minute
 // rig is one simulated machine, and a driver that has identified it.
 type rig struct {
 	*testing.T
+	subject Subject
+	peer    Peer
 	driver  driver.Driver
 	machine *sim.Machine
 	access  driver.Access
@@ -25,16 +27,27 @@ type rig struct {
 
 func newRig(t *testing.T, subject Subject, config sim.Config) *rig {
 	t.Helper()
-	r := &rig{T: t, machine: sim.New(config)}
+	r := &rig{T: t, subject: subject, machine: sim.New(config)}
+	r.peer = subject.Serve(t, r.machine)
 	r.access.Endpoint = spec.Endpoint{
-		Address:  subject.Serve(t, r.machine.BMC()),
+		Address:  r.peer.Address(),
 		Username: sim.DefaultUsername, Password: sim.DefaultPassword, TLS: spec.TLSFirstUse,
 	}
 	t.Cleanup(r.machine.Close)
-	r.driver = subject.Open(t)
-	r.system = r.identify()
+	r.openDriver()
 	r.access.SystemURI, r.access.Pin = r.system.URI, r.system.Pin
 	return r
+}
+
+// openDriver stands for a node that starts. A first login that loses too much is held back for longer than a test
+// lasts, so each try has a driver of its own.
+func (r *rig) openDriver() {
+	r.Helper()
+	r.ok(r.retrying(func() (err error) {
+		r.driver = r.subject.Open(r.T)
+		r.system, err = r.driver.Identify(r.Context(), r.access)
+		return err
+	}))
 }
 
 func (r *rig) ok(err error) {
@@ -66,24 +79,27 @@ func (r *rig) eventually(what string, holds func() bool) {
 	}
 }
 
-func (r *rig) identify() driver.System {
+func (r *rig) identify() (system driver.System) {
 	r.Helper()
-	system, err := r.driver.Identify(r.Context(), r.access)
-	r.ok(err)
+	r.ok(r.retrying(func() (err error) {
+		system, err = r.driver.Identify(r.Context(), r.access)
+		return err
+	}))
 	return system
 }
 
-func (r *rig) read() driver.Reading {
+func (r *rig) read() (reading driver.Reading) {
 	r.Helper()
-	reading, err := r.driver.Read(r.Context(), r.access)
-	r.ok(err)
+	r.ok(r.retrying(func() (err error) {
+		reading, err = r.driver.Read(r.Context(), r.access)
+		return err
+	}))
 	return reading
 }
 
 func (r *rig) reset(command driver.Command) {
 	r.Helper()
-	_, err := r.driver.Reset(r.Context(), r.access, command)
-	r.ok(err)
+	r.write(switchesPower, func() error { return errorOf(r.driver.Reset(r.Context(), r.access, command)) })
 }
 
 func (r *rig) awaitStage(stage sim.Stage) {

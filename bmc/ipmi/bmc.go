@@ -20,6 +20,8 @@ type bmc struct {
 	wantedAt time.Time
 	// silent is set while the last call got no answer.
 	silent atomic.Bool
+	// console is nil unless one is open.
+	console atomic.Pointer[console]
 
 	// calling lets one call at a time use the BMC's session, and guards calledAt.
 	calling  turn
@@ -83,7 +85,7 @@ func (c *Client) discard(s *session, delay time.Duration) {
 		s.close()
 		return
 	}
-	time.AfterFunc(delay, func() { s.logOut(c.loggingOut) })
+	time.AfterFunc(delay, func() { s.logOut(c.loggingOut, c.pace.briefly()) })
 }
 
 // delayAfter is how long the logout of a call's session waits.

@@ -84,8 +84,8 @@ func (v *conversation) bootsByUEFI(mode driver.BootMode) (bool, *failure) {
 	return !present.BootFlagsValid || bool(present.BIOSBootType), nil
 }
 
-// stopBootFlagsExpiring keeps the BMC from clearing the flags when no power command follows within 60 s. A BMC that
-// declines, as OpenBMC has done, has no such timer.
+// stopBootFlagsExpiring keeps the BMC from clearing the flags when no power command follows within 60 s. Some BMCs
+// decline, as those of OpenBMC that have no such timer, and are usable all the same.
 func (v *conversation) stopBootFlagsExpiring() *failure {
 	const keepOnTimeout = 0x08
 	f := v.read(&chassis.SetSystemBootOptionsParamRequest{

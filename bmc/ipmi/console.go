@@ -45,7 +45,8 @@ func (c *Client) OpenConsole(ctx context.Context, access driver.Access, backlog 
 	if ctx.Err() != nil {
 		return nil, ended(ctx).asError()
 	}
-	s, f := c.logIn(ctx, c.bmcAt(access.Address), access, nil)
+	b := c.bmcAt(access.Address)
+	s, f := c.logIn(ctx, b, access, nil)
 	if f != nil {
 		return nil, f.asError()
 	}
@@ -54,19 +55,50 @@ func (c *Client) OpenConsole(ctx context.Context, access driver.Access, backlog 
 	}
 	port.open, port.end = context.WithCancelCause(c.running)
 	s.serial = port.receivePacket
-	if f = port.activate(ctx); f == nil && backlog == driver.DiscardBacklog {
-		f = port.discardBacklog(ctx)
-	}
-	if f != nil {
+	if f = port.start(ctx, backlog); f != nil {
 		port.end(f.asError())
 		time.AfterFunc(delayAfter(ctx), port.giveBack)
 		return nil, f.asError()
 	}
+	b.console.Store(port)
 	go func() {
 		port.end(port.watch().asError())
 		port.giveBack()
+		b.console.CompareAndSwap(port, nil)
 	}()
 	return port, nil
+}
+
+func (c *console) start(ctx context.Context, backlog driver.Backlog) *failure {
+	if f := c.activate(ctx); f != nil {
+		return f
+	}
+	deadline := time.Now().Add(longestBacklog)
+	if f := c.sendFirstPacket(ctx, backlog); f != nil || backlog == driver.KeepBacklog {
+		return f
+	}
+	return c.discardBacklog(ctx, deadline)
+}
+
+// sendFirstPacket has no characters. It carries the request to flush, and spares the first keys from being taken for a
+// repeat by a BMC that remembers the sequence number of the console before.
+func (c *console) sendFirstPacket(ctx context.Context, backlog driver.Backlog) *failure {
+	const flushOutbound, tries = 0x01, 4
+	packet := c.input.next(nil)
+	if backlog == driver.DiscardBacklog {
+		packet.ControlByte = flushOutbound
+	}
+	acknowledged := func() bool { return len(c.input.acknowledged) > 0 }
+	// Not every BMC acknowledges such a packet.
+	for try := 0; try < tries && !acknowledged(); try++ {
+		if f := c.send(ctx, packet); f != nil {
+			return f
+		}
+		if f := c.listen(ctx, c.client.consolePace.ask.wait, acknowledged); f != nil {
+			return f
+		}
+	}
+	return nil
 }
 
 // watch receives until the console ends. Its questions also keep the session from going idle.
@@ -75,7 +107,9 @@ func (c *console) watch() *failure {
 		if f := c.listen(c.open, c.client.consolePace.pause, func() bool { return false }); f != nil {
 			return f
 		}
-		if f := c.checkOwner(c.open, c.client.consolePace.ask); f != nil {
+		packets := c.output.packets
+		// A BMC that is too busy to answer is alive as long as it passes output on.
+		if f := c.checkOwner(c.open, c.client.consolePace.ask); f != nil && (!f.silent || c.output.packets == packets) {
 			return f
 		}
 	}
@@ -116,6 +150,15 @@ func (c *console) Close() error {
 	c.end(fail(driver.Temporary, "the console was closed").asError())
 	<-c.closed
 	return nil
+}
+
+// makeRoom gives the console's session up, for a BMC that has no other left.
+func (c *console) makeRoom(ctx context.Context) {
+	c.end(fail(driver.Temporary, "the console was closed, because the BMC has no other session for power control").asError())
+	select {
+	case <-c.closed:
+	case <-ctx.Done():
+	}
 }
 
 // whyEnded is the error of reads and writes once the console has ended.

@@ -16,9 +16,10 @@ const (
 	solInstance = 1
 	// maxTakeovers ends a contest with another client that takes the port back each time.
 	maxTakeovers = 3
-	// farewellWait is the time for each of the two questions before a logout, which keeps Close to a few seconds.
-	farewellWait = 500 * time.Millisecond
 )
+
+// farewell is for each of the three requests with which a console closes.
+var farewell = patience{250 * time.Millisecond, 750 * time.Millisecond}
 
 func activation() types.Request {
 	return &transport.ActivatePayloadRequest{
@@ -117,9 +118,9 @@ func (c *console) giveBack() {
 	defer close(c.closed)
 	ctx := c.client.loggingOut
 	if c.active && c.owner != 0 {
-		if owner, f := c.askOwner(ctx, once(farewellWait)); f == nil && owner == c.owner {
-			_ = c.session.ask(ctx, once(farewellWait), deactivation(), noData{}) // The logout follows either way.
+		if owner, f := c.askOwner(ctx, farewell); f == nil && owner == c.owner {
+			_ = c.session.ask(ctx, once(farewell.total), deactivation(), noData{}) // The logout follows either way.
 		}
 	}
-	c.session.logOut(ctx)
+	c.session.logOut(ctx, farewell)
 }

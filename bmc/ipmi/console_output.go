@@ -19,7 +19,6 @@ const (
 	// A backlog has ended after a silence, or is taken to have ended.
 	backlogSilence = 100 * time.Millisecond
 	longestBacklog = 3 * time.Second
-	flushTries     = 4
 )
 
 // output is what the machine has printed.
@@ -32,7 +31,7 @@ type output struct {
 	// last is the newest packet that was taken, and withheld says that the BMC has not been told.
 	last     types.SOLPayloadPacket
 	withheld bool
-	// packets counts those with characters, repeated ones too.
+	// packets counts those with characters, repeated ones too. Only the receiving goroutine uses it.
 	packets int
 }
 
@@ -127,23 +126,9 @@ func (c *console) Read(into []byte) (int, error) {
 	}
 }
 
-// discardBacklog asks the BMC to drop what it holds. Not every BMC does, so what comes at once is dropped here. It runs
-// before any other goroutine has the console.
-func (c *console) discardBacklog(ctx context.Context) *failure {
-	const flushOutbound = 0x01
-	deadline := time.Now().Add(longestBacklog)
-	flush := c.input.next(nil)
-	flush.ControlByte = flushOutbound
-	flushed := func() bool { return len(c.input.acknowledged) > 0 }
-	// Nor does every BMC acknowledge a packet without characters.
-	for tries := 0; tries < flushTries && !flushed(); tries++ {
-		if f := c.send(ctx, flush); f != nil {
-			return f
-		}
-		if f := c.listen(ctx, c.client.consolePace.ask.wait, flushed); f != nil {
-			return f
-		}
-	}
+// discardBacklog drops what comes at once, since not every BMC obeys the request to flush. It runs before any other
+// goroutine has the console.
+func (c *console) discardBacklog(ctx context.Context, deadline time.Time) *failure {
 	for seen := -1; seen != c.output.packets && time.Now().Before(deadline); {
 		seen = c.output.packets
 		if f := c.listen(ctx, backlogSilence, func() bool { return c.output.packets != seen }); f != nil {

@@ -46,7 +46,9 @@ func call[T any](
 		v.dropSession()
 	}
 	outcome, f := operation(v)
-	b.silent.Store(f.noAnswer())
+	if ctx.Err() == nil {
+		b.silent.Store(f.noAnswer())
+	}
 	if f != nil {
 		v.spent = v.spent || f.noAnswer()
 		return result, f.asError()
@@ -90,12 +92,22 @@ func (v *conversation) read(request types.Request, result response) (f *failure)
 		v.dropSession()
 	}
 	if v.session == nil {
-		if v.session, f = v.client.logIn(v.ctx, v.bmc, v.access, v.place); f != nil {
+		if f = v.logIn(); f != nil {
 			return f
 		}
-		v.alive = true
 	}
 	return v.session.ask(v.ctx, v.client.pace.untilTimeout(), request, result)
+}
+
+// logIn lets no console stand in the way of an install.
+func (v *conversation) logIn() (f *failure) {
+	v.session, f = v.client.logIn(v.ctx, v.bmc, v.access, v.place)
+	if port := v.bmc.console.Load(); f != nil && f.full && port != nil {
+		port.makeRoom(v.ctx)
+		v.session, f = v.client.logIn(v.ctx, v.bmc, v.access, v.place)
+	}
+	v.alive = f == nil
+	return f
 }
 
 // write sends a command once. It is only for callToWrite.

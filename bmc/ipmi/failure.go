@@ -21,6 +21,8 @@ type failure struct {
 	sent bool
 	// silent is a wait that ran out, and unreachable the network's word that nobody is there.
 	silent, unreachable bool
+	// full is a login for which the BMC had no session left.
+	full bool
 }
 
 func fail(kind driver.BMCErrorKind, format string, args ...any) *failure {

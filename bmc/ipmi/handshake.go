@@ -214,5 +214,7 @@ func noRoom(status types.RmcpStatusCode) bool {
 }
 
 func sessionsInUse() *failure {
-	return fail(driver.Temporary, "all of the BMC's IPMI sessions are in use; it drops an idle one after a minute")
+	f := fail(driver.Temporary, "all of the BMC's IPMI sessions are in use; it drops an idle one after a minute")
+	f.full = true
+	return f
 }

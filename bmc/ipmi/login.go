@@ -58,7 +58,7 @@ func (c *Client) logIn(ctx context.Context, b *bmc, access driver.Access, place 
 			return nil, unopened
 		}
 		l := login{
-			session: &session{socket: socket, pace: c.pace, credentials: candidate}, suites: &b.suites,
+			session: &session{socket: socket, credentials: candidate}, pace: c.pace, suites: &b.suites,
 			allowed: b.budget.allowance(candidate),
 		}
 		if f = l.run(ctx); f == nil {
@@ -78,6 +78,7 @@ func (c *Client) logIn(ctx context.Context, b *bmc, access driver.Access, place 
 // login is one try of one password, which lost datagrams may stretch over several handshakes.
 type login struct {
 	*session
+	pace   pace
 	suites *suiteMemory
 	// unanswered counts the handshakes that named the account and told nothing of the password, up to allowed.
 	allowed, unanswered int
@@ -106,15 +107,15 @@ func (l *login) run(ctx context.Context) *failure {
 			return silence(time.Since(began))
 		}
 		if l.keys != nil {
-			l.closeSession(ctx)
+			l.closeSession(ctx, once(l.wait))
 		}
 		l.wait += l.wait / 2
 	}
 }
 
 // upTo sends a request so many times, within the login's time.
-func (l *login) upTo(sendings time.Duration) patience {
-	return patience{l.wait, min(sendings*l.wait, time.Until(l.deadline))}
+func (l *login) upTo(sendings int) patience {
+	return patience{l.wait, min(time.Duration(sendings)*l.wait, time.Until(l.deadline))}
 }
 
 // greet asks what the BMC speaks, as every client does first. It tells a BMC that is away from one that ignores a suite.
@@ -136,7 +137,7 @@ func (l *login) greet(ctx context.Context) *failure {
 	}
 	var offer app.GetChannelAuthenticationCapabilitiesResponse
 	f = m.unpackReply(&offer)
-	if f == nil && !offer.SupportIPMIv20 || f != nil && f.code == types.CodeRequestDataFieldInvalid {
+	if f == nil && !offer.IPMIv20ExtendedAvailable || f != nil && f.code == types.CodeRequestDataFieldInvalid {
 		return fail(driver.Unsupported, "the BMC speaks only IPMI 1.5, which has no encryption; Reeve needs IPMI 2.0")
 	}
 	return f

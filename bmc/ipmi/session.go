@@ -12,7 +12,6 @@ import (
 // session is a socket that has logged in, or is doing so.
 type session struct {
 	*socket
-	pace        pace
 	credentials credentials
 	// keys is set from the moment that the BMC may take the session for open.
 	keys *keys
@@ -61,14 +60,14 @@ func raisePrivilege() types.Request {
 }
 
 // logOut also closes the socket.
-func (s *session) logOut(ctx context.Context) {
-	s.closeSession(ctx)
+func (s *session) logOut(ctx context.Context, p patience) {
+	s.closeSession(ctx, p)
 	s.close()
 }
 
-func (s *session) closeSession(ctx context.Context) {
+func (s *session) closeSession(ctx context.Context, p patience) {
 	// A BMC that does not hear of it drops the session after a minute.
-	_ = s.ask(ctx, s.pace.briefly(), &app.CloseSessionRequest{SessionID: s.keys.bmcID}, noData{})
+	_ = s.ask(ctx, p, &app.CloseSessionRequest{SessionID: s.keys.bmcID}, noData{})
 	s.keys = nil
 }
 

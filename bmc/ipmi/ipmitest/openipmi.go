@@ -46,9 +46,10 @@ type Machine struct {
 type OpenIPMI struct {
 	// Address is ipmi://127.0.0.1:PORT.
 	Address string
+	// Machine takes effect at the next Restart.
+	Machine Machine
 
 	t        testing.TB
-	machine  Machine
 	hostPort string
 	stop     func()
 }
@@ -60,7 +61,7 @@ func StartOpenIPMI(t testing.TB, machine Machine) *OpenIPMI {
 	must(t, err)
 	must(t, free.Close())
 	hostPort := free.LocalAddr().String()
-	bmc := &OpenIPMI{Address: "ipmi://" + hostPort, t: t, machine: machine, hostPort: hostPort, stop: func() {}}
+	bmc := &OpenIPMI{Address: "ipmi://" + hostPort, t: t, Machine: machine, hostPort: hostPort, stop: func() {}}
 	t.Cleanup(func() { bmc.stop() })
 	bmc.Restart()
 	return bmc
@@ -71,7 +72,8 @@ func (b *OpenIPMI) Restart() {
 	b.t.Helper()
 	b.stop()
 	dir := b.t.TempDir()
-	config, commands, output := filepath.Join(dir, "lan.conf"), filepath.Join(dir, "sim.emu"), filepath.Join(dir, "output")
+	config, commands := filepath.Join(dir, "lan.conf"), filepath.Join(dir, "sim.emu")
+	output := filepath.Join(dir, "output")
 	must(b.t, os.WriteFile(config, []byte(b.lanConfig()), 0o600))
 	must(b.t, os.WriteFile(commands, []byte(b.commands()), 0o600))
 	log, err := os.Create(output)
@@ -120,7 +122,7 @@ func (b *OpenIPMI) awaitAnswer(exited <-chan struct{}) bool {
 }
 
 func (b *OpenIPMI) lanConfig() string {
-	m := b.machine
+	m := b.Machine
 	// The SMBIOS order is its own inverse, so reading the bytes in it also writes them in it.
 	guid, err := types.ParseGUID(m.UUID[:], types.GUIDModeSMBIOS)
 	must(b.t, err)
@@ -137,7 +139,7 @@ func (b *OpenIPMI) lanConfig() string {
 }
 
 func (b *OpenIPMI) commands() string {
-	m := b.machine
+	m := b.Machine
 	lines := []string{"mc_setbmc 0x20", "mc_add 0x20 0 no-device-sdrs 0x23 9 8 0x9f 0x1291 0xf02"}
 	if m.Serial != "" {
 		product := types.FRUPackProduct{Manufacturer: m.Vendor, Name: m.Model, Serial: m.Serial}
