@@ -34,6 +34,7 @@ func (out *screen) invite(s *site) {
 		"host list",
 		"instance events broken",
 		"instance create mine --host " + spare + " --image " + tenantOS + " --wait",
+		"instance console mine --log",
 		"instance reinstall mine --yes --wait --ipxe-script " +
 			quote(filepath.Join(s.folder, "flaky.ipxe")),
 		"instance delete mine --yes",
@@ -43,6 +44,8 @@ func (out *screen) invite(s *site) {
 	} {
 		out.line("  %s", out.paint(cyan, program+" "+command))
 	}
+	// Apart from the others, since it would take them for typing.
+	out.line("\nTo type on a machine's serial console: %s", out.paint(cyan, program+" host console "+withDPUs))
 	out.line("\nPress Ctrl-C to stop. The demo keeps nothing.")
 }
 

@@ -139,6 +139,9 @@ func (s *site) machineConfig(number int) sim.Config {
 			OSBoot: 400 * ms, Shutdown: 300 * ms, DPUBoot: 300 * ms, Update: 1000 * ms, Drain: powerDownWait / 2,
 		},
 	}
+	// The stories' machines speak Redfish. The spare ones after them speak only IPMI, up to the one with DPUs.
+	config.IPMI = number > len(stories) && number < fleetSize
+	config.SOL = !config.IPMI
 	if number%4 == 0 {
 		config.DPUs, config.On, config.OS = 2, true, "linux"
 	}
