@@ -3,10 +3,8 @@
 package chaos
 
 import (
-	"context"
 	"math/rand/v2"
 	"net/http"
-	"slices"
 	"sync"
 	"time"
 
@@ -94,17 +92,7 @@ func (s *saboteur) killAndTakeOver(node int) {
 // busy host's successor soon changes the row's version, but here only the epoch can refuse the commit.
 func (s *saboteur) delayCommitPastTakeOver() {
 	s.AwaitBalance()
-	node := -1
-	if !s.Await("the bystander to have an owner", func() bool {
-		host, err := multinode.Insist(s.Site, "bystander", func(ctx context.Context) (wire.Host, error) {
-			return s.API.Host(ctx, bystander)
-		})
-		s.Must(err)
-		node = slices.IndexFunc(s.Nodes, func(n *rig.Node) bool { return n.Settings["node_name"] == host.Node })
-		return node >= 0
-	}) {
-		return
-	}
+	node := s.ownerOf(bystander)
 	var edit sync.WaitGroup
 	defer edit.Wait()
 	s.links[node].cut.Lock()

@@ -30,7 +30,7 @@ func newSite(t *testing.T, hosts int, leaseDuration time.Duration) *site {
 	s := &site{t: t, database: pgtest.NewServer(t)}
 	s.databaseURL = s.database.URL(t)
 	config := multinode.Config{
-		Lease: leaseDuration, BalancerTimeout: 2 * lease, Hosts: hosts, Faults: updateStyles, Agent: true,
+		Lease: leaseDuration, BalancerTimeout: 2 * lease, Hosts: hosts, Faults: updateStyles, Agent: true, Consoles: true,
 	}
 	for i := range 3 {
 		s.links = append(s.links, newLink(t, s.databaseURL))

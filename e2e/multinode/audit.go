@@ -170,7 +170,7 @@ func (s *Site) auditWrites() {
 	}
 }
 
-// actions gives the name that events have for a Redfish reset type or boot target.
+// actions gives the name that events have for a reset type or boot target in a BMC's log.
 var actions = map[string]string{
 	"On": "on", "ForceOff": "force-off", "GracefulShutdown": "graceful-off", "ForceRestart": "restart",
 	"Pxe": "boot-network", "Hdd": "boot-disk",
@@ -190,13 +190,15 @@ func (s *Site) auditPower(events []wire.Event, freezes []Span) {
 		carriedOut := map[int64]bool{}
 		for _, write := range machine.BMC().Writes() {
 			action := actions[write.ResetType+write.BootTarget]
-			if strings.HasSuffix(write.Path, "/Manager.Reset") {
+			if strings.HasSuffix(write.Path, "/Manager.Reset") || write.Path == "Cold Reset" {
 				action = "restart-bmc"
 			}
 			if action == "" || write.Status >= http.StatusMultipleChoices {
 				continue
 			}
-			s.Count("BMC commands")
+			if s.Count("BMC commands"); write.Method == sim.MethodIPMI {
+				s.Count(ipmiCommands)
+			}
 			sent := commands[:countUpTo(commands, write.At)]
 			switch last := len(sent) - 1; {
 			case last >= 0 && sent[last].Action == action && !carriedOut[sent[last].ID] && holds(sent[last]):

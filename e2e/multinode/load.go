@@ -69,6 +69,9 @@ func (l *Load) Audit(freezes []Span) {
 	if s.agent && (counts[readyOnImage] == 0 || counts[erasesArmed] == 0 || counts[rescueRuns] == 0) {
 		s.t.Error("the run lacks an image install, an erase or a rescue")
 	}
+	if len(s.hasConsole) > 0 && (counts[ipmiCommands] == 0 || counts[ownRecordings] == 0) {
+		s.t.Error("the run lacks a command in IPMI, or a recorded console")
+	}
 	s.t.Logf("%6d  events", len(events))
 	for _, what := range slices.Sorted(maps.Keys(counts)) {
 		s.t.Logf("%6d  %s", counts[what], what)

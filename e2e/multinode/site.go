@@ -55,6 +55,9 @@ type Config struct {
 	// Agent gives the nodes the agent's files and has every release erased by it. Tenants then install images too,
 	// and rescue their instances.
 	Agent bool
+	// Consoles makes the second of every four machines an IPMI one, and gives the third and fourth a console beside
+	// Redfish. Their BMCs keep output that nobody has read, which must not reach the next tenant.
+	Consoles bool
 }
 
 // Site is several nodes behind load balancers, with a rack of simulated machines.
@@ -66,9 +69,10 @@ type Site struct {
 	// Images is the URL of the image server.
 	Images string
 
-	t       *testing.T
-	agent   bool
-	scripts scriptCount
+	t          *testing.T
+	agent      bool
+	scripts    scriptCount
+	hasConsole map[string]bool
 
 	mu     sync.Mutex
 	counts map[string]int
@@ -77,7 +81,7 @@ type Site struct {
 // New starts the nodes, and returns once every host is registered and at rest.
 func New(t *testing.T, config Config) *Site {
 	s := &Site{t: t, agent: config.Agent, Machines: map[string]*sim.Machine{}, counts: map[string]int{},
-		scripts: scriptCount{byAttempt: map[string]int{}}}
+		hasConsole: map[string]bool{}, scripts: scriptCount{byAttempt: map[string]int{}}}
 	var apiURLs, bootURLs []string
 	for i, options := range config.Nodes {
 		settings := map[string]string{
@@ -127,8 +131,12 @@ func (s *Site) addRack(config Config, bootURL string) {
 	for i := range config.Hosts {
 		machine := sim.New(sim.Config{
 			Number: i + 1, EntryURL: bootURL + "/boot.ipxe", UEFI: i%2 == 0, NetworkFirst: i%3 == 0, DPUs: 1 + i%2,
-			Timing: timing,
+			Timing: timing, IPMI: config.Consoles && i%4 == 1, SOL: config.Consoles && i%4 > 1,
 		})
+		if config.Consoles && i%4 > 0 {
+			s.hasConsole[machine.Name()] = true
+			machine.Inject(sim.SOLBacklog, sim.EFIFlagObeyed)
+		}
 		if len(config.Faults) > 0 {
 			machine.Inject(config.Faults[i%len(config.Faults)]...)
 		}

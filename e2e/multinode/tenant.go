@@ -115,6 +115,7 @@ func (w *tenant) settle() {
 		return now.Status.Settled()
 	})
 	w.Count("settled: " + string(w.instance.Status) + " " + w.instance.Evidence)
+	w.expectOwnRecording()
 	// A quiet window proves nothing of a script, but follows an image only once that is written.
 	if w.instance.Evidence == "" || w.instance.Evidence != "phone-home" && !w.byImage {
 		return
