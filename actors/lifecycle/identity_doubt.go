@@ -73,6 +73,9 @@ func (t *turn) identitiesDue() (due spec.TargetSet) {
 	if t.Live.ReadQuery.DrivesIfListed && t.Power != driver.Off && len(t.Hardware.Of(spec.HostTarget).MACs) == 0 {
 		due = due.With(spec.HostTarget)
 	}
+	if t.ipmiSerialIsDue() {
+		due = due.With(spec.HostTarget)
+	}
 	if t.working || !t.env.CanStore(FormatConditions) {
 		return due
 	}

@@ -26,6 +26,13 @@ func (t *turn) bootFlagsMayBeLost() bool {
 	return t.Live.BootSetAt.IsZero() || t.Live.ReadStartedAt.Sub(t.Live.BootSetAt) > bootFlagsPatience
 }
 
+// ipmiSerialIsDue has the host identified in each reading that a cut of its power may follow, and for as long as it
+// shows another serial. An IPMI poll has none, so an address that has moved to another machine would go unnoticed.
+func (t *turn) ipmiSerialIsDue() bool {
+	known := t.Hardware.Of(spec.HostTarget)
+	return t.speaksIPMI() && known.Serial != "" && (t.Live.ReadQuery.Activity || known.NewSerial != "")
+}
+
 // noteEraseLimit keeps a host from tenants whose release could only fail.
 func (t *turn) noteEraseLimit() {
 	switch {

@@ -76,6 +76,12 @@ func TestIPMIBootFlagsAreFreshAtEachStart(t *testing.T) {
 			s.overrideIsSet()
 			s.bootsAtFirstTry(network, on)
 		}},
+		{"and so is its warm restart", func(s *scene) {
+			s.dpus = 1
+			s.nextRead = func() (*driver.BMCError, time.Duration) { return nil, 18 * time.Second }
+			s.overrideIsSet()
+			s.bootsAtFirstTry(network, on, network, driver.WarmRestart)
+		}},
 		{"setting them again adds no tries", func(s *scene) {
 			s.overrideIsSet()
 			s.spoil(on, -1, writeFate{ignored: true})
@@ -111,6 +117,21 @@ func TestIPMIBootFlagsThatAreLostBeforeASelfRestart(t *testing.T) {
 			equal(s, s.dataOn, [2]string{})
 		}},
 	})
+}
+
+func TestAnIPMIAddressThatHasMovedSwitchesNoOtherMachineOff(t *testing.T) {
+	play(t, []scenario{{"until it is back", func(s *scene) {
+		s.ipmi = true
+		s.running()
+		s.pass(soon)
+		s.log, s.serial = nil, "other"
+		s.do(desire(spec.DesiredOff))
+		s.pass(time.Minute)
+		s.wrote()
+		s.says(s.stored.Problem(), "reports serial Sother in place of S")
+		s.serial = ""
+		s.await("the host to be off", func() bool { return s.power == driver.Off })
+	}}})
 }
 
 func address(text string) Message {

@@ -256,7 +256,7 @@ func (w *world) reading(target spec.Target, read Read) BMCReading {
 		}
 	}
 	if w.ipmi && target == spec.HostTarget {
-		bmc.Reading = driver.Reading{Power: w.power, Serial: bmc.Serial}
+		bmc.Reading = driver.Reading{Power: w.power}
 		return bmc
 	}
 	if read.Firmware {

@@ -297,6 +297,8 @@ func (t *turn) sequenceAnswered(command driver.Command, bmcErr *driver.BMCError)
 	case command.SetsBootDevice() && (bmcErr == nil || unsupported):
 		// Without an override the host's own boot order decides. If that is wrong, the boot timeout reports it.
 		t.Live.BootSetAt = t.now
+		// Boot flags may not last for the two readings that a warm restart otherwise takes.
+		t.Live.NeedsActivity = t.Live.NeedsActivity || sequence.Step == stepWarmBoot && t.speaksIPMI()
 		sequence.goTo(map[sequenceStep]sequenceStep{stepBoot: stepOn, stepWarmBoot: stepWarm}[sequence.Step])
 	case command == driver.WarmRestart && bmcErr == nil:
 		sequence.goTo(stepWarmOn)

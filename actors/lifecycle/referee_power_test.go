@@ -113,6 +113,12 @@ func (r *referee) checkToken(w *world, write *Write, readings []BMCReading) {
 	// A BMC that cannot be read can still be restarted.
 	bmc := readings[spec.HostTarget]
 	unread := write.Command == driver.RestartBMC && (bmc.Err != nil || write.Target != spec.HostTarget)
+	// IPMI shows the serial only when it is asked, which it must be before the power is cut.
+	if w.ipmi && bmc.System != nil {
+		bmc.Serial = bmc.System.Serial
+	} else if w.ipmi && !write.Command.InterruptsFlash() {
+		bmc.Serial = host.Hardware.Of(spec.HostTarget).Serial
+	}
 	promise(2, unread || bmc.Err == nil && bmc.Serial == host.Hardware.Of(spec.HostTarget).Serial,
 		"a write left for another machine")
 }

@@ -153,6 +153,7 @@ func (s *schedule) operatorRequest() {
 		s.send(MarkClean{})
 	default:
 		Explain(s.stored, s.env())
+		s.send(AttachConsole{InstanceID: s.stored.Instance.ID})
 		if s.chance(40) {
 			s.send(Remove{Force: s.chance(60)})
 		}
