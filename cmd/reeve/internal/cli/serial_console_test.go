@@ -24,7 +24,7 @@ func serveConsole(t *testing.T, session func(farEnd)) {
 			t.Error(err)
 			return
 		}
-		defer socket.CloseNow()
+		defer func() { _ = socket.CloseNow() }()
 		session(farEnd{socket})
 	})
 }

@@ -75,8 +75,8 @@ func NewServer(inner net.Listener, next http.Handler, options Options) *Server {
 // Run serves until the server is shut down, and then returns [http.ErrServerClosed].
 func (s *Server) Run() error { return s.Serve(s.listener) }
 
-// Shutdown is that of [http.Server], which leaves out hijacked connections such as WebSockets. Those get a moment to say
-// why they end, before the process does.
+// Shutdown is that of [http.Server], which leaves out hijacked connections such as WebSockets. Those get a moment to
+// say why they end, before the process does.
 func (s *Server) Shutdown(ctx context.Context) error {
 	if err := s.Server.Shutdown(ctx); err != nil {
 		return err

@@ -16,7 +16,7 @@ func echo(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return
 	}
-	defer socket.CloseNow()
+	defer func() { _ = socket.CloseNow() }()
 	socket.SetReadLimit(-1)
 	for ctx := context.Background(); err == nil; {
 		var message []byte
