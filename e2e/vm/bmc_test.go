@@ -24,7 +24,7 @@ type bootOverride struct {
 	Target  string `json:"BootSourceOverrideTarget"`
 }
 
-// bmc is a small Redfish service. While power is on it runs boot, again after each reset of the guest.
+// bmc has a machine's power and boot device. While power is on it runs boot, again after each reset of the guest.
 type bmc struct {
 	t    *testing.T
 	boot func(ctx context.Context, target string) error
@@ -36,10 +36,14 @@ type bmc struct {
 	override bootOverride
 }
 
-// startBMC returns a BMC whose machine is off, and its address.
+func newBMC(t *testing.T, boot func(ctx context.Context, target string) error) *bmc {
+	return &bmc{t: t, boot: boot, override: bootOverride{"Disabled", "None"}}
+}
+
+// startBMC returns a BMC whose machine is off, and the address of its small Redfish service.
 func startBMC(t *testing.T, boot func(ctx context.Context, target string) error) (*bmc, string) {
 	t.Helper()
-	b := &bmc{t: t, boot: boot, override: bootOverride{"Disabled", "None"}}
+	b := newBMC(t, boot)
 	routes := http.NewServeMux()
 	root := `{"@odata.id": "/redfish/v1/", "Id": "RootService", "RedfishVersion": "1.6.0",
 		"Systems": {"@odata.id": "/redfish/v1/Systems"}}`
@@ -116,6 +120,12 @@ func (b *bmc) reset(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.WriteHeader(http.StatusNoContent)
+}
+
+func (b *bmc) isOn() bool {
+	b.power.Lock()
+	defer b.power.Unlock()
+	return b.cut != nil
 }
 
 func (b *bmc) powerOn() {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -58,6 +59,8 @@ type machine struct {
 	// more is further arguments for QEMU.
 	more    []string
 	console *transcript
+	// serial leads to a BMC with Serial over LAN, if the machine has one.
+	serial *serialLine
 
 	mu    sync.Mutex
 	disks []disk
@@ -108,6 +111,14 @@ func (m *machine) pullDisk(serial string) {
 func (m *machine) boot(ctx context.Context, target string) error {
 	qemu := exec.CommandContext(ctx, "qemu-system-x86_64", m.arguments(target)...)
 	qemu.Stdout, qemu.Stderr = m.console, m.console
+	if m.serial != nil {
+		keyboard, err := qemu.StdinPipe()
+		if err != nil {
+			return err
+		}
+		m.serial.toVM.plug(keyboard)
+		qemu.Stdout = io.MultiWriter(m.console, &m.serial.toBMC)
+	}
 	qemu.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	return qemu.Run()
 }

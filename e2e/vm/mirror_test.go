@@ -47,6 +47,7 @@ func startMirror(t *testing.T) *mirror {
 	routes.HandleFunc("/os-is-up", hold)
 	routes.HandleFunc("/image-is-up", hold)
 	routes.HandleFunc("/kernel-line", hold)
+	routes.HandleFunc("/pause", hold)
 	routes.HandleFunc("/cloud.img", func(w http.ResponseWriter, r *http.Request) {
 		if !m.stall.Load() {
 			http.ServeFile(w, r, asset("cloud.img"))

@@ -35,7 +35,7 @@ func startOutage(t *testing.T, answer func(n int32, w http.ResponseWriter)) (web
 	routes.HandleFunc("/api/v0/pxe/boot", func(w http.ResponseWriter, _ *http.Request) { answer(asked.Add(1), w) })
 	serveAt(t, standIn, routes)
 
-	power := &bmc{t: t, boot: vm.boot}
+	power := newBMC(t, vm.boot)
 	power.powerOn()
 	t.Cleanup(power.powerOff)
 	return web, asked

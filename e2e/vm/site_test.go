@@ -30,7 +30,7 @@ type instance struct {
 	Attempt              int
 	Serves               int `json:"customPxeServeCount"`
 	Progress             struct{ Phase string }
-	Failure              struct{ Cause, Reason, Message string }
+	Failure              struct{ Cause, Reason, Message, Console string }
 }
 
 func (i instance) path() string { return "/api/v1/instances/" + i.ID }
@@ -51,12 +51,18 @@ func startSite(
 	t *testing.T, boot func(context.Context, string) error, settings map[string]string, source string,
 ) *site {
 	t.Helper()
+	power, address := startBMC(t, boot)
+	return startSiteAt(t, power, address, settings, source)
+}
+
+// startSiteAt registers the host with the BMC that answers at address.
+func startSiteAt(t *testing.T, power *bmc, address string, settings map[string]string, source string) *site {
+	t.Helper()
 	all := map[string]string{
 		"boot_listen": serverIP + ":8471", "provisioning_retry_delay": "1s", "bmc_retry_interval": "200ms",
 		"power_poll_interval": "2s", "graceful_shutdown_timeout": "1s",
 	}
 	maps.Copy(all, settings)
-	power, address := startBMC(t, boot)
 	s := &site{t: t, bmc: power, node: rig.Run(t, rig.Options{Settings: all})}
 	t.Cleanup(func() {
 		if t.Failed() {
