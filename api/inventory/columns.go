@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"cmp"
 	"reflect"
 	"regexp"
 	"slices"
@@ -42,6 +43,8 @@ var fields = withPlainFields([]field{
 		setBMC: func(b *wire.BMCFields, v string) error { b.Console = &v; return nil }},
 	{name: "bmc_boot_mode", path: "bmc.bootMode",
 		setBMC: func(b *wire.BMCFields, v string) error { b.BootMode = new(parseBootMode(v)); return nil }},
+	{name: ipmiAddressColumn, setBMC: setIPMIAddress},
+	{name: ipmiPortColumn, setBMC: setIPMIPort},
 	{name: "boot_addresses", path: "bootAddresses",
 		setHost: func(h *wire.NewHost, v string) error { h.BootAddresses = splitAddresses(v); return nil }},
 	{name: "desired_power_state", path: "desiredPowerState",
@@ -109,6 +112,7 @@ func parseColumn(cell string) *column {
 		return &column{name: labelPrefix + key, label: key}
 	}
 	c := column{name: underscores.Replace(lower)}
+	c.name = cmp.Or(otherNames[c.name], c.name)
 	wanted := c.name
 	if match := dpuColumn.FindStringSubmatch(wanted); match != nil {
 		c.dpu, wanted = "dpu"+match[1], match[2]

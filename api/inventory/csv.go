@@ -14,7 +14,9 @@ import (
 
 // table is how the rows of a CSV file are read.
 type table struct {
-	columns   []*column
+	columns []*column
+	// order is that in which the named columns are read.
+	order     []int
 	separator rune
 	// fewestCells is the length of the shortest row so far.
 	fewestCells int
@@ -23,7 +25,7 @@ type table struct {
 }
 
 func newTable(columns []*column, separator rune) *table {
-	return &table{columns: columns, separator: separator, fewestCells: math.MaxInt}
+	return &table{columns: columns, order: readingOrder(columns), separator: separator, fewestCells: math.MaxInt}
 }
 
 // cellBreak joins the cells in a row's text. No text file holds it.
@@ -147,12 +149,12 @@ func (t *table) isShifted(cells []string) bool {
 
 func (t *table) readHost(r record, faults *Error) (host wire.NewHost, ok bool) {
 	before := faults.Count
-	for i, cell := range r.cells {
-		if t.columnName(i) == "" {
+	for _, i := range t.order {
+		if i >= len(r.cells) {
 			continue
 		}
 		c := t.columns[i]
-		value, err := c.read(cell)
+		value, err := c.read(r.cells[i])
 		if err == nil && value != "" {
 			err = c.set(&host, value)
 		}

@@ -15,7 +15,6 @@ import (
 
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
-	"example.com/reeve/bmc/redfish"
 	"example.com/reeve/cmd/reeve/internal/cli"
 )
 
@@ -28,6 +27,7 @@ func bmcCommand() *cobra.Command {
 
 type bmcCheck struct {
 	username, password, passwordFile, systemID, tls string
+	console, bootMode                               string
 	passwordStdin, legacyCiphers, write             bool
 	options                                         driver.Options
 	output                                          *outputFormat
@@ -43,7 +43,9 @@ func bmcCheckCommand() *cobra.Command {
 			"The password comes from a flag, else from REEVE_BMC_PASSWORD, else from a prompt. The command fails\n" +
 			"when a host that was registered like this could not be managed, as far as it can tell.",
 		Example: "  reeve bmc check 192.0.2.10 --username admin --tls trust-on-first-use\n" +
-			"  reeve bmc check 192.0.2.10 --username admin --tls trust-on-first-use --write",
+			"  reeve bmc check 192.0.2.10 --username admin --tls trust-on-first-use --write\n" +
+			"  reeve bmc check 192.0.2.10 --username admin --console ipmi://192.0.2.10\n" +
+			"  reeve bmc check ipmi://192.0.2.10 --username admin",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return errors.New("give one BMC's address, as in: reeve bmc check 192.0.2.10 --username admin")
@@ -59,6 +61,8 @@ func bmcCheckCommand() *cobra.Command {
 	flags.StringVar(&check.passwordFile, "password-file", "", "Read the password from this file; - is standard input.")
 	flags.BoolVar(&check.passwordStdin, "password-stdin", false, "Read the password from standard input.")
 	flags.StringVar(&check.systemID, "system-id", "", "The host's system, on a BMC that has several.")
+	flags.StringVar(&check.console, "console", "", "Also check a Redfish host's serial console, at this ipmi:// address.")
+	flags.StringVar(&check.bootMode, "boot-mode", "", "How an IPMI host boots: uefi or bios.")
 	flags.StringVar(&check.tls, "tls", string(spec.TLSVerify),
 		"How to trust the certificate: verify, trust-on-first-use or insecure.")
 	flags.BoolVar(&check.legacyCiphers, "legacy-ciphers", false, "Allow RSA key exchange and TLS 1.0.")
@@ -83,58 +87,64 @@ func (c *bmcCheck) run(cmd *cobra.Command, address string) error {
 		return err
 	}
 	c.options.CAFile = cmp.Or(c.options.CAFile, os.Getenv("REEVE_BMC_CA_FILE"))
-	client, err := redfish.New(c.options)
-	if err != nil {
+	found, err := c.check(cmd, endpoint)
+	if found == nil {
 		return err
 	}
-	// An interrupted check logs out too.
-	defer client.Close(context.WithoutCancel(cmd.Context()))
-	report, err := c.check(cmd, client, endpoint)
-	if err != nil && report.Write == nil {
-		return err
+	unprinted := c.print(cmd.OutOrStdout(), found)
+	if left := found.overrideLeft(); left != "" {
+		return errors.New(inFlagTerms(left))
 	}
-	unprinted := c.print(cmd.OutOrStdout(), report)
-	switch {
-	case report.Write != nil && report.Write.Left != "":
-		return errors.New(inFlagTerms(report.Write.Left))
-	case err == nil && !report.Usable:
-		return errors.New("a host behind this BMC could not be managed like this: " + inFlagTerms(report.Problems[0]))
-	}
-	return cmp.Or(err, unprinted)
+	return cmp.Or(err, found.failure(), unprinted)
+}
+
+// findings is the report of a check, in either protocol. It is printed as JSON as it is.
+type findings interface {
+	print(out io.Writer) error
+	// overrideLeft says what a write has not restored.
+	overrideLeft() string
+	// failure is why the command fails, if it does.
+	failure() error
+}
+
+func unmanageable(problem string) error {
+	return errors.New("a host behind this BMC could not be managed like this: " + inFlagTerms(problem))
 }
 
 // check leaves the signals caught until it returns, so that a boot override is put back however the
 // operator's terminal or pipe goes away.
-func (c *bmcCheck) check(cmd *cobra.Command, client *redfish.Client, endpoint spec.Endpoint) (redfish.Report, error) {
+func (c *bmcCheck) check(cmd *cobra.Command, endpoint spec.Endpoint) (findings, error) {
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	if c.write {
 		if err := cli.Confirm(ctx, cmd,
 			"This sets a boot override on "+endpoint.Address+", reads it back and restores what was there. "+
 				"It changes no power, but a host that restarts in that moment may boot from the network."); err != nil {
-			return redfish.Report{}, err
+			return nil, err
 		}
 		// Being caught, the signal turns a write to a closed pipe into an error. A dropped socket raises it too.
 		brokenPipes := make(chan os.Signal, 1)
 		signal.Notify(brokenPipes, syscall.SIGPIPE)
 		defer signal.Stop(brokenPipes)
 	}
-	report, err := client.Check(ctx, endpoint, redfish.CheckOptions{
-		Write: c.write,
-		OnSlow: func(took time.Duration) {
-			cmd.PrintErrf("A reply took %s. The check makes some dozens of requests, so it may take minutes.\n", took)
-		},
-		OnWrite: func(before string) {
-			cmd.PrintErrf("Trying a boot override. Even after Ctrl-C, the check goes on until it has put back %s.\n", before)
-		},
-	})
+	check := c.checkRedfish
+	if endpoint.Protocol() == spec.IPMI {
+		check = c.checkIPMI
+	}
+	found, err := check(ctx, cmd, endpoint)
 	switch {
 	case ctx.Err() != nil:
-		return report, interruptedCheck{}
+		return found, interruptedCheck{}
 	case err != nil:
-		return report, errors.New(inFlagTerms(err.Error()))
+		return found, errors.New(inFlagTerms(err.Error()))
 	}
-	return report, nil
+	return found, nil
+}
+
+func announceWrite(cmd *cobra.Command) func(before string) {
+	return func(before string) {
+		cmd.PrintErrf("Trying a boot override. Even after Ctrl-C, the check goes on until it has put back %s.\n", before)
+	}
 }
 
 // interruptedCheck has the exit code of any interrupted command.
@@ -143,9 +153,9 @@ type interruptedCheck struct{}
 func (interruptedCheck) Error() string { return "the check was interrupted" }
 func (interruptedCheck) Unwrap() error { return context.Canceled }
 
-func (c *bmcCheck) print(out io.Writer, report redfish.Report) error {
+func (c *bmcCheck) print(out io.Writer, found findings) error {
 	if *c.output == outputJSON {
-		return json.NewEncoder(out).Encode(report)
+		return json.NewEncoder(out).Encode(found)
 	}
-	return printBMCReport(out, report)
+	return found.print(out)
 }

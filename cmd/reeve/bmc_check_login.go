@@ -19,6 +19,7 @@ func (c *bmcCheck) endpoint(cmd *cobra.Command, address string) (spec.Endpoint, 
 	fields := spec.EndpointFields{
 		Address: spec.Some(address), Username: spec.Some(c.username), SystemID: spec.Some(c.systemID),
 		TLS: spec.Some(spec.TLSMode(c.tls)), LegacyCiphers: spec.Some(c.legacyCiphers),
+		Console: spec.Some(c.console), BootMode: spec.Some(spec.BootMode(c.bootMode)),
 	}
 	// Checked once before the prompt, so that nobody types a password for a mistyped address.
 	if _, refusal := spec.NewEndpoint(fields); refusal != nil {

@@ -11,14 +11,63 @@ import (
 	"example.com/reeve/bmc/redfish"
 )
 
-func printBMCReport(out io.Writer, report redfish.Report) error {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	// The table keeps its lines until Flush, which reports a failed write.
-	line := func(format string, args ...any) { _, _ = fmt.Fprintf(table, format+"\n", args...) }
-	row := func(name, value string) { line("  %s\t%s", name, cmp.Or(strings.TrimSpace(value), "none")) }
+// reportPage lays a check's report out. Its table keeps the lines until the end, which reports a failed write.
+type reportPage struct{ table *tabwriter.Writer }
+
+func newReportPage(out io.Writer) reportPage {
+	return reportPage{tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)}
+}
+
+func (p reportPage) line(format string, args ...any) {
+	_, _ = fmt.Fprintf(p.table, format+"\n", args...)
+}
+
+func (p reportPage) row(name, value string) {
+	p.line("  %s\t%s", name, cmp.Or(strings.TrimSpace(value), "none"))
+}
+
+func (p reportPage) list(heading string, entries []string) {
+	if len(entries) > 0 {
+		p.line("\n%s", heading)
+	}
+	for _, entry := range entries {
+		p.line("  - %s", inFlagTerms(entry))
+	}
+}
+
+// write shows a try of a boot override, which has failed if nothing was read back.
+func (p reportPage) write(before, readBack, after string, tookMs int64) {
+	p.line("\nWrite")
+	p.row("Before", before)
+	if readBack != "" {
+		p.row("Read back", fmt.Sprintf("%s, after %s", readBack, milliseconds(tookMs)))
+	} else {
+		p.row("Read back", "failed")
+	}
+	p.row("Afterwards", cmp.Or(after, "not known"))
+}
+
+func (p reportPage) end(usable, wrote bool) error {
+	switch {
+	case !usable:
+	case !wrote:
+		p.line("\nUsable, as far as reading shows. No write was tried.")
+	default:
+		p.line("\nUsable. It took a boot override, which was undone.")
+	}
+	return p.table.Flush()
+}
+
+func named(vendor, model string) string {
+	return cmp.Or(strings.TrimSpace(vendor+" "+model), "not named")
+}
+
+func (f redfishFindings) print(out io.Writer) error {
+	page, report := newReportPage(out), f.Report
+	line, row, list := page.line, page.row, page.list
 
 	line("BMC %s", report.Address)
-	row("Product", cmp.Or(strings.TrimSpace(report.Vendor+" "+report.Product), "not named"))
+	row("Product", named(report.Vendor, report.Product))
 	row("Redfish", report.RedfishVersion)
 	row("Login", report.Login)
 	row("Role", cmp.Or(report.Role, "not shown"))
@@ -37,7 +86,7 @@ func printBMCReport(out io.Writer, report redfish.Report) error {
 			system.ID += " (chosen)"
 		}
 		line("\nSystem %s", system.ID)
-		row("Model", cmp.Or(strings.TrimSpace(system.Vendor+" "+system.Model), "not named"))
+		row("Model", named(system.Vendor, system.Model))
 		row("Serial", system.Serial)
 		row("Power", cmp.Or(string(system.OtherPower), string(system.PowerState)))
 		row("Boot progress", cmp.Or(system.BootProgress, "not shown"))
@@ -59,23 +108,11 @@ func printBMCReport(out io.Writer, report redfish.Report) error {
 	for _, component := range report.Firmware {
 		line("  %s\t%s\t%s", component.ID, component.Version, component.Name)
 	}
-	if write := report.Write; write != nil {
-		line("\nWrite")
-		row("Before", write.Before)
-		if write.Taken {
-			row("Read back", fmt.Sprintf("%s, after %s", write.Shown, milliseconds(write.TookMs)))
-		} else {
-			row("Read back", "failed")
-		}
-		row("Afterwards", cmp.Or(write.After, "not known"))
+	if f.Console != nil {
+		page.console(*f.Console)
 	}
-	list := func(heading string, entries []string) {
-		if len(entries) > 0 {
-			line("\n%s", heading)
-		}
-		for _, entry := range entries {
-			line("  - %s", inFlagTerms(entry))
-		}
+	if write := report.Write; write != nil {
+		page.write(write.Before, write.Shown, write.After, write.TookMs)
 	}
 	list("What will not work", report.Problems)
 	list("Warnings", report.Warnings)
@@ -83,14 +120,7 @@ func printBMCReport(out io.Writer, report redfish.Report) error {
 		list("What could not be read", report.Facts.Unread)
 	}
 	list("What this check cannot tell", report.Unknown)
-	switch {
-	case !report.Usable:
-	case report.Write == nil:
-		line("\nUsable, as far as reading shows. No write was tried.")
-	default:
-		line("\nUsable. It took a boot override, which was undone.")
-	}
-	return table.Flush()
+	return page.end(report.Usable, report.Write != nil)
 }
 
 func describeReplies(replies redfish.ReplyReport) string {

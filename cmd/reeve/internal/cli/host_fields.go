@@ -112,10 +112,11 @@ func (f *registrationFlags) dpuFields(s *session, current wire.Host) ([]wire.DPU
 
 // registrationFacts shows what the flags above set.
 func registrationFacts(h wire.Host) []field {
+	learns := h.LearnsMACs && (!strings.HasPrefix(h.BMC.Address, "ipmi:") || len(h.DPUs) > 0)
 	facts := []field{
 		fact("Pool", h.Pool),
 		fact("Labels", pairs(h.Labels)...),
-		fact("MACs", append(slices.Clone(h.MACs), when(h.LearnsMACs, "(as the BMCs show them)"))...),
+		fact("MACs", append(slices.Clone(h.MACs), when(learns, "(as the BMCs show them)"))...),
 		fact("Boot addresses", h.BootAddresses...),
 		fact("Network", when(h.UnmanagedNetwork, "unmanaged")),
 		fact("System", systemInWords(h.System)),

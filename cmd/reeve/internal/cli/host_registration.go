@@ -45,10 +45,12 @@ func hostAddCommand() *cobra.Command {
 			when(host.Maintenance, ", in maintenance"))
 		return nil
 	})
-	cmd.Long = "Register a host. This changes no power. Without --mac, its BMCs are asked for the MACs.\n\n" +
+	cmd.Long = "Register a host. This changes no power. Without --mac, its Redfish BMCs are asked for the MACs.\n\n" +
 		firstSeenOn + "\nThe BMC's login may also come from REEVE_BMC_USERNAME and REEVE_BMC_PASSWORD."
 	cmd.Example = "  reeve host add r1-n1 --mac 02:00:5e:10:00:01 --bmc-address 192.0.2.10 \\\n" +
-		"      --bmc-username admin --bmc-password-file - --label gpu=h100 --wait"
+		"      --bmc-username admin --bmc-password-file - --label gpu=h100 --wait\n" +
+		"  reeve host add r1-n2 --mac 02:00:5e:10:00:02 --bmc-address ipmi://192.0.2.11 \\\n" +
+		"      --bmc-username admin --bmc-password-file - --bmc-boot-mode uefi"
 	f.add(cmd)
 	cmd.Flags().Var(&f.labels.set, "label", "A label. May be repeated.")
 	cmd.Flags().BoolVar(&available, "available", false, "Let tenants have the host even if it is On now.")

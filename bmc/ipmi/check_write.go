@@ -1,0 +1,139 @@
+package ipmi
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/bougou/go-ipmi/pkg/command/chassis"
+	"github.com/bougou/go-ipmi/pkg/types"
+
+	"example.com/reeve/actors/driver"
+)
+
+// WriteReport is a try of a boot override.
+type WriteReport struct {
+	Before string `json:"before"`
+	// Taken says that the override was written and read back, as Shown and within TookMs.
+	Taken  bool   `json:"taken"`
+	Shown  string `json:"shown,omitzero"`
+	TookMs int64  `json:"tookMs,omitzero"`
+	// Stays says that the override would have held for every boot.
+	Stays bool `json:"stays"`
+	// After is what the BMC showed last; empty if it could not be read.
+	After    string `json:"after"`
+	Restored bool   `json:"restored"`
+	// Left says what was not restored, and how to mend it.
+	Left string `json:"left,omitzero"`
+}
+
+// bootOptions is what an override changes.
+type bootOptions struct {
+	flags bootFlags
+	// clearing says what the BMC must not clear the flags for. It is nil if the BMC does not show that.
+	clearing []byte
+}
+
+// checkWrite tries a boot override as the rules would, and puts back what was there.
+func (c *Client) checkWrite(ctx context.Context, access driver.Access, report *Report, announce func(string)) {
+	before, err := callToWrite(ctx, c, access, (*conversation).bootOptions)
+	if err != nil {
+		report.block("no boot override was tried: %v", err)
+		return
+	}
+	write := &WriteReport{Before: describeFlags(before.flags)}
+	if report.Write = write; announce != nil {
+		announce(write.Before)
+	}
+	command := driver.BootNetwork
+	if before.flags.BootDeviceSelector == bootDevices[command] {
+		// Reading back what is there already would prove nothing.
+		command = driver.BootDisk
+	}
+	began := time.Now()
+	if write.Stays, err = c.SetBoot(ctx, access, command, ""); err != nil {
+		report.block("the boot override failed: %v", err)
+	} else {
+		write.Taken, write.TookMs = true, time.Since(began).Milliseconds()
+		shown, err := callToWrite(ctx, c, access, (*conversation).bootOptions)
+		write.Shown = describeFlags(shown.flags)
+		switch {
+		case err != nil:
+			write.Shown = "the device that was set"
+		case shown.clearing == nil:
+			report.Warnings = append(report.Warnings, "the BMC may drop a boot override after a minute. Reeve sets one "+
+				"before each start, but a host that restarts itself follows its own boot order")
+		}
+	}
+	c.undoWrite(ctx, access, report, before)
+}
+
+func (c *Client) undoWrite(ctx context.Context, access driver.Access, report *Report, before bootOptions) {
+	write := report.Write
+	after, err := callToWrite(ctx, c, access, func(v *conversation) (bootFlags, *failure) { return v.restore(before) })
+	if err == nil {
+		write.After = describeFlags(after)
+	}
+	bothVoid := err == nil && !before.flags.BootFlagsValid &&
+		after.BootDeviceSelector == types.BootDeviceSelectorNoOverride
+	if write.Restored = write.After == write.Before || bothVoid; write.Restored {
+		return
+	}
+	left := "was left as " + write.After
+	if err != nil {
+		left = fmt.Sprintf("may still be changed (%v)", err)
+	}
+	write.Left = fmt.Sprintf("the boot override %s; before the host next boots, set it back to %s, "+
+		"as with: ipmitool chassis bootdev", left, write.Before)
+	report.block("%s", write.Left)
+}
+
+func (v *conversation) bootOptions() (options bootOptions, f *failure) {
+	var clearing chassis.GetSystemBootOptionsParamResponse
+	f = v.read(&chassis.GetSystemBootOptionsParamRequest{
+		ParamSelector: types.BootOptionParamSelector_BMCBootFlagValidBitClear,
+	}, &clearing)
+	if f != nil && !f.declined() {
+		return options, f
+	}
+	if len(clearing.ParamData) > 0 {
+		options.clearing = clearing.ParamData[:1]
+	}
+	options.flags, f = v.bootFlags()
+	return options, f
+}
+
+// restore gives the flags as they then read. That judges it, since a BMC that has refused the try refuses this too.
+func (v *conversation) restore(before bootOptions) (bootFlags, *failure) {
+	set := func(parameter types.BootOptionParamSelector, data []byte) {
+		_ = v.read(&chassis.SetSystemBootOptionsParamRequest{ParamSelector: parameter, ParamData: data}, noData{})
+	}
+	set(types.BootOptionParamSelector_BootFlags, before.flags.Pack())
+	if before.clearing != nil {
+		set(types.BootOptionParamSelector_BMCBootFlagValidBitClear, before.clearing)
+	}
+	return v.bootFlags()
+}
+
+// describeFlags gives a text such as "Force PXE, once, in UEFI mode".
+func describeFlags(flags bootFlags) string {
+	if flags.BootDeviceSelector == types.BootDeviceSelectorNoOverride {
+		return "none"
+	}
+	if !flags.BootFlagsValid {
+		// Some BMCs never show that bit, and obey the device all the same.
+		return flags.BootDeviceSelector.String() + ", not marked valid"
+	}
+	span := "once"
+	if flags.Persist {
+		span = "for every boot"
+	}
+	return fmt.Sprintf("%s, %s, in %s mode", flags.BootDeviceSelector, span, modeOf(flags))
+}
+
+func modeOf(flags bootFlags) string {
+	if flags.BIOSBootType {
+		return "UEFI"
+	}
+	return "BIOS"
+}
