@@ -38,6 +38,8 @@ type terminalSession struct {
 	token, closing context.Context
 
 	socket *websocket.Conn
+	// end keeps the first cause that it is given.
+	end context.CancelCauseFunc
 	// silence ends the session unless the client is heard from.
 	silence         *time.Timer
 	toldOfLostInput time.Time
@@ -63,6 +65,7 @@ func (s *terminalSession) serve(ctx context.Context, w http.ResponseWriter, requ
 	defer detach()
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
+	s.end = end
 	s.silence = time.AfterFunc(wire.ConsoleSilence, func() { end(os.ErrDeadlineExceeded) })
 	defer s.silence.Stop()
 	socket, conn, err := upgrade(w, request, &websocket.AcceptOptions{
@@ -129,13 +132,15 @@ func (s *terminalSession) notify(notice string) error {
 
 // send takes no context, since the library closes a connection without a goodbye when the context of a call ends.
 func (s *terminalSession) send(kind websocket.MessageType, message []byte) error {
-	ctx, cancel := context.WithTimeout(context.Background(), stallTimeout)
+	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	err := s.socket.Write(ctx, kind, message)
-	if err != nil && ctx.Err() != nil {
-		return os.ErrDeadlineExceeded
-	}
-	return err
+	stall := time.AfterFunc(stallTimeout, func() {
+		// First, or the read that fails with the connection could pass for the cause.
+		s.end(os.ErrDeadlineExceeded)
+		cancel()
+	})
+	defer stall.Stop()
+	return s.socket.Write(ctx, kind, message)
 }
 
 // takeInput reads no further than the console takes, so a message may have any size. A ping is thus answered only after
