@@ -79,7 +79,8 @@ func testPower(t *testing.T, subject Subject) {
 			return status.Stage == step.stage && status.Boots == step.boots && r.read().Power == step.power
 		})
 	}
-	r.wantError("a restart while off", errorOf(r.driver.Reset(t.Context(), r.access, driver.WarmRestart)), driver.Temporary)
+	_, err := r.driver.Reset(t.Context(), r.access, driver.WarmRestart)
+	r.wantError("a restart while off", err, driver.Temporary)
 }
 
 // bootWith starts a machine that has an OS under an override, and counts its requests for a boot script.

@@ -8,8 +8,11 @@ import (
 )
 
 const (
-	// keepFor is how long an unused session stays open. BMCs drop one after 60 s.
-	keepFor = 40 * time.Second
+	// keepFor is how long an unused session stays open. It outlasts the usual minute between polls, since a login costs
+	// six exchanges, and on some BMCs a line in the log.
+	keepFor = 90 * time.Second
+	// keepAliveEvery is within the 60 s after which BMCs drop an idle session.
+	keepAliveEvery = 35 * time.Second
 	// logoutDelay separates a logout from a call whose context has ended, and which may send nothing more.
 	logoutDelay = time.Second
 )
@@ -34,7 +37,8 @@ type bmc struct {
 
 	mu     sync.Mutex
 	kept   *session
-	expiry *time.Timer
+	keptAt time.Time
+	idle   *time.Timer
 }
 
 func newBMC() *bmc { return &bmc{calling: make(turn, 1), loggingIn: make(turn, 1)} }
@@ -59,7 +63,7 @@ func (b *bmc) takeKept() *session {
 	defer b.mu.Unlock()
 	s := b.kept
 	if s != nil {
-		b.expiry.Stop()
+		b.idle.Stop()
 		b.kept = nil
 	}
 	return s
@@ -72,8 +76,22 @@ func (c *Client) keep(b *bmc, s *session) bool {
 	if c.running.Err() != nil || !s.moveTo(c.places.kept) {
 		return false
 	}
-	b.kept, b.expiry = s, time.AfterFunc(keepFor, func() { c.discard(b.takeKept(), 0) })
+	b.kept, b.keptAt, b.idle = s, time.Now(), time.AfterFunc(keepAliveEvery, func() { c.tendKept(b) })
 	return true
+}
+
+func (c *Client) tendKept(b *bmc) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	switch left := keepFor - time.Since(b.keptAt); {
+	case b.kept == nil:
+	case left <= 0:
+		c.discard(b.kept, 0)
+		b.kept = nil
+	default:
+		b.kept.keepAlive(c.running)
+		b.idle.Reset(min(left, keepAliveEvery))
+	}
 }
 
 // discard closes a session, which may be nil, in the background.

@@ -41,7 +41,9 @@ type console struct {
 }
 
 // OpenConsole activates Serial over LAN, and changes none of the BMC's settings.
-func (c *Client) OpenConsole(ctx context.Context, access driver.Access, backlog driver.Backlog) (driver.Console, error) {
+func (c *Client) OpenConsole(
+	ctx context.Context, access driver.Access, backlog driver.Backlog,
+) (driver.Console, error) {
 	if ctx.Err() != nil {
 		return nil, ended(ctx).asError()
 	}
@@ -73,23 +75,19 @@ func (c *console) start(ctx context.Context, backlog driver.Backlog) *failure {
 	if f := c.activate(ctx); f != nil {
 		return f
 	}
-	deadline := time.Now().Add(longestBacklog)
-	if f := c.sendFirstPacket(ctx, backlog); f != nil || backlog == driver.KeepBacklog {
-		return f
+	if backlog == driver.DiscardBacklog {
+		return c.discardBacklog(ctx)
 	}
-	return c.discardBacklog(ctx, deadline)
+	// A BMC may remember the last sequence number of the console before, and would take the first keys for a repeat.
+	return c.sendEmptyPacket(ctx, 0)
 }
 
-// sendFirstPacket has no characters. It carries the request to flush, and spares the first keys from being taken for a
-// repeat by a BMC that remembers the sequence number of the console before.
-func (c *console) sendFirstPacket(ctx context.Context, backlog driver.Backlog) *failure {
-	const flushOutbound, tries = 0x01, 4
+// sendEmptyPacket is only for a console that is being opened. Not every BMC acknowledges such a packet.
+func (c *console) sendEmptyPacket(ctx context.Context, operation uint8) *failure {
+	const tries = 4
 	packet := c.input.next(nil)
-	if backlog == driver.DiscardBacklog {
-		packet.ControlByte = flushOutbound
-	}
+	packet.ControlByte = operation
 	acknowledged := func() bool { return len(c.input.acknowledged) > 0 }
-	// Not every BMC acknowledges such a packet.
 	for try := 0; try < tries && !acknowledged(); try++ {
 		if f := c.send(ctx, packet); f != nil {
 			return f
@@ -154,7 +152,7 @@ func (c *console) Close() error {
 
 // makeRoom gives the console's session up, for a BMC that has no other left.
 func (c *console) makeRoom(ctx context.Context) {
-	c.end(fail(driver.Temporary, "the console was closed, because the BMC has no other session for power control").asError())
+	c.end(fail(driver.Temporary, "the console was closed: the BMC has no other session for power control").asError())
 	select {
 	case <-c.closed:
 	case <-ctx.Done():

@@ -48,12 +48,13 @@ func (o *output) take(packet types.SOLPayloadPacket) receipt {
 	if len(packet.CharacterData) > 0 {
 		o.packets++
 	}
-	// A repeated packet may have grown. It gets the same receipt as before, so that the BMC sends the rest anew whichever
-	// of the two receipts it hears.
-	repeated := packet.SequenceNumber == o.last.SequenceNumber && bytes.HasPrefix(packet.CharacterData, o.last.CharacterData)
 	if o.withheld {
 		return receipt{}
 	}
+	// A repeated packet may have grown. It gets the same receipt as before, so that the BMC sends the rest anew whichever
+	// of the two receipts it hears.
+	repeated := packet.SequenceNumber == o.last.SequenceNumber &&
+		bytes.HasPrefix(packet.CharacterData, o.last.CharacterData)
 	if !repeated {
 		packet.CharacterData = packet.CharacterData[:min(len(packet.CharacterData), math.MaxUint8)]
 		o.last = packet
@@ -126,15 +127,31 @@ func (c *console) Read(into []byte) (int, error) {
 	}
 }
 
-// discardBacklog drops what comes at once, since not every BMC obeys the request to flush. It runs before any other
-// goroutine has the console.
-func (c *console) discardBacklog(ctx context.Context, deadline time.Time) *failure {
+// discardBacklog asks the BMC to drop what it holds, and drops what comes at once, since not every BMC obeys. A silence
+// after output may be only a lost datagram, so it asks again until nothing has come.
+func (c *console) discardBacklog(ctx context.Context) *failure {
+	const flushOutbound = 0x01
+	deadline := time.Now().Add(longestBacklog)
 	for seen := -1; seen != c.output.packets && time.Now().Before(deadline); {
 		seen = c.output.packets
-		if f := c.listen(ctx, backlogSilence, func() bool { return c.output.packets != seen }); f != nil {
+		if f := c.sendEmptyPacket(ctx, flushOutbound); f != nil {
+			return f
+		}
+		if f := c.awaitSilence(ctx, deadline); f != nil {
 			return f
 		}
 	}
 	c.output.discarding = false
+	return nil
+}
+
+func (c *console) awaitSilence(ctx context.Context, deadline time.Time) *failure {
+	for seen := -1; seen != c.output.packets && time.Now().Before(deadline); {
+		seen = c.output.packets
+		wait := min(backlogSilence, time.Until(deadline))
+		if f := c.listen(ctx, wait, func() bool { return c.output.packets != seen }); f != nil {
+			return f
+		}
+	}
 	return nil
 }

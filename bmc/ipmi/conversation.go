@@ -125,8 +125,8 @@ func (v *conversation) dropSession() {
 	v.session = nil
 }
 
-// releaseSession keeps the session only if the next call is likely to come in time for it, as the last one did. So a
-// BMC that is polled once a minute has its few sessions free in between.
+// releaseSession keeps the session only if the next call is likely to come in time for it, as this one did or as one
+// does after a write. So a BMC that is seldom polled has its few sessions free in between.
 func (v *conversation) releaseSession() {
 	busy := v.bmc.calledAt.IsZero() || time.Since(v.bmc.calledAt) < keepFor || v.place == v.client.places.writes
 	v.bmc.calledAt = time.Now()

@@ -75,8 +75,8 @@ func (h *handshake) agreeOnSuite(ctx context.Context) *failure {
 	case first.silent:
 		return first
 	}
-	return fail(driver.Unsupported, "the BMC takes neither cipher suite %d (%s) nor %d (%s), and Reeve uses no weaker one; "+
-		"enable 17 or 3 for administrators", order[0].id, first.Message, order[1].id, second.Message)
+	return fail(driver.Unsupported, "the BMC takes neither cipher suite %d (%s) nor %d (%s), and Reeve uses no weaker "+
+		"one; enable 17 or 3 for administrators", order[0].id, first.Message, order[1].id, second.Message)
 }
 
 func (h *handshake) propose(ctx context.Context, s suite) *failure {
@@ -203,7 +203,8 @@ func (h *handshake) refusal(status types.RmcpStatusCode) *failure {
 		f.silent = h.repeated
 		return f
 	case status == types.RmcpStatusCodeInvalidRole, status == types.RmcpStatusCodeUnauthorizedRoleOfPriLevel:
-		return fail(driver.Credentials, "the BMC refused the user %q (%s); %s", h.credentials.user, status, needsAdministrator)
+		return fail(driver.Credentials, "the BMC refused the user %q (%s); %s", h.credentials.user, status,
+			needsAdministrator)
 	}
 	return fail(driver.Credentials, "the BMC refused the user %q (%s); check that the account exists, is not locked, and "+
 		"may use IPMI over LAN", h.credentials.user, status)

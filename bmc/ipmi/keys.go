@@ -29,7 +29,7 @@ func (k *keys) seal(kind types.PayloadType, payload []byte) []byte {
 	encrypted := must(crypto.EncryptAESPayload(payload, k.encrypting, crypto.RandomBytes(aes.BlockSize)))
 	const flags = types.PayloadFlagEncrypted | types.PayloadFlagAuthenticated
 	datagram := protocol.BuildRMCPPlusPacket(uint8(kind), flags, k.bmcID, k.sent.Add(1), encrypted)
-	padding := int(types.IntegrityPadLen(sessionHeaderBytes, len(encrypted)))
+	padding := types.IntegrityPadLen(sessionHeaderBytes, len(encrypted))
 	datagram = append(append(datagram, bytes.Repeat([]byte{0xff}, padding)...), byte(padding), nextHeader)
 	return append(datagram, k.integrityCode(datagram)...)
 }

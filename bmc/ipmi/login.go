@@ -118,7 +118,8 @@ func (l *login) upTo(sendings int) patience {
 	return patience{l.wait, min(time.Duration(sendings)*l.wait, time.Until(l.deadline))}
 }
 
-// greet asks what the BMC speaks, as every client does first. It tells a BMC that is away from one that ignores a suite.
+// greet asks what the BMC speaks, as every client does first. It tells a BMC that is away from one that ignores a
+// suite.
 func (l *login) greet(ctx context.Context) *failure {
 	m := newMessage(&app.GetChannelAuthenticationCapabilitiesRequest{
 		IPMIv20Extended: true, ChannelNumber: types.ChannelNumberSelf,

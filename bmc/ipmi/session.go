@@ -42,6 +42,12 @@ func (s *session) ask(ctx context.Context, p patience, request types.Request, re
 	return m.unpackReply(result)
 }
 
+// keepAlive waits for no reply. The next call passes over it, and finds out for itself whether the session is alive.
+func (s *session) keepAlive(ctx context.Context) {
+	s.requests++
+	_ = s.send(ctx, s.keys.seal(types.PayloadTypeIPMI, newMessage(&app.GetDeviceIDRequest{}, s.requests).packed))
+}
+
 // open gives the IPMI message in a datagram, or nil.
 func (s *session) open(datagram []byte) []byte {
 	kind, payload, genuine := s.keys.open(datagram)
