@@ -22,6 +22,9 @@ const (
 	// The same goes for the terminals that are attached to serial consoles, which also count as watches.
 	sharedTerminals   = 192
 	operatorTerminals = 64
+	// A terminal on another node's host keeps a connection to that node busy, and a node has fewer of those when its limit
+	// on open files is low. So the terminals shrink in step with the API's connections, below this many.
+	connectionsForAllTerminals = 24_000
 )
 
 // capacity is what one class of callers may use of a node. No class can take another's.
@@ -52,6 +55,8 @@ type capacities struct {
 	// connections counts tenants' requests, and those of operators' watches that do not fit in operatorWatches.
 	connections, watches, operatorWatches *fair.Budget
 	terminals, operatorTerminals          *fair.Budget
+	// maxTerminals is the two budgets of terminals together.
+	maxTerminals int
 }
 
 // newCapacities takes zero for any number of connections.
@@ -63,13 +68,18 @@ func newCapacities(maxConnections int) capacities {
 			batches: fair.NewSemaphore(wire.MaxBatch, math.MaxInt64),
 		}
 	}
+	terminals := func(most int) int {
+		// Half of two is the least that a caller can use.
+		return max(most*min(maxConnections, connectionsForAllTerminals)/connectionsForAllTerminals, 2)
+	}
 	return capacities{
 		// What these leave of the connections is for operators' short requests.
 		connections:       fair.NewBudget(maxConnections/8*7, fair.SevenEighths),
 		operatorWatches:   fair.NewBudget(min(operatorWatches, maxConnections/16), fair.Half),
 		watches:           fair.NewBudget(maxWatches, fair.Half),
-		terminals:         fair.NewBudget(sharedTerminals, fair.Half),
-		operatorTerminals: fair.NewBudget(operatorTerminals, fair.Half),
+		terminals:         fair.NewBudget(terminals(sharedTerminals), fair.Half),
+		operatorTerminals: fair.NewBudget(terminals(operatorTerminals), fair.Half),
+		maxTerminals:      terminals(sharedTerminals) + terminals(operatorTerminals),
 		operators:         trusted(persistence.ForOperators), urgent: trusted(persistence.ForNode),
 		tenants: &capacity{
 			shared: true, database: persistence.ForTenants, memory: fair.NewBudget(memoryUnits, fair.Half),

@@ -254,22 +254,28 @@ func TestAConsoleLogIsPlainText(t *testing.T) {
 
 func TestTerminalsKeepToTheirLimitsAndHoldNoPermit(t *testing.T) {
 	t.Parallel()
-	s, ctx := newSite(t, Options{}), t.Context()
+	// That gives six shared places, of which a tenant may have as many as it has permits to run, and two for operators.
+	s, ctx := newSite(t, Options{MaxConnections: 750}), t.Context()
 	m, token := s.consoleHost(sim.Config{}), s.newTenant("blue")
 	tenant := must(client.New(client.Options{Server: s.url, Token: token, RetryFor: -1}))(t)
 	defer tenant.Close()
 	id := s.rentRecorded(s.as(token), m).ID
-	capacities := s.router.gate.capacities
-	// Other tenants leave six places, of which this one may have half. That is also its number of permits to run.
-	capacities.terminals.Overdraw("others", sharedTerminals-6)
 	for range 3 {
 		view(tenant.AttachInstanceConsole(ctx, id, unforced))(t).connected()
 	}
 	must(tenant.Instance(ctx, id))(t)
 	refusal := refused(tenant.AttachInstanceConsole(ctx, id, unforced))(t, wire.CodeUnavailable)
-	if !strings.Contains(refusal.Detail, "256 attached terminals") || s.attachments() != 3 {
+	if !strings.Contains(refusal.Detail, "of 8 attached terminals") || s.attachments() != 3 {
 		t.Errorf("%d events, and the refusal %q", s.attachments(), refusal.Detail)
 	}
-	capacities.terminals.Overdraw("others", 3)
+	s.router.gate.capacities.terminals.Overdraw("other tenants", 3)
 	view(s.admin.AttachHostConsole(ctx, m.Name(), unforced))(t).connected()
+}
+
+func TestTheLimitOnTerminalsFollowsTheConnections(t *testing.T) {
+	for connections, want := range map[int]int{0: 256, 100_000: 256, 24_000: 256, 12_000: 128, 80: 4} {
+		if got := newCapacities(connections).maxTerminals; got != want {
+			t.Errorf("%d connections allow %d terminals, want %d", connections, got, want)
+		}
+	}
 }

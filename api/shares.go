@@ -112,7 +112,7 @@ func (c *call) becomeTerminal() error {
 		release, ok = c.gate.capacities.terminals.Take(c.Label(), 1)
 	}
 	if !ok {
-		return c.overload(fmt.Sprintf("of %d attached terminals", sharedTerminals+operatorTerminals))
+		return c.overload(fmt.Sprintf("of %d attached terminals", c.gate.capacities.maxTerminals))
 	}
 	c.lasting = append(c.lasting, release)
 	return c.becomeWatch()
