@@ -44,6 +44,10 @@ type Terminal struct {
 func (f *Fleet) AttachConsole(ctx context.Context, request ConsoleRequest) (*Terminal, error) {
 	t := &Terminal{router: f.router, request: request, id: console.TerminalID(rand.Text())}
 	if err := t.attach(ctx, request.Force); err != nil {
+		if errors.Is(err, ErrUnavailable) {
+			// It may have been attached, and would keep the keyboard from the caller's next try.
+			t.Detach()
+		}
 		return nil, err
 	}
 	return t, nil
@@ -111,7 +115,9 @@ func (t *Terminal) reattach(ctx context.Context) error {
 		case refused && refusal.Code != spec.CodeUnavailable:
 			return &console.EndedError{Reason: refusal.Message}
 		case time.Since(began) >= maxReattachWait:
-			return &console.EndedError{Reason: "the host's node has not answered for " + maxReattachWait.String()}
+			return &console.EndedError{
+				Reason: "the host's node has not answered for " + maxReattachWait.String(), Temporary: true,
+			}
 		}
 	}
 }

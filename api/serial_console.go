@@ -49,7 +49,7 @@ func terminalRoute(r route) route {
 		fmt.Sprintf("The server pings every %.0f s, and drops a client that is silent for %.0f s or takes no output for "+
 			"%.0f s. ", wire.ConsolePing.Seconds(), wire.ConsoleSilence.Seconds(), stallTimeout.Seconds()) +
 		"When it ends a session, its last notice is `" + wire.ConsoleEnded + "REASON`. The close code is then 1000 if " +
-		"the host or the instance no longer allows the session, 1008 if the token has ended, and 1001 if the node stops."
+		"the host or the instance no longer allows the session, 1008 if the token has ended, and 1001 if a node is away."
 	r.document = func(operation *huma.Operation) {
 		operation.Responses["101"] = &huma.Response{Description: "The terminal is attached."}
 	}

@@ -93,6 +93,9 @@ func (s *terminalSession) close(conn net.Conn, cause error) {
 	farewell, told := errors.AsType[goodbye](cause)
 	if ended, ok := errors.AsType[*console.EndedError](cause); ok {
 		farewell, told = goodbye{websocket.StatusNormalClosure, ended.Error()}, true
+		if ended.Temporary {
+			farewell.status = websocket.StatusGoingAway
+		}
 	}
 	// The library would wait for good for the rest of a frame. The errors below only say that the client has left.
 	_ = conn.SetDeadline(time.Now().Add(stallTimeout))

@@ -25,6 +25,9 @@ const (
 	unreadFor = 3 * maxReadWait
 )
 
+// InputDropped starts the notice that says why a terminal's keys go nowhere.
+const InputDropped = "what you type is dropped: "
+
 // Operation is what a terminal's request does.
 type Operation string
 
@@ -51,7 +54,11 @@ type Response struct {
 }
 
 // EndedError says why a terminal cannot go on, in words that are fit for its user.
-type EndedError struct{ Reason string }
+type EndedError struct {
+	Reason string
+	// Temporary says that attaching again may work.
+	Temporary bool
+}
 
 func (e *EndedError) Error() string { return e.Reason }
 
@@ -226,7 +233,7 @@ func (p *Port) sessionToTypeInto(t *terminal) driver.Console {
 		return p.session
 	}
 	if !t.toldOfDrop {
-		t.tell("what you type is dropped: " + why)
+		t.tell(InputDropped + why)
 	}
 	t.toldOfDrop = true
 	return nil

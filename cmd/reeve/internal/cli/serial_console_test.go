@@ -11,6 +11,7 @@ import (
 	"github.com/coder/websocket"
 	"github.com/spf13/cobra"
 
+	serial "example.com/reeve/actors/console"
 	"example.com/reeve/api/wire"
 )
 
@@ -115,6 +116,17 @@ func TestAPipeIsSentWholeAndGetsPlainLines(t *testing.T) {
 	}
 	if got := stderr.String(); got != "[reeve: hello\ufffd[2J  forged]\n" {
 		t.Errorf("the notice is %q", got)
+	}
+}
+
+func TestAPipeWhoseInputIsDroppedFails(t *testing.T) {
+	serveConsole(t, func(far farEnd) {
+		far.notify(serial.InputDropped + "this terminal does not have the keyboard")
+		far.typed()
+	})
+	var stdout, stderr bytes.Buffer
+	if code := reeveOn(strings.NewReader("reboot\r"), &stdout, &stderr, "host console a"); code != exitConflict {
+		t.Errorf("exit code %d: %s", code, &stderr)
 	}
 }
 

@@ -8,9 +8,11 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
+	serial "example.com/reeve/actors/console"
 	"example.com/reeve/api/client"
 	"example.com/reeve/api/wire"
 )
@@ -131,15 +133,18 @@ func receive(connection, showing context.Context, terminal *client.Terminal) <-c
 	return outputs
 }
 
-// show gives nil once the input has ended and the machine is quiet.
+// show gives nil once the input has ended and the machine is quiet, unless input was dropped.
 func show(ctx context.Context, outputs <-chan received, inputEnded <-chan struct{}, shown screen, out *console) error {
 	var paused, quiet <-chan time.Time
-	var err error
+	var err, dropped error
 	for done := false; !done && err == nil && out.err == nil; {
 		select {
 		case next := <-outputs:
 			if err = next.err; next.Notice != "" {
 				shown.notice(next.Notice)
+				if strings.HasPrefix(next.Notice, serial.InputDropped) {
+					dropped = exitf(exitConflict, "the input has not reached the machine")
+				}
 			} else if len(next.Data) > 0 {
 				shown.print(next.Data)
 				paused = time.After(outputPause)
@@ -152,7 +157,7 @@ func show(ctx context.Context, outputs <-chan received, inputEnded <-chan struct
 		case <-inputEnded:
 			inputEnded, quiet = nil, time.After(quietAfterInput)
 		case <-quiet:
-			done = true
+			done, err = true, dropped
 		case <-ctx.Done():
 			err = ctx.Err()
 		}
