@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -73,7 +74,10 @@ func TestBMCCheckOverIPMI(t *testing.T) {
 func TestBMCCheckOverIPMIFails(t *testing.T) {
 	machine, addresses := attachCheckedMachine(t, sim.Config{IPMI: true, Timing: sim.Timing{POST: time.Hour}})
 	machine.PressPowerButton()
-	machine.InjectTimes(sim.RefusedDuringPOST, 100)
+	machine.Inject(sim.RefusedDuringPOST)
+	for machine.Status().Stage != sim.StagePOST {
+		runtime.Gosched()
+	}
 	for flag, want := range map[string]string{
 		"--system-id=1": "is for Redfish", "--password=" + strings.Repeat("p", 21): "20 bytes",
 		"--password=wrong": "another password", "--write --yes": "the boot override failed",
