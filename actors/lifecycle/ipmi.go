@@ -27,7 +27,7 @@ func (t *turn) bootFlagsMayBeLost() bool {
 }
 
 // ipmiSerialIsDue has the host identified in each reading that a cut of its power may follow, and for as long as it
-// shows another serial. An IPMI poll has none, so an address that has moved to another machine would go unnoticed.
+// shows another serial. A poll's serial is only remembered, and wrong for another machine that has the same GUID.
 func (t *turn) ipmiSerialIsDue() bool {
 	known := t.Hardware.Of(spec.HostTarget)
 	return t.speaksIPMI() && known.Serial != "" && (t.Live.ReadQuery.Activity || known.NewSerial != "")

@@ -26,9 +26,10 @@ type bmc struct {
 	// console is nil unless one is open.
 	console atomic.Pointer[console]
 
-	// calling lets one call at a time use the BMC's session, and guards calledAt.
+	// calling lets one call at a time use the BMC's session, and guards calledAt and serial.
 	calling  turn
 	calledAt time.Time
+	serial   knownSerial
 
 	// loggingIn lets one call or console at a time log in, and guards suites and budget.
 	loggingIn turn

@@ -51,6 +51,7 @@ func call[T any](
 	}
 	if f != nil {
 		v.spent = v.spent || f.noAnswer()
+		b.serial.trusted = b.serial.trusted && !f.noAnswer()
 		return result, f.asError()
 	}
 	return outcome, nil
@@ -89,6 +90,7 @@ func (v *conversation) read(request types.Request, result response) (f *failure)
 			v.alive = true
 			return f
 		}
+		v.bmc.serial.trusted = false
 		v.dropSession()
 	}
 	if v.session == nil {

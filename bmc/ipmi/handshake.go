@@ -145,6 +145,7 @@ func (h *handshake) challenge(ctx context.Context) *failure {
 		return fail(driver.Credentials, "the BMC has another password for the user %q", user)
 	}
 	h.allowed, h.unanswered = unlimited, 0
+	h.guid = h.rakp2.ManagedSystemGUID
 	return nil
 }
 

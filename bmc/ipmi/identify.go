@@ -28,6 +28,7 @@ func (c *Client) Identify(ctx context.Context, access driver.Access) (driver.Sys
 		if f != nil {
 			return found, f
 		}
+		v.rememberSerial(label.serial)
 		found = driver.System{
 			ID: systemID, URI: systemURI, Peer: v.session.conn.RemoteAddr().String(),
 			Vendor: label.vendor, Model: label.model, Serial: label.serial,

@@ -152,3 +152,39 @@ func TestGUIDsOfEveryByteOrder(t *testing.T) {
 		}
 	}
 }
+
+func TestAPollShowsThatTheAddressIsAnotherMachines(t *testing.T) {
+	for name, meanwhile := range map[string]func(r *rig){
+		"after the session has been closed": (*rig).idle,
+		"after the BMC has been away": func(r *rig) {
+			r.machine.Inject(sim.Unreachable)
+			r.wantError(r.poll(), driver.Temporary, "")
+			r.machine.Clear(sim.Unreachable)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inFakeTime(t, sim.Config{}, func(r *rig) {
+				serial := func() string {
+					reading, err := r.client.Read(r.Context(), r.access)
+					r.ok(err)
+					return reading.Serial
+				}
+				own := r.identify().Serial
+				r.idle()
+				before := r.counts().Requests
+				if shown := serial(); shown != own {
+					r.Fatalf("a reading shows the serial %q, want %q", shown, own)
+				}
+				const loginAndPower = 6
+				if requests := r.counts().Requests - before; requests > loginAndPower {
+					r.Errorf("a poll of the same machine took %d requests", requests)
+				}
+				r.machine.Inject(sim.SerialSwapped)
+				meanwhile(r)
+				if shown := serial(); shown == own || shown != r.identify().Serial {
+					r.Errorf("a reading of the other machine shows the serial %q", shown)
+				}
+			})
+		})
+	}
+}

@@ -16,11 +16,15 @@ var chassisControls = map[driver.Command]chassis.ChassisControl{
 	driver.WarmRestart: chassis.ChassisControlHardReset,
 }
 
-// Read gives the power state, which is all that one command of IPMI tells.
+// Read gives the power state and the serial. It takes one command, unless the BMC may be another since the last.
 func (c *Client) Read(ctx context.Context, access driver.Access) (driver.Reading, error) {
 	return call(ctx, c, access, func(v *conversation) (driver.Reading, *failure) {
 		power, f := v.power()
-		return driver.Reading{Power: power}, f
+		if f != nil {
+			return driver.Reading{}, f
+		}
+		serial, f := v.serial()
+		return driver.Reading{Power: power, Serial: serial}, f
 	})
 }
 

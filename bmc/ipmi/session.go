@@ -17,6 +17,9 @@ type session struct {
 	keys *keys
 	// serial, if set, gets each Serial over LAN packet that arrives while the session receives.
 	serial func(payload []byte)
+	// guid is the one that the BMC showed at the login, and serialRead says that the FRU has been read since.
+	guid       [16]byte
+	serialRead bool
 
 	requests uint8
 }

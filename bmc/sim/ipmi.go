@@ -65,7 +65,7 @@ func (b *BMC) ServeIPMI(conn net.PacketConn) {
 		server.WithServerBufferSize(maxDatagram))
 
 	b.m.mu.Lock()
-	b.lan, l.state.GUID = l, b.guid()
+	b.lan = l
 	b.m.mu.Unlock()
 	stop := context.AfterFunc(b.m.alive, func() { _ = conn.Close() })
 	go func() {

@@ -52,6 +52,7 @@ func succeeded(reply []byte) bool { return len(reply) >= handshakeHeader && repl
 func (l *lan) openSession(request []byte) []byte {
 	m := l.b.m
 	m.mu.Lock()
+	l.state.GUID = l.b.guid()
 	suites, open := l.b.cipherSuites(), l.openSessions()
 	full := open >= 1 && l.b.faults.has(SessionExhaustion) || open >= fewSessions && l.b.faults.has(FewSessions)
 	m.mu.Unlock()
