@@ -84,12 +84,14 @@ func (v *conversation) bootsByUEFI(mode driver.BootMode) (bool, *failure) {
 	return !present.BootFlagsValid || bool(present.BIOSBootType), nil
 }
 
-// stopBootFlagsExpiring keeps the BMC from clearing the flags when no power command follows within 60 s. Some BMCs
-// decline, as those of OpenBMC that have no such timer, and are usable all the same.
+// stopBootFlagsExpiring keeps the BMC from clearing the flags when no power command follows within 60 s, or when
+// an installer reboots. Some BMCs decline, as those of OpenBMC that have no such timer, and are usable all the same.
 func (v *conversation) stopBootFlagsExpiring() *failure {
-	const keepOnTimeout = 0x08
+	keep := types.BootOptionParam_BMCBootFlagValidBitClear{
+		DontClearOnCommandReceivedTimeout: true, DontClearOnResetPushButtonOrSoftReset: true,
+	}
 	f := v.read(&chassis.SetSystemBootOptionsParamRequest{
-		ParamSelector: types.BootOptionParamSelector_BMCBootFlagValidBitClear, ParamData: []byte{keepOnTimeout},
+		ParamSelector: types.BootOptionParamSelector_BMCBootFlagValidBitClear, ParamData: keep.Pack(),
 	}, noData{})
 	if f.declined() {
 		v.client.log.Debug("the BMC does not let the expiry of its boot flags be switched off", "bmc", v.access.Address,

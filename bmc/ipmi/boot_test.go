@@ -80,6 +80,17 @@ func TestBootFlagsOutlastAMinute(t *testing.T) {
 	})
 }
 
+func TestBootFlagsAreKeptOverATimeoutAndASoftReset(t *testing.T) {
+	inFakeTime(t, sim.Config{}, func(r *rig) {
+		r.ok(errorOf(r.client.SetBoot(r.Context(), r.access, driver.BootDisk, "")))
+		options, err := callToWrite(r.Context(), r.client, r.access, (*conversation).bootOptions)
+		const onTimeout, onSoftReset = 1 << 3, 1 << 1
+		if r.ok(err); len(options.clearing) != 1 || options.clearing[0] != onTimeout|onSoftReset {
+			r.Errorf("boot parameter 3 is %#x", options.clearing)
+		}
+	})
+}
+
 func TestBMCWhoseFlagsAlwaysExpireIsUsable(t *testing.T) {
 	inFakeTime(t, sim.Config{Faults: []sim.Fault{sim.BootFlagsAlwaysExpire}}, func(r *rig) {
 		r.ok(r.setBoot(driver.BootNetwork))
