@@ -37,6 +37,7 @@ type Drivers struct {
 // Open opens every driver, and contacts no BMC. The result must be closed.
 func Open(options driver.Options) (*Drivers, error) {
 	drivers := &Drivers{byProtocol: map[spec.Protocol]closableDriver{}}
+	options.ConsoleRefusals = new(driver.ConsoleRefusals)
 	for protocol, open := range openers {
 		opened, err := open(options)
 		if err != nil {

@@ -85,3 +85,29 @@ func TestOpenFailsWhenADriverDoes(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAWrongPasswordIsTriedTwiceByABMCAndItsConsoleTogether(t *testing.T) {
+	machine := sim.New(sim.Config{})
+	t.Cleanup(machine.Close)
+	server := httptest.NewTLSServer(machine.BMC())
+	t.Cleanup(server.Close)
+	host := driver.Access{Endpoint: spec.Endpoint{
+		Address: server.URL, Console: ipmitest.Serve(t, machine.BMC().ServeIPMI),
+		Username: sim.DefaultUsername, Password: "not-the-password", TLS: spec.TLSInsecure,
+	}}
+	port, _ := host.SerialPort()
+	drivers := open(t)
+	for range 5 {
+		_, consoleErr := driver.ConsolesOf(drivers.byProtocol[spec.IPMI]).
+			OpenConsole(t.Context(), driver.Access{Endpoint: port}, driver.DiscardBacklog)
+		_, hostErr := drivers.byProtocol[spec.Redfish].Identify(t.Context(), host)
+		for _, err := range []error{consoleErr, hostErr} {
+			if bmcErr, ok := errors.AsType[*driver.BMCError](err); !ok || bmcErr.Kind != driver.Credentials {
+				t.Fatalf("got %#v", err)
+			}
+		}
+	}
+	if failed := machine.BMC().Counts().FailedLogins; failed != 2 {
+		t.Errorf("the BMC has refused %d logins, and the strictest lock an account at 3", failed)
+	}
+}

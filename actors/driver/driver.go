@@ -51,5 +51,7 @@ type Options struct {
 	CAFile string
 	// MaxConnections bounds the sockets that a driver has open. It is at least 16, or zero for the driver's default.
 	MaxConnections int
-	Logger         *slog.Logger
+	// ConsoleRefusals is shared by the drivers of a node.
+	ConsoleRefusals *ConsoleRefusals
+	Logger          *slog.Logger
 }

@@ -24,6 +24,7 @@ type Client struct {
 	consolePace consolePace
 	places      places
 	log         *slog.Logger
+	refusals    *driver.ConsoleRefusals
 	dial        func(ctx context.Context, network, address string) (net.Conn, error)
 
 	// running ends when Close is called, and loggingOut when Close waits no longer.
@@ -48,7 +49,7 @@ func New(options driver.Options) (*Client, error) {
 	c := &Client{
 		pace: newPace(timeout), places: newPlaces(cmp.Or(options.MaxConnections, defaultMaxConnections)),
 		log: cmp.Or(options.Logger, slog.New(slog.DiscardHandler)), dial: (&net.Dialer{Timeout: timeout}).DialContext,
-		consolePace: defaultConsolePace, bmcs: map[string]*bmc{},
+		consolePace: defaultConsolePace, refusals: options.ConsoleRefusals, bmcs: map[string]*bmc{},
 	}
 	c.running, c.stop = context.WithCancel(context.Background())
 	c.loggingOut, c.stopLoggingOut = context.WithCancel(context.Background())

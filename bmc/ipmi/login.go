@@ -71,6 +71,7 @@ func (c *Client) logIn(ctx context.Context, b *bmc, access driver.Access, place 
 			break
 		}
 		b.budget.refused(candidate, f, inPair)
+		c.refusals.Add(access.Address, candidate.user, time.Now().Add(loginPause))
 	}
 	return nil, f
 }

@@ -15,12 +15,13 @@ const defaultTimeout = 30 * time.Second
 
 // Client is the Redfish driver. It has every optional capability of package driver.
 type Client struct {
-	timeout     time.Duration
-	log         *slog.Logger
-	now         func() time.Time
-	transports  map[route]*http.Transport
-	images      *http.Client
-	connections *connectionLimit
+	timeout         time.Duration
+	log             *slog.Logger
+	now             func() time.Time
+	transports      map[route]*http.Transport
+	images          *http.Client
+	connections     *connectionLimit
+	consoleRefusals *driver.ConsoleRefusals
 
 	stopSweeping context.CancelFunc
 	sweeper      sync.WaitGroup
@@ -47,7 +48,7 @@ func New(options driver.Options) (*Client, error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	c := &Client{
 		timeout: timeout, log: cmp.Or(options.Logger, slog.New(slog.DiscardHandler)), now: time.Now,
-		stopSweeping: cancel, services: map[string]*service{},
+		stopSweeping: cancel, services: map[string]*service{}, consoleRefusals: options.ConsoleRefusals,
 	}
 	c.connections = newConnectionLimit(cmp.Or(options.MaxConnections, defaultMaxConnections), c.closeIdleConnections)
 	c.transports, c.images = newTransports(roots, timeout, c.connections), newImageClient(timeout, c.connections)

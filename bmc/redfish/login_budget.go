@@ -53,6 +53,19 @@ func (b *loginBudget) forbids(l *login, now time.Time) *failure {
 	return nil
 }
 
+// forbidsSecondTry leaves out a password's second try if the host's console has had it. It needs the mutex.
+func (v *conversation) forbidsSecondTry(l *login) *failure {
+	if l.refusals == 0 || v.other != nil || v.access.RetryLogin {
+		return nil
+	}
+	until := v.client.consoleRefusals.CountsUntil(v.access)
+	if !v.client.now().Before(until) {
+		return nil
+	}
+	return fail(driver.Credentials, "%s; to keep the account from being locked, the next try is at %s, "+
+		"or as soon as the credentials change", v.refusedLogin(), clock(until))
+}
+
 // refused counts a refusal, and adds to its message what happens next. other is nil, or the login
 // of the call's other password.
 func (b *loginBudget) refused(l, other *login, f *failure, now time.Time) {

@@ -82,7 +82,7 @@ func (v *conversation) forbidsLogin(l *login) *failure {
 	if l.retired {
 		return fail(driver.Temporary, "not sent, because the credentials have changed or Reeve is stopping")
 	}
-	return v.service.budget.forbids(l, v.client.now())
+	return cmp.Or(v.service.budget.forbids(l, v.client.now()), v.forbidsSecondTry(l))
 }
 
 // enter takes the BMC's gate.

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -82,6 +83,7 @@ func (b *OpenIPMI) Restart() {
 
 	process := exec.Command("ipmi_sim", "-c", config, "-f", commands, "-s", dir, "-n")
 	process.Stdout, process.Stderr = log, log
+	process.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	if err := process.Start(); err != nil {
 		b.t.Fatalf("%v; install the package openipmi", err)
 	}
