@@ -6,6 +6,7 @@ import (
 	"syscall"
 
 	"example.com/reeve/actors/console"
+	"example.com/reeve/actors/spec"
 )
 
 // Limits on open files.
@@ -20,7 +21,7 @@ const (
 	reservedDescriptors = 96
 )
 
-// descriptors is how many open files each part of the node may have.
+// descriptors is how many open files each part of the node may have. The driver of each protocol has bmcs.
 type descriptors struct{ api, boot, downloads, tftp, bmcs, consoles, peers int }
 
 // splitDescriptors gives each part a percentage, up to what the node's memory can carry, and the API what is left.
@@ -28,12 +29,12 @@ func splitDescriptors(limit int) descriptors {
 	free := limit - reservedDescriptors
 	part := func(percent, most int) int { return min(free*percent/100, most) }
 	d := descriptors{
-		boot: part(23, 10_240), downloads: part(3, 1800), tftp: part(2, 512), bmcs: part(15, 8192), peers: part(2, 1200),
+		boot: part(23, 10_240), downloads: part(3, 1800), tftp: part(2, 512), bmcs: part(13, 8192), peers: part(2, 1200),
 		consoles: part(7, console.MaxSessions),
 	}
 	// Seven eighths of this, which is what its callers share, hold all the waits and streams that the API allows.
 	const mostForAPI = 24_000
-	d.api = min(free-d.boot-d.downloads-d.tftp-d.bmcs-d.consoles-d.peers, mostForAPI)
+	d.api = min(free-d.boot-d.downloads-d.tftp-len(spec.Protocols)*d.bmcs-d.consoles-d.peers, mostForAPI)
 	return d
 }
 

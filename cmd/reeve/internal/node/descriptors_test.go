@@ -6,7 +6,7 @@ func TestThePartsFitTheLimitAndNoneIsEmpty(t *testing.T) {
 	// The runtime may leave the soft limit one below the hard one.
 	for limit := minDescriptors - 1; limit <= ampleDescriptors; limit++ {
 		d := splitDescriptors(limit)
-		if d.api+d.boot+d.downloads+d.tftp+d.bmcs+d.consoles+d.peers+reservedDescriptors > limit ||
+		if d.api+d.boot+d.downloads+d.tftp+2*d.bmcs+d.consoles+d.peers+reservedDescriptors > limit ||
 			min(d.api, d.boot, d.bmcs) < 16 || min(d.downloads, d.tftp, d.consoles, d.peers) < 2 {
 			t.Fatalf("%d is split into %+v", limit, d)
 		}
