@@ -198,6 +198,10 @@ func (c *bmcCaller) readBMC(
 func (c *bmcCaller) compareFirmware(
 	ctx context.Context, host *lifecycle.Host, update *lifecycle.Update,
 ) lifecycle.Comparison {
+	// What the registration alone rules out needs no reading.
+	if unread := update.Compare(host.Spec, nil); unread.Err != nil {
+		return unread
+	}
 	ctx, cancel := context.WithTimeout(ctx, c.settings.CallTimeout())
 	defer cancel()
 	inputs := inputsOf(host)

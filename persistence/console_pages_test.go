@@ -32,7 +32,8 @@ func TestAnInstanceReadsOnlyItsOwnPages(t *testing.T) {
 		page(now, 1, "a", "first\n"), page(now, 2, "", "wipe\n"), page(now, 3, "b", "sec\n"), gone,
 	}))
 	b.must(b.SaveConsolePages(t.Context(), []console.Page{page(now, 3, "b", "second\n")}))
-	for instanceID, want := range map[string]string{"": "first\nwipe\nsecond\n", "a": "first\n", "b": "second\n", "c": ""} {
+	logs := map[string]string{"": "first\nwipe\nsecond\n", "a": "first\n", "b": "second\n", "c": ""}
+	for instanceID, want := range logs {
 		if got := b.consoleLog("h0", instanceID); got != want {
 			t.Errorf("the log of %q is %q, want %q", instanceID, got, want)
 		}

@@ -3,6 +3,8 @@ package console
 import (
 	"slices"
 	"strings"
+
+	"example.com/reeve/actors/lifecycle"
 )
 
 // Bounds on the lines that go with a failure. A kernel's panic with its call trace fits.
@@ -13,9 +15,6 @@ const (
 	panicLines     = 6
 	panicLineBytes = 2 << 10
 )
-
-// kernelPanic is how Linux begins the line that says why it has stopped.
-const kernelPanic = "Kernel panic - not syncing"
 
 // lastLines is the end of an attempt's output. A machine that reboots after a panic prints much more before its
 // attempt fails, so the last panic is kept apart.
@@ -30,7 +29,7 @@ func (l *lastLines) add(line string) {
 	l.lines = endOf(append(l.lines, line), maxLastLines, maxLastLineBytes)
 	l.count++
 	// Linux says it again after the call trace.
-	if strings.Contains(line, kernelPanic) && !strings.Contains(line, "end "+kernelPanic) {
+	if strings.Contains(line, lifecycle.KernelPanic) && !strings.Contains(line, "end "+lifecycle.KernelPanic) {
 		l.panic, l.panicAt = slices.Clone(endOf(l.lines, panicLines, panicLineBytes)), l.count
 	}
 }

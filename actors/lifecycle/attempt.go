@@ -236,5 +236,8 @@ func (t *turn) deadlineMessage() string {
 }
 
 func (t *turn) failAttempt(reason Reason, message, detail string) decision {
+	if line := t.kernelPanic(); line != "" {
+		message += "; its console shows: " + line
+	}
 	return t.purpose().fail(t, Failure{Reason: reason, Message: message, Detail: detail})
 }

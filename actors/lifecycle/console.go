@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"example.com/reeve/actors/driver"
@@ -148,6 +149,22 @@ func (t *turn) lastConsoleLines() ConsoleLines {
 		return t.env.Console.LastLines(attempt)
 	}
 	return ConsoleLines{}
+}
+
+// KernelPanic is how Linux begins the line that says why it has stopped.
+const KernelPanic = "Kernel panic - not syncing"
+
+// kernelPanic gives the running attempt's last such line, if whoever reads the failure's message may see it.
+func (t *turn) kernelPanic() string {
+	const shown = 200
+	lines := t.lastConsoleLines()
+	at := strings.LastIndex(lines.Text, KernelPanic)
+	if at < 0 || lines.InstanceID != t.Instance.ID {
+		return ""
+	}
+	line, _, _ := strings.Cut(lines.Text[at:], "\n")
+	// After its call trace, Linux says it again in brackets.
+	return spec.Printable(strings.TrimSuffix(line, "]---"), shown)
 }
 
 // consoleLinesToExplain prefers what is being printed to what an earlier failure has kept.

@@ -8,14 +8,16 @@ import (
 	"example.com/reeve/actors/spec"
 )
 
-// recorder has printed "last words" in whichever scope it was last told to record.
+const lastWords = "---[ end Kernel panic - not syncing: No init found ]---"
+
+// recorder has printed lastWords in whichever scope it was last told to record.
 type recorder struct{ scope ConsoleScope }
 
 func (r *recorder) LastLines(attempt string) ConsoleLines {
 	if attempt != r.scope.Attempt {
 		return ConsoleLines{}
 	}
-	return ConsoleLines{Text: "last words", InstanceID: r.scope.InstanceID}
+	return ConsoleLines{Text: lastWords, InstanceID: r.scope.InstanceID}
 }
 
 func (*recorder) Problem() string { return "" }
@@ -31,7 +33,9 @@ func (s *scene) recorded() {
 		}
 		return outcome
 	}
-	s.enrol(spec.HostFields{Maintenance: spec.Some(false), BMC: spec.EndpointFields{Console: spec.Some("ipmi://192.0.2.10")}})
+	s.enrol(spec.HostFields{
+		Maintenance: spec.Some(false), BMC: spec.EndpointFields{Console: spec.Some("ipmi://192.0.2.10")},
+	})
 	s.reach(Ready)
 }
 
@@ -49,19 +53,29 @@ func TestTheConsolesLastLinesGoToWhoeverMayReadThem(t *testing.T) {
 		{"an install's to its tenant", func(s *scene) {
 			s.recorded()
 			s.failedInstall()
-			equal(s, s.lastOf(EventFailed).Console.Of(s.id()), "last words")
-			equal(s, Explain(s.stored, s.env()).Console.Of(s.id()), "last words")
+			equal(s, s.lastOf(EventFailed).Console.Of(s.id()), lastWords)
+			equal(s, Explain(s.stored, s.env()).Console.Of(s.id()), lastWords)
 			equal(s, s.stored.RecordsConsole(), false)
 			s.do(s.reinstall())
 			equal(s, Explain(s.stored, s.env()).Console, ConsoleLines{})
+		}},
+		{"a panic in place of a guess at why the machine comes back", func(s *scene) {
+			s.recorded()
+			s.waiting(CompletionPhoneHome)
+			for range s.MaxServes {
+				s.boots(RunScript)
+			}
+			s.boots(GoToDisk)
+			equal(s, s.stored.Failure.Message, "the script was served 4 times and the machine came back for more; "+
+				"its console shows: Kernel panic - not syncing: No init found")
 		}},
 		{"a rescue's to its tenant", func(s *scene) {
 			s.recorded()
 			s.running()
 			s.do(s.rescue())
 			s.reach(AssignedReady)
-			equal(s, s.lastOf(EventProblem).Console.Of(s.id()), "last words")
-			equal(s, Explain(s.stored, s.env()).Console.Of(s.id()), "last words")
+			equal(s, s.lastOf(EventProblem).Console.Of(s.id()), lastWords)
+			equal(s, Explain(s.stored, s.env()).Console.Of(s.id()), lastWords)
 			s.do(s.reboot())
 			equal(s, Explain(s.stored, s.env()).Console, ConsoleLines{})
 		}},
@@ -71,8 +85,8 @@ func TestTheConsolesLastLinesGoToWhoeverMayReadThem(t *testing.T) {
 			s.running()
 			s.do(s.delete())
 			s.reach(Failed)
-			equal(s, s.lastOf(EventFailed).Console, ConsoleLines{Text: "last words"})
-			equal(s, s.stored.Failure.Console, ConsoleLines{Text: "last words"})
+			equal(s, s.lastOf(EventFailed).Console, ConsoleLines{Text: lastWords})
+			equal(s, s.stored.Failure.Console, ConsoleLines{Text: lastWords})
 		}},
 	})
 }

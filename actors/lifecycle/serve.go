@@ -28,7 +28,7 @@ func (t *turn) answerAttempt(source netip.Addr) BootAnswer {
 	}
 	switch {
 	case attempt.Serves >= t.env.MaxServes && t.purpose().limitsServes(&t.Host):
-		t.carryOut(t.failAttempt(ReasonServeBudget, serveBudgetMessage(attempt), ""))
+		t.carryOut(t.failAttempt(ReasonServeBudget, t.serveBudgetMessage(attempt), ""))
 	case t.deadlineHasPassed():
 		t.carryOut(t.failAttempt(ReasonDeadline, t.deadlineMessage(), ""))
 	default:
@@ -38,15 +38,17 @@ func (t *turn) answerAttempt(source netip.Addr) BootAnswer {
 	return t.answerFailed(source)
 }
 
-func serveBudgetMessage(attempt *Attempt) string {
-	message := fmt.Sprintf("the script was served %d times and the machine came back for more; ", attempt.Serves)
-	if attempt.LastError != "" {
-		return message + "the last error was: " + attempt.LastError
+func (t *turn) serveBudgetMessage(attempt *Attempt) string {
+	message := "the script was served " + countOf(attempt.Serves, "time") + " and the machine came back for more"
+	switch {
+	case attempt.LastError != "":
+		return message + "; the last error was: " + attempt.LastError
+	case t.kernelPanic() != "":
+		return message
+	case attempt.bootsAgent():
+		return message + "; the agent reported no error, so the machine may be crashing; look at its console"
 	}
-	if attempt.bootsAgent() {
-		return message + "the agent reported no error, so the machine may be crashing; look at its console"
-	}
-	message += "no error was reported, so it is probably running the script in a loop: have the script call the "
+	message += "; no error was reported, so it is probably running the script in a loop: have the script call the "
 	if attempt.Completion == CompletionPhoneHome {
 		return message + "phone-home-url when it is done, or an installer the installed-url before it reboots"
 	}
