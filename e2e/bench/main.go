@@ -36,6 +36,8 @@ var benchmarks = []benchmark{
 	{"allocation", benchAllocation},
 	{"serves", benchServes},
 	{"polling", benchPolling},
+	{"ipmi-polling", benchIPMIPolling},
+	{"consoles", benchConsoles},
 	{"phone-home", benchPhoneHome},
 	{"provisioning", benchProvisioning},
 	{"restart", benchRestart},

@@ -109,8 +109,8 @@ func (s *site) register() (imported, identified, read time.Duration) {
 			imported = timed(func() { got(s.api.ImportHosts(s.ctx, client.Import{File: inventory.Bytes()})) })
 			s.awaitHosts("Ready", len(s.machines))
 		})
-		// These readings would otherwise run during whatever is measured next.
-		s.awaitNone("hosts without facts", `kind = ''`)
+		// These readings would otherwise run during whatever is measured next. IPMI has no facts.
+		s.awaitNone("hosts without facts", `kind = '' AND spec->'bmc'->>'address' NOT LIKE 'ipmi:%'`)
 	})
 	return imported, identified, read
 }
