@@ -22,8 +22,17 @@ const (
 	linePause     = 500 * time.Millisecond
 )
 
-// installMemory is a node's resident memory in MiB while all its hosts install.
-type installMemory struct{ median, peak float64 }
+// installMemory is a node's memory in MiB while all its hosts install.
+type installMemory struct {
+	// median and peak are resident. They include garbage, for which Reeve leaves four times the room of what is live.
+	median, peak float64
+	// heapGoal is the heap at which the next collection starts.
+	heapGoal, stacks float64
+}
+
+func (m installMemory) String() string {
+	return fmt.Sprintf("median %.0f MiB, peak %.0f, heap goal %.0f, stacks %.0f", m.median, m.peak, m.heapGoal, m.stacks)
+}
 
 func benchConsoles(ctx context.Context) {
 	hosts := scaled(1000)
@@ -31,8 +40,7 @@ func benchConsoles(ctx context.Context) {
 	each := func(with, without float64) float64 { return (with - without) * 1024 / float64(hosts) }
 	atMost("KiB of resident memory for each recorded console",
 		max(each(with.median, without.median), each(with.peak, without.peak)), 128,
-		"%d installs take a median of %.0f MiB with consoles and %.0f without, and at their peak %.0f and %.0f", hosts,
-		with.median, without.median, with.peak, without.peak)
+		"%d installs with consoles: %s; without: %s", hosts, with, without)
 }
 
 func measureInstalls(ctx context.Context, hosts int, consoles bool) (memory installMemory) {
@@ -57,7 +65,11 @@ func measureInstalls(ctx context.Context, hosts int, consoles bool) (memory inst
 			samples = append(samples, s.mebibytes("VmRSS"))
 		}
 		// The first half is for the buffers to fill.
-		memory = installMemory{quantile(samples[len(samples)/2:], 0.5), s.mebibytes("VmHWM")}
+		memory = installMemory{
+			median: quantile(samples[len(samples)/2:], 0.5), peak: s.mebibytes("VmHWM"),
+			heapGoal: s.metric("go_memstats_next_gc_bytes") / (1 << 20),
+			stacks:   s.metric("go_memstats_stack_inuse_bytes") / (1 << 20),
+		}
 		if consoles {
 			s.checkRecordings(s.metric(consoleBytes) - printed)
 		}
