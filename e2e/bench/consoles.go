@@ -17,9 +17,9 @@ import (
 const (
 	consoleSessions = "reeve_console_sessions"
 	consoleBytes    = "reeve_console_output_bytes_total"
-	// In installWindow, each installer prints several pages of a recording, and more than a failure's last lines.
+	// In installWindow, each installer prints more than a page of a recording, and more than a failure's last lines.
 	installWindow = 90 * time.Second
-	linePause     = 500 * time.Millisecond
+	linePause     = time.Second
 )
 
 // installMemory is a node's memory in MiB while all its hosts install.
