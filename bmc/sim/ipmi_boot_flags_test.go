@@ -38,7 +38,8 @@ func TestBootFlags(t *testing.T) {
 	} {
 		onRig(t, name, Config{OS: "old", UEFI: tt.uefi, Faults: tt.faults}, func(b *rig) {
 			b.serve(Script{Mode: Live, OS: "live"})
-			b.ipmi((*BMC).setBootOption, parameterClearing, tt.clearing)
+			refused := b.ipmi((*BMC).setBootOption, parameterClearing, tt.clearing) != codeOK
+			expect(b, "parameter 3 refused", refused, b.bmc.Pending(BootFlagsAlwaysExpire))
 			expect(b, "flags", b.ipmi((*BMC).setBootOption, parameterFlags, tt.flags, 1<<2, 0, 0, 0), codeOK)
 			time.Sleep(tt.beforePower)
 			expect(b, "power", b.ipmi((*BMC).chassisControl, 1), codeOK)
@@ -47,7 +48,7 @@ func TestBootFlags(t *testing.T) {
 		})
 	}
 	onRig(t, "a Redfish override does not expire", Config{}, func(b *rig) {
-		b.ipmi((*BMC).setBootOption, parameterFlags, bios, 2<<2, 0, 0, 0)
+		expect(b, "flags", b.ipmi((*BMC).setBootOption, parameterFlags, bios, 2<<2, 0, 0, 0), codeOK)
 		expect(b, "seen by Redfish", b.get(system).field("Boot", "BootSourceOverrideTarget"), targetDisk)
 		b.patch(system, targetNetwork, overrideOnce)
 		time.Sleep(wait)

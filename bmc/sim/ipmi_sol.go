@@ -14,8 +14,9 @@ const solEnable, solAccumulate, solRetries = 1, 3, 4
 // configureSOL sends output after 5 ms, and gives a packet up after 7 retries that are 250 ms apart.
 func (l *lan) configureSOL() {
 	const sendThreshold = 96
-	l.state.SOL.Config().SetParam(solAccumulate, []byte{1, sendThreshold})
-	l.state.SOL.Config().SetParam(solRetries, []byte{7, 25})
+	// Both values are within the bounds of the specification.
+	_ = l.state.SOL.Config().SetParam(solAccumulate, []byte{1, sendThreshold})
+	_ = l.state.SOL.Config().SetParam(solRetries, []byte{7, 25})
 }
 
 // serialReader is an activation of Serial over LAN.
