@@ -11,8 +11,10 @@ const (
 	// keepFor is how long an unused session stays open. It outlasts the usual minute between polls, since a login costs
 	// six exchanges, and on some BMCs a line in the log.
 	keepFor = 90 * time.Second
-	// keepAliveEvery is within the 60 s after which BMCs drop an idle session.
+	// keepAliveEvery is within the 60 s after which most BMCs drop an idle session. keepAliveOften is for a BMC that has
+	// dropped one all the same, as OpenIPMI's does after 30 s.
 	keepAliveEvery = 35 * time.Second
+	keepAliveOften = 20 * time.Second
 	// logoutDelay separates a logout from a call whose context has ended, and which may send nothing more.
 	logoutDelay = time.Second
 )
@@ -23,6 +25,8 @@ type bmc struct {
 	wantedAt time.Time
 	// silent is set while the last call got no answer.
 	silent atomic.Bool
+	// lostSession is set once a kept session has turned out to be gone.
+	lostSession atomic.Bool
 	// console is nil unless one is open.
 	console atomic.Pointer[console]
 
@@ -77,8 +81,15 @@ func (c *Client) keep(b *bmc, s *session) bool {
 	if c.running.Err() != nil || !s.moveTo(c.places.kept) {
 		return false
 	}
-	b.kept, b.keptAt, b.idle = s, time.Now(), time.AfterFunc(keepAliveEvery, func() { c.tendKept(b) })
+	b.kept, b.keptAt, b.idle = s, time.Now(), time.AfterFunc(b.keepAlivePause(), func() { c.tendKept(b) })
 	return true
+}
+
+func (b *bmc) keepAlivePause() time.Duration {
+	if b.lostSession.Load() {
+		return keepAliveOften
+	}
+	return keepAliveEvery
 }
 
 func (c *Client) tendKept(b *bmc) {
@@ -91,7 +102,7 @@ func (c *Client) tendKept(b *bmc) {
 		b.kept = nil
 	default:
 		b.kept.keepAlive(c.running)
-		b.idle.Reset(min(left, keepAliveEvery))
+		b.idle.Reset(min(left, b.keepAlivePause()))
 	}
 }
 

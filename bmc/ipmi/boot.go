@@ -101,15 +101,18 @@ func (v *conversation) stopBootFlagsExpiring() *failure {
 	return f
 }
 
-// confirmBootDevice compares only the device, since some BMCs do not show the other flags again.
+// confirmBootDevice compares only the device, since some BMCs do not show the other flags again. Others show no flags
+// in force at all, and obey them all the same. If one of those does not, the boot timeout reports it.
 func (v *conversation) confirmBootDevice(meant, written types.BootDeviceSelector) (stays bool, f *failure) {
 	shown, f := v.bootFlags()
 	switch {
+	case f.declined():
+		return false, nil
 	case f != nil:
 		f.Kind, f.Unanswered = driver.Temporary, true
 		f.Message = "the BMC took the boot device, which then could not be read back: " + f.Message
 		return false, f
-	case shown.BootDeviceSelector != written && shown.BootDeviceSelector != meant:
+	case shown.BootFlagsValid && shown.BootDeviceSelector != written && shown.BootDeviceSelector != meant:
 		return false, fail(driver.Refused, "the BMC took the boot device %q, and then shows %q", meant,
 			shown.BootDeviceSelector)
 	}

@@ -106,8 +106,11 @@ func TestBootDeviceIsReadBack(t *testing.T) {
 		if stays, err := r.client.SetBoot(r.Context(), r.access, driver.BootNetwork, ""); !stays || err != nil {
 			r.Errorf("flags that the BMC made persistent give %t, %v", stays, err)
 		}
-		shown = showsFlags(0, 0)
+		shown = showsFlags(0xa0, 0x08)
 		r.wantError(r.setBoot(driver.BootNetwork), driver.Refused, "and then shows")
+		for _, shown = range []reply{showsFlags(0, 0), showsFlags(0, 0x08), {byte(types.CodeUnspecifiedError)}} {
+			r.ok(r.setBoot(driver.BootNetwork))
+		}
 		shown = nil
 		if !r.wantError(r.setBoot(driver.BootNetwork), driver.Temporary, "could not be read back").Unanswered {
 			r.Error("flags that were set are called harmless")

@@ -46,6 +46,8 @@ type SystemReport struct {
 	CurrentOverride string `json:"currentOverride"`
 }
 
+const flagsNotShown = "not shown"
+
 // CheckOptions says how far a check goes.
 type CheckOptions struct {
 	// Write tries a boot override, and puts back what was there.
@@ -74,6 +76,8 @@ func (c *Client) Check(ctx context.Context, endpoint spec.Endpoint, options Chec
 	case !options.Write:
 		report.Unknown = append(report.Unknown,
 			"whether the BMC takes any write, since none was tried; reeve bmc check --write tries a boot override")
+	case report.Systems[0].CurrentOverride == flagsNotShown:
+		report.Warnings = append(report.Warnings, "no write was tried, since the boot flags could not be put back")
 	case system.Can.Has(driver.CanOverrideBoot):
 		c.checkWrite(context.WithoutCancel(ctx), access, &report, options.OnWrite)
 	default:
@@ -131,14 +135,21 @@ func (v *conversation) readReport(found driver.System) (Report, *failure) {
 
 func (v *conversation) readBootFlags(report *Report, system *SystemReport) *failure {
 	now, f := v.bootFlags()
-	if f != nil {
+	switch {
+	case f == nil:
+		system.CurrentOverride = describeFlags(now)
+	case f.declined():
+		system.CurrentOverride = flagsNotShown
+		report.Warnings = append(report.Warnings, "the BMC does not show its boot flags, so Reeve cannot tell whether it "+
+			"has kept an override: "+f.Message)
+	default:
 		return f
 	}
 	network, f := v.chooseBootFlags(bootDevices[driver.BootNetwork], "")
 	if f != nil {
 		return f
 	}
-	system.CurrentOverride, system.BootOverride = describeFlags(now), describeFlags(network)
+	system.BootOverride = describeFlags(network)
 	if v.access.BootMode == "" {
 		report.Unknown = append(report.Unknown, "whether the host boots by UEFI or BIOS; Reeve would ask for "+
 			modeOf(network)+" now, so register the host with --bmc-boot-mode")

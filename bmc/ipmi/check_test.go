@@ -44,3 +44,29 @@ esac
 		t.Errorf("the boot devices were %q, and the report is %+v", set, report.Write)
 	}
 }
+
+func TestOpenIPMIIsUsableWithAScriptThatShowsNoBootDevice(t *testing.T) {
+	for getBoot, warning := range map[string]string{
+		"true": "does not show its boot flags", "echo boot:default": "took the boot override and does not show it",
+	} {
+		script := filepath.Join(t.TempDir(), "chassis")
+		text := "#!/bin/sh\ncase \"$1 $2\" in\n'get power') echo power:0 ;;\n'get boot') " + getBoot + " ;;\nesac\n"
+		if err := os.WriteFile(script, []byte(text), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		bmc := ipmitest.StartOpenIPMI(t, ipmitest.Machine{ChassisScript: script})
+		client, err := ipmi.New(driver.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer client.Close(t.Context())
+		endpoint := spec.Endpoint{Address: bmc.Address, Username: ipmitest.Username, Password: ipmitest.Password}
+		report, err := client.Check(t.Context(), endpoint, ipmi.CheckOptions{Write: true})
+		if err != nil || !report.Usable || !strings.Contains(strings.Join(report.Warnings, "\n"), warning) {
+			t.Errorf("with %q, the check gives %v: %+v", getBoot, err, report)
+		}
+		if _, err := client.SetBoot(t.Context(), driver.Access{Endpoint: endpoint}, driver.BootNetwork, ""); err != nil {
+			t.Errorf("with %q: %v", getBoot, err)
+		}
+	}
+}

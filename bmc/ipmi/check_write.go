@@ -59,7 +59,10 @@ func (c *Client) checkWrite(ctx context.Context, access driver.Access, report *R
 		write.Shown = describeFlags(shown.flags)
 		switch {
 		case err != nil:
-			write.Shown = "the device that was set"
+			write.Shown = flagsNotShown
+		case shown.flags.BootDeviceSelector == before.flags.BootDeviceSelector:
+			report.Warnings = append(report.Warnings, "the BMC took the boot override and does not show it, so only an "+
+				"install will tell whether the host obeys")
 		case shown.clearing == nil:
 			report.Warnings = append(report.Warnings, "the BMC may drop a boot override after a minute. Reeve sets one "+
 				"before each start, but a host that restarts itself follows its own boot order")

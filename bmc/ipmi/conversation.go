@@ -91,6 +91,7 @@ func (v *conversation) read(request types.Request, result response) (f *failure)
 			return f
 		}
 		v.bmc.serial.trusted = false
+		v.bmc.lostSession.Store(true)
 		v.dropSession()
 	}
 	if v.session == nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"slices"
+	"time"
 
 	"github.com/bougou/go-ipmi/pkg/crypto"
 	"github.com/bougou/go-ipmi/pkg/protocol"
@@ -53,6 +54,8 @@ func (h *handshake) step(
 		reply, status = slices.Clone(payload), types.RmcpStatusCode(payload[1])
 		// A repeated RAKP 1 may make the BMC choose another random number, so only its last reply holds.
 		ours := payload[0] == h.tags || kind != types.PayloadTypeRAKPMessage1 && payload[0]-first <= h.tags-first
+		// OpenBMC refuses a user without a tag. A suite's refusal needs one, since it may be that of the other suite.
+		ours = ours || status != 0 && payload[0] == 0 && kind != types.PayloadTypeRmcpOpenSessionRequest
 		return ours && (status != 0 || len(payload) >= withID && binary.LittleEndian.Uint32(payload[4:]) == h.ownID)
 	})
 	h.repeated = h.repeated || kind != types.PayloadTypeRmcpOpenSessionRequest && h.tags != first
@@ -118,11 +121,7 @@ func (h *handshake) challenge(ctx context.Context) *failure {
 		RequestedMaximumPrivilegeLevel: types.PrivilegeLevelAdministrator,
 		UsernameLength:                 uint8(len(user)), Username: []byte(user),
 	}
-	p := h.upTo(3)
-	if h.allowed == 1 {
-		p = once(h.pace.write)
-	}
-	reply, status, f := h.step(ctx, p, types.PayloadTypeRAKPMessage1, func(tag uint8) []byte {
+	reply, status, f := h.step(ctx, h.challengePatience(), types.PayloadTypeRAKPMessage1, func(tag uint8) []byte {
 		h.rakp1.MessageTag = tag
 		return h.rakp1.Pack()
 	})
@@ -147,6 +146,19 @@ func (h *handshake) challenge(ctx context.Context) *failure {
 	h.allowed, h.unanswered = unlimited, 0
 	h.guid = h.rakp2.ManagedSystemGUID
 	return nil
+}
+
+// challengePatience lets no lost datagram or slow reply end the last handshake before a pause, unless the password has
+// had a pause already.
+func (h *handshake) challengePatience() patience {
+	switch {
+	case h.wasPaused:
+		return once(h.pace.write)
+	case h.unanswered+1 >= h.allowed:
+		return patience{h.wait, max(time.Until(h.deadline), h.pace.write)}
+	default:
+		return h.upTo(3)
+	}
 }
 
 // prove shows the BMC that the password is known here too.

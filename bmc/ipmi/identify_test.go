@@ -188,3 +188,27 @@ func TestAPollShowsThatTheAddressIsAnotherMachines(t *testing.T) {
 		})
 	}
 }
+
+func TestAPollReadsAFRUThatIsNotShownToUsers(t *testing.T) {
+	inFakeTime(t, sim.Config{Number: 7}, func(r *rig) {
+		raised := false
+		r.rewrite(map[types.Command]replyFunc{
+			types.CommandSetSessionPrivilegeLevel: func(_ []byte, original reply) reply {
+				raised = true
+				return original
+			},
+			types.CommandReadFRUData: func(_ []byte, original reply) reply {
+				if !raised {
+					return reply{byte(types.CodeInsufficientPrivilege)}
+				}
+				return original
+			},
+		})
+		// Only an open session can be rewritten, so this one is made to look new.
+		b := r.client.bmcAt(r.access.Address)
+		b.serial, b.kept.serialRead = knownSerial{}, false
+		if reading, err := r.client.Read(r.Context(), r.access); err != nil || reading.Serial != "SIM0000000007" {
+			r.Errorf("the reading is %+v, %v", reading, err)
+		}
+	})
+}

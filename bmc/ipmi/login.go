@@ -59,7 +59,7 @@ func (c *Client) logIn(ctx context.Context, b *bmc, access driver.Access, place 
 		}
 		l := login{
 			session: &session{socket: socket, credentials: candidate}, pace: c.pace, suites: &b.suites,
-			allowed: b.budget.allowance(candidate),
+			allowed: b.budget.allowance(candidate), wasPaused: b.budget.hasPaused(candidate),
 		}
 		if f = l.run(ctx); f == nil {
 			b.budget.accepted(candidate)
@@ -83,6 +83,8 @@ type login struct {
 	suites *suiteMemory
 	// unanswered counts the handshakes that named the account and told nothing of the password, up to allowed.
 	allowed, unanswered int
+	// wasPaused is set for credentials that have been refused, or have gone unanswered too often.
+	wasPaused bool
 
 	deadline time.Time
 	// wait is the time that the BMC has for a step of the handshake.

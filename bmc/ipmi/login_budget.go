@@ -40,8 +40,10 @@ type refusal struct {
 	inPair bool
 }
 
+func (r *refusal) pauses() bool { return r.count > 0 || r.unanswered >= maxUnanswered }
+
 func (r *refusal) nextTry() time.Time {
-	if r.count == 0 && r.unanswered < maxUnanswered {
+	if !r.pauses() {
 		return r.at
 	}
 	return r.at.Add(min(loginPause<<min(max(r.count-1, 0), 8), maxLoginPause))
@@ -61,6 +63,11 @@ func (b *loginBudget) find(c credentials) *refusal {
 		return &b.refusals[at]
 	}
 	return nil
+}
+
+func (b *loginBudget) hasPaused(c credentials) bool {
+	r := b.find(c)
+	return r != nil && r.pauses()
 }
 
 // allowance is the number of handshakes that may go unanswered in a try.

@@ -262,3 +262,46 @@ func TestLateChallengeIsNotAnswered(t *testing.T) {
 		r.wantFailedLogins(0)
 	})
 }
+
+func TestRefusalWithoutATagIsHeard(t *testing.T) {
+	inFakeTime(t, sim.Config{}, func(r *rig) {
+		r.access.Username = "nobody"
+		r.filter(func(_ ipmitest.Direction, datagram []byte) bool {
+			if kind, _ := kindOf(datagram); kind == types.PayloadTypeRAKPMessage2 {
+				clear(datagram[payloadAt:])
+				datagram[payloadAt+1] = byte(types.RmcpStatusCodeUnauthorizedName)
+			}
+			return true
+		})
+		r.wantError(r.poll(), driver.Credentials, `refused the user "nobody"`)
+		if named := len(r.payloads(types.PayloadTypeRAKPMessage1)); named != 1 {
+			r.Errorf("the account was named %d times", named)
+		}
+	})
+}
+
+func TestLostChallengesStartNoPause(t *testing.T) {
+	for lost := range 10 {
+		inFakeTime(t, sim.Config{}, func(r *rig) {
+			r.lose(types.PayloadTypeRAKPMessage2, lost)
+			if err := r.poll(); err != nil {
+				r.Errorf("with %d lost: %v", lost, err)
+			}
+		})
+	}
+}
+
+func TestBMCThatIsSlowToCheckAUserIsLoggedInTo(t *testing.T) {
+	inFakeTime(t, sim.Config{}, func(r *rig) {
+		r.filter(func(_ ipmitest.Direction, datagram []byte) bool {
+			if kind, _ := kindOf(datagram); kind != types.PayloadTypeRAKPMessage2 {
+				return true
+			}
+			for _, client := range r.clients {
+				time.AfterFunc(2500*time.Millisecond, func() { client.inbox <- arrival{r.server.address, datagram} })
+			}
+			return false
+		})
+		r.ok(r.poll())
+	})
+}

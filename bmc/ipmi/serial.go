@@ -23,6 +23,10 @@ func (v *conversation) serial() (string, *failure) {
 	if known := v.bmc.serial; v.session.serialRead || known.trusted && known.guid == v.session.guid {
 		return known.text, nil
 	}
+	// OpenBMC does not show its FRU at the level User, which would pass for a BMC that has none.
+	if f := v.becomeAdministrator(); f != nil {
+		return "", f
+	}
 	label, f := v.readFRU()
 	if f == nil {
 		v.rememberSerial(label.serial)

@@ -42,6 +42,18 @@ func TestPollsEveryMinuteShareOneSession(t *testing.T) {
 	})
 }
 
+func TestBMCThatDropsSessionsEarlyHasThemKeptAliveMoreOften(t *testing.T) {
+	inFakeTime(t, sim.Config{Timing: sim.Timing{IPMISessionIdle: 30 * time.Second}}, func(r *rig) {
+		for range 10 {
+			r.ok(r.poll())
+			time.Sleep(time.Minute)
+		}
+		if logins := r.counts().Logins; logins != 2 {
+			r.Errorf("ten polls took %d logins, want one more after the first session was lost", logins)
+		}
+	})
+}
+
 func TestSessionsAreClosed(t *testing.T) {
 	for name, leave := range map[string]func(r *rig){
 		"when unused":       func(*rig) { time.Sleep(keepFor) },
