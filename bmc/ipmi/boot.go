@@ -31,7 +31,11 @@ func (c *Client) SetBoot(
 		return false, fail(driver.Unsupported, "%s is not a boot device", command).permanent().asError()
 	}
 	return callToWrite(ctx, c, access, func(v *conversation) (bool, *failure) {
-		flags, f := v.chooseBootFlags(device, mode)
+		before, f := v.bootFlags()
+		if f != nil && !f.declined() {
+			return false, f
+		}
+		flags, f := v.chooseBootFlags(device, mode, before)
 		if f != nil {
 			return false, f
 		}
@@ -41,7 +45,7 @@ func (c *Client) SetBoot(
 		f = v.write(&chassis.SetSystemBootOptionsParamRequest{
 			ParamSelector: types.BootOptionParamSelector_BootFlags, ParamData: flags.Pack(),
 		})
-		if f != nil {
+		if f != nil && (!f.silent || !v.flagsHaveLanded(before, flags)) {
 			if f.code == types.CodeParameterNotSupported {
 				f.Kind = driver.Unsupported
 			}
@@ -51,11 +55,10 @@ func (c *Client) SetBoot(
 	})
 }
 
-func (v *conversation) chooseBootFlags(device types.BootDeviceSelector, mode driver.BootMode) (bootFlags, *failure) {
-	efi, f := v.bootsByUEFI(mode)
-	if f != nil {
-		return bootFlags{}, f
-	}
+func (v *conversation) chooseBootFlags(
+	device types.BootDeviceSelector, mode driver.BootMode, present bootFlags,
+) (bootFlags, *failure) {
+	efi := v.bootsByUEFI(mode, present)
 	if efi && device == types.BootDeviceSelectorForceHardDrive {
 		var id app.GetDeviceIDResponse
 		if f := v.read(&app.GetDeviceIDRequest{}, &id); f != nil && !f.declined() {
@@ -70,18 +73,15 @@ func (v *conversation) chooseBootFlags(device types.BootDeviceSelector, mode dri
 
 // bootsByUEFI has to choose, since the flags cannot say "as before" and no command reads a machine's mode. Flags that
 // are not in force say nothing: a BMC clears them after a boot, and zero means legacy.
-func (v *conversation) bootsByUEFI(mode driver.BootMode) (bool, *failure) {
-	if v.access.BootMode != "" {
-		return v.access.BootMode == spec.BootUEFI, nil
+func (v *conversation) bootsByUEFI(mode driver.BootMode, present bootFlags) bool {
+	switch {
+	case v.access.BootMode != "":
+		return v.access.BootMode == spec.BootUEFI
+	case mode != "":
+		return strings.EqualFold(string(mode), "UEFI")
+	default:
+		return !present.BootFlagsValid || bool(present.BIOSBootType)
 	}
-	if mode != "" {
-		return strings.EqualFold(string(mode), "UEFI"), nil
-	}
-	present, f := v.bootFlags()
-	if f != nil && !f.declined() {
-		return false, f
-	}
-	return !present.BootFlagsValid || bool(present.BIOSBootType), nil
 }
 
 // stopBootFlagsExpiring keeps the BMC from clearing the flags when no power command follows within 60 s, or when
@@ -99,6 +99,15 @@ func (v *conversation) stopBootFlagsExpiring() *failure {
 		return nil
 	}
 	return f
+}
+
+// flagsHaveLanded tells a lost reply from a lost write. Only a change does, since a write that has changed nothing may
+// still be on its way.
+func (v *conversation) flagsHaveLanded(before, written bootFlags) bool {
+	var shown bootFlagsResponse
+	return v.session.ask(v.ctx, v.client.pace.briefly(), getBootFlags(), &shown) == nil && shown.flags != before &&
+		shown.flags.BootDeviceSelector == written.BootDeviceSelector &&
+		(shown.flags.BootFlagsValid || before.BootDeviceSelector != written.BootDeviceSelector)
 }
 
 // confirmBootDevice compares only the device, since some BMCs do not show the other flags again. Others show no flags
@@ -121,8 +130,12 @@ func (v *conversation) confirmBootDevice(meant, written types.BootDeviceSelector
 
 func (v *conversation) bootFlags() (bootFlags, *failure) {
 	var shown bootFlagsResponse
-	f := v.read(&chassis.GetSystemBootOptionsParamRequest{ParamSelector: types.BootOptionParamSelector_BootFlags}, &shown)
+	f := v.read(getBootFlags(), &shown)
 	return shown.flags, f
+}
+
+func getBootFlags() types.Request {
+	return &chassis.GetSystemBootOptionsParamRequest{ParamSelector: types.BootOptionParamSelector_BootFlags}
 }
 
 type bootFlagsResponse struct{ flags bootFlags }

@@ -46,6 +46,9 @@ func TestBootFlagsThatAreWritten(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			inFakeTime(t, sim.Config{}, func(r *rig) {
 				var written []byte
+				if c.present == nil {
+					c.present = showsFlags(0, 0)
+				}
 				replies := map[types.Command]replyFunc{
 					types.CommandSetSystemBootOptions: func(request []byte, _ reply) reply {
 						if request[0] == 5 {
@@ -101,7 +104,23 @@ func TestBootDeviceIsReadBack(t *testing.T) {
 	inFakeTime(t, sim.Config{}, func(r *rig) {
 		r.access.BootMode = spec.BootUEFI
 		var shown reply
-		r.rewrite(map[types.Command]replyFunc{types.CommandGetSystemBootOptions: func([]byte, reply) reply { return shown }})
+		written := false
+		r.rewrite(map[types.Command]replyFunc{
+			types.CommandSetSessionPrivilegeLevel: func(_ []byte, original reply) reply {
+				written = false
+				return original
+			},
+			types.CommandSetSystemBootOptions: func(_ []byte, original reply) reply {
+				written = true
+				return original
+			},
+			types.CommandGetSystemBootOptions: func(_ []byte, original reply) reply {
+				if written {
+					return shown
+				}
+				return original
+			},
+		})
 		shown = showsFlags(0xe0, 0x04)
 		if stays, err := r.client.SetBoot(r.Context(), r.access, driver.BootNetwork, ""); !stays || err != nil {
 			r.Errorf("flags that the BMC made persistent give %t, %v", stays, err)
@@ -116,4 +135,43 @@ func TestBootDeviceIsReadBack(t *testing.T) {
 			r.Error("flags that were set are called harmless")
 		}
 	})
+}
+
+func TestBootFlagsWhoseReplyIsLostCountOnlyIfTheyAreSeenToChange(t *testing.T) {
+	network, disk, usedUp := showsFlags(0xa0, 0x04), showsFlags(0xa0, 0x08), showsFlags(0x20, 0x04)
+	for name, c := range map[string]struct {
+		before, after reply
+		landed        bool
+	}{
+		"another device":          {disk, network, true},
+		"in force again":          {usedUp, network, true},
+		"never shown as in force": {showsFlags(0, 0x08), showsFlags(0, 0x04), true},
+		"as they were":            {disk, disk, false},
+		"the same already":        {network, network, false},
+		"used up meanwhile":       {network, usedUp, false},
+		"silent":                  {disk, nil, false},
+	} {
+		inFakeTime(t, sim.Config{}, func(r *rig) {
+			shown, writes := c.before, 0
+			r.rewrite(map[types.Command]replyFunc{
+				types.CommandSetSystemBootOptions: func(request []byte, original reply) reply {
+					if request[0] != 5 {
+						return original
+					}
+					shown = c.after
+					writes++
+					return nil
+				},
+				types.CommandGetSystemBootOptions: func([]byte, reply) reply { return shown },
+			})
+			if err := r.setBoot(driver.BootNetwork); c.landed {
+				r.ok(err)
+			} else if !r.wantError(err, driver.Temporary, "may have been carried out").Unanswered {
+				r.Errorf("%s: the write is called harmless", name)
+			}
+			if writes != 1 {
+				r.Errorf("%s: the flags were sent %d times", name, writes)
+			}
+		})
+	}
 }

@@ -145,7 +145,7 @@ func (v *conversation) readBootFlags(report *Report, system *SystemReport) *fail
 	default:
 		return f
 	}
-	network, f := v.chooseBootFlags(bootDevices[driver.BootNetwork], "")
+	network, f := v.chooseBootFlags(bootDevices[driver.BootNetwork], "", now)
 	if f != nil {
 		return f
 	}
