@@ -9,17 +9,18 @@ import (
 
 // followConsole keeps the host's serial port in line with the turn that has just been committed. Most hosts have
 // none open, and pay nothing.
-func (a *hostActor) followConsole() {
+func (a *hostActor) followConsole(env lifecycle.Env) {
 	port := a.port.Load()
 	switch {
 	case a.removed:
 		a.closeConsole()
-	case a.host.RecordsConsole():
-		a.openPort().Follow(a.host.ConsolePlan())
+	// The port must hear of a lock, or it would take what the BMC has kept from then for the tenant's.
+	case a.host.RecordsConsole() || a.host.Lock != nil && a.host.HasConsole():
+		a.openPort().Follow(a.host.ConsolePlan(env))
 	case port != nil && port.Idle():
 		a.port.Store(nil)
 	case port != nil:
-		port.Follow(a.host.ConsolePlan())
+		port.Follow(a.host.ConsolePlan(env))
 	}
 }
 
@@ -47,7 +48,7 @@ func (a *hostActor) attachTerminal(envelope *Envelope) error {
 		return err
 	}
 	port := a.openPort()
-	port.Follow(a.host.ConsolePlan())
+	port.Follow(a.host.ConsolePlan(a.env(a.clock.Now())))
 	port.Attach(*envelope.Attachment)
 	return nil
 }

@@ -166,6 +166,67 @@ func TestTheNextTenantGetsNothingThatTheBMCHasKept(t *testing.T) {
 	})
 }
 
+func TestATenantGetsNothingThatTheBMCHasKeptFromALock(t *testing.T) {
+	withConsole(t, sameBMC, func(b *bubble) {
+		b.provision(0, lifecycle.CompletionPhoneHome)
+		b.print("before\n")
+		b.ask(lifecycle.Lock{Reason: "repair"})
+		b.Close(b.t.Context())
+		b.start()
+		b.print("the operator's\n")
+		b.ask(lifecycle.Unlock{})
+		b.print("after\n")
+		b.wantText("the log", b.store.consoleLog(b.instanceID()),
+			"before\n[reeve: the serial console is back; output may be missing]\nafter\n")
+	})
+}
+
+func TestTheNextTenantGetsNothingOfAFloodThatStillWaits(t *testing.T) {
+	withConsole(t, sameBMC, func(b *bubble) {
+		b.attach(operatorsRequest(false))
+		b.print(strings.Repeat("earlier\n", 1<<17))
+		b.pass(5 * time.Second)
+		b.provision(0, lifecycle.CompletionPhoneHome)
+		tenant := b.attach(b.tenantsRequest())
+		b.pass(time.Minute)
+		b.print("own\n")
+		tenant.want("own\n", "", "")
+		if log := b.store.consoleLog(b.instanceID()); log != "[reeve: output is left out here]\nown\n" {
+			t.Errorf("the log has %d bytes, and starts with %.30q", len(log), log)
+		}
+	})
+}
+
+func TestTheNextTenantGetsNothingOfAFloodThatOutlastsTheFlush(t *testing.T) {
+	withConsole(t, sameBMC, func(b *bubble) {
+		flood := strings.Repeat("earlier\n", 1<<17)
+		b.provision(0, lifecycle.CompletionPhoneHome)
+		b.print(flood)
+		b.ask(lifecycle.Delete{InstanceID: b.instanceID()})
+		b.pass(time.Minute)
+		b.wantSession(false)
+		b.serial.with(func() { b.serial.unflushable = flood })
+		b.provision(0, lifecycle.CompletionPhoneHome)
+		b.pass(time.Minute)
+		b.print("own\n")
+		if log := b.store.consoleLog(b.instanceID()); log != "[reeve: output is left out here]\nown\n" {
+			t.Errorf("the log has %d bytes, and starts with %.30q", len(log), log)
+		}
+	})
+}
+
+func TestAMachinesFirstWordsOutlastASessionThatEndsBeforeThem(t *testing.T) {
+	withConsole(t, sameBMC, func(b *bubble) {
+		b.provision(0, lifecycle.CompletionPhoneHome)
+		b.serial.drop(nil)
+		b.print("first words\n")
+		b.pass(5 * time.Second)
+		if log := b.store.consoleLog(b.instanceID()); !strings.HasSuffix(log, "first words\n") {
+			t.Errorf("the log is %q", log)
+		}
+	})
+}
+
 func TestOutputIsTakenAtABoundedRate(t *testing.T) {
 	withConsole(t, sameBMC, func(b *bubble) {
 		b.provision(0, lifecycle.CompletionPhoneHome)

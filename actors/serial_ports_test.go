@@ -20,8 +20,10 @@ type serialPort struct {
 	mu      sync.Mutex
 	session *serialSession
 	backlog string
-	typed   string
-	opens   int
+	// unflushable comes first in the next session, whatever is asked for.
+	unflushable string
+	typed       string
+	opens       int
 	// before runs ahead of every opening, and may hang, fail or panic.
 	before   func(context.Context) error
 	identity driver.System
@@ -69,10 +71,10 @@ func (p *serialPort) OpenConsole(ctx context.Context, _ driver.Access, backlog d
 	session := &serialSession{port: p, output: make(chan string, 100), ended: make(chan struct{})}
 	session.end = sync.OnceFunc(func() { close(session.ended) })
 	p.with(func() {
-		if backlog == driver.KeepBacklog {
-			session.unread = p.backlog
+		if session.unread = p.unflushable; backlog == driver.KeepBacklog {
+			session.unread += p.backlog
 		}
-		p.session, p.backlog = session, ""
+		p.session, p.backlog, p.unflushable = session, "", ""
 	})
 	return session, nil
 }

@@ -85,7 +85,7 @@ func (a *hostActor) apply(envelope *Envelope, env lifecycle.Env) (Reply, error) 
 	} else if !a.cachedAnswer.Load().Holds(env.Paused) {
 		a.cachedAnswer.Store(a.bootAnswers.share(lifecycle.CacheBootAnswer(a.host, env)))
 	}
-	a.followConsole()
+	a.followConsole(env)
 	if outcome.Write != nil {
 		a.sending++
 		a.bmc.startWrite(a.mailbox, a.host, outcome.Write)

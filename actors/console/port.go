@@ -34,17 +34,28 @@ type Port struct {
 	problem string
 	// backlogOf is the instance to which all that the BMC may have kept belongs, where that is known.
 	backlogOf string
+	// wasOperators says that the machine's output has at some time been for operators only.
+	wasOperators bool
+	// behind says that output has come faster than it is read, so that more may wait than a flush removes.
+	behind bool
+	// earlierFlood says that the port was behind when the machine became a tenant's. Only operators' terminals get
+	// output until it has caught up.
+	earlierFlood bool
 }
 
 // Follow brings the port in line with its host. The zero plan closes it.
 func (p *Port) Follow(plan lifecycle.ConsolePlan) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.checkPace()
 	before := p.plan
 	p.plan = plan
 	p.recording.tokens.add(plan.Tokens)
+	p.wasOperators = p.wasOperators || plan.Scope.InstanceID == ""
 	if plan.Scope.InstanceID != before.Scope.InstanceID {
 		p.backlogOf = ""
+		p.earlierFlood = plan.Scope.InstanceID != "" && p.behind
+		p.noteBacklog()
 	}
 	if plan.Scope != before.Scope || plan.Record != before.Record {
 		p.changeScope()
@@ -59,6 +70,28 @@ func (p *Port) Follow(plan lifecycle.ConsolePlan) {
 		p.interrupt()
 	}
 	p.startOrStop()
+}
+
+// noteBacklog is for a session that is open, and so has taken what the BMC had kept.
+func (p *Port) noteBacklog() {
+	if p.session != nil && !p.earlierFlood {
+		p.backlogOf = p.plan.Scope.InstanceID
+	}
+}
+
+// checkPace takes an open session to have caught up once it has saved up a whole burst again.
+func (p *Port) checkPace() {
+	switch spare := p.outputPace.Tokens(); {
+	case p.session == nil:
+	case spare < outputBurstBytes/2:
+		p.behind = true
+	case spare >= outputBurstBytes:
+		if p.behind = false; p.earlierFlood {
+			p.earlierFlood = false
+			p.noteBacklog()
+			p.note(noteLeftOut)
+		}
+	}
 }
 
 func (p *Port) changeScope() {
@@ -91,7 +124,7 @@ func (p *Port) startOrStop() {
 func (p *Port) Idle() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.interrupt == nil
+	return p.interrupt == nil && !p.behind
 }
 
 // LastLines implements [lifecycle.ConsoleReader].
@@ -112,13 +145,13 @@ func (p *Port) Problem() string {
 func (p *Port) deliver(data []byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.backlogOf = p.plan.Scope.InstanceID
+	p.checkPace()
 	for _, t := range p.terminals {
-		if p.reaches(t) {
+		if t.InstanceID == "" || p.reaches(t) && !p.earlierFlood {
 			t.show(data)
 		}
 	}
-	if p.plan.Record {
+	if p.plan.Record && !p.earlierFlood {
 		p.recording.add(data)
 		p.ports.saver.add(p)
 	}

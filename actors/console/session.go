@@ -129,7 +129,9 @@ func (p *Port) resumeRecording(ctx context.Context) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.recording.scope == scope && p.recording.resume(stored) {
-		p.backlogOf = scope.InstanceID
+		if !p.wasOperators {
+			p.backlogOf = scope.InstanceID
+		}
 		p.note(noteBack)
 	}
 }
@@ -182,11 +184,17 @@ func (p *Port) read(ctx context.Context, session driver.Console) error {
 func (p *Port) setSession(session driver.Console) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.checkPace()
 	if p.session = session; session == nil {
 		p.ports.metrics.sessions.Dec()
 		return
 	}
 	p.ports.metrics.sessions.Inc()
+	if p.behind {
+		// The time without a session says nothing of what still waits.
+		p.outputPace.ReserveN(time.Now(), max(0, int(p.outputPace.Tokens())))
+	}
+	p.noteBacklog()
 	if p.problem != "" {
 		p.note(noteBack)
 	}

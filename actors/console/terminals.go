@@ -227,7 +227,7 @@ func (p *Port) sessionToTypeInto(t *terminal) driver.Console {
 	case p.session == nil || !p.ports.options.HasLease():
 		why = "the serial port is not connected"
 	case !p.reaches(t):
-		why = "the machine has not been started for this instance yet"
+		why = "the machine may run another system than this instance's, until it is restarted"
 	default:
 		t.toldOfDrop = false
 		return p.session

@@ -107,6 +107,7 @@ func (t *turn) answerBoot(source netip.Addr) BootAnswer {
 // answerHost answers a request that comes from the host itself.
 func (t *turn) answerHost(source netip.Addr) BootAnswer {
 	answer := t.chooseAnswer(source)
+	t.Instance.MayRunOtherSystem = answer.Kind == RunOverride && t.HasInstance() && t.env.CanStore(FormatConditions)
 	if answer.Kind == GoToDisk {
 		answer.BIOSDrive = t.Instance.BIOSDrive
 	}

@@ -79,7 +79,7 @@ func (h *Host) recordedAttempt() string {
 }
 
 // ConsolePlan is the zero value for a host that has no console.
-func (h *Host) ConsolePlan() ConsolePlan {
+func (h *Host) ConsolePlan(env Env) ConsolePlan {
 	if !h.HasConsole() {
 		return ConsolePlan{}
 	}
@@ -99,13 +99,13 @@ func (h *Host) ConsolePlan() ConsolePlan {
 			plan.Tokens = append(plan.Tokens, token)
 		}
 	}
-	if h.refuseInstanceConsole() == nil {
+	if h.refuseInstanceConsole(env) == nil {
 		plan.Attachable = h.Instance.ID
 	}
 	switch {
 	case !h.HasInstance() || h.State.Workflow() == WorkflowRelease:
 		plan.Scope = ConsoleScope{Attempt: h.recordedAttempt()}
-	case plan.Attachable != "" && !h.runsWhatCameBefore():
+	case plan.Attachable != "" && !h.Instance.MayRunOtherSystem:
 		plan.Scope = ConsoleScope{InstanceID: h.Instance.ID, Attempt: h.recordedAttempt()}
 	}
 	return plan
@@ -124,19 +124,14 @@ func (h *Host) whyConsoleIsUnusable() string {
 	return h.identityDoubt()
 }
 
-// runsWhatCameBefore says that the machine has not been switched off since it was rented out.
-func (h *Host) runsWhatCameBefore() bool {
-	attempt := &h.Instance.Attempt
-	restarted := attempt.Number > 1 || !attempt.QuietSince.IsZero() || !h.Rescue.QuietSince.IsZero()
-	seenOff := h.Power == driver.Off || h.attempting() && h.StateProgress.Sequence.Step != stepOff
-	return !restarted && !seenOff && !h.mayRunTenantsOS()
-}
-
-// refuseInstanceConsole keeps a tenant from the site's wipe script, and from whatever an operator does on the host.
-func (h *Host) refuseInstanceConsole() *spec.RequestError {
+// refuseInstanceConsole keeps a tenant from the site's wipe script, from whatever an operator does on the host, and
+// from a later tenant of whom a restored database knows nothing.
+func (h *Host) refuseInstanceConsole(env Env) *spec.RequestError {
 	switch {
 	case h.Instance.Deleting:
 		return errDeleting
+	case !env.RestoredAt.IsZero():
+		return wrongState("the site's records are being checked after a restore; ask again once it is resumed")
 	case h.Override != nil:
 		return wrongState("an operator has given the host another script to boot; ask again once that is cleared")
 	}
@@ -186,7 +181,7 @@ func (AttachConsole) Kind() string { return "attach-console" }
 
 func (m AttachConsole) apply(t *turn) *spec.RequestError {
 	if m.InstanceID != "" {
-		if refusal := cmp.Or(t.ownInstance(m.InstanceID), t.refuseInstanceConsole()); refusal != nil {
+		if refusal := cmp.Or(t.ownInstance(m.InstanceID), t.refuseInstanceConsole(t.env)); refusal != nil {
 			return refusal
 		}
 	}

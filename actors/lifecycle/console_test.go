@@ -28,7 +28,7 @@ func (s *scene) recorded() {
 	s.step = func(host *Host, message Message, env Env) *Outcome {
 		env.Console = console
 		outcome := step(host, message, env)
-		if plan := outcome.Host.ConsolePlan(); plan.Record && plan.Scope.Attempt != "" {
+		if plan := outcome.Host.ConsolePlan(env); plan.Record && plan.Scope.Attempt != "" {
 			console.scope = plan.Scope
 		}
 		return outcome
@@ -38,6 +38,8 @@ func (s *scene) recorded() {
 	})
 	s.reach(Ready)
 }
+
+func (s *scene) consolePlan() ConsolePlan { return s.stored.ConsolePlan(s.env()) }
 
 func (s *scene) lastOf(kind EventKind) (last Event) {
 	for _, event := range s.events {
@@ -98,13 +100,49 @@ func TestWhenTheConsoleIsUsed(t *testing.T) {
 			s.do(desire(spec.DesiredOn))
 			s.await("on", func() bool { return s.stored.Power == driver.On })
 			s.do(allocate("a", InstanceSpec{Script: tenantScript, Completion: CompletionPhoneHome}))
-			plan := s.stored.ConsolePlan()
+			plan := s.consolePlan()
 			equal(s, plan.Record && plan.Attachable == s.id(), true)
 			equal(s, plan.Scope, ConsoleScope{})
 			s.awaitWrite(driver.PowerOn)
-			hidden := s.runUntil(soon, func() bool { return s.stored.ConsolePlan().Scope.InstanceID != s.id() })
+			hidden := s.runUntil(soon, func() bool { return s.consolePlan().Scope.InstanceID != s.id() })
 			equal(s, hidden, false)
 			s.is(AssignedWaitingForProvisioningComplete)
+		}},
+		{"nor by accepting its instance before the machine was off", func(s *scene) {
+			s.recorded()
+			s.do(desire(spec.DesiredOn))
+			s.await("on", func() bool { return s.stored.Power == driver.On })
+			s.do(allocate("a", InstanceSpec{Script: tenantScript, Completion: CompletionPhoneHome}))
+			s.do(Accept{InstanceID: s.id()})
+			equal(s, s.consolePlan().Scope, ConsoleScope{})
+			s.do(s.reinstall())
+			equal(s, s.consolePlan().Scope, ConsoleScope{})
+			s.awaitWrite(driver.PowerOn)
+			equal(s, s.consolePlan().Scope.InstanceID, s.id())
+		}},
+		{"nor of an operator's script, for as long as that runs", func(s *scene) {
+			s.recorded()
+			s.running()
+			for _, once := range []bool{true, false} {
+				s.do(SetOverride{Script: "#!ipxe\nshell", Once: once})
+				s.boots(RunOverride)
+				s.do(ClearOverride{})
+				equal(s, s.consolePlan().Scope, ConsoleScope{})
+				s.boots(GoToDisk)
+				equal(s, s.consolePlan().Scope.InstanceID, s.id())
+			}
+		}},
+		{"nor after a restore, since the host may have a later tenant", func(s *scene) {
+			s.recorded()
+			s.served(CompletionPhoneHome)
+			s.pauseAsRestored()
+			equal(s, s.consolePlan().Attachable, "")
+			equal(s, s.consolePlan().Scope, ConsoleScope{})
+			s.refuses(AttachConsole{InstanceID: s.id()}, spec.CodeWrongState)
+			s.do(AttachConsole{})
+			s.setPaused(false)
+			s.do(AttachConsole{InstanceID: s.id()})
+			equal(s, s.consolePlan().Scope.InstanceID, s.id())
 		}},
 		{"an erase by the BMC is recorded", func(s *scene) {
 			s.ReleaseErase = EraseRedfish
@@ -112,28 +150,28 @@ func TestWhenTheConsoleIsUsed(t *testing.T) {
 			s.running()
 			s.do(s.delete())
 			s.reach(ReleasingErasingDrives)
-			plan := s.stored.ConsolePlan()
+			plan := s.consolePlan()
 			equal(s, plan.Record && plan.Scope.Attempt != "" && plan.Scope.InstanceID == "", true)
 		}},
 		{"a pause changes nothing, and a lock frees the port", func(s *scene) {
 			s.recorded()
 			s.served(CompletionPhoneHome)
-			plan := s.stored.ConsolePlan()
+			plan := s.consolePlan()
 			s.setPaused(true)
 			s.pass(soon)
-			alike(s, s.stored.ConsolePlan(), plan)
+			alike(s, s.consolePlan(), plan)
 			s.do(Lock{Reason: "repair"})
 			equal(s, s.stored.RecordsConsole(), false)
 			s.do(Unlock{})
-			alike(s, s.stored.ConsolePlan(), plan)
+			alike(s, s.consolePlan(), plan)
 		}},
 		{"not while the BMC is another machine's", func(s *scene) {
 			s.recorded()
 			s.running()
-			equal(s, s.stored.ConsolePlan().Unusable, "")
+			equal(s, s.consolePlan().Unusable, "")
 			s.serial = "SWAPPED"
-			s.await("the doubt", func() bool { return s.stored.ConsolePlan().Unusable != "" })
-			s.says(s.stored.ConsolePlan().Unusable, "SWAPPED")
+			s.await("the doubt", func() bool { return s.consolePlan().Unusable != "" })
+			s.says(s.consolePlan().Unusable, "SWAPPED")
 		}},
 		{"attaching is an event that the tenant sees", func(s *scene) {
 			s.recorded()

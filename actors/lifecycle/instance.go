@@ -33,6 +33,9 @@ type Instance struct {
 	Deleting      bool         `json:"deleting,omitzero"`
 	// NeverAsked marks an instance that failed before any boot request came for it.
 	NeverAsked bool `json:"neverAsked,omitzero"`
+	// MayRunOtherSystem is set from the allocation, and from a serve of an operator's override, until the machine is
+	// seen Off or boots again. Its serial console is not the tenant's meanwhile.
+	MayRunOtherSystem bool `json:"mayRunOtherSystem,omitzero"`
 }
 
 func (i *Instance) clearProblem() { i.Problem, i.RescueConsole = "", ConsoleLines{} }

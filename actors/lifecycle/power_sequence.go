@@ -178,6 +178,7 @@ func (t *turn) tryStart(command driver.Command, bootStep sequenceStep) *stepErro
 func (t *turn) stepOff() *stepError {
 	sequence := &t.StateProgress.Sequence
 	if t.awaitPower(driver.Off, "the host to be seen Off") {
+		t.Instance.MayRunOtherSystem = false
 		sequence.goTo(stepDone)
 		if sequence.ThenOn {
 			sequence.goTo(stepBoot)

@@ -195,6 +195,9 @@ func (t *turn) setPower(power driver.PowerState) {
 		t.emitForTenant(Event{Kind: EventPowerChanged, Message: "power is " + string(power)})
 	}
 	t.Power = power
+	if power == driver.Off && !t.PendingWrite.mayUndo(driver.Off) {
+		t.Instance.MayRunOtherSystem = false
+	}
 }
 
 func otherPower(reading driver.Reading) string {

@@ -60,7 +60,8 @@ func (m Allocate) apply(t *turn) *spec.RequestError {
 		return &spec.RequestError{Code: spec.CodeNoFreeHost, Message: fmt.Sprintf("host %s is not free: %s", t.Name, why)}
 	}
 	return t.rentOut(Instance{Tenant: m.Tenant, Name: m.Name, Spec: wanted,
-		Attempt: Attempt{Number: 1, Armed: wanted.installs(), Completion: wanted.Completion}}, "created")
+		MayRunOtherSystem: t.env.CanStore(FormatConditions),
+		Attempt:           Attempt{Number: 1, Armed: wanted.installs(), Completion: wanted.Completion}}, "created")
 }
 
 // Adopt makes an instance of a host that is already running. It sends nothing to the BMC.
