@@ -172,8 +172,10 @@ func TestTenantsLeaveRoomForAnOperatorsTerminal(t *testing.T) {
 
 func TestTerminalsEndWithTheirConsoleOrHost(t *testing.T) {
 	for why, message := range map[string]lifecycle.Message{
-		"has no serial console": lifecycle.Configure{HostFields: spec.HostFields{BMC: spec.EndpointFields{Console: spec.Some("")}}},
-		"there is no host":      lifecycle.Remove{},
+		"has no serial console": lifecycle.Configure{
+			HostFields: spec.HostFields{BMC: spec.EndpointFields{Console: spec.Some("")}},
+		},
+		"there is no host": lifecycle.Remove{},
 	} {
 		t.Run(why, func(t *testing.T) {
 			withConsole(t, sameBMC, func(b *bubble) {
