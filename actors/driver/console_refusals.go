@@ -9,8 +9,9 @@ import (
 // ConsoleRefusals tells the driver of a host's BMC of logins that were refused at the host's console. The two speak
 // different protocols to one account, whose lockout counts both. Nil remembers nothing.
 type ConsoleRefusals struct {
-	mu    sync.Mutex
-	until map[consoleAccount]time.Time
+	mu       sync.Mutex
+	until    map[consoleAccount]time.Time
+	prunedAt time.Time
 }
 
 type consoleAccount struct{ address, user string }
@@ -25,8 +26,10 @@ func (r *ConsoleRefusals) Add(address, user string, until time.Time) {
 	if r.until == nil {
 		r.until = map[consoleAccount]time.Time{}
 	}
-	now := time.Now()
-	maps.DeleteFunc(r.until, func(_ consoleAccount, until time.Time) bool { return until.Before(now) })
+	if now := time.Now(); now.Sub(r.prunedAt) > time.Minute {
+		maps.DeleteFunc(r.until, func(_ consoleAccount, until time.Time) bool { return until.Before(now) })
+		r.prunedAt = now
+	}
 	r.until[consoleAccount{address, user}] = until
 }
 

@@ -63,6 +63,21 @@ func TestIPMIBootFlagsAreFreshAtEachStart(t *testing.T) {
 			s.spoil(on, 1, writeFate{fault: silence, ignored: true})
 			s.bootsAtFirstTry(network, network, on)
 		}},
+		{"with tries of their own, after two lost power-ons", func(s *scene) {
+			s.overrideIsSet()
+			lost := map[driver.Command]int{on: 2}
+			s.nextWrite = func(write *Write) writeFate {
+				if lost[write.Command] == 0 {
+					return writeFate{}
+				}
+				lost[write.Command]--
+				if write.Command == on {
+					lost[network] = 2
+				}
+				return writeFate{fault: silence, ignored: true}
+			}
+			s.bootsAtFirstTry(network, network, network, on)
+		}},
 		{"after a long shutdown", func(s *scene) {
 			s.overrideIsSet()
 			s.reach(AssignedReady)
@@ -88,6 +103,30 @@ func TestIPMIBootFlagsAreFreshAtEachStart(t *testing.T) {
 			s.fails(ProvisioningFailed, ReasonBMC)
 			s.says(s.stored.Failure.Message, `"on"`)
 			s.wrote(network, network, network)
+		}},
+	})
+}
+
+func TestALostSoftOffIsSentOnceMore(t *testing.T) {
+	rebootLosing := func(s *scene, count int) {
+		s.overrideIsSet()
+		s.reach(AssignedReady)
+		s.pass(soon)
+		s.log, s.events = nil, nil
+		s.spoil(driver.GracefulOff, count, writeFate{fault: silence, ignored: true})
+		s.do(s.reboot())
+		s.reach(AssignedReady)
+	}
+	play(t, []scenario{
+		{"so that the OS shuts down", func(s *scene) {
+			rebootLosing(s, 1)
+			equal(s, s.sent(driver.GracefulOff), 1)
+			equal(s, s.sent(driver.ForceOff), 0)
+		}},
+		{"and no more", func(s *scene) {
+			rebootLosing(s, -1)
+			equal(s, s.count(EventCommandFailed), 2)
+			equal(s, s.sent(driver.ForceOff), 1)
 		}},
 	})
 }

@@ -20,7 +20,7 @@ type PowerSequence struct {
 	Graceful      bool      `json:"graceful,omitzero"`
 	GracefulSince time.Time `json:"gracefulSince,omitzero"`
 	GracefulSent  bool      `json:"gracefulSent,omitzero"`
-	// GracefulRepeated is set once a shutdown whose task failed has been asked for again.
+	// GracefulRepeated is set once a shutdown whose task failed, or whose datagram may be lost, has been asked for again.
 	GracefulRepeated bool `json:"gracefulRepeated,omitzero"`
 	// UnsettledSince is when the host, which is to be switched off, began to read neither On nor Off.
 	UnsettledSince time.Time `json:"unsettledSince,omitzero"`
@@ -156,7 +156,12 @@ func (t *turn) try(command driver.Command) *stepError {
 	if !t.mayWrite(command) {
 		return nil
 	}
-	if sequence.Tries+sequence.Spent >= t.env.PowerMaxAttempts {
+	spent := sequence.Spent
+	if command.SetsBootDevice() && t.speaksIPMI() && spent < t.env.PowerMaxAttempts {
+		// Boot flags are set again for each try of the start, and must not pay for the starts that were lost.
+		spent = 0
+	}
+	if sequence.Tries+spent >= t.env.PowerMaxAttempts {
 		return sequence.notCarriedOut(command)
 	}
 	sequence.Tries++
@@ -293,6 +298,10 @@ func (t *turn) sequenceAnswered(command driver.Command, bmcErr *driver.BMCError)
 	case command == driver.GracefulOff:
 		sequence.GracefulSent = !bmcErr.Harmless()
 		sequence.Graceful = bmcErr == nil || bmcErr.Kind == driver.Temporary
+		if bmcErr != nil && bmcErr.Unanswered && t.speaksIPMI() && !sequence.GracefulRepeated {
+			// The OS may never have been asked, and would be forced off at the end of its time.
+			sequence.GracefulSent, sequence.GracefulRepeated = false, true
+		}
 	case bmcErr.Harmless():
 		sequence.Tries--
 	case command.SetsBootDevice() && (bmcErr == nil || unsupported):

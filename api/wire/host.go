@@ -39,7 +39,7 @@ type BMCFields struct {
 	TLS           *string `json:"tls,omitzero" enum:"verify,trust-on-first-use,insecure" doc:"The default is verify. An IPMI host keeps neither this nor legacyCiphers."`
 	LegacyCiphers *bool   `json:"legacyCiphers,omitzero" doc:"Allows RSA key exchange, for a BMC that offers nothing else."`
 	Console       *string `json:"console,omitzero" doc:"Where a Redfish host's serial port is reached over IPMI, with the same login. Empty for none." example:"ipmi://192.0.2.10"`
-	BootMode      *string `json:"bootMode,omitzero" enum:",uefi,bios" doc:"How an IPMI host boots, which its BMC cannot always tell. Empty leaves it to Reeve."`
+	BootMode      *string `json:"bootMode,omitzero" doc:"uefi or bios: how an IPMI host boots, which its BMC cannot always tell. Empty leaves it to Reeve." example:"uefi"`
 }
 
 // DPUFields is a card with a BMC of its own.
