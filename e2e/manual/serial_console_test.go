@@ -6,6 +6,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"example.com/reeve/bmc/sim"
 )
@@ -13,7 +14,8 @@ import (
 func TestSerialConsole(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, nil)
-	s.rack(".", sim.Config{IPMI: true})
+	// A machine that has booted within 100 ms would have its output flushed with what the BMC had kept.
+	s.rack(".", sim.Config{IPMI: true, Timing: sim.Timing{POST: 2 * time.Second}})
 	s.run("reeve host import inventory.csv --available --wait")
 	s.run("reeve host console sim-1 --log", "Nothing has been recorded")
 	s.write("token", s.run("reeve tenant create blue"))
