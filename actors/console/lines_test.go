@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"pgregory.net/rapid"
 
@@ -48,7 +49,7 @@ func TestAnyOutputGivesBoundedPrintableLinesHoweverItIsCut(t *testing.T) {
 		output = append(output, rapid.SliceOf(rapid.Byte()).Draw(t, "noise")...)
 		whole := linesOf(output)
 		for _, line := range whole {
-			if !spec.IsPrintable(line) || len(line) >= pageBytes {
+			if !spec.IsPrintable(line) || utf8.RuneCountInString(line) > maxLineBytes+utf8.UTFMax {
 				t.Fatalf("got the line %q", line)
 			}
 		}

@@ -12,9 +12,9 @@ const (
 	// MaxRecordingBytes is how much of each host's output is kept, from its end.
 	MaxRecordingBytes = 128 << 10
 	// pageBytes is where a page ends. A page is written again whenever it has grown, so it is small.
-	pageBytes = 4 << 10
+	pageBytes = 2 << 10
 	// maxUnsavedPages bounds what waits for the database.
-	maxUnsavedPages = 16
+	maxUnsavedPages = 32
 )
 
 // Reeve's own lines in a recording. Tenants read them, so they say nothing of the BMC.

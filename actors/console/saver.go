@@ -3,14 +3,19 @@ package console
 import (
 	"context"
 	"log/slog"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 )
 
-// A node writes at most one batch of recordings in each interval, however much its machines print.
 const (
-	saveInterval  = 500 * time.Millisecond
-	maxBatchBytes = 2 << 20
+	// saveInterval is the pause after a round, in which each port that waited has been saved.
+	saveInterval = 500 * time.Millisecond
+	// A round is written in small batches, since each is copied several times on its way. With batchInterval between
+	// them, that bounds what a node writes, however much its machines print.
+	maxBatchBytes = 128 << 10
+	batchInterval = 25 * time.Millisecond
 	storeTimeout  = 5 * time.Second
 )
 
@@ -32,7 +37,7 @@ type saver struct {
 	queued  map[*Port]bool
 	running bool
 	closed  bool
-	// saving keeps two batches from overtaking each other.
+	// saving keeps two rounds from overtaking each other.
 	saving sync.Mutex
 }
 
@@ -51,7 +56,7 @@ func (s *saver) add(port *Port) {
 
 func (s *saver) run() {
 	for failing := false; s.goesOn(); time.Sleep(saveInterval) {
-		err := s.saveBatch(context.Background())
+		err := s.saveRound(context.Background())
 		if err != nil && !failing {
 			s.log.Warn("serial consoles' recordings wait in memory, as far as they fit", "error", err)
 		}
@@ -81,24 +86,35 @@ func (s *saver) waiting() int {
 	return len(s.queue)
 }
 
-func (s *saver) saveBatch(ctx context.Context) error {
+// saveRound is for the ports that wait now, so that none is in a batch twice.
+func (s *saver) saveRound(ctx context.Context) error {
 	s.saving.Lock()
 	defer s.saving.Unlock()
-	var batch []Page
-	taken, size := map[*Port][]Page{}, 0
-	// Those that wait now, so that no port is in the batch twice.
-	for left := s.waiting(); left > 0 && size < maxBatchBytes; left-- {
-		port := s.next()
-		for _, page := range port.takePages() {
-			batch, taken[port], size = append(batch, page), append(taken[port], page), size+len(page.Text)
+	for left := s.waiting(); left > 0; {
+		taken := map[*Port][]Page{}
+		for size := 0; left > 0 && size < maxBatchBytes; left-- {
+			port := s.next()
+			for _, page := range port.takePages() {
+				taken[port], size = append(taken[port], page), size+len(page.Text)
+			}
+		}
+		if err := s.saveBatch(ctx, taken); err != nil {
+			return err
+		}
+		if left > 0 {
+			sleep(ctx, batchInterval)
 		}
 	}
-	if len(batch) == 0 {
+	return nil
+}
+
+func (s *saver) saveBatch(ctx context.Context, taken map[*Port][]Page) error {
+	if len(taken) == 0 {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	err := s.store.SaveConsolePages(ctx, batch)
+	err := s.store.SaveConsolePages(ctx, slices.Concat(slices.Collect(maps.Values(taken))...))
 	if err != nil {
 		for port, pages := range taken {
 			port.takeBackPages(pages)
@@ -113,7 +129,7 @@ func (s *saver) close(ctx context.Context) error {
 	s.closed = true
 	s.mu.Unlock()
 	for {
-		if err := s.saveBatch(ctx); err != nil || s.waiting() == 0 {
+		if err := s.saveRound(ctx); err != nil || s.waiting() == 0 {
 			return err
 		}
 	}
