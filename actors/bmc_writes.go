@@ -19,6 +19,9 @@ func (c *bmcCaller) startWrite(box *mailbox, host *lifecycle.Host, write *lifecy
 	box.shard.BeginWrite()
 	go func() {
 		result := lifecycle.Written{ID: write.ID}
+		if port := box.port.Load(); port != nil && write.Command == driver.PowerOn {
+			port.AwaitDiscard()
+		}
 		if permitted {
 			result.Err = c.writeWithin(box, limits, func(ctx context.Context) *driver.BMCError {
 				return c.callBMC(string(write.Command), access, func(bmc driver.Driver) error {

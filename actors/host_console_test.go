@@ -152,6 +152,35 @@ func TestAConsoleThatFailsDelaysNoInstall(t *testing.T) {
 	}
 }
 
+func TestAPowerOnWaitsBrieflyAndOnlyForAConsoleThatDiscards(t *testing.T) {
+	const step = 10 * time.Millisecond
+	hangs := func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() }
+	for name, c := range map[string]struct {
+		before            func(context.Context) error
+		discardTime, want time.Duration
+	}{
+		"until it is open":    {discardTime: 200 * time.Millisecond, want: 200 * time.Millisecond},
+		"but not for long":    {discardTime: 3 * time.Second, want: 400 * time.Millisecond},
+		"nor for a dead port": {before: hangs, want: 100 * time.Millisecond},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withConsole(t, sameBMC, func(b *bubble) {
+				b.serial.with(func() { b.serial.before, b.serial.discardTime = c.before, c.discardTime })
+				b.bmc.misbehave(func(context.Context, string) error { time.Sleep(step); return nil })
+				b.reserve(0, lifecycle.CompletionPhoneHome)
+				b.TakeUp(b.t.Context(), []string{hostName(0)})
+				began := time.Now()
+				for !strings.HasSuffix(b.bmc.written(hostName(0)), " on]") {
+					b.pass(step)
+				}
+				if took := time.Since(began); took > c.want+2*step || took < c.want-100*time.Millisecond {
+					t.Errorf("the host was switched on after %s, want about %s", took, c.want)
+				}
+			})
+		})
+	}
+}
+
 func TestTheNextTenantGetsNothingThatTheBMCHasKept(t *testing.T) {
 	withConsole(t, sameBMC, func(b *bubble) {
 		b.provision(0, lifecycle.CompletionPhoneHome)

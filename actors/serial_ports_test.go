@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"example.com/reeve/actors/console"
 	"example.com/reeve/actors/driver"
@@ -25,8 +26,9 @@ type serialPort struct {
 	typed       string
 	opens       int
 	// before runs ahead of every opening, and may hang, fail or panic.
-	before   func(context.Context) error
-	identity driver.System
+	before      func(context.Context) error
+	identity    driver.System
+	discardTime time.Duration
 }
 
 type serialSession struct {
@@ -68,10 +70,16 @@ func (p *serialPort) OpenConsole(ctx context.Context, _ driver.Access, backlog d
 			return nil, err
 		}
 	}
+	if backlog.Discard {
+		var length time.Duration
+		p.with(func() { length = p.discardTime })
+		backlog.Discarding()
+		time.Sleep(length)
+	}
 	session := &serialSession{port: p, output: make(chan string, 100), ended: make(chan struct{})}
 	session.end = sync.OnceFunc(func() { close(session.ended) })
 	p.with(func() {
-		if session.unread = p.unflushable; backlog == driver.KeepBacklog {
+		if session.unread = p.unflushable; !backlog.Discard {
 			session.unread += p.backlog
 		}
 		p.session, p.backlog, p.unflushable = session, "", ""

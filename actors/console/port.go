@@ -3,6 +3,7 @@ package console
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/time/rate"
 
@@ -19,6 +20,8 @@ type Port struct {
 	outputPace, inputPace *rate.Limiter
 	// typing keeps two writes to the session apart.
 	typing sync.Mutex
+	// discarding is closed once the last opening that discarded the BMC's backlog has ended.
+	discarding atomic.Pointer[chan struct{}]
 
 	mu        sync.Mutex
 	plan      lifecycle.ConsolePlan

@@ -22,6 +22,8 @@ const (
 	// The pause after a session doubles with each that fails, unless that had lasted for maxPause.
 	minPause = 250 * time.Millisecond
 	maxPause = 8 * time.Second
+	// maxDiscardWait is enough for a BMC that has nothing left to send.
+	maxDiscardWait = 300 * time.Millisecond
 	// openTimeout bounds all the requests that open a session.
 	openTimeout = time.Minute
 )
@@ -84,7 +86,7 @@ func (p *Port) holdSession(ctx context.Context) (err error) {
 	p.resumeRecording(ctx)
 	p.mu.Lock()
 	plan, forTerminal := p.plan, len(p.terminals) > 0
-	backlog := driver.Backlog(p.backlogOf != "" && p.backlogOf == plan.Scope.InstanceID)
+	discard := p.backlogOf == "" || p.backlogOf != plan.Scope.InstanceID
 	p.mu.Unlock()
 	switch {
 	case plan.Unusable != "":
@@ -95,7 +97,7 @@ func (p *Port) holdSession(ctx context.Context) (err error) {
 		return errNoRoom
 	}
 	defer p.ports.sessions.Add(-1)
-	session, err := p.open(ctx, plan, backlog)
+	session, err := p.open(ctx, plan, discard)
 	if err != nil {
 		return err
 	}
@@ -136,7 +138,7 @@ func (p *Port) resumeRecording(ctx context.Context) {
 	}
 }
 
-func (p *Port) open(ctx context.Context, plan lifecycle.ConsolePlan, backlog driver.Backlog) (driver.Console, error) {
+func (p *Port) open(ctx context.Context, plan lifecycle.ConsolePlan, discard bool) (driver.Console, error) {
 	ctx, cancel := context.WithTimeout(ctx, openTimeout)
 	defer cancel()
 	bmc, err := p.ports.options.Drivers.Pick(plan.Access.Endpoint)
@@ -154,7 +156,21 @@ func (p *Port) open(ctx context.Context, plan lifecycle.ConsolePlan, backlog dri
 				"correct bmc.console", plan.Access.Address, found.Serial, host.Serial)
 		}
 	}
+	opened := make(chan struct{})
+	defer close(opened)
+	backlog := driver.Backlog{Discard: discard, Discarding: func() { p.discarding.Store(&opened) }}
 	return driver.ConsolesOf(bmc).OpenConsole(ctx, plan.Access, backlog)
+}
+
+// AwaitDiscard is for the moment before a machine is started, whose first words would otherwise be discarded with what
+// the BMC has kept. It does not wait for a console that has not answered.
+func (p *Port) AwaitDiscard() {
+	if opened := p.discarding.Load(); opened != nil {
+		select {
+		case <-*opened:
+		case <-time.After(maxDiscardWait):
+		}
+	}
 }
 
 func (p *Port) read(ctx context.Context, session driver.Console) error {

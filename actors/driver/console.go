@@ -13,12 +13,17 @@ type ConsoleOpener interface {
 }
 
 // Backlog says what becomes of output that a BMC has kept from before a console was opened.
-type Backlog bool
+type Backlog struct {
+	// Discard is for output that may be an earlier tenant's. What the machine prints meanwhile is lost with it.
+	Discard bool
+	// Discarding, if set, is called once the BMC has given the port and the discarding begins.
+	Discarding func()
+}
 
-// The choices. Kept output may be an earlier tenant's.
-const (
-	KeepBacklog    Backlog = true
-	DiscardBacklog Backlog = false
+// The choices, without a call.
+var (
+	KeepBacklog    = Backlog{}
+	DiscardBacklog = Backlog{Discard: true}
 )
 
 // Console is an open serial port. One goroutine may read while another writes.

@@ -75,7 +75,10 @@ func (c *console) start(ctx context.Context, backlog driver.Backlog) *failure {
 	if f := c.activate(ctx); f != nil {
 		return f
 	}
-	if backlog == driver.DiscardBacklog {
+	if backlog.Discard {
+		if backlog.Discarding != nil {
+			backlog.Discarding()
+		}
 		return c.discardBacklog(ctx)
 	}
 	// A BMC may remember the last sequence number of the console before, and would take the first keys for a repeat.

@@ -19,6 +19,8 @@ const (
 	// A backlog has ended after a silence, or is taken to have ended.
 	backlogSilence = 100 * time.Millisecond
 	longestBacklog = 3 * time.Second
+	// mostLiveBytes is nearly twice what a serial line of 115,200 baud carries in that time.
+	mostLiveBytes = 64 << 10
 )
 
 // output is what the machine has printed.
@@ -28,6 +30,7 @@ type output struct {
 	mu         sync.Mutex
 	unread     []byte
 	discarding bool
+	discarded  int
 	// last is the newest packet that was taken, and withheld says that the BMC has not been told.
 	last     types.SOLPayloadPacket
 	withheld bool
@@ -36,7 +39,7 @@ type output struct {
 }
 
 func newOutput(backlog driver.Backlog) output {
-	return output{arrived: make(chan struct{}, 1), discarding: backlog == driver.DiscardBacklog}
+	return output{arrived: make(chan struct{}, 1), discarding: backlog.Discard}
 }
 
 // receipt acknowledges characters of a packet. The zero receipt is not sent.
@@ -58,7 +61,9 @@ func (o *output) take(packet types.SOLPayloadPacket) receipt {
 	if !repeated {
 		packet.CharacterData = packet.CharacterData[:min(len(packet.CharacterData), math.MaxUint8)]
 		o.last = packet
-		if !o.discarding {
+		if o.discarding {
+			o.discarded += len(packet.CharacterData)
+		} else {
 			o.unread = append(o.unread, packet.CharacterData...)
 			signal(o.arrived)
 		}
@@ -140,6 +145,9 @@ func (c *console) discardBacklog(ctx context.Context) *failure {
 		if f := c.awaitSilence(ctx, deadline); f != nil {
 			return f
 		}
+	}
+	if !time.Now().Before(deadline) && c.output.discarded > mostLiveBytes {
+		return fail(driver.Temporary, "the BMC is still sending output that it has kept, which may be an earlier tenant's")
 	}
 	c.output.discarding = false
 	return nil

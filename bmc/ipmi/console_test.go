@@ -5,6 +5,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -170,7 +171,7 @@ func TestConsoleOpensWhicheverReplyIsLost(t *testing.T) {
 
 func TestBacklogIsKeptOrDiscarded(t *testing.T) {
 	earlier := randomLetters(4000)
-	for backlog, want := range map[driver.Backlog]string{driver.KeepBacklog: earlier, driver.DiscardBacklog: ""} {
+	for want, backlog := range map[string]driver.Backlog{earlier: driver.KeepBacklog, "": driver.DiscardBacklog} {
 		inFakeTime(t, sim.Config{Faults: []sim.Fault{sim.SOLBacklog}}, func(r *rig) {
 			r.machine.WriteSerial([]byte(earlier))
 			port := r.console(backlog)
@@ -313,4 +314,19 @@ func TestLostDatagramsDoNotEndTheDiscarding(t *testing.T) {
 			r.wantOutput(port, "now")
 		})
 	}
+}
+
+func TestABacklogWithoutEndKeepsTheConsoleClosed(t *testing.T) {
+	inFakeTime(t, sim.Config{}, func(r *rig) {
+		var printing sync.WaitGroup
+		printing.Go(func() {
+			for range 200 {
+				r.machine.WriteSerial([]byte(randomLetters(1000)))
+				time.Sleep(25 * time.Millisecond)
+			}
+		})
+		r.wantError(errorOf(r.client.OpenConsole(r.Context(), r.access, driver.DiscardBacklog)), driver.Temporary, "kept")
+		printing.Wait()
+		r.console(driver.DiscardBacklog)
+	})
 }

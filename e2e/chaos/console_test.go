@@ -19,7 +19,8 @@ import (
 func TestAConsoleWorksThroughAnyNodeAndOutlivesItsOwner(t *testing.T) {
 	for protocol, name := range map[string]string{"IPMI": "sim-2", "Redfish": "sim-3"} {
 		t.Run(protocol, func(t *testing.T) {
-			s := newSite(t, 3, lease)
+			// No install waits for its console to log in, which on busy cores can take longer than the usual POST.
+			s := newSite(t, 3, lease, func(config *multinode.Config) { config.POST = 2 * time.Second })
 			s.AwaitBalance()
 			machine := s.Machines[name]
 			instance, err := multinode.Insist(s.Site, "stuck", func(ctx context.Context) (wire.Instance, error) {

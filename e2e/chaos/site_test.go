@@ -26,7 +26,7 @@ type site struct {
 	links       []*link
 }
 
-func newSite(t *testing.T, hosts int, leaseDuration time.Duration) *site {
+func newSite(t *testing.T, hosts int, leaseDuration time.Duration, changes ...func(*multinode.Config)) *site {
 	s := &site{t: t, database: pgtest.NewServer(t)}
 	s.databaseURL = s.database.URL(t)
 	config := multinode.Config{
@@ -35,6 +35,9 @@ func newSite(t *testing.T, hosts int, leaseDuration time.Duration) *site {
 	for i := range 3 {
 		s.links = append(s.links, newLink(t, s.databaseURL))
 		config.Nodes = append(config.Nodes, rig.Options{DatabaseURL: s.links[i].url})
+	}
+	for _, change := range changes {
+		change(&config)
 	}
 	s.Site = multinode.New(t, config)
 	return s

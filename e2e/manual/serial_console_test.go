@@ -14,7 +14,7 @@ import (
 func TestSerialConsole(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, nil)
-	// A machine that has booted within 100 ms would have its output flushed with what the BMC had kept.
+	// No install waits for its console to log in, which on busy cores can take longer than the usual POST.
 	s.rack(".", sim.Config{IPMI: true, Timing: sim.Timing{POST: 2 * time.Second}})
 	s.run("reeve host import inventory.csv --available --wait")
 	s.run("reeve host console sim-1 --log", "Nothing has been recorded")

@@ -58,6 +58,8 @@ type Config struct {
 	// Consoles makes the second of every four machines an IPMI one, and gives the third and fourth a console beside
 	// Redfish. Their BMCs keep output that nobody has read, which must not reach the next tenant.
 	Consoles bool
+	// POST is how long the machines' firmware takes; zero is the simulator's default.
+	POST time.Duration
 }
 
 // Site is several nodes behind load balancers, with a rack of simulated machines.
@@ -123,7 +125,7 @@ func (s *Site) addRack(config Config, bootURL string) {
 	network, err := sim.NewNetwork(sim.NetworkConfig{})
 	s.Must(err)
 	s.t.Cleanup(network.Close)
-	timing := sim.Timing{LongWrite: longWrite}
+	timing := sim.Timing{LongWrite: longWrite, POST: config.POST}
 	if config.Agent {
 		// Long enough for faults to fall into writes and erases.
 		timing.Install = time.Second

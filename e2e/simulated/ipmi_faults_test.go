@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"strings"
+	"time"
 
 	"example.com/reeve/bmc/sim"
 )
@@ -26,7 +27,9 @@ func init() {
 // overIPMI takes the journey on a UEFI machine of its own, whose BMC speaks only IPMI.
 func overIPMI(run func(*subject, sim.FaultInfo)) journey {
 	return byAgent(func(m *subject, fault sim.FaultInfo) {
-		m = m.site.rack(m.t, sim.Config{IPMI: true, UEFI: true, On: true, OS: oldOS, Timing: slowInstall})
+		// No install waits for its console to log in, which on busy cores can take longer than the usual POST.
+		timing := sim.Timing{POST: 2 * time.Second, Install: slowInstall.Install}
+		m = m.site.rack(m.t, sim.Config{IPMI: true, UEFI: true, On: true, OS: oldOS, Timing: timing})
 		m.login = object{"bootMode": "uefi"}
 		run(m, fault)
 	})
