@@ -157,6 +157,11 @@ func (n *node) label(host, value string) (lifecycle.Host, error) {
 func TestAPanicRestartsOneActorFromPostgreSQLHoweverOften(t *testing.T) {
 	n := startNode(t, pgtest.URL(t), "a", newSwitches())
 	n.register(2)
+	// Storing them would be one more commit, and so one more panic.
+	n.await("the facts of h0", func() bool {
+		record, err := n.store.Host(t.Context(), "h0")
+		return err == nil && record.Host.FactsRead
+	})
 	n.store.host.Store(new("h0"))
 	const panics = 12 // the library's own strategy gives up at the eleventh
 	for i := range panics {
