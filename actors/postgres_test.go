@@ -82,6 +82,9 @@ func startNode(t *testing.T, url, name string, bmc *switches) *node {
 		Node: cluster.Node{Name: name, URL: "http://" + server.Listener.Addr().String(), Lease: time.Minute},
 	})
 	n.must(err)
+	if format := n.Env().Format; format != lifecycle.FormatCurrent {
+		t.Errorf("a site without an older node starts in format %d", format)
+	}
 	server.Config.Handler = peer.NewHandler(n.Fleet, siteKey)
 	server.Start()
 	n.stop = sync.OnceFunc(func() {

@@ -87,6 +87,11 @@ func (c *Cluster) Join(ctx context.Context) error {
 	if err := c.membership.join(ctx); err != nil {
 		return err
 	}
+	// A new site begins in the first format, and would refuse its first requests as if it had an older node. After a
+	// failure here, the balancer tries again and logs the cause.
+	raising, cancel := context.WithTimeout(ctx, storeTimeout)
+	_ = c.balancer.raiseFormat(raising)
+	cancel()
 	ctx, c.stop = context.WithCancel(context.WithoutCancel(ctx))
 	c.loops.Go(func() {
 		if err := c.membership.keepRenewing(ctx, c.balancer.balanceNow.send); err != nil {
