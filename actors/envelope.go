@@ -24,14 +24,13 @@ const (
 
 // Envelope is a request on its way to a host's actor, here or on another node.
 type Envelope struct {
-	Host        string
-	Kind        RequestKind
-	Message     lifecycle.Message
-	By          string
-	ByTenant    bool
-	Idempotency *IdempotencyRecord
-	Token       spec.Secret
-	Update      *lifecycle.Update
+	Host    string
+	Kind    RequestKind
+	Message lifecycle.Message
+	Caller
+	ByTenant bool
+	Token    spec.Secret
+	Update   *lifecycle.Update
 	// Attachment goes with a [lifecycle.AttachConsole], and Console with [KindConsole].
 	Attachment *console.Attachment
 	Console    *console.Request

@@ -12,19 +12,16 @@ import (
 type Request struct {
 	Host    string
 	Message lifecycle.Message
-	// By is who asked, for the events.
-	By string
+	Caller
 	// ByTenant keeps the request to the part of the host's mailbox that tenants may fill.
-	ByTenant    bool
-	Idempotency *IdempotencyRecord
+	ByTenant bool
 }
 
 // Ask gives the host as it is once the message is committed. A [*spec.RequestError] or
 // [ErrRepeated] means that nothing changed; any other error is worth a retry.
 func (f *Fleet) Ask(ctx context.Context, request Request) (lifecycle.Host, error) {
 	reply := f.router.route(ctx, &Envelope{
-		Host: request.Host, Kind: KindAsk, Message: request.Message, By: request.By, ByTenant: request.ByTenant,
-		Idempotency: request.Idempotency,
+		Host: request.Host, Kind: KindAsk, Message: request.Message, Caller: request.Caller, ByTenant: request.ByTenant,
 	})
 	if reply.Err != nil {
 		return lifecycle.Host{}, reply.Err

@@ -98,18 +98,7 @@ type Change struct {
 	Epoch   int64
 	// Format is the site's, as the turn's rules saw it.
 	Format lifecycle.Format
-	// By is who asked, for the events.
-	By          string
-	Idempotency *IdempotencyRecord
-}
-
-// IdempotencyRecord is an idempotency key, committed with the change that it stands for.
-type IdempotencyRecord struct {
-	// Scope is whose key it is. Fingerprint tells a retry from another request with the same key.
-	Scope, Key  string
-	Fingerprint []byte
-	// OfTenant is false for an operator's key.
-	OfTenant bool
+	Caller
 }
 
 // UnknownMachine is a MAC that asked what to boot and belongs to no host.

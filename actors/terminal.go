@@ -23,8 +23,7 @@ type ConsoleRequest struct {
 	Host string
 	// InstanceID is empty for an operator's terminal on the host.
 	InstanceID string
-	// By is who asked, for the event.
-	By       string
+	Caller
 	ByTenant bool
 	// Force takes the keyboard from another terminal.
 	Force bool
@@ -57,7 +56,7 @@ func (t *Terminal) attach(ctx context.Context, force bool) error {
 	r := &t.request
 	return t.router.route(ctx, &Envelope{
 		Host: r.Host, Kind: KindAsk, Message: lifecycle.AttachConsole{InstanceID: r.InstanceID},
-		By: r.By, ByTenant: r.ByTenant,
+		Caller: r.Caller, ByTenant: r.ByTenant,
 		Attachment: &console.Attachment{Terminal: t.id, InstanceID: r.InstanceID, ByTenant: r.ByTenant, Force: force},
 	}).Err
 }

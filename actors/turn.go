@@ -71,7 +71,7 @@ func (a *hostActor) apply(envelope *Envelope, env lifecycle.Env) (Reply, error) 
 	if outcome.Err != nil {
 		return Reply{}, outcome.Err
 	}
-	if outcome.Changed || envelope.Idempotency != nil {
+	if outcome.Changed || envelope.Idempotency != nil || envelope.Precondition != nil {
 		if err := a.commit(outcome, envelope, env.Format); err != nil {
 			return Reply{}, err
 		}
@@ -117,7 +117,7 @@ func (a *hostActor) readFacts() (*lifecycle.FactsRecord, error) {
 func (a *hostActor) commit(outcome *lifecycle.Outcome, envelope *Envelope, format lifecycle.Format) error {
 	a.cachedAnswer.Store(nil)
 	err := a.store.Commit(&Change{Before: a.host, Outcome: outcome, Version: a.version, Epoch: a.shard.Epoch,
-		Format: format, By: envelope.By, Idempotency: envelope.Idempotency})
+		Format: format, Caller: envelope.Caller})
 	_, refused := errors.AsType[*spec.RequestError](err)
 	switch {
 	case err == nil:

@@ -42,7 +42,7 @@ func (g *gate) middleware(r *route) func(huma.Context, func(huma.Context)) {
 	timeout := cmp.Or(r.timeout, requestTimeout)
 	return func(humaContext huma.Context, next func(huma.Context)) {
 		ginContext := humagin.Unwrap(humaContext)
-		c := &call{request: ginContext.Request, response: ginContext.Writer, gate: g}
+		c := &call{request: ginContext.Request, response: ginContext.Writer, gate: g, route: r}
 		defer c.releaseShares()
 		c.response.Header().Set("Cache-Control", "no-store")
 		c.response.Header().Set("X-Content-Type-Options", "nosniff")

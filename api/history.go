@@ -124,7 +124,7 @@ func showEvent(to *auth.Caller, e *eventlog.Event) wire.Event {
 	switch {
 	case !to.Tenant:
 		shown.Detail, shown.Action = e.Detail, string(e.Action)
-	case e.By != to.Label():
+	case e.By != to.Label() && !strings.HasPrefix(e.By, to.Label()+"/"):
 		// A tenant learns that an operator asked, but not which.
 		shown.By, _, _ = strings.Cut(e.By, ":")
 	}

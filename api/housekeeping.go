@@ -14,17 +14,19 @@ type housekeeper struct {
 	site      *siteService
 	tokens    *auth.Authenticator
 	throttled *throttledLog
-	// eventRetention is zero when events are kept for good.
-	eventRetention time.Duration
-	keyRetention   time.Duration
+	// These two are zero for what is kept for good.
+	eventRetention, auditRetention time.Duration
+	keyRetention                   time.Duration
 }
 
 // run prunes what is past its retention, and logs each site warning when it arises.
 func (s *housekeeper) run(ctx context.Context) {
 	const often, seldom = 100 * time.Millisecond, time.Minute
 	interval := seldom
-	if retention := s.eventRetention; retention > 0 {
-		interval = min(max(retention/2, often), seldom)
+	for _, retention := range []time.Duration{s.eventRetention, s.auditRetention} {
+		if retention > 0 {
+			interval = min(max(retention/2, often), interval)
+		}
 	}
 	pruning, checking := time.NewTicker(interval), time.NewTicker(seldom)
 	defer pruning.Stop()
@@ -53,6 +55,9 @@ func (s *housekeeper) prune(ctx context.Context) {
 	err := s.store.PruneIdempotencyRecords(ctx, s.keyRetention)
 	if err == nil && s.eventRetention > 0 {
 		err = errors.Join(s.store.Events.Prune(ctx, s.eventRetention), s.store.PruneConsolePages(ctx, s.eventRetention))
+	}
+	if err == nil && s.auditRetention > 0 {
+		err = s.store.Audit.Prune(ctx, s.auditRetention)
 	}
 	if err != nil {
 		s.throttled.warn("pruning goes on later", err)

@@ -61,9 +61,7 @@ func (s *tokenService) createOperatorToken(
 			auth.AdminName+" is the name of the admin_token setting's token; choose another")
 	}
 	token, err := onceAnswered(ctx, s.service, c, func() (identity.OperatorToken, error) {
-		token, err := s.store.Identity.CreateOperatorToken(ctx, c.idempotency, in.Body.Name, in.Body.ReadOnly)
-		s.audit(c, err, "an operator token was created", in.Body.Name)
-		return token, err
+		return s.store.Identity.CreateOperatorToken(ctx, c.asCaller(), in.Body.Name, in.Body.ReadOnly)
 	})
 	return showOperatorToken(token), err
 }
@@ -83,15 +81,11 @@ func (s *tokenService) listOperatorTokens(
 
 func (s *tokenService) rotateOperatorToken(ctx context.Context, c *call, in *named) (wire.OperatorToken, error) {
 	token, err := onceAnswered(ctx, s.service, c, func() (identity.OperatorToken, error) {
-		token, err := s.store.Identity.RotateOperatorToken(ctx, c.idempotency, in.Name)
-		s.audit(c, err, "an operator token was rotated", in.Name)
-		return token, err
+		return s.store.Identity.RotateOperatorToken(ctx, c.asCaller(), in.Name)
 	})
 	return showOperatorToken(token), err
 }
 
 func (s *tokenService) revokeOperatorToken(ctx context.Context, c *call, in *named) (*noContent, error) {
-	err := s.store.Identity.RevokeOperatorToken(ctx, in.Name)
-	s.audit(c, err, "an operator token was revoked", in.Name)
-	return nil, err
+	return nil, s.store.Identity.RevokeOperatorToken(ctx, c.asCaller(), in.Name)
 }

@@ -71,6 +71,9 @@ type call struct {
 	request  *http.Request
 	response gin.ResponseWriter
 	gate     *gate
+	route    *route
+	// precondition is nil without If-Match and If-None-Match.
+	precondition *actors.Precondition
 	// idempotency is nil without an Idempotency-Key.
 	idempotency *actors.IdempotencyRecord
 	// fingerprintInput is kept until the key has been looked up, which may ask for an earlier secret key.

@@ -113,7 +113,7 @@ func (s *serialConsoleService) attach(
 	if err := s.watchers.tokens.Recheck(ctx, &c.Caller); err != nil {
 		return nil, err
 	}
-	request.By, request.ByTenant = c.Label(), c.Tenant
+	request.Caller, request.ByTenant = c.asCaller(), c.Tenant
 	terminal, err := s.fleet.AttachConsole(ctx, request)
 	if err != nil {
 		return nil, err

@@ -29,6 +29,8 @@ type Options struct {
 	RateLimit int
 	// EventRetention is how long events are kept; zero is for good.
 	EventRetention time.Duration
+	// AuditRetention is how long the audit trail is kept; zero is for good.
+	AuditRetention time.Duration
 	// MaxConnections is how many connections the listener takes; zero is any number.
 	MaxConnections int
 	// KeepConnection, if set, is given the context of each request that has been admitted. Until release is called,
@@ -85,6 +87,9 @@ func New(options Options) (*Server, error) {
 	(&tenantService{shared}).addRoutes(s.router)
 	(&tokenService{shared}).addRoutes(s.router)
 	(&baselineService{shared}).addRoutes(s.router)
+	(&tenantTokenService{shared}).addRoutes(s.router)
+	shared.addAuditRoute(s.router)
+	shared.addUsageRoute(s.router)
 	shared.addCapacityRoute(s.router)
 	shared.addImageRoutes(s.router)
 	shared.addSSHKeyRoutes(s.router)
@@ -97,7 +102,7 @@ func New(options Options) (*Server, error) {
 
 	s.housekeeper = &housekeeper{
 		service: shared, site: site, tokens: tokens, throttled: throttled, eventRetention: options.EventRetention,
-		keyRetention: cmp.Or(options.KeyRetention, DefaultKeyRetention),
+		keyRetention: cmp.Or(options.KeyRetention, DefaultKeyRetention), auditRetention: options.AuditRetention,
 	}
 	s.loops.Go(func() { feed.Run(closing) })
 	s.loops.Go(func() { s.housekeeper.run(persistence.ForOperators(closing)) })

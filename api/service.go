@@ -21,7 +21,7 @@ type service struct {
 
 // storeCaller describes a call for a change that goes to the store, and not to a host's actor.
 func (s *service) storeCaller(c *call) persistence.Caller {
-	return persistence.Caller{Env: s.fleet.Env(), By: c.Label(), Idempotency: c.idempotency}
+	return persistence.Caller{Env: s.fleet.Env(), Caller: c.asCaller()}
 }
 
 // ask sends a message to a host's actor in the caller's name.
@@ -32,9 +32,7 @@ func (s *service) ask(ctx context.Context, c *call, host string, message lifecyc
 	if err := c.awaitHost(ctx); err != nil {
 		return lifecycle.Host{}, err
 	}
-	return s.fleet.Ask(ctx, actors.Request{
-		Host: host, Message: message, By: c.Label(), ByTenant: c.Tenant, Idempotency: c.idempotency,
-	})
+	return s.fleet.Ask(ctx, actors.Request{Host: host, Message: message, Caller: c.asCaller(), ByTenant: c.Tenant})
 }
 
 // takeUp tells the actors of a reservation. If it fails, they find the reservation by themselves.
@@ -47,11 +45,4 @@ func (s *service) takeUp(ctx context.Context, c *call, hosts []lifecycle.Host) {
 		names[i] = hosts[i].Name
 	}
 	s.fleet.TakeUp(ctx, names)
-}
-
-// audit logs a change of access that has succeeded. Events belong to hosts, so they have no place for it.
-func (s *service) audit(c *call, err error, what, name string) {
-	if err == nil {
-		s.log.Info(what, "name", name, "by", c.Label())
-	}
 }

@@ -81,9 +81,7 @@ func (s *tenantService) createTenant(ctx context.Context, c *call, in *posted[wi
 		if err != nil {
 			return identity.Tenant{}, err
 		}
-		tenant, err := s.store.Identity.CreateTenant(ctx, c.idempotency, in.Body.Name, in.Body.HostQuota, pools...)
-		s.audit(c, err, "a tenant was created", in.Body.Name)
-		return tenant, err
+		return s.store.Identity.CreateTenant(ctx, c.asCaller(), in.Body.Name, in.Body.HostQuota, pools...)
 	})
 	if err == nil {
 		c.created("/tenants/" + tenant.Name)
@@ -112,14 +110,11 @@ func (s *tenantService) getTenant(ctx context.Context, c *call, in *named) (wire
 }
 
 func (s *tenantService) deleteTenant(ctx context.Context, c *call, in *named) (*noContent, error) {
-	err := s.store.Identity.DeleteTenant(ctx, in.Name)
-	s.audit(c, err, "a tenant was deleted", in.Name)
-	return nil, err
+	return nil, s.store.Identity.DeleteTenant(ctx, c.asCaller(), in.Name)
 }
 
 func (s *tenantService) setQuota(ctx context.Context, c *call, in *namedWith[wire.Quota]) (wire.Tenant, error) {
-	tenant, err := s.store.Identity.SetQuota(ctx, in.Name, in.Body.HostQuota)
-	s.audit(c, err, "a tenant's quota was set", in.Name)
+	tenant, err := s.store.Identity.SetQuota(ctx, c.asCaller(), in.Name, in.Body.HostQuota)
 	return showTenant(tenant), err
 }
 
@@ -128,8 +123,7 @@ func (s *tenantService) setPools(ctx context.Context, c *call, in *namedWith[wir
 	if err != nil {
 		return wire.Tenant{}, err
 	}
-	tenant, err := s.store.Identity.SetPools(ctx, in.Name, pools)
-	s.audit(c, err, "a tenant's pools were set", in.Name)
+	tenant, err := s.store.Identity.SetPools(ctx, c.asCaller(), in.Name, pools)
 	return showTenant(tenant), err
 }
 
@@ -146,15 +140,12 @@ func (s *tenantService) checkPools(given []string) ([]string, error) {
 
 func (s *tenantService) rotateTenantToken(ctx context.Context, c *call, in *named) (wire.Tenant, error) {
 	tenant, err := onceAnswered(ctx, s.service, c, func() (identity.Tenant, error) {
-		tenant, err := s.store.Identity.RotateTenantToken(ctx, c.idempotency, in.Name)
-		s.audit(c, err, "a tenant's token was rotated", in.Name)
-		return tenant, err
+		return s.store.Identity.RotateTenantToken(ctx, c.asCaller(), in.Name)
 	})
 	return showTenant(tenant), err
 }
 
 func (s *tenantService) revokeTenantToken(ctx context.Context, c *call, in *named) (wire.Tenant, error) {
-	tenant, err := s.store.Identity.RevokeTenantToken(ctx, in.Name)
-	s.audit(c, err, "a tenant's token was revoked", in.Name)
+	tenant, err := s.store.Identity.RevokeTenantToken(ctx, c.asCaller(), in.Name)
 	return showTenant(tenant), err
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/reeve/actors"
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/rollout"
@@ -35,7 +36,7 @@ func eraseFor(state lifecycle.State) lifecycle.EraseMode {
 func TestTodaysDumpCarriesOn(t *testing.T) {
 	url := pgtest.URL(t)
 	s := openSite(t, url)
-	owner, err := s.Identity.CreateTenant(t.Context(), nil, tenant, new(100))
+	owner, err := s.Identity.CreateTenant(t.Context(), actors.Caller{}, tenant, new(100))
 	must(t, err)
 	// The dump has only the token's hash, so a label carries the token to the test that opens it.
 	labels := spec.Labels{"rack": "r1", tokenLabel: string(owner.Token)}

@@ -111,7 +111,8 @@ func (a *Allocation) rentOut(
 			return outcome.Err
 		}
 		change, err := r.store.encodeWithout(payloads, &actors.Change{
-			Before: &free[i].Host, Outcome: &outcome, Version: free[i].Version, By: a.By, Format: a.Env.Format,
+			Before: &free[i].Host, Outcome: &outcome, Version: free[i].Version, Format: a.Env.Format,
+			Caller: actors.Caller{By: a.By},
 		})
 		if err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence/internal/postgres"
@@ -191,7 +192,7 @@ func TestAPoolThatIsTakenAwayDuringAnOrderIsNotRentedFrom(t *testing.T) {
 	b.place(order{tenant: "blue", host: "h3"})
 	a := b.allocation("blue", "late")
 	a.Pool, a.AwaitTurn = "h100", func() error {
-		_, err := b.Identity.SetPools(t.Context(), "blue", []string{"default"})
+		_, err := b.Identity.SetPools(t.Context(), actors.Caller{}, "blue", []string{"default"})
 		return err
 	}
 	if _, err := b.Allocate(t.Context(), a); refusalCode(err) != spec.CodeNoFreeHost {

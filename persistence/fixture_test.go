@@ -56,7 +56,7 @@ func (b *bench) must(err error) {
 func (b *bench) caller() Caller {
 	const long = time.Hour
 	return Caller{
-		By: "tester", Env: lifecycle.Env{
+		Caller: actors.Caller{By: "tester"}, Env: lifecycle.Env{
 			Now: time.Now().UTC().Truncate(time.Microsecond), Random: rand.Uint64, Settings: &lifecycle.Settings{
 				QuietWindow: long / 2, ProvisioningDeadline: long, MaxServes: 4, RetryDelay: long, BootTimeout: long,
 				PowerPollInterval: long, PowerMismatchReadings: 2, PowerMaxAttempts: 3, PowerSettleTimeout: long,

@@ -17,9 +17,8 @@ import (
 // Caller is who requests a reservation, and when.
 type Caller struct {
 	// Env comes from the fleet.
-	Env         lifecycle.Env
-	By          string
-	Idempotency *actors.IdempotencyRecord
+	Env lifecycle.Env
+	actors.Caller
 }
 
 // reservation is one transaction that changes hosts outside their actors.

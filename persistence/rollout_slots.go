@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/rollout"
 	"example.com/reeve/persistence/internal/postgres"
@@ -116,7 +117,8 @@ func (r *reservation) lockPace(
 func (s *Rollouts) GrantSlots(
 	ctx context.Context, b *rollout.Baseline, rivals []rollout.Baseline, env lifecycle.Env,
 ) ([]string, error) {
-	hosts, err := s.store.reserve(ctx, Caller{Env: env, By: rollout.CallerName(b.Name)}, func(r *reservation) error {
+	caller := Caller{Env: env, Caller: actors.Caller{By: rollout.CallerName(b.Name)}}
+	hosts, err := s.store.reserve(ctx, caller, func(r *reservation) error {
 		pace, err := r.lockPace(ctx, b, rivals)
 		if err != nil || pace.Slots == 0 {
 			return cmp.Or(err, errNothingStored)

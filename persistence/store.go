@@ -12,9 +12,12 @@ import (
 
 	"example.com/reeve/actors/fair"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/persistence/audit"
 	"example.com/reeve/persistence/eventlog"
 	"example.com/reeve/persistence/identity"
 	"example.com/reeve/persistence/internal/seal"
+	"example.com/reeve/persistence/usage"
+	"example.com/reeve/persistence/webhooks"
 )
 
 // ErrWrongKey refuses a secret key that is not the database's.
@@ -40,12 +43,16 @@ type Options struct {
 type Store struct {
 	Events   *eventlog.Log
 	Identity *identity.Directory
+	Audit    *audit.Trail
+	Usage    *usage.Records
+	Webhooks *webhooks.Store
 	Rollouts *Rollouts
 	Images   *Catalog[lifecycle.Image]
 	SSHKeys  *Catalog[lifecycle.SSHKey]
 
 	connections
 	sealer  seal.Sealer
+	digests audit.Digests
 	log     *slog.Logger
 	health  *commitHealth
 	history *history
@@ -85,12 +92,18 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	if err = s.connect(ctx, options); err == nil {
 		err = s.sealer.Check(ctx, s.pool)
 	}
+	if err == nil {
+		s.digests, err = audit.OpenDigests(ctx, s.pool, s.sealer)
+	}
 	if err != nil {
 		s.Close()
 		return nil, err
 	}
 	s.Events = eventlog.New(s.pool, s.events)
-	s.Identity = identity.New(s.pool, s.sealer)
+	s.Identity = identity.New(s.pool, s.sealer, s.digests)
+	s.Audit = audit.NewTrail(s.pool)
+	s.Usage = usage.New(s.pool)
+	s.Webhooks = webhooks.New(s.pool, s.sealer)
 	s.Rollouts = &Rollouts{store: s, pool: s.pool}
 	s.openCatalogs()
 	s.loops.Go(s.commitBatches)

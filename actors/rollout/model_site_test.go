@@ -102,7 +102,9 @@ func (s *site) note(format string, args ...any) {
 	s.story = append(s.story, s.now.Format(time.TimeOnly)+" "+fmt.Sprintf(format, args...))
 }
 
-func (s *site) caller() persistence.Caller { return persistence.Caller{By: "operator", Env: s.Env()} }
+func (s *site) caller() persistence.Caller {
+	return persistence.Caller{Caller: actors.Caller{By: "operator"}, Env: s.Env()}
+}
 
 func (s *site) host(name string) *host {
 	return s.hosts[slices.IndexFunc(s.hosts, func(h *host) bool { return h.name == name })]

@@ -113,7 +113,8 @@ func (r *Roller) roll(ctx context.Context, baselines []Baseline) (int, error) {
 	}
 	for _, offer := range stale {
 		_, askErr := r.Fleet.Ask(ctx, actors.Request{
-			Host: offer.Host, Message: lifecycle.WithdrawUpdates{Baseline: offer.Baseline}, By: CallerName(offer.Baseline),
+			Host: offer.Host, Message: lifecycle.WithdrawUpdates{Baseline: offer.Baseline},
+			Caller: actors.Caller{By: CallerName(offer.Baseline)},
 		})
 		err = errors.Join(err, askErr)
 	}
@@ -140,7 +141,7 @@ func (r *Roller) offer(ctx context.Context, b *Baseline, rivals []Baseline) (int
 	var passedOver []HostStatus
 	for _, host := range hosts {
 		after, askErr := r.Fleet.Ask(ctx, actors.Request{
-			Host: host, Message: lifecycle.Reprovision{Update: b.Update()}, By: CallerName(b.Name),
+			Host: host, Message: lifecycle.Reprovision{Update: b.Update()}, Caller: actors.Caller{By: CallerName(b.Name)},
 		})
 		switch refusal, refused := errors.AsType[*spec.RequestError](askErr); {
 		case refused:

@@ -21,6 +21,8 @@ const (
 	CodeNoFreeHost Code = "no-free-host"
 	CodeOverQuota  Code = "over-quota"
 	CodePaused     Code = "site-paused"
+	// CodePreconditionFailed refuses a change of something that is not as its caller last read it.
+	CodePreconditionFailed Code = "precondition-failed"
 	// CodeUnavailable is a request that will be taken later, as it is.
 	CodeUnavailable Code = "unavailable"
 	// CodeStaleToken is a boot token that is not the current attempt's.

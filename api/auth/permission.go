@@ -11,7 +11,7 @@ import (
 // Permission is the right to use a group of routes.
 type Permission string
 
-// The permissions. A tenant's reach only its own instances, events, quota, pools, images and SSH keys.
+// The permissions. A tenant's reach only its own instances, events, usage, quota, pools, images and SSH keys.
 const (
 	ReadIdentity    Permission = "identity:read"
 	ReadQuota       Permission = "quota:read"
@@ -26,10 +26,14 @@ const (
 	ReadCatalogs   Permission = "catalogs:read"
 	ChangeCatalogs Permission = "catalogs:change"
 	// ReadAccess and ChangeAccess cover tenants, their quotas and pools, and all tokens.
-	ReadAccess   Permission = "access:read"
-	ChangeAccess Permission = "access:change"
-	ReadSite     Permission = "site:read"
-	ChangeSite   Permission = "site:change"
+	ReadAccess     Permission = "access:read"
+	ChangeAccess   Permission = "access:change"
+	ReadAudit      Permission = "audit:read"
+	ReadUsage      Permission = "usage:read"
+	ReadWebhooks   Permission = "webhooks:read"
+	ChangeWebhooks Permission = "webhooks:change"
+	ReadSite       Permission = "site:read"
+	ChangeSite     Permission = "site:change"
 )
 
 // grants lists the roles that have each permission.
@@ -47,6 +51,10 @@ var grants = map[Permission][]wire.Role{
 	ChangeBaselines: {wire.RoleOperator},
 	ReadAccess:      {wire.RoleOperator, wire.RoleReadOnly},
 	ChangeAccess:    {wire.RoleOperator},
+	ReadAudit:       {wire.RoleOperator, wire.RoleReadOnly},
+	ReadUsage:       {wire.RoleOperator, wire.RoleReadOnly, wire.RoleTenant},
+	ReadWebhooks:    {wire.RoleOperator, wire.RoleReadOnly},
+	ChangeWebhooks:  {wire.RoleOperator},
 	ReadSite:        {wire.RoleOperator, wire.RoleReadOnly},
 	ChangeSite:      {wire.RoleOperator},
 }

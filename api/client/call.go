@@ -57,6 +57,7 @@ func call[T any](ctx context.Context, c *Client, r request) (T, error) {
 	if r.header == nil {
 		r.header = http.Header{}
 	}
+	r.addPrecondition(ctx)
 	if r.keyed {
 		key, _ := ctx.Value(keyInContext{}).(string)
 		r.header.Set("Idempotency-Key", cmp.Or(key, rand.Text()))

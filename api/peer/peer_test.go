@@ -64,7 +64,7 @@ func TestEnvelopesArriveWhole(t *testing.T) {
 		// No GPUs, and disks that are unknown.
 		lifecycle.AgentHello{Facts: &driver.Facts{GPUs: []driver.GPU{}}},
 	) {
-		fleet, envelope := &recorder{}, &actors.Envelope{Host: "h", Message: message, By: "someone"}
+		fleet, envelope := &recorder{}, &actors.Envelope{Host: "h", Message: message, Caller: actors.Caller{By: "someone"}}
 		if _, err := forward(t, fleet, siteKey, envelope); err != nil ||
 			!reflect.DeepEqual(fleet.envelopes, []*actors.Envelope{envelope}) {
 			t.Errorf("%s: %v, %+v", message.Kind(), err, fleet.envelopes)

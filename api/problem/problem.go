@@ -31,6 +31,8 @@ var Codes = []struct {
 	{wire.CodePaused, http.StatusConflict, "An operator has paused the site."},
 	{wire.CodeEventsExpired, http.StatusGone,
 		"The stream cannot resume from this event. List again, and watch from the list's position."},
+	{wire.CodePreconditionFailed, http.StatusPreconditionFailed,
+		"If-Match or If-None-Match does not hold. Nothing was done."},
 	{wire.CodeTooLarge, http.StatusRequestEntityTooLarge, "The body or a field is past its limit."},
 	{wire.CodeInvalid, http.StatusUnprocessableEntity, "A field or a parameter is wrong or unknown."},
 	{wire.CodeKeyReused, http.StatusUnprocessableEntity, "The Idempotency-Key was used for another request."},

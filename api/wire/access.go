@@ -37,6 +37,7 @@ type Quota struct {
 
 // Tenant is a tenant as it is read.
 type Tenant struct {
+	Tagged
 	Name      string    `json:"name" example:"blue"`
 	HostQuota *int      `json:"hostQuota" doc:"Null is no limit."`
 	Pools     []string  `json:"pools" nullable:"false" doc:"The pools from which it may rent."`

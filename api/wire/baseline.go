@@ -13,14 +13,16 @@ type BaselineFields struct {
 
 // Baseline is a firmware baseline and its progress.
 type Baseline struct {
+	Tagged
 	Name string `json:"name" example:"nic"`
 	Reprovision
-	Selector      map[string]string `json:"selector" example:"{\"gpu\":\"h100\"}"`
-	MaxConcurrent int               `json:"maxConcurrent" example:"1"`
-	MaxFailures   int               `json:"maxFailures" example:"1"`
-	Canary        int               `json:"canary" example:"0"`
-	StageBy       string            `json:"stageBy" example:"rack"`
-	Paused        bool              `json:"paused"`
+	ImageURIDigest string            `json:"imageUriDigest,omitempty" doc:"sha256: and the digest of the whole imageUri. Only in the answer to a GET of this one baseline, for a token that may change it."`
+	Selector       map[string]string `json:"selector" example:"{\"gpu\":\"h100\"}"`
+	MaxConcurrent  int               `json:"maxConcurrent" example:"1"`
+	MaxFailures    int               `json:"maxFailures" example:"1"`
+	Canary         int               `json:"canary" example:"0"`
+	StageBy        string            `json:"stageBy" example:"rack"`
+	Paused         bool              `json:"paused"`
 
 	DryRun       bool             `json:"dryRun" doc:"Nothing was stored, and the progress is what the BMCs say now."`
 	Phase        string           `json:"phase" enum:"rolling,waiting,complete,paused,halted"`

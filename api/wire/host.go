@@ -50,6 +50,7 @@ type DPUFields struct {
 
 // Host is a host as it is read.
 type Host struct {
+	Tagged
 	Name              string            `json:"name" example:"r1-n1"`
 	MACs              []string          `json:"macs" nullable:"false" example:"[\"02:00:00:00:00:01\"]"`
 	Labels            map[string]string `json:"labels" example:"{\"gpu\":\"h100\"}"`
@@ -135,14 +136,15 @@ type PasswordRotation struct {
 
 // BMC is a BMC as it is read.
 type BMC struct {
-	Address       string `json:"address" example:"https://192.0.2.10"`
-	Username      string `json:"username" example:"admin"`
-	SystemID      string `json:"systemId"`
-	TLS           string `json:"tls" doc:"Empty for IPMI." example:"verify"`
-	LegacyCiphers bool   `json:"legacyCiphers"`
-	Certificate   string `json:"certificate,omitempty" doc:"The fingerprint that trust-on-first-use has pinned."`
-	Console       string `json:"console,omitempty" doc:"Where a Redfish host's serial port is reached." example:"ipmi://192.0.2.10"`
-	BootMode      string `json:"bootMode,omitempty" doc:"uefi or bios, if it was given for an IPMI host."`
+	Address        string `json:"address" example:"https://192.0.2.10"`
+	Username       string `json:"username" example:"admin"`
+	PasswordDigest string `json:"passwordDigest,omitempty" doc:"Changes with the password, and tells nothing of it. Only in the answer to a GET of the host, for a token that may change it."`
+	SystemID       string `json:"systemId"`
+	TLS            string `json:"tls" doc:"Empty for IPMI." example:"verify"`
+	LegacyCiphers  bool   `json:"legacyCiphers"`
+	Certificate    string `json:"certificate,omitempty" doc:"The fingerprint that trust-on-first-use has pinned."`
+	Console        string `json:"console,omitempty" doc:"Where a Redfish host's serial port is reached." example:"ipmi://192.0.2.10"`
+	BootMode       string `json:"bootMode,omitempty" doc:"uefi or bios, if it was given for an IPMI host."`
 }
 
 // DPU is a DPU as it is read.

@@ -11,10 +11,12 @@ type ImageFields struct {
 
 // Image is a stored image as it is read.
 type Image struct {
+	Tagged
 	Name         string    `json:"name" example:"debian-12"`
 	Tenant       string    `json:"tenant" doc:"Empty for the site's, which every tenant may use."`
 	URL          string    `json:"url" doc:"Without its user, password and query." example:"http://images.example/debian-12.qcow2"`
 	URLHasSecret bool      `json:"urlHasSecret" doc:"The stored URL has a user, a password or a query."`
+	URLDigest    string    `json:"urlDigest,omitempty" doc:"sha256: and the digest of the whole URL. Only in the answer to a GET of this one image, for a token that may change it."`
 	Checksum     string    `json:"checksum" example:"sha256:9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08"`
 	Arch         string    `json:"arch" doc:"amd64, arm64, or empty if its owner has not said." example:"amd64"`
 	CreatedAt    time.Time `json:"createdAt"`

@@ -80,6 +80,7 @@ type InstanceChange struct {
 
 // Instance is an instance as it is read.
 type Instance struct {
+	Tagged
 	ID        string            `json:"id" example:"3f6c1c1e-8a52-4c0b-9d57-0b1f6f2f7a10"`
 	Name      string            `json:"name" example:"web-1"`
 	Tenant    string            `json:"tenant" example:"default"`
@@ -98,6 +99,8 @@ type Instance struct {
 	RootDisk                 RootDisk `json:"rootDisk,omitzero"`
 	HasUserData              bool     `json:"hasUserData"`
 	HasNetworkConfig         bool     `json:"hasNetworkConfig"`
+	UserDataDigest           string   `json:"userDataDigest,omitempty" doc:"sha256: and the digest of userData. Only in the answer to a GET of this one instance, for a token that may change it."`
+	NetworkConfigDigest      string   `json:"networkConfigDigest,omitempty" doc:"Like userDataDigest."`
 	Completion               string   `json:"completion" example:"phone-home"`
 	AlwaysBootWithCustomIPXE bool     `json:"alwaysBootWithCustomIpxe"`
 	ProvisioningDeadline     string   `json:"provisioningDeadline,omitempty" doc:"The instance's own, if it has one."`

@@ -9,6 +9,7 @@ type SSHKeyFields struct {
 
 // SSHKey is a stored key as it is read.
 type SSHKey struct {
+	Tagged
 	Name        string    `json:"name" example:"laptop"`
 	Tenant      string    `json:"tenant" doc:"Empty for the site's, which every tenant may use."`
 	PublicKey   string    `json:"publicKey" doc:"As a line of an authorized_keys file."`

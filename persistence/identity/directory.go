@@ -8,21 +8,22 @@ import (
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/persistence/audit"
 	"example.com/reeve/persistence/internal/idempotency"
 	"example.com/reeve/persistence/internal/postgres"
 	"example.com/reeve/persistence/internal/seal"
 )
 
-// Directory holds the tenants and the operators' tokens. A method that makes a token takes the
-// request's idempotency record, which may be nil.
+// Directory holds the tenants and the operators' tokens. Each change is committed with its audit entry.
 type Directory struct {
-	pool   *postgres.Pools
-	sealer seal.Sealer
+	pool    *postgres.Pools
+	sealer  seal.Sealer
+	digests audit.Digests
 }
 
 // New makes a directory. The sealer encrypts the new tokens that are kept with idempotency keys.
-func New(pool *postgres.Pools, sealer seal.Sealer) *Directory {
-	return &Directory{pool: pool, sealer: sealer}
+func New(pool *postgres.Pools, sealer seal.Sealer, digests audit.Digests) *Directory {
+	return &Directory{pool: pool, sealer: sealer, digests: digests}
 }
 
 // change runs one transaction.

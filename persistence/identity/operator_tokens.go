@@ -8,6 +8,7 @@ import (
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/persistence/audit"
 	"example.com/reeve/persistence/internal/postgres"
 )
 
@@ -20,6 +21,10 @@ type OperatorToken struct {
 	Token spec.Secret `json:"token" db:"-"`
 }
 
+func (t OperatorToken) fields() audit.Fields {
+	return audit.Fields{"readOnly": audit.Plain(t.ReadOnly), "token": tokenField(t.Token)}
+}
+
 const operatorTokenColumns = ` name, read_only, created_at `
 
 func noSuchOperatorToken() *spec.RequestError {
@@ -28,7 +33,7 @@ func noSuchOperatorToken() *spec.RequestError {
 
 // CreateOperatorToken makes a named token.
 func (d *Directory) CreateOperatorToken(
-	ctx context.Context, record *actors.IdempotencyRecord, name string, readOnly bool,
+	ctx context.Context, caller actors.Caller, name string, readOnly bool,
 ) (made OperatorToken, err error) {
 	if refusal := spec.CheckName("name", name); refusal != nil {
 		return made, refusal
@@ -36,39 +41,51 @@ func (d *Directory) CreateOperatorToken(
 	taken := &spec.RequestError{
 		Code: spec.CodeTaken, Field: "name", Message: "there is already an operator token " + name + "; rotate or revoke it",
 	}
-	err = d.changeOnce(ctx, record, &made, func(tx pgx.Tx) (err error) {
+	err = d.changeOnce(ctx, caller.Idempotency, &made, func(tx pgx.Tx) (err error) {
 		token := newToken()
 		made, err = oneRow[OperatorToken](ctx, tx, taken, `
 			INSERT INTO operator_tokens (name, token_hash, read_only) VALUES ($1, $2, $3)
 			ON CONFLICT (name) DO NOTHING RETURNING`+operatorTokenColumns, name, hashOf(token), readOnly)
+		if err != nil {
+			return err
+		}
 		made.Token = token
-		return err
+		return audit.Write(ctx, tx, caller, audit.Edit{Subject: audit.OperatorToken.Named(name), After: made.fields()})
 	})
 	return made, err
 }
 
 // RotateOperatorToken gives a named token a new secret, and ends its old one.
 func (d *Directory) RotateOperatorToken(
-	ctx context.Context, record *actors.IdempotencyRecord, name string,
+	ctx context.Context, caller actors.Caller, name string,
 ) (made OperatorToken, err error) {
-	err = d.changeOnce(ctx, record, &made, func(tx pgx.Tx) (err error) {
+	err = d.changeOnce(ctx, caller.Idempotency, &made, func(tx pgx.Tx) (err error) {
 		token := newToken()
 		if made, err = oneRow[OperatorToken](ctx, tx, noSuchOperatorToken(),
 			`UPDATE operator_tokens SET token_hash = $2 WHERE name = $1 RETURNING`+operatorTokenColumns, name,
 			hashOf(token)); err != nil {
 			return err
 		}
+		before := made.fields()
 		made.Token = token
+		if err := audit.Write(ctx, tx, caller,
+			audit.Edit{Subject: audit.OperatorToken.Named(name), Before: before, After: made.fields()}); err != nil {
+			return err
+		}
 		return noteRevocation(ctx, tx)
 	})
 	return made, err
 }
 
 // RevokeOperatorToken removes a named token.
-func (d *Directory) RevokeOperatorToken(ctx context.Context, name string) error {
+func (d *Directory) RevokeOperatorToken(ctx context.Context, caller actors.Caller, name string) error {
 	return d.change(ctx, func(tx pgx.Tx) error {
-		if _, err := oneRow[OperatorToken](ctx, tx, noSuchOperatorToken(),
-			`DELETE FROM operator_tokens WHERE name = $1 RETURNING`+operatorTokenColumns, name); err != nil {
+		revoked, err := oneRow[OperatorToken](ctx, tx, noSuchOperatorToken(),
+			`DELETE FROM operator_tokens WHERE name = $1 RETURNING`+operatorTokenColumns, name)
+		if err == nil {
+			err = audit.Write(ctx, tx, caller, audit.Edit{Subject: audit.OperatorToken.Named(name), Before: revoked.fields()})
+		}
+		if err != nil {
 			return err
 		}
 		return forget(ctx, tx, Bearer{Name: name})

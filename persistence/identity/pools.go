@@ -5,8 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/jackc/pgx/v5"
-
+	"example.com/reeve/actors"
 	"example.com/reeve/actors/spec"
 )
 
@@ -32,17 +31,11 @@ func CheckPools(pools []string) ([]string, error) {
 	return slices.Compact(pools), nil
 }
 
-// SetPools says from which pools a tenant may rent. It first waits for the allocations that began under the old ones.
-func (d *Directory) SetPools(ctx context.Context, name string, pools []string) (tenant Tenant, err error) {
-	if pools, err = CheckPools(pools); err != nil {
-		return tenant, err
+// SetPools says from which pools a tenant may rent.
+func (d *Directory) SetPools(ctx context.Context, caller actors.Caller, name string, pools []string) (Tenant, error) {
+	pools, err := CheckPools(pools)
+	if err != nil {
+		return Tenant{}, err
 	}
-	err = d.change(ctx, func(tx pgx.Tx) (err error) {
-		if err = lockTenant(ctx, tx, name); err == nil {
-			tenant, err = oneRow[Tenant](ctx, tx, noSuchTenant(),
-				`UPDATE tenants SET pools = $2 WHERE name = $1 RETURNING`+tenantColumns, name, pools)
-		}
-		return err
-	})
-	return tenant, err
+	return setTenantColumn(ctx, d, caller, name, "pools", pools)
 }

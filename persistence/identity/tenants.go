@@ -9,6 +9,7 @@ import (
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/persistence/audit"
 	"example.com/reeve/persistence/internal/postgres"
 )
 
@@ -29,6 +30,24 @@ type Tenant struct {
 	Token spec.Secret `json:"token" db:"-"`
 }
 
+// settings are what a tenant's ETag covers.
+func (t Tenant) settings() audit.Fields {
+	return audit.Fields{"hostQuota": audit.Plain(t.HostQuota), "pools": audit.Plain(t.Pools)}
+}
+
+func (t Tenant) fields() audit.Fields {
+	fields := t.settings()
+	if t.HasToken {
+		fields["token"] = tokenField(t.Token)
+	}
+	return fields
+}
+
+// ETag names a tenant's quota and pools.
+func (d *Directory) ETag(t Tenant) actors.ETag {
+	return d.digests.ETag(audit.Tenant.Named(t.Name), t.settings())
+}
+
 const tenantColumns = ` name, host_quota, (SELECT count(*) FROM instances i WHERE i.tenant = tenants.name),
 	token_hash IS NOT NULL, created_at, pools `
 
@@ -38,7 +57,7 @@ func noSuchTenant() *spec.RequestError {
 
 // CreateTenant makes a tenant and its token. Nil pools are the default one, and an empty list is none.
 func (d *Directory) CreateTenant(
-	ctx context.Context, record *actors.IdempotencyRecord, name string, quota *int, pools ...string,
+	ctx context.Context, caller actors.Caller, name string, quota *int, pools ...string,
 ) (made Tenant, err error) {
 	if refusal := spec.CheckName("name", name); refusal != nil {
 		return made, refusal
@@ -50,14 +69,17 @@ func (d *Directory) CreateTenant(
 		Code: spec.CodeTaken, Field: "name",
 		Message: "there is already a tenant " + name + "; for a new token, rotate its token",
 	}
-	err = d.changeOnce(ctx, record, &made, func(tx pgx.Tx) (err error) {
+	err = d.changeOnce(ctx, caller.Idempotency, &made, func(tx pgx.Tx) (err error) {
 		token := newToken()
 		made, err = oneRow[Tenant](ctx, tx, taken, `
 			INSERT INTO tenants (name, host_quota, token_hash, pools, events_after)
 			SELECT $1, $2, $3, $4, last_id FROM event_clock
 			ON CONFLICT (name) DO NOTHING RETURNING`+tenantColumns, name, quota, hashOf(token), pools)
+		if err != nil {
+			return err
+		}
 		made.Token = token
-		return err
+		return audit.Write(ctx, tx, caller, audit.Edit{Subject: audit.Tenant.Named(name), After: made.fields()})
 	})
 	return made, err
 }
@@ -75,52 +97,75 @@ func (d *Directory) Tenants(
 		func(t Tenant) string { return t.Name })
 }
 
-// SetQuota limits a tenant's hosts. It first waits for the allocations that began under the old quota.
-func (d *Directory) SetQuota(ctx context.Context, name string, quota *int) (tenant Tenant, err error) {
-	err = d.change(ctx, func(tx pgx.Tx) (err error) {
-		if err = lockTenant(ctx, tx, name); err == nil {
-			tenant, err = oneRow[Tenant](ctx, tx, noSuchTenant(),
-				`UPDATE tenants SET host_quota = $2 WHERE name = $1 RETURNING`+tenantColumns, name, quota)
+// SetQuota limits a tenant's hosts.
+func (d *Directory) SetQuota(ctx context.Context, caller actors.Caller, name string, quota *int) (Tenant, error) {
+	return setTenantColumn(ctx, d, caller, name, "host_quota", quota)
+}
+
+// setTenantColumn first waits for the allocations that began under the old value.
+func setTenantColumn[Value any](
+	ctx context.Context, d *Directory, caller actors.Caller, name, column string, value Value,
+) (tenant Tenant, err error) {
+	err = d.change(ctx, func(tx pgx.Tx) error {
+		before, err := d.lockTenant(ctx, tx, caller, name)
+		if err != nil {
+			return err
 		}
-		return err
+		if tenant, err = oneRow[Tenant](ctx, tx, noSuchTenant(),
+			`UPDATE tenants SET `+column+` = $2 WHERE name = $1 RETURNING`+tenantColumns, name, value); err != nil {
+			return err
+		}
+		return audit.Write(ctx, tx, caller,
+			audit.Edit{Subject: audit.Tenant.Named(name), Before: before.fields(), After: tenant.fields()})
 	})
 	return tenant, err
 }
 
-func lockTenant(ctx context.Context, tx pgx.Tx, name string) error {
+// lockTenant waits for the tenant's allocations, and checks the caller's precondition.
+func (d *Directory) lockTenant(ctx context.Context, tx pgx.Tx, caller actors.Caller, name string) (Tenant, error) {
 	if spec.CheckName("name", name) != nil {
-		return noSuchTenant()
+		return Tenant{}, noSuchTenant()
 	}
 	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(`+postgres.QuotaLock+`)`, name); err != nil {
-		return err
+		return Tenant{}, err
 	}
-	_, err := oneRow[struct{ Name string }](ctx, tx, noSuchTenant(), `SELECT name FROM tenants WHERE name = $1 FOR UPDATE`,
-		name)
-	return err
+	tenant, err := oneRow[Tenant](ctx, tx, noSuchTenant(),
+		`SELECT`+tenantColumns+`FROM tenants WHERE name = $1 FOR UPDATE`, name)
+	if err != nil {
+		return tenant, err
+	}
+	return tenant, d.digests.Check(caller, audit.Tenant.Named(name), tenant.settings())
 }
 
 // RotateTenantToken gives a tenant a new token, and ends its old one.
-func (d *Directory) RotateTenantToken(
-	ctx context.Context, record *actors.IdempotencyRecord, name string,
-) (Tenant, error) {
+func (d *Directory) RotateTenantToken(ctx context.Context, caller actors.Caller, name string) (Tenant, error) {
 	token := newToken()
-	return d.replaceTenantToken(ctx, record, name, token, hashOf(token))
+	return d.replaceTenantToken(ctx, caller, name, token, hashOf(token))
 }
 
 // RevokeTenantToken leaves a tenant without a token.
-func (d *Directory) RevokeTenantToken(ctx context.Context, name string) (Tenant, error) {
-	return d.replaceTenantToken(ctx, nil, name, "", nil)
+func (d *Directory) RevokeTenantToken(ctx context.Context, caller actors.Caller, name string) (Tenant, error) {
+	return d.replaceTenantToken(ctx, caller, name, "", nil)
 }
 
 func (d *Directory) replaceTenantToken(
-	ctx context.Context, record *actors.IdempotencyRecord, name string, token spec.Secret, hash []byte,
+	ctx context.Context, caller actors.Caller, name string, token spec.Secret, hash []byte,
 ) (tenant Tenant, err error) {
-	err = d.changeOnce(ctx, record, &tenant, func(tx pgx.Tx) (err error) {
+	err = d.changeOnce(ctx, caller.Idempotency, &tenant, func(tx pgx.Tx) error {
+		before, err := oneRow[Tenant](ctx, tx, noSuchTenant(),
+			`SELECT`+tenantColumns+`FROM tenants WHERE name = $1 FOR NO KEY UPDATE`, name)
+		if err != nil {
+			return err
+		}
 		if tenant, err = oneRow[Tenant](ctx, tx, noSuchTenant(),
 			`UPDATE tenants SET token_hash = $2 WHERE name = $1 RETURNING`+tenantColumns, name, hash); err != nil {
 			return err
 		}
 		tenant.Token = token
+		if err := audit.Write(ctx, tx, caller,
+			audit.Edit{Subject: audit.Tenant.Named(name), Before: before.fields(), After: tenant.fields()}); err != nil {
+			return err
+		}
 		return noteRevocation(ctx, tx)
 	})
 	return tenant, err
@@ -128,7 +173,7 @@ func (d *Directory) replaceTenantToken(
 
 // DeleteTenant removes a tenant of which nothing is left. Disks go by the tenant's name, so a new
 // tenant of that name would be given any that still held its data.
-func (d *Directory) DeleteTenant(ctx context.Context, name string) error {
+func (d *Directory) DeleteTenant(ctx context.Context, caller actors.Caller, name string) error {
 	refuse := func(format string, args ...any) error {
 		return &spec.RequestError{Code: spec.CodeWrongState, Message: fmt.Sprintf(format, args...)}
 	}
@@ -136,7 +181,8 @@ func (d *Directory) DeleteTenant(ctx context.Context, name string) error {
 		return refuse("operators create instances as tenant %s, so it cannot be deleted", name)
 	}
 	return d.change(ctx, func(tx pgx.Tx) error {
-		if err := lockTenant(ctx, tx, name); err != nil {
+		before, err := d.lockTenant(ctx, tx, caller, name)
+		if err != nil {
 			return err
 		}
 		var instances, disks int
@@ -161,6 +207,10 @@ func (d *Directory) DeleteTenant(ctx context.Context, name string) error {
 			return err
 		}
 		if _, err := tx.Exec(ctx, `DELETE FROM tenants WHERE name = $1`, name); err != nil {
+			return err
+		}
+		if err := audit.Write(ctx, tx, caller,
+			audit.Edit{Subject: audit.Tenant.Named(name), Before: before.fields()}); err != nil {
 			return err
 		}
 		return forget(ctx, tx, Bearer{Name: name, Tenant: true})

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/persistence/audit"
 	"example.com/reeve/persistence/internal/idempotency"
 	"example.com/reeve/persistence/internal/postgres"
 )
@@ -25,10 +26,16 @@ func hashOf(token spec.Secret) []byte {
 	return sum[:]
 }
 
+// tokenField describes a token that exists. One that has just been made differs from the stored one, whose text is
+// not known.
+func tokenField(justMade spec.Secret) audit.Value { return audit.Secret(tokenPrefix + justMade) }
+
 // Bearer is whose a token is.
 type Bearer struct {
 	Name             string
 	Tenant, ReadOnly bool
+	// TokenName is empty unless this is one of a tenant's named tokens.
+	TokenName string
 	// EventsAfter is where a tenant's own events begin.
 	EventsAfter int64
 }
@@ -38,7 +45,15 @@ const tenantLabelPrefix = "tenant:"
 // IsTenantLabel says whether a [Bearer.Label] is a tenant's.
 func IsTenantLabel(label string) bool { return strings.HasPrefix(label, tenantLabelPrefix) }
 
-// Label names the bearer in events, and is the scope of its idempotency keys.
+// By names the very token, in events and in the audit trail.
+func (b Bearer) By() string {
+	if b.TokenName != "" {
+		return b.Label() + "/" + b.TokenName
+	}
+	return b.Label()
+}
+
+// Label names whose shares a request takes, and the scope of its idempotency keys. A tenant's tokens all have one.
 func (b Bearer) Label() string {
 	if b.Tenant {
 		return tenantLabelPrefix + b.Name

@@ -91,7 +91,7 @@ func filledSite(t testing.TB) *site {
 
 func caller(idempotencyKey string) persistence.Caller {
 	const long = time.Hour
-	c := persistence.Caller{By: "tester", Env: lifecycle.Env{
+	c := persistence.Caller{Caller: actors.Caller{By: "tester"}, Env: lifecycle.Env{
 		Now: time.Now().UTC().Truncate(time.Microsecond), Random: rand.Uint64, Settings: &lifecycle.Settings{
 			QuietWindow: long / 2, ProvisioningDeadline: long, MaxServes: 4, RetryDelay: long, BootTimeout: long,
 			PowerPollInterval: long, PowerMismatchReadings: 2, PowerMaxAttempts: 3, PowerSettleTimeout: long,

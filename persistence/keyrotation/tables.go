@@ -38,6 +38,9 @@ var sealedTables = []sealedTable{
 		{"sealed_result", func(key []string) seal.Purpose { return seal.ResultOf(key[0], key[1]) }},
 		{"sealed_fingerprint", func(key []string) seal.Purpose { return seal.FingerprintOf(key[0], key[1]) }},
 	}},
+	{"site_keys", []string{"name"}, []sealedColumn{
+		{"sealed", func(key []string) seal.Purpose { return seal.SiteKeyOf(key[0]) }},
+	}},
 	catalog("images"),
 	catalog("ssh_keys"),
 }

@@ -50,6 +50,9 @@ func ResultOf(scope, key string) Purpose { return Purpose("result of " + scope +
 // FingerprintOf is the purpose of an idempotency key's fingerprint that has outlived the key that made it.
 func FingerprintOf(scope, key string) Purpose { return Purpose("fingerprint of " + scope + " " + key) }
 
+// SiteKeyOf is the purpose of a key that Reeve has made for itself.
+func SiteKeyOf(name string) Purpose { return Purpose("site key " + name) }
+
 // TextOf is the purpose of the digest that names a payload of text.
 func TextOf(tenant string) Purpose { return Purpose("text of " + tenant) }
 

@@ -12,6 +12,7 @@ func Commands() []*cobra.Command {
 	commands := []*cobra.Command{
 		hostCommand(), instanceCommand(), capacityCommand(), imageCommand(), sshKeyCommand(), eventsCommand(),
 		firmwareCommand(), tenantCommand(), tokenCommand(), whoAmICommand(), siteCommand(), nodeCommand(),
+		webhookCommand(), auditCommand(), usageCommand(),
 	}
 	for _, cmd := range commands {
 		addSessionFlags(cmd)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -47,11 +48,27 @@ func addSessionFlags(cmd *cobra.Command) {
 	suggest(cmd, "output", formatText, formatWide, formatJSON)
 }
 
+const ownFormatNote = "own-format"
+
+// alsoPrints gives one command a value of -o that the others lack.
+func alsoPrints(cmd *cobra.Command, format string) *cobra.Command {
+	cmd.Annotations = map[string]string{ownFormatNote: format}
+	cmd.Flags().StringP("output", "o", "", "Print `FORMAT`: text, wide, json or "+format+" (REEVE_OUTPUT).")
+	suggest(cmd, "output", formatsOf(cmd)...)
+	return cmd
+}
+
+func formatsOf(cmd *cobra.Command) []string {
+	return append([]string{formatText, formatWide, formatJSON}, strings.Fields(cmd.Annotations[ownFormatNote])...)
+}
+
 func openSession(ctx context.Context, cmd *cobra.Command) (*session, error) {
 	s := &session{ctx: ctx, cmd: cmd, out: newConsole(cmd.OutOrStdout()), log: newConsole(cmd.ErrOrStderr())}
 	s.format = cmp.Or(s.setting("output", "REEVE_OUTPUT"), formatText)
-	if !slices.Contains([]string{formatText, "table", formatWide, formatJSON}, s.format) {
-		return nil, usagef("the output format %q is none of text, wide and json", s.format)
+	if formats := formatsOf(cmd); s.format != "table" && !slices.Contains(formats, s.format) {
+		last := len(formats) - 1
+		return nil, usagef("the output format %q is none of %s and %s", s.format, strings.Join(formats[:last], ", "),
+			formats[last])
 	}
 	s.out.wide = s.format == formatWide
 	return s, s.connect()

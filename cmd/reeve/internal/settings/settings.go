@@ -38,6 +38,7 @@ type Settings struct {
 	DatabaseURL          string
 	SecretKey            string
 	EventRetention       time.Duration
+	AuditRetention       time.Duration
 	IdempotencyRetention time.Duration
 	TenantStorageMiB     int
 
@@ -94,6 +95,7 @@ func Defaults() Settings {
 	return Settings{
 		DataDir:                   datadir.Default(),
 		EventRetention:            720 * time.Hour,
+		AuditRetention:            365 * 24 * time.Hour,
 		IdempotencyRetention:      24 * time.Hour,
 		TenantStorageMiB:          256,
 		APIListen:                 "127.0.0.1:8470",

@@ -50,6 +50,8 @@ func (s *Settings) sections() []section {
 				help:  "32 or more characters that encrypt stored secrets. The same on all nodes; a backup is useless without it."},
 			{key: "event_retention", value: duration(&s.EventRetention, time.Millisecond),
 				help: "How long events and serial consoles' recordings are kept."},
+			{key: "audit_retention", value: duration(&s.AuditRetention, time.Millisecond),
+				help: "How long the audit trail is kept."},
 			{key: "idempotency_retention", value: duration(&s.IdempotencyRetention, time.Second),
 				help: "How long an `Idempotency-Key` is kept. Leave clients time for their retries."},
 			{key: "tenant_storage_mib", value: count(&s.TenantStorageMiB, 1, maxStorageMiB),

@@ -1,0 +1,41 @@
+package api
+
+import (
+	"net"
+	"net/http"
+	"net/netip"
+	"strings"
+
+	"example.com/reeve/actors"
+	"example.com/reeve/api/auth"
+)
+
+// maxForwarders is how many of the last addresses in X-Forwarded-For are recorded.
+const maxForwarders = 4
+
+// asCaller describes the call to whatever commits its change.
+func (c *call) asCaller() actors.Caller {
+	address, _, _ := net.SplitHostPort(c.request.RemoteAddr)
+	return actors.Caller{
+		By: c.By(), Idempotency: c.idempotency, Precondition: c.precondition,
+		Origin: &actors.Origin{
+			Action: c.route.id, Address: address, ForwardedFor: forwardedFor(c.request.Header),
+			OfInstance: c.route.permission == auth.ChangeInstances,
+		},
+	}
+}
+
+// forwardedFor keeps only addresses, since a caller can write anything there. A proxy adds its own at the end.
+func forwardedFor(header http.Header) string {
+	var addresses []string
+	for text := range strings.SplitSeq(strings.Join(header.Values("X-Forwarded-For"), ","), ",") {
+		text = strings.TrimSpace(text)
+		if host, _, err := net.SplitHostPort(text); err == nil {
+			text = host
+		}
+		if address, err := netip.ParseAddr(text); err == nil {
+			addresses = append(addresses, address.WithZone("").String())
+		}
+	}
+	return strings.Join(addresses[max(0, len(addresses)-maxForwarders):], ", ")
+}
