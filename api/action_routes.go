@@ -14,7 +14,8 @@ import (
 // actionRoute completes a route with what the table of actions says.
 func actionRoute(id lifecycle.ActionID, r route) route {
 	action := id.Action()
-	r.permission, r.summary, r.takesKey = auth.Permission(action.Permission), action.Summary, true
+	r.permission, r.summary = auth.Permission(action.Permission), action.Summary
+	r.takesKey, r.conditional = true, true
 	if action.StartsWork {
 		r.status = http.StatusAccepted
 	}

@@ -30,9 +30,9 @@ func (s *baselineService) addRoutes(rt *router) {
 	}, s.listBaselines)
 	handle(rt, route{
 		id: "putBaseline", method: http.MethodPut, path: one,
-		permission: auth.ChangeBaselines,
-		timeout:    previewTime + requestTimeout,
-		summary:    "Create or replace a firmware baseline",
+		permission: auth.ChangeBaselines, conditional: true,
+		timeout: previewTime + requestTimeout,
+		summary: "Create or replace a firmware baseline",
 		description: "Free hosts that differ are updated, maxConcurrent at a time. Hosts with an instance wait for a " +
 			"reboot with applyUpdatesOnReboot.",
 	}, s.putBaseline)
@@ -43,24 +43,24 @@ func (s *baselineService) addRoutes(rt *router) {
 	}, s.getBaseline)
 	handle(rt, route{
 		id: "pauseBaseline", method: http.MethodPost, path: one + "/pause",
-		urgent:      true,
-		permission:  auth.ChangeBaselines,
+		urgent:     true,
+		permission: auth.ChangeBaselines, conditional: true,
 		summary:     "Pause a roll-out",
 		description: afterStop,
 	}, s.setBaselinePaused(true))
 	handle(rt, route{
 		id: "resumeBaseline", method: http.MethodPost, path: one + "/resume",
-		permission:  auth.ChangeBaselines,
+		permission: auth.ChangeBaselines, conditional: true,
 		summary:     "Resume a paused or halted roll-out",
 		description: "Its failures so far no longer count.",
 	}, s.setBaselinePaused(false))
 	handleRaw(rt, route{
 		id: "deleteBaseline", method: http.MethodDelete, path: one,
-		permission: auth.ChangeBaselines, status: http.StatusNoContent,
+		permission: auth.ChangeBaselines, conditional: true, status: http.StatusNoContent,
 		summary:     "Delete a firmware baseline",
 		description: afterStop,
-	}, func(ctx context.Context, _ *call, in *named) (*noContent, error) {
-		return nil, s.store.Rollouts.DeleteBaseline(ctx, in.Name)
+	}, func(ctx context.Context, c *call, in *named) (*noContent, error) {
+		return nil, s.store.Rollouts.DeleteBaseline(ctx, c.asCaller(), in.Name)
 	})
 }
 
@@ -78,13 +78,12 @@ func (s *baselineService) putBaseline(ctx context.Context, c *call, in *baseline
 		MaxFailures:   cmp.Or(spec.Maybe(body.MaxFailures).Value, 1),
 		Canary:        body.Canary, StageBy: body.StageBy}
 	if err := s.store.Rollouts.PutBaseline(ctx,
-		persistence.BaselineChange{Baseline: baseline, Pause: paused, DryRun: in.DryRun}); err != nil {
+		persistence.BaselineChange{Caller: c.asCaller(), Baseline: baseline, Pause: paused, DryRun: in.DryRun}); err != nil {
 		return wire.Baseline{}, err
 	}
 	if in.DryRun {
 		return s.previewBaseline(ctx, baseline, paused)
 	}
-	s.log.Info("a firmware baseline was set", "baseline", in.Name, "by", c.Label())
 	return s.getBaseline(ctx, c, &named{in.Name})
 }
 
@@ -110,7 +109,7 @@ func (s *baselineService) previewBaseline(
 	return shown, nil
 }
 
-func (s *baselineService) getBaseline(ctx context.Context, _ *call, in *named) (wire.Baseline, error) {
+func (s *baselineService) getBaseline(ctx context.Context, c *call, in *named) (wire.Baseline, error) {
 	all, err := s.store.Rollouts.Baselines(ctx)
 	if err != nil {
 		return wire.Baseline{}, err
@@ -120,7 +119,13 @@ func (s *baselineService) getBaseline(ctx context.Context, _ *call, in *named) (
 		return wire.Baseline{}, persistence.NoSuchBaseline(in.Name)
 	}
 	progress, err := s.store.Rollouts.Progress(ctx, &all[i], all[i].Rivals(all), rollout.MaxListed)
-	return showBaseline(&all[i], progress), err
+	if err != nil {
+		return wire.Baseline{}, err
+	}
+	shown := showBaseline(&all[i], progress)
+	shown.Tagged = c.tag(s.store.Rollouts.BaselineETag(&all[i]))
+	shown.ImageURIDigest = c.digest(auth.ChangeBaselines, all[i].Firmware.ImageURI)
+	return shown, nil
 }
 
 func (s *baselineService) listBaselines(ctx context.Context, _ *call, in *Paging) (wire.List[wire.Baseline], error) {
@@ -146,10 +151,9 @@ func (s *baselineService) listBaselines(ctx context.Context, _ *call, in *Paging
 
 func (s *baselineService) setBaselinePaused(paused bool) func(context.Context, *call, *named) (wire.Baseline, error) {
 	return func(ctx context.Context, c *call, in *named) (wire.Baseline, error) {
-		if err := s.store.Rollouts.SetBaselinePaused(ctx, in.Name, paused); err != nil {
+		if err := s.store.Rollouts.SetBaselinePaused(ctx, c.asCaller(), in.Name, paused); err != nil {
 			return wire.Baseline{}, err
 		}
-		s.log.Info("a firmware baseline's pause has changed", "baseline", in.Name, "paused", paused, "by", c.Label())
 		return s.getBaseline(ctx, c, in)
 	}
 }

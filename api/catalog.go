@@ -22,6 +22,8 @@ type catalogService[Fields, Value, Shown any] struct {
 
 	parse func(Fields) (Value, error)
 	show  func(persistence.Entry[Value]) Shown
+	// showAlone adds to it what only a GET of the one entry has.
+	showAlone func(*call, persistence.Entry[Value], wire.Tagged) Shown
 	// key gives the [persistence.EntryKey].
 	key func(*Shown) string
 }
@@ -37,7 +39,7 @@ func (s *catalogService[Fields, Value, Shown]) addRoutes(rt *router) {
 	}, s.list)
 	handle(rt, route{
 		id: "put" + s.id, method: http.MethodPut, path: one,
-		permission: auth.ChangeCatalogs, takesKey: true,
+		permission: auth.ChangeCatalogs, takesKey: true, conditional: true,
 		summary:     "Create or replace an " + s.noun,
 		description: "An operator's is the site's, which every tenant may use. A tenant's is its own. " + instancesKeep,
 	}, s.put)
@@ -49,7 +51,7 @@ func (s *catalogService[Fields, Value, Shown]) addRoutes(rt *router) {
 	}, s.get)
 	handleRaw(rt, route{
 		id: "delete" + s.id, method: http.MethodDelete, path: one,
-		permission: auth.ChangeCatalogs, status: http.StatusNoContent, takesKey: true,
+		permission: auth.ChangeCatalogs, status: http.StatusNoContent, takesKey: true, conditional: true,
 		summary:     "Delete an " + s.noun,
 		description: instancesKeep,
 	}, s.delete)
@@ -97,7 +99,7 @@ func (s *catalogService[Fields, Value, Shown]) get(ctx context.Context, c *call,
 	if err != nil {
 		return *new(Shown), err
 	}
-	return s.show(entry), nil
+	return s.showAlone(c, entry, c.tag(s.catalog.ETag(entry))), nil
 }
 
 func (s *catalogService[Fields, Value, Shown]) delete(ctx context.Context, c *call, in *EntryName) (*noContent, error) {

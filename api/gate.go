@@ -105,6 +105,9 @@ func (g *gate) admit(ctx context.Context, c *call, r *route, operation *huma.Ope
 			return err
 		}
 	}
+	if c.precondition, err = preconditionOf(c.request, r); err != nil {
+		return err
+	}
 	c.capacity = g.capacities.of(&c.Caller, r)
 	if c.capacity.shared {
 		if err := c.takeConnection(); err != nil {

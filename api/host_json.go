@@ -8,6 +8,7 @@ import (
 
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/api/auth"
 	"example.com/reeve/api/wire"
 )
 
@@ -83,6 +84,19 @@ func (s *service) showHost(h *lifecycle.Host) wire.Host {
 	}
 	if h.FirmwareJob.Update != nil {
 		shown.Update = new(showUpdate(h.FirmwareJob.Update))
+	}
+	return shown
+}
+
+// showHostAlone adds what only a GET of the one host has.
+func (s *service) showHostAlone(c *call, h *lifecycle.Host) wire.Host {
+	shown := s.showHost(h)
+	shown.Tagged = c.tag(s.store.HostETag(h))
+	if c.Authorize(auth.ChangeHosts) == nil {
+		shown.BMC.PasswordDigest = s.store.PasswordDigest(h, spec.HostTarget)
+		for i := range shown.DPUs {
+			shown.DPUs[i].BMC.PasswordDigest = s.store.PasswordDigest(h, spec.Target(i+1))
+		}
 	}
 	return shown
 }

@@ -126,7 +126,7 @@ func (s *hostService) getHost(ctx context.Context, c *call, in *named) (wire.Hos
 		return wire.Host{}, err
 	}
 	s.addLiveProgress(ctx, c, &record.Host)
-	return s.showHost(&record.Host), nil
+	return s.showHostAlone(c, &record.Host), nil
 }
 
 func (s *hostService) updateHost(ctx context.Context, c *call, in *namedWith[wire.HostUpdate]) (wire.Host, error) {

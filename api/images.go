@@ -7,6 +7,7 @@ import (
 
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/api/auth"
 	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/boot/agent/protocol"
@@ -18,7 +19,7 @@ const maxImageURLBytes = 4096
 func (s *service) addImageRoutes(rt *router) {
 	(&catalogService[wire.ImageFields, lifecycle.Image, wire.Image]{
 		service: s, catalog: s.store.Images, collection: "images", id: "Image", noun: "image",
-		parse: imageOf, show: showImage,
+		parse: imageOf, show: showImage, showAlone: showImageAlone,
 		key: func(image *wire.Image) string { return persistence.EntryKey(image.Name, image.Tenant) },
 	}).addRoutes(rt)
 }
@@ -79,6 +80,16 @@ func showImage(entry persistence.Entry[lifecycle.Image]) wire.Image {
 		shown.URLHasSecret = parsed.User != nil || parsed.RawQuery != ""
 		parsed.User, parsed.RawQuery = nil, ""
 		shown.URL = parsed.String()
+	}
+	return shown
+}
+
+func showImageAlone(c *call, entry persistence.Entry[lifecycle.Image], tag wire.Tagged) wire.Image {
+	shown := showImage(entry)
+	shown.Tagged = tag
+	// A tenant can use the site's image, but not change it.
+	if !c.Tenant || entry.Tenant != "" {
+		shown.URLDigest = c.digest(auth.ChangeCatalogs, string(entry.Value.URL))
 	}
 	return shown
 }

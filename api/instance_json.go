@@ -2,6 +2,7 @@ package api
 
 import (
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/api/auth"
 	"example.com/reeve/api/wire"
 )
 
@@ -42,6 +43,15 @@ func (s *service) showInstance(h *lifecycle.Host) wire.Instance {
 	if instance.LastSeenAddress.IsValid() {
 		shown.LastSeenAddress = instance.LastSeenAddress.String()
 	}
+	return shown
+}
+
+// showInstanceAlone adds what only a GET of the one instance has.
+func (s *service) showInstanceAlone(c *call, h *lifecycle.Host) wire.Instance {
+	shown := s.showInstance(h)
+	shown.Tagged = c.tag(s.store.InstanceETag(h))
+	shown.UserDataDigest = c.digest(auth.ChangeInstances, string(h.Instance.Spec.UserData))
+	shown.NetworkConfigDigest = c.digest(auth.ChangeInstances, string(h.Instance.Spec.NetworkConfig))
 	return shown
 }
 

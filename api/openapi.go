@@ -76,6 +76,9 @@ func (rt *router) describe(r *route) huma.Operation {
 			Description: fmt.Sprintf("Makes a retry safe: for %.0f hours, unless the site has chosen another time, the same "+
 				"request with the same key gets the first result.", DefaultKeyRetention.Hours())}}
 	}
+	if r.conditional {
+		operation.Parameters = append(operation.Parameters, preconditionParameters()...)
+	}
 	if r.document != nil {
 		r.document(&operation)
 	}

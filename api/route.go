@@ -50,6 +50,8 @@ type route struct {
 	status int
 	// takesKey accepts an Idempotency-Key. The handler then goes through [once] or [onceAnswered].
 	takesKey bool
+	// conditional accepts If-Match and If-None-Match, which the store then checks.
+	conditional bool
 	// urgent is for the ways in which an operator stops something. Such a request has capacity of its own.
 	urgent bool
 	// timeout replaces requestTimeout.

@@ -70,7 +70,7 @@ func (s *siteService) getSite(ctx context.Context, _ *call, _ *struct{}) (wire.S
 
 func (s *siteService) setPaused(paused bool) func(context.Context, *call, *struct{}) (wire.Site, error) {
 	return func(ctx context.Context, c *call, _ *struct{}) (wire.Site, error) {
-		if err := s.store.SetPaused(ctx, paused, c.Label()); err != nil {
+		if err := s.store.SetPaused(ctx, c.asCaller(), paused); err != nil {
 			return wire.Site{}, err
 		}
 		return s.getSite(ctx, c, nil)

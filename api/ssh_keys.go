@@ -11,7 +11,7 @@ import (
 func (s *service) addSSHKeyRoutes(rt *router) {
 	(&catalogService[wire.SSHKeyFields, lifecycle.SSHKey, wire.SSHKey]{
 		service: s, catalog: s.store.SSHKeys, collection: "ssh-keys", id: "SSHKey", noun: "SSH key",
-		parse: sshKeyOf, show: showSSHKey,
+		parse: sshKeyOf, show: showSSHKey, showAlone: showSSHKeyAlone,
 		key: func(key *wire.SSHKey) string { return persistence.EntryKey(key.Name, key.Tenant) },
 	}).addRoutes(rt)
 }
@@ -32,5 +32,11 @@ func showSSHKey(entry persistence.Entry[lifecycle.SSHKey]) wire.SSHKey {
 	if key, err := sshkey.ParseOne(shown.PublicKey); err == nil {
 		shown.Type, shown.Fingerprint, shown.Comment = key.Type(), key.Fingerprint(), key.Comment
 	}
+	return shown
+}
+
+func showSSHKeyAlone(_ *call, entry persistence.Entry[lifecycle.SSHKey], tag wire.Tagged) wire.SSHKey {
+	shown := showSSHKey(entry)
+	shown.Tagged = tag
 	return shown
 }

@@ -37,18 +37,18 @@ func (s *tenantService) addRoutes(rt *router) {
 	}, s.getTenant)
 	handleRaw(rt, route{
 		id: "deleteTenant", method: http.MethodDelete, path: "/tenants/{name}",
-		permission: auth.ChangeAccess, status: http.StatusNoContent,
+		permission: auth.ChangeAccess, status: http.StatusNoContent, conditional: true,
 		summary: "Delete a tenant that has no instance and no data on any host",
 	}, s.deleteTenant)
 	handle(rt, route{
 		id: "setQuota", method: http.MethodPut, path: "/tenants/{name}/quota",
-		permission: auth.ChangeAccess,
-		summary:    "Limit a tenant's hosts",
+		permission: auth.ChangeAccess, conditional: true,
+		summary: "Limit a tenant's hosts",
 	}, s.setQuota)
 	handle(rt, route{
 		id: "setPools", method: http.MethodPut, path: "/tenants/{name}/pools",
-		permission: auth.ChangeAccess,
-		summary:    "Say from which pools a tenant may rent",
+		permission: auth.ChangeAccess, conditional: true,
+		summary: "Say from which pools a tenant may rent",
 	}, s.setPools)
 	handle(rt, route{
 		id: "rotateTenantToken", method: http.MethodPost, path: "/tenants/{name}/token",
@@ -106,7 +106,12 @@ func (s *tenantService) listTenants(ctx context.Context, _ *call, in *listingByN
 
 func (s *tenantService) getTenant(ctx context.Context, c *call, in *named) (wire.Tenant, error) {
 	tenant, err := s.store.Identity.Tenant(ctx, c.TenantFilter(in.Name))
-	return showTenant(tenant), err
+	if err != nil {
+		return wire.Tenant{}, err
+	}
+	shown := showTenant(tenant)
+	shown.Tagged = c.tag(s.store.Identity.ETag(tenant))
+	return shown, nil
 }
 
 func (s *tenantService) deleteTenant(ctx context.Context, c *call, in *named) (*noContent, error) {

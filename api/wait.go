@@ -31,8 +31,8 @@ func (s *instanceService) getInstance(ctx context.Context, c *call, in *instance
 	if err != nil {
 		return wire.Instance{}, err
 	}
-	if instance := s.showInstance(&host); instance.Status.Settled() {
-		return instance, nil
+	if wire.Status(host.InstanceStatus()).Settled() {
+		return s.showInstanceAlone(c, &host), nil
 	}
 	if err := c.becomeWatch(); err != nil {
 		return wire.Instance{}, err
@@ -88,5 +88,5 @@ func (s *instanceService) readInstance(ctx context.Context, c *call, id string) 
 		return wire.Instance{}, err
 	}
 	s.addLiveProgress(ctx, c, &host)
-	return s.showInstance(&host), nil
+	return s.showInstanceAlone(c, &host), nil
 }

@@ -110,12 +110,18 @@ func (a *Allocation) rentOut(
 		if outcome.Err != nil {
 			return outcome.Err
 		}
+		caller := actors.Caller{By: a.By}
+		if i == 0 {
+			caller.Origin = a.Origin
+		}
 		change, err := r.store.encodeWithout(payloads, &actors.Change{
-			Before: &free[i].Host, Outcome: &outcome, Version: free[i].Version, Format: a.Env.Format,
-			Caller: actors.Caller{By: a.By},
+			Before: &free[i].Host, Outcome: &outcome, Version: free[i].Version, Format: a.Env.Format, Caller: caller,
 		})
 		if err != nil {
 			return err
+		}
+		if i > 0 {
+			change.auditEntry = auditEntryOfBatch(a.Caller.Caller, &outcome.Host, hosts[0])
 		}
 		r.changes, hosts[i] = append(r.changes, change), &outcome.Host
 	}

@@ -9,12 +9,12 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/rollout"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/persistence/audit"
 	"example.com/reeve/persistence/internal/postgres"
 )
 
@@ -83,6 +83,7 @@ const forgiveFailures = `
 
 // BaselineChange creates or replaces a baseline.
 type BaselineChange struct {
+	Caller actors.Caller
 	rollout.Baseline
 	// Pause takes the place of the baseline's Paused. Unless it is set, a paused or halted baseline stays so. An
 	// explicit false resumes it, and forgives its failures.
@@ -113,8 +114,14 @@ func (s *Rollouts) PutBaseline(ctx context.Context, change BaselineChange) error
 			}
 		}
 		var earlier rollout.Baseline
+		resumes := change.Pause.Set && !change.Pause.Value
+		edit := audit.Edit{Subject: audit.Baseline.Named(b.Name), Acts: resumes}
 		if known >= 0 {
 			earlier = all[known]
+			edit.Before = audit.BaselineFields(&earlier)
+		}
+		if err := s.store.digests.Check(change.Caller, edit.Subject, edit.Before); err != nil {
+			return err
 		}
 		b = b.Replacing(&earlier, change.Pause)
 		unchanged := b.SameImage(&earlier)
@@ -138,9 +145,11 @@ func (s *Rollouts) PutBaseline(ctx context.Context, change BaselineChange) error
 			b.StageBy)
 		batch.Queue(`DELETE FROM rollout_verdicts WHERE baseline = $1 AND revision <> $2`, b.Name, b.Revision)
 		batch.Queue(`DELETE FROM rollout_results WHERE baseline = $1 AND revision <> $2`, b.Name, b.Revision)
-		if change.Pause.Set && !change.Pause.Value {
+		if resumes {
 			batch.Queue(forgiveFailures+` SELECT`, b.Name)
 		}
+		edit.After = audit.BaselineFields(&b)
+		audit.Queue(batch, audit.NewEntry(change.Caller, edit))
 		batch.Queue(notifySite)
 		return tx.SendBatch(ctx, batch).Close()
 	})
@@ -166,8 +175,8 @@ func refuseDispute(ctx context.Context, db postgres.Querier, b *rollout.Baseline
 }
 
 // DeleteBaseline ends a roll-out. Updates that are running finish, and pending ones are withdrawn.
-func (s *Rollouts) DeleteBaseline(ctx context.Context, name string) error {
-	return s.changeBaseline(ctx, name, `
+func (s *Rollouts) DeleteBaseline(ctx context.Context, caller actors.Caller, name string) error {
+	return s.changeBaseline(ctx, caller, name, `
 		WITH verdicts AS (DELETE FROM rollout_verdicts WHERE baseline = $1),
 		results AS (DELETE FROM rollout_results WHERE baseline = $1)
 		DELETE FROM baselines WHERE name = $1`)
@@ -187,29 +196,52 @@ func (s *Rollouts) SelectedHosts(
 }
 
 // SetBaselinePaused pauses a roll-out, or resumes it and forgives its failures.
-func (s *Rollouts) SetBaselinePaused(ctx context.Context, name string, paused bool) error {
+func (s *Rollouts) SetBaselinePaused(ctx context.Context, caller actors.Caller, name string, paused bool) error {
 	if paused {
-		return s.changeBaseline(ctx, name, `UPDATE baselines SET paused = true WHERE name = $1`)
+		return s.changeBaseline(ctx, caller, name, `UPDATE baselines SET paused = true WHERE name = $1`)
 	}
-	return s.changeBaseline(ctx, name,
+	return s.changeBaseline(ctx, caller, name,
 		forgiveFailures+` UPDATE baselines SET paused = false, halted = false WHERE name = $1`)
 }
 
 // changeBaseline runs a statement on the baseline whose name is $1. Every node then renews its lease, and so would
 // notice if the database lost the change.
-func (s *Rollouts) changeBaseline(ctx context.Context, name, statement string) error {
+func (s *Rollouts) changeBaseline(ctx context.Context, caller actors.Caller, name, statement string) error {
 	if spec.CheckName("name", name) != nil {
 		return NoSuchBaseline(name)
 	}
-	var changed pgconn.CommandTag
-	batch := &pgx.Batch{}
-	batch.Queue(statement, name).Exec(func(tag pgconn.CommandTag) error { changed = tag; return nil })
-	batch.Queue(notifySite)
-	if err := s.pool.SendBatch(ctx, batch).Close(); err != nil {
-		return fmt.Errorf("changing a baseline: %w", err)
-	}
-	if changed.RowsAffected() == 0 {
-		return NoSuchBaseline(name)
-	}
-	return nil
+	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, `SELECT FROM baselines WHERE name = $1 FOR NO KEY UPDATE`, name); err != nil {
+			return fmt.Errorf("locking a baseline: %w", err)
+		}
+		before, err := readBaseline(ctx, tx, name)
+		if err != nil {
+			return err
+		}
+		if before == nil {
+			return NoSuchBaseline(name)
+		}
+		// A resume has hosts tried again, which no field shows.
+		edit := audit.Edit{Subject: audit.Baseline.Named(name), Before: audit.BaselineFields(before), Acts: true}
+		if err := s.store.digests.Check(caller, edit.Subject, edit.Before); err != nil {
+			return err
+		}
+		batch := &pgx.Batch{}
+		batch.Queue(statement, name)
+		batch.Queue(notifySite)
+		if err := tx.SendBatch(ctx, batch).Close(); err != nil {
+			return fmt.Errorf("changing a baseline: %w", err)
+		}
+		after, err := readBaseline(ctx, tx, name)
+		if err != nil {
+			return err
+		}
+		edit.After = audit.BaselineFields(after)
+		return audit.Write(ctx, tx, caller, edit)
+	})
+}
+
+// BaselineETag names what has been asked of a baseline, and whether it is stopped.
+func (s *Rollouts) BaselineETag(b *rollout.Baseline) actors.ETag {
+	return s.store.digests.ETag(audit.Baseline.Named(b.Name), audit.BaselineFields(b))
 }

@@ -8,8 +8,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/persistence/audit"
 	"example.com/reeve/persistence/eventlog"
 	"example.com/reeve/persistence/internal/postgres"
 	"example.com/reeve/persistence/internal/seal"
@@ -25,12 +27,16 @@ type Catalog[Value any] struct {
 
 	subject         func(name string) eventlog.Subject
 	stored, deleted lifecycle.EventKind
+	kind            audit.Kind
+	fields          func(Value) audit.Fields
 }
 
 func (s *Store) openCatalogs() {
 	s.Images = &Catalog[lifecycle.Image]{store: s, table: "images", noun: "image",
+		kind: audit.Image, fields: audit.ImageFields,
 		subject: eventlog.SubjectImage, stored: eventlog.KindImageStored, deleted: eventlog.KindImageDeleted}
 	s.SSHKeys = &Catalog[lifecycle.SSHKey]{store: s, table: "ssh_keys", noun: "SSH key",
+		kind: audit.SSHKey, fields: audit.SSHKeyFields,
 		subject: eventlog.SubjectSSHKey, stored: eventlog.KindSSHKeyStored, deleted: eventlog.KindSSHKeyDeleted}
 }
 
@@ -46,6 +52,11 @@ type Entry[Value any] struct {
 
 // EntryKey is an entry's place in a list.
 func EntryKey(name, tenant string) string { return name + "/" + tenant }
+
+// ETag names an entry's value.
+func (c *Catalog[Value]) ETag(entry Entry[Value]) actors.ETag {
+	return c.store.digests.ETag(c.kind.OfTenant(entry.Tenant, entry.Name), c.fields(entry.Value))
+}
 
 const entryColumns = ` owner, name, sealed, created_at, updated_at `
 

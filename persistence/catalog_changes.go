@@ -11,6 +11,7 @@ import (
 
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/persistence/audit"
 	"example.com/reeve/persistence/eventlog"
 	"example.com/reeve/persistence/internal/idempotency"
 	"example.com/reeve/persistence/internal/postgres"
@@ -36,7 +37,7 @@ func (c *Catalog[Value]) Put(
 	}
 	sealed := c.store.sealer.Seal(seal.EntryOf(c.table, tenant, name), plain)
 	event := lifecycle.Event{Kind: c.stored, Message: c.noun + " " + name + " was stored"}
-	return c.change(ctx, caller, tenant, event, func(tx pgx.Tx) (Entry[Value], error) {
+	return c.change(ctx, caller, tenant, name, event, func(tx pgx.Tx) (Entry[Value], error) {
 		if err := c.chargeFor(ctx, tx, tenant, name, len(sealed)); err != nil {
 			return Entry[Value]{}, err
 		}
@@ -72,7 +73,7 @@ func (c *Catalog[Value]) Delete(ctx context.Context, caller Caller, tenant, name
 		return Entry[Value]{}, c.noSuchEntry()
 	}
 	event := lifecycle.Event{Kind: c.deleted, Message: c.noun + " " + name + " was deleted"}
-	return c.change(ctx, caller, tenant, event, func(tx pgx.Tx) (Entry[Value], error) {
+	return c.change(ctx, caller, tenant, name, event, func(tx pgx.Tx) (Entry[Value], error) {
 		var freed *int64
 		var sites bool
 		err := tx.QueryRow(ctx, `
@@ -95,9 +96,11 @@ func (c *Catalog[Value]) Delete(ctx context.Context, caller Caller, tenant, name
 // ErrSitesEntry refuses to delete, for a tenant, an entry that is the site's.
 var ErrSitesEntry = errors.New("the entry is the site's")
 
-// change runs one transaction on an owner's entries, and stores the event and the idempotency key in it.
+// change runs one transaction on an owner's entries, and stores the event, the audit entry and the idempotency key in
+// it.
 func (c *Catalog[Value]) change(
-	ctx context.Context, caller Caller, tenant string, event lifecycle.Event, do func(pgx.Tx) (Entry[Value], error),
+	ctx context.Context, caller Caller, tenant, name string, event lifecycle.Event,
+	do func(pgx.Tx) (Entry[Value], error),
 ) (entry Entry[Value], err error) {
 	err = postgres.RetryRaces(func() error {
 		return pgx.BeginFunc(ctx, c.store.pool, func(tx pgx.Tx) (err error) {
@@ -107,7 +110,23 @@ func (c *Catalog[Value]) change(
 			if err := lockCatalogs(ctx, tx, tenant); err != nil {
 				return err
 			}
+			edit := audit.Edit{Subject: c.kind.OfTenant(tenant, name), Related: audit.Tenant.Named(tenant)}
+			if edit.Before, err = c.readFields(ctx, tx, tenant, name); err != nil {
+				return err
+			}
+			// To delete what is not there is refused as such.
+			if edit.Before != nil || event.Kind == c.stored {
+				if err := c.store.digests.Check(caller.Caller, edit.Subject, edit.Before); err != nil {
+					return err
+				}
+			}
 			if entry, err = do(tx); err != nil {
+				return err
+			}
+			if event.Kind == c.stored {
+				edit.After = c.fields(entry.Value)
+			}
+			if err := audit.Write(ctx, tx, caller.Caller, edit); err != nil {
 				return err
 			}
 			if err := c.store.storeAnswer(ctx, tx, caller.Idempotency, entry); err != nil {
@@ -119,6 +138,22 @@ func (c *Catalog[Value]) change(
 		})
 	})
 	return entry, err
+}
+
+// readFields is nil if the owner has no such entry.
+func (c *Catalog[Value]) readFields(ctx context.Context, tx pgx.Tx, tenant, name string) (audit.Fields, error) {
+	rows, _ := tx.Query(ctx, `SELECT`+entryColumns+`FROM `+c.table+` WHERE owner = $1 AND name = $2`, tenant, name)
+	switch entry, err := pgx.CollectOneRow(rows, c.scan); {
+	case errors.Is(err, pgx.ErrNoRows):
+		return nil, nil
+	case errors.Is(err, seal.ErrWrongKey):
+		// A damaged entry can still be replaced or deleted.
+		return audit.Fields{}, nil
+	case err != nil:
+		return nil, err
+	default:
+		return c.fields(entry.Value), nil
+	}
 }
 
 // lockCatalogs keeps an owner's entries as they are counted, and a tenant from being deleted meanwhile.

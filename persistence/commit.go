@@ -36,6 +36,9 @@ var errAlone = errors.New("commit alone")
 // Commit stores one turn, in a transaction that it shares with whatever else is waiting.
 func (s *Store) Commit(change *actors.Change) error {
 	began := time.Now()
+	if err := s.checkPrecondition(change.Caller, change.Before); err != nil {
+		return err
+	}
 	payloads, err := s.storePayloadsOf(change)
 	if err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/persistence/audit"
 	"example.com/reeve/persistence/internal/seal"
 )
 
@@ -32,6 +33,8 @@ type encoded struct {
 	result                                 []byte
 	// payloads are those of instanceSpec, and of result.
 	payloads payloadIDs
+
+	auditEntry *audit.Entry
 }
 
 func (e *encoded) isNew() bool { return e.Before == nil }
@@ -55,6 +58,7 @@ func (s *Store) encodeWithout(payloads payloadIDs, change *actors.Change) (*enco
 		before = &lifecycle.Host{}
 	}
 	e := &encoded{Change: change, host: host, hasProblem: host.Problem() != "", payloads: payloads}
+	e.auditEntry = auditEntryOf(change)
 	var errs []error
 	marshal := func(value any) []byte {
 		data, err := json.Marshal(value)

@@ -8,6 +8,7 @@ import (
 	"example.com/reeve/actors/cluster"
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/persistence/audit"
 	"example.com/reeve/persistence/internal/postgres"
 )
 
@@ -102,6 +103,7 @@ func queueChanges(batch *pgx.Batch, changes []*encoded) {
 		batch.Queue(`DELETE FROM rollout_verdicts WHERE host = ANY($1) AND verdict <> 'failed'`,
 			postgres.Column(changes, hostName))
 	})
+	audit.Queue(batch, postgres.Column(changes, func(e *encoded) *audit.Entry { return e.auditEntry })...)
 	for _, change := range changes {
 		if change.Idempotency != nil {
 			queueResult(batch, change.Idempotency, change.result, change.payloads)

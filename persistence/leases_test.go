@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/reeve/actors"
 	"example.com/reeve/actors/cluster"
 )
 
@@ -62,7 +63,7 @@ func TestAPauseReturnsOnceEveryNodeHasStopped(t *testing.T) {
 	b := newBench(t)
 	node := b.joined("a", "1")
 	done := make(chan error, 1)
-	go func() { done <- b.SetPaused(t.Context(), true, "tester") }()
+	go func() { done <- b.SetPaused(t.Context(), actors.Caller{By: "tester"}, true) }()
 	for paused := false; !paused; {
 		site, err := b.Renew(t.Context(), node, cluster.Heartbeat{})
 		b.must(err)

@@ -24,6 +24,9 @@ func (s *Store) RotatePassword(
 		for i := range records {
 			hosts[i] = &records[i].Host
 		}
+		if err := s.checkPrecondition(caller.Caller, hosts[0]); err != nil {
+			return err
+		}
 		plan, refusal := lifecycle.PlanRotation(hosts[0], hosts, password, caller.Env)
 		if refusal != nil {
 			return refusal

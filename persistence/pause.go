@@ -6,20 +6,28 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"example.com/reeve/actors"
+	"example.com/reeve/persistence/audit"
 )
 
 // SetPaused pulls or releases the site's brake. It returns once every node with a lease has
 // followed, which for one that hangs is when its lease runs out.
-func (s *Store) SetPaused(ctx context.Context, paused bool, by string) error {
+func (s *Store) SetPaused(ctx context.Context, caller actors.Caller, paused bool) error {
+	entry := audit.NewEntry(caller, audit.Edit{
+		Subject: audit.Site, Before: audit.Fields{"paused": audit.Plain(!paused)},
+		After: audit.Fields{"paused": audit.Plain(paused)},
+	})
 	err := s.changeSite(ctx, "changing the pause", func(batch *pgx.Batch) {
+		audit.QueueIf(batch, fmt.Sprintf(`(SELECT paused <> %t FROM site FOR NO KEY UPDATE)`, paused), entry)
 		batch.Queue(`UPDATE site SET paused = $1, paused_by = CASE WHEN $1 THEN $2 ELSE '' END,
 			paused_at = CASE WHEN $1 THEN now() END, rewound_at = NULL
-			WHERE paused <> $1`, paused, by)
+			WHERE paused <> $1`, paused, caller.By)
 	})
 	if err != nil {
 		return err
 	}
-	s.log.Warn("the site's pause has changed", "paused", paused, "by", by)
+	s.log.Warn("the site's pause has changed", "paused", paused, "by", caller.By)
 	poll := time.NewTicker(10 * time.Millisecond)
 	defer poll.Stop()
 	for {

@@ -203,7 +203,7 @@ func (r *reservation) send(ctx context.Context, batch *pgx.Batch) error {
 }
 
 func (r *reservation) add(change *actors.Change) error {
-	change.By, change.Format = r.caller.By, r.caller.Env.Format
+	change.By, change.Origin, change.Format = r.caller.By, r.caller.Origin, r.caller.Env.Format
 	e, err := r.store.encode(change)
 	if err == nil {
 		r.changes = append(r.changes, e)

@@ -143,7 +143,7 @@ func (s *site) setImage(wanted image, paused spec.Optional[bool]) {
 func (s *site) setPaused(paused bool) {
 	if r := &s.referee; r.wanted != "" {
 		s.note("the baseline's pause is set to %t", paused)
-		s.must(s.store.Rollouts.SetBaselinePaused(s.t.Context(), baselineName, paused))
+		s.must(s.store.Rollouts.SetBaselinePaused(s.t.Context(), s.caller().Caller, baselineName, paused))
 		r.set(r.wanted, r.pace, spec.Some(paused))
 	}
 }
@@ -151,7 +151,7 @@ func (s *site) setPaused(paused bool) {
 func (s *site) deleteBaseline() {
 	if r := &s.referee; r.wanted != "" {
 		s.note("the baseline is deleted")
-		s.must(s.store.Rollouts.DeleteBaseline(s.t.Context(), baselineName))
+		s.must(s.store.Rollouts.DeleteBaseline(s.t.Context(), s.caller().Caller, baselineName))
 		r.set("", r.pace, spec.Some(false))
 		r.pace.Revision = 0
 	}

@@ -43,28 +43,24 @@ func compare(before, after Fields) (changes []Change, omitted int) {
 	return changes, omitted
 }
 
-// changedNames passes over the unset fields of what has come or gone, unless that is all there is to a label.
+// changedNames passes over the unset fields of what has come or gone.
 func changedNames(before, after Fields) (names []string) {
 	for name, is := range after {
 		was, existed := before[name]
-		if was != is && (existed || !is.isUnset() || isLabel(name)) {
+		if was != is && (existed || !is.unset) {
 			names = append(names, name)
 		}
 	}
 	for name, was := range before {
-		if _, exists := after[name]; !exists && (!was.isUnset() || isLabel(name)) {
+		if _, exists := after[name]; !exists && !was.unset {
 			names = append(names, name)
 		}
 	}
 	return names
 }
 
-func isLabel(name string) bool {
-	return strings.HasPrefix(name, "labels.") || strings.HasPrefix(name, "selector.")
-}
-
 func rank(name string) int {
-	if isLabel(name) {
+	if strings.HasPrefix(name, "labels.") || strings.HasPrefix(name, "selector.") {
 		return 1
 	}
 	return 0

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"net/url"
+	"slices"
 )
 
 // Fields describes something by the API's names for its parts, such as "bmc.address". It is nil for something that
@@ -16,6 +17,8 @@ type Value struct {
 	shown string
 	// hidden is zero if all of the value is shown.
 	hidden [sha256.Size]byte
+	// unset marks the value that a field has when nobody has given it one.
+	unset bool
 }
 
 // Plain is a value that is recorded as it is.
@@ -24,7 +27,7 @@ func Plain[T any](value T) Value {
 	if err != nil {
 		panic("audit: a field has no JSON form: " + err.Error())
 	}
-	return Value{shown: string(shown)}
+	return Value{shown: string(shown), unset: slices.Contains([]string{"null", `""`, "false", "[]"}, string(shown))}
 }
 
 // Partly is a value of which only a part is recorded. A change to any of the whole is still noticed.
@@ -34,41 +37,52 @@ func Partly[T any](shown T, whole string) Value {
 	return value
 }
 
+const secretMark = "[secret]"
+
 // Secret is a text of which the trail says only whether there is one, and that it has changed.
 func Secret[T ~string](text T) Value {
 	if text == "" {
 		return Plain("")
 	}
-	return Partly("[secret]", string(text))
+	return Partly(secretMark, string(text))
 }
 
 // URL is an address whose user, password and query are secret.
 func URL[T ~string](text T) Value {
-	parsed, err := url.Parse(string(text))
+	if shown := withoutSecrets(string(text)); shown != string(text) {
+		return Partly(shown, string(text))
+	}
+	return Plain(text)
+}
+
+func withoutSecrets(address string) string {
+	parsed, err := url.Parse(address)
 	if err != nil {
-		return Secret(text)
+		return secretMark
 	}
 	parsed.User, parsed.RawQuery, parsed.Fragment = nil, "", ""
-	if parsed.String() == string(text) {
-		return Plain(text)
+	return parsed.String()
+}
+
+// list is the same for a nil list as for an empty one.
+func list[T any](items []T) Value {
+	if items == nil {
+		items = []T{}
 	}
-	return Partly(parsed.String(), string(text))
+	return Plain(items)
 }
 
 // SetEach adds a field for each key of a map, such as "labels.rack".
 func (f Fields) SetEach(name string, values map[string]string) {
 	for key, value := range values {
-		f[name+"."+key] = Plain(value)
+		f[name+"."+key] = Plain(value).given()
 	}
 }
 
 func (v Value) isPartial() bool { return v.hidden != [sha256.Size]byte{} }
 
-// isUnset is true of the value that a field has when nobody has given it one.
-func (v Value) isUnset() bool {
-	switch v.shown {
-	case "", "null", `""`, "false", "[]", "{}":
-		return true
-	}
-	return false
+// given is for a field that exists only where it has been given, even as false or as an empty text.
+func (v Value) given() Value {
+	v.unset = false
+	return v
 }
