@@ -46,6 +46,7 @@ var mayUse = map[string][]string{
 	"GET /hosts/{name}/hardware":             operatorsAndReaders,
 	"POST /hosts/{name}/inspect":             operators,
 	"POST /hosts/{name}/rotate-password":     operators,
+	"GET /audit":                             operatorsAndReaders,
 	"GET /capacity":                          everyone,
 	"POST /hosts/{name}/mark-clean":          operators,
 	"POST /hosts/{name}/power-cycle":         operators,

@@ -56,6 +56,7 @@ var strangersGet = map[string]int{
 
 type operation struct {
 	ID           string `json:"operationId"`
+	Permission   string `json:"x-permission"`
 	method, path string
 }
 
