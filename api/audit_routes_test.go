@@ -88,10 +88,10 @@ var auditedChanges = []auditedChange{
 	{action: "removeHost", path: "/hosts/new?force=true", subject: "host:new",
 		changes: []string{`labels.rack: "r2" -> null`}},
 
-	{action: "lockHost", path: "/hosts/{free}/lock", body: `{"reason": "smoke", "off": true}`, subject: "host:{free}",
-		changes: []string{`lock.reason: null -> "smoke"`, `lock.off: null -> true`}},
+	{action: "lockHost", path: "/hosts/{free}/lock", body: `{"reason": "<smoke>", "off": true}`, subject: "host:{free}",
+		changes: []string{`lock.reason: null -> "<smoke>"`, `lock.off: null -> true`}},
 	{action: "unlockHost", path: "/hosts/{free}/lock", subject: "host:{free}",
-		changes: []string{`lock.reason: "smoke" -> null`}},
+		changes: []string{`lock.reason: "<smoke>" -> null`}},
 	{action: "setBootOverride", path: "/hosts/{free}/boot-override", body: `{"ipxeScript": "#!ipxe\necho hush\n"}`,
 		subject: "host:{free}", changes: []string{`bootOverride.ipxeScript: null -> "[secret]"`}},
 	{action: "clearBootOverride", path: "/hosts/{free}/boot-override", subject: "host:{free}",

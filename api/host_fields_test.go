@@ -3,13 +3,18 @@ package api
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
+	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/api/client"
 	"example.com/reeve/api/wire"
+	"example.com/reeve/persistence/audit"
 )
 
 // sampleOf is a value, as JSON, that a new host does not have. It comes from the field's own description.
@@ -43,7 +48,13 @@ func TestEveryHostFieldIsStoredShownAndReported(t *testing.T) {
 		if !strings.Contains(report.body, `"field":"`+name) {
 			t.Errorf("an import does not report a change of %s: %s", name, report.body)
 		}
+		before := must(s.admin.Host(t.Context(), "n1"))(t).ETag
 		s.send(adminToken, http.MethodPatch, "/api/v1/hosts/n1", "{"+change+"}")
+		audited := changesOf(s.trail(client.AuditFilter{Last: 1})[0])
+		if must(s.admin.Host(t.Context(), "n1"))(t).ETag == before ||
+			!slices.ContainsFunc(audited, func(change string) bool { return strings.HasPrefix(change, name) }) {
+			t.Errorf("the ETag or the audit trail misses a change of %s: %q", name, audited)
+		}
 		var stored map[string]json.RawMessage
 		check(t, json.Unmarshal([]byte(s.send(adminToken, http.MethodGet, "/api/v1/hosts/n1", "").body), &stored))
 		if string(stored[name]) != sample {
@@ -76,6 +87,9 @@ func TestEveryFieldOfABMCReachesItsEndpoint(t *testing.T) {
 		after := must(hostWithBMC(typed))(t)
 		if got := before.Differences(after); len(got) != 1 || got[0] != "bmc."+spec.JSONName(field) {
 			t.Errorf("setting bmc.%s changes %v", spec.JSONName(field), got)
+		}
+		if maps.Equal(audit.HostSettings(&lifecycle.Host{Spec: before}), audit.HostSettings(&lifecycle.Host{Spec: after})) {
+			t.Errorf("the audit trail misses a change of bmc.%s", spec.JSONName(field))
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/url"
 	"slices"
+	"strings"
 )
 
 // Fields describes something by the API's names for its parts, such as "bmc.address". It is nil for something that
@@ -23,11 +24,19 @@ type Value struct {
 
 // Plain is a value that is recorded as it is.
 func Plain[T any](value T) Value {
-	shown, err := json.Marshal(value)
-	if err != nil {
+	shown := encode(value)
+	return Value{shown: shown, unset: slices.Contains([]string{"null", `""`, "false", "[]"}, shown)}
+}
+
+// encode leaves <, > and & as they are, because people read the result.
+func encode[T any](value T) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
 		panic("audit: a field has no JSON form: " + err.Error())
 	}
-	return Value{shown: string(shown), unset: slices.Contains([]string{"null", `""`, "false", "[]"}, string(shown))}
+	return strings.TrimSuffix(text.String(), "\n")
 }
 
 // Partly is a value of which only a part is recorded. A change to any of the whole is still noticed.

@@ -2,7 +2,6 @@ package audit
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -27,7 +26,7 @@ type Entry struct {
 	by               string
 	origin           *actors.Origin
 	subject, related Subject
-	changes          []byte
+	changes          string
 	omitted          int
 }
 
@@ -40,10 +39,8 @@ func NewEntry(caller actors.Caller, edit Edit) *Entry {
 	if len(changes)+omitted == 0 && !edit.Acts && (edit.Before == nil) == (edit.After == nil) {
 		return nil
 	}
-	// Every value is the JSON that Plain has made.
-	encoded, _ := json.Marshal(changes)
 	return &Entry{
-		by: caller.By, origin: caller.Origin, subject: edit.Subject, related: edit.Related, changes: encoded,
+		by: caller.By, origin: caller.Origin, subject: edit.Subject, related: edit.Related, changes: encode(changes),
 		omitted: omitted,
 	}
 }
@@ -79,7 +76,7 @@ func QueueIf(batch *pgx.Batch, condition string, all ...*Entry) {
 			text(func(e *Entry) string { return e.origin.Action }),
 			text(func(e *Entry) string { return string(e.subject) }),
 			text(func(e *Entry) string { return string(e.related) }),
-			postgres.Column(entries, func(e *Entry) []byte { return e.changes }),
+			text(func(e *Entry) string { return e.changes }),
 			postgres.Column(entries, func(e *Entry) int32 { return int32(e.omitted) }))
 	}
 }
