@@ -90,7 +90,8 @@ func (h *Host) ConsolePlan(env Env) ConsolePlan {
 		Unusable: h.whyConsoleIsUnusable(),
 		Record:   h.RecordsConsole(),
 	}
-	if port.Hostname() != access.Hostname() {
+	portHost, _ := spec.HostAndPort(port.Address)
+	if bmcHost, _ := spec.HostAndPort(access.Address); portHost != bmcHost {
 		known := h.Hardware.Of(spec.HostTarget)
 		plan.Machine = MachineID{UUID: known.UUID, Serial: known.Serial}
 	}

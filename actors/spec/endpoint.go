@@ -98,15 +98,6 @@ func (e Endpoint) with(field string, fields EndpointFields, errs *errorList) End
 	return e
 }
 
-// Hostname is the name or IP address in the address, without a port or brackets.
-func (e Endpoint) Hostname() string {
-	parsed, err := url.Parse(e.Address)
-	if err != nil {
-		return ""
-	}
-	return parsed.Hostname()
-}
-
 func (e Endpoint) SameSystem(other Endpoint) bool {
 	return e.Address == other.Address && e.SystemID == other.SystemID
 }

@@ -20,7 +20,7 @@ type Report struct {
 	Systems []SystemReport `json:"systems"`
 	Console ConsoleReport  `json:"console"`
 	// Write is nil unless a boot override was tried.
-	Write *WriteReport `json:"write,omitzero"`
+	Write *driver.WriteReport `json:"write,omitzero"`
 	// Usable says that nothing was found that keeps a host registered like this from being managed.
 	Usable bool `json:"usable"`
 	// Problems says what will not work on this BMC. Those that make it unusable come first.

@@ -11,22 +11,6 @@ import (
 	"example.com/reeve/actors/driver"
 )
 
-// WriteReport is a try of a boot override.
-type WriteReport struct {
-	Before string `json:"before"`
-	// Taken says that the override was written and read back, as Shown and within TookMs.
-	Taken  bool   `json:"taken"`
-	Shown  string `json:"shown,omitzero"`
-	TookMs int64  `json:"tookMs,omitzero"`
-	// Stays says that the override would have held for every boot.
-	Stays bool `json:"stays"`
-	// After is what the BMC showed last; empty if it could not be read.
-	After    string `json:"after"`
-	Restored bool   `json:"restored"`
-	// Left says what was not restored, and how to mend it.
-	Left string `json:"left,omitzero"`
-}
-
 // bootOptions is what an override changes.
 type bootOptions struct {
 	flags bootFlags
@@ -41,7 +25,7 @@ func (c *Client) checkWrite(ctx context.Context, access driver.Access, report *R
 		report.block("no boot override was tried: %v", err)
 		return
 	}
-	write := &WriteReport{Before: describeFlags(before.flags)}
+	write := &driver.WriteReport{Before: describeFlags(before.flags)}
 	if report.Write = write; announce != nil {
 		announce(write.Before)
 	}

@@ -13,8 +13,6 @@ import (
 	"example.com/reeve/actors/spec"
 )
 
-const maxPasswordBytes = 20
-
 type credentials struct {
 	user     string
 	password spec.Secret
@@ -30,10 +28,10 @@ func credentialsOf(access driver.Access) ([]credentials, *failure) {
 	if access.OtherPassword != "" && access.OtherPassword != access.Password {
 		all = append(all, credentials{access.Username, access.OtherPassword})
 	}
-	all = slices.DeleteFunc(all, func(c credentials) bool { return len(c.password) > maxPasswordBytes })
+	all = slices.DeleteFunc(all, func(c credentials) bool { return len(c.password) > spec.MaxIPMIPassword })
 	if len(all) == 0 {
 		return nil, fail(driver.Credentials, "IPMI takes a password of at most %d bytes; give the account a shorter one",
-			maxPasswordBytes)
+			spec.MaxIPMIPassword)
 	}
 	return all, nil
 }

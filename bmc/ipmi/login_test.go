@@ -121,7 +121,7 @@ func TestCutShortRepliesOfALoginAreErrors(t *testing.T) {
 }
 
 func TestCredentialsThatIPMICannotCarryAreRefused(t *testing.T) {
-	password := strings.Repeat("p", maxPasswordBytes)
+	password := strings.Repeat("p", spec.MaxIPMIPassword)
 	inFakeTime(t, sim.Config{Username: strings.Repeat("u", 16), Password: password}, func(r *rig) {
 		r.access.Username, r.access.Password = strings.Repeat("u", 17), spec.Secret(password)
 		r.wantError(r.poll(), driver.Credentials, "username of at most 16 bytes")

@@ -29,7 +29,7 @@ type Report struct {
 	Restartable bool        `json:"restartable"`
 	Replies     ReplyReport `json:"replies"`
 	// Write is nil unless a boot override was tried.
-	Write *WriteReport `json:"write,omitzero"`
+	Write *driver.WriteReport `json:"write,omitzero"`
 	// Usable says that nothing was found that keeps a host registered like this from being managed.
 	Usable bool `json:"usable"`
 	// Problems says what will not work. Those that make the BMC unusable come first.

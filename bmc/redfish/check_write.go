@@ -8,22 +8,6 @@ import (
 	"example.com/reeve/actors/driver"
 )
 
-// WriteReport is a try of a boot override. Its overrides are worded as in Pxe/Once in UEFI mode.
-type WriteReport struct {
-	Before string `json:"before"`
-	// Taken says that the override was written and read back, as Shown and within TookMs.
-	Taken  bool   `json:"taken"`
-	Shown  string `json:"shown,omitzero"`
-	TookMs int64  `json:"tookMs,omitzero"`
-	// Stays says that the override would have held for every boot.
-	Stays bool `json:"stays"`
-	// After is what the BMC showed last; empty if it could not be read.
-	After    string `json:"after"`
-	Restored bool   `json:"restored"`
-	// Left says what was not restored, and how to mend it.
-	Left string `json:"left,omitzero"`
-}
-
 // checkWrite tries a boot override as the rules would, and puts back what was there.
 func (v *conversation) checkWrite(report *Report, announce func(before string)) {
 	s, holders, f := v.overrideHolders()
@@ -40,7 +24,7 @@ func (v *conversation) checkWrite(report *Report, announce func(before string)) 
 			"check again when it is up or off", v.word(name))
 		return
 	}
-	write := &WriteReport{Before: v.describeHeld(holders[0])}
+	write := &driver.WriteReport{Before: v.describeHeld(holders[0])}
 	report.Write = write
 	if announce != nil {
 		announce(write.Before)

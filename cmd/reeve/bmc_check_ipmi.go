@@ -58,7 +58,7 @@ func (f ipmiFindings) print(out io.Writer) error {
 	page.row("Override now", system.CurrentOverride)
 	page.console(f.Console)
 	if write := f.Write; write != nil {
-		page.write(write.Before, write.Shown, write.After, write.TookMs)
+		page.write(write)
 	}
 	page.list("What will not work", f.Problems)
 	page.list("What Reeve does not do over IPMI", f.Refused)

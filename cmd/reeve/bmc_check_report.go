@@ -8,6 +8,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"example.com/reeve/actors/driver"
 	"example.com/reeve/bmc/redfish"
 )
 
@@ -36,15 +37,15 @@ func (p reportPage) list(heading string, entries []string) {
 }
 
 // write shows a try of a boot override, which has failed if nothing was read back.
-func (p reportPage) write(before, readBack, after string, tookMs int64) {
+func (p reportPage) write(report *driver.WriteReport) {
 	p.line("\nWrite")
-	p.row("Before", before)
-	if readBack != "" {
-		p.row("Read back", fmt.Sprintf("%s, after %s", readBack, milliseconds(tookMs)))
+	p.row("Before", report.Before)
+	if report.Shown != "" {
+		p.row("Read back", fmt.Sprintf("%s, after %s", report.Shown, milliseconds(report.TookMs)))
 	} else {
 		p.row("Read back", "failed")
 	}
-	p.row("Afterwards", cmp.Or(after, "not known"))
+	p.row("Afterwards", cmp.Or(report.After, "not known"))
 }
 
 func (p reportPage) end(usable, wrote bool) error {
@@ -112,7 +113,7 @@ func (f redfishFindings) print(out io.Writer) error {
 		page.console(*f.Console)
 	}
 	if write := report.Write; write != nil {
-		page.write(write.Before, write.Shown, write.After, write.TookMs)
+		page.write(write)
 	}
 	list("What will not work", report.Problems)
 	list("Warnings", report.Warnings)
