@@ -127,7 +127,7 @@ func (b *File) restore(ctx context.Context, tx pgx.Tx, migrator *goose.Provider,
 		UPDATE shards SET owner = NULL, epoch = epoch + 1, served_until = nodes.renewed_at
 			FROM nodes WHERE owner = nodes.name;
 		DELETE FROM nodes;
-		ANALYZE hosts, instances, claims, events`)
+		ANALYZE hosts, instances, claims, events, usage_records`)
 	if err != nil {
 		return fmt.Errorf("pausing the site: %w", err)
 	}
