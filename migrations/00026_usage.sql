@@ -21,23 +21,28 @@ CREATE TABLE usage_records (
 -- nodes share, and let no time of a record come before an earlier one.
 --
 -- They search an instance's progress as text, since the JSON operators fail on a \u0000 anywhere in it.
+--
+-- A connection keeps a function's plans, also when a table that was small has grown. So the first is planned each time,
+-- and the others are left only the primary key.
 
 -- +goose StatementBegin
 CREATE FUNCTION record_usage_start() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-    INSERT INTO usage_records (instance_id, name, tenant, tenant_events_after, host, pool, started_at, ready_at)
-    SELECT id, name, tenant, (SELECT events_after FROM tenants t WHERE t.name = i.tenant),
-           host, (SELECT pool FROM hosts h WHERE h.name = i.host),
-           start, CASE WHEN progress::text LIKE '%"evidence":%' THEN start END
-    -- The instance's own time stands unless its node's clock is off.
-    FROM added i, LATERAL (SELECT CASE WHEN created_at BETWEEN now() - interval '5s' AND statement_timestamp()
-                                       THEN created_at ELSE statement_timestamp() END) AS chosen (start);
+    EXECUTE $insert$
+        INSERT INTO usage_records (instance_id, name, tenant, tenant_events_after, host, pool, started_at, ready_at)
+        SELECT id, name, tenant, (SELECT events_after FROM tenants t WHERE t.name = i.tenant),
+               host, (SELECT pool FROM hosts h WHERE h.name = i.host),
+               start, CASE WHEN progress::text LIKE '%"evidence":%' THEN start END
+        -- The instance's own time stands unless its node's clock is off.
+        FROM added i, LATERAL (SELECT CASE WHEN created_at BETWEEN now() - interval '5s' AND statement_timestamp()
+                                           THEN created_at ELSE statement_timestamp() END) AS chosen (start)
+    $insert$;
     RETURN NULL;
 END $$;
 -- +goose StatementEnd
 
 -- +goose StatementBegin
-CREATE FUNCTION record_usage_status() RETURNS trigger LANGUAGE plpgsql AS $$
+CREATE FUNCTION record_usage_status() RETURNS trigger LANGUAGE plpgsql SET enable_seqscan = off AS $$
 BEGIN
     IF NEW.status = 'Terminating' THEN
         UPDATE usage_records SET deleted_at = greatest(statement_timestamp(), started_at, ready_at)
@@ -51,7 +56,7 @@ END $$;
 -- +goose StatementEnd
 
 -- +goose StatementBegin
-CREATE FUNCTION record_usage_end() RETURNS trigger LANGUAGE plpgsql AS $$
+CREATE FUNCTION record_usage_end() RETURNS trigger LANGUAGE plpgsql SET enable_seqscan = off AS $$
 BEGIN
     UPDATE usage_records
     SET ended_at   = greatest(statement_timestamp(), started_at, ready_at, deleted_at),
@@ -72,7 +77,7 @@ CREATE TRIGGER record_usage_status AFTER UPDATE OF status ON instances FOR EACH 
 
 CREATE TRIGGER record_usage_end AFTER DELETE ON instances FOR EACH ROW EXECUTE FUNCTION record_usage_end();
 
--- The instances that there are now. Each gets the earliest time at which it is known to have been Ready.
+-- The instances that there are now. Each gets the earliest time by which it is known to have been Ready.
 INSERT INTO usage_records
 SELECT i.id, i.name, i.tenant, t.events_after, i.host, h.pool, i.created_at,
        CASE WHEN known.ready IS NOT NULL THEN greatest(known.ready, i.created_at) END,
@@ -88,8 +93,9 @@ LATERAL (
         ELSE least(told.ready, told.deleted, substring(h.status::text FROM '"stateSince":"([^"]+)"')::timestamptz)
     END OFFSET 0) AS known (ready);
 
--- The records that start within a period are read in order from one of these.
-CREATE INDEX usage_by_start ON usage_records (started_at, instance_id);
-CREATE INDEX usage_by_tenant ON usage_records (tenant, started_at, instance_id);
+-- The records that start within a period are read in order from one of these. The condition is true of every
+-- record, and keeps the triggers from them.
+CREATE INDEX usage_by_start ON usage_records (started_at, instance_id) WHERE started_at IS NOT NULL;
+CREATE INDEX usage_by_tenant ON usage_records (tenant, started_at, instance_id) WHERE started_at IS NOT NULL;
 -- This finds those that were running as it began, however long ago they started.
 CREATE INDEX usage_by_lifetime ON usage_records USING gist (tstzrange(started_at, ended_at, '()'));

@@ -26,6 +26,7 @@ func newDatabase(t *testing.T) *database {
 	d.must(err)
 	d.must(postgres.Migrate(t.Context(), config.ConnConfig, slog.New(slog.DiscardHandler)))
 	config.ConnConfig = postgres.Session(config.ConnConfig)
+	config.MaxConns = 1
 	pool, err := pgxpool.NewWithConfig(t.Context(), config)
 	d.must(err)
 	t.Cleanup(pool.Close)

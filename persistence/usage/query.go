@@ -41,7 +41,7 @@ func (f Filter) parts(cursor Cursor) []*part {
 		// No index has this spelling of the order. The planner would otherwise walk one from the first record ever.
 		const key = `started_at AT TIME ZONE 'UTC', instance_id`
 		running := f.partOfTenant(key)
-		running.Add(`tstzrange(started_at, ended_at, '()') @> ?::timestamptz`, f.From)
+		running.Add(`started_at < ? AND tstzrange(started_at, ended_at, '()') @> ?::timestamptz`, f.From, f.From)
 		running.Add(`(`+key+`) > (?::timestamptz AT TIME ZONE 'UTC', ?)`, cursor.startedAt, cursor.instanceID)
 		parts = append(parts, running)
 		cursor.startedAt, cursor.instanceID = f.From, ""

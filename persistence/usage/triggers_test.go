@@ -1,6 +1,7 @@
 package usage
 
 import (
+	"strconv"
 	"testing"
 	"time"
 )
@@ -97,5 +98,44 @@ func TestAListShowsNothingThatHappenedAfterItBegan(t *testing.T) {
 	}
 	if r := d.record("web", d.now()); r.ReadyAt == nil || r.EndedAt == nil || !r.DeletedAt.Equal(*r.EndedAt) {
 		t.Errorf("a new list has %+v", r)
+	}
+}
+
+func TestTheTriggersReadFewRowsOfTablesThatHaveGrown(t *testing.T) {
+	d := newDatabase(t)
+	// A connection keeps the plans that it has made while the site was small.
+	d.exec(`ALTER TABLE usage_records SET (autovacuum_enabled = false)`)
+	for i := range 10 {
+		name := strconv.Itoa(i)
+		if d.rent(name, 0); i == 0 {
+			d.exec(`ANALYZE`)
+		}
+		d.move(name, "Ready", withEvidence)
+		d.move(name, "Terminating", withEvidence)
+		d.exec(`DELETE FROM instances`)
+	}
+	d.rent("last", 0)
+	d.exec(`
+		INSERT INTO usage_records
+		SELECT md5(n::text), 'web', 'default', 0, 'h1', 'default', now() FROM generate_series(1, 20000) n`)
+	tx, err := d.pool.Begin(t.Context())
+	d.must(err)
+	defer tx.Rollback(t.Context())
+	blocksRead := func() (blocks int) {
+		d.must(tx.QueryRow(t.Context(), `
+			SELECT sum(pg_stat_get_xact_blocks_fetched(oid)) FROM pg_class WHERE relname LIKE 'usage%'`).Scan(&blocks))
+		return blocks
+	}
+	for _, statement := range []string{
+		`UPDATE instances SET status = 'Ready', progress = '{"evidence":"none"}'`,
+		`UPDATE instances SET status = 'Terminating'`,
+		`DELETE FROM instances`,
+	} {
+		before := blocksRead()
+		_, err := tx.Exec(t.Context(), statement)
+		d.must(err)
+		if blocks := blocksRead() - before; blocks == 0 || blocks > 50 {
+			t.Errorf("%s reads %d blocks of the records", statement, blocks)
+		}
 	}
 }
