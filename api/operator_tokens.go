@@ -46,7 +46,11 @@ func (s *tokenService) addRoutes(rt *router) {
 }
 
 func whoAmI(_ context.Context, c *call, _ *struct{}) (wire.Identity, error) {
-	return wire.Identity{Role: c.Role(), Name: c.Name}, nil
+	shown := wire.Identity{Role: c.Role(), Name: c.Name, TokenName: c.TokenName, ReadOnly: c.ReadOnly}
+	if c.Expiry != nil {
+		shown.ExpiresAt = showTime(c.Expiry.At)
+	}
+	return shown, nil
 }
 
 func showOperatorToken(t identity.OperatorToken) wire.OperatorToken {

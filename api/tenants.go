@@ -71,7 +71,7 @@ func showTenant(t identity.Tenant) wire.Tenant {
 	}
 	return wire.Tenant{
 		Name: t.Name, HostQuota: t.HostQuota, Instances: t.Instances, HasToken: t.HasToken, CreatedAt: t.CreatedAt.UTC(),
-		Pools: t.Pools, Token: string(t.Token),
+		Pools: t.Pools, Token: string(t.Token), NamedTokens: t.NamedTokens, RevokedTokens: t.RevokedTokens,
 	}
 }
 

@@ -4,8 +4,11 @@ import (
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
+	"errors"
+	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
@@ -15,18 +18,18 @@ import (
 // AdminName is the admin token's name among the operator tokens.
 const AdminName = "admin"
 
-// Authenticator checks tokens, and limits the request rate of each.
+// Authenticator checks tokens, and limits the request rate of each tenant and each operator token.
 type Authenticator struct {
 	admin   identity.TokenHash
-	rates   rates
+	rates   *rates
 	lookUps lookUps
 	watched watchedTokens
 }
 
-// NewAuthenticator allows each token but the admin token rateLimit requests a second; zero is no limit.
-func NewAuthenticator(directory *identity.Directory, adminToken string, rateLimit int) *Authenticator {
+// NewAuthenticator allows each caller but the admin token rateLimit requests a second; zero is no limit.
+func NewAuthenticator(directory Directory, adminToken string, rateLimit int) *Authenticator {
 	return &Authenticator{
-		admin: sha256.Sum256([]byte(adminToken)), rates: rates{perSecond: rateLimit}, lookUps: lookUps{directory: directory},
+		admin: sha256.Sum256([]byte(adminToken)), rates: newRates(rateLimit), lookUps: lookUps{directory: directory},
 		watched: watchedTokens{byToken: map[identity.TokenHash]*watchedToken{}},
 	}
 }
@@ -42,22 +45,17 @@ func (a *Authenticator) Authenticate(ctx context.Context, r *http.Request) (Call
 	if subtle.ConstantTimeCompare(given[:], a.admin[:]) == 1 {
 		return Caller{Bearer: identity.Bearer{Name: AdminName}}, nil
 	}
-	// Before the look-up, so that a token that is over its rate costs no query.
-	if err := a.rates.spend(given); err != nil {
-		return Caller{}, err
-	}
 	if !identity.MayBeToken(token) {
 		return Caller{}, UnknownToken()
 	}
-	bearer, err := a.lookUp(ctx, given)
+	bearer, err := a.rates.spend(given, func() (identity.Bearer, error) { return a.lookUp(ctx, given) })
 	if err != nil {
 		return Caller{}, err
 	}
-	a.rates.track(given)
 	return Caller{Bearer: bearer, token: given}, nil
 }
 
-// Recheck fails if the caller's token has been revoked or rotated since it was authenticated.
+// Recheck fails if the caller's token has expired, or been revoked or rotated, since it was authenticated.
 func (a *Authenticator) Recheck(ctx context.Context, c *Caller) (err error) {
 	if !c.isAdmin() {
 		_, err = a.lookUp(ctx, c.token)
@@ -65,15 +63,35 @@ func (a *Authenticator) Recheck(ctx context.Context, c *Caller) (err error) {
 	return err
 }
 
-// ForgetIdleTokens frees the rate limiters of tokens that are not in use.
-func (a *Authenticator) ForgetIdleTokens() { a.rates.forgetIdle() }
-
 func (a *Authenticator) lookUp(ctx context.Context, token identity.TokenHash) (identity.Bearer, error) {
 	bearer, known, err := a.lookUps.find(ctx, token)
-	if err == nil && !known {
-		err = UnknownToken()
+	if err == nil {
+		err = refusalOf(bearer, known)
 	}
 	return bearer, err
+}
+
+// refusalOf is nil for a token that is good.
+func refusalOf(bearer identity.Bearer, known bool) error {
+	switch {
+	case !known:
+		return UnknownToken()
+	case bearer.Expiry != nil && bearer.Expiry.Left() <= 0:
+		return expiredToken(bearer)
+	}
+	return nil
+}
+
+// isRefusal tells a token that has ended from a look-up that has failed.
+func isRefusal(err error) bool {
+	_, refused := errors.AsType[*problem.Error](err)
+	return refused
+}
+
+func expiredToken(bearer identity.Bearer) *problem.Error {
+	return problem.New(wire.CodeUnauthenticated, fmt.Sprintf(
+		"the token %s expired at %s; make a new one with the tenant's first token, or ask an operator",
+		bearer.TokenName, bearer.Expiry.At.UTC().Format(time.RFC3339)))
 }
 
 // UnknownToken is the refusal of a token that never was, or has ended.

@@ -15,7 +15,8 @@ type Caller struct {
 
 func (c *Caller) isAdmin() bool { return c.token == identity.TokenHash{} }
 
-// Role gives the role of the caller's token.
+// Role gives the role of the caller's token. A tenant's token has the tenant's role even if it is read-only, so only
+// [Caller.Authorize] says what it may do.
 func (c *Caller) Role() wire.Role {
 	switch {
 	case c.Tenant:
@@ -47,6 +48,15 @@ func (c *Caller) TenantFilter(asked string) string {
 		return noTenant
 	}
 	return c.Name
+}
+
+// TokenOwner gives the tenant whose named tokens the caller changes. Another tenant's are not found.
+func (c *Caller) TokenOwner(asked string) identity.TokenOwner {
+	owner := identity.TokenOwner{Tenant: c.TenantFilter(asked)}
+	if c.Tenant {
+		owner.FirstToken = &c.token
+	}
+	return owner
 }
 
 // ActingFor gives the tenant that a new instance belongs to.

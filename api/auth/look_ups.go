@@ -12,10 +12,15 @@ import (
 
 const lookUpTimeout = 5 * time.Second
 
+// Directory is what an [Authenticator] needs of an [identity.Directory].
+type Directory interface {
+	Bearers(context.Context, []identity.TokenHash) (map[identity.TokenHash]identity.Bearer, error)
+}
+
 // lookUps finds tokens with one query for all that are waiting. So a flood of requests, with any tokens, takes one
 // connection, and delays another request by at most one query.
 type lookUps struct {
-	directory *identity.Directory
+	directory Directory
 
 	mutex sync.Mutex
 	// next is nil while no token waits. A token never joins a query that has begun, which could miss its revocation.

@@ -11,7 +11,8 @@ import (
 // Permission is the right to use a group of routes.
 type Permission string
 
-// The permissions. A tenant's reach only its own instances, events, usage, quota, pools, images and SSH keys.
+// The permissions. A tenant's reach only its own instances, events, usage, quota, pools, images, SSH keys and
+// tokens.
 const (
 	ReadIdentity    Permission = "identity:read"
 	ReadQuota       Permission = "quota:read"
@@ -25,7 +26,11 @@ const (
 	// ReadCatalogs and ChangeCatalogs cover images and SSH keys.
 	ReadCatalogs   Permission = "catalogs:read"
 	ChangeCatalogs Permission = "catalogs:change"
-	// ReadAccess and ChangeAccess cover tenants, their quotas and pools, and all tokens.
+	// ReadTenantTokens and ChangeTenantTokens cover tenants' named tokens. A named token has neither, or it could
+	// outlive its own expiry.
+	ReadTenantTokens   Permission = "tenant-tokens:read"
+	ChangeTenantTokens Permission = "tenant-tokens:change"
+	// ReadAccess and ChangeAccess cover tenants, their quotas and pools, their first tokens, and operators' tokens.
 	ReadAccess     Permission = "access:read"
 	ChangeAccess   Permission = "access:change"
 	ReadAudit      Permission = "audit:read"
@@ -57,6 +62,9 @@ var grants = map[Permission][]wire.Role{
 	ChangeWebhooks:  {wire.RoleOperator},
 	ReadSite:        {wire.RoleOperator, wire.RoleReadOnly},
 	ChangeSite:      {wire.RoleOperator},
+
+	ReadTenantTokens:   {wire.RoleOperator, wire.RoleReadOnly, wire.RoleTenant},
+	ChangeTenantTokens: {wire.RoleOperator, wire.RoleTenant},
 }
 
 // Known is false for the empty permission, and for any other that no role has.
@@ -67,11 +75,19 @@ func (p Permission) GrantedTo(role wire.Role) bool { return slices.Contains(gran
 
 // Authorize fails unless the caller has the permission.
 func (c *Caller) Authorize(permission Permission) error {
-	switch {
-	case permission.GrantedTo(c.Role()):
+	var cause string
+	switch granted := permission.GrantedTo(c.Role()); {
+	case !granted && c.Tenant:
+		cause = "this route is for operators, and the token is a tenant's"
+	case !granted:
+		cause = "the token is read-only; use a full operator token"
+	case c.TokenName != "" && (permission == ReadTenantTokens || permission == ChangeTenantTokens):
+		cause = "the token " + c.TokenName + " is a named one, which cannot make, list or revoke tokens; " +
+			"use the tenant's first token, or ask an operator"
+	case c.ReadOnly && !permission.GrantedTo(wire.RoleReadOnly):
+		cause = "the token " + c.TokenName + " is read-only; use another of the tenant's tokens"
+	default:
 		return nil
-	case c.Tenant:
-		return problem.New(wire.CodeForbidden, "this route is for operators, and the token is a tenant's")
 	}
-	return problem.New(wire.CodeForbidden, "the token is read-only; use a full operator token")
+	return problem.New(wire.CodeForbidden, cause)
 }

@@ -11,37 +11,95 @@ import (
 	"example.com/reeve/persistence/identity"
 )
 
-// BurstSeconds is how many seconds of its rate a token may spend at once.
+// BurstSeconds is how many seconds of its rate a caller may spend at once.
 const BurstSeconds = 10
 
-// rates has a bucket for each good token that is in use.
-type rates struct {
-	perSecond int
-	buckets   sync.Map
+// newTokensPerSecond is how fast a tenant may make tokens, after a burst of as many as it may have.
+const newTokensPerSecond = 1
+
+// buckets has a rate limiter for each [identity.Bearer.Label] that is in use, so a tenant's tokens share one.
+type buckets struct {
+	// perSecond is zero for no limit.
+	perSecond, burst int
+	byLabel          sync.Map
 }
 
-func (r *rates) spend(token identity.TokenHash) error {
-	if bucket, ok := r.buckets.Load(token); ok && !bucket.(*rate.Limiter).Allow() {
-		return problem.New(wire.CodeRateLimited, fmt.Sprintf(
-			"the token is over its limit of %d requests a second; slow down, and use ?wait= or the event stream in "+
-				"place of polling", r.perSecond))
+func (b *buckets) allow(label string) bool {
+	if b.perSecond == 0 {
+		return true
 	}
-	return nil
-}
-
-// track gives a token its bucket. Only good ones get one, so guesses take no memory.
-func (r *rates) track(token identity.TokenHash) {
-	if _, ok := r.buckets.Load(token); !ok && r.perSecond > 0 {
-		bucket, _ := r.buckets.LoadOrStore(token, rate.NewLimiter(rate.Limit(r.perSecond), BurstSeconds*r.perSecond))
-		bucket.(*rate.Limiter).Allow()
+	bucket, ok := b.byLabel.Load(label)
+	if !ok {
+		bucket, _ = b.byLabel.LoadOrStore(label, rate.NewLimiter(rate.Limit(b.perSecond), b.burst))
 	}
+	return bucket.(*rate.Limiter).Allow()
 }
 
 // forgetIdle drops the buckets that are full, which a new one is too.
-func (r *rates) forgetIdle() {
-	for token, bucket := range r.buckets.Range {
-		if bucket := bucket.(*rate.Limiter); bucket.Tokens() >= float64(bucket.Burst()) {
-			r.buckets.Delete(token)
+func (b *buckets) forgetIdle() {
+	for label, bucket := range b.byLabel.Range {
+		if bucket.(*rate.Limiter).Tokens() >= float64(b.burst) {
+			b.byLabel.Delete(label)
 		}
 	}
+}
+
+// rates limits requests, and the making of tokens.
+type rates struct {
+	requests, newTokens buckets
+	// labels has the label of each token that was good when it was last looked up. So guesses take no memory, and a
+	// token that has ended cannot use up its tenant's rate.
+	labels sync.Map
+}
+
+func newRates(requestsPerSecond int) *rates {
+	return &rates{
+		requests:  buckets{perSecond: requestsPerSecond, burst: BurstSeconds * requestsPerSecond},
+		newTokens: buckets{perSecond: newTokensPerSecond, burst: identity.MaxTenantTokens},
+	}
+}
+
+// spend counts a request, which look finds the bearer of. A token that has been seen is counted first, so that one
+// which is over its rate costs no query.
+func (r *rates) spend(token identity.TokenHash, look func() (identity.Bearer, error)) (identity.Bearer, error) {
+	label, seen := r.labels.Load(token)
+	if seen && !r.requests.allow(label.(string)) {
+		return identity.Bearer{}, r.overLimit(label.(string))
+	}
+	bearer, err := look()
+	switch {
+	case isRefusal(err):
+		r.labels.Delete(token)
+	case err == nil && !seen:
+		if r.labels.Store(token, bearer.Label()); !r.requests.allow(bearer.Label()) {
+			return identity.Bearer{}, r.overLimit(bearer.Label())
+		}
+	}
+	return bearer, err
+}
+
+func (r *rates) overLimit(label string) *problem.Error {
+	who := "the token is over its limit"
+	if identity.IsTenantLabel(label) {
+		who = "the tenant's tokens together are over their limit"
+	}
+	return problem.New(wire.CodeRateLimited, fmt.Sprintf("%s of %d requests a second; slow down, and use ?wait= or the "+
+		"event stream in place of polling", who, r.requests.perSecond))
+}
+
+// ChargeNewToken counts a token that a tenant is about to make. Each revocation has every node check its open requests,
+// so this is what bounds that work: a revocation itself is never held back.
+func (a *Authenticator) ChargeNewToken(c *Caller) error {
+	if !c.Tenant || a.rates.newTokens.allow(c.Label()) {
+		return nil
+	}
+	return problem.New(wire.CodeRateLimited, fmt.Sprintf("the tenant is over its limit of %d new token a second, after "+
+		"%d at once; slow down, and use a token for more than one request", newTokensPerSecond, identity.MaxTenantTokens))
+}
+
+// ForgetIdleTokens frees what is kept for tokens that are not in use.
+func (a *Authenticator) ForgetIdleTokens() {
+	a.rates.labels.Clear()
+	a.rates.requests.forgetIdle()
+	a.rates.newTokens.forgetIdle()
 }

@@ -46,12 +46,12 @@ func (c *Client) DeleteTenant(ctx context.Context, name string) error {
 	return do(ctx, c, request{method: http.MethodDelete, path: at("/tenants", name, "")})
 }
 
-// RotateTenantToken gives the tenant with a new token, and ends its old one.
+// RotateTenantToken gives the tenant with a new first token, and ends its old one and all its named ones.
 func (c *Client) RotateTenantToken(ctx context.Context, name string) (wire.Tenant, error) {
 	return call[wire.Tenant](ctx, c, request{method: http.MethodPost, path: at("/tenants", name, "/token"), keyed: true})
 }
 
-// RevokeTenantToken leaves the tenant without a token. Its instances run on.
+// RevokeTenantToken leaves the tenant without a token, named or not. Its instances run on.
 func (c *Client) RevokeTenantToken(ctx context.Context, name string) (wire.Tenant, error) {
 	return call[wire.Tenant](ctx, c, request{
 		method: http.MethodDelete, path: at("/tenants", name, "/token"), repeatable: true,

@@ -16,6 +16,10 @@ const (
 type Identity struct {
 	Role Role   `json:"role" enum:"operator,read-only,tenant"`
 	Name string `json:"name" doc:"The tenant, or the operator token's name." example:"admin"`
+
+	TokenName string     `json:"tokenName,omitempty" doc:"Set for one of a tenant's named tokens."`
+	ReadOnly  bool       `json:"readOnly" doc:"The token can change nothing. A tenant's has the role tenant all the same."`
+	ExpiresAt *time.Time `json:"expiresAt,omitempty" doc:"Set for a token that expires."`
 }
 
 // NewTenant creates a tenant.
@@ -42,9 +46,12 @@ type Tenant struct {
 	HostQuota *int      `json:"hostQuota" doc:"Null is no limit."`
 	Pools     []string  `json:"pools" nullable:"false" doc:"The pools from which it may rent."`
 	Instances int       `json:"instances"`
-	HasToken  bool      `json:"hasToken"`
+	HasToken  bool      `json:"hasToken" doc:"It has a first token, which is the one without a name."`
 	CreatedAt time.Time `json:"createdAt"`
 	Token     string    `json:"token,omitempty" doc:"Shown once, when it is made."`
+
+	NamedTokens   int      `json:"namedTokens" doc:"How many named tokens it has that have not expired."`
+	RevokedTokens []string `json:"revokedTokens,omitempty" doc:"In the answer to a rotation or revocation of its first token: the named tokens that ended with it."`
 }
 
 // NewOperatorToken makes a named token for an operator.

@@ -26,8 +26,12 @@ type Tenant struct {
 	CreatedAt time.Time `json:"createdAt"`
 	// Pools is nil only in an answer that 0.1.0 has kept.
 	Pools []string `json:"pools"`
+	// NamedTokens counts those that have not expired.
+	NamedTokens int `json:"namedTokens"`
 	// Token is set only when it has just been made.
 	Token spec.Secret `json:"token" db:"-"`
+	// RevokedTokens are the named tokens that have just ended with the first one.
+	RevokedTokens []string `json:"revokedTokens,omitempty" db:"-"`
 }
 
 // settings are what a tenant's ETag covers.
@@ -49,7 +53,8 @@ func (d *Directory) ETag(t Tenant) actors.ETag {
 }
 
 const tenantColumns = ` name, host_quota, (SELECT count(*) FROM instances i WHERE i.tenant = tenants.name),
-	token_hash IS NOT NULL, created_at, pools `
+	token_hash IS NOT NULL, created_at, pools,
+	(SELECT count(*) FROM tenant_tokens n WHERE n.tenant = tenants.name AND (expires_at <= now()) IS NOT TRUE) `
 
 func noSuchTenant() *spec.RequestError {
 	return &spec.RequestError{Code: spec.CodeNotFound, Message: "there is no tenant of this name"}
@@ -137,13 +142,14 @@ func (d *Directory) lockTenant(ctx context.Context, tx pgx.Tx, caller actors.Cal
 	return tenant, d.digests.Check(caller, audit.Tenant.Named(name), tenant.settings())
 }
 
-// RotateTenantToken gives a tenant a new token, and ends its old one.
+// RotateTenantToken gives a tenant a new first token. It ends the old one and all named ones, which whoever had
+// the old one may have made.
 func (d *Directory) RotateTenantToken(ctx context.Context, caller actors.Caller, name string) (Tenant, error) {
 	token := newToken()
 	return d.replaceTenantToken(ctx, caller, name, token, hashOf(token))
 }
 
-// RevokeTenantToken leaves a tenant without a token.
+// RevokeTenantToken leaves a tenant without a token, named or not.
 func (d *Directory) RevokeTenantToken(ctx context.Context, caller actors.Caller, name string) (Tenant, error) {
 	return d.replaceTenantToken(ctx, caller, name, "", nil)
 }
@@ -157,11 +163,15 @@ func (d *Directory) replaceTenantToken(
 		if err != nil {
 			return err
 		}
+		revoked, err := deleteTenantTokens(ctx, tx, caller, name, nil)
+		if err != nil {
+			return err
+		}
 		if tenant, err = oneRow[Tenant](ctx, tx, noSuchTenant(),
 			`UPDATE tenants SET token_hash = $2 WHERE name = $1 RETURNING`+tenantColumns, name, hash); err != nil {
 			return err
 		}
-		tenant.Token = token
+		tenant.Token, tenant.RevokedTokens = token, revoked
 		if err := audit.Write(ctx, tx, caller,
 			audit.Edit{Subject: audit.Tenant.Named(name), Before: before.fields(), After: tenant.fields()}); err != nil {
 			return err
@@ -204,6 +214,9 @@ func (d *Directory) DeleteTenant(ctx context.Context, caller actors.Caller, name
 			WITH own AS (DELETE FROM left_data WHERE owner = $1 RETURNING key)
 			INSERT INTO left_data (key, owner) SELECT key, $1 || ' (deleted)' FROM own ON CONFLICT DO NOTHING`,
 			name); err != nil {
+			return err
+		}
+		if _, err := deleteTenantTokens(ctx, tx, caller, name, nil); err != nil {
 			return err
 		}
 		if _, err := tx.Exec(ctx, `DELETE FROM tenants WHERE name = $1`, name); err != nil {

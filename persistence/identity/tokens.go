@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -38,7 +39,20 @@ type Bearer struct {
 	TokenName string
 	// EventsAfter is where a tenant's own events begin.
 	EventsAfter int64
+	// Expiry is nil for a token that does not expire.
+	Expiry *Expiry
 }
+
+// Expiry is when a token ends by itself.
+type Expiry struct {
+	// At is on the database's clock.
+	At time.Time
+	// Deadline is the same moment on this node's, which may be set differently.
+	Deadline time.Time
+}
+
+// Left is zero or less once the token has expired.
+func (e *Expiry) Left() time.Duration { return time.Until(e.Deadline) }
 
 const tenantLabelPrefix = "tenant:"
 
@@ -67,17 +81,27 @@ type TokenHash = [sha256.Size]byte
 // MayBeToken is false for a text that is not worth looking up.
 func MayBeToken(text string) bool { return strings.HasPrefix(text, tokenPrefix) }
 
-// Bearers looks tokens up, and leaves out those that are not known. Nothing remembers the answer, so a revocation
-// holds on every node at once.
+// Bearers looks tokens up, and leaves out those that are not known. An expired one is known. Nothing remembers the
+// answer, so a revocation holds on every node at once.
 func (d *Directory) Bearers(ctx context.Context, tokens []TokenHash) (map[TokenHash]Bearer, error) {
 	rows, _ := d.pool.Query(ctx, `
-		SELECT token_hash, name, true, false, events_after FROM tenants WHERE token_hash = ANY($1)
-		UNION ALL SELECT token_hash, name, false, read_only, 0 FROM operator_tokens WHERE token_hash = ANY($1)`,
+		SELECT token_hash, name, true, false, '', events_after, NULL::timestamptz, now()
+			FROM tenants WHERE token_hash = ANY($1)
+		UNION ALL SELECT n.token_hash, t.name, true, read_only, n.name, events_after, expires_at, now()
+			FROM tenant_tokens n JOIN tenants t ON t.name = n.tenant WHERE n.token_hash = ANY($1)
+		UNION ALL SELECT token_hash, name, false, read_only, '', 0, NULL, now()
+			FROM operator_tokens WHERE token_hash = ANY($1)`,
 		postgres.Column(tokens, func(hash TokenHash) []byte { return hash[:] }))
 	bearers := map[TokenHash]Bearer{}
 	var hash []byte
 	var b Bearer
-	if _, err := pgx.ForEachRow(rows, []any{&hash, &b.Name, &b.Tenant, &b.ReadOnly, &b.EventsAfter}, func() error {
+	var expiresAt *time.Time
+	var now time.Time
+	row := []any{&hash, &b.Name, &b.Tenant, &b.ReadOnly, &b.TokenName, &b.EventsAfter, &expiresAt, &now}
+	if _, err := pgx.ForEachRow(rows, row, func() error {
+		if b.Expiry = nil; expiresAt != nil {
+			b.Expiry = &Expiry{At: *expiresAt, Deadline: time.Now().Add(expiresAt.Sub(now))}
+		}
 		bearers[TokenHash(hash)] = b
 		return nil
 	}); err != nil {

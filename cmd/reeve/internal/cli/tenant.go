@@ -18,7 +18,7 @@ func tenantCommand() *cobra.Command {
 		Use: "tenant", Aliases: []string{"tenants"}, Short: "Manage tenants, their tokens, quotas and pools (operators)",
 	},
 		tenantCreateCommand(), tenantListCommand(), tenantShowCommand(), tenantUpdateCommand(),
-		tenantRotateCommand(), tenantRevokeCommand(), tenantDeleteCommand())
+		tenantRotateCommand(), tenantRevokeCommand(), tenantTokenCommand(), tenantDeleteCommand())
 }
 
 func addQuotaFlag(cmd *cobra.Command) {
@@ -52,6 +52,13 @@ func addPoolsFlag(cmd *cobra.Command, pools *[]string, usage string) {
 func tenantPoolsInWords(t wire.Tenant) string { return cmp.Or(strings.Join(t.Pools, ", "), "none") }
 
 func tokenInWords(t wire.Tenant) string { return cmp.Or(when(t.HasToken, "active"), "none") }
+
+func namedTokensInWords(t wire.Tenant) string { return when(t.NamedTokens > 0, number(t.NamedTokens)) }
+
+// revokedInWords is empty if no named token has ended with the first one.
+func revokedInWords(t wire.Tenant) string {
+	return when(len(t.RevokedTokens) > 0, "Its named tokens are revoked too: "+strings.Join(t.RevokedTokens, ", ")+".")
+}
 
 // revealToken prints a new token alone on standard output, so that a script can keep it.
 func revealToken[Document any](s *session, document Document, token, owner string) {
@@ -93,6 +100,7 @@ func tenantListCommand() *cobra.Command {
 			{title: "TOKEN", value: tokenInWords},
 			{title: "AGE", value: func(t wire.Tenant) string { return age(t.CreatedAt) }},
 			{title: "POOLS", value: func(t wire.Tenant) string { return strings.Join(t.Pools, ",") }},
+			{title: "NAMED-TOKENS", value: namedTokensInWords, optional: true},
 		}, "No tenants. Make one with: reeve tenant create NAME")
 		return nil
 	}), "ls")
@@ -109,7 +117,8 @@ func tenantShowCommand() *cobra.Command {
 				result(s, t, func() {
 					printFields(s.out, fact("Name", t.Name), fact("Instances", number(t.Instances)),
 						fact("Host quota", quotaInWords(t)), fact("Pools", tenantPoolsInWords(t)),
-						fact("Token", tokenInWords(t)), fact("Created", moment(t.CreatedAt)))
+						fact("Token", tokenInWords(t)), fact("Named tokens", namedTokensInWords(t)),
+						fact("Created", moment(t.CreatedAt)))
 				})
 				return nil
 			})), "get")
@@ -151,22 +160,29 @@ func tenantUpdateCommand() *cobra.Command {
 }
 
 func tenantRotateCommand() *cobra.Command {
-	return naming(tenantNames, command("rotate-token NAME", "Print a new token for a tenant, and end its old one",
+	return naming(tenantNames, command("rotate-token NAME",
+		"Print a new first token for a tenant, and end its old one and all its named ones",
 		func(s *session, args []string) error {
 			tenant, err := s.api.RotateTenantToken(s.ctx, args[0])
-			if err == nil {
-				revealToken(s, tenant, tenant.Token, "tenant "+tenant.Name+", in place of its old one")
+			if err != nil {
+				return err
 			}
-			return err
+			revealToken(s, tenant, tenant.Token, "tenant "+tenant.Name+", in place of its old one")
+			if revoked := revokedInWords(tenant); revoked != "" && s.format != formatJSON {
+				s.log.say("%s", revoked)
+				s.hint("To make one again: reeve tenant token create %s NAME", tenant.Name)
+			}
+			return nil
 		}))
 }
 
 func tenantRevokeCommand() *cobra.Command {
-	return naming(tenantNames, command("revoke-token NAME", "Leave a tenant without a token; its instances run on",
+	return naming(tenantNames, command("revoke-token NAME",
+		"Leave a tenant without any token, named or not; its instances run on",
 		func(s *session, args []string) error {
 			tenant, err := s.api.RevokeTenantToken(s.ctx, args[0])
 			if err == nil {
-				done(s, tenant, "The token of tenant %s is revoked.", tenant.Name)
+				done(s, tenant, "%s", join(" ", "The token of tenant "+tenant.Name+" is revoked.", revokedInWords(tenant)))
 				s.hint("For a new one: reeve tenant rotate-token %s", tenant.Name)
 			}
 			return err

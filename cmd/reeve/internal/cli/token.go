@@ -77,7 +77,8 @@ func whoAmICommand() *cobra.Command {
 		}
 		result(s, identity, func() {
 			printFields(s.out, fact("Server", s.api.Server()), fact("Name", identity.Name), fact("Role", string(identity.Role)),
-				fact("Token from", s.tokenSource))
+				fact("Token", identity.TokenName), fact("Access", when(identity.TokenName != "", accessOf(identity.ReadOnly))),
+				fact("Expires", optionalMoment(identity.ExpiresAt)), fact("Token from", s.tokenSource))
 		})
 		return nil
 	})
