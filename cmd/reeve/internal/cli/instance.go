@@ -54,6 +54,9 @@ func instanceListCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if s.format == formatAnsible {
+			return s.printInventory(instances)
+		}
 		empty := "No instances. Make one with: reeve instance create --image NAME, or --ipxe-script FILE"
 		if filter.Status+filter.Host+filter.Tenant != "" || len(selector) > 0 {
 			empty = "No instance matches."
@@ -68,7 +71,9 @@ func instanceListCommand() *cobra.Command {
 	cmd.Flags().String("host", "", "Only the instance on the host `NAME`.")
 	cmd.Flags().Uint32Var(&limit, "limit", 0, "List at most `N`.")
 	completeFlag(cmd, "host", names(hostNames).complete)
-	return aliased(cmd, "ls")
+	cmd.Example = "  reeve instance list --selector role=web\n" +
+		"  reeve instance list --status Ready -o ansible > inventory.yml"
+	return aliased(alsoPrints(cmd, formatAnsible), "ls")
 }
 
 func instanceShowCommand() *cobra.Command {
