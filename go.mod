@@ -7,6 +7,7 @@ godebug x509negativeserial=1
 
 require (
 	github.com/KimMachineGun/automemlimit v1.0.2
+	github.com/agext/levenshtein v1.2.3
 	github.com/asynkron/protoactor-go v0.0.0-20250909165758-e952b3c0850e
 	github.com/bougou/go-ipmi v0.9.1
 	github.com/chromedp/cdproto v0.160.1
@@ -31,6 +32,7 @@ require (
 	github.com/prometheus/common v0.72.0
 	github.com/spf13/cobra v1.10.2
 	github.com/spf13/pflag v1.0.10
+	github.com/standard-webhooks/standard-webhooks/libraries v1.3.0
 	github.com/stmcginnis/gofish v0.26.0
 	github.com/u-root/u-root v0.16.0
 	github.com/ulikunitz/xz v0.5.17

@@ -82,12 +82,16 @@ func (s *explanationService) showExplanation(h *lifecycle.Host, e lifecycle.Expl
 		Waits: each(e.Waits, func(w lifecycle.Wait) wire.Wait {
 			return wire.Wait{Code: string(w.Code), For: w.For, Until: showTime(w.Until), Then: w.Then}
 		}),
-		WaysOut: each(e.WaysOut, func(way lifecycle.WayOut) wire.WayOut {
-			return wire.WayOut{Action: string(way.Action), Command: commandFor(way, h), Effect: way.Effect}
-		}),
+		WaysOut: showWaysOut(h, e.WaysOut),
 	}
 	if h.HasInstance() {
 		shown.Status = wire.Status(h.InstanceStatus())
 	}
 	return shown
+}
+
+func showWaysOut(h *lifecycle.Host, ways []lifecycle.WayOut) []wire.WayOut {
+	return each(ways, func(way lifecycle.WayOut) wire.WayOut {
+		return wire.WayOut{Action: string(way.Action), Command: commandFor(way, h), Effect: way.Effect}
+	})
 }

@@ -14,6 +14,7 @@ import (
 	"example.com/reeve/actors"
 	"example.com/reeve/api/auth"
 	"example.com/reeve/api/eventfeed"
+	"example.com/reeve/api/webhooks"
 	"example.com/reeve/boot/agentfiles"
 	"example.com/reeve/persistence"
 )
@@ -57,7 +58,7 @@ type Server struct {
 	loops sync.WaitGroup
 }
 
-// New makes the API, and starts to follow and to prune the events.
+// New makes the API, and starts to follow, to deliver and to prune the events.
 func New(options Options) (*Server, error) {
 	if options.AdminToken == "" {
 		return nil, errors.New("the API needs an admin token")
@@ -88,6 +89,8 @@ func New(options Options) (*Server, error) {
 	(&tokenService{shared}).addRoutes(s.router)
 	(&baselineService{shared}).addRoutes(s.router)
 	(&tenantTokenService{shared}).addRoutes(s.router)
+	webhookClient := webhooks.NewClient(options.Version)
+	(&webhookService{shared, webhookClient}).addRoutes(s.router)
 	shared.addAuditRoute(s.router)
 	shared.addUsageRoute(s.router)
 	shared.addCapacityRoute(s.router)
@@ -106,6 +109,14 @@ func New(options Options) (*Server, error) {
 	}
 	s.loops.Go(func() { feed.Run(closing) })
 	s.loops.Go(func() { s.housekeeper.run(persistence.ForOperators(closing)) })
+	dispatcher := webhooks.NewDispatcher(webhooks.Options{
+		Store: options.Store.Webhooks, Events: options.Store.Events, Client: webhookClient, Lead: options.Fleet.Lead,
+		Describe: shared.webhookMessage, Warn: throttled.warn, Logger: options.Logger, Registerer: options.Registry,
+	})
+	s.loops.Go(func() {
+		defer webhookClient.Close()
+		dispatcher.Run(persistence.ForOperators(closing))
+	})
 	return s, nil
 }
 

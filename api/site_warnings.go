@@ -16,7 +16,11 @@ func (s *siteService) warnings(ctx context.Context) ([]wire.Warning, error) {
 	if err != nil {
 		return nil, err
 	}
-	warnings := databaseWarnings(s.store.DatabaseHealth())
+	webhooks, _, err := s.store.Webhooks.Survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	warnings := append(databaseWarnings(s.store.DatabaseHealth()), webhookWarnings(webhooks)...)
 	warnings = append(warnings, agentWarnings(s.agentFiles, s.fleet.Env().ReleaseErase)...)
 	if s.exposedHosts.Set(float64(exposed)); exposed == 0 {
 		return warnings, nil

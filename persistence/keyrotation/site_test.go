@@ -20,6 +20,7 @@ import (
 	"example.com/reeve/persistence"
 	"example.com/reeve/persistence/backup"
 	"example.com/reeve/persistence/pgtest"
+	"example.com/reeve/persistence/webhooks"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
@@ -85,6 +86,8 @@ func filledSite(t testing.TB) *site {
 		s.must(err)
 	}
 	_, err := store.SSHKeys.Put(t.Context(), caller("answered"), "default", "mine", "ssh-ed25519 AAAA")
+	s.must(err)
+	_, err = store.Webhooks.Put(t.Context(), actors.Caller{}, "chat", "http://127.0.0.1/hook?signed", nil)
 	s.must(err)
 	return s
 }
@@ -204,9 +207,10 @@ func (s *site) rotate(from, to string) Result {
 
 // contents is all that a node reads from under the key.
 type contents struct {
-	hosts   map[string]actors.Record
-	images  []persistence.Entry[lifecycle.Image]
-	sshKeys []persistence.Entry[lifecycle.SSHKey]
+	hosts    map[string]actors.Record
+	images   []persistence.Entry[lifecycle.Image]
+	sshKeys  []persistence.Entry[lifecycle.SSHKey]
+	webhooks []webhooks.Endpoint
 	// replays are by scope and key.
 	replays map[[2]string]persistence.Replay
 }
@@ -226,6 +230,11 @@ func (s *site) read(key string) contents {
 	s.must(err)
 	c.sshKeys, _, err = store.SSHKeys.List(ctx, persistence.EntryFilter{}, persistence.Page{Limit: 10})
 	s.must(err)
+	for _, name := range column[string](s, `SELECT name FROM webhooks ORDER BY name`) {
+		endpoint, err := store.Webhooks.BeginTest(ctx, actors.Caller{}, name)
+		s.must(err)
+		c.webhooks = append(c.webhooks, endpoint)
+	}
 	for _, id := range column[[2]string](s, `SELECT ARRAY[scope, key] FROM receipts`) {
 		replay, _, err := store.Replay(ctx, id[0], id[1])
 		s.must(err)

@@ -41,6 +41,9 @@ var sealedTables = []sealedTable{
 	{"site_keys", []string{"name"}, []sealedColumn{
 		{"sealed", func(key []string) seal.Purpose { return seal.SiteKeyOf(key[0]) }},
 	}},
+	{"webhooks", []string{"name"}, []sealedColumn{
+		{"sealed", func(key []string) seal.Purpose { return seal.WebhookOf(key[0]) }},
+	}},
 	catalog("images"),
 	catalog("ssh_keys"),
 }

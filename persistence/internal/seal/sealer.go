@@ -50,6 +50,9 @@ func ResultOf(scope, key string) Purpose { return Purpose("result of " + scope +
 // FingerprintOf is the purpose of an idempotency key's fingerprint that has outlived the key that made it.
 func FingerprintOf(scope, key string) Purpose { return Purpose("fingerprint of " + scope + " " + key) }
 
+// WebhookOf is the purpose of a webhook's URL and secrets.
+func WebhookOf(name string) Purpose { return Purpose("webhook " + name) }
+
 // SiteKeyOf is the purpose of a key that Reeve has made for itself.
 func SiteKeyOf(name string) Purpose { return Purpose("site key " + name) }
 
