@@ -80,6 +80,10 @@ func carryOn(t *testing.T, dump []byte) {
 		}
 		m.runUntil(func(h *lifecycle.Host) bool { return h.State == lifecycle.Ready || h.State == lifecycle.AssignedReady })
 		m.checkOutcome(was, &host)
+		if r := s.usageRecords()[host.Instance.ID]; host.HasInstance() &&
+			(r.ReadyAt == nil || (r.EndedAt == nil) != m.host().HasInstance()) {
+			t.Errorf("%s ended with the usage record %+v", host.Name, r)
+		}
 	}
 }
 
