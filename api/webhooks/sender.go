@@ -11,8 +11,14 @@ import (
 	stored "example.com/reeve/persistence/webhooks"
 )
 
-// eventsAtOnce is few, because an event may carry a log, and a failure has them all read again.
-const eventsAtOnce = 32
+const (
+	// eventsAtOnce is few, because an event may carry a log, and a failure has them all read again.
+	eventsAtOnce = 32
+	// pauseAfterError spares a receiver a flood of repeats while the database takes neither a position nor a back-off.
+	pauseAfterError = 5 * time.Second
+	// failuresWorthLogging keeps a receiver that fails now and then from filling the log.
+	failuresWorthLogging = 8
+)
 
 // errTryFailed ends a sender whose failure is stored. The dispatcher starts another when the back-off is over.
 var errTryFailed = errors.New("the receiver has not taken a message")
@@ -31,8 +37,13 @@ func (s *sender) run(ctx context.Context) {
 	for caughtUp := false; !caughtUp && err == nil; {
 		caughtUp, err = s.sendNext(ctx)
 	}
-	if err != nil && !errors.Is(err, errTryFailed) && !errors.Is(err, stored.ErrOutdated) {
-		s.options.Warn("a webhook is delivered later", err)
+	if err == nil || errors.Is(err, errTryFailed) || errors.Is(err, stored.ErrOutdated) {
+		return
+	}
+	s.options.Warn("a webhook is delivered later", err)
+	select {
+	case <-ctx.Done():
+	case <-time.After(pauseAfterError):
 	}
 }
 
@@ -124,9 +135,6 @@ func (s *sender) advance(ctx context.Context, to stored.Advance) error {
 	}
 	return err
 }
-
-// failuresWorthLogging keeps a receiver that fails now and then from filling the log.
-const failuresWorthLogging = 8
 
 // fail stores a failed try at the message that follows a position.
 func (s *sender) fail(ctx context.Context, answer Answer, position int64, happened *time.Time) error {

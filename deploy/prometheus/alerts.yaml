@@ -212,3 +212,23 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} keeps turning requests away ({{ $labels.reason }})"
           runbook_url: docs/troubleshooting.md#requests-get-503
+
+  # Every node reads these gauges from the database, so they go on through a change of leader.
+  - name: reeve-webhooks
+    rules:
+      - alert: ReeveWebhookFailing
+        expr: max by (job, webhook) (reeve_webhook_failing_seconds and on (job, instance) reeve_lease_valid == 1) > 300
+        labels: {severity: warning}
+        annotations:
+          summary: "The receiver of webhook {{ $labels.webhook }} has taken no message for {{ $value | humanizeDuration }}"
+          runbook_url: docs/webhooks.md#when-a-receiver-fails
+
+      - alert: ReeveWebhookBehind
+        expr: |
+          max by (job, webhook) (reeve_webhook_lag_seconds and on (job, instance) reeve_lease_valid == 1) > 900
+            and max by (job, webhook) (reeve_webhook_failing_seconds and on (job, instance) reeve_lease_valid == 1) <= 300
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Webhook {{ $labels.webhook }} is {{ $value | humanizeDuration }} behind"
+          runbook_url: docs/webhooks.md#when-a-receiver-fails

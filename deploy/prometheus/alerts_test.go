@@ -48,7 +48,7 @@ func TestEveryAlertHasItsSectionAndAUnitTest(t *testing.T) {
 			if !strings.Contains(sections(read(t, "../../"+page))[anchor], "`"+rule.Alert+"`") {
 				t.Errorf("%s links to %s#%s, and no such section names it", rule.Alert, page, anchor)
 			}
-			if !strings.Contains(list, "[`"+rule.Alert+"`](troubleshooting.md#"+anchor+")") {
+			if !strings.Contains(list, "[`"+rule.Alert+"`]("+strings.TrimPrefix(page, "docs/")+"#"+anchor+")") {
 				t.Errorf("docs/monitoring.md does not list %s with its link", rule.Alert)
 			}
 			if !regexp.MustCompile(`alertname: ` + rule.Alert + `\s+exp_alerts:`).MatchString(unitTests) {

@@ -406,3 +406,39 @@ tests:
             exp_annotations:
               summary: "a keeps turning requests away (node-limit)"
               runbook_url: docs/troubleshooting.md#requests-get-503
+
+  - name: a dead receiver alerts once, through the loss of a node, until its webhook is deleted
+    interval: 1m
+    input_series:
+      - {series: 'reeve_lease_valid{job="reeve", instance="a"}', values: 1x7 0x30}
+      - {series: 'reeve_lease_valid{job="reeve", instance="b"}', values: 1x37}
+      - {series: 'reeve_webhook_failing_seconds{job="reeve", instance="a", webhook="dead"}', values: 0+60x7 420x30}
+      - {series: 'reeve_webhook_failing_seconds{job="reeve", instance="b", webhook="dead"}', values: 0+60x25 stale}
+      - {series: 'reeve_webhook_lag_seconds{job="reeve", instance="b", webhook="dead"}', values: 0+60x25 stale}
+      - {series: 'reeve_webhook_failing_seconds{job="reeve", instance="b", webhook="slow"}', values: 1x37}
+      - {series: 'reeve_webhook_lag_seconds{job="reeve", instance="b", webhook="slow"}', values: 0+60x37}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: ReeveWebhookFailing}
+      - eval_time: 6m
+        alertname: ReeveWebhookFailing
+        exp_alerts:
+          - exp_labels: {job: reeve, webhook: dead, severity: warning}
+            exp_annotations:
+              summary: "The receiver of webhook dead has taken no message for 6m 0s"
+              runbook_url: docs/webhooks.md#when-a-receiver-fails
+      - eval_time: 9m
+        alertname: ReeveWebhookFailing
+        exp_alerts:
+          - exp_labels: {job: reeve, webhook: dead, severity: warning}
+            exp_annotations:
+              summary: "The receiver of webhook dead has taken no message for 9m 0s"
+              runbook_url: docs/webhooks.md#when-a-receiver-fails
+      - {eval_time: 27m, alertname: ReeveWebhookFailing}
+      - {eval_time: 20m, alertname: ReeveWebhookBehind}
+      - eval_time: 22m
+        alertname: ReeveWebhookBehind
+        exp_alerts:
+          - exp_labels: {job: reeve, webhook: slow, severity: warning}
+            exp_annotations:
+              summary: "Webhook slow is 22m 0s behind"
+              runbook_url: docs/webhooks.md#when-a-receiver-fails

@@ -32,6 +32,7 @@ func TestChaos(t *testing.T) {
 	})
 	s.Must(err)
 	s.witnessCommits()
+	webhook := s.AddWebhook("chaos")
 	for _, machine := range s.Machines {
 		machine.Inject(sim.Lockout, sim.InventoryPartial)
 	}
@@ -61,6 +62,7 @@ func TestChaos(t *testing.T) {
 	s.auditLogins()
 	load.Audit(saboteur.freezes)
 	s.auditCommits()
+	webhook.Audit()
 	if times := slices.Sorted(slices.Values(saboteur.takeOvers)); len(times) > 0 {
 		t.Logf("take-over after kill -9, with a lease of %s: median %s, longest %s",
 			lease, times[len(times)/2], times[len(times)-1])

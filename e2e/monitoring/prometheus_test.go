@@ -20,6 +20,9 @@ import (
 	"testing"
 	"time"
 
+	"example.com/reeve/api/client"
+	"example.com/reeve/api/webhooks/webhooktest"
+	"example.com/reeve/api/wire"
 	"example.com/reeve/e2e/rig"
 )
 
@@ -179,15 +182,34 @@ func playDemo(t *testing.T, announced func(metricsURL string)) {
 	background(t, demo)
 	must(t, input.Close())
 	metricsURL := regexp.MustCompile(`http://127\.0\.0\.1:\d+/metrics`)
+	console := regexp.MustCompile(`(http://127\.0\.0\.1:\d+)/console/#token=(\S+)`)
+	var api client.Options
 	for lines := bufio.NewScanner(output); lines.Scan(); {
 		if address := metricsURL.FindString(lines.Text()); address != "" {
 			announced(address)
 		}
+		if found := console.FindStringSubmatch(lines.Text()); found != nil {
+			api.Server, api.Token = found[1], found[2]
+		}
 		if strings.Contains(lines.Text(), "Ctrl-C") {
+			addWebhook(t, api)
 			return
 		}
 	}
 	t.Fatal("the demo ended early")
+}
+
+// addWebhook gives the demo the series that only a site with a webhook has.
+func addWebhook(t *testing.T, options client.Options) {
+	api, err := client.New(options)
+	must(t, err)
+	defer api.Close()
+	_, err = api.PutWebhook(t.Context(), "pager", wire.WebhookFields{URL: webhooktest.NewReceiver(t).URL})
+	must(t, err)
+	await(t, "the webhook's series", func() bool {
+		metrics, _ := fetch(options.Server + "/metrics")
+		return strings.Contains(metrics, `webhook="pager"`)
+	})
 }
 
 // series is one result of a query. Each sample is a time and a value, and the value is a string.
