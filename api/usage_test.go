@@ -140,6 +140,7 @@ func TestNoTenantSeesAnothersUsage(t *testing.T) {
 	rent(blue, "blue-1")
 	rent(red, "red-2")
 	rent(blue, "blue-2")
+	billing := must(s.admin.CreateTenantToken(ctx, "blue", wire.NewTenantToken{Name: "billing", ReadOnly: true}))(t).Token
 
 	names := func(token, query string) string {
 		var names []string
@@ -156,6 +157,7 @@ func TestNoTenantSeesAnothersUsage(t *testing.T) {
 		{adminToken, "", "blue-1 blue-2 former red-1 red-2"},
 		{adminToken, "tenant=blue", "blue-1 blue-2 former"},
 		{blue, "", "blue-1 blue-2"},
+		{billing, "", "blue-1 blue-2"},
 		{blue, "tenant=blue", "blue-1 blue-2"},
 		{blue, "tenant=red", ""},
 		{blue, "tenant=absent", ""},

@@ -80,7 +80,8 @@ func TestAClockThatStepsBackLeavesNothingNegative(t *testing.T) {
 	d.move("web", "Terminating", withEvidence)
 	d.exec(`DELETE FROM instances`)
 	r := d.record("web", Cursor{AsOf: d.now().AsOf.Add(2 * time.Hour)})
-	if r.Seconds != 0 || !r.ReadyAt.Equal(r.StartedAt) || !r.DeletedAt.Equal(r.StartedAt) || !r.EndedAt.Equal(r.StartedAt) {
+	if r.Seconds != 0 || !r.ReadyAt.Equal(r.StartedAt) || !r.DeletedAt.Equal(r.StartedAt) ||
+		!r.EndedAt.Equal(r.StartedAt) {
 		t.Errorf("the record is %+v", r)
 	}
 }
