@@ -39,7 +39,8 @@ func TestAWebhookGetsItsKindsInOrderAsAnOperatorSeesThem(t *testing.T) {
 	must(s.admin.WaitForInstance(ctx, instance.ID))(t)
 	must(s.admin.PauseSite(ctx))(t)
 	var history wire.List[wire.Event]
-	check(t, json.Unmarshal([]byte(s.send(adminToken, http.MethodGet, "/api/v1/hosts/"+host+"/events", "").body), &history))
+	listed := s.send(adminToken, http.MethodGet, "/api/v1/hosts/"+host+"/events", "")
+	check(t, json.Unmarshal([]byte(listed.body), &history))
 	want := history.Items
 	messages := all.caughtUp()
 	got := each(messages, func(message webhooktest.Request) wire.Event { return message.Data })
@@ -76,7 +77,7 @@ func TestAFailureNamesTheHostTheCauseAndTheWaysOut(t *testing.T) {
 		h.Answer(taking)
 		h.put("failed")
 		if got := h.caughtUp(); len(got) != 1 || len(want.WaysOut) < 3 || !reflect.DeepEqual(got[0].Failure, &want) {
-			t.Fatalf("%s has got %s, want %+v", h.name, got[0].Body, want)
+			t.Fatalf("%s has got %s, want %+v", h.name, each(got, func(r webhooktest.Request) []byte { return r.Body }), want)
 		}
 	}
 	expect(prompt)
@@ -178,7 +179,8 @@ func TestGoneDisablesAWebhookAndLosesNothing(t *testing.T) {
 	h.awaitState(wire.WebhookDisabled)
 	s.storeImages("y")
 	witness.expect("x", "y")
-	if shown := h.read(); len(h.Requests()) != 1 || shown.NextTry != nil || len(must(s.admin.Site(t.Context()))(t).Warnings) != 1 {
+	warnings := must(s.admin.Site(t.Context()))(t).Warnings
+	if shown := h.read(); len(h.Requests()) != 1 || shown.NextTry != nil || len(warnings) != 1 {
 		t.Errorf("after %d requests: %+v", len(h.Requests()), shown)
 	}
 	h.Answer(taking)

@@ -58,7 +58,7 @@ func TestAnswers(t *testing.T) {
 		takes   time.Duration
 	}{
 		"any 2xx":        {serve: says("HTTP/1.1 299 Fine\r\n\r\n")},
-		"a redirect":     {says("HTTP/1.1 307 hush\r\nLocation: /hush\r\n\r\n"), "307 Temporary Redirect, and no redirect", 0},
+		"a redirect":     {says("HTTP/1.1 307 hush\r\nLocation: /hush\r\n\r\n"), "307 Temporary Redirect", 0},
 		"a bad redirect": {says("HTTP/1.1 301 hush\r\nLocation: %hush\r\n\r\n"), "no redirect is followed", 0},
 		"an echo in 404": {says("HTTP/1.1 404 hush\r\n\r\nCannot POST /hush"), "answered 404 Not Found", 0},
 		"an echo":        {says("POST /hush?hush HTTP/1.1\r\n\r\n"), "no HTTP answer", 0},

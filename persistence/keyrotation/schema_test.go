@@ -7,7 +7,7 @@ import (
 )
 
 // keyless are the binary columns that owe nothing to secret_key.
-var keyless = []string{"operator_tokens.token_hash", "tenants.token_hash"}
+var keyless = []string{"operator_tokens.token_hash", "tenant_tokens.token_hash", "tenants.token_hash"}
 
 func keyedColumns() []string {
 	columns := []string{"payloads.sealed", "receipts.fingerprint", "site.key_check"}

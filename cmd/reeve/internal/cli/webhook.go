@@ -70,12 +70,13 @@ func webhookAddCommand() *cobra.Command {
 			return nil
 		})
 	cmd.Long = cmd.Short + ".\n\n" +
-		"A new webhook gets the events from now on. A host that has failed is the kind failed.\nThe kinds are:\n\n  " +
+		"A new webhook gets the events from now on, of all kinds unless --kind is given.\n" +
+		"A host that has failed is the kind failed. The kinds are:\n\n  " +
 		strings.Join(wrap(strings.Join(eventKinds(), ", "), 84), "\n  ")
 	cmd.Example = "  reeve webhook add pager --url https://hooks.example/reeve --kind failed > pager.secret"
 	cmd.Flags().SortFlags = false
 	cmd.Flags().String("url", "", "The http or https `URL`, or - to read one with a secret from standard input.")
-	cmd.Flags().StringSliceVar(&kinds, "kind", nil, "Send only events of this `KIND`. May be repeated. The default is all.")
+	cmd.Flags().StringSliceVar(&kinds, "kind", nil, "Send only this `KIND` of event. May be repeated.")
 	suggest(cmd, "kind", eventKinds()...)
 	addIdempotencyFlag(cmd)
 	return aliased(cmd, "create")
@@ -112,7 +113,8 @@ func webhookListCommand() *cobra.Command {
 			{title: "PENDING", value: pendingEvents},
 			{title: "LAG", value: lagInWords},
 			{title: "URL", value: func(w wire.Webhook) string { return w.URL + when(w.URLHasSecret, "/…") }},
-			{title: "KINDS", value: func(w wire.Webhook) string { return cmp.Or(strings.Join(w.Kinds, ","), "all") }, wide: true},
+			{title: "KINDS", wide: true,
+				value: func(w wire.Webhook) string { return cmp.Or(strings.Join(w.Kinds, ","), "all") }},
 			{title: "PROBLEM", optional: true, prose: true,
 				value: func(w wire.Webhook) string { return when(w.FailingSince != nil, w.LastError) }},
 		}, "No webhooks. Add one with: reeve webhook add NAME --url URL")
