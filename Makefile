@@ -9,6 +9,9 @@ export RAPID_SEED ?= 1
 
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 
+# The Terraform provider is a module of its own, which ./... does not reach.
+PROVIDER := cmd/terraform-provider-reeve
+
 .PHONY: build demo test lint e2e e2e-os bench mutations generate install dist clean help
 
 build: ## Build bin/reeve
@@ -23,15 +26,18 @@ demo: ## Install what is missing, build, and run a simulated fleet
 test: ## Install what is missing, and run the tests against real PostgreSQL
 	@scripts/setup.sh run test
 	go test -race ./...
+	go -C $(PROVIDER) test -race ./...
 
 lint: ## Check formatting, static analysis and the import rules
 	@scripts/setup.sh
 	@scripts/lint-tool.sh
 	.tools/golangci-lint run ./...
+	cd $(PROVIDER) && $(CURDIR)/.tools/golangci-lint run ./...
 
-e2e: build ## Test the built binary, with virtual machines and several nodes
+e2e: build ## Test the built binary, with virtual machines, several nodes and OpenTofu
 	@scripts/setup.sh run test e2e
 	scripts/vm-assets.sh
+	scripts/opentofu.sh
 	@# The virtual machines take longest, so they start first.
 	go test -tags e2e -count=1 -p 2 -timeout 30m ./e2e/vm ./e2e/...
 
@@ -51,12 +57,13 @@ mutations: ## Break rules on purpose, and report which the simulations catch; AR
 generate: ## Rewrite the files that are generated from the code
 	@scripts/setup.sh
 	go generate ./...
+	go -C $(PROVIDER) generate ./...
 
 install: build ## Copy the binary to PREFIX/bin (/usr/local for root, else ~/.local)
 	install -d "$(DESTDIR)$(PREFIX)/bin"
 	install -m 755 bin/reeve "$(DESTDIR)$(PREFIX)/bin/reeve"
 
-dist: ## Build static archives and Debian packages into dist/; ARCHES narrows "amd64 arm64"
+dist: ## Build static archives, Debian packages and the Terraform provider into dist/; ARCHES narrows "amd64 arm64"
 	@scripts/setup.sh
 	scripts/dist.sh $(ARCHES)
 

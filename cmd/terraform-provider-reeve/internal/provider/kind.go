@@ -1,0 +1,56 @@
+package provider
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+
+	"example.com/reeve/cmd/terraform-provider-reeve/internal/attribute"
+)
+
+// kind is one kind of resource. Model has a field for each of its attributes.
+type kind[Model any] interface {
+	describe() description
+	// create gives whatever it has brought into being, also with an error.
+	create(ctx context.Context, s *site, wanted Model) (*Model, error)
+	// read gives the prior model with what Reeve has now, and its ETag. It fails as not found for what has gone.
+	read(ctx context.Context, s *site, prior Model) (Model, string, error)
+	// update makes a change, if that still has its ETag, and gives the model from which to read the result.
+	update(ctx context.Context, s *site, c change[Model]) (Model, error)
+	// remove may fail as not found.
+	remove(ctx context.Context, s *site, prior Model) error
+	// find gives the model from which to read what an import names.
+	find(ctx context.Context, s *site, id string) (Model, error)
+}
+
+// planner is a kind with rules of its own for the plan of an existing resource.
+type planner[Model any] interface {
+	adjust(plan *attribute.Plan, prior, config Model, diags *diag.Diagnostics)
+}
+
+// validator is a kind with rules for a whole configuration, in which whatever is still unknown is empty.
+type validator[Model any] interface {
+	validate(config Model) error
+}
+
+type description struct {
+	// name is the resource type's without reeve_, and noun is for messages.
+	name, noun, doc string
+	attributes      attribute.Table
+	// patience is the default time-out of a create, an update and a delete.
+	patience time.Duration
+}
+
+// change is an update that nobody has overtaken.
+type change[Model any] struct {
+	current, wanted Model
+	etag            string
+	// pending names the attributes that are still to be changed.
+	pending []string
+}
+
+func (c *change[Model]) has(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(c.pending, name) })
+}
