@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Builds a static archive and a Debian package into dist/ for each architecture named (default: amd64 arm64).
-# DIST names another folder.
+# Builds a static archive, a Debian package and the Terraform provider into dist/ for each architecture named
+# (default: amd64 arm64). DIST names another folder, and PROVIDER_SYSTEMS other systems than "linux darwin".
 set -euo pipefail
 cd -P "$(dirname "$0")/.."
 umask 022
@@ -15,7 +15,7 @@ stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 dist=${DIST:-dist}
 mkdir -p "$dist"
-rm -f "$dist"/reeve_* "$dist/SHA256SUMS"
+rm -f "$dist"/reeve_* "$dist"/terraform-provider-reeve_* "$dist/SHA256SUMS"
 
 copy_manual() {
 	mkdir -p "$1/deploy"
@@ -83,6 +83,10 @@ for arch in "$@"; do
 	GOOS=linux GOARCH=$arch build "$stage/reeve-$arch"
 	build_archive "$arch"
 	build_package "$arch"
+	for system in ${PROVIDER_SYSTEMS:-linux darwin}; do
+		echo "Building the Terraform provider for $system/$arch."
+		scripts/provider-archive.sh "$dist" "$system" "$arch"
+	done
 done
-(cd "$dist" && sha256sum -- reeve_* >SHA256SUMS)
+(cd "$dist" && sha256sum -- reeve_* terraform-provider-reeve_* >SHA256SUMS)
 ls -1 "$dist"/*

@@ -25,7 +25,10 @@ func shell(t *testing.T, folder, script string, variables ...string) string {
 
 func TestPackagedReeveBuildsBothAgentsWithoutGo(t *testing.T) {
 	folder := t.TempDir()
-	shell(t, "../..", `scripts/dist.sh "$ARCH"`, "DIST="+folder, "ARCH="+runtime.GOARCH)
+	shell(t, "../..", `scripts/dist.sh "$ARCH"`, "DIST="+folder, "ARCH="+runtime.GOARCH, "PROVIDER_SYSTEMS=linux")
+	if checked := shell(t, folder, `sha256sum --check SHA256SUMS`); !strings.Contains(checked, "terraform-provider-") {
+		t.Errorf("the release lacks the Terraform provider:\n%s", checked)
+	}
 	shell(t, folder, `dpkg-deb -x reeve_*.deb root; mkdir tools; ln -s "$(command -v dpkg-deb)" "$(command -v tar)" tools`)
 	for arch, want := range map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64} {
 		output := shell(t, folder, `
