@@ -65,8 +65,8 @@ func TestHosts(t *testing.T) {
 	s.reeve("host", "remove", "n1", "--yes")
 	f.apply(1, 1, 0)
 	kept := s.host("ipmi")
-	expect(t, "the host", fmt.Sprintf("%v %s %t %s %s %t", kept.Labels, kept.Pool, kept.Maintenance, kept.MaintenanceReason,
-		kept.DesiredPowerState, kept.Lock != nil), "map[] default true a fan off true")
+	expect(t, "the host", fmt.Sprintf("%v %s %t %s %s %t", kept.Labels, kept.Pool, kept.Maintenance,
+		kept.MaintenanceReason, kept.DesiredPowerState, kept.Lock != nil), "map[] default true a fan off true")
 
 	f.fails(destroying, "unlock it first")
 	f.edit("available          = true", "force_destroy = true")

@@ -28,7 +28,8 @@ func awaitReady(ctx context.Context, s *site, latest wire.Instance) (wire.Instan
 	case err == nil && latest.Status != wire.StatusFailed && latest.Evidence != "":
 		return latest, nil
 	}
-	what := fmt.Sprintf("Instance %s (%s) has not become Ready. It stays rented, and in the state.", latest.Name, latest.ID)
+	what := fmt.Sprintf("Instance %s (%s) has not become Ready. It stays rented, and in the state.",
+		latest.Name, latest.ID)
 	return latest, explainInstance(ctx, s, &latest, what, err)
 }
 

@@ -71,7 +71,7 @@ func (tenants) read(ctx context.Context, s *site, prior tenant) (tenant, string,
 	return prior, found.ETag, err
 }
 
-// update has one ETag for two calls. Where both are needed the second is refused, and is all that the next try has left.
+// update has one ETag for two calls. If both are needed, the second is refused, and made by the next try.
 func (tenants) update(ctx context.Context, s *site, c change[tenant]) (_ tenant, err error) {
 	ctx = client.WithIfMatch(ctx, c.etag)
 	if c.has("host_quota") {
