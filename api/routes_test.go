@@ -50,6 +50,7 @@ var strangersGet = map[string]int{
 	"getInstance": 404, "updateInstance": 404, "deleteInstance": 404, "acceptInstance": 404, "explainInstance": 404,
 	"listInstanceEvents": 404, "rescueInstance": 404, "unrescueInstance": 404,
 	"attachInstanceConsole": 404, "getInstanceConsoleLog": 404,
+	"createTenantToken": 404, "listTenantTokens": 404, "revokeNamedTenantToken": 404,
 	"listImages": 200, "getImage": 404, "putImage": 403, "deleteImage": 403,
 	"listSSHKeys": 200, "getSSHKey": 404, "putSSHKey": 403, "deleteSSHKey": 403,
 }
@@ -91,11 +92,12 @@ func TestEveryRouteChecksItsCaller(t *testing.T) {
 		"tokens/reader", "images/{name}", "images/own?tenant=owner", "keys/{name}", "keys/own?tenant=owner",
 		"{name}", "owner")
 	bodies := map[string]string{
-		"createInstance":  `{"name": "x", "tenant": "owner", "completion": "none"}`,
-		"createInstances": `{"namePrefix": "x", "count": 1, "tenant": "owner", "completion": "none"}`,
-		"updateInstance":  `{"rebootWithCustomIpxe": true}`,
-		"putImage":        string(must(json.Marshal(someImage))(t)),
-		"putSSHKey":       fmt.Sprintf(`{"publicKey": %q}`, publicKey(2)),
+		"createInstance":    `{"name": "x", "tenant": "owner", "completion": "none"}`,
+		"createInstances":   `{"namePrefix": "x", "count": 1, "tenant": "owner", "completion": "none"}`,
+		"createTenantToken": `{"name": "x"}`,
+		"updateInstance":    `{"rebootWithCustomIpxe": true}`,
+		"putImage":          string(must(json.Marshal(someImage))(t)),
+		"putSSHKey":         fmt.Sprintf(`{"publicKey": %q}`, publicKey(2)),
 	}
 	operations := s.operations()
 	for _, op := range operations {

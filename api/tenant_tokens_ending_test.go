@@ -60,10 +60,10 @@ func TestANamedTokensEndClosesItsRequestsOnEveryNode(t *testing.T) {
 			terminal := view(second.as(ci).AttachInstanceConsole(ctx, id, unforced))(t).connected()
 
 			end(s)
-			terminal.endsWith(wire.CodeUnauthenticated, "token")
+			terminal.endsWith(wire.CodeUnauthenticated, name)
 			for i := range waits {
 				eventually(t, "the requests to end", func() bool { return len(waits[i]) > 0 && isClosed(streams[i]) })
-				(<-waits[i])[0].expect(t, http.StatusUnauthorized, "token")
+				(<-waits[i])[0].expect(t, http.StatusUnauthorized, name)
 			}
 			must(second.as(board).InstanceConsoleLog(ctx, id))(t)
 			if isClosed(spared) {

@@ -54,14 +54,15 @@ func (s *tenantService) addRoutes(rt *router) {
 		id: "rotateTenantToken", method: http.MethodPost, path: "/tenants/{name}/token",
 		urgent:     true,
 		permission: auth.ChangeAccess, takesKey: true,
-		summary: "Give a tenant a new token, and end its old one",
+		summary:     "Give a tenant a new first token, and end its old one",
+		description: "All its named tokens end too, and the answer names them.",
 	}, s.rotateTenantToken)
 	handle(rt, route{
 		id: "revokeTenantToken", method: http.MethodDelete, path: "/tenants/{name}/token",
 		urgent:      true,
 		permission:  auth.ChangeAccess,
 		summary:     "Leave a tenant without a token",
-		description: "Its instances run on.",
+		description: "All its named tokens end too, and the answer names them. Its instances run on.",
 	}, s.revokeTenantToken)
 }
 

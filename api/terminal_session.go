@@ -54,7 +54,7 @@ type goodbye struct {
 func (g goodbye) Error() string { return g.reason }
 
 var (
-	tokenEnded   = goodbye{websocket.StatusPolicyViolation, "the token has been revoked or replaced"}
+	tokenEnded   = goodbye{websocket.StatusPolicyViolation, "the token has expired, or been revoked or replaced"}
 	nodeStopping = goodbye{websocket.StatusGoingAway, "this node is shutting down; attach again"}
 )
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"example.com/reeve/api/auth"
 	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
 )
@@ -55,7 +54,7 @@ func (s *instanceService) waitFor(
 		case <-timer.C:
 			timeUp = true
 		case <-token.Done():
-			return wire.Instance{}, auth.UnknownToken()
+			return wire.Instance{}, context.Cause(token)
 		case <-c.request.Context().Done():
 			return wire.Instance{}, c.request.Context().Err()
 		case <-s.watchers.closing.Done():

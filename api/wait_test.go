@@ -93,7 +93,7 @@ func TestEndedTokenStopsAtOnceOnEveryNode(t *testing.T) {
 	rotated := must(s.admin.RotateOperatorToken(ctx, "night"))(t)
 	refused(second.as(operator.Token).WhoAmI(ctx))(t, wire.CodeUnauthenticated)
 	if got := must(second.as(rotated.Token).
-		WhoAmI(ctx))(t); got != (wire.Identity{Role: wire.RoleReadOnly, Name: "night"}) {
+		WhoAmI(ctx))(t); got != (wire.Identity{Role: wire.RoleReadOnly, Name: "night", ReadOnly: true}) {
 		t.Errorf("the rotated token is %+v", got)
 	}
 }

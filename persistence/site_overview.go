@@ -57,7 +57,8 @@ func (s *Store) ExposedHosts(ctx context.Context) (hosts int, err error) {
 	err = s.pool.QueryRow(ctx, `
 		SELECT count(*) FROM hosts WHERE spec -> 'bootAddresses' IS NULL AND 1 < (
 			SELECT count(*) FROM tenants t
-				WHERE token_hash IS NOT NULL OR EXISTS (SELECT FROM instances WHERE tenant = t.name))`).Scan(&hosts)
+				WHERE token_hash IS NOT NULL OR EXISTS (SELECT FROM tenant_tokens WHERE tenant = t.name)
+					OR EXISTS (SELECT FROM instances WHERE tenant = t.name))`).Scan(&hosts)
 	if err != nil {
 		return 0, fmt.Errorf("counting hosts without boot addresses: %w", err)
 	}

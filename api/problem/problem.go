@@ -18,7 +18,7 @@ var Codes = []struct {
 	Meaning string
 }{
 	{wire.CodeMalformed, http.StatusBadRequest, "The body is not JSON, or the request cannot be read."},
-	{wire.CodeUnauthenticated, http.StatusUnauthorized, "The token is missing, unknown or revoked."},
+	{wire.CodeUnauthenticated, http.StatusUnauthorized, "The token is missing, unknown, expired or revoked."},
 	{wire.CodeForbidden, http.StatusForbidden, "The token's role does not allow this."},
 	{wire.CodeNotFound, http.StatusNotFound, "There is no such thing, it has ended, or it is another tenant's."},
 	{wire.CodeMethodNotAllowed, http.StatusMethodNotAllowed, "The route does not take this method."},
@@ -36,7 +36,7 @@ var Codes = []struct {
 	{wire.CodeTooLarge, http.StatusRequestEntityTooLarge, "The body or a field is past its limit."},
 	{wire.CodeInvalid, http.StatusUnprocessableEntity, "A field or a parameter is wrong or unknown."},
 	{wire.CodeKeyReused, http.StatusUnprocessableEntity, "The Idempotency-Key was used for another request."},
-	{wire.CodeRateLimited, http.StatusTooManyRequests, "The token is over its request rate. Nothing was done."},
+	{wire.CodeRateLimited, http.StatusTooManyRequests, "The caller is over its request rate. Nothing was done."},
 	{wire.CodeInternal, http.StatusInternalServerError, "A fault in Reeve, which its log describes."},
 	{wire.CodeUnavailable, http.StatusServiceUnavailable,
 		"Overload, a restart or a database outage. A change may have been stored, " +

@@ -70,7 +70,7 @@ func (s *Settings) sections() []section {
 			{key: "api_tls_key_file", value: path(&s.APITLSKeyFile, checkFile), example: "/etc/reeve/api.key",
 				help: "The private key of that certificate, in PEM."},
 			{key: "api_rate_limit", value: count(&s.APIRateLimit, 0, maxRateLimit),
-				help: "Requests a second for each token; 0 is no limit."},
+				help: "Requests a second for each tenant, and each operator token; 0 is no limit."},
 			{key: "trusted_proxies", value: networks(&s.TrustedProxies), example: "192.0.2.0/24",
 				help: "Addresses or CIDR ranges of proxies whose `X-Forwarded-For` is believed."},
 		}},
