@@ -153,13 +153,19 @@ linters:
             - {pkg: example.com/reeve, desc: simulated machines learn nothing except over the wire}
         below-persistence:
           files:
+            - "${base-path}/persistence/audit/**"
             - "${base-path}/persistence/eventlog/**"
             - "${base-path}/persistence/identity/**"
             - "${base-path}/persistence/internal/**"
             - "${base-path}/persistence/private/**"
+            - "${base-path}/persistence/usage/**"
+            - "${base-path}/persistence/webhooks/**"
             - "!$test"
           list-mode: lax
-          allow: [example.com/reeve/persistence/internal]
+          allow:
+            - example.com/reeve/persistence/audit
+            - example.com/reeve/persistence/eventlog
+            - example.com/reeve/persistence/internal
           deny:
             - {pkg: example.com/reeve/persistence, desc: the store is built from these parts and not the reverse}
         backup:

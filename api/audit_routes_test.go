@@ -32,8 +32,8 @@ type auditedChange struct {
 
 const auditedUpdate = `"kind": "dpu", "imageUri": "http://127.0.0.1:9/nic.bin?hush", "versions": {"DPU_NIC": "2"}`
 
-// auditedChanges are made in order, on the hosts {free}, {rented}, {adopted}, {erased}, {inspected} and {console}. Every
-// secret in them has the word hush.
+// auditedChanges are made in order, on the hosts {free}, {rented}, {adopted}, {erased}, {inspected} and {console}.
+// Every secret in them has the word hush.
 var auditedChanges = []auditedChange{
 	{action: "createTenant", path: "/tenants", body: `{"name": "blue", "hostQuota": 5}`, subject: "tenant:blue",
 		changes: []string{`hostQuota: null -> 5`, `pools: null -> ["default"]`, `token: null -> "[secret]"`}},

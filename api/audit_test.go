@@ -53,7 +53,8 @@ func TestWhatChangesNothingLeavesNoAuditEntry(t *testing.T) {
 			t.Errorf("%v gives %d %s", request, got.status, got.body)
 		}
 	}
-	if after := actionsOf(s.trail(client.AuditFilter{})); after != before || before != "importHosts createTenant updateHost" {
+	after := actionsOf(s.trail(client.AuditFilter{}))
+	if after != before || before != "importHosts createTenant updateHost" {
 		t.Errorf("the trail was %q, and is %q", before, after)
 	}
 }
@@ -101,7 +102,8 @@ func TestPagesOfTheAuditTrailMissAndRepeatNothing(t *testing.T) {
 		for page := (wire.List[wire.AuditEntry]{}); len(ids) == 0 || page.Next != ""; {
 			query := url.Values{"order": {order}, "limit": {"2"}, "cursor": {page.Next}}
 			page = wire.List[wire.AuditEntry]{}
-			check(t, json.Unmarshal([]byte(s.send(adminToken, http.MethodGet, "/api/v1/audit?"+query.Encode(), "").body), &page))
+			got := s.send(adminToken, http.MethodGet, "/api/v1/audit?"+query.Encode(), "")
+			check(t, json.Unmarshal([]byte(got.body), &page))
 			if len(page.Items) == 0 {
 				t.Fatalf("%s gives an empty page", query.Encode())
 			}

@@ -96,6 +96,7 @@ var mayUse = map[string][]string{
 	"DELETE /tenants/{name}/tokens/{token}":  operatorsAndTenants,
 	"POST /tenants/{name}/token":             operators,
 	"GET /unknown-machines":                  operatorsAndReaders,
+	"GET /usage":                             everyone,
 	"GET /whoami":                            everyone,
 }
 

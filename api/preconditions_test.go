@@ -120,7 +120,8 @@ func TestETagOutlastsAnInstallAndARestart(t *testing.T) {
 	later := must(s.admin.Host(ctx, created.Host))(t)
 	if ready.Status != wire.StatusReady || instance.ETag == "" || ready.ETag != instance.ETag || host.ETag == "" ||
 		later.ETag != host.ETag || later.BMC.PasswordDigest != host.BMC.PasswordDigest {
-		t.Errorf("the instance had %s and has %s; the host had %s and has %s", instance.ETag, ready.ETag, host.ETag, later.ETag)
+		t.Errorf("the instance had %s and has %s; the host had %s and has %s",
+			instance.ETag, ready.ETag, host.ETag, later.ETag)
 	}
 }
 

@@ -46,7 +46,7 @@ func TestManualListsEveryCode(t *testing.T) {
 // another tenant or that one's instance. Every route that is not listed must refuse it with 403.
 var strangersGet = map[string]int{
 	"whoAmI": 200, "listInstances": 200, "streamEvents": 200, "createInstance": 403, "createInstances": 403,
-	"getTenant": 404, "listCapacity": 200,
+	"getTenant": 404, "listCapacity": 200, "listUsage": 200,
 	"getInstance": 404, "updateInstance": 404, "deleteInstance": 404, "acceptInstance": 404, "explainInstance": 404,
 	"listInstanceEvents": 404, "rescueInstance": 404, "unrescueInstance": 404,
 	"attachInstanceConsole": 404, "getInstanceConsoleLog": 404,

@@ -43,7 +43,8 @@ func (s *tenantTokenService) addRoutes(rt *router) {
 
 func showTenantToken(t identity.TenantToken) wire.TenantToken {
 	shown := wire.TenantToken{
-		Tenant: t.Tenant, Name: t.Name, ReadOnly: t.ReadOnly, CreatedAt: t.CreatedAt.UTC(), Expired: t.Expired,
+		Tenant: t.Tenant, Name: t.Name, ReadOnly: t.ReadOnly, ByTenant: t.ByTenant,
+		CreatedAt: t.CreatedAt.UTC(), Expired: t.Expired,
 		Token: string(t.Token),
 	}
 	if t.ExpiresAt != nil {

@@ -81,7 +81,6 @@ func TestNamedTokensEndWithTheFirstTokenAndWithTheTenant(t *testing.T) {
 		action string
 		end    func(context.Context, string) (wire.Tenant, error)
 	}{
-		{"rotateTenantToken", s.admin.RotateTenantToken},
 		{"revokeTenantToken", s.admin.RevokeTenantToken},
 		// By now there is no first token, and the named ones are all that the tenant has.
 		{"revokeTenantToken", s.admin.RevokeTenantToken},
@@ -106,6 +105,21 @@ func TestNamedTokensEndWithTheFirstTokenAndWithTheTenant(t *testing.T) {
 				t.Errorf("after %s the last entry of %s is %+v", way.action, name, last)
 			}
 		}
+	}
+}
+
+func TestRotationEndsOnlyTheNamedTokensThatTheOldTokenHasMade(t *testing.T) {
+	t.Parallel()
+	s, ctx := newSite(t, Options{}), t.Context()
+	own := must(s.as(s.newTenant("blue")).CreateTenantToken(ctx, "blue", wire.NewTenantToken{Name: "own"}))(t)
+	given := s.namedToken(wire.NewTenantToken{Name: "given"})
+	rotated := must(s.admin.RotateTenantToken(ctx, "blue"))(t)
+	refused(s.as(own.Token).WhoAmI(ctx))(t, wire.CodeUnauthenticated)
+	must(s.as(given).WhoAmI(ctx))(t)
+	last := s.trail(client.AuditFilter{Subject: "tenant-token:blue/own", Last: 1})[0]
+	if !own.ByTenant || rotated.NamedTokens != 1 || !slices.Equal(rotated.RevokedTokens, []string{"own"}) ||
+		last.Action != "rotateTenantToken" {
+		t.Errorf("got %+v, and the entry %+v", rotated, last)
 	}
 }
 

@@ -55,7 +55,7 @@ func (s *tenantService) addRoutes(rt *router) {
 		urgent:     true,
 		permission: auth.ChangeAccess, takesKey: true,
 		summary:     "Give a tenant a new first token, and end its old one",
-		description: "All its named tokens end too, and the answer names them.",
+		description: "The named tokens that were made with the old one end too, and the answer names them.",
 	}, s.rotateTenantToken)
 	handle(rt, route{
 		id: "revokeTenantToken", method: http.MethodDelete, path: "/tenants/{name}/token",

@@ -20,6 +20,7 @@ type TenantToken struct {
 	Tenant    string     `json:"tenant" example:"blue"`
 	Name      string     `json:"name" example:"ci"`
 	ReadOnly  bool       `json:"readOnly"`
+	ByTenant  bool       `json:"byTenant" doc:"It was made with the first token, and ends when that is rotated. One that an operator has made goes on."`
 	CreatedAt time.Time  `json:"createdAt"`
 	ExpiresAt *time.Time `json:"expiresAt" doc:"Null if it lasts until it is revoked."`
 	Expired   bool       `json:"expired" doc:"An expired token is listed until it is revoked, or a new one needs its name or its place."`

@@ -19,6 +19,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/reeve/actors"
 	"example.com/reeve/actors/cluster"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
@@ -63,7 +64,8 @@ func newBackupSite(t *testing.T) *backupSite {
 	s.register(2)
 	for _, tenant := range []string{"", "default"} {
 		_, imageErr := s.Images.Put(t.Context(), persistence.Caller{}, tenant, "os", lifecycle.Image{URL: "hunter2"})
-		_, keyErr := s.SSHKeys.Put(t.Context(), persistence.Caller{}, tenant, "laptop", "a key")
+		audited := persistence.Caller{Caller: actors.Caller{By: "tester", Origin: &actors.Origin{Action: "putSSHKey"}}}
+		_, keyErr := s.SSHKeys.Put(t.Context(), audited, tenant, "laptop", "a key")
 		if err := errors.Join(imageErr, keyErr); err != nil {
 			t.Fatal(err)
 		}
@@ -179,9 +181,13 @@ func TestARestoreKeepsEveryRowAndStartsPaused(t *testing.T) {
 	}
 	got := contentsOf(t, url)
 	for name, want := range contentsOf(t, s.url) {
-		if !slices.Contains([]string{"site", "nodes", "shards", "goose_db_version"}, name) && got[name] != want {
+		if !slices.Contains([]string{"site", "nodes", "shards", "goose_db_version", "audit"}, name) && got[name] != want {
 			t.Errorf("%s differs", name)
 		}
+	}
+	if added, kept := strings.CutPrefix(got["audit"], contentsOf(t, s.url)["audit"]); !kept ||
+		!strings.Contains(added, "backupCreatedAt") {
+		t.Errorf("the audit trail is now %q", got["audit"])
 	}
 
 	next, node := openBackupSite(t, url), cluster.Node{Name: "new", Process: "2", Lease: time.Hour, Format: 2}

@@ -12,9 +12,11 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/pressly/goose/v3"
 
+	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/migrations"
 	"example.com/reeve/persistence"
+	"example.com/reeve/persistence/audit"
 	"example.com/reeve/persistence/internal/postgres"
 	"example.com/reeve/persistence/internal/seal"
 )
@@ -130,6 +132,12 @@ func (b *File) restore(ctx context.Context, tx pgx.Tx, migrator *goose.Provider,
 		ANALYZE hosts, instances, claims, events, usage_records`)
 	if err != nil {
 		return fmt.Errorf("pausing the site: %w", err)
+	}
+	// Without this, nothing in the trail would show that its later entries are gone.
+	if err := audit.Write(ctx, tx, actors.Caller{By: "restore", Origin: &actors.Origin{Action: "restore"}}, audit.Edit{
+		Subject: audit.Site, After: audit.Fields{"backupCreatedAt": audit.Plain(b.CreatedAt.UTC())},
+	}); err != nil {
+		return err
 	}
 	restored.Hosts, err = persistence.ReadAllHosts(ctx, tx, b.sealer, func(damage error) {
 		restored.Warnings = append(restored.Warnings, damage.Error())

@@ -24,9 +24,11 @@ var ErrFirstTokenEnded = errors.New("the tenant's first token has ended")
 
 // TenantToken is one of a tenant's named tokens. Its JSON form is kept with idempotency keys.
 type TenantToken struct {
-	Tenant    string    `json:"tenant"`
-	Name      string    `json:"name"`
-	ReadOnly  bool      `json:"readOnly"`
+	Tenant   string `json:"tenant"`
+	Name     string `json:"name"`
+	ReadOnly bool   `json:"readOnly"`
+	// ByTenant says that it was made with the first token, and not by an operator.
+	ByTenant  bool      `json:"byTenant"`
 	CreatedAt time.Time `json:"createdAt"`
 	// ExpiresAt is nil for a token that lasts until it is revoked.
 	ExpiresAt *time.Time `json:"expiresAt"`
@@ -36,7 +38,8 @@ type TenantToken struct {
 	Token spec.Secret `json:"token" db:"-"`
 }
 
-const tenantTokenColumns = ` tenant, name, read_only, created_at, expires_at, coalesce(expires_at <= now(), false) `
+const tenantTokenColumns = ` tenant, name, read_only, by_tenant, created_at, expires_at,
+	coalesce(expires_at <= now(), false) `
 
 func (t TenantToken) fields() audit.Fields {
 	fields := audit.Fields{"readOnly": audit.Plain(t.ReadOnly), "token": tokenField(t.Token)}
@@ -97,10 +100,10 @@ func (d *Directory) CreateTenantToken(
 		}
 		token := newToken()
 		if made, err = oneRow[TenantToken](ctx, tx, taken, `
-			INSERT INTO tenant_tokens (name, tenant, token_hash, read_only, expires_at)
-			VALUES ($1, $2, $3, $4, now() + nullif($5::interval, '0'))
+			INSERT INTO tenant_tokens (name, tenant, token_hash, read_only, expires_at, by_tenant)
+			VALUES ($1, $2, $3, $4, now() + nullif($5::interval, '0'), $6)
 			ON CONFLICT (tenant, name) DO NOTHING RETURNING`+tenantTokenColumns,
-			asked.Name, owner.Tenant, hashOf(token), asked.ReadOnly, asked.Lifetime); err != nil {
+			asked.Name, owner.Tenant, hashOf(token), asked.ReadOnly, asked.Lifetime, owner.FirstToken != nil); err != nil {
 			return err
 		}
 		made.Token = token
@@ -120,7 +123,7 @@ func makeRoomForToken(ctx context.Context, tx pgx.Tx, caller actors.Caller, tena
 	case tokens[0].Name != name && len(tokens) < MaxTenantTokens:
 		return nil
 	case tokens[0].Expired:
-		_, err := deleteTenantTokens(ctx, tx, caller, tenant, &tokens[0].Name)
+		_, err := deleteTenantTokens(ctx, tx, caller, tenant, tokenChoice{name: tokens[0].Name})
 		return err
 	case tokens[0].Name == name:
 		return nil // The insert refuses it.
@@ -141,7 +144,7 @@ func (d *Directory) RevokeNamedTenantToken(
 		if err := owner.lock(ctx, tx); err != nil {
 			return err
 		}
-		switch deleted, err := deleteTenantTokens(ctx, tx, caller, owner.Tenant, &name); {
+		switch deleted, err := deleteTenantTokens(ctx, tx, caller, owner.Tenant, tokenChoice{name: name}); {
 		case err != nil:
 			return err
 		case len(deleted) == 0:
@@ -151,14 +154,20 @@ func (d *Directory) RevokeNamedTenantToken(
 	})
 }
 
-// deleteTenantTokens deletes the token of a name, or all for nil, each with its audit entry. It gives their names in
-// order. The caller holds the tenant's row.
+// tokenChoice narrows a tenant's named tokens. Its zero value is all of them.
+type tokenChoice struct {
+	name     string
+	byTenant bool
+}
+
+// deleteTenantTokens gives each token its audit entry, and returns their names in order. The caller holds the tenant's
+// row.
 func deleteTenantTokens(
-	ctx context.Context, tx pgx.Tx, caller actors.Caller, tenant string, name *string,
+	ctx context.Context, tx pgx.Tx, caller actors.Caller, tenant string, choice tokenChoice,
 ) (names []string, err error) {
-	rows, _ := tx.Query(ctx,
-		`DELETE FROM tenant_tokens WHERE tenant = $1 AND name = coalesce($2, name) RETURNING`+tenantTokenColumns,
-		tenant, name)
+	rows, _ := tx.Query(ctx, `
+		DELETE FROM tenant_tokens WHERE tenant = $1 AND $2 IN (name, '') AND (by_tenant OR NOT $3)
+		RETURNING`+tenantTokenColumns, tenant, choice.name, choice.byTenant)
 	deleted, err := pgx.CollectRows(rows, pgx.RowToStructByPos[TenantToken])
 	if err != nil || len(deleted) == 0 {
 		return nil, err

@@ -163,7 +163,8 @@ func (d *Directory) replaceTenantToken(
 		if err != nil {
 			return err
 		}
-		revoked, err := deleteTenantTokens(ctx, tx, caller, name, nil)
+		// Whoever had the old token may have made others. Those from an operator need not end for a rotation.
+		revoked, err := deleteTenantTokens(ctx, tx, caller, name, tokenChoice{byTenant: hash != nil})
 		if err != nil {
 			return err
 		}
@@ -216,7 +217,7 @@ func (d *Directory) DeleteTenant(ctx context.Context, caller actors.Caller, name
 			name); err != nil {
 			return err
 		}
-		if _, err := deleteTenantTokens(ctx, tx, caller, name, nil); err != nil {
+		if _, err := deleteTenantTokens(ctx, tx, caller, name, tokenChoice{}); err != nil {
 			return err
 		}
 		if _, err := tx.Exec(ctx, `DELETE FROM tenants WHERE name = $1`, name); err != nil {

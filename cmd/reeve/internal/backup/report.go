@@ -96,6 +96,7 @@ func (r *Report) PrintFindings(w io.Writer) error {
 	fmt.Fprintln(out,
 		"\nNext: make sure that no node of the old site is running, start `reeve serve` with the same secret_key,\n"+
 			"settle any hosts above (`reeve host cancel-release`, `adopt`, `abort`, `maintenance`), repeat any lock or\n"+
-			"pause of a roll-out that is newer than the backup, and run `reeve site resume`.")
+			"pause of a roll-out that is newer than the backup, and run `reeve site resume`.\n"+
+			"Tokens that were revoked or rotated since the backup work again, so end them again.")
 	return out.Flush()
 }

@@ -34,7 +34,8 @@ func auditCommand() *cobra.Command {
 			return nil
 		})
 	cmd.Example = "  reeve audit --subject host:r1-n1\n  reeve audit --by tenant:blue --from 2027-01-01 -o json"
-	cmd.Flags().StringVar(&filter.By, "by", "", "Only those by `CALLER`: operator:TOKEN, tenant:NAME or tenant:NAME/TOKEN.")
+	cmd.Flags().StringVar(&filter.By, "by", "",
+		"Only those by `CALLER`: operator:TOKEN, tenant:NAME or tenant:NAME/TOKEN.")
 	cmd.Flags().StringVar(&filter.Subject, "subject", "", "Only those to `KIND:NAME`, such as host:r1-n1, or to site.")
 	cmd.Flags().Uint32Var(&last, "last", defaultHistory, "Print only the last `N` entries; 0 is all, as with --from.")
 	addPeriodFlags(cmd)
@@ -47,8 +48,9 @@ func (s *session) printAudit(entries []wire.AuditEntry) {
 	}
 	for _, entry := range entries {
 		subject := entry.Subject + when(entry.Related != "", " ("+entry.Related+")")
-		from := entry.Address + when(entry.ForwardedFor != "", ", for "+entry.ForwardedFor)
-		s.out.write(fmt.Sprintf("%s  %s %s  by %s from %s\n", entry.At.Local().Format(time.DateTime),
+		from := when(entry.Address != "", " from "+entry.Address) +
+			when(entry.ForwardedFor != "", ", for "+entry.ForwardedFor)
+		s.out.write(fmt.Sprintf("%s  %s %s  by %s%s\n", entry.At.Local().Format(time.DateTime),
 			s.out.paint(plain(entry.Action), strong), plain(subject), plain(entry.By), plain(from)))
 		for _, change := range entry.Changes {
 			s.out.write("    " + plain(change.Field+": "+describeChange(change)) + "\n")

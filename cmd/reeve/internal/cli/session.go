@@ -43,9 +43,16 @@ func addSessionFlags(cmd *cobra.Command) {
 	flags.String("token", "", "The `TOKEN` (REEVE_TOKEN). Other users can see a command line.")
 	flags.String("token-file", "", "Read the token from `FILE`, or - for standard input.")
 	flags.String("ca-file", "", "Trust the certificates in `FILE` (REEVE_CA_FILE).")
-	flags.StringP("output", "o", "", "Print `FORMAT`: text, wide or json (REEVE_OUTPUT).")
 	flags.BoolP("yes", "y", false, "Answer yes to any confirmation.")
-	suggest(cmd, "output", formatText, formatWide, formatJSON)
+	if cmd.Annotations[ownFormatNote] == "" {
+		addOutputFlag(cmd)
+	}
+}
+
+func addOutputFlag(cmd *cobra.Command) {
+	formats := formatsOf(cmd)
+	cmd.PersistentFlags().StringP("output", "o", "", "Print `FORMAT`: "+series(formats, "or")+" (REEVE_OUTPUT).")
+	suggest(cmd, "output", formats...)
 }
 
 const ownFormatNote = "own-format"
@@ -53,8 +60,7 @@ const ownFormatNote = "own-format"
 // alsoPrints gives one command a value of -o that the others lack.
 func alsoPrints(cmd *cobra.Command, format string) *cobra.Command {
 	cmd.Annotations = map[string]string{ownFormatNote: format}
-	cmd.Flags().StringP("output", "o", "", "Print `FORMAT`: text, wide, json or "+format+" (REEVE_OUTPUT).")
-	suggest(cmd, "output", formatsOf(cmd)...)
+	addOutputFlag(cmd)
 	return cmd
 }
 
@@ -66,9 +72,7 @@ func openSession(ctx context.Context, cmd *cobra.Command) (*session, error) {
 	s := &session{ctx: ctx, cmd: cmd, out: newConsole(cmd.OutOrStdout()), log: newConsole(cmd.ErrOrStderr())}
 	s.format = cmp.Or(s.setting("output", "REEVE_OUTPUT"), formatText)
 	if formats := formatsOf(cmd); s.format != "table" && !slices.Contains(formats, s.format) {
-		last := len(formats) - 1
-		return nil, usagef("the output format %q is none of %s and %s", s.format, strings.Join(formats[:last], ", "),
-			formats[last])
+		return nil, usagef("the output format %q is none of %s", s.format, series(formats, "and"))
 	}
 	s.out.wide = s.format == formatWide
 	return s, s.connect()

@@ -57,7 +57,7 @@ func namedTokensInWords(t wire.Tenant) string { return when(t.NamedTokens > 0, n
 
 // revokedInWords is empty if no named token has ended with the first one.
 func revokedInWords(t wire.Tenant) string {
-	return when(len(t.RevokedTokens) > 0, "Its named tokens are revoked too: "+strings.Join(t.RevokedTokens, ", ")+".")
+	return when(len(t.RevokedTokens) > 0, "These named tokens are revoked too: "+strings.Join(t.RevokedTokens, ", ")+".")
 }
 
 // revealToken prints a new token alone on standard output, so that a script can keep it.
@@ -161,7 +161,7 @@ func tenantUpdateCommand() *cobra.Command {
 
 func tenantRotateCommand() *cobra.Command {
 	return naming(tenantNames, command("rotate-token NAME",
-		"Print a new first token for a tenant, and end its old one and all its named ones",
+		"Print a new first token for a tenant, and end its old one and the named ones made with that",
 		func(s *session, args []string) error {
 			tenant, err := s.api.RotateTenantToken(s.ctx, args[0])
 			if err != nil {

@@ -16,7 +16,8 @@ func tenantTokenCommand() *cobra.Command {
 	return Group(&cobra.Command{
 		Use: "token", Aliases: []string{"tokens"}, Short: "Manage a tenant's named tokens; a tenant may manage its own",
 		Long: "Manage a tenant's named tokens, as an operator or with the tenant's first token.\n\n" +
-			"A tenant may leave out TENANT. All its named tokens end when its first token is rotated or revoked.",
+			"A tenant may leave out TENANT. Revoking its first token ends all named ones, " +
+			"and rotating it ends those that were made with it.",
 	}, tenantTokenCreateCommand(), tenantTokenListCommand(), tenantTokenRevokeCommand())
 }
 
@@ -86,6 +87,7 @@ var tenantTokenColumns = []column[wire.TenantToken]{
 	{title: "NAME", value: func(t wire.TenantToken) string { return t.Name }},
 	{title: "ACCESS", value: func(t wire.TenantToken) string { return accessOf(t.ReadOnly) }},
 	{title: "STATUS", value: func(t wire.TenantToken) string { return cmp.Or(when(t.Expired, "expired"), "active") }},
+	{title: "MADE-BY", value: func(t wire.TenantToken) string { return cmp.Or(when(t.ByTenant, "tenant"), "operator") }},
 	{title: "AGE", value: func(t wire.TenantToken) string { return age(t.CreatedAt) }},
 	{title: "EXPIRES", value: expiryInWords},
 }

@@ -35,8 +35,7 @@ func usageCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&onlyTotals, "totals", false, "Print only the totals by tenant.")
 	addPeriodFlags(cmd)
 	addTenantFlag(cmd)
-	cmd.Annotations = map[string]string{ownFormatNote: formatCSV}
-	return cmd
+	return alsoPrints(cmd, formatCSV)
 }
 
 // usageReport is the command's JSON.

@@ -81,6 +81,12 @@ func join(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), separator)
 }
 
+// series gives two or more words as in "a, b or c".
+func series(words []string, conjunction string) string {
+	last := len(words) - 1
+	return strings.Join(words[:last], ", ") + " " + conjunction + " " + words[last]
+}
+
 // some names the first few of many.
 func some(names []string) string {
 	const shown = 5
