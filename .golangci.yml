@@ -69,6 +69,7 @@ linters:
           deny:
             - {pkg: example.com/reeve/e2e, desc: test code stays out of the binary}
             - {pkg: example.com/reeve/persistence/pgtest, desc: test code stays out of the binary}
+            - {pkg: example.com/reeve/api/webhooks/webhooktest, desc: test code stays out of the binary}
             - {pkg: example.com/reeve/bmc/drivertest, desc: test code stays out of the binary}
             - {pkg: github.com/grafana/grafana-foundation-sdk, desc: the dashboard generator stays out of the binary}
         lifecycle:

@@ -11,6 +11,7 @@ import (
 
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/api/client"
+	"example.com/reeve/api/webhooks/webhooktest"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/bmc/sim"
 )
@@ -77,6 +78,14 @@ var auditedChanges = []auditedChange{
 		changes: []string{`paused: true -> false`}},
 	{action: "deleteBaseline", path: "/firmware-baselines/nic", subject: "baseline:nic",
 		changes: []string{`versions.DPU_NIC: "2" -> null`}},
+
+	{action: "putWebhook", path: "/webhooks/pager", body: `{"url": "{receiver}/hush", "kinds": ["failed"]}`,
+		subject: "webhook:pager", changes: []string{`url: null -> "{receiver}"`, `secret: null -> "[secret]"`}},
+	{action: "testWebhook", path: "/webhooks/pager/test", subject: "webhook:pager"},
+	{action: "rotateWebhookSecret", path: "/webhooks/pager/rotate", subject: "webhook:pager",
+		changes: []string{`secret: "[secret]" -> "[secret]"`}},
+	{action: "deleteWebhook", path: "/webhooks/pager", subject: "webhook:pager",
+		changes: []string{`kinds: ["failed"] -> null`}},
 
 	{action: "pauseSite", path: "/site/pause", subject: "site", changes: []string{`paused: false -> true`}},
 	{action: "resumeSite", path: "/site/resume", subject: "site", changes: []string{`paused: true -> false`}},
@@ -176,6 +185,7 @@ func TestEachChangeIsCommittedWithItsAuditEntry(t *testing.T) {
 	_, unregistered := s.machine(sim.Config{})
 	walk.values["bmc"] = *unregistered.BMC.Address
 	walk.token = must(s.admin.CreateOperatorToken(t.Context(), wire.NewOperatorToken{Name: "night"}))(t).Token
+	walk.values["receiver"] = webhooktest.NewReceiver(t).URL
 	conn := s.sql()
 	for _, change := range auditedChanges {
 		if host, state, set := strings.Cut(walk.fill(change.await), " "); set {

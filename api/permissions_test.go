@@ -97,6 +97,8 @@ var mayUse = map[string][]string{
 	"POST /tenants/{name}/token":             operators,
 	"GET /unknown-machines":                  operatorsAndReaders,
 	"GET /usage":                             everyone,
+	"GET /webhooks":                          operatorsAndReaders,
+	"GET /webhooks/{name}":                   operatorsAndReaders,
 	"GET /whoami":                            everyone,
 }
 

@@ -120,7 +120,7 @@ func TestEveryRouteChecksItsCaller(t *testing.T) {
 		case strings.HasSuffix(op.path, "/console-log"):
 			// These hosts have no console.
 			try("the read-only token", reader, 409)
-		case strings.Contains(fill.Replace(op.path), "baselines/"):
+		case strings.Contains(fill.Replace(op.path), "baselines/"), strings.Contains(op.path, "webhooks/"):
 			try("the read-only token", reader, 404)
 		default:
 			try("the read-only token", reader, 200)

@@ -27,7 +27,8 @@ var Codes = []struct {
 	{wire.CodeTaken, http.StatusConflict, "Something else has the name, the MAC or the BMC system."},
 	{wire.CodeNoFreeHost, http.StatusConflict, "No host fits, and the detail says why."},
 	{wire.CodeOverQuota, http.StatusConflict,
-		"The tenant would have more hosts than its quota, or store more than its limit."},
+		"The tenant would have more hosts than its quota, or store more than its limit; " +
+			"or there would be too many tokens or webhooks."},
 	{wire.CodePaused, http.StatusConflict, "An operator has paused the site."},
 	{wire.CodeEventsExpired, http.StatusGone,
 		"The stream cannot resume from this event. List again, and watch from the list's position."},

@@ -19,8 +19,10 @@ import (
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/sshkey"
+	"example.com/reeve/api/webhooks"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/bmc/sim"
+	"example.com/reeve/persistence/eventlog"
 	"example.com/reeve/persistence/identity"
 )
 
@@ -163,6 +165,11 @@ func (s *site) operatorInputs(takeHost func() *sim.Machine, images string) map[s
 	baseline["selector"], baseline["versions"] = longLabels(), longVersions()
 	const mostHosts = 1_000_000_000
 	mostPools := append(numbered(identity.MaxPools-1, func(int) string { return longName() }), spec.DefaultPool)
+	// Its kind is one that this site never has, so nothing is sent.
+	webhook := wire.WebhookFields{
+		URL: filled(images+"/", webhooks.MaxURLBytes), Kinds: []string{string(eventlog.KindKeyRotated)},
+	}
+	webhookNames := numbered(atOnce, func(int) string { return longName() })
 	return map[string]routeInput{
 		"POST /hosts": func(i int) (string, any) {
 			name := strings.Join(numbered(4, func(int) string { return longName() }), ".")[:spec.MaxHostNameLength]
@@ -200,6 +207,14 @@ func (s *site) operatorInputs(takeHost func() *sim.Machine, images string) map[s
 		},
 		"PUT /ssh-keys/{name}": func(int) (string, any) {
 			return longName(), wire.SSHKeyFields{PublicKey: longestKey()}
+		},
+		"POST /tenants/{name}/tokens": func(int) (string, any) {
+			return "largest", wire.NewTenantToken{Name: longName(), ExpiresIn: "3650d"}
+		},
+		"PUT /webhooks/{name}": func(i int) (string, any) { return webhookNames[i], webhook },
+		"POST /webhooks/{name}/rotate": func(i int) (string, any) {
+			got(s.api.PutWebhook(s.ctx, webhookNames[i], webhook))
+			return webhookNames[i], wire.WebhookRotation{Overlap: "720h"}
 		},
 		"PUT /tenants/{name}/pools": func(int) (string, any) { return "largest", wire.Pools{Pools: mostPools} },
 		"PUT /tenants/{name}/quota": func(int) (string, any) { return "largest", wire.Quota{HostQuota: new(mostHosts)} },

@@ -25,6 +25,7 @@ import (
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/migrations"
 	"example.com/reeve/persistence"
+	"example.com/reeve/persistence/audit"
 	"example.com/reeve/persistence/pgtest"
 )
 
@@ -185,10 +186,6 @@ func TestARestoreKeepsEveryRowAndStartsPaused(t *testing.T) {
 			t.Errorf("%s differs", name)
 		}
 	}
-	if added, kept := strings.CutPrefix(got["audit"], contentsOf(t, s.url)["audit"]); !kept ||
-		!strings.Contains(added, "backupCreatedAt") {
-		t.Errorf("the audit trail is now %q", got["audit"])
-	}
 
 	next, node := openBackupSite(t, url), cluster.Node{Name: "new", Process: "2", Lease: time.Hour, Format: 2}
 	if err := next.Join(t.Context(), node); err != nil {
@@ -199,6 +196,11 @@ func TestARestoreKeepsEveryRowAndStartsPaused(t *testing.T) {
 		t.Errorf("paused: %v, nodes: %v, first lease: %v, %v", site.Paused, site.Nodes, site.Leases[0], err)
 	}
 	next.register(3)
+	trail, err := next.Audit.List(t.Context(), audit.Filter{}, audit.Range{Limit: 2, NewestFirst: true})
+	if err != nil || len(trail) != 2 || trail[0].Action != "restore" || trail[0].Changes[0].Field != "backupCreatedAt" ||
+		trail[1].Action != "putSSHKey" || trail[0].ID != trail[1].ID+1 {
+		t.Errorf("the audit trail ends with %+v, %v", trail, err)
+	}
 }
 
 // interruptedWriter lets something happen once a backup has begun to write.
