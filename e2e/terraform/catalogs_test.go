@@ -49,6 +49,12 @@ func TestCatalogsTenantsAndBaselines(t *testing.T) {
 	s.folder(catalogs, bobsKey).fails(applying, "tofu import reeve_tenant.NAME blue",
 		"tofu import reeve_ssh_key.NAME ada", "tofu import reeve_firmware_baseline.NAME nic")
 
+	// Reeve finds nothing under a wrong path, and that must not empty the state.
+	astray := *f
+	astray.setenv("REEVE_SERVER", s.APIURL+"/reeve")
+	astray.fails([]string{"apply", "-refresh-only", "-auto-approve"}, "check its path")
+	astray.fails(append(destroying, "-refresh=false"), "check its path")
+
 	readOnly := *f
 	readOnly.setenv("REEVE_TOKEN", s.reeve("token", "create", "ci", "--read-only"))
 	readOnly.expectNoChanges()
@@ -74,6 +80,9 @@ func TestCatalogsTenantsAndBaselines(t *testing.T) {
 	s.reeve("tenant", "update", "blue", "--host-quota", "1", "--pools", "default")
 	s.reeve("firmware", "set", "nic", "--kind", "dpu", "--image-uri", "http://127.0.0.1:9/nic.bin?signature=2",
 		"--version", "DPU_NIC=2", "--selector", "gpu=none", "--max-concurrent", "4")
+	f.edit("max_concurrent = 4", "max_concurrent = 5\nlifecycle { ignore_changes = [image_uri] }")
+	f.fails(append(applying, "-target=reeve_firmware_baseline.nic"), "take image_uri out of ignore_changes")
+	f.edit("max_concurrent = 5\nlifecycle { ignore_changes = [image_uri] }", "max_concurrent = 4")
 	f.apply(0, 4, 0)
 	expect(t, "the site", s.catalogs(), configured)
 

@@ -3,6 +3,9 @@
 package terraform
 
 import (
+	"os"
+	"path/filepath"
+	"slices"
 	"testing"
 
 	"example.com/reeve/bmc/sim"
@@ -72,4 +75,57 @@ func TestTwoResourcesNeverShareAnInstance(t *testing.T) {
 	f.edit("# more", "count = 2")
 	f.fails(applying, "Cannot create the instance")
 	expect(t, "the id in the state", f.stored("reeve_instance.web").get("id"), s.onlyInstance().ID)
+}
+
+func TestNoPlanCostsAnInstanceUnawares(t *testing.T) {
+	s := newSite(t, nil)
+	s.freeHosts(sim.Config{})
+	f := s.folder(`
+		resource "reeve_ssh_key" "ada" {
+		  name       = "ada"
+		  public_key = %q
+		}
+		resource "reeve_instance" "web" {
+		  name       = "web-1"
+		  tenant     = ""
+		  completion = "none"
+		  ssh_keys   = [basename(reeve_ssh_key.ada.id)]
+		  user_data  = "#cloud-config\n"
+		}`, adasKey)
+	operator := *f
+	operator.env = slices.Clone(f.env)
+	f.setenv("REEVE_TOKEN", s.reeve("tenant", "create", "blue"))
+	f.apply(2, 0, 0)
+	id := s.onlyInstance().ID
+
+	must(t, s.api.SSHKeys("blue").Delete(t.Context(), "ada"))
+	f.apply(1, 0, 0)
+
+	planning := []string{"plan"}
+	f.edit(`"none"`, `"quiet"`)
+	f.fails(append(planning, "-replace=reeve_instance.web"), "needs an image")
+	f.edit(`completion = "quiet"`, `image = "debain"`, "[basename", `["bob", basename`)
+	f.finish(f.start(planning...), 0, "There is no image debain, and no SSH key bob. Unless")
+
+	// With an operator's token, a configuration that names no tenant means another owner.
+	operator.fails(planning, `a new one belongs to tenant default. Set tenant = "blue"`)
+	f.edit(`image = "debain"`, "completion = \"none\"\nlabels = { a = \"b\" }", `"bob", `, "")
+	operator.finish(operator.start(planning...), 0, "A replacement would change the owner", "0 to destroy")
+
+	// A pipeline plans with a token that is not shown the user data's digest, and applies with one that is.
+	must(t, os.Remove(filepath.Join(f.path, "terraform.tfstate")))
+	f.write("imports.tf", `
+		import {
+		  to = reeve_instance.web
+		  id = "web-1"
+		}
+		import {
+		  to = reeve_ssh_key.ada
+		  id = "blue/ada"
+		}`)
+	operator.setenv("REEVE_TOKEN", s.reeve("token", "create", "ci", "--read-only"))
+	operator.run("plan", "-out", "saved")
+	f.finish(f.start("apply", "saved"), 0, "2 imported, 0 added, 1 changed, 0 destroyed")
+	f.expectNoChanges()
+	expect(t, "the instance", s.onlyInstance().ID, id)
 }

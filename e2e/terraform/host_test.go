@@ -4,6 +4,7 @@ package terraform
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -113,4 +114,20 @@ func TestRotatedPasswordIsNeverOverwrittenOrLost(t *testing.T) {
 		expect(t, "a password is as it was", strings.Contains(rotated, digest), false)
 	}
 	f.finish(f.start(destroying...), 0, "1 destroyed")
+}
+
+// Reeve goes back to the rotated password, here even before the provider has read the result of its change.
+func TestRefusedPasswordIsNotTakenForReevesOwn(t *testing.T) {
+	s := newSite(t, nil)
+	_, bmcs := s.rack(sim.Config{DPUs: 1})
+	f := s.folder(hostWithDPU, bmcs.Host, bmcs.DPUs[0])
+	f.apply(1, 0, 0)
+	s.reeve("host", "rotate-password", "n1", "--wait")
+	s.through(f, func(*http.Request) bool {
+		eventually(t, "the passwords to be tried", func() bool { return !s.host("n1").RotatingPassword })
+		return false
+	})
+	f.edit("bmc_password_wo = var.password", "bmc_password_wo = var.password\nbmc_password_wo_version = 2")
+	f.apply(0, 1, 0)
+	f.fails(destroying, "Reeve may have the only copy")
 }

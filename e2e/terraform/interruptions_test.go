@@ -8,6 +8,8 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
+	"path/filepath"
 	"sync"
 	"syscall"
 	"testing"
@@ -79,10 +81,15 @@ func TestKilledApplyCarriesOn(t *testing.T) {
 	f.edit("# more", `user_data = "#cloud-config\n"`)
 	f.fails(applying, "tofu import reeve_instance.NAME "+id)
 	f.edit(`user_data = "#cloud-config\n"`, "lifecycle { create_before_destroy = true }")
+
+	// For all that another folder or workspace can tell, the apply is still running, and will have it in its state.
+	s.folder(webInstance, s.script(silent)).fails(applying, "exists, and is not in this state")
+	f.run("workspace", "new", "other")
+	f.fails(applying, "exists, and is not in this state")
+	f.run("workspace", "select", "default")
 	s.accept(f, s.applyUntilWaiting(f), id)
 
-	// Once it is in a state, the same order takes it over neither from another state nor as its own replacement.
-	s.folder(webInstance, s.script(silent)).fails(applying, "exists, and is not in this state")
+	// Once it is in a state, the same order does not take it over as its own replacement.
 	f.fails(append(applying, "-replace=reeve_instance.web"), "exists, and is not in this state")
 	expect(t, "the instance", s.onlyInstance().ID, id)
 
@@ -106,6 +113,7 @@ func TestApplyWhoseOpenTofuIsKilledCarriesOn(t *testing.T) {
 	s := newSite(t, nil)
 	s.freeHosts(sim.Config{}, sim.Config{}, sim.Config{})
 	f := s.folder(webInstance+`
+		provider "reeve" { workspace = "production" }
 		resource "reeve_instance" "db" {
 		  name       = "db-1"
 		  completion = "none"
@@ -129,6 +137,10 @@ func TestApplyWhoseOpenTofuIsKilledCarriesOn(t *testing.T) {
 	await(t, "the provider to give up its wait", hungUp)
 	f.finish(killed, -1, "reeve_instance.db: Creation complete")
 
+	// The next run of a pipeline may well be in another folder.
+	moved := filepath.Join(t.TempDir(), "moved")
+	must(t, os.Rename(f.path, moved))
+	f.path = moved
 	before := s.instances()
 	s.reeve("instance", "accept", "web-1")
 	f.finish(f.start(applying...), 0, "0 destroyed")

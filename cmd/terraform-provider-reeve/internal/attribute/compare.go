@@ -67,7 +67,7 @@ func (t Table) Pending(prior, planned, current tftypes.Value) []string {
 // Overtaken names the attributes that someone else has changed since the plan was made, and that it would overwrite.
 func (t Table) Overtaken(prior, planned, current tftypes.Value) []string {
 	return t.where(prior, planned, current, func(a *Attribute, was, wanted, is tftypes.Value) bool {
-		leftAlone := (a.Use == Kept || a.Use == AtCreation) && a.same(was, wanted)
+		leftAlone := a.Replaces || (a.Use == Kept || a.Use == AtCreation) && a.same(was, wanted)
 		return !leftAlone && !a.same(is, was) && !a.same(is, wanted)
 	})
 }

@@ -67,7 +67,17 @@ func (p *Plan) Keep(names ...string) {
 	}
 }
 
-// LeaveUnknown has the apply settle some attributes that are not configured.
+// Knows says whether the configuration of some attributes is known by now.
+func (p *Plan) Knows(names ...string) bool { return known(p.config, names) }
+
+// Settle plans a string that would otherwise be unknown until the apply.
+func (p *Plan) Settle(name, value string) {
+	if !p.planned[name].IsKnown() {
+		p.planned[name] = StringValue(value)
+	}
+}
+
+// LeaveUnknown has the apply decide some attributes that are not configured.
 func (p *Plan) LeaveUnknown(names ...string) {
 	for _, name := range names {
 		p.planned[name] = unknown(p.planned[name])

@@ -2,6 +2,7 @@ package attribute
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 )
@@ -44,6 +45,13 @@ func entries(value tftypes.Value) map[string]tftypes.Value {
 }
 
 func elements(list tftypes.Value) []tftypes.Value { return as[[]tftypes.Value](list) }
+
+// Known says whether some of an object's attributes are known. One that is left out is.
+func Known(object tftypes.Value, names ...string) bool { return known(entries(object), names) }
+
+func known(values map[string]tftypes.Value, names []string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool { return !values[name].IsFullyKnown() })
+}
 
 func unknown(like tftypes.Value) tftypes.Value {
 	return tftypes.NewValue(like.Type(), tftypes.UnknownValue)

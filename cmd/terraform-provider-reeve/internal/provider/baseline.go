@@ -110,14 +110,18 @@ func (baselines) read(ctx context.Context, s *site, prior baseline) (baseline, s
 	return prior.with(&found), found.ETag, err
 }
 
-func (baselines) update(ctx context.Context, s *site, c change[baseline]) (_ baseline, err error) {
+func (baselines) update(ctx context.Context, s *site, c change[baseline]) (baseline, error) {
+	if len(c.pending) == 0 {
+		return c.current, nil
+	}
+	if err := checkSendable("image_uri", c.wanted.ImageURI); err != nil {
+		return c.current, err
+	}
 	fields := c.wanted.fields()
 	if c.has("paused") {
 		fields.Paused = c.wanted.Paused
 	}
-	if len(c.pending) > 0 {
-		_, err = s.PutBaseline(client.WithIfMatch(ctx, c.etag), c.current.Name, fields, false)
-	}
+	_, err := s.PutBaseline(client.WithIfMatch(ctx, c.etag), c.current.Name, fields, false)
 	return c.current, err
 }
 

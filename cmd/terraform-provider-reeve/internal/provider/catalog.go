@@ -1,9 +1,12 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 
 	"example.com/reeve/api/client"
 	"example.com/reeve/api/wire"
@@ -35,31 +38,35 @@ func entryOf(tenant, name string) entry {
 func (e entry) owner() string { return strings.TrimSuffix(strings.TrimSuffix(e.ID, e.Name), "/") }
 
 // checkRead takes the result of a read. Where a tenant's entry has gone, Reeve shows the site's of the same name.
-func (e entry) checkRead(ctx context.Context, s *site, shownTenant string, err error) error {
+func (e entry) checkRead(s *site, shownTenant string, err error) error {
 	if err == nil && shownTenant != e.owner() {
 		err = &wire.Problem{Code: wire.CodeNotFound, Detail: "there is no " + e.ID}
 	}
-	if isNotFound(err) {
-		if unseen := s.checkSeesTenant(ctx, e.owner()); unseen != nil {
-			return unseen
-		}
+	return cmp.Or(s.checkOwner(e.owner()), err)
+}
+
+// planOwner has a new entry's id known in the plan. An instance that is given an unknown one would be replaced, only
+// because its image or key has to be stored again.
+func (e entry) planOwner(s *site, plan *attribute.Plan, prior entry, diags *diag.Diagnostics) {
+	switch {
+	case prior.ID != "":
+		s.guardOwner(plan, prior.owner(), e.Tenant, "", diags)
+	case plan.Knows("name", "tenant"):
+		planned := entryOf(cmp.Or(e.Tenant, s.ownTenant()), e.Name)
+		plan.Settle("id", planned.ID)
+		plan.Settle("tenant", planned.Tenant)
 	}
-	return err
 }
 
 // findEntry takes TENANT/NAME, or a name of the token's own.
-func findEntry(ctx context.Context, s *site, id string) (entry, error) {
+func findEntry(s *site, id string) (entry, error) {
 	if tenant, name, qualified := strings.Cut(id, "/"); qualified {
 		if tenant == "" || name == "" {
 			return entry{}, errors.New("give a name, or TENANT/NAME")
 		}
 		return entryOf(tenant, name), nil
 	}
-	caller, err := s.WhoAmI(ctx)
-	if caller.Role == wire.RoleTenant {
-		return entryOf(caller.Name, id), err
-	}
-	return entryOf("", id), err
+	return entryOf(s.ownTenant(), id), nil
 }
 
 // addEntry stores an entry, unless its owner has one of that name.

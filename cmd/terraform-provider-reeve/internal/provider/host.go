@@ -16,6 +16,9 @@ import (
 
 type hosts struct{}
 
+// hostTarget is what a condition of the host's own BMC names, in place of a DPU.
+const hostTarget = "host"
+
 // redfishOnly is what an IPMI host may be given, and does not keep.
 var redfishOnly = []string{"bmc_tls", "bmc_legacy_ciphers", "bmc_console"}
 
@@ -47,26 +50,27 @@ func (hosts) read(ctx context.Context, s *site, prior host) (host, string, error
 
 func (m host) with(found *wire.Host) host {
 	was := m
-	m.ID, m.bmc, m.Console, m.BootMode = found.Name, was.bmc.with(found.BMC), found.BMC.Console, found.BMC.BootMode
+	m.ID, m.Console, m.BootMode = found.Name, found.BMC.Console, found.BMC.BootMode
+	m.bmc = was.bmc.with(found.BMC, was.mayHaveOtherPassword(found, hostTarget))
 	if spelling.IsIPMI(found.BMC.Address) && spelling.IsIPMI(was.Address) {
 		m.TLS, m.LegacyCiphers, m.Console = was.TLS, was.LegacyCiphers, was.Console
 	}
 	m.MACs, m.Labels, m.Pool, m.BootAddresses = found.MACs, found.Labels, found.Pool, found.BootAddresses
 	m.UnmanagedNetwork, m.DesiredPowerState = found.UnmanagedNetwork, found.DesiredPowerState
 	m.Maintenance, m.MaintenanceReason = &found.Maintenance, found.MaintenanceReason
-	m.PasswordRotated = found.PasswordRotatedAt != nil || found.RotatingPassword
+	m.PasswordRotated = isRotated(found)
 	m.DPUs = nil
 	for _, card := range found.DPUs {
 		known, _ := was.dpuNamed(card.Name)
-		m.DPUs = append(m.DPUs, dpu{Name: card.Name, bmc: known.with(card.BMC)})
+		m.DPUs = append(m.DPUs, dpu{Name: card.Name, bmc: known.with(card.BMC, was.mayHaveOtherPassword(found, card.Name))})
 	}
 	return m
 }
 
-func (b bmc) with(found wire.BMC) bmc {
+func (b bmc) with(found wire.BMC, mayBeOther bool) bmc {
 	b.Address, b.Username, b.SystemID, b.Password = found.Address, found.Username, found.SystemID, nil
 	b.TLS, b.LegacyCiphers = cmp.Or(found.TLS, string(spec.TLSVerify)), found.LegacyCiphers
-	return b.withPassword(found)
+	return b.withPassword(found, mayBeOther)
 }
 
 func (b bmc) fields() wire.BMCFields {

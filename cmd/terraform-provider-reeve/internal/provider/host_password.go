@@ -1,9 +1,11 @@
 package provider
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
+	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/api/wire"
 )
 
@@ -19,18 +21,30 @@ const (
 	fromOutside       = "outside"
 )
 
-// withPassword takes a reading of the password's digest, which a read-only token is not given.
-func (b bmc) withPassword(found wire.BMC) bmc {
+func isRotated(h *wire.Host) bool { return h.PasswordRotatedAt != nil || h.RotatingPassword }
+
+// mayHaveOtherPassword says that a password which has just been sent may be gone already: Reeve has gone back to the
+// rotated one, or has rotated it since.
+func (m host) mayHaveOtherPassword(found *wire.Host, target string) bool {
+	return !m.PasswordRotated && isRotated(found) || slices.ContainsFunc(found.Conditions, func(c wire.Condition) bool {
+		return c.Code == string(lifecycle.PasswordNotChanged) && c.Target == target
+	})
+}
+
+// withPassword takes a reading of the password's digest, which a read-only token is not given. The first one after a
+// password was sent has nothing to be compared with, so mayBeOther decides.
+func (b bmc) withPassword(found wire.BMC, mayBeOther bool) bmc {
 	if b.PasswordSource == "" {
 		b.PasswordSource, b.PasswordVersion = fromImport, firstPasswordVersion
 	}
-	if found.PasswordDigest == "" {
-		return b
+	changed := mayBeOther
+	if b.PasswordDigest != "" {
+		changed = found.PasswordDigest != "" && found.PasswordDigest != b.PasswordDigest
 	}
-	if b.PasswordSource == fromConfiguration && b.PasswordDigest != "" && b.PasswordDigest != found.PasswordDigest {
+	if changed && b.PasswordSource == fromConfiguration {
 		b.PasswordSource = fromOutside
 	}
-	b.PasswordDigest = found.PasswordDigest
+	b.PasswordDigest = cmp.Or(found.PasswordDigest, b.PasswordDigest)
 	return b
 }
 

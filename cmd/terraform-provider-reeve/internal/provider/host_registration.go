@@ -52,7 +52,7 @@ func isRegistered(h *wire.Host) bool {
 // cannotRegister is true where waiting would not help.
 func cannotRegister(h *wire.Host) bool {
 	return h.Failure != nil || slices.ContainsFunc(h.Conditions, func(c wire.Condition) bool {
-		return c.Code == string(lifecycle.BMCCredentials) && c.Target == "host"
+		return c.Code == string(lifecycle.BMCCredentials) && c.Target == hostTarget
 	})
 }
 

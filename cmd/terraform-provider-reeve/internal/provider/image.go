@@ -3,6 +3,8 @@ package provider
 import (
 	"context"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+
 	"example.com/reeve/api/client"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/cmd/terraform-provider-reeve/internal/attribute"
@@ -36,6 +38,12 @@ func (m image) fields() wire.ImageFields {
 	return wire.ImageFields{URL: m.URL, Checksum: m.Checksum, Arch: m.Arch}
 }
 
+func (images) consult(
+	_ context.Context, s *site, plan *attribute.Plan, prior, config image, diags *diag.Diagnostics,
+) {
+	config.planOwner(s, plan, prior.entry, diags)
+}
+
 func (k images) create(ctx context.Context, s *site, wanted image) (*image, error) {
 	stored, err := addEntry(ctx, k.describe(), s.Images(wanted.Tenant), wanted.entry, wanted.fields())
 	if err != nil {
@@ -50,13 +58,17 @@ func (images) read(ctx context.Context, s *site, prior image) (image, string, er
 	return image{
 		entry: entryOf(found.Tenant, found.Name),
 		URL:   storedURL(prior.URL, found.URL, found.URLDigest), Checksum: found.Checksum, Arch: found.Arch,
-	}, found.ETag, prior.checkRead(ctx, s, found.Tenant, err)
+	}, found.ETag, prior.checkRead(s, found.Tenant, err)
 }
 
-func (images) update(ctx context.Context, s *site, c change[image]) (_ image, err error) {
-	if len(c.pending) > 0 {
-		_, err = s.Images(c.current.owner()).Put(client.WithIfMatch(ctx, c.etag), c.current.Name, c.wanted.fields())
+func (images) update(ctx context.Context, s *site, c change[image]) (image, error) {
+	if len(c.pending) == 0 {
+		return c.current, nil
 	}
+	if err := checkSendable("url", c.wanted.URL); err != nil {
+		return c.current, err
+	}
+	_, err := s.Images(c.current.owner()).Put(client.WithIfMatch(ctx, c.etag), c.current.Name, c.wanted.fields())
 	return c.current, err
 }
 
@@ -67,7 +79,7 @@ func (k images) remove(ctx context.Context, s *site, prior image) error {
 	return s.Images(prior.owner()).Delete(ctx, prior.Name)
 }
 
-func (images) find(ctx context.Context, s *site, id string) (image, error) {
-	found, err := findEntry(ctx, s, id)
+func (images) find(_ context.Context, s *site, id string) (image, error) {
+	found, err := findEntry(s, id)
 	return image{entry: found}, err
 }

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,13 +14,15 @@ import (
 
 type instances struct{}
 
+// defaultTenant has the instances of an operator who names no other.
+const defaultTenant = "default"
+
 func (instances) read(ctx context.Context, s *site, prior instance) (instance, string, error) {
-	found, err := s.Instance(ctx, prior.ID)
-	if isNotFound(err) {
-		if unseen := s.checkSeesTenant(ctx, prior.Tenant); unseen != nil {
-			err = unseen
-		}
+	// Until its first read, the state has no tenant after an import, or if an empty one is configured.
+	if err := s.checkOwner(cmp.Or(prior.Tenant, s.ownTenant())); err != nil {
+		return prior, "", err
 	}
+	found, err := s.Instance(ctx, prior.ID)
 	if err != nil {
 		return prior, "", err
 	}

@@ -52,21 +52,13 @@ func (m instance) order(ctx context.Context, s *site) (wire.NewInstance, error) 
 		AlwaysBootWithCustomIPXE: m.AlwaysBootWithCustomIPXE, ProvisioningDeadline: m.ProvisioningDeadline,
 	}}
 	maps.Copy(order.Labels, m.Labels)
-	// This also fails at once for a wrong address, which the calls after it would take for an outage.
-	caller, err := s.WhoAmI(ctx)
-	if err != nil {
-		return order, err
-	}
-	if caller.Role == wire.RoleTenant {
-		order.Tenant = cmp.Or(order.Tenant, caller.Name)
-	}
-	order.Tenant = cmp.Or(order.Tenant, "default")
+	order.Tenant = cmp.Or(order.Tenant, s.ownTenant(), defaultTenant)
 	if err := m.checkImageChecksum(ctx, s, order.Tenant); err != nil {
 		return order, err
 	}
 	// More callers may read a label than may test a guess at the user data, so that stays out of the digest.
 	public, err := json.Marshal(order)
-	order.Labels[markerLabel] = wire.Digest(string(public) + m.ImageChecksum)
+	order.Labels[markerLabel] = wire.Digest(string(public) + m.ImageChecksum + "\n" + s.workspace)
 	order.UserData, order.NetworkConfig = m.UserData, m.NetworkConfig
 	return order, err
 }

@@ -10,10 +10,10 @@ import (
 	"example.com/reeve/api/wire"
 )
 
-// markerLabel is on an instance for as long as no saved state may know of it. Its value is a digest of the order, and
-// an apply that finds it carries on with what a killed one has rented. An instance without it is in some state or a
-// stranger's, and is never taken over. An idempotency key could not tell those apart: one that is made from the order
-// would still replay an instance after its destroy.
+// markerLabel is on an instance for as long as no saved state may know of it. Its value is a digest of the order and
+// the workspace, and an apply that finds it carries on with what a killed one has rented. Any other instance is in some
+// state, or on its way into one, and is never taken over. An idempotency key could not tell those apart: one that is
+// made from the order would still replay an instance after its destroy.
 //
 // It comes off when Terraform closes the provider, and not when the create returns, because Terraform saves its state
 // only now and then during an apply, and because a create cannot tell an interrupt from Terraform's death.

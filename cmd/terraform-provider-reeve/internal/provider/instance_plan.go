@@ -1,16 +1,17 @@
 package provider
 
 import (
-	"errors"
+	"cmp"
+	"context"
 	"fmt"
 	"maps"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
-	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/wire"
-	"example.com/reeve/boot/cloudinit"
 	"example.com/reeve/cmd/terraform-provider-reeve/internal/attribute"
+	"example.com/reeve/cmd/terraform-provider-reeve/internal/spelling"
 )
 
 // importedSelector stands for any selector, since Reeve does not keep the one that an instance was ordered with.
@@ -49,28 +50,41 @@ func (instances) adjust(plan *attribute.Plan, prior, config instance, diags *dia
 	}
 }
 
-// validate refuses in the plan what Reeve would refuse only after a replacement has destroyed the old instance.
-func (instances) validate(config instance) error {
-	if _, reserved := config.Labels[markerLabel]; reserved {
-		return errors.New("labels: " + markerLabel + " is the provider's own")
+func (instances) consult(
+	ctx context.Context, s *site, plan *attribute.Plan, prior, config instance, diags *diag.Diagnostics,
+) {
+	// An adopted instance has none of these, and may be imported as it is. A replacement is planned again as new.
+	if prior.ID == "" && plan.Knows("image", "ipxe_script", "completion") &&
+		config.Image == "" && config.IPXEScript == "" && config.Completion != "none" {
+		diags.AddError("Invalid instance", `A new instance needs an image, an ipxe_script, or completion = "none".`)
 	}
-	if len(config.Labels) >= spec.MaxLabels {
-		return fmt.Errorf("labels: has %d entries, and the limit is %d", len(config.Labels), spec.MaxLabels-1)
+	if prior.Tenant != "" {
+		s.guardOwner(plan, prior.Tenant, config.Tenant, defaultTenant, diags)
 	}
-	switch {
-	case config.Image != "" && (config.IPXEScript != "" || config.AlwaysBootWithCustomIPXE):
-		return errors.New("image takes the place of ipxe_script and always_boot_with_custom_ipxe; give only one of them")
-	case config.IPXEScript != "" && (config.rootDisk != rootDisk{} || config.ImageChecksum != ""):
-		return errors.New("image_checksum and the root_disk attributes go only with an image")
-	case config.Host != "" && len(config.selector()) > 0:
-		return errors.New("host names one host, so it does not go with a selector")
+	if len(plan.Replacing()) == 0 {
+		return
 	}
-	if refusal := spec.Labels(config.Labels).Check("labels"); refusal != nil {
-		return refusal
+	// This is no error, since the same apply may store them, even through another provider block.
+	if missing := config.missingEntries(ctx, s, cmp.Or(config.Tenant, prior.Tenant)); len(missing) > 0 {
+		diags.AddWarning("The replacement of instance "+prior.Name+" names what is not stored", fmt.Sprintf(
+			"There is no %s. Unless this apply stores that, it destroys the instance and then fails.",
+			strings.Join(missing, ", and no ")))
 	}
-	if refusal := spec.Labels(config.selector()).Check("selector"); refusal != nil {
-		return refusal
+}
+
+// missingEntries gives the images and keys that the instance names, and that Reeve says it does not have.
+func (m instance) missingEntries(ctx context.Context, s *site, tenant string) (missing []string) {
+	if m.Image != "" {
+		if _, err := s.Images(tenant).Get(ctx, m.Image); isNotFound(err) {
+			missing = append(missing, "image "+m.Image)
+		}
 	}
-	phonesHome := config.Completion == "phone-home" || config.Completion == "" && config.Image != ""
-	return cloudinit.Check(config.UserData, config.NetworkConfig, phonesHome)
+	for _, text := range m.SSHKeys {
+		if name, notAName := spelling.Name(strings.TrimSpace(text)); notAName == nil {
+			if _, err := s.SSHKeys(tenant).Get(ctx, name); isNotFound(err) {
+				missing = append(missing, "SSH key "+name)
+			}
+		}
+	}
+	return missing
 }

@@ -30,9 +30,14 @@ type planner[Model any] interface {
 	adjust(plan *attribute.Plan, prior, config Model, diags *diag.Diagnostics)
 }
 
-// validator is a kind with rules for a whole configuration, in which whatever is still unknown is empty.
+// sitePlanner is a kind whose plan also depends on the site or the token. The prior model of a new resource is empty.
+type sitePlanner[Model any] interface {
+	consult(ctx context.Context, s *site, plan *attribute.Plan, prior, config Model, diags *diag.Diagnostics)
+}
+
+// validator is a kind with rules for a whole configuration, in which whatever is not yet known is empty.
 type validator[Model any] interface {
-	validate(config Model) error
+	validate(config Model, known func(names ...string) bool) error
 }
 
 type description struct {

@@ -126,6 +126,14 @@ func TestPlansOfAnImportedInstance(t *testing.T) {
 		{`"ssh_keys": ["ssh-ed25519 AAAA"]`, "Invalid ssh_keys"},
 		{`"user_data": "#cloud-config\n- [broken"`, "Invalid instance"},
 		{`"ipxe_script": "#!ipxe"`, "Invalid instance"},
+		{`"root_disk_min_gib": -1`, "Invalid instance"},
+		{`"root_disk_serial": " "`, "Invalid instance"},
+		{`"image": null, "completion": "none", "root_disk_rotational": true`, "Invalid instance"},
+		{`"image": null, "always_boot_with_custom_ipxe": true`, "Invalid instance"},
+		{`"image": null, "ipxe_script": "#!ipxe", "always_boot_with_custom_ipxe": true, "completion": "quiet"`,
+			"Invalid instance"},
+		{`"ssh_keys": [` + strings.Repeat(`"ada", `, 64) + `"bob"]`, "Invalid instance"},
+		{`"requires": [` + strings.Repeat(`"gpus>=8", `, 32) + `"gpus>=4"]`, "Invalid instance"},
 		{`"labels": {"terraform/creating": "x"}`, "Invalid instance"},
 	})
 }

@@ -46,6 +46,9 @@ func (*Provider) Schema(_ context.Context, _ provider.SchemaRequest, resp *provi
 			MarkdownDescription: "The API's URL. The default is `REEVE_SERVER`."},
 		"token": schema.StringAttribute{Optional: true, Sensitive: true,
 			MarkdownDescription: "An operator's or a tenant's token. The default is `REEVE_TOKEN`."},
+		"workspace": schema.StringAttribute{Optional: true,
+			MarkdownDescription: "Any text that only this state has. What a killed apply has rented is taken over only " +
+				"under the same one. The default is the path of the folder and the name of the selected workspace."},
 		"ca_file": schema.StringAttribute{Optional: true,
 			MarkdownDescription: "The certificates to trust in place of the system's. The default is `REEVE_CA_FILE`."},
 	}}
@@ -55,6 +58,8 @@ type settings struct {
 	Server types.String `tfsdk:"server"`
 	Token  types.String `tfsdk:"token"`
 	CAFile types.String `tfsdk:"ca_file"`
+
+	Workspace types.String `tfsdk:"workspace"`
 }
 
 func (p *Provider) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
@@ -65,11 +70,15 @@ func (p *Provider) Configure(ctx context.Context, req provider.ConfigureRequest,
 		return
 	}
 	api, err := given.connect()
+	workspace := given.Workspace.ValueString()
+	if err == nil && workspace == "" {
+		workspace, err = currentWorkspace()
+	}
 	if err != nil {
 		resp.Diagnostics.AddError("Cannot configure the Reeve provider", err.Error())
 		return
 	}
-	configured := &site{Client: api}
+	configured := &site{Client: api, workspace: workspace}
 	p.site.Store(configured)
 	resp.ResourceData, resp.DataSourceData = configured, configured
 }

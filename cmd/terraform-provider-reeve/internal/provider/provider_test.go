@@ -98,3 +98,12 @@ func TestPasswordIsSentOnlyWhenAskedFor(t *testing.T) {
 		}
 	}
 }
+
+func TestRotationBeforeTheFirstDigestIsSeen(t *testing.T) {
+	for rotating, want := range map[bool]string{false: fromConfiguration, true: fromOutside} {
+		got := host{bmc: bmc{}.registering()}.with(&wire.Host{RotatingPassword: rotating, BMC: wire.BMC{PasswordDigest: "1"}})
+		if got.PasswordSource != want {
+			t.Errorf("with a rotation (%t) the source is %s, want %s", rotating, got.PasswordSource, want)
+		}
+	}
+}

@@ -57,7 +57,8 @@ func (r *managed[Model]) ValidateConfig(
 ) {
 	r.attributes.Validate(req.Config.Raw, path.Empty(), &resp.Diagnostics)
 	if rules, has := r.kind.(validator[Model]); has && !resp.Diagnostics.HasError() {
-		if err := rules.validate(r.decode(ctx, req.Config.Raw, &resp.Diagnostics)); err != nil {
+		known := func(names ...string) bool { return attribute.Known(req.Config.Raw, names...) }
+		if err := rules.validate(r.decode(ctx, req.Config.Raw, &resp.Diagnostics), known); err != nil {
 			resp.Diagnostics.AddError("Invalid "+r.noun, wording(err))
 		}
 	}
@@ -70,8 +71,19 @@ func (r *managed[Model]) ModifyPlan(
 		return
 	}
 	diags, plan := &resp.Diagnostics, r.attributes.Plan(req.State.Raw, req.Config.Raw)
-	if rules, has := r.kind.(planner[Model]); has && !req.State.Raw.IsNull() {
-		rules.adjust(plan, r.decode(ctx, req.State.Raw, diags), r.decode(ctx, req.Config.Raw, diags), diags)
+	config := r.decode(ctx, req.Config.Raw, diags)
+	var prior Model
+	if !req.State.Raw.IsNull() {
+		prior = r.decode(ctx, req.State.Raw, diags)
+		if rules, has := r.kind.(planner[Model]); has {
+			rules.adjust(plan, prior, config, diags)
+		}
+	}
+	if rules, has := r.kind.(sitePlanner[Model]); has && r.site != nil {
+		r.within(ctx, "plan", tfsdk.State(req.Plan), diags, func(ctx context.Context) error {
+			rules.consult(ctx, r.site, plan, prior, config, diags)
+			return nil
+		})
 	}
 	resp.Plan.Raw = plan.Value()
 	for _, name := range plan.Replacing() {
@@ -197,6 +209,9 @@ func (r *managed[Model]) within(
 	defer cancel()
 	err := errNotConfigured
 	if r.site != nil {
+		err = r.site.identify(ctx)
+	}
+	if err == nil {
 		err = run(ctx)
 	}
 	switch {

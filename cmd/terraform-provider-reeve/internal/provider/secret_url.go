@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"fmt"
 	"net/url"
 	"strings"
 
@@ -18,6 +19,15 @@ func storedURL(prior, shown, digest string) string {
 		return shown
 	}
 	return spelling.StandIn(digest)
+}
+
+// checkSendable refuses a stand-in, which a plan holds under ignore_changes. Reeve takes no change without the URL.
+func checkSendable(name, text string) error {
+	if spelling.IsStandIn(text) {
+		return fmt.Errorf("a change has to send %s too, and Reeve does not give back the one that it has; "+
+			"configure that one, or take %[1]s out of ignore_changes", name)
+	}
+	return nil
 }
 
 func withoutSecrets(text string) string {

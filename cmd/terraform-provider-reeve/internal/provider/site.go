@@ -3,7 +3,6 @@ package provider
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"sync/atomic"
 	"time"
@@ -15,22 +14,17 @@ import (
 // site is the Reeve that the provider is configured for, and what its resources share during one run.
 type site struct {
 	*client.Client
-	markers markers
+	// caller is set before any kind is called.
+	caller atomic.Pointer[wire.Identity]
+	// workspace tells this state's orders from those of any other.
+	workspace string
+	markers   markers
 	// released is set once this run has given a host back, which is not free until it has been erased.
 	released atomic.Bool
 }
 
-var errNotConfigured = errors.New("the provider's server, token or ca_file is not known yet; " +
+var errNotConfigured = errors.New("one of the provider's settings is not known yet; " +
 	"first apply what it comes from, with -target")
-
-// checkSeesTenant keeps another tenant's token, to which everything is not found, from emptying the state.
-func (s *site) checkSeesTenant(ctx context.Context, tenant string) error {
-	caller, err := s.WhoAmI(ctx)
-	if err == nil && caller.Role == wire.RoleTenant && tenant != "" && caller.Name != tenant {
-		return fmt.Errorf("it belongs to tenant %s, and the provider has a token of tenant %s", tenant, caller.Name)
-	}
-	return err
-}
 
 func isNotFound(err error) bool { return client.CodeOf(err) == wire.CodeNotFound }
 

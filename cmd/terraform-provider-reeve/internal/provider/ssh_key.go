@@ -3,6 +3,8 @@ package provider
 import (
 	"context"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+
 	"example.com/reeve/api/client"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/cmd/terraform-provider-reeve/internal/attribute"
@@ -34,6 +36,12 @@ func sshKeyOf(found wire.SSHKey) sshKey {
 	return sshKey{entry: entryOf(found.Tenant, found.Name), PublicKey: found.PublicKey, Fingerprint: found.Fingerprint}
 }
 
+func (sshKeys) consult(
+	_ context.Context, s *site, plan *attribute.Plan, prior, config sshKey, diags *diag.Diagnostics,
+) {
+	config.planOwner(s, plan, prior.entry, diags)
+}
+
 func (k sshKeys) create(ctx context.Context, s *site, wanted sshKey) (*sshKey, error) {
 	stored, err := addEntry(ctx, k.describe(), s.SSHKeys(wanted.Tenant), wanted.entry,
 		wire.SSHKeyFields{PublicKey: wanted.PublicKey})
@@ -45,7 +53,7 @@ func (k sshKeys) create(ctx context.Context, s *site, wanted sshKey) (*sshKey, e
 
 func (sshKeys) read(ctx context.Context, s *site, prior sshKey) (sshKey, string, error) {
 	found, err := s.SSHKeys(prior.owner()).Get(ctx, prior.Name)
-	return sshKeyOf(found), found.ETag, prior.checkRead(ctx, s, found.Tenant, err)
+	return sshKeyOf(found), found.ETag, prior.checkRead(s, found.Tenant, err)
 }
 
 func (sshKeys) update(ctx context.Context, s *site, c change[sshKey]) (_ sshKey, err error) {
@@ -63,7 +71,7 @@ func (k sshKeys) remove(ctx context.Context, s *site, prior sshKey) error {
 	return s.SSHKeys(prior.owner()).Delete(ctx, prior.Name)
 }
 
-func (sshKeys) find(ctx context.Context, s *site, id string) (sshKey, error) {
-	found, err := findEntry(ctx, s, id)
+func (sshKeys) find(_ context.Context, s *site, id string) (sshKey, error) {
+	found, err := findEntry(s, id)
 	return sshKey{entry: found}, err
 }

@@ -61,12 +61,10 @@ func (k tenants) create(ctx context.Context, s *site, wanted tenant) (*tenant, e
 }
 
 func (tenants) read(ctx context.Context, s *site, prior tenant) (tenant, string, error) {
-	found, err := s.Tenant(ctx, prior.Name)
-	if isNotFound(err) {
-		if unseen := s.checkSeesTenant(ctx, prior.Name); unseen != nil {
-			err = unseen
-		}
+	if err := s.checkOwner(prior.Name); err != nil {
+		return prior, "", err
 	}
+	found, err := s.Tenant(ctx, prior.Name)
 	prior.ID, prior.HostQuota, prior.Pools = found.Name, found.HostQuota, found.Pools
 	return prior, found.ETag, err
 }
