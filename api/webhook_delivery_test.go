@@ -90,6 +90,8 @@ func TestAFailureNamesTheHostTheCauseAndTheWaysOut(t *testing.T) {
 	if got := s.send(adminToken, http.MethodDelete, "/api/v1/hosts/"+instance.Host+"?force=true", ""); got.status >= 300 {
 		t.Fatalf("got %+v", got)
 	}
+	// A pause is no way out of a failure that has passed.
+	must(s.admin.PauseSite(ctx))(t)
 	expect(gone)
 }
 
@@ -168,6 +170,25 @@ func TestADeadReceiverShowsOnEveryNodeAndOutlastsTheLeader(t *testing.T) {
 	eventually(t, "the gauges to fall", func() bool { return s.gauge(failing) == 0 && s.gauge(lag) == 0 })
 	check(t, s.admin.DeleteWebhook(ctx, "a"))
 	eventually(t, "the series to go", func() bool { return s.gauge(failing) < 0 && s.gauge(lag) < 0 })
+}
+
+func TestAWebhookThatIsHeldUpWithoutAFailedTryShowsItsLag(t *testing.T) {
+	t.Parallel()
+	s, ctx := newSite(t, Options{}), t.Context()
+	h := s.hook("a")
+	// No sender can read this event.
+	must(s.sql().Exec(ctx, `
+		WITH clock AS (UPDATE event_clock SET last_id = last_id + 1 RETURNING last_id)
+		INSERT INTO events SELECT last_id, now() - interval '20 minutes', 'h', 'failed', '', '', '', '', '', '', '', '', '',
+			'', '' FROM clock;
+		UPDATE events SET data = '[]'`))(t)
+	eventually(t, "the gauge", func() bool { return s.gauge(`reeve_webhook_lag_seconds{webhook="a"}`) >= 1200 })
+	if got := must(s.admin.Site(ctx))(t).Warnings; len(got) != 1 || got[0].Code != "webhook-behind" {
+		t.Errorf("the warnings are %+v", got)
+	}
+	if requests := h.Requests(); len(requests) > 0 {
+		t.Errorf("got %s", requests[0].Body)
+	}
 }
 
 func TestGoneDisablesAWebhookAndLosesNothing(t *testing.T) {

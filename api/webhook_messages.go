@@ -36,21 +36,21 @@ func (s *service) explainFailure(ctx context.Context, past lifecycle.PastFailure
 		Host: past.Host, Cause: string(past.Cause), Reason: string(past.Reason),
 		StillFailed: err == nil && past.StandsOn(&record.Host),
 	}
-	host := record.Host
+	host, env := record.Host, s.fleet.Env()
 	if !failure.StillFailed {
-		host = past.TypicalHost()
+		host, env.Paused = past.TypicalHost(), false
 	}
-	failure.WaysOut = showWaysOut(&host, s.waysOut(host))
+	failure.WaysOut = showWaysOut(&host, s.waysOut(host, env))
 	return failure, nil
 }
 
 // waysOut runs the rules outside an actor, and so without a supervisor to keep a panic to one host.
-func (s *service) waysOut(host lifecycle.Host) []lifecycle.WayOut {
+func (s *service) waysOut(host lifecycle.Host, env lifecycle.Env) []lifecycle.WayOut {
 	defer func() {
 		if reason := recover(); reason != nil {
 			s.log.Error("the rules panicked, so a webhook's message has no ways out", "host", host.Name,
 				"panic", fmt.Sprint(reason), "stack", string(debug.Stack()))
 		}
 	}()
-	return lifecycle.WaysOut(host, s.fleet.Env())
+	return lifecycle.WaysOut(host, env)
 }

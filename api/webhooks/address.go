@@ -17,7 +17,7 @@ const MaxURLBytes = 2048
 var errForbiddenAddress = errors.New("its address is link-local, multicast or a cloud's metadata service, " +
 	"to which Reeve sends nothing")
 
-// awsMetadataIPv6 is the one well-known metadata address that is not link-local.
+// awsMetadataIPv6 is not link-local, unlike the usual metadata addresses.
 var awsMetadataIPv6 = netip.MustParseAddr("fd00:ec2::254")
 
 // forbidden leaves loopback and private addresses alone, because that is where a site's own tools are.

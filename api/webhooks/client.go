@@ -68,8 +68,11 @@ func (c *Client) Send(ctx context.Context, to stored.Endpoint, message Message) 
 		return Answer{Problem: describeError(err)}
 	}
 	defer response.Body.Close()
-	// The status is the answer. The body is read only so that the connection can be used again.
-	_, _ = io.CopyN(io.Discard, response.Body, maxAnswerBytes)
+	// The status is the answer. The body is read only so that the connection can be used again. After a 101 it is the
+	// connection itself, which no context ends.
+	if response.StatusCode != http.StatusSwitchingProtocols {
+		_, _ = io.CopyN(io.Discard, response.Body, maxAnswerBytes)
+	}
 	return Answer{
 		Status: response.StatusCode, Problem: describeStatus(response.StatusCode),
 		RetryAfter: parseRetryAfter(response.Header.Get("Retry-After"), time.Now()),

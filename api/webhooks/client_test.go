@@ -3,6 +3,8 @@ package webhooks
 import (
 	"bufio"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"io"
 	"log/slog"
 	"net"
@@ -13,6 +15,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"example.com/reeve/actors/spec"
 	stored "example.com/reeve/persistence/webhooks"
@@ -66,8 +70,11 @@ func TestAnswers(t *testing.T) {
 		"silence":        {func(conn net.Conn) { _, _ = conn.Read([]byte{0}) }, "within 15s", RequestTimeout},
 		"slow headers":   {goesOn(ok, "A: b\r\n", time.Second), "within 15s", RequestTimeout},
 		"huge headers":   {goesOn(ok, "A: hush\r\n", 0), "at most 64 KiB", 0},
-		"a slow body":    {serve: goesOn(ok+"\r\n", "x", time.Second), takes: RequestTimeout},
-		"a huge body":    {serve: goesOn(ok+"\r\n", "0123456789", 0)},
+		"an upgrade": {
+			goesOn("HTTP/1.1 101 hush\r\nConnection: Upgrade\r\nUpgrade: hush\r\n\r\n", "x", time.Second), "answered 101", 0,
+		},
+		"a slow body": {serve: goesOn(ok+"\r\n", "x", time.Second), takes: RequestTimeout},
+		"a huge body": {serve: goesOn(ok+"\r\n", "0123456789", 0)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -103,6 +110,30 @@ func TestEachTryHasTheSameIDAndItsOwnTimestamp(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAMessageArrivesOverHTTPSAndVerifies(t *testing.T) {
+	verifier, err := standardwebhooks.NewWebhook(someSecret)
+	if err != nil {
+		t.Fatal(err)
+	}
+	receiver := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		if err := verifier.Verify(body, r.Header); err != nil {
+			t.Error(err)
+		}
+		w.WriteHeader(http.StatusAccepted)
+	}))
+	receiver.StartTLS()
+	defer receiver.Close()
+	client, roots := NewClient("test"), x509.NewCertPool()
+	defer client.Close()
+	roots.AddCert(receiver.Certificate())
+	client.transport.TLSClientConfig = &tls.Config{RootCAs: roots}
+	got := client.Send(t.Context(), endpointAt(receiver.URL), TestMessage("a", "b"))
+	if got != (Answer{Status: http.StatusAccepted}) {
+		t.Errorf("got %+v", got)
+	}
 }
 
 func TestFailedConnectionsNameTheirCause(t *testing.T) {

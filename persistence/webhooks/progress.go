@@ -57,10 +57,17 @@ func (p *Progress) UntoldGap(missedUntil int64) *Gap {
 	return nil
 }
 
-// Survey reads the progress of every webhook, and then the id of the newest event. It reads no event.
+// overdueEvent is the time of the event after a webhook's position, if that has been there for over a minute. Even an
+// idle webhook moves on sooner, so this shows one that is held up by something that no sender has stored.
+const overdueEvent = `(
+	SELECT at FROM (SELECT at FROM events WHERE id > position ORDER BY id LIMIT 1) next
+	WHERE at < now() - interval '1 minute')`
+
+// Survey reads the progress of every webhook, and then the id of the newest event. It searches no events.
 func (s *Store) Survey(ctx context.Context) (all []Progress, lastEvent int64, err error) {
 	batch := &pgx.Batch{}
-	batch.Queue(`SELECT ` + progressColumns("waiting_since") + ` FROM webhooks w, site ORDER BY name`).
+	columns := progressColumns(`coalesce(waiting_since, ` + overdueEvent + `)`)
+	batch.Queue(`SELECT ` + columns + ` FROM webhooks w, site ORDER BY name`).
 		Query(func(rows pgx.Rows) (err error) {
 			all, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Progress])
 			return err
