@@ -20,7 +20,7 @@ type Caller struct {
 type Origin struct {
 	// Action is the route's operation id.
 	Action string
-	// Address is the other end of the connection, and ForwardedFor what the request claims lies behind that.
+	// Address is the caller's, as far as trusted proxies tell it. ForwardedFor is all that the request claims.
 	Address, ForwardedFor string
 	// OfInstance says that the request is about a host's instance, and not about the host.
 	OfInstance bool

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
@@ -33,6 +34,8 @@ func TestWhatChangesNothingLeavesNoAuditEntry(t *testing.T) {
 	s.newTenant("blue")
 	labels := `{"labels": {"rack": "r1"}}`
 	s.send(adminToken, http.MethodPatch, "/api/v1/hosts/"+host, labels, keyHeader, "first")
+	s.send(adminToken, http.MethodPut, "/api/v1/firmware-baselines/held", `{"paused": true, "selector": {"no": "host"}, `+
+		auditedUpdate+`}`)
 	before := actionsOf(s.trail(client.AuditFilter{}))
 	for _, request := range []struct {
 		method, path, body, key string
@@ -46,6 +49,7 @@ func TestWhatChangesNothingLeavesNoAuditEntry(t *testing.T) {
 		{http.MethodPut, "/firmware-baselines/nic?dryRun=true", `{` + auditedUpdate + `}`, "", 200},
 		{http.MethodPut, "/tenants/blue/quota", `{"hostQuota": null}`, "", 200},
 		{http.MethodPost, "/site/resume", "", "", 200},
+		{http.MethodPost, "/firmware-baselines/held/pause", "", "", 200},
 	} {
 		got := s.send(adminToken, request.method, wire.BasePath+request.path, request.body,
 			keyHeader, request.key, "Content-Type", jsonType)
@@ -54,7 +58,7 @@ func TestWhatChangesNothingLeavesNoAuditEntry(t *testing.T) {
 		}
 	}
 	after := actionsOf(s.trail(client.AuditFilter{}))
-	if after != before || before != "importHosts createTenant updateHost" {
+	if after != before || before != "importHosts createTenant updateHost putBaseline" {
 		t.Errorf("the trail was %q, and is %q", before, after)
 	}
 }
@@ -158,6 +162,53 @@ func TestAuditEntryNamesTheCallerWhicheverNodeHasTheHost(t *testing.T) {
 			string(got.Changes[0].After) != fmt.Sprintf(`"p%d"`, i) {
 			t.Errorf("through node %d: %+v", i, got)
 		}
+	}
+}
+
+func TestAuditEntryHasTheAddressThatATrustedProxyGives(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, Options{TrustedProxies: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}})
+	for i, c := range []struct{ header, want string }{
+		{"192.0.2.1, 192.0.2.9, 127.0.0.7", "192.0.2.9"}, {"192.0.2.1, unknown", "127.0.0.1"},
+	} {
+		s.send(adminToken, http.MethodPost, "/api/v1/tenants", fmt.Sprintf(`{"name": "t%d"}`, i), "X-Forwarded-For", c.header)
+		if got := s.trail(client.AuditFilter{})[i].Address; got != c.want {
+			t.Errorf("%q gives %s, want %s", c.header, got, c.want)
+		}
+	}
+}
+
+func TestWhatGoesWithATenantHasItsOwnAuditEntry(t *testing.T) {
+	t.Parallel()
+	s, ctx := newSite(t, Options{}), t.Context()
+	for _, name := range []string{"blue", "red"} {
+		tenant := s.as(s.newTenant(name))
+		must(tenant.Images("").Put(ctx, "os", someImage))(t)
+		must(tenant.SSHKeys("").Put(ctx, "k", wire.SSHKeyFields{PublicKey: publicKey(1)}))(t)
+	}
+	s.namedToken(wire.NewTenantToken{Name: "ci"})
+	check(t, s.admin.DeleteTenant(ctx, "blue"))
+	for subject, want := range map[string]string{
+		"image:blue/os": "putImage deleteTenant", "ssh-key:blue/k": "putSSHKey deleteTenant",
+		"tenant-token:blue/ci": "createTenantToken deleteTenant", "image:red/os": "putImage",
+	} {
+		if got := actionsOf(s.trail(client.AuditFilter{Subject: subject})); got != want {
+			t.Errorf("%s has %q, want %q", subject, got, want)
+		}
+	}
+}
+
+func TestAnUpdateWhoseURLHasAQueryIsRecordedAsPartial(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, Options{})
+	host := s.rack(1, sim.Config{})[0].Name()
+	must(s.admin.PauseSite(t.Context()))(t)
+	s.send(adminToken, http.MethodPost, "/api/v1/hosts/"+host+"/reprovision",
+		`{"kind": "host", "imageUri": "http://127.0.0.1:9/bios.bin?hush", "versions": {"BIOS": "2"}}`)
+	changes := s.trail(client.AuditFilter{Last: 1})[0].Changes
+	i := slices.IndexFunc(changes, func(c wire.AuditChange) bool { return strings.Contains(string(c.After), "bios.bin") })
+	if i < 0 || !changes[i].Partial || strings.Contains(string(changes[i].After), "hush") {
+		t.Errorf("got %+v", changes)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"example.com/reeve/api/auth"
 	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
+	"example.com/reeve/boot/proxies"
 )
 
 const (
@@ -30,6 +31,7 @@ const (
 type gate struct {
 	tokens     *auth.Authenticator
 	capacities capacities
+	proxies    proxies.Trusted
 	// keepConnection is that of [Options].
 	keepConnection func(context.Context) (release func())
 	// secretKey keys the fingerprints of requests.
@@ -88,7 +90,7 @@ func pause(ctx context.Context) {
 
 // admit goes from the cheapest check to the costliest.
 func (g *gate) admit(ctx context.Context, c *call, r *route, operation *huma.Operation) (err error) {
-	if c.Caller, err = g.tokens.Authenticate(ctx, c.request); err != nil {
+	if c.Caller, err = g.tokens.Authenticate(ctx, c.request, r.urgent); err != nil {
 		return err
 	}
 	if err := c.Authorize(r.permission); err != nil {

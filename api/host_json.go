@@ -176,6 +176,13 @@ func showUpdate(update *lifecycle.Update) wire.Update {
 		}}
 }
 
+func inUTC(at *time.Time) *time.Time {
+	if at == nil {
+		return nil
+	}
+	return new(at.UTC())
+}
+
 func showTime(at time.Time) *time.Time {
 	if at.IsZero() {
 		return nil

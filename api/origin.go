@@ -1,13 +1,13 @@
 package api
 
 import (
-	"net"
+	"cmp"
 	"net/http"
-	"net/netip"
 	"strings"
 
 	"example.com/reeve/actors"
 	"example.com/reeve/api/auth"
+	"example.com/reeve/boot/proxies"
 )
 
 // maxForwarders is how many of the last addresses in X-Forwarded-For are recorded.
@@ -15,11 +15,11 @@ const maxForwarders = 4
 
 // asCaller describes the call to whatever commits its change.
 func (c *call) asCaller() actors.Caller {
-	address, _, _ := net.SplitHostPort(c.request.RemoteAddr)
+	address := cmp.Or(c.gate.proxies.Source(c.request), proxies.ParseAddress(c.request.RemoteAddr))
 	return actors.Caller{
 		By: c.By(), Idempotency: c.idempotency, Precondition: c.precondition,
 		Origin: &actors.Origin{
-			Action: c.route.id, Address: address, ForwardedFor: forwardedFor(c.request.Header),
+			Action: c.route.id, Address: address.String(), ForwardedFor: forwardedFor(c.request.Header),
 			OfInstance: c.route.permission == auth.ChangeInstances,
 		},
 	}
@@ -29,12 +29,8 @@ func (c *call) asCaller() actors.Caller {
 func forwardedFor(header http.Header) string {
 	var addresses []string
 	for text := range strings.SplitSeq(strings.Join(header.Values("X-Forwarded-For"), ","), ",") {
-		text = strings.TrimSpace(text)
-		if host, _, err := net.SplitHostPort(text); err == nil {
-			text = host
-		}
-		if address, err := netip.ParseAddr(text); err == nil {
-			addresses = append(addresses, address.WithZone("").String())
+		if address := proxies.ParseAddress(text); address.IsValid() {
+			addresses = append(addresses, address.String())
 		}
 	}
 	return strings.Join(addresses[max(0, len(addresses)-maxForwarders):], ", ")

@@ -52,7 +52,8 @@ type route struct {
 	takesKey bool
 	// conditional accepts If-Match and If-None-Match, which the store then checks.
 	conditional bool
-	// urgent is for the ways in which an operator stops something. Such a request has capacity of its own.
+	// urgent is for the ways of stopping something. An operator's request then has capacity of its own, and that of a
+	// tenant's first token a rate of its own.
 	urgent bool
 	// timeout replaces requestTimeout.
 	timeout time.Duration

@@ -16,6 +16,7 @@ import (
 	"example.com/reeve/api/eventfeed"
 	"example.com/reeve/api/webhooks"
 	"example.com/reeve/boot/agentfiles"
+	"example.com/reeve/boot/proxies"
 	"example.com/reeve/persistence"
 )
 
@@ -26,8 +27,10 @@ type Options struct {
 	AdminToken string
 	// SecretKey keys the fingerprints of requests, which are stored and may cover a password.
 	SecretKey string
-	// RateLimit is the requests a second of each token but the admin token; zero is no limit.
+	// RateLimit is the requests a second of each tenant and each named operator token; zero is no limit.
 	RateLimit int
+	// TrustedProxies tell a caller's address, for the audit trail.
+	TrustedProxies proxies.Trusted
 	// EventRetention is how long events are kept; zero is for good.
 	EventRetention time.Duration
 	// AuditRetention is how long the audit trail is kept; zero is for good.
@@ -73,7 +76,7 @@ func New(options Options) (*Server, error) {
 	s.watchers = &watchers{feed: feed, tokens: tokens, closing: closing}
 	s.metrics = newMetrics(options.Registry, capacities)
 	s.router = newRouter(&gate{tokens: tokens, capacities: capacities, keepConnection: options.KeepConnection,
-		secretKey: options.SecretKey, log: throttled}, s.metrics.measure, s.recoverPanics)
+		proxies: options.TrustedProxies, secretKey: options.SecretKey, log: throttled}, s.metrics.measure, s.recoverPanics)
 
 	shared := &service{fleet: options.Fleet, store: options.Store, agentFiles: options.AgentFiles, log: options.Logger}
 	site := &siteService{service: shared, version: options.Version, exposedHosts: s.metrics.exposedHosts}

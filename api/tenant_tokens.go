@@ -23,8 +23,9 @@ func (s *tenantTokenService) addRoutes(rt *router) {
 		id: "createTenantToken", method: http.MethodPost, path: "/tenants/{name}/tokens",
 		permission: auth.ChangeTenantTokens, status: http.StatusCreated, takesKey: true,
 		summary: "Make a named token for a tenant, read-only or expiring if asked",
-		description: fmt.Sprintf("%s The answer shows the token, this once. A tenant has at most %d, and they all end "+
-			"when its first token is rotated or revoked.", whoMay, identity.MaxTenantTokens),
+		description: fmt.Sprintf("%s The answer shows the token, this once. A tenant has at most %d. They all end "+
+			"when its first token is revoked, and those that were made with it when it is rotated.",
+			whoMay, identity.MaxTenantTokens),
 	}, s.createTenantToken)
 	handle(rt, route{
 		id: "listTenantTokens", method: http.MethodGet, path: "/tenants/{name}/tokens",
@@ -42,15 +43,10 @@ func (s *tenantTokenService) addRoutes(rt *router) {
 }
 
 func showTenantToken(t identity.TenantToken) wire.TenantToken {
-	shown := wire.TenantToken{
+	return wire.TenantToken{
 		Tenant: t.Tenant, Name: t.Name, ReadOnly: t.ReadOnly, ByTenant: t.ByTenant,
-		CreatedAt: t.CreatedAt.UTC(), Expired: t.Expired,
-		Token: string(t.Token),
+		CreatedAt: t.CreatedAt.UTC(), ExpiresAt: inUTC(t.ExpiresAt), Expired: t.Expired, Token: string(t.Token),
 	}
-	if t.ExpiresAt != nil {
-		shown.ExpiresAt = new(t.ExpiresAt.UTC())
-	}
-	return shown
 }
 
 func (s *tenantTokenService) createTenantToken(

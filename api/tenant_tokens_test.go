@@ -254,6 +254,22 @@ func TestATenantThatMakesAndRevokesInALoopIsSlowedDown(t *testing.T) {
 	s.send(first, http.MethodDelete, bluesTokens+"/leaked", "").expect(t, http.StatusNoContent, "")
 }
 
+func TestANamedTokenThatUsesUpTheRateCanStillBeRevoked(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, Options{RateLimit: 1})
+	first := s.newTenant("blue")
+	runaway := s.namedToken(wire.NewTenantToken{Name: "board", ReadOnly: true})
+	for _, route := range [][2]string{{http.MethodGet, "/api/v1/whoami"}, {http.MethodDelete, bluesTokens + "/board"}} {
+		eventually(t, "the rate to be used up", func() bool {
+			return s.send(runaway, route[0], route[1], "").status == http.StatusTooManyRequests
+		})
+	}
+	s.send(first, http.MethodDelete, bluesTokens+"/board", "").expect(t, http.StatusNoContent, "")
+	eventually(t, "revocations to have a limit too", func() bool {
+		return s.send(first, http.MethodDelete, bluesTokens+"/board", "").status == http.StatusTooManyRequests
+	})
+}
+
 func TestNamedTokensWaitForTheLastOlderNode(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, Options{})

@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"net/http"
-	"time"
 
 	"example.com/reeve/api/auth"
 	"example.com/reeve/api/wire"
@@ -70,12 +69,6 @@ func (s *service) usageCursor(ctx context.Context, after string) (usage.Cursor, 
 }
 
 func showUsageRecord(r usage.Record) wire.UsageRecord {
-	inUTC := func(moment *time.Time) *time.Time {
-		if moment == nil {
-			return nil
-		}
-		return new(moment.UTC())
-	}
 	return wire.UsageRecord{
 		InstanceID: r.InstanceID, Name: r.Name, Tenant: r.Tenant, TenantDeleted: r.TenantDeleted, Host: r.Host,
 		Pool: r.Pool, StartedAt: r.StartedAt.UTC(), ReadyAt: inUTC(r.ReadyAt), DeletedAt: inUTC(r.DeletedAt),

@@ -1,8 +1,6 @@
 package api
 
 import (
-	"time"
-
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/api/webhooks"
 	"example.com/reeve/api/wire"
@@ -10,12 +8,6 @@ import (
 )
 
 func showWebhook(w stored.Webhook) wire.Webhook {
-	inUTC := func(t *time.Time) *time.Time {
-		if t == nil {
-			return nil
-		}
-		return new(t.UTC())
-	}
 	shown := wire.Webhook{
 		Name: w.Name, URL: w.Origin, URLHasSecret: w.URLHasSecret,
 		Kinds:     each(w.Kinds, func(kind lifecycle.EventKind) string { return string(kind) }),

@@ -36,7 +36,7 @@ func (h *handler) agentJob(c *gin.Context) {
 		return
 	}
 	message := helloMessage(hello)
-	message.Token, message.Source = tokenOf(c), h.source(c.Request)
+	message.Token, message.Source = tokenOf(c), h.TrustedProxies.Source(c.Request)
 	if answer, ok := h.tellActor(c, message); ok {
 		sendJSON(c, jobOf(answer.Task, urlsOf(h.base(c.Request), c.Param("host"), tokenOf(c)), time.Now()))
 	}

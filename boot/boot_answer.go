@@ -23,7 +23,7 @@ func (h *handler) boot(c *gin.Context) {
 		return
 	}
 	peek := r.Method == http.MethodHead
-	request := lifecycle.BootRequest{Source: h.source(r), Peek: peek, Machine: machineID(r.URL.RawQuery)}
+	request := lifecycle.BootRequest{Source: h.TrustedProxies.Source(r), Peek: peek, Machine: machineID(r.URL.RawQuery)}
 	answer, err := h.Fleet.Boot(r.Context(), mac, request)
 	switch {
 	case err != nil:

@@ -72,7 +72,7 @@ func (h *handler) sendFile(c *gin.Context, contentType, missing string, open fun
 		refuse(c, http.StatusInternalServerError, "the file cannot be read")
 		return
 	}
-	download := h.downloads.begin(c.Writer, h.source(c.Request))
+	download := h.downloads.begin(c.Writer, h.TrustedProxies.Source(c.Request))
 	if download == nil {
 		// With this header iPXE asks again by itself, and the script goes on without spending a serve.
 		c.Header("Retry-After", "5")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"net/netip"
 	"strings"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/boot/agent/protocol"
 	"example.com/reeve/boot/agentfiles"
+	"example.com/reeve/boot/proxies"
 )
 
 // Fleet takes a machine's request to its host's actor. An error is a
@@ -34,8 +34,8 @@ type Options struct {
 	Fleet Fleet
 	// BootURL is the base of the URLs in scripts. Empty takes it from each request's Host.
 	BootURL string
-	// TrustedProxies are the peers whose X-Forwarded-For is believed.
-	TrustedProxies []netip.Prefix
+	// TrustedProxies tell a machine's address. One that cannot be told matches no host's bootAddresses.
+	TrustedProxies proxies.Trusted
 	// RetryDelay is the entry script's first pause after a script has failed.
 	RetryDelay time.Duration
 	// FilesDir is served under /files/.

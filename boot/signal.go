@@ -26,7 +26,7 @@ const (
 func (h *handler) signal(kind lifecycle.SignalKind) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		r := c.Request
-		signal := lifecycle.Signal{What: kind, Token: spec.Secret(c.Param("token")), Source: h.source(r)}
+		signal := lifecycle.Signal{What: kind, Token: spec.Secret(c.Param("token")), Source: h.TrustedProxies.Source(r)}
 		body := bodyTail(c)
 		if kind == lifecycle.SignalFailed {
 			errno := queryValue(r.URL.RawQuery, "errno")

@@ -7,6 +7,7 @@ import (
 
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/boot/proxies"
 )
 
 const (
@@ -54,7 +55,7 @@ func (h *handler) base(r *http.Request) string {
 	if h.BootURL != "" {
 		return h.BootURL
 	}
-	if r.Header.Get("X-Forwarded-Proto") == "https" && h.isProxy(parseAddress(r.RemoteAddr)) {
+	if r.Header.Get("X-Forwarded-Proto") == "https" && h.TrustedProxies.Contains(proxies.ParseAddress(r.RemoteAddr)) {
 		return "https://" + r.Host
 	}
 	return "http://" + r.Host

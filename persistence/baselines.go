@@ -176,7 +176,7 @@ func refuseDispute(ctx context.Context, db postgres.Querier, b *rollout.Baseline
 
 // DeleteBaseline ends a roll-out. Updates that are running finish, and pending ones are withdrawn.
 func (s *Rollouts) DeleteBaseline(ctx context.Context, caller actors.Caller, name string) error {
-	return s.changeBaseline(ctx, caller, name, `
+	return s.changeBaseline(ctx, caller, name, false, `
 		WITH verdicts AS (DELETE FROM rollout_verdicts WHERE baseline = $1),
 		results AS (DELETE FROM rollout_results WHERE baseline = $1)
 		DELETE FROM baselines WHERE name = $1`)
@@ -198,15 +198,17 @@ func (s *Rollouts) SelectedHosts(
 // SetBaselinePaused pauses a roll-out, or resumes it and forgives its failures.
 func (s *Rollouts) SetBaselinePaused(ctx context.Context, caller actors.Caller, name string, paused bool) error {
 	if paused {
-		return s.changeBaseline(ctx, caller, name, `UPDATE baselines SET paused = true WHERE name = $1`)
+		return s.changeBaseline(ctx, caller, name, false, `UPDATE baselines SET paused = true WHERE name = $1`)
 	}
-	return s.changeBaseline(ctx, caller, name,
+	return s.changeBaseline(ctx, caller, name, true,
 		forgiveFailures+` UPDATE baselines SET paused = false, halted = false WHERE name = $1`)
 }
 
 // changeBaseline runs a statement on the baseline whose name is $1. Every node then renews its lease, and so would
 // notice if the database lost the change.
-func (s *Rollouts) changeBaseline(ctx context.Context, caller actors.Caller, name, statement string) error {
+func (s *Rollouts) changeBaseline(
+	ctx context.Context, caller actors.Caller, name string, resumes bool, statement string,
+) error {
 	if spec.CheckName("name", name) != nil {
 		return NoSuchBaseline(name)
 	}
@@ -222,7 +224,7 @@ func (s *Rollouts) changeBaseline(ctx context.Context, caller actors.Caller, nam
 			return NoSuchBaseline(name)
 		}
 		// A resume has hosts tried again, which no field shows.
-		edit := audit.Edit{Subject: audit.Baseline.Named(name), Before: audit.BaselineFields(before), Acts: true}
+		edit := audit.Edit{Subject: audit.Baseline.Named(name), Before: audit.BaselineFields(before), Acts: resumes}
 		if err := s.store.digests.Check(caller, edit.Subject, edit.Before); err != nil {
 			return err
 		}

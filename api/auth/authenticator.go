@@ -35,7 +35,8 @@ func NewAuthenticator(directory Directory, adminToken string, rateLimit int) *Au
 }
 
 // Authenticate finds the caller by the request's bearer token, and counts the request against its rate.
-func (a *Authenticator) Authenticate(ctx context.Context, r *http.Request) (Caller, error) {
+// An urgent request is one that stops something.
+func (a *Authenticator) Authenticate(ctx context.Context, r *http.Request, urgent bool) (Caller, error) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if token = strings.TrimSpace(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
 		return Caller{}, problem.New(wire.CodeUnauthenticated,
@@ -48,7 +49,7 @@ func (a *Authenticator) Authenticate(ctx context.Context, r *http.Request) (Call
 	if !identity.MayBeToken(token) {
 		return Caller{}, UnknownToken()
 	}
-	bearer, err := a.rates.spend(given, func() (identity.Bearer, error) { return a.lookUp(ctx, given) })
+	bearer, err := a.rates.spend(given, urgent, func() (identity.Bearer, error) { return a.lookUp(ctx, given) })
 	if err != nil {
 		return Caller{}, err
 	}

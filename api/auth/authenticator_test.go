@@ -68,7 +68,7 @@ func (d *directory) Bearers(
 }
 
 func authenticate(t *testing.T, a *Authenticator, token string) (Caller, error) {
-	return a.Authenticate(t.Context(), &http.Request{Header: http.Header{"Authorization": {"Bearer " + token}}})
+	return a.Authenticate(t.Context(), &http.Request{Header: http.Header{"Authorization": {"Bearer " + token}}}, false)
 }
 
 func callerOf(t *testing.T, a *Authenticator, token string) *Caller {

@@ -46,49 +46,61 @@ func (b *buckets) forgetIdle() {
 
 // rates limits requests, and the making of tokens.
 type rates struct {
-	requests, newTokens buckets
-	// labels has the label of each token that was good when it was last looked up. So guesses take no memory, and a
+	// revocations counts the urgent requests of a tenant's first token apart, so that a named token which uses up the
+	// tenant's rate can still be revoked.
+	requests, revocations, newTokens buckets
+	// bearers has the bearer of each token that was good when it was last looked up. So guesses take no memory, and a
 	// token that has ended cannot use up its tenant's rate.
-	labels sync.Map
+	bearers sync.Map
 }
 
 func newRates(requestsPerSecond int) *rates {
 	return &rates{
-		requests:  buckets{perSecond: requestsPerSecond, burst: BurstSeconds * requestsPerSecond},
-		newTokens: buckets{perSecond: newTokensPerSecond, burst: identity.MaxTenantTokens},
+		requests:    buckets{perSecond: requestsPerSecond, burst: BurstSeconds * requestsPerSecond},
+		revocations: buckets{perSecond: requestsPerSecond, burst: BurstSeconds * requestsPerSecond},
+		newTokens:   buckets{perSecond: newTokensPerSecond, burst: identity.MaxTenantTokens},
 	}
 }
 
 // spend counts a request, which look finds the bearer of. A token that has been seen is counted first, so that one
 // which is over its rate costs no query.
-func (r *rates) spend(token identity.TokenHash, look func() (identity.Bearer, error)) (identity.Bearer, error) {
-	label, seen := r.labels.Load(token)
-	if seen && !r.requests.allow(label.(string)) {
-		return identity.Bearer{}, r.overLimit(label.(string))
+func (r *rates) spend(
+	token identity.TokenHash, urgent bool, look func() (identity.Bearer, error),
+) (identity.Bearer, error) {
+	known, seen := r.bearers.Load(token)
+	if seen {
+		if err := r.count(known.(identity.Bearer), urgent); err != nil {
+			return identity.Bearer{}, err
+		}
 	}
 	bearer, err := look()
 	switch {
 	case isRefusal(err):
-		r.labels.Delete(token)
+		r.bearers.Delete(token)
 	case err == nil && !seen:
-		if r.labels.Store(token, bearer.Label()); !r.requests.allow(bearer.Label()) {
-			return identity.Bearer{}, r.overLimit(bearer.Label())
-		}
+		r.bearers.Store(token, bearer)
+		err = r.count(bearer, urgent)
 	}
 	return bearer, err
 }
 
-func (r *rates) overLimit(label string) *problem.Error {
-	who := "the token is over its limit"
-	if identity.IsTenantLabel(label) {
+func (r *rates) count(bearer identity.Bearer, urgent bool) error {
+	from, who := &r.requests, "the token is over its limit"
+	switch {
+	case bearer.Tenant && bearer.TokenName == "" && urgent:
+		from = &r.revocations
+	case bearer.Tenant:
 		who = "the tenant's tokens together are over their limit"
 	}
+	if from.allow(bearer.Label()) {
+		return nil
+	}
 	return problem.New(wire.CodeRateLimited, fmt.Sprintf("%s of %d requests a second; slow down, and use ?wait= or the "+
-		"event stream in place of polling", who, r.requests.perSecond))
+		"event stream in place of polling", who, from.perSecond))
 }
 
 // ChargeNewToken counts a token that a tenant is about to make. Each revocation has every node check its open requests,
-// so this is what bounds that work: a revocation itself is never held back.
+// so this is what bounds that work without holding a revocation back.
 func (a *Authenticator) ChargeNewToken(c *Caller) error {
 	if !c.Tenant || a.rates.newTokens.allow(c.Label()) {
 		return nil
@@ -99,7 +111,8 @@ func (a *Authenticator) ChargeNewToken(c *Caller) error {
 
 // ForgetIdleTokens frees what is kept for tokens that are not in use.
 func (a *Authenticator) ForgetIdleTokens() {
-	a.rates.labels.Clear()
+	a.rates.bearers.Clear()
 	a.rates.requests.forgetIdle()
+	a.rates.revocations.forgetIdle()
 	a.rates.newTokens.forgetIdle()
 }

@@ -10,8 +10,8 @@ type AuditEntry struct {
 	ID           int64         `json:"id" doc:"Tells entries apart. After a restore, one that was lost may be used again." example:"1042"`
 	At           time.Time     `json:"at"`
 	By           string        `json:"by" doc:"operator:TOKEN, tenant:NAME, or tenant:NAME/TOKEN for a named token." example:"operator:night"`
-	Address      string        `json:"address" doc:"Where the connection came from." example:"192.0.2.7"`
-	ForwardedFor string        `json:"forwardedFor,omitempty" doc:"The last 4 addresses in X-Forwarded-For. Only those that a proxy of yours has added can be trusted."`
+	Address      string        `json:"address" doc:"Where the connection came from, or what a proxy in trusted_proxies says of that." example:"192.0.2.7"`
+	ForwardedFor string        `json:"forwardedFor,omitempty" doc:"The last 4 addresses in X-Forwarded-For. A caller can write any."`
 	Action       string        `json:"action" doc:"The operationId of the route. Later releases add actions." example:"setQuota"`
 	Subject      string        `json:"subject" doc:"What was changed: site, or a kind and a name." example:"tenant:blue"`
 	Related      string        `json:"related,omitempty" doc:"A host's instance, an instance's host, or the tenant that owns the subject." example:"host:r1-n1"`

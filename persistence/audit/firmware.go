@@ -35,8 +35,15 @@ func updates(all ...*lifecycle.Update) Value {
 		Baseline string               `json:"baseline,omitempty"`
 	}
 	shown := make([]update, len(all))
+	var hidden string
 	for i, u := range all {
 		shown[i] = update{u.Kind, withoutSecrets(u.ImageURI), u.Versions, u.Destinations, u.Rollout.Baseline}
+		if shown[i].ImageURI != u.ImageURI {
+			hidden += u.ImageURI + "\n"
+		}
+	}
+	if hidden != "" {
+		return Partly(shown, hidden)
 	}
 	return Plain(shown)
 }

@@ -142,8 +142,8 @@ func (d *Directory) lockTenant(ctx context.Context, tx pgx.Tx, caller actors.Cal
 	return tenant, d.digests.Check(caller, audit.Tenant.Named(name), tenant.settings())
 }
 
-// RotateTenantToken gives a tenant a new first token. It ends the old one and all named ones, which whoever had
-// the old one may have made.
+// RotateTenantToken gives a tenant a new first token. It ends the old one, and the named ones that were made
+// with it.
 func (d *Directory) RotateTenantToken(ctx context.Context, caller actors.Caller, name string) (Tenant, error) {
 	token := newToken()
 	return d.replaceTenantToken(ctx, caller, name, token, hashOf(token))
@@ -220,6 +220,9 @@ func (d *Directory) DeleteTenant(ctx context.Context, caller actors.Caller, name
 		if _, err := deleteTenantTokens(ctx, tx, caller, name, tokenChoice{}); err != nil {
 			return err
 		}
+		if err := auditEndOfCatalogs(ctx, tx, caller, name); err != nil {
+			return err
+		}
 		if _, err := tx.Exec(ctx, `DELETE FROM tenants WHERE name = $1`, name); err != nil {
 			return err
 		}
@@ -229,4 +232,25 @@ func (d *Directory) DeleteTenant(ctx context.Context, caller actors.Caller, name
 		}
 		return forget(ctx, tx, Bearer{Name: name, Tenant: true})
 	})
+}
+
+// auditEndOfCatalogs gives an entry to each image and SSH key that is about to be deleted with its tenant.
+func auditEndOfCatalogs(ctx context.Context, tx pgx.Tx, caller actors.Caller, tenant string) error {
+	rows, _ := tx.Query(ctx, `
+		SELECT $2, name FROM images WHERE owner = $1 UNION ALL SELECT $3, name FROM ssh_keys WHERE owner = $1`,
+		tenant, audit.Image, audit.SSHKey)
+	entries, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (*audit.Entry, error) {
+		var kind audit.Kind
+		var name string
+		err := row.Scan(&kind, &name)
+		return audit.NewEntry(caller, audit.Edit{
+			Subject: kind.OfTenant(tenant, name), Related: audit.Tenant.Named(tenant), Acts: true,
+		}), err
+	})
+	if err != nil {
+		return err
+	}
+	batch := &pgx.Batch{}
+	audit.Queue(batch, entries...)
+	return tx.SendBatch(ctx, batch).Close()
 }

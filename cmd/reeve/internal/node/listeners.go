@@ -120,7 +120,7 @@ func (n *Node) serveAPI(listener net.Listener, version string) error {
 	s := &n.settings
 	public, err := api.New(api.Options{Fleet: n.fleet, Store: n.store, AdminToken: s.AdminToken, SecretKey: s.SecretKey,
 		RateLimit: s.APIRateLimit, EventRetention: s.EventRetention, KeyRetention: s.IdempotencyRetention,
-		AuditRetention: s.AuditRetention,
+		AuditRetention: s.AuditRetention, TrustedProxies: s.TrustedProxies,
 		MaxConnections: n.descriptors.api, KeepConnection: connections.Keep, AgentFiles: s.AgentFolder(),
 		Registry: n.registry, Logger: n.log, Version: version})
 	if err != nil {
