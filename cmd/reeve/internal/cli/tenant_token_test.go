@@ -81,9 +81,10 @@ func TestCommandsSayWhatBecameOfNamedTokens(t *testing.T) {
 		}
 	})
 	for line, want := range map[string]string{
-		"tenant rotate-token blue":          "These named tokens are revoked too: board, ci.",
-		"tenant revoke-token blue":          "is revoked. These named tokens are revoked too: board, ci.",
-		"tenant token list":                 "board read-only active operator 3d never ci full expired operator 3d " + moment(past),
+		"tenant rotate-token blue": "These named tokens are revoked too: board, ci.",
+		"tenant revoke-token blue": "is revoked. These named tokens are revoked too: board, ci.",
+		"tenant token list": "board read-only active operator 3d never " +
+			"ci full expired operator 3d " + moment(past),
 		"tenant token revoke gone":          "no such token; see: reeve tenant token list blue",
 		"whoami":                            "Role: tenant Token: board Access: read-only Expires: " + moment(past),
 		"__complete tenant token revoke bo": "board :4",
