@@ -240,6 +240,20 @@ func TestChangesInMidDelivery(t *testing.T) {
 	}
 }
 
+func TestMoreKindsBringNothingFromBeforeTheMessageUnderWay(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, Options{})
+	h := s.hook("a", "image-deleted")
+	h.Answer(webhooktest.Hang)
+	s.storeImages("x", "y")
+	check(t, s.admin.Images("").Delete(t.Context(), "y"))
+	h.awaitRequests(1)
+	s.storeImages("z")
+	h.Answer(taking)
+	h.put("image-deleted", "image-stored")
+	h.expect("y", "z")
+}
+
 func TestOnlyAWebhookThatHasMissedAnEventIsToldOfAGap(t *testing.T) {
 	t.Parallel()
 	s, ctx := newSite(t, Options{}), t.Context()
@@ -345,7 +359,7 @@ func TestAFormerLeaderCanNeitherSendNorStore(t *testing.T) {
 			must(s.sql().Exec(ctx, change))(t)
 			_, err := claim.Endpoint(ctx)
 			errs := []error{err, claim.Advance(ctx, stored.Advance{Position: claim.Position + 1}),
-				claim.Fail(ctx, stored.Failure{Position: claim.Position, Cause: "late"})}
+				claim.Fail(ctx, stored.Failure{Cause: "late"})}
 			if slices.ContainsFunc(errs, func(err error) bool { return !errors.Is(err, stored.ErrOutdated) }) {
 				t.Errorf("got %v", errs)
 			}

@@ -57,7 +57,7 @@ func (s *sender) sendNext(ctx context.Context) (caughtUp bool, err error) {
 		return err
 	})
 	if errors.Is(err, stored.ErrDamaged) {
-		return false, s.fail(ctx, Answer{Problem: stored.ErrDamaged.Message}, s.claim.Position, nil)
+		return false, s.fail(ctx, Answer{Problem: stored.ErrDamaged.Message}, nil)
 	}
 	if err != nil {
 		return false, err
@@ -68,6 +68,17 @@ func (s *sender) sendNext(ctx context.Context) (caughtUp bool, err error) {
 	if len(excerpt.Events) == 0 {
 		return excerpt.Complete, s.advance(ctx, stored.Advance{Position: excerpt.Until})
 	}
+	return excerpt.Complete, s.sendEvents(ctx, &excerpt)
+}
+
+// sendEvents keeps the position just before the event under way. So a webhook that is given more kinds meanwhile is
+// sent nothing that is older than what its receiver may already have.
+func (s *sender) sendEvents(ctx context.Context, excerpt *eventlog.Excerpt) error {
+	if first := &excerpt.Events[0]; s.claim.Position < first.ID-1 {
+		if err := s.advance(ctx, stored.Advance{Position: first.ID - 1, WaitingSince: &first.Time}); err != nil {
+			return err
+		}
+	}
 	for i := range excerpt.Events {
 		event, after := &excerpt.Events[i], stored.Advance{Position: excerpt.Until, Delivered: true}
 		if rest := excerpt.Events[i+1:]; len(rest) > 0 {
@@ -76,10 +87,10 @@ func (s *sender) sendNext(ctx context.Context) (caughtUp bool, err error) {
 			after.WaitingSince = &event.Time
 		}
 		if err := s.sendEvent(ctx, event, after); err != nil {
-			return false, err
+			return err
 		}
 	}
-	return excerpt.Complete, nil
+	return nil
 }
 
 func (s *sender) sendEvent(ctx context.Context, event *eventlog.Event, after stored.Advance) error {
@@ -95,7 +106,7 @@ func (s *sender) sendEvent(ctx context.Context, event *eventlog.Event, after sto
 	case err != nil:
 		return err
 	case answer.Problem != "":
-		return s.fail(ctx, answer, event.ID-1, &event.Time)
+		return s.fail(ctx, answer, &event.Time)
 	}
 	return s.advance(ctx, after)
 }
@@ -105,7 +116,7 @@ func (s *sender) sendGap(ctx context.Context, gap *stored.Gap) error {
 	case err != nil:
 		return err
 	case answer.Problem != "":
-		return s.fail(ctx, answer, s.claim.Position, nil)
+		return s.fail(ctx, answer, nil)
 	}
 	s.options.Logger.Warn("a webhook has been told of a gap in its events", "webhook", s.claim.Name,
 		"gap", ShowGap(gap).Message)
@@ -136,11 +147,11 @@ func (s *sender) advance(ctx context.Context, to stored.Advance) error {
 	return err
 }
 
-// fail stores a failed try at the message that follows a position.
-func (s *sender) fail(ctx context.Context, answer Answer, position int64, happened *time.Time) error {
+// fail stores a failed try at the message that follows the position.
+func (s *sender) fail(ctx context.Context, answer Answer, happened *time.Time) error {
 	failures := s.claim.Failures + 1
 	failure := stored.Failure{
-		Position: position, WaitingSince: happened, Cause: answer.Problem,
+		WaitingSince: happened, Cause: answer.Problem,
 		Wait: backOff(failures, answer.RetryAfter), Disables: answer.Status == http.StatusGone,
 	}
 	if err := s.query(ctx, func(ctx context.Context) error { return s.claim.Fail(ctx, failure) }); err != nil {

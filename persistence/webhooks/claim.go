@@ -82,8 +82,6 @@ func (c *Claim) Advance(ctx context.Context, to Advance) error {
 
 // Failure is a try that has failed.
 type Failure struct {
-	// Position is just before the message, so that the next try need not search for it.
-	Position int64
 	// WaitingSince is when the event happened, and nil for a message that is about none.
 	WaitingSince *time.Time
 	Cause        string
@@ -95,8 +93,8 @@ type Failure struct {
 // Fail stores a failure, and with it ends the claim's use.
 func (c *Claim) Fail(ctx context.Context, failure Failure) error {
 	return c.run(ctx, `
-		UPDATE webhooks SET position = $7, waiting_since = coalesce($8, waiting_since, now()),
-			failures = failures + 1, failing_since = coalesce(failing_since, now()), last_error = $9, last_error_at = now(),
-			disabled = $10, next_try = CASE WHEN NOT $10 THEN now() + $11::interval END`,
-		failure.Position, failure.WaitingSince, failure.Cause, failure.Disables, failure.Wait)
+		UPDATE webhooks SET waiting_since = coalesce($7, waiting_since, now()),
+			failures = failures + 1, failing_since = coalesce(failing_since, now()), last_error = $8, last_error_at = now(),
+			disabled = $9, next_try = CASE WHEN NOT $9 THEN now() + $10::interval END`,
+		failure.WaitingSince, failure.Cause, failure.Disables, failure.Wait)
 }
