@@ -80,7 +80,10 @@ func TestTheWebhookCommands(t *testing.T) {
 	if out := cli(t, n, "webhook", "add", "pager", "--url", receiver.URL); out != "" {
 		t.Errorf("a replacement prints %q where the secret would be", out)
 	}
-	eventually(t, "the event", func() bool { return len(receiver.Messages()) == 2 })
+	// The receiver may have the event sooner: a change of the webhook voids a try that is under way.
+	eventually(t, "the event", func() bool {
+		return strings.Contains(cli(t, n, "webhook", "list"), "active") && len(receiver.Messages()) == 2
+	})
 	rotated := strings.TrimSpace(cli(t, n, "webhook", "rotate", "pager", "--overlap", "1h"))
 	cli(t, n, "webhook", "test", "pager")
 	must(t, receiver.Messages()[2].Verify(rotated))
