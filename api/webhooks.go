@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"example.com/reeve/actors/lifecycle"
@@ -70,7 +71,8 @@ func (s *webhookService) addRoutes(rt *router) {
 func (s *webhookService) putWebhook(
 	ctx context.Context, c *call, in *namedWith[wire.WebhookFields],
 ) (wire.Webhook, error) {
-	if refusal := webhooks.CheckURL(in.Body.URL); refusal != nil {
+	url := strings.TrimSpace(in.Body.URL)
+	if refusal := webhooks.CheckURL(url); refusal != nil {
 		return wire.Webhook{}, refusal
 	}
 	kinds, refusal := webhooks.ParseKinds(in.Body.Kinds)
@@ -82,7 +84,7 @@ func (s *webhookService) putWebhook(
 			"which delivers no webhook while it leads; ask again once every node is upgraded")
 	}
 	webhook, err := onceAnswered(ctx, s.service, c, func() (stored.Webhook, error) {
-		return s.store.Webhooks.Put(ctx, c.asCaller(), in.Name, spec.Secret(in.Body.URL), kinds)
+		return s.store.Webhooks.Put(ctx, c.asCaller(), in.Name, spec.Secret(url), kinds)
 	})
 	return showWebhook(webhook), err
 }

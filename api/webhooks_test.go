@@ -25,6 +25,8 @@ func TestAWebhooksSecretIsShownOnceAndSurvivesARetry(t *testing.T) {
 	if !strings.HasPrefix(secrets[0], "whsec_") || len(slices.Compact(secrets)) != 1 {
 		t.Fatalf("retries give the secrets %v", secrets)
 	}
+	// As it is pasted, or read from a file.
+	fields.URL = " " + fields.URL + " \r\n"
 	replaced, read := must(s.admin.PutWebhook(ctx, "a", fields))(t), must(s.admin.Webhook(ctx, "a"))(t)
 	if replaced.Secret != "" || read.Secret != "" || read.URL != receiver.URL || read.URLHasSecret ||
 		read.State != wire.WebhookActive || read.Kinds == nil {

@@ -25,7 +25,9 @@ const levelRatio = 1.1
 func benchSoak(ctx context.Context) {
 	lasting := time.Duration(float64(20*time.Minute) * *scale)
 	retention := max(time.Second, lasting/20).String()
-	settings := map[string]string{"event_retention": retention, "idempotency_retention": retention}
+	settings := map[string]string{
+		"event_retention": retention, "idempotency_retention": retention, "audit_retention": retention,
+	}
 	withSite(ctx, siteOptions{settings: settings, hosts: max(500, scaled(10_000)), booting: true}, func(s *site) {
 		s.register()
 		images, stop, err := sim.ServeImages(0)
@@ -190,7 +192,9 @@ func (s *site) sampleGrowth(all *growth) {
 		add("MiB of live heap", liveHeap, s.metric("go_memstats_heap_alloc_bytes ")/(1<<20))
 		if n%forEachOfTables == 0 {
 			add("goroutines", goroutines, s.metric("go_goroutines"))
-			tables := got(conn.Query(s.ctx, `SELECT relid::regclass::text FROM pg_stat_user_tables`))
+			// Usage records are kept for good.
+			tables := got(conn.Query(s.ctx,
+				`SELECT relid::regclass::text FROM pg_stat_user_tables WHERE relname <> 'usage_records'`))
 			for _, table := range got(pgx.CollectRows(tables, pgx.RowTo[string])) {
 				var rows, size float64
 				must(conn.QueryRow(s.ctx, `SELECT count(*)::float8, pg_total_relation_size($1::text::regclass)::float8 FROM `+
