@@ -12,7 +12,6 @@ import (
 
 	"example.com/reeve/api/client"
 	"example.com/reeve/api/wire"
-	"example.com/reeve/bmc/sim"
 	"example.com/reeve/e2e/multinode"
 	"example.com/reeve/e2e/rig"
 	"example.com/reeve/persistence/pgtest"
@@ -61,13 +60,13 @@ func TestWhatTheReleaseDoesDuringAnUpgradeIsInTheUsage(t *testing.T) {
 	})
 }
 
-// rent returns once the instance is Ready.
+// rent returns once the instance is Ready. It has no script, because the balancer sends boot requests to a node that
+// is stopped too.
 func (s *upgradingSite) rent(name string) wire.Instance {
 	s.t.Helper()
-	script := sim.Script{Images: s.Images, OS: name}.String()
 	instance, err := multinode.Insist(s.Site, name, func(ctx context.Context) (wire.Instance, error) {
 		return s.API.CreateInstance(ctx, wire.NewInstance{
-			Name: name, InstanceFields: wire.InstanceFields{IPXEScript: script},
+			Name: name, InstanceFields: wire.InstanceFields{Completion: "none"},
 		})
 	})
 	s.Must(err)
