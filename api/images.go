@@ -8,9 +8,9 @@ import (
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/auth"
+	"example.com/reeve/api/imagefields"
 	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
-	"example.com/reeve/boot/agent/protocol"
 	"example.com/reeve/persistence"
 )
 
@@ -29,17 +29,11 @@ func imageOf(in wire.ImageFields) (image lifecycle.Image, err error) {
 	if image.URL, err = parseImageURL(in.URL); err != nil {
 		return image, err
 	}
-	if image.Checksum, err = parseChecksum(in.Checksum); err != nil {
+	if image.Checksum, err = imagefields.ParseChecksum(in.Checksum); err != nil {
 		return image, problem.Invalid("checksum", err.Error())
 	}
-	switch strings.ToLower(strings.TrimSpace(in.Arch)) {
-	case "":
-	case "amd64", "x86_64", "x86-64":
-		image.Arch = string(protocol.AMD64)
-	case "arm64", "aarch64":
-		image.Arch = string(protocol.ARM64)
-	default:
-		return image, problem.Invalid("arch", spec.Quoted(in.Arch)+" is neither amd64 (x86_64) nor arm64 (aarch64)")
+	if image.Arch, err = imagefields.ParseArch(in.Arch); err != nil {
+		return image, problem.Invalid("arch", err.Error())
 	}
 	return image, nil
 }

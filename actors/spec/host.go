@@ -2,6 +2,7 @@ package spec
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -281,18 +282,26 @@ func parseBootAddresses(texts []string, errs *errorList) []netip.Prefix {
 	}
 	var prefixes []netip.Prefix
 	for i, text := range texts {
-		text = strings.TrimSpace(text)
-		prefix, err := netip.ParsePrefix(text)
-		if address, single := netip.ParseAddr(text); single == nil {
-			prefix, err = address.Unmap().Prefix(address.Unmap().BitLen())
-		}
+		prefix, err := ParseBootAddress(text)
 		if err != nil {
-			errs.add(Invalid(fmt.Sprintf("bootAddresses[%d]", i),
-				Quoted(text)+" is neither an IP address nor a range such as 198.51.100.0/24"))
+			errs.add(Invalid(fmt.Sprintf("bootAddresses[%d]", i), err.Error()))
 		}
-		prefixes = append(prefixes, prefix.Masked())
+		prefixes = append(prefixes, prefix)
 	}
 	return prefixes
+}
+
+// ParseBootAddress takes an IP address, or a range of them.
+func ParseBootAddress(text string) (netip.Prefix, error) {
+	text = strings.TrimSpace(text)
+	prefix, err := netip.ParsePrefix(text)
+	if address, notSingle := netip.ParseAddr(text); notSingle == nil {
+		prefix, err = address.Unmap().Prefix(address.Unmap().BitLen())
+	}
+	if err != nil {
+		return prefix, errors.New(Quoted(text) + " is neither an IP address nor a range such as 198.51.100.0/24")
+	}
+	return prefix.Masked(), nil
 }
 
 func (s *Host) checkDistinctBMCs() *RequestError {

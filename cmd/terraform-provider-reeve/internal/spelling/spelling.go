@@ -5,14 +5,13 @@ package spelling
 import (
 	"errors"
 	"fmt"
-	"net/netip"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/api/imagefields"
 	"example.com/reeve/api/sshkey"
 )
 
@@ -69,15 +68,8 @@ func ConsoleAddress(text string) (string, error) {
 
 // BootAddress is an IP address, or a range of them.
 func BootAddress(text string) (string, error) {
-	text = strings.TrimSpace(text)
-	prefix, err := netip.ParsePrefix(text)
-	if address, notSingle := netip.ParseAddr(text); notSingle == nil {
-		prefix, err = address.Unmap().Prefix(address.Unmap().BitLen())
-	}
-	if err != nil {
-		return "", errors.New(spec.Quoted(text) + " is neither an IP address nor a range such as 198.51.100.0/24")
-	}
-	return prefix.Masked().String(), nil
+	prefix, err := spec.ParseBootAddress(text)
+	return prefix.String(), err
 }
 
 // Requirement is one thing that is asked of a host's hardware.
@@ -126,35 +118,10 @@ func KeyOrName(text string) (string, error) {
 }
 
 // Arch is an image's architecture.
-func Arch(text string) (string, error) {
-	switch arch := strings.ToLower(strings.TrimSpace(text)); arch {
-	case "x86_64", "x86-64":
-		return "amd64", nil
-	case "aarch64":
-		return "arm64", nil
-	case "", "amd64", "arm64":
-		return arch, nil
-	}
-	return "", errors.New(spec.Quoted(text) + " is neither amd64 (x86_64) nor arm64 (aarch64)")
-}
+var Arch = imagefields.ParseArch
 
-var (
-	wholeDigits   = regexp.MustCompile(`\b[0-9a-f]{64,}\b`)
-	groupedDigits = regexp.MustCompile(`\b(?:[0-9a-f]{2,8} )+[0-9a-f]{2,8}$`)
-)
-
-// Checksum gives the digits, whose number tells the algorithm. Reeve judges what stands around them.
-func Checksum(text string) (string, error) {
-	text = strings.ToLower(strings.Join(strings.Fields(text), " "))
-	digits := wholeDigits.FindString(text)
-	if digits == "" {
-		digits = strings.ReplaceAll(groupedDigits.FindString(text), " ", "")
-	}
-	if len(digits) != 64 && len(digits) != 128 {
-		return "", errors.New("must be sha256: or sha512: and the digits, or the line that sha256sum prints for the file")
-	}
-	return digits, nil
-}
+// Checksum is an image's.
+var Checksum = imagefields.ParseChecksum
 
 // TLSMode is how a BMC's certificate is trusted.
 var TLSMode = OneOf(string(spec.TLSVerify), string(spec.TLSFirstUse), string(spec.TLSInsecure))

@@ -1,4 +1,4 @@
-package api
+package imagefields
 
 import (
 	"crypto/sha256"
@@ -23,7 +23,7 @@ func TestChecksumsAsPeoplePasteThem(t *testing.T) {
 			"{alg}    {digits}    C:\\os.img", "{alg}sum: {digits}",
 		} {
 			for _, pasted := range []string{fill.Replace(form), strings.ToUpper(fill.Replace(form))} {
-				if got, err := parseChecksum(pasted); got != algorithm+":"+digits {
+				if got, err := ParseChecksum(pasted); got != algorithm+":"+digits {
 					t.Errorf("%q gives %q, %v", pasted, got, err)
 				}
 			}
@@ -51,7 +51,7 @@ func TestBadChecksumsAreRefusedWithTheirCause(t *testing.T) {
 		"https://a:hunter2@example/SHA256SUMS": "is a URL",
 		strings.Repeat(digits, 20):             "the limit is 1024",
 	} {
-		if got, err := parseChecksum(pasted); err == nil || !strings.Contains(err.Error(), cause) ||
+		if got, err := ParseChecksum(pasted); err == nil || !strings.Contains(err.Error(), cause) ||
 			strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q gives %q, %v; want %q", pasted, got, err, cause)
 		}

@@ -1,4 +1,4 @@
-package api
+package imagefields
 
 import (
 	"errors"
@@ -26,8 +26,8 @@ var (
 	wholeDigest       = regexp.MustCompile(`\b[0-9a-f]{64,}\b`)
 )
 
-// parseChecksum gives sha256: or sha512:, and lower-case digits. It quotes nothing, as a URL may stand in its place.
-func parseChecksum(pasted string) (string, error) {
+// ParseChecksum gives sha256: or sha512:, and lower-case digits. It quotes nothing, as a URL may stand in its place.
+func ParseChecksum(pasted string) (string, error) {
 	const (
 		maxBytes = 1024
 		wanted   = "give sha256: or sha512: and the digits, or the line that sha256sum prints for the file"
