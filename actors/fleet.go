@@ -56,7 +56,7 @@ func (f *Fleet) Fatal() <-chan error { return f.cluster.Fatal() }
 
 // Leads says whether this node is the one that runs the site's chores. Two may think so for a
 // moment, so a chore must still be safe to run twice.
-func (f *Fleet) Leads() bool { return f.lease.Valid() && f.cluster.Owned(0).Serving() }
+func (f *Fleet) Leads() bool { return f.lease.Valid() && f.cluster.Owned(LeadingShard).Serving() }
 
 // Owner names the node that holds a host's shard, as of the last renewal; empty between two nodes.
 func (f *Fleet) Owner(host string) string { return f.lease.Site().Leases[cluster.ShardOf(host)].Owner }

@@ -7,6 +7,8 @@ import (
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/api/problem"
+	"example.com/reeve/api/wire"
 	"example.com/reeve/boot/agentfiles"
 	"example.com/reeve/persistence"
 )
@@ -45,4 +47,13 @@ func (s *service) takeUp(ctx context.Context, c *call, hosts []lifecycle.Host) {
 		names[i] = hosts[i].Name
 	}
 	s.fleet.TakeUp(ctx, names)
+}
+
+// requireUpgradedSite refuses what a node of 0.1.0 would get wrong, in the way that shortcoming says.
+func (s *service) requireUpgradedSite(shortcoming string) error {
+	if s.fleet.Env().CanStore(lifecycle.FormatConditions) {
+		return nil
+	}
+	return problem.New(wire.CodeUnavailable,
+		"the site has a node of an older release, which "+shortcoming+"; ask again once every node is upgraded")
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 
-	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/api/auth"
 	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
@@ -58,9 +57,8 @@ func (s *tenantTokenService) createTenantToken(
 			return wire.TenantToken{}, problem.Invalid("expiresIn", err.Error())
 		}
 	}
-	if !s.fleet.Env().CanStore(lifecycle.FormatConditions) {
-		return wire.TenantToken{}, problem.New(wire.CodeUnavailable, "the site has a node of an older release, "+
-			"which does not know named tokens; ask again once every node is upgraded")
+	if err := s.requireUpgradedSite("does not know named tokens"); err != nil {
+		return wire.TenantToken{}, err
 	}
 	token, err := onceAnswered(ctx, s.service, c, func() (identity.TenantToken, error) {
 		if err := c.gate.tokens.ChargeNewToken(&c.Caller); err != nil {

@@ -5,10 +5,8 @@ import (
 	"net/http"
 	"slices"
 
-	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/auth"
-	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence"
 	"example.com/reeve/persistence/identity"
@@ -136,10 +134,8 @@ func (s *tenantService) setPools(ctx context.Context, c *call, in *namedWith[wir
 // checkPools also refuses what a node of 0.1.0 would not keep to.
 func (s *tenantService) checkPools(given []string) ([]string, error) {
 	pools, err := identity.CheckPools(given)
-	if err == nil && !slices.Equal(pools, []string{spec.DefaultPool}) &&
-		!s.fleet.Env().CanStore(lifecycle.FormatConditions) {
-		return nil, problem.New(wire.CodeUnavailable, "the site has a node of an older release, "+
-			"which gives any tenant any host; ask again once every node is upgraded")
+	if err == nil && !slices.Equal(pools, []string{spec.DefaultPool}) {
+		err = s.requireUpgradedSite("gives any tenant any host")
 	}
 	return pools, err
 }

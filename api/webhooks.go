@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/auth"
 	"example.com/reeve/api/problem"
@@ -79,9 +78,8 @@ func (s *webhookService) putWebhook(
 	if refusal != nil {
 		return wire.Webhook{}, refusal
 	}
-	if !s.fleet.Env().CanStore(lifecycle.FormatConditions) {
-		return wire.Webhook{}, problem.New(wire.CodeUnavailable, "the site has a node of an older release, "+
-			"which delivers no webhook while it leads; ask again once every node is upgraded")
+	if err := s.requireUpgradedSite("delivers no webhook while it leads"); err != nil {
+		return wire.Webhook{}, err
 	}
 	webhook, err := onceAnswered(ctx, s.service, c, func() (stored.Webhook, error) {
 		return s.store.Webhooks.Put(ctx, c.asCaller(), in.Name, spec.Secret(url), kinds)

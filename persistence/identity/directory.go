@@ -31,20 +31,11 @@ func (d *Directory) change(ctx context.Context, do func(pgx.Tx) error) error {
 	return postgres.RetryRaces(func() error { return pgx.BeginFunc(ctx, d.pool, do) })
 }
 
-// changeOnce runs one transaction, and stores the idempotency key in it with what answer then points to.
+// changeOnce is change for a request that may have an idempotency key.
 func (d *Directory) changeOnce(
 	ctx context.Context, record *actors.IdempotencyRecord, answer any, do func(pgx.Tx) error,
 ) error {
-	return d.change(ctx, func(tx pgx.Tx) error {
-		if err := idempotency.Claim(ctx, tx, record); err != nil {
-			return err
-		}
-		if err := do(tx); err != nil {
-			return err
-		}
-		_, err := idempotency.StoreAnswer(ctx, tx, d.sealer, record, answer)
-		return err
-	})
+	return idempotency.Once(ctx, d.pool, d.sealer, record, answer, do)
 }
 
 // oneRow runs a statement about one named row, and gives the refusal when there is none.

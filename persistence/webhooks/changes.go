@@ -14,7 +14,6 @@ import (
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence/audit"
 	"example.com/reeve/persistence/internal/idempotency"
-	"example.com/reeve/persistence/internal/postgres"
 )
 
 // MaxWebhooks bounds a site's webhooks, each of which may hold a connection of the leading node.
@@ -75,9 +74,6 @@ func (s *Store) change(
 		return answer, noSuchWebhook()
 	}
 	change := func(tx pgx.Tx) error {
-		if err := idempotency.Claim(ctx, tx, caller.Idempotency); err != nil {
-			return err
-		}
 		// One change at a time, so that the limit holds and no two give a secret for one name.
 		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended('webhooks', 0))`); err != nil {
 			return err
@@ -99,13 +95,9 @@ func (s *Store) change(
 			}
 		}
 		edit := audit.Edit{Subject: audit.Webhook.Named(name), Before: before.fields(), After: after.fields(), Acts: acts}
-		if err := audit.Write(ctx, tx, caller, edit); err != nil {
-			return err
-		}
-		_, err = idempotency.StoreAnswer(ctx, tx, s.sealer, caller.Idempotency, answer)
-		return err
+		return audit.Write(ctx, tx, caller, edit)
 	}
-	if err := postgres.RetryRaces(func() error { return pgx.BeginFunc(ctx, s.pool, change) }); err != nil {
+	if err := idempotency.Once(ctx, s.pool, s.sealer, caller.Idempotency, &answer, change); err != nil {
 		return Webhook{}, err
 	}
 	return answer, nil

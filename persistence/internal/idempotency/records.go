@@ -9,6 +9,7 @@ import (
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/persistence/internal/postgres"
 	"example.com/reeve/persistence/internal/seal"
 )
 
@@ -70,6 +71,25 @@ func StoreAnswer(
 	batch := &pgx.Batch{}
 	Queue(batch, record, sealer.Seal(seal.ResultOf(record.Scope, record.Key), plain), Payloads{})
 	return len(plain), tx.SendBatch(ctx, batch).Close()
+}
+
+// Once runs one transaction, and stores the key in it with what answer then points to. The record may be nil.
+func Once(
+	ctx context.Context, pool *postgres.Pools, sealer seal.Sealer, record *actors.IdempotencyRecord, answer any,
+	do func(pgx.Tx) error,
+) error {
+	return postgres.RetryRaces(func() error {
+		return pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error {
+			if err := Claim(ctx, tx, record); err != nil {
+				return err
+			}
+			if err := do(tx); err != nil {
+				return err
+			}
+			_, err := StoreAnswer(ctx, tx, sealer, record, answer)
+			return err
+		})
+	})
 }
 
 // Forget deletes the keys of one scope.
