@@ -108,6 +108,7 @@ func TestAHostThatIsGivenMACsIsNotRentedBeforeItsDataIsKnown(t *testing.T) {
 	registration.MACs, registration.Maintenance = nil, new(false)
 	must(s.admin.AddHost(ctx, registration))(t)
 	s.awaitHost(machine.Name(), "read", hasFacts)
+	s.awaitHost(machine.Name(), "Ready", inState("Ready"))
 	red := s.as(s.newTenant("red"))
 	machine.Inject(sim.Hang)
 	must(s.admin.UpdateHost(ctx, machine.Name(), wire.HostUpdate{HostFields: wire.HostFields{MACs: machine.MACs()}}))(t)
