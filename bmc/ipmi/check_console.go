@@ -57,7 +57,7 @@ func (v *conversation) probeConsole() (ConsoleState, *failure) {
 		return "", f
 	}
 	var status transport.GetPayloadActivationStatusResponse
-	f := v.read(&transport.GetPayloadActivationStatusRequest{PayloadType: types.PayloadTypeSOL}, &status)
+	f := v.read(activationStatus(), &status)
 	switch {
 	case f != nil && !f.declined():
 		return "", f

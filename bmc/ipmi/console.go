@@ -75,6 +75,14 @@ func (c *console) start(ctx context.Context, backlog driver.Backlog) *failure {
 	if f := c.activate(ctx); f != nil {
 		return f
 	}
+	if f := c.sendFirstPacket(ctx, backlog); f != nil {
+		return f
+	}
+	// A port that was lost meanwhile has been silent too, and may still hold its backlog.
+	return c.checkPort(ctx, c.client.pace.untilTimeout())
+}
+
+func (c *console) sendFirstPacket(ctx context.Context, backlog driver.Backlog) *failure {
 	if backlog.Discard {
 		if backlog.Discarding != nil {
 			backlog.Discarding()
@@ -110,7 +118,7 @@ func (c *console) watch() *failure {
 		}
 		packets := c.output.packets
 		// A BMC that is too busy to answer is alive as long as it passes output on.
-		if f := c.checkOwner(c.open, c.client.consolePace.ask); f != nil && (!f.silent || c.output.packets == packets) {
+		if f := c.checkPort(c.open, c.client.consolePace.ask); f != nil && (!f.silent || c.output.packets == packets) {
 			return f
 		}
 	}

@@ -32,6 +32,10 @@ func deactivation() types.Request {
 	return &transport.DeactivatePayloadRequest{PayloadType: types.PayloadTypeSOL, PayloadInstance: solInstance}
 }
 
+func activationStatus() types.Request {
+	return &transport.GetPayloadActivationStatusRequest{PayloadType: types.PayloadTypeSOL}
+}
+
 // activate takes the port, from another session if need be.
 func (c *console) activate(ctx context.Context) *failure {
 	p := c.client.pace.untilTimeout()
@@ -45,13 +49,16 @@ func (c *console) activate(ctx context.Context) *failure {
 			refused.code != types.CodeActivatePayloadActivationLimitReached {
 			return explainActivation(refused)
 		}
+		// From here on, a notice that the port is gone is about this activation.
+		c.active = refused == nil
 		owner, f := c.askOwner(ctx, p)
 		if f != nil && !f.answered() {
 			return f
 		}
 		// The port is already this session's if only the reply to an earlier sending was lost.
-		if refused == nil || owner == c.keys.bmcID {
-			c.active, c.owner = true, owner
+		wasOwn := refused != nil && owner == c.keys.bmcID
+		if refused == nil || wasOwn {
+			c.active, c.owner = c.active || wasOwn, owner
 			c.input.limitPackets(int(granted.InboundPayloadSize))
 			return nil
 		}
@@ -95,13 +102,24 @@ func (c *console) askOwner(ctx context.Context, p patience) (uint32, *failure) {
 	return uint32(owner), f
 }
 
-// checkOwner finds a dead session, and a takeover of which the BMC gave no notice or whose notice was lost.
-func (c *console) checkOwner(ctx context.Context, p patience) *failure {
+// askWhetherHeld can only ask whether any session has the port where the BMC has named no owner.
+func (c *console) askWhetherHeld(ctx context.Context, p patience) (bool, *failure) {
+	if c.owner == 0 {
+		var status transport.GetPayloadActivationStatusResponse
+		f := c.session.ask(ctx, p, activationStatus(), &status)
+		return status.Instance01Activated, f
+	}
 	owner, f := c.askOwner(ctx, p)
+	return owner == c.owner, f
+}
+
+// checkPort finds a dead session, and a port that was dropped or taken over with no notice, or whose notice was lost.
+func (c *console) checkPort(ctx context.Context, p patience) *failure {
+	held, f := c.askWhetherHeld(ctx, p)
 	switch {
 	case f != nil && !f.answered():
 		return f
-	case f == nil && c.owner != 0 && owner != c.owner:
+	case !c.active || f == nil && !held:
 		return c.lost()
 	}
 	return nil

@@ -63,6 +63,7 @@ var catalogue = []FaultInfo{
 	{EFIFlagObeyed, Always, "nothing boots if the EFI bit of IPMI's boot flags does not match the firmware"},
 	{SOLDisabled, Always, "Serial over LAN is switched off, until somebody enables it"},
 	{SOLAlreadyActive, 1, "a session that is gone holds Serial over LAN, until somebody deactivates it"},
+	{SOLOwnerUnknown, Always, "the BMC does not know the command that asks which session has Serial over LAN"},
 	{SOLDrops, Always, "switching the power or a hard reset ends Serial over LAN, and the BMC says so"},
 	{SOLDropsSilently, Always, "switching the power or a hard reset ends Serial over LAN, and its session goes on"},
 	{SOLBacklog, Always, "the last 4 KiB that nobody read are sent at the next activation of Serial over LAN"},

@@ -67,6 +67,7 @@ const (
 	EFIFlagObeyed         Fault = "efi-flag-obeyed"
 	SOLDisabled           Fault = "sol-disabled"
 	SOLAlreadyActive      Fault = "sol-already-active"
+	SOLOwnerUnknown       Fault = "sol-owner-unknown"
 	SOLDrops              Fault = "sol-drops"
 	SOLDropsSilently      Fault = "sol-drops-silently"
 	SOLBacklog            Fault = "sol-backlog"

@@ -123,6 +123,8 @@ func (b *BMC) faultySOL(command types.Command, data []byte) (reply []byte, code 
 	case taken && command == types.CommandGetPayloadActivationStatus:
 		const instances, active = 1, 1
 		return []byte{instances, active, 0}, codeOK, true
+	case command == types.CommandGetPayloadInstanceInfo && b.faults.strikes(SOLOwnerUnknown):
+		return nil, types.CodeInvalidCommand, true
 	case command == types.CommandDeactivatePayload && b.faults.strikes(SOLAlreadyActive):
 		return nil, codeOK, true
 	}

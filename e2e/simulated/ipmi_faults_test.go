@@ -19,7 +19,7 @@ func init() {
 		sim.SOLDrops: overIPMI(isRecorded), sim.SOLDropsSilently: overIPMI(isRecorded),
 		sim.DatagramsLost: overIPMI(isRecorded), sim.OnlySuite0: overIPMI(suite0IsNotTaken),
 		sim.SOLDisabled: overIPMI(installsImage(1).run), sim.SerialFlood: overIPMI(installsImage(1).run),
-		sim.SOLBacklog:   overIPMI(backlogIsNotShown),
+		sim.SOLOwnerUnknown: overIPMI(isRecorded), sim.SOLBacklog: overIPMI(backlogIsNotShown),
 		sim.KernelPanics: overIPMI(panicIsInTheFailure), sim.KernelPanicsAndReboots: overIPMI(isServedAgainAfterItsPanic),
 	})
 }
