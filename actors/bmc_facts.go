@@ -9,11 +9,18 @@ import (
 	"example.com/reeve/actors/spec"
 )
 
+// factsRereadsPerSecond bounds the readings of facts that are already known, so that a wave of hosts that come up does
+// not take the cores from their boots. It gets through 100,000 hosts in three hours.
+const factsRereadsPerSecond = 10
+
 // startFactsRead has pools of its own, since one reading can take a hundred requests.
 func (c *bmcCaller) startFactsRead(box *mailbox, host *lifecycle.Host, read lifecycle.FactsRead) {
 	inputs, pool := inputsOf(host), c.readers.facts
 	if read.Awaited {
 		pool = c.readers.awaitedFacts
+	}
+	if !host.AwaitsFacts() {
+		c.readers.factsPace.Reserve()
 	}
 	box.factsReading.Store(uint64(read.ID))
 	pool.run(func() {

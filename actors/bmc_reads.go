@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 
+	"golang.org/x/time/rate"
+
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
@@ -14,6 +16,7 @@ import (
 type readers struct {
 	starts, workflows, failingWorkflows, polls, failingPolls, registrations *workerPool
 	facts, awaitedFacts, passwords                                          *workerPool
+	factsPace                                                               *rate.Limiter
 }
 
 // newReaders sets widths that suit BMCs that take seconds. More would only add connections and
@@ -29,6 +32,7 @@ func newReaders() readers {
 		facts:            &workerPool{width: 128},
 		awaitedFacts:     &workerPool{width: 64},
 		passwords:        &workerPool{width: 256},
+		factsPace:        rate.NewLimiter(factsRereadsPerSecond, factsRereadsPerSecond),
 	}
 }
 

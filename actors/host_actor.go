@@ -208,6 +208,7 @@ func (a *hostActor) env(now time.Time) lifecycle.Env {
 	if port := a.port.Load(); port != nil {
 		env.Console = port
 	}
+	env.FactsBusy = a.bmc.readers.factsPace.Tokens() < 1
 	return env
 }
 

@@ -84,7 +84,7 @@ func (t *turn) factsAreDue() bool {
 	if t.AwaitsFacts() || t.Live.Facts != nil {
 		return true
 	}
-	if t.speaksIPMI() {
+	if t.speaksIPMI() || t.env.FactsBusy {
 		return false
 	}
 	if t.workflow().name != WorkflowNone || !t.pastPOSTSince(t.seen.BMCs[spec.HostTarget].Reading, t.now) {

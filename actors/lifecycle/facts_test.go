@@ -289,6 +289,17 @@ func TestReadingFacts(t *testing.T) {
 			equal(s, s.factsReads, 2)
 			equal(s, s.hasLost(), false)
 		}},
+		{"a busy node reads a new host, and puts off the reading after its start", func(s *scene) {
+			s.factsBusy = true
+			s.free()
+			s.awaitFacts()
+			s.do(desire(spec.DesiredOn))
+			s.pass(time.Hour)
+			equal(s, s.factsReads, 1)
+			s.factsBusy = false
+			s.pass(5 * time.Minute)
+			equal(s, s.factsReads, 2)
+		}},
 		{"nothing is read or stored beside a node of 0.1.0", func(s *scene) {
 			s.format, s.health = FormatFirstRelease, driver.HealthCritical
 			s.free()

@@ -23,6 +23,7 @@ type contents struct {
 	factsTime  time.Duration
 	factsFault *driver.BMCError
 	factsReads int
+	factsBusy  bool
 	// restartUnseen says that the machine's last start was none of Reeve's doing.
 	restartUnseen bool
 

@@ -56,6 +56,8 @@ type Env struct {
 	ListeningSince time.Time
 	// Facts is the host's stored record. It is nil until a turn has asked for it with [Outcome.NeedsFacts].
 	Facts *FactsRecord
+	// FactsBusy says that the node is reading as many hosts' facts again as it may. Others are read after a later poll.
+	FactsBusy bool
 	// Console is nil unless the host's serial port is in use.
 	Console ConsoleReader
 	// Random makes ids and boot tokens, so outside tests it must be unpredictable.

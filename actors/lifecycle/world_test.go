@@ -101,7 +101,7 @@ func (w *world) now() time.Time { return dawn.Add(w.clock + w.wallOffset) }
 func (w *world) env() Env {
 	return Env{
 		Settings: &w.Settings, Now: w.now(), Paused: w.paused, RestoredAt: w.restoredAt,
-		Format: w.format, ListeningSince: w.refusedAt,
+		Format: w.format, ListeningSince: w.refusedAt, FactsBusy: w.factsBusy,
 		Random: w.uint64,
 	}
 }
