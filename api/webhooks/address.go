@@ -17,13 +17,17 @@ const MaxURLBytes = 2048
 var errForbiddenAddress = errors.New("its address is link-local, multicast or a cloud's metadata service, " +
 	"to which Reeve sends nothing")
 
-// awsMetadataIPv6 is not link-local, unlike the usual metadata addresses.
-var awsMetadataIPv6 = netip.MustParseAddr("fd00:ec2::254")
+// These metadata addresses are not link-local, unlike the usual one.
+var (
+	awsMetadataIPv6 = netip.MustParseAddr("fd00:ec2::254")
+	alibabaMetadata = netip.MustParseAddr("100.100.100.200")
+)
 
 // forbidden leaves loopback and private addresses alone, because that is where a site's own tools are.
 func forbidden(address netip.Addr) bool {
 	address = address.Unmap().WithZone("")
-	return address.IsLinkLocalUnicast() || address.IsMulticast() || address == awsMetadataIPv6
+	return address.IsLinkLocalUnicast() || address.IsMulticast() ||
+		address == awsMetadataIPv6 || address == alibabaMetadata
 }
 
 // checkDial sees the address that a name has resolved to, before anything is sent to it.

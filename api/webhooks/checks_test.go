@@ -17,8 +17,8 @@ import (
 func TestForbiddenAddresses(t *testing.T) {
 	for text, want := range map[string]bool{
 		"169.254.0.1": true, "::ffff:169.254.0.1": true, "fe80::1%eth0": true, "224.0.0.1": true, "ff02::1": true,
-		awsMetadataIPv6.String(): true,
-		"127.0.0.1":              false, "::1": false, "10.0.0.1": false, "fd00::1": false, "192.0.2.1": false,
+		awsMetadataIPv6.String(): true, alibabaMetadata.String(): true,
+		"127.0.0.1": false, "::1": false, "10.0.0.1": false, "fd00::1": false, "192.0.2.1": false,
 	} {
 		address := netip.MustParseAddr(text)
 		if refused := checkDial("tcp", netip.AddrPortFrom(address, 80).String(), nil) != nil; refused != want {
