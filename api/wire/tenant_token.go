@@ -3,8 +3,6 @@ package wire
 import (
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 	"time"
 )
 
@@ -30,12 +28,7 @@ type TenantToken struct {
 // ParseExpiresIn reads [NewTenantToken.ExpiresIn].
 func ParseExpiresIn(text string) (time.Duration, error) {
 	const day, maxDays = 24 * time.Hour, 3650
-	if before, after, found := strings.Cut(text, "d"); found {
-		if days, err := strconv.ParseUint(before, 10, 16); err == nil {
-			text = fmt.Sprintf("%dh%s", days*24, after)
-		}
-	}
-	lifetime, err := time.ParseDuration(text)
+	lifetime, err := ParseDays(text)
 	switch {
 	case err != nil:
 		return 0, errors.New("must be a duration such as 90m, 12h or 30d")

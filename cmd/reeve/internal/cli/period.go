@@ -3,13 +3,13 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"example.com/reeve/api/client"
+	"example.com/reeve/api/wire"
 )
 
 const timeForms = "2026-12, 2026-12-01, '2026-12-01 08:30', 2026-12-01T08:30:00Z, today, yesterday, now, " +
@@ -85,12 +85,7 @@ func parseTime(text string, now time.Time) (time.Time, error) {
 }
 
 func parseAgo(text string) (time.Duration, bool) {
-	text = strings.TrimSuffix(text, " ago")
-	if days, ok := strings.CutSuffix(text, "d"); ok {
-		n, err := strconv.ParseUint(days, 10, 16)
-		return time.Duration(n) * 24 * time.Hour, err == nil
-	}
-	ago, err := time.ParseDuration(text)
+	ago, err := wire.ParseDays(strings.TrimSuffix(text, " ago"))
 	return ago, err == nil && ago > 0 && !strings.HasPrefix(text, "+")
 }
 

@@ -22,6 +22,7 @@ func TestTimesAreReadAsPeopleTypeThem(t *testing.T) {
 		{zone: "UTC", text: "now", want: "2027-01-01T02:00:00Z"},
 		{zone: "UTC", text: "90m", want: "2027-01-01T00:30:00Z"},
 		{zone: "UTC", text: "7d ago", want: "2026-12-25T02:00:00Z"},
+		{zone: "UTC", text: "1d12h", want: "2026-12-30T14:00:00Z"},
 		// The first of these days has no midnight, and the second has two.
 		{zone: "America/Havana", text: "2026-03-08", want: "2026-03-08T05:00:00Z"},
 		{zone: "America/Havana", text: "2026-11", want: "2026-11-01T04:00:00Z"},
