@@ -66,16 +66,12 @@ func parseImageURL(text string) (spec.Secret, error) {
 }
 
 func showImage(entry persistence.Entry[lifecycle.Image]) wire.Image {
-	shown := wire.Image{
-		Name: entry.Name, Tenant: entry.Tenant, Checksum: entry.Value.Checksum, Arch: entry.Value.Arch,
+	shown, hasSecret := spec.WithoutSecrets(string(entry.Value.URL))
+	return wire.Image{
+		Name: entry.Name, Tenant: entry.Tenant, URL: shown, URLHasSecret: hasSecret,
+		Checksum: entry.Value.Checksum, Arch: entry.Value.Arch,
 		CreatedAt: entry.CreatedAt.UTC(), UpdatedAt: entry.UpdatedAt.UTC(),
 	}
-	if parsed, err := url.Parse(string(entry.Value.URL)); err == nil {
-		shown.URLHasSecret = parsed.User != nil || parsed.RawQuery != ""
-		parsed.User, parsed.RawQuery = nil, ""
-		shown.URL = parsed.String()
-	}
-	return shown
 }
 
 func showImageAlone(c *call, entry persistence.Entry[lifecycle.Image], tag wire.Tagged) wire.Image {

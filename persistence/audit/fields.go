@@ -3,9 +3,10 @@ package audit
 import (
 	"crypto/sha256"
 	"encoding/json"
-	"net/url"
 	"slices"
 	"strings"
+
+	"example.com/reeve/actors/spec"
 )
 
 // Fields describes something by the API's names for its parts, such as "bmc.address". It is nil for something that
@@ -58,19 +59,10 @@ func Secret[T ~string](text T) Value {
 
 // URL is an address whose user, password and query are secret.
 func URL[T ~string](text T) Value {
-	if shown := withoutSecrets(string(text)); shown != string(text) {
+	if shown, hadSecrets := spec.WithoutSecrets(string(text)); hadSecrets {
 		return Partly(shown, string(text))
 	}
 	return Plain(text)
-}
-
-func withoutSecrets(address string) string {
-	parsed, err := url.Parse(address)
-	if err != nil {
-		return secretMark
-	}
-	parsed.User, parsed.RawQuery, parsed.Fragment = nil, "", ""
-	return parsed.String()
 }
 
 // list is the same for a nil list as for an empty one.

@@ -3,6 +3,7 @@ package audit
 import (
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/rollout"
+	"example.com/reeve/actors/spec"
 )
 
 // BaselineFields are also what a baseline's ETag covers. The baseline may be nil.
@@ -37,8 +38,9 @@ func updates(all ...*lifecycle.Update) Value {
 	shown := make([]update, len(all))
 	var hidden string
 	for i, u := range all {
-		shown[i] = update{u.Kind, withoutSecrets(u.ImageURI), u.Versions, u.Destinations, u.Rollout.Baseline}
-		if shown[i].ImageURI != u.ImageURI {
+		image, hadSecrets := spec.WithoutSecrets(u.ImageURI)
+		shown[i] = update{u.Kind, image, u.Versions, u.Destinations, u.Rollout.Baseline}
+		if hadSecrets {
 			hidden += u.ImageURI + "\n"
 		}
 	}

@@ -2,17 +2,19 @@ package provider
 
 import (
 	"fmt"
-	"net/url"
 	"strings"
 
+	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/cmd/terraform-provider-reeve/internal/spelling"
 )
 
 // storedURL is what the state takes for a URL that Reeve shows without its user, password and query.
 func storedURL(prior, shown, digest string) string {
+	configured, _ := spec.WithoutSecrets(strings.TrimSpace(prior))
+	found, _ := spec.WithoutSecrets(shown)
 	switch {
-	case digest == "" && withoutSecrets(prior) == withoutSecrets(shown), digest == "" && spelling.IsStandIn(prior):
+	case digest == "" && (configured == found || spelling.IsStandIn(prior)):
 		// A read-only token is given no digest.
 		return prior
 	case digest == "" || digest == wire.Digest(shown):
@@ -28,14 +30,4 @@ func checkSendable(name, text string) error {
 			"configure that one, or take %[1]s out of ignore_changes", name)
 	}
 	return nil
-}
-
-func withoutSecrets(text string) string {
-	text, _, _ = strings.Cut(strings.TrimSpace(text), "?")
-	parsed, err := url.Parse(text)
-	if err != nil {
-		return text
-	}
-	parsed.User = nil
-	return parsed.String()
 }
