@@ -135,7 +135,9 @@ func (m *machine) arguments(target string) []string {
 		return fmt.Sprintf(",bootindex=%d", place)
 	}
 	args := []string{
-		"-accel", "tcg", "-machine", "q35", "-m", strconv.Itoa(m.memoryMiB), "-nodefaults", "-nographic",
+		// With a thread for each of several processors, QEMU 7.2 now and then hangs the kernel as it starts.
+		"-accel", "tcg,thread=single",
+		"-machine", "q35", "-m", strconv.Itoa(m.memoryMiB), "-nodefaults", "-nographic",
 		"-serial", "stdio", "-no-reboot", "-boot", "reboot-timeout=1000",
 		"-netdev", "tap,id=net,script=no,downscript=no,ifname=" + tap,
 	}
