@@ -27,6 +27,9 @@ func (r *slowReader) SetWriteDeadline(deadline time.Time) error {
 }
 
 func (r *slowReader) Write(p []byte) (int, error) {
+	if r.delay == 0 {
+		return r.ResponseRecorder.Write(p)
+	}
 	select {
 	case <-time.After(r.delay):
 		return r.ResponseRecorder.Write(p)

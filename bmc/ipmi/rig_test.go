@@ -261,6 +261,9 @@ func (e *endpoint) ReadFrom(buffer []byte) (int, net.Addr, error) {
 		e.mu.Lock()
 		deadline := cmp.Or(e.deadline, time.Now().AddDate(1, 0, 0))
 		e.mu.Unlock()
+		if time.Until(deadline) <= 0 {
+			return 0, nil, os.ErrDeadlineExceeded
+		}
 		select {
 		case next := <-e.inbox:
 			return copy(buffer, next.datagram), next.from, nil

@@ -44,10 +44,11 @@ func onFakeTime(t *testing.T, slow pace, test func(*testing.T, *plain)) {
 	synctest.Test(t, func(t *testing.T) {
 		p, network := plainRoutes(), pipes{make(chan net.Conn), slow.connecting}
 		server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			select {
-			case <-time.After(slow.replying):
+			// Not time.After, which crashes Go 1.26's race detector on fake time when it is given zero.
+			delay, stop := context.WithTimeout(r.Context(), slow.replying)
+			defer stop()
+			if <-delay.Done(); r.Context().Err() == nil {
 				p.ServeHTTP(w, r)
-			case <-r.Context().Done():
 			}
 		})}
 		go func() { _ = server.Serve(network) }()
