@@ -48,10 +48,10 @@ func lockKeepsTheTenantOut(m *subject) {
 		status := m.status(http.MethodPatch, m.instancePath(), wish)
 		m.expect(status == http.StatusConflict, "%v got %d", wish, status)
 	}
+	timesOff := m.timesOff()
 	m.PressPowerButton()
-	m.await("the host to be switched off again", func() bool {
-		return m.Status().Boots > 2 && m.Status().Power == sim.Off
-	})
+	// The machine need not get as far as a boot, since Reeve may find it still powering on.
+	m.await("the host to be switched off again", func() bool { return m.timesOff() > timesOff })
 	m.cli("host", "maintenance", m.Name(), "off")
 	m.awaitReadings(3)
 	m.expect(m.Status().Power == sim.Off && m.host().PowerToken.Holder == "operator", "the lock has given way")
