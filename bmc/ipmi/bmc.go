@@ -115,7 +115,15 @@ func (c *Client) discard(s *session, delay time.Duration) {
 		s.close()
 		return
 	}
-	time.AfterFunc(delay, func() { s.logOut(c.loggingOut, c.pace.briefly()) })
+	inBackground(delay, func() { s.logOut(c.loggingOut, c.pace.briefly()) })
+}
+
+// inBackground is not time.AfterFunc, which can crash Go 1.26's race detector on fake time when the delay is zero.
+func inBackground(delay time.Duration, work func()) {
+	go func() {
+		time.Sleep(delay)
+		work()
+	}()
 }
 
 // delayAfter is how long the logout of a call's session waits.

@@ -59,7 +59,7 @@ func (c *Client) OpenConsole(
 	s.serial = port.receivePacket
 	if f = port.start(ctx, backlog); f != nil {
 		port.end(f.asError())
-		time.AfterFunc(delayAfter(ctx), port.giveBack)
+		inBackground(delayAfter(ctx), port.giveBack)
 		return nil, f.asError()
 	}
 	b.console.Store(port)

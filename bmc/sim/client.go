@@ -79,6 +79,9 @@ func (s statusError) refuses() bool {
 
 // sleep reports whether all of d passed.
 func sleep(ctx context.Context, d time.Duration) bool {
+	if d <= 0 {
+		return ctx.Err() == nil
+	}
 	timer := time.NewTimer(d)
 	defer timer.Stop()
 	select {

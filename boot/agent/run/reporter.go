@@ -64,15 +64,18 @@ func (r *reporter) progress(percent int) {
 
 // keepSending returns with a refusal, or when ctx ends.
 func (r *reporter) keepSending(ctx context.Context) error {
-	next, wasHeld := time.After(r.heartbeat), false
+	next, wasHeld := time.Now().Add(r.heartbeat), false
 	for {
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-r.changed:
-		case <-next:
+		// An outage may have outlasted the heartbeat.
+		if wait := time.Until(next); wait > 0 {
+			select {
+			case <-ctx.Done():
+				return context.Cause(ctx)
+			case <-r.changed:
+			case <-time.After(wait):
+			}
 		}
-		next = time.After(r.heartbeat)
+		next = time.Now().Add(r.heartbeat)
 		var held bool
 		if err := r.client.persist(ctx, func() (err error) {
 			held, err = r.send(ctx)
@@ -81,7 +84,7 @@ func (r *reporter) keepSending(ctx context.Context) error {
 			return err
 		}
 		if held {
-			next = time.After(min(r.heartbeat, holdPause))
+			next = time.Now().Add(min(r.heartbeat, holdPause))
 			if !wasHeld {
 				r.client.log.Info("Reeve has the agent wait before its next step")
 			}
