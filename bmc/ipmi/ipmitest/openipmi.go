@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/hex"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -45,7 +46,7 @@ type Machine struct {
 // OpenIPMI is a running ipmi_sim. It has cipher suite 3 but not 17, drops the EFI and once flags of a boot device, and
 // refuses a cold reset.
 type OpenIPMI struct {
-	// Address is ipmi://127.0.0.1:PORT.
+	// Address is ipmi://IP:PORT, on a loopback address of its own.
 	Address string
 	// Machine takes effect at the next Restart.
 	Machine Machine
@@ -58,7 +59,9 @@ type OpenIPMI struct {
 // StartOpenIPMI returns once the BMC answers, and ends it with the test.
 func StartOpenIPMI(t testing.TB, machine Machine) *OpenIPMI {
 	t.Helper()
-	free, err := net.ListenPacket("udp4", "127.0.0.1:0")
+	// The port is free whenever ipmi_sim starts, so on 127.0.0.1 any other socket could be given it.
+	ownIP := net.IPv4(127, 2, rand.N[byte](255), 1+rand.N[byte](254))
+	free, err := net.ListenUDP("udp4", &net.UDPAddr{IP: ownIP})
 	must(t, err)
 	must(t, free.Close())
 	hostPort := free.LocalAddr().String()
