@@ -48,14 +48,23 @@ func (l *Lines) Add(data []byte, each func(line string)) {
 	}
 }
 
-// Partial is the line that has not ended yet, such as a prompt.
+// Partial is the line that has not ended yet, such as a prompt. It leaves out a character whose rest is yet to come.
 func (l *Lines) Partial() string {
-	return strings.TrimRight(strings.Map(spec.PrintableRune, string(l.line)), " ")
+	for i := max(0, len(l.line)-utf8.UTFMax); i < len(l.line); i++ {
+		if !utf8.FullRune(l.line[i:]) {
+			return printable(l.line[:i])
+		}
+	}
+	return printable(l.line)
+}
+
+func printable(line []byte) string {
+	return strings.TrimRight(strings.Map(spec.PrintableRune, string(line)), " ")
 }
 
 // End completes the line that has begun.
 func (l *Lines) End(each func(line string)) {
-	line := l.Partial()
+	line := printable(l.line)
 	l.line, l.sequence = l.line[:0], l.sequence[:0]
 	if line != "" {
 		each(line)

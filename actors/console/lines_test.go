@@ -41,6 +41,20 @@ func TestOutputBecomesPlainLines(t *testing.T) {
 	}
 }
 
+func TestAPartialLineHasNoHalfCharacter(t *testing.T) {
+	const text = "é日\U0001F600!"
+	var lines Lines
+	for i := range len(text) {
+		lines.Add([]byte{text[i]}, nil)
+		if got, want := lines.Partial(), strings.ToValidUTF8(text[:i+1], ""); got != want {
+			t.Errorf("after %d bytes: got %q, want %q", i+1, got, want)
+		}
+	}
+	if got := linesOf([]byte("cut \xc3")); !slices.Equal(got, []string{"cut \ufffd"}) {
+		t.Errorf("a line that ends in half a character is %q", got)
+	}
+}
+
 func TestAnyOutputGivesBoundedPrintableLinesHoweverItIsCut(t *testing.T) {
 	pieces := []string{"\x1b", "[", "]", "\\", "H", "1;2", "\r\n", "\b", "\x9b", "é", "\xc3", "\x80", "word ",
 		strings.Repeat("x", 700), strings.Repeat("\x80", 700)}
