@@ -27,6 +27,7 @@ var ErrInUse = errors.New("another Reeve is using this data folder")
 type Server struct {
 	logger     *slog.Logger
 	disposable bool
+	lock       *os.File
 	cluster    *cluster
 	socket     *Socket
 
@@ -61,8 +62,7 @@ func start(ctx context.Context, dir string, s *Server) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	lock, err := lockFolder(dir)
-	if err != nil {
+	if s.lock, err = lockFolder(dir); err != nil {
 		return nil, err
 	}
 	var life context.Context
@@ -74,7 +74,7 @@ func start(ctx context.Context, dir string, s *Server) (*Server, error) {
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 		defer close(s.done)
-		defer lock.Close()
+		defer s.unlockFolder()
 
 		p, err := s.first(ctx, dir)
 		started <- err
@@ -112,6 +112,12 @@ func lockFolder(dir string) (*os.File, error) {
 		return nil, fmt.Errorf("lock the private database in %s: %w", dir, err)
 	}
 	return lock, nil
+}
+
+// unlockFolder does not leave that to Close, since a child that is being started has a copy of the descriptor.
+func (s *Server) unlockFolder() {
+	_ = syscall.Flock(int(s.lock.Fd()), syscall.LOCK_UN) // If this fails, the lock ends with the last copy.
+	_ = s.lock.Close()
 }
 
 func (s *Server) first(ctx context.Context, dir string) (p *process, err error) {

@@ -210,6 +210,21 @@ func TestSurvivesKills(t *testing.T) {
 	expect(t, mustStart(t, dir).URL(), load, "row")
 }
 
+// A child that the process is starting has a copy of every descriptor, until it runs its program.
+func TestAStopFreesTheFolderWhileAChildIsStarting(t *testing.T) {
+	dir := t.TempDir()
+	server := mustStart(t, dir)
+	inherited, err := syscall.Dup(int(server.lock.Fd()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = syscall.Close(inherited) }()
+	if err := server.Stop(); err != nil {
+		t.Fatal(err)
+	}
+	mustStart(t, dir)
+}
+
 func TestRefusesAFolderItCannotRun(t *testing.T) {
 	for name, tc := range map[string]struct{ file, text, want string }{
 		"another version": {"PG_VERSION", "9.6\n", "apt-get install postgresql-9"},
