@@ -112,6 +112,7 @@ func TestWebhooksAreAuditedAndShowNoSecret(t *testing.T) {
 	h.Answer(webhooktest.Status(http.StatusGone))
 	s.storeImages("os")
 	h.awaitState(wire.WebhookDisabled)
+	eventually(t, "its log line", func() bool { return strings.Contains(s.log.String(), "a webhook is disabled") })
 	test := must(s.admin.TestWebhook(ctx, "pager"))(t)
 	if test.Delivered || test.Status != http.StatusGone || !strings.Contains(test.Error, "410 Gone") {
 		t.Errorf("got %+v", test)
