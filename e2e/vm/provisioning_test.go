@@ -30,6 +30,8 @@ func TestForbiddenKernelIsRetriedUntilTheOSCalls(t *testing.T) {
 					t.Errorf("no event names the 403: %s", events)
 				}
 
+				// If the installer's reboot came before Reeve's override for the disk, that is still there for the next boot.
+				s.bmc.takeOverride()
 				// The machine tries the network first, so a plain reboot shows that Reeve sends it to its disk.
 				asked := strings.Count(vm.console.String(), "Reeve:")
 				s.call(http.MethodPatch, i.path(), object{"triggerReboot": true}, nil)
