@@ -60,7 +60,11 @@ func newSite(t *testing.T, hosts int, faults ...sim.Fault) *site {
 	s.must(err)
 	for i := range hosts {
 		s.label(i, map[bool]string{true: "a", false: "b"}[i < hosts-1])
-		s.await("the host to be Ready", func() bool { return s.host(i).State == "Ready" })
+		// A roll-out passes over a host whose facts are just being stored, and the tests count on its order.
+		s.await("the host to be Ready, with its facts", func() bool {
+			host := s.host(i)
+			return host.State == "Ready" && !host.ReadingHardware
+		})
 	}
 	return s
 }
