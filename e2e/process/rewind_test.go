@@ -49,10 +49,12 @@ func TestADatabaseThatHasGoneBackInTimePausesTheSite(t *testing.T) {
 				must(t, n.Start(t.Context()))
 			}
 
-			eventually(t, "the actor and the row agree on what the database holds", func() bool {
+			eventually(t, "the actor goes by what the database holds", func() bool {
 				host, err := api.ActOnHost(t.Context(), machine.Name(), lifecycle.ActionRefresh)
-				return err == nil && host.DesiredPowerState == "off" && host.PowerState == "On"
+				return err == nil && host.DesiredPowerState == "off"
 			})
+			// Each refresh drops the reading that is under way, so this wait asks for none.
+			waitForPower(t, n, machine, "On")
 			if out := cli(t, n, "site", "status"); !strings.Contains(out, "paused by database-rewind") ||
 				!strings.Contains(out, "lost changes") || len(machine.BMC().PowerLog()) != changes {
 				t.Fatalf("the site is not holding still:\n%s", out)
