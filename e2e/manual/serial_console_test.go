@@ -24,8 +24,9 @@ func TestSerialConsole(t *testing.T) {
 	s.await(blue+"console web --log", sim.PanicLine)
 	s.run("reeve instance console web --log", sim.PanicLine)
 	s.exits(3, "reeve instance console web", "write blue/web")
-	s.run("reeve __complete instance console bl", "blue/web")
-	s.run("reeve __complete host console s", "sim-1")
+	// Completion offers nothing when the server is slow to answer.
+	s.await("reeve __complete instance console bl", "blue/web")
+	s.await("reeve __complete host console s", "sim-1")
 	s.run(`printf 'hostname\r' | `+blue+"console web", "hostname\nsim-1\nsim-1#\n")
 
 	first := s.onTerminal(blue + "console web").expect("Press Ctrl-] to detach").expect(connected)
