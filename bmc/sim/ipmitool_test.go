@@ -52,7 +52,8 @@ func newTool(t *testing.T, config Config) *tool {
 
 // command takes flags before the command's words, and they win over the defaults.
 func (m *tool) command(words string) *exec.Cmd {
-	login := "-I lanplus -H 127.0.0.1 -p " + m.port + " -C 17 -U " + DefaultUsername + " -P " + DefaultPassword + " "
+	// Without -N, ipmitool repeats a request after a second, and the BMC would count it twice.
+	login := "-I lanplus -N 30 -H 127.0.0.1 -p " + m.port + " -C 17 -U " + DefaultUsername + " -P " + DefaultPassword + " "
 	return exec.CommandContext(m.t.Context(), "ipmitool", strings.Fields(login+words)...)
 }
 
