@@ -210,6 +210,71 @@ func TestATenantGetsNothingThatTheBMCHasKeptFromALock(t *testing.T) {
 	})
 }
 
+// Each case takes the session away, and gives the function that ends its absence after the unlock.
+func TestATenantGetsNothingThatTheBMCHasKeptWhileASessionOnlySeemedOpen(t *testing.T) {
+	for name, lose := range map[string]func(*bubble) (end func()){
+		"dropped without notice": func(b *bubble) func() { return b.serial.dropSilently() },
+		"still opening": func(b *bubble) func() {
+			answers := make(chan struct{})
+			b.serial.drop(func(ctx context.Context) error {
+				select {
+				case <-answers:
+				case <-ctx.Done():
+				}
+				return ctx.Err()
+			})
+			return func() { close(answers) }
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withConsole(t, sameBMC, func(b *bubble) {
+				b.attach(operatorsRequest(false))
+				b.provision(0, lifecycle.CompletionPhoneHome)
+				end := lose(b)
+				b.pass(time.Second)
+				b.ask(lifecycle.Lock{Reason: "repair"})
+				b.print("the operator's\n")
+				b.ask(lifecycle.Unlock{})
+				end()
+				b.pass(5 * time.Second)
+				b.print("own\n")
+				if log := b.store.consoleLog(b.instanceID()); strings.Contains(log, "operator") || !strings.Contains(log, "own") {
+					t.Errorf("the log is %q", log)
+				}
+			})
+		})
+	}
+}
+
+func TestTheNextTenantGetsNothingThatTheBMCHasKeptWhileASessionCloses(t *testing.T) {
+	withConsole(t, sameBMC, func(b *bubble) {
+		b.provision(0, lifecycle.CompletionPhoneHome)
+		b.serial.with(func() { b.serial.closeTime = 2 * time.Minute })
+		b.ask(lifecycle.Delete{InstanceID: b.instanceID()})
+		b.print("the first tenant's last words\n")
+		b.pass(time.Minute)
+		b.provision(0, lifecycle.CompletionPhoneHome)
+		b.serial.with(func() { b.serial.closeTime = 0 })
+		b.pass(2 * time.Minute)
+		b.print("second\n")
+		b.wantText("the log", b.store.consoleLog(b.instanceID()), "second\n")
+	})
+}
+
+func TestAMachinesWordsOutlastASilentDropOnceItHasBeenHeard(t *testing.T) {
+	withConsole(t, sameBMC, func(b *bubble) {
+		b.provision(0, lifecycle.CompletionPhoneHome)
+		b.print("heard\n")
+		findOut := b.serial.dropSilently()
+		b.print("kept\n")
+		findOut()
+		b.pass(5 * time.Second)
+		if log := b.store.consoleLog(b.instanceID()); !strings.HasSuffix(log, "kept\n") {
+			t.Errorf("the log is %q", log)
+		}
+	})
+}
+
 func TestTheNextTenantGetsNothingOfAFloodThatStillWaits(t *testing.T) {
 	withConsole(t, sameBMC, func(b *bubble) {
 		b.attach(operatorsRequest(false))

@@ -29,14 +29,16 @@ type serialPort struct {
 	before      func(context.Context) error
 	identity    driver.System
 	discardTime time.Duration
+	closeTime   time.Duration
 }
 
 type serialSession struct {
 	port   *serialPort
 	output chan string
 	unread string
-	ended  chan struct{}
-	end    func()
+	// open ends with the session, and has the error of its reads as its cause.
+	open context.Context
+	end  context.CancelCauseFunc
 }
 
 // withSerialPort is a rack whose hosts have a console.
@@ -76,8 +78,8 @@ func (p *serialPort) OpenConsole(ctx context.Context, _ driver.Access, backlog d
 		backlog.Discarding()
 		time.Sleep(length)
 	}
-	session := &serialSession{port: p, output: make(chan string, 100), ended: make(chan struct{})}
-	session.end = sync.OnceFunc(func() { close(session.ended) })
+	session := &serialSession{port: p, output: make(chan string, 100)}
+	session.open, session.end = context.WithCancelCause(context.Background())
 	p.with(func() {
 		if session.unread = p.unflushable; !backlog.Discard {
 			session.unread += p.backlog
@@ -97,14 +99,21 @@ func (p *serialPort) print(text string) {
 	})
 }
 
-// drop ends the session, as a BMC's reset does, and has the next openings go through before.
+// drop ends the session with the BMC's notice, and has the next openings go through before.
 func (p *serialPort) drop(before func(context.Context) error) {
 	p.with(func() {
 		if p.session != nil {
-			p.session.end()
+			p.session.end(&driver.BMCError{Kind: driver.Temporary, Message: "the BMC ended the session", Announced: true})
 		}
 		p.session, p.before = nil, before
 	})
+}
+
+// dropSilently ends the session for the BMC alone, until the driver finds out.
+func (p *serialPort) dropSilently() (findOut func()) {
+	var session *serialSession
+	p.with(func() { session, p.session = p.session, nil })
+	return func() { session.end(errNoAnswer) }
 }
 
 func (p *serialPort) state() (open bool, opens int, typed string) {
@@ -116,8 +125,8 @@ func (s *serialSession) Read(into []byte) (int, error) {
 	if s.unread == "" {
 		select {
 		case s.unread = <-s.output:
-		case <-s.ended:
-			return 0, io.ErrClosedPipe
+		case <-s.open.Done():
+			return 0, context.Cause(s.open)
 		}
 	}
 	n := copy(into, s.unread)
@@ -126,17 +135,23 @@ func (s *serialSession) Read(into []byte) (int, error) {
 }
 
 func (s *serialSession) Write(input []byte) (int, error) {
-	s.port.with(func() { s.port.typed += string(input) })
+	s.port.with(func() {
+		if s.port.session == s {
+			s.port.typed += string(input)
+		}
+	})
 	return len(input), nil
 }
 
 func (s *serialSession) Close() error {
-	s.end()
+	var length time.Duration
 	s.port.with(func() {
-		if s.port.session == s {
+		if length = s.port.closeTime; s.port.session == s {
 			s.port.session = nil
 		}
 	})
+	time.Sleep(length)
+	s.end(io.ErrClosedPipe)
 	return nil
 }
 

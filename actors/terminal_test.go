@@ -146,6 +146,20 @@ func TestATenantsTerminalEndsAndAnOperatorsStays(t *testing.T) {
 	}
 }
 
+func TestKeysWaitForTheNextSessionWhileTheLastCloses(t *testing.T) {
+	withConsole(t, sameBMC, func(b *bubble) {
+		b.serial.with(func() { b.serial.closeTime = 3 * time.Second })
+		first := b.attach(operatorsRequest(false))
+		first.stop()
+		b.pass(time.Second)
+		first.Detach()
+		second := b.attach(operatorsRequest(false))
+		second.typeIn("root\n")
+		b.wantTyped("root\n")
+		b.serial.with(func() { b.serial.closeTime = 0 })
+	})
+}
+
 func TestATenantLearnsNothingOfTheBMC(t *testing.T) {
 	withConsole(t, sameBMC, func(b *bubble) {
 		b.serial.drop(unreachable)

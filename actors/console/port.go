@@ -56,9 +56,7 @@ func (p *Port) Follow(plan lifecycle.ConsolePlan) {
 	p.recording.tokens.add(plan.Tokens)
 	p.wasOperators = p.wasOperators || plan.Scope.InstanceID == ""
 	if plan.Scope.InstanceID != before.Scope.InstanceID {
-		p.backlogOf = ""
-		p.earlierFlood = plan.Scope.InstanceID != "" && p.behind
-		p.noteBacklog()
+		p.changeInstance()
 	}
 	if plan.Scope != before.Scope || plan.Record != before.Record {
 		p.changeScope()
@@ -70,12 +68,21 @@ func (p *Port) Follow(plan lifecycle.ConsolePlan) {
 	otherPort := plan.Access.Address != before.Access.Address || plan.Machine != before.Machine ||
 		(plan.Unusable == "") != (before.Unusable == "")
 	if p.interrupt != nil && (otherPort || p.session == nil && plan.Access != before.Access) {
-		p.interrupt()
+		p.endSession()
 	}
 	p.startOrStop()
 }
 
-// noteBacklog is for a session that is open, and so has taken what the BMC had kept.
+// changeInstance takes no session's word for what the BMC has kept, since it may have been dropped without notice.
+func (p *Port) changeInstance() {
+	if mayOpenWithBacklog := p.interrupt != nil && p.session == nil && p.backlogOf != ""; mayOpenWithBacklog {
+		p.endSession()
+	}
+	p.backlogOf = ""
+	p.earlierFlood = p.plan.Scope.InstanceID != "" && p.behind
+}
+
+// noteBacklog is for a session that has just shown itself alive, and so has taken what the BMC had kept.
 func (p *Port) noteBacklog() {
 	if p.session != nil && !p.earlierFlood {
 		p.backlogOf = p.plan.Scope.InstanceID
@@ -91,7 +98,6 @@ func (p *Port) checkPace() {
 	case spare >= outputBurstBytes:
 		if p.behind = false; p.earlierFlood {
 			p.earlierFlood = false
-			p.noteBacklog()
 			p.note(noteLeftOut)
 		}
 	}
@@ -116,11 +122,18 @@ func (p *Port) wanted() bool {
 func (p *Port) startOrStop() {
 	switch running := p.interrupt != nil; {
 	case running && !p.wanted():
-		p.interrupt()
+		p.endSession()
 	case !running && p.wanted():
 		p.interrupt = func() {}
 		p.ports.running.Go(p.run)
 	}
+}
+
+// endSession gives the session up at once, however long its closing takes.
+func (p *Port) endSession() {
+	p.checkPace()
+	p.session = nil
+	p.interrupt()
 }
 
 // Idle says that the port has no work, and can be forgotten.
@@ -149,6 +162,7 @@ func (p *Port) deliver(data []byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.checkPace()
+	p.noteBacklog()
 	for _, t := range p.terminals {
 		if t.InstanceID == "" || p.reaches(t) && !p.earlierFlood {
 			t.show(data)

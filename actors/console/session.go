@@ -107,12 +107,14 @@ func (p *Port) holdSession(ctx context.Context) (err error) {
 		_ = session.Close()
 		close(closed)
 	})
+	p.ports.metrics.sessions.Inc()
 	defer func() {
 		stop()
-		p.setSession(nil)
+		p.forgetSession(err)
+		p.ports.metrics.sessions.Dec()
 		<-closed
 	}()
-	p.setSession(session)
+	p.useSession(ctx, session)
 	return p.read(ctx, session)
 }
 
@@ -197,15 +199,14 @@ func (p *Port) read(ctx context.Context, session driver.Console) error {
 	}
 }
 
-func (p *Port) setSession(session driver.Console) {
+// useSession passes over one that was given up while it opened.
+func (p *Port) useSession(ctx context.Context, session driver.Console) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.checkPace()
-	if p.session = session; session == nil {
-		p.ports.metrics.sessions.Dec()
+	if ctx.Err() != nil {
 		return
 	}
-	p.ports.metrics.sessions.Inc()
+	p.session = session
 	if p.behind {
 		// The time without a session says nothing of what still waits.
 		p.outputPace.ReserveN(time.Now(), max(0, int(p.outputPace.Tokens())))
@@ -218,6 +219,16 @@ func (p *Port) setSession(session driver.Console) {
 	for _, t := range p.terminals {
 		p.tellOfSession(t)
 	}
+}
+
+func (p *Port) forgetSession(cause error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.checkPace()
+	if end, fromBMC := errors.AsType[*driver.BMCError](cause); fromBMC && end.Announced {
+		p.noteBacklog()
+	}
+	p.session = nil
 }
 
 // fail tells of the first failure in a row, and operators of each new cause.

@@ -34,6 +34,8 @@ type BMCError struct {
 	WantsNewPassword bool
 	// SystemGone says that the system is no longer at the path that identification found.
 	SystemGone bool
+	// Announced marks the end of a console that the BMC itself told of, so that the console was alive until then.
+	Announced bool
 }
 
 func (f *BMCError) Error() string { return f.Message }

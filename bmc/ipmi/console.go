@@ -146,7 +146,9 @@ func (c *console) receivePacket(payload []byte) {
 		c.acknowledge(c.output.take(packet))
 	}
 	if packet.ControlByte&deactivating != 0 && c.active {
-		c.end(c.lost().asError())
+		notice := c.lost()
+		notice.Announced = true
+		c.end(notice.asError())
 	}
 }
 

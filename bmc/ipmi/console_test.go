@@ -126,7 +126,10 @@ func TestEndOfAConsoleIsNoticed(t *testing.T) {
 			port, began := r.console(driver.KeepBacklog), time.Now()
 			r.machine.Inject(c.fault)
 			c.end(r)
-			r.wantError(errorOf(io.ReadAll(port)), driver.Temporary, "")
+			end := r.wantError(errorOf(io.ReadAll(port)), driver.Temporary, "")
+			if end.Announced != (c.fault == sim.SOLDrops) {
+				r.Errorf("%s: the end counts as announced: %v", name, end.Announced)
+			}
 			noticed := time.Since(began)
 			if r.ok(port.Close()); noticed > c.within || time.Since(began)-noticed > 3*time.Second {
 				r.Errorf("%s: noticed after %s, and closed after %s", name, noticed, time.Since(began))
