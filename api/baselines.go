@@ -109,43 +109,46 @@ func (s *baselineService) previewBaseline(
 	return shown, nil
 }
 
-func (s *baselineService) getBaseline(ctx context.Context, c *call, in *named) (wire.Baseline, error) {
-	all, err := s.store.Rollouts.Baselines(ctx)
-	if err != nil {
-		return wire.Baseline{}, err
-	}
-	i := slices.IndexFunc(all, func(b rollout.Baseline) bool { return b.Name == in.Name })
-	if i < 0 {
-		return wire.Baseline{}, persistence.NoSuchBaseline(in.Name)
-	}
-	progress, err := s.store.Rollouts.Progress(ctx, &all[i], all[i].Rivals(all), rollout.MaxListed)
-	if err != nil {
-		return wire.Baseline{}, err
-	}
-	shown := showBaseline(&all[i], progress)
-	shown.Tagged = c.tag(s.store.Rollouts.BaselineETag(&all[i]))
-	shown.ImageURIDigest = c.digest(auth.ChangeBaselines, all[i].Firmware.ImageURI)
-	return shown, nil
+func (s *baselineService) getBaseline(ctx context.Context, c *call, in *named) (shown wire.Baseline, err error) {
+	err = s.store.Rollouts.Snapshot(ctx, func(now *persistence.RolloutSnapshot) error {
+		i := slices.IndexFunc(now.Baselines, func(b rollout.Baseline) bool { return b.Name == in.Name })
+		if i < 0 {
+			return persistence.NoSuchBaseline(in.Name)
+		}
+		baseline := &now.Baselines[i]
+		progress, err := now.Progress(ctx, baseline, rollout.MaxListed)
+		if err != nil {
+			return err
+		}
+		shown = showBaseline(baseline, progress)
+		shown.Tagged = c.tag(s.store.Rollouts.BaselineETag(baseline))
+		shown.ImageURIDigest = c.digest(auth.ChangeBaselines, baseline.Firmware.ImageURI)
+		return nil
+	})
+	return shown, err
 }
 
 func (s *baselineService) listBaselines(ctx context.Context, _ *call, in *Paging) (wire.List[wire.Baseline], error) {
 	return page(ctx, s.service, "firmware-baselines", *in,
 		func(page persistence.Page, _ int64) (shown []wire.Baseline, next string, err error) {
-			all, err := s.store.Rollouts.Baselines(ctx)
-			for _, baseline := range all {
-				if baseline.Name <= page.After {
-					continue
+			err = s.store.Rollouts.Snapshot(ctx, func(now *persistence.RolloutSnapshot) error {
+				for _, baseline := range now.Baselines {
+					if baseline.Name <= page.After {
+						continue
+					}
+					if len(shown) == page.Limit {
+						next = shown[len(shown)-1].Name
+						break
+					}
+					progress, err := now.Progress(ctx, &baseline, 0)
+					if err != nil {
+						return err
+					}
+					shown = append(shown, showBaseline(&baseline, progress))
 				}
-				if len(shown) == page.Limit {
-					return shown, shown[len(shown)-1].Name, nil
-				}
-				progress, err := s.store.Rollouts.Progress(ctx, &baseline, baseline.Rivals(all), 0)
-				if err != nil {
-					return nil, "", err
-				}
-				shown = append(shown, showBaseline(&baseline, progress))
-			}
-			return shown, "", err
+				return nil
+			})
+			return shown, next, err
 		})
 }
 

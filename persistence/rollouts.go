@@ -91,39 +91,3 @@ func (s *Rollouts) RecordStatuses(
 	return nil
 }
 
-// Progress says how far a baseline has come, and lists up to limit of the hosts that are left.
-func (s *Rollouts) Progress(
-	ctx context.Context, b *rollout.Baseline, rivals []rollout.Baseline, limit int,
-) (rollout.Progress, error) {
-	progress := rollout.Progress{}
-	err := s.pool.QueryRow(ctx, `
-		WITH judged AS MATERIALIZED (
-			SELECT h.name AS host, CASE
-				WHEN h.rollout_slot = $1 THEN 'updating'
-				WHEN v.verdict = 'failed' THEN v.verdict
-				WHEN `+selectedByRival+` THEN 'disputed'
-				WHEN v.verdict = 'pending' AND h.availability = 'in-use' THEN 'waiting-for-tenant'
-				ELSE coalesce(v.verdict, 'unchecked') END AS verdict,
-			CASE
-				WHEN h.rollout_slot = $1 THEN h.state
-				WHEN v.verdict = 'pending' AND h.availability NOT IN ('free', 'in-use')
-					THEN 'the host is not free (' || h.availability || '); ' || v.message
-				ELSE coalesce(v.message, '') END AS message`+selectedHosts+`)
-		SELECT (SELECT coalesce(json_object_agg(verdict, n), '{}')
-			FROM (SELECT verdict, count(*) AS n FROM judged GROUP BY 1) counts),
-		       (SELECT coalesce(json_agg(listed), '[]') FROM (
-					SELECT * FROM judged WHERE verdict <> 'up-to-date'
-					ORDER BY array_position('{failed,updating,disputed,withdrawn,unread,pending,waiting-for-tenant}', verdict),
-						host LIMIT $5) listed),
-		       (SELECT count(*) FROM judged WHERE verdict = 'up-to-date' AND message <> '')`,
-		rolloutArguments(b, rivals, limit)...).Scan(&progress.Counts, &progress.Hosts, &progress.BootUnseen)
-	if err != nil {
-		return rollout.Progress{}, fmt.Errorf("reading a roll-out's progress: %w", err)
-	}
-	if b.StageBy == "" {
-		return progress, nil
-	}
-	stages, err := readStages(ctx, s.pool, b, rivals)
-	progress.Stage = b.Pace(0, stages).Stage
-	return progress, err
-}

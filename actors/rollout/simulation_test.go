@@ -182,8 +182,11 @@ func (s *site) finishRollout() {
 			done = done && h.running == betterImage && !isUpdating(h.stored())
 		}
 		if done {
-			progress, err := s.store.Rollouts.Progress(s.t.Context(), s.baseline(), nil, 0)
-			s.must(err)
+			var progress rollout.Progress
+			s.must(s.store.Rollouts.Snapshot(s.t.Context(), func(now *persistence.RolloutSnapshot) (err error) {
+				progress, err = now.Progress(s.t.Context(), &now.Baselines[0], 0)
+				return err
+			}))
 			s.referee.require(progress.Counts[rollout.UpToDate] == len(s.hosts), "all are updated, but: %v", progress.Counts)
 			return
 		}

@@ -1,0 +1,66 @@
+package persistence
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/reeve/actors/rollout"
+)
+
+// RolloutSnapshot is the roll-outs at one moment, so that no failure is counted without the halt that it causes.
+type RolloutSnapshot struct {
+	// Baselines are in the order of their names.
+	Baselines []rollout.Baseline
+	tx        pgx.Tx
+}
+
+// Snapshot calls read with the roll-outs as they are now.
+func (s *Rollouts) Snapshot(ctx context.Context, read func(*RolloutSnapshot) error) error {
+	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, `SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY`); err != nil {
+			return fmt.Errorf("reading the roll-outs: %w", err)
+		}
+		baselines, err := readBaselines(ctx, tx)
+		if err != nil {
+			return err
+		}
+		return read(&RolloutSnapshot{Baselines: baselines, tx: tx})
+	})
+}
+
+// Progress says how far a baseline has come, and lists up to limit of the hosts that are left.
+func (s *RolloutSnapshot) Progress(ctx context.Context, b *rollout.Baseline, limit int) (rollout.Progress, error) {
+	progress, rivals := rollout.Progress{}, b.Rivals(s.Baselines)
+	err := s.tx.QueryRow(ctx, `
+		WITH judged AS MATERIALIZED (
+			SELECT h.name AS host, CASE
+				WHEN h.rollout_slot = $1 THEN 'updating'
+				WHEN v.verdict = 'failed' THEN v.verdict
+				WHEN `+selectedByRival+` THEN 'disputed'
+				WHEN v.verdict = 'pending' AND h.availability = 'in-use' THEN 'waiting-for-tenant'
+				ELSE coalesce(v.verdict, 'unchecked') END AS verdict,
+			CASE
+				WHEN h.rollout_slot = $1 THEN h.state
+				WHEN v.verdict = 'pending' AND h.availability NOT IN ('free', 'in-use')
+					THEN 'the host is not free (' || h.availability || '); ' || v.message
+				ELSE coalesce(v.message, '') END AS message`+selectedHosts+`)
+		SELECT (SELECT coalesce(json_object_agg(verdict, n), '{}')
+			FROM (SELECT verdict, count(*) AS n FROM judged GROUP BY 1) counts),
+		       (SELECT coalesce(json_agg(listed), '[]') FROM (
+					SELECT * FROM judged WHERE verdict <> 'up-to-date'
+					ORDER BY array_position('{failed,updating,disputed,withdrawn,unread,pending,waiting-for-tenant}', verdict),
+						host LIMIT $5) listed),
+		       (SELECT count(*) FROM judged WHERE verdict = 'up-to-date' AND message <> '')`,
+		rolloutArguments(b, rivals, limit)...).Scan(&progress.Counts, &progress.Hosts, &progress.BootUnseen)
+	if err != nil {
+		return rollout.Progress{}, fmt.Errorf("reading a roll-out's progress: %w", err)
+	}
+	if b.StageBy == "" {
+		return progress, nil
+	}
+	stages, err := readStages(ctx, s.tx, b, rivals)
+	progress.Stage = b.Pace(0, stages).Stage
+	return progress, err
+}
