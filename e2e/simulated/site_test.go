@@ -70,11 +70,19 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// together runs subtests all at once. They mostly wait, so t.Parallel's limit would only slow them.
+// maxTogether leaves two busy cores enough time for the short timers.
+const maxTogether = 32
+
+// together runs many subtests at once. They mostly wait, so t.Parallel's limit would only slow them.
 func together(t *testing.T, tests map[string]func(*testing.T)) {
 	var group sync.WaitGroup
-	for name, test := range tests {
-		group.Go(func() { t.Run(name, test) })
+	running := make(chan struct{}, maxTogether)
+	for _, name := range slices.Sorted(maps.Keys(tests)) {
+		running <- struct{}{}
+		group.Go(func() {
+			defer func() { <-running }()
+			t.Run(name, tests[name])
+		})
 	}
 	group.Wait()
 }
