@@ -196,8 +196,8 @@ func (s *terminalSession) ping(ctx context.Context) {
 	for {
 		select {
 		case <-ticker.C:
-			// Closing the socket ends this wait, and a missing pong is noticed as silence.
-			answered, cancel := context.WithTimeout(context.Background(), wire.ConsolePing)
+			// This wait ends before the next tick, or with the socket. A missing pong is noticed as silence.
+			answered, cancel := context.WithTimeout(context.Background(), wire.ConsolePing-time.Second)
 			_ = s.socket.Ping(answered)
 			cancel()
 		case <-ctx.Done():

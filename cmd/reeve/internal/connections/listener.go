@@ -52,7 +52,7 @@ func newListener(inner net.Listener, options Options) *listener {
 	if options.TLS != nil {
 		l.allowance = tlsAllowance
 	}
-	l.uncrowd = time.AfterFunc(0, func() { l.crowded.Store(false) })
+	l.uncrowd = time.AfterFunc(l.grace, func() { l.crowded.Store(false) })
 	return l
 }
 
