@@ -90,4 +90,3 @@ func (s *Rollouts) RecordStatuses(
 	}
 	return nil
 }
-
