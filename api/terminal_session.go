@@ -22,6 +22,8 @@ const (
 	maxCloseReason = 123
 	// lostInputInterval is the least time between two notices of lost input.
 	lostInputInterval = 5 * time.Second
+	// maxDetachWait is well within the time that a node which shuts down leaves its WebSockets.
+	maxDetachWait = 500 * time.Millisecond
 )
 
 // attachedTerminal is an [actors.Terminal].
@@ -82,8 +84,16 @@ func (s *terminalSession) serve(ctx context.Context, w http.ResponseWriter, requ
 	running.Go(func() { end(s.takeInput(ctx)) })
 	running.Go(func() { s.ping(ctx) })
 	end(s.sendOutput(ctx))
-	// The keyboard is free before the goodbye, which may take a while.
-	detach()
+	// The keyboard is free before the goodbye, which may take a while, unless no node answers for the host.
+	detached := make(chan struct{})
+	running.Go(func() {
+		defer close(detached)
+		detach()
+	})
+	select {
+	case <-detached:
+	case <-time.After(maxDetachWait):
+	}
 	s.close(conn, context.Cause(ctx))
 	running.Wait()
 	return errors.Is(context.Cause(ctx), os.ErrDeadlineExceeded)

@@ -24,6 +24,8 @@ type scriptedTerminal struct {
 	// perByte is the pace of input, and failure what each write gives.
 	perByte time.Duration
 	failure error
+	// detachTime is how long the host's node takes to answer a detach.
+	detachTime time.Duration
 
 	mutex    sync.Mutex
 	typed    []byte
@@ -51,6 +53,7 @@ func (s *scriptedTerminal) Write(_ context.Context, keys []byte) error {
 }
 
 func (s *scriptedTerminal) Detach() {
+	time.Sleep(s.detachTime)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.detached = true
@@ -151,6 +154,22 @@ func TestATerminalThatTakesNoOutputIsDropped(t *testing.T) {
 			t.Error("not dropped, or not counted")
 		}
 	})
+}
+
+// The last node of a site has handed its hosts to nobody, and has only a moment left for the goodbye.
+func TestAGoodbyeWaitsForTheDetachButNotForLong(t *testing.T) {
+	for detachTime, want := range map[time.Duration]time.Duration{
+		maxDetachWait / 2: maxDetachWait / 2, time.Minute: maxDetachWait,
+	} {
+		inSession(t, &scriptedTerminal{detachTime: detachTime}, func(t *testing.T, rig *sessionRig) {
+			began := time.Now()
+			rig.revoke()
+			_, notice, err := rig.Read(t.Context())
+			if took := time.Since(began); err != nil || !bytes.HasPrefix(notice, []byte(wire.ConsoleEnded)) || took != want {
+				t.Errorf("got %q (%v) after %s, want the goodbye after %s", notice, err, took, want)
+			}
+		})
+	}
 }
 
 func TestALongMessageIsTypedWholeAtTheConsolesPace(t *testing.T) {
