@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 )
 
-const release = "0.1.0"
+const release = "0.2.0"
 
 // stampedCommit is set by the linker flags of scripts/stamp.sh.
 var stampedCommit string
