@@ -58,7 +58,7 @@ func TestEveryHostFieldIsStoredShownAndReported(t *testing.T) {
 		var stored map[string]json.RawMessage
 		check(t, json.Unmarshal([]byte(s.send(adminToken, http.MethodGet, "/api/v1/hosts/n1", "").body), &stored))
 		if string(stored[name]) != sample {
-			t.Errorf("%s was set to %s, and reads as %s; see docs/extending.md", name, sample, stored[name])
+			t.Errorf("%s was set to %s, and reads as %s; see docs/architecture.md#add-a-host-field", name, sample, stored[name])
 		}
 	}
 }

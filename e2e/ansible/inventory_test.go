@@ -20,10 +20,12 @@ import (
 	"example.com/reeve/e2e/rig"
 )
 
+// page gives the manual's section on Ansible.
 func page(t *testing.T) string {
-	text, err := os.ReadFile("../../docs/ansible.md")
+	text, err := os.ReadFile("../../docs/terraform-and-ansible.md")
 	must(t, err)
-	return string(text)
+	_, section, _ := strings.Cut(string(text), "\n## Ansible\n")
+	return section
 }
 
 func example(t *testing.T, language string) string {

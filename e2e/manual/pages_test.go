@@ -103,7 +103,7 @@ func TestInventoryPage(t *testing.T) {
 	sample, err := os.ReadFile("../../docs/examples/inventory.csv")
 	must(t, err)
 	s.write("docs/examples/inventory.csv", string(sample))
-	commands := commandsOf(t, "docs/inventory.md")
+	commands := commandsOf(t, "docs/hosts.md")
 	for _, command := range commands {
 		if !strings.Contains(command, "--dry-run") {
 			t.Fatalf("%s would have Reeve dial the sample's addresses", command)

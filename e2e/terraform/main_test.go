@@ -40,13 +40,13 @@ func install() error {
 	if _, err := os.Stat(tofu); err != nil {
 		return fmt.Errorf("%w: run scripts/opentofu.sh", err)
 	}
-	page, err := os.ReadFile(filepath.Join(checkout, "docs", "terraform.md"))
+	page, err := os.ReadFile(filepath.Join(checkout, "docs", "terraform-and-ansible.md"))
 	if err != nil {
 		return err
 	}
 	commands := regexp.MustCompile("(?s)```sh\nmake dist.*?\n(.*?)```").FindSubmatch(page)
 	if commands == nil {
-		return fmt.Errorf("docs/terraform.md does not say how to install the provider after `make dist`")
+		return fmt.Errorf("docs/terraform-and-ansible.md does not say how to install the provider after `make dist`")
 	}
 	if home, err = os.MkdirTemp("", "reeve-tofu-"); err != nil {
 		return err

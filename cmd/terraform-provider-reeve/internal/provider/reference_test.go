@@ -22,7 +22,7 @@ const referenceHead = `# Terraform reference
 
 <!-- Generated from cmd/terraform-provider-reeve/internal/provider by "make generate". -->
 
-[Terraform and OpenTofu](terraform.md) says how to install and use the provider,
+[Terraform and OpenTofu](terraform-and-ansible.md#terraform-and-opentofu) says how to install and use the provider,
 whose source is ` + "`" + Address + "`" + `.
 An attribute that is *kept* stays as Reeve has it while it is left out, or empty. Every resource takes a block such as
 ` + "`timeouts { create = \"3h\" }`, with `create`, `read`, `update` and `delete`.\n"
