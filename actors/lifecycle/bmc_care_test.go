@@ -205,6 +205,47 @@ func TestRefreshEndsOnABMCThatIsAway(t *testing.T) {
 	}}})
 }
 
+func TestRefreshesThatComeFasterThanTheBMCAnswers(t *testing.T) {
+	slowBMC := func() (*driver.BMCError, time.Duration) { return nil, 3 * time.Second }
+	refreshEverySecond := func(s *scene) {
+		s.nextRead = slowBMC
+		for second := range time.Duration(1200) {
+			s.after(second*time.Second, func() { s.do(Refresh{}) })
+		}
+	}
+	play(t, []scenario{
+		{"hold up no power command", func(s *scene) {
+			s.free()
+			refreshEverySecond(s)
+			s.do(desire(spec.DesiredOn))
+			s.pass(time.Minute)
+			equal(s, s.stored.Power, driver.On)
+		}},
+		{"hold up no erase", func(s *scene) {
+			s.ReleaseErase, s.bootsByItself = EraseRedfish, true
+			s.running()
+			refreshEverySecond(s)
+			s.do(s.delete())
+			s.pass(15 * time.Minute)
+			s.is(Ready)
+		}},
+		{"end on a reading that began after the last, and read the facts once", func(s *scene) {
+			s.noBootOverride = true
+			s.free()
+			s.awaitFacts()
+			s.nextRead, s.factsReads = slowBMC, 0
+			s.do(Refresh{})
+			s.pass(time.Second)
+			s.noBootOverride = false
+			s.do(Refresh{})
+			s.await("the refresh to end", func() bool { return !s.stored.Refreshing })
+			equal(s, s.stored.Problem(), "")
+			s.awaitFacts()
+			equal(s, s.factsReads, 1)
+		}},
+	})
+}
+
 func TestConditionsOfADPU(t *testing.T) {
 	blocked := func(s *scene, code ConditionCode) {
 		s.t.Helper()

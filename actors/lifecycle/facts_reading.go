@@ -52,7 +52,7 @@ func (t *turn) askForFacts() {
 }
 
 // scheduleFacts starts a reading after a good poll, which has shown that the BMC is this host's. A BMC that is
-// writing firmware is spared it, unless an operator waits.
+// writing firmware is spared it, unless an operator waits. Refreshes that overlap get one reading, after the last.
 func (t *turn) scheduleFacts(awaited bool) {
 	read := FactsRead{}
 	if t.Live.Facts != nil {
@@ -67,7 +67,8 @@ func (t *turn) scheduleFacts(awaited bool) {
 		return
 	}
 	read.Awaited = read.Awaited || awaited
-	if t.seen == nil || !t.env.CanStore(FormatConditions) || t.firmwareMayChange() && !read.Awaited || !t.factsAreDue() {
+	if t.seen == nil || t.Refreshing || !t.env.CanStore(FormatConditions) || t.firmwareMayChange() && !read.Awaited ||
+		!t.factsAreDue() {
 		return
 	}
 	read.ID, read.StartedAt = t.newOperation(), t.now

@@ -29,6 +29,8 @@ type Live struct {
 	NeedsActivity bool
 	// Eager asks for a reading without the usual pause.
 	Eager bool
+	// RefreshAgain is set by a refresh that comes while the reading of an earlier one is under way.
+	RefreshAgain bool
 	// NotBefore is the earliest time for the next read of a BMC that is busy or failing.
 	NotBefore time.Time
 

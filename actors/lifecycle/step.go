@@ -137,6 +137,7 @@ func (t *turn) advance() {
 	}
 	t.waitForTasks()
 	t.changePasswords()
+	t.beginQueuedRefresh()
 	t.scheduleReading()
 }
 
