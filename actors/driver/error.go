@@ -32,6 +32,9 @@ type BMCError struct {
 	NewPin string
 	// WantsNewPassword marks a login that is right, and good for nothing but changing the password.
 	WantsNewPassword bool
+	// MayBeUsedUp marks a one-time boot override that the BMC of a running host accepted, and then did not show.
+	// Either the BMC has dropped it, or a boot has used it up.
+	MayBeUsedUp bool
 	// SystemGone says that the system is no longer at the path that identification found.
 	SystemGone bool
 	// Announced marks the end of a console that the BMC itself told of, so that the console was alive until then.

@@ -78,6 +78,29 @@ func TestNextBootOfAnInstaller(t *testing.T) {
 	})
 }
 
+func TestAnOverrideThatIsGoneAtItsReadBack(t *testing.T) {
+	play(t, []scenario{
+		{"is no failure if a boot has used it up", func(s *scene) {
+			s.servedScript(callingScript, CompletionPhoneHome)
+			s.log = nil
+			s.spoil(driver.BootDisk, 1, writeFate{replies: 5 * time.Second})
+			s.signal(SignalInstalled)
+			s.await("the override", func() bool { return s.nextBoot == driver.BootDisk })
+			s.rebootItself()
+			s.pass(soon)
+			equal(s, s.count(EventCommandFailed), 0)
+			s.wrote(driver.BootDisk, driver.BootDisk)
+		}},
+		{"is one if the BMC drops it again", func(s *scene) {
+			s.servedScript(callingScript, CompletionPhoneHome)
+			s.spoil(driver.BootDisk, -1, writeFate{fault: overrideGone})
+			s.signal(SignalInstalled)
+			s.pass(5 * time.Minute)
+			equal(s, s.count(EventCommandFailed), 1)
+		}},
+	})
+}
+
 func TestContinuousOverride(t *testing.T) {
 	play(t, []scenario{
 		{"stays until a script under none has been fetched", func(s *scene) {

@@ -119,9 +119,15 @@ func (t *turn) sendNextBoot() {
 	}
 }
 
+// overrideWasUsedUp blames a boot for the first override that is gone when it is read back, which is then sent again.
+// If the next is gone too, the BMC drops them.
+func (t *turn) overrideWasUsedUp(bmcErr *driver.BMCError) bool {
+	return bmcErr.MayBeUsedUp && t.Live.WriteErrors == 1
+}
+
 // nextBootAnswered asks again after a temporary error, such as a BMC that takes no override during POST.
 func (t *turn) nextBootAnswered(command driver.Command, bmcErr *driver.BMCError) {
-	if bmcErr == nil || bmcErr.Kind != driver.Temporary || !t.steersBoots() {
+	if bmcErr == nil || bmcErr.Kind != driver.Temporary && !t.overrideWasUsedUp(bmcErr) || !t.steersBoots() {
 		return
 	}
 	attempt := t.RunningAttempt()

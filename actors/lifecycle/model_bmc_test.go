@@ -24,6 +24,8 @@ var (
 	refusal     = &driver.BMCError{Kind: driver.Refused, Message: "the BMC refuses the command"}
 	unsupported = &driver.BMCError{Kind: driver.Unsupported, Message: "the BMC does not offer that"}
 	unlicensed  = &driver.BMCError{Kind: driver.Refused, Permanent: true, Message: "the BMC needs a licence for that"}
+
+	overrideGone = &driver.BMCError{Kind: driver.Refused, MayBeUsedUp: true, Message: "the BMC shows no override"}
 )
 
 // writeFate is what becomes of one write.
@@ -312,6 +314,10 @@ func (w *world) startWrite(write *Write) {
 		}
 		if fate.fault != nil {
 			result.Task = ""
+		}
+		// Redfish reads an override back, by when a boot may have used it up.
+		if write.Command.SetsBootDevice() && fate.fault == nil && !fate.ignored && !w.ipmi && w.nextBoot == "" {
+			result.Err = overrideGone
 		}
 		w.sending--
 		w.uncommitted = append(w.uncommitted, result)

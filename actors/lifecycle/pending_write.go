@@ -143,7 +143,7 @@ func (m Written) apply(t *turn) *spec.RequestError {
 		t.Live.NotBefore = t.now.Add(t.retryDelay(t.Live.WriteErrors, m.Err))
 	}
 	// A busy BMC is retried for as long as the deadline allows; one event says so.
-	if m.Err != nil && (m.Err.Kind != driver.Temporary || t.Live.WriteErrors <= 1) {
+	if m.Err != nil && !t.overrideWasUsedUp(m.Err) && (m.Err.Kind != driver.Temporary || t.Live.WriteErrors <= 1) {
 		t.emitForOperator(Event{Kind: EventCommandFailed, Command: pending.Command,
 			Message: fmt.Sprintf("%s failed: %s", pending.Command, m.Err.Text())})
 	}

@@ -156,6 +156,26 @@ func TestOverrideDialects(t *testing.T) {
 	}
 }
 
+func TestOnlyARunningHostMayHaveUsedAnOverrideUp(t *testing.T) {
+	for name, row := range map[string]struct {
+		power, target, enabled string
+		mayBeUsedUp            bool
+	}{
+		"gone while On":    {"On", `"None"`, "Disabled", true},
+		"gone while Off":   {"Off", `"None"`, "Disabled", false},
+		"another in force": {"On", `"Cd"`, "Once", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onFakeTime(t, pace{}, func(t *testing.T, p *plain) {
+				p.system(row.power, bootField(row.target, row.enabled))
+				p.on("PATCH "+systemPath, func(http.ResponseWriter, *http.Request) {})
+				err := errorOf(p.SetBoot(t.Context(), p.access, driver.BootNetwork, ""))
+				equal(t, "may be used up", wantError(t, err, driver.Refused, "but shows").MayBeUsedUp, row.mayBeUsedUp)
+			})
+		})
+	}
+}
+
 func TestBMCThatLostTheModeIsSentItFromThenOn(t *testing.T) {
 	onFakeTime(t, pace{}, func(t *testing.T, p *plain) {
 		p.boots(boot{"None", "Disabled", "UEFI"}, "", time.Second, fallsToLegacy)

@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/stmcginnis/gofish/schemas"
+
 	"example.com/reeve/actors/driver"
 )
 
@@ -59,7 +61,10 @@ func (v *conversation) writeOverride(s *system, patch bootPatch) (confirmed, *fa
 			case last && task != "":
 				return confirmed{}, unsettled("the BMC accepted %s, and its task has not ended", what)
 			case last:
-				return confirmed{}, v.notShown(what, after.Boot, v.refusal(r, answer))
+				f = v.notShown(what, after.Boot, v.refusal(r, answer))
+				f.MayBeUsedUp = f.valuesTaken() && patch.Enabled == once && after.Boot.current().off() &&
+					after.PowerState != schemas.OffPowerState
+				return confirmed{}, f
 			}
 		}
 		if !v.pause(max(minReadBackPause, time.Since(began)/readBackShare)) {
