@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
@@ -62,13 +64,16 @@ type Roller struct {
 // delays no slot and no withdrawal.
 func (r *Roller) Run(ctx context.Context) {
 	var checking sync.WaitGroup
-	checking.Go(func() { r.repeat(ctx, r.check) })
-	r.repeat(ctx, r.roll)
+	warnings := &rate.Sometimes{Interval: time.Minute}
+	checking.Go(func() { r.repeat(ctx, r.check, warnings) })
+	r.repeat(ctx, r.roll, warnings)
 	checking.Wait()
 }
 
 // repeat runs a pass, which says how many hosts it has dealt with, again and again.
-func (r *Roller) repeat(ctx context.Context, pass func(context.Context, []Baseline) (int, error)) {
+func (r *Roller) repeat(
+	ctx context.Context, pass func(context.Context, []Baseline) (int, error), warnings *rate.Sometimes,
+) {
 	interval := min(r.Fleet.Env().BMCRetryInterval, time.Second)
 	for rest := interval; ; {
 		select {
@@ -85,7 +90,7 @@ func (r *Roller) repeat(ctx context.Context, pass func(context.Context, []Baseli
 			hosts, err = pass(ctx, baselines)
 		}
 		if err != nil && ctx.Err() == nil {
-			r.Logger.Warn("a pass over the firmware baselines failed; trying again", "error", err)
+			warnings.Do(func() { r.Logger.Warn("a pass over the firmware baselines failed; trying again", "error", err) })
 		}
 		if hosts == 0 {
 			rest = max(interval, min(idleFactor*time.Since(began), time.Minute))

@@ -2,7 +2,11 @@ package rollout
 
 import (
 	"context"
+	"errors"
+	"log/slog"
+	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"example.com/reeve/actors/lifecycle"
@@ -42,4 +46,33 @@ func TestARollOutWaitsWhileTheSiteHasANodeOfTheFirstRelease(t *testing.T) {
 			t.Errorf("in format %d it searched %d times (%v), want %d", format, site.searches, err, want)
 		}
 	}
+}
+
+// siteWithoutDatabase leads, and fails every pass.
+type siteWithoutDatabase struct {
+	Fleet
+	Store
+}
+
+func (siteWithoutDatabase) Leads() bool { return true }
+
+func (siteWithoutDatabase) Env() lifecycle.Env {
+	return lifecycle.Env{Settings: &lifecycle.Settings{BMCRetryInterval: time.Second}}
+}
+
+func (siteWithoutDatabase) Baselines(context.Context) ([]Baseline, error) {
+	return nil, errors.New("the database is down")
+}
+
+func TestFailingPassesAreLoggedOnceAMinute(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var log strings.Builder
+		site := siteWithoutDatabase{}
+		ctx, cancel := context.WithTimeout(t.Context(), 150500*time.Millisecond)
+		defer cancel()
+		(&Roller{Fleet: site, Store: site, Logger: slog.New(slog.NewTextHandler(&log, nil))}).Run(ctx)
+		if lines := strings.Count(log.String(), "the database is down"); lines != 3 {
+			t.Errorf("two and a half minutes logged %d lines, want 3", lines)
+		}
+	})
 }
