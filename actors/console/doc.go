@@ -6,4 +6,6 @@
 //   - As it came, to the attached terminals, of which one has the keyboard (terminals.go, terminal.go).
 //   - As plain lines (lines.go) without boot tokens (tokens.go), to the recording (recording.go), which is stored in
 //     pages (saver.go), and whose last lines go with a failure (last_lines.go).
+//
+// backlog.go keeps from a tenant what the BMC has held back from before its instance.
 package console

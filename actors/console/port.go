@@ -35,15 +35,7 @@ type Port struct {
 	session   driver.Console
 	// problem is why there is no session, once one has failed.
 	problem string
-	// backlogOf is the instance to which all that the BMC may have kept belongs, where that is known.
-	backlogOf string
-	// wasOperators says that the machine's output has at some time been for operators only.
-	wasOperators bool
-	// behind says that output has come faster than it is read, so that more may wait than a flush removes.
-	behind bool
-	// earlierFlood says that the port was behind when the machine became a tenant's. Only operators' terminals get
-	// output until it has caught up.
-	earlierFlood bool
+	backlog backlog
 }
 
 // Follow brings the port in line with its host. The zero plan closes it.
@@ -54,7 +46,7 @@ func (p *Port) Follow(plan lifecycle.ConsolePlan) {
 	before := p.plan
 	p.plan = plan
 	p.recording.tokens.add(plan.Tokens)
-	p.wasOperators = p.wasOperators || plan.Scope.InstanceID == ""
+	p.backlog.noteScope(plan.Scope)
 	if plan.Scope.InstanceID != before.Scope.InstanceID {
 		p.changeInstance()
 	}
@@ -73,19 +65,18 @@ func (p *Port) Follow(plan lifecycle.ConsolePlan) {
 	p.startOrStop()
 }
 
-// changeInstance takes no session's word for what the BMC has kept, since it may have been dropped without notice.
 func (p *Port) changeInstance() {
-	if mayOpenWithBacklog := p.interrupt != nil && p.session == nil && p.backlogOf != ""; mayOpenWithBacklog {
+	// A session that is still opening may have been told to keep the backlog.
+	if opening := p.interrupt != nil && p.session == nil; opening && p.backlog.owner != "" {
 		p.endSession()
 	}
-	p.backlogOf = ""
-	p.earlierFlood = p.plan.Scope.InstanceID != "" && p.behind
+	p.backlog.changeInstance(p.plan.Scope.InstanceID)
 }
 
-// noteBacklog is for a session that has just shown itself alive, and so has taken what the BMC had kept.
-func (p *Port) noteBacklog() {
-	if p.session != nil && !p.earlierFlood {
-		p.backlogOf = p.plan.Scope.InstanceID
+// noteSessionAlive is called when a session has just shown that it works, and so has taken what the BMC had kept.
+func (p *Port) noteSessionAlive() {
+	if p.session != nil {
+		p.backlog.taken(p.plan.Scope.InstanceID)
 	}
 }
 
@@ -94,10 +85,9 @@ func (p *Port) checkPace() {
 	switch spare := p.outputPace.Tokens(); {
 	case p.session == nil:
 	case spare < outputBurstBytes/2:
-		p.behind = true
+		p.backlog.behind = true
 	case spare >= outputBurstBytes:
-		if p.behind = false; p.earlierFlood {
-			p.earlierFlood = false
+		if withheld := p.backlog.catchUp(); withheld {
 			p.note(noteLeftOut)
 		}
 	}
@@ -112,7 +102,9 @@ func (p *Port) changeScope() {
 	if p.problem != "" {
 		p.note(noteUnreachable)
 	}
-	p.ports.saver.add(p)
+	if len(p.recording.unsaved) > 0 {
+		p.ports.saver.add(p)
+	}
 }
 
 func (p *Port) wanted() bool {
@@ -140,7 +132,7 @@ func (p *Port) endSession() {
 func (p *Port) Idle() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.interrupt == nil && !p.behind
+	return p.interrupt == nil && !p.backlog.behind
 }
 
 // LastLines implements [lifecycle.ConsoleReader].
@@ -162,13 +154,13 @@ func (p *Port) deliver(data []byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.checkPace()
-	p.noteBacklog()
+	p.noteSessionAlive()
 	for _, t := range p.terminals {
-		if t.InstanceID == "" || p.reaches(t) && !p.earlierFlood {
+		if t.InstanceID == "" || p.reaches(t) && !p.backlog.withheld {
 			t.show(data)
 		}
 	}
-	if p.plan.Record && !p.earlierFlood {
+	if p.plan.Record && !p.backlog.withheld {
 		p.recording.add(data)
 		p.ports.saver.add(p)
 	}

@@ -86,7 +86,7 @@ func (p *Port) holdSession(ctx context.Context) (err error) {
 	p.resumeRecording(ctx)
 	p.mu.Lock()
 	plan, forTerminal := p.plan, len(p.terminals) > 0
-	discard := p.backlogOf == "" || p.backlogOf != plan.Scope.InstanceID
+	discard := !p.backlog.belongsTo(plan.Scope.InstanceID)
 	p.mu.Unlock()
 	switch {
 	case plan.Unusable != "":
@@ -133,9 +133,7 @@ func (p *Port) resumeRecording(ctx context.Context) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.recording.scope == scope && p.recording.resume(stored) {
-		if !p.wasOperators {
-			p.backlogOf = scope.InstanceID
-		}
+		p.backlog.resumed(scope.InstanceID)
 		p.note(noteBack)
 	}
 }
@@ -160,8 +158,9 @@ func (p *Port) open(ctx context.Context, plan lifecycle.ConsolePlan, discard boo
 	}
 	opened := make(chan struct{})
 	defer close(opened)
-	backlog := driver.Backlog{Discard: discard, Discarding: func() { p.discarding.Store(&opened) }}
-	return driver.ConsolesOf(bmc).OpenConsole(ctx, plan.Access, backlog)
+	return driver.ConsolesOf(bmc).OpenConsole(ctx, plan.Access, driver.Backlog{
+		Discard: discard, Discarding: func() { p.discarding.Store(&opened) },
+	})
 }
 
 // AwaitDiscard is for the moment before a machine is started, whose first words would otherwise be discarded with what
@@ -207,11 +206,11 @@ func (p *Port) useSession(ctx context.Context, session driver.Console) {
 		return
 	}
 	p.session = session
-	if p.behind {
+	if p.backlog.behind {
 		// The time without a session says nothing of what still waits.
 		p.outputPace.ReserveN(time.Now(), max(0, int(p.outputPace.Tokens())))
 	}
-	p.noteBacklog()
+	p.noteSessionAlive()
 	if p.problem != "" {
 		p.note(noteBack)
 	}
@@ -226,7 +225,7 @@ func (p *Port) forgetSession(cause error) {
 	defer p.mu.Unlock()
 	p.checkPace()
 	if end, fromBMC := errors.AsType[*driver.BMCError](cause); fromBMC && end.Announced {
-		p.noteBacklog()
+		p.noteSessionAlive()
 	}
 	p.session = nil
 }
