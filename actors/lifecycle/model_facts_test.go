@@ -86,6 +86,10 @@ func (r *referee) checkFacts(w *world, outcome *Outcome) {
 		promise(3, w.everLost || w.restartUnseen && !w.showsProgress, "a host that has lost nothing is said to have")
 	}
 	promise(5, !host.HasRaised(HardwareLost) || host.Availability() != Free, "a host that has lost hardware is free")
+	if read := outcome.FactsRead; read != nil && w.factsBusy {
+		retry := w.host.Live.Facts != nil
+		promise(6, host.AwaitsFacts() || retry, "a busy node read facts again that nobody had asked for")
+	}
 	if outcome.Facts != nil {
 		w.storedFacts = *outcome.Facts
 	}

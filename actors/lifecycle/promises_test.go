@@ -24,7 +24,8 @@ func promise(number int, kept bool, how string) {
 
 // referee keeps its own account of what was asked for and of what the machine did, and holds the
 // rules to it: 1, Ready is an observed fact; 2, one owner of power; 3, no silent loops;
-// 4, acknowledged means stored; 5, disks are safe. Each part of the account has a referee_*_test.go file.
+// 4, acknowledged means stored; 5, disks are safe; 6, one host's trouble stays there. Each part of the account has a
+// referee_*_test.go file.
 type referee struct {
 	installAccount
 	powerAccount

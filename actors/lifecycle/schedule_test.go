@@ -67,6 +67,7 @@ func newSchedule(seed uint64) *schedule {
 	s.nextRead, s.nextWrite, s.nextCommit = s.readFate, s.writeFate, s.commitFate
 	s.nextChange, s.factsTime = s.changeFate, pick(s, time.Second, 10*time.Second)
 	s.drawIPMI(seed)
+	s.drawBusyNode(seed)
 	return s
 }
 
@@ -78,6 +79,18 @@ func (s *schedule) drawIPMI(seed uint64) {
 	}
 	s.expiresFlags, s.clearsFlags = random.IntN(2) == 0, random.IntN(3) == 0
 	s.showsMACs, s.showsProgress = nil, false
+}
+
+// drawBusyNode has the node read as many facts as it may for a while. It too has a generator of its own.
+func (s *schedule) drawBusyNode(seed uint64) {
+	random := rand.New(rand.NewPCG(seed, 2))
+	if random.IntN(100) >= 20 {
+		return
+	}
+	upToTenMinutes := func() time.Duration { return time.Duration(random.Int64N(int64(10 * time.Minute))) }
+	begins := upToTenMinutes()
+	s.after(begins, func() { s.factsBusy = true })
+	s.after(begins+upToTenMinutes(), func() { s.factsBusy = false })
 }
 
 func (s *schedule) readFate() (*driver.BMCError, time.Duration) {

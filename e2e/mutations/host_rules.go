@@ -231,6 +231,18 @@ var hostMutations = []mutation{
 		" || h.HasRaised(HardwareLost) ||", " ||",
 	},
 	{
+		"a busy node reads known facts again", "facts_reading.go",
+		" || t.env.FactsBusy", "",
+	},
+	{
+		"an IPMI host is started on boot flags that may have expired", "ipmi.go",
+		" || t.Live.ReadStartedAt.Sub(t.Live.BootSetAt) > bootFlagsPatience", "",
+	},
+	{
+		"an IPMI host is switched off without a look at its serial", "ipmi.go",
+		"t.Live.ReadQuery.Activity || ", "",
+	},
+	{
 		"a password is dropped while its change may still land", "password_answers.go",
 		"case t.now.Before(change.MayLandUntil):", "case false:",
 	},
