@@ -60,6 +60,7 @@ func TestChaos(t *testing.T) {
 	})
 	t.Logf("seed %d: %d faults", *seed, *faultCount)
 	s.auditLogins()
+	s.auditOperator()
 	load.Audit(saboteur.freezes)
 	s.auditCommits()
 	webhook.Audit()

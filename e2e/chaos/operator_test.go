@@ -15,6 +15,12 @@ import (
 	"example.com/reeve/e2e/multinode"
 )
 
+// What every run must have counted.
+const (
+	runningHostsLocked = "running hosts that a lock held off"
+	passwordsRotated   = "BMCs with a rotated password"
+)
+
 // agentFaults are dealt out in turn, and each strikes once.
 var agentFaults = []sim.Fault{sim.AgentCrashes, sim.DownloadCut, sim.EraseFails}
 
@@ -73,11 +79,15 @@ func (s *site) lockInTurn(stop context.Context) {
 			}
 			return host
 		}
+		wasOn := s.Machines[name].Status().Power == sim.On
 		ask("lock", func(ctx context.Context) (wire.Host, error) {
 			return s.API.LockHost(ctx, name, wire.NewLock{Reason: multinode.LockReason, Off: new(true)})
 		})
 		s.Count("acknowledged: lock")
-		s.Await(name+" to be held off", func() bool { return s.Machines[name].Status().Power == sim.Off })
+		heldOff := s.Await(name+" to be held off", func() bool { return s.Machines[name].Status().Power == sim.Off })
+		if wasOn && heldOff {
+			s.Count(runningHostsLocked)
+		}
 		time.Sleep(time.Second)
 		if ask("read", func(ctx context.Context) (wire.Host, error) { return s.API.Host(ctx, name) }).Lock == nil {
 			s.t.Errorf("the lock of %s was lost", name)
@@ -109,7 +119,7 @@ func (s *site) auditLogins() {
 	for name, machine := range s.Machines {
 		for _, bmc := range append(machine.DPUs(), machine.BMC()) {
 			if bmc.EndSessions(); bmc.Password() != sim.DefaultPassword {
-				s.Count("BMCs with a rotated password")
+				s.Count(passwordsRotated)
 			}
 			if bmc.WasLocked() {
 				s.t.Errorf("an account of %s was locked", name)
@@ -130,7 +140,13 @@ func (s *site) auditLogins() {
 			}
 		}
 	}
-	if s.Counts()["BMCs with a rotated password"] == 0 {
-		s.t.Error("no password was rotated")
+}
+
+// auditOperator fails a run that has shown nothing of locks or of rotations. The load does the same for images.
+func (s *site) auditOperator() {
+	for _, what := range []string{runningHostsLocked, passwordsRotated} {
+		if s.Counts()[what] == 0 {
+			s.t.Errorf("the run had no %s", what)
+		}
 	}
 }
