@@ -155,6 +155,8 @@ linters:
         below-persistence:
           files:
             - "${base-path}/persistence/audit/**"
+            - "${base-path}/persistence/baselines/**"
+            - "${base-path}/persistence/catalog/**"
             - "${base-path}/persistence/eventlog/**"
             - "${base-path}/persistence/identity/**"
             - "${base-path}/persistence/internal/**"

@@ -60,6 +60,4 @@ type IdempotencyRecord struct {
 	// Scope is whose key it is. Fingerprint tells a retry from another request with the same key.
 	Scope, Key  string
 	Fingerprint []byte
-	// OfTenant is false for an operator's key.
-	OfTenant bool
 }

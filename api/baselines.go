@@ -12,6 +12,7 @@ import (
 	"example.com/reeve/api/auth"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence"
+	"example.com/reeve/persistence/baselines"
 )
 
 // previewTime is how long a dry run reads BMCs. The hosts that it does not get to are unchecked.
@@ -78,7 +79,7 @@ func (s *baselineService) putBaseline(ctx context.Context, c *call, in *baseline
 		MaxFailures:   cmp.Or(spec.Maybe(body.MaxFailures).Value, 1),
 		Canary:        body.Canary, StageBy: body.StageBy}
 	if err := s.store.Rollouts.PutBaseline(ctx,
-		persistence.BaselineChange{Caller: c.asCaller(), Baseline: baseline, Pause: paused, DryRun: in.DryRun}); err != nil {
+		baselines.Change{Caller: c.asCaller(), Baseline: baseline, Pause: paused, DryRun: in.DryRun}); err != nil {
 		return wire.Baseline{}, err
 	}
 	if in.DryRun {
@@ -110,10 +111,10 @@ func (s *baselineService) previewBaseline(
 }
 
 func (s *baselineService) getBaseline(ctx context.Context, c *call, in *named) (shown wire.Baseline, err error) {
-	err = s.store.Rollouts.Snapshot(ctx, func(now *persistence.RolloutSnapshot) error {
+	err = s.store.Rollouts.Snapshot(ctx, func(now *baselines.Snapshot) error {
 		i := slices.IndexFunc(now.Baselines, func(b rollout.Baseline) bool { return b.Name == in.Name })
 		if i < 0 {
-			return persistence.NoSuchBaseline(in.Name)
+			return baselines.NotFound(in.Name)
 		}
 		baseline := &now.Baselines[i]
 		progress, err := now.Progress(ctx, baseline, rollout.MaxListed)
@@ -131,7 +132,7 @@ func (s *baselineService) getBaseline(ctx context.Context, c *call, in *named) (
 func (s *baselineService) listBaselines(ctx context.Context, _ *call, in *Paging) (wire.List[wire.Baseline], error) {
 	return page(ctx, s.service, "firmware-baselines", *in,
 		func(page persistence.Page, _ int64) (shown []wire.Baseline, next string, err error) {
-			err = s.store.Rollouts.Snapshot(ctx, func(now *persistence.RolloutSnapshot) error {
+			err = s.store.Rollouts.Snapshot(ctx, func(now *baselines.Snapshot) error {
 				for _, baseline := range now.Baselines {
 					if baseline.Name <= page.After {
 						continue

@@ -11,20 +11,21 @@ import (
 	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence"
+	"example.com/reeve/persistence/catalog"
 )
 
 // catalogService serves one catalog, whose entries are sent as Fields, stored as Value and read as Shown.
 type catalogService[Fields, Value, Shown any] struct {
 	*service
-	catalog *persistence.Catalog[Value]
+	catalog *catalog.Catalog[Value]
 	// collection is the path without its slash, id is an entry in operation ids, and noun is one in words.
 	collection, id, noun string
 
 	parse func(Fields) (Value, error)
-	show  func(persistence.Entry[Value]) Shown
+	show  func(catalog.Entry[Value]) Shown
 	// showAlone adds to it what only a GET of the one entry has.
-	showAlone func(*call, persistence.Entry[Value], wire.Tagged) Shown
-	// key gives the [persistence.EntryKey].
+	showAlone func(*call, catalog.Entry[Value], wire.Tagged) Shown
+	// key gives the [catalog.EntryKey].
 	key func(*Shown) string
 }
 
@@ -77,7 +78,7 @@ type entryPut[Fields any] struct {
 }
 
 func (s *catalogService[Fields, Value, Shown]) put(ctx context.Context, c *call, in *entryPut[Fields]) (Shown, error) {
-	entry, err := onceAnswered(ctx, s.service, c, func() (entry persistence.Entry[Value], err error) {
+	entry, err := onceAnswered(ctx, s.service, c, func() (entry catalog.Entry[Value], err error) {
 		owner, err := in.owner(c)
 		if err != nil {
 			return entry, err
@@ -86,7 +87,7 @@ func (s *catalogService[Fields, Value, Shown]) put(ctx context.Context, c *call,
 		if err != nil {
 			return entry, err
 		}
-		return s.catalog.Put(ctx, s.storeCaller(c), owner, in.Name, value)
+		return s.catalog.Put(ctx, c.asCaller(), owner, in.Name, value)
 	})
 	if err != nil {
 		return *new(Shown), err
@@ -103,14 +104,14 @@ func (s *catalogService[Fields, Value, Shown]) get(ctx context.Context, c *call,
 }
 
 func (s *catalogService[Fields, Value, Shown]) delete(ctx context.Context, c *call, in *EntryName) (*noContent, error) {
-	_, err := onceAnswered(ctx, s.service, c, func() (entry persistence.Entry[Value], err error) {
+	_, err := onceAnswered(ctx, s.service, c, func() (entry catalog.Entry[Value], err error) {
 		owner, err := in.owner(c)
 		if err != nil {
 			return entry, err
 		}
-		return s.catalog.Delete(ctx, s.storeCaller(c), owner, in.Name)
+		return s.catalog.Delete(ctx, c.asCaller(), owner, in.Name)
 	})
-	if errors.Is(err, persistence.ErrSitesEntry) {
+	if errors.Is(err, catalog.ErrSitesEntry) {
 		err = problem.New(wire.CodeForbidden,
 			"the "+s.noun+" "+in.Name+" is the site's, so only an operator who names no tenant can delete it")
 	}
@@ -129,7 +130,7 @@ func (s *catalogService[Fields, Value, Shown]) list(
 	if err := checkFilters("name", in.Name, "tenant", in.Tenant); err != nil {
 		return nil, err
 	}
-	filter := persistence.EntryFilter{SeenBy: c.TenantFilter(in.Tenant), Name: in.Name}
+	filter := catalog.Filter{SeenBy: c.TenantFilter(in.Tenant), Name: in.Name}
 	return writePage(ctx, s.service, c, in.Paging, listing[Shown]{
 		name: s.collection, key: s.key,
 		read: func(page persistence.Page, _ int64) ([]Shown, string, error) {

@@ -13,7 +13,7 @@ import (
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/api/client"
 	"example.com/reeve/api/wire"
-	"example.com/reeve/persistence"
+	"example.com/reeve/persistence/catalog"
 )
 
 var someImage = wire.ImageFields{URL: "http://images.example/os.qcow2", Checksum: "sha256:" + strings.Repeat("ab", 32)}
@@ -126,7 +126,7 @@ func TestImageURLs(t *testing.T) {
 		"http://a/?" + strings.Repeat("hunter2", 600): "the limit is 4096",
 	} {
 		image, err := imageOf(wire.ImageFields{URL: given, Checksum: someImage.Checksum})
-		got := showImage(persistence.Entry[lifecycle.Image]{Value: image}).URL
+		got := showImage(catalog.Entry[lifecycle.Image]{Value: image}).URL
 		if err != nil {
 			got = err.Error()
 		} else if string(image.URL) != strings.TrimSpace(given) || got != want {

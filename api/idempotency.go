@@ -33,7 +33,7 @@ func idempotencyOf(c *call) (*actors.IdempotencyRecord, error) {
 		return nil, problem.Invalid(keyHeader,
 			fmt.Sprintf("must be given once, as 1 to %d printable ASCII characters, such as a UUID", maxKeyLength))
 	}
-	return &actors.IdempotencyRecord{Scope: c.Label(), Key: keys[0], OfTenant: c.Tenant}, nil
+	return &actors.IdempotencyRecord{Scope: c.Label(), Key: keys[0]}, nil
 }
 
 // fingerprint adds to what a key stands for. It takes the input as parsed, so a retry may order

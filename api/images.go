@@ -11,7 +11,7 @@ import (
 	"example.com/reeve/api/imagefields"
 	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
-	"example.com/reeve/persistence"
+	"example.com/reeve/persistence/catalog"
 )
 
 const maxImageURLBytes = 4096
@@ -20,7 +20,7 @@ func (s *service) addImageRoutes(rt *router) {
 	(&catalogService[wire.ImageFields, lifecycle.Image, wire.Image]{
 		service: s, catalog: s.store.Images, collection: "images", id: "Image", noun: "image",
 		parse: imageOf, show: showImage, showAlone: showImageAlone,
-		key: func(image *wire.Image) string { return persistence.EntryKey(image.Name, image.Tenant) },
+		key: func(image *wire.Image) string { return catalog.EntryKey(image.Name, image.Tenant) },
 	}).addRoutes(rt)
 }
 
@@ -65,7 +65,7 @@ func parseImageURL(text string) (spec.Secret, error) {
 	return "", problem.Invalid("url", cause)
 }
 
-func showImage(entry persistence.Entry[lifecycle.Image]) wire.Image {
+func showImage(entry catalog.Entry[lifecycle.Image]) wire.Image {
 	shown, hasSecret := spec.WithoutSecrets(string(entry.Value.URL))
 	return wire.Image{
 		Name: entry.Name, Tenant: entry.Tenant, URL: shown, URLHasSecret: hasSecret,
@@ -74,7 +74,7 @@ func showImage(entry persistence.Entry[lifecycle.Image]) wire.Image {
 	}
 }
 
-func showImageAlone(c *call, entry persistence.Entry[lifecycle.Image], tag wire.Tagged) wire.Image {
+func showImageAlone(c *call, entry catalog.Entry[lifecycle.Image], tag wire.Tagged) wire.Image {
 	shown := showImage(entry)
 	shown.Tagged = tag
 	// A tenant can use the site's image, but not change it.

@@ -5,14 +5,14 @@ import (
 	"example.com/reeve/api/problem"
 	"example.com/reeve/api/sshkey"
 	"example.com/reeve/api/wire"
-	"example.com/reeve/persistence"
+	"example.com/reeve/persistence/catalog"
 )
 
 func (s *service) addSSHKeyRoutes(rt *router) {
 	(&catalogService[wire.SSHKeyFields, lifecycle.SSHKey, wire.SSHKey]{
 		service: s, catalog: s.store.SSHKeys, collection: "ssh-keys", id: "SSHKey", noun: "SSH key",
 		parse: sshKeyOf, show: showSSHKey, showAlone: showSSHKeyAlone,
-		key: func(key *wire.SSHKey) string { return persistence.EntryKey(key.Name, key.Tenant) },
+		key: func(key *wire.SSHKey) string { return catalog.EntryKey(key.Name, key.Tenant) },
 	}).addRoutes(rt)
 }
 
@@ -24,7 +24,7 @@ func sshKeyOf(in wire.SSHKeyFields) (lifecycle.SSHKey, error) {
 	return lifecycle.SSHKey(key.Line()), nil
 }
 
-func showSSHKey(entry persistence.Entry[lifecycle.SSHKey]) wire.SSHKey {
+func showSSHKey(entry catalog.Entry[lifecycle.SSHKey]) wire.SSHKey {
 	shown := wire.SSHKey{
 		Name: entry.Name, Tenant: entry.Tenant, PublicKey: string(entry.Value),
 		CreatedAt: entry.CreatedAt.UTC(), UpdatedAt: entry.UpdatedAt.UTC(),
@@ -35,7 +35,7 @@ func showSSHKey(entry persistence.Entry[lifecycle.SSHKey]) wire.SSHKey {
 	return shown
 }
 
-func showSSHKeyAlone(_ *call, entry persistence.Entry[lifecycle.SSHKey], tag wire.Tagged) wire.SSHKey {
+func showSSHKeyAlone(_ *call, entry catalog.Entry[lifecycle.SSHKey], tag wire.Tagged) wire.SSHKey {
 	shown := showSSHKey(entry)
 	shown.Tagged = tag
 	return shown

@@ -17,6 +17,7 @@ import (
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence"
 	"example.com/reeve/persistence/backup"
+	"example.com/reeve/persistence/baselines"
 	"example.com/reeve/persistence/pgtest"
 )
 
@@ -46,7 +47,7 @@ func TestTodaysDumpCarriesOn(t *testing.T) {
 		m.leadTo(state)
 		m.reach(state)
 	}
-	must(t, s.Rollouts.PutBaseline(t.Context(), persistence.BaselineChange{Baseline: rollout.Baseline{Name: "nics",
+	must(t, s.Rollouts.PutBaseline(t.Context(), baselines.Change{Baseline: rollout.Baseline{Name: "nics",
 		Firmware: *newUpdate(lifecycle.UpdateDPUs), Selector: spec.Labels{"rack": "r1"}, MaxConcurrent: 2, MaxFailures: 1}}))
 	var dump bytes.Buffer
 	_, err = backup.Write(t.Context(), url, *keepAs, &dump)

@@ -2,9 +2,6 @@ package persistence
 
 import (
 	"context"
-	"strings"
-
-	"github.com/jackc/pgx/v5"
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
@@ -55,11 +52,12 @@ func (s *Store) Allocate(ctx context.Context, a Allocation) ([]lifecycle.Host, e
 	}
 	ctx, cancel := s.outlastCaller(ctx)
 	defer cancel()
-	// Requests pass each other's locks, so as not to queue for one host. But a locked host may yet
+	// Requests skip each other's locks, so as not to queue for one host. But a locked host may yet
 	// turn out to be free, so a request that comes up short tries again and waits.
-	locking := `FOR NO KEY UPDATE SKIP LOCKED`
+	const skipping, waiting = `FOR NO KEY UPDATE SKIP LOCKED`, `FOR NO KEY UPDATE`
+	locking := skipping
 	hosts, err := s.reserve(ctx, a.Caller, func(r *reservation) error {
-		if err := r.keepPayloads(ctx, payloads); err != nil {
+		if err := r.usePayloads(ctx, payloads); err != nil {
 			return err
 		}
 		admission := a.admission()
@@ -67,17 +65,17 @@ func (s *Store) Allocate(ctx context.Context, a Allocation) ([]lifecycle.Host, e
 			return err
 		}
 		search.tenantPools = admission.pools
-		free, err := search.lock(ctx, r, locking)
+		free, err := r.lockHosts(ctx, `SELECT name FROM (`+search.picking(true, locking)+`) picked`, search.arguments())
 		switch {
 		case err != nil:
 			return err
-		case len(free) < len(a.Names) && strings.HasSuffix(locking, "LOCKED"):
-			locking = `FOR NO KEY UPDATE`
+		case len(free) < len(a.Names) && locking == skipping:
+			locking = waiting
 			return postgres.ErrRaced
 		case len(free) < len(a.Names):
 			return search.whyNothingFits(ctx, r, len(free))
 		}
-		return a.rentOut(ctx, r, free, instanceSpec, payloads)
+		return a.rentOut(ctx, r, free, instanceSpec)
 	})
 	return postgres.Column(hosts, func(host *lifecycle.Host) lifecycle.Host { return *host }), err
 }
@@ -96,46 +94,21 @@ func (a *Allocation) admission() *admission {
 	return &admission{tenant: a.Tenant, names: a.Names, allocating: true}
 }
 
-// rentOut adds an instance on each of the locked hosts, and the idempotency record.
+// rentOut adds an instance on each of the locked hosts.
 func (a *Allocation) rentOut(
-	ctx context.Context, r *reservation, free []actors.Record, wanted *lifecycle.InstanceSpec, payloads payloadIDs,
+	ctx context.Context, r *reservation, free []actors.Record, wanted *lifecycle.InstanceSpec,
 ) error {
 	if err := r.checkLeftData(ctx, free, a.Tenant); err != nil {
 		return err
 	}
-	hosts := make([]*lifecycle.Host, len(a.Names))
 	for i, name := range a.Names {
-		order := lifecycle.Allocate{Tenant: a.Tenant, Name: name, Spec: wanted, NamedByOperator: a.namedByOperator()}
-		outcome := lifecycle.Reserve(free[i].Host, order, a.Env)
-		if outcome.Err != nil {
-			return outcome.Err
-		}
-		caller := actors.Caller{By: a.By}
-		if i == 0 {
-			caller.Origin = a.Origin
-		}
-		change, err := r.store.encodeWithout(payloads, &actors.Change{
-			Before: &free[i].Host, Outcome: &outcome, Version: free[i].Version, Format: a.Env.Format, Caller: caller,
-		})
-		if err != nil {
+		allocate := lifecycle.Allocate{Tenant: a.Tenant, Name: name, Spec: wanted, NamedByOperator: a.namedByOperator()}
+		if err := r.apply(&free[i], allocate); err != nil {
 			return err
 		}
-		if i > 0 {
-			change.auditEntry = auditEntryOfBatch(a.Caller.Caller, &outcome.Host, hosts[0])
-		}
-		r.changes, hosts[i] = append(r.changes, change), &outcome.Host
+		r.firstOfBatch = r.changes[0].host
 	}
-	if a.Idempotency == nil {
-		return nil
-	}
-	result, err := r.store.sealResultWithout(payloads, a.Idempotency, hosts, a.Env.Format)
-	if err != nil {
-		return err
-	}
-	batch := &pgx.Batch{}
-	queueResult(batch, a.Idempotency, result, payloads)
-	r.answered = true
-	return r.SendBatch(ctx, batch).Close()
+	return nil
 }
 
 // Adopt makes an instance of a host that is already running.
@@ -153,7 +126,7 @@ func (s *Store) Adopt(ctx context.Context, caller Caller, host string, adopt lif
 		if err := r.admit(ctx, &admission{tenant: adopt.Tenant, names: []string{adopt.Name}}); err != nil {
 			return err
 		}
-		locked, err := r.lockHosts(ctx, `WHERE name = $1 FOR NO KEY UPDATE`, host)
+		locked, err := r.lockHosts(ctx, `SELECT name FROM hosts WHERE name = $1 FOR NO KEY UPDATE`, host)
 		if err != nil {
 			return err
 		}

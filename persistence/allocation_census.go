@@ -60,7 +60,7 @@ func (s *search) censusQuery() string {
 func (s *search) counting(condition string) string {
 	return `
 		SELECT pool, kind,
-		       CASE WHEN NOT ` + readableHost + ` THEN '` + string(newerRelease) + `'
+		       CASE WHEN NOT ` + postgres.ReadableHost + ` THEN '` + string(newerRelease) + `'
 		            WHEN ` + s.available() + ` AND data_owner NOT IN (@tenant, '') THEN '` + string(othersData) + `'
 		            WHEN availability = 'free' AND ` + s.cannotHear() + ` THEN '` + string(unheard) + `'
 		            ELSE availability END, count(*)

@@ -88,7 +88,7 @@ func (s *Store) checkFit(ctx context.Context, a *search, wanted *lifecycle.Insta
 	if err := admission.read(ctx, s.pool); err != nil {
 		return err
 	}
-	if err := cmp.Or(admission.refusal(), s.checkRoomFor(a.Idempotency)); err != nil {
+	if err := cmp.Or(admission.refusal(), s.storage.CheckRoomFor(a.Idempotency)); err != nil {
 		return err
 	}
 	if a.Vet != nil {

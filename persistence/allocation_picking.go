@@ -2,12 +2,10 @@ package persistence
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
 
-	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence/internal/postgres"
@@ -103,7 +101,7 @@ func (s *search) picking(inOrder bool, locking string) string {
 	}
 	// A lateral join keeps the order of its left side, and stops when the last limit is reached.
 	return `SELECT picked.* FROM ` + tiers + `, LATERAL (` + runs + `) run,
-		LATERAL (SELECT name, spec` + inRun + ` AND ` + readableHost + byName + limit + locking + `) picked` + limit
+		LATERAL (SELECT name, spec` + inRun + ` AND ` + postgres.ReadableHost + byName + limit + locking + `) picked` + limit
 }
 
 func (s *search) pickingNamed(locking string) string {
@@ -116,18 +114,7 @@ func (s *search) pickingNamed(locking string) string {
 	}
 	// As one truth value, the condition matches no index that could be preferred to the primary key.
 	return `SELECT name, spec FROM hosts WHERE name = @host AND (` + s.available() + ` AND ` + suitable + `) IS TRUE
-		AND data_owner IN (@tenant, '') AND ` + readableHost + ` ` + locking
-}
-
-// lock locks and reads the hosts to rent.
-func (s *search) lock(ctx context.Context, r *reservation, locking string) ([]actors.Record, error) {
-	rows, _ := r.Query(ctx, `SELECT name FROM (`+s.picking(true, locking)+`) picked`, s.arguments())
-	names, err := pgx.CollectRows(rows, pgx.RowTo[string])
-	if err != nil {
-		return nil, fmt.Errorf("locking hosts: %w", err)
-	}
-	// The read is a statement of its own, so that it sees what the lock has waited for.
-	return r.store.queryHosts(ctx, r, `WHERE h.name = ANY($1) ORDER BY h.name`, names)
+		AND data_owner IN (@tenant, '') AND ` + postgres.ReadableHost + ` ` + locking
 }
 
 func (a *Allocation) namedByOperator() bool { return a.ByOperator && a.Host != "" }

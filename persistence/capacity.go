@@ -10,6 +10,7 @@ import (
 
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence/identity"
+	"example.com/reeve/persistence/internal/postgres"
 )
 
 // CapacityFilter picks free hosts. An empty field picks all.
@@ -67,7 +68,7 @@ func (s *Store) Capacity(ctx context.Context, filter CapacityFilter, page Page) 
 	afterPool, afterKind, _ := strings.Cut(page.After, "/")
 	rows, _ := s.pool.Query(ctx, `
 		SELECT pool, kind, coalesce((SELECT summary FROM hardware_kinds WHERE id = kind), '{}'), count(*) FROM hosts
-		WHERE availability = 'free' AND data_owner IN ($1, '') AND `+readableHost+` AND $2 IN ('', pool)
+		WHERE availability = 'free' AND data_owner IN ($1, '') AND `+postgres.ReadableHost+` AND $2 IN ('', pool)
 			AND ($3::text[] IS NULL OR pool = ANY($3)) AND ($4::text[] IS NULL OR kind = ANY($4)) AND (pool, kind) > ($5, $6)
 		GROUP BY pool, kind ORDER BY pool, kind LIMIT $7`, pgx.QueryExecModeCacheDescribe,
 		tenant.tenant, filter.Pool, pools, kindIDs, afterPool, afterKind, page.Limit+1)
@@ -75,9 +76,6 @@ func (s *Store) Capacity(ctx context.Context, filter CapacityFilter, page Page) 
 	if err != nil {
 		return Capacity{}, fmt.Errorf("counting free hosts: %w", err)
 	}
-	if capacity.Free = free; len(free) > page.Limit {
-		last := free[page.Limit-1]
-		capacity.Free, capacity.Next = free[:page.Limit], last.Pool+"/"+last.KindID
-	}
+	capacity.Free, capacity.Next = postgres.Cut(free, page, func(f FreeHosts) string { return f.Pool + "/" + f.KindID })
 	return capacity, nil
 }

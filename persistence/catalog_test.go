@@ -8,6 +8,7 @@ import (
 
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/persistence/catalog"
 )
 
 func largeImage(letter string) lifecycle.Image {
@@ -17,9 +18,9 @@ func largeImage(letter string) lifecycle.Image {
 func TestAnOwnerHasOnlySoManyEntries(t *testing.T) {
 	b := newBench(t)
 	b.exec(fmt.Sprintf(`INSERT INTO ssh_keys (owner, name, sealed) SELECT '', n, '' FROM generate_series(2, %d) n`,
-		MaxEntries))
+		catalog.MaxEntries))
 	put := func(tenant, name string) error {
-		_, err := b.SSHKeys.Put(t.Context(), b.caller(), tenant, name, "a key")
+		_, err := b.SSHKeys.Put(t.Context(), b.caller().Caller, tenant, name, "a key")
 		return err
 	}
 	errs := make(chan error)
@@ -32,7 +33,7 @@ func TestAnOwnerHasOnlySoManyEntries(t *testing.T) {
 			refusals++
 		}
 	}
-	if stored := b.count(`ssh_keys`); refusals != 7 || stored != MaxEntries {
+	if stored := b.count(`ssh_keys`); refusals != 7 || stored != catalog.MaxEntries {
 		t.Errorf("%d were refused, and %d are stored", refusals, stored)
 	}
 	b.must(put("", "2"))
@@ -41,9 +42,9 @@ func TestAnOwnerHasOnlySoManyEntries(t *testing.T) {
 
 func TestEntriesCountInTheirTenantsStorage(t *testing.T) {
 	b := newBench(t)
-	b.tenantBytes = 10_000
+	b.storage.Limit = 10_000
 	put := func(tenant, name string) error {
-		_, err := b.Images.Put(t.Context(), b.caller(), tenant, name, largeImage("a"))
+		_, err := b.Images.Put(t.Context(), b.caller().Caller, tenant, name, largeImage("a"))
 		return err
 	}
 	for _, name := range []string{"a", "b", "a"} {
@@ -57,7 +58,7 @@ func TestEntriesCountInTheirTenantsStorage(t *testing.T) {
 		b.must(b.MeasureStorage(t.Context()))
 	}
 	b.must(put("", "c"))
-	_, err := b.Images.Delete(t.Context(), b.caller(), "default", "a")
+	_, err := b.Images.Delete(t.Context(), b.caller().Caller, "default", "a")
 	b.must(err)
 	b.must(put("default", "c"))
 }
@@ -74,11 +75,11 @@ func TestImagesKeysAndRescueScriptsAreSharedAndCharged(t *testing.T) {
 	b := newBench(t)
 	b.readyHosts(4)
 	a := b.allocation("default", names("web", 4)...)
-	a.Spec, a.Idempotency, b.tenantBytes = imageSpec(), tenantsKey("batch"), 100<<10
+	a.Spec, a.Idempotency, b.storage.Limit = imageSpec(), tenantsKey("batch"), 100<<10
 	if _, err := b.Allocate(t.Context(), a); refusalCode(err) != spec.CodeOverQuota {
 		t.Fatalf("keys past the limit: %v", err)
 	}
-	b.tenantBytes = 500 << 10
+	b.storage.Limit = 500 << 10
 	hosts, err := b.Allocate(t.Context(), a)
 	b.must(err)
 	b.must(b.Commit(b.turn("h0",

@@ -26,6 +26,6 @@ func (s *Store) ReportClockStep(ctx context.Context, node cluster.Node, step clu
 	message := fmt.Sprintf("%s stepped %s by %s", clock, direction, step.By.Abs().Round(time.Second))
 	return s.changeSite(ctx, "reporting a step of the clock", func(batch *pgx.Batch) {
 		batch.Queue(`UPDATE site SET clock_step = $1, clock_stepped_at = now()`, message)
-		eventlog.Append(batch, []eventlog.Entry{siteEvent(eventlog.KindClockStepped, message)})
+		eventlog.Append(batch, []eventlog.Entry{eventlog.SiteEntry(eventlog.KindClockStepped, message)})
 	})
 }

@@ -43,7 +43,7 @@ func (s *Store) Commit(change *actors.Change) error {
 	if err != nil {
 		return err
 	}
-	e, err := s.encodeWithout(payloads, change)
+	e, err := s.encode(change, payloads)
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func (s *Store) storePayloadsOf(change *actors.Change) (payloadIDs, error) {
 	// A tenant that has reached a limit must be able to delete, which it can do once for each instance.
 	deletes := change.Before != nil && change.Before.HasInstance() && !change.Before.Instance.Deleting &&
 		(instance.Deleting || instance.ID == "")
-	if err := s.checkRoomFor(change.Idempotency); err != nil && !deletes {
+	if err := s.storage.CheckRoomFor(change.Idempotency); err != nil && !deletes {
 		return payloadIDs{}, err
 	}
 	if instance.Spec == nil {
@@ -87,7 +87,7 @@ func (s *Store) storePayloadsOf(change *actors.Change) (payloadIDs, error) {
 	}
 	// The instance already holds these, so no limit applies.
 	shown := s.payloadsOf(instance.Tenant, shownPart(*instance.Spec), change.Format)
-	return shown.ids, s.storePayloads(ctx, shown, 0)
+	return shown.ids, s.storePayloads(ctx, shown, false)
 }
 
 // settle finds out, in the actor's own goroutine, what is wrong with one change.

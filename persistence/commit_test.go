@@ -120,7 +120,7 @@ func TestOneBadChangeFailsOnlyItsOwnHost(t *testing.T) {
 		case 5:
 			change = b.turn("h5", lifecycle.Configure{HostFields: spec.HostFields{MACs: benchRow(0).Fields.MACs}})
 		}
-		e, err := b.encode(change)
+		e, err := b.encode(change, payloadIDs{})
 		b.must(err)
 		batch = append(batch, &pendingCommit{encoded: e, deadline: time.Now().Add(time.Minute), done: make(chan error, 1)})
 	}

@@ -44,7 +44,7 @@ func (s *Store) connect(ctx context.Context, options Options) error {
 		return err
 	}
 	// As a startup parameter, PgBouncer could add the node's address to the name.
-	named := `SET application_name = ` + pgx.Identifier{applicationPrefix + options.NodeName}.Sanitize()
+	named := `SET application_name = ` + pgx.Identifier{postgres.NodePrefix + options.NodeName}.Sanitize()
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
 		if err := s.sealer.HoldKey(ctx, conn); err != nil {
 			return err

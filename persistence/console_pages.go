@@ -68,16 +68,11 @@ func (s *Store) ConsoleLog(ctx context.Context, host, instanceID string) (log st
 // PruneConsolePages deletes the output that is older than the retention.
 func (s *Store) PruneConsolePages(ctx context.Context, retention time.Duration) error {
 	const prunedAtOnce = 1000
-	for {
-		deleted, err := s.pool.Exec(ctx, `
-			DELETE FROM console_pages WHERE ctid = ANY(ARRAY(
-				SELECT ctid FROM console_pages WHERE started_at < now() - $1::interval LIMIT $2 FOR UPDATE SKIP LOCKED))`,
-			retention, prunedAtOnce)
-		if err != nil {
-			return fmt.Errorf("pruning serial consoles' output: %w", err)
-		}
-		if deleted.RowsAffected() < prunedAtOnce {
-			return nil
-		}
+	err := postgres.Prune(ctx, s.pool, retention, prunedAtOnce, `
+		DELETE FROM console_pages WHERE ctid = ANY(ARRAY(
+			SELECT ctid FROM console_pages WHERE started_at < now() - $1::interval LIMIT $2 FOR UPDATE SKIP LOCKED))`)
+	if err != nil {
+		return fmt.Errorf("pruning serial consoles' output: %w", err)
 	}
+	return nil
 }

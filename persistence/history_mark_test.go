@@ -41,7 +41,7 @@ func TestTheMarkCostsOneEventHoweverTheLogHasGrown(t *testing.T) {
 			}
 
 			batch := &pgx.Batch{}
-			eventlog.Append(batch, slices.Repeat([]eventlog.Entry{siteEvent(eventlog.KindDatabaseRewound, "")}, 1000))
+			eventlog.Append(batch, slices.Repeat([]eventlog.Entry{eventlog.SiteEntry(eventlog.KindDatabaseRewound, "")}, 1000))
 			b.must(b.pool.SendBatch(t.Context(), batch).Close())
 
 			for use, conn := range conns {

@@ -9,8 +9,8 @@ import (
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
-	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence/audit"
+	"example.com/reeve/persistence/internal/postgres"
 	"example.com/reeve/persistence/internal/seal"
 )
 
@@ -46,13 +46,9 @@ func (e *encoded) instanceBefore() string {
 	return e.Before.Instance.ID
 }
 
-// encode is for a change that stores no payloads.
-func (s *Store) encode(change *actors.Change) (*encoded, error) {
-	return s.encodeWithout(payloadIDs{}, change)
-}
-
-// encodeWithout runs in the caller's goroutine, which keeps that work out of the one that commits.
-func (s *Store) encodeWithout(payloads payloadIDs, change *actors.Change) (*encoded, error) {
+// encode leaves the payloads, which are stored already, out of the instance's spec. It runs in the caller's goroutine,
+// which keeps that work out of the one that commits.
+func (s *Store) encode(change *actors.Change, payloads payloadIDs) (*encoded, error) {
 	host, before := &change.Outcome.Host, change.Before
 	if before == nil {
 		before = &lifecycle.Host{}
@@ -77,7 +73,7 @@ func (s *Store) encodeWithout(payloads payloadIDs, change *actors.Change) (*enco
 	errs = append(errs, err)
 	e.status, e.queued = status, marshal(queued)
 	if host.Spec != before.Spec || host.PasswordChanges != before.PasswordChanges {
-		e.spec, e.labels = marshal(host.Spec), marshal(orEmpty(host.Spec.Labels))
+		e.spec, e.labels = marshal(host.Spec), marshal(postgres.OrEmpty(host.Spec.Labels))
 		e.passwords = s.sealer.Seal(seal.PasswordsOf(host.Name), marshal(host.Passwords()))
 	}
 	if facts := change.Outcome.Facts; facts != nil {
@@ -104,7 +100,7 @@ func (s *Store) encodeWithout(payloads payloadIDs, change *actors.Change) (*enco
 		}
 	}
 	if change.Idempotency != nil {
-		e.result, err = s.sealResultWithout(payloads, change.Idempotency, []*lifecycle.Host{host}, change.Format)
+		e.result, err = s.sealResult(change.Idempotency, []*lifecycle.Host{host}, payloads, change.Format)
 		errs = append(errs, err)
 	}
 	if err := errors.Join(errs...); err != nil {
@@ -125,11 +121,4 @@ func (e *encoded) compareClaims() {
 			e.released = append(e.released, old.Key)
 		}
 	}
-}
-
-func orEmpty(labels spec.Labels) spec.Labels {
-	if labels == nil {
-		return spec.Labels{}
-	}
-	return labels
 }

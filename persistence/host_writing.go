@@ -9,6 +9,8 @@ import (
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence/audit"
+	"example.com/reeve/persistence/baselines"
+	"example.com/reeve/persistence/eventlog"
 	"example.com/reeve/persistence/internal/postgres"
 )
 
@@ -108,7 +110,7 @@ func queueChanges(batch *pgx.Batch, changes []*encoded) {
 		if change.Idempotency != nil {
 			queueResult(batch, change.Idempotency, change.result, change.payloads)
 		}
-		queueUpdateResults(batch, change)
+		baselines.QueueResults(batch, change.Outcome)
 		queueLeftData(batch, change.Outcome)
 	}
 }
@@ -130,4 +132,15 @@ func queueClaims(batch *pgx.Batch, changes []*encoded) {
 		}
 		batch.Queue(`INSERT INTO claims (key, host) SELECT * FROM unnest($1::text[], $2::text[])`, keys, hosts)
 	})
+}
+
+// queueEvents comes last in a transaction, because it holds the event clock from then on.
+func queueEvents(batch *pgx.Batch, changes []*encoded) {
+	var all []eventlog.Entry
+	for _, change := range changes {
+		for i := range change.Outcome.Events {
+			all = append(all, eventlog.Entry{Event: &change.Outcome.Events[i], Host: change.host.Name, By: change.By})
+		}
+	}
+	eventlog.Append(batch, all)
 }

@@ -13,41 +13,15 @@ import (
 
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
-	"example.com/reeve/actors/spec"
-	"example.com/reeve/persistence/identity"
 	"example.com/reeve/persistence/internal/idempotency"
+	"example.com/reeve/persistence/internal/postgres"
 	"example.com/reeve/persistence/internal/seal"
 )
-
-// recordOverhead is about what a record takes in the database beside its key and result.
-const recordOverhead = 200
-
-// recordBytes is what a row of receipts counts for.
-var recordBytes = fmt.Sprintf(`octet_length(sealed_result) + octet_length(key) + %d`, recordOverhead)
-
-// checkRoomFor refuses a new key of a tenant whose records have reached their limit. The record may be nil.
-func (s *Store) checkRoomFor(record *actors.IdempotencyRecord) error {
-	if record == nil || !record.OfTenant || s.recordUse.addWithin(record.Scope, 0, s.tenantBytes) {
-		return nil
-	}
-	return &spec.RequestError{Code: spec.CodeOverQuota, Field: "Idempotency-Key", Message: fmt.Sprintf(
-		"the tenant's idempotency keys have reached their limit of %d MiB; make fewer changes, "+
-			"try again within an hour, or ask an operator to raise tenant_storage_mib", s.tenantBytes>>20)}
-}
 
 // queueResult adds the statement that stores a key with a result that leaves out some payloads.
 func queueResult(batch *pgx.Batch, record *actors.IdempotencyRecord, sealedResult []byte, payloads payloadIDs) {
 	idempotency.Queue(batch, record, sealedResult,
 		idempotency.Payloads{Script: string(payloads.script), Labels: string(payloads.labels)})
-}
-
-// storeAnswer stores a key with an answer that is not hosts, and counts it. The record may be nil.
-func (s *Store) storeAnswer(ctx context.Context, tx pgx.Tx, record *actors.IdempotencyRecord, answer any) error {
-	bytes, err := idempotency.StoreAnswer(ctx, tx, s.sealer, record, answer)
-	if bytes > 0 {
-		s.recordUse.addWithin(record.Scope, int64(bytes+len(record.Key)+recordOverhead), 0)
-	}
-	return err
 }
 
 // Replay is what an idempotency key was first used for, and what came of it.
@@ -131,39 +105,17 @@ func (s *Store) EarlierFingerprint(ctx context.Context, scope, key string) (*Ear
 
 // PruneIdempotencyRecords forgets the idempotency keys that are older than the retention.
 func (s *Store) PruneIdempotencyRecords(ctx context.Context, retention time.Duration) error {
-	// Short transactions hold up no request.
 	const prunedAtOnce = 5000
-	for {
-		deleted, err := s.pool.Exec(ctx, `
-			DELETE FROM receipts WHERE (scope, key) IN (
-				SELECT scope, key FROM receipts WHERE created_at < now() - $1::interval ORDER BY created_at LIMIT $2)`, retention,
-			prunedAtOnce)
-		if err != nil {
-			return fmt.Errorf("pruning idempotency keys: %w", err)
-		}
-		if deleted.RowsAffected() < prunedAtOnce {
-			return nil
-		}
-	}
-}
-
-// TrimIdempotencyRecords forgets the oldest keys of each tenant that is near its limit, so that one which is merely
-// busy is never refused. It keeps every key for at least an hour.
-func (s *Store) TrimIdempotencyRecords(ctx context.Context) error {
-	kept := s.tenantBytes / 4 * 3
-	for _, scope := range s.recordUse.ownersAbove(kept) {
-		if s.tenantBytes == 0 || !identity.IsTenantLabel(scope) {
-			continue
-		}
-		_, err := s.pool.Exec(ctx, `
-			DELETE FROM receipts WHERE scope = $1 AND created_at < now() - interval '1 hour' AND created_at <= (
-				SELECT max(created_at) FROM (
-					SELECT created_at, sum(`+recordBytes+`) OVER (ORDER BY created_at DESC) AS with_newer
-					FROM receipts WHERE scope = $1) sums
-				WHERE with_newer > $2)`, scope, kept)
-		if err != nil {
-			return fmt.Errorf("trimming idempotency keys: %w", err)
-		}
+	err := postgres.Prune(ctx, s.pool, retention, prunedAtOnce, `
+		DELETE FROM receipts WHERE (scope, key) IN (
+			SELECT scope, key FROM receipts WHERE created_at < now() - $1::interval ORDER BY created_at LIMIT $2)`)
+	if err != nil {
+		return fmt.Errorf("pruning idempotency keys: %w", err)
 	}
 	return nil
+}
+
+// TrimIdempotencyRecords forgets the oldest keys of each tenant that is near its storage limit.
+func (s *Store) TrimIdempotencyRecords(ctx context.Context) error {
+	return s.storage.TrimRecords(ctx, s.pool)
 }

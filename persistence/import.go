@@ -91,9 +91,6 @@ type RowError struct {
 	DPUs []spec.DPUFields
 }
 
-// errNothingStored ends an import's transaction when there is nothing to store.
-var errNothingStored = errors.New("nothing stored")
-
 // largeImport is the size from which the planner is told of the new rows at once.
 const largeImport = 1000
 

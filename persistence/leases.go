@@ -12,13 +12,11 @@ import (
 	"example.com/reeve/persistence/internal/postgres"
 )
 
-const applicationPrefix = postgres.NodePrefix
-
 // changeSite runs statements in one transaction, and has every node look at the site.
 func (s *Store) changeSite(ctx context.Context, doing string, queue func(*pgx.Batch)) error {
 	batch := &pgx.Batch{}
 	queue(batch)
-	batch.Queue(notifySite)
+	batch.Queue(postgres.NotifySite)
 	if err := s.leasePool.SendBatch(ctx, batch).Close(); err != nil {
 		return fmt.Errorf("%s: %w", doing, err)
 	}
@@ -137,7 +135,7 @@ func (s *Store) ExpelDead(ctx context.Context) error {
 		batch.Queue(`
 			SELECT pg_terminate_backend(pid) FROM pg_stat_activity a JOIN nodes n ON a.application_name = left($1 || n.name, 63)
 			WHERE n.expires_at < clock_timestamp() AND a.xact_start IS NOT NULL AND a.pid <> pg_backend_pid()
-			  AND a.datname = current_database() AND a.usename = current_user`, applicationPrefix)
+			  AND a.datname = current_database() AND a.usename = current_user`, postgres.NodePrefix)
 		batch.Queue(`WITH gone AS (DELETE FROM nodes WHERE expires_at < clock_timestamp() RETURNING *)` + freeShardsOf)
 	})
 }

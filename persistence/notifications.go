@@ -10,8 +10,6 @@ import (
 	"example.com/reeve/persistence/internal/postgres"
 )
 
-const notifySite = `NOTIFY ` + postgres.SiteChannel
-
 // SiteChanged delivers, to one reader, when nodes, shards, reservations or the pause may have changed.
 func (s *Store) SiteChanged() <-chan struct{} { return s.siteChanges }
 

@@ -60,11 +60,10 @@ func (r *reservation) lockSharersOfBMCs(ctx context.Context, name string) ([]act
 	if len(unlocked) == 0 {
 		return nil, actors.NoSuchHost(name)
 	}
-	// A prefix ends in a space, and "!" is the byte after that.
 	prefixes := unlocked[0].Host.BMCClaimPrefixes()
-	records, err := r.lockHosts(ctx, `WHERE name = ANY(ARRAY(
-			SELECT host FROM unnest($1::text[]) AS prefix,
-			LATERAL (SELECT host FROM claims WHERE key >= prefix AND key < rtrim(prefix) || '!' OFFSET 0) claimed))
+	records, err := r.lockHosts(ctx, `SELECT name FROM hosts WHERE name = ANY(ARRAY(
+			SELECT host FROM unnest($1::text[]) AS wanted,
+			LATERAL (SELECT host FROM claims WHERE `+keyMatchesWanted+` OFFSET 0) claimed))
 		ORDER BY name FOR NO KEY UPDATE`, prefixes)
 	if err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"example.com/reeve/actors/fair"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/persistence/internal/postgres"
 	"example.com/reeve/persistence/internal/seal"
 )
 
@@ -62,25 +63,25 @@ func (s *Store) payloadsOf(tenant string, of *lifecycle.InstanceSpec, format lif
 }
 
 func labelsJSON(labels spec.Labels) []byte {
-	data, _ := json.Marshal(orEmpty(labels)) // A map of strings always has a JSON form.
+	data, _ := json.Marshal(postgres.OrEmpty(labels)) // A map of strings always has a JSON form.
 	return data
 }
 
 // storeSpec stores the payloads of a spec that nothing else has seen yet, within its tenant's limit, and has the spec
-// share their memory with the node's other instances. It takes one of share's permits meanwhile.
+// share their memory with the node's other instances. Unless permits is nil, it holds one of them meanwhile.
 func (s *Store) storeSpec(
-	ctx context.Context, share *fair.Semaphore, tenant string, of *lifecycle.InstanceSpec, format lifecycle.Format,
+	ctx context.Context, permits *fair.Semaphore, tenant string, of *lifecycle.InstanceSpec, format lifecycle.Format,
 ) (payloadIDs, error) {
 	set := s.payloadsOf(tenant, of, format)
 	if len(set.plain) == 0 {
 		return payloadIDs{}, nil
 	}
-	release, err := share.Acquire(ctx, tenant)
+	release, err := permits.Acquire(ctx, tenant)
 	if err != nil {
 		return payloadIDs{}, fmt.Errorf("waiting to store payloads: %w", err)
 	}
 	defer release()
-	if err := s.storePayloads(ctx, set, s.tenantBytes); err != nil {
+	if err := s.storePayloads(ctx, set, true); err != nil {
 		return payloadIDs{}, err
 	}
 	set.ids.attach(of, func(id payloadID) *payload { return s.payloads.share(id, set.values[id]) })
@@ -89,7 +90,7 @@ func (s *Store) storeSpec(
 
 // storePayloads commits by itself, before whatever will refer to the payloads. So their bytes are never in a
 // transaction that holds hosts, or that other tenants' commits wait for.
-func (s *Store) storePayloads(ctx context.Context, set *payloadSet, limit int64) error {
+func (s *Store) storePayloads(ctx context.Context, set *payloadSet, limited bool) error {
 	if len(set.plain) == 0 {
 		return nil
 	}
@@ -111,8 +112,10 @@ func (s *Store) storePayloads(ctx context.Context, set *payloadSet, limit int64)
 	if len(missing) == 0 {
 		return nil
 	}
-	if !s.payloadUse.addWithin(set.tenant, bytes, limit) {
-		return overStorageLimit(limit)
+	if !limited {
+		s.storage.Adjust(set.tenant, bytes)
+	} else if err := s.storage.Charge(set.tenant, bytes); err != nil {
+		return err
 	}
 	// In one order on every node, so that two cannot deadlock.
 	slices.Sort(missing)
@@ -133,8 +136,10 @@ func (s *Store) storePayloads(ctx context.Context, set *payloadSet, limit int64)
 	return nil
 }
 
-// keepPayloads stops payloads from being pruned, however long the reservation waits for its hosts.
-func (r *reservation) keepPayloads(ctx context.Context, ids payloadIDs) error {
+// usePayloads has the reservation's instances refer to payloads, and stops those from being pruned however long it
+// waits for its hosts.
+func (r *reservation) usePayloads(ctx context.Context, ids payloadIDs) error {
+	r.payloads = ids
 	if ids == (payloadIDs{}) {
 		return nil
 	}
@@ -147,26 +152,25 @@ func (r *reservation) keepPayloads(ctx context.Context, ids payloadIDs) error {
 // PrunePayloads deletes the payloads that nothing refers to. The foreign keys have the last word.
 func (s *Store) PrunePayloads(ctx context.Context) error {
 	const prunedAtOnce = 500
-	for {
-		deleted, err := s.pool.Exec(ctx, `
-			DELETE FROM payloads WHERE id IN (
-				SELECT id FROM payloads p WHERE used_at < now() - $1::interval
-					AND NOT EXISTS (SELECT FROM instances WHERE script_payload = p.id)
-					AND NOT EXISTS (SELECT FROM instances WHERE user_data_payload = p.id)
-					AND NOT EXISTS (SELECT FROM instances WHERE network_config_payload = p.id)
-					AND NOT EXISTS (SELECT FROM instances WHERE labels_payload = p.id)
-					AND NOT EXISTS (SELECT FROM instances WHERE image_url_payload = p.id)
-					AND NOT EXISTS (SELECT FROM instances WHERE armed_image_url_payload = p.id)
-					AND NOT EXISTS (SELECT FROM instances WHERE ssh_keys_payload = p.id)
-					AND NOT EXISTS (SELECT FROM instances WHERE rescue_script_payload = p.id)
-					AND NOT EXISTS (SELECT FROM receipts WHERE script_payload = p.id)
-					AND NOT EXISTS (SELECT FROM receipts WHERE labels_payload = p.id)
-				LIMIT $2 FOR UPDATE SKIP LOCKED)`, pgx.QueryExecModeCacheDescribe, payloadGrace, prunedAtOnce)
-		if err != nil {
-			return fmt.Errorf("pruning payloads: %w", err)
-		}
-		if deleted.RowsAffected() < prunedAtOnce {
-			return nil
-		}
+	err := postgres.Prune(ctx, s.pool, payloadGrace, prunedAtOnce, `
+		DELETE FROM payloads WHERE id IN (
+			SELECT id FROM payloads p WHERE used_at < now() - $1::interval
+				AND NOT EXISTS (SELECT FROM instances WHERE script_payload = p.id)
+				AND NOT EXISTS (SELECT FROM instances WHERE user_data_payload = p.id)
+				AND NOT EXISTS (SELECT FROM instances WHERE network_config_payload = p.id)
+				AND NOT EXISTS (SELECT FROM instances WHERE labels_payload = p.id)
+				AND NOT EXISTS (SELECT FROM instances WHERE image_url_payload = p.id)
+				AND NOT EXISTS (SELECT FROM instances WHERE armed_image_url_payload = p.id)
+				AND NOT EXISTS (SELECT FROM instances WHERE ssh_keys_payload = p.id)
+				AND NOT EXISTS (SELECT FROM instances WHERE rescue_script_payload = p.id)
+				AND NOT EXISTS (SELECT FROM receipts WHERE script_payload = p.id)
+				AND NOT EXISTS (SELECT FROM receipts WHERE labels_payload = p.id)
+			LIMIT $2 FOR UPDATE SKIP LOCKED)`)
+	if err != nil {
+		return fmt.Errorf("pruning payloads: %w", err)
 	}
+	return nil
 }
+
+// MeasureStorage finds what each tenant has stored, through any node, and what has been pruned.
+func (s *Store) MeasureStorage(ctx context.Context) error { return s.storage.Measure(ctx, s.pool) }

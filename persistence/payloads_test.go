@@ -49,7 +49,7 @@ func (b *bench) allocateLarge(n int) []lifecycle.Host {
 }
 
 func tenantsKey(key string) *actors.IdempotencyRecord {
-	return &actors.IdempotencyRecord{Scope: "tenant:default", Key: key, Fingerprint: []byte{1}, OfTenant: true}
+	return &actors.IdempotencyRecord{Scope: "tenant:default", Key: key, Fingerprint: []byte{1}}
 }
 
 func (b *bench) number(query string) (n int) {
@@ -172,7 +172,7 @@ func TestRecordsAreSmallAndOutlastAnEdit(t *testing.T) {
 
 func TestATenantStoresOnlyUpToItsLimit(t *testing.T) {
 	b := newBench(t)
-	b.tenantBytes = 1 << 20
+	b.storage.Limit = 1 << 20
 	hosts := b.allocateLarge(1)
 	b.must(b.Commit(b.editScript("h0", largeScript("a"))))
 	err := b.Commit(b.editScript("h0", largeScript("b")))

@@ -18,7 +18,7 @@ func TestAStoreWorksBehindPgBouncerWithItsDefaults(t *testing.T) {
 	admin.setForDatabase(`synchronous_commit = off`)
 	b := benchAt(t, pgtest.PgBouncer(t, direct))
 	<-b.SiteChanged()
-	admin.run(notifySite)
+	admin.run(postgres.NotifySite)
 	<-b.SiteChanged()
 	b.readyHosts(2)
 

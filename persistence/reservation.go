@@ -2,6 +2,7 @@ package persistence
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -27,11 +28,18 @@ type reservation struct {
 	store   *Store
 	caller  Caller
 	changes []*encoded
+	// payloads are those of the instances that it creates.
+	payloads payloadIDs
+	// firstOfBatch, once set, is the host of the instance to which the audit entries of further changes refer.
+	firstOfBatch *lifecycle.Host
 	// earlyEvents are those of the changes that writeEarly has written.
 	earlyEvents []eventlog.Entry
 	// answered is set once the idempotency key is stored with an answer, which takes the place of the hosts.
 	answered bool
 }
+
+// errNothingStored ends a reservation that has nothing to store.
+var errNothingStored = errors.New("nothing stored")
 
 // reserve stores what decide has added, all or nothing, and gives those hosts. The caller then
 // tells the fleet to take them up; if it dies first, their owners find them by themselves.
@@ -62,7 +70,7 @@ func (s *Store) reserveOnce(
 	}
 	committed := false
 	defer func() {
-		// After the COMMIT below, this only gives the connection back.
+		// After the commit below, this only gives the connection back.
 		ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), postgres.ConnectTimeout)
 		defer cancel()
 		if _ = tx.Rollback(ending); committed {
@@ -81,11 +89,11 @@ func (s *Store) reserveOnce(
 	queueChanges(batch, r.changes)
 	queueReservations(batch, r.changes)
 	if caller.Idempotency != nil && !r.answered {
-		result, err := s.sealResult(caller.Idempotency, hosts, caller.Env.Format)
+		result, err := s.sealResult(caller.Idempotency, hosts, r.payloads, caller.Env.Format)
 		if err != nil {
 			return nil, err
 		}
-		idempotency.Queue(batch, caller.Idempotency, result, idempotency.Payloads{})
+		queueResult(batch, caller.Idempotency, result, r.payloads)
 	}
 	// A pipeline is buffered whole, so a large one goes statement by statement.
 	for ; len(r.changes) > postgres.RowsPerStatement && batch.Len() > 0; batch.QueuedQueries = batch.QueuedQueries[1:] {
@@ -99,10 +107,7 @@ func (s *Store) reserveOnce(
 	queueEvents(batch, r.changes)
 	mark := historyMark{Timeline: s.history.current().Timeline}
 	mark.Event.queueRead(batch)
-	// In the same pipeline as the events, so that the event clock is never held across a round trip.
-	// The new transaction is the one that the deferred rollback ends.
-	batch.Queue(`COMMIT AND CHAIN`)
-	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
+	if err := eventlog.Commit(ctx, tx, batch); err != nil {
 		return nil, fmt.Errorf("storing a reservation: %w", err)
 	}
 	committed = true
@@ -127,18 +132,22 @@ func queueReservations(batch *pgx.Batch, changes []*encoded) {
 	})
 	// One host's actor is told directly.
 	if len(changes) > 1 {
-		batch.Queue(notifySite)
+		batch.Queue(postgres.NotifySite)
 	}
 }
 
-// lockHosts locks the hosts that a query picks, given as what follows FROM hosts, and reads them.
-// The read is a statement of its own, so that it sees what the lock has waited for.
-func (r *reservation) lockHosts(ctx context.Context, picking string, args ...any) ([]actors.Record, error) {
-	rows, _ := r.Query(ctx, `SELECT name FROM hosts `+picking, args...)
+// lockHosts reads the hosts whose names a query selects and locks.
+func (r *reservation) lockHosts(ctx context.Context, query string, args ...any) ([]actors.Record, error) {
+	rows, _ := r.Query(ctx, query, args...)
 	names, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	if err != nil {
 		return nil, fmt.Errorf("locking hosts: %w", err)
 	}
+	return r.readLocked(ctx, names)
+}
+
+// readLocked is a statement of its own, so that it sees what the lock has waited for.
+func (r *reservation) readLocked(ctx context.Context, names []string) ([]actors.Record, error) {
 	if len(names) == 0 {
 		return nil, nil
 	}
@@ -163,7 +172,7 @@ func (r *reservation) writeEarly(ctx context.Context) error {
 	batch := &pgx.Batch{}
 	queueChanges(batch, r.changes)
 	queueReservations(batch, r.changes)
-	batch.Queue(notifySite)
+	batch.Queue(postgres.NotifySite)
 	// Most hosts have the same event, which is kept once.
 	last := map[lifecycle.EventKind]*lifecycle.Event{}
 	for _, change := range r.changes {
@@ -202,11 +211,19 @@ func (r *reservation) send(ctx context.Context, batch *pgx.Batch) error {
 	return nil
 }
 
+// add encodes a change in the caller's name.
 func (r *reservation) add(change *actors.Change) error {
-	change.By, change.Origin, change.Format = r.caller.By, r.caller.Origin, r.caller.Env.Format
-	e, err := r.store.encode(change)
-	if err == nil {
-		r.changes = append(r.changes, e)
+	change.By, change.Format = r.caller.By, r.caller.Env.Format
+	if r.firstOfBatch == nil {
+		change.Origin = r.caller.Origin
 	}
-	return err
+	e, err := r.store.encode(change, r.payloads)
+	if err != nil {
+		return err
+	}
+	if r.firstOfBatch != nil {
+		e.auditEntry = auditEntryOfBatch(r.caller.Caller, e.host, r.firstOfBatch)
+	}
+	r.changes = append(r.changes, e)
+	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/persistence/internal/idempotency"
 	"example.com/reeve/persistence/internal/seal"
 )
 
@@ -63,19 +64,13 @@ func instancesPart(host lifecycle.Host) *lifecycle.Host {
 	return &host
 }
 
-// sealResult is for hosts whose instances have no payloads.
+// sealResult leaves out the script and the labels that are among the payloads.
 func (s *Store) sealResult(
-	record *actors.IdempotencyRecord, hosts []*lifecycle.Host, format lifecycle.Format,
-) ([]byte, error) {
-	return s.sealResultWithout(payloadIDs{}, record, hosts, format)
-}
-
-func (s *Store) sealResultWithout(
-	payloads payloadIDs, record *actors.IdempotencyRecord, hosts []*lifecycle.Host, format lifecycle.Format,
+	record *actors.IdempotencyRecord, hosts []*lifecycle.Host, payloads payloadIDs, format lifecycle.Format,
 ) ([]byte, error) {
 	var r result
 	for _, host := range hosts {
-		if record.OfTenant {
+		if idempotency.OfTenant(record.Scope) {
 			host = instancesPart(*host)
 		}
 		instance := &host.Instance
@@ -107,7 +102,7 @@ func (s *Store) sealResultWithout(
 		return nil, fmt.Errorf("encoding a result: %w", err)
 	}
 	sealed := s.sealer.Seal(seal.ResultOf(record.Scope, record.Key), plain)
-	s.recordUse.addWithin(record.Scope, int64(len(sealed)+len(record.Key)+recordOverhead), 0)
+	s.storage.CountRecord(record, len(sealed))
 	return sealed, nil
 }
 

@@ -64,10 +64,10 @@ func (s *Store) stopAfterRewind(ctx context.Context, db connection, mark history
 			WITH clock AS (UPDATE event_clock SET last_id = greatest(last_id, $1) + $2 WHERE only_row RETURNING last_id)
 			UPDATE site SET timeline = $3, paused = true, paused_by = $4, paused_at = now(), rewound_at = now(),
 				events_resume_from = (SELECT last_id FROM clock)`, mark.Event.ID, leap, timeline, pausedByRewind)
-		batch.Queue(notifySite)
+		batch.Queue(postgres.NotifySite)
 		const message = "the database has lost changes that were committed, so the site is paused"
 		s.log.Error(message)
-		return commitWithEvents(ctx, tx, batch, siteEvent(eventlog.KindDatabaseRewound, message))
+		return eventlog.Commit(ctx, tx, batch, eventlog.SiteEntry(eventlog.KindDatabaseRewound, message))
 	})
 	return timeline, err
 }

@@ -1,92 +1,66 @@
 package persistence
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"slices"
-	"time"
 
-	"github.com/jackc/pgx/v5"
-
+	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/rollout"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/persistence/baselines"
 	"example.com/reeve/persistence/internal/postgres"
 )
 
-// Rollouts stores the firmware baselines, and finds the hosts that their roll-outs work on next.
+// Rollouts adds to the baselines what has to read or reserve whole hosts.
 type Rollouts struct {
-	store *Store
-	pool  *postgres.Pools
+	*baselines.Store
+	hosts *Store
 }
 
-// The queries of a roll-out all take the arguments of rolloutArguments first.
-const (
-	selectedByRival = `labels @> ANY($4::jsonb[])`
-	// selectedHosts are a baseline's hosts, as h, with their verdicts on its revision, as v.
-	selectedHosts = ` FROM hosts h
-		LEFT JOIN rollout_verdicts v ON v.host = h.name AND v.baseline = $1 AND v.revision = $2
-		WHERE h.labels @> $3 `
-)
-
-func rolloutArguments(b *rollout.Baseline, rivals []rollout.Baseline, more ...any) []any {
-	selectors := postgres.Column(rivals, func(rival rollout.Baseline) spec.Labels { return orEmpty(rival.Selector) })
-	return append([]any{b.Name, b.Revision, orEmpty(b.Selector), selectors}, more...)
-}
-
-func (s *Rollouts) hostNames(ctx context.Context, query string, args ...any) ([]string, error) {
-	rows, _ := s.pool.Query(ctx, query, args...)
-	names, err := pgx.CollectRows(rows, pgx.RowTo[string])
-	if err != nil {
-		return nil, fmt.Errorf("finding a roll-out's hosts: %w", err)
+// SelectedHosts gives the first of the hosts that have a selector's labels, and how many there are.
+func (s *Rollouts) SelectedHosts(
+	ctx context.Context, selector spec.Labels, limit int,
+) (first []lifecycle.Host, all int, err error) {
+	if err := s.hosts.pool.QueryRow(ctx, `SELECT count(*) FROM hosts WHERE labels @> $1`,
+		postgres.OrEmpty(selector)).Scan(&all); err != nil {
+		return nil, 0, fmt.Errorf("counting hosts: %w", err)
 	}
-	return names, nil
+	records, err := s.hosts.queryHosts(ctx, s.hosts.pool, `WHERE h.labels @> $1 ORDER BY h.name LIMIT $2`,
+		postgres.OrEmpty(selector), min(limit, all))
+	return postgres.Column(records, func(r actors.Record) lifecycle.Host { return r.Host }), all, err
 }
 
-// keptUntilResume is the verdicts that no reading changes.
-const keptUntilResume = `('failed', 'withdrawn')`
-
-// versionsUnsettled is the workflows in which a host's firmware versions are not worth reading.
-var versionsUnsettled = []lifecycle.Workflow{
-	lifecycle.WorkflowRegistration, lifecycle.WorkflowDPUReprovisioning, lifecycle.WorkflowHostReprovisioning,
-}
-
-// HostsToCheck gives the hosts whose versions a baseline does not know, or knew long ago.
-func (s *Rollouts) HostsToCheck(
-	ctx context.Context, b *rollout.Baseline, retry, recheck time.Time, limit int,
+// GrantSlots reserves a baseline's free slots.
+func (s *Rollouts) GrantSlots(
+	ctx context.Context, b *rollout.Baseline, rivals []rollout.Baseline, env lifecycle.Env,
 ) ([]string, error) {
-	return s.hostNames(ctx, `SELECT h.name`+selectedHosts+`AND NOT `+selectedByRival+`
-		AND h.workflow <> ALL($8) AND `+readableHost+`
-		AND (v.verdict IS NULL OR v.verdict = 'unread' AND v.at < $5 OR v.verdict NOT IN `+keptUntilResume+` AND v.at < $6)
-		ORDER BY v.at NULLS FIRST LIMIT $7`,
-		rolloutArguments(b, nil, retry, recheck, limit, versionsUnsettled)...)
+	caller := Caller{Env: env, Caller: actors.Caller{By: rollout.CallerName(b.Name)}}
+	hosts, err := s.hosts.reserve(ctx, caller, func(r *reservation) error {
+		names, update, err := baselines.LockNextHosts(ctx, r, b, rivals)
+		if err != nil || len(names) == 0 {
+			return cmp.Or(err, errNothingStored)
+		}
+		free, err := r.readLocked(ctx, names)
+		for i := 0; err == nil && i < len(free); i++ {
+			// A host that has lost its DPUs since it was read is refused here, and must not stop the others.
+			if refusal := r.apply(&free[i], lifecycle.GrantSlot{Update: update}); refusal != nil {
+				err = baselines.MarkUnsuitable(ctx, r, b.Name, free[i].Host.Name, refusal)
+			}
+		}
+		return err
+	})
+	if errors.Is(err, errNothingStored) {
+		return nil, nil
+	}
+	return postgres.Column(hosts, func(host *lifecycle.Host) string { return host.Name }), err
 }
 
-// RecordStatuses keeps what reads have found. It forgets no failure, and a host that was up to
-// date or unsuitable stays so while it cannot be read, or every host that is Off would be woken again and again.
-func (s *Rollouts) RecordStatuses(
-	ctx context.Context, b *rollout.Baseline, statuses []rollout.HostStatus, began time.Time,
-) error {
-	statuses = slices.DeleteFunc(statuses, func(s rollout.HostStatus) bool { return s.Verdict == rollout.Unchecked })
-	if len(statuses) == 0 {
-		return nil
-	}
-	const stillGood = `v.revision = $2 AND v.verdict IN ('up-to-date', 'unsuitable') AND excluded.verdict = 'unread'`
-	// The message of a host that is up to date is its update's note.
-	const stillUpToDate = `v.revision = $2 AND v.verdict = 'up-to-date' AND excluded.verdict = v.verdict`
-	_, err := s.pool.Exec(ctx, `
-		INSERT INTO rollout_verdicts AS v (baseline, revision, at, host, verdict, message)
-		SELECT name, revision, $3, found.* FROM baselines, unnest($4::text[], $5::text[], $6::text[]) AS found
-			WHERE name = $1 AND revision = $2
-		ON CONFLICT (host, baseline) DO UPDATE SET revision = $2, at = $3,
-			message = CASE WHEN `+stillGood+` OR `+stillUpToDate+` THEN v.message ELSE excluded.message END,
-			verdict = CASE WHEN `+stillGood+` THEN v.verdict ELSE excluded.verdict END
-		WHERE v.revision <> $2 OR v.at <= $3 AND v.verdict NOT IN `+keptUntilResume, b.Name, b.Revision, began,
-		postgres.Column(statuses, func(s rollout.HostStatus) string { return s.Host }),
-		postgres.Column(statuses, func(s rollout.HostStatus) string { return string(s.Verdict) }),
-		postgres.Column(statuses, func(s rollout.HostStatus) string { return s.Message }))
-	if err != nil {
-		return fmt.Errorf("recording firmware versions: %w", err)
-	}
-	return nil
+// AskBaseline implements [actors.HostStore].
+func (s *Store) AskBaseline(
+	ctx context.Context, host string, labels spec.Labels, update *lifecycle.Update,
+) (lifecycle.BaselineAnswer, error) {
+	return s.Rollouts.AskBaseline(ctx, host, labels, update)
 }

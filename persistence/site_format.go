@@ -3,7 +3,6 @@ package persistence
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -29,12 +28,12 @@ func (s *Store) RaiseFormat(ctx context.Context) error {
 			return err
 		}
 		batch := &pgx.Batch{}
-		batch.Queue(notifySite)
+		batch.Queue(postgres.NotifySite)
 		// A new site also begins in the first format, and has had no upgrade.
 		if !hasHistory {
-			return commitWithEvents(ctx, tx, batch)
+			return eventlog.Commit(ctx, tx, batch)
 		}
-		return commitWithEvents(ctx, tx, batch, siteEvent(eventlog.KindSiteUpgraded,
+		return eventlog.Commit(ctx, tx, batch, eventlog.SiteEntry(eventlog.KindSiteUpgraded,
 			fmt.Sprintf("every node is upgraded, and hosts are now stored in format %d", after)))
 	})
 	if err != nil {
@@ -42,7 +41,3 @@ func (s *Store) RaiseFormat(ctx context.Context) error {
 	}
 	return nil
 }
-
-// readableHost is the condition that this release knows a host's format and state. Both are constants of the code.
-var readableHost = fmt.Sprintf(`(format <= %d AND state IN ('%s'))`, lifecycle.FormatCurrent,
-	strings.Join(postgres.Column(lifecycle.States(), func(s lifecycle.State) string { return string(s) }), `', '`))

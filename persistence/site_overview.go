@@ -9,6 +9,7 @@ import (
 
 	"example.com/reeve/actors/cluster"
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/persistence/internal/postgres"
 )
 
 // Overview is the site at a glance.
@@ -35,7 +36,7 @@ type Overview struct {
 func (s *Store) Overview(ctx context.Context) (Overview, error) {
 	rows, _ := s.pool.Query(ctx, `
 		WITH counts AS (
-			SELECT state, count(*) AS n, count(*) FILTER (WHERE NOT `+readableHost+`) AS left_alone
+			SELECT state, count(*) AS n, count(*) FILTER (WHERE NOT `+postgres.ReadableHost+`) AS left_alone
 			FROM hosts GROUP BY state)
 		SELECT paused, paused_by, paused_at, format,
 		       (SELECT coalesce(json_object_agg(state, n), '{}') FROM counts),

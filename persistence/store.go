@@ -13,8 +13,11 @@ import (
 	"example.com/reeve/actors/fair"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/persistence/audit"
+	"example.com/reeve/persistence/baselines"
+	"example.com/reeve/persistence/catalog"
 	"example.com/reeve/persistence/eventlog"
 	"example.com/reeve/persistence/identity"
+	"example.com/reeve/persistence/internal/quota"
 	"example.com/reeve/persistence/internal/seal"
 	"example.com/reeve/persistence/usage"
 	"example.com/reeve/persistence/webhooks"
@@ -47,8 +50,8 @@ type Store struct {
 	Usage    *usage.Records
 	Webhooks *webhooks.Store
 	Rollouts *Rollouts
-	Images   *Catalog[lifecycle.Image]
-	SSHKeys  *Catalog[lifecycle.SSHKey]
+	Images   *catalog.Catalog[lifecycle.Image]
+	SSHKeys  *catalog.Catalog[lifecycle.SSHKey]
 
 	connections
 	sealer  seal.Sealer
@@ -58,9 +61,7 @@ type Store struct {
 	history *history
 
 	payloads payloadCache
-	// tenantBytes is the limit on each of a tenant's two uses.
-	tenantBytes           int64
-	payloadUse, recordUse storageUse
+	storage  *quota.Storage
 	// Refusing an allocation counts every host, and an edit stores its payloads over one of the node's own connections.
 	// So tenants take turns at both.
 	refusals, edits *fair.Semaphore
@@ -82,8 +83,8 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	s := &Store{sealer: seal.New(options.SecretKey), log: options.Logger, health: newCommitHealth(options),
 		alone: semaphore.NewWeighted(nodeConnections / 2), commits: make(chan *pendingCommit, maxBatch),
 		events: make(chan struct{}, 1), siteChanges: make(chan struct{}, 1),
-		tenantBytes: options.TenantBytes,
-		refusals:    fair.NewSemaphore(1, 2), edits: fair.NewSemaphore(1, 1)}
+		storage:  &quota.Storage{Limit: options.TenantBytes},
+		refusals: fair.NewSemaphore(1, 2), edits: fair.NewSemaphore(1, 1)}
 	s.closed, s.close = context.WithCancel(context.WithoutCancel(ctx))
 	var err error
 	if s.history, err = loadHistory(options.MarkFile); err != nil {
@@ -104,8 +105,9 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	s.Audit = audit.NewTrail(s.pool)
 	s.Usage = usage.New(s.pool)
 	s.Webhooks = webhooks.New(s.pool, s.sealer)
-	s.Rollouts = &Rollouts{store: s, pool: s.pool}
-	s.openCatalogs()
+	s.Rollouts = &Rollouts{Store: baselines.New(s.pool, s.digests), hosts: s}
+	catalogs := catalog.Backend{Pool: s.pool, Sealer: s.sealer, Digests: s.digests, Storage: s.storage}
+	s.Images, s.SSHKeys = catalog.Images(catalogs), catalog.SSHKeys(catalogs)
 	s.loops.Go(s.commitBatches)
 	s.loops.Go(s.listen)
 	return s, nil

@@ -10,7 +10,7 @@ import (
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/rollout"
 	"example.com/reeve/actors/spec"
-	"example.com/reeve/persistence"
+	"example.com/reeve/persistence/baselines"
 	"example.com/reeve/persistence/pgtest"
 )
 
@@ -135,7 +135,7 @@ func (s *site) setImage(wanted image, paused spec.Optional[bool]) {
 	s.note("the baseline is set to %s: %+v", wanted, b)
 	b.Firmware = wanted.update()
 	b.Firmware.ImageURI += fmt.Sprint("?signature=", len(s.story))
-	s.must(s.store.Rollouts.PutBaseline(s.t.Context(), persistence.BaselineChange{Baseline: b, Pause: paused}))
+	s.must(s.store.Rollouts.PutBaseline(s.t.Context(), baselines.Change{Baseline: b, Pause: paused}))
 	s.referee.set(wanted, b, paused)
 	s.referee.pace.Revision = s.baseline().Revision
 }
@@ -183,7 +183,7 @@ func (s *site) finishRollout() {
 		}
 		if done {
 			var progress rollout.Progress
-			s.must(s.store.Rollouts.Snapshot(s.t.Context(), func(now *persistence.RolloutSnapshot) (err error) {
+			s.must(s.store.Rollouts.Snapshot(s.t.Context(), func(now *baselines.Snapshot) (err error) {
 				progress, err = now.Progress(s.t.Context(), &now.Baselines[0], 0)
 				return err
 			}))

@@ -12,7 +12,7 @@ var rolloutMutations = []mutation{
 		"b.Halted = earlier.Halted && b.MaxFailures == earlier.MaxFailures && !resumed &&",
 	},
 	{
-		"failures halt nothing", "persistence/rollout_results.go",
+		"failures halt nothing", "persistence/baselines/results.go",
 		"` >= b.max_failures)`", "` >= 100)`",
 	},
 	{
@@ -28,7 +28,7 @@ var rolloutMutations = []mutation{
 		"update.Rollout.Revision != b.Revision || ", "",
 	},
 	{
-		"a deleted baseline's image is sent", "persistence/baselines.go",
+		"a deleted baseline's image is sent", "persistence/baselines/baselines.go",
 		"{Standing: lifecycle.BaselineWithdrawn}", "{Standing: lifecycle.BaselineRolling}",
 	},
 	{
@@ -44,7 +44,7 @@ var rolloutMutations = []mutation{
 		"left), true\n\t} else {", "left), true\n\t}\n\t{",
 	},
 	{
-		"a failed canary counts", "persistence/rollout_results.go",
+		"a failed canary counts", "persistence/baselines/results.go",
 		"AND result = 'installed'\n", "",
 	},
 	{
@@ -56,11 +56,11 @@ var rolloutMutations = []mutation{
 		"stage.Updating+stage.Left > 0", "stage.Left > 0",
 	},
 	{
-		"a withdrawal is not kept for a host that has yet to get its slot", "persistence/rollout_results.go",
-		"if change.Outcome.LeavesRollouts {", "if false {",
+		"a withdrawal is not kept for a host that has yet to get its slot", "persistence/baselines/results.go",
+		"if outcome.LeavesRollouts {", "if false {",
 	},
 	{
-		"a renewed signature forgets failures and withdrawals", "persistence/baselines.go",
+		"a renewed signature forgets failures and withdrawals", "persistence/baselines/baselines.go",
 		"b.SameImage(&earlier)", "b.Firmware.Same(&earlier.Firmware)",
 	},
 }

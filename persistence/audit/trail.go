@@ -79,20 +79,14 @@ func (t *Trail) List(ctx context.Context, filter Filter, span Range) ([]Record, 
 	return records, nil
 }
 
-// prunedAtOnce keeps each of the transactions that prune short.
-const prunedAtOnce = 5000
-
 // Prune deletes the entries that are older than the retention.
 func (t *Trail) Prune(ctx context.Context, retention time.Duration) error {
-	for {
-		deleted, err := t.pool.Exec(ctx, `
-			DELETE FROM audit WHERE ctid = ANY(ARRAY(
-				SELECT ctid FROM audit WHERE at < now() - $1::interval ORDER BY at LIMIT $2))`, retention, prunedAtOnce)
-		if err != nil {
-			return fmt.Errorf("pruning the audit trail: %w", err)
-		}
-		if deleted.RowsAffected() < prunedAtOnce {
-			return nil
-		}
+	const prunedAtOnce = 5000
+	err := postgres.Prune(ctx, t.pool, retention, prunedAtOnce, `
+		DELETE FROM audit WHERE ctid = ANY(ARRAY(
+			SELECT ctid FROM audit WHERE at < now() - $1::interval ORDER BY at LIMIT $2))`)
+	if err != nil {
+		return fmt.Errorf("pruning the audit trail: %w", err)
 	}
+	return nil
 }

@@ -64,9 +64,9 @@ func newBackupSite(t *testing.T) *backupSite {
 	s.register(1)
 	s.register(2)
 	for _, tenant := range []string{"", "default"} {
-		_, imageErr := s.Images.Put(t.Context(), persistence.Caller{}, tenant, "os", lifecycle.Image{URL: "hunter2"})
+		_, imageErr := s.Images.Put(t.Context(), actors.Caller{}, tenant, "os", lifecycle.Image{URL: "hunter2"})
 		audited := persistence.Caller{Caller: actors.Caller{By: "tester", Origin: &actors.Origin{Action: "putSSHKey"}}}
-		_, keyErr := s.SSHKeys.Put(t.Context(), audited, tenant, "laptop", "a key")
+		_, keyErr := s.SSHKeys.Put(t.Context(), audited.Caller, tenant, "laptop", "a key")
 		if err := errors.Join(imageErr, keyErr); err != nil {
 			t.Fatal(err)
 		}

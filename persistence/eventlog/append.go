@@ -1,6 +1,7 @@
 package eventlog
 
 import (
+	"context"
 	"slices"
 	"time"
 
@@ -18,6 +19,11 @@ type Entry struct {
 	Subject Subject
 	// By is whose request caused it.
 	By string
+}
+
+// SiteEntry is an event of the whole site that happens now.
+func SiteEntry(kind lifecycle.EventKind, message string) Entry {
+	return Entry{Subject: SubjectSite, Event: &lifecycle.Event{Time: time.Now(), Kind: kind, Message: message}}
 }
 
 // plainColumns are those that are stored and read as they are.
@@ -56,4 +62,12 @@ func Append(batch *pgx.Batch, all []Entry) {
 			postgres.Column(events, func(e Entry) *Data { return dataOf(e.Event) }),
 			text(func(e Entry) string { return string(e.Subject) }))
 	}
+}
+
+// Commit sends a transaction's last statements, its events and its COMMIT in one pipeline, so that the event clock is
+// never held across a round trip. It leaves an empty transaction open, which the caller ends as usual.
+func Commit(ctx context.Context, tx pgx.Tx, batch *pgx.Batch, events ...Entry) error {
+	Append(batch, events)
+	batch.Queue(`COMMIT AND CHAIN`)
+	return tx.SendBatch(ctx, batch).Close()
 }

@@ -197,8 +197,6 @@ func (d *Directory) TenantTokens(
 	if tokens, err = pgx.CollectRows(rows, pgx.RowToStructByPos[TenantToken]); err != nil {
 		return nil, "", fmt.Errorf("reading a tenant's tokens: %w", err)
 	}
-	if len(tokens) > page.Limit {
-		tokens, next = tokens[:page.Limit], tokens[page.Limit-1].Name
-	}
+	tokens, next = postgres.Cut(tokens, page, func(t TenantToken) string { return t.Name })
 	return tokens, next, nil
 }

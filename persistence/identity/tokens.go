@@ -54,11 +54,6 @@ type Expiry struct {
 // Left is zero or less once the token has expired.
 func (e *Expiry) Left() time.Duration { return time.Until(e.Deadline) }
 
-const tenantLabelPrefix = "tenant:"
-
-// IsTenantLabel says whether a [Bearer.Label] is a tenant's.
-func IsTenantLabel(label string) bool { return strings.HasPrefix(label, tenantLabelPrefix) }
-
 // By names the very token, in events and in the audit trail.
 func (b Bearer) By() string {
 	if b.TokenName != "" {
@@ -70,7 +65,7 @@ func (b Bearer) By() string {
 // Label names whose shares a request takes, and the scope of its idempotency keys. A tenant's tokens all have one.
 func (b Bearer) Label() string {
 	if b.Tenant {
-		return tenantLabelPrefix + b.Name
+		return idempotency.TenantScope(b.Name)
 	}
 	return "operator:" + b.Name
 }

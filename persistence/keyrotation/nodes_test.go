@@ -44,7 +44,7 @@ func TestANodeWithoutALeaseStoresNothingDuringOrAfterARotation(t *testing.T) {
 		return err
 	}
 	write := func() error {
-		_, err := store.SSHKeys.Put(t.Context(), caller(""), "", "late", "ssh-ed25519 AAAA")
+		_, err := store.SSHKeys.Put(t.Context(), caller("").Caller, "", "late", "ssh-ed25519 AAAA")
 		return err
 	}
 

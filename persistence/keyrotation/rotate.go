@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/pressly/goose/v3"
 
-	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/migrations"
 	"example.com/reeve/persistence/eventlog"
 	"example.com/reeve/persistence/internal/postgres"
@@ -178,10 +176,7 @@ func (r *rotation) record(ctx context.Context) error {
 	}
 	batch := &pgx.Batch{}
 	batch.Queue(`UPDATE site SET key_check = $1`, r.new.Seal(seal.KeyCheck, nil))
-	eventlog.Append(batch, []eventlog.Entry{{
-		Subject: eventlog.SubjectSite,
-		Event:   &lifecycle.Event{Time: time.Now(), Kind: eventlog.KindKeyRotated, Message: message},
-	}})
+	eventlog.Append(batch, []eventlog.Entry{eventlog.SiteEntry(eventlog.KindKeyRotated, message)})
 	if err := r.conn.SendBatch(ctx, batch).Close(); err != nil {
 		return fmt.Errorf("recording the new key: %w", err)
 	}

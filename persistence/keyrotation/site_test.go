@@ -19,6 +19,7 @@ import (
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence"
 	"example.com/reeve/persistence/backup"
+	"example.com/reeve/persistence/catalog"
 	"example.com/reeve/persistence/pgtest"
 	"example.com/reeve/persistence/webhooks"
 )
@@ -82,10 +83,11 @@ func filledSite(t testing.TB) *site {
 	// This begins h0's install, which has a boot token.
 	s.step(store, "h0", lifecycle.Loaded{})
 	for _, owner := range []string{"", "default"} {
-		_, err := store.Images.Put(t.Context(), caller(""), owner, "os", lifecycle.Image{URL: "http://127.0.0.1/os?signed"})
+		_, err := store.Images.Put(t.Context(), caller("").Caller, owner, "os",
+			lifecycle.Image{URL: "http://127.0.0.1/os?signed"})
 		s.must(err)
 	}
-	_, err := store.SSHKeys.Put(t.Context(), caller("answered"), "default", "mine", "ssh-ed25519 AAAA")
+	_, err := store.SSHKeys.Put(t.Context(), caller("answered").Caller, "default", "mine", "ssh-ed25519 AAAA")
 	s.must(err)
 	_, err = store.Webhooks.Put(t.Context(), actors.Caller{}, "chat", "http://127.0.0.1/hook?signed", nil)
 	s.must(err)
@@ -104,7 +106,7 @@ func caller(idempotencyKey string) persistence.Caller {
 	}}
 	if idempotencyKey != "" {
 		c.Idempotency = &actors.IdempotencyRecord{
-			Scope: scope, Key: idempotencyKey, Fingerprint: []byte("fingerprint of " + idempotencyKey), OfTenant: true,
+			Scope: scope, Key: idempotencyKey, Fingerprint: []byte("fingerprint of " + idempotencyKey),
 		}
 	}
 	return c
@@ -208,8 +210,8 @@ func (s *site) rotate(from, to string) Result {
 // contents is all that a node reads from under the key.
 type contents struct {
 	hosts    map[string]actors.Record
-	images   []persistence.Entry[lifecycle.Image]
-	sshKeys  []persistence.Entry[lifecycle.SSHKey]
+	images   []catalog.Entry[lifecycle.Image]
+	sshKeys  []catalog.Entry[lifecycle.SSHKey]
 	webhooks []webhooks.Endpoint
 	// replays are by scope and key.
 	replays map[[2]string]persistence.Replay
@@ -226,9 +228,9 @@ func (s *site) read(key string) contents {
 	}
 	s.must(store.Load(ctx, shards, func(record actors.Record) { c.hosts[record.Host.Name] = record }))
 	var err error
-	c.images, _, err = store.Images.List(ctx, persistence.EntryFilter{}, persistence.Page{Limit: 10})
+	c.images, _, err = store.Images.List(ctx, catalog.Filter{}, persistence.Page{Limit: 10})
 	s.must(err)
-	c.sshKeys, _, err = store.SSHKeys.List(ctx, persistence.EntryFilter{}, persistence.Page{Limit: 10})
+	c.sshKeys, _, err = store.SSHKeys.List(ctx, catalog.Filter{}, persistence.Page{Limit: 10})
 	s.must(err)
 	for _, name := range column[string](s, `SELECT name FROM webhooks ORDER BY name`) {
 		endpoint, err := store.Webhooks.BeginTest(ctx, actors.Caller{}, name)

@@ -12,7 +12,7 @@ import (
 	"example.com/reeve/persistence/internal/seal"
 )
 
-// sealedTable is a table with secrets. Its columns that refer to payloads are found in the catalog.
+// sealedTable is a table with secrets. Its columns that refer to payloads are found by their foreign keys.
 type sealedTable struct {
 	name string
 	// key is the text columns that name a row.
@@ -44,11 +44,11 @@ var sealedTables = []sealedTable{
 	{"webhooks", []string{"name"}, []sealedColumn{
 		{"sealed", func(key []string) seal.Purpose { return seal.WebhookOf(key[0]) }},
 	}},
-	catalog("images"),
-	catalog("ssh_keys"),
+	catalogTable("images"),
+	catalogTable("ssh_keys"),
 }
 
-func catalog(table string) sealedTable {
+func catalogTable(table string) sealedTable {
 	return sealedTable{table, []string{"owner", "name"}, []sealedColumn{
 		{"sealed", func(key []string) seal.Purpose { return seal.EntryOf(table, key[0], key[1]) }},
 	}}

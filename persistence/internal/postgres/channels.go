@@ -7,3 +7,6 @@ const (
 	// SiteChannel says that nodes, shards, reservations or the pause have changed.
 	SiteChannel = "reeve_site"
 )
+
+// NotifySite is the statement that notifies [SiteChannel].
+const NotifySite = `NOTIFY ` + SiteChannel

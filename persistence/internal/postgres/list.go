@@ -56,8 +56,15 @@ func ListByKey[T any](
 		pgx.RowToStructByPos[T]); err != nil {
 		return nil, "", fmt.Errorf("reading a list: %w", err)
 	}
-	if len(items) > page.Limit {
-		items, next = items[:page.Limit], key(items[page.Limit-1])
-	}
+	items, next = Cut(items, page, key)
 	return items, next, nil
+}
+
+// Cut takes the items of a query that has asked for one more than the page holds. It gives the page's items, and the
+// key to go on from if there are more.
+func Cut[T any](items []T, page Page, key func(T) string) (_ []T, next string) {
+	if len(items) <= page.Limit {
+		return items, ""
+	}
+	return items[:page.Limit], key(items[page.Limit-1])
 }

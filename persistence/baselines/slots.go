@@ -1,15 +1,12 @@
-package persistence
+package baselines
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 
 	"github.com/jackc/pgx/v5"
 
-	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/rollout"
 	"example.com/reeve/persistence/internal/postgres"
@@ -40,7 +37,7 @@ func readStages(
 		       count(*) FILTER (WHERE `+wantsSlot+` OR v.verdict IS NULL AND h.availability IN ('free', 'in-use')),
 		       count(*) FILTER (WHERE v.verdict = 'pending' AND h.availability = 'in-use' AND NOT `+heldByOperator+`),
 		       count(*) FILTER (WHERE v.verdict = 'up-to-date')`+
-		selectedHosts+`AND NOT `+selectedByRival+` AND `+readableHost+` GROUP BY 1`, paceArguments(b, rivals)...)
+		selectedHosts+`AND NOT `+selectedByRival+` AND `+postgres.ReadableHost+` GROUP BY 1`, paceArguments(b, rivals)...)
 	stages, err := pgx.CollectRows(rows, pgx.RowToStructByPos[rollout.Stage])
 	if err != nil {
 		return nil, fmt.Errorf("reading a roll-out's stages: %w", err)
@@ -53,7 +50,7 @@ var inTenantsUse = []lifecycle.InstanceStatus{
 }
 
 // HostsToOffer gives the hosts that differ, have a tenant, and are due to be offered the update.
-func (s *Rollouts) HostsToOffer(
+func (s *Store) HostsToOffer(
 	ctx context.Context, b *rollout.Baseline, rivals []rollout.Baseline, limit int,
 ) ([]string, error) {
 	stages, err := readStages(ctx, s.pool, b, rivals)
@@ -61,15 +58,15 @@ func (s *Rollouts) HostsToOffer(
 	if err != nil || len(offered) == 0 {
 		return nil, err
 	}
-	return s.hostNames(ctx, `SELECT h.name`+selectedHosts+`AND NOT `+selectedByRival+`
+	return hostNames(ctx, s.pool, `SELECT h.name`+selectedHosts+`AND NOT `+selectedByRival+`
 		AND v.verdict = 'pending' AND NOT h.queued ? $1 AND NOT `+heldByOperator+` AND `+stageOfHost+` = ANY($6)
-		AND EXISTS (SELECT FROM instances WHERE host = h.name AND status = ANY($7)) AND `+readableHost+`
+		AND EXISTS (SELECT FROM instances WHERE host = h.name AND status = ANY($7)) AND `+postgres.ReadableHost+`
 		ORDER BY h.name LIMIT $8`, rolloutArguments(b, rivals, b.StageBy, offered, inTenantsUse, limit)...)
 }
 
 // StaleOffers gives the queued updates whose baseline has gone, changed, stopped or lost sight of the host, or wants
 // more canaries first.
-func (s *Rollouts) StaleOffers(ctx context.Context, limit int) ([]rollout.Offer, error) {
+func (s *Store) StaleOffers(ctx context.Context, limit int) ([]rollout.Offer, error) {
 	rows, _ := s.pool.Query(ctx, `
 		WITH rolling AS MATERIALIZED (
 			SELECT *, `+successesOfBaseline+` >= canary AS proven FROM baselines b WHERE NOT paused AND NOT `+baselineIsHalted+`)
@@ -88,24 +85,22 @@ func (s *Rollouts) StaleOffers(ctx context.Context, limit int) ([]rollout.Offer,
 }
 
 // lockPace locks a baseline, and gives what it may start. That is nothing if it is no longer the one that was read.
-func (r *reservation) lockPace(
-	ctx context.Context, b *rollout.Baseline, rivals []rollout.Baseline,
-) (rollout.Pace, error) {
+func lockPace(ctx context.Context, tx pgx.Tx, b *rollout.Baseline, rivals []rollout.Baseline) (rollout.Pace, error) {
 	var running int
 	var sitePaused bool
 	batch := &pgx.Batch{}
 	batch.Queue(`SELECT FROM baselines WHERE name = $1 FOR NO KEY UPDATE`, b.Name)
 	batch.Queue(`SELECT count(*), (SELECT paused FROM site) FROM hosts WHERE rollout_slot = $1 AND rollout_slot <> ''`,
 		b.Name).QueryRow(func(row pgx.Row) error { return row.Scan(&running, &sitePaused) })
-	if err := r.SendBatch(ctx, batch).Close(); err != nil {
+	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
 		return rollout.Pace{}, fmt.Errorf("counting a roll-out's slots: %w", err)
 	}
-	stages, err := readStages(ctx, r, b, rivals)
+	stages, err := readStages(ctx, tx, b, rivals)
 	if err != nil {
 		return rollout.Pace{}, err
 	}
 	// The baseline is read last, so that a failure is seen whose slot has been seen free.
-	stored, err := readBaseline(ctx, r, b.Name)
+	stored, err := readBaseline(ctx, tx, b.Name)
 	if err != nil || sitePaused || stored == nil || stored.Revision != b.Revision || stored.StageBy != b.StageBy ||
 		!maps.Equal(stored.Selector, b.Selector) {
 		return rollout.Pace{}, err
@@ -113,37 +108,29 @@ func (r *reservation) lockPace(
 	return stored.Pace(running, stages), nil
 }
 
-// GrantSlots reserves a baseline's free slots.
-func (s *Rollouts) GrantSlots(
-	ctx context.Context, b *rollout.Baseline, rivals []rollout.Baseline, env lifecycle.Env,
-) ([]string, error) {
-	caller := Caller{Env: env, Caller: actors.Caller{By: rollout.CallerName(b.Name)}}
-	hosts, err := s.store.reserve(ctx, caller, func(r *reservation) error {
-		pace, err := r.lockPace(ctx, b, rivals)
-		if err != nil || pace.Slots == 0 {
-			return cmp.Or(err, errNothingStored)
-		}
-		free, err := r.lockHosts(ctx, `WHERE availability = 'free' AND name IN (SELECT h.name`+selectedHosts+`
-				AND NOT `+selectedByRival+` AND `+wantsSlot+` AND `+stageOfHost+` = $7)
-			AND `+readableHost+` ORDER BY name LIMIT $8 FOR NO KEY UPDATE SKIP LOCKED`,
-			paceArguments(b, rivals, *pace.Stage, pace.Slots)...)
-		update := b.Update()
-		update.Canary = pace.Canaries
-		for i := range free {
-			// A host that has lost its DPUs since it was read is refused here, and must not stop the others.
-			if applyErr := r.apply(&free[i], lifecycle.GrantSlot{Update: update}); applyErr != nil && err == nil {
-				_, err = r.Exec(ctx,
-					`UPDATE rollout_verdicts SET verdict = 'unsuitable', message = $3 WHERE host = $1 AND baseline = $2`,
-					free[i].Host.Name, b.Name, applyErr.Error())
-			}
-		}
-		if err == nil && len(free) == 0 {
-			return errNothingStored
-		}
-		return err
-	})
-	if errors.Is(err, errNothingStored) {
-		return nil, nil
+// LockNextHosts locks a baseline, and as many of the free hosts that need its update as it has free slots. It gives
+// those hosts, and the update for them.
+func LockNextHosts(
+	ctx context.Context, tx pgx.Tx, b *rollout.Baseline, rivals []rollout.Baseline,
+) (hosts []string, update *lifecycle.Update, err error) {
+	pace, err := lockPace(ctx, tx, b, rivals)
+	if err != nil || pace.Slots == 0 {
+		return nil, nil, err
 	}
-	return postgres.Column(hosts, func(host *lifecycle.Host) string { return host.Name }), err
+	update = b.Update()
+	update.Canary = pace.Canaries
+	hosts, err = hostNames(ctx, tx, `
+		SELECT name FROM hosts WHERE availability = 'free' AND name IN (SELECT h.name`+selectedHosts+`
+			AND NOT `+selectedByRival+` AND `+wantsSlot+` AND `+stageOfHost+` = $7)
+		AND `+postgres.ReadableHost+` ORDER BY name LIMIT $8 FOR NO KEY UPDATE SKIP LOCKED`,
+		paceArguments(b, rivals, *pace.Stage, pace.Slots)...)
+	return hosts, update, err
+}
+
+// MarkUnsuitable records why a host has refused a baseline's slot.
+func MarkUnsuitable(ctx context.Context, tx pgx.Tx, baseline, host string, refusal error) error {
+	_, err := tx.Exec(ctx,
+		`UPDATE rollout_verdicts SET verdict = 'unsuitable', message = $3 WHERE host = $1 AND baseline = $2`,
+		host, baseline, refusal.Error())
+	return err
 }

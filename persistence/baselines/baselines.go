@@ -1,4 +1,4 @@
-package persistence
+package baselines
 
 import (
 	"context"
@@ -23,17 +23,17 @@ const selectBaselines = `
 	       ` + baselineIsHalted + `, ` + failuresOfBaseline + `, ` + successesOfBaseline + ` FROM baselines b `
 
 // Baselines lists the firmware baselines by name.
-func (s *Rollouts) Baselines(ctx context.Context) ([]rollout.Baseline, error) {
+func (s *Store) Baselines(ctx context.Context) ([]rollout.Baseline, error) {
 	return readBaselines(ctx, s.pool)
 }
 
 func readBaselines(ctx context.Context, db postgres.Querier) ([]rollout.Baseline, error) {
 	rows, _ := db.Query(ctx, selectBaselines+`ORDER BY name`)
-	baselines, err := pgx.CollectRows(rows, pgx.RowToStructByPos[rollout.Baseline])
+	all, err := pgx.CollectRows(rows, pgx.RowToStructByPos[rollout.Baseline])
 	if err != nil {
 		return nil, fmt.Errorf("reading the baselines: %w", err)
 	}
-	return baselines, nil
+	return all, nil
 }
 
 // readBaseline gives nil if there is none.
@@ -68,8 +68,8 @@ func (s *Store) AskBaseline(
 	}
 }
 
-// NoSuchBaseline is the refusal for a name that no baseline has.
-func NoSuchBaseline(name string) *spec.RequestError {
+// NotFound is the refusal for a name that no baseline has.
+func NotFound(name string) *spec.RequestError {
 	return &spec.RequestError{
 		Code: spec.CodeNotFound, Message: "there is no firmware baseline " + spec.Printable(name, spec.MaxNameLength),
 	}
@@ -81,8 +81,8 @@ const forgiveFailures = `
 		DELETE FROM rollout_verdicts WHERE baseline = $1 AND verdict IN ('failed', 'unread', 'unsuitable', 'withdrawn')),
 	results AS (DELETE FROM rollout_results WHERE baseline = $1 AND result = 'failed')`
 
-// BaselineChange creates or replaces a baseline.
-type BaselineChange struct {
+// Change creates or replaces a baseline.
+type Change struct {
 	Caller actors.Caller
 	rollout.Baseline
 	// Pause takes the place of the baseline's Paused. Unless it is set, a paused or halted baseline stays so. An
@@ -92,7 +92,7 @@ type BaselineChange struct {
 }
 
 // PutBaseline stores a baseline, unless it disagrees with another about a host.
-func (s *Rollouts) PutBaseline(ctx context.Context, change BaselineChange) error {
+func (s *Store) PutBaseline(ctx context.Context, change Change) error {
 	b := change.Baseline
 	if refusal := b.Check(); refusal != nil {
 		return refusal
@@ -120,7 +120,7 @@ func (s *Rollouts) PutBaseline(ctx context.Context, change BaselineChange) error
 			earlier = all[known]
 			edit.Before = audit.BaselineFields(&earlier)
 		}
-		if err := s.store.digests.Check(change.Caller, edit.Subject, edit.Before); err != nil {
+		if err := s.digests.Check(change.Caller, edit.Subject, edit.Before); err != nil {
 			return err
 		}
 		b = b.Replacing(&earlier, change.Pause)
@@ -141,8 +141,8 @@ func (s *Rollouts) PutBaseline(ctx context.Context, change BaselineChange) error
 				stage_by) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 			ON CONFLICT (name) DO UPDATE SET revision = $2, firmware = $3, selector = $4,
 				max_concurrent = $5, max_failures = $6, paused = $7, halted = $8, canary = $9, stage_by = $10`,
-			b.Name, b.Revision, b.Firmware, orEmpty(b.Selector), b.MaxConcurrent, b.MaxFailures, b.Paused, b.Halted, b.Canary,
-			b.StageBy)
+			b.Name, b.Revision, b.Firmware, postgres.OrEmpty(b.Selector), b.MaxConcurrent, b.MaxFailures, b.Paused,
+			b.Halted, b.Canary, b.StageBy)
 		batch.Queue(`DELETE FROM rollout_verdicts WHERE baseline = $1 AND revision <> $2`, b.Name, b.Revision)
 		batch.Queue(`DELETE FROM rollout_results WHERE baseline = $1 AND revision <> $2`, b.Name, b.Revision)
 		if resumes {
@@ -150,7 +150,7 @@ func (s *Rollouts) PutBaseline(ctx context.Context, change BaselineChange) error
 		}
 		edit.After = audit.BaselineFields(&b)
 		audit.Queue(batch, audit.NewEntry(change.Caller, edit))
-		batch.Queue(notifySite)
+		batch.Queue(postgres.NotifySite)
 		return tx.SendBatch(ctx, batch).Close()
 	})
 }
@@ -158,8 +158,8 @@ func (s *Rollouts) PutBaseline(ctx context.Context, change BaselineChange) error
 func refuseDispute(ctx context.Context, db postgres.Querier, b *rollout.Baseline, rivals []rollout.Baseline) error {
 	for _, rival := range rivals {
 		var host string
-		err := db.QueryRow(ctx, `SELECT name FROM hosts WHERE labels @> $1 AND labels @> $2 LIMIT 1`, orEmpty(b.Selector),
-			orEmpty(rival.Selector)).Scan(&host)
+		err := db.QueryRow(ctx, `SELECT name FROM hosts WHERE labels @> $1 AND labels @> $2 LIMIT 1`,
+			postgres.OrEmpty(b.Selector), postgres.OrEmpty(rival.Selector)).Scan(&host)
 		if errors.Is(err, pgx.ErrNoRows) {
 			continue
 		}
@@ -175,28 +175,15 @@ func refuseDispute(ctx context.Context, db postgres.Querier, b *rollout.Baseline
 }
 
 // DeleteBaseline ends a roll-out. Updates that are running finish, and pending ones are withdrawn.
-func (s *Rollouts) DeleteBaseline(ctx context.Context, caller actors.Caller, name string) error {
+func (s *Store) DeleteBaseline(ctx context.Context, caller actors.Caller, name string) error {
 	return s.changeBaseline(ctx, caller, name, false, `
 		WITH verdicts AS (DELETE FROM rollout_verdicts WHERE baseline = $1),
 		results AS (DELETE FROM rollout_results WHERE baseline = $1)
 		DELETE FROM baselines WHERE name = $1`)
 }
 
-// SelectedHosts gives the first of the hosts that have a selector's labels, and how many there are.
-func (s *Rollouts) SelectedHosts(
-	ctx context.Context, selector spec.Labels, limit int,
-) (first []lifecycle.Host, all int, err error) {
-	if err := s.pool.QueryRow(ctx, `SELECT count(*) FROM hosts WHERE labels @> $1`,
-		orEmpty(selector)).Scan(&all); err != nil {
-		return nil, 0, fmt.Errorf("counting hosts: %w", err)
-	}
-	records, err := s.store.queryHosts(ctx, s.pool, `WHERE h.labels @> $1 ORDER BY h.name LIMIT $2`, orEmpty(selector),
-		min(limit, all))
-	return postgres.Column(records, func(r actors.Record) lifecycle.Host { return r.Host }), all, err
-}
-
 // SetBaselinePaused pauses a roll-out, or resumes it and forgives its failures.
-func (s *Rollouts) SetBaselinePaused(ctx context.Context, caller actors.Caller, name string, paused bool) error {
+func (s *Store) SetBaselinePaused(ctx context.Context, caller actors.Caller, name string, paused bool) error {
 	if paused {
 		return s.changeBaseline(ctx, caller, name, false, `UPDATE baselines SET paused = true WHERE name = $1`)
 	}
@@ -206,11 +193,11 @@ func (s *Rollouts) SetBaselinePaused(ctx context.Context, caller actors.Caller, 
 
 // changeBaseline runs a statement on the baseline whose name is $1. Every node then renews its lease, and so would
 // notice if the database lost the change.
-func (s *Rollouts) changeBaseline(
+func (s *Store) changeBaseline(
 	ctx context.Context, caller actors.Caller, name string, resumes bool, statement string,
 ) error {
 	if spec.CheckName("name", name) != nil {
-		return NoSuchBaseline(name)
+		return NotFound(name)
 	}
 	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, `SELECT FROM baselines WHERE name = $1 FOR NO KEY UPDATE`, name); err != nil {
@@ -221,16 +208,16 @@ func (s *Rollouts) changeBaseline(
 			return err
 		}
 		if before == nil {
-			return NoSuchBaseline(name)
+			return NotFound(name)
 		}
 		// A resume has hosts tried again, which no field shows.
 		edit := audit.Edit{Subject: audit.Baseline.Named(name), Before: audit.BaselineFields(before), Acts: resumes}
-		if err := s.store.digests.Check(caller, edit.Subject, edit.Before); err != nil {
+		if err := s.digests.Check(caller, edit.Subject, edit.Before); err != nil {
 			return err
 		}
 		batch := &pgx.Batch{}
 		batch.Queue(statement, name)
-		batch.Queue(notifySite)
+		batch.Queue(postgres.NotifySite)
 		if err := tx.SendBatch(ctx, batch).Close(); err != nil {
 			return fmt.Errorf("changing a baseline: %w", err)
 		}
@@ -244,6 +231,6 @@ func (s *Rollouts) changeBaseline(
 }
 
 // BaselineETag names what has been asked of a baseline, and whether it is stopped.
-func (s *Rollouts) BaselineETag(b *rollout.Baseline) actors.ETag {
-	return s.store.digests.ETag(audit.Baseline.Named(b.Name), audit.BaselineFields(b))
+func (s *Store) BaselineETag(b *rollout.Baseline) actors.ETag {
+	return s.digests.ETag(audit.Baseline.Named(b.Name), audit.BaselineFields(b))
 }

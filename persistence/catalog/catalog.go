@@ -1,4 +1,5 @@
-package persistence
+// Package catalog stores the images and the SSH keys that instances are given by name.
+package catalog
 
 import (
 	"context"
@@ -14,13 +15,14 @@ import (
 	"example.com/reeve/persistence/audit"
 	"example.com/reeve/persistence/eventlog"
 	"example.com/reeve/persistence/internal/postgres"
+	"example.com/reeve/persistence/internal/quota"
 	"example.com/reeve/persistence/internal/seal"
 )
 
 // Catalog holds values by name, such as images. Each is the site's or one tenant's. A tenant sees its own, and those of
 // the site whose names it has not taken. Where a method takes a tenant, an empty one means the site.
 type Catalog[Value any] struct {
-	store *Store
+	db    Backend
 	table string
 	// noun names an entry in messages.
 	noun string
@@ -31,13 +33,28 @@ type Catalog[Value any] struct {
 	fields          func(Value) audit.Fields
 }
 
-func (s *Store) openCatalogs() {
-	s.Images = &Catalog[lifecycle.Image]{store: s, table: "images", noun: "image",
-		kind: audit.Image, fields: audit.ImageFields,
-		subject: eventlog.SubjectImage, stored: eventlog.KindImageStored, deleted: eventlog.KindImageDeleted}
-	s.SSHKeys = &Catalog[lifecycle.SSHKey]{store: s, table: "ssh_keys", noun: "SSH key",
-		kind: audit.SSHKey, fields: audit.SSHKeyFields,
-		subject: eventlog.SubjectSSHKey, stored: eventlog.KindSSHKeyStored, deleted: eventlog.KindSSHKeyDeleted}
+// Backend is what the catalogs share with the rest of the store.
+type Backend struct {
+	Pool    *postgres.Pools
+	Sealer  seal.Sealer
+	Digests audit.Digests
+	Storage *quota.Storage
+}
+
+// Images gives the catalog of disk images.
+func Images(backend Backend) *Catalog[lifecycle.Image] {
+	return &Catalog[lifecycle.Image]{
+		db: backend, table: "images", noun: "image", kind: audit.Image, fields: audit.ImageFields,
+		subject: eventlog.SubjectImage, stored: eventlog.KindImageStored, deleted: eventlog.KindImageDeleted,
+	}
+}
+
+// SSHKeys gives the catalog of public keys.
+func SSHKeys(backend Backend) *Catalog[lifecycle.SSHKey] {
+	return &Catalog[lifecycle.SSHKey]{
+		db: backend, table: "ssh_keys", noun: "SSH key", kind: audit.SSHKey, fields: audit.SSHKeyFields,
+		subject: eventlog.SubjectSSHKey, stored: eventlog.KindSSHKeyStored, deleted: eventlog.KindSSHKeyDeleted,
+	}
 }
 
 // Entry is one value of a catalog. Its JSON form is kept with idempotency keys.
@@ -55,7 +72,7 @@ func EntryKey(name, tenant string) string { return name + "/" + tenant }
 
 // ETag names an entry's value.
 func (c *Catalog[Value]) ETag(entry Entry[Value]) actors.ETag {
-	return c.store.digests.ETag(c.kind.OfTenant(entry.Tenant, entry.Name), c.fields(entry.Value))
+	return c.db.Digests.ETag(c.kind.OfTenant(entry.Tenant, entry.Name), c.fields(entry.Value))
 }
 
 const entryColumns = ` owner, name, sealed, created_at, updated_at `
@@ -65,7 +82,7 @@ func (c *Catalog[Value]) scan(row pgx.CollectableRow) (entry Entry[Value], err e
 	if err := row.Scan(&entry.Tenant, &entry.Name, &sealed, &entry.CreatedAt, &entry.UpdatedAt); err != nil {
 		return entry, err
 	}
-	return entry, c.store.sealer.OpenJSON(seal.EntryOf(c.table, entry.Tenant, entry.Name), sealed, &entry.Value)
+	return entry, c.db.Sealer.OpenJSON(seal.EntryOf(c.table, entry.Tenant, entry.Name), sealed, &entry.Value)
 }
 
 func (c *Catalog[Value]) noSuchEntry() *spec.RequestError {
@@ -80,7 +97,7 @@ func (c *Catalog[Value]) Find(ctx context.Context, tenant string, names ...strin
 	if len(names) == 0 || !canOwn(tenant) {
 		return nil, nil
 	}
-	rows, _ := c.store.pool.Query(ctx, `
+	rows, _ := c.db.Pool.Query(ctx, `
 		SELECT DISTINCT ON (name)`+entryColumns+`FROM `+c.table+` WHERE name = ANY($1) AND owner IN ($2, '')
 		ORDER BY name, owner DESC`, names, tenant)
 	entries, err := pgx.CollectRows(rows, c.scan)
@@ -106,12 +123,12 @@ func (c *Catalog[Value]) Get(ctx context.Context, tenant, name string) (Entry[Va
 	return found[name], err
 }
 
-// EntryFilter picks entries. Its zero value picks those of the site and of every tenant.
-type EntryFilter struct{ SeenBy, Name string }
+// Filter picks entries. Its zero value picks those of the site and of every tenant.
+type Filter struct{ SeenBy, Name string }
 
 // List reads a page of entries, by name and then tenant.
 func (c *Catalog[Value]) List(
-	ctx context.Context, filter EntryFilter, page Page,
+	ctx context.Context, filter Filter, page postgres.Page,
 ) (entries []Entry[Value], next string, err error) {
 	if !canOwn(filter.SeenBy) {
 		return nil, "", nil
@@ -123,13 +140,10 @@ func (c *Catalog[Value]) List(
 	if tenant := filter.SeenBy; tenant != "" {
 		where.Add(`(owner = ? OR owner = '' AND name NOT IN (SELECT name FROM `+c.table+` WHERE owner = ?))`, tenant, tenant)
 	}
-	rows := where.Query(ctx, c.store.pool, `SELECT`+entryColumns+`FROM `+c.table, "name, owner", page.Limit+1)
+	rows := where.Query(ctx, c.db.Pool, `SELECT`+entryColumns+`FROM `+c.table, "name, owner", page.Limit+1)
 	if entries, err = pgx.CollectRows(rows, c.scan); err != nil {
 		return nil, "", fmt.Errorf("listing %ss: %w", c.noun, err)
 	}
-	if len(entries) > page.Limit {
-		entries = entries[:page.Limit]
-		next = EntryKey(entries[page.Limit-1].Name, entries[page.Limit-1].Tenant)
-	}
+	entries, next = postgres.Cut(entries, page, func(e Entry[Value]) string { return EntryKey(e.Name, e.Tenant) })
 	return entries, next, nil
 }

@@ -1,4 +1,4 @@
-package persistence
+package baselines
 
 import (
 	"context"
@@ -9,29 +9,29 @@ import (
 	"example.com/reeve/actors/rollout"
 )
 
-// RolloutSnapshot is the roll-outs at one moment, so that no failure is counted without the halt that it causes.
-type RolloutSnapshot struct {
+// Snapshot is the roll-outs at one moment, so that no failure is counted without the halt that it causes.
+type Snapshot struct {
 	// Baselines are in the order of their names.
 	Baselines []rollout.Baseline
 	tx        pgx.Tx
 }
 
 // Snapshot calls read with the roll-outs as they are now.
-func (s *Rollouts) Snapshot(ctx context.Context, read func(*RolloutSnapshot) error) error {
+func (s *Store) Snapshot(ctx context.Context, read func(*Snapshot) error) error {
 	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, `SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY`); err != nil {
 			return fmt.Errorf("reading the roll-outs: %w", err)
 		}
-		baselines, err := readBaselines(ctx, tx)
+		all, err := readBaselines(ctx, tx)
 		if err != nil {
 			return err
 		}
-		return read(&RolloutSnapshot{Baselines: baselines, tx: tx})
+		return read(&Snapshot{Baselines: all, tx: tx})
 	})
 }
 
 // Progress says how far a baseline has come, and lists up to limit of the hosts that are left.
-func (s *RolloutSnapshot) Progress(ctx context.Context, b *rollout.Baseline, limit int) (rollout.Progress, error) {
+func (s *Snapshot) Progress(ctx context.Context, b *rollout.Baseline, limit int) (rollout.Progress, error) {
 	progress, rivals := rollout.Progress{}, b.Rivals(s.Baselines)
 	err := s.tx.QueryRow(ctx, `
 		WITH judged AS MATERIALIZED (

@@ -1,4 +1,4 @@
-package persistence
+package baselines
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/rollout"
 	"example.com/reeve/persistence/eventlog"
+	"example.com/reeve/persistence/internal/postgres"
 )
 
 // Conditions on the baseline b.
@@ -34,38 +35,39 @@ var verdictOfResult = map[lifecycle.UpdateResult]rollout.Verdict{
 	lifecycle.UpdateFailed:     rollout.Failed,
 }
 
-// queueUpdateResults writes the end of a baseline's update together with the release of its slot.
-func queueUpdateResults(batch *pgx.Batch, change *encoded) {
-	if change.Outcome.LeavesRollouts {
+// QueueResults adds the end of a baseline's update to the commit of the turn that releases its slot.
+func QueueResults(batch *pgx.Batch, outcome *lifecycle.Outcome) {
+	host := &outcome.Host
+	if outcome.LeavesRollouts {
 		// An update that still holds its slot has begun, and runs to its end.
 		batch.Queue(`
 			INSERT INTO rollout_verdicts AS v (baseline, host, revision, verdict, message, at)
 			SELECT name, $1, revision, 'withdrawn', '', now() FROM baselines WHERE selector <@ $2 AND name <> $3
 			ON CONFLICT (host, baseline) DO UPDATE SET revision = excluded.revision, verdict = 'withdrawn', message = ''
 			WHERE v.revision <> excluded.revision OR v.verdict IN ('pending', 'unread')`,
-			change.host.Name, orEmpty(change.host.Spec.Labels), change.host.RolloutSlot())
+			host.Name, postgres.OrEmpty(host.Spec.Labels), host.RolloutSlot())
 	}
-	for i := range change.Outcome.Events {
-		event := &change.Outcome.Events[i]
-		verdict, telling := verdictOfResult[event.Result]
-		if event.Rollout.Baseline == "" || !telling {
+	for i := range outcome.Events {
+		event := &outcome.Events[i]
+		verdict, hasVerdict := verdictOfResult[event.Result]
+		if event.Rollout.Baseline == "" || !hasVerdict {
 			continue
 		}
 		batch.Queue(`
 			INSERT INTO rollout_verdicts AS v (baseline, host, revision, verdict, message, at) VALUES ($1, $2, $3, $4, $5, $6)
 			ON CONFLICT (host, baseline) DO UPDATE SET revision = $3, verdict = $4, message = $5, at = $6
 			WHERE v.revision <> $3 OR v.verdict <> 'failed' OR $4 <> 'withdrawn'`,
-			event.Rollout.Baseline, change.host.Name, event.Rollout.Revision, verdict, event.Note, event.Time)
+			event.Rollout.Baseline, host.Name, event.Rollout.Revision, verdict, event.Note, event.Time)
 		if event.Result == lifecycle.UpdateInstalled || event.Result == lifecycle.UpdateFailed {
 			batch.Queue(`
 				INSERT INTO rollout_results (baseline, revision, result, host) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-				event.Rollout.Baseline, event.Rollout.Revision, event.Result, change.host.Name)
+				event.Rollout.Baseline, event.Rollout.Revision, event.Result, host.Name)
 		}
 	}
 }
 
 // StoreHalts stores the halt of each baseline that has used up its failures, with an event.
-func (s *Rollouts) StoreHalts(ctx context.Context) error {
+func (s *Store) StoreHalts(ctx context.Context) error {
 	err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		// The lock makes the next statement see a resume that is under way.
 		_, err := tx.Exec(ctx, `SELECT FROM baselines WHERE NOT halted ORDER BY name FOR NO KEY UPDATE`)
@@ -85,7 +87,7 @@ func (s *Rollouts) StoreHalts(ctx context.Context) error {
 				Message: "baseline " + name + " has used up its failures, and is halted until an operator resumes it",
 			}})
 		}
-		return commitWithEvents(ctx, tx, &pgx.Batch{}, events...)
+		return eventlog.Commit(ctx, tx, &pgx.Batch{}, events...)
 	})
 	if err != nil {
 		return fmt.Errorf("halting a roll-out: %w", err)

@@ -1,4 +1,4 @@
-package persistence
+package catalog
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence/audit"
@@ -23,19 +24,19 @@ const MaxEntries = 1000
 
 // Put creates or replaces an entry.
 func (c *Catalog[Value]) Put(
-	ctx context.Context, caller Caller, tenant, name string, value Value,
+	ctx context.Context, caller actors.Caller, tenant, name string, value Value,
 ) (Entry[Value], error) {
 	if refusal := spec.CheckName("name", name); refusal != nil {
 		return Entry[Value]{}, refusal
 	}
 	plain, err := json.Marshal(value)
 	if err == nil {
-		err = c.store.checkRoomFor(caller.Idempotency)
+		err = c.db.Storage.CheckRoomFor(caller.Idempotency)
 	}
 	if err != nil {
 		return Entry[Value]{}, err
 	}
-	sealed := c.store.sealer.Seal(seal.EntryOf(c.table, tenant, name), plain)
+	sealed := c.db.Sealer.Seal(seal.EntryOf(c.table, tenant, name), plain)
 	event := lifecycle.Event{Kind: c.stored, Message: c.noun + " " + name + " was stored"}
 	return c.change(ctx, caller, tenant, name, event, func(tx pgx.Tx) (Entry[Value], error) {
 		if err := c.chargeFor(ctx, tx, tenant, name, len(sealed)); err != nil {
@@ -61,14 +62,16 @@ func (c *Catalog[Value]) chargeFor(ctx context.Context, tx pgx.Tx, tenant, name 
 	case others >= MaxEntries:
 		return &spec.RequestError{Code: spec.CodeOverQuota, Message: fmt.Sprintf(
 			"the site and each tenant may have %d %ss; delete one first", MaxEntries, c.noun)}
-	case tenant != "" && growth > 0 && !c.store.payloadUse.addWithin(tenant, growth, c.store.tenantBytes):
-		return overStorageLimit(c.store.tenantBytes)
+	case tenant != "" && growth > 0:
+		return c.db.Storage.Charge(tenant, growth)
 	}
 	return nil
 }
 
 // Delete removes an entry. The instances that were given its value keep that.
-func (c *Catalog[Value]) Delete(ctx context.Context, caller Caller, tenant, name string) (Entry[Value], error) {
+func (c *Catalog[Value]) Delete(
+	ctx context.Context, caller actors.Caller, tenant, name string,
+) (Entry[Value], error) {
 	if spec.CheckName("name", name) != nil {
 		return Entry[Value]{}, c.noSuchEntry()
 	}
@@ -83,7 +86,7 @@ func (c *Catalog[Value]) Delete(ctx context.Context, caller Caller, tenant, name
 		switch {
 		case err != nil:
 		case freed != nil:
-			c.store.payloadUse.addWithin(tenant, -*freed, 0)
+			c.db.Storage.Adjust(tenant, -*freed)
 		case sites:
 			err = ErrSitesEntry
 		default:
@@ -99,11 +102,11 @@ var ErrSitesEntry = errors.New("the entry is the site's")
 // change runs one transaction on an owner's entries, and stores the event, the audit entry and the idempotency key in
 // it.
 func (c *Catalog[Value]) change(
-	ctx context.Context, caller Caller, tenant, name string, event lifecycle.Event,
+	ctx context.Context, caller actors.Caller, tenant, name string, event lifecycle.Event,
 	do func(pgx.Tx) (Entry[Value], error),
 ) (entry Entry[Value], err error) {
 	err = postgres.RetryRaces(func() error {
-		return pgx.BeginFunc(ctx, c.store.pool, func(tx pgx.Tx) (err error) {
+		return pgx.BeginFunc(ctx, c.db.Pool, func(tx pgx.Tx) (err error) {
 			if err := idempotency.Claim(ctx, tx, caller.Idempotency); err != nil {
 				return err
 			}
@@ -116,7 +119,7 @@ func (c *Catalog[Value]) change(
 			}
 			// To delete what is not there is refused as such.
 			if edit.Before != nil || event.Kind == c.stored {
-				if err := c.store.digests.Check(caller.Caller, edit.Subject, edit.Before); err != nil {
+				if err := c.db.Digests.Check(caller, edit.Subject, edit.Before); err != nil {
 					return err
 				}
 			}
@@ -126,14 +129,16 @@ func (c *Catalog[Value]) change(
 			if event.Kind == c.stored {
 				edit.After = c.fields(entry.Value)
 			}
-			if err := audit.Write(ctx, tx, caller.Caller, edit); err != nil {
+			if err := audit.Write(ctx, tx, caller, edit); err != nil {
 				return err
 			}
-			if err := c.store.storeAnswer(ctx, tx, caller.Idempotency, entry); err != nil {
+			answerBytes, err := idempotency.StoreAnswer(ctx, tx, c.db.Sealer, caller.Idempotency, entry)
+			if err != nil {
 				return err
 			}
+			c.db.Storage.CountRecord(caller.Idempotency, answerBytes)
 			event.Time, event.Tenant = time.Now(), tenant
-			return commitWithEvents(ctx, tx, &pgx.Batch{},
+			return eventlog.Commit(ctx, tx, &pgx.Batch{},
 				eventlog.Entry{Event: &event, Subject: c.subject(entry.Name), By: caller.By})
 		})
 	})
