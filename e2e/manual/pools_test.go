@@ -14,7 +14,9 @@ func TestPoolsPage(t *testing.T) {
 	s.rack("reeve-sim", sim.Config{GPUs: 8, MemoryGiB: 2048}, sim.Config{})
 	s.run("reeve host import reeve-sim/inventory.csv --available --wait")
 	s.run("until reeve capacity --require 'gpus=8' | grep -q H100; do sleep 0.1; done")
-	s.follow(commandsOf(t, "docs/hardware.md"), "The pools of tenant blue are: h100.", "H100", "\nsim-1 ")
+	page := readPage(t, "docs/hardware.md")
+	s.follow(commandsOf(Section(page, "Pools")+Section(page, "Requirements")),
+		"The pools of tenant blue are: h100.", "H100", "\nsim-1 ")
 
 	const blue = `export REEVE_TOKEN="$(cat blue.token)"; `
 	const create = blue + "reeve instance create --ipxe-script reeve-sim/install.ipxe --completion phone-home "

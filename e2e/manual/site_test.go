@@ -4,7 +4,6 @@ package manual
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"maps"
 	"os"
@@ -30,6 +29,7 @@ type site struct {
 	*rig.Node
 	t      *testing.T
 	folder string
+	reader *Shell
 
 	images   string
 	machines []*sim.Machine
@@ -40,7 +40,8 @@ func newSite(t *testing.T, settings map[string]string) *site {
 	t.Helper()
 	all := maps.Clone(shortTimers)
 	maps.Copy(all, settings)
-	return &site{Node: rig.Run(t, rig.Options{Settings: all}), t: t, folder: t.TempDir()}
+	node, folder := rig.Run(t, rig.Options{Settings: all}), t.TempDir()
+	return &site{Node: node, t: t, folder: folder, reader: NewShell(t, node, folder, patience)}
 }
 
 // rack starts machines, and writes their inventory and the sample scripts into a folder below the site's.
@@ -73,18 +74,7 @@ func (s *site) write(name, content string) {
 	must(s.t, os.WriteFile(path, []byte(content), 0o600))
 }
 
-// shell prepares a script for bash, in which `reeve` finds the site by itself.
-func (s *site) shell(script string) *exec.Cmd {
-	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
-	s.t.Cleanup(cancel)
-	reeve := s.Command(ctx)
-	bin := s.t.TempDir()
-	must(s.t, os.Symlink(reeve.Path, filepath.Join(bin, "reeve")))
-	cmd := exec.CommandContext(ctx, "bash", "-euo", "pipefail", "-c", script)
-	cmd.Dir, cmd.WaitDelay = s.folder, time.Second
-	cmd.Env = append(reeve.Env, "PATH="+bin+":"+os.Getenv("PATH"), "TERM=xterm", "NO_COLOR=")
-	return cmd
-}
+func (s *site) shell(script string) *exec.Cmd { return s.reader.Command(script) }
 
 // exits runs a line, checks its exit code and that it prints each of the texts, and gives its standard output.
 func (s *site) exits(code int, line string, texts ...string) string {
