@@ -4,15 +4,15 @@ package vm
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
-	"net/http"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
 	"testing"
+
+	"example.com/reeve/e2e/manual"
 )
 
 const (
@@ -56,47 +56,58 @@ func TestDebianUnderUEFI(t *testing.T) {
 // debian is an installed instance, and what its tenant needs to log in.
 type debian struct {
 	*site
-	key, knownHosts string
+	sshConfig string
 }
 
-// installDebian runs two of the manual's three commands. TestMain has run `reeve agent build`, which needs the network.
+// sshConfig has ssh use only the files in the tenant's home folder, and trust no host key but those from Reeve.
+const sshConfig = `IdentityFile %[1]s/.ssh/id_ed25519
+IdentitiesOnly yes
+UserKnownHostsFile %[1]s/.ssh/known_hosts
+GlobalKnownHostsFile none
+StrictHostKeyChecking yes
+UpdateHostKeys no
+BatchMode yes
+ConnectTimeout 60
+ServerAliveInterval 20
+`
+
+// installDebian follows the manual's walk-through from the image to the login, and adds a static address. The site
+// starts with its host registered, and TestMain has run `reeve agent build`, which needs the network.
 func installDebian(t *testing.T, vm *machine) debian {
 	t.Helper()
 	startNetwork(t, chainToReeve)
 	images := inRepository(".cache/os")
-	serveAt(t, serverIP+":8080", http.FileServer(http.Dir(images)))
 	home := folderWith(t, map[string]string{"network.yaml": staticConfig})
 	d := debian{
-		site: startSite(t, vm.boot, map[string]string{"agent_dir": agentFolder()}, guestIP),
-		key:  filepath.Join(home, "id_ed25519"),
+		site:      startSite(t, vm.boot, map[string]string{"agent_dir": agentFolder(), "boot_files_dir": images}, guestIP),
+		sshConfig: filepath.Join(folderWith(t, map[string]string{"config": fmt.Sprintf(sshConfig, home)}), "config"),
 	}
-	run(t, "ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", d.key)
+	shell := manual.NewShell(t, d.node, home, 3*patience)
+	shell.Type("mkdir .ssh && ssh-keygen -q -t ed25519 -N '' -f .ssh/id_ed25519")
 
-	checksum := sha256.Sum256([]byte(readFile(t, filepath.Join(images, "debian-12.qcow2"))))
-	d.reeve("image", "add", "debian-12", "--url", mirrorURL+"/debian-12.qcow2",
-		"--checksum", fmt.Sprintf("sha256:%x", checksum))
-	shown := d.reeve("instance", "create", "web-1", "--image", "debian-12", "--ssh-key", d.key+".pub",
-		"--network-config", filepath.Join(home, "network.yaml"), "--wait", "--timeout", (3 * patience).String())
-	t.Log("reeve instance create has printed:\n" + shown)
-
-	hostKey := regexp.MustCompile(`ssh-ed25519 \S+`).FindString(shown)
-	if hostKey == "" || !strings.Contains(shown, staticIP) {
-		t.Fatalf("want a host key and the address %s", staticIP)
+	page := strings.NewReplacer(
+		"/srv/images", images, "http://127.0.0.1:8470", d.node.APIURL,
+		"--image debian-12", "--image debian-12 --network-config network.yaml",
+		"ssh debian@192.0.2.100", "ssh -F "+d.sshConfig+" debian@"+staticIP,
+	).Replace(readFile(t, inRepository("docs/first-rack.md")))
+	var printed string
+	for _, heading := range []string{"4. Add an image", "5. Create a tenant", "6. Rent a server", "7. Log in"} {
+		for _, step := range manual.Steps(manual.Section(page, heading)) {
+			printed = shell.Type(step.Command)
+			t.Logf("$ %s\n%s", step.Command, printed)
+		}
 	}
-	trusted := folderWith(t, map[string]string{"known_hosts": staticIP + " " + hostKey + "\n"})
-	d.knownHosts = filepath.Join(trusted, "known_hosts")
+	if printed != "web-1\n" {
+		t.Fatalf("the login has printed %q, want the instance's name", printed)
+	}
 	d.wantConfigured()
 	return d
 }
 
-// ssh trusts no host key but the one that Reeve has shown.
 func (d debian) ssh(command string) (string, error) {
 	ctx, cancel := context.WithTimeout(d.t.Context(), patience)
 	defer cancel()
-	output, err := exec.CommandContext(ctx, "ssh", "-F", "none", "-i", d.key, "-o", "IdentitiesOnly=yes",
-		"-o", "StrictHostKeyChecking=yes", "-o", "UserKnownHostsFile="+d.knownHosts, "-o", "GlobalKnownHostsFile=none",
-		"-o", "UpdateHostKeys=no", "-o", "BatchMode=yes", "-o", "ConnectTimeout=60", "-o", "ServerAliveInterval=20",
-		"debian@"+staticIP, command).CombinedOutput()
+	output, err := exec.CommandContext(ctx, "ssh", "-F", d.sshConfig, "debian@"+staticIP, command).CombinedOutput()
 	return strings.TrimSpace(string(output)), err
 }
 
