@@ -1,25 +1,11 @@
 package lifecycle
 
-import (
-	"cmp"
-	"time"
-)
+import "time"
 
 // held says that the host's workflow stands still, with its deadline's clock stopped.
 func (t *turn) held() bool { return t.Lock != nil || t.heldBySite() }
 
 func (t *turn) heldBySite() bool { return t.env.Paused || t.awaitsUpgrade() }
-
-func (t *turn) stopClock() {
-	if progress := &t.StateProgress; !progress.Deadline.IsZero() && progress.HeldAt.IsZero() {
-		progress.HeldAt = t.now
-	}
-}
-
-// deadlineHasPassed goes by the deadline's clock, which may be stopped.
-func (t *turn) deadlineHasPassed() bool {
-	return !cmp.Or(t.StateProgress.HeldAt, t.now).Before(t.StateProgress.Deadline)
-}
 
 // awaitsUpgrade keeps a flash or an erase from beginning while the site has a node of 0.1.0. That node could take
 // the host over, would not understand the stored task, and might cut the power in the middle of the work.
@@ -57,17 +43,4 @@ func (t *turn) hold() decision {
 	}
 	t.wait(wait)
 	return keepWaiting()
-}
-
-// resumeClock gives back the time that a hold took. It runs before any message is judged, because
-// a request may overtake the tick that announces the end of a pause.
-func (t *turn) resumeClock() {
-	progress := &t.StateProgress
-	if progress.HeldAt.IsZero() || t.held() || t.BMCRestart.ByOperator {
-		return
-	}
-	progress.Deadline = progress.Deadline.Add(t.now.Sub(progress.HeldAt))
-	progress.HeldAt, progress.Sequence.DPUsSince = time.Time{}, time.Time{}
-	t.Live.ListeningSince = t.now
-	t.forgetReadings()
 }

@@ -46,8 +46,7 @@ func (t *turn) mayWrite(command driver.Command) bool {
 		return false
 	}
 	// The deadline has passed, so the workflow is about to fail and lose the token.
-	if deadline := t.StateProgress.Deadline; !deadline.IsZero() && !t.now.Before(deadline) &&
-		t.Holder() != HolderOperator {
+	if !t.StateProgress.Deadline.IsZero() && t.deadlineHasPassed() && t.Holder() != HolderOperator {
 		return false
 	}
 	if t.taskHoldsBack(command) {

@@ -51,7 +51,7 @@ func (t *turn) quietWindowProves(seen *Observed) bool {
 // awaitingVerdict postpones the deadline for the one reading that ends a quiet window which has passed in time.
 func (t *turn) awaitingVerdict() bool {
 	end, running := t.quietWindowEnd()
-	if !running || end.After(t.StateProgress.Deadline) || t.now.Before(t.StateProgress.Deadline) {
+	if !running || end.After(t.StateProgress.Deadline) || !t.deadlineHasPassed() {
 		return false
 	}
 	limit := t.StateProgress.Deadline.Add(2 * t.env.BMCTimeout)

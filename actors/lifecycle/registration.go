@@ -100,6 +100,7 @@ func (t *turn) register() decision {
 		For:  "the BMC to say whether the host is On or Off",
 		Then: "take the host in",
 	})
+	// This is the one handler that runs during a hold.
 	if !t.held() && t.awaitDeadline() {
 		return failWith(Failure{
 			Cause: RegistrationFailed, Reason: ReasonBMC, Message: "the BMC gave no power reading in a day",

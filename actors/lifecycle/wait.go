@@ -68,16 +68,3 @@ func (t *turn) wakeAt(at time.Time) {
 		t.Live.Wake = at
 	}
 }
-
-// awaitDeadline says whether the state's deadline has passed, and wakes the host for it otherwise.
-func (t *turn) awaitDeadline() bool {
-	if t.now.Before(t.StateProgress.Deadline) {
-		t.wait(Wait{
-			Code: WaitDeadline, Audience: Everyone, Until: t.StateProgress.Deadline,
-			For:  "this to finish before its deadline",
-			Then: "give up and say why",
-		})
-		return false
-	}
-	return true
-}
