@@ -7,6 +7,7 @@ import (
 )
 
 // Facts is what a machine holds, as its BMC or the agent shows it. Its JSON form is a stored format.
+// The agent sends a similar type of its own protocol, which has a version of its own, and package boot translates.
 //
 // A part that cannot be read whole is unknown, never zero or short: a number is then 0, a text empty and a list nil.
 // A list that is empty and not nil says that the machine has none.

@@ -36,7 +36,7 @@ func (t *turn) watchAgent() decision {
 	case attempt.Installed || !attempt.ServeValid:
 		return keepWaiting()
 	}
-	heard := latest(latest(attempt.LastServedAt, t.Live.Report.heardAt()), t.listeningSince())
+	heard := latest(attempt.LastServedAt, t.Live.Report.heardAt(), t.listeningSince())
 	wait := Wait{
 		Code: WaitAgent, Audience: Everyone, Until: heard.Add(t.env.agentSilence()),
 		For:  "the agent's next report",

@@ -123,7 +123,7 @@ type ResetBMC struct{ DPU string }
 func (ResetBMC) Kind() string { return "reset-bmc" }
 
 func (m ResetBMC) apply(t *turn) *spec.RequestError {
-	if err := t.requireFormat(FormatConditions); err != nil {
+	if err := t.env.requireFormat(FormatConditions); err != nil {
 		return err
 	}
 	target, found := t.Spec.TargetOf(m.DPU)

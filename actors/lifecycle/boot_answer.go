@@ -171,8 +171,7 @@ func (t *turn) answerForeignSource(source netip.Addr) BootAnswer {
 	if !t.HasRaised(ForeignBootSource) {
 		message := fmt.Sprintf(
 			"a boot request with this host's MAC came from %s, which is not in its bootAddresses, and got no script", source)
-		t.raise(Condition{Code: ForeignBootSource, Message: message})
-		t.emitForOperator(Event{Kind: EventProblem, Message: message})
+		t.raiseForOperator(ForeignBootSource, message)
 	}
 	return toDisk("this address may not boot as that host")
 }

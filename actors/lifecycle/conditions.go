@@ -156,6 +156,12 @@ func (t *turn) raise(condition Condition) {
 	t.Raised = t.Raised.replace(condition.Code.matches, condition)
 }
 
+// raiseForOperator raises a condition of the host, with an event in the same words.
+func (t *turn) raiseForOperator(code ConditionCode, message string) {
+	t.raise(Condition{Code: code, Message: message})
+	t.emitForOperator(Event{Kind: EventProblem, Message: message})
+}
+
 // raiseForTenant raises a condition of the instance, which operators and the tenant are told in the same words.
 func (t *turn) raiseForTenant(code ConditionCode) {
 	if !t.HasRaised(code) {

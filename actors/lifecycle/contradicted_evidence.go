@@ -79,7 +79,7 @@ func (t *turn) watchBootLoop(reading driver.Reading) {
 	if reading.Power == driver.Off {
 		t.Live.DiskBoots = 0
 	}
-	silent := t.now.Sub(latest(latest(t.Live.SentToDiskAt, t.Live.CameOnAt), t.listeningSince()))
+	silent := t.now.Sub(latest(t.Live.SentToDiskAt, t.Live.CameOnAt, t.listeningSince()))
 	if reading.Power != driver.On || t.BootProgress.inFirmware() || silent < t.silenceThatEndsLoop(reading) {
 		return
 	}

@@ -17,7 +17,7 @@ func (Erase) Kind() string { return "erase" }
 
 func (m Erase) apply(t *turn) *spec.RequestError {
 	method := cmp.Or(m.Method, t.env.ReleaseErase)
-	if err := cmp.Or(t.checkEraseMethod(method), t.requireFormat(FormatConditions), t.refuseIfLocked()); err != nil {
+	if err := cmp.Or(t.checkEraseMethod(method), t.env.requireFormat(FormatConditions), t.refuseIfLocked()); err != nil {
 		return err
 	}
 	switch {

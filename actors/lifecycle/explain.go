@@ -36,7 +36,7 @@ func Explain(host Host, env Env) Explanation {
 	trial.scheduleFacts(false)
 	// A BMC may list the same work as a task and as a job.
 	explanation.Waits = slices.Compact(explanation.Waits)
-	explanation.WaysOut = findWaysOut(host, env)
+	explanation.WaysOut = WaysOut(host, env)
 	return explanation
 }
 

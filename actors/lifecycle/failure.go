@@ -3,8 +3,6 @@ package lifecycle
 import (
 	"cmp"
 	"net/netip"
-
-	"example.com/reeve/actors/spec"
 )
 
 // Failed is the state of a host that stays stopped until someone acts.
@@ -124,8 +122,4 @@ func withDetail(message, detail string) string {
 		return message
 	}
 	return message + ": " + detail
-}
-
-func wrongState(message string) *spec.RequestError {
-	return &spec.RequestError{Code: spec.CodeWrongState, Message: message}
 }

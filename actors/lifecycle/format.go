@@ -36,8 +36,8 @@ func (f Format) OrCurrent() Format {
 func (e Env) CanStore(format Format) bool { return e.Format.OrCurrent() >= format }
 
 // requireFormat refuses a request whose effect a node of an older release would drop or misread. Callers get 503.
-func (t *turn) requireFormat(format Format) *spec.RequestError {
-	if t.env.CanStore(format) {
+func (e Env) requireFormat(format Format) *spec.RequestError {
+	if e.CanStore(format) {
 		return nil
 	}
 	return &spec.RequestError{

@@ -85,7 +85,7 @@ type Inspect struct{}
 func (Inspect) Kind() string { return "inspect" }
 
 func (Inspect) apply(t *turn) *spec.RequestError {
-	if err := cmp.Or(t.requireFormat(FormatConditions), t.refuseIfLocked()); err != nil {
+	if err := cmp.Or(t.env.requireFormat(FormatConditions), t.refuseIfLocked()); err != nil {
 		return err
 	}
 	switch {

@@ -16,8 +16,6 @@ func (t *turn) ownInstance(id string) *spec.RequestError {
 	return nil
 }
 
-var errDeleting = wrongState("the instance is being deleted")
-
 // ChangeInstance edits an instance, and reboots it if asked. All of it happens, or none.
 type ChangeInstance struct {
 	InstanceID    string
@@ -118,8 +116,7 @@ func (t *turn) requestReboot(reinstall, applyUpdates bool) *spec.RequestError {
 	case t.State.rescuing() && (!reinstall || applyUpdates && t.Queue != nil):
 		return t.rebootInRescue(applyUpdates)
 	case retryUpdate && (!applyUpdates || t.State != Failed):
-		return wrongState("the host's firmware update failed; reboot with applyUpdatesOnReboot to try it again, " +
-			"or ask an operator to recover the host")
+		return errUpdateFailed
 	case retryUpdate && t.FirmwareJob.Withdrawn:
 		return RetryWithdrawn()
 	case applyUpdates && (retryUpdate || t.Queue != nil) && t.identityDoubt() != "":
@@ -135,7 +132,7 @@ func (t *turn) requestReboot(reinstall, applyUpdates bool) *spec.RequestError {
 		return wrongState("the host is being restarted; ask again when that has ended")
 	}
 	if retryUpdate || applyUpdates && t.Queue != nil {
-		if err := t.requireFormat(FormatConditions); err != nil {
+		if err := t.env.requireFormat(FormatConditions); err != nil {
 			return err
 		}
 	}

@@ -103,7 +103,7 @@ func (t *turn) checkStorable(s *InstanceSpec) *spec.RequestError {
 	if s.Image == nil && len(s.SSHKeys) == 0 {
 		return nil
 	}
-	return t.requireFormat(FormatConditions)
+	return t.env.requireFormat(FormatConditions)
 }
 
 // CheckArmable says whether an attempt with this spec could ever succeed.

@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"fmt"
 	"time"
 
 	"example.com/reeve/actors/driver"
@@ -41,8 +40,7 @@ func (t *turn) noteEraseLimit() {
 	case !t.HasRaised(CannotErase):
 		message := "the site's release_erase is redfish, and " + noRedfishErase + ", so the host is kept from " +
 			"tenants; set release_erase to agent or script, or give the host a Redfish address"
-		t.raise(Condition{Code: CannotErase, Message: message})
-		t.emitForOperator(Event{Kind: EventProblem, Message: message})
+		t.raiseForOperator(CannotErase, message)
 	}
 }
 
@@ -67,13 +65,4 @@ func (t *turn) checkChangeToIPMI(next *spec.Host) *spec.RequestError {
 		return nil
 	}
 	return wrongState("the host cannot change to IPMI while " + unfinished)
-}
-
-func (h *Host) noMACsOverIPMIMessage() string {
-	message := fmt.Sprintf("the host has no MACs, and IPMI shows none; give them with: reeve host update %s --mac MAC "+
-		"(once it has booted from the network, reeve host unknown shows that command)", h.Name)
-	if h.Power == driver.Off {
-		message += "; to start it, run: reeve host power-options update " + h.Name + " --desired-power-state on"
-	}
-	return message
 }

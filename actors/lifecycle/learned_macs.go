@@ -66,8 +66,7 @@ func (t *turn) refuseTakenMAC(taken TakenMAC) {
 		"run: reeve host refresh %s; or give this one's with: reeve host update %[3]s --mac MAC",
 		taken.MAC, taken.Owner, t.Name)
 	if t.raised(MACTaken).Message != message {
-		t.raise(Condition{Code: MACTaken, Message: message})
-		t.emitForOperator(Event{Kind: EventProblem, Message: message})
+		t.raiseForOperator(MACTaken, message)
 	}
 }
 
@@ -80,14 +79,14 @@ func (h *Host) noMACsMessage() string {
 	if h.HasRaised(MACTaken) {
 		return "the host has no MACs, so Reeve would not know its boot requests"
 	}
+	why, beforeStart := "its BMCs show none", "many BMCs show them only while the host runs, so you may first try"
 	if h.speaksIPMI() {
-		return h.noMACsOverIPMIMessage()
+		why, beforeStart = "IPMI shows none", "to start it, run"
 	}
-	message := fmt.Sprintf("the host has no MACs, and its BMCs show none; give them with: reeve host update %s --mac MAC "+
-		"(once it has booted from the network, reeve host unknown shows that command)", h.Name)
+	message := fmt.Sprintf("the host has no MACs, and %s; give them with: reeve host update %s --mac MAC "+
+		"(once it has booted from the network, reeve host unknown shows that command)", why, h.Name)
 	if h.Power == driver.Off {
-		message += "; many BMCs show them only while the host runs, so you may first try: " +
-			"reeve host power-options update " + h.Name + " --desired-power-state on"
+		message += "; " + beforeStart + ": reeve host power-options update " + h.Name + " --desired-power-state on"
 	}
 	return message
 }

@@ -72,17 +72,17 @@ func (Lock) Kind() string { return "lock" }
 
 func (m Lock) apply(t *turn) *spec.RequestError {
 	reason := strings.TrimSpace(m.Reason)
-	switch {
+	switch badReason := spec.CheckReason("reason", reason); {
 	case reason == "":
 		return spec.Invalid("reason", "is required, because the tenant is shown it")
-	case spec.CheckReason("reason", reason) != nil:
-		return spec.CheckReason("reason", reason)
+	case badReason != nil:
+		return badReason
 	case m.Graceful && !m.Off.Value:
 		return spec.Invalid("graceful", "goes only with off")
 	case m.Off.Value && t.refuseIfDuplicate() != nil:
 		return t.refuseIfDuplicate()
 	}
-	if err := t.requireFormat(FormatConditions); err != nil {
+	if err := t.env.requireFormat(FormatConditions); err != nil {
 		return err
 	}
 	before := cmp.Or(t.Lock, &HostLock{Since: t.now})
@@ -151,10 +151,11 @@ func (t *turn) resumeAfterPowerLoss() {
 
 // answerLocked keeps a script that would install or erase from a machine that an operator has taken.
 func (t *turn) answerLocked() BootAnswer {
-	if attempt := t.RunningAttempt(); attempt != nil && attempt.Installed {
+	switch attempt := t.RunningAttempt(); {
+	case attempt == nil:
+	case attempt.Installed:
 		return toDisk("the OS is installed")
-	}
-	if attempt := t.RunningAttempt(); attempt != nil && attempt.ServeValid {
+	case attempt.ServeValid:
 		t.voidServe("the machine asked again while the host was locked")
 	}
 	return BootAnswer{Kind: AskAgain, Delay: t.env.RetryDelay, Note: "an operator has locked the host"}

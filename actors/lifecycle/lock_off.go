@@ -100,8 +100,7 @@ func (t *turn) switchedOffUnderLock(count func(*HostLock)) {
 
 func (t *turn) raiseLockNotKept(message string) {
 	if !t.HasRaised(LockNotKept) {
-		t.raise(Condition{Code: LockNotKept, Message: message})
-		t.emitForOperator(Event{Kind: EventProblem, Message: message})
+		t.raiseForOperator(LockNotKept, message)
 	}
 }
 

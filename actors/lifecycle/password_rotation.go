@@ -24,7 +24,7 @@ func (RotatePassword) Kind() string { return "rotate-password" }
 func (RotatePassword) reservable() {}
 
 func (m RotatePassword) apply(t *turn) *spec.RequestError {
-	if err := t.requireFormat(FormatConditions); err != nil {
+	if err := t.env.requireFormat(FormatConditions); err != nil {
 		return err
 	}
 	if m.Named {
@@ -137,7 +137,7 @@ func checkRotation(host *Host, given spec.Optional[spec.Secret], env Env) *spec.
 				"machine's; accept that first, or correct the address")
 		}
 	}
-	return (&turn{env: env}).requireFormat(FormatConditions)
+	return env.requireFormat(FormatConditions)
 }
 
 func usersOf(own account, hosts []*Host) (users []account) {

@@ -37,6 +37,3 @@ func (f PastFailure) TypicalHost() Host {
 	}
 	return host
 }
-
-// WaysOut is that part of [Explain], which needs nothing of the host but what is stored.
-func WaysOut(host Host, env Env) []WayOut { return findWaysOut(host, env) }

@@ -161,9 +161,8 @@ func (t *turn) backOff(why string) {
 	t.Manager = PowerManager{Attempts: t.env.PowerMaxAttempts, LastAt: t.now, RetryAt: t.now.Add(backOffTime)}
 	message := fmt.Sprintf("the power manager cannot keep the host %s, and now tries once an hour: %s",
 		t.DesiredPower, why)
-	t.raise(Condition{Code: PowerNotKept, Message: message})
+	t.raiseForOperator(PowerNotKept, message)
 	t.working = false
-	t.emitForOperator(Event{Kind: EventProblem, Message: message})
 }
 
 // bootDeviceAtRest is the override for a boot that arms nothing.

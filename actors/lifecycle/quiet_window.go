@@ -15,9 +15,8 @@ func (t *turn) quietWindowEnd() (time.Time, bool) {
 		t.cannotHearMachine() || attempt.awaitsAgent() {
 		return time.Time{}, false
 	}
-	start := latest(latest(attempt.QuietSince, t.Live.CameOnAt), t.listeningSince())
 	// An installer that tells its progress has not finished.
-	start = latest(start, t.Live.Report.heardAt())
+	start := latest(attempt.QuietSince, t.Live.CameOnAt, t.Live.Report.heardAt(), t.listeningSince())
 	return start.Add(t.env.QuietWindow), true
 }
 

@@ -14,7 +14,7 @@ type Refresh struct{}
 func (Refresh) Kind() string { return "refresh" }
 
 func (Refresh) apply(t *turn) *spec.RequestError {
-	if err := t.requireFormat(FormatConditions); err != nil {
+	if err := t.env.requireFormat(FormatConditions); err != nil {
 		return err
 	}
 	if t.Refreshing && t.Live.Reading != 0 {

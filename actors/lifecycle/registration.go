@@ -78,7 +78,7 @@ func (h *Host) CheckStorable(env Env) *spec.RequestError {
 	if h.Spec.Pool == "" && h.MaintenanceReason == "" && len(h.Spec.MACs) > 0 && !usesIPMI {
 		return nil
 	}
-	return (&turn{env: env}).requireFormat(FormatConditions)
+	return env.requireFormat(FormatConditions)
 }
 
 // register waits for the first reading of On or Off. It changes no power.

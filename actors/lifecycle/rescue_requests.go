@@ -26,7 +26,7 @@ func (m Rescue) apply(t *turn) (err *spec.RequestError) {
 	} else if t.env.RescueScript == "" {
 		err = spec.Invalid("ipxeScript", "is required, because the site has no rescue_script")
 	}
-	if err := cmp.Or(err, t.requireFormat(FormatConditions), t.refuseIfLocked()); err != nil {
+	if err := cmp.Or(err, t.env.requireFormat(FormatConditions), t.refuseIfLocked()); err != nil {
 		return err
 	}
 	switch {
@@ -37,8 +37,7 @@ func (m Rescue) apply(t *turn) (err *spec.RequestError) {
 	case t.State != AssignedReady && t.State != Failed:
 		return wrongState("the instance is busy (" + string(t.State) + "); only one that is Ready or Failed can be rescued")
 	case t.Failure.Cause == ReprovisioningFailed:
-		return wrongState("the host's firmware update failed; reboot with applyUpdatesOnReboot to try it again, " +
-			"or ask an operator to recover the host")
+		return errUpdateFailed
 	}
 	t.disarm()
 	t.clearFailedReboot()

@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"cmp"
 	"time"
 
 	"example.com/reeve/actors/driver"
@@ -153,14 +152,6 @@ func (t *turn) decide() decision {
 		return t.keepLocked()
 	}
 	return t.State.row().handler(t)
-}
-
-// sinceWhile keeps the time at which something became so, and is zero while it is not.
-func (t *turn) sinceWhile(so bool, since time.Time) time.Time {
-	if !so {
-		return time.Time{}
-	}
-	return cmp.Or(since, t.now)
 }
 
 func (t *turn) newOperation() OperationID { return NewOperation(t.env.Random) }

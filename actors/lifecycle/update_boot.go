@@ -140,7 +140,7 @@ func (t *turn) postMayWriteUntil() time.Time {
 		t.BootProgress.Stage.InOS() || t.Power == driver.Off && t.PendingWrite.ID == 0 {
 		return time.Time{}
 	}
-	since := latest(latest(t.StateSince, job.CameOnAt), job.ChangedAt)
+	since := latest(t.StateSince, job.CameOnAt, job.ChangedAt)
 	if t.PendingWrite.Command == driver.PowerOn {
 		// However long the command has taken, its POST is yet to come.
 		since = latest(since, t.PendingWrite.Until)

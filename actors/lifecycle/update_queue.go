@@ -60,7 +60,7 @@ func (m Reprovision) apply(t *turn) *spec.RequestError {
 	case t.identityDoubt() != "":
 		return wrongState("no image is sent while " + t.identityDoubt())
 	case askedAgain:
-		if err := t.requireFormat(FormatConditions); err != nil {
+		if err := t.env.requireFormat(FormatConditions); err != nil {
 			return err
 		}
 		t.Failure = Failure{}

@@ -66,7 +66,7 @@ func (t *turn) verify() decision {
 // So a host that may still be in its firmware is not cycled again for a long time.
 func (t *turn) verifyPatience() time.Time {
 	job := &t.FirmwareJob
-	since := latest(latest(t.StateSince, job.CameOnAt), job.ChangedAt)
+	since := latest(t.StateSince, job.CameOnAt, job.ChangedAt)
 	booted := job.Booted || t.BootProgress.Stage.InOS()
 	mayCycle := job.ColdCycles < maxColdCycles && !booted
 	if t.State == HostReprovisioningVerifyFirmwareVersions && !job.leavesPowerAlone() &&

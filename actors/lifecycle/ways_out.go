@@ -16,8 +16,8 @@ type WayOut struct {
 	ForTenant bool
 }
 
-// findWaysOut lists the actions that the rules would carry out right now.
-func findWaysOut(host Host, env Env) (ways []WayOut) {
+// WaysOut lists the actions that the rules would carry out right now. It needs only what is stored of the host.
+func WaysOut(host Host, env Env) (ways []WayOut) {
 	if env.Paused {
 		ways = append(ways, WayOut{Action: ActionResumeSite, Effect: "releases the brake on the whole site"})
 	}

@@ -30,6 +30,9 @@ type Host struct {
 	Pool string `json:"pool,omitzero"`
 }
 
+// DefaultPool is the pool of a host, and the only one of a tenant, until an operator sets another.
+const DefaultPool = "default"
+
 // PoolName is never empty.
 func (s *Host) PoolName() string { return cmp.Or(s.Pool, DefaultPool) }
 

@@ -16,6 +16,3 @@ type Kind struct {
 	DiskGiB *int `json:"diskGiB,omitzero"`
 	NICs    *int `json:"nics,omitzero"`
 }
-
-// DefaultPool is the pool of a host, and the only one of a tenant, until an operator sets another.
-const DefaultPool = "default"
