@@ -30,7 +30,7 @@ func (c *bmcCaller) startFactsRead(box *mailbox, host *lifecycle.Host, read life
 	})
 }
 
-// observeFacts reads the power on both sides, by which the rules know whether the facts can be complete.
+// observeFacts reads the power before and after the facts, so that the rules can tell whether POST was over by then.
 func (c *bmcCaller) observeFacts(
 	ctx context.Context, access driver.Access, id lifecycle.OperationID,
 ) lifecycle.FactsObserved {

@@ -7,11 +7,11 @@ import (
 	"example.com/reeve/actors/lifecycle"
 )
 
-// startPasswordCall follows the commit of both passwords.
+// startPasswordCall runs only once both the old and the new password are committed.
 func (c *bmcCaller) startPasswordCall(box *mailbox, host *lifecycle.Host, call lifecycle.PasswordCall) {
 	access, answer := host.Access(call.Target), lifecycle.PasswordAnswered{ID: call.ID}
 	if call.Kind == lifecycle.SendPassword {
-		// The old password is still the likelier here, though no longer for whoever finds the stored intent.
+		// The stored change already has other calls try the new password first. This one must log in with the old.
 		access.Password, access.OtherPassword = host.Spec.Endpoint(call.Target).Password, call.Change.Password
 		box.shard.BeginWrite()
 		go func() {
@@ -26,7 +26,7 @@ func (c *bmcCaller) startPasswordCall(box *mailbox, host *lifecycle.Host, call l
 		defer cancel()
 		switch {
 		case ctx.Err() != nil:
-			// The rules have asked again.
+			// The call has expired in the queue, and the rules will start another.
 			return
 		case call.Kind == lifecycle.AskSender:
 			answer.Sender = c.askSender(ctx, call.Change)

@@ -43,7 +43,7 @@ func (r readers) poolFor(host *lifecycle.Host) *workerPool {
 	case working && failing:
 		return r.failingWorkflows
 	case working && host.Live.LastReadAt.Before(host.StateSince):
-		// When thousands begin at once, those that have begun keep most of the cores, and finish.
+		// A state's first read has a narrow pool, so that thousands of new workflows do not hold up the running ones.
 		return r.starts
 	case working:
 		return r.workflows

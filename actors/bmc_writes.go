@@ -13,7 +13,7 @@ func (c *bmcCaller) startWrite(box *mailbox, host *lifecycle.Host, write *lifecy
 	permitted, access := host.Permits(write), host.Access(write.Target)
 	limits := writeLimits{
 		expires: write.Expires, passesPause: write.PassesPause,
-		// An update or an erase that is cut short leaves more doubt than a pause is worth.
+		// A pause does not cancel an update or an erase, since nobody would know whether the BMC had begun it.
 		outlastsPause: write.Command == driver.StartUpdate || write.Command == driver.EraseDrive || write.PassesPause,
 	}
 	box.shard.BeginWrite()
@@ -59,7 +59,7 @@ func (c *bmcCaller) writeWithin(
 	}
 	ctx, cancel := context.WithTimeout(box.shard.Context(), timeLeft)
 	defer cancel()
-	// A successor takes the write for ended, however long it was allowed.
+	// The node that takes the host over assumes that this write has ended with the lease.
 	defer c.lease.WhenLost(cancel)()
 	if !limits.outlastsPause {
 		defer c.lease.WhenPaused(cancel)()

@@ -23,10 +23,10 @@ type hostActor struct {
 	outage *cluster.Outage
 	// wake is when the timer fires; zero when it is not set.
 	wake time.Time
-	// setbacks counts failures of the store in a row, after which it is left alone until retryAt.
-	setbacks int
-	retryAt  time.Time
-	removed  bool
+	// storeFailures counts those in a row, after which the store is left alone until retryAt.
+	storeFailures int
+	retryAt       time.Time
+	removed       bool
 }
 
 // Receive takes one message.

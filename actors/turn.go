@@ -33,13 +33,13 @@ func (a *hostActor) turn(envelope *Envelope) (Reply, error) {
 		case !newer && stale:
 			// The row is as it was, so it is the epoch that has changed.
 			a.cluster.RenewSoon()
-			a.setBack()
+			a.storeFailed()
 			return reply, ErrMoved
 		case !newer:
 			return reply, err
 		}
 	}
-	a.setBack()
+	a.storeFailed()
 	return Reply{}, ErrUnavailable
 }
 
@@ -108,7 +108,7 @@ func (a *hostActor) readFacts() (*lifecycle.FactsRecord, error) {
 	defer cancel()
 	facts, err := a.store.Facts(ctx, a.name)
 	if err != nil {
-		a.setBack()
+		a.storeFailed()
 		return nil, ErrUnavailable
 	}
 	return &facts, nil
@@ -122,10 +122,10 @@ func (a *hostActor) commit(outcome *lifecycle.Outcome, envelope *Envelope, forma
 	switch {
 	case err == nil:
 		a.version++
-		a.setbacks = 0
+		a.storeFailures = 0
 		a.reporter.report(a.name, envelope.By, outcome.Events)
 	case !refused && !errors.Is(err, ErrStale) && !errors.Is(err, ErrRepeated):
-		a.setBack()
+		a.storeFailed()
 		return ErrUnavailable
 	}
 	return err
@@ -203,10 +203,10 @@ func (a *hostActor) read(fence bool) (record *Record, err error) {
 	case isNotFound(err):
 		a.retire()
 	case errors.Is(err, ErrStale) || err != nil && a.shard.Closed():
-		a.setBack()
+		a.storeFailed()
 		err = ErrMoved
 	case err != nil:
-		a.setBack()
+		a.storeFailed()
 		err = ErrUnavailable
 	}
 	return record, err
@@ -239,11 +239,11 @@ func (a *hostActor) loseTrack() {
 	}
 }
 
-// setBack follows a failure of the store. The pause is jittered, so that hosts do not come back all at once.
-func (a *hostActor) setBack() {
+// storeFailed leaves the store alone for a while. The pause is jittered, so that hosts do not come back all at once.
+func (a *hostActor) storeFailed() {
 	a.loseTrack()
-	a.setbacks++
-	a.retryAt = time.Now().Add(backOff(a.setbacks))
+	a.storeFailures++
+	a.retryAt = time.Now().Add(backOff(a.storeFailures))
 }
 
 func (a *hostActor) retire() {

@@ -17,8 +17,8 @@ const (
 	entryTimeout = 10 * time.Second
 	// entryPause follows a request that got no answer.
 	entryPause = 10 * time.Second
-	// entryTries puts the last try at least EntryPatience after the first, which the rules rely on.
-	entryTries = int(lifecycle.EntryPatience/entryPause) + 1
+	// entryTries puts the last try at least EntryRetryTime after the first, which the rules rely on.
+	entryTries = int(lifecycle.EntryRetryTime/entryPause) + 1
 	// maxDelayFactor is a power of two: the script stops doubling when it hits this multiple exactly.
 	maxDelayFactor = 8
 )

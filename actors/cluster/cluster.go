@@ -133,7 +133,7 @@ func (c *Cluster) Owned(shard Shard) *OwnedShard { return c.shards.byID[shard].L
 // ServesAll says whether this node serves every shard, and so knows every host.
 func (c *Cluster) ServesAll() bool { return c.shards.serving.Load() == Shards }
 
-// LoadReservations does now what otherwise follows the next renewal.
+// LoadReservations gives the actors their reservations now, which otherwise happens after the next renewal.
 func (c *Cluster) LoadReservations(ctx context.Context) error {
 	return c.balancer.loadReservations(ctx)
 }

@@ -80,7 +80,7 @@ func (p *Port) noteSessionAlive() {
 	}
 }
 
-// checkPace takes an open session to have caught up once it has saved up a whole burst again.
+// checkPace reads from the rate limiter whether an open session is behind. It has caught up once the limiter is full.
 func (p *Port) checkPace() {
 	switch spare := p.outputPace.Tokens(); {
 	case p.session == nil:

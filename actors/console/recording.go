@@ -47,7 +47,7 @@ type recording struct {
 	// unsaved holds the pages that have ended.
 	unsaved []Page
 
-	// last is of lastScope, which outlives output that belongs to no attempt.
+	// last is the last lines of the attempt in lastScope. They are kept until the next attempt begins.
 	last      lastLines
 	lastScope lifecycle.ConsoleScope
 	// resumed says that the store has been asked for earlier pages. Only the first attempt can have any.
@@ -138,7 +138,7 @@ func (r *recording) take() []Page {
 	return pages
 }
 
-// takeBack has pages that could not be saved taken again, or their newer forms.
+// takeBack returns pages whose save has failed. A page that has grown since is saved in its newer form.
 func (r *recording) takeBack(pages []Page) {
 	last := pages[len(pages)-1].StartedAt
 	switch {

@@ -198,7 +198,7 @@ func (p *Port) read(ctx context.Context, session driver.Console) error {
 	}
 }
 
-// useSession passes over one that was given up while it opened.
+// useSession makes an open session the port's, unless it was given up while it opened.
 func (p *Port) useSession(ctx context.Context, session driver.Console) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -207,7 +207,7 @@ func (p *Port) useSession(ctx context.Context, session driver.Console) {
 	}
 	p.session = session
 	if p.backlog.behind {
-		// The time without a session says nothing of what still waits.
+		// The limiter has refilled while there was no session, which must not count as catching up.
 		p.outputPace.ReserveN(time.Now(), max(0, int(p.outputPace.Tokens())))
 	}
 	p.noteSessionAlive()
@@ -230,7 +230,7 @@ func (p *Port) forgetSession(cause error) {
 	p.session = nil
 }
 
-// fail tells of the first failure in a row, and operators of each new cause.
+// fail tells everyone of the first failure in a row, and operators of each new cause too.
 func (p *Port) fail(err error) {
 	p.ports.metrics.failures.Inc()
 	p.mu.Lock()

@@ -3,7 +3,7 @@ package driver
 // Command is what a BMC write does.
 type Command string
 
-// The actions.
+// The commands.
 const (
 	PowerOn     Command = "on"
 	GracefulOff Command = "graceful-off"
@@ -16,16 +16,16 @@ const (
 	RestartBMC  Command = "restart-bmc"
 )
 
-func (a Command) SetsBootDevice() bool { return a == BootNetwork || a == BootDisk }
+func (c Command) SetsBootDevice() bool { return c == BootNetwork || c == BootDisk }
 
 // InterruptsFlash says whether the command would cut short firmware that is being written.
-func (a Command) InterruptsFlash() bool {
-	return a.Goal() == Off || a == WarmRestart || a == RestartBMC
+func (c Command) InterruptsFlash() bool {
+	return c.Goal() == Off || c == WarmRestart || c == RestartBMC
 }
 
 // Goal is the reading that shows that a power command has landed.
-func (a Command) Goal() PowerState {
-	switch a {
+func (c Command) Goal() PowerState {
+	switch c {
 	case PowerOn:
 		return On
 	case GracefulOff, ForceOff:

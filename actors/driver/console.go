@@ -20,7 +20,7 @@ type Backlog struct {
 	Discarding func()
 }
 
-// The choices, without a call.
+// The two choices, for a caller that needs no Discarding.
 var (
 	KeepBacklog    = Backlog{}
 	DiscardBacklog = Backlog{Discard: true}

@@ -9,7 +9,7 @@ import (
 // BMCErrorKind sorts BMC errors by what helps.
 type BMCErrorKind string
 
-// The kinds of fault.
+// The kinds of error.
 const (
 	Temporary   BMCErrorKind = "temporary"
 	Credentials BMCErrorKind = "credentials"
@@ -41,21 +41,22 @@ type BMCError struct {
 	Announced bool
 }
 
-func (f *BMCError) Error() string { return f.Message }
+func (e *BMCError) Error() string { return e.Message }
 
-func (f *BMCError) Text() string {
-	if f == nil {
+// Text is the message made fit to be stored and shown; empty for nil.
+func (e *BMCError) Text() string {
+	if e == nil {
 		return ""
 	}
-	return spec.Printable(f.Message, spec.MaxMessageBytes)
+	return spec.Printable(e.Message, spec.MaxMessageBytes)
 }
 
 // Harmless says that the write was surely not carried out, and that trying again may work.
-func (f *BMCError) Harmless() bool {
-	return f != nil && f.Kind == Temporary && !f.Unanswered
+func (e *BMCError) Harmless() bool {
+	return e != nil && e.Kind == Temporary && !e.Unanswered
 }
 
 // Lasting says that sending the same again is of no use.
-func (f *BMCError) Lasting() bool {
-	return f != nil && (f.Permanent || f.Kind == Unsupported)
+func (e *BMCError) Lasting() bool {
+	return e != nil && (e.Permanent || e.Kind == Unsupported)
 }

@@ -54,7 +54,7 @@ func (t *turn) activityUnreadUntil(target spec.Target) time.Time {
 	return t.Live.ActivityUnreadSince.Add(time.Duration(t.env.PowerMaxAttempts) * t.env.BMCRetryInterval)
 }
 
-// updateUnreadUntil is that time for a BMC that has the running update's image.
+// updateUnreadUntil is the end of that wait for a BMC that has been sent the running update's image.
 func (t *turn) updateUnreadUntil() time.Time {
 	return t.FirmwareJob.ActivityUnreadSince.Add(t.env.unseenWorkTime())
 }

@@ -32,9 +32,9 @@ func (e Erasure) describe() string {
 	return text
 }
 
-// erasePatience is how many provisioning deadlines an erase may stand at one percent, at the least. On a large disk
-// a percent can take more than an hour.
-const erasePatience = 3
+// eraseStallDeadlines is how many provisioning deadlines an erase may at least stay at the same percent. On a large
+// disk a percent can take more than an hour.
+const eraseStallDeadlines = 3
 
 // noteErasing moves the deadline for as long as the erase advances, since a large disk can take days. Each move needs
 // a higher percent than the last, or a further disk, so they end.
@@ -49,9 +49,9 @@ func (t *turn) noteErasing(attempt *Attempt, m AgentReport) {
 		t.Live.DrivesListed, t.Live.Eager = false, true
 		t.emitForOperator(Event{Kind: EventProgress, Message: "the agent is erasing " + countOf(len(m.Disks), "disk")})
 	}
-	if advanced && progress.HeldAt.IsZero() && progress.Deadline.Sub(t.now) < erasePatience*limit {
+	if advanced && progress.HeldAt.IsZero() && progress.Deadline.Sub(t.now) < eraseStallDeadlines*limit {
 		attempt.Progress.Percent = percent
-		progress.Deadline, progress.DeadlineExtended = t.now.Add((erasePatience+1)*limit), false
+		progress.Deadline, progress.DeadlineExtended = t.now.Add((eraseStallDeadlines+1)*limit), false
 	}
 }
 
@@ -67,12 +67,12 @@ func (t *turn) judgeErase(m AgentReport) decision {
 			failed = append(failed, erasure.describe())
 		}
 	}
-	for _, skipped := range disksBeside(cleanDisks(m.Disks), listed) {
+	for _, skipped := range disksNotIn(cleanDisks(m.Disks), listed) {
 		listed, failed = append(listed, skipped), append(failed, Erasure{Disk: skipped}.describe())
 	}
 	t.rememberDisks(listed)
-	t.accountForAgentsErase(listed)
-	account := strings.Join(lines, "; ")
+	t.markAfterAgentErase(listed)
+	summary := strings.Join(lines, "; ")
 	var why string
 	switch {
 	case len(failed) > 0:
@@ -82,10 +82,10 @@ func (t *turn) judgeErase(m AgentReport) decision {
 	case len(erased) == 0:
 		why = "the agent sees no disk; if the host has none, mark it clean"
 	default:
-		return t.erased("the agent has erased " + countOf(len(erased), "disk") + ": " + account)
+		return t.erased("the agent has erased " + countOf(len(erased), "disk") + ": " + summary)
 	}
-	if account != "" {
-		t.emitForOperator(Event{Kind: EventProgress, Message: "the agent's erase has ended: " + account})
+	if summary != "" {
+		t.emitForOperator(Event{Kind: EventProgress, Message: "the agent's erase has ended: " + summary})
 	}
 	return fail(ReasonErase, "the disks could not all be erased", why)
 }

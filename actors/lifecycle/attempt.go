@@ -104,7 +104,7 @@ func (a *Attempt) doneOnRestart() bool { return a.Completion == CompletionNone &
 
 // awaitAttemptDeadline comes last in both of an attempt's handlers, so that evidence is judged first.
 func (t *turn) awaitAttemptDeadline() decision {
-	if !t.awaitingVerdict() && t.awaitDeadline() {
+	if !t.awaitsQuietWindowReading() && t.awaitDeadline() {
 		return t.failAtDeadline()
 	}
 	return keepWaiting()

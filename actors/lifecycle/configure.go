@@ -73,7 +73,7 @@ func (t *turn) adoptSpec(registered *spec.Host) {
 		// No reading would ever replace what Redfish has last said.
 		t.Health, t.Forgotten = "", t.Forgotten.without(func(task BMCTask) bool { return task.Target == spec.HostTarget })
 	}
-	t.noteEraseLimit()
+	t.noteCannotErase()
 	t.machineMayGoUnheard(before)
 	if !slices.Equal(before.BootAddresses, registered.BootAddresses) || !slices.Equal(before.MACs, registered.MACs) {
 		t.expectNewPOST()
@@ -86,7 +86,7 @@ func (t *turn) adoptSpec(registered *spec.Host) {
 	if !slices.Equal(before.MACs, registered.MACs) {
 		t.refresh(spec.TargetSet(0).With(spec.HostTarget))
 	}
-	t.noteLimits()
+	t.noteHardwareConditions()
 	t.forgetReadings()
 	if !changed.Has(spec.HostTarget) {
 		return

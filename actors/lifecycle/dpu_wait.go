@@ -80,18 +80,18 @@ func (t *turn) dpusReady(seen *Observed) bool {
 // updatesWithoutOS lets an update go ahead, after a while, on a DPU whose OS does not boot: a new
 // image is the cure for that. One that had no OS before the update need not have one after it.
 func (t *turn) updatesWithoutOS(target spec.Target, reading driver.Reading) bool {
-	since, patience := t.StateProgress.Sequence.DPUsSince, t.env.StepTimeout/4
+	since, timeout := t.StateProgress.Sequence.DPUsSince, t.env.StepTimeout/4
 	paused := reading.OtherPower == driver.PowerPaused
 	switch {
 	case since.IsZero():
 		return false
 	case t.State == ReprovisioningWaitingForDpus:
-		return paused && t.FirmwareJob.WithoutOS.Has(target) && t.now.Sub(since) >= patience
+		return paused && t.FirmwareJob.WithoutOS.Has(target) && t.now.Sub(since) >= timeout
 	case t.State != ReprovisioningPoweringOnHost:
 		return false
-	case paused && t.now.Sub(since) >= min(patience, t.env.PowerSettleTimeout):
+	case paused && t.now.Sub(since) >= min(timeout, t.env.PowerSettleTimeout):
 		t.FirmwareJob.WithoutOS = t.FirmwareJob.WithoutOS.With(target)
 		return true
 	}
-	return t.now.Sub(since) >= patience
+	return t.now.Sub(since) >= timeout
 }

@@ -20,7 +20,7 @@ func (t *turn) awaitDriveList() (next decision, listed bool) {
 		t.finishShutdown()
 		return runAgain(), false
 	case seen == nil || seen.power() == driver.PowerUnknown:
-	case seen.power() == driver.Off && t.erasesWhileOff() && len(t.knownDrivesBeside(seen.Drives)) == 0:
+	case seen.power() == driver.Off && t.erasesWhileOff() && len(t.knownDrivesNotIn(seen.Drives)) == 0:
 		return keepWaiting(), true
 	case seen.power() == driver.Off:
 		return t.startForErase(), false
@@ -79,7 +79,7 @@ func (t *turn) expectNewPOST() {
 // postHasEnded goes by a boot request, or else by the BMC's word. With neither, it waits as long as a boot may take.
 func (t *turn) postHasEnded() bool {
 	erase := &t.Erase
-	patience := min(t.env.BootTimeout, t.env.ProvisioningDeadline/2)
+	timeout := min(t.env.BootTimeout, t.env.ProvisioningDeadline/2)
 	unsteered := t.Hardware.Of(spec.HostTarget).Lacks(driver.CanOverrideBoot)
 	var until time.Time
 	switch stage := t.BootProgress.Stage; {
@@ -89,8 +89,8 @@ func (t *turn) postHasEnded() bool {
 		until = t.Live.ProgressSince.Add(t.env.steadyTime())
 	case stage == driver.ProgressPOST:
 		until = t.StateProgress.Deadline.Add(t.env.steadyTime())
-	case !t.progressHasLasted(patience):
-		until = t.Live.ProgressSince.Add(patience)
+	case !t.progressHasLasted(timeout):
+		until = t.Live.ProgressSince.Add(timeout)
 	case unsteered:
 		erase.Error = "the host has no boot override and did not ask what to boot, so it may be running the old OS; " +
 			"put the network first in its boot order, or clean the host and mark it clean"

@@ -104,9 +104,9 @@ func (t *turn) eraseNext() decision {
 	listed := t.seen.Drives
 	left := slices.DeleteFunc(slices.Clone(listed), func(d driver.Drive) bool { return hasDrive(erase.erased(), d) })
 	unerasable := slices.IndexFunc(left, func(d driver.Drive) bool { return !d.Erasable })
-	var account Status
-	account.Drives, account.Disks = t.accountForBMCsErase(erase.erased())
-	missing := account.missingDrives() != ""
+	var marked Status
+	marked.Drives, marked.Disks = t.markedAfterBMCErase(erase.erased())
+	missing := marked.missingDrives() != ""
 	switch {
 	case t.Tasks != nil:
 	case t.identityDoubt() != "":
@@ -117,14 +117,14 @@ func (t *turn) eraseNext() decision {
 	case len(left) > 0:
 		t.startErase(left[0])
 	case erase.Done > 0 && !missing:
-		t.Drives, t.Disks = account.Drives, account.Disks
-		t.noteLimits()
+		t.Drives, t.Disks = marked.Drives, marked.Disks
+		t.noteHardwareConditions()
 		return t.erased(erase.describe())
 	case t.now.Sub(erase.ListedSince) < t.env.PowerSettleTimeout:
 		// A BMC may learn of a drive some time after its host has.
 	case missing:
-		t.Drives, t.Disks = account.Drives, account.Disks
-		t.noteLimits()
+		t.Drives, t.Disks = marked.Drives, marked.Disks
+		t.noteHardwareConditions()
 		erase.Error = t.missingDrivesMessage()
 	default:
 		erase.Error = "the BMC lists no drives; if the host has none, mark it clean"

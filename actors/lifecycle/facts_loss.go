@@ -29,7 +29,7 @@ func (r *FactsRecord) noteLoss(from FactsSource, part partRow, expected *driver.
 		part.copy(&source.Had, expected)
 		return
 	}
-	// What both have missed is back, so the operator need not boot the agent to hear it twice.
+	// The BMC shows a part again that both sources had missed. That clears the agent's loss too, with no inspection.
 	if from == FromBMC && part.known(&r.BMC.Had) && part.known(&r.Agent.Had) {
 		part.forget(&r.Agent.Had)
 		r.Agent.forget(part)
@@ -81,7 +81,7 @@ func (t *turn) reportLoss(record *FactsRecord) {
 	}
 }
 
-// acceptLoss makes what the host has now the measure of later readings.
+// acceptLoss has later readings compared with what the host holds now.
 func (t *turn) acceptLoss() {
 	if !t.HasRaised(HardwareLost) {
 		return
@@ -130,7 +130,7 @@ func (d device) describe() string {
 	return d.place + " (" + strings.Join(details, ", ") + ")"
 }
 
-// fewer names the missing ones only where all the others are the same as before.
+// fewer words a loss of GPUs or disks. It names the missing ones only if all the others are the same as before.
 func fewer[Item any](noun string, has, had []Item, deviceOf func(Item) device) string {
 	var missing []string
 	for _, item := range had {

@@ -12,8 +12,8 @@ const (
 	// factsInterval is how often the BMC of a running host is asked again, so that what fails during a rental is
 	// known before the next.
 	factsInterval = 24 * time.Hour
-	// factsPatience is how long a result may take, queue and all, before it is asked for again.
-	factsPatience = 6 * time.Hour
+	// factsTimeout is how long a result may take, queue and all, before it is asked for again.
+	factsTimeout  = 6 * time.Hour
 	maxFactsTries = 3
 )
 
@@ -46,7 +46,7 @@ func (FactsObserved) Kind() string { return "facts" }
 // AwaitsFacts says that the BMC has yet to be asked what the host holds, since its registration or a refresh.
 func (s *Status) AwaitsFacts() bool { return !s.FactsRead }
 
-// askForFacts also drops a reading that is under way, which may be from before a repair.
+// askForFacts has the facts read again. It drops a reading that is under way, which may be from before a repair.
 func (t *turn) askForFacts() {
 	t.FactsRead, t.Live.Facts = false, nil
 }
@@ -58,7 +58,7 @@ func (t *turn) scheduleFacts(awaited bool) {
 	if t.Live.Facts != nil {
 		read = *t.Live.Facts
 	}
-	if read.ID != 0 && t.now.Sub(read.StartedAt) < factsPatience {
+	if read.ID != 0 && t.now.Sub(read.StartedAt) < factsTimeout {
 		t.wait(Wait{
 			Code: WaitFacts, Audience: Operators,
 			For:  "the BMC to say what the host holds",
@@ -204,7 +204,7 @@ func unlessEmpty[Item any](list []Item) []Item {
 	return list
 }
 
-// noteHealth keeps the last word, since many BMCs have none while the host is Off.
+// noteHealth keeps the last health that the BMC has reported, since many report none while the host is Off.
 func (t *turn) noteHealth(health driver.Health) {
 	if health == "" || health == t.Health || !t.env.CanStore(FormatConditions) {
 		return

@@ -36,7 +36,7 @@ type format1BMC struct {
 // toFormat1 moves the conditions out of a copy of the status.
 func toFormat1(status Status) storedStatus {
 	trouble := format1Trouble{
-		LimitedSince: status.LimitedSince,
+		LimitedSince: status.HardwareConditionsSince,
 		Power:        status.raised(PowerNotKept).Message,
 		Reboot:       status.raised(RebootNotDone).Message,
 		Source:       status.raised(ForeignBootSource).Message,
@@ -53,7 +53,7 @@ func toFormat1(status Status) storedStatus {
 			trouble.Others = append(trouble.Others, c)
 		}
 	}
-	status.Raised, status.LimitedSince = nil, time.Time{}
+	status.Raised, status.HardwareConditionsSince = nil, time.Time{}
 	return storedStatus{Status: &status, Trouble: trouble}
 }
 
@@ -73,7 +73,7 @@ func (f *format1Trouble) addTo(status *Status) {
 	)
 	conditions = append(conditions, f.Others...)
 	status.Raised = replaced(nil, slices.DeleteFunc(conditions, func(c Condition) bool { return c.Message == "" }))
-	status.LimitedSince = f.LimitedSince
+	status.HardwareConditionsSince = f.LimitedSince
 }
 
 // format1States is all the states that 0.1.0 knows. It would read any other as Ready.

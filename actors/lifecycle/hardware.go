@@ -104,7 +104,7 @@ func (t *turn) checkHardware(readings []BMCReading) []BMCReading {
 		}
 	}
 	if t.Hardware != before {
-		t.noteLimits()
+		t.noteHardwareConditions()
 	}
 	if own := readings[spec.HostTarget]; t.Hardware.Of(spec.HostTarget).NewSerial == "" {
 		t.inheritData(own.LeftData)

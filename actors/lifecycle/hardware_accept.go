@@ -36,7 +36,7 @@ func (AcceptHardware) apply(t *turn) *spec.RequestError {
 	if t.LearnsMACs && t.Hardware != before.Hardware {
 		t.refresh(t.Spec.AllTargets())
 	}
-	t.noteLimits()
+	t.noteHardwareConditions()
 	if t.Hardware == before.Hardware && t.Drives == before.Drives && t.Disks == before.Disks && t.Raised == before.Raised {
 		return wrongState("no BMC of this host has shown a new serial, none is in doubt, and no hardware is lost")
 	}

@@ -11,7 +11,7 @@ import (
 func (h *Host) hardwareConditions() []Condition {
 	var conditions []Condition
 	add := func(code ConditionCode, message string) {
-		conditions = append(conditions, Condition{Code: code, Since: h.LimitedSince, Message: message})
+		conditions = append(conditions, Condition{Code: code, Since: h.HardwareConditionsSince, Message: message})
 	}
 	system := h.Hardware.Of(spec.HostTarget)
 	if system.Lacks(driver.CanSwitchPower) {
@@ -29,9 +29,9 @@ func (h *Host) hardwareConditions() []Condition {
 	return append(conditions, h.doubtConditions()...)
 }
 
-// noteLimits keeps the time since which the host has had any of its hardware conditions.
-func (t *turn) noteLimits() {
-	t.LimitedSince = t.sinceWhile(len(t.hardwareConditions()) > 0, t.LimitedSince)
+// noteHardwareConditions keeps the time since which the host has had any.
+func (t *turn) noteHardwareConditions() {
+	t.HardwareConditionsSince = t.sinceWhile(len(t.hardwareConditions()) > 0, t.HardwareConditionsSince)
 }
 
 // changedDPU words a DPU's new serial or certificate, which waits for an operator even while its BMC is away.

@@ -56,9 +56,9 @@ type Status struct {
 	Refreshing bool `json:"refreshing,omitzero"`
 	// Raised is the conditions that cannot be derived from the rest; [Host.Conditions] gives all.
 	Raised *ConditionList `json:"conditions,omitzero"`
-	// LimitedSince is when identification first found something amiss with the host's system.
-	LimitedSince time.Time     `json:"limitedSince,omitzero"`
-	Override     *BootOverride `json:"override,omitzero"`
+	// HardwareConditionsSince is when the first of the conditions that follow from its hardware appeared.
+	HardwareConditionsSince time.Time     `json:"limitedSince,omitzero"`
+	Override                *BootOverride `json:"override,omitzero"`
 
 	// DataOwner is the tenant whose data is on the disks.
 	DataOwner string `json:"dataOwner,omitzero"`

@@ -22,7 +22,7 @@ func (h *Host) doubtConditions() []Condition {
 	for target := range h.Spec.Targets() {
 		if other := h.Hardware.Of(target).SameAs; other != "" {
 			conditions = append(conditions, Condition{
-				Code: DuplicateMachine, DPU: h.Spec.DPUName(target), Since: h.LimitedSince,
+				Code: DuplicateMachine, DPU: h.Spec.DPUName(target), Since: h.HardwareConditionsSince,
 				Message: fmt.Sprintf("%s shows the serial and UUID that host %s has, so the two may be one machine; "+
 					"remove one, or if they are two, run: reeve host accept-hardware %s", h.Spec.BMCName(target), other, h.Name),
 			})
@@ -30,7 +30,7 @@ func (h *Host) doubtConditions() []Condition {
 	}
 	if h.showsOtherMACs() {
 		conditions = append(conditions, Condition{
-			Code: OtherMACs, Since: h.LimitedSince,
+			Code: OtherMACs, Since: h.HardwareConditionsSince,
 			Message: fmt.Sprintf("the BMC reports none of the host's MACs (it has %s); check that this is the right BMC, "+
 				"and if it is, run: reeve host accept-hardware %s", h.Hardware.Of(spec.HostTarget).MACs[0], h.Name),
 		})
@@ -79,9 +79,9 @@ func (t *turn) identitiesDue() (due spec.TargetSet) {
 	if t.working || !t.env.CanStore(FormatConditions) {
 		return due
 	}
-	hasTurn := t.HasInstance() || t.now.Sub(t.Live.ListeningSince) >= 2*t.env.PowerPollInterval
+	mayIdentify := t.HasInstance() || t.now.Sub(t.Live.ListeningSince) >= 2*t.env.PowerPollInterval
 	for target := range t.Spec.Targets() {
-		if known := t.Hardware.Of(target); known.SameAs != "" || known.identified() && !known.UUIDRead && hasTurn {
+		if known := t.Hardware.Of(target); known.SameAs != "" || known.identified() && !known.UUIDRead && mayIdentify {
 			due = due.With(target)
 		}
 	}

@@ -45,7 +45,7 @@ func (t *turn) changeInstanceSpec(m ChangeInstance) *spec.RequestError {
 	if sameEditable(wanted, was) {
 		return nil
 	}
-	if err := cmp.Or(t.checkEditWhileArmed(wanted, m.Reinstall), t.checkStorable(wanted)); err != nil {
+	if err := cmp.Or(t.checkEditWhileArmed(wanted, m.Reinstall), t.checkInstanceStorable(wanted)); err != nil {
 		return err
 	}
 	if t.FirmwareJob.Reinstall {

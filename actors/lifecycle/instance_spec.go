@@ -98,8 +98,8 @@ func (s *InstanceSpec) withoutArmedImage() *InstanceSpec {
 	return &next
 }
 
-// checkStorable refuses what a node of 0.1.0 would drop.
-func (t *turn) checkStorable(s *InstanceSpec) *spec.RequestError {
+// checkInstanceStorable refuses what a node of 0.1.0 would drop.
+func (t *turn) checkInstanceStorable(s *InstanceSpec) *spec.RequestError {
 	if s.Image == nil && len(s.SSHKeys) == 0 {
 		return nil
 	}

@@ -7,9 +7,9 @@ import (
 	"example.com/reeve/actors/spec"
 )
 
-// bootFlagsPatience is how long after an IPMI override a reading may begin that a start follows. Such a BMC may drop
+// maxBootFlagsAge is how old an IPMI override may be when the last reading before the start begins. Such a BMC may drop
 // the override after a minute, and the reading and the command need the rest of that.
-const bootFlagsPatience = 15 * time.Second
+const maxBootFlagsAge = 15 * time.Second
 
 const noRedfishErase = "IPMI cannot erase drives"
 
@@ -22,7 +22,7 @@ func (t *turn) bootFlagsMayBeLost() bool {
 		t.Hardware.Of(spec.HostTarget).Lacks(driver.CanOverrideBoot) {
 		return false
 	}
-	return t.Live.BootSetAt.IsZero() || t.Live.ReadStartedAt.Sub(t.Live.BootSetAt) > bootFlagsPatience
+	return t.Live.BootSetAt.IsZero() || t.Live.ReadStartedAt.Sub(t.Live.BootSetAt) > maxBootFlagsAge
 }
 
 // ipmiSerialIsDue has the host identified in each reading that a cut of its power may follow, and for as long as it
@@ -32,8 +32,8 @@ func (t *turn) ipmiSerialIsDue() bool {
 	return t.speaksIPMI() && known.Serial != "" && (t.Live.ReadQuery.Activity || known.NewSerial != "")
 }
 
-// noteEraseLimit keeps a host from tenants whose release could only fail.
-func (t *turn) noteEraseLimit() {
+// noteCannotErase keeps a host from tenants whose release could only fail.
+func (t *turn) noteCannotErase() {
 	switch {
 	case !t.speaksIPMI() || t.env.ReleaseErase != EraseRedfish:
 		t.clearCondition(CannotErase)

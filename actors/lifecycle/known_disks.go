@@ -34,7 +34,7 @@ type KnownDisk struct {
 	ImageErased bool `json:"imageErased,omitzero"`
 	// Missing says that the agent's erase has waited for it in vain.
 	Missing bool `json:"missing,omitzero"`
-	// ForBMC is how the BMC's erases stand with it.
+	// ForBMC says whether the BMC's last erase has covered it.
 	ForBMC Reach `json:"forBmc,omitzero"`
 }
 
@@ -78,7 +78,7 @@ func (d Disk) describe() string {
 	return cmp.Or(d.Name, "a disk") + " (" + strings.Join(facts, ", ") + ")"
 }
 
-// sameDisk goes by the place only where the two have no name in common.
+// sameDisk compares serials and WWNs. Only if the two have neither in common does it go by path and size.
 func sameDisk(a, b Disk) bool {
 	bySerial, byWWN := a.Serial != "" && b.Serial != "", a.WWN != "" && b.WWN != ""
 	if bySerial || byWWN {
@@ -103,8 +103,8 @@ func pairDisks(wanted, shown []Disk) []int {
 	return pairs
 }
 
-// disksBeside gives the wanted disks that are not shown.
-func disksBeside(wanted, shown []Disk) (absent []Disk) {
+// disksNotIn gives the wanted disks that are not shown.
+func disksNotIn(wanted, shown []Disk) (absent []Disk) {
 	for i, pair := range pairDisks(wanted, shown) {
 		if pair < 0 {
 			absent = append(absent, wanted[i])
@@ -133,7 +133,7 @@ func (t *turn) rememberDisks(shown []Disk) {
 		}
 	}
 	t.Disks = replaced(t.Disks, known)
-	t.noteLimits()
+	t.noteHardwareConditions()
 }
 
 func (t *turn) rememberRootDisk(root Disk) {

@@ -19,7 +19,7 @@ type KnownDrive struct {
 	driver.Drive
 	// Missing says that the BMC's erase has waited for it in vain.
 	Missing bool `json:"missing,omitzero"`
-	// ForAgent is how the agent's erases stand with it.
+	// ForAgent says whether the agent's last erase has covered it.
 	ForAgent Reach `json:"forAgent,omitzero"`
 }
 
@@ -104,10 +104,10 @@ func (t *turn) rememberDrives() {
 	// The MACs that a BMC shows only now tell whose drives these are.
 	macsRead := t.seen.BMCs[spec.HostTarget].System != nil || len(t.Hardware.Of(spec.HostTarget).MACs) > 0
 	t.Drives = t.Drives.with(known, afterPOST && macsRead)
-	t.noteLimits()
+	t.noteHardwareConditions()
 }
 
-// knownDrivesBeside gives the known drives that a list lacks.
-func (h *Host) knownDrivesBeside(drives []driver.Drive) []KnownDrive {
+// knownDrivesNotIn gives the known drives that a list lacks.
+func (h *Host) knownDrivesNotIn(drives []driver.Drive) []KnownDrive {
 	return slices.DeleteFunc(slices.Clone(h.Drives.list()), func(k KnownDrive) bool { return hasDrive(drives, k.Drive) })
 }

@@ -49,7 +49,7 @@ func (t *turn) setMACs(macs []spec.MAC) {
 	registered.MACs = macs
 	t.Spec = &registered
 	t.clearCondition(MACTaken)
-	t.noteLimits()
+	t.noteHardwareConditions()
 }
 
 func listOfMACs(macs []spec.MAC) string {

@@ -38,7 +38,8 @@ func (t *turn) editLock(edit func(*HostLock)) {
 	}
 }
 
-// passesPause holds back only a lock that a restored database has brought back, and that may have been lifted since.
+// passesPause says that the lock switches its host off although the site is paused. One that a restored database has
+// brought back does not, since it may have been lifted after the backup.
 func (l *HostLock) passesPause(env Env) bool {
 	return l != nil && l.Off && env.Paused && (env.RestoredAt.IsZero() || l.AfterRestore.Equal(env.RestoredAt))
 }

@@ -9,8 +9,8 @@ import (
 	"example.com/reeve/actors/spec"
 )
 
-// Reach is how one way of erasing stands with a disk that the other has shown. The two may never agree: behind a RAID
-// controller the BMC lists the drives, and the agent sees volumes.
+// Reach says whether the agent's erase has covered a drive that the BMC has shown, or the reverse. The two may never
+// agree: behind a RAID controller the BMC lists the drives, and the agent sees volumes.
 type Reach string
 
 // It is empty while nothing speaks against the disk being reached.
@@ -45,8 +45,8 @@ func (r Reach) after(reached, mayBeCovered bool) Reach {
 	return MaybeReached
 }
 
-// accountForAgentsErase marks what the host has ever shown, and is not among the disks that the agent has had.
-func (t *turn) accountForAgentsErase(had []Disk) {
+// markAfterAgentErase marks what the host has ever shown, and is not among the disks that the agent has had.
+func (t *turn) markAfterAgentErase(had []Disk) {
 	disks := slices.Clone(t.Disks.List())
 	for i, pair := range pairDisks(t.Disks.disks(), had) {
 		disks[i].Missing, disks[i].ForBMC = pair < 0, disks[i].ForBMC.withoutFailure()
@@ -66,11 +66,11 @@ func (t *turn) accountForAgentsErase(had []Disk) {
 		drives[i].Missing, drives[i].ForAgent = false, drives[i].ForAgent.after(reached[i], unexplained)
 	}
 	t.Disks, t.Drives = replaced(t.Disks, disks), t.Drives.with(drives, false)
-	t.noteLimits()
+	t.noteHardwareConditions()
 }
 
-// accountForBMCsErase gives the host's drives and disks, with those marked that the BMC has not erased.
-func (h *Host) accountForBMCsErase(erased []driver.Drive) (*KnownDrives, *KnownDisks) {
+// markedAfterBMCErase gives the host's drives and disks, with those marked that the BMC has not erased.
+func (h *Host) markedAfterBMCErase(erased []driver.Drive) (*KnownDrives, *KnownDisks) {
 	drives, disks := slices.Clone(h.Drives.list()), slices.Clone(h.Disks.List())
 	for i := range drives {
 		drives[i].Missing, drives[i].ForAgent = !hasDrive(erased, drives[i].Drive), drives[i].ForAgent.withoutFailure()
@@ -133,7 +133,7 @@ func (t *turn) forgetMissingDrives() {
 	t.Disks = replaced(t.Disks, slices.DeleteFunc(slices.Clone(t.Disks.List()), func(k KnownDisk) bool {
 		return k.Missing || k.ForBMC.failsErase()
 	}))
-	t.noteLimits()
+	t.noteHardwareConditions()
 }
 
 // acceptMissingDrives also takes the operator's word that erasing a volume will do for the drives behind it.

@@ -224,7 +224,7 @@ func (w *world) ask() (BootAnswer, error) {
 func (w *world) runEntryScript(unansweredSince time.Duration, served bool) {
 	answer, err := w.ask()
 	switch {
-	case err != nil && (served || w.clock-unansweredSince < EntryPatience):
+	case err != nil && (served || w.clock-unansweredSince < EntryRetryTime):
 		w.plan(askInterval, func() { w.runEntryScript(unansweredSince, served) })
 	case err != nil, answer.Kind == GoToDisk:
 		w.bootDisk()

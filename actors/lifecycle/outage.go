@@ -6,9 +6,9 @@ import (
 	"example.com/reeve/actors/spec"
 )
 
-// EntryPatience is how long the entry script keeps asking a Reeve that does not answer before it
+// EntryRetryTime is how long the entry script keeps asking a Reeve that does not answer before it
 // boots the disk.
-const EntryPatience = 2 * time.Minute
+const EntryRetryTime = 2 * time.Minute
 
 // answerTime is the most that can pass between committing a serve and its script leaving.
 const answerTime = 15 * time.Second
@@ -32,7 +32,7 @@ func (m Loaded) apply(t *turn) *spec.RequestError {
 		_ = written.apply(t) // it is never refused
 	}
 	// A condition that 0.1.0 lacked gets its time, and that commit stores the host's availability afresh.
-	t.noteLimits()
+	t.noteHardwareConditions()
 	if m.DownSince.IsZero() && !t.Live.ListeningSince.IsZero() {
 		t.forgetReadings()
 		t.Live.NotBefore, t.Live.RefusedReads = time.Time{}, 0
@@ -98,7 +98,7 @@ func (t *turn) voidUndelivered(downSince time.Time) {
 	attempt.OutageUntil = t.now
 	servedAsItWentDown := attempt.LastServedAt.After(attempt.OutageSince.Add(-answerTime))
 	askingFor := max(t.now.Sub(attempt.OutageSince), t.now.Sub(attempt.LastServedAt))
-	if !attempt.Installed && servedAsItWentDown && askingFor >= EntryPatience {
+	if !attempt.Installed && servedAsItWentDown && askingFor >= EntryRetryTime {
 		t.voidServe("Reeve went down as it answered, and the machine may have given up on it")
 	}
 }

@@ -74,7 +74,7 @@ func (m PasswordAnswered) apply(t *turn) *spec.RequestError {
 	return nil
 }
 
-// passwordSent takes no answer for proof: what follows any write that has left is a login.
+// passwordSent does not rely on the BMC's answer. Any change that may have arrived is checked by a login.
 func (t *turn) passwordSent(target spec.Target, change PasswordChange, bmcErr *driver.BMCError) {
 	change.Expires, change.LastError = time.Time{}, bmcErr.Text()
 	if bmcErr == nil || bmcErr.Unanswered {
@@ -146,7 +146,7 @@ func (t *turn) senderAsked(target spec.Target, change PasswordChange, sender Sen
 	t.editPasswordPace(func(pace *PasswordPace) { pace.Retries[target] = 0 })
 }
 
-// askSenderSoon keeps short the time in which the sender has ended and this host still holds up the next change.
+// askSenderSoon asks at short intervals, because this host holds up the next rotation until it sees the sender end.
 func (t *turn) askSenderSoon(target spec.Target) {
 	const maxDoublings = 16
 	longest := t.env.BMCRetryInterval
@@ -174,7 +174,7 @@ func (t *turn) endPasswordChange(target spec.Target) {
 	t.editPasswordPace(func(pace *PasswordPace) { pace.NotBefore[target], pace.Retries[target] = time.Time{}, 0 })
 }
 
-// takeOtherPassword follows a login with it.
+// takeOtherPassword makes the change's password the registration's, once it has logged in.
 func (t *turn) takeOtherPassword(target spec.Target, change PasswordChange) {
 	t.Spec = t.Spec.WithPassword(target, change.Password)
 	t.endPasswordChange(target)

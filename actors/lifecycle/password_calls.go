@@ -47,7 +47,7 @@ func (t *turn) editPasswordPace(edit func(*PasswordPace)) {
 	t.Live.Passwords = &next
 }
 
-// retryPasswordLater gives how often in a row that has been needed.
+// retryPasswordLater puts off the target's next call, and gives how many retries in a row that makes.
 func (t *turn) retryPasswordLater(target spec.Target, bmcErr *driver.BMCError) int {
 	t.editPasswordPace(func(pace *PasswordPace) {
 		pace.Retries[target]++

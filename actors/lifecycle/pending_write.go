@@ -15,7 +15,7 @@ type PendingWrite struct {
 	Holder  Holder         `json:"holder"`
 	Target  spec.Target    `json:"target,omitzero"`
 	Command driver.Command `json:"action"`
-	Answer  answer         `json:"answer,omitzero"`
+	Answer  writeAnswer    `json:"answer,omitzero"`
 	// Task is where the BMC reports on a power command that it has accepted, until that has ended.
 	Task string `json:"task,omitzero"`
 	// Expires is when its sender gives up, and Until when it can no longer land.
@@ -23,12 +23,12 @@ type PendingWrite struct {
 	Until   time.Time `json:"until"`
 }
 
-type answer string
+type writeAnswer string
 
 const (
-	unanswered answer = ""
-	accepted   answer = "accepted"
-	lost       answer = "lost"
+	unanswered writeAnswer = ""
+	accepted   writeAnswer = "accepted"
+	lost       writeAnswer = "lost"
 )
 
 // mayUndo says whether the write could still take the host out of the given power state.
@@ -131,7 +131,7 @@ func (m Written) apply(t *turn) *spec.RequestError {
 	switch {
 	case m.Err == nil:
 		t.Live.WriteErrors = 0
-		t.accept(pending, m.Task)
+		t.writeAccepted(pending, m.Task)
 		t.noteShutdown(pending.Command)
 	case m.Err.Unanswered:
 		t.noteShutdown(pending.Command)
@@ -155,13 +155,13 @@ func (m Written) apply(t *turn) *spec.RequestError {
 		t.lockAnswered(pending.Command, m.Err)
 	}
 	if t.StateProgress.Sequence.Sent == m.ID {
-		t.answered(pending, m.Err)
+		t.stepAnswered(pending, m.Err)
 	}
 	return nil
 }
 
-// accept keeps an accepted write pending until its effect has had the chance to show.
-func (t *turn) accept(pending PendingWrite, task string) {
+// writeAccepted keeps an accepted write pending until its effect has had the chance to show.
+func (t *turn) writeAccepted(pending PendingWrite, task string) {
 	switch pending.Command {
 	case driver.PowerOn, driver.GracefulOff, driver.ForceOff, driver.WarmRestart:
 		t.PendingWrite.Answer, t.PendingWrite.Task, t.PendingWrite.Until = accepted, task, t.now.Add(t.env.PowerSettleTimeout)
@@ -177,8 +177,8 @@ func (t *turn) accept(pending PendingWrite, task string) {
 	}
 }
 
-// answered tells the step that sent a write how it went.
-func (t *turn) answered(pending PendingWrite, bmcErr *driver.BMCError) {
+// stepAnswered tells the step that sent a write how it went.
+func (t *turn) stepAnswered(pending PendingWrite, bmcErr *driver.BMCError) {
 	t.StateProgress.Sequence.LastError = bmcErr.Text()
 	switch {
 	case pending.Command == driver.StartUpdate:
@@ -214,11 +214,11 @@ func (t *turn) expirePendingWrite() {
 			Target: pending.Target, Erase: pending.Command == driver.EraseDrive,
 			MissingSince: pending.Until.Add(-t.env.PowerSettleTimeout),
 		})
-		t.lostAnswer(pending)
+		t.taskAnswerLost(pending)
 	}
 }
 
-func (t *turn) lostAnswer(pending PendingWrite) {
+func (t *turn) taskAnswerLost(pending PendingWrite) {
 	switch {
 	case t.StateProgress.Sequence.Sent != pending.ID:
 	case pending.Command == driver.StartUpdate:

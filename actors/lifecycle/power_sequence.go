@@ -158,7 +158,7 @@ func (t *turn) try(command driver.Command) *stepError {
 	}
 	spent := sequence.Spent
 	if command.SetsBootDevice() && t.speaksIPMI() && spent < t.env.PowerMaxAttempts {
-		// Boot flags are set again for each try of the start, and must not pay for the starts that were lost.
+		// Boot flags are set again for each try of the start, so lost starts do not count against their own tries.
 		spent = 0
 	}
 	if sequence.Tries+spent >= t.env.PowerMaxAttempts {

@@ -20,11 +20,11 @@ func (h *Host) InstanceProblem() string {
 	for _, condition := range h.Conditions() {
 		parts = append(parts, condition.TenantMessage())
 	}
-	return joinProblems(append(parts, h.whyWishIsHeldBack()))
+	return joinProblems(append(parts, h.whyRequestIsHeldBack()))
 }
 
-// whyWishIsHeldBack tells the tenant of an operator's choice that keeps what it has asked for from happening.
-func (h *Host) whyWishIsHeldBack() string {
+// whyRequestIsHeldBack tells the tenant of an operator's choice that keeps what it has asked for from happening.
+func (h *Host) whyRequestIsHeldBack() string {
 	switch goal := powerGoal(h.DesiredPower); {
 	case h.Lock != nil:
 		return h.Lock.describe()

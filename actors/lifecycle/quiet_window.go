@@ -47,14 +47,15 @@ func (t *turn) quietWindowProves(seen *Observed) bool {
 	return seen != nil && seen.power() == driver.On && seen.BMCs[spec.HostTarget].Progress != driver.ProgressSetup
 }
 
-// awaitingVerdict postpones the deadline for the one reading that ends a quiet window which has passed in time.
-func (t *turn) awaitingVerdict() bool {
+// awaitsQuietWindowReading postpones the deadline for the one reading that ends a quiet window,
+// if the window has passed in time.
+func (t *turn) awaitsQuietWindowReading() bool {
 	end, running := t.quietWindowEnd()
 	if !running || end.After(t.StateProgress.Deadline) || !t.deadlineHasPassed() {
 		return false
 	}
 	limit := t.StateProgress.Deadline.Add(2 * t.env.BMCTimeout)
 	t.wakeAt(limit)
-	verdictIn := !t.Live.ReadStartedAt.Before(end) && t.Live.Reading == 0
-	return !verdictIn && t.now.Before(limit)
+	hasReading := !t.Live.ReadStartedAt.Before(end) && t.Live.Reading == 0
+	return !hasReading && t.now.Before(limit)
 }

@@ -77,17 +77,17 @@ func TestQuietWindow(t *testing.T) {
 			s.boots(RunOverride)
 		}),
 		voids("when Reeve went down as it answered, for longer than the machine asks", func(s *scene) {
-			s.restart(EntryPatience + time.Second)
+			s.restart(EntryRetryTime + time.Second)
 		}),
 		voids("after outages that are too close together for the machine to get through", func(s *scene) {
 			for range 3 {
-				s.restart(EntryPatience / 3)
+				s.restart(EntryRetryTime / 3)
 				s.pass(time.Second)
 			}
 		}),
 		{"a serve stands through a short outage as Reeve answered", func(s *scene) {
 			s.served(CompletionQuiet)
-			s.restart(EntryPatience / 2)
+			s.restart(EntryRetryTime / 2)
 			s.about(s.reach(AssignedReady), s.QuietWindow)
 		}},
 		startsAgain("at a boot request", func(s *scene) { s.boots(RunScript) }),

@@ -17,7 +17,7 @@ const steadyReadings = 3
 // updateStates names a workflow's states for the steps that both share.
 type updateStates struct{ install, poweringOff, powerDown, poweringOn, verify State }
 
-func (t *turn) steps() *updateStates {
+func (t *turn) updateStates() *updateStates {
 	if t.FirmwareJob.Update.Kind == UpdateDPUs {
 		return &dpuUpdateStates
 	}
@@ -75,7 +75,7 @@ func updateStep(step handler) handler {
 			return t.yieldToRelease()
 		}
 		t.leaveTimeForUnseenWork()
-		t.noteHowHostIs()
+		t.notePowerAndProgress()
 		next := t.runUpdateStep(step)
 		if next.waits() && t.awaitDeadline() {
 			return fail(ReasonDeadline, t.withProgress("the firmware update timed out in "+string(t.State)),
@@ -116,7 +116,7 @@ func (t *turn) mayYield() bool {
 		return true
 	case job.OfBMC || job.RestartBMCs != 0 || t.Tasks.has(BMCTask.ours) || t.now.Before(t.postMayWriteUntil()):
 		return false
-	case t.State == t.steps().install || t.State == t.steps().verify:
+	case t.State == t.updateStates().install || t.State == t.updateStates().verify:
 		// The release would not wait long for a BMC that cannot show its work.
 		return t.Live.Steady >= steadyReadings && t.confirmNothingIsWritten()
 	}
@@ -143,8 +143,8 @@ func (t *turn) yieldToRelease() decision {
 // updateNeedsPower says that the step works on a host that an earlier one has switched on.
 func (t *turn) updateNeedsPower() bool {
 	job := &t.FirmwareJob
-	if job.Result != "" || t.State == t.steps().poweringOff || t.State == t.steps().powerDown {
+	if job.Result != "" || t.State == t.updateStates().poweringOff || t.State == t.updateStates().powerDown {
 		return false
 	}
-	return job.Update.Kind == UpdateDPUs || t.State == t.steps().verify && job.ColdCycles > 0
+	return job.Update.Kind == UpdateDPUs || t.State == t.updateStates().verify && job.ColdCycles > 0
 }

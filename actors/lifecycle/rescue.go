@@ -145,7 +145,7 @@ func (rescuePurpose) script(t *turn) Script {
 	return cmp.Or(t.Instance.Spec.RescueScript, t.env.RescueScript)
 }
 
-// seed lets the tenant in, and leaves out its user data, which may format disks or install.
+// seed has the tenant's SSH keys, and leaves out its user data, which may format disks or install.
 func (rescuePurpose) seed(h *Host) Seed {
 	instance := &h.Instance
 	return Seed{

@@ -47,11 +47,11 @@ func (Allocate) reservable() {}
 
 func (m Allocate) apply(t *turn) *spec.RequestError {
 	wanted := m.Spec.withDefaults(t.Spec)
-	if err := cmp.Or(wanted.CheckArmable(t.env.Settings), t.checkStorable(wanted)); err != nil {
+	if err := cmp.Or(wanted.CheckArmable(t.env.Settings), t.checkInstanceStorable(wanted)); err != nil {
 		return err
 	}
 	// The setting may be newer than the host's last turn.
-	t.noteEraseLimit()
+	t.noteCannotErase()
 	why := string(t.Availability())
 	if m.NamedByOperator || t.Availability() == Free {
 		why = t.whyOperatorMayNotRent()

@@ -150,7 +150,7 @@ func (s *schedule) commitFate() (commitFate, time.Duration) {
 }
 
 func (s *schedule) outageLength() time.Duration {
-	return s.upTo(pick(s, time.Second, 30*time.Second, 2*EntryPatience))
+	return s.upTo(pick(s, time.Second, 30*time.Second, 2*EntryRetryTime))
 }
 
 func (s *schedule) run() {
@@ -197,7 +197,7 @@ func (s *schedule) registerAgain() {
 func (s *schedule) restLimit() time.Duration {
 	const stepsOfAnUpdate = 12
 	steps := 2 + stepsOfAnUpdate*(1+len(s.stored.Queue.List()))
-	return 2*EntryPatience + time.Duration(steps)*s.StepTimeout + 3*s.ProvisioningDeadline
+	return 2*EntryRetryTime + time.Duration(steps)*s.StepTimeout + 3*s.ProvisioningDeadline
 }
 
 // comeToRest stops the faults. A lock must then hold the host off. Without it the host must settle, at its desired

@@ -40,7 +40,7 @@ func (t *turn) runInTime() (done bool, stepErr *stepError) {
 	done, stepErr = t.runSequence()
 	switch {
 	case done || stepErr != nil:
-	case t.Holder() != HolderPowerManager && t.bmcStaysAway():
+	case t.Holder() != HolderPowerManager && t.bmcStaysUnreachable():
 		stepErr = &stepError{ReasonBMC, "the host's BMC does not answer", t.heldUpBy()}
 	case t.awaitDeadline():
 		stepErr = &stepError{ReasonDeadline, "the host's power could not be switched in time", t.heldUpBy()}
@@ -48,9 +48,9 @@ func (t *turn) runInTime() (done bool, stepErr *stepError) {
 	return done, stepErr
 }
 
-// bmcStaysAway ends a sequence early when the BMC has long been unreadable, since the deadline allows for
+// bmcStaysUnreachable ends a sequence early when the BMC has long been unreadable, since the deadline allows for
 // commands that cannot even be sent. A BMC that is only restarting is back well before this.
-func (t *turn) bmcStaysAway() bool {
+func (t *turn) bmcStaysUnreachable() bool {
 	tries := t.env.PowerMaxAttempts
 	away := t.now.Sub(latest(t.Live.UnreadSince, t.StateSince))
 	return t.Live.ReadErrors >= tries && away >= time.Duration(tries)*t.env.PowerSettleTimeout

@@ -115,7 +115,7 @@ func (t *turn) advance() {
 	t.noteStart(t.PendingWrite.mayUndo(driver.Off))
 	t.notePossibleStart(t.firmwareMayChange())
 	t.expirePendingWrite()
-	t.noteEraseLimit()
+	t.noteCannotErase()
 	for {
 		t.Live.Wake, t.need, t.working = time.Time{}, Query{}, false
 		if t.waits != nil {

@@ -33,18 +33,18 @@ func (t *turn) mustListenFirst() bool {
 // listenFirst starts a canary into the network on its old firmware. One that asks what to boot must do so again.
 func (t *turn) listenFirst() decision {
 	job := &t.FirmwareJob
-	patience := min(t.env.BootTimeout, t.env.StepTimeout/2)
+	timeout := min(t.env.BootTimeout, t.env.StepTimeout/2)
 	switch {
 	case !job.StartedToListen:
 		job.StartedToListen, t.StateProgress.Sequence = true, restart(driver.BootNetwork, t.updateMayMeetOS())
-		t.StateProgress.Deadline = t.now.Add(t.sequenceBudget(t.StateProgress.Sequence) + patience + t.env.StepTimeout)
+		t.StateProgress.Deadline = t.now.Add(t.sequenceBudget(t.StateProgress.Sequence) + timeout + t.env.StepTimeout)
 		return runAgain()
-	case t.seen.power() == driver.Off || t.progressHasLasted(patience):
+	case t.seen.power() == driver.Off || t.progressHasLasted(timeout):
 		job.Unheard = true
 		return runAgain()
 	}
 	t.wait(Wait{
-		Code: WaitBootRequest, Audience: Operators, Until: t.Live.ProgressSince.Add(patience),
+		Code: WaitBootRequest, Audience: Operators, Until: t.Live.ProgressSince.Add(timeout),
 		For:  "the canary to ask what to boot, on its old firmware",
 		Then: "send the image",
 	})
@@ -66,7 +66,7 @@ func (t *turn) confirmBoot() decision {
 	}
 	seen := t.requestReading(Query{})
 	stage, expected := t.BootProgress.Stage, t.expectsBootRequest()
-	patience := t.env.StepTimeout / 2
+	timeout := t.env.StepTimeout / 2
 	switch {
 	case seen == nil:
 	case seen.power() == driver.Off:
@@ -78,16 +78,16 @@ func (t *turn) confirmBoot() decision {
 	case stage == driver.ProgressPOST:
 		// It may take all of the step's time.
 	case stage == driver.ProgressSetup:
-		if t.progressHasLasted(patience) {
+		if t.progressHasLasted(timeout) {
 			return t.failToBoot()
 		}
 	case expected, job.ShowsProgress && stage == driver.ProgressNone:
-		if t.progressHasLasted(patience) {
+		if t.progressHasLasted(timeout) {
 			return t.bootAgain()
 		}
 	case stage == driver.ProgressHardwareReady:
 		// Firmware passes this stage on its way into its setup, too.
-		if t.progressHasLasted(min(t.env.PowerSettleTimeout, patience)) {
+		if t.progressHasLasted(min(t.env.PowerSettleTimeout, timeout)) {
 			return t.endUpdate(UpdateInstalled, "")
 		}
 	case t.progressHasLasted(t.timeForProgressToShow(stage)):

@@ -20,11 +20,11 @@ func (t *turn) beginColdCycle() decision {
 	t.FirmwareJob.Interruptions = 0
 	t.FirmwareJob.Reboot = false
 	limit := t.env.StepTimeout + t.env.GracefulShutdownTimeout
-	return goTo(t.steps().poweringOff).within(limit).running(switchOff(graceful))
+	return goTo(t.updateStates().poweringOff).within(limit).running(switchOff(graceful))
 }
 
 func (t *turn) beginPowerDown() decision {
-	return goTo(t.steps().powerDown).within(t.env.StepTimeout + t.env.PowerDownWait).then(func() {
+	return goTo(t.updateStates().powerDown).within(t.env.StepTimeout + t.env.PowerDownWait).then(func() {
 		if t.seen != nil && t.seen.power() == driver.Off {
 			// The reading that ended the step before is the first of the wait.
 			t.Live.Streak, t.Live.SeenSince = 1, t.now
@@ -66,7 +66,7 @@ func (t *turn) powerDown() decision {
 		})
 	default:
 		t.FirmwareJob.Booted = false
-		return goTo(t.steps().poweringOn).within(t.env.StepTimeout).running(t.switchOnForUpdate())
+		return goTo(t.updateStates().poweringOn).within(t.env.StepTimeout).running(t.switchOnForUpdate())
 	}
 	return keepWaiting()
 }

@@ -34,8 +34,8 @@ var endOfUpdate = []Edge{
 
 var toRebootAfterUpdate = Edge{AssignedRebooting, "the update has ended, and has not served as the tenant's reboot"}
 
-// noteHowHostIs keeps of this turn's reading what the end of the update needs.
-func (t *turn) noteHowHostIs() {
+// notePowerAndProgress keeps what the end of the update needs to know of this turn's reading.
+func (t *turn) notePowerAndProgress() {
 	job := &t.FirmwareJob
 	if t.seen == nil {
 		return

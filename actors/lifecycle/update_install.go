@@ -160,7 +160,7 @@ func (t *turn) updateTaskEnded(target spec.Target, report driver.TaskReport) {
 	job.ChangedAt, t.Live.Steady = t.now, 0
 	// The boot goes on from here, or begins again, and the check needs its time after that.
 	job.Booted = false
-	if t.State == t.steps().verify {
+	if t.State == t.updateStates().verify {
 		t.extendStep(t.now.Add(t.env.StepTimeout))
 	}
 	if report.State == driver.TaskFailed {

@@ -61,7 +61,7 @@ func (h *Host) nextToFlash() (spec.Target, bool) {
 
 // needsBaseline says that the next reading may be followed by a baseline's image.
 func (t *turn) needsBaseline() bool {
-	if !t.State.updating() || t.State != t.steps().install || t.FirmwareJob.Update.Rollout.Baseline == "" {
+	if !t.State.updating() || t.State != t.updateStates().install || t.FirmwareJob.Update.Rollout.Baseline == "" {
 		return false
 	}
 	_, unsent := t.nextToFlash()
@@ -80,7 +80,7 @@ func (t *turn) whyImageIsStopped() string {
 	return ""
 }
 
-// baselineHasAnswered says that a baseline's image has this turn's word to go on.
+// baselineHasAnswered says that this turn's reading has the baseline's answer, or that the update needs none.
 func (t *turn) baselineHasAnswered() bool {
 	if !t.needsBaseline() || t.seen.Standing != "" {
 		return true

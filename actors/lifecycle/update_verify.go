@@ -21,7 +21,7 @@ func (t *turn) readVersions() (Comparison, bool) {
 	return comparison, comparison.Unread == ""
 }
 
-func (t *turn) beginVerify() decision { return goTo(t.steps().verify).within(t.env.StepTimeout) }
+func (t *turn) beginVerify() decision { return goTo(t.updateStates().verify).within(t.env.StepTimeout) }
 
 // verify ends the update on the running versions, once whatever was scheduled for this boot is written.
 func (t *turn) verify() decision {
@@ -43,15 +43,15 @@ func (t *turn) verify() decision {
 		return t.beginBMCRestart(job.RestartBMCs &^ job.Restarted)
 	}
 	comparison, read := t.readVersions()
-	patience := t.verifyPatience()
+	mismatchAt := t.mismatchTime()
 	switch err := t.errorOfRefusingTarget(); {
 	case err != "" && !job.OfBMC: // A BMC may turn logins down for a while after its own update.
 		return fail(ReasonBMC, "the firmware versions could not be read", err)
 	case read && comparison.Differing == 0 && !t.Tasks.has(BMCTask.ours):
 		return t.verified()
-	case !read || t.now.Before(patience) || t.Live.Steady < steadyReadings:
+	case !read || t.now.Before(mismatchAt) || t.Live.Steady < steadyReadings:
 		t.wait(Wait{
-			Code: WaitFirmwareVersions, Audience: Everyone, Until: patience,
+			Code: WaitFirmwareVersions, Audience: Everyone, Until: mismatchAt,
 			For:  "the new firmware versions to run",
 			Then: "activate it once more, or fail with expected and actual",
 		})
@@ -61,10 +61,10 @@ func (t *turn) verify() decision {
 	return keepWaiting()
 }
 
-// verifyPatience is when versions that still differ count as a mismatch. Some firmware reports its
+// mismatchTime is when versions that still differ count as a mismatch. Some firmware reports its
 // new version only well into the boot, and some is written during POST with nothing to show for it.
 // So a host that may still be in its firmware is not cycled again for a long time.
-func (t *turn) verifyPatience() time.Time {
+func (t *turn) mismatchTime() time.Time {
 	job := &t.FirmwareJob
 	since := latest(t.StateSince, job.CameOnAt, job.ChangedAt)
 	booted := job.Booted || t.BootProgress.Stage.InOS()
@@ -104,7 +104,7 @@ func (t *turn) mismatched(comparison Comparison) decision {
 		// The command whose answer was lost never arrived.
 		job.Started, job.Resent = ^(job.Unsure & comparison.Differing), true
 		job.ColdCycles, job.Restarted = 0, 0
-		return goTo(t.steps().install).within(t.env.StepTimeout)
+		return goTo(t.updateStates().install).within(t.env.StepTimeout)
 	case job.leavesPowerAlone() && unrestarted != 0 && !scheduled:
 		t.emitForOperator(Event{
 			Kind: EventProblem, Message: "the new firmware is not running; restarting the BMC", Detail: differences,

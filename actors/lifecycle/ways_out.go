@@ -19,7 +19,7 @@ type WayOut struct {
 // WaysOut lists the actions that the rules would carry out right now. It needs only what is stored of the host.
 func WaysOut(host Host, env Env) (ways []WayOut) {
 	if env.Paused {
-		ways = append(ways, WayOut{Action: ActionResumeSite, Effect: "releases the brake on the whole site"})
+		ways = append(ways, WayOut{Action: ActionResumeSite, Effect: "ends the pause of the whole site"})
 	}
 	for _, action := range Actions() {
 		if action.isWayOutFor(host, env) {

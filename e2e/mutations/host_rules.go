@@ -236,7 +236,7 @@ var hostMutations = []mutation{
 	},
 	{
 		"an IPMI host is started on boot flags that may have expired", "ipmi.go",
-		" || t.Live.ReadStartedAt.Sub(t.Live.BootSetAt) > bootFlagsPatience", "",
+		" || t.Live.ReadStartedAt.Sub(t.Live.BootSetAt) > maxBootFlagsAge", "",
 	},
 	{
 		"an IPMI host is switched off without a look at its serial", "ipmi.go",
