@@ -7,6 +7,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"example.com/reeve/actors"
 	"example.com/reeve/actors/cluster"
 	"example.com/reeve/actors/lifecycle"
@@ -16,10 +18,11 @@ import (
 // bubble is one node on fake time.
 type bubble struct {
 	*actors.Fleet
-	t      *testing.T
-	store  *memory
-	bmc    *switches
-	serial serialPort
+	t       *testing.T
+	store   *memory
+	bmc     *switches
+	serial  serialPort
+	metrics *prometheus.Registry
 	// wallOffset is the sum of the steps of the node's wall clock.
 	wallOffset atomic.Int64
 }
@@ -49,8 +52,9 @@ func inBubble(t *testing.T, hosts int, test func(b *bubble)) {
 
 func (b *bubble) start() {
 	var err error
+	b.metrics = prometheus.NewRegistry()
 	b.Fleet, err = actors.Start(b.t.Context(), actors.Options{
-		Store: b.store, BMC: withSerialPort{b.bmc, &b.serial}, Settings: testSettings(),
+		Store: b.store, BMC: withSerialPort{b.bmc, &b.serial}, Settings: testSettings(), Registerer: b.metrics,
 		Node: cluster.Node{Name: "only", Lease: time.Minute}, Logger: slog.New(slog.DiscardHandler),
 		WallClock: func(now time.Time) time.Time { return now.Add(time.Duration(b.wallOffset.Load())).UTC() }})
 	if err != nil {

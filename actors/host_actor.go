@@ -79,11 +79,11 @@ func (a *hostActor) handle(ctx actor.Context) {
 	a.setTimer()
 }
 
-func (c *call) kind() string {
-	if c.Message != nil {
-		return c.Message.Kind()
+func (e *Envelope) kind() string {
+	if e.Message != nil {
+		return e.Message.Kind()
 	}
-	return string(c.Kind)
+	return string(e.Kind)
 }
 
 // answerPanic does what the library does not: it logs the stack and answers the caller. The
@@ -238,7 +238,7 @@ func (a *hostActor) setTimer() {
 func (a *hostActor) recount(now time.Time) time.Time {
 	overdueAt := a.host.OverdueAt(a.settings)
 	overdue := !overdueAt.IsZero() && !now.Before(overdueAt)
-	a.metrics.recount(&a.counted, censusOf(a.host, overdue))
+	a.metrics.recount(&a.counted, a.host, a.version, overdue)
 	if overdue {
 		return time.Time{}
 	}
@@ -255,7 +255,7 @@ func (a *hostActor) stopped() {
 	}
 	a.index(nil)
 	a.closeConsole()
-	a.metrics.recount(&a.counted, census{})
+	a.metrics.uncount(&a.counted)
 	a.metrics.actors.Dec()
 	close(a.gone)
 }

@@ -46,7 +46,7 @@ type mailbox struct {
 	// written holds BMC answers until they are committed; one may name a task that nobody else knows.
 	written []lifecycle.Written
 	macs    []spec.MAC
-	counted census
+	counted countedHost
 	// clockOffset is the sum of the clock's steps that the host is known to have stored, and clockStepID names the rest.
 	clockOffset time.Duration
 	clockStepID lifecycle.OperationID
@@ -91,6 +91,7 @@ func (b *mailbox) tick() {
 }
 
 func (b *mailbox) call(ctx context.Context, envelope *Envelope) Reply {
+	b.metrics.arrived(envelope, b.requests.Load())
 	if !addBelow(&b.requests, envelope.limit(MaxRequestsPerHost)) {
 		return Reply{Err: b.metrics.overloaded(refusedPerHost)}
 	}

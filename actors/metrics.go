@@ -1,21 +1,11 @@
 package actors
 
 import (
-	"sync"
-	"time"
-
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
-)
-
-// Why a request was refused.
-const (
-	refusedPerHost = "host-limit"
-	refusedOverall = "node-limit"
-	refusedLate    = "caller-gone"
 )
 
 // How the change of a password has ended.
@@ -24,21 +14,23 @@ const (
 	passwordNotChanged = "not-changed"
 )
 
+// markedClean stands for the erase's method when an operator has said that a host is clean.
+const markedClean = "mark-clean"
+
 // metrics are kept up to date as things happen, so a scrape costs the same for any fleet.
 type metrics struct {
-	actors                   prometheus.Gauge
-	messages                 *prometheus.CounterVec
-	messagesByKind           sync.Map
-	mailboxTime, handlerTime prometheus.Observer
-	refusals                 *prometheus.CounterVec
-	restarts                 prometheus.Counter
+	*mailboxMetrics
+	agent    *agentMetrics
+	actors   prometheus.Gauge
+	restarts prometheus.Counter
 
 	hosts, overdue, failed, holders, bmcProblems *prometheus.GaugeVec
-	retrying                                     *prometheus.GaugeVec
-	powerProblems                                prometheus.Gauge
+	retrying, conditions                         *prometheus.GaugeVec
+	powerProblems, blocked, locked               prometheus.Gauge
 	stateTime, timeToReady                       *prometheus.HistogramVec
 
 	commands, completions, failures, passwords     *prometheus.CounterVec
+	erases, updates                                *prometheus.CounterVec
 	drifts, serves, reportedFailures, unknownBoots prometheus.Counter
 	flaps                                          prometheus.Counter
 	recentDrifts                                   recentDrifts
@@ -46,29 +38,31 @@ type metrics struct {
 	bmcErrors                                      *prometheus.CounterVec
 }
 
+// metricFactory registers metrics under Reeve's prefix.
+type metricFactory struct{ promauto.Factory }
+
+func (f metricFactory) counters(name, help string, labels ...string) *prometheus.CounterVec {
+	return f.NewCounterVec(prometheus.CounterOpts{Namespace: "reeve", Name: name, Help: help}, labels)
+}
+
+func (f metricFactory) gauges(name, help string, labels ...string) *prometheus.GaugeVec {
+	return f.NewGaugeVec(prometheus.GaugeOpts{Namespace: "reeve", Name: name, Help: help}, labels)
+}
+
+func (f metricFactory) histograms(name, help string, buckets []float64, labels ...string) *prometheus.HistogramVec {
+	return f.NewHistogramVec(prometheus.HistogramOpts{Namespace: "reeve", Name: name, Help: help, Buckets: buckets},
+		labels)
+}
+
 func newMetrics(registerer prometheus.Registerer) *metrics {
-	with := promauto.With(registerer)
-	counters := func(name, help string, labels ...string) *prometheus.CounterVec {
-		return with.NewCounterVec(prometheus.CounterOpts{Namespace: "reeve", Name: name, Help: help}, labels)
-	}
-	gauges := func(name, help string, labels ...string) *prometheus.GaugeVec {
-		return with.NewGaugeVec(prometheus.GaugeOpts{Namespace: "reeve", Name: name, Help: help}, labels)
-	}
-	histograms := func(name, help string, buckets []float64, labels ...string) *prometheus.HistogramVec {
-		return with.NewHistogramVec(prometheus.HistogramOpts{Namespace: "reeve", Name: name, Help: help, Buckets: buckets},
-			labels)
-	}
-	turnBuckets := prometheus.ExponentialBuckets(0.00001, 4, 11)
+	with := metricFactory{promauto.With(registerer)}
+	counters, gauges, histograms := with.counters, with.gauges, with.histograms
 	lifeBuckets := []float64{1, 5, 15, 30, 60, 120, 300, 600, 900, 1200, 1800, 2700, 3600, 7200, 86400}
 	m := &metrics{
-		actors:   gauges("actors", "Host actors alive on this node.").WithLabelValues(),
-		messages: counters("actor_messages_total", "Messages handled by host actors.", "kind"),
-		mailboxTime: histograms("actor_mailbox_wait_seconds", "Time that a message waits in its mailbox.",
-			turnBuckets).WithLabelValues(),
-		handlerTime: histograms("actor_handler_duration_seconds",
-			"Time that an actor takes over a message, its commit included.", turnBuckets).WithLabelValues(),
-		refusals: counters("actor_refusals_total", "Requests turned away before an actor handled them.", "reason"),
-		restarts: counters("actor_restarts_total", "Restarts of host actors after a panic.").WithLabelValues(),
+		mailboxMetrics: newMailboxMetrics(with),
+		agent:          newAgentMetrics(with),
+		actors:         gauges("actors", "Host actors alive on this node.").WithLabelValues(),
+		restarts:       counters("actor_restarts_total", "Restarts of host actors after a panic.").WithLabelValues(),
 
 		hosts: gauges("hosts", "Hosts on this node.", "state"),
 		overdue: gauges("hosts_overdue", "Hosts that have been in their state for longer than its time budget.",
@@ -80,6 +74,9 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 		bmcProblems: gauges("hosts_with_bmc_problem", "Hosts whose BMC cannot be read.", "kind"),
 		powerProblems: gauges("hosts_with_power_problem", "Hosts that cannot be kept at their desired state, or held off.").
 			WithLabelValues(),
+		conditions: gauges("hosts_with_condition", "Hosts that have a condition.", "code", "blocking"),
+		blocked:    gauges("hosts_blocked", "Hosts that have at least one blocking condition.").WithLabelValues(),
+		locked:     gauges("hosts_locked", "Hosts that an operator has locked.").WithLabelValues(),
 		stateTime: histograms("host_state_duration_seconds", "Time that hosts spent in a state, taken as they leave it.",
 			lifeBuckets, "state"),
 		timeToReady: histograms("time_to_ready_seconds", "Time from arming an attempt to Ready.", lifeBuckets, "evidence"),
@@ -98,6 +95,8 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 		completions: counters("completions_total", "Attempts that became Ready.", "evidence"),
 		failures:    counters("failures_total", "Workflows that ended in Failed.", "cause", "reason"),
 		passwords:   counters("password_changes_total", "Changes of a BMC's password that have ended.", "result"),
+		erases:      counters("erases_total", "Hosts that have become clean.", "method"),
+		updates:     counters("firmware_updates_total", "Firmware updates that have ended on a host.", "result"),
 		bmcLatency: histograms("bmc_request_duration_seconds", "Time of one operation on a BMC.",
 			prometheus.ExponentialBuckets(0.005, 2.5, 11), "operation"),
 		bmcErrors: counters("bmc_errors_total", "Operations on a BMC that failed.", "kind"),
@@ -157,28 +156,47 @@ func (m *metrics) startAtZero() {
 	m.passwords.WithLabelValues(passwordNotChanged)
 	m.retrying.WithLabelValues(retryingLooping)
 	m.retrying.WithLabelValues(retryingSilent)
-	for _, reason := range []string{refusedPerHost, refusedOverall, refusedLate} {
-		m.refusals.WithLabelValues(reason)
+	for _, code := range conditionCodes {
+		m.hostsWith(code)
+	}
+	for _, method := range []lifecycle.EraseMode{
+		lifecycle.EraseAgent, lifecycle.EraseRedfish, lifecycle.EraseScript, markedClean,
+	} {
+		m.erases.WithLabelValues(string(method))
+	}
+	for _, result := range []lifecycle.UpdateResult{lifecycle.UpdateInstalled, lifecycle.UpdateNotNeeded,
+		lifecycle.UpdateUnsuitable, lifecycle.UpdateDropped, lifecycle.UpdateWithdrawn, lifecycle.UpdateFailed} {
+		m.updates.WithLabelValues(string(result))
 	}
 }
 
-// overloaded counts a request that was turned away, and gives its error.
-func (m *metrics) overloaded(reason string) error {
-	m.refusals.WithLabelValues(reason).Inc()
-	return ErrOverloaded
+// countTurn follows a commit, for what its events alone do not tell.
+func (m *metrics) countTurn(
+	before *lifecycle.Host, message lifecycle.Message, outcome *lifecycle.Outcome, counted *countedHost,
+) {
+	m.agent.count(before, message, outcome, &counted.phaseSince)
+	if eventOf(outcome, lifecycle.EventErased) != nil {
+		m.erases.WithLabelValues(eraseMethodOf(before, message)).Inc()
+	}
 }
 
-func (m *metrics) handled(kind string, posted, began time.Time) {
-	counter, known := m.messagesByKind.Load(kind)
-	if !known {
-		counter, _ = m.messagesByKind.LoadOrStore(kind, m.messages.WithLabelValues(kind))
+// eraseMethodOf says how a host has come to be clean.
+func eraseMethodOf(before *lifecycle.Host, message lifecycle.Message) string {
+	switch _, marked := message.(lifecycle.MarkClean); {
+	case marked:
+		return markedClean
+	case before.State == lifecycle.ReleasingErasingDrives:
+		return string(lifecycle.EraseRedfish)
+	case before.Wipe.Agent.Job == lifecycle.EraseJob:
+		return string(lifecycle.EraseAgent)
 	}
-	counter.(prometheus.Counter).Inc()
-	m.mailboxTime.Observe(began.Sub(posted).Seconds())
-	m.handlerTime.Observe(time.Since(began).Seconds())
+	return string(lifecycle.EraseScript)
 }
 
 func (m *metrics) count(event *lifecycle.Event) {
+	if event.Result != "" {
+		m.updates.WithLabelValues(string(event.Result)).Inc()
+	}
 	switch event.Kind {
 	case lifecycle.EventStateChanged:
 		m.stateTime.WithLabelValues(string(event.From)).Observe(event.Took.Seconds())

@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"reflect"
 	"testing"
 	"time"
 
@@ -59,5 +60,11 @@ func TestWhichAttemptsCountAsRetrying(t *testing.T) {
 		if got := retryingOf(&host); got != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
+	}
+}
+
+func TestEveryConditionCodeHasABitInTheCensus(t *testing.T) {
+	if bits := reflect.TypeOf(census{}.conditions).Bits(); len(conditionCodes) > bits {
+		t.Errorf("there are %d codes, and %d bits", len(conditionCodes), bits)
 	}
 }

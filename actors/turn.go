@@ -116,14 +116,17 @@ func (a *hostActor) readFacts() (*lifecycle.FactsRecord, error) {
 
 func (a *hostActor) commit(outcome *lifecycle.Outcome, envelope *Envelope, format lifecycle.Format) error {
 	a.cachedAnswer.Store(nil)
+	began := time.Now()
 	err := a.store.Commit(&Change{Before: a.host, Outcome: outcome, Version: a.version, Epoch: a.shard.Epoch,
 		Format: format, Caller: envelope.Caller})
+	a.metrics.commitEnded(began)
 	_, refused := errors.AsType[*spec.RequestError](err)
 	switch {
 	case err == nil:
 		a.version++
 		a.storeFailures = 0
 		a.reporter.report(a.name, envelope.By, outcome.Events)
+		a.metrics.countTurn(a.host, envelope.Message, outcome, &a.counted)
 	case !refused && !errors.Is(err, ErrStale) && !errors.Is(err, ErrRepeated):
 		a.storeFailed()
 		return ErrUnavailable
@@ -234,6 +237,7 @@ func (a *hostActor) takeUp(record *Record) error {
 func (a *hostActor) loseTrack() {
 	a.cachedAnswer.Store(nil)
 	a.host, a.first = nil, nil
+	a.counted.outdate()
 	if a.downSince.IsZero() {
 		a.downSince = time.Now().UTC()
 	}

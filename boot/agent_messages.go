@@ -28,7 +28,7 @@ func reportMessage(report protocol.Report) lifecycle.AgentReport {
 	message := lifecycle.AgentReport{
 		Run: report.Run, Progress: lifecycle.Progress{Phase: lifecycle.Phase(report.Phase), Percent: report.Percent},
 		Disks: storedDisks(report.Disks), BIOSDrive: report.BIOSDrive, Warnings: report.Warnings,
-		Facts: storedFacts(report.Facts),
+		Facts: storedFacts(report.Facts), ImageBytes: report.ImageBytes,
 	}
 	if report.RootDisk != nil {
 		message.RootDisk = storedDisk(*report.RootDisk)

@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 	"golang.org/x/time/rate"
 
 	"example.com/reeve/actors/driver"
@@ -40,30 +39,13 @@ type Ports struct {
 	metrics metrics
 }
 
-type metrics struct {
-	sessions, terminals prometheus.Gauge
-	failures, bytes     prometheus.Counter
-}
-
 // NewPorts starts nothing.
 func NewPorts(options Options) *Ports {
 	options.MaxSessions = cmp.Or(options.MaxSessions, MaxSessions)
-	with := promauto.With(options.Registerer)
-	gauge := func(name, help string) prometheus.Gauge {
-		return with.NewGauge(prometheus.GaugeOpts{Namespace: "reeve", Name: name, Help: help})
-	}
-	counter := func(name, help string) prometheus.Counter {
-		return with.NewCounter(prometheus.CounterOpts{Namespace: "reeve", Name: name, Help: help})
-	}
 	return &Ports{
 		options: options,
 		saver:   saver{store: options.Store, log: options.Logger, queued: map[*Port]bool{}},
-		metrics: metrics{
-			sessions:  gauge("console_sessions", "Serial sessions that this node has open."),
-			terminals: gauge("console_terminals", "Terminals that are attached to this node's hosts."),
-			failures:  counter("console_failures_total", "Serial sessions that could not be opened, or were lost."),
-			bytes:     counter("console_output_bytes_total", "Bytes that machines have sent over serial sessions."),
-		},
+		metrics: newMetrics(options.Registerer, options.MaxSessions),
 	}
 }
 

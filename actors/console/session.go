@@ -67,7 +67,8 @@ func (p *Port) nextTry() (ctx context.Context, wanted bool) {
 	defer p.mu.Unlock()
 	p.interrupt()
 	if !p.wanted() {
-		p.interrupt, p.problem = nil, ""
+		p.interrupt = nil
+		p.setProblem("")
 		return nil, false
 	}
 	ctx, p.interrupt = context.WithCancel(p.owned)
@@ -214,7 +215,7 @@ func (p *Port) useSession(ctx context.Context, session driver.Console) {
 	if p.problem != "" {
 		p.note(noteBack)
 	}
-	p.problem = ""
+	p.setProblem("")
 	for _, t := range p.terminals {
 		p.tellOfSession(t)
 	}
@@ -236,7 +237,7 @@ func (p *Port) fail(err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	before := p.problem
-	if p.problem = spec.Printable(err.Error(), spec.MaxMessageBytes); p.problem == before {
+	if p.setProblem(spec.Printable(err.Error(), spec.MaxMessageBytes)); p.problem == before {
 		return
 	}
 	if before == "" {

@@ -61,6 +61,8 @@ type AgentReport struct {
 	Warnings  []string
 	Erasures  []Erasure
 	Failure   AgentFailure
+	// ImageBytes is for the metrics alone.
+	ImageBytes int64
 	// Facts comes with the phase that ends a job well, and has the switch ports that were heard of by then.
 	Facts *driver.Facts
 }

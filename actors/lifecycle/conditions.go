@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -88,6 +89,9 @@ var conditionKinds = map[ConditionCode]conditionKind{
 		tenantMessage: "the machine did not get its script, and runs whatever was on its disk; " + afterDoubt,
 	},
 }
+
+// ConditionCodes gives every code, sorted.
+func ConditionCodes() []ConditionCode { return slices.Sorted(maps.Keys(conditionKinds)) }
 
 // Condition is one thing that is wrong with a host now. It clears when its cause does.
 type Condition struct {

@@ -38,7 +38,7 @@ func (a *agent) install(ctx context.Context, job imageJob) error {
 	if err := a.write(ctx, image); err != nil {
 		return err
 	}
-	if err := a.announce(ctx, agentReport{Phase: phaseFinishing, RootDisk: &root}); err != nil {
+	if err := a.announce(ctx, agentReport{Phase: phaseFinishing, RootDisk: &root, ImageBytes: image.size}); err != nil {
 		return err
 	}
 	installed := agentReport{Phase: phaseInstalled, Percent: 100, RootDisk: &root, Facts: a.facts(disks)}

@@ -79,18 +79,19 @@ const (
 )
 
 type agentReport struct {
-	Version   int           `json:"version"`
-	Run       string        `json:"run"`
-	Phase     agentPhase    `json:"phase"`
-	Percent   int           `json:"percent"`
-	Disks     []agentDisk   `json:"disks,omitzero"`
-	RootDisk  *agentDisk    `json:"rootDisk,omitzero"`
-	BIOSDrive int           `json:"biosDrive,omitzero"`
-	Warnings  []string      `json:"warnings,omitzero"`
-	Erasures  []erasure     `json:"erasures,omitzero"`
-	Facts     *agentFacts   `json:"facts,omitzero"`
-	Failure   *agentFailure `json:"failure,omitzero"`
-	Log       string        `json:"log,omitzero"`
+	Version    int           `json:"version"`
+	Run        string        `json:"run"`
+	Phase      agentPhase    `json:"phase"`
+	Percent    int           `json:"percent"`
+	Disks      []agentDisk   `json:"disks,omitzero"`
+	RootDisk   *agentDisk    `json:"rootDisk,omitzero"`
+	ImageBytes int64         `json:"imageBytes,omitzero"`
+	BIOSDrive  int           `json:"biosDrive,omitzero"`
+	Warnings   []string      `json:"warnings,omitzero"`
+	Erasures   []erasure     `json:"erasures,omitzero"`
+	Facts      *agentFacts   `json:"facts,omitzero"`
+	Failure    *agentFailure `json:"failure,omitzero"`
+	Log        string        `json:"log,omitzero"`
 }
 
 type agentVerdict struct {

@@ -192,23 +192,26 @@ func playDemo(t *testing.T, announced func(metricsURL string)) {
 			api.Server, api.Token = found[1], found[2]
 		}
 		if strings.Contains(lines.Text(), "Ctrl-C") {
-			addWebhook(t, api)
+			addWebhookAndBaseline(t, api)
 			return
 		}
 	}
 	t.Fatal("the demo ended early")
 }
 
-// addWebhook gives the demo the series that only a site with a webhook has.
-func addWebhook(t *testing.T, options client.Options) {
+// addWebhookAndBaseline gives the demo the series that only a site with those has.
+func addWebhookAndBaseline(t *testing.T, options client.Options) {
 	api, err := client.New(options)
 	must(t, err)
 	defer api.Close()
 	_, err = api.PutWebhook(t.Context(), "pager", wire.WebhookFields{URL: webhooktest.NewReceiver(t).URL})
 	must(t, err)
-	await(t, "the webhook's series", func() bool {
+	_, err = api.PutBaseline(t.Context(), "bios", wire.BaselineFields{Paused: new(true), Reprovision: wire.Reprovision{
+		Kind: "host", ImageURI: "http://127.0.0.1:1/bios", Versions: map[string]string{"BIOS": "2"}}}, false)
+	must(t, err)
+	await(t, "their series", func() bool {
 		metrics, _ := fetch(options.Server + "/metrics")
-		return strings.Contains(metrics, `webhook="pager"`)
+		return strings.Contains(metrics, `webhook="pager"`) && strings.Contains(metrics, `baseline="bios"`)
 	})
 }
 

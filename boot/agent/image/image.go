@@ -60,6 +60,9 @@ func open(ctx context.Context, source Source, headSize int) (*Image, error) {
 	return image, nil
 }
 
+// Size is that of the unpacked image. It may be a guess until the image has been written.
+func (i *Image) Size() int64 { return i.size }
+
 func (i *Image) inspect(source Source) error {
 	seen, err := i.readHead(source)
 	if err != nil {

@@ -152,6 +152,7 @@ func (i *Image) copyAndCheck(
 	if err := i.checkWhole(size); err != nil {
 		return nil, err
 	}
+	i.size, i.sizeKnown = size, true
 	contents, err := i.table.Survey(disk)
 	if err != nil {
 		return nil, err

@@ -40,6 +40,8 @@ type Report struct {
 	Disks []Disk `json:"disks,omitzero"`
 	// RootDisk comes with Writing, Finishing and Installed.
 	RootDisk *Disk `json:"rootDisk,omitzero"`
+	// ImageBytes comes with Finishing. It is the unpacked size of the image that has been written.
+	ImageBytes int64 `json:"imageBytes,omitzero"`
 	// BIOSDrive comes with Installed. It is the root disk's number under a BIOS, from 0x80; zero if that is not known.
 	BIOSDrive int `json:"biosDrive,omitzero"`
 	// Warnings come with Installed, and say in sentences what may keep the new OS from coming up.

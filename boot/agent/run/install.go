@@ -134,7 +134,7 @@ func (s *session) write(
 		Target:  image.Target{File: file, Bytes: root.Bytes, SectorSize: root.SectorSize},
 		Machine: image.Machine{Arch: s.Arch, Firmware: s.Firmware}, Seed: seed, Progress: s.reporter.progress,
 		BeforeBootable: func(ctx context.Context) error {
-			return s.reporter.ask(ctx, protocol.Report{Phase: protocol.Finishing, RootDisk: &root})
+			return s.reporter.ask(ctx, protocol.Report{Phase: protocol.Finishing, RootDisk: &root, ImageBytes: source.Size()})
 		},
 	})
 	if err != nil {

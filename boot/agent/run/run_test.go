@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -54,6 +55,9 @@ func TestInstall(t *testing.T) {
 			s.expect(bytes.Contains(written, []byte("the seed's "+name)), "the disk lacks %s", name)
 		}
 		s.expect(s.untouched("vda") && report.RootDisk.Serial == "S-vdb", "the root disk is %+v", report.RootDisk)
+		s.expect(slices.ContainsFunc(s.reports, func(r protocol.Report) bool {
+			return r.Phase == protocol.Finishing && r.ImageBytes == int64(len(rawImage))
+		}), "no report has the image's size: %+v", s.reports)
 		s.expect(len(s.hello.Disks) == 2 && s.clock.Equal(s.job.Time), "the clock says %s after %+v", s.clock, s.hello)
 	})
 	scenario(t, "to a hinted disk that is late", func(s *site) {

@@ -119,6 +119,7 @@ func (n *Node) start(ctx context.Context, version string) error {
 	// The hosts go to other nodes while the listeners still answer.
 	n.onClose(func(ctx context.Context) error { n.fleet.Drain(ctx); return nil })
 	n.runRollouts(ctx)
+	n.keepSiteGauges(ctx)
 	return nil
 }
 
