@@ -32,8 +32,8 @@ func TestInstanceFromCreationToItsEnd(t *testing.T) {
 		instance.CustomPXEServeCount != instance.CustomPXEServeLimit {
 		t.Fatalf("after a broken script: %+v", instance)
 	}
-	if ways := must(tenant.ExplainInstance(ctx, instance.ID))(t).WaysOut; len(ways) != 3 ||
-		!strings.Contains(ways[0].Command, "--custom-ipxe") {
+	if ways := must(tenant.ExplainInstance(ctx, instance.ID))(t).WaysOut; len(ways) != 4 ||
+		!strings.HasSuffix(ways[0].Command, "--custom-ipxe --ipxe-script FILE") {
 		t.Errorf("the tenant's ways out are %+v", ways)
 	}
 	refused(s.admin.ActOnHost(ctx, machine.Name(), lifecycle.ActionRecover))(t, wire.CodeWrongState)

@@ -16,12 +16,22 @@ var irregularCommands = map[lifecycle.ActionID]string{
 	lifecycle.ActionReinstall:         "reeve instance reboot NAME --custom-ipxe",
 }
 
+// correctingCommands are those of [lifecycle.ActionCorrectInstall].
+var correctingCommands = map[lifecycle.InstallPart]string{
+	lifecycle.InstallScript:   "reeve instance reboot NAME --custom-ipxe --ipxe-script FILE",
+	lifecycle.InstallImage:    "reeve instance reinstall NAME --image IMAGE",
+	lifecycle.InstallRootDisk: "reeve instance reinstall NAME --root-disk serial=SERIAL",
+}
+
 // commandFor words a way out as a command line. The server does that, so that the console, and a command line that
 // is older than the action, can show it too.
 func commandFor(way lifecycle.WayOut, host *lifecycle.Host) string {
 	group, name := "host", host.Name
 	if way.ForTenant {
 		group, name = "instance", host.Instance.ID
+	}
+	if way.Action == lifecycle.ActionCorrectInstall {
+		return strings.Replace(correctingCommands[host.PartToCorrect()], "NAME", name, 1)
 	}
 	// An image is no custom iPXE, and every command line that knows images has the command reinstall.
 	ofImage := way.Action == lifecycle.ActionReinstall && host.Instance.Spec.Image != nil

@@ -68,6 +68,7 @@ const (
 
 	ActionAccept         ActionID = "accept"
 	ActionApplyUpdates   ActionID = "apply-updates"
+	ActionCorrectInstall ActionID = "correct-install"
 	ActionDelete         ActionID = "delete"
 	ActionReinstall      ActionID = "reinstall"
 	ActionRescue         ActionID = "rescue"
@@ -78,7 +79,7 @@ const (
 	ActionResumeSite ActionID = "resume-site"
 )
 
-// Actions gives every action, in the order in which explain offers them.
+// Actions gives every action, in the order in which explain usually offers them.
 func Actions() []Action { return slices.Concat(hostActions(), instanceActions()) }
 
 // Action gives the row of an action, and panics if there is none.
@@ -190,7 +191,7 @@ func hostActions() []Action {
 			ID: ActionPowerCycle, Permission: ChangeHosts, Message: PowerCycle{}, Simple: true, StartsWork: true,
 			Summary:   "Force a resting or failed host off, and on again",
 			effect:    "forces the host off and on again",
-			offeredIf: func(h *Host) bool { return h.State == Failed || h.HasRaised(PowerNotKept) },
+			offeredIf: (*Host).powerCycleMayHelp,
 		},
 		{
 			ID: ActionReprovision, Permission: ChangeHosts, Message: Reprovision{}, StartsWork: true,
@@ -213,6 +214,7 @@ func hostActions() []Action {
 
 func instanceActions() []Action {
 	unproven := func(h *Host) bool { return h.State == Failed || h.State.provisioning() || h.installIsInDoubt() }
+	reinstall := func(h *Host) Message { return ChangeInstance{InstanceID: h.Instance.ID, Reinstall: true} }
 	return []Action{
 		{
 			ID: ActionUpdateInstance, Permission: ChangeInstances, Message: ChangeInstance{},
@@ -226,11 +228,18 @@ func instanceActions() []Action {
 			trial:     func(h *Host) Message { return ChangeInstance{InstanceID: h.Instance.ID, ApplyUpdates: true} },
 		},
 		{
+			ID: ActionCorrectInstall, Permission: ChangeInstances, Message: ChangeInstance{},
+			Summary:   "Install an instance again, by another script or image, or on another disk",
+			effect:    "installs again with your correction, which goes in place of the capitals",
+			offeredIf: func(h *Host) bool { return h.PartToCorrect() != "" },
+			trial:     reinstall,
+		},
+		{
 			ID: ActionReinstall, Permission: ChangeInstances, Message: ChangeInstance{},
 			Summary:   "Install an instance again, by its script or its image",
-			effect:    "installs again, with a fresh budget",
+			effect:    "installs again with nothing changed, and a fresh budget",
 			offeredIf: unproven,
-			trial:     func(h *Host) Message { return ChangeInstance{InstanceID: h.Instance.ID, Reinstall: true} },
+			trial:     reinstall,
 		},
 		{
 			ID: ActionAccept, Permission: ChangeInstances, Message: Accept{},

@@ -181,13 +181,17 @@ const (
 	ReasonAgentError   Reason = "agent-error"
 )
 
-// AgentReasons gives the reasons with which the agent can end an attempt. They are few, since metrics count by them.
-func AgentReasons() []Reason {
-	return []Reason{
-		ReasonAgentVersion, ReasonWrongMachine, ReasonAgentError,
+// The reasons that the agent names, by what the tenant would have to correct.
+var (
+	imageReasons = []Reason{
 		"image-not-found", "image-unreachable", "download-cut", "wrong-digest",
 		"corrupt-image", "not-a-disk-image", "iso-image", "partition-image", "backing-file", "image-exceeds-memory",
-		"image-exceeds-disk", "wrong-architecture", "wrong-boot-mode", "wrong-sector-size", "no-room-for-seed",
-		"no-matching-disk", "disk-too-small", "disk-error",
+		"wrong-architecture", "wrong-boot-mode", "wrong-sector-size", "no-room-for-seed",
 	}
+	rootDiskReasons = []Reason{"image-exceeds-disk", "no-matching-disk", "disk-too-small", "disk-error"}
+)
+
+// AgentReasons gives the reasons with which the agent can end an attempt. They are few, since metrics count by them.
+func AgentReasons() []Reason {
+	return slices.Concat([]Reason{ReasonAgentVersion, ReasonWrongMachine, ReasonAgentError}, imageReasons, rootDiskReasons)
 }

@@ -57,9 +57,16 @@ func TestExplain(t *testing.T) {
 			s.failedInstall()
 			s.says(s.explain().LastError, "HTTP 403")
 			equal(s, s.explain().Waits[0].Code, WaitWayOut)
-			s.offers(ActionPowerCycle, ActionReinstall, ActionAccept, ActionRescue, ActionDelete)
+			s.offers(ActionCorrectInstall, ActionReinstall, ActionAccept, ActionRescue, ActionDelete)
+			equal(s, s.host.PartToCorrect(), InstallScript)
 			explanation := s.explain()
-			equal(s, len(explanation.TenantWaysOut()), 4)
+			equal(s, len(explanation.TenantWaysOut()), 5)
+		}},
+		{"offers a restart last where an install has run out of time", func(s *scene) {
+			s.served(CompletionPhoneHome)
+			s.reach(Failed)
+			equal(s, s.host.Failure.Reason, ReasonDeadline)
+			s.offers(ActionCorrectInstall, ActionReinstall, ActionAccept, ActionRescue, ActionDelete, ActionPowerCycle)
 		}},
 		{"gives a failed update's ways out", func(s *scene) {
 			s.failedUpdate(true)

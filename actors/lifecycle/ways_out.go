@@ -26,6 +26,11 @@ func WaysOut(host Host, env Env) (ways []WayOut) {
 			ways = append(ways, WayOut{action.ID, action.effect, action.Permission == ChangeInstances})
 		}
 	}
+	// Only the tenant's ways can end a failed install, so they come before a restart.
+	restart := slices.IndexFunc(ways, func(way WayOut) bool { return way.Action == ActionPowerCycle })
+	if restart >= 0 && host.Failure.Cause == ProvisioningFailed {
+		return slices.Concat(ways[:restart], ways[restart+1:], ways[restart:restart+1])
+	}
 	return ways
 }
 
