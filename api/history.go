@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"net/http"
 	"strconv"
@@ -10,12 +11,18 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/auth"
+	"example.com/reeve/api/problem"
+	"example.com/reeve/api/webhooks"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence"
 	"example.com/reeve/persistence/eventlog"
 )
+
+// recentEvents bounds a search by kind, which has no index.
+const recentEvents = 100_000
 
 // historyService lists past events.
 type historyService struct{ *service }
@@ -33,6 +40,12 @@ func (s *historyService) addRoutes(rt *router) {
 		summary:     "List an instance's events",
 		description: "Once the instance has ended, only the event stream has them.",
 	}, s.instanceEvents)
+	handleList[wire.Event](rt, route{
+		id: "listRecentEvents", method: http.MethodGet, path: "/recent-events",
+		permission: auth.ReadHosts, heavy: always,
+		summary:     "List the site's latest events, the newest first",
+		description: fmt.Sprintf("It looks through the last %d events. The event stream has the older ones.", recentEvents),
+	}, s.recentEvents)
 }
 
 // HistoryPaging picks a page of events.
@@ -58,7 +71,7 @@ func (s *historyService) hostEvents(ctx context.Context, c *call, in *hostHistor
 	if err != nil {
 		return nil, err
 	}
-	return s.history(ctx, c, filter, in.HistoryPaging)
+	return s.history(ctx, c, historySearch{filter: filter}, in.HistoryPaging)
 }
 
 type instanceHistory struct {
@@ -72,17 +85,41 @@ func (s *historyService) instanceEvents(
 	if _, err := s.store.Instance(ctx, in.ID, c.OwnTenant()); err != nil {
 		return nil, err
 	}
-	return s.history(ctx, c, eventlog.Filter{InstanceID: in.ID}, in.HistoryPaging)
+	return s.history(ctx, c, historySearch{filter: eventlog.Filter{InstanceID: in.ID}}, in.HistoryPaging)
+}
+
+type recentHistory struct {
+	Kinds []string `query:"kind,explode" nullable:"false" doc:"Only events of this kind. Repeat it for more kinds." example:"failed"`
+	Paging
+}
+
+func (s *historyService) recentEvents(ctx context.Context, c *call, in *recentHistory) (*huma.StreamResponse, error) {
+	kinds, refusal := webhooks.ParseKinds(in.Kinds)
+	if refusal != nil {
+		return nil, problem.Invalid("kind", refusal.Message)
+	}
+	search := historySearch{kinds: kinds, amongLast: recentEvents}
+	return s.history(ctx, c, search, HistoryPaging{Order: "newest", Paging: in.Paging})
+}
+
+// historySearch picks events. An empty field picks all.
+type historySearch struct {
+	filter    eventlog.Filter
+	kinds     []lifecycle.EventKind
+	amongLast int64
 }
 
 // history ends at the list's position, so that the stream goes on from there with no repeat.
 func (s *historyService) history(
-	ctx context.Context, c *call, filter eventlog.Filter, in HistoryPaging,
+	ctx context.Context, c *call, search historySearch, in HistoryPaging,
 ) (*huma.StreamResponse, error) {
 	return writePage(ctx, s.service, c, in.Paging, listing[wire.Event]{
 		name: in.Order, key: func(event *wire.Event) string { return strconv.FormatInt(event.ID, 10) },
 		read: func(page persistence.Page, position int64) (shown []wire.Event, next string, err error) {
-			span := eventlog.Range{Until: position, Limit: page.Limit + 1, NewestFirst: in.Order == "newest"}
+			span := eventlog.Range{Until: position, Limit: page.Limit + 1, NewestFirst: in.Order == "newest", Kinds: search.kinds}
+			if search.amongLast > 0 {
+				span.After = position - search.amongLast
+			}
 			switch last, err := strconv.ParseInt(page.After, 10, 64); {
 			case page.After == "":
 			case err != nil:
@@ -92,7 +129,7 @@ func (s *historyService) history(
 			default:
 				span.After = last
 			}
-			events, err := s.store.Events.List(ctx, filter, span)
+			events, err := s.store.Events.List(ctx, search.filter, span)
 			if len(events) > page.Limit {
 				events, next = events[:page.Limit], strconv.FormatInt(events[page.Limit-1].ID, 10)
 			}

@@ -25,6 +25,7 @@ var mayUse = map[string][]string{
 	"PUT /firmware-baselines/{name}":         operators,
 	"POST /firmware-baselines/{name}/pause":  operators,
 	"POST /firmware-baselines/{name}/resume": operators,
+	"GET /recent-events":                     operatorsAndReaders,
 	"GET /host-summaries":                    operatorsAndReaders,
 	"GET /hosts":                             operatorsAndReaders,
 	"POST /hosts":                            operators,

@@ -48,6 +48,8 @@ type Range struct {
 	After, Until int64
 	Limit        int
 	NewestFirst  bool
+	// Kinds, unless it is empty, picks among them. No index helps with that, so the ids must bound the search.
+	Kinds []lifecycle.EventKind
 }
 
 // List reads events.
@@ -57,6 +59,9 @@ func (l *Log) List(ctx context.Context, filter Filter, span Range) ([]Event, err
 	c.Equal("host", filter.Host)
 	c.Equal("instance_id", filter.InstanceID)
 	c.Equal("tenant", filter.Tenant)
+	if len(span.Kinds) > 0 {
+		c.Add("kind = ANY(?)", span.Kinds)
+	}
 	order := "id"
 	if span.NewestFirst {
 		order = "id DESC"
