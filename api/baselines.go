@@ -163,17 +163,14 @@ func (s *baselineService) setBaselinePaused(paused bool) func(context.Context, *
 }
 
 func showBaseline(b *rollout.Baseline, progress rollout.Progress) wire.Baseline {
-	counts := progress.Counts
 	shown := wire.Baseline{Name: b.Name, Reprovision: showUpdate(&b.Firmware).Reprovision, Selector: b.Selector,
 		MaxConcurrent: b.MaxConcurrent, MaxFailures: b.MaxFailures, Paused: b.Paused, Halted: b.Halted,
 		Canary: b.Canary, StageBy: b.StageBy, Failures: b.Failures, CanariesLeft: b.CanariesLeft(),
-		Phase: string(b.Phase(progress)),
-		Progress: wire.BaselineProgress{
-			UpToDate: counts[rollout.UpToDate], Updating: counts[rollout.Updating], Pending: counts[rollout.Pending],
-			WaitingForTenant: counts[rollout.WaitingForTenant], Failed: counts[rollout.Failed],
-			Unchecked: counts[rollout.Unchecked], Withdrawn: counts[rollout.Withdrawn], BootUnseen: progress.BootUnseen,
-			Unread: counts[rollout.Unread], Unsuitable: counts[rollout.Unsuitable], Disputed: counts[rollout.Disputed],
-		},
+		Phase:    string(b.Phase(progress)),
+		Progress: showBaselineProgress(progress.Counts, progress.BootUnseen),
+		Stages: each(progress.ListedStages(), func(s rollout.StageProgress) wire.BaselineStage {
+			return wire.BaselineStage{Value: s.Value, Progress: showBaselineProgress(s.Counts, s.BootUnseen)}
+		}),
 		Hosts: each(progress.Hosts, func(s rollout.HostStatus) wire.BaselineHost {
 			return wire.BaselineHost{Name: s.Host, Verdict: string(s.Verdict), Message: s.Message}
 		})}
@@ -183,8 +180,18 @@ func showBaseline(b *rollout.Baseline, progress rollout.Progress) wire.Baseline 
 	if shown.Selector == nil {
 		shown.Selector = map[string]string{}
 	}
+	return shown
+}
+
+func showBaselineProgress(counts map[rollout.Verdict]int, bootUnseen int) wire.BaselineProgress {
+	shown := wire.BaselineProgress{
+		UpToDate: counts[rollout.UpToDate], Updating: counts[rollout.Updating], Pending: counts[rollout.Pending],
+		WaitingForTenant: counts[rollout.WaitingForTenant], Failed: counts[rollout.Failed],
+		Unchecked: counts[rollout.Unchecked], Withdrawn: counts[rollout.Withdrawn], BootUnseen: bootUnseen,
+		Unread: counts[rollout.Unread], Unsuitable: counts[rollout.Unsuitable], Disputed: counts[rollout.Disputed],
+	}
 	for _, n := range counts {
-		shown.Progress.Selected += n
+		shown.Selected += n
 	}
 	return shown
 }

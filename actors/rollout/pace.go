@@ -35,7 +35,8 @@ func (b *Baseline) CanariesLeft() int { return max(b.Canary-b.Successes, 0) }
 
 // Pace takes the count of all hosts that hold one of the baseline's slots, selected or not, and its stages.
 func (b *Baseline) Pace(running int, stages []Stage) (pace Pace) {
-	sortStages(stages)
+	order := stageOrder()
+	slices.SortFunc(stages, func(a, b Stage) int { return order(a.Value, b.Value) })
 	current := slices.IndexFunc(stages, func(stage Stage) bool { return stage.Updating+stage.Left > 0 })
 	reached := stages
 	if current >= 0 {
@@ -79,13 +80,13 @@ func upToFirstUnproven(stages []Stage) []Stage {
 	return stages[:end]
 }
 
-// sortStages puts r2 before r10, and the hosts without the label last.
-func sortStages(stages []Stage) {
-	order := collate.New(language.Und, collate.Numeric, collate.Force)
-	slices.SortFunc(stages, func(a, b Stage) int {
-		if a.Value == "" || b.Value == "" {
-			return len(b.Value) - len(a.Value)
+// stageOrder compares the values of stages. It puts r2 before r10, and the hosts without the label last.
+func stageOrder() func(a, b string) int {
+	collator := collate.New(language.Und, collate.Numeric, collate.Force)
+	return func(a, b string) int {
+		if a == "" || b == "" {
+			return len(b) - len(a)
 		}
-		return order.CompareString(a.Value, b.Value)
-	})
+		return collator.CompareString(a, b)
+	}
 }

@@ -1,5 +1,7 @@
 package rollout
 
+import "slices"
+
 // Verdict is how one host stands against a baseline.
 type Verdict string
 
@@ -45,6 +47,24 @@ type Progress struct {
 	BootUnseen int
 	// Stage is the value of the StageBy label that the roll-out is at; nil if it has no stage left.
 	Stage *string
+	// Stages is empty unless the baseline has StageBy, and hosts are listed.
+	Stages []StageProgress
+}
+
+// StageProgress is how far one [Stage] has come.
+type StageProgress struct {
+	Value      string
+	Counts     map[Verdict]int
+	BootUnseen int
+}
+
+// ListedStages gives up to [MaxListed] stages in the roll-out's order, around the one that it is at.
+func (p *Progress) ListedStages() []StageProgress {
+	order := stageOrder()
+	stages := slices.SortedFunc(slices.Values(p.Stages), func(a, b StageProgress) int { return order(a.Value, b.Value) })
+	current := slices.IndexFunc(stages, func(stage StageProgress) bool { return p.Stage != nil && stage.Value == *p.Stage })
+	first := max(min(current-MaxListed/2, len(stages)-MaxListed), 0)
+	return stages[first:min(first+MaxListed, len(stages))]
 }
 
 // Phase is a baseline's progress in one word.

@@ -32,6 +32,13 @@ type Baseline struct {
 	Stage        *string          `json:"stage,omitempty" doc:"The value of stageBy that the roll-out is at; empty for the hosts without the label." example:"r1"`
 	Progress     BaselineProgress `json:"progress"`
 	Hosts        []BaselineHost   `json:"hosts" nullable:"false" doc:"Up to 1000 of the hosts that are not up to date, failed ones first. Empty in lists."`
+	Stages       []BaselineStage  `json:"stages,omitempty" doc:"With stageBy: up to 1000 stages in their order, around the one that the roll-out is at. Left out of lists and dry runs."`
+}
+
+// BaselineStage is a baseline's hosts that have one value of its stageBy label.
+type BaselineStage struct {
+	Value    string           `json:"value" doc:"Empty for the hosts without the label." example:"r1"`
+	Progress BaselineProgress `json:"progress"`
 }
 
 // BaselineProgress counts a baseline's hosts by verdict.

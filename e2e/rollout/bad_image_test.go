@@ -56,6 +56,15 @@ func TestARolloutGoesRackByRack(t *testing.T) {
 	if out, err := s.setBIOS("--stage-by", "rack", "--max-concurrent", "4"); err != nil || s.flashed() != "yyyy" {
 		t.Fatalf("flashed %s: %s%v", s.flashed(), out, err)
 	}
+	twoDone := wire.BaselineProgress{Selected: 2, UpToDate: 2}
+	if stages := s.baseline().Stages; !slices.Equal(stages, []wire.BaselineStage{
+		{Value: "r2", Progress: twoDone}, {Value: "r10", Progress: twoDone},
+	}) {
+		t.Errorf("the stages are %+v", stages)
+	}
+	if shown := s.run("firmware", "show", "nic"); strings.Count(shown, "2 of 2") != 2 {
+		t.Errorf("the command shows no table of stages:\n%s", shown)
+	}
 	eventID := func(i int, kind string) int64 {
 		history, err := s.api.HostEvents(t.Context(), s.machines[i].Name(), 1000)
 		s.must(err)

@@ -35,7 +35,7 @@ func (s *Snapshot) Progress(ctx context.Context, b *rollout.Baseline, limit int)
 	progress, rivals := rollout.Progress{}, b.Rivals(s.Baselines)
 	err := s.tx.QueryRow(ctx, `
 		WITH judged AS MATERIALIZED (
-			SELECT h.name AS host, CASE
+			SELECT h.name AS host, `+stageOfHost+` AS stage, CASE
 				WHEN h.rollout_slot = $1 THEN 'updating'
 				WHEN v.verdict = 'failed' THEN v.verdict
 				WHEN `+selectedByRival+` THEN 'disputed'
@@ -49,11 +49,18 @@ func (s *Snapshot) Progress(ctx context.Context, b *rollout.Baseline, limit int)
 		SELECT (SELECT coalesce(json_object_agg(verdict, n), '{}')
 			FROM (SELECT verdict, count(*) AS n FROM judged GROUP BY 1) counts),
 		       (SELECT coalesce(json_agg(listed), '[]') FROM (
-					SELECT * FROM judged WHERE verdict <> 'up-to-date'
+					SELECT host, verdict, message FROM judged WHERE verdict <> 'up-to-date'
 					ORDER BY array_position('{failed,updating,disputed,withdrawn,unread,pending,waiting-for-tenant}', verdict),
-						host LIMIT $5) listed),
-		       (SELECT count(*) FROM judged WHERE verdict = 'up-to-date' AND message <> '')`,
-		rolloutArguments(b, rivals, limit)...).Scan(&progress.Counts, &progress.Hosts, &progress.BootUnseen)
+						host LIMIT $6) listed),
+		       (SELECT count(*) FROM judged WHERE verdict = 'up-to-date' AND message <> ''),
+		       (SELECT coalesce(json_agg(stages), '[]') FROM (
+					SELECT stage AS value, json_object_agg(verdict, n) AS counts, sum(unseen) AS "bootUnseen" FROM (
+						SELECT stage, verdict, count(*) AS n,
+							count(*) FILTER (WHERE verdict = 'up-to-date' AND message <> '') AS unseen
+						FROM judged WHERE $5 <> '' AND $6 > 0 GROUP BY 1, 2) counts
+					GROUP BY 1) stages)`,
+		rolloutArguments(b, rivals, b.StageBy, limit)...).
+		Scan(&progress.Counts, &progress.Hosts, &progress.BootUnseen, &progress.Stages)
 	if err != nil {
 		return rollout.Progress{}, fmt.Errorf("reading a roll-out's progress: %w", err)
 	}

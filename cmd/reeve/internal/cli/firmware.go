@@ -172,6 +172,16 @@ func (s *session) printBaseline(b wire.Baseline) {
 		fact("Phase", cmp.Or(when(b.DryRun, "dry run; nothing was stored"), b.Phase)).in(phaseTone(b.Phase)),
 		fact("Progress", join(", ", fmt.Sprintf("%d of %d up to date", b.Progress.UpToDate, b.Progress.Selected),
 			leftInWords(b.Progress))))
+	if len(b.Stages) > 0 {
+		s.out.write("\n")
+		printTable(s.out, []column[wire.BaselineStage]{
+			{title: "STAGE", value: func(stage wire.BaselineStage) string { return cmp.Or(stage.Value, "(no label)") }},
+			{title: "UP TO DATE", value: func(stage wire.BaselineStage) string {
+				return fmt.Sprintf("%d of %d", stage.Progress.UpToDate, stage.Progress.Selected)
+			}},
+			{title: "LEFT", value: func(stage wire.BaselineStage) string { return leftInWords(stage.Progress) }, prose: true},
+		}, b.Stages)
+	}
 	if len(b.Hosts) > 0 {
 		s.out.write("\n")
 		printTable(s.out, []column[wire.BaselineHost]{
