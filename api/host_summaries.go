@@ -34,13 +34,24 @@ func (s *hostService) listHostSummaries(
 		name: "host-summaries", key: func(host *wire.HostSummary) string { return host.Name },
 		read: func(page persistence.Page, _ int64) (hosts []wire.HostSummary, next string, err error) {
 			next, err = s.store.ListChangedHosts(ctx, in.ChangedAfter, page, func(h *lifecycle.Host) {
-				hosts = append(hosts, wire.HostSummary{
-					Name: h.Name, State: string(h.State), Workflow: string(h.State.Workflow()),
-					StateSince: h.StateSince, OverdueAt: h.OverdueAt(settings), PowerState: string(h.Power),
-					Maintenance: h.Maintenance, Labels: h.Spec.Labels, Tenant: h.Instance.Tenant, InstanceName: h.Instance.Name,
-					Problem: h.Problem(),
-				})
+				hosts = append(hosts, showSummary(h, settings))
 			})
 			return hosts, next, err
 		}})
+}
+
+func showSummary(h *lifecycle.Host, settings *lifecycle.Settings) wire.HostSummary {
+	summary := wire.HostSummary{
+		Name: h.Name, State: string(h.State), Workflow: string(h.State.Workflow()),
+		StateSince: h.StateSince, OverdueAt: h.OverdueAt(settings), PowerState: string(h.Power),
+		Maintenance: h.Maintenance, Labels: h.Spec.Labels, Tenant: h.Instance.Tenant, InstanceName: h.Instance.Name,
+		Pool: h.Spec.PoolName(), Availability: string(h.Availability()), DataOwner: h.DataOwner,
+		Phase: string(h.Progress().Phase), Lock: showLock(h.Lock),
+		Problem: h.Problem(), Conditions: each(h.Conditions(), showCondition),
+		FailureCause: string(h.Failure.Cause), FailureReason: string(h.Failure.Reason),
+	}
+	if summary.Problem != "" {
+		summary.ProblemSince = h.ProblemSince()
+	}
+	return summary
 }

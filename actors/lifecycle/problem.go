@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"cmp"
 	"strings"
+	"time"
 )
 
 // Problem tells an operator what is wrong now; it is empty when nothing is.
@@ -12,6 +13,15 @@ func (h *Host) Problem() string {
 		parts = append(parts, condition.Message)
 	}
 	return joinProblems(parts)
+}
+
+// ProblemSince is the time of the parts of [Host.Problem] that are no conditions, and so have none of their own. An
+// instance that always boots from the network can report an error long after it has entered its state.
+func (h *Host) ProblemSince() time.Time {
+	if served := h.Instance.Attempt.LastServedAt; h.attemptProblem() != "" && served.After(h.StateSince) {
+		return served
+	}
+	return h.StateSince
 }
 
 // InstanceProblem tells the tenant what is wrong now, and nothing about the BMC.
