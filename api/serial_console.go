@@ -103,14 +103,12 @@ func (s *serialConsoleService) attach(
 	if err := c.becomeTerminal(); err != nil {
 		return nil, err
 	}
-	token, unwatch := s.watchers.tokens.Watch(&c.Caller)
-	c.lasting = append(c.lasting, unwatch, s.watchers.feed.Watch())
 	if err := c.awaitHost(ctx); err != nil {
 		return nil, err
 	}
 	defer c.releasePermits()
-	// The token may have ended since the gate saw it, and before it was watched.
-	if err := s.watchers.tokens.Recheck(ctx, &c.Caller); err != nil {
+	token, err := s.watchers.watchToken(ctx, c)
+	if err != nil {
 		return nil, err
 	}
 	request.Caller, request.ByTenant = c.asCaller(), c.Tenant

@@ -70,7 +70,11 @@ func (s *streamService) streamEvents(ctx context.Context, c *call, in *streamOpt
 	if err != nil {
 		return nil, err
 	}
-	st := &stream{streamService: s, call: c, position: position, resumeFrom: clock.ResumeFrom,
+	token, err := s.watchers.watchToken(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	st := &stream{streamService: s, call: c, token: token, position: position, resumeFrom: clock.ResumeFrom,
 		filter: eventlog.Filter{Host: in.Host, InstanceID: in.Instance, Tenant: c.TenantFilter(in.Tenant)}}
 	return &huma.StreamResponse{Body: func(huma.Context) {
 		// The reader learns the reason for any other end when it resumes.

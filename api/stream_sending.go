@@ -36,9 +36,7 @@ type stream struct {
 func (st *stream) run() error {
 	subscription := st.watchers.feed.Subscribe(st.filter)
 	defer subscription.Close()
-	var unwatch, leave func()
-	st.token, unwatch = st.watchers.tokens.Watch(&st.call.Caller)
-	defer unwatch()
+	var leave func()
 	st.pace, leave = st.paces.join(st.call)
 	defer leave()
 	ctx, cancel := context.WithCancel(st.call.capacity.database(st.call.request.Context()))
@@ -52,8 +50,7 @@ func (st *stream) run() error {
 	st.call.response.Header().Set("X-Accel-Buffering", "no")
 	heartbeat := time.NewTicker(wire.StreamHeartbeat)
 	defer heartbeat.Stop()
-	// The token may have ended since the gate saw it, and before it was watched.
-	err := cmp.Or(st.sendPosition(), st.watchers.tokens.Recheck(ctx, &st.call.Caller))
+	err := st.sendPosition()
 	for positionDue := false; err == nil; {
 		view, skipTo, outdated := subscription.Next()
 		if err = st.catchUp(ctx, view, skipTo); err == nil && positionDue {

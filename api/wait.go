@@ -36,18 +36,20 @@ func (s *instanceService) getInstance(ctx context.Context, c *call, in *instance
 	if err := c.becomeWatch(); err != nil {
 		return wire.Instance{}, err
 	}
+	token, err := s.watchers.watchToken(ctx, c)
+	if err != nil {
+		return wire.Instance{}, err
+	}
 	c.writeWithin(timeout + requestTimeout + answerTimeout)
-	return s.waitFor(c, in.ID, settled, timeout)
+	return s.waitFor(token, c, in.ID, settled, timeout)
 }
 
 // waitFor holds no connection to the database, and outlasts the time limit of other requests.
 func (s *instanceService) waitFor(
-	c *call, id string, settled <-chan struct{}, timeout time.Duration,
+	token context.Context, c *call, id string, settled <-chan struct{}, timeout time.Duration,
 ) (wire.Instance, error) {
 	timer := time.NewTimer(timeout)
 	defer timer.Stop()
-	token, stop := s.watchers.tokens.Watch(&c.Caller)
-	defer stop()
 	for timeUp := false; ; {
 		select {
 		case <-settled:

@@ -97,3 +97,26 @@ func TestEndedTokenStopsAtOnceOnEveryNode(t *testing.T) {
 		t.Errorf("the rotated token is %+v", got)
 	}
 }
+
+func TestAWaitEndsIfItsTokenHasEndedJustBeforeItBegan(t *testing.T) {
+	t.Parallel()
+	s, ctx := newSite(t, Options{}), t.Context()
+	s.rack(1, sim.Config{})
+	id := must(s.admin.CreateInstance(ctx, idle("web")))(t).ID
+	token := must(s.admin.CreateOperatorToken(ctx, wire.NewOperatorToken{Name: "night"}))(t).Token
+	stream := s.openStream(token)
+
+	// The lock holds the request after the gate has checked its token, and before it watches that.
+	holder, answer := s.lock(`LOCK instances`), make(chan reply, 1)
+	go func() { answer <- s.send(token, http.MethodGet, "/api/v1/instances/"+id+"?wait=1h", "") }()
+	eventually(t, "the request to read its instance", func() bool {
+		return s.count(`SELECT count(*) FROM pg_stat_activity
+			WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE '%i.id = $1%'`) == 1
+	})
+	check(t, s.admin.RevokeOperatorToken(ctx, "night"))
+	eventually(t, "the node to learn of the revocation", func() bool { return isClosed(stream) })
+	check(t, holder.Rollback(ctx))
+
+	eventually(t, "the wait to end", func() bool { return len(answer) > 0 })
+	(<-answer).expect(t, http.StatusUnauthorized, "revoked")
+}
