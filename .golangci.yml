@@ -119,7 +119,15 @@ linters:
           deny:
             - {pkg: example.com/reeve/api$, desc: imports run downward}
         api-support:
-          files: ["${base-path}/api/auth/**", "${base-path}/api/eventfeed/**", "${base-path}/api/problem/**", "!$test"]
+          files:
+            - "${base-path}/api/admission/**"
+            - "${base-path}/api/auth/**"
+            - "${base-path}/api/eventfeed/**"
+            - "${base-path}/api/housekeeping/**"
+            - "${base-path}/api/problem/**"
+            - "${base-path}/api/terminal/**"
+            - "${base-path}/api/warnings/**"
+            - "!$test"
           deny:
             - {pkg: example.com/reeve/actors$, desc: only handlers send messages to hosts}
             - {pkg: github.com/gin-gonic/gin, desc: only api registers routes}

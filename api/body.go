@@ -8,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"example.com/reeve/api/admission"
 	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
 )
@@ -27,18 +28,18 @@ func bodyTooLarge(limit int64) *problem.Error {
 func (c *call) bufferJSON() ([]byte, error) {
 	c.readWithin(requestTimeout)
 	announced := int(max(c.request.ContentLength, 0))
-	if err := c.takeMemory(announced / bytesPerUnit); err != nil {
+	if err := c.TakeMemory(announced); err != nil {
 		return nil, err
 	}
 	body := bytes.NewBuffer(make([]byte, 0, announced+bytes.MinRead))
 	for more := true; more; {
-		_, err := io.CopyN(body, c.request.Body, bytesPerUnit)
+		_, err := io.CopyN(body, c.request.Body, admission.BytesPerUnit)
 		switch more = err == nil; {
 		case body.Len() > maxBodyBytes:
 			return nil, bodyTooLarge(maxBodyBytes)
 		case more && announced == 0:
 			// A buffer that grows takes up to twice its content.
-			if err := c.takeMemory(2); err != nil {
+			if err := c.TakeMemory(2 * admission.BytesPerUnit); err != nil {
 				return nil, err
 			}
 		case !more && !errors.Is(err, io.EOF):

@@ -64,10 +64,10 @@ func (s *explanationService) explainInstance(ctx context.Context, c *call, in *i
 func (s *service) explain(
 	ctx context.Context, c *call, host string,
 ) (lifecycle.Host, lifecycle.Explanation, error) {
-	if err := c.awaitHost(ctx); err != nil {
+	if err := c.AwaitHost(ctx); err != nil {
 		return lifecycle.Host{}, lifecycle.Explanation{}, err
 	}
-	if c.capacity.shared {
+	if c.Shared() {
 		return s.fleet.ExplainToTenant(ctx, host)
 	}
 	return s.fleet.Explain(ctx, host)

@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"example.com/reeve/actors/fair"
+	"example.com/reeve/api/admission"
 	"example.com/reeve/api/client"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/bmc/sim"
@@ -35,16 +36,16 @@ func TestOneTenantCannotTakeTheBudgetOfAnotherOrOfAnOperator(t *testing.T) {
 	const connections = 448
 	s := newSite(t, Options{MaxConnections: connections})
 	greedy, modest := s.newTenant("greedy"), s.newTenant("modest")
-	capacities := s.router.gate.capacities
+	limits := s.router.gate.limits
 	for _, c := range []struct {
 		path, limit string
 		budget      *fair.Budget
 		// share is what one tenant may take of the units.
 		share, units int
 	}{
-		{"/whoami", "128 MiB", capacities.tenants.memory, memoryUnits / 2, memoryUnits},
-		{"/events", "open files", capacities.connections, 343, 392},
-		{"/events", "20000 streams", capacities.watches, maxWatches / 2, maxWatches},
+		{"/whoami", "128 MiB", limits.Tenants.Memory, admission.MemoryUnits / 2, admission.MemoryUnits},
+		{"/events", "open files", limits.Connections, 343, 392},
+		{"/events", "20000 streams", limits.Watches, admission.MaxWatches / 2, admission.MaxWatches},
 	} {
 		expect := func(token string, status int) {
 			t.Helper()
@@ -67,12 +68,12 @@ func TestOneTenantCannotTakeTheBudgetOfAnotherOrOfAnOperator(t *testing.T) {
 		releaseRest()
 		expect(greedy, 200)
 	}
-	defer capacities.operatorWatches.Overdraw("", connections/16)()
-	defer capacities.connections.Overdraw("operator:admin", 343)()
+	defer limits.OperatorWatches.Overdraw("", connections/16)()
+	defer limits.Connections.Overdraw("operator:admin", 343)()
 	if got := s.send(adminToken, http.MethodGet, "/api/v1/events", ""); got.status != http.StatusServiceUnavailable {
 		t.Errorf("an operator's streams can take the last connections: got %d", got.status)
 	}
-	defer capacities.operators.memory.Overdraw("", memoryUnits)()
+	defer limits.Operators.Memory.Overdraw("", admission.MemoryUnits)()
 	if got := s.send(adminToken, http.MethodPost, "/api/v1/site/pause", ""); got.status != http.StatusOK {
 		t.Errorf("while operators' other requests are refused, a pause got %d %s", got.status, got.body)
 	}
@@ -145,7 +146,7 @@ func TestATenantWhoseRequestsAreStuckHoldsNobodyElseUp(t *testing.T) {
 		})
 	}()
 	eventually(t, "the flood to queue up", func() bool {
-		return s.router.gate.capacities.tenants.memory.Used() == flood && s.waitingForLocks() == 2
+		return s.router.gate.limits.Tenants.Memory.Used() == flood && s.waitingForLocks() == 2
 	})
 	must(s.as(greedy).Instances(ctx, client.InstanceFilter{}))(t)
 	request := idle("web")
@@ -155,7 +156,7 @@ func TestATenantWhoseRequestsAreStuckHoldsNobodyElseUp(t *testing.T) {
 	must(s.admin.RevokeTenantToken(ctx, "greedy"))(t)
 	must(s.admin.PauseSite(ctx))(t)
 	// Long enough for the queued requests to have their token checked again.
-	must(holder.Exec(ctx, `SELECT pg_sleep($1)`, recheckAfter.Seconds()))(t)
+	must(holder.Exec(ctx, `SELECT pg_sleep($1)`, admission.RecheckAfter.Seconds()))(t)
 	check(t, holder.Rollback(ctx))
 	revoked := 0
 	for _, got := range <-replies {
@@ -239,10 +240,10 @@ func TestAnUnreadListHoldsOnePartAndNoPermit(t *testing.T) {
 	check(t, stalled.(*net.TCPConn).SetReadBuffer(4096))
 	must(fmt.Fprintf(stalled, "GET /api/v1/instances HTTP/1.1\r\nHost: reeve\r\nAuthorization: Bearer %s\r\n\r\n",
 		token))(t)
-	tenants := s.router.gate.capacities.tenants
+	tenants := s.router.gate.limits.Tenants
 	eventually(t, "the list to be charged for one part", func() bool {
-		units := tenants.memory.Used()
-		return units > 1 && units < 2*partBytes/bytesPerUnit
+		units := tenants.Memory.Used()
+		return units > 1 && units < 2*partBytes/admission.BytesPerUnit
 	})
 	if listed := must(s.as(token).Instances(ctx, client.InstanceFilter{}))(t); len(listed.Items) != count {
 		t.Errorf("a list beside it has %d instances", len(listed.Items))
@@ -256,9 +257,9 @@ func TestALargeAnswerThatDoesNotFitIsRefused(t *testing.T) {
 	token, request := s.newTenant("a"), idle("web")
 	request.IPXEScript += strings.Repeat("#", 200<<10)
 	path := "/api/v1/instances/" + must(s.as(token).CreateInstance(ctx, request))(t).ID
-	memory := s.router.gate.capacities.tenants.memory
+	memory := s.router.gate.limits.Tenants.Memory
 	eventually(t, "the creation to end", func() bool { return memory.Used() == 0 })
-	release := memory.Overdraw("tenant:a", memoryUnits/2-2)
+	release := memory.Overdraw("tenant:a", admission.MemoryUnits/2-2)
 	if got := s.send(token, http.MethodGet, path, ""); got.problem().Code != wire.CodeUnavailable || got.status != 503 {
 		t.Errorf("got %d and %d bytes", got.status, len(got.body))
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humagin"
 
+	"example.com/reeve/api/admission"
 	"example.com/reeve/api/auth"
 	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
@@ -29,9 +30,9 @@ const (
 
 // gate checks a request's token, permission, query and size, and the node's load.
 type gate struct {
-	tokens     *auth.Authenticator
-	capacities capacities
-	proxies    proxies.Trusted
+	tokens  *auth.Authenticator
+	limits  *admission.Limits
+	proxies proxies.Trusted
 	// keepConnection is that of [Options].
 	keepConnection func(context.Context) (release func())
 	// secretKey keys the fingerprints of requests.
@@ -45,7 +46,7 @@ func (g *gate) middleware(r *route) func(huma.Context, func(huma.Context)) {
 	return func(humaContext huma.Context, next func(huma.Context)) {
 		ginContext := humagin.Unwrap(humaContext)
 		c := &call{request: ginContext.Request, response: ginContext.Writer, gate: g, route: r}
-		defer c.releaseShares()
+		defer c.Release()
 		c.response.Header().Set("Cache-Control", "no-store")
 		c.response.Header().Set("X-Content-Type-Options", "nosniff")
 		c.writeWithin(timeout + answerTimeout)
@@ -55,12 +56,12 @@ func (g *gate) middleware(r *route) func(huma.Context, func(huma.Context)) {
 			g.refuse(ctx, c, g.problemOf(c, err))
 			return
 		}
-		ctx = context.WithValue(c.capacity.database(ctx), callInContext{}, c)
-		next(answering{huma.WithContext(humaContext, ctx), c})
-		if c.watching {
+		ctx = context.WithValue(c.WithDatabase(ctx), callInContext{}, c)
+		next(answerContext{huma.WithContext(humaContext, ctx), c})
+		if c.Watching() {
 			ginContext.Set(untimed{}, true)
 		}
-		if c.releaseShares(); c.overloaded {
+		if c.Release(); c.Overloaded() {
 			pause(ctx)
 		}
 		if c.response.Status() == http.StatusRequestEntityTooLarge {
@@ -70,13 +71,13 @@ func (g *gate) middleware(r *route) func(huma.Context, func(huma.Context)) {
 }
 
 func (g *gate) refuse(ctx context.Context, c *call, refusal *problem.Error) {
-	c.releaseShares()
+	c.Release()
 	rateLimited := refusal.Code == wire.CodeRateLimited
-	if c.overloaded || rateLimited {
+	if c.Overloaded() || rateLimited {
 		pause(ctx)
 	}
 	problem.Write(c.response, refusal)
-	if c.overloaded || rateLimited || refusal.Code == wire.CodeTooLarge {
+	if c.Overloaded() || rateLimited || refusal.Code == wire.CodeTooLarge {
 		c.discardBody()
 	}
 }
@@ -110,17 +111,11 @@ func (g *gate) admit(ctx context.Context, c *call, r *route, operation *huma.Ope
 	if c.precondition, err = preconditionOf(c.request, r); err != nil {
 		return err
 	}
-	c.capacity = g.capacities.of(&c.Caller, r)
-	if c.capacity.shared {
-		if err := c.takeConnection(); err != nil {
-			return err
-		}
-	}
-	if err := c.takeMemory(1); err != nil {
+	if c.Ticket, err = g.limits.Admit(&c.Caller, r.urgent); err != nil {
 		return err
 	}
 	if g.keepConnection != nil {
-		c.lasting = append(c.lasting, g.keepConnection(c.request.Context()))
+		c.OnRelease(g.keepConnection(c.request.Context()))
 	}
 	var body []byte
 	if operation.RequestBody != nil && r.ownBodyLimit == 0 {
@@ -129,9 +124,9 @@ func (g *gate) admit(ctx context.Context, c *call, r *route, operation *huma.Ope
 		}
 	}
 	if len(body) >= heavyBodyBytes || r.heavy != nil && r.heavy(c.request) {
-		return c.runHeavy(ctx)
+		return c.RunHeavy(ctx)
 	}
-	return c.run(ctx)
+	return c.Run(ctx)
 }
 
 // checkQuery refuses what would otherwise be passed over in silence, and so could turn a dry run into a real one.

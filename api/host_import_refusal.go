@@ -83,7 +83,7 @@ func (c *call) refuseEarly(refusal *problem.Error) {
 	// These fail only if the caller has left.
 	_, _ = body.WriteTo(c.response)
 	_ = http.NewResponseController(c.response).Flush()
-	if c.releaseShares(); c.readWithin(sendingTime) {
+	if c.Release(); c.readWithin(sendingTime) {
 		_, _ = io.Copy(io.Discard, c.request.Body)
 	}
 }

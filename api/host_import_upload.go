@@ -41,7 +41,7 @@ func (t *importTurns) admit(
 		return nil, err
 	}
 	// This is held until the answer has been sent, which can be large too.
-	c.lasting = append(c.lasting, t.uploads.release)
+	c.OnRelease(t.uploads.release)
 	u := &upload{ctx: ctx, call: c, turns: t, digest: sha256.New()}
 	u.reader = inventory.Reader{Format: format, Encoding: encoding, Take: u.take}
 	if encoding != textfile.UTF8 {

@@ -107,7 +107,7 @@ func replayOr[T any](
 			return result, nil
 		}
 		// The change may have traded its permit for one to wait for a host, or failed to get any.
-		if c.run(ctx) != nil {
+		if c.Run(ctx) != nil {
 			return *new(T), changeErr
 		}
 		// A twin may have got in first, and be the very reason for a refusal.

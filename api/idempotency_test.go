@@ -131,7 +131,7 @@ func TestKeyStandsForOneRequestOfOneCaller(t *testing.T) {
 
 	must(s.sql().Exec(t.Context(),
 		`UPDATE receipts SET created_at = now() - interval '25 hours' WHERE scope = 'tenant:a'`))(t)
-	s.housekeeper.prune(t.Context())
+	s.housekeeper.Prune(t.Context())
 	if got := create(a, body); got.problem().Code != wire.CodeTaken {
 		t.Errorf("past the key's retention: %d %s", got.status, got.body)
 	}

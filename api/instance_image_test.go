@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/api/client"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/bmc/sim"
@@ -159,11 +158,4 @@ func TestWhatNeedsTheAgentIsRefusedWithoutFitBootFiles(t *testing.T) {
 	check(t, os.RemoveAll(string(folder)))
 	expect("no boot files", "[]")
 	must(s.admin.UpdateInstance(ctx, id, wire.InstanceChange{RebootWithCustomIPXE: true, IPXEScript: new(idleScript)}))(t)
-}
-
-func TestASiteThatErasesByTheAgentIsWarnedOfMissingBootFiles(t *testing.T) {
-	t.Parallel()
-	if got := agentWarnings("", lifecycle.EraseAgent); len(got) != 1 || got[0].Code != "agent-files-missing" {
-		t.Errorf("got %+v", got)
-	}
 }

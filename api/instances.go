@@ -69,11 +69,11 @@ func (s *instanceService) createInstance(
 func (s *instanceService) createBatch(
 	ctx context.Context, c *call, in *posted[wire.NewBatch],
 ) (*huma.StreamResponse, error) {
-	if err := c.takeBatch(in.Body.Count); err != nil {
+	if err := c.TakeBatch(in.Body.Count); err != nil {
 		return nil, err
 	}
 	// Until it is known not to be a replay, which is heavy work and uses up no host.
-	if err := c.runHeavy(ctx); err != nil {
+	if err := c.RunHeavy(ctx); err != nil {
 		return nil, err
 	}
 	names := make([]string, in.Body.Count)
@@ -103,7 +103,7 @@ func (s *instanceService) createBatch(
 func (s *instanceService) writeBatch(ctx context.Context, c *call, hosts []lifecycle.Host, position int64) {
 	// About what a host takes in memory, for as long as the answer is unread.
 	const bytesPerHost = 3 << 10
-	defer c.overdrawMemory(len(hosts) * bytesPerHost)()
+	defer c.OverdrawMemory(len(hosts) * bytesPerHost)()
 	c.response.WriteHeader(http.StatusCreated)
 	w := newListWriter(c)
 	for i := range hosts {
@@ -112,7 +112,7 @@ func (s *instanceService) writeBatch(ctx context.Context, c *call, hosts []lifec
 				return
 			}
 			// The instances exist, so their answer goes on even if it is given no permit.
-			_ = c.runHeavy(ctx)
+			_ = c.RunHeavy(ctx)
 		}
 		if w.add(s.showInstanceInList(&hosts[i])) != nil {
 			return
@@ -139,7 +139,7 @@ func (s *instanceService) allocate(
 		}
 		hosts, err := s.store.Allocate(ctx, persistence.Allocation{Caller: s.storeCaller(c), Tenant: tenant, Names: names,
 			Host: in.Host, Selector: in.Selector, Pool: in.Pool, Requires: requires, Spec: asked, ByOperator: !c.Tenant,
-			AwaitTurn: func() error { return c.awaitAllocation(ctx) },
+			AwaitTurn: func() error { return c.AwaitAllocation(ctx) },
 			Vet: func() error {
 				if err := s.checkAgentFilesFor(asked.Image); err != nil {
 					return err
@@ -180,7 +180,7 @@ func checkCloudInit(ctx context.Context, c *call, userData, networkConfig spec.S
 	if userData == "" && networkConfig == "" {
 		return nil
 	}
-	err := c.heavily(ctx, func() error { return cloudinit.Check(string(userData), string(networkConfig), phoneHome) })
+	err := c.RunHeavyStep(ctx, func() error { return cloudinit.Check(string(userData), string(networkConfig), phoneHome) })
 	invalidSeed, ok := errors.AsType[*cloudinit.Error](err)
 	switch {
 	case !ok:

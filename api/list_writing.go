@@ -124,7 +124,7 @@ func writePage[T any](ctx context.Context, s *service, c *call, in Paging, l lis
 			if w.send() != nil {
 				return
 			}
-			if c.runHeavy(ctx) != nil || addPart() != nil {
+			if c.RunHeavy(ctx) != nil || addPart() != nil {
 				break
 			}
 		}

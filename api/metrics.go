@@ -9,6 +9,8 @@ import (
 	"github.com/gin-gonic/gin"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"example.com/reeve/api/admission"
 )
 
 type metrics struct {
@@ -18,12 +20,12 @@ type metrics struct {
 	exposedHosts   prometheus.Gauge
 }
 
-func newMetrics(registerer prometheus.Registerer, capacities capacities) metrics {
+func newMetrics(registerer prometheus.Registerer, limits *admission.Limits) metrics {
 	with := promauto.With(registerer)
 	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "reeve_api_watches",
-		Help: "Open event streams and terminals, and requests that wait for an instance."}, capacities.openWatches)
+		Help: "Open event streams and terminals, and requests that wait for an instance."}, limits.OpenWatches)
 	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "reeve_api_terminals",
-		Help: "Terminals that are attached to serial consoles through this node."}, capacities.openTerminals)
+		Help: "Terminals that are attached to serial consoles through this node."}, limits.OpenTerminals)
 	return metrics{
 		requests: with.NewCounterVec(prometheus.CounterOpts{Name: "reeve_api_http_requests_total",
 			Help: "Requests that the API listener has answered."}, []string{"route", "method", "code"}),

@@ -10,6 +10,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/api/admission"
 	"example.com/reeve/api/auth"
 	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
@@ -52,7 +53,7 @@ type route struct {
 	takesKey bool
 	// conditional accepts If-Match and If-None-Match, which the store then checks.
 	conditional bool
-	// urgent is for the ways of stopping something. An operator's request then has capacity of its own, and that of a
+	// urgent is for the ways of stopping something. An operator's request then has limits of its own, and that of a
 	// tenant's first token a rate of its own.
 	urgent bool
 	// timeout replaces requestTimeout.
@@ -71,6 +72,7 @@ func always(*http.Request) bool { return true }
 // call is one request that has passed the gate.
 type call struct {
 	auth.Caller
+	admission.Ticket
 	request  *http.Request
 	response gin.ResponseWriter
 	gate     *gate
@@ -81,9 +83,6 @@ type call struct {
 	idempotency *actors.IdempotencyRecord
 	// fingerprintInput is kept until the key has been looked up, which may ask for an earlier secret key.
 	fingerprintInput fingerprintInput
-	shares
-	// watching says that the request has become a wait, a stream or a terminal.
-	watching bool
 }
 
 type callInContext struct{}

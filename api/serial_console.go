@@ -12,6 +12,7 @@ import (
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/api/auth"
 	"example.com/reeve/api/problem"
+	"example.com/reeve/api/terminal"
 	"example.com/reeve/api/wire"
 )
 
@@ -47,7 +48,7 @@ func terminalRoute(r route) route {
 		"sequences included, and text messages are Reeve's notices. Messages of both kinds from the client are typed on " +
 		"the console, if this terminal has the keyboard. Attaching is an event.\n\n" +
 		fmt.Sprintf("The server pings every %.0f s, and drops a client that is silent for %.0f s or takes no output for "+
-			"%.0f s. ", wire.ConsolePing.Seconds(), wire.ConsoleSilence.Seconds(), stallTimeout.Seconds()) +
+			"%.0f s. ", wire.ConsolePing.Seconds(), wire.ConsoleSilence.Seconds(), terminal.StallTimeout.Seconds()) +
 		"When it ends a session, its last notice is `" + wire.ConsoleEnded + "REASON`. The close code is then 1000 if " +
 		"the host or the instance no longer allows the session, 1008 if the token has ended, and 1001 if a node is away."
 	r.document = func(operation *huma.Operation) {
@@ -94,32 +95,30 @@ func (s *serialConsoleService) attachToInstance(
 func (s *serialConsoleService) attach(
 	ctx context.Context, c *call, request actors.ConsoleRequest,
 ) (*huma.StreamResponse, error) {
-	if err := checkUpgrade(c.request); err != nil {
+	if err := terminal.CheckUpgrade(c.request); err != nil {
 		return nil, err
 	}
 	if s.watchers.closing.Err() != nil {
 		return nil, shuttingDown()
 	}
-	if err := c.becomeTerminal(); err != nil {
+	if err := c.BecomeTerminal(); err != nil {
 		return nil, err
 	}
-	if err := c.awaitHost(ctx); err != nil {
+	if err := c.AwaitHost(ctx); err != nil {
 		return nil, err
 	}
-	defer c.releasePermits()
+	defer c.ReleasePermits()
 	token, err := s.watchers.watchToken(ctx, c)
 	if err != nil {
 		return nil, err
 	}
 	request.Caller, request.ByTenant = c.asCaller(), c.Tenant
-	terminal, err := s.fleet.AttachConsole(ctx, request)
+	attached, err := s.fleet.AttachConsole(ctx, request)
 	if err != nil {
 		return nil, err
 	}
 	return &huma.StreamResponse{Body: func(huma.Context) {
-		session := terminalSession{terminal: terminal, token: token, closing: s.watchers.closing}
-		// The session outlasts the request's time limit.
-		if stalled := session.serve(context.WithoutCancel(ctx), c.response, c.request); stalled {
+		if stalled := terminal.Serve(token, s.watchers.closing, c.response, c.request, attached); stalled {
 			s.droppedReaders.Inc()
 		}
 	}}, nil

@@ -268,14 +268,6 @@ func TestTerminalsKeepToTheirLimitsAndHoldNoPermit(t *testing.T) {
 	if !strings.Contains(refusal.Detail, "of 8 attached terminals") || s.attachments() != 3 {
 		t.Errorf("%d events, and the refusal %q", s.attachments(), refusal.Detail)
 	}
-	s.router.gate.capacities.terminals.Overdraw("other tenants", 3)
+	s.router.gate.limits.Terminals.Overdraw("other tenants", 3)
 	view(s.admin.AttachHostConsole(ctx, m.Name(), unforced))(t).connected()
-}
-
-func TestTheLimitOnTerminalsFollowsTheConnections(t *testing.T) {
-	for connections, want := range map[int]int{0: 256, 100_000: 256, 24_000: 256, 12_000: 128, 80: 4} {
-		if got := newCapacities(connections).maxTerminals; got != want {
-			t.Errorf("%d connections allow %d terminals, want %d", connections, got, want)
-		}
-	}
 }

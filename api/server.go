@@ -12,8 +12,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"example.com/reeve/actors"
+	"example.com/reeve/api/admission"
 	"example.com/reeve/api/auth"
 	"example.com/reeve/api/eventfeed"
+	"example.com/reeve/api/housekeeping"
+	"example.com/reeve/api/warnings"
 	"example.com/reeve/api/webhooks"
 	"example.com/reeve/boot/agentfiles"
 	"example.com/reeve/boot/proxies"
@@ -55,7 +58,7 @@ type Server struct {
 	metrics     metrics
 	router      *router
 	watchers    *watchers
-	housekeeper *housekeeper
+	housekeeper *housekeeping.Housekeeper
 
 	stop  context.CancelFunc
 	loops sync.WaitGroup
@@ -72,15 +75,18 @@ func New(options Options) (*Server, error) {
 	feed := eventfeed.New(options.Store.Events, tokens.RecheckWatched, throttled.warn)
 
 	s := &Server{options: options, stop: stop}
-	capacities := newCapacities(options.MaxConnections)
+	limits := admission.NewLimits(options.MaxConnections, tokens)
 	s.watchers = &watchers{feed: feed, tokens: tokens, closing: closing}
-	s.metrics = newMetrics(options.Registry, capacities)
-	s.router = newRouter(&gate{tokens: tokens, capacities: capacities, keepConnection: options.KeepConnection,
+	s.metrics = newMetrics(options.Registry, limits)
+	s.router = newRouter(&gate{tokens: tokens, limits: limits, keepConnection: options.KeepConnection,
 		proxies: options.TrustedProxies, secretKey: options.SecretKey, log: throttled}, s.metrics.measure, s.recoverPanics)
 
 	shared := &service{fleet: options.Fleet, store: options.Store, agentFiles: options.AgentFiles, log: options.Logger}
-	site := &siteService{service: shared, version: options.Version, exposedHosts: s.metrics.exposedHosts}
-	site.addRoutes(s.router)
+	checker := &warnings.Checker{
+		Store: options.Store, AgentFiles: options.AgentFiles, ReleaseErase: options.Fleet.Env().ReleaseErase,
+		ExposedHosts: s.metrics.exposedHosts,
+	}
+	(&siteService{shared, options.Version, checker}).addRoutes(s.router)
 	(&hostService{shared}).addRoutes(s.router)
 	(&importService{shared, make(chan struct{}, 1)}).addRoutes(s.router)
 	(&instanceService{shared, s.watchers}).addRoutes(s.router)
@@ -106,12 +112,14 @@ func New(options Options) (*Server, error) {
 		return nil, err
 	}
 
-	s.housekeeper = &housekeeper{
-		service: shared, site: site, tokens: tokens, throttled: throttled, eventRetention: options.EventRetention,
-		keyRetention: cmp.Or(options.KeyRetention, DefaultKeyRetention), auditRetention: options.AuditRetention,
+	s.housekeeper = &housekeeping.Housekeeper{
+		Store: options.Store, Tokens: tokens, Warnings: checker, Leads: options.Fleet.Leads,
+		Warn: throttled.warn, Logger: options.Logger,
+		EventRetention: options.EventRetention, AuditRetention: options.AuditRetention,
+		KeyRetention: cmp.Or(options.KeyRetention, DefaultKeyRetention),
 	}
 	s.loops.Go(func() { feed.Run(closing) })
-	s.loops.Go(func() { s.housekeeper.run(persistence.ForOperators(closing)) })
+	s.loops.Go(func() { s.housekeeper.Run(persistence.ForOperators(closing)) })
 	dispatcher := webhooks.NewDispatcher(webhooks.Options{
 		Store: options.Store.Webhooks, Events: options.Store.Events, Client: webhookClient, Lead: options.Fleet.Lead,
 		Describe: shared.webhookMessage, Warn: throttled.warn, Logger: options.Logger, Registerer: options.Registry,

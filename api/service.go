@@ -31,7 +31,7 @@ func (s *service) ask(ctx context.Context, c *call, host string, message lifecyc
 	if spec.CheckHostName(host) != nil {
 		return lifecycle.Host{}, actors.NoSuchHost(host)
 	}
-	if err := c.awaitHost(ctx); err != nil {
+	if err := c.AwaitHost(ctx); err != nil {
 		return lifecycle.Host{}, err
 	}
 	return s.fleet.Ask(ctx, actors.Request{Host: host, Message: message, Caller: c.asCaller(), ByTenant: c.Tenant})
@@ -39,7 +39,7 @@ func (s *service) ask(ctx context.Context, c *call, host string, message lifecyc
 
 // takeUp tells the actors of a reservation. If it fails, they find the reservation by themselves.
 func (s *service) takeUp(ctx context.Context, c *call, hosts []lifecycle.Host) {
-	if c.awaitHost(ctx) != nil {
+	if c.AwaitHost(ctx) != nil {
 		return
 	}
 	names := make([]string, len(hosts))

@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prometheus/client_golang/prometheus"
-
 	"example.com/reeve/api/auth"
+	"example.com/reeve/api/warnings"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence"
 )
@@ -17,8 +16,8 @@ import (
 // siteService serves what concerns the whole site: the pause, the nodes and the warnings.
 type siteService struct {
 	*service
-	version      string
-	exposedHosts prometheus.Gauge
+	version  string
+	warnings *warnings.Checker
 }
 
 func (s *siteService) addRoutes(rt *router) {
@@ -54,17 +53,14 @@ func (s *siteService) addRoutes(rt *router) {
 func (s *siteService) getSite(ctx context.Context, _ *call, _ *struct{}) (wire.Site, error) {
 	overview, err := s.store.Overview(ctx)
 	if err != nil {
-		return wire.Site{}, unreadableSite(err, databaseWarnings(s.store.DatabaseHealth()))
+		return wire.Site{}, s.warnings.ExplainUnreadable(err)
 	}
 	site := wire.Site{
 		Version: s.version, Paused: overview.Paused, PausedBy: overview.PausedBy, Hosts: overview.HostsByState,
-		Format: int(overview.Format),
+		PausedAt: inUTC(overview.PausedAt), Format: int(overview.Format),
 	}
-	if overview.PausedAt != nil {
-		site.PausedAt = new(overview.PausedAt.UTC())
-	}
-	site.Warnings, err = s.warnings(ctx)
-	site.Warnings = append(site.Warnings, slices.Concat(releaseWarnings(&overview), timeWarnings(&overview))...)
+	site.Warnings, err = s.warnings.Check(ctx)
+	site.Warnings = append(site.Warnings, warnings.OfOverview(&overview)...)
 	return site, err
 }
 

@@ -25,7 +25,6 @@ type streamService struct {
 	*service
 	watchers       *watchers
 	droppedReaders prometheus.Counter
-	paces          streamPaces
 }
 
 func (s *streamService) addRoutes(rt *router) {
@@ -65,7 +64,7 @@ func (s *streamService) streamEvents(ctx context.Context, c *call, in *streamOpt
 	}
 	position, err := startOf(c, in, clock)
 	if err == nil {
-		err = c.becomeWatch()
+		err = c.BecomeWatch()
 	}
 	if err != nil {
 		return nil, err
@@ -74,8 +73,10 @@ func (s *streamService) streamEvents(ctx context.Context, c *call, in *streamOpt
 	if err != nil {
 		return nil, err
 	}
-	st := &stream{streamService: s, call: c, token: token, position: position, resumeFrom: clock.ResumeFrom,
-		filter: eventlog.Filter{Host: in.Host, InstanceID: in.Instance, Tenant: c.TenantFilter(in.Tenant)}}
+	st := &stream{
+		streamService: s, call: c, token: token, pace: c.PaceStream(), position: position, resumeFrom: clock.ResumeFrom,
+		filter: eventlog.Filter{Host: in.Host, InstanceID: in.Instance, Tenant: c.TenantFilter(in.Tenant)},
+	}
 	return &huma.StreamResponse{Body: func(huma.Context) {
 		// The reader learns the reason for any other end when it resumes.
 		if errors.Is(st.run(), os.ErrDeadlineExceeded) {

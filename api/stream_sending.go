@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/reeve/api/admission"
 	"example.com/reeve/api/eventfeed"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence/eventlog"
@@ -30,16 +31,13 @@ type stream struct {
 	resumeFrom int64
 	// token ends with the caller's token.
 	token context.Context
-	pace  *streamPace
+	pace  *admission.StreamPace
 }
 
 func (st *stream) run() error {
 	subscription := st.watchers.feed.Subscribe(st.filter)
 	defer subscription.Close()
-	var leave func()
-	st.pace, leave = st.paces.join(st.call)
-	defer leave()
-	ctx, cancel := context.WithCancel(st.call.capacity.database(st.call.request.Context()))
+	ctx, cancel := context.WithCancel(st.call.WithDatabase(st.call.request.Context()))
 	defer cancel()
 	defer context.AfterFunc(st.watchers.closing, cancel)()
 	defer context.AfterFunc(st.token, cancel)()
@@ -91,7 +89,8 @@ func (st *stream) catchUp(ctx context.Context, view *eventfeed.View, skipTo int6
 	return nil
 }
 
-// sendRecent sends those of the feed's events that the filter picks.
+// sendRecent sends those of the feed's events that the filter picks. It only counts them first, and keeps no list of
+// its own, since thousands of streams may be waiting for the pace here.
 func (st *stream) sendRecent(ctx context.Context, events []eventlog.Event) error {
 	picked := 0
 	for i := range events {
@@ -102,8 +101,8 @@ func (st *stream) sendRecent(ctx context.Context, events []eventlog.Event) error
 	if picked == 0 {
 		return nil
 	}
-	st.pace.charge(picked)
-	if err := st.pace.wait(ctx); err != nil {
+	st.pace.Charge(picked)
+	if err := st.pace.Wait(ctx); err != nil {
 		return err
 	}
 	return st.send(ctx, events)
@@ -119,7 +118,7 @@ func (st *stream) replay(ctx context.Context, head int64) error {
 	for i := range events {
 		bytes += approximateBytes(&events[i])
 	}
-	defer st.call.overdrawMemory(bytes)()
+	defer st.call.OverdrawMemory(bytes)()
 	if st.position = head; len(events) == eventfeed.BatchSize {
 		st.position = events[len(events)-1].ID
 	}
@@ -135,18 +134,18 @@ func approximateBytes(e *eventlog.Event) int {
 }
 
 func (st *stream) readPast(ctx context.Context, head int64) ([]eventlog.Event, error) {
-	release, err := st.call.capacity.replaying.Acquire(ctx, st.call.Label())
+	release, err := st.call.AwaitReplay(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	if err := st.pace.wait(ctx); err != nil {
+	if err := st.pace.Wait(ctx); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	defer st.call.releasePermits()
-	if err := st.call.run(ctx); err != nil {
+	defer st.call.ReleasePermits()
+	if err := st.call.Run(ctx); err != nil {
 		return nil, err
 	}
 	events, err := st.store.Events.List(ctx, st.filter, eventlog.Range{
@@ -155,7 +154,7 @@ func (st *stream) readPast(ctx context.Context, head int64) ([]eventlog.Event, e
 	if err != nil {
 		return nil, err
 	}
-	st.pace.charge(len(events))
+	st.pace.Charge(len(events))
 	// The clock is read second, so that it shows any pruning that could have cut into the events.
 	switch clock, err := st.store.Events.Clock(ctx); {
 	case err != nil:

@@ -139,7 +139,7 @@ func TestStalledReaderIsDroppedAndHoldsNobodyUp(t *testing.T) {
 		t.Errorf("the other reader got %+v", got)
 	}
 	eventually(t, "the stalled reader to be dropped", func() bool {
-		return testutil.ToFloat64(s.metrics.droppedReaders) == 1 && s.router.gate.capacities.openWatches() == 1
+		return testutil.ToFloat64(s.metrics.droppedReaders) == 1 && s.router.gate.limits.OpenWatches() == 1
 	})
 }
 
@@ -149,7 +149,7 @@ func TestResumingFromBeyondTheRetentionSaysSo(t *testing.T) {
 	s.addEvents("a", 10, 0)
 	// Event 6 has an early time but a late commit, and must not leave a hole behind event 5.
 	must(s.sql().Exec(ctx, `UPDATE events SET at = now() - interval '2 hours' WHERE id IN (1, 2, 3, 4, 6)`))(t)
-	s.housekeeper.prune(ctx)
+	s.housekeeper.Prune(ctx)
 	if oldest, count := s.count(`SELECT min(id) FROM events`), s.count(`SELECT count(*) FROM events`); oldest != 5 ||
 		count != 6 {
 		t.Errorf("%d events are left, from %d on", count, oldest)

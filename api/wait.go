@@ -33,7 +33,7 @@ func (s *instanceService) getInstance(ctx context.Context, c *call, in *instance
 	if wire.Status(host.InstanceStatus()).Settled() {
 		return s.showInstanceAlone(c, &host), nil
 	}
-	if err := c.becomeWatch(); err != nil {
+	if err := c.BecomeWatch(); err != nil {
 		return wire.Instance{}, err
 	}
 	token, err := s.watchers.watchToken(ctx, c)
@@ -65,15 +65,15 @@ func (s *instanceService) waitFor(
 		if instance, err := s.readInstanceAgain(c, id); err != nil || timeUp || instance.Status.Settled() {
 			return instance, err
 		}
-		c.releasePermits()
+		c.ReleasePermits()
 	}
 }
 
 // readInstanceAgain checks the token second, so that an ended one learns nothing from after its end.
 func (s *instanceService) readInstanceAgain(c *call, id string) (wire.Instance, error) {
-	ctx, cancel := context.WithTimeout(c.capacity.database(c.request.Context()), requestTimeout)
+	ctx, cancel := context.WithTimeout(c.WithDatabase(c.request.Context()), requestTimeout)
 	defer cancel()
-	if err := c.run(ctx); err != nil {
+	if err := c.Run(ctx); err != nil {
 		return wire.Instance{}, err
 	}
 	instance, err := s.readInstance(ctx, c, id)

@@ -13,14 +13,14 @@ import (
 // beginWaits returns once the requests are waiting.
 func (n *node) beginWaits(count int, token, id string) <-chan []reply {
 	replies := make(chan []reply, 1)
-	before := n.router.gate.capacities.openWatches()
+	before := n.router.gate.limits.OpenWatches()
 	go func() {
 		replies <- together(count, func(int) reply {
 			return n.send(token, http.MethodGet, "/api/v1/instances/"+id+"?wait=1h", "")
 		})
 	}()
 	eventually(n.t, "the requests to wait", func() bool {
-		return n.router.gate.capacities.openWatches() == before+float64(count)
+		return n.router.gate.limits.OpenWatches() == before+float64(count)
 	})
 	return replies
 }
@@ -38,7 +38,7 @@ func TestWaitsHoldNothingAndEndOnACommitOfAnyNode(t *testing.T) {
 	// Far more than a node has connections to its database.
 	here, there := s.beginWaits(100, adminToken, id), second.beginWaits(100, adminToken, id)
 	eventually(t, "the waits to give up their share of the work", func() bool {
-		return s.router.gate.capacities.operators.memory.Used() == 0
+		return s.router.gate.limits.Operators.Memory.Used() == 0
 	})
 	must(s.admin.AcceptInstance(ctx, id))(t)
 	for _, got := range append(<-here, <-there...) {
@@ -59,7 +59,7 @@ func TestShutdownEndsWaitsAndStreams(t *testing.T) {
 	if got := (<-waits)[0]; got.status != http.StatusServiceUnavailable || got.header.Get("Retry-After") == "" {
 		t.Errorf("got %d %s", got.status, got.body)
 	}
-	eventually(t, "the stream to end", func() bool { return s.router.gate.capacities.openWatches() == 0 })
+	eventually(t, "the stream to end", func() bool { return s.router.gate.limits.OpenWatches() == 0 })
 	must(s.admin.Instance(ctx, id))(t)
 }
 

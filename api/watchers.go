@@ -20,7 +20,7 @@ type watchers struct {
 // watchToken gives a context that ends when the caller's token does. The token stays watched until the request ends.
 func (w *watchers) watchToken(ctx context.Context, c *call) (token context.Context, err error) {
 	token, unwatch := w.tokens.Watch(&c.Caller)
-	c.lasting = append(c.lasting, unwatch, w.feed.Watch())
+	c.OnRelease(unwatch, w.feed.Watch())
 	// The token may have ended since the gate saw it, and before it was watched.
 	return token, w.tokens.Recheck(ctx, &c.Caller)
 }

@@ -116,7 +116,7 @@ func (s *webhookService) testWebhook(ctx context.Context, c *call, in *named) (w
 	endpoint, err := s.store.Webhooks.BeginTest(ctx, c.asCaller(), in.Name)
 	if err == nil {
 		// Like a host, a receiver may not answer, and must not keep the caller's other requests from running.
-		err = c.awaitHost(ctx)
+		err = c.AwaitHost(ctx)
 	}
 	if err != nil {
 		return wire.WebhookTestResult{}, err
@@ -130,7 +130,7 @@ func (s *webhookService) testWebhook(ctx context.Context, c *call, in *named) (w
 	if !result.Delivered {
 		return result, ctx.Err()
 	}
-	if err := c.run(ctx); err != nil {
+	if err := c.Run(ctx); err != nil {
 		return result, err
 	}
 	return result, s.store.Webhooks.PassTest(ctx, c.asCaller(), in.Name, endpoint)

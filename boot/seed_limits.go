@@ -2,7 +2,6 @@ package boot
 
 import (
 	"context"
-	"time"
 
 	"example.com/reeve/actors/fair"
 	"example.com/reeve/boot/cloudinit"
@@ -20,16 +19,15 @@ const (
 type seeds struct {
 	pacer        seedPacer
 	small, large *seedCache
-	// sendTurn is held while a large reply waits out its part of largeSeedBytesPerSecond.
-	sendTurn *fair.Semaphore
+	sending      *fair.Pacer
 }
 
 func newSeeds() *seeds {
 	return &seeds{
-		pacer:    seedPacer{shares: map[attemptKey]*seedShare{}},
-		small:    newSeedCache(cloudinit.Seed.PrepareSmall, smallSeedMemory, cloudinit.MaxSmallServed),
-		large:    newSeedCache(cloudinit.Seed.Prepare, largeSeedMemory, cloudinit.MaxServed),
-		sendTurn: fair.NewSemaphore(1, 1),
+		pacer:   seedPacer{shares: map[attemptKey]*seedShare{}},
+		small:   newSeedCache(cloudinit.Seed.PrepareSmall, smallSeedMemory, cloudinit.MaxSmallServed),
+		large:   newSeedCache(cloudinit.Seed.Prepare, largeSeedMemory, cloudinit.MaxServed),
+		sending: fair.NewPacer(largeSeedBytesPerSecond, 1),
 	}
 }
 
@@ -51,21 +49,10 @@ func (s *seeds) prepared(
 	}
 	prepared, release, err := s.large.get(ctx, tenant, seed)
 	if err == nil && name == cloudinit.UserData {
-		if err := s.awaitSending(ctx, tenant, prepared.Size()); err != nil {
+		if err := s.sending.Wait(ctx, tenant, prepared.Size()); err != nil {
 			release()
 			return nil, nil, err
 		}
 	}
 	return prepared, release, err
-}
-
-func (s *seeds) awaitSending(ctx context.Context, tenant string, bytes int) error {
-	release, err := s.sendTurn.Acquire(ctx, tenant)
-	if err != nil {
-		return err
-	}
-	defer release()
-	// Not cut short by ctx: in a long queue every request is near its deadline by now, and none would be sent.
-	time.Sleep(time.Duration(bytes) * time.Second / largeSeedBytesPerSecond)
-	return nil
 }

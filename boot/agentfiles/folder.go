@@ -25,6 +25,9 @@ const (
 // Arches gives the architectures that a folder can hold.
 func Arches() []protocol.Arch { return []protocol.Arch{protocol.AMD64, protocol.ARM64} }
 
+// AnyArch is for a machine whose architecture is not known.
+const AnyArch protocol.Arch = ""
+
 // Folder is the path of agent_dir.
 type Folder string
 
@@ -40,10 +43,10 @@ type manifest struct {
 // ErrMissing is in the error for an architecture that has not been built.
 var ErrMissing = errors.New("the site has no boot files for its agent")
 
-// Check says why the agent could not boot on an architecture, in words that are fit for a tenant. For no
-// architecture, it asks that one has been built, and that all which have been are usable.
+// Check says why the agent could not boot on an architecture, in words that are fit for a tenant. For
+// [AnyArch], it asks that one has been built, and that all which have been are usable.
 func (f Folder) Check(arch protocol.Arch) error {
-	if arch != "" {
+	if arch != AnyArch {
 		return f.checkArch(arch)
 	}
 	missing := fmt.Errorf("%w; an operator must run: reeve agent build", ErrMissing)

@@ -1,4 +1,4 @@
-package api
+package warnings
 
 import (
 	"fmt"
@@ -33,8 +33,12 @@ func databaseWarnings(health persistence.DatabaseHealth) []wire.Warning {
 			". Make room, because nothing can be changed once it is full"})
 	}
 	if len(health.Failures) > 0 {
+		var failures []string
+		for _, failure := range health.Failures {
+			failures = append(failures, failureInWords(failure))
+		}
 		warnings = append(warnings, wire.Warning{Code: "commits-failing",
-			Message: "this node cannot store " + strings.Join(each(health.Failures, failureInWords), "; nor ")})
+			Message: "this node cannot store " + strings.Join(failures, "; nor ")})
 	}
 	if off := health.SafeguardsOff; len(off) > 0 {
 		warnings = append(warnings, wire.Warning{Code: "database-not-durable", Message: fmt.Sprintf(
@@ -55,11 +59,15 @@ func oneLine(err error) string {
 	return spec.Printable(strings.Join(strings.Fields(err.Error()), " "), shown)
 }
 
-// unreadableSite puts the warnings into the error, since they may be why the site cannot be read.
-func unreadableSite(err error, warnings []wire.Warning) error {
+// ExplainUnreadable puts the database's warnings into the error of a site that cannot be read, since they may be why.
+func (c *Checker) ExplainUnreadable(err error) error {
+	warnings := databaseWarnings(c.Store.DatabaseHealth())
 	if len(warnings) == 0 {
 		return err
 	}
-	return problem.New(wire.CodeUnavailable, "the site cannot be read from the database: "+oneLine(err)+
-		strings.Join(each(warnings, func(w wire.Warning) string { return ". Warning " + w.Code + ": " + w.Message }), ""))
+	detail := "the site cannot be read from the database: " + oneLine(err)
+	for _, warning := range warnings {
+		detail += ". Warning " + warning.Code + ": " + warning.Message
+	}
+	return problem.New(wire.CodeUnavailable, detail)
 }

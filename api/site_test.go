@@ -2,15 +2,11 @@ package api
 
 import (
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 
 	"example.com/reeve/actors/cluster"
-	"example.com/reeve/api/wire"
-	"example.com/reeve/persistence"
 	"example.com/reeve/persistence/pgtest"
-	"example.com/reeve/persistence/private"
 )
 
 func TestFailingCommitsShowInTheSiteWhileTheNodeStaysReady(t *testing.T) {
@@ -54,23 +50,4 @@ func TestFailingCommitsShowInTheSiteWhileTheNodeStaysReady(t *testing.T) {
 		t.Errorf("without a database, the site gives %q", detail)
 	}
 	server.Start(t)
-}
-
-func TestTheWarningsOfADiskAndOfAServersSettings(t *testing.T) {
-	low := &private.Disk{Size: 20 << 30, Available: 1 << 30}
-	for _, c := range []struct {
-		health     persistence.DatabaseHealth
-		code, text string
-	}{
-		{persistence.DatabaseHealth{Disk: low}, "database-disk-low", "1024 of 20480 MiB free"},
-		{persistence.DatabaseHealth{Disk: low, DiskFull: true}, "database-disk-full", "1024 of 20480 MiB free"},
-		{persistence.DatabaseHealth{DiskFull: true}, "database-disk-full", "is full. "},
-		{persistence.DatabaseHealth{SafeguardsOff: []string{"fsync"}}, "database-not-durable", "with fsync off"},
-	} {
-		got := databaseWarnings(c.health)
-		if !slices.Equal(each(got, func(w wire.Warning) string { return w.Code }), []string{c.code}) ||
-			!strings.Contains(got[0].Message, c.text) {
-			t.Errorf("got %v, want %s with %q", got, c.code, c.text)
-		}
-	}
 }

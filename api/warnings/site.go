@@ -1,34 +1,55 @@
-package api
+package warnings
 
 import (
+	"slices"
+
+	"github.com/prometheus/client_golang/prometheus"
+
 	"context"
 	"fmt"
 	"strings"
 	"time"
 
 	"example.com/reeve/actors/cluster"
+	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/api/wire"
+	"example.com/reeve/boot/agentfiles"
 	"example.com/reeve/persistence"
 )
 
-func (s *siteService) warnings(ctx context.Context) ([]wire.Warning, error) {
-	exposed, err := s.store.ExposedHosts(ctx)
+// Checker looks for the warnings of one node.
+type Checker struct {
+	Store        *persistence.Store
+	AgentFiles   agentfiles.Folder
+	ReleaseErase lifecycle.EraseMode
+	// ExposedHosts is set at each check.
+	ExposedHosts prometheus.Gauge
+}
+
+// Check gives all warnings but those of [OfOverview]. Without an error, the list is not nil.
+func (c *Checker) Check(ctx context.Context) ([]wire.Warning, error) {
+	exposed, err := c.Store.ExposedHosts(ctx)
 	if err != nil {
 		return nil, err
 	}
-	webhooks, _, err := s.store.Webhooks.Survey(ctx)
+	webhooks, _, err := c.Store.Webhooks.Survey(ctx)
 	if err != nil {
 		return nil, err
 	}
-	warnings := append(databaseWarnings(s.store.DatabaseHealth()), webhookWarnings(webhooks)...)
-	warnings = append(warnings, agentWarnings(s.agentFiles, s.fleet.Env().ReleaseErase)...)
-	if s.exposedHosts.Set(float64(exposed)); exposed == 0 {
+	warnings := append(databaseWarnings(c.Store.DatabaseHealth()), webhookWarnings(webhooks)...)
+	warnings = append(warnings, agentWarnings(c.AgentFiles, c.ReleaseErase)...)
+	if c.ExposedHosts.Set(float64(exposed)); exposed == 0 {
 		return warnings, nil
 	}
 	return append(warnings, wire.Warning{Code: "no-boot-addresses",
 		Message: fmt.Sprintf("the site has several tenants, and hosts without bootAddresses (%d). "+
 			"A MAC is no secret, so any machine on the boot network can fetch their scripts and user data; "+
 			"set bootAddresses on each host", exposed)}), nil
+}
+
+// OfOverview gives the warnings about the nodes' releases and clocks.
+func OfOverview(overview *persistence.Overview) []wire.Warning {
+	return slices.Concat(releaseWarnings(overview), timeWarnings(overview))
 }
 
 // releaseWarnings tells of nodes and hosts that belong to another release than this node's.

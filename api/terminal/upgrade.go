@@ -1,4 +1,4 @@
-package api
+package terminal
 
 import (
 	"bufio"
@@ -15,9 +15,9 @@ import (
 	"example.com/reeve/api/wire"
 )
 
-// checkUpgrade refuses what [upgrade] would. The library has no check apart from accepting, so it is given a response
+// CheckUpgrade refuses what [Serve] would. The library has no check apart from accepting, so it is given a response
 // that goes nowhere.
-func checkUpgrade(request *http.Request) error {
+func CheckUpgrade(request *http.Request) error {
 	response := &dryRunResponse{header: http.Header{}}
 	_, err := websocket.Accept(response, request, nil)
 	switch {

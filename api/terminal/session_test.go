@@ -1,4 +1,4 @@
-package api
+package terminal
 
 import (
 	"bytes"
@@ -98,8 +98,7 @@ func inSession(t *testing.T, terminal *scriptedTerminal, test func(*testing.T, *
 		token, revoke := context.WithCancel(t.Context())
 		rig := &sessionRig{raw: near, revoke: revoke, stalled: make(chan bool, 1)}
 		_ = http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			session := terminalSession{terminal: terminal, token: token, closing: context.Background()}
-			rig.stalled <- session.serve(context.Background(), w, r)
+			rig.stalled <- Serve(token, context.Background(), w, r, terminal)
 		}))
 		transport := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) {
 			return near, nil
@@ -117,6 +116,13 @@ func inSession(t *testing.T, terminal *scriptedTerminal, test func(*testing.T, *
 			t.Error("the terminal is still attached after its client has left")
 		}
 	})
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }
 
 func (r *sessionRig) ended() bool {
@@ -150,7 +156,7 @@ func TestATerminalThatTakesNoOutputIsDropped(t *testing.T) {
 	terminal := &scriptedTerminal{}
 	inSession(t, terminal, func(t *testing.T, rig *sessionRig) {
 		terminal.outputs <- console.Output{Data: []byte("unread")}
-		if time.Sleep(stallTimeout + time.Second); !rig.ended() || !<-rig.stalled {
+		if time.Sleep(StallTimeout + time.Second); !rig.ended() || !<-rig.stalled {
 			t.Error("not dropped, or not counted")
 		}
 	})
@@ -229,8 +235,9 @@ func TestAnUnfinishedFrameCannotKeepARevokedSession(t *testing.T) {
 			t.Error("the terminal waits for the client's goodbye")
 		}
 		// One whole binary frame, and then the header of one whose 100 bytes never come.
-		must(rig.raw.Write([]byte("\x82\x81\x00\x00\x00\x00x" + "\x82\xe4\x00\x00\x00\x00")))(t)
-		time.Sleep(2 * stallTimeout)
+		_, err := rig.raw.Write([]byte("\x82\x81\x00\x00\x00\x00x" + "\x82\xe4\x00\x00\x00\x00"))
+		check(t, err)
+		time.Sleep(2 * StallTimeout)
 		if typed, _ := terminal.state(); !rig.ended() || len(typed) > 0 {
 			t.Errorf("typed %q after the revocation; ended: %t", typed, rig.ended())
 		}

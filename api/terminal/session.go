@@ -1,4 +1,4 @@
-package api
+package terminal
 
 import (
 	"context"
@@ -18,6 +18,8 @@ import (
 )
 
 const (
+	// StallTimeout is how long a client may take no output before it is dropped.
+	StallTimeout = 5 * time.Second
 	// maxCloseReason is what a close frame holds.
 	maxCloseReason = 123
 	// lostInputInterval is the least time between two notices of lost input.
@@ -26,43 +28,48 @@ const (
 	maxDetachWait = 500 * time.Millisecond
 )
 
-// attachedTerminal is an [actors.Terminal].
-type attachedTerminal interface {
+// Attached is an [actors.Terminal].
+type Attached interface {
 	Read(context.Context) (console.Output, error)
 	Write(context.Context, []byte) error
 	Detach()
 }
 
-// terminalSession joins a WebSocket to a terminal of the fleet.
-type terminalSession struct {
-	terminal attachedTerminal
-	// token ends with the caller's token, and closing when the node shuts down.
+// session joins a WebSocket to a terminal of the fleet.
+type session struct {
+	terminal       Attached
 	token, closing context.Context
 
 	socket *websocket.Conn
 	// end keeps the first cause that it is given.
 	end context.CancelCauseFunc
 	// silence ends the session unless the client is heard from.
-	silence         *time.Timer
-	toldOfLostInput time.Time
+	silence           *time.Timer
+	lostInputNoticeAt time.Time
 }
 
-// goodbye is an end of a session that the client is told.
-type goodbye struct {
+// closeError ends a session with a last notice and a close frame.
+type closeError struct {
 	status websocket.StatusCode
 	reason string
 }
 
-func (g goodbye) Error() string { return g.reason }
+func (e closeError) Error() string { return e.reason }
 
 var (
-	tokenEnded   = goodbye{websocket.StatusPolicyViolation, "the token has expired, or been revoked or replaced"}
-	nodeStopping = goodbye{websocket.StatusGoingAway, "this node is shutting down; attach again"}
+	tokenEnded   = closeError{websocket.StatusPolicyViolation, "the token has expired, or been revoked or replaced"}
+	nodeStopping = closeError{websocket.StatusGoingAway, "this node is shutting down; attach again"}
 )
 
-// serve upgrades the request, and returns once the terminal is detached and the connection closed. It says whether the
-// client was dropped for not reading.
-func (s *terminalSession) serve(ctx context.Context, w http.ResponseWriter, request *http.Request) (stalled bool) {
+// Serve upgrades the request, and returns once the terminal is detached and the connection closed. It says whether the
+// client was dropped for not reading. The session ends with token, or with closing when the node shuts down, and
+// outlasts the request's own time limit.
+func Serve(token, closing context.Context, w http.ResponseWriter, r *http.Request, terminal Attached) (stalled bool) {
+	s := session{terminal: terminal, token: token, closing: closing}
+	return s.serve(context.WithoutCancel(r.Context()), w, r)
+}
+
+func (s *session) serve(ctx context.Context, w http.ResponseWriter, request *http.Request) (stalled bool) {
 	detach := sync.OnceFunc(s.terminal.Detach)
 	defer detach()
 	ctx, end := context.WithCancelCause(ctx)
@@ -84,7 +91,7 @@ func (s *terminalSession) serve(ctx context.Context, w http.ResponseWriter, requ
 	running.Go(func() { end(s.takeInput(ctx)) })
 	running.Go(func() { s.ping(ctx) })
 	end(s.sendOutput(ctx))
-	// The keyboard is free before the goodbye, which may take a while, unless no node answers for the host.
+	// The keyboard is free before the close frame, which may take a while, unless no node answers for the host.
 	detached := make(chan struct{})
 	running.Go(func() {
 		defer close(detached)
@@ -99,24 +106,24 @@ func (s *terminalSession) serve(ctx context.Context, w http.ResponseWriter, requ
 	return errors.Is(context.Cause(ctx), os.ErrDeadlineExceeded)
 }
 
-func (s *terminalSession) close(conn net.Conn, cause error) {
-	farewell, told := errors.AsType[goodbye](cause)
+func (s *session) close(conn net.Conn, cause error) {
+	frame, graceful := errors.AsType[closeError](cause)
 	if ended, ok := errors.AsType[*console.EndedError](cause); ok {
-		farewell, told = goodbye{websocket.StatusNormalClosure, ended.Error()}, true
+		frame, graceful = closeError{websocket.StatusNormalClosure, ended.Error()}, true
 		if ended.Temporary {
-			farewell.status = websocket.StatusGoingAway
+			frame.status = websocket.StatusGoingAway
 		}
 	}
 	// The library would wait for good for the rest of a frame. The errors below only say that the client has left.
-	_ = conn.SetDeadline(time.Now().Add(stallTimeout))
-	if told && s.notify(wire.ConsoleEnded+farewell.reason) == nil {
-		_ = s.socket.Close(farewell.status, spec.Printable(farewell.reason, maxCloseReason))
+	_ = conn.SetDeadline(time.Now().Add(StallTimeout))
+	if graceful && s.notify(wire.ConsoleEnded+frame.reason) == nil {
+		_ = s.socket.Close(frame.status, spec.Printable(frame.reason, maxCloseReason))
 	} else {
 		_ = s.socket.CloseNow()
 	}
 }
 
-func (s *terminalSession) sendOutput(ctx context.Context) error {
+func (s *session) sendOutput(ctx context.Context) error {
 	for {
 		output, err := s.terminal.Read(ctx)
 		if err != nil {
@@ -139,15 +146,15 @@ func (s *terminalSession) sendOutput(ctx context.Context) error {
 	}
 }
 
-func (s *terminalSession) notify(notice string) error {
+func (s *session) notify(notice string) error {
 	return s.send(websocket.MessageText, []byte(spec.Printable(notice, spec.MaxMessageBytes)))
 }
 
-// send takes no context, since the library closes a connection without a goodbye when the context of a call ends.
-func (s *terminalSession) send(kind websocket.MessageType, message []byte) error {
+// send takes no context, since the library closes a connection without a close frame when the context of a call ends.
+func (s *session) send(kind websocket.MessageType, message []byte) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	stall := time.AfterFunc(stallTimeout, func() {
+	stall := time.AfterFunc(StallTimeout, func() {
 		// First, or the read that fails with the connection could pass for the cause.
 		s.end(os.ErrDeadlineExceeded)
 		cancel()
@@ -158,7 +165,7 @@ func (s *terminalSession) send(kind websocket.MessageType, message []byte) error
 
 // takeInput reads no further than the console takes, so a message may have any size. A ping is thus answered only after
 // the input before it, on which clients rely.
-func (s *terminalSession) takeInput(ctx context.Context) error {
+func (s *session) takeInput(ctx context.Context) error {
 	s.socket.SetReadLimit(-1)
 	for {
 		_, message, err := s.socket.Reader(context.Background())
@@ -178,7 +185,7 @@ func (s *terminalSession) takeInput(ctx context.Context) error {
 	}
 }
 
-func (s *terminalSession) typeKeys(ctx context.Context, keys []byte) error {
+func (s *session) typeKeys(ctx context.Context, keys []byte) error {
 	if s.token.Err() != nil {
 		return tokenEnded
 	}
@@ -192,15 +199,15 @@ func (s *terminalSession) typeKeys(ctx context.Context, keys []byte) error {
 	if _, ended := errors.AsType[*console.EndedError](err); err == nil || ended || ctx.Err() != nil {
 		return err
 	}
-	if time.Since(s.toldOfLostInput) < lostInputInterval {
+	if time.Since(s.lostInputNoticeAt) < lostInputInterval {
 		return nil
 	}
-	s.toldOfLostInput = time.Now()
+	s.lostInputNoticeAt = time.Now()
 	// The cause may name nodes and BMCs, which is not for tenants.
 	return s.notify("the console cannot be reached right now, so what you type may be lost")
 }
 
-func (s *terminalSession) ping(ctx context.Context) {
+func (s *session) ping(ctx context.Context) {
 	ticker := time.NewTicker(wire.ConsolePing)
 	defer ticker.Stop()
 	for {

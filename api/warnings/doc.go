@@ -1,0 +1,2 @@
+// Package warnings finds the site's warnings, which GET /site lists, and puts them into words.
+package warnings
