@@ -31,12 +31,12 @@ type bmc struct {
 	console atomic.Pointer[console]
 
 	// calling lets one call at a time use the BMC's session, and guards calledAt and serial.
-	calling  turn
+	calling  contextMutex
 	calledAt time.Time
 	serial   knownSerial
 
 	// loggingIn lets one call or console at a time log in, and guards suites and budget.
-	loggingIn turn
+	loggingIn contextMutex
 	suites    suiteMemory
 	budget    loginBudget
 
@@ -46,21 +46,21 @@ type bmc struct {
 	idle   *time.Timer
 }
 
-func newBMC() *bmc { return &bmc{calling: make(turn, 1), loggingIn: make(turn, 1)} }
+func newBMC() *bmc { return &bmc{calling: make(contextMutex, 1), loggingIn: make(contextMutex, 1)} }
 
-// turn is a mutex that a context can give up on.
-type turn chan struct{}
+// contextMutex is a mutex that a context can give up on.
+type contextMutex chan struct{}
 
-func (t turn) take(ctx context.Context) *failure {
+func (m contextMutex) lock(ctx context.Context) *failure {
 	select {
-	case t <- struct{}{}:
+	case m <- struct{}{}:
 		return nil
 	case <-ctx.Done():
 		return ended(ctx)
 	}
 }
 
-func (t turn) leave() { <-t }
+func (m contextMutex) unlock() { <-m }
 
 // takeKept gives nil if no session is open.
 func (b *bmc) takeKept() *session {
@@ -74,14 +74,14 @@ func (b *bmc) takeKept() *session {
 	return s
 }
 
-// keep leaves a session open for the next call, if there is a place for its socket.
+// keep leaves a session open for the next call, if there is a permit for its socket.
 func (c *Client) keep(b *bmc, s *session) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if c.running.Err() != nil || !s.moveTo(c.places.kept) {
+	if c.running.Err() != nil || !s.moveTo(c.socketLimits.kept) {
 		return false
 	}
-	b.kept, b.keptAt, b.idle = s, time.Now(), time.AfterFunc(b.keepAlivePause(), func() { c.tendKept(b) })
+	b.kept, b.keptAt, b.idle = s, time.Now(), time.AfterFunc(b.keepAlivePause(), func() { c.keepAliveOrClose(b) })
 	return true
 }
 
@@ -92,7 +92,7 @@ func (b *bmc) keepAlivePause() time.Duration {
 	return keepAliveEvery
 }
 
-func (c *Client) tendKept(b *bmc) {
+func (c *Client) keepAliveOrClose(b *bmc) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	switch left := keepFor - time.Since(b.keptAt); {
@@ -115,7 +115,7 @@ func (c *Client) discard(s *session, delay time.Duration) {
 		s.close()
 		return
 	}
-	inBackground(delay, func() { s.logOut(c.loggingOut, c.pace.briefly()) })
+	inBackground(delay, func() { s.logOut(c.loggingOut, c.timeouts.briefly()) })
 }
 
 // inBackground is not time.AfterFunc, which can crash Go 1.26's race detector on fake time when the delay is zero.

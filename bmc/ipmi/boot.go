@@ -105,7 +105,7 @@ func (v *conversation) stopBootFlagsExpiring() *failure {
 // still be on its way.
 func (v *conversation) flagsHaveLanded(before, written bootFlags) bool {
 	var shown bootFlagsResponse
-	return v.session.ask(v.ctx, v.client.pace.briefly(), getBootFlags(), &shown) == nil && shown.flags != before &&
+	return v.session.ask(v.ctx, v.client.timeouts.briefly(), getBootFlags(), &shown) == nil && shown.flags != before &&
 		shown.flags.BootDeviceSelector == written.BootDeviceSelector &&
 		(shown.flags.BootFlagsValid || before.BootDeviceSelector != written.BootDeviceSelector)
 }

@@ -2,12 +2,12 @@ package ipmi
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/bougou/go-ipmi/pkg/command/app"
 
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/bmc/internal/check"
 )
 
 // Report is what a check finds on a BMC. Where a Redfish report has the same thing, its JSON has the same name.
@@ -19,17 +19,9 @@ type Report struct {
 	// Systems has the one system of an IPMI address.
 	Systems []SystemReport `json:"systems"`
 	Console ConsoleReport  `json:"console"`
-	// Write is nil unless a boot override was tried.
-	Write *driver.WriteReport `json:"write,omitzero"`
-	// Usable says that nothing was found that keeps a host registered like this from being managed.
-	Usable bool `json:"usable"`
-	// Problems says what will not work on this BMC. Those that make it unusable come first.
-	Problems []string `json:"problems"`
+	check.Findings
 	// Refused says what Reeve does on no host over IPMI.
 	Refused []string `json:"refused"`
-	// Warnings says what works, but may surprise, and Unknown what this check could not tell.
-	Warnings []string `json:"warnings"`
-	Unknown  []string `json:"unknown"`
 }
 
 // SystemReport is the machine behind a BMC. All its text is safe to print.
@@ -74,26 +66,25 @@ func (c *Client) Check(ctx context.Context, endpoint spec.Endpoint, options Chec
 	}
 	switch {
 	case !options.Write:
-		report.Unknown = append(report.Unknown,
-			"whether the BMC takes any write, since none was tried; reeve bmc check --write tries a boot override")
+		report.CannotTell(check.NoWriteTried)
 	case report.Systems[0].CurrentOverride == flagsNotShown:
-		report.Warnings = append(report.Warnings, "no write was tried, since the boot flags could not be put back")
+		report.Warn("no write was tried, since the boot flags could not be put back")
 	case system.Can.Has(driver.CanOverrideBoot):
 		c.checkWrite(context.WithoutCancel(ctx), access, &report, options.OnWrite)
 	default:
-		report.Warnings = append(report.Warnings, "no write was tried, since the BMC has no boot flags")
+		report.Warn("no write was tried, since the BMC has no boot flags")
 	}
 	if report.Console.Problem != "" {
-		report.Problems = append(report.Problems, "the serial console: "+report.Console.Problem)
+		report.Problem("the serial console: %s", report.Console.Problem)
 	}
-	report.Unknown = append(report.Unknown, "whether it carries out power commands and restarts itself, "+
+	report.CannotTell("whether it carries out power commands and restarts itself, " +
 		"and whether the host boots as an override says")
 	return report, nil
 }
 
 func (v *conversation) readReport(found driver.System) (Report, *failure) {
 	report := Report{
-		Address: v.access.Address, Usable: true, Problems: []string{}, Warnings: []string{},
+		Address: v.access.Address, Findings: check.NewFindings(),
 		Refused: []string{
 			"updates of the host's firmware; a baseline passes the host over",
 			"erases by the BMC; release_erase must not be redfish",
@@ -117,17 +108,15 @@ func (v *conversation) readReport(found driver.System) (Report, *failure) {
 	report.CipherSuite = v.session.suiteID()
 	var f *failure
 	if system.PowerState, f = v.power(); f != nil {
-		report.block("the host's power cannot be read: %s", f.Message)
+		report.Block("the host's power cannot be read: %s", f.Message)
 	}
 	if !found.Can.Has(driver.CanOverrideBoot) {
-		report.Problems = append(report.Problems,
-			"the BMC offers no boot override, so the host's own boot order must put the network first")
+		report.Problem("the BMC offers no boot override, so the host's own boot order must put the network first")
 	} else if f := v.readBootFlags(&report, &system); f != nil {
-		report.block("the boot flags cannot be read: %s", f.Message)
+		report.Block("the boot flags cannot be read: %s", f.Message)
 	}
 	if system.Serial == "" {
-		report.Warnings = append(report.Warnings,
-			"the BMC shows no serial, so Reeve could not tell if this address came to be another machine's")
+		report.Warn("the BMC shows no serial, so Reeve could not tell if this address came to be another machine's")
 	}
 	report.Systems = []SystemReport{system}
 	return report, nil
@@ -140,8 +129,8 @@ func (v *conversation) readBootFlags(report *Report, system *SystemReport) *fail
 		system.CurrentOverride = describeFlags(now)
 	case f.declined():
 		system.CurrentOverride = flagsNotShown
-		report.Warnings = append(report.Warnings, "the BMC does not show its boot flags, so Reeve cannot tell whether it "+
-			"has kept an override: "+f.Message)
+		report.Warn("the BMC does not show its boot flags, so Reeve cannot tell whether it "+
+			"has kept an override: %s", f.Message)
 	default:
 		return f
 	}
@@ -151,8 +140,8 @@ func (v *conversation) readBootFlags(report *Report, system *SystemReport) *fail
 	}
 	system.BootOverride = describeFlags(network)
 	if v.access.BootMode == "" {
-		report.Unknown = append(report.Unknown, "whether the host boots by UEFI or BIOS; Reeve would ask for "+
-			modeOf(network)+" now, so register the host with --bmc-boot-mode")
+		report.CannotTell("whether the host boots by UEFI or BIOS; Reeve would ask for %s now, "+
+			"so register the host with --bmc-boot-mode", modeOf(network))
 	}
 	return nil
 }
@@ -162,11 +151,6 @@ func (s *session) suiteID() int {
 		return suite17.id
 	}
 	return suite3.id
-}
-
-// block adds a problem that fails the check, ahead of those that do not.
-func (r *Report) block(format string, args ...any) {
-	r.Problems, r.Usable = append([]string{fmt.Sprintf(format, args...)}, r.Problems...), false
 }
 
 func printable(text string) string { return spec.Printable(text, spec.MaxLabelValueLength) }

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/bougou/go-ipmi/pkg/command/transport"
-	"github.com/bougou/go-ipmi/pkg/types"
 
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
@@ -67,11 +66,10 @@ func (v *conversation) probeConsole() (ConsoleState, *failure) {
 	// The port's own way of ending gives back the port and the session.
 	port := &console{client: v.client, session: v.session, keys: v.session.keys, closed: make(chan struct{})}
 	v.session = nil
-	defer port.giveBack()
-	p := v.client.pace.untilTimeout()
+	defer port.release()
+	p := v.client.timeouts.untilTimeout()
 	refused := port.session.ask(v.ctx, p, activation(), noData{})
-	if refused != nil && refused.code != types.CodeActivatePayloadAlreadyActive &&
-		refused.code != types.CodeActivatePayloadActivationLimitReached {
+	if refused != nil && !refused.portInUse() {
 		return "", explainActivation(refused)
 	}
 	// The port is already this session's if only the reply to an earlier sending was lost.

@@ -22,7 +22,7 @@ type bootOptions struct {
 func (c *Client) checkWrite(ctx context.Context, access driver.Access, report *Report, announce func(string)) {
 	before, err := callToWrite(ctx, c, access, (*conversation).bootOptions)
 	if err != nil {
-		report.block("no boot override was tried: %v", err)
+		report.Block("no boot override was tried: %v", err)
 		return
 	}
 	write := &driver.WriteReport{Before: describeFlags(before.flags)}
@@ -35,9 +35,8 @@ func (c *Client) checkWrite(ctx context.Context, access driver.Access, report *R
 		command = driver.BootDisk
 	}
 	began := time.Now()
-	if write.Stays, err = c.SetBoot(ctx, access, command, ""); err != nil {
-		report.block("the boot override failed: %v", err)
-	} else {
+	var failed error
+	if write.Stays, failed = c.SetBoot(ctx, access, command, ""); failed == nil {
 		write.Taken, write.TookMs = true, time.Since(began).Milliseconds()
 		shown, err := callToWrite(ctx, c, access, (*conversation).bootOptions)
 		write.Shown = describeFlags(shown.flags)
@@ -45,14 +44,18 @@ func (c *Client) checkWrite(ctx context.Context, access driver.Access, report *R
 		case err != nil:
 			write.Shown = flagsNotShown
 		case shown.flags.BootDeviceSelector == before.flags.BootDeviceSelector:
-			report.Warnings = append(report.Warnings, "the BMC took the boot override and does not show it, so only an "+
+			report.Warn("the BMC took the boot override and does not show it, so only an " +
 				"install will tell whether the host obeys")
 		case shown.clearing == nil:
-			report.Warnings = append(report.Warnings, "the BMC may drop a boot override after a minute. Reeve sets one "+
+			report.Warn("the BMC may drop a boot override after a minute. Reeve sets one " +
 				"before each start, but a host that restarts itself follows its own boot order")
 		}
 	}
+	// An override that is left behind is the first thing that the operator must read.
 	c.undoWrite(ctx, access, report, before)
+	if failed != nil {
+		report.Block("the boot override failed: %v", failed)
+	}
 }
 
 func (c *Client) undoWrite(ctx context.Context, access driver.Access, report *Report, before bootOptions) {
@@ -72,7 +75,7 @@ func (c *Client) undoWrite(ctx context.Context, access driver.Access, report *Re
 	}
 	write.Left = fmt.Sprintf("the boot override %s; before the host next boots, set it back to %s, "+
 		"as with: ipmitool chassis bootdev", left, write.Before)
-	report.block("%s", write.Left)
+	report.Block("%s", write.Left)
 }
 
 func (v *conversation) bootOptions() (options bootOptions, f *failure) {

@@ -10,22 +10,23 @@ import (
 	"time"
 
 	"example.com/reeve/actors/driver"
+	"example.com/reeve/bmc/internal/lockout"
 )
 
 const (
 	defaultTimeout = 30 * time.Second
 	// forgetAfter outlasts every pause between two tries of a password.
-	forgetAfter = 2 * maxLoginPause
+	forgetAfter = 2 * lockout.MaxPause
 )
 
 // Client is the IPMI driver.
 type Client struct {
-	pace        pace
-	consolePace consolePace
-	places      places
-	log         *slog.Logger
-	refusals    *driver.ConsoleRefusals
-	dial        func(ctx context.Context, network, address string) (net.Conn, error)
+	timeouts        timeouts
+	consoleTimeouts consoleTimeouts
+	socketLimits    socketLimits
+	log             *slog.Logger
+	refusals        *driver.ConsoleRefusals
+	dial            func(ctx context.Context, network, address string) (net.Conn, error)
 
 	// running ends when Close is called, and loggingOut when Close waits no longer.
 	running, loggingOut  context.Context
@@ -47,9 +48,9 @@ var _ interface {
 func New(options driver.Options) (*Client, error) {
 	timeout := cmp.Or(options.Timeout, defaultTimeout)
 	c := &Client{
-		pace: newPace(timeout), places: newPlaces(cmp.Or(options.MaxConnections, defaultMaxConnections)),
+		timeouts: newTimeouts(timeout), socketLimits: newSocketLimits(cmp.Or(options.MaxConnections, defaultMaxConnections)),
 		log: cmp.Or(options.Logger, slog.New(slog.DiscardHandler)), dial: (&net.Dialer{Timeout: timeout}).DialContext,
-		consolePace: defaultConsolePace, refusals: options.ConsoleRefusals, bmcs: map[string]*bmc{},
+		consoleTimeouts: defaultConsoleTimeouts, refusals: options.ConsoleRefusals, bmcs: map[string]*bmc{},
 	}
 	c.running, c.stop = context.WithCancel(context.Background())
 	c.loggingOut, c.stopLoggingOut = context.WithCancel(context.Background())

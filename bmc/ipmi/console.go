@@ -10,14 +10,16 @@ import (
 	"example.com/reeve/actors/driver"
 )
 
-// consolePace is how a console finds out that it is dead: after a pause it asks the BMC, until that has been silent
+// consoleTimeouts is how a console finds out that it is dead: after a pause it asks the BMC, until that has been silent
 // for too long.
-type consolePace struct {
+type consoleTimeouts struct {
 	pause time.Duration
-	ask   patience
+	ask   retryPlan
 }
 
-var defaultConsolePace = consolePace{pause: 5 * time.Second, ask: patience{250 * time.Millisecond, 5 * time.Second}}
+var defaultConsoleTimeouts = consoleTimeouts{
+	pause: 5 * time.Second, ask: retryPlan{250 * time.Millisecond, 5 * time.Second},
+}
 
 // console is Serial over LAN in a session of its own. One goroutine receives, and sleeps while the port is silent.
 type console struct {
@@ -56,16 +58,16 @@ func (c *Client) OpenConsole(
 		client: c, session: s, keys: s.keys, closed: make(chan struct{}), output: newOutput(backlog), input: newInput(),
 	}
 	port.open, port.end = context.WithCancelCause(c.running)
-	s.serial = port.receivePacket
+	s.onSOL = port.receivePacket
 	if f = port.start(ctx, backlog); f != nil {
 		port.end(f.asError())
-		inBackground(delayAfter(ctx), port.giveBack)
+		inBackground(delayAfter(ctx), port.release)
 		return nil, f.asError()
 	}
 	b.console.Store(port)
 	go func() {
 		port.end(port.watch().asError())
-		port.giveBack()
+		port.release()
 		b.console.CompareAndSwap(port, nil)
 	}()
 	return port, nil
@@ -79,7 +81,7 @@ func (c *console) start(ctx context.Context, backlog driver.Backlog) *failure {
 		return f
 	}
 	// A port that was lost meanwhile has been silent too, and may still hold its backlog.
-	return c.checkPort(ctx, c.client.pace.untilTimeout())
+	return c.checkPort(ctx, c.client.timeouts.untilTimeout())
 }
 
 func (c *console) sendFirstPacket(ctx context.Context, backlog driver.Backlog) *failure {
@@ -103,7 +105,7 @@ func (c *console) sendEmptyPacket(ctx context.Context, operation uint8) *failure
 		if f := c.send(ctx, packet); f != nil {
 			return f
 		}
-		if f := c.listen(ctx, c.client.consolePace.ask.wait, acknowledged); f != nil {
+		if f := c.listen(ctx, c.client.consoleTimeouts.ask.wait, acknowledged); f != nil {
 			return f
 		}
 	}
@@ -113,12 +115,12 @@ func (c *console) sendEmptyPacket(ctx context.Context, operation uint8) *failure
 // watch receives until the console ends. Its questions also keep the session from going idle.
 func (c *console) watch() *failure {
 	for {
-		if f := c.listen(c.open, c.client.consolePace.pause, func() bool { return false }); f != nil {
+		if f := c.listen(c.open, c.client.consoleTimeouts.pause, func() bool { return false }); f != nil {
 			return f
 		}
 		packets := c.output.packets
 		// A BMC that is too busy to answer is alive as long as it passes output on.
-		if f := c.checkPort(c.open, c.client.consolePace.ask); f != nil && (!f.silent || c.output.packets == packets) {
+		if f := c.checkPort(c.open, c.client.consoleTimeouts.ask); f != nil && (!f.silent || c.output.packets == packets) {
 			return f
 		}
 	}

@@ -18,8 +18,8 @@ const (
 	maxTakeovers = 3
 )
 
-// farewell is for each of the three requests with which a console closes.
-var farewell = patience{250 * time.Millisecond, 750 * time.Millisecond}
+// closingRetries is for each of the three requests with which a console closes.
+var closingRetries = retryPlan{250 * time.Millisecond, 750 * time.Millisecond}
 
 func activation() types.Request {
 	return &transport.ActivatePayloadRequest{
@@ -38,15 +38,14 @@ func activationStatus() types.Request {
 
 // activate takes the port, from another session if need be.
 func (c *console) activate(ctx context.Context) *failure {
-	p := c.client.pace.untilTimeout()
+	p := c.client.timeouts.untilTimeout()
 	if f := explainPrivilege(c.session.ask(ctx, p, raisePrivilege(), noData{})); f != nil {
 		return f
 	}
 	for range maxTakeovers {
 		var granted transport.ActivatePayloadResponse
 		refused := c.session.ask(ctx, p, activation(), &granted)
-		if refused != nil && refused.code != types.CodeActivatePayloadAlreadyActive &&
-			refused.code != types.CodeActivatePayloadActivationLimitReached {
+		if refused != nil && !refused.portInUse() {
 			return explainActivation(refused)
 		}
 		// From here on, a notice that the port is gone is about this activation.
@@ -69,6 +68,11 @@ func (c *console) activate(ctx context.Context) *failure {
 		c.output.restart()
 	}
 	return fail(driver.Temporary, "another session keeps the BMC's serial port; close the other console")
+}
+
+// portInUse is true of the refusals of an activation that mean that some session has the port.
+func (f *failure) portInUse() bool {
+	return f.code == types.CodeActivatePayloadAlreadyActive || f.code == types.CodeActivatePayloadActivationLimitReached
 }
 
 func explainActivation(f *failure) *failure {
@@ -95,7 +99,7 @@ func (r *ownerResponse) Unpack(data []byte) error {
 	return err
 }
 
-func (c *console) askOwner(ctx context.Context, p patience) (uint32, *failure) {
+func (c *console) askOwner(ctx context.Context, p retryPlan) (uint32, *failure) {
 	var owner ownerResponse
 	f := c.session.ask(ctx, p,
 		&transport.GetPayloadInstanceInfoRequest{PayloadType: types.PayloadTypeSOL, PayloadInstance: solInstance}, &owner)
@@ -103,7 +107,7 @@ func (c *console) askOwner(ctx context.Context, p patience) (uint32, *failure) {
 }
 
 // askWhetherHeld can only ask whether any session has the port where the BMC has named no owner.
-func (c *console) askWhetherHeld(ctx context.Context, p patience) (bool, *failure) {
+func (c *console) askWhetherHeld(ctx context.Context, p retryPlan) (bool, *failure) {
 	if c.owner == 0 {
 		var status transport.GetPayloadActivationStatusResponse
 		f := c.session.ask(ctx, p, activationStatus(), &status)
@@ -114,7 +118,7 @@ func (c *console) askWhetherHeld(ctx context.Context, p patience) (bool, *failur
 }
 
 // checkPort finds a dead session, and a port that was dropped or taken over with no notice, or whose notice was lost.
-func (c *console) checkPort(ctx context.Context, p patience) *failure {
+func (c *console) checkPort(ctx context.Context, p retryPlan) *failure {
 	held, f := c.askWhetherHeld(ctx, p)
 	switch {
 	case f != nil && !f.answered():
@@ -130,15 +134,15 @@ func (c *console) lost() *failure {
 	return fail(driver.Temporary, "the BMC ended Serial over LAN, or gave it to another session")
 }
 
-// giveBack deactivates the port only just after the BMC has said that it is still this session's, and only once, since
+// release deactivates the port only just after the BMC has said that it is still this session's, and only once, since
 // that command ends any session's. Otherwise the logout frees it.
-func (c *console) giveBack() {
+func (c *console) release() {
 	defer close(c.closed)
 	ctx := c.client.loggingOut
 	if c.active && c.owner != 0 {
-		if owner, f := c.askOwner(ctx, farewell); f == nil && owner == c.owner {
-			_ = c.session.ask(ctx, once(farewell.total), deactivation(), noData{}) // The logout follows either way.
+		if owner, f := c.askOwner(ctx, closingRetries); f == nil && owner == c.owner {
+			_ = c.session.ask(ctx, once(closingRetries.total), deactivation(), noData{}) // The logout follows either way.
 		}
 	}
-	c.session.logOut(ctx, farewell)
+	c.session.logOut(ctx, closingRetries)
 }

@@ -102,7 +102,7 @@ func (c *console) Write(text []byte) (written int, err error) {
 
 // deliver returns once the BMC has taken at least one of the characters.
 func (c *console) deliver(characters []byte) (taken int, err error) {
-	p := c.client.consolePace.ask
+	p := c.client.consoleTimeouts.ask
 	for waited := time.Duration(0); waited < p.total; waited += p.wait {
 		answer, err := c.sendUntilAnswered(c.input.next(characters))
 		if err != nil {
@@ -127,7 +127,7 @@ func (c *console) deliver(characters []byte) (taken int, err error) {
 // sendUntilAnswered repeats a packet under one sequence number, by which the BMC takes it only once. Without an answer
 // nobody knows which number the BMC expects next, so the console ends.
 func (c *console) sendUntilAnswered(packet types.SOLPayloadPacket) (types.SOLPayloadPacket, error) {
-	p := c.client.consolePace.ask
+	p := c.client.consoleTimeouts.ask
 	for sendings, left := 1, p.total; left > 0; sendings++ {
 		if f := c.send(c.open, packet); f != nil {
 			c.end(f.asError())

@@ -96,7 +96,7 @@ func TestDropIsNoticedOnABMCThatNamesNoOwner(t *testing.T) {
 			r.Fatalf("the console has ended by itself: %v", port.whyEnded())
 		}
 		r.ok(switchOff(r))
-		time.AfterFunc(defaultConsolePace.pause+time.Second, func() { _ = port.Close() })
+		time.AfterFunc(defaultConsoleTimeouts.pause+time.Second, func() { _ = port.Close() })
 		r.wantError(errorOf(io.ReadAll(port)), driver.Temporary, "ended Serial over LAN")
 	})
 }

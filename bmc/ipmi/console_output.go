@@ -42,20 +42,20 @@ func newOutput(backlog driver.Backlog) output {
 	return output{arrived: make(chan struct{}, 1), discarding: backlog.Discard}
 }
 
-// receipt acknowledges characters of a packet. The zero receipt is not sent.
-type receipt struct{ sequence, count uint8 }
+// ack acknowledges characters of a packet. The zero ack is not sent.
+type ack struct{ sequence, count uint8 }
 
-func (o *output) take(packet types.SOLPayloadPacket) receipt {
+func (o *output) take(packet types.SOLPayloadPacket) ack {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if len(packet.CharacterData) > 0 {
 		o.packets++
 	}
 	if o.withheld {
-		return receipt{}
+		return ack{}
 	}
-	// A repeated packet may have grown. It gets the same receipt as before, so that the BMC sends the rest anew whichever
-	// of the two receipts it hears.
+	// A repeated packet may have grown. It gets the same ack as before, so that the BMC sends the rest anew whichever
+	// of the two acks it hears.
 	repeated := packet.SequenceNumber == o.last.SequenceNumber &&
 		bytes.HasPrefix(packet.CharacterData, o.last.CharacterData)
 	if !repeated {
@@ -68,18 +68,18 @@ func (o *output) take(packet types.SOLPayloadPacket) receipt {
 			signal(o.arrived)
 		}
 		if o.withheld = len(o.unread)+math.MaxUint8 > maxUnread; o.withheld {
-			return receipt{}
+			return ack{}
 		}
 	}
-	return o.lastReceipt()
+	return o.lastAck()
 }
 
-func (o *output) lastReceipt() receipt {
-	return receipt{o.last.SequenceNumber, uint8(len(o.last.CharacterData))}
+func (o *output) lastAck() ack {
+	return ack{o.last.SequenceNumber, uint8(len(o.last.CharacterData))}
 }
 
-// give also returns the receipt that was withheld, once there is room again.
-func (o *output) give(into []byte) (count int, owed receipt) {
+// give also returns the ack that was withheld, once there is room again.
+func (o *output) give(into []byte) (count int, owed ack) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	count = copy(into, o.unread)
@@ -87,7 +87,7 @@ func (o *output) give(into []byte) (count int, owed receipt) {
 		o.unread = nil
 	}
 	if o.withheld && len(o.unread)+math.MaxUint8 <= maxUnread {
-		o.withheld, owed = false, o.lastReceipt()
+		o.withheld, owed = false, o.lastAck()
 	}
 	return count, owed
 }
@@ -106,10 +106,10 @@ func signal(wake chan<- struct{}) {
 	}
 }
 
-func (c *console) acknowledge(r receipt) {
-	if r.sequence != 0 {
-		// The BMC repeats a packet whose receipt does not arrive.
-		_ = c.send(c.open, types.SOLPayloadPacket{AckedSequenceNumber: r.sequence, AcceptedCharacterCount: r.count})
+func (c *console) acknowledge(a ack) {
+	if a.sequence != 0 {
+		// The BMC repeats a packet whose ack does not arrive.
+		_ = c.send(c.open, types.SOLPayloadPacket{AckedSequenceNumber: a.sequence, AcceptedCharacterCount: a.count})
 	}
 }
 

@@ -102,7 +102,7 @@ func TestSilentConsoleAsksOnceInAPause(t *testing.T) {
 	inFakeTime(t, running, func(r *rig) {
 		port := r.console(driver.KeepBacklog)
 		before := r.counts().Requests
-		time.Sleep(100*defaultConsolePace.pause + time.Second)
+		time.Sleep(100*defaultConsoleTimeouts.pause + time.Second)
 		if asked := r.counts().Requests - before; asked != 100 {
 			r.Errorf("the BMC got %d requests", asked)
 		}
@@ -263,7 +263,7 @@ func TestRepeatedPacketThatHasGrownGetsTheSameReceipt(t *testing.T) {
 		send(types.SOLPayloadPacket{SequenceNumber: 1, CharacterData: []byte("abcde")})
 		send(types.SOLPayloadPacket{SequenceNumber: 2, CharacterData: []byte("de")})
 		if r.wantOutput(port, "abcde"); !bytes.Equal(counts, []byte{3, 3, 2}) {
-			r.Errorf("the receipts count %v", counts)
+			r.Errorf("the acks count %v", counts)
 		}
 	})
 }

@@ -55,7 +55,7 @@ func openClient(t *testing.T) *Client {
 	if err != nil {
 		t.Fatal(err)
 	}
-	client.consolePace.pause = 200 * time.Millisecond
+	client.consoleTimeouts.pause = 200 * time.Millisecond
 	t.Cleanup(func() {
 		// The peer may be one that answers nothing.
 		ctx, cancel := context.WithTimeout(context.Background(), 100*time.Millisecond)
@@ -80,7 +80,7 @@ func losingATenth(subject drivertest.Subject) drivertest.Subject {
 		Open: func(t *testing.T) driver.Driver {
 			client := openClient(t)
 			// A reply that is merely late then counts as lost, which the tests must bear anyway.
-			client.pace.resend, client.pace.write = 100*time.Millisecond, 2*time.Second
+			client.timeouts.resend, client.timeouts.write = 100*time.Millisecond, 2*time.Second
 			return client
 		},
 		Serve: func(t *testing.T, machine *sim.Machine) drivertest.Peer {

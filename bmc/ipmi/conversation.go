@@ -16,13 +16,13 @@ type conversation struct {
 	client *Client
 	bmc    *bmc
 	access driver.Access
-	place  pool
+	pool   pool
 
 	session *session
 	// alive is set once the BMC has shown, during this call, that it has the session.
 	alive bool
-	// spent marks a session that is not worth keeping.
-	spent bool
+	// dropAtEnd marks a session that is not worth keeping.
+	dropAtEnd bool
 }
 
 // call runs one operation, and is the only place where its failure becomes an error.
@@ -33,14 +33,14 @@ func call[T any](
 		return result, ended(ctx).asError()
 	}
 	b := c.bmcAt(access.Address)
-	if f := b.calling.take(ctx); f != nil {
+	if f := b.calling.lock(ctx); f != nil {
 		return result, f.asError()
 	}
-	defer b.calling.leave()
-	v := &conversation{ctx: ctx, client: c, bmc: b, access: access, place: c.places.reads, session: b.takeKept()}
+	defer b.calling.unlock()
+	v := &conversation{ctx: ctx, client: c, bmc: b, access: access, pool: c.socketLimits.reads, session: b.takeKept()}
 	defer v.releaseSession()
 	if b.silent.Load() {
-		v.place = c.places.readsOfSilent
+		v.pool = c.socketLimits.readsOfSilent
 	}
 	if usable, _ := credentialsOf(access); v.session != nil && !slices.Contains(usable, v.session.credentials) {
 		v.dropSession()
@@ -50,7 +50,7 @@ func call[T any](
 		b.silent.Store(f.noAnswer())
 	}
 	if f != nil {
-		v.spent = v.spent || f.noAnswer()
+		v.dropAtEnd = v.dropAtEnd || f.noAnswer()
 		b.serial.trusted = b.serial.trusted && !f.noAnswer()
 		return result, f.asError()
 	}
@@ -63,7 +63,7 @@ func callToWrite[T any](
 	ctx context.Context, c *Client, access driver.Access, operation func(*conversation) (T, *failure),
 ) (T, error) {
 	return call(ctx, c, access, func(v *conversation) (none T, f *failure) {
-		v.place = c.places.writes
+		v.pool = c.socketLimits.writes
 		if f := v.becomeAdministrator(); f != nil {
 			return none, f
 		}
@@ -86,7 +86,7 @@ func explainPrivilege(f *failure) *failure {
 // read sends a command that may be carried out any number of times.
 func (v *conversation) read(request types.Request, result response) (f *failure) {
 	if v.session != nil && !v.alive {
-		if f = v.session.ask(v.ctx, v.client.pace.briefly(), request, result); !f.noAnswer() {
+		if f = v.session.ask(v.ctx, v.client.timeouts.briefly(), request, result); !f.noAnswer() {
 			v.alive = true
 			return f
 		}
@@ -99,15 +99,15 @@ func (v *conversation) read(request types.Request, result response) (f *failure)
 			return f
 		}
 	}
-	return v.session.ask(v.ctx, v.client.pace.untilTimeout(), request, result)
+	return v.session.ask(v.ctx, v.client.timeouts.untilTimeout(), request, result)
 }
 
 // logIn lets no console stand in the way of an install.
 func (v *conversation) logIn() (f *failure) {
-	v.session, f = v.client.logIn(v.ctx, v.bmc, v.access, v.place)
+	v.session, f = v.client.logIn(v.ctx, v.bmc, v.access, v.pool)
 	if port := v.bmc.console.Load(); f != nil && f.full && port != nil {
 		port.makeRoom(v.ctx)
-		v.session, f = v.client.logIn(v.ctx, v.bmc, v.access, v.place)
+		v.session, f = v.client.logIn(v.ctx, v.bmc, v.access, v.pool)
 	}
 	v.alive = f == nil
 	return f
@@ -115,7 +115,7 @@ func (v *conversation) logIn() (f *failure) {
 
 // write sends a command once. It is only for callToWrite.
 func (v *conversation) write(request types.Request) *failure {
-	f := v.session.ask(v.ctx, once(v.client.pace.write), request, noData{})
+	f := v.session.ask(v.ctx, once(v.client.timeouts.write), request, noData{})
 	if f != nil && f.sent {
 		f.Unanswered = true
 		f.Message += "; " + request.Command().Name + " may have been carried out"
@@ -131,9 +131,9 @@ func (v *conversation) dropSession() {
 // releaseSession keeps the session only if the next call is likely to come in time for it, as this one did or as one
 // does after a write. So a BMC that is seldom polled has its few sessions free in between.
 func (v *conversation) releaseSession() {
-	busy := v.bmc.calledAt.IsZero() || time.Since(v.bmc.calledAt) < keepFor || v.place == v.client.places.writes
+	busy := v.bmc.calledAt.IsZero() || time.Since(v.bmc.calledAt) < keepFor || v.pool == v.client.socketLimits.writes
 	v.bmc.calledAt = time.Now()
-	if v.session != nil && (v.spent || !busy || !v.client.keep(v.bmc, v.session)) {
+	if v.session != nil && (v.dropAtEnd || !busy || !v.client.keep(v.bmc, v.session)) {
 		v.dropSession()
 	}
 }

@@ -20,10 +20,10 @@ const (
 	fruChunk = 32
 )
 
-// label is what a FRU says of the machine.
-type label struct{ vendor, model, serial string }
+// fruInfo is what a FRU says of the machine.
+type fruInfo struct{ vendor, model, serial string }
 
-// fruArea is the layout of a part of a FRU: the byte at which its fields begin, and which of them hold a label.
+// fruArea is the layout of a part of a FRU: the byte at which its fields begin, and which of them are wanted.
 type fruArea struct{ firstField, vendor, model, serial int }
 
 const noField = -1
@@ -35,7 +35,7 @@ var (
 )
 
 // parse walks the fields itself, because the library gives up on an area for a fault in a field that is not needed.
-func (a fruArea) parse(area []byte) label {
+func (a fruArea) parse(area []byte) fruInfo {
 	const endOfFields = 0xc1
 	fields := map[int]string{}
 	for at := a.firstField; at < len(area) && area[at] != endOfFields; {
@@ -47,16 +47,16 @@ func (a fruArea) parse(area []byte) label {
 		fields[len(fields)] = identity.Usable(strings.Trim(types.FRUFieldString(kind, area[at+1:end]), "\x00 "))
 		at = end
 	}
-	return label{vendor: fields[a.vendor], model: fields[a.model], serial: fields[a.serial]}
+	return fruInfo{vendor: fields[a.vendor], model: fields[a.model], serial: fields[a.serial]}
 }
 
-// readFRU gives an empty label for a BMC that has no FRU, or declines to give a part of it.
-func (v *conversation) readFRU() (label, *failure) {
-	found, f := (&fruReader{conversation: v, unit: 1, chunk: fruChunk}).readLabel()
+// readFRU gives an empty fruInfo for a BMC that has no FRU, or declines to give a part of it.
+func (v *conversation) readFRU() (fruInfo, *failure) {
+	found, f := (&fruReader{conversation: v, unit: 1, chunk: fruChunk}).readInfo()
 	if f != nil && f.code == types.CodeReadFRUDataDeviceBusy {
 		f.Kind = driver.Temporary
 	} else if f.declined() {
-		return label{}, nil
+		return fruInfo{}, nil
 	}
 	return found, f
 }
@@ -67,10 +67,10 @@ type fruReader struct {
 	size, unit, chunk int
 }
 
-func (r *fruReader) readLabel() (found label, f *failure) {
+func (r *fruReader) readInfo() (found fruInfo, f *failure) {
 	var info storage.GetFRUInventoryAreaInfoResponse
 	if f := r.read(&storage.GetFRUInventoryAreaInfoRequest{}, &info); f != nil {
-		return label{}, f
+		return fruInfo{}, f
 	}
 	if r.size = int(info.AreaSizeBytes); info.DeviceAccessedByWords {
 		r.unit = 2
@@ -78,7 +78,7 @@ func (r *fruReader) readLabel() (found label, f *failure) {
 	data, f := r.readChecked(0, fruBlock)
 	var header types.FRUCommonHeader
 	if f != nil || header.Unpack(data) != nil || header.FormatVersion != types.FRUFormatVersion {
-		return label{}, f
+		return fruInfo{}, f
 	}
 	for _, part := range []struct {
 		fruArea
@@ -89,10 +89,10 @@ func (r *fruReader) readLabel() (found label, f *failure) {
 		}
 		area, f := r.readArea(int(part.block) * fruBlock)
 		if f != nil {
-			return label{}, f
+			return fruInfo{}, f
 		}
 		more := part.parse(area)
-		found = label{cmp.Or(found.vendor, more.vendor), cmp.Or(found.model, more.model), cmp.Or(found.serial, more.serial)}
+		found = fruInfo{cmp.Or(found.vendor, more.vendor), cmp.Or(found.model, more.model), cmp.Or(found.serial, more.serial)}
 	}
 	return found, nil
 }

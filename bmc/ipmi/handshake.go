@@ -39,7 +39,7 @@ func (l *login) shakeHands(ctx context.Context) *failure {
 
 // step gives the reply to a request, which has at least a tag and a status.
 func (h *handshake) step(
-	ctx context.Context, p patience, kind types.PayloadType, request func(tag uint8) []byte,
+	ctx context.Context, p retryPlan, kind types.PayloadType, request func(tag uint8) []byte,
 ) (reply []byte, status types.RmcpStatusCode, f *failure) {
 	const withID = 8
 	first := h.tags + 1
@@ -121,7 +121,7 @@ func (h *handshake) challenge(ctx context.Context) *failure {
 		RequestedMaximumPrivilegeLevel: types.PrivilegeLevelAdministrator,
 		UsernameLength:                 uint8(len(user)), Username: []byte(user),
 	}
-	reply, status, f := h.step(ctx, h.challengePatience(), types.PayloadTypeRAKPMessage1, func(tag uint8) []byte {
+	reply, status, f := h.step(ctx, h.challengeRetries(), types.PayloadTypeRAKPMessage1, func(tag uint8) []byte {
 		h.rakp1.MessageTag = tag
 		return h.rakp1.Pack()
 	})
@@ -148,14 +148,14 @@ func (h *handshake) challenge(ctx context.Context) *failure {
 	return nil
 }
 
-// challengePatience lets no lost datagram or slow reply end the last handshake before a pause, unless the password has
+// challengeRetries lets no lost datagram or slow reply end the last handshake before a pause, unless the password has
 // had a pause already.
-func (h *handshake) challengePatience() patience {
+func (h *handshake) challengeRetries() retryPlan {
 	switch {
 	case h.wasPaused:
-		return once(h.pace.write)
+		return once(h.timeouts.write)
 	case h.unanswered+1 >= h.allowed:
-		return patience{h.wait, max(time.Until(h.deadline), h.pace.write)}
+		return retryPlan{h.wait, max(time.Until(h.deadline), h.timeouts.write)}
 	default:
 		return h.upTo(3)
 	}

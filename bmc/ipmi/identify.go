@@ -24,14 +24,14 @@ func (c *Client) Identify(ctx context.Context, access driver.Access) (driver.Sys
 		if f := v.becomeAdministrator(); f != nil {
 			return found, f
 		}
-		label, f := v.readFRU()
+		fru, f := v.readFRU()
 		if f != nil {
 			return found, f
 		}
-		v.rememberSerial(label.serial)
+		v.rememberSerial(fru.serial)
 		found = driver.System{
 			ID: systemID, URI: systemURI, Peer: v.session.conn.RemoteAddr().String(),
-			Vendor: label.vendor, Model: label.model, Serial: label.serial,
+			Vendor: fru.vendor, Model: fru.model, Serial: fru.serial,
 		}
 		var system app.GetSystemGUIDResponse
 		if f := v.read(&app.GetSystemGUIDRequest{}, &system); f != nil && !f.declined() {

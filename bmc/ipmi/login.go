@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"github.com/bougou/go-ipmi/pkg/command/app"
-	"github.com/bougou/go-ipmi/pkg/rmcpplus"
 	"github.com/bougou/go-ipmi/pkg/types"
 
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/bmc/internal/lockout"
 )
 
 type credentials struct {
@@ -20,9 +20,9 @@ type credentials struct {
 
 // credentialsOf gives those of an access that IPMI can carry. To cut the others short would spend a try on a guess.
 func credentialsOf(access driver.Access) ([]credentials, *failure) {
-	if len(access.Username) > rmcpplus.MaxUserNameLength {
+	if len(access.Username) > spec.MaxIPMIUsername {
 		return nil, fail(driver.Credentials, "IPMI takes a username of at most %d bytes; use an account with a shorter one",
-			rmcpplus.MaxUserNameLength)
+			spec.MaxIPMIUsername)
 	}
 	all := []credentials{{access.Username, access.Password}}
 	if access.OtherPassword != "" && access.OtherPassword != access.Password {
@@ -36,27 +36,27 @@ func credentialsOf(access driver.Access) ([]credentials, *failure) {
 	return all, nil
 }
 
-// logIn opens a session, whose socket takes a place in the pool.
-func (c *Client) logIn(ctx context.Context, b *bmc, access driver.Access, place pool) (*session, *failure) {
+// logIn opens a session, whose socket takes a permit from the pool.
+func (c *Client) logIn(ctx context.Context, b *bmc, access driver.Access, pool pool) (*session, *failure) {
 	candidates, f := credentialsOf(access)
 	if f != nil {
 		return nil, f
 	}
-	if f := b.loggingIn.take(ctx); f != nil {
+	if f := b.loggingIn.lock(ctx); f != nil {
 		return nil, f
 	}
-	defer b.loggingIn.leave()
+	defer b.loggingIn.unlock()
 	inPair := len(candidates) > 1
 	for _, candidate := range b.budget.likelierFirst(candidates) {
 		if f = b.budget.forbids(candidate, access.RetryLogin, inPair); f != nil {
 			continue
 		}
-		socket, unopened := c.openSocket(ctx, access.Address, place)
+		socket, unopened := c.openSocket(ctx, access.Address, pool)
 		if unopened != nil {
 			return nil, unopened
 		}
 		l := login{
-			session: &session{socket: socket, credentials: candidate}, pace: c.pace, suites: &b.suites,
+			session: &session{socket: socket, credentials: candidate}, timeouts: c.timeouts, suites: &b.suites,
 			allowed: b.budget.allowance(candidate), wasPaused: b.budget.hasPaused(candidate),
 		}
 		if f = l.run(ctx); f == nil {
@@ -69,7 +69,7 @@ func (c *Client) logIn(ctx context.Context, b *bmc, access driver.Access, place 
 			break
 		}
 		b.budget.refused(candidate, f, inPair)
-		c.refusals.Add(access.Address, candidate.user, time.Now().Add(loginPause))
+		c.refusals.Add(access.Address, candidate.user, time.Now().Add(lockout.Pause))
 	}
 	return nil, f
 }
@@ -77,8 +77,8 @@ func (c *Client) logIn(ctx context.Context, b *bmc, access driver.Access, place 
 // login is one try of one password, which lost datagrams may stretch over several handshakes.
 type login struct {
 	*session
-	pace   pace
-	suites *suiteMemory
+	timeouts timeouts
+	suites   *suiteMemory
 	// unanswered counts the handshakes that named the account and told nothing of the password, up to allowed.
 	allowed, unanswered int
 	// wasPaused is set for credentials that have been refused, or have gone unanswered too often.
@@ -93,12 +93,12 @@ type login struct {
 
 func (l *login) run(ctx context.Context) *failure {
 	began := time.Now()
-	l.deadline = began.Add(l.pace.timeout)
-	if f := l.greet(ctx); f != nil {
+	l.deadline = began.Add(l.timeouts.timeout)
+	if f := l.checkVersion(ctx); f != nil {
 		return f
 	}
 	// To a slow BMC, each request that is repeated too early is one more of its few sessions.
-	l.wait = max(l.pace.resend, min(2*time.Since(began), l.pace.timeout/8))
+	l.wait = max(l.timeouts.resend, min(2*time.Since(began), l.timeouts.timeout/8))
 	for {
 		f := l.shakeHands(ctx)
 		if f == nil || !f.silent {
@@ -115,20 +115,20 @@ func (l *login) run(ctx context.Context) *failure {
 }
 
 // upTo sends a request so many times, within the login's time.
-func (l *login) upTo(sendings int) patience {
-	return patience{l.wait, min(time.Duration(sendings)*l.wait, time.Until(l.deadline))}
+func (l *login) upTo(sendings int) retryPlan {
+	return retryPlan{l.wait, min(time.Duration(sendings)*l.wait, time.Until(l.deadline))}
 }
 
-// greet asks what the BMC speaks, as every client does first. It tells a BMC that is away from one that ignores a
-// suite.
-func (l *login) greet(ctx context.Context) *failure {
+// checkVersion asks what the BMC speaks, as every client does first. It tells a BMC that is away from one that
+// ignores a suite.
+func (l *login) checkVersion(ctx context.Context) *failure {
 	m := newMessage(&app.GetChannelAuthenticationCapabilitiesRequest{
 		IPMIv20Extended: true, ChannelNumber: types.ChannelNumberSelf,
 		MaximumPrivilegeLevel: types.PrivilegeLevelAdministrator,
 	}, 0)
 	// This one command goes in the frame of IPMI 1.5: no authentication, no sequence number, no session, and a length.
 	frame := []byte{0x06, 0x00, 0xff, 0x07, 0, 0, 0, 0, 0, 0, 0, 0, 0, byte(len(m.packed))}
-	f := l.exchange(ctx, l.pace.untilTimeout(),
+	f := l.exchange(ctx, l.timeouts.untilTimeout(),
 		func() []byte { return slices.Concat(frame, m.packed) },
 		func(datagram []byte) bool { return len(datagram) > len(frame) && m.takeReply(datagram[len(frame):]) })
 	if f != nil {

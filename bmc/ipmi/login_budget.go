@@ -6,19 +6,14 @@ import (
 	"time"
 
 	"example.com/reeve/actors/driver"
+	"example.com/reeve/bmc/internal/lockout"
 )
 
 const (
-	// maxRefusalsPerAccount bounds the refusals of all passwords together, below the usual five.
-	maxRefusalsPerAccount = 4
 	// maxUnanswered bounds the handshakes that get no answer while a password is in doubt. A BMC may count each that
 	// does not finish, and the strictest lock an account at three.
 	maxUnanswered = 2
 	unlimited     = math.MaxInt
-	// loginPause outlasts common lockouts, and the time after which BMCs forget a refusal. It doubles with each further
-	// refusal of one password.
-	loginPause    = 15 * time.Minute
-	maxLoginPause = 4 * time.Hour
 )
 
 // loginBudget gives a password one try in each pause. A handshake proves a password wrong, so a second try would tell
@@ -46,7 +41,7 @@ func (r *refusal) nextTry() time.Time {
 	if !r.pauses() {
 		return r.at
 	}
-	return r.at.Add(min(loginPause<<min(max(r.count-1, 0), 8), maxLoginPause))
+	return r.at.Add(lockout.PauseAfter(r.count - 1))
 }
 
 func (r *refusal) failure() *failure {
@@ -54,8 +49,7 @@ func (r *refusal) failure() *failure {
 	if r.count == 0 {
 		kind, message = driver.Temporary, "the BMC stops answering a login once it is told the username"
 	}
-	return fail(kind, "%s; to keep the account from being locked, the next try is at %s, or as soon as the "+
-		"credentials change", message, clock(r.nextTry()))
+	return fail(kind, "%s", message+lockout.NextTry(r.nextTry()))
 }
 
 func (b *loginBudget) find(c credentials) *refusal {
@@ -96,7 +90,7 @@ func (b *loginBudget) spent(user string) (count int, last time.Time) {
 			count, last = r.inARow, r.at
 		}
 	}
-	if time.Since(last) >= loginPause {
+	if time.Since(last) >= lockout.Pause {
 		return 0, last
 	}
 	return count, last
@@ -107,9 +101,8 @@ func (b *loginBudget) forbids(c credentials, operatorAsks, inPair bool) *failure
 	if r := b.find(c); r != nil && time.Now().Before(r.nextTry()) && !operatorAsks && (inPair || !r.inPair) {
 		return r.failure()
 	}
-	if count, last := b.spent(c.user); count >= maxRefusalsPerAccount {
-		return fail(driver.Credentials, "the BMC has refused %d logins in a row, and one more could lock the account; these "+
-			"credentials will be tried at %s", count, clock(last.Add(loginPause)))
+	if count, last := b.spent(c.user); count >= lockout.MaxRefusals {
+		return fail(driver.Credentials, "%s", lockout.TooManyRefusals(count, last))
 	}
 	return nil
 }
@@ -154,5 +147,3 @@ func (b *loginBudget) accepted(c credentials) {
 	b.proven = c
 	b.refusals = slices.DeleteFunc(b.refusals, func(r refusal) bool { return r.user == c.user })
 }
-
-func clock(t time.Time) string { return t.UTC().Format("15:04 UTC") }

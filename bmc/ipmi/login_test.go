@@ -11,6 +11,7 @@ import (
 
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/bmc/internal/lockout"
 	"example.com/reeve/bmc/ipmi/ipmitest"
 	"example.com/reeve/bmc/sim"
 )
@@ -168,7 +169,7 @@ func TestUnansweredLoginsDoNotMultiplyTheTries(t *testing.T) {
 		}
 		r.wantFailedLogins(maxUnanswered)
 		r.wantError(r.poll(), driver.Temporary, "stops answering a login")
-		time.Sleep(loginPause)
+		time.Sleep(lockout.Pause)
 		before := len(r.payloads(types.PayloadTypeRAKPMessage1))
 		r.wantError(r.poll(), driver.Temporary, "did not answer")
 		if named := len(r.payloads(types.PayloadTypeRAKPMessage1)) - before; named != 1 {
@@ -206,10 +207,10 @@ func TestRefusalsOfOneAccountAreBoundedTogether(t *testing.T) {
 			r.access.Password = spec.Secret(fmt.Sprint("wrong-", try%3))
 			r.wantError(r.poll(), driver.Credentials, "")
 		}
-		r.wantFailedLogins(maxRefusalsPerAccount)
+		r.wantFailedLogins(lockout.MaxRefusals)
 		r.access.Password = sim.DefaultPassword
 		r.wantError(r.poll(), driver.Credentials, "refused 4 logins in a row")
-		time.Sleep(loginPause)
+		time.Sleep(lockout.Pause)
 		if r.ok(r.poll()); r.machine.BMC().WasLocked() {
 			r.Error("the account was locked")
 		}

@@ -69,7 +69,7 @@ func (c *Client) Reset(ctx context.Context, access driver.Access, command driver
 func (c *Client) ResetBMC(ctx context.Context, access driver.Access) error {
 	_, err := callToWrite(ctx, c, access, func(v *conversation) (struct{}, *failure) {
 		f := v.write(&app.ColdResetRequest{})
-		v.spent = f == nil || f.Unanswered
+		v.dropAtEnd = f == nil || f.Unanswered
 		return struct{}{}, f
 	})
 	return err

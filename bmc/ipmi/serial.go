@@ -27,9 +27,9 @@ func (v *conversation) serial() (string, *failure) {
 	if f := v.becomeAdministrator(); f != nil {
 		return "", f
 	}
-	label, f := v.readFRU()
+	fru, f := v.readFRU()
 	if f == nil {
-		v.rememberSerial(label.serial)
+		v.rememberSerial(fru.serial)
 	}
-	return label.serial, f
+	return fru.serial, f
 }

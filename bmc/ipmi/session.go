@@ -15,8 +15,8 @@ type session struct {
 	credentials credentials
 	// keys is set from the moment that the BMC may take the session for open.
 	keys *keys
-	// serial, if set, gets each Serial over LAN packet that arrives while the session receives.
-	serial func(payload []byte)
+	// onSOL, if set, gets each Serial over LAN packet that arrives while the session receives.
+	onSOL func(payload []byte)
 	// guid is the one that the BMC showed at the login, and serialRead says that the FRU has been read since.
 	guid       [16]byte
 	serialRead bool
@@ -33,7 +33,7 @@ type noData struct{}
 func (noData) Unpack([]byte) error { return nil }
 
 // ask sends a command in the session.
-func (s *session) ask(ctx context.Context, p patience, request types.Request, result response) *failure {
+func (s *session) ask(ctx context.Context, p retryPlan, request types.Request, result response) *failure {
 	s.requests++
 	m := newMessage(request, s.requests)
 	f := s.exchange(ctx, p,
@@ -57,8 +57,8 @@ func (s *session) open(datagram []byte) []byte {
 	if genuine && kind == types.PayloadTypeIPMI {
 		return payload
 	}
-	if genuine && s.serial != nil {
-		s.serial(payload)
+	if genuine && s.onSOL != nil {
+		s.onSOL(payload)
 	}
 	return nil
 }
@@ -69,12 +69,12 @@ func raisePrivilege() types.Request {
 }
 
 // logOut also closes the socket.
-func (s *session) logOut(ctx context.Context, p patience) {
+func (s *session) logOut(ctx context.Context, p retryPlan) {
 	s.closeSession(ctx, p)
 	s.close()
 }
 
-func (s *session) closeSession(ctx context.Context, p patience) {
+func (s *session) closeSession(ctx context.Context, p retryPlan) {
 	// A BMC that does not hear of it drops the session after a minute.
 	_ = s.ask(ctx, p, &app.CloseSessionRequest{SessionID: s.keys.bmcID}, noData{})
 	s.keys = nil

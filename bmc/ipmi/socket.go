@@ -20,12 +20,12 @@ const (
 // socket exchanges datagrams with one BMC. Only one goroutine at a time may receive.
 type socket struct {
 	conn   net.Conn
-	place  pool
+	pool   pool
 	closed func()
 	buffer [maxDatagramBytes]byte
 }
 
-func (c *Client) openSocket(ctx context.Context, address string, place pool) (*socket, *failure) {
+func (c *Client) openSocket(ctx context.Context, address string, pool pool) (*socket, *failure) {
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.Hostname() == "" {
 		return nil, fail(driver.Refused, "the BMC's address is not of the form ipmi://HOST[:PORT]").permanent()
@@ -33,32 +33,32 @@ func (c *Client) openSocket(ctx context.Context, address string, place pool) (*s
 	if f := c.countSocket(); f != nil {
 		return nil, f
 	}
-	if f := place.take(ctx, c.pace.timeout); f != nil {
+	if f := pool.take(ctx, c.timeouts.timeout); f != nil {
 		c.sockets.Done()
 		return nil, f
 	}
 	conn, err := c.dial(ctx, "udp", net.JoinHostPort(parsed.Hostname(), cmp.Or(parsed.Port(), defaultPort)))
 	if err != nil {
-		place.leave()
+		pool.leave()
 		c.sockets.Done()
 		return nil, unreachable(err)
 	}
-	return &socket{conn: conn, place: place, closed: c.sockets.Done}, nil
+	return &socket{conn: conn, pool: pool, closed: c.sockets.Done}, nil
 }
 
 func (s *socket) close() {
 	_ = s.conn.Close() // Nothing is buffered.
-	s.place.leave()
+	s.pool.leave()
 	s.closed()
 }
 
-func (s *socket) moveTo(place pool) bool {
-	if s.place != place {
-		if !place.tryTake() {
+func (s *socket) moveTo(pool pool) bool {
+	if s.pool != pool {
+		if !pool.tryTake() {
 			return false
 		}
-		s.place.leave()
-		s.place = place
+		s.pool.leave()
+		s.pool = pool
 	}
 	return true
 }
@@ -95,7 +95,7 @@ func (s *socket) receive(ctx context.Context, until time.Time, wanted func([]byt
 }
 
 // exchange sends a request, made anew each time, until a datagram is the reply to it.
-func (s *socket) exchange(ctx context.Context, p patience, request func() []byte, isReply func([]byte) bool) *failure {
+func (s *socket) exchange(ctx context.Context, p retryPlan, request func() []byte, isReply func([]byte) bool) *failure {
 	for sendings, left := 0, p.total; left > 0; {
 		if f := s.send(ctx, request()); f != nil {
 			f.sent = sendings > 0

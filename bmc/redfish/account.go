@@ -86,8 +86,6 @@ func (v *conversation) accountInService(root serviceRoot) (schemas.AccountServic
 	return service, own, f
 }
 
-func below(uri, name string) string { return strings.TrimSuffix(uri, "/") + "/" + name }
-
 func (v *conversation) accountOfSession() (account, *failure) {
 	current, f := v.session()
 	if f != nil || current.path == "" {

@@ -59,7 +59,7 @@ func (v *conversation) writeOverride(s *system, patch bootPatch) (confirmed, *fa
 				f.Unanswered, f.status = true, 0
 				return confirmed{}, f
 			case last && task != "":
-				return confirmed{}, unsettled("the BMC accepted %s, and its task has not ended", what)
+				return confirmed{}, outcomeUnknown("the BMC accepted %s, and its task has not ended", what)
 			case last:
 				f = v.notShown(what, after.Boot, v.refusal(r, answer))
 				f.MayBeUsedUp = f.valuesTaken() && patch.Enabled == once && after.Boot.current().off() &&
@@ -68,7 +68,7 @@ func (v *conversation) writeOverride(s *system, patch bootPatch) (confirmed, *fa
 			}
 		}
 		if !v.pause(max(minReadBackPause, time.Since(began)/readBackShare)) {
-			return confirmed{}, unsettled("the BMC accepted %s, and the wait for it to show was cut short", what)
+			return confirmed{}, outcomeUnknown("the BMC accepted %s, and the wait for it to show was cut short", what)
 		}
 	}
 }
@@ -127,12 +127,6 @@ func (v *conversation) notShown(what string, shown *bootSettings, answer *failur
 		f.status, f.ids, f.words = http.StatusBadRequest, answer.ids, answer.words
 		f.Message += f.words
 	}
-	return f
-}
-
-func unsettled(format string, args ...any) *failure {
-	f := fail(driver.Temporary, format, args...)
-	f.Unanswered = true
 	return f
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/bmc/internal/check"
 )
 
 const (
@@ -42,9 +43,9 @@ func (c *Client) Check(ctx context.Context, endpoint spec.Endpoint, options Chec
 		}
 		report := Report{
 			Address: endpoint.Address, Vendor: printable(root.Vendor), Product: printable(root.Product),
-			RedfishVersion: printable(root.RedfishVersion), Login: v.loginKind(), Certificate: v.access.Pin, Usable: true,
+			RedfishVersion: printable(root.RedfishVersion), Login: v.loginKind(), Certificate: v.access.Pin,
 			Systems: []SystemReport{}, UpdateMethods: []UpdateMethod{}, Firmware: []ComponentReport{},
-			Problems: []string{}, Warnings: []string{}, Unknown: []string{},
+			Findings: check.NewFindings(),
 		}
 		chosen := v.checkSystems(&report, root, members)
 		v.checkFirmware(&report)
@@ -68,9 +69,7 @@ func (c *Client) Check(ctx context.Context, endpoint spec.Endpoint, options Chec
 
 // checkFacts leaves out the firmware, which the report has already.
 func (v *conversation) checkFacts(root serviceRoot, system *system) *driver.Facts {
-	brief := *v
-	var cancel context.CancelFunc
-	brief.ctx, cancel = context.WithTimeout(v.ctx, factsCheckTime)
+	brief, cancel := v.within(factsCheckTime)
 	defer cancel()
 	// No command waits for these replies, so their times are not judged.
 	brief.replies = nil
@@ -91,24 +90,24 @@ func (v *conversation) checkFirmware(report *Report) {
 	const noUpdate = "firmware cannot be updated: %s"
 	service, f := v.updateService()
 	if f != nil {
-		report.problem(noUpdate, f.Message)
+		report.Problem(noUpdate, f.Message)
 		return
 	}
 	methods, obstacle := service.methods()
 	report.UpdateMethods = append(report.UpdateMethods, methods...)
 	inv, f := v.inventory(service)
 	if f != nil {
-		report.problem(noUpdate, f.Message)
+		report.Problem(noUpdate, f.Message)
 		return
 	}
 	if obstacle != "" || len(inv.running) == 0 {
-		report.problem(noUpdate, cmp.Or(obstacle, "the BMC has no firmware inventory by which to verify an update"))
+		report.Problem(noUpdate, cmp.Or(obstacle, "the BMC has no firmware inventory by which to verify an update"))
 	}
 	for _, s := range inv.running[:min(len(inv.running), maxComponentsShown)] {
 		c, f := inv.component(s)
 		switch {
 		case f != nil:
-			report.problem("firmware %s cannot be read: %s", printable(s.name), f.Message)
+			report.Problem("firmware %s cannot be read: %s", printable(s.name), f.Message)
 			if f.status == 0 {
 				return
 			}

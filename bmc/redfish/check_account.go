@@ -15,7 +15,7 @@ func (v *conversation) checkAccount(report *Report, root serviceRoot) {
 	found, _ := v.findAccount(root) // The report says only that it is unknown.
 	own := found.ManagerAccount
 	if report.Role = v.word(own.RoleID); own.RoleID == "" {
-		report.unknown(unshown, "the account")
+		report.CannotTell(unshown, "the account")
 		return
 	}
 	own.SetClient(gofishClient[schemas.Role]{v: v})
@@ -27,13 +27,13 @@ func (v *conversation) checkAccount(report *Report, root serviceRoot) {
 	switch {
 	case has(schemas.ConfigureComponentsPrivilegeType):
 		if listed && !has(schemas.ConfigureManagerPrivilegeType) {
-			report.warn("role %s lacks the privilege ConfigureManager, which a restart of the BMC needs", report.Role)
+			report.Warn("role %s lacks the privilege ConfigureManager, which a restart of the BMC needs", report.Role)
 		}
 	case listed, readOnlyRole.MatchString(own.RoleID):
 		report.deny("user %q has the role %s, which may not switch or boot a host; "+
 			"give it one such as Operator or Administrator",
 			v.access.Username, report.Role)
 	case own.RoleID != "Administrator" && own.RoleID != "Operator":
-		report.unknown(unshown, "what role "+report.Role+" may do")
+		report.CannotTell(unshown, "what role "+report.Role+" may do")
 	}
 }

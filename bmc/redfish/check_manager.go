@@ -16,7 +16,7 @@ func (v *conversation) checkManager(report *Report) {
 		_, _, f = v.restartsOf(m)
 	}
 	if report.Restartable = f == nil; f != nil {
-		report.problem("the BMC cannot be restarted through Reeve, as its own firmware may need: %s", f.Message)
+		report.Problem("the BMC cannot be restarted through Reeve, as its own firmware may need: %s", f.Message)
 	}
 	locked, shown := v.lockdown(m)
 	switch {
@@ -24,7 +24,7 @@ func (v *conversation) checkManager(report *Report) {
 		report.deny("the BMC is in lockdown (%s), in which it refuses boot overrides and updates; switch that off",
 			v.word(locked))
 	case !shown:
-		report.unknown("whether the BMC is locked against changes, since it shows no lockdown setting")
+		report.CannotTell("whether the BMC is locked against changes, since it shows no lockdown setting")
 	}
 }
 

@@ -68,14 +68,14 @@ func (l *replyLog) judge(report *Report) {
 	}
 	switch {
 	case l.timeouts > 0:
-		report.block("the BMC is too slow: %d of %d requests got no reply within %s; raise bmc_timeout to %s or more",
+		report.Block("the BMC is too slow: %d of %d requests got no reply within %s; raise bmc_timeout to %s or more",
 			l.timeouts, l.timeouts+len(l.times), l.timeout, 2*l.timeout)
 	case nearTimeout:
-		report.warn("the BMC is slow: a reply took %s, close to the timeout of %s, and writes often take longer; "+
+		report.Warn("the BMC is slow: a reply took %s, close to the timeout of %s, and writes often take longer; "+
 			"raise bmc_timeout to %s or more",
 			slowest, l.timeout, (2*slowest + time.Second - 1).Truncate(time.Second))
 	case report.Replies.Slow:
-		report.warn(
+		report.Warn(
 			"the BMC is slow: replies take up to %s, and each command needs several; keep bmc_timeout well above that", slowest)
 	}
 }

@@ -2,10 +2,10 @@ package redfish
 
 import (
 	"fmt"
-	"slices"
 
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/bmc/internal/check"
 )
 
 // Report is what a check finds on a BMC. All its text is safe to print.
@@ -28,19 +28,9 @@ type Report struct {
 	// Restartable says that the BMC offers a restart of itself.
 	Restartable bool        `json:"restartable"`
 	Replies     ReplyReport `json:"replies"`
-	// Write is nil unless a boot override was tried.
-	Write *driver.WriteReport `json:"write,omitzero"`
-	// Usable says that nothing was found that keeps a host registered like this from being managed.
-	Usable bool `json:"usable"`
-	// Problems says what will not work. Those that make the BMC unusable come first.
-	Problems []string `json:"problems"`
-	// Warnings says what works, but may surprise.
-	Warnings []string `json:"warnings"`
-	// Unknown says what this check could not tell.
-	Unknown []string `json:"unknown"`
+	check.Findings
 
-	blocking int
-	denials  []string
+	denials []string
 }
 
 // SystemReport is one system behind a BMC.
@@ -72,30 +62,11 @@ type ComponentReport struct {
 	Version string `json:"version"`
 }
 
-func (r *Report) problem(format string, args ...any) {
-	r.Problems = append(r.Problems, fmt.Sprintf(format, args...))
-}
-
 func printable(text string) string { return spec.Printable(text, maxQuoteBytes) }
-
-// block adds a problem that fails the check, behind the earlier ones that do.
-func (r *Report) block(format string, args ...any) {
-	r.Problems = slices.Insert(r.Problems, r.blocking, fmt.Sprintf(format, args...))
-	r.blocking++
-	r.Usable = false
-}
 
 // deny adds a sign that writes will be refused. It fails the check unless a write is then taken.
 func (r *Report) deny(format string, args ...any) {
 	r.denials = append(r.denials, fmt.Sprintf(format, args...))
-}
-
-func (r *Report) warn(format string, args ...any) {
-	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
-}
-
-func (r *Report) unknown(format string, args ...any) {
-	r.Unknown = append(r.Unknown, fmt.Sprintf(format, args...))
 }
 
 // conclude weighs what reading suggests against what a write has shown.
@@ -103,13 +74,14 @@ func (r *Report) conclude() {
 	taken := r.Write != nil && r.Write.Taken
 	for _, denial := range r.denials {
 		if taken {
-			r.warn("%s; yet it took a boot override", denial)
+			r.Warn("%s; yet it took a boot override", denial)
 		} else {
-			r.block("%s", denial)
+			r.Block("%s", denial)
 		}
 	}
 	if r.Write == nil {
-		r.unknown("whether the BMC takes any write, since none was tried; reeve bmc check --write tries a boot override")
+		r.CannotTell(check.NoWriteTried)
 	}
-	r.unknown("whether it carries out power commands, updates and erases, and whether the host boots as an override says")
+	r.CannotTell("whether it carries out power commands, updates and erases, " +
+		"and whether the host boots as an override says")
 }

@@ -12,15 +12,15 @@ import (
 func (v *conversation) checkWrite(report *Report, announce func(before string)) {
 	s, holders, f := v.overrideHolders()
 	if f != nil {
-		report.block("no boot override was tried: %s", f.Message)
+		report.Block("no boot override was tried: %s", f.Message)
 		return
 	}
 	if len(holders) == 0 || len(holders[0].Boot.offered(driver.BootNetwork)) == 0 {
-		report.warn("no write was tried, since the system has no boot override to the network")
+		report.Warn("no write was tried, since the system has no boot override to the network")
 		return
 	}
 	if progress, name := s.progress(); progress == driver.ProgressPOST && s.power() != driver.Off {
-		report.block("no boot override was tried, since the host is in POST (%s) and would boot by it; "+
+		report.Block("no boot override was tried, since the host is in POST (%s) and would boot by it; "+
 			"check again when it is up or off", v.word(name))
 		return
 	}
@@ -44,15 +44,15 @@ func (v *conversation) checkWrite(report *Report, announce func(before string)) 
 			time.Since(began).Milliseconds()
 	}
 	if set.stays {
-		report.warn("the override read back as %s, so Reeve must undo each network boot afterwards", write.Shown)
+		report.Warn("the override read back as %s, so Reeve must undo each network boot afterwards", write.Shown)
 	}
 	mayLand := failed != nil && (failed.Unanswered || failed.valuesTaken())
 	v.undoWrite(report, holders, mayLand)
 	if failed != nil {
-		report.block("the boot override failed: %s", failed.Message)
+		report.Block("the boot override failed: %s", failed.Message)
 	}
 	if mayLand {
-		report.warn("the override may yet take effect; check again in a few minutes that it still reads %s", write.Before)
+		report.Warn("the override may yet take effect; check again in a few minutes that it still reads %s", write.Before)
 	}
 }
 
@@ -62,7 +62,7 @@ func (v *conversation) undoWrite(report *Report, before []*system, mayLand bool)
 	if f == nil {
 		write.Restored, write.After = true, v.describeHeld(now)
 		if write.After != write.Before {
-			report.warn("the override read %s, and now reads %s; under both, the host's own boot order decides", write.Before,
+			report.Warn("the override read %s, and now reads %s; under both, the host's own boot order decides", write.Before,
 				write.After)
 		}
 		return
@@ -77,7 +77,7 @@ func (v *conversation) undoWrite(report *Report, before []*system, mayLand bool)
 		"or send PATCH %s with %s. It could not be restored because %s",
 		left, v.describeHeld(wrong), v.quote(wrong.path), v.quote(string(wrong.Boot.asPatch().request(wrong).body)),
 		f.Message)
-	report.block("%s", write.Left)
+	report.Block("%s", write.Left)
 }
 
 func (v *conversation) describeHeld(s *system) string {

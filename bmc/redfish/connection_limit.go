@@ -11,12 +11,12 @@ import (
 
 const (
 	defaultMaxConnections = 8192
-	// longWorkPatience is how long a request of an update or an erase waits for a place. Nothing cancels those calls, so
+	// longWorkWait is how long a request of an update or an erase waits for a permit. Nothing cancels those calls, so
 	// one that stood in a long queue would begin after a pause, and with little of its time left.
-	longWorkPatience = 2 * time.Second
+	longWorkWait = 2 * time.Second
 )
 
-// connectionLimit keeps the client within a number of sockets. Each kind of request has places of its own, so
+// connectionLimit keeps the client within a number of sockets. Each kind of request has permits of its own, so
 // that BMCs that hang hold up neither a write nor the reads of the others. Idle connections use what is left.
 type connectionLimit struct {
 	reads, readsOfSilent, writes, uploads chan struct{}
@@ -36,31 +36,31 @@ func newConnectionLimit(total int, closeIdle func()) *connectionLimit {
 	}
 }
 
-// takePlace waits for its turn. The wait is Reeve's, and so is not held against the BMC.
-func (v *conversation) takePlace(r request) (leave func(), f *failure) {
+// takePermit waits for its turn. The wait is Reeve's, and so is not held against the BMC.
+func (v *conversation) takePermit(r request) (leave func(), f *failure) {
 	limit := v.client.connections
-	places := limit.reads
+	permits := limit.reads
 	switch {
 	case r.upload != nil:
-		places = limit.uploads
+		permits = limit.uploads
 	case v.writing:
-		places = limit.writes
+		permits = limit.writes
 	case v.service.silent.Load():
-		places = limit.readsOfSilent
+		permits = limit.readsOfSilent
 	}
-	leave = func() { <-places }
+	leave = func() { <-permits }
 	// A call that has ended already is told so by the request, and not that the node is busy.
 	select {
-	case places <- struct{}{}:
+	case permits <- struct{}{}:
 		return leave, nil
 	default:
 	}
 	var giveUp <-chan time.Time
 	if v.startsLongWork {
-		giveUp = time.After(longWorkPatience)
+		giveUp = time.After(longWorkWait)
 	}
 	select {
-	case places <- struct{}{}:
+	case permits <- struct{}{}:
 		return leave, nil
 	case <-v.ctx.Done():
 	case <-giveUp:
@@ -86,7 +86,7 @@ func (l *connectionLimit) dialer(dialer *net.Dialer) dialFunc {
 	}
 }
 
-// takeSocket can count on idle connections to make room, since the places add up to no more than the sockets.
+// takeSocket can count on idle connections to make room, since the permits add up to no more than the sockets.
 func (l *connectionLimit) takeSocket(ctx context.Context) error {
 	const retryInterval = 100 * time.Millisecond
 	for {

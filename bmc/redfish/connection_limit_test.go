@@ -71,7 +71,7 @@ func TestAnUpdateOrAnEraseIsNotLeftInAQueue(t *testing.T) {
 		} {
 			began := time.Now()
 			wantError(t, errorOf(start()), driver.Temporary, "not sent")
-			equal(t, "time in the queue", time.Since(began), longWorkPatience)
+			equal(t, "time in the queue", time.Since(began), longWorkWait)
 		}
 	})
 }

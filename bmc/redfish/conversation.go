@@ -2,28 +2,21 @@ package redfish
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"net"
 	"net/http"
-	"net/url"
-	"path"
 	"regexp"
-	"strconv"
 	"strings"
+	"time"
 
 	"github.com/stmcginnis/gofish/schemas"
 
 	"example.com/reeve/actors/driver"
 )
 
-const (
-	rootPath = schemas.DefaultServiceRoot
-	// maxPages bounds the pages of one collection.
-	maxPages = 100
-)
+const rootPath = schemas.DefaultServiceRoot
 
 // conversation is one call's dealings with one BMC. It is not safe for concurrent use.
 type conversation struct {
@@ -48,43 +41,12 @@ type conversation struct {
 	echoes *regexp.Regexp
 }
 
-type link struct {
-	URI string `json:"@odata.id"`
-}
-
-// id is the last part of the link, which is the Id of its resource.
-func (l link) id() string {
-	last := path.Base(l.URI)
-	if plain, err := url.PathUnescape(last); err == nil {
-		return plain
-	}
-	return last
-}
-
-// resolve turns a link or a redirect into a path on this BMC, or refuses it.
-func (v *conversation) resolve(reference string) (string, *failure) {
-	base, err := url.Parse(v.access.Address + "/")
-	if err != nil {
-		return "", fail(driver.Refused, "the BMC's address cannot be used: %v", err)
-	}
-	target, err := base.Parse(reference)
-	switch {
-	case err != nil || reference == "":
-		return "", fail(driver.Temporary, "the BMC gave the unusable link %q", v.quote(reference))
-	case origin(target) != origin(base):
-		return "", fail(driver.Refused,
-			"the BMC at %s points to %s, where Reeve sends no credentials; if that is the right BMC, register that address",
-			v.access.Address, v.quote(target.Scheme+"://"+target.Host))
-	}
-	return target.RequestURI(), nil
-}
-
-func origin(u *url.URL) string {
-	port := "443"
-	if u.Scheme == "http" {
-		port = "80"
-	}
-	return u.Scheme + "://" + net.JoinHostPort(strings.ToLower(u.Hostname()), cmp.Or(u.Port(), port))
+// within gives a copy of the conversation that ends sooner.
+func (v *conversation) within(limit time.Duration) (*conversation, context.CancelFunc) {
+	brief := *v
+	var cancel context.CancelFunc
+	brief.ctx, cancel = context.WithTimeout(v.ctx, limit)
+	return &brief, cancel
 }
 
 var errNotAnObject = errors.New("not a JSON object")
@@ -140,44 +102,6 @@ func (v *conversation) unreadable(answer *reply, err error) *failure {
 		v.quote(answer.path), v.quote(err.Error()), v.access.Address)
 }
 
-// post sends an action to the target that the BMC advertised.
-func post[T any](v *conversation, target string, payload T) (*reply, *failure) {
-	path, f := v.resolve(target)
-	if f != nil {
-		return nil, f
-	}
-	return v.send(jsonRequest(http.MethodPost, path, payload))
-}
-
-// members lists a whole collection. Its count is ignored, since BMCs get it wrong.
-func (v *conversation) members(uri string) ([]link, *failure) {
-	all, _, f := v.countedMembers(uri)
-	return all, f
-}
-
-// countedMembers also gives the number of members that the BMC claims.
-func (v *conversation) countedMembers(uri string) ([]link, int, *failure) {
-	var all []link
-	count := 0
-	for range maxPages {
-		var page struct {
-			Members []link
-			Next    string          `json:"Members@odata.nextLink"`
-			Count   json.RawMessage `json:"Members@odata.count"`
-		}
-		if f := v.getStrictly(uri, &page); f != nil {
-			return nil, 0, f
-		}
-		claimed, _ := strconv.Atoi(strings.Trim(string(page.Count), `"`)) // What is no number claims nothing.
-		all, count = append(all, page.Members...), max(count, claimed)
-		if page.Next == "" || len(page.Members) == 0 && (len(all) >= count || page.Next == uri) {
-			return all, count, nil
-		}
-		uri = page.Next
-	}
-	return nil, 0, fail(driver.Refused, "the BMC's list at %s has more than %d pages", v.quote(uri), maxPages)
-}
-
 type serviceRoot struct {
 	RedfishVersion, Vendor, Product               string
 	Systems, SessionService, UpdateService, Tasks link
@@ -214,35 +138,4 @@ func (v *conversation) readRoot(send func(request) (*reply, *failure)) (serviceR
 	}
 	f = v.unreadable(answer, answer.decode(&root))
 	return root, f
-}
-
-// action is an entry of a resource's Actions.
-type action struct {
-	Target        string              `json:"target"`
-	Info          string              `json:"@Redfish.ActionInfo"`
-	ResetTypes    []schemas.ResetType `json:"ResetType@Redfish.AllowableValues"`
-	Protocols     []string            `json:"TransferProtocol@Redfish.AllowableValues"`
-	Sanitizations []string            `json:"SanitizationType@Redfish.AllowableValues"`
-}
-
-// allowedValues gives the inline list, or else that of the ActionInfo. Empty means unknown.
-func allowedValues[T ~string](v *conversation, a *action, parameter string, inline []T) []T {
-	if len(inline) > 0 || a.Info == "" {
-		return inline
-	}
-	var info struct {
-		Parameters []struct {
-			Name            string
-			AllowableValues []T
-		}
-	}
-	if _, f := v.get(a.Info, &info); f != nil {
-		return nil
-	}
-	for _, p := range info.Parameters {
-		if p.Name == parameter {
-			return p.AllowableValues
-		}
-	}
-	return nil
 }

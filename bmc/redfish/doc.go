@@ -3,7 +3,8 @@
 // counts as set once it has been read back.
 //
 // A call passes through three layers. A conversation (conversation.go) speaks for one system and
-// knows resources. Its login (session.go, login_budget.go) is shared with the BMC's other hosts. An
+// knows resources. Its login (login.go, login_budget.go) and that login's session (session.go) are
+// shared with the BMC's other hosts, and send.go renews the session when a request is refused. An
 // exchange (exchange.go, transport.go) is one request, and knows whether that request left.
 //
 // Work that outlasts a request is read in three steps: work_scan.go finds it, task_state.go says how

@@ -96,26 +96,22 @@ func (v *conversation) driveLinks(s *system) ([]link, *failure) {
 	}
 	var links []link
 	for _, controller := range controllers {
-		var storage struct {
-			Drives []link
-			Count  int    `json:"Drives@odata.count"`
-			Next   string `json:"Drives@odata.nextLink"`
-		}
-		if f := v.getStrictly(controller.URI, &storage); f != nil {
+		var listed storage
+		if f := v.getStrictly(controller.URI, &listed); f != nil {
 			return nil, f
 		}
-		if storage.Next != "" {
+		if listed.Next != "" {
 			return nil, fail(driver.Unsupported, "the BMC lists only a part of the drives on %s; use a wipe script",
 				v.quote(controller.id()))
 		}
-		if storage.Count > len(storage.Drives) {
+		if listed.Count > len(listed.Drives) {
 			return nil, fail(driver.Temporary, "the BMC counts %d drives on %s, and lists only %d",
-				storage.Count, v.quote(controller.id()), len(storage.Drives))
+				listed.Count, v.quote(controller.id()), len(listed.Drives))
 		}
-		if len(links)+len(storage.Drives) > maxDrives {
+		if len(links)+len(listed.Drives) > maxDrives {
 			return nil, fail(driver.Refused, "the BMC lists more than %d drives", maxDrives)
 		}
-		for _, member := range storage.Drives {
+		for _, member := range listed.Drives {
 			// A drive with two ports is listed under two controllers.
 			if !slices.Contains(links, member) {
 				links = append(links, member)

@@ -56,7 +56,7 @@ func (c *Client) EraseDrive(ctx context.Context, access driver.Access, driveURI 
 			return "", f
 		}
 		if d.extra.Actions.Erase.Target == "" {
-			return "", failForGood(driver.Unsupported, "drive %s offers no secure erase; use a wipe script",
+			return "", failPermanently(driver.Unsupported, "drive %s offers no secure erase; use a wipe script",
 				v.quote(link{driveURI}.id()))
 		}
 		answer, f := v.sendErase(&d.extra.Actions.Erase)

@@ -52,7 +52,7 @@ func (v *conversation) erasureTask(e *erasure) (driver.TaskReport, *failure) {
 		}
 	}
 	seen, f := v.scanWork()
-	if twin := seen.twinOf(link{e.task}); twin != nil && !e.excludes(twin) {
+	if twin := seen.jobWithIDOf(link{e.task}); twin != nil && !e.excludes(twin) {
 		e.task = twin.URI
 		return e.judge(v.report(twin, true), twin), nil
 	}

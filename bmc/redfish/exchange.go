@@ -90,7 +90,7 @@ func (v *conversation) exchange(r request) (*reply, *failure) {
 }
 
 func (v *conversation) roundTrip(r request) (*reply, *failure) {
-	leave, f := v.takePlace(r)
+	leave, f := v.takePermit(r)
 	if f != nil {
 		return nil, f
 	}

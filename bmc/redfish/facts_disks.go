@@ -151,7 +151,7 @@ func (s *survey) chassisDrives(known []listedDrive) ([]listedDrive, *failure) {
 		}
 	}
 	drives, f := readParts[listedDrive](s, members)
-	return drives, gravest(append(failures, f)...)
+	return drives, worstFailure(append(failures, f)...)
 }
 
 func (s *survey) simpleDrives() ([]listedDrive, *failure) {

@@ -88,7 +88,7 @@ func (s *survey) biosAndBMC() ([]driver.Component, *failure) {
 		members, f = s.list(s.root.Managers)
 	}
 	managers, unread := readParts[manager](s, members)
-	if f = unlessLasting(gravest(f, unread)); f != nil {
+	if f = unlessLasting(worstFailure(f, unread)); f != nil {
 		return nil, f
 	}
 	for _, m := range managers {

@@ -165,7 +165,7 @@ func (s *survey) adapters() ([]networkAdapter, *failure) {
 	}
 	adapters, f := readParts[networkAdapter](s, members)
 	return slices.DeleteFunc(adapters, func(a networkAdapter) bool { return absent(a.Status) }),
-		gravest(append(failures, f)...)
+		worstFailure(append(failures, f)...)
 }
 
 // adapterPorts gives, with a failure, those that it could read.
@@ -177,7 +177,7 @@ func (s *survey) adapterPorts() ([]port, *failure) {
 		if len(ports) == 0 && unread == nil {
 			unread = notShown("the BMC lists no ports of network adapter " + s.quote(a.id()))
 		}
-		f = gravest(f, unread)
+		f = worstFailure(f, unread)
 		for _, p := range ports {
 			p.Name, p.Model = factText(a.id()+"/"+p.Name), factText(a.Model)
 			if !p.absent {
@@ -199,7 +199,7 @@ func (s *survey) portsOf(a networkAdapter) (ports []port, f *failure) {
 		if unread == nil && slices.ContainsFunc(listed, func(p port) bool { return p.MAC != "" }) {
 			return listed, unlessLasting(f)
 		}
-		if f = gravest(f, unread); len(ports) == 0 {
+		if f = worstFailure(f, unread); len(ports) == 0 {
 			ports = listed
 		}
 	}

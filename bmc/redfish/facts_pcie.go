@@ -2,7 +2,6 @@ package redfish
 
 import (
 	"cmp"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -160,7 +159,7 @@ func (s *survey) gpusAmong(devices []pcieDevice) ([]listedGPU, *failure) {
 		}
 		functions, unread := readParts[pcieFunction](s, members)
 		at := slices.IndexFunc(functions, func(p pcieFunction) bool { return p.isGPUOf(&d) })
-		switch f = gravest(f, unread); {
+		switch f = worstFailure(f, unread); {
 		case at >= 0:
 			g := d.gpu(functions[at].extra.VendorID)
 			g.absent = outOfUse(functions[at].Status)
@@ -203,7 +202,7 @@ func (s *survey) pcieDevices(in []chassis) ([]pcieDevice, *failure) {
 		}
 	}
 	devices, f := readParts[pcieDevice](s, members)
-	return devices, gravest(append(failures, f)...)
+	return devices, worstFailure(append(failures, f)...)
 }
 
 // pcieGPUs is for a BMC that lists no GPU as a processor.
@@ -238,9 +237,6 @@ func (s *survey) pcieGPUs() ([]listedGPU, *failure) {
 	return once, f
 }
 
-// list is the path of the collection that a member is in.
-func (l link) list() string { return path.Dir(strings.TrimSuffix(l.URI, "/")) }
-
 // withOtherPCIeGPUs adds what a BMC lists only as a PCIe device beside the GPUs that it knows better. To spare
 // requests, it looks only in the system's own chassis, and at devices that are named as GPUs.
 func (s *survey) withOtherPCIeGPUs(listed []listedGPU) ([]listedGPU, *failure) {
@@ -248,7 +244,7 @@ func (s *survey) withOtherPCIeGPUs(listed []listedGPU) ([]listedGPU, *failure) {
 	devices, unread := s.pcieDevices(slices.DeleteFunc(slices.Clone(found.own), func(c chassis) bool {
 		return !slices.ContainsFunc(s.system.Links.Chassis, c.is)
 	}))
-	if f := unlessLasting(gravest(f, unread)); f != nil {
+	if f := unlessLasting(worstFailure(f, unread)); f != nil {
 		return nil, f
 	}
 	for i, known := range listed {

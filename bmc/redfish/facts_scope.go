@@ -92,7 +92,7 @@ func (s *survey) readChassis() (found ownChassis, f *failure) {
 			found.shared = append(found.shared, c)
 		}
 	}
-	return found, gravest(f, unread)
+	return found, worstFailure(f, unread)
 }
 
 // hostsOf says whether the survey's host, and whether others, are in a chassis or else in the nearest around it.

@@ -28,6 +28,19 @@ func fail(kind driver.BMCErrorKind, format string, args ...any) *failure {
 	return &failure{BMCError: driver.BMCError{Kind: kind, Message: fmt.Sprintf(format, args...)}}
 }
 
+func failPermanently(kind driver.BMCErrorKind, format string, args ...any) *failure {
+	f := fail(kind, format, args...)
+	f.Permanent = true
+	return f
+}
+
+// outcomeUnknown is the failure of a write that may have been carried out.
+func outcomeUnknown(format string, args ...any) *failure {
+	f := fail(driver.Temporary, format, args...)
+	f.Unanswered = true
+	return f
+}
+
 // mentions looks for parts of message ids, and for phrases of the BMC's message, in lower case.
 func (f *failure) mentions(signs ...string) bool {
 	said := strings.ToLower(strings.Join(f.ids, " ") + f.words)
@@ -37,6 +50,17 @@ func (f *failure) mentions(signs ...string) bool {
 // final says that the BMC has surely not done it, and will not if asked in the same way again.
 func (f *failure) final() bool {
 	return f.status != 0 && (f.Kind == driver.Refused || f.Kind == driver.Unsupported)
+}
+
+// lacking says that the BMC has no such part, or keeps it from this user for good.
+func (f *failure) lacking() bool {
+	switch f.status {
+	case http.StatusNotFound, http.StatusGone:
+		return true
+	case http.StatusForbidden:
+		return !f.mentions(passwordChangeRequired) && !f.mentions(busy...)
+	}
+	return f.final()
 }
 
 // asksFor says that the BMC refused for the sake of a parameter. It is false of no failure.
@@ -94,8 +118,7 @@ func (v *conversation) refusal(r request, answer *reply) *failure {
 		return describe(driver.Credentials, "the BMC demands a login; give its user name and password")
 	case status == http.StatusUnauthorized,
 		status == http.StatusBadRequest && !r.changesMachine && f.mentions(badLogin...):
-		return describe(driver.Credentials, "the BMC refused the login of user %q; check the user name and password",
-			v.access.Username)
+		return describe(driver.Credentials, "%s", v.refusedLogin())
 	case lasting && cause.fits(r):
 		// Some BMCs answer a read with a dead session as they do a missing privilege.
 		f.Permanent = r.changesMachine || cause.kind != driver.Credentials

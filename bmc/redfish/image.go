@@ -40,19 +40,19 @@ func (u *upload) broken() *failure { return u.source.failure.Load() }
 
 // download gives up on a server that stalls, however long the whole transfer may take.
 type download struct {
-	ctx      context.Context
-	cancel   context.CancelCauseFunc
-	patience time.Duration
-	name     string
-	body     io.Reader
-	ended    bool
-	failure  atomic.Pointer[failure]
+	ctx        context.Context
+	cancel     context.CancelCauseFunc
+	stallLimit time.Duration
+	name       string
+	body       io.Reader
+	ended      bool
+	failure    atomic.Pointer[failure]
 }
 
 var errStalled = errors.New("its server stopped answering")
 
 func (d *download) watch() (stop func() bool) {
-	return time.AfterFunc(d.patience, func() { d.cancel(errStalled) }).Stop
+	return time.AfterFunc(d.stallLimit, func() { d.cancel(errStalled) }).Stop
 }
 
 func (d *download) Read(p []byte) (int, error) {
@@ -85,9 +85,9 @@ func (d *download) failed(err error) *failure {
 func (v *conversation) openImage(uri string, wrapping *form, maxBytes int64) (*upload, *failure) {
 	address, err := url.Parse(uri)
 	if err != nil {
-		return nil, failForGood(driver.Refused, "the image's URI is not a URL")
+		return nil, failPermanently(driver.Refused, "the image's URI is not a URL")
 	}
-	d := &download{patience: v.client.timeout, name: address.Scheme + "://" + address.Host + address.EscapedPath()}
+	d := &download{stallLimit: v.client.timeout, name: address.Scheme + "://" + address.Host + address.EscapedPath()}
 	d.ctx, d.cancel = context.WithCancelCause(v.ctx)
 	length, err := d.start(v.client.images, uri)
 	var f *failure
@@ -97,7 +97,8 @@ func (v *conversation) openImage(uri string, wrapping *form, maxBytes int64) (*u
 	case length == 0:
 		f = fail(driver.Refused, "the image %s is empty", d.name)
 	case maxBytes > 0 && length > maxBytes:
-		f = failForGood(driver.Refused, "the image %s has %d bytes, and the BMC takes at most %d", d.name, length, maxBytes)
+		f = failPermanently(driver.Refused, "the image %s has %d bytes, and the BMC takes at most %d",
+			d.name, length, maxBytes)
 	}
 	if f != nil {
 		d.cancel(nil)

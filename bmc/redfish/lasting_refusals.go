@@ -96,9 +96,3 @@ var anyPath = regexp.MustCompile(`[^\s']*/[^\s']*/[^\s']*`)
 func (c lastingCause) fits(r request) bool {
 	return !c.ofImage || r.method == http.MethodGet || r.upload != nil || bytes.Contains(r.body, []byte(`"ImageURI"`))
 }
-
-func failForGood(kind driver.BMCErrorKind, format string, args ...any) *failure {
-	f := fail(kind, format, args...)
-	f.Permanent = true
-	return f
-}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"example.com/reeve/actors/driver"
+	"example.com/reeve/bmc/internal/lockout"
 )
 
 const (
@@ -14,12 +15,6 @@ const (
 	triesPerPassword = 2
 	// triesPerPair is one for each of two passwords, and the spare one.
 	triesPerPair = 3
-	// maxRefusalsPerBMC bounds the refusals of all passwords together, below the usual five.
-	maxRefusalsPerBMC = 4
-	// loginPause outlasts common lockouts, and the time after which BMCs forget a refusal. It
-	// doubles with each further refusal of one password.
-	loginPause    = 15 * time.Minute
-	maxLoginPause = 4 * time.Hour
 )
 
 // loginBudget counts a BMC's refused logins as the BMC itself does: until the user gets in, or
@@ -30,7 +25,7 @@ type loginBudget struct {
 }
 
 func (b *loginBudget) spent(now time.Time) int {
-	if now.Sub(b.lastRefusal) >= loginPause {
+	if now.Sub(b.lastRefusal) >= lockout.Pause {
 		b.refusedUsers = b.refusedUsers[:0]
 	}
 	return len(b.refusedUsers)
@@ -45,10 +40,8 @@ func (b *loginBudget) forbids(l *login, now time.Time) *failure {
 	switch {
 	case now.Before(l.heldUntil) && !l.mustChange:
 		return &failure{BMCError: l.refusal.BMCError}
-	case b.spent(now) >= maxRefusalsPerBMC && !l.proven:
-		return fail(driver.Credentials,
-			"the BMC has refused %d logins in a row, and one more could lock the account; these credentials will be tried at %s",
-			len(b.refusedUsers), clock(b.lastRefusal.Add(loginPause)))
+	case b.spent(now) >= lockout.MaxRefusals && !l.proven:
+		return fail(driver.Credentials, "%s", lockout.TooManyRefusals(len(b.refusedUsers), b.lastRefusal))
 	}
 	return nil
 }
@@ -62,8 +55,7 @@ func (v *conversation) forbidsSecondTry(l *login) *failure {
 	if !v.client.now().Before(until) {
 		return nil
 	}
-	return fail(driver.Credentials, "%s; to keep the account from being locked, the next try is at %s, "+
-		"or as soon as the credentials change", v.refusedLogin(), clock(until))
+	return fail(driver.Credentials, "%s", v.refusedLogin()+lockout.NextTry(until))
 }
 
 // refused counts a refusal, and adds to its message what happens next. other is nil, or the login
@@ -77,8 +69,7 @@ func (b *loginBudget) refused(l, other *login, f *failure, now time.Time) {
 	}
 	exhausted := b.spent(now) >= triesPerPassword
 	if exhausted || l.refusals >= triesPerPassword {
-		doublings := min(max(l.refusals-triesPerPassword, 0), 8)
-		l.hold(f, now.Add(min(loginPause<<doublings, maxLoginPause)))
+		l.hold(f, now.Add(lockout.PauseAfter(l.refusals-triesPerPassword)))
 	}
 	switch {
 	case !exhausted || other == nil || other.refusals == 0:
@@ -97,8 +88,7 @@ func (b *loginBudget) accepted(l *login) {
 }
 
 func (l *login) hold(f *failure, until time.Time) {
-	f.Message += "; to keep the account from being locked, the next try is at " + clock(until) +
-		", or as soon as the credentials change"
+	f.Message += lockout.NextTry(until)
 	l.refusal, l.heldUntil = &failure{BMCError: f.BMCError}, until
 }
 
@@ -106,5 +96,3 @@ func (l *login) hold(f *failure, until time.Time) {
 func (l *login) forgive() {
 	l.refusals, l.refusal, l.heldUntil, l.mustChange = 0, nil, time.Time{}, false
 }
-
-func clock(t time.Time) string { return t.UTC().Format("15:04 UTC") }

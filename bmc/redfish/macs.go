@@ -1,7 +1,6 @@
 package redfish
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -98,9 +97,7 @@ func macsOf(ports []port) []spec.MAC {
 // adapterMACs gives nothing unless every port of every adapter has an address, and the system has no more
 // interfaces than they have ports.
 func (v *conversation) adapterMACs(root serviceRoot, system *system, interfaces int) []spec.MAC {
-	brief := *v
-	var cancel context.CancelFunc
-	brief.ctx, cancel = context.WithTimeout(v.ctx, v.client.timeout/2)
+	brief, cancel := v.within(v.client.timeout / 2)
 	defer cancel()
 	ports, f := brief.newSurvey(root, system, adapterLimits).adapterPorts()
 	if f != nil || len(ports) < interfaces || len(ports) > maxInterfaces || slices.ContainsFunc(ports, port.blank) {

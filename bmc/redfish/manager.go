@@ -34,10 +34,6 @@ var otherManagers = []schemas.ManagerType{
 	schemas.AuxiliaryControllerManagerType, schemas.RackManagerManagerType, schemas.FabricManagerManagerType,
 }
 
-func (l link) is(other link) bool {
-	return l.URI != "" && strings.TrimSuffix(l.URI, "/") == strings.TrimSuffix(other.URI, "/")
-}
-
 // ownManager finds the manager of this system. It can do without the system's resource, since a
 // BMC that fails to serve that is the one that needs a restart.
 func (v *conversation) ownManager() (*manager, *failure) {
@@ -78,14 +74,14 @@ func (v *conversation) ownManager() (*manager, *failure) {
 	case unread != nil:
 		return nil, unread
 	case len(managers) == 0:
-		return nil, failForGood(driver.Unsupported,
+		return nil, failPermanently(driver.Unsupported,
 			"the BMC lists no manager of this system; restart it by its own interface")
 	}
 	var ids []string
 	for _, m := range managers {
 		ids = append(ids, m.id())
 	}
-	return nil, failForGood(driver.Refused,
+	return nil, failPermanently(driver.Refused,
 		"the BMC does not say which of the managers %s is this system's; restart the right one by the BMC's own interface",
 		v.quote(join(ids)))
 }
@@ -119,7 +115,7 @@ func (c *Client) ResetBMC(ctx context.Context, access driver.Access) error {
 func (v *conversation) restartsOf(m *manager) (kinds []schemas.ResetType, listed bool, f *failure) {
 	reset := m.extra.Actions.Reset
 	if reset == nil {
-		return nil, false, failForGood(driver.Unsupported,
+		return nil, false, failPermanently(driver.Unsupported,
 			"manager %s offers no reset; restart it by the BMC's own interface", v.quote(m.id()))
 	}
 	offered := allowedValues(v, reset, "ResetType", reset.ResetTypes)
@@ -127,7 +123,7 @@ func (v *conversation) restartsOf(m *manager) (kinds []schemas.ResetType, listed
 		return len(offered) > 0 && !slices.Contains(offered, kind)
 	})
 	if len(kinds) == 0 {
-		return nil, false, failForGood(driver.Unsupported,
+		return nil, false, failPermanently(driver.Unsupported,
 			"manager %s offers no plain restart, only: %s; restart it by the BMC's own interface",
 			v.quote(m.id()), v.quote(join(offered)))
 	}

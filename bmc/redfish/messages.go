@@ -184,3 +184,11 @@ func (v *conversation) quote(text string, secrets ...string) string {
 	text = urlQuery.ReplaceAllString(urlPassword.ReplaceAllString(text, "$1***@"), "$1***")
 	return spec.Printable(text, maxQuoteBytes)
 }
+
+func join[T ~string](values []T) string {
+	texts := make([]string, len(values))
+	for i, value := range values {
+		texts[i] = string(value)
+	}
+	return strings.Join(texts, ", ")
+}

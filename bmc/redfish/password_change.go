@@ -32,7 +32,7 @@ func (c *Client) ChangePassword(ctx context.Context, access driver.Access, passw
 
 func (v *conversation) changePassword(password spec.Secret) *failure {
 	if password == "" {
-		return failForGood(driver.Refused, "the new password is empty")
+		return failPermanently(driver.Refused, "the new password is empty")
 	}
 	_, _ = v.currentSession() // Turns to the likelier password; the login gives any refusal.
 	// An open session may be older than a change whose reply was lost, so it shows nothing.
@@ -46,8 +46,7 @@ func (v *conversation) changePassword(password spec.Secret) *failure {
 	own, f := v.findAccount(root)
 	if open := v.openToken(); f != nil && f.Kind == driver.Unsupported && open.token != "" {
 		// Some BMCs answer a dead token with 403, which looks like accounts that the user may not read.
-		v.discard(open)
-		v.logOut(open)
+		v.closeSession(open)
 		own, f = v.findAccount(root)
 	}
 	if f != nil {
@@ -80,7 +79,8 @@ func (v *conversation) changePassword(password spec.Secret) *failure {
 
 // mayHaveSetPassword is for a 401, which some BMCs send because the change has just ended the login.
 func mayHaveSetPassword(unauthorized *failure) *failure {
-	f := unsettled("the BMC answered the new password with 401, so whether it was set is unknown%s", unauthorized.words)
+	f := outcomeUnknown("the BMC answered the new password with 401, so whether it was set is unknown%s",
+		unauthorized.words)
 	f.status, f.words = unauthorized.status, unauthorized.words
 	return f
 }
@@ -105,10 +105,10 @@ func (a account) checkLength(password spec.Secret) *failure {
 	shortest, longest := a.service.MinPasswordLength, a.service.MaxPasswordLength
 	switch {
 	case uint(utf8.RuneCountInString(string(password))) < shortest:
-		return failForGood(driver.Refused, "the BMC takes no password of fewer than %d characters; choose a longer one",
+		return failPermanently(driver.Refused, "the BMC takes no password of fewer than %d characters; choose a longer one",
 			shortest)
 	case longest > 0 && longest >= shortest && uint(len(password)) > longest:
-		return failForGood(driver.Refused, "the BMC takes no password of more than %d characters; choose a shorter one",
+		return failPermanently(driver.Refused, "the BMC takes no password of more than %d characters; choose a shorter one",
 			longest)
 	}
 	return nil
@@ -175,7 +175,7 @@ func (v *conversation) outcomeOfChange(answer *reply) *failure {
 	task, f := v.startedTask(answer, theNewPassword)
 	for began := time.Now(); f == nil && task != ""; {
 		if time.Since(began) >= passwordTaskWait || !v.pause(passwordTaskPause) {
-			return unsettled("the BMC accepted %s, and its task has not ended", theNewPassword)
+			return outcomeUnknown("the BMC accepted %s, and its task has not ended", theNewPassword)
 		}
 		task, f = v.stillRunning(task, theNewPassword)
 	}

@@ -53,7 +53,7 @@ func (v *conversation) prove(sessions string) *failure {
 	basic := v.login.session.basic || v.other != nil && v.other.session.basic
 	v.service.mu.Unlock()
 	if sessions != "" && !basic {
-		opened, f := v.logInToTheEnd(func(v *conversation) (session, *failure) { return v.proveBySession(sessions) })
+		opened, f := v.logInUninterrupted(func(v *conversation) (session, *failure) { return v.proveBySession(sessions) })
 		if f != nil || !opened.basic {
 			return f
 		}
@@ -77,8 +77,7 @@ func (v *conversation) proveBySession(path string) (session, *failure) {
 	opened, f := v.createSession(path)
 	if own := v.openToken(); f == nil && opened.basic && own.token != "" {
 		// The table of sessions is full, and Basic authentication may be switched off.
-		v.discard(own)
-		v.logOut(own)
+		v.closeSession(own)
 		opened, f = v.createSession(path)
 	}
 	if f != nil {
@@ -143,7 +142,7 @@ func (v *conversation) proveByBasic() *failure {
 				return anonymous
 			}
 		}
-		v.judge(f)
+		v.recordLogin(f)
 		switch {
 		case f == nil || f.mentions(passwordChangeRequired):
 			return nil

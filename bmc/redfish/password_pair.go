@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"example.com/reeve/actors/driver"
-	"example.com/reeve/actors/spec"
 )
 
 // While an account's password is being changed, a host uses two logins, one for each password, and
@@ -34,38 +33,6 @@ func (s *service) loginsFor(access driver.Access) (first, other *login) {
 func swapped(access driver.Access) driver.Access {
 	access.Password, access.OtherPassword = access.OtherPassword, access.Password
 	return access
-}
-
-// find needs the mutex, and gives nil for credentials that nobody uses.
-func (s *service) find(user string, password spec.Secret) *login {
-	for _, l := range s.logins {
-		if l.access.Username == user && l.access.Password == password {
-			return l
-		}
-	}
-	return nil
-}
-
-// join needs the mutex.
-func (s *service) join(access driver.Access) *login {
-	l := s.find(access.Username, access.Password)
-	if l == nil {
-		l = &login{}
-		s.logins = append(s.logins, l)
-	}
-	l.access = access
-	l.calls++
-	if access.RetryLogin {
-		l.heldUntil = time.Time{}
-	}
-	if !slices.Contains(l.systems, access.SystemID) {
-		l.systems = append(l.systems, access.SystemID)
-	}
-	return l
-}
-
-func (l *login) leave(system string) {
-	l.systems = slices.DeleteFunc(l.systems, func(id string) bool { return id == system })
 }
 
 // settleOn takes a host's going on with one of its two passwords as the word that the BMC takes that

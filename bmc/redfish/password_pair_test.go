@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"example.com/reeve/actors/driver"
+	"example.com/reeve/bmc/internal/lockout"
 	"example.com/reeve/bmc/sim"
 )
 
@@ -66,7 +67,7 @@ func TestTwoWrongPasswordsGetTheTriesOfOne(t *testing.T) {
 			wantError(t, r.change(t), driver.Credentials, "the next try is at")
 			wantError(t, errorOf(r.CheckPassword(t.Context(), r.access)), driver.Credentials, "the next try is at")
 			equal(t, "refused logins", r.bmc.RefusedLogins(), triesPerPassword*(pauses+1))
-			r.skip(maxLoginPause)
+			r.skip(lockout.MaxPause)
 			// Stands for the time after which the BMC forgets the refusals.
 			ok(t, errorOf(newClient(t, driver.Options{}).Read(t.Context(), r.only("neither"))))
 		}

@@ -24,10 +24,6 @@ var resetTypes = map[driver.Command][]schemas.ResetType{
 	driver.WarmRestart: {schemas.ForceRestartResetType, schemas.GracefulRestartResetType},
 }
 
-var resetGoals = map[driver.Command]driver.PowerState{
-	driver.PowerOn: driver.On, driver.GracefulOff: driver.Off, driver.ForceOff: driver.Off,
-}
-
 // resetOffer is a system's Reset action. It has no target if there is none, and no types if they are unknown.
 type resetOffer struct {
 	target string
@@ -70,7 +66,7 @@ func (v *conversation) reset(action driver.Command) (string, *failure) {
 	if f != nil {
 		return "", f
 	}
-	goal := resetGoals[action]
+	goal := action.Goal()
 	if s.power() == goal {
 		return "", nil
 	}
@@ -128,12 +124,4 @@ func (v *conversation) sendReset(s *system, target string, kind schemas.ResetTyp
 		return v.sendWithETag(s, r)
 	}
 	return answer, f
-}
-
-func join[T ~string](values []T) string {
-	texts := make([]string, len(values))
-	for i, value := range values {
-		texts[i] = string(value)
-	}
-	return strings.Join(texts, ", ")
 }

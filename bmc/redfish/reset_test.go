@@ -110,7 +110,7 @@ func TestPowerThroughFaults(t *testing.T) {
 				ok(t, errorOf(s.Reset(t.Context(), s.access, action)))
 				eventually(t, string(action), func() bool {
 					reading, err := s.Read(t.Context(), s.access)
-					return err == nil && reading.Power == resetGoals[action]
+					return err == nil && reading.Power == action.Goal()
 				})
 			}
 			equal(t, "writes", s.machine.BMC().Counts().Writes, 2)

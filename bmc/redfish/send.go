@@ -13,48 +13,56 @@ func (v *conversation) send(r request) (*reply, *failure) {
 	if v.access.Username == "" {
 		return v.exchange(r)
 	}
-	renewals := 1
+	tries := 2
 	if v.other != nil {
 		// The change of the password may end the session that has just been renewed.
-		renewals++
+		tries++
 	}
-	for renewed := false; ; renewed, renewals = true, renewals-1 {
+	for try := 1; ; try++ {
 		current, f := v.session()
 		if f != nil {
 			return nil, f
 		}
 		if current.basic {
-			answer, f := v.sendBasic(r)
-			if renewals > 0 && !r.setsPassword && v.turnsToOther(f) {
-				continue
+			if answer, f := v.sendBasic(r); try == tries || r.setsPassword || !v.turnsToOther(f) {
+				return answer, f
 			}
-			return answer, f
+			continue
 		}
 		answer, f := v.exchange(r.with("X-Auth-Token", current.token))
-		if f == nil {
+		switch {
+		case f == nil:
 			return answer, nil
-		}
-		// A session stays restricted after the password that the BMC demanded has been set.
-		restricted := f.mentions(passwordChangeRequired)
-		// Some BMCs answer a dead token with 403, which shows on a system that the user could read before.
-		forbidden := f.status == http.StatusForbidden && v.readsSystem(r)
-		dead := f.status == http.StatusUnauthorized && !restricted
-		if !dead && (renewed || r.setsPassword || !forbidden && !restricted) {
+		case f.rejectsToken() && r.setsPassword:
+			v.closeSession(current)
+			return nil, mayHaveSetPassword(f)
+		case f.rejectsToken() && try == 1:
+			// The session has expired, so there is nothing to log out of.
+			v.discard(current)
+		case f.rejectsToken(), try == 1 && v.newSessionMayHelp(r, f):
+			// The BMC may have kept the session that it does not honour.
+			v.closeSession(current)
+		default:
 			return nil, v.holdForPasswordChange(f)
 		}
-		v.discard(current)
-		if renewed || !dead || r.setsPassword {
-			// The BMC may have kept the session that it does not honour.
-			v.logOut(current)
-		}
-		switch {
-		case r.setsPassword:
-			return nil, mayHaveSetPassword(f)
-		case renewals == 0:
+		if try == tries {
 			return nil, fail(driver.Temporary,
 				"the BMC accepted the login and then refused its own session; check the user's role if this goes on%s", f.words)
 		}
 	}
+}
+
+func (f *failure) rejectsToken() bool {
+	return f.status == http.StatusUnauthorized && !f.mentions(passwordChangeRequired)
+}
+
+// newSessionMayHelp is true of the refusals, other than a plain 401, that may be the session's fault.
+func (v *conversation) newSessionMayHelp(r request, f *failure) bool {
+	// A session stays restricted after the password that the BMC demanded has been set.
+	restricted := f.mentions(passwordChangeRequired)
+	// Some BMCs answer a dead token with 403, which shows on a system that the user could read before.
+	forbidden := f.status == http.StatusForbidden && v.readsSystem(r)
+	return !r.setsPassword && (restricted || forbidden)
 }
 
 func (v *conversation) readsSystem(r request) bool {
@@ -82,7 +90,7 @@ func (v *conversation) sendBasic(r request) (*reply, *failure) {
 		return nil, mayHaveSetPassword(f)
 	}
 	if f == nil || f.status != http.StatusForbidden || v.forbiddenMeansRefused(r) {
-		v.judge(f)
+		v.recordLogin(f)
 	}
 	if f != nil && f.status == http.StatusUnauthorized {
 		// The BMC may have come to insist on sessions.

@@ -2,14 +2,11 @@ package redfish
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-
-	"example.com/reeve/actors/driver"
 )
 
 const (
@@ -27,7 +24,7 @@ const (
 
 // service is all that is kept of one BMC.
 type service struct {
-	// requests holds a place for each request that is on its way.
+	// requests holds a permit for each request that is on its way.
 	requests chan struct{}
 	// background holds one for each that reads facts.
 	background chan struct{}
@@ -94,55 +91,6 @@ func (s *service) logoutTime() time.Duration {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return logoutGrace + 2*s.slowest
-}
-
-// loginFor finds the login for a host's credentials, and retires the one that the host used
-// before unless another host still does. The caller must release it.
-func (s *service) loginFor(access driver.Access) *login {
-	s.mu.Lock()
-	at := slices.IndexFunc(s.logins, func(l *login) bool {
-		return l.access.Username == access.Username && l.access.Password == access.Password
-	})
-	if at < 0 {
-		at, s.logins = len(s.logins), append(s.logins, &login{})
-	}
-	found := s.logins[at]
-	found.access = access
-	found.calls++
-	if access.RetryLogin {
-		// The next refusal brings the hold back, and the BMC's budget still counts it.
-		found.heldUntil = time.Time{}
-	}
-	isNew := !slices.Contains(found.systems, access.SystemID)
-	if isNew {
-		for _, other := range s.logins {
-			other.systems = slices.DeleteFunc(other.systems, func(id string) bool { return id == access.SystemID })
-		}
-		found.systems = append(found.systems, access.SystemID)
-	}
-	s.mu.Unlock()
-	if isNew {
-		s.retire(func(l *login) bool { return len(l.systems) == 0 })
-	}
-	return found
-}
-
-func (s *service) release(l *login, now time.Time) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	l.calls--
-	l.used = now
-}
-
-func (s *service) retire(unwanted func(*login) bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.logins = slices.DeleteFunc(s.logins, func(l *login) bool {
-		if l.retired = unwanted(l); l.retired {
-			s.retired = append(s.retired, l)
-		}
-		return l.retired
-	})
 }
 
 func (c *Client) keepSweeping(ctx context.Context) {

@@ -3,36 +3,10 @@ package redfish
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/http"
-	"net/url"
-	"strings"
-	"time"
 
 	"example.com/reeve/actors/driver"
 )
-
-// login is one pair of credentials on one BMC. Its service's mutex guards it.
-type login struct {
-	access  driver.Access // of its last use, for the logout
-	systems []string      // the system ids, as registered, of the hosts that use it
-	calls   int           // that are using it now
-	used    time.Time
-	session session
-
-	retired bool
-	proven  bool // the BMC's last word on the password was yes
-	// mustChange says that the hold is not for a refusal: the BMC takes the password, but only to have it changed.
-	mustChange bool
-	// unauthorized says that the password's last refusal was a 401, and hadToken that it has opened a session.
-	unauthorized, hadToken bool
-	// spareTry is set for a new password that a BMC with a lenient lockout may put into effect at any moment.
-	spareTry bool
-
-	refusals  int
-	refusal   *failure
-	heldUntil time.Time
-}
 
 // session is how requests are authenticated; the zero value is not at all.
 type session struct {
@@ -65,26 +39,6 @@ func (v *conversation) currentSession() (session, *failure) {
 	return v.login.session, v.forbidsUse(v.login)
 }
 
-// forbidsUse says why no request may be sent under a login now. It needs the mutex.
-func (v *conversation) forbidsUse(l *login) *failure {
-	switch {
-	case l.retired:
-	case l.mustChange && v.client.now().Before(l.heldUntil) && v.heedsDemand():
-		return &failure{BMCError: l.refusal.BMCError}
-	case l.session.token != "":
-		return nil
-	}
-	return v.forbidsLogin(l)
-}
-
-// forbidsLogin says why a login's password may not be shown now. It needs the mutex.
-func (v *conversation) forbidsLogin(l *login) *failure {
-	if l.retired {
-		return fail(driver.Temporary, "not sent, because the credentials have changed or Reeve is stopping")
-	}
-	return cmp.Or(v.service.budget.forbids(l, v.client.now()), v.forbidsSecondTry(l))
-}
-
 // enter takes the BMC's gate.
 func (v *conversation) enter() *failure {
 	if !v.service.enter(v.ctx) {
@@ -101,11 +55,19 @@ func (v *conversation) session() (session, *failure) {
 	}
 }
 
+// ownSession logs in, if the BMC has a login.
+func (v *conversation) ownSession() (session, *failure) {
+	if v.access.Username == "" {
+		return session{}, nil
+	}
+	return v.session()
+}
+
 func (v *conversation) sessionOfLikelier() (session, *failure) {
 	if current, f := v.currentSession(); f != nil || current.open() {
 		return current, f
 	}
-	return v.logInToTheEnd(func(v *conversation) (session, *failure) {
+	return v.logInUninterrupted(func(v *conversation) (session, *failure) {
 		if current, f := v.currentSession(); f != nil || current.open() {
 			return current, f
 		}
@@ -113,9 +75,9 @@ func (v *conversation) sessionOfLikelier() (session, *failure) {
 	})
 }
 
-// logInToTheEnd runs a login under the gate, and lets it finish when the call ends. One that was
+// logInUninterrupted runs a login under the gate, and lets it finish when the call ends. One that was
 // abandoned half way would leave a session that nobody can close.
-func (v *conversation) logInToTheEnd(logIn func(*conversation) (session, *failure)) (session, *failure) {
+func (v *conversation) logInUninterrupted(logIn func(*conversation) (session, *failure)) (session, *failure) {
 	if f := v.enter(); f != nil {
 		return session{}, f
 	}
@@ -202,14 +164,14 @@ func (v *conversation) createSession(path string) (session, *failure) {
 	}
 	switch {
 	case f == nil && answer.header.Get("X-Auth-Token") != "":
-		v.judge(nil)
+		v.recordLogin(nil)
 		var created link
 		_ = answer.decode(&created) // The body is only a second source for the session's path.
 		return session{
 			token: answer.header.Get("X-Auth-Token"), path: pathOf(cmp.Or(answer.header.Get("Location"), created.URI)),
 		}, nil
 	case f != nil && f.mentions(passwordChangeRequired):
-		v.judge(f)
+		v.recordLogin(f)
 		if v.aboutPassword {
 			// A BMC that gives such an account no session leaves only Basic authentication for the change.
 			return session{basic: true}, nil
@@ -227,68 +189,21 @@ func (v *conversation) createSession(path string) (session, *failure) {
 		v.charge()
 		return session{basic: true}, nil
 	}
-	v.judge(f)
+	v.recordLogin(f)
 	return session{}, f
 }
 
-// pathOf ignores the host, which a BMC behind address translation gives as it knows itself.
-func pathOf(location string) string {
-	parsed, err := url.Parse(location)
-	if err != nil || !strings.HasPrefix(parsed.Path, "/") {
-		return ""
-	}
-	return parsed.RequestURI()
+// closeSession forgets a session and logs out of it.
+func (v *conversation) closeSession(open session) {
+	v.discard(open)
+	v.logOut(open)
 }
-
-// judge books the outcome of showing the password.
-func (v *conversation) judge(f *failure) {
-	v.service.mu.Lock()
-	defer v.service.mu.Unlock()
-	switch {
-	case f == nil, f.mentions(passwordChangeRequired):
-		v.service.budget.accepted(v.login)
-		v.service.rememberRight(v.login)
-		if v.other != nil {
-			v.other.forgive()
-		}
-	// Some BMCs answer a repeated wrong password too late to be heard.
-	case f.Kind == driver.Credentials, f.left && f.status == 0 && v.login.refusals > 0:
-		v.service.budget.refused(v.login, v.other, f, v.client.now())
-	}
-}
-
-// charge counts a try that the BMC may have held against the account.
-func (v *conversation) charge() {
-	v.service.mu.Lock()
-	defer v.service.mu.Unlock()
-	v.service.budget.charge(v.access.Username, v.client.now())
-}
-
-func (v *conversation) refusedLogin() string {
-	return fmt.Sprintf("the BMC refused the login of user %q; check the user name and password", v.access.Username)
-}
-
-// holdForPasswordChange stops asking a BMC that only an operator can satisfy.
-func (v *conversation) holdForPasswordChange(f *failure) *failure {
-	if f != nil && f.mentions(passwordChangeRequired) && v.heedsDemand() {
-		v.service.mu.Lock()
-		defer v.service.mu.Unlock()
-		v.login.mustChange = true
-		v.login.hold(f, v.client.now().Add(loginPause))
-	}
-	return f
-}
-
-// heedsDemand is false while the new password that a BMC demands may be set at any moment.
-func (v *conversation) heedsDemand() bool { return v.other == nil && !v.aboutPassword }
 
 func (v *conversation) logOut(open session) {
 	if open.path == "" {
 		return
 	}
-	brief := *v
-	var cancel context.CancelFunc
-	brief.ctx, cancel = context.WithTimeout(v.ctx, v.service.logoutTime())
+	brief, cancel := v.within(v.service.logoutTime())
 	defer cancel()
 	// On a connection of its own, like a write, since a stale one would lose it.
 	r := request{method: http.MethodDelete, path: open.path, changesMachine: true}

@@ -11,6 +11,7 @@ import (
 
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/bmc/internal/lockout"
 	"example.com/reeve/bmc/sim"
 )
 
@@ -112,10 +113,10 @@ func TestWrongPasswordNeverLocks(t *testing.T) {
 		wantError(t, s.read(t), driver.Credentials, "as soon as the credentials change")
 		equal(t, "refused logins", failed(), triesPerPassword)
 
-		s.skip(loginPause)
+		s.skip(lockout.Pause)
 		hammer()
 		equal(t, "refused logins after the pause", failed(), triesPerPassword+1)
-		s.skip(loginPause)
+		s.skip(lockout.Pause)
 		hammer()
 		equal(t, "refused logins within the doubled pause", failed(), triesPerPassword+1)
 
@@ -138,9 +139,9 @@ func TestRetryLoginLiftsTheHoldWithinTheBudget(t *testing.T) {
 		equal(t, "refused logins", refusedAfter(5, s.access), triesPerPassword)
 		equal(t, "after a retry", refusedAfter(1, retry), triesPerPassword+1)
 		equal(t, "under the new hold", refusedAfter(5, s.access), triesPerPassword+1)
-		equal(t, "after many retries", refusedAfter(5, retry), maxRefusalsPerBMC)
+		equal(t, "after many retries", refusedAfter(5, retry), lockout.MaxRefusals)
 
-		s.skip(loginPause)
+		s.skip(lockout.Pause)
 		s.machine.BMC().SetPassword(sim.DefaultPassword)
 		ok(t, errorOf(s.Read(t.Context(), retry)))
 		ok(t, s.read(t))
@@ -167,10 +168,10 @@ func TestManyWrongPasswordsShareOneBudget(t *testing.T) {
 			access.SystemID, access.Password = fmt.Sprint(i%10), spec.Secret(fmt.Sprint("wrong", i%10))
 			_, _ = s.Read(t.Context(), access)
 		})
-		equal(t, "refused logins", s.machine.BMC().Counts().FailedLogins, maxRefusalsPerBMC)
+		equal(t, "refused logins", s.machine.BMC().Counts().FailedLogins, lockout.MaxRefusals)
 		equal(t, "locked", s.machine.BMC().Locked(), false)
 		wantError(t, s.read(t), driver.Credentials, "could lock the account")
-		s.skip(loginPause)
+		s.skip(lockout.Pause)
 		ok(t, s.read(t))
 	})
 }

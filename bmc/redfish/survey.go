@@ -2,11 +2,9 @@ package redfish
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -109,18 +107,16 @@ func (v *conversation) fetchInBackground(uri string) (*reply, *failure) {
 	if f != nil {
 		return nil, f
 	}
-	for _, places := range []chan struct{}{v.service.background, v.client.connections.background} {
+	for _, permits := range []chan struct{}{v.service.background, v.client.connections.background} {
 		select {
-		case places <- struct{}{}:
-			defer func() { <-places }()
+		case permits <- struct{}{}:
+			defer func() { <-permits }()
 		case <-v.ctx.Done():
 			return nil, fail(driver.Temporary, "not sent in time, because the hardware of other hosts is being read")
 		}
 	}
 	// It gives up before the client would, which would then take the whole BMC for silent.
-	brief := *v
-	var cancel context.CancelFunc
-	brief.ctx, cancel = context.WithTimeout(v.ctx, v.client.timeout*9/10)
+	brief, cancel := v.within(v.client.timeout * 9 / 10)
 	defer cancel()
 	r := request{method: http.MethodGet, path: path}
 	if !brief.hasProvenBasic() {
@@ -130,7 +126,7 @@ func (v *conversation) fetchInBackground(uri string) (*reply, *failure) {
 	// password that has just been taken this one need not, and so keeps nobody waiting.
 	answer, f := brief.exchange(brief.withBasic(r))
 	if f != nil && f.status == http.StatusUnauthorized {
-		brief.judge(f)
+		brief.recordLogin(f)
 	}
 	return answer, f
 }
@@ -175,8 +171,7 @@ func (s *survey) pages(at link, uri string) ([]member, *failure) {
 		if json.Unmarshal(body, &page) != nil || page.Members == nil && page.Count == nil {
 			return nil, fail(driver.Temporary, "the reply to GET %s is no list", s.quote(uri))
 		}
-		count, _ := strconv.Atoi(strings.Trim(string(page.Count), `"`)) // What is no number claims nothing.
-		claimed = max(claimed, count)
+		claimed = max(claimed, claimedCount(page.Count))
 		for _, entry := range page.Members {
 			all = append(all, listedMember(entry, uri != at.URI))
 		}
@@ -191,7 +186,7 @@ func (s *survey) pages(at link, uri string) ([]member, *failure) {
 			return all, nil
 		}
 	}
-	return nil, fail(driver.Refused, "the BMC's list at %s has more than %d pages", s.quote(at.URI), maxPages)
+	return nil, s.tooManyPages(at.URI)
 }
 
 func (s *survey) tooManyRequests() *failure {
@@ -260,7 +255,7 @@ func readParts[T any, P part[T]](s *survey, members []member) ([]T, *failure) {
 			read = append(read, all[i])
 		}
 	}
-	return read, gravest(failures...)
+	return read, worstFailure(failures...)
 }
 
 // forEach spares an identification, which reads little, the handshakes of further connections.
@@ -283,8 +278,8 @@ func readList[T any, P part[T]](s *survey, at link) ([]T, *failure) {
 	return readParts[T, P](s, members)
 }
 
-// gravest gives the first failure that may pass, or else the first of a resource that the BMC lacks.
-func gravest(failures ...*failure) *failure {
+// worstFailure gives the first failure that may pass, or else the first of a resource that the BMC lacks.
+func worstFailure(failures ...*failure) *failure {
 	for _, f := range failures {
 		if unlessLasting(f) != nil {
 			return f

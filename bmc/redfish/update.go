@@ -50,7 +50,7 @@ func (s *updateService) holds(path string) bool {
 
 func (v *conversation) sendByAnyMethod(service *updateService, update driver.Update) (*reply, *failure) {
 	methods, obstacle := service.methodsFor(update)
-	refused := failForGood(driver.Unsupported, "%s", obstacle)
+	refused := failPermanently(driver.Unsupported, "%s", obstacle)
 	for i, method := range methods {
 		answer, f := v.sendUpdate(service, method, update)
 		switch {

@@ -19,7 +19,7 @@ func (v *conversation) searchUpdate(was serviceMark, vanished link) (driver.Task
 		}
 	}
 	seen, f := v.scanWork()
-	if twin := seen.twinOf(vanished); twin != nil {
+	if twin := seen.jobWithIDOf(vanished); twin != nil {
 		report := v.report(twin, false)
 		report.URI = twin.URI
 		return report, nil

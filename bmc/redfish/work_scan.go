@@ -22,25 +22,15 @@ type workScan struct {
 	forbidden bool
 }
 
-// twinOf finds the job that goes on under the id of a task that has vanished. A vendor's queue says most, and is last.
-func (s *workScan) twinOf(vanished link) *task {
+// jobWithIDOf finds the job that goes on under the id of a task that has vanished. A vendor's queue says most,
+// and is last.
+func (s *workScan) jobWithIDOf(vanished link) *task {
 	for _, t := range slices.Backward(s.tasks) {
 		if id := vanished.uniqueID(); id != "" && t.id() == id && t.phase() != "" {
 			return t
 		}
 	}
 	return nil
-}
-
-// lacking says that the BMC has no such part, or keeps it from this user for good.
-func (f *failure) lacking() bool {
-	switch f.status {
-	case http.StatusNotFound, http.StatusGone:
-		return true
-	case http.StatusForbidden:
-		return !f.mentions(passwordChangeRequired) && !f.mentions(busy...)
-	}
-	return f.final()
 }
 
 // scanWork gives what it could read, with the first failure that may pass.
@@ -161,17 +151,6 @@ func (s *updateService) queues() []link {
 		queues = append(queues, extension.UpdateTaskQueue)
 	}
 	return present(queues...)
-}
-
-// present leaves out the links that are empty or repeated.
-func present(links ...link) []link {
-	var kept []link
-	for _, l := range links {
-		if l.URI != "" && !slices.Contains(kept, l) {
-			kept = append(kept, l)
-		}
-	}
-	return kept
 }
 
 // bothEnds cuts the middle out of a list that costs too many requests, since the newest member may be first or last.

@@ -89,7 +89,7 @@ func (a *agent) findNetwork(ctx context.Context, bootInterface string) error {
 func (a *agent) work(ctx context.Context) error {
 	hello := a.hello()
 	var job agentJob
-	if err := a.insist(ctx, func() error { return a.post(ctx, "job", hello, &job) }); err != nil {
+	if err := a.retryUntilStopped(ctx, func() error { return a.post(ctx, "job", hello, &job) }); err != nil {
 		return err
 	}
 	if job.Version != a.version || job.HeartbeatMillis <= 0 {

@@ -18,7 +18,7 @@ func (a *agent) announce(ctx context.Context, report agentReport) error {
 	a.current = report
 	a.mu.Unlock()
 	printed := false
-	return a.insist(ctx, func() error {
+	return a.retryUntilStopped(ctx, func() error {
 		err := a.report(ctx)
 		if errors.Is(err, errHeld) && !printed {
 			printed = true
@@ -66,8 +66,8 @@ func (a *agent) report(ctx context.Context) error {
 	return errHeld
 }
 
-// insist repeats a request through holds and outages, until the job has stopped.
-func (a *agent) insist(ctx context.Context, request func() error) error {
+// retryUntilStopped repeats a request through holds and outages, until the job has stopped.
+func (a *agent) retryUntilStopped(ctx context.Context, request func() error) error {
 	for request() != nil {
 		if !sleep(ctx, a.m.config.Timing.ScriptSecond) {
 			break

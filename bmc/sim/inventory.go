@@ -8,7 +8,8 @@ import (
 	"strings"
 )
 
-type racked struct {
+// attachment is a machine on a network.
+type attachment struct {
 	machine   *Machine
 	addresses Addresses
 }
@@ -21,20 +22,20 @@ func (n *Network) WriteInventory(w io.Writer) error {
 	header := []string{
 		"name", "mac", "bmc_address", "bmc_username", "bmc_password", "bmc_system_id", "bmc_tls", "label.simulated",
 	}
-	consoles := slices.ContainsFunc(n.racked, func(r racked) bool { return r.addresses.Console != "" })
+	consoles := slices.ContainsFunc(n.attached, func(r attachment) bool { return r.addresses.Console != "" })
 	if consoles {
 		header = append(header, "bmc_console")
 	}
-	bootModes := slices.ContainsFunc(n.racked, func(r racked) bool { return r.machine.config.IPMI })
+	bootModes := slices.ContainsFunc(n.attached, func(r attachment) bool { return r.machine.config.IPMI })
 	if bootModes {
 		header = append(header, "bmc_boot_mode")
 	}
-	pools := slices.ContainsFunc(n.racked, func(r racked) bool { return r.machine.config.Pool != "" })
+	pools := slices.ContainsFunc(n.attached, func(r attachment) bool { return r.machine.config.Pool != "" })
 	if pools {
 		header = append(header, "pool")
 	}
 	dpus := 0
-	for _, r := range n.racked {
+	for _, r := range n.attached {
 		dpus = max(dpus, len(r.addresses.DPUs))
 	}
 	for i := range dpus {
@@ -46,7 +47,7 @@ func (n *Network) WriteInventory(w io.Writer) error {
 		trust = "trust-on-first-use"
 	}
 	rows := [][]string{header}
-	for _, r := range n.racked {
+	for _, r := range n.attached {
 		m := r.machine
 		login, system := m.bmc.front().m.config, ""
 		if m.sharesBMC() {

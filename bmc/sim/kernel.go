@@ -77,11 +77,11 @@ func (m *Machine) install(ctx context.Context, line commandLine) {
 	m.enter(ctx, StageInstalling, "installing "+line.os.name)
 	// The old system is gone as soon as the installer has partitioned the disk.
 	m.do(ctx, func() { m.disk.takeOver(line.os.name, nil) })
-	m.tellProgress(ctx, line, "partitioning", 10)
+	m.reportProgress(ctx, line, "partitioning", 10)
 	if m.strikes(ctx, InstallerHangs) || !m.unpack(ctx) {
 		return
 	}
-	m.tellProgress(ctx, line, "configuring", 90)
+	m.reportProgress(ctx, line, "configuring", 90)
 	if m.strikes(ctx, InstallerCrashes) {
 		m.do(ctx, func() {
 			m.disk.takeOver(line.os.name, &installation{halfWritten: true})
@@ -168,8 +168,8 @@ func (m *Machine) runOS(ctx context.Context, os *installation) {
 	m.do(ctx, func() { os.booted = true })
 }
 
-// tellProgress tries once, since an installer does not wait for it.
-func (m *Machine) tellProgress(ctx context.Context, line commandLine, phase string, percent int) {
+// reportProgress tries once, since an installer does not wait for it.
+func (m *Machine) reportProgress(ctx context.Context, line commandLine, phase string, percent int) {
 	if line.progress != "" {
 		m.call(ctx, fmt.Sprintf("%s?phase=%s&percent=%d", line.progress, phase, percent), "", 1)
 	}
@@ -179,12 +179,12 @@ func (m *Machine) call(ctx context.Context, address, form string, tries int) boo
 	if address == "" {
 		return false
 	}
-	_, err := m.persist(ctx, http.MethodPost, address, form, tries)
+	_, err := m.requestWithRetries(ctx, http.MethodPost, address, form, tries)
 	return err == nil
 }
 
-// persist repeats a request, three script seconds apart, until it is accepted or refused for good.
-func (m *Machine) persist(ctx context.Context, method, address, form string, tries int) ([]byte, error) {
+// requestWithRetries repeats a request, three script seconds apart, until it is accepted or refused for good.
+func (m *Machine) requestWithRetries(ctx context.Context, method, address, form string, tries int) ([]byte, error) {
 	for try := 1; ; try++ {
 		body, err := m.request(ctx, method, address, form)
 		status, answered := errors.AsType[statusError](err)

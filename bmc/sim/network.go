@@ -34,7 +34,7 @@ type Network struct {
 	mu        sync.RWMutex
 	bmcs      map[netip.AddrPort]*BMC
 	addresses map[*BMC]netip.AddrPort
-	racked    []racked
+	attached  []attachment
 }
 
 // Addresses are the URLs of a machine's BMCs.
@@ -98,7 +98,7 @@ func (n *Network) Attach(m *Machine) (Addresses, error) {
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.racked = append(n.racked, racked{m, addresses})
+	n.attached = append(n.attached, attachment{m, addresses})
 	return addresses, nil
 }
 
@@ -147,7 +147,7 @@ func (n *Network) attachIPMI(m *Machine) (url string, err error) {
 // Close ends every connection, and closes the machines that were attached.
 func (n *Network) Close() {
 	n.mu.RLock()
-	for _, r := range n.racked {
+	for _, r := range n.attached {
 		r.machine.Close()
 	}
 	n.mu.RUnlock()

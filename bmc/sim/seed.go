@@ -48,7 +48,7 @@ var (
 func (m *Machine) fetchSeed(ctx context.Context, address string) (*seed, error) {
 	var documents [3]string
 	for i, name := range []string{"meta-data", "user-data", "vendor-data"} {
-		body, err := m.persist(ctx, http.MethodGet, address+name, "", signalTries)
+		body, err := m.requestWithRetries(ctx, http.MethodGet, address+name, "", signalTries)
 		if err != nil && name != "vendor-data" {
 			return nil, fmt.Errorf("no %s in the seed", name)
 		}
