@@ -13,14 +13,12 @@ import (
 	"golang.org/x/term"
 
 	"example.com/reeve/cmd/reeve/internal/backup"
+	"example.com/reeve/cmd/reeve/internal/cli"
 	"example.com/reeve/cmd/reeve/internal/database"
 	"example.com/reeve/cmd/reeve/internal/datadir"
 	"example.com/reeve/cmd/reeve/internal/settings"
 	backupfile "example.com/reeve/persistence/backup"
 )
-
-// standardStream is the file name that stands for standard input or output.
-const standardStream = "-"
 
 func backupCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -37,7 +35,7 @@ func backupCommand() *cobra.Command {
 	// A backup needs no key, but takes the same flags as the restore that follows it.
 	cmd.Flags().Lookup("secret-key").Hidden = true
 	replace := cmd.Flags().Bool("force", false, "Replace FILE if it exists.")
-	output := addOutputFlag(cmd)
+	output := cli.AddTextOrJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		s, err := settings.Read(cmd.Flags(), os.Environ())
 		if err != nil {
@@ -52,7 +50,7 @@ func backupCommand() *cobra.Command {
 		}
 		summary := cmd.OutOrStdout()
 		switch {
-		case len(args) > 0 && args[0] != standardStream && args[0] != os.Stdout.Name():
+		case len(args) > 0 && args[0] != cli.StandardStream && args[0] != os.Stdout.Name():
 			err = backup.SaveFile(args[0], *replace, write)
 		case term.IsTerminal(int(os.Stdout.Fd())):
 			err = errors.New("name the file to write, as in: reeve backup site.backup")
@@ -65,7 +63,7 @@ func backupCommand() *cobra.Command {
 		if err := datadir.CheckKeySettled(s.DataDir); err != nil && s.DatabaseURL == "" {
 			fmt.Fprintf(cmd.ErrOrStderr(), "Warning: %v. This backup needs one of those two keys.\n", err)
 		}
-		if *output == outputJSON {
+		if output.JSON {
 			return json.NewEncoder(summary).Encode(info)
 		}
 		_, err = fmt.Fprintf(summary,

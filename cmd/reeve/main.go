@@ -6,7 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/reeve/cmd/reeve/internal/bmccheck"
 	"example.com/reeve/cmd/reeve/internal/cli"
+	"example.com/reeve/cmd/reeve/internal/simulate"
 )
 
 func main() {
@@ -24,7 +26,8 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(serveCommand(), demoCommand(), simulateCommand(), bmcCommand(), backupCommand(), restoreCommand(),
+	bmc := cli.Group(&cobra.Command{Use: "bmc", Short: "Look at a BMC, without a server"}, bmccheck.Command())
+	root.AddCommand(serveCommand(), demoCommand(), simulate.Command(), bmc, backupCommand(), restoreCommand(),
 		rotateKeyCommand(), agentCommand(), versionCommand())
 	return cli.Group(root, cli.Commands()...)
 }

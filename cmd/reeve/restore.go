@@ -16,6 +16,7 @@ import (
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/bmc"
 	"example.com/reeve/cmd/reeve/internal/backup"
+	"example.com/reeve/cmd/reeve/internal/cli"
 	"example.com/reeve/cmd/reeve/internal/database"
 	"example.com/reeve/cmd/reeve/internal/settings"
 )
@@ -34,7 +35,7 @@ func restoreCommand() *cobra.Command {
 	}
 	settings.AddFlags(cmd.Flags(), "data_dir", "database_url", "secret_key", "bmc_timeout", "bmc_ca_file")
 	skipPower := cmd.Flags().Bool("skip-power-check", false, "Read no BMC.")
-	output := addOutputFlag(cmd)
+	output := cli.AddTextOrJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		s, err := settings.Read(cmd.Flags(), os.Environ())
 		if err != nil {
@@ -64,7 +65,7 @@ func restoreCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if *output != outputJSON {
+		if !output.JSON {
 			fmt.Fprintf(cmd.OutOrStdout(), "Restored %s, into %s. The site is paused.\n", backup.Describe(report.Backup),
 				database.Place(&s))
 		}
@@ -73,7 +74,7 @@ func restoreCommand() *cobra.Command {
 			report.ComparePower(ctx, drivers)
 			stop()
 		}
-		if *output == outputJSON {
+		if output.JSON {
 			return json.NewEncoder(cmd.OutOrStdout()).Encode(report)
 		}
 		return report.PrintFindings(cmd.OutOrStdout())
@@ -82,7 +83,7 @@ func restoreCommand() *cobra.Command {
 }
 
 func openBackup(args []string) (io.ReadCloser, error) {
-	if len(args) > 0 && args[0] != standardStream {
+	if len(args) > 0 && args[0] != cli.StandardStream {
 		return os.Open(args[0])
 	}
 	if term.IsTerminal(int(os.Stdin.Fd())) {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"example.com/reeve/cmd/reeve/internal/cli"
 	"example.com/reeve/cmd/reeve/internal/database"
 	"example.com/reeve/cmd/reeve/internal/rotatekey"
 	"example.com/reeve/cmd/reeve/internal/settings"
@@ -43,7 +44,7 @@ func rotateKeyCommand() *cobra.Command {
 	settings.AddFlags(cmd.Flags(), "data_dir", "database_url", "secret_key")
 	cmd.Flags().Lookup("secret-key").Usage = "The key that the site has now. (default: the file data_dir/secret-key)"
 	keyFile := cmd.Flags().String(newKeyFlag, "", "A `file` that holds the new key, or - for standard input.")
-	output := addOutputFlag(cmd)
+	output := cli.AddTextOrJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		s, err := settings.Read(cmd.Flags(), os.Environ())
 		if err != nil {
@@ -63,7 +64,7 @@ func rotateKeyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if *output == outputJSON {
+		if output.JSON {
 			return json.NewEncoder(cmd.OutOrStdout()).Encode(report)
 		}
 		return report.Print(cmd.OutOrStdout(), database.Place(&s))
@@ -72,7 +73,7 @@ func rotateKeyCommand() *cobra.Command {
 }
 
 func readNewKey(name string) (string, error) {
-	if name == standardStream {
+	if name == cli.StandardStream {
 		if term.IsTerminal(int(os.Stdin.Fd())) {
 			return "", errors.New("standard input is a terminal, which would show the key: pipe it in, or name a file")
 		}

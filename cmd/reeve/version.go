@@ -7,6 +7,8 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"example.com/reeve/cmd/reeve/internal/cli"
 )
 
 const release = "0.2.0"
@@ -52,10 +54,10 @@ func versionCommand() *cobra.Command {
 		Short: "Print the version and the commit that it was built from",
 		Args:  cobra.NoArgs,
 	}
-	output := addOutputFlag(cmd)
+	output := cli.AddTextOrJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		build := thisBuild()
-		if *output == outputJSON {
+		if output.JSON {
 			return json.NewEncoder(cmd.OutOrStdout()).Encode(build)
 		}
 		_, err := fmt.Fprintf(cmd.OutOrStdout(), "reeve %s, commit %s, %s, %s\n", build.Version, build.Commit,

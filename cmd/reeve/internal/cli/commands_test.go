@@ -204,7 +204,7 @@ func TestAFailedRebootFailsTheWait(t *testing.T) {
 
 func TestTablesAlignWideCharacters(t *testing.T) {
 	var table strings.Builder
-	printTable(newConsole(&table), []column[string]{
+	printTable(newOutput(&table), []column[string]{
 		{title: "A", value: func(s string) string { return s }},
 		{title: "HIDDEN", wide: true},
 		{title: "B", value: func(string) string { return "" }, optional: true},
@@ -226,7 +226,7 @@ func TestSpans(t *testing.T) {
 		-time.Second: "0s", 59600 * time.Millisecond: "1m00s", 14 * time.Minute: "14m", 845 * time.Minute: "14h05m",
 		100 * time.Hour: "4d",
 	} {
-		if got := span(d); got != want {
+		if got := shortDuration(d); got != want {
 			t.Errorf("%s: got %s, want %s", d, got, want)
 		}
 	}

@@ -18,8 +18,8 @@ const (
 	completionLimit   = 10_000
 )
 
-// names asks the server for what an argument may be.
-type names func(*session) ([]string, error)
+// nameLister asks the server for what an argument may be.
+type nameLister func(*session) ([]string, error)
 
 func namesOf[Item any](list wire.List[Item], err error, name func(Item) string) ([]string, error) {
 	all := make([]string, len(list.Items))
@@ -54,10 +54,10 @@ func tokenNames(s *session) ([]string, error) {
 }
 
 // complete offers nothing when the server cannot be asked: a shell has no place for the error.
-func (ask names) complete(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+func (ask nameLister) complete(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 	defer cancel()
-	if cmd.Flag("token-file").Value.String() == standardInput {
+	if cmd.Flag("token-file").Value.String() == StandardStream {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
 	s, err := openSession(ctx, cmd)
@@ -71,8 +71,8 @@ func (ask names) complete(cmd *cobra.Command, args []string, typed string) ([]st
 	}), cobra.ShellCompDirectiveNoFileComp
 }
 
-// naming completes the command's first argument, or each where it may be repeated.
-func naming(ask names, cmd *cobra.Command) *cobra.Command {
+// completing has the shell complete the command's first argument, or each where it may be repeated.
+func completing(ask nameLister, cmd *cobra.Command) *cobra.Command {
 	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 		if len(args) > 0 && !strings.Contains(cmd.Use, "...") {
 			return nil, cobra.ShellCompDirectiveNoFileComp

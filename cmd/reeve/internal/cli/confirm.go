@@ -11,7 +11,7 @@ import (
 
 // Confirm asks as every other command does, for one that needs no server. It must have the flag --yes.
 func Confirm(ctx context.Context, cmd *cobra.Command, consequence string) error {
-	s := &session{ctx: ctx, cmd: cmd, log: newConsole(cmd.ErrOrStderr())}
+	s := &session{ctx: ctx, cmd: cmd, log: newOutput(cmd.ErrOrStderr())}
 	return s.confirm("%s", consequence)
 }
 

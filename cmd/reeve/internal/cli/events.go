@@ -34,7 +34,7 @@ func eventsCommand() *cobra.Command {
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "Print events as they happen, until Ctrl-C.")
 	cmd.Flags().Int64Var(&after, "after", 0, "Start after the event `ID`, or a list's position, and not now.")
 	cmd.Flags().StringVar(&watch.Host, "host", "", "Only the events of the host `NAME`.")
-	completeFlag(cmd, "host", names(hostNames).complete)
+	completeFlag(cmd, "host", nameLister(hostNames).complete)
 	addTenantFlag(cmd)
 	return cmd
 }

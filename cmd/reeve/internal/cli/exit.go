@@ -48,8 +48,8 @@ func (e *exitError) with(details ...string) *exitError {
 	return e
 }
 
-// both gives one error for two that may be nil, with the exit code of the first.
-func both(first, second error) error {
+// joinErrors gives one error for two that may be nil, with the exit code of the first.
+func joinErrors(first, second error) error {
 	own, isOwn := errors.AsType[*exitError](first)
 	if !isOwn || second == nil {
 		return cmp.Or(first, second)
@@ -118,11 +118,11 @@ func Report(w io.Writer, err error) {
 	if own, ok := errors.AsType[*exitError](err); ok {
 		lines = append([]string{own.message}, own.details...)
 	}
-	c := newConsole(w)
-	c.say("reeve: %s", lines[0])
+	o := newOutput(w)
+	o.say("reeve: %s", lines[0])
 	for _, line := range lines[1:] {
 		if line != "" {
-			c.say("  %s", line)
+			o.say("  %s", line)
 		}
 	}
 }

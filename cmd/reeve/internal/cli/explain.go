@@ -9,23 +9,23 @@ import (
 func (s *session) explain(e wire.Explanation) {
 	result(s, e, func() {
 		s.out.write(s.out.paint(strings.Join(wrap(plain(e.Summary), s.out.width()), "\n"), strong) + "\n\n")
-		fields := []field{
-			fact("Host", e.Host),
-			fact("Instance", e.InstanceID+when(e.Status != "", " ("+string(e.Status)+")")),
-			fact("State", e.State+when(e.Overdue, overdueNote)).in(stateTone(e.State)),
-			fact("Since", moment(e.StateSince)),
-			fact("Power token", e.PowerToken.Holder),
-			fact("Boot progress", e.BootProgress),
+		fields := []shownField{
+			field("Host", e.Host),
+			field("Instance", e.InstanceID+when(e.Status != "", " ("+string(e.Status)+")")),
+			field("State", e.State+when(e.Overdue, overdueNote)).in(stateTone(e.State)),
+			field("Since", moment(e.StateSince)),
+			field("Power token", e.PowerToken.Holder),
+			field("Boot progress", e.BootProgress),
 		}
 		for _, deferred := range e.Deferred {
-			fields = append(fields, fact("Deferred", asFlags(deferred)))
+			fields = append(fields, field("Deferred", asFlags(deferred)))
 		}
 		for _, wait := range e.Waits {
-			fields = append(fields, fact("Waiting for", wait.For), fact("  until", optionalMoment(wait.Until)),
-				fact("  then", wait.Then))
+			fields = append(fields, field("Waiting for", wait.For), field("  until", optionalMoment(wait.Until)),
+				field("  then", wait.Then))
 		}
-		printFields(s.out, append(fields, fact("Last error", e.LastError).in(bad),
-			fact("Serial console", e.ConsoleProblem).in(bad))...)
+		printFields(s.out, append(fields, field("Last error", e.LastError).in(bad),
+			field("Serial console", e.ConsoleProblem).in(bad))...)
 		s.out.consoleLines(e.Console)
 		if len(e.WaysOut) > 0 {
 			s.out.write("\n" + s.out.paint("What you can do:", strong) + "\n")
@@ -47,15 +47,15 @@ func failureInWords(failure *wire.Failure) string {
 }
 
 // quote sets a machine's lines apart from Reeve's own.
-func (c *console) quote(text string) {
+func (o *output) quote(text string) {
 	for line := range strings.Lines(text) {
-		c.say("    | %s", strings.TrimRight(line, "\r\n"))
+		o.say("    | %s", strings.TrimRight(line, "\r\n"))
 	}
 }
 
-func (c *console) consoleLines(text string) {
+func (o *output) consoleLines(text string) {
 	if text != "" {
-		c.write("\n" + c.paint("Last lines on the serial console:", strong) + "\n")
-		c.quote(text)
+		o.write("\n" + o.paint("Last lines on the serial console:", strong) + "\n")
+		o.quote(text)
 	}
 }

@@ -63,7 +63,7 @@ func firmwareSetCommand() *cobra.Command {
 	cmd.Flags().Bool("paused", false, "Only read the hosts' versions, until the baseline is resumed.")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "Show which hosts differ, and store nothing.")
 	addWaitFlags(cmd, "the roll-out has done all that it can by itself")
-	return naming(baselineNames, cmd)
+	return completing(baselineNames, cmd)
 }
 
 func firmwareListCommand() *cobra.Command {
@@ -99,11 +99,11 @@ func firmwareShowCommand() *cobra.Command {
 			return s.showBaseline(baseline)
 		})
 	addWaitFlags(cmd, "the roll-out has done all that it can by itself")
-	return aliased(naming(baselineNames, cmd), "get", "status")
+	return aliased(completing(baselineNames, cmd), "get", "status")
 }
 
 func firmwarePauseCommand() *cobra.Command {
-	return naming(baselineNames, command("pause NAME", "Start no more updates, and withdraw the pending ones",
+	return completing(baselineNames, command("pause NAME", "Start no more updates, and withdraw the pending ones",
 		func(s *session, args []string) error {
 			baseline, err := s.api.PauseBaseline(s.ctx, args[0])
 			if err == nil {
@@ -123,18 +123,12 @@ func firmwareResumeCommand() *cobra.Command {
 		return s.showBaseline(baseline)
 	})
 	addWaitFlags(cmd, "the roll-out has done all that it can by itself")
-	return naming(baselineNames, cmd)
+	return completing(baselineNames, cmd)
 }
 
 func firmwareDeleteCommand() *cobra.Command {
-	return aliased(naming(baselineNames,
-		command("delete NAME", "Delete a baseline; running updates finish", func(s *session, args []string) error {
-			err := s.api.DeleteBaseline(s.ctx, args[0])
-			if err == nil {
-				done(s, removal{Name: args[0], Removed: true}, "Baseline %s is deleted.", args[0])
-			}
-			return err
-		})), "rm", "remove")
+	return deleteCommand("Baseline", "Delete a baseline; running updates finish", baselineNames,
+		func(s *session, name string) error { return s.api.DeleteBaseline(s.ctx, name) })
 }
 
 // showBaseline first follows the roll-out, if that was asked for.
@@ -163,14 +157,14 @@ func (s *session) showBaseline(b wire.Baseline) error {
 }
 
 func (s *session) printBaseline(b wire.Baseline) {
-	printFields(s.out, fact("Name", b.Name), fact("Kind", b.Kind), fact("Image", b.ImageURI),
-		fact("Versions", pairs(b.Versions)...),
-		fact("Targets", b.Targets...), fact("Selector", cmp.Or(strings.Join(pairs(b.Selector), ","), "all hosts")),
-		fact("Pace", fmt.Sprintf("%d at a time, halting after %s", b.MaxConcurrent, count(b.MaxFailures, "failure"))),
-		fact("Canary", when(b.Canary > 0, fmt.Sprintf("%d of %d done", b.Canary-b.CanariesLeft, b.Canary))),
-		fact("Stages", stagesInWords(b)),
-		fact("Phase", cmp.Or(when(b.DryRun, "dry run; nothing was stored"), b.Phase)).in(phaseTone(b.Phase)),
-		fact("Progress", join(", ", fmt.Sprintf("%d of %d up to date", b.Progress.UpToDate, b.Progress.Selected),
+	printFields(s.out, field("Name", b.Name), field("Kind", b.Kind), field("Image", b.ImageURI),
+		field("Versions", pairs(b.Versions)...),
+		field("Targets", b.Targets...), field("Selector", cmp.Or(strings.Join(pairs(b.Selector), ","), "all hosts")),
+		field("Pace", fmt.Sprintf("%d at a time, halting after %s", b.MaxConcurrent, count(b.MaxFailures, "failure"))),
+		field("Canary", when(b.Canary > 0, fmt.Sprintf("%d of %d done", b.Canary-b.CanariesLeft, b.Canary))),
+		field("Stages", stagesInWords(b)),
+		field("Phase", cmp.Or(when(b.DryRun, "dry run; nothing was stored"), b.Phase)).in(phaseTone(b.Phase)),
+		field("Progress", join(", ", fmt.Sprintf("%d of %d up to date", b.Progress.UpToDate, b.Progress.Selected),
 			leftInWords(b.Progress))))
 	if len(b.Stages) > 0 {
 		s.out.write("\n")

@@ -75,12 +75,12 @@ func hostListCommand() *cobra.Command {
 	flags.Uint32Var(&limit, "limit", 0, "List at most `N`.")
 	suggest(cmd, "state", lifecycle.States()...)
 	suggest(cmd, "workflow", lifecycle.Workflows()...)
-	completeFlag(cmd, "tenant", names(tenantNames).complete)
+	completeFlag(cmd, "tenant", nameLister(tenantNames).complete)
 	return aliased(cmd, "ls")
 }
 
 func hostShowCommand() *cobra.Command {
-	return aliased(naming(hostNames,
+	return aliased(completing(hostNames,
 		command("show NAME", "Show all that is known of a host", func(s *session, args []string) error {
 			host, err := s.api.Host(s.ctx, args[0])
 			if err != nil {
@@ -89,43 +89,43 @@ func hostShowCommand() *cobra.Command {
 			result(s, host, func() {
 				// A server of an earlier release has no facts, and the rest is worth showing without them.
 				hardware, _ := s.api.HostHardware(s.ctx, host.Name)
-				printFields(s.out, hostFacts(host, hardware)...)
+				printFields(s.out, hostFields(host, hardware)...)
 			})
 			return nil
 		})), "get")
 }
 
-func hostFacts(h wire.Host, hardware wire.Hardware) []field {
-	facts := []field{
-		fact("Name", h.Name),
-		fact("State", h.State+when(h.Overdue, overdueNote)).in(stateTone(h.State)),
-		fact("Workflow", when(h.Workflow != string(lifecycle.WorkflowNone), h.Workflow)),
-		fact("Progress", progressInWords(h.Progress)).in(busy),
-		fact("Since", moment(h.StateSince)),
-		fact("Failure", failureInWords(h.Failure)).in(bad),
-		fact("Problem", problemBeside(h.Problem, h.Failure)).in(bad),
-		fact("Availability", h.Availability),
-		fact("Maintenance", join(": ", when(h.Maintenance, "on"), h.MaintenanceReason)),
-		fact("Power", h.PowerState),
-		fact("Boot progress", h.BootProgress),
-		fact("Desired power", cmp.Or(h.DesiredPowerState, "none; Reeve only watches")),
-		fact("Power token", h.PowerToken.Holder),
-		lockFact(h),
-		fact("Instance", when(h.InstanceID != "", h.InstanceID+" of tenant "+h.Tenant)),
-		fact("Disks", when(h.DataOwner != "", "hold data of tenant "+h.DataOwner)),
+func hostFields(h wire.Host, hardware wire.Hardware) []shownField {
+	shown := []shownField{
+		field("Name", h.Name),
+		field("State", h.State+when(h.Overdue, overdueNote)).in(stateTone(h.State)),
+		field("Workflow", when(h.Workflow != string(lifecycle.WorkflowNone), h.Workflow)),
+		field("Progress", progressInWords(h.Progress)).in(busy),
+		field("Since", moment(h.StateSince)),
+		field("Failure", failureInWords(h.Failure)).in(bad),
+		field("Problem", problemBeside(h.Problem, h.Failure)).in(bad),
+		field("Availability", h.Availability),
+		field("Maintenance", join(": ", when(h.Maintenance, "on"), h.MaintenanceReason)),
+		field("Power", h.PowerState),
+		field("Boot progress", h.BootProgress),
+		field("Desired power", cmp.Or(h.DesiredPowerState, "none; Reeve only watches")),
+		field("Power token", h.PowerToken.Holder),
+		lockField(h),
+		field("Instance", when(h.InstanceID != "", h.InstanceID+" of tenant "+h.Tenant)),
+		field("Disks", when(h.DataOwner != "", "hold data of tenant "+h.DataOwner)),
 	}
-	facts = append(facts, registrationFacts(h)...)
-	facts = append(facts, fact("Hardware", hardwareInBrief(hardware)), healthFact(h.Health), passwordFact(h))
+	shown = append(shown, registrationFields(h)...)
+	shown = append(shown, field("Hardware", hardwareInBrief(hardware)), healthField(h.Health), passwordField(h))
 	if h.BootOverride != nil {
-		facts = append(facts, fact("Boot override", "set"+when(h.BootOverride.Once, ", for one boot")).in(busy))
+		shown = append(shown, field("Boot override", "set"+when(h.BootOverride.Once, ", for one boot")).in(busy))
 	}
 	if h.Update != nil {
-		facts = append(facts, fact("Update", updateInWords(*h.Update)))
+		shown = append(shown, field("Update", updateInWords(*h.Update)))
 	}
 	for _, update := range h.PendingUpdates {
-		facts = append(facts, fact("Pending update", updateInWords(update)))
+		shown = append(shown, field("Pending update", updateInWords(update)))
 	}
-	return append(facts, fact("Node", h.Node))
+	return append(shown, field("Node", h.Node))
 }
 
 // problemBeside leaves out a problem that only repeats the failure.
@@ -139,7 +139,7 @@ func updateInWords(u wire.Update) string {
 }
 
 func hostExplainCommand() *cobra.Command {
-	return naming(hostNames, command("explain NAME", "Say what a host is waiting for, and how to move it on",
+	return completing(hostNames, command("explain NAME", "Say what a host is waiting for, and how to move it on",
 		func(s *session, args []string) error {
 			explanation, err := s.api.ExplainHost(s.ctx, args[0])
 			if err == nil {
@@ -150,7 +150,7 @@ func hostExplainCommand() *cobra.Command {
 }
 
 func hostEventsCommand() *cobra.Command {
-	return naming(hostNames, historyCommand("Print a host's history",
+	return completing(hostNames, historyCommand("Print a host's history",
 		func(s *session, name string, last int) (wire.List[wire.Event], client.Watch, error) {
 			events, err := s.api.HostEvents(s.ctx, name, last)
 			return events, client.Watch{Host: name}, err

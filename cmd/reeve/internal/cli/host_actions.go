@@ -13,7 +13,7 @@ import (
 
 // actionCommand makes the command that is named like an action on a host.
 func actionCommand(id lifecycle.ActionID, run func(s *session, args []string) error) *cobra.Command {
-	return naming(hostNames, command(string(id)+" NAME", id.Action().Summary, run))
+	return completing(hostNames, command(string(id)+" NAME", id.Action().Summary, run))
 }
 
 // outcomes say what a simple action has done, where there is more to say than the host's state.
@@ -103,5 +103,5 @@ func bootOverrideCommand() *cobra.Command {
 	cmd.Flags().String("ipxe-script", "", "Read the script from `FILE`, or - for standard input.")
 	cmd.Flags().BoolVar(&once, "once", false, "Clear the override when it has been served.")
 	cmd.Flags().BoolVar(&remove, "clear", false, "Remove the override.")
-	return naming(hostNames, cmd)
+	return completing(hostNames, cmd)
 }

@@ -110,22 +110,22 @@ func (f *registrationFlags) dpuFields(s *session, current wire.Host) ([]wire.DPU
 	return dpus, nil
 }
 
-// registrationFacts shows what the flags above set.
-func registrationFacts(h wire.Host) []field {
+// registrationFields shows what the flags above set.
+func registrationFields(h wire.Host) []shownField {
 	learns := h.LearnsMACs && (!strings.HasPrefix(h.BMC.Address, "ipmi:") || len(h.DPUs) > 0)
-	facts := []field{
-		fact("Pool", h.Pool),
-		fact("Labels", pairs(h.Labels)...),
-		fact("MACs", append(slices.Clone(h.MACs), when(learns, "(as the BMCs show them)"))...),
-		fact("Boot addresses", h.BootAddresses...),
-		fact("Network", when(h.UnmanagedNetwork, "unmanaged")),
-		fact("System", systemInWords(h.System)),
-		fact("BMC", bmcInWords(h.BMC)...),
+	shown := []shownField{
+		field("Pool", h.Pool),
+		field("Labels", pairs(h.Labels)...),
+		field("MACs", append(slices.Clone(h.MACs), when(learns, "(as the BMCs show them)"))...),
+		field("Boot addresses", h.BootAddresses...),
+		field("Network", when(h.UnmanagedNetwork, "unmanaged")),
+		field("System", systemInWords(h.System)),
+		field("BMC", bmcInWords(h.BMC)...),
 	}
 	for _, dpu := range h.DPUs {
-		facts = append(facts, fact("DPU "+dpu.Name, append(bmcInWords(dpu.BMC), systemInWords(dpu.System))...))
+		shown = append(shown, field("DPU "+dpu.Name, append(bmcInWords(dpu.BMC), systemInWords(dpu.System))...))
 	}
-	return facts
+	return shown
 }
 
 func systemInWords(s wire.System) string {

@@ -19,14 +19,14 @@ func hostHardwareCommand() *cobra.Command {
 		}
 		hardware, err := s.api.HostHardware(s.ctx, args[0])
 		if err == nil {
-			result(s, hardware, func() { printFields(s.out, hardwareFacts(hardware)...) })
+			result(s, hardware, func() { printFields(s.out, hardwareFields(hardware)...) })
 		}
 		return err
 	})
 	cmd.Long = "Show what a host holds, as it is stored. To have the BMC asked again, run: reeve host refresh.\n" +
 		"For what only the agent sees, such as switch ports, run: reeve host inspect."
 	addWaitFlags(cmd, "a reading that is under way has ended")
-	return naming(hostNames, cmd)
+	return completing(hostNames, cmd)
 }
 
 // awaitsFacts is false while the BMC cannot be asked for them.
@@ -73,23 +73,23 @@ func gpusInWords(h wire.Hardware) string {
 	return join(" ", knownCount(h.GPUs, "GPU"), when(h.GPUModel != "", "("+h.GPUModel+")"))
 }
 
-func healthFact(health string) field {
+func healthField(health string) shownField {
 	if health != string(driver.HealthOK) {
-		return fact("Health", health).in(bad)
+		return field("Health", health).in(bad)
 	}
-	return fact("Health", health)
+	return field("Health", health)
 }
 
-func hardwareFacts(h wire.Hardware) []field {
-	part := func(label string, name lifecycle.Part, summary string, details ...string) field {
+func hardwareFields(h wire.Hardware) []shownField {
+	part := func(label string, name lifecycle.Part, summary string, details ...string) shownField {
 		source, known := h.Sources[string(name)]
 		if !known {
-			return fact(label, "unknown")
+			return field(label, "unknown")
 		}
 		by := cmp.Or(when(source.Source == string(lifecycle.FromBMC), "BMC"), source.Source)
-		return fact(label, append([]string{fmt.Sprintf("%s  [%s, %s ago]", summary, by, age(source.At))}, details...)...)
+		return field(label, append([]string{fmt.Sprintf("%s  [%s, %s ago]", summary, by, age(source.At))}, details...)...)
 	}
-	return []field{
+	return []shownField{
 		part("CPUs", lifecycle.PartCPUs, join(", ", knownCount(h.CPUs, "CPU"), h.CPUModel)),
 		part("Cores", lifecycle.PartCores, knownCount(h.Cores, "core")),
 		part("Arch", lifecycle.PartArch, h.Arch),
@@ -99,9 +99,9 @@ func hardwareFacts(h wire.Hardware) []field {
 		part("NICs", lifecycle.PartNICs, count(len(h.NICs), "NIC"), linesOf(h.NICs, nicInWords)...),
 		part("Firmware", lifecycle.PartFirmware, count(len(h.Firmware), "component"),
 			linesOf(h.Firmware, func(c wire.Component) string { return c.ID + ": " + c.Version })...),
-		healthFact(h.Health),
-		fact("Not read", h.Unread...),
-		fact("Reading", when(h.Reading, "the BMC has yet to answer; add --wait to wait for it")).in(busy),
+		healthField(h.Health),
+		field("Not read", h.Unread...),
+		field("Reading", when(h.Reading, "the BMC has yet to answer; add --wait to wait for it")).in(busy),
 	}
 }
 

@@ -91,7 +91,7 @@ func (s *session) importError(file string, err error) error {
 	if !ok || len(problem.Errors) == 0 {
 		return err
 	}
-	if file == standardInput {
+	if file == StandardStream {
 		file = "stdin"
 	}
 	if s.format == formatJSON {
@@ -108,7 +108,7 @@ func (s *session) importError(file string, err error) error {
 	return refusal.with(when(incomplete, "The list stops here. In all: "+problem.Detail))
 }
 
-func printImported(c *console, imported wire.Imported) {
+func printImported(o *output, imported wire.Imported) {
 	type change struct {
 		host string
 		wire.FieldChange
@@ -122,19 +122,19 @@ func printImported(c *console, imported wire.Imported) {
 			changes = append(changes, change{host.Name, field})
 		}
 	}
-	if len(changes) > 0 && (imported.DryRun || c.wide) {
-		printTable(c, []column[change]{
+	if len(changes) > 0 && (imported.DryRun || o.wide) {
+		printTable(o, []column[change]{
 			{title: "HOST", value: func(c change) string { return c.host }},
 			{title: "FIELD", value: func(c change) string { return c.Field }},
 			{title: "FROM", value: func(c change) string { return c.From }},
 			{title: "TO", value: func(c change) string { return c.To }},
 		}, changes)
 		if unlisted := imported.Updated - len(imported.Changes); unlisted > 0 {
-			c.say("The list stops here, and leaves out %s.", count(unlisted, "updated host"))
+			o.say("The list stops here, and leaves out %s.", count(unlisted, "updated host"))
 		}
-		c.say("")
+		o.say("")
 	}
-	c.say("%s %s: %d new, %d updated, %d unchanged.%s", cmp.Or(when(imported.DryRun, "Would import"), "Imported"),
+	o.say("%s %s: %d new, %d updated, %d unchanged.%s", cmp.Or(when(imported.DryRun, "Would import"), "Imported"),
 		count(imported.Created+imported.Updated+imported.Unchanged, "host"), imported.Created, imported.Updated,
 		imported.Unchanged,
 		when(imported.DryRun, " This dry run changed nothing."))

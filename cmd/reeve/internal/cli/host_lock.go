@@ -72,11 +72,11 @@ func unlockCommand() *cobra.Command {
 	})
 }
 
-func lockFact(h wire.Host) field {
+func lockField(h wire.Host) shownField {
 	lock := h.Lock
 	if lock == nil {
-		return fact("Lock")
+		return field("Lock")
 	}
 	power := cmp.Or(when(awaitsOff(h), "not Off yet; "), when(lock.Off, "held off; "))
-	return fact("Lock", lock.Reason, power+"since "+moment(lock.Since)).in(busy)
+	return field("Lock", lock.Reason, power+"since "+moment(lock.Since)).in(busy)
 }

@@ -44,7 +44,7 @@ func maintenanceCommand() *cobra.Command {
 		}
 		return argumentsOf("maintenance NAME on|off")(cmd, args)
 	}
-	hosts := naming(hostNames, cmd).ValidArgsFunction
+	hosts := completing(hostNames, cmd).ValidArgsFunction
 	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 		if len(args) == 1 || len(selection.labels) > 0 {
 			return []string{"on", "off"}, cobra.ShellCompDirectiveNoFileComp

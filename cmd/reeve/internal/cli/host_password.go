@@ -39,7 +39,7 @@ func rotatePasswordCommand() *cobra.Command {
 		if err == nil {
 			err = s.reportPasswords(hosts, len(args) > 0)
 		}
-		return both(refusals, err)
+		return joinErrors(refusals, err)
 	})
 	cmd.Long = "Change the password on the BMCs of a host and its DPUs, and on record for every host that\n" +
 		"shares one of them. The old one is kept until the new one has logged in.\n\n" +
@@ -50,7 +50,7 @@ func rotatePasswordCommand() *cobra.Command {
 	cmd.Flags().String("password-file", "", "Read the new password from `FILE`, or - for standard input.")
 	selection.add(cmd)
 	addWaitFlags(cmd, "each BMC has taken or refused it")
-	return naming(hostNames, cmd)
+	return completing(hostNames, cmd)
 }
 
 // passwordProblems is empty while a rotation is going well, and after one that has.
@@ -139,9 +139,9 @@ func (s *session) confirmForgettingPasswords(h wire.Host) error {
 		"To set one that you know, first run: reeve host rotate-password %[1]s --password-file -", h.Name)
 }
 
-func passwordFact(h wire.Host) field {
+func passwordField(h wire.Host) shownField {
 	if h.RotatingPassword {
-		return fact("BMC password", "being changed").in(busy)
+		return field("BMC password", "being changed").in(busy)
 	}
-	return fact("BMC password", when(h.PasswordRotatedAt != nil, "rotated at "+optionalMoment(h.PasswordRotatedAt)))
+	return field("BMC password", when(h.PasswordRotatedAt != nil, "rotated at "+optionalMoment(h.PasswordRotatedAt)))
 }

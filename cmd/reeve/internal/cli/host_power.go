@@ -45,7 +45,7 @@ func powerOptionsCommand() *cobra.Command {
 	choice(update, "desired-power-state", "The power `STATE` to keep", powerStates...)
 	selection.add(update)
 	return Group(&cobra.Command{Use: "power-options", Short: "Tell the power manager what to do"},
-		naming(hostNames, update))
+		completing(hostNames, update))
 }
 
 func (s *session) sayDesiredPower(h wire.Host) {
@@ -70,5 +70,5 @@ func (s *session) confirmSwitchingOff(hosts []wire.Host) error {
 		}
 	}
 	return s.confirm("This switches off %s, %d with a tenant's instance: %s.", count(len(hosts), "host"), rented,
-		some(hostNamesIn(hosts)))
+		firstFew(hostNamesIn(hosts)))
 }

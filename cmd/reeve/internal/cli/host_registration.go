@@ -103,7 +103,7 @@ func hostUpdateCommand() *cobra.Command {
 	f.add(cmd)
 	f.labels.add(cmd)
 	cmd.Flags().StringSliceVar(&f.removeDPUs, "remove-dpu", nil, "Forget the DPU `NAME`.")
-	return naming(hostNames, cmd)
+	return completing(hostNames, cmd)
 }
 
 func hostRemoveCommand() *cobra.Command {
@@ -131,7 +131,7 @@ func hostRemoveCommand() *cobra.Command {
 			return err
 		})
 	cmd.Flags().BoolVar(&force, "force", false, "Remove it even if it is busy, or has an instance or a tenant's data.")
-	return aliased(naming(hostNames, cmd), "rm", "delete")
+	return aliased(completing(hostNames, cmd), "rm", "delete")
 }
 
 func hostAdoptCommand() *cobra.Command {
@@ -147,5 +147,5 @@ func hostAdoptCommand() *cobra.Command {
 		})
 	cmd.Flags().StringVar(&name, "name", "", "The instance's `NAME`. The default is the host's.")
 	addTenantFlag(cmd)
-	return naming(hostNames, cmd)
+	return completing(hostNames, cmd)
 }

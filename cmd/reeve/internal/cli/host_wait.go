@@ -89,7 +89,7 @@ func pendingInWords(h wire.Host) string {
 func (s *session) awaitRegistration(hosts []string) error {
 	slices.Sort(hosts)
 	var left []wire.Host
-	hopeful, noted, notedAt := time.Now(), -1, time.Time{}
+	progressed, noted, notedAt := time.Now(), -1, time.Time{}
 	err := s.poll("reeve host list --state Registering", func(ctx context.Context, p *progress) (bool, error) {
 		registering, err := s.api.Hosts(ctx, client.HostFilter{State: string(lifecycle.Registering)})
 		if err != nil {
@@ -101,7 +101,7 @@ func (s *session) awaitRegistration(hosts []string) error {
 			return !ours
 		})
 		if len(left) != before || slices.ContainsFunc(left, func(h wire.Host) bool { return h.Problem == "" }) {
-			hopeful = time.Now()
+			progressed = time.Now()
 		}
 		answered := len(hosts) - len(left)
 		text := fmt.Sprintf("%d of %s answered", answered, count(len(hosts), "BMC"))
@@ -110,7 +110,7 @@ func (s *session) awaitRegistration(hosts []string) error {
 			noted, notedAt = answered, time.Now()
 			p.note(text)
 		}
-		return len(left) == 0 || time.Since(hopeful) > problemGrace, nil
+		return len(left) == 0 || time.Since(progressed) > problemGrace, nil
 	})
 	if err != nil {
 		return err

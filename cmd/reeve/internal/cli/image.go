@@ -41,7 +41,7 @@ func imageAddCommand() *cobra.Command {
 			return err
 		}
 		fields := wire.ImageFields{URL: s.flag("url"), Checksum: s.flag("checksum"), Arch: s.flag("arch")}
-		if fields.URL == standardInput {
+		if fields.URL == StandardStream {
 			var err error
 			if fields.URL, err = s.readSecret("url", "URL"); err != nil {
 				return err
@@ -88,28 +88,22 @@ func imageListCommand() *cobra.Command {
 }
 
 func imageShowCommand() *cobra.Command {
-	return aliased(naming(imageNames, command("show NAME", "Show an image", func(s *session, args []string) error {
+	return aliased(completing(imageNames, command("show NAME", "Show an image", func(s *session, args []string) error {
 		i, err := s.api.Images(s.tenant()).Get(s.ctx, args[0])
 		if err != nil {
 			return err
 		}
 		result(s, i, func() {
-			printFields(s.out, fact("Name", i.Name), fact("Owner", ownerInWords(i.Tenant)),
-				fact("URL", i.URL, when(i.URLHasSecret, "(its user, password and query are not shown)")),
-				fact("Checksum", i.Checksum), fact("Arch", i.Arch), fact("Created", moment(i.CreatedAt)),
-				fact("Replaced", when(i.UpdatedAt.After(i.CreatedAt), moment(i.UpdatedAt))))
+			printFields(s.out, field("Name", i.Name), field("Owner", ownerInWords(i.Tenant)),
+				field("URL", i.URL, when(i.URLHasSecret, "(its user, password and query are not shown)")),
+				field("Checksum", i.Checksum), field("Arch", i.Arch), field("Created", moment(i.CreatedAt)),
+				field("Replaced", when(i.UpdatedAt.After(i.CreatedAt), moment(i.UpdatedAt))))
 		})
 		return nil
 	})), "get")
 }
 
 func imageDeleteCommand() *cobra.Command {
-	return aliased(naming(imageNames, command("delete NAME", "Delete an image; the instances that have it keep it",
-		func(s *session, args []string) error {
-			err := s.api.Images(s.tenant()).Delete(s.ctx, args[0])
-			if err == nil {
-				done(s, removal{Name: args[0], Removed: true}, "Image %s is deleted.", args[0])
-			}
-			return err
-		})), "rm", "remove")
+	return deleteCommand("Image", "Delete an image; the instances that have it keep it", imageNames,
+		func(s *session, name string) error { return s.api.Images(s.tenant()).Delete(s.ctx, name) })
 }

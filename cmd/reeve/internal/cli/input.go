@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	standardInput = "-"
+	// StandardStream is the file name that stands for standard input or output.
+	StandardStream = "-"
 	// maxTextFile is above every limit of the server, whose refusal names the exact one.
 	maxTextFile = 4 << 20
 )
@@ -27,7 +28,7 @@ func (s *session) readFile(what, path string, limit int64) ([]byte, error) {
 	switch {
 	case path == "":
 		return nil, usagef("%s needs a file, or - for standard input", what)
-	case path != standardInput:
+	case path != StandardStream:
 		file, err := os.Open(path)
 		if err != nil {
 			return nil, unreadable(what, path, err)
@@ -113,7 +114,7 @@ func (s *session) readScript(flag string) (*string, error) {
 
 // ReadPassword reads a password, which may be empty, as every other command does, for one that needs no server.
 func ReadPassword(ctx context.Context, cmd *cobra.Command, flag, path, prompt string) (string, error) {
-	s := &session{ctx: ctx, cmd: cmd, log: newConsole(cmd.ErrOrStderr())}
+	s := &session{ctx: ctx, cmd: cmd, log: newOutput(cmd.ErrOrStderr())}
 	password, err := s.readSecretLine(flag, path, prompt)
 	s.warnOfSpaces(flag, password)
 	return password, err
@@ -130,7 +131,7 @@ func (s *session) readSecret(flag, prompt string) (string, error) {
 
 // readSecretLine reads the one line of a file, if it has any. A terminal is asked, without echo.
 func (s *session) readSecretLine(flag, path, prompt string) (secret string, err error) {
-	if terminal := asTerminal(s.cmd.InOrStdin()); terminal != nil && path == standardInput {
+	if terminal := asTerminal(s.cmd.InOrStdin()); terminal != nil && path == StandardStream {
 		secret, err = s.askSecret(terminal, prompt)
 	} else {
 		secret, err = s.readText(flag, path)

@@ -16,10 +16,10 @@ func addInstallFlags(cmd *cobra.Command) {
 	flags.String("user-data", "", "Read cloud-init's user data from `FILE`, or -.")
 	flags.String("network-config", "", "Read cloud-init's network configuration from `FILE`, or -.")
 	choice(cmd, "completion", "The `EVIDENCE` that makes it Ready", "phone-home", "quiet", "none")
-	completeFlag(cmd, "image", names(imageNames).complete)
+	completeFlag(cmd, "image", nameLister(imageNames).complete)
 	completeFlag(cmd, "ssh-key", func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 		// The shell offers files where no name fits.
-		stored, _ := names(sshKeyNames).complete(cmd, nil, typed)
+		stored, _ := nameLister(sshKeyNames).complete(cmd, nil, typed)
 		return stored, cobra.ShellCompDirectiveDefault
 	})
 	completeFlag(cmd, "root-disk", cobra.FixedCompletions([]string{"serial=", "wwn=", "model=", "minGiB=", "rotational="},

@@ -70,14 +70,14 @@ func instanceListCommand() *cobra.Command {
 	cmd.Flags().VarP(&selector, "selector", "l", "Only instances with these labels.")
 	cmd.Flags().String("host", "", "Only the instance on the host `NAME`.")
 	cmd.Flags().Uint32Var(&limit, "limit", 0, "List at most `N`.")
-	completeFlag(cmd, "host", names(hostNames).complete)
+	completeFlag(cmd, "host", nameLister(hostNames).complete)
 	cmd.Example = "  reeve instance list --selector role=web\n" +
 		"  reeve instance list --status Ready -o ansible > inventory.yml"
 	return aliased(alsoPrints(cmd, formatAnsible), "ls")
 }
 
 func instanceShowCommand() *cobra.Command {
-	return aliased(naming(instanceNames,
+	return aliased(completing(instanceNames,
 		command("show NAME", "Show all that is known of an instance", func(s *session, args []string) error {
 			instance, err := s.findInstance(args[0])
 			if err != nil {
@@ -85,48 +85,50 @@ func instanceShowCommand() *cobra.Command {
 			}
 			// A list leaves out the script.
 			if instance, err = s.api.Instance(s.ctx, instance.ID); err == nil {
-				result(s, instance, func() { printFields(s.out, instanceFacts(instance)...) })
+				result(s, instance, func() { printFields(s.out, instanceFields(instance)...) })
 			}
 			return err
 		})), "get")
 }
 
-func instanceFacts(i wire.Instance) []field {
-	return []field{
-		fact("Name", i.Name),
-		fact("Id", i.ID),
-		fact("Tenant", i.Tenant),
-		fact("Status", string(i.Status)).in(stateTone(string(i.Status))),
-		fact("Progress", progressInWords(i.Progress)).in(busy),
-		fact("Evidence", i.Evidence),
-		fact("Failure", failureInWords(i.Failure)).in(bad),
-		fact("Problem", problemBeside(i.Problem, i.Failure)).in(bad),
-		fact("Firmware", when(i.UpdatePending, "an update waits for: reeve instance reboot "+i.ID+" --apply-updates")).
+func instanceFields(i wire.Instance) []shownField {
+	return []shownField{
+		field("Name", i.Name),
+		field("Id", i.ID),
+		field("Tenant", i.Tenant),
+		field("Status", string(i.Status)).in(stateTone(string(i.Status))),
+		field("Progress", progressInWords(i.Progress)).in(busy),
+		field("Evidence", i.Evidence),
+		field("Failure", failureInWords(i.Failure)).in(bad),
+		field("Problem", problemBeside(i.Problem, i.Failure)).in(bad),
+		field("Firmware", when(i.UpdatePending, "an update waits for: reeve instance reboot "+i.ID+" --apply-updates")).
 			in(busy),
-		fact("Maintenance", when(i.Maintenance, "on; an operator is working on the host")).in(busy),
-		fact("Host", i.Host),
-		fact("Pool", i.Pool),
-		fact("Requires", i.Requires...),
-		fact("Power", i.PowerState+when(i.DesiredPowerState != "", ", desired "+i.DesiredPowerState)),
-		fact("MACs", i.MACs...),
-		fact("Last seen at", i.LastSeenAddress),
-		hostKeysFact(i),
-		fact("Labels", pairs(i.Labels)...),
-		fact("Created", moment(i.CreatedAt)),
-		fact("Image", i.Image, i.ImageChecksum),
-		fact("Root disk", rootDiskInWords(i.RootDisk)),
-		fact("SSH keys", keysInWords(i.SSHKeys)...),
-		fact("Completion", i.Completion),
-		fact("Attempt", number(i.Attempt)),
-		fact("Script", join(", ", when(i.AlwaysBootWithCustomIPXE, "on every boot"), when(i.UseCustomPXEOnBoot, "armed"),
+		field("Maintenance", when(i.Maintenance, "on; an operator is working on the host")).in(busy),
+		field("Host", i.Host),
+		field("Pool", i.Pool),
+		field("Requires", i.Requires...),
+		field("Power", i.PowerState+when(i.DesiredPowerState != "", ", desired "+i.DesiredPowerState)),
+		field("MACs", i.MACs...),
+		field("Last seen at", i.LastSeenAddress),
+		hostKeysField(i),
+		field("Labels", pairs(i.Labels)...),
+		field("Created", moment(i.CreatedAt)),
+		field("Image", i.Image, i.ImageChecksum),
+		field("Root disk", rootDiskInWords(i.RootDisk)),
+		field("SSH keys", keysInWords(i.SSHKeys)...),
+		field("Completion", i.Completion),
+		field("Attempt", number(i.Attempt)),
+		field("Script", join(", ", when(i.AlwaysBootWithCustomIPXE, "on every boot"), when(i.UseCustomPXEOnBoot, "armed"),
 			servesInWords(i))),
-		fact("Last served", optionalMoment(i.CustomPXELastServedAt)),
-		fact("Deadline", optionalMoment(i.Deadline)),
-		fact("Cloud-init", join(", ", when(i.HasUserData, "user data"), when(i.HasNetworkConfig, "network configuration"))),
+		field("Last served", optionalMoment(i.CustomPXELastServedAt)),
+		field("Deadline", optionalMoment(i.Deadline)),
+		field("Cloud-init", join(", ", when(i.HasUserData, "user data"), when(i.HasNetworkConfig, "network configuration"))),
 	}
 }
 
-func hostKeysFact(i wire.Instance) field { return fact("SSH host keys", i.SSHHostKeys...).whole() }
+func hostKeysField(i wire.Instance) shownField {
+	return field("SSH host keys", i.SSHHostKeys...).unwrapped()
+}
 
 // keysInWords names each key as ssh-keygen -l does.
 func keysInWords(lines []string) (words []string) {
@@ -150,7 +152,7 @@ func servesInWords(i wire.Instance) string {
 }
 
 func instanceExplainCommand() *cobra.Command {
-	return naming(instanceNames, command("explain NAME", "Say what an instance is waiting for, and how to move it on",
+	return completing(instanceNames, command("explain NAME", "Say what an instance is waiting for, and how to move it on",
 		func(s *session, args []string) error {
 			instance, err := s.findInstance(args[0])
 			if err != nil {
@@ -165,7 +167,7 @@ func instanceExplainCommand() *cobra.Command {
 }
 
 func instanceEventsCommand() *cobra.Command {
-	return naming(instanceNames, historyCommand("Print an instance's history",
+	return completing(instanceNames, historyCommand("Print an instance's history",
 		func(s *session, name string, last int) (wire.List[wire.Event], client.Watch, error) {
 			instance, err := s.findInstance(name)
 			if err != nil {

@@ -31,20 +31,20 @@ func instanceUpdateCommand() *cobra.Command {
 			done(s, instance, "Instance %s is updated.%s", instance.Name,
 				when(change.DesiredPowerState != nil && instance.Problem != "", " Problem: "+instance.Problem))
 			if change.IPXEScript != nil && !instance.UseCustomPXEOnBoot && !instance.AlwaysBootWithCustomIPXE {
-				s.hint("To install with the new script: reeve instance reboot %s --custom-ipxe", handle(instance))
+				s.hint("To install with the new script: reeve instance reboot %s --custom-ipxe", qualifiedName(instance))
 			} else if change.Image != nil || change.SSHKeys != nil || change.RootDisk != nil {
-				s.hint("The change is for the next install: reeve instance reinstall %s", handle(instance))
+				s.hint("The change is for the next install: reeve instance reinstall %s", qualifiedName(instance))
 			}
 			return nil
 		})
 	addInstallFlags(cmd)
 	labels.add(cmd)
 	choice(cmd, "desired-power-state", "The power `STATE` to keep", "on", "off")
-	return naming(instanceNames, cmd)
+	return completing(instanceNames, cmd)
 }
 
 func instanceAcceptCommand() *cobra.Command {
-	return naming(instanceNames, command("accept NAME", "Call an instance Ready, on your word that its OS is fine",
+	return completing(instanceNames, command("accept NAME", "Call an instance Ready, on your word that its OS is fine",
 		func(s *session, args []string) error {
 			instance, err := s.findInstanceToChange(args[0])
 			if err != nil {
@@ -63,18 +63,18 @@ func instanceDeleteCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		var handles []string
+		var qualified []string
 		for _, instance := range instances {
-			handles = append(handles, handle(instance))
+			qualified = append(qualified, qualifiedName(instance))
 		}
 		if err := s.confirm("This ends %s: %s. Each host is switched off, and its disks may be erased.",
-			count(len(handles), "instance"), some(handles)); err != nil {
+			count(len(qualified), "instance"), firstFew(qualified)); err != nil {
 			return err
 		}
 		if len(args) == 1 {
 			return s.deleteInstance(instances[0])
 		}
-		deleted, err := changeEach(s, handles, func(i int) (wire.Instance, error) {
+		deleted, err := changeEach(s, qualified, func(i int) (wire.Instance, error) {
 			return s.api.DeleteInstance(s.ctx, instances[i].ID)
 		})
 		if s.waits() && err == nil {
@@ -88,7 +88,7 @@ func instanceDeleteCommand() *cobra.Command {
 		return err
 	})
 	addWaitFlags(cmd, "they have ended")
-	return aliased(naming(instanceNames, cmd), "rm")
+	return aliased(completing(instanceNames, cmd), "rm")
 }
 
 func (s *session) deleteInstance(instance wire.Instance) error {

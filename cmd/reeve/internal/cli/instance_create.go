@@ -72,7 +72,7 @@ func instanceCreateCommand() *cobra.Command {
 		"Fail without evidence after `DURATION`, in place of the site's.")
 	addIdempotencyFlag(cmd)
 	addWaitFlags(cmd, "it is Ready or Failed")
-	completeFlag(cmd, "host", names(hostNames).complete)
+	completeFlag(cmd, "host", nameLister(hostNames).complete)
 	return cmd
 }
 

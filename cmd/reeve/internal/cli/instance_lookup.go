@@ -16,7 +16,7 @@ const operatorsTenant = "default"
 
 func addTenantFlag(cmd *cobra.Command) {
 	cmd.PersistentFlags().String("tenant", "", "Act for the tenant `NAME`, as an operator (REEVE_TENANT).")
-	completeFlag(cmd, "tenant", names(tenantNames).complete)
+	completeFlag(cmd, "tenant", nameLister(tenantNames).complete)
 }
 
 func (s *session) tenant() string { return s.setting("tenant", "REEVE_TENANT") }
@@ -83,7 +83,7 @@ func (s *session) lookUp(typed string, anyTenant bool) (wire.Instance, error) {
 		others = append(others, instance.Tenant+"/"+name)
 	}
 	return wire.Instance{}, exitf(exitNotFound, "tenant %s has no instance %q; for another tenant's, write %s", home, name,
-		some(others))
+		firstFew(others))
 }
 
 // findInstances looks up every name before anything is done with one.
@@ -101,7 +101,7 @@ func findInstances(typed []string, find func(string) (wire.Instance, error)) ([]
 	return instances, nil
 }
 
-// handle names an instance in a command that we suggest, so that it works with any token.
-func handle(i wire.Instance) string {
+// qualifiedName names an instance in a command that we suggest, so that it works with any token.
+func qualifiedName(i wire.Instance) string {
 	return when(i.Tenant != operatorsTenant, i.Tenant+"/") + i.Name
 }

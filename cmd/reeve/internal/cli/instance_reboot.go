@@ -21,7 +21,7 @@ func instanceRebootCommand() *cobra.Command {
 	addInstallFlags(cmd)
 	addIdempotencyFlag(cmd)
 	addWaitFlags(cmd, "it is Ready or Failed")
-	return naming(instanceNames, cmd)
+	return completing(instanceNames, cmd)
 }
 
 func instanceReinstallCommand() *cobra.Command {
@@ -37,7 +37,7 @@ func instanceReinstallCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&applyUpdates, "apply-updates", false, "Apply pending firmware updates on the way.")
 	addIdempotencyFlag(cmd)
 	addWaitFlags(cmd, "it is Ready or Failed")
-	return naming(instanceNames, cmd)
+	return completing(instanceNames, cmd)
 }
 
 func (s *session) reboot(name string, reinstall, applyUpdates bool) error {

@@ -36,7 +36,7 @@ func instanceRescueCommand() *cobra.Command {
 	})
 	addIdempotencyFlag(cmd)
 	addWaitFlags(cmd, "it has been restarted into the rescue")
-	return naming(instanceNames, cmd)
+	return completing(instanceNames, cmd)
 }
 
 func instanceUnrescueCommand() *cobra.Command {
@@ -52,5 +52,5 @@ func instanceUnrescueCommand() *cobra.Command {
 		})
 	addIdempotencyFlag(cmd)
 	addWaitFlags(cmd, "it is Ready or Failed, as it was before")
-	return naming(instanceNames, cmd)
+	return completing(instanceNames, cmd)
 }

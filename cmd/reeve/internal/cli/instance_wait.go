@@ -31,7 +31,7 @@ func instanceWaitCommand() *cobra.Command {
 			return s.awaitInstance(instances[0], n)
 		})
 	addTimeoutFlag(cmd)
-	return naming(instanceNames, cmd)
+	return completing(instanceNames, cmd)
 }
 
 func (s *session) narratorFromNow(instance wire.Instance) (narrator, error) {
@@ -65,14 +65,14 @@ func (s *session) afterRequest(instance wire.Instance, n narrator, started strin
 	}
 	done(s, instance, "Instance %s %s.", instance.Name, started)
 	if instance.Status != wire.StatusTerminating {
-		s.hint("To watch it: reeve instance wait %s", handle(instance))
+		s.hint("To watch it: reeve instance wait %s", qualifiedName(instance))
 	}
 	return nil
 }
 
 func (s *session) awaitInstance(before wire.Instance, n narrator) error {
 	instance := before
-	err := s.poll("reeve instance wait "+handle(before), func(ctx context.Context, p *progress) (bool, error) {
+	err := s.poll("reeve instance wait "+qualifiedName(before), func(ctx context.Context, p *progress) (bool, error) {
 		latest, err := s.api.Instance(ctx, before.ID)
 		if client.CodeOf(err) == wire.CodeNotFound {
 			instance.Status = wire.StatusEnded
@@ -97,18 +97,18 @@ func (s *session) awaitInstance(before wire.Instance, n narrator) error {
 	result(s, instance, func() {
 		s.out.say("Instance %s %s.", instance.Name, outcomeInWords(before, instance))
 		if instance.Status == wire.StatusReady && !onlyRebooted(before, instance) {
-			printFields(s.out, fact("Address", instance.LastSeenAddress), hostKeysFact(instance))
+			printFields(s.out, field("Address", instance.LastSeenAddress), hostKeysField(instance))
 		}
 		if instance.Status == wire.StatusFailed && instance.Failure != nil {
 			s.out.consoleLines(instance.Failure.Console)
 		}
 	})
 	if instance.Status == wire.StatusRescue {
-		s.hint("To end the rescue: reeve instance unrescue %s", handle(instance))
+		s.hint("To end the rescue: reeve instance unrescue %s", qualifiedName(instance))
 	}
 	if failure := whyItFailed(before, instance); failure != "" {
 		return exitf(exitFailed, "%s", failure).
-			with(when(instance.Status != wire.StatusEnded, "For the ways out: reeve instance explain "+handle(instance)))
+			with(when(instance.Status != wire.StatusEnded, "For the ways out: reeve instance explain "+qualifiedName(instance)))
 	}
 	return nil
 }
@@ -119,7 +119,7 @@ func liveStatus(i wire.Instance) string {
 	}
 	left := ""
 	if i.Deadline != nil {
-		left = span(time.Until(*i.Deadline)) + " left"
+		left = shortDuration(time.Until(*i.Deadline)) + " left"
 	}
 	return join(" · ", cmp.Or(progressBar(i.Progress), string(i.Status)), servesInWords(i), left,
 		when(i.Problem != "", "last error: "+i.Problem))

@@ -17,7 +17,7 @@ var spinner = []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 // progress reports on something slow. Its notes stay; below them, on a terminal only, one line
 // is drawn again and again.
 type progress struct {
-	console *console
+	log     *output
 	started time.Time
 	stop    func()
 
@@ -25,16 +25,16 @@ type progress struct {
 	status func() string
 }
 
-func startProgress(c *console) *progress {
-	p := &progress{console: c, started: time.Now(), stop: func() {}}
-	if c.terminal == nil {
+func startProgress(o *output) *progress {
+	p := &progress{log: o, started: time.Now(), stop: func() {}}
+	if o.terminal == nil {
 		return p
 	}
 	done, gone := make(chan struct{}), make(chan struct{})
 	p.stop = sync.OnceFunc(func() {
 		close(done)
 		<-gone
-		c.write(clearLine)
+		o.write(clearLine)
 	})
 	go func() {
 		defer close(gone)
@@ -57,8 +57,8 @@ func (p *progress) draw(symbol rune) {
 	defer p.mu.Unlock()
 	if p.status != nil {
 		// A line that wraps cannot be taken back, and the terminal's echo of Ctrl-C needs room too.
-		line := cut(plain(p.status()), max(p.console.width(), narrowest)-len("* ^C "))
-		p.console.write(clearLine + p.console.paint(string(symbol), busy) + " " + line)
+		line := truncate(plain(p.status()), max(p.log.width(), narrowest)-len("* ^C "))
+		p.log.write(clearLine + p.log.paint(string(symbol), busy) + " " + line)
 	}
 }
 
@@ -73,12 +73,12 @@ func (p *progress) show(status func() string) {
 func (p *progress) note(text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.console.terminal != nil {
-		p.console.write(clearLine)
+	if p.log.terminal != nil {
+		p.log.write(clearLine)
 	}
 	elapsed := age(p.started)
-	for _, line := range wrap(plain(text), p.console.width()-len("12m34s  ")) {
-		p.console.say("%6s  %s", elapsed, line)
+	for _, line := range wrap(plain(text), p.log.width()-len("12m34s  ")) {
+		p.log.say("%6s  %s", elapsed, line)
 		elapsed = ""
 	}
 }

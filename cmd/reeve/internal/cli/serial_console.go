@@ -27,7 +27,7 @@ func hostConsoleCommand() *cobra.Command {
 		}, nil
 	})
 	cmd.Example = "  reeve host console r1-n1\n  reeve host console r1-n1 --log"
-	return naming(hostNames, cmd)
+	return completing(hostNames, cmd)
 }
 
 func instanceConsoleCommand() *cobra.Command {
@@ -38,7 +38,7 @@ func instanceConsoleCommand() *cobra.Command {
 		}
 		instance, err := find(name)
 		return consoleOwner{
-			title: "instance " + handle(instance),
+			title: "instance " + qualifiedName(instance),
 			log:   func() (string, error) { return s.api.InstanceConsoleLog(s.ctx, instance.ID) },
 			attach: func(options client.AttachOptions) (*client.Terminal, error) {
 				return s.api.AttachInstanceConsole(s.ctx, instance.ID, options)
@@ -47,7 +47,7 @@ func instanceConsoleCommand() *cobra.Command {
 	})
 	cmd.Example = "  reeve instance console web-1\n  reeve instance console web-1 --log\n" +
 		"  printf 'uptime\\r' | reeve instance console web-1"
-	return naming(instanceNames, cmd)
+	return completing(instanceNames, cmd)
 }
 
 func consoleCommand(whose string, find func(s *session, name string) (consoleOwner, error)) *cobra.Command {
@@ -80,7 +80,8 @@ func consoleCommand(whose string, find func(s *session, name string) (consoleOwn
 		"Every key goes to the machine, Ctrl-C too, except " + defaultEscapeKey.String() + ", which detaches.\n" +
 		"One terminal has the keyboard at a time. A later one watches, unless it has --force.\n\n" +
 		"Input from a pipe or a file is sent as it is, and the command ends once the machine has then\n" +
-		"been quiet for " + span(quietAfterInput) + ". Unless input and output are both a terminal, it prints plain lines."
+		"been quiet for " + shortDuration(quietAfterInput) +
+		". Unless input and output are both a terminal, it prints plain lines."
 	cmd.Flags().BoolVar(&log, "log", false, "Print what has been recorded, and do not attach.")
 	cmd.Flags().BoolVar(&options.Force, "force", false, "Take the keyboard from the terminal that has it.")
 	cmd.Flags().Var(&escape, "escape", "Detach with `KEY`, such as ctrl-x or ^X.")

@@ -132,7 +132,7 @@ func TestAPipeWhoseInputIsDroppedFails(t *testing.T) {
 
 func TestAPromptIsPrintedOnce(t *testing.T) {
 	var printed strings.Builder
-	shown := &plainScreen{out: newConsole(&printed)}
+	shown := &plainScreen{out: newOutput(&printed)}
 	for _, part := range []string{"login:", " ro", "ot\r\n", "10%", "\r20%", "\r\n#"} {
 		shown.print([]byte(part))
 		shown.pause()

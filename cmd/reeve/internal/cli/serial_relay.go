@@ -39,8 +39,8 @@ func (s *session) relay(terminal *client.Terminal, title string, escape escapeKe
 	signal.Notify(brokenPipes, syscall.SIGPIPE)
 	defer signal.Stop(brokenPipes)
 
-	// The output has a console of its own, because its last write may never return.
-	out := newConsole(s.out.w)
+	// This is not s.out, because the last write may never return.
+	out := newOutput(s.out.w)
 	var shown screen = &plainScreen{out: out, log: s.log}
 	send := func() error { return sendAll(connection, terminal, s.cmd.InOrStdin()) }
 	keyboard := asTerminal(s.cmd.InOrStdin())
@@ -134,7 +134,7 @@ func receive(connection, showing context.Context, terminal *client.Terminal) <-c
 }
 
 // show gives nil once the input has ended and the machine is quiet, unless input was dropped.
-func show(ctx context.Context, outputs <-chan received, inputEnded <-chan struct{}, shown screen, out *console) error {
+func show(ctx context.Context, outputs <-chan received, inputEnded <-chan struct{}, shown screen, out *output) error {
 	var paused, quiet <-chan time.Time
 	var err, dropped error
 	for done := false; !done && err == nil && out.err == nil; {

@@ -18,7 +18,7 @@ type screen interface {
 
 // rawScreen is a terminal in raw mode, which obeys the machine.
 type rawScreen struct {
-	out, log *console
+	out, log *output
 	midLine  bool
 }
 
@@ -55,7 +55,7 @@ func (r *rawScreen) leave() { r.out.write(resetTerminal + when(r.midLine, "\r\n"
 
 // plainScreen prints lines of text, and no control sequence.
 type plainScreen struct {
-	out, log *console
+	out, log *output
 	lines    serial.Lines
 	// begun is what has been printed of the line that has not ended, such as a prompt.
 	begun string

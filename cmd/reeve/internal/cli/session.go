@@ -21,6 +21,8 @@ const (
 	formatText = "text"
 	formatWide = "wide"
 	formatJSON = "json"
+	// formatTable is another name for text.
+	formatTable = "table"
 )
 
 // session is one run of a command.
@@ -29,7 +31,7 @@ type session struct {
 	cmd *cobra.Command
 	api *client.Client
 	// out takes results, and log all that is meant for a person only.
-	out, log *console
+	out, log *output
 	format   string
 
 	tokenSource string
@@ -44,7 +46,7 @@ func addSessionFlags(cmd *cobra.Command) {
 	flags.String("token-file", "", "Read the token from `FILE`, or - for standard input.")
 	flags.String("ca-file", "", "Trust the certificates in `FILE` (REEVE_CA_FILE).")
 	flags.BoolP("yes", "y", false, "Answer yes to any confirmation.")
-	if cmd.Annotations[ownFormatNote] == "" {
+	if cmd.Annotations[ownFormatKey] == "" {
 		addOutputFlag(cmd)
 	}
 }
@@ -55,23 +57,23 @@ func addOutputFlag(cmd *cobra.Command) {
 	suggest(cmd, "output", formats...)
 }
 
-const ownFormatNote = "own-format"
+const ownFormatKey = "own-format"
 
 // alsoPrints gives one command a value of -o that the others lack.
 func alsoPrints(cmd *cobra.Command, format string) *cobra.Command {
-	cmd.Annotations = map[string]string{ownFormatNote: format}
+	cmd.Annotations = map[string]string{ownFormatKey: format}
 	addOutputFlag(cmd)
 	return cmd
 }
 
 func formatsOf(cmd *cobra.Command) []string {
-	return append([]string{formatText, formatWide, formatJSON}, strings.Fields(cmd.Annotations[ownFormatNote])...)
+	return append([]string{formatText, formatWide, formatJSON}, strings.Fields(cmd.Annotations[ownFormatKey])...)
 }
 
 func openSession(ctx context.Context, cmd *cobra.Command) (*session, error) {
-	s := &session{ctx: ctx, cmd: cmd, out: newConsole(cmd.OutOrStdout()), log: newConsole(cmd.ErrOrStderr())}
+	s := &session{ctx: ctx, cmd: cmd, out: newOutput(cmd.OutOrStdout()), log: newOutput(cmd.ErrOrStderr())}
 	s.format = cmp.Or(s.setting("output", "REEVE_OUTPUT"), formatText)
-	if formats := formatsOf(cmd); s.format != "table" && !slices.Contains(formats, s.format) {
+	if formats := formatsOf(cmd); s.format != formatTable && !slices.Contains(formats, s.format) {
 		return nil, usagef("the output format %q is none of %s", s.format, series(formats, "and"))
 	}
 	s.out.wide = s.format == formatWide
@@ -137,6 +139,18 @@ func listing[Item any](s *session, list wire.List[Item], columns []column[Item],
 			s.log.say("There are more; raise --limit to see them.")
 		}
 	})
+}
+
+// deleteCommand makes "delete NAME" for a noun such as Image.
+func deleteCommand(noun, short string, ask nameLister, remove func(s *session, name string) error) *cobra.Command {
+	cmd := command("delete NAME", short, func(s *session, args []string) error {
+		err := remove(s, args[0])
+		if err == nil {
+			done(s, removal{Name: args[0], Removed: true}, "%s %s is deleted.", noun, args[0])
+		}
+		return err
+	})
+	return aliased(completing(ask, cmd), "rm", "remove")
 }
 
 // removal is the JSON of a command whose subject is gone.

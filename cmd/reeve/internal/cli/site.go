@@ -10,11 +10,11 @@ import (
 )
 
 func siteCommand() *cobra.Command {
-	return Group(&cobra.Command{Use: "site", Short: "See the whole site, and pull or release its brake (operators)"},
-		command("status", "Show the hosts by state, the brake and standing warnings", func(s *session, _ []string) error {
+	return Group(&cobra.Command{Use: "site", Short: "See the whole site, and pause or resume it (operators)"},
+		command("status", "Show the hosts by state, any pause and current warnings", func(s *session, _ []string) error {
 			site, err := s.api.Site(s.ctx)
 			if err == nil {
-				result(s, site, func() { printFields(s.out, siteFacts(s.api.Server(), site)...) })
+				result(s, site, func() { printFields(s.out, siteFields(s.api.Server(), site)...) })
 			}
 			return err
 		}),
@@ -35,10 +35,10 @@ func siteCommand() *cobra.Command {
 		}))
 }
 
-func siteFacts(server string, site wire.Site) []field {
-	state := fact("Site", "running").in(good)
+func siteFields(server string, site wire.Site) []shownField {
+	state := field("Site", "running").in(good)
 	if site.Paused {
-		state = fact("Site", join(" ", "paused", when(site.PausedBy != "", "by "+site.PausedBy),
+		state = field("Site", join(" ", "paused", when(site.PausedBy != "", "by "+site.PausedBy),
 			when(site.PausedAt != nil, "at "+optionalMoment(site.PausedAt))),
 			"to go on: reeve site resume").in(bad)
 	}
@@ -53,9 +53,9 @@ func siteFacts(server string, site wire.Site) []field {
 		}
 	}
 	hosts[0] += "  in all"
-	facts := []field{fact("Server", server), fact("Version", site.Version), state, fact("Hosts", hosts...)}
+	shown := []shownField{field("Server", server), field("Version", site.Version), state, field("Hosts", hosts...)}
 	for _, warning := range site.Warnings {
-		facts = append(facts, fact("Warning", warning.Message).in(busy))
+		shown = append(shown, field("Warning", warning.Message).in(busy))
 	}
-	return facts
+	return shown
 }

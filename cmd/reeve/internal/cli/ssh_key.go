@@ -77,7 +77,7 @@ func sshKeyListCommand() *cobra.Command {
 }
 
 func sshKeyShowCommand() *cobra.Command {
-	return aliased(naming(sshKeyNames, command("show NAME", "Print a public key, as a line of authorized_keys",
+	return aliased(completing(sshKeyNames, command("show NAME", "Print a public key, as a line of authorized_keys",
 		func(s *session, args []string) error {
 			key, err := s.api.SSHKeys(s.tenant()).Get(s.ctx, args[0])
 			if err == nil {
@@ -88,7 +88,7 @@ func sshKeyShowCommand() *cobra.Command {
 }
 
 func sshKeyDeleteCommand() *cobra.Command {
-	return aliased(naming(sshKeyNames, command("delete NAME", "Delete an SSH key; the instances that have it keep it",
+	return aliased(completing(sshKeyNames, command("delete NAME", "Delete an SSH key; the instances that have it keep it",
 		func(s *session, args []string) error {
 			err := s.api.SSHKeys(s.tenant()).Delete(s.ctx, args[0])
 			if err == nil {

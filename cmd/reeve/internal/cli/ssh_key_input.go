@@ -26,7 +26,7 @@ func (s *session) readPublicKeys(what, given string) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		if given != standardInput {
+		if given != StandardStream {
 			what = given
 		}
 		// Only a comment can be other than ASCII, so its encoding is no reason to refuse a key.

@@ -32,49 +32,49 @@ type column[Item any] struct {
 }
 
 // printTable aligns items under a header. An empty cell is a dash.
-func printTable[Item any](c *console, columns []column[Item], items []Item) {
+func printTable[Item any](o *output, columns []column[Item], items []Item) {
 	columns = slices.DeleteFunc(slices.Clone(columns), func(col column[Item]) bool {
 		filled := func(item Item) bool { return col.value(item) != "" }
-		return col.wide && !c.wide || col.optional && c.terminal != nil && !slices.ContainsFunc(items, filled)
+		return col.wide && !o.wide || col.optional && o.terminal != nil && !slices.ContainsFunc(items, filled)
 	})
 	// The last column is not padded, and gets the room that the others leave.
 	leading, last := columns[:len(columns)-1], columns[len(columns)-1]
-	lines := alignColumns(c, leading, items)
-	room := c.width() - prettytext.StringWidthWithoutEscSequences(lines[0])
-	fitted := last.prose && c.width() > 0 && !c.wide
+	lines := alignColumns(o, leading, items)
+	room := o.width() - prettytext.StringWidthWithoutEscSequences(lines[0])
+	fitted := last.prose && o.width() > 0 && !o.wide
 	overflows := func(item Item) bool { return displayWidth(last.cell(item)) > room }
 	// Where little of it would fit beside its row, prose stands below.
 	below := fitted && room < narrowest && (len(last.title) > room || slices.ContainsFunc(items, overflows))
 	if below {
 		lines[0] = strings.TrimRight(lines[0], " ")
 	} else {
-		lines[0] += c.paint(last.title, strong)
+		lines[0] += o.paint(last.title, strong)
 	}
 	for i, item := range items {
 		line, cell := &lines[i+1], last.cell(item)
 		switch {
 		case below:
-			*line = strings.TrimRight(*line, " ") + when(cell != "-", "\n  "+c.paint(cut(cell, c.width()-2), bad))
+			*line = strings.TrimRight(*line, " ") + when(cell != "-", "\n  "+o.paint(truncate(cell, o.width()-2), bad))
 		case fitted:
-			*line += c.paint(cut(cell, room), last.toneOf(cell))
+			*line += o.paint(truncate(cell, room), last.toneOf(cell))
 		default:
-			*line += c.paint(cell, last.toneOf(cell))
+			*line += o.paint(cell, last.toneOf(cell))
 		}
 	}
-	c.write(strings.Join(lines, "\n") + "\n")
+	o.write(strings.Join(lines, "\n") + "\n")
 }
 
 // alignColumns gives the header and a line for each item, all of one width and ending in a gap.
-func alignColumns[Item any](c *console, columns []column[Item], items []Item) []string {
+func alignColumns[Item any](o *output, columns []column[Item], items []Item) []string {
 	if len(columns) == 0 {
 		return make([]string, len(items)+1)
 	}
 	rows := make([]table.Row, len(items)+1)
 	for _, col := range columns {
-		rows[0] = append(rows[0], c.paint(col.title, strong))
+		rows[0] = append(rows[0], o.paint(col.title, strong))
 		for i, item := range items {
 			cell := col.cell(item)
-			rows[i+1] = append(rows[i+1], c.paint(cell, col.toneOf(cell)))
+			rows[i+1] = append(rows[i+1], o.paint(cell, col.toneOf(cell)))
 		}
 	}
 	writer := table.NewWriter()
@@ -92,8 +92,8 @@ func (col column[Item]) toneOf(cell string) tone {
 	return col.tone(cell)
 }
 
-// field is one fact about a thing. Each of its lines stands on its own, and empty ones are left out.
-type field struct {
+// shownField is a label and its value. Each of its lines stands on its own, and empty ones are left out.
+type shownField struct {
 	label string
 	lines []string
 	tone  tone
@@ -101,20 +101,20 @@ type field struct {
 	unbroken bool
 }
 
-func fact(label string, lines ...string) field { return field{label: label, lines: lines} }
+func field(label string, lines ...string) shownField { return shownField{label: label, lines: lines} }
 
-func (f field) in(t tone) field {
+func (f shownField) in(t tone) shownField {
 	f.tone = t
 	return f
 }
 
-func (f field) whole() field {
+func (f shownField) unwrapped() shownField {
 	f.unbroken = true
 	return f
 }
 
 // printFields describes one thing, as labels with aligned values.
-func printFields(c *console, fields ...field) {
+func printFields(o *output, fields ...shownField) {
 	indent := 0
 	for _, f := range fields {
 		if strings.Join(f.lines, "") != "" {
@@ -123,13 +123,13 @@ func printFields(c *console, fields ...field) {
 	}
 	for _, f := range fields {
 		label := plain(f.label) + ":"
-		room := c.width() - indent
+		room := o.width() - indent
 		if f.unbroken {
 			room = 0
 		}
 		for _, line := range f.lines {
 			for _, part := range wrap(plain(line), room) {
-				c.write(pad(label, indent) + c.paint(part, f.tone) + "\n")
+				o.write(pad(label, indent) + o.paint(part, f.tone) + "\n")
 				label = ""
 			}
 		}
@@ -141,7 +141,7 @@ func printFields(c *console, fields ...field) {
 func wrap(text string, room int) []string {
 	var lines []string
 	for room >= narrowest && displayWidth(text) > room {
-		at := strings.LastIndexByte(cut(text, room), ' ')
+		at := strings.LastIndexByte(truncate(text, room), ' ')
 		if command := strings.Index(text, "reeve "); command >= 0 && at > command {
 			at = strings.LastIndexByte(text[:command], ' ')
 		}
@@ -156,9 +156,9 @@ func wrap(text string, room int) []string {
 	return append(lines, text)
 }
 
-// displayWidth counts terminal cells, as do pad and cut: a Chinese character takes two, and an accent none.
+// displayWidth counts terminal cells, as do pad and truncate: a Chinese character takes two, and an accent none.
 func displayWidth(text string) int { return runewidth.StringWidth(text) }
 
 func pad(text string, to int) string { return runewidth.FillRight(text, to) }
 
-func cut(text string, room int) string { return runewidth.Truncate(text, room, "…") }
+func truncate(text string, room int) string { return runewidth.Truncate(text, room, "…") }

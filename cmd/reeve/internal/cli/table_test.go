@@ -7,7 +7,7 @@ import (
 
 func TestColourDoesNotMoveColumns(t *testing.T) {
 	var printed strings.Builder
-	printTable(&console{w: &printed, coloured: true}, []column[string]{
+	printTable(&output{w: &printed, coloured: true}, []column[string]{
 		{title: "STATE", value: func(s string) string { return s }, tone: stateTone},
 		{title: "N", value: func(string) string { return "10" }},
 		{title: "NOTE", value: func(string) string { return "a\tb" }},
@@ -24,7 +24,7 @@ func TestCuttingCountsTerminalCells(t *testing.T) {
 	for text, want := range map[string]string{
 		"abcde": "abcde", "abcdef": "abcd…", "東京都": "東京…", "e\u0301abcd": "e\u0301abcd",
 	} {
-		if got := cut(text, 5); got != want {
+		if got := truncate(text, 5); got != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
 	}

@@ -107,7 +107,7 @@ func tenantListCommand() *cobra.Command {
 }
 
 func tenantShowCommand() *cobra.Command {
-	return aliased(naming(tenantNames,
+	return aliased(completing(tenantNames,
 		command("show NAME", "Show a tenant's quota, pools and use; a tenant may see its own",
 			func(s *session, args []string) error {
 				t, err := s.api.Tenant(s.ctx, args[0])
@@ -115,10 +115,10 @@ func tenantShowCommand() *cobra.Command {
 					return err
 				}
 				result(s, t, func() {
-					printFields(s.out, fact("Name", t.Name), fact("Instances", number(t.Instances)),
-						fact("Host quota", quotaInWords(t)), fact("Pools", tenantPoolsInWords(t)),
-						fact("Token", tokenInWords(t)), fact("Named tokens", namedTokensInWords(t)),
-						fact("Created", moment(t.CreatedAt)))
+					printFields(s.out, field("Name", t.Name), field("Instances", number(t.Instances)),
+						field("Host quota", quotaInWords(t)), field("Pools", tenantPoolsInWords(t)),
+						field("Token", tokenInWords(t)), field("Named tokens", namedTokensInWords(t)),
+						field("Created", moment(t.CreatedAt)))
 				})
 				return nil
 			})), "get")
@@ -156,11 +156,11 @@ func tenantUpdateCommand() *cobra.Command {
 	cmd.Example = "  reeve tenant update blue --pools default,h100\n  reeve tenant update blue --host-quota 16"
 	addQuotaFlag(cmd)
 	addPoolsFlag(cmd, &pools, "")
-	return naming(tenantNames, cmd)
+	return completing(tenantNames, cmd)
 }
 
 func tenantRotateCommand() *cobra.Command {
-	return naming(tenantNames, command("rotate-token NAME",
+	return completing(tenantNames, command("rotate-token NAME",
 		"Print a new first token for a tenant, and end its old one and the named ones made with that",
 		func(s *session, args []string) error {
 			tenant, err := s.api.RotateTenantToken(s.ctx, args[0])
@@ -177,7 +177,7 @@ func tenantRotateCommand() *cobra.Command {
 }
 
 func tenantRevokeCommand() *cobra.Command {
-	return naming(tenantNames, command("revoke-token NAME",
+	return completing(tenantNames, command("revoke-token NAME",
 		"Leave a tenant without any token, named or not; its instances run on",
 		func(s *session, args []string) error {
 			tenant, err := s.api.RevokeTenantToken(s.ctx, args[0])
@@ -190,13 +190,6 @@ func tenantRevokeCommand() *cobra.Command {
 }
 
 func tenantDeleteCommand() *cobra.Command {
-	return aliased(naming(tenantNames,
-		command("delete NAME", "Delete a tenant that has no instance, and no data on any host",
-			func(s *session, args []string) error {
-				err := s.api.DeleteTenant(s.ctx, args[0])
-				if err == nil {
-					done(s, removal{Name: args[0], Removed: true}, "Tenant %s is deleted.", args[0])
-				}
-				return err
-			})), "rm", "remove")
+	return deleteCommand("Tenant", "Delete a tenant that has no instance, and no data on any host", tenantNames,
+		func(s *session, name string) error { return s.api.DeleteTenant(s.ctx, name) })
 }

@@ -54,7 +54,7 @@ func oneTokenCommand(verb, short string, action func(s *session, tenant, name st
 		}
 		return argumentsOf(cmd.Use)(cmd, args)
 	}
-	return naming(tenantNames, cmd)
+	return completing(tenantNames, cmd)
 }
 
 func tenantTokenCreateCommand() *cobra.Command {
@@ -93,7 +93,7 @@ var tenantTokenColumns = []column[wire.TenantToken]{
 }
 
 func tenantTokenListCommand() *cobra.Command {
-	return aliased(naming(tenantNames, command("list [TENANT]", "List a tenant's named tokens",
+	return aliased(completing(tenantNames, command("list [TENANT]", "List a tenant's named tokens",
 		func(s *session, args []string) (err error) {
 			var tenant string
 			if len(args) == 1 {
@@ -122,7 +122,7 @@ func tenantTokenRevokeCommand() *cobra.Command {
 		return err
 	})
 	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-		return names(func(s *session) ([]string, error) { return revokeArguments(s, args) }).complete(cmd, nil, typed)
+		return nameLister(func(s *session) ([]string, error) { return revokeArguments(s, args) }).complete(cmd, nil, typed)
 	}
 	return aliased(cmd, "rm", "delete")
 }

@@ -49,7 +49,7 @@ func tokenListCommand() *cobra.Command {
 }
 
 func tokenRotateCommand() *cobra.Command {
-	return naming(tokenNames, command("rotate NAME", "Print a new secret for a named token, and end its old one",
+	return completing(tokenNames, command("rotate NAME", "Print a new secret for a named token, and end its old one",
 		func(s *session, args []string) error {
 			token, err := s.api.RotateOperatorToken(s.ctx, args[0])
 			if err == nil {
@@ -60,7 +60,7 @@ func tokenRotateCommand() *cobra.Command {
 }
 
 func tokenRevokeCommand() *cobra.Command {
-	return naming(tokenNames, command("revoke NAME", "End a named token", func(s *session, args []string) error {
+	return completing(tokenNames, command("revoke NAME", "End a named token", func(s *session, args []string) error {
 		err := s.api.RevokeOperatorToken(s.ctx, args[0])
 		if err == nil {
 			done(s, removal{Name: args[0], Removed: true}, "Token %s is revoked.", args[0])
@@ -76,9 +76,10 @@ func whoAmICommand() *cobra.Command {
 			return err
 		}
 		result(s, identity, func() {
-			printFields(s.out, fact("Server", s.api.Server()), fact("Name", identity.Name), fact("Role", string(identity.Role)),
-				fact("Token", identity.TokenName), fact("Access", when(identity.TokenName != "", accessOf(identity.ReadOnly))),
-				fact("Expires", optionalMoment(identity.ExpiresAt)), fact("Token from", s.tokenSource))
+			printFields(s.out, field("Server", s.api.Server()), field("Name", identity.Name),
+				field("Role", string(identity.Role)),
+				field("Token", identity.TokenName), field("Access", when(identity.TokenName != "", accessOf(identity.ReadOnly))),
+				field("Expires", optionalMoment(identity.ExpiresAt)), field("Token from", s.tokenSource))
 		})
 		return nil
 	})

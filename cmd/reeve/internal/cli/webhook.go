@@ -47,7 +47,7 @@ func webhookAddCommand() *cobra.Command {
 			if err == nil && s.given("kind") && len(kinds) == 0 {
 				err = usagef("--kind is empty; for all kinds, leave it out")
 			}
-			if err == nil && fields.URL == standardInput {
+			if err == nil && fields.URL == StandardStream {
 				fields.URL, err = s.readSecret("url", "URL")
 			}
 			if err != nil {
@@ -98,7 +98,7 @@ func webhookTone(state string) tone {
 func pendingEvents(w wire.Webhook) string { return number(w.Pending) + when(w.MorePending, "+") }
 
 func lagInWords(w wire.Webhook) string {
-	return when(w.LagSeconds > 0, span(time.Duration(w.LagSeconds*float64(time.Second))))
+	return when(w.LagSeconds > 0, shortDuration(time.Duration(w.LagSeconds*float64(time.Second))))
 }
 
 func webhookListCommand() *cobra.Command {
@@ -123,7 +123,7 @@ func webhookListCommand() *cobra.Command {
 }
 
 func webhookShowCommand() *cobra.Command {
-	return aliased(naming(webhookNames, command("show NAME", "Show a webhook, and how its deliveries stand",
+	return aliased(completing(webhookNames, command("show NAME", "Show a webhook, and how its deliveries stand",
 		func(s *session, args []string) error {
 			webhook, err := s.api.Webhook(s.ctx, args[0])
 			if err == nil {
@@ -133,7 +133,7 @@ func webhookShowCommand() *cobra.Command {
 		})), "get")
 }
 
-func webhookFields(w wire.Webhook) []field {
+func webhookFields(w wire.Webhook) []shownField {
 	nextTry := optionalMoment(w.NextTry)
 	switch w.State {
 	case wire.WebhookDisabled:
@@ -149,22 +149,23 @@ func webhookFields(w wire.Webhook) []field {
 			gap[1] = "the receiver was told at " + moment(*w.GapToldAt)
 		}
 	}
-	return []field{
-		fact("Name", w.Name),
-		fact("URL", w.URL, when(w.URLHasSecret, "(its user, path and query are not shown)")),
-		fact("Kinds", kindsInWords(w)),
-		fact("State", string(w.State)).in(webhookTone(string(w.State))),
-		fact("Position", "event "+number(w.Position)),
-		fact("Pending", pendingEvents(w)),
-		fact("Lag", cmp.Or(lagInWords(w), "none")),
-		fact("Last delivery", cmp.Or(optionalMoment(w.DeliveredAt), "none")),
-		fact("Failing since", optionalMoment(w.FailingSince), when(w.Failures > 0, count(w.Failures, "failure")+" in a row")),
-		fact("Last error", w.LastError, optionalMoment(w.LastErrorAt)),
-		fact("Next try", nextTry),
-		fact("Gap", gap...),
-		fact("Old secret", when(w.PreviousSecretUntil != nil, "signs too until "+optionalMoment(w.PreviousSecretUntil))),
-		fact("Created", moment(w.CreatedAt)),
-		fact("Changed", when(w.UpdatedAt.After(w.CreatedAt), moment(w.UpdatedAt))),
+	return []shownField{
+		field("Name", w.Name),
+		field("URL", w.URL, when(w.URLHasSecret, "(its user, path and query are not shown)")),
+		field("Kinds", kindsInWords(w)),
+		field("State", string(w.State)).in(webhookTone(string(w.State))),
+		field("Position", "event "+number(w.Position)),
+		field("Pending", pendingEvents(w)),
+		field("Lag", cmp.Or(lagInWords(w), "none")),
+		field("Last delivery", cmp.Or(optionalMoment(w.DeliveredAt), "none")),
+		field("Failing since", optionalMoment(w.FailingSince),
+			when(w.Failures > 0, count(w.Failures, "failure")+" in a row")),
+		field("Last error", w.LastError, optionalMoment(w.LastErrorAt)),
+		field("Next try", nextTry),
+		field("Gap", gap...),
+		field("Old secret", when(w.PreviousSecretUntil != nil, "signs too until "+optionalMoment(w.PreviousSecretUntil))),
+		field("Created", moment(w.CreatedAt)),
+		field("Changed", when(w.UpdatedAt.After(w.CreatedAt), moment(w.UpdatedAt))),
 	}
 }
 
@@ -187,7 +188,7 @@ func webhookTestCommand() *cobra.Command {
 			return nil
 		})
 	cmd.Long = cmd.Short + ".\n\nIf it takes the message, a failing or disabled webhook is tried again at once."
-	return naming(webhookNames, cmd)
+	return completing(webhookNames, cmd)
 }
 
 func webhookRotateCommand() *cobra.Command {
@@ -205,16 +206,10 @@ func webhookRotateCommand() *cobra.Command {
 	})
 	cmd.Flags().String("overlap", "", "Sign with the old secret too for this `DURATION`. The default is 24h; 0s ends it.")
 	addIdempotencyFlag(cmd)
-	return naming(webhookNames, cmd)
+	return completing(webhookNames, cmd)
 }
 
 func webhookDeleteCommand() *cobra.Command {
-	return aliased(naming(webhookNames, command("delete NAME", "Delete a webhook, and drop what it has not been sent",
-		func(s *session, args []string) error {
-			err := s.api.DeleteWebhook(s.ctx, args[0])
-			if err == nil {
-				done(s, removal{Name: args[0], Removed: true}, "Webhook %s is deleted.", args[0])
-			}
-			return err
-		})), "rm", "remove")
+	return deleteCommand("Webhook", "Delete a webhook, and drop what it has not been sent", webhookNames,
+		func(s *session, name string) error { return s.api.DeleteWebhook(s.ctx, name) })
 }

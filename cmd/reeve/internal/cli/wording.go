@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// span gives a length of time in its two largest units, as 45s, 3m20s, 5h12m or 12d.
-func span(d time.Duration) string {
+// shortDuration gives a length of time in its two largest units, as 45s, 3m20s, 5h12m or 12d.
+func shortDuration(d time.Duration) string {
 	const day = 24 * time.Hour
 	switch d = max(d, 0).Round(time.Second); {
 	case d < time.Minute:
@@ -29,7 +29,7 @@ func age(since time.Time) string {
 	if since.IsZero() {
 		return ""
 	}
-	return span(time.Since(since))
+	return shortDuration(time.Since(since))
 }
 
 // moment gives a time on the local clock, and how far off it is.
@@ -38,7 +38,7 @@ func moment(t time.Time) string {
 	case t.IsZero():
 		return ""
 	case until > 0:
-		return fmt.Sprintf("%s (in %s)", t.Local().Format(time.DateTime), span(until))
+		return fmt.Sprintf("%s (in %s)", t.Local().Format(time.DateTime), shortDuration(until))
 	}
 	return fmt.Sprintf("%s (%s ago)", t.Local().Format(time.DateTime), age(t))
 }
@@ -87,8 +87,8 @@ func series(words []string, conjunction string) string {
 	return strings.Join(words[:last], ", ") + " " + conjunction + " " + words[last]
 }
 
-// some names the first few of many.
-func some(names []string) string {
+// firstFew names the first of many, and counts the rest.
+func firstFew(names []string) string {
 	const shown = 5
 	if len(names) <= shown {
 		return strings.Join(names, ", ")

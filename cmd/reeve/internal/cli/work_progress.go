@@ -24,7 +24,7 @@ func progressBar(work *wire.Progress) string {
 // tellProgress stands in for the bar where there is no terminal, with a line for each tenth of a phase. The start of
 // a phase is an event, which has been told.
 func (n *narrator) tellProgress(p *progress, work *wire.Progress) {
-	if work == nil || p.console.terminal != nil {
+	if work == nil || p.log.terminal != nil {
 		return
 	}
 	if tenth := (wire.Progress{Phase: work.Phase, Percent: work.Percent / 10 * 10}); tenth != n.progress {

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/api/client"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/bmc/sim"
@@ -93,7 +94,7 @@ func demoSettings(folder string) settings.Settings {
 	s.PowerPollInterval, s.PowerSettleTimeout, s.GracefulShutdownTimeout = pollInterval, 5*time.Second, 5*time.Second
 	s.PowerDownWait, s.ReprovisioningStepTimeout = powerDownWait, time.Minute
 	s.BMCTimeout, s.BMCRetryInterval = 10*time.Second, 100*time.Millisecond
-	s.ReleaseErase = settings.EraseAgent
+	s.ReleaseErase = lifecycle.EraseAgent
 	return s
 }
 

@@ -26,7 +26,7 @@ func rulesOf(s *settings.Settings) (*lifecycle.Settings, error) {
 		StepTimeout:             s.ReprovisioningStepTimeout,
 		BMCTimeout:              s.BMCTimeout,
 		BMCRetryInterval:        s.BMCRetryInterval,
-		ReleaseErase:            lifecycle.EraseMode(s.ReleaseErase),
+		ReleaseErase:            s.ReleaseErase,
 		ReleaseHold:             s.ReleaseHold,
 	}
 	var eraseErr, rescueErr error

@@ -8,19 +8,9 @@ import (
 	"path/filepath"
 	"time"
 
+	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/boot/agentfiles"
 	"example.com/reeve/cmd/reeve/internal/datadir"
-)
-
-// Erase is how a released host's disks are erased.
-type Erase string
-
-// The values of release_erase.
-const (
-	EraseNone    Erase = "none"
-	EraseRedfish Erase = "redfish"
-	EraseScript  Erase = "script"
-	EraseAgent   Erase = "agent"
 )
 
 // LogFormat is how log lines are written.
@@ -78,7 +68,7 @@ type Settings struct {
 	BMCRetryInterval time.Duration
 	BMCCAFile        string
 
-	ReleaseErase       Erase
+	ReleaseErase       lifecycle.EraseMode
 	ReleaseEraseScript string
 	ReleaseHold        bool
 
@@ -115,7 +105,7 @@ func Defaults() Settings {
 		ReprovisioningStepTimeout: 30 * time.Minute,
 		BMCTimeout:                30 * time.Second,
 		BMCRetryInterval:          5 * time.Second,
-		ReleaseErase:              EraseNone,
+		ReleaseErase:              lifecycle.EraseNone,
 		LeaseDuration:             10 * time.Second,
 		LogLevel:                  slog.LevelInfo,
 		LogFormat:                 LogText,

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"example.com/reeve/actors/lifecycle"
 )
 
 const (
@@ -138,7 +140,8 @@ func (s *Settings) sections() []section {
 				help: "Certificate authorities, in PEM, for BMCs whose `tls` is `verify`."},
 		}},
 		{"Release", []setting{
-			{key: "release_erase", value: choice(&s.ReleaseErase, EraseNone, EraseRedfish, EraseScript, EraseAgent),
+			{key: "release_erase", value: choice(&s.ReleaseErase, lifecycle.EraseNone, lifecycle.EraseRedfish,
+				lifecycle.EraseScript, lifecycle.EraseAgent),
 				help: "How a released host's disks are erased: `none`, `agent`, `redfish` or `script`. " +
 					"An unerased host goes only to the same tenant."},
 			{key: "release_erase_script", value: path(&s.ReleaseEraseScript, checkFile), example: "/etc/reeve/erase.ipxe",

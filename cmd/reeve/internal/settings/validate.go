@@ -14,6 +14,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"example.com/reeve/actors/lifecycle"
 )
 
 // Check reports the invalid values among the keys or, without any, among all settings, each taken by itself.
@@ -45,7 +47,7 @@ func (s *Settings) Validate() error {
 	if (s.APITLSCertFile == "") != (s.APITLSKeyFile == "") {
 		problems = append(problems, errors.New("api_tls_cert_file and api_tls_key_file: give both or neither"))
 	}
-	if s.ReleaseErase == EraseScript && s.ReleaseEraseScript == "" {
+	if s.ReleaseErase == lifecycle.EraseScript && s.ReleaseEraseScript == "" {
 		problems = append(problems,
 			errors.New(`release_erase_script: name the file of the iPXE script that release_erase = "script" runs`))
 	}

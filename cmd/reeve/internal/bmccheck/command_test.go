@@ -1,4 +1,4 @@
-package main
+package bmccheck
 
 import (
 	"cmp"
@@ -16,14 +16,14 @@ import (
 	"example.com/reeve/cmd/reeve/internal/cli"
 )
 
-func runBMCCheck(t *testing.T, input string, args ...string) (string, error) {
-	cmd := bmcCommand()
+func runCheck(t *testing.T, input string, args ...string) (string, error) {
+	cmd := Command()
 	cmd.SilenceUsage, cmd.SilenceErrors = true, true
 	var out strings.Builder
 	cmd.SetIn(strings.NewReader(input))
 	cmd.SetOut(&out)
 	cmd.SetErr(io.Discard)
-	cmd.SetArgs(append([]string{"check"}, args...))
+	cmd.SetArgs(args)
 	err := cmd.ExecuteContext(t.Context())
 	return out.String(), err
 }
@@ -38,9 +38,9 @@ func serveCheckedBMC(t *testing.T, config sim.Config) (*sim.Machine, string) {
 	return machine, server.URL
 }
 
-func TestBMCCheckTakesEachSourceOfPasswordAndLeavesNoTrace(t *testing.T) {
+func TestCheckTakesEachSourceOfPasswordAndLeavesNoTrace(t *testing.T) {
 	machine, address := serveCheckedBMC(t, sim.Config{Faults: []sim.Fault{sim.NoBootOverride}})
-	if _, err := runBMCCheck(t, "", address); err == nil || !strings.Contains(err.Error(), "--password-file") {
+	if _, err := runCheck(t, "", address); err == nil || !strings.Contains(err.Error(), "--password-file") {
 		t.Fatalf("without a password: %v", err)
 	}
 	file := filepath.Join(t.TempDir(), "password")
@@ -53,7 +53,7 @@ func TestBMCCheckTakesEachSourceOfPasswordAndLeavesNoTrace(t *testing.T) {
 		if flag == "--output=text" {
 			t.Setenv("REEVE_BMC_PASSWORD", sim.DefaultPassword)
 		}
-		out, err := runBMCCheck(t, sim.DefaultPassword+"\n", address, flag)
+		out, err := runCheck(t, sim.DefaultPassword+"\n", address, flag)
 		for _, want := range []string{
 			"System 1 (chosen)", machine.MACs()[0], "ForceOff", "SimpleUpdate", sim.FactoryHostVersion, "no boot override",
 		} {
@@ -67,10 +67,10 @@ func TestBMCCheckTakesEachSourceOfPasswordAndLeavesNoTrace(t *testing.T) {
 	}
 }
 
-func TestBMCCheckFailsOnAnOpenChoiceAndShowsIt(t *testing.T) {
+func TestCheckFailsOnAnOpenChoiceAndShowsIt(t *testing.T) {
 	machine, address := serveCheckedBMC(t, sim.Config{})
 	t.Cleanup(sim.New(sim.Config{Number: 1, Beside: machine}).Close)
-	out, err := runBMCCheck(t, "", address, "--password", sim.DefaultPassword, "-o", "json")
+	out, err := runCheck(t, "", address, "--password", sim.DefaultPassword, "-o", "json")
 	if err == nil || !strings.Contains(err.Error(), "--system-id: 1, 2") {
 		t.Fatal(err)
 	}
@@ -80,7 +80,7 @@ func TestBMCCheckFailsOnAnOpenChoiceAndShowsIt(t *testing.T) {
 	}
 }
 
-func TestBMCCheckKeepsTextAsText(t *testing.T) {
+func TestCheckKeepsTextAsText(t *testing.T) {
 	serveCheckedBMC(t, sim.Config{})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w,
@@ -90,27 +90,27 @@ func TestBMCCheckKeepsTextAsText(t *testing.T) {
 				`"x\u001b[2J\u009b\u202e\r"`))
 	}))
 	defer server.Close()
-	out, err := runBMCCheck(t, "", server.URL, "--password", "secret")
+	out, err := runCheck(t, "", server.URL, "--password", "secret")
 	if err == nil || !strings.Contains(out, "x [2J") || strings.ContainsAny(out+err.Error(), "\x1b\u009b\u202e\r") {
 		t.Fatalf("%q, %q", out, err)
 	}
 }
 
-func TestBMCCheckWritesOnlyWhenConfirmed(t *testing.T) {
+func TestCheckWritesOnlyWhenConfirmed(t *testing.T) {
 	machine, address := serveCheckedBMC(t, sim.Config{})
-	_, err := runBMCCheck(t, "y\n", address, "--password", sim.DefaultPassword, "--write")
+	_, err := runCheck(t, "y\n", address, "--password", sim.DefaultPassword, "--write")
 	if cli.ExitCode(err) != 2 || !strings.Contains(err.Error(), "--yes") || machine.BMC().Counts().Requests != 0 {
 		t.Fatalf("%v, after %+v", err, machine.BMC().Counts())
 	}
 }
 
-func TestBMCCheckPutsItsOverrideBack(t *testing.T) {
+func TestCheckPutsItsOverrideBack(t *testing.T) {
 	for _, fault := range []sim.Fault{
 		sim.ETagDialects, sim.SettingsRequired, sim.SettingsDecoy, sim.SushyTools, sim.LegacyFallback,
 	} {
 		t.Run(string(fault), func(t *testing.T) {
 			machine, address := serveCheckedBMC(t, sim.Config{UEFI: true, Faults: []sim.Fault{fault}})
-			out, err := runBMCCheck(t, "", address, "--password", sim.DefaultPassword, "--write", "--yes", "-o", "json")
+			out, err := runCheck(t, "", address, "--password", sim.DefaultPassword, "--write", "--yes", "-o", "json")
 			var report redfish.Report
 			if err := cmp.Or(err, json.Unmarshal([]byte(out), &report)); err != nil {
 				t.Fatalf("%v in %s", err, out)

@@ -1,4 +1,4 @@
-package main
+package bmccheck
 
 import (
 	"encoding/json"
@@ -32,7 +32,7 @@ func attachCheckedMachine(t *testing.T, config sim.Config) (*sim.Machine, sim.Ad
 
 func checkOverIPMI(t *testing.T, args ...string) (report ipmi.Report, err error) {
 	t.Helper()
-	out, err := runBMCCheck(t, "", append(args, "-o", "json")...)
+	out, err := runCheck(t, "", append(args, "-o", "json")...)
 	if unread := json.Unmarshal([]byte(out), &report); unread != nil {
 		t.Fatalf("%v; the check gave %v", unread, err)
 	}
@@ -50,7 +50,7 @@ func ipmiClient(t *testing.T, address string) (*ipmi.Client, driver.Access) {
 	}
 }
 
-func TestBMCCheckOverIPMI(t *testing.T) {
+func TestCheckOverIPMI(t *testing.T) {
 	for fault, want := range map[sim.Fault]string{
 		sim.OnlySuite17:    "Cipher suite  17",
 		sim.OnlySuite3:     "Cipher suite  3",
@@ -60,7 +60,7 @@ func TestBMCCheckOverIPMI(t *testing.T) {
 	} {
 		t.Run(string(fault), func(t *testing.T) {
 			machine, addresses := attachCheckedMachine(t, sim.Config{IPMI: true, Faults: []sim.Fault{fault}})
-			out, err := runBMCCheck(t, "", addresses.Host)
+			out, err := runCheck(t, "", addresses.Host)
 			if err != nil || !strings.Contains(out, want) || !strings.Contains(out, "erases by the BMC") {
 				t.Errorf("%v; want %q in:\n%s", err, want, out)
 			}
@@ -71,7 +71,7 @@ func TestBMCCheckOverIPMI(t *testing.T) {
 	}
 }
 
-func TestBMCCheckOverIPMIFails(t *testing.T) {
+func TestCheckOverIPMIFails(t *testing.T) {
 	machine, addresses := attachCheckedMachine(t, sim.Config{IPMI: true, Timing: sim.Timing{POST: time.Hour}})
 	machine.PressPowerButton()
 	machine.Inject(sim.RefusedDuringPOST)
@@ -82,7 +82,7 @@ func TestBMCCheckOverIPMIFails(t *testing.T) {
 		"--system-id=1": "is for Redfish", "--password=" + strings.Repeat("p", 21): "20 bytes",
 		"--password=wrong": "another password", "--write --yes": "the boot override failed",
 	} {
-		_, err := runBMCCheck(t, "", append(strings.Fields(flag), addresses.Host)...)
+		_, err := runCheck(t, "", append(strings.Fields(flag), addresses.Host)...)
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, want %q", flag, err, want)
 		}
@@ -92,7 +92,7 @@ func TestBMCCheckOverIPMIFails(t *testing.T) {
 	}
 }
 
-func TestBMCCheckPutsIPMIBootFlagsBack(t *testing.T) {
+func TestCheckPutsIPMIBootFlagsBack(t *testing.T) {
 	_, addresses := attachCheckedMachine(t, sim.Config{IPMI: true})
 	for _, want := range []string{"none", "Force PXE, once, in UEFI mode"} {
 		report, err := checkOverIPMI(t, addresses.Host, "--write", "--yes")
@@ -109,7 +109,7 @@ func TestBMCCheckPutsIPMIBootFlagsBack(t *testing.T) {
 	}
 }
 
-func TestBMCCheckLeavesAConsoleToItsUser(t *testing.T) {
+func TestCheckLeavesAConsoleToItsUser(t *testing.T) {
 	machine, addresses := attachCheckedMachine(t, sim.Config{SOL: true})
 	args := []string{addresses.Host, "--console", addresses.Console}
 	if report, err := checkOverIPMI(t, args...); err != nil || report.Console.State != ipmi.ConsoleFree {
@@ -130,7 +130,7 @@ func TestBMCCheckLeavesAConsoleToItsUser(t *testing.T) {
 	}
 
 	_, other := attachCheckedMachine(t, sim.Config{Number: 7, SOL: true, Faults: []sim.Fault{sim.SOLDisabled}})
-	out, err := runBMCCheck(t, "", addresses.Host, "--console", other.Console)
+	out, err := runCheck(t, "", addresses.Host, "--console", other.Console)
 	if err == nil || !strings.Contains(err.Error(), "is disabled") || !strings.Contains(out, "that they are one machine") {
 		t.Errorf("another machine's disabled console gives %v:\n%s", err, out)
 	}

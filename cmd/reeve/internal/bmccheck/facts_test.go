@@ -1,4 +1,4 @@
-package main
+package bmccheck
 
 import (
 	"strings"
@@ -7,7 +7,7 @@ import (
 	"example.com/reeve/bmc/sim"
 )
 
-func TestBMCCheckShowsTheFactsAndWhatCouldNotBeRead(t *testing.T) {
+func TestCheckShowsTheFactsAndWhatCouldNotBeRead(t *testing.T) {
 	for _, c := range []struct {
 		faults []sim.Fault
 		want   []string
@@ -16,7 +16,7 @@ func TestBMCCheckShowsTheFactsAndWhatCouldNotBeRead(t *testing.T) {
 		{[]sim.Fault{sim.PartUnreadable}, []string{"GPUs unknown", "What could not be read - the GPUs are unknown: "}},
 	} {
 		_, address := serveCheckedBMC(t, sim.Config{GPUs: 2, Faults: c.faults})
-		out, err := runBMCCheck(t, "", address, "--password", sim.DefaultPassword)
+		out, err := runCheck(t, "", address, "--password", sim.DefaultPassword)
 		for _, want := range c.want {
 			if err != nil || !strings.Contains(strings.Join(strings.Fields(out), " "), want) {
 				t.Fatalf("%v; want %q in:\n%s", err, want, out)

@@ -13,9 +13,9 @@ import (
 	"golang.org/x/term"
 )
 
-// console is one of a command's two output streams. It keeps the first write error, so that a
+// output is one of a command's two output streams. It keeps the first write error, so that a
 // full disk under a redirect fails the command.
-type console struct {
+type output struct {
 	w io.Writer
 	// terminal is nil in a pipe or a file.
 	terminal *os.File
@@ -25,13 +25,13 @@ type console struct {
 	err  error
 }
 
-func newConsole(w io.Writer) *console {
-	c := &console{w: w}
+func newOutput(w io.Writer) *output {
+	o := &output{w: w}
 	if os.Getenv("TERM") != "dumb" {
-		c.terminal = asTerminal(w)
+		o.terminal = asTerminal(w)
 	}
-	c.coloured = c.terminal != nil && os.Getenv("NO_COLOR") == ""
-	return c
+	o.coloured = o.terminal != nil && os.Getenv("NO_COLOR") == ""
+	return o
 }
 
 func asTerminal[Stream any](stream Stream) *os.File {
@@ -42,23 +42,23 @@ func asTerminal[Stream any](stream Stream) *os.File {
 }
 
 // width is 0 where lines are not to be cut.
-func (c *console) width() int {
-	if c.terminal == nil {
+func (o *output) width() int {
+	if o.terminal == nil {
 		return 0
 	}
-	width, _, _ := term.GetSize(int(c.terminal.Fd())) // An unknown size is 0.
+	width, _, _ := term.GetSize(int(o.terminal.Fd())) // An unknown size is 0.
 	return width
 }
 
-func (c *console) write(text string) {
-	if c.err == nil {
-		_, c.err = io.WriteString(c.w, text)
+func (o *output) write(text string) {
+	if o.err == nil {
+		_, o.err = io.WriteString(o.w, text)
 	}
 }
 
 // say prints one line.
-func (c *console) say(format string, args ...any) {
-	c.write(plain(fmt.Sprintf(format, args...)) + "\n")
+func (o *output) say(format string, args ...any) {
+	o.write(plain(fmt.Sprintf(format, args...)) + "\n")
 }
 
 // plain leaves nothing that a terminal obeys: no escape, no line break, no change of direction.
@@ -75,13 +75,13 @@ func plain(text string) string {
 }
 
 // printJSON prints a document. A stream's documents are not indented, and so take a line each.
-func printJSON[Document any](c *console, document Document, indent string) {
+func printJSON[Document any](o *output, document Document, indent string) {
 	var buffer bytes.Buffer
 	encoder := json.NewEncoder(&buffer)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", indent)
 	if err := encoder.Encode(document); err != nil {
-		c.err = err
+		o.err = err
 		return
 	}
 	// encoding/json passes on C1 controls and direction marks.
@@ -96,7 +96,7 @@ func printJSON[Document any](c *console, document Document, indent string) {
 			fmt.Fprintf(&text, `\u%04x`, unit)
 		}
 	}
-	c.write(text.String())
+	o.write(text.String())
 }
 
 // tone is a terminal's code for a colour or a weight. It only repeats what the words say.
@@ -110,8 +110,8 @@ const (
 	busy   tone = "33"
 )
 
-func (c *console) paint(text string, t tone) string {
-	if !c.coloured || t == normal {
+func (o *output) paint(text string, t tone) string {
+	if !o.coloured || t == normal {
 		return text
 	}
 	return "\x1b[" + string(t) + "m" + text + "\x1b[0m"

@@ -1,4 +1,4 @@
-package main
+package bmccheck
 
 import (
 	"cmp"
@@ -14,7 +14,7 @@ import (
 	"example.com/reeve/cmd/reeve/internal/cli"
 )
 
-func (c *bmcCheck) endpoint(cmd *cobra.Command, address string) (spec.Endpoint, error) {
+func (c *checker) endpoint(cmd *cobra.Command, address string) (spec.Endpoint, error) {
 	c.username = cmp.Or(c.username, os.Getenv("REEVE_BMC_USERNAME"))
 	fields := spec.EndpointFields{
 		Address: spec.Some(address), Username: spec.Some(c.username), SystemID: spec.Some(c.systemID),
@@ -40,8 +40,8 @@ func (c *bmcCheck) endpoint(cmd *cobra.Command, address string) (spec.Endpoint, 
 	return endpoint, nil
 }
 
-func (c *bmcCheck) readPassword(cmd *cobra.Command) (string, error) {
-	flag, path := "password-stdin", standardStream
+func (c *checker) readPassword(cmd *cobra.Command) (string, error) {
+	flag, path := "password-stdin", cli.StandardStream
 	stdin, isFile := cmd.InOrStdin().(*os.File)
 	switch {
 	case cmd.Flags().Changed("password"):

@@ -1,4 +1,4 @@
-package main
+package bmccheck
 
 import (
 	"cmp"
@@ -18,23 +18,17 @@ import (
 	"example.com/reeve/cmd/reeve/internal/cli"
 )
 
-func bmcCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "bmc", Short: "Look at a BMC, without a server", Args: cobra.NoArgs}
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
-	cmd.AddCommand(bmcCheckCommand())
-	return cmd
-}
-
-type bmcCheck struct {
+type checker struct {
 	username, password, passwordFile, systemID, tls string
 	console, bootMode                               string
 	passwordStdin, legacyCiphers, write             bool
 	options                                         driver.Options
-	output                                          *outputFormat
+	output                                          *cli.TextOrJSON
 }
 
-func bmcCheckCommand() *cobra.Command {
-	var check bmcCheck
+// Command is `reeve bmc check`.
+func Command() *cobra.Command {
+	var check checker
 	cmd := &cobra.Command{
 		Use:   "check ADDRESS",
 		Short: "Show what Reeve finds on a BMC, and what will not work",
@@ -74,11 +68,11 @@ func bmcCheckCommand() *cobra.Command {
 		"Also try a boot override, and restore what was there. It asks first, and changes no power.")
 	flags.BoolP("yes", "y", false, "Answer yes to the confirmation of --write.")
 	cmd.MarkFlagsMutuallyExclusive("password", "password-file", "password-stdin")
-	check.output = addOutputFlag(cmd)
+	check.output = cli.AddTextOrJSONFlag(cmd)
 	return cmd
 }
 
-func (c *bmcCheck) run(cmd *cobra.Command, address string) error {
+func (c *checker) run(cmd *cobra.Command, address string) error {
 	if c.options.Timeout <= 0 {
 		return errors.New("--timeout must be more than zero")
 	}
@@ -113,7 +107,7 @@ func unmanageable(problem string) error {
 
 // check leaves the signals caught until it returns, so that a boot override is put back however the
 // operator's terminal or pipe goes away.
-func (c *bmcCheck) check(cmd *cobra.Command, endpoint spec.Endpoint) (findings, error) {
+func (c *checker) check(cmd *cobra.Command, endpoint spec.Endpoint) (findings, error) {
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	if c.write {
@@ -153,8 +147,8 @@ type interruptedCheck struct{}
 func (interruptedCheck) Error() string { return "the check was interrupted" }
 func (interruptedCheck) Unwrap() error { return context.Canceled }
 
-func (c *bmcCheck) print(out io.Writer, found findings) error {
-	if *c.output == outputJSON {
+func (c *checker) print(out io.Writer, found findings) error {
+	if c.output.JSON {
 		return json.NewEncoder(out).Encode(found)
 	}
 	return found.print(out)

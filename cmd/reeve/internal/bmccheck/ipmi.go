@@ -1,4 +1,4 @@
-package main
+package bmccheck
 
 import (
 	"cmp"
@@ -15,7 +15,7 @@ import (
 // ipmiFindings is the report of an IPMI check.
 type ipmiFindings struct{ ipmi.Report }
 
-func (c *bmcCheck) checkIPMI(ctx context.Context, cmd *cobra.Command, endpoint spec.Endpoint) (findings, error) {
+func (c *checker) checkIPMI(ctx context.Context, cmd *cobra.Command, endpoint spec.Endpoint) (findings, error) {
 	client, err := ipmi.New(c.options)
 	if err != nil {
 		return nil, err

@@ -1,4 +1,4 @@
-package main
+package simulate
 
 import (
 	"context"
@@ -36,7 +36,7 @@ func TestSimulateRefusesBadFlags(t *testing.T) {
 		"--fault negative-serial":       "without --tls",
 		"--dir " + os.DevNull + "/here": "--dir",
 	} {
-		cmd := simulateCommand()
+		cmd := Command()
 		cmd.SetArgs(strings.Fields(args))
 		cmd.SetOut(io.Discard)
 		cmd.SetErr(io.Discard)
@@ -82,7 +82,7 @@ func TestSimulateHardwareFlags(t *testing.T) {
 }
 
 func TestSimulateWritesPoolsAndNoMACs(t *testing.T) {
-	dir, cmd := t.TempDir(), simulateCommand()
+	dir, cmd := t.TempDir(), Command()
 	cmd.SetArgs([]string{"--machines", "2", "--pool", "h100@2", "--no-macs", "--dir", dir})
 	cmd.SetOut(io.Discard)
 	stopped, stop := context.WithCancel(t.Context())
@@ -98,7 +98,7 @@ func TestSimulateWritesPoolsAndNoMACs(t *testing.T) {
 }
 
 func TestSimulateWritesIPMIAddresses(t *testing.T) {
-	dir, cmd := t.TempDir(), simulateCommand()
+	dir, cmd := t.TempDir(), Command()
 	cmd.SetArgs(append(strings.Fields("-n 3 --tls --uefi --no-macs --bmc both --bmc ipmi@2 --bmc redfish@3 --dir"), dir))
 	cmd.SetOut(io.Discard)
 	stopped, stop := context.WithCancel(t.Context())
@@ -118,7 +118,7 @@ $`)
 }
 
 func TestSimulatorPageListsEveryFault(t *testing.T) {
-	page, err := os.ReadFile("../../docs/simulator.md")
+	page, err := os.ReadFile("../../../../docs/simulator.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,4 @@
-package main
+package bmccheck
 
 import (
 	"context"
@@ -20,7 +20,7 @@ type redfishFindings struct {
 	Console *ipmi.ConsoleReport `json:"console,omitzero"`
 }
 
-func (c *bmcCheck) checkRedfish(ctx context.Context, cmd *cobra.Command, endpoint spec.Endpoint) (findings, error) {
+func (c *checker) checkRedfish(ctx context.Context, cmd *cobra.Command, endpoint spec.Endpoint) (findings, error) {
 	client, err := redfish.New(c.options)
 	if err != nil {
 		return nil, err
@@ -43,7 +43,7 @@ func (c *bmcCheck) checkRedfish(ctx context.Context, cmd *cobra.Command, endpoin
 	return found, err
 }
 
-func (c *bmcCheck) checkConsole(ctx context.Context, port spec.Endpoint, found *redfishFindings) error {
+func (c *checker) checkConsole(ctx context.Context, port spec.Endpoint, found *redfishFindings) error {
 	client, err := ipmi.New(c.options)
 	if err != nil {
 		return err

@@ -1,4 +1,4 @@
-package main
+package simulate
 
 import (
 	"bytes"
@@ -21,11 +21,11 @@ import (
 )
 
 const (
-	maxSimulatedMachines = 200_000
-	maxSimulatedNumber   = 1<<24 - 1
-	// maxSimulatedPorts is the number of BMCs above which they share one listener.
-	maxSimulatedPorts = 256
-	maxSimulatedSpeed = 1000
+	maxMachines = 200_000
+	maxNumber   = 1<<24 - 1
+	// maxPorts is the number of BMCs above which they share one listener.
+	maxPorts = 256
+	maxSpeed = 1000
 )
 
 type simulation struct {
@@ -38,7 +38,8 @@ type simulation struct {
 	network                            sim.NetworkConfig
 }
 
-func simulateCommand() *cobra.Command {
+// Command is `reeve simulate`.
+func Command() *cobra.Command {
 	var s simulation
 	cmd := &cobra.Command{
 		Use:   "simulate",
@@ -94,10 +95,10 @@ func (s *simulation) check() error {
 		flag               string
 		value, least, most int
 	}{
-		{"machines", s.machines, 1, maxSimulatedMachines},
-		{"first", s.first, 0, maxSimulatedNumber - maxSimulatedMachines},
+		{"machines", s.machines, 1, maxMachines},
+		{"first", s.first, 0, maxNumber - maxMachines},
 		{"dpus", s.machine.DPUs, 0, sim.MaxDPUs},
-		{"speed", s.speed, 1, maxSimulatedSpeed},
+		{"speed", s.speed, 1, maxSpeed},
 		{"port", s.network.Port, 0, 65535},
 		{"images-port", s.imagesPort, 0, 65535},
 	} {
@@ -135,7 +136,7 @@ func (s *simulation) run(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	defer stopImages()
-	s.network.OneListener = s.network.Port != 0 || s.machines*(1+s.machine.DPUs) > maxSimulatedPorts
+	s.network.OneListener = s.network.Port != 0 || s.machines*(1+s.machine.DPUs) > maxPorts
 	network, err := sim.NewNetwork(s.network)
 	if err != nil {
 		return err

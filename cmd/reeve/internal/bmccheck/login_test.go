@@ -1,4 +1,4 @@
-package main
+package bmccheck
 
 import (
 	"strings"
@@ -7,7 +7,7 @@ import (
 	"example.com/reeve/cmd/reeve/internal/cli"
 )
 
-func TestBMCCheckReadsAPasswordAsEditorsSaveIt(t *testing.T) {
+func TestCheckReadsAPasswordAsEditorsSaveIt(t *testing.T) {
 	for file, want := range map[string]struct{ password, refusal string }{
 		"\ufeffpä\r\n\r\n":                  {password: "pä"},
 		"\xff\xfep\x00\xe4\x00\r\x00\n\x00": {password: "pä"},
@@ -16,12 +16,12 @@ func TestBMCCheckReadsAPasswordAsEditorsSaveIt(t *testing.T) {
 		"p\nq\n":                            {refusal: "more than one line"},
 		"p\xe4":                             {refusal: "line 1 is not UTF-8"},
 	} {
-		cmd := bmcCheckCommand()
+		cmd := Command()
 		cmd.SetContext(t.Context())
 		cmd.SetIn(strings.NewReader(file))
 		var printed strings.Builder
 		cmd.SetErr(&printed)
-		password, err := (&bmcCheck{passwordStdin: true}).readPassword(cmd)
+		password, err := (&checker{passwordStdin: true}).readPassword(cmd)
 		if password != want.password || (err == nil) != (want.refusal == "") ||
 			err != nil && (!strings.Contains(err.Error(), want.refusal) || cli.ExitCode(err) != 1) {
 			t.Errorf("%q: got %q, %v; want %+v", file, password, err, want)
