@@ -32,7 +32,7 @@ type baseline struct {
 
 func (baselines) describe() description {
 	return description{
-		name: "firmware_baseline", noun: "firmware baseline", patience: shortPatience,
+		name: "firmware_baseline", noun: "firmware baseline", timeout: shortTimeout,
 		doc: "The firmware that some hosts should run. An apply does not wait for the roll-out. Import it by its name.",
 		attributes: attribute.Table{
 			{Name: "name", Use: attribute.Required, Replaces: true, Canonical: spelling.Name, Doc: "Unique in the site."},
@@ -84,7 +84,7 @@ func (m baseline) with(found *wire.Baseline) baseline {
 }
 
 func (k baselines) create(ctx context.Context, s *site, wanted baseline) (*baseline, error) {
-	ctx, cancel := outlasting(ctx)
+	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
 	taken := alreadyExists(k.describe(), wanted.Name, wanted.Name)
 	if _, err := s.Baseline(ctx, wanted.Name); !isNotFound(err) {
@@ -129,6 +129,6 @@ func (baselines) remove(ctx context.Context, s *site, prior baseline) error {
 	return poll(ctx, func() (bool, error) { return true, s.DeleteBaseline(ctx, prior.Name) })
 }
 
-func (baselines) find(_ context.Context, _ *site, id string) (baseline, error) {
+func (baselines) imported(_ context.Context, _ *site, id string) (baseline, error) {
 	return baseline{Name: id}, nil
 }

@@ -75,7 +75,7 @@ func (c *capacity) Read(ctx context.Context, req datasource.ReadRequest, resp *d
 		return
 	}
 	if err := c.fill(ctx, &model); err != nil {
-		resp.Diagnostics.AddError("Cannot read the capacity", wording(err))
+		resp.Diagnostics.AddError("Cannot read the capacity", errorText(err))
 		return
 	}
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)

@@ -73,7 +73,7 @@ func findEntry(s *site, id string) (entry, error) {
 func addEntry[Fields, Shown any](
 	ctx context.Context, d description, catalog client.Catalog[Fields, Shown], e entry, fields Fields,
 ) (Shown, error) {
-	ctx, cancel := outlasting(ctx)
+	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
 	shown, err := catalog.Put(client.WithIfAbsent(ctx), e.Name, fields)
 	if client.CodeOf(err) == wire.CodePreconditionFailed {

@@ -9,8 +9,8 @@ import (
 	"example.com/reeve/api/wire"
 )
 
-// wording gives an error's text with nothing that a terminal obeys, since a machine may have written some of it.
-func wording(err error) string {
+// errorText gives an error's text with nothing that a terminal obeys, since a machine may have written some of it.
+func errorText(err error) string {
 	text := err.Error()
 	if problem, refused := errors.AsType[*wire.Problem](err); refused {
 		for _, fault := range problem.Errors {

@@ -142,6 +142,6 @@ func (hosts) update(ctx context.Context, s *site, c change[host]) (host, error) 
 	return next, err
 }
 
-func (hosts) find(_ context.Context, _ *site, id string) (host, error) {
+func (hosts) imported(_ context.Context, _ *site, id string) (host, error) {
 	return host{Name: id, WaitForRegistration: true}, nil
 }

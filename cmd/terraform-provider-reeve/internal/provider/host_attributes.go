@@ -53,7 +53,7 @@ type bmc struct {
 
 func (hosts) describe() description {
 	return description{
-		name: "host", noun: "host", patience: time.Hour, attributes: hostAttributes,
+		name: "host", noun: "host", timeout: time.Hour, attributes: hostAttributes,
 		doc: "A registered server. Import it by its name.",
 	}
 }

@@ -19,7 +19,7 @@ func (k hosts) create(ctx context.Context, s *site, wanted host) (*host, error) 
 	if wanted.Available && fields.Maintenance == nil && fields.MaintenanceReason == nil {
 		fields.Maintenance = new(false)
 	}
-	adding, cancel := outlasting(ctx)
+	adding, cancel := uninterrupted(ctx)
 	defer cancel()
 	latest, err := s.AddHost(adding, wire.NewHost{Name: wanted.Name, HostFields: fields})
 	if err != nil {
@@ -89,7 +89,7 @@ func (hosts) remove(ctx context.Context, s *site, prior host) error {
 }
 
 func explainHost(ctx context.Context, s *site, of *wire.Host, what string, cause error) error {
-	ctx, cancel := outlasting(ctx)
+	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
 	explanation, err := s.ExplainHost(ctx, of.Name)
 	if err != nil {

@@ -22,7 +22,7 @@ type image struct {
 
 func (images) describe() description {
 	return description{
-		name: "image", noun: "image", patience: shortPatience,
+		name: "image", noun: "image", timeout: shortTimeout,
 		doc: "A stored disk image. Instances keep what they were given. Import it by its name, or `TENANT/NAME`.",
 		attributes: entryAttributes(
 			attribute.Attribute{Name: "url", Use: attribute.Required, Sensitive: true, Canonical: spelling.SecretURL,
@@ -38,7 +38,7 @@ func (m image) fields() wire.ImageFields {
 	return wire.ImageFields{URL: m.URL, Checksum: m.Checksum, Arch: m.Arch}
 }
 
-func (images) consult(
+func (images) adjustForSite(
 	_ context.Context, s *site, plan *attribute.Plan, prior, config image, diags *diag.Diagnostics,
 ) {
 	config.planOwner(s, plan, prior.entry, diags)
@@ -72,14 +72,11 @@ func (images) update(ctx context.Context, s *site, c change[image]) (image, erro
 	return c.current, err
 }
 
-func (k images) remove(ctx context.Context, s *site, prior image) error {
-	if _, _, err := k.read(ctx, s, prior); err != nil {
-		return err
-	}
+func (images) remove(ctx context.Context, s *site, prior image) error {
 	return s.Images(prior.owner()).Delete(ctx, prior.Name)
 }
 
-func (images) find(_ context.Context, s *site, id string) (image, error) {
+func (images) imported(_ context.Context, s *site, id string) (image, error) {
 	found, err := findEntry(s, id)
 	return image{entry: found}, err
 }

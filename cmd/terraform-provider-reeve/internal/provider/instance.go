@@ -91,13 +91,10 @@ func (instances) update(ctx context.Context, s *site, c change[instance]) (insta
 	return c.current, err
 }
 
-func (k instances) remove(ctx context.Context, s *site, prior instance) error {
+func (instances) remove(ctx context.Context, s *site, prior instance) error {
 	// If its marker has stayed on, a replacement with create_before_destroy has just taken this very one over.
 	if s.markers.has(prior.ID) {
 		return nil
-	}
-	if _, _, err := k.read(ctx, s, prior); err != nil {
-		return err
 	}
 	s.released.Store(true)
 	if _, err := s.DeleteInstance(ctx, prior.ID); err != nil {
@@ -106,28 +103,28 @@ func (k instances) remove(ctx context.Context, s *site, prior instance) error {
 	return awaitEnd(ctx, s, prior.ID, prior.Name)
 }
 
-// find takes an id, a name, or TENANT/NAME.
-func (instances) find(ctx context.Context, s *site, id string) (instance, error) {
-	imported := instance{ID: id, Selector: importedSelector}
+// imported takes an id, a name, or TENANT/NAME.
+func (instances) imported(ctx context.Context, s *site, id string) (instance, error) {
+	found := instance{ID: id, Selector: importedSelector}
 	tenant, name, qualified := strings.Cut(id, "/")
 	if !qualified {
 		if _, err := s.Instance(ctx, id); !isNotFound(err) {
-			return imported, err
+			return found, err
 		}
 		tenant, name = "", id
 	}
 	if name == "" {
-		return imported, errors.New("give an instance's id, its name, or TENANT/NAME")
+		return found, errors.New("give an instance's id, its name, or TENANT/NAME")
 	}
 	named, err := s.Instances(ctx, client.InstanceFilter{Tenant: tenant, Name: name, Limit: 2})
 	switch {
 	case err != nil:
-		return imported, err
+		return found, err
 	case len(named.Items) == 0:
-		return imported, fmt.Errorf("there is no instance %s; see: reeve instance list", id)
+		return found, fmt.Errorf("there is no instance %s; see: reeve instance list", id)
 	case len(named.Items) > 1:
-		return imported, fmt.Errorf("several tenants have an instance %s; give its id, or TENANT/%[1]s", name)
+		return found, fmt.Errorf("several tenants have an instance %s; give its id, or TENANT/%[1]s", name)
 	}
-	imported.ID = named.Items[0].ID
-	return imported, nil
+	found.ID = named.Items[0].ID
+	return found, nil
 }

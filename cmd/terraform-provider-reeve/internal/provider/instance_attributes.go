@@ -51,7 +51,7 @@ type rootDisk struct {
 
 func (instances) describe() description {
 	return description{
-		name: "instance", noun: "instance", patience: 2 * time.Hour, attributes: instanceAttributes,
+		name: "instance", noun: "instance", timeout: 2 * time.Hour, attributes: instanceAttributes,
 		doc: "A rented host, and what is installed on it. Import it by its id, its name, or `TENANT/NAME`.",
 	}
 }

@@ -31,7 +31,7 @@ func (instances) create(ctx context.Context, s *site, wanted instance) (*instanc
 		return nil, waitErr
 	}
 
-	ctx, cancel := outlasting(ctx)
+	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
 	wanted.AwaitingReady = true
 	created := wanted.with(&latest)
@@ -83,23 +83,23 @@ func (m instance) checkImageChecksum(ctx context.Context, s *site, tenant string
 func rent(ctx context.Context, s *site, order wire.NewInstance) (rented wire.Instance, err error) {
 	var obstacle error
 	err = poll(ctx, func() (bool, error) {
-		namesake, err := findNamesake(ctx, s, order)
+		existing, err := findByName(ctx, s, order)
 		switch {
 		case err != nil:
 			return false, err
-		case namesake == nil:
-		case namesake.Status == wire.StatusTerminating:
-			obstacle = fmt.Errorf("an earlier %s has not ended; see: reeve instance explain %s", order.Name, namesake.ID)
+		case existing == nil:
+		case existing.Status == wire.StatusTerminating:
+			obstacle = fmt.Errorf("an earlier %s has not ended; see: reeve instance explain %s", order.Name, existing.ID)
 			return false, nil
-		case namesake.Labels[markerLabel] == order.Labels[markerLabel] &&
-			namesake.UserDataDigest == wire.Digest(order.UserData) &&
-			namesake.NetworkConfigDigest == wire.Digest(order.NetworkConfig):
-			rented = *namesake
+		case existing.Labels[markerLabel] == order.Labels[markerLabel] &&
+			existing.UserDataDigest == wire.Digest(order.UserData) &&
+			existing.NetworkConfigDigest == wire.Digest(order.NetworkConfig):
+			rented = *existing
 			return true, nil
 		default:
-			return false, alreadyExists(instances{}.describe(), order.Name, namesake.ID)
+			return false, alreadyExists(instances{}.describe(), order.Name, existing.ID)
 		}
-		ordering, cancel := outlasting(ctx)
+		ordering, cancel := uninterrupted(ctx)
 		defer cancel()
 		rented, err = s.CreateInstance(ordering, order)
 		// A replacement may need the very host that its destroy has given back.
@@ -116,8 +116,8 @@ func rent(ctx context.Context, s *site, order wire.NewInstance) (rented wire.Ins
 	return rented, err
 }
 
-// findNamesake gives nil if the order's name is free.
-func findNamesake(ctx context.Context, s *site, order wire.NewInstance) (*wire.Instance, error) {
+// findByName gives nil if the order's name is free.
+func findByName(ctx context.Context, s *site, order wire.NewInstance) (*wire.Instance, error) {
 	named, err := s.Instances(ctx, client.InstanceFilter{Tenant: order.Tenant, Name: order.Name})
 	if err != nil || len(named.Items) == 0 {
 		return nil, err

@@ -27,8 +27,8 @@ type markers struct {
 
 // claim is false if another resource of this run has made the same order.
 func (m *markers) claim(marker string) bool {
-	_, twin := m.ordered.LoadOrStore(marker, true)
-	return !twin
+	_, taken := m.ordered.LoadOrStore(marker, true)
+	return !taken
 }
 
 func (m *markers) add(id string) { m.rented.Store(id, true) }
@@ -38,9 +38,9 @@ func (m *markers) has(id string) bool {
 	return found
 }
 
-// takeOff has the two seconds that Terraform gives a provider to exit. A marker that stays shows in the next plan, as a
+// remove has the two seconds that Terraform gives a provider to exit. A marker that stays shows in the next plan, as a
 // label to remove.
-func (m *markers) takeOff(ctx context.Context, api *client.Client) error {
+func (m *markers) remove(ctx context.Context, api *client.Client) error {
 	const atOnce = 64
 	var removals errgroup.Group
 	removals.SetLimit(atOnce)

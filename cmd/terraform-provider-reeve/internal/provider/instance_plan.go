@@ -50,7 +50,7 @@ func (instances) adjust(plan *attribute.Plan, prior, config instance, diags *dia
 	}
 }
 
-func (instances) consult(
+func (instances) adjustForSite(
 	ctx context.Context, s *site, plan *attribute.Plan, prior, config instance, diags *diag.Diagnostics,
 ) {
 	// An adopted instance has none of these, and may be imported as it is. A replacement is planned again as new.

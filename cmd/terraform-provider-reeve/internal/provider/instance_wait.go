@@ -52,7 +52,7 @@ func awaitEnd(ctx context.Context, s *site, id, name string) error {
 }
 
 func explainInstance(ctx context.Context, s *site, of *wire.Instance, what string, cause error) error {
-	ctx, cancel := outlasting(ctx)
+	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
 	explanation, err := s.ExplainInstance(ctx, of.ID)
 	if err != nil {

@@ -19,10 +19,10 @@ type kind[Model any] interface {
 	read(ctx context.Context, s *site, prior Model) (Model, string, error)
 	// update makes a change, if that still has its ETag, and gives the model from which to read the result.
 	update(ctx context.Context, s *site, c change[Model]) (Model, error)
-	// remove may fail as not found.
+	// remove follows a read that has found the resource. It may still fail as not found.
 	remove(ctx context.Context, s *site, prior Model) error
-	// find gives the model from which to read what an import names.
-	find(ctx context.Context, s *site, id string) (Model, error)
+	// imported gives the model from which to read what an import names.
+	imported(ctx context.Context, s *site, id string) (Model, error)
 }
 
 // planner is a kind with rules of its own for the plan of an existing resource.
@@ -32,7 +32,7 @@ type planner[Model any] interface {
 
 // sitePlanner is a kind whose plan also depends on the site or the token. The prior model of a new resource is empty.
 type sitePlanner[Model any] interface {
-	consult(ctx context.Context, s *site, plan *attribute.Plan, prior, config Model, diags *diag.Diagnostics)
+	adjustForSite(ctx context.Context, s *site, plan *attribute.Plan, prior, config Model, diags *diag.Diagnostics)
 }
 
 // validator is a kind with rules for a whole configuration, in which whatever is not yet known is empty.
@@ -44,8 +44,8 @@ type description struct {
 	// name is the resource type's without reeve_, and noun is for messages.
 	name, noun, doc string
 	attributes      attribute.Table
-	// patience is the default time-out of a create, an update and a delete.
-	patience time.Duration
+	// timeout is the default time-out of a create, an update and a delete.
+	timeout time.Duration
 }
 
 // change is an update that nobody has overtaken.

@@ -31,7 +31,7 @@ func New(version string) *Provider { return &Provider{version: version} }
 // Finish is for when Terraform has closed the provider in good order, and so goes on to save its state.
 func (p *Provider) Finish(ctx context.Context) error {
 	if s := p.site.Load(); s != nil {
-		return s.markers.takeOff(ctx, s.Client)
+		return s.markers.remove(ctx, s.Client)
 	}
 	return nil
 }

@@ -37,7 +37,7 @@ func TestSettings(t *testing.T) {
 }
 
 func TestFailureIsWordedWholeAndAsText(t *testing.T) {
-	got := wording(explain("It has failed.", errors.New("unseen"),
+	got := errorText(explain("It has failed.", errors.New("unseen"),
 		&wire.Failure{Cause: "ProvisioningFailed", Reason: "deadline", Message: "no evidence",
 			Console: "one\r\n\x1b[2Jtwo\n"},
 		wire.Explanation{LastError: "404", WaysOut: []wire.WayOut{{Command: "reeve instance accept 1", Effect: "Ready"}}}))

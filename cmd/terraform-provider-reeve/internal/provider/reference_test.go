@@ -38,7 +38,7 @@ func TestReferencePage(t *testing.T) {
 	for _, construct := range New("test").Resources(t.Context()) {
 		d := construct().(interface{ described() description }).described()
 		fmt.Fprintf(page, "\n## reeve_%s\n\n%s\nA read may take %.0f minutes by default, and a change %.0f.\n",
-			d.name, d.doc, shortPatience.Minutes(), d.patience.Minutes())
+			d.name, d.doc, shortTimeout.Minutes(), d.timeout.Minutes())
 		writeTable(page, d.attributes)
 	}
 	for _, name := range slices.Sorted(maps.Keys(schemas.DataSourceSchemas)) {

@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	// shortPatience is the default time-out of every read, and of changes that wait for no machine.
-	shortPatience = 5 * time.Minute
+	// shortTimeout is the default time-out of every read, and of changes that wait for no machine.
+	shortTimeout = 5 * time.Minute
 	// maxUpdateTries bounds an update that others keep getting in front of.
 	maxUpdateTries = 5
 )
@@ -59,7 +59,7 @@ func (r *managed[Model]) ValidateConfig(
 	if rules, has := r.kind.(validator[Model]); has && !resp.Diagnostics.HasError() {
 		known := func(names ...string) bool { return attribute.Known(req.Config.Raw, names...) }
 		if err := rules.validate(r.decode(ctx, req.Config.Raw, &resp.Diagnostics), known); err != nil {
-			resp.Diagnostics.AddError("Invalid "+r.noun, wording(err))
+			resp.Diagnostics.AddError("Invalid "+r.noun, errorText(err))
 		}
 	}
 }
@@ -81,7 +81,7 @@ func (r *managed[Model]) ModifyPlan(
 	}
 	if rules, has := r.kind.(sitePlanner[Model]); has && r.site != nil {
 		r.within(ctx, "plan", tfsdk.State(req.Plan), diags, func(ctx context.Context) error {
-			rules.consult(ctx, r.site, plan, prior, config, diags)
+			rules.adjustForSite(ctx, r.site, plan, prior, config, diags)
 			return nil
 		})
 	}
@@ -167,10 +167,18 @@ func (r *managed[Model]) tryUpdate(
 func (r *managed[Model]) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	prior := r.decode(ctx, req.State.Raw, &resp.Diagnostics)
 	r.within(ctx, "delete", req.State, &resp.Diagnostics, func(ctx context.Context) error {
-		if err := r.kind.remove(ctx, r.site, prior); !isNotFound(err) {
-			return err
+		// The read refuses another tenant's token, to which a delete would answer that the resource has gone.
+		err := poll(ctx, func() (bool, error) {
+			_, _, err := r.kind.read(ctx, r.site, prior)
+			return true, err
+		})
+		if err == nil {
+			err = r.kind.remove(ctx, r.site, prior)
 		}
-		return nil
+		if isNotFound(err) {
+			return nil
+		}
+		return err
 	})
 }
 
@@ -179,7 +187,7 @@ func (r *managed[Model]) ImportState(
 ) {
 	resp.State.Raw = attribute.Blank(resp.State.Schema.Type().TerraformType(ctx).(tftypes.Object))
 	r.within(ctx, "import", resp.State, &resp.Diagnostics, func(ctx context.Context) error {
-		found, err := r.kind.find(ctx, r.site, req.ID)
+		found, err := r.kind.imported(ctx, r.site, req.ID)
 		if err == nil {
 			resp.State.Raw = r.attributes.Refreshed(resp.State.Raw, r.encode(ctx, found, &resp.Diagnostics))
 		}
@@ -193,19 +201,19 @@ func (r *managed[Model]) within(
 ) {
 	var configured timeouts.Value
 	diags.Append(state.GetAttribute(ctx, path.Root("timeouts"), &configured)...)
-	patience, problems := configured.Read(ctx, shortPatience)
+	timeout, problems := configured.Read(ctx, shortTimeout)
 	switch operation {
 	case "create":
-		patience, problems = configured.Create(ctx, r.patience)
+		timeout, problems = configured.Create(ctx, r.timeout)
 	case "update":
-		patience, problems = configured.Update(ctx, r.patience)
+		timeout, problems = configured.Update(ctx, r.timeout)
 	case "delete":
-		patience, problems = configured.Delete(ctx, r.patience)
+		timeout, problems = configured.Delete(ctx, r.timeout)
 	}
 	if diags.Append(problems...); diags.HasError() {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	err := errNotConfigured
 	if r.site != nil {
@@ -217,9 +225,9 @@ func (r *managed[Model]) within(
 	switch {
 	case err == nil:
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		diags.AddError(fmt.Sprintf("Cannot %s the %s within its time-out of %s", operation, r.noun, patience), wording(err))
+		diags.AddError(fmt.Sprintf("Cannot %s the %s within its time-out of %s", operation, r.noun, timeout), errorText(err))
 	default:
-		diags.AddError(fmt.Sprintf("Cannot %s the %s", operation, r.noun), wording(err))
+		diags.AddError(fmt.Sprintf("Cannot %s the %s", operation, r.noun), errorText(err))
 	}
 }
 

@@ -52,8 +52,8 @@ func poll(ctx context.Context, done func() (bool, error)) error {
 	}
 }
 
-// outlasting is for a call that must end although the run has been interrupted or has timed out: one whose answer the
-// state needs, or that says what went wrong.
-func outlasting(ctx context.Context) (context.Context, context.CancelFunc) {
+// uninterrupted is for a call that must end although the run has been interrupted or has timed out: one whose answer
+// the state needs, or that says what went wrong.
+func uninterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), 45*time.Second)
 }

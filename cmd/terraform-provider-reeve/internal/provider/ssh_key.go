@@ -21,7 +21,7 @@ type sshKey struct {
 
 func (sshKeys) describe() description {
 	return description{
-		name: "ssh_key", noun: "SSH key", patience: shortPatience,
+		name: "ssh_key", noun: "SSH key", timeout: shortTimeout,
 		doc: "A stored public key. Instances keep what they were given. Import it by its name, or `TENANT/NAME`.",
 		attributes: entryAttributes(
 			attribute.Attribute{Name: "public_key", Use: attribute.Required, Canonical: spelling.PublicKey,
@@ -36,7 +36,7 @@ func sshKeyOf(found wire.SSHKey) sshKey {
 	return sshKey{entry: entryOf(found.Tenant, found.Name), PublicKey: found.PublicKey, Fingerprint: found.Fingerprint}
 }
 
-func (sshKeys) consult(
+func (sshKeys) adjustForSite(
 	_ context.Context, s *site, plan *attribute.Plan, prior, config sshKey, diags *diag.Diagnostics,
 ) {
 	config.planOwner(s, plan, prior.entry, diags)
@@ -64,14 +64,11 @@ func (sshKeys) update(ctx context.Context, s *site, c change[sshKey]) (_ sshKey,
 	return c.current, err
 }
 
-func (k sshKeys) remove(ctx context.Context, s *site, prior sshKey) error {
-	if _, _, err := k.read(ctx, s, prior); err != nil {
-		return err
-	}
+func (sshKeys) remove(ctx context.Context, s *site, prior sshKey) error {
 	return s.SSHKeys(prior.owner()).Delete(ctx, prior.Name)
 }
 
-func (sshKeys) find(_ context.Context, s *site, id string) (sshKey, error) {
+func (sshKeys) imported(_ context.Context, s *site, id string) (sshKey, error) {
 	found, err := findEntry(s, id)
 	return sshKey{entry: found}, err
 }

@@ -26,7 +26,7 @@ type tenant struct {
 
 func (tenants) describe() description {
 	return description{
-		name: "tenant", noun: "tenant", patience: time.Hour,
+		name: "tenant", noun: "tenant", timeout: time.Hour,
 		doc: "A tenant. Its destroy waits for the erase of the hosts that it has given back. Import it by its name.",
 		attributes: attribute.Table{
 			{Name: "name", Use: attribute.Required, Replaces: true, Canonical: spelling.Name, Doc: "Unique in the site."},
@@ -44,7 +44,7 @@ func (tenants) describe() description {
 }
 
 func (k tenants) create(ctx context.Context, s *site, wanted tenant) (*tenant, error) {
-	ctx, cancel := outlasting(ctx)
+	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
 	created, err := s.CreateTenant(ctx,
 		wire.NewTenant{Name: wanted.Name, HostQuota: wanted.HostQuota, Pools: append([]string{}, wanted.Pools...)})
@@ -103,6 +103,6 @@ func (tenants) remove(ctx context.Context, s *site, prior tenant) error {
 	return err
 }
 
-func (tenants) find(_ context.Context, _ *site, id string) (tenant, error) {
+func (tenants) imported(_ context.Context, _ *site, id string) (tenant, error) {
 	return tenant{Name: id}, nil
 }
