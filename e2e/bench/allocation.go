@@ -40,7 +40,7 @@ func benchAllocation(ctx context.Context) {
 	hosts := scaled(100_000)
 	withFullFleet(ctx, hosts/10, func(small *site, smallToken string) {
 		withFullFleet(ctx, hosts, func(large *site, largeToken string) {
-			defer holdCollector()()
+			defer suspendGC()()
 			for i, order := range orders {
 				fields := smallInstance
 				fields.Pool, fields.Requires = order.pool, order.requires
@@ -59,7 +59,7 @@ func benchAllocation(ctx context.Context) {
 
 func (s *site) timeOrder(token, name string, fields wire.InstanceFields, status int) time.Duration {
 	// The host of the order before is restarted meanwhile.
-	rest(s.ctx, 100*time.Millisecond)
+	sleep(s.ctx, 100*time.Millisecond)
 	answer := sendOne(s.ctx, s.createRequest(token, name, fields))
 	if answer.status != status {
 		must(fmt.Errorf("an order for %v got %d in place of %d: %s", fields.Requires, answer.status, status, answer.cause))

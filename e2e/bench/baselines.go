@@ -28,13 +28,13 @@ func (s *site) startBaselines(reply string, environment ...string) string {
 		"BENCH_DATABASE=" + s.database.URL(), "BENCH_REPLY=" + reply,
 	})
 	command.Stderr = os.Stderr
-	lifeline := got(command.StdinPipe())
+	stdin := got(command.StdinPipe())
 	must(command.Start())
 	s.undo = append(s.undo, func() {
-		_ = lifeline.Close()
+		_ = stdin.Close()
 		_ = command.Wait()
 	})
-	for limit := time.Now().Add(time.Minute); ; rest(s.ctx, 50*time.Millisecond) {
+	for limit := time.Now().Add(time.Minute); ; sleep(s.ctx, 50*time.Millisecond) {
 		_, err := fetch(s.ctx, "http://"+address+bootPath(""))
 		if err == nil {
 			return "http://" + address

@@ -51,9 +51,7 @@ func measureInstalls(ctx context.Context, hosts int, consoles bool) (memory inst
 	}
 	withSite(ctx, siteOptions{hosts: hosts, machine: machine, booting: true}, func(s *site) {
 		s.register()
-		images, stop, err := sim.ServeImages(0)
-		must(err)
-		defer stop()
+		images := s.serveImages()
 		s.create("install", hosts,
 			wire.InstanceFields{IPXEScript: sim.Script{Images: images}.String(), Completion: "phone-home"})
 		s.awaitMachines("installing", func(m *sim.Machine) bool {
@@ -61,7 +59,7 @@ func measureInstalls(ctx context.Context, hosts int, consoles bool) (memory inst
 		})
 		printed := s.metric(consoleBytes)
 		var samples []float64
-		for end := time.Now().Add(installWindow); time.Now().Before(end); rest(ctx, time.Second) {
+		for end := time.Now().Add(installWindow); time.Now().Before(end); sleep(ctx, time.Second) {
 			samples = append(samples, s.mebibytes("VmRSS"))
 		}
 		// The first half is for the buffers to fill.
@@ -80,7 +78,7 @@ func measureInstalls(ctx context.Context, hosts int, consoles bool) (memory inst
 // awaitMachines waits for as long as those that are not done get fewer.
 func (s *site) awaitMachines(what string, done func(*sim.Machine) bool) {
 	left, progressed, told := slices.Clone(s.machines), time.Now(), time.Now()
-	for ; ; rest(s.ctx, time.Second) {
+	for ; ; sleep(s.ctx, time.Second) {
 		before := len(left)
 		switch left = slices.DeleteFunc(left, done); {
 		case len(left) == 0:

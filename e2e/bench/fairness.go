@@ -138,7 +138,7 @@ func (s *site) measureFlood(kind floodKind, token string, rounds int) {
 		}()
 		// The first turn also waits to see that the requests are what they are meant to be.
 		for warm := false; !warm; warm = letIn || !s.Running() || time.Since(began) > longestWarmUp {
-			rest(s.ctx, warmUp)
+			sleep(s.ctx, warmUp)
 			letIn = letIn || f.hasGot(kind.status)
 		}
 		s.bystandersTurn(token, &flooded)
@@ -176,9 +176,9 @@ func (s *site) bystandersTurn(token string, times *bystanders) {
 	list := s.request(token, http.MethodGet, fmt.Sprint("/instances?limit=", bystanderInstances), nil)
 	for n, began := 0, time.Now(); n < samplesInTurn && time.Since(began) < longest; n++ {
 		times.list.add(tenant.send(s.ctx, list))
-		rest(s.ctx, gap)
+		sleep(s.ctx, gap)
 		times.create.add(tenant.send(s.ctx, s.createRequest(token, filled("new-", 20), smallInstance).withKey()))
-		rest(s.ctx, gap)
+		sleep(s.ctx, gap)
 	}
 	times.pause.add(operator.send(s.ctx, s.request(s.Token(), http.MethodPost, "/site/pause", nil)))
 }

@@ -15,11 +15,11 @@ import (
 type startUp struct{ imported, identified, read, started time.Duration }
 
 // measureStartUp also gives the peak of resident memory until the facts were read, in MiB.
-func (s *site) measureStartUp() (times startUp, takingIn float64) {
+func (s *site) measureStartUp() (times startUp, importPeak float64) {
 	times.imported, times.identified, times.read = s.register()
-	takingIn = s.mebibytes("VmHWM")
+	importPeak = s.mebibytes("VmHWM")
 	times.started = quantile([]time.Duration{s.restart(), s.restart(), s.restart()}, 0.5)
-	return times, takingIn
+	return times, importPeak
 }
 
 // medianStartUp takes three sites, because a small fleet's times are short, and so vary much.
@@ -47,7 +47,7 @@ func benchFleet(ctx context.Context) {
 	large := scaled(100_000)
 	tenth := medianStartUp(ctx, large/10)
 	withSite(ctx, siteOptions{settings: unpolled, hosts: large}, func(s *site) {
-		whole, takingIn := s.measureStartUp()
+		whole, importPeak := s.measureStartUp()
 		atMost("import, against a tenth of the hosts", whole.imported.Seconds()/tenth.imported.Seconds(), 12,
 			"%s for %d hosts, %s for %d; every BMC identified after %s and %s, and its facts read after %s and %s",
 			whole.imported, large, tenth.imported, large/10, whole.identified, tenth.identified, whole.read, tenth.read)
@@ -57,7 +57,7 @@ func benchFleet(ctx context.Context) {
 			small.register()
 			s.measureBootAnswers(small)
 		})
-		s.measureMemory(takingIn)
+		s.measureMemory(importPeak)
 	})
 }
 
@@ -65,11 +65,11 @@ func (s *site) measureBootAnswers(small *site) {
 	paths := s.bootPaths()
 	bare := s.startBaselines(got(fetch(s.ctx, s.BootURL+paths[0])))
 	on := func(url string, paths []string) load {
-		return load{url: url, paths: paths, clients: 64, lasting: 2 * time.Second}
+		return load{url: url, paths: paths, clients: 64, duration: 2 * time.Second}
 	}
 	// The server reports its counts up to ten seconds late.
 	const transactions = `SELECT sum(xact_commit + xact_rollback)::float8 FROM pg_stat_database`
-	rest(s.ctx, 11*time.Second)
+	sleep(s.ctx, 11*time.Second)
 	before, asked := s.number(transactions), s.metric(bootAnswers)
 	rates := compare(s.ctx, on(s.BootURL, paths), on(bare, paths), on(small.BootURL, small.bootPaths()))
 	queries, answers := s.number(transactions)-before, s.metric(bootAnswers)-asked
@@ -82,7 +82,7 @@ func (s *site) measureBootAnswers(small *site) {
 		"%.0f, of leases and chores, during %.0f answers", queries, answers)
 }
 
-func (s *site) measureMemory(takingIn float64) {
+func (s *site) measureMemory(importPeak float64) {
 	half := len(s.machines) / 2
 	for created := 0; created < half; {
 		// Each batch has its own user data, of a usual size.
@@ -93,17 +93,17 @@ func (s *site) measureMemory(takingIn float64) {
 		}))
 		s.awaitHosts("Assigned/Ready", created)
 	}
-	rest(s.ctx, 5*time.Second)
+	sleep(s.ctx, 5*time.Second)
 	working, goroutines := s.mebibytes("VmHWM"), s.metric("go_goroutines")
 
 	delete(s.Settings, "power_poll_interval")
 	started := s.restart()
-	rest(s.ctx, 75*time.Second)
+	sleep(s.ctx, 75*time.Second)
 	polling := s.mebibytes("VmHWM")
-	atMost("peak resident memory in GiB", max(takingIn, working, polling)/1024, 1,
+	atMost("peak resident memory in GiB", max(importPeak, working, polling)/1024, 1,
 		"%.0f MiB through the import and the reading of facts; %.0f MiB while %d of %d hosts got instances; "+
 			"%.0f MiB after a start in %s and %.0f readings at the default interval",
-		takingIn, working, half, len(s.machines), polling, started, s.metric(powerReadings))
+		importPeak, working, half, len(s.machines), polling, started, s.metric(powerReadings))
 	atMost("goroutines for each idle host", goroutines/float64(len(s.machines)), 0.05,
 		"%.0f in all, most for kept BMC connections", goroutines)
 }

@@ -26,7 +26,7 @@ const (
 
 // imageBench times the agent's writer, which fetches over HTTP, against others' tools, which read a local file.
 type imageBench struct {
-	workshop
+	workFolder
 	url string
 	// peakMiB is the writer's largest resident memory for each file.
 	peakMiB map[string]float64
@@ -36,7 +36,7 @@ func benchImage(ctx context.Context) {
 	if os.Geteuid() != 0 {
 		must(errors.New("the benchmark image makes loop devices, so it must run as root"))
 	}
-	b := &imageBench{workshop: workshop{ctx, got(os.MkdirTemp("", "reeve-bench-"))}, peakMiB: map[string]float64{}}
+	b := &imageBench{workFolder: workFolder{ctx, got(os.MkdirTemp("", "reeve-bench-"))}, peakMiB: map[string]float64{}}
 	defer os.RemoveAll(b.folder)
 	server := httptest.NewServer(http.FileServer(http.Dir(b.folder)))
 	defer server.Close()
@@ -136,7 +136,7 @@ func (b *imageBench) fill(device string) {
 }
 
 func benchBootFiles(ctx context.Context) {
-	w := workshop{ctx, got(os.MkdirTemp("", "reeve-bench-"))}
+	w := workFolder{ctx, got(os.MkdirTemp("", "reeve-bench-"))}
 	defer os.RemoveAll(w.folder)
 	w.shell(`"$1" agent build --agent-dir "$2" --arch "$3" >&2`, got(rig.Binary()), w.folder, protocol.AMD64)
 	size := func(name string) float64 { return w.megabytes(filepath.Join(string(protocol.AMD64), name)) }

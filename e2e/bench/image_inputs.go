@@ -20,14 +20,14 @@ const (
 	imageData = 500e6
 )
 
-// workshop is a folder for images and disks.
-type workshop struct {
+// workFolder is a folder for images and disks.
+type workFolder struct {
 	ctx    context.Context
 	folder string
 }
 
 // shell runs a script in the folder, with args as $1 and so on.
-func (w workshop) shell(script string, args ...any) string {
+func (w workFolder) shell(script string, args ...any) string {
 	line := []string{"-euo", "pipefail", "-c", script, "bash"}
 	for _, arg := range args {
 		line = append(line, fmt.Sprint(arg))
@@ -41,10 +41,10 @@ func (w workshop) shell(script string, args ...any) string {
 	return strings.TrimSpace(string(out))
 }
 
-func (w workshop) path(name string) string { return filepath.Join(w.folder, name) }
+func (w workFolder) path(name string) string { return filepath.Join(w.folder, name) }
 
 // makeImages fills an ext4 with copies of Go's own tree, whose text and programs pack about as an OS does.
-func (w workshop) makeImages() {
+func (w workFolder) makeImages() {
 	tree := os.DirFS(w.shell("go env GOROOT"))
 	for copies, left := 0, int64(imageData); left > 0; copies++ {
 		must(fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
@@ -69,27 +69,27 @@ func (w workshop) makeImages() {
 }
 
 // partition makes a sparse file with a GPT, one partition, and the first bytes of GRUB's boot code.
-func (w workshop) partition(name string, mib int) {
+func (w workFolder) partition(name string, mib int) {
 	w.shell(`truncate -s "$2M" "$1"
 		printf 'label: gpt\nstart=1MiB, size=%sMiB\n' $(($2 - 2)) | sfdisk -q "$1"
 		printf '\xeb\x63\x90' | dd of="$1" conv=notrunc status=none`, name, mib)
 }
 
-func (w workshop) checksum(name string) string {
+func (w workFolder) checksum(name string) string {
 	file, digest := got(os.Open(w.path(name))), sha256.New()
 	defer file.Close()
 	got(io.Copy(digest, file))
 	return fmt.Sprintf("sha256:%x", digest.Sum(nil))
 }
 
-func (w workshop) megabytes(name string) float64 {
+func (w workFolder) megabytes(name string) float64 {
 	return float64(got(os.Stat(w.path(name))).Size()) / 1e6
 }
 
 // withDisk makes a loop device.
-func (w workshop) withDisk(mib int, use func(device string)) {
+func (w workFolder) withDisk(mib int, use func(device string)) {
 	device := w.shell(`truncate -s "$1M" disk && losetup --find --show disk`, mib)
 	// It has to go also when the benchmark is interrupted.
-	defer workshop{context.WithoutCancel(w.ctx), w.folder}.shell(`losetup --detach "$1" && rm disk`, device)
+	defer workFolder{context.WithoutCancel(w.ctx), w.folder}.shell(`losetup --detach "$1" && rm disk`, device)
 	use(device)
 }

@@ -106,7 +106,7 @@ func (s *site) createRequest(token, name string, fields wire.InstanceFields) req
 func (s *site) batchRequest(token, prefix string, count int, fields wire.InstanceFields) request {
 	r := s.request(token, http.MethodPost, "/instances/batch",
 		wire.NewBatch{NamePrefix: prefix, Count: count, InstanceFields: fields})
-	r.patience = longPatience
+	r.timeout = longTimeout
 	return r
 }
 

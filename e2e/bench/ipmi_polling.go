@@ -45,9 +45,9 @@ func benchIPMIPolling(ctx context.Context) {
 			redfish.register()
 			ipmi.register()
 			// The first polls are spread over an interval.
-			rest(ctx, pollInterval)
+			sleep(ctx, pollInterval)
 			redfishBefore, ipmiBefore := redfish.pollingWork(), ipmi.pollingWork()
-			rest(ctx, rounds*pollInterval)
+			sleep(ctx, rounds*pollInterval)
 			byRedfish, byIPMI := redfish.pollingWork().since(redfishBefore), ipmi.pollingWork().since(ipmiBefore)
 			atMost("CPU of polling IPMI hosts, against Redfish hosts over TLS", byIPMI.cpuSeconds/byRedfish.cpuSeconds, 1,
 				"%d hosts each in %s; IPMI: %s; Redfish: %s", hosts, rounds*pollInterval, byIPMI, byRedfish)

@@ -17,8 +17,8 @@ const (
 	atOnce = 20
 	// promptly is the time that a refusal may take.
 	promptly = time.Second
-	// longPatience outlasts the node's own deadlines for a batch and an import.
-	longPatience = 11 * time.Minute
+	// longTimeout outlasts the node's own deadlines for a batch and an import.
+	longTimeout = 11 * time.Minute
 )
 
 // limitsPart is inputs that share a site. Those that leave much behind have their own.
@@ -139,7 +139,7 @@ func (s *site) tryBatchesThatDoNotFit() {
 	s.try(fmt.Sprintf("%d batches in flight, for one host more than is free", floodClients), func(t *trial) {
 		batches := startFlood(s.ctx, always(s.batchOfOneTooMany(greedy)))
 		defer func() { t.replies = batches.finish() }()
-		rest(s.ctx, 3*time.Second)
+		sleep(s.ctx, 3*time.Second)
 		t.needPrompt("another tenant's create", sendOne(s.ctx, s.createRequest(other, "second", smallInstance)))
 		t.needPrompt("revoking the token",
 			sendOne(s.ctx, s.request(s.Token(), http.MethodDelete, "/tenants/greedy/token", nil)))

@@ -102,7 +102,7 @@ func (s *site) stall(what, address string, deadline time.Duration, untilClosed f
 
 func (s *site) streamRequest(token string) request {
 	r := s.request(token, http.MethodGet, "/events", nil)
-	r.streamed, r.patience = 1, 5*time.Second
+	r.streamed, r.timeout = 1, 5*time.Second
 	return r
 }
 
@@ -136,7 +136,7 @@ func (s *site) tryFewDescriptors() {
 			for range tooManyConnections {
 				defer got(dialer.DialContext(s.ctx, "tcp", s.Settings[listener])).Close()
 			}
-			rest(s.ctx, time.Second)
+			sleep(s.ctx, time.Second)
 			s.needService(t, other, s.machines[1+i])
 		})
 	}
@@ -144,17 +144,17 @@ func (s *site) tryFewDescriptors() {
 
 // needService checks, on new connections, that both listeners answer and that a BMC is still written to.
 func (s *site) needService(t *trial, token string, machine *sim.Machine) {
-	const patience = 5 * time.Second
+	const timeout = 5 * time.Second
 	ask := func(what string, r request) {
-		r.patience = patience
+		r.timeout = timeout
 		t.needPrompt(what, sendOne(s.ctx, r))
 	}
 	fields := wire.InstanceFields{Host: machine.Name(), IPXEScript: shortScript, Completion: "phone-home"}
 	ask("an operator", s.request(s.Token(), http.MethodGet, "/site", nil))
 	ask("a booting machine", s.bootRequest(http.MethodGet, bootPath(machine.MACs()[0])))
 	ask("another tenant's create", s.createRequest(token, machine.Name(), fields))
-	for began := time.Now(); machine.Status().Power != sim.On && time.Since(began) < patience; {
-		rest(s.ctx, 10*time.Millisecond)
+	for began := time.Now(); machine.Status().Power != sim.On && time.Since(began) < timeout; {
+		sleep(s.ctx, 10*time.Millisecond)
 	}
 	power := machine.Status().Power
 	t.note(power == sim.On, "its host is %s", power)
@@ -171,7 +171,7 @@ func (s *site) tryWatchers() {
 		// No machine of this site boots, so the instance never settles.
 		id := s.createFor(name, "awaited", 1, wire.InstanceFields{IPXEScript: shortScript, Completion: "phone-home"})[0]
 		wait := s.request(token, http.MethodGet, "/instances/"+id+"?wait=10m", nil)
-		wait.patience = longPatience
+		wait.timeout = longTimeout
 		streams, waits = append(streams, s.streamRequest(token)), append(waits, wait)
 		reads = append(reads, s.request(token, http.MethodGet, "/instances/"+id, nil))
 	}

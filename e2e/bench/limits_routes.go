@@ -47,9 +47,7 @@ type routeInput func(i int) (parameter string, body any)
 
 // tryEveryRoute sends each route its largest body, padded with spaces to the limit of a body.
 func (s *site) tryEveryRoute() {
-	images, stop, err := sim.ServeImages(0)
-	must(err)
-	defer stop()
+	images := s.serveImages()
 	token := s.newTenant("largest")
 	// The instances of this site's tenant name their hosts, and so leave the others to the routes for hosts.
 	free := s.machines
@@ -183,7 +181,7 @@ func (s *site) operatorInputs(takeHost func() *sim.Machine, images string) map[s
 			s.reset(machine, "On", sim.On)
 			got(s.Call(s.ctx, http.MethodPost, wire.BasePath+"/hosts/"+machine.Name()+"/refresh", nil, nil))
 			for got(s.api.Host(s.ctx, machine.Name())).PowerState != "On" {
-				rest(s.ctx, promptly/100)
+				sleep(s.ctx, promptly/100)
 			}
 			return machine.Name(), wire.Adoption{Name: longName(), Tenant: "largest"}
 		},
@@ -287,7 +285,7 @@ func (s *site) tryLargestBatch() {
 
 func (s *site) importRequest(contentType string, inventory []byte) request {
 	r := s.request(s.Token(), http.MethodPost, "/hosts/import?dryRun=true", nil)
-	r.contentType, r.body, r.patience = contentType, inventory, longPatience
+	r.contentType, r.body, r.timeout = contentType, inventory, longTimeout
 	return r
 }
 

@@ -18,10 +18,10 @@ import (
 // load is clients that each ask for random paths, one after another. It speaks HTTP by hand,
 // because net/http's client would take more of the cores than the server under test.
 type load struct {
-	url     string
-	paths   []string
-	clients int
-	lasting time.Duration
+	url      string
+	paths    []string
+	clients  int
+	duration time.Duration
 	// pause is each client's rest between requests.
 	pause time.Duration
 }
@@ -29,11 +29,11 @@ type load struct {
 // tally is the latencies of a load's requests, by status; status 0 is no answer.
 type tally struct {
 	byStatus map[int][]time.Duration
-	lasting  time.Duration
+	duration time.Duration
 }
 
 func (t tally) rate(status int) float64 {
-	return float64(len(t.byStatus[status])) / t.lasting.Seconds()
+	return float64(len(t.byStatus[status])) / t.duration.Seconds()
 }
 
 func (t tally) latency(status int, q float64) time.Duration {
@@ -63,7 +63,7 @@ func (l load) run(ctx context.Context) tally {
 	began := time.Now()
 	for _, conn := range conns {
 		clients.Go(func() {
-			own := l.ask(ctx, conn, address, began.Add(l.lasting))
+			own := l.ask(ctx, conn, address, began.Add(l.duration))
 			mu.Lock()
 			defer mu.Unlock()
 			for status, latencies := range own {
@@ -72,7 +72,7 @@ func (l load) run(ctx context.Context) tally {
 		})
 	}
 	clients.Wait()
-	all.lasting = time.Since(began)
+	all.duration = time.Since(began)
 	return all
 }
 
@@ -119,7 +119,7 @@ func readAnswer(reader *bufio.Reader) (status int, err error) {
 // each one's mean rate. A median would leave out the turns in which a large heap is collected.
 func compare(ctx context.Context, loads ...load) []float64 {
 	const rounds = 12
-	defer holdCollector()()
+	defer suspendGC()()
 	means := make([]float64, len(loads))
 	for range rounds {
 		for i, l := range loads {

@@ -140,8 +140,8 @@ func report(what string, met bool, figure, detail string, args ...any) {
 	fmt.Printf("%s %s: %s; %s\n", verdict, what, figure, fmt.Sprintf(detail, args...))
 }
 
-// holdCollector keeps this process, whose heap holds every simulated machine, from pausing a measurement.
-func holdCollector() (release func()) {
+// suspendGC keeps this process, whose heap holds every simulated machine, from pausing a measurement.
+func suspendGC() (resume func()) {
 	runtime.GC()
 	percent := debug.SetGCPercent(-1)
 	return func() { debug.SetGCPercent(percent) }
@@ -153,7 +153,7 @@ func timed(work func()) time.Duration {
 	return time.Since(began).Round(time.Millisecond)
 }
 
-func rest(ctx context.Context, d time.Duration) {
+func sleep(ctx context.Context, d time.Duration) {
 	select {
 	case <-time.After(d):
 	case <-ctx.Done():

@@ -40,7 +40,7 @@ func (s *site) withinMemory(work func()) survival {
 	go func() { peak <- s.watchMemory(done) }()
 	func() {
 		defer close(done)
-		defer s.excuseIfDead()
+		defer s.recoverIfNodeDied()
 		work()
 		s.settle()
 	}()
@@ -70,11 +70,11 @@ func (s *site) watchMemory(done <-chan struct{}) (peak float64) {
 	return peak
 }
 
-// excuseIfDead is deferred. A failure that follows from the node's death ends the work, and not the benchmark.
-func (s *site) excuseIfDead() {
+// recoverIfNodeDied is deferred. A failure that follows from the node's death ends the work, and not the benchmark.
+func (s *site) recoverIfNodeDied() {
 	reason := recover()
 	if _, failed := reason.(failure); failed {
-		rest(s.ctx, time.Second) // A process's connections end before its exit is known.
+		sleep(s.ctx, time.Second) // A process's connections end before its exit is known.
 		if !s.Running() {
 			return
 		}
@@ -89,7 +89,7 @@ func (s *site) settle() {
 	const window = 200 * time.Millisecond
 	for began := time.Now(); s.Running() && time.Since(began) < 30*time.Second; {
 		before := cpuTime(s.PID())
-		rest(s.ctx, window)
+		sleep(s.ctx, window)
 		if cpuTime(s.PID())-before <= window/10 {
 			return
 		}

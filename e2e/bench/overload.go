@@ -15,15 +15,15 @@ const ok, busy = http.StatusOK, http.StatusServiceUnavailable
 
 func benchOverload(ctx context.Context) {
 	withCountedServes(ctx, func(s *site) {
-		const lasting = 10 * time.Second
+		const duration = 10 * time.Second
 		paths := s.bootPaths()
-		usual := load{url: s.BootURL, paths: paths, clients: 256, lasting: lasting}
-		bystanders := load{url: s.BootURL, paths: paths[1:], clients: 8, lasting: lasting, pause: 20 * time.Millisecond}
+		usual := load{url: s.BootURL, paths: paths, clients: 256, duration: duration}
+		bystanders := load{url: s.BootURL, paths: paths[1:], clients: 8, duration: duration, pause: 20 * time.Millisecond}
 		before, undisturbed := usual.run(ctx), bystanders.run(ctx)
 
 		during := make(chan tally)
 		go func() { during <- bystanders.run(ctx) }()
-		flood := load{url: s.BootURL, paths: paths[:1], clients: 10 * actors.MaxRequestsPerHost, lasting: lasting}.run(ctx)
+		flood := load{url: s.BootURL, paths: paths[:1], clients: 10 * actors.MaxRequestsPerHost, duration: duration}.run(ctx)
 		disturbed := <-during
 		report("a flood for one host", disturbed.others(ok) == 0 && flood.others(ok, busy) == 0 && flood.rate(busy) > 0,
 			fmt.Sprintf("%d requests for other hosts failed", disturbed.others(ok)),
@@ -34,7 +34,7 @@ func benchOverload(ctx context.Context) {
 		// Two cores cannot send ten times what they can serve, so the database is slowed instead.
 		s.slowCommits(true)
 		// The clients fit the boot listener's part of 20,000 open files. Those beyond the node's limit ask again and again.
-		excess := load{url: s.BootURL, paths: paths, clients: actors.MaxRequests + 400, lasting: lasting,
+		excess := load{url: s.BootURL, paths: paths, clients: actors.MaxRequests + 400, duration: duration,
 			pause: 10 * time.Millisecond}.run(ctx)
 		s.slowCommits(false)
 		times := (excess.rate(ok) + excess.rate(busy)) / excess.rate(ok)

@@ -46,10 +46,10 @@ func benchPhoneHome(ctx context.Context) {
 				return err
 			}})
 		}
-		rest(ctx, 5*time.Second)
+		sleep(ctx, 5*time.Second)
 
 		// The same load runs behind both: boot requests of the free hosts, and the polls of those that wait.
-		behind := load{url: s.BootURL, clients: 20, lasting: time.Hour, pause: 10 * time.Millisecond}
+		behind := load{url: s.BootURL, clients: 20, duration: time.Hour, pause: 10 * time.Millisecond}
 		for _, host := range got(s.api.Hosts(ctx, client.HostFilter{State: "Ready"})).Items {
 			behind.paths = append(behind.paths, bootPath(host.MACs[0]))
 		}
@@ -67,7 +67,7 @@ func benchPhoneHome(ctx context.Context) {
 
 // relayAll has every client wait, sends 200 signals a second, and times each until its client knows.
 func relayAll(ctx context.Context, relays []relay) []time.Duration {
-	defer holdCollector()()
+	defer suspendGC()()
 	sent, heard := make([]time.Time, len(relays)), make([]time.Time, len(relays))
 	var calls errgroup.Group
 	for i, r := range relays {
@@ -77,7 +77,7 @@ func relayAll(ctx context.Context, relays []relay) []time.Duration {
 			return err
 		})
 	}
-	rest(ctx, 3*time.Second)
+	sleep(ctx, 3*time.Second)
 	pace := time.NewTicker(5 * time.Millisecond)
 	defer pace.Stop()
 	for i, r := range relays {

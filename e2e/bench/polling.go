@@ -28,20 +28,18 @@ func requestsTo(machines []*sim.Machine) (each []int, all int) {
 func benchPolling(ctx context.Context) {
 	withSite(ctx, siteOptions{hosts: scaled(10_000), tls: true, booting: true}, func(s *site) {
 		s.register()
-		images, stop, err := sim.ServeImages(0)
-		must(err)
-		defer stop()
+		images := s.serveImages()
 		const probes = 5
 		tenth := len(s.machines) / 10
 		healthy := s.provisionEach(s.machines[:probes], images)
 		// A host's facts are read once more when it has first booted.
 		s.awaitNone("booted hosts whose facts are yet to be read again",
-			`availability = 'in-use' AND status->'factsReadUpAt' IS NULL`)
+			`availability = 'in-use' AND status->'factsReadUpAt' IS NULL`, func() {})
 
-		rest(ctx, 5*time.Second)
+		sleep(ctx, 5*time.Second)
 		_, requestsBefore := requestsTo(s.machines)
 		readings, written, cpu := s.metric(powerReadings), s.metric(commits), s.metric("process_cpu_seconds_total")
-		rest(ctx, pollInterval)
+		sleep(ctx, pollInterval)
 		_, requests := requestsTo(s.machines)
 		readings, written, cpu = s.metric(powerReadings)-readings, s.metric(commits)-written,
 			s.metric("process_cpu_seconds_total")-cpu
@@ -54,11 +52,11 @@ func benchPolling(ctx context.Context) {
 		for _, machine := range s.machines[len(s.machines)-tenth:] {
 			machine.Inject(sim.Hang)
 		}
-		rest(ctx, pollInterval/2)
+		sleep(ctx, pollInterval/2)
 		before, _ := requestsTo(others)
 		due := time.Now().Add(pollInterval + time.Second)
 		hanging := s.provisionEach(s.machines[probes:2*probes], images)
-		rest(ctx, time.Until(due))
+		sleep(ctx, time.Until(due))
 		after, _ := requestsTo(others)
 		var late float64
 		for i := range others {

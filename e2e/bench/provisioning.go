@@ -32,9 +32,7 @@ func provisionAll(ctx context.Context, n int) (took time.Duration, wrong int) {
 	settings := map[string]string{"provisioning_retry_delay": "1s"}
 	withSite(ctx, siteOptions{settings: settings, hosts: n, booting: true}, func(s *site) {
 		s.register()
-		images, stop, err := sim.ServeImages(0)
-		must(err)
-		defer stop()
+		images := s.serveImages()
 		serves, machines := map[string]int{}, map[string]*sim.Machine{}
 		for i, machine := range s.machines {
 			serves[machine.Name()], machines[machine.Name()] = 1, machine

@@ -29,8 +29,8 @@ type request struct {
 	keyed bool
 	// streamed is for an answer without an end: it counts as whole after that many bytes, and stays open.
 	streamed int64
-	// patience replaces the minute in which the answer must be whole.
-	patience time.Duration
+	// timeout replaces the minute in which the answer must be whole.
+	timeout time.Duration
 }
 
 // request is for a path of the API. A body that is not nil is sent as JSON.
@@ -109,7 +109,7 @@ func (c *caller) send(ctx context.Context, r request) (answer reply) {
 }
 
 func (c *caller) exchange(ctx context.Context, r request, answer *reply) error {
-	deadline := time.Now().Add(cmp.Or(r.patience, time.Minute))
+	deadline := time.Now().Add(cmp.Or(r.timeout, time.Minute))
 	if c.conn == nil {
 		conn, err := (&net.Dialer{Deadline: deadline}).DialContext(ctx, "tcp", r.address)
 		if err != nil {

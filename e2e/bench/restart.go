@@ -19,9 +19,7 @@ func benchRestart(ctx context.Context) {
 	const restarts = 9
 	withSite(ctx, siteOptions{hosts: 1, booting: true}, func(s *site) {
 		s.register()
-		images, stop, err := sim.ServeImages(0)
-		must(err)
-		defer stop()
+		images := s.serveImages()
 		id := s.create("one", 1, wire.InstanceFields{IPXEScript: sim.Script{Images: images}.String(),
 			Completion: "phone-home"})[0].ID
 		got(s.api.WaitForInstance(ctx, id))
@@ -55,7 +53,7 @@ func osRuns(status sim.Status) bool { return status.Stage == sim.StageRunning }
 
 func awaitMachine(ctx context.Context, machine *sim.Machine, reached func(sim.Status) bool) {
 	for !reached(machine.Status()) {
-		rest(ctx, time.Millisecond)
+		sleep(ctx, time.Millisecond)
 	}
 }
 

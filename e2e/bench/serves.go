@@ -29,9 +29,9 @@ func benchServes(ctx context.Context) {
 		for i, path := range paths {
 			plainPaths[i] = "/counted" + path
 		}
-		const clients, lasting = 256, 2 * time.Second
-		rates := compare(ctx, load{url: s.BootURL, paths: paths, clients: clients, lasting: lasting}, load{
-			url: plain, paths: plainPaths, clients: clients, lasting: lasting,
+		const clients, duration = 256, 2 * time.Second
+		rates := compare(ctx, load{url: s.BootURL, paths: paths, clients: clients, duration: duration}, load{
+			url: plain, paths: plainPaths, clients: clients, duration: duration,
 		})
 		answered := s.metric(bootAnswers)
 		if stored := s.number(`SELECT sum(custom_pxe_serve_count)::float8 FROM instances`); stored != answered {

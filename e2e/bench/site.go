@@ -22,6 +22,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/api/client"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/bmc/sim"
@@ -109,16 +110,33 @@ func (s *site) register() (imported, identified, read time.Duration) {
 			imported = timed(func() { got(s.api.ImportHosts(s.ctx, client.Import{File: inventory.Bytes()})) })
 			s.awaitHosts("Ready", len(s.machines))
 		})
-		// These readings would otherwise run during whatever is measured next. IPMI has no facts.
-		s.awaitNone("hosts without facts", `kind = '' AND spec->'bmc'->>'address' NOT LIKE 'ipmi:%'`)
+		// These readings would otherwise run during whatever is measured next.
+		s.awaitNone("hosts without facts", withoutFacts, s.refreshWithoutFacts)
 	})
 	return imported, identified, read
 }
 
-// awaitNone waits until no row of hosts meets a condition, for as long as they get fewer.
-func (s *site) awaitNone(what, condition string) {
+// withoutFacts leaves out IPMI hosts, which never have any.
+const withoutFacts = `kind = '' AND spec->'bmc'->>'address' NOT LIKE 'ipmi:%'`
+
+// refreshWithoutFacts repeats readings that have timed out on a busy machine. Reeve would wait for the hosts' next
+// polls, which most sites here have put off for a day.
+func (s *site) refreshWithoutFacts() {
+	conn := s.connect()
+	defer conn.Close(s.ctx)
+	rows := got(conn.Query(s.ctx, `SELECT name FROM hosts WHERE `+withoutFacts+` LIMIT 1000`))
+	names := got(pgx.CollectRows(rows, pgx.RowTo[string]))
+	slog.Warn("refreshing hosts whose facts have not come", "hosts", len(names))
+	for _, name := range names {
+		got(s.api.ActOnHost(s.ctx, name, lifecycle.ActionRefresh))
+	}
+}
+
+// awaitNone waits until no row of hosts meets a condition, for as long as they get fewer. It calls stalled when they
+// have not for a while.
+func (s *site) awaitNone(what, condition string, stalled func()) {
 	left, progressed, told := math.Inf(1), time.Now(), time.Now()
-	for ; ; rest(s.ctx, time.Second) {
+	for ; ; sleep(s.ctx, time.Second) {
 		if now := s.number(`SELECT count(*) FROM hosts WHERE ` + condition); now < left {
 			left, progressed = now, time.Now()
 		}
@@ -130,13 +148,16 @@ func (s *site) awaitNone(what, condition string) {
 		case time.Since(told) > 30*time.Second:
 			told = time.Now()
 			slog.Info("waiting for "+what, "left", left)
+			if time.Since(progressed) > 15*time.Second {
+				stalled()
+			}
 		}
 	}
 }
 
 func (s *site) awaitHosts(state string, n int) {
 	name := fmt.Sprintf("reeve_hosts{state=%q}", state)
-	for began, told := time.Now(), time.Now(); ; rest(s.ctx, 200*time.Millisecond) {
+	for began, told := time.Now(), time.Now(); ; sleep(s.ctx, 200*time.Millisecond) {
 		have := int(s.metric(name))
 		if have >= n {
 			return
@@ -150,6 +171,14 @@ func (s *site) awaitHosts(state string, n int) {
 			must(fmt.Errorf("%d of %d hosts became %s, and %g failed: %+v", have, n, state, failed, problems.Items))
 		}
 	}
+}
+
+// serveImages gives the URL of an image server that lasts as long as the site.
+func (s *site) serveImages() string {
+	images, stop, err := sim.ServeImages(0)
+	must(err)
+	s.undo = append(s.undo, stop)
+	return images
 }
 
 // create makes instances in batches of the largest size.

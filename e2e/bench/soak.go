@@ -23,31 +23,29 @@ const levelRatio = 1.1
 
 // benchSoak rents, installs and releases hosts at a steady pace, and looks for anything that keeps growing.
 func benchSoak(ctx context.Context) {
-	lasting := time.Duration(float64(20*time.Minute) * *scale)
-	retention := max(time.Second, lasting/20).String()
+	duration := time.Duration(float64(20*time.Minute) * *scale)
+	retention := max(time.Second, duration/20).String()
 	settings := map[string]string{
 		"event_retention": retention, "idempotency_retention": retention, "audit_retention": retention,
 	}
 	withSite(ctx, siteOptions{settings: settings, hosts: max(500, scaled(10_000)), booting: true}, func(s *site) {
 		s.register()
-		images, stop, err := sim.ServeImages(0)
-		must(err)
-		defer stop()
+		images := s.serveImages()
 		work := &rentals{
 			api:    got(client.New(client.Options{Server: s.APIURL, Token: s.newTenant("renter")})),
-			script: sim.Script{Images: images, CloudInit: true}.String(), perSecond: scaled(20), kept: lasting / 40,
+			script: sim.Script{Images: images, CloudInit: true}.String(), perSecond: scaled(20), kept: duration / 40,
 		}
-		all := growth{lasting: lasting, series: map[string]*series{}}
+		all := growth{duration: duration, series: map[string]*series{}}
 		node := s.withinMemory(func() {
-			pace, stop := context.WithTimeout(ctx, lasting)
+			pace, stop := context.WithTimeout(ctx, duration)
 			var running sync.WaitGroup
 			defer running.Wait()
 			defer stop()
 			running.Go(func() { work.run(ctx, pace.Done()) })
 			s.sampleGrowth(&all)
 		})
-		due := work.perSecond * int(lasting.Seconds()-1)
-		report(fmt.Sprintf("%s of creates, installs and deletes", lasting),
+		due := work.perSecond * int(duration.Seconds()-1)
+		report(fmt.Sprintf("%s of creates, installs and deletes", duration),
 			node.lived && len(work.failures) == 0 && work.released >= due*95/100, node.String(),
 			"%d instances became Ready and were deleted, of about %d planned, with a retention of %s; %d failures %v",
 			work.released, due, retention, len(work.failures), work.failures[:min(1, len(work.failures))])
@@ -170,8 +168,8 @@ func (s *series) over(from, to int) float64 {
 
 // growth holds every series of a run, by name.
 type growth struct {
-	lasting time.Duration
-	series  map[string]*series
+	duration time.Duration
+	series   map[string]*series
 }
 
 func (s *site) sampleGrowth(all *growth) {
@@ -179,7 +177,7 @@ func (s *site) sampleGrowth(all *growth) {
 	conn := s.connect()
 	defer conn.Close(s.ctx)
 	for n, began := 0, time.Now(); ; n++ {
-		part := int(eighths * time.Since(began) / all.lasting)
+		part := int(eighths * time.Since(began) / all.duration)
 		if part >= eighths {
 			return
 		}
@@ -203,7 +201,7 @@ func (s *site) sampleGrowth(all *growth) {
 				add("table "+table+", MiB", tableSize, size/(1<<20))
 			}
 		}
-		rest(s.ctx, interval)
+		sleep(s.ctx, interval)
 	}
 }
 
