@@ -37,12 +37,8 @@ func newSite(t *testing.T, machines int) *controlNode {
 	node := rig.Run(t, rig.Options{Settings: map[string]string{
 		"provisioning_retry_delay": "1s", "power_poll_interval": "300ms", "power_down_wait": "1s",
 	}})
-	network, err := sim.NewNetwork(sim.NetworkConfig{})
-	must(t, err)
-	t.Cleanup(network.Close)
-	images, stop, err := sim.ServeImages(0)
-	must(t, err)
-	t.Cleanup(stop)
+	network := rig.Network(t, sim.NetworkConfig{})
+	images := rig.ServeImages(t)
 	for i := range machines {
 		_, err := network.Attach(sim.New(sim.Config{Number: i + 1, EntryURL: node.BootURL + "/boot.ipxe"}))
 		must(t, err)

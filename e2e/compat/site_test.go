@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
-
-	"example.com/reeve/bmc/sim"
 )
 
 // patience bounds every wait. It is long, so that a slow machine fails no test.
@@ -46,11 +44,4 @@ func writeFile(t *testing.T, name, text string) string {
 	path := filepath.Join(t.TempDir(), name)
 	must(t, os.WriteFile(path, []byte(text), 0o600))
 	return path
-}
-
-func serveImages(t *testing.T) string {
-	images, stop, err := sim.ServeImages(0)
-	must(t, err)
-	t.Cleanup(stop)
-	return images
 }

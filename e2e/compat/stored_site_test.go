@@ -76,7 +76,7 @@ func (s *storedSite) tenant() caller   { return s.operator().withToken(s.tokens[
 
 // newStoredSite runs the release until it holds a host in each of its states.
 func newStoredSite(t *testing.T, released string) *storedSite {
-	s := &storedSite{t: t, images: serveImages(t)}
+	s := &storedSite{t: t, images: rig.ServeImages(t)}
 	s.node = rig.Prepare(t, rig.Options{Binary: released, Settings: shortPauses})
 	s.node.Settings["release_erase"] = "redfish"
 	must(t, s.node.Start(t.Context()))

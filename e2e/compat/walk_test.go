@@ -46,7 +46,7 @@ type walk struct {
 }
 
 func takeWalk(t *testing.T, client, server string) *walk {
-	w := &walk{t: t, images: serveImages(t), served: features{}}
+	w := &walk{t: t, images: rig.ServeImages(t), served: features{}}
 	w.node = rig.Run(t, rig.Options{Binary: server, Settings: shortPauses})
 	w.operator = newShell(t, client, w.node)
 	w.manageTokens()
@@ -106,9 +106,7 @@ func (w *walk) registerHosts() {
 	w.worker = sim.New(sim.Config{Number: 1, EntryURL: entry, DPUs: 1})
 	w.silent = sim.New(sim.Config{Number: 2})
 	w.running = sim.New(sim.Config{Number: 3, EntryURL: entry, On: true, OS: "older-os"})
-	network, err := sim.NewNetwork(sim.NetworkConfig{TLS: true})
-	must(w.t, err)
-	w.t.Cleanup(network.Close)
+	network := rig.Network(w.t, sim.NetworkConfig{TLS: true})
 	attach := func(machine *sim.Machine) string {
 		addresses, err := network.Attach(machine)
 		must(w.t, err)

@@ -23,11 +23,11 @@ func TestAPIServesTLSAndOnlyThat(t *testing.T) {
 	certFile, keyFile := loopbackCertificate(t)
 	node := rig.Prepare(t, rig.Options{Settings: map[string]string{
 		"api_tls_cert_file": certFile, "api_tls_key_file": keyFile, "admin_token": rig.SharedToken}})
-	check(t, node.Launch())
+	must(t, node.Launch())
 	_, address, _ := strings.Cut(node.APIURL, "://")
 	connect := func(scheme, caFile string) *client.Client {
 		c, err := client.New(client.Options{Server: scheme + "://" + address, Token: rig.SharedToken, CAFile: caFile})
-		check(t, err)
+		must(t, err)
 		t.Cleanup(c.Close)
 		return c
 	}
@@ -38,7 +38,7 @@ func TestAPIServesTLSAndOnlyThat(t *testing.T) {
 	for {
 		_, err := admin.WhoAmI(ctx)
 		if _, starting := errors.AsType[*client.UnreachableError](err); !starting {
-			check(t, err)
+			must(t, err)
 			break
 		}
 		time.Sleep(100 * time.Millisecond)
@@ -48,9 +48,9 @@ func TestAPIServesTLSAndOnlyThat(t *testing.T) {
 			MACs: []string{"02:00:00:00:00:01"}, BMC: wire.BMCFields{Address: new("127.0.0.1:1")},
 		},
 	})
-	check(t, err)
+	must(t, err)
 	for event, err := range admin.Events(ctx, client.Watch{After: new(int64(0))}) {
-		if check(t, err); event.Kind != "host-registered" {
+		if must(t, err); event.Kind != "host-registered" {
 			t.Errorf("the stream begins with %+v", event)
 		}
 		break
@@ -72,17 +72,17 @@ func loopbackCertificate(t *testing.T) (certFile, keyFile string) {
 	source := httptest.NewTLSServer(nil)
 	defer source.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(source.TLS.Certificates[0].PrivateKey)
-	check(t, err)
+	must(t, err)
 	certFile, keyFile = filepath.Join(t.TempDir(), "cert.pem"), filepath.Join(t.TempDir(), "key.pem")
-	check(t, os.WriteFile(certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: source.Certificate().Raw}),
+	must(t, os.WriteFile(certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: source.Certificate().Raw}),
 		0o600))
 	// Some Windows editors save a byte order mark first.
 	marked := append([]byte("\ufeff"), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
-	check(t, os.WriteFile(keyFile, marked, 0o600))
+	must(t, os.WriteFile(keyFile, marked, 0o600))
 	return certFile, keyFile
 }
 
-func check(t *testing.T, err error) {
+func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

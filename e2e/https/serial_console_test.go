@@ -20,40 +20,38 @@ func TestATerminalAttachesOverTLS(t *testing.T) {
 	certFile, keyFile := loopbackCertificate(t)
 	node := rig.Prepare(t, rig.Options{Settings: map[string]string{
 		"api_tls_cert_file": certFile, "api_tls_key_file": keyFile, "admin_token": rig.SharedToken}})
-	check(t, node.Launch())
+	must(t, node.Launch())
 	_, address, _ := strings.Cut(node.APIURL, "://")
 	admin, err := client.New(client.Options{Server: "https://" + address, Token: rig.SharedToken, CAFile: certFile})
-	check(t, err)
+	must(t, err)
 	defer admin.Close()
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
 	for _, err := admin.WhoAmI(ctx); err != nil; _, err = admin.WhoAmI(ctx) {
-		check(t, ctx.Err())
+		must(t, ctx.Err())
 		time.Sleep(100 * time.Millisecond)
 	}
-	network, err := sim.NewNetwork(sim.NetworkConfig{})
-	check(t, err)
-	defer network.Close()
+	network := rig.Network(t, sim.NetworkConfig{})
 	machine := sim.New(sim.Config{Number: 1, IPMI: true})
 	bmcs, err := network.Attach(machine)
-	check(t, err)
+	must(t, err)
 	_, err = admin.AddHost(ctx, wire.NewHost{Name: "a", HostFields: wire.HostFields{
 		MACs: machine.MACs(),
 		BMC:  wire.BMCFields{Address: &bmcs.Host, Username: new(sim.DefaultUsername), Password: new(sim.DefaultPassword)},
 	}})
-	check(t, err)
+	must(t, err)
 
 	terminal, err := admin.AttachHostConsole(ctx, "a", client.AttachOptions{})
-	check(t, err)
+	must(t, err)
 	defer terminal.Close()
 	for printed := ""; !strings.Contains(printed, "hello"); {
 		output, err := terminal.Read(ctx)
-		check(t, err)
+		must(t, err)
 		if printed += string(output.Data); strings.HasPrefix(output.Notice, "connected") {
 			machine.WriteSerial([]byte("hello"))
 		}
 	}
-	check(t, node.Stop(ctx))
+	must(t, node.Stop(ctx))
 	for err == nil {
 		_, err = terminal.Read(ctx)
 	}

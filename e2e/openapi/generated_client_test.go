@@ -24,25 +24,22 @@ func TestGeneratedClientCreatesWaitsAndDeletes(t *testing.T) {
 		Settings: map[string]string{"bmc_retry_interval": "200ms", "provisioning_retry_delay": "1s"},
 	})
 	module := t.TempDir()
-	check(t, os.CopyFS(module, os.DirFS("testdata/caller")))
+	must(t, os.CopyFS(module, os.DirFS("testdata/caller")))
 	response, err := http.Get(node.APIURL + "/openapi.json")
-	check(t, err)
+	must(t, err)
 	defer response.Body.Close()
 	document, err := io.ReadAll(response.Body)
-	check(t, err)
-	check(t, os.WriteFile(filepath.Join(module, "openapi.json"), document, 0o644))
+	must(t, err)
+	must(t, os.WriteFile(filepath.Join(module, "openapi.json"), document, 0o644))
 	run(t, module, "go", "tool", "oapi-codegen", "-generate", "types,client", "-package", "main", "-o", "generated.go",
 		"openapi.json")
 	run(t, module, "go", "build", "-o", "caller", ".")
 
-	admin, err := client.New(client.Options{Server: node.APIURL, Token: node.Token()})
-	check(t, err)
+	admin := node.Operator(t)
 	tenant, err := admin.CreateTenant(t.Context(), wire.NewTenant{Name: "blue"})
-	check(t, err)
+	must(t, err)
 	machine := rack(t, node, admin)
-	images, stop, err := sim.ServeImages(0)
-	check(t, err)
-	defer stop()
+	images := rig.ServeImages(t)
 
 	got := run(t, module, "./caller", node.APIURL, tenant.Token, sim.Script{Images: images, OS: "generated"}.String())
 	const want = "created: Provisioning\nrefused: no-free-host\nwaited: Ready on phone-home\nlisted: 1\ndeleted: " +
@@ -58,21 +55,19 @@ func TestGeneratedClientCreatesWaitsAndDeletes(t *testing.T) {
 
 // rack gives a simulated machine that Reeve has taken in.
 func rack(t *testing.T, node *rig.Node, admin *client.Client) *sim.Machine {
-	network, err := sim.NewNetwork(sim.NetworkConfig{})
-	check(t, err)
-	t.Cleanup(network.Close)
+	network := rig.Network(t, sim.NetworkConfig{})
 	machine := sim.New(sim.Config{Number: 1, EntryURL: node.BootURL + "/boot.ipxe"})
 	addresses, err := network.Attach(machine)
-	check(t, err)
+	must(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
 	_, err = admin.AddHost(ctx, wire.NewHost{Name: machine.Name(), HostFields: wire.HostFields{MACs: machine.MACs(),
 		BMC: wire.BMCFields{
 			Address: &addresses.Host, Username: new(sim.DefaultUsername), Password: new(sim.DefaultPassword),
 		}}})
-	check(t, err)
+	must(t, err)
 	for event, err := range admin.Events(ctx, client.Watch{After: new(int64(0))}) {
-		if check(t, err); event.State == "Ready" {
+		if must(t, err); event.State == "Ready" {
 			break
 		}
 	}
@@ -90,7 +85,7 @@ func run(t *testing.T, folder, program string, args ...string) string {
 	return string(output)
 }
 
-func check(t *testing.T, err error) {
+func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

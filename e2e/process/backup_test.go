@@ -38,7 +38,7 @@ func addMachine(t *testing.T, n *rig.Node, network *sim.Network, number int) *si
 
 func waitForPower(t *testing.T, n *rig.Node, machine *sim.Machine, power string) {
 	t.Helper()
-	eventually(t, machine.Name()+" is seen "+power, func() bool {
+	rig.Eventually(t, machine.Name()+" is seen "+power, func() bool {
 		var host struct{ State, PowerState string }
 		call(t, n, http.MethodGet, "/hosts/"+machine.Name(), nil, &host)
 		return host.State == "Ready" && host.PowerState == power
@@ -53,9 +53,7 @@ func secretKeyOf(t *testing.T, n *rig.Node) string {
 }
 
 func TestARestoreOnAnotherDatabaseStartsPausedAndListsWhatHasChanged(t *testing.T) {
-	network, err := sim.NewNetwork(sim.NetworkConfig{TLS: true})
-	must(t, err)
-	t.Cleanup(network.Close)
+	network := rig.Network(t, sim.NetworkConfig{TLS: true})
 	old := rig.Run(t, rig.Options{Settings: quickPolls})
 	storeTenant(t, old)
 	addMachine(t, old, network, 1)
@@ -97,7 +95,7 @@ func TestARestoreOnAnotherDatabaseStartsPausedAndListsWhatHasChanged(t *testing.
 	call(t, next, http.MethodPost, "/hosts/"+rented.Name()+"/adopt", map[string]string{"name": "since", "tenant": "kept"},
 		nil)
 	cli(t, next, "site", "resume")
-	eventually(t, "the restored site is in charge of power", func() bool {
+	rig.Eventually(t, "the restored site is in charge of power", func() bool {
 		return len(changed.BMC().PowerLog()) > changes
 	})
 	var adopted struct{ State, DesiredPowerState string }

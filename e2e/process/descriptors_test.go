@@ -31,9 +31,7 @@ func idleConnections(t *testing.T, address string, count int) {
 }
 
 func TestIdleConnectionsBeyondTheDescriptorLimitStopNothing(t *testing.T) {
-	network, err := sim.NewNetwork(sim.NetworkConfig{TLS: true})
-	must(t, err)
-	t.Cleanup(network.Close)
+	network := rig.Network(t, sim.NetworkConfig{TLS: true})
 	// Each request is a newcomer.
 	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: time.Minute}
 	n := rig.Run(t, rig.Options{Prefix: []string{"prlimit", "--nofile=1024"}, Settings: quickPolls, Client: client})

@@ -12,9 +12,7 @@ import (
 )
 
 func TestASiteIsServedBackedUpAndRestoredBehindPgBouncer(t *testing.T) {
-	network, err := sim.NewNetwork(sim.NetworkConfig{TLS: true})
-	must(t, err)
-	t.Cleanup(network.Close)
+	network := rig.Network(t, sim.NetworkConfig{TLS: true})
 	database := pgtest.URL(t)
 	expectRefusal(t, rig.Prepare(t, rig.Options{DatabaseURL: pgtest.PgBouncer(t, database, "pool_mode=transaction")}),
 		"set pool_mode = session")

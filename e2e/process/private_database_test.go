@@ -17,7 +17,7 @@ import (
 func TestStartsAgainAfterKill9(t *testing.T) {
 	n := rig.Prepare(t, rig.Options{})
 	must(t, n.Launch())
-	eventually(t, "the database is being made", func() bool {
+	rig.Eventually(t, "the database is being made", func() bool {
 		made, _ := filepath.Glob(filepath.Join(n.DataDir, "postgres*", "PG_VERSION"))
 		return len(made) > 0
 	})
@@ -75,7 +75,7 @@ func TestADatabaseThatDiesComesBack(t *testing.T) {
 	pid, err := strconv.Atoi(strings.Fields(string(text))[0])
 	must(t, err)
 	must(t, syscall.Kill(pid, syscall.SIGKILL))
-	eventually(t, "the database is back and answers", func() bool {
+	rig.Eventually(t, "the database is back and answers", func() bool {
 		status, _ := n.Call(t.Context(), http.MethodGet, "/api/v1/tenants/kept", nil, nil)
 		return strings.Contains(n.Log(), "private PostgreSQL is back") && status == http.StatusOK
 	})

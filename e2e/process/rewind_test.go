@@ -21,15 +21,12 @@ func TestADatabaseThatHasGoneBackInTimePausesTheSite(t *testing.T) {
 	for name, whileRunning := range map[string]bool{"under a running node": true, "while the node is down": false} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			network, err := sim.NewNetwork(sim.NetworkConfig{TLS: true})
-			must(t, err)
-			t.Cleanup(network.Close)
+			network := rig.Network(t, sim.NetworkConfig{TLS: true})
 			database := pgtest.NewServer(t)
 			n := rig.Run(t, rig.Options{DatabaseURL: database.URL(t), Settings: quickPolls})
 			machine := addMachine(t, n, network, 1)
 			failOver := database.Snapshot(t)
-			api, err := client.New(client.Options{Server: n.APIURL, Token: n.Token()})
-			must(t, err)
+			api := n.Operator(t)
 
 			// The standby still says that the host is to be kept off.
 			cli(t, n, "host", "power-options", "update", machine.Name(), "--desired-power-state", "on")
@@ -49,7 +46,7 @@ func TestADatabaseThatHasGoneBackInTimePausesTheSite(t *testing.T) {
 				must(t, n.Start(t.Context()))
 			}
 
-			eventually(t, "the actor goes by what the database holds", func() bool {
+			rig.Eventually(t, "the actor goes by what the database holds", func() bool {
 				host, err := api.ActOnHost(t.Context(), machine.Name(), lifecycle.ActionRefresh)
 				return err == nil && host.DesiredPowerState == "off"
 			})

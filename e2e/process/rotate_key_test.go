@@ -42,9 +42,7 @@ var keyedRequests = []keyedRequest{
 }
 
 func newKeyedSite(t *testing.T, options rig.Options) *keyedSite {
-	network, err := sim.NewNetwork(sim.NetworkConfig{TLS: true})
-	must(t, err)
-	t.Cleanup(network.Close)
+	network := rig.Network(t, sim.NetworkConfig{TLS: true})
 	s := &keyedSite{Node: rig.Prepare(t, options), t: t, answers: map[keyedRequest]string{}}
 	maps.Copy(s.Settings, quickPolls)
 	must(t, s.Start(t.Context()))
@@ -201,13 +199,13 @@ func TestAPrivateRotationThatIsKilledIsFinishedByTheNext(t *testing.T) {
 
 			rotation := s.Command(t.Context(), "rotate-key")
 			must(t, rotation.Start())
-			eventually(t, "the rotation is held", func() bool {
+			rig.Eventually(t, "the rotation is held", func() bool {
 				return socket.Ping(t.Context()) == nil && queryNumber(t, socket.URL(), countHeld) > 0
 			})
 			if c.committed {
 				must(t, rotation.Process.Signal(syscall.SIGSTOP))
 				execute(t, socket.URL(), openGate)
-				eventually(t, "it is committed", func() bool { return queryNumber(t, socket.URL(), countRotations) > 0 })
+				rig.Eventually(t, "it is committed", func() bool { return queryNumber(t, socket.URL(), countRotations) > 0 })
 			}
 			kill(t, rotation)
 			must(t, s.WaitDatabaseGone(t.Context()))
@@ -249,7 +247,7 @@ func TestARotationOfAnOwnDatabaseThatIsKilledIsFinishedByTheNext(t *testing.T) {
 	execute(t, url, holdStatement)
 	rotation := rotateTo(t, s.Node, rotatedKey)
 	must(t, rotation.Start())
-	eventually(t, "the rotation is held", func() bool { return queryNumber(t, url, countHeld) > 0 })
+	rig.Eventually(t, "the rotation is held", func() bool { return queryNumber(t, url, countHeld) > 0 })
 	kill(t, rotation)
 	execute(t, url, openGate)
 	s.expectWorking()
@@ -265,7 +263,7 @@ func TestANodeThatThawsAfterARotationExitsAndSaysWhy(t *testing.T) {
 	url := pgtest.URL(t)
 	s := newKeyedSite(t, rig.Options{DatabaseURL: url})
 	must(t, s.Freeze())
-	eventually(t, "its lease has ended", func() bool {
+	rig.Eventually(t, "its lease has ended", func() bool {
 		execute(t, url, `UPDATE nodes SET expires_at = now()`)
 		return rotateTo(t, s.Node, rotatedKey).Run() == nil
 	})

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -34,15 +33,6 @@ func cli(t *testing.T, n *rig.Node, args ...string) string {
 	out, err := n.CLI(t.Context(), args...)
 	must(t, err)
 	return out
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("never happened: %s", what)
-		}
-	}
 }
 
 // storeTenant and expectTenant show that what was acknowledged is still there.

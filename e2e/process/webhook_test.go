@@ -16,7 +16,7 @@ import (
 
 func storeImage(t *testing.T, n *rig.Node, name string) {
 	t.Helper()
-	eventually(t, "an image is stored", func() bool {
+	rig.Eventually(t, "an image is stored", func() bool {
 		_, err := n.CLI(t.Context(), "image", "add", name, "--url", "http://images.example/os",
 			"--checksum", "sha256:"+strings.Repeat("0", 64))
 		return err == nil
@@ -30,12 +30,12 @@ func TestAWebhookIsToldThatTheDatabaseHasGoneBackInTime(t *testing.T) {
 	receiver.Require(strings.TrimSpace(cli(t, n, "webhook", "add", "a", "--url", receiver.URL, "--kind", "image-stored")))
 	failOver := database.Snapshot(t)
 	storeImage(t, n, "lost")
-	eventually(t, "the first message", func() bool { return len(receiver.Messages()) == 1 })
+	rig.Eventually(t, "the first message", func() bool { return len(receiver.Messages()) == 1 })
 	must(t, n.Stop(t.Context()))
 	failOver()
 	must(t, n.Start(t.Context()))
 	storeImage(t, n, "new")
-	eventually(t, "the other messages", func() bool { return len(receiver.Messages()) == 3 })
+	rig.Eventually(t, "the other messages", func() bool { return len(receiver.Messages()) == 3 })
 	var got []string
 	for _, message := range receiver.Messages() {
 		got = append(got, message.Data.Subject+string(message.Gap.Reason))
@@ -69,7 +69,7 @@ func TestTheWebhookCommands(t *testing.T) {
 
 	receiver.Answer(webhooktest.Status(http.StatusFound))
 	storeImage(t, n, "os")
-	eventually(t, "a failure", func() bool { return strings.Contains(cli(t, n, "webhook", "list"), "failing") })
+	rig.Eventually(t, "a failure", func() bool { return strings.Contains(cli(t, n, "webhook", "list"), "failing") })
 	says(cli(t, n, "webhook", "list"), "pager", receiver.URL, "302 Found")
 	says(cli(t, n, "webhook", "show", "pager"), "failing", "Lag:", "Next try:", "no redirect is followed")
 	if _, err := n.CLI(t.Context(), "webhook", "test", "pager"); rig.ExitCode(err) != 7 {
@@ -81,7 +81,7 @@ func TestTheWebhookCommands(t *testing.T) {
 		t.Errorf("a replacement prints %q where the secret would be", out)
 	}
 	// The receiver may have the event sooner: a change of the webhook voids a try that is under way.
-	eventually(t, "the event", func() bool {
+	rig.Eventually(t, "the event", func() bool {
 		return strings.Contains(cli(t, n, "webhook", "list"), "active") && len(receiver.Messages()) == 2
 	})
 	rotated := strings.TrimSpace(cli(t, n, "webhook", "rotate", "pager", "--overlap", "1h"))

@@ -7,14 +7,11 @@ import (
 	"testing"
 
 	"example.com/reeve/bmc/sim"
+	"example.com/reeve/e2e/rig"
 )
 
 func TestWhatChangesBehindAnAddress(t *testing.T) {
-	network, err := sim.NewNetwork(sim.NetworkConfig{TLS: true})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(network.Close)
+	network := rig.Network(t, sim.NetworkConfig{TLS: true})
 	node := startReeve(t)
 	rack := func(t *testing.T, number int, password, mac string) (*sim.Machine, host) {
 		machine := sim.New(sim.Config{Number: number, Faults: []sim.Fault{sim.Lockout}})

@@ -11,7 +11,7 @@ import (
 	"example.com/reeve/e2e/rig"
 )
 
-const patience = 90 * time.Second
+const waitTimeout = 90 * time.Second
 
 func startReeve(t *testing.T) *rig.Node {
 	return rig.Run(t, rig.Options{Settings: map[string]string{
@@ -56,7 +56,7 @@ func (h host) change(fields object) {
 
 func (h host) await(what string, holds func(view) bool) view {
 	h.t.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(waitTimeout); ; time.Sleep(50 * time.Millisecond) {
 		seen := h.call(http.MethodGet, "/hosts/"+h.name, nil)
 		if holds(seen) {
 			return seen

@@ -12,13 +12,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"syscall"
-	"time"
-)
-
-const (
-	// patience bounds every wait whose context does not.
-	patience     = 3 * time.Minute
-	pollInterval = 20 * time.Millisecond
 )
 
 // run is one life of a node's process.
@@ -111,7 +104,7 @@ func (n *Node) Wait(ctx context.Context) error {
 	if r == nil {
 		return errors.New("the node was never launched")
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, waitTimeout)
 	defer cancel()
 	select {
 	case <-r.exited:
@@ -182,19 +175,4 @@ func ExitCode(err error) int {
 		return -1
 	}
 	return 0
-}
-
-func poll(ctx context.Context, what string, done func(context.Context) (bool, error)) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	for {
-		if ok, err := done(ctx); ok || err != nil {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("wait for %s: %w", what, ctx.Err())
-		case <-time.After(pollInterval):
-		}
-	}
 }

@@ -5,7 +5,6 @@ package rollout
 
 import (
 	"bytes"
-	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -36,27 +35,22 @@ func newSite(t *testing.T, hosts int, faults ...sim.Fault) *site {
 			"power_down_wait": "300ms", "power_settle_timeout": "3s", "provisioning_retry_delay": "1s",
 			"reprovisioning_step_timeout": "30s"}}),
 	}
-	images := httptest.NewServer(&sim.Images{})
-	t.Cleanup(images.Close)
-	network, err := sim.NewNetwork(sim.NetworkConfig{})
-	s.must(err)
-	t.Cleanup(network.Close)
+	s.images = rig.ServeImages(t)
+	network := rig.Network(t, sim.NetworkConfig{})
 	for i := range hosts {
 		s.machines = append(s.machines, sim.New(sim.Config{
 			Number: i + 1, DPUs: 1, EntryURL: s.BootURL + "/boot.ipxe", Faults: faults,
 			// A long flash outlasts power_settle_timeout.
 			Timing: sim.Timing{LongWrite: 5 * time.Second},
 		}))
-		_, err = network.Attach(s.machines[i])
+		_, err := network.Attach(s.machines[i])
 		s.must(err)
 	}
 	t.Cleanup(s.expectNoInterruptions)
-	s.images = images.URL
-	s.api, err = client.New(client.Options{Server: s.APIURL, Token: s.Token()})
-	s.must(err)
+	s.api = s.Operator(t)
 	var inventory bytes.Buffer
 	s.must(network.WriteInventory(&inventory))
-	_, err = s.api.ImportHosts(t.Context(), client.Import{File: inventory.Bytes()})
+	_, err := s.api.ImportHosts(t.Context(), client.Import{File: inventory.Bytes()})
 	s.must(err)
 	for i := range hosts {
 		s.label(i, map[bool]string{true: "a", false: "b"}[i < hosts-1])

@@ -27,7 +27,7 @@ type session struct {
 func startSession(t *testing.T, cmd *exec.Cmd) *session {
 	t.Helper()
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGINT) }
-	cmd.WaitDelay = patience
+	cmd.WaitDelay = waitTimeout
 	out, err := cmd.StdoutPipe()
 	must(t, err)
 	cmd.Stderr = cmd.Stdout
@@ -48,7 +48,7 @@ var printedCommand = regexp.MustCompile(`(?m)^  (?:export|reeve) (?:.*\\\n)*.*\n
 // paste runs the printed commands in a shell, as they stand.
 func (s *session) paste(t *testing.T, env ...string) string {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), waitTimeout)
 	defer cancel()
 	shell := exec.CommandContext(ctx, "sh", "-exc", strings.Join(printedCommand.FindAllString(s.printed, -1), ""))
 	shell.Env, shell.Dir = env, s.Dir

@@ -7,12 +7,11 @@ import (
 	"testing"
 
 	"example.com/reeve/bmc/sim"
+	"example.com/reeve/e2e/rig"
 )
 
 func TestWaysToBoot(t *testing.T) {
-	images, stop, err := sim.ServeImages(0)
-	must(t, err)
-	t.Cleanup(stop)
+	images := rig.ServeImages(t)
 	samples := t.TempDir()
 	must(t, sim.WriteScripts(samples, images))
 	site := newSite(t, map[string]string{

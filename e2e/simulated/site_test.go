@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	patience      = 90 * time.Second
+	waitTimeout   = 90 * time.Second
 	quietWindow   = 5 * time.Second
 	powerDownWait = 2 * time.Second
 	// lateWrite is past bmc_timeout, and within power_settle_timeout of it.
@@ -49,12 +49,8 @@ type site struct {
 
 func newSite(t *testing.T, settings map[string]string) *site {
 	t.Helper()
-	network, err := sim.NewNetwork(sim.NetworkConfig{TLS: true})
-	must(t, err)
-	t.Cleanup(network.Close)
-	images, stop, err := sim.ServeImages(0)
-	must(t, err)
-	t.Cleanup(stop)
+	network := rig.Network(t, sim.NetworkConfig{TLS: true})
+	images := rig.ServeImages(t)
 
 	all := maps.Clone(shortTimers)
 	maps.Copy(all, settings)
@@ -200,7 +196,7 @@ func (m *subject) cli(args ...string) string {
 
 func (m *subject) await(what string, done func() bool) {
 	m.t.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(250 * time.Millisecond) {
+	for deadline := time.Now().Add(waitTimeout); !done(); time.Sleep(250 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			m.fail("gave up waiting for %s", what)
 		}

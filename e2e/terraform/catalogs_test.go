@@ -9,6 +9,7 @@ import (
 
 	"example.com/reeve/api/wire"
 	"example.com/reeve/bmc/sim"
+	"example.com/reeve/e2e/rig"
 )
 
 // catalogs has the resources that need no machine, in spellings that Reeve changes. It takes a public key.
@@ -144,7 +145,7 @@ func TestApplyLiftsNoPauseAndNoHalt(t *testing.T) {
 		  max_failures = 1
 		}`, sim.FirmwareURL(s.images, sim.HostFirmware, "9"))
 	f.apply(1, 0, 0)
-	eventually(t, "the roll-out to halt", func() bool { return s.baseline().Halted })
+	rig.Eventually(t, "the roll-out to halt", func() bool { return s.baseline().Halted })
 	f.edit("max_failures = 1", "max_failures = 5")
 	f.apply(0, 1, 0)
 	expect(t, "halted", s.baseline().Halted, true)

@@ -109,7 +109,7 @@ func (p *process) signal(signal syscall.Signal) error { return syscall.Kill(-p.P
 
 func (f *folder) start(args ...string) *process {
 	f.t.Helper()
-	ctx, cancel := context.WithTimeout(f.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(f.t.Context(), waitTimeout)
 	f.t.Cleanup(cancel)
 	p := &process{Cmd: exec.CommandContext(ctx, tofu, args...)}
 	p.Dir, p.Env, p.Stdout, p.Stderr = f.path, f.env, &p.output, &p.output

@@ -10,6 +10,7 @@ import (
 
 	"example.com/reeve/api/wire"
 	"example.com/reeve/bmc/sim"
+	"example.com/reeve/e2e/rig"
 )
 
 const hostWithDPU = `
@@ -109,7 +110,7 @@ func TestRotatedPasswordIsNeverOverwrittenOrLost(t *testing.T) {
 	f.setenv("TF_VAR_password", changed)
 	f.edit("version = 3", "version = 4")
 	f.apply(0, 1, 0)
-	eventually(t, "the password to log in", func() bool { return !s.host("n1").RotatingPassword })
+	rig.Eventually(t, "the password to log in", func() bool { return !s.host("n1").RotatingPassword })
 	for _, digest := range strings.Fields(digests()) {
 		expect(t, "a password is as it was", strings.Contains(rotated, digest), false)
 	}
@@ -124,7 +125,7 @@ func TestRefusedPasswordIsNotTakenForReevesOwn(t *testing.T) {
 	f.apply(1, 0, 0)
 	s.reeve("host", "rotate-password", "n1", "--wait")
 	s.through(f, func(*http.Request) bool {
-		eventually(t, "the passwords to be tried", func() bool { return !s.host("n1").RotatingPassword })
+		rig.Eventually(t, "the passwords to be tried", func() bool { return !s.host("n1").RotatingPassword })
 		return false
 	})
 	f.edit("bmc_password_wo = var.password", "bmc_password_wo = var.password\nbmc_password_wo_version = 2")

@@ -10,6 +10,7 @@ import (
 
 	"example.com/reeve/api/wire"
 	"example.com/reeve/bmc/sim"
+	"example.com/reeve/e2e/rig"
 )
 
 // script gives an install script as a string of the configuration.
@@ -113,7 +114,7 @@ func TestInstanceUnderOperatorsStops(t *testing.T) {
 		IPXEScript: sim.Script{Images: s.images, Mode: sim.Live, NoSignals: true, NoPhoneHome: true}.String(),
 	})
 	must(t, err)
-	eventually(t, "the rescue", func() bool { return s.onlyInstance().Status == wire.StatusRescue })
+	rig.Eventually(t, "the rescue", func() bool { return s.onlyInstance().Status == wire.StatusRescue })
 	f.expectNoChanges("The status of instance web-1 is Rescue")
 
 	s.reeve("host", "lock", first.Host, "--reason", "smoke in the rack")
@@ -126,6 +127,6 @@ func TestInstanceUnderOperatorsStops(t *testing.T) {
 	f.finish(f.start("plan", "-detailed-exitcode"), 2, "must be replaced", `"Terminating"`)
 
 	s.reeve("host", "unlock", first.Host)
-	eventually(t, "the instance to end", func() bool { return len(s.instances()) == 0 })
+	rig.Eventually(t, "the instance to end", func() bool { return len(s.instances()) == 0 })
 	f.run(destroying...)
 }

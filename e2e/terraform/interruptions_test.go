@@ -17,6 +17,7 @@ import (
 
 	"example.com/reeve/api/wire"
 	"example.com/reeve/bmc/sim"
+	"example.com/reeve/e2e/rig"
 )
 
 // silent installs an OS that never phones home, so an apply waits until the test accepts the instance.
@@ -48,7 +49,7 @@ func (s *site) applyUntilWaiting(f *folder) *process {
 		return false
 	})
 	p := f.start(applying...)
-	eventually(s.t, "the provider to wait", func() bool {
+	rig.Eventually(s.t, "the provider to wait", func() bool {
 		_, waits := waiting.Load(true)
 		return waits
 	})
@@ -156,7 +157,7 @@ func await(t *testing.T, what string, closed <-chan struct{}) {
 	t.Helper()
 	select {
 	case <-closed:
-	case <-time.After(patience):
+	case <-time.After(waitTimeout):
 		t.Fatal("gave up waiting for " + what)
 	}
 }

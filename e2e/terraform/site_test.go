@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	patience = 2 * time.Minute
+	waitTimeout = 2 * time.Minute
 
 	adasKey = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8g ada@laptop"
 	bobsKey = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAICAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8g bob@laptop"
@@ -35,21 +35,15 @@ type site struct {
 func newSite(t *testing.T, settings map[string]string) *site {
 	t.Helper()
 	t.Parallel()
-	network, err := sim.NewNetwork(sim.NetworkConfig{TLS: true})
-	must(t, err)
-	t.Cleanup(network.Close)
-	images, stop, err := sim.ServeImages(0)
-	must(t, err)
-	t.Cleanup(stop)
+	network := rig.Network(t, sim.NetworkConfig{TLS: true})
+	images := rig.ServeImages(t)
 	all := map[string]string{
 		"provisioning_retry_delay": "1s", "power_poll_interval": "300ms", "power_down_wait": "1s",
 		"graceful_shutdown_timeout": "2s", "bmc_retry_interval": "100ms", "release_erase": "redfish",
 	}
 	maps.Copy(all, settings)
 	s := &site{Node: rig.Run(t, rig.Options{Settings: all}), t: t, network: network, images: images}
-	s.api, err = client.New(client.Options{Server: s.APIURL, Token: s.Token()})
-	must(t, err)
-	t.Cleanup(s.api.Close)
+	s.api = s.Operator(t)
 	return s
 }
 
@@ -75,7 +69,7 @@ func (s *site) freeHosts(configs ...sim.Config) {
 				Password: new(sim.DefaultPassword), TLS: new("trust-on-first-use"), Console: &addresses.Console},
 		}})
 		must(s.t, err)
-		eventually(s.t, machine.Name()+" to be free", func() bool {
+		rig.Eventually(s.t, machine.Name()+" to be free", func() bool {
 			host := s.host(machine.Name())
 			return host.Availability == "free" && !host.ReadingHardware
 		})
@@ -127,15 +121,6 @@ func (s *site) onlyInstance() wire.Instance {
 	instance, err := s.api.Instance(s.t.Context(), all[0].ID)
 	must(s.t, err)
 	return instance
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("gave up waiting for " + what)
-		}
-	}
 }
 
 func must(t *testing.T, err error) {
