@@ -31,8 +31,15 @@ const statesPageHead = `# States
 
 <!-- Generated from the rules by "go generate ./actors/lifecycle". Do not edit. -->
 
-A host is in one state at a time. The state's workflow holds its [power token](power.md), and the rules refuse any move
-that is not on this page. "reeve host explain NAME" says what a host waits for in its state.
+Look a state up here to see what Reeve does in it, and where the host can go next. To find a host's state:
+
+"""sh
+reeve host list --workflow provisioning   # the hosts that are being installed
+reeve host explain r1-n1                  # its state, and what it is waiting for
+"""
+
+A host is in one state at a time, and makes no move that is not on this page. The states of one job, such as an install,
+are a *workflow*, which holds the host's [power token](power.md#the-power-token) while it runs.
 
 A boot request gets its state's answer unless [something else comes first](provisioning.md#what-a-boot-request-gets).
 An instance shows its state's status, but "Terminating" once it is deleted, and never "Ready" without evidence.

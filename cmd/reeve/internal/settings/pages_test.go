@@ -18,7 +18,15 @@ const pageIntroduction = `# Settings
 
 <!-- Generated from cmd/reeve/internal/settings/table.go by "make generate". -->
 
-Each setting of ´reeve serve´ can be given in three ways. The later wins.
+Reeve starts with no settings at all. To change some, put them into a file, and run ´reeve serve --config reeve.toml´.
+The Debian package's service reads ´/etc/reeve/reeve.toml´.
+
+´´´toml
+boot_listen = "192.0.2.1:8471"
+release_erase = "agent"
+´´´
+
+Each setting can be given in three ways, of which a later one wins.
 
 | as | example |
 |---|---|

@@ -22,8 +22,9 @@ const referenceHead = `# Terraform reference
 
 <!-- Generated from cmd/terraform-provider-reeve/internal/provider by "make generate". -->
 
-[Terraform and OpenTofu](terraform-and-ansible.md#terraform-and-opentofu) says how to install and use the provider,
-whose source is ` + "`" + Address + "`" + `.
+Look up the provider's settings and each resource's attributes here. Its source is ` + "`" + Address + "`" + `.
+[Terraform and Ansible](terraform-and-ansible.md) says how to install it, and [site.tf](examples/site.tf) is an example.
+
 An attribute that is *kept* stays as Reeve has it while it is left out, or empty. Every resource takes a block such as
 ` + "`timeouts { create = \"3h\" }`, with `create`, `read`, `update` and `delete`.\n"
 
