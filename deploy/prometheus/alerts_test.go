@@ -29,7 +29,7 @@ func sections(page string) map[string]string {
 	return byAnchor
 }
 
-func TestEveryAlertHasItsSectionAndAUnitTest(t *testing.T) {
+func TestEveryAlertHasACommandASectionAndUnitTests(t *testing.T) {
 	var file struct {
 		Groups []struct {
 			Rules []struct {
@@ -48,11 +48,18 @@ func TestEveryAlertHasItsSectionAndAUnitTest(t *testing.T) {
 			if !strings.Contains(sections(read(t, "../../"+page))[anchor], "`"+rule.Alert+"`") {
 				t.Errorf("%s links to %s#%s, and no such section names it", rule.Alert, page, anchor)
 			}
-			if !strings.Contains(list, "[`"+rule.Alert+"`]("+strings.TrimPrefix(page, "docs/")+"#"+anchor+")") {
+			link := strings.TrimPrefix(strings.TrimPrefix(page, "docs/"), "monitoring.md") + "#" + anchor
+			if !strings.Contains(list, "[`"+rule.Alert+"`]("+link+")") {
 				t.Errorf("docs/monitoring.md does not list %s with its link", rule.Alert)
 			}
 			if !regexp.MustCompile(`alertname: ` + rule.Alert + `\s+exp_alerts:`).MatchString(unitTests) {
 				t.Errorf("no unit test makes %s fire", rule.Alert)
+			}
+			if !strings.Contains(unitTests, "alertname: "+rule.Alert+"}") {
+				t.Errorf("no unit test has %s stay silent", rule.Alert)
+			}
+			if !regexp.MustCompile("[Rr]un `").MatchString(rule.Annotations["summary"]) {
+				t.Errorf("the summary of %s does not say what to run", rule.Alert)
 			}
 		}
 	}

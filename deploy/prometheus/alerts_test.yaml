@@ -20,7 +20,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: reeve, state: Reprovisioning/PowerDown, severity: warning}
             exp_annotations:
-              summary: "Hosts are past the time budget of Reprovisioning/PowerDown: 3"
+              summary: "Hosts are past the time budget of Reprovisioning/PowerDown: 3. Run `reeve host list --state Reprovisioning/PowerDown`."
               runbook_url: docs/troubleshooting.md#a-host-is-stuck-in-a-state
       - {eval_time: 10m, alertname: ReeveHostStuck}
 
@@ -37,7 +37,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: reeve, state: Reprovisioning/PowerDown, severity: warning}
             exp_annotations:
-              summary: "Hosts are past the time budget of Reprovisioning/PowerDown: 1"
+              summary: "Hosts are past the time budget of Reprovisioning/PowerDown: 1. Run `reeve host list --state Reprovisioning/PowerDown`."
               runbook_url: docs/troubleshooting.md#a-host-is-stuck-in-a-state
 
   - name: installs that go round alert before they fail
@@ -53,7 +53,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: reeve, severity: warning}
             exp_annotations:
-              summary: "Hosts keep coming back for their script: 1"
+              summary: "Hosts keep coming back for their script: 1. Run `reeve host list --workflow provisioning`, and `reeve host explain NAME`."
               runbook_url: docs/troubleshooting.md#an-install-loops
       - {eval_time: 3m, alertname: ReeveHostNotBooting}
       - eval_time: 16m
@@ -61,7 +61,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: reeve, severity: warning}
             exp_annotations:
-              summary: "Restarted hosts do not ask for their script: 2"
+              summary: "Restarted hosts do not ask for their script: 2. Run `reeve host unknown`, and `reeve host explain NAME`."
               runbook_url: docs/troubleshooting.md#a-host-never-asks-for-its-script
 
   - name: one failed install alerts, and an abort or a node's restart does not
@@ -78,7 +78,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: reeve, reason: serve-budget, severity: warning}
             exp_annotations:
-              summary: "Installs have failed with serve-budget"
+              summary: "Installs have failed with serve-budget. Run `reeve host list --state Failed`."
               runbook_url: docs/troubleshooting.md#an-install-has-failed
       - {eval_time: 10m, alertname: ReeveProvisioningFailingWidely}
       - {eval_time: 25m, alertname: ReeveProvisioningFailed}
@@ -95,7 +95,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: reeve, severity: critical}
             exp_annotations:
-              summary: "More installs fail than succeed"
+              summary: "More installs fail than succeed. Run `reeve host list --state Failed -o wide`."
               runbook_url: docs/troubleshooting.md#many-installs-fail-at-once
       - {eval_time: 12m, alertname: ReeveProvisioningFailingWidely}
 
@@ -112,7 +112,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: reeve, cause: ReleaseFailed, severity: warning}
             exp_annotations:
-              summary: "Hosts wait for an operator after ReleaseFailed: 1"
+              summary: "Hosts wait for an operator after ReleaseFailed: 1. Run `reeve host list --state Failed`."
               runbook_url: docs/troubleshooting.md#a-host-is-failed
 
   - name: the first flap alerts, and many single drifts do not
@@ -129,7 +129,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: reeve, severity: warning}
             exp_annotations:
-              summary: "Something other than Reeve keeps switching a host"
+              summary: "Something other than Reeve keeps switching a host. Run `journalctl -u reeve --grep 'power is flapping'` on each node."
               runbook_url: docs/troubleshooting.md#power-keeps-going-on-and-off
       - {eval_time: 40m, alertname: ReevePowerFlapping}
       - {eval_time: 9m, alertname: ReevePowerNotHeld}
@@ -138,7 +138,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: reeve, severity: warning}
             exp_annotations:
-              summary: "Hosts cannot be kept at their desired power state: 1"
+              summary: "Hosts cannot be kept at their desired power state: 1. Run `reeve host list --problem`."
               runbook_url: docs/troubleshooting.md#a-host-does-not-reach-its-desired-power-state
 
   - name: a BMC may restart without an alert, and wrong credentials alert at once
@@ -154,7 +154,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: reeve, kind: temporary, severity: warning}
             exp_annotations:
-              summary: "Hosts whose BMC cannot be read (temporary): 3"
+              summary: "Hosts whose BMC cannot be read (temporary): 3. Run `reeve host list --problem`."
               runbook_url: docs/troubleshooting.md#a-bmc-is-unreachable
       - {eval_time: 1m, alertname: ReeveBMCRefusesCredentials}
       - eval_time: 2m
@@ -162,7 +162,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: reeve, severity: warning}
             exp_annotations:
-              summary: "Hosts whose BMC refuses the login: 1"
+              summary: "Hosts whose BMC refuses the login: 1. Run `reeve host list --problem`."
               runbook_url: docs/troubleshooting.md#a-bmc-refuses-the-credentials
 
   - name: a forgotten pause is one alert for all nodes
@@ -179,7 +179,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: reeve, severity: warning}
             exp_annotations:
-              summary: "The site has been paused for half an hour"
+              summary: "The site has been paused for half an hour. Run `reeve site status`."
               runbook_url: docs/troubleshooting.md#nothing-happens-on-any-host
 
   - name: a database that has lost commits alerts at once, until the resume
@@ -194,7 +194,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: reeve, severity: critical}
             exp_annotations:
-              summary: "The database has lost commits, and the site is paused"
+              summary: "The database has lost commits, and the site is paused. Run `reeve site status`."
               runbook_url: docs/troubleshooting.md#the-database-has-lost-changes
       - {eval_time: 11m, alertname: ReeveDatabaseRewound}
 
@@ -210,7 +210,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: reeve, instance: a, clock: node, severity: warning}
             exp_annotations:
-              summary: "a has seen the node's clock jump"
+              summary: "a has seen the node's clock jump. Run `reeve site status`."
               runbook_url: docs/troubleshooting.md#a-clock-is-wrong
       - {eval_time: 70m, alertname: ReeveClockStepped}
       - {eval_time: 9m, alertname: ReeveClockSkew}
@@ -219,7 +219,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: reeve, instance: a, severity: warning}
             exp_annotations:
-              summary: "The clock of a is 20m 0s from the database's"
+              summary: "The clock of a is 20m 0s from the database's. Run `timedatectl` on both machines."
               runbook_url: docs/troubleshooting.md#a-clock-is-wrong
 
   - name: a node whose shards were taken over is no emergency
@@ -236,7 +236,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: reeve, instance: b, severity: warning}
             exp_annotations:
-              summary: "b cannot be scraped"
+              summary: "b cannot be scraped. Run `reeve node list`."
               runbook_url: docs/troubleshooting.md#a-node-is-down
       - {eval_time: 5m, alertname: ReeveHostsUnserved}
 
@@ -250,7 +250,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: reeve, severity: critical}
             exp_annotations:
-              summary: "Only 0 of 256 shards are served"
+              summary: "Only 0 of 256 shards are served. Run `reeve node list`."
               runbook_url: docs/troubleshooting.md#some-hosts-are-not-served
 
   - name: the database goes away
@@ -266,14 +266,14 @@ tests:
         exp_alerts:
           - exp_labels: {job: reeve, instance: a, severity: critical}
             exp_annotations:
-              summary: "a has no lease and serves no host"
+              summary: "a has no lease and serves no host. Run `journalctl -u reeve` there."
               runbook_url: docs/troubleshooting.md#the-database-is-away-or-slow
       - eval_time: 7m
         alertname: ReeveHostsUnserved
         exp_alerts:
           - exp_labels: {job: reeve, severity: critical}
             exp_annotations:
-              summary: "Only 0 of 256 shards are served"
+              summary: "Only 0 of 256 shards are served. Run `reeve node list`."
               runbook_url: docs/troubleshooting.md#some-hosts-are-not-served
 
   - name: database errors alert when they go on
@@ -290,11 +290,11 @@ tests:
         exp_alerts:
           - exp_labels: {job: reeve, instance: b, severity: warning}
             exp_annotations:
-              summary: "b keeps getting errors from PostgreSQL"
+              summary: "b keeps getting errors from PostgreSQL. Run `journalctl -u reeve` there."
               runbook_url: docs/troubleshooting.md#the-database-is-away-or-slow
           - exp_labels: {job: reeve, instance: c, severity: warning}
             exp_annotations:
-              summary: "c keeps getting errors from PostgreSQL"
+              summary: "c keeps getting errors from PostgreSQL. Run `journalctl -u reeve` there."
               runbook_url: docs/troubleshooting.md#the-database-is-away-or-slow
 
   - name: failing commits alert on a node that looks ready, and one that soon passes does not
@@ -312,7 +312,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: reeve, instance: a, kind: turn, severity: critical}
             exp_annotations:
-              summary: "a cannot store changes (turn)"
+              summary: "a cannot store changes (turn). Run `reeve site status` there."
               runbook_url: docs/troubleshooting.md#commits-fail
       - {eval_time: 10m, alertname: ReeveCommitsFailing}
 
@@ -329,7 +329,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: reeve, instance: a, severity: warning}
             exp_annotations:
-              summary: "The private database's disk has 2GiB left"
+              summary: "The private database's disk has 2GiB left. Run `reeve site status`."
               runbook_url: docs/troubleshooting.md#the-databases-disk-is-filling-or-full
       - {eval_time: 14m, alertname: ReeveDatabaseDiskFull}
       - eval_time: 15m
@@ -337,7 +337,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: reeve, severity: critical}
             exp_annotations:
-              summary: "The database's disk is full"
+              summary: "The database's disk is full. Run `reeve site status`."
               runbook_url: docs/troubleshooting.md#the-databases-disk-is-filling-or-full
       - {eval_time: 20m, alertname: ReeveDatabaseDiskLow}
       - {eval_time: 20m, alertname: ReeveDatabaseDiskFull}
@@ -354,7 +354,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: reeve, severity: warning}
             exp_annotations:
-              summary: "PostgreSQL runs without fsync"
+              summary: "PostgreSQL runs without fsync. Run `reeve site status`."
               runbook_url: docs/troubleshooting.md#the-database-is-not-durable
       - {eval_time: 10m, alertname: ReeveDatabaseNotDurable}
 
@@ -374,7 +374,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: reeve, instance: b, severity: warning}
             exp_annotations:
-              summary: "One in ten commits of b takes over a second"
+              summary: "One in ten commits of b takes over a second. Run `vmstat 1` on the database's machine."
               runbook_url: docs/troubleshooting.md#the-database-is-away-or-slow
 
   - name: one panic alerts
@@ -388,7 +388,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: reeve, instance: a, severity: warning}
             exp_annotations:
-              summary: "A host actor panicked on a"
+              summary: "A host actor panicked on a. Run `journalctl -u reeve --grep panic` there."
               runbook_url: docs/troubleshooting.md#actors-restart
       - {eval_time: 25m, alertname: ReeveActorRestarts}
 
@@ -404,7 +404,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: reeve, instance: a, reason: node-limit, severity: warning}
             exp_annotations:
-              summary: "a keeps turning requests away (node-limit)"
+              summary: "a keeps turning requests away (node-limit). Look at the Actors dashboard, and run `reeve node list`."
               runbook_url: docs/troubleshooting.md#requests-get-503
 
   - name: a dead receiver alerts once, through the loss of a node, until its webhook is deleted
@@ -424,14 +424,14 @@ tests:
         exp_alerts:
           - exp_labels: {job: reeve, webhook: dead, severity: warning}
             exp_annotations:
-              summary: "The receiver of webhook dead has taken no message for 6m 0s"
+              summary: "The receiver of webhook dead has taken no message for 6m 0s. Run `reeve webhook show dead`."
               runbook_url: docs/webhooks.md#when-a-receiver-fails
       - eval_time: 9m
         alertname: ReeveWebhookFailing
         exp_alerts:
           - exp_labels: {job: reeve, webhook: dead, severity: warning}
             exp_annotations:
-              summary: "The receiver of webhook dead has taken no message for 9m 0s"
+              summary: "The receiver of webhook dead has taken no message for 9m 0s. Run `reeve webhook show dead`."
               runbook_url: docs/webhooks.md#when-a-receiver-fails
       - {eval_time: 27m, alertname: ReeveWebhookFailing}
       - {eval_time: 20m, alertname: ReeveWebhookBehind}
@@ -440,5 +440,243 @@ tests:
         exp_alerts:
           - exp_labels: {job: reeve, webhook: slow, severity: warning}
             exp_annotations:
-              summary: "Webhook slow is 22m 0s behind"
+              summary: "Webhook slow is 22m 0s behind. Run `reeve webhook show slow`."
               runbook_url: docs/webhooks.md#when-a-receiver-fails
+
+  - name: a condition alerts if it blocks, lasts and has no alert of its own
+    interval: 1m
+    input_series:
+      - {series: 'reeve_lease_valid{job="reeve", instance="a"}', values: 1x60}
+      - {series: 'reeve_lease_valid{job="reeve", instance="b"}', values: 1x60}
+      - {series: 'reeve_lease_valid{job="reeve", instance="c"}', values: 0x60}
+      - {series: 'reeve_hosts_with_condition{job="reeve", instance="a", blocking="true", code="hardware-lost"}', values: 1x40 0x20}
+      - {series: 'reeve_hosts_with_condition{job="reeve", instance="b", blocking="true", code="hardware-lost"}', values: 1x40 0x20}
+      - {series: 'reeve_hosts_with_condition{job="reeve", instance="c", blocking="true", code="hardware-lost"}', values: 1x60}
+      - {series: 'reeve_hosts_with_condition{job="reeve", instance="a", blocking="true", code="bmc-task"}', values: 1x20 0x40}
+      - {series: 'reeve_hosts_with_condition{job="reeve", instance="a", blocking="true", code="bmc-unreachable"}', values: 1x60}
+      - {series: 'reeve_hosts_with_condition{job="reeve", instance="a", blocking="false", code="no-boot-override"}', values: 1x60}
+    alert_rule_test:
+      - {eval_time: 29m, alertname: ReeveHostBlocked}
+      - eval_time: 30m
+        alertname: ReeveHostBlocked
+        exp_alerts:
+          - exp_labels: {job: reeve, code: hardware-lost, severity: warning}
+            exp_annotations:
+              summary: "Hosts are kept from orders by hardware-lost: 2. Run `reeve host list --problem`."
+              runbook_url: docs/monitoring.md#hosts-are-blocked-or-locked
+      - {eval_time: 42m, alertname: ReeveHostBlocked}
+
+  - name: a lock alerts after a day, and a shorter one does not
+    interval: 4m
+    input_series:
+      - {series: 'reeve_lease_valid{job="reeve", instance="a"}', values: 1x420}
+      - {series: 'reeve_hosts_locked{job="reeve", instance="a"}', values: 1x14 0x14 1x375 0x15}
+    alert_rule_test:
+      - {eval_time: 50m, alertname: ReeveHostLocked}
+      - {eval_time: 25h, alertname: ReeveHostLocked}
+      - eval_time: 26h
+        alertname: ReeveHostLocked
+        exp_alerts:
+          - exp_labels: {job: reeve, severity: warning}
+            exp_annotations:
+              summary: "For a day there has always been a locked host. Locked now: 1. Run `reeve host list -o wide`, and look for the token operator."
+              runbook_url: docs/monitoring.md#hosts-are-blocked-or-locked
+      - {eval_time: 27h30m, alertname: ReeveHostLocked}
+
+  - name: an agent of another version alerts at its first failure
+    interval: 1m
+    input_series:
+      - {series: 'reeve_failures_total{job="reeve", instance="a", cause="ReleaseFailed", reason="agent-version"}', values: 0x4 1x40}
+      - {series: 'reeve_failures_total{job="reeve", instance="a", cause="ReleaseFailed", reason="erase"}', values: 0 1x40}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: ReeveAgentOutdated}
+      - eval_time: 5m
+        alertname: ReeveAgentOutdated
+        exp_alerts:
+          - exp_labels: {job: reeve, severity: critical}
+            exp_annotations:
+              summary: "The agent's boot files are those of another version. Run `reeve agent build` on each node."
+              runbook_url: docs/monitoring.md#the-agent-fails-stalls-or-is-slow
+      - {eval_time: 40m, alertname: ReeveAgentOutdated}
+
+  - name: one instance's retries are no alert, and more are until other jobs succeed
+    interval: 1m
+    input_series:
+      - {series: 'reeve_agent_jobs_ended_total{job="reeve", instance="a", purpose="image", result="retried"}', values: 0 1 2 3x11 4+1x15}
+      - {series: 'reeve_agent_jobs_ended_total{job="reeve", instance="a", purpose="image", result="failed"}', values: 0x3 1x26}
+      - {series: 'reeve_agent_jobs_ended_total{job="reeve", instance="b", purpose="image", result="done"}', values: 0x20 50x9}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: ReeveAgentFailing}
+      - eval_time: 18m
+        alertname: ReeveAgentFailing
+        exp_alerts:
+          - exp_labels: {job: reeve, purpose: image, severity: warning}
+            exp_annotations:
+              summary: "The agent's image jobs fail or are retried more often than they succeed. Run `reeve host list`, and `reeve host events NAME`."
+              runbook_url: docs/monitoring.md#the-agent-fails-stalls-or-is-slow
+      - {eval_time: 22m, alertname: ReeveAgentFailing}
+
+  - name: a phase that no host gets past alerts, and a busy one, an erase or a pause does not
+    interval: 1m
+    input_series:
+      - {series: 'reeve_lease_valid{job="reeve", instance="a"}', values: 1x60}
+      - {series: 'reeve_site_paused{job="reeve", instance="a"}', values: 0x40 1x19}
+      - {series: 'reeve_agent_jobs{job="reeve", instance="a", purpose="image", phase="starting"}', values: 3x60}
+      - {series: 'reeve_agent_phase_duration_seconds_count{job="reeve", instance="a", purpose="image", phase="starting"}', values: 7x60}
+      - {series: 'reeve_agent_jobs{job="reeve", instance="a", purpose="image", phase="writing"}', values: 9x60}
+      - {series: 'reeve_agent_phase_duration_seconds_count{job="reeve", instance="a", purpose="image", phase="writing"}', values: 0+1x60}
+      - {series: 'reeve_agent_jobs{job="reeve", instance="a", purpose="erase", phase="erasing"}', values: 1x60}
+    alert_rule_test:
+      - {eval_time: 29m, alertname: ReeveAgentPhaseStalled}
+      - eval_time: 31m
+        alertname: ReeveAgentPhaseStalled
+        exp_alerts:
+          - exp_labels: {job: reeve, purpose: image, phase: starting, severity: warning}
+            exp_annotations:
+              summary: "No image job has got past starting for half an hour. Hosts in it: 3. Run `reeve host list`, and `reeve host console NAME --log`."
+              runbook_url: docs/monitoring.md#the-agent-fails-stalls-or-is-slow
+      - {eval_time: 42m, alertname: ReeveAgentPhaseStalled}
+
+  - name: two slow images are no alert, and more are until fast ones outnumber them
+    interval: 1m
+    input_series:
+      - {series: 'reeve_agent_write_speed_bytes_per_second_bucket{job="reeve", instance="a", le="2097152"}', values: 0x60}
+      - {series: 'reeve_agent_write_speed_bytes_per_second_bucket{job="reeve", instance="a", le="4194304"}', values: 0 2x19 4x39}
+      - {series: 'reeve_agent_write_speed_bytes_per_second_bucket{job="reeve", instance="a", le="268435456"}', values: 0 2x19 4x19 40x19}
+      - {series: 'reeve_agent_write_speed_bytes_per_second_bucket{job="reeve", instance="a", le="+Inf"}', values: 0 2x19 4x19 40x19}
+      - {series: 'reeve_agent_write_speed_bytes_per_second_count{job="reeve", instance="a"}', values: 0 2x19 4x19 40x19}
+    alert_rule_test:
+      - {eval_time: 20m, alertname: ReeveImageWritesSlow}
+      - eval_time: 32m
+        alertname: ReeveImageWritesSlow
+        exp_alerts:
+          - exp_labels: {job: reeve, severity: warning}
+            exp_annotations:
+              summary: "Half of the images are written at under 3MiB/s. Run `reeve image list`, and time a download from the boot network."
+              runbook_url: docs/monitoring.md#the-agent-fails-stalls-or-is-slow
+      - {eval_time: 42m, alertname: ReeveImageWritesSlow}
+
+  - name: failed releases are critical while they outnumber the erases, which marking clean is not
+    interval: 1m
+    input_series:
+      - {series: 'reeve_failures_total{job="reeve", instance="a", cause="ReleaseFailed", reason="erase"}', values: 0 2x8 4x20}
+      - {series: 'reeve_failures_total{job="reeve", instance="a", cause="ReleaseFailed", reason="aborted"}', values: 0 9x29}
+      - {series: 'reeve_erases_total{job="reeve", instance="a", method="mark-clean"}', values: 0 9x29}
+      - {series: 'reeve_erases_total{job="reeve", instance="b", method="agent"}', values: 0x19 9x10}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: ReeveErasesFailingWidely}
+      - eval_time: 13m
+        alertname: ReeveErasesFailingWidely
+        exp_alerts:
+          - exp_labels: {job: reeve, severity: critical}
+            exp_annotations:
+              summary: "More releases fail than hosts are erased. Run `reeve host list --state Failed -o wide`."
+              runbook_url: docs/monitoring.md#erases-fail
+      - {eval_time: 21m, alertname: ReeveErasesFailingWidely}
+
+  - name: a pool that runs out alerts once for all nodes, and one that is always full does not
+    interval: 1m
+    input_series:
+      - {series: 'reeve_lease_valid{job="reeve", instance="a"}', values: 1x60}
+      - {series: 'reeve_lease_valid{job="reeve", instance="b"}', values: 1x60}
+      - {series: 'reeve_lease_valid{job="reeve", instance="c"}', values: 0x60}
+      - {series: 'reeve_pool_hosts{job="reeve", instance="a", availability="free", pool="h100"}', values: 2x4 0x24 1x9}
+      - {series: 'reeve_pool_hosts{job="reeve", instance="b", availability="free", pool="h100"}', values: 2x4 0x24 1x9}
+      - {series: 'reeve_pool_hosts{job="reeve", instance="c", availability="free", pool="h100"}', values: 2x40}
+      - {series: 'reeve_pool_hosts{job="reeve", instance="a", availability="free", pool="full"}', values: 0x40}
+      - {series: 'reeve_pool_hosts{job="reeve", instance="a", availability="free", pool="(other)"}', values: 1 0x40}
+    alert_rule_test:
+      - {eval_time: 19m, alertname: ReevePoolExhausted}
+      - eval_time: 20m
+        alertname: ReevePoolExhausted
+        exp_alerts:
+          - exp_labels: {job: reeve, pool: h100, severity: warning}
+            exp_annotations:
+              summary: "Pool h100 has no free host left. Run `reeve host list --pool h100`."
+              runbook_url: docs/monitoring.md#a-pool-has-no-free-host
+      - {eval_time: 31m, alertname: ReevePoolExhausted}
+
+  - name: a halt alerts at once, until the resume
+    interval: 1m
+    input_series:
+      - {series: 'reeve_lease_valid{job="reeve", instance="a"}', values: 1x20}
+      - {series: 'reeve_lease_valid{job="reeve", instance="b"}', values: 1x20}
+      - {series: 'reeve_lease_valid{job="reeve", instance="c"}', values: 0x20}
+      - {series: 'reeve_rollout_phase{job="reeve", instance="a", baseline="nic", phase="halted"}', values: 0x4 1x4 0x9}
+      - {series: 'reeve_rollout_phase{job="reeve", instance="b", baseline="nic", phase="halted"}', values: 0x4 1x4 0x9}
+      - {series: 'reeve_rollout_phase{job="reeve", instance="c", baseline="nic", phase="halted"}', values: 1x20}
+      - {series: 'reeve_rollout_phase{job="reeve", instance="a", baseline="bios", phase="paused"}', values: 1x20}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: ReeveRolloutHalted}
+      - eval_time: 5m
+        alertname: ReeveRolloutHalted
+        exp_alerts:
+          - exp_labels: {job: reeve, baseline: nic, severity: warning}
+            exp_annotations:
+              summary: "The roll-out of nic has halted. Run `reeve firmware show nic`."
+              runbook_url: docs/monitoring.md#a-roll-out-has-stopped
+      - {eval_time: 11m, alertname: ReeveRolloutHalted}
+
+  - name: a roll-out that updates nothing alerts, unless it waits for tenants or the site is paused
+    interval: 1m
+    input_series:
+      - {series: 'reeve_lease_valid{job="reeve", instance="a"}', values: 1x140}
+      - {series: 'reeve_site_paused{job="reeve", instance="a"}', values: 0x129 1x10}
+      - {series: 'reeve_rollout_phase{job="reeve", instance="a", baseline="canary", phase="rolling"}', values: 1x140}
+      - {series: 'reeve_rollout_hosts{job="reeve", instance="a", baseline="canary", verdict="updating"}', values: 0x140}
+      - {series: 'reeve_rollout_phase{job="reeve", instance="a", baseline="busy", phase="rolling"}', values: 1x140}
+      - {series: 'reeve_rollout_hosts{job="reeve", instance="a", baseline="busy", verdict="updating"}', values: 4x140}
+      - {series: 'reeve_rollout_phase{job="reeve", instance="a", baseline="tenants", phase="rolling"}', values: 0x140}
+      - {series: 'reeve_rollout_hosts{job="reeve", instance="a", baseline="tenants", verdict="updating"}', values: 0x140}
+    alert_rule_test:
+      - {eval_time: 119m, alertname: ReeveRolloutStalled}
+      - eval_time: 120m
+        alertname: ReeveRolloutStalled
+        exp_alerts:
+          - exp_labels: {job: reeve, baseline: canary, severity: warning}
+            exp_annotations:
+              summary: "The roll-out of canary has updated no host for two hours. Run `reeve firmware show canary`."
+              runbook_url: docs/monitoring.md#a-roll-out-has-stopped
+      - {eval_time: 131m, alertname: ReeveRolloutStalled}
+
+  - name: a console may be away while its host restarts, and a node may be busy for a moment
+    interval: 1m
+    input_series:
+      - {series: 'reeve_lease_valid{job="reeve", instance="a"}', values: 1x30}
+      - {series: 'reeve_console_unreachable_hosts{job="reeve", instance="a"}', values: 1x2 0x6 2x9 0x9}
+      - {series: 'reeve_console_max_sessions{job="reeve", instance="a"}', values: 100x30}
+      - {series: 'reeve_console_sessions{job="reeve", instance="a"}', values: 87x2 80x6 87x9 0x9}
+    alert_rule_test:
+      - {eval_time: 6m, alertname: ReeveConsoleUnreachable}
+      - eval_time: 15m
+        alertname: ReeveConsoleUnreachable
+        exp_alerts:
+          - exp_labels: {job: reeve, severity: warning}
+            exp_annotations:
+              summary: "Hosts whose serial console cannot be reached: 2. Run `journalctl -u reeve --grep 'serial console'` on each node."
+              runbook_url: docs/monitoring.md#serial-consoles-are-not-recorded
+      - {eval_time: 21m, alertname: ReeveConsoleUnreachable}
+      - {eval_time: 9m, alertname: ReeveConsoleSessionsHigh}
+      - eval_time: 15m
+        alertname: ReeveConsoleSessionsHigh
+        exp_alerts:
+          - exp_labels: {job: reeve, instance: a, severity: warning}
+            exp_annotations:
+              summary: "a has 87% of its serial sessions in use. Run `systemctl show reeve -p LimitNOFILE` there."
+              runbook_url: docs/monitoring.md#serial-consoles-are-not-recorded
+
+  - name: a burst is no alert, and a deep mailbox that turns into a long wait is one
+    interval: 1m
+    input_series:
+      - {series: 'reeve_actor_deepest_mailbox{job="reeve", instance="a"}', values: 32 32 15x7 20x2 3x17}
+      - {series: 'reeve_actor_longest_wait_seconds{job="reeve", instance="a"}', values: 2 2 0.9x10 4x6 0x9}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: ReeveMailboxesBackingUp}
+      - eval_time: 15m
+        alertname: ReeveMailboxesBackingUp
+        exp_alerts:
+          - exp_labels: {job: reeve, instance: a, severity: warning}
+            exp_annotations:
+              summary: "Messages pile up in front of a host on a. The Actors dashboard says why; for the database, run `reeve site status` there."
+              runbook_url: docs/monitoring.md#a-mailbox-is-backing-up
+      - {eval_time: 21m, alertname: ReeveMailboxesBackingUp}

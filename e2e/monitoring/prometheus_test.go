@@ -3,28 +3,25 @@
 package monitoring
 
 import (
-	"bufio"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
 
-	"example.com/reeve/api/client"
-	"example.com/reeve/api/webhooks/webhooktest"
-	"example.com/reeve/api/wire"
 	"example.com/reeve/e2e/rig"
+	"example.com/reeve/persistence/pgtest"
 )
+
+func TestMain(m *testing.M) { pgtest.Main(m) }
 
 const (
 	root     = "../.."
@@ -54,10 +51,13 @@ func await(t *testing.T, what string, done func() bool) {
 	}
 }
 
+// unpackPrometheus runs once, or parallel tests would download into one folder.
+var unpackPrometheus = sync.OnceValues(exec.Command(root + "/scripts/prometheus.sh").CombinedOutput)
+
 // tool is Debian's prometheus or promtool.
 func tool(t *testing.T, name string) string {
 	t.Helper()
-	if out, err := exec.Command(root + "/scripts/prometheus.sh").CombinedOutput(); err != nil {
+	if out, err := unpackPrometheus(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	return root + "/.cache/prometheus/" + name
@@ -96,123 +96,70 @@ func fetch(address string) (string, error) {
 	return string(body), err
 }
 
-// relay stands between Prometheus and the demo, which chooses its own port. So Prometheus can be
-// scraping before the demo starts, and misses none of it.
-type relay struct {
-	metricsURL atomic.Pointer[string]
-	scraped    atomic.Bool
+// together runs subtests at once, however few cores there are. They mostly wait.
+func together(t *testing.T, tests map[string]func(*testing.T)) {
+	var running sync.WaitGroup
+	for name, test := range tests {
+		running.Go(func() { t.Run(name, test) })
+	}
+	running.Wait()
 }
 
-func (r *relay) listen(t *testing.T, alter func(string) string) string {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		r.scraped.Store(true)
-		if address := r.metricsURL.Load(); address != nil {
-			if metrics, err := fetch(*address); err == nil {
-				w.Header().Set("Content-Type", "text/plain; version=0.0.4")
-				_, _ = io.WriteString(w, alter(metrics))
-				return
-			}
-		}
-		w.WriteHeader(http.StatusServiceUnavailable)
-	}))
-	t.Cleanup(server.Close)
-	return server.Listener.Addr().String()
-}
-
-// prometheus is a server that has watched the demo from began to ended.
+// prometheus is a server that has watched some sites from began to ended.
 type prometheus struct {
-	url, metricsURL string
-	began, ended    time.Time
+	url          string
+	targets      int
+	began, ended time.Time
+	// matched holds the selectors that have been checked.
+	matched map[string]bool
 }
 
-// watchDemo uses the committed configuration, with a short interval. Beside the demo it scrapes a
-// copy that has no lease, as a node does whose hosts have been taken over.
-func watchDemo(t *testing.T) *prometheus {
-	var relay relay
-	node := relay.listen(t, func(metrics string) string { return metrics })
-	cutOff := relay.listen(t, strings.NewReplacer("\nreeve_lease_valid 1\n", "\nreeve_lease_valid 0\n").Replace)
+// startPrometheus uses the committed configuration, with a short interval, and its job once for each site.
+func startPrometheus(t *testing.T, targetsByJob map[string][]string) *prometheus {
 	rules, err := filepath.Abs(root + "/deploy/prometheus/alerts.yaml")
 	must(t, err)
-	config := strings.NewReplacer("15s", "1s", "alerts.yaml", rules, `"127.0.0.1:8470"`,
-		fmt.Sprintf("%q, %q", node, cutOff)).
+	config := strings.NewReplacer("15s", "1s", "alerts.yaml", rules).
 		Replace(read(t, root+"/deploy/prometheus/prometheus.yaml"))
-	if !strings.Contains(config, node) {
+	const jobStart, committedTarget = "  - job_name: reeve", `"127.0.0.1:8470"`
+	config, job, _ := strings.Cut(config, jobStart)
+	if !strings.Contains(job, committedTarget) {
 		t.Fatal("the configuration's target is not the one that this test replaces")
+	}
+	address, err := rig.FreeAddress()
+	must(t, err)
+	p := &prometheus{url: "http://" + address, matched: map[string]bool{}}
+	for name, targets := range targetsByJob {
+		p.targets += len(targets)
+		config += "  - job_name: " + name + strings.Replace(job, committedTarget, `"`+strings.Join(targets, `", "`)+`"`, 1)
 	}
 	folder := t.TempDir()
 	must(t, os.WriteFile(folder+"/prometheus.yaml", []byte(config), 0o600))
-	address, err := rig.FreeAddress()
-	must(t, err)
 	background(t, exec.Command(tool(t, "prometheus"), "--config.file", folder+"/prometheus.yaml",
 		"--storage.tsdb.path", folder+"/data", "--web.listen-address", address))
-	await(t, "the first scrape", relay.scraped.Load)
-
-	p := &prometheus{url: "http://" + address, began: time.Now()}
-	playDemo(t, func(metricsURL string) { relay.metricsURL.Store(&metricsURL) })
-	p.metricsURL = *relay.metricsURL.Load()
-	p.ended = p.settledAfter(t, time.Now())
 	return p
 }
 
-// settledAfter gives an instant at which both targets show all that happened before since, and
+// await waits until a query gives something. Each selector's braces are filled with the job.
+func (p *prometheus) await(t *testing.T, job, format string, args ...any) {
+	t.Helper()
+	query := strings.ReplaceAll(fmt.Sprintf(format, args...), "{", `{job="`+job+`", `)
+	await(t, query, func() bool { return len(p.instant(t, query, time.Now())) > 0 })
+}
+
+// settledAfter gives an instant at which all targets show all that happened before since, and
 // whose answers can no longer change: a scrape is stored under the time at which it began, so one
 // that is still under way may yet fail and make the series stale in the past.
 func (p *prometheus) settledAfter(t *testing.T, since time.Time) (instant time.Time) {
 	scraped := func(after, at time.Time) bool {
-		return len(p.instant(t, fmt.Sprintf("count(timestamp(reeve_lease_valid) * 1000 > %d) == 2", after.UnixMilli()+1),
-			at)) > 0
+		query := fmt.Sprintf("count(timestamp(reeve_lease_valid) * 1000 > %d) == %d", after.UnixMilli()+1, p.targets)
+		return len(p.instant(t, query, at)) > 0
 	}
-	await(t, "a good scrape of both targets", func() bool {
+	await(t, "a good scrape of all targets", func() bool {
 		instant = time.Now()
 		await(t, "the next scrape", func() bool { return scraped(instant, time.Now()) })
 		return scraped(since, instant)
 	})
 	return instant
-}
-
-// playDemo returns when the stories are over. The demo goes on running.
-func playDemo(t *testing.T, announced func(metricsURL string)) {
-	binary, err := rig.Binary()
-	must(t, err)
-	output, input, err := os.Pipe()
-	must(t, err)
-	t.Cleanup(func() { _ = output.Close() })
-	demo := exec.Command(binary, "demo")
-	demo.Stdout = input
-	background(t, demo)
-	must(t, input.Close())
-	metricsURL := regexp.MustCompile(`http://127\.0\.0\.1:\d+/metrics`)
-	console := regexp.MustCompile(`(http://127\.0\.0\.1:\d+)/console/#token=(\S+)`)
-	var api client.Options
-	for lines := bufio.NewScanner(output); lines.Scan(); {
-		if address := metricsURL.FindString(lines.Text()); address != "" {
-			announced(address)
-		}
-		if found := console.FindStringSubmatch(lines.Text()); found != nil {
-			api.Server, api.Token = found[1], found[2]
-		}
-		if strings.Contains(lines.Text(), "Ctrl-C") {
-			addWebhookAndBaseline(t, api)
-			return
-		}
-	}
-	t.Fatal("the demo ended early")
-}
-
-// addWebhookAndBaseline gives the demo the series that only a site with those has.
-func addWebhookAndBaseline(t *testing.T, options client.Options) {
-	api, err := client.New(options)
-	must(t, err)
-	defer api.Close()
-	_, err = api.PutWebhook(t.Context(), "pager", wire.WebhookFields{URL: webhooktest.NewReceiver(t).URL})
-	must(t, err)
-	_, err = api.PutBaseline(t.Context(), "bios", wire.BaselineFields{Paused: new(true), Reprovision: wire.Reprovision{
-		Kind: "host", ImageURI: "http://127.0.0.1:1/bios", Versions: map[string]string{"BIOS": "2"}}}, false)
-	must(t, err)
-	await(t, "their series", func() bool {
-		metrics, _ := fetch(options.Server + "/metrics")
-		return strings.Contains(metrics, `webhook="pager"`) && strings.Contains(metrics, `baseline="bios"`)
-	})
 }
 
 // series is one result of a query. Each sample is a time and a value, and the value is a string.

@@ -3,7 +3,9 @@ package main
 func actors() board {
 	return board{
 		name: "actors", title: "Actors",
-		description: "The health of Reeve itself: host actors, commits, the API and the process.", perNode: true, rows: []row{
+		description: "The health of Reeve itself: mailboxes, commits, the API, webhooks and the process.", perNode: true,
+		rows: []row{
+			mailboxes(),
 			{"Host actors", []line{
 				{
 					number{title: "Actors", description: "One for each host.", query: "sum(" + nodes.of("reeve_actors") + ")"},
@@ -33,7 +35,8 @@ func actors() board {
 				},
 				{
 					graph{
-						title: "Mailbox depth", description: "Requests admitted and not yet answered. A node admits 4096.", unit: count,
+						title: "Requests under way", description: "Admitted and not yet answered, for all hosts. A node admits 4096.",
+						unit:   count,
 						series: []series{{"{{instance}}", nodes.of("reeve_actor_mailbox_depth")}},
 					},
 					graph{
@@ -52,6 +55,7 @@ func actors() board {
 					title: "Commits", description: "Turns that changed something. A fleet at rest commits nothing.", unit: perSecond,
 					series: []series{
 						{"turns", nodes.rate("reeve_commit_duration_seconds_count")}, {"failed", nodes.rate("reeve_commit_errors_total")},
+						{"failed creates and imports", nodes.rate("reeve_reservation_errors_total")},
 					},
 				},
 				graph{title: "Commit latency", description: "No answer or BMC command leaves before its commit.", unit: seconds,
@@ -80,6 +84,14 @@ func actors() board {
 						{"free on its disk", "min(" + nodes.of("reeve_database_disk_available_bytes") + ")"},
 					},
 				},
+				graph{
+					title: "Database warnings", description: "1 while each stands. Run reeve site status for what to do.", unit: count,
+					series: []series{
+						{"{{setting}} is off", "max by (setting) (" + nodes.of("reeve_database_safeguard_off") + ")"},
+						{"disk low", "max(" + nodes.of("reeve_database_disk_low") + ")"},
+						{"commits were lost", "max(" + nodes.of("reeve_database_rewound") + ")"},
+					},
+				},
 			}}},
 			{"API", []line{{
 				graph{title: "API requests by route", description: "Requests to the API listener.", unit: requestsPerSecond,
@@ -102,9 +114,24 @@ func actors() board {
 					description: "Open event streams and requests that wait. A reader that stalls is dropped, and can resume.",
 					unit:        count,
 					series: []series{
-						{"open", "sum(" + nodes.of("reeve_api_watches") + ")"}, {"dropped a minute",
-							nodes.perMinute("reeve_api_slow_readers_dropped_total")},
+						{"open", "sum(" + nodes.of("reeve_api_watches") + ")"},
+						{"of which terminals", "sum(" + nodes.of("reeve_api_terminals") + ")"},
+						{"dropped a minute", nodes.perMinute("reeve_api_slow_readers_dropped_total")},
 					},
+				},
+			}}},
+			{"Webhooks", []line{{
+				graph{
+					title: "Webhook requests", description: "The node that leads makes them all.", unit: perMinute, stacked: true,
+					series: present("{{result}}", nodes.perMinute("reeve_webhook_requests_total", "result")),
+				},
+				graph{
+					title: "Webhook lag", description: "Age of the event that each is being sent.", unit: seconds,
+					series: []series{{"{{webhook}}", nodes.shared("reeve_webhook_lag_seconds", "webhook")}},
+				},
+				graph{
+					title: "Failing webhooks", description: "Since when a receiver has taken nothing. Run reeve webhook show NAME.",
+					unit: seconds, series: present("{{webhook}}", nodes.shared("reeve_webhook_failing_seconds", "webhook")),
 				},
 			}}},
 			{"Process", []line{{

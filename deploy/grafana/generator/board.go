@@ -29,6 +29,26 @@ type row struct {
 
 type line []panel
 
+// wide is a panel that takes several parts of its line, where any other takes one.
+type wide struct {
+	parts uint32
+	panel
+}
+
+func partsOf(p panel) uint32 {
+	if w, is := p.(wide); is {
+		return w.parts
+	}
+	return 1
+}
+
+func (l line) parts() (sum uint32) {
+	for _, panel := range l {
+		sum += partsOf(panel)
+	}
+	return sum
+}
+
 func (b board) render() ([]byte, error) {
 	//nolint:staticcheck // The schema that replaces this one cannot be read by Grafana 11 and earlier.
 	builder := dashboard.NewDashboardBuilder("Reeve / "+b.title).
@@ -47,9 +67,13 @@ func (b board) render() ([]byte, error) {
 		id++
 		builder.WithRow(dashboard.NewRowBuilder(row.title).Id(id))
 		for _, line := range row.lines {
+			part := gridWidth / line.parts()
+			if gridWidth%line.parts() != 0 {
+				return nil, fmt.Errorf("a line of %q cannot be split into %d parts", row.title, line.parts())
+			}
 			for _, panel := range line {
 				id++
-				builder.WithPanel(panel.builder(id, gridWidth/uint32(len(line))))
+				builder.WithPanel(panel.builder(id, part*partsOf(panel)))
 			}
 		}
 	}

@@ -11,7 +11,9 @@ import (
 
 const folder = "../dashboards"
 
-func boards() []board { return []board{fleet(), provisioning(), power(), actors()} }
+func boards() []board {
+	return []board{fleet(), provisioning(), agent(), power(), firmware(), actors()}
+}
 
 func main() {
 	for _, board := range boards() {

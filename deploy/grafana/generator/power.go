@@ -64,6 +64,10 @@ func power() board {
 					unit:   perMinute,
 					series: []series{{"{{kind}}", site.perMinute("reeve_bmc_errors_total", "kind")}},
 				},
+				graph{
+					title: "Password changes", description: "One for each BMC of a host.", unit: perMinute, stacked: true,
+					series: present("{{result}}", site.perMinute("reeve_password_changes_total", "result")),
+				},
 			}}},
 		},
 	}

@@ -54,6 +54,32 @@ func provisioning() board {
 					},
 				},
 			}},
+			{"Serial consoles", []line{{
+				graph{
+					title: "Sessions and terminals", unit: count,
+					description: "A host has a session while an attempt is recorded, or a terminal is attached.",
+					series: []series{
+						{"sessions", site.held("reeve_console_sessions")}, {"terminals", site.held("reeve_console_terminals")},
+						{"unreachable hosts", site.held("reeve_console_unreachable_hosts")},
+					},
+				},
+				graph{
+					title: "Sessions in use", description: "Share of each node's limit. From seven eighths on, no more are recorded.",
+					unit: fraction,
+					series: []series{
+						{"{{instance}}", site.of("reeve_console_sessions") + " / " + site.of("reeve_console_max_sessions")},
+					},
+				},
+				graph{
+					title: "Session failures", description: "Could not be opened, or were lost. Many BMCs drop one at each restart.",
+					unit: perMinute, series: []series{{"{{instance}}", site.perMinute("reeve_console_failures_total", "instance")}},
+				},
+				graph{
+					title: "Serial output", description: "Sessions without output point at the firmware's or the kernel's settings.",
+					unit:   bytesPerSecond,
+					series: []series{{"{{instance}}", site.rate("reeve_console_output_bytes_total", "instance")}},
+				},
+			}}},
 			{"Boot listener", []line{{
 				graph{title: "Boot requests", description: "What booting machines ask for.", unit: requestsPerSecond,
 					series: present("{{route}} {{code}}", site.rate("reeve_boot_http_requests_total", "route", "code"))},

@@ -27,8 +27,21 @@ func sumBy(labels []string, expression string) string {
 // held adds a gauge up over the nodes that hold a lease. A node that is cut off from the database
 // goes on reporting the hosts that others have taken over.
 func (s scope) held(gauge string, by ...string) string {
-	return sumBy(by, s.of(gauge)+" and on (job, instance) reeve_lease_valid == 1")
+	return sumBy(by, s.leased(gauge))
 }
+
+// shared is for a gauge that every node reports for the whole site. It asks one node that holds a lease: each counts at
+// its own time, so the maximum over all could have a host under two labels.
+func (s scope) shared(gauge string, by ...string) string {
+	return sumBy(by, s.of(gauge)+" and on (instance) topk(1, group by (instance) ("+s.leased(gauge)+"))")
+}
+
+func (s scope) leased(gauge string) string {
+	return s.of(gauge) + " and on (job, instance) reeve_lease_valid == 1"
+}
+
+// orZero is for a gauge that has no series on a site without the thing that it counts. It is empty if no node answers.
+func orZero(query string) string { return query + " or 0 * max(" + site.of("reeve_lease_valid") + ")" }
 
 func (s scope) rate(counter string, by ...string) string {
 	return sumBy(by, "rate("+s.of(counter)+"[$__rate_interval])")
