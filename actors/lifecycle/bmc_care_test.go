@@ -209,8 +209,8 @@ func TestRefreshesThatComeFasterThanTheBMCAnswers(t *testing.T) {
 	slowBMC := func() (*driver.BMCError, time.Duration) { return nil, 3 * time.Second }
 	refreshEverySecond := func(s *scene) {
 		s.nextRead = slowBMC
-		for second := range time.Duration(1200) {
-			s.after(second*time.Second, func() { s.do(Refresh{}) })
+		for at := time.Duration(0); at < 20*time.Minute; at += time.Second {
+			s.after(at, func() { s.do(Refresh{}) })
 		}
 	}
 	play(t, []scenario{
