@@ -5,19 +5,11 @@ import (
 	"testing"
 	"time"
 
-	"example.com/reeve/actors"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
 )
 
 // The driver of these tests, switches, has only the required capabilities.
-
-func (b *bubble) askHost(message lifecycle.Message) {
-	b.t.Helper()
-	if _, err := b.Ask(b.t.Context(), actors.Request{Host: "h0", Message: message}); err != nil {
-		b.t.Fatal(err)
-	}
-}
 
 func (b *bubble) wantProblem(words string) {
 	b.t.Helper()
@@ -29,7 +21,7 @@ func (b *bubble) wantProblem(words string) {
 func TestADriverWithoutTasksHoldsNoPowerOffBack(t *testing.T) {
 	inBubble(t, 1, func(b *bubble) {
 		for _, power := range []spec.DesiredPower{spec.DesiredOn, spec.DesiredOff} {
-			b.askHost(lifecycle.Configure{HostFields: spec.HostFields{DesiredPower: spec.Some(power)}})
+			b.ask(lifecycle.Configure{HostFields: spec.HostFields{DesiredPower: spec.Some(power)}})
 			// Activity that cannot be read would delay the power-off for three times as long.
 			b.pass(testSettings().BMCRetryInterval)
 		}
@@ -49,7 +41,7 @@ func TestAnUpdateFailsOnADriverWithoutFirmware(t *testing.T) {
 		if err != nil || !strings.Contains(comparison.Unread, unsupported) {
 			b.t.Errorf("the comparison is %+v, %v", comparison, err)
 		}
-		b.askHost(lifecycle.Reprovision{Update: update})
+		b.ask(lifecycle.Reprovision{Update: update})
 		b.pass(5 * time.Minute)
 		b.want(0, lifecycle.Failed)
 		b.wantProblem(unsupported)
@@ -63,7 +55,7 @@ func TestAReleaseFailsOnADriverWithoutErase(t *testing.T) {
 	inBubble(t, 1, func(b *bubble) {
 		b.Env().ReleaseErase = lifecycle.EraseRedfish
 		b.provision(0, lifecycle.CompletionPhoneHome)
-		b.askHost(lifecycle.Delete{InstanceID: b.stored(0).Instance.ID})
+		b.ask(lifecycle.Delete{InstanceID: b.stored(0).Instance.ID})
 		b.pass(30 * time.Minute)
 		b.want(0, lifecycle.Failed)
 		b.wantProblem("cannot erase drives over this BMC's protocol; use a wipe script")
@@ -72,7 +64,7 @@ func TestAReleaseFailsOnADriverWithoutErase(t *testing.T) {
 
 func TestABMCResetFailsOnADriverWithoutIt(t *testing.T) {
 	inBubble(t, 1, func(b *bubble) {
-		b.askHost(lifecycle.ResetBMC{})
+		b.ask(lifecycle.ResetBMC{})
 		b.pass(time.Minute)
 		b.want(0, lifecycle.Ready)
 		b.wantProblem("cannot restart a BMC over this BMC's protocol")

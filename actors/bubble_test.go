@@ -68,6 +68,14 @@ func (b *bubble) pass(d time.Duration) {
 	synctest.Wait()
 }
 
+func (b *bubble) ask(message lifecycle.Message) {
+	b.t.Helper()
+	if _, err := b.Ask(b.t.Context(), actors.Request{Host: hostName(0), Message: message}); err != nil {
+		b.t.Fatal(err)
+	}
+	b.pass(time.Second)
+}
+
 func (b *bubble) stored(n int) (host lifecycle.Host) {
 	b.store.set(func() { host = b.store.records[hostName(n)].Host })
 	return host

@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"example.com/reeve/actors"
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
@@ -26,14 +25,6 @@ func withConsole(t *testing.T, address string, test func(b *bubble)) {
 }
 
 const sameBMC = "ipmi://127.0.0.1:2"
-
-func (b *bubble) ask(message lifecycle.Message) {
-	b.t.Helper()
-	if _, err := b.Ask(b.t.Context(), actors.Request{Host: hostName(0), Message: message}); err != nil {
-		b.t.Fatal(err)
-	}
-	b.pass(time.Second)
-}
 
 func (b *bubble) instanceID() string { return b.stored(0).Instance.ID }
 
