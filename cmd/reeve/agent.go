@@ -48,7 +48,7 @@ func agentBuildCommand() *cobra.Command {
 		if options.Arch != "" && !slices.Contains(agentfiles.Arches(), options.Arch) {
 			return fmt.Errorf("--arch: the agent runs on amd64 and arm64, not on %q", options.Arch)
 		}
-		s, err := settings.Read(flags, os.Environ())
+		s, err := readAgentSettings(cmd)
 		if err != nil {
 			return err
 		}
@@ -79,6 +79,15 @@ func agentBuildCommand() *cobra.Command {
 		return err
 	}
 	return cmd
+}
+
+// readAgentSettings refuses settings that lead to no agent_dir.
+func readAgentSettings(cmd *cobra.Command) (settings.Settings, error) {
+	s, err := settings.Read(cmd.Flags(), os.Environ())
+	if err == nil && s.AgentDir == "" {
+		err = s.Check("data_dir")
+	}
+	return s, err
 }
 
 // makeAgentFolder finds a folder that cannot be written before anything is downloaded.
@@ -133,12 +142,12 @@ func agentCheckCommand() *cobra.Command {
 	}
 	settings.AddFlags(cmd.Flags(), "data_dir", "agent_dir")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		s, err := settings.Read(cmd.Flags(), os.Environ())
+		s, err := readAgentSettings(cmd)
 		if err != nil {
 			return err
 		}
 		if err := s.AgentFolder().Check(""); err != nil {
-			return err
+			return fmt.Errorf("%s: %w", s.AgentFolder(), err)
 		}
 		for _, arch := range agentfiles.Arches() {
 			state := "up to date"

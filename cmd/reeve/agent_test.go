@@ -28,6 +28,10 @@ func TestAgentCommands(t *testing.T) {
 		}
 	}
 	expect("agent check", "reeve agent build", false)
+	expect("agent check", filepath.Join(folder, "files"), false)
+	for _, command := range []string{"agent build", "agent check"} {
+		expect(command+" --agent-dir= --data-dir=", "data_dir: name a folder", false)
+	}
 	expect("agent build --arch x86_64", "amd64 and arm64", false)
 	expect("agent build --agent-dir "+config+"/files", "cannot be put into", false)
 	expect("agent build --simulated --arch arm64", filepath.Join(folder, "files"), true)
@@ -36,6 +40,9 @@ func TestAgentCommands(t *testing.T) {
 	expect("agent check", "arm64: up to date", true)
 	expect("agent build --simulated", "simulated", true)
 	expect("agent check", "amd64: up to date\narm64: up to date\n", true)
+
+	t.Setenv("TMPDIR", filepath.Join(folder, "missing"))
+	expect("agent build --kernel-package "+config, "TMPDIR", false)
 
 	if err := os.Truncate(filepath.Join(folder, "files/amd64/vmlinuz"), 8<<20); err != nil {
 		t.Fatal(err)

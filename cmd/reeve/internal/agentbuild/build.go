@@ -44,7 +44,7 @@ type builder struct {
 func Build(ctx context.Context, options Options) (agentfiles.Build, error) {
 	work, err := os.MkdirTemp("", "reeve-agent-")
 	if err != nil {
-		return agentfiles.Build{}, err
+		return agentfiles.Build{}, fmt.Errorf("making the build's folder (TMPDIR says where): %w", err)
 	}
 	b := &builder{Options: options, work: work}
 	defer b.close()

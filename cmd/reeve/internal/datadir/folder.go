@@ -22,15 +22,18 @@ const (
 var ErrInUse = errors.New("another Reeve is using this data folder")
 
 // Default is the data folder of the current user. It is empty for a user without a home.
-func Default() string {
-	if os.Geteuid() == 0 {
+func Default() string { return defaultFor(os.Geteuid(), os.Getenv("XDG_STATE_HOME"), os.Getenv("HOME")) }
+
+func defaultFor(uid int, stateHome, home string) string {
+	switch {
+	case uid == 0:
 		return System
-	}
-	if state := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
-		return filepath.Join(state, "reeve")
-	}
-	home, err := os.UserHomeDir()
-	if err != nil {
+	case filepath.IsAbs(stateHome):
+		return filepath.Join(stateHome, "reeve")
+	case home == System:
+		// The package's user, outside its service, as under `sudo -u reeve`.
+		return System
+	case home == "":
 		return ""
 	}
 	return filepath.Join(home, ".local", "state", "reeve")

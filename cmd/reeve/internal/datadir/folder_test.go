@@ -19,6 +19,24 @@ func mustOpen(t *testing.T, path string) *Dir {
 	return d
 }
 
+func TestTheDefaultFolderFollowsTheUser(t *testing.T) {
+	for _, c := range []struct {
+		uid                   int
+		stateHome, home, want string
+	}{
+		{0, "/state", "/root", System},
+		{1000, "", "/home/ada", "/home/ada/.local/state/reeve"},
+		{1000, "/state", "/home/ada", "/state/reeve"},
+		{1000, "relative", "", ""},
+		{999, "/var/lib", System, System},
+		{999, "", System, System},
+	} {
+		if got := defaultFor(c.uid, c.stateHome, c.home); got != c.want {
+			t.Errorf("%+v: got %q", c, got)
+		}
+	}
+}
+
 func TestAdmitsOneReeveAtATime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		path := filepath.Join(t.TempDir(), "new", "folder")

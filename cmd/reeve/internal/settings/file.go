@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"slices"
@@ -20,6 +21,9 @@ const maxFileSize = 1 << 20
 // readFile returns the entries of a TOML file.
 func readFile(name string) ([]entry, error) {
 	text, err := readText(name)
+	if errors.Is(err, fs.ErrPermission) {
+		return nil, fmt.Errorf("this user may not read the settings file %s: run this as the server's user or root", name)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("settings file %s: %w", name, err)
 	}

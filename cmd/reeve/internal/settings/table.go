@@ -42,7 +42,8 @@ func (s *Settings) sections() []section {
 	return []section{
 		{"Storage", []setting{
 			{key: "data_dir", value: path(&s.DataDir, checkDataDir),
-				unset: "`~/.local/state/reeve` (or under `XDG_STATE_HOME`); `/var/lib/reeve` for root", example: "/var/lib/reeve",
+				unset: "`~/.local/state/reeve` (or under `XDG_STATE_HOME`); `/var/lib/reeve` for root and the package's user",
+				example: "/var/lib/reeve",
 				help: "The folder for the private database and for generated keys. One Reeve uses it at a time."},
 			{key: "database_url", value: text(&s.DatabaseURL, "url", checkDatabaseURL),
 				unset: "a private PostgreSQL in `data_dir`", example: "postgres://reeve:PASSWORD@db.example.com/reeve",
