@@ -2,18 +2,15 @@ package migrations_test
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"example.com/reeve/actors/driver"
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/persistence/backup"
-	"example.com/reeve/persistence/identity"
 	"example.com/reeve/persistence/pgtest"
 )
 
@@ -32,7 +29,8 @@ func TestTheDumpOfEveryReleaseCarriesOn(t *testing.T) {
 	}
 }
 
-// carryOn restores a dump that has one host in each state, and sees each host's work through to its end.
+// carryOn restores a dump, finds each feature of its release in it, and sees the work of its host in each state through
+// to its end.
 func carryOn(t *testing.T, dump []byte) {
 	file, err := backup.Open(bytes.NewReader(dump), secretKey)
 	must(t, err)
@@ -43,28 +41,30 @@ func carryOn(t *testing.T, dump []byte) {
 		t.Fatalf("%d of %d hosts were restored: %v", len(restored.Hosts), file.Hosts, restored.Warnings)
 	}
 	s := openSite(t, url)
-	token := sha256.Sum256([]byte(restored.Hosts[0].Spec.Labels[tokenLabel]))
-	bearers, err := s.Identity.Bearers(t.Context(), []identity.TokenHash{token})
-	if bearer := bearers[token]; err != nil || !bearer.Tenant || bearer.Name != tenant {
-		t.Errorf("the tenant's token gives %+v, %v", bearer, err)
+	s.dumpedAt = file.CreatedAt
+	s.checkRows(rowsOf(t, dump))
+	for _, f := range features {
+		if f.schema <= file.Schema {
+			f.check(s)
+		}
 	}
-	baselines, err := s.Rollouts.Baselines(t.Context())
-	if err != nil || len(baselines) != 1 || baselines[0].Firmware.Versions[component] != newFirmware ||
-		baselines[0].MaxConcurrent != 2 {
-		t.Errorf("the baselines are %+v, %v", baselines, err)
+	inStates := slices.DeleteFunc(restored.Hosts, func(h lifecycle.Host) bool {
+		return strings.HasPrefix(h.Name, featurePrefix)
+	})
+	if bearer := s.bearer(inStates[0].Spec.Labels[tokenLabel]); !bearer.Tenant || bearer.Name != tenant {
+		t.Errorf("the tenant's token gives %+v", bearer)
 	}
-	for _, host := range restored.Hosts {
+	if b := s.baseline("nics"); b.Firmware.Versions[component] != newFirmware || b.MaxConcurrent != 2 {
+		t.Errorf("the baseline is %+v", b)
+	}
+	for _, host := range inStates {
 		checkStored(t, &host)
 		was := stateOf(host.Name)
-		m := s.machine(eraseFor(was), file.CreatedAt.Add(24*time.Hour))
-		if host.Power == driver.On {
-			m.power = driver.On
-		}
+		m := s.resume(host.Name, eraseFor(was))
 		if !slices.Contains([]lifecycle.State{lifecycle.ReprovisioningPoweringOnHost, lifecycle.ReprovisioningInstallDpuOs,
 			lifecycle.HostReprovisioningInstallFirmware}, was) {
 			m.firmware = newFirmware
 		}
-		m.load(host.Name, file.CreatedAt)
 		m.send(m.inbox[0])
 		m.inbox = m.inbox[1:]
 		if was == lifecycle.Failed || was == lifecycle.AssignedLeavingRescue {

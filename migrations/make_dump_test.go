@@ -37,13 +37,20 @@ func eraseFor(state lifecycle.State) lifecycle.EraseMode {
 func TestTodaysDumpCarriesOn(t *testing.T) {
 	url := pgtest.URL(t)
 	s := openSite(t, url)
-	owner, err := s.Identity.CreateTenant(t.Context(), actors.Caller{}, tenant, new(100))
+	owner, err := s.Identity.CreateTenant(t.Context(), operator("create-tenant"), tenant, new(100), spec.DefaultPool, pool)
 	must(t, err)
+	for _, f := range features {
+		f.use(s)
+	}
 	// The dump has only the token's hash, so a label carries the token to the test that opens it.
 	labels := spec.Labels{"rack": "r1", tokenLabel: string(owner.Token)}
-	for i, state := range lifecycle.States() {
-		m := s.machine(eraseFor(state), time.Now().UTC().Add(-time.Hour).Truncate(time.Second))
-		m.register(hostFor(state), i, labels)
+	for _, state := range lifecycle.States() {
+		m := s.newMachine(eraseFor(state))
+		m.register(hostFor(state), func(fields *spec.HostFields) {
+			dpu := fields.BMC
+			dpu.SystemID = spec.Some("dpu-of-" + hostFor(state))
+			fields.Labels, fields.DPUs = spec.Some(labels), spec.Some([]spec.DPUFields{{Name: "dpu0", BMC: dpu}})
+		})
 		m.leadTo(state)
 		m.reach(state)
 	}
@@ -52,28 +59,44 @@ func TestTodaysDumpCarriesOn(t *testing.T) {
 	var dump bytes.Buffer
 	_, err = backup.Write(t.Context(), url, *keepAs, &dump)
 	must(t, err)
+	for table, rows := range rowsOf(t, dump.Bytes()) {
+		if rows == 0 {
+			t.Errorf("the table %s is empty: add a feature that uses it", table)
+		}
+	}
 	carryOn(t, dump.Bytes())
 	if *keepAs != "" && !t.Failed() {
 		must(t, os.WriteFile(filepath.Join("testdata", *keepAs+".backup"), dump.Bytes(), 0o644))
 	}
 }
 
-func (m *machine) register(name string, number int, labels spec.Labels) {
-	endpoint := func(system string) spec.EndpointFields {
-		return spec.EndpointFields{Address: spec.Some("https://127.0.0.1:1"), SystemID: spec.Some(fmt.Sprint(system, number)),
-			Username: spec.Some("admin"), Password: spec.Some[spec.Secret](bmcPassword)}
+// register imports a host with a BMC of its own, which nothing ever calls.
+func (m *machine) register(name string, edit func(*spec.HostFields)) {
+	m.site.registered++
+	fields := spec.HostFields{
+		MACs: spec.Some([]string{fmt.Sprintf("02:00:00:00:00:%02x", m.site.registered)}),
+		BMC: spec.EndpointFields{
+			Address: spec.Some(fmt.Sprint("https://127.0.0.1:", m.site.registered)), SystemID: spec.Some(name),
+			Username: spec.Some("admin"), Password: spec.Some[spec.Secret](bmcPassword),
+		},
 	}
+	edit(&fields)
 	imported, err := m.site.Import(m.site.t.Context(), persistence.Import{
-		Caller: persistence.Caller{Env: m.env}, Rows: []persistence.ImportRow{{
-			Name: name, Fields: spec.HostFields{
-				MACs: spec.Some([]string{fmt.Sprintf("02:00:00:00:00:%02x", number+1)}), Labels: spec.Some(labels),
-				BMC: endpoint("host"), DPUs: spec.Some([]spec.DPUFields{{Name: "dpu0", BMC: endpoint("dpu")}}),
-			}}},
+		Caller: m.caller("import-hosts"), Rows: []persistence.ImportRow{{Name: name, Fields: fields}},
 	})
 	if err != nil || len(imported.RowErrors) > 0 {
 		m.site.t.Fatal(err, imported.RowErrors)
 	}
 	m.load(name, time.Time{})
+}
+
+// operator is the caller of a request to the API, which gets an audit entry.
+func operator(action string) actors.Caller {
+	return actors.Caller{By: "operator:ada", Origin: &actors.Origin{Action: action, Address: "127.0.0.1"}}
+}
+
+func (m *machine) caller(action string) persistence.Caller {
+	return persistence.Caller{Env: m.env, Caller: operator(action)}
 }
 
 // leadTo asks for what takes a new host through the state.

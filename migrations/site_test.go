@@ -28,7 +28,12 @@ const (
 	tenant, tokenLabel = "acme", "tenant-token"
 
 	component, oldFirmware, newFirmware = "Firmware", "1.0", "2.0"
+
+	agentRun, hostKey = "run", "ssh-ed25519 AAAAhost"
 )
+
+// disk is the one that each machine's agent finds.
+var disk = lifecycle.Disk{Name: "sda", Path: "pci-0000:00:1f.2-ata-1", Serial: "disk-1", Bytes: 1 << 40}
 
 // maxTurns is far more than any workflow takes.
 const maxTurns = 500
@@ -37,7 +42,12 @@ const maxTurns = 500
 type site struct {
 	*persistence.Store
 	t      *testing.T
+	url    string
 	leases cluster.Site
+	// registered counts the hosts of a site that is being made.
+	registered int
+	// dumpedAt is when the dump of a restored site was made.
+	dumpedAt time.Time
 }
 
 func openSite(t *testing.T, url string) *site {
@@ -47,7 +57,7 @@ func openSite(t *testing.T, url string) *site {
 	})
 	must(t, err)
 	t.Cleanup(store.Close)
-	s := &site{Store: store, t: t}
+	s := &site{Store: store, t: t, url: url}
 	node := cluster.Node{Name: "node-1", Process: "process-1", URL: "http://127.0.0.1:1", Lease: time.Hour, Format: 2}
 	must(t, store.Join(t.Context(), node))
 	must(t, store.Acquire(t.Context(), node, cluster.Shards))
@@ -71,6 +81,9 @@ type machine struct {
 
 	power    driver.PowerState
 	firmware string
+	facts    driver.Facts
+	// refusal is how its own BMC answers every reading, unless it is nil.
+	refusal *driver.BMCError
 	// inbox is what the hardware has yet to say.
 	inbox []lifecycle.Message
 	// writes is what its BMCs were told.
@@ -78,8 +91,8 @@ type machine struct {
 }
 
 func (s *site) machine(erase lifecycle.EraseMode, now time.Time) *machine {
-	return &machine{site: s, power: driver.Off, firmware: oldFirmware, env: lifecycle.Env{Now: now, Random: rand.Uint64,
-		Settings: &lifecycle.Settings{
+	return &machine{site: s, power: driver.Off, firmware: oldFirmware, facts: driver.Facts{CPUs: 2},
+		env: lifecycle.Env{Now: now, Random: rand.Uint64, Settings: &lifecycle.Settings{
 			QuietWindow: 15 * time.Minute, ProvisioningDeadline: time.Hour, MaxServes: 4, RetryDelay: 30 * time.Second,
 			BootTimeout: 15 * time.Minute, PowerPollInterval: time.Minute, PowerMismatchReadings: 2, PowerMaxAttempts: 3,
 			PowerSettleTimeout: 2 * time.Minute, GracefulShutdownTimeout: 5 * time.Minute, PowerDownWait: 2 * time.Minute,
@@ -89,6 +102,21 @@ func (s *site) machine(erase lifecycle.EraseMode, now time.Time) *machine {
 }
 
 func (m *machine) host() *lifecycle.Host { return &m.record.Host }
+
+// newMachine is for a site that is being made.
+func (s *site) newMachine(erase lifecycle.EraseMode) *machine {
+	return s.machine(erase, time.Now().UTC().Add(-time.Hour).Truncate(time.Second))
+}
+
+// resume gives the machine of a restored host, a day after the dump.
+func (s *site) resume(name string, erase lifecycle.EraseMode) *machine {
+	m := s.machine(erase, s.dumpedAt.Add(24*time.Hour))
+	m.load(name, s.dumpedAt)
+	if m.host().Power == driver.On {
+		m.power = driver.On
+	}
+	return m
+}
 
 // load reads the host as a starting actor does.
 func (m *machine) load(name string, downSince time.Time) {
@@ -121,13 +149,40 @@ func (m *machine) send(message lifecycle.Message) {
 		m.inbox = append(m.inbox, m.observe(*outcome.Read))
 	}
 	if read := outcome.FactsRead; read != nil {
-		m.inbox = append(m.inbox, lifecycle.FactsObserved{ID: read.ID, Facts: driver.Facts{CPUs: 2}})
+		m.inbox = append(m.inbox, lifecycle.FactsObserved{ID: read.ID, Facts: m.facts})
+	}
+	if call := outcome.PasswordCall; call != nil {
+		m.inbox = append(m.inbox, lifecycle.PasswordAnswered{ID: call.ID, LoggedIn: call.Change.Password})
+	}
+	if task := outcome.Agent.Task; task != nil {
+		m.runAgent(task.Job)
 	}
 	if token := outcome.Boot.Token; outcome.Boot.Agent {
-		m.inbox = append(m.inbox, lifecycle.AgentHello{Token: token, Run: "run", MACs: m.host().Spec.MACs},
-			lifecycle.AgentReport{Token: token, Run: "run", Progress: lifecycle.Progress{Phase: lifecycle.PhaseInspected}})
+		m.inbox = append(m.inbox, lifecycle.AgentHello{Token: token, Run: agentRun, MACs: m.host().Spec.MACs,
+			Disks: []lifecycle.Disk{disk}, Facts: &m.facts})
 	} else if outcome.Boot.Kind == lifecycle.RunScript {
 		m.inbox = append(m.inbox, lifecycle.Signal{What: lifecycle.SignalPhoneHome, Token: outcome.Boot.Token})
+	}
+}
+
+// runAgent has the agent do its job for the running attempt, and a new OS phone home.
+func (m *machine) runAgent(job lifecycle.AgentJob) {
+	token := m.host().RunningAttempt().Token
+	report := func(phase lifecycle.Phase) lifecycle.AgentReport {
+		return lifecycle.AgentReport{Token: token, Run: agentRun, Progress: lifecycle.Progress{Phase: phase},
+			Disks: []lifecycle.Disk{disk}, RootDisk: disk, Facts: &m.facts}
+	}
+	switch job {
+	case lifecycle.ImageJob:
+		m.inbox = append(m.inbox, report(lifecycle.PhaseWriting), report(lifecycle.PhaseFinishing),
+			report(lifecycle.PhaseInstalled),
+			lifecycle.Signal{What: lifecycle.SignalPhoneHome, Token: token, HostKeys: lifecycle.HostKeys{hostKey}})
+	case lifecycle.EraseJob:
+		erased := report(lifecycle.PhaseErased)
+		erased.Erasures = []lifecycle.Erasure{{Disk: disk, Method: "overwrite", Marks: 64}}
+		m.inbox = append(m.inbox, report(lifecycle.PhaseErasing), erased)
+	case lifecycle.InspectJob:
+		m.inbox = append(m.inbox, report(lifecycle.PhaseInspected))
 	}
 }
 
@@ -189,10 +244,18 @@ func (m *machine) observe(read lifecycle.Read) lifecycle.Observed {
 		}
 		if target != spec.HostTarget {
 			reading.Power = driver.On
+		} else if m.refusal != nil {
+			reading = lifecycle.BMCReading{Err: m.refusal}
 		}
 		if target == spec.HostTarget || read.DPUs {
 			observed.BMCs = append(observed.BMCs, reading)
 		}
+	}
+	if read.Baseline {
+		var err error
+		observed.BaselineAnswer, err = m.site.AskBaseline(m.site.t.Context(), host.Name, host.Spec.Labels,
+			host.FirmwareJob.Update)
+		must(m.site.t, err)
 	}
 	for range host.Tasks.List() {
 		observed.Tasks = append(observed.Tasks, driver.TaskReport{State: driver.TaskDone})

@@ -3,7 +3,6 @@ package migrations_test
 import (
 	"bytes"
 	"compress/gzip"
-	"io"
 	"os"
 	"regexp"
 	"testing"
@@ -31,13 +30,9 @@ func (s *site) usageRecords() map[string]usage.Record {
 func restoreFirstRelease(t *testing.T, without string) (*site, []lifecycle.Host) {
 	dump, err := os.ReadFile("testdata/0.1.0.backup")
 	must(t, err)
-	unpacked, err := gzip.NewReader(bytes.NewReader(dump))
-	must(t, err)
-	text, err := io.ReadAll(unpacked)
-	must(t, err)
 	var edited bytes.Buffer
 	packer := gzip.NewWriter(&edited)
-	_, err = packer.Write(regexp.MustCompile(without).ReplaceAll(text, nil))
+	_, err = packer.Write(regexp.MustCompile(without).ReplaceAll(unpack(t, dump), nil))
 	must(t, err)
 	must(t, packer.Close())
 	file, err := backup.Open(bytes.NewReader(edited.Bytes()), secretKey)
