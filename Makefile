@@ -59,9 +59,9 @@ generate: ## Rewrite the files that are generated from the code
 	go generate ./...
 	go -C $(PROVIDER) generate ./...
 
-install: build ## Copy the binary to PREFIX/bin (/usr/local for root, else ~/.local)
-	install -d "$(DESTDIR)$(PREFIX)/bin"
-	install -m 755 bin/reeve "$(DESTDIR)$(PREFIX)/bin/reeve"
+install: ## Build the binary, with its agents, into PREFIX/bin (/usr/local for root, else ~/.local)
+	@scripts/setup.sh
+	scripts/install.sh "$(DESTDIR)$(PREFIX)/bin"
 
 dist: ## Build static archives, Debian packages and the Terraform provider into dist/; ARCHES narrows "amd64 arm64"
 	@scripts/setup.sh

@@ -58,16 +58,7 @@ command -v dpkg-deb >/dev/null || {
 	exit 1
 }
 
-# Every binary holds the agents for both architectures, so that `reeve agent build` needs no Go.
-prebuilt=$PWD/cmd/reeve/internal/agentbuild/prebuilt
-for arch in amd64 arm64; do
-	echo "Building the agent for linux/$arch."
-	CGO_ENABLED=0 GOOS=linux GOARCH=$arch GOAMD64=v1 GOARM64=v8.0 \
-		go build -trimpath -buildvcs=false -ldflags "-s -w" -o "$stage/agent-$arch" ./cmd/reeve-agent
-	gzip -n "$stage/agent-$arch"
-done
-printf '{"Replace": {"%s": "%s", "%s": "%s"}}' "$prebuilt/amd64.gz" "$stage/agent-amd64.gz" \
-	"$prebuilt/arm64.gz" "$stage/agent-arm64.gz" >"$stage/overlay.json"
+scripts/agent-overlay.sh "$stage"
 
 # nomsgpack leaves out a large codec of gin's that Reeve does not use.
 build() {

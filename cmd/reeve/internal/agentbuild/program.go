@@ -16,7 +16,8 @@ import (
 	"example.com/reeve/boot/agent/protocol"
 )
 
-// prebuilt has the agents in a release. They are inside the binary, so they cannot be those of another build.
+// prebuilt has the agents after `make dist` or `make install`. They are inside the binary, so they cannot be
+// those of another build.
 //
 //go:embed prebuilt
 var prebuilt embed.FS
@@ -36,6 +37,8 @@ func (b *builder) program(ctx context.Context, arch protocol.Arch) ([]byte, erro
 	return io.ReadAll(unpacked)
 }
 
+const usePrebuilt = "use Reeve from `make install`, the Debian package or the archive, which hold the compiled agent"
+
 func compile(ctx context.Context, arch protocol.Arch, folder string) ([]byte, error) {
 	// The Go that built Reeve is new enough, and sudo leaves it off the PATH.
 	tool, err := exec.LookPath(filepath.Join(build.Default.GOROOT, "bin", "go"))
@@ -43,8 +46,7 @@ func compile(ctx context.Context, arch protocol.Arch, folder string) ([]byte, er
 		tool, err = exec.LookPath("go")
 	}
 	if err != nil {
-		return nil, errors.New("this Reeve was built from source, so it needs Go to compile its agent: " +
-			"put go on the PATH, or use Reeve's Debian package or archive, which have the agent compiled")
+		return nil, errors.New("this Reeve needs Go to compile its agent: put go on the PATH, or " + usePrebuilt)
 	}
 	if err := agent.WriteModule(folder); err != nil {
 		return nil, err
@@ -55,7 +57,8 @@ func compile(ctx context.Context, arch protocol.Arch, folder string) ([]byte, er
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+string(arch), "GOAMD64=v1", "GOARM64=v8.0",
 		"GOWORK=off", "GO111MODULE=on", "GOFLAGS=-mod=readonly -buildvcs=false")
 	if _, err := output(cmd); err != nil {
-		return nil, fmt.Errorf("compile the agent, for which Go fetches its libraries once: %w", err)
+		return nil, fmt.Errorf("compile the agent with %s: %w\nThat needs a Go as new as Reeve's, a home folder, and once "+
+			"the module proxy. Otherwise %s", tool, err, usePrebuilt)
 	}
 	return os.ReadFile(filepath.Join(folder, "init"))
 }
