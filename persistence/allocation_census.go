@@ -62,7 +62,7 @@ func (s *search) counting(condition string) string {
 		SELECT pool, kind,
 		       CASE WHEN NOT ` + postgres.ReadableHost + ` THEN '` + string(newerRelease) + `'
 		            WHEN ` + s.available() + ` AND data_owner NOT IN (@tenant, '') THEN '` + string(othersData) + `'
-		            WHEN availability = 'free' AND ` + s.cannotHear() + ` THEN '` + string(unheard) + `'
+		            WHEN availability = 'free' AND ` + s.cannotReport() + ` THEN '` + string(unmanagedNetwork) + `'
 		            ELSE availability END, count(*)
 		FROM hosts WHERE ` + condition + ` GROUP BY 1, 2, 3`
 }

@@ -91,7 +91,7 @@ func (s *search) picking(inOrder bool, locking string) string {
 		runs, inRun = `SELECT pool, unnest(@kinds::text[]) AS kind
 			FROM (`+runs+`) run, LATERAL (SELECT`+ofPool+byName+` LIMIT 1) stocked`, ofKind
 	}
-	inRun += ` AND ` + s.selected() + ` AND NOT ` + s.cannotHear()
+	inRun += ` AND ` + s.selected() + ` AND NOT ` + s.cannotReport()
 	switch {
 	case s.suitingKinds == nil && len(s.pools()) == 1:
 		runs = `SELECT (@pools::text[])[1] AS pool`
@@ -138,9 +138,9 @@ func (a *Allocation) selected() string {
 	return `true`
 }
 
-// cannotHear is the condition that a host could not give the evidence that is asked for, or the agent's reports. One
+// cannotReport is the condition that a host could not give the evidence that is asked for, or the agent's reports. One
 // that is named is taken at its tenant's word.
-func (a *Allocation) cannotHear() string {
+func (a *Allocation) cannotReport() string {
 	awaitsEvidence := a.Spec.Completion != "" && a.Spec.Completion != lifecycle.CompletionNone
 	if a.Host != "" || !awaitsEvidence && a.Spec.Image == nil {
 		return `false`

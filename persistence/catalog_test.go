@@ -136,7 +136,7 @@ func TestWhileAnOlderReleaseRunsNoInstanceGetsAnImageOrKeys(t *testing.T) {
 	}
 }
 
-func TestAnImagePassesOverHostsThatCannotBeHeard(t *testing.T) {
+func TestAnImagePassesOverHostsOnAnUnmanagedNetwork(t *testing.T) {
 	b := newBench(t)
 	b.readyHosts(2)
 	b.must(b.Commit(b.turn("h0", lifecycle.Configure{HostFields: spec.HostFields{UnmanagedNetwork: spec.Some(true)}})))

@@ -58,7 +58,7 @@ func (s *Store) Commit(change *actors.Change) error {
 		return s.closed.Err()
 	}
 	if err != nil {
-		err = s.settle(pending, err)
+		err = s.resolveFailure(pending, err)
 	}
 	s.health.latency.Observe(time.Since(began).Seconds())
 	return err
@@ -90,8 +90,9 @@ func (s *Store) storePayloadsOf(change *actors.Change) (payloadIDs, error) {
 	return shown.ids, s.storePayloads(ctx, shown, false)
 }
 
-// settle finds out, in the actor's own goroutine, what is wrong with one change.
-func (s *Store) settle(pending *pendingCommit, err error) error {
+// resolveFailure runs in the actor's own goroutine. It commits a change alone if that may help, and otherwise names
+// what is wrong with it.
+func (s *Store) resolveFailure(pending *pendingCommit, err error) error {
 	ctx, cancel := context.WithDeadline(s.closed, pending.deadline)
 	defer cancel()
 	if errors.Is(err, errAlone) {

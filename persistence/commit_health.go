@@ -45,7 +45,7 @@ type commitHealth struct {
 	log                       *slog.Logger
 	latency, batchSize        prometheus.Histogram
 	errors, reservationErrors prometheus.Counter
-	complaints                rate.Sometimes
+	logSometimes              rate.Sometimes
 
 	mu       sync.Mutex
 	failures map[CommitKind]CommitFailure
@@ -65,14 +65,14 @@ func newCommitHealth(options Options) *commitHealth {
 		reservationErrors: with.NewCounter(prometheus.CounterOpts{
 			Name: "reeve_reservation_errors_total", Help: "Creates, imports and the like that the database failed to store.",
 		}),
-		complaints: rate.Sometimes{Interval: 5 * time.Second},
-		failures:   map[CommitKind]CommitFailure{},
+		logSometimes: rate.Sometimes{Interval: 5 * time.Second},
+		failures:     map[CommitKind]CommitFailure{},
 	}
 	for _, kind := range commitKinds {
 		newFlag(with, prometheus.GaugeOpts{Name: "reeve_commits_failing",
 			Help: "1 while the latest commit of a kind has failed.", ConstLabels: prometheus.Labels{"kind": string(kind)},
 		}, func() bool {
-			return slices.ContainsFunc(h.standing(), func(f CommitFailure) bool { return f.Kind == kind })
+			return slices.ContainsFunc(h.current(), func(f CommitFailure) bool { return f.Kind == kind })
 		})
 	}
 	return h
@@ -97,7 +97,7 @@ func (h *commitHealth) committed(hosts int) {
 // failed follows a host's turn that could not be stored.
 func (h *commitHealth) failed(host string, err error) {
 	h.errors.Inc()
-	h.complaints.Do(func() { h.log.Error("a commit failed", "host", host, "error", err) })
+	h.logSometimes.Do(func() { h.log.Error("a commit failed", "host", host, "error", err) })
 	h.fail(CommitTurn, err)
 }
 
@@ -108,7 +108,7 @@ func (h *commitHealth) reserved(err error) {
 		h.succeed(CommitReservation)
 	case postgres.IsFailure(err):
 		h.reservationErrors.Inc()
-		h.complaints.Do(func() { h.log.Error("a reservation could not be stored", "error", err) })
+		h.logSometimes.Do(func() { h.log.Error("a reservation could not be stored", "error", err) })
 		h.fail(CommitReservation, err)
 	}
 }
@@ -152,7 +152,7 @@ func (h *commitHealth) forget(gone func(CommitFailure) bool) {
 	maps.DeleteFunc(h.failures, func(_ CommitKind, f CommitFailure) bool { return gone(f) })
 }
 
-func (h *commitHealth) standing() (failures []CommitFailure) {
+func (h *commitHealth) current() (failures []CommitFailure) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, kind := range commitKinds {

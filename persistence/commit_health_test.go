@@ -72,7 +72,7 @@ func TestWhichFailuresStand(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			h := newCommitHealth(Options{Logger: slog.New(slog.DiscardHandler)})
 			c.play(h)
-			if got := kindsOf(h.standing()); !slices.Equal(got, c.want) {
+			if got := kindsOf(h.current()); !slices.Equal(got, c.want) {
 				t.Errorf("%s: got %v, want %v", c.name, got, c.want)
 			}
 		})

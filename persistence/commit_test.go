@@ -126,7 +126,7 @@ func TestOneBadChangeFailsOnlyItsOwnHost(t *testing.T) {
 	}
 	b.commitBatch(append([]*pendingCommit(nil), batch...))
 	for i, pending := range batch {
-		err := b.settle(pending, <-pending.done)
+		err := b.resolveFailure(pending, <-pending.done)
 		if bad := i == 1 || i == 3 || i == 5; (err != nil) != bad || b.record(pending.host.Name).Host.Maintenance == bad {
 			t.Errorf("h%d: %v", i, err)
 		}

@@ -15,7 +15,7 @@ import (
 type copies struct {
 	instanceSpecs map[storedSpec]*lifecycle.InstanceSpec
 	labels        map[[sha256.Size]byte]spec.Labels
-	words         map[string]string
+	interned      map[string]string
 	// incomplete are the instance specs whose payloads have yet to be read.
 	incomplete incompleteSpecs
 }
@@ -26,24 +26,25 @@ type storedSpec struct {
 	payloads payloadIDs
 }
 
-// maxWords bounds the table on a site where each host has, say, its own system id.
-const maxWords = 4096
+// maxInterned bounds the table on a site where each host has, say, its own system id.
+const maxInterned = 4096
 
 func newCopies() copies {
 	return copies{
 		instanceSpecs: map[storedSpec]*lifecycle.InstanceSpec{},
 		labels:        map[[sha256.Size]byte]spec.Labels{},
-		words:         map[string]string{},
+		interned:      map[string]string{},
 		incomplete:    incompleteSpecs{},
 	}
 }
 
-func share[T ~string](c copies, words ...*T) {
-	for _, word := range words {
-		if known, found := c.words[string(*word)]; found {
-			*word = T(known)
-		} else if len(c.words) < maxWords {
-			c.words[string(*word)] = string(*word)
+// intern replaces each text with an equal one that an earlier host has.
+func intern[T ~string](c copies, texts ...*T) {
+	for _, text := range texts {
+		if known, found := c.interned[string(*text)]; found {
+			*text = T(known)
+		} else if len(c.interned) < maxInterned {
+			c.interned[string(*text)] = string(*text)
 		}
 	}
 }
@@ -57,20 +58,20 @@ func (c copies) shareHost(host *lifecycle.Host, storedLabels string) {
 	} else {
 		c.labels[digest] = registered.Labels
 	}
-	share(c, &host.State)
-	share(c, &host.Power)
-	share(c, &host.BootProgress.Stage)
-	share(c, &host.DesiredPower)
-	share(c, &host.Health)
-	share(c, &registered.BMC.TLS)
-	share(c, &registered.BMC.Username, &registered.BMC.SystemID, &registered.Pool)
-	share(c, &host.DataOwner, &host.MaintenanceReason, &host.BootProgress.Name)
+	intern(c, &host.State)
+	intern(c, &host.Power)
+	intern(c, &host.BootProgress.Stage)
+	intern(c, &host.DesiredPower)
+	intern(c, &host.Health)
+	intern(c, &registered.BMC.TLS)
+	intern(c, &registered.BMC.Username, &registered.BMC.SystemID, &registered.Pool)
+	intern(c, &host.DataOwner, &host.MaintenanceReason, &host.BootProgress.Name)
 	if host.Hardware == nil {
 		return
 	}
 	for i := range *host.Hardware {
 		system := &(*host.Hardware)[i]
-		share(c, &system.ID, &system.URI, &system.Vendor, &system.Model)
+		intern(c, &system.ID, &system.URI, &system.Vendor, &system.Model)
 		if slices.Equal(system.MACs, registered.MACs) {
 			system.MACs = registered.MACs
 		}
@@ -78,7 +79,7 @@ func (c copies) shareHost(host *lifecycle.Host, storedLabels string) {
 }
 
 func (c copies) shareInstance(instance *lifecycle.Instance) {
-	share(c, &instance.Tenant)
-	share(c, &instance.Evidence)
-	share(c, &instance.Attempt.Completion)
+	intern(c, &instance.Tenant)
+	intern(c, &instance.Evidence)
+	intern(c, &instance.Attempt.Completion)
 }

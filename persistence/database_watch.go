@@ -43,7 +43,7 @@ func (h DatabaseHealth) DiskLow() bool { return h.Disk != nil && h.Disk.Low() }
 // DatabaseHealth needs no query, so it answers while the database cannot.
 func (s *Store) DatabaseHealth() DatabaseHealth {
 	w := &s.watch
-	health := DatabaseHealth{Failures: s.health.standing(), Disk: w.disk.Load()}
+	health := DatabaseHealth{Failures: s.health.current(), Disk: w.disk.Load()}
 	health.SafeguardsOff = w.latest().safeguardsOff
 	health.DiskFull = w.outOfRoom.Load() || slices.ContainsFunc(health.Failures, foundNoRoom) ||
 		health.Disk != nil && health.Disk.Full()

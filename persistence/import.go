@@ -101,7 +101,7 @@ const largeImport = 1000
 func (s *Store) Import(ctx context.Context, in Import) (Imported, error) {
 	var out Imported
 	_, err := s.reserve(ctx, in.Caller, func(r *reservation) error {
-		run := &importRun{Import: &in, reservation: r, fates: map[string]fate{}, claims: newImportClaims()}
+		run := &importRun{Import: &in, reservation: r, actions: map[string]rowAction{}, claims: newImportClaims()}
 		defer func() { out = run.out }()
 		if err := run.check(ctx); err != nil {
 			return err

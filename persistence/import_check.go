@@ -19,16 +19,16 @@ type importRun struct {
 	*Import
 	reservation *reservation
 	out         Imported
-	// fates has what the check has found for each name.
-	fates  map[string]fate
-	claims *importClaims
+	// actions has what the check has found for each name.
+	actions map[string]rowAction
+	claims  *importClaims
 }
 
-// fate is what an import does with a host.
-type fate uint8
+// rowAction is what an import does with a host.
+type rowAction uint8
 
 const (
-	leftAlone fate = iota
+	leftAlone rowAction = iota
 	toCreate
 	toUpdate
 )
@@ -87,7 +87,7 @@ func (run *importRun) checkPart(ctx context.Context, part importPart) error {
 }
 
 func (run *importRun) checkRow(row ImportRow, record *actors.Record) (*actors.Change, []*spec.RequestError) {
-	if _, twice := run.fates[row.Name]; twice && row.Name != "" {
+	if _, twice := run.actions[row.Name]; twice && row.Name != "" {
 		return nil, []*spec.RequestError{{Code: spec.CodeTaken, Field: "name", Message: "an earlier row has the same name"}}
 	}
 	change, refusals := run.decide(row, record)
@@ -95,11 +95,11 @@ func (run *importRun) checkRow(row ImportRow, record *actors.Record) (*actors.Ch
 	case len(row.Name) > spec.MaxHostNameLength:
 		// It is refused, and may be too long to keep.
 	case change == nil:
-		run.fates[row.Name] = leftAlone
+		run.actions[row.Name] = leftAlone
 	case record == nil:
-		run.fates[row.Name] = toCreate
+		run.actions[row.Name] = toCreate
 	default:
-		run.fates[row.Name] = toUpdate
+		run.actions[row.Name] = toUpdate
 	}
 	if len(refusals) == 0 && run.DryRun {
 		run.note(change)

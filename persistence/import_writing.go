@@ -43,14 +43,14 @@ func (run *importRun) write(ctx context.Context) error {
 	})
 }
 
-func (run *importRun) isUpdated(name string) bool { return run.fates[name] == toUpdate }
+func (run *importRun) isUpdated(name string) bool { return run.actions[name] == toUpdate }
 
 // lockUpdated locks only the hosts that the import changes, so that the rest of a fleet goes on working through a
 // repeat of its whole inventory. It goes by name, as other reservations do.
 func (run *importRun) lockUpdated(ctx context.Context) error {
 	var updated []string
-	for name, fate := range run.fates {
-		if fate == toUpdate {
+	for name, action := range run.actions {
+		if action == toUpdate {
 			updated = append(updated, name)
 		}
 	}
@@ -74,7 +74,7 @@ func (run *importRun) releaseClaims(ctx context.Context) error {
 }
 
 func (run *importRun) add(row ImportRow, part importPart) error {
-	if run.fates[row.Name] == leftAlone {
+	if run.actions[row.Name] == leftAlone {
 		run.note(nil)
 		return nil
 	}

@@ -15,9 +15,9 @@ import (
 
 // More reasons, beside the availabilities, why a host is not given out.
 const (
-	othersData   lifecycle.Availability = "others-data"
-	unheard      lifecycle.Availability = "unmanaged-network"
-	newerRelease lifecycle.Availability = "newer-release"
+	othersData       lifecycle.Availability = "others-data"
+	unmanagedNetwork lifecycle.Availability = "unmanaged-network"
+	newerRelease     lifecycle.Availability = "newer-release"
 )
 
 var obstacles = map[lifecycle.Availability]string{
@@ -33,7 +33,7 @@ var obstacles = map[lifecycle.Availability]string{
 	lifecycle.PowerUnavailable: "without power control",
 	lifecycle.Locked:           "locked by an operator",
 	lifecycle.Blocked:          "blocked until an operator has checked its hardware",
-	unheard:                    "on an unmanaged network, which allows only a script with completion none",
+	unmanagedNetwork:           "on an unmanaged network, which allows only a script with completion none",
 	newerRelease:               "stored by a newer release of Reeve",
 	othersData:                 "holding another tenant's data, waiting to be cleaned (erased or marked clean)",
 }

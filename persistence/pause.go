@@ -11,7 +11,7 @@ import (
 	"example.com/reeve/persistence/audit"
 )
 
-// SetPaused pulls or releases the site's brake. It returns once every node with a lease has
+// SetPaused pauses or resumes the site. It returns once every node with a lease has
 // followed, which for one that hangs is when its lease runs out.
 func (s *Store) SetPaused(ctx context.Context, caller actors.Caller, paused bool) error {
 	entry := audit.NewEntry(caller, audit.Edit{

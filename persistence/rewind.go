@@ -14,8 +14,8 @@ import (
 // pausedByRewind is who the site says has paused it.
 const pausedByRewind = "database-rewind"
 
-// leap takes event ids and epochs past any that were given out in the history that is lost.
-const leap = 1_000_000_000
+// rewindGap is added to event ids and epochs, so that none is used again that was given out in the lost history.
+const rewindGap = 1_000_000_000
 
 // connection is a pool, or one connection that no pool has taken in yet.
 type connection interface {
@@ -58,12 +58,12 @@ func (s *Store) stopAfterRewind(ctx context.Context, db connection, mark history
 		timeline = max(mark.Timeline+1, time.Now().UnixMicro())
 		batch := &pgx.Batch{}
 		batch.Queue(`UPDATE shards SET owner = NULL, epoch = epoch + $1,
-			served_until = coalesce((SELECT renewed_at FROM nodes WHERE name = owner), served_until)`, leap)
+			served_until = coalesce((SELECT renewed_at FROM nodes WHERE name = owner), served_until)`, rewindGap)
 		batch.Queue(`DELETE FROM nodes`)
 		batch.Queue(`
 			WITH clock AS (UPDATE event_clock SET last_id = greatest(last_id, $1) + $2 WHERE only_row RETURNING last_id)
 			UPDATE site SET timeline = $3, paused = true, paused_by = $4, paused_at = now(), rewound_at = now(),
-				events_resume_from = (SELECT last_id FROM clock)`, mark.Event.ID, leap, timeline, pausedByRewind)
+				events_resume_from = (SELECT last_id FROM clock)`, mark.Event.ID, rewindGap, timeline, pausedByRewind)
 		batch.Queue(postgres.NotifySite)
 		const message = "the database has lost changes that were committed, so the site is paused"
 		s.log.Error(message)

@@ -14,7 +14,7 @@ import (
 	"example.com/reeve/persistence/internal/postgres"
 )
 
-// RecordUnknownMachines adds to the list of strangers, which keeps the most recent.
+// RecordUnknownMachines adds to the list, which keeps the most recent.
 func (s *Store) RecordUnknownMachines(ctx context.Context, machines []actors.UnknownMachine) error {
 	// In one order on every node, so that two cannot deadlock.
 	slices.SortFunc(machines, func(a, b actors.UnknownMachine) int { return cmp.Compare(a.MAC, b.MAC) })
@@ -61,7 +61,7 @@ type KnownMachine struct {
 func (s *Store) UnknownMachines(ctx context.Context, page Page) (machines []UnknownMachine, next string, err error) {
 	machines, next, err = postgres.ListByKey(ctx, s.pool, `
 		SELECT * FROM (SELECT mac, address, first_seen, last_seen, requests, uuid, serial FROM unknown_machines
-		               WHERE NOT EXISTS (SELECT FROM claims WHERE key = 'mac ' || mac)) strangers`,
+		               WHERE NOT EXISTS (SELECT FROM claims WHERE key = 'mac ' || mac)) unregistered`,
 		"mac", "", page, func(m UnknownMachine) string { return m.MAC })
 	if err != nil || len(machines) == 0 {
 		return machines, next, err

@@ -26,7 +26,7 @@ type Excerpt struct {
 func (l *Log) OfKinds(ctx context.Context, kinds []lifecycle.EventKind, after int64, limit int) (Excerpt, error) {
 	const picked = ` (coalesce(cardinality($1::text[]), 0) = 0 OR kind = ANY($1)) `
 	var excerpt Excerpt
-	// Ids leap after a loss of commits, so the stretch is measured in rows.
+	// Ids have a gap after a loss of commits, so the stretch is measured in rows.
 	err := l.pool.QueryRow(ctx, `
 		SELECT coalesce(edge, last_id), edge IS NULL FROM event_clock
 		LEFT JOIN (SELECT id AS edge FROM events WHERE id > $1 ORDER BY id OFFSET $2 LIMIT 1) stretch ON true`,

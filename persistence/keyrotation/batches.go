@@ -13,11 +13,11 @@ import (
 // maxBatchBytes bounds the secrets that are in memory at once, but for a single row that has more.
 const maxBatchBytes = 16 << 20
 
-// place is where a row is in its table. It stays there while the table is locked, until it is updated.
-type place = pgtype.TID
+// ctid is where a row is in its table. It stays there while the table is locked, until it is updated.
+type ctid = pgtype.TID
 
 // inBatches hands over the rows that a table has now, each once, even if change updates them or adds others. A Row's
-// fields are its place and then what is selected. The large columns are those that count towards a batch's size.
+// fields are its ctid and then what is selected. The large columns are those that count towards a batch's size.
 func inBatches[Row any](
 	ctx context.Context, db postgres.Querier, table, selected string, large []string, change func([]Row) error,
 ) error {
@@ -25,8 +25,8 @@ func inBatches[Row any](
 	if err != nil {
 		return err
 	}
-	for _, places := range batches {
-		rows, _ := db.Query(ctx, `SELECT ctid, `+selected+` FROM `+table+` WHERE ctid = ANY($1)`, places)
+	for _, ctids := range batches {
+		rows, _ := db.Query(ctx, `SELECT ctid, `+selected+` FROM `+table+` WHERE ctid = ANY($1)`, ctids)
 		batch, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Row])
 		if err != nil {
 			return err
@@ -40,9 +40,9 @@ func inBatches[Row any](
 
 func planBatches(
 	ctx context.Context, db postgres.Querier, table string, large []string,
-) (batches [][]place, err error) {
+) (batches [][]ctid, err error) {
 	sizes := postgres.Column(large, func(column string) string { return `coalesce(octet_length(` + column + `), 0)` })
-	var at place
+	var at ctid
 	var bytes, batchBytes int
 	rows, _ := db.Query(ctx, `SELECT ctid, `+strings.Join(sizes, " + ")+` FROM `+table)
 	_, err = pgx.ForEachRow(rows, []any{&at, &bytes}, func() error {

@@ -9,7 +9,7 @@ import (
 )
 
 type fingerprintRow struct {
-	Place       place
+	CTID        ctid
 	Scope, Key  string
 	Fingerprint []byte
 }
@@ -20,7 +20,7 @@ func (r *rotation) sealFingerprints(ctx context.Context) error {
 	update := updateStatement("receipts", []string{"fingerprint", "sealed_fingerprint"}, nil)
 	const selected = `scope, key, fingerprint`
 	return inBatches(ctx, r.conn, "receipts", selected, []string{"fingerprint"}, func(rows []fingerprintRow) error {
-		var places []place
+		var ctids []ctid
 		var emptied, sealed [][]byte
 		for _, row := range rows {
 			if len(row.Fingerprint) == 0 {
@@ -30,10 +30,10 @@ func (r *rotation) sealFingerprints(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			places, emptied = append(places, row.Place), append(emptied, []byte{})
+			ctids, emptied = append(ctids, row.CTID), append(emptied, []byte{})
 			sealed = append(sealed, r.new.Seal(seal.FingerprintOf(row.Scope, row.Key), plain))
 		}
-		_, err := r.conn.Exec(ctx, update, places, emptied, sealed)
+		_, err := r.conn.Exec(ctx, update, ctids, emptied, sealed)
 		return err
 	})
 }

@@ -12,7 +12,7 @@ import (
 )
 
 type payloadRow struct {
-	Place      place
+	CTID       ctid
 	ID, Tenant string
 	IsLabels   bool
 	Sealed     []byte
@@ -43,7 +43,7 @@ func (r *rotation) copyPayloads(ctx context.Context) error {
 				INSERT INTO payloads (id, sealed, tenant, bytes, labels, used_at)
 				SELECT $1, $2, tenant, bytes, labels, used_at FROM payloads WHERE ctid = $3
 				ON CONFLICT (id) DO UPDATE SET sealed = excluded.sealed`,
-				id, r.new.Seal(seal.PayloadOf(id), plain), row.Place)
+				id, r.new.Seal(seal.PayloadOf(id), plain), row.CTID)
 		}
 		return r.conn.SendBatch(ctx, batch).Close()
 	})

@@ -56,7 +56,7 @@ func catalogTable(table string) sealedTable {
 
 // sealedRow has its values in the order of its table's columns. Null is nil.
 type sealedRow struct {
-	Place    place
+	CTID     ctid
 	Key      []string
 	Sealed   [][]byte
 	Payloads []*string
@@ -73,7 +73,7 @@ func (r *rotation) resealTable(ctx context.Context, table sealedTable) error {
 		strings.Join(table.key, ", "), strings.Join(sealed, ", "), strings.Join(references, ", "))
 	update := updateStatement(table.name, sealed, references)
 	return inBatches(ctx, r.conn, table.name, selected, sealed, func(rows []sealedRow) error {
-		arguments := []any{postgres.Column(rows, func(row sealedRow) place { return row.Place })}
+		arguments := []any{postgres.Column(rows, func(row sealedRow) ctid { return row.CTID })}
 		for i, column := range table.columns {
 			arguments = append(arguments, postgres.Column(rows, func(row sealedRow) []byte {
 				return r.reseal(table.name, column, row.Key, row.Sealed[i])
@@ -104,7 +104,7 @@ func (r *rotation) reseal(table string, column sealedColumn, key []string, seale
 	return r.new.Seal(purpose, plain)
 }
 
-// updateStatement takes an array of places, and then one of values for each column.
+// updateStatement takes an array of ctids, and then one of values for each column.
 func updateStatement(table string, byteColumns, textColumns []string) string {
 	columns := slices.Concat(byteColumns, textColumns)
 	var assignments, arrays []string
@@ -117,8 +117,8 @@ func updateStatement(table string, byteColumns, textColumns []string) string {
 		arrays = append(arrays, fmt.Sprintf("$%d::%s[]", i+2, kind))
 	}
 	return fmt.Sprintf(`
-		UPDATE %s stored SET %s FROM unnest($1::tid[], %s) AS changed (place, %s)
-		WHERE stored.ctid = changed.place AND stored.ctid = ANY($1)`,
+		UPDATE %s stored SET %s FROM unnest($1::tid[], %s) AS changed (old_ctid, %s)
+		WHERE stored.ctid = changed.old_ctid AND stored.ctid = ANY($1)`,
 		table, strings.Join(assignments, ", "), strings.Join(arrays, ", "), strings.Join(columns, ", "))
 }
 

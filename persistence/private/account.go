@@ -40,7 +40,7 @@ func serverAccount(folders ...string) (*syscall.Credential, error) {
 		"add one with `useradd --system postgres`, or run Reeve as an ordinary user")
 }
 
-func handOver(path string, account *syscall.Credential) error {
+func chownTo(path string, account *syscall.Credential) error {
 	if account == nil {
 		return nil
 	}

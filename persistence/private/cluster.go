@@ -57,7 +57,7 @@ func openCluster(ctx context.Context, dir string, fsync bool) (*cluster, error) 
 	if major == 0 {
 		return c, c.create(ctx, fsync)
 	}
-	return c, c.mendOwner()
+	return c, c.fixOwner()
 }
 
 // version is the cluster's major version, or 0 when it has yet to be made.
@@ -93,7 +93,7 @@ func (c *cluster) create(ctx context.Context, fsync bool) error {
 	if err := os.Mkdir(draft.path, 0o700); err != nil {
 		return err
 	}
-	if err := handOver(draft.path, c.account); err != nil {
+	if err := chownTo(draft.path, c.account); err != nil {
 		return err
 	}
 	folder, err := draft.claim(ctx)
@@ -123,8 +123,8 @@ func (c *cluster) create(ctx context.Context, fsync bool) error {
 	return parent.Sync()
 }
 
-// mendOwner makes a data folder that was copied, and so lost its owner or mode, acceptable to PostgreSQL again.
-func (c *cluster) mendOwner() error {
+// fixOwner makes a data folder that was copied, and so lost its owner or mode, acceptable to PostgreSQL again.
+func (c *cluster) fixOwner() error {
 	info, err := os.Stat(c.path)
 	if err != nil {
 		return err
@@ -147,7 +147,7 @@ func (c *cluster) mendOwner() error {
 	}
 	// The top folder goes last: while it is root's, an interrupted pass is repeated.
 	for _, path := range slices.Backward(paths) {
-		if err := handOver(path, c.account); err != nil {
+		if err := chownTo(path, c.account); err != nil {
 			return err
 		}
 	}
@@ -170,7 +170,7 @@ func (c *cluster) claim(ctx context.Context) (*os.File, error) {
 		}
 		if errors.Is(err, syscall.EWOULDBLOCK) {
 			stopLeftover(c.path)
-			err = pause(ctx, pollInterval)
+			err = sleep(ctx, pollInterval)
 		}
 		if err != nil {
 			_ = folder.Close()
@@ -206,7 +206,7 @@ func (c *cluster) command(folder *os.File, program string, args ...string) *exec
 	return cmd
 }
 
-func pause(ctx context.Context, d time.Duration) error {
+func sleep(ctx context.Context, d time.Duration) error {
 	select {
 	case <-ctx.Done():
 		return ctx.Err()

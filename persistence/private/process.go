@@ -96,7 +96,7 @@ func (s *Server) arguments() []string {
 }
 
 func (p *process) exitError() error {
-	return fmt.Errorf("%s; its last words:\n%s", p.cmd.ProcessState, p.log.tail())
+	return fmt.Errorf("%s; its last output:\n%s", p.cmd.ProcessState, p.log.tail())
 }
 
 func (p *process) stop() error {

@@ -152,7 +152,7 @@ func (s *Server) supervise(ctx context.Context, p *process) error {
 			if ctx.Err() == nil {
 				s.logger.Error("private PostgreSQL is down; starting it again", "error", err, "in", wait)
 			}
-			if pause(ctx, wait) != nil {
+			if sleep(ctx, wait) != nil {
 				return nil // Stop was called, and the server is down already.
 			}
 			wait = min(2*wait, maxRestartPause)

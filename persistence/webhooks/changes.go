@@ -14,6 +14,7 @@ import (
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/persistence/audit"
 	"example.com/reeve/persistence/internal/idempotency"
+	"example.com/reeve/persistence/internal/postgres"
 )
 
 // MaxWebhooks bounds a site's webhooks, each of which may hold a connection of the leading node.
@@ -75,7 +76,7 @@ func (s *Store) change(
 	}
 	change := func(tx pgx.Tx) error {
 		// One change at a time, so that the limit holds and no two give a secret for one name.
-		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended('webhooks', 0))`); err != nil {
+		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(`+postgres.WebhooksLock+`)`); err != nil {
 			return err
 		}
 		before, err := s.find(ctx, tx, name)

@@ -4,8 +4,12 @@ package postgres
 // secret_key takes whole.
 const KeyLock = MigrationLock + 1
 
-// RivalsLock is held from a commit's look for rivals of its claims until its end, so that of two it finds one.
+// RivalsLock is held from a commit's search for conflicting claims until its end. So of two commits whose claims
+// conflict, the second finds the first.
 const RivalsLock = MigrationLock + 2
+
+// WebhooksLock is the key of the advisory lock that the one change of any webhook holds.
+const WebhooksLock = `hashtextextended('webhooks', 0)`
 
 // The keys of the advisory locks of the tenant named $1. Unlike a row's lock, one is given in the order of asking, so
 // a stream of allocations cannot keep an operator waiting.

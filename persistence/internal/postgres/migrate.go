@@ -79,7 +79,7 @@ const (
 )
 
 func migrateWhenUnlocked(ctx context.Context, provider *goose.Provider, log *slog.Logger) error {
-	complaints := rate.Sometimes{Interval: time.Minute}
+	logSometimes := rate.Sometimes{Interval: time.Minute}
 	for {
 		_, err := provider.Up(ctx)
 		if err == nil {
@@ -88,7 +88,7 @@ func migrateWhenUnlocked(ctx context.Context, provider *goose.Provider, log *slo
 		if ServerError(err).Code != lockNotAvailable {
 			return fmt.Errorf("migrating the database: %w", err)
 		}
-		complaints.Do(func() { log.Warn("the migration waits for a backup, or another long transaction, to end") })
+		logSometimes.Do(func() { log.Warn("the migration waits for a backup, or another long transaction, to end") })
 		select {
 		case <-time.After(tableLockPause):
 		case <-ctx.Done():
