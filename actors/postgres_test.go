@@ -76,7 +76,7 @@ func startNode(t *testing.T, url, name string, bmc *switches) *node {
 	})
 	n.must(err)
 	n.store = &trippedStore{Store: store}
-	server, peers := httptest.NewUnstartedServer(nil), peer.NewClient(siteKey)
+	server, peers := httptest.NewUnstartedServer(nil), peer.NewClient(siteKey, 1024)
 	n.Fleet, err = actors.Start(t.Context(), actors.Options{
 		Store: n.store, BMC: bmc, Settings: testSettings(), Peers: peers, Logger: log,
 		Node: cluster.Node{Name: name, URL: "http://" + server.Listener.Addr().String(), Lease: time.Minute},

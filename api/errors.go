@@ -1,37 +1,16 @@
 package api
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"runtime/debug"
-	"time"
 
 	"github.com/gin-gonic/gin"
-	"golang.org/x/time/rate"
 
 	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
 )
-
-// throttledLog keeps an outage from flooding the log.
-type throttledLog struct {
-	log   *slog.Logger
-	limit rate.Sometimes
-}
-
-func newThrottledLog(log *slog.Logger) *throttledLog {
-	return &throttledLog{log: log, limit: rate.Sometimes{Interval: 5 * time.Second}}
-}
-
-// warn logs an error that is likely to repeat, unless it only says that the caller has left.
-func (l *throttledLog) warn(message string, err error) {
-	if !errors.Is(err, context.Canceled) {
-		l.limit.Do(func() { l.log.Warn(message, "error", err) })
-	}
-}
 
 // problemOf turns a handler's error into the answer.
 func (g *gate) problemOf(c *call, err error) *problem.Error {

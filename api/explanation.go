@@ -89,9 +89,3 @@ func (s *explanationService) showExplanation(h *lifecycle.Host, e lifecycle.Expl
 	}
 	return shown
 }
-
-func showWaysOut(h *lifecycle.Host, ways []lifecycle.WayOut) []wire.WayOut {
-	return each(ways, func(way lifecycle.WayOut) wire.WayOut {
-		return wire.WayOut{Action: string(way.Action), Command: commandFor(way, h), Effect: way.Effect}
-	})
-}

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 
@@ -72,4 +73,19 @@ func parseWorkflow(text string) (lifecycle.Workflow, error) {
 		return "", problem.Invalid("workflow", "must be one of these: "+strings.Join(all, ", "))
 	}
 	return lifecycle.Workflow(text), nil
+}
+
+// unlessNamed has a list count as heavy work, but for the look-up of one name.
+func unlessNamed(r *http.Request) bool { return r.URL.Query().Get("name") == "" }
+
+// checkFilters refuses a value that nothing can be named, given the parameters' names and values in turn.
+func checkFilters(namesAndValues ...string) error {
+	for i := 0; i < len(namesAndValues); i += 2 {
+		if value := namesAndValues[i+1]; value != "" {
+			if refusal := spec.CheckHostName(value); refusal != nil {
+				return problem.Invalid(namesAndValues[i], refusal.Message)
+			}
+		}
+	}
+	return nil
 }

@@ -2,16 +2,15 @@ package api
 
 import (
 	"maps"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/e2e/resources"
 )
 
 // FuzzSelector gives each line of its input as one `label`, and the whole as `state`.
@@ -34,12 +33,16 @@ func FuzzSelector(f *testing.F) {
 		text = text[:min(len(text), longestQuery)]
 		pairs := strings.Split(text, "\n")
 
-		bytesBefore, cpuBefore := usedByProcess(t)
-		selector, selectorErr := parseSelector(pairs)
-		states, statesErr := parseStates(text)
+		var selector spec.Labels
+		var states []lifecycle.State
+		var selectorErr, statesErr error
+		bytes, cpu := resources.UsedBy(t, func() {
+			selector, selectorErr = parseSelector(pairs)
+			states, statesErr = parseStates(text)
+		})
 		// The margins are for the race detector, and for what other tests have left running.
-		if bytes, cpu := usedByProcess(t); bytes-bytesBefore > 16<<20 || cpu-cpuBefore > 5*time.Second {
-			t.Errorf("allocated %d bytes in %v", bytes-bytesBefore, cpu-cpuBefore)
+		if bytes > 16<<20 || cpu > 5*time.Second {
+			t.Errorf("allocated %d bytes in %v", bytes, cpu)
 		}
 
 		for _, err := range []error{selectorErr, statesErr} {
@@ -72,15 +75,4 @@ func checkSelector(t *testing.T, selector spec.Labels, pairs []string) {
 	if again, err := parseSelector(written); err != nil || !maps.Equal(again, selector) {
 		t.Errorf("the selector does not read back: %v", err)
 	}
-}
-
-// usedByProcess returns the bytes that the process has allocated, and its CPU time.
-func usedByProcess(t *testing.T) (uint64, time.Duration) {
-	var memory runtime.MemStats
-	runtime.ReadMemStats(&memory)
-	var usage syscall.Rusage
-	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
-		t.Fatal(err)
-	}
-	return memory.TotalAlloc, time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

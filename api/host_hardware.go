@@ -85,14 +85,6 @@ func showHardware(facts lifecycle.ShownFacts) wire.Hardware {
 	return shown
 }
 
-// eachKnown keeps an unknown list apart from an empty one.
-func eachKnown[From, To any](list []From, convert func(From) To) []To {
-	if list == nil {
-		return nil
-	}
-	return each(list, convert)
-}
-
 func showDisk(d driver.DiskFacts) wire.Disk {
 	return wire.Disk{Name: d.Name, Model: d.Model, Serial: d.Serial, WWN: d.WWN, Bytes: d.Bytes, Media: string(d.Media)}
 }

@@ -23,21 +23,17 @@ const importTimeout = 10 * time.Minute
 // importService registers inventories.
 type importService struct {
 	*service
-	// large is held by the one large inventory that is being read or stored.
-	large turn
+	slots *importSlots
 }
 
 func (s *importService) addRoutes(rt *router) {
-	turns := &importTurns{uploads: make(turn, maxUploads), large: s.large, small: make(turn, 1)}
 	handle(rt, route{
 		id: "importHosts", method: http.MethodPost, path: "/hosts/import",
 		permission: auth.ChangeHosts, takesKey: true,
 		timeout: importTimeout, ownBodyLimit: inventory.MaxBytes,
 		summary:     "Register an inventory",
 		description: "All or nothing. A refusal lists errors with their lines, and a repeat changes nothing.",
-	}, func(ctx context.Context, c *call, in *importOptions) (wire.Imported, error) {
-		return s.importHosts(ctx, c, in, turns)
-	})
+	}, s.importHosts)
 	// Only now, or huma would read and parse the body itself.
 	rt.huma.OpenAPI().Paths[wire.BasePath+"/hosts/import"].Post.RequestBody = &huma.RequestBody{
 		Description: "UTF-8, unless a byte order mark says UTF-16 or Content-Type names another encoding, " +
@@ -56,14 +52,12 @@ type importOptions struct {
 	Available bool `query:"available" doc:"Keeps new hosts out of maintenance even if they are On, unless their row says otherwise."`
 }
 
-func (s *importService) importHosts(
-	ctx context.Context, c *call, in *importOptions, turns *importTurns,
-) (wire.Imported, error) {
+func (s *importService) importHosts(ctx context.Context, c *call, in *importOptions) (wire.Imported, error) {
 	format, encoding, err := inventoryType(c.request.Header.Get("Content-Type"))
 	if err != nil {
 		return wire.Imported{}, problem.Invalid("Content-Type", err.Error())
 	}
-	u, err := turns.admit(ctx, c, format, encoding)
+	u, err := s.slots.startUpload(ctx, c, format, encoding)
 	if err != nil {
 		return wire.Imported{}, err
 	}
@@ -88,7 +82,7 @@ func (s *importService) importHosts(
 		case imported.RowErrorCount > 0:
 			return wire.Imported{}, u.refusal(&imported)
 		case u.reader.Refused():
-			return wire.Imported{}, u.refusal(&u.evident)
+			return wire.Imported{}, u.refusal(&u.rowErrors)
 		}
 		s.fleet.TakeUp(ctx, imported.Stored)
 		return report.show(&imported, in.DryRun), nil

@@ -3,7 +3,6 @@ package api
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -18,15 +17,15 @@ import (
 	"example.com/reeve/persistence"
 )
 
-// evidentRefusals finds what is wrong with a row whether its host is new or known. It tries the row on a host that
+// rowRefusals finds what is wrong with a row whether its host is new or known. It tries the row on a host that
 // has everything that a row may leave out.
-func evidentRefusals(row persistence.ImportRow) []*spec.RequestError {
-	standIn := spec.Host{BMC: standInBMC(0)}
+func rowRefusals(row persistence.ImportRow) []*spec.RequestError {
+	placeholder := spec.Host{BMC: placeholderBMC(0)}
 	if row.Fields.BMC.BootMode.Value != "" {
-		standIn.BMC.Address = "ipmi://" + standIn.BMC.Address
+		placeholder.BMC.Address = "ipmi://" + placeholder.BMC.Address
 	}
 	addDPU := func(name string) {
-		standIn.DPUs = append(standIn.DPUs, spec.DPU{Name: name, BMC: standInBMC(len(standIn.DPUs) + 1)})
+		placeholder.DPUs = append(placeholder.DPUs, spec.DPU{Name: name, BMC: placeholderBMC(len(placeholder.DPUs) + 1)})
 	}
 	dpus := row.Fields.DPUs.Value
 	for i, dpu := range dpus[:min(len(dpus), spec.MaxDPUs)] {
@@ -35,16 +34,16 @@ func evidentRefusals(row persistence.ImportRow) []*spec.RequestError {
 		addDPU("dpu" + strconv.Itoa(i))
 	}
 	row.Fields.KeepOtherDPUs = false
-	_, refusals := standIn.With(row.Fields)
+	_, refusals := placeholder.With(row.Fields)
 	if err := spec.CheckHostName(row.Name); err != nil {
 		return slices.Insert(refusals, 0, err)
 	}
 	return refusals
 }
 
-// standInBMC is the same system as no other, whichever of its address and system id a row replaces.
-func standInBMC(n int) spec.Endpoint {
-	name := "stand-in-" + strconv.Itoa(n) + ".invalid"
+// placeholderBMC is the same system as no other, whichever of its address and system id a row replaces.
+func placeholderBMC(n int) spec.Endpoint {
+	name := "placeholder-" + strconv.Itoa(n) + ".invalid"
 	return spec.Endpoint{Address: name, SystemID: name}
 }
 
@@ -72,9 +71,7 @@ func (u *upload) refusal(rows *persistence.Imported) *problem.Error {
 func (c *call) refuseEarly(refusal *problem.Error) {
 	const sendingTime = 5 * time.Second
 	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(refusal) // It holds only strings and numbers.
+	_ = writeJSON(&body, refusal) // It holds only strings and numbers.
 	header := c.response.Header()
 	header.Set("Content-Type", problem.ContentType)
 	header.Set("Content-Length", strconv.Itoa(body.Len()))

@@ -61,7 +61,7 @@ func difference(before, after *lifecycle.Host) []wire.FieldChange {
 		case was.secret || is.secret:
 			changes = append(changes, wire.FieldChange{Field: field})
 		default:
-			// The copy lets go of the whole row that a new value is a part of.
+			// The value is a substring of its row, which it would otherwise keep in memory.
 			changes = append(changes, wire.FieldChange{Field: field, From: was.text, To: strings.Clone(is.text)})
 		}
 	}

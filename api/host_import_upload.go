@@ -1,6 +1,8 @@
 package api
 
 import (
+	"golang.org/x/sync/semaphore"
+
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -19,30 +21,30 @@ import (
 type upload struct {
 	ctx   context.Context
 	call  *call
-	turns *importTurns
-	// turn is the large or the small one, once it is held.
-	turn turn
+	slots *importSlots
+	// slot is the large or the small one, once it is held.
+	slot *semaphore.Weighted
 
 	reader       inventory.Reader
 	spool        inventory.Spool
 	digest       hash.Hash
 	bytes, hosts int
 	arrived      bool
-	// evident has the errors that hold whatever hosts are known, of the first rows, whose sizes add up to triedBytes.
-	evident    persistence.Imported
+	// rowErrors has the errors that hold whatever hosts are known, of the first rows, whose sizes add up to triedBytes.
+	rowErrors  persistence.Imported
 	triedBytes int
 }
 
-// admit starts an upload, which the caller ends.
-func (t *importTurns) admit(
+// startUpload waits for a place among the uploads. The caller ends the upload.
+func (s *importSlots) startUpload(
 	ctx context.Context, c *call, format inventory.Format, encoding textfile.Encoding,
 ) (*upload, error) {
-	if err := t.uploads.await(ctx); err != nil {
+	if err := s.uploads.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
 	// This is held until the answer has been sent, which can be large too.
-	c.OnRelease(t.uploads.release)
-	u := &upload{ctx: ctx, call: c, turns: t, digest: sha256.New()}
+	c.OnRelease(func() { s.uploads.Release(1) })
+	u := &upload{ctx: ctx, call: c, slots: s, digest: sha256.New()}
 	u.reader = inventory.Reader{Format: format, Encoding: encoding, Take: u.take}
 	if encoding != textfile.UTF8 {
 		// The same bytes in another encoding are another request. A UTF-8 file keeps the fingerprint that 0.1.0 stored.
@@ -52,30 +54,30 @@ func (t *importTurns) admit(
 }
 
 func (u *upload) end() {
-	if u.spool.Close(); u.turn != nil {
-		u.turn.release()
-		u.turn = nil
+	if u.spool.Close(); u.slot != nil {
+		u.slot.Release(1)
+		u.slot = nil
 	}
 }
 
-// receive reads the file and waits for its turn. Without an error, the rows are to be checked against the known hosts.
+// receive reads the file and waits for its slot. Without an error, the rows are to be checked against the known hosts.
 func (u *upload) receive() error {
 	err := u.reader.Read(u)
 	faults := &u.reader.Faults
-	if err == nil && !faults.Unfinished && u.hosts > 0 && u.turn == nil {
-		err = u.takeTurn()
+	if err == nil && !faults.Unfinished && u.hosts > 0 && u.slot == nil {
+		err = u.takeSlot()
 	}
 	var refusal *problem.Error
 	switch {
 	case faults.TooLarge:
 		refusal = problem.New(wire.CodeTooLarge, faults.Error())
-	case errors.Is(err, errTurnTaken):
-		refusal = u.refusal(&u.evident)
+	case errors.Is(err, errSlotTaken):
+		refusal = u.refusal(&u.rowErrors)
 		refusal.Detail += "; " + inventory.SearchEnded + " early, since " + err.Error()
 	case err != nil:
 		return err
 	case faults.Unfinished || u.hosts == 0:
-		refusal = u.refusal(&u.evident)
+		refusal = u.refusal(&u.rowErrors)
 	default:
 		return u.call.fingerprint(u.digest.Sum(nil))
 	}
@@ -85,30 +87,29 @@ func (u *upload) receive() error {
 	return refusal
 }
 
-// takeTurn does not have a file that is refused anyway wait for a large one.
-func (u *upload) takeTurn() (err error) {
-	wanted := u.turns.large
-	switch {
-	case u.bytes <= smallImportBytes && u.hosts <= smallImportHosts:
-		wanted = u.turns.small
-		err = wanted.await(u.ctx)
-	case u.reader.Refused():
-		err = wanted.takeIfFree()
-	default:
-		err = wanted.await(u.ctx)
+// takeSlot waits for the small or the large slot. A large file that will be refused anyway does not wait.
+func (u *upload) takeSlot() error {
+	wanted := u.slots.large
+	if u.bytes <= smallImportBytes && u.hosts <= smallImportHosts {
+		wanted = u.slots.small
 	}
-	if err == nil {
-		u.turn = wanted
+	if wanted == u.slots.large && u.reader.Refused() {
+		if !wanted.TryAcquire(1) {
+			return errSlotTaken
+		}
+	} else if err := wanted.Acquire(u.ctx, 1); err != nil {
+		return err
 	}
-	return err
+	u.slot = wanted
+	return nil
 }
 
 // Read gives the body, which may take as long as it likes, but may not stall: other imports wait for it.
 func (u *upload) Read(p []byte) (int, error) {
-	if u.bytes > smallImportBytes && u.turn == nil {
+	if u.bytes > smallImportBytes && u.slot == nil {
 		// The wait is not the sender's stall.
 		u.call.readWithin(importTimeout)
-		if err := u.takeTurn(); err != nil {
+		if err := u.takeSlot(); err != nil {
 			return 0, err
 		}
 	}
@@ -130,8 +131,8 @@ func (u *upload) take(row inventory.Row) (refusals int, err error) {
 	if u.triedBytes < smallImportBytes {
 		typed := importRow(row)
 		u.triedBytes += typed.Size
-		for _, refusal := range evidentRefusals(typed) {
-			u.evident.Refuse(u.hosts, &typed, nil, refusal)
+		for _, refusal := range rowRefusals(typed) {
+			u.rowErrors.Refuse(u.hosts, &typed, nil, refusal)
 			refusals++
 		}
 	}

@@ -66,7 +66,7 @@ func TestABadInventoryIsRefusedBeforeItHasArrived(t *testing.T) {
 func TestASlowLargeImportHoldsUpNeitherSmallNorBadOnes(t *testing.T) {
 	t.Parallel()
 	s, ctx := newSite(t, Options{}), t.Context()
-	// This is more than the kernel's buffers hold, so the node has read enough of it to take the large turn.
+	// This is more than the kernel's buffers hold, so the node has read enough of it to take the large slot.
 	s.startImport("text/csv", "name,mac\n"+strings.Repeat(comments, 6))
 	small := client.Import{File: []byte("name,mac,bmc_address\na,02:00:00:00:00:01,127.0.0.1:1"), DryRun: true}
 	if got := must(s.admin.ImportHosts(ctx, small))(t); got.Created != 1 {
@@ -90,7 +90,7 @@ func TestARowThatAKnownHostCompletesIsNotRefusedEarly(t *testing.T) {
 		"eight named DPUs": {KeepOtherDPUs: true, DPUs: spec.Some(each(strings.Fields("a b c d e f g h"),
 			func(name string) spec.DPUFields { return spec.DPUFields{Name: name} }))},
 	} {
-		if refusals := evidentRefusals(persistence.ImportRow{Name: "a", Fields: fields}); len(refusals) > 0 {
+		if refusals := rowRefusals(persistence.ImportRow{Name: "a", Fields: fields}); len(refusals) > 0 {
 			t.Errorf("%s: %v", name, refusals)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/netip"
 	"strings"
-	"time"
 
 	"example.com/reeve/actors/lifecycle"
 	"example.com/reeve/actors/spec"
@@ -38,13 +37,6 @@ func endpointFields(in wire.BMCFields) spec.EndpointFields {
 		SystemID: spec.Maybe(in.SystemID), TLS: maybe[spec.TLSMode](in.TLS), LegacyCiphers: spec.Maybe(in.LegacyCiphers),
 		Console: spec.Maybe(in.Console), BootMode: maybe[spec.BootMode](in.BootMode),
 	}
-}
-
-func maybe[T ~string](text *string) spec.Optional[T] {
-	if text == nil {
-		return spec.Optional[T]{}
-	}
-	return spec.Some(T(*text))
 }
 
 func maybeLabels(labels map[string]string) spec.Optional[spec.Labels] {
@@ -174,18 +166,4 @@ func showUpdate(update *lifecycle.Update) wire.Update {
 		Reprovision: wire.Reprovision{
 			Kind: string(update.Kind), ImageURI: image, Versions: update.Versions, Targets: update.Destinations,
 		}}
-}
-
-func inUTC(at *time.Time) *time.Time {
-	if at == nil {
-		return nil
-	}
-	return new(at.UTC())
-}
-
-func showTime(at time.Time) *time.Time {
-	if at.IsZero() {
-		return nil
-	}
-	return &at
 }

@@ -101,7 +101,7 @@ func replayOr[T any](
 	}
 	first, fingerprint, err := lookUp()
 	if err == nil && fingerprint == nil {
-		c.fingerprintInput = nil // It can be large, and a twin has the same secret key.
+		c.fingerprintInput = nil // It can be large, and a concurrent retry has the same secret key.
 		result, changeErr := change()
 		if changeErr == nil {
 			return result, nil
@@ -110,7 +110,7 @@ func replayOr[T any](
 		if c.Run(ctx) != nil {
 			return *new(T), changeErr
 		}
-		// A twin may have got in first, and be the very reason for a refusal.
+		// A concurrent retry may have committed first, and be the very reason for the refusal.
 		if first, fingerprint, err = lookUp(); err == nil && fingerprint == nil {
 			err = changeErr
 		}

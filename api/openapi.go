@@ -17,7 +17,7 @@ import (
 
 const securityScheme = "token"
 
-// encoding/json reads "Count" as "count". Unless huma refuses such a twin, it is decoded unchecked.
+// encoding/json reads "Count" as "count". Unless huma refuses such a key, its value is decoded unchecked.
 func init() { huma.ValidateStrictCasing = true }
 
 func humaConfig() huma.Config {

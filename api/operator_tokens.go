@@ -11,10 +11,10 @@ import (
 	"example.com/reeve/persistence/identity"
 )
 
-// tokenService serves operator tokens.
-type tokenService struct{ *service }
+// operatorTokenService serves operator tokens.
+type operatorTokenService struct{ *service }
 
-func (s *tokenService) addRoutes(rt *router) {
+func (s *operatorTokenService) addRoutes(rt *router) {
 	handle(rt, route{
 		id: "whoAmI", method: http.MethodGet, path: "/whoami",
 		permission: auth.ReadIdentity,
@@ -57,7 +57,7 @@ func showOperatorToken(t identity.OperatorToken) wire.OperatorToken {
 	return wire.OperatorToken{Name: t.Name, ReadOnly: t.ReadOnly, CreatedAt: t.CreatedAt.UTC(), Token: string(t.Token)}
 }
 
-func (s *tokenService) createOperatorToken(
+func (s *operatorTokenService) createOperatorToken(
 	ctx context.Context, c *call, in *posted[wire.NewOperatorToken],
 ) (wire.OperatorToken, error) {
 	if in.Body.Name == auth.AdminName {
@@ -70,7 +70,7 @@ func (s *tokenService) createOperatorToken(
 	return showOperatorToken(token), err
 }
 
-func (s *tokenService) listOperatorTokens(
+func (s *operatorTokenService) listOperatorTokens(
 	ctx context.Context, _ *call, in *listingByName,
 ) (wire.List[wire.OperatorToken], error) {
 	if err := checkFilters("name", in.Name); err != nil {
@@ -83,13 +83,15 @@ func (s *tokenService) listOperatorTokens(
 		})
 }
 
-func (s *tokenService) rotateOperatorToken(ctx context.Context, c *call, in *named) (wire.OperatorToken, error) {
+func (s *operatorTokenService) rotateOperatorToken(
+	ctx context.Context, c *call, in *named,
+) (wire.OperatorToken, error) {
 	token, err := onceAnswered(ctx, s.service, c, func() (identity.OperatorToken, error) {
 		return s.store.Identity.RotateOperatorToken(ctx, c.asCaller(), in.Name)
 	})
 	return showOperatorToken(token), err
 }
 
-func (s *tokenService) revokeOperatorToken(ctx context.Context, c *call, in *named) (*noContent, error) {
+func (s *operatorTokenService) revokeOperatorToken(ctx context.Context, c *call, in *named) (*noContent, error) {
 	return nil, s.store.Identity.RevokeOperatorToken(ctx, c.asCaller(), in.Name)
 }

@@ -3,11 +3,9 @@ package api
 import (
 	"context"
 	"encoding/base64"
-	"net/http"
 	"strconv"
 	"strings"
 
-	"example.com/reeve/actors/spec"
 	"example.com/reeve/api/problem"
 	"example.com/reeve/api/wire"
 	"example.com/reeve/persistence"
@@ -68,36 +66,4 @@ func readCursor(list, cursor string) (position int64, after string, ok bool) {
 	}
 	position, err = strconv.ParseInt(parts[1], 10, 64)
 	return position, parts[2], err == nil && position >= 0
-}
-
-// unlessNamed has a list count as heavy work, but for the look-up of one name.
-func unlessNamed(r *http.Request) bool { return r.URL.Query().Get("name") == "" }
-
-// checkFilters refuses a value that nothing can be named, given the parameters' names and values in turn.
-func checkFilters(namesAndValues ...string) error {
-	for i := 0; i < len(namesAndValues); i += 2 {
-		if value := namesAndValues[i+1]; value != "" {
-			if refusal := spec.CheckHostName(value); refusal != nil {
-				return problem.Invalid(namesAndValues[i], refusal.Message)
-			}
-		}
-	}
-	return nil
-}
-
-// orEmpty makes an empty list [] in JSON, where nil would be null.
-func orEmpty[T any](items []T) []T {
-	if items == nil {
-		return []T{}
-	}
-	return items
-}
-
-// each maps a list, and never gives nil.
-func each[From, To any](items []From, convert func(From) To) []To {
-	converted := make([]To, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
 }

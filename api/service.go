@@ -13,17 +13,12 @@ import (
 	"example.com/reeve/persistence"
 )
 
-// service is what the handlers of every subject share. Each subject embeds it in a type of its own.
+// service is what the handlers of every subject share. A subject with several routes embeds it in its own type.
 type service struct {
 	fleet      *actors.Fleet
 	store      *persistence.Store
 	agentFiles agentfiles.Folder
 	log        *slog.Logger
-}
-
-// storeCaller describes a call for a change that goes to the store, and not to a host's actor.
-func (s *service) storeCaller(c *call) persistence.Caller {
-	return persistence.Caller{Env: s.fleet.Env(), Caller: c.asCaller()}
 }
 
 // ask sends a message to a host's actor in the caller's name.
@@ -49,7 +44,7 @@ func (s *service) takeUp(ctx context.Context, c *call, hosts []lifecycle.Host) {
 	s.fleet.TakeUp(ctx, names)
 }
 
-// requireUpgradedSite refuses what a node of 0.1.0 would get wrong, in the way that shortcoming says.
+// requireUpgradedSite refuses what a node of 0.1.0 would get wrong. shortcoming says what that is.
 func (s *service) requireUpgradedSite(shortcoming string) error {
 	if s.fleet.Env().CanStore(lifecycle.FormatConditions) {
 		return nil

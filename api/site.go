@@ -24,19 +24,19 @@ func (s *siteService) addRoutes(rt *router) {
 	handle(rt, route{
 		id: "getSite", method: http.MethodGet, path: "/site",
 		permission: auth.ReadSite,
-		summary:    "Read the pause, the hosts by state and the standing warnings",
+		summary:    "Read the pause, the hosts by state and the warnings",
 	}, s.getSite)
 	handle(rt, route{
 		id: "pauseSite", method: http.MethodPost, path: "/site/pause",
 		permission: auth.ChangeSite, urgent: true,
-		summary: "Pull the brake",
+		summary: "Pause the site",
 		description: "No BMC write, no allocation and no deadline, and every boot goes to disk. " +
 			"Answers once every node has stopped. Only a lock still switches its host off.",
 	}, s.setPaused(true))
 	handle(rt, route{
 		id: "resumeSite", method: http.MethodPost, path: "/site/resume",
 		permission: auth.ChangeSite,
-		summary:    "Release the brake",
+		summary:    "Resume the site",
 	}, s.setPaused(false))
 	handle(rt, route{
 		id: "listNodes", method: http.MethodGet, path: "/nodes",

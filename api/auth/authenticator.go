@@ -22,14 +22,14 @@ const AdminName = "admin"
 type Authenticator struct {
 	admin   identity.TokenHash
 	rates   *rates
-	lookUps lookUps
+	finder  tokenFinder
 	watched watchedTokens
 }
 
 // NewAuthenticator allows each caller but the admin token rateLimit requests a second; zero is no limit.
 func NewAuthenticator(directory Directory, adminToken string, rateLimit int) *Authenticator {
 	return &Authenticator{
-		admin: sha256.Sum256([]byte(adminToken)), rates: newRates(rateLimit), lookUps: lookUps{directory: directory},
+		admin: sha256.Sum256([]byte(adminToken)), rates: newRates(rateLimit), finder: tokenFinder{directory: directory},
 		watched: watchedTokens{byToken: map[identity.TokenHash]*watchedToken{}},
 	}
 }
@@ -65,7 +65,7 @@ func (a *Authenticator) Recheck(ctx context.Context, c *Caller) (err error) {
 }
 
 func (a *Authenticator) lookUp(ctx context.Context, token identity.TokenHash) (identity.Bearer, error) {
-	bearer, known, err := a.lookUps.find(ctx, token)
+	bearer, known, err := a.finder.find(ctx, token)
 	if err == nil {
 		err = refusalOf(bearer, known)
 	}

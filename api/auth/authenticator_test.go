@@ -91,7 +91,7 @@ func TestAWatchEndsWhenItsTokenExpires(t *testing.T) {
 	const lifetime = time.Hour + 3*time.Second
 	for name, c := range map[string]struct {
 		meanwhile func(*directory)
-		lasts     time.Duration
+		ctx       time.Duration
 	}{
 		"on time":                           {func(*directory) {}, lifetime},
 		"while the database is down":        {func(d *directory) { d.down = true }, lifetime},
@@ -107,8 +107,8 @@ func TestAWatchEndsWhenItsTokenExpires(t *testing.T) {
 				defer stop()
 				d.with(func() { c.meanwhile(d) })
 				<-lasts.Done()
-				if got := time.Since(began); got != c.lasts {
-					t.Errorf("it lasted %s, want %s", got, c.lasts)
+				if got := time.Since(began); got != c.ctx {
+					t.Errorf("it lasted %s, want %s", got, c.ctx)
 				}
 				expectRefusal(t, context.Cause(lasts), "the token ci expired at")
 				d.with(func() { d.down = false })

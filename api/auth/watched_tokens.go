@@ -20,7 +20,7 @@ type watchedTokens struct {
 }
 
 type watchedToken struct {
-	lasts    context.Context
+	ctx      context.Context
 	end      context.CancelCauseFunc
 	requests int
 }
@@ -35,16 +35,16 @@ func (a *Authenticator) Watch(c *Caller) (token context.Context, stop func()) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	watched := w.byToken[c.token]
-	if watched == nil || watched.lasts.Err() != nil {
+	if watched == nil || watched.ctx.Err() != nil {
 		watched = &watchedToken{}
-		watched.lasts, watched.end = context.WithCancelCause(context.Background())
+		watched.ctx, watched.end = context.WithCancelCause(context.Background())
 		w.byToken[c.token] = watched
 		if c.Expiry != nil {
 			go a.endAtExpiry(watched, c.token, c.Bearer)
 		}
 	}
 	watched.requests++
-	return watched.lasts, func() {
+	return watched.ctx, func() {
 		w.mutex.Lock()
 		defer w.mutex.Unlock()
 		if watched.requests--; watched.requests > 0 {
@@ -63,12 +63,12 @@ func (a *Authenticator) endAtExpiry(watched *watchedToken, token identity.TokenH
 	defer expiry.Stop()
 	for {
 		select {
-		case <-watched.lasts.Done():
+		case <-watched.ctx.Done():
 			return
 		// All tokens are due at the same moments, and so share their queries.
 		case <-time.After(time.Until(time.Now().Truncate(expiryRecheck).Add(expiryRecheck))):
 		}
-		if current, err := a.lookUp(watched.lasts, token); err == nil && current.Expiry != nil {
+		if current, err := a.lookUp(watched.ctx, token); err == nil && current.Expiry != nil {
 			expiry.Reset(current.Expiry.Left())
 		} else if isRefusal(err) {
 			watched.end(err)
@@ -82,7 +82,7 @@ func (a *Authenticator) RecheckWatched(ctx context.Context) error {
 	w.mutex.Lock()
 	tokens := slices.Collect(maps.Keys(w.byToken))
 	w.mutex.Unlock()
-	found, err := a.lookUps.directory.Bearers(ctx, tokens)
+	found, err := a.finder.directory.Bearers(ctx, tokens)
 	if err != nil {
 		return err
 	}

@@ -46,7 +46,7 @@ func (c *Client) DeleteTenant(ctx context.Context, name string) error {
 	return do(ctx, c, request{method: http.MethodDelete, path: at("/tenants", name, "")})
 }
 
-// RotateTenantToken gives the tenant with a new first token, and ends its old one and all its named ones.
+// RotateTenantToken gives the tenant with a new first token, and ends the old one and those made with it.
 func (c *Client) RotateTenantToken(ctx context.Context, name string) (wire.Tenant, error) {
 	return call[wire.Tenant](ctx, c, request{method: http.MethodPost, path: at("/tenants", name, "/token"), keyed: true})
 }

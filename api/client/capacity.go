@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"net/http"
 
 	"example.com/reeve/api/wire"
 )
@@ -18,16 +17,6 @@ type CapacityFilter struct {
 func (c *Client) Capacity(ctx context.Context, f CapacityFilter) (wire.Capacity, error) {
 	query := parameters(map[string]string{"tenant": f.Tenant, "pool": f.Pool}, nil)
 	query["requires"] = f.Requires
-	items := []wire.FreeHosts{}
-	for {
-		page, err := call[wire.Capacity](ctx, c, request{method: http.MethodGet, path: "/capacity", query: query})
-		if err != nil {
-			return wire.Capacity{}, err
-		}
-		if items = append(items, page.Items...); page.Next == "" {
-			page.Items = items
-			return page, nil
-		}
-		query.Set("cursor", page.Next)
-	}
+	return joinPages(ctx, c, "/capacity", query, 0,
+		func(page *wire.Capacity) *wire.List[wire.FreeHosts] { return &page.List })
 }

@@ -54,7 +54,7 @@ func New(options Options) (*Client, error) {
 		ForceAttemptHTTP2: true, ExpectContinueTimeout: time.Second,
 	}
 	if options.CAFile != "" {
-		if transport.TLSClientConfig, err = trusting(options.CAFile); err != nil {
+		if transport.TLSClientConfig, err = tlsConfigFor(options.CAFile); err != nil {
 			return nil, err
 		}
 	}
@@ -71,7 +71,7 @@ func New(options Options) (*Client, error) {
 	}, nil
 }
 
-func trusting(caFile string) (*tls.Config, error) {
+func tlsConfigFor(caFile string) (*tls.Config, error) {
 	pem, err := textfile.ReadFile(caFile)
 	if err != nil {
 		return nil, fmt.Errorf("reading the CA file: %w", err)

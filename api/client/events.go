@@ -49,7 +49,7 @@ func (c *Client) Events(ctx context.Context, watch Watch) iter.Seq2[wire.Event, 
 			method: http.MethodGet, path: "/events", header: http.Header{"Accept": {"text/event-stream"}},
 			query: parameters(map[string]string{"host": watch.Host, "instance": watch.InstanceID, "tenant": watch.Tenant}, nil)}}
 		if watch.After != nil {
-			s.reach(strconv.FormatInt(*watch.After, 10))
+			s.resumeAfter(strconv.FormatInt(*watch.After, 10))
 		}
 		for {
 			err := s.follow(ctx, c)
@@ -70,7 +70,7 @@ type stream struct {
 	yield   func(wire.Event, error) bool
 }
 
-func (s *stream) reach(position string) { s.request.header.Set("Last-Event-ID", position) }
+func (s *stream) resumeAfter(position string) { s.request.header.Set("Last-Event-ID", position) }
 
 // follow reads one connection. It gives nil only when the caller has had enough.
 func (s *stream) follow(ctx context.Context, c *Client) error {
@@ -90,7 +90,7 @@ func (s *stream) follow(ctx context.Context, c *Client) error {
 	for previous := ""; lines.Scan(); previous = lines.Text() {
 		silence.Stop()
 		if position, ok := strings.CutPrefix(previous, wire.PositionComment); ok {
-			s.reach(position)
+			s.resumeAfter(position)
 			s.retry = retrier{client: c, repeatable: true, reached: true}
 		}
 		if data, ok := strings.CutPrefix(previous, "data: "); ok {
@@ -98,7 +98,7 @@ func (s *stream) follow(ctx context.Context, c *Client) error {
 			if err := json.Unmarshal([]byte(data), &event); err != nil {
 				return fmt.Errorf("reading an event: %w", err)
 			}
-			s.reach(strconv.FormatInt(event.ID, 10))
+			s.resumeAfter(strconv.FormatInt(event.ID, 10))
 			if !s.yield(event, nil) {
 				return nil
 			}

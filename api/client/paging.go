@@ -11,26 +11,34 @@ import (
 
 // list follows a list's pages to its end, or until it has limit items if that is not zero.
 func list[T any](ctx context.Context, c *Client, path string, query url.Values, limit int) (wire.List[T], error) {
+	return joinPages(ctx, c, path, query, limit, func(page *wire.List[T]) *wire.List[T] { return page })
+}
+
+// joinPages is list for pages that have more than their list. It gives the last page, with the items of all.
+func joinPages[Page, T any](
+	ctx context.Context, c *Client, path string, query url.Values, limit int, listOf func(*Page) *wire.List[T],
+) (Page, error) {
 	const pageSize = 2000
-	all := wire.List[T]{Items: []T{}}
+	items := []T{}
 	if query == nil {
 		query = url.Values{}
 	}
 	for {
 		size := pageSize
 		if limit > 0 {
-			size = min(size, limit-len(all.Items))
+			size = min(size, limit-len(items))
 		}
 		query.Set("limit", strconv.Itoa(size))
-		page, err := call[wire.List[T]](ctx, c, request{method: http.MethodGet, path: path, query: query})
+		page, err := call[Page](ctx, c, request{method: http.MethodGet, path: path, query: query})
 		if err != nil {
-			return wire.List[T]{}, err
+			return page, err
 		}
-		all.Items, all.Next, all.Position = append(all.Items, page.Items...), page.Next, page.Position
-		if page.Next == "" || len(all.Items) == limit {
-			return all, nil
+		part := listOf(&page)
+		if items = append(items, part.Items...); part.Next == "" || limit > 0 && len(items) == limit {
+			part.Items = items
+			return page, nil
 		}
-		query.Set("cursor", page.Next)
+		query.Set("cursor", part.Next)
 	}
 }
 

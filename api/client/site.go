@@ -7,17 +7,17 @@ import (
 	"example.com/reeve/api/wire"
 )
 
-// Site reads the pause, the hosts by state and the standing warnings.
+// Site reads the pause, the hosts by state and the warnings.
 func (c *Client) Site(ctx context.Context) (wire.Site, error) {
 	return call[wire.Site](ctx, c, request{method: http.MethodGet, path: "/site"})
 }
 
-// PauseSite pulls the brake, and returns once every node has stopped.
+// PauseSite stops all changes to machines, and returns once every node has stopped.
 func (c *Client) PauseSite(ctx context.Context) (wire.Site, error) {
 	return call[wire.Site](ctx, c, request{method: http.MethodPost, path: "/site/pause", repeatable: true})
 }
 
-// ResumeSite releases the brake.
+// ResumeSite ends the pause.
 func (c *Client) ResumeSite(ctx context.Context) (wire.Site, error) {
 	return call[wire.Site](ctx, c, request{method: http.MethodPost, path: "/site/resume", repeatable: true})
 }

@@ -2,8 +2,6 @@ package client
 
 import (
 	"context"
-	"net/http"
-	"strconv"
 
 	"example.com/reeve/api/wire"
 )
@@ -16,18 +14,7 @@ type UsageFilter struct {
 
 // Usage lists the instances that existed within a period, through all pages.
 func (c *Client) Usage(ctx context.Context, f UsageFilter) (wire.Usage, error) {
-	query := parameters(map[string]string{"tenant": f.Tenant, "limit": strconv.Itoa(wire.MaxPageSize)}, nil)
+	query := parameters(map[string]string{"tenant": f.Tenant}, nil)
 	f.addTo(query)
-	items := []wire.UsageRecord{}
-	for {
-		page, err := call[wire.Usage](ctx, c, request{method: http.MethodGet, path: "/usage", query: query})
-		if err != nil {
-			return wire.Usage{}, err
-		}
-		if items = append(items, page.Items...); page.Next == "" {
-			page.Items = items
-			return page, nil
-		}
-		query.Set("cursor", page.Next)
-	}
+	return joinPages(ctx, c, "/usage", query, 0, func(page *wire.Usage) *wire.List[wire.UsageRecord] { return &page.List })
 }

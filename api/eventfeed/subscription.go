@@ -7,20 +7,20 @@ type Subscription struct {
 	feed   *Feed
 	filter eventlog.Filter
 	// waitedOn is what the last call of Next gave.
-	waitedOn *gap
+	waitedOn *skippedRun
 	unwatch  func()
 }
 
 // subscribers have the same filter.
 type subscribers struct {
 	count int
-	gap   *gap
+	run   *skippedRun
 }
 
-// gap is a run of events of which a filter picks none.
-type gap struct {
+// skippedRun is a run of events that a filter does not pick, and that its streams can skip.
+type skippedRun struct {
 	ended chan struct{}
-	// until is the last event that is known to be in it. It is set when the gap ends.
+	// until is the last event that is known to be in it. It is set when the run ends.
 	until int64
 }
 
@@ -29,7 +29,7 @@ func (f *Feed) Subscribe(filter eventlog.Filter) *Subscription {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	if f.subscribers[filter] == nil {
-		f.subscribers[filter] = &subscribers{gap: &gap{ended: make(chan struct{})}}
+		f.subscribers[filter] = &subscribers{run: &skippedRun{ended: make(chan struct{})}}
 	}
 	f.subscribers[filter].count++
 	return &Subscription{feed: f, filter: filter, unwatch: f.Watch()}
@@ -50,7 +50,7 @@ func (s *Subscription) Close() {
 func (s *Subscription) Next() (view *View, skipTo int64, outdated <-chan struct{}) {
 	s.feed.mutex.Lock()
 	defer s.feed.mutex.Unlock()
-	view, current := s.feed.latest, s.feed.subscribers[s.filter].gap
+	view, current := s.feed.latest, s.feed.subscribers[s.filter].run
 	if s.waitedOn == current {
 		skipTo = view.Head
 	} else if s.waitedOn != nil {
@@ -60,10 +60,10 @@ func (s *Subscription) Next() (view *View, skipTo int64, outdated <-chan struct{
 	return view, skipTo, current.ended
 }
 
-func (s *subscribers) wake(gapUntil int64) {
-	s.gap.until = gapUntil
-	close(s.gap.ended)
-	s.gap = &gap{ended: make(chan struct{})}
+func (s *subscribers) wake(skipUntil int64) {
+	s.run.until = skipUntil
+	close(s.run.ended)
+	s.run = &skippedRun{ended: make(chan struct{})}
 }
 
 // filtersThatPick gives every filter that picks one of the events.

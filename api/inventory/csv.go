@@ -56,7 +56,7 @@ func (r *Reader) readCSV(lines *lineReader) error {
 }
 
 func (r *Reader) readRecord(t *table, record record) error {
-	if err := r.reach(record.line); err != nil || record.err == nil && t.isFiller(record.cells) {
+	if err := r.checkSearchLimits(record.line); err != nil || record.err == nil && t.isFiller(record.cells) {
 		return err
 	}
 	if err := r.countHost(); err != nil {

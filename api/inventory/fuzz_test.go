@@ -3,15 +3,14 @@ package inventory
 import (
 	"bytes"
 	"errors"
-	"runtime"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 	"unicode/utf8"
 
 	"example.com/reeve/api/textfile"
+	"example.com/reeve/e2e/resources"
 )
 
 var fuzzedEncodings = []textfile.Encoding{textfile.UTF8, "windows-1252", "utf-16le", "shift_jis"}
@@ -58,13 +57,15 @@ func fuzzFormat(format Format) func(*testing.T, []byte, []byte, []byte, uint16, 
 	)
 	return func(t *testing.T, start, middle, end []byte, times uint16, encoding uint8) {
 		file := slices.Concat(start, bytes.Repeat(middle, min(int(times), maxRepeatedBytes/(len(middle)+1))), end)
-		allocatedBefore, cpuBefore := spent(t)
-		rows, err := readAll(bytes.NewReader(file), format, fuzzedEncodings[int(encoding)%len(fuzzedEncodings)])
-		allocated, cpu := spent(t)
-		if allocated -= allocatedBefore; allocated > allocatedAnyway+allocatedPerByte*len(file) {
+		var rows []Row
+		var err error
+		allocated, cpu := resources.UsedBy(t, func() {
+			rows, err = readAll(bytes.NewReader(file), format, fuzzedEncodings[int(encoding)%len(fuzzedEncodings)])
+		})
+		if allocated > allocatedAnyway+allocatedPerByte*len(file) {
 			t.Fatalf("%d bytes allocate %d", len(file), allocated)
 		}
-		if cpu -= cpuBefore; cpu > cpuAnyway+cpuPerByte*time.Duration(len(file)) {
+		if cpu > cpuAnyway+cpuPerByte*time.Duration(len(file)) {
 			t.Fatalf("%d bytes take %v", len(file), cpu)
 		}
 		if err == nil {
@@ -81,16 +82,6 @@ func fuzzFormat(format Format) func(*testing.T, []byte, []byte, []byte, uint16, 
 			}
 		}
 	}
-}
-
-func spent(t *testing.T) (allocated int, cpu time.Duration) {
-	var memory runtime.MemStats
-	runtime.ReadMemStats(&memory)
-	var usage syscall.Rusage
-	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
-		t.Fatal(err)
-	}
-	return int(memory.TotalAlloc), time.Duration(usage.Utime.Nano())
 }
 
 func checkRows(t *testing.T, rows []Row, fileBytes int) {

@@ -83,7 +83,7 @@ func (r *Reader) readHosts(s *jsonScanner) error {
 				return err
 			}
 		}
-		if err := r.reach(s.valueLine); err != nil {
+		if err := r.checkSearchLimits(s.valueLine); err != nil {
 			return err
 		}
 		if err := r.countHost(); err != nil {

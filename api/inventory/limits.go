@@ -110,8 +110,8 @@ func (r *Reader) stopTooLarge(line int, message string) error {
 // progress is how much of a file has been read.
 type progress struct{ hosts, bytes int }
 
-// reach comes before each row, and ends the search for more errors.
-func (r *Reader) reach(line int) error {
+// checkSearchLimits comes before each row. It stops the reading once a bad file has been searched far enough.
+func (r *Reader) checkSearchLimits(line int) error {
 	switch {
 	case !r.Refused():
 	case r.firstError == nil && r.Faults.Count+r.refusals < searchedErrors:

@@ -12,9 +12,9 @@ import (
 	"example.com/reeve/actors"
 )
 
-// MaxClockSkew is how far the clocks of two nodes may differ. An older envelope is refused, so only
+// maxClockSkew is how far the clocks of two nodes may differ. An older envelope is refused, so only
 // the ids of recent ones need remembering.
-const MaxClockSkew = 30 * time.Second
+const maxClockSkew = 30 * time.Second
 
 const (
 	// readTimeout bounds the wait for an envelope's memory, and then for the envelope.
@@ -31,17 +31,17 @@ type Fleet interface {
 type handler struct {
 	fleet  Fleet
 	key    key
-	intake *intake
+	budget *readBudget
 
 	mu sync.Mutex
 	// An id moves from recent to older, and is forgotten only when its envelope would be too old.
 	recent, older map[string]bool
-	turnedAt      time.Time
+	rotatedAt     time.Time
 }
 
 // NewHandler serves the paths below [Prefix].
 func NewHandler(fleet Fleet, secretKey string) http.Handler {
-	return &handler{fleet: fleet, key: key(secretKey), intake: newIntake()}
+	return &handler{fleet: fleet, key: key(secretKey), budget: newReadBudget()}
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -55,15 +55,15 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "only Reeve's own nodes, with the same secret_key and a compatible release, may call this",
 			http.StatusUnauthorized)
 		return
-	case time.Since(opened.SentAt).Abs() > MaxClockSkew:
-		http.Error(w, "the envelope is too old, or the two nodes' clocks differ by more than "+MaxClockSkew.String(),
+	case time.Since(opened.SentAt).Abs() > maxClockSkew:
+		http.Error(w, "the envelope is too old, or the two nodes' clocks differ by more than "+maxClockSkew.String(),
 			http.StatusBadRequest)
 		return
 	case !h.firstUse(id):
 		http.Error(w, "the envelope has been delivered before", http.StatusConflict)
 		return
 	}
-	h.intake.trust(r)
+	h.budget.trust(r)
 	// The fleet bounds its own work, which for a comparison of firmware can take minutes.
 	control := http.NewResponseController(w)
 	_ = control.SetWriteDeadline(time.Time{})
@@ -86,7 +86,7 @@ func (h *handler) answer(ctx context.Context, id string, r *request) (sealed []b
 	if err != nil {
 		return nil, err
 	}
-	return seal(h.key, id, homeward, response)
+	return seal(h.key, id, responseLabel, response)
 }
 
 func (h *handler) read(w http.ResponseWriter, r *http.Request, id string) (*request, error) {
@@ -97,7 +97,7 @@ func (h *handler) read(w http.ResponseWriter, r *http.Request, id string) (*requ
 	if size < 0 {
 		size = maxPayloadBytes
 	}
-	release, err := h.intake.reserve(r, size)
+	release, err := h.budget.reserve(r, size)
 	if err != nil {
 		return nil, err
 	}
@@ -110,14 +110,14 @@ func (h *handler) read(w http.ResponseWriter, r *http.Request, id string) (*requ
 		return nil, err
 	}
 	_ = control.SetReadDeadline(time.Time{})
-	return open[request](h.key, id, outward, body)
+	return open[request](h.key, id, requestLabel, body)
 }
 
 func (h *handler) firstUse(id string) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if time.Since(h.turnedAt) > 2*MaxClockSkew {
-		h.recent, h.older, h.turnedAt = map[string]bool{}, h.recent, time.Now()
+	if time.Since(h.rotatedAt) > 2*maxClockSkew {
+		h.recent, h.older, h.rotatedAt = map[string]bool{}, h.recent, time.Now()
 	}
 	if h.recent[id] || h.older[id] {
 		return false

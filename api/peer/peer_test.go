@@ -39,7 +39,7 @@ func (r *recorder) Deliver(_ context.Context, envelope *actors.Envelope) actors.
 }
 
 func forward(t *testing.T, fleet *recorder, key string, envelope *actors.Envelope) (actors.Reply, error) {
-	server, client := httptest.NewServer(NewHandler(fleet, siteKey)), NewClient(key)
+	server, client := httptest.NewServer(NewHandler(fleet, siteKey)), NewClient(key, connections)
 	defer server.Close()
 	defer client.Close()
 	return forwardTo(t, client, server.URL, envelope)
@@ -115,8 +115,8 @@ func TestErrorsKeepTheirMeaning(t *testing.T) {
 func TestOnlyAnEnvelopeThatLeftHasAnUnknownOutcome(t *testing.T) {
 	gone := httptest.NewServer(nil)
 	gone.Close()
-	if _, err := NewClient(siteKey).Forward(t.Context(), gone.URL, &actors.Envelope{Host: "h"}); !errors.Is(err,
-		actors.ErrMoved) {
+	_, err := NewClient(siteKey, connections).Forward(t.Context(), gone.URL, &actors.Envelope{Host: "h"})
+	if !errors.Is(err, actors.ErrMoved) {
 		t.Errorf("a node that is gone gives %v", err)
 	}
 	for name, c := range map[string]struct {
@@ -134,7 +134,7 @@ func TestOnlyAnEnvelopeThatLeftHasAnUnknownOutcome(t *testing.T) {
 				_ = conn.Close()
 			}
 		}))
-		if _, err := NewClient(siteKey).Forward(t.Context(), server.URL,
+		if _, err := NewClient(siteKey, connections).Forward(t.Context(), server.URL,
 			&actors.Envelope{Host: "h"}); !errors.Is(err, c.want) {
 			t.Errorf("hanging up %s gives %v, want %v", name, err, c.want)
 		}
@@ -143,7 +143,7 @@ func TestOnlyAnEnvelopeThatLeftHasAnUnknownOutcome(t *testing.T) {
 }
 
 func TestAWithdrawnEnvelopeCannotLeaveLate(t *testing.T) {
-	body := &parcel{sealed: bytes.NewReader([]byte("envelope"))}
+	body := &withdrawableBody{sealed: bytes.NewReader([]byte("envelope"))}
 	if !body.withdraw() {
 		t.Fatal("an unread envelope could not be withdrawn")
 	}
@@ -160,7 +160,7 @@ func TestAnEnvelopeThatWasNotReadInTimeIsTriedAgain(t *testing.T) {
 		NewHandler(fleet, siteKey).ServeHTTP(w, late)
 	}))
 	defer server.Close()
-	client := NewClient(siteKey)
+	client := NewClient(siteKey, connections)
 	defer client.Close()
 	if _, err := client.Forward(t.Context(), server.URL, &actors.Envelope{Host: "h"}); !errors.Is(err, actors.ErrMoved) ||
 		len(fleet.envelopes) > 0 {
@@ -179,7 +179,7 @@ func TestOnlyFreshEnvelopesOfThisSiteAreDeliveredAndOnlyOnce(t *testing.T) {
 		age  time.Duration
 		want int
 	}{{"old", time.Hour, http.StatusBadRequest}, {"fresh", 0, http.StatusOK}, {"fresh", 0, http.StatusConflict}} {
-		sealed, err := seal(key(siteKey), c.id, outward, &request{
+		sealed, err := seal(key(siteKey), c.id, requestLabel, &request{
 			SentAt: time.Now().Add(-c.age), Errand: &stableEnvelope{Purpose: actors.KindSeed, Token: "hunter2"},
 		})
 		if err != nil || bytes.Contains(sealed, []byte("hunter2")) {

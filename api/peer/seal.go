@@ -17,8 +17,8 @@ const maxPayloadBytes = 4 << 20
 // envelopes wears the site's key out.
 type key []byte
 
-func (k key) cipher(id, direction string) (cipher.AEAD, error) {
-	derived, err := hkdf.Key(sha256.New, k, []byte(id), "reeve peer "+direction, 32)
+func (k key) cipher(id, label string) (cipher.AEAD, error) {
+	derived, err := hkdf.Key(sha256.New, k, []byte(id), "reeve peer "+label, 32)
 	if err != nil {
 		return nil, err
 	}
@@ -42,12 +42,12 @@ func decode[T any](encoded []byte) (*T, error) {
 	return value, gob.NewDecoder(bytes.NewReader(encoded)).Decode(value)
 }
 
-func seal[E payload](k key, id, direction string, content *E) ([]byte, error) {
+func seal[E payload](k key, id, label string, content *E) ([]byte, error) {
 	plain, err := encode(content)
 	if err != nil {
 		return nil, err
 	}
-	aead, err := k.cipher(id, direction)
+	aead, err := k.cipher(id, label)
 	if err != nil {
 		return nil, err
 	}
@@ -55,8 +55,8 @@ func seal[E payload](k key, id, direction string, content *E) ([]byte, error) {
 }
 
 // open decodes nothing that is not authentic.
-func open[E payload](k key, id, direction string, sealed []byte) (*E, error) {
-	aead, err := k.cipher(id, direction)
+func open[E payload](k key, id, label string, sealed []byte) (*E, error) {
+	aead, err := k.cipher(id, label)
 	if err != nil {
 		return nil, err
 	}
@@ -67,9 +67,10 @@ func open[E payload](k key, id, direction string, sealed []byte) (*E, error) {
 	return decode[E](plain)
 }
 
-// The two directions, and the header that carries a payload's id, in the words of 0.1.0.
+// The labels that give requests and responses different keys, and the header with a payload's id. Their values are
+// those of 0.1.0.
 const (
-	outward  = "errand"
-	homeward = "answer"
-	idHeader = "Reeve-Errand"
+	requestLabel  = "errand"
+	responseLabel = "answer"
+	idHeader      = "Reeve-Errand"
 )

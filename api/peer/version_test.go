@@ -51,7 +51,7 @@ func TestARequestOfAnotherVersionReachesNoHost(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		response, err := open[response](key(siteKey), "id", homeward, sealed)
+		response, err := open[response](key(siteKey), "id", responseLabel, sealed)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -65,7 +65,7 @@ func TestOnlyAMachinesRequestsGoToANodeThatChecksNoVersion(t *testing.T) {
 	fleet := &recorder{answer: actors.Reply{Boot: lifecycle.BootAnswer{Kind: lifecycle.GoToDisk}}}
 	mux := http.NewServeMux()
 	mux.Handle(stablePath, NewHandler(fleet, siteKey))
-	server, client := httptest.NewServer(mux), NewClient(siteKey)
+	server, client := httptest.NewServer(mux), NewClient(siteKey, connections)
 	defer server.Close()
 	defer client.Close()
 

@@ -10,15 +10,15 @@ import (
 	stored "example.com/reeve/persistence/webhooks"
 )
 
-// newEvents is which kinds of event there have been in a stretch of the log. One query keeps it up to date for all
+// newEvents is which kinds of event there have been in a range of the log. One query keeps it up to date for all
 // webhooks, so one that wants none of them needs no query of its own.
 type newEvents struct {
 	after, until int64
-	// newest is nil until the stretch has been begun.
+	// newest is nil until the range has been begun.
 	newest map[lifecycle.EventKind]int64
 }
 
-// extendTo lengthens the stretch, or begins it.
+// extendTo lengthens the range, or begins it.
 func (n *newEvents) extendTo(ctx context.Context, log *eventlog.Log, lastEvent int64) error {
 	switch {
 	case n.newest == nil || lastEvent < n.until:
@@ -34,7 +34,7 @@ func (n *newEvents) extendTo(ctx context.Context, log *eventlog.Log, lastEvent i
 	return nil
 }
 
-// mayConcern is false if the webhook is sure to want no event from its position to the stretch's end.
+// mayConcern is false if the webhook is sure to want no event from its position to the range's end.
 func (n *newEvents) mayConcern(webhook *stored.Progress) bool {
 	if webhook.Position < n.after {
 		return true

@@ -10,8 +10,5 @@ type List[T any] struct {
 	Position int64  `json:"position" doc:"The last event that the list is sure to reflect. Send it as Last-Event-ID to hear of every later change." example:"1042"`
 }
 
-// Page sizes.
-const (
-	DefaultPageSize = 500
-	MaxPageSize     = 5000
-)
+// MaxPageSize is the most items that one page may be asked for.
+const MaxPageSize = 5000

@@ -13,7 +13,7 @@ type Site struct {
 	Warnings []Warning      `json:"warnings" nullable:"false"`
 }
 
-// Warning is a standing risk, which lasts until an operator removes its cause, or a recent mishap.
+// Warning is a risk, which lasts until an operator removes its cause, or a recent incident.
 type Warning struct {
 	Code    string `json:"code" example:"no-boot-addresses"`
 	Message string `json:"message"`

@@ -4,12 +4,12 @@ import (
 	"encoding/base64"
 	"errors"
 	"maps"
-	"runtime"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
+
+	"example.com/reeve/e2e/resources"
 )
 
 // Work is bounded by allocations, which do not depend on the machine. The bound on CPU time is wide enough
@@ -20,24 +20,10 @@ const (
 	mostCPU         = 15 * time.Second
 )
 
-// used returns the bytes that the process has allocated, and its CPU time.
-func used(t testing.TB) (uint64, time.Duration) {
-	var memory runtime.MemStats
-	runtime.ReadMemStats(&memory)
-	var usage syscall.Rusage
-	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
-		t.Fatal(err)
-	}
-	return memory.TotalAlloc, time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-}
-
-func within(t *testing.T, mostBytes uint64, work func()) {
+func within(t *testing.T, mostBytes int, work func()) {
 	t.Helper()
-	bytesBefore, cpuBefore := used(t)
-	work()
-	bytes, cpu := used(t)
-	if bytes-bytesBefore > mostBytes || cpu-cpuBefore > mostCPU {
-		t.Errorf("allocated %d bytes in %v, want at most %d in %v", bytes-bytesBefore, cpu-cpuBefore, mostBytes, mostCPU)
+	if bytes, cpu := resources.UsedBy(t, work); bytes > mostBytes || cpu > mostCPU {
+		t.Errorf("allocated %d bytes in %v, want at most %d in %v", bytes, cpu, mostBytes, mostCPU)
 	}
 }
 
@@ -165,14 +151,14 @@ func BenchmarkCheck(b *testing.B) {
 	run := func(name, userData, network string) {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
-			_, before := used(b)
-			for b.Loop() {
-				if err := Check(userData, network, true); (err != nil) != strings.HasPrefix(name, "refused/") {
-					b.Fatalf("got %v", err)
+			_, cpu := resources.UsedBy(b, func() {
+				for b.Loop() {
+					if err := Check(userData, network, true); (err != nil) != strings.HasPrefix(name, "refused/") {
+						b.Fatalf("got %v", err)
+					}
 				}
-			}
-			_, after := used(b)
-			b.ReportMetric((after-before).Seconds()*1000/float64(b.N), "cpu-ms/op")
+			})
+			b.ReportMetric(cpu.Seconds()*1000/float64(b.N), "cpu-ms/op")
 		})
 	}
 	refused, ordinary, costly := userDataPastLimits(), realUserData(), costlyUserData()

@@ -93,7 +93,7 @@ func (n *Node) start(ctx context.Context, version string) error {
 	if err := n.openStore(ctx); err != nil {
 		return err
 	}
-	peers := peer.NewBoundedClient(s.SecretKey, n.descriptors.peers)
+	peers := peer.NewClient(s.SecretKey, n.descriptors.peers)
 	n.onClose(func(ctx context.Context) error { peers.Close(); drivers.Close(ctx); return nil })
 	n.fleet, err = actors.Start(ctx, actors.Options{
 		Store: n.store, BMC: drivers, Settings: rules, Peers: peers, Logger: n.log, Registerer: n.registry,

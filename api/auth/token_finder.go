@@ -17,26 +17,28 @@ type Directory interface {
 	Bearers(context.Context, []identity.TokenHash) (map[identity.TokenHash]identity.Bearer, error)
 }
 
-// lookUps finds tokens with one query for all that are waiting. So a flood of requests, with any tokens, takes one
+// tokenFinder finds tokens with one query for all that are waiting. So a flood of requests, with any tokens, takes one
 // connection, and delays another request by at most one query.
-type lookUps struct {
+type tokenFinder struct {
 	directory Directory
 
 	mutex sync.Mutex
 	// next is nil while no token waits. A token never joins a query that has begun, which could miss its revocation.
-	next    *lookUp
+	next    *tokenQuery
 	running bool
 }
 
-type lookUp struct {
+type tokenQuery struct {
 	tokens map[identity.TokenHash]struct{}
 	done   chan struct{}
 	found  map[identity.TokenHash]identity.Bearer
 	err    error
 }
 
-func (l *lookUps) find(ctx context.Context, token identity.TokenHash) (bearer identity.Bearer, known bool, err error) {
-	query := l.join(token)
+func (f *tokenFinder) find(
+	ctx context.Context, token identity.TokenHash,
+) (bearer identity.Bearer, known bool, err error) {
+	query := f.join(token)
 	select {
 	case <-query.done:
 		bearer, known = query.found[token]
@@ -46,33 +48,33 @@ func (l *lookUps) find(ctx context.Context, token identity.TokenHash) (bearer id
 	}
 }
 
-func (l *lookUps) join(token identity.TokenHash) *lookUp {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	if l.next == nil {
-		l.next = &lookUp{tokens: map[identity.TokenHash]struct{}{}, done: make(chan struct{})}
+func (f *tokenFinder) join(token identity.TokenHash) *tokenQuery {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if f.next == nil {
+		f.next = &tokenQuery{tokens: map[identity.TokenHash]struct{}{}, done: make(chan struct{})}
 	}
-	l.next.tokens[token] = struct{}{}
-	if !l.running {
-		l.running = true
-		go l.run()
+	f.next.tokens[token] = struct{}{}
+	if !f.running {
+		f.running = true
+		go f.run()
 	}
-	return l.next
+	return f.next
 }
 
-func (l *lookUps) run() {
-	for query := l.take(); query != nil; query = l.take() {
+func (f *tokenFinder) run() {
+	for query := f.take(); query != nil; query = f.take() {
 		ctx, cancel := context.WithTimeout(context.Background(), lookUpTimeout)
-		query.found, query.err = l.directory.Bearers(ctx, slices.Collect(maps.Keys(query.tokens)))
+		query.found, query.err = f.directory.Bearers(ctx, slices.Collect(maps.Keys(query.tokens)))
 		cancel()
 		close(query.done)
 	}
 }
 
-func (l *lookUps) take() *lookUp {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	query := l.next
-	l.next, l.running = nil, query != nil
+func (f *tokenFinder) take() *tokenQuery {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	query := f.next
+	f.next, f.running = nil, query != nil
 	return query
 }

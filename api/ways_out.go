@@ -4,9 +4,16 @@ import (
 	"strings"
 
 	"example.com/reeve/actors/lifecycle"
+	"example.com/reeve/api/wire"
 )
 
-// irregularCommands words the ways out whose command is not named like their action.
+func showWaysOut(h *lifecycle.Host, ways []lifecycle.WayOut) []wire.WayOut {
+	return each(ways, func(way lifecycle.WayOut) wire.WayOut {
+		return wire.WayOut{Action: string(way.Action), Command: commandFor(way, h), Effect: way.Effect}
+	})
+}
+
+// irregularCommands has the ways out whose command is not named like their action.
 var irregularCommands = map[lifecycle.ActionID]string{
 	lifecycle.ActionResumeSite:        "reeve site resume",
 	lifecycle.ActionClearBootOverride: "reeve host boot-override NAME --clear",
@@ -23,7 +30,7 @@ var correctingCommands = map[lifecycle.InstallPart]string{
 	lifecycle.InstallRootDisk: "reeve instance reinstall NAME --root-disk serial=SERIAL",
 }
 
-// commandFor words a way out as a command line. The server does that, so that the console, and a command line that
+// commandFor writes a way out as a command line. The server does that, so that the console, and a command line that
 // is older than the action, can show it too.
 func commandFor(way lifecycle.WayOut, host *lifecycle.Host) string {
 	group, name := "host", host.Name

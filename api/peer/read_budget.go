@@ -18,25 +18,25 @@ const (
 	strangersBytes = 4 * maxPayloadBytes
 )
 
-// intake bounds the memory of payloads, which can be authenticated only once they are whole. Addresses that have
+// readBudget bounds the memory of payloads, which can be authenticated only once they are whole. Addresses that have
 // sent an authentic one have memory of their own, so that strangers cannot hold them up.
-type intake struct {
+type readBudget struct {
 	peers, strangers *semaphore.Weighted
 	known            sync.Map
 }
 
-func newIntake() *intake {
-	return &intake{peers: semaphore.NewWeighted(peersBytes), strangers: semaphore.NewWeighted(strangersBytes)}
+func newReadBudget() *readBudget {
+	return &readBudget{peers: semaphore.NewWeighted(peersBytes), strangers: semaphore.NewWeighted(strangersBytes)}
 }
 
 // reserve waits for the memory to read the request's body.
-func (in *intake) reserve(r *http.Request, size int64) (release func(), err error) {
+func (b *readBudget) reserve(r *http.Request, size int64) (release func(), err error) {
 	if size <= smallPayloadBytes {
 		return func() {}, nil
 	}
-	memory := in.strangers
-	if _, known := in.known.Load(senderOf(r)); known {
-		memory = in.peers
+	memory := b.strangers
+	if _, known := b.known.Load(senderOf(r)); known {
+		memory = b.peers
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), readTimeout)
 	defer cancel()
@@ -46,7 +46,7 @@ func (in *intake) reserve(r *http.Request, size int64) (release func(), err erro
 	return func() { memory.Release(size) }, nil
 }
 
-func (in *intake) trust(r *http.Request) { in.known.LoadOrStore(senderOf(r), true) }
+func (b *readBudget) trust(r *http.Request) { b.known.LoadOrStore(senderOf(r), true) }
 
 func senderOf(r *http.Request) string {
 	host, _, _ := net.SplitHostPort(r.RemoteAddr)

@@ -8,6 +8,7 @@ import (
 	"example.com/reeve/actors"
 	"example.com/reeve/api/auth"
 	"example.com/reeve/boot/proxies"
+	"example.com/reeve/persistence"
 )
 
 // maxForwarders is how many of the last addresses in X-Forwarded-For are recorded.
@@ -23,6 +24,11 @@ func (c *call) asCaller() actors.Caller {
 			OfInstance: c.route.permission == auth.ChangeInstances,
 		},
 	}
+}
+
+// storeCaller describes a call for a change that goes to the store, and not to a host's actor.
+func (s *service) storeCaller(c *call) persistence.Caller {
+	return persistence.Caller{Env: s.fleet.Env(), Caller: c.asCaller()}
 }
 
 // forwardedFor keeps only addresses, since a caller can write anything there. A proxy adds its own at the end.

@@ -9,6 +9,9 @@ import (
 	"example.com/reeve/actors/console"
 )
 
+// connections is more than any test needs.
+const connections = 64
+
 // silentConsoles keeps each terminal's request until its sender gives up, and answers any other.
 type silentConsoles struct{ waiting chan struct{} }
 
@@ -25,7 +28,7 @@ func TestAWaitingTerminalHoldsUpNoOtherEnvelope(t *testing.T) {
 	fleet := silentConsoles{waiting: make(chan struct{})}
 	server := httptest.NewServer(NewHandler(fleet, secret))
 	t.Cleanup(server.Close)
-	client := NewBoundedClient(secret, fewestConnections)
+	client := NewClient(secret, fewestConnections)
 	t.Cleanup(client.Close)
 	go func() {
 		read := &actors.Envelope{Kind: actors.KindConsole, Console: &console.Request{Operation: console.Read}}

@@ -6,15 +6,15 @@ import (
 	"sync"
 )
 
-// parcel is a request's body that either leaves or is withdrawn, never both. The transport may
+// withdrawableBody is a request's body that either leaves or is withdrawn, never both. The transport may
 // still read a body after it has reported the request as failed.
-type parcel struct {
+type withdrawableBody struct {
 	sealed    io.Reader
 	decided   sync.Once
 	withdrawn bool
 }
 
-func (p *parcel) Read(into []byte) (int, error) {
+func (p *withdrawableBody) Read(into []byte) (int, error) {
 	p.decided.Do(func() {})
 	if p.withdrawn {
 		return 0, errors.New("the envelope was withdrawn")
@@ -23,7 +23,7 @@ func (p *parcel) Read(into []byte) (int, error) {
 }
 
 // withdraw says whether it came before the first byte left.
-func (p *parcel) withdraw() bool {
+func (p *withdrawableBody) withdraw() bool {
 	p.decided.Do(func() { p.withdrawn = true })
 	return p.withdrawn
 }

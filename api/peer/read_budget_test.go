@@ -51,7 +51,7 @@ func TestStrangersTakeBoundedMemoryAndHoldUpNoPeer(t *testing.T) {
 			{"a large one after that", 1 << 20, http.StatusOK},
 		} {
 			id, token := rand.Text(), spec.Secret(strings.Repeat("x", c.size))
-			sealed, err := seal(key(siteKey), id, outward, &request{
+			sealed, err := seal(key(siteKey), id, requestLabel, &request{
 				SentAt: time.Now(), Errand: &stableEnvelope{Purpose: actors.KindSeed, Token: token},
 			})
 			if err != nil {
@@ -73,7 +73,7 @@ func TestOrdinaryEnvelopesAreSmall(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if sealed, err := seal(key(siteKey), "id", outward, request); err != nil || len(sealed) > smallPayloadBytes/2 {
+		if sealed, err := seal(key(siteKey), "id", requestLabel, request); err != nil || len(sealed) > smallPayloadBytes/2 {
 			t.Errorf("%s takes %d bytes (%v)", name, len(sealed), err)
 		}
 	}
@@ -87,7 +87,7 @@ func TestABoundedClientSendsNoMoreThanItsShare(t *testing.T) {
 	}))
 	defer server.Close()
 	defer close(finish)
-	client := NewBoundedClient(siteKey, 2)
+	client := NewClient(siteKey, 2)
 	defer client.Close()
 	go func() { _, _ = client.Forward(t.Context(), server.URL, &actors.Envelope{Host: "h"}) }()
 	<-arrived
