@@ -37,7 +37,7 @@ func (h *handler) agentJob(c *gin.Context) {
 	}
 	message := helloMessage(hello)
 	message.Token, message.Source = tokenOf(c), h.TrustedProxies.Source(c.Request)
-	if answer, ok := h.tellActor(c, message); ok {
+	if answer, ok := h.askActor(c, message); ok {
 		sendJSON(c, jobOf(answer.Task, urlsOf(h.base(c.Request), c.Param("host"), tokenOf(c)), time.Now()))
 	}
 }
@@ -49,12 +49,10 @@ func (h *handler) agentReport(c *gin.Context) {
 	}
 	message := reportMessage(report)
 	message.Token = tokenOf(c)
-	if answer, ok := h.tellActor(c, message); ok {
+	if answer, ok := h.askActor(c, message); ok {
 		sendJSON(c, protocol.Verdict{Hold: answer.Hold})
 	}
 }
-
-func tokenOf(c *gin.Context) spec.Secret { return spec.Secret(c.Param("token")) }
 
 // readAgentBody has answered the request if it gives false.
 func readAgentBody[Body protocol.Hello | protocol.Report](h *handler, c *gin.Context, body *Body) bool {
@@ -77,7 +75,7 @@ func readAgentBody[Body protocol.Hello | protocol.Report](h *handler, c *gin.Con
 	case err != nil:
 		refuse(c, http.StatusRequestTimeout, "the body did not arrive; try again")
 	case json.Unmarshal(text, &head) == nil && head.Version != protocol.Version:
-		h.tellActor(c, lifecycle.AgentHello{Token: tokenOf(c), OtherProtocol: true})
+		h.askActor(c, lifecycle.AgentHello{Token: tokenOf(c), OtherProtocol: true})
 	case json.Unmarshal(text, body) != nil:
 		refuse(c, http.StatusBadRequest, "the body is not the JSON of the agent's protocol")
 	default:
@@ -86,8 +84,8 @@ func readAgentBody[Body protocol.Hello | protocol.Report](h *handler, c *gin.Con
 	return false
 }
 
-// admitLargeBody takes a token, since anyone can reach this listener. It charges the attempt's share of the seed
-// route, since a tenant has a token too. Unless it fails, call done once the body is read.
+// admitLargeBody checks the token first, since anyone can reach this listener. It charges the attempt's share of the
+// seed route, since a tenant has a token too. Unless it fails, call done once the body is read.
 func (h *handler) admitLargeBody(c *gin.Context) (done func(), err error) {
 	ctx, cancel := context.WithTimeout(c.Request.Context(), seedTimeout)
 	defer cancel()
@@ -114,8 +112,8 @@ func checkAgentLimits(c *gin.Context, run string, disks int) bool {
 	return false
 }
 
-// tellActor has answered the request if it gives false. The message is stored even if the machine hangs up.
-func (h *handler) tellActor(c *gin.Context, message lifecycle.Message) (lifecycle.AgentAnswer, bool) {
+// askActor has answered the request if it gives false. The message is stored even if the machine hangs up.
+func (h *handler) askActor(c *gin.Context, message lifecycle.Message) (lifecycle.AgentAnswer, bool) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.Request.Context()), signalTimeout)
 	defer cancel()
 	answer, err := h.Fleet.Agent(ctx, c.Param("host"), message)
@@ -130,9 +128,4 @@ func (h *handler) tellActor(c *gin.Context, message lifecycle.Message) (lifecycl
 		return answer, true
 	}
 	return answer, false
-}
-
-func sendJSON[Body protocol.Job | protocol.Verdict](c *gin.Context, body Body) {
-	c.Writer.Header()["Cache-Control"] = noStore
-	c.JSON(http.StatusOK, body)
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // agentScript boots the agent. A 64-bit machine under BIOS says that it is i386.
-func agentScript(answer lifecycle.BootAnswer, base, extraArgs string) string {
+func agentScript(answer lifecycle.BootAnswer, base, extraArgs string) *script {
 	urls := urlsOf(base, answer.Host, answer.Token)
 	files := base + agentFilesPath + "${reeve-arch}/"
 	kernelLine := []string{
@@ -23,15 +23,15 @@ func agentScript(answer lifecycle.BootAnswer, base, extraArgs string) string {
 		"console=tty0", "console=${reeve-serial},115200",
 	}
 	kernelLine = append(kernelLine, strings.Fields(extraArgs)...)
-	host, colon, note := caption(answer)
-	return "#!ipxe\n" +
-		"set failed-url " + urls.signal(lifecycle.SignalFailed) + "\n" +
-		"echo Reeve: " + host + colon + "booting the agent, " + note + "\n" +
-		"set reeve-arch " + string(protocol.AMD64) + "\n" +
-		"set reeve-serial ttyS0\n" +
-		"iseq ${buildarch} arm64 && set reeve-arch " + string(protocol.ARM64) + " ||\n" +
-		"iseq ${buildarch} arm64 && set reeve-serial ttyAMA0 ||\n" +
-		"kernel " + files + agentfiles.Kernel + " " + strings.Join(kernelLine, " ") + "\n" +
-		"initrd " + files + agentfiles.Initramfs + "\n" +
-		"boot\n"
+	s := newScript()
+	s.add("set failed-url ", urls.signal(lifecycle.SignalFailed), "\n")
+	s.echo(answer.Host, "booting the agent, "+answer.Note)
+	s.add("set reeve-arch ", string(protocol.AMD64), "\n",
+		"set reeve-serial ttyS0\n",
+		"iseq ${buildarch} arm64 && set reeve-arch ", string(protocol.ARM64), " ||\n",
+		"iseq ${buildarch} arm64 && set reeve-serial ttyAMA0 ||\n",
+		"kernel ", files, agentfiles.Kernel, " ", strings.Join(kernelLine, " "), "\n",
+		"initrd ", files, agentfiles.Initramfs, "\n",
+		"boot\n")
+	return s
 }

@@ -2,8 +2,6 @@ package boot
 
 import (
 	"net/http"
-	"net/url"
-	"strings"
 
 	"github.com/gin-gonic/gin"
 
@@ -17,13 +15,14 @@ func (h *handler) boot(c *gin.Context) {
 	if !h.checkHost(c) {
 		return
 	}
-	mac, err := spec.ParseMAC(queryValue(r.URL.RawQuery, "mac"))
+	macText, machine := parseBootQuery(r.URL.RawQuery)
+	mac, err := spec.ParseMAC(macText)
 	if err != nil {
 		refuse(c, http.StatusBadRequest, "the mac parameter "+err.Error())
 		return
 	}
 	peek := r.Method == http.MethodHead
-	request := lifecycle.BootRequest{Source: h.TrustedProxies.Source(r), Peek: peek, Machine: machineID(r.URL.RawQuery)}
+	request := lifecycle.BootRequest{Source: h.TrustedProxies.Source(r), Peek: peek, Machine: machine}
 	answer, err := h.Fleet.Boot(r.Context(), mac, request)
 	switch {
 	case err != nil:
@@ -31,35 +30,14 @@ func (h *handler) boot(c *gin.Context) {
 	case peek:
 		send(c, http.StatusOK, "")
 	case answer.Kind == lifecycle.RunScript && answer.Agent:
-		send(c, http.StatusOK, agentScript(answer, h.base(r), h.AgentKernelArgs))
+		agentScript(answer, h.base(r), h.AgentKernelArgs).send(c)
 	case answer.Kind == lifecycle.RunScript:
 		send(c, http.StatusOK, withURLs(answer, h.base(r)))
 	case answer.Kind == lifecycle.RunOverride:
 		send(c, http.StatusOK, string(answer.Script))
 	case answer.Kind == lifecycle.AskAgain:
-		send(c, http.StatusOK, waitScript(answer, h.base(r)))
+		waitScript(answer, h.base(r)).send(c)
 	default:
-		send(c, http.StatusOK, diskScript(answer))
+		diskScript(answer).send(c)
 	}
-}
-
-func machineID(query string) lifecycle.MachineID {
-	// iPXE leaves a plus sign as it is, which is then no space.
-	serial, _ := url.PathUnescape(rawQueryValue(query, "serial"))
-	return lifecycle.MachineID{UUID: queryValue(query, "uuid"), Serial: serial}
-}
-
-// queryValue finds one parameter without the map that url.ParseQuery would allocate for every boot request.
-func queryValue(query, key string) string {
-	value, _ := url.QueryUnescape(rawQueryValue(query, key)) // a bad escape reads as no value
-	return value
-}
-
-func rawQueryValue(query, key string) string {
-	for pair := range strings.SplitSeq(query, "&") {
-		if name, value, _ := strings.Cut(pair, "="); name == key {
-			return value
-		}
-	}
-	return ""
 }

@@ -98,6 +98,19 @@ func TestMACSpellings(t *testing.T) {
 	}
 }
 
+func TestAMachineSaysItsUUIDAndSerial(t *testing.T) {
+	for query, want := range map[string]lifecycle.MachineID{
+		"&uuid=4c4c4544-0001&platform=efi&serial=A+B%20C;1": {UUID: "4c4c4544-0001", Serial: "A+B C;1"},
+		"&uuid=&xserial=1&serial=%zz":                       {},
+		"&serial=first&serial=second":                       {Serial: "first"},
+	} {
+		fleet := &fakeFleet{}
+		if ask(Options{Fleet: fleet}, http.MethodGet, bootPath+query, ""); fleet.request.Machine != want {
+			t.Errorf("%s gave %+v", query, fleet.request.Machine)
+		}
+	}
+}
+
 func TestRequestsThatCannotBeAnsweredNeverReachTheHost(t *testing.T) {
 	for _, c := range []struct{ path, host, names string }{
 		{"/api/v0/pxe/boot", "a", "mac"}, {"/api/v0/pxe/boot?mac=%zz", "a", "mac"}, {bootPath + "0", "a", "mac"},

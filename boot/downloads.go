@@ -29,17 +29,17 @@ func newDownloads(limit int) *downloads {
 	return &downloads{limit: limit, running: map[*download]struct{}{}, bySource: map[netip.Addr]int{}}
 }
 
-// begin returns nil if there is no room, and no download that should give way.
+// begin returns nil if there is no room, and no download that may be cut to make some.
 func (all *downloads) begin(w http.ResponseWriter, source netip.Addr) *download {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if all.limit > 0 && len(all.running) >= all.limit {
-		loser := all.givesWayTo(source)
-		if loser == nil {
+		victim := all.victimFor(source)
+		if victim == nil {
 			return nil
 		}
-		all.remove(loser)
-		loser.cut()
+		all.remove(victim)
+		victim.cut()
 	}
 	d := &download{ResponseWriter: w, control: http.NewResponseController(w), source: source}
 	now := time.Now()
@@ -49,9 +49,9 @@ func (all *downloads) begin(w http.ResponseWriter, source netip.Addr) *download 
 	return d
 }
 
-// givesWayTo finds the download that has stalled longest, or else the slowest of the address that has the most,
+// victimFor finds the download that has stalled longest, or else the slowest of the address that has the most,
 // if that leaves it no fewer than the newcomer.
-func (all *downloads) givesWayTo(newcomer netip.Addr) *download {
+func (all *downloads) victimFor(newcomer netip.Addr) *download {
 	var slowest, greediest *download
 	most := all.bySource[newcomer] + 2
 	for d := range all.running {

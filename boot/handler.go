@@ -2,7 +2,6 @@ package boot
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"strings"
 	"time"
@@ -95,46 +94,4 @@ func New(options Options) http.Handler {
 		refuse(c, http.StatusMethodNotAllowed, "use one of "+c.Writer.Header().Get("Allow"))
 	}))
 	return router
-}
-
-// Header values are shared by all replies, to spare each one an allocation.
-var (
-	plainText = []string{"text/plain; charset=utf-8"}
-	noStore   = []string{"no-store"}
-)
-
-// send forbids caching, because a machine could run a cached script without Reeve counting the serve.
-func send(c *gin.Context, status int, text string) {
-	header := c.Writer.Header()
-	header["Content-Type"], header["Cache-Control"] = plainText, noStore
-	c.Writer.WriteHeader(status)
-	_, _ = c.Writer.WriteString(text) // a machine that hung up will ask again
-}
-
-func refuse(c *gin.Context, status int, why string) { send(c, status, why+"\n") }
-
-// sendFleetError answers with the fleet's error.
-func sendFleetError(c *gin.Context, err error) {
-	var requestErr *spec.RequestError
-	switch {
-	case !errors.As(err, &requestErr):
-		// With Retry-After, iPXE would repeat the request by itself, without end.
-		refuse(c, http.StatusServiceUnavailable, "Reeve cannot answer now; try again")
-	case isStale(err):
-		// The same for a host that does not exist, so that names cannot be probed.
-		refuse(c, http.StatusForbidden, "this URL does not belong to the host's current attempt")
-	default:
-		refuse(c, http.StatusConflict, requestErr.Message)
-	}
-}
-
-// isOutage is true if the request got no answer from the host's actor, as opposed to being refused by it.
-func isOutage(err error) bool {
-	var requestErr *spec.RequestError
-	return err != nil && !errors.As(err, &requestErr)
-}
-
-func isStale(err error) bool {
-	var requestErr *spec.RequestError
-	return errors.As(err, &requestErr) && (requestErr.Code == spec.CodeStaleToken || requestErr.Code == spec.CodeNotFound)
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"example.com/reeve/actors/lifecycle"
-	"example.com/reeve/actors/spec"
 )
 
 func (h *handler) progress(c *gin.Context) {
@@ -24,7 +23,7 @@ func (h *handler) progress(c *gin.Context) {
 		refuse(c, http.StatusBadRequest, "phase may have at most "+strconv.Itoa(lifecycle.MaxPhaseBytes)+" bytes")
 		return
 	}
-	progress := lifecycle.ScriptProgress{Token: spec.Secret(c.Param("token")), Phase: phase, Percent: int(percent)}
+	progress := lifecycle.ScriptProgress{Token: tokenOf(c), Phase: phase, Percent: int(percent)}
 	if err := h.Fleet.Progress(c.Request.Context(), c.Param("host"), progress); err != nil {
 		sendFleetError(c, err)
 		return

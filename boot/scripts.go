@@ -1,14 +1,16 @@
 package boot
 
 import (
+	"net/http"
+	"sync"
+
+	"github.com/gin-gonic/gin"
+
 	"strconv"
 	"strings"
 
 	"example.com/reeve/actors/lifecycle"
 )
-
-// maxConsoleText bounds a name or a note on the machine's console.
-const maxConsoleText = 400
 
 // withURLs is the tenant's script with the attempt's URLs set after its first line.
 func withURLs(answer lifecycle.BootAnswer, base string) string {
@@ -25,52 +27,61 @@ func withURLs(answer lifecycle.BootAnswer, base string) string {
 		rest
 }
 
+// script is the text of an iPXE script that is being built.
+type script struct{ text []byte }
+
+// scripts spares an allocation to the answers that a whole fleet asks for again and again, to wait and to go to disk.
+var scripts = sync.Pool{New: func() any { return new(script) }}
+
+func newScript() *script {
+	s := scripts.Get().(*script)
+	s.text = append(s.text[:0], "#!ipxe\n"...)
+	return s
+}
+
+func (s *script) add(pieces ...string) {
+	for _, piece := range pieces {
+		s.text = append(s.text, piece...)
+	}
+}
+
+// echo prints the host's name and a note on the machine's console.
+func (s *script) echo(host, note string) {
+	s.add("echo Reeve: ")
+	if host != "" {
+		s.add(consoleText(host), ": ")
+	}
+	s.add(consoleText(note), "\n")
+}
+
+// send ends the use of the script.
+func (s *script) send(c *gin.Context) {
+	sendHeader(c, http.StatusOK)
+	_, _ = c.Writer.Write(s.text) // a machine that hung up will ask again
+	scripts.Put(s)
+}
+
 // waitScript sleeps, and then returns to the entry script. If the machine did not come from there, it chains to it
 // with --replace, so that scripts do not pile up in iPXE's memory.
-func waitScript(answer lifecycle.BootAnswer, base string) string {
-	host, colon, note := caption(answer)
-	return "#!ipxe\necho Reeve: " + host + colon + note + "\n" +
-		"sleep " + strconv.Itoa(wholeSeconds(answer.Delay)) + "\n" +
-		"set reeve-next ask\n" +
-		"isset ${reeve-entry} || chain --replace --autofree " + base + entryPath + "\n"
+func waitScript(answer lifecycle.BootAnswer, base string) *script {
+	s := newScript()
+	s.echo(answer.Host, answer.Note)
+	s.add("sleep ", strconv.Itoa(wholeSeconds(answer.Delay)), "\n"+
+		"set reeve-next ask\n"+
+		"isset ${reeve-entry} || chain --replace --autofree ", base, entryPath+"\n")
+	return s
 }
 
 // diskScript ends in `exit 1` because UEFI cannot sanboot, and stops in its setup menu after a plain exit.
-func diskScript(answer lifecycle.BootAnswer) string {
-	host, colon, note := caption(answer)
+func diskScript(answer lifecycle.BootAnswer) *script {
 	drive := "80"
 	if answer.BIOSDrive != 0 {
 		drive = strconv.FormatUint(uint64(answer.BIOSDrive), 16)
 	}
-	return "#!ipxe\necho Reeve: " + host + colon + note + "\n" +
-		"set reeve-next disk\n" +
-		"iseq ${platform} pcbios && sanboot --no-describe --drive 0x" + drive + " ||\n" +
-		"exit 1\n"
-}
-
-// caption is the line for the machine's console. It is in parts, so that a script is built in one allocation.
-func caption(answer lifecycle.BootAnswer) (host, colon, note string) {
-	if answer.Host != "" {
-		colon = ": "
-	}
-	return consoleText(answer.Host), colon, consoleText(answer.Note)
-}
-
-// consoleText makes text safe after `echo`. iPXE has no quoting, so whatever it would obey is replaced.
-func consoleText(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch r {
-		case ';':
-			return ','
-		case '$', '&', '|', '#', '\\':
-			return '?'
-		}
-		switch {
-		case r < ' ':
-			return ' '
-		case r > '~':
-			return '?'
-		}
-		return r
-	}, text[:min(len(text), maxConsoleText)])
+	s := newScript()
+	s.echo(answer.Host, answer.Note)
+	s.add("set reeve-next disk\n"+
+		"iseq ${platform} pcbios && sanboot --no-describe --drive 0x", drive, " ||\n"+
+		"exit 1\n")
+	return s
 }

@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/gin-gonic/gin"
 
 	"example.com/reeve/actors/lifecycle"
-	"example.com/reeve/actors/spec"
 	"example.com/reeve/boot/cloudinit"
 )
 
@@ -40,7 +38,7 @@ func (h *handler) seed(c *gin.Context) {
 
 // serveSeed retries until ctx ends during overload, a shard's handover or a database outage.
 func (h *handler) serveSeed(ctx context.Context, c *gin.Context) error {
-	attempt := attemptKey{host: c.Param("host"), token: spec.Secret(c.Param("token"))}
+	attempt := attemptKey{host: c.Param("host"), token: tokenOf(c)}
 	done, err := h.seeds.pacer.admit(ctx, attempt)
 	if err != nil {
 		return err
@@ -122,17 +120,4 @@ func textsOf[Text ~string](values []Text) []string {
 		texts[i] = string(value)
 	}
 	return texts
-}
-
-// sendPieces announces the length, by which any client can tell that a reply was cut off.
-func sendPieces(c *gin.Context, pieces ...string) {
-	length := 0
-	for _, piece := range pieces {
-		length += len(piece)
-	}
-	c.Header("Content-Length", strconv.Itoa(length))
-	send(c, http.StatusOK, "")
-	for _, piece := range pieces {
-		_, _ = c.Writer.WriteString(piece) // a machine that hung up will ask again
-	}
 }

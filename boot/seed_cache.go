@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"example.com/reeve/actors/fair"
@@ -37,8 +38,8 @@ type seedCache struct {
 
 type seedEntry struct {
 	seed cloudinit.Seed
-	// ready is closed once prepared is set.
-	ready    chan struct{}
+	// ready is set after prepared.
+	ready    atomic.Bool
 	prepared *cloudinit.Prepared
 
 	// The cache's mutex guards the rest.
@@ -81,7 +82,7 @@ func (c *seedCache) use(tenant string, seed cloudinit.Seed) (*seedEntry, error) 
 	entry := c.entries[seed]
 	isNew := entry == nil
 	if isNew {
-		entry = &seedEntry{seed: seed, ready: make(chan struct{}), size: seed.Size() + seedEntryOverhead}
+		entry = &seedEntry{seed: seed, size: seed.Size() + seedEntryOverhead}
 	}
 	if entry.users == 0 {
 		charge, ok := c.inUse.Take(tenant, entry.size)
@@ -106,7 +107,7 @@ func (c *seedCache) use(tenant string, seed cloudinit.Seed) (*seedEntry, error) 
 
 // await has the first request that gets the turn prepare the entry for all.
 func (c *seedCache) await(ctx context.Context, tenant string, entry *seedEntry) error {
-	if entry.isReady() {
+	if entry.ready.Load() {
 		return nil
 	}
 	release, err := c.turn.Acquire(ctx, tenant)
@@ -114,7 +115,7 @@ func (c *seedCache) await(ctx context.Context, tenant string, entry *seedEntry) 
 		return err
 	}
 	defer release()
-	if entry.isReady() {
+	if entry.ready.Load() {
 		return nil
 	}
 	if c.inUse.Overdrawn(tenant) || !c.grow(entry, c.mostPrepared) {
@@ -128,17 +129,8 @@ func (c *seedCache) await(ctx context.Context, tenant string, entry *seedEntry) 
 		entry.charges = append(entry.charges, c.inUse.Overdraw(tenant, entry.prepared.Size()))
 		c.mu.Unlock()
 	}
-	close(entry.ready)
+	entry.ready.Store(true)
 	return nil
-}
-
-func (e *seedEntry) isReady() bool {
-	select {
-	case <-e.ready:
-		return true
-	default:
-		return false
-	}
 }
 
 func (c *seedCache) grow(entry *seedEntry, bytes int) bool {
@@ -162,7 +154,7 @@ func (c *seedCache) release(entry *seedEntry) {
 		giveBack()
 	}
 	entry.charges = nil
-	if !entry.isReady() {
+	if !entry.ready.Load() {
 		c.evict(entry)
 		return
 	}

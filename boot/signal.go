@@ -9,7 +9,6 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"example.com/reeve/actors/lifecycle"
-	"example.com/reeve/actors/spec"
 )
 
 const (
@@ -26,7 +25,7 @@ const (
 func (h *handler) signal(kind lifecycle.SignalKind) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		r := c.Request
-		signal := lifecycle.Signal{What: kind, Token: spec.Secret(c.Param("token")), Source: h.TrustedProxies.Source(r)}
+		signal := lifecycle.Signal{What: kind, Token: tokenOf(c), Source: h.TrustedProxies.Source(r)}
 		body := bodyTail(c)
 		if kind == lifecycle.SignalFailed {
 			errno := queryValue(r.URL.RawQuery, "errno")

@@ -52,13 +52,20 @@ func (h *handler) checkHost(c *gin.Context) bool {
 
 // base is the start of every URL given to this machine. Call checkHost first.
 func (h *handler) base(r *http.Request) string {
+	// This much is inlined, so that a short result needs no allocation.
+	scheme, rest := h.baseParts(r)
+	return scheme + rest
+}
+
+func (h *handler) baseParts(r *http.Request) (scheme, rest string) {
 	if h.BootURL != "" {
-		return h.BootURL
+		return "", h.BootURL
 	}
-	if r.Header.Get("X-Forwarded-Proto") == "https" && h.TrustedProxies.Contains(proxies.ParseAddress(r.RemoteAddr)) {
-		return "https://" + r.Host
+	proto := r.Header["X-Forwarded-Proto"]
+	if len(proto) > 0 && proto[0] == "https" && h.TrustedProxies.Contains(proxies.ParseAddress(r.RemoteAddr)) {
+		return "https://", r.Host
 	}
-	return "http://" + r.Host
+	return "http://", r.Host
 }
 
 func isHostAndPort(host string) bool {
@@ -73,3 +80,6 @@ func isHostAndPort(host string) bool {
 func isAlphanumeric(b byte) bool {
 	return b >= '0' && b <= '9' || b >= 'a' && b <= 'z' || b >= 'A' && b <= 'Z'
 }
+
+// tokenOf gives the token in the path of an attemptRoute.
+func tokenOf(c *gin.Context) spec.Secret { return spec.Secret(c.Param("token")) }
