@@ -9,7 +9,7 @@ import (
 	"example.com/reeve/boot/agent/protocol"
 )
 
-// Same says whether two sightings, perhaps from different boots, are of one disk.
+// Same says whether two listings, perhaps from different boots, are of one disk.
 func Same(a, b protocol.Disk) bool {
 	switch {
 	case a.Serial != "" && b.Serial != "" && a.Serial != b.Serial:
@@ -42,7 +42,7 @@ func sameInPlace(a, b protocol.Disk) bool { return Same(a, b) && a.Path == b.Pat
 
 // Describe names a disk by all that a hint can say of it.
 func Describe(disk protocol.Disk) string {
-	facts := []string{gibibytes(disk.Bytes)}
+	facts := []string{formatSize(disk.Bytes)}
 	for _, fact := range [][2]string{{"model", disk.Model}, {"serial", disk.Serial}, {"WWN", disk.WWN}} {
 		if fact[1] != "" {
 			facts = append(facts, fact[0]+" "+fact[1])
@@ -57,7 +57,7 @@ func Describe(disk protocol.Disk) string {
 	return fmt.Sprintf("%s (%s)", disk.Name, strings.Join(facts, ", "))
 }
 
-func gibibytes(bytes int64) string {
+func formatSize(bytes int64) string {
 	if bytes < 1<<30 {
 		return fmt.Sprintf("%.1f MiB", float64(bytes)/(1<<20))
 	}

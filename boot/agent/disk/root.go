@@ -14,7 +14,7 @@ import (
 func (s System) ChooseRoot(disks []protocol.Disk, job protocol.ImageJob, needed int64) (protocol.Disk, error) {
 	devices, err := s.devices()
 	if err != nil {
-		return protocol.Disk{}, protocol.FailForNow(protocol.DiskError, "%v", err)
+		return protocol.Disk{}, protocol.FailRetryable(protocol.DiskError, "%v", err)
 	}
 	var matching []protocol.Disk
 	var described []string
@@ -43,7 +43,7 @@ func (s System) ChooseRoot(disks []protocol.Disk, job protocol.ImageJob, needed 
 	case found:
 		return protocol.Disk{}, protocol.Fail(protocol.DiskTooSmall,
 			"the image needs %s, more than %s, where the last image went; name another root disk: %s",
-			gibibytes(needed), last.Name, has)
+			formatSize(needed), last.Name, has)
 	case Matches(*job.LastDisk, job.RootDisk):
 		return protocol.Disk{}, protocol.Fail(protocol.NoMatchingDisk,
 			"the last image went to %s, which is gone; name another root disk by its serial or WWN: %s",
@@ -53,7 +53,7 @@ func (s System) ChooseRoot(disks []protocol.Disk, job protocol.ImageJob, needed 
 		return matching[i], nil
 	}
 	return protocol.Disk{}, protocol.Fail(protocol.DiskTooSmall,
-		"the image needs %s, more than any disk that could be the root disk: %s", gibibytes(needed), has)
+		"the image needs %s, more than any disk that could be the root disk: %s", formatSize(needed), has)
 }
 
 func lastAmong(disks []protocol.Disk, last *protocol.Disk) (protocol.Disk, bool) {

@@ -78,14 +78,14 @@ func (s System) Find(disk protocol.Disk) (Device, error) {
 func (s System) Open(disk protocol.Disk, flags int) (*os.File, error) {
 	device, err := s.Find(disk)
 	if err != nil {
-		return nil, protocol.FailForNow(protocol.DiskError, "%v", err)
+		return nil, protocol.FailRetryable(protocol.DiskError, "%v", err)
 	}
 	if device.ReadOnly {
 		return nil, protocol.Fail(protocol.DiskError, "the disk %s is read-only", Describe(disk))
 	}
 	file, err := os.OpenFile(filepath.Join(s.Dev, disk.Name), os.O_RDWR|os.O_EXCL|flags, 0)
 	if err != nil {
-		return nil, protocol.FailForNow(protocol.DiskError, "the disk %s does not open: %v", Describe(disk), err)
+		return nil, protocol.FailRetryable(protocol.DiskError, "the disk %s does not open: %v", Describe(disk), err)
 	}
 	return file, nil
 }

@@ -23,7 +23,7 @@ func (s statusError) Error() string {
 	return fmt.Sprintf("the server answered %d %s", int(s), http.StatusText(int(s)))
 }
 
-func (s statusError) passing() bool {
+func (s statusError) temporary() bool {
 	return s >= 500 || s == http.StatusRequestTimeout || s == http.StatusTooManyRequests
 }
 
@@ -38,17 +38,17 @@ func (f *File) failure(err error) *protocol.Failure {
 		return protocol.Fail(protocol.ImageUnreachable,
 			"access to %s was refused: %v; check that the URL's password or signature is right and has not expired",
 			f.name, status)
-	case answered && !status.passing(), errors.Is(err, errRedirects), errors.Is(err, http.ErrSchemeMismatch):
+	case answered && !status.temporary(), errors.Is(err, errRedirects), errors.Is(err, http.ErrSchemeMismatch):
 		return protocol.Fail(protocol.ImageUnreachable, "cannot fetch %s: %s; check the URL", f.name, reason(err))
 	case distrusted:
 		return protocol.Fail(protocol.ImageUnreachable,
 			"cannot fetch %s: its certificate is not trusted (%v); use one from a public authority, or plain HTTP",
 			f.name, certificate.Err)
 	case f.Offset() == 0:
-		return protocol.FailForNow(protocol.ImageUnreachable,
+		return protocol.FailRetryable(protocol.ImageUnreachable,
 			"cannot fetch %s in %d tries: %s; check that the host's network reaches it", f.name, maxTries, reason(err))
 	}
-	return protocol.FailForNow(protocol.DownloadCut,
+	return protocol.FailRetryable(protocol.DownloadCut,
 		"the download of %s broke off after %d bytes, and %d tries did not finish it: %s",
 		f.name, f.Offset(), maxTries, reason(err))
 }

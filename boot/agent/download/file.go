@@ -57,8 +57,7 @@ func Open(ctx context.Context, client *http.Client, address, checksum string) (*
 	if err != nil || parsed.Host == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
 		return nil, protocol.Fail(protocol.ImageUnreachable, "the image's URL is not an http or https URL")
 	}
-	f := &File{ctx: ctx, client: *client, url: parsed, unframedEnd: -1}
-	f.name = (&url.URL{Scheme: parsed.Scheme, Host: parsed.Host, Path: parsed.Path}).String()
+	f := &File{ctx: ctx, client: *client, url: parsed, name: PrintableURL(address), unframedEnd: -1}
 	f.client.CheckRedirect = checkRedirect
 	f.size.Store(-1)
 	f.algorithm, f.want, _ = strings.Cut(checksum, ":")
@@ -71,12 +70,21 @@ func Open(ctx context.Context, client *http.Client, address, checksum string) (*
 		return nil, protocol.Fail(protocol.WrongDigest, "the image's checksum must begin with sha256: or sha512:")
 	}
 	for f.response == nil && f.err == nil {
-		f.settle(f.request())
+		f.handleOutcome(f.request())
 	}
 	if f.err != nil {
 		return nil, f.err
 	}
 	return f, nil
+}
+
+// PrintableURL leaves out the user and the query, which may hold a secret.
+func PrintableURL(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return "the image"
+	}
+	return (&url.URL{Scheme: parsed.Scheme, Host: parsed.Host, Path: parsed.Path}).String()
 }
 
 // Size is the file's length, or -1 if the server has not said.
@@ -88,13 +96,13 @@ func (f *File) Offset() int64 { return f.offset.Load() }
 func (f *File) Read(p []byte) (n int, err error) {
 	for n == 0 && len(p) > 0 && f.err == nil {
 		if f.response == nil {
-			f.settle(f.request())
+			f.handleOutcome(f.request())
 			continue
 		}
 		n, err = f.response.Read(p)
 		f.digest.Write(p[:n])
 		f.offset.Add(int64(n))
-		f.settle(err)
+		f.handleOutcome(err)
 	}
 	if n > 0 {
 		return n, nil
@@ -116,8 +124,8 @@ func (f *File) Close() {
 	}
 }
 
-// settle takes the outcome of a request or a read. After an error the download has ended, or is ready for a request.
-func (f *File) settle(err error) {
+// handleOutcome follows each request and read. After an error the download has ended, or is ready for a request.
+func (f *File) handleOutcome(err error) {
 	if err == nil {
 		return
 	}

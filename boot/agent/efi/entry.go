@@ -32,9 +32,9 @@ var (
 	diskNodes = []nodeKind{partitionNode, {3, 1}, {3, 2}, {3, 3}, {3, 18}, {3, 22}, {3, 23}, {3, 26}, {3, 29}}
 
 	// Some firmware hides an entry's device behind a node of its own, and only the description tells.
-	networkWords = regexp.MustCompile(`(?i)pxe|\b(http|network|nic|ipv?[46])`)
-	opticalWords = regexp.MustCompile(`(?i)\b(cd|dvd|optical)`)
-	stopperWords = regexp.MustCompile(`(?i)shell|hard (disk|drive)`)
+	networkWords     = regexp.MustCompile(`(?i)pxe|\b(http|network|nic|ipv?[46])`)
+	opticalWords     = regexp.MustCompile(`(?i)\b(cd|dvd|optical)`)
+	diskOrShellWords = regexp.MustCompile(`(?i)shell|hard (disk|drive)`)
 )
 
 // entry is a Boot#### variable, which the UEFI specification calls a load option.
@@ -124,8 +124,8 @@ func (e entry) loads(loader image.Loader) bool {
 	return found && bytes.EqualFold(bytes.TrimSuffix(rest, node(endNode, nil)), node(fileNode, ucs2(loader.Path)))
 }
 
-// inTheWay says whether the firmware might stop at the entry, and never try a later one: it is a disk, or a shell.
-func (e entry) inTheWay() bool {
+// mayStopBoot says whether the firmware might stop at the entry, and never try a later one: it is a disk, or a shell.
+func (e entry) mayStopBoot() bool {
 	if !e.boots() || e.has(networkNodes...) || networkWords.MatchString(e.description) ||
 		opticalWords.MatchString(e.description) {
 		return false
@@ -133,5 +133,5 @@ func (e entry) inTheWay() bool {
 	nodes := e.nodes()
 	// The path of a virtio disk ends at its PCI device.
 	endsAtPCI := len(nodes) > 0 && nodes[len(nodes)-1] == pciNode
-	return e.has(diskNodes...) || e.has(firmwareFileNode) || endsAtPCI || stopperWords.MatchString(e.description)
+	return e.has(diskNodes...) || e.has(firmwareFileNode) || endsAtPCI || diskOrShellWords.MatchString(e.description)
 }

@@ -81,7 +81,7 @@ func (n nvram) add(loader image.Loader) error {
 
 	order = slices.DeleteFunc(order, func(number uint16) bool { return number == chosen || slices.Contains(own, number) })
 	place := slices.IndexFunc(order, func(number uint16) bool {
-		return entries[number].inTheWay() && !slices.Contains(current, number)
+		return entries[number].mayStopBoot() && !slices.Contains(current, number)
 	})
 	if place < 0 {
 		place = len(order)

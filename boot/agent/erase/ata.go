@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"time"
 
+	"example.com/reeve/boot/agent/blockio"
 	"example.com/reeve/boot/agent/protocol"
 )
 
@@ -37,24 +38,24 @@ type ataDrive struct {
 	bytes int64
 }
 
-func ataOffer(t *target) offer {
+func ataCapabilities(t *target) capabilities {
 	drive := ataDrive{t.device, t.erasure.Disk.Bytes}
 	s, err := drive.security()
 	switch {
 	case err != nil:
-		return offer{notes: []string{err.Error()}}
+		return capabilities{notes: []string{err.Error()}}
 	case !s.supported:
-		return offer{notes: []string{"the drive has no ATA secure erase"}}
+		return capabilities{notes: []string{"the drive has no ATA secure erase"}}
 	case s.frozen:
-		return offer{notes: []string{"the machine's firmware has frozen the drive's ATA security"}}
+		return capabilities{notes: []string{"the machine's firmware has frozen the drive's ATA security"}}
 	}
-	o := offer{settle: func(context.Context, func(float64)) error { return drive.removePassword() }}
+	can := capabilities{makeWritable: func(context.Context, func(float64)) error { return drive.removePassword() }}
 	if s.enhanced {
-		o.methods = append(o.methods, drive.method("ATA enhanced secure erase", true, s.enhancedTime))
+		can.methods = append(can.methods, drive.method("ATA enhanced secure erase", true, s.enhancedTime))
 	} else {
-		o.methods = append(o.methods, drive.method("ATA secure erase", false, s.eraseTime))
+		can.methods = append(can.methods, drive.method("ATA secure erase", false, s.eraseTime))
 	}
-	return o
+	return can
 }
 
 func (d ataDrive) method(name string, enhanced bool, estimate time.Duration) method {
@@ -71,7 +72,9 @@ func (d ataDrive) method(name string, enhanced bool, estimate time.Duration) met
 			err = d.send(ataErasePrepare, nil, commandTimeout)
 		}
 		if err == nil {
-			err = byTheClock(estimate, report, func() error { return d.send(ataEraseUnit, passwordBlock(enhanced), timeout) })
+			err = withEstimatedProgress(estimate, report, func() error {
+				return d.send(ataEraseUnit, passwordBlock(enhanced), timeout)
+			})
 		}
 		return cmp.Or(d.removePassword(), err)
 	}
@@ -96,7 +99,7 @@ func (d ataDrive) removePassword() error {
 }
 
 func (d ataDrive) security() (security, error) {
-	data := alignedBuffer(512)
+	data := blockio.AlignedBuffer(512)
 	if err := d.send(ataIdentify, data, commandTimeout); err != nil {
 		return security{}, fmt.Errorf("the drive did not answer ATA IDENTIFY: %w", err)
 	}
@@ -122,7 +125,7 @@ func eraseTime(word uint16) time.Duration {
 
 // passwordBlock has the user password.
 func passwordBlock(enhancedErase bool) []byte {
-	block := alignedBuffer(512)
+	block := blockio.AlignedBuffer(512)
 	if enhancedErase {
 		block[0] = 2
 	}

@@ -71,7 +71,7 @@ func TestThePercentRisesHourlyThroughTheEraseOfALargeDisk(t *testing.T) {
 			last = time.Now()
 		}
 		p := &progress{report: rose}
-		err := byTheClock(48*time.Hour, p.newMeter().firmware, func() error {
+		err := withEstimatedProgress(48*time.Hour, p.newMeter().firmware, func() error {
 			time.Sleep(58 * time.Hour)
 			return errRefused
 		})

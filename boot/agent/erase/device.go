@@ -10,11 +10,12 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"example.com/reeve/boot/agent/blockio"
 	"example.com/reeve/boot/agent/disk"
 	"example.com/reeve/boot/agent/protocol"
 )
 
-// device is an open disk. Its reads and writes pass the page cache, and take an alignedBuffer.
+// device is an open disk. Its reads and writes bypass the page cache, and take a [blockio.AlignedBuffer].
 type device interface {
 	io.ReaderAt
 	io.WriterAt
@@ -85,8 +86,7 @@ func (d *blockDevice) ioctl(request uintptr, argument unsafe.Pointer) (uintptr, 
 }
 
 func (d *blockDevice) zeroOut(offset, length int64) error {
-	_, err := d.ioctl(unix.BLKZEROOUT, unsafe.Pointer(&[2]int64{offset, length}))
-	return err
+	return blockio.ZeroOut(d.File, offset, length)
 }
 
 // From linux/nvme_ioctl.h and scsi/sg.h. They are the same on amd64 and arm64.
@@ -173,12 +173,4 @@ func (d *blockDevice) scsi(c scsiCommand) error {
 
 func milliseconds(timeout time.Duration) uint32 {
 	return uint32(min(timeout.Milliseconds(), math.MaxInt32))
-}
-
-// alignedBuffer begins at a page, as direct I/O needs.
-func alignedBuffer(length int) []byte {
-	const page = 4096
-	buffer := make([]byte, length+page)
-	skip := int(-uintptr(unsafe.Pointer(&buffer[0])) % page)
-	return buffer[skip : skip+length]
 }

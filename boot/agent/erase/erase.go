@@ -62,40 +62,40 @@ type method struct {
 	run func(ctx context.Context, targets []*target, report func(done float64)) error
 }
 
-// offer is what a drive's own firmware can do.
-type offer struct {
+// capabilities are what a drive's own firmware can do.
+type capabilities struct {
 	// methods has the best first.
 	methods []method
 	// notes says why there are none better.
 	notes []string
-	// settle brings the drive back to where it can be written, after a cut or a failure. It may be nil.
-	settle func(ctx context.Context, report func(done float64)) error
+	// makeWritable brings the drive back to where it can be written, after a cut or a failure. It may be nil.
+	makeWritable func(ctx context.Context, report func(done float64)) error
 }
 
-func offerOf(targets []*target) offer {
+func capabilitiesOf(targets []*target) capabilities {
 	switch targets[0].bus {
 	case disk.NVMe:
-		return nvmeOffer(targets)
+		return nvmeCapabilities(targets)
 	case disk.ATA:
-		return ataOffer(targets[0])
+		return ataCapabilities(targets[0])
 	default:
-		return offer{notes: []string{"the disk takes neither NVMe nor ATA commands"}}
+		return capabilities{notes: []string{"the disk takes neither NVMe nor ATA commands"}}
 	}
 }
 
 // eraseDrive erases one disk, or all namespaces of one NVMe drive, whose commands may reach them all.
 func eraseDrive(ctx context.Context, all []*target, meter *meter) {
 	defer meter.finish()
-	offer, targets := offerOf(all), slices.Clone(all)
+	can, targets := capabilitiesOf(all), slices.Clone(all)
 	for _, t := range targets {
-		t.note(offer.notes...)
+		t.note(can.notes...)
 	}
-	for _, method := range append(offer.methods, overwrite) {
-		obstacle := context.Cause(ctx)
-		if obstacle == nil && offer.settle != nil {
-			obstacle = offer.settle(ctx, meter.firmware)
+	for _, method := range append(can.methods, overwrite) {
+		err := context.Cause(ctx)
+		if err == nil && can.makeWritable != nil {
+			err = can.makeWritable(ctx, meter.firmware)
 		}
-		targets = slices.DeleteFunc(targets, func(t *target) bool { return !t.prepare(obstacle) })
+		targets = slices.DeleteFunc(targets, func(t *target) bool { return !t.prepare(err) })
 		if len(targets) == 0 {
 			return
 		}
@@ -103,7 +103,7 @@ func eraseDrive(ctx context.Context, all []*target, meter *meter) {
 		if method.kind == protocol.Overwrite {
 			report = meter.rest()
 		}
-		err := method.run(ctx, targets, report)
+		err = method.run(ctx, targets, report)
 		targets = slices.DeleteFunc(targets, func(t *target) bool { return t.conclude(method, err) })
 		if len(targets) == 0 {
 			return
@@ -111,16 +111,16 @@ func eraseDrive(ctx context.Context, all []*target, meter *meter) {
 	}
 }
 
-// prepare writes fresh marks, unless something stands in the way. A disk that fails here is given up, since no method
+// prepare writes fresh marks, unless err is already set. A disk that fails here is given up, since no method
 // could be checked on it.
-func (t *target) prepare(obstacle error) bool {
-	if obstacle == nil {
-		t.marks, obstacle = writeMarks(t.device, t.erasure.Disk)
+func (t *target) prepare(err error) bool {
+	if err == nil {
+		t.marks, err = writeMarks(t.device, t.erasure.Disk)
 	}
-	if obstacle != nil {
-		t.erasure.Error = obstacle.Error()
+	if err != nil {
+		t.erasure.Error = err.Error()
 	}
-	return obstacle == nil
+	return err == nil
 }
 
 // conclude checks a method that has run, records the outcome, and says whether the disk is erased.

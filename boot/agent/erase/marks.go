@@ -8,6 +8,7 @@ import (
 	"io"
 	mathrand "math/rand/v2"
 
+	"example.com/reeve/boot/agent/blockio"
 	"example.com/reeve/boot/agent/protocol"
 )
 
@@ -38,7 +39,7 @@ func writeMarks(d device, disk protocol.Disk) (marks, error) {
 		case count - 1:
 			sector = sectors - 1
 		}
-		written[i] = mark{offset: sector * size, content: alignedBuffer(disk.SectorSize)}
+		written[i] = mark{offset: sector * size, content: blockio.AlignedBuffer(disk.SectorSize)}
 		rand.Read(written[i].content)
 		if _, err := d.WriteAt(written[i].content, written[i].offset); err != nil {
 			return nil, fmt.Errorf("writing a mark at byte %d: %w", written[i].offset, err)
@@ -66,7 +67,7 @@ func writeMarks(d device, disk protocol.Disk) (marks, error) {
 }
 
 func (m mark) read(from io.ReaderAt) ([]byte, error) {
-	found := alignedBuffer(len(m.content))
+	found := blockio.AlignedBuffer(len(m.content))
 	if _, err := from.ReadAt(found, m.offset); err != nil {
 		return nil, fmt.Errorf("reading at byte %d: %w", m.offset, err)
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"example.com/reeve/boot/agent/blockio"
 	"example.com/reeve/boot/agent/protocol"
 )
 
@@ -40,17 +41,17 @@ type controller struct {
 }
 
 func identify(d device, structure, namespace uint32) ([]byte, error) {
-	data := alignedBuffer(4096)
+	data := blockio.AlignedBuffer(4096)
 	return data, d.nvmeAdmin(nvmeCommand{
 		opcode: opIdentify, namespace: namespace, dword10: structure, data: data, timeout: commandTimeout,
 	})
 }
 
-func nvmeOffer(namespaces []*target) offer {
+func nvmeCapabilities(namespaces []*target) capabilities {
 	drive := namespaces[0].device
 	data, err := identify(drive, identifyController, 0)
 	if err != nil {
-		return offer{notes: []string{"the drive did not say what it offers: " + err.Error()}}
+		return capabilities{notes: []string{"the drive did not say what it offers: " + err.Error()}}
 	}
 	oacs, sanicap, fna := binary.LittleEndian.Uint16(data[256:]), binary.LittleEndian.Uint32(data[328:]), data[524]
 	c := controller{
@@ -58,30 +59,30 @@ func nvmeOffer(namespaces []*target) offer {
 		format: oacs&2 != 0, formatsAll: fna&1 != 0, cryptoFormat: fna&4 != 0, refusesAll: fna&8 != 0,
 	}
 
-	var o offer
+	var can capabilities
 	if sanicap&7 != 0 {
-		o.settle = sanitizer{drive}.settle
+		can.makeWritable = sanitizer{drive}.makeWritable
 	}
 	if c.cryptoSanitize {
-		o.methods = append(o.methods, sanitizer{drive}.method("NVMe crypto sanitize", sanitizeCrypto))
+		can.methods = append(can.methods, sanitizer{drive}.method("NVMe crypto sanitize", sanitizeCrypto))
 	}
 	if c.blockSanitize {
-		o.methods = append(o.methods, sanitizer{drive}.method("NVMe block sanitize", sanitizeBlocks))
+		can.methods = append(can.methods, sanitizer{drive}.method("NVMe block sanitize", sanitizeBlocks))
 	}
-	if len(o.methods) == 0 {
-		o.notes = append(o.notes, "the drive has no crypto or block sanitize")
+	if len(can.methods) == 0 {
+		can.notes = append(can.notes, "the drive has no crypto or block sanitize")
 	}
 	if !c.format {
-		if len(o.methods) == 0 {
-			o.notes = append(o.notes, "the drive has no format command")
+		if len(can.methods) == 0 {
+			can.notes = append(can.notes, "the drive has no format command")
 		}
-		return o
+		return can
 	}
 	if c.cryptoFormat {
-		o.methods = append(o.methods, c.formatMethod("NVMe format with crypto erase", cryptoErase, namespaces))
+		can.methods = append(can.methods, c.formatMethod("NVMe format with crypto erase", cryptoErase, namespaces))
 	}
-	o.methods = append(o.methods, c.formatMethod("NVMe format with user data erase", userDataErase, namespaces))
-	return o
+	can.methods = append(can.methods, c.formatMethod("NVMe format with user data erase", userDataErase, namespaces))
+	return can
 }
 
 func (c controller) formatMethod(name string, erase uint32, namespaces []*target) method {
@@ -105,7 +106,7 @@ func (c controller) formatMethod(name string, erase uint32, namespaces []*target
 				commands[0].namespace = allNamespaces
 			}
 		}
-		return byTheClock(formatTimeout, report, func() error {
+		return withEstimatedProgress(formatTimeout, report, func() error {
 			for i, command := range commands {
 				if err := context.Cause(ctx); err != nil {
 					return err

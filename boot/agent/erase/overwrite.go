@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"example.com/reeve/boot/agent/blockio"
 	"example.com/reeve/boot/agent/protocol"
 )
 
@@ -20,7 +21,7 @@ func overwriteAll(ctx context.Context, targets []*target, report func(done float
 	for _, t := range targets {
 		total += t.erasure.Disk.Bytes
 	}
-	zeros := alignedBuffer(writeBytes)
+	zeros := blockio.AlignedBuffer(writeBytes)
 	for _, t := range targets {
 		size, offload := t.erasure.Disk.Bytes, true
 		for offset := int64(0); offset < size; offset += stepBytes {

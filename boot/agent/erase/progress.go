@@ -55,9 +55,9 @@ func (m *meter) rest() func(done float64) {
 
 func (m *meter) finish() { m.raise(1) }
 
-// byTheClock runs a command that tells nothing until it ends, and meanwhile reports the time that has passed. It leaves
-// room for a drive that overruns its estimate, since Reeve gives up on an erase whose percent stands still.
-func byTheClock(estimate time.Duration, report func(done float64), command func() error) error {
+// withEstimatedProgress runs a command that tells nothing until it ends, and meanwhile reports the time that has
+// passed. It leaves room for a drive that overruns its estimate, since Reeve gives up on an erase whose percent stalls.
+func withEstimatedProgress(estimate time.Duration, report func(done float64), command func() error) error {
 	const overrun = 1.25
 	ended := make(chan error)
 	go func() { ended <- command() }()

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"example.com/reeve/boot/agent/blockio"
 	"example.com/reeve/boot/agent/protocol"
 )
 
@@ -57,9 +58,9 @@ func (s sanitizer) method(name string, action uint32) method {
 	return method{kind: protocol.NVMeSanitize, name: name, run: run}
 }
 
-// settle waits for a sanitize that is running, as one does again after a power cut, and leaves the failure mode of one
-// that has failed. Such a sanitize does not count, since no marks are known from before it.
-func (s sanitizer) settle(ctx context.Context, report func(float64)) error {
+// makeWritable waits for a sanitize that is running, as one does again after a power cut, and leaves the failure mode
+// of one that has failed. Such a sanitize does not count, since no marks are known from before it.
+func (s sanitizer) makeWritable(ctx context.Context, report func(float64)) error {
 	status, err := s.wait(ctx, report)
 	if errors.Is(err, errNoLog) {
 		// Whether the drive can be written shows when it is given its marks.
@@ -84,7 +85,7 @@ var errNoLog = errors.New("the drive's sanitize log cannot be read")
 // wait polls until no sanitize is running. The drive goes on with one whether or not anybody waits.
 func (s sanitizer) wait(ctx context.Context, report func(float64)) (sanitizeStatus, error) {
 	const logID, logBytes = 0x81, 512
-	log := alignedBuffer(logBytes)
+	log := blockio.AlignedBuffer(logBytes)
 	var last uint16
 	lastMoved, failures := time.Now(), 0
 	for {

@@ -24,7 +24,7 @@ func diskFacts(drives []disk.Device, devices []pciDevice) ([]protocol.DiskFacts,
 			Media: media(drive),
 		})
 	}
-	return whole(disks)
+	return knownList(disks)
 }
 
 func media(drive disk.Device) protocol.Media {

@@ -45,7 +45,7 @@ func (s System) Read() protocol.Facts {
 	note("memory", err)
 
 	if err = devicesErr; err == nil {
-		facts.GPUs, err = whole(gpus(devices))
+		facts.GPUs, err = knownList(gpus(devices))
 	}
 	note("GPUs", err)
 
@@ -58,13 +58,13 @@ func (s System) Read() protocol.Facts {
 	facts.NICs, err = s.nics(devices)
 	note("network ports", err)
 
-	facts.Firmware, err = whole(s.firmware(drives, facts.NICs))
+	facts.Firmware, err = knownList(s.firmware(drives, facts.NICs))
 	note("firmware versions", err)
 	return facts
 }
 
-// whole gives a list that is known, and so not nil, unless it is too long.
-func whole[Part any](parts []Part) ([]Part, error) {
+// knownList gives a list that is known, and so not nil, unless it is too long.
+func knownList[Part any](parts []Part) ([]Part, error) {
 	if len(parts) > protocol.MaxParts {
 		return nil, fmt.Errorf("there are %d, and the limit is %d", len(parts), protocol.MaxParts)
 	}

@@ -53,7 +53,7 @@ func (s System) nics(devices []pciDevice) ([]protocol.NIC, error) {
 			nics = append(nics, protocol.NIC{Name: card.address, Model: card.model})
 		}
 	}
-	return whole(nics)
+	return knownList(nics)
 }
 
 // cardOf also looks one folder up, where a virtio interface has its PCI device.

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"example.com/reeve/boot/agent/blockio"
 	"example.com/reeve/boot/agent/protocol"
 )
 
@@ -35,7 +36,7 @@ func (i *Image) copyTo(ctx context.Context, disk device, limit int64, progress f
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(maxInFlight + 1)
 	c := &copier{disk: disk, sectorSize: i.table.SectorSize, group: group}
-	c.buffers.New = func() any { return (*chunk)(alignedBuffer(chunkSize)) }
+	c.buffers.New = func() any { return (*chunk)(blockio.AlignedBuffer(chunkSize)) }
 	var size int64
 	group.Go(func() error {
 		for more := true; more; {

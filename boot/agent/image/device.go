@@ -3,15 +3,12 @@ package image
 import (
 	"io"
 	"os"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
+	"example.com/reeve/boot/agent/blockio"
 	"example.com/reeve/boot/agent/protocol"
 )
-
-// alignment suits direct I/O with any sector size.
-const alignment = 4096
 
 // device is a disk. What is written and zeroed is whole sectors, and may be lost, in any order, until the next flush.
 type device interface {
@@ -47,7 +44,7 @@ func openDevice(target Target) (d *fileDevice, restore func(), err error) {
 
 func (d *fileDevice) ReadAt(p []byte, offset int64) (int, error) {
 	skip := offset % d.sectorSize
-	sectors := alignedBuffer(int(roundUp(skip+int64(len(p)), d.sectorSize)))
+	sectors := blockio.AlignedBuffer(int(roundUp(skip+int64(len(p)), d.sectorSize)))
 	if _, err := d.file.ReadAt(sectors, offset-skip); err != nil {
 		return 0, diskError("read", err)
 	}
@@ -55,8 +52,8 @@ func (d *fileDevice) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 func (d *fileDevice) write(data []byte, offset int64) error {
-	if misalignment(data) != 0 {
-		data = append(alignedBuffer(len(data))[:0], data...)
+	if !blockio.IsAligned(data) {
+		data = append(blockio.AlignedBuffer(len(data))[:0], data...)
 	}
 	_, err := d.file.WriteAt(data, offset)
 	return diskError("write to", err)
@@ -67,13 +64,7 @@ func (d *fileDevice) zero(offset, length int64) error {
 		const mode = unix.FALLOC_FL_PUNCH_HOLE | unix.FALLOC_FL_KEEP_SIZE
 		return diskError("zero", unix.Fallocate(int(d.file.Fd()), mode, offset, length))
 	}
-	// Where a disk has no command for it, the kernel writes the zeros.
-	span := [2]int64{offset, length}
-	_, _, errno := unix.Syscall(unix.SYS_IOCTL, d.file.Fd(), unix.BLKZEROOUT, uintptr(unsafe.Pointer(&span)))
-	if errno != 0 {
-		return diskError("zero", errno)
-	}
-	return nil
+	return diskError("zero", blockio.ZeroOut(d.file, offset, length))
 }
 
 func (d *fileDevice) flush() error { return diskError("flush", d.file.Sync()) }
@@ -85,12 +76,5 @@ func diskError(action string, err error) error {
 	return protocol.Fail(protocol.DiskError,
 		"cannot %s the root disk: %v; choose another root disk or host, and tell the operator", action, err)
 }
-
-func alignedBuffer(size int) []byte {
-	buffer := make([]byte, size+alignment)
-	return buffer[(alignment-misalignment(buffer))%alignment:][:size]
-}
-
-func misalignment(p []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(p))) % alignment }
 
 func roundUp(n, to int64) int64 { return (n + to - 1) / to * to }

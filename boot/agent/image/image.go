@@ -69,7 +69,7 @@ func (i *Image) inspect(source Source) error {
 		return err
 	}
 	if i.table, err = layout.Read(i.head); err != nil {
-		return i.stream.blame(err)
+		return i.stream.preferDownloadError(err)
 	}
 	if i.stream.ended {
 		if err := i.stream.finish(); err != nil {
@@ -81,7 +81,7 @@ func (i *Image) inspect(source Source) error {
 	} else if err := i.checkWhole(i.size); err != nil {
 		return err
 	}
-	if i.contents, err = i.table.Survey(seen); err != nil {
+	if i.contents, err = i.table.ReadContents(seen); err != nil {
 		return err
 	}
 	_, err = i.contents.SeedNumber()

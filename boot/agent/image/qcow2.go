@@ -25,7 +25,7 @@ type qcow2File struct {
 func loadQcow2(s *stream, start []byte, source Source) (*qcow2File, error) {
 	header, err := readQcow2Header(start)
 	if err != nil {
-		return nil, s.blame(err)
+		return nil, s.preferDownloadError(err)
 	}
 	room := source.MemoryLimit
 	if s.unpacked.Format != unpack.Plain {

@@ -88,12 +88,12 @@ func (s *stream) explain(err error) error {
 			"the image's %s archive needs a window of more than %d MiB to unpack; pack it again at the default level",
 			s.unpacked.Format, s.maxWindow>>20)
 	}
-	return s.blame(protocol.Fail(protocol.CorruptImage,
+	return s.preferDownloadError(protocol.Fail(protocol.CorruptImage,
 		"the image's %s archive does not unpack: %v; pack it again", s.unpacked.Format, err))
 }
 
-// blame calls an image corrupt only if it has come whole and is the file that was meant.
-func (s *stream) blame(err error) error {
+// preferDownloadError calls an image corrupt only if it has come whole, and with the right digest.
+func (s *stream) preferDownloadError(err error) error {
 	if causedBy(err, protocol.CorruptImage) {
 		if downloadErr := s.finish(); downloadErr != nil {
 			return downloadErr

@@ -153,7 +153,7 @@ func (i *Image) copyAndCheck(
 		return nil, err
 	}
 	i.size, i.sizeKnown = size, true
-	contents, err := i.table.Survey(disk)
+	contents, err := i.table.ReadContents(disk)
 	if err != nil {
 		return nil, err
 	}

@@ -33,8 +33,8 @@ type Contents struct {
 	unseenLoaders bool
 }
 
-// Survey looks into the partitions. It leaves out what the reader answers with [ErrUnseen].
-func (t *Table) Survey(image io.ReaderAt) (*Contents, error) {
+// ReadContents looks into the partitions. It leaves out what the reader answers with [ErrUnseen].
+func (t *Table) ReadContents(image io.ReaderAt) (*Contents, error) {
 	c := &Contents{table: t}
 	for _, kinds := range [][]string{espKinds, fatKinds} {
 		for _, p := range t.Partitions {

@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// linkPatience is how long a port may take to get its link. Training a fast one takes over ten seconds.
-	linkPatience = 20 * time.Second
-	scanEvery    = time.Second
+	// linkTimeout is how long a port may take to get its link. Training a fast one takes over ten seconds.
+	linkTimeout = 20 * time.Second
+	scanEvery   = time.Second
 )
 
 // Port is a network port that may lead to a switch.
@@ -161,7 +161,7 @@ func (l *Listener) Unheard() (names []string, settled bool) {
 			names = append(names, state.Name)
 		}
 		// A port may be heard before its driver knows of the link, and of its speed.
-		if !state.Link && (state.startedAt.IsZero() && l.allPorts || time.Since(state.startedAt) < linkPatience) {
+		if !state.Link && (state.startedAt.IsZero() && l.allPorts || time.Since(state.startedAt) < linkTimeout) {
 			settled = false
 		}
 	}

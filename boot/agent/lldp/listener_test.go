@@ -94,7 +94,7 @@ func TestPortsAreStartedOnlyWhenAskedAndGivenTimeForTheirLinks(t *testing.T) {
 		s.want(time.Minute, "[join eth0 join eth1] map[] [eth0] true")
 		s.StartAllPorts()
 		s.want(0, "[join eth0 join eth1] map[] [eth0] false")
-		s.want(linkPatience, "[join eth0 join eth1 up eth1] map[] [eth0] false")
+		s.want(linkTimeout, "[join eth0 join eth1 up eth1] map[] [eth0] false")
 		s.want(scanEvery, "[join eth0 join eth1 up eth1] map[] [eth0] true")
 
 		s.change(func() { s.calls, s.ports = nil, append(s.ports, Port{Name: "eth2", Index: 4}) })

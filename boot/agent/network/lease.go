@@ -45,15 +45,15 @@ func (Linux) Lease(ctx context.Context, name string, last *Lease) (*Lease, error
 		dhcpv4.WithRequestedOptions(dhcpv4.OptionInterfaceMTU, dhcpv4.OptionClasslessStaticRoute,
 			dhcpv4.OptionDNSDomainSearchList),
 	}
-	var wish []dhcpv4.Modifier
+	var sameAddress []dhcpv4.Modifier
 	if last != nil {
 		if granted, err := client.Renew(ctx, last.granted, options...); err == nil {
 			return readLease(granted)
 		}
 		// The server may have lost the lease, or its partner may have taken over.
-		wish = append(wish, dhcpv4.WithOption(dhcpv4.OptRequestedIPAddress(last.Address.Addr().AsSlice())))
+		sameAddress = append(sameAddress, dhcpv4.WithOption(dhcpv4.OptRequestedIPAddress(last.Address.Addr().AsSlice())))
 	}
-	offer, err := client.DiscoverOffer(ctx, append(wish, options...)...)
+	offer, err := client.DiscoverOffer(ctx, append(sameAddress, options...)...)
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,7 @@
 // new phase and at least once in every heartbeat, and gets a [Verdict]. Every request may be repeated.
 //
 //   - 200 carries the answer.
-//   - Any 4xx but 408 and 429 has the reason as plain text, and means that the job does not stand: the agent stops,
+//   - Any 4xx but 408 and 429 has the reason as plain text, and means that the job has ended: the agent stops,
 //     and touches no disk from then on. With 409 it restarts the machine, which then asks what to boot. With any
 //     other it stays as it is.
 //   - Anything else is an outage, and the request is repeated.

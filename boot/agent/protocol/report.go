@@ -55,7 +55,7 @@ type Report struct {
 	Log     string   `json:"log,omitzero"`
 }
 
-// Verdict is the answer to a report of a job that stands.
+// Verdict is the answer to a report of a job that is still valid.
 type Verdict struct {
 	// Hold has the agent repeat the report, and not yet take the step that it announces. A step that it has
 	// begun goes on.
@@ -99,8 +99,8 @@ func Fail(cause Cause, format string, args ...any) *Failure {
 	return &Failure{Cause: cause, Message: fmt.Sprintf(format, args...)}
 }
 
-// FailForNow gives a failure that another boot may mend.
-func FailForNow(cause Cause, format string, args ...any) *Failure {
+// FailRetryable gives a failure that another boot may mend.
+func FailRetryable(cause Cause, format string, args ...any) *Failure {
 	return &Failure{Cause: cause, Message: fmt.Sprintf(format, args...), Retryable: true}
 }
 

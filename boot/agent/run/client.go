@@ -23,7 +23,7 @@ const (
 	maxReasonBytes = 500
 )
 
-// refusal is Reeve's word that the job does not stand.
+// refusal is Reeve's answer that the job is no longer valid.
 type refusal struct {
 	status int
 	reason string
@@ -37,8 +37,8 @@ type client struct {
 	log  *slog.Logger
 }
 
-// persist repeats a request through any outage. It ends with the request's success, a refusal or ctx.
-func (c client) persist(ctx context.Context, request func() error) error {
+// retry repeats a request through any outage. It ends with the request's success, a refusal or ctx.
+func (c client) retry(ctx context.Context, request func() error) error {
 	const remindEvery = time.Minute
 	var said time.Time
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {

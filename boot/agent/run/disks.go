@@ -13,13 +13,13 @@ import (
 const (
 	// settleTime is how long the list of disks must stay the same. A controller shows its disks one by one.
 	settleTime = 2 * time.Second
-	// diskPatience is how long a disk that should be there is waited for.
-	diskPatience = time.Minute
+	// diskTimeout is how long a disk that should be there is waited for.
+	diskTimeout = time.Minute
 )
 
-// settledDisks gives the disks once none comes or goes, or as they are when patience ends.
+// settledDisks gives the disks once none comes or goes, or as they are after diskTimeout.
 func (s *session) settledDisks(ctx context.Context) ([]protocol.Disk, error) {
-	deadline := time.Now().Add(diskPatience)
+	deadline := time.Now().Add(diskTimeout)
 	disks, err := s.Disks.List()
 	for time.Now().Before(deadline) {
 		if err := sleep(ctx, settleTime); err != nil {
@@ -33,20 +33,20 @@ func (s *session) settledDisks(ctx context.Context) ([]protocol.Disk, error) {
 	return withinLimit(disks, err)
 }
 
-// awaitDisks gives the disks once awaited names nothing more, or as they are when patience ends.
+// awaitDisks gives the disks once awaited names nothing more, or as they are after diskTimeout.
 func (s *session) awaitDisks(ctx context.Context, awaited func([]protocol.Disk) string) ([]protocol.Disk, error) {
 	disks, err := withinLimit(s.Disks.List())
 	if err != nil || awaited(disks) == "" {
 		return disks, err
 	}
 	s.log.Info("Waiting up to a minute for " + awaited(disks))
-	for deadline := time.Now().Add(diskPatience); err == nil && awaited(disks) != "" && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(diskTimeout); err == nil && awaited(disks) != "" && time.Now().Before(deadline); {
 		disks, err = s.settledDisks(ctx)
 	}
 	return disks, err
 }
 
-// awaitExpected gives the disks once none of the expected is missing, or as they are when patience ends.
+// awaitExpected gives the disks once none of the expected is missing, or as they are after diskTimeout.
 func (s *session) awaitExpected(ctx context.Context, expected []protocol.Disk) ([]protocol.Disk, error) {
 	return s.awaitDisks(ctx, func(present []protocol.Disk) string {
 		var names []string
@@ -60,13 +60,13 @@ func (s *session) awaitExpected(ctx context.Context, expected []protocol.Disk) (
 // diskMayCome is for a job that does not wait for the expected disks.
 func (s *session) diskMayCome(expected []protocol.Disk) bool {
 	present, _ := s.Disks.List() // All are then missing.
-	return time.Since(s.began) < diskPatience && len(disk.Missing(expected, present)) > 0
+	return time.Since(s.began) < diskTimeout && len(disk.Missing(expected, present)) > 0
 }
 
 func withinLimit(disks []protocol.Disk, err error) ([]protocol.Disk, error) {
 	switch {
 	case err != nil:
-		return nil, protocol.FailForNow(protocol.DiskError, "%v", err)
+		return nil, protocol.FailRetryable(protocol.DiskError, "%v", err)
 	case len(disks) > protocol.MaxDisks:
 		return nil, protocol.Fail(protocol.DiskError, "the machine has %d disks, and the limit is %d",
 			len(disks), protocol.MaxDisks)

@@ -22,7 +22,8 @@ func (s *session) erase(ctx context.Context, job protocol.EraseJob) error {
 	var erasures []protocol.Erasure
 	for round := 1; round == 1 || len(pending) > 0; round++ {
 		if round > eraseRounds {
-			return protocol.FailForNow(protocol.DiskError, "further disks keep appearing, such as %s", disk.Describe(pending[0]))
+			return protocol.FailRetryable(protocol.DiskError, "further disks keep appearing, such as %s",
+				disk.Describe(pending[0]))
 		}
 		if seen, err = withinLimit(slices.Concat(seen, pending), nil); err != nil {
 			return err

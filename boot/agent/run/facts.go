@@ -9,9 +9,9 @@ import (
 	"example.com/reeve/boot/agent/protocol"
 )
 
-// factsPatience is how long the end of an install or an erase waits for a reading, which takes milliseconds unless a
+// factsTimeout is how long the end of an install or an erase waits for a reading, which takes milliseconds unless a
 // driver hangs.
-const factsPatience = time.Second
+const factsTimeout = time.Second
 
 // Switches is what has been heard by LLDP, as lldp.Listener has it.
 type Switches interface {
@@ -35,12 +35,12 @@ func (s *session) readFacts() <-chan *protocol.Facts {
 	return read
 }
 
-// freshFacts gives nil if the reading fails or outlasts patience.
-func (s *session) freshFacts(ctx context.Context, patience time.Duration) *protocol.Facts {
+// freshFacts gives nil if the reading fails or times out.
+func (s *session) freshFacts(ctx context.Context, timeout time.Duration) *protocol.Facts {
 	select {
 	case facts := <-s.readFacts():
 		return s.withSwitches(facts)
-	case <-time.After(patience):
+	case <-time.After(timeout):
 	case <-ctx.Done():
 	}
 	return nil
@@ -61,7 +61,7 @@ func (s *session) earlyFacts() *protocol.Facts {
 
 // lastFacts is for the report that ends an install or an erase.
 func (s *session) lastFacts(ctx context.Context) *protocol.Facts {
-	if facts := s.freshFacts(ctx, factsPatience); facts != nil {
+	if facts := s.freshFacts(ctx, factsTimeout); facts != nil {
 		return facts
 	}
 	return s.earlyFacts()

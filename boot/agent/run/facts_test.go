@@ -136,7 +136,7 @@ func TestFactsOfOtherJobs(t *testing.T) {
 	})
 	scenario(t, "lack a disk that has not come in a minute", func(s *site) {
 		s.job.Image.Expected = []protocol.Disk{{Serial: "S-vdc"}}
-		s.answer("writing", diskPatience, http.StatusServiceUnavailable, "", func() {})
+		s.answer("writing", diskTimeout, http.StatusServiceUnavailable, "", func() {})
 		facts := s.boot(Restart, installPhases...).Facts
 		s.expect(len(facts.Disks) == 2, "got %+v", facts)
 	})

@@ -9,8 +9,8 @@ import (
 	"example.com/reeve/boot/agent/protocol"
 )
 
-// inspectPatience is how long an inspection waits for its reading.
-const inspectPatience = time.Minute
+// inspectTimeout is how long an inspection waits for its reading.
+const inspectTimeout = time.Minute
 
 func (s *session) inspect(ctx context.Context, job protocol.InspectJob) error {
 	if err := s.reporter.ask(ctx, protocol.Report{Phase: protocol.Inspecting}); err != nil {
@@ -31,9 +31,9 @@ func (s *session) inspect(ctx context.Context, job protocol.InspectJob) error {
 		}
 		unheard, settled = s.Switches.Unheard()
 	}
-	facts := s.freshFacts(ctx, inspectPatience)
+	facts := s.freshFacts(ctx, inspectTimeout)
 	if facts == nil {
-		return protocol.FailForNow(protocol.AgentError, "the agent could not read the hardware; a driver may hang")
+		return protocol.FailRetryable(protocol.AgentError, "the agent could not read the hardware; a driver may hang")
 	}
 	if len(unheard) > 0 {
 		facts.Unread = append(facts.Unread, fmt.Sprintf("no switch was heard on %s in %s: "+

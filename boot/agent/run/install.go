@@ -3,9 +3,9 @@ package run
 import (
 	"context"
 	"net/http"
-	"net/url"
 
 	"example.com/reeve/boot/agent/disk"
+	"example.com/reeve/boot/agent/download"
 	"example.com/reeve/boot/agent/efi"
 	"example.com/reeve/boot/agent/image"
 	"example.com/reeve/boot/agent/protocol"
@@ -68,11 +68,11 @@ func (s *session) fetchSeed(ctx context.Context, seedURL string) (seed image.See
 		"meta-data": &seed.MetaData, "user-data": &seed.UserData,
 		"vendor-data": &seed.VendorData, "network-config": &seed.NetworkConfig,
 	} {
-		if err := s.client.persist(ctx, func() (err error) {
+		if err := s.client.retry(ctx, func() (err error) {
 			*content, err = s.client.do(ctx, http.MethodGet, seedURL+name, nil)
 			return err
 		}); err != nil {
-			return seed, protocol.FailForNow(protocol.AgentError, "the seed's %s cannot be fetched: %v", name, err)
+			return seed, protocol.FailRetryable(protocol.AgentError, "the seed's %s cannot be fetched: %v", name, err)
 		}
 	}
 	return seed, nil
@@ -100,7 +100,7 @@ func (s *session) chooseRoot(
 }
 
 func (s *session) openImage(ctx context.Context, job protocol.ImageJob) (*image.Image, error) {
-	s.log.Info("Fetching " + printableURL(job.URL))
+	s.log.Info("Fetching " + download.PrintableURL(job.URL))
 	downloading := false
 	return image.Open(ctx, image.Source{
 		URL: job.URL, Checksum: job.Checksum, Client: &http.Client{Transport: s.Network}, MemoryLimit: s.FreeMemory(),
@@ -112,14 +112,6 @@ func (s *session) openImage(ctx context.Context, job protocol.ImageJob) (*image.
 			s.reporter.progress(percent)
 		},
 	})
-}
-
-func printableURL(address string) string {
-	parsed, err := url.Parse(address)
-	if err != nil {
-		return "the image"
-	}
-	return (&url.URL{Scheme: parsed.Scheme, Host: parsed.Host, Path: parsed.Path}).String()
 }
 
 func (s *session) write(

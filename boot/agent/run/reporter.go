@@ -77,7 +77,7 @@ func (r *reporter) keepSending(ctx context.Context) error {
 		}
 		next = time.Now().Add(r.heartbeat)
 		var held bool
-		if err := r.client.persist(ctx, func() (err error) {
+		if err := r.client.retry(ctx, func() (err error) {
 			held, err = r.send(ctx)
 			return err
 		}); err != nil {

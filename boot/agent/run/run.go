@@ -127,7 +127,7 @@ func (s *session) hello(ctx context.Context, url, id string) (job protocol.Job, 
 	}
 	s.log.Info("Asking Reeve for the job")
 	var answer json.RawMessage
-	if err := s.client.persist(ctx, func() error {
+	if err := s.client.retry(ctx, func() error {
 		hello := protocol.Hello{
 			Version: protocol.Version, Run: id, Arch: s.Arch, Firmware: s.Firmware, MACs: s.MACs(), Disks: disks,
 			Facts: s.earlyFacts(),
@@ -178,7 +178,7 @@ func (s *session) work(ctx context.Context, job protocol.Job) (ending Ending, er
 }
 
 func (s *session) fail(ctx context.Context, err error) (Ending, error) {
-	failure := protocol.FailForNow(protocol.AgentError, "%v", err)
+	failure := protocol.FailRetryable(protocol.AgentError, "%v", err)
 	if known, ok := errors.AsType[*protocol.Failure](err); ok {
 		*failure = *known
 	}
