@@ -95,7 +95,7 @@ func addWebhookAndBaseline(t *testing.T, options client.Options, receiverURL str
 	_, err = api.PutBaseline(t.Context(), "bios", wire.BaselineFields{Paused: new(true), Reprovision: wire.Reprovision{
 		Kind: "host", ImageURI: "http://127.0.0.1:1/bios", Versions: map[string]string{"BIOS": "2"}}}, false)
 	must(t, err)
-	await(t, "their series", func() bool {
+	rig.Eventually(t, "their series", func() bool {
 		metrics, _ := fetch(options.Server + "/metrics")
 		return strings.Contains(metrics, `webhook="pager"`) && strings.Contains(metrics, `baseline="bios"`)
 	})

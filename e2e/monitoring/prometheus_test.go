@@ -23,10 +23,7 @@ import (
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
-const (
-	root     = "../.."
-	patience = 2 * time.Minute
-)
+const root = "../.."
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -40,15 +37,6 @@ func read(t *testing.T, path string) string {
 	content, err := os.ReadFile(path)
 	must(t, err)
 	return string(content)
-}
-
-func await(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(100 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-	}
 }
 
 // unpackPrometheus runs once, or parallel tests would download into one folder.
@@ -143,7 +131,7 @@ func startPrometheus(t *testing.T, targetsByJob map[string][]string) *prometheus
 func (p *prometheus) await(t *testing.T, job, format string, args ...any) {
 	t.Helper()
 	query := strings.ReplaceAll(fmt.Sprintf(format, args...), "{", `{job="`+job+`", `)
-	await(t, query, func() bool { return len(p.instant(t, query, time.Now())) > 0 })
+	rig.Eventually(t, query, func() bool { return len(p.instant(t, query, time.Now())) > 0 })
 }
 
 // settledAfter gives an instant at which all targets show all that happened before since, and
@@ -154,9 +142,9 @@ func (p *prometheus) settledAfter(t *testing.T, since time.Time) (instant time.T
 		query := fmt.Sprintf("count(timestamp(reeve_lease_valid) * 1000 > %d) == %d", after.UnixMilli()+1, p.targets)
 		return len(p.instant(t, query, at)) > 0
 	}
-	await(t, "a good scrape of all targets", func() bool {
+	rig.Eventually(t, "a good scrape of all targets", func() bool {
 		instant = time.Now()
-		await(t, "the next scrape", func() bool { return scraped(instant, time.Now()) })
+		rig.Eventually(t, "the next scrape", func() bool { return scraped(instant, time.Now()) })
 		return scraped(since, instant)
 	})
 	return instant

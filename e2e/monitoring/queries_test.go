@@ -103,7 +103,7 @@ func TestQueriesOnRunningSites(t *testing.T) {
 	troubled, small := prepareSite(t, troubledJob, 2), prepareSite(t, smallJob, 1, "prlimit", "--nofile=256")
 	p := startPrometheus(t,
 		map[string][]string{demoJob: demo.targets(t), troubledJob: troubled.targets(), smallJob: small.targets()})
-	await(t, "the first scrape", demo.scraped.Load)
+	rig.Eventually(t, "the first scrape", demo.scraped.Load)
 	p.began = time.Now()
 	playDemo := demo.startDemo(t)
 	troubled.start(t, p)

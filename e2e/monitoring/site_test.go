@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"example.com/reeve/api/client"
 	"example.com/reeve/bmc/sim"
 	"example.com/reeve/boot/agent/protocol"
 	"example.com/reeve/boot/agentfiles"
@@ -30,15 +29,9 @@ type site struct {
 
 // prepareSite starts no node yet, so that Prometheus can be told of their addresses first.
 func prepareSite(t *testing.T, job string, nodes int, prefix ...string) *site {
-	s := &site{job: job, databaseURL: pgtest.URL(t)}
-	var err error
-	s.network, err = sim.NewNetwork(sim.NetworkConfig{})
-	must(t, err)
-	t.Cleanup(s.network.Close)
-	var stopImages func()
-	s.images, stopImages, err = sim.ServeImages(0)
-	must(t, err)
-	t.Cleanup(stopImages)
+	s := &site{
+		job: job, databaseURL: pgtest.URL(t), network: rig.Network(t, sim.NetworkConfig{}), images: rig.ServeImages(t),
+	}
 	files := t.TempDir()
 	must(t, agentfiles.Folder(files+"/agent").InstallSimulated(protocol.AMD64))
 	must(t, sim.WriteScripts(files, s.images))
@@ -85,13 +78,6 @@ func (s *site) reeve(t *testing.T, words ...string) {
 	must(t, err)
 }
 
-func (s *site) client(t *testing.T, node int) *client.Client {
-	api, err := client.New(client.Options{Server: s.nodes[node].APIURL, Token: s.nodes[node].Token()})
-	must(t, err)
-	t.Cleanup(api.Close)
-	return api
-}
-
 type object map[string]any
 
 func (s *site) call(t *testing.T, method, path string, body, answer any) {
@@ -128,7 +114,7 @@ func (s *site) add(t *testing.T, config sim.Config) *sim.Machine {
 
 func (s *site) awaitState(t *testing.T, machine *sim.Machine, state string) {
 	t.Helper()
-	await(t, machine.Name()+" to be "+state, func() bool {
+	rig.Eventually(t, machine.Name()+" to be "+state, func() bool {
 		var host struct{ State string }
 		s.call(t, http.MethodGet, "/hosts/"+machine.Name(), nil, &host)
 		return host.State == state

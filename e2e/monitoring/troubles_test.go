@@ -17,6 +17,7 @@ import (
 	"example.com/reeve/api/client"
 	"example.com/reeve/api/webhooks/webhooktest"
 	"example.com/reeve/bmc/sim"
+	"example.com/reeve/e2e/rig"
 )
 
 // playTroubles brings about what the demo has not. Each story has hosts of its own, in a pool named after it.
@@ -44,7 +45,7 @@ func (s *site) troubledInstalls(t *testing.T) {
 func (s *site) troubledPower(t *testing.T) {
 	flapping := s.add(t, sim.Config{Pool: "power"})
 	s.call(t, http.MethodPatch, "/hosts/"+flapping.Name(), object{"desiredPowerState": "off"}, nil)
-	await(t, "the log to name a flapping host", func() bool {
+	rig.Eventually(t, "the log to name a flapping host", func() bool {
 		var host struct{ PowerState string }
 		s.call(t, http.MethodGet, "/hosts/"+flapping.Name(), nil, &host)
 		if host.PowerState == "Off" && flapping.Status().Power == "Off" {
@@ -71,9 +72,9 @@ func (s *site) conditionsAndLocks(t *testing.T) {
 	must(t, err)
 	s.reeve(t, "tenant create blue")
 	s.reeve(t, "tenant create green")
-	for node := range s.nodes {
+	for _, node := range s.nodes {
 		// This brings the node's count of exposed hosts up to date.
-		_, err := s.client(t, node).Site(t.Context())
+		_, err := node.Operator(t).Site(t.Context())
 		must(t, err)
 	}
 }
@@ -171,7 +172,7 @@ func (s *site) consoles(t *testing.T) {
 	s.install(t, unreachable, sim.Script{})
 
 	watched := s.add(t, sim.Config{Pool: "consoles", Faults: hangs, SOL: true})
-	terminal, err := s.client(t, 0).AttachHostConsole(t.Context(), watched.Name(), client.AttachOptions{})
+	terminal, err := s.nodes[0].Operator(t).AttachHostConsole(t.Context(), watched.Name(), client.AttachOptions{})
 	must(t, err)
 	defer terminal.Close()
 	s.install(t, watched, sim.Script{})

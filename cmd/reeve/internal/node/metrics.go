@@ -20,9 +20,11 @@ const (
 
 	// The site is counted as often as a BMC is polled, within these bounds.
 	minCountInterval, maxCountInterval = time.Second, 15 * time.Second
-	// countRestFactor keeps the counting of a large site to a small share of one connection's time.
-	countRestFactor = 50
-	countTimeout    = 30 * time.Second
+	// countRestFactor keeps the counting of a large site to a small share of one connection's time. It stretches the
+	// interval at most maxCountDelay times.
+	countRestFactor, maxCountDelay = 50, 20
+
+	countTimeout = 30 * time.Second
 )
 
 var (
@@ -75,17 +77,16 @@ func (n *Node) keepSiteGauges(ctx context.Context) {
 	ctx, stop := context.WithCancel(persistence.ForOperators(context.WithoutCancel(ctx)))
 	var running sync.WaitGroup
 	n.onClose(func(context.Context) error { stop(); running.Wait(); return nil })
+	interval := min(max(n.settings.PowerPollInterval, minCountInterval), maxCountInterval)
 	running.Go(func() {
 		for ctx.Err() == nil {
-			began, rest := time.Now(), min(max(n.settings.PowerPollInterval, minCountInterval), maxCountInterval)
-			if err := gauges.count(ctx, n.store); err == nil {
-				rest = max(rest, min(countRestFactor*time.Since(began), 20*rest))
-			} else if ctx.Err() == nil && n.fleet.Ready() == nil {
+			began := time.Now()
+			if err := gauges.count(ctx, n.store); err != nil && ctx.Err() == nil && n.fleet.Ready() == nil {
 				n.log.Warn("the metrics of pools and roll-outs are out of date", "error", err)
 			}
 			select {
 			case <-ctx.Done():
-			case <-time.After(rest):
+			case <-time.After(min(max(countRestFactor*time.Since(began), interval), maxCountDelay*interval)):
 			}
 		}
 	})
