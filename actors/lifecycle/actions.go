@@ -230,7 +230,7 @@ func instanceActions() []Action {
 		{
 			ID: ActionCorrectInstall, Permission: ChangeInstances, Message: ChangeInstance{},
 			Summary:   "Install an instance again, by another script or image, or on another disk",
-			effect:    "installs again with your correction, which goes in place of the capitals",
+			effect:    "installs again with a correction, which you write in place of the word in capitals",
 			offeredIf: func(h *Host) bool { return h.PartToCorrect() != "" },
 			trial:     reinstall,
 		},
