@@ -5,7 +5,6 @@ package console
 import (
 	"fmt"
 	"net/http"
-	"net/url"
 	"testing"
 	"time"
 
@@ -15,7 +14,10 @@ import (
 	"example.com/reeve/bmc/sim"
 )
 
-const largeFleet = 10_000
+const (
+	largeFleet      = 10_000
+	largeFleetInUse = 600
+)
 
 // painted waits for the frame after the next, by when all that came before is on the screen.
 func (b *browser) painted() {
@@ -25,8 +27,9 @@ func (b *browser) painted() {
 	must(b.t, err)
 }
 
-// BenchmarkLargeFleet times the console from its address to a painted map, and from a change of one
-// host to its cell. The baseline is reading the same fleet through GET /hosts.
+// BenchmarkLargeFleet times the console from its address to a painted map, from a change of one
+// host to its cell, and from a filter's text to its result.
+// The baseline is reading the same fleet through GET /hosts.
 func BenchmarkLargeFleet(b *testing.B) {
 	s := newSite(b, sim.NetworkConfig{OneListener: true}, "5m")
 	s.addLargeFleet()
@@ -34,7 +37,7 @@ func BenchmarkLargeFleet(b *testing.B) {
 	page.do(chromedp.Navigate(s.APIURL + "/console/#token=" + s.Token()))
 	page.sees("#connection", "Live")
 
-	var load, change, baseline time.Duration
+	var load, change, filter, baseline time.Duration
 	timed := func(total *time.Duration, work func()) {
 		began := time.Now()
 		work()
@@ -54,12 +57,19 @@ func BenchmarkLargeFleet(b *testing.B) {
 			page.await("document.querySelector(%q)", cell(name)+".maintenance")
 			page.painted()
 		})
+		timed(&filter, func() {
+			page.search("in use gpu=h100")
+			page.await("document.getElementsByClassName('cell').length == %d", largeFleetInUse)
+			page.painted()
+		})
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(load.Seconds()/float64(b.N), "s/load")
 	b.ReportMetric(change.Seconds()/float64(b.N), "s/change")
+	b.ReportMetric(filter.Seconds()/float64(b.N), "s/filter")
 	b.ReportMetric(load.Seconds()/baseline.Seconds(), "load/baseline")
 
+	page.search("")
 	s.install("late", "sim-9000", sim.Script{NoPhoneHome: true})
 	page.sees(cell("sim-9000") + ".provisioning")
 	page.photograph("large")
@@ -68,43 +78,32 @@ func BenchmarkLargeFleet(b *testing.B) {
 	page.press(kb.End, kb.Tab)
 	page.sees("#map h3")
 	page.photograph("large-grouped")
+	page.do(onPhone)
+	page.fits()
+	page.photograph("large-phone")
+	page.goTo("#/pools")
+	page.sees("#pool-list", "500 no-power-control")
+	page.photograph("large-pools")
 }
 
 func (s *site) addLargeFleet() {
-	const perRow, inUse, broken = 500, 600, 4
+	const perRow, troubledRow, broken = 500, 7, 4
 	var hosts []object
 	for number := 1; number <= largeFleet; number++ {
-		hosts = append(hosts, s.rack(number, object{"row": fmt.Sprint("row-", (number-1)/perRow+1), "gpu": "h100"}))
+		row, config := (number-1)/perRow+1, sim.Config{Number: number}
+		if row == troubledRow {
+			config.Faults = []sim.Fault{sim.NoResetAction}
+		}
+		_, host := s.rackWith(config, object{"row": fmt.Sprint("row-", row), "gpu": "h100"})
+		hosts = append(hosts, host)
 	}
 	s.call(http.MethodPost, "/hosts/import", object{"hosts": hosts})
-	s.await("the hosts to be registered", func() bool { return s.count("Registering") == 0 })
-	s.call(http.MethodPost, "/instances/batch", object{"namePrefix": "job", "count": inUse, "completion": "none"})
+	s.until("the hosts to be registered", func() bool { return s.count("Registering") == 0 })
+	s.call(http.MethodPost, "/instances/batch", object{"namePrefix": "job", "count": largeFleetInUse, "completion": "none"})
 	for i := range broken {
 		s.install(fmt.Sprint("broken-", i), fmt.Sprint("sim-", 2100+1777*i), sim.Script{Broken: true})
 	}
-	s.await("the installs to end", func() bool { return s.count("Assigned/Ready")+s.count("Failed") == inUse+broken })
-}
-
-func (s *site) await(what string, done func() bool) {
-	for deadline := time.Now().Add(10 * patience); !done(); time.Sleep(time.Second) {
-		if time.Now().After(deadline) {
-			s.t.Fatalf("gave up waiting for %s", what)
-		}
-	}
-}
-
-// count pages through the hosts in a state, or through all.
-func (s *site) count(state string) (hosts int) {
-	for query := (url.Values{"state": {state}, "limit": {"5000"}}); ; {
-		var page struct {
-			Items []struct{}
-			Next  string
-		}
-		_, err := s.Call(s.t.Context(), http.MethodGet, "/api/v1/hosts?"+query.Encode(), nil, &page)
-		must(s.t, err)
-		if hosts += len(page.Items); page.Next == "" {
-			return hosts
-		}
-		query.Set("cursor", page.Next)
-	}
+	s.until("the installs to end", func() bool {
+		return s.count("Assigned/Ready")+s.count("Failed") == largeFleetInUse+broken
+	})
 }

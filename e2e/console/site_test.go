@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"testing"
+	"time"
 
 	"example.com/reeve/bmc/sim"
 	"example.com/reeve/e2e/rig"
@@ -37,7 +39,7 @@ func newSite(t testing.TB, config sim.NetworkConfig, pollInterval string) *site 
 	t.Cleanup(stop)
 	return &site{t: t, network: network, images: images, Node: rig.Run(t, rig.Options{Settings: map[string]string{
 		"provisioning_retry_delay": "1s", "max_provisioning_serves": "2", "power_poll_interval": pollInterval,
-		"bmc_retry_interval": "100ms"}})}
+		"bmc_retry_interval": "100ms", "power_down_wait": "1s"}})}
 }
 
 // call gives the token in the answer, if there is one.
@@ -55,11 +57,44 @@ func (s *site) call(method, path string, body object) string {
 
 // rack makes a machine, and gives its registration.
 func (s *site) rack(number int, labels object) object {
-	machine := sim.New(sim.Config{Number: number, EntryURL: s.BootURL + "/boot.ipxe"})
+	_, registration := s.rackWith(sim.Config{Number: number}, labels)
+	return registration
+}
+
+func (s *site) rackWith(config sim.Config, labels object) (*sim.Machine, object) {
+	config.EntryURL = s.BootURL + "/boot.ipxe"
+	machine := sim.New(config)
 	addresses, err := s.network.Attach(machine)
 	must(s.t, err)
-	return object{"name": machine.Name(), "macs": machine.MACs(), "labels": labels,
-		"bmc": object{"address": addresses.Host, "username": sim.DefaultUsername, "password": sim.DefaultPassword}}
+	return machine, object{"name": machine.Name(), "macs": machine.MACs(), "labels": labels, "bmc": object{
+		"address": addresses.Host, "console": addresses.Console,
+		"username": sim.DefaultUsername, "password": sim.DefaultPassword,
+	}}
+}
+
+func (s *site) until(what string, done func() bool) {
+	s.t.Helper()
+	for deadline := time.Now().Add(10 * *patience); !done(); time.Sleep(250 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			s.t.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
+
+// count pages through the hosts in a state, or through all.
+func (s *site) count(state string) (hosts int) {
+	for query := (url.Values{"state": {state}, "limit": {"5000"}}); ; {
+		var page struct {
+			Items []struct{}
+			Next  string
+		}
+		_, err := s.Call(s.t.Context(), http.MethodGet, "/api/v1/hosts?"+query.Encode(), nil, &page)
+		must(s.t, err)
+		if hosts += len(page.Items); page.Next == "" {
+			return hosts
+		}
+		query.Set("cursor", page.Next)
+	}
 }
 
 // addComplainer registers a host whose BMC answers everything with an error.

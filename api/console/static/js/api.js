@@ -15,6 +15,8 @@ export class RequestError extends Error {
 }
 
 export class Api {
+  // answeredAt is when the server last answered, by performance.now.
+  answeredAt = 0;
   #token;
 
   constructor(token) {
@@ -25,6 +27,7 @@ export class Api {
     const url = new URL(path, base);
     url.search = new URLSearchParams(query);
     const response = await fetch(url, { signal, cache: 'no-store', headers: { ...headers, Authorization: `Bearer ${this.#token}` } });
+    this.answeredAt = performance.now();
     setByServer(response.headers.get('Date'));
     if (response.ok) return response;
     const problem = await response.json().catch(() => ({}));

@@ -22,11 +22,12 @@ export function fill(container, children) {
     else if (!old[i].isEqualNode(child)) old[i].replaceWith(child);
   });
   old.slice(wanted.length).forEach((child) => child.remove());
-  if (place && !focused.isConnected && focused.hasAttribute('href')) {
+  const identity = ['href', 'value'].find((name) => place && !focused.isConnected && focused.hasAttribute(name));
+  if (identity) {
     // Several children may hold the same link, so one that has only moved comes first.
-    const link = `[href="${CSS.escape(focused.getAttribute('href'))}"]`;
+    const same = `[${identity}="${CSS.escape(focused.getAttribute(identity))}"]`;
     const moved = [...container.children].find((child) => child.isEqualNode(place));
-    (moved?.querySelector(link) ?? container.querySelector(link))?.focus({ preventScroll: true });
+    (moved?.querySelector(same) ?? container.querySelector(same))?.focus({ preventScroll: true });
   }
 }
 
@@ -46,3 +47,19 @@ const numbers = new Intl.NumberFormat();
 export const number = (n) => numbers.format(n);
 
 export const counted = (n, noun) => `${number(n)} ${noun}${n === 1 ? '' : 's'}`;
+
+export const joined = (...parts) => parts.filter(Boolean).join(' · ');
+
+// naturally compares names, and puts r2 before r10.
+export const naturally = new Intl.Collator('en', { numeric: true }).compare;
+
+// definitions turns pairs of a title and a value into the children of a dl, and leaves out the empty values.
+export const definitions = (pairs) => pairs.filter(([, value]) => value && value.length !== 0)
+  .flatMap(([title, value]) => [el('dt', { class: 'muted' }, title), el('dd', {}, value)]);
+
+// logLines shows the end of what a machine has printed, and scrolls back to the rest.
+export const logLines = (text, attributes = {}) => el('pre', { tabindex: 0, ...attributes }, el('span', {}, text));
+
+// commandLine wraps between words, and inside one only if it is wider than the page.
+export const commandLine = (command) =>
+  el('code', { class: 'command' }, command.split(' ').flatMap((word, i) => [i && ' ', el('span', {}, word)]));

@@ -4,34 +4,42 @@ import { RequestError, inWords } from './api.js';
 import { now, pause } from './clock.js';
 
 const catchUpInterval = 500;
+// A quiet fleet is read this often too, so that a frozen node or database is noticed after longestSilence.
+const quietInterval = 2000;
+const longestSilence = 5000;
 const siteInterval = 5000;
+// The roll-outs of a large fleet are costly to count, so reading them takes at most this share of the time.
+const rolloutsShare = 0.05;
 // A few facts change without an event.
 const rereadInterval = 120_000;
 const longestRetry = 10_000;
-// How many earlier events are asked for, so that the activity list does not start empty.
-const lookBack = 200;
 const keptActivity = 8;
-const noteworthy = new Set(['instance-created', 'instance-ready', 'instance-ended', 'failed', 'failure-reported', 'recovered',
-  'problem', 'problem-cleared', 'power-drift', 'update-finished', 'disks-clean', 'host-registered', 'host-removed']);
+const noteworthy = ['instance-created', 'instance-ready', 'instance-ended', 'failed', 'failure-reported', 'recovered',
+  'problem', 'problem-cleared', 'power-drift', 'update-finished', 'update-failed', 'disks-clean', 'host-registered',
+  'host-removed', 'host-locked', 'host-unlocked', 'baseline-halted', 'site-upgraded', 'clock-stepped', 'database-rewound'];
+
+// A change says what may be different: affects tests a host's name, and site is set when the site was read again.
+const noChange = { affects: () => false, site: false };
 
 export class Fleet {
   hosts = new Map();
+  // activity has the newest event first.
   activity = [];
   unknown = [];
   nodes = [];
+  rollouts = [];
   site = null;
   // connection is connecting, live, lost or refused. Error says why, and asOf when the copy was last true.
   connection = 'connecting';
   error = '';
   asOf = 0;
 
-  #api;
   #changed;
   #following = new AbortController();
+  #rolloutsDue = 0;
 
-  // changed is called after each change, with a test of whether a host may be affected.
   constructor(api, changed) {
-    this.#api = api;
+    this.api = api;
     this.#changed = changed;
   }
 
@@ -43,29 +51,48 @@ export class Fleet {
     this.stop();
     const { signal } = (this.#following = new AbortController());
     this.connection = 'connecting';
+    this.#watchForSilence(signal);
     for (let delay = 500; !signal.aborted; delay = Math.min(2 * delay, longestRetry)) {
       const attempt = new AbortController();
+      const before = this.asOf;
       const error = await this.#connect(AbortSignal.any([signal, attempt.signal])).catch((failure) => failure);
       attempt.abort();
       if (signal.aborted) return;
-      if (this.connection === 'live') delay = 500;
-      this.connection = error instanceof RequestError && [401, 403].includes(error.status) ? 'refused' : 'lost';
-      this.error = inWords(error);
-      this.#changed(() => false);
+      if (this.asOf !== before) delay = 500;
+      this.#lose(error);
       await pause(delay * (1 + Math.random()));
     }
   }
 
-  async #connect(signal) {
-    const [{ items, position }] = await Promise.all([this.#api.list('host-summaries'), this.#readSite()]);
-    // The earlier events may be past their retention.
-    const events = await this.#api.events(Math.max(0, position - lookBack), signal).catch(() => this.#api.events(position, signal));
-    signal.throwIfAborted();
-    this.hosts = new Map(items.map((host) => [host.name, host]));
-    this.activity = [];
+  #lose(error) {
+    this.connection = error instanceof RequestError && [401, 403].includes(error.status) ? 'refused' : 'lost';
+    this.error = inWords(error);
+    this.#changed(noChange);
+  }
+
+  // The requests go on meanwhile, so a node that is only slow is live again with its next answer.
+  async #watchForSilence(signal) {
+    const began = performance.now();
+    for (; !signal.aborted; await pause(catchUpInterval)) {
+      const silence = performance.now() - Math.max(began, this.api.answeredAt);
+      if (silence > longestSilence && ['connecting', 'live'].includes(this.connection)) this.#lose(null);
+    }
+  }
+
+  #caughtUp(change) {
     this.connection = 'live';
     this.asOf = now();
-    this.#changed(() => true);
+    this.#changed(change);
+  }
+
+  async #connect(signal) {
+    const [{ items, position }, recent] = await Promise.all([
+      this.api.list('host-summaries'), this.#readActivity(), this.#readSite()]);
+    const events = await this.api.events(position, signal);
+    signal.throwIfAborted();
+    this.hosts = new Map(items.map((host) => [host.name, host]));
+    this.activity = recent;
+    this.#caughtUp({ affects: () => true, site: true });
     const news = { position, events: [] };
     await Promise.race([this.#listen(events, news), this.#keepUp(news, signal)]);
   }
@@ -75,32 +102,49 @@ export class Fleet {
   }
 
   async #keepUp(news, signal) {
-    let siteRead = Date.now();
-    let allRead = Date.now();
+    const readAt = { changes: performance.now(), site: performance.now(), all: performance.now() };
+    const isDue = (part, interval) => performance.now() - readAt[part] > interval;
     for (;;) {
       await pause(catchUpInterval);
       signal.throwIfAborted();
       const events = news.events.splice(0);
-      const siteDue = Date.now() - siteRead > siteInterval;
-      const allDue = Date.now() - allRead > rereadInterval;
-      if (!events.length && !siteDue) continue;
+      if (!events.length && !isDue('changes', quietInterval)) continue;
+      const [site, all] = [isDue('site', siteInterval), isDue('all', rereadInterval)];
       const [{ items }] = await Promise.all([
-        this.#api.list('host-summaries', allDue ? {} : { changedAfter: news.position }), siteDue && this.#readSite()]);
+        this.api.list('host-summaries', all ? {} : { changedAfter: news.position }), site && this.#readSite()]);
       signal.throwIfAborted();
-      if (siteDue) siteRead = Date.now();
-      if (allDue) allRead = Date.now();
-      const removed = events.filter((event) => event.kind === 'host-removed' && event.id > news.position).map((event) => event.host);
-      for (const name of removed) this.hosts.delete(name);
-      for (const host of items) this.hosts.set(host.name, host);
+      readAt.changes = performance.now();
+      if (site) readAt.site = readAt.changes;
+      if (all) readAt.all = readAt.changes;
+      this.#takeIn(events, items);
       news.position = Math.max(news.position, events.at(-1)?.id ?? 0);
-      this.activity = [...this.activity, ...events.filter((event) => noteworthy.has(event.kind))].slice(-keptActivity);
-      this.asOf = now();
-      this.#changed((name) => siteDue || events.some((event) => event.host === name));
+      this.#caughtUp({ affects: (name) => events.some((event) => event.host === name), site });
     }
   }
 
+  #takeIn(events, changedHosts) {
+    for (const event of events) if (event.kind === 'host-removed') this.hosts.delete(event.host);
+    for (const host of changedHosts) this.hosts.set(host.name, host);
+    const known = new Set(this.activity.map((event) => event.id));
+    const news = events.filter((event) => noteworthy.includes(event.kind) && !known.has(event.id));
+    this.activity = [...news, ...this.activity].sort((a, b) => b.id - a.id).slice(0, keptActivity);
+  }
+
+  async #readActivity() {
+    const query = [...noteworthy.map((kind) => ['kind', kind]), ['limit', keptActivity]];
+    return (await this.api.get('recent-events', query)).items;
+  }
+
   async #readSite() {
-    const [site, nodes, unknown] = await Promise.all([this.#api.get('site'), this.#api.list('nodes'), this.#api.list('unknown-machines')]);
+    const [site, nodes, unknown] = await Promise.all([
+      this.api.get('site'), this.api.list('nodes'), this.api.list('unknown-machines'), this.#readRollouts()]);
     [this.site, this.nodes, this.unknown] = [site, nodes.items, unknown.items];
+  }
+
+  async #readRollouts() {
+    const began = performance.now();
+    if (began < this.#rolloutsDue) return;
+    this.rollouts = (await this.api.list('firmware-baselines')).items;
+    this.#rolloutsDue = began + Math.min((performance.now() - began) / rolloutsShare, rereadInterval / 4);
   }
 }

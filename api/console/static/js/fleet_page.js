@@ -1,28 +1,40 @@
-// The fleet's page: counts that double as the legend and as filters, the hosts that need attention, and the map.
-import { clockTime, ticking } from './clock.js';
-import { byId, el, fill, number, say, setText } from './dom.js';
-import { grouped, groupings, matcher } from './filter.js';
-import { lookOf, lookOfState, looks, mark, problemOf } from './looks.js';
-import { drawMap, mostCells } from './map.js';
-import { filterAddress, hostAddress, routedFilter } from './route.js';
+// The fleet's page: counts that double as the legend and as filters, and the map.
+import { drawAside } from './aside.js';
+import { drawAttention, shortenAttention } from './attention.js';
+import { byId, el, fill, joined, number, say, setText } from './dom.js';
+import { matching } from './filter.js';
+import { grouped, groupings, knownGrouping } from './groups.js';
+import { lookOf, looks, mark } from './looks.js';
+import { drawMap, focusCell, mostCells } from './map.js';
+import { filterAddress, rememberView, routedFilter } from './route.js';
 
-const fewProblems = 5;
-const mostUnknown = 100;
+export const title = 'Fleet';
 
 let fleet = null;
-let filter = routedFilter();
-let shownProblems = fewProblems;
+let filter = null;
 
 function change(part) {
   filter = { ...filter, ...part };
-  shownProblems = fewProblems;
+  shortenAttention();
   history.replaceState(null, '', filterAddress(filter));
-  drawFleet(fleet);
+  rememberView(filter);
+  draw(fleet);
 }
 
-const tiles = new Map([...looks].map(([look, title]) => {
-  const tile = el('button', { type: 'button', class: `tile ${look}` }, el('b', {}), el('span', {}, mark(look), title));
-  tile.addEventListener('click', () => change({ show: filter.show.symmetricDifference(new Set([look])) }));
+function search(text) {
+  byId('search').value = text;
+  change({ text });
+}
+
+// showMap is for a small screen, where the map is out of sight of the controls that filter it.
+const showMap = () => (byId('map').querySelector('.cell') ?? byId('map-note')).scrollIntoView({ block: 'nearest' });
+
+const tiles = new Map([...looks].map(([look, name]) => {
+  const tile = el('button', { type: 'button', class: `tile ${look}` }, el('b', {}), el('span', {}, mark(look), name));
+  tile.addEventListener('click', () => {
+    change({ show: filter.show.symmetricDifference(new Set([look])) });
+    if (filter.show.size) showMap();
+  });
   byId('looks').append(tile);
   return [look, tile];
 }));
@@ -30,85 +42,64 @@ const tiles = new Map([...looks].map(([look, title]) => {
 byId('search').addEventListener('input', ({ target }) => change({ text: target.value }));
 byId('group').addEventListener('change', ({ target }) => change({ group: target.value }));
 byId('clear').addEventListener('click', () => {
-  byId('search').value = '';
+  filter.show.clear();
+  search('');
   byId('search').focus();
-  change({ text: '', show: new Set() });
 });
-byId('attention-more').addEventListener('click', () => {
-  shownProblems *= 4;
-  drawFleet(fleet);
+byId('attention-codes').addEventListener('click', ({ target }) => {
+  const code = target.closest('button')?.value;
+  if (code) search(filter.text === code ? '' : code);
 });
 
-// openFleet takes up the filters in the address.
-export function openFleet() {
-  filter = routedFilter();
-  byId('search').value = filter.text;
+export function open(latest, _name, lastRoute) {
+  const { text, show, group } = routedFilter();
+  filter = { text, show: show.intersection(looks), group: knownGrouping(group) };
+  rememberView(filter);
+  byId('search').value = text;
+  draw(latest);
+  if (!lastRoute || lastRoute.page === 'fleet') return;
+  if (lastRoute.page !== 'host' || !focusCell(lastRoute.name)) byId('fleet-title').focus({ preventScroll: true });
 }
 
-export const fleetAddress = () => filterAddress(filter);
-
-export const needsAttention = (host) => ['failed', 'problem'].includes(lookOf(host));
-
-const hostLink = (name) => el('a', { href: hostAddress(name) }, name);
-
-const nothing = (text) => el('li', { class: 'muted' }, text);
-
-function drawAttention(hosts, filtered) {
-  const failed = (host) => host.state === 'Failed';
-  const affected = hosts.filter(needsAttention).sort((a, b) => failed(b) - failed(a) || Date.parse(b.stateSince) - Date.parse(a.stateSince));
-  say(byId('attention-count'), affected.length && number(affected.length));
-  byId('attention-more').hidden = affected.length <= shownProblems;
-  const entries = affected.slice(0, shownProblems).map((host) => el('li', {},
-    el('div', { class: 'line' }, mark(lookOf(host)), hostLink(host.name),
-      el('span', { class: 'muted end' }, `${looks.get(lookOfState(host))} for `, ticking(host.stateSince))),
-    el('p', { class: 'brief' }, problemOf(host))));
-  const none = filtered ? 'No host that matches has a problem.' : 'No host has a problem.';
-  fill(byId('attention-list'), entries.length ? entries : [nothing(fleet.site ? none : 'Loading…')]);
-}
-
-function drawAside({ unknown, activity, site }) {
-  byId('unknown').hidden = !unknown.length;
-  setText(byId('unknown-count'), unknown.length > mostUnknown ? `latest ${mostUnknown} of ${number(unknown.length)}` : number(unknown.length));
-  const latest = unknown.toSorted((a, b) => Date.parse(b.lastSeen) - Date.parse(a.lastSeen)).slice(0, mostUnknown);
-  fill(byId('unknown-list'), latest.map((machine) => el('li', { class: 'line' }, el('code', {}, machine.mac), el('span', {}, machine.address),
-    el('span', { class: 'muted end' }, `${number(machine.requests)}×, `, ticking(machine.lastSeen), ' ago'))));
-
-  const entries = activity.toReversed().map((event) => el('li', {},
-    el('div', { class: 'line' }, mark(lookOfState(event)), hostLink(event.host), el('span', { class: 'muted end' }, clockTime(event.time))),
-    el('p', { class: 'brief' }, event.message)));
-  fill(byId('activity'), entries.length ? entries : [nothing('Nothing recent.')]);
-
-  const warnings = site?.warnings ?? [];
-  byId('warnings').hidden = !warnings.length;
-  setText(byId('warning-count'), number(warnings.length));
-  fill(byId('warning-list'), warnings.map((warning) => el('li', {}, warning.message)));
+export function close() {
+  shortenAttention();
 }
 
 function mapNote(all, shown) {
-  if (!fleet.site) return 'Loading…';
+  if (!fleet.asOf) return 'Loading…';
   if (!all) return 'No host is registered yet. Add some with: reeve host import FILE';
   if (!shown) return 'No host matches the filters.';
   return shown > mostCells ? `The map holds ${number(mostCells)} hosts, those with a problem first. Filter to see the rest.` : '';
 }
 
-export function drawFleet(latest) {
-  fleet = latest;
-  const all = [...fleet.hosts.values()];
-  const matching = all.filter(matcher(filter.text));
-  const byLook = Map.groupBy(matching, lookOf);
+function drawTiles(byLook) {
   for (const [look, tile] of tiles) {
     setText(tile.firstChild, number(byLook.get(look)?.length ?? 0));
     tile.classList.toggle('empty', !byLook.has(look));
     tile.setAttribute('aria-pressed', filter.show.has(look));
   }
-  const shown = [...looks.keys()].filter((look) => !filter.show.size || filter.show.has(look)).flatMap((look) => byLook.get(look) ?? []);
+}
+
+function drawTools(all, shown) {
   const filtered = Boolean(filter.text || filter.show.size);
+  const chosen = [...filter.show].map((look) => looks.get(look)).join(', ');
   byId('clear').hidden = !filtered;
-  setText(byId('shown'), filtered ? `${number(shown.length)} of ${number(all.length)}` : number(all.length));
-  fill(byId('group'), groupings(all).map(([value, title]) => el('option', { value }, title)));
+  setText(byId('shown'), filtered ? joined(`${number(shown.length)} of ${number(all.length)}`, chosen) : number(all.length));
+  fill(byId('group'), groupings(all, filter.group).map(([value, name]) => el('option', { value }, name)));
   if (byId('group').value !== filter.group) byId('group').value = filter.group;
   say(byId('map-note'), mapNote(all.length, shown.length));
-  drawAttention(matching, Boolean(filter.text));
-  drawAside(fleet);
+}
+
+export function draw(latest) {
+  fleet = latest;
+  const all = [...fleet.hosts.values()];
+  const found = matching(all, filter.text);
+  const byLook = Map.groupBy(found, lookOf);
+  const shown = [...looks.keys()].filter((look) => !filter.show.size || filter.show.has(look)).flatMap((look) => byLook.get(look) ?? []);
+  byId('fleet').classList.toggle('map-first', filter.show.size > 0);
+  drawTiles(byLook);
+  drawTools(all, shown);
+  drawAttention(found, { loaded: Boolean(fleet.asOf), filterText: filter.text });
+  drawAside(fleet, found);
   drawMap(grouped(shown.slice(0, mostCells), filter.group));
 }

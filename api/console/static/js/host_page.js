@@ -1,123 +1,74 @@
-// One host's page: the server's explanation, its details, and its timeline.
+// One host's page. This file reads it, and others draw its parts.
 import { inWords } from './api.js';
-import { clockTime, now, ticking } from './clock.js';
-import { byId, el, fill, say, setText } from './dom.js';
-import { lookOf, looks, mark } from './looks.js';
-import { drawTimeline } from './timeline.js';
+import { byId, say, setText } from './dom.js';
+import { drawExplanation } from './explanation.js';
+import { drawHardware } from './hardware.js';
+import { drawDetails } from './host_details.js';
+import { Reader, outcome } from './reader.js';
+import { fleetAddress } from './route.js';
+import { clearTimeline, drawTimeline } from './timeline.js';
 
 const fewEvents = 100;
 const mostEvents = 2000;
 
-// page is replaced with each host, so that a late answer about the last one is dropped.
 let page = null;
 
 byId('older').addEventListener('click', () => {
   page.limit = Math.min(4 * page.limit, mostEvents);
-  refreshHost();
+  page.reader.refresh();
 });
 
-export function openHost(api, name) {
-  page = { api, name, limit: fewEvents, reading: false, stale: false };
+export function open({ api }, name) {
+  page = { name, limit: fewEvents, inProgress: false };
+  byId('back').href = fleetAddress();
   setText(byId('host-name'), name);
   say(byId('host-error'), '');
-  for (const id of ['host-state', 'explanation', 'facts', 'timeline']) byId(id).replaceChildren();
+  hideHost(true);
+  clearTimeline();
   byId('older').hidden = true;
-  refreshHost();
+  page.reader = new Reader(() => read(api, page), show);
+  byId('host-name').focus();
 }
 
-export function closeHost() {
-  page = null;
+export function close() {
+  page.reader.stop();
 }
 
-// refreshHost reads the host again. Calls during a reading add up to one more.
-export async function refreshHost() {
-  const mine = page;
-  mine.stale = true;
-  if (mine.reading) return;
-  mine.reading = true;
-  while (mine.stale && mine === page) {
-    mine.stale = false;
-    await read(mine);
-  }
-  mine.reading = false;
+// No event tells of a rising percent, so a host that has one is read at every turn.
+export function draw(fleet, change) {
+  if (fleet.connection === 'live' && (change.site || change.affects(page.name) || page.inProgress)) page.reader.refresh();
 }
 
-async function read(mine) {
-  const path = `hosts/${mine.name}`;
-  // The explanation needs the host's node, and the rest only the database, so each is shown if it can be had.
-  const results = await Promise.allSettled([
-    readHost(mine.api, path), mine.api.get(`${path}/explain`), mine.api.get(`${path}/events`, { order: 'newest', limit: mine.limit })]);
-  if (mine !== page) return;
-  const [details, explanation, events] = results.map((result) => result.value);
-  const failure = results.find((result) => result.status === 'rejected');
-  say(byId('host-error'), failure && inWords(failure.reason));
-  if (details) drawDetails(...details);
-  fill(byId('explanation'), explanation ? explain(explanation) : []);
-  if (events) {
-    drawTimeline(events.items);
-    byId('older').hidden = !events.next || mine.limit === mostEvents;
-  }
+function hideHost(hidden) {
+  byId('host-about').hidden = byId('host-state').hidden = hidden;
+  if (hidden) for (const id of ['host-state', 'explanation', 'facts']) byId(id).replaceChildren();
 }
 
-async function readHost(api, path) {
-  const host = await api.get(path);
+// The explanation needs the host's node, and the rest only the database, so each is shown if it can be had.
+async function read(api, { name, limit }) {
+  const path = `hosts/${name}`;
+  const [host, explanation, hardware, events] = await Promise.all([
+    api.get(path), api.get(`${path}/explain`), api.get(`${path}/hardware`), api.get(`${path}/events`, { order: 'newest', limit }),
+  ].map(outcome));
   // The instance may have ended in between.
-  return [host, host.instanceId && (await api.get(`instances/${host.instanceId}`).catch(() => null))];
+  const instance = host.value?.instanceId && (await outcome(api.get(`instances/${host.value.instanceId}`))).value;
+  return { host, explanation, hardware, events, instance };
 }
 
-const part = (title, items) => items.length > 0 && el('div', {}, el('h3', {}, title), el('ul', {}, items.map((item) => el('li', {}, item))));
-
-function wait({ for: awaited, until, then }) {
-  const when = until && (Date.parse(until) > now() ? [`At ${clockTime(until)}, in `, ticking(until)] : ['Now']);
-  return [awaited, then && el('p', { class: 'muted' }, when || 'Then', `: ${then}`)];
-}
-
-// commandLine wraps between words, and never inside a flag.
-const commandLine = (command) => el('code', {}, command.split(' ').flatMap((word, i) => [i && ' ', el('span', {}, word)]));
-
-const explain = (explanation) => [
-  el('p', { class: 'summary' }, explanation.summary),
-  explanation.overdue && el('p', { class: 'error' }, mark('problem'), 'It has been in this state for longer than a healthy host is.'),
-  explanation.lastError && el('p', { class: 'error' }, mark('problem'), explanation.lastError),
-  part('Waiting for', explanation.waits.map(wait)),
-  part('Deferred', explanation.deferred),
-  part('What you can do', explanation.waysOut.map(({ command, effect }) => [commandLine(command), el('p', { class: 'muted' }, effect)])),
-];
-
-const joined = (...parts) => parts.filter(Boolean).join(' · ');
-
-const machine = ({ vendor, model, serial }) => joined([vendor, model].join(' ').trim(), serial);
-
-const update = ({ kind, versions }) => `${kind}: ${Object.entries(versions ?? {}).map((pair) => pair.join(' ')).join(', ')}`;
-
-function drawDetails(host, instance) {
-  const look = lookOf(host);
-  const fact = (title, ...value) => el('div', {}, el('span', { class: 'muted' }, title), el('b', {}, ...value));
-  fill(byId('host-state'), [
-    fact(host.state === looks.get(look) ? 'State' : looks.get(look), mark(look), host.state),
-    fact('For', ticking(host.stateSince)),
-    fact('Power', joined(host.powerState, host.desiredPowerState && `desired ${host.desiredPowerState}`)),
-    fact('Power token', host.powerToken.holder),
-  ]);
-  const facts = [
-    ['Instance', instance && joined(`${instance.tenant}/${instance.name}`, instance.status, instance.evidence && `evidence ${instance.evidence}`)],
-    ['Instance id', host.instanceId && el('code', {}, host.instanceId)],
-    ['Image', instance?.image],
-    ['Progress', host.progress?.phase],
-    ['Attempt', instance?.attempt && joined(String(instance.attempt), `served ${instance.customPxeServeCount} of ${instance.customPxeServeLimit}`,
-      `completion ${instance.completion}`)],
-    ['Availability', host.availability],
-    ['Maintenance', host.maintenance && 'on'],
-    ['Boot override', host.bootOverride && (host.bootOverride.once ? 'for one boot' : 'for every boot')],
-    ['Update', host.update && update(host.update)],
-    ...host.pendingUpdates.map((pending) => ['Pending update', update(pending)]),
-    ['Disks', host.dataOwner ? `hold data of tenant ${host.dataOwner}` : "hold no tenant's data"],
-    ['Machine', machine(host.system)],
-    ['MACs', el('code', {}, host.macs.join(' '))],
-    ['BMC', host.bmc.address],
-    ...host.dpus.map((dpu) => [`DPU ${dpu.name}`, joined(dpu.bmc.address, machine(dpu.system))]),
-    ['Node', host.node],
-    ['Labels', Object.entries(host.labels ?? {}).map(([key, value]) => el('span', { class: 'label' }, `${key}=${value}`))],
-  ].filter(([, value]) => value && value.length !== 0);
-  fill(byId('facts'), facts.flatMap(([title, value]) => [el('dt', { class: 'muted' }, title), el('dd', {}, value)]));
+function show({ host, explanation, hardware, events, instance }) {
+  const gone = host.error?.status === 404;
+  const error = [host, explanation, hardware, events].find((part) => part.error)?.error;
+  if (gone) say(byId('host-error'), events.value ? 'This host has been removed. Its timeline is all that is left.' : 'There is no such host.');
+  else say(byId('host-error'), error && inWords(error));
+  if (gone || host.value) hideHost(gone);
+  page.inProgress = Boolean(host.value?.progress);
+  if (host.value) {
+    drawDetails(host.value, instance);
+    drawExplanation(host.value, explanation.value);
+    drawHardware(hardware.value);
+  }
+  if (events.value) {
+    drawTimeline(events.value.items);
+    byId('older').hidden = !events.value.next || page.limit === mostEvents;
+  }
 }

@@ -5,6 +5,7 @@ import { el } from './dom.js';
 export const looks = new Map([
   ['failed', 'Failed'],
   ['problem', 'Problem'],
+  ['locked', 'Locked'],
   ['provisioning', 'Provisioning'],
   ['updating', 'Updating'],
   ['rebooting', 'Rebooting'],
@@ -26,15 +27,16 @@ const looksOfWorkflows = new Map([
 export const lookOfState = ({ state, workflow }) => looksAtRest.get(state) ?? looksOfWorkflows.get(workflow) ?? 'updating';
 
 // A whole host says whether it is overdue. A summary says when it will be, as no event tells of that.
-const isOverdue = (host) => host.overdue ?? Date.parse(host.overdueAt) <= now();
+export const isOverdue = (host) => host.overdue ?? Date.parse(host.overdueAt) <= now();
 
 export function lookOf(host) {
   const look = lookOfState(host);
   if (look === 'failed') return look;
   if (host.problem || isOverdue(host)) return 'problem';
+  if (host.lock) return 'locked';
   return host.maintenance && (look === 'ready' || look === 'in-use') ? 'maintenance' : look;
 }
 
-export const mark = (look) => el('i', { class: `mark ${look}`, 'aria-hidden': 'true' });
+export const needsAttention = (host) => ['failed', 'problem'].includes(lookOf(host));
 
-export const problemOf = (host) => [isOverdue(host) && `overdue in ${host.state}`, host.problem].filter(Boolean).join('; ');
+export const mark = (look) => el('i', { class: `mark ${look}`, 'aria-hidden': 'true' });

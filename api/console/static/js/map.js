@@ -1,6 +1,7 @@
 // The map has a link for each host. Only the cells whose host has changed are touched.
+import { cardDetail, describe } from './describe.js';
 import { byId, counted, el, setText } from './dom.js';
-import { lookOf, looks, problemOf } from './looks.js';
+import { lookOf } from './looks.js';
 import { hostAddress } from './route.js';
 
 export const mostCells = 20_000;
@@ -12,18 +13,13 @@ let layout = '';
 // current is the one cell that Tab stops at.
 let current = null;
 
-const describe = (host) =>
-  [host.name, looks.get(lookOf(host)), host.state !== looks.get(lookOf(host)) && host.state, `power ${host.powerState}`,
-    host.tenant && `${host.tenant}/${host.instanceName}`, problemOf(host)].filter(Boolean).join(' · ');
-
 function paint(cell, host, asCard) {
   const look = lookOf(host);
   if (cell.host === host && cell.look === look && cell.asCard === asCard) return;
   Object.assign(cell, { host, look, asCard });
   cell.link.className = `cell ${look}`;
   cell.link.setAttribute('aria-label', describe(host));
-  const detail = [looks.get(look), host.instanceName ?? (host.powerState !== 'Unknown' && host.powerState)].filter(Boolean).join(' · ');
-  cell.link.replaceChildren(...(asCard ? [el('b', {}, host.name), el('span', {}, detail)] : []));
+  cell.link.replaceChildren(...(asCard ? [el('b', {}, host.name), el('span', {}, cardDetail(host))] : []));
 }
 
 // arrange moves as few children as it can, so that a group of thousands is not laid out for one newcomer.
@@ -40,9 +36,9 @@ function arrange(parent, children) {
 function layOut(groups, total) {
   const focused = document.activeElement === current;
   const width = map.clientWidth;
-  const old = new Map([...map.children].map((section) => [section.dataset.title, section]));
-  arrange(map, groups.map(({ title, members }) => {
-    const section = old.get(title) ?? el('section', { 'data-title': title }, el('h3', {}), el('div', { class: 'cells' }));
+  const old = new Map([...map.children].map((section) => [section.value, section]));
+  arrange(map, groups.map(({ value, title, members }) => {
+    const section = old.get(value) ?? Object.assign(el('section', {}, el('h3', {}), el('div', { class: 'cells' })), { value });
     section.firstChild.hidden = !title;
     section.firstChild.replaceChildren(title, ' ', el('span', { class: 'muted' }, counted(members.length, 'host')));
     arrange(section.lastChild, members.map((host) => cells.get(host.name).link));
@@ -52,6 +48,8 @@ function layOut(groups, total) {
   const pitch = Math.floor(Math.sqrt((width * innerHeight * (groups.length > 1 ? 0.55 : 0.7)) / total));
   map.style.setProperty('--pitch', `${Math.min(32, Math.max(7, pitch))}px`);
   map.style.setProperty('--group-columns', Math.ceil(Math.sqrt(total / groups.length)));
+  // Cards widen for long names, which they never cut short: two may differ in any place.
+  map.style.setProperty('--name-length', Math.max(0, ...[...cells.keys()].slice(0, mostCards).map((name) => name.length)));
   map.classList.toggle('cards', total <= mostCards);
   map.classList.toggle('many-groups', total > mostCards && groups.length > 8);
   makeCurrent(current?.isConnected ? current : map.querySelector('.cell'));
@@ -73,6 +71,12 @@ export function drawMap(groups) {
   showReadout();
 }
 
+// focusCell says whether the map has the host.
+export function focusCell(name) {
+  cells.get(name)?.link.focus();
+  return cells.has(name);
+}
+
 function makeCurrent(link) {
   if (current) current.tabIndex = -1;
   current = link;
@@ -83,7 +87,7 @@ let pointedAt = '';
 
 function showReadout() {
   const host = cells.get(pointedAt)?.host;
-  setText(byId('readout'), host ? describe(host) : 'Point at a host, or move with the arrow keys. Enter opens it.');
+  setText(byId('readout').firstChild, host ? describe(host) : 'Point at a host, or move with the arrow keys. Enter opens it.');
 }
 
 function point(name) {

@@ -1,16 +1,32 @@
-// The token is kept for the tab, or, when asked, for the device.
-import { Api, RequestError, inWords } from './api.js';
+// The token is kept for the tab, or, when asked, for the device. Signing out ends both, in every tab.
+import { Api, RequestError } from './api.js';
 
-const key = 'reeve-token';
+const tokenKey = 'reeve-token';
+// The device counts its sign-outs, and a tab notes the count at which it signed in. So even a tab that the browser had
+// put to sleep finds that its token has been given up.
+const signOutsKey = 'reeve-sign-outs';
 
-export const keptToken = () => sessionStorage.getItem(key) ?? localStorage.getItem(key);
+const signOuts = (storage) => Number(storage.getItem(signOutsKey));
 
-export function forgetToken() {
-  sessionStorage.removeItem(key);
-  localStorage.removeItem(key);
+export function keptToken() {
+  if (signOuts(sessionStorage) !== signOuts(localStorage)) sessionStorage.removeItem(tokenKey);
+  return sessionStorage.getItem(tokenKey) ?? localStorage.getItem(tokenKey);
 }
 
-// keepToken keeps a token that may see the fleet. Otherwise it gives the reason.
+// forgetToken is for one that Reeve refuses. Tabs with other tokens go on.
+export function forgetToken(token) {
+  for (const storage of [sessionStorage, localStorage]) {
+    if (storage.getItem(tokenKey) === token) storage.removeItem(tokenKey);
+  }
+}
+
+export function signOutEverywhere() {
+  localStorage.removeItem(tokenKey);
+  localStorage.setItem(signOutsKey, signOuts(localStorage) + 1);
+}
+
+// keepToken keeps a token, or gives the reason why it cannot see the fleet. One that Reeve cannot check just now is
+// kept, since a kiosk has nobody to type it again.
 export async function keepToken(token, onDevice) {
   const wrong = 'Reeve does not know this token.';
   if (/[^ -~]/.test(token)) return wrong;
@@ -18,8 +34,10 @@ export async function keepToken(token, onDevice) {
     const { role } = await new Api(token).get('whoami');
     if (role === 'tenant') return "This is a tenant's token. The console needs an operator's, which may be read-only.";
   } catch (error) {
-    return error instanceof RequestError && error.status === 401 ? wrong : inWords(error);
+    if (error instanceof RequestError && error.status === 401) return wrong;
   }
-  (onDevice ? localStorage : sessionStorage).setItem(key, token);
+  sessionStorage.setItem(signOutsKey, signOuts(localStorage));
+  sessionStorage.setItem(tokenKey, token);
+  if (onDevice) localStorage.setItem(tokenKey, token);
   return '';
 }

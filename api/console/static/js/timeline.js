@@ -1,17 +1,18 @@
 // A host's history, newest first, sorted into lanes that can be shown alone.
 import { clockTime, day, duration } from './clock.js';
-import { byId, el, fill } from './dom.js';
+import { byId, el, fill, logLines } from './dom.js';
 import { lookOfState, mark } from './looks.js';
+import { tellsOfProblem } from './problems.js';
 
 const lanes = new Map([
   ['State', ['state-changed', 'failed', 'recovered']],
-  ['Token', []],
+  ['Token', ['host-locked', 'host-unlocked']],
   ['Power', ['power-command', 'power-changed', 'power-drift', 'command-failed']],
-  ['Boot', ['attempt-armed', 'attempt-disarmed', 'attempt-restarted', 'script-served', 'serve-void', 'sent-to-disk', 'installed',
+  ['Boot', ['attempt-armed', 'attempt-disarmed', 'attempt-restarted', 'script-served', 'serve-void', 'sent-to-disk', 'progress', 'installed',
     'failure-reported', 'phone-home', 'boot-override-served', 'instance-ready']],
+  ['Firmware', ['update-queued', 'update-withdrawn', 'update-finished', 'update-failed', 'task-found', 'task-scheduled', 'task-ended']],
   ['Other', []],
 ]);
-const problemKinds = new Set(['failed', 'problem', 'command-failed', 'failure-reported', 'power-drift', 'serve-void', 'update-failed']);
 
 let history = [];
 let chosen = new Set();
@@ -26,6 +27,13 @@ for (const lane of lanes.keys()) {
   byId('lanes').append(button);
 }
 
+// clearTimeline is for another host, whose failure a lane that was chosen for the last one could hide.
+export function clearTimeline() {
+  [history, chosen] = [[], new Set()];
+  for (const button of byId('lanes').children) button.setAttribute('aria-pressed', false);
+  byId('timeline').replaceChildren();
+}
+
 const laneOf = (event) => [...lanes].find(([, kinds]) => kinds.includes(event.kind))?.[0] ?? 'Other';
 
 // entriesOf adds what lies between events: how long a state lasted, and where the token changed hands.
@@ -38,7 +46,7 @@ function entriesOf(events) {
       entries.push({ event, lane: 'Token', text: ['the power token passes from ', el('b', {}, earlier.holder), ' to ', el('b', {}, event.holder)] });
     }
     if (event.kind !== 'state-changed') {
-      return [...entries, { event, lane: laneOf(event), isProblem: problemKinds.has(event.kind), text: [event.message], full: true }];
+      return [...entries, { event, lane: laneOf(event), isProblem: tellsOfProblem(event), text: [event.message], full: true }];
     }
     const stay = leftAt && el('span', { class: 'muted' }, ` for ${duration(Date.parse(leftAt) - Date.parse(event.time))}`);
     leftAt = event.time;
@@ -55,8 +63,8 @@ function row({ event, lane, isProblem, begins, text, full }) {
     el('div', {}, isProblem && mark('problem'), text,
       full && event.by && el('span', { class: 'muted' }, ` · by ${event.by}`),
       full && event.detail && el('p', { class: 'muted' }, event.detail),
-      full && event.log && el('pre', { tabindex: 0 }, event.log),
-      full && event.console && el('pre', { tabindex: 0 }, event.console)));
+      full && event.log && logLines(event.log),
+      full && event.console && logLines(event.console)));
 }
 
 export function drawTimeline(events) {
@@ -64,5 +72,5 @@ export function drawTimeline(events) {
   const entries = entriesOf(events).filter(({ lane }) => !chosen.size || chosen.has(lane));
   const days = Map.groupBy(entries, ({ event }) => day(event.time));
   const rows = [...days].flatMap(([title, ofDay]) => [el('li', { class: 'day muted' }, title), ...ofDay.map(row)]);
-  fill(byId('timeline'), rows.length ? rows : [el('li', { class: 'day muted' }, 'No events.')]);
+  fill(byId('timeline'), rows.length ? rows : [el('li', { class: 'day muted' }, chosen.size ? 'No events in these lanes.' : 'No events.')]);
 }
