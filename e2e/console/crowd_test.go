@@ -108,7 +108,8 @@ func newCrowd(t *testing.T) *crowd {
 	c.addComplainer("complains", "the fan tray is missing")
 
 	c.call(http.MethodPost, "/tenants", object{"name": "acme"})
-	c.call(http.MethodPost, "/instances", object{"name": "web-1", "tenant": "acme", "host": "rented", "completion": "none"})
+	c.call(http.MethodPost, "/instances",
+		object{"name": "web-1", "tenant": "acme", "host": "rented", "completion": "none"})
 	c.install(strings.Repeat("i", 63), failedLong, sim.Script{Broken: true})
 	c.install("db", "panics", sim.Script{Mode: sim.Panic, RebootsOnPanic: true})
 	address, checksum := sim.OSImage(c.images, "debian")

@@ -99,7 +99,8 @@ func (s *site) addLargeFleet() {
 	}
 	s.call(http.MethodPost, "/hosts/import", object{"hosts": hosts})
 	s.until("the hosts to be registered", func() bool { return s.count("Registering") == 0 })
-	s.call(http.MethodPost, "/instances/batch", object{"namePrefix": "job", "count": largeFleetInUse, "completion": "none"})
+	s.call(http.MethodPost, "/instances/batch",
+		object{"namePrefix": "job", "count": largeFleetInUse, "completion": "none"})
 	for i := range broken {
 		s.install(fmt.Sprint("broken-", i), fmt.Sprint("sim-", 2100+1777*i), sim.Script{Broken: true})
 	}
