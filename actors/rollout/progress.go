@@ -62,7 +62,7 @@ type StageProgress struct {
 func (p *Progress) ListedStages() []StageProgress {
 	order := stageOrder()
 	stages := slices.SortedFunc(slices.Values(p.Stages), func(a, b StageProgress) int { return order(a.Value, b.Value) })
-	current := slices.IndexFunc(stages, func(stage StageProgress) bool { return p.Stage != nil && stage.Value == *p.Stage })
+	current := slices.IndexFunc(stages, func(s StageProgress) bool { return p.Stage != nil && s.Value == *p.Stage })
 	first := max(min(current-MaxListed/2, len(stages)-MaxListed), 0)
 	return stages[first:min(first+MaxListed, len(stages))]
 }
