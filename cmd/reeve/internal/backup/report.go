@@ -86,8 +86,8 @@ func (r *Report) PrintFindings(w io.Writer) error {
 		}
 	}
 	if len(r.Unfinished) > 0 {
-		fmt.Fprint(out, "\nThese hosts were in a workflow. A resume carries it on, and may install or erase again what "+
-			"has since been finished:\n"+
+		fmt.Fprint(out, "\nThese hosts were in a workflow, or locked. A resume carries a workflow on, and may install or "+
+			"erase again what has since been finished:\n"+
 			"HOST\tSTATE\tTENANT\n")
 		for _, f := range r.Unfinished {
 			fmt.Fprintf(out, "%s\t%s\t%s\n", f.Host, f.State, cmp.Or(f.Tenant, "-"))
