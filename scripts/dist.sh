@@ -65,9 +65,11 @@ build() {
 	CGO_ENABLED=0 go build -trimpath -tags nomsgpack -overlay "$stage/overlay.json" -ldflags "$ldflags" -o "$1" ./cmd/reeve
 }
 
-build "$stage/reeve-native"
+# Under this name it is not linked a second time below.
+native=$stage/reeve-$(go env GOHOSTARCH)
+build "$native"
 for shell in bash zsh; do
-	"$stage/reeve-native" completion "$shell" >"$stage/completion.$shell"
+	"$native" completion "$shell" >"$stage/completion.$shell"
 done
 for arch in "$@"; do
 	echo "Building for linux/$arch."
