@@ -2,6 +2,7 @@ package migrations_test
 
 import (
 	"bytes"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -66,7 +67,11 @@ func TestTodaysDumpCarriesOn(t *testing.T) {
 	}
 	carryOn(t, dump.Bytes())
 	if *keepAs != "" && !t.Failed() {
-		must(t, os.WriteFile(filepath.Join("testdata", *keepAs+".backup"), dump.Bytes(), 0o644))
+		// A release's dump is never replaced.
+		kept, err := os.OpenFile(filepath.Join("testdata", *keepAs+".backup"), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o644)
+		must(t, err)
+		_, err = dump.WriteTo(kept)
+		must(t, errors.Join(err, kept.Close()))
 	}
 }
 
