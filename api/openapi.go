@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"reflect"
 	"strings"
+	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/gin-gonic/gin"
@@ -85,8 +86,8 @@ func (rt *router) describe(r *route) huma.Operation {
 	return operation
 }
 
-// addDocument comes after every route.
-func (rt *router) addDocument() error {
+// addDocument comes after every route. The document is encoded when it is first asked for, which spares each start.
+func (rt *router) addDocument() {
 	document := rt.huma.OpenAPI()
 	schemas := document.Components.Schemas.Map()
 	// huma adds its own error types, which restateErrors keeps from ever being sent.
@@ -98,11 +99,16 @@ func (rt *router) addDocument() error {
 		code.Enum = append(code.Enum, known.Code)
 		code.Description += fmt.Sprintf("\n- `%s` (%d): %s", known.Code, known.Status, known.Meaning)
 	}
-	text, err := json.MarshalIndent(document, "", "  ")
-	if err != nil {
-		return fmt.Errorf("making the OpenAPI document: %w", err)
-	}
-	text = append(text, '\n')
-	rt.engine.GET("/openapi.json", func(c *gin.Context) { c.Data(http.StatusOK, jsonType, text) })
-	return nil
+	encode := sync.OnceValues(func() ([]byte, error) {
+		text, err := json.MarshalIndent(document, "", "  ")
+		return append(text, '\n'), err
+	})
+	rt.engine.GET("/openapi.json", func(c *gin.Context) {
+		text, err := encode()
+		if err != nil {
+			problem.Write(c.Writer, problem.New(wire.CodeInternal, "the OpenAPI document cannot be encoded: "+err.Error()))
+			return
+		}
+		c.Data(http.StatusOK, jsonType, text)
+	})
 }

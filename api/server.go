@@ -107,10 +107,7 @@ func New(options Options) (*Server, error) {
 	shared.addSSHKeyRoutes(s.router)
 	s.addConsole()
 	s.addProbes()
-	if err := s.router.addDocument(); err != nil {
-		stop()
-		return nil, err
-	}
+	s.router.addDocument()
 
 	s.housekeeper = &housekeeping.Housekeeper{
 		Store: options.Store, Tokens: tokens, Warnings: checker, Leads: options.Fleet.Leads,
