@@ -141,8 +141,16 @@ func TestAgentUnderBIOSOutlastsAPowerCutAndMissesADisk(t *testing.T) {
 		i := u.order("cloud.img")
 		const firstPartition = 1 << 20
 		begin := readFile(t, asset("cloud.img"))[firstPartition : 2*firstPartition]
+		hinted, err := os.Open(u.hinted)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer hinted.Close()
+		// Reading the whole disk each time would take much of a core from the machine.
+		written := make([]byte, len(begin))
 		eventually(t, "a part of the image to be on the disk", func() bool {
-			return strings.HasPrefix(readFile(t, u.hinted)[firstPartition:], begin)
+			_, err := hinted.ReadAt(written, firstPartition)
+			return err == nil && string(written) == begin
 		})
 		var cut string
 		u.bmc.cutPower(func() {
