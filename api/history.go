@@ -116,7 +116,9 @@ func (s *historyService) history(
 	return writePage(ctx, s.service, c, in.Paging, listing[wire.Event]{
 		name: in.Order, key: func(event *wire.Event) string { return strconv.FormatInt(event.ID, 10) },
 		read: func(page persistence.Page, position int64) (shown []wire.Event, next string, err error) {
-			span := eventlog.Range{Until: position, Limit: page.Limit + 1, NewestFirst: in.Order == "newest", Kinds: search.kinds}
+			span := eventlog.Range{
+				Until: position, Limit: page.Limit + 1, NewestFirst: in.Order == "newest", Kinds: search.kinds,
+			}
 			if search.amongLast > 0 {
 				span.After = position - search.amongLast
 			}

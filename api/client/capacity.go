@@ -17,6 +17,6 @@ type CapacityFilter struct {
 func (c *Client) Capacity(ctx context.Context, f CapacityFilter) (wire.Capacity, error) {
 	query := parameters(map[string]string{"tenant": f.Tenant, "pool": f.Pool}, nil)
 	query["requires"] = f.Requires
-	return joinPages(ctx, c, "/capacity", query, 0,
+	return joinPages(ctx, c, "/capacity", query, usualPageSize, 0,
 		func(page *wire.Capacity) *wire.List[wire.FreeHosts] { return &page.List })
 }

@@ -9,16 +9,17 @@ import (
 	"example.com/reeve/api/wire"
 )
 
+const usualPageSize = 2000
+
 // list follows a list's pages to its end, or until it has limit items if that is not zero.
 func list[T any](ctx context.Context, c *Client, path string, query url.Values, limit int) (wire.List[T], error) {
-	return joinPages(ctx, c, path, query, limit, func(page *wire.List[T]) *wire.List[T] { return page })
+	return joinPages(ctx, c, path, query, usualPageSize, limit, func(page *wire.List[T]) *wire.List[T] { return page })
 }
 
 // joinPages is list for pages that have more than their list. It gives the last page, with the items of all.
 func joinPages[Page, T any](
-	ctx context.Context, c *Client, path string, query url.Values, limit int, listOf func(*Page) *wire.List[T],
+	ctx context.Context, c *Client, path string, query url.Values, pageSize, limit int, listOf func(*Page) *wire.List[T],
 ) (Page, error) {
-	const pageSize = 2000
 	items := []T{}
 	if query == nil {
 		query = url.Values{}

@@ -16,5 +16,6 @@ type UsageFilter struct {
 func (c *Client) Usage(ctx context.Context, f UsageFilter) (wire.Usage, error) {
 	query := parameters(map[string]string{"tenant": f.Tenant}, nil)
 	f.addTo(query)
-	return joinPages(ctx, c, "/usage", query, 0, func(page *wire.Usage) *wire.List[wire.UsageRecord] { return &page.List })
+	return joinPages(ctx, c, "/usage", query, wire.MaxPageSize, 0,
+		func(page *wire.Usage) *wire.List[wire.UsageRecord] { return &page.List })
 }
