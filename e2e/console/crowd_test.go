@@ -20,7 +20,7 @@ var (
 	longest    = strings.Repeat("w", 253)
 )
 
-const lockReason = "smoke was seen in the rack, and nobody may switch it on before the electrician has been"
+const lockReason = "smoke was seen in the rack, and nobody may power on before the electrician has been"
 
 // crowd is a site that has something of all that the console shows.
 type crowd struct {
@@ -59,6 +59,12 @@ func TestCrowd(t *testing.T) {
 		{"long names stay within the page", scene.fitsLongNames},
 		{"cards show whole names", scene.showsWholeNames},
 		{"a tap on a count shows the map", scene.showsTheMapOnATap},
+		{"a tap on a roll-out shows it", scene.showsARolloutOnATap},
+		{"a code narrows the filter", scene.narrowsByCode},
+		{"the way back from a host ends at its entry", scene.returnsToTheEntry},
+		{"news leaves the selection and the focus alone", scene.keepsTheSelection},
+		{"roll-outs that cannot be read hold nothing up", scene.outlastsUnreadRollouts},
+		{"no host is overdue while the site is paused", scene.showsOverdueHosts},
 		{"a kiosk link keeps its view and loses its token", scene.opensKioskLinks},
 		{"the view outlasts a reload of a host's page", scene.keepsTheView},
 		{"signing out ends every tab", scene.signsOutEverywhere},
@@ -94,7 +100,7 @@ func newCrowd(t *testing.T) *crowd {
 	c.add("rented", "default", sim.Config{}, object{"room": "Hall A", "gpu": "None"})
 	c.add("serviced", "default", sim.Config{}, object{"room": "Hall B", "size": `19" wide`})
 	c.add("held", "default", sim.Config{}, object{"room": "Hall"})
-	c.add("resting", "default", sim.Config{}, object{"gpu": ""})
+	c.add("resting", "default", sim.Config{}, object{"gpu": "", "pool": "h100", "door": "unlocked"})
 	c.add("panics", "default", withConsole, nil)
 	c.add("writes", "default", sim.Config{Faults: []sim.Fault{sim.AgentStalls}}, nil)
 	c.add("leaves", "default", sim.Config{}, nil)

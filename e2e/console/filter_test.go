@@ -49,6 +49,11 @@ func (s scene) filtersByPhrases() {
 		`pool=spare no rack label`: {"fw-3"},
 		`ProvisioningFailed`:       {failedLong, "panics"},
 		`the fan tray is missing`:  {"complains"},
+		`locked`:                   {"held"},
+		`ready room=Hall A`:        {},
+		`in-use room=Hall A`:       inHallA,
+		`needs attention`:          {"complains", failedLong, "panics"},
+		`may power on before`:      {"held"},
 	} {
 		// A filter that changed nothing would leave the last one's hosts.
 		s.search("no-such-host")
@@ -58,6 +63,18 @@ func (s scene) filtersByPhrases() {
 			s.t.Errorf("%s finds %v, want %v", text, shown, hosts)
 		}
 	}
+}
+
+// narrowsByCode expects the hosts that the button has counted, which are those that the filter had found.
+func (s scene) narrowsByCode() {
+	const code = `#attention-codes [value="bmc-unreachable"]`
+	s.search("pool h100 bmc-unreachable")
+	s.shows(longest)
+	s.click(code + `[aria-pressed="true"]`)
+	s.shows(failedLong, freeLong, longest)
+	s.search("power")
+	s.click(code)
+	s.await("search.value == 'power bmc-unreachable'")
 }
 
 func (s scene) shownHosts() []string {

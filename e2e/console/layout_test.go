@@ -2,7 +2,14 @@
 
 package console
 
-import "github.com/chromedp/chromedp"
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/chromedp/chromedp"
+
+	"example.com/reeve/bmc/sim"
+)
 
 // fits waits until the page needs no scrolling sideways, and no text leaves its panel, card or button.
 func (b *browser) fits() {
@@ -58,4 +65,25 @@ func (s scene) showsTheMapOnATap() {
 		s.isOnScreen(cell("held"))
 	}
 	s.photograph("tapped")
+	s.goTo("#/pools")
+	s.click(`[data-pool="default"] a[href$="in-use"]`)
+	s.shows("panics", "rented", "writes")
+	s.isOnScreen(cell("panics"))
+}
+
+func (s scene) showsARolloutOnATap() {
+	for number := range 12 {
+		path := fmt.Sprint("/firmware-baselines/paused-", number)
+		s.call(http.MethodPut, path, object{
+			"kind": "host", "imageUri": sim.FirmwareURL(s.images, sim.HostFirmware, "9.9"), "paused": true,
+			"versions": object{sim.HostFirmware: "9.9"}, "selector": object{"fw": "no"},
+		})
+		defer s.call(http.MethodDelete, path, nil)
+	}
+	s.do(onPhone)
+	s.arrive("#/rollouts")
+	s.click(`#rollout-list [href$="paused-1"]`)
+	s.sees("#rollout-name", "paused-1")
+	s.isOnScreen("#rollout-name")
+	s.photograph("rollout-tapped")
 }

@@ -7,6 +7,8 @@ import (
 	"net/http"
 
 	"github.com/chromedp/chromedp"
+
+	"example.com/reeve/bmc/sim"
 )
 
 func (s scene) keepsActivity() {
@@ -16,6 +18,40 @@ func (s scene) keepsActivity() {
 	s.do(chromedp.Reload())
 	s.await("document.querySelectorAll('#activity .brief').length == 8")
 	s.sees("#activity", "leaves")
+}
+
+func (s scene) keepsTheSelection() {
+	s.goTo("#/hosts/panics")
+	s.sees("#timeline pre", sim.PanicLine)
+	s.await(`(window.lines = document.querySelector('#timeline pre'), lines.focus(),
+		getSelection().selectAllChildren(lines), true)`)
+	s.call(http.MethodPatch, "/hosts/panics", object{"setLabels": object{"seen": "yes"}})
+	s.sees("#timeline li:nth-child(2)", "labels")
+	s.await("document.activeElement == lines && getSelection().toString().includes(%q)", sim.PanicLine)
+}
+
+// outlastsUnreadRollouts holds a reading of the roll-outs in the page, and then fails it.
+func (s scene) outlastsUnreadRollouts() {
+	s.await(`window.fetch = ((fetch) => (url, options) => url.pathname.endsWith('/firmware-baselines')
+		? new Promise((_, reject) => { window.fail = reject; }) : fetch(url, options))(fetch)`)
+	s.await("window.fail")
+	s.call(http.MethodPatch, "/hosts/fw-1", object{"maintenance": true})
+	s.sees(cell("fw-1") + ".maintenance")
+	s.await("(fail(new TypeError()), true)")
+	s.sees("#rollouts-unread", "out of date")
+	s.sees("#connection", "Live")
+	s.sees("#unfinished", "bios")
+}
+
+func (s scene) showsOverdueHosts() {
+	// The page takes its time from the Date header, which is the only one that it reads.
+	s.await("Headers.prototype.get = () => new Date(Date.now() + 86_400_000).toUTCString()")
+	s.search("overdue writes")
+	s.sees(cell("writes") + ".problem")
+	s.call(http.MethodPost, "/site/pause", nil)
+	defer s.call(http.MethodPost, "/site/resume", nil)
+	s.sees("#paused")
+	s.shows()
 }
 
 // noticesAFrozenNode tells the page's own watch from the time limit of a request by what has happened, not by a clock:

@@ -21,6 +21,10 @@ func (s scene) showsPools() {
 	s.sees(h100, "1 of 3 free")
 	s.lists(h100+" .kinds b", "1 host")
 	s.call(http.MethodPatch, "/hosts/"+freeLong, object{"maintenance": false})
+	// Another free host has the label pool=h100.
+	s.click(h100 + ` h2 a`)
+	s.shows(failedLong, freeLong, longest)
+	s.goTo("#/pools")
 	s.click(h100 + ` a[href$="free"]`)
 	s.shows(freeLong, longest)
 }

@@ -15,6 +15,8 @@ func (s scene) opensKioskLinks() {
 		"#/?group=pool&" + token:                "#/?group=pool",
 		"#/?" + token + "&group=pool&q=in+use":  "#/?group=pool&q=in+use",
 		"#/?group=pool#" + token:                "#/?group=pool",
+		"#/?group=pool?" + token:                "#/?group=pool",
+		"#" + token + "#/?group=pool":           "#/?group=pool",
 		"#/hosts/held?" + token:                 "#/hosts/held",
 		"#/pools&" + token:                      "#/pools",
 		"?" + token + "#/?group=pool&" + token:  "#/?group=pool",
@@ -47,6 +49,18 @@ func (s scene) keepsTheView() {
 		s.await("location.hash == %q", view)
 		s.shows("rented", failedLong)
 	}
+}
+
+func (s scene) returnsToTheEntry() {
+	const last = "#attention-list li:nth-child(6) a"
+	s.do(onPhone)
+	s.click("#attention-more")
+	s.focusIsOn(last)
+	s.press(kb.Enter)
+	s.sees("#facts")
+	s.press(kb.Escape)
+	s.focusIsOn(last)
+	s.isOnScreen(last)
 }
 
 func (s scene) signsOutEverywhere() {

@@ -42,7 +42,7 @@ const activityEntry = (event) => el('li', {},
 
 // drawAside takes the hosts that the filter has found.
 export function drawAside({ unknown, activity, rollouts, site }, hosts) {
-  const unfinished = rollouts.filter(({ phase }) => phase !== 'complete').sort((a, b) => b.halted - a.halted);
+  const unfinished = (rollouts ?? []).filter(({ phase }) => phase !== 'complete').sort((a, b) => b.halted - a.halted);
   drawPanel('unfinished', unfinished, rolloutEntry, mostRollouts);
   drawPanel('locks', hosts.filter((host) => host.lock).sort((a, b) => newestFirst(a.lock, b.lock)), lockEntry);
   drawPanel('unknown', unknown.toSorted((a, b) => Date.parse(b.lastSeen) - Date.parse(a.lastSeen)), unknownEntry);

@@ -1,5 +1,6 @@
 // The hosts that need attention: failed ones, and then those with a problem, the newest problem first.
 import { byId, el, fill, number, say, setText } from './dom.js';
+import { hasWord } from './filter.js';
 import { hostLink } from './links.js';
 import { lookOf, lookOfState, looks, mark, needsAttention } from './looks.js';
 import { problemHeading, problemsOf } from './problems.js';
@@ -36,9 +37,9 @@ function entry({ host, problems }) {
 function drawCodes(affected, filterText) {
   const codes = affected.flatMap(({ problems }) => [...new Set(problems.map((problem) => problem.code))]);
   const counts = [...Map.groupBy(codes, (code) => code)].sort(([a, ofA], [b, ofB]) => ofB.length - ofA.length || a.localeCompare(b));
-  const worthIt = affected.length > fewHosts || codes.includes(filterText);
+  const worthIt = affected.length > fewHosts || counts.some(([code]) => hasWord(filterText, code));
   fill(byId('attention-codes'), worthIt ? counts.map(([code, hosts]) =>
-    el('button', { type: 'button', value: code, 'aria-pressed': code === filterText }, code, ' ', el('b', {}, number(hosts.length)))) : []);
+    el('button', { type: 'button', value: code, 'aria-pressed': hasWord(filterText, code) }, code, ' ', el('b', {}, number(hosts.length)))) : []);
 }
 
 export function drawAttention(hosts, view) {

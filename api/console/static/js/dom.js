@@ -10,25 +10,34 @@ export function el(tag, attributes, ...children) {
   return element;
 }
 
-// fill gives a container new children. It keeps those that are as they were, and the keyboard's
-// place, so that a live page can be read, copied from and tabbed through.
-export function fill(container, children) {
-  const focused = document.activeElement;
-  const wanted = children.flat().filter(Boolean);
-  const old = [...container.children];
-  const place = old.find((child) => child.contains(focused));
-  wanted.forEach((child, i) => {
-    if (!old[i]) container.append(child);
-    else if (!old[i].isEqualNode(child)) old[i].replaceWith(child);
-  });
-  old.slice(wanted.length).forEach((child) => child.remove());
-  const identity = ['href', 'value'].find((name) => place && !focused.isConnected && focused.hasAttribute(name));
-  if (identity) {
-    // Several children may hold the same link, so one that has only moved comes first.
-    const same = `[${identity}="${CSS.escape(focused.getAttribute(identity))}"]`;
-    const moved = [...container.children].find((child) => child.isEqualNode(place));
-    (moved?.querySelector(same) ?? container.querySelector(same))?.focus({ preventScroll: true });
+// arrange moves as few children as it can, so that a group of thousands is not laid out for one newcomer.
+export function arrange(parent, children) {
+  const wanted = new Set(children);
+  for (const child of [...parent.children]) if (!wanted.has(child)) child.remove();
+  let next = parent.firstElementChild;
+  for (const child of children) {
+    if (child === next) next = next.nextElementSibling;
+    else parent.insertBefore(child, next);
   }
+}
+
+// contentOf is the same for elements that differ only in how far their clocks have ticked.
+const contentOf = (element) => element.outerHTML.replace(/(<time class="ticking"[^>]*>)[^<]*/g, '$1');
+
+// fill gives a container new children. It keeps those that are as they were, also when news has pushed them down, and with
+// them the selection, the focus and how far they are scrolled.
+export function fill(container, children) {
+  const focused = container.contains(document.activeElement) && document.activeElement;
+  const old = Map.groupBy(container.children, contentOf);
+  arrange(container, children.flat().filter(Boolean).map((child) => old.get(contentOf(child))?.shift() ?? child));
+  if (focused && focused !== document.activeElement) successorOf(focused, container)?.focus({ preventScroll: true });
+}
+
+// successorOf is the control itself if it was only moved, or else the link or button that does the same.
+function successorOf(control, container) {
+  if (control.isConnected) return control;
+  const identity = ['href', 'value'].find((name) => control.hasAttribute(name));
+  return identity && container.querySelector(`[${identity}="${CSS.escape(control.getAttribute(identity))}"]`);
 }
 
 // setText leaves an unchanged text alone, which a screen reader would otherwise announce again.

@@ -1,6 +1,6 @@
 // What a host is doing, what is wrong with it, and what can be done about that.
 import { clockTime, now, ticking } from './clock.js';
-import { byId, commandLine, el, fill, logLines } from './dom.js';
+import { byId, commandLine, el, fill, logLines, setText } from './dom.js';
 import { mark } from './looks.js';
 import { newestFirst, problemHeading, withoutConditions } from './problems.js';
 
@@ -21,9 +21,13 @@ const lockNotice = (lock) => el('p', { class: 'notice locked', id: 'lock' }, mar
 const progressMeter = ({ phase, percent }) => el('label', { id: 'progress' },
   el('b', {}, phase), ` ${percent}%`, el('progress', { max: 100, value: percent }));
 
+// The lines of a running install change in place, so that whoever has scrolled back in them is not thrown to the end.
+const lastLinesPart = part('Last lines on the serial console', logLines('', { id: 'last-lines' }));
+
 // drawExplanation makes do with the stored host where its node gives no explanation.
 export function drawExplanation(host, explanation) {
   const lastLines = explanation?.console ?? host.failure?.console;
+  setText(lastLinesPart.querySelector('span'), lastLines ?? '');
   const waysOut = list('What you can do', explanation?.waysOut.map(({ command, effect }) => [commandLine(command), el('p', { class: 'muted' }, effect)]));
   fill(byId('explanation'), [
     explanation && el('p', { class: 'summary' }, explanation.summary),
@@ -35,7 +39,7 @@ export function drawExplanation(host, explanation) {
     host.conditions.length > 0 && part('Conditions', el('ul', { id: 'conditions' }, host.conditions.toSorted(newestFirst).map(
       (condition) => el('li', { class: 'error' }, problemHeading(condition), el('p', {}, condition.message))))),
     host.problem && waysOut,
-    lastLines && part('Last lines on the serial console', logLines(lastLines, { id: 'last-lines' })),
+    lastLines && lastLinesPart,
     list('Waiting for', explanation?.waits.map(wait)),
     list('Deferred', explanation?.deferred),
     !host.problem && waysOut,

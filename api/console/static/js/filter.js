@@ -1,7 +1,8 @@
 // The filter's text is terms that must all match. A term is a word, something in quotes, or a phrase that the page
 // prints, such as "in use" or a label whose value has spaces.
 import { describe } from './describe.js';
-import { isOverdue, looks } from './looks.js';
+import { joined } from './dom.js';
+import { looks, needsAttention } from './looks.js';
 import { problemWords, problemsOf } from './problems.js';
 
 const plain = (text) => text.normalize().toLowerCase().replace(/\s+/g, ' ').trim();
@@ -9,19 +10,22 @@ const plain = (text) => text.normalize().toLowerCase().replace(/\s+/g, ' ').trim
 const indexes = new WeakMap();
 
 // indexOf gives a host's whole facts, such as rack=r1, and the text in which any part may match. A host is replaced when
-// it changes, but for becoming overdue.
+// it changes.
 function indexOf(host) {
-  const overdue = isOverdue(host);
-  if (indexes.get(host)?.overdue === overdue) return indexes.get(host);
+  if (indexes.has(host)) return indexes.get(host);
   const labels = Object.entries(host.labels ?? {}).map(([key, value]) => plain(`${key}=${value}`));
   const others = [`pool=${host.pool}`, `pool ${host.pool}`, `power=${host.powerState}`, `power ${host.powerState}`,
-    `state=${host.state}`, `availability=${host.availability}`, host.tenant ? `tenant=${host.tenant}` : 'no tenant'];
-  const text = plain([describe(host), ...problemsOf(host).flatMap(problemWords)].join(' · '));
-  indexes.set(host, { overdue, labels, facts: new Set([...labels, ...others.map(plain)]), text });
+    `state=${host.state}`, `availability=${host.availability}`, ...(needsAttention(host) ? ['needs attention'] : []),
+    ...(host.tenant ? [`tenant=${host.tenant}`, `${host.tenant}/${host.instanceName}`] : ['no tenant'])];
+  const text = plain([describe(host), host.availability, ...problemsOf(host).flatMap(problemWords)].join(' · '));
+  const names = plain(joined(host.name, host.instanceName));
+  indexes.set(host, { names, labels, facts: new Set([...labels, ...others.map(plain)]), text });
   return indexes.get(host);
 }
 
-const fixedPhrases = [...looks.values(), 'held off', 'no tenant', 'power on', 'power off', 'power unknown'].map(plain);
+// The page's own words match only whole: locked must not find a host that is blocked, nor ready one that is Assigned/Ready.
+const ownWords = [...looks.values(), 'held off', 'free', 'blocked', 'on', 'off'].map(plain);
+const fixedPhrases = [...ownWords, 'needs attention', 'no tenant', 'power on', 'power off', 'power unknown'];
 const missingLabel = /^no (\S+) label(?= |$)/;
 // A quote opens a term, or the value of a label. While it is being typed, it may lack its end.
 const quoted = /^([^ =]+=)?(?:["“”„]([^"“”]*)["“”]?|['‘’]([^'‘’]*)['‘’]?)/;
@@ -42,21 +46,34 @@ function testFor(term, facts) {
   if (key) return (index) => !index.labels.some((label) => label.startsWith(`${key}=`));
   // rack=r1 must not find rack=r10, nor "pool gpu" the pool gpu-2.
   if (facts.has(term)) return (index) => index.facts.has(term);
+  if (ownWords.includes(term)) {
+    const whole = new RegExp(`(?<![\\p{L}/])${term}(?!\\p{L})`, 'u');
+    return (index) => index.names.includes(term) || whole.test(index.text) || index.labels.some((label) => whole.test(label));
+  }
   if (term.includes('=')) return (index) => index.text.includes(term);
   return (index) => index.text.includes(term) || index.labels.some((label) => label.includes(term));
 }
 
-// matching gives the hosts that have every term of a text.
+// matching gives the hosts that have every term of a text. A lock's reason or a BMC's message may hold what reads as a
+// term, such as "power off", so a host that prints the text as it stands matches too.
 export function matching(hosts, text) {
-  let rest = plain(text);
-  if (!rest) return hosts;
+  const whole = plain(text);
+  if (!whole) return hosts;
   const facts = new Set();
   for (const host of hosts) for (const fact of indexOf(host).facts) facts.add(fact);
+  const isPhrase = (words) => facts.has(words) || fixedPhrases.includes(words);
   const tests = [];
-  while (rest) {
-    const [term, length] = firstTerm(rest, (words) => facts.has(words) || fixedPhrases.includes(words));
+  for (let rest = whole; rest;) {
+    const [term, length] = firstTerm(rest, isPhrase);
     tests.push(testFor(term, facts));
     rest = rest.slice(length).trim();
   }
-  return hosts.filter((host) => tests.every((test) => test(indexOf(host))));
+  const prints = (index) => !isPhrase(whole) && index.text.includes(whole);
+  return hosts.filter((host) => tests.every((test) => test(indexOf(host))) || prints(indexOf(host)));
 }
+
+export const hasWord = (text, word) => text.split(' ').includes(word);
+
+// toggleWord adds a word to a filter's text, or takes it out.
+export const toggleWord = (text, word) =>
+  (hasWord(text, word) ? text.split(' ').filter((other) => other !== word).join(' ') : `${text} ${word}`).trim();

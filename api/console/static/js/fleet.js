@@ -2,6 +2,7 @@
 // hosts are then read again, so the console repeats none of the server's rules.
 import { RequestError, inWords } from './api.js';
 import { now, pause } from './clock.js';
+import { outcome } from './reader.js';
 
 const catchUpInterval = 500;
 // A quiet fleet is read this often too, so that a frozen node or database is noticed after longestSilence.
@@ -10,6 +11,7 @@ const longestSilence = 5000;
 const siteInterval = 5000;
 // The roll-outs of a large fleet are costly to count, so reading them takes at most this share of the time.
 const rolloutsShare = 0.05;
+const longestRolloutsInterval = 30_000;
 // A few facts change without an event.
 const rereadInterval = 120_000;
 const longestRetry = 10_000;
@@ -27,7 +29,9 @@ export class Fleet {
   activity = [];
   unknown = [];
   nodes = [];
-  rollouts = [];
+  // rollouts is null until they have been read. rolloutsError says why the last reading failed.
+  rollouts = null;
+  rolloutsError = '';
   site = null;
   // connection is connecting, live, lost or refused. Error says why, and asOf when the copy was last true.
   connection = 'connecting';
@@ -36,7 +40,6 @@ export class Fleet {
 
   #changed;
   #following = new AbortController();
-  #rolloutsDue = 0;
 
   constructor(api, changed) {
     this.api = api;
@@ -82,10 +85,20 @@ export class Fleet {
   #caughtUp(change) {
     this.connection = 'live';
     this.asOf = now();
+    this.#markOverdue();
     this.#changed(change);
   }
 
+  // A summary says when its host will be overdue, as no event tells of that. A paused site holds its hosts on purpose.
+  #markOverdue() {
+    for (const [name, host] of this.hosts) {
+      const overdue = !this.site.paused && Date.parse(host.overdueAt) <= this.asOf;
+      if (overdue !== Boolean(host.overdue)) this.hosts.set(name, { ...host, overdue });
+    }
+  }
+
   async #connect(signal) {
+    this.#followRollouts(signal);
     const [{ items, position }, recent] = await Promise.all([
       this.api.list('host-summaries'), this.#readActivity(), this.#readSite()]);
     const events = await this.api.events(position, signal);
@@ -137,14 +150,20 @@ export class Fleet {
 
   async #readSite() {
     const [site, nodes, unknown] = await Promise.all([
-      this.api.get('site'), this.api.list('nodes'), this.api.list('unknown-machines'), this.#readRollouts()]);
+      this.api.get('site'), this.api.list('nodes'), this.api.list('unknown-machines')]);
     [this.site, this.nodes, this.unknown] = [site, nodes.items, unknown.items];
   }
 
-  async #readRollouts() {
-    const began = performance.now();
-    if (began < this.#rolloutsDue) return;
-    this.rollouts = (await this.api.list('firmware-baselines')).items;
-    this.#rolloutsDue = began + Math.min((performance.now() - began) / rolloutsShare, rereadInterval / 4);
+  // The roll-outs are read apart from the rest, which a slow count would otherwise hold up until the page says Disconnected.
+  async #followRollouts(signal) {
+    while (!signal.aborted) {
+      const began = performance.now();
+      const { value, error } = await outcome(this.api.list('firmware-baselines'));
+      const took = performance.now() - began;
+      if (signal.aborted) return;
+      this.rollouts = value?.items ?? this.rollouts;
+      this.rolloutsError = error ? inWords(error) : '';
+      await pause(Math.min(Math.max(siteInterval, took / rolloutsShare), longestRolloutsInterval));
+    }
   }
 }

@@ -2,16 +2,20 @@
 import { drawAside } from './aside.js';
 import { drawAttention, shortenAttention } from './attention.js';
 import { byId, el, fill, joined, number, say, setText } from './dom.js';
-import { matching } from './filter.js';
+import { matching, toggleWord } from './filter.js';
 import { grouped, groupings, knownGrouping } from './groups.js';
 import { lookOf, looks, mark } from './looks.js';
 import { drawMap, focusCell, mostCells } from './map.js';
-import { filterAddress, rememberView, routedFilter } from './route.js';
+import { filterAddress, hostAddress, rememberView, routedFilter } from './route.js';
 
 export const title = 'Fleet';
 
 let fleet = null;
 let filter = null;
+// leftBy is what had the focus when the page was left.
+let leftBy = null;
+
+const isFiltered = () => Boolean(filter.text || filter.show.size);
 
 function change(part) {
   filter = { ...filter, ...part };
@@ -48,7 +52,7 @@ byId('clear').addEventListener('click', () => {
 });
 byId('attention-codes').addEventListener('click', ({ target }) => {
   const code = target.closest('button')?.value;
-  if (code) search(filter.text === code ? '' : code);
+  if (code) search(toggleWord(filter.text, code));
 });
 
 export function open(latest, _name, lastRoute) {
@@ -56,13 +60,24 @@ export function open(latest, _name, lastRoute) {
   filter = { text, show: show.intersection(looks), group: knownGrouping(group) };
   rememberView(filter);
   byId('search').value = text;
+  if (lastRoute?.page !== 'host') shortenAttention();
   draw(latest);
   if (!lastRoute || lastRoute.page === 'fleet') return;
-  if (lastRoute.page !== 'host' || !focusCell(lastRoute.name)) byId('fleet-title').focus({ preventScroll: true });
+  if (lastRoute.page === 'host' && focusHost(lastRoute.name)) return;
+  byId('fleet-title').focus({ preventScroll: true });
+  if (isFiltered()) showMap();
+}
+
+// focusHost goes back to the link that opened a host, so that a list can be worked through, or else to its cell. It says
+// whether there was either.
+function focusHost(name) {
+  if (!leftBy?.isConnected || leftBy.hash !== hostAddress(name)) return focusCell(name);
+  leftBy.focus();
+  return true;
 }
 
 export function close() {
-  shortenAttention();
+  leftBy = document.activeElement;
 }
 
 function mapNote(all, shown) {
@@ -81,7 +96,7 @@ function drawTiles(byLook) {
 }
 
 function drawTools(all, shown) {
-  const filtered = Boolean(filter.text || filter.show.size);
+  const filtered = isFiltered();
   const chosen = [...filter.show].map((look) => looks.get(look)).join(', ');
   byId('clear').hidden = !filtered;
   setText(byId('shown'), filtered ? joined(`${number(shown.length)} of ${number(all.length)}`, chosen) : number(all.length));

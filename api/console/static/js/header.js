@@ -25,13 +25,14 @@ export function drawNavigation(page) {
   byId('to-fleet').href = page === 'fleet' ? '#/' : fleetAddress();
 }
 
-export function drawHeader({ connection, error, asOf, site, nodes, rollouts }) {
+export function drawHeader({ connection, error, asOf, site, nodes, rollouts, rolloutsError }) {
   document.body.dataset.connection = connection;
   setText(byId('connection'), connections[connection]);
   const age = asOf ? ` This is the fleet as of ${clockTime(asOf)}, ${day(asOf)}.` : '';
   say(byId('offline'), connection === 'lost' && `Disconnected: ${error}.${age} Trying again.`);
   say(byId('paused'), site?.paused && `The site was paused by ${site.pausedBy}, and no BMC is written to. To go on: reeve site resume`);
-  const halted = rollouts.filter((rollout) => rollout.halted).length;
+  say(byId('rollouts-unread'), connection === 'live' && rolloutsError && `The roll-outs may be out of date: ${rolloutsError}`);
+  const halted = rollouts?.filter((rollout) => rollout.halted).length;
   say(byId('halted'), halted && `${halted} halted`);
   const alive = nodes.filter((node) => node.alive).length;
   const down = alive < nodes.length ? `, ${nodes.length - alive} down` : '';

@@ -34,7 +34,7 @@ export function drawDetails(host, instance) {
   drawState(host);
   fill(byId('facts'), definitions([
     ...(instance ? instanceFacts(instance) : []),
-    ['Pool', filterLink(`pool=${host.pool}`, host.pool)],
+    ['Pool', filterLink(`pool ${host.pool}`, host.pool)],
     ['Availability', host.availability],
     ['Maintenance', host.maintenance && (host.maintenanceReason || 'on')],
     ['Boot progress', host.bootProgress],

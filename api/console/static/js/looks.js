@@ -1,5 +1,4 @@
 // A look is how a host is drawn. Each has a shape and a word as well as a colour; see looks.css.
-import { now } from './clock.js';
 import { el } from './dom.js';
 
 export const looks = new Map([
@@ -26,13 +25,10 @@ const looksOfWorkflows = new Map([
 // lookOfState takes a host or an event. Firmware updates, and any other work on the host itself, look alike.
 export const lookOfState = ({ state, workflow }) => looksAtRest.get(state) ?? looksOfWorkflows.get(workflow) ?? 'updating';
 
-// A whole host says whether it is overdue. A summary says when it will be, as no event tells of that.
-export const isOverdue = (host) => host.overdue ?? Date.parse(host.overdueAt) <= now();
-
 export function lookOf(host) {
   const look = lookOfState(host);
   if (look === 'failed') return look;
-  if (host.problem || isOverdue(host)) return 'problem';
+  if (host.problem || host.overdue) return 'problem';
   if (host.lock) return 'locked';
   return host.maintenance && (look === 'ready' || look === 'in-use') ? 'maintenance' : look;
 }

@@ -98,7 +98,7 @@ function arrive() {
 }
 
 function followSignOut() {
-  if (fleet && !keptToken()) leave('');
+  if (fleet && keptToken() !== token) leave('');
 }
 
 byId('sign-in').addEventListener('submit', (event) => {
@@ -125,7 +125,7 @@ document.addEventListener('visibilitychange', () => {
   if (document.hidden) {
     fleet.stop();
     document.title = title();
-  } else if (keptToken()) {
+  } else if (keptToken() === token) {
     fleet.follow();
     drawHeader(fleet);
   } else {

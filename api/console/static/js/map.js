@@ -1,6 +1,6 @@
 // The map has a link for each host. Only the cells whose host has changed are touched.
 import { cardDetail, describe } from './describe.js';
-import { byId, counted, el, setText } from './dom.js';
+import { arrange, byId, counted, el, setText } from './dom.js';
 import { lookOf } from './looks.js';
 import { hostAddress } from './route.js';
 
@@ -14,23 +14,11 @@ let layout = '';
 let current = null;
 
 function paint(cell, host, asCard) {
-  const look = lookOf(host);
-  if (cell.host === host && cell.look === look && cell.asCard === asCard) return;
-  Object.assign(cell, { host, look, asCard });
-  cell.link.className = `cell ${look}`;
+  if (cell.host === host && cell.asCard === asCard) return;
+  Object.assign(cell, { host, asCard });
+  cell.link.className = `cell ${lookOf(host)}`;
   cell.link.setAttribute('aria-label', describe(host));
   cell.link.replaceChildren(...(asCard ? [el('b', {}, host.name), el('span', {}, cardDetail(host))] : []));
-}
-
-// arrange moves as few children as it can, so that a group of thousands is not laid out for one newcomer.
-function arrange(parent, children) {
-  const wanted = new Set(children);
-  for (const child of [...parent.children]) if (!wanted.has(child)) child.remove();
-  let next = parent.firstElementChild;
-  for (const child of children) {
-    if (child === next) next = next.nextElementSibling;
-    else parent.insertBefore(child, next);
-  }
 }
 
 function layOut(groups, total) {

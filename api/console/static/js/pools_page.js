@@ -62,11 +62,11 @@ function poolPanel(name, hosts) {
   const free = byAvailability.get('free') ?? [];
   const reserved = free.filter((host) => host.dataOwner).length;
   return el('section', { class: 'panel pool', 'data-pool': name },
-    el('div', { class: 'line named' }, el('h2', {}, filterLink(`pool=${name}`, name)),
+    el('div', { class: 'line named' }, el('h2', {}, filterLink(`pool ${name}`, name)),
       el('span', { class: 'end' }, el('b', {}, number(free.length)), el('span', { class: 'muted' }, ` of ${number(hosts.length)} free`))),
     bar(parts.map(({ look, count }) => [look, count])),
     el('ul', { class: 'legend' }, parts.map(({ availability, look, count }) =>
-      el('li', {}, mark(look), filterLink(`pool=${name} availability=${availability}`, `${number(count)} ${availability}`)))),
+      el('li', {}, mark(look), filterLink(`pool ${name} availability=${availability}`, `${number(count)} ${availability}`)))),
     reserved > 0 && el('p', { class: 'muted' }, `Of the free hosts, ${number(reserved)} can go only to the tenant whose data is on the disks.`),
     kindList(kindsByPool.get(name) ?? []));
 }

@@ -1,7 +1,6 @@
 // What is wrong with a host, taken apart into problems that each have a code and a time of their own.
 import { ticking } from './clock.js';
 import { el } from './dom.js';
-import { isOverdue } from './looks.js';
 
 // withoutConditions is the rest of a host's problem, whose parts the server has joined with semicolons.
 export function withoutConditions(problem, conditions) {
@@ -21,7 +20,7 @@ export function problemsOf(host) {
   const conditions = host.conditions ?? [];
   const rest = { since: host.problemSince, message: withoutConditions(host.problem ?? '', conditions) };
   const problems = [...conditions];
-  if (isOverdue(host)) problems.push({ code: 'overdue', since: host.overdueAt, message: `overdue in ${host.state}` });
+  if (host.overdue) problems.push({ code: 'overdue', since: host.overdueAt, message: `overdue in ${host.state}` });
   if (rest.message && !host.failureCause) problems.push({ ...rest, code: 'last-error' });
   problems.sort(newestFirst);
   return host.failureCause ? [{ ...rest, code: host.failureCause, reason: host.failureReason }, ...problems] : problems;

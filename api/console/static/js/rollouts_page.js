@@ -37,9 +37,9 @@ export function close() {
 }
 
 export function draw(fleet) {
-  const rollouts = fleet.rollouts.toSorted((a, b) => phasesByUrgency.indexOf(a.phase) - phasesByUrgency.indexOf(b.phase));
+  const rollouts = (fleet.rollouts ?? []).toSorted((a, b) => phasesByUrgency.indexOf(a.phase) - phasesByUrgency.indexOf(b.phase));
   const name = asked ?? (rollouts.find((rollout) => rollout.name === shown?.name) ?? rollouts[0])?.name;
-  const none = fleet.asOf ? 'There is no firmware baseline. Set one with: reeve firmware set --help' : 'Loading…';
+  const none = fleet.rollouts ? 'There is no firmware baseline. Set one with: reeve firmware set --help' : 'Loading…';
   fill(byId('rollout-list'), rollouts.length ? rollouts.map((rollout) => {
     const entry = rolloutEntry(rollout);
     entry.classList.toggle('chosen', rollout.name === name);
@@ -57,8 +57,9 @@ export function draw(fleet) {
 
 function drawRollout({ value: baseline, error }) {
   say(byId('rollout-error'), error && inWords(error));
-  byId('rollout').hidden = !baseline;
+  if (baseline || error.status === 404) byId('rollout').hidden = !baseline;
   if (!baseline) return;
+  const justChosen = asked && !shown.baseline;
   shown.baseline = baseline;
   setText(byId('rollout-name'), baseline.name);
   fill(byId('rollout-state'), [
@@ -68,6 +69,11 @@ function drawRollout({ value: baseline, error }) {
   fill(byId('rollout-facts'), definitions(factsOf(baseline)));
   drawStages(baseline);
   drawHosts(baseline);
+  // The list may be long, and on a small screen it comes first.
+  if (justChosen) {
+    byId('rollout-name').focus({ preventScroll: true });
+    byId('rollout-name').parentElement.scrollIntoView({ block: 'nearest' });
+  }
 }
 
 function phaseInWords({ phase, failures, canariesLeft }) {

@@ -5,10 +5,11 @@ export const hostAddress = (name) => `#/hosts/${encodeURIComponent(name)}`;
 export const rolloutAddress = (name) => `#/rollouts/${encodeURIComponent(name)}`;
 
 // fragment splits the address into a path and its parameters. It takes a link as people put one together, with
-// any of ?, & and # before a parameter, and with no path at all.
+// any of ?, & and # before a parameter, and with the path anywhere or missing.
 function fragment() {
-  const [, path, rest] = location.hash.match(/^#?(\/[^?&#]*)?(.*)$/);
-  return { path: path ?? '/', query: new URLSearchParams(rest.replace(/^[?&#]/, '').replaceAll('#', '&')) };
+  const parts = location.hash.split(/[?&#]/);
+  const parameters = parts.filter((part) => part.includes('=')).map((part) => part.replace(/^\//, ''));
+  return { path: parts.find((part) => /^\/[^=]*$/.test(part)) ?? '/', query: new URLSearchParams(parameters.join('&')) };
 }
 
 // routedPage gives the page that is asked for, and the name of its host or roll-out. Names need no decoding.
