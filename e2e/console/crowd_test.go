@@ -36,7 +36,8 @@ type scene struct {
 	t *testing.T
 }
 
-// TestCrowd shares one site, which is costly to set up. Its parts change only hosts that no later one looks at.
+// TestCrowd shares one site, which is costly to set up. Its parts run in order, and some build on the
+// roll-out and the faults of earlier ones.
 func TestCrowd(t *testing.T) {
 	t.Parallel()
 	c := newCrowd(t)

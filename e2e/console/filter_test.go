@@ -68,13 +68,16 @@ func (s scene) filtersByPhrases() {
 // narrowsByCode expects the hosts that the button has counted, which are those that the filter had found.
 func (s scene) narrowsByCode() {
 	const code = `#attention-codes [value="bmc-unreachable"]`
+	// The host that failed its update has ReprovisioningFailed.
+	s.click(`#attention-codes [value="ProvisioningFailed"]`)
+	s.shows(failedLong, "panics")
 	s.search("pool h100 bmc-unreachable")
 	s.shows(longest)
 	s.click(code + `[aria-pressed="true"]`)
 	s.shows(failedLong, freeLong, longest)
-	s.search("power")
+	s.search("needs attention")
 	s.click(code)
-	s.await("search.value == 'power bmc-unreachable'")
+	s.await("search.value == 'needs attention bmc-unreachable'")
 }
 
 func (s scene) shownHosts() []string {

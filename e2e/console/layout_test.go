@@ -65,6 +65,7 @@ func (s scene) showsTheMapOnATap() {
 		s.isOnScreen(cell("held"))
 	}
 	s.photograph("tapped")
+	s.do(sideways)
 	s.goTo("#/pools")
 	s.click(`[data-pool="default"] a[href$="in-use"]`)
 	s.shows("panics", "rented", "writes")

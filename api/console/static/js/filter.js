@@ -17,13 +17,16 @@ function indexOf(host) {
   const others = [`pool=${host.pool}`, `pool ${host.pool}`, `power=${host.powerState}`, `power ${host.powerState}`,
     `state=${host.state}`, `availability=${host.availability}`, ...(needsAttention(host) ? ['needs attention'] : []),
     ...(host.tenant ? [`tenant=${host.tenant}`, `${host.tenant}/${host.instanceName}`] : ['no tenant'])];
-  const text = plain([describe(host), host.availability, ...problemsOf(host).flatMap(problemWords)].join(' · '));
+  const problems = problemsOf(host);
+  const codes = problems.map(({ code }) => plain(code));
+  const text = plain([describe(host), host.availability, ...problems.flatMap(problemWords)].join(' · '));
   const names = plain(joined(host.name, host.instanceName));
-  indexes.set(host, { names, labels, facts: new Set([...labels, ...others.map(plain)]), text });
+  indexes.set(host, { names, labels, codes, facts: new Set([...labels, ...others.map(plain)]), text });
   return indexes.get(host);
 }
 
-// The page's own words match only whole: locked must not find a host that is blocked, nor ready one that is Assigned/Ready.
+// The page's own words match only whole, as the problems' codes do: locked must not find a host that is blocked, ready one
+// that is Assigned/Ready, nor ProvisioningFailed one with ReprovisioningFailed.
 const ownWords = [...looks.values(), 'held off', 'free', 'blocked', 'on', 'off'].map(plain);
 const fixedPhrases = [...ownWords, 'needs attention', 'no tenant', 'power on', 'power off', 'power unknown'];
 const missingLabel = /^no (\S+) label(?= |$)/;
@@ -41,12 +44,12 @@ function firstTerm(text, isPhrase) {
   return [term, term.length];
 }
 
-function testFor(term, facts) {
+function testFor(term, facts, codes) {
   const key = term.match(missingLabel)?.[1];
   if (key) return (index) => !index.labels.some((label) => label.startsWith(`${key}=`));
   // rack=r1 must not find rack=r10, nor "pool gpu" the pool gpu-2.
   if (facts.has(term)) return (index) => index.facts.has(term);
-  if (ownWords.includes(term)) {
+  if (ownWords.includes(term) || codes.has(term)) {
     const whole = new RegExp(`(?<![\\p{L}/])${term}(?!\\p{L})`, 'u');
     return (index) => index.names.includes(term) || whole.test(index.text) || index.labels.some((label) => whole.test(label));
   }
@@ -61,11 +64,12 @@ export function matching(hosts, text) {
   if (!whole) return hosts;
   const facts = new Set();
   for (const host of hosts) for (const fact of indexOf(host).facts) facts.add(fact);
-  const isPhrase = (words) => facts.has(words) || fixedPhrases.includes(words);
+  const codes = new Set(hosts.flatMap((host) => indexOf(host).codes));
+  const isPhrase = (words) => facts.has(words) || codes.has(words) || fixedPhrases.includes(words);
   const tests = [];
   for (let rest = whole; rest;) {
     const [term, length] = firstTerm(rest, isPhrase);
-    tests.push(testFor(term, facts));
+    tests.push(testFor(term, facts, codes));
     rest = rest.slice(length).trim();
   }
   const prints = (index) => !isPhrase(whole) && index.text.includes(whole);

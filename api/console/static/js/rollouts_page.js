@@ -1,6 +1,6 @@
 // The firmware roll-outs, and the stages and hosts of one of them.
 import { inWords } from './api.js';
-import { byId, commandLine, counted, definitions, el, fill, joined, number, say, setText } from './dom.js';
+import { byId, commandLine, counted, definitions, el, fill, joined, naturally, number, say, setText } from './dom.js';
 import { filterLink, hostLink } from './links.js';
 import { mark } from './looks.js';
 import { Reader, outcome } from './reader.js';
@@ -37,7 +37,8 @@ export function close() {
 }
 
 export function draw(fleet) {
-  const rollouts = (fleet.rollouts ?? []).toSorted((a, b) => phasesByUrgency.indexOf(a.phase) - phasesByUrgency.indexOf(b.phase));
+  const rollouts = (fleet.rollouts ?? []).toSorted((a, b) =>
+    phasesByUrgency.indexOf(a.phase) - phasesByUrgency.indexOf(b.phase) || naturally(a.name, b.name));
   const name = asked ?? (rollouts.find((rollout) => rollout.name === shown?.name) ?? rollouts[0])?.name;
   const none = fleet.rollouts ? 'There is no firmware baseline. Set one with: reeve firmware set --help' : 'Loading…';
   fill(byId('rollout-list'), rollouts.length ? rollouts.map((rollout) => {

@@ -1,6 +1,6 @@
 // A host's history, newest first, sorted into lanes that can be shown alone.
 import { clockTime, day, duration } from './clock.js';
-import { byId, el, fill, logLines } from './dom.js';
+import { byId, counted, el, fill, logLines } from './dom.js';
 import { lookOfState, mark } from './looks.js';
 import { tellsOfProblem } from './problems.js';
 
@@ -72,5 +72,6 @@ export function drawTimeline(events) {
   const entries = entriesOf(events).filter(({ lane }) => !chosen.size || chosen.has(lane));
   const days = Map.groupBy(entries, ({ event }) => day(event.time));
   const rows = [...days].flatMap(([title, ofDay]) => [el('li', { class: 'day muted' }, title), ...ofDay.map(row)]);
-  fill(byId('timeline'), rows.length ? rows : [el('li', { class: 'day muted' }, chosen.size ? 'No events in these lanes.' : 'No events.')]);
+  const none = events.length ? `These lanes have none of the latest ${counted(events.length, 'event')}.` : 'No events.';
+  fill(byId('timeline'), rows.length ? rows : [el('li', { class: 'day muted' }, none)]);
 }
