@@ -22,7 +22,9 @@ const (
 var ErrInUse = errors.New("another Reeve is using this data folder")
 
 // Default is the data folder of the current user. It is empty for a user without a home.
-func Default() string { return defaultFor(os.Geteuid(), os.Getenv("XDG_STATE_HOME"), os.Getenv("HOME")) }
+func Default() string {
+	return defaultFor(os.Geteuid(), os.Getenv("XDG_STATE_HOME"), os.Getenv("HOME"))
+}
 
 func defaultFor(uid int, stateHome, home string) string {
 	switch {

@@ -42,9 +42,9 @@ func (s *Settings) sections() []section {
 	return []section{
 		{"Storage", []setting{
 			{key: "data_dir", value: path(&s.DataDir, checkDataDir),
-				unset: "`~/.local/state/reeve` (or under `XDG_STATE_HOME`); `/var/lib/reeve` for root and the package's user",
+				unset:   "`~/.local/state/reeve` (or under `XDG_STATE_HOME`); `/var/lib/reeve` for root and the package's user",
 				example: "/var/lib/reeve",
-				help: "The folder for the private database and for generated keys. One Reeve uses it at a time."},
+				help:    "The folder for the private database and for generated keys. One Reeve uses it at a time."},
 			{key: "database_url", value: text(&s.DatabaseURL, "url", checkDatabaseURL),
 				unset: "a private PostgreSQL in `data_dir`", example: "postgres://reeve:PASSWORD@db.example.com/reeve",
 				help: "A PostgreSQL database of your own, which several nodes can share. Needs `secret_key`."},
