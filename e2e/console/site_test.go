@@ -31,12 +31,7 @@ type site struct {
 }
 
 func newSite(t testing.TB, config sim.NetworkConfig, pollInterval string) *site {
-	network, err := sim.NewNetwork(config)
-	must(t, err)
-	t.Cleanup(network.Close)
-	images, stop, err := sim.ServeImages(0)
-	must(t, err)
-	t.Cleanup(stop)
+	network, images := rig.Network(t, config), rig.ServeImages(t)
 	return &site{t: t, network: network, images: images, Node: rig.Run(t, rig.Options{Settings: map[string]string{
 		"provisioning_retry_delay": "1s", "max_provisioning_serves": "2", "power_poll_interval": pollInterval,
 		"bmc_retry_interval": "100ms", "power_down_wait": "1s"}})}

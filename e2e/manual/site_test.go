@@ -47,12 +47,7 @@ func newSite(t *testing.T, settings map[string]string) *site {
 // rack starts machines, and writes their inventory and the sample scripts into a folder below the site's.
 func (s *site) rack(folder string, machines ...sim.Config) {
 	s.t.Helper()
-	network, err := sim.NewNetwork(sim.NetworkConfig{TLS: true})
-	must(s.t, err)
-	s.t.Cleanup(network.Close)
-	images, stop, err := sim.ServeImages(0)
-	must(s.t, err)
-	s.t.Cleanup(stop)
+	network, images := rig.Network(s.t, sim.NetworkConfig{TLS: true}), rig.ServeImages(s.t)
 	for i, config := range machines {
 		config.Number, config.EntryURL = i+1, s.BootURL+"/boot.ipxe"
 		machine := sim.New(config)

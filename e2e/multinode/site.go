@@ -122,9 +122,7 @@ func (s *Site) addRack(config Config, bootURL string) {
 	images := httptest.NewServer(&sim.Images{})
 	s.t.Cleanup(images.Close)
 	s.Images = images.URL
-	network, err := sim.NewNetwork(sim.NetworkConfig{})
-	s.Must(err)
-	s.t.Cleanup(network.Close)
+	network := rig.Network(s.t, sim.NetworkConfig{})
 	timing := sim.Timing{LongWrite: longWrite, POST: config.POST}
 	if config.Agent {
 		// Long enough for faults to fall into writes and erases.

@@ -25,7 +25,7 @@ func TestPoolsAndRequirementsReachTheServer(t *testing.T) {
 		"instance create a --pool x --require gpus=8 --require cpuModel~a,b": `/instances ` +
 			`{"name":"a","pool":"x","requires":["gpus=8","cpuModel~a,b"]}`,
 		"capacity --tenant a --pool x --require gpus>1 --require nics>1": `/capacity` +
-			`?pool=x&requires=gpus%3E1&requires=nics%3E1&tenant=a`,
+			`?limit=2000&pool=x&requires=gpus%3E1&requires=nics%3E1&tenant=a`,
 	} {
 		sent = nil
 		if printed, code := reeve("", line); code != 0 || strings.Join(sent, "; ") != want {
