@@ -81,15 +81,23 @@ type narrator struct {
 	states bool
 	// progress is the last that has been told.
 	progress wire.Progress
+	// reported is the machine's last report of a failure, which the failure itself may only repeat.
+	reported string
 }
 
 func (n *narrator) tell(p *progress, events wire.List[wire.Event]) {
 	for _, event := range events.Items {
-		if event.ID > n.after {
-			n.after = event.ID
-			if n.states || event.Kind != string(lifecycle.EventStateChanged) {
-				p.note(join(": ", event.Message, event.Detail))
-			}
+		if event.ID <= n.after {
+			continue
 		}
+		n.after = event.ID
+		text := join(": ", event.Message, event.Detail)
+		switch kind := lifecycle.EventKind(event.Kind); {
+		case kind == lifecycle.EventStateChanged && !n.states, kind == lifecycle.EventFailed && text == n.reported:
+			continue
+		case kind == lifecycle.EventFailureReported:
+			n.reported = text
+		}
+		p.note(text)
 	}
 }
