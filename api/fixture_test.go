@@ -87,7 +87,7 @@ func (s *site) startNode(t *testing.T, name string) *node {
 	options.AdminToken, options.SecretKey, options.Logger, options.Registry = adminToken, secretKey, logger,
 		prometheus.NewRegistry()
 	listener, peers, drivers := httptest.NewServer(mux), peer.NewClient(secretKey, 1024),
-		must(bmc.Open(driver.Options{Timeout: rules.BMCTimeout, Logger: logger}))(t)
+		must(bmc.Open(driver.Options{Timeout: rules.BMCTimeout, Logger: logger}, nil))(t)
 	options.Store = must(persistence.Open(t.Context(), persistence.Options{
 		URL: s.database, SecretKey: secretKey, NodeName: name, Logger: logger,
 	}))(t)

@@ -34,11 +34,15 @@ type Drivers struct {
 	byProtocol map[spec.Protocol]closableDriver
 }
 
+// MaxConnections is each protocol's [driver.Options.MaxConnections]. Nil leaves every driver its default.
+type MaxConnections map[spec.Protocol]int
+
 // Open opens every driver, and contacts no BMC. The result must be closed.
-func Open(options driver.Options) (*Drivers, error) {
+func Open(options driver.Options, limits MaxConnections) (*Drivers, error) {
 	drivers := &Drivers{byProtocol: map[spec.Protocol]closableDriver{}}
 	options.ConsoleRefusals = new(driver.ConsoleRefusals)
 	for protocol, open := range openers {
+		options.MaxConnections = limits[protocol]
 		opened, err := open(options)
 		if err != nil {
 			drivers.Close(context.Background())

@@ -35,7 +35,7 @@ var subjects = map[spec.Protocol]drivertest.Subject{
 }
 
 func open(t *testing.T) *Drivers {
-	drivers, err := Open(driver.Options{Timeout: time.Minute})
+	drivers, err := Open(driver.Options{Timeout: time.Minute}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -80,7 +80,7 @@ func TestAnAddressOfAnUnknownProtocolIsUnsupported(t *testing.T) {
 }
 
 func TestOpenFailsWhenADriverDoes(t *testing.T) {
-	_, err := Open(driver.Options{CAFile: filepath.Join(t.TempDir(), "missing.pem")})
+	_, err := Open(driver.Options{CAFile: filepath.Join(t.TempDir(), "missing.pem")}, nil)
 	if err == nil || !strings.Contains(err.Error(), "missing.pem") {
 		t.Errorf("got %v", err)
 	}

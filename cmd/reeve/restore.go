@@ -46,7 +46,7 @@ func restoreCommand() *cobra.Command {
 		}
 		drivers, err := bmc.Open(driver.Options{
 			Timeout: s.BMCTimeout, CAFile: s.BMCCAFile, Logger: s.Logger(cmd.ErrOrStderr()),
-		})
+		}, nil)
 		if err != nil {
 			return err
 		}

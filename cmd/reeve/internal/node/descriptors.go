@@ -7,6 +7,7 @@ import (
 
 	"example.com/reeve/actors/console"
 	"example.com/reeve/actors/spec"
+	"example.com/reeve/bmc"
 )
 
 // Limits on open files.
@@ -15,27 +16,41 @@ const (
 	minDescriptors = 256
 	// lowDescriptors is where a large site's ordinary work starts to queue.
 	lowDescriptors = 16_384
+	// usualDescriptors carries 8,000 streams of one tenant, 4,500 booting machines and 1,000 recorded consoles.
+	usualDescriptors = 20_000
 	// ampleDescriptors gives every part all that it can use.
 	ampleDescriptors = 65_536
 	// reservedDescriptors are for the database, the listening sockets, name lookups and files that are open briefly.
 	reservedDescriptors = 96
 )
 
-// descriptors is how many open files each part of the node may have. The driver of each protocol has bmcs.
-type descriptors struct{ api, boot, downloads, tftp, bmcs, consoles, peers int }
+// descriptors is how many open files each part of the node may have.
+type descriptors struct{ api, boot, downloads, tftp, redfish, ipmi, consoles, peers int }
 
-// splitDescriptors gives each part a percentage, up to what the node's memory can carry, and the API what is left.
+// splitDescriptors gives the API what the other parts leave. Each of those has a number at usualDescriptors, and grows
+// from there to what the node's memory can carry at ampleDescriptors. Below, it shrinks in proportion.
 func splitDescriptors(limit int) descriptors {
 	free := limit - reservedDescriptors
-	part := func(percent, most int) int { return min(free*percent/100, most) }
+	part := func(least, usual, most int) int {
+		if limit <= usualDescriptors {
+			return max(usual*free/(usualDescriptors-reservedDescriptors), least)
+		}
+		// The runtime may leave the soft limit one below the hard one.
+		return min(usual+(most-usual)*(limit-usualDescriptors)/(ampleDescriptors-1-usualDescriptors), most)
+	}
 	d := descriptors{
-		boot: part(23, 10_240), downloads: part(3, 1800), tftp: part(2, 512), bmcs: part(13, 8192), peers: part(2, 1200),
-		consoles: part(7, console.MaxSessions),
+		boot: part(16, 4560, 10_240), downloads: part(4, 300, 1800), tftp: part(2, 256, 512),
+		redfish: part(16, 2048, 8192), ipmi: part(16, 880, 8192), consoles: part(11, 1160, console.MaxSessions),
+		peers: part(3, 200, 1200),
 	}
 	// Seven eighths of this, which is what its callers share, hold all the waits and streams that the API allows.
 	const mostForAPI = 24_000
-	d.api = min(free-d.boot-d.downloads-d.tftp-len(spec.Protocols)*d.bmcs-d.consoles-d.peers, mostForAPI)
+	d.api = min(free-d.boot-d.downloads-d.tftp-d.redfish-d.ipmi-d.consoles-d.peers, mostForAPI)
 	return d
+}
+
+func (d descriptors) bmcSockets() bmc.MaxConnections {
+	return bmc.MaxConnections{spec.Redfish: d.redfish, spec.IPMI: d.ipmi}
 }
 
 // planDescriptors splits the process's limit, which the Go runtime has raised to the hard limit or one below it.
@@ -53,8 +68,8 @@ func planDescriptors(log *slog.Logger) (descriptors, error) {
 	d := splitDescriptors(int(min(limits.Cur, ampleDescriptors)))
 	if limits.Max < lowDescriptors {
 		log.Warn("the limit on open files is low, so this node takes few connections; "+advice, "limit", limits.Max,
-			"api_connections", d.api, "boot_connections", d.boot, "downloads", d.downloads, "bmc_connections", d.bmcs,
-			"serial_consoles", d.consoles)
+			"api_connections", d.api, "boot_connections", d.boot, "downloads", d.downloads, "bmc_connections", d.redfish,
+			"ipmi_sockets", d.ipmi, "serial_consoles", d.consoles)
 	}
 	return d, nil
 }

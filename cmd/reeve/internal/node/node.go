@@ -75,9 +75,8 @@ func (n *Node) start(ctx context.Context, version string) error {
 	if n.descriptors, err = planDescriptors(n.log); err != nil {
 		return err
 	}
-	drivers, err := bmc.Open(driver.Options{
-		Timeout: s.BMCTimeout, CAFile: s.BMCCAFile, MaxConnections: n.descriptors.bmcs, Logger: n.log,
-	})
+	drivers, err := bmc.Open(driver.Options{Timeout: s.BMCTimeout, CAFile: s.BMCCAFile, Logger: n.log},
+		n.descriptors.bmcSockets())
 	if err != nil {
 		return err
 	}
