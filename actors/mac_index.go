@@ -1,6 +1,8 @@
 package actors
 
 import (
+	"math"
+	"strconv"
 	"sync"
 
 	"example.com/reeve/actors/spec"
@@ -12,12 +14,21 @@ type macIndex struct {
 	boxes map[macKey]*mailbox
 }
 
-// macKey lies in the map itself, where a string would cost each boot request a cache miss.
-type macKey [len("00:00:00:00:00:00")]byte
+// macKey is a MAC as a number. Text would make the map three times as large, and cost a large fleet's boot requests
+// cache misses.
+type macKey uint64
 
+// keyOf gives a key that no MAC has for any other text, such as a host's name.
 func keyOf(mac spec.MAC) (key macKey) {
-	if len(mac) == len(key) {
-		copy(key[:], mac)
+	if len(mac) != len("00:00:00:00:00:00") || mac[2] != ':' {
+		return math.MaxUint64
+	}
+	for i := 0; i < len(mac); i += len("00:") {
+		octet, err := strconv.ParseUint(string(mac[i:i+2]), 16, 8)
+		if err != nil {
+			return math.MaxUint64
+		}
+		key = key<<8 | macKey(octet)
 	}
 	return key
 }
