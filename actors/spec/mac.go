@@ -31,6 +31,15 @@ func ParseMAC(text string) (MAC, error) {
 	return MAC(spelled), nil
 }
 
+// Bytes gives zeros, which no interface has, for text that is not in a MAC's spelling, such as a host's name.
+func (m MAC) Bytes() [6]byte {
+	address, ok := sixPairs(string(m))
+	if !ok || m[2] != ':' {
+		return [6]byte{}
+	}
+	return address
+}
+
 var errMACShape = errors.New("is not a MAC address; write twelve hex digits, such as 02:00:5e:10:00:01")
 
 // sixPairs reads in one pass the two spellings that iPXE has, and so nearly every boot request.
