@@ -22,11 +22,13 @@ function valueOf(host, group) {
   return Object.hasOwn(host.labels ?? {}, key) ? host.labels[key] : null;
 }
 
+export const labelTitle = (key, value) => (value === null ? `no ${key} label` : `${key}=${value}`);
+
 // titleOf gives words that the filter takes.
 function titleOf(value, group) {
   const key = labelKey(group);
-  if (value === null) return group && (key ? `no ${key} label` : `no ${group}`);
-  return key ? `${key}=${value}` : value;
+  if (key) return labelTitle(key, value);
+  return value ?? (group && `no ${group}`);
 }
 
 // grouped keeps hosts in the order of their names, so that each stays in its place on the map.

@@ -1,6 +1,6 @@
 // What a host holds. A fact that is not known is left out, and never shown as zero.
 import { ticking } from './clock.js';
-import { byId, counted, definitions, el, fill, joined, number, say, setText } from './dom.js';
+import { byId, counted, definitions, fill, joined, number, say, setText } from './dom.js';
 
 const known = (fact) => fact !== null && fact !== undefined;
 

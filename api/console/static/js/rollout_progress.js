@@ -1,6 +1,7 @@
 // How far a roll-out, or one of its stages, has come.
 import { bar } from './bar.js';
 import { el, joined, number } from './dom.js';
+import { labelTitle } from './groups.js';
 import { rolloutLink } from './links.js';
 import { mark } from './looks.js';
 
@@ -31,7 +32,7 @@ export const progressInWords = (progress) => joined(
   progress.bootUnseen && `${number(progress.bootUnseen)} not seen to boot`,
   ...verdicts.slice(1).map(({ field, words }) => progress[field] && `${number(progress[field])} ${words}`));
 
-export const stageTitle = (stageBy, value) => (value ? `${stageBy}=${value}` : `no ${stageBy} label`);
+export const stageTitle = (stageBy, value) => labelTitle(stageBy, value || null);
 
 export const rolloutEntry = ({ name, phase, progress, stageBy, stage }) => el('li', {},
   el('div', { class: 'line named' }, phaseMark(phase), rolloutLink(name), el('span', { class: 'muted end' }, phase)),
