@@ -151,7 +151,7 @@ func (m *machine) takeSlot() {
 	must(s.t, err)
 	expect(s, "the hosts with a slot", granted, []string{name})
 	m.load(name, time.Time{})
-	m.runUntil(func(h *lifecycle.Host) bool { return h.State == lifecycle.Ready && h.RolloutSlot() == "" })
+	m.runUntil(func(h *lifecycle.Host) bool { return h.State == lifecycle.Ready && h.RolloutSlot().Baseline == "" })
 	expect(s, "the firmware of "+name, m.firmware, newFirmware)
 }
 

@@ -39,7 +39,7 @@ func statusColumns(changes []*encoded) []any {
 		postgres.Column(changes, func(e *encoded) string { return string(e.host.State) }),
 		postgres.Column(changes, func(e *encoded) string { return string(e.host.Availability()) }),
 		postgres.Column(changes, func(e *encoded) string { return e.host.DataOwner }),
-		postgres.Column(changes, func(e *encoded) string { return e.host.RolloutSlot() }),
+		postgres.Column(changes, func(e *encoded) string { return e.host.RolloutSlot().Baseline }),
 		postgres.Column(changes, func(e *encoded) bool { return e.hasProblem }),
 		postgres.Column(changes, func(e *encoded) []byte { return e.queued }),
 		postgres.Column(changes, func(e *encoded) int16 { return int16(e.Format.OrCurrent()) }),

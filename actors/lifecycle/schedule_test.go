@@ -242,7 +242,7 @@ func (s *schedule) comeToRest() {
 	if host.State == Failed {
 		promise(3, host.Failure.Message != "" && len(Explain(s.host, s.env()).WaysOut) > 0,
 			"a failure has no cause or no way out")
-		promise(3, host.RolloutSlot() == "", "a failed host keeps a roll-out's slot")
+		promise(3, host.RolloutSlot().Baseline == "", "a failed host keeps a roll-out's slot")
 	}
 }
 

@@ -182,9 +182,9 @@ func TestRollOutSlots(t *testing.T) {
 			s.writing()
 			s.do(s.delete())
 			s.reach(ReleasingPoweringOff)
-			equal(s, s.stored.RolloutSlot(), "base")
+			equal(s, s.stored.RolloutSlot().Baseline, "base")
 			s.fails(ReleaseFailed, ReasonErase)
-			equal(s, s.stored.RolloutSlot(), "")
+			equal(s, s.stored.RolloutSlot().Baseline, "")
 		}},
 	})
 }

@@ -20,21 +20,21 @@ func (q *UpdateQueue) has(kind UpdateKind) bool {
 
 func (t *turn) setQueue(queue UpdateQueue) { t.Queue = replaced(t.Queue, queue) }
 
-// RolloutSlot names the baseline of which the host holds a slot: while it runs that update, or is
+// RolloutSlot names the roll-out of which the host holds a slot: while it runs that update, or is
 // about to. A failed host is not about to.
-func (h *Host) RolloutSlot() string {
+func (h *Host) RolloutSlot() Rollout {
 	switch {
 	case h.State.updating():
-		return h.FirmwareJob.Update.Rollout.Baseline
+		return h.FirmwareJob.Update.Rollout
 	case h.Failure.Cause != "":
-		return ""
+		return Rollout{}
 	}
 	for _, update := range h.Queue.List() {
 		if update.Slot {
-			return update.Rollout.Baseline
+			return update.Rollout
 		}
 	}
-	return ""
+	return Rollout{}
 }
 
 // Reprovision asks for an update. It starts at once on a free host and is queued on a busy one;

@@ -81,9 +81,9 @@ func TestBaselineUpdates(t *testing.T) {
 			s.free()
 			s.refuses(Reprovision{Update: baseline}, spec.CodeWrongState)
 			s.do(GrantSlot{Update: baseline})
-			equal(s, s.stored.RolloutSlot(), "base")
+			equal(s, s.stored.RolloutSlot().Baseline, "base")
 			s.updated(UpdateHost)
-			equal(s, s.stored.RolloutSlot(), "")
+			equal(s, s.stored.RolloutSlot().Baseline, "")
 		}},
 		{"a host that already runs the versions is left alone", func(s *scene) {
 			s.free()
@@ -105,7 +105,7 @@ func TestBaselineUpdates(t *testing.T) {
 		{"a tenant's host takes no slot, and the offer ends with the instance", func(s *scene) {
 			s.running()
 			s.do(Reprovision{Update: baseline})
-			equal(s, s.stored.RolloutSlot(), "")
+			equal(s, s.stored.RolloutSlot().Baseline, "")
 			s.do(s.delete())
 			s.reach(Ready)
 			s.stays(Ready, time.Hour)

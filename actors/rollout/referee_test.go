@@ -63,7 +63,8 @@ func (r *referee) judge(h *host, message lifecycle.Message, outcome *lifecycle.O
 	case lifecycle.ChangeInstance:
 		r.applying[h] = true
 	case lifecycle.WithdrawUpdates:
-		if m.Baseline == "" && r.wanted != "" && !r.sent[h] && h.running != r.wanted && after.RolloutSlot() == "" {
+		begun := after.RolloutSlot().Revision == r.pace.Revision
+		if m.Baseline == "" && r.wanted != "" && !r.sent[h] && h.running != r.wanted && !begun {
 			r.withdrawn[h] = true
 		}
 	case lifecycle.Reprovision:
@@ -80,7 +81,7 @@ func (r *referee) judge(h *host, message lifecycle.Message, outcome *lifecycle.O
 	if isUpdating(before) && !isUpdating(after) {
 		r.judgeEnd(h, after)
 	}
-	if after.State != lifecycle.Registering && after.Availability() != lifecycle.Free && after.RolloutSlot() == "" {
+	if after.State != lifecycle.Registering && after.Availability() != lifecycle.Free && after.RolloutSlot().Baseline == "" {
 		r.excused[h] = true
 	}
 }

@@ -39,13 +39,15 @@ var verdictOfResult = map[lifecycle.UpdateResult]rollout.Verdict{
 func QueueResults(batch *pgx.Batch, outcome *lifecycle.Outcome) {
 	host := &outcome.Host
 	if outcome.LeavesRollouts {
-		// An update that still holds its slot has begun, and runs to its end.
+		// An update that still holds its slot has begun, and runs to its end. Its baseline's later image has not.
+		slot := host.RolloutSlot()
 		batch.Queue(`
 			INSERT INTO rollout_verdicts AS v (baseline, host, revision, verdict, message, at)
-			SELECT name, $1, revision, 'withdrawn', '', now() FROM baselines WHERE selector <@ $2 AND name <> $3
+			SELECT name, $1, revision, 'withdrawn', '', now() FROM baselines
+				WHERE selector <@ $2 AND (name, revision) <> ($3, $4)
 			ON CONFLICT (host, baseline) DO UPDATE SET revision = excluded.revision, verdict = 'withdrawn', message = ''
 			WHERE v.revision <> excluded.revision OR v.verdict IN ('pending', 'unread')`,
-			host.Name, postgres.OrEmpty(host.Spec.Labels), host.RolloutSlot())
+			host.Name, postgres.OrEmpty(host.Spec.Labels), slot.Baseline, slot.Revision)
 	}
 	for i := range outcome.Events {
 		event := &outcome.Events[i]
@@ -53,10 +55,13 @@ func QueueResults(batch *pgx.Batch, outcome *lifecycle.Outcome) {
 		if event.Rollout.Baseline == "" || !hasVerdict {
 			continue
 		}
+		// A withdrawal forgets no failure, and the end of an earlier image forgets neither for the present one.
 		batch.Queue(`
 			INSERT INTO rollout_verdicts AS v (baseline, host, revision, verdict, message, at) VALUES ($1, $2, $3, $4, $5, $6)
 			ON CONFLICT (host, baseline) DO UPDATE SET revision = $3, verdict = $4, message = $5, at = $6
-			WHERE v.revision <> $3 OR v.verdict <> 'failed' OR $4 <> 'withdrawn'`,
+			WHERE CASE WHEN v.revision = $3 THEN v.verdict <> 'failed' OR $4 <> 'withdrawn'
+				ELSE v.verdict NOT IN `+keptUntilResume+`
+					OR NOT EXISTS (SELECT FROM baselines WHERE name = $1 AND revision = v.revision) END`,
 			event.Rollout.Baseline, host.Name, event.Rollout.Revision, verdict, event.Note, event.Time)
 		if event.Result == lifecycle.UpdateInstalled || event.Result == lifecycle.UpdateFailed {
 			batch.Queue(`
