@@ -81,7 +81,8 @@ func (r *referee) judge(h *host, message lifecycle.Message, outcome *lifecycle.O
 	if isUpdating(before) && !isUpdating(after) {
 		r.judgeEnd(h, after)
 	}
-	if after.State != lifecycle.Registering && after.Availability() != lifecycle.Free && after.RolloutSlot().Baseline == "" {
+	if after.State != lifecycle.Registering && after.Availability() != lifecycle.Free &&
+		after.RolloutSlot().Baseline == "" {
 		r.excused[h] = true
 	}
 }
