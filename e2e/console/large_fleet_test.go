@@ -72,6 +72,7 @@ func BenchmarkLargeFleet(b *testing.B) {
 	page.search("")
 	s.install("late", "sim-9000", sim.Script{NoPhoneHome: true})
 	page.sees(cell("sim-9000") + ".provisioning")
+	page.await("getComputedStyle(document.querySelector('.problem + .problem')).boxShadow == 'none'")
 	page.photograph("large")
 	page.await("document.documentElement.dataset.theme = 'dark'")
 	page.tabTo("#group")
