@@ -39,7 +39,8 @@ var verdictOfResult = map[lifecycle.UpdateResult]rollout.Verdict{
 func QueueResults(batch *pgx.Batch, outcome *lifecycle.Outcome) {
 	host := &outcome.Host
 	if outcome.LeavesRollouts {
-		// An update that still holds its slot has begun, and runs to its end. Its baseline's later image has not.
+		// An update that still holds its slot has begun, and runs to its end. A later image of the same baseline
+		// has not begun, and is withdrawn.
 		slot := host.RolloutSlot()
 		batch.Queue(`
 			INSERT INTO rollout_verdicts AS v (baseline, host, revision, verdict, message, at)
@@ -55,7 +56,8 @@ func QueueResults(batch *pgx.Batch, outcome *lifecycle.Outcome) {
 		if event.Rollout.Baseline == "" || !hasVerdict {
 			continue
 		}
-		// A withdrawal forgets no failure, and the end of an earlier image forgets neither for the present one.
+		// A host has one verdict for each baseline. A withdrawal does not replace a failure of the same image, and the
+		// result of an earlier image replaces no failure or withdrawal of the baseline's present image.
 		batch.Queue(`
 			INSERT INTO rollout_verdicts AS v (baseline, host, revision, verdict, message, at) VALUES ($1, $2, $3, $4, $5, $6)
 			ON CONFLICT (host, baseline) DO UPDATE SET revision = $3, verdict = $4, message = $5, at = $6
